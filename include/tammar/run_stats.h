@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace tammar {
+
+/// One reader or operator, summed over its channels.
+struct OperatorStats {
+  int actor = 0;
+  int channels = 0;
+  std::string description;
+  size_t rows = 0;  ///< That it emitted.
+  double seconds = 0;
+  size_t peak_bytes = 0;  ///< Of the state that it held.
+};
+
+/// What one run did.
+struct RunStats {
+  double seconds = 0;
+  std::vector<OperatorStats> operators;
+  size_t bytes_read = 0;      ///< From files.
+  size_t bytes_shuffled = 0;  ///< Between actors.
+  size_t bytes_spilled = 0;
+  size_t lineage_bytes = 0;
+  size_t steps_replayed = 0;
+};
+
+}  // namespace tammar

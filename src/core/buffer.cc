@@ -1,0 +1,35 @@
+#include "core/buffer.h"
+
+#include <arrow/memory_pool.h>
+
+#include <algorithm>
+
+#include "core/arrow_status.h"
+
+namespace tammar::internal {
+
+Buffer::Buffer(size_t bytes) : size_(bytes) {
+  uint8_t* data = nullptr;
+  Check(arrow::default_memory_pool()->Allocate(static_cast<int64_t>(bytes + kPadding), &data));
+  data_ = data;
+}
+
+Buffer Buffer::Zeroed(size_t bytes) {
+  Buffer buffer(bytes);
+  std::memset(buffer.data_, 0, bytes);
+  return buffer;
+}
+
+Buffer::~Buffer() {
+  if (data_ == nullptr) return;
+  arrow::default_memory_pool()->Free(as<uint8_t>(), static_cast<int64_t>(size_ + kPadding));
+}
+
+void Buffer::Grow(size_t bytes, size_t kept) {
+  if (data_ != nullptr && bytes <= size_) return;
+  Buffer grown(std::max(bytes, 2 * size_));
+  if (kept > 0) std::memcpy(grown.data_, data_, kept);
+  *this = std::move(grown);
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,127 @@
+#include "core/comparable.h"
+
+#include <arrow/array/array_nested.h>
+
+#include <cmath>
+#include <functional>
+#include <limits>
+
+#include "core/arrow_bridge.h"
+
+namespace tammar::internal {
+namespace {
+
+// Appends the bytes of one row, such that comparing bytes compares values.
+using RowEncoder = std::function<void(size_t row, std::string& out)>;
+
+constexpr char kEnd = 0;
+constexpr char kValue = 1;
+constexpr char kNull = 2;
+
+void AppendBigEndian(UInt128 bits, size_t bytes, std::string& out) {
+  while (bytes-- > 0) out += static_cast<char>(bits >> (8 * bytes));
+}
+
+template <class T>
+void AppendValue(const T& value, std::string& out) {
+  if constexpr (std::is_same_v<T, StringView>) {
+    for (const char byte : value.view()) {
+      out += byte;
+      if (byte == kEnd) out += kValue;
+    }
+    out.append(2, kEnd);
+  } else if constexpr (std::is_same_v<T, double>) {
+    const double canonical = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value;
+    const auto bits = std::bit_cast<uint64_t>(canonical + 0.0);
+    AppendBigEndian(canonical < 0 ? ~bits : bits | uint64_t{1} << 63, sizeof bits, out);
+  } else {
+    AppendBigEndian(static_cast<UInt128>(value) ^ UInt128{1} << (8 * sizeof(T) - 1), sizeof(T),
+                    out);
+  }
+}
+
+RowEncoder MakeEncoder(const ArrowArrayPtr& array);
+
+template <class ListArray>
+RowEncoder MakeListEncoder(const ArrowArrayPtr& array) {
+  const auto list = std::static_pointer_cast<ListArray>(array);
+  // A slice shares all the elements of its parent: encode only its own.
+  const int64_t first = list->length() == 0 ? 0 : list->value_offset(0);
+  const int64_t end = list->length() == 0 ? 0 : list->value_offset(list->length());
+  return [list, first, element = MakeEncoder(list->values()->Slice(first, end - first))](
+             size_t row, std::string& out) {
+    const int64_t start = list->value_offset(row) - first;
+    for (int64_t i = 0; i < list->value_length(row); ++i) element(start + i, out);
+    out += kEnd;
+  };
+}
+
+RowEncoder MakeValueEncoder(const ArrowArrayPtr& array) {
+  switch (array->type_id()) {
+    case arrow::Type::LIST:
+    case arrow::Type::MAP:
+      return MakeListEncoder<arrow::ListArray>(array);
+    case arrow::Type::FIXED_SIZE_LIST:
+      return MakeListEncoder<arrow::FixedSizeListArray>(array);
+    case arrow::Type::STRUCT: {
+      std::vector<RowEncoder> members;
+      for (const auto& member : static_cast<const arrow::StructArray&>(*array).fields()) {
+        members.push_back(MakeEncoder(member));
+      }
+      return [members](size_t row, std::string& out) {
+        for (const RowEncoder& member : members) member(row, out);
+      };
+    }
+    default:
+      break;
+  }
+  const Column column = ImportArray(array);
+  if (column.type().is(TypeId::kNested)) {
+    Fail(Fault::kQuery, "values of type ", column.type(), " cannot be compared");
+  }
+  const Column comparable = ComparableForm(column);
+  return VisitLayout(comparable.type().layout(), [&]<class T>() -> RowEncoder {
+    return [comparable](size_t row, std::string& out) { AppendValue(comparable.At<T>(row), out); };
+  });
+}
+
+RowEncoder MakeEncoder(const ArrowArrayPtr& array) {
+  return [array, value = MakeValueEncoder(array)](size_t row, std::string& out) {
+    const bool is_null = array->IsNull(static_cast<int64_t>(row));
+    out += is_null ? kNull : kValue;
+    if (!is_null) value(row, out);
+  };
+}
+
+}  // namespace
+
+Type ComparableType(const Type& type) {
+  if (type.is(TypeId::kInterval)) return Type::Decimal(Type::kMaxDecimalDigits, 0);
+  return type.is(TypeId::kNested) ? TypeId::kBinary : type;
+}
+
+Column ComparableForm(const Column& column) {
+  if (!NeedsComparableForm(column.type())) return column;
+  const VectorPtr flat = column.Flat();
+  const auto keys = Vector::Make(ComparableType(column.type()), flat->size());
+  keys->ShareValidity(flat);
+  if (column.type().is(TypeId::kInterval)) {
+    constexpr Int128 kNanosPerDay = 86'400'000'000'000;
+    for (size_t i = 0; i < flat->size(); ++i) {
+      const auto interval = std::bit_cast<Interval>(flat->values<Int128>()[i]);
+      keys->mutable_values<Int128>()[i] =
+          (Int128{interval.months} * 30 + interval.days) * kNanosPerDay + interval.nanos;
+    }
+    return Column(keys);
+  }
+  const RowEncoder encode = MakeEncoder(flat->array());
+  std::string bytes;
+  for (size_t i = 0; i < flat->size(); ++i) {
+    bytes.clear();
+    encode(i, bytes);
+    keys->mutable_values<StringView>()[i] = keys->heap().Copy(bytes);
+  }
+  return Column(keys);
+}
+
+}  // namespace tammar::internal

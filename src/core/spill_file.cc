@@ -1,0 +1,57 @@
+#include "core/spill_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "core/batch_codec.h"
+
+namespace tammar::internal {
+
+SpillFile::~SpillFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void SpillFile::FailWithErrno() const {
+  const int code = errno;
+  Fail(code == ENOSPC || code == EDQUOT ? Fault::kResources : Fault::kIo, "cannot spill to '",
+       directory_, "' (the setting spill_dir): ", std::generic_category().message(code));
+}
+
+void SpillFile::Create() {
+  std::string path = directory_ + "/tammar-spill-XXXXXX";
+  descriptor_ = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor_ < 0) FailWithErrno();
+  unlink(path.c_str());
+}
+
+SpilledBatch SpillFile::Write(const Batch& batch) {
+  std::call_once(created_, [this] { Create(); });
+  const std::string bytes = EncodeBatch(batch);
+  const size_t offset = end_.fetch_add(bytes.size());
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t written = pwrite(descriptor_, bytes.data() + done, bytes.size() - done,
+                                   static_cast<off_t>(offset + done));
+    if (written < 0 && errno != EINTR) FailWithErrno();
+    done += std::max<ssize_t>(written, 0);
+  }
+  bytes_spilled_ += bytes.size();
+  return {batch.schema, batch.rows, offset, bytes.size()};
+}
+
+Batch SpillFile::Read(const SpilledBatch& spilled) const {
+  const auto bytes = std::make_shared<Buffer>(spilled.bytes);
+  for (size_t done = 0; done < spilled.bytes;) {
+    const ssize_t read = pread(descriptor_, bytes->as() + done, spilled.bytes - done,
+                               static_cast<off_t>(spilled.offset + done));
+    if (read < 0 && errno != EINTR) FailWithErrno();
+    TAMMAR_CHECK(read != 0);
+    done += std::max<ssize_t>(read, 0);
+  }
+  return DecodeBatch(bytes, spilled.schema, spilled.rows);
+}
+
+}  // namespace tammar::internal

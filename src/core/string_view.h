@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace tammar::internal {
+
+/// Reads a T from memory of any alignment.
+template <class T>
+T Load(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+/// A string in 16 bytes: its length, then either up to 12 bytes padded with zeros, or its first
+/// 4 bytes and a pointer to all of them. It owns nothing. `StringView{}` is the empty string.
+class StringView {
+ public:
+  static constexpr size_t kInlineSize = 12;
+
+  StringView() = default;
+  explicit StringView(std::string_view text) : StringView(text.data(), text.size()) {}
+  StringView(const char* data, size_t size) : head_(size), tail_(0) {
+    if (size >= 4) {
+      head_ |= uint64_t{Load<uint32_t>(data)} << 32;
+      if (size > kInlineSize) {
+        tail_ = std::bit_cast<uint64_t>(data);
+      } else if (size >= 8) {
+        tail_ = Load<uint64_t>(data + size - 8) >> (8 * (kInlineSize - size));
+      } else {
+        tail_ = uint64_t{Load<uint32_t>(data + size - 4)} >> (8 * (8 - size));
+      }
+    } else {
+      for (size_t i = 0; i < size; ++i) {
+        head_ |= uint64_t{static_cast<uint8_t>(data[i])} << (32 + 8 * i);
+      }
+    }
+  }
+
+  size_t size() const { return static_cast<uint32_t>(head_); }
+  bool is_inline() const { return size() <= kInlineSize; }
+  /// Points into this object when the string is inline.
+  const char* data() const& {
+    return is_inline() ? reinterpret_cast<const char*>(this) + 4
+                       : std::bit_cast<const char*>(tail_);
+  }
+  std::string_view view() const& { return {data(), size()}; }
+  const char* data() const&& = delete;
+  std::string_view view() const&& = delete;
+
+  /// The length and the first 4 bytes.
+  uint64_t head() const { return head_; }
+  /// Bytes 4 to 11 of an inline string, else the pointer.
+  uint64_t tail() const { return tail_; }
+
+  friend bool operator==(const StringView& a, const StringView& b) {
+    if (a.head_ != b.head_) return false;
+    return a.tail_ == b.tail_ || (!a.is_inline() && std::memcmp(a.data(), b.data(), a.size()) == 0);
+  }
+  /// Orders by unsigned bytes.
+  friend std::strong_ordering operator<=>(const StringView& a, const StringView& b) {
+    const uint32_t a_prefix = __builtin_bswap32(a.head_ >> 32);
+    const uint32_t b_prefix = __builtin_bswap32(b.head_ >> 32);
+    return a_prefix != b_prefix ? a_prefix <=> b_prefix : a.view() <=> b.view();
+  }
+
+ private:
+  uint64_t head_;
+  uint64_t tail_;
+};
+
+static_assert(sizeof(StringView) == 16 && std::endian::native == std::endian::little);
+
+}  // namespace tammar::internal

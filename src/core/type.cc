@@ -1,0 +1,277 @@
+#include "core/type.h"
+
+#include <arrow/extension_type.h>
+#include <arrow/type.h>
+
+#include <array>
+
+namespace tammar::internal {
+namespace {
+
+using ArrowType = std::shared_ptr<arrow::DataType>;
+
+struct PlainType {
+  TypeId id;
+  arrow::Type::type arrow_id;
+  const ArrowType& (*make)();
+  const char* name;
+};
+
+constexpr std::array<PlainType, 15> kPlainTypes = {{
+    {TypeId::kNull, arrow::Type::NA, arrow::null, "NULL"},
+    {TypeId::kBool, arrow::Type::BOOL, arrow::boolean, "BOOLEAN"},
+    {TypeId::kInt8, arrow::Type::INT8, arrow::int8, "TINYINT"},
+    {TypeId::kInt16, arrow::Type::INT16, arrow::int16, "SMALLINT"},
+    {TypeId::kInt32, arrow::Type::INT32, arrow::int32, "INTEGER"},
+    {TypeId::kInt64, arrow::Type::INT64, arrow::int64, "BIGINT"},
+    {TypeId::kUInt8, arrow::Type::UINT8, arrow::uint8, "UTINYINT"},
+    {TypeId::kUInt16, arrow::Type::UINT16, arrow::uint16, "USMALLINT"},
+    {TypeId::kUInt32, arrow::Type::UINT32, arrow::uint32, "UINTEGER"},
+    {TypeId::kUInt64, arrow::Type::UINT64, arrow::uint64, "UBIGINT"},
+    {TypeId::kFloat32, arrow::Type::FLOAT, arrow::float32, "FLOAT"},
+    {TypeId::kFloat64, arrow::Type::DOUBLE, arrow::float64, "DOUBLE"},
+    {TypeId::kDate, arrow::Type::DATE32, arrow::date32, "DATE"},
+    {TypeId::kString, arrow::Type::STRING, arrow::utf8, "VARCHAR"},
+    {TypeId::kBinary, arrow::Type::BINARY, arrow::binary, "BLOB"},
+}};
+
+const PlainType* FindPlain(TypeId id) {
+  const auto* found = std::ranges::find(kPlainTypes, id, &PlainType::id);
+  return found == kPlainTypes.end() ? nullptr : found;
+}
+
+template <class T>
+const T& As(const ArrowType& type) {
+  return static_cast<const T&>(*type);
+}
+
+template <class T>
+TimeUnit UnitOf(const ArrowType& type) {
+  return static_cast<TimeUnit>(As<T>(type).unit());
+}
+
+ArrowType Canonical(const ArrowType& type) { return Type::FromArrow(type).ToArrow(); }
+
+ArrowType CanonicalNested(const ArrowType& type) {
+  switch (type->id()) {
+    case arrow::Type::LIST:
+    case arrow::Type::LARGE_LIST:
+    case arrow::Type::LIST_VIEW:
+    case arrow::Type::LARGE_LIST_VIEW:
+      return arrow::list(Canonical(type->field(0)->type()));
+    case arrow::Type::FIXED_SIZE_LIST:
+      return arrow::fixed_size_list(Canonical(type->field(0)->type()),
+                                    As<arrow::FixedSizeListType>(type).list_size());
+    case arrow::Type::MAP:
+      return arrow::map(Canonical(As<arrow::MapType>(type).key_type()),
+                        Canonical(As<arrow::MapType>(type).item_type()));
+    case arrow::Type::STRUCT: {
+      arrow::FieldVector fields;
+      for (const auto& field : type->fields()) {
+        fields.push_back(arrow::field(field->name(), Canonical(field->type())));
+      }
+      return arrow::struct_(fields);
+    }
+    default:
+      return type;
+  }
+}
+
+std::string NestedName(const ArrowType& type) {
+  const auto name = [](const ArrowType& child) { return Type::FromArrow(child).ToString(); };
+  switch (type->id()) {
+    case arrow::Type::LIST:
+      return name(type->field(0)->type()) + "[]";
+    case arrow::Type::MAP:
+      return Cat("MAP(", name(As<arrow::MapType>(type).key_type()), ", ",
+                 name(As<arrow::MapType>(type).item_type()), ')');
+    case arrow::Type::STRUCT: {
+      std::vector<std::string> members;
+      for (const auto& field : type->fields()) {
+        members.push_back(Cat(field->name(), ' ', name(field->type())));
+      }
+      return Cat("STRUCT(", JoinText(members), ')');
+    }
+    default:
+      return type->ToString();
+  }
+}
+
+}  // namespace
+
+Type Type::Decimal(int precision, int scale) {
+  if (precision < 1 || precision > kMaxDecimalDigits || scale < 0 || scale > precision) {
+    Fail(Fault::kQuery, "DECIMAL(", precision, ',', scale,
+         ") is out of range: it has 1 to 38 digits, and a scale of at most that many");
+  }
+  Type type(TypeId::kDecimal);
+  type.precision_ = static_cast<uint8_t>(precision);
+  type.scale_ = static_cast<uint8_t>(scale);
+  return type;
+}
+
+Type Type::Time(TimeUnit unit) {
+  Type type(TypeId::kTime);
+  type.unit_ = std::max(unit, TimeUnit::kMicro);
+  return type;
+}
+
+Type Type::Duration(TimeUnit unit) {
+  Type type(TypeId::kDuration);
+  type.unit_ = unit;
+  return type;
+}
+
+Type Type::Timestamp(TimeUnit unit, const std::string& zone) {
+  Type type(TypeId::kTimestamp);
+  type.unit_ = unit;
+  if (!zone.empty()) type.arrow_ = arrow::timestamp(static_cast<arrow::TimeUnit::type>(unit), zone);
+  return type;
+}
+
+Type Type::FromArrow(const ArrowType& type) {
+  const auto* plain = std::ranges::find(kPlainTypes, type->id(), &PlainType::arrow_id);
+  if (plain != kPlainTypes.end()) return plain->id;
+  switch (type->id()) {
+    case arrow::Type::HALF_FLOAT:
+      return TypeId::kFloat32;
+    case arrow::Type::DATE64:
+      return TypeId::kDate;
+    case arrow::Type::LARGE_STRING:
+    case arrow::Type::STRING_VIEW:
+      return TypeId::kString;
+    case arrow::Type::LARGE_BINARY:
+    case arrow::Type::BINARY_VIEW:
+    case arrow::Type::FIXED_SIZE_BINARY:
+      return TypeId::kBinary;
+    case arrow::Type::TIME32:
+    case arrow::Type::TIME64:
+      return Time(UnitOf<arrow::TimeType>(type));
+    case arrow::Type::DURATION:
+      return Duration(UnitOf<arrow::DurationType>(type));
+    case arrow::Type::TIMESTAMP:
+      return Timestamp(UnitOf<arrow::TimestampType>(type),
+                       As<arrow::TimestampType>(type).timezone());
+    case arrow::Type::INTERVAL_MONTH_DAY_NANO:
+      return TypeId::kInterval;
+    case arrow::Type::DICTIONARY:
+      return FromArrow(As<arrow::DictionaryType>(type).value_type());
+    case arrow::Type::RUN_END_ENCODED:
+      return FromArrow(As<arrow::RunEndEncodedType>(type).value_type());
+    case arrow::Type::EXTENSION:
+      return FromArrow(As<arrow::ExtensionType>(type).storage_type());
+    case arrow::Type::DECIMAL32:
+    case arrow::Type::DECIMAL64:
+    case arrow::Type::DECIMAL128:
+    case arrow::Type::DECIMAL256: {
+      const auto& decimal = As<arrow::DecimalType>(type);
+      if (decimal.precision() <= kMaxDecimalDigits && decimal.scale() >= 0 &&
+          decimal.scale() <= decimal.precision()) {
+        return Decimal(decimal.precision(), decimal.scale());
+      }
+      break;
+    }
+    default:
+      break;
+  }
+  Type nested(TypeId::kNested);
+  nested.arrow_ = CanonicalNested(type);
+  return nested;
+}
+
+ArrowType Type::ToArrow() const {
+  if (arrow_) return arrow_;
+  if (const PlainType* plain = FindPlain(id_)) return plain->make();
+  const auto unit = static_cast<arrow::TimeUnit::type>(unit_);
+  switch (id_) {
+    case TypeId::kDecimal:
+      return arrow::decimal128(precision_, scale_);
+    case TypeId::kTime:
+      return arrow::time64(unit);
+    case TypeId::kTimestamp:
+      return arrow::timestamp(unit);
+    case TypeId::kDuration:
+      return arrow::duration(unit);
+    case TypeId::kInterval:
+      return arrow::month_day_nano_interval();
+    default:
+      return arrow::null();
+  }
+}
+
+Layout Type::layout() const {
+  switch (id_) {
+    case TypeId::kUnknown:
+    case TypeId::kNull:
+    case TypeId::kBool:
+      return Layout::kByte;
+    case TypeId::kInt8:
+    case TypeId::kInt16:
+    case TypeId::kInt32:
+    case TypeId::kUInt8:
+    case TypeId::kUInt16:
+    case TypeId::kDate:
+      return Layout::kInt32;
+    case TypeId::kUInt64:
+    case TypeId::kInterval:
+      return Layout::kInt128;
+    case TypeId::kDecimal:
+      return precision_ <= kShortDecimalDigits ? Layout::kInt64 : Layout::kInt128;
+    case TypeId::kFloat32:
+    case TypeId::kFloat64:
+      return Layout::kDouble;
+    case TypeId::kString:
+    case TypeId::kBinary:
+      return Layout::kString;
+    case TypeId::kNested:
+      return Layout::kArrow;
+    default:
+      return Layout::kInt64;
+  }
+}
+
+std::string Type::zone() const {
+  return id_ == TypeId::kTimestamp && arrow_ ? As<arrow::TimestampType>(arrow_).timezone() : "";
+}
+
+std::string Type::ToString() const {
+  if (const PlainType* plain = FindPlain(id_)) return plain->name;
+  const char* unit = std::array{"_S", "_MS", "", "_NS"}[static_cast<size_t>(unit_)];
+  switch (id_) {
+    case TypeId::kDecimal:
+      return Cat("DECIMAL(", precision(), ',', scale(), ')');
+    case TypeId::kTime:
+      return Cat("TIME", unit);
+    case TypeId::kTimestamp:
+      return Cat("TIMESTAMP", unit, arrow_ ? " WITH TIME ZONE" : "");
+    case TypeId::kDuration:
+      return Cat("DURATION", unit);
+    case TypeId::kInterval:
+      return "INTERVAL";
+    case TypeId::kNested:
+      return NestedName(arrow_);
+    default:
+      return "UNKNOWN";
+  }
+}
+
+bool operator==(const Type& a, const Type& b) {
+  return a.id_ == b.id_ && a.precision_ == b.precision_ && a.scale_ == b.scale_ &&
+         a.unit_ == b.unit_ &&
+         (a.arrow_ == b.arrow_ || (a.arrow_ && b.arrow_ && a.arrow_->Equals(*b.arrow_)));
+}
+
+size_t Width(Layout layout) {
+  return layout == Layout::kArrow ? 0 : VisitLayout(layout, []<class T>() { return sizeof(T); });
+}
+
+Int128 PowerOfTen(int exponent) {
+  static constexpr auto kPowers = [] {
+    std::array<Int128, Type::kMaxDecimalDigits + 1> powers{1};
+    for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+    return powers;
+  }();
+  return kPowers.at(exponent);
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/buffer.h"
+#include "core/string_heap.h"
+#include "core/type.h"
+
+namespace arrow {
+class Array;
+}
+
+namespace tammar::internal {
+
+class Vector;
+using VectorPtr = std::shared_ptr<const Vector>;
+/// Keeps memory alive.
+using Owner = std::shared_ptr<const void>;
+
+/// Contiguous values of one type. Its maker fills it, then shares it as a VectorPtr, after which
+/// it is immutable and any thread may read it.
+///
+/// A null's slot holds any value that is safe to read (0 or 1 for a bool, a live view for a
+/// string). Kernels may compute on it, but must not raise an error for it.
+class Vector {
+ public:
+  /// Uninitialised values, none of them null. `type` must not be nested.
+  static std::shared_ptr<Vector> Make(const Type& type, size_t size);
+  static std::shared_ptr<Vector> Nulls(const Type& type, size_t size);
+  /// Takes over filled buffers. `validity` may be empty.
+  static std::shared_ptr<Vector> Adopt(const Type& type, size_t size, Buffer values,
+                                       Buffer validity);
+  /// Points at memory that `owner` keeps alive. `values` must be aligned for the layout. Such a
+  /// vector has no padding.
+  static std::shared_ptr<Vector> Borrow(const Type& type, size_t size, const void* values,
+                                        const uint8_t* validity, Owner owner);
+  /// For a nested `type`, which `array` must have exactly.
+  static std::shared_ptr<Vector> Wrap(const Type& type, std::shared_ptr<arrow::Array> array);
+
+  Vector(Type type, size_t size) : type_(std::move(type)), size_(size) {}
+
+  const Type& type() const { return type_; }
+  size_t size() const { return size_; }
+  template <class T>
+  const T* values() const {
+    return static_cast<const T*>(values_);
+  }
+  /// A byte a value, 0 for null and 1 otherwise; or nullptr, which means no nulls.
+  const uint8_t* validity() const { return validity_; }
+  bool IsValid(size_t index) const { return validity_ == nullptr || validity_[index] != 0; }
+  /// The values of a nested vector.
+  const std::shared_ptr<arrow::Array>& array() const { return array_; }
+  /// Whether many batches index this vector, so that a result per entry is worth caching. Entries
+  /// may repeat, and some may belong to no row.
+  bool is_dictionary() const { return is_dictionary_; }
+
+  /// Not for borrowed values.
+  template <class T>
+  T* mutable_values() {
+    return own_values_.as<T>();
+  }
+  /// Makes the validity writable: a copy of what it was, or all 1.
+  uint8_t* mutable_validity();
+  /// Takes the nulls of `other`, which has at least as many values.
+  void ShareValidity(const VectorPtr& other);
+  /// Where new long strings go.
+  StringHeap& heap() { return heap_; }
+  /// Keeps alive what this vector's strings point into.
+  void Retain(Owner owner) { owners_.push_back(std::move(owner)); }
+  void MarkDictionary() { is_dictionary_ = true; }
+  /// Drops the values from `size` on. Not for nested vectors.
+  void Truncate(size_t size) { size_ = size; }
+
+ private:
+  Type type_;
+  size_t size_;
+  const void* values_ = nullptr;
+  const uint8_t* validity_ = nullptr;
+  bool is_dictionary_ = false;
+  Buffer own_values_;
+  Buffer own_validity_;
+  StringHeap heap_;
+  std::shared_ptr<arrow::Array> array_;
+  std::vector<Owner> owners_;
+};
+
+/// The values at `rows`. Strings are not copied: the result retains `source`.
+std::shared_ptr<Vector> Gather(const VectorPtr& source, const uint32_t* rows, size_t count);
+
+/// out[i] = values[rows[i]], for any layout but kArrow.
+void GatherValues(Layout layout, const void* values, const uint32_t* rows, size_t count, void* out);
+
+}  // namespace tammar::internal

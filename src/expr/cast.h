@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "core/value.h"
+
+namespace tammar::internal {
+
+enum class CastMode : uint8_t {
+  kStrict,    ///< SQL's CAST: rounds, and throws a data error for a value that does not convert.
+  kTry,       ///< SQL's TRY_CAST: such a value becomes null.
+  kLossless,  ///< As kStrict, but a value that would change is a data error too, and so is a
+              ///< change of kind, as between text and numbers.
+};
+
+/// The null type casts to every type. Throws a query error if no cast exists between the types.
+Column Cast(const Column& column, const Type& to, CastMode mode = CastMode::kStrict);
+Value Cast(const Value& value, const Type& to, CastMode mode = CastMode::kStrict);
+
+/// The type in which SQL compares or unites the two, if it does so without an explicit cast.
+/// Unknown if either is.
+std::optional<Type> CommonType(const Type& a, const Type& b);
+
+}  // namespace tammar::internal

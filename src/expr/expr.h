@@ -1,0 +1,105 @@
+// Expression trees. They name columns and functions, and are bound to a schema only when they are
+// typed or evaluated, so one tree serves a stream whose types appear with its first batch.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/value.h"
+
+namespace tammar::internal {
+
+struct Expr;
+struct AggregateCall;
+using ExprPtr = std::shared_ptr<const Expr>;
+using NameSet = std::set<std::string, std::less<>>;
+
+/// Immutable, and made only by the functions below. Subtrees may be shared.
+///
+/// Functions have DuckDB's names, in lower case. SQL's operators are calls too:
+///   + - * / // % neg ||        = <> < <= > >=   is_distinct_from   is_not_distinct_from
+///   and, or (any number of arguments)   not   is_null   is_not_null   like   ilike
+///   in(value, item...)   case(when, then, ..., else)   coalesce(value...)
+struct Expr {
+  enum class Kind : uint8_t { kColumn, kLiteral, kCall, kCast, kTryCast, kAggregate };
+  /// Deeper trees are refused when they are built, so code may recurse over them.
+  static constexpr int kMaxDepth = 500;
+
+  Kind kind;
+  std::string name;  ///< Of the column or function.
+  std::vector<ExprPtr> args;
+  Value value;  ///< Of a literal.
+  Type type;    ///< What a cast gives.
+  std::shared_ptr<const AggregateCall> aggregate;
+  int depth = 1;
+  size_t hash = 0;
+
+  bool is(Kind other) const { return kind == other; }
+  bool is_call(std::string_view function) const { return kind == Kind::kCall && name == function; }
+  /// Compares whole trees.
+  friend bool operator==(const Expr& a, const Expr& b);
+};
+
+struct NamedExpr {
+  std::string name;
+  ExprPtr expr;
+};
+
+struct SortKey {
+  ExprPtr expr;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+/// function([DISTINCT] args [ORDER BY order]) [FILTER (WHERE filter)]. count(*) has no arguments.
+struct AggregateCall {
+  std::string function;
+  std::vector<ExprPtr> args;
+  bool distinct = false;
+  ExprPtr filter;
+  std::vector<SortKey> order;
+
+  /// A copy with `change` applied to the arguments, the filter and the sort keys.
+  AggregateCall Map(const std::function<ExprPtr(const ExprPtr&)>& change) const;
+  friend bool operator==(const AggregateCall& a, const AggregateCall& b);
+};
+
+struct NamedAggregate {
+  std::string name;
+  AggregateCall call;
+};
+
+ExprPtr ColumnRef(std::string name);
+ExprPtr Literal(Value value);
+/// Nested calls of `and` are flattened into one, and so are those of `or`.
+ExprPtr Call(std::string function, std::vector<ExprPtr> args);
+ExprPtr CastTo(ExprPtr value, Type type);
+ExprPtr TryCastTo(ExprPtr value, Type type);
+/// Cannot be evaluated: ExtractAggregates takes it out of the tree.
+ExprPtr AggregateRef(AggregateCall call);
+
+/// Each column under its own name.
+std::vector<NamedExpr> ColumnRefs(const std::vector<std::string>& names);
+
+/// The AND of `conjuncts`; TRUE for none.
+ExprPtr Conjunction(std::vector<ExprPtr> conjuncts);
+/// The inverse of Conjunction. A null pointer has none.
+std::vector<ExprPtr> Conjuncts(const ExprPtr& predicate);
+
+/// Applies `change` to each direct child. Returns `expr` itself if none changed.
+ExprPtr MapChildren(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& change);
+/// Replaces the columns that `replacements` names.
+ExprPtr Substitute(const ExprPtr& expr, const std::map<std::string, ExprPtr>& replacements);
+/// Whether `test` holds for any node, inside aggregates too.
+bool AnyNode(const ExprPtr& expr, const std::function<bool(const Expr&)>& test);
+void CollectColumns(const ExprPtr& expr, NameSet& names);
+NameSet ColumnsOf(const ExprPtr& expr);
+
+/// Replaces each aggregate in `expr` by a reference to its entry in `aggregates`, which is added,
+/// under a name that begins with '#', unless an equal one is there. Refuses nested aggregates.
+ExprPtr ExtractAggregates(const ExprPtr& expr, std::vector<NamedAggregate>& aggregates);
+
+}  // namespace tammar::internal

@@ -1,0 +1,88 @@
+// What the runtime gives to readers and operators.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "core/memory_budget.h"
+#include "core/settings.h"
+#include "core/spill_file.h"
+
+namespace tammar::internal {
+
+/// What all channels of one run have in common. It outlives them. Thread-safe.
+class RunContext {
+ public:
+  RunContext(Settings run_settings, std::shared_ptr<MemoryBudget> budget, bool logs = false)
+      : settings(std::move(run_settings)), memory(std::move(budget)), logs_lineage(logs) {}
+
+  /// The one T of this run under `key`, made by the first caller. Call it only while an operator
+  /// or source is being opened, and keep the pointer: the run does not.
+  template <class T, class... Args>
+  std::shared_ptr<T> Shared(const void* key, Args&&... args) {
+    const std::scoped_lock lock(mutex_);
+    std::weak_ptr<void>& entry = shared_[{key, &kTypeTag<T>}];
+    auto state = std::static_pointer_cast<T>(entry.lock());
+    if (!state) entry = state = std::make_shared<T>(std::forward<Args>(args)...);
+    return state;
+  }
+
+  std::unique_ptr<SpillFile> NewSpillFile() {
+    return std::make_unique<SpillFile>(settings.spill_dir, bytes_spilled);
+  }
+
+  /// Throws once the run has failed or been interrupted. Call it in any loop that can take more
+  /// than a few milliseconds without returning to the scheduler.
+  void CheckCancelled() const {
+    if (cancelled.load(std::memory_order_relaxed)) Fail(Fault::kResources, "the run was cancelled");
+  }
+
+  const Settings settings;
+  const std::shared_ptr<MemoryBudget> memory;
+  /// If set, nothing but a channel's inputs and decisions may shape its output.
+  const bool logs_lineage;
+  std::atomic<size_t> bytes_read = 0;
+  std::atomic<size_t> bytes_spilled = 0;
+  std::atomic<bool> cancelled = false;
+
+ private:
+  template <class T>
+  static inline char kTypeTag = 0;
+
+  std::mutex mutex_;
+  std::map<std::pair<const void*, const void*>, std::weak_ptr<void>> shared_;
+};
+
+/// One channel, as its operators see it. It outlives them.
+class ChannelContext {
+ public:
+  ChannelContext(RunContext& run, int channel, int channels)
+      : run_(run), channel_(channel), channels_(channels) {}
+  virtual ~ChannelContext() = default;
+
+  RunContext& run() const { return run_; }
+  const Settings& settings() const { return run_.settings; }
+  /// This channel's number, and how many its actor has.
+  int channel() const { return channel_; }
+  int channels() const { return channels_; }
+
+  /// Passes a choice that depends on timing or free memory, and changes the output, through the
+  /// lineage. Returns `observed`, or in a replay what the first run chose here. Only true is
+  /// logged.
+  virtual bool Decide(bool observed) = 0;
+
+  /// Lets the channels of this actor that answered kBlocked try again. Any thread may call it.
+  virtual void WakePeers() = 0;
+
+  /// The work item that the current input comes from, if that is known; else SIZE_MAX.
+  virtual size_t origin() const = 0;
+
+ private:
+  RunContext& run_;
+  int channel_;
+  int channels_;
+};
+
+}  // namespace tammar::internal

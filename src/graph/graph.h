@@ -1,0 +1,62 @@
+// A task graph: what the runtime runs, whether a user wrote it or the planner did.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/operator.h"
+#include "graph/partitioner.h"
+#include "graph/source.h"
+
+namespace tammar::internal {
+
+using ActorId = int;
+
+/// Carries one actor's output to one stream of another. Its steps run in the sender, in the order
+/// of the members, except that `functions` precede a partitioner whose key only they can make.
+/// Its operators never answer kBlocked, and any may be absent.
+struct Edge {
+  ActorId source = 0;
+  int stream = 0;
+  OperatorSpecPtr filter;
+  Partitioner partitioner;
+  std::vector<OperatorSpecPtr> functions;
+  OperatorSpecPtr projection;
+  /// Names the user code whose output this edge carries without declared types, if there is any.
+  /// The edge then settles the schema: the first batch gives the names, a column's first type that
+  /// is not null holds for all channels, and later batches are cast to it without loss. The
+  /// consumer starts once every type is known or the source has ended.
+  std::string untyped_code;
+  /// Batches arrive as they were emitted, never merged.
+  bool keeps_batches = false;
+};
+
+/// A reader or an executor, with the operators fused behind it.
+struct Actor {
+  /// Null for an executor, whose first operator takes the inputs.
+  SourceSpecPtr source;
+  std::vector<Edge> inputs;
+  std::vector<OperatorSpecPtr> operators;
+  int channels = 1;
+  /// A reader starts when all actors of lower stages have finished. An executor exhausts its
+  /// inputs in the order of their sources' stages. No lower than any input's stage.
+  int stage = 0;
+  /// Actors that must finish before this one starts.
+  std::vector<ActorId> after;
+  /// Whether ChannelContext::origin is inherited from the inputs.
+  bool keeps_origin = false;
+};
+
+struct Graph {
+  /// An actor's id is its position. Inputs and `after` refer to earlier actors.
+  std::vector<Actor> actors;
+
+  ActorId Add(Actor actor) {
+    actors.push_back(std::move(actor));
+    return static_cast<ActorId>(actors.size() - 1);
+  }
+  /// The actors with their operators and edges, a line each.
+  std::string ToString() const;
+};
+
+}  // namespace tammar::internal

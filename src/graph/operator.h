@@ -1,0 +1,97 @@
+// The contract between the runtime and everything that computes on batches.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/batch.h"
+#include "graph/context.h"
+
+namespace tammar::internal {
+
+/// What Operator::Pull answers.
+enum class Poll : uint8_t {
+  kOutput,      ///< A batch was stored; there may be more.
+  kNeedsInput,  ///< Nothing more until the next Push or Finish.
+  kYield,       ///< Some work was done, with no output; pull again.
+  kBlocked,     ///< Waiting for the actor's other channels; pull again after WakePeers.
+  kFinished,    ///< No more output. Before the input has ended, this stops the input.
+};
+
+/// One channel's state of one operator. The runtime pulls until it hears kNeedsInput, and only
+/// then pushes a batch or ends a stream. Calls never overlap, but come from any thread; each should
+/// take milliseconds. After an exception, only the destructor runs.
+///
+/// Schemas travel with the data, so an operator binds at a stream's first batch. A stream's schema
+/// never changes, any batch may be empty, and a stream has at least one batch: an operator without
+/// rows to give emits an empty one. The exception is a stream from user code that never emitted
+/// anything, which ends with no batch and no schema.
+///
+/// The rows and order of the output must follow from the inputs and ChannelContext::Decide alone.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  /// Only an actor's first operator can have streams other than 0.
+  virtual void Push(Batch batch, int stream) = 0;
+  /// Once for each stream.
+  virtual void Finish(int stream) = 0;
+  virtual Poll Pull(Batch& out) = 0;
+  /// The only stream that may come next, if it matters. That stream must not have ended.
+  virtual std::optional<int> WantedStream() const { return std::nullopt; }
+};
+
+/// Describes an operator. Immutable, and shared by channels and runs.
+class OperatorSpec {
+ public:
+  virtual ~OperatorSpec() = default;
+
+  /// One line, for plans and statistics.
+  virtual std::string Describe() const = 0;
+  /// Called for every channel before any of them runs, so it must be cheap. Reservations report
+  /// to `meter`. This spec, `context` and `meter` outlive the operator.
+  virtual std::unique_ptr<Operator> Open(ChannelContext& context, MemoryMeter& meter) const = 0;
+};
+
+using OperatorSpecPtr = std::shared_ptr<const OperatorSpec>;
+
+/// The spec of an operator that is constructed from (const Options&, ChannelContext&,
+/// MemoryMeter&). The options outlive it.
+template <class OperatorType, class Options>
+OperatorSpecPtr MakeOperatorSpec(std::string description, Options options) {
+  struct Spec : OperatorSpec {
+    Spec(std::string text, Options given)
+        : description(std::move(text)), options(std::move(given)) {}
+    std::string Describe() const override { return description; }
+    std::unique_ptr<Operator> Open(ChannelContext& context, MemoryMeter& meter) const override {
+      return std::make_unique<OperatorType>(options, context, meter);
+    }
+    std::string description;
+    Options options;
+  };
+  return std::make_shared<Spec>(std::move(description), std::move(options));
+}
+
+/// An operator that turns each batch of one stream into one batch.
+class BatchMapper : public Operator {
+ public:
+  void Push(Batch batch, int /*stream*/) final { output_ = Map(std::move(batch)); }
+  void Finish(int /*stream*/) final { finished_ = true; }
+  Poll Pull(Batch& out) final {
+    if (!output_.schema) return finished_ ? Poll::kFinished : Poll::kNeedsInput;
+    out = std::exchange(output_, {});
+    return Poll::kOutput;
+  }
+
+ protected:
+  virtual Batch Map(Batch batch) = 0;
+  /// Finishes once the batch being mapped is out.
+  void StopEarly() { finished_ = true; }
+
+ private:
+  Batch output_;
+  bool finished_ = false;
+};
+
+}  // namespace tammar::internal

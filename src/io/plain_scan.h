@@ -1,0 +1,17 @@
+// A scan for tables that can only read whole columns: it filters and projects behind them.
+#pragma once
+
+#include <functional>
+
+#include "io/table.h"
+
+namespace tammar::internal {
+
+/// Opens one channel's reader of `columns`, a subset of the table's in the table's order.
+using OpenColumns =
+    std::function<std::unique_ptr<Source>(const SchemaPtr& columns, ChannelContext&)>;
+
+/// The reader's batches may have any size; they are cut to the setting batch_rows.
+SourceSpecPtr PlainScan(TablePtr table, ScanRequest request, size_t items, OpenColumns open);
+
+}  // namespace tammar::internal

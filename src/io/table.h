@@ -1,0 +1,57 @@
+// Data that a plan can scan: files of some format, or rows in memory.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "expr/expr.h"
+#include "graph/key_filter.h"
+#include "graph/source.h"
+
+namespace tammar::internal {
+
+/// Estimates, for planning only: no result may depend on them.
+struct ColumnStatistics {
+  Value min;  ///< Null if unknown.
+  Value max;
+  std::optional<double> distinct;
+  double null_share = 0;
+};
+
+struct ScanKeyFilter {
+  std::string column;
+  KeyFilterId id;
+};
+
+struct ScanRequest {
+  /// What the batches hold, in order. May be empty.
+  std::vector<std::string> columns;
+  /// Only rows for which all are true come out. They may name any column of the table. One that
+  /// can fail sees only rows that passed those before it.
+  std::vector<ExprPtr> filters;
+  /// Rows that these reject may be dropped or kept.
+  std::vector<ScanKeyFilter> key_filters;
+};
+
+/// Immutable and thread-safe. The function that makes one lists its files and reads their schemas,
+/// so a missing or damaged file fails early. Rows are never cached between runs.
+class Table : public std::enable_shared_from_this<Table> {
+ public:
+  virtual ~Table() = default;
+
+  /// Short, such as "parquet 'orders/*.parquet'".
+  virtual std::string Describe() const = 0;
+  virtual SchemaPtr schema() const = 0;
+  virtual double EstimateRows() const = 0;
+  virtual ColumnStatistics Statistics(size_t /*column*/) const { return {}; }
+  /// The spec keeps this table alive. Throws a query error for an unknown column.
+  virtual SourceSpecPtr Scan(ScanRequest request) const = 0;
+};
+
+using TablePtr = std::shared_ptr<const Table>;
+
+/// One line: the table, the columns and the filters.
+std::string DescribeScan(const Table& table, const ScanRequest& request);
+
+}  // namespace tammar::internal

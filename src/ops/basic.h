@@ -1,0 +1,18 @@
+// Operators that hold no rows.
+#pragma once
+
+#include "expr/expr.h"
+#include "graph/operator.h"
+
+namespace tammar::internal {
+
+OperatorSpecPtr FilterSpec(ExprPtr condition);
+OperatorSpecPtr ProjectSpec(std::vector<NamedExpr> columns);
+/// Keeps the named columns, in the order that the input has them.
+OperatorSpecPtr KeepColumnsSpec(std::vector<std::string> names);
+/// Drops a channel's first `offset` rows, passes `count`, and stops its input.
+OperatorSpecPtr LimitSpec(size_t offset, size_t count);
+/// Passes on the batches of streams 0 to `streams` - 1, which have one schema.
+OperatorSpecPtr ForwardSpec(int streams);
+
+}  // namespace tammar::internal

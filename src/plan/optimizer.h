@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/settings.h"
+#include "plan/plan.h"
+
+namespace tammar::internal {
+
+/// A plan with the same result and schema, rewritten by every rule that is not switched off.
+PlanPtr Optimize(PlanPtr plan, const Settings& settings);
+
+/// The names that Settings::disabled_rules can hold.
+std::vector<std::string> RuleNames();
+
+}  // namespace tammar::internal

@@ -1,0 +1,109 @@
+// Logical plans. A column is identified by its name. Nodes are immutable, and one with several
+// parents is computed once.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "expr/expr.h"
+#include "graph/partitioner.h"
+#include "io/table.h"
+#include "ops/join/join.h"
+
+namespace tammar::internal {
+
+struct Plan;
+using PlanPtr = std::shared_ptr<const Plan>;
+
+struct ScanNode {
+  TablePtr table;
+  /// What it emits, under the names that the plan uses; each is a bare column of the table.
+  std::vector<NamedExpr> columns;
+  /// Over the table's own names.
+  std::vector<ExprPtr> filters;
+};
+
+struct FilterNode {
+  ExprPtr condition;
+};
+
+struct ProjectNode {
+  std::vector<NamedExpr> columns;
+};
+
+/// The inputs have no column name in common. Emits the left columns, then the right ones, as far
+/// as the kind has them, then the mark.
+struct JoinNode {
+  JoinKind kind = JoinKind::kInner;
+  /// All must be true. Equalities between the sides become hash keys.
+  std::vector<ExprPtr> conditions;
+  std::string mark;
+};
+
+struct AggregateNode {
+  std::vector<NamedExpr> keys;
+  std::vector<NamedAggregate> aggregates;
+};
+
+struct SortNode {
+  std::vector<SortKey> keys;
+  std::optional<size_t> limit;
+};
+
+struct LimitNode {
+  size_t offset = 0;
+  size_t count = SIZE_MAX;
+};
+
+/// All rows of all inputs, which have the same names in the same order.
+struct UnionNode {};
+
+/// User code. No rule moves a filter or a projection across it.
+struct UserNode {
+  /// For messages, such as "function 'tokenize'".
+  std::string name;
+  /// Takes the input on stream 0, and emits `outputs`.
+  OperatorSpecPtr spec;
+  /// The input columns that it gets, in this order.
+  std::vector<std::string> required;
+  /// Types that were not declared are unknown.
+  std::vector<Field> outputs;
+  /// Whether it may run inside the actor before it.
+  bool foldable = true;
+  /// For an actor of its own. No count means one channel a thread.
+  Partitioner partitioner;
+  std::optional<int> channels;
+  /// Whether `spec` keeps its rows and their order, and passes on, ahead of `outputs`, every input
+  /// column that these do not replace. It then gets any other columns that are needed later too.
+  bool appends = false;
+};
+
+struct Plan {
+  using Node = std::variant<ScanNode, FilterNode, ProjectNode, JoinNode, AggregateNode, SortNode,
+                            LimitNode, UnionNode, UserNode>;
+  /// Deeper plans are refused when they are built, so code may recurse over them.
+  static constexpr int kMaxDepth = 1000;
+
+  Node node;
+  std::vector<PlanPtr> inputs;
+  SchemaPtr schema;
+  int depth = 1;
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&node);
+  }
+};
+
+/// Checks names and types and works out the schema, or throws a query error. The inputs of a union
+/// are cast to their common types.
+PlanPtr MakePlan(Plan::Node node, std::vector<PlanPtr> inputs);
+
+/// All columns of `table`.
+PlanPtr ScanPlan(TablePtr table);
+
+/// Emits `keys`, then `results`: expressions over aggregates and the keys' names.
+PlanPtr AggregatePlan(PlanPtr input, std::vector<NamedExpr> keys,
+                      const std::vector<NamedExpr>& results);
+
+}  // namespace tammar::internal

@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(test_support PUBLIC tammar GTest::gtest_main)
+# Tests spend their time in the engine, and compile three times faster unoptimised.
+target_compile_options(test_support PUBLIC -O0 -Wall -Wextra -Wno-missing-field-initializers)
+
+# One program for each folder that holds tests.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
+foreach(folder ${folders})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(sources AND NOT folder STREQUAL "support")
+    add_executable(${folder}_test ${sources})
+    target_link_libraries(${folder}_test PRIVATE test_support)
+    add_test(NAME ${folder} COMMAND ${folder}_test)
+  endif()
+endforeach()
