@@ -24,8 +24,21 @@ struct CsvOptions {
   /// Whether the first row holds names.
   std::optional<bool> header;
   std::optional<char> separator;
+  /// Encloses fields that hold separators or line breaks. With none, quotes are ordinary text.
+  std::optional<char> quote = '"';
+  /// How many lines to leave out at the start of each file, before the header.
+  std::optional<size_t> skip_rows;
   /// Types for some or all of the columns, by name.
   std::shared_ptr<arrow::Schema> types;
+  /// The unquoted spellings of null. Unset, an empty field is null, and so are markers such as NA
+  /// and NULL in columns that do not hold text.
+  std::optional<std::vector<std::string>> null_values;
+  /// How dates are spelled, such as "%d/%m/%Y". A time of day may follow them in the file.
+  std::string date_format;
+  /// The decimal mark: '.' or ','.
+  std::optional<char> decimal;
+  /// A name that iconv knows, such as "cp1252". Empty means UTF-8.
+  std::string encoding;
   /// The bytes of text in one work item.
   size_t stride = size_t{4} << 20;
 };
