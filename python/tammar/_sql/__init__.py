@@ -1,0 +1,1 @@
+"""Translates SQL, in DuckDB's dialect, into engine expressions."""
