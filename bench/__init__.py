@@ -1,0 +1,1 @@
+"""TPC-H on Tammar, beside DuckDB and Polars."""

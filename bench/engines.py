@@ -1,0 +1,90 @@
+"""Runs queries on one engine, in a process that has loaded no other.
+
+Each engine opens its tables once, untimed, and may keep their metadata. A query's time runs from
+its text or its DataStream calls, through planning, to an Arrow table.
+"""
+
+import importlib
+import os
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+RunQuery = Callable[[int], pa.Table]
+
+
+@dataclass
+class Workload:
+    files: dict[str, str]
+    sql: dict[int, str]
+    threads: int
+    repeats: int = 1
+
+
+@dataclass
+class Measurement:
+    seconds: dict[int, float] = field(default_factory=dict)
+    answers: dict[int, pa.Table] = field(default_factory=dict)
+    errors: dict[int, str] = field(default_factory=dict)
+    bytes_after_imports: int = 0
+    peak_bytes: int = 0
+
+
+def open_tammar(work: Workload) -> RunQuery:
+    import tammar
+    from bench.queries import QUERIES, Tables
+
+    context = tammar.Context()
+    context.set_config("threads", work.threads)
+    tables = Tables.read(context.read_parquet, work.files)
+    return lambda number: QUERIES[number](tables).to_arrow()
+
+
+def open_duckdb(work: Workload) -> RunQuery:
+    import duckdb
+
+    connection = duckdb.connect(config={"threads": work.threads})
+    connection.execute("set parquet_metadata_cache = true")
+    for name, path in work.files.items():
+        connection.read_parquet(path).create_view(name)
+    return lambda number: connection.sql(work.sql[number]).to_arrow_table()
+
+
+def open_polars(work: Workload) -> RunQuery:
+    import polars as pl
+
+    context = pl.SQLContext({name: pl.scan_parquet(path) for name, path in work.files.items()})
+    return lambda number: context.execute(work.sql[number]).collect(engine="streaming").to_arrow()
+
+
+ENGINES = {"tammar": open_tammar, "duckdb": open_duckdb, "polars": open_polars}
+
+
+def measure(engine: str, work: Workload) -> Measurement:
+    """Keeps each query's best time. A query that fails does not stop the others."""
+    os.environ["POLARS_MAX_THREADS"] = str(work.threads)  # Read when Polars is imported.
+    importlib.import_module(engine)
+    result = Measurement(bytes_after_imports=_memory("VmRSS"))
+    run = ENGINES[engine](work)
+    for number in work.sql:
+        try:
+            times = []
+            for _ in range(work.repeats):
+                start = time.perf_counter()
+                result.answers[number] = run(number)
+                times.append(time.perf_counter() - start)
+            result.seconds[number] = min(times)
+        except Exception as error:
+            result.errors[number] = f"{type(error).__name__}: {error}"
+    result.peak_bytes = _memory("VmHWM")
+    return result
+
+
+def _memory(counter: str) -> int:
+    # getrusage would report the parent's peak, which a new process inherits.
+    status = Path("/proc/self/status").read_text()
+    return int(re.search(rf"{counter}:\s*(\d+) kB", status)[1]) * 1024
