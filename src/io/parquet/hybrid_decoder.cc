@@ -1,0 +1,166 @@
+#include "io/parquet/hybrid_decoder.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/cpu.h"
+#include "core/string_view.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+namespace tammar::internal::pq {
+namespace {
+
+[[noreturn]] void FailDamaged() { Fail(Fault::kData, "a page's run of packed values is damaged"); }
+
+uint32_t LowBits(unsigned width) { return static_cast<uint32_t>((uint64_t{1} << width) - 1); }
+
+uint32_t BitsAt(const uint8_t* packed, size_t bit, uint32_t mask) {
+  return static_cast<uint32_t>(Load<uint64_t>(packed + bit / 8) >> bit % 8) & mask;
+}
+
+#ifdef __x86_64__
+// The widest values that lie within four bytes wherever they start.
+constexpr unsigned kWidestVectorized = 25;
+
+// Eight values take `width` bytes, so one shuffle and one shift serve every group of eight.
+TAMMAR_AVX2 void UnpackAvx2(const uint8_t* packed, size_t bit, unsigned width, size_t count,
+                            uint32_t* out) {
+  packed += bit / 8;
+  const int low_phase = static_cast<int>(bit % 8);
+  const int high_bit = low_phase + 4 * static_cast<int>(width);
+  const __m128i steps =
+      _mm_mullo_epi16(_mm_setr_epi32(0, 1, 2, 3), _mm_set1_epi32(static_cast<int>(width)));
+  const __m256i bits = _mm256_setr_m128i(_mm_add_epi32(steps, _mm_set1_epi32(low_phase)),
+                                         _mm_add_epi32(steps, _mm_set1_epi32(high_bit % 8)));
+  const __m256i shuffle = _mm256_add_epi32(
+      _mm256_mullo_epi32(_mm256_srli_epi32(bits, 3), _mm256_set1_epi32(0x01010101)),
+      _mm256_set1_epi32(0x03020100));
+  const __m256i shifts = _mm256_and_si256(bits, _mm256_set1_epi32(7));
+  const __m256i mask = _mm256_set1_epi32(static_cast<int>(LowBits(width)));
+  const size_t high_byte = high_bit / 8;
+#pragma GCC unroll 2
+  for (size_t i = 0; i < count; i += 8, packed += width) {
+    const __m256i bytes = _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(packed + high_byte),
+                                              reinterpret_cast<const __m128i*>(packed));
+    const __m256i values = _mm256_srlv_epi32(_mm256_shuffle_epi8(bytes, shuffle), shifts);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i), _mm256_and_si256(values, mask));
+  }
+}
+#endif
+
+void Unpack(const uint8_t* packed, size_t bit, unsigned width, size_t count, uint32_t* out) {
+#ifdef __x86_64__
+  if (width <= kWidestVectorized && UseAvx2()) return UnpackAvx2(packed, bit, width, count, out);
+#endif
+  const uint32_t mask = LowBits(width);
+  for (size_t i = 0; i < count; ++i) out[i] = BitsAt(packed, bit + i * width, mask);
+}
+
+// Writes whole groups of 16, which most runs fit in.
+void Fill(uint32_t value, size_t count, uint32_t* out) {
+  for (size_t i = 0; i < count; i += 16) std::fill_n(out + i, 16, value);
+}
+
+}  // namespace
+
+HybridDecoder::HybridDecoder(Bytes runs, unsigned bit_width)
+    : rest_(std::move(runs)), width_(bit_width) {
+  if (width_ > 32) FailDamaged();
+}
+
+HybridDecoder HybridDecoder::OfBits(Bytes bits) {
+  HybridDecoder decoder({bits.owner}, 1);
+  decoder.packed_ = bits.data;
+  decoder.run_end_ = bits.size * 8;
+  return decoder;
+}
+
+inline void HybridDecoder::SeekRun(size_t position) {
+  while (position >= run_end_) {
+    size_t header = 0;
+    for (unsigned shift = 0;; shift += 7) {
+      if (rest_.size == 0 || shift > 28) FailDamaged();
+      --rest_.size;
+      header |= size_t{*rest_.data & 0x7FU} << shift;
+      if (*rest_.data++ < 0x80) break;
+    }
+    size_t count = header / 2;
+    size_t bytes = (width_ + 7) / 8;
+    if (header % 2 == 1) {
+      packed_ = rest_.data;
+      bytes = count * width_;
+      count *= 8;
+      // Some writers leave out the end of the last group.
+      if (bytes > rest_.size) {
+        bytes = rest_.size;
+        count = bytes * 8 / width_;
+      }
+    } else {
+      if (bytes > rest_.size) FailDamaged();
+      packed_ = nullptr;
+      repeated_ = Load<uint32_t>(rest_.data) & LowBits(8 * bytes);
+      if (repeated_ > LowBits(width_)) FailDamaged();
+    }
+    rest_.data += bytes;
+    rest_.size -= bytes;
+    run_first_ = std::exchange(run_end_, run_end_ + count);
+  }
+}
+
+bool HybridDecoder::StartsWithRun(uint32_t value, size_t count) {
+  SeekRun(0);
+  return packed_ == nullptr && repeated_ == value && run_end_ >= count;
+}
+
+void HybridDecoder::ReadRange(size_t first, size_t count, uint32_t* out) {
+  for (const size_t end = first + count; first < end;) {
+    SeekRun(first);
+    const size_t part = std::min(end, run_end_) - first;
+    if (packed_ != nullptr) {
+      Unpack(packed_, (first - run_first_) * width_, width_, part, out);
+    } else {
+      Fill(repeated_, part, out);
+    }
+    first += part;
+    out += part;
+  }
+}
+
+void HybridDecoder::ReadSparse(const Picks& picks, uint32_t* out) {
+  const auto [first, offsets, size] = picks;
+  const size_t width = width_;
+  const uint32_t mask = LowBits(width);
+  for (size_t i = 0; i < size;) {
+    SeekRun(first + offsets[i]);
+    const size_t end = run_end_ - first;
+    const size_t shift = first - run_first_;
+    if (const uint8_t* packed = packed_) {
+      for (; i < size && offsets[i] < end; ++i) {
+        out[i] = BitsAt(packed, (shift + offsets[i]) * width, mask);
+      }
+    } else {
+      for (; i < size && offsets[i] < end; ++i) out[i] = repeated_;
+    }
+  }
+}
+
+void HybridDecoder::Read(const Picks& picks, uint32_t* out) {
+  if (picks.offsets == nullptr) return ReadRange(picks.first, picks.size, out);
+  // Unpacking all values costs about as much as extracting every fourth.
+  if (picks.size == 0 || picks.back() - picks[0] >= 4 * picks.size) return ReadSparse(picks, out);
+  constexpr size_t kBlock = 2048;
+  alignas(64) std::array<uint32_t, kBlock + Buffer::kPadding / sizeof(uint32_t)> block;
+  const uint32_t* const end = picks.offsets + picks.size;
+  for (const uint32_t* next = picks.offsets; next < end;) {
+    const size_t low = *next;
+    const uint32_t* stop = std::lower_bound(next, end, low + kBlock);
+    ReadRange(picks.first + low, stop[-1] - low + 1, block.data());
+#pragma GCC unroll 4
+    for (; next < stop; ++next) *out++ = block[*next - low];
+  }
+}
+
+}  // namespace tammar::internal::pq

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "io/parquet/bytes.h"
+
+namespace tammar::internal::pq {
+
+/// Reads Parquet's mix of repeated and bit-packed runs: dictionary codes, levels and booleans.
+/// Throws a data error if the runs are damaged, or end before a value that is asked for.
+class HybridDecoder {
+ public:
+  HybridDecoder() = default;
+  HybridDecoder(Bytes runs, unsigned bit_width);
+  /// For bits that come without a run's header.
+  static HybridDecoder OfBits(Bytes bits);
+
+  /// `picks` lie behind those of the call before. `out` must be padded like a Buffer.
+  void Read(const Picks& picks, uint32_t* out);
+  /// Whether the first `count` values are one run of `value`. Call it before Read.
+  bool StartsWithRun(uint32_t value, size_t count);
+
+ private:
+  void SeekRun(size_t position);
+  void ReadRange(size_t first, size_t count, uint32_t* out);
+  void ReadSparse(const Picks& picks, uint32_t* out);
+
+  Bytes rest_;
+  unsigned width_ = 0;
+  size_t run_first_ = 0;
+  size_t run_end_ = 0;
+  const uint8_t* packed_ = nullptr;  // Null in a run of `repeated_`.
+  uint32_t repeated_ = 0;
+};
+
+}  // namespace tammar::internal::pq

@@ -1,0 +1,227 @@
+#include "io/parquet/page_cursor.h"
+
+#include <arrow/io/memory.h>
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
+
+#include <algorithm>
+
+#include "core/arrow_status.h"
+#include "io/parquet/snappy.h"
+
+namespace tammar::internal::pq {
+namespace {
+
+using parquet::Encoding;
+
+// Lets Arrow's page reader parse headers alone: of a body it gets the size and no bytes, which it
+// does not touch as long as it takes the chunk for uncompressed.
+class HeaderStream : public arrow::io::InputStream {
+ public:
+  // Arrow peeks at 16 KiB, and at twice as much each time that a header does not fit. Most have
+  // under 100 bytes, so it gets this fraction of what it asks for.
+  static constexpr size_t kPeekDivisor = 64;
+
+  HeaderStream(const OpenGroup& group, size_t begin, size_t end)
+      : input_(group.input), run_(group.run), position_(begin), end_(end) {}
+
+  size_t position() const { return position_; }
+
+  // Reads the next header along with the range, which saves a system call for each page.
+  Bytes Fetch(size_t begin, size_t end) {
+    if (begin >= ahead_offset_ && end <= ahead_offset_ + ahead_.size()) {
+      auto copy = std::make_shared<Buffer>(end - begin);
+      ahead_.copy(copy->as(), end - begin, begin - ahead_offset_);
+      return Bytes::Of(std::move(copy), end - begin);
+    }
+    const size_t ahead = end == position_ ? std::min(kFirstPeek, end_ - end) : 0;
+    auto buffer = std::make_shared<Buffer>(end - begin + ahead);
+    ReadAt(begin, buffer->size(), buffer->as());
+    if (ahead > 0) {
+      ahead_.assign(buffer->as() + (end - begin), ahead);
+      ahead_offset_ = end;
+    }
+    return Bytes::Of(std::move(buffer), end - begin);
+  }
+
+  arrow::Result<std::string_view> Peek(int64_t bytes) override {
+    const size_t size = std::min(static_cast<size_t>(bytes) / kPeekDivisor, end_ - position_);
+    if (position_ + size > ahead_offset_ + ahead_.size()) {
+      ahead_.resize(size);
+      ahead_offset_ = position_;
+      ReadAt(position_, size, ahead_.data());
+    }
+    return std::string_view(ahead_).substr(position_ - ahead_offset_, size);
+  }
+  arrow::Result<int64_t> Read(int64_t /*bytes*/, void* /*out*/) override {
+    return arrow::Status::NotImplemented("copying from a stream of page headers");
+  }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t bytes) override {
+    const size_t size = std::min(static_cast<size_t>(bytes), end_ - position_);
+    position_ += size;
+    return std::make_shared<arrow::Buffer>(nullptr, static_cast<int64_t>(size));
+  }
+  arrow::Result<int64_t> Tell() const override { return static_cast<int64_t>(position_); }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  static constexpr size_t kFirstPeek = parquet::kDefaultPageHeaderSize / kPeekDivisor;
+
+  void ReadAt(size_t offset, size_t size, void* out) {
+    const auto wanted = static_cast<int64_t>(size);
+    if (Unwrap(input_->ReadAt(static_cast<int64_t>(offset), wanted, out), Fault::kIo) != wanted) {
+      Fail(Fault::kData, "the file ends too early");
+    }
+    run_.bytes_read.fetch_add(size, std::memory_order_relaxed);
+  }
+
+  std::shared_ptr<arrow::io::RandomAccessFile> input_;
+  RunContext& run_;
+  size_t position_;
+  size_t end_;
+  std::string ahead_;
+  size_t ahead_offset_ = 0;
+};
+
+std::optional<PageEncoding> KnownEncoding(Encoding::type encoding) {
+  switch (encoding) {
+    case Encoding::PLAIN:
+      return PageEncoding::kPlain;
+    case Encoding::PLAIN_DICTIONARY:
+    case Encoding::RLE_DICTIONARY:
+      return PageEncoding::kCodes;
+    case Encoding::RLE:
+      return PageEncoding::kRuns;
+    default:
+      return std::nullopt;
+  }
+}
+
+class ArrowPageCursor : public PageCursor {
+ public:
+  ArrowPageCursor(std::shared_ptr<HeaderStream> stream, const parquet::ColumnDescriptor& leaf,
+                  parquet::Compression::type codec, bool always_compressed)
+      : stream_(std::move(stream)),
+        leaf_(leaf),
+        codec_(codec),
+        always_compressed_(always_compressed),
+        headers_(OpenPages(stream_, parquet::Compression::UNCOMPRESSED)) {
+    headers_->set_max_page_header_size(parquet::kDefaultMaxPageHeaderSize *
+                                       HeaderStream::kPeekDivisor / 2);
+  }
+
+  PageHeader Next() override {
+    PageHeader header{.header_offset = stream_->position()};
+    const std::shared_ptr<parquet::Page> page = headers_->NextPage();
+    if (!page) Fail(Fault::kData, "its pages end before the last row");
+    header.end_offset = stream_->position();
+    header.body_offset = header.end_offset - page->size();
+    if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
+      header.count = static_cast<const parquet::DictionaryPage&>(*page).num_values();
+    } else {
+      DescribeData(static_cast<const parquet::DataPage&>(*page), header);
+    }
+    return header;
+  }
+
+  PageBody Load(const PageHeader& page) override {
+    const bool is_snappy = page.is_compressed && codec_ == parquet::Compression::SNAPPY;
+    const bool is_raw = !page.is_compressed || codec_ == parquet::Compression::UNCOMPRESSED;
+    Bytes bytes = is_snappy || is_raw ? stream_->Fetch(page.body_offset, page.end_offset)
+                                      : DecompressWithArrow(page);
+    bytes.Take(page.repetition_bytes);
+    Bytes levels = bytes.Take(page.definition_bytes);
+    if (is_snappy && bytes.size > 0) bytes = SnappyDecompress(std::move(bytes));
+    if (page.kind == PageHeader::Kind::kDictionary || !is_nullable()) return {{}, std::move(bytes)};
+    if (page.kind == PageHeader::Kind::kDataV1) levels = TakePrefixed(bytes);
+    return {std::move(levels), std::move(bytes)};
+  }
+
+ private:
+  bool is_nullable() const { return leaf_.max_definition_level() > 0; }
+
+  std::unique_ptr<parquet::PageReader> OpenPages(std::shared_ptr<arrow::io::InputStream> stream,
+                                                 parquet::Compression::type codec) const {
+    return parquet::PageReader::Open(std::move(stream), INT64_MAX, codec,
+                                     parquet::default_reader_properties(), leaf_,
+                                     always_compressed_);
+  }
+
+  void DescribeData(const parquet::DataPage& page, PageHeader& header) const {
+    std::optional<PageEncoding> encoding = KnownEncoding(page.encoding());
+    if (page.type() == parquet::PageType::DATA_PAGE) {
+      header.kind = PageHeader::Kind::kDataV1;
+      const auto levels = static_cast<const parquet::DataPageV1&>(page).definition_level_encoding();
+      if (is_nullable() && levels != Encoding::RLE) encoding.reset();
+    } else {
+      const auto& v2 = static_cast<const parquet::DataPageV2&>(page);
+      header.kind = PageHeader::Kind::kDataV2;
+      header.repetition_bytes = v2.repetition_levels_byte_length();
+      header.definition_bytes = v2.definition_levels_byte_length();
+      header.is_compressed = v2.is_compressed();
+    }
+    if (!encoding) Fail(Fault::kData, "a page has an encoding that the footer does not list");
+    header.encoding = *encoding;
+    header.count = page.num_values();
+  }
+
+  // Only Arrow's page reader knows how large a dictionary page is once decompressed.
+  Bytes DecompressWithArrow(const PageHeader& header) {
+    const Bytes stored = stream_->Fetch(header.header_offset, header.end_offset);
+    const auto view = std::make_shared<arrow::Buffer>(stored.data, stored.size);
+    const auto pages = OpenPages(std::make_shared<arrow::io::BufferReader>(view), codec_);
+    const std::shared_ptr<parquet::Page> page = pages->NextPage();
+    if (!page) Fail(Fault::kData, "a page is missing");
+    auto padded = std::make_shared<Buffer>(page->size());
+    std::copy_n(page->data(), page->size(), padded->as<uint8_t>());
+    return Bytes::Of(std::move(padded), page->size());
+  }
+
+  std::shared_ptr<HeaderStream> stream_;
+  const parquet::ColumnDescriptor& leaf_;
+  parquet::Compression::type codec_;
+  bool always_compressed_;
+  std::unique_ptr<parquet::PageReader> headers_;
+};
+
+// Writers list BIT_PACKED for levels that do not exist; real ones have it only if RLE is absent.
+bool HasKnownEncodings(const parquet::ColumnChunkMetaData& chunk, bool is_nullable) {
+  const std::vector<Encoding::type>& listed = chunk.encodings();
+  const bool has_packed_levels = is_nullable && std::ranges::count(listed, Encoding::RLE) == 0;
+  return !listed.empty() && std::ranges::all_of(listed, [&](Encoding::type encoding) {
+    return encoding == Encoding::BIT_PACKED ? !has_packed_levels
+                                            : KnownEncoding(encoding).has_value();
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<PageCursor> PageCursor::Open(const OpenGroup& group, int leaf) {
+  using parquet::ApplicationVersion;
+  const parquet::FileMetaData& file = *group.file.metadata();
+  const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf);
+  const auto chunk = file.RowGroup(group.index)->ColumnChunk(leaf);
+  if (chunk->crypto_metadata() || !HasKnownEncodings(*chunk, column.max_definition_level() > 0)) {
+    return nullptr;
+  }
+  int64_t begin = chunk->data_page_offset();
+  if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0) {
+    begin = std::min(begin, chunk->dictionary_page_offset());
+  }
+  const int64_t file_size = group.file.location().size;
+  int64_t size = chunk->total_compressed_size();
+  if (begin < 0 || size < 0 || size > file_size - begin) {
+    Fail(Fault::kData, "its pages lie outside the file");
+  }
+  // Early writers left the dictionary page's header out of the size.
+  const ApplicationVersion& writer = file.writer_version();
+  if (writer.VersionLt(ApplicationVersion::PARQUET_816_FIXED_VERSION())) {
+    size = std::min(size + 100, file_size - begin);
+  }
+  return std::make_unique<ArrowPageCursor>(
+      std::make_shared<HeaderStream>(group, begin, begin + size), column, chunk->compression(),
+      writer.VersionLt(ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION()));
+}
+
+}  // namespace tammar::internal::pq

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "io/parquet/column_reader.h"
+
+namespace tammar::internal::pq {
+
+enum class PageEncoding : uint8_t { kPlain, kCodes, kRuns };
+
+/// What a page's header says, and where the page lies.
+struct PageHeader {
+  enum class Kind : uint8_t { kDictionary, kDataV1, kDataV2 };
+
+  Kind kind = Kind::kDictionary;
+  PageEncoding encoding = PageEncoding::kPlain;
+  /// Entries, or rows.
+  size_t count = 0;
+  size_t header_offset = 0;
+  size_t body_offset = 0;
+  size_t end_offset = 0;
+  /// For version 2, whose levels are never compressed.
+  size_t repetition_bytes = 0;
+  size_t definition_bytes = 0;
+  bool is_compressed = true;
+};
+
+struct PageBody {
+  /// The runs of definition levels, if the column can hold nulls.
+  std::optional<Bytes> levels;
+  Bytes values;
+};
+
+/// Walks the page headers of a column chunk that is not nested, and reads a page's body only on
+/// demand. Throws for damaged pages.
+class PageCursor {
+ public:
+  /// Null if the chunk has an encoding other than those above.
+  static std::unique_ptr<PageCursor> Open(const OpenGroup& group, int leaf);
+  virtual ~PageCursor() = default;
+
+  /// Throws at the end of the chunk.
+  virtual PageHeader Next() = 0;
+  /// Reads and decompresses any page that Next has returned.
+  virtual PageBody Load(const PageHeader& page) = 0;
+};
+
+/// Removes bytes that follow their length, of four bytes, and returns them.
+inline Bytes TakePrefixed(Bytes& bytes) { return bytes.Take(Load<uint32_t>(bytes.Take(4).data)); }
+
+}  // namespace tammar::internal::pq

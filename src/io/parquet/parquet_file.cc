@@ -1,0 +1,196 @@
+#include "io/parquet/parquet_file.h"
+
+#include <parquet/arrow/schema.h>
+#include <parquet/file_reader.h>
+#include <parquet/statistics.h>
+
+#include <cmath>
+
+#include "core/arrow_status.h"
+
+namespace tammar::internal::pq {
+namespace {
+
+void CollectLeaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
+  if (field.is_leaf()) leaves.push_back(field.column_index);
+  for (const auto& child : field.children) CollectLeaves(child, leaves);
+}
+
+std::optional<Storage> StorageOf(const Type& type, const parquet::ColumnDescriptor& leaf) {
+  const auto stored_if = [&](bool fits, Physical physical, size_t width) {
+    return fits ? std::optional(Storage{type, physical, width}) : std::nullopt;
+  };
+  const Layout layout = type.layout();
+  const bool is_decimal = type.is(TypeId::kDecimal);
+  const bool is_short_decimal = is_decimal && layout == Layout::kInt64;
+  const int length = leaf.type_length();
+  switch (leaf.physical_type()) {
+    case parquet::Type::BOOLEAN:
+      return stored_if(type.is(TypeId::kBool), Physical::kBit, 1);
+    case parquet::Type::INT32:
+      return stored_if(layout == Layout::kInt32 || type.is(TypeId::kUInt32) || is_short_decimal,
+                       Physical::kInt32, 4);
+    case parquet::Type::INT64:
+      return stored_if(layout == Layout::kInt64 || type.is(TypeId::kUInt64), Physical::kInt64, 8);
+    case parquet::Type::FLOAT:
+      return stored_if(type.is(TypeId::kFloat32), Physical::kFloat, 4);
+    case parquet::Type::DOUBLE:
+      return stored_if(type.is(TypeId::kFloat64), Physical::kDouble, 8);
+    case parquet::Type::BYTE_ARRAY:
+      return stored_if(layout == Layout::kString, Physical::kBytes, 4);
+    case parquet::Type::FIXED_LEN_BYTE_ARRAY:
+      return stored_if(length > 0 && (type.is(TypeId::kBinary) || (is_decimal && length <= 16)),
+                       Physical::kFixedBytes, length);
+    default:
+      return std::nullopt;
+  }
+}
+
+// Without a declared order, writers compared bytes and unsigned integers as if they were signed.
+// Those that call themselves parquet-cpp did so with the bytes of decimals in any case.
+bool HasSoundOrder(const parquet::FileMetaData& file, const parquet::ColumnDescriptor& leaf,
+                   const Storage& storage) {
+  const bool is_bytes =
+      storage.physical == Physical::kBytes || storage.physical == Physical::kFixedBytes;
+  if (!is_bytes && leaf.sort_order() == parquet::SortOrder::SIGNED) return true;
+  if (storage.type.is(TypeId::kDecimal) && file.writer_version().application_ == "parquet-cpp") {
+    return false;
+  }
+  return leaf.column_order().get_order() == parquet::ColumnOrder::TYPE_DEFINED_ORDER;
+}
+
+// Null for NaN, and for bytes that are not one value.
+Value DecodeBound(const Storage& storage, std::string bytes) {
+  if (storage.physical == Physical::kBytes) return Value::String(std::move(bytes), storage.type);
+  if (bytes.size() != storage.width) return {};
+  if (storage.physical == Physical::kBit) return Value::Bool((bytes[0] & 1) != 0);
+  auto buffer = std::make_shared<Buffer>(bytes.size());
+  std::memcpy(buffer->as(), bytes.data(), bytes.size());
+  PlainDecoder decoder(storage, Bytes::Of(std::move(buffer), bytes.size()));
+  Value bound = Value::At(Column(decoder.ReadAll(1)), 0);
+  return storage.type.is_float() && std::isnan(bound.real()) ? Value() : bound;
+}
+
+// The footer does not count a dictionary's entries, but the bytes of the codes tell their width,
+// and those of the dictionary page roughly how many values it has.
+std::optional<double> GuessDistinct(const parquet::ColumnChunkMetaData& chunk,
+                                    const Storage& storage) {
+  if (!chunk.has_dictionary_page() || chunk.dictionary_page_offset() <= 0) return std::nullopt;
+  const auto values = static_cast<double>(chunk.num_values());
+  const double dictionary_bytes = static_cast<double>(chunk.data_page_offset()) -
+                                  static_cast<double>(chunk.dictionary_page_offset());
+  const double code_bytes = static_cast<double>(chunk.total_compressed_size()) - dictionary_bytes;
+  if (values <= 0 || dictionary_bytes <= 0) return std::nullopt;
+  constexpr double kHeaderBytes = 14;
+  const double entry_bytes = storage.physical == Physical::kBytes ? 5 : 4;
+  const double by_dictionary = std::max(1.0, (dictionary_bytes - kHeaderBytes) / entry_bytes);
+  // Sorted codes take few bits however many there are, so they only correct a small dictionary.
+  const double code_bits = 8 * code_bytes / values;
+  const bool trusts_codes = storage.physical == Physical::kBytes && code_bits >= 0.9;
+  return std::min({values, by_dictionary, trusts_codes ? 0.8 * std::exp2(code_bits) : values});
+}
+
+}  // namespace
+
+parquet::ArrowReaderProperties ArrowProperties() {
+  parquet::ArrowReaderProperties properties(/*use_threads=*/false);
+  properties.set_pre_buffer(false);
+  // In nanoseconds, years past 2262 would wrap around.
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+  return properties;
+}
+
+ParquetFile::ParquetFile(DataFile location) : location_(std::move(location)) {
+  const auto file = OpenFile(location_);
+  try {
+    metadata_ = parquet::ReadMetaData(file);
+    ReadColumns();
+    ReadGroupRows();
+  } catch (...) {
+    Rethrow();
+  }
+}
+
+void ParquetFile::ReadColumns() {
+  parquet::arrow::SchemaManifest manifest;
+  Check(parquet::arrow::SchemaManifest::Make(metadata_->schema(), metadata_->key_value_metadata(),
+                                             ArrowProperties(), &manifest));
+  std::vector<Field> fields;
+  for (const parquet::arrow::SchemaField& field : manifest.schema_fields) {
+    fields.push_back({field.field->name(), Type::FromArrow(field.field->type())});
+    FileColumn& column = columns_.emplace_back();
+    CollectLeaves(field, column.leaves);
+    if (!field.is_leaf()) continue;
+    column.storage =
+        StorageOf(fields.back().type, *metadata_->schema()->Column(field.column_index));
+  }
+  schema_ = MakeSchema(std::move(fields));
+}
+
+void ParquetFile::ReadGroupRows() {
+  for (int index = 0; index < metadata_->num_row_groups(); ++index) {
+    const auto group = metadata_->RowGroup(index);
+    const int64_t rows = group->num_rows();
+    if (rows < 0 || group->num_columns() != metadata_->num_columns()) {
+      Fail(Fault::kData, "the footer of row group ", index, " is damaged");
+    }
+    // A count of rows reads no page, so this is the only check that it gets.
+    if (rows > 0 && group->num_columns() > 0) {
+      const int64_t values = group->ColumnChunk(0)->num_values();
+      const bool repeats = metadata_->schema()->Column(0)->max_repetition_level() > 0;
+      if (repeats ? values < rows : values != rows) {
+        Fail(Fault::kData, "row group ", index, " has ", rows, " rows but ", values, " values");
+      }
+    }
+    group_rows_.push_back(rows);
+  }
+}
+
+ChunkStatistics ParquetFile::Statistics(int group, size_t column) const {
+  ChunkStatistics result;
+  try {
+    const auto row_group = metadata_->RowGroup(group);
+    for (const int leaf : leaves(column)) {
+      result.bytes += static_cast<double>(row_group->ColumnChunk(leaf)->total_uncompressed_size());
+    }
+    const Storage* stored = storage(column);
+    if (stored == nullptr) return result;
+    const parquet::ColumnDescriptor& leaf = *metadata_->schema()->Column(leaves(column)[0]);
+    const auto chunk = row_group->ColumnChunk(leaves(column)[0]);
+    result.distinct = GuessDistinct(*chunk, *stored);
+    if (leaf.max_definition_level() == 0) result.nulls = 0;
+    const auto statistics = chunk->type() == leaf.physical_type() ? chunk->statistics() : nullptr;
+    if (!statistics) return result;
+    if (!result.nulls && statistics->HasNullCount() &&
+        static_cast<size_t>(statistics->null_count()) <= group_rows_[group]) {
+      result.nulls = statistics->null_count();
+    }
+    if (!statistics->HasMinMax() || !HasSoundOrder(*metadata_, leaf, *stored)) return result;
+    Value min = DecodeBound(*stored, statistics->EncodeMin());
+    Value max = DecodeBound(*stored, statistics->EncodeMax());
+    if (min.is_null() || max.is_null() || max < min) return result;
+    result.min = std::move(min);
+    result.max = std::move(max);
+  } catch (const parquet::ParquetException&) {  // NOLINT(bugprone-empty-catch)
+    // The rows can be read without statistics.
+  }
+  return result;
+}
+
+void ParquetFile::Rethrow(std::string_view column) const {
+  const std::string subject =
+      Cat("cannot read ", column.empty() ? "" : Cat("column '", column, "' of "), "Parquet file '",
+          location_.path, "': ");
+  try {
+    throw;
+  } catch (const Error& error) {
+    const bool keeps_fault = error.fault() == Fault::kResources || error.fault() == Fault::kIo;
+    Fail(keeps_fault ? error.fault() : Fault::kData, subject, error.what());
+  } catch (const std::bad_alloc&) {
+    Fail(Fault::kResources, subject, "out of memory");
+  } catch (const std::exception& error) {
+    Fail(Fault::kData, subject, error.what());
+  }
+}
+
+}  // namespace tammar::internal::pq

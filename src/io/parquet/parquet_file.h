@@ -1,0 +1,73 @@
+// One file's footer, in the engine's terms.
+#pragma once
+
+#include <optional>
+
+#include "core/schema.h"
+#include "core/value.h"
+#include "io/files.h"
+#include "io/parquet/plain_decoder.h"
+
+namespace parquet {
+class ArrowReaderProperties;
+class FileMetaData;
+}  // namespace parquet
+
+namespace tammar::internal::pq {
+
+/// What the footer says of one column in one row group.
+struct ChunkStatistics {
+  /// Bounds of the values other than null and NaN, which need not occur. Both are null if unknown.
+  Value min;
+  Value max;
+  std::optional<size_t> nulls;
+  /// A guess, for a chunk that has a dictionary.
+  std::optional<double> distinct;
+  /// Uncompressed.
+  double bytes = 0;
+};
+
+/// Immutable and thread-safe.
+class ParquetFile {
+ public:
+  /// Throws an error that names the file if its footer cannot be read.
+  explicit ParquetFile(DataFile location);
+
+  const DataFile& location() const { return location_; }
+  const Schema& schema() const { return *schema_; }
+  const std::shared_ptr<parquet::FileMetaData>& metadata() const { return metadata_; }
+  /// The rows of each row group.
+  const std::vector<size_t>& group_rows() const { return group_rows_; }
+
+  /// Parquet's own columns that make up `column`: one, unless it is nested.
+  const std::vector<int>& leaves(size_t column) const { return columns_[column].leaves; }
+  /// Null if only Arrow can decode the column.
+  const Storage* storage(size_t column) const {
+    return columns_[column].storage ? &*columns_[column].storage : nullptr;
+  }
+  ChunkStatistics Statistics(int group, size_t column) const;
+
+  /// Call while handling an exception: throws it as an Error that names the file, and the column
+  /// if there is one.
+  [[noreturn]] void Rethrow(std::string_view column = {}) const;
+
+ private:
+  struct FileColumn {
+    std::vector<int> leaves;
+    std::optional<Storage> storage;
+  };
+
+  void ReadColumns();
+  void ReadGroupRows();
+
+  DataFile location_;
+  std::shared_ptr<parquet::FileMetaData> metadata_;
+  SchemaPtr schema_;
+  std::vector<FileColumn> columns_;
+  std::vector<size_t> group_rows_;
+};
+
+/// How Arrow maps Parquet's types, for the schema and for the columns that it decodes.
+parquet::ArrowReaderProperties ArrowProperties();
+
+}  // namespace tammar::internal::pq

@@ -1,0 +1,160 @@
+#include "io/parquet/plain_decoder.h"
+
+#include <arrow/util/utf8.h>
+
+#include "core/cpu.h"
+
+namespace tammar::internal::pq {
+namespace {
+
+[[noreturn]] void FailShort() { Fail(Fault::kData, "a page holds fewer values than it should"); }
+
+// The lengths of most strings pass for ASCII too, so a whole page can be tested at once.
+bool IsAscii(const uint8_t* data, size_t size) {
+  return Vectorized([=] {
+    uint8_t all = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < size; ++i) all |= data[i];
+    return all < 0x80;
+  });
+}
+
+void CheckText(const StringView* strings, size_t count) {
+  arrow::util::InitializeUTF8();
+  for (size_t i = 0; i < count; ++i) {
+    if (!arrow::util::ValidateUTF8(strings[i].view())) Fail(Fault::kData, "text is not UTF-8");
+  }
+}
+
+// out[i] = value_at(picks[i]).
+template <class T, class ValueAt>
+void Collect(const Picks picks, void* out, ValueAt value_at) {
+  T* __restrict to = static_cast<T*>(out);
+  if (picks.offsets == nullptr) {
+    for (size_t i = 0; i < picks.size; ++i) to[i] = value_at(picks.first + i);
+  } else {
+    for (size_t i = 0; i < picks.size; ++i) to[i] = value_at(picks.first + picks.offsets[i]);
+  }
+}
+
+// Reads a From at the start of every `kWidth` bytes.
+template <class From, class To, size_t kWidth = sizeof(From)>
+void Widen(const uint8_t* data, const Picks& picks, void* out) {
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 values are numbers.
+  Collect<To>(picks, out, [=](size_t i) -> To { return Load<From>(data + i * kWidth); });
+}
+
+void ReadInt32(const Type& type, const uint8_t* data, const Picks& picks, void* out) {
+  switch (type.id()) {
+    case TypeId::kInt8:
+      return Widen<int8_t, int32_t, 4>(data, picks, out);
+    case TypeId::kInt16:
+      return Widen<int16_t, int32_t, 4>(data, picks, out);
+    case TypeId::kUInt8:
+      return Widen<uint8_t, int32_t, 4>(data, picks, out);
+    case TypeId::kUInt16:
+      return Widen<uint16_t, int32_t, 4>(data, picks, out);
+    case TypeId::kUInt32:
+      return Widen<uint32_t, int64_t>(data, picks, out);
+    case TypeId::kDecimal:
+      return Widen<int32_t, int64_t>(data, picks, out);
+    default:
+      return Widen<int32_t, int32_t>(data, picks, out);
+  }
+}
+
+// Decimals are big-endian, in 1 to 16 bytes.
+void ReadFixedBytes(const Storage& storage, const uint8_t* data, const Picks& picks, void* out) {
+  const size_t width = storage.width;
+  const auto word = [](const uint8_t* at) { return __builtin_bswap64(Load<uint64_t>(at)); };
+  if (storage.type.layout() == Layout::kString) {
+    const auto* text = reinterpret_cast<const char*>(data);
+    Collect<StringView>(picks, out, [=](size_t i) { return StringView(text + i * width, width); });
+  } else if (storage.type.layout() == Layout::kInt64) {
+    const size_t used = std::min<size_t>(width, 8);
+    Collect<int64_t>(picks, out, [=](size_t i) {
+      return static_cast<int64_t>(word(data + (i + 1) * width - used)) >> (64 - 8 * used);
+    });
+  } else {
+    Collect<Int128>(picks, out, [=](size_t i) {
+      const UInt128 bits = UInt128{word(data + i * width)} << 64 | word(data + i * width + 8);
+      return static_cast<Int128>(bits) >> (128 - 8 * width);
+    });
+  }
+}
+
+bool IsHeldAsStored(const Storage& storage) {
+  const Type& type = storage.type;
+  if (storage.physical == Physical::kInt64) return type.layout() == Layout::kInt64;
+  return type.is(TypeId::kInt32) || type.is(TypeId::kDate) || type.is(TypeId::kFloat64);
+}
+
+}  // namespace
+
+PlainDecoder::PlainDecoder(const Storage& storage, Bytes bytes)
+    : storage_(&storage),
+      bytes_(std::move(bytes)),
+      checks_text_(storage.type.is(TypeId::kString) && !IsAscii(bytes_.data, bytes_.size)) {}
+
+void PlainDecoder::ReadFixed(const Picks& picks, void* out) const {
+  if (picks.back() >= bytes_.size / storage_->width) FailShort();
+  const uint8_t* data = bytes_.data;
+  switch (storage_->physical) {
+    case Physical::kInt32:
+      return ReadInt32(storage_->type, data, picks, out);
+    case Physical::kInt64:
+      if (storage_->type.is(TypeId::kUInt64)) return Widen<uint64_t, Int128>(data, picks, out);
+      return Widen<int64_t, int64_t>(data, picks, out);
+    case Physical::kFloat:
+      return Widen<float, double>(data, picks, out);
+    case Physical::kDouble:
+      return Widen<double, double>(data, picks, out);
+    default:
+      return ReadFixedBytes(*storage_, data, picks, out);
+  }
+}
+
+void PlainDecoder::ReadStrings(const Picks& picks, StringView* out) {
+  const auto* data = reinterpret_cast<const char*>(bytes_.data);
+  const size_t size = bytes_.size;
+  size_t next = next_string_;
+  size_t byte = next_string_byte_;
+  const auto take = [&] {
+    const size_t length = Load<uint32_t>(data + byte);
+    byte += 4 + length;
+    if (byte > size) FailShort();
+    ++next;
+    return length;
+  };
+  Collect<StringView>(picks, out, [&](size_t position) {
+    while (next < position) take();
+    const size_t length = take();
+    return StringView(data + byte - length, length);
+  });
+  next_string_ = next;
+  next_string_byte_ = byte;
+  if (checks_text_) CheckText(out, picks.size);
+}
+
+void PlainDecoder::Read(const Picks& picks, Vector& out, size_t at) {
+  if (picks.size == 0) return;
+  const Layout layout = storage_->type.layout();
+  if (layout == Layout::kString) out.Retain(bytes_.owner);
+  if (storage_->physical == Physical::kBytes) {
+    ReadStrings(picks, out.mutable_values<StringView>() + at);
+  } else {
+    ReadFixed(picks, out.mutable_values<char>() + at * Width(layout));
+  }
+}
+
+std::shared_ptr<Vector> PlainDecoder::ReadAll(size_t count) {
+  if (count > bytes_.size / storage_->width) FailShort();
+  if (IsHeldAsStored(*storage_) && std::bit_cast<uintptr_t>(bytes_.data) % storage_->width == 0) {
+    return Vector::Borrow(storage_->type, count, bytes_.data, nullptr, bytes_.owner);
+  }
+  auto values = Vector::Make(storage_->type, count);
+  Read({.size = count}, *values, 0);
+  return values;
+}
+
+}  // namespace tammar::internal::pq

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "io/parquet/file_set.h"
+
+namespace tammar::internal::pq {
+
+/// What all channels of one scan go by. Its columns are numbered by their place in `columns`.
+struct ScanPlan {
+  struct Condition {
+    ExprPtr expr;
+    SchemaPtr schema;
+    std::vector<size_t> inputs;
+    /// Whether it may see rows that other conditions reject.
+    bool is_movable;
+  };
+  struct Keys {
+    KeyFilterId id;
+    size_t input;
+  };
+
+  /// `table` must outlive the plan. Throws a query error for an unknown column or a bad filter.
+  ScanPlan(const FileSet& table, const ScanRequest& request);
+
+  const FileSet& files;
+  /// The table's columns that are read: first those of `output`, then those only tested.
+  std::vector<size_t> columns;
+  SchemaPtr output;
+  /// Those that are not movable are in the request's order.
+  std::vector<Condition> conditions;
+  std::vector<Keys> key_filters;
+  /// For each work item, its position in files.groups().
+  std::vector<size_t> groups;
+};
+
+}  // namespace tammar::internal::pq

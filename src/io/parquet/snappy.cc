@@ -1,0 +1,137 @@
+#include "io/parquet/snappy.h"
+
+#include <array>
+
+#include "core/string_view.h"
+
+namespace tammar::internal::pq {
+namespace {
+
+// A stream is a series of elements: literals, and copies of earlier output. The low two bits of an
+// element's first byte, its tag, are 0 for a literal, or say how wide the copy's offset is.
+constexpr size_t kStride = 16;
+constexpr size_t kLongestShortLiteral = 60;
+// A copy of 64 bytes takes 3.
+constexpr size_t kMostExpansion = 22;
+
+[[noreturn]] void FailDamaged() { Fail(Fault::kData, "a page's Snappy data is damaged"); }
+
+// An element's offset is (the two bytes after the tag & mask) + base. Elements that one move of
+// kStride bytes cannot produce get offset 0, and other literals their length, so that a single
+// range check finds both the rare elements and the invalid ones.
+struct TagTable {
+  std::array<uint16_t, 256> mask{};
+  std::array<uint16_t, 256> base{};
+  std::array<uint8_t, 256> length{};
+};
+
+constexpr TagTable kTags = [] {
+  TagTable table;
+  for (unsigned tag = 0; tag < 256; ++tag) {
+    const unsigned kind = tag & 3;
+    const unsigned length = kind == 1 ? 4 + (tag >> 2 & 7) : 1 + (tag >> 2);
+    table.length[tag] = length;
+    if (length > kStride || kind == 3) continue;
+    table.mask[tag] = (1U << 8 * kind) - 1;
+    if (kind == 0) table.base[tag] = length;
+    if (kind == 1) table.base[tag] = tag >> 5 << 8;
+  }
+  return table;
+}();
+
+// The ranges may overlap.
+void MoveStride(uint8_t* to, const uint8_t* from) { std::memmove(to, from, kStride); }
+
+struct Cursor {
+  const uint8_t* in;
+  uint8_t* out;
+};
+
+struct Limits {
+  const uint8_t* in_end;
+  const uint8_t* out_begin;
+  const uint8_t* out_end;
+};
+
+// Reads the tag and length of the literal at `in`, and leaves `in` at its bytes.
+size_t ReadLiteralLength(const uint8_t*& in) {
+  const size_t length = kTags.length[*in++];
+  if (length <= kLongestShortLiteral) return length;
+  const size_t bytes = length - kLongestShortLiteral;
+  return 1 + (Load<uint32_t>(std::exchange(in, in + bytes)) & ((uint64_t{1} << 8 * bytes) - 1));
+}
+
+[[gnu::noinline]] Cursor DecodeAnyElement(Cursor at, const Limits& limits) {
+  const unsigned tag = *at.in;
+  const unsigned kind = tag & 3;
+  if (kind == 0) {
+    const auto length = static_cast<ptrdiff_t>(ReadLiteralLength(at.in));
+    if (length > limits.in_end - at.in || length > limits.out_end - at.out) FailDamaged();
+    std::memcpy(at.out, at.in, length);
+    return {at.in + length, at.out + length};
+  }
+  const size_t length = kTags.length[tag];
+  const size_t offset_bytes = kind == 3 ? 4 : kind;
+  size_t offset = Load<uint32_t>(at.in + 1) & ((uint64_t{1} << 8 * offset_bytes) - 1);
+  if (kind == 1) offset += kTags.base[tag];
+  if (offset == 0 || offset > static_cast<size_t>(at.out - limits.out_begin)) FailDamaged();
+  // A copy has at most 64 bytes, so even one that starts at the last byte stays in the padding.
+  const uint8_t* from = at.out - offset;
+  if (offset >= kStride) {
+    for (size_t i = 0; i < 64; i += kStride) MoveStride(at.out + i, from + i);
+  } else {
+    for (size_t i = 0; i < length; ++i) at.out[i] = from[i];
+  }
+  return {at.in + 1 + offset_bytes, at.out + length};
+}
+
+// Short literals and copies take the same instructions: they alternate too erratically to branch
+// on.
+void DecodeElements(Cursor at, const Limits limits) {
+  while (at.in < limits.in_end && at.out < limits.out_end) {
+    const size_t tag = *at.in;
+    const size_t length = kTags.length[tag];
+    const size_t offset = (Load<uint16_t>(at.in + 1) & kTags.mask[tag]) + kTags.base[tag];
+    if (offset < length || offset > static_cast<size_t>(at.out - limits.out_begin)) [[unlikely]] {
+      at = DecodeAnyElement(at, limits);
+      continue;
+    }
+    const size_t kind = tag & 3;
+    const size_t if_literal = -static_cast<size_t>(kind == 0);
+    const std::array<const uint8_t*, 2> sources = {at.out - offset, at.in + 1};
+    MoveStride(at.out, sources[kind == 0]);
+    at.out += length;
+    at.in += 1 + kind + (((tag >> 2) + 1) & if_literal);
+  }
+  if (at.in != limits.in_end || at.out != limits.out_end) FailDamaged();
+}
+
+size_t TakeLength(Bytes& input) {
+  size_t length = 0;
+  for (int shift = 0; shift < 35; shift += 7) {
+    const uint8_t byte = *input.Take(1).data;
+    length |= size_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return length;
+  }
+  FailDamaged();
+}
+
+}  // namespace
+
+Bytes SnappyDecompress(Bytes input) {
+  const size_t size = TakeLength(input);
+  if (size > input.size * kMostExpansion) FailDamaged();
+  const uint8_t* in_end = input.data + input.size;
+  if (size > 0 && (*input.data & 3) == 0) {
+    const uint8_t* text = input.data;
+    if (ReadLiteralLength(text) == size && in_end - text == static_cast<ptrdiff_t>(size)) {
+      return {std::move(input.owner), text, size};
+    }
+  }
+  auto output = std::make_shared<Buffer>(size);
+  auto* out = output->as<uint8_t>();
+  DecodeElements({input.data, out}, {in_end, out, out + size});
+  return Bytes::Of(std::move(output), size);
+}
+
+}  // namespace tammar::internal::pq
