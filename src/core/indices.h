@@ -28,6 +28,8 @@ class Indices {
   uint32_t operator[](size_t i) const { return data()[i]; }
   const uint32_t* begin() const { return data(); }
   const uint32_t* end() const { return data() + size_; }
+  uint32_t* begin() { return data(); }
+  uint32_t* end() { return data() + size_; }
   void Truncate(size_t size) { size_ = size; }
 
   /// result[i] = (*this)[rows[i]].
