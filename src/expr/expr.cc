@@ -98,6 +98,11 @@ ExprPtr AggregateRef(AggregateCall call) {
   return Finish(std::move(expr));
 }
 
+ExprPtr OuterColumnRef(std::string name, Type type) {
+  return Finish(
+      {.kind = Expr::Kind::kOuterColumn, .name = std::move(name), .type = std::move(type)});
+}
+
 std::vector<NamedExpr> ColumnRefs(const std::vector<std::string>& names) {
   std::vector<NamedExpr> refs;
   refs.reserve(names.size());

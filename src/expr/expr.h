@@ -24,7 +24,7 @@ using NameSet = std::set<std::string, std::less<>>;
 ///   and, or (any number of arguments)   not   is_null   is_not_null   like   ilike
 ///   in(value, item...)   case(when, then, ..., else)   coalesce(value...)
 struct Expr {
-  enum class Kind : uint8_t { kColumn, kLiteral, kCall, kCast, kTryCast, kAggregate };
+  enum class Kind : uint8_t { kColumn, kLiteral, kCall, kCast, kTryCast, kAggregate, kOuterColumn };
   /// Deeper trees are refused when they are built, so code may recurse over them.
   static constexpr int kMaxDepth = 500;
 
@@ -32,7 +32,7 @@ struct Expr {
   std::string name;  ///< Of the column or function.
   std::vector<ExprPtr> args;
   Value value;  ///< Of a literal.
-  Type type;    ///< What a cast gives.
+  Type type;    ///< What a cast gives, or an outer column holds.
   std::shared_ptr<const AggregateCall> aggregate;
   int depth = 1;
   size_t hash = 0;
@@ -80,6 +80,8 @@ ExprPtr CastTo(ExprPtr value, Type type);
 ExprPtr TryCastTo(ExprPtr value, Type type);
 /// Cannot be evaluated: ExtractAggregates takes it out of the tree.
 ExprPtr AggregateRef(AggregateCall call);
+/// A column of an enclosing query. Cannot be evaluated: see plan/subquery.h.
+ExprPtr OuterColumnRef(std::string name, Type type);
 
 /// Each column under its own name.
 std::vector<NamedExpr> ColumnRefs(const std::vector<std::string>& names);

@@ -9,6 +9,8 @@
 #include "graph/partitioner.h"
 #include "io/table.h"
 #include "ops/join/join.h"
+#include "ops/unnest.h"
+#include "ops/window/window.h"
 
 namespace tammar::internal {
 
@@ -58,6 +60,12 @@ struct LimitNode {
 /// All rows of all inputs, which have the same names in the same order.
 struct UnionNode {};
 
+/// Emits the input's columns, then one for each function.
+struct WindowNode : WindowOptions {};
+
+/// Emits the input's columns, then one for each list.
+struct UnnestNode : UnnestOptions {};
+
 /// User code. No rule moves a filter or a projection across it.
 struct UserNode {
   /// For messages, such as "function 'tokenize'".
@@ -80,7 +88,7 @@ struct UserNode {
 
 struct Plan {
   using Node = std::variant<ScanNode, FilterNode, ProjectNode, JoinNode, AggregateNode, SortNode,
-                            LimitNode, UnionNode, UserNode>;
+                            LimitNode, UnionNode, WindowNode, UnnestNode, UserNode>;
   /// Deeper plans are refused when they are built, so code may recurse over them.
   static constexpr int kMaxDepth = 1000;
 
@@ -101,6 +109,17 @@ PlanPtr MakePlan(Plan::Node node, std::vector<PlanPtr> inputs);
 
 /// All columns of `table`.
 PlanPtr ScanPlan(TablePtr table);
+
+/// One row without columns: what a SELECT without FROM reads.
+PlanPtr SingleRowPlan();
+
+/// A row for each list of expressions, which refer to no column. Each column has the common type
+/// of its values.
+PlanPtr ValuesPlan(const std::vector<std::string>& names,
+                   const std::vector<std::vector<ExprPtr>>& rows);
+
+/// A column name that no other call returns and no user would write, which ends in `hint`.
+std::string PrivateName(std::string_view hint);
 
 /// Emits `keys`, then `results`: expressions over aggregates and the keys' names.
 PlanPtr AggregatePlan(PlanPtr input, std::vector<NamedExpr> keys,
