@@ -1,0 +1,32 @@
+#include "graph/graph.h"
+
+namespace tammar::internal {
+namespace {
+
+std::string Describe(const Edge& edge) {
+  std::vector<std::string> steps;
+  if (edge.filter) steps.push_back(edge.filter->Describe());
+  steps.push_back(edge.partitioner.ToString());
+  for (const OperatorSpecPtr& function : edge.functions) steps.push_back(function->Describe());
+  if (edge.projection) steps.push_back(edge.projection->Describe());
+  return Cat("stream ", edge.stream, " from actor ", edge.source, ": ", JoinText(steps));
+}
+
+}  // namespace
+
+std::string Graph::ToString() const {
+  std::string text;
+  for (size_t id = 0; id < actors.size(); ++id) {
+    const Actor& actor = actors[id];
+    text += Cat("actor ", id, ": ", actor.channels, actor.channels == 1 ? " channel" : " channels");
+    if (actor.stage != 0) text += Cat(", stage ", actor.stage);
+    if (!actor.after.empty()) text += Cat(", after ", JoinText(actor.after));
+    text += '\n';
+    for (const Edge& edge : actor.inputs) text += Cat("  ", Describe(edge), '\n');
+    if (actor.source) text += Cat("  ", actor.source->Describe(), '\n');
+    for (const OperatorSpecPtr& op : actor.operators) text += Cat("  ", op->Describe(), '\n');
+  }
+  return text;
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,155 @@
+#include "graph/partitioner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/hash.h"
+#include "expr/cast.h"
+
+namespace tammar::internal {
+namespace {
+
+// The key as a whole number where it is one; the others are null.
+VectorPtr WholeNumbers(const Column& key) {
+  const Type whole = Type::Decimal(Type::kMaxDecimalDigits, 0);
+  const Type& type = key.type();
+  if (type.is_integer()) return Cast(key, whole).Flat();
+  const auto numbers = Vector::Nulls(whole, key.size());
+  for (size_t row = 0; type.is_numeric() && row < key.size(); ++row) {
+    if (!key.IsValid(row)) continue;
+    const Value value = Value::At(key, row);
+    const Int128 unit = PowerOfTen(type.scale());
+    if (type.is_float() ? std::abs(value.real()) < 1e38 && value.real() == std::trunc(value.real())
+                        : value.integer() % unit == 0) {
+      numbers->mutable_validity()[row] = 1;
+      numbers->mutable_values<Int128>()[row] =
+          type.is_float() ? static_cast<Int128>(value.real()) : value.integer() / unit;
+    }
+  }
+  return numbers;
+}
+
+// Equal values of different scales or units become the same bits. Unequal ones may too.
+Column ScaleFree(const Column& key) {
+  switch (key.type().id()) {
+    case TypeId::kDecimal:
+      return Cast(key, TypeId::kFloat64);
+    case TypeId::kDate:
+      return Cast(key, Type::Timestamp(TimeUnit::kSecond), CastMode::kTry);
+    case TypeId::kTime:
+    case TypeId::kTimestamp:
+    case TypeId::kDuration: {
+      const VectorPtr flat = key.Flat();
+      const auto seconds = Vector::Make(TypeId::kInt64, key.size());
+      const auto per_second =
+          static_cast<int64_t>(PowerOfTen(3 * static_cast<int>(key.type().unit())));
+      for (size_t row = 0; row < key.size(); ++row) {
+        seconds->mutable_values<int64_t>()[row] = flat->values<int64_t>()[row] / per_second;
+      }
+      seconds->ShareValidity(flat);
+      return Column(seconds);
+    }
+    default:
+      return key;
+  }
+}
+
+void AssignByHash(std::span<const Column> keys, size_t rows, uint32_t count, uint32_t* targets) {
+  // Level 0 is left to the operators behind the edge, which split their share again to spill.
+  constexpr uint32_t kEdgeLevel = 1000;
+  Buffer scratch;
+  auto* hashes = scratch.Scratch<uint64_t>(rows);
+  HashRows(keys, rows, hashes);
+  for (size_t row = 0; row < rows; ++row)
+    targets[row] = PartitionOf(hashes[row], count, kEdgeLevel);
+}
+
+void AssignByModulo(std::vector<Column> keys, size_t rows, uint32_t count, uint32_t* targets) {
+  const VectorPtr numbers = keys.size() == 1 ? WholeNumbers(keys[0]) : nullptr;
+  std::ranges::transform(keys, keys.begin(), ScaleFree);
+  AssignByHash(keys, rows, count, targets);
+  for (size_t row = 0; numbers && row < rows; ++row) {
+    if (!numbers->IsValid(row)) continue;
+    targets[row] = static_cast<uint32_t>((numbers->values<Int128>()[row] % count + count) % count);
+  }
+}
+
+void AssignByRange(const Column& key, int64_t total_range, uint32_t count, uint32_t* targets) {
+  if (!key.type().is_numeric() && !key.type().is(TypeId::kNull)) {
+    Fail(Fault::kQuery, "a range partitioner needs a numeric key, not ", key.type());
+  }
+  const VectorPtr numbers = Cast(key, TypeId::kFloat64).Flat();
+  const auto width = static_cast<double>(std::max<int64_t>(1, total_range / count));
+  for (size_t row = 0; row < key.size(); ++row) {
+    const double part = numbers->IsValid(row) ? (numbers->values<double>()[row] - 1) / width : 0;
+    targets[row] =
+        SqlLess<double>(part, count) ? static_cast<uint32_t>(std::max(part, 0.0)) : count - 1;
+  }
+}
+
+}  // namespace
+
+std::string Partitioner::ToString() const {
+  switch (kind) {
+    case Kind::kPassThrough:
+      return "pass through";
+    case Kind::kBroadcast:
+      return "broadcast";
+    case Kind::kRange:
+      return Cat("range(", JoinText(keys), ')');
+    case Kind::kFunction:
+      return "function";
+    default:
+      return Cat("hash(", JoinText(keys), ')');
+  }
+}
+
+Router::Router(const Partitioner& partitioner, int source, int sources, int targets)
+    : partitioner_(partitioner), source_(source), sources_(sources), targets_(targets) {}
+
+void Router::AssignTargets(const Batch& batch, uint32_t* targets) const {
+  std::vector<Column> keys;
+  for (const size_t key : batch.schema->IndicesOf(partitioner_.keys)) {
+    keys.push_back(batch.columns[key]);
+  }
+  if (partitioner_.kind == Partitioner::Kind::kRange) {
+    AssignByRange(keys.at(0), partitioner_.total_range, targets_, targets);
+  } else if (targets_ == 1) {
+    std::fill_n(targets, batch.rows, 0);
+  } else if (partitioner_.kind == Partitioner::Kind::kModulo) {
+    AssignByModulo(std::move(keys), batch.rows, targets_, targets);
+  } else {
+    AssignByHash(keys, batch.rows, targets_, targets);
+  }
+}
+
+std::vector<RoutedBatch> Router::Route(const Batch& batch) {
+  std::vector<RoutedBatch> routed;
+  if (partitioner_.kind == Partitioner::Kind::kPassThrough) {
+    const int first = source_ * targets_ / sources_;
+    const int count = std::max(1, (source_ + 1) * targets_ / sources_ - first);
+    routed.push_back({first + static_cast<int>(routed_++ % count), batch});
+  } else if (partitioner_.kind == Partitioner::Kind::kBroadcast) {
+    for (int target = 0; target < targets_; ++target) routed.push_back({target, batch});
+  } else if (partitioner_.kind == Partitioner::Kind::kFunction) {
+    routed = partitioner_.function(batch, source_, targets_);
+    for (const RoutedBatch& part : routed) {
+      if (part.target < 0 || part.target >= targets_) {
+        Fail(Fault::kQuery, "a partition function chose channel ", part.target,
+             ", but the target has channels 0 to ", targets_ - 1);
+      }
+    }
+  } else {
+    const auto targets = Indices::Make(batch.rows);
+    AssignTargets(batch, targets->data());
+    const std::vector<IndicesPtr> groups = GroupRowsByPart(*targets, targets_);
+    for (int target = 0; target < targets_; ++target) {
+      const IndicesPtr& rows = groups[target];
+      if (rows->size() == 0) continue;
+      routed.push_back({target, rows->size() == batch.rows ? batch : batch.Select(rows)});
+    }
+  }
+  return routed;
+}
+
+}  // namespace tammar::internal

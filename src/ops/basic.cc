@@ -1,0 +1,151 @@
+#include "ops/basic.h"
+
+#include <algorithm>
+
+#include "expr/evaluator.h"
+#include "expr/print.h"
+
+namespace tammar::internal {
+namespace {
+
+class Filter : public BatchMapper {
+ public:
+  Filter(const ExprPtr& condition, ChannelContext& /*context*/, MemoryMeter& /*meter*/)
+      : condition_(condition) {}
+
+ private:
+  Batch Map(Batch batch) override {
+    // On an edge from user code the types have not been settled, and can change.
+    if (!predicate_ || (batch.schema != bound_ && *batch.schema != *bound_)) {
+      predicate_.emplace(condition_, *batch.schema);
+    }
+    bound_ = batch.schema;
+    return predicate_->Filter(std::move(batch));
+  }
+
+  const ExprPtr& condition_;
+  SchemaPtr bound_;
+  std::optional<Predicate> predicate_;
+};
+
+class Project : public BatchMapper {
+ public:
+  Project(const std::vector<NamedExpr>& columns, ChannelContext& /*context*/,
+          MemoryMeter& /*meter*/)
+      : columns_(columns) {}
+
+ private:
+  Batch Map(Batch batch) override {
+    if (!evaluator_) {
+      std::vector<ExprPtr> exprs;
+      for (const NamedExpr& column : columns_) exprs.push_back(column.expr);
+      evaluator_.emplace(exprs, *batch.schema);
+      std::vector<Field> fields;
+      for (size_t i = 0; i < columns_.size(); ++i) {
+        fields.push_back({columns_[i].name, evaluator_->types()[i]});
+      }
+      output_ = MakeSchema(std::move(fields));
+    }
+    return {output_, evaluator_->Evaluate(batch), batch.rows};
+  }
+
+  const std::vector<NamedExpr>& columns_;
+  std::optional<Evaluator> evaluator_;
+  SchemaPtr output_;
+};
+
+class KeepColumns : public BatchMapper {
+ public:
+  KeepColumns(const std::vector<std::string>& names, ChannelContext& /*context*/,
+              MemoryMeter& /*meter*/)
+      : names_(names) {}
+
+ private:
+  Batch Map(Batch batch) override {
+    if (batch.schema != bound_) {
+      bound_ = batch.schema;
+      kept_ = bound_->IndicesOf(names_);
+      std::ranges::sort(kept_);
+      kept_.erase(std::unique(kept_.begin(), kept_.end()), kept_.end());
+      std::vector<Field> fields;
+      for (const size_t index : kept_) fields.push_back((*bound_)[index]);
+      output_ = MakeSchema(std::move(fields));
+    }
+    return batch.Project(kept_, output_);
+  }
+
+  const std::vector<std::string>& names_;
+  SchemaPtr bound_;
+  SchemaPtr output_;
+  std::vector<size_t> kept_;
+};
+
+struct RowRange {
+  size_t offset;
+  size_t count;
+};
+
+class Limit : public BatchMapper {
+ public:
+  Limit(const RowRange& range, ChannelContext& /*context*/, MemoryMeter& /*meter*/)
+      : left_(range) {}
+
+ private:
+  Batch Map(Batch batch) override {
+    const size_t skipped = std::min(left_.offset, batch.rows);
+    const size_t taken = std::min(left_.count, batch.rows - skipped);
+    left_.offset -= skipped;
+    left_.count -= taken;
+    if (left_.count == 0) StopEarly();
+    return batch.Slice(skipped, taken);
+  }
+
+  RowRange left_;
+};
+
+class Forward : public Operator {
+ public:
+  Forward(const int& streams, ChannelContext& /*context*/, MemoryMeter& /*meter*/)
+      : open_streams_(streams) {}
+
+  void Push(Batch batch, int /*stream*/) override { batch_ = std::move(batch); }
+  void Finish(int /*stream*/) override { --open_streams_; }
+  Poll Pull(Batch& out) override {
+    if (!batch_.schema) return open_streams_ == 0 ? Poll::kFinished : Poll::kNeedsInput;
+    out = std::exchange(batch_, {});
+    return Poll::kOutput;
+  }
+
+ private:
+  int open_streams_;
+  Batch batch_;
+};
+
+}  // namespace
+
+OperatorSpecPtr FilterSpec(ExprPtr condition) {
+  std::string description = "Filter " + ToSql(condition);
+  return MakeOperatorSpec<Filter>(std::move(description), std::move(condition));
+}
+
+OperatorSpecPtr ProjectSpec(std::vector<NamedExpr> columns) {
+  std::string description = "Project " + ToSql(columns);
+  return MakeOperatorSpec<Project>(std::move(description), std::move(columns));
+}
+
+OperatorSpecPtr KeepColumnsSpec(std::vector<std::string> names) {
+  std::string description = "Keep " + JoinText(names);
+  return MakeOperatorSpec<KeepColumns>(std::move(description), std::move(names));
+}
+
+OperatorSpecPtr LimitSpec(size_t offset, size_t count) {
+  return MakeOperatorSpec<Limit>(Cat("Limit ", count == SIZE_MAX ? "all" : Cat(count),
+                                     offset == 0 ? "" : Cat(" offset ", offset)),
+                                 RowRange{offset, count});
+}
+
+OperatorSpecPtr ForwardSpec(int streams) {
+  return MakeOperatorSpec<Forward>(streams == 1 ? "Forward" : "Union", streams);
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,59 @@
+#include "ops/collect.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+
+#include <algorithm>
+
+#include "core/arrow_bridge.h"
+#include "core/arrow_status.h"
+
+namespace tammar::internal {
+namespace {
+
+class Collect : public Operator {
+ public:
+  Collect(const std::shared_ptr<Collected>& into, ChannelContext& context, MemoryMeter& /*meter*/)
+      : into_(*into), context_(context) {}
+
+  void Push(Batch batch, int /*stream*/) override {
+    into_.Add(batch, context_.origin(), context_.channel());
+  }
+  void Finish(int /*stream*/) override { finished_ = true; }
+  Poll Pull(Batch& /*out*/) override { return finished_ ? Poll::kFinished : Poll::kNeedsInput; }
+
+ private:
+  Collected& into_;
+  ChannelContext& context_;
+  bool finished_ = false;
+};
+
+}  // namespace
+
+void Collected::Add(const Batch& batch, size_t origin, int channel) {
+  arrow::RecordBatchVector exported;
+  ExportBatch(batch, exported);
+  const std::scoped_lock lock(mutex_);
+  for (auto& rows : exported) parts_.push_back({origin, channel, std::move(rows)});
+}
+
+std::shared_ptr<arrow::Table> Collected::ToTable() const {
+  std::unique_lock lock(mutex_);
+  std::vector<Part> parts = parts_;
+  lock.unlock();
+  if (parts.empty()) return nullptr;
+  std::ranges::stable_sort(parts, {},
+                           [](const Part& part) { return std::pair(part.origin, part.channel); });
+  arrow::RecordBatchVector batches;
+  for (const Part& part : parts) {
+    if (part.rows->num_rows() > 0) batches.push_back(part.rows);
+  }
+  if (batches.empty()) batches.push_back(parts[0].rows);
+  return Unwrap(arrow::Table::FromRecordBatches(batches));
+}
+
+OperatorSpecPtr CollectSpec(std::shared_ptr<Collected> into) {
+  return MakeOperatorSpec<Collect>("Collect", std::move(into));
+}
+
+}  // namespace tammar::internal

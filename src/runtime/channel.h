@@ -1,0 +1,98 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "graph/graph.h"
+#include "runtime/lineage.h"
+#include "runtime/sender.h"
+
+namespace tammar::internal {
+
+/// The input of one step, as the scheduler hands it over.
+struct Delivery {
+  StepInput step;
+  Output output;  ///< Of a kOutput step.
+};
+
+/// One edge of a run.
+struct EdgeState {
+  EdgeState(const Edge& spec, ActorId consumer_id, uint16_t position)
+      : edge(spec), consumer(consumer_id), input(position), schema(spec.untyped_code) {}
+
+  const Edge& edge;
+  ActorId consumer;
+  uint16_t input;  ///< Its position among the consumer's inputs.
+  EdgeSchema schema;
+  std::unique_ptr<SpillFile> overflow;
+};
+
+/// The computing half of a channel: its reader, operators and senders, and its lineage. It knows
+/// nothing of threads or queues. One thread at a time may use it, with no lock held.
+class Channel : private ChannelContext {
+ public:
+  enum class State : uint8_t { kWorking, kNeedsInput, kBlocked, kFinished };
+
+  struct Setup {
+    const Graph& graph;
+    ActorId actor;
+    int channel;
+    RunContext& run;
+    std::deque<EdgeState>& edges;
+    /// The reader's, if there is one, then the operators'.
+    std::span<Meter> meters;
+    std::function<void()> wake_peers;
+    const ChannelLineage* replay;
+  };
+
+  /// What `setup` refers to outlives the channel.
+  explicit Channel(Setup setup);
+
+  /// Begins a step. The state must be kNeedsInput, unless the step is kAbandoned.
+  void Take(Delivery delivery);
+  /// Does one short piece of the step's work.
+  void Advance();
+
+  State state() const { return state_; }
+  /// See Operator::WantedStream.
+  std::optional<int> wanted_stream() const { return wanted_stream_; }
+  /// Sealed outputs, oldest first, for the scheduler to take.
+  std::deque<Parcel>& outbox() { return outbox_; }
+  /// Empty unless the run logs.
+  ChannelLineage& lineage() { return lineage_; }
+
+ private:
+  bool Decide(bool observed) override;
+  void WakePeers() override { setup_.wake_peers(); }
+  size_t origin() const override { return origin_; }
+
+  void TakeOutput(EdgeState& input, Output output);
+  void Feed();
+  void Emit(const Batch& batch);
+  void Close();
+  void LogOutputs(size_t first);
+
+  Setup setup_;
+  const Actor& actor_;
+  std::vector<EdgeState*> inputs_;
+  std::unique_ptr<Source> source_;
+  std::unique_ptr<Tally> source_tally_;
+  std::unique_ptr<Pipeline> pipeline_;
+  std::deque<Sender> senders_;
+  std::deque<Parcel> outbox_;
+
+  // What the step has yet to give to the first operator, in this order.
+  bool is_reading_ = false;
+  Batch pending_batch_;
+  bool pending_end_ = false;
+  int pending_stream_ = 0;
+  std::vector<bool> has_schema_;  // By input.
+
+  State state_ = State::kWorking;
+  std::optional<int> wanted_stream_;
+  size_t origin_ = SIZE_MAX;
+  ChannelLineage lineage_;
+  uint64_t decisions_asked_ = 0;
+};
+
+}  // namespace tammar::internal

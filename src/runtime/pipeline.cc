@@ -1,0 +1,68 @@
+#include "runtime/pipeline.h"
+
+namespace tammar::internal {
+
+using Clock = std::chrono::steady_clock;
+
+Pipeline::Pipeline(std::span<const OperatorSpecPtr> specs, std::span<Meter> meters,
+                   ChannelContext& context) {
+  for (size_t i = 0; i < specs.size(); ++i) {
+    stages_.push_back(
+        {specs[i]->Open(context, meters[i].memory), std::make_unique<Tally>(meters[i])});
+  }
+  current_ = stages_.size() - 1;
+}
+
+void Pipeline::Push(Batch batch, int stream) {
+  auto since = Clock::now();
+  stages_[0].op->Push(std::move(batch), stream);
+  stages_[0].tally->Charge(since);
+}
+
+void Pipeline::Finish(int stream) {
+  auto since = Clock::now();
+  stages_[0].op->Finish(stream);
+  stages_[0].tally->Charge(since);
+}
+
+std::optional<int> Pipeline::WantedStream() const {
+  return first_ == 0 ? stages_[0].op->WantedStream() : std::nullopt;
+}
+
+Poll Pipeline::Pull(Batch& out) {
+  auto since = Clock::now();
+  bool has_moved_rows = false;
+  while (true) {
+    Stage& stage = stages_[current_];
+    Batch batch;
+    const Poll poll = stage.op->Pull(batch);
+    stage.tally->rows += batch.rows;
+    stage.tally->Charge(since);
+    if (poll == Poll::kYield || poll == Poll::kBlocked) return poll;
+    if (poll == Poll::kNeedsInput) {
+      if (current_ == 0) return poll;
+      TAMMAR_CHECK(current_ > first_);
+      --current_;
+      if (has_moved_rows) return Poll::kYield;
+      continue;
+    }
+    if (poll == Poll::kFinished) {
+      // Frees their state at once, and tells stages that were cut short that no more will come.
+      for (; first_ <= current_; ++first_) stages_[first_].op.reset();
+    }
+    if (current_ + 1 == stages_.size()) {
+      out = std::move(batch);
+      return poll;
+    }
+    has_moved_rows = true;
+    Stage& next = stages_[++current_];
+    if (poll == Poll::kFinished) {
+      next.op->Finish(0);
+    } else if (!std::exchange(next.has_schema, true) || batch.rows > 0) {
+      next.op->Push(std::move(batch), 0);
+    }
+    next.tally->Charge(since);
+  }
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,120 @@
+#include "runtime/sender.h"
+
+#include <algorithm>
+
+namespace tammar::internal {
+namespace {
+
+constexpr size_t kOutputBytes = size_t{1} << 20;
+
+}  // namespace
+
+Sender::Steps::Steps(std::vector<OperatorSpecPtr> specs, ChannelContext& context, Emit emit)
+    : specs_(std::move(specs)), meters_(specs_.size()), emit_(std::move(emit)) {
+  std::erase(specs_, nullptr);
+  if (specs_.empty()) return;
+  pipeline_.emplace(specs_, meters_, context);
+  Drain();
+}
+
+void Sender::Steps::Push(Batch batch) {
+  if (!pipeline_) return emit_(std::move(batch));
+  pipeline_->Push(std::move(batch), 0);
+  Drain();
+}
+
+void Sender::Steps::Finish() {
+  if (!pipeline_) return;
+  pipeline_->Finish(0);
+  Drain();
+}
+
+void Sender::Steps::Drain() {
+  while (true) {
+    Batch batch;
+    const Poll poll = pipeline_->Pull(batch);
+    if (poll == Poll::kNeedsInput || poll == Poll::kFinished) return;
+    TAMMAR_CHECK(poll != Poll::kBlocked);
+    if (poll == Poll::kOutput) emit_(std::move(batch));
+  }
+}
+
+Sender::Sender(const Edge& edge, size_t id, int targets, EdgeSchema& schema,
+               ChannelContext& context, std::deque<Parcel>& outbox)
+    : edge_(edge),
+      id_(id),
+      schema_(schema),
+      context_(context),
+      outbox_(outbox),
+      router_(edge.partitioner, context.channel(), context.channels(), targets),
+      open_outputs_(targets) {}
+
+void Sender::ChooseOrderOfSteps(const Schema& schema) {
+  const bool has_keys = std::ranges::all_of(
+      edge_.partitioner.keys, [&](const std::string& key) { return schema.Find(key).has_value(); });
+  std::vector<OperatorSpecPtr> before = {edge_.filter};
+  std::vector<OperatorSpecPtr> after;
+  std::ranges::copy(edge_.functions, std::back_inserter(has_keys ? after : before));
+  after.push_back(edge_.projection);
+  for (int target = 0; target < static_cast<int>(open_outputs_.size()); ++target) {
+    after_routing_.push_back(std::make_unique<Steps>(
+        after, context_, [this, target](Batch batch) { Pack(target, std::move(batch)); }));
+  }
+  before_routing_ =
+      std::make_unique<Steps>(before, context_, [this](const Batch& batch) { Route(batch); });
+}
+
+void Sender::Send(Batch batch) {
+  if (!before_routing_) ChooseOrderOfSteps(*batch.schema);
+  before_routing_->Push(std::move(batch));
+}
+
+void Sender::Route(const Batch& batch) {
+  // An empty batch goes nowhere, but tells the edge its schema.
+  if (batch.rows == 0) return after_routing_[0]->Push(batch);
+  for (RoutedBatch& part : router_.Route(batch)) {
+    after_routing_[part.target]->Push(std::move(part.batch));
+  }
+}
+
+void Sender::Pack(int target, Batch batch) {
+  // Until the types are settled they depend on timing, and so must not shape the outputs.
+  const bool keeps_batches = edge_.keeps_batches || !edge_.untyped_code.empty();
+  const size_t bytes = batch.Bytes();
+  if (bytes > (keeps_batches ? 64 : 2) * kOutputBytes && batch.rows > 1) {
+    const size_t half = batch.rows / 2;
+    Pack(target, batch.Slice(0, half));
+    Pack(target, batch.Slice(half, batch.rows - half));
+    return;
+  }
+  batch = schema_.Admit(std::move(batch));
+  if (batch.rows == 0) return;
+  const size_t batch_rows = context_.settings().batch_rows;
+  std::optional<BatchBuilder>& open = open_outputs_[target];
+  if (open && open->rows() + batch.rows > batch_rows) Seal(target);
+  if (!open) open.emplace(batch.schema);
+  open->Append(batch);
+  if (keeps_batches || 2 * open->rows() > batch_rows || open->bytes() >= kOutputBytes) Seal(target);
+}
+
+void Sender::Seal(int target) {
+  std::optional<BatchBuilder>& open = open_outputs_[target];
+  if (!open) return;
+  // Every output counts for something, so that those without columns fill a queue too.
+  constexpr size_t kOverheadBytes = 256;
+  const size_t bytes = open->bytes() + kOverheadBytes;
+  outbox_.push_back({id_, target, {open->Finish(), std::nullopt, bytes, context_.origin()}});
+  open.reset();
+}
+
+void Sender::Flush() {
+  for (int target = 0; target < static_cast<int>(open_outputs_.size()); ++target) Seal(target);
+}
+
+void Sender::Finish() {
+  if (before_routing_) before_routing_->Finish();
+  for (const auto& steps : after_routing_) steps->Finish();
+  Flush();
+}
+
+}  // namespace tammar::internal
