@@ -1,0 +1,24 @@
+#pragma once
+
+#include "expr/evaluator.h"
+#include "ops/join/join_table.h"
+
+namespace tammar::internal {
+
+/// Reduces a join's right input to what its table keeps. Not thread-safe.
+class BuildInput {
+ public:
+  BuildInput(const JoinOptions& options, const Schema& input);
+
+  const BuildLayout& layout() const { return layout_; }
+  /// A batch of the layout's schema, not yet compact.
+  Batch Reduce(const Batch& batch) {
+    return {layout_.schema, evaluator_->Evaluate(batch), batch.rows};
+  }
+
+ private:
+  BuildLayout layout_;
+  std::optional<Evaluator> evaluator_;
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,101 @@
+#include "ops/join/shared_join.h"
+#include "ops/join/side_by_side.h"
+
+namespace tammar::internal {
+namespace {
+
+// A channel as an actor of its own, so that a join's barriers wait for nobody else.
+class SoleChannel : public ChannelContext {
+ public:
+  explicit SoleChannel(ChannelContext& real) : ChannelContext(real.run(), 0, 1), real_(real) {}
+
+  bool Decide(bool observed) override { return real_.Decide(observed); }
+  void WakePeers() override {}
+  size_t origin() const override { return real_.origin(); }
+
+ private:
+  ChannelContext& real_;
+};
+
+struct Options {
+  ChannelJoinOptions join;
+  std::vector<Batch> given_right;  // Empty if the right side is stream 1.
+};
+
+class BuildProbeJoin : public Operator {
+ public:
+  BuildProbeJoin(const Options& options, ChannelContext& context, MemoryMeter& meter)
+      : given_right_(options.given_right),
+        context_(context),
+        sides_(options.join),
+        join_(sides_.Options(SideBySide::kLeft)) {
+    const auto shared = std::make_shared<SharedJoin>();
+    build_ = OpenJoinBuild(join_, shared, context_, meter);
+    probe_ = OpenJoinProbe(join_, shared, context_, meter);
+  }
+
+  void Push(Batch batch, int stream) override {
+    side(stream).Push(sides_.Rename(std::move(batch), stream), 0);
+  }
+
+  void Finish(int stream) override {
+    if (!sides_.HasSeen(stream)) Push(sides_.Placeholder(stream), stream);
+    side(stream).Finish(0);
+  }
+
+  Poll Pull(Batch& out) override {
+    if (build_) return Build();
+    const Poll poll = probe_->Pull(out);
+    if (poll == Poll::kOutput) out = sides_.Present(out);
+    return poll;
+  }
+
+  std::optional<int> WantedStream() const override {
+    return build_ ? SideBySide::kRight : SideBySide::kLeft;
+  }
+
+ private:
+  Operator& side(int stream) { return stream == SideBySide::kLeft ? *probe_ : *build_; }
+
+  Poll Build() {
+    Batch none;
+    const Poll poll = build_->Pull(none);
+    if (poll == Poll::kFinished) build_.reset();
+    if (poll != Poll::kNeedsInput) return Poll::kYield;
+    if (given_right_.empty()) return poll;
+    if (next_given_ < given_right_.size()) {
+      Push(given_right_[next_given_++], SideBySide::kRight);
+    } else {
+      Finish(SideBySide::kRight);
+    }
+    return Poll::kYield;
+  }
+
+  const std::vector<Batch>& given_right_;
+  size_t next_given_ = 0;
+  SoleChannel context_;
+  SideBySide sides_;
+  JoinOptions join_;
+  std::unique_ptr<Operator> build_;
+  std::unique_ptr<Operator> probe_;
+};
+
+}  // namespace
+
+OperatorSpecPtr BuildProbeJoinSpec(ChannelJoinOptions options) {
+  std::string description = "Build and probe " + SideBySide::Describe(options);
+  return MakeOperatorSpec<BuildProbeJoin>(std::move(description), Options{std::move(options)});
+}
+
+OperatorSpecPtr BroadcastJoinSpec(ChannelJoinOptions options, std::vector<Batch> right) {
+  TAMMAR_CHECK(!right.empty());
+  if (KeepsUnmatchedRight(options.kind)) {
+    Fail(Fault::kQuery, "a broadcast join cannot be a ", Name(options.kind),
+         " join: no channel knows which rows of the small table the others matched");
+  }
+  std::string description = "Broadcast " + SideBySide::Describe(options);
+  return MakeOperatorSpec<BuildProbeJoin>(std::move(description),
+                                          Options{std::move(options), std::move(right)});
+}
+
+}  // namespace tammar::internal

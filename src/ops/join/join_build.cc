@@ -1,0 +1,118 @@
+#include <algorithm>
+
+#include "ops/join/build_input.h"
+#include "ops/join/shared_join.h"
+
+namespace tammar::internal {
+namespace {
+
+class JoinBuild : public Operator {
+ public:
+  JoinBuild(const JoinOptions& options, std::shared_ptr<SharedJoin> join, ChannelContext& context,
+            MemoryMeter& meter)
+      : options_(options), join_(std::move(join)), context_(context) {
+    join_->build_parts.resize(context.channels());
+    part().memory = std::make_unique<Reservation>(*context.run().memory, meter);
+    for (const auto& [key, id] : options.key_filters) {
+      filter_slots_.emplace_back(key, KeyFilterSlot::Of(id, context.run()));
+    }
+  }
+
+  void Push(Batch batch, int /*stream*/) override {
+    if (!input_) part().layout = input_.emplace(options_, *batch.schema).layout();
+    batch = input_->Reduce(batch);
+    if (part().spilled) return Spill(batch);
+    batch = batch.Compact();
+    const bool fits = part().memory->Resize(part().memory->bytes() + TableBytes(batch));
+    part().chunks.Add(std::move(batch), input_->layout());
+    if (IsWorthSpilling() && context_.Decide(!fits)) SpillChunks();
+  }
+
+  void Finish(int /*stream*/) override {
+    phase_ = Phase::kCopying;
+    join_->collected.Arrive(context_, [this] { MakeTableUnlessSpilled(); });
+  }
+
+  Poll Pull(Batch& /*out*/) override {
+    if (phase_ == Phase::kCollecting) return Poll::kNeedsInput;
+    if (!join_->collected.is_open()) return Poll::kBlocked;
+    if (!join_->table) {
+      SpillChunks();
+      part().spilled->Flush();
+      return Poll::kFinished;
+    }
+    if (phase_ == Phase::kCopying) {
+      if (join_->table->CopyChunk()) return Poll::kYield;
+      phase_ = Phase::kIndexing;
+      join_->copied.Arrive(context_, [this] { PrepareIndex(); });
+    }
+    if (!join_->copied.is_open()) return Poll::kBlocked;
+    // Threads link rows in the order of their timing, which a replay could not repeat.
+    const bool takes_part = !context_.run().logs_lineage || context_.channel() == 0;
+    return takes_part && join_->table->IndexChunk() ? Poll::kYield : Poll::kFinished;
+  }
+
+ private:
+  enum class Phase : uint8_t { kCollecting, kCopying, kIndexing };
+
+  SharedJoin::BuildPart& part() { return join_->build_parts[context_.channel()]; }
+
+  // A small table costs less than the buffers that spill it, and rows without keys cannot be split.
+  bool IsWorthSpilling() {
+    constexpr size_t kSmallTable = size_t{4} << 20;
+    return !options_.keys.empty() &&
+           part().memory->bytes() > std::min(kSmallTable, context_.run().memory->limit() / 16);
+  }
+
+  void Spill(const Batch& batch) {
+    std::vector<Column> keys;
+    for (const size_t key : input_->layout().keys) keys.push_back(batch.columns[key]);
+    part().spilled->Add(batch, keys);
+  }
+
+  void SpillChunks() {
+    if (!part().spilled) part().spilled = std::make_unique<SpillPartitions>(context_.run());
+    for (Batch& chunk : part().chunks.batches) {
+      context_.run().CheckCancelled();
+      Spill(std::exchange(chunk, {}));
+    }
+    part().chunks = {};
+    part().memory->Resize(0);
+  }
+
+  void MakeTableUnlessSpilled() {
+    bool is_spilled = false;
+    for (const SharedJoin::BuildPart& each : join_->build_parts) {
+      if (each.layout) join_->layout = *each.layout;
+      is_spilled |= each.spilled != nullptr;
+    }
+    TAMMAR_CHECK(join_->layout.schema != nullptr);
+    if (is_spilled) return;
+    JoinTable::Chunks chunks;
+    for (SharedJoin::BuildPart& each : join_->build_parts) chunks.Add(std::move(each.chunks));
+    join_->table =
+        std::make_shared<JoinTable>(join_->layout, std::move(chunks), options_, context_.run());
+  }
+
+  void PrepareIndex() {
+    join_->table->PrepareIndex();
+    for (const auto& [key, slot] : filter_slots_) slot->filter = join_->table->filter(key);
+  }
+
+  const JoinOptions& options_;
+  std::shared_ptr<SharedJoin> join_;
+  ChannelContext& context_;
+  std::vector<std::pair<size_t, std::shared_ptr<KeyFilterSlot>>> filter_slots_;
+  std::optional<BuildInput> input_;
+  Phase phase_ = Phase::kCollecting;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> OpenJoinBuild(const JoinOptions& options,
+                                        std::shared_ptr<SharedJoin> join, ChannelContext& context,
+                                        MemoryMeter& meter) {
+  return std::make_unique<JoinBuild>(options, std::move(join), context, meter);
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,150 @@
+#include "ops/join/join_index.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/hash.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr size_t kPrefetchDistance = 16;
+
+uint64_t TagOf(uint64_t hash) {
+  return uint64_t{1} << (32 + (hash & 31)) | uint64_t{1} << (32 + (hash >> 5 & 31));
+}
+
+template <class T>
+void KeepEqualValues(const Vector& probe, const Vector& build, const RowPairs& pairs) {
+  uint32_t* probe_rows = pairs.probe->data();
+  uint32_t* build_rows = pairs.build->data();
+  const auto keep_if = [&](auto is_equal) {
+    size_t kept = 0;
+    for (size_t i = 0, size = pairs.size(); i < size; ++i) {
+      const uint32_t left = probe_rows[kept] = probe_rows[i];
+      const uint32_t right = build_rows[kept] = build_rows[i];
+      kept += is_equal(left, right);
+    }
+    pairs.Truncate(kept);
+  };
+  const auto values_equal = [left = probe.values<T>(), right = build.values<T>()](
+                                uint32_t i, uint32_t j) { return SqlEqual(left[i], right[j]); };
+  if (probe.validity() == nullptr && build.validity() == nullptr) return keep_if(values_equal);
+  // Nulls that match nothing were never linked or looked up, so two nulls here are equal.
+  keep_if([&](uint32_t i, uint32_t j) {
+    return probe.IsValid(i) == build.IsValid(j) && (!probe.IsValid(i) || values_equal(i, j));
+  });
+}
+
+}  // namespace
+
+JoinIndex::JoinIndex(std::vector<Key> keys, size_t rows, std::shared_ptr<KeyBitmap> bitmap,
+                     bool collide)
+    : keys_(std::move(keys)), bitmap_(std::move(bitmap)), collide_(collide) {
+  if (bitmap_) {
+    const size_t distinct = bitmap_->CountKeys();
+    heads_ = Buffer(distinct * sizeof(uint32_t));
+    if (distinct == rows) return;
+    std::fill_n(heads_.as<uint32_t>(), distinct, kNoRow);
+  } else {
+    const size_t slots = std::bit_ceil(std::max<size_t>(keys_.empty() ? 0 : rows * 3 / 2, 1024));
+    shift_ = 64 - std::countr_zero(slots);
+    heads_ = Buffer::Zeroed(slots * sizeof(uint64_t));
+  }
+  if (rows > 1 || bitmap_) links_ = Buffer(rows * sizeof(uint32_t));
+}
+
+IndicesPtr JoinIndex::RowsWithKeys(std::span<const Column> keys, size_t rows) const {
+  Buffer mask;
+  for (size_t k = 0; k < keys.size(); ++k) {
+    const uint8_t* valid = keys[k].vector()->validity();
+    if (valid == nullptr || keys_[k].nulls_match) continue;
+    if (!mask) std::fill_n(mask.Scratch<uint8_t>(rows), rows, 1);
+    for (size_t i = 0; i < rows; ++i) mask.as<uint8_t>()[i] &= valid[i];
+  }
+  return mask ? Indices::FromMask(mask.as<uint8_t>(), rows) : Indices::Sequence(0, rows);
+}
+
+void JoinIndex::Insert(size_t first, size_t count) {
+  std::vector<Column> keys;
+  keys.reserve(keys_.size());
+  for (const Key& key : keys_) keys.push_back(Column(key.values).Slice(first, count));
+  const IndicesPtr rows = RowsWithKeys(keys, count);
+  if (bitmap_) {
+    InsertRanked(*keys[0].vector(), *rows, first);
+  } else {
+    InsertHashed(keys, count, *rows, first);
+  }
+}
+
+void JoinIndex::InsertRanked(const Vector& keys, const Indices& rows, size_t first) {
+  Indices ranks(rows.size());
+  bitmap_->Rank(keys, rows, ranks.data());
+  auto* heads = heads_.as<uint32_t>();
+  auto* links = links_.as<uint32_t>();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const auto row = static_cast<uint32_t>(first + rows[i]);
+    if (links == nullptr) {
+      heads[ranks[i]] = row;
+    } else {
+      links[row] = std::atomic_ref(heads[ranks[i]]).exchange(row, std::memory_order_relaxed);
+    }
+  }
+}
+
+void JoinIndex::InsertHashed(std::span<const Column> keys, size_t count, const Indices& rows,
+                             size_t first) {
+  Buffer scratch;
+  auto* hashes = scratch.Scratch<uint64_t>(count);
+  HashRows(keys, count, hashes, collide_);
+  auto* slots = heads_.as<uint64_t>();
+  for (const uint32_t i : rows) {
+    __builtin_prefetch(slots + (hashes[std::min(i + kPrefetchDistance, count - 1)] >> shift_), 1);
+    const std::atomic_ref slot(slots[hashes[i] >> shift_]);
+    const uint64_t entry = TagOf(hashes[i]) | (first + i + 1);
+    uint64_t old = slot.load(std::memory_order_relaxed);
+    while (!slot.compare_exchange_weak(old, old >> 32 << 32 | entry, std::memory_order_relaxed)) {
+    }
+    if (links_) links_.as<uint32_t>()[first + i] = static_cast<uint32_t>(old) - 1;
+  }
+}
+
+RowPairs JoinIndex::FindChains(std::span<const Column> keys, size_t rows) const {
+  const RowPairs chains = RowPairs::Make(rows);
+  uint32_t* probe = chains.probe->data();
+  uint32_t* build = chains.build->data();
+  Buffer scratch;
+  if (bitmap_) {
+    auto* pass = scratch.Scratch<uint8_t>(rows);
+    bitmap_->Test(*keys[0].vector(), pass);
+    chains.Truncate(MaskToRows(pass, rows, probe));
+    bitmap_->Rank(*keys[0].vector(), *chains.probe, build);
+    const auto* heads = heads_.as<uint32_t>();
+    for (size_t i = 0, size = chains.size(); i < size; ++i) build[i] = heads[build[i]];
+    return chains;
+  }
+  auto* hashes = scratch.Scratch<uint64_t>(rows);
+  HashRows(keys, rows, hashes, collide_);
+  const auto* slots = heads_.as<uint64_t>();
+  const int shift = shift_;
+  const IndicesPtr keyed = RowsWithKeys(keys, rows);
+  size_t found = 0;
+  for (const uint32_t i : *keyed) {
+    __builtin_prefetch(slots + (hashes[std::min(i + kPrefetchDistance, rows - 1)] >> shift));
+    const uint64_t slot = slots[hashes[i] >> shift];
+    probe[found] = i;
+    build[found] = static_cast<uint32_t>(slot) - 1;
+    found += (TagOf(hashes[i]) & ~slot) == 0;
+  }
+  chains.Truncate(found);
+  return chains;
+}
+
+void JoinIndex::KeepEqual(std::span<const Column> keys, const RowPairs& pairs) const {
+  for (size_t k = 0; k < keys.size() && !bitmap_; ++k) {
+    VisitLayout(keys[k].type().layout(),
+                [&]<class T>() { KeepEqualValues<T>(*keys[k].vector(), *keys_[k].values, pairs); });
+  }
+}
+
+}  // namespace tammar::internal

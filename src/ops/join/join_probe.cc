@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <deque>
+
+#include "ops/join/matcher.h"
+#include "ops/join/shared_join.h"
+
+namespace tammar::internal {
+namespace {
+
+// Streams matches while its input lasts. After that it is the source for the rest of its pipeline:
+// of its share of the build rows that come last or, if the join spilled, of one round for each of
+// its share of the partitions.
+class JoinProbe : public Operator {
+ public:
+  JoinProbe(const JoinOptions& options, std::shared_ptr<SharedJoin> join, ChannelContext& context,
+            MemoryMeter& meter)
+      : options_(options),
+        join_(std::move(join)),
+        context_(context),
+        round_memory_(*context.run().memory, meter),
+        next_partition_(context.channel()) {
+    join_->probe_parts.resize(context.channels());
+  }
+
+  ~JoinProbe() override {
+    if (input_has_ended_) return;
+    join_->was_cut_short = true;
+    join_->probed.Arrive(context_);
+  }
+
+  void Push(Batch batch, int /*stream*/) override {
+    if (!matcher_) Bind(*batch.schema);
+    if (table_) {
+      matcher_->Start(std::move(batch), *table_);
+    } else {
+      spilled()->Add(batch, partitions_agree_ ? matcher_->Keys(batch) : std::vector<Column>());
+    }
+  }
+
+  void Finish(int /*stream*/) override {
+    TAMMAR_CHECK(matcher_.has_value());
+    if (!table_) {
+      spilled()->Flush();
+    } else if (EmitsBuildRowsLast(options_.kind)) {
+      const size_t rows = table_->rows().rows;
+      next_build_row_ = rows * context_.channel() / context_.channels();
+      end_build_row_ = rows * (context_.channel() + 1) / context_.channels();
+    }
+    input_has_ended_ = true;
+    join_->probed.Arrive(context_);
+  }
+
+  Poll Pull(Batch& out) override {
+    if (!matcher_) return Poll::kNeedsInput;
+    if (!std::exchange(has_sent_schema_, true)) {
+      out = Batch::Empty(matcher_->output_schema());
+      return Poll::kOutput;
+    }
+    if (matcher_->Next(out)) return out.rows > 0 ? Poll::kOutput : Poll::kYield;
+    if (!input_has_ended_) return Poll::kNeedsInput;
+    if (join_->table && next_build_row_ == end_build_row_) return Poll::kFinished;
+    if (!join_->probed.is_open()) return Poll::kBlocked;
+    if (join_->was_cut_short) return Poll::kFinished;
+    if (!round_probes_.empty()) {
+      const auto [part, batch] = round_probes_.front();
+      round_probes_.pop_front();
+      matcher_->Start(part->Read(*batch), *table_);
+      return Poll::kYield;
+    }
+    if (next_build_row_ == end_build_row_) return StartRound() ? Poll::kYield : Poll::kFinished;
+    const size_t count = std::min(context_.settings().batch_rows, end_build_row_ - next_build_row_);
+    out = matcher_->BuildRows(*table_, std::exchange(next_build_row_, next_build_row_ + count),
+                              count);
+    return Poll::kOutput;
+  }
+
+ private:
+  std::unique_ptr<SpillPartitions>& spilled() { return join_->probe_parts[context_.channel()]; }
+
+  std::shared_ptr<JoinTable> BuildTable(std::vector<Batch> batches) const {
+    return JoinTable::Build(join_->layout, std::move(batches), matcher_->key_types(), options_,
+                            context_.run());
+  }
+
+  void Bind(const Schema& probe) {
+    matcher_.emplace(options_, probe, join_->layout, context_.settings().batch_rows);
+    const std::vector<Type> built = join_->layout.key_types();
+    if (!join_->table) {
+      spilled() = std::make_unique<SpillPartitions>(context_.run());
+      partitions_agree_ =
+          std::ranges::equal(built, matcher_->key_types(), [](const Type& a, const Type& b) {
+            return a == b || (a.is_integer() && b.is_integer());
+          });
+    } else if (built == matcher_->key_types()) {
+      table_ = join_->table;
+    } else {
+      std::call_once(join_->retyping,
+                     [this] { join_->retyped_table = BuildTable({join_->table->rows()}); });
+      table_ = join_->retyped_table;
+    }
+  }
+
+  bool StartRound() {
+    // If the keys were spilled in a type that hashes otherwise, one round has to take them all.
+    const size_t width = partitions_agree_ ? 1 : SpillPartitions::kCount;
+    const size_t first = next_partition_ * width;
+    next_partition_ += context_.channels();
+    table_.reset();
+    if (first >= SpillPartitions::kCount) return false;
+    std::vector<Batch> build;
+    size_t bytes = 0;
+    for (size_t partition = first; partition < first + width; ++partition) {
+      for (const SharedJoin::BuildPart& part : join_->build_parts) {
+        for (const SpilledBatch& batch : part.spilled->partition(partition)) {
+          context_.run().CheckCancelled();
+          bytes += TableBytes(build.emplace_back(part.spilled->Read(batch)));
+        }
+      }
+      for (const auto& part : join_->probe_parts) {
+        for (const SpilledBatch& batch : part->partition(partition)) {
+          round_probes_.emplace_back(part.get(), &batch);
+        }
+      }
+    }
+    round_memory_.Resize(bytes);
+    table_ = BuildTable(std::move(build));
+    next_build_row_ = 0;
+    end_build_row_ = EmitsBuildRowsLast(options_.kind) ? table_->rows().rows : 0;
+    return true;
+  }
+
+  const JoinOptions& options_;
+  std::shared_ptr<SharedJoin> join_;
+  ChannelContext& context_;
+  std::optional<Matcher> matcher_;
+  std::shared_ptr<JoinTable> table_;
+  bool has_sent_schema_ = false;
+  bool input_has_ended_ = false;
+  size_t next_build_row_ = 0;
+  size_t end_build_row_ = 0;
+
+  bool partitions_agree_ = true;
+  Reservation round_memory_;
+  size_t next_partition_;
+  std::deque<std::pair<const SpillPartitions*, const SpilledBatch*>> round_probes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> OpenJoinProbe(const JoinOptions& options,
+                                        std::shared_ptr<SharedJoin> join, ChannelContext& context,
+                                        MemoryMeter& meter) {
+  return std::make_unique<JoinProbe>(options, std::move(join), context, meter);
+}
+
+}  // namespace tammar::internal

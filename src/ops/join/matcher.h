@@ -1,0 +1,69 @@
+#pragma once
+
+#include "expr/evaluator.h"
+#include "ops/join/join_table.h"
+
+namespace tammar::internal {
+
+/// Probes join tables with batches of one schema, and forms the join's output. Not thread-safe.
+class Matcher {
+ public:
+  /// `options` outlives it. Throws a query error if two keys cannot be compared.
+  Matcher(const JoinOptions& options, const Schema& probe, const BuildLayout& build,
+          size_t batch_rows);
+
+  /// The types in which keys are compared. A table's keys must have them.
+  const std::vector<Type>& key_types() const { return key_types_; }
+  const SchemaPtr& output_schema() const { return output_; }
+  std::vector<Column> Keys(const Batch& probe) { return keys_of_->Evaluate(probe); }
+
+  /// `table` must live until Next has returned false.
+  void Start(Batch probe, JoinTable& table);
+  /// Does a bounded piece of work and stores its rows, which may be none; false if none is left.
+  bool Next(Batch& out);
+
+  /// What the kind emits last of the given build rows, once every probe is over.
+  Batch BuildRows(JoinTable& table, size_t first, size_t count) const;
+
+ private:
+  enum class Side : uint8_t { kProbe, kBuild, kMark };
+  // Where the columns of a batch of pairs come from.
+  struct Columns {
+    Columns(const std::vector<std::string>& names, const std::string& mark, const Schema& probe,
+            const Schema& build);
+    // A null `probe` or `build` gives nulls, and null `probe_rows` all rows.
+    Batch Assemble(const Batch* probe, const IndicesPtr& probe_rows, const Batch* build,
+                   const IndicesPtr& build_rows) const;
+
+    SchemaPtr schema;
+    std::vector<std::pair<Side, size_t>> sources;
+  };
+
+  RowPairs TakeCandidates();
+  RowPairs KeepMatches(RowPairs pairs);
+  void NoteMatches(const RowPairs& pairs);
+  void DropFinishedChains();
+  IndicesPtr UnlessAll(const IndicesPtr& probe_rows) const;
+  Batch ProbeRows();
+
+  const JoinOptions& options_;
+  size_t batch_rows_;
+  bool emits_pairs_;
+  std::vector<Type> key_types_;
+  std::optional<Evaluator> keys_of_;
+  Columns output_columns_;
+  SchemaPtr output_;
+  std::optional<Columns> residual_columns_;
+  std::optional<Predicate> residual_;
+
+  Batch probe_;
+  JoinTable* table_ = nullptr;
+  std::vector<Column> keys_;
+  RowPairs chains_;  // The next candidate of each probe row that has one.
+  // By probe row: whether it has matched. For kinds that only mark build rows: whether another
+  // probe has marked the rest of its chain.
+  Buffer settled_;
+  bool owes_probe_rows_ = false;
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <mutex>
+
+#include "graph/barrier.h"
+#include "ops/join/join_table.h"
+#include "ops/join/spill_partitions.h"
+
+namespace tammar::internal {
+
+/// What the build and probe channels of one hash join share in one run. A channel writes only its
+/// own entry of a vector; the barriers and the order of the two actors guard the rest.
+struct SharedJoin {
+  struct BuildPart {
+    std::optional<BuildLayout> layout;
+    JoinTable::Chunks chunks;
+    std::unique_ptr<Reservation> memory;
+    std::unique_ptr<SpillPartitions> spilled;
+  };
+
+  std::vector<BuildPart> build_parts;
+  Barrier collected;
+  Barrier copied;
+
+  /// The outcome of the build: no table means that all parts are spilled.
+  BuildLayout layout;
+  std::shared_ptr<JoinTable> table;
+
+  /// The table again, for a probe side whose key types became known too late to be planned for.
+  std::once_flag retyping;
+  std::shared_ptr<JoinTable> retyped_table;
+
+  std::vector<std::unique_ptr<SpillPartitions>> probe_parts;
+  Barrier probed;
+  /// A probe channel was stopped early, because its consumer had all the rows that it wanted.
+  std::atomic<bool> was_cut_short = false;
+};
+
+std::unique_ptr<Operator> OpenJoinBuild(const JoinOptions& options,
+                                        std::shared_ptr<SharedJoin> join, ChannelContext& context,
+                                        MemoryMeter& meter);
+std::unique_ptr<Operator> OpenJoinProbe(const JoinOptions& options,
+                                        std::shared_ptr<SharedJoin> join, ChannelContext& context,
+                                        MemoryMeter& meter);
+
+}  // namespace tammar::internal
