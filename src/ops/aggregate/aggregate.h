@@ -30,13 +30,16 @@ struct AggregateOptions {
 /// All stages of one aggregation take the same keys and aggregates. Values come out as the keys and
 /// then the aggregates, and without keys as exactly one row a channel. State comes out as the keys
 /// under their names, then private columns that carry their own types; a key may occur in it many
-/// times, and it may be emitted before the input ends.
+/// times, and it may be emitted before the input ends. An input without any batch gives none,
+/// unless the result is the one row of values.
 OperatorSpecPtr AggregateSpec(AggregateOptions options);
 
 /// Throws a query error for an unknown function or wrong arguments. Unknown if an argument is.
 Type TypeOf(const AggregateCall& call, const Schema& input);
 
 bool IsAggregateFunction(std::string_view name);
+/// In alphabetical order, aliases included.
+std::vector<std::string> AggregateFunctionNames();
 
 /// Streams out, with all its columns, the first row that has each value of `keys`.
 OperatorSpecPtr DistinctSpec(std::vector<std::string> keys);

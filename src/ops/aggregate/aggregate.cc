@@ -1,0 +1,179 @@
+#include "ops/aggregate/aggregate.h"
+
+#include "expr/print.h"
+#include "ops/aggregate/grouped_state.h"
+#include "ops/aggregate/partitioned_spill.h"
+#include "ops/sort/holding.h"
+
+namespace tammar::internal {
+namespace {
+
+class Aggregation : public Operator {
+ public:
+  Aggregation(const AggregateOptions& options, ChannelContext& context, MemoryMeter& meter)
+      : options_(options), context_(context), reservation_(*context.run().memory, meter) {}
+
+  void Push(Batch batch, int /*stream*/) final {
+    if (!state_) state_.emplace(options_, *batch.schema, options_.mode.takes_state, context_.run());
+    input_.Set(std::move(batch));
+  }
+  void Finish(int /*stream*/) override { has_ended_ = true; }
+
+ protected:
+  Poll AwaitInput() const { return input_.has_rows() ? Poll::kYield : Poll::kNeedsInput; }
+
+  Batch Drain(size_t count) {
+    Batch batch = state_->Drain(count);
+    if (!state_->is_draining()) reservation_.Resize(0);
+    return batch;
+  }
+
+  const AggregateOptions& options_;
+  ChannelContext& context_;
+  Reservation reservation_;
+  std::optional<GroupedState> state_;
+  PendingInput input_;
+  bool has_ended_ = false;
+};
+
+// Gives state. It reduces what fits in the cache and emits the rest, so it never spills.
+class PartialAggregation final : public Aggregation {
+ public:
+  using Aggregation::Aggregation;
+
+  Poll Pull(Batch& out) override {
+    if (!state_) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
+    if (state_->is_draining()) return Emit(Drain(context_.settings().batch_rows), out);
+    if (input_.has_rows()) return rows_to_pass_ > 0 ? Pass(out) : Reduce(out);
+    if (!has_ended_) return Poll::kNeedsInput;
+    return rows_held_ > 0 || !has_emitted_ ? Flush(out) : Poll::kFinished;
+  }
+
+ private:
+  static constexpr size_t kMaxGroups = size_t{1} << 18;
+  static constexpr size_t kMaxBytes = size_t{16} << 20;
+  // A table that has not reduced its rows is tried again after this many times as many.
+  static constexpr size_t kPause = 16;
+
+  Poll Reduce(Batch& out) {
+    const Batch batch = input_.Take();
+    state_->Add(batch);
+    rows_held_ += batch.rows;
+    const bool is_refused = MustRelease(context_, reservation_, state_->bytes());
+    const bool is_full = state_->groups() >= kMaxGroups || state_->value_bytes() >= kMaxBytes;
+    if (!is_full && !is_refused) return AwaitInput();
+    if (!options_.keys.empty() && state_->groups() * 5 > rows_held_ * 4) {
+      rows_to_pass_ = kPause * rows_held_;
+    }
+    return Flush(out);
+  }
+
+  Poll Pass(Batch& out) {
+    const Batch batch = input_.Take(context_.settings().batch_rows);
+    rows_to_pass_ -= std::min(rows_to_pass_, batch.rows);
+    return Emit(state_->Convert(batch), out);
+  }
+
+  Poll Flush(Batch& out) {
+    rows_held_ = 0;
+    return Emit(Drain(context_.settings().batch_rows), out);
+  }
+
+  Poll Emit(Batch batch, Batch& out) {
+    out = std::move(batch);
+    has_emitted_ = true;
+    return Poll::kOutput;
+  }
+
+  size_t rows_held_ = 0;
+  size_t rows_to_pass_ = 0;
+  bool has_emitted_ = false;
+};
+
+// Gives values. It works in rounds: the input first, then each partition that was spilled. A round
+// either emits all its groups or spills them all.
+class FinalAggregation final : public Aggregation {
+ public:
+  using Aggregation::Aggregation;
+
+  void Finish(int stream) override {
+    Aggregation::Finish(stream);
+    if (!state_ && options_.keys.empty())
+      state_.emplace(options_, NullInput(), false, context_.run());
+  }
+
+  Poll Pull(Batch& out) override {
+    if (!state_) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
+    if (is_spilling_) return SpillSome();
+    if (input_.has_rows()) {
+      state_->Add(input_.Take());
+      return CheckMemory() ? Poll::kYield : AwaitInput();
+    }
+    if (!has_ended_) return Poll::kNeedsInput;
+    if (spill_.has_unread()) {
+      state_->AddState(spill_.Read());
+      if (spill_.has_unread()) CheckMemory();
+      return Poll::kYield;
+    }
+    if (is_round_over_) {
+      is_round_over_ = !spill_.OpenNext();
+      return is_round_over_ ? Poll::kFinished : Poll::kYield;
+    }
+    if (spill_.has_written()) {
+      SpillSome();
+      is_round_over_ = true;
+      return Poll::kYield;
+    }
+    out = state_->Finish(Drain(context_.settings().batch_rows));
+    is_round_over_ = !state_->is_draining();
+    return Poll::kOutput;
+  }
+
+ private:
+  // Stands in for the schema of a stream that had no batch.
+  Schema NullInput() const {
+    NameSet names;
+    for (const NamedAggregate& aggregate : options_.aggregates) {
+      CollectColumns(AggregateRef(aggregate.call), names);
+    }
+    std::vector<Field> fields;
+    for (const std::string& name : names) fields.push_back({name, TypeId::kNull});
+    return Schema(std::move(fields));
+  }
+
+  bool CheckMemory() {
+    is_spilling_ = MustRelease(context_, reservation_, state_->bytes()) && state_->groups() > 1 &&
+                   spill_.can_split();
+    return is_spilling_;
+  }
+
+  Poll SpillSome() {
+    const Batch state = Drain(PartitionedSpill::kWriteRows);
+    spill_.Write(state, std::span(state.columns).first(options_.keys.size()));
+    is_spilling_ = state_->is_draining();
+    return Poll::kYield;
+  }
+
+  PartitionedSpill spill_{context_.run()};
+  bool is_spilling_ = false;
+  bool is_round_over_ = false;
+};
+
+}  // namespace
+
+std::string AggregateMode::ToString() const {
+  if (takes_state) return gives_state ? "PartialReduce" : "Final";
+  return gives_state ? "Partial" : "Single";
+}
+
+OperatorSpecPtr AggregateSpec(AggregateOptions options) {
+  std::string description = Cat("Aggregate ", options.mode);
+  if (!options.aggregates.empty()) description += Cat(' ', ToSql(options.aggregates));
+  if (!options.keys.empty()) description += Cat(" by ", ToSql(options.keys));
+  if (options.mode.gives_state) {
+    return MakeOperatorSpec<PartialAggregation>(std::move(description), std::move(options));
+  }
+  return MakeOperatorSpec<FinalAggregation>(std::move(description), std::move(options));
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,51 @@
+// Reads columns in tight loops, whatever their encoding.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/column.h"
+
+namespace tammar::internal {
+
+/// Calls `use(at)`, where at(row) is the row's raw value. `use` is compiled twice.
+template <class T, class Use>
+decltype(auto) WithValues(const Column& column, Use&& use) {
+  if (column.indices()) {
+    return use([values = column.vector()->values<T>(), rows = column.indices()->data()](
+                   size_t row) -> const T& { return values[rows[row]]; });
+  }
+  const VectorPtr flat = column.Flat();
+  return use([values = flat->values<T>()](size_t row) -> const T& { return values[row]; });
+}
+
+/// VisitLayout for the integer layouts of up to 64 bits.
+template <class Visitor>
+decltype(auto) VisitShortInteger(Layout layout, Visitor&& visit) {
+  if (layout == Layout::kByte) return visit.template operator()<uint8_t>();
+  if (layout == Layout::kInt32) return visit.template operator()<int32_t>();
+  TAMMAR_CHECK(layout == Layout::kInt64);
+  return visit.template operator()<int64_t>();
+}
+
+/// A flat column whose row i is `value_of(i)`, or null where that is an empty optional.
+template <class T, class ValueOf>
+Column GenerateColumn(const Type& type, size_t rows, ValueOf value_of) {
+  const auto vector = Vector::Make(type, rows);
+  T* values = vector->template mutable_values<T>();
+  for (size_t row = 0; row < rows; ++row) {
+    const std::optional<T> value = value_of(row);
+    values[row] = value.value_or(T{});
+    if (!value) vector->mutable_validity()[row] = 0;
+  }
+  return Column(vector);
+}
+
+inline std::vector<Type> TypesOf(std::span<const Column> columns) {
+  std::vector<Type> types;
+  for (const Column& column : columns) types.push_back(column.type());
+  return types;
+}
+
+}  // namespace tammar::internal

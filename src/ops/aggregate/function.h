@@ -1,0 +1,61 @@
+// What an aggregate function consists of, and the table of them.
+#pragma once
+
+#include "expr/expr.h"
+#include "graph/context.h"
+#include "ops/aggregate/accumulator.h"
+
+namespace tammar::internal {
+
+/// What a function makes its results from.
+struct FinalState {
+  const AggregateCall& call;
+  size_t groups;
+  /// The state columns of the function's accumulators, in turn. For a function without
+  /// accumulators: all values of its argument, nulls too, with group g at [offsets[g],
+  /// offsets[g + 1]).
+  std::span<const Column> columns;
+  std::span<const uint32_t> offsets;
+  const RunContext& run;
+};
+
+struct AggregateFunction {
+  std::vector<std::string_view> names;
+  /// Each is fed the arguments. Calls that agree in kind, arguments and filter share one.
+  std::vector<const AccumulatorKind*> accumulators;
+  /// Also defines the result type, and checks constant arguments: it is tried on no groups.
+  Column (*finish)(const FinalState& state);
+  /// Whether a type may be an argument; all may if this is null. The null type always may.
+  bool (*accepts)(const Type& type) = nullptr;
+  size_t min_args = 1;
+  size_t max_args = 1;
+  /// The arguments after these are constants, which only `finish` reads.
+  size_t row_args = 1;
+  bool depends_on_order = false;
+  bool depends_on_duplicates = true;
+  /// Adds the argument TRUE, which tells a group with a null from one without rows.
+  bool marks_rows = false;
+};
+
+/// Throws a query error for an unknown name or a wrong number of arguments.
+const AggregateFunction& FunctionOf(const AggregateCall& call);
+
+/// The value of `expr`, an argument of `call`. Throws a query error unless it is a constant.
+Value ConstantArgument(const AggregateCall& call, const ExprPtr& expr, const Type& type);
+
+inline bool IsNumeric(const Type& type) { return type.is_numeric(); }
+inline bool IsBoolean(const Type& type) { return type.is(TypeId::kBool); }
+/// The types that have a value between any two.
+inline bool IsContinuous(const Type& type) {
+  return type.is_numeric() || (type.id() >= TypeId::kDate && type.id() <= TypeId::kDuration);
+}
+inline Column FirstStateColumn(const FinalState& state) { return state.columns[0]; }
+
+// The families of functions, a source file each.
+std::vector<AggregateFunction> SumFunctions();
+std::vector<AggregateFunction> ExtremeFunctions();
+std::vector<AggregateFunction> MomentFunctions();
+std::vector<AggregateFunction> HolisticFunctions();
+std::vector<AggregateFunction> SketchFunctions();
+
+}  // namespace tammar::internal

@@ -1,0 +1,165 @@
+#include "ops/aggregate/group_index.h"
+
+#include "ops/aggregate/column_access.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr uint64_t kHashBits = 0xFFFFFFFF00000000;
+
+struct DenseKey {
+  int64_t value;
+  bool is_valid = true;
+};
+
+}  // namespace
+
+bool DenseIndex::Supports(const Type& type) {
+  const Layout layout = type.layout();
+  return layout == Layout::kByte || layout == Layout::kInt32 || layout == Layout::kInt64;
+}
+
+bool DenseIndex::AddPage(int64_t page, size_t keys) {
+  constexpr size_t kFreeSlots = size_t{1} << 18;
+  constexpr size_t kSlotsPerKey = 16;
+  constexpr int64_t kMaxDirectory = int64_t{1} << 18;
+  if (directory_.empty()) first_page_ = page;
+  const int64_t first = std::min(first_page_, page);
+  const int64_t end = std::max(first_page_ + std::ssize(directory_), page + 1);
+  if (end - first > kMaxDirectory) return false;
+  if (pages_.size() * kPageSlots > kFreeSlots + kSlotsPerKey * keys) return false;
+  directory_.insert(directory_.begin(), first_page_ - first, nullptr);
+  directory_.resize(end - first);
+  first_page_ = first;
+  directory_[page - first] = pages_.emplace_back(Buffer::Zeroed(kPageBytes)).as<uint32_t>();
+  return true;
+}
+
+template <bool kMostlyKnown, class KeyAt>
+std::optional<size_t> DenseIndex::AssignRows(KeyAt key_at, size_t rows, size_t groups,
+                                             uint32_t* ids, uint32_t* fresh) {
+  size_t count = 0;
+  for (size_t row = 0; row < rows;) {
+    uint32_t* const* directory = directory_.data();
+    const size_t pages = directory_.size();
+    const int64_t first_page = first_page_;
+    for (; row < rows; ++row) {
+      const DenseKey key = key_at(row);
+      uint32_t* slot = &null_slot_;
+      if (key.is_valid) {
+        const auto page = static_cast<size_t>((key.value >> kPageBits) - first_page);
+        if (page >= pages || directory[page] == nullptr) [[unlikely]]
+          break;
+        slot = directory[page] + (key.value & (kPageSlots - 1));
+      }
+      uint32_t found = *slot;
+      // While new keys are frequent, a branch on them would be mispredicted.
+      if (!kMostlyKnown || found == 0) {
+        const uint32_t is_new = found == 0;
+        found |= static_cast<uint32_t>(groups + count + 1) & -is_new;
+        *slot = found;
+        fresh[count] = static_cast<uint32_t>(row);
+        count += is_new;
+      }
+      ids[row] = found - 1;
+    }
+    if (row < rows && !AddPage(key_at(row).value >> kPageBits, groups + rows)) return std::nullopt;
+  }
+  mostly_known_ = count * 16 < rows;
+  return count;
+}
+
+std::optional<size_t> DenseIndex::Assign(const Column& key, size_t groups, uint32_t* ids,
+                                         uint32_t* fresh) {
+  const auto assign = [&]<class T>() {
+    if (key.vector()->validity() != nullptr) {
+      const auto key_at = [&](size_t row) { return DenseKey{key.At<T>(row), key.IsValid(row)}; };
+      return AssignRows<false>(key_at, key.size(), groups, ids, fresh);
+    }
+    return WithValues<T>(key, [&](auto at) {
+      const auto key_at = [at](size_t row) { return DenseKey{at(row)}; };
+      return mostly_known_ ? AssignRows<true>(key_at, key.size(), groups, ids, fresh)
+                           : AssignRows<false>(key_at, key.size(), groups, ids, fresh);
+    });
+  };
+  return VisitShortInteger(key.type().layout(), assign);
+}
+
+void HashIndex::Insert(uint64_t slot) {
+  auto* slots = slots_.as<uint64_t>();
+  size_t at = slot >> shift_;
+  while (slots[at] != 0) at = (at + 1) & (capacity_ - 1);
+  slots[at] = slot;
+}
+
+void HashIndex::Reserve(size_t groups) {
+  // Small tables stay emptier: they cost little, and searches then rarely take a second step.
+  constexpr size_t kSmall = size_t{1} << 18;
+  if (2 * groups <= capacity_) return;
+  const size_t needed = std::bit_ceil(2 * groups);
+  const size_t old_capacity = std::exchange(capacity_, needed < kSmall ? 2 * needed : needed);
+  shift_ = 64 - std::countr_zero(capacity_);
+  Buffer old = std::exchange(slots_, Buffer::Zeroed(capacity_ * sizeof(uint64_t)));
+  auto* used = old.as<uint64_t>();
+  size_t count = 0;
+  for (size_t i = 0; i < old_capacity; ++i) {
+    const uint64_t slot = used[i];
+    used[count] = slot;
+    count += slot != 0;
+  }
+  for (size_t i = 0; i < count; ++i) Insert(used[i]);
+}
+
+void HashIndex::Fill(std::span<const uint64_t> hashes) {
+  Reserve(hashes.size());
+  for (size_t i = 0; i < hashes.size(); ++i) Insert((hashes[i] & kHashBits) | (i + 1));
+}
+
+template <class Start>
+void HashIndex::Search(const uint64_t* hashes, size_t count, size_t groups, Outcome& outcome,
+                       Start start) {
+  auto* slots = slots_.as<uint64_t>();
+  const size_t mask = capacity_ - 1;
+  const Outcome out = outcome;
+  size_t fresh = 0;
+  size_t matching = 0;
+  for (size_t i = 0; i < count; ++i) {
+    auto [row, at] = start(i);
+    const uint64_t bits = hashes[row] & kHashBits;
+    uint64_t slot = slots[at];
+    while (static_cast<int>(slot != 0) & static_cast<int>((slot & kHashBits) != bits)) {
+      at = (at + 1) & mask;
+      slot = slots[at];
+    }
+    const uint64_t is_new = slot == 0;
+    slot |= (bits | (groups + fresh + 1)) & -is_new;
+    slots[at] = slot;
+    out.ids[row] = static_cast<uint32_t>(slot) - 1;
+    out.slots[row] = static_cast<uint32_t>(at);
+    out.fresh[fresh] = row;
+    out.matching[matching] = row;
+    fresh += is_new;
+    matching += 1 - is_new;
+  }
+  outcome.fresh_count = fresh;
+  outcome.matching_count = matching;
+}
+
+void HashIndex::Probe(std::span<const uint64_t> hashes, size_t groups, Outcome& outcome) {
+  constexpr size_t kLookAhead = 24;
+  Search(
+      hashes.data(), hashes.size(), groups, outcome,
+      [hashes, slots = slots_.as<uint64_t>(), shift = shift_](size_t i) {
+        __builtin_prefetch(slots + (hashes[std::min(i + kLookAhead, hashes.size() - 1)] >> shift));
+        return std::pair(static_cast<uint32_t>(i), hashes[i] >> shift);
+      });
+}
+
+void HashIndex::ProbeFurther(const uint64_t* hashes, std::span<const uint32_t> rows, size_t groups,
+                             Outcome& outcome) {
+  Search(hashes, rows.size(), groups, outcome, [&](size_t i) {
+    return std::pair(rows[i], (size_t{outcome.slots[rows[i]]} + 1) & (capacity_ - 1));
+  });
+}
+
+}  // namespace tammar::internal

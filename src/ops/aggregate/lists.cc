@@ -1,0 +1,143 @@
+#include "ops/aggregate/lists.h"
+
+#include <arrow/array/array_nested.h>
+#include <arrow/buffer.h>
+#include <arrow/type.h>
+#include <arrow/util/bit_util.h>
+
+#include <numeric>
+
+#include "core/arrow_bridge.h"
+#include "ops/aggregate/group_table.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr size_t kMaxValues = INT32_MAX;
+
+class RowCollector final : public Accumulator {
+ public:
+  RowCollector(std::span<const Type> types, size_t distinct_columns, bool collide)
+      : distinct_columns_(distinct_columns) {
+    for (const Type& type : types) columns_.emplace_back(type);
+    if (distinct_columns == 0) return;
+    std::vector<Type> keys(types.begin(), types.begin() + static_cast<ptrdiff_t>(distinct_columns));
+    keys.emplace_back(TypeId::kInt32);
+    distinct_.emplace(keys, collide);
+  }
+
+  void Resize(size_t groups) override { groups_ = groups; }
+
+  void Update(std::span<const Column> args, const Assignment& rows) override {
+    if (owners_.size() + rows.ids.size() > kMaxValues) {
+      Fail(Fault::kResources, "an aggregate cannot hold more than ", kMaxValues, " values at once");
+    }
+    const Column owners(
+        Vector::Borrow(TypeId::kInt32, rows.ids.size(), rows.ids.data(), nullptr, nullptr));
+    if (distinct_) {
+      std::vector<Column> keys(args.begin(),
+                               args.begin() + static_cast<ptrdiff_t>(distinct_columns_));
+      keys.push_back(owners);
+      distinct_->Assign(keys);
+    }
+    const auto append = [&](ColumnBuilder& to, const Column& column) {
+      distinct_ ? to.Append(column, distinct_->fresh_rows()) : to.Append(column);
+    };
+    append(owners_, owners);
+    for (size_t i = 0; i < columns_.size(); ++i) append(columns_[i], args[i]);
+  }
+
+  void Merge(std::span<const Column> state, const Assignment& rows) override {
+    std::vector<Column> values;
+    Lists lists;
+    for (const Column& column : state) {
+      lists = Lists::Of(column);
+      values.push_back(lists.values);
+    }
+    const IndicesPtr ids = Indices::Copy(rows.ids)->Take(*lists.Owners());
+    Update(values, Assignment(*ids, rows.groups, false));
+  }
+
+  void Export(size_t first, size_t count, std::vector<Column>& out) override {
+    if (finished_.empty()) SortByGroup();
+    const uint32_t begin = starts_[first];
+    Lists lists;
+    for (size_t i = 0; i <= count; ++i) lists.offsets.push_back(starts_[first + i] - begin);
+    for (const VectorPtr& column : finished_) {
+      lists.values = Column(Gather(column, order_.data() + begin, lists.offsets.back()));
+      out.push_back(lists.ToColumn());
+    }
+  }
+
+  size_t bytes() const override {
+    // Each distinct row takes about two slots of the index.
+    size_t bytes = owners_.bytes() + (distinct_ ? distinct_->key_bytes() + 16 * owners_.size() : 0);
+    for (const ColumnBuilder& column : columns_) bytes += column.bytes();
+    return bytes;
+  }
+
+ private:
+  void SortByGroup() {
+    distinct_.reset();
+    const std::span owners(owners_.values<uint32_t>(), owners_.size());
+    // Shifted by one, so that filling a group leaves the start of the next behind.
+    starts_.assign(groups_ + 2, 0);
+    for (const uint32_t group : owners) ++starts_[group + 2];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    order_.resize(owners.size());
+    for (uint32_t row = 0; row < owners.size(); ++row) order_[starts_[owners[row] + 1]++] = row;
+    for (ColumnBuilder& column : columns_) finished_.push_back(column.Finish());
+  }
+
+  size_t distinct_columns_;
+  size_t groups_ = 0;
+  std::optional<GroupTable> distinct_;
+  ColumnBuilder owners_{TypeId::kInt32};
+  std::vector<ColumnBuilder> columns_;
+  std::vector<VectorPtr> finished_;
+  std::vector<uint32_t> starts_;
+  std::vector<uint32_t> order_;
+};
+
+}  // namespace
+
+Lists Lists::Of(const Column& column) {
+  const VectorPtr flat = column.Flat();
+  const auto& array = static_cast<const arrow::ListArray&>(*flat->array());
+  const int32_t first = array.length() == 0 ? 0 : array.value_offset(0);
+  Lists lists{.offsets = {0}};
+  for (int64_t i = 1; i <= array.length(); ++i)
+    lists.offsets.push_back(array.value_offset(i) - first);
+  lists.values = ImportArray(ArrowSlice(array.values(), first, lists.offsets.back()));
+  return lists;
+}
+
+Column Lists::ToColumn(bool empty_is_null) const {
+  const auto count = std::ssize(offsets) - 1;
+  std::vector<uint8_t> validity(arrow::bit_util::BytesForBits(count));
+  for (int64_t i = 0; i < count; ++i) {
+    arrow::bit_util::SetBitTo(validity.data(), i, !empty_is_null || offsets[i] != offsets[i + 1]);
+  }
+  const auto type = arrow::list(values.type().ToArrow());
+  auto array = std::make_shared<arrow::ListArray>(type, count, arrow::Buffer::FromVector(offsets),
+                                                  ExportColumn(values),
+                                                  arrow::Buffer::FromVector(std::move(validity)));
+  return Column(Vector::Wrap(Type::FromArrow(type), std::move(array)));
+}
+
+IndicesPtr Lists::Owners() const {
+  const auto owners = Indices::Make(offsets.back());
+  for (uint32_t i = 0; i + 1 < offsets.size(); ++i) {
+    std::fill(owners->data() + offsets[i], owners->data() + offsets[i + 1], i);
+  }
+  return owners;
+}
+
+Type ElementType(const Type& list) { return Type::FromArrow(list.ToArrow()->field(0)->type()); }
+
+AccumulatorPtr MakeRowCollector(std::span<const Type> types, size_t distinct_columns,
+                                bool collide) {
+  return std::make_unique<RowCollector>(types, distinct_columns, collide);
+}
+
+}  // namespace tammar::internal

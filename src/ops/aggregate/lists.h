@@ -1,0 +1,27 @@
+// Keeps all rows of each group, for DISTINCT, ORDER BY and functions such as median.
+#pragma once
+
+#include "ops/aggregate/accumulator.h"
+
+namespace tammar::internal {
+
+/// A list column taken apart: list i is values[offsets[i], offsets[i + 1]).
+struct Lists {
+  Column values;
+  std::vector<uint32_t> offsets;
+
+  /// `column` has no nulls.
+  static Lists Of(const Column& column);
+  /// With `empty_is_null`, a list without values becomes a null.
+  Column ToColumn(bool empty_is_null = false) const;
+  /// The list that each value belongs to.
+  IndicesPtr Owners() const;
+};
+
+Type ElementType(const Type& list);
+
+/// An accumulator whose state is a list for each column. Of the rows of a group that agree in the
+/// first `distinct_columns`, if there are any such columns, it keeps the first.
+AccumulatorPtr MakeRowCollector(std::span<const Type> types, size_t distinct_columns, bool collide);
+
+}  // namespace tammar::internal

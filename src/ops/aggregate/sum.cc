@@ -1,0 +1,232 @@
+// count, sum and avg.
+#include <cmath>
+
+#include "expr/cast.h"
+#include "expr/print.h"
+#include "ops/aggregate/function.h"
+
+namespace tammar::internal {
+namespace {
+
+class Count final : public Accumulator {
+ public:
+  void Resize(size_t groups) override { counts_.Resize(groups); }
+
+  void Update(std::span<const Column> /*args*/, const Assignment& rows) override {
+    int64_t* counts = counts_.data();
+    if (rows.has_few_groups()) {
+      for (const uint32_t size : rows.sizes()) *counts++ += size;
+    } else {
+      for (const uint32_t group : rows.ids) ++counts[group];
+    }
+  }
+
+  void Merge(std::span<const Column> state, const Assignment& rows) override {
+    WithValues<int64_t>(state[0], [counts = counts_.data(), ids = rows.ids](auto at) {
+      for (size_t row = 0; row < ids.size(); ++row) counts[ids[row]] += at(row);
+    });
+  }
+
+  void Export(size_t first, size_t count, std::vector<Column>& out) override {
+    out.push_back(GenerateColumn<int64_t>(TypeId::kInt64, count,
+                                          [&](size_t i) { return counts_[first + i]; }));
+  }
+
+  size_t bytes() const override { return counts_.bytes(); }
+
+ private:
+  StateArray<int64_t> counts_;
+};
+
+// An integer total wraps around, and the wraps are counted apart. So additions are as narrow as
+// their input, and no overflow is judged before the end. The state is the total, then the wraps.
+template <class Total>
+class Sum final : public Accumulator {
+ public:
+  explicit Sum(Type type) : type_(std::move(type)) {}
+
+  void Resize(size_t groups) override { totals_.Resize(groups); }
+
+  void Update(std::span<const Column> args, const Assignment& rows) override {
+    seen_.Add(rows);
+    if constexpr (std::is_same_v<Total, int64_t>) {
+      const Column values = args[0].type().is(TypeId::kDate) ? Cast(args[0], type_) : args[0];
+      VisitShortInteger(values.type().layout(), [&]<class T>() { AddColumn<T>(values, rows); });
+    } else {
+      AddColumn<Total>(args[0], rows);
+    }
+  }
+
+  void Merge(std::span<const Column> state, const Assignment& rows) override {
+    Update(state, rows);
+    if (!kWraps) return;
+    WithValues<int64_t>(state[1], [&](auto at) {
+      for (size_t row = 0; row < rows.ids.size(); ++row) {
+        if (at(row) != 0) AddWraps(rows.ids[row], at(row));
+      }
+    });
+  }
+
+  void Export(size_t first, size_t count, std::vector<Column>& out) override {
+    out.push_back(seen_.Export(type_, totals_.data() + first, first, count));
+    if (!kWraps) return;
+    if (wraps_.size() == 0) return out.push_back(Value::Integer(TypeId::kInt64, 0).Repeat(count));
+    wraps_.Resize(totals_.size());
+    out.push_back(GenerateColumn<int64_t>(TypeId::kInt64, count,
+                                          [&](size_t i) { return wraps_[first + i]; }));
+  }
+
+  size_t bytes() const override { return totals_.bytes(); }
+
+ private:
+  static constexpr bool kWraps = !std::is_same_v<Total, double>;
+
+  [[gnu::cold, gnu::noinline]] void AddWraps(size_t group, int64_t wraps) {
+    wraps_.Resize(totals_.size());
+    wraps_[group] += wraps;
+  }
+
+  [[gnu::always_inline]] void Add(Total& total, Total value, size_t group) {
+    if constexpr (kWraps) {
+      Total sum;
+      const bool wrapped = __builtin_add_overflow(total, value, &sum);
+      total = sum;
+      if (wrapped) [[unlikely]]
+        AddWraps(group, value < 0 ? -1 : 1);
+    } else {
+      total += value;
+    }
+  }
+
+  template <class T>
+  void AddColumn(const Column& column, const Assignment& rows) {
+    WithValues<T>(column, [&](auto at) {
+      if (rows.groups == 1) return AddToOnlyGroup(at, rows);
+      if (rows.has_few_groups()) return AddInLanes(at, rows);
+      Total* totals = totals_.data();
+      const std::span ids = rows.ids;
+      for (size_t row = 0; row < ids.size(); ++row) Add(totals[ids[row]], at(row), ids[row]);
+    });
+  }
+
+  template <class At>
+  void AddToOnlyGroup(At at, const Assignment& rows) {
+    std::array<Total, Assignment::kLanes> lanes{};
+    rows.ForEachInLanes([&](size_t row, size_t lane) { Add(lanes[lane], at(row), 0); });
+    for (const Total& lane : lanes) Add(totals_[0], lane, 0);
+  }
+
+  template <class At>
+  void AddInLanes(At at, const Assignment& rows) {
+    std::array<std::array<Total, Assignment::kFewGroups>, Assignment::kLanes> lanes{};
+    rows.ForEachInLanes([this, &lanes, at, ids = rows.ids.data()](size_t row, size_t lane) {
+      Add(lanes[lane][ids[row]], at(row), ids[row]);
+    });
+    for (const auto& lane : lanes) {
+      for (size_t group = 0; group < rows.groups; ++group) Add(totals_[group], lane[group], group);
+    }
+  }
+
+  Type type_;
+  StateArray<Total> totals_;
+  StateArray<int64_t> wraps_;
+  SeenGroups seen_;
+};
+
+AccumulatorPtr MakeSum(std::span<const Type> types) {
+  const Type& type = types[0];
+  if (type.is_float()) return std::make_unique<Sum<double>>(TypeId::kFloat64);
+  if (type.layout() == Layout::kInt128) {
+    return std::make_unique<Sum<Int128>>(Type::Decimal(Type::kMaxDecimalDigits, type.scale()));
+  }
+  if (type.is(TypeId::kDate)) return std::make_unique<Sum<int64_t>>(TypeId::kTimestamp);
+  const bool keeps_type = type.layout() == Layout::kInt64 && !type.is_integer();
+  return std::make_unique<Sum<int64_t>>(keeps_type ? type : TypeId::kInt64);
+}
+
+constexpr AccumulatorKind kSum{MakeSum};
+constexpr AccumulatorKind kCount{
+    [](std::span<const Type>) -> AccumulatorPtr { return std::make_unique<Count>(); }};
+
+Int128 ShortTotal(const FinalState& state, size_t group) {
+  return state.columns[0].At<int64_t>(group) + (Int128{state.columns[1].At<int64_t>(group)} << 64);
+}
+
+// A column with the nulls of the totals. `value_of` also sees the groups without rows.
+template <class T, class ValueOf>
+Column FromTotals(const FinalState& state, const Type& type, ValueOf value_of) {
+  const auto result = Vector::Make(type, state.groups);
+  T* values = result->template mutable_values<T>();
+  for (size_t group = 0; group < state.groups; ++group) values[group] = value_of(group);
+  result->ShareValidity(state.columns[0].Flat());
+  return Column(result);
+}
+
+Column FinishSum(const FinalState& state) {
+  const Column& totals = state.columns[0];
+  if (totals.type().is_float()) return totals;
+  const Type wide = Type::Decimal(Type::kMaxDecimalDigits, totals.type().scale());
+  const bool is_duration = totals.type().is(TypeId::kDuration);
+  if (totals.type().layout() == Layout::kInt64 && !is_duration) {
+    return FromTotals<Int128>(state, wide, [&](size_t group) { return ShortTotal(state, group); });
+  }
+  const Int128 limit = PowerOfTen(Type::kMaxDecimalDigits);
+  for (size_t group = 0; group < state.groups; ++group) {
+    const Int128 total = is_duration ? 0 : totals.At<Int128>(group);
+    if (state.columns[1].At<int64_t>(group) != 0 || total >= limit || total <= -limit) {
+      Fail(Fault::kData, "overflow in ", ToSql(state.call), ": the total does not fit ",
+           totals.type());
+    }
+  }
+  return totals;
+}
+
+long double ExactTotal(const FinalState& state, size_t group) {
+  const Column& totals = state.columns[0];
+  const int64_t wraps = state.columns[1].At<int64_t>(group);
+  if (totals.type().layout() == Layout::kInt64) {
+    return static_cast<long double>(totals.At<int64_t>(group)) + wraps * 0x1p64L;
+  }
+  return static_cast<long double>(totals.At<Int128>(group)) + wraps * 0x1p128L;
+}
+
+Column FinishAverage(const FinalState& state) {
+  const Type& type = state.columns[0].type();
+  const auto count = [&](size_t group) {
+    return std::max<int64_t>(state.columns.back().At<int64_t>(group), 1);
+  };
+  if (type.is_float()) {
+    return FromTotals<double>(state, type, [&](size_t group) {
+      return state.columns[0].At<double>(group) / static_cast<double>(count(group));
+    });
+  }
+  if (!type.is_numeric()) {
+    return FromTotals<int64_t>(state, type, [&](size_t group) {
+      // To the nearest unit, with halves toward zero.
+      const Int128 total = ShortTotal(state, group);
+      const Int128 half = (count(group) - 1) / 2;
+      return static_cast<int64_t>((total < 0 ? total - half : total + half) / count(group));
+    });
+  }
+  const auto unit = static_cast<long double>(PowerOfTen(type.scale()));
+  return FromTotals<double>(state, TypeId::kFloat64, [&](size_t group) {
+    return static_cast<double>(ExactTotal(state, group) / (count(group) * unit));
+  });
+}
+
+bool IsSummable(const Type& type) {
+  return type.is_numeric() || type.is(TypeId::kBool) || type.is(TypeId::kDuration);
+}
+
+}  // namespace
+
+std::vector<AggregateFunction> SumFunctions() {
+  return {
+      {.names = {"count"}, .accumulators = {&kCount}, .finish = FirstStateColumn, .min_args = 0},
+      {{"sum"}, {&kSum}, FinishSum, IsSummable},
+      {{"count_if", "countif"}, {&kSum}, FinishSum, IsBoolean},
+      {{"avg", "mean"}, {&kSum, &kCount}, FinishAverage, IsContinuous},
+  };
+}
+
+}  // namespace tammar::internal

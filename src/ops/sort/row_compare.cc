@@ -1,0 +1,44 @@
+#include "ops/sort/row_compare.h"
+
+#include "ops/aggregate/column_access.h"
+
+namespace tammar::internal {
+
+int CompareRows(std::span<const Column> a, size_t i, std::span<const Column> b, size_t j,
+                std::span<const SortOrder> orders) {
+  for (size_t k = 0; k < orders.size(); ++k) {
+    const bool is_valid = a[k].IsValid(i);
+    if (is_valid != b[k].IsValid(j)) return is_valid == orders[k].nulls_first ? 1 : -1;
+    if (!is_valid) continue;
+    const int order = VisitLayout(a[k].type().layout(), [&]<class T>() {
+      const T& x = a[k].At<T>(i);
+      const T& y = b[k].At<T>(j);
+      if (SqlEqual(x, y)) return 0;
+      return SqlLess(x, y) ? -1 : 1;
+    });
+    if (order != 0) return orders[k].descending ? -order : order;
+  }
+  return 0;
+}
+
+void MarkChanges(std::span<const Column> keys, size_t rows, uint8_t* changes) {
+  if (rows == 0) return;
+  std::memset(changes, 0, rows);
+  changes[0] = 1;
+  for (const Column& key : keys) {
+    if (key.is_constant()) continue;
+    VisitLayout(key.type().layout(), [&]<class T>() {
+      if (key.vector()->validity() == nullptr) {
+        return WithValues<T>(key, [rows, changes](auto at) {
+          for (size_t i = 1; i < rows; ++i) changes[i] |= !SqlEqual(at(i), at(i - 1));
+        });
+      }
+      for (size_t i = 1; i < rows; ++i) {
+        changes[i] |= key.IsValid(i) != key.IsValid(i - 1) ||
+                      (key.IsValid(i) && !SqlEqual(key.At<T>(i), key.At<T>(i - 1)));
+      }
+    });
+  }
+}
+
+}  // namespace tammar::internal
