@@ -1,0 +1,119 @@
+#include "io/csv/csv_head.h"
+
+#include <map>
+#include <tuple>
+
+#include "io/csv/csv_layout.h"
+
+namespace tammar::internal {
+namespace {
+
+using Step = CsvTokenizer::Step;
+
+constexpr size_t kMostRows = 200;
+constexpr size_t kFewestRows = 3;
+
+struct Attempt {
+  CsvHead head;
+  Step stop = Step::kRow;
+  // Greater is better: the share of rows of the usual width, that of numeric cells, the width.
+  std::tuple<double, double, size_t> score;
+};
+
+void Score(Attempt& attempt) {
+  CsvHead& head = attempt.head;
+  std::map<size_t, double> rows_of_width;
+  double cells = 0;
+  double numeric = 0;
+  for (const HeadRow& row : head.rows) {
+    rows_of_width[row.cells.size()] += 1;
+    for (const Cell& cell : row.cells) {
+      cells += 1;
+      numeric += LooksNumeric(cell.text()) ? 1 : 0;
+    }
+  }
+  double usual = 0;
+  for (const auto& [width, rows] : rows_of_width) {
+    if (rows >= usual) std::tie(head.width, usual) = std::pair(width, rows);
+  }
+  const bool failed = attempt.stop != Step::kRow && attempt.stop != Step::kEnd;
+  const auto rows = static_cast<double>(head.rows.size() + (failed ? 1 : 0));
+  if (head.width > 1) attempt.score = {usual / rows, numeric / cells, head.width};
+}
+
+Attempt Try(const TextWindow& window, const CsvDialect& dialect) {
+  Attempt attempt{{dialect}};
+  CsvTokenizer tokenizer(window, dialect);
+  int64_t offset = window.offset();
+  bool follows_blank = false;
+  while (attempt.head.rows.size() < kMostRows && (attempt.stop = tokenizer.Next()) == Step::kRow) {
+    const std::span<const Cell> row = tokenizer.row();
+    const int64_t end = window.offset() + static_cast<int64_t>(tokenizer.consumed());
+    const bool is_blank = IsBlankRow(row);
+    if (!is_blank)
+      attempt.head.rows.push_back({{row.begin(), row.end()}, offset, end, follows_blank});
+    follows_blank = is_blank;
+    offset = end;
+  }
+  Score(attempt);
+  return attempt;
+}
+
+// Whether a space follows every separator of the first row that has any, and of the last row.
+bool IsPadded(const CsvHead& head) {
+  const auto first =
+      std::ranges::find_if(head.rows, [](auto& row) { return row.cells.size() > 1; });
+  if (first == head.rows.end()) return false;
+  const auto is_padded = [](const HeadRow& row) {
+    return std::all_of(row.cells.begin() + 1, row.cells.end(), [](const Cell& cell) {
+      return !cell.quoted && (cell.size == 0 || cell.data[0] == ' ');
+    });
+  };
+  return is_padded(*first) && is_padded(head.rows.back());
+}
+
+Attempt TryEachSeparator(const TextWindow& window, const CsvOptions& options) {
+  if (options.separator) return Try(window, {*options.separator, options.quote});
+  std::optional<Attempt> best;
+  for (const char separator : {',', '\t', ';', '|'}) {
+    if (separator == options.quote) continue;
+    if (best && window.text().find(separator) == std::string_view::npos) continue;
+    Attempt attempt = Try(window, {separator, options.quote});
+    if (IsPadded(attempt.head)) {
+      Attempt padded = Try(window, {separator, options.quote, true});
+      if (std::get<0>(padded.score) >= std::get<0>(attempt.score)) attempt = std::move(padded);
+    }
+    if (!best || attempt.score > best->score) best = std::move(attempt);
+  }
+  return std::move(*best);
+}
+
+}  // namespace
+
+CsvHead ReadHead(TextWindow& window, const CsvOptions& options) {
+  while (true) {
+    const std::string_view text = window.text();
+    window.CheckUtf8(window.is_last() ? text.size() : text.find_last_of("\r\n") + 1,
+                     kEncodingAdvice);
+    Attempt attempt = TryEachSeparator(window, options);
+    const size_t rows = attempt.head.rows.size();
+    if (attempt.stop != Step::kEnd && rows == 0) {
+      CsvTokenizer tokenizer(window, attempt.head.dialect);
+      while (tokenizer.Next() == Step::kRow) {
+      }
+      tokenizer.Reject(attempt.stop);
+    }
+    const bool is_full = rows > 0 && text.size() >= kMaxRowBytes / 2;
+    if (attempt.stop != Step::kEnd || rows >= kFewestRows || window.is_last() || is_full) {
+      return std::move(attempt.head);
+    }
+    window.Extend();
+  }
+}
+
+bool LooksNumeric(std::string_view text) {
+  return std::ranges::any_of(text, IsDigit) &&
+         text.find_first_not_of("0123456789.,+-:/ ") == std::string_view::npos;
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,31 @@
+// The first rows of a CSV file, and the dialect under which they look most like a table.
+#pragma once
+
+#include "io/csv/csv_tokenizer.h"
+#include "tammar/read_options.h"
+
+namespace tammar::internal {
+
+struct HeadRow {
+  std::vector<Cell> cells;
+  int64_t offset = 0;
+  int64_t end = 0;
+  bool follows_blank = false;
+};
+
+struct CsvHead {
+  CsvDialect dialect;
+  /// Without the blank ones. The window's block holds their text.
+  std::vector<HeadRow> rows;
+  /// The most usual number of fields.
+  size_t width = 0;
+};
+
+/// Extends `window` until it holds a few rows, and consumes nothing. Throws a data error if the
+/// first row is malformed.
+CsvHead ReadHead(TextWindow& window, const CsvOptions& options);
+
+/// Whether the text is digits with only the punctuation of numbers, dates and times.
+bool LooksNumeric(std::string_view text);
+
+}  // namespace tammar::internal

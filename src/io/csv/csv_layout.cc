@@ -1,0 +1,167 @@
+#include "io/csv/csv_layout.h"
+
+#include <arrow/type.h>
+
+#include <map>
+#include <set>
+
+#include "io/csv/csv_head.h"
+
+namespace tammar::internal {
+namespace {
+
+using Rows = std::span<const HeadRow>;
+
+bool IsEmpty(const Cell& cell) { return Trim(cell.text()).empty(); }
+
+size_t Filled(const HeadRow& row) {
+  return row.cells.size() - std::ranges::count_if(row.cells, IsEmpty);
+}
+
+// Judges whether the first of some rows is a header.
+class HeaderJudge {
+ public:
+  HeaderJudge(const CsvOptions& options, const CsvDialect& dialect)
+      : options_(options), hints_(HintsFor(options, dialect)) {}
+
+  bool HasValue(const HeadRow& row) const {
+    return std::ranges::any_of(row.cells, [&](const Cell& cell) { return IsValue(cell); });
+  }
+
+  // Whether it has a word above a column of numbers or dates, or names that the user gave too.
+  bool IsCertain(Rows rows) const {
+    const std::vector<Cell>& first = rows[0].cells;
+    const auto is_named = [](const std::string& name, const Cell& cell) {
+      return EqualsIgnoringCase(name, Trim(cell.text()));
+    };
+    if (std::ranges::equal(options_.names, first, is_named)) return true;
+    for (size_t column = 0; column < first.size(); ++column) {
+      const Cell& cell = first[column];
+      if (IsNullMarker(cell.text()) || IsNullCell(cell, options_)) continue;
+      if (options_.names.empty() && HasGivenType(cell)) return true;
+      if (!IsValue(cell) && IsTyped(CellsBelow(rows, column))) return true;
+    }
+    return false;
+  }
+
+  bool IsHeader(Rows rows) const {
+    if (options_.header) return *options_.header;
+    return IsCertain(rows) || (options_.names.empty() && !HasValue(rows[0]));
+  }
+
+ private:
+  bool IsTyped(std::span<const Cell> cells) const {
+    return !InferColumn(cells, hints_).format.type.is(TypeId::kString);
+  }
+
+  bool IsValue(const Cell& cell) const { return LooksNumeric(cell.text()) || IsTyped({&cell, 1}); }
+
+  bool HasGivenType(const Cell& cell) const {
+    return options_.types && options_.types->GetFieldIndex(std::string(Trim(cell.text()))) >= 0;
+  }
+
+  std::vector<Cell> CellsBelow(Rows rows, size_t column) const {
+    std::vector<Cell> cells;
+    for (const HeadRow& row : rows.subspan(1)) {
+      if (column < row.cells.size() && !IsNullCell(row.cells[column], options_)) {
+        cells.push_back(row.cells[column]);
+      }
+    }
+    return cells;
+  }
+
+  const CsvOptions& options_;
+  FormatHints hints_;
+};
+
+// Rows are taken for a title only if a header follows them, so that no data is dropped.
+size_t CountTitleRows(const CsvHead& head, const CsvOptions& options, const HeaderJudge& judge) {
+  if (options.skip_rows || options.header == false) return 0;
+  const Rows rows = head.rows;
+  // One field fewer may be a header without the rows' trailing separator.
+  const auto is_table_row = [&](const HeadRow& row) {
+    const size_t size = row.cells.size();
+    if (size + 1 == head.width && IsEmpty(rows.back().cells.back())) return Filled(row) == size;
+    return size == head.width && 2 * Filled(row) > head.width;
+  };
+  const size_t titles = std::ranges::find_if(rows, is_table_row) - rows.begin();
+  if (titles == 0 || titles == rows.size() || judge.HasValue(rows[titles])) return 0;
+  if (judge.IsCertain(rows.subspan(titles))) return titles;
+  if (!options.names.empty() && !options.header) return 0;
+  const auto is_caption = [&](const HeadRow& row) {
+    const bool may_be_header = row.cells.size() == head.width && (options.header || head.width < 3);
+    return Filled(row) == 1 && !IsEmpty(row.cells[0]) && !may_be_header;
+  };
+  const bool is_apart = rows[titles].follows_blank && rows[0].cells.size() != head.width;
+  return is_apart || std::ranges::all_of(rows.first(titles), is_caption) ? titles : 0;
+}
+
+bool AllEndInSeparator(Rows rows) {
+  return std::ranges::all_of(rows, [](const HeadRow& row) {
+    return row.cells.size() > 1 && row.cells.back().size == 0 && !row.cells.back().quoted;
+  });
+}
+
+// A blank name becomes column<position>, and a repeated one gets a number.
+std::vector<std::string> UniqueNames(std::vector<std::string> names) {
+  std::set<std::string> taken(names.begin(), names.end());
+  std::map<std::string, int> repeats;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!names[i].empty() && repeats.emplace(names[i], 0).second) continue;
+    const std::string stem = names[i].empty() ? Cat("column", i) : names[i];
+    names[i] = stem;
+    while (!taken.insert(names[i]).second) names[i] = Cat(stem, "_", ++repeats[stem]);
+  }
+  return names;
+}
+
+void NameColumns(const TextFile& file, Rows rows, const CsvOptions& options, CsvLayout& layout) {
+  const std::vector<Cell>& first = rows[0].cells;
+  const Rows body = rows.subspan(layout.has_header ? 1 : 0);
+  const bool has_spare = AllEndInSeparator(rows.first(1)) &&
+                         (AllEndInSeparator(body) || body[0].cells.size() < first.size());
+  size_t width = first.size() - (has_spare ? 1 : 0);
+  if (options.names.empty()) {
+    layout.names.resize(width);
+    for (size_t i = 0; layout.has_header && i < width; ++i) layout.names[i] = Trim(first[i].text());
+    layout.names = UniqueNames(std::move(layout.names));
+  } else if (options.names.size() == width || options.names.size() == first.size()) {
+    width = options.names.size();
+  } else {
+    FailAt(file, rows[0].offset, ": the row has ", first.size(), " fields, but ",
+           options.names.size(), " names were given; check names, the separator and skip_rows");
+  }
+  layout.trailing_separator = width < first.size() || (!body.empty() && AllEndInSeparator(body) &&
+                                                       body[0].cells.size() == width + 1);
+}
+
+}  // namespace
+
+CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t bytes) {
+  TextReader reader(file);
+  TextWindow window(reader, {0, bytes});
+  window.SkipByteOrderMark();
+  for (size_t skipped = 0; skipped < options.skip_rows.value_or(0); ++skipped) {
+    const size_t size = window.PeekLine();
+    if (size == 0) break;
+    window.Consume(size);
+  }
+  const CsvHead head = ReadHead(window, options);
+  CsvLayout layout{.dialect = head.dialect, .first_row = window.offset(), .names = options.names};
+  if (head.rows.empty()) return layout;
+  const HeaderJudge judge(options, head.dialect);
+  const Rows rows = Rows(head.rows).subspan(CountTitleRows(head, options, judge));
+  layout.has_header = judge.IsHeader(rows);
+  if (layout.has_header) layout.first_row = rows[0].end;
+  NameColumns(file, rows, options, layout);
+  return layout;
+}
+
+FormatHints HintsFor(const CsvOptions& options, const CsvDialect& dialect) {
+  return {.null_markers = !options.null_values,
+          .decimal_mark = options.decimal,
+          .decimal_commas = dialect.separator != ',',
+          .date_format = options.date_format};
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,42 @@
+// Works out from the start of a CSV file how its table is laid out.
+#pragma once
+
+#include "io/csv/csv_tokenizer.h"
+#include "io/text/inference.h"
+#include "tammar/read_options.h"
+
+namespace tammar::internal {
+
+struct CsvLayout {
+  CsvDialect dialect;
+  /// Where the rows begin, after any title and header.
+  int64_t first_row = 0;
+  bool has_header = false;
+  /// Unique, one for each field of a row. Empty if the file is, and no names were given.
+  std::vector<std::string> names;
+  /// Whether a row may end in one more separator.
+  bool trailing_separator = false;
+};
+
+/// Looks at about `bytes` of text, and settles only what `options` leave open.
+CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t bytes);
+
+/// What `options` say about every column of a file in `dialect`.
+FormatHints HintsFor(const CsvOptions& options, const CsvDialect& dialect);
+
+/// Whether the row holds nothing but separators, or is a line of spaces.
+inline bool IsBlankRow(std::span<const Cell> row) {
+  if (row.size() == 1) return !row[0].quoted && Trim(row[0].text()).empty();
+  return std::ranges::all_of(row, [](const Cell& cell) { return cell.size == 0 && !cell.quoted; });
+}
+
+/// Whether `cell` is one of the spellings of null.
+inline bool IsNullCell(const Cell& cell, const CsvOptions& options) {
+  if (!options.null_values) return cell.size == 0 && !cell.quoted;
+  const std::vector<std::string>& nulls = *options.null_values;
+  return !cell.quoted && std::ranges::find(nulls, cell.text()) != nulls.end();
+}
+
+inline constexpr std::string_view kEncodingAdvice = "set encoding, such as 'cp1252' or 'utf-16'";
+
+}  // namespace tammar::internal

@@ -1,0 +1,43 @@
+// Reads the rows of one byte range of a CSV file as columns of cells.
+#pragma once
+
+#include "io/csv/csv_layout.h"
+#include "io/csv/csv_row_starts.h"
+
+namespace tammar::internal {
+
+/// Rows that were read together.
+struct CsvBlock {
+  /// One for each wanted field.
+  std::vector<std::vector<Cell>> columns;
+  /// Where each row begins in the file.
+  std::vector<int64_t> offsets;
+  /// Holds the cells' text.
+  Owner text;
+};
+
+/// All arguments of the constructor must outlive it.
+class CsvRows {
+ public:
+  /// See CsvRowStarts::Seek for `longest_row`.
+  CsvRows(TextReader& reader, const CsvLayout& layout, const CsvOptions& options, TextRange range,
+          CsvRowStarts& starts, size_t longest_row = kMaxRowBytes);
+
+  /// Replaces `block` with the given fields of the next rows, which may be none. False at the end
+  /// of the range. Throws a data error for a malformed row.
+  bool Next(std::span<const size_t> fields, CsvBlock& block);
+
+ private:
+  void CheckWidth(std::span<const Cell> row, int64_t offset) const;
+
+  const CsvLayout& layout_;
+  const CsvOptions& options_;
+  CsvRowStarts& starts_;
+  TextWindow window_;
+  int64_t end_;
+  bool keeps_empty_rows_;
+  bool needs_text_ = false;
+  bool is_done_ = false;
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,58 @@
+// Cuts CSV text into rows and fields, without copying it. Arrow's parser copies every field, and
+// silently drops the quotes of a field such as "a"b.
+#pragma once
+
+#include <vector>
+
+#include "io/text/cells.h"
+#include "io/text/text_window.h"
+
+namespace tammar::internal {
+
+inline constexpr size_t kMaxCsvColumns = 100'000;
+
+/// A quote opens a field only as its first character; elsewhere in an unquoted field it is text.
+/// Inside quotes, a quote is written twice. Lines end in LF, CRLF or CR.
+struct CsvDialect {
+  char separator = ',';
+  std::optional<char> quote = '"';
+  /// Whether spaces at the start of a field are left out.
+  bool padded = false;
+};
+
+class CsvTokenizer {
+ public:
+  enum class Step : uint8_t {
+    kRow,
+    kEnd,  ///< No whole row is left in the window.
+    kOpenQuote,
+    kTextAfterQuote,
+    kTooManyFields,
+  };
+
+  /// `window` must be at the start of a row, and must not be extended while this is in use.
+  CsvTokenizer(const TextWindow& window, const CsvDialect& dialect);
+
+  /// Only kRow moves on. A blank line is a row of one empty field.
+  Step Next();
+  /// The fields of the last row, none of them null. The window's block holds their text.
+  std::span<const Cell> row() const { return {row_.data(), fields_}; }
+  /// The bytes of the rows so far.
+  size_t consumed() const { return next_row_ - begin_; }
+  /// Throws the error that `step`, which Next has just returned, stands for.
+  [[noreturn]] void Reject(Step step) const;
+
+ private:
+  Step ReadQuoted(const char*& at, Cell& cell);
+  Cell Unescape(std::string_view text) const;
+
+  const TextWindow& window_;
+  CsvDialect dialect_;
+  const char* begin_;
+  const char* end_;
+  const char* next_row_;
+  std::vector<Cell> row_;
+  size_t fields_ = 0;
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,152 @@
+#include "io/json/json_columns.h"
+
+#include <arrow/array/array_base.h>
+#include <arrow/array/util.h>
+#include <arrow/buffer.h>
+#include <arrow/type.h>
+
+#include <numeric>
+
+#include "core/arrow_bridge.h"
+
+namespace tammar::internal {
+namespace {
+
+using Form = JsonShape::Form;
+
+std::shared_ptr<arrow::Buffer> ValidityOf(const JsonValues& values) {
+  std::vector<uint8_t> bits((values.size() / 8) + 1);
+  for (size_t i = 0; i < values.size(); ++i) bits[i / 8] |= (IsNull(values[i]) ? 0 : 1) << (i % 8);
+  return arrow::Buffer::FromVector(std::move(bits));
+}
+
+ArrowArrayPtr Assemble(const std::shared_ptr<arrow::DataType>& type, size_t size,
+                       arrow::BufferVector buffers, const std::vector<ArrowArrayPtr>& children) {
+  arrow::ArrayDataVector data;
+  for (const ArrowArrayPtr& child : children) data.push_back(child->data());
+  return arrow::MakeArray(
+      arrow::ArrayData::Make(type, static_cast<int64_t>(size), std::move(buffers), data));
+}
+
+class Converter {
+ public:
+  Converter(const TextFile& file, const Owner& text) : file_(file), text_(text) {}
+
+  std::vector<Column> Fields(const JsonValues& objects, const JsonShape& shape,
+                             std::span<const size_t> wanted) const {
+    std::vector<JsonValues> fields(shape.children.size());
+    for (const size_t field : wanted) fields[field].resize(objects.size());
+    for (size_t row = 0; row < objects.size(); ++row) {
+      if (!IsNull(objects[row])) Distribute(*objects[row], shape, row, fields);
+    }
+    std::vector<Column> columns;
+    for (const size_t field : wanted)
+      columns.push_back(Convert(fields[field], shape.children[field]));
+    return columns;
+  }
+
+ private:
+  // Fields that are not wanted have no rows.
+  void Distribute(const JsonToken& object, const JsonShape& shape, size_t row,
+                  std::vector<JsonValues>& fields) const {
+    size_t likely = 0;
+    for (const JsonToken* key = object.first(); key != object.next(); key = key[1].next()) {
+      const std::optional<size_t> field = shape.Find(key->text, likely);
+      if (!field && shape.format.is_given) continue;
+      if (!field) {
+        RejectKey(*key, shape,
+                  "was not in the sample that the columns were inferred from; list "
+                  "the columns to read in schema");
+      }
+      likely = *field + 1;
+      if (fields[*field].empty()) continue;
+      if (fields[*field][row] != nullptr) RejectKey(*key, shape, "occurs twice in one object");
+      fields[*field][row] = key + 1;
+    }
+  }
+
+  [[noreturn]] void RejectKey(const JsonToken& key, const JsonShape& shape,
+                              std::string_view reason) const {
+    FailAt(file_, key.offset, shape.path.empty() ? "" : Cat(", column '", shape.path, "'"),
+           ": the key ", Excerpt(key.text), " ", reason);
+  }
+
+  [[noreturn]] void Reject(const JsonToken& value, const JsonShape& shape) const {
+    const std::string text =
+        value.kind == JsonKind::kString ? Cat('"', value.text, '"') : Cat(value.text);
+    const Cell cell{text.data(), static_cast<uint32_t>(text.size())};
+    FailAt(file_, value.offset, DescribeFailure(shape.path, cell, shape.format, "schema"));
+  }
+
+  Column Convert(const JsonValues& values, const JsonShape& shape) const {
+    if (shape.form == Form::kScalar) return Scalars(values, shape);
+    const JsonKind kind = shape.form == Form::kList ? JsonKind::kArray : JsonKind::kObject;
+    for (const JsonToken* value : values) {
+      if (!IsNull(value) && value->kind != kind) Reject(*value, shape);
+    }
+    return ImportArray(shape.form == Form::kStruct ? Structs(values, shape) : Lists(values, shape));
+  }
+
+  Column Scalars(const JsonValues& values, const JsonShape& shape) const {
+    const Type& type = shape.format.type;
+    if (!shape.format.is_given && (type.is_numeric() || type.is(TypeId::kBool))) {
+      for (const JsonToken* value : values) {
+        if (value != nullptr && value->kind == JsonKind::kString) Reject(*value, shape);
+      }
+    }
+    auto [vector, failed] = ConvertCells(CellsOf(values), shape.format);
+    if (!vector) Reject(*values[failed], shape);
+    if (type.layout() == Layout::kString) vector->Retain(text_);
+    return Column(std::move(vector));
+  }
+
+  ArrowArrayPtr Structs(const JsonValues& objects, const JsonShape& shape) const {
+    std::vector<size_t> all(shape.children.size());
+    std::iota(all.begin(), all.end(), 0);
+    std::vector<ArrowArrayPtr> fields;
+    for (const Column& field : Fields(objects, shape, all)) fields.push_back(ExportColumn(field));
+    return Assemble(shape.format.type.ToArrow(), objects.size(), {ValidityOf(objects)}, fields);
+  }
+
+  // A map is a list whose tokens are keys and values in turn.
+  ArrowArrayPtr Lists(const JsonValues& lists, const JsonShape& shape) const {
+    const std::shared_ptr<arrow::DataType> type = shape.format.type.ToArrow();
+    const auto* fixed = dynamic_cast<const arrow::FixedSizeListType*>(type.get());
+    std::vector<JsonValues> members(shape.children.size());
+    std::vector<int32_t> offsets{0};
+    for (const JsonToken* list : lists) {
+      for (const JsonToken* at = IsNull(list) ? nullptr : list->first();
+           at != nullptr && at != list->next();) {
+        for (JsonValues& member : members) member.push_back(std::exchange(at, at->next()));
+      }
+      if (fixed != nullptr) {
+        const size_t size = offsets.back() + fixed->list_size();
+        if (!IsNull(list) && members[0].size() != size) Reject(*list, shape);
+        members[0].resize(size);
+      }
+      offsets.push_back(static_cast<int32_t>(members[0].size()));
+    }
+    std::vector<ArrowArrayPtr> children;
+    for (size_t i = 0; i < members.size(); ++i) {
+      children.push_back(ExportColumn(Convert(members[i], shape.children[i])));
+    }
+    if (shape.form == Form::kMap) {
+      children = {Assemble(type->field(0)->type(), members[0].size(), {nullptr}, children)};
+    }
+    arrow::BufferVector buffers{ValidityOf(lists)};
+    if (fixed == nullptr) buffers.push_back(arrow::Buffer::FromVector(std::move(offsets)));
+    return Assemble(type, lists.size(), std::move(buffers), children);
+  }
+
+  const TextFile& file_;
+  const Owner& text_;
+};
+
+}  // namespace
+
+std::vector<Column> ConvertRecords(const JsonBlock& block, const JsonShape& shape,
+                                   std::span<const size_t> wanted, const TextFile& file) {
+  return Converter(file, block.text).Fields(block.records, shape, wanted);
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,99 @@
+#include "io/json/json_records.h"
+
+namespace tammar::internal {
+namespace {
+
+// Each key takes a cell in every record, however few records have it.
+constexpr size_t kMostRecords = 4096;
+
+}  // namespace
+
+JsonRecords::JsonRecords(TextReader& reader, const JsonFile& file, TextRange range)
+    : file_(file),
+      window_(reader, {std::max(range.begin - 1, file.first_record), range.end}),
+      end_(range.end),
+      expect_(file.framing == JsonFraming::kArray ? Expect::kOpen : Expect::kRecord) {
+  if (range.begin > file.first_record) {
+    is_done_ = !window_.SkipLine();
+    needs_text_ = false;
+  }
+}
+
+bool JsonRecords::Next(JsonBlock& block) {
+  if (is_done_) return false;
+  if (needs_text_ && !window_.is_last()) window_.Extend();
+  block.tokens.clear();
+  block.text = window_.block();
+  const std::string_view text = window_.text();
+  size_t at = 0;
+  size_t records = 0;
+  while (at < text.size() && records < kMostRecords && !is_done_) {
+    const int64_t offset = window_.offset() + static_cast<int64_t>(at);
+    if (IsJsonSpace(text[at]) || TakePunctuation(text[at], offset)) {
+      // In a file that splits, a range ends only with a line.
+      is_done_ = offset + 1 >= end_ && (IsLineBreak(text[at]) || !file_.splits());
+      ++at;
+      continue;
+    }
+    const size_t record = block.tokens.size();
+    const size_t end = ParseJsonValue(window_, at, block.tokens);
+    if (end == 0) break;
+    CheckRecord(block.tokens[record]);
+    if (file_.framing == JsonFraming::kArray) expect_ = Expect::kComma;
+    at = end;
+    ++records;
+    is_done_ = !file_.splits() && offset >= end_;
+  }
+  window_.CheckUtf8(at, kJsonEncodingAdvice);
+  window_.Consume(at);
+  needs_text_ = records < kMostRecords;
+  if (!is_done_ && window_.is_last() && window_.text().empty()) Finish();
+  block.records.clear();
+  for (size_t i = 0; i < block.tokens.size(); i += block.tokens[i].tokens) {
+    block.records.push_back(&block.tokens[i]);
+  }
+  return true;
+}
+
+// False if a record has to begin at `c`.
+bool JsonRecords::TakePunctuation(char c, int64_t offset) {
+  if (expect_ == Expect::kOpen) {
+    expect_ = Expect::kFirst;
+  } else if (c == ']' && (expect_ == Expect::kFirst || expect_ == Expect::kComma)) {
+    expect_ = Expect::kNothing;
+  } else if (c == ',' && expect_ == Expect::kComma) {
+    expect_ = Expect::kRecord;
+  } else if (expect_ == Expect::kComma) {
+    FailAt(file_.text, offset, ": invalid JSON: expected ',' or ']' after a record");
+  } else if (expect_ == Expect::kNothing) {
+    FailAt(file_.text, offset, ": invalid JSON: text follows the top-level array");
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void JsonRecords::CheckRecord(const JsonToken& record) const {
+  if (record.kind != JsonKind::kObject) {
+    FailAt(file_.text, record.offset, ": a record must be a JSON object, not ",
+           Excerpt(record.text));
+  }
+  if (file_.splits() && SpansLines(record)) {
+    FailAt(file_.text, record.offset,
+           ": the object spans several lines, in a file that starts with one object a line");
+  }
+}
+
+void JsonRecords::Finish() {
+  is_done_ = true;
+  if (file_.framing == JsonFraming::kArray && expect_ != Expect::kNothing) {
+    FailAt(file_.text, window_.offset(), ": invalid JSON: the file ends before the array's ']'");
+  }
+}
+
+bool SpansLines(const JsonToken& record) {
+  return record.text.find('\n') != std::string_view::npos ||
+         record.text.find('\r') != std::string_view::npos;
+}
+
+}  // namespace tammar::internal

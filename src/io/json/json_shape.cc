@@ -1,0 +1,137 @@
+#include "io/json/json_shape.h"
+
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
+#include "io/text/inference.h"
+
+namespace tammar::internal {
+namespace {
+
+using Form = JsonShape::Form;
+
+std::string PathOf(const JsonShape& parent, std::string_view key) {
+  return Cat(parent.path, parent.path.empty() ? "" : ".", key);
+}
+
+void AddField(JsonShape& parent, std::string_view key, JsonShape field) {
+  field.key = key;
+  parent.child_by_key.emplace(key, parent.children.size());
+  parent.children.push_back(std::move(field));
+}
+
+JsonShape Infer(JsonValues values, const std::string& path);
+
+// False if the objects have too many keys.
+bool InferFields(const JsonValues& objects, JsonShape& shape) {
+  std::vector<JsonValues> fields;
+  for (const JsonToken* object : objects) {
+    size_t index = 0;
+    for (const JsonToken* key = object->first(); key != object->next(); key = key[1].next()) {
+      index = shape.Find(key->text, index).value_or(fields.size());
+      if (index == kMaxJsonKeys) return false;
+      if (index == fields.size()) {
+        AddField(shape, key->text, {});
+        fields.emplace_back();
+      }
+      fields[index++].push_back(key + 1);
+    }
+  }
+  for (size_t i = 0; i < fields.size(); ++i) {
+    std::string key = std::move(shape.children[i].key);
+    shape.children[i] = Infer(std::move(fields[i]), PathOf(shape, key));
+    shape.children[i].key = std::move(key);
+  }
+  return true;
+}
+
+JsonShape InferStruct(const JsonValues& objects, const std::string& path) {
+  JsonShape shape{.form = Form::kStruct, .path = path};
+  if (!InferFields(objects, shape) || shape.children.empty()) return {.path = path};
+  arrow::FieldVector fields;
+  for (const JsonShape& child : shape.children) {
+    fields.push_back(arrow::field(child.key, child.format.type.ToArrow()));
+  }
+  shape.format.type = Type::FromArrow(arrow::struct_(fields));
+  return shape;
+}
+
+JsonShape InferList(const JsonValues& arrays, const std::string& path) {
+  JsonValues elements;
+  for (const JsonToken* array : arrays) {
+    for (const JsonToken* at = array->first(); at != array->next(); at = at->next()) {
+      elements.push_back(at);
+    }
+  }
+  JsonShape shape{.form = Form::kList, .path = path};
+  shape.children.push_back(Infer(std::move(elements), path + "[]"));
+  shape.format.type = Type::FromArrow(arrow::list(shape.children[0].format.type.ToArrow()));
+  return shape;
+}
+
+JsonShape Infer(JsonValues values, const std::string& path) {
+  std::erase_if(values, [](const JsonToken* value) { return value->kind == JsonKind::kNull; });
+  const auto is_alike = [&](const JsonToken* value) { return value->kind == values[0]->kind; };
+  if (values.empty() || !std::ranges::all_of(values, is_alike)) return {.path = path};
+  const JsonKind kind = values[0]->kind;
+  if (kind == JsonKind::kObject) return InferStruct(values, path);
+  if (kind == JsonKind::kArray) return InferList(values, path);
+  const FormatHints hints{
+      .numbers_and_bools = kind != JsonKind::kString, .local_dates = false, .decimal_mark = '.'};
+  return {.path = path, .format = InferColumn(CellsOf(values), hints).format};
+}
+
+JsonShape Given(const Type& type, const std::string& path) {
+  JsonShape shape{.path = path, .format = {.type = type, .is_given = true}};
+  if (!type.is(TypeId::kNested)) return shape;
+  const std::shared_ptr<arrow::DataType> nested = type.ToArrow();
+  if (nested->id() == arrow::Type::STRUCT) {
+    shape.form = Form::kStruct;
+    for (const auto& field : nested->fields()) {
+      AddField(shape, field->name(),
+               Given(Type::FromArrow(field->type()), PathOf(shape, field->name())));
+    }
+  } else if (nested->id() == arrow::Type::MAP) {
+    shape.form = Form::kMap;
+    for (const auto& field : nested->field(0)->type()->fields()) {
+      shape.children.push_back(Given(Type::FromArrow(field->type()), PathOf(shape, field->name())));
+    }
+  } else if (arrow::is_list(nested->id())) {
+    shape.form = Form::kList;
+    shape.children.push_back(Given(Type::FromArrow(nested->field(0)->type()), path + "[]"));
+  } else {
+    Fail(Fault::kQuery, "column '", path, "': JSON cannot be read as ", type);
+  }
+  return shape;
+}
+
+}  // namespace
+
+JsonShape InferRecordShape(const JsonValues& records) {
+  JsonShape shape{.form = Form::kStruct};
+  if (!InferFields(records, shape)) {
+    Fail(Fault::kResources, "the JSON records have more than the limit of ", kMaxJsonKeys,
+         " different keys; name the columns to read in schema");
+  }
+  return shape;
+}
+
+JsonShape GivenRecordShape(const Schema& columns) {
+  JsonShape shape{.form = Form::kStruct, .format = {.is_given = true}};
+  for (const Field& column : columns.fields()) {
+    AddField(shape, column.name, Given(column.type, column.name));
+  }
+  return shape;
+}
+
+std::vector<Cell> CellsOf(const JsonValues& values) {
+  std::vector<Cell> cells(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (IsNull(values[i])) continue;
+    const std::string_view text = values[i]->text;
+    cells[i] = {text.data(), static_cast<uint32_t>(text.size())};
+  }
+  return cells;
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,155 @@
+#include "io/json/json_table.h"
+
+#include "core/arrow_bridge.h"
+#include "io/json/json_columns.h"
+#include "io/text/sample_statistics.h"
+#include "io/text/text_table.h"
+
+namespace tammar::internal {
+namespace {
+
+// All that was settled when the table was opened.
+struct JsonInput {
+  TextItems items;
+  std::vector<JsonFile> files;
+  JsonShape shape;
+};
+
+class JsonSource : public Source {
+ public:
+  JsonSource(const JsonInput& input, SchemaPtr columns, RunContext& run)
+      : input_(input), columns_(std::move(columns)), run_(run) {
+    for (const Field& field : columns_->fields()) {
+      wanted_.push_back(input.shape.child_by_key.at(field.name));
+    }
+  }
+
+  void Start(size_t item) override {
+    const auto [index, range] = input_.items[item];
+    const JsonFile& file = input_.files[index];
+    records_.reset();
+    if (!reader_ || &reader_->file() != &file.text) reader_.emplace(file.text, &run_.bytes_read);
+    records_.emplace(*reader_, file, range);
+  }
+
+  bool Next(Batch& out) override {
+    if (!records_->Next(block_)) return false;
+    out = {columns_, ConvertRecords(block_, input_.shape, wanted_, reader_->file()),
+           block_.records.size()};
+    return true;
+  }
+
+ private:
+  const JsonInput& input_;
+  SchemaPtr columns_;
+  RunContext& run_;
+  std::vector<size_t> wanted_;
+  std::optional<TextReader> reader_;
+  std::optional<JsonRecords> records_;
+  JsonBlock block_;
+};
+
+// Tells an array from other files; which of those are lines shows only in their sample.
+JsonFile DetectArray(const TextFile& text) {
+  TextReader reader(text);
+  TextWindow window(reader, {0, 0});
+  window.SkipByteOrderMark();
+  JsonFile file{text, JsonFraming::kObjects, window.offset()};
+  window.CheckUtf8(window.text().find_last_of("\r\n{[") + 1, kJsonEncodingAdvice);
+  while (true) {
+    window.Consume(std::ranges::find_if_not(window.text(), IsJsonSpace) - window.text().begin());
+    if (!window.text().empty() || window.is_last()) break;
+    window.Extend();
+  }
+  if (window.text().starts_with('[')) file.framing = JsonFraming::kArray;
+  return file;
+}
+
+// Records from all over the input.
+class Sample {
+ public:
+  const JsonValues& records() const { return records_; }
+  double input_rows() const { return input_rows_; }
+
+  JsonFile Add(const TextFile& text, int64_t bytes) {
+    JsonFile file = DetectArray(text);
+    const size_t before = records_.size();
+    TextReader reader(text);
+    const bool may_split = file.framing == JsonFraming::kObjects && text.is_plain();
+    const std::vector<TextRange> ranges = SampleRanges(text, file.first_record, may_split, bytes);
+    Read(reader, file, ranges[0]);
+    const auto spans_lines = [](const JsonToken* record) { return SpansLines(*record); };
+    if (may_split && std::ranges::none_of(std::span(records_).subspan(before), spans_lines)) {
+      file.framing = JsonFraming::kLines;
+      for (const TextRange range : std::span(ranges).subspan(1)) Read(reader, file, range);
+    }
+    input_rows_ += ExtrapolateRows(records_.size() - before, reader);
+    return file;
+  }
+
+ private:
+  void Read(TextReader& reader, const JsonFile& file, TextRange range) {
+    JsonRecords records(reader, file, range);
+    for (JsonBlock block; records.Next(block); block = {}) {
+      records_.insert(records_.end(), block.records.begin(), block.records.end());
+      blocks_.push_back(std::move(block));
+    }
+  }
+
+  std::vector<JsonBlock> blocks_;
+  JsonValues records_;
+  double input_rows_ = 0;
+};
+
+std::vector<ColumnStatistics> StatisticsOf(const Sample& sample, const JsonShape& shape) {
+  std::vector<JsonValues> fields(shape.children.size());
+  for (const JsonToken* record : sample.records()) {
+    size_t likely = 0;
+    for (const JsonToken* key = record->first(); key != record->next(); key = key[1].next()) {
+      const std::optional<size_t> field = shape.Find(key->text, likely++);
+      if (field && !IsNull(key + 1)) fields[*field].push_back(key + 1);
+    }
+  }
+  std::vector<ColumnStatistics> statistics(fields.size());
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (shape.children[i].form != JsonShape::Form::kScalar || sample.records().empty()) continue;
+    const double share = std::min(
+        1.0, static_cast<double>(fields[i].size()) / static_cast<double>(sample.records().size()));
+    statistics[i] =
+        EstimateStatistics(ConvertCells(CellsOf(fields[i]), shape.children[i].format).vector,
+                           sample.input_rows() * share);
+    statistics[i].null_share = 1 - share;
+  }
+  return statistics;
+}
+
+}  // namespace
+
+TablePtr OpenJson(const std::vector<std::string>& locations, const JsonOptions& options) {
+  const auto input = std::make_shared<JsonInput>(JsonInput{TextItems(options.stride)});
+  const std::vector<TextFile> texts = ListTextFiles(locations, {".json", ".jsonl", ".ndjson"});
+  Sample sample;
+  for (const TextFile& text : texts) {
+    const JsonFile& file = input->files.emplace_back(sample.Add(text, SampleBytes(texts.size())));
+    input->items.Add(text, file.first_record, file.splits());
+  }
+  input->shape = options.schema ? GivenRecordShape(*ImportSchema(*options.schema))
+                                : InferRecordShape(sample.records());
+  if (!options.schema && input->shape.children.empty()) {
+    Fail(Fault::kData, "'", texts[0].stored.path,
+         "' is empty or has no keys; give a schema to read it as a table");
+  }
+  TextTableParts parts{.description = DescribeLocations("json", locations),
+                       .statistics = StatisticsOf(sample, input->shape),
+                       .rows = sample.input_rows(),
+                       .items = input->items.size()};
+  for (const JsonShape& column : input->shape.children) {
+    parts.fields.push_back({column.key, column.format.type});
+  }
+  parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
+    return std::make_unique<JsonSource>(*input, wanted, context.run());
+  };
+  return MakeTextTable(std::move(parts));
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,35 @@
+// Chooses a column's type and spelling: the first under which every sampled value converts.
+#pragma once
+
+#include "io/text/cells.h"
+
+namespace tammar::internal {
+
+/// What is known of a column before its values are seen.
+struct FormatHints {
+  std::optional<Type> type;
+  /// See CellFormat.
+  bool null_markers = false;
+  /// Which kinds of value the text may stand for.
+  bool numbers_and_bools = true;
+  bool local_dates = true;
+  std::optional<char> decimal_mark;
+  /// Whether 1,5 is a number although `decimal_mark` is unset.
+  bool decimal_commas = false;
+  std::string date_format;
+};
+
+struct InferredColumn {
+  CellFormat format;
+  /// The sample under that format; null if it does not convert, which a scan then reports.
+  VectorPtr values;
+};
+
+/// Falls back on text, as it does for a sample without values.
+InferredColumn InferColumn(std::span<const Cell> sample, const FormatHints& hints);
+
+/// Whether `sample` has values such as 1.234, and all may be whole numbers with `separator`
+/// between their thousands.
+bool MayBeThousands(std::span<const Cell> sample, char separator);
+
+}  // namespace tammar::internal

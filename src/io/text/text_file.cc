@@ -1,0 +1,191 @@
+#include "io/text/text_file.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/compressed.h>
+#include <arrow/io/transform.h>
+#include <arrow/util/compression.h>
+#include <arrow/util/utf8.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+
+#include "core/arrow_status.h"
+#include "core/buffer.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr size_t kSkipBytes = size_t{256} << 10;
+
+struct Compression {
+  std::string_view extension;
+  arrow::Compression::type codec;
+};
+constexpr std::array<Compression, 2> kCompressions{
+    {{".gz", arrow::Compression::GZIP}, {".zst", arrow::Compression::ZSTD}}};
+
+const Compression* CompressionOf(std::string_view path) {
+  for (const Compression& compression : kCompressions) {
+    const size_t size = std::min(path.size(), compression.extension.size());
+    if (EqualsIgnoringCase(path.substr(path.size() - size), compression.extension)) {
+      return &compression;
+    }
+  }
+  return nullptr;
+}
+
+class Transcoder {
+ public:
+  explicit Transcoder(const std::string& encoding) {
+    iconv_t state = iconv_open("UTF-8", encoding.c_str());
+    if (std::bit_cast<intptr_t>(state) == -1) {
+      Fail(Fault::kQuery, "unknown encoding ", Excerpt(encoding));
+    }
+    state_.reset(state, iconv_close);
+  }
+
+  // What does not convert becomes a byte that UTF-8 forbids, so that the reader reports its line.
+  std::shared_ptr<arrow::Buffer> operator()(const std::shared_ptr<arrow::Buffer>& piece) {
+    pending_ += std::string_view(*piece);
+    std::string text((4 * pending_.size()) + 16, '\0');
+    char* in = pending_.data();
+    char* out = text.data();
+    size_t in_left = pending_.size();
+    size_t out_left = text.size() - 1;
+    const bool stopped = iconv(state_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX;
+    if (stopped && (errno != EINVAL || piece->size() == 0)) {
+      *out++ = '\xFF';
+      in_left = 0;
+    }
+    pending_.erase(0, pending_.size() - in_left);
+    text.resize(out - text.data());
+    return arrow::Buffer::FromString(std::move(text));
+  }
+
+ private:
+  std::shared_ptr<void> state_;
+  std::string pending_;
+};
+
+bool IsUtf8(std::string_view text) {
+  [[maybe_unused]] static const bool initialized = (arrow::util::InitializeUTF8(), true);
+  return arrow::util::ValidateUTF8(text);
+}
+
+}  // namespace
+
+bool TextFile::is_plain() const {
+  return encoding.empty() && CompressionOf(stored.path) == nullptr;
+}
+
+std::vector<TextFile> ListTextFiles(const std::vector<std::string>& locations,
+                                    const std::vector<std::string>& extensions,
+                                    const std::string& encoding) {
+  std::vector<std::string> endings = extensions;
+  for (const std::string& extension : extensions) {
+    for (const Compression& compression : kCompressions) {
+      endings.push_back(Cat(extension, compression.extension));
+    }
+  }
+  const bool is_utf8 = EqualsIgnoringCase(encoding, "utf-8");
+  std::vector<TextFile> files;
+  for (DataFile& file : ListFiles(locations, endings)) {
+    files.push_back({std::move(file), is_utf8 ? "" : encoding});
+  }
+  return files;
+}
+
+TextReader::TextReader(const TextFile& file, std::atomic<size_t>* counter)
+    : file_(file), counter_(counter), stored_(OpenFile(file.stored)) {
+  if (!file.is_plain()) Rewind();
+}
+
+void TextReader::Rewind() {
+  Check(stored_->Seek(0), Fault::kIo, file_.stored.path);
+  decoded_ = stored_;
+  decoded_offset_ = 0;
+  if (const Compression* compression = CompressionOf(file_.stored.path)) {
+    const std::shared_ptr codec = Unwrap(arrow::util::Codec::Create(compression->codec));
+    const auto stream = Unwrap(arrow::io::CompressedInputStream::Make(codec.get(), decoded_));
+    // The stream needs its codec for as long as it lives.
+    decoded_ = {stream.get(), [codec, stream](auto*) {}};
+  }
+  if (!file_.encoding.empty()) {
+    decoded_ =
+        std::make_shared<arrow::io::TransformInputStream>(decoded_, Transcoder(file_.encoding));
+  }
+}
+
+size_t TextReader::Read(int64_t offset, size_t size, char* out) {
+  if (!decoded_) {
+    const int64_t wanted = std::min(static_cast<int64_t>(size), file_.stored.size - offset);
+    if (wanted <= 0) return 0;
+    const int64_t read =
+        Unwrap(stored_->ReadAt(offset, wanted, out), Fault::kIo, file_.stored.path);
+    if (read < wanted) Fail(Fault::kIo, "'", file_.stored.path, "' shrank while it was being read");
+    Count(read);
+    return read;
+  }
+  if (offset < decoded_offset_) Rewind();
+  while (decoded_offset_ < offset) {
+    Buffer skipped(std::min<size_t>(kSkipBytes, offset - decoded_offset_));
+    if (ReadOn(skipped.size(), skipped.as()) == 0) return 0;
+  }
+  return ReadOn(size, out);
+}
+
+size_t TextReader::ReadOn(size_t size, char* out) {
+  const int64_t before = Unwrap(stored_->Tell());
+  const int64_t read = Unwrap(decoded_->Read(static_cast<int64_t>(size), out), Fault::kData,
+                              Cat("cannot decompress '", file_.stored.path, "'"));
+  Count(Unwrap(stored_->Tell()) - before);
+  decoded_offset_ += read;
+  return read;
+}
+
+void TextReader::Count(int64_t bytes) {
+  bytes_read_ += bytes;
+  if (counter_ != nullptr) *counter_ += bytes;
+}
+
+std::string DescribeLine(const TextFile& file, int64_t offset) {
+  TextReader reader(file);
+  Buffer piece(kSkipBytes);
+  int64_t line = 1;
+  char before = 0;
+  for (int64_t at = 0; at < offset; at += kSkipBytes) {
+    const size_t size = reader.Read(at, std::min<size_t>(kSkipBytes, offset - at), piece.as());
+    for (const char c : std::string_view(piece.as(), size)) {
+      line += c == '\r' || (c == '\n' && before != '\r') ? 1 : 0;
+      before = c;
+    }
+  }
+  return Cat("'", file.stored.path, "', line ", line);
+}
+
+std::string Excerpt(std::string_view text) {
+  constexpr size_t kBytes = 60;
+  std::string shown(text.substr(0, ValidUtf8Prefix(text.substr(0, kBytes))));
+  std::ranges::replace_if(shown, [](char c) { return c >= 0 && c < ' '; }, ' ');
+  return Cat("'", shown, shown.size() < text.size() ? "...'" : "'");
+}
+
+size_t ValidUtf8Prefix(std::string_view text) {
+  if (IsUtf8(text)) return text.size();
+  size_t valid = 0;
+  while (true) {
+    const size_t size = std::max(1, std::countl_one(static_cast<uint8_t>(text[valid])));
+    if (!IsUtf8(text.substr(valid, size))) return valid;
+    valid += size;
+  }
+}
+
+bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+}  // namespace tammar::internal

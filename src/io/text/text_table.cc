@@ -1,0 +1,83 @@
+#include "io/text/text_table.h"
+
+#include <algorithm>
+
+namespace tammar::internal {
+namespace {
+
+class TextTable : public Table {
+ public:
+  explicit TextTable(TextTableParts parts)
+      : parts_(std::move(parts)), schema_(MakeSchema(parts_.fields)) {}
+
+  std::string Describe() const override { return parts_.description; }
+  SchemaPtr schema() const override { return schema_; }
+  double EstimateRows() const override { return parts_.rows; }
+  ColumnStatistics Statistics(size_t column) const override { return parts_.statistics[column]; }
+  SourceSpecPtr Scan(ScanRequest request) const override {
+    return PlainScan(shared_from_this(), std::move(request), parts_.items, parts_.open);
+  }
+
+ private:
+  TextTableParts parts_;
+  SchemaPtr schema_;
+};
+
+}  // namespace
+
+TextItems::TextItems(size_t stride)
+    : stride_(static_cast<int64_t>(std::min(stride, size_t{1} << 60))) {
+  if (stride == 0) Fail(Fault::kQuery, "stride must be at least 1");
+}
+
+void TextItems::Add(const TextFile& file, int64_t begin, bool splits) {
+  files_.push_back({size_, {begin, splits ? file.stored.size : TextRange::kNoEnd}, splits});
+  size_ += splits ? (file.stored.size - begin + stride_ - 1) / stride_ : 1;
+}
+
+TextItems::Item TextItems::operator[](size_t item) const {
+  const auto file = std::ranges::upper_bound(files_, item, {}, &Extent::first_item) - 1;
+  TextRange range = file->range;
+  if (file->splits) {
+    range.begin += static_cast<int64_t>(item - file->first_item) * stride_;
+    range.end = std::min(range.end, range.begin + stride_);
+  }
+  return {static_cast<size_t>(file - files_.begin()), range};
+}
+
+int64_t SampleBytes(size_t files) {
+  constexpr int64_t kInAll = int64_t{4} << 20;
+  return std::clamp<int64_t>(kInAll / static_cast<int64_t>(files), 4 << 10, 1 << 20);
+}
+
+std::vector<TextRange> SampleRanges(const TextFile& file, int64_t begin, bool splits,
+                                    int64_t bytes) {
+  const int64_t size = file.stored.size - begin;
+  if (!splits || size <= bytes) return {{begin, begin + bytes}};
+  constexpr int64_t kPieces = 8;
+  const int64_t head = bytes / 4;
+  const int64_t piece = bytes / (2 * kPieces);
+  std::vector<TextRange> ranges{{begin, begin + head}};
+  for (int64_t i = 1; i <= kPieces; ++i) {
+    const int64_t end = begin + head + ((size - head) * i / kPieces);
+    ranges.push_back({end - piece, end});
+  }
+  return ranges;
+}
+
+double ExtrapolateRows(size_t rows, const TextReader& reader) {
+  const auto size = static_cast<double>(reader.file().stored.size);
+  const auto read = static_cast<double>(std::max<int64_t>(1, reader.bytes_read()));
+  return static_cast<double>(rows) * std::max(1.0, size / read);
+}
+
+std::string DescribeLocations(std::string_view format, const std::vector<std::string>& locations) {
+  const std::string more = locations.size() > 1 ? Cat(" and ", locations.size() - 1, " more") : "";
+  return Cat(format, " '", locations[0], "'", more);
+}
+
+TablePtr MakeTextTable(TextTableParts parts) {
+  return std::make_shared<TextTable>(std::move(parts));
+}
+
+}  // namespace tammar::internal

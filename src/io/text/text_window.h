@@ -1,0 +1,69 @@
+// Moves forward through a text file, a block at a time.
+#pragma once
+
+#include "core/vector.h"
+#include "io/text/text_file.h"
+
+namespace tammar::internal {
+
+/// The longest CSV row or JSON record.
+inline constexpr size_t kMaxRowBytes = size_t{32} << 20;
+
+/// The part of a file that one work item or one sample covers: the lines that begin in it.
+struct TextRange {
+  static constexpr int64_t kNoEnd = INT64_MAX;
+
+  int64_t begin = 0;
+  int64_t end = kNoEnd;
+};
+
+/// Text that has been read, with room for values that had to be unescaped.
+struct TextBlock {
+  Buffer bytes;
+  StringHeap unescaped;
+};
+
+/// The text that has been read but not yet consumed. A '\n' follows it, as a sentinel, and then
+/// Buffer's padding. `reader` must outlive the window.
+class TextWindow {
+ public:
+  /// Starts empty at `range.begin`. It reads past `range.end` only in small steps.
+  TextWindow(TextReader& reader, TextRange range);
+
+  const TextFile& file() const { return reader_.file(); }
+  std::string_view text() const { return text_; }
+  /// Where text() begins in the file.
+  int64_t offset() const { return offset_; }
+  /// Whether text() reaches the end of the file.
+  bool is_last() const { return is_last_; }
+  /// Holds text(), which stays valid for as long as the block is kept.
+  const std::shared_ptr<TextBlock>& block() const { return block_; }
+
+  void Consume(size_t bytes) {
+    text_.remove_prefix(bytes);
+    offset_ += static_cast<int64_t>(bytes);
+  }
+  /// Moves to a new block with more text. Throws a resources error if text() is kMaxRowBytes long.
+  void Extend();
+  /// The size of the first line with its line break, which stays in text(); 0 at the file's end.
+  size_t PeekLine();
+  /// Consumes the rest of the line. False if no line begins before the end of the range.
+  bool SkipLine();
+  /// For a window at the start of the file.
+  void SkipByteOrderMark();
+  /// Throws a data error, which ends with `advice`, unless the first `bytes` are UTF-8.
+  void CheckUtf8(size_t bytes, std::string_view advice) const;
+
+ private:
+  TextReader& reader_;
+  int64_t offset_;
+  int64_t end_;
+  std::shared_ptr<TextBlock> block_;
+  std::string_view text_;
+  bool is_last_ = false;
+};
+
+/// Where the second line of `text` begins, or npos if `text` is too short to tell.
+size_t FindLineStart(std::string_view text);
+
+}  // namespace tammar::internal
