@@ -21,4 +21,14 @@ Value Cast(const Value& value, const Type& to, CastMode mode = CastMode::kStrict
 /// Unknown if either is.
 std::optional<Type> CommonType(const Type& a, const Type& b);
 
+/// As CommonType, but for decimals that need more than 38 digits between them it keeps the larger
+/// scale, so that a cast fails rather than make different values equal. Use it for keys.
+std::optional<Type> ComparisonType(const Type& a, const Type& b);
+
+/// Throws the query error that Cast would.
+void CheckCastExists(const Type& from, const Type& to);
+
+/// False if a strict cast may fail for some value.
+bool CastAlwaysSucceeds(const Type& from, const Type& to);
+
 }  // namespace tammar::internal

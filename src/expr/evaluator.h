@@ -12,6 +12,9 @@ namespace tammar::internal {
 /// What depends on a column of unknown type is unknown, and only its names are checked.
 Type TypeOf(const ExprPtr& expr, const Schema& schema);
 
+/// Of all scalar functions and operators, sorted.
+std::vector<std::string> FunctionNames();
+
 /// Whether `expr` may give another value each time, like random().
 bool IsVolatile(const ExprPtr& expr);
 

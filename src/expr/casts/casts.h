@@ -1,0 +1,26 @@
+// The families of casts. Each makes a null of a value that does not convert, and leaves it to
+// Cast to tell whether that is an error. None gets a constant or an empty column.
+#pragma once
+
+#include "expr/cast.h"
+#include "expr/kernel.h"
+
+namespace tammar::internal {
+
+/// Among booleans and numbers.
+Column CastNumber(const Column& column, const Type& to);
+/// Among dates, times and timestamps, or among durations and intervals.
+Column CastTemporal(const Column& column, const Type& to);
+Column CastFromText(const Column& column, const Type& to);
+Column CastToText(const Column& column);
+Column CastNested(const Column& column, const Type& to, CastMode mode);
+Column NestedToText(const Column& column);
+bool NestedCastExists(const Type& from, const Type& to);
+bool CastExists(const Type& from, const Type& to);
+
+/// A column that is held as integers, with the layout of Int128.
+Column Widen(const Column& column);
+/// The inverse, from a flat column. What is outside the range of `to` becomes null.
+Column NarrowTo(const Column& wide, const Type& to);
+
+}  // namespace tammar::internal

@@ -1,0 +1,117 @@
+#include "expr/nested.h"
+
+#include "core/arrow_bridge.h"
+#include "expr/calendar.h"
+#include "expr/casts/casts.h"
+
+namespace tammar::internal {
+namespace {
+
+// Each value as it appears inside a list or a struct.
+std::vector<std::string> MemberTexts(const Column& column) {
+  const Column texts = Cast(column, TypeId::kString);
+  std::vector<std::string> members;
+  for (size_t row = 0; row < texts.size(); ++row) {
+    if (!texts.IsValid(row)) {
+      members.emplace_back("NULL");
+      continue;
+    }
+    const std::string_view text = texts.At<StringView>(row).view();
+    const bool is_ambiguous = text.empty() || text.front() == ' ' || text.back() == ' ' ||
+                              text.find_first_of("\"'(),:=[]{}") != std::string_view::npos ||
+                              AsciiLower(text) == "null";
+    if (!is_ambiguous || column.type().is(TypeId::kNested)) {
+      members.emplace_back(text);
+      continue;
+    }
+    std::string& quoted = members.emplace_back("'");
+    for (const char c : text) quoted.append(c == '\'' || c == '\\' ? "\\" : "") += c;
+    quoted += '\'';
+  }
+  return members;
+}
+
+std::vector<std::string> ListTexts(const Column& column) {
+  const auto [items, offsets] = SplitLists(column);
+  const bool is_map = IsMap(column.type());
+  std::vector<std::string> members = MemberTexts(is_map ? StructField(items, 0) : items);
+  if (is_map) {
+    const std::vector<std::string> values = MemberTexts(StructField(items, 1));
+    for (size_t i = 0; i < members.size(); ++i) members[i] += "=" + values[i];
+  }
+  std::vector<std::string> texts;
+  for (size_t row = 0; row < column.size(); ++row) {
+    const std::span list(members.data() + offsets[row], members.data() + offsets[row + 1]);
+    texts.push_back(Cat(is_map ? '{' : '[', JoinText(list), is_map ? '}' : ']'));
+  }
+  return texts;
+}
+
+std::vector<std::string> StructTexts(const Column& column, const std::vector<Field>& fields) {
+  std::vector<std::string> texts(column.size(), "{");
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const std::vector<std::string> members = MemberTexts(StructField(column, i));
+    for (size_t row = 0; row < texts.size(); ++row) {
+      texts[row] += Cat(i == 0 ? "'" : ", '", fields[i].name, "': ", members[row]);
+    }
+  }
+  for (std::string& text : texts) text += '}';
+  return texts;
+}
+
+}  // namespace
+
+bool NestedCastExists(const Type& from, const Type& to) {
+  if (ItemType(from) && ItemType(to)) {
+    return IsMap(from) == IsMap(to) && CastExists(*ItemType(from), *ItemType(to));
+  }
+  const auto have = StructFields(from);
+  const auto want = StructFields(to);
+  if (!have || !want) return false;
+  bool shares_a_name = false;
+  for (const Field& field : *want) {
+    const auto source = std::ranges::find(*have, field.name, &Field::name);
+    if (source == have->end()) continue;
+    if (!CastExists(source->type, field.type)) return false;
+    shares_a_name = true;
+  }
+  return shares_a_name;
+}
+
+Column CastNested(const Column& column, const Type& to, CastMode mode) {
+  const Column flat(column.Flat());
+  if (const std::optional<Type> item = ItemType(to)) {
+    Lists lists = SplitLists(flat);
+    // A map cannot have a null key.
+    const bool is_strict = mode == CastMode::kTry && IsMap(to);
+    lists.items = Cast(lists.items, *item, is_strict ? CastMode::kStrict : mode);
+    return JoinLists(to, lists, {&flat, 1});
+  }
+  const std::vector<Field> have = *StructFields(column.type());
+  const std::vector<Field> want = *StructFields(to);
+  std::vector<Column> fields;
+  for (const Field& field : want) fields.push_back(Column::Nulls(field.type, flat.size()));
+  for (size_t i = 0; i < have.size(); ++i) {
+    const auto target = std::ranges::find(want, have[i].name, &Field::name);
+    if (target != want.end()) {
+      fields[target - want.begin()] = Cast(StructField(flat, i), target->type, mode);
+    } else if (mode == CastMode::kLossless) {
+      Fail(Fault::kData, to, " has no field '", have[i].name, '\'');
+    }
+  }
+  return JoinStruct(to, fields, {&flat, 1});
+}
+
+Column NestedToText(const Column& column) {
+  const auto fields = StructFields(column.type());
+  if (!fields && !ItemType(column.type())) {
+    return ImportArray(ArrowCast(ExportColumn(column), Type(TypeId::kString).ToArrow()));
+  }
+  const Column flat(column.Flat());
+  const std::vector<std::string> texts = fields ? StructTexts(flat, *fields) : ListTexts(flat);
+  auto out = MakeResult(TypeId::kString, {&flat, 1});
+  for (size_t row = 0; row < texts.size(); ++row) StoreRow(*out, row, texts[row]);
+  return Column(std::move(out));
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,63 @@
+#include "expr/calendar.h"
+#include "expr/casts/casts.h"
+#include "expr/time_zone.h"
+
+namespace tammar::internal {
+namespace {
+
+std::optional<int64_t> IfFits(Int128 value) {
+  return static_cast<int64_t>(value) == value ? std::optional<int64_t>(value) : std::nullopt;
+}
+
+Column ChangeUnit(const Column& column, const Type& to) {
+  const int64_t have = TicksPerSecond(column.type().unit());
+  const int64_t want = TicksPerSecond(to.unit());
+  if (have == want) return Retag(column, to);
+  const Int128 ratio = std::max(have / want, want / have);
+  return MapRows(to, {&column, 1}, [=](int64_t ticks) {
+    return IfFits(want > have ? ticks * ratio : DivideRounded(ticks, ratio));
+  });
+}
+
+Column CastSpan(const Column& column, const Type& to) {
+  if (column.type().is(TypeId::kInterval)) {
+    return MapRows(to, {&column, 1}, [tick = NanosPerTick(to.unit())](Interval span) {
+      const Int128 nanos = Int128{span.days} * kNanosPerDay + span.nanos;
+      return span.months == 0 ? IfFits(DivideRounded(nanos, tick)) : std::nullopt;
+    });
+  }
+  if (to.is(TypeId::kDuration)) return ChangeUnit(column, to);
+  return MapRows(to, {&column, 1}, [tick = NanosPerTick(column.type().unit())](int64_t ticks) {
+    const std::optional<int64_t> nanos = IfFits(Int128{ticks} * tick);
+    return nanos ? std::optional(Interval{0, 0, *nanos}) : std::nullopt;
+  });
+}
+
+}  // namespace
+
+Column CastTemporal(const Column& column, const Type& to) {
+  const Type& from = column.type();
+  if (from.id() >= TypeId::kDuration) return CastSpan(column, to);
+  if (from.zone().empty() != to.zone().empty()) {
+    if (to.zone().empty()) return CastTemporal(ToLocalTime(column, from.zone()), to);
+    return FromLocalTime(CastTemporal(column, Type::Timestamp(to.unit())), to.zone());
+  }
+  if (from.id() == to.id()) return ChangeUnit(column, to);
+  const Args args(&column, 1);
+  if (from.is(TypeId::kDate)) {
+    const Int128 day = TicksPerSecond(to.unit()) * kSecondsPerDay;
+    return MapRows(to, args, [=](int32_t days) { return IfFits(days * day); });
+  }
+  const int64_t day = TicksPerSecond(from.unit()) * kSecondsPerDay;
+  if (to.is(TypeId::kDate)) {
+    return MapRows(to, args, [=](int64_t ticks) -> std::optional<int32_t> {
+      const int64_t days = FloorDivide(ticks, day);
+      return static_cast<int32_t>(days) == days ? std::optional<int32_t>(days) : std::nullopt;
+    });
+  }
+  const int64_t have = NanosPerTick(from.unit());
+  const int64_t want = NanosPerTick(to.unit());
+  return MapRows(to, args, [=](int64_t ticks) { return FloorModulo(ticks, day) * have / want; });
+}
+
+}  // namespace tammar::internal

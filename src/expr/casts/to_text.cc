@@ -1,0 +1,138 @@
+#include <charconv>
+#include <cmath>
+
+#include "expr/calendar.h"
+#include "expr/casts/casts.h"
+#include "expr/scanner.h"
+#include "expr/time_zone.h"
+
+namespace tammar::internal {
+namespace {
+
+std::string FormatExact(Int128 value, const Type& type) {
+  const Int128 magnitude = value < 0 ? -value : value;
+  const Int128 split = PowerOfTen(Type::kShortDecimalDigits + 1);
+  std::string text = magnitude < split ? Cat(static_cast<uint64_t>(magnitude))
+                                       : Cat(static_cast<uint64_t>(magnitude / split),
+                                             ZeroPadded(magnitude % split, 19));
+  if (const size_t scale = type.scale(); scale > 0) {
+    const size_t least = std::min<size_t>(scale + 1, type.precision());
+    if (text.size() < least) text.insert(0, least - text.size(), '0');
+    text.insert(text.size() - scale, 1, '.');
+  }
+  return value < 0 ? '-' + text : text;
+}
+
+// The shortest digits that read back as the same value.
+template <class Float>
+std::string FormatFloat(Float value) {
+  if (std::isnan(value)) return "nan";
+  char buffer[40];
+  char* end = std::to_chars(buffer, std::end(buffer), value, std::chars_format::scientific).ptr;
+  std::string text(buffer, end);
+  const size_t mark = text.find('e');
+  if (mark == std::string::npos) return text;
+  const int exponent = std::stoi(text.substr(mark + 1));
+  if (exponent < -4 || exponent >= 16) return text;
+  text.resize(mark);
+  std::erase_if(text, [](char c) { return !IsDigit(c); });
+  if (exponent < 0) text.insert(0, -exponent, '0');
+  const size_t whole = std::max(exponent, 0) + 1;
+  text.resize(std::max(text.size(), whole + 1), '0');
+  text.insert(whole, 1, '.');
+  return std::signbit(value) ? '-' + text : text;
+}
+
+std::string FormatDate(int64_t days) {
+  const auto [year, month, day] = ToCivil(days);
+  return Cat(ZeroPadded(year > 0 ? year : 1 - year, 4), '-', ZeroPadded(month, 2), '-',
+             ZeroPadded(day, 2), year > 0 ? "" : " (BC)");
+}
+
+std::string FormatTime(uint64_t nanos) {
+  const uint64_t seconds = nanos / kNanosPerSecond;
+  std::string text = Cat(ZeroPadded(seconds / 3600, 2), ':', ZeroPadded(seconds / 60 % 60, 2), ':',
+                         ZeroPadded(seconds % 60, 2));
+  if (nanos % kNanosPerSecond != 0) {
+    text += '.' + ZeroPadded(nanos % kNanosPerSecond, 9);
+    text.erase(text.find_last_not_of('0') + 1);
+  }
+  return text;
+}
+
+std::string FormatTimestamp(int64_t ticks, TimeUnit unit) {
+  const int64_t day = TicksPerSecond(unit) * kSecondsPerDay;
+  return Cat(FormatDate(FloorDivide(ticks, day)), ' ',
+             FormatTime(FloorModulo(ticks, day) * NanosPerTick(unit)));
+}
+
+std::string FormatInterval(Interval span) {
+  std::vector<std::string> parts;
+  const auto add = [&](int64_t count, const char* unit) {
+    if (count != 0) parts.push_back(Cat(count, unit, std::abs(count) == 1 ? "" : "s"));
+  };
+  add(span.months / 12, " year");
+  add(span.months % 12, " month");
+  add(span.days, " day");
+  if (span.nanos != 0 || parts.empty()) {
+    const auto nanos = static_cast<uint64_t>(span.nanos);
+    parts.push_back(span.nanos < 0 ? '-' + FormatTime(-nanos) : FormatTime(nanos));
+  }
+  return JoinText(parts, " ");
+}
+
+std::string FormatBlob(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string text;
+  for (const unsigned char c : bytes) {
+    if (c >= ' ' && c <= '~' && c != '\\' && c != '\'' && c != '"') {
+      text += static_cast<char>(c);
+    } else {
+      text += {'\\', 'x', kDigits[c >> 4], kDigits[c & 15]};
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Column CastToText(const Column& column) {
+  const Type& from = column.type();
+  const Type to = TypeId::kString;
+  const Args args(&column, 1);
+  const TimeUnit unit = from.unit();
+  switch (from.id()) {
+    case TypeId::kBool:
+      return MapRows(to, args, [](bool value) { return std::string_view(value ? "true" : "false"); });
+    case TypeId::kFloat32:
+      return MapRows(to, args, [](double value) { return FormatFloat(static_cast<float>(value)); });
+    case TypeId::kFloat64:
+      return MapRows(to, args, [](double value) { return FormatFloat(value); });
+    case TypeId::kDate:
+      return MapRows(to, args, [](int32_t days) { return FormatDate(days); });
+    case TypeId::kTime:
+      return MapRows(to, args, [=](int64_t time) { return FormatTime(time * NanosPerTick(unit)); });
+    case TypeId::kTimestamp:
+      if (from.zone().empty()) {
+        return MapRows(to, args, [=](int64_t ticks) { return FormatTimestamp(ticks, unit); });
+      }
+      return MapRows(to, std::array{ToLocalTime(column, from.zone()), column},
+                     [=](int64_t local, int64_t utc) {
+                       return FormatTimestamp(local, unit) +
+                              FormatUtcOffset((local - utc) / TicksPerSecond(unit));
+                     });
+    case TypeId::kDuration:
+      return CastToText(CastTemporal(column, TypeId::kInterval));
+    case TypeId::kInterval:
+      return MapRows(to, args, [](Interval span) { return FormatInterval(span); });
+    case TypeId::kBinary:
+      return MapRows(to, args, [](std::string_view bytes) { return FormatBlob(bytes); });
+    case TypeId::kNested:
+      return NestedToText(column);
+    default:
+      return MapRows(to, std::array{Widen(column)},
+                     [&](Int128 value) { return FormatExact(value, from); });
+  }
+}
+
+}  // namespace tammar::internal

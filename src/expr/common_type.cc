@@ -1,0 +1,55 @@
+#include "expr/cast.h"
+#include "expr/nested.h"
+#include "expr/numeric.h"
+
+namespace tammar::internal {
+namespace {
+
+Type CommonInteger(const Type& a, const Type& b) {
+  const auto holds_both = [&](const Type& type) {
+    return RangeOf(type).Holds(RangeOf(a)) && RangeOf(type).Holds(RangeOf(b));
+  };
+  for (const Type& type : {a, b, {TypeId::kInt16}, {TypeId::kInt32}, {TypeId::kInt64}}) {
+    if (holds_both(type)) return type;
+  }
+  return HugeInteger();
+}
+
+Type CommonNumber(const Type& a, const Type& b, bool keep_scale) {
+  if (a.is(TypeId::kFloat64) || b.is(TypeId::kFloat64)) return TypeId::kFloat64;
+  if (a.is_float() || b.is_float()) return TypeId::kFloat32;
+  if (a.is_integer() && b.is_integer()) return CommonInteger(a, b);
+  const Type x = AsDecimal(a);
+  const Type y = AsDecimal(b);
+  const int whole = std::max(x.precision() - x.scale(), y.precision() - y.scale());
+  const int scale = std::max(x.scale(), y.scale());
+  if (whole + scale <= Type::kMaxDecimalDigits) return Type::Decimal(whole + scale, scale);
+  keep_scale |= IsWhole(a) || IsWhole(b);
+  return Type::Decimal(Type::kMaxDecimalDigits,
+                       keep_scale ? scale : Type::kMaxDecimalDigits - whole);
+}
+
+std::optional<Type> Common(const Type& a, const Type& b, bool keep_scale) {
+  if (a.is(TypeId::kUnknown) || b.is(TypeId::kUnknown)) return TypeId::kUnknown;
+  if (a == b || b.is(TypeId::kNull)) return a;
+  if (a.id() > b.id()) return Common(b, a, keep_scale);
+  if (a.is(TypeId::kNull) || (a.is(TypeId::kBool) && b.is_integer())) return b;
+  if (a.is_numeric() && b.is_numeric()) return CommonNumber(a, b, keep_scale);
+  if (a.is(TypeId::kDate) && b.is(TypeId::kTimestamp)) return b;
+  if (a.is(TypeId::kDuration) && b.is(TypeId::kInterval)) return b;
+  if (a.id() != b.id()) return std::nullopt;
+  const TimeUnit finer = std::max(a.unit(), b.unit());
+  if (a.is(TypeId::kTimestamp)) {
+    return Type::Timestamp(finer, a.zone().empty() ? b.zone() : a.zone());
+  }
+  if (a.is(TypeId::kNested)) return CommonNestedType(a, b);
+  return a.unit() == finer ? a : b;
+}
+
+}  // namespace
+
+std::optional<Type> CommonType(const Type& a, const Type& b) { return Common(a, b, false); }
+
+std::optional<Type> ComparisonType(const Type& a, const Type& b) { return Common(a, b, true); }
+
+}  // namespace tammar::internal

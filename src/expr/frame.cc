@@ -1,0 +1,292 @@
+#include "expr/frame.h"
+
+#include <unordered_set>
+
+namespace tammar::internal {
+namespace {
+
+using Kind = Node::Kind;
+
+size_t CountOnes(const uint8_t* mask, size_t size) {
+  return Vectorized([=] {
+    uint32_t count = 0;
+    for (size_t i = 0; i < size; ++i) count += mask[i];
+    return count;
+  });
+}
+
+template <class Operation>
+void CombineMasks(uint8_t* into, const uint8_t* other, size_t size, Operation operation) {
+  Vectorized([=] {
+    uint8_t* __restrict out = into;
+    for (size_t i = 0; i < size; ++i) out[i] = operation(out[i], other[i]);
+  });
+}
+
+IndicesPtr RowsWithZero(const uint8_t* mask, size_t size) {
+  Buffer inverse = Buffer::Zeroed(size);
+  CombineMasks(inverse.as<uint8_t>(), mask, size, [](uint8_t, uint8_t set) { return set ^ 1; });
+  return Indices::FromMask(inverse.as<uint8_t>(), size);
+}
+
+IndicesPtr Complement(const Indices& rows, size_t size) {
+  Buffer mask = Buffer::Zeroed(size);
+  auto* bytes = mask.as<uint8_t>();
+  for (const uint32_t row : rows) bytes[row] = 1;
+  return RowsWithZero(bytes, size);
+}
+
+IndicesPtr ValidRows(const Column& column) {
+  const auto nulls = MakeResult(TypeId::kBool, {&column, 1});
+  if (nulls->validity() == nullptr) return Indices::Sequence(0, column.size());
+  return Indices::FromMask(nulls->validity(), column.size());
+}
+
+VectorPtr AsDictionary(const VectorPtr& entries) {
+  const Type& type = entries->type();
+  auto dictionary = type.is(TypeId::kNested)
+                        ? Vector::Wrap(type, entries->array())
+                        : Vector::Borrow(type, entries->size(), entries->values<void>(),
+                                         entries->validity(), entries);
+  dictionary->MarkDictionary();
+  return dictionary;
+}
+
+}  // namespace
+
+Frame::Frame(Frame& parent, IndicesPtr rows)
+    : parent_(&parent),
+      selection_(std::move(rows)),
+      rows_(selection_->size()),
+      results_(parent.results_.size()),
+      is_over_entries_(parent.is_over_entries_) {}
+
+size_t Frame::AssignSlots(const Nodes& roots) {
+  int slots = 0;
+  std::unordered_set<const Node*> seen;
+  Nodes pending = roots;
+  while (!pending.empty()) {
+    const NodePtr node = std::move(pending.back());
+    pending.pop_back();
+    if (node->args.empty()) continue;
+    if (seen.insert(node.get()).second) {
+      pending.insert(pending.end(), node->args.begin(), node->args.end());
+    } else if (node->slot < 0) {
+      node->slot = slots++;
+    }
+  }
+  return slots;
+}
+
+Column Frame::Narrow(const Column& column) {
+  if (!column.indices()) return column.Select(selection_);
+  for (const auto& [all, some] : narrowed_) {
+    if (all == column.indices()) return {column.vector(), some};
+  }
+  Column selected = column.Select(selection_);
+  narrowed_.emplace_back(column.indices(), selected.indices());
+  return selected;
+}
+
+Column Frame::Input(int index) {
+  if (parent_ != nullptr) return Narrow(parent_->Input(index));
+  return inputs_[is_over_entries_ ? 0 : index];
+}
+
+std::optional<Column> Frame::Recall(int slot) {
+  if (results_[slot].vector()) return results_[slot];
+  if (parent_ == nullptr) return std::nullopt;
+  const std::optional<Column> known = parent_->Recall(slot);
+  return known ? std::optional(Narrow(*known)) : std::nullopt;
+}
+
+Column Frame::Evaluate(Node& node) {
+  if (node.kind == Kind::kInput) return Input(node.input);
+  if (node.kind == Kind::kConstant) return Column::Constant(node.constant.vector(), rows_);
+  if (rows_ == 0) return Column(Vector::Nulls(node.type, 0));
+  if (node.slot >= 0) {
+    if (std::optional<Column> known = Recall(node.slot)) return *std::move(known);
+  }
+  std::optional<Column> by_entry = ComputeByEntry(node);
+  Column result = by_entry ? *std::move(by_entry) : Compute(node);
+  if (node.slot >= 0) results_[node.slot] = result;
+  return result;
+}
+
+Column Frame::Compute(Node& node) {
+  switch (node.kind) {
+    case Kind::kKernel:
+      return RunKernel(node);
+    case Kind::kAnd:
+    case Kind::kOr:
+      return Connective(node);
+    case Kind::kCase:
+    case Kind::kCoalesce:
+      return Choose(node);
+    default:
+      Fail(Fault::kQuery, "a column of an enclosing query cannot be used here");
+  }
+}
+
+std::optional<Column> Frame::ComputeByEntry(Node& node) {
+  if (node.input < 0 || node.is_volatile || is_over_entries_) return std::nullopt;
+  const Frame* root = this;
+  while (root->parent_ != nullptr) root = root->parent_;
+  const Column& input = root->inputs_[node.input];
+  if (!input.indices()) return std::nullopt;
+  const VectorPtr& source = input.vector();
+  if (!source->is_dictionary() && 2 * source->size() > rows_) return std::nullopt;
+
+  auto& entries = node.entries;
+  if (entries.source.lock() != source) entries = {source, nullptr, 0, false};
+  if (!entries.results) {
+    // Waiting until the rows have cost a part of what the entries would bounds the loss if few
+    // more come.
+    constexpr size_t kEntriesPerRow = 4;
+    entries.rows_seen += rows_;
+    if (entries.has_failed || entries.rows_seen * kEntriesPerRow < source->size()) {
+      return std::nullopt;
+    }
+    const Column all(source);
+    Frame frame({&all, 1}, all.size(), results_.size());
+    frame.is_over_entries_ = true;
+    try {
+      const VectorPtr results = frame.Compute(node).Flat();
+      entries.results = source->is_dictionary() ? AsDictionary(results) : results;
+    } catch (const Error&) {
+      // The entry at fault may belong to no row.
+      entries.has_failed = true;
+      return std::nullopt;
+    }
+  }
+  return Column(entries.results, Input(node.input).indices());
+}
+
+Column Frame::RunKernel(Node& node) {
+  std::vector<Column> args;
+  args.reserve(node.args.size());
+  bool is_constant = !node.is_volatile;
+  for (const NodePtr& arg : node.args) {
+    is_constant &= args.emplace_back(Evaluate(*arg)).is_constant();
+  }
+  if (!is_constant) return node.kernel(args);
+  for (Column& arg : args) arg = Column::Constant(arg.vector(), 1);
+  return Column::Constant(node.kernel(args).Flat(), rows_);
+}
+
+Column Frame::Connective(Node& node) {
+  // A row is decided by the first false of an AND, or the first true of an OR.
+  const uint8_t neutral = node.kind == Kind::kAnd ? 1 : 0;
+  auto out = Vector::Adopt(node.type, rows_, Buffer::Zeroed(rows_), {});
+  auto* decided = out->mutable_values<uint8_t>();
+  for (const NodePtr& arg : node.args) {
+    const IndicesPtr open = arg->can_fail ? RowsWithZero(decided, rows_) : nullptr;
+    const VectorPtr operand = (open ? Frame(*this, open).Evaluate(*arg) : Evaluate(*arg)).Flat();
+    const auto* values = operand->values<uint8_t>();
+    if (!open && operand->validity() == nullptr) {
+      CombineMasks(decided, values, rows_, [=](uint8_t a, uint8_t b) { return a | (b ^ neutral); });
+      continue;
+    }
+    uint8_t* valid = operand->validity() != nullptr ? out->mutable_validity() : nullptr;
+    for (size_t i = 0; i < operand->size(); ++i) {
+      const size_t row = open ? (*open)[i] : i;
+      const uint8_t is_valid = operand->IsValid(i);
+      decided[row] |= is_valid & (values[i] ^ neutral);
+      if (valid != nullptr) valid[row] &= is_valid;
+    }
+  }
+  if (out->validity() != nullptr) {
+    CombineMasks(out->mutable_validity(), decided, rows_, std::bit_or());
+  }
+  for (size_t row = 0, size = rows_; row < size; ++row) decided[row] ^= neutral;
+  return Column(std::move(out));
+}
+
+Column Frame::Choose(Node& node) {
+  const bool is_case = node.kind == Kind::kCase;
+  std::vector<Piece> pieces;
+  IndicesPtr open;  // The rows without a result; null while that is all of them.
+  std::optional<Frame> rest;
+  Frame* frame = this;
+  size_t next = 0;
+  for (; next + 1 < node.args.size(); next += is_case ? 2 : 1) {
+    Node& value = *node.args[is_case ? next + 1 : next];
+    const Column candidates = is_case ? Column() : frame->Evaluate(value);
+    const IndicesPtr taken = is_case ? frame->Select(*node.args[next]) : ValidRows(candidates);
+    if (taken->size() == 0) continue;
+    if (taken->size() == rows_) return is_case ? Evaluate(value) : candidates;
+    pieces.push_back({open ? open->Take(*taken) : taken,
+                      is_case ? Frame(*frame, taken).Evaluate(value) : candidates.Select(taken)});
+    if (taken->size() == frame->rows_) return Assemble(node.type, rows_, pieces);
+    const IndicesPtr left = Complement(*taken, frame->rows_);
+    open = open ? open->Take(*left) : left;
+    frame = &rest.emplace(*this, open);
+  }
+  if (!open) return Evaluate(*node.args[next]);
+  pieces.push_back({open, frame->Evaluate(*node.args[next])});
+  return Assemble(node.type, rows_, pieces);
+}
+
+IndicesPtr Frame::Select(Node& node) {
+  if (rows_ == 0) return Indices::Make(0);
+  // Connectives of one column go the other way, where they may be computed by entry.
+  if (node.input == Node::kManyInputs && node.slot < 0) {
+    if (node.kind == Kind::kAnd) return SelectAll(node.args);
+    if (node.kind == Kind::kOr) return SelectAny(node.args);
+  }
+  return Indices::FromMask(TruthOf(Evaluate(node))->values<uint8_t>(), rows_);
+}
+
+IndicesPtr Frame::SelectAll(std::span<const NodePtr> conjuncts) {
+  Buffer mask;
+  IndicesPtr passed;  // The rows of `frame`; null while that is this one.
+  std::optional<Frame> rest;
+  Frame* frame = this;
+  const auto keep = [&](const IndicesPtr& rows) {
+    passed = passed ? passed->Take(*rows) : rows;
+    frame = &rest.emplace(*this, passed);
+  };
+  for (size_t i = 0; i < conjuncts.size() && frame->rows_ > 0; ++i) {
+    Node& conjunct = *conjuncts[i];
+    const size_t size = frame->rows_;
+    if (!mask && conjunct.kind == Kind::kOr) {
+      keep(frame->Select(conjunct));
+      continue;
+    }
+    const VectorPtr truth = TruthOf(frame->Evaluate(conjunct));
+    if (mask) {
+      CombineMasks(mask.as<uint8_t>(), truth->values<uint8_t>(), size, std::bit_and());
+    } else {
+      mask = Buffer(size);
+      std::memcpy(mask.as(), truth->values<uint8_t>(), size);
+    }
+    // While many rows pass, a cheap test of all of them beats picking those out.
+    const Node* next = i + 1 < conjuncts.size() ? conjuncts[i + 1].get() : nullptr;
+    if (next == nullptr || next->can_fail || next->is_costly || next->kind == Kind::kOr ||
+        3 * CountOnes(mask.as<uint8_t>(), size) < size) {
+      keep(Indices::FromMask(mask.as<uint8_t>(), size));
+      mask = Buffer();
+    }
+  }
+  return passed;
+}
+
+IndicesPtr Frame::SelectAny(std::span<const NodePtr> disjuncts) {
+  Buffer buffer = Buffer::Zeroed(rows_);
+  auto* mask = buffer.as<uint8_t>();
+  for (const NodePtr& disjunct : disjuncts) {
+    if (disjunct->can_fail) {
+      const IndicesPtr open = RowsWithZero(mask, rows_);
+      const IndicesPtr passed = Frame(*this, open).Select(*disjunct);
+      for (const uint32_t row : *passed) mask[(*open)[row]] = 1;
+    } else if (disjunct->kind == Kind::kAnd) {
+      const IndicesPtr passed = Select(*disjunct);
+      for (const uint32_t row : *passed) mask[row] = 1;
+    } else {
+      CombineMasks(mask, TruthOf(Evaluate(*disjunct))->values<uint8_t>(), rows_, std::bit_or());
+    }
+  }
+  return Indices::FromMask(mask, rows_);
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,134 @@
+// year(x), date_part('year', x) and their like.
+#include "expr/functions/temporal.h"
+
+namespace tammar::internal {
+namespace {
+
+using enum DatePart;
+
+// The century or the millennium. There is no number 0.
+int64_t Ordinal(int64_t year, int64_t span) {
+  return year > 0 ? (year - 1) / span + 1 : year / span - 1;
+}
+
+int64_t PartOfDate(DatePart part, int64_t days) {
+  switch (part) {
+    case kMillennium:
+      return Ordinal(ToCivil(days).year, 1000);
+    case kCentury:
+      return Ordinal(ToCivil(days).year, 100);
+    case kDecade:
+      return ToCivil(days).year / 10;
+    case kYear:
+      return ToCivil(days).year;
+    case kQuarter:
+      return (ToCivil(days).month + 2) / 3;
+    case kMonth:
+      return ToCivil(days).month;
+    case kWeek:
+      return IsoWeek(days);
+    case kDay:
+      return ToCivil(days).day;
+    case kDayOfWeek:
+      return (DaysSinceMonday(days) + 1) % 7;
+    case kIsoDayOfWeek:
+      return DaysSinceMonday(days) + 1;
+    case kDayOfYear:
+      return DayOfYear(days);
+    case kIsoYear:
+      return IsoYear(days);
+    case kYearWeek:
+      return IsoYear(days) * 100 + (IsoYear(days) > 0 ? IsoWeek(days) : -IsoWeek(days));
+    case kEra:
+      return ToCivil(days).year > 0 ? 1 : 0;
+    default:
+      return 0;
+  }
+}
+
+bool IsPartOfTime(DatePart part) { return part >= kHour && part <= kNanosecond; }
+
+// Seconds and smaller parts count from the start of the minute.
+int64_t PartOfTime(DatePart part, int64_t nanos) {
+  constexpr int64_t kMinuteNanos = 60 * kNanosPerSecond;
+  if (part == kHour) return nanos / (60 * kMinuteNanos);
+  if (part == kMinute) return nanos / kMinuteNanos % 60;
+  return nanos % kMinuteNanos / LengthOf(part).nanos;
+}
+
+int64_t PartOfInterval(DatePart part, Interval span) {
+  if (part == kDay) return span.days;
+  if (part == kMonth) return span.months % 12;
+  if (part == kQuarter) return span.months % 12 / 3 + 1;
+  return part <= kYear ? span.months / LengthOf(part).months : PartOfTime(part, span.nanos);
+}
+
+NodePtr BindEpoch(const NodePtr& value) {
+  const Type real = TypeId::kFloat64;
+  if (IsSpan(*value)) {
+    return RowNode(real, {CastNode(value, TypeId::kInterval)}, [](Interval span) {
+      const int32_t years = span.months / 12;
+      const double days = years * 365.25 + span.months % 12 * kDaysPerMonth + span.days;
+      return days * kSecondsPerDay + static_cast<double>(span.nanos) / kNanosPerSecond;
+    });
+  }
+  if (value->type.is(TypeId::kDate)) {
+    return RowNode(real, {value}, [](int32_t days) { return 1.0 * days * kSecondsPerDay; });
+  }
+  if (!value->type.is(TypeId::kTimestamp) && !value->type.is(TypeId::kTime)) return nullptr;
+  const auto second = static_cast<double>(TicksPerSecond(value->type.unit()));
+  return RowNode(real, {value}, [=](int64_t ticks) { return static_cast<double>(ticks) / second; });
+}
+
+NodePtr BindPart(DatePart part, NodePtr value) {
+  const Type result = TypeId::kInt64;
+  if (IsStringLiteral(*value) || value->type.is(TypeId::kNull)) {
+    value = CastNode(value, TypeId::kTimestamp);
+  }
+  if (part == kEpoch) return BindEpoch(value);
+  if (IsSpan(*value)) {
+    if (part > kNanosecond || part == kWeek) return nullptr;
+    return RowNode(result, {CastNode(value, TypeId::kInterval)},
+                   [=](Interval span) { return PartOfInterval(part, span); });
+  }
+  const bool is_timestamp = value->type.is(TypeId::kTimestamp);
+  if (IsPartOfTime(part) && (is_timestamp || value->type.is(TypeId::kTime))) {
+    const Type time = Type::Time(value->type.unit());
+    return RowNode(result, {CastNode(value, time)}, [=, tick = NanosPerTick(time.unit())](int64_t ticks) {
+      return PartOfTime(part, ticks * tick);
+    });
+  }
+  if (!IsDateOrTimestamp(*value)) return nullptr;
+  const NodePtr date = CastNode(value, TypeId::kDate);
+  if (part == kYear) return RowNode(result, {date}, [](int32_t days) { return ToCivil(days).year; });
+  return RowNode(result, {date}, [=](int32_t days) { return PartOfDate(part, days); });
+}
+
+}  // namespace
+
+NodePtr LocalMicros(const NodePtr& node) {
+  if (node->type.unit() != TimeUnit::kNano) return CastNode(node, TypeId::kTimestamp);
+  return RowNode(TypeId::kTimestamp, {CastNode(node, Type::Timestamp(TimeUnit::kNano))},
+                 [](int64_t nanos) { return FloorDivide(nanos, 1000); });
+}
+
+DatePart ConstantDatePart(const NodePtr& name) {
+  const std::string text = ConstantText(name, "a date part");
+  const std::optional<DatePart> part = FindDatePart(text);
+  if (!part) Fail(Fault::kQuery, "unknown date part '", text, '\'');
+  return *part;
+}
+
+void AddDateParts(Registry& registry) {
+  for (const char* name :
+       {"millennium", "century", "decade", "year", "quarter", "month", "week", "weekofyear", "day",
+        "dayofmonth", "hour", "minute", "second", "millisecond", "microsecond", "nanosecond",
+        "dayofweek", "weekday", "isodow", "dayofyear", "isoyear", "yearweek", "era", "epoch"}) {
+    registry.Add(name, 1, 1,
+                 [part = *FindDatePart(name)](const Nodes& args) { return BindPart(part, args[0]); });
+  }
+  registry.Add("date_part datepart", 2, 2,
+               [](const Nodes& args) { return BindPart(ConstantDatePart(args[0]), args[1]); });
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,139 @@
+#include "expr/registry.h"
+#include "expr/text.h"
+
+namespace tammar::internal {
+namespace {
+
+class LikePattern {
+ public:
+  LikePattern(Text pattern, Text escape) : segments_(1) {
+    if (escape.size() > 1) Fail(Fault::kData, "the escape of LIKE must be one ASCII character");
+    for (size_t i = 0; i < pattern.size(); ++i) {
+      Segment& segment = segments_.back();
+      if (escape.starts_with(pattern[i])) {
+        if (++i == pattern.size()) Fail(Fault::kData, "a LIKE pattern ends with its escape");
+        segment.back() += pattern[i];
+      } else if (pattern[i] == '%') {
+        segments_.emplace_back();
+      } else if (pattern[i] == '_') {
+        segment.pieces.emplace_back();
+      } else {
+        segment.back() += pattern[i];
+      }
+    }
+  }
+
+  bool Matches(Text text) const {
+    if (!segments_.front().TakePrefix(text)) return false;
+    if (segments_.size() == 1) return text.empty();
+    if (!segments_.back().TakeSuffix(text)) return false;
+    for (size_t i = 1; i + 1 < segments_.size(); ++i) {
+      if (!segments_[i].TakeThroughFirst(text)) return false;
+    }
+    return true;
+  }
+
+ private:
+  // What lies between percent signs: literal pieces, with any one character between each two.
+  // The methods drop what they match from the text.
+  struct Segment {
+    std::vector<std::string> pieces = {""};
+
+    std::string& back() { return pieces.back(); }
+
+    bool TakePrefix(Text& text) const {
+      for (const std::string& piece : pieces) {
+        if (&piece != &pieces.front()) {
+          if (text.empty()) return false;
+          text.remove_prefix(SkipCharacters(text, 0, 1));
+        }
+        if (piece.empty()) continue;
+        if (text.empty() || text[0] != piece[0] || !text.starts_with(piece)) return false;
+        text.remove_prefix(piece.size());
+      }
+      return true;
+    }
+
+    bool TakeSuffix(Text& text) const {
+      for (size_t i = pieces.size(); i-- > 0;) {
+        if (!text.ends_with(pieces[i])) return false;
+        text.remove_suffix(pieces[i].size());
+        for (bool is_skipped = i == 0; !is_skipped; text.remove_suffix(1)) {
+          if (text.empty()) return false;
+          is_skipped = StartsCharacter(text.back());
+        }
+      }
+      return true;
+    }
+
+    bool TakeThroughFirst(Text& text) const {
+      while (true) {
+        const size_t at = FindText(text, pieces[0]);
+        if (at == Text::npos) return false;
+        Text rest = text.substr(pieces.size() == 1 ? at + pieces[0].size() : at);
+        if (pieces.size() == 1 || TakePrefix(rest)) {
+          text = rest;
+          return true;
+        }
+        if (at == text.size()) return false;
+        text.remove_prefix(SkipCharacters(text, at, 1));
+      }
+    }
+  };
+
+  std::vector<Segment> segments_;
+};
+
+// The text, the pattern and the escape.
+NodePtr BindLike(const Nodes& args) {
+  const auto is_known = [](const NodePtr& arg) { return arg->is_constant() && arg->constant.IsValid(0); };
+  if (!is_known(args[1]) || !is_known(args[2])) {
+    const auto matches = [](Text text, Text pattern, Text escape) {
+      return LikePattern(pattern, escape).Matches(text);
+    };
+    return RowNode(TypeId::kBool, args, matches, Effect::kMayFail);
+  }
+  const std::string pattern = args[1]->value().text();
+  const std::string escape = args[2]->value().text();
+  // One literal with percent signs at its ends has a function of its own.
+  const size_t first = pattern.find_first_not_of('%');
+  if (first != Text::npos && escape.empty()) {
+    const std::string literal = pattern.substr(first, pattern.find_last_not_of('%') + 1 - first);
+    if (literal.find_first_of("%_") == Text::npos) {
+      const char* function = pattern.ends_with('%') ? (first > 0 ? "contains" : "starts_with")
+                                                    : (first > 0 ? "ends_with" : "=");
+      return CallNode(function, {args[0], ConstantNode(Value::String(literal))});
+    }
+  }
+  return RowNode(TypeId::kBool, {args[0]},
+                 [like = LikePattern(pattern, escape)](Text text) { return like.Matches(text); });
+}
+
+}  // namespace
+
+void AddLike(Registry& registry) {
+  const Type text = TypeId::kString;
+  registry.Add("like_escape", {text, text, text}, BindLike);
+  registry.Add("like", {text, text}, [](const Nodes& args) {
+    return BindLike({args[0], args[1], ConstantNode(Value::String(""))});
+  });
+  registry.Add("ilike_escape", {text, text, text}, [](const Nodes& args) {
+    return BindLike({CallNode("lower", {args[0]}), CallNode("lower", {args[1]}),
+                     CallNode("lower", {args[2]})});
+  });
+  registry.Add("ilike", {text, text}, [](const Nodes& args) {
+    return CallNode("like", {CallNode("lower", {args[0]}), CallNode("lower", {args[1]})});
+  });
+  registry.AddRows("contains", {text, text}, TypeId::kBool,
+                   [](Text value, Text part) { return FindText(value, part) != Text::npos; });
+  registry.AddRows("starts_with prefix", {text, text}, TypeId::kBool,
+                   [](StringView value, Text prefix) {
+                     // The first byte is in the view, so most misses do not follow its pointer.
+                     const auto first = static_cast<char>(value.head() >> 32);
+                     return prefix.empty() || (first == prefix[0] && value.view().starts_with(prefix));
+                   });
+  registry.AddRows("ends_with suffix", {text, text}, TypeId::kBool,
+                   [](Text value, Text suffix) { return value.ends_with(suffix); });
+}
+
+}  // namespace tammar::internal

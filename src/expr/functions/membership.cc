@@ -1,0 +1,84 @@
+// IN over a list.
+#include "core/builder.h"
+#include "core/hash.h"
+#include "expr/registry.h"
+
+namespace tammar::internal {
+namespace {
+
+class ValueSet {
+ public:
+  /// `items` has no nulls.
+  explicit ValueSet(VectorPtr items) : items_(std::move(items)) {
+    constexpr size_t kMostScanned = 4;
+    if (items_->size() <= kMostScanned) return;
+    // A sparse table makes most misses one well-predicted step.
+    slots_.resize(std::bit_ceil(items_->size() * 8));
+    VisitLayout(items_->type().layout(), [&]<class T>() {
+      for (size_t i = 0; i < items_->size(); ++i) slots_[SlotOf(items_->values<T>()[i])] = i + 1;
+    });
+  }
+
+  void Contains(const Column& column, uint8_t* __restrict found) const {
+    VisitLayout(items_->type().layout(), [&]<class T>() {
+      const size_t size = column.size();
+      const VectorPtr flat = column.Flat();
+      const T* values = flat->values<T>();
+      if (!slots_.empty()) {
+        for (size_t i = 0; i < size; ++i) found[i] = slots_[SlotOf(values[i])] != 0;
+        return;
+      }
+      std::memset(found, 0, size);
+      for (const T item : std::span(items_->values<T>(), items_->size())) {
+        for (size_t i = 0; i < size; ++i) found[i] |= SqlEqual(values[i], item);
+      }
+    });
+  }
+
+ private:
+  // The slot that holds `value`, or the empty one in which it belongs.
+  template <class T>
+  size_t SlotOf(const T& value) const {
+    const size_t mask = slots_.size() - 1;
+    size_t slot = HashValue(value) >> 32 & mask;
+    while (slots_[slot] != 0 && !SqlEqual(items_->values<T>()[slots_[slot] - 1], value)) {
+      slot = (slot + 1) & mask;
+    }
+    return slot;
+  }
+
+  VectorPtr items_;
+  std::vector<uint32_t> slots_;  // An item's position plus 1.
+};
+
+NodePtr BindIn(const Nodes& args) {
+  if (args.size() == 1) return ConstantNode(Value::Bool(false));
+  const Nodes operands = ComparableOperands(args, true);
+  if (operands.empty()) return nullptr;
+  const NodePtr& value = operands[0];
+  ColumnBuilder constants(value->type);
+  Nodes tests = {nullptr};
+  bool has_null = false;
+  for (const NodePtr& item : std::span(operands).subspan(1)) {
+    if (!item->is_constant()) {
+      tests.push_back(CallNode("=", {value, item}));
+    } else if (item->constant.IsValid(0)) {
+      constants.Append(Column(item->constant.vector()));
+    } else {
+      has_null = true;
+    }
+  }
+  tests[0] = KernelNode(TypeId::kBool, {value}, [set = ValueSet(constants.Finish())](Args columns) {
+    auto out = MakeResult(TypeId::kBool, columns);
+    set.Contains(columns[0], out->mutable_values<uint8_t>());
+    return Column(std::move(out));
+  });
+  if (has_null) tests.push_back(ConstantNode(Value::Null(TypeId::kBool)));
+  return CallNode("or", tests);
+}
+
+}  // namespace
+
+void AddMembership(Registry& registry) { registry.Add("in", 1, Registry::kAnyCount, BindIn); }
+
+}  // namespace tammar::internal

@@ -1,0 +1,137 @@
+#include "expr/nested.h"
+
+#include <arrow/array/array_nested.h>
+#include <arrow/array/util.h>
+#include <arrow/util/bitmap_builders.h>
+
+#include "core/arrow_bridge.h"
+#include "core/arrow_status.h"
+#include "expr/cast.h"
+#include "expr/kernel.h"
+
+namespace tammar::internal {
+namespace {
+
+std::shared_ptr<arrow::Buffer> ValidityBitmap(Args columns) {
+  if (columns.empty()) return nullptr;
+  const auto nulls = MakeResult(TypeId::kBool, columns);
+  if (nulls->validity() == nullptr) return nullptr;
+  return Unwrap(arrow::internal::BytesToBits({nulls->validity(), nulls->size()}));
+}
+
+Column Wrap(const Type& type, size_t size, arrow::BufferVector buffers, Args children) {
+  auto data = arrow::ArrayData::Make(type.ToArrow(), static_cast<int64_t>(size), std::move(buffers));
+  for (const Column& child : children) data->child_data.push_back(ExportColumn(child)->data());
+  return Column(Vector::Wrap(type, arrow::MakeArray(data)));
+}
+
+Column JoinFixedSizeLists(const Type& type, int32_t length, const Lists& lists, Args nulls_from) {
+  const size_t size = lists.offsets.size() - 1;
+  const Column null = Column::Nulls(lists.items.type(), length);
+  std::vector<Piece> pieces;
+  for (size_t row = 0; row < size; ++row) {
+    const bool is_valid =
+        std::ranges::all_of(nulls_from, [&](const Column& column) { return column.IsValid(row); });
+    const int32_t actual = lists.offsets[row + 1] - lists.offsets[row];
+    if (is_valid && actual != length) {
+      Fail(Fault::kData, "a list of ", actual, " items cannot become one of ", length);
+    }
+    pieces.push_back({Indices::Sequence(row * length, length),
+                      is_valid ? lists.items.Slice(lists.offsets[row], length) : null});
+  }
+  const Column items = Assemble(null.type(), size * length, pieces);
+  return Wrap(type, size, {ValidityBitmap(nulls_from)}, {&items, 1});
+}
+
+}  // namespace
+
+std::optional<Type> ItemType(const Type& type) {
+  if (!type.is(TypeId::kNested)) return std::nullopt;
+  const auto nested = type.ToArrow();
+  const auto* list = dynamic_cast<const arrow::BaseListType*>(nested.get());
+  return list != nullptr ? std::optional(Type::FromArrow(list->value_type())) : std::nullopt;
+}
+
+std::optional<std::vector<Field>> StructFields(const Type& type) {
+  const auto nested = type.ToArrow();
+  if (nested->id() != arrow::Type::STRUCT) return std::nullopt;
+  std::vector<Field> fields;
+  for (const auto& field : nested->fields()) {
+    fields.push_back({field->name(), Type::FromArrow(field->type())});
+  }
+  return fields;
+}
+
+bool IsMap(const Type& type) { return type.ToArrow()->id() == arrow::Type::MAP; }
+
+Type ListType(const Type& item) { return Type::FromArrow(arrow::list(item.ToArrow())); }
+
+Type StructType(const std::vector<Field>& fields) {
+  arrow::FieldVector members;
+  for (const Field& field : fields) members.push_back(arrow::field(field.name, field.type.ToArrow()));
+  return Type::FromArrow(arrow::struct_(members));
+}
+
+Lists SplitLists(const Column& column) {
+  const ArrowArrayPtr array = column.Flat()->array();
+  Lists lists{{}, std::vector<int32_t>(column.size() + 1)};
+  const auto split = [&](const auto& source) {
+    const int64_t first = column.size() == 0 ? 0 : source.value_offset(0);
+    for (size_t row = 1; row <= column.size(); ++row) {
+      lists.offsets[row] = source.value_offset(row) - first;
+    }
+    lists.items = ImportArray(source.values()->Slice(first, lists.offsets.back()));
+  };
+  if (array->type_id() == arrow::Type::FIXED_SIZE_LIST) {
+    split(static_cast<const arrow::FixedSizeListArray&>(*array));
+  } else {
+    split(static_cast<const arrow::ListArray&>(*array));
+  }
+  return lists;
+}
+
+Column JoinLists(const Type& type, const Lists& lists, Args nulls_from) {
+  const auto nested = type.ToArrow();
+  if (const auto* fixed = dynamic_cast<const arrow::FixedSizeListType*>(nested.get())) {
+    return JoinFixedSizeLists(type, fixed->list_size(), lists, nulls_from);
+  }
+  return Wrap(type, lists.offsets.size() - 1,
+              {ValidityBitmap(nulls_from), arrow::Buffer::FromVector(lists.offsets)},
+              {&lists.items, 1});
+}
+
+Column StructField(const Column& column, size_t index) {
+  const ArrowArrayPtr array = column.Flat()->array();
+  const auto& structs = static_cast<const arrow::StructArray&>(*array);
+  return ImportArray(Unwrap(structs.GetFlattenedField(static_cast<int>(index))));
+}
+
+Column JoinStruct(const Type& type, Args fields, Args nulls_from) {
+  return Wrap(type, fields[0].size(), {ValidityBitmap(nulls_from)}, fields);
+}
+
+std::optional<Type> CommonNestedType(const Type& a, const Type& b) {
+  if (ItemType(a) && ItemType(b) && IsMap(a) == IsMap(b)) {
+    const std::optional<Type> item = CommonType(*ItemType(a), *ItemType(b));
+    if (!item) return std::nullopt;
+    if (!IsMap(a)) return ListType(*item);
+    const auto entry = item->ToArrow();
+    return Type::FromArrow(arrow::map(entry->field(0)->type(), entry->field(1)->type()));
+  }
+  std::optional<std::vector<Field>> fields = StructFields(a);
+  const std::optional<std::vector<Field>> others = StructFields(b);
+  if (!fields || !others) return std::nullopt;
+  for (const Field& other : *others) {
+    const auto same = std::ranges::find(*fields, other.name, &Field::name);
+    if (same == fields->end()) {
+      fields->push_back(other);
+    } else if (const std::optional<Type> common = CommonType(same->type, other.type)) {
+      same->type = *common;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return StructType(*fields);
+}
+
+}  // namespace tammar::internal

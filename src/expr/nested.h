@@ -1,0 +1,39 @@
+// Takes lists and structs apart and puts them together, so that few files need Arrow's headers.
+#pragma once
+
+#include <optional>
+
+#include "core/column.h"
+#include "core/schema.h"
+
+namespace tammar::internal {
+
+/// The items of a list, of fixed size or not; for a map, structs of a key and a value.
+std::optional<Type> ItemType(const Type& type);
+std::optional<std::vector<Field>> StructFields(const Type& type);
+bool IsMap(const Type& type);
+Type ListType(const Type& item);
+Type StructType(const std::vector<Field>& fields);
+
+/// Row i has the items from offsets[i] to offsets[i + 1], which mean nothing if the row is null.
+struct Lists {
+  Column items;
+  std::vector<int32_t> offsets;
+};
+
+/// For a type that has an ItemType.
+Lists SplitLists(const Column& column);
+/// A row is null if it is in any of `nulls_from`. Throws a data error if the size of a list does
+/// not suit `type`.
+Column JoinLists(const Type& type, const Lists& lists, std::span<const Column> nulls_from);
+
+/// Null where the struct is.
+Column StructField(const Column& column, size_t index);
+/// `fields` is not empty.
+Column JoinStruct(const Type& type, std::span<const Column> fields,
+                  std::span<const Column> nulls_from);
+
+/// CommonType for two nested types.
+std::optional<Type> CommonNestedType(const Type& a, const Type& b);
+
+}  // namespace tammar::internal

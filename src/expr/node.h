@@ -1,0 +1,77 @@
+// Expressions that are bound to a schema: typed, with casts made explicit and kernels chosen.
+#pragma once
+
+#include "core/value.h"
+#include "expr/cast.h"
+#include "expr/kernel.h"
+
+namespace tammar::internal {
+
+struct Node;
+using NodePtr = std::shared_ptr<Node>;
+using Nodes = std::vector<NodePtr>;
+
+/// Belongs to one evaluator, and so to one thread at a time. Equal subtrees are one node.
+struct Node {
+  enum class Kind : uint8_t {
+    kInput,
+    kConstant,
+    kKernel,
+    kAnd,
+    kOr,
+    kCase,
+    kCoalesce,
+    kOpaque,  ///< Can only be typed.
+  };
+  static constexpr int kNoInput = -1;
+  static constexpr int kManyInputs = -2;
+
+  Kind kind;
+  Type type;
+  Nodes args;
+  Kernel kernel;
+  Column constant;          ///< One row.
+  bool is_literal = false;  ///< Written as such, so that it may adapt to another operand's type.
+
+  // These describe the whole subtree.
+  int input = kNoInput;  ///< The one column that it reads, if it reads just one.
+  bool can_fail = false;
+  bool is_volatile = false;
+  bool is_costly = false;  ///< Dearer than picking out the rows that need it.
+
+  /// Where a frame keeps the result, for a node with several users.
+  int slot = -1;
+  /// The last vector that `input` indexed, and the result for each of its entries.
+  struct {
+    std::weak_ptr<const Vector> source;
+    VectorPtr results;
+    size_t rows_seen = 0;
+    bool has_failed = false;
+  } entries;
+
+  bool is_constant() const { return kind == Kind::kConstant; }
+  /// Of a constant that is not nested.
+  Value value() const { return Value::At(constant, 0); }
+};
+
+enum class Effect : uint8_t {
+  kNone,
+  kMayFail,
+  kVolatile,  ///< Equal arguments may give different results.
+};
+
+NodePtr InputNode(size_t index, const Type& type);
+NodePtr ConstantNode(const Value& value);
+NodePtr OpaqueNode(const Type& type);
+/// These compute at once what has only constant arguments, unless that fails.
+NodePtr KernelNode(const Type& type, Nodes args, Kernel kernel, Effect effect = Effect::kNone);
+NodePtr ControlNode(Node::Kind kind, const Type& type, Nodes args);
+NodePtr CastNode(const NodePtr& value, const Type& to, CastMode mode = CastMode::kStrict);
+
+/// See MapRows.
+template <class Function>
+NodePtr RowNode(const Type& type, Nodes args, Function function, Effect effect = Effect::kNone) {
+  return KernelNode(type, std::move(args), RowKernel(type, std::move(function)), effect);
+}
+
+}  // namespace tammar::internal

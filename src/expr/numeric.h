@@ -1,0 +1,57 @@
+// Facts about the types that hold numbers as integers, and arithmetic on such numbers.
+#pragma once
+
+#include <optional>
+
+#include "core/type.h"
+
+namespace tammar::internal {
+
+/// Stands for DuckDB's HUGEINT.
+inline Type HugeInteger() { return Type::Decimal(Type::kMaxDecimalDigits, 0); }
+
+inline bool IsExact(const Type& type) { return type.is_integer() || type.is(TypeId::kDecimal); }
+inline bool IsWhole(const Type& type) { return type.is_integer() || type == HugeInteger(); }
+
+struct Range {
+  Int128 min;
+  Int128 max;
+
+  bool Holds(Int128 value) const { return value >= min && value <= max; }
+  bool Holds(const Range& other) const { return Holds(other.min) && Holds(other.max); }
+};
+
+/// The raw values of any type that is held as an integer, except intervals.
+Range RangeOf(const Type& type);
+
+/// The decimal type that holds every value of an exact type.
+Type AsDecimal(const Type& type);
+
+/// Rounds half away from zero. `divisor` is positive.
+inline Int128 DivideRounded(Int128 value, Int128 divisor) {
+  const Int128 rest = value % divisor;
+  return value / divisor + (rest >= divisor - rest) - (-rest >= divisor + rest);
+}
+
+/// `divisor` is positive.
+template <class T>
+T FloorDivide(T value, std::type_identity_t<T> divisor) {
+  return value / divisor - (value % divisor < 0);
+}
+template <class T>
+T FloorModulo(T value, std::type_identity_t<T> divisor) {
+  const T rest = value % divisor;
+  return rest < 0 ? rest + divisor : rest;
+}
+
+/// `value` times 10 to the power of `exponent`, rounded; nothing on overflow.
+std::optional<Int128> ShiftDigits(Int128 value, int64_t exponent);
+
+/// Throws a data error about `what` unless `value` fits T.
+template <class T>
+T Narrow(Int128 value, std::string_view what) {
+  if (static_cast<T>(value) != value) Fail(Fault::kData, what, " is out of range");
+  return static_cast<T>(value);
+}
+
+}  // namespace tammar::internal

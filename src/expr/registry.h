@@ -1,0 +1,67 @@
+// The scalar functions, by name.
+#pragma once
+
+#include <map>
+
+#include "expr/coercion.h"
+
+namespace tammar::internal {
+
+/// Binds one form of a function to its arguments; null if they do not suit it.
+using Overload = std::function<NodePtr(const Nodes& args)>;
+
+/// `names` always lists a function's name and aliases, with spaces between them. A function's
+/// forms are tried in the order in which they were added.
+class Registry {
+ public:
+  static constexpr size_t kAnyCount = ~size_t{0};
+
+  /// Every built-in function. Thread-safe.
+  static const Registry& Get();
+
+  /// A form that takes from `least` to `most` arguments, as they are.
+  void Add(std::string_view names, size_t least, size_t most, const Overload& overload);
+  /// A form that takes what converts to `parameters`, and gets it converted.
+  void Add(std::string_view names, std::vector<Type> parameters, Overload overload);
+  void AddKernel(std::string_view names, std::vector<Type> parameters, const Type& result,
+                 Kernel kernel, Effect effect = Effect::kNone);
+  /// See MapRows.
+  template <class Function>
+  void AddRows(std::string_view names, std::vector<Type> parameters, const Type& result,
+               Function function, Effect effect = Effect::kNone) {
+    AddKernel(names, std::move(parameters), result, RowKernel(result, function), effect);
+  }
+
+  /// Throws a query error for an unknown name, or if no form takes the arguments.
+  NodePtr Bind(std::string_view name, const Nodes& args) const;
+  std::vector<std::string> names() const;
+
+ private:
+  struct Form {
+    size_t least;
+    size_t most;
+    Overload overload;
+  };
+
+  std::map<std::string, std::vector<Form>, std::less<>> functions_;
+};
+
+/// For functions that are defined by others.
+inline NodePtr CallNode(std::string_view name, const Nodes& args) {
+  return Registry::Get().Bind(name, args);
+}
+
+/// The text of an argument that must be a constant string. Throws a query error that names `role`.
+std::string ConstantText(const NodePtr& node, std::string_view role);
+
+// One for each file in functions/.
+void AddArithmetic(Registry& registry);
+void AddComparisons(Registry& registry);
+void AddDateArithmetic(Registry& registry);
+void AddDateParts(Registry& registry);
+void AddLike(Registry& registry);
+void AddLogic(Registry& registry);
+void AddMembership(Registry& registry);
+void AddStrings(Registry& registry);
+
+}  // namespace tammar::internal

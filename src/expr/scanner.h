@@ -1,0 +1,88 @@
+// The pieces in which numbers, dates and times are read and written.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/error.h"
+
+namespace tammar::internal {
+
+inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+inline bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+inline bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
+
+inline std::string ZeroPadded(uint64_t value, size_t width) {
+  std::string digits = std::to_string(value);
+  if (digits.size() < width) digits.insert(0, width - digits.size(), '0');
+  return digits;
+}
+
+/// Such as +02 or -03:30.
+inline std::string FormatUtcOffset(int64_t seconds) {
+  const int64_t minutes = std::abs(seconds) / 60;
+  return Cat(seconds < 0 ? '-' : '+', ZeroPadded(minutes / 60, 2),
+             minutes % 60 == 0 ? "" : ':' + ZeroPadded(minutes % 60, 2));
+}
+
+/// Consumes text from the left. Spaces at either end are dropped.
+class Scanner {
+ public:
+  explicit Scanner(std::string_view text) : rest_(text) {
+    SkipSpaces();
+    while (!rest_.empty() && IsSpace(rest_.back())) rest_.remove_suffix(1);
+  }
+
+  std::string_view rest() const { return rest_; }
+  bool done() const { return rest_.empty(); }
+  char peek() const { return done() ? '\0' : rest_.front(); }
+  void Skip(size_t count) { rest_.remove_prefix(count); }
+
+  bool Take(char c) {
+    const bool found = rest_.starts_with(c);
+    Skip(found ? 1 : 0);
+    return found;
+  }
+  std::string_view TakeWhile(bool (*test)(char), size_t most = std::string_view::npos) {
+    size_t size = 0;
+    while (size < rest_.size() && size < most && test(rest_[size])) ++size;
+    const std::string_view taken = rest_.substr(0, size);
+    Skip(size);
+    return taken;
+  }
+  void SkipSpaces() { TakeWhile(IsSpace); }
+  /// -1 after a minus, and otherwise 1.
+  int TakeSign() { return !Take('+') && Take('-') ? -1 : 1; }
+
+  /// From 1 to `most` digits, which is at most 18.
+  std::optional<int64_t> TakeNumber(size_t most) {
+    const std::string_view digits = TakeWhile(IsDigit, most);
+    int64_t value = 0;
+    for (const char c : digits) value = value * 10 + (c - '0');
+    return digits.empty() ? std::nullopt : std::optional(value);
+  }
+
+  /// The digits after a decimal point, in billionths.
+  int64_t TakeFraction() {
+    const std::string_view digits = TakeWhile(IsDigit);
+    int64_t value = 0;
+    for (size_t i = 0; i < 9; ++i) value = value * 10 + (i < digits.size() ? digits[i] - '0' : 0);
+    return value;
+  }
+
+  /// Z, +HH, +HHMM or +HH:MM, in seconds.
+  std::optional<int64_t> TakeUtcOffset() {
+    if (Take('Z')) return 0;
+    if (peek() != '+' && peek() != '-') return std::nullopt;
+    const int sign = TakeSign();
+    const std::optional<int64_t> hours = TakeNumber(2);
+    const std::optional<int64_t> minutes = Take(':') ? TakeNumber(2) : TakeNumber(2).value_or(0);
+    if (!hours || !minutes) return std::nullopt;
+    return sign * (*hours * 3600 + *minutes * 60);
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,67 @@
+// Searches and measures UTF-8 text. A character is a code point.
+#pragma once
+
+#include <string_view>
+
+#include "core/string_view.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace tammar::internal {
+
+using Text = std::string_view;
+
+inline bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
+
+inline int64_t CountCharacters(Text text) {
+  int64_t count = 0;
+  for (const char byte : text) count += StartsCharacter(byte);
+  return count;
+}
+
+/// The byte at which the text goes on, `count` characters after the byte `from`; at most its size.
+inline size_t SkipCharacters(Text text, size_t from, int64_t count) {
+  for (; count > 0 && from < text.size(); --count) {
+    ++from;
+    while (from < text.size() && !StartsCharacter(text[from])) ++from;
+  }
+  return from;
+}
+
+/// The characters from `first` up to `last`, counted from 0. Both may lie outside the text.
+inline Text Characters(Text text, int64_t first, int64_t last) {
+  first = std::max<int64_t>(first, 0);
+  if (last <= first) return {};
+  const size_t begin = SkipCharacters(text, 0, first);
+  if (last >= static_cast<int64_t>(text.size())) return text.substr(begin);
+  return text.substr(begin, SkipCharacters(text, begin, last - first) - begin);
+}
+
+/// As std::string_view::find, but quicker on short texts.
+inline size_t FindText(Text text, Text needle) {
+#ifdef __SSE2__
+  // Tests 16 places at once for the needle's first and last byte.
+  constexpr size_t kBlock = 16;
+  if (!needle.empty() && text.size() >= needle.size() + kBlock - 1) {
+    const size_t last_block = text.size() - needle.size() + 1 - kBlock;
+    const __m128i front = _mm_set1_epi8(needle.front());
+    const __m128i back = _mm_set1_epi8(needle.back());
+    for (size_t at = 0;; at = std::min(at + kBlock, last_block)) {
+      const char* block = text.data() + at;
+      unsigned places = _mm_movemask_epi8(
+          _mm_and_si128(_mm_cmpeq_epi8(Load<__m128i>(block), front),
+                        _mm_cmpeq_epi8(Load<__m128i>(block + needle.size() - 1), back)));
+      for (; places != 0; places &= places - 1) {
+        const size_t place = std::countr_zero(places);
+        if (std::memcmp(block + place, needle.data(), needle.size()) == 0) return at + place;
+      }
+      if (at == last_block) return Text::npos;
+    }
+  }
+#endif
+  return text.find(needle);
+}
+
+}  // namespace tammar::internal
