@@ -1,0 +1,56 @@
+// The readers and executors that come with Tammar, for task graphs.
+#pragma once
+
+#include "tammar/expression.h"
+#include "tammar/read_options.h"
+#include "tammar/user_code.h"
+
+namespace tammar {
+
+/// What a built-in reader emits.
+struct ScanOptions {
+  /// All of them if unset.
+  std::optional<Names> columns;
+  /// May name any column of the files.
+  std::optional<Expression> filter;
+};
+
+// A location is a file, a folder or a glob. The files are listed and typed at the call.
+AnyReader InputParquetDataset(const Names& locations, const ScanOptions& scan = {});
+AnyReader InputDiskCSVDataset(const Names& locations, const CsvOptions& options = {},
+                              const ScanOptions& scan = {});
+AnyReader InputDiskJSONDataset(const Names& locations, const JsonOptions& options = {},
+                               const ScanOptions& scan = {});
+
+enum class JoinType : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti, kCross };
+
+/// A join emits the left columns, then the right ones without their keys; a semi or anti join only
+/// the left ones. A key is taken from whichever side has it. Null keys match nothing.
+struct JoinOn {
+  Names left;
+  /// The same as `left` if empty.
+  Names right;
+  JoinType how = JoinType::kInner;
+  /// For right columns whose names the left side has too. By default "_2" in a DataStream,
+  /// "_small" in a BroadcastJoinExecutor and "_right" in other executors.
+  std::optional<std::string> suffix;
+};
+
+/// Which side's names the keys have in a join executor's output.
+enum class KeyToKeep : uint8_t { kLeft, kRight };
+
+/// An inner join of streams 0 (left) and 1 (right), which may arrive in any order.
+AnyExecutor JoinExecutor(const JoinOn& on, KeyToKeep keep = KeyToKeep::kLeft);
+/// Takes all of stream 1 (right), and probes it with stream 0 (left).
+AnyExecutor BuildProbeJoinExecutor(const JoinOn& on, KeyToKeep keep = KeyToKeep::kLeft);
+/// Joins its input (left) to `small` (right). Not for right and full joins.
+AnyExecutor BroadcastJoinExecutor(const ArrowTable& small, const JoinOn& on);
+/// Emits a channel's number of rows, as column_0.
+AnyExecutor CountExecutor();
+/// Emits a channel's groups: the keys, then `results`, which are expressions over aggregates.
+AnyExecutor SQLAggExecutor(const Names& keys, const std::vector<OrderBy>& order,
+                           const std::vector<Expression>& results);
+/// Streams out a channel's first row for each value of `keys`.
+AnyExecutor DistinctExecutor(const Names& keys);
+
+}  // namespace tammar

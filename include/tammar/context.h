@@ -1,0 +1,52 @@
+#pragma once
+
+#include <variant>
+
+#include "tammar/data_stream.h"
+#include "tammar/read_options.h"
+#include "tammar/run_stats.h"
+
+namespace tammar {
+
+using ConfigValue = std::variant<bool, int64_t, double, std::string, Names>;
+
+/// How many of a run's work items, such as row groups, its readers have taken.
+struct Progress {
+  size_t done = 0;
+  size_t total = 0;
+};
+
+using RunObserver = std::function<void(const Progress&)>;
+
+/// Runs queries on this process's threads, under one memory limit. Copies are the same context,
+/// and streams keep theirs alive. Thread-safe.
+class Context {
+ public:
+  /// The channels that CustomChannelsStrategy(1) gives a reader and an executor.
+  explicit Context(int io_per_node = 2, int exec_per_node = 1);
+
+  /// docs/configuration.md lists the keys. A run keeps the settings that it started with, except
+  /// for the memory limit.
+  void SetConfig(const std::string& key, const ConfigValue& value);
+  ConfigValue GetConfig(const std::string& key) const;
+  /// `observer` is called about 20 times a second on each thread that waits for a run. An exception
+  /// from it stops the run, and comes out of the waiting call.
+  void SetRunObserver(RunObserver observer);
+  /// Of the run that succeeded last.
+  std::optional<RunStats> last_run() const;
+
+  // A location is a file, a folder or a glob. The files are listed and typed at the call.
+  DataStream ReadParquet(const Names& locations, const ParquetOptions& options = {}) const;
+  DataStream ReadCsv(const Names& locations, const CsvOptions& options = {}) const;
+  DataStream ReadJson(const Names& locations, const JsonOptions& options = {}) const;
+  /// Shares the table's memory.
+  DataStream FromArrow(const ArrowTable& table) const;
+  DataStream ReadDataset(const Dataset& dataset) const;
+
+ private:
+  friend internal::Access;
+
+  std::shared_ptr<internal::Session> impl_;
+};
+
+}  // namespace tammar

@@ -1,0 +1,108 @@
+#pragma once
+
+#include "tammar/batch_stream.h"
+#include "tammar/built_ins.h"
+#include "tammar/dataset.h"
+#include "tammar/routing.h"
+
+namespace tammar {
+
+class GroupedDataStream;
+
+/// A query that has not run yet. Immutable, cheap to copy and thread-safe; it may feed any number
+/// of others. Each call checks its names and types. Only Sort and TopK promise an order of rows.
+class DataStream {
+ public:
+  Names columns() const;
+  /// Columns whose types depend on user code that has not run have Arrow's null type.
+  std::shared_ptr<arrow::Schema> schema() const;
+  Expression operator[](const std::string& column) const;
+
+  DataStream Filter(const Expression& predicate) const;
+  DataStream Select(const Names& columns) const;
+  /// A column for each expression, under its name().
+  DataStream Project(const std::vector<Expression>& columns) const;
+  /// Ignores unknown names.
+  DataStream Drop(const Names& columns) const;
+  DataStream Rename(const std::map<std::string, std::string>& old_to_new) const;
+  /// Appends the columns, or replaces those of the same name. They do not see each other.
+  DataStream WithColumns(const std::vector<Expression>& columns) const;
+
+  /// A row for each element of the lists in `columns`, which are walked side by side. A row without
+  /// elements is dropped, or comes out once with nulls if `keep_empty`.
+  DataStream Explode(const Names& columns, bool keep_empty = false) const;
+
+  // User code gets the `required` columns, or all if that is empty, and no filter or projection
+  // moves across it. If `foldable`, it may run inside the actor before it.
+
+  /// As WithColumns.
+  DataStream WithFunctionColumns(const std::vector<ColumnFunction>& functions,
+                                 const Names& required = {}, bool foldable = true) const;
+  DataStream Transform(const TableFunction& function, const NewSchema& new_schema,
+                       const Names& required = {}, bool foldable = true) const;
+  /// Feeds the rows to `executor` as stream 0.
+  DataStream StatefulTransform(
+      const AnyExecutor& executor, const NewSchema& new_schema, const Names& required = {},
+      const Partitioner& partitioner = PassThroughPartitioner(),
+      const PlacementStrategy& placement = CustomChannelsStrategy(1)) const;
+
+  DataStream Join(const DataStream& right, const JoinOn& on) const;
+  /// All rows of both, which must have the same names in the same order.
+  DataStream Union(const DataStream& other) const;
+
+  /// `order` sorts the groups, and may only name keys.
+  GroupedDataStream GroupBy(const Names& keys, const std::vector<OrderBy>& order = {}) const;
+  /// One row of expressions over aggregates; see Aggregate and Summary.
+  DataStream Agg(const std::vector<Expression>& results) const;
+  /// The number of different values that are not null, under the column's name.
+  DataStream CountDistinct(const std::string& column) const;
+  /// The different values of `keys`, without the other columns.
+  DataStream Distinct(const Names& keys) const;
+
+  DataStream Sort(const std::vector<OrderBy>& keys) const;
+  DataStream TopK(const std::vector<OrderBy>& keys, int64_t k) const;
+  DataStream Limit(int64_t count, int64_t offset = 0) const;
+
+  /// Runs the query.
+  ArrowTable Collect() const;
+  /// Runs the query, and keeps the rows for Context::ReadDataset.
+  Dataset Compute() const;
+  /// Starts the query, and hands over its rows as they come.
+  BatchStream ToBatches() const;
+
+  /// The optimized plan and its task graph. With `analyze` it runs the query, drops the rows, and
+  /// adds each operator's rows, time and memory.
+  std::string Explain(bool analyze = false) const;
+  /// The task graph as an SVG picture.
+  std::string Draw() const;
+
+ private:
+  friend internal::Access;
+  friend GroupedDataStream;
+  using Plan = std::shared_ptr<const internal::Plan>;
+
+  DataStream(std::shared_ptr<internal::Session> session, Plan plan)
+      : session_(std::move(session)), impl_(std::move(plan)) {}
+  DataStream With(Plan plan) const { return {session_, std::move(plan)}; }
+
+  std::shared_ptr<internal::Session> session_;
+  Plan impl_;
+};
+
+/// Its results have a row for each group, with the keys first. Null keys form a group.
+class GroupedDataStream {
+ public:
+  DataStream Agg(const std::vector<Expression>& results) const;
+  DataStream CountDistinct(const std::string& column) const;
+
+ private:
+  friend DataStream;
+  GroupedDataStream(DataStream input, Names keys, std::vector<OrderBy> order)
+      : input_(std::move(input)), keys_(std::move(keys)), order_(std::move(order)) {}
+
+  DataStream input_;
+  Names keys_;
+  std::vector<OrderBy> order_;
+};
+
+}  // namespace tammar

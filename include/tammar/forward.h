@@ -1,0 +1,35 @@
+// Declarations that spare the other headers Arrow's and the engine's.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace arrow {
+class Array;
+class ChunkedArray;
+class DataType;
+class Schema;
+class Table;
+}  // namespace arrow
+
+namespace tammar {
+
+namespace internal {
+struct Access;
+struct ExecutorRecipe;
+struct Expr;
+struct GraphDraft;
+struct Partitioner;
+struct Plan;
+struct ReaderRecipe;
+class Session;
+class StoredRows;
+class StreamedRun;
+}  // namespace internal
+
+using ArrowTable = std::shared_ptr<arrow::Table>;
+using ArrowType = std::shared_ptr<arrow::DataType>;
+using Names = std::vector<std::string>;
+
+}  // namespace tammar

@@ -1,0 +1,129 @@
+// What users implement: readers, executors and functions. The engine calls them on its own
+// threads, never with a table that has no rows, and passes their exceptions on to the caller.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "tammar/forward.h"
+
+namespace tammar {
+
+/// What user code emits: nothing, a table, or tables that are made as they are wanted.
+class Output {
+ public:
+  Output() = default;
+  /// A null table is nothing.
+  Output(ArrowTable table)  // NOLINT(google-explicit-constructor)
+      : next_([table = std::move(table)]() mutable { return std::exchange(table, nullptr); }) {}
+  /// `next` is called until it returns null, or until no consumer wants more.
+  explicit Output(std::function<ArrowTable()> next) : next_(std::move(next)) {}
+
+  /// Null at the end.
+  ArrowTable Next() { return next_ ? next_() : nullptr; }
+
+ private:
+  std::function<ArrowTable()> next_;
+};
+
+/// A source of tables. Each channel has its own copy, made after GetOwnState.
+class Reader {
+ public:
+  /// Each channel's work items, whose numbers mean what the reader likes.
+  using WorkItems = std::map<int, std::vector<int64_t>>;
+
+  virtual ~Reader() = default;
+
+  /// Called once, when the node is made. A channel may be left out.
+  virtual WorkItems GetOwnState(int channels) = 0;
+  /// Called for each item of the channel, in order.
+  virtual Output Execute(int channel, int64_t item) = 0;
+};
+
+/// Computes on streams of tables. Each channel has its own copy, whose calls never overlap.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// `batches` is at least one table, all from `stream`.
+  virtual Output Execute(const std::vector<ArrowTable>& batches, int stream, int channel) = 0;
+  /// Called once, after all inputs have ended, even if they were empty.
+  virtual Output Done(int /*channel*/) { return {}; }
+};
+
+/// A reader that graphs can take: a copy of a user's, or one of built_ins.h. Immutable.
+class AnyReader {
+ public:
+  using Copier = std::shared_ptr<Reader> (*)(const Reader&);
+
+  /// `name` is for plans and messages.
+  template <std::derived_from<Reader> T>
+  AnyReader(T reader, const std::string& name = "custom")  // NOLINT(google-explicit-constructor)
+      : AnyReader(std::make_shared<T>(std::move(reader)), &Copy<T>, name) {}
+
+ private:
+  friend internal::Access;
+  template <class T>
+  static std::shared_ptr<Reader> Copy(const Reader& reader) {
+    return std::make_shared<T>(static_cast<const T&>(reader));
+  }
+  AnyReader(std::shared_ptr<const Reader> original, Copier copy, const std::string& name);
+  explicit AnyReader(internal::ReaderRecipe recipe);
+
+  std::shared_ptr<const internal::ReaderRecipe> impl_;
+};
+
+/// An executor that graphs can take: a copy of a user's, or one of built_ins.h. Immutable.
+class AnyExecutor {
+ public:
+  /// `name` is for plans and messages.
+  template <std::derived_from<Executor> T>
+  AnyExecutor(T executor, const std::string& name = "custom")  // NOLINT(*-explicit-constructor)
+      : AnyExecutor([original = std::move(executor)] { return std::make_unique<T>(original); },
+                    name) {}
+  /// For executors that cannot be copied. Channels may call `make` at the same time.
+  AnyExecutor(std::function<std::unique_ptr<Executor>()> make, const std::string& name);
+
+ private:
+  friend internal::Access;
+  explicit AnyExecutor(internal::ExecutorRecipe recipe);
+
+  std::shared_ptr<const internal::ExecutorRecipe> impl_;
+};
+
+/// Turns a table into any rows. Channels share it, and may call it at the same time.
+struct TableFunction {
+  template <std::invocable<const ArrowTable&> F>
+  TableFunction(F function, std::string label = "lambda")  // NOLINT(google-explicit-constructor)
+      : call(std::move(function)), name(std::move(label)) {}
+
+  std::function<Output(const ArrowTable&)> call;
+  /// For plans and messages.
+  std::string name;
+};
+
+/// Computes a value for each row of a table. Channels may call it at the same time.
+struct ColumnFunction {
+  std::string column;
+  std::function<std::shared_ptr<arrow::ChunkedArray>(const ArrowTable&)> call;
+  /// For plans and messages.
+  std::string name = "lambda";
+};
+
+/// The columns that user code emits. With names alone, each column takes the type of its first
+/// value, and what follows is checked only then. Other types are cast if that loses nothing.
+struct NewSchema {
+  // NOLINTBEGIN(google-explicit-constructor)
+  NewSchema(Names columns) : names(std::move(columns)) {}
+  NewSchema(std::initializer_list<std::string> columns) : names(columns) {}
+  NewSchema(std::shared_ptr<arrow::Schema> schema) : typed(std::move(schema)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  Names names;
+  std::shared_ptr<arrow::Schema> typed;
+};
+
+}  // namespace tammar

@@ -1,0 +1,50 @@
+// What lies behind the public classes.
+#pragma once
+
+#include "graph/source.h"
+#include "ops/user/user.h"
+#include "plan/plan.h"
+#include "tammar/tammar.h"
+
+namespace tammar::internal {
+
+/// The friend of every public class. A DataStream gives its plan, and is made from a session and a
+/// plan; a Context gives its session.
+struct Access {
+  template <class Public>
+  static const auto& Get(const Public& object) {
+    return object.impl_;
+  }
+  template <class Public, class... Args>
+  static Public Make(Args... args) {
+    return Public(std::move(args)...);
+  }
+  static Session& SessionOf(const DataStream& stream) { return *stream.session_; }
+};
+
+struct ReaderRecipe {
+  std::function<SourceSpecPtr(int channels)> make;
+  /// Names it if it is user code.
+  std::string code;
+};
+
+struct ExecutorRecipe {
+  /// The first operator's streams are the positions in `streams`, whose ids ascend. Throws a query
+  /// error if the executor cannot take them.
+  std::function<std::vector<OperatorSpecPtr>(const std::vector<UserStream>& streams)> make;
+  /// Names it if it is user code.
+  std::string code;
+};
+
+inline Expression Wrap(ExprPtr expr) { return Access::Make<Expression>(std::move(expr)); }
+std::vector<ExprPtr> ToExprs(const std::vector<Expression>& expressions);
+std::vector<NamedExpr> ToNamedExprs(const std::vector<Expression>& expressions);
+std::vector<SortKey> ToSortKeys(const std::vector<OrderBy>& order);
+
+/// The right side's keys. Throws a query error unless the keys suit the kind of join.
+Names RightKeys(const JoinOn& on);
+JoinKind ToJoinKind(JoinType type);
+
+AnyReader TableReader(const TablePtr& table, const ScanOptions& scan);
+
+}  // namespace tammar::internal

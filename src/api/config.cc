@@ -1,0 +1,166 @@
+#include "api/config.h"
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "core/cpu.h"
+#include "core/error.h"
+#include "core/memory_budget.h"
+#include "plan/optimizer.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr int64_t kMostThreads = 1024;
+constexpr int64_t kMostBatchRows = 1 << 20;
+
+int64_t WholeNumber(const ConfigValue& value, int64_t least, int64_t most) {
+  const auto* number = std::get_if<int64_t>(&value);
+  if (number == nullptr || *number < least || *number > most) {
+    Fail(Fault::kQuery, "a whole number from ", least, " to ", most);
+  }
+  return *number;
+}
+
+// 0 if `text` is no size.
+double ParseBytes(std::string text) {
+  static const std::map<std::string, double> kUnits = {
+      {"", 1},      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
+      {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  std::erase(text, ' ');
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  double number = 0;
+  const auto unit =
+      kUnits.find(std::from_chars(text.data(), text.data() + text.size(), number).ptr);
+  return unit == kUnits.end() ? 0 : number * unit->second;
+}
+
+size_t Bytes(const ConfigValue& value) {
+  double bytes = 0;
+  if (const auto* whole = std::get_if<int64_t>(&value)) bytes = static_cast<double>(*whole);
+  if (const auto* real = std::get_if<double>(&value)) bytes = *real;
+  if (const auto* text = std::get_if<std::string>(&value)) bytes = ParseBytes(*text);
+  const bool is_valid = bytes >= 1 && bytes < 0x1p63;
+  if (!is_valid) Fail(Fault::kQuery, "a positive number of bytes, or a size such as '512MB'");
+  return static_cast<size_t>(bytes);
+}
+
+size_t MemoryLimit(const ConfigValue& value) {
+  const auto* share_left_free = std::get_if<double>(&value);
+  if (share_left_free != nullptr && *share_left_free >= 0 && *share_left_free < 1) {
+    return static_cast<size_t>((1 - *share_left_free) * static_cast<double>(MachineMemory()));
+  }
+  return Bytes(value);
+}
+
+std::string Folder(const ConfigValue& value) {
+  const auto* path = std::get_if<std::string>(&value);
+  std::error_code ignored;
+  if (path == nullptr || !std::filesystem::is_directory(*path, ignored)) {
+    Fail(Fault::kQuery, "a folder that exists", path == nullptr ? "" : Cat(", not '", *path, "'"));
+  }
+  return std::filesystem::absolute(*path, ignored);
+}
+
+std::set<std::string, std::less<>> Rules(const ConfigValue& value) {
+  const auto* one = std::get_if<std::string>(&value);
+  const auto* many = std::get_if<Names>(&value);
+  if (one == nullptr && many == nullptr) Fail(Fault::kQuery, "a list of rule names");
+  const Names names = many != nullptr ? *many : Names{*one};
+  const Names known = RuleNames();
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) == 0) {
+      Fail(Fault::kQuery, "some of ", JoinText(known), "; not '", name, "'");
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+bool Flag(const ConfigValue& value) {
+  if (!std::holds_alternative<bool>(value)) Fail(Fault::kQuery, "true or false");
+  return std::get<bool>(value);
+}
+
+struct Key {
+  std::string name;
+  /// Throws what the value must be.
+  void (*set)(Config&, const ConfigValue&);
+  ConfigValue (*get)(const Config&);
+};
+
+const Key& KeyNamed(const std::string& name) {
+  using V = ConfigValue;
+  static const std::vector<Key> kKeys = {
+      {"threads",
+       [](Config& c, const V& v) {
+         c.settings.threads = static_cast<int>(WholeNumber(v, 1, kMostThreads));
+       },
+       [](const Config& c) -> V { return c.settings.threads; }},
+      {"batch_rows",
+       [](Config& c, const V& v) { c.settings.batch_rows = WholeNumber(v, 1, kMostBatchRows); },
+       [](const Config& c) -> V { return static_cast<int64_t>(c.settings.batch_rows); }},
+      {"memory_limit", [](Config& c, const V& v) { c.memory_limit = MemoryLimit(v); },
+       [](const Config& c) -> V { return static_cast<int64_t>(c.memory_limit); }},
+      {"spill_dir", [](Config& c, const V& v) { c.settings.spill_dir = Folder(v); },
+       [](const Config& c) -> V { return c.settings.spill_dir; }},
+      {"queue_bytes", [](Config& c, const V& v) { c.settings.queue_bytes = Bytes(v); },
+       [](const Config& c) -> V { return static_cast<int64_t>(c.settings.queue_bytes); }},
+      {"disabled_rules", [](Config& c, const V& v) { c.settings.disabled_rules = Rules(v); },
+       [](const Config& c) -> V {
+         return Names(c.settings.disabled_rules.begin(), c.settings.disabled_rules.end());
+       }},
+      {"progress", [](Config& c, const V& v) { c.shows_progress = Flag(v); },
+       [](const Config& c) -> V { return c.shows_progress; }},
+      {"_collide_hashes", [](Config& c, const V& v) { c.settings.collide_hashes = Flag(v); },
+       [](const Config& c) -> V { return c.settings.collide_hashes; }},
+      {"_schedule_seed",
+       [](Config& c, const V& v) { c.schedule_seed = WholeNumber(v, 0, INT64_MAX); },
+       [](const Config& c) -> V { return static_cast<int64_t>(c.schedule_seed); }},
+  };
+  Names public_names;
+  for (const Key& key : kKeys) {
+    if (key.name == name) return key;
+    if (!key.name.starts_with('_')) public_names.push_back(key.name);
+  }
+  FailUnknown("setting", name, public_names);
+}
+
+}  // namespace
+
+Config::Config()
+    : memory_limit(MachineMemory() / 4 * 3),
+      ported{{"optimize_joins", true},
+             {"fault_tolerance", false},
+             {"blocking", false},
+             {"max_pipeline", 300},
+             {"max_pipeline_batches", 30},
+             {"batch_attempt", 20},
+             {"disk_csv_materialize_threshold", 1 << 20},
+             {"disk_parquet_materialize_threshold", 1 << 20},
+             {"s3_csv_materialize_threshold", 10 << 20},
+             {"s3_parquet_materialize_threshold", 10 << 20}} {
+  settings.threads = AvailableCores();
+  std::error_code error;
+  const std::filesystem::path temporary = std::filesystem::temp_directory_path(error);
+  if (!error) settings.spill_dir = temporary;
+}
+
+void Config::Set(const std::string& key, const ConfigValue& value) {
+  if (ported.contains(key)) {
+    ported[key] = value;
+    return;
+  }
+  const Key& known = KeyNamed(key);
+  try {
+    known.set(*this, value);
+  } catch (const Error& error) {
+    Fail(Fault::kQuery, "the setting '", key, "' must be ", error.what());
+  }
+}
+
+ConfigValue Config::Get(const std::string& key) const {
+  return ported.contains(key) ? ported.at(key) : KeyNamed(key).get(*this);
+}
+
+}  // namespace tammar::internal

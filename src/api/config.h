@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/settings.h"
+#include "tammar/context.h"
+
+namespace tammar::internal {
+
+/// What Context::SetConfig sets.
+struct Config {
+  /// The defaults for this machine.
+  Config();
+
+  /// Throws a query error, and changes nothing, for an unknown key or a bad value.
+  void Set(const std::string& key, const ConfigValue& value);
+  ConfigValue Get(const std::string& key) const;
+
+  Settings settings;
+  size_t memory_limit;
+  /// For front ends that draw it.
+  bool shows_progress = true;
+  uint64_t schedule_seed = 0;
+  /// Quokka's tuning keys, which programs may set and which have no effect.
+  std::map<std::string, ConfigValue> ported;
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,53 @@
+#include "api/access.h"
+#include "api/session.h"
+#include "io/csv/csv_table.h"
+#include "io/json/json_table.h"
+#include "io/memory_table.h"
+#include "io/parquet/parquet_table.h"
+
+namespace tammar {
+namespace {
+
+DataStream Scan(const Context& context, internal::TablePtr table) {
+  using internal::Access;
+  return Access::Make<DataStream>(Access::Get(context), internal::ScanPlan(std::move(table)));
+}
+
+}  // namespace
+
+Context::Context(int io_per_node, int exec_per_node)
+    : impl_(std::make_shared<internal::Session>(io_per_node, exec_per_node)) {}
+
+void Context::SetConfig(const std::string& key, const ConfigValue& value) {
+  impl_->SetConfig(key, value);
+}
+
+ConfigValue Context::GetConfig(const std::string& key) const { return impl_->GetConfig(key); }
+
+void Context::SetRunObserver(RunObserver observer) { impl_->SetRunObserver(std::move(observer)); }
+
+std::optional<RunStats> Context::last_run() const { return impl_->last_run(); }
+
+DataStream Context::ReadParquet(const Names& locations, const ParquetOptions& options) const {
+  return Scan(*this, internal::OpenParquet(locations, options));
+}
+
+DataStream Context::ReadCsv(const Names& locations, const CsvOptions& options) const {
+  return Scan(*this, internal::OpenCsv(locations, options));
+}
+
+DataStream Context::ReadJson(const Names& locations, const JsonOptions& options) const {
+  return Scan(*this, internal::OpenJson(locations, options));
+}
+
+DataStream Context::FromArrow(const ArrowTable& table) const {
+  return Scan(*this, internal::MemoryTable(table));
+}
+
+DataStream Context::ReadDataset(const Dataset& dataset) const {
+  return FromArrow(dataset.ToArrow());
+}
+
+ArrowTable Dataset::ToArrow() const { return impl_->table(); }
+
+}  // namespace tammar

@@ -1,0 +1,231 @@
+#include <algorithm>
+
+#include "api/access.h"
+#include "api/session.h"
+#include "core/arrow_bridge.h"
+#include "graph/user_output.h"
+
+namespace tammar {
+
+using internal::Access;
+using internal::ColumnRefs;
+using internal::Fail;
+using internal::MakePlan;
+using internal::NamedExpr;
+using internal::PlanPtr;
+using internal::UserNode;
+
+namespace {
+
+PlanPtr ProjectPlan(const PlanPtr& input, std::vector<NamedExpr> columns) {
+  if (columns.empty()) Fail(Fault::kQuery, "a stream needs at least one column");
+  return MakePlan(internal::ProjectNode{std::move(columns)}, {input});
+}
+
+// The columns of `schema`, with `added` in place of their namesakes or else at the end.
+std::vector<NamedExpr> Overlay(const internal::Schema& schema, std::vector<NamedExpr> added) {
+  std::vector<NamedExpr> columns = ColumnRefs(schema.names());
+  internal::NameSet seen;
+  for (NamedExpr& column : added) {
+    if (!seen.insert(column.name).second) {
+      Fail(Fault::kQuery, "column '", column.name, "' occurs twice");
+    }
+    const std::optional<size_t> old = schema.Find(column.name);
+    (old ? columns[*old] : columns.emplace_back()) = std::move(column);
+  }
+  return columns;
+}
+
+std::vector<internal::Field> OutputFields(const NewSchema& schema) {
+  auto fields = schema.typed ? internal::ImportSchema(*schema.typed)->fields()
+                             : internal::FieldsOfType(schema.names, internal::TypeId::kUnknown);
+  if (fields.empty()) Fail(Fault::kQuery, "new_schema needs at least one column");
+  return fields;
+}
+
+Names RequiredOrAll(const PlanPtr& input, const Names& required) {
+  return required.empty() ? input->schema->names() : input->schema->Select(required)->names();
+}
+
+UserNode TransformNode(const std::string& code, std::vector<internal::OperatorSpecPtr> operators,
+                       const NewSchema& new_schema, Names required) {
+  UserNode node{.name = code, .required = std::move(required), .outputs = OutputFields(new_schema)};
+  operators.push_back(internal::ConformSpec(code, node.outputs));
+  node.spec = internal::ChainSpec(code, std::move(operators));
+  return node;
+}
+
+size_t RowCount(int64_t count, int64_t least, std::string_view what) {
+  if (count < least) Fail(Fault::kQuery, what, " must be at least ", least, ", not ", count);
+  return count;
+}
+
+PlanPtr SortPlan(const PlanPtr& input, const std::vector<OrderBy>& keys,
+                 std::optional<size_t> limit) {
+  if (keys.empty()) Fail(Fault::kQuery, "a sort needs at least one key");
+  return MakePlan(internal::SortNode{internal::ToSortKeys(keys), limit}, {input});
+}
+
+}  // namespace
+
+Names DataStream::columns() const { return impl_->schema->names(); }
+
+std::shared_ptr<arrow::Schema> DataStream::schema() const {
+  return internal::ExportSchema(*impl_->schema);
+}
+
+Expression DataStream::operator[](const std::string& column) const {
+  impl_->schema->IndexOf(column);
+  return Col(column);
+}
+
+DataStream DataStream::Filter(const Expression& predicate) const {
+  return With(MakePlan(internal::FilterNode{Access::Get(predicate)}, {impl_}));
+}
+
+DataStream DataStream::Select(const Names& columns) const {
+  return With(ProjectPlan(impl_, ColumnRefs(columns)));
+}
+
+DataStream DataStream::Project(const std::vector<Expression>& columns) const {
+  return With(ProjectPlan(impl_, internal::ToNamedExprs(columns)));
+}
+
+DataStream DataStream::Drop(const Names& columns) const {
+  Names kept = this->columns();
+  std::erase_if(kept, [&](const std::string& name) { return std::ranges::count(columns, name); });
+  return Select(kept);
+}
+
+DataStream DataStream::Rename(const std::map<std::string, std::string>& old_to_new) const {
+  std::vector<NamedExpr> renamed = ColumnRefs(columns());
+  for (const auto& [from, to] : old_to_new) renamed[impl_->schema->IndexOf(from)].name = to;
+  return With(ProjectPlan(impl_, std::move(renamed)));
+}
+
+DataStream DataStream::WithColumns(const std::vector<Expression>& columns) const {
+  if (columns.empty()) return *this;
+  return With(ProjectPlan(impl_, Overlay(*impl_->schema, internal::ToNamedExprs(columns))));
+}
+
+DataStream DataStream::Explode(const Names& columns, bool keep_empty) const {
+  if (columns.empty()) Fail(Fault::kQuery, "explode needs at least one column");
+  internal::UnnestNode node;
+  node.keeps_empty = keep_empty;
+  std::vector<NamedExpr> elements;
+  for (const std::string& column : columns) {
+    node.lists.push_back({internal::PrivateName(column), internal::ColumnRef(column)});
+    elements.push_back({column, internal::ColumnRef(node.lists.back().name)});
+  }
+  return With(ProjectPlan(MakePlan(std::move(node), {impl_}),
+                          Overlay(*impl_->schema, std::move(elements))));
+}
+
+DataStream DataStream::WithFunctionColumns(const std::vector<ColumnFunction>& functions,
+                                           const Names& required, bool foldable) const {
+  if (functions.empty()) return *this;
+  Names added;
+  Names codes;
+  for (const ColumnFunction& function : functions) {
+    added.push_back(function.column);
+    codes.push_back(internal::FunctionCode(function.name));
+  }
+  UserNode node{.name = internal::JoinText(codes, " or "),
+                .required = RequiredOrAll(impl_, required),
+                .outputs = OutputFields(added),
+                .foldable = foldable,
+                .appends = true};
+  node.spec = internal::ColumnFunctionsSpec(internal::JoinText(codes), functions, node.required);
+  std::vector<NamedExpr> in_place = Overlay(*impl_->schema, ColumnRefs(added));
+  return With(ProjectPlan(MakePlan(std::move(node), {impl_}), std::move(in_place)));
+}
+
+DataStream DataStream::Transform(const TableFunction& function, const NewSchema& new_schema,
+                                 const Names& required, bool foldable) const {
+  UserNode node = TransformNode(internal::FunctionCode(function.name),
+                                {internal::TableFunctionSpec(function, /*merges=*/true)},
+                                new_schema, RequiredOrAll(impl_, required));
+  node.foldable = foldable;
+  return With(MakePlan(std::move(node), {impl_}));
+}
+
+DataStream DataStream::StatefulTransform(const AnyExecutor& executor, const NewSchema& new_schema,
+                                         const Names& required, const Partitioner& partitioner,
+                                         const PlacementStrategy& placement) const {
+  const internal::ExecutorRecipe& recipe = *Access::Get(executor);
+  const std::vector<internal::OperatorSpecPtr> operators = recipe.make({internal::UserStream{}});
+  UserNode node = TransformNode(operators.front()->Describe(), operators, new_schema,
+                                RequiredOrAll(impl_, required));
+  node.foldable = false;
+  node.partitioner = *Access::Get(partitioner);
+  node.channels = session_->TotalChannels(placement, NodeType::kExec);
+  for (const std::string& key : node.partitioner.keys) {
+    impl_->schema->IndexOf(key);
+    if (std::ranges::count(node.required, key) == 0) {
+      Fail(Fault::kQuery, "the partition key '", key, "' must be among the required columns");
+    }
+  }
+  return With(MakePlan(std::move(node), {impl_}));
+}
+
+DataStream DataStream::Union(const DataStream& other) const {
+  return With(MakePlan(internal::UnionNode{}, {impl_, other.impl_}));
+}
+
+GroupedDataStream DataStream::GroupBy(const Names& keys, const std::vector<OrderBy>& order) const {
+  if (keys.empty()) Fail(Fault::kQuery, "groupby needs at least one key");
+  const internal::SchemaPtr key_schema = impl_->schema->Select(keys);
+  for (const OrderBy& by : order) {
+    for (const std::string& name : by.key.RequiredColumns()) {
+      if (key_schema->Find(name)) continue;
+      Fail(Fault::kQuery, "groupby can only order by its keys, and '", name,
+           "' is none of them; sort the result instead");
+    }
+  }
+  return {*this, keys, order};
+}
+
+DataStream DataStream::Agg(const std::vector<Expression>& results) const {
+  return GroupedDataStream(*this, {}, {}).Agg(results);
+}
+
+DataStream DataStream::CountDistinct(const std::string& column) const {
+  return GroupedDataStream(*this, {}, {}).CountDistinct(column);
+}
+
+DataStream DataStream::Distinct(const Names& keys) const {
+  if (keys.empty()) Fail(Fault::kQuery, "distinct needs at least one key");
+  return With(MakePlan(internal::AggregateNode{ColumnRefs(keys), {}}, {impl_}));
+}
+
+DataStream DataStream::Sort(const std::vector<OrderBy>& keys) const {
+  return With(SortPlan(impl_, keys, std::nullopt));
+}
+
+DataStream DataStream::TopK(const std::vector<OrderBy>& keys, int64_t k) const {
+  return With(SortPlan(impl_, keys, RowCount(k, 1, "k")));
+}
+
+DataStream DataStream::Limit(int64_t count, int64_t offset) const {
+  const internal::LimitNode node{RowCount(offset, 0, "an offset"), RowCount(count, 0, "a limit")};
+  return With(MakePlan(node, {impl_}));
+}
+
+ArrowTable DataStream::Collect() const { return Compute().ToArrow(); }
+Dataset DataStream::Compute() const { return session_->Compute(impl_); }
+BatchStream DataStream::ToBatches() const { return session_->Stream(impl_); }
+std::string DataStream::Explain(bool analyze) const { return session_->Explain(impl_, analyze); }
+std::string DataStream::Draw() const { return session_->Draw(impl_); }
+
+DataStream GroupedDataStream::Agg(const std::vector<Expression>& results) const {
+  if (results.empty()) Fail(Fault::kQuery, "agg needs at least one aggregate");
+  const DataStream groups = input_.With(
+      internal::AggregatePlan(input_.impl_, ColumnRefs(keys_), internal::ToNamedExprs(results)));
+  return order_.empty() ? groups : groups.Sort(order_);
+}
+
+DataStream GroupedDataStream::CountDistinct(const std::string& column) const {
+  return Agg({Aggregate("count", {Col(column)}, /*distinct=*/true).Alias(column)});
+}
+
+}  // namespace tammar

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace tammar::internal {
+
+/// An SVG document with a box for each actor and an arrow for each edge. Rows flow downwards.
+std::string DrawGraph(const Graph& graph);
+
+}  // namespace tammar::internal

@@ -1,0 +1,29 @@
+#include "api/run_report.h"
+
+#include <iomanip>
+#include <sstream>
+
+namespace tammar::internal {
+namespace {
+
+double Megabytes(size_t bytes) { return static_cast<double>(bytes) / 1e6; }
+
+}  // namespace
+
+std::string ReportRun(const RunStats& stats) {
+  using std::setw;
+  std::ostringstream out;
+  out << std::fixed << std::setprecision(1);
+  out << "actor channels         rows   time ms  memory MB  operator\n";
+  for (const OperatorStats& op : stats.operators) {
+    out << setw(5) << op.actor << setw(9) << op.channels << setw(13) << op.rows << setw(10)
+        << op.seconds * 1e3 << setw(11) << Megabytes(op.peak_bytes) << "  " << op.description
+        << '\n';
+  }
+  out << stats.seconds * 1e3 << " ms in all; MB read " << Megabytes(stats.bytes_read)
+      << ", shuffled " << Megabytes(stats.bytes_shuffled) << ", spilled "
+      << Megabytes(stats.bytes_spilled) << '\n';
+  return out.str();
+}
+
+}  // namespace tammar::internal

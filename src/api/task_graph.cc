@@ -1,0 +1,173 @@
+#include <algorithm>
+
+#include "api/access.h"
+#include "api/picture.h"
+#include "api/session.h"
+#include "expr/evaluator.h"
+#include "io/memory_table.h"
+#include "ops/basic.h"
+#include "ops/user/rebatcher.h"
+
+namespace tammar::internal {
+
+struct GraphDraft {
+  struct Node {
+    ActorId actor;
+    /// Names it if it is user code.
+    std::string code;
+    /// Whether its output already has the size that user code gets.
+    bool is_rebatched = false;
+  };
+  struct Sink {
+    std::shared_ptr<Collected> collected;
+    std::shared_ptr<StoredRows> rows;
+  };
+
+  void CheckOpen() const {
+    if (is_created) Fail(Fault::kQuery, "no node can be added to a graph after create() or run()");
+  }
+
+  NodeId AddNode(Node node) {
+    nodes.push_back(std::move(node));
+    return static_cast<NodeId>(nodes.size() - 1);
+  }
+
+  Node& NodeAt(NodeId id) {
+    if (id < 0 || std::cmp_greater_equal(id, nodes.size())) {
+      Fail(Fault::kQuery, "unknown node ", id, ": this graph has ", nodes.size(),
+           " nodes that can feed another, counted from 0");
+    }
+    return nodes[id];
+  }
+
+  // A built-in reader's columns are known, so mistakes on its edges can be told at once.
+  void CheckColumns(const Node& source, const TargetInfo& target) const {
+    const SourceSpecPtr& reader = graph.actors[source.actor].source;
+    const SchemaPtr schema = reader ? reader->schema() : nullptr;
+    if (!schema) return;
+    if (target.predicate) TypeOf(Access::Get(*target.predicate), *schema);
+    const Partitioner& partitioner = *Access::Get(target.partitioner);
+    if (!target.batch_funcs.empty() || partitioner.function) return;
+    schema->IndicesOf(partitioner.keys);
+    if (target.projection) schema->IndicesOf(*target.projection);
+  }
+
+  Edge MakeEdge(Node& source, int stream, const TargetInfo& target) {
+    CheckColumns(source, target);
+    Edge edge{.source = source.actor,
+              .stream = stream,
+              .partitioner = *Access::Get(target.partitioner),
+              .untyped_code = source.code};
+    if (target.predicate) edge.filter = FilterSpec(Access::Get(*target.predicate));
+    if (edge.partitioner.function && source.code.empty()) {
+      edge.untyped_code = "the partition function";
+      if (!std::exchange(source.is_rebatched, true)) {
+        graph.actors[source.actor].operators.push_back(RebatchSpec());
+      }
+    }
+    for (const TableFunction& function : target.batch_funcs) {
+      edge.functions.push_back(TableFunctionSpec(function, /*merges=*/edge.untyped_code.empty()));
+      edge.untyped_code = FunctionCode(function.name);
+    }
+    if (target.projection) edge.projection = KeepColumnsSpec(*target.projection);
+    edge.keeps_batches = !edge.untyped_code.empty();
+    return edge;
+  }
+
+  Node AddExecutor(const Inputs& inputs, const AnyExecutor& executor, int stage,
+                   const PlacementStrategy& placement) {
+    CheckOpen();
+    if (inputs.empty()) Fail(Fault::kQuery, "an executor needs at least one input stream");
+    Actor actor{.channels = session->TotalChannels(placement, NodeType::kExec), .stage = stage};
+    std::vector<UserStream> streams;
+    for (const auto& [id, input] : inputs) {
+      Node& source = NodeAt(input.node);
+      actor.inputs.push_back(MakeEdge(source, static_cast<int>(streams.size()), input.target));
+      actor.stage = std::max(actor.stage, graph.actors[source.actor].stage);
+      streams.push_back({id, /*merges=*/!actor.inputs.back().keeps_batches});
+    }
+    const ExecutorRecipe& recipe = *Access::Get(executor);
+    actor.operators = recipe.make(streams);
+    return {graph.Add(std::move(actor)), recipe.code};
+  }
+
+  std::shared_ptr<Session> session;
+  Graph graph;
+  std::vector<Node> nodes;
+  std::vector<Sink> sinks;
+  bool is_created = false;
+  std::atomic<bool> has_run = false;
+};
+
+}  // namespace tammar::internal
+
+namespace tammar {
+
+using internal::Access;
+using internal::Fail;
+using internal::GraphDraft;
+
+TaskGraph::TaskGraph(const Context& context) : draft_(std::make_shared<GraphDraft>()) {
+  draft_->session = Access::Get(context);
+}
+
+NodeId TaskGraph::NewInputReaderNode(const AnyReader& reader, int stage,
+                                     const PlacementStrategy& placement) {
+  draft_->CheckOpen();
+  const internal::ReaderRecipe& recipe = *Access::Get(reader);
+  const int channels = TotalChannels(placement, NodeType::kInput);
+  internal::Actor actor{.source = recipe.make(channels), .channels = channels, .stage = stage};
+  return draft_->AddNode({draft_->graph.Add(std::move(actor)), recipe.code});
+}
+
+NodeId TaskGraph::NewInputDatasetNode(const Dataset& dataset, int stage) {
+  return NewInputReaderNode(internal::TableReader(internal::MemoryTable(dataset.ToArrow()), {}),
+                            stage);
+}
+
+NodeId TaskGraph::NewNonBlockingNode(const Inputs& inputs, const AnyExecutor& executor, int stage,
+                                     const PlacementStrategy& placement) {
+  return draft_->AddNode(draft_->AddExecutor(inputs, executor, stage, placement));
+}
+
+Dataset TaskGraph::NewBlockingNode(const Inputs& inputs, const AnyExecutor& executor, int stage,
+                                   const PlacementStrategy& placement,
+                                   const std::optional<TableFunction>& transform) {
+  GraphDraft::Node node = draft_->AddExecutor(inputs, executor, stage, placement);
+  TargetInfo target;
+  if (transform) target.batch_funcs.push_back(*transform);
+  const GraphDraft::Sink sink{std::make_shared<internal::Collected>(),
+                              std::make_shared<internal::StoredRows>()};
+  const internal::Actor& producer = draft_->graph.actors[node.actor];
+  draft_->graph.Add({.inputs = {draft_->MakeEdge(node, 0, target)},
+                     .operators = {internal::CollectSpec(sink.collected)},
+                     .channels = producer.channels,
+                     .stage = producer.stage});
+  draft_->sinks.push_back(sink);
+  return Access::Make<Dataset>(sink.rows);
+}
+
+int TaskGraph::TotalChannels(const PlacementStrategy& placement, NodeType type) const {
+  return draft_->session->TotalChannels(placement, type);
+}
+
+std::string TaskGraph::Explain() const { return draft_->graph.ToString(); }
+std::string TaskGraph::Draw() const { return internal::DrawGraph(draft_->graph); }
+
+void TaskGraph::Create() {
+  if (draft_->nodes.empty()) Fail(Fault::kQuery, "the graph has no nodes");
+  draft_->is_created = true;
+}
+
+void TaskGraph::Run() {
+  Create();
+  if (draft_->has_run.exchange(true)) {
+    Fail(Fault::kQuery, "this graph has already run; build a new one to run again");
+  }
+  draft_->session->Run(draft_->graph);
+  for (const GraphDraft::Sink& sink : draft_->sinks) {
+    sink.rows->Fill(*sink.collected, internal::Schema({}));
+  }
+}
+
+}  // namespace tammar

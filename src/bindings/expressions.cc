@@ -1,0 +1,60 @@
+#include "api/access.h"
+#include "bindings/convert.h"
+#include "ops/aggregate/aggregate.h"
+
+namespace tammar::bindings {
+namespace {
+
+using internal::Access;
+
+Expression AggregateOf(std::string function, const std::vector<Expression>& args, bool distinct,
+                       const std::optional<Expression>& filter,
+                       const std::vector<std::tuple<Expression, bool, bool>>& order) {
+  internal::AggregateCall call{std::move(function), internal::ToExprs(args), distinct};
+  if (filter) call.filter = Access::Get(*filter);
+  for (const auto& [key, descending, nulls_first] : order) {
+    call.order.push_back({Access::Get(key), descending, nulls_first});
+  }
+  return internal::Wrap(internal::AggregateRef(std::move(call)));
+}
+
+Names RequiredColumns(const Expression& expression) {
+  const std::set<std::string> names = expression.RequiredColumns();
+  return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+void BindExpressions(nb::module_& module) {
+  using Text = const std::string&;
+  using Value = const Expression&;
+  nb::class_<Expression>(module, "Expr")
+      .def(nb::init<bool>())
+      .def(nb::init<int64_t>())
+      .def(nb::init<double>())
+      .def(nb::init<std::string>())
+      .def("alias", &Expression::Alias)
+      .def("name", &Expression::name)
+      .def("sql", &Expression::Sql)
+      .def("required_columns", RequiredColumns)
+      .def("is_in", &Expression::IsIn)
+      .def("slice", [](Value text, int32_t offset,
+                       std::optional<uint32_t> length) { return text.str().Slice(offset, length); })
+      .def("strptime", [](Value text, Text kind) { return text.str().Strptime(kind); })
+      .def("offset_by",
+           [](Value time, int64_t count, Text unit) { return time.dt().OffsetBy(count, unit); })
+      .def("truncate", [](Value time, Text unit) { return time.dt().Truncate(unit); });
+  nb::class_<OrderBy>(module, "OrderBy").def(nb::init<Expression, bool, bool>());
+
+  module.def("column", Col);
+  module.def("literal", Lit);
+  module.def("call", Function);
+  module.def("cast",
+             [](Value value, const ArrowType& to, bool is_try) { return value.Cast(to, !is_try); });
+  module.def("aggregate", AggregateOf);
+  module.def("summary", Summary);
+  module.def("is_aggregate_function",
+             [](Text name) { return internal::IsAggregateFunction(name); });
+}
+
+}  // namespace tammar::bindings

@@ -1,0 +1,49 @@
+#include "bindings/module.h"
+
+#include <cstring>
+
+#include "tammar/error.h"
+
+namespace tammar::bindings {
+namespace {
+
+const char* ClassOf(Fault fault) {
+  switch (fault) {
+    case Fault::kQuery:
+      return "QueryError";
+    case Fault::kData:
+      return "DataError";
+    case Fault::kResources:
+      return "ResourceError";
+    case Fault::kIo:
+      return "FileError";
+    default:
+      return "EngineError";
+  }
+}
+
+void TranslateError(const std::exception_ptr& thrown, void* errors) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    // A message may quote bytes of a damaged file.
+    const nb::object message = nb::steal(PyUnicode_DecodeUTF8(
+        error.what(), static_cast<Py_ssize_t>(std::strlen(error.what())), "backslashreplace"));
+    const nb::object type = nb::getattr(static_cast<PyObject*>(errors), ClassOf(error.fault()));
+    PyErr_SetObject(type.ptr(), message.ptr());
+  }
+}
+
+}  // namespace
+}  // namespace tammar::bindings
+
+NB_MODULE(_core, module) {
+  namespace bindings = tammar::bindings;
+  // The engine holds users' objects where the garbage collector cannot see them.
+  nanobind::set_leak_warnings(false);
+  nanobind::register_exception_translator(
+      bindings::TranslateError, nanobind::module_::import_("tammar._errors").release().ptr());
+  bindings::BindExpressions(module);
+  bindings::BindNodes(module);
+  bindings::BindStreams(module);
+}

@@ -1,0 +1,15 @@
+// The parts of the module tammar._core. They only convert: python/tammar checks arguments' types,
+// and src/api does the work.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace tammar::bindings {
+
+namespace nb = nanobind;
+
+void BindExpressions(nb::module_& module);
+void BindNodes(nb::module_& module);
+void BindStreams(nb::module_& module);
+
+}  // namespace tammar::bindings

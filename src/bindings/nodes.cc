@@ -1,0 +1,190 @@
+// Readers, executors, functions and routing. Python's user code arrives as the plain callables of
+// python/tammar/_user_code.py.
+#include "bindings/convert.h"
+#include "bindings/interpreter.h"
+#include "tammar/tammar.h"
+
+namespace tammar::bindings {
+namespace {
+
+using Text = const std::string&;
+using SchemaPointer = std::shared_ptr<arrow::Schema>;
+
+ArrowTable ToTable(nb::handle table) {
+  ArrowTable converted;
+  if (!table.is_none()) FromPython(table, converted);
+  return converted;
+}
+
+// `emitted` is None, a table, or a callable that gives tables and then None.
+Output ToOutput(const nb::object& emitted) {
+  if (PyCallable_Check(emitted.ptr()) == 0) return ToTable(emitted);
+  return Output([next = Callback(emitted)] {
+    const WithGil gil;
+    return ToTable(next());
+  });
+}
+
+class PythonReader : public Reader {
+ public:
+  explicit PythonReader(nb::handle plan) : plan_(plan) {}
+
+  WorkItems GetOwnState(int channels) override {
+    const WithGil gil;
+    const nb::object planned = plan_(channels);
+    open_.emplace(planned[1]);
+    return nb::cast<WorkItems>(planned[0]);
+  }
+
+  Output Execute(int channel, int64_t item) override {
+    const WithGil gil;
+    if (!read_) read_.emplace(open_.value()());
+    return ToOutput((*read_)(channel, item));
+  }
+
+ private:
+  Callback plan_;
+  std::optional<Callback> open_;
+  std::optional<Callback> read_;
+};
+
+class PythonExecutor : public Executor {
+ public:
+  explicit PythonExecutor(const nb::object& methods) : execute_(methods[0]), done_(methods[1]) {}
+
+  Output Execute(const std::vector<ArrowTable>& batches, int stream, int channel) override {
+    const WithGil gil;
+    nb::list tables;
+    for (const ArrowTable& table : batches) tables.append(ToPython(table));
+    return ToOutput(execute_(tables, stream, channel));
+  }
+
+  Output Done(int channel) override {
+    const WithGil gil;
+    return ToOutput(done_(channel));
+  }
+
+ private:
+  Callback execute_;
+  Callback done_;
+};
+
+AnyExecutor UserExecutor(nb::handle open, Text name) {
+  const auto make = [open = Callback(open)]() -> std::unique_ptr<Executor> {
+    const WithGil gil;
+    return std::make_unique<PythonExecutor>(open());
+  };
+  return {make, name};
+}
+
+TableFunction UserTableFunction(nb::handle function, Text name) {
+  const auto call = [function = Callback(function)](const ArrowTable& table) {
+    const WithGil gil;
+    return ToOutput(function(ToPython(table)));
+  };
+  return {call, name};
+}
+
+ColumnFunction UserColumnFunction(Text column, nb::handle function, Text name) {
+  const auto call = [function = Callback(function)](const ArrowTable& table) {
+    const WithGil gil;
+    std::shared_ptr<arrow::ChunkedArray> values;
+    FromPython(function(ToPython(table)), values);
+    return values;
+  };
+  return {column, call, name};
+}
+
+Partitioner UserPartitioner(nb::handle function, Text name) {
+  const auto call = [function = Callback(function)](const ArrowTable& table, int source,
+                                                    int targets) {
+    const WithGil gil;
+    return nb::cast<std::map<int, ArrowTable>>(function(ToPython(table), source, targets));
+  };
+  return FunctionPartitioner(call, name);
+}
+
+void BindUserCode(nb::module_& module) {
+  nb::class_<AnyReader>(module, "Reader");
+  nb::class_<AnyExecutor>(module, "Executor");
+  nb::class_<TableFunction>(module, "TableFunction");
+  nb::class_<ColumnFunction>(module, "ColumnFunction");
+  nb::class_<NewSchema>(module, "NewSchema").def(nb::init<SchemaPointer>()).def(nb::init<Names>());
+  module.def("user_reader",
+             [](nb::handle plan, Text name) { return AnyReader(PythonReader(plan), name); });
+  module.def("user_executor", UserExecutor);
+  module.def("table_function", UserTableFunction);
+  module.def("column_function", UserColumnFunction);
+}
+
+void BindRouting(nb::module_& module) {
+  nb::class_<Partitioner>(module, "Partitioner");
+  module.def("pass_through_partitioner", PassThroughPartitioner);
+  module.def("broadcast_partitioner", BroadcastPartitioner);
+  module.def("hash_partitioner", HashPartitioner);
+  module.def("range_partitioner", RangePartitioner);
+  module.def("function_partitioner", UserPartitioner);
+  nb::class_<TargetInfo>(module, "TargetInfo")
+      .def(nb::init<Partitioner, std::optional<Expression>, std::optional<Names>,
+                    std::vector<TableFunction>>());
+  nb::class_<PlacementStrategy>(module, "Placement")
+      .def(nb::init<std::optional<int>, std::optional<std::string>>());
+}
+
+void BindReaders(nb::module_& module) {
+  using std::optional;
+  nb::class_<ScanOptions>(module, "ScanOptions")
+      .def(nb::init<optional<Names>, optional<Expression>>());
+  nb::class_<CsvOptions>(module, "CsvOptions")
+      .def(nb::init<>())
+      .def_rw("names", &CsvOptions::names)
+      .def_rw("header", &CsvOptions::header)
+      .def_rw("separator", &CsvOptions::separator)
+      .def_rw("quote", &CsvOptions::quote)
+      .def_rw("skip_rows", &CsvOptions::skip_rows)
+      .def_rw("types", &CsvOptions::types)
+      .def_rw("null_values", &CsvOptions::null_values)
+      .def_rw("date_format", &CsvOptions::date_format)
+      .def_rw("decimal", &CsvOptions::decimal)
+      .def_rw("encoding", &CsvOptions::encoding)
+      .def_rw("stride", &CsvOptions::stride);
+  nb::class_<JsonOptions>(module, "JsonOptions")
+      .def(nb::init<>())
+      .def_rw("schema", &JsonOptions::schema)
+      .def_rw("stride", &JsonOptions::stride);
+  module.def("parquet_reader", InputParquetDataset, Waits());
+  module.def("csv_reader", InputDiskCSVDataset, Waits());
+  module.def("json_reader", InputDiskJSONDataset, Waits());
+}
+
+void BindExecutors(nb::module_& module) {
+  nb::enum_<JoinType>(module, "JoinType")
+      .value("inner", JoinType::kInner)
+      .value("left", JoinType::kLeft)
+      .value("right", JoinType::kRight)
+      .value("full", JoinType::kFull)
+      .value("semi", JoinType::kSemi)
+      .value("anti", JoinType::kAnti)
+      .value("cross", JoinType::kCross);
+  nb::enum_<KeyToKeep>(module, "KeyToKeep")
+      .value("left", KeyToKeep::kLeft)
+      .value("right", KeyToKeep::kRight);
+  nb::class_<JoinOn>(module, "JoinOn").def(nb::init<Names, Names, JoinType, std::string>());
+  module.def("join_executor", JoinExecutor);
+  module.def("build_probe_join_executor", BuildProbeJoinExecutor);
+  module.def("broadcast_join_executor", BroadcastJoinExecutor);
+  module.def("count_executor", CountExecutor);
+  module.def("sql_agg_executor", SQLAggExecutor);
+  module.def("distinct_executor", DistinctExecutor);
+}
+
+}  // namespace
+
+void BindNodes(nb::module_& module) {
+  BindUserCode(module);
+  BindRouting(module);
+  BindReaders(module);
+  BindExecutors(module);
+}
+
+}  // namespace tammar::bindings

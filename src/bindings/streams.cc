@@ -1,0 +1,120 @@
+// Contexts, DataStreams and task graphs.
+#include <nanobind/stl/variant.h>
+
+#include "api/access.h"
+#include "api/session.h"
+#include "bindings/convert.h"
+#include "bindings/interpreter.h"
+
+namespace tammar::bindings {
+namespace {
+
+using internal::Access;
+
+void Observe(Context& context, nb::handle observer) {
+  context.SetRunObserver([observer = Callback(observer)](const Progress& progress) {
+    const WithGil gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    observer(progress.done, progress.total);
+  });
+}
+
+nb::object LastRun(const Context& context) {
+  const std::optional<RunStats> run = context.last_run();
+  if (!run) return nb::none();
+  nb::list operators;
+  for (const OperatorStats& op : run->operators) {
+    operators.append(
+        nb::make_tuple(op.actor, op.channels, op.description, op.rows, op.seconds, op.peak_bytes));
+  }
+  return nb::make_tuple(operators, run->seconds, run->bytes_read, run->bytes_shuffled,
+                        run->bytes_spilled, run->lineage_bytes, run->steps_replayed);
+}
+
+DataStream ReadParquet(const Context& context, const Names& locations, std::string name_column) {
+  return context.ReadParquet(locations, {std::move(name_column)});
+}
+
+std::tuple<size_t, Dataset, Dataset> Replay(const DataStream& stream, uint64_t seed) {
+  const internal::Replayed replayed = Access::SessionOf(stream).Replay(Access::Get(stream), seed);
+  return {replayed.checksums, replayed.first, replayed.second};
+}
+
+void BindContext(nb::module_& module) {
+  nb::class_<Context>(module, "Context")
+      .def(nb::init<int, int>())
+      .def("set_config", &Context::SetConfig)
+      .def("get_config", &Context::GetConfig)
+      .def("observe", Observe)
+      .def("last_run", LastRun)
+      .def("read_parquet", ReadParquet, Waits())
+      .def("read_csv", &Context::ReadCsv, Waits())
+      .def("read_json", &Context::ReadJson, Waits())
+      .def("from_arrow", &Context::FromArrow)
+      .def("read_dataset", &Context::ReadDataset);
+  nb::class_<Dataset>(module, "Dataset").def("to_arrow", &Dataset::ToArrow);
+}
+
+void BindDataStream(nb::module_& module) {
+  nb::class_<DataStream>(module, "DataStream")
+      .def("columns", &DataStream::columns)
+      .def("schema", &DataStream::schema)
+      .def("column", &DataStream::operator[])
+      .def("filter", &DataStream::Filter)
+      .def("project", &DataStream::Project)
+      .def("drop", &DataStream::Drop)
+      .def("rename", &DataStream::Rename)
+      .def("with_columns", &DataStream::WithColumns)
+      .def("explode", &DataStream::Explode)
+      .def("with_function_columns", &DataStream::WithFunctionColumns)
+      .def("transform", &DataStream::Transform)
+      .def("stateful_transform", &DataStream::StatefulTransform)
+      .def("join", &DataStream::Join)
+      .def("union", &DataStream::Union)
+      .def("groupby", &DataStream::GroupBy)
+      .def("agg", &DataStream::Agg)
+      .def("count_distinct", &DataStream::CountDistinct)
+      .def("distinct", &DataStream::Distinct)
+      .def("sort", &DataStream::Sort)
+      .def("top_k", &DataStream::TopK)
+      .def("limit", &DataStream::Limit)
+      .def("compute", &DataStream::Compute, Waits())
+      .def("to_batches", &DataStream::ToBatches, Waits())
+      .def("explain", &DataStream::Explain, Waits())
+      .def("draw", &DataStream::Draw, Waits())
+      .def("replay", Replay, Waits());
+  nb::class_<GroupedDataStream>(module, "GroupedDataStream")
+      .def("agg", &GroupedDataStream::Agg)
+      .def("count_distinct", &GroupedDataStream::CountDistinct);
+  nb::class_<BatchStream>(module, "BatchStream")
+      .def("next", &BatchStream::Next, Waits())
+      .def("close", &BatchStream::Close, Waits());
+}
+
+void BindTaskGraph(nb::module_& module) {
+  nb::class_<Input>(module, "Input").def(nb::init<NodeId, TargetInfo>());
+  nb::enum_<NodeType>(module, "NodeType")
+      .value("input", NodeType::kInput)
+      .value("exec", NodeType::kExec);
+  nb::class_<TaskGraph>(module, "TaskGraph")
+      .def(nb::init<Context>())
+      .def("new_input_reader_node", &TaskGraph::NewInputReaderNode)
+      .def("new_input_dataset_node", &TaskGraph::NewInputDatasetNode)
+      .def("new_non_blocking_node", &TaskGraph::NewNonBlockingNode)
+      .def("new_blocking_node", &TaskGraph::NewBlockingNode)
+      .def("total_channels", &TaskGraph::TotalChannels)
+      .def("explain", &TaskGraph::Explain)
+      .def("draw", &TaskGraph::Draw)
+      .def("create", &TaskGraph::Create)
+      .def("run", &TaskGraph::Run, Waits());
+}
+
+}  // namespace
+
+void BindStreams(nb::module_& module) {
+  BindContext(module);
+  BindDataStream(module);
+  BindTaskGraph(module);
+}
+
+}  // namespace tammar::bindings

@@ -1,0 +1,56 @@
+// Takes in the tables that user code emits.
+#pragma once
+
+#include "core/batch.h"
+#include "graph/context.h"
+#include "tammar/user_code.h"
+
+namespace tammar::internal {
+
+/// Marks this thread, while it lives, as running user code for `run`.
+class InUserCode {
+ public:
+  explicit InUserCode(const RunContext& run);
+  InUserCode(const InUserCode&) = delete;
+  InUserCode& operator=(const InUserCode&) = delete;
+  ~InUserCode();
+
+  /// The run that this thread runs user code for, if any.
+  static const RunContext* Current();
+
+ private:
+  const RunContext* outer_;
+};
+
+/// The whole table as one batch. Throws a data error that names `code` if it is malformed.
+Batch ImportUserTable(const arrow::Table& table, const std::string& code);
+
+/// Turns one Output after another into batches: a table is one batch, unless it has more than
+/// kUserBatchRows rows.
+class UserOutput {
+ public:
+  /// `code` names the user code. Both arguments must outlive this.
+  UserOutput(const std::string& code, const RunContext& run) : code_(code), run_(run) {}
+
+  /// Takes the result of `call`; the output before it has ended.
+  void Start(const std::function<Output()>& call);
+  /// The next batch with rows, or false at the output's end. Asks for a table only when it must.
+  bool Next(Batch& out);
+  /// If all tables since the last call were empty, gives a batch that tells their names. Its types
+  /// are null, because those of an empty frame are often arbitrary.
+  bool TakeEmpty(Batch& out);
+
+ private:
+  const std::string& code_;
+  const RunContext& run_;
+  Output output_;
+  ArrowTable table_;
+  int64_t offset_ = 0;
+  bool had_rows_ = false;
+  Names names_of_empty_;
+};
+
+/// Columns with these names and one type.
+std::vector<Field> FieldsOfType(const Names& names, const Type& type);
+
+}  // namespace tammar::internal

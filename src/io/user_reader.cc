@@ -1,0 +1,72 @@
+#include "io/user_reader.h"
+
+#include "graph/user_output.h"
+
+namespace tammar::internal {
+namespace {
+
+struct WorkItem {
+  int channel;
+  int64_t number;
+};
+
+struct ReaderOptions {
+  std::string code;
+  std::shared_ptr<const Reader> original;
+  AnyReader::Copier copy;
+  std::vector<WorkItem> items;
+};
+
+class UserSource : public Source {
+ public:
+  UserSource(const ReaderOptions& options, ChannelContext& context)
+      : options_(options), output_(options.code, context.run()) {}
+
+  void Start(size_t item) override {
+    output_.Start([&] {
+      if (!reader_) reader_ = options_.copy(*options_.original);
+      return reader_->Execute(options_.items[item].channel, options_.items[item].number);
+    });
+  }
+
+  bool Next(Batch& out) override { return output_.Next(out) || output_.TakeEmpty(out); }
+
+ private:
+  const ReaderOptions& options_;
+  std::shared_ptr<Reader> reader_;
+  UserOutput output_;  // May refer to the reader, so it is destroyed first.
+};
+
+class UserSourceSpec : public SourceSpec {
+ public:
+  explicit UserSourceSpec(ReaderOptions options) : options_(std::move(options)) {}
+
+  std::string Describe() const override { return options_.code; }
+  SchemaPtr schema() const override { return nullptr; }
+  size_t items() const override { return options_.items.size(); }
+  std::optional<int> ChannelOf(size_t item) const override { return options_.items[item].channel; }
+  std::unique_ptr<Source> Open(ChannelContext& context) const override {
+    return std::make_unique<UserSource>(options_, context);
+  }
+
+ private:
+  ReaderOptions options_;
+};
+
+}  // namespace
+
+SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader,
+                             AnyReader::Copier copy, int channels) {
+  std::vector<WorkItem> items;
+  for (const auto& [channel, numbers] : reader->GetOwnState(channels)) {
+    if (!numbers.empty() && (channel < 0 || channel >= channels)) {
+      Fail(Fault::kQuery, code, " gave work to channel ", channel, ", but its channels are 0 to ",
+           channels - 1);
+    }
+    for (const int64_t number : numbers) items.push_back({channel, number});
+  }
+  return std::make_shared<UserSourceSpec>(
+      ReaderOptions{std::move(code), std::move(reader), copy, std::move(items)});
+}
+
+}  // namespace tammar::internal

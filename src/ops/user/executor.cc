@@ -1,0 +1,125 @@
+#include <algorithm>
+
+#include "core/arrow_bridge.h"
+#include "graph/user_output.h"
+#include "ops/user/rebatcher.h"
+#include "ops/user/user.h"
+
+namespace tammar::internal {
+namespace {
+
+struct ExecutorOptions {
+  std::string code;
+  std::function<std::unique_ptr<Executor>()> make;
+  std::vector<UserStream> streams;
+};
+
+class UserExecutor : public Operator {
+ public:
+  UserExecutor(const ExecutorOptions& options, ChannelContext& context, MemoryMeter& meter)
+      : options_(options),
+        channel_(context.channel()),
+        memory_(*context.run().memory, meter),
+        output_(options.code, context.run()) {
+    for (const UserStream& stream : options.streams) inputs_.emplace_back(stream.merges);
+  }
+
+  void Push(Batch batch, int stream) override {
+    stream_ = stream;
+    inputs_[stream].Add(std::move(batch));
+  }
+
+  void Finish(int stream) override {
+    stream_ = stream;
+    inputs_[stream].End();
+  }
+
+  Poll Pull(Batch& out) override {
+    if (output_.Next(out)) return Poll::kOutput;
+    if (const ArrowTable table = TakeInput()) {
+      const int id = options_.streams[stream_].id;
+      output_.Start([&] { return executor().Execute({table}, id, channel_); });
+      return Poll::kYield;
+    }
+    if (!std::ranges::all_of(inputs_, &Rebatcher::ended)) return Poll::kNeedsInput;
+    if (!std::exchange(is_done_, true)) {
+      output_.Start([&] { return executor().Done(channel_); });
+      return Poll::kYield;
+    }
+    return output_.TakeEmpty(out) ? Poll::kOutput : Poll::kFinished;
+  }
+
+ private:
+  Executor& executor() {
+    if (!executor_) executor_ = options_.make();
+    if (!executor_) Fail(Fault::kQuery, "the factory of ", options_.code, " returned null");
+    return *executor_;
+  }
+
+  ArrowTable TakeInput() {
+    Batch batch;
+    const bool has_batch = inputs_[stream_].Take(batch);
+    size_t bytes = 0;
+    for (const Rebatcher& input : inputs_) bytes += input.bytes();
+    memory_.Resize(bytes);
+    return has_batch ? ExportTable(batch) : nullptr;
+  }
+
+  const ExecutorOptions& options_;
+  int channel_;
+  Reservation memory_;
+  std::vector<Rebatcher> inputs_;
+  int stream_ = 0;  // The only one that can have a batch ready.
+  bool is_done_ = false;
+  std::unique_ptr<Executor> executor_;
+  UserOutput output_;  // May refer to the executor, so it is destroyed first.
+};
+
+class FunctionExecutor : public Executor {
+ public:
+  explicit FunctionExecutor(std::shared_ptr<const TableFunction> function)
+      : function_(std::move(function)) {}
+
+  Output Execute(const std::vector<ArrowTable>& batches, int /*stream*/, int /*channel*/) override {
+    TAMMAR_CHECK(batches.size() == 1);
+    return function_->call(batches.front());
+  }
+
+ private:
+  std::shared_ptr<const TableFunction> function_;
+};
+
+}  // namespace
+
+std::string FunctionCode(const std::string& name) { return Cat("function '", name, "'"); }
+
+OperatorSpecPtr UserExecutorSpec(std::string code, std::function<std::unique_ptr<Executor>()> make,
+                                 std::vector<UserStream> streams) {
+  ExecutorOptions options{code, std::move(make), std::move(streams)};
+  return MakeOperatorSpec<UserExecutor>(std::move(code), std::move(options));
+}
+
+OperatorSpecPtr TableFunctionSpec(const TableFunction& function, bool merges) {
+  const auto shared = std::make_shared<const TableFunction>(function);
+  return UserExecutorSpec(FunctionCode(function.name),
+                          [shared] { return std::make_unique<FunctionExecutor>(shared); },
+                          {{0, merges}});
+}
+
+Partitioner::Function UserPartitionFunction(std::string code, PartitionFunction function) {
+  return [code = std::move(code), function = std::move(function)](const Batch& batch, int source,
+                                                                  int targets) {
+    std::vector<RoutedBatch> routed;
+    for (const auto& [target, table] : function(ExportTable(batch), source, targets)) {
+      if (target < 0 || target >= targets) {
+        Fail(Fault::kQuery, code, " sent rows to channel ", target, ", but the channels are 0 to ",
+             targets - 1);
+      }
+      Batch rows = table ? ImportUserTable(*table, code) : Batch{};
+      if (rows.rows > 0) routed.push_back({target, std::move(rows)});
+    }
+    return routed;
+  };
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,82 @@
+#include "ops/user/rebatcher.h"
+
+#include <algorithm>
+#include <variant>
+
+namespace tammar::internal {
+namespace {
+
+// Lets rows of up to 512 bytes fill a batch.
+constexpr size_t kUserBatchBytes = size_t{32} << 20;
+
+class Rebatch : public Operator {
+ public:
+  Rebatch(const std::monostate& /*options*/, ChannelContext& context, MemoryMeter& meter)
+      : memory_(*context.run().memory, meter) {}
+
+  void Push(Batch batch, int /*stream*/) override {
+    if (!emitted_) schema_ = batch.schema;
+    rows_.Add(std::move(batch));
+  }
+  void Finish(int /*stream*/) override { rows_.End(); }
+
+  Poll Pull(Batch& out) override {
+    const bool has_output = rows_.Take(out);
+    memory_.Resize(rows_.bytes());
+    if (!has_output) {
+      if (!rows_.ended()) return Poll::kNeedsInput;
+      if (emitted_ || !schema_) return Poll::kFinished;
+      out = Batch::Empty(schema_);
+    }
+    emitted_ = true;
+    return Poll::kOutput;
+  }
+
+ private:
+  Reservation memory_;
+  Rebatcher rows_{true};
+  SchemaPtr schema_;
+  bool emitted_ = false;
+};
+
+}  // namespace
+
+void Rebatcher::Add(Batch batch) {
+  if (batch.rows == 0) return;
+  if (merges_) row_bytes_ = batch.Bytes() / batch.rows + 1;
+  input_ = std::move(batch);
+}
+
+Batch Rebatcher::Cut(size_t most_rows) {
+  if (offset_ == 0 && input_.rows <= most_rows) return std::exchange(input_, {});
+  Batch part = input_.Slice(offset_, std::min(most_rows, input_.rows - offset_));
+  offset_ += part.rows;
+  if (offset_ == input_.rows) {
+    input_ = {};
+    offset_ = 0;
+  }
+  return part;
+}
+
+bool Rebatcher::Take(Batch& out) {
+  if (!merges_) {
+    if (input_.rows == 0) return false;
+    out = Cut(kUserBatchRows);
+    return true;
+  }
+  if (input_.rows > 0) {
+    if (!gathered_) gathered_.emplace(input_.schema);
+    const size_t fitting = (kUserBatchBytes - gathered_->bytes()) / row_bytes_ + 1;
+    gathered_->Append(Cut(std::min(fitting, kUserBatchRows - gathered_->rows())));
+  }
+  if (!gathered_) return false;
+  const bool is_full = gathered_->rows() == kUserBatchRows || gathered_->bytes() >= kUserBatchBytes;
+  if (!is_full && !ended_ && input_.rows == 0) return false;
+  out = gathered_->Finish();
+  gathered_.reset();
+  return true;
+}
+
+OperatorSpecPtr RebatchSpec() { return MakeOperatorSpec<Rebatch>("Rebatch", std::monostate{}); }
+
+}  // namespace tammar::internal
