@@ -39,10 +39,10 @@ Aggregator::Aggregator(const std::vector<AggregateCall>& calls, const RunContext
   for (const AggregateCall& call : calls) AddCall(call);
 }
 
-void Aggregator::AddCall(AggregateCall call) {
+void Aggregator::AddCall(const AggregateCall& call) {
   const AggregateFunction& function = FunctionOf(call);
-  if (!function.depends_on_order) call.order.clear();
-  call.distinct &= function.depends_on_duplicates;
+  const auto order = std::span(call.order).first(function.depends_on_order ? call.order.size() : 0);
+  const bool is_distinct = call.distinct && function.depends_on_duplicates;
   std::vector<size_t> inputs;
   for (size_t i = 0; i < std::min(call.args.size(), function.row_args); ++i) {
     inputs.push_back(AddInput(call.args[i]));
@@ -52,14 +52,14 @@ void Aggregator::AddCall(AggregateCall call) {
   if (call.filter) filter = AddInput(call.filter);
 
   std::vector<size_t> slots;
-  if (call.distinct || !call.order.empty() || function.accumulators.empty()) {
-    const size_t distinct_inputs = call.distinct ? inputs.size() : 0;
-    for (const SortKey& key : call.order) inputs.push_back(AddInput(key.expr));
+  if (is_distinct || !order.empty() || function.accumulators.empty()) {
+    const size_t distinct_inputs = is_distinct ? inputs.size() : 0;
+    for (const SortKey& key : order) inputs.push_back(AddInput(key.expr));
     slots.push_back(AddSlot({nullptr, inputs, filter, distinct_inputs}));
   } else {
     for (const auto* kind : function.accumulators) slots.push_back(AddSlot({kind, inputs, filter}));
   }
-  entries_.push_back({std::move(call), &function, std::move(slots)});
+  entries_.push_back({call, order.size(), &function, std::move(slots)});
 }
 
 size_t Aggregator::AddInput(const ExprPtr& expr) {
@@ -86,7 +86,7 @@ void Aggregator::CheckTypes(const Entry& entry, std::span<const Type> types) con
          " has the type ", types[input]);
   };
   const Slot& slot = slots_[entry.slots[0]];
-  for (size_t i = 0; i + entry.call.order.size() < slot.inputs.size(); ++i) {
+  for (size_t i = 0; i + entry.sort_keys < slot.inputs.size(); ++i) {
     check(slot.inputs[i], entry.function->accepts);
   }
   if (slot.filter) check(*slot.filter, IsBoolean);
@@ -176,7 +176,7 @@ Column Aggregator::FinishCollected(const Entry& entry, std::span<const Column> s
     lists = Lists::Of(column);
     args.push_back(lists.values);
   }
-  if (const std::vector<SortKey>& order = entry.call.order; !order.empty()) {
+  if (const std::vector<SortKey>& order = entry.call.order; entry.sort_keys > 0) {
     std::vector<Column> keys;
     for (const Column& key : std::span(args).last(order.size()))
       keys.push_back(ComparableForm(key));

@@ -47,12 +47,13 @@ class Aggregator {
     SkipNulls skip() const { return kind != nullptr ? kind->skip : SkipNulls::kNever; }
   };
   struct Entry {
-    AggregateCall call;  // Without the DISTINCT or ORDER BY that makes no difference.
+    AggregateCall call;
+    size_t sort_keys;  // None if the order of the rows makes no difference.
     const AggregateFunction* function;
     std::vector<size_t> slots;
   };
 
-  void AddCall(AggregateCall call);
+  void AddCall(const AggregateCall& call);
   size_t AddInput(const ExprPtr& expr);
   size_t AddSlot(Slot slot);
   void CheckTypes(const Entry& entry, std::span<const Type> types) const;

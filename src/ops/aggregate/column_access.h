@@ -42,6 +42,14 @@ Column GenerateColumn(const Type& type, size_t rows, ValueOf value_of) {
   return Column(vector);
 }
 
+inline constexpr uint32_t kNoRow = UINT32_MAX;
+
+/// Row i is values[rows[i]], or otherwise[i] where that is kNoRow. Both have one type.
+Column TakeOr(const Column& values, std::span<const uint32_t> rows, const Column& otherwise);
+inline Column TakeOrNull(const Column& values, std::span<const uint32_t> rows) {
+  return TakeOr(values, rows, Column::Nulls(values.type(), rows.size()));
+}
+
 inline std::vector<Type> TypesOf(std::span<const Column> columns) {
   std::vector<Type> types;
   for (const Column& column : columns) types.push_back(column.type());

@@ -72,7 +72,7 @@ class Winner final : public Accumulator {
     for (ColumnBuilder& column : store_) column.AppendNulls(1);
   }
 
-  void Resize(size_t groups) override { winners_.Resize(groups, kNoRow); }
+  void Resize(size_t groups) override { winners_.Resize(groups, kNoWinner); }
 
   void Update(std::span<const Column> args, const Assignment& rows) override {
     std::vector<Column> columns(args.begin(), args.end());
@@ -102,7 +102,7 @@ class Winner final : public Accumulator {
   }
 
  private:
-  static constexpr uint32_t kNoRow = 0;  // The store's first row is all nulls.
+  static constexpr uint32_t kNoWinner = 0;  // The store's first row is all nulls.
   static constexpr size_t kSpareRows = 64;
 
   bool compares() const { return rule_ == Rule::kLeast || rule_ == Rule::kGreatest; }
@@ -114,7 +114,7 @@ class Winner final : public Accumulator {
     const auto compete = [&](auto beats) {
       for (size_t row = 0; row < rows.ids.size(); ++row) {
         uint32_t& winner = winners_[rows.ids[row]];
-        if (winner != kNoRow && !beats(row, winner)) continue;
+        if (winner != kNoWinner && !beats(row, winner)) continue;
         if (winner < stored) changed.push_back(rows.ids[row]);
         winner = static_cast<uint32_t>(stored + row);
       }
@@ -135,9 +135,9 @@ class Winner final : public Accumulator {
   }
 
   void DropLosers() {
-    std::vector<uint32_t> kept = {kNoRow};
+    std::vector<uint32_t> kept = {kNoWinner};
     for (uint32_t& winner : std::span(winners_.data(), winners_.size())) {
-      if (winner != kNoRow) kept.push_back(std::exchange(winner, kept.size()));
+      if (winner != kNoWinner) kept.push_back(std::exchange(winner, kept.size()));
     }
     for (ColumnBuilder& column : store_) column.Append(Column(column.Finish()), kept);
   }
@@ -185,7 +185,8 @@ AggregateFunction ByKey(std::vector<std::string_view> names, const AccumulatorKi
           .min_args = 2,
           .max_args = 2,
           .row_args = 2,
-          .depends_on_order = true};
+          .depends_on_order = true,
+          .depends_on_duplicates = false};
 }
 
 AggregateFunction ByPosition(std::vector<std::string_view> names, const AccumulatorKind& kind) {
@@ -193,6 +194,7 @@ AggregateFunction ByPosition(std::vector<std::string_view> names, const Accumula
           .accumulators = {&kind},
           .finish = FirstStateColumn,
           .depends_on_order = true,
+          .depends_on_duplicates = false,
           .marks_rows = kind.skip == SkipNulls::kInLastColumn};
 }
 

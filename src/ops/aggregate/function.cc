@@ -12,7 +12,8 @@ namespace {
 const std::map<std::string_view, AggregateFunction>& Functions() {
   static const auto functions = [] {
     std::map<std::string_view, AggregateFunction> by_name;
-    for (const auto family : {SumFunctions, ExtremeFunctions}) {
+    for (const auto family : {SumFunctions, ExtremeFunctions, MomentFunctions, QuantileFunctions,
+                              ConcatenationFunctions, SketchFunctions}) {
       for (const AggregateFunction& function : family()) {
         for (const std::string_view name : function.names) by_name.emplace(name, function);
       }
@@ -38,20 +39,25 @@ const AggregateFunction& FunctionOf(const AggregateCall& call) {
     FailUnknown("aggregate function", call.function, AggregateFunctionNames());
   }
   const AggregateFunction& function = found->second;
-  if (call.args.size() < function.min_args || call.args.size() > function.max_args) {
-    Fail(Fault::kQuery, call.function, " takes ", function.min_args,
-         function.max_args > function.min_args ? Cat(" or ", function.max_args) : "",
-         function.max_args == 1 ? " argument" : " arguments", ", not ", call.args.size());
-  }
+  CheckArgumentCount(call, function.min_args, function.max_args);
   if (call.distinct && call.args.empty()) Fail(Fault::kQuery, "DISTINCT needs an argument");
   return function;
 }
 
-Value ConstantArgument(const AggregateCall& call, const ExprPtr& expr, const Type& type) {
+Column ConstantArgument(const AggregateCall& call, size_t index) {
+  const ExprPtr& expr = call.args[index];
   if (!ColumnsOf(expr).empty() || IsVolatile(expr)) {
     Fail(Fault::kQuery, "in ", ToSql(call), ", ", ToSql(expr), " must be a constant");
   }
-  return EvaluateConstant(CastTo(expr, type));
+  const Batch one_row{MakeSchema({}), {}, 1};
+  return Evaluator({expr}, *one_row.schema).Evaluate(one_row)[0];
+}
+
+void CheckArgumentCount(const AggregateCall& call, size_t least, size_t most) {
+  if (call.args.size() >= least && call.args.size() <= most) return;
+  Fail(Fault::kQuery, call.function, " takes ", least,
+       most == least ? "" : Cat(most == least + 1 ? " or " : " to ", most),
+       most == 1 ? " argument" : " arguments", ", not ", call.args.size());
 }
 
 }  // namespace tammar::internal

@@ -4,6 +4,7 @@
 #include "expr/expr.h"
 #include "graph/context.h"
 #include "ops/aggregate/accumulator.h"
+#include "ops/aggregate/ranked.h"
 
 namespace tammar::internal {
 
@@ -35,19 +36,24 @@ struct AggregateFunction {
   bool depends_on_duplicates = true;
   /// Adds the argument TRUE, which tells a group with a null from one without rows.
   bool marks_rows = false;
+  /// If set, gives the results from sorted values. Windows then use this instead.
+  Column (*from_ranks)(const AggregateCall& call, RankedGroups& ranked) = nullptr;
 };
 
 /// Throws a query error for an unknown name or a wrong number of arguments.
 const AggregateFunction& FunctionOf(const AggregateCall& call);
 
-/// The value of `expr`, an argument of `call`. Throws a query error unless it is a constant.
-Value ConstantArgument(const AggregateCall& call, const ExprPtr& expr, const Type& type);
+/// The value of an argument, as one row. Throws a query error unless it is a constant.
+Column ConstantArgument(const AggregateCall& call, size_t index);
+
+/// Throws a query error unless `call` has from `least` to `most` arguments.
+void CheckArgumentCount(const AggregateCall& call, size_t least, size_t most);
 
 inline bool IsNumeric(const Type& type) { return type.is_numeric(); }
 inline bool IsBoolean(const Type& type) { return type.is(TypeId::kBool); }
 /// The types that have a value between any two.
 inline bool IsContinuous(const Type& type) {
-  return type.is_numeric() || (type.id() >= TypeId::kDate && type.id() <= TypeId::kDuration);
+  return type.is_numeric() || (type.id() >= TypeId::kDate && type.id() <= TypeId::kInterval);
 }
 inline Column FirstStateColumn(const FinalState& state) { return state.columns[0]; }
 
@@ -55,7 +61,8 @@ inline Column FirstStateColumn(const FinalState& state) { return state.columns[0
 std::vector<AggregateFunction> SumFunctions();
 std::vector<AggregateFunction> ExtremeFunctions();
 std::vector<AggregateFunction> MomentFunctions();
-std::vector<AggregateFunction> HolisticFunctions();
+std::vector<AggregateFunction> QuantileFunctions();
+std::vector<AggregateFunction> ConcatenationFunctions();
 std::vector<AggregateFunction> SketchFunctions();
 
 }  // namespace tammar::internal

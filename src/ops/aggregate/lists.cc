@@ -102,8 +102,11 @@ class RowCollector final : public Accumulator {
 }  // namespace
 
 Lists Lists::Of(const Column& column) {
-  const VectorPtr flat = column.Flat();
-  const auto& array = static_cast<const arrow::ListArray&>(*flat->array());
+  ArrowArrayPtr flat = column.Flat()->array();
+  if (flat->type_id() != arrow::Type::LIST) {
+    flat = ArrowCast(flat, arrow::list(flat->type()->field(0)));
+  }
+  const auto& array = static_cast<const arrow::ListArray&>(*flat);
   const int32_t first = array.length() == 0 ? 0 : array.value_offset(0);
   Lists lists{.offsets = {0}};
   for (int64_t i = 1; i <= array.length(); ++i)
@@ -131,6 +134,11 @@ IndicesPtr Lists::Owners() const {
     std::fill(owners->data() + offsets[i], owners->data() + offsets[i + 1], i);
   }
   return owners;
+}
+
+bool IsList(const Type& type) {
+  const arrow::Type::type id = type.ToArrow()->id();
+  return id == arrow::Type::LIST || id == arrow::Type::FIXED_SIZE_LIST;
 }
 
 Type ElementType(const Type& list) { return Type::FromArrow(list.ToArrow()->field(0)->type()); }

@@ -10,7 +10,7 @@ struct Lists {
   Column values;
   std::vector<uint32_t> offsets;
 
-  /// `column` has no nulls.
+  /// `column` IsList. A null may have values, which then mean nothing.
   static Lists Of(const Column& column);
   /// With `empty_is_null`, a list without values becomes a null.
   Column ToColumn(bool empty_is_null = false) const;
@@ -18,6 +18,7 @@ struct Lists {
   IndicesPtr Owners() const;
 };
 
+bool IsList(const Type& type);
 Type ElementType(const Type& list);
 
 /// An accumulator whose state is a list for each column. Of the rows of a group that agree in the

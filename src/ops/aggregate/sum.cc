@@ -4,6 +4,7 @@
 #include "expr/cast.h"
 #include "expr/print.h"
 #include "ops/aggregate/function.h"
+#include "ops/aggregate/interval_sum.h"
 
 namespace tammar::internal {
 namespace {
@@ -136,6 +137,7 @@ class Sum final : public Accumulator {
 AccumulatorPtr MakeSum(std::span<const Type> types) {
   const Type& type = types[0];
   if (type.is_float()) return std::make_unique<Sum<double>>(TypeId::kFloat64);
+  if (type.is(TypeId::kInterval)) return MakeIntervalSum();
   if (type.layout() == Layout::kInt128) {
     return std::make_unique<Sum<Int128>>(Type::Decimal(Type::kMaxDecimalDigits, type.scale()));
   }
@@ -165,6 +167,11 @@ Column FromTotals(const FinalState& state, const Type& type, ValueOf value_of) {
 Column FinishSum(const FinalState& state) {
   const Column& totals = state.columns[0];
   if (totals.type().is_float()) return totals;
+  if (totals.type().is(TypeId::kInterval)) {
+    return FromTotals<Int128>(state, totals.type(), [&](size_t group) {
+      return DivideIntervalSum(state.columns, group, 1);
+    });
+  }
   const Type wide = Type::Decimal(Type::kMaxDecimalDigits, totals.type().scale());
   const bool is_duration = totals.type().is(TypeId::kDuration);
   if (totals.type().layout() == Layout::kInt64 && !is_duration) {
@@ -200,6 +207,11 @@ Column FinishAverage(const FinalState& state) {
       return state.columns[0].At<double>(group) / static_cast<double>(count(group));
     });
   }
+  if (type.is(TypeId::kInterval)) {
+    return FromTotals<Int128>(state, type, [&](size_t group) {
+      return DivideIntervalSum(state.columns, group, count(group));
+    });
+  }
   if (!type.is_numeric()) {
     return FromTotals<int64_t>(state, type, [&](size_t group) {
       // To the nearest unit, with halves toward zero.
@@ -215,7 +227,8 @@ Column FinishAverage(const FinalState& state) {
 }
 
 bool IsSummable(const Type& type) {
-  return type.is_numeric() || type.is(TypeId::kBool) || type.is(TypeId::kDuration);
+  return type.is_numeric() || type.is(TypeId::kBool) || type.is(TypeId::kDuration) ||
+         type.is(TypeId::kInterval);
 }
 
 }  // namespace

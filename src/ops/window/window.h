@@ -39,7 +39,7 @@ struct WindowOptions {
 
 /// Emits one channel's input, in any order, with a column added for each function. The channel
 /// must get all rows of a partition. Ties go by ChannelContext::origin, then by order of arrival.
-OperatorSpecPtr WindowSpec(WindowOptions options);
+OperatorSpecPtr WindowSpec(const WindowOptions& options);
 
 /// Throws a query error for an unknown function, wrong arguments or a frame that does not suit
 /// `order`. Unknown if an argument is.

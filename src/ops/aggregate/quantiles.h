@@ -1,0 +1,30 @@
+// What exact and approximate quantiles have in common.
+#pragma once
+
+#include "ops/aggregate/function.h"
+
+namespace tammar::internal {
+
+/// The fractions that a call asks for: one, or a list. Without a second argument, a half.
+class Fractions {
+ public:
+  /// Throws a query error unless they are constants from 0 to 1.
+  explicit Fractions(const AggregateCall& call);
+
+  const std::vector<double>& values() const { return values_; }
+  /// Whether they count from the greatest value.
+  bool is_descending() const { return is_descending_; }
+
+  /// The result by group, given a value for each fraction of each group that `is_filled`.
+  Column Arrange(const Column& quantiles, const std::vector<bool>& is_filled) const;
+
+ private:
+  std::vector<double> values_;
+  bool is_list_ = false;
+  bool is_descending_;
+};
+
+/// quantile_disc.
+Column DiscreteQuantiles(const AggregateCall& call, RankedGroups& ranked);
+
+}  // namespace tammar::internal

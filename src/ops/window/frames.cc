@@ -1,0 +1,165 @@
+#include "ops/window/frames.h"
+
+#include "core/comparable.h"
+#include "expr/cast.h"
+#include "expr/print.h"
+#include "ops/aggregate/function.h"
+
+namespace tammar::internal {
+namespace {
+
+using Kind = FrameBound::Kind;
+using Unit = WindowFrame::Unit;
+using Place = Partitions::Place;
+
+[[noreturn]] void FailOffset(const FrameBound& bound) {
+  Fail(Fault::kData, "the offset of a window frame cannot be null or negative, but ",
+       ToSql(bound.offset), " is");
+}
+
+// The first of [begin, end) for which `is_before` fails, or `end`. It is usually near `guess`.
+template <class IsBefore>
+uint32_t SearchNear(size_t begin, size_t end, size_t guess, IsBefore is_before) {
+  if (guess > begin && !is_before(guess - 1)) {
+    end = guess - 1;
+  } else {
+    begin = guess;
+    size_t step = 1;
+    for (; begin + step <= end && is_before(begin + step - 1); step *= 2) begin += step;
+    end = std::min(end, begin + step - 1);
+  }
+  while (begin < end) {
+    const size_t middle = (begin + end) / 2;
+    if (is_before(middle)) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
+}  // namespace
+
+IndicesPtr DropRepeats(Frames& frames) {
+  const auto places = Indices::Make(frames.size());
+  size_t count = 0;
+  for (size_t i = 0; i < frames.size(); ++i) {
+    if (count == 0 || frames[i] != frames[count - 1]) frames[count++] = frames[i];
+    places->data()[i] = count - 1;
+  }
+  frames.resize(count);
+  return places;
+}
+
+IndicesPtr KeepRows(Frames& frames, std::span<const uint8_t> is_kept) {
+  std::vector<uint32_t> kept_before(is_kept.size() + 1);
+  for (size_t row = 0; row < is_kept.size(); ++row) {
+    kept_before[row + 1] = kept_before[row] + is_kept[row];
+  }
+  for (Frame& frame : frames) frame = {kept_before[frame.begin], kept_before[frame.end]};
+  return Indices::FromMask(is_kept.data(), is_kept.size());
+}
+
+std::vector<uint8_t> ValidRows(const Column& column) {
+  std::vector<uint8_t> is_valid(column.size());
+  for (size_t row = 0; row < column.size(); ++row) is_valid[row] = column.IsValid(row);
+  return is_valid;
+}
+
+FrameFinder::FrameFinder(const WindowFrame& frame, const std::vector<SortKey>& order,
+                         const Schema& input)
+    : unit_(frame.unit) {
+  if (frame.end.kind != Kind::kUnbounded && frame.start.kind > frame.end.kind) {
+    Fail(Fault::kQuery, "a window frame cannot end before it starts");
+  }
+  edges_.push_back(Bind(frame.start, &Frame::begin, order, input));
+  edges_.push_back(Bind(frame.end, &Frame::end, order, input));
+}
+
+FrameFinder::Edge FrameFinder::Bind(const FrameBound& bound, uint32_t Frame::* side,
+                                    const std::vector<SortKey>& order, const Schema& input) {
+  Edge edge{bound, side};
+  if (bound.kind == Kind::kUnbounded || bound.kind == Kind::kCurrentRow) return edge;
+  if (unit_ != Unit::kRange) {
+    edge.evaluator = Evaluator({CastTo(bound.offset, TypeId::kInt64)}, input);
+    return edge;
+  }
+  if (order.size() != 1) {
+    Fail(Fault::kQuery, "a RANGE frame with an offset needs exactly one ORDER BY key");
+  }
+  order_ = {order[0].descending, order[0].nulls_first};
+  ExprPtr key = order[0].expr;
+  const Type type = TypeOf(key, input);
+  // Widened, so that an edge may lie beyond the range of the key's type.
+  if (type.is_integer()) {
+    key = CastTo(key, type.layout() == Layout::kInt32 ? TypeId::kInt64
+                                                      : Type::Decimal(Type::kMaxDecimalDigits, 0));
+  }
+  std::optional<Type> common;
+  const ExprPtr moved =
+      Call(edge.is_preceding() != order_.descending ? "-" : "+", {key, bound.offset});
+  if (IsContinuous(type) || type.is(TypeId::kNull)) {
+    common = CommonType(TypeOf(key, input), TypeOf(moved, input));
+  }
+  if (!common) {
+    Fail(Fault::kQuery, "a RANGE frame cannot reach ", ToSql(bound.offset), " from a key of type ",
+         type);
+  }
+  edge.evaluator = Evaluator({CastTo(key, *common), CastTo(moved, *common)}, input);
+  return edge;
+}
+
+Frames FrameFinder::Find(const Partitions& partitions) {
+  Frames frames(partitions.batch.rows);
+  for (Edge& edge : edges_) {
+    if (edge.bound.kind == Kind::kUnbounded) {
+      partitions.ForEachRow([&](const Place& place) {
+        frames[place.row].*edge.side = edge.is_end() ? place.end : place.begin;
+      });
+    } else if (unit_ == Unit::kRange && edge.evaluator) {
+      Search(edge, partitions, frames);
+    } else {
+      Count(edge, partitions, frames);
+    }
+  }
+  for (Frame& frame : frames) frame.end = std::max(frame.begin, frame.end);
+  return frames;
+}
+
+void FrameFinder::Count(Edge& edge, const Partitions& partitions, Frames& frames) const {
+  const Column offsets = edge.evaluator ? edge.evaluator->Evaluate(partitions.batch)[0]
+                                        : Value::Integer(TypeId::kInt64, 0).Repeat(frames.size());
+  partitions.ForEachRow([&](const Place& place) {
+    if (!offsets.IsValid(place.row) || offsets.At<int64_t>(place.row) < 0) FailOffset(edge.bound);
+    const int64_t offset = std::min<int64_t>(offsets.At<int64_t>(place.row), UINT32_MAX);
+    const int64_t step = (edge.is_preceding() ? -offset : offset) + (edge.is_end() ? 1 : 0);
+    frames[place.row].*edge.side =
+        unit_ == Unit::kRows ? std::clamp<int64_t>(place.row + step, place.begin, place.end)
+                             : partitions.peer_starts[std::clamp<int64_t>(
+                                   place.peers + step, place.first_peers, place.end_peers)];
+  });
+}
+
+// A null key stays null when it is moved, so its edge is that of its peers.
+void FrameFinder::Search(Edge& edge, const Partitions& partitions, Frames& frames) const {
+  const std::vector<Column> evaluated = edge.evaluator->Evaluate(partitions.batch);
+  const Column key = ComparableForm(evaluated[0]);
+  const Column moved = ComparableForm(evaluated[1]);
+  uint32_t found = 0;
+  partitions.ForEachRow([&](const Place& place) {
+    const auto compare = [&](size_t row) {
+      return CompareRows({&key, 1}, row, {&moved, 1}, place.row, {&order_, 1});
+    };
+    const int own = compare(place.row);
+    if (key.IsValid(place.row) != moved.IsValid(place.row) ||
+        (edge.is_preceding() ? own < 0 : own > 0)) {
+      FailOffset(edge.bound);
+    }
+    found = SearchNear(place.begin, place.end, std::max(found, place.begin),
+                       [&](size_t row) { return compare(row) < (edge.is_end() ? 1 : 0); });
+    frames[place.row].*edge.side = found;
+  });
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,225 @@
+#include "ops/window/window.h"
+
+#include "core/builder.h"
+#include "core/comparable.h"
+#include "expr/print.h"
+#include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/function.h"
+#include "ops/sort/holding.h"
+#include "ops/sort/sort.h"
+#include "ops/window/kernel.h"
+
+namespace tammar::internal {
+namespace {
+
+// Checks all that does not depend on types. Null for an aggregate.
+const PositionalFunction* LookUp(const WindowFunction& function) {
+  const AggregateCall& call = function.call;
+  const std::span known = PositionalFunctions();
+  const auto found = std::ranges::find(known, call.function, &PositionalFunction::name);
+  const bool is_aggregate = found == known.end();
+  if (is_aggregate && !IsAggregateFunction(call.function)) {
+    std::vector<std::string> names = AggregateFunctionNames();
+    for (const PositionalFunction& other : known) names.emplace_back(other.name);
+    FailUnknown("window function", call.function, names);
+  }
+  if (function.ignore_nulls && (is_aggregate || !found->can_ignore_nulls)) {
+    Fail(Fault::kQuery, call.function, " does not take IGNORE NULLS");
+  }
+  if (is_aggregate) {
+    FunctionOf(call);
+    return nullptr;
+  }
+  CheckArgumentCount(call, found->min_args, found->max_args);
+  if (call.distinct || call.filter || !call.order.empty()) {
+    Fail(Fault::kQuery, call.function, " takes no DISTINCT, FILTER or ORDER BY of its own");
+  }
+  return &*found;
+}
+
+// As a window function, first and last are first_value and last_value.
+WindowFunction Resolve(WindowFunction function) {
+  AggregateCall& call = function.call;
+  if ((call.function == "first" || call.function == "last") && function.ignore_nulls) {
+    call.function += "_value";
+  }
+  return function;
+}
+
+WindowKernelPtr Bind(const WindowBinding& binding) {
+  const PositionalFunction* positional = LookUp(binding.function);
+  return positional != nullptr ? positional->bind(binding) : BindAggregate(binding);
+}
+
+// The keys are computed once, before the sort, since they may be volatile. Those that are not
+// columns of the input follow its columns.
+struct WindowPlan {
+  explicit WindowPlan(const WindowOptions& options) {
+    std::vector<SortKey> keys;
+    for (const ExprPtr& key : options.partition) keys.push_back({key});
+    keys.insert(keys.end(), options.order.begin(), options.order.end());
+    for (SortKey& key : keys) {
+      if (!key.expr->is(Expr::Kind::kColumn)) {
+        computed_names.push_back(Cat("#window key ", computed.size()));
+        computed.push_back(std::exchange(key.expr, ColumnRef(computed_names.back())));
+      }
+      (partition_names.size() < options.partition.size() ? partition_names : order_names)
+          .push_back(key.expr->name);
+    }
+    order.assign(keys.begin() + std::ssize(options.partition), keys.end());
+    sort = SortSpec({std::move(keys)});
+    for (const WindowFunction& function : options.functions) functions.push_back(Resolve(function));
+  }
+
+  std::vector<ExprPtr> computed;
+  std::vector<std::string> computed_names;
+  std::vector<std::string> partition_names;
+  std::vector<std::string> order_names;
+  std::vector<SortKey> order;
+  OperatorSpecPtr sort;
+  std::vector<WindowFunction> functions;
+};
+
+std::vector<Column> KeysOf(const Batch& batch, const std::vector<std::string>& names) {
+  std::vector<Column> keys;
+  for (const size_t index : batch.schema->IndicesOf(names)) {
+    keys.push_back(ComparableForm(batch.columns[index]));
+  }
+  return keys;
+}
+
+class Window final : public Operator {
+ public:
+  Window(const WindowPlan& plan, ChannelContext& context, MemoryMeter& meter)
+      : plan_(plan),
+        context_(context),
+        sort_(plan.sort->Open(context, meter)),
+        reservation_(*context.run().memory, meter) {}
+
+  void Push(Batch batch, int stream) override {
+    if (!held_) Start(*batch.schema);
+    for (Column& key : evaluator_->Evaluate(batch)) batch.columns.push_back(std::move(key));
+    batch.schema = held_->schema();
+    sort_->Push(std::move(batch), stream);
+  }
+  void Finish(int stream) override { sort_->Finish(stream); }
+
+  Poll Pull(Batch& out) override {
+    if (output_.has_rows()) {
+      out = output_.Take(context_.settings().batch_rows);
+      return Poll::kOutput;
+    }
+    if (is_sort_over_) {
+      reservation_.Resize(0);
+      return Poll::kFinished;
+    }
+    Batch sorted;
+    const Poll poll = sort_->Pull(sorted);
+    if (poll == Poll::kOutput) {
+      Hold(sorted);
+      return Poll::kYield;
+    }
+    if (poll != Poll::kFinished || !held_) return poll;
+    is_sort_over_ = true;
+    if (held_->rows() == 0) {
+      out = Batch::Empty(schema_);
+      return Poll::kOutput;
+    }
+    output_.Set(Compute(held_->Finish()));
+    return Poll::kYield;
+  }
+
+ private:
+  static constexpr size_t kMaxPartitionRows = size_t{1} << 31;
+
+  void Start(const Schema& input) {
+    evaluator_.emplace(plan_.computed, input);
+    std::vector<Field> wide = input.fields();
+    for (size_t i = 0; i < plan_.computed.size(); ++i) {
+      wide.push_back({plan_.computed_names[i], evaluator_->types()[i]});
+    }
+    held_.emplace(MakeSchema(std::move(wide)));
+    std::vector<Field> fields = input.fields();
+    const Partitions none(Batch::Empty(held_->schema()), {}, {});
+    for (const WindowFunction& function : plan_.functions) {
+      kernels_.push_back(Bind({function, plan_.order, *held_->schema(), context_.run()}));
+      fields.push_back({function.name, kernels_.back()->Compute(none).type()});
+    }
+    schema_ = MakeSchema(std::move(fields));
+  }
+
+  // Computes the partitions that `sorted` completes, and holds the last one.
+  void Hold(const Batch& sorted) {
+    if (sorted.rows == 0) return;
+    const std::vector<Column> keys = KeysOf(sorted, plan_.partition_names);
+    const std::vector<SortOrder> orders(keys.size());
+    const size_t last = sorted.rows - 1;
+    size_t start = last;
+    while (start > 0 && CompareRows(keys, start - 1, keys, last, orders) == 0) --start;
+    if (start > 0 || (held_->rows() > 0 && CompareRows(keys, 0, held_key_, 0, orders) != 0)) {
+      held_->Append(sorted.Slice(0, start));
+      output_.Set(Compute(held_->Finish()));
+    }
+    held_->Append(sorted.Slice(start, sorted.rows - start));
+    held_key_ = SelectRows(keys, Indices::Sequence(last, 1));
+    reservation_.Resize(held_->bytes());
+    if (held_->rows() > kMaxPartitionRows) {
+      Fail(Fault::kResources, "a window's partition cannot have more than ", kMaxPartitionRows,
+           " rows");
+    }
+  }
+
+  Batch Compute(Batch batch) {
+    const Partitions partitions(batch, KeysOf(batch, plan_.partition_names),
+                                KeysOf(batch, plan_.order_names));
+    batch.columns.resize(schema_->size() - kernels_.size());
+    for (const WindowKernelPtr& kernel : kernels_) {
+      context_.run().CheckCancelled();
+      batch.columns.push_back(kernel->Compute(partitions));
+    }
+    batch.schema = schema_;
+    return batch;
+  }
+
+  const WindowPlan& plan_;
+  ChannelContext& context_;
+  std::unique_ptr<Operator> sort_;
+  Reservation reservation_;
+  std::optional<Evaluator> evaluator_;
+  std::vector<WindowKernelPtr> kernels_;
+  SchemaPtr schema_;
+  std::optional<BatchBuilder> held_;
+  std::vector<Column> held_key_;
+  PendingInput output_;
+  bool is_sort_over_ = false;
+};
+
+}  // namespace
+
+OperatorSpecPtr WindowSpec(const WindowOptions& options) {
+  std::vector<NamedAggregate> calls;
+  for (const WindowFunction& function : options.functions)
+    calls.push_back({function.name, function.call});
+  std::string description = Cat("Window ", ToSql(calls));
+  if (!options.partition.empty()) description += Cat(" per ", ToSql(options.partition));
+  if (!options.order.empty()) description += Cat(" by ", ToSql(options.order));
+  return MakeOperatorSpec<Window>(std::move(description), WindowPlan(options));
+}
+
+Type TypeOf(const WindowFunction& function, const std::vector<SortKey>& order,
+            const Schema& input) {
+  const WindowFunction resolved = Resolve(function);
+  LookUp(resolved);
+  NameSet used = ColumnsOf(AggregateRef(function.call));
+  for (const ExprPtr& offset : {function.frame.start.offset, function.frame.end.offset}) {
+    if (!offset) continue;
+    CollectColumns(offset, used);
+    for (const SortKey& key : order) CollectColumns(key.expr, used);
+  }
+  const SchemaPtr schema = input.Select(std::vector(used.begin(), used.end()));
+  if (std::ranges::count(schema->fields(), Type(), &Field::type) > 0) return TypeId::kUnknown;
+  const RunContext no_run({}, nullptr);
+  return Bind({resolved, order, *schema, no_run})->Compute({Batch::Empty(schema), {}, {}}).type();
+}
+
+}  // namespace tammar::internal
