@@ -26,7 +26,7 @@ class RowCollector final : public Accumulator {
     distinct_.emplace(keys, collide);
   }
 
-  void Resize(size_t groups) override { groups_ = groups; }
+  void Resize(size_t groups) override { groups_ = std::max(groups_, groups); }
 
   void Update(std::span<const Column> args, const Assignment& rows) override {
     if (owners_.size() + rows.ids.size() > kMaxValues) {
