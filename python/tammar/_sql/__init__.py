@@ -1,1 +1,1 @@
-"""Translates SQL, in DuckDB's dialect, into engine expressions."""
+"""Translates SQL into the engine's expressions and plans."""

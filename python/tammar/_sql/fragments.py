@@ -4,14 +4,14 @@
 any letter case, and an exact match comes first.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, UnsupportedError
 
 from tammar import _core
 from tammar._errors import QueryError
+from tammar._sql.nesting import bounded_nesting
 from tammar._sql.parser import SelectItem, expression_tree, select_items
 from tammar._sql.refusals import allow_only
 from tammar._sql.translator import Translator
@@ -19,7 +19,7 @@ from tammar._sql.translator import Translator
 
 def parse_expression(sql: str | exp.Expr, columns: Sequence[str] | None) -> _core.Expr:
     """Translates one expression, given as text or as a SQLGlot tree of any dialect."""
-    with _bounded_nesting():
+    with bounded_nesting():
         text = sql if isinstance(sql, str) else _duckdb_text(sql)
         return Translator(columns).translate(expression_tree(text))
 
@@ -28,7 +28,7 @@ def parse_select_list(text: str, columns: Sequence[str] | None) -> list[tuple[st
     """Translates expressions between commas. One without an alias is named by its text."""
     translator = Translator(columns)
     outputs = []
-    with _bounded_nesting():
+    with bounded_nesting():
         for item in select_items(text):
             if isinstance(item.tree, exp.Star) and columns is not None:
                 allow_only(item.tree, ())
@@ -52,11 +52,3 @@ def _duckdb_text(tree: exp.Expr) -> str:
         return tree.sql(dialect="duckdb", unsupported_level=ErrorLevel.RAISE)
     except UnsupportedError as error:
         raise QueryError(f"the expression is not supported: {error}") from None
-
-
-@contextmanager
-def _bounded_nesting() -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        raise QueryError("the SQL expression is nested too deeply") from None

@@ -1,19 +1,23 @@
 """Turns text into SQLGlot trees."""
 
 from collections.abc import Callable
-from itertools import pairwise
-from typing import ClassVar, NamedTuple
+from functools import cache
+from itertools import groupby, pairwise
+from typing import ClassVar, NamedTuple, NoReturn
 
 from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect
 from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import ParseError, TokenError
+from sqlglot.parser import Parser
 from sqlglot.parsers.duckdb import DuckDBParser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from tammar._errors import QueryError
-from tammar._sql.refusals import place
+from tammar._sql.nesting import check_nesting
+from tammar._sql.refusals import place, token_place
 
-_DIALECT = DuckDB()
+DUCKDB = DuckDB()
 _CALLS_WITH_KEYWORDS = ("CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM", "TRY_CAST")
 
 
@@ -37,19 +41,10 @@ class _Parser(DuckDBParser):
 
     def read(self, text: str, rule: Callable[[], exp.Expr | None]) -> exp.Expr:
         """Applies `rule`, which must consume all of `text`."""
-        try:
-            tokens = _DIALECT.tokenize(text)
-            _check_separators(tokens)
-            trees = self._parse(lambda _: rule(), tokens, text)
-        except TokenError as error:
-            raise QueryError(f"invalid SQL: {error.__cause__ or error}") from None
-        except ParseError as error:
-            if isinstance(error.__cause__, RecursionError):
-                raise error.__cause__ from None
-            raise _syntax_error(error) from None
-        if not trees or trees[0] is None:
+        tokens = tokenize(DUCKDB, text)
+        if not tokens:
             raise QueryError("the SQL text is empty")
-        return trees[0]
+        return _parse(self, tokens, text, rule)
 
     def expression_alone(self, text: str) -> exp.Expr:
         return self.read(text, self._parse_assignment)
@@ -71,13 +66,75 @@ class _Parser(DuckDBParser):
         return list(map(SelectItem, self.read(text, items).expressions, texts))
 
 
+def tokenize(dialect: Dialect, text: str) -> list[Token]:
+    try:
+        tokens = dialect.tokenize(text)
+    except TokenError as error:
+        raise QueryError(f"invalid SQL: {error.__cause__ or error}") from None
+    check_nesting(tokens)
+    return tokens
+
+
+def statement_trees(dialect: Dialect, text: str) -> list[exp.Expr]:
+    """Parses the statements between semicolons. Placeholders know their place."""
+    parser = _statement_parser(_Parser if dialect is DUCKDB else dialect.parser_class)(
+        dialect=dialect
+    )
+    runs = groupby(tokenize(dialect, text), lambda token: token.token_type == TokenType.SEMICOLON)
+    return [
+        _parse(parser, list(tokens), text, parser._parse_statement)
+        for is_separator, tokens in runs
+        if not is_separator
+    ]
+
+
+@cache
+def _statement_parser(base: type[Parser]) -> type[Parser]:
+    def placed(rule: Callable[[Parser], exp.Expr | None]) -> Callable[[Parser], exp.Expr | None]:
+        def parse(self: Parser) -> exp.Expr | None:
+            sign = self._prev
+            node = rule(self)
+            return node and node.update_positions(sign)
+
+        return parse
+
+    members = {
+        "PLACEHOLDER_PARSERS": {
+            kind: placed(rule) for kind, rule in base.PLACEHOLDER_PARSERS.items()
+        },
+        # What SQLGlot does not understand is refused later, which needs no warning in the log.
+        "_warn_unsupported": lambda self: None,
+    }
+    return type(base.__name__, (base,), members)
+
+
+def _parse(
+    parser: Parser, tokens: list[Token], text: str, rule: Callable[[], exp.Expr | None]
+) -> exp.Expr:
+    _check_separators(tokens)
+    try:
+        trees = parser._parse(lambda _: rule(), tokens, text)
+    except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise error.__cause__ from None
+        raise _syntax_error(error) from None
+    if not trees or trees[0] is None:
+        _fail_at(tokens[0])
+    # A statement without a name or a literal has a place too.
+    return trees[0] if "start" in trees[0].meta else trees[0].update_positions(tokens[0])
+
+
+def _fail_at(token: Token) -> NoReturn:
+    raise QueryError(f"invalid SQL at '{token.text}'{token_place(token)}")
+
+
 def _check_separators(tokens: list[Token]) -> None:
     """SQLGlot skips the empty items of a list, and reads on past a semicolon."""
     opens_item = (TokenType.COMMA, TokenType.L_PAREN, TokenType.L_BRACKET)
     for before, token in pairwise([Token(TokenType.COMMA, ""), *tokens]):
         is_empty_item = token.token_type == TokenType.COMMA and before.token_type in opens_item
         if is_empty_item or token.token_type == TokenType.SEMICOLON:
-            raise QueryError(f"invalid SQL at '{token.text}'{place(token.line, token.col)}")
+            _fail_at(token)
 
 
 def _syntax_error(error: ParseError) -> QueryError:
@@ -92,9 +149,9 @@ def _syntax_error(error: ParseError) -> QueryError:
 
 def expression_tree(text: str) -> exp.Expr:
     """Parses text that is one expression and nothing more."""
-    return _Parser(dialect=_DIALECT).expression_alone(text)
+    return _Parser(dialect=DUCKDB).expression_alone(text)
 
 
 def select_items(text: str) -> list[SelectItem]:
     """Parses text that is what stands between SELECT and FROM, and nothing more."""
-    return _Parser(dialect=_DIALECT).select_list(text)
+    return _Parser(dialect=DUCKDB).select_list(text)

@@ -1,22 +1,26 @@
 """Errors that say what in the SQL text is at fault, and where."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 from sqlglot import exp
+from sqlglot.errors import ErrorLevel
+from sqlglot.tokenizer_core import Token
 
 from tammar._errors import QueryError
 
 _QUOTED_CHARACTERS = 60
+_PLACE = re.compile(r" \(line \d+, column \d+\)$")
 
 
 def fail(node: exp.Expr, problem: str) -> NoReturn:
     """Raises a QueryError that quotes `node` and gives its place."""
-    text = node.sql(dialect="duckdb")
+    text = node.sql(dialect="duckdb", unsupported_level=ErrorLevel.IGNORE, comments=False)
     if len(text) > _QUOTED_CHARACTERS:
         text = text[:_QUOTED_CHARACTERS] + "..."
-    raise QueryError(f"{problem}: {text}{_place(node)}")
+    raise QueryError(f"{problem}: {text}{_place(node)}") from None
 
 
 def refuse(node: exp.Expr, what: str | None = None) -> NoReturn:
@@ -31,6 +35,25 @@ def allow_only(node: exp.Expr, keys: Collection[str]) -> None:
             refuse(node, f"the '{key.rstrip('_')}' part of {_kind(node)}")
 
 
+@contextmanager
+def located(node: exp.Expr) -> Iterator[None]:
+    """Points a query error that has no place yet, as the engine's have not, at `node`."""
+    try:
+        yield
+    except QueryError as error:
+        if has_place(error):
+            raise
+        raise QueryError(f"{error}{_place(node)}") from None
+
+
+def has_place(error: QueryError) -> bool:
+    return _PLACE.search(str(error)) is not None
+
+
+def without_place(error: QueryError) -> str:
+    return _PLACE.sub("", str(error))
+
+
 def _kind(node: exp.Expr) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(node).__name__).upper()
 
@@ -42,6 +65,10 @@ def _place(node: exp.Expr) -> str:
         return _place(node.parent) if node.parent else ""
     first = min(tokens, key=lambda token: token["start"])
     return place(first["line"], first["col"] - (first["end"] - first["start"]))
+
+
+def token_place(token: Token) -> str:
+    return place(token.line, token.col - (token.end - token.start))
 
 
 def place(line: int, column: int) -> str:

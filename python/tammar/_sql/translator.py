@@ -1,7 +1,7 @@
 """Translates one SQLGlot expression tree into an engine expression."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 from sqlglot import exp
@@ -15,6 +15,15 @@ from tammar._sql.types import INTERVAL, arrow_type
 
 SortKey = tuple[Expr, bool, bool]
 """An expression, whether it descends, and whether nulls come first."""
+
+
+class AggregateCall(NamedTuple):
+    function: str
+    arguments: list[Expr]
+    distinct: bool
+    condition: Expr | None
+    order: list[SortKey]
+
 
 _Rule = TypeVar("_Rule", bound=Callable[..., Expr])
 _RULES: dict[type[exp.Expr], tuple[Callable[[Any, Any], Expr], tuple[str, ...]]] = {}
@@ -41,8 +50,7 @@ def _cast(value: Expr, to: pa.DataType) -> Expr:
 class Translator:
     """Translates expressions over one set of columns.
 
-    What depends on a surrounding query is left to `column`, `subquery`, `window` and `parameter`,
-    which a subclass may override.
+    What depends on a surrounding query is left to the public methods, which a subclass may override.
     """
 
     def __init__(self, columns: Sequence[str] | None) -> None:
@@ -96,6 +104,16 @@ class Translator:
     def parameter(self, node: exp.Placeholder | exp.Parameter) -> Expr:
         """A place for a value that is given beside the text."""
         refuse(node, "a parameter")
+
+    def function(self, node: exp.Anonymous, arguments: list[exp.Expr]) -> Expr:
+        """A call of anything but an aggregate."""
+        return _call(node.name.lower(), *self._each(arguments))
+
+    def is_aggregate(self, node: exp.Anonymous) -> bool:
+        return _core.is_aggregate_function(node.name.lower())
+
+    def aggregate(self, node: exp.Expr, call: AggregateCall) -> Expr:
+        return _core.aggregate(*call)
 
     def sort_keys(self, order: exp.Order) -> list[SortKey]:
         """The keys of an ORDER BY."""
@@ -303,18 +321,18 @@ class Translator:
         condition = self.translate(node.expression.this)
         if isinstance(node.this, exp.WithinGroup):
             return self._within_group(node.this, condition)
-        if not (isinstance(node.this, exp.Anonymous) and _is_aggregate(node.this)):
+        if not (isinstance(node.this, exp.Anonymous) and self.is_aggregate(node.this)):
             fail(node, "FILTER needs an aggregate function")
         return self._aggregate(node.this, node.this.expressions, condition)
 
     @_translates(exp.Anonymous, "this", "expressions")
     def _function(self, node: exp.Anonymous, receiver: exp.Expr | None = None) -> Expr:
         arguments = [receiver, *node.expressions] if receiver else node.expressions
-        if _is_aggregate(node):
+        if self.is_aggregate(node):
             return self._aggregate(node, arguments, None)
         if any(isinstance(argument, exp.Distinct | exp.Order) for argument in arguments):
             fail(node, "DISTINCT and ORDER BY need an aggregate function")
-        return _call(node.name.lower(), *self._each(arguments))
+        return self.function(node, arguments)
 
     def _aggregate(
         self, node: exp.Anonymous, arguments: list[exp.Expr], condition: Expr | None
@@ -334,7 +352,8 @@ class Translator:
         elif name == "count" and len(arguments) == 1 and isinstance(arguments[0], exp.Star):
             allow_only(arguments[0], ())
             arguments = []
-        return _core.aggregate(name, self._each(arguments), distinct, condition, order)
+        call = AggregateCall(name, self._each(arguments), distinct, condition, order)
+        return self.aggregate(node, call)
 
     @_translates(exp.WithinGroup, "this", "expression")
     def _within_group(self, node: exp.WithinGroup, condition: Expr | None = None) -> Expr:
@@ -345,8 +364,4 @@ class Translator:
         if descending or other_keys:
             refuse(node, "WITHIN GROUP with anything but one ascending key")
         arguments = [value, *self._each(node.this.expressions)]
-        return _core.aggregate(function, arguments, False, condition, [])
-
-
-def _is_aggregate(node: exp.Anonymous) -> bool:
-    return _core.is_aggregate_function(node.name.lower())
+        return self.aggregate(node.this, AggregateCall(function, arguments, False, condition, []))
