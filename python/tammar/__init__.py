@@ -1,0 +1,87 @@
+"""A pipelined query engine on Apache Arrow. Start with `Context`."""
+
+import pyarrow as _pyarrow  # noqa: F401  Loads the libraries that the extension links.
+
+from tammar._cluster import LocalCluster
+from tammar._context import Context, QuokkaContext
+from tammar._data_stream import DataStream, GroupedDataStream
+from tammar._dataset import Dataset
+from tammar._errors import (
+    DataError,
+    EngineError,
+    FileError,
+    QueryError,
+    ResourceError,
+    TammarError,
+)
+from tammar._executors import (
+    BroadcastJoinExecutor,
+    BuildProbeJoinExecutor,
+    CountExecutor,
+    DistinctExecutor,
+    Executor,
+    JoinExecutor,
+    SQLAggExecutor,
+)
+from tammar._expression import Expression, col, lit, when
+from tammar._picture import Picture
+from tammar._readers import InputDiskCSVDataset, InputDiskJSONDataset, InputParquetDataset
+from tammar._routing import (
+    BroadcastPartitioner,
+    CustomChannelsStrategy,
+    FunctionPartitioner,
+    HashPartitioner,
+    Partitioner,
+    PassThroughPartitioner,
+    PlacementStrategy,
+    RangePartitioner,
+    SingleChannelStrategy,
+    TaggedCustomChannelsStrategy,
+    TargetInfo,
+)
+from tammar._run_stats import OperatorStats, RunStats
+from tammar._task_graph import TaskGraph
+
+__all__ = [
+    "BroadcastJoinExecutor",
+    "BroadcastPartitioner",
+    "BuildProbeJoinExecutor",
+    "Context",
+    "CountExecutor",
+    "CustomChannelsStrategy",
+    "DataError",
+    "DataStream",
+    "Dataset",
+    "DistinctExecutor",
+    "EngineError",
+    "Executor",
+    "Expression",
+    "FileError",
+    "FunctionPartitioner",
+    "GroupedDataStream",
+    "HashPartitioner",
+    "InputDiskCSVDataset",
+    "InputDiskJSONDataset",
+    "InputParquetDataset",
+    "JoinExecutor",
+    "LocalCluster",
+    "OperatorStats",
+    "Partitioner",
+    "PassThroughPartitioner",
+    "Picture",
+    "PlacementStrategy",
+    "QueryError",
+    "QuokkaContext",
+    "RangePartitioner",
+    "ResourceError",
+    "RunStats",
+    "SQLAggExecutor",
+    "SingleChannelStrategy",
+    "TaggedCustomChannelsStrategy",
+    "TammarError",
+    "TargetInfo",
+    "TaskGraph",
+    "col",
+    "lit",
+    "when",
+]

@@ -1,0 +1,88 @@
+"""Checks arguments, so that a mistake is told in the caller's terms. `what` names the argument."""
+
+import operator
+import os
+import reprlib
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from typing import Any, NoReturn, TypeVar
+
+from tammar._errors import QueryError
+
+Names = str | Iterable[str]
+Path = str | os.PathLike[str]
+Locations = Path | Iterable[Path]
+
+_T = TypeVar("_T")
+
+
+def reject(what: str, wanted: str, value: object) -> NoReturn:
+    raise QueryError(f"{what} must be {wanted}, not {reprlib.repr(value)}")
+
+
+def instance(value: object, kind: type[_T], what: str) -> _T:
+    if not isinstance(value, kind):
+        reject(what, f"of type {kind.__name__}", value)
+    return value
+
+
+def mapping(value: object, what: str) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping):
+        reject(what, "a dict", value)
+    return value
+
+
+def text(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        reject(what, "a string", value)
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        reject(what, "valid Unicode", value)
+    return str.__str__(value)
+
+
+def flag(value: object, what: str) -> bool:
+    if not isinstance(value, int) or value not in (0, 1):
+        reject(what, "True or False", value)
+    return bool(value)
+
+
+def integer(value: Any, what: str, least: int = -(2**31), most: int = 2**31 - 1) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        reject(what, "a whole number", value)
+    number = operator.index(value)
+    if not least <= number <= most:
+        reject(what, f"at least {least}" if number < least else f"at most {most}", value)
+    return number
+
+
+def count(value: object, what: str, least: int = 0) -> int:
+    return integer(value, what, least, 2**63 - 1)
+
+
+def choice(value: object, choices: Collection[str], what: str) -> str:
+    if not isinstance(value, str) or value not in choices:
+        reject(what, "one of " + ", ".join(map(repr, choices)), value)
+    return value
+
+
+def items(value: object) -> list[Any]:
+    """The elements of a collection, or else the one value."""
+    is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return list(value) if is_many else [value]  # type: ignore[call-overload]
+
+
+def names(value: object, what: str, order: Sequence[str] = ()) -> list[str]:
+    """One name or several. A set's follow `order`, and then the alphabet."""
+    listed = [text(name, f"a name in {what}") for name in items(value)]
+    if isinstance(value, Set):
+        position = {name: index for index, name in enumerate(order)}
+        listed.sort(key=lambda name: (position.get(name, len(order)), name))
+    return listed
+
+
+def locations(value: object) -> list[str]:
+    paths = items(value)
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        reject("a location", "a path or a list of paths", value)
+    return [text(os.fsdecode(path), "a path") for path in paths]

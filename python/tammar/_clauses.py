@@ -1,0 +1,75 @@
+"""Arguments that DataStreams and built-in executors share: join keys, orders and aggregates."""
+
+from collections.abc import Mapping, Sequence
+
+from tammar import _arguments as arguments
+from tammar import _core
+from tammar._arguments import Names
+from tammar._errors import QueryError
+from tammar._expression import Expression, col
+from tammar._sql.fragments import parse_select_list
+
+Column = str | Expression
+Ordering = Sequence[str | tuple[str, str]]
+Aggregations = Mapping[str, str | Sequence[str]]
+
+
+def column(value: object) -> _core.Expr:
+    if not isinstance(value, str | Expression):
+        arguments.reject("a column", "a name or a Tammar Expression", value)
+    return (col(value) if isinstance(value, str) else value)._native
+
+
+def join_on(
+    on: Names | None, left_on: Names | None, right_on: Names | None, how: str, suffix: str
+) -> _core.JoinOn:
+    if (left_on is None) != (right_on is None) or (on is not None and left_on is not None):
+        raise QueryError("a join takes either `on`, or a list of keys for each of its two sides")
+    if on is not None:
+        left_on = right_on = arguments.names(on, "the join keys")
+    left = [] if left_on is None else arguments.names(left_on, "the join keys")
+    right = [] if right_on is None else arguments.names(right_on, "the join keys")
+    if left and not right:
+        raise QueryError("a join needs as many left keys as right ones")
+    kind = _core.JoinType[arguments.choice(how, _core.JoinType.__members__, "how")]
+    return _core.JoinOn(left, right, kind, arguments.text(suffix, "suffix"))
+
+
+def sort_keys(columns: object, descending: object, nulls_last: object) -> list[_core.OrderBy]:
+    keys = [column(key) for key in arguments.items(columns)]
+    down = _flags(False if descending is None else descending, len(keys), "descending")
+    last = _flags(nulls_last, len(keys), "nulls_last")
+    return [_core.OrderBy(keys[i], down[i], not last[i]) for i in range(len(keys))]
+
+
+def ordering(order: Ordering | None) -> list[_core.OrderBy]:
+    """Takes names and pairs of a name and "asc" or "desc"."""
+    keys = []
+    for key in [] if order is None else arguments.items(order):
+        is_pair = isinstance(key, tuple | list) and len(key) == 2
+        name, direction = key if is_pair else (key, "asc")
+        descends = arguments.choice(direction, ("asc", "desc"), "a direction") == "desc"
+        keys.append(_core.OrderBy(column(name), descends, False))
+    return keys
+
+
+def summaries(aggregations: Aggregations) -> list[_core.Expr]:
+    return [
+        _core.summary(arguments.text(name, "a column's name"), operation)
+        for name, operations in arguments.mapping(aggregations, "aggregations").items()
+        for operation in arguments.names(operations, "the operations")
+    ]
+
+
+def select_list(text: str, columns: Sequence[str] | None) -> list[_core.Expr]:
+    outputs = parse_select_list(arguments.text(text, "a select list"), columns)
+    return [value.alias(name) for name, value in outputs]
+
+
+def _flags(value: object, keys: int, what: str) -> list[bool]:
+    if isinstance(value, bool):
+        return [value] * keys
+    flags = [arguments.flag(flag, what) for flag in arguments.items(value)]
+    if len(flags) != keys:
+        arguments.reject(what, f"one bool, or a list of {keys}", value)
+    return flags

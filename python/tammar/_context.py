@@ -1,0 +1,109 @@
+import os
+from typing import Any, Unpack
+
+from tammar import _arguments as arguments
+from tammar import _core, _progress
+from tammar._arguments import Locations, Names
+from tammar._cluster import LocalCluster
+from tammar._data_stream import DataStream
+from tammar._dataset import Dataset
+from tammar._frames import to_table
+from tammar._read_options import CsvKeywords, Types, csv_options, json_options
+from tammar._run_stats import OperatorStats, RunStats
+
+
+class Context:
+    """Runs queries on this process's threads, under one memory limit. Thread-safe.
+
+    `io_per_node` and `exec_per_node` are the channels that `CustomChannelsStrategy(1)` gives a
+    reader and an executor. A location is a file, a folder or a glob, or a list of them; the files
+    are listed and typed at the call that names them.
+    """
+
+    def __init__(
+        self, cluster: LocalCluster | None = None, io_per_node: int = 2, exec_per_node: int = 1
+    ) -> None:
+        if cluster is not None:
+            arguments.instance(cluster, LocalCluster, "cluster")
+        self._native = _core.Context(
+            arguments.integer(io_per_node, "io_per_node"),
+            arguments.integer(exec_per_node, "exec_per_node"),
+        )
+        self._native.observe(_progress.observe)
+
+    def set_config(self, key: str, value: Any) -> None:
+        """Changes a setting for the runs that start later. docs/settings.md lists the keys."""
+        self._native.set_config(arguments.text(key, "a setting's name"), _setting(key, value))
+
+    def get_config(self, key: str) -> Any:
+        return self._native.get_config(arguments.text(key, "a setting's name"))
+
+    @property
+    def last_run(self) -> RunStats | None:
+        """Of the run that succeeded last."""
+        run = self._native.last_run()
+        if run is None:
+            return None
+        return RunStats(tuple(OperatorStats(*operator) for operator in run[0]), *run[1:])
+
+    def read_parquet(
+        self, table_location: Locations, nthreads: int | None = None, name_column: str | None = None
+    ) -> DataStream:
+        """`name_column` adds each file's base name. `nthreads` has no effect; set `threads`."""
+        name = "" if name_column is None else arguments.text(name_column, "name_column")
+        return self._stream(self._native.read_parquet(arguments.locations(table_location), name))
+
+    def read_csv(
+        self,
+        table_location: Locations,
+        schema: Names | Types | None = None,
+        has_header: bool | None = None,
+        sep: str | None = None,
+        *,
+        stride: int | None = None,
+        **options: Unpack[CsvKeywords],
+    ) -> DataStream:
+        """`schema` names the columns, and may type them. What is not given is worked out."""
+        layout = csv_options(schema, has_header, sep, stride, options)
+        return self._stream(self._native.read_csv(arguments.locations(table_location), layout))
+
+    def read_json(
+        self, table_location: Locations, schema: Types | None = None, *, stride: int | None = None
+    ) -> DataStream:
+        """Reads JSON objects. `schema` picks the keys and fixes their types."""
+        options = json_options(schema, stride)
+        return self._stream(self._native.read_json(arguments.locations(table_location), options))
+
+    def from_arrow(self, df: Any) -> DataStream:
+        """Takes a table, whose memory it shares, or reads all of any `__arrow_c_stream__`."""
+        return self._stream(self._native.from_arrow(to_table(df, "the frame")))
+
+    def from_polars(self, df: Any) -> DataStream:
+        return self.from_arrow(df)
+
+    def from_pandas(self, df: Any) -> DataStream:
+        """Leaves out the index."""
+        return self.from_arrow(df)
+
+    def read_dataset(self, dataset: Dataset) -> DataStream:
+        rows = arguments.instance(dataset, Dataset, "dataset")
+        return self._stream(self._native.read_dataset(rows._native))
+
+    def _stream(self, native: _core.DataStream) -> DataStream:
+        return DataStream(self._native, native)
+
+
+QuokkaContext = Context
+
+
+def _setting(key: str, value: Any) -> bool | int | float | str | list[str]:
+    what = f"the setting '{key}'"
+    if isinstance(value, bool | float):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return arguments.text(os.fspath(value), what)
+    if isinstance(value, list | tuple | set | frozenset):
+        return arguments.names(value, what)
+    if not hasattr(value, "__index__"):
+        arguments.reject(what, "a number, a string, a bool or a list of names", value)
+    return arguments.count(value, what, least=-(2**63))

@@ -1,0 +1,281 @@
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable, Mapping, Sequence, Set
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+import pyarrow as pa
+
+from tammar import _arguments as arguments
+from tammar import _batches, _core, _progress, _user_code
+from tammar import _clauses as clauses
+from tammar._arguments import Names
+from tammar._clauses import Column
+from tammar._dataset import Dataset
+from tammar._errors import QueryError
+from tammar._executors import native_executor
+from tammar._expression import Expression, Predicate, condition, native
+from tammar._frames import to_polars
+from tammar._picture import Picture
+from tammar._routing import Partitioner, PlacementStrategy, native_partitioner, native_placement
+from tammar._user_code import FrameFunction
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+Columns = Column | Iterable[Column]
+Flags = bool | Sequence[bool]
+
+
+class DataStream:
+    """A query that has not run yet, made by a Context. Immutable; it may feed any number of others.
+
+    Each call checks its names and types. Only `sort` and `top_k` promise an order of rows.
+    """
+
+    __iter__ = None  # Else Python would iterate by calling __getitem__ with 0, 1, 2...
+
+    def __init__(self, _context: _core.Context, _native: _core.DataStream) -> None:
+        self._context = _context
+        self._native = _native
+
+    @property
+    def schema(self) -> list[str]:
+        """The columns' names."""
+        return self._native.columns()
+
+    @property
+    def arrow_schema(self) -> pa.Schema:
+        """A column whose type depends on user code that has not run has the null type."""
+        return self._native.schema()
+
+    def __getitem__(self, name: str) -> Expression:
+        return Expression(self._native.column(arguments.text(name, "a column's name")))
+
+    def __repr__(self) -> str:
+        return f"DataStream[{','.join(self.schema)}]"
+
+    def filter(self, predicate: Predicate) -> DataStream:
+        """The rows for which an Expression or a SQL condition is true."""
+        return self._with(self._native.filter(condition(predicate, self.schema)))
+
+    def filter_sql(self, predicate: Predicate) -> DataStream:
+        return self.filter(predicate)
+
+    def select(self, columns: Columns) -> DataStream:
+        """Takes names and Expressions. A set of names keeps the stream's order."""
+        listed = self._names(columns, "columns") if isinstance(columns, Set) else columns
+        return self._with(self._native.project(list(map(clauses.column, arguments.items(listed)))))
+
+    def drop(self, cols_to_drop: Names) -> DataStream:
+        """Ignores unknown names."""
+        return self._with(self._native.drop(self._names(cols_to_drop, "cols_to_drop")))
+
+    def rename(self, rename_dict: Mapping[str, str]) -> DataStream:
+        renames = arguments.mapping(rename_dict, "rename_dict")
+        arguments.names([*renames, *renames.values()], "rename_dict")
+        return self._with(self._native.rename(dict(renames)))
+
+    def with_columns(
+        self,
+        new_columns: Mapping[str, Any],
+        required_columns: Names | None = None,
+        foldable: bool = True,
+    ) -> DataStream:
+        """Appends columns, or replaces those of the same name.
+
+        A value is an Expression, a constant, or a function from a Polars frame to a Series.
+        Functions see the Expressions' columns and `required_columns`, by default all.
+        """
+        added = arguments.mapping(new_columns, "new_columns")
+        order = dict.fromkeys([*self.schema, *arguments.names(list(added), "new_columns")])
+        values = {name: native(value) for name, value in added.items() if not callable(value)}
+        result = self._native.with_columns([value.alias(name) for name, value in values.items()])
+        functions = [
+            _user_code.column_function(*item) for item in added.items() if callable(item[1])
+        ]
+        if not functions:
+            return self._with(result)
+        required = self._required(required_columns)
+        if required:
+            inputs = [name for value in values.values() for name in value.required_columns()]
+            required = list(dict.fromkeys([*required, *inputs, *values]))
+        result = result.with_function_columns(functions, required, bool(foldable))
+        return self._with(result).select(list(order))
+
+    def with_column(
+        self, name: str, f: Any, required_columns: Names | None = None, foldable: bool = True
+    ) -> DataStream:
+        return self.with_columns({name: f}, required_columns, foldable)
+
+    def with_columns_sql(self, new_columns: str, foldable: bool = True) -> DataStream:
+        """Takes a select list such as "a + 1 as b, c * 2 as d". SQL is always folded."""
+        return self._with(self._native.with_columns(clauses.select_list(new_columns, self.schema)))
+
+    def explode(self, columns: Names, *, keep_empty: bool = False) -> DataStream:
+        """A row for each element of the lists in `columns`, which are walked side by side.
+
+        A row without elements is dropped, or comes out once with nulls if `keep_empty`.
+        """
+        return self._with(self._native.explode(self._names(columns, "columns"), bool(keep_empty)))
+
+    def transform(
+        self,
+        f: FrameFunction,
+        new_schema: Names | pa.Schema,
+        required_columns: Names | None = None,
+        foldable: bool = True,
+    ) -> DataStream:
+        """Calls `f` on Polars frames of the `required_columns`; it gives any rows of `new_schema`.
+
+        No filter or projection moves across it. If `foldable`, it runs inside the actor before it.
+        """
+        function, schema = _user_code.table_function(f), _user_code.new_schema(new_schema)
+        required = self._required(required_columns)
+        return self._with(self._native.transform(function, schema, required, bool(foldable)))
+
+    def stateful_transform(
+        self,
+        executor: Any,
+        new_schema: Names | pa.Schema,
+        required_columns: Names | None = None,
+        partitioner: Partitioner | None = None,
+        placement_strategy: PlacementStrategy | None = None,
+    ) -> DataStream:
+        """Feeds the `required_columns` to an Executor as stream 0."""
+        result = self._native.stateful_transform(
+            native_executor(executor),
+            _user_code.new_schema(new_schema),
+            self._required(required_columns),
+            native_partitioner(partitioner),
+            native_placement(placement_strategy),
+        )
+        return self._with(result)
+
+    def join(
+        self,
+        right: DataStream,
+        on: Names | None = None,
+        left_on: Names | None = None,
+        right_on: Names | None = None,
+        suffix: str = "_2",
+        how: str = "inner",
+    ) -> DataStream:
+        """The left columns, then the right ones without their keys; clashing ones get `suffix`.
+
+        `how` is inner, left, right, full, semi, anti or cross. Null keys match nothing.
+        """
+        other = arguments.instance(right, DataStream, "the right side")
+        keys = clauses.join_on(on, left_on, right_on, how, suffix)
+        return self._with(self._native.join(other._native, keys))
+
+    def union(self, other: DataStream) -> DataStream:
+        """All rows of both, which must have the same names in the same order."""
+        other = arguments.instance(other, DataStream, "the other side")
+        return self._with(self._native.union(other._native))
+
+    def groupby(self, groupby: Names, orderby: clauses.Ordering | None = None) -> GroupedDataStream:
+        """`orderby` sorts the groups. It takes keys, and pairs of a key and "asc" or "desc"."""
+        groups = self._native.groupby(self._names(groupby, "groupby"), clauses.ordering(orderby))
+        return GroupedDataStream(self, groups)
+
+    def agg(self, aggregations: clauses.Aggregations) -> DataStream:
+        """One row. `{"x": ["min", "max"], "*": "count"}` gives x_min, x_max and count."""
+        return self._with(self._native.agg(clauses.summaries(aggregations)))
+
+    aggregate = agg
+
+    def agg_sql(self, aggregations: str) -> DataStream:
+        """One row, from a select list such as "sum(a) / count(*) as mean"."""
+        return self._with(self._native.agg(clauses.select_list(aggregations, self.schema)))
+
+    def count_distinct(self, col: str) -> DataStream:
+        """The number of different values that are not null, under the column's name."""
+        return self._with(self._native.count_distinct(arguments.text(col, "col")))
+
+    def distinct(self, keys: Names | None = None) -> DataStream:
+        """The different values of `keys`, by default all columns, without the other columns."""
+        listed = self.schema if keys is None else self._names(keys, "keys")
+        return self._with(self._native.distinct(listed))
+
+    def sort(
+        self, columns: Columns, descending: Flags | None = None, *, nulls_last: Flags = True
+    ) -> DataStream:
+        return self._with(self._native.sort(clauses.sort_keys(columns, descending, nulls_last)))
+
+    def top_k(
+        self, columns: Columns, k: int, descending: Flags | None = None, *, nulls_last: Flags = True
+    ) -> DataStream:
+        """The first `k` rows of `sort`."""
+        keys = clauses.sort_keys(columns, descending, nulls_last)
+        return self._with(self._native.top_k(keys, arguments.count(k, "k", least=1)))
+
+    def limit(self, n: int, offset: int = 0) -> DataStream:
+        rows, skipped = arguments.count(n, "a limit"), arguments.count(offset, "an offset")
+        return self._with(self._native.limit(rows, skipped))
+
+    def collect(self) -> DataFrame:
+        """Runs the query, and gives a Polars frame."""
+        return to_polars(self.to_arrow())
+
+    def to_arrow(self) -> pa.Table:
+        """Runs the query, and gives a PyArrow table."""
+        return self.compute().to_arrow()
+
+    def compute(self) -> Dataset:
+        """Runs the query, and keeps the rows for `Context.read_dataset`."""
+        with _progress.shown(self._context):
+            return Dataset(self._native.compute())
+
+    def to_batches(self) -> Generator[pa.RecordBatch, None, None]:
+        """Runs the query as its rows are taken. Closing or dropping the generator stops it."""
+        return _batches.batches(self._context, self._native)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return _batches.reader(self._context, self._native).__arrow_c_stream__(requested_schema)
+
+    @overload
+    def explain(self, mode: Literal["text"] = "text", *, analyze: bool = False) -> None: ...
+    @overload
+    def explain(self, mode: Literal["graph"]) -> Picture: ...
+    def explain(self, mode: str = "text", *, analyze: bool = False) -> Picture | None:
+        """Prints the optimized plan and its task graph, or returns a Picture for mode "graph".
+
+        With `analyze` it runs the query, and adds each operator's rows, time and memory.
+        """
+        if arguments.choice(mode, ("text", "graph"), "mode") == "graph":
+            if analyze:
+                raise QueryError("analyze=True works with the mode 'text' only")
+            return Picture(self._native.draw())
+        with _progress.shown(self._context):
+            text = self._native.explain(bool(analyze))
+        print(text.rstrip())
+        return None
+
+    def _with(self, result: _core.DataStream) -> DataStream:
+        return DataStream(self._context, result)
+
+    def _names(self, names: object, what: str) -> list[str]:
+        return arguments.names(names, what, self.schema)
+
+    def _required(self, columns: Names | None) -> list[str]:
+        return [] if columns is None else self._names(columns, "required_columns")
+
+
+class GroupedDataStream:
+    """Its methods are DataStream's, with a row for each group and the keys first."""
+
+    def __init__(self, _input: DataStream, _native: _core.GroupedDataStream) -> None:
+        self._input = _input
+        self._native = _native
+
+    def agg(self, aggregations: clauses.Aggregations) -> DataStream:
+        return self._input._with(self._native.agg(clauses.summaries(aggregations)))
+
+    aggregate = agg
+
+    def agg_sql(self, aggregations: str) -> DataStream:
+        results = clauses.select_list(aggregations, self._input.schema)
+        return self._input._with(self._native.agg(results))
+
+    def count_distinct(self, col: str) -> DataStream:
+        return self._input._with(self._native.count_distinct(arguments.text(col, "col")))

@@ -1,0 +1,40 @@
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from tammar import _core
+from tammar._errors import QueryError
+from tammar._frames import to_polars
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+
+class Dataset:
+    """Rows that a run has stored, from `DataStream.compute` or `TaskGraph.new_blocking_node`."""
+
+    def __init__(self, _native: _core.Dataset) -> None:
+        self._native = _native
+
+    @property
+    def schema(self) -> list[str]:
+        """The columns' names."""
+        return list(self.to_arrow().column_names)
+
+    def length(self) -> int:
+        """The number of rows."""
+        return int(self.to_arrow().num_rows)
+
+    def to_df(self) -> "DataFrame | None":
+        """The rows as a Polars frame, or None if there are none."""
+        table = self.to_arrow()
+        return to_polars(table) if table.num_rows else None
+
+    def to_arrow(self) -> pa.Table:
+        return self._native.to_arrow()
+
+    def __repr__(self) -> str:
+        try:
+            return f"DataSet[{','.join(self.schema)}]"
+        except QueryError:
+            return "DataSet[not filled yet]"

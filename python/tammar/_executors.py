@@ -1,0 +1,113 @@
+"""The base of users' executors, and the built-in ones, which run in the engine."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from tammar import _arguments as arguments
+from tammar import _clauses as clauses
+from tammar import _core, _user_code
+from tammar._arguments import Names
+from tammar._frames import to_table
+
+
+class Executor:
+    """Computes on streams of tables. Each channel has its own copy, whose calls never overlap.
+
+    Both methods return None, a frame, or a generator or list of frames.
+    """
+
+    def execute(self, batches: list[pa.Table], stream_id: int, executor_id: int, /) -> Any:
+        """Takes tables with rows, all from one stream. `executor_id` is the channel's number."""
+        raise NotImplementedError(f"{type(self).__name__} has no execute method")
+
+    def done(self, executor_id: int, /) -> Any:
+        """Called once, after all inputs have ended, even if they were empty."""
+        return None
+
+
+class _BuiltInExecutor:
+    _native: _core.Executor
+
+
+class JoinExecutor(_BuiltInExecutor):
+    """An inner join of streams 0 (left) and 1 (right), which may arrive in any order."""
+
+    def __init__(
+        self,
+        on: Names | None = None,
+        left_on: Names | None = None,
+        right_on: Names | None = None,
+        how: str = "inner",
+        key_to_keep: str = "left",
+    ) -> None:
+        keys = clauses.join_on(on, left_on, right_on, how, "_right")
+        self._native = _core.join_executor(keys, _side(key_to_keep))
+
+
+class BuildProbeJoinExecutor(_BuiltInExecutor):
+    """Takes all of stream 1 (right), and probes it with stream 0 (left)."""
+
+    def __init__(
+        self,
+        on: Names | None = None,
+        left_on: Names | None = None,
+        right_on: Names | None = None,
+        how: str = "inner",
+        key_to_keep: str = "left",
+    ) -> None:
+        keys = clauses.join_on(on, left_on, right_on, how, "_right")
+        self._native = _core.build_probe_join_executor(keys, _side(key_to_keep))
+
+
+class BroadcastJoinExecutor(_BuiltInExecutor):
+    """Joins its input (left) to the frame `small_table` (right). Not for right and full joins."""
+
+    def __init__(
+        self,
+        small_table: Any,
+        on: Names | None = None,
+        small_on: Names | None = None,
+        big_on: Names | None = None,
+        suffix: str = "_small",
+        how: str = "inner",
+    ) -> None:
+        keys = clauses.join_on(on, big_on, small_on, how, suffix)
+        self._native = _core.broadcast_join_executor(to_table(small_table, "small_table"), keys)
+
+
+class CountExecutor(_BuiltInExecutor):
+    """Emits a channel's number of rows, as `column_0`."""
+
+    def __init__(self) -> None:
+        self._native = _core.count_executor()
+
+
+class SQLAggExecutor(_BuiltInExecutor):
+    """Emits a channel's groups: the keys, then the select list `sql_statement`."""
+
+    def __init__(
+        self, groupby_keys: Names, orderby_keys: clauses.Ordering | None, sql_statement: str
+    ) -> None:
+        self._native = _core.sql_agg_executor(
+            arguments.names(groupby_keys, "groupby_keys"),
+            clauses.ordering(orderby_keys),
+            clauses.select_list(sql_statement, None),
+        )
+
+
+class DistinctExecutor(_BuiltInExecutor):
+    """Streams out a channel's first row for each value of `keys`."""
+
+    def __init__(self, keys: Names) -> None:
+        self._native = _core.distinct_executor(arguments.names(keys, "keys"))
+
+
+def native_executor(executor: object) -> _core.Executor:
+    if isinstance(executor, _BuiltInExecutor):
+        return executor._native
+    return _user_code.executor(executor)
+
+
+def _side(key_to_keep: str) -> _core.KeyToKeep:
+    return _core.KeyToKeep[arguments.choice(key_to_keep, ("left", "right"), "key_to_keep")]

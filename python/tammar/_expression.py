@@ -1,0 +1,188 @@
+"""Expressions over a stream's columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from sqlglot import exp
+
+from tammar import _arguments as arguments
+from tammar import _core
+from tammar._errors import QueryError
+from tammar._literals import arrow_type, literal
+from tammar._sql.fragments import parse_expression
+
+if TYPE_CHECKING:
+    from tammar._expression_methods import StringMethods, TimeMethods
+
+_Operator = Callable[["Expression", Any], "Expression"]
+
+
+def _operator(function: str) -> _Operator:
+    return lambda left, right: call(function, left, right)
+
+
+def _reflected(function: str) -> _Operator:
+    return lambda right, left: call(function, left, right)
+
+
+class Expression:
+    """A value for each row, with SQL's semantics. Made by `col`, `lit`, `when` or `stream["name"]`.
+
+    Python values stand for literals. Names and types are checked when a stream takes it.
+    """
+
+    __array_ufunc__ = None  # Makes NumPy's scalars defer to the reflected operators.
+
+    def __init__(self, _native: _core.Expr) -> None:
+        self._native = _native
+
+    __add__, __radd__ = _operator("+"), _reflected("+")
+    __sub__, __rsub__ = _operator("-"), _reflected("-")
+    __mul__, __rmul__ = _operator("*"), _reflected("*")
+    __truediv__, __rtruediv__ = _operator("/"), _reflected("/")
+    __mod__, __rmod__ = _operator("%"), _reflected("%")
+    __pow__, __rpow__ = _operator("pow"), _reflected("pow")
+    __and__, __rand__ = _operator("and"), _reflected("and")
+    __or__, __ror__ = _operator("or"), _reflected("or")
+    __lt__, __le__ = _operator("<"), _operator("<=")
+    __gt__, __ge__ = _operator(">"), _operator(">=")
+
+    def __eq__(self, other: object) -> Expression:  # type: ignore[override]
+        return call("=", self, other)
+
+    def __ne__(self, other: object) -> Expression:  # type: ignore[override]
+        return call("<>", self, other)
+
+    def __neg__(self) -> Expression:
+        return call("neg", self)
+
+    def __invert__(self) -> Expression:
+        return call("not", self)
+
+    def __abs__(self) -> Expression:
+        return call("abs", self)
+
+    def __bool__(self) -> NoReturn:
+        raise QueryError(
+            "an Expression is neither true nor false; write (a > 1) & (b < 2), | and ~ "
+            "instead of 'and', 'or', 'not', 'in' or a chain of comparisons"
+        )
+
+    def __deepcopy__(self, memo: object) -> Expression:
+        return self
+
+    def __repr__(self) -> str:
+        return f"Expression({self.sql()})"
+
+    def alias(self, name: str) -> Expression:
+        """The same, under the name that its column gets."""
+        return Expression(self._native.alias(arguments.text(name, "an alias")))
+
+    def cast(self, dtype: Any, *, strict: bool = True) -> Expression:
+        """To a PyArrow, Polars, Python or SQL type. Unless `strict`, a misfit becomes null."""
+        return Expression(_core.cast(self._native, arrow_type(dtype), not strict))
+
+    def is_null(self) -> Expression:
+        return call("is_null", self)
+
+    def is_not_null(self) -> Expression:
+        return call("is_not_null", self)
+
+    def fill_null(self, value: Any) -> Expression:
+        return call("coalesce", self, value)
+
+    def is_in(self, values: Iterable[Any]) -> Expression:
+        """SQL's IN; false for no values."""
+        if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+            arguments.reject("the values of is_in", "a list", values)
+        return Expression(self._native.is_in([native(value) for value in values]))
+
+    def is_between(self, lower_bound: Any, upper_bound: Any) -> Expression:
+        """Both bounds are included."""
+        return call("and", call(">=", self, lower_bound), call("<=", self, upper_bound))
+
+    def abs(self) -> Expression:
+        return call("abs", self)
+
+    def round(self, decimals: int = 0) -> Expression:
+        """Halves go away from zero."""
+        return call("round", self, decimals)
+
+    def sql(self) -> str:
+        return self._native.sql()
+
+    def required_columns(self) -> set[str]:
+        return set(self._native.required_columns())
+
+    @property
+    def dt(self) -> TimeMethods:
+        from tammar._expression_methods import TimeMethods
+
+        return TimeMethods(self)
+
+    @property
+    def str(self) -> StringMethods:
+        from tammar._expression_methods import StringMethods
+
+        return StringMethods(self)
+
+
+class When:
+    """A condition that waits for its value."""
+
+    def __init__(self, _parts: Sequence[Any]) -> None:
+        self._parts = _parts
+
+    def then(self, value: Any) -> Then:
+        return Then([*self._parts, value])
+
+
+class Then(Expression):
+    """As an expression, it is null where no condition holds."""
+
+    def __init__(self, _parts: Sequence[Any]) -> None:
+        super().__init__(call("case", *_parts, None)._native)
+        self._parts = _parts
+
+    def when(self, condition: Expression) -> When:
+        return When([*self._parts, condition])
+
+    def otherwise(self, value: Any) -> Expression:
+        return call("case", *self._parts, value)
+
+
+Predicate = Expression | str | exp.Expr | bool | None
+
+
+def col(name: str) -> Expression:
+    """The column of this name."""
+    return Expression(_core.column(arguments.text(name, "a column's name")))
+
+
+def lit(value: Any) -> Expression:
+    """A constant."""
+    return Expression(native(value))
+
+
+def when(condition: Expression) -> When:
+    """SQL's CASE: `when(a).then(x).when(b).then(y).otherwise(z)`. A string is a literal."""
+    return When([condition])
+
+
+def call(function: str, *values: Any) -> Expression:
+    return Expression(_core.call(function, [native(value) for value in values]))
+
+
+def native(value: Any) -> _core.Expr:
+    return value._native if isinstance(value, Expression) else literal(value)
+
+
+def condition(predicate: object, columns: Sequence[str] | None) -> _core.Expr:
+    """Takes a Predicate. `columns` is None where the names are not known yet."""
+    if isinstance(predicate, str | exp.Expr):
+        return parse_expression(predicate, columns)
+    if not isinstance(predicate, Expression | bool | None):
+        arguments.reject("a predicate", "a Tammar Expression or SQL text", predicate)
+    return native(True if predicate is None else predicate)

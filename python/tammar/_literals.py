@@ -1,0 +1,89 @@
+"""Python's values and type names as the engine's."""
+
+import datetime
+import decimal
+import numbers
+from typing import Any
+
+import pyarrow as pa
+import sqlglot
+from sqlglot import exp
+
+from tammar import _arguments as arguments
+from tammar import _core
+from tammar._sql import literals, types
+
+_PYTHON_TYPES = {
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    str: pa.string(),
+    bytes: pa.binary(),
+    datetime.date: pa.date32(),
+    datetime.time: pa.time64("us"),
+    datetime.datetime: pa.timestamp("us"),
+}
+
+
+def literal(value: Any) -> _core.Expr:
+    """Common values avoid pa.array, whose first call imports pandas where that is installed."""
+    if value is None:
+        return literals.null()
+    if isinstance(value, bool):
+        return _core.Expr(value)
+    if isinstance(value, float):
+        return _core.Expr(float(value))
+    if isinstance(value, str):
+        return _core.Expr(arguments.text(value, "a string"))
+    if isinstance(value, int):
+        return literals.number(str(int(value)))
+    if isinstance(value, decimal.Decimal):
+        return literals.number(f"{value:f}")
+    if type(value) is datetime.date:
+        return _core.cast(_core.Expr(value.isoformat()), pa.date32(), False)
+    return _core.literal(_single(value))
+
+
+def _single(value: Any) -> pa.Array:
+    if isinstance(value, pa.Scalar):
+        return pa.repeat(value, 1)
+    if isinstance(value, datetime.timedelta):
+        nanoseconds = (value.seconds * 10**6 + value.microseconds) * 1000
+        nanoseconds += getattr(value, "nanoseconds", 0)  # A pandas Timedelta has them.
+        return pa.array([pa.MonthDayNano([0, value.days, nanoseconds])])
+    if isinstance(value, datetime.datetime) and getattr(value, "nanosecond", None):
+        return pa.array([value], pa.timestamp("ns", "UTC" if value.tzinfo else None))
+    is_numpy_scalar = getattr(value, "ndim", None) == 0
+    if is_numpy_scalar:
+        return pa.array(value.reshape(1))
+    if not isinstance(value, bytes | datetime.date | datetime.time | numbers.Integral):
+        arguments.reject("a value", "an Expression, a number, text, a date or a time", value)
+    return pa.array([value])
+
+
+def arrow_type(kind: Any) -> pa.DataType:
+    """Takes a PyArrow, Polars or Python type, or a type's name in SQL."""
+    if isinstance(kind, pa.DataType):
+        return kind
+    if isinstance(kind, str):
+        try:
+            return types.arrow_type(sqlglot.parse_one(kind, into=exp.DataType, dialect="duckdb"))
+        except sqlglot.errors.SqlglotError:
+            arguments.reject("a type's name", "one of SQL's, such as 'bigint' or 'double'", kind)
+    if isinstance(kind, type) and kind in _PYTHON_TYPES:
+        return _PYTHON_TYPES[kind]
+    import polars as pl
+
+    if not isinstance(kind, pl.DataType | pl.datatypes.DataTypeClass):
+        arguments.reject("a type", "a PyArrow, Polars or Python type, or a name in SQL", kind)
+    return pl.Series(dtype=kind).to_arrow().type
+
+
+def arrow_schema(schema: Any, what: str) -> pa.Schema:
+    """Takes a PyArrow schema, or a dict from names to what `arrow_type` takes."""
+    if isinstance(schema, pa.Schema):
+        return schema
+    fields = arguments.mapping(schema, what).items()
+    return pa.schema(
+        [(arguments.text(name, f"a name in {what}"), arrow_type(kind)) for name, kind in fields]
+    )

@@ -1,0 +1,27 @@
+import pathlib
+
+from tammar import _arguments as arguments
+from tammar._errors import FileError
+
+
+class Picture:
+    """A task graph's actors, channels and edges. A notebook shows it; `svg` is its text."""
+
+    def __init__(self, svg: str) -> None:
+        self.svg = svg
+
+    def save(self, path: arguments.Path) -> None:
+        """Writes an SVG file."""
+        target = pathlib.Path(path)
+        if target.suffix.lower() != ".svg":
+            arguments.reject("a picture's path", "one that ends in .svg", str(target))
+        try:
+            target.write_text(self.svg, encoding="utf-8")
+        except OSError as error:
+            raise FileError(f"cannot write '{target}': {error.strerror}") from None
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def __repr__(self) -> str:
+        return "<Picture of a task graph: show it in a notebook, or save('graph.svg')>"

@@ -1,0 +1,98 @@
+"""The built-in readers of task graphs.
+
+A location is a file, a folder or a glob, or a list of them. The files are listed and typed when the
+reader is made.
+"""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, Unpack
+
+from tammar import _arguments as arguments
+from tammar import _core, _user_code
+from tammar._arguments import Locations, Names
+from tammar._expression import Expression, Predicate, col, condition
+from tammar._read_options import CsvKeywords, Types, csv_options, json_options
+
+Filters = Predicate | Sequence[tuple[str, str, Any]]
+
+_COMPARISONS: dict[str, Callable[[Expression, Any], Any]] = {
+    "=": operator.eq,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "in": Expression.is_in,
+    "not in": lambda column, values: ~column.is_in(values),
+}
+
+
+class _BuiltInReader:
+    _native: _core.Reader
+
+
+class InputParquetDataset(_BuiltInReader):
+    """`filters` is a predicate, or a list of (column, operator, value) that must all hold."""
+
+    def __init__(
+        self, filename: Locations, columns: Names | None = None, filters: Filters = None
+    ) -> None:
+        self._native = _core.parquet_reader(arguments.locations(filename), _scan(columns, filters))
+
+
+class InputDiskCSVDataset(_BuiltInReader):
+    """`stride` is the bytes in a work item. `window` has no effect: lines may have any length."""
+
+    def __init__(
+        self,
+        filepath: Locations,
+        names: Names | Types | None = None,
+        sep: str | None = None,
+        stride: int | None = None,
+        header: bool | None = None,
+        window: int | None = None,
+        columns: Names | None = None,
+        **options: Unpack[CsvKeywords],
+    ) -> None:
+        layout = csv_options(names, header, sep, stride, options)
+        self._native = _core.csv_reader(arguments.locations(filepath), layout, _scan(columns))
+
+
+class InputDiskJSONDataset(_BuiltInReader):
+    """Reads the `keys` of JSON objects. `names` and `window` have no effect."""
+
+    def __init__(
+        self,
+        filepath: Locations,
+        names: Names | None = None,
+        stride: int | None = None,
+        window: int | None = None,
+        keys: Names | None = None,
+        *,
+        schema: Types | None = None,
+    ) -> None:
+        options = json_options(schema, stride)
+        self._native = _core.json_reader(arguments.locations(filepath), options, _scan(keys))
+
+
+def native_reader(reader: object) -> _core.Reader:
+    return reader._native if isinstance(reader, _BuiltInReader) else _user_code.reader(reader)
+
+
+def _scan(columns: Names | None, filters: Filters = None) -> _core.ScanOptions:
+    if isinstance(filters, list | tuple):
+        filters = functools.reduce(operator.and_, map(_comparison, filters)) if filters else None
+    return _core.ScanOptions(
+        None if columns is None else arguments.names(columns, "columns"),
+        None if filters is None else condition(filters, None),
+    )
+
+
+def _comparison(test: object) -> Any:
+    if not isinstance(test, tuple | list) or len(test) != 3:
+        arguments.reject("a filter", "a tuple (column, operator, value)", test)
+    column, symbol, value = test
+    return _COMPARISONS[arguments.choice(symbol, _COMPARISONS, "an operator")](col(column), value)

@@ -1,0 +1,143 @@
+"""Adapts users' readers, executors and functions to the plain callables that the engine takes.
+
+To the engine, an output is None, a table, or a callable that gives tables and then None.
+"""
+
+import copy
+import functools
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from tammar import _arguments as arguments
+from tammar import _core
+from tammar._errors import QueryError
+from tammar._frames import to_column, to_polars, to_table
+
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+FrameFunction = Callable[["DataFrame"], Any]
+
+
+def reader(original: Any) -> _core.Reader:
+    name = _class_name(original, "a reader", "get_own_state", "execute")
+    code = f"reader '{name}'"
+
+    def plan(channels: int) -> tuple[dict[int, list[int]], Callable[[], Any]]:
+        state = arguments.mapping(original.get_own_state(channels), f"the state of {code}")
+        work = {
+            arguments.integer(channel, f"a channel of {code}"): _work_items(listed, code)
+            for channel, listed in state.items()
+        }
+        snapshot = _copy(original, code)
+
+        def open_channel() -> Callable[[int, int], Any]:
+            own = _copy(snapshot, code)
+            return lambda channel, index: _read(own.execute(channel, work[channel][index]), code)
+
+        return {channel: list(range(len(listed))) for channel, listed in work.items()}, open_channel
+
+    return _core.user_reader(plan, name)
+
+
+def executor(original: Any) -> _core.Executor:
+    name = _class_name(original, "an executor", "execute", "done")
+    code = f"executor '{name}'"
+    snapshot = _copy(original, code)
+
+    def open_channel() -> tuple[Callable[..., Any], Callable[..., Any]]:
+        own = _copy(snapshot, code)
+        return (
+            lambda batches, stream, channel: _output(own.execute(batches, stream, channel), code),
+            lambda channel: _output(own.done(channel), code),
+        )
+
+    return _core.user_executor(open_channel, name)
+
+
+def table_function(function: FrameFunction) -> _core.TableFunction:
+    name = _function_name(function)
+    code = f"function '{name}'"
+    return _core.table_function(lambda table: _output(function(to_polars(table)), code), name)
+
+
+def column_function(column: str, function: FrameFunction) -> _core.ColumnFunction:
+    name = _function_name(function)
+    what = f"the output of function '{name}'"
+    return _core.column_function(
+        column, lambda table: to_column(function(to_polars(table)), what), name
+    )
+
+
+def partitioner(
+    function: Callable[["DataFrame", int, int], Mapping[int, Any]],
+) -> _core.Partitioner:
+    name = _function_name(function)
+    what = f"the output of function '{name}'"
+
+    def route(table: pa.Table, source: int, targets: int) -> dict[int, pa.Table]:
+        parts = arguments.mapping(function(to_polars(table), source, targets), what)
+        return {
+            arguments.integer(channel, f"a channel in {what}"): to_table(part, f"a part of {what}")
+            for channel, part in parts.items()
+            if part is not None
+        }
+
+    return _core.function_partitioner(route, name)
+
+
+def new_schema(schema: object) -> _core.NewSchema:
+    if isinstance(schema, pa.Schema):
+        return _core.NewSchema(schema)
+    return _core.NewSchema(arguments.names(schema, "new_schema"))
+
+
+def _output(emitted: object, code: str) -> Any:
+    what = f"the output of {code}"
+    if isinstance(emitted, Iterator | list):
+        tables = (to_table(frame, what) for frame in emitted if frame is not None)
+        return functools.partial(next, tables, None)
+    return None if emitted is None else to_table(emitted, what)
+
+
+def _read(result: object, code: str) -> Any:
+    if result is None:
+        return None
+    if not isinstance(result, tuple) or len(result) != 2:
+        raise QueryError(
+            f"{code} must return the pair (None, frame), not a {type(result).__name__}"
+        )
+    return _output(result[1], code)
+
+
+def _work_items(listed: Any, code: str) -> list[Any]:
+    if isinstance(listed, str) or not hasattr(listed, "__iter__"):
+        arguments.reject(f"a channel's work in the state of {code}", "a list", listed)
+    return list(listed)
+
+
+def _copy(original: Any, code: str) -> Any:
+    try:
+        return copy.deepcopy(original)
+    except (TypeError, copy.Error) as error:
+        raise QueryError(
+            f"{code} cannot be copied for its channels: {error}; "
+            "open files, locks and connections in execute(), not before"
+        ) from error
+
+
+def _class_name(original: object, role: str, *methods: str) -> str:
+    is_fit = all(callable(getattr(original, method, None)) for method in methods)
+    if isinstance(original, type) or not is_fit:
+        arguments.reject(role, f"an instance with the methods {' and '.join(methods)}", original)
+    return type(original).__name__
+
+
+def _function_name(function: object) -> str:
+    if not callable(function):
+        arguments.reject("a function", "callable", function)
+    if isinstance(function, functools.partial):
+        return _function_name(function.func)
+    return getattr(function, "__name__", type(function).__name__)
