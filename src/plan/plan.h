@@ -23,6 +23,8 @@ struct ScanNode {
   std::vector<NamedExpr> columns;
   /// Over the table's own names.
   std::vector<ExprPtr> filters;
+  /// By the table's own names. Each comes from a join that has this scan beneath its left side.
+  std::vector<ScanKeyFilter> key_filters;
 };
 
 struct FilterNode {
@@ -40,6 +42,8 @@ struct JoinNode {
   /// All must be true. Equalities between the sides become hash keys.
   std::vector<ExprPtr> conditions;
   std::string mark;
+  /// For scans beneath the left side: the right side's values of the key at some position.
+  std::vector<std::pair<size_t, KeyFilterId>> key_filters;
 };
 
 struct AggregateNode {
@@ -107,6 +111,10 @@ struct Plan {
 /// are cast to their common types.
 PlanPtr MakePlan(Plan::Node node, std::vector<PlanPtr> inputs);
 
+/// As MakePlan, for rules: it changes nothing in what it is given, and lets a plan that was
+/// accepted grow past kMaxDepth.
+PlanPtr Replan(Plan::Node node, std::vector<PlanPtr> inputs);
+
 /// All columns of `table`.
 PlanPtr ScanPlan(TablePtr table);
 
@@ -117,6 +125,9 @@ PlanPtr SingleRowPlan();
 /// of its values.
 PlanPtr ValuesPlan(const std::vector<std::string>& names,
                    const std::vector<std::vector<ExprPtr>>& rows);
+
+/// No rows. All types of `schema` are known.
+PlanPtr EmptyPlan(SchemaPtr schema);
 
 /// A column name that no other call returns and no user would write, which ends in `hint`.
 std::string PrivateName(std::string_view hint);

@@ -1,0 +1,180 @@
+// General decorrelation, after Neumann and Kemper, "Unnesting Arbitrary Queries" (2015).
+#include <algorithm>
+
+#include "plan/correlation.h"
+
+namespace tammar::internal {
+namespace {
+
+ExprPtr NotDistinct(const std::string& a, const std::string& b) {
+  return Call("is_not_distinct_from", {ColumnRef(a), ColumnRef(b)});
+}
+
+// The domain is the distinct values of the referenced columns. Attaching it to a plan gives that
+// plan's rows for each value, with the value in further columns.
+class Domain {
+ public:
+  explicit Domain(const Correlation& correlation) : correlation_(correlation) {
+    AggregateNode distinct;
+    for (const std::string& column : correlation.columns()) {
+      const std::string& name = names_[column] = PrivateName(column);
+      distinct.keys.push_back({name, ColumnRef(column)});
+      columns_.push_back({name, ColumnRef(name)});
+    }
+    values_ = MakePlan(std::move(distinct), {correlation.outer()});
+  }
+
+  Decorrelated Decorrelate(const PlanPtr& plan) {
+    Decorrelated result{Attach(plan), {}};
+    for (const auto& [column, name] : names_)
+      result.conditions.push_back(NotDistinct(column, name));
+    return result;
+  }
+
+ private:
+  PlanPtr Attach(const PlanPtr& plan) {
+    PlanPtr& known = attached_[plan];
+    if (known) return known;
+    if (!correlation_.Touches(plan)) return known = MakePlan(JoinNode{}, {plan, values_});
+    const Plan::Node node =
+        MapExprs(plan->node, [&](const ExprPtr& e) { return correlation_.Resolve(e, names_); });
+    const PlanPtr result = std::visit([&](const auto& n) { return AttachNode(n, *plan); }, node);
+    return known = Projected(result, WithDomain(ColumnRefs(plan->schema->names())));
+  }
+
+  std::vector<NamedExpr> WithDomain(std::vector<NamedExpr> columns) const {
+    columns.insert(columns.end(), columns_.begin(), columns_.end());
+    return columns;
+  }
+
+  // For nodes that treat each row by itself and pass on all columns.
+  template <class Node>
+  PlanPtr AttachNode(const Node& node, const Plan& plan) {
+    std::vector<PlanPtr> inputs;
+    for (const PlanPtr& input : plan.inputs) inputs.push_back(Attach(input));
+    return MakePlan(node, std::move(inputs));
+  }
+
+  static PlanPtr AttachNode(const UserNode& user, const Plan& /*plan*/) {
+    Fail(Fault::kQuery, user.name, " cannot run inside a correlated subquery");
+  }
+
+  PlanPtr AttachNode(const ProjectNode& project, const Plan& plan) {
+    return MakePlan(ProjectNode{WithDomain(project.columns)}, {Attach(plan.inputs[0])});
+  }
+
+  PlanPtr AttachNode(WindowNode window, const Plan& plan) {
+    for (const NamedExpr& column : columns_) window.partition.push_back(column.expr);
+    return MakePlan(std::move(window), {Attach(plan.inputs[0])});
+  }
+
+  PlanPtr AttachNode(const AggregateNode& node, const Plan& plan) {
+    PlanPtr groups =
+        MakePlan(AggregateNode{WithDomain(node.keys), node.aggregates}, {Attach(plan.inputs[0])});
+    if (!node.keys.empty()) return groups;
+    std::vector<NamedExpr> results;
+    for (const auto& [name, call] : node.aggregates) {
+      results.push_back({name, OrValueOfNoRows(call, ColumnRef(name))});
+    }
+    return Projected(JoinOnDomain({JoinKind::kLeft}, values_, groups), WithDomain(results));
+  }
+
+  PlanPtr AttachNode(const SortNode& sort, const Plan& plan) {
+    const PlanPtr input = Attach(plan.inputs[0]);
+    return sort.limit ? Limit(input, sort.keys, {0, *sort.limit}) : MakePlan(sort, {input});
+  }
+
+  // A limit counts in the order of the sort beneath it, so the rows are numbered down there.
+  PlanPtr AttachNode(const LimitNode& limit, const Plan& plan) {
+    const PlanPtr& input = plan.inputs[0];
+    const std::string number = PrivateName("row_number");
+    return InRange(Numbered(input, number), number, limit);
+  }
+
+  // Attach(plan), with a column that counts the rows of each domain value from 1.
+  PlanPtr Numbered(const PlanPtr& plan, const std::string& number) {
+    const Plan::Node node =
+        MapExprs(plan->node, [&](const ExprPtr& e) { return correlation_.Resolve(e, names_); });
+    if (const auto* sort = std::get_if<SortNode>(&node)) {
+      const PlanPtr numbered = Number(Attach(plan->inputs[0]), sort->keys, number);
+      return InRange(numbered, number, {0, sort->limit.value_or(SIZE_MAX)});
+    }
+    if (const auto* project = std::get_if<ProjectNode>(&node)) {
+      std::vector<NamedExpr> columns = WithDomain(project->columns);
+      columns.push_back({number, ColumnRef(number)});
+      return Projected(Numbered(plan->inputs[0], number), std::move(columns));
+    }
+    if (plan->as<FilterNode>() == nullptr && plan->as<LimitNode>() == nullptr) {
+      return Number(Attach(plan), {}, number);
+    }
+    const std::string before = PrivateName("row_number");
+    const PlanPtr input = Numbered(plan->inputs[0], before);
+    const auto* limit = plan->as<LimitNode>();
+    return Number(limit != nullptr ? InRange(input, before, *limit) : MakePlan(node, {input}),
+                  {{ColumnRef(before)}}, number);
+  }
+
+  PlanPtr Number(const PlanPtr& input, std::vector<SortKey> order, const std::string& name) const {
+    WindowNode window;
+    for (const NamedExpr& column : columns_) window.partition.push_back(column.expr);
+    window.order = std::move(order);
+    window.functions = {{.name = name, .call = {.function = "row_number"}}};
+    return MakePlan(std::move(window), {input});
+  }
+
+  static PlanPtr InRange(const PlanPtr& input, const std::string& number, const LimitNode& limit) {
+    const auto compare = [&](const char* comparison, Int128 bound) {
+      const Value value = Value::Integer(TypeId::kInt64, std::min<Int128>(bound, INT64_MAX));
+      return Call(comparison, {ColumnRef(number), Literal(value)});
+    };
+    return Filtered(
+        input, {compare(">", limit.offset), compare("<=", Int128{limit.offset} + limit.count)});
+  }
+
+  PlanPtr Limit(const PlanPtr& input, std::vector<SortKey> order, const LimitNode& limit) const {
+    const std::string number = PrivateName("row_number");
+    return InRange(Number(input, std::move(order), number), number, limit);
+  }
+
+  PlanPtr AttachNode(const JoinNode& join, const Plan& plan) {
+    const PlanPtr& left = plan.inputs[0];
+    const PlanPtr& right = plan.inputs[1];
+    if (!correlation_.Touches(right) && !KeepsUnmatchedRight(join.kind)) {
+      return MakePlan(join, {Attach(left), right});
+    }
+    if (!correlation_.Touches(left) && join.kind == JoinKind::kInner) {
+      return MakePlan(join, {left, Attach(right)});
+    }
+    return JoinOnDomain(join, Attach(left), Attach(right));
+  }
+
+  // Both inputs have the domain's columns, and so has the result.
+  PlanPtr JoinOnDomain(JoinNode join, const PlanPtr& left, const PlanPtr& right) const {
+    std::vector<NamedExpr> renamed = ColumnRefs(right->schema->names());
+    std::vector<NamedExpr> merged;
+    for (const auto& [name, column] : columns_) {
+      const std::string& twin = renamed[right->schema->IndexOf(name)].name = PrivateName(name);
+      join.conditions.push_back(NotDistinct(name, twin));
+      merged.push_back({name, Call("coalesce", {column, ColumnRef(twin)})});
+    }
+    PlanPtr joined = MakePlan(join, {left, Projected(right, std::move(renamed))});
+    if (!KeepsUnmatchedRight(join.kind)) return joined;
+    std::vector<NamedExpr> columns = ColumnRefs(joined->schema->names());
+    for (const NamedExpr& column : merged) columns[joined->schema->IndexOf(column.name)] = column;
+    return Projected(joined, std::move(columns));
+  }
+
+  const Correlation& correlation_;
+  std::map<std::string, std::string> names_;  // Of the domain's columns, by the outer query's.
+  std::vector<NamedExpr> columns_;
+  PlanPtr values_;
+  std::unordered_map<PlanPtr, PlanPtr> attached_;
+};
+
+}  // namespace
+
+Decorrelated JoinDomain(const Correlation& correlation, const PlanPtr& plan) {
+  return Domain(correlation).Decorrelate(plan);
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,206 @@
+#include "plan/estimate.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tammar::internal {
+namespace {
+
+// Products of many tables must stay finite.
+constexpr double kMostRows = 1e30;
+
+ColumnEstimate NewColumn(const Plan& origin, double rows, double distinct) {
+  return {.distinct = distinct, .domain = distinct, .origin = &origin, .origin_rows = rows};
+}
+
+// Keeps a random `rows` of the rows.
+void Resize(Estimate& estimate, double rows) {
+  rows = std::clamp(rows, 1.0, kMostRows);
+  const double share = std::min(1.0, rows / estimate.rows);
+  for (auto& [name, column] : estimate.columns) {
+    const double kept = 1 - std::pow(1 - share, estimate.rows / column.distinct);
+    column.distinct = std::clamp(column.distinct * kept, 1.0, rows);
+  }
+  estimate.rows = rows;
+}
+
+Estimate Filter(Estimate input, const Exprs& conjuncts) {
+  const double rows = input.rows * Selectivity(conjuncts, input);
+  std::map<std::string, Exprs> by_column;
+  for (const ExprPtr& conjunct : conjuncts) {
+    const NameSet names = ColumnsOf(conjunct);
+    if (names.size() == 1) by_column[*names.begin()].push_back(conjunct);
+  }
+  for (const auto& [name, own] : by_column) {
+    ColumnEstimate& column = input.columns.at(name);
+    column.distinct = std::max(1.0, column.distinct * Selectivity(own, input));
+    column.null_share = 0;
+  }
+  Resize(input, rows);
+  return input;
+}
+
+Estimate Project(const Estimate& input, const std::vector<NamedExpr>& columns) {
+  Estimate output{input.rows, {}};
+  for (const auto& [name, expr] : columns) output.columns[name] = input.Of(expr);
+  return output;
+}
+
+struct Estimating {
+  Estimator& estimator;
+  const Plan& plan;
+
+  const Estimate& input(size_t index = 0) const { return estimator.Of(plan.inputs[index]); }
+
+  // Adds the columns of the plan that `estimate` lacks.
+  Estimate Completed(Estimate estimate) const {
+    for (const Field& field : plan.schema->fields()) {
+      estimate.columns.try_emplace(field.name, NewColumn(plan, estimate.rows, estimate.rows));
+    }
+    return estimate;
+  }
+
+  Estimate operator()(const ScanNode& scan) const {
+    Estimate table{std::max(1.0, scan.table->EstimateRows()), {}};
+    NameSet used;
+    for (const NamedExpr& column : scan.columns) used.insert(column.expr->name);
+    for (const ExprPtr& filter : scan.filters) CollectColumns(filter, used);
+    const Schema& schema = *scan.table->schema();
+    for (const std::string& name : used) {
+      const ColumnStatistics known = scan.table->Statistics(schema.IndexOf(name));
+      ColumnEstimate& column = table.columns[name] =
+          NewColumn(plan, table.rows, std::max(1.0, known.distinct.value_or(table.rows)));
+      column.null_share = known.null_share;
+      if (known.min.type().layout() == Layout::kString) continue;
+      column.min = known.min;
+      column.max = known.max;
+    }
+    return Project(Filter(std::move(table), scan.filters), scan.columns);
+  }
+
+  Estimate operator()(const FilterNode& filter) const {
+    return Filter(input(), Conjuncts(filter.condition));
+  }
+
+  Estimate operator()(const ProjectNode& project) const {
+    return Project(input(), project.columns);
+  }
+
+  Estimate operator()(const JoinNode& join) const {
+    const auto [keys, residual] =
+        SplitConditions(join.conditions, *plan.inputs[0]->schema, *plan.inputs[1]->schema);
+    const bool is_mirrored = !OutputsLeft(join.kind);
+    Estimate left = input(is_mirrored ? 1 : 0);
+    Estimate right = input(is_mirrored ? 0 : 1);
+    Estimate both = left;
+    both.columns.insert(right.columns.begin(), right.columns.end());
+    KeyEstimates pairs;
+    for (const JoinKey& key : keys) {
+      pairs.emplace_back(both.Of(key.left), both.Of(key.right));
+      if (is_mirrored) std::swap(pairs.back().first, pairs.back().second);
+    }
+    double rows = left.rows * JoinGrowth(join.kind, pairs, right.rows, Selectivity(residual, both));
+    if (KeepsUnmatchedRight(join.kind) && !is_mirrored) rows = std::max(rows, right.rows);
+    Resize(left, rows);
+    if (is_mirrored || !OutputsRight(join.kind)) return Completed(std::move(left));
+    Resize(right, rows);
+    left.columns.merge(right.columns);
+    for (size_t k = 0; k < keys.size() && join.kind == JoinKind::kInner; ++k) {
+      for (const ExprPtr& key : {keys[k].left, keys[k].right}) {
+        if (!key->is(Expr::Kind::kColumn)) continue;
+        double& distinct = left.columns.at(key->name).distinct;
+        distinct = std::min({distinct, pairs[k].first.distinct, pairs[k].second.distinct});
+      }
+    }
+    return left;
+  }
+
+  Estimate operator()(const AggregateNode& node) const {
+    Estimate groups = Project(input(), node.keys);
+    // Columns of one table have no more combinations than it has rows.
+    std::map<const Plan*, double> by_origin;
+    for (const auto& [name, key] : groups.columns) {
+      double& combinations = by_origin.try_emplace(key.origin, 1).first->second;
+      combinations = std::min(combinations * key.distinct, key.origin_rows);
+    }
+    double rows = 1;
+    for (const auto& [origin, combinations] : by_origin) rows *= combinations;
+    groups.rows = std::clamp(rows, 1.0, input().rows);
+    return Completed(std::move(groups));
+  }
+
+  Estimate AtMost(size_t count) const {
+    Estimate output = input();
+    Resize(output, std::min(output.rows, static_cast<double>(count)));
+    return output;
+  }
+  Estimate operator()(const SortNode& sort) const { return AtMost(sort.limit.value_or(SIZE_MAX)); }
+  Estimate operator()(const LimitNode& limit) const { return AtMost(limit.count); }
+
+  Estimate operator()(const UnionNode& /*all*/) const {
+    Estimate output = input();
+    for (size_t i = 1; i < plan.inputs.size(); ++i) {
+      output.rows += input(i).rows;
+      for (auto& [name, column] : output.columns) {
+        const ColumnEstimate& other = input(i).columns.at(name);
+        column.distinct = std::max(column.distinct, other.distinct);
+        column.domain = std::max(column.domain, other.domain);
+        column.origin = &plan;
+        column.origin_rows += other.origin_rows;
+      }
+    }
+    return output;
+  }
+
+  Estimate operator()(const WindowNode& /*window*/) const { return Completed(input()); }
+
+  Estimate operator()(const UnnestNode& /*unnest*/) const {
+    constexpr double kElementsPerList = 4;
+    Estimate output = input();
+    Resize(output, output.rows * kElementsPerList);
+    return Completed(std::move(output));
+  }
+
+  Estimate operator()(const UserNode& /*user*/) const { return Completed({input().rows, {}}); }
+};
+
+}  // namespace
+
+ColumnEstimate Estimate::Of(const ExprPtr& expr) const {
+  if (expr->is(Expr::Kind::kColumn)) return columns.at(expr->name);
+  // A function has no more values than its most varied argument, near enough.
+  ColumnEstimate result;
+  for (const std::string& name : ColumnsOf(expr)) {
+    const ColumnEstimate& column = columns.at(name);
+    if (result.origin == nullptr || column.distinct > result.distinct) result = column;
+  }
+  result.min = result.max = {};
+  // Except for casts and arithmetic, functions tend to lump values together.
+  static constexpr double kTypicalResults = 25;
+  if (expr->is(Expr::Kind::kCall) && expr->name != "+" && expr->name != "-" &&
+      expr->name != "coalesce") {
+    const auto lumped = [](double n) { return std::min(n, std::max(kTypicalResults, n / 100)); };
+    result.distinct = lumped(result.distinct);
+    result.domain = lumped(result.domain);
+  }
+  return result;
+}
+
+const Estimate& Estimator::Of(const PlanPtr& plan) {
+  const auto known = known_.find(plan);
+  if (known != known_.end()) return known->second;
+  Estimate estimate = std::visit(Estimating{*this, *plan}, plan->node);
+  return known_[plan] = std::move(estimate);
+}
+
+double RowBytes(const Schema& schema) {
+  constexpr size_t kVaryingBytes = 32;
+  size_t bytes = 0;
+  for (const Field& field : schema.fields()) {
+    const Layout layout = field.type.layout();
+    bytes += layout == Layout::kString || layout == Layout::kArrow ? kVaryingBytes : Width(layout);
+  }
+  return static_cast<double>(bytes);
+}
+
+}  // namespace tammar::internal

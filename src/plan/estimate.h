@@ -1,0 +1,54 @@
+// Guesses at the size of a plan's result. Only the speed of a query depends on them.
+#pragma once
+
+#include "plan/rewrite.h"
+
+namespace tammar::internal {
+
+struct ColumnEstimate {
+  double distinct = 1;
+  /// How many values it could have, before conditions on other columns removed rows.
+  double domain = 1;
+  double null_share = 0;
+  /// The bounds of numbers and times.
+  Value min;
+  Value max;
+  /// The node that made the column, and that node's rows before any filter.
+  const Plan* origin = nullptr;
+  double origin_rows = 1;
+};
+
+struct Estimate {
+  double rows = 1;
+  std::map<std::string, ColumnEstimate, std::less<>> columns;
+
+  /// `expr` reads only these columns.
+  ColumnEstimate Of(const ExprPtr& expr) const;
+};
+
+/// Remembers its answers, and keeps the plans alive.
+class Estimator {
+ public:
+  const Estimate& Of(const PlanPtr& plan);
+
+ private:
+  std::unordered_map<PlanPtr, Estimate> known_;
+};
+
+/// The share of rows for which all of `conjuncts` are true.
+double Selectivity(const Exprs& conjuncts, const Estimate& input);
+
+using KeyEstimates = std::vector<std::pair<ColumnEstimate, ColumnEstimate>>;
+
+/// The share of all pairs of rows in which each pair of columns is equal.
+double KeySelectivity(const KeyEstimates& keys);
+
+/// The rows that a join emits for each left row, leaving aside unmatched right ones. A right semi
+/// or anti join counts as a left one: the caller swaps the sides.
+double JoinGrowth(JoinKind kind, const KeyEstimates& keys, double right_rows,
+                  double residual_selectivity);
+
+/// What a row of `schema` takes, roughly.
+double RowBytes(const Schema& schema);
+
+}  // namespace tammar::internal

@@ -1,0 +1,95 @@
+#include "plan/explain.h"
+
+#include <cmath>
+
+#include "expr/print.h"
+#include "plan/estimate.h"
+
+namespace tammar::internal {
+namespace {
+
+// `label` and `text`, or nothing if there is no text.
+std::string Part(std::string_view label, const std::string& text) {
+  return text.empty() ? "" : Cat(label, text);
+}
+
+std::string Describe(const ScanNode& scan) {
+  std::vector<std::string> keys;
+  for (const ScanKeyFilter& filter : scan.key_filters) {
+    keys.push_back(Cat(filter.column, " in ", filter.id->description));
+  }
+  return Cat("Scan ", scan.table->Describe(), " [", ToSql(scan.columns), ']',
+             scan.filters.empty() ? "" : " where " + ToSql(Conjunction(scan.filters)),
+             Part(" with join keys ", JoinText(keys)));
+}
+
+std::string Describe(const FilterNode& filter) { return "Filter " + ToSql(filter.condition); }
+std::string Describe(const ProjectNode& project) { return "Project " + ToSql(project.columns); }
+
+std::string Describe(const JoinNode& join) {
+  return Cat("Join ", Name(join.kind),
+             join.conditions.empty() ? "" : " on " + ToSql(Conjunction(join.conditions)),
+             Part(" as ", join.mark));
+}
+
+std::string Describe(const AggregateNode& node) {
+  return Cat("Aggregate", Part(" ", ToSql(node.aggregates)), Part(" by ", ToSql(node.keys)));
+}
+
+std::string Describe(const SortNode& sort) {
+  return Cat(sort.limit ? Cat("Top ", *sort.limit) : "Sort", " by ", ToSql(sort.keys));
+}
+
+std::string Describe(const LimitNode& limit) {
+  return Cat("Limit ", limit.count == SIZE_MAX ? "all" : Cat(limit.count),
+             limit.offset == 0 ? "" : Cat(" offset ", limit.offset));
+}
+
+std::string Describe(const UnionNode& /*all*/) { return "Union"; }
+
+std::string Describe(const WindowNode& window) {
+  std::vector<NamedAggregate> calls;
+  for (const WindowFunction& function : window.functions) {
+    calls.push_back({function.name, function.call});
+  }
+  return Cat("Window ", ToSql(calls), Part(" partition by ", ToSql(window.partition)),
+             Part(" order by ", ToSql(window.order)));
+}
+
+std::string Describe(const UnnestNode& unnest) { return "Unnest " + ToSql(unnest.lists); }
+
+std::string Describe(const UserNode& user) {
+  return Cat("Run ", user.name, " on [", JoinText(user.required), ']',
+             user.foldable ? ", folded" : ", in its own actor");
+}
+
+class Explainer {
+ public:
+  explicit Explainer(const PlanPtr& root) : shared_(SharedNodes(root)) { Add(root, 0); }
+  const std::string& text() const { return text_; }
+
+ private:
+  void Add(const PlanPtr& plan, size_t indent) {
+    text_.append(indent, ' ');
+    if (shared_.contains(plan.get())) {
+      const auto [entry, is_new] = numbers_.try_emplace(plan.get(), numbers_.size() + 1);
+      text_ += Cat("(shared ", entry->second, is_new ? ") " : ", as above)\n");
+      if (!is_new) return;
+    }
+    const double rows = std::min(estimator_.Of(plan).rows, 1e18);
+    text_ += Cat(std::visit([](const auto& node) { return Describe(node); }, plan->node), "  ~",
+                 std::llround(rows), " rows\n");
+    for (const PlanPtr& input : plan->inputs) Add(input, indent + 2);
+  }
+
+  PlanSet shared_;
+  std::unordered_map<const Plan*, size_t> numbers_;
+  Estimator estimator_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string Explain(const PlanPtr& plan) { return Explainer(plan).text(); }
+
+}  // namespace tammar::internal

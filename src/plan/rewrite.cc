@@ -1,0 +1,224 @@
+#include "plan/rewrite.h"
+
+#include <algorithm>
+
+#include "expr/cast.h"
+#include "expr/evaluator.h"
+
+namespace tammar::internal {
+namespace {
+
+struct ExprMapper {
+  const std::function<ExprPtr(const ExprPtr&)>& change;
+
+  void Map(ExprPtr& expr) const {
+    if (expr) expr = change(expr);
+  }
+  void Map(NamedExpr& column) const { Map(column.expr); }
+  void Map(SortKey& key) const { Map(key.expr); }
+  void Map(NamedAggregate& aggregate) const { aggregate.call = aggregate.call.Map(change); }
+  void Map(WindowFunction& function) const {
+    function.call = function.call.Map(change);
+    Map(function.frame.start.offset);
+    Map(function.frame.end.offset);
+  }
+  template <class... Lists>
+  void MapAll(Lists&... lists) const {
+    (std::ranges::for_each(lists, [&](auto& item) { Map(item); }), ...);
+  }
+
+  void operator()(ScanNode& scan) const { MapAll(scan.filters); }
+  void operator()(FilterNode& filter) const { Map(filter.condition); }
+  void operator()(ProjectNode& project) const { MapAll(project.columns); }
+  void operator()(JoinNode& join) const { MapAll(join.conditions); }
+  void operator()(AggregateNode& node) const { MapAll(node.keys, node.aggregates); }
+  void operator()(SortNode& sort) const { MapAll(sort.keys); }
+  void operator()(WindowNode& node) const { MapAll(node.partition, node.order, node.functions); }
+  void operator()(UnnestNode& unnest) const { MapAll(unnest.lists); }
+  void operator()(LimitNode& /*limit*/) const {}
+  void operator()(UnionNode& /*all*/) const {}
+  void operator()(UserNode& /*user*/) const {}
+};
+
+void AddInputsFirst(const PlanPtr& plan, PlanSet& seen, std::vector<PlanPtr>& order) {
+  if (!seen.insert(plan.get()).second) return;
+  for (const PlanPtr& input : plan->inputs) AddInputsFirst(input, seen, order);
+  order.push_back(plan);
+}
+
+std::optional<JoinKey> AsKey(const ExprPtr& condition, const Schema& left, const Schema& right) {
+  const bool nulls_match = condition->is_call("is_not_distinct_from");
+  if ((!nulls_match && !condition->is_call("=")) || IsVolatile(condition)) return std::nullopt;
+  JoinKey key{condition->args[0], condition->args[1], nulls_match};
+  if (ColumnsOf(key.left).empty() || ColumnsOf(key.right).empty()) return std::nullopt;
+  if (!Covers(left, key.left)) std::swap(key.left, key.right);
+  if (!Covers(left, key.left) || !Covers(right, key.right)) return std::nullopt;
+  const Type left_type = TypeOf(key.left, left);
+  const Type right_type = TypeOf(key.right, right);
+  const std::optional<Type> type = KeyType(left_type, right_type);
+  if (!type) return std::nullopt;
+  if (type->is(TypeId::kUnknown)) return key;
+  if (left_type != *type) key.left = CastTo(key.left, *type);
+  if (right_type != *type) key.right = CastTo(key.right, *type);
+  return key;
+}
+
+}  // namespace
+
+std::vector<PlanPtr> InputsFirst(const PlanPtr& root) {
+  PlanSet seen;
+  std::vector<PlanPtr> order;
+  AddInputsFirst(root, seen, order);
+  return order;
+}
+
+PlanSet SharedNodes(const PlanPtr& root) {
+  PlanSet used;
+  PlanSet shared;
+  for (const PlanPtr& plan : InputsFirst(root)) {
+    for (const PlanPtr& input : plan->inputs) {
+      if (!used.insert(input.get()).second) shared.insert(input.get());
+    }
+  }
+  return shared;
+}
+
+PlanPtr WithInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs) {
+  if (inputs == plan->inputs) return plan;
+  const auto same_schema = [](const PlanPtr& a, const PlanPtr& b) {
+    return a->schema == b->schema || *a->schema == *b->schema;
+  };
+  if (!std::ranges::equal(inputs, plan->inputs, same_schema)) {
+    return Replan(plan->node, std::move(inputs));
+  }
+  const int depth = std::ranges::max(inputs, {}, &Plan::depth)->depth + 1;
+  return std::make_shared<const Plan>(Plan{plan->node, std::move(inputs), plan->schema, depth});
+}
+
+PlanPtr TransformUp(const PlanPtr& root,
+                    const std::function<PlanPtr(const PlanPtr&, bool)>& change) {
+  const PlanSet shared = SharedNodes(root);
+  // A node that is dropped hands its place to its input, which may be shared.
+  PlanSet shared_results;
+  std::unordered_map<const Plan*, PlanPtr> done;
+  for (const PlanPtr& plan : InputsFirst(root)) {
+    std::vector<PlanPtr> inputs;
+    for (const PlanPtr& input : plan->inputs) inputs.push_back(done.at(input.get()));
+    const bool input_is_shared = !inputs.empty() && shared_results.contains(inputs[0].get());
+    const PlanPtr& result = done[plan.get()] =
+        change(WithInputs(plan, std::move(inputs)), input_is_shared);
+    if (shared.contains(plan.get())) shared_results.insert(result.get());
+  }
+  return done.at(root.get());
+}
+
+Plan::Node MapExprs(Plan::Node node, const std::function<ExprPtr(const ExprPtr&)>& change) {
+  std::visit(ExprMapper{change}, node);
+  return node;
+}
+
+Exprs ExprsOf(const Plan::Node& node) {
+  Exprs exprs;
+  MapExprs(node, [&](const ExprPtr& expr) { return exprs.emplace_back(expr); });
+  return exprs;
+}
+
+PlanPtr Filtered(PlanPtr plan, Exprs conjuncts) {
+  if (conjuncts.empty()) return plan;
+  return Replan(FilterNode{Conjunction(std::move(conjuncts))}, {std::move(plan)});
+}
+
+PlanPtr Projected(PlanPtr plan, std::vector<NamedExpr> columns) {
+  if (AreIdentity(columns, *plan->schema)) return plan;
+  return Replan(ProjectNode{std::move(columns)}, {std::move(plan)});
+}
+
+PlanPtr Selected(PlanPtr plan, const std::vector<std::string>& names) {
+  return Projected(std::move(plan), ColumnRefs(names));
+}
+
+PlanPtr Extended(PlanPtr plan, const std::vector<NamedExpr>& added) {
+  std::vector<NamedExpr> columns = ColumnRefs(plan->schema->names());
+  columns.insert(columns.end(), added.begin(), added.end());
+  return Projected(std::move(plan), std::move(columns));
+}
+
+SchemaPtr SideBySide(const Schema& left, const Schema& right) {
+  std::vector<Field> fields = left.fields();
+  fields.insert(fields.end(), right.fields().begin(), right.fields().end());
+  return MakeSchema(std::move(fields));
+}
+
+bool HasUnknownType(const std::vector<Field>& fields) {
+  return std::ranges::any_of(fields, [](const Field& f) { return f.type.is(TypeId::kUnknown); });
+}
+
+bool Covers(const Schema& schema, const ExprPtr& expr) {
+  return !AnyNode(expr, [&](const Expr& node) {
+    return node.is(Expr::Kind::kColumn) && !schema.Find(node.name);
+  });
+}
+
+bool IsWholeTable(const Plan& plan) {
+  if (const auto* scan = plan.as<ScanNode>()) return scan->filters.empty();
+  return plan.as<ProjectNode>() != nullptr && IsWholeTable(*plan.inputs[0]);
+}
+
+bool AreBare(const std::vector<NamedExpr>& columns) {
+  return std::ranges::all_of(
+      columns, [](const NamedExpr& column) { return column.expr->is(Expr::Kind::kColumn); });
+}
+
+bool AreIdentity(const std::vector<NamedExpr>& columns, const Schema& input) {
+  return AreBare(columns) &&
+         std::ranges::equal(columns, input.fields(), [](const NamedExpr& a, const Field& b) {
+           return a.name == b.name && a.expr->name == b.name;
+         });
+}
+
+Replacements Definitions(const std::vector<NamedExpr>& columns) {
+  Replacements definitions;
+  for (const auto& [name, expr] : columns) {
+    definitions[name] = expr->is(Expr::Kind::kLiteral) ? Constant(expr->value) : expr;
+  }
+  return definitions;
+}
+
+ExprPtr Constant(const Value& value) {
+  const Type& type = value.type();
+  const bool adapts =
+      type.is(TypeId::kString) || type.is(TypeId::kInt32) || type.is(TypeId::kInt64);
+  return adapts ? CastTo(Literal(value), type) : Literal(value);
+}
+
+size_t TreeSize(const ExprPtr& expr, size_t limit) {
+  size_t size = 1;
+  for (const ExprPtr& arg : expr->args) {
+    if (size < limit) size += TreeSize(arg, limit - size);
+  }
+  return size;
+}
+
+bool Contains(const Exprs& exprs, const ExprPtr& expr) {
+  return std::ranges::any_of(exprs, [&](const ExprPtr& other) { return *other == *expr; });
+}
+
+std::optional<Type> KeyType(const Type& a, const Type& b) {
+  if (std::optional<Type> common = ComparisonType(a, b)) return common;
+  if (a.is(TypeId::kString)) return b;
+  return b.is(TypeId::kString) ? std::optional(a) : std::nullopt;
+}
+
+JoinConditions SplitConditions(const Exprs& conditions, const Schema& left, const Schema& right) {
+  JoinConditions split;
+  for (const ExprPtr& condition : conditions) {
+    if (std::optional<JoinKey> key = AsKey(condition, left, right)) {
+      split.keys.push_back(*std::move(key));
+    } else {
+      split.residual.push_back(condition);
+    }
+  }
+  return split;
+}
+
+}  // namespace tammar::internal

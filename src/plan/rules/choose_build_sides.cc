@@ -1,0 +1,36 @@
+#include "plan/estimate.h"
+#include "plan/rules/rules.h"
+
+namespace tammar::internal {
+namespace {
+
+std::optional<JoinKind> Mirrored(JoinKind kind) {
+  using enum JoinKind;
+  for (const auto& [a, b] :
+       {std::pair(kInner, kInner), std::pair(kLeft, kRight), std::pair(kFull, kFull),
+        std::pair(kSemi, kRightSemi), std::pair(kAnti, kRightAnti)}) {
+    if (kind == a || kind == b) return kind == a ? b : a;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+PlanPtr ChooseBuildSides(const PlanPtr& root) {
+  Estimator estimator;
+  const auto build_cost = [&](const PlanPtr& side) {
+    // Indexing a row costs as much as copying this many bytes.
+    constexpr double kIndexBytes = 64;
+    return estimator.Of(side).rows * (kIndexBytes + RowBytes(*side->schema));
+  };
+  return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
+    const auto* join = plan->as<JoinNode>();
+    const std::optional<JoinKind> mirrored = join != nullptr ? Mirrored(join->kind) : std::nullopt;
+    if (!mirrored || build_cost(plan->inputs[1]) <= build_cost(plan->inputs[0])) return plan;
+    const PlanPtr swapped =
+        Replan(JoinNode{*mirrored, join->conditions}, {plan->inputs[1], plan->inputs[0]});
+    return Selected(swapped, plan->schema->names());
+  });
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "plan/rules/rules.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr size_t kLargestMergedExpr = 100;
+
+void CountUses(const Expr& expr, std::map<std::string, int>& uses) {
+  if (expr.is(Expr::Kind::kColumn)) ++uses[expr.name];
+  for (const ExprPtr& arg : expr.args) CountUses(*arg, uses);
+}
+
+bool CanMerge(const std::vector<NamedExpr>& upper, const std::vector<NamedExpr>& lower) {
+  if (AreBare(lower)) return true;
+  const auto is_large = [](const NamedExpr& column) {
+    return TreeSize(column.expr, kLargestMergedExpr) == kLargestMergedExpr;
+  };
+  if (std::ranges::any_of(upper, is_large)) return false;
+  if (!AreBare(upper) && std::ranges::any_of(lower, is_large)) return false;
+  std::map<std::string, int> uses;
+  for (const NamedExpr& column : upper) CountUses(*column.expr, uses);
+  return std::ranges::all_of(lower, [&](const NamedExpr& column) {
+    return column.expr->is(Expr::Kind::kColumn) || uses[column.name] <= 1;
+  });
+}
+
+std::vector<NamedExpr> Merge(std::vector<NamedExpr> upper, const std::vector<NamedExpr>& lower) {
+  const Replacements definitions = Definitions(lower);
+  for (NamedExpr& column : upper) column.expr = Substitute(column.expr, definitions);
+  return upper;
+}
+
+}  // namespace
+
+PlanPtr MergeProjections(const PlanPtr& root) {
+  return TransformUp(root, [](const PlanPtr& plan, bool input_is_shared) {
+    const auto* upper = plan->as<ProjectNode>();
+    if (upper == nullptr) return plan;
+    const PlanPtr& input = plan->inputs[0];
+    if (AreIdentity(upper->columns, *input->schema)) return input;
+    if (input_is_shared) return plan;
+    if (const auto* scan = input->as<ScanNode>(); scan != nullptr && AreBare(upper->columns)) {
+      ScanNode merged = *scan;
+      merged.columns = Merge(upper->columns, scan->columns);
+      return Replan(std::move(merged), {});
+    }
+    const auto* lower = input->as<ProjectNode>();
+    if (lower == nullptr || !CanMerge(upper->columns, lower->columns)) return plan;
+    return Replan(ProjectNode{Merge(upper->columns, lower->columns)}, input->inputs);
+  });
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,190 @@
+#include <algorithm>
+
+#include "expr/evaluator.h"
+#include "plan/rules/rules.h"
+
+namespace tammar::internal {
+namespace {
+
+// Conjuncts in the order in which they are tested: one may guard a later one that can fail.
+struct Split {
+  Exprs moved;
+  Exprs held;
+};
+
+// `move` gives a conjunct's form beneath the node, or null. With `drops_rows`, the node is a guard.
+Split SplitConjuncts(const Exprs& conjuncts, const Schema& schema, bool drops_rows,
+                     const std::function<ExprPtr(const ExprPtr&)>& move) {
+  Split split;
+  for (const ExprPtr& conjunct : conjuncts) {
+    ExprPtr moved = IsVolatile(conjunct) ? nullptr : move(conjunct);
+    const bool is_guarded = drops_rows || !split.held.empty();
+    if (moved && !(is_guarded && CanFail(conjunct, schema))) {
+      split.moved.push_back(std::move(moved));
+    } else {
+      split.held.push_back(conjunct);
+    }
+  }
+  return split;
+}
+
+// Moves the conjuncts that read only `columns`, in terms of their definitions.
+Split Through(const std::vector<NamedExpr>& columns, const Exprs& conjuncts, const Schema& schema) {
+  constexpr size_t kLargestDefinition = 100;
+  if (conjuncts.empty()) return {};
+  Replacements definitions = Definitions(columns);
+  std::erase_if(definitions, [](const auto& entry) {
+    return TreeSize(entry.second, kLargestDefinition) == kLargestDefinition ||
+           IsVolatile(entry.second);
+  });
+  return SplitConjuncts(conjuncts, schema, false, [&](const ExprPtr& conjunct) -> ExprPtr {
+    for (const std::string& name : ColumnsOf(conjunct)) {
+      const auto found = definitions.find(name);
+      if (found == definitions.end()) return nullptr;
+      // A conjunct must not grow with every projection that it passes.
+      if (!found->second->args.empty() &&
+          TreeSize(conjunct, kLargestDefinition) == kLargestDefinition) {
+        return nullptr;
+      }
+    }
+    return Substitute(conjunct, definitions);
+  });
+}
+
+Split Onto(const Schema& side, const Exprs& conjuncts, const Schema& schema, bool drops_rows) {
+  return SplitConjuncts(conjuncts, schema, drops_rows, [&](const ExprPtr& conjunct) {
+    return Covers(side, conjunct) ? conjunct : nullptr;
+  });
+}
+
+// Equal values of these types can still be told apart, as 0.0 from -0.0, so a condition on one of
+// them does not hold for a whole group.
+bool HasEqualTwins(const Type& type) {
+  return type.is_float() || type.is(TypeId::kInterval) || type.is(TypeId::kNested);
+}
+
+void AddNew(const Exprs& added, Exprs& conjuncts) {
+  for (const ExprPtr& conjunct : added) {
+    if (!Contains(conjuncts, conjunct) || IsVolatile(conjunct)) conjuncts.push_back(conjunct);
+  }
+}
+
+class FilterPusher : public TopDownRule<Exprs> {
+ public:
+  using TopDownRule::TopDownRule;
+
+ private:
+  PlanPtr Push(const PlanPtr& plan, Exprs conjuncts) {
+    if (IsShared(plan)) return Filtered(Visit(plan, {}), std::move(conjuncts));
+    return Visit(plan, std::move(conjuncts));
+  }
+
+  PlanPtr Rewrite(const PlanPtr& plan, Exprs conjuncts) override {
+    return std::visit([&](const auto& node) { return PushInto(node, plan, conjuncts); },
+                      plan->node);
+  }
+
+  PlanPtr Apply(const PlanPtr& plan, Split split) {
+    std::vector<PlanPtr> inputs;
+    for (const PlanPtr& input : plan->inputs) inputs.push_back(Push(input, split.moved));
+    return Filtered(WithInputs(plan, std::move(inputs)), std::move(split.held));
+  }
+
+  // Limits and user code let nothing pass.
+  PlanPtr PushInto(const auto& /*node*/, const PlanPtr& plan, const Exprs& conjuncts) {
+    return Apply(plan, {{}, conjuncts});
+  }
+
+  static PlanPtr PushInto(const ScanNode& scan, const PlanPtr& plan, const Exprs& conjuncts) {
+    auto [moved, held] = Through(scan.columns, conjuncts, *plan->schema);
+    if (moved.empty()) return Filtered(plan, std::move(held));
+    ScanNode filtered = scan;
+    AddNew(moved, filtered.filters);
+    return Filtered(Replan(std::move(filtered), {}), std::move(held));
+  }
+
+  PlanPtr PushInto(const FilterNode& filter, const PlanPtr& plan, const Exprs& conjuncts) {
+    Exprs all;
+    // AND takes numbers for truth values, which a filter does not.
+    for (const ExprPtr& conjunct : Conjuncts(filter.condition)) {
+      const bool is_bool = TypeOf(conjunct, *plan->schema).layout() == Layout::kByte;
+      all.push_back(is_bool ? conjunct : CastTo(conjunct, TypeId::kBool));
+    }
+    AddNew(conjuncts, all);
+    return Push(plan->inputs[0], std::move(all));
+  }
+
+  PlanPtr PushInto(const ProjectNode& project, const PlanPtr& plan, const Exprs& conjuncts) {
+    return Apply(plan, Through(project.columns, conjuncts, *plan->schema));
+  }
+
+  PlanPtr PushInto(const AggregateNode& node, const PlanPtr& plan, const Exprs& conjuncts) {
+    if (node.keys.empty()) return Apply(plan, {{}, conjuncts});
+    std::vector<NamedExpr> keys = node.keys;
+    std::erase_if(keys,
+                  [&](const NamedExpr& k) { return HasEqualTwins(plan->schema->TypeOf(k.name)); });
+    return Apply(plan, Through(keys, conjuncts, *plan->schema));
+  }
+
+  PlanPtr PushInto(const WindowNode& window, const PlanPtr& plan, const Exprs& conjuncts) {
+    std::vector<NamedExpr> keys;
+    for (const ExprPtr& key : window.partition) {
+      if (key->is(Expr::Kind::kColumn) && !HasEqualTwins(plan->schema->TypeOf(key->name))) {
+        keys.push_back({key->name, key});
+      }
+    }
+    return Apply(plan, Through(keys, conjuncts, *plan->schema));
+  }
+
+  PlanPtr PushInto(const SortNode& sort, const PlanPtr& plan, const Exprs& conjuncts) {
+    if (sort.limit) return Apply(plan, {{}, conjuncts});
+    return Apply(plan, Onto(*plan->schema, conjuncts, *plan->schema, false));
+  }
+
+  PlanPtr PushInto(const UnionNode& /*all*/, const PlanPtr& plan, const Exprs& conjuncts) {
+    // Where types are unknown, the inputs' may differ from the union's.
+    std::vector<Field> typed = plan->schema->fields();
+    std::erase_if(typed, [](const Field& field) { return field.type.is(TypeId::kUnknown); });
+    return Apply(plan, Onto(Schema(std::move(typed)), conjuncts, *plan->schema, false));
+  }
+
+  PlanPtr PushInto(const UnnestNode& unnest, const PlanPtr& plan, const Exprs& conjuncts) {
+    return Apply(plan,
+                 Onto(*plan->inputs[0]->schema, conjuncts, *plan->schema, !unnest.keeps_empty));
+  }
+
+  PlanPtr PushInto(JoinNode join, const PlanPtr& plan, Exprs above) {
+    const Schema& left = *plan->inputs[0]->schema;
+    const Schema& right = *plan->inputs[1]->schema;
+    const SchemaPtr both = SideBySide(left, right);
+    if (join.kind == JoinKind::kInner) AddNew(std::exchange(above, {}), join.conditions);
+    Exprs to_left;
+    Exprs to_right;
+    const auto move = [](Split split, Exprs& from, Exprs& to) {
+      from = std::move(split.held);
+      AddNew(split.moved, to);
+    };
+    if (!KeepsUnmatchedLeft(join.kind)) {
+      move(Onto(left, join.conditions, *both, true), join.conditions, to_left);
+    }
+    if (!KeepsUnmatchedRight(join.kind)) {
+      move(Onto(right, join.conditions, *both, true), join.conditions, to_right);
+    }
+    if (OutputsLeft(join.kind) && !KeepsUnmatchedRight(join.kind)) {
+      const bool drops_rows = join.kind == JoinKind::kSemi || join.kind == JoinKind::kAnti;
+      move(Onto(left, above, *plan->schema, drops_rows), above, to_left);
+    }
+    if (OutputsRight(join.kind) && !KeepsUnmatchedLeft(join.kind)) {
+      move(Onto(right, above, *plan->schema, join.kind != JoinKind::kRight), above, to_right);
+    }
+    return Filtered(Replan(std::move(join), {Push(plan->inputs[0], std::move(to_left)),
+                                             Push(plan->inputs[1], std::move(to_right))}),
+                    std::move(above));
+  }
+};
+
+}  // namespace
+
+PlanPtr PushFilters(const PlanPtr& root) { return FilterPusher(root).Visit(root, {}); }
+
+}  // namespace tammar::internal

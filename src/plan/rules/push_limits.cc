@@ -1,0 +1,42 @@
+#include <algorithm>
+
+#include "plan/rules/rules.h"
+
+namespace tammar::internal {
+namespace {
+
+// How many of a result's first rows will be read, at most.
+struct Wanted {
+  size_t rows = SIZE_MAX;
+};
+
+class LimitPusher : public TopDownRule<Wanted> {
+ public:
+  using TopDownRule::TopDownRule;
+
+ private:
+  PlanPtr Rewrite(const PlanPtr& plan, Wanted wish) override {
+    const size_t wanted = wish.rows;
+    size_t from_input = SIZE_MAX;
+    if (const auto* limit = plan->as<LimitNode>()) {
+      from_input = limit->offset + std::min({limit->count, wanted, SIZE_MAX - limit->offset});
+    } else if (plan->as<ProjectNode>() != nullptr || plan->as<UnionNode>() != nullptr) {
+      from_input = wanted;
+    }
+    std::vector<PlanPtr> inputs = VisitInputs(plan, {from_input});
+    if (plan->as<UnionNode>() != nullptr && wanted != SIZE_MAX) {
+      for (PlanPtr& input : inputs) input = Replan(LimitNode{0, wanted}, {input});
+    }
+    const auto* sort = plan->as<SortNode>();
+    if (sort == nullptr || wanted >= sort->limit.value_or(SIZE_MAX)) {
+      return WithInputs(plan, std::move(inputs));
+    }
+    return Replan(SortNode{sort->keys, std::max<size_t>(wanted, 1)}, std::move(inputs));
+  }
+};
+
+}  // namespace
+
+PlanPtr PushLimits(const PlanPtr& root) { return LimitPusher(root).Visit(root, {}); }
+
+}  // namespace tammar::internal

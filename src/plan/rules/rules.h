@@ -1,0 +1,59 @@
+// The optimizer's rules, each in the file of its name.
+//
+// A rule keeps a plan's result and schema, and works whichever others are switched off. It never
+// exposes an expression that can fail to rows that a filter or join had kept from it, with one
+// exception: a join key is computed for all rows of its side. A shared node stays shared.
+#pragma once
+
+#include "plan/rewrite.h"
+
+namespace tammar::internal {
+
+/// Gives each consumer of a scan its own copy, with the filters and projections above it.
+PlanPtr RereadScans(const PlanPtr& root);
+
+/// Drops the columns that nothing reads, as early as possible.
+PlanPtr PruneColumns(const PlanPtr& root);
+
+/// Makes one projection of two, unless something would be computed twice.
+PlanPtr MergeProjections(const PlanPtr& root);
+
+/// Computes what depends on no column, and drops the input of a filter that is never true.
+PlanPtr FoldConstants(const PlanPtr& root);
+
+/// (a AND b) OR (a AND c) becomes a AND (b OR c), which may reveal a join key.
+PlanPtr FactorDisjunctions(const PlanPtr& root);
+
+/// Moves conditions down, into joins and scans.
+PlanPtr PushFilters(const PlanPtr& root);
+
+/// An outer join whose padded rows are dropped later becomes an inner one; a mark join whose mark
+/// is a filter becomes a semi or anti join.
+PlanPtr SimplifyJoins(const PlanPtr& root);
+
+/// Adds to an OR over several tables what it implies for each of them.
+PlanPtr FiltersFromDisjunctions(const PlanPtr& root);
+
+/// Applies to one side of a join what is known of the other side's key.
+PlanPtr FiltersFromEqualities(const PlanPtr& root);
+
+/// Moves limits below projections and unions, and into sorts, which become top-k.
+PlanPtr PushLimits(const PlanPtr& root);
+
+/// Aggregates that all take the distinct values of one expression become two plain groupings.
+PlanPtr SplitDistinct(const PlanPtr& root);
+
+/// Computes equal aggregations and windows once.
+PlanPtr ShareSubplans(const PlanPtr& root);
+
+/// Orders inner joins by cost, with the left, semi, anti and mark joins among them.
+PlanPtr OrderJoins(const PlanPtr& root);
+
+/// Puts the smaller side of a join on the right.
+PlanPtr ChooseBuildSides(const PlanPtr& root);
+
+/// Lets the scans beneath a join's left side skip rows whose keys the right side lacks. No rule
+/// may follow it.
+PlanPtr PushJoinKeys(const PlanPtr& root);
+
+}  // namespace tammar::internal

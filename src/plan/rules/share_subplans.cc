@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "expr/evaluator.h"
+#include "plan/rules/rules.h"
+
+namespace tammar::internal {
+namespace {
+
+// Everything about a node but its expressions, its inputs and its names.
+struct Shape {
+  // For what is equal only to itself.
+  static std::string Address(const void* object) {
+    return Cat(reinterpret_cast<uintptr_t>(object));
+  }
+  static std::string Of(const std::vector<SortKey>& keys) {
+    std::string shape;
+    for (const SortKey& key : keys)
+      shape += Cat(key.descending ? 'd' : 'a', key.nulls_first ? 1 : 0);
+    return shape;
+  }
+  static std::string Of(const AggregateCall& call) {
+    return Cat(' ', call.function, '/', call.args.size(), call.distinct ? "d" : "",
+               call.filter ? "f" : "", Of(call.order));
+  }
+
+  std::string operator()(const ScanNode& scan) const {
+    std::string shape = Address(scan.table.get());
+    for (const NamedExpr& column : scan.columns) {
+      shape += Cat(' ', scan.table->schema()->IndexOf(column.expr->name));
+    }
+    return shape;
+  }
+  std::string operator()(const JoinNode& join) const { return Name(join.kind); }
+  std::string operator()(const AggregateNode& node) const {
+    std::string shape;
+    for (const NamedAggregate& aggregate : node.aggregates) shape += Of(aggregate.call);
+    return shape;
+  }
+  std::string operator()(const FilterNode& /*filter*/) const { return ""; }
+  std::string operator()(const ProjectNode& /*project*/) const { return ""; }
+  std::string operator()(const UnionNode& /*all*/) const { return ""; }
+  std::string operator()(const SortNode& sort) const {
+    return Cat(Of(sort.keys), ' ', sort.limit.value_or(SIZE_MAX));
+  }
+  std::string operator()(const WindowNode& window) const {
+    std::string shape = Of(window.order);
+    for (const auto& [name, call, frame, ignore_nulls] : window.functions) {
+      shape += Cat(Of(call), ':', static_cast<int>(frame.unit), static_cast<int>(frame.start.kind),
+                   static_cast<int>(frame.end.kind), ignore_nulls ? 1 : 0);
+    }
+    return shape;
+  }
+  std::string operator()(const auto& other) const { return Address(&other); }
+};
+
+// Gives the same number to plans that differ only in the names of their columns.
+class Numbering {
+ public:
+  size_t Of(const PlanPtr& plan) {
+    const auto known = numbers_.find(plan);
+    if (known != numbers_.end()) return known->second;
+    std::string shape = Cat(plan->node.index(), ' ', std::visit(Shape{}, plan->node));
+    Replacements positions;
+    for (const PlanPtr& input : plan->inputs) {
+      shape += Cat(" <", Of(input));
+      for (const Field& field : input->schema->fields()) {
+        positions.emplace(field.name, ColumnRef(Cat(positions.size())));
+      }
+    }
+    Exprs exprs = ExprsOf(plan->node);
+    if (std::ranges::any_of(exprs, IsVolatile)) shape += Shape::Address(plan.get());
+    for (ExprPtr& expr : exprs) expr = Substitute(expr, positions);
+    auto& candidates = by_shape_[shape];
+    for (const auto& [other, number] : candidates) {
+      const auto same = [](const ExprPtr& a, const ExprPtr& b) { return *a == *b; };
+      if (std::ranges::equal(exprs, other, same)) return numbers_[plan] = number;
+    }
+    const size_t number = numbers_.size();
+    candidates.emplace_back(std::move(exprs), number);
+    return numbers_[plan] = number;
+  }
+
+ private:
+  std::unordered_map<PlanPtr, size_t> numbers_;
+  std::map<std::string, std::vector<std::pair<Exprs, size_t>>> by_shape_;
+};
+
+bool IsWorthSharing(const PlanPtr& plan) {
+  return plan->as<AggregateNode>() != nullptr || plan->as<WindowNode>() != nullptr;
+}
+
+class Sharer {
+ public:
+  PlanPtr Share(const PlanPtr& plan) {
+    PlanPtr& result = done_[plan.get()];
+    if (result) return result;
+    PlanPtr* first = IsWorthSharing(plan) ? &first_of_[numbering_.Of(plan)] : nullptr;
+    if (first != nullptr && *first) {
+      std::vector<NamedExpr> columns = ColumnRefs((*first)->schema->names());
+      for (size_t i = 0; i < columns.size(); ++i) columns[i].name = (*plan->schema)[i].name;
+      return result = Projected(*first, std::move(columns));
+    }
+    std::vector<PlanPtr> inputs;
+    for (const PlanPtr& input : plan->inputs) inputs.push_back(Share(input));
+    result = WithInputs(plan, std::move(inputs));
+    if (first != nullptr) *first = result;
+    return result;
+  }
+
+ private:
+  Numbering numbering_;
+  std::unordered_map<size_t, PlanPtr> first_of_;
+  std::unordered_map<const Plan*, PlanPtr> done_;
+};
+
+}  // namespace
+
+PlanPtr ShareSubplans(const PlanPtr& root) {
+  if (std::ranges::count_if(InputsFirst(root), IsWorthSharing) < 2) return root;
+  return Sharer().Share(root);
+}
+
+}  // namespace tammar::internal

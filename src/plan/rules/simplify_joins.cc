@@ -1,0 +1,96 @@
+#include <algorithm>
+
+#include "plan/rules/rules.h"
+
+namespace tammar::internal {
+namespace {
+
+// Adds the columns whose being null makes `expr` null.
+void AddStrictColumns(const ExprPtr& expr, NameSet& columns, int depth = 8) {
+  static const NameSet kStrict = {"=", "<>", "<", "<=", ">",   ">=",  "+",    "-",
+                                  "*", "/",  "%", "//", "neg", "not", "like", "ilike"};
+  if (expr->is(Expr::Kind::kColumn)) columns.insert(expr->name);
+  if (depth == 0) return;
+  if (expr->is(Expr::Kind::kCast) || expr->is_call("in")) {
+    AddStrictColumns(expr->args[0], columns, depth - 1);
+  } else if (expr->is(Expr::Kind::kCall) && kStrict.contains(expr->name)) {
+    for (const ExprPtr& arg : expr->args) AddStrictColumns(arg, columns, depth - 1);
+  }
+}
+
+// Adds the columns whose being null keeps `condition` from being true.
+void AddRejectedColumns(const ExprPtr& condition, NameSet& columns) {
+  for (const ExprPtr& conjunct : Conjuncts(condition)) {
+    AddStrictColumns(conjunct->is_call("is_not_null") ? conjunct->args[0] : conjunct, columns);
+  }
+}
+
+JoinKind Narrowed(JoinKind kind, bool needs_left, bool needs_right) {
+  if (kind != JoinKind::kLeft && kind != JoinKind::kRight && kind != JoinKind::kFull) return kind;
+  const bool keeps_left = KeepsUnmatchedLeft(kind) && !needs_right;
+  const bool keeps_right = KeepsUnmatchedRight(kind) && !needs_left;
+  if (keeps_left) return keeps_right ? JoinKind::kFull : JoinKind::kLeft;
+  return keeps_right ? JoinKind::kRight : JoinKind::kInner;
+}
+
+// The wish is the columns in which a null will get its row dropped.
+class Simplifier : public TopDownRule<NameSet> {
+ public:
+  using TopDownRule::TopDownRule;
+
+ private:
+  PlanPtr Rewrite(const PlanPtr& plan, NameSet rejected) override {
+    if (const auto* join = plan->as<JoinNode>()) return SimplifyJoin(*join, *plan, rejected);
+    if (const auto* filter = plan->as<FilterNode>()) {
+      if (PlanPtr simplified = FilterMark(*filter, plan->inputs[0], rejected)) return simplified;
+      AddRejectedColumns(filter->condition, rejected);
+    } else if (const auto* project = plan->as<ProjectNode>()) {
+      const NameSet above = std::exchange(rejected, {});
+      for (const auto& [name, expr] : project->columns) {
+        if (above.contains(name)) AddStrictColumns(expr, rejected);
+      }
+    } else {
+      rejected.clear();
+    }
+    return WithInputs(plan, VisitInputs(plan, rejected));
+  }
+
+  PlanPtr SimplifyJoin(JoinNode join, const Plan& plan, const NameSet& rejected) {
+    const auto among = [&](const PlanPtr& side, bool is_emitted) {
+      NameSet names = is_emitted ? rejected : NameSet();
+      std::erase_if(names, [&](const std::string& name) { return !side->schema->Find(name); });
+      return names;
+    };
+    NameSet left = among(plan.inputs[0], OutputsLeft(join.kind));
+    // To drop a second match early would hide its error.
+    NameSet right =
+        among(plan.inputs[1], OutputsRight(join.kind) && join.kind != JoinKind::kSingle);
+    join.kind = Narrowed(join.kind, !left.empty(), !right.empty());
+    if (!KeepsUnmatchedLeft(join.kind)) AddRejectedColumns(Conjunction(join.conditions), left);
+    if (!KeepsUnmatchedRight(join.kind)) AddRejectedColumns(Conjunction(join.conditions), right);
+    return Replan(std::move(join), {Visit(plan.inputs[0], std::move(left)),
+                                    Visit(plan.inputs[1], std::move(right))});
+  }
+
+  PlanPtr FilterMark(const FilterNode& filter, const PlanPtr& input, NameSet rejected) {
+    const auto* join = input->as<JoinNode>();
+    if (join == nullptr || join->kind != JoinKind::kMark || IsShared(input)) return {};
+    for (const bool is_semi : {true, false}) {
+      const ExprPtr test = is_semi ? ColumnRef(join->mark) : Call("not", {ColumnRef(join->mark)});
+      Exprs rest = Conjuncts(filter.condition);
+      if (std::erase_if(rest, [&](const ExprPtr& e) { return *e == *test; }) == 0) continue;
+      AddRejectedColumns(Conjunction(rest), rejected);
+      const JoinNode filtering{is_semi ? JoinKind::kSemi : JoinKind::kAnti, join->conditions};
+      return Filtered(Extended(SimplifyJoin(filtering, *input, rejected),
+                               {{join->mark, Literal(Value::Bool(is_semi))}}),
+                      std::move(rest));
+    }
+    return {};
+  }
+};
+
+}  // namespace
+
+PlanPtr SimplifyJoins(const PlanPtr& root) { return Simplifier(root).Visit(root, {}); }
+
+}  // namespace tammar::internal

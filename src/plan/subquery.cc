@@ -1,0 +1,122 @@
+#include "plan/subquery.h"
+
+#include <algorithm>
+
+#include "expr/evaluator.h"
+#include "plan/correlation.h"
+
+namespace tammar::internal {
+namespace {
+
+Decorrelated Decorrelate(const PlanPtr& outer, const PlanPtr& subquery) {
+  const Correlation correlation(outer, subquery);
+  std::optional<Decorrelated> lifted = LiftConditions(correlation, subquery);
+  return lifted ? *std::move(lifted) : JoinDomain(correlation, subquery);
+}
+
+JoinedSubquery Mark(const PlanPtr& outer, const Decorrelated& inner, const ExprPtr& test) {
+  JoinNode join{JoinKind::kMark, inner.conditions, PrivateName("exists")};
+  if (test) join.conditions.push_back(test);
+  ExprPtr mark = ColumnRef(join.mark);
+  return {MakePlan(std::move(join), {outer, inner.plan}), std::move(mark)};
+}
+
+// An aggregate without keys has one row for every outer row, so its value needs no check. What is
+// computed from it is computed after the join, where a missing group has become that row.
+std::optional<JoinedSubquery> JoinAggregate(const PlanPtr& outer, const PlanPtr& subquery) {
+  const Correlation correlation(outer, subquery);
+  ExprPtr value = ColumnRef((*subquery->schema)[0].name);
+  PlanPtr plan = subquery;
+  for (; plan->as<ProjectNode>() != nullptr; plan = plan->inputs[0]) {
+    value = Substitute(value, Definitions(plan->as<ProjectNode>()->columns));
+  }
+  const auto* node = plan->as<AggregateNode>();
+  if (node == nullptr || !node->keys.empty()) return std::nullopt;
+  if (correlation.columns().empty()) {
+    return JoinedSubquery{MakePlan(JoinNode{}, {outer, subquery}),
+                          ColumnRef((*subquery->schema)[0].name)};
+  }
+  const auto is_correlated = [&](const ExprPtr& expr) { return correlation.Touches(expr); };
+  if (std::ranges::any_of(ExprsOf(*node), is_correlated)) return std::nullopt;
+  AggregateNode renamed = *node;
+  Replacements results;
+  for (auto& [name, call] : renamed.aggregates) {
+    const std::string old_name = std::exchange(name, PrivateName(name));
+    results[old_name] = OrValueOfNoRows(call, ColumnRef(name));
+  }
+  std::optional<Decorrelated> inner = LiftConditions(correlation, plan->inputs[0]);
+  if (inner) inner = GroupByConditions(correlation, std::move(renamed), *inner);
+  if (!inner) return std::nullopt;
+  return JoinedSubquery{
+      MakePlan(JoinNode{JoinKind::kLeft, inner->conditions}, {outer, inner->plan}),
+      correlation.Resolve(Substitute(value, results))};
+}
+
+// Whether `comparison` is null for some row of the subquery, for rows of `outer`.
+JoinedSubquery JoinAnyNull(const PlanPtr& outer, const Decorrelated& inner,
+                           const ExprPtr& comparison) {
+  const auto [keys, rest] = SplitConditions({comparison}, *outer->schema, *inner.plan->schema);
+  if (!inner.conditions.empty() || keys.empty() || keys[0].nulls_match) {
+    return Mark(outer, inner, Call("is_null", {comparison}));
+  }
+  // Two counts answer this for an equality, where a join would try every pair.
+  const std::string rows = PrivateName("rows");
+  const std::string values = PrivateName("values");
+  const PlanPtr counts = MakePlan(
+      AggregateNode{{}, {{rows, {"count"}}, {values, {"count", {keys[0].right}}}}}, {inner.plan});
+  const ExprPtr has_rows = Call(">", {ColumnRef(rows), Literal(Value::Integer(TypeId::kInt32, 0))});
+  return {MakePlan(JoinNode{}, {outer, counts}),
+          Call("or", {Call("<", {ColumnRef(values), ColumnRef(rows)}),
+                      Call("and", {has_rows, Call("is_null", {keys[0].left})})})};
+}
+
+}  // namespace
+
+JoinedSubquery JoinScalarSubquery(PlanPtr outer, const PlanPtr& subquery) {
+  if (std::optional<JoinedSubquery> joined = JoinAggregate(outer, subquery)) return *joined;
+  const Decorrelated inner = Decorrelate(outer, subquery);
+  return {MakePlan(JoinNode{JoinKind::kSingle, inner.conditions}, {std::move(outer), inner.plan}),
+          ColumnRef((*subquery->schema)[0].name)};
+}
+
+JoinedSubquery JoinExists(PlanPtr outer, const PlanPtr& subquery) {
+  // Only the number of rows matters, and only whether it is zero.
+  PlanPtr rows = subquery;
+  const auto is_needless = [](const Plan& plan) {
+    const auto* limit = plan.as<LimitNode>();
+    const auto* sort = plan.as<SortNode>();
+    return plan.as<ProjectNode>() != nullptr || (sort != nullptr && sort->limit != 0) ||
+           (limit != nullptr && limit->offset == 0 && limit->count > 0);
+  };
+  while (is_needless(*rows)) rows = rows->inputs[0];
+  Decorrelated inner = Decorrelate(outer, Selected(rows, {}));
+  if (inner.conditions.empty()) inner.plan = MakePlan(LimitNode{0, 1}, {inner.plan});
+  return Mark(outer, inner, nullptr);
+}
+
+JoinedSubquery JoinAny(PlanPtr outer, const PlanPtr& subquery, const ExprPtr& comparison,
+                       bool null_is_false) {
+  const Decorrelated inner = Decorrelate(outer, subquery);
+  JoinedSubquery found = Mark(outer, inner, comparison);
+  if (null_is_false) return found;
+  const JoinedSubquery unsure = JoinAnyNull(found.plan, inner, comparison);
+  const ExprPtr null = Literal(Value::Null(TypeId::kBool));
+  return {unsure.plan, Call("or", {found.value, Call("and", {unsure.value, null})})};
+}
+
+PlanPtr JoinLateral(PlanPtr outer, const PlanPtr& subquery, JoinKind kind,
+                    std::vector<ExprPtr> conditions) {
+  const Decorrelated inner = Decorrelate(outer, subquery);
+  conditions.insert(conditions.begin(), inner.conditions.begin(), inner.conditions.end());
+  const SchemaPtr both = SideBySide(*outer->schema, *subquery->schema);
+  return Selected(MakePlan(JoinNode{kind, std::move(conditions)}, {std::move(outer), inner.plan}),
+                  both->names());
+}
+
+PlanPtr WithPrivateNames(const PlanPtr& plan) {
+  std::vector<NamedExpr> columns = ColumnRefs(plan->schema->names());
+  for (NamedExpr& column : columns) column.name = PrivateName(column.name);
+  return MakePlan(ProjectNode{std::move(columns)}, {plan});
+}
+
+}  // namespace tammar::internal
