@@ -1,1 +1,1 @@
-"""TPC-H on Tammar, beside DuckDB and Polars."""
+"""TPC-H and TPC-DS on Tammar, beside DuckDB and Polars."""

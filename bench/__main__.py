@@ -1,14 +1,22 @@
-"""Times TPC-H on Tammar, DuckDB and Polars, and checks the answers against DuckDB's."""
+"""Times TPC-H or TPC-DS on Tammar, DuckDB and Polars, and checks the answers against DuckDB's.
+
+The engine tammar-sql plans from the standard text, as the peers do. The engine tammar runs TPC-H's
+queries as DataStreams whose joins are ordered by hand.
+"""
 
 import argparse
 import multiprocessing
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from bench import answers, data, report
 from bench.engines import ENGINES, Measurement, Workload, measure
+from bench.shuffle import shuffle_tables
+
+DEFAULT_ENGINES = {"tpch": list(ENGINES), "tpcds": ["tammar-sql", "duckdb"]}
 
 
 def positive(text: str) -> int:
@@ -20,16 +28,37 @@ def positive(text: str) -> int:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     add = parser.add_argument
+    add("--suite", choices=data.SUITES, default="tpch", help="(tpch)")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--scale", type=float, default=1, help="scale factor to generate (1)")
-    source.add_argument("--data", type=Path, help="a folder that has lineitem.parquet and the rest")
-    numbers = range(1, 23)
-    add("--queries", type=int, nargs="+", choices=numbers, default=numbers, metavar="N")
-    add("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
+    source.add_argument("--data", type=Path, help="a folder that has TABLE.parquet for each table")
+    add("--queries", type=positive, nargs="+", metavar="N", help="(all)")
+    add("--engines", nargs="+", choices=ENGINES, help="(all; for tpcds, tammar-sql and duckdb)")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="(all cores)")
     add("--rounds", type=positive, default=3, help="processes for each engine, taking turns (3)")
     add("--repeats", type=positive, default=2, help="runs of each query in a process (2)")
-    return parser.parse_args()
+    shuffling = "also time tammar-sql with the tables of each FROM clause in N random orders"
+    add("--shuffle", type=positive, metavar="N", help=shuffling)
+    options = parser.parse_args()
+    options.engines = options.engines or DEFAULT_ENGINES[options.suite]
+    if options.suite != "tpch" and "tammar" in options.engines:
+        parser.error("only TPC-H is written as DataStreams: use the engine tammar-sql")
+    if options.shuffle and "tammar-sql" not in options.engines:
+        parser.error("--shuffle needs the engine tammar-sql")
+    return options
+
+
+def load_workload(options: argparse.Namespace) -> Workload:
+    sql = data.standard_sql(options.suite)
+    numbers = options.queries or sql
+    if max(numbers) > len(sql):
+        sys.exit(f"{options.suite} has {len(sql)} queries")
+    folder = options.data or data.generate(options.suite, options.scale)
+    files = data.table_files(folder)
+    if not files:
+        sys.exit(f"no Parquet files in {folder}")
+    print(f"{folder}, {options.threads} threads, best of {options.rounds} x {options.repeats} runs")
+    return Workload(files, {n: sql[n] for n in numbers}, options.threads, options.repeats)
 
 
 def measure_in_fresh_process(engine: str, work: Workload) -> Measurement:
@@ -54,22 +83,23 @@ def faults(rounds: report.Rounds, sql: dict[int, str]) -> list[str]:
 
 def main() -> int:
     options = parse_options()
-    folder = options.data or data.generate(options.scale)
-    files = data.table_files(folder)
-    if missing := [path for path in files.values() if not Path(path).exists()]:
-        sys.exit(f"no such file: {missing[0]}")
-    all_sql = data.standard_sql()
-    sql = {number: all_sql[number] for number in options.queries}
-    work = Workload(files, sql, options.threads, options.repeats)
-    print(f"{folder}, {work.threads} threads, best of {options.rounds} x {work.repeats} runs")
-
+    work = load_workload(options)
+    shuffled = {
+        f"shuffle {seed}": {number: shuffle_tables(sql, seed) for number, sql in work.sql.items()}
+        for seed in range(options.shuffle or 0)
+    }
     rounds: report.Rounds = {engine: [] for engine in options.engines}
+    shuffles: report.Rounds = {name: [] for name in shuffled}
     for _ in range(options.rounds):
         for engine, runs in rounds.items():
             runs.append(measure_in_fresh_process(engine, work))
-    print(report.table(rounds, list(sql)))
+        for name, runs in shuffles.items():
+            runs.append(measure_in_fresh_process("tammar-sql", replace(work, sql=shuffled[name])))
 
-    if found := faults(rounds, sql):
+    print(report.table(rounds, list(work.sql)))
+    if shuffles:
+        print("\n" + report.shuffle_table(rounds["tammar-sql"], shuffles, list(work.sql)))
+    if found := faults(rounds | shuffles, work.sql):
         print("\n".join(found))
         return 1
     checked = "duckdb" in rounds

@@ -5,39 +5,83 @@ from decimal import Decimal
 
 import pyarrow as pa
 import sqlglot
+from sqlglot import exp
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
+
+Rows = list[tuple]
 
 
 def difference(actual: pa.Table, expected: pa.Table, sql: str) -> str | None:
-    """Says how `actual` is wrong, if it is. Rows that tie under ORDER BY may come in any order."""
-    if actual.column_names != expected.column_names:
+    """Says how `actual` is wrong, if it is.
+
+    Rows that tie under ORDER BY may come in any order, and LIMIT may keep any of them. If a sort
+    key is not among the columns, ties cannot be seen, and the order has to be the same.
+    """
+    if not _same_names(actual.column_names, expected.column_names):
         return f"columns {actual.column_names}, not {expected.column_names}"
     if actual.num_rows != expected.num_rows:
         return f"{actual.num_rows} rows, not {expected.num_rows}"
-    order = sqlglot.parse_one(sql, dialect="duckdb").args.get("order")
-    sort_keys = [key.name for key in order.expressions] if order else []
-    if wrong := _first_difference(actual.select(sort_keys), expected.select(sort_keys)):
+    got, wanted = _rows(actual), _rows(expected)
+    query = normalize_identifiers(sqlglot.parse_one(sql, dialect="duckdb"), dialect="duckdb")
+    keys = _sort_columns(query, expected.column_names)
+    if None in keys:
+        return _first_difference(got, wanted)
+    wanted_keys = _pick(wanted, keys)
+    if wrong := _first_difference(_pick(got, keys), wanted_keys):
         return f"in the sort keys, {wrong}"
-    labels = [field.name for field in expected.schema if _is_label(field.type)]
-    return _first_difference(actual, expected, sort_by=labels)
+    limit = query.args.get("limit")
+    is_cut = limit and limit.expression.to_py() == len(wanted) > 0
+    # If all rows tie, they are all compared: otherwise nothing would be.
+    if is_cut and (first_tie := wanted_keys.index(wanted_keys[-1])) and first_tie + 1 < len(wanted):
+        got, wanted = got[:first_tie], wanted[:first_tie]
+    return _first_difference(sorted(got, key=_rank), sorted(wanted, key=_rank))
 
 
-def _is_label(arrow_type: pa.DataType) -> bool:
-    return not (pa.types.is_floating(arrow_type) or pa.types.is_decimal(arrow_type))
+def _same_names(actual: list[str], expected: list[str]) -> bool:
+    """Engines differ in what they call an expression without an alias, and a repeated name."""
+    return len(actual) == len(expected) and all(
+        got == wanted or "(" in wanted or wanted in expected[:index]
+        for index, (got, wanted) in enumerate(zip(actual, expected, strict=True))
+    )
 
 
-def _first_difference(actual: pa.Table, expected: pa.Table, sort_by=()) -> str | None:
-    def rows(table: pa.Table) -> list[dict]:
-        return sorted(table.to_pylist(), key=lambda row: [str(row[name]) for name in sort_by])
+def _sort_columns(query: exp.Query, names: list[str]) -> list[int | None]:
+    """For each key of ORDER BY, the column that holds it."""
+    positions = {exp.Literal.number(index + 1): index for index in range(len(names))}
+    if not query.is_star:
+        positions |= {item.unalias(): index for index, item in enumerate(query.selects)}
+    for index, name in reversed(list(enumerate(names))):
+        positions[exp.column(name.lower())] = index
+    order = query.args.get("order")
+    return [positions.get(key.this) for key in order.expressions] if order else []
 
-    for got, wanted in zip(rows(actual), rows(expected), strict=True):
-        if not all(map(_equal, got.values(), wanted.values())):
+
+def _rows(table: pa.Table) -> Rows:
+    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+
+
+def _pick(rows: Rows, columns: list[int]) -> Rows:
+    return [tuple(row[column] for column in columns) for row in rows]
+
+
+def _rank(row: tuple) -> list[str]:
+    """An order of rows that does not depend on number types or on rounding errors."""
+    return [f"{round(float(v), 9) + 0.0:.9g}" if _is_number(v) else repr(v) for v in row]
+
+
+def _first_difference(actual: Rows, expected: Rows) -> str | None:
+    for got, wanted in zip(actual, expected, strict=True):
+        if not all(map(_equal, got, wanted)):
             return f"{got}, not {wanted}"
     return None
 
 
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float | Decimal)
+
+
 def _equal(a: object, b: object) -> bool:
     """Exact, unless one is a float: their sums depend on the order of the additions."""
-    are_numbers = all(isinstance(value, int | float | Decimal) for value in (a, b))
-    if are_numbers and float in (type(a), type(b)):
-        return math.isclose(a, b, rel_tol=1e-9)
+    if _is_number(a) and _is_number(b) and float in (type(a), type(b)):
+        return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) or (math.isnan(a) and math.isnan(b))
     return a == b

@@ -13,7 +13,7 @@ SHOWN = (1, 3, 6, 13)
 
 
 def main() -> None:
-    folder = data.generate(SCALE)
+    folder = data.generate("tpch", SCALE)
     print(f"TPC-H at scale factor {SCALE}, from {folder}")
     tables = Tables.read(tammar.Context().read_parquet, data.table_files(folder))
     pl.Config(tbl_hide_dataframe_shape=True, tbl_cols=-1, tbl_width_chars=160, float_precision=2)

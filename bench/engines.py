@@ -34,6 +34,16 @@ class Measurement:
     peak_bytes: int = 0
 
 
+def open_tammar_sql(work: Workload) -> RunQuery:
+    import tammar
+
+    context = tammar.Context()
+    context.set_config("threads", work.threads)
+    for name, path in work.files.items():
+        context.register(name, context.read_parquet(path))
+    return lambda number: context.sql(work.sql[number]).to_arrow()
+
+
 def open_tammar(work: Workload) -> RunQuery:
     import tammar
     from bench.queries import QUERIES, Tables
@@ -61,13 +71,18 @@ def open_polars(work: Workload) -> RunQuery:
     return lambda number: context.execute(work.sql[number]).collect(engine="streaming").to_arrow()
 
 
-ENGINES = {"tammar": open_tammar, "duckdb": open_duckdb, "polars": open_polars}
+ENGINES = {
+    "tammar-sql": open_tammar_sql,
+    "tammar": open_tammar,
+    "duckdb": open_duckdb,
+    "polars": open_polars,
+}
 
 
 def measure(engine: str, work: Workload) -> Measurement:
     """Keeps each query's best time. A query that fails does not stop the others."""
     os.environ["POLARS_MAX_THREADS"] = str(work.threads)  # Read when Polars is imported.
-    importlib.import_module(engine)
+    importlib.import_module(engine.removesuffix("-sql"))
     result = Measurement(bytes_after_imports=_memory("VmRSS"))
     run = ENGINES[engine](work)
     for number in work.sql:

@@ -1,26 +1,54 @@
-"""The table that the benchmark prints."""
+"""The tables that the benchmark prints."""
 
+from itertools import combinations
 from statistics import geometric_mean
 
 from bench.engines import Measurement
 
 Rounds = dict[str, list[Measurement]]
-"""Each engine's measurements, one a round. The first engine is compared with the others."""
+"""Each engine's measurements, one a round."""
 
 
 def table(rounds: Rounds, queries: list[int]) -> str:
-    """Best times in milliseconds and peak memory in MB, with their ratios."""
-    first, *peers = rounds
-    best = {number: [_best_ms(runs, number) for runs in rounds.values()] for number in queries}
-    lines = [_line("", [*rounds, *(f"{first}/{peer}" for peer in peers)])]
-    lines += [_figures(f"Q{number} (ms)", times) for number, times in best.items()]
-    if complete := [times for times in best.values() if None not in times]:
-        means = [geometric_mean(times) for times in zip(*complete, strict=True)]
-        lines.append(_figures(f"geometric mean of {len(complete)}", means))
-    peaks = [max(runs, key=lambda run: run.peak_bytes) for runs in rounds.values()]
-    lines.append(_line("peak memory (MB)", [f"{run.peak_bytes / 1e6:.1f}" for run in peaks]))
-    growth = [(run.peak_bytes - run.bytes_after_imports) / 1e6 for run in peaks]
-    lines.append(_figures("  less imports", growth))
+    """Best times in milliseconds and peak memory in MB, with Tammar's ratios to later engines."""
+    pairs = [pair for pair in combinations(rounds, 2) if pair[0].startswith("tammar")]
+
+    def figures(label: str, values: dict[str, float | None]) -> str:
+        ratios = [_ratio(values[ours], values[theirs]) for ours, theirs in pairs]
+        return _line(label, [*map(_figure, values.values()), *ratios])
+
+    best = {
+        number: {engine: _best_ms(runs, number) for engine, runs in rounds.items()}
+        for number in queries
+    }
+    lines = [
+        _line("", [*rounds, *(ours for ours, _ in pairs)]),
+        _line("", [""] * len(rounds) + [f"/{theirs}" for _, theirs in pairs]),
+        *(figures(f"Q{number} (ms)", times) for number, times in best.items()),
+    ]
+    if complete := [times for times in best.values() if None not in times.values()]:
+        means = {engine: geometric_mean(times[engine] for times in complete) for engine in rounds}
+        lines.append(figures(f"geometric mean of {len(complete)}", means))
+    peaks = {engine: max(runs, key=lambda run: run.peak_bytes) for engine, runs in rounds.items()}
+    lines.append(_line("peak memory (MB)", [_figure(r.peak_bytes / 1e6) for r in peaks.values()]))
+    growth = {engine: (r.peak_bytes - r.bytes_after_imports) / 1e6 for engine, r in peaks.items()}
+    lines.append(figures("  less imports", growth))
+    return "\n".join(lines)
+
+
+def shuffle_table(written: list[Measurement], shuffles: Rounds, queries: list[int]) -> str:
+    """Each query's time as written and in other orders, and the largest change either way."""
+    lines = [_line("shuffled tables", ["as written", "fastest", "slowest", "change"])]
+    changes = {}
+    for number in queries:
+        usual, *others = (_best_ms(runs, number) for runs in [written, *shuffles.values()])
+        if usual and all(others):
+            changes[number] = max(usual / min(others), max(others) / usual)
+            times = map(_figure, [usual, min(others), max(others)])
+            lines.append(_line(f"Q{number} (ms)", [*times, f"{changes[number]:.2f}x"]))
+    if changes:
+        worst = max(changes, key=changes.get)
+        lines.append(f"The worst change is {changes[worst]:.2f}x, in Q{worst}.")
     return "\n".join(lines)
 
 
@@ -30,13 +58,13 @@ def _best_ms(runs: list[Measurement], number: int) -> float | None:
     return 1000 * min(run.seconds[number] for run in runs)
 
 
-def _figures(label: str, values: list[float | None]) -> str:
-    first, *peers = values
-    cells = ["failed" if value is None else f"{value:.1f}" for value in values]
-    return _line(
-        label, cells + [f"{first / peer:.2f}x" if first and peer else "" for peer in peers]
-    )
+def _figure(value: float | None) -> str:
+    return "failed" if value is None else f"{value:.1f}"
+
+
+def _ratio(ours: float | None, theirs: float | None) -> str:
+    return f"{ours / theirs:.2f}x" if ours and theirs else ""
 
 
 def _line(label: str, cells: list[str]) -> str:
-    return f"{label:<21}" + "".join(f"{cell:>15}" for cell in cells)
+    return (f"{label:<20}" + "".join(f"{cell:>11}" for cell in cells)).rstrip()

@@ -1,0 +1,7 @@
+add_executable(sum_of_squares sum_of_squares.cc)
+target_link_libraries(sum_of_squares PRIVATE tammar::tammar)
+
+math(EXPR by_formula "999 * 1000 * 1999 / 6")
+add_test(NAME sum_of_squares COMMAND sum_of_squares)
+set_tests_properties(sum_of_squares PROPERTIES
+  PASS_REGULAR_EXPRESSION "^TaskGraph: ${by_formula}\nDataStream: ${by_formula}\n$")

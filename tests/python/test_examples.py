@@ -1,0 +1,62 @@
+"""Each example gives the answer that DuckDB or plain Python does, and the manual's code runs."""
+
+import re
+import runpy
+from collections import Counter
+from pathlib import Path
+
+import duckdb
+import pytest
+from polars.testing import assert_frame_equal
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
+JOINED = "from orders join lineitem on o_orderkey = l_orderkey"
+LESSONS = {
+    1: "select 3160::bigint as number",
+    2: f"select count(*) as column_0 {JOINED} where o_orderpriority = '1-URGENT'",
+    3: f"""select o_orderkey::int as o_orderkey, o_orderdate, l_quantity::smallint as l_quantity
+           {JOINED} order by all""",
+    4: f"select l_orderkey, l_extendedprice, o_orderdate, o_orderpriority {JOINED} order by all",
+    5: """select o_orderpriority, count(*) as order_count from orders
+          where year(o_orderdate) = 1993 and quarter(o_orderdate) = 3
+          and exists (from lineitem where l_orderkey = o_orderkey and l_commitdate < l_receiptdate)
+          group by all order by all""",
+    6: """select sum(l_extendedprice * l_discount) as revenue from lineitem
+          where year(l_shipdate) = 1994 and l_discount in (0.05, 0.06, 0.07) and l_quantity < 24""",
+}
+
+
+def python_blocks(page):
+    return list(re.finditer(r"(?ms)^```python\n(.*?)^```", page.read_text()))
+
+
+@pytest.mark.parametrize("script", sorted(EXAMPLES.glob("lesson_*.py")), ids=lambda path: path.stem)
+def test_lesson(script, monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    oracle = duckdb.connect()
+    for name, table in runpy.run_module("sample_data")["tables"]().items():
+        oracle.register(name, table)
+    expected = oracle.sql(LESSONS[int(script.stem.split("_")[1])]).pl()
+    assert len(expected.drop_nulls()) > 0
+    assert_frame_equal(runpy.run_path(script, run_name="__main__")["result"], expected)
+
+
+def test_word_count():
+    example = runpy.run_path(EXAMPLES / "word_count.py", run_name="__main__")
+    counts = Counter(word.strip('.,?"') for word in example["PROSE"].lower().split())
+    assert example["result"].rows() == sorted(counts.items(), key=lambda row: (-row[1], row[0]))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if python_blocks(page)],
+    ids=lambda path: path.name,
+)
+def test_code_in_the_manual_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for block in python_blocks(page):
+        # The blank lines make a traceback's line numbers those of the page.
+        blank_lines = "\n" * block.string.count("\n", 0, block.start(1))
+        exec(compile(blank_lines + block[1], page, "exec"), namespace)
