@@ -1,0 +1,113 @@
+"""Plans, pictures, statistics, progress, and results that stream."""
+
+import io
+import itertools
+import re
+import sys
+import threading
+from xml.etree import ElementTree
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from streams_support import A, pieces
+
+import tammar
+from tammar import _progress
+
+
+@pytest.fixture
+def query(ctx, tmp_path):
+    pq.write_table(A, tmp_path / "a.parquet")
+    stream = ctx.read_parquet(tmp_path / "a.parquet").filter("id < 77 and s <> '<&>'")
+    return stream.groupby("b").agg({"k": "sum"})
+
+
+def test_explain_shows_what_was_pushed_and_runs_nothing(ctx, query, capsys):
+    assert query.explain() is None
+    scan = next(line for line in capsys.readouterr().out.splitlines() if "a.parquet" in line)
+    assert "id < 77" in scan
+    assert ctx.last_run is None
+
+
+def test_analyze_adds_each_operators_rows(ctx, query, capsys):
+    query.explain(analyze=True)
+    kept = len(pl.from_arrow(A).filter(pl.col("id") < 77, pl.col("s").is_not_null()))
+    assert re.search(rf"\b{kept} +[\d.]+ +[\d.]+ .*a\.parquet", capsys.readouterr().out)
+    assert ctx.last_run.operators[0].rows == kept
+    assert ctx.last_run.bytes_read > 0
+
+
+def test_a_picture_is_svg_in_which_a_querys_text_stays_text(query, tmp_path):
+    picture = query.explain("graph")
+    picture.save(tmp_path / "graph.svg")
+    assert (tmp_path / "graph.svg").read_text() == picture._repr_svg_()
+    assert "'<&>'" in "".join(ElementTree.fromstring(picture.svg).itertext())
+    with pytest.raises(tammar.FileError, match="absent"):
+        picture.save(tmp_path / "absent" / "graph.svg")
+
+
+def test_a_task_graph_explains_itself(ctx, capsys):
+    graph = tammar.TaskGraph(ctx)
+    graph.new_blocking_node({0: graph.new_input_reader_node(pieces(A))}, tammar.Executor())
+    graph.explain()
+    drawn = "".join(ElementTree.fromstring(graph.explain("graph").svg).itertext())
+    for text in (capsys.readouterr().out, drawn):
+        assert "reader 'Frames'" in text and "executor 'Executor'" in text
+
+
+def test_batches_come_in_order(each_ctx):
+    batches = each_ctx.from_arrow(A).sort("id", descending=True).to_batches()
+    assert pa.Table.from_batches(batches) == A.sort_by([("id", "descending")])
+    assert list(each_ctx.from_arrow(A).limit(0).to_batches()) == []
+
+
+def test_an_endless_query_streams_and_stops_when_dropped(ctx):
+    stopped = threading.Event()
+
+    def forever(frame):
+        try:
+            yield from itertools.repeat(frame)
+        finally:
+            stopped.set()
+
+    batches = ctx.from_arrow(A).transform(forever, ["id"]).to_batches()
+    assert next(batches)["id"][0].as_py() == 0
+    del batches
+    assert stopped.wait(60)
+
+
+def test_a_limit_stops_an_endless_function(each_ctx):
+    assert (
+        len(each_ctx.from_arrow(A).transform(itertools.repeat, ["id"]).limit(500).collect()) == 500
+    )
+
+
+@pytest.mark.parametrize("has_function", [False, True])
+@pytest.mark.parametrize("rows", [0, 120])
+def test_other_libraries_read_a_stream(ctx, has_function, rows):
+    stream = ctx.from_arrow(A[:rows])
+    if has_function:
+        stream = stream.transform(lambda frame: frame, A.column_names)
+    assert pa.table(stream).sort_by("id").to_pylist() == A[:rows].to_pylist()
+    assert pl.DataFrame(stream).shape == (rows, A.num_columns)
+    assert duckdb.sql("select count(id) from stream").fetchall() == [(rows,)]
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_progress_shows_on_a_terminal_only(ctx, monkeypatch, is_terminal, is_enabled):
+    screen, polled = io.StringIO(), threading.Event()
+    screen.isatty = lambda: is_terminal
+    monkeypatch.setattr(sys, "stderr", screen)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    ctx._native.observe(lambda *progress: _progress.observe(*progress) or polled.set())
+    ctx.set_config("progress", is_enabled)
+    ctx.from_arrow(A).transform(lambda frame: polled.wait() and frame, ["id"]).collect()
+    if is_terminal and is_enabled:
+        assert re.search("Reading|Finishing", screen.getvalue())
+    else:
+        assert screen.getvalue() == ""
