@@ -3,6 +3,7 @@ project(tammar LANGUAGES CXX)
 
 option(TAMMAR_PYTHON "Build the Python module" ON)
 option(TAMMAR_TESTS "Build the C++ tests and examples" OFF)
+option(TAMMAR_UNITY "Compile each folder as one unit: faster from scratch, slower after an edit" ON)
 option(TAMMAR_SYSTEM_ARROW "Link an installed Arrow instead of the pyarrow wheel's" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -22,9 +23,9 @@ if(TAMMAR_PYTHON OR NOT TAMMAR_SYSTEM_ARROW)
 endif()
 find_package(Threads REQUIRED)
 include(cmake/ArrowLibraries.cmake)
+include(cmake/Unity.cmake)
 
-file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.cc)
-list(FILTER engine_sources EXCLUDE REGEX "/src/bindings/[^/]*$")
+tammar_sources(engine_sources "${PROJECT_SOURCE_DIR}/src" GLOB_RECURSE)
 add_library(tammar STATIC ${engine_sources})
 add_library(tammar::tammar ALIAS tammar)
 target_include_directories(tammar PUBLIC include PRIVATE src)
@@ -33,12 +34,14 @@ target_link_libraries(tammar PUBLIC tammar_arrow Threads::Threads)
 target_compile_options(tammar PRIVATE -Wall -Wextra -Wno-missing-field-initializers
   -ffp-contract=off -fno-math-errno)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC vectorises few loops at -O2 unless asked. Version 12 warns falsely about std::string.
+  # GCC vectorises few loops at -O2 unless asked. Version 12 warns falsely about std::string,
+  # and takes the files of a unit for headers.
   target_compile_options(tammar PRIVATE -ftree-vectorize -Wno-restrict)
+  target_compile_options(tammar PUBLIC $<$<BOOL:${TAMMAR_UNITY}>:-Wno-subobject-linkage>)
 endif()
 
-file(GLOB binding_sources CONFIGURE_DEPENDS src/bindings/*.cc)
-if(TAMMAR_PYTHON AND binding_sources)
+if(TAMMAR_PYTHON)
+  tammar_sources(binding_sources "${PROJECT_SOURCE_DIR}/src/bindings" GLOB)
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
     OUTPUT_STRIP_TRAILING_WHITESPACE OUTPUT_VARIABLE nanobind_ROOT)

@@ -1,7 +1,7 @@
 """Runs clang-tidy on what build/ compiles: tidy.py [FILE...].
 
-Naming a header checks the sources that include it. A pass is remembered outside the checkout,
-under a hash of all that it depends on, in which the checkout's path has no part.
+Naming files checks the units that include them. A pass is remembered outside the checkout, under a
+hash of all that it depends on, in which the checkout's path has no part.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
-OUR_FOLDERS = ("src", "tests", "examples")
+OUR_FOLDERS = ("src", "tests", "examples", "build/unity")
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tammar", "clang-tidy")
 TOOLS = " ".join(version(package) for package in ("clang-tidy", "nanobind", "pyarrow"))
 
@@ -44,6 +44,7 @@ def passes(entry: dict[str, str], named: set[Path]) -> bool:
     record = PASSES / fingerprint(entry, files)
     if not record.exists():
         command = ["clang-tidy", "--quiet", "-p", BUILD, entry["file"]]
+        command.append("--extra-arg=-Wno-unknown-warning-option")
         result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)
@@ -54,20 +55,17 @@ def passes(entry: dict[str, str], named: set[Path]) -> bool:
 
 def main() -> str | None:
     named = {Path(argument).resolve() for argument in sys.argv[1:]}
-    entries = {
-        source: entry
+    entries = [
+        entry
         for entry in json.loads((BUILD / "compile_commands.json").read_text())
-        for source in [Path(entry["file"]).resolve()]
-        if any(source.is_relative_to(ROOT / folder) for folder in OUR_FOLDERS)
-    }
-    headers = {path for path in named if path.suffix == ".h" and path.exists()}
-    if unknown := named - headers - entries.keys():
-        return f"build/ does not compile {min(unknown)}"
-    sources = list(named if named and not headers else entries)
+        if any(Path(entry["file"]).is_relative_to(ROOT / folder) for folder in OUR_FOLDERS)
+    ]
+    if missing := [path for path in named if not path.exists()]:
+        return f"there is no file {min(missing)}"
     PASSES.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda source: passes(entries[source], named), sources))
-    return None if all(results) else f"clang-tidy failed on {results.count(False)} file(s)"
+        results = list(pool.map(lambda entry: passes(entry, named), entries))
+    return None if all(results) else f"clang-tidy failed on {results.count(False)} unit(s)"
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+tammar_sources(support_sources "${CMAKE_CURRENT_SOURCE_DIR}/support" GLOB)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(test_support PUBLIC tammar GTest::gtest_main)
@@ -10,7 +10,7 @@ target_compile_options(test_support PUBLIC -O0 -Wall -Wextra -Wno-missing-field-
 # One program for each folder that holds tests.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
 foreach(folder ${folders})
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  tammar_sources(sources "${CMAKE_CURRENT_SOURCE_DIR}/${folder}" GLOB)
   if(sources AND NOT folder STREQUAL "support")
     add_executable(${folder}_test ${sources})
     target_link_libraries(${folder}_test PRIVATE test_support)
