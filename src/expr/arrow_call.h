@@ -1,16 +1,22 @@
+// Arrow's compute functions, without its slow headers. Their failures are query errors.
 #pragma once
 
-#include "core/arrow_kernels.h"
 #include "core/column.h"
-
-namespace arrow::compute {
-class FunctionOptions;
-}
 
 namespace tammar::internal {
 
-/// Runs one of Arrow's compute functions on one column. Its failure is a query error.
-Column CallArrow(const std::string& function, const Column& argument,
-                 const arrow::compute::FunctionOptions* options = nullptr);
+/// A function of one column that takes no options.
+Column CallArrow(const std::string& function, const Column& argument);
+
+/// Unicode's normal forms C and D.
+Column ComposeCharacters(const Column& text);
+Column DecomposeCharacters(const Column& text);
+
+// Patterns have RE2's syntax.
+Column MatchRegex(const Column& text, const std::string& pattern);
+/// A struct of the first match's groups, which must all have names; null if there is no match.
+Column ExtractRegex(const Column& text, const std::string& pattern);
+/// Replaces every match.
+Column ReplaceRegex(const Column& text, const std::string& pattern, const std::string& replacement);
 
 }  // namespace tammar::internal

@@ -123,6 +123,8 @@ Column Frame::Compute(Node& node) {
     case Kind::kCase:
     case Kind::kCoalesce:
       return Choose(node);
+    case Kind::kTry:
+      return Try(*node.args[0]);
     default:
       Fail(Fault::kQuery, "a column of an enclosing query cannot be used here");
   }
@@ -225,6 +227,19 @@ Column Frame::Choose(Node& node) {
   if (!open) return Evaluate(*node.args[next]);
   pieces.push_back({open, frame->Evaluate(*node.args[next])});
   return Assemble(node.type, rows_, pieces);
+}
+
+Column Frame::Try(Node& node) {
+  try {
+    return Evaluate(node);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kData) throw;
+  }
+  if (rows_ == 1) return Column::Nulls(node.type, 1);
+  std::array<Piece, 2> halves = {
+      {{Indices::Sequence(0, rows_ / 2)}, {Indices::Sequence(rows_ / 2, rows_ - rows_ / 2)}}};
+  for (Piece& half : halves) half.values = Frame(*this, half.rows).Try(node);
+  return Assemble(node.type, rows_, halves);
 }
 
 IndicesPtr Frame::Select(Node& node) {

@@ -28,6 +28,7 @@ class Frame {
   Column RunKernel(Node& node);
   Column Connective(Node& node);
   Column Choose(Node& node);
+  Column Try(Node& node);
   IndicesPtr SelectAll(std::span<const NodePtr> conjuncts);
   IndicesPtr SelectAny(std::span<const NodePtr> disjuncts);
 

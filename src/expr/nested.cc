@@ -20,7 +20,8 @@ std::shared_ptr<arrow::Buffer> ValidityBitmap(Args columns) {
 }
 
 Column Wrap(const Type& type, size_t size, arrow::BufferVector buffers, Args children) {
-  auto data = arrow::ArrayData::Make(type.ToArrow(), static_cast<int64_t>(size), std::move(buffers));
+  auto data =
+      arrow::ArrayData::Make(type.ToArrow(), static_cast<int64_t>(size), std::move(buffers));
   for (const Column& child : children) data->child_data.push_back(ExportColumn(child)->data());
   return Column(Vector::Wrap(type, arrow::MakeArray(data)));
 }
@@ -66,9 +67,15 @@ bool IsMap(const Type& type) { return type.ToArrow()->id() == arrow::Type::MAP; 
 
 Type ListType(const Type& item) { return Type::FromArrow(arrow::list(item.ToArrow())); }
 
+Type MapType(const Type& key, const Type& value) {
+  if (key.is(TypeId::kNull)) Fail(Fault::kQuery, "the keys of a map need a type");
+  return Type::FromArrow(arrow::map(key.ToArrow(), value.ToArrow()));
+}
+
 Type StructType(const std::vector<Field>& fields) {
   arrow::FieldVector members;
-  for (const Field& field : fields) members.push_back(arrow::field(field.name, field.type.ToArrow()));
+  for (const Field& field : fields)
+    members.push_back(arrow::field(field.name, field.type.ToArrow()));
   return Type::FromArrow(arrow::struct_(members));
 }
 

@@ -13,6 +13,7 @@ std::optional<Type> ItemType(const Type& type);
 std::optional<std::vector<Field>> StructFields(const Type& type);
 bool IsMap(const Type& type);
 Type ListType(const Type& item);
+Type MapType(const Type& key, const Type& value);
 Type StructType(const std::vector<Field>& fields);
 
 /// Row i has the items from offsets[i] to offsets[i + 1], which mean nothing if the row is null.

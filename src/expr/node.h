@@ -21,6 +21,7 @@ struct Node {
     kOr,
     kCase,
     kCoalesce,
+    kTry,     ///< Null where its argument raises a data error.
     kOpaque,  ///< Can only be typed.
   };
   static constexpr int kNoInput = -1;

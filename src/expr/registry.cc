@@ -1,18 +1,20 @@
 #include "expr/registry.h"
 
+#include "expr/list_access.h"
+
 namespace tammar::internal {
 
 const Registry& Registry::Get() {
   static const Registry kBuiltIn = [] {
     Registry registry;
-    AddArithmetic(registry);
-    AddComparisons(registry);
-    AddDateArithmetic(registry);
-    AddDateParts(registry);
-    AddLike(registry);
-    AddLogic(registry);
-    AddMembership(registry);
-    AddStrings(registry);
+    for (const auto add :
+         {AddArithmetic,      AddBits,        AddComparisons, AddConcatenation, AddDateArithmetic,
+          AddDateDifferences, AddDateFormats, AddDateMaking,  AddDateParts,     AddDateRounding,
+          AddDigests,         AddEncodings,   AddFormatting,  AddJson,          AddLike,
+          AddListMaking,      AddListReading, AddLogic,       AddMath,          AddMembership,
+          AddRegex,           AddRounding,    AddSplitting,   AddStrings,       AddStructs}) {
+      add(registry);
+    }
     return registry;
   }();
   return kBuiltIn;
@@ -83,6 +85,17 @@ std::string ConstantText(const NodePtr& node, std::string_view role) {
     Fail(Fault::kQuery, role, " must be a constant string");
   }
   return node->value().text();
+}
+
+std::vector<std::string> ConstantTexts(const NodePtr& node, std::string_view role) {
+  if (!node->is_constant() || !IsList(node->type)) return {ConstantText(node, role)};
+  const Column items = ListReader(node->constant).items();
+  std::vector<std::string> texts;
+  for (size_t i = 0; i < items.size(); ++i) {
+    const bool is_text = items.type().is(TypeId::kString);
+    texts.push_back(ConstantText(ConstantNode(is_text ? Value::At(items, i) : Value()), role));
+  }
+  return texts;
 }
 
 }  // namespace tammar::internal

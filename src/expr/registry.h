@@ -54,14 +54,34 @@ inline NodePtr CallNode(std::string_view name, const Nodes& args) {
 /// The text of an argument that must be a constant string. Throws a query error that names `role`.
 std::string ConstantText(const NodePtr& node, std::string_view role);
 
+/// As ConstantText, for a constant string or a constant list of them.
+std::vector<std::string> ConstantTexts(const NodePtr& node, std::string_view role);
+
 // One for each file in functions/.
 void AddArithmetic(Registry& registry);
+void AddBits(Registry& registry);
 void AddComparisons(Registry& registry);
+void AddConcatenation(Registry& registry);
 void AddDateArithmetic(Registry& registry);
+void AddDateDifferences(Registry& registry);
+void AddDateFormats(Registry& registry);
+void AddDateMaking(Registry& registry);
 void AddDateParts(Registry& registry);
+void AddDateRounding(Registry& registry);
+void AddDigests(Registry& registry);
+void AddEncodings(Registry& registry);
+void AddFormatting(Registry& registry);
+void AddJson(Registry& registry);
 void AddLike(Registry& registry);
+void AddListMaking(Registry& registry);
+void AddListReading(Registry& registry);
 void AddLogic(Registry& registry);
+void AddMath(Registry& registry);
 void AddMembership(Registry& registry);
+void AddRegex(Registry& registry);
+void AddRounding(Registry& registry);
+void AddSplitting(Registry& registry);
 void AddStrings(Registry& registry);
+void AddStructs(Registry& registry);
 
 }  // namespace tammar::internal

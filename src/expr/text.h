@@ -3,7 +3,8 @@
 
 #include <string_view>
 
-#include "core/string_view.h"
+#include "core/string_heap.h"
+#include "core/type.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -39,6 +40,28 @@ inline Text Characters(Text text, int64_t first, int64_t last) {
   return text.substr(begin, SkipCharacters(text, begin, last - first) - begin);
 }
 
+/// Removes the first character of `text`, and returns it.
+inline Text TakeCharacter(Text& text) {
+  const Text character = text.substr(0, SkipCharacters(text, 0, 1));
+  text.remove_prefix(character.size());
+  return character;
+}
+
+/// The UTF-8 bytes of a valid code point.
+inline std::string EncodeCharacter(uint32_t code) {
+  if (code < 0x80) return {static_cast<char>(code)};
+  const int size = code < 0x800 ? 2 : (code < 0x10000 ? 3 : 4);
+  std::string bytes(size, 0);
+  for (int i = size - 1; i > 0; --i, code >>= 6) bytes[i] = static_cast<char>(0x80 | (code & 0x3F));
+  bytes[0] = static_cast<char>(0xFF00 >> size | code);
+  return bytes;
+}
+
+/// Throws a resources error for a string that would be longer than a column can hold.
+inline void CheckTextSize(Int128 bytes) {
+  if (bytes > StringHeap::kMaxStringBytes) Fail(Fault::kResources, "a string would exceed 2 GiB");
+}
+
 /// As std::string_view::find, but quicker on short texts.
 inline size_t FindText(Text text, Text needle) {
 #ifdef __SSE2__
@@ -62,6 +85,19 @@ inline size_t FindText(Text text, Text needle) {
   }
 #endif
   return text.find(needle);
+}
+
+/// Appends the parts between the separators; the characters, if the separator is empty.
+inline void SplitText(Text text, Text separator, std::vector<Text>& parts) {
+  if (separator.empty()) {
+    while (!text.empty()) parts.push_back(TakeCharacter(text));
+    return;
+  }
+  for (size_t at = 0; (at = FindText(text, separator)) != Text::npos;) {
+    parts.push_back(text.substr(0, at));
+    text.remove_prefix(at + separator.size());
+  }
+  parts.push_back(text);
 }
 
 }  // namespace tammar::internal

@@ -25,7 +25,8 @@ optional<T> ParseWhole(std::string_view text, Base... base) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
   if (end != text.data() + text.size() || text.empty()) return nullopt;
   if constexpr (std::is_floating_point_v<T>) {
-    if (error == std::errc::result_out_of_range) return std::strtod(std::string(text).c_str(), nullptr);
+    if (error == std::errc::result_out_of_range)
+      return std::strtod(std::string(text).c_str(), nullptr);
   }
   return error == std::errc() ? optional(value) : nullopt;
 }
@@ -37,7 +38,8 @@ std::string_view PlainNumber(std::string_view text, std::string& storage) {
   text = scanner.rest();
   if (text.find('_') == std::string_view::npos) return text;
   for (size_t i = 0; i < text.size(); ++i) {
-    const bool is_between = i > 0 && i + 1 < text.size() && IsDigit(text[i - 1]) && IsDigit(text[i + 1]);
+    const bool is_between =
+        i > 0 && i + 1 < text.size() && IsDigit(text[i - 1]) && IsDigit(text[i + 1]);
     if (text[i] != '_' || !is_between) storage += text[i];
   }
   return storage;
@@ -141,7 +143,8 @@ optional<Moment> ParseMoment(std::string_view text) {
   return moment.utc_offset && scanner.done() ? optional(moment) : nullopt;
 }
 
-// With `placed`, the instants of the texts that say where they are. Otherwise what their clocks show.
+// With `placed`, the instants of the texts that say where they are. Otherwise what their clocks
+// show.
 Column ParseTimestamps(const Column& column, const Type& to, bool placed) {
   const TimeUnit unit = to.unit();
   const int64_t finest = NanosPerTick(std::max(unit, TimeUnit::kMicro));
@@ -156,12 +159,7 @@ Column ParseTimestamps(const Column& column, const Type& to, bool placed) {
     const Int128 ticks = DivideRounded(nanos, NanosPerTick(unit));
     if (static_cast<int64_t>(ticks) != ticks) return nullopt;
     if (!has_zone) return ticks;
-    try {
-      const Column local = Value::Integer(Type::Timestamp(unit), ticks).Repeat(1);
-      return FromLocalTime(local, std::string(moment->zone)).At<int64_t>(0);
-    } catch (const Error&) {
-      return nullopt;
-    }
+    return InstantOf(static_cast<int64_t>(ticks), unit, moment->zone);
   });
 }
 
@@ -216,7 +214,8 @@ optional<Interval> ParseInterval(std::string_view text) {
   }
   const Interval span{static_cast<int32_t>(months), static_cast<int32_t>(days),
                       static_cast<int64_t>(nanos)};
-  return span.months == months && span.days == days && span.nanos == nanos ? optional(span) : nullopt;
+  return span.months == months && span.days == days && span.nanos == nanos ? optional(span)
+                                                                           : nullopt;
 }
 
 optional<std::string> ParseBlob(std::string_view text) {
@@ -225,7 +224,8 @@ optional<std::string> ParseBlob(std::string_view text) {
     const bool is_escape = text[0] == '\\';
     optional<uint8_t> byte = static_cast<uint8_t>(text[0]);
     if (is_escape) {
-      byte = text.size() >= 4 && text[1] == 'x' ? ParseWhole<uint8_t>(text.substr(2, 2), 16) : nullopt;
+      byte =
+          text.size() >= 4 && text[1] == 'x' ? ParseWhole<uint8_t>(text.substr(2, 2), 16) : nullopt;
     }
     if (!byte || (!is_escape && *byte > 127)) return nullopt;
     bytes += static_cast<char>(*byte);

@@ -1,5 +1,6 @@
 // year(x), date_part('year', x) and their like.
 #include "expr/functions/temporal.h"
+#include "expr/specialize.h"
 
 namespace tammar::internal {
 namespace {
@@ -80,11 +81,27 @@ NodePtr BindEpoch(const NodePtr& value) {
   return RowNode(real, {value}, [=](int64_t ticks) { return static_cast<double>(ticks) / second; });
 }
 
-NodePtr BindPart(DatePart part, NodePtr value) {
-  const Type result = TypeId::kInt64;
-  if (IsStringLiteral(*value) || value->type.is(TypeId::kNull)) {
-    value = CastNode(value, TypeId::kTimestamp);
+// The whole units since 1970, or in a span.
+NodePtr BindTicks(TimeUnit unit, const NodePtr& value) {
+  const auto count = [tick = NanosPerTick(unit)](Int128 nanos) {
+    return Narrow<int64_t>(DivideRounded(nanos, tick), "a count of time units");
+  };
+  if (IsSpan(*value)) {
+    const auto of_span = [=](Interval span) {
+      return count((Int128{span.months} * kDaysPerMonth + span.days) * kNanosPerDay + span.nanos);
+    };
+    return RowNode(TypeId::kInt64, {CastNode(value, TypeId::kInterval)}, of_span, Effect::kMayFail);
   }
+  if (!IsDateOrTimestamp(*value) && !value->type.is(TypeId::kTime)) return nullptr;
+  const NodePtr ticks = value->type.is(TypeId::kDate) ? InMicros(value) : value;
+  const Int128 tick = NanosPerTick(ticks->type.unit());
+  return RowNode(
+      TypeId::kInt64, {ticks}, [=](int64_t time) { return count(time * tick); }, Effect::kMayFail);
+}
+
+NodePtr BindPart(DatePart part, const NodePtr& argument) {
+  const Type result = TypeId::kInt64;
+  const NodePtr value = WithTimeType(argument);
   if (part == kEpoch) return BindEpoch(value);
   if (IsSpan(*value)) {
     if (part > kNanosecond || part == kWeek) return nullptr;
@@ -94,41 +111,67 @@ NodePtr BindPart(DatePart part, NodePtr value) {
   const bool is_timestamp = value->type.is(TypeId::kTimestamp);
   if (IsPartOfTime(part) && (is_timestamp || value->type.is(TypeId::kTime))) {
     const Type time = Type::Time(value->type.unit());
-    return RowNode(result, {CastNode(value, time)}, [=, tick = NanosPerTick(time.unit())](int64_t ticks) {
-      return PartOfTime(part, ticks * tick);
-    });
+    return RowNode(result, {CastNode(value, time)},
+                   [=, tick = NanosPerTick(time.unit())](int64_t ticks) {
+                     return PartOfTime(part, ticks * tick);
+                   });
   }
   if (!IsDateOrTimestamp(*value)) return nullptr;
   const NodePtr date = CastNode(value, TypeId::kDate);
-  if (part == kYear) return RowNode(result, {date}, [](int32_t days) { return ToCivil(days).year; });
+  if (part == kYear)
+    return RowNode(result, {date}, [](int32_t days) { return ToCivil(days).year; });
   return RowNode(result, {date}, [=](int32_t days) { return PartOfDate(part, days); });
 }
 
 }  // namespace
 
-NodePtr LocalMicros(const NodePtr& node) {
-  if (node->type.unit() != TimeUnit::kNano) return CastNode(node, TypeId::kTimestamp);
-  return RowNode(TypeId::kTimestamp, {CastNode(node, Type::Timestamp(TimeUnit::kNano))},
-                 [](int64_t nanos) { return FloorDivide(nanos, 1000); });
+NodePtr InMicros(const NodePtr& node) {
+  const Type type = Type::Timestamp(TimeUnit::kMicro, node->type.zone());
+  if (node->type.unit() != TimeUnit::kNano) return CastNode(node, type);
+  return RowNode(type, {node}, [](int64_t nanos) { return FloorDivide(nanos, 1000); });
 }
 
-DatePart ConstantDatePart(const NodePtr& name) {
-  const std::string text = ConstantText(name, "a date part");
-  const std::optional<DatePart> part = FindDatePart(text);
-  if (!part) Fail(Fault::kQuery, "unknown date part '", text, '\'');
-  return *part;
+NodePtr WithDatePart(const Type& type, const Nodes& args,
+                     std::function<NodePtr(DatePart, const Nodes&)> bind) {
+  if (!Converts(*args[0], TypeId::kString)) return nullptr;
+  return Specialize(type, args, 0, [bind = std::move(bind)](const Nodes& fixed) {
+    const std::string name = fixed[0]->value().text();
+    const std::optional<DatePart> part = FindDatePart(name);
+    if (!part) Fail(Fault::kQuery, "unknown date part '", name, '\'');
+    return bind(*part, Nodes(fixed.begin() + 1, fixed.end()));
+  });
 }
 
 void AddDateParts(Registry& registry) {
   for (const char* name :
-       {"millennium", "century", "decade", "year", "quarter", "month", "week", "weekofyear", "day",
-        "dayofmonth", "hour", "minute", "second", "millisecond", "microsecond", "nanosecond",
-        "dayofweek", "weekday", "isodow", "dayofyear", "isoyear", "yearweek", "era", "epoch"}) {
-    registry.Add(name, 1, 1,
-                 [part = *FindDatePart(name)](const Nodes& args) { return BindPart(part, args[0]); });
+       {"millennium", "century",     "decade",      "year",       "quarter",   "month",
+        "week",       "weekofyear",  "day",         "dayofmonth", "hour",      "minute",
+        "second",     "millisecond", "microsecond", "nanosecond", "dayofweek", "weekday",
+        "isodow",     "dayofyear",   "isoyear",     "yearweek",   "era",       "epoch"}) {
+    registry.Add(name, 1, 1, [part = *FindDatePart(name)](const Nodes& args) {
+      return BindPart(part, args[0]);
+    });
   }
-  registry.Add("date_part datepart", 2, 2,
-               [](const Nodes& args) { return BindPart(ConstantDatePart(args[0]), args[1]); });
+  registry.Add("date_part datepart", 2, 2, [](const Nodes& args) {
+    return WithDatePart(TypeId::kFloat64, args,
+                        [](DatePart part, const Nodes& rest) { return BindPart(part, rest[0]); });
+  });
+  for (const auto& [name, unit] : {std::pair{"epoch_ms", TimeUnit::kMilli},
+                                   {"epoch_us", TimeUnit::kMicro},
+                                   {"epoch_ns", TimeUnit::kNano}}) {
+    registry.Add(name, 1, 1, [unit = unit](const Nodes& args) {
+      return BindTicks(unit, WithTimeType(args[0]));
+    });
+  }
+  registry.Add("julian", 1, 1, [](const Nodes& args) {
+    const NodePtr value = WithTimeType(args[0]);
+    if (!IsDateOrTimestamp(*value)) return NodePtr();
+    return RowNode(TypeId::kFloat64, {LocalMicros(value)}, [](int64_t micros) {
+      constexpr int64_t kDayOfEpoch = 2'440'588;
+      return static_cast<double>(FloorModulo(micros, kMicrosPerDay)) / kMicrosPerDay +
+             static_cast<double>(FloorDivide(micros, kMicrosPerDay) + kDayOfEpoch);
+    });
+  });
 }
 
 }  // namespace tammar::internal

@@ -18,7 +18,8 @@ NodePtr BindConnective(Kind kind, const Nodes& args) {
     groups.back().push_back(std::move(condition));
   }
   const auto connect = [&](Nodes operands) {
-    return operands.size() == 1 ? operands[0] : ControlNode(kind, TypeId::kBool, std::move(operands));
+    return operands.size() == 1 ? operands[0]
+                                : ControlNode(kind, TypeId::kBool, std::move(operands));
   };
   Nodes operands;
   for (Nodes& group : groups) operands.push_back(connect(std::move(group)));
@@ -78,6 +79,14 @@ void AddLogic(Registry& registry) {
   registry.Add("if", 3, 3, BindCase);
   registry.Add("coalesce", 1, kAny, BindCoalesce);
   registry.Add("ifnull", 2, 2, BindCoalesce);
+  registry.Add("try", 1, 1,
+               [](const Nodes& args) { return ControlNode(Kind::kTry, args[0]->type, args); });
+  registry.AddRows(
+      "error", {TypeId::kString}, TypeId::kNull,
+      [](std::string_view message) -> bool { Fail(Fault::kData, message); }, Effect::kMayFail);
+  registry.Add("typeof", 1, 1, [](const Nodes& args) {
+    return ConstantNode(Value::String(args[0]->type.ToString()));
+  });
   registry.Add("nullif", 2, 2, [](const Nodes& args) {
     const Type& type = args[0]->type;
     return ControlNode(Kind::kCase, type,

@@ -17,11 +17,27 @@ inline bool IsSpan(const Node& node) {
 /// Microseconds, unless `type` has nanoseconds.
 inline TimeUnit WorkingUnit(const Type& type) { return std::max(type.unit(), TimeUnit::kMicro); }
 
-/// A date or a timestamp as the clocks of its zone show it: a timestamp in microseconds, rounded
-/// down, without a zone.
-NodePtr LocalMicros(const NodePtr& node);
+/// Text and nulls as timestamps. Any other node stays as it is.
+inline NodePtr WithTimeType(const NodePtr& node) {
+  const bool is_open = IsStringLiteral(*node) || node->type.is(TypeId::kNull);
+  return is_open ? CastNode(node, TypeId::kTimestamp) : node;
+}
 
-/// Throws a query error unless `name` is a constant that names a part.
-DatePart ConstantDatePart(const NodePtr& name);
+/// A date or a timestamp as a timestamp in microseconds, rounded down, in the same zone.
+NodePtr InMicros(const NodePtr& node);
+
+/// As InMicros, but what the clocks of the zone show, without a zone.
+inline NodePtr LocalMicros(const NodePtr& node) {
+  return CastNode(InMicros(node), TypeId::kTimestamp);
+}
+
+/// The same ticks under another type.
+inline NodePtr RetagNode(const NodePtr& node, const Type& type) {
+  return KernelNode(type, {node}, [=](Args args) { return Retag(args[0], type); });
+}
+
+/// For a function whose first argument names a date part, as Specialize. `bind` gets the others.
+NodePtr WithDatePart(const Type& type, const Nodes& args,
+                     std::function<NodePtr(DatePart, const Nodes&)> bind);
 
 }  // namespace tammar::internal

@@ -1,0 +1,80 @@
+// Operators on the bits of integers, in two's complement.
+#include "expr/functions/plain.h"
+#include "expr/numeric.h"
+
+namespace tammar::internal {
+namespace {
+
+using Operation = Int128 (*)(Int128 a, Int128 b, int width);
+
+int WidthOf(const Type& type) {
+  if (!type.is_integer()) return 128;
+  const Range range = RangeOf(type);
+  return std::popcount(static_cast<uint64_t>(range.max - range.min));
+}
+
+Int128 ShiftLeft(Int128 value, Int128 by, int width) {
+  if (value < 0 || by < 0) Fail(Fault::kData, "<< takes no negative numbers");
+  if (value == 0) return 0;
+  if (by >= width || value >> (127 - by) != 0) Fail(Fault::kData, "<< overflows");
+  return value << by;
+}
+
+Int128 CountBits(Int128 value, Int128, int width) {
+  const UInt128 bits = static_cast<UInt128>(value) << (128 - width);
+  return std::popcount(static_cast<uint64_t>(bits)) +
+         std::popcount(static_cast<uint64_t>(bits >> 64));
+}
+
+std::optional<Type> WholeType(const Nodes& args) {
+  std::optional<Type> type = UnifiedType(args);
+  if (type && type->is(TypeId::kNull)) return TypeId::kInt64;
+  if (!type || !IsWhole(*type)) return std::nullopt;
+  const bool is_new = *type != args.front()->type && *type != args.back()->type;
+  return is_new && type->is_integer() ? TypeId::kInt64 : type;
+}
+
+// The result has the type `result`, or else that of the operands.
+NodePtr BindBits(Operation operation, const Nodes& args, const std::optional<Type>& result = {}) {
+  const std::optional<Type> type = WholeType(args);
+  if (!type) return nullptr;
+  const auto apply = [=, width = WidthOf(*type)](Int128 a, Int128 b) {
+    const Int128 bits = operation(a, b, width);
+    if (width == 128 && !RangeOf(HugeInteger()).Holds(bits)) {
+      Fail(Fault::kData, "the result of a bitwise operator overflows ", HugeInteger());
+    }
+    return bits;
+  };
+  const Nodes operands = CastAll(CastAll({args.front(), args.back()}, *type), HugeInteger());
+  return CastNode(RowNode(HugeInteger(), operands, apply, Effect::kMayFail),
+                  result.value_or(*type));
+}
+
+}  // namespace
+
+void AddBits(Registry& registry) {
+  const std::pair<const char*, Operation> operations[] = {
+      {"&", [](Int128 a, Int128 b, int) { return a & b; }},
+      {"|", [](Int128 a, Int128 b, int) { return a | b; }},
+      {"xor", [](Int128 a, Int128 b, int) { return a ^ b; }},
+      {"<<", ShiftLeft},
+      {">>", [](Int128 a, Int128 by, int width) { return by < 0 || by >= width ? 0 : a >> by; }},
+  };
+  for (const auto& [name, operation] : operations) {
+    registry.Add(name, 2, 2,
+                 [operation = operation](const Nodes& args) { return BindBits(operation, args); });
+  }
+  registry.Add("~", 1, 1, [](const Nodes& args) {
+    const std::optional<Type> type = WholeType(args);
+    if (!type) return NodePtr();
+    const Range range = RangeOf(*type);
+    return CallNode("xor",
+                    {args[0], ConstantNode(Value::Integer(*type, range.min < 0 ? -1 : range.max))});
+  });
+  registry.Add("bit_count", 1, 1, [](const Nodes& args) {
+    return BindBits(CountBits, args,
+                    args[0]->type == HugeInteger() ? TypeId::kInt16 : TypeId::kInt8);
+  });
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,90 @@
+#include "expr/list_access.h"
+#include "expr/registry.h"
+#include "expr/text.h"
+
+namespace tammar::internal {
+namespace {
+
+// Fills the valid rows of `out` with those of `parts` that are not null, `separator` between them.
+Column Concatenate(std::shared_ptr<Vector> out, Args parts, const Column* separator) {
+  std::string joined;
+  for (size_t row = 0; row < out->size(); ++row) {
+    joined.clear();
+    Text before;
+    for (const Column& part : out->IsValid(row) ? parts : Args()) {
+      if (!part.IsValid(row)) continue;
+      joined.append(before).append(part.At<StringView>(row).view());
+      if (separator != nullptr) before = separator->At<StringView>(row).view();
+    }
+    StoreRow(*out, row, joined);
+  }
+  return Column(std::move(out));
+}
+
+bool HoldsLists(const NodePtr& node) { return IsList(node->type); }
+
+NodePtr BindOperator(const Nodes& args) {
+  if (std::ranges::any_of(args, HoldsLists)) {
+    const NodePtr joined = CallNode("list_concat", args);
+    const NodePtr has_null =
+        CallNode("or", {CallNode("is_null", {args[0]}), CallNode("is_null", {args[1]})});
+    return CallNode("case", {has_null, ConstantNode({}), joined});
+  }
+  const bool is_binary = args[0]->type.is(TypeId::kBinary) && args[1]->type.is(TypeId::kBinary);
+  const Type type = is_binary ? TypeId::kBinary : TypeId::kString;
+  return KernelNode(type, CastAll(args, type), [=](Args parts) {
+    return Concatenate(MakeResult(type, parts), parts, nullptr);
+  });
+}
+
+NodePtr BindConcat(const Nodes& args) {
+  if (std::ranges::any_of(args, HoldsLists)) return CallNode("list_concat", args);
+  return KernelNode(TypeId::kString, CastAll(args, TypeId::kString), [](Args parts) {
+    return Concatenate(Vector::Make(TypeId::kString, parts[0].size()), parts, nullptr);
+  });
+}
+
+// Skips null items. A list of only nulls gives a null, and an empty one `if_empty`.
+NodePtr JoinItems(const NodePtr& list, const NodePtr& separator, std::optional<Text> if_empty) {
+  const Nodes args = {CastNode(list, ListType(TypeId::kString)),
+                      CastNode(separator, TypeId::kString)};
+  return KernelNode(TypeId::kString, args, [=](Args columns) {
+    const ListReader lists(columns[0]);
+    auto out = MakeResult(TypeId::kString, columns);
+    for (size_t row = 0; row < out->size(); ++row) {
+      std::optional<std::string> joined;
+      for (int64_t i = lists.begin(row); i < lists.end(row); ++i) {
+        if (!lists.items().IsValid(i)) continue;
+        (joined ? joined->append(columns[1].At<StringView>(row).view()) : joined.emplace()) +=
+            lists.items().At<StringView>(i).view();
+      }
+      lists.size(row) == 0 ? StoreRow(*out, row, if_empty) : StoreRow(*out, row, joined);
+    }
+    return Column(std::move(out));
+  });
+}
+
+NodePtr BindSeparated(const Nodes& args) {
+  Nodes texts;
+  for (const NodePtr& arg : args) {
+    texts.push_back(HoldsLists(arg) ? JoinItems(arg, args[0], std::nullopt)
+                                    : CastNode(arg, TypeId::kString));
+  }
+  return KernelNode(TypeId::kString, texts, [](Args columns) {
+    return Concatenate(MakeResult(TypeId::kString, columns.first(1)), columns.subspan(1),
+                       columns.data());
+  });
+}
+
+}  // namespace
+
+void AddConcatenation(Registry& registry) {
+  registry.Add("||", 2, 2, BindOperator);
+  registry.Add("concat", 1, Registry::kAnyCount, BindConcat);
+  registry.Add("concat_ws", 2, Registry::kAnyCount, BindSeparated);
+  registry.Add("array_to_string", 2, 2, [](const Nodes& args) {
+    return HoldsLists(args[0]) ? JoinItems(args[0], args[1], "") : nullptr;
+  });
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,134 @@
+// date_diff counts the boundaries between two times, date_sub the whole units, and age the years,
+// months and days.
+#include "expr/functions/temporal.h"
+
+namespace tammar::internal {
+namespace {
+
+using enum DatePart;
+
+struct Clock {
+  explicit Clock(int64_t micros)
+      : date(ToCivil(FloorDivide(micros, kMicrosPerDay))),
+        time(FloorModulo(micros, kMicrosPerDay)) {}
+
+  int64_t months() const { return date.year * 12 + date.month - 1; }
+  int64_t month_length() const { return DaysInMonth(date.year, date.month); }
+
+  CivilDate date;
+  int64_t time;
+};
+
+// The unit that a part is counted in.
+DatePart UnitOf(DatePart part) {
+  if (part == kDayOfWeek || part == kIsoDayOfWeek || part == kDayOfYear) return kDay;
+  if (part == kYearWeek) return kWeek;
+  return part == kEpoch ? kSecond : part;
+}
+
+int64_t DateBoundaries(DatePart unit, int64_t from, int64_t to) {
+  if (unit == kIsoYear) return IsoYear(to) - IsoYear(from);
+  const Interval length = LengthOf(unit);
+  if (length.days != 0) return (to - from) / length.days;
+  const auto number = [&](int64_t days) {
+    const CivilDate date = ToCivil(days);
+    if (length.months >= 12) return date.year / (length.months / 12);
+    return FloorDivide<int64_t>(date.year * 12 + date.month - 1, length.months);
+  };
+  return number(to) - number(from);
+}
+
+// Microseconds since 1970 or since midnight.
+Nodes Ticks(const Nodes& times) {
+  if (times[0]->type.is(TypeId::kTime)) return CastAll(times, TypeId::kTime);
+  return {InMicros(times[0]), InMicros(times[1])};
+}
+
+NodePtr ElapsedUnits(const Nodes& ticks, Int128 unit) {
+  const auto count = [=](int64_t from, int64_t to) {
+    return Narrow<int64_t>((Int128{to} - from) / unit, "a difference");
+  };
+  return RowNode(TypeId::kInt64, ticks, count, Effect::kMayFail);
+}
+
+NodePtr CountBoundaries(DatePart part, const Nodes& times) {
+  const DatePart unit = UnitOf(part);
+  if (unit == kEra || unit == kNanosecond) return nullptr;
+  if (const int64_t micros = LengthOf(unit).nanos / 1000; micros != 0) {
+    Nodes starts = Ticks(times);
+    for (NodePtr& start : starts) {
+      const NodePtr clock = start->type.zone().empty() ? start : LocalMicros(start);
+      const auto round_down = [=](int64_t ticks, int64_t shown) {
+        return Narrow<int64_t>(Int128{ticks} - FloorModulo(shown, micros), "a timestamp");
+      };
+      start = RowNode(start->type, {start, clock}, round_down, Effect::kMayFail);
+    }
+    return ElapsedUnits(starts, micros);
+  }
+  if (times[0]->type.is(TypeId::kTime)) return nullptr;
+  return RowNode(TypeId::kInt64, CastAll(times, TypeId::kDate),
+                 [=](int32_t from, int32_t to) { return DateBoundaries(unit, from, to); });
+}
+
+// From a day that the last month lacks, its last day completes the month.
+int64_t WholeMonths(int64_t from, int64_t to) {
+  if (from > to) return -WholeMonths(to, from);
+  const Clock start(from);
+  const Clock end(to);
+  const std::pair due(std::min(start.date.day, end.month_length()), start.time);
+  return end.months() - start.months() - (std::pair(end.date.day, end.time) < due);
+}
+
+NodePtr CountWholeUnits(DatePart part, const Nodes& times) {
+  const Interval length = LengthOf(part == kIsoYear ? kYear : UnitOf(part));
+  if (part == kEra || part == kNanosecond) return nullptr;
+  if (length.nanos != 0) return ElapsedUnits(Ticks(times), length.nanos / 1000);
+  if (times[0]->type.is(TypeId::kTime)) return nullptr;
+  const Nodes clocks = {LocalMicros(times[0]), LocalMicros(times[1])};
+  if (length.days != 0) return ElapsedUnits(clocks, length.days * kMicrosPerDay);
+  return RowNode(TypeId::kInt64, clocks,
+                 [=](int64_t from, int64_t to) { return WholeMonths(from, to) / length.months; });
+}
+
+// Days are borrowed from the month of the earlier time.
+Interval Age(int64_t later, int64_t earlier) {
+  const Clock end(std::max(later, earlier));
+  const Clock start(std::min(later, earlier));
+  const int64_t days = end.date.day - start.date.day - (end.time < start.time);
+  const int sign = later < earlier ? -1 : 1;
+  return MakeInterval(sign * (end.months() - start.months() - (days < 0)),
+                      sign * (days < 0 ? days + start.month_length() : days),
+                      sign * FloorModulo(end.time - start.time, kMicrosPerDay) * 1000);
+}
+
+// The last two arguments in one type of date, time or timestamp; empty if there is none.
+Nodes UnifiedTimes(const Nodes& args) {
+  const Nodes times(args.end() - 2, args.end());
+  std::optional<Type> type = UnifiedType(times);
+  if (Converts(*times[0], TypeId::kNull) && Converts(*times[1], TypeId::kNull))
+    type = TypeId::kTimestamp;
+  if (!type || type->id() < TypeId::kDate || type->id() > TypeId::kTimestamp) return {};
+  return CastAll(times, *type);
+}
+
+}  // namespace
+
+void AddDateDifferences(Registry& registry) {
+  const auto add = [&](std::string_view names, NodePtr (*count)(DatePart, const Nodes&)) {
+    registry.Add(names, 3, 3, [=](const Nodes& args) {
+      const Nodes times = UnifiedTimes(args);
+      return times.empty() ? nullptr
+                           : WithDatePart(TypeId::kInt64, {args[0], times[0], times[1]}, count);
+    });
+  };
+  add("date_diff datediff", CountBoundaries);
+  add("date_sub datesub", CountWholeUnits);
+  registry.Add("age", 2, 2, [](const Nodes& args) {
+    const Nodes times = UnifiedTimes(args);
+    if (times.empty() || !IsDateOrTimestamp(*times[0])) return NodePtr();
+    return RowNode(TypeId::kInterval, {LocalMicros(times[0]), LocalMicros(times[1])},
+                   [](int64_t later, int64_t earlier) { return Age(later, earlier); });
+  });
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,123 @@
+// MD5 (RFC 1321), SHA-256 (FIPS 180-4) and the engine's own hash.
+#include <cmath>
+
+#include "core/hash.h"
+#include "expr/functions/plain.h"
+
+namespace tammar::internal {
+namespace {
+
+using Table = std::array<uint32_t, 64>;
+constexpr size_t kBlockBytes = 64;
+
+uint32_t LeadingFractionBits(double value) {
+  return static_cast<uint32_t>((value - std::floor(value)) * 0x1p32);
+}
+
+// Whole blocks, which end with the length in bits.
+std::string Padded(Text message, std::endian order) {
+  std::string blocks(message);
+  blocks += '\x80';
+  blocks.resize((blocks.size() + 8 + kBlockBytes - 1) / kBlockBytes * kBlockBytes);
+  uint64_t bits = message.size() * 8;
+  if (order == std::endian::big) bits = __builtin_bswap64(bits);
+  std::memcpy(blocks.data() + blocks.size() - 8, &bits, 8);
+  return blocks;
+}
+
+void AppendHex(uint32_t word, std::string& out) {
+  for (int shift = 28; shift >= 0; shift -= 4) out += "0123456789abcdef"[word >> shift & 15];
+}
+
+std::string Md5(Text message) {
+  static const Table kSines = [] {
+    Table table;
+    for (int i = 0; i < 64; ++i) table[i] = LeadingFractionBits(std::abs(std::sin(i + 1)));
+    return table;
+  }();
+  constexpr int kShifts[4][4] = {{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
+  std::array<uint32_t, 4> state = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476};
+  const std::string blocks = Padded(message, std::endian::little);
+  for (size_t at = 0; at < blocks.size(); at += kBlockBytes) {
+    auto [a, b, c, d] = state;
+#pragma GCC unroll 64
+    for (size_t i = 0; i < 64; ++i) {
+      const size_t round = i / 16;
+      const uint32_t mixed =
+          std::array{(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)}[round];
+      const size_t word = std::array{i, 5 * i + 1, 3 * i + 5, 7 * i}[round] % 16;
+      const uint32_t sum = a + mixed + kSines[i] + Load<uint32_t>(&blocks[at + 4 * word]);
+      a = std::exchange(d, std::exchange(c, b));
+      b += std::rotl(sum, kShifts[round][i % 4]);
+    }
+    state = {state[0] + a, state[1] + b, state[2] + c, state[3] + d};
+  }
+  std::string digest;
+  for (const uint32_t word : state) AppendHex(__builtin_bswap32(word), digest);
+  return digest;
+}
+
+// From the roots of the first primes.
+Table RootTable(double (*root)(double)) {
+  Table table;
+  for (int number = 2, count = 0; count < 64; ++number) {
+    int divisor = 2;
+    while (number % divisor != 0) ++divisor;
+    if (divisor == number) table[count++] = LeadingFractionBits(root(number));
+  }
+  return table;
+}
+
+std::string Sha256(Text message) {
+  using std::rotr;
+  static const Table kSquareRoots = RootTable(std::sqrt);
+  static const Table kCubeRoots = RootTable(std::cbrt);
+  std::array<uint32_t, 8> state;
+  std::copy_n(kSquareRoots.begin(), state.size(), state.begin());
+  const std::string blocks = Padded(message, std::endian::big);
+  for (size_t at = 0; at < blocks.size(); at += kBlockBytes) {
+    Table words;
+    for (size_t i = 0; i < 16; ++i)
+      words[i] = __builtin_bswap32(Load<uint32_t>(&blocks[at + 4 * i]));
+    for (size_t i = 16; i < 64; ++i) {
+      const uint32_t x = words[i - 15];
+      const uint32_t y = words[i - 2];
+      words[i] = words[i - 16] + (rotr(x, 7) ^ rotr(x, 18) ^ x >> 3) + words[i - 7] +
+                 (rotr(y, 17) ^ rotr(y, 19) ^ y >> 10);
+    }
+    std::array<uint32_t, 8> working = state;
+    for (size_t i = 0; i < 64; ++i) {
+      const auto [a, b, c, d, e, f, g, h] = working;
+      const uint32_t first = h + (rotr(e, 6) ^ rotr(e, 11) ^ rotr(e, 25)) + ((e & f) ^ (~e & g)) +
+                             kCubeRoots[i] + words[i];
+      const uint32_t second =
+          (rotr(a, 2) ^ rotr(a, 13) ^ rotr(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
+      working = {first + second, a, b, c, d + first, e, f, g};
+    }
+    for (size_t i = 0; i < state.size(); ++i) state[i] += working[i];
+  }
+  std::string digest;
+  for (const uint32_t word : state) AppendHex(word, digest);
+  return digest;
+}
+
+Column HashArguments(Args args) {
+  std::vector<uint64_t> hashes(args[0].size());
+  HashRows(args, hashes.size(), hashes.data());
+  auto out = Vector::Make(TypeId::kUInt64, hashes.size());
+  std::ranges::copy(hashes, out->mutable_values<Int128>());
+  return Column(std::move(out));
+}
+
+}  // namespace
+
+void AddDigests(Registry& registry) {
+  for (const Type& type : {Type(TypeId::kString), Type(TypeId::kBinary)}) {
+    registry.AddKernel("md5", {type}, TypeId::kString, PlainKernel(TypeId::kString, Md5));
+    registry.AddKernel("sha256", {type}, TypeId::kString, PlainKernel(TypeId::kString, Sha256));
+  }
+  registry.Add("hash", 1, Registry::kAnyCount,
+               [](const Nodes& args) { return KernelNode(TypeId::kUInt64, args, HashArguments); });
+}
+
+}  // namespace tammar::internal

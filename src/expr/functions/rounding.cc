@@ -1,0 +1,141 @@
+// Functions whose result has the kind of their argument: abs, round, floor and their like.
+#include <cmath>
+
+#include "expr/functions/plain.h"
+#include "expr/numeric.h"
+#include "expr/specialize.h"
+
+namespace tammar::internal {
+namespace {
+
+enum class Mode : uint8_t { kDown, kUp, kTowardZero, kHalfAway, kHalfEven };
+
+double RoundFloat(double x, Mode mode) {
+  switch (mode) {
+    case Mode::kDown:
+      return std::floor(x);
+    case Mode::kUp:
+      return std::ceil(x);
+    case Mode::kTowardZero:
+      return std::trunc(x);
+    case Mode::kHalfAway:
+      return std::round(x);
+    default:
+      return std::nearbyint(x);
+  }
+}
+
+NodePtr FloatNode(Mode mode, const NodePtr& value, int64_t digits) {
+  const double unit = std::pow(10.0, std::abs(static_cast<double>(digits)));
+  const bool is_single = value->type.is(TypeId::kFloat32);
+  return RowNode(value->type, {value}, [=](double x) -> double {
+    if (!std::isfinite(x)) return x;
+    const double rounded =
+        digits < 0 ? RoundFloat(x / unit, mode) * unit : RoundFloat(x * unit, mode) / unit;
+    if (!std::isfinite(rounded)) return digits < 0 ? 0 : x;
+    return is_single ? static_cast<float>(rounded) : rounded;
+  });
+}
+
+template <class T>
+T Quotient(T value, T divisor, Mode mode) {
+  const T quotient = value / divisor;
+  const T rest = value % divisor;
+  if (mode == Mode::kDown) return quotient - (rest < 0);
+  if (mode == Mode::kUp) return quotient + (rest > 0);
+  if (mode == Mode::kTowardZero) return quotient;
+  const T behind = rest < 0 ? -rest : rest;
+  const T ahead = divisor - behind;
+  const bool breaks_tie = mode == Mode::kHalfAway || quotient % 2 != 0;
+  const bool moves = behind > ahead || (behind == ahead && breaks_tie);
+  return quotient + (moves ? (value < 0 ? -1 : 1) : 0);
+}
+
+NodePtr ExactNode(Mode mode, const NodePtr& value, int64_t digits) {
+  const Type& from = value->type;
+  if (digits >= from.scale()) return value;
+  const int precision = AsDecimal(from).precision();
+  if (digits >= 0) {
+    const Type type = Type::Decimal(precision, static_cast<int>(digits));
+    const auto node = [&](auto divisor) {
+      return RowNode(type, {value},
+                     [=](decltype(divisor) x) { return Quotient(x, divisor, mode); });
+    };
+    const Int128 divisor = PowerOfTen(from.scale() - type.scale());
+    return from.layout() == Layout::kInt64 ? node(static_cast<int64_t>(divisor)) : node(divisor);
+  }
+  const NodePtr wide = CastNode(value, Type::Decimal(Type::kMaxDecimalDigits, from.scale()));
+  const auto round = [=, scale = from.scale()](Int128 x) -> Int128 {
+    if (digits < scale - Type::kMaxDecimalDigits) return 0;
+    const auto zeros = static_cast<int>(-digits);
+    const Int128 rounded = Quotient(x, PowerOfTen(scale + zeros), mode) * PowerOfTen(zeros);
+    if (!RangeOf(HugeInteger()).Holds(rounded)) Fail(Fault::kData, "a rounded number overflows");
+    return rounded;
+  };
+  return CastNode(RowNode(HugeInteger(), {wide}, round, Effect::kMayFail),
+                  from.is_integer() ? from : Type::Decimal(precision, 0));
+}
+
+// Null unless `node` is a number, or a null.
+NodePtr AsNumber(const NodePtr& node) {
+  if (node->type.is(TypeId::kNull)) return CastNode(node, TypeId::kInt64);
+  return node->type.is_numeric() ? node : nullptr;
+}
+
+NodePtr BindRounding(Mode mode, const Nodes& args) {
+  NodePtr value = AsNumber(args[0]);
+  const NodePtr digits =
+      args.size() > 1 ? args[1] : ConstantNode(Value::Integer(TypeId::kInt64, 0));
+  if (!value || !Converts(*digits, TypeId::kInt64)) return nullptr;
+  const Type type = value->type;
+  if (type.is_integer() && (mode == Mode::kDown || mode == Mode::kUp)) {
+    return CastNode(value, TypeId::kFloat64);
+  }
+  if (type.is_integer() && RangeOf(type).min == 0 && mode != Mode::kTowardZero) {
+    value = CastNode(value, type.is(TypeId::kUInt64) ? HugeInteger() : TypeId::kInt64);
+  }
+  if (type.scale() > 0 && !digits->is_constant()) {
+    Fail(Fault::kQuery, "a DECIMAL can only be rounded to a constant number of places");
+  }
+  return Specialize(value->type, {value, CastNode(digits, TypeId::kInt64)}, 1,
+                    [=](const Nodes& fixed) {
+                      const auto places = static_cast<int64_t>(fixed[1]->value().integer());
+                      return (type.is_float() ? FloatNode : ExactNode)(mode, fixed[0], places);
+                    });
+}
+
+NodePtr BindMagnitude(const Nodes& args) {
+  const NodePtr value = AsNumber(args[0]);
+  if (!value) return nullptr;
+  const Type& type = value->type;
+  if (type.is_float()) return RowNode(type, {value}, [](double x) { return std::abs(x); });
+  const Range range = RangeOf(type);
+  if (range.min == 0) return value;
+  const auto node = [&]<class T>(T max) {
+    const auto magnitude = [=](T x) -> T {
+      if (x < -max) Fail(Fault::kData, "abs(", static_cast<int64_t>(x), ") overflows ", type);
+      return x < 0 ? -x : x;
+    };
+    return RowNode(type, {value}, magnitude, type.is_integer() ? Effect::kMayFail : Effect::kNone);
+  };
+  if (type.layout() == Layout::kInt32) return node(static_cast<int32_t>(range.max));
+  return type.layout() == Layout::kInt64 ? node(static_cast<int64_t>(range.max)) : node(range.max);
+}
+
+}  // namespace
+
+void AddRounding(Registry& registry) {
+  const auto add = [&](std::string_view names, size_t most, Mode mode) {
+    registry.Add(names, 1, most, [=](const Nodes& args) { return BindRounding(mode, args); });
+  };
+  add("floor", 1, Mode::kDown);
+  add("ceil ceiling", 1, Mode::kUp);
+  add("trunc", 2, Mode::kTowardZero);
+  add("round", 2, Mode::kHalfAway);
+  add("round_even roundbankers", 2, Mode::kHalfEven);
+  registry.Add("abs", 1, 1, BindMagnitude);
+  registry.AddRows("sign", {TypeId::kFloat64}, TypeId::kInt8,
+                   [](double x) -> int32_t { return (x > 0) - (x < 0); });
+}
+
+}  // namespace tammar::internal

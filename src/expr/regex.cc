@@ -1,0 +1,107 @@
+#include "expr/regex.h"
+
+#include "core/value.h"
+#include "expr/arrow_call.h"
+#include "expr/scanner.h"
+
+namespace tammar::internal {
+namespace {
+
+bool MatchesEmpty(const std::string& pattern) {
+  return MatchRegex(Value::String("").Repeat(1), pattern).At<uint8_t>(0) != 0;
+}
+
+// The length of the character class with which `rest` begins.
+size_t ClassSize(Text rest) {
+  size_t at = rest.starts_with("[^") ? 2 : 1;
+  for (const size_t first = at; at < rest.size() && (rest[at] != ']' || at == first); ++at) {
+    if (rest[at] == '\\') {
+      ++at;
+    } else if (rest.substr(at).starts_with("[:") && rest.find(":]", at + 2) != Text::npos) {
+      at = rest.find(":]", at + 2) + 1;
+    }
+  }
+  return at + 1;
+}
+
+}  // namespace
+
+std::string EscapeRegex(Text text) {
+  std::string escaped;
+  for (const char c : text) {
+    const bool is_plain = IsLetter(c) || IsDigit(c) || c == '_' || (c & 0x80) != 0;
+    escaped += c == 0 ? "\\x00" : Cat(is_plain ? "" : "\\", c);
+  }
+  return escaped;
+}
+
+Regex::Regex(const std::string& pattern, Text options) {
+  bool ignores_case = false;
+  bool dot_takes_newline = false;
+  bool is_literal = false;
+  for (const char option : options) {
+    if (Text("cilmnpsg").find(option) == Text::npos) {
+      Fail(Fault::kQuery, "a regular expression has the options cilmnpsg, not '", options, '\'');
+    }
+    if (option == 'c' || option == 'i') ignores_case = option == 'i';
+    if (Text("mnps").find(option) != Text::npos) dot_takes_newline = option == 's';
+    is_literal |= option == 'l';
+    is_global_ |= option == 'g';
+  }
+  const std::string body = is_literal ? EscapeRegex(pattern) : pattern;
+  MatchesEmpty(body);  // Reports a mistake in the words in which it was written.
+  pattern_ = Cat("(?", ignores_case ? "i" : "", dot_takes_newline ? "s" : "", ':');
+  AppendWithNamedGroups(body);
+  pattern_ += ')';
+}
+
+// Arrow extracts only groups that have names.
+void Regex::AppendWithNamedGroups(Text rest) {
+  struct Open {
+    size_t group = 0;  // 0 if it captures nothing.
+    size_t start = 0;
+  };
+  std::vector<Open> open;
+  while (!rest.empty()) {
+    size_t size = rest[0] == '\\' ? 2 : (rest[0] == '[' ? ClassSize(rest) : 1);
+    const bool is_named = rest.starts_with("(?P<") || rest.starts_with("(?<");
+    if (rest.starts_with("\\Q")) {
+      const size_t end = std::min(rest.find("\\E", 2), rest.size());
+      pattern_ += EscapeRegex(rest.substr(2, end - 2));
+      size = end + 2;
+    } else if (is_named || (rest[0] == '(' && !rest.starts_with("(?"))) {
+      groups_.emplace_back();
+      pattern_ += Cat("(?P<g", groups_.size(), '>');
+      open.push_back({groups_.size(), pattern_.size()});
+      if (is_named) size = rest.find('>') + 1;
+    } else {
+      if (rest[0] == '(') open.emplace_back();
+      if (rest[0] == ')') {
+        TAMMAR_CHECK(!open.empty());
+        if (open.back().group > 0)
+          groups_[open.back().group - 1] = pattern_.substr(open.back().start);
+        open.pop_back();
+      }
+      pattern_ += rest.substr(0, size);
+    }
+    rest.remove_prefix(std::min(size, rest.size()));
+  }
+}
+
+bool Regex::MayBeEmpty(size_t group) const {
+  return group == 0 || MatchesEmpty(groups_[group - 1]);
+}
+
+Column Regex::Matches(const Column& text, bool whole) const {
+  return MatchRegex(text, whole ? Cat('^', pattern_, '$') : pattern_);
+}
+
+Column Regex::Dissect(const Column& text) const {
+  return ExtractRegex(text, Cat("^(?P<before>(?s:.*?))(?P<g0>", pattern_, ")(?P<after>(?s:.*))"));
+}
+
+Column Regex::ReplaceAll(const Column& text, const std::string& replacement) const {
+  return ReplaceRegex(text, pattern_, replacement);
+}
+
+}  // namespace tammar::internal

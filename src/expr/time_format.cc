@@ -1,0 +1,207 @@
+#include "expr/time_format.h"
+
+#include "expr/scanner.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr Text kMonths[] = {"January", "February", "March",     "April",   "May",      "June",
+                            "July",    "August",   "September", "October", "November", "December"};
+constexpr Text kWeekdays[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                              "Friday", "Saturday", "Sunday"};
+constexpr Text kHalves[] = {"AM", "PM"};
+
+// The digits of a code that stands for a number; 0 for the others.
+size_t DigitsOf(char code) {
+  constexpr std::pair<Text, size_t> kWidths[] = {{"uw", 1}, {"dmyHIMSUVW", 2}, {"jg", 3},
+                                                 {"YG", 4}, {"f", 6},          {"n", 9}};
+  for (const auto& [codes, digits] : kWidths) {
+    if (codes.find(code) != Text::npos) return digits;
+  }
+  return 0;
+}
+
+int64_t NumberOf(char code, const TimeFormat::Reading& reading, const CivilDate& date) {
+  const int64_t seconds = reading.nanos / kNanosPerSecond;
+  const int64_t weekday = DaysSinceMonday(reading.days);
+  switch (code) {
+    case 'Y':
+      return date.year;
+    case 'y':
+      return std::abs(date.year) % 100;
+    case 'm':
+      return date.month;
+    case 'd':
+      return date.day;
+    case 'H':
+      return seconds / 3600;
+    case 'I':
+      return (seconds / 3600 + 11) % 12 + 1;
+    case 'M':
+      return seconds / 60 % 60;
+    case 'S':
+      return seconds % 60;
+    case 'j':
+      return DayOfYear(reading.days);
+    case 'u':
+      return weekday + 1;
+    case 'w':
+      return (weekday + 1) % 7;
+    case 'U':
+      return (DayOfYear(reading.days) + 6 - (weekday + 1) % 7) / 7;
+    case 'W':
+      return (DayOfYear(reading.days) + 6 - weekday) / 7;
+    case 'V':
+      return IsoWeek(reading.days);
+    case 'G':
+      return IsoYear(reading.days);
+    default:
+      return reading.nanos % kNanosPerSecond / static_cast<int64_t>(PowerOfTen(9 - DigitsOf(code)));
+  }
+}
+
+std::string WordOf(char code, const TimeFormat::Reading& reading, const CivilDate& date) {
+  if (code == 'z') return FormatUtcOffset(reading.utc_offset.value_or(0));
+  if (code == 'Z') return std::string(reading.zone);
+  if (code == 'p') return std::string(kHalves[reading.nanos >= kNanosPerDay / 2]);
+  const Text name = code == 'a' || code == 'A' ? kWeekdays[DaysSinceMonday(reading.days)]
+                                               : kMonths[date.month - 1];
+  return std::string(code == 'a' || code == 'b' ? name.substr(0, 3) : name);
+}
+
+// Which of `names`, cut to `size` letters, comes next, counted from 1.
+std::optional<int64_t> TakeName(Scanner& scanner, std::span<const Text> names, size_t size) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    const Text name = names[i].substr(0, size);
+    if (AsciiLower(scanner.rest().substr(0, name.size())) != AsciiLower(name)) continue;
+    scanner.Skip(name.size());
+    return i + 1;
+  }
+  return std::nullopt;
+}
+
+// What has been read so far, by the code's letter.
+class Fields {
+ public:
+  bool Take(char code, Scanner& scanner) {
+    const size_t before = scanner.rest().size();
+    std::optional<int64_t> value;
+    if (code == 'Z') {
+      zone_ = scanner.TakeWhile(
+          [](char c) { return IsLetter(c) || IsDigit(c) || Text("/_+-:").find(c) != Text::npos; });
+      return !zone_.empty();
+    }
+    if (code == 'z') {
+      value = scanner.TakeUtcOffset();
+    } else if (code == 'p') {
+      value = TakeName(scanner, kHalves, Text::npos);
+    } else if (code == 'a' || code == 'A') {
+      value = TakeName(scanner, kWeekdays, code == 'a' ? 3 : Text::npos);
+    } else if (code == 'b' || code == 'B') {
+      value = TakeName(scanner, kMonths, code == 'b' ? 3 : Text::npos);
+      code = 'm';
+    } else {
+      value = scanner.TakeNumber(DigitsOf(code));
+    }
+    if (!value || (code == 'I' && (*value < 1 || *value > 12))) return false;
+    if (code == 'g' || code == 'f' || code == 'n') {
+      *value *= static_cast<int64_t>(PowerOfTen(9 - (before - scanner.rest().size())));
+      code = 'n';
+    } else if (code == 'y') {
+      *value += *value < 69 ? 2000 : 1900;
+      code = 'Y';
+    }
+    values_[(code == 'I' ? 'H' : code) - 'A'] = value;
+    return true;
+  }
+
+  std::optional<TimeFormat::Reading> Finish() const {
+    const int64_t year = Get('Y').value_or(1900);
+    std::optional<int64_t> days = CheckedDays({year, Get('m').value_or(1), Get('d').value_or(1)});
+    if (days && Get('j') && !Get('m') && !Get('d')) *days += *Get('j') - 1;
+    int64_t hour = Get('H').value_or(0);
+    const int64_t minute = Get('M').value_or(0);
+    const int64_t second = Get('S').value_or(0);
+    if (!days || ToCivil(*days).year != year || hour > (Get('p') ? 12 : 23) || minute > 59 ||
+        second > 59)
+      return std::nullopt;
+    if (Get('p')) hour = hour % 12 + 12 * (*Get('p') - 1);
+    const int64_t nanos =
+        ((hour * 60 + minute) * 60 + second) * kNanosPerSecond + Get('n').value_or(0);
+    return {{*days, nanos, Get('z'), zone_}};
+  }
+
+ private:
+  std::optional<int64_t> Get(char code) const { return values_[code - 'A']; }
+
+  std::array<std::optional<int64_t>, 'z' - 'A' + 1> values_;
+  Text zone_;
+};
+
+}  // namespace
+
+TimeFormat::TimeFormat(Text format) { Parse(format); }
+
+void TimeFormat::Parse(Text format) {
+  for (size_t i = 0; i < format.size(); ++i) {
+    if (format[i] != '%' || format.substr(i).starts_with("%%")) {
+      items_.push_back({0, format[i]});
+      i += format[i] == '%';
+      continue;
+    }
+    const bool is_padded = !format.substr(i).starts_with("%-");
+    i += is_padded ? 1 : 2;
+    const char code = i < format.size() ? format[i] : '%';
+    if (code == 'c' || code == 'x' || code == 'X' || code == 'T') {
+      Parse(code == 'c' ? "%Y-%m-%d %H:%M:%S" : (code == 'x' ? "%Y-%m-%d" : "%H:%M:%S"));
+    } else if (DigitsOf(code) > 0 || Text("aAbBhpzZ").find(code) != Text::npos) {
+      items_.push_back({code == 'h' ? 'b' : code, 0, is_padded});
+    } else {
+      Fail(Fault::kQuery, "the time format '", format, "' has an unknown code '%",
+           Characters(format.substr(std::min(i, format.size())), 0, 1), '\'');
+    }
+  }
+}
+
+bool TimeFormat::Has(char code) const { return std::ranges::count(items_, code, &Item::code) > 0; }
+
+void TimeFormat::CheckReadable() const {
+  for (const char code : Text("GUVW")) {
+    if (Has(code)) Fail(Fault::kQuery, "strptime does not read weeks: '%", code, '\'');
+  }
+}
+
+std::string TimeFormat::Write(const Reading& reading) const {
+  const CivilDate date = ToCivil(reading.days);
+  std::string text;
+  for (const Item& item : items_) {
+    if (item.code == 0) {
+      text += item.literal;
+    } else if (const size_t digits = DigitsOf(item.code); digits == 0) {
+      text += WordOf(item.code, reading, date);
+    } else {
+      const int64_t number = NumberOf(item.code, reading, date);
+      text += item.is_padded && number >= 0 ? ZeroPadded(number, digits) : std::to_string(number);
+    }
+  }
+  return text;
+}
+
+std::optional<TimeFormat::Reading> TimeFormat::Read(Text text) const {
+  Scanner scanner(text);
+  Fields fields;
+  bool follows_space = true;
+  for (const Item& item : items_) {
+    const bool is_space = IsSpace(item.literal);
+    if (is_space) {
+      if (scanner.TakeWhile(IsSpace).empty() && !follows_space && !scanner.done())
+        return std::nullopt;
+    } else if (!(item.code == 0 ? scanner.Take(item.literal) : fields.Take(item.code, scanner))) {
+      return std::nullopt;
+    }
+    follows_space = is_space;
+  }
+  return scanner.done() ? fields.Finish() : std::nullopt;
+}
+
+}  // namespace tammar::internal

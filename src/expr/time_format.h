@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "expr/calendar.h"
+#include "expr/text.h"
+
+namespace tammar::internal {
+
+/// A format of strftime and strptime, with DuckDB's percent codes. Immutable.
+class TimeFormat {
+ public:
+  /// What clocks show, and where they are if that is known.
+  struct Reading {
+    int64_t days = 0;
+    int64_t nanos = 0;                  ///< Since midnight.
+    std::optional<int64_t> utc_offset;  ///< In seconds.
+    Text zone;
+  };
+
+  /// Throws a query error for an unknown code.
+  explicit TimeFormat(Text format);
+
+  bool Has(char code) const;
+  std::string Write(const Reading& reading) const;
+  /// Nothing if `text` does not match. The zone points into `text`.
+  std::optional<Reading> Read(Text text) const;
+  /// Throws a query error if the format has a code that Read does not know.
+  void CheckReadable() const;
+
+ private:
+  struct Item {
+    char code;  // 0 for a literal.
+    char literal = 0;
+    bool is_padded = true;
+  };
+
+  void Parse(Text format);
+
+  std::vector<Item> items_;
+};
+
+}  // namespace tammar::internal
