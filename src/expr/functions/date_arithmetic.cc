@@ -6,8 +6,6 @@
 namespace tammar::internal {
 namespace {
 
-constexpr Effect kMayFail = Effect::kMayFail;
-
 NodePtr AddToLocal(const NodePtr& timestamp, const NodePtr& interval) {
   const int64_t tick = NanosPerTick(timestamp->type.unit());
   const int64_t day = kNanosPerDay / tick;
@@ -25,10 +23,10 @@ NodePtr AddToLocal(const NodePtr& timestamp, const NodePtr& interval) {
 NodePtr AddInterval(const NodePtr& moment, const NodePtr& interval) {
   const TimeUnit unit = WorkingUnit(moment->type);
   if (moment->type.is(TypeId::kTime)) {
-    return RowNode(moment->type, {moment, interval},
-                   [tick = NanosPerTick(unit)](int64_t time, Interval span) {
-                     return FloorModulo(time + span.nanos % kNanosPerDay / tick, kNanosPerDay / tick);
-                   });
+    return RowNode(
+        moment->type, {moment, interval}, [tick = NanosPerTick(unit)](int64_t time, Interval span) {
+          return FloorModulo(time + span.nanos % kNanosPerDay / tick, kNanosPerDay / tick);
+        });
   }
   const NodePtr local = CastNode(moment, Type::Timestamp(unit));
   const std::string zone = moment->type.zone();
@@ -52,15 +50,18 @@ NodePtr AddDays(const NodePtr& date, const NodePtr& days, int sign) {
   return RowNode(TypeId::kDate, {date, CastNode(days, TypeId::kInt64)}, add, kMayFail);
 }
 
-bool TakesInterval(const Node& node) { return IsDateOrTimestamp(node) || node.type.is(TypeId::kTime); }
+bool TakesInterval(const Node& node) {
+  return IsDateOrTimestamp(node) || node.type.is(TypeId::kTime);
+}
 bool IsDayCount(const Node& node) { return IsWhole(node.type) || node.type.is(TypeId::kNull); }
 
 NodePtr BindSum(const NodePtr& a, const NodePtr& b) {
   if (a->type.is(TypeId::kDate) && IsDayCount(*b)) return AddDays(a, b, 1);
   if (a->type.is(TypeId::kDate) && b->type.is(TypeId::kTime)) {
-    const NodePtr time = RowNode(TypeId::kInterval, {b}, [tick = NanosPerTick(b->type.unit())](int64_t ticks) {
-      return Interval{0, 0, ticks * tick};
-    });
+    const NodePtr time =
+        RowNode(TypeId::kInterval, {b}, [tick = NanosPerTick(b->type.unit())](int64_t ticks) {
+          return Interval{0, 0, ticks * tick};
+        });
     return AddInterval(a, time);
   }
   if (!TakesInterval(*a) || !Converts(*b, TypeId::kInterval)) return nullptr;
@@ -97,11 +98,12 @@ Interval Scale(Interval span, double factor, double divisor) {
   const double months = scaled(span.months);
   const double days = scaled(span.days);
   const double spilled_days = tidy((months - std::trunc(months)) * kDaysPerMonth);
-  const double seconds = tidy(
-      (days - std::trunc(days) + spilled_days - std::trunc(spilled_days)) * kSecondsPerDay);
+  const double seconds =
+      tidy((days - std::trunc(days) + spilled_days - std::trunc(spilled_days)) * kSecondsPerDay);
   const double micros = scaled(static_cast<double>(span.nanos) / 1000) +
                         std::fmod(seconds, kSecondsPerDay) * kMicrosPerSecond;
-  return MakeInterval(Whole(months), Whole(days) + Whole(spilled_days) + Whole(seconds / kSecondsPerDay),
+  return MakeInterval(Whole(months),
+                      Whole(days) + Whole(spilled_days) + Whole(seconds / kSecondsPerDay),
                       Whole(std::nearbyint(micros)) * 1000);
 }
 
@@ -119,12 +121,15 @@ void AddIntervalOperators(Registry& registry) {
     const Int128 by = count;
     return MakeInterval(by * span.months, by * span.days, by * span.nanos);
   };
-  registry.AddRows("neg", {interval}, interval, [=](Interval span) { return times(span, -1); }, kMayFail);
+  registry.AddRows(
+      "neg", {interval}, interval, [=](Interval span) { return times(span, -1); }, kMayFail);
   registry.AddRows("*", {interval, TypeId::kInt64}, interval, times, kMayFail);
-  registry.AddRows("*", {interval, real}, interval,
-                   [](Interval span, double factor) { return Scale(span, factor, 1); }, kMayFail);
+  registry.AddRows(
+      "*", {interval, real}, interval,
+      [](Interval span, double factor) { return Scale(span, factor, 1); }, kMayFail);
   registry.Add("*", 2, 2, [](const Nodes& args) {
-    return args[0]->type.is_numeric() && IsSpan(*args[1]) ? CallNode("*", {args[1], args[0]}) : nullptr;
+    return args[0]->type.is_numeric() && IsSpan(*args[1]) ? CallNode("*", {args[1], args[0]})
+                                                          : nullptr;
   });
   const auto divide = [](Interval span, double divisor) {
     if (divisor == 0) Fail(Fault::kData, "division by zero");
@@ -135,8 +140,8 @@ void AddIntervalOperators(Registry& registry) {
 
 void AddIntervalConstructors(Registry& registry) {
   for (const std::string_view unit :
-       {"millennia", "centuries", "decades", "years", "quarters", "months", "weeks", "days", "hours",
-        "minutes", "seconds", "milliseconds", "microseconds"}) {
+       {"millennia", "centuries", "decades", "years", "quarters", "months", "weeks", "days",
+        "hours", "minutes", "seconds", "milliseconds", "microseconds"}) {
     const Interval length = LengthOf(*FindDatePart(unit));
     const auto whole = [=](int64_t count) {
       const Int128 by = count;
@@ -144,8 +149,9 @@ void AddIntervalConstructors(Registry& registry) {
     };
     registry.AddRows(Cat("to_", unit), {TypeId::kInt64}, TypeId::kInterval, whole, kMayFail);
     if (unit != "seconds" && unit != "milliseconds") continue;
-    registry.AddRows(Cat("to_", unit), {TypeId::kFloat64}, TypeId::kInterval,
-                     [=](double count) { return Scale(length, count, 1); }, kMayFail);
+    registry.AddRows(
+        Cat("to_", unit), {TypeId::kFloat64}, TypeId::kInterval,
+        [=](double count) { return Scale(length, count, 1); }, kMayFail);
   }
 }
 

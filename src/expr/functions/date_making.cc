@@ -10,8 +10,6 @@
 namespace tammar::internal {
 namespace {
 
-constexpr Effect kMayFail = Effect::kMayFail;
-
 Type Instant(TimeUnit unit = TimeUnit::kMicro) { return Type::Timestamp(unit, "UTC"); }
 
 int32_t MakeDate(int64_t year, int64_t month, int64_t day) {

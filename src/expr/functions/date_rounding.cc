@@ -6,7 +6,6 @@ namespace tammar::internal {
 namespace {
 
 using enum DatePart;
-constexpr Effect kMayFail = Effect::kMayFail;
 
 int64_t ToMicros(Int128 days) { return Narrow<int64_t>(days * kMicrosPerDay, "a timestamp"); }
 

@@ -52,7 +52,7 @@ NodePtr BindConcatenation(const Nodes& args) {
 }
 
 // Both ends are included, and negative ones count from the end.
-Column Slice(Args args) {
+Column SliceLists(Args args) {
   const ListReader lists(args[0]);
   return PickLists(lists.items(), args[0].size(), args, [&](size_t row, Positions& positions) {
     const int64_t size = lists.size(row);
@@ -187,7 +187,7 @@ void AddListMaking(Registry& registry) {
     if (!IsList(args[0]->type) || !Converts(*args[1], number) || !Converts(*args[2], number))
       return NodePtr();
     return KernelNode(ListType(*ItemType(args[0]->type)),
-                      {args[0], CastNode(args[1], number), CastNode(args[2], number)}, Slice);
+                      {args[0], CastNode(args[1], number), CastNode(args[2], number)}, SliceLists);
   });
   registry.Add("list_sort array_sort", 1, 3,
                [](const Nodes& args) { return BindSort(args, false); });

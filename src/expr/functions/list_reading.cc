@@ -26,7 +26,7 @@ NodePtr BindLength(const Nodes& args) {
 }
 
 // Counts from 1, or from the end if negative.
-Column Extract(Args args) {
+Column ExtractItems(Args args) {
   const ListReader lists(args[0]);
   return PickItems(lists.items(), args[0].size(), [&](size_t row) -> int64_t {
     const int64_t index = args[1].IsValid(row) ? args[1].At<int64_t>(row) : 0;
@@ -35,13 +35,13 @@ Column Extract(Args args) {
   });
 }
 
-NodePtr BindExtract(const Nodes& args) {
+NodePtr BindItem(const Nodes& args) {
   if (!IsList(args[0]->type) || !Converts(*args[1], TypeId::kInt64)) return nullptr;
   return KernelNode(*ItemType(args[0]->type), {args[0], CastNode(args[1], TypeId::kInt64)},
-                    Extract);
+                    ExtractItems);
 }
 
-Column Position(Args args) {
+Column ItemPosition(Args args) {
   const ListReader lists(args[0]);
   const Column items = ComparableForm(lists.items());
   const Column values = ComparableForm(args[1]);
@@ -57,7 +57,7 @@ NodePtr BindPosition(const Nodes& args) {
       UnifiedType({OpaqueNode(*ItemType(args[0]->type)), args[1]}, ComparisonType);
   if (!item) return nullptr;
   return KernelNode(TypeId::kInt32, {CastNode(args[0], ListType(*item)), CastNode(args[1], *item)},
-                    Position);
+                    ItemPosition);
 }
 
 NodePtr BindContains(const Nodes& args) {
@@ -102,7 +102,7 @@ NodePtr BindCount(const Nodes& args) {
 }
 
 template <class T>
-Column Sum(Args args) {
+Column SumItems(Args args) {
   const ListReader lists(args[0]);
   const Column& items = lists.items();
   return MapLists(items.type(), args, [&](size_t row) {
@@ -122,20 +122,20 @@ Column Sum(Args args) {
   });
 }
 
-NodePtr BindSum(const Nodes& args) {
+NodePtr BindListSum(const Nodes& args) {
   if (!IsList(args[0]->type) || !ItemType(args[0]->type)->is_numeric()) return nullptr;
   const Type item = *ItemType(args[0]->type);
   const Type type =
       item.is_float() ? TypeId::kFloat64 : Type::Decimal(Type::kMaxDecimalDigits, item.scale());
   return KernelNode(type, CastAll(args, ListType(type)),
-                    item.is_float() ? Sum<double> : Sum<Int128>, Effect::kMayFail);
+                    item.is_float() ? SumItems<double> : SumItems<Int128>, Effect::kMayFail);
 }
 
 }  // namespace
 
 void AddListReading(Registry& registry) {
   registry.Add("length len array_length", 1, 1, BindLength);
-  registry.Add("list_extract list_element array_extract", 2, 2, BindExtract);
+  registry.Add("list_extract list_element array_extract", 2, 2, BindItem);
   registry.Add("list_position list_indexof array_position array_indexof", 2, 2, BindPosition);
   registry.Add("list_contains list_has array_contains array_has contains", 2, 2, BindContains);
   registry.Add("list_has_any array_has_any", 2, 2,
@@ -143,17 +143,17 @@ void AddListReading(Registry& registry) {
   registry.Add("list_has_all array_has_all", 2, 2,
                [](const Nodes& args) { return BindOverlap(args, false); });
   registry.Add("list_count", 1, 1, BindCount);
-  registry.Add("list_sum", 1, 1, BindSum);
+  registry.Add("list_sum", 1, 1, BindListSum);
   registry.Add("list_avg", 1, 1, [](const Nodes& args) {
-    const NodePtr sum = BindSum(args);
+    const NodePtr sum = BindListSum(args);
     return sum ? CallNode("/", {sum, BindCount(args)}) : nullptr;
   });
   // Each is one item of the list, perhaps after it has been sorted.
   const auto add_item = [&](std::string_view name, std::string_view order, int index) {
     registry.Add(name, 1, 1, [=](const Nodes& args) {
       if (!IsList(args[0]->type)) return NodePtr();
-      return BindExtract({order.empty() ? args[0] : CallNode(order, args),
-                          ConstantNode(Value::Integer(TypeId::kInt64, index))});
+      return BindItem({order.empty() ? args[0] : CallNode(order, args),
+                       ConstantNode(Value::Integer(TypeId::kInt64, index))});
     });
   };
   add_item("list_first", "", 1);

@@ -69,9 +69,10 @@ NodePtr BindReplace(const Regex& regex, const Nodes& args) {
 }
 
 // `pieces` are what lies around the matches and, between each two of those, a group of a match.
-using ListFiller = std::function<void(std::span<const Text> pieces, std::vector<Text>& items)>;
+using MatchPicker = std::function<void(std::span<const Text> pieces, std::vector<Text>& items)>;
 
-NodePtr ListNode(const Regex& regex, const NodePtr& text, size_t group, const ListFiller& fill) {
+NodePtr MatchListNode(const Regex& regex, const NodePtr& text, size_t group,
+                      const MatchPicker& fill) {
   return KernelNode(ListType(TypeId::kString), {text}, [=](Args texts) {
     const Column marked = regex.ReplaceAll(texts[0], Cat(kMark, '\\', group, kMark));
     std::vector<Text> pieces;
@@ -88,24 +89,25 @@ NodePtr BindExtractAll(const Regex& regex, const Nodes& args) {
   if (group > regex.group_count())
     Fail(Fault::kQuery, "the regular expression has no group ", group);
   const bool may_be_empty = regex.MayBeEmpty(group);
-  return ListNode(regex, args[0], group,
-                  [=](std::span<const Text> pieces, std::vector<Text>& items) {
-                    for (size_t i = 1; i < pieces.size(); i += 2) {
-                      const bool took_part = may_be_empty || !pieces[i].empty();
-                      items.push_back(took_part ? pieces[i] : Text());
-                    }
-                  });
+  return MatchListNode(regex, args[0], group,
+                       [=](std::span<const Text> pieces, std::vector<Text>& items) {
+                         for (size_t i = 1; i < pieces.size(); i += 2) {
+                           const bool took_part = may_be_empty || !pieces[i].empty();
+                           items.push_back(took_part ? pieces[i] : Text());
+                         }
+                       });
 }
 
 NodePtr BindSplit(const Regex& regex, const Nodes& args) {
-  return ListNode(regex, args[0], 0, [](std::span<const Text> pieces, std::vector<Text>& items) {
-    // An empty match at either end splits nothing off.
-    if (pieces.size() > 2 && pieces[0].empty() && pieces[1].empty()) pieces = pieces.subspan(2);
-    if (pieces.size() > 2 && pieces.back().empty() && pieces.last(2)[0].empty()) {
-      pieces = pieces.first(pieces.size() - 2);
-    }
-    for (size_t i = 0; i < pieces.size(); i += 2) items.push_back(pieces[i]);
-  });
+  return MatchListNode(
+      regex, args[0], 0, [](std::span<const Text> pieces, std::vector<Text>& items) {
+        // An empty match at either end splits nothing off.
+        if (pieces.size() > 2 && pieces[0].empty() && pieces[1].empty()) pieces = pieces.subspan(2);
+        if (pieces.size() > 2 && pieces.back().empty() && pieces.last(2)[0].empty()) {
+          pieces = pieces.first(pieces.size() - 2);
+        }
+        for (size_t i = 0; i < pieces.size(); i += 2) items.push_back(pieces[i]);
+      });
 }
 
 using RegexBinder = NodePtr (*)(const Regex& regex, const Nodes& args);

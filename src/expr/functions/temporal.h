@@ -6,6 +6,8 @@
 
 namespace tammar::internal {
 
+inline constexpr Effect kMayFail = Effect::kMayFail;
+
 inline bool IsDateOrTimestamp(const Node& node) {
   return node.type.is(TypeId::kDate) || node.type.is(TypeId::kTimestamp);
 }
