@@ -1,5 +1,8 @@
 import os
+from collections.abc import Mapping
 from typing import Any, Unpack
+
+import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core, _progress
@@ -10,6 +13,9 @@ from tammar._dataset import Dataset
 from tammar._frames import to_table
 from tammar._read_options import CsvKeywords, Types, csv_options, json_options
 from tammar._run_stats import OperatorStats, RunStats
+from tammar._sql.catalog import Catalog, View
+from tammar._sql.parameters import ParameterValues
+from tammar._sql.script import plan_script
 
 
 class Context:
@@ -30,6 +36,7 @@ class Context:
             arguments.integer(exec_per_node, "exec_per_node"),
         )
         self._native.observe(_progress.observe)
+        self._tables: dict[str, _core.Plan | View] = {}
 
     def set_config(self, key: str, value: Any) -> None:
         """Changes a setting for the runs that start later. docs/settings.md lists the keys."""
@@ -88,6 +95,32 @@ class Context:
     def read_dataset(self, dataset: Dataset) -> DataStream:
         rows = arguments.instance(dataset, Dataset, "dataset")
         return self._stream(self._native.read_dataset(rows._native))
+
+    def register(self, name: str, table: Any) -> None:
+        """Names a DataStream, a Dataset or a frame for `sql`, in place of what had that name."""
+        key = arguments.text(name, "a table's name").lower()
+        if isinstance(table, Dataset):
+            table = self.read_dataset(table)
+        elif not isinstance(table, DataStream):
+            table = self.from_arrow(table)
+        self._tables[key] = _core.Plan.of(table._native)
+
+    def sql(
+        self, text: str, dialect: str = "duckdb", *, params: ParameterValues = None
+    ) -> DataStream:
+        """A query over registered names and quoted paths, after any statements that define views.
+
+        `params` has the values for `?` and `$1` as a list, or for `$name` as a dict.
+        """
+        catalog = Catalog(self._read, self._run, self._tables)
+        script, dialect = arguments.text(text, "the SQL text"), arguments.text(dialect, "dialect")
+        return self._stream(plan_script(catalog, script, dialect, params).stream(self._native))
+
+    def _read(self, reader: str, locations: Any, options: Mapping[str, Any]) -> _core.Plan:
+        return _core.Plan.of(getattr(self, reader)(locations, **options)._native)
+
+    def _run(self, plan: _core.Plan) -> pa.Table:
+        return self._stream(plan.stream(self._native)).to_arrow()
 
     def _stream(self, native: _core.DataStream) -> DataStream:
         return DataStream(self._native, native)

@@ -46,4 +46,5 @@ NB_MODULE(_core, module) {
   bindings::BindExpressions(module);
   bindings::BindNodes(module);
   bindings::BindStreams(module);
+  bindings::BindPlans(module);
 }

@@ -10,6 +10,7 @@ namespace nb = nanobind;
 
 void BindExpressions(nb::module_& module);
 void BindNodes(nb::module_& module);
+void BindPlans(nb::module_& module);
 void BindStreams(nb::module_& module);
 
 }  // namespace tammar::bindings

@@ -50,7 +50,7 @@ def _cast(value: Expr, to: pa.DataType) -> Expr:
 class Translator:
     """Translates expressions over one set of columns.
 
-    What depends on a surrounding query is left to the public methods, which a subclass may override.
+    What depends on a surrounding query is left to the public methods, for subclasses to override.
     """
 
     def __init__(self, columns: Sequence[str] | None) -> None:

@@ -1,0 +1,5 @@
+import sys
+
+from tammar._cli import main
+
+sys.exit(main())

@@ -1,0 +1,204 @@
+"""The `tammar` command."""
+
+import argparse
+import codecs
+import json
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any, NoReturn, TextIO
+
+from tammar._context import Context
+from tammar._errors import FileError, QueryError, TammarError
+from tammar._output import TABLE_ROWS, WRITERS
+from tammar._sql.files import reader_for
+
+_FORMATS_BY_SUFFIX = {".csv": "csv", ".json": "json", ".txt": "table"}
+
+_EXAMPLES = """examples:
+  tammar sql "select city, count(*) from 'trips/*.parquet' group by all"
+  tammar sql --table trips=trips.csv --file report.sql --output report.csv
+  echo "describe 'events.json'" | tammar sql --format json"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"tammar: {_one_line(message)} (see '{self.prog} --help')\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns the exit status."""
+    options = _parser().parse_args(argv)
+    try:
+        options.command(options)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (TammarError, OSError) as error:
+        problem = str(error)
+        if isinstance(error, OSError) and error.filename:
+            problem = f"'{error.filename}': {error.strerror}"
+        print(f"tammar: {_one_line(problem)}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _one_line(message: str) -> str:
+    return " ".join(message.splitlines())
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="tammar", description="A query engine on Apache Arrow.", allow_abbrev=False
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    sql = commands.add_parser(
+        "sql",
+        help="run a SQL query over Parquet, CSV and JSON files",
+        description="Runs a SQL query, or a script of views and one query, and prints the result.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    sql.set_defaults(command=_sql)
+    source = sql.add_mutually_exclusive_group()
+    source.add_argument(
+        "query",
+        nargs="?",
+        metavar="QUERY",
+        help="the SQL text; by default standard input",
+    )
+    source.add_argument("--file", type=Path, metavar="PATH", help="read the SQL text from a file")
+    sql.add_argument(
+        "--table",
+        action="append",
+        default=[],
+        type=_assignment,
+        metavar="NAME=PATH",
+        help="name a file, folder or glob; may be repeated",
+    )
+    sql.add_argument(
+        "--dialect", default="duckdb", help="duckdb (the default), postgres, spark, trino, ..."
+    )
+    sql.add_argument(
+        "--format",
+        choices=WRITERS,
+        help=f"by default what --output's extension says, else a table of up to {TABLE_ROWS} rows",
+    )
+    sql.add_argument("--output", type=Path, metavar="PATH", help="write the result to a file")
+    sql.add_argument("--explain", action="store_true", help="print the plan instead of running it")
+    sql.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=_assignment,
+        metavar="KEY=VALUE",
+        help="change a setting, such as threads=2 or memory_limit=4GB; may be repeated",
+    )
+    return parser
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not (name and value):
+        raise argparse.ArgumentTypeError(f"expected a name, '=' and a value, not '{text}'")
+    return name, value
+
+
+def _sql(options: argparse.Namespace) -> None:
+    text = _query_text(options)
+    context = Context()
+    for key, value in options.set:
+        context.set_config(key, _setting(value))
+    _register(context, options.table)
+    result = context.sql(text, options.dialect)
+    if options.explain:
+        with _opened(options.output) as out, redirect_stdout(out):
+            result.explain()
+    else:
+        write = WRITERS[options.format or _format_of(options.output)]
+        with _opened(options.output) as out:
+            write(result, out)
+
+
+def _query_text(options: argparse.Namespace) -> str:
+    if options.query not in (None, "-"):
+        return str(options.query)
+    if not options.file and not options.query and sys.stdin.isatty():
+        raise QueryError("give a query as an argument, with --file or on standard input")
+    data: bytes = options.file.read_bytes() if options.file else sys.stdin.buffer.read()
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise QueryError(f"the SQL text is not valid UTF-8, at byte {error.start}") from None
+
+
+def _setting(text: str) -> Any:
+    """A number, true, false or a list as in JSON, or else the text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _register(context: Context, tables: list[tuple[str, str]]) -> None:
+    """A name that is given several times has the rows of all its paths."""
+    paths: dict[str, list[str]] = {}
+    for name, path in tables:
+        # Shells leave a ~ after = alone.
+        paths.setdefault(name.lower(), []).append(os.path.expanduser(path))
+    for name, locations in paths.items():
+        readers = {reader_for(location) or _fail_to_place(location) for location in locations}
+        if len(readers) > 1:
+            raise QueryError(f"the files of table '{name}' have different formats")
+        context.register(name, getattr(context, readers.pop())(locations))
+
+
+def _fail_to_place(location: str) -> NoReturn:
+    raise QueryError(
+        f"'{location}' names no Parquet, CSV or JSON file; "
+        "for other extensions, call read_parquet, read_csv or read_json in the query"
+    )
+
+
+def _format_of(output: Path | None) -> str:
+    if output is None or not output.suffix:
+        return "table"
+    if output.suffix.lower() not in _FORMATS_BY_SUFFIX:
+        raise QueryError(f"'{output}' ends in none of .csv, .json and .txt, so give --format")
+    return _FORMATS_BY_SUFFIX[output.suffix.lower()]
+
+
+@contextmanager
+def _opened(output: Path | None) -> Iterator[TextIO]:
+    """A file is replaced only by a whole result, so the query may fail, or read that file."""
+    if output is None:
+        yield sys.stdout
+        sys.stdout.flush()
+    elif output.exists() and not output.is_file():
+        with output.open("w", encoding="utf-8") as out:
+            yield out
+    else:
+        target = output.resolve()
+        with tempfile.TemporaryDirectory(prefix=".tammar-", dir=_folder_of(target)) as scratch:
+            draft = Path(scratch, target.name)
+            with draft.open("w", encoding="utf-8") as out:
+                yield out
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+
+
+def _folder_of(path: Path) -> Path:
+    if not path.parent.is_dir():
+        raise FileError(f"the folder '{path.parent}' does not exist")
+    return path.parent

@@ -1,0 +1,121 @@
+"""Writes a query's result as text. Values are spelled as a cast to VARCHAR spells them."""
+
+import json
+import math
+from collections.abc import Callable
+from contextlib import closing
+from decimal import Decimal
+from typing import Any, TextIO
+
+import pyarrow as pa
+
+from tammar._data_stream import DataStream
+
+TABLE_ROWS = 1000
+_ANY_WIDTH = 1_000_000
+_LEAST_COLUMN_WIDTH = 10
+_ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(0x20), *range(0x7F, 0xA0))}
+"""Data must not steer the terminal."""
+
+
+def _as_text(rows: DataStream) -> DataStream:
+    return rows.select([rows[name].cast(pa.string()).alias(name) for name in rows.schema])
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def _write_table(rows: DataStream, out: TextIO) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: str | None) -> Text:
+        return Text("NULL", style="dim") if value is None else Text(value.translate(_ESCAPES))
+
+    table = Table(box=box.ROUNDED)
+    for field in rows.arrow_schema:
+        is_number = _is_number(field.type)
+        table.add_column(
+            cell(field.name), justify="right" if is_number else "left", overflow="fold"
+        )
+    count = 0
+    with closing(_as_text(rows).to_batches()) as batches:
+        for batch in batches:
+            shown = batch.slice(0, max(TABLE_ROWS - count, 0))
+            for row in zip(*shown.to_pydict().values(), strict=True):
+                table.add_row(*map(cell, row))
+            count += batch.num_rows
+    console = Console(file=out, width=None if out.isatty() else _ANY_WIDTH)
+    # Folded into too little room, a column would show nothing.
+    if console.width < _LEAST_COLUMN_WIDTH * len(table.columns):
+        console.width = _ANY_WIDTH
+    with console.capture() as drawn:
+        console.print(table)
+    cut = f", of which {TABLE_ROWS:,} are shown; --format csv gives all" * (count > TABLE_ROWS)
+    out.write(f"{drawn.get()}{count:,} row{'s' * (count != 1)}{cut}\n")
+
+
+def _write_csv(rows: DataStream, out: TextIO) -> None:
+    import polars as pl
+
+    # The header waits for the first rows, so that a query that fails at once prints nothing.
+    header = pl.DataFrame(schema=rows.schema).write_csv()
+    with closing(_as_text(rows).to_batches()) as batches:
+        for batch in batches:
+            out.write(header + pl.DataFrame(batch).write_csv(include_header=False))
+            header = ""
+    out.write(header)
+
+
+def _write_json(rows: DataStream, out: TextIO) -> None:
+    columns = [
+        rows[field.name].cast(_json_type(field.type)).alias(field.name)
+        for field in rows.arrow_schema
+    ]
+    opening = "[\n"
+    with closing(rows.select(columns).to_batches()) as batches:
+        for batch in batches:
+            out.write(opening + ",\n".join(map(_json_text, batch.to_pylist())))
+            opening = ",\n"
+    out.write("[]\n" if opening == "[\n" else "\n]\n")
+
+
+def _json_type(kind: pa.DataType) -> pa.DataType:
+    """`kind` with text in place of what JSON lacks."""
+    if pa.types.is_struct(kind):
+        return pa.struct([(field.name, _json_type(field.type)) for field in kind])
+    if pa.types.is_map(kind):
+        return kind
+    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.list_(_json_type(kind.value_type))
+    return kind if _is_number(kind) or pa.types.is_boolean(kind) else pa.string()
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+
+
+def _json_text(value: Any) -> str:
+    """The json module would round decimals, and write NaN as no parser of JSON reads it."""
+    match value:
+        case dict():
+            members = (f"{_ENCODER.encode(key)}: {_json_text(it)}" for key, it in value.items())
+            return f"{{{', '.join(members)}}}"
+        case list() | tuple():
+            return f"[{', '.join(map(_json_text, value))}]"
+        case Decimal():
+            return f"{value:f}"
+        case float() if not math.isfinite(value):
+            return f'"{value}"'
+    return _ENCODER.encode(value)
+
+
+WRITERS: dict[str, Callable[[DataStream, TextIO], None]] = {
+    "table": _write_table,
+    "csv": _write_csv,
+    "json": _write_json,
+}

@@ -1,0 +1,124 @@
+"""Files in a FROM clause: a path in quotes, or a call of a reader."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from sqlglot import exp
+
+from tammar._core import Plan
+from tammar._read_options import CsvKeywords
+from tammar._sql.constants import option_value
+from tammar._sql.environment import Environment
+from tammar._sql.refusals import fail, located, refuse
+from tammar._sql.scope import suggestion
+
+_EXTENSIONS = {
+    **dict.fromkeys(("parquet", "parq", "pq"), "read_parquet"),
+    **dict.fromkeys(("csv", "tsv", "tbl"), "read_csv"),
+    **dict.fromkeys(("json", "jsonl", "ndjson"), "read_json"),
+}
+_EXTENSION = re.compile(r"\.(\w+?)(\.gz|\.zst)?$", re.IGNORECASE)
+
+_FUNCTIONS = {
+    **dict.fromkeys(("read_parquet", "parquet_scan"), "read_parquet"),
+    **dict.fromkeys(("read_csv", "read_csv_auto"), "read_csv"),
+    **dict.fromkeys(("read_json", "read_json_auto", "read_ndjson"), "read_json"),
+}
+
+_OPTIONS = {
+    "read_parquet": {"name_column": "name_column"},
+    "read_csv": {
+        **{key: key for key in ("schema", "has_header", "sep", "stride")},
+        **{key: key for key in CsvKeywords.__annotations__},
+        **dict.fromkeys(("columns", "names", "column_names"), "schema"),
+        **dict.fromkeys(("delim", "delimiter"), "sep"),
+        **dict.fromkeys(("dtypes", "column_types"), "types"),
+        "header": "has_header",
+        "skip": "skip_rows",
+        "nullstr": "null_values",
+        "dateformat": "date_format",
+        "decimal_separator": "decimal",
+    },
+    "read_json": {"schema": "schema", "columns": "schema", "stride": "stride"},
+}
+"""For each reader, the keyword of Context's method that an option stands for."""
+
+
+def reader_for(location: str) -> str | None:
+    """The method of Context that suits the extension of a path, or else of the files in it."""
+    for path in _paths(location):
+        extension = _EXTENSION.search(path)
+        if extension and (reader := _EXTENSIONS.get(extension[1].lower())):
+            return reader
+    return None
+
+
+def _paths(location: str) -> Iterator[str]:
+    yield location
+    is_literal = os.path.exists(location)
+    for match in [location] if is_literal else sorted(glob.glob(location, recursive=True)):
+        yield match
+        for _, folders, names in os.walk(match):
+            folders[:] = sorted(filter(_is_listed, folders))
+            yield from sorted(filter(_is_listed, names))
+
+
+def _is_listed(name: str) -> bool:
+    return not name.startswith((".", "_"))
+
+
+def stem(location: str) -> str:
+    """What qualifies the columns of a path without an alias."""
+    return os.path.basename(location.rstrip("/")).partition(".")[0]
+
+
+def read_path(env: Environment, node: exp.Table, location: str) -> Plan | None:
+    """None if `location` looks like a table's name."""
+    is_bare_word = len(node.parts) == 1 and not node.this.quoted
+    if is_bare_word:
+        return None
+    if reader := reader_for(location):
+        return _read(env, reader, location, {})
+    if os.path.exists(location) or "/" in location:
+        fail(node, "no Parquet, CSV or JSON file has this path; for other extensions call a reader")
+    return None
+
+
+def call_reader(env: Environment, call: exp.Anonymous) -> Plan:
+    name = call.name.lower()
+    if name not in _FUNCTIONS:
+        refuse(call, f"the table function '{name}'{suggestion(name, _FUNCTIONS)}")
+    if not call.expressions:
+        fail(call, f"{name} needs a path")
+    reader = _FUNCTIONS[name]
+    known = _OPTIONS[reader]
+    locations, *options = call.expressions
+    keywords: dict[str, Any] = {}
+    for option in options:
+        if not isinstance(option, exp.EQ | exp.PropertyEQ | exp.Kwarg):
+            fail(option, "an option needs a name")
+        key = option.this.name.lower()
+        if key not in known:
+            refuse(option, f"the option '{key}'{suggestion(key, known)} of {name}")
+        if known[key] in keywords:
+            fail(option, "the option is given twice")
+        keywords[known[key]] = option_value(env, option.expression)
+    # SQL has no short way to write a tab, or no character.
+    if keywords.get("sep") == r"\t":
+        keywords["sep"] = "\t"
+    if keywords.get("quote") == "":
+        keywords["quote"] = None
+    with located(call):
+        return _read(env, reader, option_value(env, locations), keywords)
+
+
+def _read(env: Environment, reader: str, locations: Any, keywords: dict[str, Any]) -> Plan:
+    """Lists and samples files once, however often the statement names them."""
+    key = repr((reader, locations, keywords))
+    opened = env.statement.files
+    if key not in opened:
+        opened[key] = env.statement.catalog.read(reader, locations, keywords)
+    return opened[key]

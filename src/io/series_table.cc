@@ -1,0 +1,88 @@
+#include "io/series_table.h"
+
+#include <algorithm>
+
+#include "core/settings.h"
+#include "io/plain_scan.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr size_t kItemRows = kUserBatchRows;
+
+struct Series {
+  int64_t first;
+  int64_t step;
+  size_t count;
+
+  /// The product alone may not fit, but wraps to the right sum.
+  int64_t operator[](size_t index) const {
+    return static_cast<int64_t>(static_cast<uint64_t>(first) + static_cast<uint64_t>(step) * index);
+  }
+};
+
+class SeriesSource : public Source {
+ public:
+  SeriesSource(Series series, SchemaPtr columns) : series_(series), schema_(std::move(columns)) {}
+
+  void Start(size_t item) override {
+    begin_ = item * kItemRows;
+    rows_ = std::min(kItemRows, series_.count - begin_);
+  }
+
+  bool Next(Batch& out) override {
+    if (rows_ == 0) return false;
+    out = {schema_, {}, rows_};
+    if (schema_->size() > 0) {
+      auto vector = Vector::Make(TypeId::kInt64, rows_);
+      auto* values = vector->mutable_values<int64_t>();
+      for (size_t row = 0; row < out.rows; ++row) values[row] = series_[begin_ + row];
+      out.columns.emplace_back(std::move(vector));
+    }
+    rows_ = 0;
+    return true;
+  }
+
+ private:
+  Series series_;
+  SchemaPtr schema_;
+  size_t begin_ = 0;
+  size_t rows_ = 0;
+};
+
+class SeriesRows : public Table {
+ public:
+  SeriesRows(std::string column, Series series)
+      : schema_(MakeSchema({{std::move(column), TypeId::kInt64}})), series_(series) {}
+
+  std::string Describe() const override {
+    return Cat("series (", series_.count, " rows from ", series_.first, " by ", series_.step, ")");
+  }
+  SchemaPtr schema() const override { return schema_; }
+  double EstimateRows() const override { return static_cast<double>(series_.count); }
+  ColumnStatistics Statistics(size_t /*column*/) const override {
+    if (series_.count == 0) return {};
+    const int64_t last = series_[series_.count - 1];
+    return {Value::Integer(TypeId::kInt64, std::min(series_.first, last)),
+            Value::Integer(TypeId::kInt64, std::max(series_.first, last)), EstimateRows()};
+  }
+  SourceSpecPtr Scan(ScanRequest request) const override {
+    const size_t items = series_.count / kItemRows + (series_.count % kItemRows == 0 ? 0 : 1);
+    return PlainScan(shared_from_this(), std::move(request), items,
+                     [series = series_](const SchemaPtr& columns, ChannelContext& /*context*/) {
+                       return std::make_unique<SeriesSource>(series, columns);
+                     });
+  }
+
+ private:
+  SchemaPtr schema_;
+  Series series_;
+};
+
+}  // namespace
+
+TablePtr SeriesTable(std::string column, int64_t first, int64_t step, size_t count) {
+  return std::make_shared<SeriesRows>(std::move(column), Series{first, step, count});
+}
+
+}  // namespace tammar::internal
