@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from itertools import groupby, pairwise
-from typing import ClassVar, NamedTuple, NoReturn
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
@@ -38,6 +38,21 @@ class _Parser(DuckDBParser):
     FUNCTION_PARSERS: ClassVar = {
         name: DuckDBParser.FUNCTION_PARSERS[name] for name in _CALLS_WITH_KEYWORDS
     }
+
+    def _parse_join(self, *args: Any, **options: Any) -> exp.Join | None:
+        """Tells JOIN without a condition, which is a mistake, from a comma."""
+        is_plain = self._curr.token_type == TokenType.JOIN
+        join = super()._parse_join(*args, **options)
+        if join and is_plain and not join.kind:
+            join.set("kind", "INNER")
+        return join
+
+    def _parse_simplified_pivot(self, is_unpivot: bool | None = None) -> exp.Pivot:
+        pivot = super()._parse_simplified_pivot(is_unpivot)
+        pivot.set("order", self._parse_order())
+        pivot.set("limit", self._parse_limit())
+        pivot.set("offset", self._parse_offset())
+        return pivot
 
     def read(self, text: str, rule: Callable[[], exp.Expr | None]) -> exp.Expr:
         """Applies `rule`, which must consume all of `text`."""

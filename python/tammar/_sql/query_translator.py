@@ -188,28 +188,28 @@ class QueryTranslator(Translator):
     def column(self, path: Sequence[exp.Identifier]) -> Expr:
         """A column of this query, else an alias, else a column of an enclosing query."""
         names = [part.name for part in path]
-        found, fields = self.scope.find(names)
-        value = _core.column(found[0].id) if len(found) == 1 else None
-        if value is None or (
-            found[0].id in self._ungrouped and found[0].id not in self._key_inputs
-        ):
-            is_qualified = len(fields) < len(names) - 1
-            if not is_qualified and (aliased := self._alias(path[0])) is not None:
-                value = aliased
-        scope = self.scope.outer
-        while value is None and not found and scope:
-            found, fields = scope.find(names)
-            if len(found) == 1:
-                value = scope.relation.plan.outer_column(found[0].id)
-                scope.correlated.add(found[0].id)
-                self.outer_references += 1
+        scope = self.scope
+        found, fields = scope.find(names)
+        is_usable = len(found) == 1 and (
+            found[0].id not in self._ungrouped or found[0].id in self._key_inputs
+        )
+        if len(path) == 1 and not is_usable and (aliased := self._alias(path[0])):
+            return aliased
+        while not found and scope.outer:
             scope = scope.outer
-        if value is None:
-            node = path[0].parent if len(path) > 1 and path[0].parent else path[0]
-            if not found:
-                fail(node, self.scope.describe_unknown(names))
+            found, fields = scope.find(names)
+        node = path[0].parent if len(path) > 1 and path[0].parent else path[0]
+        if len(found) > 1:
             meanings = (f"{column.table}.{column.name}".removeprefix(".") for column in found)
             fail(node, f"the name is ambiguous, since it could mean {' or '.join(meanings)}")
+        if not found:
+            value = self._alias(path[0]) or fail(node, self.scope.describe_unknown(names))
+        elif scope is self.scope:
+            value = _core.column(found[0].id)
+        else:
+            value = scope.relation.plan.outer_column(found[0].id)
+            scope.correlated.add(found[0].id)
+            self.outer_references += 1
         for field in fields:
             value = _core.call("struct_extract", [value, string(field)])
         return value

@@ -5,6 +5,9 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
+import pyarrow as pa
+
+from tammar import _core
 from tammar._core import Plan
 
 
@@ -59,7 +62,14 @@ class Scope:
                 return _prefer_exact(found, path[1]), path[2:]
         named = self._by_name.get(path[0].lower(), ())
         found = [column for column in named if not column.qualified_only]
+        if len(path) > 1:
+            # Else the first name is that of a table in an enclosing query.
+            found = [column for column in found if self._may_have_fields(column)]
         return _prefer_exact(found, path[0]), path[1:]
+
+    def _may_have_fields(self, column: Column) -> bool:
+        kind = self.relation.plan.type_of(_core.column(column.id))
+        return bool(pa.types.is_nested(kind) or pa.types.is_null(kind))
 
     def describe_unknown(self, path: Sequence[str]) -> str:
         """The problem with a name that means nothing here."""

@@ -291,6 +291,11 @@ class Translator:
     def _list(self, node: exp.Array) -> Expr:
         return _call("list_value", *self._each(node.expressions))
 
+    @_translates(exp.Tuple, "expressions")
+    def _row(self, node: exp.Tuple) -> Expr:
+        fields = enumerate(self._each(node.expressions), start=1)
+        return _call("struct_pack", *(it for n, value in fields for it in (string(f"v{n}"), value)))
+
     @_translates(exp.Bracket, "this", "expressions", "source_offset")
     def _subscript(self, node: exp.Bracket) -> Expr:
         if len(node.expressions) != 1:
