@@ -40,10 +40,10 @@ class _Parser(DuckDBParser):
     }
 
     def _parse_join(self, *args: Any, **options: Any) -> exp.Join | None:
-        """Tells JOIN without a condition, which is a mistake, from a comma."""
+        """Tells JOIN without a condition, which is a mistake, from CROSS JOIN."""
         is_plain = self._curr.token_type == TokenType.JOIN
         join = super()._parse_join(*args, **options)
-        if join and is_plain and not join.kind:
+        if join and is_plain and join.kind == "CROSS":
             join.set("kind", "INNER")
         return join
 

@@ -123,7 +123,7 @@ def _values_in(rows: QueryTranslator, plan: Plan, values: Expr, key: Expr) -> li
 def _unpivot(rows: QueryTranslator, node: exp.Pivot) -> Relation:
     if node.this is not None:
         into = node.args.get("into")
-        label, entries = into.name if into else "name", node.expressions
+        label, entries = into.this.name if into else "name", node.expressions
         value_names = [part.name for part in into.expressions] if into else ["value"]
     elif len(node.fields) == 1 and len(node.expressions) == 1:
         label, entries = node.fields[0].this.name, node.fields[0].expressions
