@@ -25,7 +25,7 @@ class Context {
   /// The channels that CustomChannelsStrategy(1) gives a reader and an executor.
   explicit Context(int io_per_node = 2, int exec_per_node = 1);
 
-  /// docs/configuration.md lists the keys. A run keeps the settings that it started with, except
+  /// docs/settings.md lists the keys. A run keeps the settings that it started with, except
   /// for the memory limit.
   void SetConfig(const std::string& key, const ConfigValue& value);
   ConfigValue GetConfig(const std::string& key) const;

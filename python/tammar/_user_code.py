@@ -5,6 +5,7 @@ To the engine, an output is None, a table, or a callable that gives tables and t
 
 import copy
 import functools
+import importlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -58,13 +59,13 @@ def executor(original: Any) -> _core.Executor:
 
 
 def table_function(function: FrameFunction) -> _core.TableFunction:
-    name = _function_name(function)
+    name = _admit_function(function)
     code = f"function '{name}'"
     return _core.table_function(lambda table: _output(function(to_polars(table)), code), name)
 
 
 def column_function(column: str, function: FrameFunction) -> _core.ColumnFunction:
-    name = _function_name(function)
+    name = _admit_function(function)
     what = f"the output of function '{name}'"
     return _core.column_function(
         column, lambda table: to_column(function(to_polars(table)), what), name
@@ -74,7 +75,7 @@ def column_function(column: str, function: FrameFunction) -> _core.ColumnFunctio
 def partitioner(
     function: Callable[["DataFrame", int, int], Mapping[int, Any]],
 ) -> _core.Partitioner:
-    name = _function_name(function)
+    name = _admit_function(function)
     what = f"the output of function '{name}'"
 
     def route(table: pa.Table, source: int, targets: int) -> dict[int, pa.Table]:
@@ -135,9 +136,11 @@ def _class_name(original: object, role: str, *methods: str) -> str:
     return type(original).__name__
 
 
-def _function_name(function: object) -> str:
+def _admit_function(function: object) -> str:
+    """Readies a function of Polars frames for the engine's threads, and gives its name."""
     if not callable(function):
         arguments.reject("a function", "callable", function)
+    importlib.import_module("polars")  # There, a cancelled run could leave it half imported.
     if isinstance(function, functools.partial):
-        return _function_name(function.func)
+        function = function.func
     return getattr(function, "__name__", type(function).__name__)

@@ -20,7 +20,7 @@ constexpr const char* kStream = "arrow_array_stream";
 template <class Struct>
 Struct* Open(nb::handle capsule, const char* name) {
   void* content = PyCapsule_GetPointer(capsule.ptr(), name);
-  if (content == nullptr) throw nb::python_error();
+  if (content == nullptr) throw PythonError();
   return static_cast<Struct*>(content);
 }
 
@@ -33,37 +33,38 @@ nb::capsule NewCapsule(const char* name) {
 }
 
 nb::object ToPyArrow(const char* type, const nb::capsule& capsule) {
-  return nb::module_::import_("pyarrow").attr(type).attr("_import_from_c_capsule")(capsule);
+  return CallPython(nb::module_::import_("pyarrow").attr(type).attr("_import_from_c_capsule"),
+                    nb::make_tuple(capsule));
 }
 
 }  // namespace
 
 void FromPython(nb::handle object, ArrowTable& out) {
-  const nb::object capsule = object.attr("__arrow_c_stream__")();
+  const nb::object capsule = CallPython(object.attr("__arrow_c_stream__"));
   const auto reader = Unwrap(
       arrow::ImportRecordBatchReader(Open<ArrowArrayStream>(capsule, kStream)), Fault::kData);
   out = Unwrap(reader->ToTable(), Fault::kData);
 }
 
 void FromPython(nb::handle object, ArrowType& out) {
-  const nb::object capsule = object.attr("__arrow_c_schema__")();
+  const nb::object capsule = CallPython(object.attr("__arrow_c_schema__"));
   out = Unwrap(arrow::ImportType(Open<ArrowSchema>(capsule, kSchema)), Fault::kQuery);
 }
 
 void FromPython(nb::handle object, std::shared_ptr<arrow::Schema>& out) {
-  const nb::object capsule = object.attr("__arrow_c_schema__")();
+  const nb::object capsule = CallPython(object.attr("__arrow_c_schema__"));
   out = Unwrap(arrow::ImportSchema(Open<ArrowSchema>(capsule, kSchema)), Fault::kQuery);
 }
 
 void FromPython(nb::handle object, std::shared_ptr<arrow::Array>& out) {
-  const nb::object capsules = object.attr("__arrow_c_array__")();
+  const nb::object capsules = CallPython(object.attr("__arrow_c_array__"));
   out = Unwrap(arrow::ImportArray(Open<ArrowArray>(capsules[1], kArray),
                                   Open<ArrowSchema>(capsules[0], kSchema)),
                Fault::kData);
 }
 
 void FromPython(nb::handle object, std::shared_ptr<arrow::ChunkedArray>& out) {
-  const nb::object capsule = object.attr("__arrow_c_stream__")();
+  const nb::object capsule = CallPython(object.attr("__arrow_c_stream__"));
   out = Unwrap(arrow::ImportChunkedArray(Open<ArrowArrayStream>(capsule, kStream)), Fault::kData);
 }
 
@@ -71,7 +72,7 @@ nb::object ToPython(const ArrowTable& table) {
   const nb::capsule capsule = NewCapsule<ArrowArrayStream>(kStream);
   Check(arrow::ExportRecordBatchReader(std::make_shared<arrow::TableBatchReader>(table),
                                        Open<ArrowArrayStream>(capsule, kStream)));
-  return ToPyArrow("RecordBatchReader", capsule).attr("read_all")();
+  return CallPython(ToPyArrow("RecordBatchReader", capsule).attr("read_all"));
 }
 
 nb::object ToPython(const ArrowType& type) {

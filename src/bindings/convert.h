@@ -9,7 +9,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "bindings/module.h"
+#include "bindings/interpreter.h"
 #include "tammar/forward.h"
 
 namespace tammar::bindings {
@@ -53,8 +53,8 @@ struct ArrowCaster {
                              nb::detail::cleanup_list* /*cleanup*/) noexcept {
     try {
       return (object ? ToPython(object) : nb::none()).release();
-    } catch (nb::python_error& error) {
-      error.restore();
+    } catch (const PythonError& error) {
+      error.Restore();
     } catch (const std::exception& error) {
       PyErr_SetString(PyExc_RuntimeError, error.what());
     }

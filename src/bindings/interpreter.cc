@@ -65,17 +65,34 @@ WithoutGil::~WithoutGil() {
   }
 }
 
+PythonError::PythonError() : value_(nb::python_error().value().inc_ref().ptr(), Release) {}
+
+void PythonError::Restore() const {
+  PyErr_Restore(Py_NewRef(Py_TYPE(value_.get())), Py_NewRef(value_.get()),
+                PyException_GetTraceback(value_.get()));
+}
+
+nb::object CallPython(nb::handle callable, const nb::tuple& args) {
+  PyObject* result = nullptr;
+  OrSleepForever([&] { result = PyObject_CallObject(callable.ptr(), args.ptr()); });
+  if (result == nullptr) throw PythonError();
+  return nb::steal(result);
+}
+
 Callback::Callback(nb::handle callable) : callable_(callable.inc_ref().ptr(), Release) {}
 
 nb::object Callback::Call(const nb::tuple& args) const {
   std::list<RunningCall>& calls = RunningCalls();
   const auto call =
       calls.insert(calls.end(), {internal::InUserCode::Current(), PyThread_get_thread_ident()});
-  PyObject* result = nullptr;
-  OrSleepForever([&] { result = PyObject_CallObject(callable_.get(), args.ptr()); });
-  calls.erase(call);
-  if (result == nullptr) throw nb::python_error();
-  return nb::steal(result);
+  try {
+    nb::object result = CallPython(callable_.get(), args);
+    calls.erase(call);
+    return result;
+  } catch (const PythonError&) {
+    calls.erase(call);
+    throw;
+  }
 }
 
 }  // namespace tammar::bindings

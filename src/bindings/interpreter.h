@@ -2,6 +2,7 @@
 // user code, so all of this is safe while the interpreter shuts down.
 #pragma once
 
+#include <exception>
 #include <memory>
 
 #include "bindings/module.h"
@@ -35,13 +36,31 @@ class WithoutGil {
 
 using Waits = nb::call_guard<WithoutGil>;
 
+/// A Python exception on its way through the engine. Unlike nb::python_error, any thread may
+/// destroy it at any time.
+class PythonError : public std::exception {
+ public:
+  /// Takes over the exception that is being raised. The caller holds the GIL.
+  PythonError();
+
+  const char* what() const noexcept override { return "an exception in Python code"; }
+  /// Raises it again. The caller holds the GIL.
+  void Restore() const;
+
+ private:
+  std::shared_ptr<PyObject> value_;
+};
+
+/// The caller holds the GIL. Throws a PythonError.
+nb::object CallPython(nb::handle callable, const nb::tuple& args = {});
+
 /// A Python callable that any thread may copy and destroy.
 class Callback {
  public:
   /// The caller holds the GIL.
   explicit Callback(nb::handle callable);
 
-  /// The caller holds the GIL. A Python exception is thrown as nb::python_error.
+  /// The caller holds the GIL. Throws a PythonError.
   template <class... Args>
   nb::object operator()(const Args&... args) const {
     return Call(nb::make_tuple(args...));

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "bindings/interpreter.h"
 #include "tammar/error.h"
 
 namespace tammar::bindings {
@@ -25,6 +26,8 @@ const char* ClassOf(Fault fault) {
 void TranslateError(const std::exception_ptr& thrown, void* errors) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const PythonError& error) {
+    error.Restore();
   } catch (const Error& error) {
     // A message may quote bytes of a damaged file.
     const nb::object message = nb::steal(PyUnicode_DecodeUTF8(
