@@ -58,8 +58,10 @@ def reader_for(location: str) -> str | None:
 
 def _paths(location: str) -> Iterator[str]:
     yield location
-    is_literal = os.path.exists(location)
-    for match in [location] if is_literal else sorted(glob.glob(location, recursive=True)):
+    globbed = (
+        it for it in glob.iglob(location, recursive=True) if _is_listed(os.path.basename(it))
+    )
+    for match in [location] if os.path.exists(location) else sorted(globbed):
         yield match
         for _, folders, names in os.walk(match):
             folders[:] = sorted(filter(_is_listed, folders))
