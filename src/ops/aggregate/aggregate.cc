@@ -51,6 +51,7 @@ class PartialAggregation final : public Aggregation {
 
  private:
   static constexpr size_t kMaxGroups = size_t{1} << 18;
+  static constexpr size_t kEarlyGroups = size_t{1} << 14;
   static constexpr size_t kMaxBytes = size_t{16} << 20;
   // A table that has not reduced its rows is tried again after this many times as many.
   static constexpr size_t kPause = 16;
@@ -61,11 +62,20 @@ class PartialAggregation final : public Aggregation {
     rows_held_ += batch.rows;
     const bool is_refused = MustRelease(context_, reservation_, state_->bytes());
     const bool is_full = state_->groups() >= kMaxGroups || state_->value_bytes() >= kMaxBytes;
-    if (!is_full && !is_refused) return AwaitInput();
+    if (is_full) has_sorted_input_ = state_->is_clustered();
+    if (!is_full && !is_refused && !IsNotWorthFilling()) return AwaitInput();
     if (!options_.keys.empty() && state_->groups() * 5 > rows_held_ * 4) {
       rows_to_pass_ = kPause * rows_held_;
     }
     return Flush(out);
+  }
+
+  bool IsNotWorthFilling() const {
+    if (state_->groups() < kEarlyGroups) return false;
+    if (has_sorted_input_ && state_->is_clustered()) return true;
+    // Random keys that repeat so seldom are far more than a table holds. But keys may also come in
+    // cycles, so only the first table is judged by this.
+    return !has_emitted_ && state_->groups() * 100 > rows_held_ * 99;
   }
 
   Poll Pass(Batch& out) {
@@ -87,6 +97,7 @@ class PartialAggregation final : public Aggregation {
 
   size_t rows_held_ = 0;
   size_t rows_to_pass_ = 0;
+  bool has_sorted_input_ = false;  // The keys of the last full table did not come back.
   bool has_emitted_ = false;
 };
 

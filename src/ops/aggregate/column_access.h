@@ -42,6 +42,11 @@ Column GenerateColumn(const Type& type, size_t rows, ValueOf value_of) {
   return Column(vector);
 }
 
+inline bool HasNulls(const Vector& vector) {
+  return vector.validity() != nullptr &&
+         std::memchr(vector.validity(), 0, vector.size()) != nullptr;
+}
+
 inline constexpr uint32_t kNoRow = UINT32_MAX;
 
 /// Row i is values[rows[i]], or otherwise[i] where that is kNoRow. Both have one type.

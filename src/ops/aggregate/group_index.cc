@@ -69,20 +69,19 @@ std::optional<size_t> DenseIndex::AssignRows(KeyAt key_at, size_t rows, size_t g
   return count;
 }
 
-std::optional<size_t> DenseIndex::Assign(const Column& key, size_t groups, uint32_t* ids,
+std::optional<size_t> DenseIndex::Assign(const Vector& keys, size_t groups, uint32_t* ids,
                                          uint32_t* fresh) {
-  const auto assign = [&]<class T>() {
-    if (key.vector()->validity() != nullptr) {
-      const auto key_at = [&](size_t row) { return DenseKey{key.At<T>(row), key.IsValid(row)}; };
-      return AssignRows<false>(key_at, key.size(), groups, ids, fresh);
-    }
-    return WithValues<T>(key, [&](auto at) {
-      const auto key_at = [at](size_t row) { return DenseKey{at(row)}; };
-      return mostly_known_ ? AssignRows<true>(key_at, key.size(), groups, ids, fresh)
-                           : AssignRows<false>(key_at, key.size(), groups, ids, fresh);
-    });
+  const auto assign = [&](auto key_at) {
+    return mostly_known_ ? AssignRows<true>(key_at, keys.size(), groups, ids, fresh)
+                         : AssignRows<false>(key_at, keys.size(), groups, ids, fresh);
   };
-  return VisitShortInteger(key.type().layout(), assign);
+  return VisitShortInteger(keys.type().layout(), [&]<class T>() {
+    const T* values = keys.values<T>();
+    if (!HasNulls(keys)) return assign([values](size_t row) { return DenseKey{values[row]}; });
+    return assign([values, validity = keys.validity()](size_t row) {
+      return DenseKey{values[row], validity[row] != 0};
+    });
+  });
 }
 
 void HashIndex::Insert(uint64_t slot) {

@@ -1,4 +1,4 @@
-// The two structures that find a key's group. Neither holds the keys: GroupTable does.
+// Two structures that find a key's group. Neither holds the keys: GroupTable does.
 #pragma once
 
 #include <optional>
@@ -17,7 +17,7 @@ class DenseIndex {
   /// Writes each row's group to `ids`. Unknown keys get the ids from `groups` on, and their rows go
   /// to `fresh`; returns their count. Both need room for every row. Returns nothing if the keys are
   /// too sparse, and the index is then of no more use.
-  std::optional<size_t> Assign(const Column& key, size_t groups, uint32_t* ids, uint32_t* fresh);
+  std::optional<size_t> Assign(const Vector& keys, size_t groups, uint32_t* ids, uint32_t* fresh);
 
   size_t bytes() const { return pages_.size() * kPageBytes + directory_.size() * sizeof(void*); }
 

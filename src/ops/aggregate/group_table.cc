@@ -44,7 +44,7 @@ GroupTable::GroupTable(std::span<const Type> types, bool collide) : collide_(col
     originals_.emplace_back();
     if (NeedsComparableForm(type)) originals_.back().emplace(type);
   }
-  if (types.size() == 1 && DenseIndex::Supports(types[0]) && !collide) dense_.emplace();
+  if (types.size() == 1 && DenseIndex::Supports(types[0]) && !collide) ascending_.emplace();
 }
 
 size_t GroupTable::key_bytes() const {
@@ -79,9 +79,10 @@ const uint32_t* GroupTable::Assign(std::span<const Column> keys) {
   std::vector<Column> comparable;
   for (const Column& key : keys) comparable.push_back(ComparableForm(key));
   if (size_ >= next_dense_trial_) TryDenseIndex();
-  if (!dense_ && PrepareCodeCache(comparable)) {
+  const bool is_hashed = !ascending_ && !dense_;
+  if (is_hashed && PrepareCodeCache(comparable)) {
     AssignByCodes(comparable, ids);
-  } else if (dense_ || !AssignByRuns(comparable, ids)) {
+  } else if (!is_hashed || !AssignByRuns(comparable, ids)) {
     LookUp(comparable, ids);
   }
   for (size_t k = 0; k < keys.size(); ++k) {
@@ -168,10 +169,16 @@ const uint32_t* GroupTable::LookUpRows(std::span<const Column> keys, const Indic
 }
 
 void GroupTable::LookUp(std::span<const Column> keys, uint32_t* ids) {
-  if (dense_) {
-    const auto added = dense_->Assign(keys[0], size_, ids, fresh_.as<uint32_t>());
+  if (ascending_) {
+    const auto added = ascending_->Assign(*keys[0].Flat(), keys_[0], ids, fresh_.as<uint32_t>());
     if (added) return AddGroups(keys, *added);
-    LeaveDenseIndex();
+    ascending_.reset();
+    if (!TryDenseIndex()) FillHashIndex();
+  }
+  if (dense_) {
+    const auto added = dense_->Assign(*keys[0].Flat(), size_, ids, fresh_.as<uint32_t>());
+    if (added) return AddGroups(keys, *added);
+    FillHashIndex();
   }
   LookUpByHash(keys, ids);
 }
@@ -218,30 +225,31 @@ void GroupTable::AddGroups(std::span<const Column> keys, size_t count) {
   size_ += count;
 }
 
-Column GroupTable::OnlyKey() const {
+VectorPtr GroupTable::OnlyKey() const {
   const ColumnBuilder& key = keys_[0];
-  return Column(Vector::Borrow(key.type(), size_, key.values<void>(), key.validity(), nullptr));
+  return Vector::Borrow(key.type(), size_, key.values<void>(), key.validity(), nullptr);
 }
 
 // Keys that looked sparse at first may fill their range as more of them come.
-void GroupTable::TryDenseIndex() {
+bool GroupTable::TryDenseIndex() {
   const auto ids = Indices::Make(size_);
   const auto fresh = Indices::Make(size_);
-  if (dense_.emplace().Assign(OnlyKey(), 0, ids->data(), fresh->data())) {
+  if (dense_.emplace().Assign(*OnlyKey(), 0, ids->data(), fresh->data())) {
     hashed_ = {};
     next_dense_trial_ = SIZE_MAX;
   } else {
     dense_.reset();
     next_dense_trial_ = 4 * size_;
   }
+  return dense_.has_value();
 }
 
-void GroupTable::LeaveDenseIndex() {
+void GroupTable::FillHashIndex() {
   constexpr size_t kFirstTrial = size_t{1} << 15;
   dense_.reset();
   next_dense_trial_ = std::max(kFirstTrial, 4 * size_);
   std::vector<uint64_t> hashes(size_);
-  const Column key = OnlyKey();
+  const Column key(OnlyKey());
   HashRows({&key, 1}, size_, hashes.data());
   hashed_.Fill(hashes);
 }

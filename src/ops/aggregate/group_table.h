@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/builder.h"
+#include "ops/aggregate/ascending_index.h"
 #include "ops/aggregate/group_index.h"
 
 namespace tammar::internal {
@@ -18,6 +19,8 @@ class GroupTable {
   std::span<const uint32_t> fresh_rows() const { return {fresh_.as<uint32_t>(), fresh_count_}; }
 
   size_t size() const { return size_; }
+  /// Whether there is one key, which so far came in ascending stretches or in long runs.
+  bool is_clustered() const { return ascending_.has_value(); }
   /// The bytes of the keys: a function of their values alone.
   size_t key_bytes() const;
   size_t bytes() const;
@@ -42,17 +45,19 @@ class GroupTable {
   void LookUpByHash(std::span<const Column> keys, uint32_t* ids);
   size_t KeepDiffering(std::span<const Column> keys, const uint32_t* ids, std::span<uint32_t> rows);
   void AddGroups(std::span<const Column> keys, size_t count);
-  Column OnlyKey() const;
-  void TryDenseIndex();
-  void LeaveDenseIndex();
+  VectorPtr OnlyKey() const;
+  bool TryDenseIndex();
+  void FillHashIndex();
 
   bool collide_;
   size_t size_ = 0;
   std::vector<ColumnBuilder> keys_;                      // In comparable form.
   std::vector<std::optional<ColumnBuilder>> originals_;  // Where that form is another.
-  std::optional<DenseIndex> dense_;                      // While set, `hashed_` is empty.
-  size_t next_dense_trial_ = SIZE_MAX;
+  // One index is in use at a time: the first of these three that is set.
+  std::optional<AscendingIndex> ascending_;
+  std::optional<DenseIndex> dense_;
   HashIndex hashed_;
+  size_t next_dense_trial_ = SIZE_MAX;
   CodeCache cache_;
   size_t fresh_count_ = 0;
   Buffer ids_, some_ids_, fresh_, codes_, hashes_, slots_, matching_, mask_;

@@ -24,6 +24,8 @@ class GroupedState {
 
   /// Without keys there is always one.
   size_t groups() const { return table_ ? table_->size() : 1; }
+  /// See GroupTable::is_clustered.
+  bool is_clustered() const { return table_ && table_->is_clustered(); }
   /// A function of the rows' values alone.
   size_t value_bytes() const { return (table_ ? table_->key_bytes() : 0) + aggregator_.bytes(); }
   size_t bytes() const { return (table_ ? table_->bytes() : 0) + aggregator_.bytes(); }

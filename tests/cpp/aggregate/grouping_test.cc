@@ -46,6 +46,18 @@ TEST(Grouping, FewKeys) {
 TEST(Grouping, AscendingRuns) {
   ExpectTotals([](int64_t row) { return row / 4 * 5; });
 }
+TEST(Grouping, AscendingStretchesThatMeetAndNest) {
+  ExpectTotals([](int64_t row) {
+    const int64_t stretch = row / 1001;
+    return (stretch * 163 % 400 * 1001 + row % 1001) / 3 * 1'000'003;
+  });
+}
+TEST(Grouping, AscendingStretchesThatInterleave) {
+  ExpectTotals([](int64_t row) { return row % 100'000 * 3 + row / 100'000; });
+}
+TEST(Grouping, AscendingUniqueKeys) {
+  ExpectTotals([](int64_t row) { return INT64_MAX - 399'999 + row; });
+}
 TEST(Grouping, DescendingUniqueKeys) {
   ExpectTotals([](int64_t row) { return -row; });
 }
