@@ -154,10 +154,17 @@ class Lowering {
   }
 
   Pipe LowerNode(const SortNode& sort, const Plan& plan) {
-    const OperatorSpecPtr spec = SortSpec({sort.keys, sort.limit});
     Pipe pipe = Lower(*plan.inputs[0]);
-    if (sort.limit && pipe.actor.channels > 1) pipe = Append(std::move(pipe), spec);
-    pipe = Gather(std::move(pipe), {}, spec);
+    if (sort.limit && pipe.actor.channels > 1) {
+      const std::string origin = PrivateName("origin");
+      std::vector<SortKey> keys = sort.keys;
+      keys.push_back({ColumnRef(origin)});
+      pipe = Append(std::move(pipe), SortSpec({sort.keys, sort.limit, origin}));
+      pipe = Gather(std::move(pipe), {}, SortSpec({std::move(keys), sort.limit}));
+      pipe = Append(std::move(pipe), KeepColumnsSpec(plan.schema->names()));
+    } else {
+      pipe = Gather(std::move(pipe), {}, SortSpec({sort.keys, sort.limit}));
+    }
     pipe.is_sorted = true;
     return pipe;
   }

@@ -54,7 +54,7 @@ def test_report_has_best_times_and_their_ratios():
 
     ours = [run({1: 0.004, 2: 0.008}, 2, errors={3: ""}), run({1: 0.002, 2: 0.009, 3: 1}, 3)]
     text = report.table({"tammar": ours, "duckdb": [run({1: 0.004, 2: 0.064, 3: 1}, 5)]}, [1, 2, 3])
-    assert [" ".join(line.split()) for line in text.splitlines()[1:]] == [
+    assert [" ".join(line.split()) for line in text.splitlines()[2:]] == [
         "Q1 (ms) 2.0 4.0 0.50x",
         "Q2 (ms) 8.0 64.0 0.12x",
         "Q3 (ms) failed 1000.0",
@@ -64,11 +64,11 @@ def test_report_has_best_times_and_their_ratios():
     ]
 
 
-def test_benchmark_runs_all_engines(tmp_path):
-    folder = data.generate(0.01, parent=tmp_path)
+def test_benchmark_runs_all_engines():
+    folder = data.generate("tpch", 0.02)
     result = python("-m", "bench", "--data", folder, "--queries", "3", "--rounds", "1")
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "tammar/polars" in result.stdout
+    assert "/polars" in result.stdout
     assert "All answers equal DuckDB's." in result.stdout
 
 

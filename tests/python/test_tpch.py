@@ -1,4 +1,4 @@
-"""The 22 TPC-H queries give DuckDB's answers, whatever the file format and the settings."""
+"""The 22 TPC-H DataStreams give DuckDB's answers, whatever the file format and the settings."""
 
 import pytest
 
@@ -18,19 +18,14 @@ SETTINGS = {
 each_query = pytest.mark.parametrize("number", QUERIES)
 
 
-@pytest.fixture(scope="module")
-def files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tpch")
-    return {
-        kind: data.table_files(data.generate(SCALE, kind, folder), kind)
-        for kind in ("parquet", "csv")
-    }
+def files(kind):
+    return data.table_files(data.generate("tpch", SCALE, kind), kind)
 
 
 @pytest.fixture(scope="module")
-def check(files):
-    sql = data.standard_sql()
-    duckdb = open_duckdb(Workload(files["parquet"], sql, threads=1))
+def check():
+    sql = data.standard_sql("tpch")
+    duckdb = open_duckdb(Workload(files("parquet"), sql, threads=1))
     expected = {number: duckdb(number) for number in QUERIES}
 
     def check(number, answer):
@@ -40,23 +35,37 @@ def check(files):
     return check
 
 
-def open_tables(files, kind="parquet", settings="default"):
+def open_tables(kind, settings):
     context = tammar.Context()
     for key, value in SETTINGS[settings].items():
         context.set_config(key, value)
-    return context, Tables.read(getattr(context, f"read_{kind}"), files[kind])
+    # Small byte ranges give several channels a share of each CSV file.
+    options = {"stride": 1 << 20} if kind == "csv" else {}
+    read = getattr(context, f"read_{kind}")
+    return context, Tables.read(lambda path: read(path, **options), files(kind))
 
 
 @each_query
 @pytest.mark.parametrize("settings", SETTINGS)
 @pytest.mark.parametrize("kind", ["parquet", "csv"])
-def test_answer_is_duckdbs(files, check, kind, settings, number):
-    _, tables = open_tables(files, kind, settings)
+def test_answer_is_duckdbs(check, kind, settings, number):
+    _, tables = open_tables(kind, settings)
     check(number, QUERIES[number](tables).to_arrow())
 
 
+@each_query
+@pytest.mark.parametrize(("kind", "settings"), [("parquet", "default"), ("csv", "spilling")])
+def test_a_replay_under_another_schedule_has_the_same_checksums(check, kind, settings, number):
+    context, tables = open_tables(kind, settings)
+    checksums, *results = QUERIES[number](tables)._native.replay(number)
+    assert checksums > 0
+    assert context.last_run.steps_replayed > 0
+    for result in results:
+        check(number, tammar.Dataset(result).to_arrow())
+
+
 @pytest.mark.parametrize("number", [9, 13])
-def test_large_joins_spill_under_the_memory_limit(files, number):
-    context, tables = open_tables(files, settings="spilling")
+def test_large_joins_spill_under_the_memory_limit(number):
+    context, tables = open_tables("parquet", "spilling")
     QUERIES[number](tables).to_arrow()
     assert context.last_run.bytes_spilled > 0

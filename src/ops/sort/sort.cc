@@ -82,8 +82,12 @@ class Sort final : public Operator {
   static constexpr size_t kMaxMergedRuns = 64;
   static constexpr size_t kMinTopRows = 1024;
 
+  bool emits_origin() const { return !options_.origin_column.empty(); }
+
   void Bind(const SchemaPtr& schema) {
-    schema_ = schema;
+    std::vector<Field> emitted = schema->fields();
+    if (emits_origin()) emitted.push_back({options_.origin_column, TypeId::kInt64});
+    schema_ = MakeSchema(std::move(emitted));
     std::vector<Type> types;
     for (const Field& field : schema->fields()) types.push_back(field.type);
     std::vector<ExprPtr> computed;
@@ -163,6 +167,7 @@ class Sort final : public Operator {
 
   Poll Emit(Batch& out) {
     out = sorted_.Take(std::min(context_.settings().batch_rows, limit_ - emitted_));
+    if (emits_origin()) out.columns[schema_->size() - 1] = out.columns.back();
     out.columns.resize(schema_->size());
     out.schema = schema_;
     emitted_ += out.rows;

@@ -11,6 +11,9 @@ struct SortOptions {
   std::vector<SortKey> keys;
   /// Keeps only this many of the first rows, and holds little more than that.
   std::optional<size_t> limit;
+  /// If not empty, each row's origin comes out in a last column of this name, so that a later sort
+  /// of several channels' rows can break ties the same way.
+  std::string origin_column;
 };
 
 /// Sorts one channel's input, spilling when it must. Ties go by ChannelContext::origin, and then
