@@ -2,6 +2,7 @@
 // and with a DataStream.
 
 #include <arrow/array/builder_primitive.h>
+#include <arrow/scalar.h>
 #include <arrow/table.h>
 
 #include <iostream>

@@ -13,7 +13,7 @@
 namespace tammar::internal::pq {
 namespace {
 
-[[noreturn]] void FailDamaged() { Fail(Fault::kData, "a page's run of packed values is damaged"); }
+[[noreturn]] void FailBadRun() { Fail(Fault::kData, "a page's run of packed values is damaged"); }
 
 uint32_t LowBits(unsigned width) { return static_cast<uint32_t>((uint64_t{1} << width) - 1); }
 
@@ -68,7 +68,7 @@ void Fill(uint32_t value, size_t count, uint32_t* out) {
 
 HybridDecoder::HybridDecoder(Bytes runs, unsigned bit_width)
     : rest_(std::move(runs)), width_(bit_width) {
-  if (width_ > 32) FailDamaged();
+  if (width_ > 32) FailBadRun();
 }
 
 HybridDecoder HybridDecoder::OfBits(Bytes bits) {
@@ -82,7 +82,7 @@ inline void HybridDecoder::SeekRun(size_t position) {
   while (position >= run_end_) {
     size_t header = 0;
     for (unsigned shift = 0;; shift += 7) {
-      if (rest_.size == 0 || shift > 28) FailDamaged();
+      if (rest_.size == 0 || shift > 28) FailBadRun();
       --rest_.size;
       header |= size_t{*rest_.data & 0x7FU} << shift;
       if (*rest_.data++ < 0x80) break;
@@ -99,10 +99,10 @@ inline void HybridDecoder::SeekRun(size_t position) {
         count = bytes * 8 / width_;
       }
     } else {
-      if (bytes > rest_.size) FailDamaged();
+      if (bytes > rest_.size) FailBadRun();
       packed_ = nullptr;
       repeated_ = Load<uint32_t>(rest_.data) & LowBits(8 * bytes);
-      if (repeated_ > LowBits(width_)) FailDamaged();
+      if (repeated_ > LowBits(width_)) FailBadRun();
     }
     rest_.data += bytes;
     rest_.size -= bytes;
