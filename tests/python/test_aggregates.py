@@ -1,0 +1,161 @@
+"""Every aggregate function against DuckDB."""
+
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from mixed_rows import COLUMNS, NUMBERS, assert_same_rows, duckdb_answer, mixed_rows, named
+
+import tammar
+
+ROWS = mixed_rows(600)
+TIMES = ["dated", "clock", "moment"]
+MODEST = ["tiny", "small", "plain", "money"]
+
+
+def each(templates, columns):
+    return [template.format(column) for template in templates for column in columns]
+
+
+CALLS = {
+    "counts": ["count(*)", "count_if(flag)", *each(["count({})", "count(distinct {})"], COLUMNS)],
+    "sums": [
+        *each(["sum({})", "avg({})", "sum(distinct {})", "avg(distinct {})"], [*NUMBERS, "odd"]),
+        *["avg(clock)", "avg(moment)", "avg(dated)::timestamp"],
+        *["sum(flag)", "product(1 + plain / 100)", "sum(small * money) / count(*) + 1"],
+    ],
+    "extremes": ["bool_and(flag)", "bool_or(flag)", *each(["min({})", "max({})"], COLUMNS)],
+    "rows": each(
+        [
+            "arg_min({}, id)",
+            "arg_max({}, -id)",
+            "arg_max_null({}, id)",
+            "first({} order by id)",
+            "last({} order by words desc, id)",
+            "any_value({} order by id desc)",
+        ],
+        COLUMNS,
+    ),
+    "moments": each(
+        [
+            *("var_samp({})", "var_pop({})", "stddev({})", "stddev_pop(distinct {})"),
+            *("covar_samp({}, id)", "covar_pop(id, {})", "corr({}, id)"),
+        ],
+        MODEST,
+    ),
+    "quantiles": [
+        *each(["median({})", "quantile_disc({}, 0.3)", "quantile({}, [0, 0.5, 1])"], COLUMNS),
+        *each(["quantile_cont({}, 0.25)", "quantile_cont({}, [0.75, 0])"], MODEST + TIMES),
+        "median(distinct small)",
+    ],
+    "concatenations": [
+        *each(["array_agg({} order by id)", "list(id order by {} desc nulls first, id)"], COLUMNS),
+        "array_agg(distinct small order by small)",
+        "string_agg(words order by id)",
+        "string_agg(small, ' and ' order by id desc)",
+        "string_agg(distinct words, '' order by words)",
+    ],
+    "filters": [
+        f"{call} filter (where {condition})"
+        for call in (
+            *("count(*)", "sum(money)", "avg(plain)", "min(words)", "count(distinct pair)"),
+            *("median(small)", "var_pop(tiny)", "arg_min(items, id)", "list(dated order by id)"),
+        )
+        for condition in ("flag", "small > 12", "id < 0")
+    ],
+}
+
+
+def check(ctx, table, keys, calls):
+    stream = ctx.from_arrow(pa.Table.from_batches(table.to_batches(97), table.schema))
+    if keys:
+        actual = stream.groupby(keys).agg_sql(named(calls)).sort(keys)
+        by = ", ".join(keys)
+        sql = f"select {by}, {named(calls)} from t group by {by} order by {by}"
+    else:
+        actual, sql = stream.agg_sql(named(calls)), f"select {named(calls)} from t"
+    assert_same_rows(actual.to_arrow(), duckdb_answer(table, sql))
+
+
+@pytest.mark.parametrize("keys", [[], ["part"], ["words", "flag"]], ids=str)
+@pytest.mark.parametrize("family", CALLS)
+def test_functions(ctx, family, keys):
+    ctx.set_config("batch_rows", 50)
+    check(ctx, ROWS, keys, CALLS[family])
+
+
+@pytest.mark.parametrize("keys", [[], ["part"]], ids=str)
+@pytest.mark.parametrize("family", CALLS)
+def test_functions_of_no_rows(ctx, family, keys):
+    check(ctx, ROWS.slice(0, 0), keys, CALLS[family])
+
+
+@pytest.mark.parametrize("key", COLUMNS)
+def test_any_type_is_a_key(ctx, key):
+    ctx.set_config("batch_rows", 1)
+    check(ctx, ROWS.slice(0, 100), [key], ["count(*)", "sum(id)"])
+
+
+@pytest.mark.parametrize("column", COLUMNS)
+def test_distinct_counts_of_one_column(ctx, column):
+    check(ctx, ROWS, [], [f"count(distinct {column})"])
+    check(ctx, ROWS, ["part"], [f"count(distinct {column})", f"max(distinct {column})"])
+
+
+def test_groups_spill(ctx):
+    ctx.set_config("memory_limit", "1MB")
+    calls = ["count(*)", "sum(money)", "max(words)", "count(distinct flag)", "median(small)"]
+    check(ctx, mixed_rows(20_000, spread=5000), ["words", "flag"], calls)
+    assert ctx.last_run.bytes_spilled > 0
+
+
+def test_mode_takes_the_least_of_the_most_frequent(ctx):
+    values = pa.table({"v": ["c", "b", None, "c", None, "a", "b", None]})
+    assert ctx.from_arrow(values).agg_sql("mode(v) as m").to_arrow()["m"].to_pylist() == ["b"]
+
+
+def test_intervals_are_summed_by_part_and_averaged_with_carries(ctx):
+    values = pa.table({"v": pa.array([(1, 1, 0), (0, 0, 2000)], pa.month_day_nano_interval())})
+    (row,) = ctx.from_arrow(values).agg_sql("sum(v) as s, avg(v) as a").to_arrow().to_pylist()
+    assert row == {"s": (1, 1, 2000), "a": (0, 15, 12 * 3600 * 10**9 + 1000)}
+
+
+def test_sketches_are_close(ctx):
+    count = 200_000
+    values = pa.table({"v": [n * 7919 % count for n in range(2 * count)]})
+    calls = "approx_count_distinct(v) as n, approx_quantile(v, [0, 0.01, 0.5, 0.9, 1]) as q"
+    (row,) = ctx.from_arrow(values).agg_sql(calls).to_arrow().to_pylist()
+    assert row["n"] == pytest.approx(count, rel=0.05)
+    assert row["q"] == pytest.approx([0, 2000, 100_000, 180_000, count], abs=count / 200)
+
+
+def total_of(ctx, values, arrow_type):
+    chunks = pa.chunked_array([[Decimal(value)] for value in values], arrow_type)
+    return ctx.from_arrow(pa.table({"v": chunks})).agg_sql("sum(v) as s").to_arrow()["s"][0].as_py()
+
+
+@pytest.mark.parametrize("value", ["9e37", "6e37", "-6e37"])
+def test_a_decimal_sum_that_overflows_is_an_error(ctx, value):
+    ctx.set_config("batch_rows", 1)
+    with pytest.raises(tammar.TammarError, match="overflow in sum"):
+        total_of(ctx, [value, value], pa.decimal128(38, 0))
+
+
+def test_a_decimal_sum_outgrows_its_input(ctx):
+    assert total_of(ctx, ["99.99", "0.02"], pa.decimal128(4, 2)) == Decimal("100.01")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("sum(words)", "words has the type VARCHAR"),
+        ("corr(small)", "corr takes 2 arguments, not 1"),
+        ("quantile_cont(small, 1.5)", "a fraction from 0 to 1"),
+        ("quantile_cont(small, plain)", "must be a constant"),
+        ("string_agg(words, words)", "must be a constant"),
+        ("count(*) filter (where words)", "words is VARCHAR, not BOOLEAN"),
+    ],
+)
+def test_a_wrong_call_is_refused_when_it_is_made(ctx, call, message):
+    with pytest.raises(tammar.TammarError, match=message):
+        ctx.from_arrow(ROWS).agg_sql(f"{call} as x")

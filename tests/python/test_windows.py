@@ -1,0 +1,135 @@
+"""Window functions and UNNEST against DuckDB."""
+
+import pyarrow as pa
+import pytest
+from mixed_rows import COLUMNS, assert_same_rows, duckdb_answer, mixed_rows, named
+
+import tammar
+
+ROWS = mixed_rows(400)
+
+AGGREGATES = [
+    *("count(*)", "count(words)", "sum(small)", "sum(wide)", "avg(money)", "sum(odd)"),
+    *("min(words)", "max(pair)", "max(odd)", "bool_or(flag)", "arg_min(items, id)"),
+    *("var_samp(plain)", "covar_pop(small, tiny)", "median(small)", "quantile_disc(words, 0.25)"),
+    *("count(distinct words)", "sum(distinct small)", "list(small order by id)"),
+    *("sum(money) filter (where flag)", "count(distinct tiny) filter (where small > 0)"),
+]
+BY_POSITION = [
+    *("first_value(words)", "last_value(pair)", "nth_value(items, 3)", "string_agg(words, '-')"),
+    *("first_value(small ignore nulls)", "last_value(words ignore nulls)", "list(dated)"),
+    *("nth_value(money, 2 ignore nulls)", "first(small)", "last(small)", "any_value(small)"),
+]
+BOUNDS = [
+    "unbounded preceding and current row",
+    "current row and unbounded following",
+    "unbounded preceding and unbounded following",
+    "current row and current row",
+    "3 preceding and 2 following",
+    "7 preceding and 2 preceding",
+    "2 following and 60 following",
+    "90 preceding and 0 following",
+    "2 preceding and 5 preceding",
+]
+
+
+def check(ctx, sql, table=ROWS):
+    ctx.set_config("batch_rows", 64)
+    ctx.register("t", ctx.from_arrow(table))
+    assert_same_rows(ctx.sql(sql).to_arrow(), duckdb_answer(table, sql))
+
+
+def check_over(ctx, calls, window, table=ROWS):
+    columns = named(f"{call} over w" for call in calls)
+    check(ctx, f"select id, {columns} from t window w as ({window}) order by id", table)
+
+
+@pytest.mark.parametrize("bounds", [*BOUNDS, "id % 50 preceding and id % 7 following"])
+def test_rows_frames(ctx, bounds):
+    check_over(
+        ctx, AGGREGATES + BY_POSITION, f"partition by part order by id rows between {bounds}"
+    )
+
+
+@pytest.mark.parametrize("bounds", BOUNDS)
+@pytest.mark.parametrize("unit", ["range", "groups"])
+@pytest.mark.parametrize("order", ["small", "money desc nulls first"])
+def test_frames_of_peers(ctx, order, unit, bounds):
+    check_over(ctx, AGGREGATES, f"partition by flag order by {order} {unit} between {bounds}")
+
+
+@pytest.mark.parametrize(
+    ("key", "offset"),
+    [
+        ("dated", "interval 7 day"),
+        ("dated desc", "4"),
+        ("moment", "interval '1 day 4 hours'"),
+        ("odd", "0.5"),
+        ("huge", "3"),
+        ("tiny", "5"),
+    ],
+)
+def test_range_offsets(ctx, key, offset):
+    window = f"order by {key} range between {offset} preceding and {offset} following"
+    check_over(ctx, ["count(*)", "sum(id)"], window)
+
+
+@pytest.mark.parametrize("window", ["", "partition by part", "order by words", "partition by id"])
+@pytest.mark.parametrize("rows", [0, 1, 400])
+def test_default_frames(ctx, window, rows):
+    check_over(ctx, AGGREGATES, window, ROWS.slice(0, rows))
+
+
+@pytest.mark.parametrize("key", COLUMNS)
+def test_ranks_by_any_type(ctx, key):
+    ranks = ["rank()", "dense_rank()", "percent_rank()", "cume_dist()"]
+    check_over(ctx, ranks, f"partition by flag order by {key} desc")
+    check_over(ctx, ["row_number()", f"lag({key})"], f"partition by {key} order by id")
+
+
+def test_neighbours_and_tiles(ctx):
+    calls = [
+        *("lead(words)", "lag(small, 3)", "lag(small, -2)", "lead(money, 0)", "lag(small, tiny)"),
+        *("lag(small, 2, -1)", "lead(words, 5, words || '!')", "lead(pair, 1000)"),
+        *("lag(small ignore nulls)", "lead(words, 2, 'none' ignore nulls)"),
+        *("ntile(1)", "ntile(7)", "ntile(1000)"),
+    ]
+    check_over(ctx, calls, "partition by part order by id")
+
+
+def test_frames_as_large_as_a_long_partition(ctx):
+    """With quadratic work, this would outlast the test's time limit."""
+    count = 300_000
+    table = pa.table({"id": range(count), "v": [n * 7919 % 1009 for n in range(count)]})
+    window = "order by id rows between 100000 preceding and 100000 following"
+    calls = ("sum(v)", "min(v * id)", "count(distinct v * (id // 1000))", "median(v)")
+    columns = ", ".join(f"{call} over w as c{i}" for i, call in enumerate(calls))
+    inner = f"select id, {columns} from t window w as ({window})"
+    check(ctx, f"select * from ({inner}) where id % 997 = 0 order by id", table)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("sum(id) over (order by id rows -1 preceding)", "null or negative"),
+        ("sum(id) over (order by id range -1 preceding)", "null or negative"),
+        ("sum(id) over (order by id rows small preceding)", "null or negative"),
+        ("sum(id) over (order by words range 1 preceding)", "VARCHAR"),
+        ("sum(id) over (order by id, part range 1 preceding)", "exactly one ORDER BY key"),
+        ("ntile(0) over ()", "at least one tile"),
+        ("rank(id) over ()", "rank takes 0 arguments"),
+        ("row_numbr() over ()", "row_number"),
+    ],
+)
+def test_wrong_windows_are_refused(ctx, call, message):
+    ctx.register("t", ctx.from_arrow(ROWS))
+    with pytest.raises(tammar.TammarError, match=message):
+        ctx.sql(f"select {call} from t").to_arrow()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    ["unnest(items) as a, 0 as b", "unnest(items) as a, unnest([pair, null, pair]) as b"],
+)
+def test_unnest(ctx, columns):
+    check(ctx, f"select id, items, {columns} from t order by id, a, b")
