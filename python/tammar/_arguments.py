@@ -85,4 +85,4 @@ def locations(value: object) -> list[str]:
     paths = items(value)
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         reject("a location", "a path or a list of paths", value)
-    return [text(os.fsdecode(path), "a path") for path in paths]
+    return [text(os.path.expanduser(os.fsdecode(path)), "a path") for path in paths]

@@ -38,6 +38,10 @@ class Context:
         self._native.observe(_progress.observe)
         self._tables: dict[str, _core.Plan | View] = {}
 
+    def __deepcopy__(self, memo: object) -> "Context":
+        """The channels' copies of a reader or executor share the context that it holds."""
+        return self
+
     def set_config(self, key: str, value: Any) -> None:
         """Changes a setting for the runs that start later. docs/settings.md lists the keys."""
         self._native.set_config(arguments.text(key, "a setting's name"), _setting(key, value))

@@ -16,6 +16,7 @@ from tammar._executors import native_executor
 from tammar._expression import Expression, Predicate, condition, native
 from tammar._frames import to_polars
 from tammar._picture import Picture
+from tammar._read_options import Types
 from tammar._routing import Partitioner, PlacementStrategy, native_partitioner, native_placement
 from tammar._user_code import FrameFunction
 
@@ -50,6 +51,9 @@ class DataStream:
 
     def __getitem__(self, name: str) -> Expression:
         return Expression(self._native.column(arguments.text(name, "a column's name")))
+
+    def __deepcopy__(self, memo: object) -> DataStream:
+        return self
 
     def __repr__(self) -> str:
         return f"DataStream[{','.join(self.schema)}]"
@@ -121,7 +125,7 @@ class DataStream:
     def transform(
         self,
         f: FrameFunction,
-        new_schema: Names | pa.Schema,
+        new_schema: Names | Types,
         required_columns: Names | None = None,
         foldable: bool = True,
     ) -> DataStream:
@@ -136,7 +140,7 @@ class DataStream:
     def stateful_transform(
         self,
         executor: Any,
-        new_schema: Names | pa.Schema,
+        new_schema: Names | Types,
         required_columns: Names | None = None,
         partitioner: Partitioner | None = None,
         placement_strategy: PlacementStrategy | None = None,

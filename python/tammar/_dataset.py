@@ -33,6 +33,9 @@ class Dataset:
     def to_arrow(self) -> pa.Table:
         return self._native.to_arrow()
 
+    def __deepcopy__(self, memo: object) -> "Dataset":
+        return self
+
     def __repr__(self) -> str:
         try:
             return f"DataSet[{','.join(self.schema)}]"

@@ -87,10 +87,10 @@ class SQLAggExecutor(_BuiltInExecutor):
     """Emits a channel's groups: the keys, then the select list `sql_statement`."""
 
     def __init__(
-        self, groupby_keys: Names, orderby_keys: clauses.Ordering | None, sql_statement: str
+        self, groupby_keys: Names | None, orderby_keys: clauses.Ordering | None, sql_statement: str
     ) -> None:
         self._native = _core.sql_agg_executor(
-            arguments.names(groupby_keys, "groupby_keys"),
+            [] if groupby_keys is None else arguments.names(groupby_keys, "groupby_keys"),
             clauses.ordering(orderby_keys),
             clauses.select_list(sql_statement, None),
         )

@@ -4,7 +4,7 @@ Polars is imported on first use, so that programs that stay with Arrow start soo
 """
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import pyarrow as pa
 
@@ -22,7 +22,9 @@ def to_table(frame: Any, what: str) -> pa.Table:
     if isinstance(frame, pa.Table):
         return frame
     if not hasattr(frame, "__arrow_c_stream__"):
-        reject(what, "a Polars, PyArrow or pandas frame", frame)
+        reject(what, "a Polars or pandas DataFrame, or an Arrow table", frame)
+    if _is_instance(frame, "polars", "DataFrame"):
+        frame = _portable(frame, what)
     try:
         if _is_instance(frame, "pandas", "DataFrame"):
             return pa.Table.from_pandas(frame, preserve_index=False)
@@ -37,6 +39,8 @@ def to_column(values: Any, what: str) -> pa.ChunkedArray:
         if values.width != 1:
             reject(what, "one column", values.columns)
         values = values.to_series()
+    if _is_instance(values, "polars", "Series"):
+        values = _portable(values.to_frame(), what).to_series()
     if isinstance(values, str | bytes | dict) or not hasattr(values, "__len__"):
         reject(what, "a Series, an array or a list", values)
     try:
@@ -52,7 +56,36 @@ def to_polars(table: pa.Table) -> "DataFrame":
     for index, field in enumerate(table.schema):
         if pa.types.is_interval(field.type):
             table = table.set_column(index, field.name, _to_duration(table[index], field.name))
-    return pl.DataFrame(table)
+        elif not _fits_polars(field.type):
+            _refuse_for_polars(field.name, f"the type {field.type}")
+    return cast("DataFrame", pl.from_arrow(table, rechunk=False))
+
+
+def _portable(frame: "DataFrame", what: str) -> "DataFrame":
+    """Polars exports objects as their addresses, and 128-bit integers in a format of its own."""
+    import polars as pl
+
+    for name, dtype in frame.schema.items():
+        if dtype == pl.Object:
+            raise DataError(f"column '{name}' of {what} holds Python objects")
+        if dtype in (pl.Int128, pl.UInt128):
+            wide = frame[name].cast(pl.Decimal(38, 0), strict=False)
+            if wide.null_count() > frame[name].null_count():
+                raise DataError(f"column '{name}' of {what} has a number of more than 38 digits")
+            frame = frame.with_columns(wide)
+    return frame
+
+
+def _fits_polars(kind: pa.DataType) -> bool:
+    if pa.types.is_interval(kind) or pa.types.is_decimal256(kind) or pa.types.is_union(kind):
+        return False
+    return all(_fits_polars(kind.field(index).type) for index in range(kind.num_fields))
+
+
+def _refuse_for_polars(column: str, content: str) -> NoReturn:
+    raise DataError(
+        f"column '{column}' has {content}, which Polars cannot hold; use to_arrow(), or cast it"
+    )
 
 
 def _to_duration(intervals: pa.ChunkedArray, name: str) -> pa.Array:
@@ -64,12 +97,12 @@ def _to_duration(intervals: pa.ChunkedArray, name: str) -> pa.Array:
     days = pc.binary_slice(packed, 4, 8).view(pa.int32()).cast(pa.int64())
     nanoseconds = pc.binary_slice(packed, 8, 16).view(pa.int64())
     if pc.any(months.cast(pa.bool_())).as_py():
-        raise DataError(
-            f"column '{name}' has intervals of months, which Polars cannot hold; "
-            "use to_arrow(), or cast them to text"
-        )
-    whole_days = pc.multiply_checked(days, _MICROSECONDS_A_DAY)
-    return pc.add_checked(whole_days, pc.divide(nanoseconds, 1000)).view(pa.duration("us"))
+        _refuse_for_polars(name, "intervals of months")
+    try:
+        whole_days = pc.multiply_checked(days, _MICROSECONDS_A_DAY)
+        return pc.add_checked(whole_days, pc.divide(nanoseconds, 1000)).view(pa.duration("us"))
+    except pa.ArrowInvalid:
+        _refuse_for_polars(name, "intervals of more than 292,000 years")
 
 
 def _is_instance(value: object, library: str, class_name: str) -> bool:

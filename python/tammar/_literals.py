@@ -27,7 +27,8 @@ _PYTHON_TYPES = {
 
 def literal(value: Any) -> _core.Expr:
     """Common values avoid pa.array, whose first call imports pandas where that is installed."""
-    if value is None:
+    is_not_a_time = isinstance(value, datetime.datetime) and value != value  # pandas' NaT.
+    if value is None or is_not_a_time:
         return literals.null()
     if isinstance(value, bool):
         return _core.Expr(value)
@@ -55,7 +56,10 @@ def _single(value: Any) -> pa.Array:
         return pa.array([value], pa.timestamp("ns", "UTC" if value.tzinfo else None))
     is_numpy_scalar = getattr(value, "ndim", None) == 0
     if is_numpy_scalar:
-        return pa.array(value.reshape(1))
+        try:
+            return pa.array(value.reshape(1))
+        except pa.ArrowException:
+            arguments.reject("a NumPy value", "of a type and unit that Arrow has", value)
     if not isinstance(value, bytes | datetime.date | datetime.time | numbers.Integral):
         arguments.reject("a value", "an Expression, a number, text, a date or a time", value)
     return pa.array([value])
@@ -76,6 +80,8 @@ def arrow_type(kind: Any) -> pa.DataType:
 
     if not isinstance(kind, pl.DataType | pl.datatypes.DataTypeClass):
         arguments.reject("a type", "a PyArrow, Polars or Python type, or a name in SQL", kind)
+    if kind in (pl.Int128, pl.UInt128):
+        return types.HUGEINT
     return pl.Series(dtype=kind).to_arrow().type
 
 

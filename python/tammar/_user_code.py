@@ -15,6 +15,7 @@ from tammar import _arguments as arguments
 from tammar import _core
 from tammar._errors import QueryError
 from tammar._frames import to_column, to_polars, to_table
+from tammar._literals import arrow_schema
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -90,8 +91,8 @@ def partitioner(
 
 
 def new_schema(schema: object) -> _core.NewSchema:
-    if isinstance(schema, pa.Schema):
-        return _core.NewSchema(schema)
+    if isinstance(schema, pa.Schema | Mapping):
+        return _core.NewSchema(arrow_schema(schema, "new_schema"))
     return _core.NewSchema(arguments.names(schema, "new_schema"))
 
 

@@ -160,6 +160,26 @@ def test_polars_frames_come_back_as_they_went_in(each_ctx):
     assert_frame_equal(each_ctx.from_polars(frame.clear()).collect(), frame.clear())
 
 
+def test_types_that_only_one_of_polars_and_arrow_has(ctx):
+    def frame(value, dtype):
+        return pl.DataFrame({"v": pl.Series([value], dtype=dtype)})
+
+    assert ctx.from_polars(frame(2**100, pl.Int128)).collect().item() == 2**100
+    for value, dtype in [(2**127 - 1, pl.Int128), (object(), pl.Object)]:
+        with pytest.raises(tammar.DataError, match="column 'v'"):
+            ctx.from_polars(frame(value, dtype))
+    longest = pa.MonthDayNano([0, 2**31 - 1, 0])
+    for values in (pa.array([1], pa.decimal256(50)), [longest], [[longest]]):
+        with pytest.raises(tammar.DataError, match=r"column 'v' .* use to_arrow"):
+            ctx.from_arrow(pa.table({"v": values})).collect()
+
+
+def test_a_path_may_start_at_home(ctx, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    pq.write_table(A, tmp_path / "a.parquet")
+    assert_is(ctx.read_parquet("~/a.parquet"), "from a")
+
+
 def test_categories_are_text(ctx):
     values = ["b", None, "a", "b"]
     polars = ctx.from_polars(pl.DataFrame({"c": pl.Series(values, dtype=pl.Categorical)}))

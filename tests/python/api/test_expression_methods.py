@@ -51,6 +51,7 @@ EXPRESSIONS = {
     "t <= timestamp '1970-03-01 05:06:07.0089'": t <= datetime(1970, 3, 1, 5, 6, 7, 8900),
     "t > timestamp '1971-01-01'": t > pd.Timestamp("1971-01-01"),
     "t > timestamp '1972-01-01'": t > np.datetime64("1972-01-01"),
+    "t > null": t > pd.NaT,
     "t - interval '25 hours'": t + timedelta(hours=-25),
     "upper(s)": s.str.to_uppercase().str.replace_all("ß", "ẞ"),
     "lower(s)": s.str.to_lowercase(),

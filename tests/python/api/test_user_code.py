@@ -19,9 +19,7 @@ def doubled(frame):
 
 
 @pytest.mark.parametrize("foldable", [True, False])
-@pytest.mark.parametrize(
-    "schema", [["id", "twice"], pa.schema({"id": pa.int64(), "twice": pa.int32()})], ids=type
-)
+@pytest.mark.parametrize("schema", [["id", "twice"], {"id": int, "twice": pl.Int32}], ids=type)
 def test_built_in_operators_follow_a_function(each_ctx, schema, foldable):
     stream = each_ctx.from_arrow(A).transform(doubled, schema, {"k", "id"}, foldable)
     joined = stream.filter("twice > 0").join(each_ctx.from_arrow(B), left_on="twice", right_on="k")
@@ -148,7 +146,7 @@ def test_bad_output_names_the_function(ctx):
     stream = ctx.from_arrow(A)
     with pytest.raises(QueryError, match="function 'doubled' lacks column 'thrice'"):
         stream.transform(doubled, ["id", "thrice"]).collect()
-    with pytest.raises(QueryError, match=r"function 'len' must be a .* frame, not 120"):
+    with pytest.raises(QueryError, match=r"function 'len' must be a .* table, not 120"):
         stream.transform(len, ["id"]).collect()
     with pytest.raises(QueryError, match=r"function 'head' gave 5 values .* for 120 rows"):
         stream.with_column("v", pl.DataFrame.head, ["id"]).collect()
@@ -169,6 +167,18 @@ def test_a_function_may_run_a_query(each_ctx):
 
     counts = each_ctx.from_arrow(A).transform(count, ["count"])
     assert counts.collect()["count"].sum() == len(A)
+
+
+def test_an_executor_may_hold_streams_and_their_context(ctx):
+    class Lookup(tammar.Executor):
+        def __init__(self):
+            self.ctx, self.stream, self.stored = ctx, ctx.from_arrow(A), ctx.from_arrow(B).compute()
+
+        def done(self, channel):
+            return self.stream.union(self.ctx.read_dataset(self.stored))
+
+    stream = ctx.from_arrow(A[:0]).stateful_transform(Lookup(), A.schema)
+    assert_is(stream, "from a union all from b")
 
 
 def test_threads_share_a_context(ctx):
