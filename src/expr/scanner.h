@@ -28,7 +28,8 @@ inline std::string ZeroPadded(uint64_t value, size_t width) {
 inline std::string FormatUtcOffset(int64_t seconds) {
   const int64_t minutes = std::abs(seconds) / 60;
   return Cat(seconds < 0 ? '-' : '+', ZeroPadded(minutes / 60, 2),
-             minutes % 60 == 0 ? "" : ':' + ZeroPadded(minutes % 60, 2));
+             seconds % 3600 == 0 ? "" : ':' + ZeroPadded(minutes % 60, 2),
+             seconds % 60 == 0 ? "" : ':' + ZeroPadded(std::abs(seconds) % 60, 2));
 }
 
 /// Consumes text from the left. Spaces at either end are dropped.
@@ -76,15 +77,16 @@ class Scanner {
     return value;
   }
 
-  /// Z, +HH, +HHMM or +HH:MM, in seconds.
+  /// Z, +HH, +HHMM, +HH:MM or +HH:MM:SS, in seconds.
   std::optional<int64_t> TakeUtcOffset() {
     if (Take('Z')) return 0;
     if (peek() != '+' && peek() != '-') return std::nullopt;
     const int sign = TakeSign();
     const std::optional<int64_t> hours = TakeNumber(2);
     const std::optional<int64_t> minutes = Take(':') ? TakeNumber(2) : TakeNumber(2).value_or(0);
-    if (!hours || !minutes) return std::nullopt;
-    return sign * (*hours * 3600 + *minutes * 60);
+    const std::optional<int64_t> seconds = Take(':') ? TakeNumber(2) : 0;
+    if (!hours || !minutes || !seconds) return std::nullopt;
+    return sign * (*hours * 3600 + *minutes * 60 + *seconds);
   }
 
  private:

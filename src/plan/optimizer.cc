@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "expr/clock.h"
 #include "plan/rules/rules.h"
 
 namespace tammar::internal {
@@ -41,9 +42,19 @@ constexpr std::array kRules = {
     Rule{"push_join_keys", PushJoinKeys},
 };
 
+// Not a rule, as it changes the result: all of a run sees one time.
+PlanPtr WithPinnedClock(const PlanPtr& root) {
+  const Value now = ReadClock();
+  return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
+    Plan::Node node = MapExprs(plan->node, [&](const ExprPtr& e) { return PinClock(e, now); });
+    return ExprsOf(node) == ExprsOf(plan->node) ? plan : Replan(std::move(node), plan->inputs);
+  });
+}
+
 }  // namespace
 
 PlanPtr Optimize(PlanPtr plan, const Settings& settings) {
+  plan = WithPinnedClock(plan);
   for (const Rule& rule : kRules) {
     if (settings.disabled_rules.contains(rule.name)) continue;
     // Every node that a rule makes is checked as it is made, so only the root is left to verify.

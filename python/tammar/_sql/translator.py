@@ -287,7 +287,7 @@ class Translator:
 
     # Lists and structs
 
-    @_translates(exp.Array, "expressions")
+    @_translates(exp.Array, "expressions", "value_constructor")
     def _list(self, node: exp.Array) -> Expr:
         return _call("list_value", *self._each(node.expressions))
 
@@ -295,6 +295,25 @@ class Translator:
     def _row(self, node: exp.Tuple) -> Expr:
         fields = enumerate(self._each(node.expressions), start=1)
         return _call("struct_pack", *(it for n, value in fields for it in (string(f"v{n}"), value)))
+
+    @_translates(exp.Struct, "expressions")
+    def _struct(self, node: exp.Struct | exp.Anonymous) -> Expr:
+        arguments = []
+        for field in node.expressions:
+            if not isinstance(field, exp.PropertyEQ | exp.Column):
+                fail(field, "a struct's field needs a name")
+            value = field if isinstance(field, exp.Column) else field.expression
+            arguments += [string(field.name), self.translate(value)]
+        return _call("struct_pack", *arguments)
+
+    @_translates(exp.ToMap, "this")
+    def _map(self, node: exp.ToMap) -> Expr:
+        entries = node.this.expressions
+        if not all(isinstance(entry, exp.PropertyEQ) for entry in entries):
+            fail(node, "a map's entry needs a key and a value")
+        keys = _call("list_value", *self._each(entry.this for entry in entries))
+        values = _call("list_value", *self._each(entry.expression for entry in entries))
+        return _call("map", keys, values)
 
     @_translates(exp.Bracket, "this", "expressions", "source_offset")
     def _subscript(self, node: exp.Bracket) -> Expr:
@@ -335,6 +354,8 @@ class Translator:
         arguments = [receiver, *node.expressions] if receiver else node.expressions
         if self.is_aggregate(node):
             return self._aggregate(node, arguments, None)
+        if node.name.lower() == "struct_pack" and not receiver:
+            return self._struct(node)
         if any(isinstance(argument, exp.Distinct | exp.Order) for argument in arguments):
             fail(node, "DISTINCT and ORDER BY need an aggregate function")
         return self.function(node, arguments)

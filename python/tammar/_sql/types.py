@@ -24,6 +24,7 @@ _PLAIN_TYPES = {
     DType.FLOAT: pa.float32(),
     DType.DOUBLE: pa.float64(),
     DType.TEXT: pa.string(),
+    DType.JSON: pa.string(),
     DType.VARBINARY: pa.binary(),
     DType.DATE: pa.date32(),
     DType.TIME: pa.time64("us"),

@@ -10,10 +10,12 @@ namespace {
 
 enum class Op : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kQuotient, kRemainder };
 
-const char* SymbolOf(Op op) { return std::array{"+", "-", "*", "/", "//", "%"}[static_cast<int>(op)]; }
+const char* SymbolOf(Op op) {
+  return std::array{"+", "-", "*", "/", "//", "%"}[static_cast<int>(op)];
+}
 
-// Computes in place of checking each row: `operation` wraps round, and the loop also gathers a bound
-// on the magnitude of each operand. Returns whether those bounds rule out overflow.
+// Computes in place of checking each row: `operation` wraps round, and the loop also gathers a
+// bound on the magnitude of each operand. Returns whether those bounds rule out overflow.
 template <class T, class Operation>
 bool ComputeBounded(Op op, Args args, Vector& out, Operation operation) {
   using Bits = std::make_unsigned_t<T>;
@@ -174,7 +176,8 @@ NodePtr BindArithmetic(Op op, const Nodes& args) {
   if (!type->is_float() && (op == Op::kDivide || (op == Op::kQuotient && !IsWhole(*type)))) {
     type = TypeId::kFloat64;
   } else if (type->is(TypeId::kDecimal)) {
-    if (op != Op::kQuotient) return DecimalArithmetic(op, args, *type);
+    if (op != Op::kQuotient && !(a.is_integer() && b.is_integer()))
+      return DecimalArithmetic(op, args, *type);
   } else if (type->is_integer() && *type != a && *type != b) {
     type = TypeId::kInt64;
   }

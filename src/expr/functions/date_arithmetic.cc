@@ -6,6 +6,30 @@
 namespace tammar::internal {
 namespace {
 
+// Months and days follow the zone's clocks, and the rest is elapsed time. As in DuckDB, an interval
+// whose time is negative is applied from its smallest part up.
+NodePtr AddInZone(const NodePtr& instant, const NodePtr& interval) {
+  const Type local_type = Type::Timestamp(instant->type.unit());
+  const int64_t tick = NanosPerTick(local_type.unit());
+  const auto go_back = [=](int64_t ticks, Interval span) {
+    return Narrow<int64_t>(Int128{ticks} + std::min<int64_t>(span.nanos, 0) / tick, "a timestamp");
+  };
+  const auto turn_pages = [day = kNanosPerDay / tick](int64_t ticks, Interval span) {
+    const int64_t date = FloorDivide(ticks, day);
+    const int64_t moved = span.nanos < 0 ? AddMonths(date + span.days, span.months)
+                                         : AddMonths(date, span.months) + span.days;
+    return Narrow<int64_t>(ticks + Int128{moved - date} * day, "a timestamp");
+  };
+  const auto go_on = [=](int64_t start, int64_t moved, Interval span) {
+    const Int128 from = span.months == 0 && span.days == 0 ? start : moved;
+    return Narrow<int64_t>(from + std::max<int64_t>(span.nanos, 0) / tick, "a timestamp");
+  };
+  const NodePtr start = RowNode(instant->type, {instant, interval}, go_back, kMayFail);
+  const NodePtr moved =
+      RowNode(local_type, {CastNode(start, local_type), interval}, turn_pages, kMayFail);
+  return RowNode(instant->type, {start, CastNode(moved, instant->type), interval}, go_on, kMayFail);
+}
+
 NodePtr AddToLocal(const NodePtr& timestamp, const NodePtr& interval) {
   const int64_t tick = NanosPerTick(timestamp->type.unit());
   const int64_t day = kNanosPerDay / tick;
@@ -28,19 +52,9 @@ NodePtr AddInterval(const NodePtr& moment, const NodePtr& interval) {
           return FloorModulo(time + span.nanos % kNanosPerDay / tick, kNanosPerDay / tick);
         });
   }
-  const NodePtr local = CastNode(moment, Type::Timestamp(unit));
   const std::string zone = moment->type.zone();
-  if (zone.empty()) return AddToLocal(local, interval);
-  // Months and days follow the zone's clocks. The rest is elapsed time.
-  const Type type = Type::Timestamp(unit, zone);
-  const NodePtr dates = RowNode(TypeId::kInterval, {interval},
-                                [](Interval span) { return Interval{span.months, span.days, 0}; });
-  const auto add = [tick = NanosPerTick(unit)](int64_t start, int64_t moved, Interval span) {
-    const Int128 from = span.months == 0 && span.days == 0 ? start : moved;
-    return Narrow<int64_t>(from + span.nanos / tick, "a timestamp");
-  };
-  return RowNode(type, {CastNode(moment, type), CastNode(AddToLocal(local, dates), type), interval},
-                 add, kMayFail);
+  return (zone.empty() ? AddToLocal : AddInZone)(CastNode(moment, Type::Timestamp(unit, zone)),
+                                                 interval);
 }
 
 NodePtr AddDays(const NodePtr& date, const NodePtr& days, int sign) {
@@ -83,7 +97,20 @@ NodePtr BindDifference(const Nodes& args) {
     const Int128 nanos = (Int128{x} - y) * tick;
     return MakeInterval(0, nanos / kNanosPerDay, nanos % kNanosPerDay);
   };
-  return RowNode(TypeId::kInterval, CastAll(args, *common), subtract, kMayFail);
+  const Nodes times = CastAll(args, *common);
+  const Nodes clocks = CastAll(times, Type::Timestamp(common->unit()));
+  const NodePtr shown = RowNode(TypeId::kInterval, clocks, subtract, kMayFail);
+  if (common->zone().empty() || common->zone() == "UTC") return shown;
+  // Whole days by the zone's clocks, counted from the earlier time; then the time that is left.
+  const NodePtr days = RowNode(TypeId::kInterval, {shown},
+                               [](Interval span) { return Interval{0, std::abs(span.days), 0}; });
+  const NodePtr reached = CastNode(AddInterval(CallNode("least", times), days), *common);
+  const auto finish = [tick = NanosPerTick(common->unit())](int64_t x, int64_t y, int64_t from,
+                                                            Interval span) {
+    const int sign = x < y ? -1 : 1;
+    return MakeInterval(0, span.days, (Int128{std::max(x, y)} - from) * tick * sign);
+  };
+  return RowNode(TypeId::kInterval, {times[0], times[1], reached, shown}, finish, kMayFail);
 }
 
 Int128 Whole(double value) {

@@ -71,12 +71,14 @@ NodePtr CountBoundaries(DatePart part, const Nodes& times) {
 }
 
 // From a day that the last month lacks, its last day completes the month.
-int64_t WholeMonths(int64_t from, int64_t to) {
-  if (from > to) return -WholeMonths(to, from);
+// DuckDB counts from the earlier time, but with a zone from the first.
+int64_t WholeMonths(int64_t from, int64_t to, bool has_zone) {
+  if (from > to && !has_zone) return -WholeMonths(to, from, has_zone);
   const Clock start(from);
   const Clock end(to);
   const std::pair due(std::min(start.date.day, end.month_length()), start.time);
-  return end.months() - start.months() - (std::pair(end.date.day, end.time) < due);
+  const std::pair shown(end.date.day, end.time);
+  return end.months() - start.months() + (from > to ? shown > due : -(shown < due));
 }
 
 NodePtr CountWholeUnits(DatePart part, const Nodes& times) {
@@ -87,7 +89,9 @@ NodePtr CountWholeUnits(DatePart part, const Nodes& times) {
   const Nodes clocks = {LocalMicros(times[0]), LocalMicros(times[1])};
   if (length.days != 0) return ElapsedUnits(clocks, length.days * kMicrosPerDay);
   return RowNode(TypeId::kInt64, clocks,
-                 [=](int64_t from, int64_t to) { return WholeMonths(from, to) / length.months; });
+                 [=, has_zone = !times[0]->type.zone().empty()](int64_t from, int64_t to) {
+                   return WholeMonths(from, to, has_zone) / length.months;
+                 });
 }
 
 // Days are borrowed from the month of the earlier time.

@@ -1,7 +1,7 @@
 // Dates and times from numbers, from the clock, and from other zones.
-#include <chrono>
 #include <cmath>
 
+#include "expr/clock.h"
 #include "expr/functions/plain.h"
 #include "expr/functions/temporal.h"
 #include "expr/specialize.h"
@@ -52,10 +52,7 @@ NodePtr BindZone(const Nodes& args) {
   });
 }
 
-NodePtr Now(const Nodes&) {
-  const auto elapsed = std::chrono::system_clock::now().time_since_epoch();
-  return ConstantNode(Value::Integer(Instant(), elapsed / std::chrono::microseconds(1)));
-}
+NodePtr Now(const Nodes&) { return ConstantNode(ReadClock()); }
 
 }  // namespace
 

@@ -84,7 +84,7 @@ NodePtr BindEpoch(const NodePtr& value) {
 // The whole units since 1970, or in a span.
 NodePtr BindTicks(TimeUnit unit, const NodePtr& value) {
   const auto count = [tick = NanosPerTick(unit)](Int128 nanos) {
-    return Narrow<int64_t>(DivideRounded(nanos, tick), "a count of time units");
+    return Narrow<int64_t>(nanos / tick, "a count of time units");
   };
   if (IsSpan(*value)) {
     const auto of_span = [=](Interval span) {

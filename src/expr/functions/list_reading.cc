@@ -63,9 +63,11 @@ NodePtr BindPosition(const Nodes& args) {
 NodePtr BindContains(const Nodes& args) {
   const NodePtr position = BindPosition(args);
   if (!position) return nullptr;
-  return KernelNode(TypeId::kBool, {args[0], args[1], position}, [](Args columns) {
-    return MapLists(TypeId::kBool, columns.first(2),
-                    [&](size_t row) { return columns[2].IsValid(row); });
+  return KernelNode(TypeId::kBool, {BindLength({args[0]}), args[1], position}, [](Args columns) {
+    return MapLists(TypeId::kBool, columns.first(1), [&](size_t row) {
+      const bool is_known = columns[1].IsValid(row) || columns[0].At<int64_t>(row) == 0;
+      return is_known ? std::optional(columns[2].IsValid(row)) : std::nullopt;
+    });
   });
 }
 

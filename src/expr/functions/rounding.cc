@@ -30,8 +30,14 @@ NodePtr FloatNode(Mode mode, const NodePtr& value, int64_t digits) {
   const bool is_single = value->type.is(TypeId::kFloat32);
   return RowNode(value->type, {value}, [=](double x) -> double {
     if (!std::isfinite(x)) return x;
-    const double rounded =
-        digits < 0 ? RoundFloat(x / unit, mode) * unit : RoundFloat(x * unit, mode) / unit;
+    const double scaled = digits < 0 ? x / unit : x * unit;
+    double whole = RoundFloat(scaled, mode);
+    if (mode >= Mode::kHalfAway && std::abs(whole - scaled) == 0.5) {
+      // The scaling may have made the tie: 2.675 is a little less than it looks.
+      const double lost = digits < 0 ? std::fma(-scaled, unit, x) : std::fma(x, unit, -scaled);
+      if (lost != 0) whole = lost > 0 ? std::ceil(scaled) : std::floor(scaled);
+    }
+    const double rounded = digits < 0 ? whole * unit : whole / unit;
     if (!std::isfinite(rounded)) return digits < 0 ? 0 : x;
     return is_single ? static_cast<float>(rounded) : rounded;
   });

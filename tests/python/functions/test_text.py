@@ -1,0 +1,46 @@
+import hashlib
+
+import pyarrow as pa
+import pytest
+from function_oracle import oracle, value_of
+
+import tammar
+
+
+def test_hash_is_equal_for_equal_values():
+    texts = oracle().actual("s").to_pylist()
+    hashes = oracle().actual("hash(s)")
+    assert hashes.type == pa.uint64()
+    assert hashes == oracle().actual("hash(s)", "dictionary")
+    assert (
+        len(set(hashes.to_pylist()))
+        == len(set(zip(texts, hashes.to_pylist(), strict=True)))
+        == len(set(texts))
+    )
+
+
+def test_digests_of_many_blocks():
+    assert value_of("md5(repeat('ab', 999))") == hashlib.md5(b"ab" * 999).hexdigest()
+    assert value_of("sha256(repeat('ab', 999))") == hashlib.sha256(b"ab" * 999).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("sql", "error", "message"),
+    [
+        ("regexp_matches(s, 'a(')", tammar.QueryError, r"missing \): a\("),
+        ("regexp_matches(s, 'a)(b')", tammar.QueryError, "regular expression"),
+        ("regexp_matches(s, part || '(')", tammar.DataError, "regular expression"),
+        ("regexp_matches(s, 'a', 'z')", tammar.QueryError, "options"),
+        (r"regexp_replace(s, 'a', '\1')", tammar.QueryError, "replacement"),
+        ("printf('%d', s)", tammar.QueryError, "cannot write a VARCHAR"),
+        ("format('{} {}', n)", tammar.QueryError, "more places than arguments"),
+        ("format('{', n)", tammar.QueryError, "malformed"),
+        ("json_extract(doc, '$.a[')", tammar.QueryError, "JSON path"),
+        ("json_extract('{1}', 'a')", tammar.DataError, "malformed.* at byte 1"),
+        ("json_extract(repeat('[', 100000), 'a')", tammar.DataError, "500 levels"),
+        ("repeat('ab', 4000000000)", tammar.ResourceError, "2 GiB"),
+    ],
+)
+def test_errors_name_their_cause(sql, error, message):
+    with pytest.raises(error, match=message):
+        oracle().actual(sql)

@@ -1,0 +1,50 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from function_oracle import oracle, value_of
+
+import tammar
+
+
+def test_windows_of_days_on_which_the_clocks_change():
+    rows = oracle("Europe/Berlin").streams["flat"]
+
+    def starts(unit, day):
+        on_day = rows.filter_sql(f"tz::DATE = DATE '{day}'")
+        start = f"date_trunc('{unit}', tz)"
+        sql = f"epoch({start}) AS start, epoch({start} + INTERVAL 1 DAY) AS stop"
+        return on_day.with_columns_sql(sql).select(["start", "stop"]).distinct().collect().rows()
+
+    assert len(starts("hour", "2024-10-27")) == 2
+    assert [(stop - start) / 3600 for start, stop in starts("day", "2024-10-27")] == [25]
+    assert [(stop - start) / 3600 for start, stop in starts("day", "2024-03-31")] == [23]
+
+
+@pytest.mark.parametrize(("seconds", "start"), [(-10, -10), (-1, -10), (0, 0)])
+def test_buckets_before_1970(seconds, start):
+    assert value_of(f"epoch(time_bucket(INTERVAL 10 SECOND, to_timestamp({seconds})))") == start
+
+
+def test_the_clock_is_read_once_for_a_query():
+    stream = oracle().streams["dictionary"].with_columns_sql("now() AS a, current_date AS day")
+    rows = stream.with_columns_sql("if(flag, current_timestamp, now()) AS b").to_arrow()
+    (moment,) = {*rows["a"].to_pylist(), *rows["b"].to_pylist()}
+    assert abs(moment - datetime.now(UTC)) < timedelta(minutes=10)
+    assert set(rows["day"].to_pylist()) == {moment.date()}
+
+
+@pytest.mark.parametrize(
+    ("sql", "error", "message"),
+    [
+        ("date_trunc('fortnight', ts)", tammar.QueryError, "unknown date part 'fortnight'"),
+        ("timezone('Mars/Olympus', ts)", tammar.QueryError, "unknown time zone 'Mars/Olympus'"),
+        ("strftime(ts, '%Q')", tammar.QueryError, "unknown code '%Q'"),
+        ("strptime('soon', '%Y')", tammar.DataError, "cannot read 'soon'"),
+        ("make_date(2023, 2, 29)", tammar.DataError, "no date 2023-2-29"),
+        ("time_bucket(INTERVAL 0 DAY, ts)", tammar.DataError, "must be positive"),
+        ("ts + to_years(100000000)", tammar.DataError, "out of range"),
+    ],
+)
+def test_errors_name_their_cause(sql, error, message):
+    with pytest.raises(error, match=message):
+        oracle().actual(sql)
