@@ -6,30 +6,6 @@
 namespace tammar::internal {
 namespace {
 
-// Months and days follow the zone's clocks, and the rest is elapsed time. As in DuckDB, an interval
-// whose time is negative is applied from its smallest part up.
-NodePtr AddInZone(const NodePtr& instant, const NodePtr& interval) {
-  const Type local_type = Type::Timestamp(instant->type.unit());
-  const int64_t tick = NanosPerTick(local_type.unit());
-  const auto go_back = [=](int64_t ticks, Interval span) {
-    return Narrow<int64_t>(Int128{ticks} + std::min<int64_t>(span.nanos, 0) / tick, "a timestamp");
-  };
-  const auto turn_pages = [day = kNanosPerDay / tick](int64_t ticks, Interval span) {
-    const int64_t date = FloorDivide(ticks, day);
-    const int64_t moved = span.nanos < 0 ? AddMonths(date + span.days, span.months)
-                                         : AddMonths(date, span.months) + span.days;
-    return Narrow<int64_t>(ticks + Int128{moved - date} * day, "a timestamp");
-  };
-  const auto go_on = [=](int64_t start, int64_t moved, Interval span) {
-    const Int128 from = span.months == 0 && span.days == 0 ? start : moved;
-    return Narrow<int64_t>(from + std::max<int64_t>(span.nanos, 0) / tick, "a timestamp");
-  };
-  const NodePtr start = RowNode(instant->type, {instant, interval}, go_back, kMayFail);
-  const NodePtr moved =
-      RowNode(local_type, {CastNode(start, local_type), interval}, turn_pages, kMayFail);
-  return RowNode(instant->type, {start, CastNode(moved, instant->type), interval}, go_on, kMayFail);
-}
-
 NodePtr AddToLocal(const NodePtr& timestamp, const NodePtr& interval) {
   const int64_t tick = NanosPerTick(timestamp->type.unit());
   const int64_t day = kNanosPerDay / tick;
@@ -42,6 +18,25 @@ NodePtr AddToLocal(const NodePtr& timestamp, const NodePtr& interval) {
     return Narrow<int64_t>(ticks + days * day + span.nanos / tick, "a timestamp");
   };
   return RowNode(timestamp->type, {timestamp, interval}, add, kMayFail);
+}
+
+// Months and days follow the zone's clocks, and the rest is elapsed time. As in DuckDB, negative
+// time is applied first.
+NodePtr AddInZone(const NodePtr& instant, const NodePtr& interval) {
+  const Type& type = instant->type;
+  const int64_t tick = NanosPerTick(type.unit());
+  const auto go_back = [=](int64_t ticks, Interval span) {
+    return Narrow<int64_t>(Int128{ticks} + std::min<int64_t>(span.nanos, 0) / tick, "a timestamp");
+  };
+  const auto go_on = [=](int64_t start, int64_t moved, Interval span) {
+    const Int128 from = span.months == 0 && span.days == 0 ? start : moved;
+    return Narrow<int64_t>(from + std::max<int64_t>(span.nanos, 0) / tick, "a timestamp");
+  };
+  const NodePtr start = RowNode(type, {instant, interval}, go_back, kMayFail);
+  const NodePtr dates = RowNode(TypeId::kInterval, {interval},
+                                [](Interval span) { return Interval{span.months, span.days, 0}; });
+  const NodePtr moved = AddToLocal(CastNode(start, Type::Timestamp(type.unit())), dates);
+  return RowNode(type, {start, CastNode(moved, type), interval}, go_on, kMayFail);
 }
 
 NodePtr AddInterval(const NodePtr& moment, const NodePtr& interval) {

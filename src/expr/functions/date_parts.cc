@@ -83,8 +83,11 @@ NodePtr BindEpoch(const NodePtr& value) {
 
 // The whole units since 1970, or in a span.
 NodePtr BindTicks(TimeUnit unit, const NodePtr& value) {
-  const auto count = [tick = NanosPerTick(unit)](Int128 nanos) {
-    return Narrow<int64_t>(nanos / tick, "a count of time units");
+  // DuckDB rounds only its usual timestamps.
+  const bool rounds = value->type.is(TypeId::kTimestamp) && value->type.unit() == TimeUnit::kMicro;
+  const auto count = [=, tick = NanosPerTick(unit)](Int128 nanos) {
+    return Narrow<int64_t>(rounds ? DivideRounded(nanos, tick) : nanos / tick,
+                           "a count of time units");
   };
   if (IsSpan(*value)) {
     const auto of_span = [=](Interval span) {

@@ -145,14 +145,13 @@ class Oracle:
             actual = self.actual(sql, encoding)
             assert actual.type == expected.type, f"{sql}: {actual.type}, not {expected.type}"
             for row, (got, want) in enumerate(zip(_plain_values(actual), wanted, strict=True)):
-                assert got == want, (
-                    f"{sql} ({encoding}) of {self._inputs(sql, row)}: {got!r}, not {want!r}"
-                )
+                assert got == want, f"{self._place(sql, encoding, row)}: {got!r}, not {want!r}"
 
-    def _inputs(self, sql, row):
-        names = sorted(set(re.findall(r"\w+", sql)) & set(COLUMNS))
+    def _place(self, sql, encoding, row):
+        names = [name for name in re.findall(r"\w+", sql) if name in COLUMNS]
         texts = ", ".join(f"{name}::VARCHAR" for name in names) or "1"
-        return self.duckdb.execute(f"SELECT {texts} FROM rows OFFSET {row}").fetchone()
+        inputs = self.duckdb.sql(f"SELECT {texts} FROM rows").fetchall()[row]
+        return f"{sql} ({encoding}) of {inputs}"
 
 
 @cache

@@ -22,9 +22,7 @@ def _expand(line):
     return [sql for word in choice[1].split() for sql in _expand(before + word + after)]
 
 
-@pytest.mark.parametrize(
-    "line", [line for path in sorted(FOLDER.iterdir()) for line in _lines(path)]
-)
+@pytest.mark.parametrize("line", _lines(*sorted(FOLDER.iterdir())))
 def test_values_and_types(line):
     for sql in _expand(line):
         oracle().check(sql)
