@@ -152,6 +152,12 @@ void BindTrees(nb::module_& module) {
                      return expr.is(internal::Expr::Kind::kColumn) ? std::optional(expr.name)
                                                                    : std::nullopt;
                    })
+      .def_prop_ro("has_outer_columns",
+                   [](E self) {
+                     return internal::AnyNode(Access::Get(self), [](const internal::Expr& node) {
+                       return node.is(internal::Expr::Kind::kOuterColumn);
+                     });
+                   })
       .def_prop_ro("is_volatile", [](E self) { return internal::IsVolatile(Access::Get(self)); })
       .def("replace", [](E self, const Replacements& replacements) {
         return Wrap(Replace(Access::Get(self), replacements));

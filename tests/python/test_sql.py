@@ -216,6 +216,8 @@ def test_faulty_parameters(ctx, sql, params, message):
             'select `x`, nvl(s, "none") from t order by x',
             [(None, "none"), (1, "a"), (2, "b")],
         ),
+        ("spark", "select ~1 + 1", [(-1,)]),
+        ("postgres", "select ~1 + 1", [(-3,)]),
         ("spark", "select datediff(date '2024-03-01', date '2024-02-01'), :n", [(29, 1)]),
         ("spark", "select x, e from t lateral view explode(array(7)) v as e where x = 1", [(1, 7)]),
         ("spark", "select x from t left semi join (select 2 y) u on x = y", [(2,)]),

@@ -27,7 +27,7 @@ def parse_script(text: str, dialect_name: str) -> tuple[list[exp.Expr], list[exp
     if has_signs:
         _number(_placeholders(statements))
     if dialect is not DUCKDB:
-        statements = [_transpiled(statement) for statement in statements]
+        statements = [_transpiled(statement, dialect == "postgres") for statement in statements]
         _restore_places(statements, tokenize(dialect, text))
     return statements, _placeholders(statements) if has_signs else []
 
@@ -55,14 +55,19 @@ def _number(placeholders: list[exp.Placeholder]) -> None:
         node.set("jdbc", None)
 
 
-def _transpiled(statement: exp.Expr) -> exp.Expr:
+def _transpiled(statement: exp.Expr, is_postgres: bool) -> exp.Expr:
     if isinstance(statement, exp.Command):
         return statement
-    for node in statement.find_all(exp.Div, exp.Hint):
+    for node in list(statement.find_all(exp.BitwiseNot, exp.Div, exp.Hint)):
         if isinstance(node, exp.Hint):
             refuse(node)
-        # SQLGlot would divide whole numbers without a remainder, but only those whose type it sees.
-        node.set("typed", None)
+        if isinstance(node, exp.Div):
+            # SQLGlot would drop the remainder of whole numbers, but only if it sees their types.
+            node.set("typed", None)
+        elif not is_postgres:
+            # Elsewhere ~ binds tightly, as SQLGlot takes it to.
+            node.replace(brackets := exp.Paren())
+            brackets.set("this", node)
     with located(statement):
         try:
             text = statement.sql(DUCKDB, unsupported_level=ErrorLevel.RAISE, comments=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import pyarrow as pa
 from sqlglot import exp
 
 from tammar import _core
@@ -131,7 +132,7 @@ def _join_relations(
     sides = _Sides(env, left, right)
     try:
         with sides.locating():
-            conditions = [sides.value(part) for parts in split_conjuncts(on) for part in parts]
+            conditions = [sides.truth(part) for parts in split_conjuncts(on) for part in parts]
             return Relation(connect(sides.left, sides.right, kind, conditions), visible)
     except _NeedsBothSidesError:
         if kind is JoinKind.full:
@@ -165,6 +166,9 @@ class _Sides(QueryTranslator):
         )
         super().__init__(env, both, "a join condition")
         self.left, self.right = left.plan, right.plan
+
+    def type_of(self, value: Expr) -> pa.DataType:
+        return self.left.join(self.right, JoinKind.inner, []).type_of(value)
 
     def join_subquery(
         self, node: exp.Expr, inputs: set[str], join: Callable[[Plan], tuple[Plan, Expr]]

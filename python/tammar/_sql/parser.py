@@ -33,7 +33,17 @@ class _Parser(DuckDBParser):
     dropped. The engine's functions have DuckDB's names and arguments, so none of that is wanted.
     """
 
-    FUNCTIONS: ClassVar = {}
+    # SQLGlot takes these for calls unless SELECT follows the bracket.
+    FUNCTIONS: ClassVar = {
+        "ALL": lambda args: exp.All(this=_only(args)),
+        "EXISTS": lambda args: exp.Exists(this=_only(args)),
+        "SOME": lambda args: exp.Any(this=_only(args)),
+    }
+    UNARY_PARSERS: ClassVar = {
+        **DuckDBParser.UNARY_PARSERS,
+        # It binds more loosely than + does.
+        TokenType.TILDE: lambda self: self.expression(exp.BitwiseNot(this=self._parse_term())),
+    }
     EXTRACT_FUNCTIONS: ClassVar = {}
     FUNCTION_PARSERS: ClassVar = {
         name: DuckDBParser.FUNCTION_PARSERS[name] for name in _CALLS_WITH_KEYWORDS
@@ -79,6 +89,10 @@ class _Parser(DuckDBParser):
             return exp.Tuple(expressions=trees) if trees else None
 
         return list(map(SelectItem, self.read(text, items).expressions, texts))
+
+
+def _only(arguments: list[exp.Expr]) -> exp.Expr | None:
+    return arguments[0] if len(arguments) == 1 else None
 
 
 def tokenize(dialect: Dialect, text: str) -> list[Token]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import pyarrow as pa
 from sqlglot import exp
 
 from tammar import _core
@@ -66,10 +67,10 @@ class QueryTranslator(Translator):
         """Keeps the rows that pass. Subqueries see only those that pass the plain conjuncts."""
         plain, with_subqueries = subqueries.split_conjuncts(condition)
         if plain:
-            values = [self.operand(part) for part in plain]
+            values = [self.truth(part) for part in plain]
             self.rows_so_far = self.plan.filter(values)
         for part in with_subqueries:
-            value = self.operand(part)
+            value = self.truth(part)
             self.rows_so_far = self.plan.filter([value])
 
     def join_subquery(
@@ -132,6 +133,17 @@ class QueryTranslator(Translator):
         """What can be evaluated over `plan`."""
         return self.as_operand(self.translate(node), node)
 
+    def truth(self, node: exp.Expr) -> Expr:
+        """As `operand`, for a condition, which may be a number or text too."""
+        value = self.operand(node)
+        if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
+            return value
+        is_boolean = self.type_of(value) == pa.bool_()
+        return value if is_boolean else _core.cast(value, pa.bool_(), False)
+
+    def type_of(self, value: Expr) -> pa.DataType:
+        return self.plan.type_of(value)
+
     def as_operand(self, value: Expr, node: exp.Expr) -> Expr:
         if any(name in value.columns for lists in self._unnests for name in lists.values()):
             fail(node, "UNNEST is not allowed here")
@@ -144,11 +156,8 @@ class QueryTranslator(Translator):
         """
         self._wrappers.update(map(id, wrappers))
         enclosing, self._expected_call = self._expected_call, function
-        references = self.outer_references
         value = self.translate(node)
         self._expected_call = enclosing
-        if self.clause and self.outer_references > references and not value.columns:
-            refuse(node, "an aggregate over the columns of an enclosing query alone")
         return value
 
     def _over_groups(self, value: Expr, node: exp.Expr | None) -> Expr:
@@ -248,10 +257,13 @@ class QueryTranslator(Translator):
         return node is self._expected_call or super().is_aggregate(node)
 
     def aggregate(self, node: exp.Expr, call: AggregateCall) -> Expr:
+        value = super().aggregate(node, call)
+        if self.clause and not value.columns and value.has_outer_columns:
+            refuse(node, "an aggregate over the columns of an enclosing query alone")
         if node is not self._expected_call:
             where = "another one" if self._expected_call else self.clause
             fail(node, f"an aggregate function is not allowed in {where}")
-        return super().aggregate(node, call)
+        return value
 
     def _unnest(self, node: exp.Anonymous, arguments: list[exp.Expr]) -> Expr:
         if self.clause:

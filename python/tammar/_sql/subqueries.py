@@ -78,8 +78,10 @@ def translate(rows: "QueryTranslator", node: exp.Expr) -> Expr:
 def _any(
     rows: "QueryTranslator", node: exp.Expr, operator: str, source: exp.Expr, null_is_false: bool
 ) -> Expr:
+    while isinstance(source, exp.Paren):
+        source = source.this
     if not isinstance(source, QUERIES):
-        return _any_element(rows, node, operator, source.unnest())
+        return _any_element(rows, node, operator, source)
     left = node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this]
     if len(left) > 1 and operator != "=":
         refuse(node, "this comparison of several columns")

@@ -144,8 +144,9 @@ def _series(rows: QueryTranslator, call: exp.Expr, arguments: list[Expr]) -> Pla
             first, step = 0, 1
         case [int(first), int(end)]:
             step = 1
-        case [int(first), int(end), int(step)] if step:
-            pass
+        case [int(first), int(end), int(step)]:
+            if step == 0:
+                fail(call, "the step of a series cannot be 0")
         case _:
             return None
     if call.name.lower() == "generate_series":
