@@ -26,6 +26,17 @@ struct Bytes {
     size -= count;
     return {owner, std::exchange(data, data + count), count};
   }
+
+  /// Removes a number that is written in groups of 7 bits, and returns it.
+  uint64_t TakeVarint() {
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64 && size > 0; shift += 7) {
+      --size;
+      number |= uint64_t{*data & 0x7FU} << shift;
+      if (*data++ < 0x80) return number;
+    }
+    Fail(Fault::kData, "a number in a page has no end");
+  }
 };
 
 /// Ascending positions: `first` plus each of `offsets`, or without them `size` in a row. The sums

@@ -1,8 +1,11 @@
 #include "io/parquet/snappy.h"
 
 #include <array>
+#include <tuple>
 
+#include "core/cpu.h"
 #include "core/string_view.h"
+#include "io/parquet/snappy_pairs.h"
 
 namespace tammar::internal::pq {
 namespace {
@@ -86,9 +89,9 @@ size_t ReadLiteralLength(const uint8_t*& in) {
 }
 
 // Short literals and copies take the same instructions: they alternate too erratically to branch
-// on.
-void DecodeElements(Cursor at, const Limits limits) {
-  while (at.in < limits.in_end && at.out < limits.out_end) {
+// on. Decodes the elements that begin before `stop`.
+Cursor DecodeElements(Cursor at, const uint8_t* stop, const Limits limits) {
+  while (at.in < stop && at.out < limits.out_end) {
     const size_t tag = *at.in;
     const size_t length = kTags.length[tag];
     const size_t offset = (Load<uint16_t>(at.in + 1) & kTags.mask[tag]) + kTags.base[tag];
@@ -103,23 +106,58 @@ void DecodeElements(Cursor at, const Limits limits) {
     at.out += length;
     at.in += 1 + kind + (((tag >> 2) + 1) & if_literal);
   }
-  if (at.in != limits.in_end || at.out != limits.out_end) FailDamaged();
+  return at;
 }
 
-size_t TakeLength(Bytes& input) {
-  size_t length = 0;
-  for (int shift = 0; shift < 35; shift += 7) {
-    const uint8_t byte = *input.Take(1).data;
-    length |= size_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return length;
+#ifdef __x86_64__
+// Decodes the elements that begin in the next `bytes`. Returns how many were not part of a pair.
+template <bool kRuns>
+TAMMAR_AVX2 size_t DecodeBlock(Cursor& at, size_t bytes, const Limits& limits) {
+  const SnappyPairs<kRuns> pairs(at.in, bytes);
+  const uint8_t* const stop = at.in + bytes;
+  for (size_t misfits = 0;; ++misfits) {
+    pairs.Decode(at.in, at.out, limits.out_begin);
+    if (at.in >= stop) return misfits;
+    at = DecodeAnyElement(at, limits);
+    if (at.in >= stop) return misfits;
   }
-  FailDamaged();
+}
+
+// Stops shortly before the end. Each stretch starts with the fastest way, and moves on to the next
+// when too many elements do not fit.
+Cursor DecodeInBlocks(Cursor at, const Limits& limits) {
+  constexpr ptrdiff_t kStretch = 32 << 10;
+  constexpr size_t kBytesPerMisfit = 40;
+  int way = 0;
+  for (const uint8_t* stretch = at.in;;) {
+    // However much a block expands, it fits the output.
+    const ptrdiff_t room =
+        std::min(limits.in_end - at.in, (limits.out_end - at.out) / ptrdiff_t{kMostExpansion});
+    if (room < 2 * ptrdiff_t{kPairLanes}) return at;
+    const size_t bytes = std::min(kMostPairBytes, (room / kPairLanes - 1) * kPairLanes);
+    if (at.in - stretch > kStretch) std::tie(stretch, way) = std::pair(at.in, 0);
+    if (way == 2) {
+      at = DecodeElements(at, at.in + bytes, limits);
+      continue;
+    }
+    const size_t misfits = (way == 0 ? DecodeBlock<false> : DecodeBlock<true>)(at, bytes, limits);
+    way += misfits * kBytesPerMisfit > bytes ? 1 : 0;
+  }
+}
+#endif
+
+void DecodeAll(Cursor at, const Limits& limits) {
+#ifdef __x86_64__
+  if (UseAvx2()) at = DecodeInBlocks(at, limits);
+#endif
+  at = DecodeElements(at, limits.in_end, limits);
+  if (at.in != limits.in_end || at.out != limits.out_end) FailDamaged();
 }
 
 }  // namespace
 
 Bytes SnappyDecompress(Bytes input) {
-  const size_t size = TakeLength(input);
+  const size_t size = input.TakeVarint();
   if (size > input.size * kMostExpansion) FailDamaged();
   const uint8_t* in_end = input.data + input.size;
   if (size > 0 && (*input.data & 3) == 0) {
@@ -130,7 +168,7 @@ Bytes SnappyDecompress(Bytes input) {
   }
   auto output = std::make_shared<Buffer>(size);
   auto* out = output->as<uint8_t>();
-  DecodeElements({input.data, out}, {in_end, out, out + size});
+  DecodeAll({input.data, out}, {in_end, out, out + size});
   return Bytes::Of(std::move(output), size);
 }
 
