@@ -3,6 +3,7 @@
 
 #include "core/cpu.h"
 #include "io/parquet/column_reader.h"
+#include "io/parquet/delta_decoder.h"
 #include "io/parquet/hybrid_decoder.h"
 #include "io/parquet/page_cursor.h"
 
@@ -93,8 +94,11 @@ VectorPtr WithNullEntry(const VectorPtr& entries) {
 
 class FlatReader : public ColumnReader {
  public:
-  FlatReader(const Storage& storage, std::unique_ptr<PageCursor> pages, RunContext& run)
-      : storage_(storage), pages_(std::move(pages)), run_(run) {}
+  FlatReader(const Storage& storage, std::unique_ptr<PageCursor> pages, const OpenGroup& group)
+      : storage_(storage),
+        pages_(std::move(pages)),
+        run_(group.run),
+        group_rows_(group.file.group_rows()[group.index]) {}
 
   Column Read(const Picks& rows) override {
     Output out{.size = rows.size};
@@ -141,10 +145,15 @@ class FlatReader : public ColumnReader {
 
   void StartValues(PageEncoding encoding, Bytes bytes) {
     const bool is_bits = storage_.physical == Physical::kBit;
-    if (encoding == (is_bits ? PageEncoding::kCodes : PageEncoding::kRuns)) {
+    const bool is_integer =
+        storage_.physical == Physical::kInt32 || storage_.physical == Physical::kInt64;
+    const bool has_deltas = encoding == PageEncoding::kDeltas;
+    if (encoding == (is_bits ? PageEncoding::kCodes : PageEncoding::kRuns) ||
+        (has_deltas && !is_integer)) {
       Fail(Fault::kData, "a page's encoding does not suit its type");
     }
-    if (!is_bits && encoding == PageEncoding::kPlain) {
+    if (has_deltas) bytes = DeltasToPlain(std::move(bytes), storage_.width, group_rows_);
+    if (has_deltas || (!is_bits && encoding == PageEncoding::kPlain)) {
       plain_.emplace(storage_, std::move(bytes));
       return;
     }
@@ -233,6 +242,7 @@ class FlatReader : public ColumnReader {
   const Storage& storage_;
   std::unique_ptr<PageCursor> pages_;
   RunContext& run_;
+  size_t group_rows_;
   std::optional<PageHeader> dictionary_page_;
   VectorPtr dictionary_;  // Gains a null entry with the first null row.
   size_t entries_ = 0;    // Without that entry.
@@ -252,7 +262,7 @@ std::unique_ptr<ColumnReader> OpenFlatReader(const OpenGroup& group, size_t colu
   const Storage* storage = group.file.storage(column);
   if (storage == nullptr) return nullptr;
   auto pages = PageCursor::Open(group, group.file.leaves(column)[0]);
-  return pages ? std::make_unique<FlatReader>(*storage, std::move(pages), group.run) : nullptr;
+  return pages ? std::make_unique<FlatReader>(*storage, std::move(pages), group) : nullptr;
 }
 
 }  // namespace tammar::internal::pq

@@ -93,6 +93,8 @@ std::optional<PageEncoding> KnownEncoding(Encoding::type encoding) {
       return PageEncoding::kCodes;
     case Encoding::RLE:
       return PageEncoding::kRuns;
+    case Encoding::DELTA_BINARY_PACKED:
+      return PageEncoding::kDeltas;
     default:
       return std::nullopt;
   }

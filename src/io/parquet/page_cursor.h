@@ -4,7 +4,7 @@
 
 namespace tammar::internal::pq {
 
-enum class PageEncoding : uint8_t { kPlain, kCodes, kRuns };
+enum class PageEncoding : uint8_t { kPlain, kCodes, kRuns, kDeltas };
 
 /// What a page's header says, and where the page lies.
 struct PageHeader {

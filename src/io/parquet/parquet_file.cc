@@ -4,6 +4,7 @@
 #include <parquet/file_reader.h>
 #include <parquet/statistics.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/arrow_status.h"
@@ -173,14 +174,17 @@ ChunkStatistics ParquetFile::Statistics(int group, size_t column) const {
     result.max = std::move(max);
   } catch (const parquet::ParquetException&) {  // NOLINT(bugprone-empty-catch)
     // The rows can be read without statistics.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // So they can with a bound that is no value of the type.
   }
   return result;
 }
 
 void ParquetFile::Rethrow(std::string_view column) const {
-  const std::string subject =
-      Cat("cannot read ", column.empty() ? "" : Cat("column '", column, "' of "), "Parquet file '",
-          location_.path, "': ");
+  std::string subject = Cat("cannot read ", column.empty() ? "" : Cat("column '", column, "' of "),
+                            "Parquet file '", location_.path, "': ");
+  // A zero byte in a damaged name would end the message.
+  std::ranges::replace(subject, '\0', ' ');
   try {
     throw;
   } catch (const Error& error) {

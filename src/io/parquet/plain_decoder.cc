@@ -26,6 +26,27 @@ void CheckText(const StringView* strings, size_t count) {
   }
 }
 
+// Arithmetic leaves out the checks for overflow that a decimal's precision rules out.
+template <class T>
+void CheckDigits(const T* values, size_t count, const Type& type) {
+  const auto most = static_cast<T>(PowerOfTen(type.precision()) - 1);
+  const T excess = Vectorized([=] {
+    T any = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; ++i) any |= (values[i] > most) | (values[i] < -most);
+    return any;
+  });
+  if (excess != 0) Fail(Fault::kData, "a value has too many digits for ", type);
+}
+
+void CheckDecimals(const Vector& values, size_t first, size_t count) {
+  const Type& type = values.type();
+  if (!type.is(TypeId::kDecimal)) return;
+  if (type.layout() == Layout::kInt64)
+    return CheckDigits(values.values<int64_t>() + first, count, type);
+  CheckDigits(values.values<Int128>() + first, count, type);
+}
+
 // out[i] = value_at(picks[i]).
 template <class T, class ValueAt>
 void Collect(const Picks picks, void* out, ValueAt value_at) {
@@ -144,13 +165,16 @@ void PlainDecoder::Read(const Picks& picks, Vector& out, size_t at) {
     ReadStrings(picks, out.mutable_values<StringView>() + at);
   } else {
     ReadFixed(picks, out.mutable_values<char>() + at * Width(layout));
+    CheckDecimals(out, at, picks.size);
   }
 }
 
 std::shared_ptr<Vector> PlainDecoder::ReadAll(size_t count) {
   if (count > bytes_.size / storage_->width) FailShort();
   if (IsHeldAsStored(*storage_) && std::bit_cast<uintptr_t>(bytes_.data) % storage_->width == 0) {
-    return Vector::Borrow(storage_->type, count, bytes_.data, nullptr, bytes_.owner);
+    auto values = Vector::Borrow(storage_->type, count, bytes_.data, nullptr, bytes_.owner);
+    CheckDecimals(*values, 0, count);
+    return values;
   }
   auto values = Vector::Make(storage_->type, count);
   Read({.size = count}, *values, 0);

@@ -16,7 +16,7 @@ struct Storage {
 };
 
 /// Reads values in the PLAIN encoding, other than bits. Throws a data error for one that lies past
-/// the end of the bytes, and for text that is not UTF-8.
+/// the end of the bytes, for text that is not UTF-8, and for a decimal with too many digits.
 class PlainDecoder {
  public:
   /// `storage` must outlive the decoder.
