@@ -102,6 +102,18 @@ bool AllEndInSeparator(Rows rows) {
   });
 }
 
+// Writers that quote only text keep "" for the empty string, so quoted text alone shows nothing.
+bool QuotesEvenNumbers(Rows rows) {
+  bool has_number = false;
+  for (const HeadRow& row : rows) {
+    for (const Cell& cell : row.cells) {
+      if (!cell.quoted) return false;
+      has_number = has_number || LooksNumeric(cell.text());
+    }
+  }
+  return has_number;
+}
+
 // A blank name becomes column<position>, and a repeated one gets a number.
 std::vector<std::string> UniqueNames(std::vector<std::string> names) {
   std::set<std::string> taken(names.begin(), names.end());
@@ -154,6 +166,7 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t 
   layout.has_header = judge.IsHeader(rows);
   if (layout.has_header) layout.first_row = rows[0].end;
   NameColumns(file, rows, options, layout);
+  layout.quotes_all = QuotesEvenNumbers(rows.subspan(layout.has_header ? 1 : 0));
   return layout;
 }
 

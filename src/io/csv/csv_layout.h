@@ -16,6 +16,8 @@ struct CsvLayout {
   std::vector<std::string> names;
   /// Whether a row may end in one more separator.
   bool trailing_separator = false;
+  /// Whether the writer quotes every field, so that quotes do not set text apart from null.
+  bool quotes_all = false;
 };
 
 /// Looks at about `bytes` of text, and settles only what `options` leave open.
@@ -31,10 +33,11 @@ inline bool IsBlankRow(std::span<const Cell> row) {
 }
 
 /// Whether `cell` is one of the spellings of null.
-inline bool IsNullCell(const Cell& cell, const CsvOptions& options) {
-  if (!options.null_values) return cell.size == 0 && !cell.quoted;
+inline bool IsNullCell(const Cell& cell, const CsvOptions& options, bool quotes_all = false) {
+  if (cell.quoted && !quotes_all) return false;
+  if (!options.null_values) return cell.size == 0;
   const std::vector<std::string>& nulls = *options.null_values;
-  return !cell.quoted && std::ranges::find(nulls, cell.text()) != nulls.end();
+  return std::ranges::find(nulls, cell.text()) != nulls.end();
 }
 
 inline constexpr std::string_view kEncodingAdvice = "set encoding, such as 'cp1252' or 'utf-16'";

@@ -35,7 +35,7 @@ bool CsvRows::Next(std::span<const size_t> fields, CsvBlock& block) {
     block.offsets.push_back(offset);
     for (size_t i = 0; i < fields.size(); ++i) {
       const Cell& cell = row[fields[i]];
-      block.columns[i].push_back(IsNullCell(cell, options_) ? Cell{} : cell);
+      block.columns[i].push_back(IsNullCell(cell, options_, layout_.quotes_all) ? Cell{} : cell);
     }
   }
   window_.CheckUtf8(tokenizer.consumed(), kEncodingAdvice);

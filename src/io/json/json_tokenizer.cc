@@ -98,7 +98,11 @@ class Parser {
   int64_t OffsetOf(const char* at) const { return window_.offset() + (at - begin_); }
 
   void Add(JsonKind kind, const char* at, std::string_view text) {
-    tokens_.push_back({text, OffsetOf(at), 1, kind});
+    // A token that is built aside and then copied stalls on its own narrow stores.
+    JsonToken& token = tokens_.emplace_back();
+    token.text = text;
+    token.offset = OffsetOf(at);
+    token.kind = kind;
   }
 
   bool Expected(std::string_view what) const {

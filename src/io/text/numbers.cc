@@ -24,11 +24,26 @@ size_t GroupSeparator(std::string_view text, char decimal_mark) {
   return 0;
 }
 
+// Removes the sign from `text`, and returns whether it was a minus.
+bool TakeSign(std::string_view& text, NumberStyle style) {
+  for (const std::string_view minus : {"-", "\u2212"}) {
+    if (!text.starts_with(minus)) continue;
+    text.remove_prefix(minus.size());
+    return true;
+  }
+  if (!style.lenient) return false;
+  // Ledgers write (5) and 5-.
+  const bool in_brackets = text.starts_with('(') && text.ends_with(')');
+  const bool is_negative = in_brackets || text.ends_with('-');
+  if (in_brackets || (!is_negative && text.starts_with('+'))) text.remove_prefix(1);
+  if (is_negative) text.remove_suffix(1);
+  return is_negative;
+}
+
 // The text as from_chars reads it: with a decimal point, and no groups or plus sign.
 std::optional<std::string> Normalize(std::string_view text, NumberStyle style) {
   std::string plain;
-  if (text.starts_with('-')) plain = "-";
-  if (text.starts_with('-') || (style.lenient && text.starts_with('+'))) text.remove_prefix(1);
+  if (TakeSign(text, style)) plain = "-";
   if (text.empty() || text[0] == '-' || text[0] == '+') return std::nullopt;
   const size_t leading = CountDigits(text);
   if (!style.lenient && leading > 1 && text[0] == '0') return std::nullopt;
@@ -44,6 +59,12 @@ std::optional<std::string> Normalize(std::string_view text, NumberStyle style) {
     plain += c == style.decimal_mark ? '.' : c;
   }
   return plain;
+}
+
+// Whether a digit that is no leading zero follows any minus. Such text seldom needs Normalize.
+bool StartsPlainly(std::string_view text) {
+  text.remove_prefix(text.starts_with('-') ? 1 : 0);
+  return text.size() > 1 && IsDigit(text[0]) && (text[0] != '0' || !IsDigit(text[1]));
 }
 
 bool IsWhole(std::string_view plain) {
@@ -99,16 +120,23 @@ std::pair<Int128, Int128> ExactRange(const Type& type) {
 }
 
 std::optional<Int128> ParseExact(std::string_view text, int scale, NumberStyle style) {
+  if (scale == 0 && StartsPlainly(text)) {
+    if (const std::optional<int64_t> value = FromChars<int64_t>(text)) return *value;
+  }
   const std::optional<std::string> plain = Normalize(text, style);
   if (!plain || (!style.lenient && !IsWhole(*plain))) return std::nullopt;
   return Scaled(*plain, scale);
 }
 
 std::optional<double> ParseDouble(std::string_view text, NumberStyle style) {
+  constexpr double kFirstInexact = 0x1p53;
+  if (style.decimal_mark == '.' && StartsPlainly(text)) {
+    const std::optional<double> value = FromChars<double>(text);
+    if (value && std::abs(*value) < kFirstInexact) return value;
+  }
   const std::optional<std::string> plain = Normalize(text, style);
   if (!plain) return std::nullopt;
   const std::optional<double> value = FromChars<double>(*plain);
-  constexpr double kFirstInexact = 0x1p53;
   if (value && !style.lenient && std::abs(*value) >= kFirstInexact && IsWhole(*plain)) {
     return std::nullopt;
   }

@@ -13,7 +13,8 @@ struct NumberStyle {
   char decimal_mark = '.';
   /// Whether the other mark, or a space, may stand between thousands.
   bool grouped = false;
-  /// Whether a plus sign or a leading zero may be dropped, and 12.0 is an integer.
+  /// Whether a plus sign or a leading zero may be dropped, 12.0 is an integer, and (5) and 5-
+  /// are negative.
   bool lenient = false;
 };
 
