@@ -41,6 +41,7 @@ PlanPtr FiltersFromEqualities(const PlanPtr& root);
 PlanPtr PushLimits(const PlanPtr& root);
 
 /// Aggregates that all take the distinct values of one expression become two plain groupings.
+/// Without keys, other aggregates beside them are computed apart, and the single rows are joined.
 PlanPtr SplitDistinct(const PlanPtr& root);
 
 /// Computes equal aggregations and windows once.
