@@ -1,5 +1,6 @@
 """Every aggregate function against DuckDB."""
 
+from datetime import datetime
 from decimal import Decimal
 
 import pyarrow as pa
@@ -99,6 +100,7 @@ def test_any_type_is_a_key(ctx, key):
 @pytest.mark.parametrize("column", COLUMNS)
 def test_distinct_counts_of_one_column(ctx, column):
     check(ctx, ROWS, [], [f"count(distinct {column})"])
+    check(ctx, ROWS, [], ["sum(distinct id)", "count(*)", f"count(distinct {column})", "min(id)"])
     check(ctx, ROWS, ["part"], [f"count(distinct {column})", f"max(distinct {column})"])
 
 
@@ -107,6 +109,21 @@ def test_groups_spill(ctx):
     calls = ["count(*)", "sum(money)", "max(words)", "count(distinct flag)", "median(small)"]
     check(ctx, mixed_rows(20_000, spread=5000), ["words", "flag"], calls)
     assert ctx.last_run.bytes_spilled > 0
+
+
+def test_distinct_values_spill_beside_other_aggregates(ctx):
+    ctx.set_config("memory_limit", "1MB")
+    table = pa.table({"v": range(200_000), "w": [str(n // 2) for n in range(200_000)]})
+    stream = ctx.from_arrow(table).agg_sql("count(distinct v) a, max(v) b, count(distinct w) c")
+    assert stream.collect().rows() == [(200_000, 199_999, 100_000)]
+    assert ctx.last_run.bytes_spilled > 0
+
+
+@pytest.mark.parametrize("call", ["avg(v)", "median(v)", "quantile_cont(v, 0.5)"])
+def test_the_middle_of_whole_seconds_has_a_fraction(ctx, call):
+    values = pa.table({"v": pa.array([0, 1], pa.timestamp("s"))})
+    middle = ctx.from_arrow(values).agg_sql(f"{call} as m").to_arrow()["m"][0].as_py()
+    assert middle == datetime(1970, 1, 1, microsecond=500_000)
 
 
 def test_mode_takes_the_least_of_the_most_frequent(ctx):

@@ -53,6 +53,12 @@ Column ConstantArgument(const AggregateCall& call, size_t index) {
   return Evaluator({expr}, *one_row.schema).Evaluate(one_row)[0];
 }
 
+Type FinerType(const Type& type) {
+  if (type.is(TypeId::kDate)) return TypeId::kTimestamp;
+  if (type.unit() >= TimeUnit::kMicro) return type;
+  return type.is(TypeId::kTimestamp) ? Type::Timestamp(TimeUnit::kMicro, type.zone()) : type.id();
+}
+
 void CheckArgumentCount(const AggregateCall& call, size_t least, size_t most) {
   if (call.args.size() >= least && call.args.size() <= most) return;
   Fail(Fault::kQuery, call.function, " takes ", least,

@@ -55,6 +55,8 @@ inline bool IsBoolean(const Type& type) { return type.is(TypeId::kBool); }
 inline bool IsContinuous(const Type& type) {
   return type.is_numeric() || (type.id() >= TypeId::kDate && type.id() <= TypeId::kInterval);
 }
+/// The type of a value between two of a date or time type: at least as fine as microseconds.
+Type FinerType(const Type& type);
 inline Column FirstStateColumn(const FinalState& state) { return state.columns[0]; }
 
 // The families of functions, a source file each.

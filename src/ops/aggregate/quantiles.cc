@@ -136,9 +136,8 @@ Column ContinuousQuantiles(const AggregateCall& call, RankedGroups& ranked) {
         below.push_back(row_at(rank));
         above.push_back(shares.back() == 0 ? below.back() : row_at(rank + 1));
       });
-  Type type = ranked.values.type();
+  Type type = FinerType(ranked.values.type());
   if (type.is_integer() || type.is(TypeId::kNull)) type = TypeId::kFloat64;
-  if (type.is(TypeId::kDate)) type = TypeId::kTimestamp;
   const auto values_at = [&](const std::vector<uint32_t>& rows) {
     return Cast(Column(ranked.values.Select(Indices::Copy(rows)).Flat()), type);
   };

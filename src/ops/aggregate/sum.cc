@@ -213,11 +213,17 @@ Column FinishAverage(const FinalState& state) {
     });
   }
   if (!type.is_numeric()) {
-    return FromTotals<int64_t>(state, type, [&](size_t group) {
+    const Type finer = FinerType(type);
+    const int steps = static_cast<int>(finer.unit()) - static_cast<int>(type.unit());
+    return FromTotals<int64_t>(state, finer, [&, factor = PowerOfTen(3 * steps)](size_t group) {
       // To the nearest unit, with halves toward zero.
-      const Int128 total = ShortTotal(state, group);
+      const Int128 total = ShortTotal(state, group) * factor;
       const Int128 half = (count(group) - 1) / 2;
-      return static_cast<int64_t>((total < 0 ? total - half : total + half) / count(group));
+      const Int128 mean = (total < 0 ? total - half : total + half) / count(group);
+      if (mean != static_cast<int64_t>(mean)) {
+        Fail(Fault::kData, "overflow in ", ToSql(state.call), ": the result does not fit ", finer);
+      }
+      return static_cast<int64_t>(mean);
     });
   }
   const auto unit = static_cast<long double>(PowerOfTen(type.scale()));
