@@ -256,6 +256,18 @@ def test_row_groups_that_cannot_match_are_not_read(ctx, tmp_path):
         assert ctx.last_run.bytes_read < everything / 5
 
 
+@pytest.mark.parametrize("dictionary", [True, False])
+def test_threads_share_one_large_row_group(ctx, tmp_path, dictionary):
+    query = """select i as id, case when i % 7 > 0 then i % 1000 end as n,
+        case when i % 3 > 0 then 'text ' || i // 5 end as s from range(800003) r(i)"""
+    rows = duckdb.sql(query).to_arrow_table()
+    stream = ctx.read_parquet(write(tmp_path / "t.parquet", rows, use_dictionary=dictionary))
+    ctx.set_config("threads", 3)
+    assert_same(stream.to_arrow().sort_by("id"), rows)
+    few = stream.filter_sql("n = 5").to_arrow().sort_by("id")
+    assert_same(few, rows.filter(pc.field("n") == 5))
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_files_with_differing_schemas(each_ctx, tmp_path, order):
     paths = [

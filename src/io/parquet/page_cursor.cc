@@ -188,7 +188,10 @@ class ArrowPageCursor : public PageCursor {
 };
 
 // Writers list BIT_PACKED for levels that do not exist; real ones have it only if RLE is absent.
-bool HasKnownEncodings(const parquet::ColumnChunkMetaData& chunk, bool is_nullable) {
+bool HasKnownEncodings(const parquet::ColumnChunkMetaData& chunk,
+                       const parquet::ColumnDescriptor& leaf) {
+  if (chunk.crypto_metadata()) return false;
+  const bool is_nullable = leaf.max_definition_level() > 0;
   const std::vector<Encoding::type>& listed = chunk.encodings();
   const bool has_packed_levels = is_nullable && std::ranges::count(listed, Encoding::RLE) == 0;
   return !listed.empty() && std::ranges::all_of(listed, [&](Encoding::type encoding) {
@@ -199,14 +202,25 @@ bool HasKnownEncodings(const parquet::ColumnChunkMetaData& chunk, bool is_nullab
 
 }  // namespace
 
+bool PageCursor::SeeksCheaply(const ParquetFile& file, int group, int leaf) {
+  constexpr int64_t kLargePage = int64_t{3} << 19;
+  try {
+    const auto chunk = file.metadata()->RowGroup(group)->ColumnChunk(leaf);
+    int64_t pages = 0;
+    for (const parquet::PageEncodingStats& kind : chunk->encoding_stats()) pages += kind.count;
+    return HasKnownEncodings(*chunk, *file.metadata()->schema()->Column(leaf)) &&
+           chunk->total_uncompressed_size() / std::max<int64_t>(pages, 1) < kLargePage;
+  } catch (...) {
+    file.Rethrow();
+  }
+}
+
 std::unique_ptr<PageCursor> PageCursor::Open(const OpenGroup& group, int leaf) {
   using parquet::ApplicationVersion;
   const parquet::FileMetaData& file = *group.file.metadata();
   const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf);
   const auto chunk = file.RowGroup(group.index)->ColumnChunk(leaf);
-  if (chunk->crypto_metadata() || !HasKnownEncodings(*chunk, column.max_definition_level() > 0)) {
-    return nullptr;
-  }
+  if (!HasKnownEncodings(*chunk, column)) return nullptr;
   int64_t begin = chunk->data_page_offset();
   if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0) {
     begin = std::min(begin, chunk->dictionary_page_offset());

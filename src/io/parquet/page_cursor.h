@@ -35,6 +35,8 @@ class PageCursor {
  public:
   /// Null if the chunk has an encoding other than those above.
   static std::unique_ptr<PageCursor> Open(const OpenGroup& group, int leaf);
+  /// Whether the footer shows that Open takes the chunk, and that its pages are small.
+  static bool SeeksCheaply(const ParquetFile& file, int group, int leaf);
   virtual ~PageCursor() = default;
 
   /// Throws at the end of the chunk.

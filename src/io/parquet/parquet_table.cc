@@ -12,7 +12,7 @@ class ParquetScan : public SourceSpec {
 
   std::string Describe() const override { return DescribeScan(*table_, request_); }
   SchemaPtr schema() const override { return plan_.output; }
-  size_t items() const override { return plan_.groups.size(); }
+  size_t items() const override { return plan_.items.size(); }
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return pq::OpenScanSource(plan_, context);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
+#include "io/parquet/page_cursor.h"
 #include "io/parquet/pruning.h"
 
 namespace tammar::internal::pq {
@@ -12,6 +13,33 @@ size_t FindOrAdd(std::vector<size_t>& columns, size_t column) {
   const size_t place = std::ranges::find(columns, column) - columns.begin();
   if (place == columns.size()) columns.push_back(column);
   return place;
+}
+
+bool CanSplit(const ScanPlan& plan, const RowGroup& group) {
+  const ParquetFile& file = *group.file;
+  return std::ranges::all_of(plan.columns, [&](size_t column) {
+    const std::optional<size_t> stored = file.schema().Find((*plan.files.schema())[column].name);
+    return !stored || (file.storage(*stored) != nullptr &&
+                       PageCursor::SeeksCheaply(file, group.index, file.leaves(*stored)[0]));
+  });
+}
+
+// Large row groups are split if there are too few to keep a machine's threads busy. Each part
+// decodes the dictionaries again.
+std::vector<ScanPlan::Item> ItemsOf(const ScanPlan& plan, const std::vector<size_t>& groups) {
+  constexpr size_t kEnoughItems = 64;
+  constexpr size_t kFewestRows = size_t{1} << 18;
+  std::vector<ScanPlan::Item> items;
+  for (const size_t index : groups) {
+    const RowGroup& group = plan.files.groups()[index];
+    size_t parts = std::min(group.rows / kFewestRows, kEnoughItems / groups.size());
+    if (parts < 2 || !CanSplit(plan, group)) parts = 1;
+    const size_t rows = group.rows / parts;
+    for (size_t part = 0; part < parts; ++part) {
+      items.push_back({index, part * rows, part + 1 == parts ? group.rows : (part + 1) * rows});
+    }
+  }
+  return items;
 }
 
 }  // namespace
@@ -46,7 +74,7 @@ ScanPlan::ScanPlan(const FileSet& table, const ScanRequest& request)
   for (const ScanKeyFilter& filter : request.key_filters) {
     key_filters.push_back({filter.id, FindOrAdd(columns, schema.IndexOf(filter.column))});
   }
-  groups = GroupsThatMayMatch(table, conjuncts);
+  items = ItemsOf(*this, GroupsThatMayMatch(table, conjuncts));
 }
 
 }  // namespace tammar::internal::pq

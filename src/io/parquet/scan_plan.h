@@ -17,6 +17,12 @@ struct ScanPlan {
     KeyFilterId id;
     size_t input;
   };
+  /// A row group or a part of one.
+  struct Item {
+    size_t group;  ///< Its position in files.groups().
+    size_t first_row;
+    size_t end_row;
+  };
 
   /// `table` must outlive the plan. Throws a query error for an unknown column or a bad filter.
   ScanPlan(const FileSet& table, const ScanRequest& request);
@@ -28,8 +34,7 @@ struct ScanPlan {
   /// Those that are not movable are in the request's order.
   std::vector<Condition> conditions;
   std::vector<Keys> key_filters;
-  /// For each work item, its position in files.groups().
-  std::vector<size_t> groups;
+  std::vector<Item> items;
 };
 
 }  // namespace tammar::internal::pq

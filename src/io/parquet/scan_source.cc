@@ -32,18 +32,19 @@ class ScanSource : public Source {
   }
 
   void Start(size_t item) override {
-    const RowGroup& group = plan_.files.groups()[plan_.groups[item]];
+    item_ = plan_.items[item];
+    const RowGroup& group = plan_.files.groups()[item_.group];
     if (group_ == nullptr || group_->file != group.file) input_.reset();
     group_ = &group;
-    next_row_ = passed_rows_ = 0;
-    if (!ResetFilters(plan_.groups[item])) next_row_ = group.rows;
+    passed_rows_ = 0;
+    next_row_ = ResetFilters(item_.group) ? item_.first_row : item_.end_row;
   }
 
   bool Next(Batch& out) override {
     if (sliced_rows_ == window_output_.rows) {
       sliced_rows_ = 0;
       window_output_ = {};
-      if (next_row_ == group_->rows) {
+      if (next_row_ == item_.end_row) {
         for (auto& reader : readers_) reader.reset();
         return false;
       }
@@ -97,11 +98,11 @@ class ScanSource : public Source {
 
   // As many rows as should yield one batch, by the share that has passed so far.
   size_t WindowRows() const {
-    const double widening =
-        static_cast<double>(next_row_ + 1) / static_cast<double>(passed_rows_ + 1);
+    const double widening = static_cast<double>(next_row_ - item_.first_row + 1) /
+                            static_cast<double>(passed_rows_ + 1);
     const double rows =
         static_cast<double>(batch_rows_) * std::min<double>(widening, kWidestWindow);
-    return std::min(static_cast<size_t>(rows), group_->rows - next_row_);
+    return std::min(static_cast<size_t>(rows), item_.end_row - next_row_);
   }
 
   Batch ReadWindow() {
@@ -111,7 +112,7 @@ class ScanSource : public Source {
     next_row_ += width;
     OrderFilters();
     const double windows_ahead =
-        static_cast<double>(group_->rows - next_row_) / static_cast<double>(width);
+        static_cast<double>(item_.end_row - next_row_) / static_cast<double>(width);
     for (size_t step = 0; step < order_.size() && window_.size > 0; ++step) {
       ApplyFilter(step, windows_ahead);
     }
@@ -206,6 +207,7 @@ class ScanSource : public Source {
   std::shared_ptr<arrow::io::RandomAccessFile> input_;
 
   // The work item. A column's reader is opened when the first row is wanted of it.
+  ScanPlan::Item item_{};
   const RowGroup* group_ = nullptr;
   std::vector<ScanFilter*> order_;
   std::vector<std::unique_ptr<ColumnReader>> readers_;

@@ -109,6 +109,16 @@ TEST_F(ParquetTable, EstimatesFromAllFooters) {
   EXPECT_NEAR(of("word").distinct.value_or(0), 12, 8);
 }
 
+TEST_F(ParquetTable, SplitsALargeRowGroupUnlessItsPagesAreCostlyToSkip) {
+  const Batch rows{
+      MakeSchema({{"f64", TypeId::kFloat64}}), {Value::Double(1).Repeat(800000)}, 800000};
+  const auto items = [&](const FileFormat& format) {
+    return Open(Write(rows, format))->Scan({{"f64"}})->items();
+  };
+  EXPECT_EQ(items({}), 3);
+  EXPECT_EQ(items({.dictionary = false, .rare_encodings = true}), 1);
+}
+
 TEST_F(ParquetTable, AFileWithoutRowsKeepsItsSchema) {
   const Batch none = RandomRows(0, 0, 1);
   ExpectRows(Read(Open(Write(none)), {none.schema->names(), {ColumnRef("flag")}}), none);
