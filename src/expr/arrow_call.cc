@@ -43,8 +43,8 @@ Column MatchRegex(const Column& text, const std::string& pattern) {
   return Run("match_substring_regex", text, compute::MatchSubstringOptions(pattern));
 }
 
-Column ExtractRegex(const Column& text, const std::string& pattern) {
-  return Run("extract_regex", text, compute::ExtractRegexOptions(pattern));
+Column LocateRegex(const Column& text, const std::string& pattern) {
+  return Run("extract_regex_span", text, compute::ExtractRegexSpanOptions(pattern));
 }
 
 Column ReplaceRegex(const Column& text, const std::string& pattern,

@@ -14,8 +14,9 @@ Column DecomposeCharacters(const Column& text);
 
 // Patterns have RE2's syntax.
 Column MatchRegex(const Column& text, const std::string& pattern);
-/// A struct of the first match's groups, which must all have names; null if there is no match.
-Column ExtractRegex(const Column& text, const std::string& pattern);
+/// For the first match, a struct with the offset and the size of each group, as a list; null if
+/// there is no match. The groups must have names.
+Column LocateRegex(const Column& text, const std::string& pattern);
 /// Replaces every match.
 Column ReplaceRegex(const Column& text, const std::string& pattern, const std::string& replacement);
 

@@ -16,9 +16,20 @@ inline constexpr int64_t kNanosPerDay = kSecondsPerDay * kNanosPerSecond;
 inline constexpr int64_t kDaysPerMonth = 30;
 
 inline int64_t TicksPerSecond(TimeUnit unit) {
-  return std::array<int64_t, 4>{1, 1'000, kMicrosPerSecond, kNanosPerSecond}[static_cast<int>(unit)];
+  return std::array<int64_t, 4>{1, 1'000, kMicrosPerSecond,
+                                kNanosPerSecond}[static_cast<int>(unit)];
 }
-inline int64_t NanosPerTick(TimeUnit unit) { return kNanosPerSecond / TicksPerSecond(unit); }
+inline int64_t NanosPerTick(TimeUnit unit) {
+  return std::array<int64_t, 4>{kNanosPerSecond, 1'000'000, 1'000, 1}[static_cast<int>(unit)];
+}
+
+/// Calls `loop` with the ticks of a day: as a constant in the usual unit, which is cheap to divide
+/// by.
+template <class Loop>
+auto WithTicksPerDay(TimeUnit unit, Loop loop) {
+  if (unit == TimeUnit::kMicro) return loop(std::integral_constant<int64_t, kMicrosPerDay>());
+  return loop(TicksPerSecond(unit) * kSecondsPerDay);
+}
 
 struct CivilDate {
   int64_t year;
@@ -39,14 +50,22 @@ inline int64_t ToDays(const CivilDate& date) {
          in_year - kDaysBeforeEpoch;
 }
 
+/// `day` counts from the start of a cycle, and is below 2^30. Loops over this can be vectorised.
+inline std::array<uint32_t, 3> YearMonthDay(uint32_t day) {
+  // In quarters of a day, every century has one length, and so has every year within it.
+  const uint32_t century = (4 * day + 3) / uint32_t{kDaysPerCycle};
+  const uint32_t in_century = (4 * day + 3 - century * uint32_t{kDaysPerCycle}) | 3;
+  const uint32_t year = in_century / 1461;
+  const uint32_t in_year = (in_century - year * 1461) / 4;
+  const uint32_t month = (5 * in_year + 2) / 153;
+  return {100 * century + year + (month >= 10), month < 10 ? month + 3 : month - 9,
+          in_year - (153 * month + 2) / 5 + 1};
+}
+
 inline CivilDate ToCivil(int64_t days) {
   const int64_t cycle = FloorDivide(days + kDaysBeforeEpoch, kDaysPerCycle);
-  const auto day = static_cast<uint32_t>(days + kDaysBeforeEpoch - cycle * kDaysPerCycle);
-  const uint32_t year = (day - day / 1460 + day / 36'524 - day / 146'096) / 365;
-  const uint32_t in_year = day - (365 * year + year / 4 - year / 100);
-  const uint32_t month = (5 * in_year + 2) / 153;
-  return {cycle * 400 + year + (month >= 10), month < 10 ? month + 3 : month - 9,
-          in_year - (153 * month + 2) / 5 + 1};
+  const auto [year, month, day] = YearMonthDay(days + kDaysBeforeEpoch - cycle * kDaysPerCycle);
+  return {cycle * 400 + year, month, day};
 }
 
 inline int64_t DaysInMonth(int64_t year, int64_t month) {
@@ -80,7 +99,9 @@ inline int64_t DayOfYear(int64_t days) { return days - ToDays({ToCivil(days).yea
 
 // An ISO week belongs to the year of its Thursday.
 inline int64_t IsoYear(int64_t days) { return ToCivil(days - DaysSinceMonday(days) + 3).year; }
-inline int64_t IsoWeek(int64_t days) { return (DayOfYear(days - DaysSinceMonday(days) + 3) + 6) / 7; }
+inline int64_t IsoWeek(int64_t days) {
+  return (DayOfYear(days - DaysSinceMonday(days) + 3) + 6) / 7;
+}
 
 /// Throws a data error if a part is too large.
 inline Interval MakeInterval(Int128 months, Int128 days, Int128 nanos) {

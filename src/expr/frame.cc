@@ -190,8 +190,16 @@ Column Frame::Connective(Node& node) {
       continue;
     }
     uint8_t* valid = operand->validity() != nullptr ? out->mutable_validity() : nullptr;
+    if (!open) {
+      Vectorized([=, known = operand->validity(), size = rows_] {
+        uint8_t* __restrict results = decided;
+        for (size_t i = 0; i < size; ++i) results[i] |= known[i] & (values[i] ^ neutral);
+      });
+      CombineMasks(valid, operand->validity(), rows_, std::bit_and());
+      continue;
+    }
     for (size_t i = 0; i < operand->size(); ++i) {
-      const size_t row = open ? (*open)[i] : i;
+      const size_t row = (*open)[i];
       const uint8_t is_valid = operand->IsValid(i);
       decided[row] |= is_valid & (values[i] ^ neutral);
       if (valid != nullptr) valid[row] &= is_valid;

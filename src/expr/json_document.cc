@@ -167,15 +167,12 @@ bool JsonDocument::ParseMembers(char closer, int depth) {
 }
 
 bool JsonDocument::SkipString() {
-  while (!Take('"')) {
-    if (rest_.empty() || static_cast<uint8_t>(rest_[0]) < ' ') return false;
-    if (rest_[0] != '\\') {
-      rest_.remove_prefix(1);
-    } else if (!TakeEscape(rest_)) {
-      return false;
-    }
+  const auto is_special = [](uint8_t c) { return c < ' ' || c == '"' || c == '\\'; };
+  while (true) {
+    rest_.remove_prefix(std::ranges::find_if(rest_, is_special) - rest_.begin());
+    if (Take('"')) return true;
+    if (!rest_.starts_with('\\') || !TakeEscape(rest_)) return false;
   }
-  return true;
 }
 
 bool JsonDocument::SkipAtom() {

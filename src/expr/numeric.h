@@ -29,8 +29,13 @@ Type AsDecimal(const Type& type);
 
 /// Rounds half away from zero. `divisor` is positive.
 inline Int128 DivideRounded(Int128 value, Int128 divisor) {
-  const Int128 rest = value % divisor;
-  return value / divisor + (rest >= divisor - rest) - (-rest >= divisor + rest);
+  const auto divide = [](auto a, auto b) -> Int128 {
+    const auto rest = a % b;
+    return a / b + (rest < 0 ? -(-rest >= b + rest) : rest >= b - rest);
+  };
+  const auto narrow = static_cast<int64_t>(value);
+  return narrow == value && divisor <= INT64_MAX ? divide(narrow, static_cast<int64_t>(divisor))
+                                                 : divide(value, divisor);
 }
 
 /// `divisor` is positive.

@@ -2,6 +2,7 @@
 
 #include "core/value.h"
 #include "expr/arrow_call.h"
+#include "expr/nested.h"
 #include "expr/scanner.h"
 
 namespace tammar::internal {
@@ -96,8 +97,22 @@ Column Regex::Matches(const Column& text, bool whole) const {
   return MatchRegex(text, whole ? Cat('^', pattern_, '$') : pattern_);
 }
 
-Column Regex::Dissect(const Column& text) const {
-  return ExtractRegex(text, Cat("^(?P<before>(?s:.*?))(?P<g0>", pattern_, ")(?P<after>(?s:.*))"));
+FirstMatches Regex::Locate(const Column& text, size_t count) const {
+  const Column located = LocateRegex(text, Cat("(?P<g0>", pattern_, ')'));
+  FirstMatches matches;
+  matches.texts_ = text;
+  for (size_t group = 0; group < count && group <= groups_.size(); ++group) {
+    const Column spans = StructField(located, group);
+    matches.groups_.push_back({spans, SplitLists(spans).items});
+  }
+  return matches;
+}
+
+Text FirstMatches::Group(size_t row, size_t group) const {
+  if (group >= groups_.size() || !groups_[group].spans.IsValid(row)) return {};
+  const Column& numbers = groups_[group].numbers;
+  return texts_.At<StringView>(row).view().substr(numbers.At<int32_t>(2 * row),
+                                                  numbers.At<int32_t>(2 * row + 1));
 }
 
 Column Regex::ReplaceAll(const Column& text, const std::string& replacement) const {

@@ -8,6 +8,25 @@ namespace tammar::internal {
 /// A pattern that matches just `text`.
 std::string EscapeRegex(Text text);
 
+/// Where the first match in each text of a column lies.
+class FirstMatches {
+ public:
+  /// Whether the text of `row` has a match.
+  bool Found(size_t row) const { return groups_[0].spans.IsValid(row); }
+  /// Points into the text. Empty if the group took no part, or was not asked for.
+  Text Group(size_t row, size_t group) const;
+
+ private:
+  friend class Regex;
+  struct Spans {
+    Column spans;
+    Column numbers;  // An offset and a size for each row.
+  };
+
+  Column texts_;
+  std::vector<Spans> groups_;
+};
+
 /// A regular expression in RE2's syntax, run by Arrow. Group 0 is the whole match. Immutable.
 class Regex {
  public:
@@ -21,9 +40,8 @@ class Regex {
 
   /// Anywhere, or the `whole` text.
   Column Matches(const Column& text, bool whole) const;
-  /// A struct of the text before the first match, each group from 0, and the text after the match;
-  /// null if there is none.
-  Column Dissect(const Column& text) const;
+  /// With the first `count` groups, from 0, as far as there are any.
+  FirstMatches Locate(const Column& text, size_t count) const;
   /// In `replacement`, a backslash and a digit stand for a group.
   Column ReplaceAll(const Column& text, const std::string& replacement) const;
 

@@ -18,10 +18,19 @@ inline int HexDigit(char c) {
   return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
 }
 
+/// Writes at least `width` digits, which is 1 or more, and returns their end.
+inline char* WriteDigits(char* out, uint64_t value, size_t width) {
+  size_t count = 1;
+  for (uint64_t rest = value; rest >= 10; rest /= 10) ++count;
+  char* const end = out + std::max(count, width);
+  for (char* at = end; at != out; value /= 10) *--at = static_cast<char>('0' + value % 10);
+  return end;
+}
+
+/// `width` is at most 20.
 inline std::string ZeroPadded(uint64_t value, size_t width) {
-  std::string digits = std::to_string(value);
-  if (digits.size() < width) digits.insert(0, width - digits.size(), '0');
-  return digits;
+  char digits[20];
+  return {digits, WriteDigits(digits, value, width)};
 }
 
 /// Such as +02 or -03:30.

@@ -17,9 +17,19 @@ using Text = std::string_view;
 inline bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 
 inline int64_t CountCharacters(Text text) {
-  int64_t count = 0;
-  for (const char byte : text) count += StartsCharacter(byte);
-  return count;
+  constexpr uint64_t kLowBits = 0x0101010101010101;
+  const auto continuations = [](uint64_t word) {
+    return (word >> 7 & ~(word >> 6) & kLowBits) * kLowBits >> 56;
+  };
+  size_t count = text.size();
+  if (text.size() < 8) {
+    for (const char byte : text) count -= !StartsCharacter(byte);
+    return count;
+  }
+  const size_t last = text.size() - 8;
+  size_t at = 0;
+  for (; at < last; at += 8) count -= continuations(Load<uint64_t>(&text[at]));
+  return count - continuations(Load<uint64_t>(&text[last]) >> 8 * (at - last));
 }
 
 /// The byte at which the text goes on, `count` characters after the byte `from`; at most its size.

@@ -83,7 +83,7 @@ std::optional<int64_t> TakeName(Scanner& scanner, std::span<const Text> names, s
 // What has been read so far, by the code's letter.
 class Fields {
  public:
-  bool Take(char code, Scanner& scanner) {
+  bool Take(char code, size_t digits, Scanner& scanner) {
     const size_t before = scanner.rest().size();
     std::optional<int64_t> value;
     if (code == 'Z') {
@@ -101,7 +101,7 @@ class Fields {
       value = TakeName(scanner, kMonths, code == 'b' ? 3 : Text::npos);
       code = 'm';
     } else {
-      value = scanner.TakeNumber(DigitsOf(code));
+      value = scanner.TakeNumber(digits);
     }
     if (!value || (code == 'I' && (*value < 1 || *value > 12))) return false;
     if (code == 'g' || code == 'f' || code == 'n') {
@@ -111,7 +111,9 @@ class Fields {
       *value += *value < 69 ? 2000 : 1900;
       code = 'Y';
     }
-    values_[(code == 'I' ? 'H' : code) - 'A'] = value;
+    const int index = (code == 'I' ? 'H' : code) - 'A';
+    values_[index] = *value;
+    given_ |= uint64_t{1} << index;
     return true;
   }
 
@@ -132,9 +134,12 @@ class Fields {
   }
 
  private:
-  std::optional<int64_t> Get(char code) const { return values_[code - 'A']; }
+  std::optional<int64_t> Get(char code) const {
+    return (given_ >> (code - 'A') & 1) != 0 ? std::optional(values_[code - 'A']) : std::nullopt;
+  }
 
-  std::array<std::optional<int64_t>, 'z' - 'A' + 1> values_;
+  uint64_t given_ = 0;
+  std::array<int64_t, 'z' - 'A' + 1> values_;
   Text zone_;
 };
 
@@ -155,7 +160,8 @@ void TimeFormat::Parse(Text format) {
     if (code == 'c' || code == 'x' || code == 'X' || code == 'T') {
       Parse(code == 'c' ? "%Y-%m-%d %H:%M:%S" : (code == 'x' ? "%Y-%m-%d" : "%H:%M:%S"));
     } else if (DigitsOf(code) > 0 || Text("aAbBhpzZ").find(code) != Text::npos) {
-      items_.push_back({code == 'h' ? 'b' : code, 0, is_padded});
+      items_.push_back(
+          {code == 'h' ? 'b' : code, 0, is_padded, static_cast<uint8_t>(DigitsOf(code))});
     } else {
       Fail(Fault::kQuery, "the time format '", format, "' has an unknown code '%",
            Characters(format.substr(std::min(i, format.size())), 0, 1), '\'');
@@ -177,11 +183,15 @@ std::string TimeFormat::Write(const Reading& reading) const {
   for (const Item& item : items_) {
     if (item.code == 0) {
       text += item.literal;
-    } else if (const size_t digits = DigitsOf(item.code); digits == 0) {
+    } else if (item.digits == 0) {
       text += WordOf(item.code, reading, date);
     } else {
       const int64_t number = NumberOf(item.code, reading, date);
-      text += item.is_padded && number >= 0 ? ZeroPadded(number, digits) : std::to_string(number);
+      if (number < 0) text += '-';
+      char digits[20];
+      text.append(digits, WriteDigits(digits, std::abs(number),
+                                      item.is_padded && number >= 0 ? item.digits : 1) -
+                              digits);
     }
   }
   return text;
@@ -196,7 +206,8 @@ std::optional<TimeFormat::Reading> TimeFormat::Read(Text text) const {
     if (is_space) {
       if (scanner.TakeWhile(IsSpace).empty() && !follows_space && !scanner.done())
         return std::nullopt;
-    } else if (!(item.code == 0 ? scanner.Take(item.literal) : fields.Take(item.code, scanner))) {
+    } else if (!(item.code == 0 ? scanner.Take(item.literal)
+                                : fields.Take(item.code, item.digits, scanner))) {
       return std::nullopt;
     }
     follows_space = is_space;

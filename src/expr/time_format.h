@@ -33,6 +33,7 @@ class TimeFormat {
     char code;  // 0 for a literal.
     char literal = 0;
     bool is_padded = true;
+    uint8_t digits = 0;  // Of a number.
   };
 
   void Parse(Text format);

@@ -117,6 +117,12 @@ Column CastNumber(const Column& column, const Type& to) {
   const Column wide(Widen(column).Flat());
   if (to.is(TypeId::kBool)) return MapRows(to, {&wide, 1}, [](Int128 value) { return value != 0; });
   if (shift == 0) return NarrowTo(wide, to);
+  if (shift < 0) {
+    const auto round = [divisor = PowerOfTen(-shift)](Int128 value) {
+      return DivideRounded(value, divisor);
+    };
+    return NarrowTo(MapRows(HugeInteger(), {&wide, 1}, round), to);
+  }
   const auto rescale = [=](Int128 value) { return ShiftDigits(value, shift); };
   return NarrowTo(MapRows(HugeInteger(), {&wide, 1}, rescale), to);
 }

@@ -48,16 +48,19 @@ Column CastTemporal(const Column& column, const Type& to) {
     const Int128 day = TicksPerSecond(to.unit()) * kSecondsPerDay;
     return MapRows(to, args, [=](int32_t days) { return IfFits(days * day); });
   }
-  const int64_t day = TicksPerSecond(from.unit()) * kSecondsPerDay;
-  if (to.is(TypeId::kDate)) {
-    return MapRows(to, args, [=](int64_t ticks) -> std::optional<int32_t> {
-      const int64_t days = FloorDivide(ticks, day);
-      return static_cast<int32_t>(days) == days ? std::optional<int32_t>(days) : std::nullopt;
+  return WithTicksPerDay(from.unit(), [&](auto day) {
+    if (to.is(TypeId::kDate)) {
+      return MapRows(to, args, [=](int64_t ticks) -> std::optional<int32_t> {
+        const int64_t days = FloorDivide(ticks, day);
+        return static_cast<int32_t>(days) == days ? std::optional<int32_t>(days) : std::nullopt;
+      });
+    }
+    const bool is_coarser = to.unit() < from.unit();
+    const int64_t factor = is_coarser ? 1 : NanosPerTick(from.unit()) / NanosPerTick(to.unit());
+    return MapRows(to, args, [=](int64_t ticks) {
+      return is_coarser ? FloorModulo(ticks, day) / 1000 : FloorModulo(ticks, day) * factor;
     });
-  }
-  const int64_t have = NanosPerTick(from.unit());
-  const int64_t want = NanosPerTick(to.unit());
-  return MapRows(to, args, [=](int64_t ticks) { return FloorModulo(ticks, day) * have / want; });
+  });
 }
 
 }  // namespace tammar::internal

@@ -43,27 +43,49 @@ std::string FormatFloat(Float value) {
   return std::signbit(value) ? '-' + text : text;
 }
 
-std::string FormatDate(int64_t days) {
+// Holds any date and time.
+using TimeBuffer = std::array<char, 64>;
+
+char* WriteDate(char* out, int64_t days) {
   const auto [year, month, day] = ToCivil(days);
-  return Cat(ZeroPadded(year > 0 ? year : 1 - year, 4), '-', ZeroPadded(month, 2), '-',
-             ZeroPadded(day, 2), year > 0 ? "" : " (BC)");
+  out = WriteDigits(out, year > 0 ? year : 1 - year, 4);
+  *out++ = '-';
+  out = WriteDigits(out, month, 2);
+  *out++ = '-';
+  out = WriteDigits(out, day, 2);
+  return year > 0 ? out : std::ranges::copy(std::string_view(" (BC)"), out).out;
+}
+
+char* WriteTime(char* out, uint64_t nanos) {
+  const uint64_t seconds = nanos / kNanosPerSecond;
+  out = WriteDigits(out, seconds / 3600, 2);
+  *out++ = ':';
+  out = WriteDigits(out, seconds / 60 % 60, 2);
+  *out++ = ':';
+  out = WriteDigits(out, seconds % 60, 2);
+  if (nanos % kNanosPerSecond == 0) return out;
+  *out++ = '.';
+  out = WriteDigits(out, nanos % kNanosPerSecond, 9);
+  while (out[-1] == '0') --out;
+  return out;
+}
+
+std::string FormatDate(int64_t days) {
+  TimeBuffer buffer;
+  return {buffer.data(), WriteDate(buffer.data(), days)};
 }
 
 std::string FormatTime(uint64_t nanos) {
-  const uint64_t seconds = nanos / kNanosPerSecond;
-  std::string text = Cat(ZeroPadded(seconds / 3600, 2), ':', ZeroPadded(seconds / 60 % 60, 2), ':',
-                         ZeroPadded(seconds % 60, 2));
-  if (nanos % kNanosPerSecond != 0) {
-    text += '.' + ZeroPadded(nanos % kNanosPerSecond, 9);
-    text.erase(text.find_last_not_of('0') + 1);
-  }
-  return text;
+  TimeBuffer buffer;
+  return {buffer.data(), WriteTime(buffer.data(), nanos)};
 }
 
 std::string FormatTimestamp(int64_t ticks, TimeUnit unit) {
   const int64_t day = TicksPerSecond(unit) * kSecondsPerDay;
-  return Cat(FormatDate(FloorDivide(ticks, day)), ' ',
-             FormatTime(FloorModulo(ticks, day) * NanosPerTick(unit)));
+  TimeBuffer buffer;
+  char* end = WriteDate(buffer.data(), FloorDivide(ticks, day));
+  *end++ = ' ';
+  return {buffer.data(), WriteTime(end, FloorModulo(ticks, day) * NanosPerTick(unit))};
 }
 
 std::string FormatInterval(Interval span) {
@@ -103,7 +125,8 @@ Column CastToText(const Column& column) {
   const TimeUnit unit = from.unit();
   switch (from.id()) {
     case TypeId::kBool:
-      return MapRows(to, args, [](bool value) { return std::string_view(value ? "true" : "false"); });
+      return MapRows(to, args,
+                     [](bool value) { return std::string_view(value ? "true" : "false"); });
     case TypeId::kFloat32:
       return MapRows(to, args, [](double value) { return FormatFloat(static_cast<float>(value)); });
     case TypeId::kFloat64:

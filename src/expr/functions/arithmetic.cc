@@ -39,11 +39,25 @@ bool ComputeBounded(Op op, Args args, Vector& out, Operation operation) {
          (op != Op::kSubtract || range.min < 0);
 }
 
+// A positive divisor needs no checks.
+template <class T>
+bool DivideByConstant(Op op, Args args, Vector& out) {
+  if (args[0].is_constant() || !args[1].is_constant() || args[1].At<T>(0) <= 0) return false;
+  const T divisor = args[1].At<T>(0);
+  const T* values = args[0].vector()->values<T>();
+  T* results = out.mutable_values<T>();
+  for (size_t i = 0, size = out.size(); i < size; ++i) {
+    results[i] = op == Op::kQuotient ? values[i] / divisor : values[i] % divisor;
+  }
+  return true;
+}
+
 template <class T>
 bool ComputeQuickly(Op op, Args args, Vector& out) {
   if (op == Op::kAdd) return ComputeBounded<T>(op, args, out, std::plus());
   if (op == Op::kSubtract) return ComputeBounded<T>(op, args, out, std::minus());
-  return op == Op::kMultiply && ComputeBounded<T>(op, args, out, std::multiplies());
+  if (op == Op::kMultiply) return ComputeBounded<T>(op, args, out, std::multiplies());
+  return DivideByConstant<T>(op, args, out);
 }
 
 template <class T>

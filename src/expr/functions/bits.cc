@@ -20,6 +20,10 @@ Int128 ShiftLeft(Int128 value, Int128 by, int width) {
   return value << by;
 }
 
+Int128 ShiftRight(Int128 value, Int128 by, int width) {
+  return by < 0 || by >= width ? 0 : value >> by;
+}
+
 Int128 CountBits(Int128 value, Int128, int width) {
   const UInt128 bits = static_cast<UInt128>(value) << (128 - width);
   return std::popcount(static_cast<uint64_t>(bits)) +
@@ -50,20 +54,27 @@ NodePtr BindBits(Operation operation, const Nodes& args, const std::optional<Typ
                   result.value_or(*type));
 }
 
+// These keep the range of any integer type.
+template <class Logic>
+NodePtr BindBitLogic(const Nodes& args) {
+  const std::optional<Type> type = WholeType(args);
+  if (!type || type->layout() == Layout::kInt128) {
+    return BindBits([](Int128 a, Int128 b, int) { return Logic()(a, b); }, args);
+  }
+  const Nodes operands = CastAll(args, *type);
+  if (type->layout() == Layout::kInt32)
+    return RowNode(*type, operands, [](int32_t a, int32_t b) { return Logic()(a, b); });
+  return RowNode(*type, operands, [](int64_t a, int64_t b) { return Logic()(a, b); });
+}
+
 }  // namespace
 
 void AddBits(Registry& registry) {
-  const std::pair<const char*, Operation> operations[] = {
-      {"&", [](Int128 a, Int128 b, int) { return a & b; }},
-      {"|", [](Int128 a, Int128 b, int) { return a | b; }},
-      {"xor", [](Int128 a, Int128 b, int) { return a ^ b; }},
-      {"<<", ShiftLeft},
-      {">>", [](Int128 a, Int128 by, int width) { return by < 0 || by >= width ? 0 : a >> by; }},
-  };
-  for (const auto& [name, operation] : operations) {
-    registry.Add(name, 2, 2,
-                 [operation = operation](const Nodes& args) { return BindBits(operation, args); });
-  }
+  registry.Add("&", 2, 2, BindBitLogic<std::bit_and<>>);
+  registry.Add("|", 2, 2, BindBitLogic<std::bit_or<>>);
+  registry.Add("xor", 2, 2, BindBitLogic<std::bit_xor<>>);
+  registry.Add("<<", 2, 2, [](const Nodes& args) { return BindBits(ShiftLeft, args); });
+  registry.Add(">>", 2, 2, [](const Nodes& args) { return BindBits(ShiftRight, args); });
   registry.Add("~", 1, 1, [](const Nodes& args) {
     const std::optional<Type> type = WholeType(args);
     if (!type) return NodePtr();

@@ -44,8 +44,10 @@ Nodes Ticks(const Nodes& times) {
   return {InMicros(times[0]), InMicros(times[1])};
 }
 
-NodePtr ElapsedUnits(const Nodes& ticks, Int128 unit) {
+NodePtr ElapsedUnits(const Nodes& ticks, int64_t unit) {
   const auto count = [=](int64_t from, int64_t to) {
+    int64_t elapsed = 0;
+    if (!__builtin_sub_overflow(to, from, &elapsed)) return elapsed / unit;
     return Narrow<int64_t>((Int128{to} - from) / unit, "a difference");
   };
   return RowNode(TypeId::kInt64, ticks, count, Effect::kMayFail);
@@ -66,7 +68,9 @@ NodePtr CountBoundaries(DatePart part, const Nodes& times) {
     return ElapsedUnits(starts, micros);
   }
   if (times[0]->type.is(TypeId::kTime)) return nullptr;
-  return RowNode(TypeId::kInt64, CastAll(times, TypeId::kDate),
+  const Nodes dates = CastAll(times, TypeId::kDate);
+  if (unit == kDay) return CallNode("-", {dates[1], dates[0]});
+  return RowNode(TypeId::kInt64, dates,
                  [=](int32_t from, int32_t to) { return DateBoundaries(unit, from, to); });
 }
 

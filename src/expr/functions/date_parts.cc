@@ -47,6 +47,30 @@ int64_t PartOfDate(DatePart part, int64_t days) {
   }
 }
 
+// The year, the month or the day.
+template <DatePart kPart>
+Column CivilPart(Args args) {
+  // Dates within a million years of ours take the vector loop.
+  constexpr uint32_t kCycles = 3000;
+  constexpr uint32_t kShift = kDaysBeforeEpoch + kCycles * kDaysPerCycle;
+  const Column flat(args[0].Flat());
+  auto out = MakeResult(TypeId::kInt64, {&flat, 1});
+  const uint32_t reach = Vectorized([days = flat.vector()->values<uint32_t>(),
+                                     values = out->mutable_values<int64_t>(), size = flat.size()] {
+    int64_t* __restrict results = values;
+    uint32_t bits = 0;
+    for (size_t i = 0; i < size; ++i) {
+      const auto [year, month, day] = YearMonthDay(days[i] + kShift);
+      results[i] = static_cast<int32_t>(kPart == kYear ? year - 400 * kCycles
+                                                       : (kPart == kMonth ? month : day));
+      bits |= days[i] + kShift;
+    }
+    return bits;
+  });
+  if (reach < 1 << 30) return Column(std::move(out));
+  return MapRows(TypeId::kInt64, args, [](int32_t days) { return PartOfDate(kPart, days); });
+}
+
 bool IsPartOfTime(DatePart part) { return part >= kHour && part <= kNanosecond; }
 
 // Seconds and smaller parts count from the start of the minute.
@@ -121,8 +145,9 @@ NodePtr BindPart(DatePart part, const NodePtr& argument) {
   }
   if (!IsDateOrTimestamp(*value)) return nullptr;
   const NodePtr date = CastNode(value, TypeId::kDate);
-  if (part == kYear)
-    return RowNode(result, {date}, [](int32_t days) { return ToCivil(days).year; });
+  if (part == kYear) return KernelNode(result, {date}, CivilPart<kYear>);
+  if (part == kMonth) return KernelNode(result, {date}, CivilPart<kMonth>);
+  if (part == kDay) return KernelNode(result, {date}, CivilPart<kDay>);
   return RowNode(result, {date}, [=](int32_t days) { return PartOfDate(part, days); });
 }
 

@@ -9,12 +9,12 @@ using enum DatePart;
 
 int64_t ToMicros(Int128 days) { return Narrow<int64_t>(days * kMicrosPerDay, "a timestamp"); }
 
-int64_t FirstDay(DatePart part, int64_t days) {
+int64_t FirstDay(DatePart part, int64_t months, int64_t days) {
   if (part == kWeek || part == kYearWeek) return days - DaysSinceMonday(days);
   if (part == kIsoYear) return days - DaysSinceMonday(days) - 7 * (IsoWeek(days) - 1);
-  const int64_t months = LengthOf(part).months;
   if (months == 0) return days;
   const CivilDate date = ToCivil(days);
+  if (months == 1) return days - date.day + 1;
   if (months < 12) return ToDays({date.year, (date.month - 1) / months * months + 1, 1});
   return ToDays({date.year - date.year % (months / 12), 1, 1});
 }
@@ -41,8 +41,8 @@ NodePtr Truncate(DatePart part, const Nodes& args) {
     };
     return RowNode(instant->type, {instant, local}, start, kMayFail);
   }
-  const auto start = [=](int64_t micros) {
-    return ToMicros(FirstDay(part, FloorDivide(micros, kMicrosPerDay)));
+  const auto start = [=, months = LengthOf(part).months](int64_t micros) {
+    return ToMicros(FirstDay(part, months, FloorDivide(micros, kMicrosPerDay)));
   };
   return CastNode(RowNode(local->type, {local}, start, kMayFail), instant->type);
 }

@@ -1,5 +1,5 @@
 #include "expr/registry.h"
-#include "expr/text.h"
+#include "expr/text_search.h"
 
 namespace tammar::internal {
 namespace {
@@ -31,6 +31,15 @@ class LikePattern {
       if (!segments_[i].TakeThroughFirst(text)) return false;
     }
     return true;
+  }
+
+  /// Those of the pattern's literal pieces that are searched for, not just compared at an end.
+  std::vector<Text> InnerPieces() const {
+    std::vector<Text> pieces;
+    for (size_t i = 1; i + 1 < segments_.size(); ++i) {
+      pieces.insert(pieces.end(), segments_[i].pieces.begin(), segments_[i].pieces.end());
+    }
+    return pieces;
   }
 
  private:
@@ -84,9 +93,50 @@ class LikePattern {
   std::vector<Segment> segments_;
 };
 
+std::shared_ptr<Vector> ContainsText(const VectorPtr& texts, Text needle) {
+  auto out = Vector::Make(TypeId::kBool, texts->size());
+  out->ShareValidity(texts);
+  FindInEach({texts->values<StringView>(), texts->size()}, needle, out->mutable_values<uint8_t>());
+  return out;
+}
+
+// The piece that the fewest of the first texts hold; empty if most hold each.
+Text RarestPiece(const std::vector<Text>& pieces, const Vector& texts) {
+  std::array<uint8_t, 64> found;
+  const size_t sample = std::min(texts.size(), found.size());
+  Text rarest;
+  size_t fewest = sample / 2;
+  for (const Text piece : pieces) {
+    FindInEach({texts.values<StringView>(), sample}, piece, found.data());
+    const size_t count = std::count(found.begin(), found.begin() + sample, 1);
+    if (count <= fewest) fewest = count, rarest = piece;
+  }
+  return rarest;
+}
+
+// One pass over all texts rules out most, and is quicker than matching each.
+Column MatchAll(const LikePattern& like, const VectorPtr& texts) {
+  auto out = ContainsText(texts, RarestPiece(like.InnerPieces(), *texts));
+  auto* matches = out->mutable_values<uint8_t>();
+  const IndicesPtr candidates = Indices::FromMask(matches, texts->size());
+  for (const uint32_t row : *candidates)
+    matches[row] = like.Matches(texts->values<StringView>()[row].view());
+  return Column(std::move(out));
+}
+
+Column Contains(Args args) {
+  if (args[1].is_constant() && args[1].IsValid(0)) {
+    return Column(ContainsText(args[0].Flat(), args[1].At<StringView>(0).view()));
+  }
+  return MapRows(TypeId::kBool, args,
+                 [](Text value, Text part) { return FindText(value, part) != Text::npos; });
+}
+
 // The text, the pattern and the escape.
 NodePtr BindLike(const Nodes& args) {
-  const auto is_known = [](const NodePtr& arg) { return arg->is_constant() && arg->constant.IsValid(0); };
+  const auto is_known = [](const NodePtr& arg) {
+    return arg->is_constant() && arg->constant.IsValid(0);
+  };
   if (!is_known(args[1]) || !is_known(args[2])) {
     const auto matches = [](Text text, Text pattern, Text escape) {
       return LikePattern(pattern, escape).Matches(text);
@@ -105,8 +155,9 @@ NodePtr BindLike(const Nodes& args) {
       return CallNode(function, {args[0], ConstantNode(Value::String(literal))});
     }
   }
-  return RowNode(TypeId::kBool, {args[0]},
-                 [like = LikePattern(pattern, escape)](Text text) { return like.Matches(text); });
+  return KernelNode(TypeId::kBool, {args[0]}, [like = LikePattern(pattern, escape)](Args texts) {
+    return MatchAll(like, texts[0].Flat());
+  });
 }
 
 }  // namespace
@@ -118,20 +169,19 @@ void AddLike(Registry& registry) {
     return BindLike({args[0], args[1], ConstantNode(Value::String(""))});
   });
   registry.Add("ilike_escape", {text, text, text}, [](const Nodes& args) {
-    return BindLike({CallNode("lower", {args[0]}), CallNode("lower", {args[1]}),
-                     CallNode("lower", {args[2]})});
+    return BindLike(
+        {CallNode("lower", {args[0]}), CallNode("lower", {args[1]}), CallNode("lower", {args[2]})});
   });
   registry.Add("ilike", {text, text}, [](const Nodes& args) {
     return CallNode("like", {CallNode("lower", {args[0]}), CallNode("lower", {args[1]})});
   });
-  registry.AddRows("contains", {text, text}, TypeId::kBool,
-                   [](Text value, Text part) { return FindText(value, part) != Text::npos; });
-  registry.AddRows("starts_with prefix", {text, text}, TypeId::kBool,
-                   [](StringView value, Text prefix) {
-                     // The first byte is in the view, so most misses do not follow its pointer.
-                     const auto first = static_cast<char>(value.head() >> 32);
-                     return prefix.empty() || (first == prefix[0] && value.view().starts_with(prefix));
-                   });
+  registry.AddKernel("contains", {text, text}, TypeId::kBool, Contains);
+  registry.AddRows(
+      "starts_with prefix", {text, text}, TypeId::kBool, [](StringView value, Text prefix) {
+        // The first byte is in the view, so most misses do not follow its pointer.
+        const auto first = static_cast<char>(value.head() >> 32);
+        return prefix.empty() || (first == prefix[0] && value.view().starts_with(prefix));
+      });
   registry.AddRows("ends_with suffix", {text, text}, TypeId::kBool,
                    [](Text value, Text suffix) { return value.ends_with(suffix); });
 }

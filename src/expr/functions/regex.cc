@@ -11,15 +11,9 @@ namespace {
 // No UTF-8 text holds this byte, so it can mark where matches begin and end.
 constexpr char kMark = '\xFF';
 
-// A group of Regex::Dissect; empty if there is no match or no such group.
-Column GroupOrEmpty(const Regex& regex, const Column& text, const Column& parts, size_t group) {
-  const Column found = group <= regex.group_count() ? StructField(parts, group + 1)
-                                                    : Column::Nulls(text.type(), text.size());
+Column GroupOrEmpty(const Column& text, const FirstMatches& matches, size_t group) {
   auto out = MakeResult(text.type(), {&text, 1});
-  out->Retain(found.vector());
-  for (size_t row = 0; row < text.size(); ++row) {
-    StoreRow(*out, row, found.IsValid(row) ? found.At<StringView>(row) : StringView{});
-  }
+  for (size_t row = 0; row < text.size(); ++row) StoreRow(*out, row, matches.Group(row, group));
   return Column(std::move(out));
 }
 
@@ -37,7 +31,7 @@ size_t GroupNumber(const NodePtr& node) {
 
 NodePtr BindExtract(const Regex& regex, const Nodes& args) {
   return KernelNode(TypeId::kString, {args[0]}, [=, group = GroupNumber(args[2])](Args text) {
-    return GroupOrEmpty(regex, text[0], regex.Dissect(text[0]), group);
+    return GroupOrEmpty(text[0], regex.Locate(text[0], group + 1), group);
   });
 }
 
@@ -47,22 +41,24 @@ NodePtr BindReplace(const Regex& regex, const Nodes& args) {
   return KernelNode(TypeId::kString, {args[0]}, [=](Args texts) {
     if (regex.is_global()) return regex.ReplaceAll(texts[0], replacement);
     // Arrow's own single replacement loses the context that \b and $ depend on.
-    const Column parts = regex.Dissect(texts[0]);
-    std::vector<Column> fields;
-    for (size_t i = 0; i < regex.group_count() + 3; ++i) fields.push_back(StructField(parts, i));
+    const FirstMatches matches =
+        regex.Locate(texts[0], replacement.find('\\') == Text::npos ? 1 : 10);
     auto out = MakeResult(TypeId::kString, texts);
+    std::string result;
     for (size_t row = 0; row < out->size(); ++row) {
-      if (!parts.IsValid(row)) {
-        StoreRow(*out, row, texts[0].At<StringView>(row));
+      const Text text = texts[0].At<StringView>(row).view();
+      if (!matches.Found(row)) {
+        StoreRow(*out, row, text);
         continue;
       }
-      std::string result(fields.front().At<StringView>(row).view());
+      const Text match = matches.Group(row, 0);
+      const size_t start = match.data() - text.data();
+      result = text.substr(0, start);
       for (size_t i = 0; i < replacement.size(); ++i) {
         const bool is_group = replacement[i] == '\\' && IsDigit(replacement[++i]);
-        result += is_group ? fields[replacement[i] - '0' + 1].At<StringView>(row).view()
-                           : Text(&replacement[i], 1);
+        result += is_group ? matches.Group(row, replacement[i] - '0') : Text(&replacement[i], 1);
       }
-      StoreRow(*out, row, result += fields.back().At<StringView>(row).view());
+      StoreRow(*out, row, result += text.substr(start + match.size()));
     }
     return Column(std::move(out));
   });
@@ -148,10 +144,10 @@ NodePtr BindNamedGroups(const Nodes& args) {
   for (const std::string& name : names) fields.push_back({name, text});
   const Type type = StructType(Schema(fields).fields());
   return KernelNode(type, {CastNode(args[0], text)}, [=](Args texts) {
-    const Column parts = regex.Dissect(texts[0]);
+    const FirstMatches matches = regex.Locate(texts[0], fields.size() + 1);
     std::vector<Column> groups;
     while (groups.size() < fields.size())
-      groups.push_back(GroupOrEmpty(regex, texts[0], parts, groups.size() + 1));
+      groups.push_back(GroupOrEmpty(texts[0], matches, groups.size() + 1));
     return JoinStruct(type, groups, texts);
   });
 }

@@ -25,7 +25,20 @@ double RoundFloat(double x, Mode mode) {
   }
 }
 
+Column RoundToWhole(const Column& column, Mode mode) {
+  const Column flat(column.Flat());
+  auto out = MakeResult(column.type(), {&flat, 1});
+  // The baseline instructions cannot round.
+  Vectorized([mode, values = flat.vector()->values<double>(),
+              results = out->mutable_values<double>(), size = flat.size()] {
+    for (size_t i = 0; i < size; ++i) results[i] = RoundFloat(values[i], mode);
+  });
+  return Column(std::move(out));
+}
+
 NodePtr FloatNode(Mode mode, const NodePtr& value, int64_t digits) {
+  if (digits == 0)
+    return KernelNode(value->type, {value}, [=](Args args) { return RoundToWhole(args[0], mode); });
   const double unit = std::pow(10.0, std::abs(static_cast<double>(digits)));
   const bool is_single = value->type.is(TypeId::kFloat32);
   return RowNode(value->type, {value}, [=](double x) -> double {
@@ -52,9 +65,9 @@ T Quotient(T value, T divisor, Mode mode) {
   if (mode == Mode::kTowardZero) return quotient;
   const T behind = rest < 0 ? -rest : rest;
   const T ahead = divisor - behind;
-  const bool breaks_tie = mode == Mode::kHalfAway || quotient % 2 != 0;
-  const bool moves = behind > ahead || (behind == ahead && breaks_tie);
-  return quotient + (moves ? (value < 0 ? -1 : 1) : 0);
+  const bool breaks_tie = (mode == Mode::kHalfAway) | (quotient & 1);
+  const int moves = behind + breaks_tie > ahead;
+  return quotient + (value < 0 ? -moves : moves);
 }
 
 NodePtr ExactNode(Mode mode, const NodePtr& value, int64_t digits) {

@@ -152,12 +152,39 @@ Column StripAccents(Args args) {
   return ComposeCharacters(ReplaceRegex(DecomposeCharacters(args[0]), "\\pM", ""));
 }
 
+// Arrow has the tables for text beyond ASCII.
+Column ChangeCase(const Column& column, bool to_upper) {
+  const Column flat(column.Flat());
+  auto out = MakeResult(TypeId::kString, {&flat, 1});
+  const std::span texts(flat.vector()->values<StringView>(), flat.size());
+  size_t size = 0;
+  for (const StringView& text : texts) size += text.size();
+  Buffer buffer(size);
+  char* next = buffer.as();
+  for (const StringView& text : texts) next = std::copy_n(text.data(), text.size(), next);
+  const uint8_t seen = Vectorized([size, start = buffer.as<uint8_t>(), a = to_upper ? 'a' : 'A'] {
+    uint8_t* __restrict bytes = start;
+    uint8_t bits = 0;
+    for (size_t i = 0; i < size; ++i) {
+      bits |= bytes[i];
+      bytes[i] ^= static_cast<uint8_t>(bytes[i] - a) < 26 ? 0x20 : 0;
+    }
+    return bits;
+  });
+  if (seen > 127) return CallArrow(to_upper ? "utf8_upper" : "utf8_lower", flat);
+  next = buffer.as();
+  for (size_t row = 0; row < texts.size(); next += texts[row++].size())
+    StoreRow(*out, row, Text(next, texts[row].size()));
+  out->Retain(std::make_shared<Buffer>(std::move(buffer)));
+  return Column(std::move(out));
+}
+
 void AddUnicodeFunctions(Registry& registry) {
   const Type text = TypeId::kString;
   registry.AddKernel("lower lcase", {text}, text,
-                     [](Args args) { return CallArrow("utf8_lower", args[0]); });
+                     [](Args args) { return ChangeCase(args[0], false); });
   registry.AddKernel("upper ucase", {text}, text,
-                     [](Args args) { return CallArrow("utf8_upper", args[0]); });
+                     [](Args args) { return ChangeCase(args[0], true); });
   registry.AddKernel("nfc_normalize", {text}, text,
                      [](Args args) { return ComposeCharacters(args[0]); });
   registry.AddKernel("strip_accents", {text}, text, StripAccents);

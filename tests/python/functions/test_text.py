@@ -1,6 +1,8 @@
 import hashlib
+import random
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from function_oracle import oracle, value_of
 
@@ -44,3 +46,19 @@ def test_digests_of_many_blocks():
 def test_errors_name_their_cause(sql, error, message):
     with pytest.raises(error, match=message):
         oracle().actual(sql)
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_searches_do_not_cross_from_one_string_into_the_next(ctx, tmp_path, stored):
+    choose = random.Random(1)
+    texts = ["".join(choose.choices("ab\0", k=choose.randrange(8, 90))) for _ in range(3000)]
+    table = pa.table({"s": texts})
+    pq.write_table(table, tmp_path / "s.parquet", use_dictionary=False)
+    rows = ctx.read_parquet(str(tmp_path / "s.parquet")) if stored else ctx.from_arrow(table)
+    text = tammar.col("s").str
+    for first, second in [("abbab", "a"), ("aaaaaa", "bbb"), ("\0\0\0a", "ba\0"), ("a" * 70, "")]:
+        tests = {"holds": text.contains(first), "like": text.like(f"%{first}%{second}%")}
+        for row in rows.with_columns(tests).to_arrow().to_pylist():
+            _, found, rest = row["s"].partition(first)
+            assert row["holds"] == bool(found)
+            assert row["like"] == (bool(found) and second in rest)
