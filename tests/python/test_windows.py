@@ -97,6 +97,13 @@ def test_neighbours_and_tiles(ctx):
     check_over(ctx, calls, "partition by part order by id")
 
 
+def test_the_sort_behind_a_window_spills(ctx):
+    ctx.set_config("memory_limit", "1MB")
+    rows = mixed_rows(10_000, spread=300)
+    check_over(ctx, ["rank()", "sum(money)", "lag(pair)"], "partition by words order by id", rows)
+    assert ctx.last_run.bytes_spilled > 0
+
+
 def test_frames_as_large_as_a_long_partition(ctx):
     """With quadratic work, this would outlast the test's time limit."""
     count = 300_000

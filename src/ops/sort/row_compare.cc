@@ -7,16 +7,11 @@ namespace tammar::internal {
 int CompareRows(std::span<const Column> a, size_t i, std::span<const Column> b, size_t j,
                 std::span<const SortOrder> orders) {
   for (size_t k = 0; k < orders.size(); ++k) {
-    const bool is_valid = a[k].IsValid(i);
-    if (is_valid != b[k].IsValid(j)) return is_valid == orders[k].nulls_first ? 1 : -1;
-    if (!is_valid) continue;
     const int order = VisitLayout(a[k].type().layout(), [&]<class T>() {
-      const T& x = a[k].At<T>(i);
-      const T& y = b[k].At<T>(j);
-      if (SqlEqual(x, y)) return 0;
-      return SqlLess(x, y) ? -1 : 1;
+      return CompareValues<T>(*a[k].vector(), a[k].Position(i), *b[k].vector(), b[k].Position(j),
+                              orders[k]);
     });
-    if (order != 0) return orders[k].descending ? -order : order;
+    if (order != 0) return order;
   }
   return 0;
 }

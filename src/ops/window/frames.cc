@@ -144,21 +144,23 @@ void FrameFinder::Count(Edge& edge, const Partitions& partitions, Frames& frames
 // A null key stays null when it is moved, so its edge is that of its peers.
 void FrameFinder::Search(Edge& edge, const Partitions& partitions, Frames& frames) const {
   const std::vector<Column> evaluated = edge.evaluator->Evaluate(partitions.batch);
-  const Column key = ComparableForm(evaluated[0]);
-  const Column moved = ComparableForm(evaluated[1]);
-  uint32_t found = 0;
-  partitions.ForEachRow([&](const Place& place) {
-    const auto compare = [&](size_t row) {
-      return CompareRows({&key, 1}, row, {&moved, 1}, place.row, {&order_, 1});
-    };
-    const int own = compare(place.row);
-    if (key.IsValid(place.row) != moved.IsValid(place.row) ||
-        (edge.is_preceding() ? own < 0 : own > 0)) {
-      FailOffset(edge.bound);
-    }
-    found = SearchNear(place.begin, place.end, std::max(found, place.begin),
-                       [&](size_t row) { return compare(row) < (edge.is_end() ? 1 : 0); });
-    frames[place.row].*edge.side = found;
+  const VectorPtr keys = ComparableForm(evaluated[0]).Flat();
+  const VectorPtr moved = ComparableForm(evaluated[1]).Flat();
+  VisitLayout(keys->type().layout(), [&]<class T>() {
+    uint32_t found = 0;
+    partitions.ForEachRow([&](const Place& place) {
+      const auto compare = [&](size_t row) {
+        return CompareValues<T>(*keys, row, *moved, place.row, order_);
+      };
+      const int own = compare(place.row);
+      if (keys->IsValid(place.row) != moved->IsValid(place.row) ||
+          (edge.is_preceding() ? own < 0 : own > 0)) {
+        FailOffset(edge.bound);
+      }
+      found = SearchNear(place.begin, place.end, std::max(found, place.begin),
+                         [&](size_t row) { return compare(row) < (edge.is_end() ? 1 : 0); });
+      frames[place.row].*edge.side = found;
+    });
   });
 }
 

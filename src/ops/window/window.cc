@@ -1,5 +1,7 @@
 #include "ops/window/window.h"
 
+#include <ranges>
+
 #include "core/builder.h"
 #include "core/comparable.h"
 #include "expr/print.h"
@@ -154,8 +156,11 @@ class Window final : public Operator {
     const std::vector<Column> keys = KeysOf(sorted, plan_.partition_names);
     const std::vector<SortOrder> orders(keys.size());
     const size_t last = sorted.rows - 1;
-    size_t start = last;
-    while (start > 0 && CompareRows(keys, start - 1, keys, last, orders) == 0) --start;
+    const auto is_earlier = [&](size_t row) {
+      return CompareRows(keys, row, keys, last, orders) != 0;
+    };
+    const size_t start = *std::ranges::partition_point(
+        std::views::iota(0U, static_cast<uint32_t>(sorted.rows)), is_earlier);
     if (start > 0 || (held_->rows() > 0 && CompareRows(keys, 0, held_key_, 0, orders) != 0)) {
       held_->Append(sorted.Slice(0, start));
       output_.Set(Compute(held_->Finish()));

@@ -79,7 +79,7 @@ TEST(Sort, NoRowsKeepTheirSchema) {
   const Batch none = MixedRows(0, 1);
   const auto output = channel.Drive(SortSpec({{{ColumnRef("list")}}}), {none});
   ASSERT_EQ(output.size(), 1);
-  EXPECT_EQ(output[0].schema, none.schema);
+  EXPECT_TRUE(*output[0].schema == *none.schema);
 }
 
 }  // namespace
