@@ -30,8 +30,8 @@ struct RunningCall {
 
 // Guarded by the GIL. Never destroyed, because the calls may outlast the program.
 std::list<RunningCall>& RunningCalls() {
-  static auto* const kCalls = new std::list<RunningCall>;
-  return *kCalls;
+  static auto* const calls = new std::list<RunningCall>;
+  return *calls;
 }
 
 void Release(PyObject* object) {
