@@ -1,5 +1,6 @@
 """Hands over a query's rows while it runs."""
 
+import atexit
 import itertools
 from collections.abc import Generator
 from contextlib import closing
@@ -7,6 +8,9 @@ from contextlib import closing
 import pyarrow as pa
 
 from tammar import _core, _progress
+from tammar._errors import ResourceError
+
+_open_runs: set[_core.BatchStream] = set()
 
 
 def batches(
@@ -29,11 +33,26 @@ def reader(context: _core.Context, stream: _core.DataStream) -> pa.RecordBatchRe
 
 
 def _tables(context: _core.Context, stream: _core.DataStream) -> Generator[pa.Table, None, None]:
-    # The destructor would wait for the run with the GIL held, which user code in the run needs.
-    with closing(stream.to_batches()) as run:
+    run = stream.to_batches()
+    _open_runs.add(run)
+    try:
         while True:
             with _progress.shown(context):
                 table = run.next()
+            if run not in _open_runs:
+                raise ResourceError("the query was stopped because Python is exiting")
             if table is None:
                 return
             yield table
+    finally:
+        _open_runs.discard(run)
+        # The destructor would wait for the run with the GIL held, which user code in it needs.
+        run.close()
+
+
+@atexit.register
+def _stop_open_runs() -> None:
+    """PyArrow aborts the process if a thread is inside it while the interpreter shuts down."""
+    for run in _open_runs.copy():
+        _open_runs.discard(run)
+        run.close()
