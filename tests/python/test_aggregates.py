@@ -92,9 +92,8 @@ def test_functions_of_no_rows(ctx, family, keys):
 
 
 @pytest.mark.parametrize("key", COLUMNS)
-def test_any_type_is_a_key(ctx, key):
-    ctx.set_config("batch_rows", 1)
-    check(ctx, ROWS.slice(0, 100), [key], ["count(*)", "sum(id)"])
+def test_any_type_is_a_key(each_ctx, key):
+    check(each_ctx, ROWS, [key], ["count(*)", "sum(id)"])
 
 
 @pytest.mark.parametrize("column", COLUMNS)
@@ -102,6 +101,13 @@ def test_distinct_counts_of_one_column(ctx, column):
     check(ctx, ROWS, [], [f"count(distinct {column})"])
     check(ctx, ROWS, [], ["sum(distinct id)", "count(*)", f"count(distinct {column})", "min(id)"])
     check(ctx, ROWS, ["part"], [f"count(distinct {column})", f"max(distinct {column})"])
+
+
+@pytest.mark.parametrize("last", [None, -1, 5000, 2**62])
+def test_sorted_keys_with_one_out_of_place(ctx, last):
+    keys = [n // 3 for n in range(20_000)]
+    table = pa.table({"k": [*keys, last, *keys[-50:]], "v": range(20_051)})
+    check(ctx, table, ["k"], ["count(*)", "sum(v)"])
 
 
 def test_groups_spill(ctx):

@@ -140,3 +140,17 @@ def test_wrong_windows_are_refused(ctx, call, message):
 )
 def test_unnest(ctx, columns):
     check(ctx, f"select id, items, {columns} from t order by id, a, b")
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        pa.array([list(range(200)), [], None, [None, 7]]),
+        pa.array([[9, 9], [1, 2], None, [None, 3]], pa.list_(pa.int32(), 2)).slice(1),
+        pa.ListArray.from_arrays([0, 2, 4, 5], list("abcde"), mask=pa.array([False, True, False])),
+    ],
+    ids=["longer than a batch", "of a fixed size", "a null that has elements"],
+)
+def test_unnest_of_other_layouts(ctx, lists):
+    table = pa.table({"id": range(len(lists)), "items": lists})
+    check(ctx, "select id, unnest(items) as item from t order by id, item", table)
