@@ -50,4 +50,6 @@ lint: .venv/installed
 	.venv/bin/python .ci/requirements.py project dependencies > .venv/requirements.txt
 	.venv/bin/python -m pip install --quiet --requirement .venv/requirements.txt --group dev
 	echo "$(CURDIR)/python" > "$$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/tammar.pth"
+	printf '%s\n' '#!/bin/sh' 'exec "$(BIN)/python" -m tammar "$$@"' > .venv/bin/tammar
+	chmod +x .venv/bin/tammar
 	touch $@

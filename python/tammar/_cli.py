@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+import io
 import json
 import os
 import shutil
@@ -11,7 +12,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import Any, NoReturn, TextIO, cast
 
 from tammar._context import Context
 from tammar._errors import FileError, QueryError, TammarError
@@ -182,6 +183,7 @@ def _format_of(output: Path | None) -> str:
 def _opened(output: Path | None) -> Iterator[TextIO]:
     """A file is replaced only by a whole result, so the query may fail, or read that file."""
     if output is None:
+        cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
         yield sys.stdout
         sys.stdout.flush()
     elif output.exists() and not output.is_file():

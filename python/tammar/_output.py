@@ -80,7 +80,8 @@ def _write_json(rows: DataStream, out: TextIO) -> None:
     opening = "[\n"
     with closing(rows.select(columns).to_batches()) as batches:
         for batch in batches:
-            out.write(opening + ",\n".join(map(_json_text, batch.to_pylist())))
+            records = batch.to_pylist(maps_as_pydicts="lossy")
+            out.write(opening + ",\n".join(map(_json_text, records)))
             opening = ",\n"
     out.write("[]\n" if opening == "[\n" else "\n]\n")
 
@@ -90,13 +91,13 @@ def _json_type(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_struct(kind):
         return pa.struct([(field.name, _json_type(field.type)) for field in kind])
     if pa.types.is_map(kind):
-        return kind
+        return pa.map_(pa.string(), _json_type(kind.item_type))
     if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
         return pa.list_(_json_type(kind.value_type))
     return kind if _is_number(kind) or pa.types.is_boolean(kind) else pa.string()
 
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def _json_text(value: Any) -> str:
@@ -105,7 +106,7 @@ def _json_text(value: Any) -> str:
         case dict():
             members = (f"{_ENCODER.encode(key)}: {_json_text(it)}" for key, it in value.items())
             return f"{{{', '.join(members)}}}"
-        case list() | tuple():
+        case list():
             return f"[{', '.join(map(_json_text, value))}]"
         case Decimal():
             return f"{value:f}"

@@ -128,9 +128,8 @@ class _Maker:
                 columns = columns + added
                 continue
             join = self.pick(*JOINS)
-            # DuckDB lacks some joins of items that refer to an enclosing query.
-            right, added = self.item([], depth)
-            on = self.link(columns, added)
+            right, added = self.item(outer, depth)
+            on = self.link(columns + outer if self.chance(0.1) else columns, added)
             if self.chance(0.4):
                 other = self.pick(self.link(columns, added), self.value(FLAG, columns + added, 1))
                 on += f" {self.pick('and', 'and', 'or')} {other}"

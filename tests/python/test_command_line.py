@@ -78,6 +78,8 @@ def test_json(run):
         {"id": 1, "s": 'a,"b"\n', "d": Decimal("0.10"), "day": "2024-02-29", "list": [1.5]},
         {"id": 2, "s": "", "d": None, "day": None, "list": ["nan"]},
     ]
+    _, out, _ = run("select map {1: {'day': date '2024-02-29'}} as m", "--format", "json")
+    assert json.loads(out) == [{"m": {"1": {"day": "2024-02-29"}}}]
     assert run("select 1 where false", "--format", "json") == (0, "[]\n", "")
 
 

@@ -44,7 +44,7 @@ def test_registers_streams_datasets_and_frames(ctx):
     ctx.register("kept", stream.compute())
     ctx.register("sales.frame", pl.DataFrame({"x": [2, 3]}))
     assert rows(ctx, "from stream join kept using (x) join sales.frame using (x)") == [(2,)]
-    with refused("must be a Polars, PyArrow or pandas frame"):
+    with refused("not 'items.csv'"):
         ctx.register("path", "items.csv")
 
 
@@ -130,7 +130,7 @@ def test_csv_options(ctx, folder, options):
 
 def test_json_and_parquet_options(ctx, folder):
     assert rows(ctx, "from read_json('tags.jsonl.gz', columns = {tag: 'VARCHAR'})") == [("a",)]
-    sql = "from read_parquet(?, name_column = 'part') order by id"
+    sql = "from read_parquet(?, name_column = 'part', union_by_name = true) order by id"
     paths = [folder / "orders/part1.parquet", "orders/part2.parquet"]
     assert rows(ctx, sql, params=[paths]) == [(1, "part1"), (2, "part2")]
 
@@ -143,6 +143,7 @@ def test_json_and_parquet_options(ctx, folder):
         ("read_csv('items.csv', sep = ',', delim = ';')", "given twice"),
         ("read_csv('items.csv', true)", "an option needs a name"),
         ("read_csv('items.csv', sep = 1)", "one ASCII character, not 1 (line 1, column 6)"),
+        ("read_csv('items.csv', union_by_name = false)", "turning union_by_name off"),
         ("read_csv()", "needs a path"),
         ("read_xlsx('a.xlsx')", "the table function 'read_xlsx'"),
         ("'nowhere/else'", "no Parquet, CSV or JSON file has this path"),

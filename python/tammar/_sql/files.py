@@ -46,6 +46,9 @@ _OPTIONS = {
 }
 """For each reader, the keyword of Context's method that an option stands for."""
 
+_ALWAYS_TRUE = ("auto_detect", "union_by_name")
+"""DuckDB's options for what the readers do in any case."""
+
 
 def reader_for(location: str) -> str | None:
     """The method of Context that suits the extension of a path, or else of the files in it."""
@@ -103,6 +106,10 @@ def call_reader(env: Environment, call: exp.Anonymous) -> Plan:
         if not isinstance(option, exp.EQ | exp.PropertyEQ | exp.Kwarg):
             fail(option, "an option needs a name")
         key = option.this.name.lower()
+        if key in _ALWAYS_TRUE:
+            if option_value(env, option.expression) is not True:
+                refuse(option, f"turning {key} off")
+            continue
         if key not in known:
             refuse(option, f"the option '{key}'{suggestion(key, known)} of {name}")
         if known[key] in keywords:
