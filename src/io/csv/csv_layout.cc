@@ -57,7 +57,7 @@ class HeaderJudge {
   bool IsValue(const Cell& cell) const { return LooksNumeric(cell.text()) || IsTyped({&cell, 1}); }
 
   bool HasGivenType(const Cell& cell) const {
-    return options_.types && options_.types->GetFieldIndex(std::string(Trim(cell.text()))) >= 0;
+    return options_.types && options_.types->GetFieldIndex(Trim(cell.text())) >= 0;
   }
 
   std::vector<Cell> CellsBelow(Rows rows, size_t column) const {

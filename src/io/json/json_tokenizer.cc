@@ -26,7 +26,10 @@ bool IsNumber(std::string_view word) {
   } else if (!digits()) {
     return word == "NaN" || word == "Infinity" || word == "-Infinity";
   }
-  if (*at == '.' && (++at, !digits())) return false;
+  if (*at == '.') {
+    ++at;
+    if (!digits()) return false;
+  }
   if (*at == 'e' || *at == 'E') {
     at += at[1] == '+' || at[1] == '-' ? 2 : 1;
     if (!digits()) return false;
@@ -185,7 +188,7 @@ class Parser {
       } else if (const auto utf8 = TakeUnicodeEscapes(text); utf8 && !utf8->empty()) {
         out = std::ranges::copy(*utf8, out).out;
       } else {
-        FailAt(window_.file(), OffsetOf(here.data()), ": invalid JSON: a bad escape in ",
+        FailAt(window_.file(), OffsetOf(&here.front()), ": invalid JSON: a bad escape in ",
                Excerpt(here));
       }
     }

@@ -161,7 +161,7 @@ class FlatReader : public ColumnReader {
     if (bytes.size == 0) return;  // Every row is null.
     unsigned width = 1;
     if (encoding == PageEncoding::kPlain) {
-      codes_ = HybridDecoder::OfBits(std::move(bytes));
+      codes_ = HybridDecoder::OfBits(bytes);
     } else if (encoding == PageEncoding::kRuns) {
       codes_ = HybridDecoder(TakePrefixed(bytes), width);
     } else {

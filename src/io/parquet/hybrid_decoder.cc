@@ -71,7 +71,7 @@ HybridDecoder::HybridDecoder(Bytes runs, unsigned bit_width)
   if (width_ > 32) FailBadRun();
 }
 
-HybridDecoder HybridDecoder::OfBits(Bytes bits) {
+HybridDecoder HybridDecoder::OfBits(const Bytes& bits) {
   HybridDecoder decoder({bits.owner}, 1);
   decoder.packed_ = bits.data;
   decoder.run_end_ = bits.size * 8;

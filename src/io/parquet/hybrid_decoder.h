@@ -11,7 +11,7 @@ class HybridDecoder {
   HybridDecoder() = default;
   HybridDecoder(Bytes runs, unsigned bit_width);
   /// For bits that come without a run's header.
-  static HybridDecoder OfBits(Bytes bits);
+  static HybridDecoder OfBits(const Bytes& bits);
 
   /// `picks` lie behind those of the call before. `out` must be padded like a Buffer.
   void Read(const Picks& picks, uint32_t* out);

@@ -15,6 +15,17 @@
 namespace tammar::internal {
 namespace {
 
+template <class T, class Made>
+T HeldAs(const Made& value, Vector& owner) {
+  if constexpr (std::is_same_v<T, StringView> == std::is_arithmetic_v<Made>) {
+    throw std::logic_error("the values do not suit the column's type");
+  } else if constexpr (std::is_same_v<T, StringView>) {
+    return owner.heap().Copy(value);
+  } else {
+    return static_cast<T>(value);
+  }
+}
+
 // Runs of equal values and of nulls, between stretches without any.
 template <class Make>
 Column RandomColumn(const Type& type, size_t rows, double null_share, std::mt19937_64& random,
@@ -26,13 +37,7 @@ Column RandomColumn(const Type& type, size_t rows, double null_share, std::mt199
     for (size_t row = 0; row < rows; ++row) {
       const bool repeats = row % 200 > 150 && random() % 20 != 0;
       valid[row] = repeats ? valid[row - 1] : random() % 1000 >= null_share * 1000;
-      if constexpr (std::is_same_v<T, StringView> != std::is_arithmetic_v<decltype(make())>) {
-        if constexpr (std::is_same_v<T, StringView>) {
-          values[row] = repeats ? values[row - 1] : vector->heap().Copy(make());
-        } else {
-          values[row] = repeats ? values[row - 1] : static_cast<T>(make());
-        }
-      }
+      values[row] = repeats ? values[row - 1] : HeldAs<T>(make(), *vector);
     }
   });
   return Column(vector);
