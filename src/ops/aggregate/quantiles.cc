@@ -159,13 +159,13 @@ Column Mode(const AggregateCall& call, RankedGroups& ranked) {
 }
 
 template <auto kFromRanks>
-AggregateFunction Ranked(std::vector<std::string_view> names, size_t args,
+AggregateFunction Ranked(std::initializer_list<std::string_view> names, size_t args,
                          bool (*accepts)(const Type&) = nullptr) {
   const auto finish = [](const FinalState& state) {
     SortedGroups ranked(state);
     return kFromRanks(state.call, ranked);
   };
-  return {.names = std::move(names),
+  return {.names = names,
           .finish = finish,
           .accepts = accepts,
           .min_args = args,
