@@ -72,6 +72,10 @@ def test_names_that_differ_in_case_or_look_private(ctx):
     assert ctx.sql("from t").schema == ["a", "A", "#0", "t.a", ""]
 
 
+def test_text_may_begin_with_a_byte_order_mark(ctx):
+    assert rows(ctx, "\ufeffselect 1") == [(1,)]
+
+
 def test_a_faulty_script_changes_no_view(ctx):
     ctx.sql("create view v as select 1")
     with refused("unknown column"):
@@ -217,6 +221,17 @@ def test_faulty_parameters(ctx, sql, params, message):
             'select `x`, nvl(s, "none") from t order by x',
             [(None, "none"), (1, "a"), (2, "b")],
         ),
+        (
+            "spark",
+            "select l[0], l[x], l[-1], element_at(l, 1) from t where x = 1",
+            [(7, 8, None, 7)],
+        ),
+        ("spark", "select map(0, 'a')[0], array(l)[0][1] from t where x = 1", [("a", 8)]),
+        (
+            "trino",
+            "select l[1], hour(timestamp '2024-01-01 03:00:00') from t where x = 1",
+            [(7, 3)],
+        ),
         ("spark", "select ~1 + 1", [(-1,)]),
         ("postgres", "select ~1 + 1", [(-3,)]),
         ("spark", "select datediff(date '2024-03-01', date '2024-02-01'), :n", [(29, 1)]),
@@ -234,14 +249,30 @@ def test_faulty_parameters(ctx, sql, params, message):
     ],
 )
 def test_dialects(ctx, dialect, sql, expected):
-    ctx.register("t", pa.table({"x": [1, 2, None], "s": ["a", "b", None]}))
+    ctx.register("t", pa.table({"x": [1, 2, None], "s": ["a", "b", None], "l": [[7, 8], [], None]}))
     params = {"n": 1} if ":n" in sql else [1] if "?" in sql or "$1" in sql else None
     assert rows(ctx, sql, dialect, params=params) == expected
+
+
+@pytest.mark.parametrize(
+    ("sql", "message"),
+    [
+        ("select /*+ broadcast(t) */ 1", "a hint is not supported"),
+        ("select 1 x sort by x", "SORT BY is not supported"),
+        ("select 1 x cluster by x", "CLUSTER BY is not supported"),
+        ("select 1 x distribute by x", "DISTRIBUTE BY is not supported"),
+    ],
+)
+def test_what_sqlglot_would_drop_is_refused(ctx, sql, message):
+    with refused(message):
+        ctx.sql(sql, "spark")
 
 
 def test_errors_point_into_the_text_of_any_dialect(ctx):
     with refused("unknown column: nope (line 2, column 10)"):
         ctx.sql("select 1,\n  nvl(2, nope)", "spark")
+    with refused("MATCH_RECOGNIZE is not supported"):
+        ctx.sql("select * from t match_recognize (pattern (a) define a as true)", "trino")
     with refused("unknown dialect 'sparc' (did you mean 'spark'?)"):
         ctx.sql("select 1", "sparc")
 

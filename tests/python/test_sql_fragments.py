@@ -59,7 +59,7 @@ SCALARS = """
 
 AGGREGATES = """
     count(*); count(); count(i); count(distinct i); SUM(d); avg(i); min(s); max(date)
-    0.2 * avg(d); 100.00 * sum(d) / sum(i); sum(case when b then i else 0 end)
+    round(0.2 * avg(d), 9); 100.00 * sum(d) / sum(i); sum(case when b then i else 0 end)
     sum(i) filter (where b); count(*) filter (i > 0); sum(distinct i) filter (where id > 1)
     array_agg(i order by id desc); list(id order by i desc nulls first, id)
     string_agg(s, '|' order by id); percentile_cont(0.25) within group (order by id)

@@ -33,10 +33,16 @@ def engines(group):
 @pytest.mark.parametrize("group", range(SEEDS // QUERIES_A_GROUP))
 def test_answers_are_duckdbs(group):
     context, oracle = engines(group)
+    unanswered = []
     for seed in range(group * QUERIES_A_GROUP, (group + 1) * QUERIES_A_GROUP):
         sql, is_ordered = random_sql.query(seed)
-        actual, expected = (
-            sqllogic.spelled_rows(table, sort=not is_ordered)
-            for table in (context.sql(sql).to_arrow(), oracle.sql(sql).to_arrow_table())
-        )
-        assert actual == expected, f"seed {seed}: {sql}"
+        actual = sqllogic.spelled_rows(context.sql(sql).to_arrow(), sort=not is_ordered)
+        try:
+            expected = sqllogic.spelled_rows(oracle.sql(sql).to_arrow_table(), sort=not is_ordered)
+        except duckdb.InternalException:
+            # About one query in 2,000 meets a fault of DuckDB's, which ends its connection.
+            unanswered.append(seed)
+            _, oracle = engines(group)
+        else:
+            assert actual == expected, f"seed {seed}: {sql}"
+    assert len(unanswered) <= 2

@@ -10,8 +10,9 @@ from sqlglot.tokenizer_core import Token
 
 from tammar._errors import QueryError
 from tammar._sql.parser import DUCKDB, statement_trees, tokenize
-from tammar._sql.refusals import fail, located, refuse, without_place
+from tammar._sql.refusals import allow_only, fail, located, refuse, without_place
 from tammar._sql.scope import suggestion
+from tammar._sql.select import CLAUSES
 
 _ALIASES = {"postgresql": "postgres"}
 _PLACEHOLDER_SIGNS = "?$:@%{"
@@ -20,6 +21,7 @@ _PLACEHOLDER_SIGNS = "?$:@%{"
 def parse_script(text: str, dialect_name: str) -> tuple[list[exp.Expr], list[exp.Placeholder]]:
     """The statements and their placeholders, in which each `?` has got its number."""
     dialect = _dialect(dialect_name)
+    text = text.removeprefix("\ufeff")
     statements = statement_trees(dialect, text)
     if not statements:
         raise QueryError("the SQL text is empty")
@@ -27,7 +29,7 @@ def parse_script(text: str, dialect_name: str) -> tuple[list[exp.Expr], list[exp
     if has_signs:
         _number(_placeholders(statements))
     if dialect is not DUCKDB:
-        statements = [_transpiled(statement, dialect == "postgres") for statement in statements]
+        statements = [_transpiled(statement, dialect) for statement in statements]
         _restore_places(statements, tokenize(dialect, text))
     return statements, _placeholders(statements) if has_signs else []
 
@@ -55,19 +57,11 @@ def _number(placeholders: list[exp.Placeholder]) -> None:
         node.set("jdbc", None)
 
 
-def _transpiled(statement: exp.Expr, is_postgres: bool) -> exp.Expr:
+def _transpiled(statement: exp.Expr, dialect: Dialect) -> exp.Expr:
     if isinstance(statement, exp.Command):
         return statement
-    for node in list(statement.find_all(exp.BitwiseNot, exp.Div, exp.Hint)):
-        if isinstance(node, exp.Hint):
-            refuse(node)
-        if isinstance(node, exp.Div):
-            # SQLGlot would drop the remainder of whole numbers, but only if it sees their types.
-            node.set("typed", None)
-        elif not is_postgres:
-            # Elsewhere ~ binds tightly, as SQLGlot takes it to.
-            node.replace(brackets := exp.Paren())
-            brackets.set("this", node)
+    for node in reversed(list(statement.walk())):
+        _protect(node, dialect)
     with located(statement):
         try:
             text = statement.sql(DUCKDB, unsupported_level=ErrorLevel.RAISE, comments=False)
@@ -77,6 +71,27 @@ def _transpiled(statement: exp.Expr, is_postgres: bool) -> exp.Expr:
         except QueryError as error:
             problem = without_place(error)
         raise QueryError(f"the statement has no equivalent in DuckDB's dialect: {problem}")
+
+
+def _protect(node: exp.Expr, dialect: Dialect) -> None:
+    """Sees to the nodes whose meaning SQLGlot would lose without a word."""
+    match node:
+        case exp.Select():
+            allow_only(node, (*CLAUSES, "laterals"))
+        case exp.MatchRecognize():
+            refuse(node, "MATCH_RECOGNIZE")
+        case exp.Div():
+            # It would drop the remainder of whole numbers, but only if it sees their types.
+            node.set("typed", None)
+        case exp.BitwiseNot() if dialect != "postgres":
+            # It writes no brackets, though ~ binds more loosely in DuckDB.
+            node.replace(brackets := exp.Paren())
+            brackets.set("this", node)
+        case exp.Bracket(expressions=[index]) if node.index_offset == 0:
+            # It would shift an index only if it sees that the value is a list.
+            if node.args.get("offset") is None and not node.args.get("json_access"):
+                node.replace(call := exp.Anonymous(this="_extract_from_zero"))
+                call.set("expressions", [node.this, index])
 
 
 def _restore_places(statements: list[exp.Expr], tokens: list[Token]) -> None:

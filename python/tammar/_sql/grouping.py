@@ -36,7 +36,8 @@ def aggregate(rows: QueryTranslator, select: exp.Select, items: list[Item]) -> N
     grouping = _Grouping(rows, items)
     rows.clause = "GROUP BY"
     sets = grouping.sets(group) if group else [_Set()]
-    grouping.match_subqueries(later)
+    rows.unnest()
+    grouping.match_by_text(later)
     rows.clause = "an aggregate function"
     for call in calls:
         grouping.add_call(call)
@@ -70,6 +71,11 @@ def _is_grouping(node: exp.Expr) -> bool:
     return isinstance(node, exp.Anonymous) and node.name.lower() in ("grouping", "grouping_id")
 
 
+def _adds_columns(node: exp.Expr) -> bool:
+    is_unnest = isinstance(node, exp.Anonymous) and node.name.lower() == "unnest"
+    return is_unnest or isinstance(node, QUERIES)
+
+
 class _Grouping:
     def __init__(self, rows: QueryTranslator, items: list[Item]) -> None:
         self._rows = rows
@@ -79,7 +85,7 @@ class _Grouping:
         """The columns that stand for nodes of the tree, by the nodes' ids."""
         self._aggregates: dict[Expr, str] = {}
         self._groupings: dict[tuple[str, ...], str] = {}
-        self._subquery_keys: dict[exp.Expr, str] = {}
+        self._keys_by_text: dict[exp.Expr, str] = {}
 
     def sets(self, group: exp.Group) -> list[_Set]:
         allow_only(group, ("expressions", "all", "rollup", "cube"))
@@ -136,8 +142,8 @@ class _Grouping:
         name = self.keys[value]
         if isinstance(source, exp.Expr):
             self.known[id(source)] = _core.column(name)
-            if source.find(*QUERIES):
-                self._subquery_keys[source] = name
+            if any(map(_adds_columns, source.walk())):
+                self._keys_by_text[source] = name
         return name
 
     def _all_plain_items(self) -> _Set:
@@ -161,11 +167,11 @@ class _Grouping:
                 return True
         return False
 
-    def match_subqueries(self, roots: Sequence[exp.Expr]) -> None:
-        """Finds the keys with subqueries by their text, since no two joins give equal values."""
-        if self._subquery_keys:
+    def match_by_text(self, roots: Sequence[exp.Expr]) -> None:
+        """Finds the keys that translate to new columns each time, and so never to equal values."""
+        if self._keys_by_text:
             for node in chain.from_iterable(root.walk() for root in roots):
-                if name := self._subquery_keys.get(node):
+                if name := self._keys_by_text.get(node):
                     self.known[id(node)] = _core.column(name)
 
     def add_call(self, node: exp.Expr) -> None:

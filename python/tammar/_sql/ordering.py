@@ -27,7 +27,8 @@ def finish(rows: QueryTranslator, node: exp.Expr, items: list[Item]) -> Relation
     # Window functions see the rows that QUALIFY removes, so it comes after them all.
     if qualify := node.args.get("qualify"):
         rows.filter(qualify.this)
-    plan = rows.unnested().project(list(table.values.items()))
+    rows.unnest()
+    plan = rows.plan.project(list(table.values.items()))
     ids = [column.id for column in table.columns]
     keys = [(_core.column(name), descending, first) for name, descending, first in order]
     if partition:

@@ -89,12 +89,11 @@ class QueryTranslator(Translator):
         self._key_inputs = {name for key in keys for name in key.columns}
         self._ungrouped = set(self.scope.relation.ids) - set(keys.values())
 
-    def unnested(self) -> Plan:
-        """The plan, with the rows that the calls of UNNEST make."""
-        plan = self.plan
-        for lists in reversed(self._unnests):
-            plan = plan.unnest([(name, value) for value, name in lists.items()], False)
-        return plan
+    def unnest(self) -> None:
+        """Adds the rows that the calls of UNNEST so far make."""
+        while self._unnests:
+            lists = [(name, value) for value, name in self._unnests.pop().items()]
+            self.rows_so_far = self.plan.unnest(lists, False)
 
     @contextmanager
     def locating(self) -> Iterator[None]:
@@ -118,7 +117,7 @@ class QueryTranslator(Translator):
         self._known[id(node)] = value
 
     def value(self, source: exp.Expr | Expr) -> Expr:
-        """What can be evaluated over `unnested()`."""
+        """What can be evaluated over `plan` after `unnest`."""
         if isinstance(source, Expr):
             return self._over_groups(source, None)
         return self._over_groups(self.translate(source), source)
@@ -266,7 +265,7 @@ class QueryTranslator(Translator):
         return value
 
     def _unnest(self, node: exp.Anonymous, arguments: list[exp.Expr]) -> Expr:
-        if self.clause:
+        if self.clause not in (None, "GROUP BY"):
             fail(node, f"UNNEST is not allowed in {self.clause}")
         if len(arguments) != 1:
             refuse(node, "UNNEST in a select list with anything but one list")

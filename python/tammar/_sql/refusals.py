@@ -13,14 +13,23 @@ from tammar._errors import QueryError
 
 _QUOTED_CHARACTERS = 60
 _PLACE = re.compile(r" \(line \d+, column \d+\)$")
+_CLAUSE_NAMES = {
+    "cluster": "CLUSTER BY",
+    "distribute": "DISTRIBUTE BY",
+    "hint": "a hint",
+    "into": "INTO",
+    "locks": "locking rows",
+    "sample": "a sample",
+    "sort": "SORT BY",
+}
 
 
 def fail(node: exp.Expr, problem: str) -> NoReturn:
     """Raises a QueryError that quotes `node` and gives its place."""
-    text = node.sql(dialect="duckdb", unsupported_level=ErrorLevel.IGNORE, comments=False)
+    text = node.sql(dialect="duckdb", unsupported_level=ErrorLevel.IGNORE, comments=False).strip()
     if len(text) > _QUOTED_CHARACTERS:
         text = text[:_QUOTED_CHARACTERS] + "..."
-    raise QueryError(f"{problem}: {text}{_place(node)}") from None
+    raise QueryError(f"{problem}{text and ': '}{text}{_place(node)}") from None
 
 
 def refuse(node: exp.Expr, what: str | None = None) -> NoReturn:
@@ -32,7 +41,9 @@ def allow_only(node: exp.Expr, keys: Collection[str]) -> None:
     """Refuses a node that has a part other than `keys`, so that none is silently ignored."""
     for key, part in node.args.items():
         if part and key not in keys:
-            refuse(node, f"the '{key.rstrip('_')}' part of {_kind(node)}")
+            first = part[0] if isinstance(part, list) else part
+            what = _CLAUSE_NAMES.get(key) or f"the '{key.rstrip('_')}' part of {_kind(node)}"
+            refuse(first if key in _CLAUSE_NAMES and isinstance(first, exp.Expr) else node, what)
 
 
 @contextmanager

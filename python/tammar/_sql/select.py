@@ -12,14 +12,14 @@ from tammar._sql.refusals import allow_only, fail
 from tammar._sql.scope import Relation
 from tammar._sql.select_list import select_items
 
-_CLAUSES = (
+CLAUSES = (
     *("with_", "distinct", "expressions", "from_", "joins", "where", "group", "having", "windows"),
     *("qualify", *MODIFIERS),
 )
 
 
 def plan_select(env: Environment, select: exp.Select) -> Relation:
-    allow_only(select, _CLAUSES)
+    allow_only(select, CLAUSES)
     joins = select.args.get("joins") or []
     if source := select.args.get("from_"):
         relation = joined_tables(env, source.this, joins)

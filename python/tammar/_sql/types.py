@@ -49,6 +49,8 @@ def arrow_type(node: exp.Expr) -> pa.DataType:
             return _decimal(node, _parameter(precision), 0)
         case DType.DECIMAL, [precision, scale]:
             return _decimal(node, _parameter(precision), _parameter(scale))
+        case DType.TIMESTAMP | DType.TIMESTAMPNTZ, [digits] if _parameter(digits) <= 9:
+            return pa.timestamp(("s", "ms", "us", "ns")[(_parameter(digits) + 2) // 3])
         case DType.ARRAY, [item]:
             return pa.list_(arrow_type(item))
         case DType.MAP, [key, item]:

@@ -10,12 +10,7 @@ NodePtr AddToLocal(const NodePtr& timestamp, const NodePtr& interval) {
   const int64_t tick = NanosPerTick(timestamp->type.unit());
   const int64_t day = kNanosPerDay / tick;
   const auto add = [=](int64_t ticks, Interval span) {
-    Int128 days = span.days;
-    if (span.months != 0) {
-      const int64_t date = FloorDivide(ticks, day);
-      days += AddMonths(date, span.months) - date;
-    }
-    return Narrow<int64_t>(ticks + days * day + span.nanos / tick, "a timestamp");
+    return Narrow<int64_t>(ShiftTicks(ticks, span, tick, day), "a timestamp");
   };
   return RowNode(timestamp->type, {timestamp, interval}, add, kMayFail);
 }

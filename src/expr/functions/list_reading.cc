@@ -133,11 +133,28 @@ NodePtr BindListSum(const Nodes& args) {
                     item.is_float() ? SumItems<double> : SumItems<Int128>, Effect::kMayFail);
 }
 
+// A subscript in the dialects whose lists begin at 0. Those of maps and structs are as ever.
+NodePtr BindItemFromZero(const Nodes& args) {
+  if (!IsList(args[0]->type) || !Converts(*args[1], TypeId::kInt64)) {
+    return CallNode("list_extract", args);
+  }
+  const NodePtr position = RowNode(
+      TypeId::kInt64, {CastNode(args[1], TypeId::kInt64)},
+      [](int64_t index) { return index >= 0 && index < INT64_MAX ? index + 1 : int64_t{0}; });
+  return CallNode("list_extract", {args[0], position});
+}
+
 }  // namespace
 
 void AddListReading(Registry& registry) {
   registry.Add("length len array_length", 1, 1, BindLength);
+  registry.Add("array_length", 2, 2, [](const Nodes& args) {
+    const bool is_first_dimension = args[1]->is_constant() && args[1]->type.is_integer() &&
+                                    !args[1]->value().is_null() && args[1]->value().integer() == 1;
+    return is_first_dimension ? BindLength({args[0]}) : nullptr;
+  });
   registry.Add("list_extract list_element array_extract", 2, 2, BindItem);
+  registry.Add("_extract_from_zero", 2, 2, BindItemFromZero);
   registry.Add("list_position list_indexof array_position array_indexof", 2, 2, BindPosition);
   registry.Add("list_contains list_has array_contains array_has contains", 2, 2, BindContains);
   registry.Add("list_has_any array_has_any", 2, 2,

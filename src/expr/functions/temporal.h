@@ -19,6 +19,16 @@ inline bool IsSpan(const Node& node) {
 /// Microseconds, unless `type` has nanoseconds.
 inline TimeUnit WorkingUnit(const Type& type) { return std::max(type.unit(), TimeUnit::kMicro); }
 
+/// A timestamp without a zone plus `span`. A tick has `tick` nanoseconds, and a day `day` ticks.
+inline Int128 ShiftTicks(int64_t ticks, Interval span, int64_t tick, int64_t day) {
+  Int128 days = span.days;
+  if (span.months != 0) {
+    const int64_t date = FloorDivide(ticks, day);
+    days += AddMonths(date, span.months) - date;
+  }
+  return ticks + days * day + span.nanos / tick;
+}
+
 /// Text and nulls as timestamps. Any other node stays as it is.
 inline NodePtr WithTimeType(const NodePtr& node) {
   const bool is_open = IsStringLiteral(*node) || node->type.is(TypeId::kNull);
