@@ -6,28 +6,50 @@
 namespace tammar::internal {
 namespace {
 
-bool IsEqualityWithLiteral(const Expr& expr) {
-  return expr.is_call("=") && expr.args.size() == 2 && expr.args[0]->is(Expr::Kind::kColumn) &&
-         expr.args[1]->is(Expr::Kind::kLiteral);
-}
-
-// Turns each run of `x = 1 OR x = 2 ...` into one IN.
-std::vector<ExprPtr> MergeEqualities(const std::vector<ExprPtr>& disjuncts) {
-  std::vector<ExprPtr> merged;
-  for (size_t i = 0; i < disjuncts.size();) {
-    const ExprPtr& first = disjuncts[i++];
-    std::vector<ExprPtr> list = first->args;
-    while (i < disjuncts.size() && IsEqualityWithLiteral(*first) &&
-           IsEqualityWithLiteral(*disjuncts[i]) && disjuncts[i]->args[0]->name == list[0]->name &&
-           disjuncts[i]->args[1]->value.type() == list[1]->value.type()) {
-      list.push_back(disjuncts[i++]->args[1]);
-    }
-    merged.push_back(list.size() > first->args.size() ? Call("in", std::move(list)) : first);
-  }
-  return merged;
+// A literal, perhaps with a type, as in DATE '2024-01-01'.
+bool IsWritten(const ExprPtr& expr) {
+  return (expr->is(Expr::Kind::kCast) ? expr->args[0] : expr)->is(Expr::Kind::kLiteral);
 }
 
 }  // namespace
+
+// Turns `x = 1 OR ... OR x = 2` into one IN, and `x <> 1 AND ... AND x <> 2` into one NOT IN. It
+// takes the place of the first, so what follows is guarded no less.
+Nodes Binder::BindConnected(const Expr& expr) {
+  const bool is_or = expr.name == "or";
+  std::vector<Nodes> tests;  // One operand, or else the arguments of an IN.
+  std::unordered_multimap<const Node*, size_t> by_subject;
+  for (const ExprPtr& operand : expr.args) {
+    const std::vector<ExprPtr>& sides = operand->args;
+    if (!operand->is_call(is_or ? "=" : "<>") || sides.size() != 2 ||
+        IsWritten(sides[0]) == IsWritten(sides[1])) {
+      tests.push_back({Bind(operand)});
+      continue;
+    }
+    const NodePtr subject = Bind(sides[IsWritten(sides[0]) ? 1 : 0]);
+    const NodePtr item = Bind(sides[IsWritten(sides[0]) ? 0 : 1]);
+    const auto [begin, end] = by_subject.equal_range(subject.get());
+    const auto known = std::find_if(begin, end, [&](const auto& entry) {
+      const Node& first = *tests[entry.second][1];
+      return first.type == item->type && first.is_literal == item->is_literal;
+    });
+    if (known != end) {
+      tests[known->second].push_back(item);
+    } else {
+      by_subject.emplace(subject.get(), tests.size());
+      tests.push_back({subject, item});
+    }
+  }
+  Nodes operands;
+  for (const Nodes& test : tests) {
+    if (test.size() <= 2) {
+      operands.push_back(test.size() == 1 ? test[0] : CallNode(is_or ? "=" : "<>", test));
+    } else {
+      operands.push_back(is_or ? CallNode("in", test) : CallNode("not", {CallNode("in", test)}));
+    }
+  }
+  return operands;
+}
 
 NodePtr Binder::Bind(const ExprPtr& expr) {
   for (auto [at, end] = by_hash_.equal_range(expr->hash); at != end; ++at) {
@@ -61,10 +83,9 @@ NodePtr Binder::BindNew(const Expr& expr) {
     case Expr::Kind::kTryCast:
       return CastNode(Bind(expr.args[0]), expr.type, CastMode::kTry);
     case Expr::Kind::kCall: {
+      if (expr.name == "or" || expr.name == "and") return CallNode(expr.name, BindConnected(expr));
       Nodes args;
-      for (const ExprPtr& arg : expr.name == "or" ? MergeEqualities(expr.args) : expr.args) {
-        args.push_back(Bind(arg));
-      }
+      for (const ExprPtr& arg : expr.args) args.push_back(Bind(arg));
       return CallNode(expr.name, args);
     }
     default:

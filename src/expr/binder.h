@@ -18,6 +18,7 @@ class Binder {
 
  private:
   NodePtr BindNew(const Expr& expr);
+  Nodes BindConnected(const Expr& expr);
 
   const Schema& schema_;
   std::unordered_multimap<size_t, std::pair<ExprPtr, NodePtr>> by_hash_;

@@ -73,6 +73,11 @@ NodePtr CastNode(const NodePtr& value, const Type& to, CastMode mode) {
   if (value->type == to) return value;
   CheckCastExists(value->type, to);
   const bool may_fail = mode != CastMode::kTry && !CastAlwaysSucceeds(value->type, to);
+  // A long IN list is bound many times as it is planned, and this spares each item a kernel.
+  if (!may_fail && mode != CastMode::kTry && value->is_literal && value->type.is_integer() &&
+      to.is_integer() && value->constant.IsValid(0)) {
+    return ConstantNode(Value::Integer(to, value->value().integer()));
+  }
   return KernelNode(
       to, {value}, [to, mode](Args args) { return Cast(args[0], to, mode); },
       may_fail ? Effect::kMayFail : Effect::kNone);
