@@ -79,7 +79,10 @@ bool NestedCastExists(const Type& from, const Type& to) {
 }
 
 Column CastNested(const Column& column, const Type& to, CastMode mode) {
-  const Column flat(column.Flat());
+  // Picking the rows drops any items that lie under a null, which must not raise errors.
+  const bool has_nulls = column.vector()->validity() != nullptr;
+  const Column flat(
+      (has_nulls ? column.Select(Indices::Sequence(0, column.size())) : column).Flat());
   if (const std::optional<Type> item = ItemType(to)) {
     Lists lists = SplitLists(flat);
     // A map cannot have a null key.

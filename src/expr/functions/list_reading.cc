@@ -1,7 +1,7 @@
 // Functions that measure, search and summarise lists.
 #include "core/comparable.h"
+#include "expr/calendar.h"
 #include "expr/list_access.h"
-#include "expr/numeric.h"
 #include "expr/registry.h"
 
 namespace tammar::internal {
@@ -166,6 +166,12 @@ void AddListReading(Registry& registry) {
   registry.Add("list_avg", 1, 1, [](const Nodes& args) {
     const NodePtr sum = BindListSum(args);
     return sum ? CallNode("/", {sum, BindCount(args)}) : nullptr;
+  });
+  registry.Add("list_aggregate list_aggr", 2, 2, [](const Nodes& args) {
+    const std::string name = AsciiLower(ConstantText(args[1], "the name of an aggregate"));
+    const std::vector<std::string> known = {"avg", "count", "first", "last", "max", "min", "sum"};
+    if (std::ranges::count(known, name) == 0) FailUnknown("aggregate of a list", name, known);
+    return CallNode("list_" + name, {args[0]});
   });
   // Each is one item of the list, perhaps after it has been sorted.
   const auto add_item = [&](std::string_view name, std::string_view order, int index) {
