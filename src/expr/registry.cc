@@ -5,7 +5,7 @@
 namespace tammar::internal {
 
 const Registry& Registry::Get() {
-  static const Registry kBuiltIn = [] {
+  static const Registry built_in = [] {
     Registry registry;
     for (const auto add :
          {AddArithmetic,      AddBits,        AddComparisons, AddConcatenation, AddDateArithmetic,
@@ -17,7 +17,7 @@ const Registry& Registry::Get() {
     }
     return registry;
   }();
-  return kBuiltIn;
+  return built_in;
 }
 
 void Registry::Add(std::string_view names, size_t least, size_t most, const Overload& overload) {

@@ -54,7 +54,8 @@ Column ExactToFloat(const Column& column, const Type& to) {
       if (value >= -kLargestExact && value <= kLargestExact) {
         results[i] = static_cast<Float>(static_cast<int64_t>(value)) / divisor;
       } else {
-        results[i] = static_cast<Float>(value / unit) + static_cast<Float>(value % unit) / divisor;
+        const Int128 whole = value / unit;
+        results[i] = static_cast<Float>(whole) + static_cast<Float>(value % unit) / divisor;
       }
     }
   });

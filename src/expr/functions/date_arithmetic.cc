@@ -89,7 +89,7 @@ NodePtr BindDifference(const Nodes& args) {
   };
   const Nodes times = CastAll(args, *common);
   const Nodes clocks = CastAll(times, Type::Timestamp(common->unit()));
-  const NodePtr shown = RowNode(TypeId::kInterval, clocks, subtract, kMayFail);
+  NodePtr shown = RowNode(TypeId::kInterval, clocks, subtract, kMayFail);
   if (common->zone().empty() || common->zone() == "UTC") return shown;
   // Whole days by the zone's clocks, counted from the earlier time; then the time that is left.
   const NodePtr days = RowNode(TypeId::kInterval, {shown},

@@ -30,7 +30,7 @@ void AppendHex(uint32_t word, std::string& out) {
 }
 
 std::string Md5(Text message) {
-  static const Table kSines = [] {
+  static const Table sines = [] {
     Table table;
     for (int i = 0; i < 64; ++i) table[i] = LeadingFractionBits(std::abs(std::sin(i + 1)));
     return table;
@@ -46,7 +46,7 @@ std::string Md5(Text message) {
       const uint32_t mixed =
           std::array{(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)}[round];
       const size_t word = std::array{i, 5 * i + 1, 3 * i + 5, 7 * i}[round] % 16;
-      const uint32_t sum = a + mixed + kSines[i] + Load<uint32_t>(&blocks[at + 4 * word]);
+      const uint32_t sum = a + mixed + sines[i] + Load<uint32_t>(&blocks[at + 4 * word]);
       a = std::exchange(d, std::exchange(c, b));
       b += std::rotl(sum, kShifts[round][i % 4]);
     }
@@ -70,10 +70,10 @@ Table RootTable(double (*root)(double)) {
 
 std::string Sha256(Text message) {
   using std::rotr;
-  static const Table kSquareRoots = RootTable(std::sqrt);
-  static const Table kCubeRoots = RootTable(std::cbrt);
+  static const Table square_roots = RootTable(std::sqrt);
+  static const Table cube_roots = RootTable(std::cbrt);
   std::array<uint32_t, 8> state;
-  std::copy_n(kSquareRoots.begin(), state.size(), state.begin());
+  std::copy_n(square_roots.begin(), state.size(), state.begin());
   const std::string blocks = Padded(message, std::endian::big);
   for (size_t at = 0; at < blocks.size(); at += kBlockBytes) {
     Table words;
@@ -89,7 +89,7 @@ std::string Sha256(Text message) {
     for (size_t i = 0; i < 64; ++i) {
       const auto [a, b, c, d, e, f, g, h] = working;
       const uint32_t first = h + (rotr(e, 6) ^ rotr(e, 11) ^ rotr(e, 25)) + ((e & f) ^ (~e & g)) +
-                             kCubeRoots[i] + words[i];
+                             cube_roots[i] + words[i];
       const uint32_t second =
           (rotr(a, 2) ^ rotr(a, 13) ^ rotr(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
       working = {first + second, a, b, c, d + first, e, f, g};

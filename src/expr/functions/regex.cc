@@ -55,7 +55,9 @@ NodePtr BindReplace(const Regex& regex, const Nodes& args) {
       const size_t start = match.data() - text.data();
       result = text.substr(0, start);
       for (size_t i = 0; i < replacement.size(); ++i) {
-        const bool is_group = replacement[i] == '\\' && IsDigit(replacement[++i]);
+        const bool is_escape = replacement[i] == '\\';
+        i += is_escape;
+        const bool is_group = is_escape && IsDigit(replacement[i]);
         result += is_group ? matches.Group(row, replacement[i] - '0') : Text(&replacement[i], 1);
       }
       StoreRow(*out, row, result += text.substr(start + match.size()));

@@ -124,7 +124,7 @@ NodePtr BindRounding(Mode mode, const Nodes& args) {
 }
 
 NodePtr BindMagnitude(const Nodes& args) {
-  const NodePtr value = AsNumber(args[0]);
+  NodePtr value = AsNumber(args[0]);
   if (!value) return nullptr;
   const Type& type = value->type;
   if (type.is_float()) return RowNode(type, {value}, [](double x) { return std::abs(x); });
