@@ -29,7 +29,10 @@ tammar_sources(engine_sources "${PROJECT_SOURCE_DIR}/src" GLOB_RECURSE)
 add_library(tammar STATIC ${engine_sources})
 add_library(tammar::tammar ALIAS tammar)
 target_include_directories(tammar PUBLIC include PRIVATE src)
-target_link_libraries(tammar PUBLIC tammar_arrow Threads::Threads)
+target_link_libraries(tammar PUBLIC tammar_arrow Threads::Threads ${CMAKE_DL_LIBS})
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REPLACE "version = " "" version "${version}")
+target_compile_definitions(tammar PRIVATE TAMMAR_VERSION=${version})
 # Fused multiply-adds would make float results depend on the instructions chosen at run time.
 target_compile_options(tammar PRIVATE -Wall -Wextra -Wno-missing-field-initializers
   -ffp-contract=off -fno-math-errno)

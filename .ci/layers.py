@@ -15,7 +15,8 @@ USES = {
     "ops": ["graph"],
     "runtime": ["graph"],
     "plan": ["io", "ops"],
-    "api": ["plan", "runtime"],
+    "cluster": ["runtime"],
+    "api": ["cluster", "plan"],
     "bindings": ["api"],
 }
 

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "tammar/cluster.h"
 #include "tammar/data_stream.h"
 #include "tammar/read_options.h"
 #include "tammar/run_stats.h"
@@ -10,20 +11,16 @@ namespace tammar {
 
 using ConfigValue = std::variant<bool, int64_t, double, std::string, Names>;
 
-/// How many of a run's work items, such as row groups, its readers have taken.
-struct Progress {
-  size_t done = 0;
-  size_t total = 0;
-};
-
 using RunObserver = std::function<void(const Progress&)>;
 
-/// Runs queries on this process's threads, under one memory limit. Copies are the same context,
-/// and streams keep theirs alive. Thread-safe.
+/// Runs queries on this process's threads or on a cluster, under one memory limit a process. Copies
+/// are the same context, and streams keep theirs alive. Thread-safe.
 class Context {
  public:
   /// The channels that CustomChannelsStrategy(1) gives a reader and an executor.
   explicit Context(int io_per_node = 2, int exec_per_node = 1);
+  /// Its settings for threads and memory start as the least that a worker offers.
+  explicit Context(const Cluster& cluster, int io_per_node = 2, int exec_per_node = 1);
 
   /// docs/settings.md lists the keys. A run keeps the settings that it started with, except
   /// for the memory limit.

@@ -65,7 +65,7 @@ class DataStream {
 
   /// Runs the query.
   ArrowTable Collect() const;
-  /// Runs the query, and keeps the rows for Context::ReadDataset.
+  /// Runs the query, and keeps the rows for Context::ReadDataset: on a cluster, on two workers.
   Dataset Compute() const;
   /// Starts the query, and hands over its rows as they come.
   BatchStream ToBatches() const;

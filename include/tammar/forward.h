@@ -17,6 +17,7 @@ namespace tammar {
 
 namespace internal {
 struct Access;
+class Cluster;
 struct ExecutorRecipe;
 struct Expr;
 struct GraphDraft;
@@ -26,6 +27,7 @@ struct ReaderRecipe;
 class Session;
 class StoredRows;
 class StreamedRun;
+class Worker;
 }  // namespace internal
 
 using ArrowTable = std::shared_ptr<arrow::Table>;

@@ -13,7 +13,18 @@ struct OperatorStats {
   std::string description;
   size_t rows = 0;  ///< That it emitted.
   double seconds = 0;
-  size_t peak_bytes = 0;  ///< Of the state that it held.
+  size_t peak_bytes = 0;      ///< Of the state that it held.
+  size_t bytes_received = 0;  ///< From other actors.
+};
+
+/// How a run is getting on.
+struct Progress {
+  /// How many of its work items, such as row groups, the readers have taken.
+  size_t done = 0;
+  size_t total = 0;
+  /// If not empty, nothing has moved for the setting watchdog_seconds, and this says who waits for
+  /// what. It is told once for each such wait.
+  std::string stall;
 };
 
 /// What one run did.
@@ -25,6 +36,8 @@ struct RunStats {
   size_t bytes_spilled = 0;
   size_t lineage_bytes = 0;
   size_t steps_replayed = 0;
+  size_t workers_lost = 0;
+  size_t restarts = 0;  ///< Of the whole query.
 };
 
 }  // namespace tammar

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "tammar/forward.h"
@@ -52,6 +53,11 @@ class Executor {
   virtual Output Execute(const std::vector<ArrowTable>& batches, int stream, int channel) = 0;
   /// Called once, after all inputs have ended, even if they were empty.
   virtual Output Done(int /*channel*/) { return {}; }
+
+  /// On a cluster with the setting checkpoint_interval: all state, from which Restore makes a new
+  /// copy go on. Without it, recovery replays the channel's input from the start.
+  virtual std::optional<std::string> Checkpoint() { return std::nullopt; }
+  virtual void Restore(const std::string& /*checkpoint*/) {}
 };
 
 /// A reader that graphs can take: a copy of a user's, or one of built_ins.h. Immutable.

@@ -2,7 +2,7 @@
 
 import pyarrow as _pyarrow  # noqa: F401  Loads the libraries that the extension links.
 
-from tammar._cluster import LocalCluster
+from tammar._cluster import Cluster
 from tammar._context import Context, QuokkaContext
 from tammar._data_stream import DataStream, GroupedDataStream
 from tammar._dataset import Dataset
@@ -21,9 +21,11 @@ from tammar._executors import (
     DistinctExecutor,
     Executor,
     JoinExecutor,
+    PluginExecutor,
     SQLAggExecutor,
 )
 from tammar._expression import Expression, col, lit, when
+from tammar._local_cluster import LocalCluster
 from tammar._picture import Picture
 from tammar._readers import InputDiskCSVDataset, InputDiskJSONDataset, InputParquetDataset
 from tammar._routing import (
@@ -46,6 +48,7 @@ __all__ = [
     "BroadcastJoinExecutor",
     "BroadcastPartitioner",
     "BuildProbeJoinExecutor",
+    "Cluster",
     "Context",
     "CountExecutor",
     "CustomChannelsStrategy",
@@ -70,6 +73,7 @@ __all__ = [
     "PassThroughPartitioner",
     "Picture",
     "PlacementStrategy",
+    "PluginExecutor",
     "QueryError",
     "QuokkaContext",
     "RangePartitioner",

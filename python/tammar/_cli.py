@@ -16,6 +16,7 @@ from typing import Any, NoReturn, TextIO, cast
 
 from tammar._context import Context
 from tammar._errors import FileError, QueryError, TammarError
+from tammar._local_cluster import LocalCluster
 from tammar._output import TABLE_ROWS, WRITERS
 from tammar._sql.files import reader_for
 
@@ -96,6 +97,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     sql.add_argument("--output", type=Path, metavar="PATH", help="write the result to a file")
     sql.add_argument("--explain", action="store_true", help="print the plan instead of running it")
+    place = sql.add_mutually_exclusive_group()
+    place.add_argument("--workers", type=int, metavar="N", help="run on N local worker processes")
     sql.add_argument(
         "--set",
         action="append",
@@ -116,7 +119,11 @@ def _assignment(text: str) -> tuple[str, str]:
 
 def _sql(options: argparse.Namespace) -> None:
     text = _query_text(options)
-    context = Context()
+    with LocalCluster(options.workers) as cluster:
+        _answer(Context(cluster), text, options)
+
+
+def _answer(context: Context, text: str, options: argparse.Namespace) -> None:
     for key, value in options.set:
         context.set_config(key, _setting(value))
     _register(context, options.table)

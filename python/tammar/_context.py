@@ -7,7 +7,7 @@ import pyarrow as pa
 from tammar import _arguments as arguments
 from tammar import _core, _progress
 from tammar._arguments import Locations, Names
-from tammar._cluster import LocalCluster
+from tammar._cluster import Cluster
 from tammar._data_stream import DataStream
 from tammar._dataset import Dataset
 from tammar._frames import to_table
@@ -19,7 +19,7 @@ from tammar._sql.script import plan_script
 
 
 class Context:
-    """Runs queries on this process's threads, under one memory limit. Thread-safe.
+    """Runs queries on this process's threads, or on a cluster's workers. Thread-safe.
 
     `io_per_node` and `exec_per_node` are the channels that `CustomChannelsStrategy(1)` gives a
     reader and an executor. A location is a file, a folder or a glob, or a list of them; the files
@@ -27,14 +27,17 @@ class Context:
     """
 
     def __init__(
-        self, cluster: LocalCluster | None = None, io_per_node: int = 2, exec_per_node: int = 1
+        self, cluster: Cluster | None = None, io_per_node: int = 2, exec_per_node: int = 1
     ) -> None:
-        if cluster is not None:
-            arguments.instance(cluster, LocalCluster, "cluster")
-        self._native = _core.Context(
+        counts = (
             arguments.integer(io_per_node, "io_per_node"),
             arguments.integer(exec_per_node, "exec_per_node"),
         )
+        workers = cluster and arguments.instance(cluster, Cluster, "cluster")._native
+        if workers:
+            self._native = _core.Context(workers, *counts)
+        else:
+            self._native = _core.Context(*counts)
         self._native.observe(_progress.observe)
         self._tables: dict[str, _core.Plan | View] = {}
 

@@ -223,7 +223,8 @@ class DataStream:
 
     def to_arrow(self) -> pa.Table:
         """Runs the query, and gives a PyArrow table."""
-        return self.compute().to_arrow()
+        with _progress.shown(self._context):
+            return self._native.collect()
 
     def compute(self) -> Dataset:
         """Runs the query, and keeps the rows for `Context.read_dataset`."""

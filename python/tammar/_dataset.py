@@ -19,11 +19,11 @@ class Dataset:
     @property
     def schema(self) -> list[str]:
         """The columns' names."""
-        return list(self.to_arrow().column_names)
+        return self._native.columns()
 
     def length(self) -> int:
         """The number of rows."""
-        return int(self.to_arrow().num_rows)
+        return self._native.rows()
 
     def to_df(self) -> "DataFrame | None":
         """The rows as a Polars frame, or None if there are none."""

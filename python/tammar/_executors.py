@@ -1,5 +1,6 @@
 """The base of users' executors, and the built-in ones, which run in the engine."""
 
+import os
 from typing import Any
 
 import pyarrow as pa
@@ -24,6 +25,17 @@ class Executor:
     def done(self, executor_id: int, /) -> Any:
         """Called once, after all inputs have ended, even if they were empty."""
         return None
+
+    def checkpoint(self) -> Any:
+        """All state, as anything that pickles, from which `restore` makes a fresh copy go on.
+
+        It is called on a cluster, every `checkpoint_interval` steps. With None, which is the
+        default, recovery replays the channel's input from the start.
+        """
+        return None
+
+    def restore(self, state: Any, /) -> None:
+        raise NotImplementedError(f"{type(self).__name__} has checkpoint but no restore method")
 
 
 class _BuiltInExecutor:
@@ -101,6 +113,20 @@ class DistinctExecutor(_BuiltInExecutor):
 
     def __init__(self, keys: Names) -> None:
         self._native = _core.distinct_executor(arguments.names(keys, "keys"))
+
+
+class PluginExecutor(_BuiltInExecutor):
+    """A C++ executor that a shared library registers as `name`, made from the text `argument`.
+
+    The library must be at the same path on every worker. See include/tammar/plugin.h.
+    """
+
+    def __init__(self, library: str | os.PathLike[str], name: str, argument: str = "") -> None:
+        self._native = _core.plugin_executor(
+            os.path.abspath(library),
+            arguments.text(name, "name"),
+            arguments.text(argument, "argument"),
+        )
 
 
 def native_executor(executor: object) -> _core.Executor:

@@ -1,5 +1,6 @@
 """Draws the progress of a long run on standard error, if that is a terminal."""
 
+import logging
 import sys
 import threading
 import time
@@ -53,8 +54,10 @@ class _Bar:
 _bars: dict[int, _Bar] = {}  # By the thread that waits.
 
 
-def observe(done: int, total: int) -> None:
+def observe(done: int, total: int, stall: str) -> None:
     """The engine calls this on the thread that waits for a run."""
+    if stall:
+        logging.getLogger("tammar").warning("nothing has moved for a while:\n%s", stall.rstrip())
     if bar := _bars.get(threading.get_ident()):
         bar.update(done, total)
 

@@ -13,6 +13,8 @@ class OperatorStats:
     seconds: float
     peak_bytes: int
     """Of the state that it held."""
+    bytes_received: int
+    """From other actors."""
 
 
 @dataclass(frozen=True)
@@ -28,3 +30,6 @@ class RunStats:
     bytes_spilled: int
     lineage_bytes: int
     steps_replayed: int
+    workers_lost: int
+    restarts: int
+    """Of the whole query."""

@@ -3,7 +3,7 @@ from typing import Any, Literal, overload
 
 from tammar import _arguments as arguments
 from tammar import _core, _progress, _user_code
-from tammar._cluster import LocalCluster
+from tammar._cluster import Cluster
 from tammar._context import Context
 from tammar._dataset import Dataset
 from tammar._errors import QueryError
@@ -23,14 +23,14 @@ class TaskGraph:
 
     def __init__(
         self,
-        context: Context | LocalCluster,
+        context: Context | Cluster,
         io_per_node: int | None = None,
         exec_per_node: int | None = None,
     ) -> None:
         """Given a cluster, it makes a Context of its own with the two counts."""
         given = {"io_per_node": io_per_node, "exec_per_node": exec_per_node}
         counts = {name: count for name, count in given.items() if count is not None}
-        if isinstance(context, LocalCluster):
+        if isinstance(context, Cluster):
             context = Context(context, **counts)
         elif counts:
             raise QueryError("io_per_node and exec_per_node belong to the Context; give them to it")

@@ -6,13 +6,14 @@ To the engine, an output is None, a table, or a callable that gives tables and t
 import copy
 import functools
 import importlib
+import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from tammar import _arguments as arguments
-from tammar import _core
+from tammar import _core, _pickling
 from tammar._errors import QueryError
 from tammar._frames import to_column, to_polars, to_table
 from tammar._literals import arrow_schema
@@ -49,11 +50,13 @@ def executor(original: Any) -> _core.Executor:
     code = f"executor '{name}'"
     snapshot = _copy(original, code)
 
-    def open_channel() -> tuple[Callable[..., Any], Callable[..., Any]]:
+    def open_channel() -> tuple[Callable[..., Any], ...]:
         own = _copy(snapshot, code)
         return (
             lambda batches, stream, channel: _output(own.execute(batches, stream, channel), code),
             lambda channel: _output(own.done(channel), code),
+            lambda: _checkpoint(own),
+            lambda pickled: own.restore(_pickling.load_code(pickled)),
         )
 
     return _core.user_executor(open_channel, name)
@@ -94,6 +97,13 @@ def new_schema(schema: object) -> _core.NewSchema:
     if isinstance(schema, pa.Schema | Mapping):
         return _core.NewSchema(arrow_schema(schema, "new_schema"))
     return _core.NewSchema(arguments.names(schema, "new_schema"))
+
+
+def _checkpoint(own: Any) -> bytes | None:
+    # Quokka programs have a method of this name that takes a connection, and saves nothing here.
+    method = getattr(own, "checkpoint", None)
+    state = None if method is None or inspect.signature(method).parameters else method()
+    return None if state is None else _pickling.dump_code(state)
 
 
 def _output(emitted: object, code: str) -> Any:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <sstream>
 
 #include "core/cpu.h"
 #include "core/error.h"
@@ -82,6 +83,27 @@ bool Flag(const ConfigValue& value) {
   return std::get<bool>(value);
 }
 
+double Seconds(const ConfigValue& value) {
+  double seconds = 0;
+  if (const auto* whole = std::get_if<int64_t>(&value)) seconds = static_cast<double>(*whole);
+  if (const auto* real = std::get_if<double>(&value)) seconds = *real;
+  const bool is_valid = seconds > 0 && seconds <= 1e9;
+  if (!is_valid) Fail(Fault::kQuery, "a positive number of seconds");
+  return seconds;
+}
+
+// Each is "WORKER STEP SIGNAL REPLAYS", the last being 1 if only replayed steps count.
+std::vector<PlannedFault> Faults(const ConfigValue& value) {
+  if (!std::holds_alternative<Names>(value)) Fail(Fault::kQuery, "a list");
+  std::vector<PlannedFault> faults;
+  for (const std::string& text : std::get<Names>(value)) {
+    PlannedFault& fault = faults.emplace_back();
+    std::istringstream(text) >> fault.worker >> fault.step >> fault.signal >>
+        fault.counts_only_replays;
+  }
+  return faults;
+}
+
 struct Key {
   std::string name;
   /// Throws what the value must be.
@@ -112,11 +134,29 @@ const Key& KeyNamed(const std::string& name) {
        }},
       {"progress", [](Config& c, const V& v) { c.shows_progress = Flag(v); },
        [](const Config& c) -> V { return c.shows_progress; }},
+      {"watchdog_seconds", [](Config& c, const V& v) { c.settings.watchdog_seconds = Seconds(v); },
+       [](const Config& c) -> V { return c.settings.watchdog_seconds; }},
+      {"fault_tolerance", [](Config& c, const V& v) { c.settings.fault_tolerance = Flag(v); },
+       [](const Config& c) -> V { return c.settings.fault_tolerance; }},
+      {"checkpoint_interval",
+       [](Config& c, const V& v) { c.settings.checkpoint_interval = WholeNumber(v, 0, INT32_MAX); },
+       [](const Config& c) -> V { return static_cast<int64_t>(c.settings.checkpoint_interval); }},
+      {"broadcast_bytes", [](Config& c, const V& v) { c.settings.broadcast_bytes = Bytes(v); },
+       [](const Config& c) -> V { return static_cast<int64_t>(c.settings.broadcast_bytes); }},
+      {"reduce_fan_in",
+       [](Config& c, const V& v) {
+         const auto fan_in = static_cast<int>(WholeNumber(v, 0, kMostThreads));
+         if (fan_in == 1) Fail(Fault::kQuery, "0, or at least 2");
+         c.settings.reduce_fan_in = fan_in;
+       },
+       [](const Config& c) -> V { return c.settings.reduce_fan_in; }},
+      {"_faults", [](Config& c, const V& v) { c.faults = Faults(v); },
+       [](const Config& c) -> V { return std::ssize(c.faults); }},
       {"_collide_hashes", [](Config& c, const V& v) { c.settings.collide_hashes = Flag(v); },
        [](const Config& c) -> V { return c.settings.collide_hashes; }},
       {"_schedule_seed",
-       [](Config& c, const V& v) { c.schedule_seed = WholeNumber(v, 0, INT64_MAX); },
-       [](const Config& c) -> V { return static_cast<int64_t>(c.schedule_seed); }},
+       [](Config& c, const V& v) { c.settings.schedule_seed = WholeNumber(v, 0, INT64_MAX); },
+       [](const Config& c) -> V { return static_cast<int64_t>(c.settings.schedule_seed); }},
   };
   Names public_names;
   for (const Key& key : kKeys) {
@@ -131,7 +171,6 @@ const Key& KeyNamed(const std::string& name) {
 Config::Config()
     : memory_limit(MachineMemory() / 4 * 3),
       ported{{"optimize_joins", true},
-             {"fault_tolerance", false},
              {"blocking", false},
              {"max_pipeline", 300},
              {"max_pipeline_batches", 30},
@@ -141,9 +180,6 @@ Config::Config()
              {"s3_csv_materialize_threshold", 10 << 20},
              {"s3_parquet_materialize_threshold", 10 << 20}} {
   settings.threads = AvailableCores();
-  std::error_code error;
-  const std::filesystem::path temporary = std::filesystem::temp_directory_path(error);
-  if (!error) settings.spill_dir = temporary;
 }
 
 void Config::Set(const std::string& key, const ConfigValue& value) {

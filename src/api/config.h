@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cluster/messages.h"
 #include "core/settings.h"
 #include "tammar/context.h"
 
@@ -18,7 +19,7 @@ struct Config {
   size_t memory_limit;
   /// For front ends that draw it.
   bool shows_progress = true;
-  uint64_t schedule_seed = 0;
+  std::vector<PlannedFault> faults;
   /// Quokka's tuning keys, which programs may set and which have no effect.
   std::map<std::string, ConfigValue> ported;
 };

@@ -1,5 +1,6 @@
 #include "api/access.h"
 #include "api/session.h"
+#include "api/stored_rows.h"
 #include "io/csv/csv_table.h"
 #include "io/json/json_table.h"
 #include "io/memory_table.h"
@@ -16,7 +17,11 @@ DataStream Scan(const Context& context, internal::TablePtr table) {
 }  // namespace
 
 Context::Context(int io_per_node, int exec_per_node)
-    : impl_(std::make_shared<internal::Session>(io_per_node, exec_per_node)) {}
+    : impl_(std::make_shared<internal::Session>(nullptr, io_per_node, exec_per_node)) {}
+
+Context::Context(const Cluster& cluster, int io_per_node, int exec_per_node)
+    : impl_(std::make_shared<internal::Session>(internal::Access::Get(cluster), io_per_node,
+                                                exec_per_node)) {}
 
 void Context::SetConfig(const std::string& key, const ConfigValue& value) {
   impl_->SetConfig(key, value);
@@ -45,9 +50,11 @@ DataStream Context::FromArrow(const ArrowTable& table) const {
 }
 
 DataStream Context::ReadDataset(const Dataset& dataset) const {
-  return FromArrow(dataset.ToArrow());
+  return Scan(*this, internal::Access::Get(dataset)->TableFor(*impl_));
 }
 
-ArrowTable Dataset::ToArrow() const { return impl_->table(); }
+ArrowTable Dataset::ToArrow() const { return impl_->ToArrow(); }
+Names Dataset::columns() const { return impl_->columns(); }
+size_t Dataset::rows() const { return impl_->rows(); }
 
 }  // namespace tammar

@@ -159,6 +159,7 @@ DataStream DataStream::StatefulTransform(const AnyExecutor& executor, const NewS
   node.foldable = false;
   node.partitioner = *Access::Get(partitioner);
   node.channels = session_->TotalChannels(placement, NodeType::kExec);
+  node.tag = placement.tag.value_or("");
   for (const std::string& key : node.partitioner.keys) {
     impl_->schema->IndexOf(key);
     if (std::ranges::count(node.required, key) == 0) {
@@ -211,7 +212,7 @@ DataStream DataStream::Limit(int64_t count, int64_t offset) const {
   return With(MakePlan(node, {impl_}));
 }
 
-ArrowTable DataStream::Collect() const { return Compute().ToArrow(); }
+ArrowTable DataStream::Collect() const { return session_->Collect(impl_); }
 Dataset DataStream::Compute() const { return session_->Compute(impl_); }
 BatchStream DataStream::ToBatches() const { return session_->Stream(impl_); }
 std::string DataStream::Explain(bool analyze) const { return session_->Explain(impl_, analyze); }

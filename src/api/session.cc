@@ -5,11 +5,11 @@
 #include "api/access.h"
 #include "api/picture.h"
 #include "api/run_report.h"
+#include "api/stored_rows.h"
 #include "api/streamed_run.h"
-#include "core/arrow_bridge.h"
+#include "core/random.h"
 #include "graph/user_output.h"
 #include "plan/explain.h"
-#include "plan/lower.h"
 #include "plan/optimizer.h"
 
 namespace tammar::internal {
@@ -24,17 +24,6 @@ int CheckedChannels(int64_t count, std::string_view what) {
   return static_cast<int>(count);
 }
 
-struct Sink {
-  Dataset ToDataset(const Schema& if_no_batch) const {
-    auto rows = std::make_shared<StoredRows>();
-    rows->Fill(*collected, if_no_batch);
-    return Access::Make<Dataset>(std::move(rows));
-  }
-
-  std::shared_ptr<Collected> collected = std::make_shared<Collected>();
-  OperatorSpecPtr spec = CollectSpec(collected);
-};
-
 class Discard : public Operator {
  public:
   Discard(const std::monostate& /*options*/, ChannelContext& /*context*/, MemoryMeter& /*meter*/) {}
@@ -47,38 +36,32 @@ class Discard : public Operator {
   bool finished_ = false;
 };
 
-Graph Compile(const PlanPtr& plan, OperatorSpecPtr sink, const Settings& settings) {
-  return Lower(Optimize(plan, settings), std::move(sink), settings);
-}
-
-size_t CountChecksums(const Lineage& lineage) {
-  size_t count = 0;
-  for (const std::vector<ChannelLineage>& actor : lineage) {
-    for (const ChannelLineage& channel : actor) count += channel.checksums.size();
-  }
-  return count;
+// An actor that takes the rows on one channel.
+void AddSink(OpenGraph& open, OperatorSpecPtr sink) {
+  open.graph.Add({.inputs = {open.result},
+                  .operators = {std::move(sink)},
+                  .keeps_origin = true,
+                  .place = Actor::Place::kDriver});
 }
 
 }  // namespace
 
-void StoredRows::Fill(const Collected& collected, const Schema& if_no_batch) {
-  ArrowTable table = collected.ToTable();
-  if (!table) table = ExportTable(Batch::Empty(MakeSchema(if_no_batch.fields())));
-  const std::scoped_lock lock(mutex_);
-  table_ = std::move(table);
-}
-
-ArrowTable StoredRows::table() const {
-  const std::scoped_lock lock(mutex_);
-  if (!table_)
-    Fail(Fault::kQuery, "this dataset has no rows until its task graph has run to its end");
-  return table_;
-}
-
-Session::Session(int io_per_node, int exec_per_node)
-    : io_per_node_(CheckedChannels(io_per_node, "io_per_node")),
+Session::Session(std::shared_ptr<Cluster> cluster, int io_per_node, int exec_per_node)
+    : cluster_(std::move(cluster)),
+      io_per_node_(CheckedChannels(io_per_node, "io_per_node")),
       exec_per_node_(CheckedChannels(exec_per_node, "exec_per_node")),
-      memory_(std::make_shared<MemoryBudget>(config_.memory_limit)) {}
+      memory_(std::make_shared<MemoryBudget>(config_.memory_limit)) {
+  const std::vector<Cluster::Member> workers =
+      cluster_ ? cluster_->Alive() : std::vector<Cluster::Member>();
+  if (workers.empty()) return;
+  Hello least = workers[0].offer;
+  for (const Cluster::Member& worker : workers) {
+    least = {std::min(least.threads, worker.offer.threads),
+             std::min(least.memory_limit, worker.offer.memory_limit)};
+  }
+  config_.settings.threads = least.threads;
+  memory_->set_limit(config_.memory_limit = least.memory_limit);
+}
 
 void Session::SetConfig(const std::string& key, const ConfigValue& value) {
   const std::scoped_lock lock(mutex_);
@@ -102,80 +85,140 @@ std::optional<RunStats> Session::last_run() const {
 }
 
 int Session::TotalChannels(const PlacementStrategy& placement, NodeType type) const {
-  if (placement.tag) Fail(Fault::kQuery, "no machine carries the tag '", *placement.tag, "'");
+  int64_t nodes = Shards();
+  if (placement.tag) {
+    const auto has_tag = [&](const Cluster::Member& m) { return m.tags.contains(*placement.tag); };
+    nodes = cluster_ ? std::ranges::count_if(cluster_->Alive(), has_tag) : 0;
+    if (nodes == 0) Fail(Fault::kQuery, "no machine carries the tag '", *placement.tag, "'");
+  }
   if (!placement.channels_per_node) return 1;
   const int64_t factor = type == NodeType::kInput ? io_per_node_ : exec_per_node_;
-  return CheckedChannels(*placement.channels_per_node * factor, "a node's number of channels");
+  return CheckedChannels(nodes * *placement.channels_per_node * factor,
+                         "a node's number of channels");
 }
 
-RunOptions Session::Options() const {
+int Session::Shards() const {
+  return cluster_ ? std::max(1, static_cast<int>(cluster_->Alive().size())) : 1;
+}
+
+ClusterRun Session::Options() const {
   const std::scoped_lock lock(mutex_);
-  const auto poll = [observer = observer_](size_t done, size_t total) {
+  const auto poll = [observer = observer_](const Progress& progress) {
     // A query that user code started ends with the query that called that code.
     if (const RunContext* outer = InUserCode::Current()) outer->CheckCancelled();
-    if (observer) observer({done, total});
+    if (observer) observer(progress);
   };
-  return {.settings = config_.settings,
-          .memory = memory_,
-          .poll = poll,
-          .schedule_seed = config_.schedule_seed};
+  ClusterRun run{.options = {.settings = config_.settings, .memory = memory_, .poll = poll},
+                 .reset = [] { return true; },
+                 .faults = config_.faults};
+  run.options.settings.random_seed = NextRandom();
+  return run;
 }
 
-RunStats Session::Run(Graph graph, RunOptions options) {
-  RunStats stats = internal::Run(std::move(graph), std::move(options));
+Graph Session::Compile(const PlanPtr& optimized, OperatorSpecPtr sink,
+                       const Settings& settings) const {
+  if (!cluster_) return Lower(optimized, std::move(sink), settings);
+  OpenGraph open = LowerForWorkers(optimized, settings, Shards());
+  AddSink(open, std::move(sink));
+  return std::move(open.graph);
+}
+
+ClusterResult Session::Run(Graph graph, const ClusterRun& run) {
+  ClusterResult result = cluster_ ? RunOnCluster(*cluster_, std::move(graph), run)
+                                  : ClusterResult{internal::Run(std::move(graph), run.options), {}};
   const std::scoped_lock lock(mutex_);
-  last_run_ = stats;
-  return stats;
+  last_run_ = result.stats;
+  return result;
+}
+
+void Session::Run(Graph graph, std::function<bool()> reset) {
+  ClusterRun run = Options();
+  run.reset = std::move(reset);
+  graph.shards = Shards();
+  Run(std::move(graph), run);
+}
+
+ArrowTable Session::Collect(const PlanPtr& plan) {
+  ClusterRun run = Options();
+  const Settings& settings = run.options.settings;
+  const auto collected = std::make_shared<Collected>();
+  run.reset = [&] {
+    collected->Clear();
+    return true;
+  };
+  Run(Compile(Optimize(plan, settings), CollectSpec(collected), settings), run);
+  return TableOf(*collected, *plan->schema);
 }
 
 Dataset Session::Compute(const PlanPtr& plan) {
-  const RunOptions options = Options();
-  const Sink sink;
-  Run(Compile(plan, sink.spec, options.settings), options);
-  return sink.ToDataset(*plan->schema);
+  const auto rows = std::make_shared<StoredRows>();
+  if (!cluster_) {
+    rows->Fill(Collect(plan));
+    return Access::Make<Dataset>(rows);
+  }
+  ClusterRun run = Options();
+  const Settings& settings = run.options.settings;
+  const auto lease = std::make_shared<const DatasetLease>(cluster_);
+  run.stored = lease->id();
+  auto [graph, result] = LowerForWorkers(Optimize(plan, settings), settings, Shards());
+  for (int copy = 0; copy < std::min(2, graph.shards); ++copy) {
+    graph.Add({.inputs = {result},
+               .operators = {StoreSpec(run.stored, static_cast<ActorId>(graph.actors.size()))},
+               .channels = graph.actors[result.source].channels,
+               .keeps_origin = true,
+               .place = Actor::Place::kStore});
+  }
+  rows->Fill(shared_from_this(), lease, *plan->schema, Run(std::move(graph), run).pieces);
+  return Access::Make<Dataset>(rows);
 }
 
 BatchStream Session::Stream(const PlanPtr& plan) {
-  RunOptions options = Options();
-  auto handover = std::make_shared<Handover>(options.settings.queue_bytes);
-  const Graph graph = Compile(plan, HandoverSpec(handover), options.settings);
+  ClusterRun run = Options();
+  const Settings& settings = run.options.settings;
+  auto handover = std::make_shared<Handover>(settings.queue_bytes);
+  const Graph graph = Compile(Optimize(plan, settings), HandoverSpec(handover), settings);
   // The caller waits in BatchStream::Next, so that is where it hears of the run.
-  const RunObserver observer = [poll = options.poll](const Progress& at) {
-    poll(at.done, at.total);
-  };
-  options.poll = [handover](size_t done, size_t total) { handover->Report({done, total}); };
-  const auto run = [self = shared_from_this(), graph, options] { self->Run(graph, options); };
-  return Access::Make<BatchStream>(std::make_shared<StreamedRun>(handover, run, observer));
+  const RunObserver observer =
+      std::exchange(run.options.poll, [handover](const Progress& at) { handover->Report(at); });
+  run.reset = [handover] { return handover->Reset(); };
+  const auto start = [self = shared_from_this(), graph, run] { self->Run(graph, run); };
+  return Access::Make<BatchStream>(std::make_shared<StreamedRun>(handover, start, observer));
 }
 
 std::string Session::Explain(const PlanPtr& plan, bool analyze) {
-  const RunOptions options = Options();
-  const PlanPtr optimized = Optimize(plan, options.settings);
+  const ClusterRun run = Options();
+  const PlanPtr optimized = Optimize(plan, run.options.settings);
   const OperatorSpecPtr sink =
-      analyze ? MakeOperatorSpec<Discard>("Discard", std::monostate{}) : Sink().spec;
-  Graph graph = Lower(optimized, sink, options.settings);
+      analyze ? MakeOperatorSpec<Discard>("Discard", std::monostate{}) : CollectSpec(nullptr);
+  Graph graph = Compile(optimized, sink, run.options.settings);
   const std::string text = Cat("Plan\n", internal::Explain(optimized), "\nTask graph\n", graph);
-  return analyze ? Cat(text, "\nRun\n", ReportRun(Run(std::move(graph), options))) : text;
+  return analyze ? Cat(text, "\nRun\n", ReportRun(Run(std::move(graph), run).stats)) : text;
 }
 
 std::string Session::Draw(const PlanPtr& plan) const {
-  return DrawGraph(Compile(plan, Sink().spec, Options().settings));
+  const Settings settings = Options().options.settings;
+  return DrawGraph(Compile(Optimize(plan, settings), CollectSpec(nullptr), settings));
 }
 
 Replayed Session::Replay(const PlanPtr& plan, uint64_t schedule_seed) {
-  RunOptions options = Options();
-  const Sink first;
-  Graph graph = Compile(plan, first.spec, options.settings);
+  ClusterRun run = Options();
+  RunOptions& options = run.options;
+  // The result crosses an edge, so that it has checksums too.
+  OpenGraph open = LowerForWorkers(Optimize(plan, options.settings), options.settings, 1);
+  const auto collected = std::make_shared<Collected>();
+  AddSink(open, CollectSpec(collected));
   Lineage lineage;
   options.record = &lineage;
-  Run(graph, options);
+  Run(open.graph, run);
+  Replayed replayed{0, TableOf(*collected, *plan->schema), nullptr};
+  for (const auto& [id, channel] : lineage) replayed.checksums += channel.checksums.size();
 
-  const Sink second;
-  for (Actor& actor : graph.actors) std::ranges::replace(actor.operators, first.spec, second.spec);
+  collected->Clear();
   options.replay = std::exchange(options.record, nullptr);
-  options.schedule_seed = schedule_seed;
-  Run(std::move(graph), options);
-  return {CountChecksums(lineage), first.ToDataset(*plan->schema), second.ToDataset(*plan->schema)};
+  options.settings.schedule_seed = schedule_seed;
+  Run(std::move(open.graph), run);
+  replayed.second = TableOf(*collected, *plan->schema);
+  return replayed;
 }
 
 }  // namespace tammar::internal

@@ -4,44 +4,34 @@
 #include <mutex>
 
 #include "api/config.h"
-#include "ops/collect.h"
-#include "plan/plan.h"
-#include "runtime/run.h"
+#include "cluster/coordinator.h"
+#include "plan/lower.h"
 
 namespace tammar::internal {
-
-/// The rows behind a Dataset. Thread-safe.
-class StoredRows {
- public:
-  /// Call once the run that fills `collected` has succeeded.
-  void Fill(const Collected& collected, const Schema& if_no_batch);
-  /// Throws a query error before Fill.
-  ArrowTable table() const;
-
- private:
-  mutable std::mutex mutex_;
-  ArrowTable table_;
-};
 
 /// What Session::Replay found.
 struct Replayed {
   size_t checksums;
-  Dataset first;
-  Dataset second;
+  ArrowTable first;
+  ArrowTable second;
 };
 
 /// Thread-safe.
 class Session : public std::enable_shared_from_this<Session> {
  public:
-  Session(int io_per_node, int exec_per_node);
+  /// Without a cluster, it runs in this process.
+  Session(std::shared_ptr<Cluster> cluster, int io_per_node, int exec_per_node);
 
+  const std::shared_ptr<Cluster>& cluster() const { return cluster_; }
   void SetConfig(const std::string& key, const ConfigValue& value);
   ConfigValue GetConfig(const std::string& key) const;
   void SetRunObserver(RunObserver observer);
   std::optional<RunStats> last_run() const;
   int TotalChannels(const PlacementStrategy& placement, NodeType type) const;
 
-  void Run(Graph graph) { Run(std::move(graph), Options()); }
+  /// See ClusterRun::reset.
+  void Run(Graph graph, std::function<bool()> reset);
+  ArrowTable Collect(const PlanPtr& plan);
   Dataset Compute(const PlanPtr& plan);
   BatchStream Stream(const PlanPtr& plan);
   std::string Explain(const PlanPtr& plan, bool analyze);
@@ -50,9 +40,12 @@ class Session : public std::enable_shared_from_this<Session> {
   Replayed Replay(const PlanPtr& plan, uint64_t schedule_seed);
 
  private:
-  RunOptions Options() const;
-  RunStats Run(Graph graph, RunOptions options);
+  ClusterRun Options() const;
+  int Shards() const;
+  Graph Compile(const PlanPtr& optimized, OperatorSpecPtr sink, const Settings& settings) const;
+  ClusterResult Run(Graph graph, const ClusterRun& run);
 
+  const std::shared_ptr<Cluster> cluster_;
   const int io_per_node_;
   const int exec_per_node_;
   mutable std::mutex mutex_;

@@ -5,11 +5,10 @@
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
+#include "runtime/run.h"
 
 namespace tammar::internal {
 namespace {
-
-constexpr std::chrono::milliseconds kPollInterval{50};
 
 class HandoverSink : public Operator {
  public:
@@ -53,7 +52,18 @@ void Handover::Put(const Batch& batch, const RunContext& run) {
 void Handover::Report(const Progress& progress) {
   const std::scoped_lock lock(mutex_);
   CheckWanted();
-  progress_ = progress;
+  progress_.done = progress.done;
+  progress_.total = progress.total;
+  // A run that waits for its consumer has not stalled.
+  if (!progress.stall.empty() && held_.empty()) progress_.stall = progress.stall;
+}
+
+bool Handover::Reset() {
+  const std::scoped_lock lock(mutex_);
+  held_.clear();
+  held_bytes_ = 0;
+  had_rows_ = false;
+  return !gave_rows_;
 }
 
 void Handover::End(std::exception_ptr error) {
@@ -68,6 +78,7 @@ ArrowTable Handover::Take(const RunObserver& observer) {
   const auto is_ready = [&] { return !held_.empty() || has_ended_ || has_left_; };
   while (!changed_.wait_for(lock, kPollInterval, is_ready)) {
     const Progress progress = progress_;
+    progress_.stall.clear();
     lock.unlock();
     observer(progress);
     lock.lock();
@@ -80,6 +91,7 @@ ArrowTable Handover::Take(const RunObserver& observer) {
   }
   const arrow::RecordBatchVector taken = std::exchange(held_, {});
   held_bytes_ = 0;
+  gave_rows_ = true;
   changed_.notify_all();
   lock.unlock();
   return Unwrap(arrow::Table::FromRecordBatches(taken));

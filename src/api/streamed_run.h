@@ -23,6 +23,8 @@ class Handover {
   /// Throws once the consumer has left.
   void Report(const Progress& progress);
   void End(std::exception_ptr error);
+  /// Forgets what it holds, for a restart. False if the consumer has taken rows.
+  bool Reset();
 
   /// See BatchStream::Next. Calls `observer` while it waits.
   ArrowTable Take(const RunObserver& observer);
@@ -37,6 +39,7 @@ class Handover {
   std::vector<std::shared_ptr<arrow::RecordBatch>> held_;
   size_t held_bytes_ = 0;
   bool had_rows_ = false;
+  bool gave_rows_ = false;
   SchemaPtr schema_;
   Progress progress_;
   bool has_ended_ = false;

@@ -3,8 +3,8 @@
 #include "api/access.h"
 #include "api/picture.h"
 #include "api/session.h"
+#include "api/stored_rows.h"
 #include "expr/evaluator.h"
-#include "io/memory_table.h"
 #include "ops/basic.h"
 #include "ops/user/rebatcher.h"
 
@@ -78,7 +78,9 @@ struct GraphDraft {
                    const PlacementStrategy& placement) {
     CheckOpen();
     if (inputs.empty()) Fail(Fault::kQuery, "an executor needs at least one input stream");
-    Actor actor{.channels = session->TotalChannels(placement, NodeType::kExec), .stage = stage};
+    Actor actor{.channels = session->TotalChannels(placement, NodeType::kExec),
+                .stage = stage,
+                .tag = placement.tag.value_or("")};
     std::vector<UserStream> streams;
     for (const auto& [id, input] : inputs) {
       Node& source = NodeAt(input.node);
@@ -116,13 +118,16 @@ NodeId TaskGraph::NewInputReaderNode(const AnyReader& reader, int stage,
   draft_->CheckOpen();
   const internal::ReaderRecipe& recipe = *Access::Get(reader);
   const int channels = TotalChannels(placement, NodeType::kInput);
-  internal::Actor actor{.source = recipe.make(channels), .channels = channels, .stage = stage};
+  internal::Actor actor{.source = recipe.make(channels),
+                        .channels = channels,
+                        .stage = stage,
+                        .tag = placement.tag.value_or("")};
   return draft_->AddNode({draft_->graph.Add(std::move(actor)), recipe.code});
 }
 
 NodeId TaskGraph::NewInputDatasetNode(const Dataset& dataset, int stage) {
-  return NewInputReaderNode(internal::TableReader(internal::MemoryTable(dataset.ToArrow()), {}),
-                            stage);
+  return NewInputReaderNode(
+      internal::TableReader(Access::Get(dataset)->TableFor(*draft_->session), {}), stage);
 }
 
 NodeId TaskGraph::NewNonBlockingNode(const Inputs& inputs, const AnyExecutor& executor, int stage,
@@ -142,7 +147,8 @@ Dataset TaskGraph::NewBlockingNode(const Inputs& inputs, const AnyExecutor& exec
   draft_->graph.Add({.inputs = {draft_->MakeEdge(node, 0, target)},
                      .operators = {internal::CollectSpec(sink.collected)},
                      .channels = producer.channels,
-                     .stage = producer.stage});
+                     .stage = producer.stage,
+                     .place = internal::Actor::Place::kDriver});
   draft_->sinks.push_back(sink);
   return Access::Make<Dataset>(sink.rows);
 }
@@ -164,9 +170,12 @@ void TaskGraph::Run() {
   if (draft_->has_run.exchange(true)) {
     Fail(Fault::kQuery, "this graph has already run; build a new one to run again");
   }
-  draft_->session->Run(draft_->graph);
+  draft_->session->Run(draft_->graph, [this] {
+    for (const GraphDraft::Sink& sink : draft_->sinks) sink.collected->Clear();
+    return true;
+  });
   for (const GraphDraft::Sink& sink : draft_->sinks) {
-    sink.rows->Fill(*sink.collected, internal::Schema({}));
+    sink.rows->Fill(internal::TableOf(*sink.collected, internal::Schema({})));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "core/portable_function.h"
 #include "graph/user_output.h"
 
 namespace tammar::bindings {
@@ -43,6 +44,25 @@ void Release(PyObject* object) {
   });
 }
 
+// Calls a function of python/tammar/_pickling.py. The caller holds the GIL.
+nb::object CallPickling(const char* name, nb::handle argument) {
+  return CallPython(nb::module_::import_("tammar._pickling").attr(name), nb::make_tuple(argument));
+}
+
+std::string StringOf(const nb::object& pickled) {
+  const auto bytes = nb::cast<nb::bytes>(pickled);
+  return {bytes.c_str(), bytes.size()};
+}
+
+struct RaisePickled {
+  std::string pickled;
+
+  void operator()() const {
+    const WithGil gil;
+    CallPickling("raise_exception", nb::bytes(pickled.data(), pickled.size()));
+  }
+};
+
 }  // namespace
 
 WithGil::WithGil() : state_(PyGILState_UNLOCKED) {
@@ -70,6 +90,21 @@ PythonError::PythonError() : value_(nb::python_error().value().inc_ref().ptr(), 
 void PythonError::Restore() const {
   PyErr_Restore(Py_NewRef(Py_TYPE(value_.get())), Py_NewRef(value_.get()),
                 PyException_GetTraceback(value_.get()));
+}
+
+std::string PythonError::ToBytes() const {
+  const WithGil gil;
+  const RaisePickled raise{StringOf(CallPickling("dump_exception", value_.get()))};
+  return internal::ToBytes(internal::MakePortable(raise));
+}
+
+void Transfer(internal::Archive& archive, Callback& callback) {
+  const WithGil gil;
+  if (!archive.is_loading()) {
+    return archive.Save(StringOf(CallPickling("dump_code", callback.callable_.get())));
+  }
+  const auto pickled = archive.Load<std::string>();
+  callback = Callback(CallPickling("load_code", nb::bytes(pickled.data(), pickled.size())));
 }
 
 nb::object CallPython(nb::handle callable, const nb::tuple& args) {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "bindings/module.h"
+#include "cluster/failure.h"
 
 namespace tammar::bindings {
 
@@ -38,7 +39,7 @@ using Waits = nb::call_guard<WithoutGil>;
 
 /// A Python exception on its way through the engine. Unlike nb::python_error, any thread may
 /// destroy it at any time.
-class PythonError : public std::exception {
+class PythonError : public internal::PortableException {
  public:
   /// Takes over the exception that is being raised. The caller holds the GIL.
   PythonError();
@@ -46,6 +47,7 @@ class PythonError : public std::exception {
   const char* what() const noexcept override { return "an exception in Python code"; }
   /// Raises it again. The caller holds the GIL.
   void Restore() const;
+  std::string ToBytes() const override;
 
  private:
   std::shared_ptr<PyObject> value_;
@@ -57,6 +59,7 @@ nb::object CallPython(nb::handle callable, const nb::tuple& args = {});
 /// A Python callable that any thread may copy and destroy.
 class Callback {
  public:
+  Callback() = default;
   /// The caller holds the GIL.
   explicit Callback(nb::handle callable);
 
@@ -65,6 +68,9 @@ class Callback {
   nb::object operator()(const Args&... args) const {
     return Call(nb::make_tuple(args...));
   }
+
+  /// It travels as a pickle.
+  friend void Transfer(internal::Archive& archive, Callback& callback);
 
  private:
   nb::object Call(const nb::tuple& args) const;

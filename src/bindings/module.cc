@@ -46,6 +46,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(
       bindings::TranslateError, nanobind::module_::import_("tammar._errors").release().ptr());
+  bindings::BindCluster(module);
   bindings::BindExpressions(module);
   bindings::BindNodes(module);
   bindings::BindStreams(module);

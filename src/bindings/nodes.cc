@@ -2,6 +2,8 @@
 // python/tammar/_user_code.py.
 #include "bindings/convert.h"
 #include "bindings/interpreter.h"
+#include "core/portable_function.h"
+#include "io/user_reader.h"
 #include "tammar/tammar.h"
 
 namespace tammar::bindings {
@@ -25,9 +27,21 @@ Output ToOutput(const nb::object& emitted) {
   });
 }
 
-class PythonReader : public Reader {
+class PythonReader : public internal::PortableReader {
  public:
+  PythonReader() = default;
   explicit PythonReader(nb::handle plan) : plan_(plan) {}
+
+  static std::shared_ptr<PythonReader> Opening(const Callback& open) {
+    auto reader = std::make_shared<PythonReader>();
+    reader->open_ = open;
+    return reader;
+  }
+
+  std::shared_ptr<Reader> Copy() const override { return Opening(open_.value()); }
+  void Save(internal::Archive& archive) const override {
+    archive.SaveCall<&Opening>(open_.value());
+  }
 
   WorkItems GetOwnState(int channels) override {
     const WithGil gil;
@@ -50,7 +64,8 @@ class PythonReader : public Reader {
 
 class PythonExecutor : public Executor {
  public:
-  explicit PythonExecutor(const nb::object& methods) : execute_(methods[0]), done_(methods[1]) {}
+  explicit PythonExecutor(const nb::object& methods)
+      : execute_(methods[0]), done_(methods[1]), checkpoint_(methods[2]), restore_(methods[3]) {}
 
   Output Execute(const std::vector<ArrowTable>& batches, int stream, int channel) override {
     const WithGil gil;
@@ -64,44 +79,81 @@ class PythonExecutor : public Executor {
     return ToOutput(done_(channel));
   }
 
+  std::optional<std::string> Checkpoint() override {
+    const WithGil gil;
+    const auto state = nb::cast<std::optional<nb::bytes>>(checkpoint_());
+    return state ? std::optional(std::string(state->c_str(), state->size())) : std::nullopt;
+  }
+
+  void Restore(const std::string& checkpoint) override {
+    const WithGil gil;
+    restore_(nb::bytes(checkpoint.data(), checkpoint.size()));
+  }
+
  private:
   Callback execute_;
   Callback done_;
+  Callback checkpoint_;
+  Callback restore_;
 };
 
-AnyExecutor UserExecutor(nb::handle open, Text name) {
-  const auto make = [open = Callback(open)]() -> std::unique_ptr<Executor> {
+struct OpenExecutor {
+  Callback open;
+
+  std::unique_ptr<Executor> operator()() const {
     const WithGil gil;
     return std::make_unique<PythonExecutor>(open());
-  };
-  return {make, name};
-}
+  }
+};
 
-TableFunction UserTableFunction(nb::handle function, Text name) {
-  const auto call = [function = Callback(function)](const ArrowTable& table) {
+struct CallOnTable {
+  Callback function;
+
+  Output operator()(const ArrowTable& table) const {
     const WithGil gil;
     return ToOutput(function(ToPython(table)));
-  };
-  return {call, name};
-}
+  }
+};
 
-ColumnFunction UserColumnFunction(Text column, nb::handle function, Text name) {
-  const auto call = [function = Callback(function)](const ArrowTable& table) {
+struct CallForColumn {
+  Callback function;
+
+  std::shared_ptr<arrow::ChunkedArray> operator()(const ArrowTable& table) const {
     const WithGil gil;
     std::shared_ptr<arrow::ChunkedArray> values;
     FromPython(function(ToPython(table)), values);
     return values;
-  };
-  return {column, call, name};
+  }
+};
+
+struct CallToPartition {
+  Callback function;
+
+  std::map<int, ArrowTable> operator()(const ArrowTable& table, int source, int targets) const {
+    const WithGil gil;
+    return nb::cast<std::map<int, ArrowTable>>(function(ToPython(table), source, targets));
+  }
+};
+
+template <class Functor>
+auto PortableCall(nb::handle callable) {
+  return internal::MakePortable(Functor{Callback(callable)});
+}
+
+AnyExecutor UserExecutor(nb::handle open, Text name) {
+  return {PortableCall<OpenExecutor>(open), name};
+}
+
+TableFunction UserTableFunction(nb::handle function, Text name) {
+  return {PortableCall<CallOnTable>(function), name};
+}
+
+ColumnFunction UserColumnFunction(Text column, nb::handle function, Text name) {
+  return {column, PortableCall<CallForColumn>(function), name};
 }
 
 Partitioner UserPartitioner(nb::handle function, Text name) {
-  const auto call = [function = Callback(function)](const ArrowTable& table, int source,
-                                                    int targets) {
-    const WithGil gil;
-    return nb::cast<std::map<int, ArrowTable>>(function(ToPython(table), source, targets));
-  };
-  return FunctionPartitioner(call, name);
+  return FunctionPartitioner(PortableCall<CallToPartition>(function), name);
 }
 
 void BindUserCode(nb::module_& module) {
@@ -173,6 +225,7 @@ void BindExecutors(nb::module_& module) {
   module.def("join_executor", JoinExecutor);
   module.def("build_probe_join_executor", BuildProbeJoinExecutor);
   module.def("broadcast_join_executor", BroadcastJoinExecutor);
+  module.def("plugin_executor", PluginExecutor);
   module.def("count_executor", CountExecutor);
   module.def("sql_agg_executor", SQLAggExecutor);
   module.def("distinct_executor", DistinctExecutor);

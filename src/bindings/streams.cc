@@ -15,7 +15,7 @@ void Observe(Context& context, nb::handle observer) {
   context.SetRunObserver([observer = Callback(observer)](const Progress& progress) {
     const WithGil gil;
     if (PyErr_CheckSignals() != 0) throw PythonError();
-    observer(progress.done, progress.total);
+    observer(progress.done, progress.total, progress.stall);
   });
 }
 
@@ -24,18 +24,19 @@ nb::object LastRun(const Context& context) {
   if (!run) return nb::none();
   nb::list operators;
   for (const OperatorStats& op : run->operators) {
-    operators.append(
-        nb::make_tuple(op.actor, op.channels, op.description, op.rows, op.seconds, op.peak_bytes));
+    operators.append(nb::make_tuple(op.actor, op.channels, op.description, op.rows, op.seconds,
+                                    op.peak_bytes, op.bytes_received));
   }
   return nb::make_tuple(operators, run->seconds, run->bytes_read, run->bytes_shuffled,
-                        run->bytes_spilled, run->lineage_bytes, run->steps_replayed);
+                        run->bytes_spilled, run->lineage_bytes, run->steps_replayed,
+                        run->workers_lost, run->restarts);
 }
 
 DataStream ReadParquet(const Context& context, const Names& locations, std::string name_column) {
   return context.ReadParquet(locations, {std::move(name_column)});
 }
 
-std::tuple<size_t, Dataset, Dataset> Replay(const DataStream& stream, uint64_t seed) {
+std::tuple<size_t, ArrowTable, ArrowTable> Replay(const DataStream& stream, uint64_t seed) {
   const internal::Replayed replayed = Access::SessionOf(stream).Replay(Access::Get(stream), seed);
   return {replayed.checksums, replayed.first, replayed.second};
 }
@@ -43,6 +44,7 @@ std::tuple<size_t, Dataset, Dataset> Replay(const DataStream& stream, uint64_t s
 void BindContext(nb::module_& module) {
   nb::class_<Context>(module, "Context")
       .def(nb::init<int, int>())
+      .def(nb::init<Cluster, int, int>())
       .def("set_config", &Context::SetConfig)
       .def("get_config", &Context::GetConfig)
       .def("observe", Observe)
@@ -51,8 +53,11 @@ void BindContext(nb::module_& module) {
       .def("read_csv", &Context::ReadCsv, Waits())
       .def("read_json", &Context::ReadJson, Waits())
       .def("from_arrow", &Context::FromArrow)
-      .def("read_dataset", &Context::ReadDataset);
-  nb::class_<Dataset>(module, "Dataset").def("to_arrow", &Dataset::ToArrow);
+      .def("read_dataset", &Context::ReadDataset, Waits());
+  nb::class_<Dataset>(module, "Dataset")
+      .def("to_arrow", &Dataset::ToArrow, Waits())
+      .def("columns", &Dataset::columns)
+      .def("rows", &Dataset::rows);
 }
 
 void BindDataStream(nb::module_& module) {
@@ -78,6 +83,7 @@ void BindDataStream(nb::module_& module) {
       .def("sort", &DataStream::Sort)
       .def("top_k", &DataStream::TopK)
       .def("limit", &DataStream::Limit)
+      .def("collect", &DataStream::Collect, Waits())
       .def("compute", &DataStream::Compute, Waits())
       .def("to_batches", &DataStream::ToBatches, Waits())
       .def("explain", &DataStream::Explain, Waits())
@@ -99,7 +105,7 @@ void BindTaskGraph(nb::module_& module) {
   nb::class_<TaskGraph>(module, "TaskGraph")
       .def(nb::init<Context>())
       .def("new_input_reader_node", &TaskGraph::NewInputReaderNode)
-      .def("new_input_dataset_node", &TaskGraph::NewInputDatasetNode)
+      .def("new_input_dataset_node", &TaskGraph::NewInputDatasetNode, Waits())
       .def("new_non_blocking_node", &TaskGraph::NewNonBlockingNode)
       .def("new_blocking_node", &TaskGraph::NewBlockingNode)
       .def("total_channels", &TaskGraph::TotalChannels)

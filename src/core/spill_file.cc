@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <system_error>
 
 #include "core/batch_codec.h"
@@ -22,15 +23,16 @@ void SpillFile::FailWithErrno() const {
 }
 
 void SpillFile::Create() {
+  std::error_code ignored;  // Creating the file fails next, and says why.
+  if (directory_.empty()) directory_ = std::filesystem::temp_directory_path(ignored);
   std::string path = directory_ + "/tammar-spill-XXXXXX";
   descriptor_ = mkostemp(path.data(), O_CLOEXEC);
   if (descriptor_ < 0) FailWithErrno();
   unlink(path.c_str());
 }
 
-SpilledBatch SpillFile::Write(const Batch& batch) {
+size_t SpillFile::Append(std::string_view bytes) {
   std::call_once(created_, [this] { Create(); });
-  const std::string bytes = EncodeBatch(batch);
   const size_t offset = end_.fetch_add(bytes.size());
   for (size_t done = 0; done < bytes.size();) {
     const ssize_t written = pwrite(descriptor_, bytes.data() + done, bytes.size() - done,
@@ -39,18 +41,27 @@ SpilledBatch SpillFile::Write(const Batch& batch) {
     done += std::max<ssize_t>(written, 0);
   }
   bytes_spilled_ += bytes.size();
-  return {batch.schema, batch.rows, offset, bytes.size()};
+  return offset;
 }
 
-Batch SpillFile::Read(const SpilledBatch& spilled) const {
-  const auto bytes = std::make_shared<Buffer>(spilled.bytes);
-  for (size_t done = 0; done < spilled.bytes;) {
-    const ssize_t read = pread(descriptor_, bytes->as() + done, spilled.bytes - done,
-                               static_cast<off_t>(spilled.offset + done));
+void SpillFile::ReadInto(std::span<char> bytes, size_t offset) const {
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t read = pread(descriptor_, bytes.data() + done, bytes.size() - done,
+                               static_cast<off_t>(offset + done));
     if (read < 0 && errno != EINTR) FailWithErrno();
     TAMMAR_CHECK(read != 0);
     done += std::max<ssize_t>(read, 0);
   }
+}
+
+SpilledBatch SpillFile::Write(const Batch& batch) {
+  const std::string bytes = EncodeBatch(batch);
+  return {batch.schema, batch.rows, Append(bytes), bytes.size()};
+}
+
+Batch SpillFile::Read(const SpilledBatch& spilled) const {
+  const auto bytes = std::make_shared<Buffer>(spilled.bytes);
+  ReadInto({bytes->as(), spilled.bytes}, spilled.offset);
   return DecodeBatch(bytes, spilled.schema, spilled.rows);
 }
 

@@ -20,7 +20,8 @@ struct SpilledBatch {
 /// this object or its process. Thread-safe.
 class SpillFile {
  public:
-  /// Adds what it writes to `bytes_spilled`, which must outlive it.
+  /// Adds what it writes to `bytes_spilled`, which must outlive it. An empty `directory` means the
+  /// system's temporary one.
   SpillFile(std::string directory, std::atomic<size_t>& bytes_spilled)
       : directory_(std::move(directory)), bytes_spilled_(bytes_spilled) {}
   SpillFile(const SpillFile&) = delete;
@@ -31,6 +32,10 @@ class SpillFile {
   SpilledBatch Write(const Batch& batch);
   /// A flat batch that owns its strings.
   Batch Read(const SpilledBatch& spilled) const;
+
+  /// The same for plain bytes. Append returns their offset.
+  size_t Append(std::string_view bytes);
+  void ReadInto(std::span<char> bytes, size_t offset) const;
 
  private:
   void Create();

@@ -6,14 +6,14 @@
 
 namespace tammar::internal {
 
-/// A point that all channels of an actor must reach before any goes on. Nothing waits on a thread:
+/// A point that all peers must reach before any goes on. Nothing waits on a thread:
 /// a channel that finds it closed answers Poll::kBlocked. Used once. Thread-safe.
 class Barrier {
  public:
   /// Once a channel. The last to arrive runs `complete` alone, and then opens the barrier.
   template <class Completion>
   void Arrive(ChannelContext& context, Completion complete) {
-    if (++arrived_ < context.channels()) return;
+    if (++arrived_ < context.peers()) return;
     complete();
     open_ = true;
     context.WakePeers();

@@ -12,7 +12,8 @@
 
 namespace tammar::internal {
 
-/// What all channels of one run have in common. It outlives them. Thread-safe.
+/// What the channels of one run, or on a cluster of one part, have in common. It outlives them.
+/// Thread-safe.
 class RunContext {
  public:
   RunContext(Settings run_settings, std::shared_ptr<MemoryBudget> budget, bool logs = false)
@@ -23,7 +24,7 @@ class RunContext {
   template <class T, class... Args>
   std::shared_ptr<T> Shared(const void* key, Args&&... args) {
     const std::scoped_lock lock(mutex_);
-    std::weak_ptr<void>& entry = shared_[{key, &kTypeTag<T>}];
+    std::weak_ptr<void>& entry = shared_[{key, &type_tag<T>}];
     auto state = std::static_pointer_cast<T>(entry.lock());
     if (!state) entry = state = std::make_shared<T>(std::forward<Args>(args)...);
     return state;
@@ -49,17 +50,26 @@ class RunContext {
 
  private:
   template <class T>
-  static inline char kTypeTag = 0;
+  static inline char type_tag = 0;
 
   std::mutex mutex_;
   std::map<std::pair<const void*, const void*>, std::weak_ptr<void>> shared_;
 };
 
+struct ChannelRange {
+  int first = 0;
+  int end = 0;
+
+  int size() const { return end - first; }
+  bool Has(int channel) const { return channel >= first && channel < end; }
+};
+
 /// One channel, as its operators see it. It outlives them.
 class ChannelContext {
  public:
-  ChannelContext(RunContext& run, int channel, int channels)
-      : run_(run), channel_(channel), channels_(channels) {}
+  /// `peers` includes `channel`.
+  ChannelContext(RunContext& run, int channel, int channels, ChannelRange peers)
+      : run_(run), channel_(channel), channels_(channels), peers_(peers) {}
   virtual ~ChannelContext() = default;
 
   RunContext& run() const { return run_; }
@@ -67,13 +77,16 @@ class ChannelContext {
   /// This channel's number, and how many its actor has.
   int channel() const { return channel_; }
   int channels() const { return channels_; }
+  /// The same among the channels that share this RunContext, and so can share state.
+  int peer() const { return channel_ - peers_.first; }
+  int peers() const { return peers_.size(); }
 
   /// Passes a choice that depends on timing or free memory, and changes the output, through the
   /// lineage. Returns `observed`, or in a replay what the first run chose here. Only true is
   /// logged.
   virtual bool Decide(bool observed) = 0;
 
-  /// Lets the channels of this actor that answered kBlocked try again. Any thread may call it.
+  /// Lets the peers that answered kBlocked try again. Any thread may call it.
   virtual void WakePeers() = 0;
 
   /// The work item that the current input comes from, if that is known; else SIZE_MAX.
@@ -83,6 +96,7 @@ class ChannelContext {
   RunContext& run_;
   int channel_;
   int channels_;
+  ChannelRange peers_;
 };
 
 }  // namespace tammar::internal

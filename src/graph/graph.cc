@@ -14,6 +14,18 @@ std::string Describe(const Edge& edge) {
 
 }  // namespace
 
+ChannelRange Graph::ChannelsOf(ActorId actor, int shard) const {
+  const int channels = actors[actor].channels;
+  const int count = actors[actor].place == Actor::Place::kDriver ? 1 : shards;
+  const auto start = [&](int s) { return std::min(channels, (s * channels + count - 1) / count); };
+  return {start(shard), start(shard + 1)};
+}
+
+int Graph::ShardOf(ChannelId id) const {
+  const Actor& actor = actors[id.actor];
+  return actor.place == Actor::Place::kDriver ? 0 : id.channel * shards / actor.channels;
+}
+
 std::string Graph::ToString() const {
   std::string text;
   for (size_t id = 0; id < actors.size(); ++id) {

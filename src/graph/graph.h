@@ -41,20 +41,45 @@ struct Actor {
   /// A reader starts when all actors of lower stages have finished. An executor exhausts its
   /// inputs in the order of their sources' stages. No lower than any input's stage.
   int stage = 0;
-  /// Actors that must finish before this one starts.
+  /// Actors that must finish before this one starts. On a cluster, only their channels of the same
+  /// shard count, and always run in the same process as this actor's.
   std::vector<ActorId> after;
   /// Whether ChannelContext::origin is inherited from the inputs.
   bool keeps_origin = false;
+
+  /// On a cluster: where its channels run.
+  enum class Place : uint8_t {
+    kWorkers,
+    kDriver,
+    /// On workers, where it leaves a copy of a dataset's rows, apart from any other such actor.
+    kStore,
+  };
+  Place place = Place::kWorkers;
+  /// If not empty, only workers that carry it count.
+  std::string tag;
+};
+
+/// A channel's place in a run.
+struct ChannelId {
+  ActorId actor = 0;
+  int channel = 0;
+
+  friend auto operator<=>(const ChannelId&, const ChannelId&) = default;
 };
 
 struct Graph {
   /// An actor's id is its position. Inputs and `after` refer to earlier actors.
   std::vector<Actor> actors;
+  /// On a cluster, each actor's channels are cut into this many runs, one for each worker.
+  int shards = 1;
 
   ActorId Add(Actor actor) {
     actors.push_back(std::move(actor));
     return static_cast<ActorId>(actors.size() - 1);
   }
+  /// May be empty. An actor on the driver has all its channels in shard 0.
+  ChannelRange ChannelsOf(ActorId actor, int shard) const;
+  int ShardOf(ChannelId id) const;
   /// The actors with their operators and edges, a line each.
   std::string ToString() const;
 };

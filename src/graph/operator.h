@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/batch.h"
+#include "core/portable_function.h"
 #include "graph/context.h"
 
 namespace tammar::internal {
@@ -40,13 +41,14 @@ class Operator {
   virtual Poll Pull(Batch& out) = 0;
   /// The only stream that may come next, if it matters. That stream must not have ended.
   virtual std::optional<int> WantedStream() const { return std::nullopt; }
+  /// Saves the state of an operator that needs input, or loads it into a new one. False if the
+  /// operator takes no checkpoints.
+  virtual bool TransferState(Archive& /*archive*/) { return false; }
 };
 
 /// Describes an operator. Immutable, and shared by channels and runs.
-class OperatorSpec {
+class OperatorSpec : public Portable {
  public:
-  virtual ~OperatorSpec() = default;
-
   /// One line, for plans and statistics.
   virtual std::string Describe() const = 0;
   /// Called for every channel before any of them runs, so it must be cheap. Reservations report
@@ -57,7 +59,7 @@ class OperatorSpec {
 using OperatorSpecPtr = std::shared_ptr<const OperatorSpec>;
 
 /// The spec of an operator that is constructed from (const Options&, ChannelContext&,
-/// MemoryMeter&). The options outlive it.
+/// MemoryMeter&). The options outlive it, and are something that an Archive can transfer.
 template <class OperatorType, class Options>
 OperatorSpecPtr MakeOperatorSpec(std::string description, Options options) {
   struct Spec : OperatorSpec {
@@ -66,6 +68,9 @@ OperatorSpecPtr MakeOperatorSpec(std::string description, Options options) {
     std::string Describe() const override { return description; }
     std::unique_ptr<Operator> Open(ChannelContext& context, MemoryMeter& meter) const override {
       return std::make_unique<OperatorType>(options, context, meter);
+    }
+    void Save(Archive& archive) const override {
+      archive.SaveCall<&MakeOperatorSpec<OperatorType, Options>>(description, options);
     }
     std::string description;
     Options options;

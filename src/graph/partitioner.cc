@@ -95,6 +95,8 @@ std::string Partitioner::ToString() const {
       return "pass through";
     case Kind::kBroadcast:
       return "broadcast";
+    case Kind::kEachShard:
+      return "copy to each worker";
     case Kind::kRange:
       return Cat("range(", JoinText(keys), ')');
     case Kind::kFunction:
@@ -131,6 +133,10 @@ std::vector<RoutedBatch> Router::Route(const Batch& batch) {
     routed.push_back({first + static_cast<int>(routed_++ % count), batch});
   } else if (partitioner_.kind == Partitioner::Kind::kBroadcast) {
     for (int target = 0; target < targets_; ++target) routed.push_back({target, batch});
+  } else if (partitioner_.kind == Partitioner::Kind::kEachShard) {
+    const int width = targets_ / partitioner_.shards;
+    const auto turn = static_cast<int>((source_ + routed_++) % width);
+    for (int target = turn; target < targets_; target += width) routed.push_back({target, batch});
   } else if (partitioner_.kind == Partitioner::Kind::kFunction) {
     routed = partitioner_.function(batch, source_, targets_);
     for (const RoutedBatch& part : routed) {

@@ -23,6 +23,7 @@ struct Partitioner {
     kModulo,  ///< A whole number goes to value mod T, whatever its type; other keys are hashed.
     kRange,   ///< One numeric key, counted from 1, goes to (key - 1) / (total_range / T), clamped.
     kFunction,
+    kEachShard,  ///< A copy for each of `shards` equal runs of targets, to one of its channels.
   };
   /// Any channel may call it at any time. Targets out of range are an error.
   using Function = std::function<std::vector<RoutedBatch>(const Batch&, int source, int targets)>;
@@ -31,6 +32,7 @@ struct Partitioner {
   std::vector<std::string> keys;
   int64_t total_range = 0;
   Function function;
+  int shards = 1;
 
   std::string ToString() const;
 };
@@ -43,6 +45,8 @@ class Router {
 
   /// `batch` has rows. Targets that get none are left out.
   std::vector<RoutedBatch> Route(const Batch& batch);
+  /// All its state: how many batches it has dealt in turn.
+  size_t& routed() { return routed_; }
 
  private:
   void AssignTargets(const Batch& batch, uint32_t* targets) const;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/archive.h"
 #include "core/batch.h"
 #include "graph/context.h"
 
@@ -23,10 +24,8 @@ class Source {
 };
 
 /// Describes a reader and its work items. Immutable, and shared by channels and runs.
-class SourceSpec {
+class SourceSpec : public Portable {
  public:
-  virtual ~SourceSpec() = default;
-
   /// One line, for plans and statistics.
   virtual std::string Describe() const = 0;
   /// Of every batch; null for user code, which is known only by what it emits.

@@ -34,6 +34,12 @@ class MemorySource : public Source {
   const arrow::RecordBatch* item_ = nullptr;
 };
 
+TablePtr TableOfBatches(const SchemaPtr& schema, const std::vector<Batch>& batches) {
+  arrow::RecordBatchVector exported;
+  for (const Batch& batch : batches) ExportBatch(batch, exported);
+  return MemoryTable(Unwrap(arrow::Table::FromRecordBatches(ExportSchema(*schema), exported)));
+}
+
 class ArrowRows : public Table {
  public:
   explicit ArrowRows(const arrow::Table& table)
@@ -41,6 +47,7 @@ class ArrowRows : public Table {
     arrow::TableBatchReader reader(table);
     reader.set_chunksize(kUserBatchRows);
     items_ = Unwrap(reader.ToRecordBatches());
+    std::erase_if(items_, [](const auto& item) { return item->num_rows() == 0; });
   }
 
   std::string Describe() const override { return Cat("memory (", rows_, " rows)"); }
@@ -51,6 +58,11 @@ class ArrowRows : public Table {
                      [this](const SchemaPtr& columns, ChannelContext& /*context*/) {
                        return std::make_unique<MemorySource>(items_, *schema_, columns);
                      });
+  }
+  void Save(Archive& archive) const override {
+    std::vector<Batch> batches;
+    for (const auto& item : items_) batches.push_back(ImportBatch(*item, schema_));
+    archive.SaveCall<&TableOfBatches>(schema_, batches);
   }
 
  private:

@@ -73,6 +73,9 @@ class SeriesRows : public Table {
                        return std::make_unique<SeriesSource>(series, columns);
                      });
   }
+  void Save(Archive& archive) const override {
+    archive.SaveCall<&SeriesTable>((*schema_)[0].name, series_.first, series_.step, series_.count);
+  }
 
  private:
   SchemaPtr schema_;

@@ -3,6 +3,44 @@
 #include "expr/print.h"
 
 namespace tammar::internal {
+namespace {
+
+// Work items are dealt by number, so every process must see the same ones.
+SourceSpecPtr ScanAgain(const TablePtr& table, ScanRequest request, const SchemaPtr& schema,
+                        size_t items) {
+  SourceSpecPtr scan = ScanOf(table, std::move(request));
+  if (*scan->schema() != *schema || scan->items() != items) {
+    Fail(Fault::kIo, "a worker sees other rows in ", table->Describe(), " than the driver");
+  }
+  return scan;
+}
+
+class PortableScan : public SourceSpec {
+ public:
+  PortableScan(TablePtr table, ScanRequest request)
+      : table_(std::move(table)), request_(std::move(request)), scan_(table_->Scan(request_)) {}
+
+  std::string Describe() const override { return scan_->Describe(); }
+  SchemaPtr schema() const override { return scan_->schema(); }
+  size_t items() const override { return scan_->items(); }
+  std::unique_ptr<Source> Open(ChannelContext& context) const override {
+    return scan_->Open(context);
+  }
+  void Save(Archive& archive) const override {
+    archive.SaveCall<&ScanAgain>(table_, request_, schema(), items());
+  }
+
+ private:
+  TablePtr table_;
+  ScanRequest request_;
+  SourceSpecPtr scan_;
+};
+
+}  // namespace
+
+SourceSpecPtr ScanOf(TablePtr table, ScanRequest request) {
+  return std::make_shared<PortableScan>(std::move(table), std::move(request));
+}
 
 std::string DescribeScan(const Table& table, const ScanRequest& request) {
   std::string text = Cat("Scan ", table.Describe(), " [", JoinText(request.columns), ']');

@@ -36,10 +36,8 @@ struct ScanRequest {
 
 /// Immutable and thread-safe. The function that makes one lists its files and reads their schemas,
 /// so a missing or damaged file fails early. Rows are never cached between runs.
-class Table : public std::enable_shared_from_this<Table> {
+class Table : public Portable, public std::enable_shared_from_this<Table> {
  public:
-  virtual ~Table() = default;
-
   /// Short, such as "parquet 'orders/*.parquet'".
   virtual std::string Describe() const = 0;
   virtual SchemaPtr schema() const = 0;
@@ -47,9 +45,14 @@ class Table : public std::enable_shared_from_this<Table> {
   virtual ColumnStatistics Statistics(size_t /*column*/) const { return {}; }
   /// The spec keeps this table alive. Throws a query error for an unknown column.
   virtual SourceSpecPtr Scan(ScanRequest request) const = 0;
+  /// Every table can be read on workers.
+  void Save(Archive& archive) const override = 0;
 };
 
 using TablePtr = std::shared_ptr<const Table>;
+
+/// As Table::Scan, with a spec that can be sent to workers.
+SourceSpecPtr ScanOf(TablePtr table, ScanRequest request);
 
 /// One line: the table, the columns and the filters.
 std::string DescribeScan(const Table& table, const ScanRequest& request);

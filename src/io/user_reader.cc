@@ -37,6 +37,9 @@ class UserSource : public Source {
   UserOutput output_;  // May refer to the reader, so it is destroyed first.
 };
 
+SourceSpecPtr RemakeReader(std::string code, const std::shared_ptr<const PortableReader>& reader,
+                           std::vector<WorkItem> items);
+
 class UserSourceSpec : public SourceSpec {
  public:
   explicit UserSourceSpec(ReaderOptions options) : options_(std::move(options)) {}
@@ -48,10 +51,23 @@ class UserSourceSpec : public SourceSpec {
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return std::make_unique<UserSource>(options_, context);
   }
+  void Save(Archive& archive) const override {
+    const auto reader = std::dynamic_pointer_cast<const PortableReader>(options_.original);
+    if (!reader)
+      Fail(Fault::kQuery, options_.code, " is C++ code, which cannot be sent to workers");
+    archive.SaveCall<&RemakeReader>(options_.code, reader, options_.items);
+  }
 
  private:
   ReaderOptions options_;
 };
+
+SourceSpecPtr RemakeReader(std::string code, const std::shared_ptr<const PortableReader>& reader,
+                           std::vector<WorkItem> items) {
+  const auto copy = [](const Reader& r) { return dynamic_cast<const PortableReader&>(r).Copy(); };
+  return std::make_shared<UserSourceSpec>(
+      ReaderOptions{std::move(code), reader, copy, std::move(items)});
+}
 
 }  // namespace
 

@@ -5,6 +5,12 @@
 
 namespace tammar::internal {
 
+/// A reader that can be sent to workers, once it has given its work items.
+class PortableReader : public Reader, public Portable {
+ public:
+  virtual std::shared_ptr<Reader> Copy() const = 0;
+};
+
 /// Asks `reader` for its work items at once. Each channel then reads through a `copy` of it.
 /// `code` names it, such as "reader 'Numbers'".
 SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader,

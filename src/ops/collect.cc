@@ -37,6 +37,11 @@ void Collected::Add(const Batch& batch, size_t origin, int channel) {
   for (auto& rows : exported) parts_.push_back({origin, channel, std::move(rows)});
 }
 
+void Collected::Clear() {
+  const std::scoped_lock lock(mutex_);
+  parts_.clear();
+}
+
 std::shared_ptr<arrow::Table> Collected::ToTable() const {
   std::unique_lock lock(mutex_);
   std::vector<Part> parts = parts_;

@@ -17,6 +17,8 @@ class Collected {
  public:
   void Add(const Batch& batch, size_t origin, int channel);
 
+  void Clear();
+
   /// All rows so far, by origin, then channel, then arrival. Null if there was no batch at all.
   std::shared_ptr<arrow::Table> ToTable() const;
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "expr/evaluator.h"
+
 namespace tammar::internal {
 namespace {
 
@@ -168,6 +170,7 @@ struct Estimating {
 
 ColumnEstimate Estimate::Of(const ExprPtr& expr) const {
   if (expr->is(Expr::Kind::kColumn)) return columns.at(expr->name);
+  if (IsVolatile(expr)) return {.distinct = rows, .domain = rows, .origin_rows = rows};
   // A function has no more values than its most varied argument, near enough.
   ColumnEstimate result;
   for (const std::string& name : ColumnsOf(expr)) {

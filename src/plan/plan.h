@@ -85,6 +85,7 @@ struct UserNode {
   /// For an actor of its own. No count means one channel a thread.
   Partitioner partitioner;
   std::optional<int> channels;
+  std::string tag;
   /// Whether `spec` keeps its rows and their order, and passes on, ahead of `outputs`, every input
   /// column that these do not replace. It then gets any other columns that are needed later too.
   bool appends = false;

@@ -41,6 +41,8 @@ class ValuesSource : public Source {
   size_t next_row_ = 0;
 };
 
+TablePtr MakeValuesTable(SchemaPtr schema, Rows rows);
+
 class ValuesTable : public Table {
  public:
   ValuesTable(SchemaPtr schema, Rows rows) : schema_(std::move(schema)), rows_(std::move(rows)) {}
@@ -54,11 +56,16 @@ class ValuesTable : public Table {
                        return std::make_unique<ValuesSource>(rows_, *schema_, columns);
                      });
   }
+  void Save(Archive& archive) const override { archive.SaveCall<&MakeValuesTable>(schema_, rows_); }
 
  private:
   SchemaPtr schema_;
   Rows rows_;
 };
+
+TablePtr MakeValuesTable(SchemaPtr schema, Rows rows) {
+  return std::make_shared<ValuesTable>(std::move(schema), std::move(rows));
+}
 
 // The type that SQL gives a column: literals adapt to the other values, as they do in coalesce.
 Type ColumnType(const Rows& rows, size_t column) {
@@ -69,11 +76,9 @@ Type ColumnType(const Rows& rows, size_t column) {
 
 }  // namespace
 
-PlanPtr SingleRowPlan() { return ScanPlan(std::make_shared<ValuesTable>(MakeSchema({}), Rows(1))); }
+PlanPtr SingleRowPlan() { return ScanPlan(MakeValuesTable(MakeSchema({}), Rows(1))); }
 
-PlanPtr EmptyPlan(SchemaPtr schema) {
-  return ScanPlan(std::make_shared<ValuesTable>(std::move(schema), Rows()));
-}
+PlanPtr EmptyPlan(SchemaPtr schema) { return ScanPlan(MakeValuesTable(std::move(schema), Rows())); }
 
 PlanPtr ValuesPlan(const std::vector<std::string>& names, const Rows& rows) {
   if (rows.empty()) Fail(Fault::kQuery, "VALUES needs at least one row");
@@ -93,7 +98,7 @@ PlanPtr ValuesPlan(const std::vector<std::string>& names, const Rows& rows) {
     }
   }
   if (!is_correlated) {
-    return ScanPlan(std::make_shared<ValuesTable>(MakeSchema(std::move(fields)), std::move(cast)));
+    return ScanPlan(MakeValuesTable(MakeSchema(std::move(fields)), std::move(cast)));
   }
   std::vector<PlanPtr> parts;
   for (const std::vector<ExprPtr>& row : cast) {

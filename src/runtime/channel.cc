@@ -2,13 +2,19 @@
 
 #include <algorithm>
 
+#include "core/hash.h"
+#include "core/random.h"
+
 namespace tammar::internal {
 
 Channel::Channel(Setup setup)
-    : ChannelContext(setup.run, setup.channel, setup.graph.actors[setup.actor].channels),
+    : ChannelContext(setup.run, setup.id.channel, setup.graph.actors[setup.id.actor].channels,
+                     setup.peers),
       setup_(std::move(setup)),
-      actor_(setup_.graph.actors[setup_.actor]),
-      has_schema_(std::max<size_t>(1, actor_.inputs.size())) {
+      actor_(setup_.graph.actors[setup_.id.actor]),
+      has_schema_(std::max<size_t>(1, actor_.inputs.size())),
+      random_state_(CombineHashes(CombineHashes(settings().random_seed, HashValue(setup_.id.actor)),
+                                  HashValue(setup_.id.channel))) {
   ChannelContext& context = *this;
   if (actor_.source) {
     source_ = actor_.source->Open(context);
@@ -20,24 +26,30 @@ Channel::Channel(Setup setup)
   }
   for (size_t id = 0; id < setup_.edges.size(); ++id) {
     EdgeState& edge = setup_.edges[id];
-    if (edge.consumer == setup_.actor) inputs_.push_back(&edge);
-    if (edge.edge.source != setup_.actor) continue;
-    senders_.emplace_back(edge.edge, id, setup_.graph.actors[edge.consumer].channels, edge.schema,
-                          context, outbox_);
+    if (edge.consumer == setup_.id.actor) inputs_.push_back(&edge);
+    if (edge.edge.source != setup_.id.actor) continue;
+    senders_.emplace_back(edge.edge, id, setup_.graph.actors[edge.consumer].channels, context,
+                          outbox_, [this, id](const Batch& batch) { LearnTypes(id, batch); });
   }
 }
 
 bool Channel::Decide(bool observed) {
+  if (!run().logs_lineage) return observed;
   const uint64_t number = decisions_asked_++;
-  if (setup_.replay != nullptr)
-    observed = std::ranges::binary_search(setup_.replay->decisions, number);
-  if (observed && run().logs_lineage) lineage_.decisions.push_back(number);
+  if (number < setup_.replay.decisions_asked) {
+    return std::ranges::binary_search(setup_.replay.decisions, number);
+  }
+  setup_.journal.Write(setup_.id, [&](ChannelLineage& lineage) {
+    if (observed) lineage.decisions.push_back(number);
+    lineage.decisions_asked = number + 1;
+  });
   return observed;
 }
 
 void Channel::Take(Delivery delivery) {
+  const RandomScope random(random_state_);
   const StepInput step = delivery.step;
-  if (run().logs_lineage) lineage_.steps.push_back(step);
+  LogStep(step);
   state_ = State::kWorking;
   origin_ = SIZE_MAX;
   switch (step.kind) {
@@ -55,11 +67,12 @@ void Channel::Take(Delivery delivery) {
     case StepInput::Kind::kAbandoned:
       senders_.clear();
       Close();
+      if (run().logs_lineage) LogOutputs(outbox_.size());
       break;
     default: {
       const SchemaPtr schema =
           source_ ? actor_.source->schema() : inputs_[step.edge]->schema.schema();
-      if (schema && !has_schema_[step.edge]) pending_batch_ = Batch::Empty(schema);
+      if (schema && has_schema_[step.edge] == 0) pending_batch_ = Batch::Empty(schema);
       pending_stream_ = source_ ? 0 : inputs_[step.edge]->edge.stream;
       pending_end_ = true;
     }
@@ -70,11 +83,15 @@ void Channel::TakeOutput(EdgeState& input, Output output) {
   Batch batch = output.spilled ? input.overflow->Read(*output.spilled) : std::move(output.batch);
   pending_batch_ = input.schema.Complete(std::move(batch));
   pending_stream_ = input.edge.stream;
-  has_schema_[input.input] = true;
+  has_schema_[input.input] = 1;
   if (actor_.keeps_origin) origin_ = output.origin;
 }
 
 void Channel::Advance() {
+  const RandomScope random(random_state_);
+  if (!std::exchange(has_begun_, true) && !setup_.replay.checkpoints.empty()) {
+    Restore(setup_.replay.checkpoints.back());
+  }
   const size_t first_new = outbox_.size();
   state_ = State::kWorking;
   Batch batch;
@@ -94,6 +111,7 @@ void Channel::Advance() {
       Close();
   }
   if (run().logs_lineage) LogOutputs(first_new);
+  if (state_ == State::kNeedsInput && run().logs_lineage) TakeCheckpoint();
 }
 
 void Channel::Feed() {
@@ -104,8 +122,8 @@ void Channel::Feed() {
     source_tally_->Charge(since);
     if (is_reading_) {
       source_tally_->rows += batch.rows;
-      if (has_schema_[0] && batch.rows == 0) return;
-      has_schema_[0] = true;
+      if (has_schema_[0] != 0 && batch.rows == 0) return;
+      has_schema_[0] = 1;
       pending_batch_ = std::move(batch);
     }
   }
@@ -135,17 +153,60 @@ void Channel::Close() {
   state_ = State::kFinished;
 }
 
+void Channel::LearnTypes(size_t edge, const Batch& batch) {
+  EdgeSchema& schema = setup_.edges[edge].schema;
+  if (!schema.Learn(batch) || setup_.outside == nullptr) return;
+  setup_.journal.WriteTypes(edge, schema.learnt());
+  setup_.outside->Publish();
+}
+
+void Channel::LogStep(StepInput step) {
+  const bool is_replayed = steps_++ < setup_.replay.steps.size();
+  if (setup_.outside != nullptr) setup_.outside->NoteStep(is_replayed);
+  if (is_replayed || !run().logs_lineage) return;
+  setup_.journal.Write(setup_.id, [&](ChannelLineage& lineage) { lineage.steps.push_back(step); });
+}
+
 void Channel::LogOutputs(size_t first) {
-  for (size_t i = first; i < outbox_.size(); ++i) {
-    const size_t number = lineage_.checksums.size();
-    lineage_.checksums.push_back(Checksum(outbox_[i].output.batch));
-    const ChannelLineage* replay = setup_.replay;
-    if (replay != nullptr && (number >= replay->checksums.size() ||
-                              replay->checksums[number] != lineage_.checksums.back())) {
-      Fail(Fault::kData, "the replay of actor ", setup_.actor, ", channel ", channel(),
-           " differs at output ", number, ": its code is not deterministic");
+  const ChannelLineage& replay = setup_.replay;
+  for (size_t i = first; i < outbox_.size(); ++i, ++outputs_) {
+    const Parcel& parcel = outbox_[i];
+    const uint64_t checksum = CombineHashes(Checksum(parcel.output.batch), parcel.target);
+    if (outputs_ >= replay.checksums.size() && !replay.is_finished) {
+      setup_.journal.Write(setup_.id, [&](ChannelLineage& l) { l.checksums.push_back(checksum); });
+    } else if (outputs_ >= replay.checksums.size() || replay.checksums[outputs_] != checksum) {
+      throw Diverged(setup_.id, Cat("differs at output ", outputs_));
     }
   }
+  const bool is_short = steps_ < replay.steps.size() || outputs_ < replay.checksums.size();
+  if (state_ == State::kFinished && is_short) throw Diverged(setup_.id, "ends early");
+  if (state_ == State::kNeedsInput && replay.is_finished && steps_ == replay.steps.size()) {
+    throw Diverged(setup_.id, "does not end");
+  }
+}
+
+void Channel::TakeCheckpoint() {
+  const size_t interval = settings().checkpoint_interval;
+  if (source_ || interval == 0 || steps_ % interval != 0 || steps_ <= setup_.replay.steps.size()) {
+    return;
+  }
+  Checkpoint checkpoint{steps_};
+  Archive state;
+  state(has_schema_, random_state_, decisions_asked_, outputs_);
+  const auto save = [&](Sender& sender) { return sender.Save(checkpoint, state); };
+  if (!std::ranges::all_of(senders_, save) || !pipeline_->TransferState(state)) return;
+  checkpoint.state = state.TakeBytes();
+  setup_.journal.Write(setup_.id, [&](ChannelLineage& lineage) {
+    lineage.Append({.checkpoints = {std::move(checkpoint)}});
+  });
+}
+
+void Channel::Restore(const Checkpoint& checkpoint) {
+  steps_ = checkpoint.steps;
+  Archive state(checkpoint.state);
+  state(has_schema_, random_state_, decisions_asked_, outputs_);
+  for (Sender& sender : senders_) sender.Restore(checkpoint, state);
+  TAMMAR_CHECK(pipeline_->TransferState(state));
 }
 
 }  // namespace tammar::internal

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "graph/graph.h"
-#include "runtime/lineage.h"
+#include "runtime/outside.h"
 #include "runtime/sender.h"
 
 namespace tammar::internal {
@@ -17,8 +17,11 @@ struct Delivery {
 
 /// One edge of a run.
 struct EdgeState {
-  EdgeState(const Edge& spec, ActorId consumer_id, uint16_t position)
-      : edge(spec), consumer(consumer_id), input(position), schema(spec.untyped_code) {}
+  EdgeState(const Edge& spec, ActorId consumer_id, uint16_t position, bool is_distributed)
+      : edge(spec),
+        consumer(consumer_id),
+        input(position),
+        schema(spec.untyped_code, is_distributed) {}
 
   const Edge& edge;
   ActorId consumer;
@@ -35,14 +38,18 @@ class Channel : private ChannelContext {
 
   struct Setup {
     const Graph& graph;
-    ActorId actor;
-    int channel;
+    ChannelId id;
+    ChannelRange peers;
     RunContext& run;
     std::deque<EdgeState>& edges;
     /// The reader's, if there is one, then the operators'.
     std::span<Meter> meters;
     std::function<void()> wake_peers;
-    const ChannelLineage* replay;
+    /// What an earlier attempt did, and this one must repeat.
+    const ChannelLineage& replay;
+    Journal& journal;
+    /// May be null.
+    Outside* outside;
   };
 
   /// What `setup` refers to outlives the channel.
@@ -58,8 +65,6 @@ class Channel : private ChannelContext {
   std::optional<int> wanted_stream() const { return wanted_stream_; }
   /// Sealed outputs, oldest first, for the scheduler to take.
   std::deque<Parcel>& outbox() { return outbox_; }
-  /// Empty unless the run logs.
-  ChannelLineage& lineage() { return lineage_; }
 
  private:
   bool Decide(bool observed) override;
@@ -70,7 +75,11 @@ class Channel : private ChannelContext {
   void Feed();
   void Emit(const Batch& batch);
   void Close();
+  void LearnTypes(size_t edge, const Batch& batch);
+  void LogStep(StepInput step);
   void LogOutputs(size_t first);
+  void TakeCheckpoint();
+  void Restore(const Checkpoint& checkpoint);
 
   Setup setup_;
   const Actor& actor_;
@@ -86,13 +95,16 @@ class Channel : private ChannelContext {
   Batch pending_batch_;
   bool pending_end_ = false;
   int pending_stream_ = 0;
-  std::vector<bool> has_schema_;  // By input.
+  std::vector<uint8_t> has_schema_;  // By input.
 
   State state_ = State::kWorking;
   std::optional<int> wanted_stream_;
   size_t origin_ = SIZE_MAX;
-  ChannelLineage lineage_;
+  bool has_begun_ = false;
+  uint64_t random_state_;
+  uint64_t steps_ = 0;
   uint64_t decisions_asked_ = 0;
+  uint64_t outputs_ = 0;
 };
 
 }  // namespace tammar::internal

@@ -16,42 +16,59 @@ bool HasValue(const Column& column) {
 
 }  // namespace
 
-SchemaPtr EdgeSchema::schema() const {
-  const std::scoped_lock lock(mutex_);
-  return schema_;
+bool EdgeTypes::is_complete() const { return schema && std::ranges::count(is_final, 0) == 0; }
+
+bool EdgeTypes::Merge(EdgeTypes later) {
+  if (!later.schema) return false;
+  if (!schema) {
+    *this = std::move(later);
+    return true;
+  }
+  std::vector<Field> fields = schema->fields();
+  bool has_changed = false;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const std::optional<size_t> index = later.schema->Find(fields[i].name);
+    if (is_final.at(i) != 0 || !index) continue;
+    const Type& type = (*later.schema)[*index].type;
+    is_final[i] = later.is_final.at(*index);
+    if (is_final[i] == 0 && (type.is(TypeId::kNull) || !fields[i].type.is(TypeId::kNull))) continue;
+    fields[i].type = type;
+    has_changed = true;
+  }
+  if (has_changed) schema = MakeSchema(std::move(fields));
+  return has_changed;
 }
 
-Batch EdgeSchema::Admit(Batch batch) {
-  const SchemaPtr schema = Learn(batch);
-  return untyped_code_.empty() ? std::move(batch) : Conform(batch, schema);
+bool EdgeSchema::Learn(const Batch& batch) {
+  if (is_settled_) return false;
+  EdgeTypes seen{batch.schema, {}};
+  for (const Column& column : batch.columns) {
+    seen.is_final.push_back(untyped_code_.empty() || HasValue(column) ? 1 : 0);
+  }
+  std::unique_lock lock(mutex_);
+  const bool has_changed = learnt_.Merge(std::move(seen));
+  const SchemaPtr complete = learnt_.is_complete() ? learnt_.schema : nullptr;
+  lock.unlock();
+  if (complete && (untyped_code_.empty() || !is_distributed_)) Settle(complete);
+  return has_changed;
+}
+
+EdgeTypes EdgeSchema::learnt() const {
+  const std::scoped_lock lock(mutex_);
+  return learnt_;
+}
+
+void EdgeSchema::Settle(SchemaPtr schema) {
+  const std::scoped_lock lock(mutex_);
+  if (is_settled_) return;
+  settled_ = std::move(schema);
+  is_settled_ = true;
 }
 
 Batch EdgeSchema::Complete(Batch batch) const {
-  return untyped_code_.empty() ? std::move(batch) : Conform(batch, schema());
-}
-
-SchemaPtr EdgeSchema::Learn(const Batch& batch) {
-  if (settled_) return schema_;
-  const std::scoped_lock lock(mutex_);
-  if (settled_) return schema_;
-  if (!schema_) {
-    schema_ = batch.schema;
-    has_value_.assign(schema_->size(), untyped_code_.empty());
-  }
-  std::vector<Field> fields = schema_->fields();
-  for (size_t i = 0; i < fields.size(); ++i) {
-    const std::optional<size_t> index = batch.schema->Find(fields[i].name);
-    if (has_value_[i] || !index) continue;
-    const Column& column = batch.columns[*index];
-    has_value_[i] = HasValue(column);
-    if (has_value_[i] || fields[i].type.is(TypeId::kNull)) fields[i].type = column.type();
-  }
-  if (fields != schema_->fields()) schema_ = MakeSchema(std::move(fields));
-  settled_ = std::ranges::find(has_value_, false) == has_value_.end();
-  return schema_;
-}
-
-Batch EdgeSchema::Conform(const Batch& batch, const SchemaPtr& schema) const {
+  if (untyped_code_.empty()) return batch;
+  const SchemaPtr& schema = settled_;
+  TAMMAR_CHECK(schema != nullptr);
   Batch conformed{schema, {}, batch.rows};
   for (const Field& field : schema->fields()) {
     const std::optional<size_t> index = batch.schema->Find(field.name);

@@ -8,34 +8,49 @@
 
 namespace tammar::internal {
 
+/// What some batches tell of an edge's schema.
+struct EdgeTypes {
+  /// Null before the first batch, which gives the names.
+  SchemaPtr schema;
+  /// By column. Empty batches and columns of nulls give a type only until a value gives one.
+  std::vector<uint8_t> is_final;
+
+  bool is_complete() const;
+  /// What is final here stays. Returns whether anything changed.
+  bool Merge(EdgeTypes later);
+};
+
 /// The one schema of an edge, learnt from the batches that its source channels send.
 /// See Edge::untyped_code. Thread-safe.
 class EdgeSchema {
  public:
-  explicit EdgeSchema(std::string untyped_code) : untyped_code_(std::move(untyped_code)) {}
+  /// With `is_distributed`, other processes send too, so undeclared types wait for Settle.
+  EdgeSchema(std::string untyped_code, bool is_distributed)
+      : untyped_code_(std::move(untyped_code)), is_distributed_(is_distributed) {}
 
-  /// Learns from `batch`, and casts it to the types known so far. Throws an error that names the
-  /// user's code if it has other columns than earlier batches, or a value would change.
-  Batch Admit(Batch batch);
+  /// Returns whether `batch` told anything new.
+  bool Learn(const Batch& batch);
+  EdgeTypes learnt() const;
 
-  /// Whether the schema can no longer change.
-  bool is_settled() const { return settled_; }
-  /// Null before the first batch.
-  SchemaPtr schema() const;
+  /// Fixes the schema, unless it is fixed. It is null if no batch was ever sent.
+  void Settle(SchemaPtr schema);
+  bool is_settled() const { return is_settled_; }
+  /// Whether Complete may be called.
+  bool is_readable() const { return untyped_code_.empty() || is_settled_; }
+  /// Once it is settled.
+  const SchemaPtr& schema() const { return settled_; }
 
-  /// Gives an admitted batch the final schema, once it is settled or all sources have ended.
+  /// Gives a batch the settled schema. Throws an error that names the user's code if it has other
+  /// columns, or a value would change.
   Batch Complete(Batch batch) const;
 
  private:
-  SchemaPtr Learn(const Batch& batch);
-  Batch Conform(const Batch& batch, const SchemaPtr& schema) const;
-
   const std::string untyped_code_;
+  const bool is_distributed_;
   mutable std::mutex mutex_;
-  SchemaPtr schema_;
-  // Empty batches and columns of nulls give a type only until a value gives one.
-  std::vector<bool> has_value_;
-  std::atomic<bool> settled_ = false;
+  EdgeTypes learnt_;
+  SchemaPtr settled_;
+  std::atomic<bool> is_settled_ = false;
 };
 
 }  // namespace tammar::internal

@@ -1,9 +1,9 @@
 // What each channel of a run consumed and decided: enough to produce its outputs again.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <vector>
+#include <map>
+
+#include "graph/graph.h"
 
 namespace tammar::internal {
 
@@ -24,17 +24,43 @@ struct StepInput {
   friend bool operator==(const StepInput&, const StepInput&) = default;
 };
 
+/// A channel's state between two steps.
+struct Checkpoint {
+  uint64_t steps = 0;
+  /// How many outputs it had sent, by edge and target.
+  std::map<std::pair<size_t, int>, uint64_t> sent;
+  std::string state;
+
+  friend bool operator==(const Checkpoint&, const Checkpoint&) = default;
+};
+
+/// A channel's history from its start, or a stretch that continues one.
 struct ChannelLineage {
   std::vector<StepInput> steps;
-  /// Which calls of ChannelContext::Decide, counted from 0, answered true.
+  /// Which calls of ChannelContext::Decide, counted from the channel's first, answered true.
   std::vector<uint64_t> decisions;
+  /// How many calls there were by its end.
+  uint64_t decisions_asked = 0;
   /// Of each output, in the order that they were made.
   std::vector<uint64_t> checksums;
+  /// The latest few, oldest first. A replay starts from the last.
+  std::vector<Checkpoint> checkpoints;
+  bool is_finished = false;
 
+  void Append(ChannelLineage later);
+  /// Without the checkpoints.
+  size_t Bytes() const;
   friend bool operator==(const ChannelLineage&, const ChannelLineage&) = default;
 };
 
-/// By actor, then by channel.
-using Lineage = std::vector<std::vector<ChannelLineage>>;
+using Lineage = std::map<ChannelId, ChannelLineage>;
+
+/// A replay did not repeat its lineage.
+class Diverged : public Error {
+ public:
+  Diverged(ChannelId id, std::string_view how)
+      : Error(Fault::kData, Cat("the replay of actor ", id.actor, ", channel ", id.channel, ' ',
+                                how, ": its code is not deterministic")) {}
+};
 
 }  // namespace tammar::internal

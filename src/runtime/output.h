@@ -7,8 +7,7 @@
 
 namespace tammar::internal {
 
-/// One batch on its way from a source channel to a target channel. Its name is the actor, the
-/// channel, the edge, the target, and its position among the outputs that share those.
+/// One batch on its way from a source channel to a target channel.
 struct Output {
   Batch batch;
   /// Holds the rows instead of `batch`, once the output has overflowed its queue.
@@ -17,6 +16,15 @@ struct Output {
   size_t bytes = 0;
   /// See ChannelContext::origin.
   size_t origin = 0;
+};
+
+/// An output and its name.
+struct Parcel {
+  size_t edge = 0;  ///< Among all edges of the graph, by consumer and then by input.
+  int source = 0;
+  int target = 0;
+  uint64_t sequence = 0;
+  Output output;
 };
 
 /// A function of the rows' logical values, blind to their order.

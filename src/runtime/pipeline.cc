@@ -1,5 +1,7 @@
 #include "runtime/pipeline.h"
 
+#include <algorithm>
+
 namespace tammar::internal {
 
 using Clock = std::chrono::steady_clock;
@@ -27,6 +29,13 @@ void Pipeline::Finish(int stream) {
 
 std::optional<int> Pipeline::WantedStream() const {
   return first_ == 0 ? stages_[0].op->WantedStream() : std::nullopt;
+}
+
+bool Pipeline::TransferState(Archive& archive) {
+  return std::ranges::all_of(stages_, [&](Stage& stage) {
+    archive(stage.has_schema);
+    return stage.op && stage.op->TransferState(archive);
+  });
 }
 
 Poll Pipeline::Pull(Batch& out) {

@@ -51,6 +51,7 @@ class Pipeline : public Operator {
   void Finish(int stream) override;
   Poll Pull(Batch& out) override;
   std::optional<int> WantedStream() const override;
+  bool TransferState(Archive& archive) override;
 
  private:
   struct Stage {

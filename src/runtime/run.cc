@@ -1,75 +1,57 @@
 #include "runtime/run.h"
 
-#include <thread>
-
 #include "runtime/scheduler.h"
+#include "runtime/watchdog.h"
 
 namespace tammar::internal {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-constexpr std::chrono::milliseconds kPollInterval{50};
-constexpr std::chrono::milliseconds kPatienceAfterFailure{400};
-
-struct AbandonedThreads {
-  std::mutex mutex;
-  std::vector<std::thread> threads;
-};
-
-// Never destroyed: threads may still be in user code when the process exits.
-AbandonedThreads& Abandoned() {
-  static auto* const kAbandoned = new AbandonedThreads;
-  return *kAbandoned;
-}
-
-Scheduler::Status Supervise(Scheduler& scheduler, const RunOptions& options) {
-  std::optional<Clock::time_point> deadline;
-  while (true) {
-    Scheduler::Status status = scheduler.Wait(kPollInterval);
-    if (status.error && !deadline) deadline = Clock::now() + kPatienceAfterFailure;
-    if (status.is_over || (deadline && Clock::now() > *deadline)) return status;
+void Supervise(Scheduler& scheduler, const RunOptions& options) {
+  Watchdog watchdog(options.settings.watchdog_seconds);
+  Scheduler::Status status = scheduler.Wait(kPollInterval);
+  for (; !status.is_over && !status.error; status = scheduler.Wait(kPollInterval)) {
     try {
-      if (options.poll && !status.error) options.poll(status.items_taken, status.items);
+      const std::string stall = watchdog.Barks(status.moves) ? scheduler.DescribeWaits() : "";
+      if (options.poll) options.poll({status.items_taken, status.items, stall});
     } catch (...) {
       scheduler.Cancel(std::current_exception());
     }
   }
+  scheduler.Stop(kPatienceAfterFailure);
+  if (status.error) std::rethrow_exception(status.error);
 }
 
 }  // namespace
 
 RunStats Run(Graph graph, RunOptions options) {
-  const Clock::time_point start = Clock::now();
-  const auto scheduler = std::make_shared<Scheduler>(std::move(graph), options);
-  std::vector<std::thread> threads;
-  try {
-    while (threads.size() < std::min<size_t>(options.settings.threads, scheduler->channels())) {
-      threads.emplace_back([scheduler] { scheduler->Work(); });
-    }
-  } catch (const std::system_error& error) {
-    scheduler->Cancel(std::make_exception_ptr(
-        Error(Fault::kResources, Cat("cannot start a thread: ", error.what()))));
-  }
-  const Scheduler::Status status = Supervise(*scheduler, options);
-  if (status.is_over) {
-    for (std::thread& thread : threads) thread.join();
-  } else {
-    const std::scoped_lock lock(Abandoned().mutex);
-    std::ranges::move(threads, std::back_inserter(Abandoned().threads));
-  }
-  if (status.error) std::rethrow_exception(status.error);
+  const auto start = std::chrono::steady_clock::now();
+  Scheduler::Setup setup{.graph = std::make_shared<const Graph>(std::move(graph)),
+                         .settings = options.settings,
+                         .memory = options.memory,
+                         .logs = options.record != nullptr || options.replay != nullptr};
+  if (options.replay != nullptr) setup.replay = *options.replay;
+  const std::shared_ptr<Journal> journal = setup.journal;
+  const auto scheduler = std::make_shared<Scheduler>(std::move(setup));
+  scheduler->Start();
+  Supervise(*scheduler, options);
   RunStats stats = scheduler->Stats();
-  Lineage lineage = scheduler->TakeLineage();
+  Lineage lineage = journal->TurnPage().lineage;
+  for (const auto& [id, channel] : lineage) stats.lineage_bytes += channel.Bytes();
   if (options.record != nullptr) *options.record = std::move(lineage);
-  stats.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  stats.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return stats;
 }
 
-void JoinAbandonedThreads() {
-  std::unique_lock lock(Abandoned().mutex);
-  std::vector<std::thread> threads = std::exchange(Abandoned().threads, {});
-  lock.unlock();
-  for (std::thread& thread : threads) thread.join();
+RunStats EmptyStats(const Graph& graph) {
+  RunStats stats;
+  for (ActorId id = 0; id < static_cast<ActorId>(graph.actors.size()); ++id) {
+    const Actor& actor = graph.actors[id];
+    if (actor.source) stats.operators.push_back({id, actor.channels, actor.source->Describe()});
+    for (const OperatorSpecPtr& op : actor.operators) {
+      stats.operators.push_back({id, actor.channels, op->Describe()});
+    }
+  }
+  return stats;
 }
 
 }  // namespace tammar::internal

@@ -17,42 +17,7 @@ class Unlocked {
   std::unique_lock<std::mutex>& lock_;
 };
 
-std::deque<EdgeState> MakeEdges(const Graph& graph, RunContext& run) {
-  std::deque<EdgeState> edges;
-  for (ActorId id = 0; id < static_cast<ActorId>(graph.actors.size()); ++id) {
-    const Actor& actor = graph.actors[id];
-    TAMMAR_CHECK(actor.channels > 0 && actor.inputs.size() <= UINT16_MAX);
-    TAMMAR_CHECK(actor.source ? actor.inputs.empty() : !actor.operators.empty());
-    for (size_t input = 0; input < actor.inputs.size(); ++input) {
-      TAMMAR_CHECK(actor.inputs[input].source < id);
-      edges.emplace_back(actor.inputs[input], id, input).overflow = run.NewSpillFile();
-    }
-  }
-  return edges;
-}
-
 }  // namespace
-
-Scheduler::Scheduler(Graph graph, const RunOptions& options)
-    : graph_(std::move(graph)),
-      run_(options.settings, options.memory,
-           options.record != nullptr || options.replay != nullptr),
-      replay_(options.replay != nullptr ? std::optional(*options.replay) : std::nullopt),
-      edges_(MakeEdges(graph_, run_)),
-      traffic_(graph_, edges_, run_, replay_ ? &*replay_ : nullptr) {
-  if (options.schedule_seed != 0) shuffle_.emplace(options.schedule_seed);
-  for (ActorId id = 0; id < static_cast<ActorId>(graph_.actors.size()); ++id) {
-    const Actor& actor = graph_.actors[id];
-    meters_.emplace_back(actor.operators.size() + (actor.source ? 1 : 0));
-    for (int channel = 0; channel < actor.channels; ++channel) {
-      auto opened = std::make_unique<Channel>(Channel::Setup{
-          graph_, id, channel, run_, edges_, meters_.back(), [this, id] { WakeActor(id); },
-          replay_ ? &replay_->at(id).at(channel) : nullptr});
-      tasks_.push_back({{id, channel}, std::move(opened)});
-    }
-  }
-  unfinished_ = tasks_.size();
-}
 
 void Scheduler::WakeActor(ActorId actor) {
   const Lock lock(mutex_);
@@ -70,7 +35,10 @@ bool Scheduler::IsReady(const Task& task) const {
   if (task.is_running || task.is_finished || !traffic_.HasStarted(task.id.actor)) return false;
   Channel& channel = *task.channel;
   if (!channel.outbox().empty()) {
-    return traffic_.RoomFor(channel.outbox().front()) != Traffic::Room::kFull;
+    const Parcel& parcel = channel.outbox().front();
+    return setup_.hosted[edges_[parcel.edge].consumer].Has(parcel.target)
+               ? traffic_.RoomFor(parcel) != Traffic::Room::kFull
+               : setup_.outside->HasRoom(parcel);
   }
   if (channel.state() == State::kNeedsInput) return traffic_.Peek(task.id).has_value();
   return channel.state() != State::kBlocked || task.was_woken || ShouldAbandon(task);
@@ -93,8 +61,10 @@ Scheduler::Task* Scheduler::PickTask() {
 void Scheduler::Work() noexcept {
   Lock lock(mutex_);
   while (unfinished_ > 0 && !error_) {
+    DrainInlets(lock);
+    if (unfinished_ == 0 || error_) break;
     Task* task = PickTask();
-    if (task == nullptr && running_ > 0) {
+    if (task == nullptr && (running_ > 0 || setup_.outside)) {
       work_changed_.wait(lock);
       continue;
     }
@@ -105,7 +75,9 @@ void Scheduler::Work() noexcept {
       RunTurn(*task, lock);
       task->is_running = false;
     } catch (...) {
-      SetError(std::current_exception());
+      // The last reference to an exception must not go under the lock.
+      errors_.push_back(std::current_exception());
+      SetError(errors_.back());
     }
     --running_;
   }
@@ -113,19 +85,22 @@ void Scheduler::Work() noexcept {
   status_changed_.notify_all();
 }
 
-// Returns false if the channel has to wait for room.
-bool Scheduler::DeliverOutputs(Task& task, Lock& lock) {
-  std::deque<Parcel>& outbox = task.channel->outbox();
-  while (!outbox.empty()) {
-    Parcel& parcel = outbox.front();
+// Returns false if the parcel has to wait for room. Otherwise it is left empty.
+bool Scheduler::Deliver(Parcel& parcel, Lock& lock) {
+  if (!setup_.hosted[edges_[parcel.edge].consumer].Has(parcel.target)) {
+    if (!setup_.outside->HasRoom(parcel)) return false;
+    const Unlocked unlocked(lock);
+    setup_.outside->Send(std::move(parcel));
+    return true;
+  }
+  while (true) {
     switch (traffic_.RoomFor(parcel)) {
       case Traffic::Room::kFull:
         return false;
       case Traffic::Room::kFree:
-        traffic_.Deliver(task.id.channel, std::move(parcel));
-        outbox.pop_front();
+        traffic_.Deliver(std::move(parcel));
         work_changed_.notify_one();
-        break;
+        return true;
       case Traffic::Room::kOverflow: {
         const Unlocked unlocked(lock);
         parcel.output.spilled = edges_[parcel.edge].overflow->Write(parcel.output.batch);
@@ -134,11 +109,46 @@ bool Scheduler::DeliverOutputs(Task& task, Lock& lock) {
       }
       case Traffic::Room::kClosed: {
         const Unlocked unlocked(lock);
-        outbox.pop_front();
+        parcel.output.batch = {};
+        return true;
       }
     }
   }
-  return true;
+}
+
+// Returns false if the channel has to wait for room.
+bool Scheduler::DeliverOutputs(Task& task, Lock& lock) {
+  std::deque<Parcel>& outbox = task.channel->outbox();
+  while (!outbox.empty() && Deliver(outbox.front(), lock)) outbox.pop_front();
+  return outbox.empty();
+}
+
+// An inlet stands in for the producers elsewhere: it waits or overflows as they would here.
+void Scheduler::DrainInlets(Lock& lock) {
+  try {
+    for (bool has_moved = true; arrivals_waiting_ > 0 && std::exchange(has_moved, false);) {
+      for (auto& [lane, inlet] : inlets_) {
+        if (std::exchange(inlet.is_draining, true)) continue;
+        while (!inlet.waiting.empty()) {
+          auto& [parcel, ends_shard, release] = inlet.waiting.front();
+          if (ends_shard) {
+            traffic_.EndShard(parcel.edge, parcel.source, parcel.target);
+            work_changed_.notify_all();
+          } else if (Deliver(parcel, lock)) {
+            release();
+          } else {
+            break;
+          }
+          inlet.waiting.pop_front();
+          --arrivals_waiting_;
+          has_moved = true;
+        }
+        inlet.is_draining = false;
+      }
+    }
+  } catch (...) {
+    SetError(std::current_exception());
+  }
 }
 
 void Scheduler::Compute(Task& task, std::optional<Delivery> delivery, Lock& lock) {
@@ -148,15 +158,30 @@ void Scheduler::Compute(Task& task, std::optional<Delivery> delivery, Lock& lock
   task.was_woken = false;
   {
     const Unlocked unlocked(lock);
+    const ComputeSlots::Held slot(setup_.slots.get(), run_.settings.threads);
     if (delivery) channel.Take(*std::move(delivery));
     for (int piece = 0; piece < most_pieces && channel.state() != State::kFinished; ++piece) {
       run_.CheckCancelled();
       channel.Advance();
       if (channel.state() != State::kWorking || !channel.outbox().empty()) break;
     }
+    ++moves_;
   }
   if (channel.state() == State::kNeedsInput)
     traffic_.SetWantedStream(task.id, channel.wanted_stream());
+}
+
+void Scheduler::FinishTask(Task& task, Lock& lock) {
+  task.is_finished = true;
+  setup_.journal->Write(task.id, [](ChannelLineage& lineage) { lineage.is_finished = true; });
+  std::vector<Inbox> unread = traffic_.Finish(task.id);
+  work_changed_.notify_all();
+  DrainInlets(lock);
+  {
+    const Unlocked unlocked(lock);
+    unread.clear();
+  }
+  --unfinished_;
 }
 
 // A turn lasts until the channel must wait or, for a reader, until its work item is done.
@@ -164,17 +189,7 @@ void Scheduler::RunTurn(Task& task, Lock& lock) {
   Channel& channel = *task.channel;
   const bool is_reader = graph_.actors[task.id.actor].source != nullptr;
   for (bool is_first = true; !error_ && DeliverOutputs(task, lock); is_first = false) {
-    if (channel.state() == State::kFinished) {
-      task.is_finished = true;
-      std::vector<Inbox> unread = traffic_.Finish(task.id);
-      work_changed_.notify_all();
-      {
-        const Unlocked unlocked(lock);
-        unread.clear();
-      }
-      --unfinished_;
-      return;
-    }
+    if (channel.state() == State::kFinished) return FinishTask(task, lock);
     if (shuffle_ && !is_first) break;
     std::optional<StepInput> step;
     if (ShouldAbandon(task)) {
@@ -191,57 +206,16 @@ void Scheduler::RunTurn(Task& task, Lock& lock) {
       work_changed_.notify_one();
     }
     Compute(task, std::move(delivery), lock);
+    DrainInlets(lock);
   }
   work_changed_.notify_one();
 }
 
 void Scheduler::SetError(std::exception_ptr error) {
+  if (!error_ && setup_.outside) setup_.outside->NoteError(error);
   if (!error_) error_ = std::move(error);
   run_.cancelled = true;
   work_changed_.notify_all();
-}
-
-void Scheduler::Cancel(std::exception_ptr error) {
-  const Lock lock(mutex_);
-  SetError(error);  // A copy: the last reference must not go under the lock.
-}
-
-Scheduler::Status Scheduler::Wait(std::chrono::milliseconds timeout) {
-  Lock lock(mutex_);
-  status_changed_.wait_for(lock, timeout, [this] { return IsOver(); });
-  return {IsOver(), error_, traffic_.items_taken(), traffic_.items()};
-}
-
-RunStats Scheduler::Stats() const {
-  RunStats stats{.bytes_read = run_.bytes_read,
-                 .bytes_shuffled = traffic_.bytes_shuffled(),
-                 .bytes_spilled = run_.bytes_spilled};
-  for (ActorId id = 0; id < static_cast<ActorId>(graph_.actors.size()); ++id) {
-    const Actor& actor = graph_.actors[id];
-    auto add = [&, meter = meters_[id].begin()](std::string description) mutable {
-      stats.operators.push_back({id, actor.channels, std::move(description), meter->rows,
-                                 static_cast<double>(meter->nanos) / 1e9, meter->memory.peak});
-      ++meter;
-    };
-    if (actor.source) add(actor.source->Describe());
-    for (const OperatorSpecPtr& op : actor.operators) add(op->Describe());
-  }
-  for (const Task& task : tasks_) {
-    const ChannelLineage& lineage = task.channel->lineage();
-    stats.lineage_bytes += lineage.steps.size() * sizeof(StepInput) +
-                           (lineage.decisions.size() + lineage.checksums.size()) * sizeof(uint64_t);
-    if (replay_) stats.steps_replayed += lineage.steps.size();
-  }
-  return stats;
-}
-
-Lineage Scheduler::TakeLineage() {
-  Lineage lineage(graph_.actors.size());
-  for (Task& task : tasks_) lineage[task.id.actor].push_back(std::move(task.channel->lineage()));
-  if (replay_ && lineage != *replay_) {
-    Fail(Fault::kData, "the replay ended short of its lineage: some code is not deterministic");
-  }
-  return lineage;
 }
 
 }  // namespace tammar::internal

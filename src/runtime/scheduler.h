@@ -4,38 +4,74 @@
 #include <exception>
 #include <mutex>
 #include <random>
+#include <thread>
 
+#include "runtime/compute_slots.h"
 #include "runtime/run.h"
 #include "runtime/traffic.h"
 
 namespace tammar::internal {
 
-/// One run of a graph: gives its channels turns on the threads that call Work. Thread-safe.
+/// Something that another scheduler sent to a channel here: an output or, with `ends_shard`, the
+/// news that the shard of `parcel.source` has no more on that edge.
+struct Arrival {
+  Parcel parcel;
+  bool ends_shard = false;
+  /// Called, under the scheduler's lock, once the output waits in its queue or has been dropped.
+  std::function<void()> release;
+};
+
+/// One run of a graph, or of some of its channels: gives them turns on its threads. Thread-safe.
 /// Operators, user code and the freeing of batches all run outside its lock.
-class Scheduler {
+class Scheduler : public std::enable_shared_from_this<Scheduler> {
  public:
+  struct Setup {
+    std::shared_ptr<const Graph> graph;
+    Settings settings;
+    std::shared_ptr<MemoryBudget> memory;
+    /// Without it, the journal has only types and the channels that have finished.
+    bool logs = false;
+    std::shared_ptr<Journal> journal = std::make_shared<Journal>();
+    /// What channels repeat before they go on freely.
+    Lineage replay;
+    /// If set, this scheduler has only the channels in `hosted`, which is by actor.
+    std::shared_ptr<Outside> outside;
+    std::vector<ChannelRange> hosted;
+    std::shared_ptr<ComputeSlots> slots;
+  };
+
   /// Opens every channel.
-  Scheduler(Graph graph, const RunOptions& options);
+  explicit Scheduler(Setup setup);
 
-  size_t channels() const { return tasks_.size(); }
-
-  /// Runs channels until all have finished or the run has failed.
-  void Work() noexcept;
+  /// Starts the threads, which run channels until all have finished or the run has failed.
+  void Start();
   /// Fails the run, unless it has failed already.
   void Cancel(std::exception_ptr error);
+  /// Once, after the run has finished or failed. Threads that are still inside user code after
+  /// `patience` are left to end by themselves, and keep the scheduler alive.
+  void Stop(std::chrono::milliseconds patience);
 
   struct Status {
     bool is_over;  ///< It has finished or failed, and no channel is running.
     std::exception_ptr error;
     size_t items_taken;
     size_t items;
+    uint64_t moves;  ///< Grows while anything is being done.
   };
   /// Returns when the run is over, or after `timeout`.
   Status Wait(std::chrono::milliseconds timeout);
+  /// A line for each unfinished channel.
+  std::string DescribeWaits();
+  /// Rows and times count once their channel has finished.
+  RunStats Stats();
 
-  /// These two are for a run that has finished.
-  RunStats Stats() const;
-  Lineage TakeLineage();
+  // What the outside tells it.
+  void Receive(std::vector<Arrival> arrivals);
+  void GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last);
+  /// All the actor's channels, anywhere, have finished.
+  void NoteFinished(ActorId actor);
+  void SettleTypes(size_t edge, SchemaPtr schema);
+  void Poke();
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -46,31 +82,45 @@ class Scheduler {
     bool is_finished = false;
     bool was_woken = false;
   };
+  // What has arrived for one input of one channel, and has yet to enter its queue.
+  struct Inlet {
+    std::deque<Arrival> waiting;
+    bool is_draining = false;
+  };
 
   bool IsOver() const { return unfinished_ == 0 || (error_ && running_ == 0); }
   bool IsReady(const Task& task) const;
   bool ShouldAbandon(const Task& task) const;
   Task* PickTask();
+  void Work() noexcept;
   void RunTurn(Task& task, Lock& lock);
+  void FinishTask(Task& task, Lock& lock);
+  bool Deliver(Parcel& parcel, Lock& lock);
   bool DeliverOutputs(Task& task, Lock& lock);
+  void DrainInlets(Lock& lock);
   void Compute(Task& task, std::optional<Delivery> delivery, Lock& lock);
   void WakeActor(ActorId actor);
   void SetError(std::exception_ptr error);
 
-  const Graph graph_;
+  const Setup setup_;
+  const Graph& graph_;
   RunContext run_;
-  std::optional<Lineage> replay_;
   std::deque<EdgeState> edges_;
   std::vector<std::vector<Meter>> meters_;  // By actor.
+  std::vector<std::thread> threads_;
 
   std::mutex mutex_;
   std::condition_variable work_changed_;
   std::condition_variable status_changed_;
   Traffic traffic_;
+  std::map<std::pair<size_t, int>, Inlet> inlets_;
+  size_t arrivals_waiting_ = 0;
   std::optional<std::mt19937_64> shuffle_;
   std::exception_ptr error_;
+  std::vector<std::exception_ptr> errors_;
   size_t unfinished_ = 0;
   int running_ = 0;
+  std::atomic<uint64_t> moves_ = 0;
   // Last, because operators may call WakeActor while they are destroyed.
   std::vector<Task> tasks_;
 };

@@ -39,14 +39,15 @@ void Sender::Steps::Drain() {
   }
 }
 
-Sender::Sender(const Edge& edge, size_t id, int targets, EdgeSchema& schema,
-               ChannelContext& context, std::deque<Parcel>& outbox)
+Sender::Sender(const Edge& edge, size_t id, int targets, ChannelContext& context,
+               std::deque<Parcel>& outbox, std::function<void(const Batch&)> learn_types)
     : edge_(edge),
       id_(id),
-      schema_(schema),
       context_(context),
       outbox_(outbox),
+      learn_types_(std::move(learn_types)),
       router_(edge.partitioner, context.channel(), context.channels(), targets),
+      sent_(targets),
       open_outputs_(targets) {}
 
 void Sender::ChooseOrderOfSteps(const Schema& schema) {
@@ -78,7 +79,7 @@ void Sender::Route(const Batch& batch) {
 }
 
 void Sender::Pack(int target, Batch batch) {
-  // Until the types are settled they depend on timing, and so must not shape the outputs.
+  // Batches of undeclared types may differ in them, and so cannot be merged.
   const bool keeps_batches = edge_.keeps_batches || !edge_.untyped_code.empty();
   const size_t bytes = batch.Bytes();
   if (bytes > (keeps_batches ? 64 : 2) * kOutputBytes && batch.rows > 1) {
@@ -87,7 +88,7 @@ void Sender::Pack(int target, Batch batch) {
     Pack(target, batch.Slice(half, batch.rows - half));
     return;
   }
-  batch = schema_.Admit(std::move(batch));
+  learn_types_(batch);
   if (batch.rows == 0) return;
   const size_t batch_rows = context_.settings().batch_rows;
   std::optional<BatchBuilder>& open = open_outputs_[target];
@@ -103,12 +104,31 @@ void Sender::Seal(int target) {
   // Every output counts for something, so that those without columns fill a queue too.
   constexpr size_t kOverheadBytes = 256;
   const size_t bytes = open->bytes() + kOverheadBytes;
-  outbox_.push_back({id_, target, {open->Finish(), std::nullopt, bytes, context_.origin()}});
+  outbox_.push_back({id_,
+                     context_.channel(),
+                     target,
+                     sent_[target]++,
+                     {open->Finish(), std::nullopt, bytes, context_.origin()}});
   open.reset();
 }
 
 void Sender::Flush() {
   for (int target = 0; target < static_cast<int>(open_outputs_.size()); ++target) Seal(target);
+}
+
+bool Sender::Save(Checkpoint& checkpoint, Archive& state) {
+  for (int target = 0; target < std::ssize(sent_); ++target) {
+    if (sent_[target] > 0) checkpoint.sent[{id_, target}] = sent_[target];
+  }
+  state(router_.routed());
+  return edge_.functions.empty();
+}
+
+void Sender::Restore(const Checkpoint& checkpoint, Archive& state) {
+  for (const auto& [lane, count] : checkpoint.sent) {
+    if (lane.first == id_) sent_.at(lane.second) = count;
+  }
+  state(router_.routed());
 }
 
 void Sender::Finish() {

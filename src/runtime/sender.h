@@ -4,32 +4,30 @@
 
 #include "core/builder.h"
 #include "graph/graph.h"
-#include "runtime/edge_schema.h"
+#include "runtime/lineage.h"
 #include "runtime/output.h"
 #include "runtime/pipeline.h"
 
 namespace tammar::internal {
 
-/// An output and where it goes.
-struct Parcel {
-  size_t edge;  ///< Among all edges of the run.
-  int target;
-  Output output;
-};
-
 /// One source channel's end of one edge: it applies the edge's steps, and packs what comes out
 /// into outputs of bounded size that pin no other memory. Not thread-safe.
 class Sender {
  public:
-  /// Appends outputs to `outbox`. All references outlive the sender.
-  Sender(const Edge& edge, size_t id, int targets, EdgeSchema& schema, ChannelContext& context,
-         std::deque<Parcel>& outbox);
+  /// Appends outputs to `outbox`, and shows `learn_types` their rows first. All references outlive
+  /// the sender.
+  Sender(const Edge& edge, size_t id, int targets, ChannelContext& context,
+         std::deque<Parcel>& outbox, std::function<void(const Batch&)> learn_types);
 
   void Send(Batch batch);
   /// Seals the outputs that are still being filled.
   void Flush();
   /// After the last batch.
   void Finish();
+
+  /// After Flush. False if the edge has functions, which may hold rows.
+  bool Save(Checkpoint& checkpoint, Archive& state);
+  void Restore(const Checkpoint& checkpoint, Archive& state);
 
  private:
   // Operators that are run to exhaustion at every push.
@@ -56,10 +54,11 @@ class Sender {
 
   const Edge& edge_;
   size_t id_;
-  EdgeSchema& schema_;
   ChannelContext& context_;
   std::deque<Parcel>& outbox_;
+  std::function<void(const Batch&)> learn_types_;
   Router router_;
+  std::vector<uint64_t> sent_;  // By target.
   std::unique_ptr<Steps> before_routing_;
   std::vector<std::unique_ptr<Steps>> after_routing_;
   std::vector<std::optional<BatchBuilder>> open_outputs_;

@@ -6,68 +6,97 @@ namespace tammar::internal {
 
 using Kind = StepInput::Kind;
 
-Traffic::Traffic(const Graph& graph, std::deque<EdgeState>& edges, RunContext& run,
-                 const Lineage* replay)
+Traffic::Traffic(const Graph& graph, const std::vector<ChannelRange>& hosted,
+                 std::deque<EdgeState>& edges, RunContext& run, const Lineage& replay,
+                 Outside* outside)
     : graph_(graph),
+      hosted_(hosted),
       edges_(edges),
       run_(run),
-      replay_(replay),
+      outside_(outside),
       actors_(graph.actors.size()),
       queued_(*run.memory, queue_meter_) {
-  for (const EdgeState& edge : edges) {
-    actors_[edge.consumer].inputs.push_back(&edge);
-    actors_[edge.edge.source].consumers.push_back(edge.consumer);
+  for (size_t id = 0; id < edges.size(); ++id) {
+    actors_[edges[id].consumer].inputs.push_back(&edges[id]);
+    actors_[edges[id].edge.source].outputs.push_back(id);
   }
-  for (ActorId id = 0; id < static_cast<ActorId>(actors_.size()); ++id) SetUp(id);
+  for (ActorId id = 0; id < static_cast<ActorId>(actors_.size()); ++id) SetUp(id, replay);
 }
 
-void Traffic::SetUp(ActorId id) {
+void Traffic::SetUp(ActorId id, const Lineage& replay) {
+  static const ChannelLineage kNoHistory;
   const Actor& actor = graph_.actors[id];
   ActorState& state = actors_[id];
-  state.unfinished = actor.channels;
-  state.channels.resize(actor.channels);
-  for (ChannelState& channel : state.channels) {
-    channel.inboxes.resize(actor.inputs.size());
-    channel.has_ended.resize(actor.inputs.size());
-  }
-  for (ActorId other = 0; other < static_cast<ActorId>(actors_.size()); ++other) {
-    if ((actor.source && graph_.actors[other].stage < actor.stage) ||
-        std::ranges::count(actor.after, other) > 0) {
-      actors_[other].waiters.push_back(id);
-      ++state.waits_for;
+  state.unfinished = hosted_[id].size();
+  for (int number = hosted_[id].first; number < hosted_[id].end; ++number) {
+    ChannelState& channel = state.channels.emplace_back();
+    const auto logged = replay.find({id, number});
+    channel.replay = logged == replay.end() ? &kNoHistory : &logged->second;
+    for (const Edge& edge : actor.inputs) {
+      std::set<int>& shards = channel.inputs.emplace_back().open_shards;
+      for (int shard = 0; shard < graph_.shards; ++shard) {
+        if (graph_.ChannelsOf(edge.source, shard).size() > 0) shards.insert(shard);
+      }
     }
+    SkipToCheckpoint(channel);
   }
-  if (!actor.source) return;
-  items_ += actor.source->items();
-  for (size_t item = 0; item < actor.source->items(); ++item) {
-    const std::optional<int> owner = actor.source->ChannelOf(item);
-    if (!owner) break;
-    state.channels.at(*owner).own_items.push_back(item);
-    ++state.next_item;
+  for (const ActorId other : actor.after) {
+    if (hosted_[other].size() == 0) continue;
+    actors_[other].followers.push_back(id);
+    ++state.waits_for;
+  }
+  if (!actor.source || state.unfinished == 0) return;
+  for (size_t other = 0; other < actors_.size(); ++other) {
+    if (graph_.actors[other].stage >= actor.stage) continue;
+    actors_[other].later_stages.push_back(id);
+    ++state.waits_for;
+  }
+  SetUpItems(id);
+}
+
+void Traffic::SetUpItems(ActorId id) {
+  const SourceSpec& source = *graph_.actors[id].source;
+  items_ += source.items();
+  if (outside_ != nullptr && source.items() > 0 && !source.ChannelOf(0)) {
+    actors_[id].has_all_items = false;
+    return;
+  }
+  for (size_t item = 0; item < source.items(); ++item) {
+    const std::optional<int> owner = source.ChannelOf(item);
+    if (!owner) actors_[id].items.push_back(item);
+    if (owner && hosted_[id].Has(*owner)) At({id, *owner}).own_items.push_back(item);
+  }
+}
+
+void Traffic::SkipToCheckpoint(ChannelState& channel) {
+  if (channel.replay->checkpoints.empty()) return;
+  for (; channel.steps < channel.replay->checkpoints.back().steps; ++channel.steps) {
+    const StepInput step = channel.replay->steps.at(channel.steps);
+    InputState& input = channel.inputs.at(step.edge);
+    if (step.kind == Kind::kOutput) ++input.skipped[static_cast<int>(step.number)];
+    if (step.kind == Kind::kEdgeEnd) input.has_ended = true;
   }
 }
 
 bool Traffic::IsUnwanted(ActorId actor) const {
-  const std::vector<ActorId>& consumers = actors_[actor].consumers;
-  return !consumers.empty() &&
-         std::ranges::all_of(consumers, [&](ActorId id) { return actors_[id].unfinished == 0; });
+  const std::vector<size_t>& outputs = actors_[actor].outputs;
+  return !outputs.empty() && std::ranges::all_of(outputs, [&](size_t edge) {
+    return actors_[edges_[edge].consumer].is_finished;
+  });
 }
 
-bool Traffic::SourceHasFinished(const EdgeState& input) const {
-  return actors_[input.edge.source].unfinished == 0;
-}
-
-bool Traffic::IsReadable(const EdgeState& input) const {
-  return input.schema.is_settled() || SourceHasFinished(input);
+bool Traffic::HasEnded(ChannelId id, const EdgeState& input) const {
+  const InputState& state = At(id).inputs[input.input];
+  return state.open_shards.empty() && state.inbox.empty() && input.schema.is_settled();
 }
 
 bool Traffic::MayComeNext(ChannelId id, const EdgeState& input) const {
   const ChannelState& channel = At(id);
-  if (channel.has_ended[input.input]) return false;
+  if (channel.inputs[input.input].has_ended) return false;
   if (channel.wanted_stream) return *channel.wanted_stream == input.edge.stream;
   const auto stage = [&](const EdgeState& edge) { return graph_.actors[edge.edge.source].stage; };
   return std::ranges::none_of(actors_[id.actor].inputs, [&](const EdgeState* other) {
-    return !channel.has_ended[other->input] && stage(*other) < stage(input);
+    return !channel.inputs[other->input].has_ended && stage(*other) < stage(input);
   });
 }
 
@@ -76,8 +105,8 @@ std::optional<StepInput> Traffic::PeekInputs(ChannelId id) const {
   const std::vector<const EdgeState*>& inputs = actors_[id.actor].inputs;
   for (size_t turn = 0; turn < inputs.size(); ++turn) {
     const EdgeState& input = *inputs[(channel.steps + turn) % inputs.size()];
-    const Inbox& inbox = channel.inboxes[input.input];
-    const bool is_available = inbox.empty() ? SourceHasFinished(input) : IsReadable(input);
+    const Inbox& inbox = channel.inputs[input.input].inbox;
+    const bool is_available = inbox.empty() ? HasEnded(id, input) : input.schema.is_readable();
     if (!is_available || !MayComeNext(id, input)) continue;
     if (inbox.empty()) return StepInput{Kind::kEdgeEnd, input.input};
     return StepInput{Kind::kOutput, input.input, inbox.oldest_source()};
@@ -86,49 +115,75 @@ std::optional<StepInput> Traffic::PeekInputs(ChannelId id) const {
 }
 
 std::optional<StepInput> Traffic::LoggedStep(ChannelId id) const {
-  const std::vector<StepInput>& steps = (*replay_)[id.actor][id.channel].steps;
-  if (At(id).steps >= steps.size()) return std::nullopt;
-  return steps[At(id).steps];
+  const ChannelState& channel = At(id);
+  if (channel.steps >= channel.replay->steps.size()) return std::nullopt;
+  return channel.replay->steps[channel.steps];
 }
 
 bool Traffic::IsAvailable(ChannelId id, StepInput step) const {
   if (step.kind != Kind::kOutput && step.kind != Kind::kEdgeEnd) return true;
   const EdgeState& input = *actors_[id.actor].inputs[step.edge];
-  const Inbox& inbox = At(id).inboxes[step.edge];
-  return step.kind == Kind::kOutput ? IsReadable(input) && inbox.HasFrom(step.number)
-                                    : SourceHasFinished(input) && inbox.empty();
+  if (step.kind == Kind::kEdgeEnd) return HasEnded(id, input);
+  return input.schema.is_readable() && At(id).inputs[step.edge].inbox.HasFrom(step.number);
 }
 
 std::optional<StepInput> Traffic::Peek(ChannelId id) const {
-  if (replay_ != nullptr) {
-    const std::optional<StepInput> step = LoggedStep(id);
-    return step && IsAvailable(id, *step) ? step : std::nullopt;
+  if (const std::optional<StepInput> step = LoggedStep(id)) {
+    return IsAvailable(id, *step) ? step : std::nullopt;
   }
   if (IsUnwanted(id.actor)) return StepInput{Kind::kAbandoned};
-  const SourceSpecPtr& source = graph_.actors[id.actor].source;
-  if (!source) return PeekInputs(id);
+  if (!graph_.actors[id.actor].source) return PeekInputs(id);
+  const ActorState& actor = actors_[id.actor];
   if (!At(id).own_items.empty()) return StepInput{Kind::kItem, 0, At(id).own_items.front()};
-  const size_t next = actors_[id.actor].next_item;
-  if (next < source->items()) return StepInput{Kind::kItem, 0, static_cast<uint32_t>(next)};
-  return StepInput{Kind::kItemsEnd};
+  if (!actor.items.empty()) return StepInput{Kind::kItem, 0, actor.items.front()};
+  return actor.has_all_items ? std::optional(StepInput{Kind::kItemsEnd}) : std::nullopt;
+}
+
+std::string Traffic::DescribeWait(ChannelId id) const {
+  const Actor& actor = graph_.actors[id.actor];
+  if (!HasStarted(id.actor)) {
+    return actor.after.empty() ? "waits for lower stages"
+                               : "waits for actor " + JoinText(actor.after);
+  }
+  if (actor.source) return "waits for work from the driver";
+  std::vector<ActorId> sources;
+  for (const EdgeState* input : actors_[id.actor].inputs) {
+    if (MayComeNext(id, *input)) sources.push_back(input->edge.source);
+  }
+  return "waits for input from actor " + JoinText(sources, " or ");
+}
+
+void Traffic::GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last) {
+  ActorState& state = actors_.at(actor);
+  state.items.insert(state.items.end(), items.begin(), items.end());
+  state.has_all_items = are_last;
+  state.has_asked = false;
+}
+
+void Traffic::TakeItem(ChannelId id, bool is_replayed) {
+  ++items_taken_;
+  ActorState& actor = actors_[id.actor];
+  if (!At(id).own_items.empty()) return At(id).own_items.pop_front();
+  if (is_replayed && outside_ != nullptr) return;
+  actor.items.pop_front();
+  // It asks while there is still an item for each channel, so that none has to wait.
+  if (actor.has_all_items || actor.has_asked || actor.items.size() > actor.channels.size()) return;
+  actor.has_asked = true;
+  outside_->AskForItems(id.actor);
 }
 
 Delivery Traffic::Take(ChannelId id, StepInput step) {
   ChannelState& channel = At(id);
+  const bool is_replayed = channel.steps++ < channel.replay->steps.size();
+  steps_replayed_ += is_replayed ? 1 : 0;
   Delivery delivery{step};
-  ++channel.steps;
   if (step.kind == Kind::kItem) {
-    ++items_taken_;
-    if (channel.own_items.empty()) {
-      ++actors_[id.actor].next_item;
-    } else {
-      channel.own_items.pop_front();
-    }
+    TakeItem(id, is_replayed);
   } else if (step.kind == Kind::kOutput) {
-    delivery.output = channel.inboxes[step.edge].Take(step.number);
+    delivery.output = channel.inputs[step.edge].inbox.Take(step.number);
     if (!delivery.output.spilled) queued_.Resize(queued_.bytes() - delivery.output.bytes);
   } else if (step.kind == Kind::kEdgeEnd) {
-    channel.has_ended[step.edge] = true;
+    channel.inputs[step.edge].has_ended = true;
   }
   return delivery;
 }
@@ -136,37 +191,63 @@ Delivery Traffic::Take(ChannelId id, StepInput step) {
 Traffic::Room Traffic::RoomFor(const Parcel& parcel) const {
   const EdgeState& edge = edges_[parcel.edge];
   const ChannelId consumer{edge.consumer, parcel.target};
-  const ChannelState& channel = At(consumer);
-  if (channel.is_finished) return Room::kClosed;
-  const Inbox& inbox = channel.inboxes[edge.input];
-  if (parcel.output.spilled || inbox.HasRoom(parcel.output.bytes, run_.settings.queue_bytes)) {
+  if (At(consumer).is_finished) return Room::kClosed;
+  const InputState& input = At(consumer).inputs[edge.input];
+  const auto skipped = input.skipped.find(parcel.source);
+  if (skipped != input.skipped.end() && parcel.sequence < skipped->second) return Room::kClosed;
+  if (parcel.output.spilled ||
+      input.inbox.HasRoom(parcel.output.bytes, run_.settings.queue_bytes)) {
     return Room::kFree;
   }
-  if (!HasStarted(edge.consumer) || !IsReadable(edge)) return Room::kOverflow;
-  if (replay_ == nullptr) return MayComeNext(consumer, edge) ? Room::kFull : Room::kOverflow;
+  if (!HasStarted(edge.consumer) || !edge.schema.is_readable()) return Room::kOverflow;
   const std::optional<StepInput> next = LoggedStep(consumer);
-  const bool takes_from_here = next && next->kind == Kind::kOutput && next->edge == edge.input &&
-                               inbox.HasFrom(next->number);
+  const bool takes_from_here = next ? next->kind == Kind::kOutput && next->edge == edge.input &&
+                                          input.inbox.HasFrom(next->number)
+                                    : MayComeNext(consumer, edge);
   return takes_from_here ? Room::kFull : Room::kOverflow;
 }
 
-void Traffic::Deliver(int source_channel, Parcel parcel) {
+void Traffic::Deliver(Parcel parcel) {
   const EdgeState& edge = edges_[parcel.edge];
-  bytes_shuffled_ += parcel.output.bytes;
+  actors_[edge.consumer].bytes_received += parcel.output.bytes;
   if (!parcel.output.spilled) queued_.Resize(queued_.bytes() + parcel.output.bytes);
   At({edge.consumer, parcel.target})
-      .inboxes[edge.input]
-      .Add(source_channel, std::move(parcel.output));
+      .inputs[edge.input]
+      .inbox.Add(parcel.source, std::move(parcel.output));
+}
+
+void Traffic::EndShard(size_t edge, int source, int target) {
+  const EdgeState& state = edges_[edge];
+  At({state.consumer, target})
+      .inputs[state.input]
+      .open_shards.erase(graph_.ShardOf({state.edge.source, source}));
 }
 
 std::vector<Inbox> Traffic::Finish(ChannelId id) {
   ChannelState& channel = At(id);
   channel.is_finished = true;
-  for (const Inbox& inbox : channel.inboxes) queued_.Resize(queued_.bytes() - inbox.bytes());
-  if (--actors_[id.actor].unfinished == 0) {
-    for (const ActorId waiter : actors_[id.actor].waiters) --actors_[waiter].waits_for;
+  std::vector<Inbox> unread;
+  for (InputState& input : channel.inputs) {
+    queued_.Resize(queued_.bytes() - input.inbox.bytes());
+    unread.push_back(std::exchange(input.inbox, {}));
   }
-  return std::move(channel.inboxes);
+  ActorState& actor = actors_[id.actor];
+  if (--actor.unfinished > 0) return unread;
+  for (const ActorId follower : actor.followers) --actors_[follower].waits_for;
+  for (const size_t edge : actor.outputs) {
+    const ChannelRange targets = hosted_[edges_[edge].consumer];
+    for (int target = targets.first; target < targets.end; ++target) {
+      EndShard(edge, id.channel, target);
+    }
+    if (outside_ == nullptr) edges_[edge].schema.Settle(edges_[edge].schema.learnt().schema);
+  }
+  outside_ != nullptr ? outside_->EndOutputs(id.actor) : NoteFinished(id.actor);
+  return unread;
+}
+
+void Traffic::NoteFinished(ActorId actor) {
+  if (std::exchange(actors_.at(actor).is_finished, true)) return;
+  for (const ActorId reader : actors_[actor].later_stages) --actors_[reader].waits_for;
 }
 
 }  // namespace tammar::internal

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "runtime/channel.h"
@@ -8,13 +9,7 @@
 
 namespace tammar::internal {
 
-/// A channel's place in a run.
-struct ChannelId {
-  ActorId actor;
-  int channel;
-};
-
-/// The rules of flow in one run: which actor may start, what a channel takes next, and when a
+/// The rules of flow in one scheduler: which actor may start, what a channel takes next, and when a
 /// producer must wait. It holds the queues, and runs no operator. The scheduler's lock guards it.
 ///
 /// A producer waits only for a consumer that will take from that very queue when it is free. Any
@@ -25,72 +20,101 @@ class Traffic {
     kFree,
     kFull,      ///< Wait.
     kOverflow,  ///< Spill the output, then deliver it.
-    kClosed,    ///< The consumer has finished: drop the output.
+    kClosed,    ///< The consumer has finished, or has had this output: drop it.
   };
 
-  /// All arguments outlive it. `replay` may be null.
-  Traffic(const Graph& graph, std::deque<EdgeState>& edges, RunContext& run, const Lineage* replay);
+  /// All arguments outlive it. `outside` is null if all channels are hosted.
+  Traffic(const Graph& graph, const std::vector<ChannelRange>& hosted, std::deque<EdgeState>& edges,
+          RunContext& run, const Lineage& replay, Outside* outside);
 
+  /// Empty for a channel's first attempt.
+  const ChannelLineage& ReplayOf(ChannelId id) const { return *At(id).replay; }
   bool HasStarted(ActorId actor) const { return actors_[actor].waits_for == 0; }
   /// Whether the actor has consumers, and all of them have finished.
   bool IsUnwanted(ActorId actor) const;
 
   /// What the channel, whose last step is over, would take now; nothing if it has to wait.
   std::optional<StepInput> Peek(ChannelId id) const;
+  /// For a channel that has not started, or has nothing to take.
+  std::string DescribeWait(ChannelId id) const;
   /// `step` comes from Peek.
   Delivery Take(ChannelId id, StepInput step);
   void SetWantedStream(ChannelId id, std::optional<int> stream) { At(id).wanted_stream = stream; }
+  void GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last);
 
+  /// These three are for a target that is hosted.
   Room RoomFor(const Parcel& parcel) const;
-  void Deliver(int source_channel, Parcel parcel);
+  void Deliver(Parcel parcel);
+  /// No more will come over `edge` from the shard of channel `source`.
+  void EndShard(size_t edge, int source, int target);
 
   /// Once the channel's last output has been delivered. Returns the input that it left, which the
   /// caller frees outside the lock.
   std::vector<Inbox> Finish(ChannelId id);
+  /// All the actor's channels, anywhere, have finished.
+  void NoteFinished(ActorId actor);
 
   size_t items_taken() const { return items_taken_; }
   size_t items() const { return items_; }
-  size_t bytes_shuffled() const { return bytes_shuffled_; }
+  size_t steps_replayed() const { return steps_replayed_; }
+  size_t bytes_received(ActorId actor) const { return actors_[actor].bytes_received; }
 
  private:
+  struct InputState {
+    Inbox inbox;
+    std::set<int> open_shards;
+    /// By source: the outputs that a checkpoint has in it.
+    std::map<int, uint64_t> skipped;
+    bool has_ended = false;
+  };
   struct ChannelState {
-    std::vector<Inbox> inboxes;  // By input.
-    std::vector<bool> has_ended;
+    const ChannelLineage* replay = nullptr;
+    std::vector<InputState> inputs;
     std::deque<uint32_t> own_items;
     std::optional<int> wanted_stream;
     size_t steps = 0;
     bool is_finished = false;
   };
   struct ActorState {
-    std::vector<ChannelState> channels;
+    std::vector<ChannelState> channels;  // Those that are hosted.
     std::vector<const EdgeState*> inputs;
-    std::vector<ActorId> consumers;
-    std::vector<ActorId> waiters;
+    std::vector<size_t> outputs;
+    std::vector<ActorId> followers;     // They wait for its hosted channels,
+    std::vector<ActorId> later_stages;  // and these for all.
     int waits_for = 0;
     int unfinished = 0;
-    size_t next_item = 0;  // Of those that any channel may take.
+    bool is_finished = false;
+    std::deque<uint32_t> items;  // Those that any channel may take.
+    bool has_all_items = true;
+    bool has_asked = true;
+    size_t bytes_received = 0;
   };
 
-  ChannelState& At(ChannelId id) { return actors_[id.actor].channels[id.channel]; }
-  const ChannelState& At(ChannelId id) const { return actors_[id.actor].channels[id.channel]; }
-  void SetUp(ActorId id);
-  bool SourceHasFinished(const EdgeState& input) const;
-  bool IsReadable(const EdgeState& input) const;
+  ChannelState& At(ChannelId id) {
+    return actors_[id.actor].channels[id.channel - hosted_[id.actor].first];
+  }
+  const ChannelState& At(ChannelId id) const { return const_cast<Traffic*>(this)->At(id); }
+  void SetUp(ActorId id, const Lineage& replay);
+  void SetUpItems(ActorId id);
+  static void SkipToCheckpoint(ChannelState& channel);
+  bool HasEnded(ChannelId id, const EdgeState& input) const;
   bool MayComeNext(ChannelId id, const EdgeState& input) const;
   std::optional<StepInput> PeekInputs(ChannelId id) const;
   std::optional<StepInput> LoggedStep(ChannelId id) const;
   bool IsAvailable(ChannelId id, StepInput step) const;
+  void TakeItem(ChannelId id, bool is_replayed);
 
   const Graph& graph_;
+  const std::vector<ChannelRange>& hosted_;
   std::deque<EdgeState>& edges_;
   RunContext& run_;
-  const Lineage* replay_;
+  Outside* outside_;
   std::vector<ActorState> actors_;
   MemoryMeter queue_meter_;
   Reservation queued_;
   size_t items_ = 0;
   size_t items_taken_ = 0;
-  size_t bytes_shuffled_ = 0;
+  size_t steps_replayed_ = 0;
 };
 
 }  // namespace tammar::internal

@@ -1,12 +1,63 @@
+from functools import cache
+
+import pyarrow.parquet as pq
 import pytest
 
 import tammar
+from bench import data
+from bench.answers import difference
+from bench.engines import Workload, open_duckdb
 
 SETTINGS = {
     "default": {},
     "cramped": {"threads": 1, "batch_rows": 3, "queue_bytes": 1},
     "shuffled": {"threads": 3, "batch_rows": 7, "_collide_hashes": True, "_schedule_seed": 1},
 }
+
+
+@pytest.fixture(scope="session")
+def cluster_of():
+    """Gives a cluster of some number of workers, which tests share and must leave whole."""
+    clusters = []
+
+    @cache
+    def start(workers):
+        clusters.append(tammar.LocalCluster(workers))
+        return clusters[-1]
+
+    yield start
+    for cluster in clusters:
+        cluster.close()
+
+
+class Tpch:
+    """Small TPC-H tables, in row groups so small that several channels share each file."""
+
+    SCALE = 0.02
+
+    def __init__(self, folder):
+        for name, path in data.table_files(data.generate("tpch", self.SCALE)).items():
+            pq.write_table(pq.read_table(path), folder / f"{name}.parquet", row_group_size=2500)
+        self.files = {
+            "parquet": data.table_files(folder),
+            "csv": data.table_files(data.generate("tpch", self.SCALE, "csv"), "csv"),
+        }
+        self.sql = data.standard_sql("tpch")
+        self._expected = cache(open_duckdb(Workload(self.files["parquet"], self.sql, threads=1)))
+
+    def register(self, context):
+        for name, path in self.files["parquet"].items():
+            context.register(name, context.read_parquet(path))
+        return context
+
+    def check(self, number, answer):
+        assert self._expected(number).drop_null().num_rows > 0
+        assert difference(answer, self._expected(number), self.sql[number]) is None
+
+
+@pytest.fixture(scope="session")
+def tpch(tmp_path_factory):
+    return Tpch(tmp_path_factory.mktemp("tpch"))
 
 
 @pytest.fixture

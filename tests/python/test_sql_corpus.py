@@ -55,6 +55,18 @@ def test_tammar(ctx, path, settings):
 
 
 @each_file
+@pytest.mark.parametrize("workers", [1, 2, 3])
+def test_workers(cluster_of, path, workers):
+    context = tammar.Context(cluster_of(workers))
+    if workers == 3:
+        context.set_config("threads", 2)
+        context.set_config("broadcast_bytes", 1)
+    records = sqllogic.records(path)
+    found = list(faults(records, lambda sql: context.sql(sql).to_arrow(), tammar.TammarError))
+    assert not found, "\n".join(found)
+
+
+@each_file
 def test_duckdb(path):
     records = (record for record in sqllogic.records(path) if record.suits_duckdb)
     found = list(faults(records, on_duckdb(), duckdb.Error))

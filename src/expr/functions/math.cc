@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <random>
 
+#include "core/random.h"
 #include "expr/functions/plain.h"
 #include "expr/numeric.h"
 
@@ -82,10 +82,9 @@ Int128 Factorial(int64_t n) {
 }
 
 Column Random(Args args) {
-  thread_local std::mt19937_64 generator(std::random_device{}());
   auto out = Vector::Make(TypeId::kFloat64, args[0].size());
   for (size_t i = 0; i < out->size(); ++i) {
-    out->mutable_values<double>()[i] = static_cast<double>(generator() >> 11) * 0x1p-53;
+    out->mutable_values<double>()[i] = static_cast<double>(NextRandom() >> 11) * 0x1p-53;
   }
   return Column(std::move(out));
 }

@@ -147,6 +147,9 @@ TablePtr OpenCsv(const std::vector<std::string>& locations, const CsvOptions& op
   parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
     return OpenCsvSource(*input, wanted, context);
   };
+  std::vector<DataFile> stored;
+  for (const CsvFile& file : input->files) stored.push_back(file.text.stored);
+  parts.recipe = {std::move(stored), options};
   return MakeTextTable(std::move(parts));
 }
 

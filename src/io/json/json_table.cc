@@ -149,6 +149,9 @@ TablePtr OpenJson(const std::vector<std::string>& locations, const JsonOptions& 
   parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
     return std::make_unique<JsonSource>(*input, wanted, context.run());
   };
+  std::vector<DataFile> stored;
+  for (const TextFile& text : texts) stored.push_back(text.stored);
+  parts.recipe = {std::move(stored), options};
   return MakeTextTable(std::move(parts));
 }
 

@@ -1,5 +1,6 @@
 #include "io/parquet/parquet_table.h"
 
+#include "io/file_recipe.h"
 #include "io/parquet/scan_source.h"
 
 namespace tammar::internal {
@@ -25,8 +26,10 @@ class ParquetScan : public SourceSpec {
 
 class ParquetTable : public Table {
  public:
-  ParquetTable(const std::vector<std::string>& locations, const ParquetOptions& options)
-      : files_(ListFiles(locations, {".parquet", ".parq", ".pq"}), options.name_column),
+  ParquetTable(const std::vector<std::string>& locations, const std::vector<DataFile>& files,
+               const ParquetOptions& options)
+      : files_(files, options.name_column),
+        recipe_(files, options),
         description_(Cat("parquet '", locations[0], '\'',
                          locations.size() > 1 ? Cat(" and ", locations.size() - 1, " more") : "")) {
   }
@@ -40,16 +43,19 @@ class ParquetTable : public Table {
   SourceSpecPtr Scan(ScanRequest request) const override {
     return std::make_shared<ParquetScan>(shared_from_this(), files_, std::move(request));
   }
+  void Save(Archive& archive) const override { recipe_.Save(archive); }
 
  private:
   pq::FileSet files_;
+  FileRecipe recipe_;
   std::string description_;
 };
 
 }  // namespace
 
 TablePtr OpenParquet(const std::vector<std::string>& locations, const ParquetOptions& options) {
-  return std::make_shared<ParquetTable>(locations, options);
+  return std::make_shared<ParquetTable>(
+      locations, ListFiles(locations, {".parquet", ".parq", ".pq"}), options);
 }
 
 }  // namespace tammar::internal

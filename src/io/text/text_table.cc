@@ -17,6 +17,7 @@ class TextTable : public Table {
   SourceSpecPtr Scan(ScanRequest request) const override {
     return PlainScan(shared_from_this(), std::move(request), parts_.items, parts_.open);
   }
+  void Save(Archive& archive) const override { parts_.recipe.Save(archive); }
 
  private:
   TextTableParts parts_;

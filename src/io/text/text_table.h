@@ -1,6 +1,7 @@
 // What CSV and JSON tables have in common: work items, samples and statistics.
 #pragma once
 
+#include "io/file_recipe.h"
 #include "io/plain_scan.h"
 #include "io/text/text_window.h"
 
@@ -53,6 +54,7 @@ struct TextTableParts {
   double rows = 0;
   size_t items = 0;
   OpenColumns open;
+  FileRecipe recipe;
 };
 
 /// Such as "csv 'a.csv' and 2 more". `locations` must not be empty.

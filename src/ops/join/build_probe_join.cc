@@ -7,7 +7,8 @@ namespace {
 // A channel as an actor of its own, so that a join's barriers wait for nobody else.
 class SoleChannel : public ChannelContext {
  public:
-  explicit SoleChannel(ChannelContext& real) : ChannelContext(real.run(), 0, 1), real_(real) {}
+  explicit SoleChannel(ChannelContext& real)
+      : ChannelContext(real.run(), 0, 1, {0, 1}), real_(real) {}
 
   bool Decide(bool observed) override { return real_.Decide(observed); }
   void WakePeers() override {}

@@ -4,23 +4,33 @@
 namespace tammar::internal {
 namespace {
 
+OperatorSpecPtr MakeJoinSide(std::string description, std::shared_ptr<const JoinOptions> options,
+                             bool builds);
+
 class JoinSideSpec : public OperatorSpec {
  public:
-  using Opener = decltype(&OpenJoinBuild);
-
-  JoinSideSpec(std::string description, std::shared_ptr<const JoinOptions> options, Opener open)
-      : description_(std::move(description)), options_(std::move(options)), open_(open) {}
+  JoinSideSpec(std::string description, std::shared_ptr<const JoinOptions> options, bool builds)
+      : description_(std::move(description)), options_(std::move(options)), builds_(builds) {}
 
   std::string Describe() const override { return description_; }
   std::unique_ptr<Operator> Open(ChannelContext& context, MemoryMeter& meter) const override {
-    return open_(*options_, context.run().Shared<SharedJoin>(options_.get()), context, meter);
+    return (builds_ ? OpenJoinBuild : OpenJoinProbe)(
+        *options_, context.run().Shared<SharedJoin>(options_.get()), context, meter);
+  }
+  void Save(Archive& archive) const override {
+    archive.SaveCall<&MakeJoinSide>(description_, options_, builds_);
   }
 
  private:
   std::string description_;
   std::shared_ptr<const JoinOptions> options_;
-  Opener open_;
+  bool builds_;
 };
+
+OperatorSpecPtr MakeJoinSide(std::string description, std::shared_ptr<const JoinOptions> options,
+                             bool builds) {
+  return std::make_shared<JoinSideSpec>(std::move(description), std::move(options), builds);
+}
 
 }  // namespace
 
@@ -33,8 +43,8 @@ HashJoinSpecs HashJoin(JoinOptions options) {
   if (options.residual) conditions.push_back(options.residual);
   const std::string join = Cat(Name(options.kind), " join on ", ToSql(Conjunction(conditions)));
   const auto shared = std::make_shared<const JoinOptions>(std::move(options));
-  return {std::make_shared<JoinSideSpec>("Build " + join, shared, OpenJoinBuild),
-          std::make_shared<JoinSideSpec>("Probe " + join, shared, OpenJoinProbe)};
+  return {MakeJoinSide("Build " + join, shared, true),
+          MakeJoinSide("Probe " + join, shared, false)};
 }
 
 }  // namespace tammar::internal

@@ -48,10 +48,12 @@ struct JoinOptions {
   std::string mark;
   /// Filters to publish, each of the key at some position. That key's two sides have one type.
   std::vector<std::pair<size_t, KeyFilterId>> key_filters;
+  /// Nothing will probe, so the build needs no index.
+  bool only_filters = false;
 };
 
-/// A join in two actors. All channels of the one that ends in `build` make one table, which all
-/// channels of the other share through `probe`; that actor must run after the first. A table that
+/// A join in two actors. All peers of the one that ends in `build` make one table, which the
+/// peers of the other share through `probe`; that actor must run after the first. A table that
 /// outgrows the memory budget is spilled, and joined in rounds when the probe input has ended.
 struct HashJoinSpecs {
   OperatorSpecPtr build;

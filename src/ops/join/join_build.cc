@@ -11,7 +11,7 @@ class JoinBuild : public Operator {
   JoinBuild(const JoinOptions& options, std::shared_ptr<SharedJoin> join, ChannelContext& context,
             MemoryMeter& meter)
       : options_(options), join_(std::move(join)), context_(context) {
-    join_->build_parts.resize(context.channels());
+    join_->build_parts.resize(context.peers());
     part().memory = std::make_unique<Reservation>(*context.run().memory, meter);
     for (const auto& [key, id] : options.key_filters) {
       filter_slots_.emplace_back(key, KeyFilterSlot::Of(id, context.run()));
@@ -48,14 +48,15 @@ class JoinBuild : public Operator {
     }
     if (!join_->copied.is_open()) return Poll::kBlocked;
     // Threads link rows in the order of their timing, which a replay could not repeat.
-    const bool takes_part = !context_.run().logs_lineage || context_.channel() == 0;
+    const bool takes_part =
+        !options_.only_filters && (!context_.run().logs_lineage || context_.peer() == 0);
     return takes_part && join_->table->IndexChunk() ? Poll::kYield : Poll::kFinished;
   }
 
  private:
   enum class Phase : uint8_t { kCollecting, kCopying, kIndexing };
 
-  SharedJoin::BuildPart& part() { return join_->build_parts[context_.channel()]; }
+  SharedJoin::BuildPart& part() { return join_->build_parts[context_.peer()]; }
 
   // A small table costs less than the buffers that spill it, and rows without keys cannot be split.
   bool IsWorthSpilling() {

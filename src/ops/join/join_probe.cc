@@ -18,8 +18,8 @@ class JoinProbe : public Operator {
         join_(std::move(join)),
         context_(context),
         round_memory_(*context.run().memory, meter),
-        next_partition_(context.channel()) {
-    join_->probe_parts.resize(context.channels());
+        next_partition_(context.peer()) {
+    join_->probe_parts.resize(context.peers());
   }
 
   ~JoinProbe() override {
@@ -43,8 +43,8 @@ class JoinProbe : public Operator {
       spilled()->Flush();
     } else if (EmitsBuildRowsLast(options_.kind)) {
       const size_t rows = table_->rows().rows;
-      next_build_row_ = rows * context_.channel() / context_.channels();
-      end_build_row_ = rows * (context_.channel() + 1) / context_.channels();
+      next_build_row_ = rows * context_.peer() / context_.peers();
+      end_build_row_ = rows * (context_.peer() + 1) / context_.peers();
     }
     input_has_ended_ = true;
     join_->probed.Arrive(context_);
@@ -75,7 +75,7 @@ class JoinProbe : public Operator {
   }
 
  private:
-  std::unique_ptr<SpillPartitions>& spilled() { return join_->probe_parts[context_.channel()]; }
+  std::unique_ptr<SpillPartitions>& spilled() { return join_->probe_parts[context_.peer()]; }
 
   std::shared_ptr<JoinTable> BuildTable(std::vector<Batch> batches) const {
     return JoinTable::Build(join_->layout, std::move(batches), matcher_->key_types(), options_,
@@ -104,7 +104,7 @@ class JoinProbe : public Operator {
     // If the keys were spilled in a type that hashes otherwise, one round has to take them all.
     const size_t width = partitions_agree_ ? 1 : SpillPartitions::kCount;
     const size_t first = next_partition_ * width;
-    next_partition_ += context_.channels();
+    next_partition_ += context_.peers();
     table_.reset();
     if (first >= SpillPartitions::kCount) return false;
     std::vector<Batch> build;

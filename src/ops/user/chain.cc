@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ops/user/user.h"
 
 namespace tammar::internal {
@@ -13,6 +15,9 @@ class Chain : public Operator {
   void Finish(int stream) override { links_.front()->Finish(stream); }
   Poll Pull(Batch& out) override { return PullFrom(links_.size() - 1, out); }
   std::optional<int> WantedStream() const override { return links_.front()->WantedStream(); }
+  bool TransferState(Archive& archive) override {
+    return std::ranges::all_of(links_, [&](auto& link) { return link->TransferState(archive); });
+  }
 
  private:
   Poll PullFrom(size_t link, Batch& out) {

@@ -38,6 +38,11 @@ class Conform : public Operator {
     return Poll::kOutput;
   }
 
+  bool TransferState(Archive& archive) override {
+    archive(schema_);
+    return true;
+  }
+
  private:
   Column Pick(const Batch& batch, const Field& field) const {
     const std::optional<size_t> index = batch.schema->Find(field.name);

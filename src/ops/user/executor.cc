@@ -49,6 +49,16 @@ class UserExecutor : public Operator {
     return output_.TakeEmpty(out) ? Poll::kOutput : Poll::kFinished;
   }
 
+  bool TransferState(Archive& archive) override {
+    std::optional<std::string> state;
+    if (!archive.is_loading()) state = executor().Checkpoint();
+    if (!archive.is_loading() && !state) return false;
+    archive(state);
+    for (Rebatcher& input : inputs_) input.TransferState(archive);
+    if (archive.is_loading()) executor().Restore(state.value());
+    return true;
+  }
+
  private:
   Executor& executor() {
     if (!executor_) executor_ = options_.make();
@@ -75,18 +85,43 @@ class UserExecutor : public Operator {
   UserOutput output_;  // May refer to the executor, so it is destroyed first.
 };
 
+using TableCall = std::function<Output(const ArrowTable&)>;
+
 class FunctionExecutor : public Executor {
  public:
-  explicit FunctionExecutor(std::shared_ptr<const TableFunction> function)
-      : function_(std::move(function)) {}
+  explicit FunctionExecutor(const TableCall& call) : call_(call) {}
 
   Output Execute(const std::vector<ArrowTable>& batches, int /*stream*/, int /*channel*/) override {
     TAMMAR_CHECK(batches.size() == 1);
-    return function_->call(batches.front());
+    return call_(batches.front());
   }
 
  private:
-  std::shared_ptr<const TableFunction> function_;
+  const TableCall& call_;
+};
+
+struct MakeFunctionExecutor {
+  TableCall call;
+
+  std::unique_ptr<Executor> operator()() const { return std::make_unique<FunctionExecutor>(call); }
+};
+
+struct RouteByFunction {
+  std::string code;
+  PartitionFunction function;
+
+  std::vector<RoutedBatch> operator()(const Batch& batch, int source, int targets) const {
+    std::vector<RoutedBatch> routed;
+    for (const auto& [target, table] : function(ExportTable(batch), source, targets)) {
+      if (target < 0 || target >= targets) {
+        Fail(Fault::kQuery, code, " sent rows to channel ", target, ", but the channels are 0 to ",
+             targets - 1);
+      }
+      Batch rows = table ? ImportUserTable(*table, code) : Batch{};
+      if (rows.rows > 0) routed.push_back({target, std::move(rows)});
+    }
+    return routed;
+  }
 };
 
 }  // namespace
@@ -100,26 +135,12 @@ OperatorSpecPtr UserExecutorSpec(std::string code, std::function<std::unique_ptr
 }
 
 OperatorSpecPtr TableFunctionSpec(const TableFunction& function, bool merges) {
-  const auto shared = std::make_shared<const TableFunction>(function);
   return UserExecutorSpec(FunctionCode(function.name),
-                          [shared] { return std::make_unique<FunctionExecutor>(shared); },
-                          {{0, merges}});
+                          MakePortable(MakeFunctionExecutor{function.call}), {{0, merges}});
 }
 
 Partitioner::Function UserPartitionFunction(std::string code, PartitionFunction function) {
-  return [code = std::move(code), function = std::move(function)](const Batch& batch, int source,
-                                                                  int targets) {
-    std::vector<RoutedBatch> routed;
-    for (const auto& [target, table] : function(ExportTable(batch), source, targets)) {
-      if (target < 0 || target >= targets) {
-        Fail(Fault::kQuery, code, " sent rows to channel ", target, ", but the channels are 0 to ",
-             targets - 1);
-      }
-      Batch rows = table ? ImportUserTable(*table, code) : Batch{};
-      if (rows.rows > 0) routed.push_back({target, std::move(rows)});
-    }
-    return routed;
-  };
+  return MakePortable(RouteByFunction{std::move(code), std::move(function)});
 }
 
 }  // namespace tammar::internal

@@ -77,6 +77,12 @@ bool Rebatcher::Take(Batch& out) {
   return true;
 }
 
+void Rebatcher::TransferState(Archive& archive) {
+  Batch held = gathered_ ? gathered_->Finish() : Batch();
+  archive(ended_, held);
+  if (held.schema) gathered_.emplace(held.schema).Append(held);
+}
+
 OperatorSpecPtr RebatchSpec() { return MakeOperatorSpec<Rebatch>("Rebatch", std::monostate{}); }
 
 }  // namespace tammar::internal

@@ -17,6 +17,8 @@ class Rebatcher {
   void Add(Batch batch);
   void End() { ended_ = true; }
   bool Take(Batch& out);
+  /// Only after Take has answered false.
+  void TransferState(Archive& archive);
 
   bool ended() const { return ended_; }
   size_t bytes() const { return gathered_ ? gathered_->bytes() : 0; }

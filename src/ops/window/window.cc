@@ -56,7 +56,13 @@ WindowKernelPtr Bind(const WindowBinding& binding) {
 // The keys are computed once, before the sort, since they may be volatile. Those that are not
 // columns of the input follow its columns.
 struct WindowPlan {
-  explicit WindowPlan(const WindowOptions& options) {
+  static WindowPlan Of(const WindowOptions& options) {
+    WindowPlan plan;
+    plan.Fill(options);
+    return plan;
+  }
+
+  void Fill(const WindowOptions& options) {
     std::vector<SortKey> keys;
     for (const ExprPtr& key : options.partition) keys.push_back({key});
     keys.insert(keys.end(), options.order.begin(), options.order.end());
@@ -208,7 +214,7 @@ OperatorSpecPtr WindowSpec(const WindowOptions& options) {
   std::string description = Cat("Window ", ToSql(calls));
   if (!options.partition.empty()) description += Cat(" per ", ToSql(options.partition));
   if (!options.order.empty()) description += Cat(" by ", ToSql(options.order));
-  return MakeOperatorSpec<Window>(std::move(description), WindowPlan(options));
+  return MakeOperatorSpec<Window>(std::move(description), WindowPlan::Of(options));
 }
 
 Type TypeOf(const WindowFunction& function, const std::vector<SortKey>& order,

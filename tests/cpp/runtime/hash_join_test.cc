@@ -83,9 +83,10 @@ TEST_P(HashJoinTest, EqualsNestedLoops) {
       for (int variant = 0; variant < 8; ++variant) {
         const JoinCase join{GetParam(), key, (variant & 1) != 0, (variant & 2) != 0};
         const bool spills = (variant & 4) != 0;
-        RunOptions options = OptionsWith(
-            {.threads = 2, .batch_rows = 5, .collide_hashes = seed % 8 == 0}, spills ? 1 : SIZE_MAX);
-        options.schedule_seed = seed + variant;
+        RunOptions options =
+            OptionsWith({.threads = 2, .batch_rows = 5, .collide_hashes = seed % 8 == 0},
+                        spills ? 1 : SIZE_MAX);
+        options.settings.schedule_seed = seed + variant;
         const Outcome outcome = Collect(JoinGraph(join, left, right), options);
         ASSERT_EQ(outcome.rows, NestedLoops(join, left, right)) << key << ' ' << variant;
         EXPECT_EQ(outcome.stats.bytes_spilled > 0, spills && right_rows > 0);

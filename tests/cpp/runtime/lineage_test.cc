@@ -11,7 +11,8 @@ namespace {
 
 // Which rows a partial aggregate sums depends on the items that its channel happened to take.
 Graph Sums(const Batch& rows) {
-  AggregateOptions options{ColumnRefs({"small"}), {{"total", {"sum", {ColumnRef("id")}}}}, kPartial};
+  AggregateOptions options{
+      ColumnRefs({"small"}), {{"total", {"sum", {ColumnRef("id")}}}}, kPartial};
   Graph graph;
   Actor reader = ReaderOf(rows, 10, 3);
   reader.operators = {AggregateSpec(options)};
@@ -26,7 +27,7 @@ Lineage Record(const Batch& rows, uint64_t schedule_seed) {
   Lineage lineage;
   RunOptions options = OptionsWith({.batch_rows = 8, .queue_bytes = 1});
   options.record = &lineage;
-  options.schedule_seed = schedule_seed;
+  options.settings.schedule_seed = schedule_seed;
   Collect(Sums(rows), options);
   return lineage;
 }
@@ -34,7 +35,7 @@ Lineage Record(const Batch& rows, uint64_t schedule_seed) {
 Outcome Replay(const Batch& rows, const Lineage& lineage, uint64_t schedule_seed) {
   RunOptions options = OptionsWith({.threads = 3, .batch_rows = 8, .queue_bytes = 1});
   options.replay = &lineage;
-  options.schedule_seed = schedule_seed;
+  options.settings.schedule_seed = schedule_seed;
   return Collect(Sums(rows), options);
 }
 

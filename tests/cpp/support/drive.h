@@ -11,7 +11,7 @@ class TestChannel : private RunContext, public ChannelContext {
  public:
   explicit TestChannel(Settings settings = {}, size_t memory_limit = SIZE_MAX)
       : RunContext(std::move(settings), std::make_shared<MemoryBudget>(memory_limit)),
-        ChannelContext(*this, 0, 1) {}
+        ChannelContext(*this, 0, 1, {0, 1}) {}
 
   bool Decide(bool observed) override { return observed; }
   void WakePeers() override {}

@@ -84,8 +84,8 @@ def test_a_replay_under_another_schedule_repeats_every_output(each_ctx, seed):
     stream, sql = web(each_ctx, seed)
     _, first, second = stream._native.replay(seed)
     assert each_ctx.last_run.steps_replayed > 0
-    assert_is(first, sql)
-    assert_is(second, sql)
+    assert_is(each_ctx.from_arrow(first), sql)
+    assert_is(each_ctx.from_arrow(second), sql)
 
 
 def test_a_replay_notices_code_that_is_not_deterministic(ctx):

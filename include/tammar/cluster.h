@@ -1,0 +1,55 @@
+// Runs queries on several processes. Whoever starts them makes a Worker in each, and gives its
+// address to a Cluster in the driver. Python's LocalCluster and RayCluster do both.
+#pragma once
+
+#include "tammar/forward.h"
+
+namespace tammar {
+
+/// The same for a driver and all its workers.
+struct Credentials {
+  /// A secret. Anyone who has it can run code on the workers.
+  std::string token;
+  /// PEM text. With these, connections use TLS. The certificate must be for the name "tammar".
+  std::string certificate;
+  std::string private_key;
+};
+
+/// Serves drivers until it is destroyed. A process can have one.
+class Worker {
+ public:
+  /// Listens on a free port of `host`. `neighbours` workers, this one included, share the machine's
+  /// cores and memory. Throws an I/O error.
+  explicit Worker(const Credentials& credentials, const std::string& host = "127.0.0.1",
+                  int neighbours = 1);
+
+  /// "host:port".
+  std::string address() const;
+
+ private:
+  std::shared_ptr<internal::Worker> impl_;
+};
+
+/// A driver's workers. Copies are the same cluster. Thread-safe.
+class Cluster {
+ public:
+  /// A worker counts as lost once it has been silent for `timeout_seconds`. A query that has no
+  /// worker left waits six times as long for a new one.
+  explicit Cluster(const Credentials& credentials, double timeout_seconds = 10);
+
+  /// Queries that are running may use it too. Throws an I/O error if it does not answer.
+  void AddWorker(const std::string& address, const Names& tags = {});
+  /// For a death that is known sooner than the cluster would notice it.
+  void RemoveWorker(const std::string& address);
+  /// The addresses of those that are alive.
+  Names workers() const;
+  /// Lets go of all workers. Queries fail from then on.
+  void Close();
+
+ private:
+  friend internal::Access;
+
+  std::shared_ptr<internal::Cluster> impl_;
+};
+
+}  // namespace tammar

@@ -1,0 +1,24 @@
+"""What runs in a worker's process."""
+
+import os
+import sys
+from typing import Any, NoReturn
+
+from tammar import _core
+
+
+def start_worker(credentials: tuple[str, str, str], host: str, neighbours: int) -> _core.Worker:
+    # Users' functions often call Polars, which reads this when it is imported.
+    threads = max(1, len(os.sched_getaffinity(0)) // neighbours)
+    os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
+    return _core.Worker(_core.Credentials(*credentials), host, neighbours)
+
+
+def serve_until_driver_ends(setup: dict[str, Any]) -> NoReturn:
+    """For a local cluster, whose driver holds the other end of standard input."""
+    worker = start_worker(setup["credentials"], "127.0.0.1", setup["neighbours"])
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    with open(setup["answer"], "w") as answer:
+        print(worker.address(), file=answer)
+    sys.stdin.read()
+    os._exit(0)

@@ -1,0 +1,38 @@
+#include "tammar/cluster.h"
+
+#include "api/config.h"
+#include "cluster/cluster.h"
+#include "cluster/worker.h"
+
+namespace tammar {
+
+Worker::Worker(const Credentials& credentials, const std::string& host, int neighbours) {
+  if (neighbours < 1) internal::Fail(Fault::kQuery, "neighbours must be at least 1");
+  const internal::Config machine;
+  impl_ = std::make_shared<internal::Worker>(
+      internal::Worker::Options{.host = host,
+                                .credentials = credentials,
+                                .threads = std::max(1, machine.settings.threads / neighbours),
+                                .memory_limit = machine.memory_limit / neighbours});
+}
+
+std::string Worker::address() const { return impl_->address(); }
+
+Cluster::Cluster(const Credentials& credentials, double timeout_seconds)
+    : impl_(std::make_shared<internal::Cluster>(credentials, timeout_seconds)) {}
+
+void Cluster::AddWorker(const std::string& address, const Names& tags) {
+  impl_->Add(address, {tags.begin(), tags.end()});
+}
+
+void Cluster::RemoveWorker(const std::string& address) { impl_->Remove(address); }
+
+Names Cluster::workers() const {
+  Names addresses;
+  for (const auto& worker : impl_->Alive()) addresses.push_back(worker.address);
+  return addresses;
+}
+
+void Cluster::Close() { impl_->Close(); }
+
+}  // namespace tammar

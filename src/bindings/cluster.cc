@@ -1,0 +1,21 @@
+#include "tammar/cluster.h"
+
+#include "bindings/convert.h"
+
+namespace tammar::bindings {
+
+void BindCluster(nb::module_& module) {
+  nb::class_<Credentials>(module, "Credentials")
+      .def(nb::init<std::string, std::string, std::string>());
+  nb::class_<Worker>(module, "Worker")
+      .def(nb::init<Credentials, std::string, int>())
+      .def("address", &Worker::address);
+  nb::class_<Cluster>(module, "Cluster")
+      .def(nb::init<Credentials, double>())
+      .def("add_worker", &Cluster::AddWorker, Waits())
+      .def("remove_worker", &Cluster::RemoveWorker, Waits())
+      .def("workers", &Cluster::workers)
+      .def("close", &Cluster::Close, Waits());
+}
+
+}  // namespace tammar::bindings

@@ -1,0 +1,312 @@
+#include "cluster/coordinator.h"
+
+#include <algorithm>
+
+#include "cluster/failure.h"
+#include "cluster/ledger.h"
+#include "cluster/part.h"
+#include "core/portable_function.h"
+#include "core/random.h"
+#include "runtime/watchdog.h"
+
+namespace tammar::internal {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Thrown to start the query again.
+struct Restart {
+  Failed cause;
+};
+
+void AddStats(const RunStats& part, RunStats& total) {
+  for (size_t i = 0; i < std::min(part.operators.size(), total.operators.size()); ++i) {
+    total.operators[i].rows += part.operators[i].rows;
+    total.operators[i].seconds += part.operators[i].seconds;
+    total.operators[i].peak_bytes += part.operators[i].peak_bytes;
+    total.operators[i].bytes_received += part.operators[i].bytes_received;
+  }
+  total.bytes_read += part.bytes_read;
+  total.bytes_shuffled += part.bytes_shuffled;
+  total.bytes_spilled += part.bytes_spilled;
+  total.steps_replayed += part.steps_replayed;
+}
+
+// The graph without what only the driver runs, which need not be portable.
+std::string BytesForWorkers(Graph graph) {
+  for (Actor& actor : graph.actors) {
+    if (actor.place != Actor::Place::kDriver) continue;
+    std::ranges::fill(actor.operators, StoreSpec(0, 0));
+  }
+  return ToBytes(graph);
+}
+
+// One try at a query.
+class Attempt {
+ public:
+  Attempt(Cluster& cluster, std::shared_ptr<const Graph> graph, Prepare prepare,
+          const ClusterRun& run, std::vector<PlannedFault> faults, RunStats& stats)
+      : cluster_(cluster),
+        graph_(std::move(graph)),
+        prepare_(std::move(prepare)),
+        run_(run),
+        faults_(std::move(faults)),
+        stats_(stats),
+        ledger_(*graph_),
+        watchdog_(prepare_.settings.watchdog_seconds) {
+    cluster.Listen(id_, mailbox_);
+  }
+  Attempt(const Attempt&) = delete;
+  Attempt& operator=(const Attempt&) = delete;
+  ~Attempt() {
+    for (const std::string& address : prepared_) Send(address, End{run_.stored});
+  }
+
+  std::vector<StoredPiece> Run() {
+    while (needs_placing_ || !ledger_.IsComplete()) {
+      if (needs_placing_) Place();
+      Listen();
+    }
+    return Finish();
+  }
+
+ private:
+  void Send(const std::string& address, Order order) {
+    if (!address.empty()) return cluster_.Send(address, ForQuery{id_, std::move(order)});
+    std::visit([this](const auto& held) { FollowHere(held); }, order);
+  }
+
+  void FollowHere(const Launch& launch) {
+    const auto post = [mailbox = mailbox_](Report report) {
+      mailbox->Post({"", std::move(report)});
+    };
+    // The error itself is taken from the scheduler, so that it keeps its type.
+    const auto fail = [post](PartId part, const std::exception_ptr&) { post(Failed{part}); };
+    own_part_.emplace(QueryScope{id_, graph_, prepare_.settings, run_.options.memory, nullptr,
+                                 cluster_.dialer(), post, fail},
+                      launch);
+    post(Ready{launch.part.id});
+  }
+
+  void FollowHere(const auto& order) {
+    if constexpr (requires { own_part_->Follow(order); }) {
+      if (own_part_) own_part_->Follow(order);
+    }
+  }
+
+  void Broadcast(const Order& order) {
+    for (const std::string& address : prepared_) Send(address, order);
+    Send("", order);
+  }
+
+  void Place() {
+    const std::vector<Cluster::Member> workers = cluster_.Alive();
+    const std::optional<std::vector<Launch>> launches = ledger_.Place(workers);
+    if (!launches) return AwaitWorkers();
+    needs_placing_ = false;
+    waiting_since_.reset();
+    for (const Launch& launch : *launches) {
+      const std::string& address = launch.part.address;
+      if (!address.empty() && prepared_.insert(address).second) {
+        const auto position = std::ranges::find(workers, address, &Cluster::Member::address);
+        const auto fault =
+            std::ranges::find(faults_, position - workers.begin(), &PlannedFault::worker);
+        prepare_.fault =
+            fault != faults_.end() && !has_placed_ ? std::optional(*fault) : std::nullopt;
+        Send(address, prepare_);
+      }
+      if (has_placed_) recovering_.insert(launch.part.id);
+      unready_.insert(launch.part.id);
+      Send(address, launch);
+      Send(address, ledger_.milestones());
+      for (const ActorId actor : launch.part.actors) {
+        if (ledger_.DealsItems(actor)) Send(address, ledger_.Lease(launch.part.id, actor));
+      }
+    }
+    has_placed_ = true;
+    AnnounceIfReady();
+  }
+
+  // Replacements take a while to start.
+  void AwaitWorkers() {
+    constexpr double kTimeoutsOfPatience = 6;
+    if (cluster_.is_closed()) Fail(Fault::kResources, "the cluster has been closed");
+    if (!waiting_since_) waiting_since_ = Clock::now();
+    const std::chrono::duration<double> waited = Clock::now() - *waiting_since_;
+    if (waited.count() < kTimeoutsOfPatience * cluster_.timeout_seconds()) return;
+    Fail(Fault::kResources, "no worker that can run the query is alive, and none has come");
+  }
+
+  void AnnounceIfReady() {
+    std::erase_if(unready_, [&](PartId part) { return !Counts(part); });
+    if (!unready_.empty() || needs_placing_) return;
+    Roster roster;
+    for (const auto& [id, part] : ledger_.parts()) roster.parts.push_back(part);
+    Broadcast(roster);
+  }
+
+  bool Counts(PartId part) const { return ledger_.parts().contains(part); }
+
+  void Listen() {
+    if (std::optional<Mail> mail = mailbox_->Take(kPollInterval)) {
+      if (!mail->report) return HearOfLoss(mail->from);
+      std::visit([&](auto& report) { Hear(report, mail->from); }, *mail->report);
+    }
+    if (Clock::now() < next_poll_) return;
+    next_poll_ = Clock::now() + kPollInterval;
+    Progress progress = ledger_.progress();
+    if (watchdog_.Barks(moves_)) {
+      Broadcast(AskWaits{});
+      stall_ = own_part_ ? own_part_->scheduler().DescribeWaits() : "";
+      stall_due_ = Clock::now() + 10 * kPollInterval;
+    } else if (stall_due_ && Clock::now() > *stall_due_) {
+      progress.stall = std::move(stall_);
+      stall_due_.reset();
+    }
+    if (run_.options.poll) run_.options.poll(progress);
+  }
+
+  void HearOfLoss(const std::string& address) {
+    std::vector<PartId> lost;
+    for (const auto& [id, part] : ledger_.parts()) {
+      if (part.address == address) lost.push_back(id);
+    }
+    awaited_.erase(address);
+    if (lost.empty() || is_ending_) return;
+    if (!prepare_.settings.fault_tolerance) {
+      Fail(Fault::kResources, "the worker at ", address, " is lost, and fault_tolerance is off");
+    }
+    // User code that kills its process would otherwise go through workers for ever.
+    constexpr size_t kMostLossesPerShard = 10;
+    if (++stats_.workers_lost > kMostLossesPerShard * graph_->shards) {
+      Fail(Fault::kResources, "the query has lost ", stats_.workers_lost,
+           " workers; it may be what kills them");
+    }
+    for (const PartId part : lost) ledger_.Lose(part);
+    needs_placing_ = true;
+    ++moves_;
+  }
+
+  void Hear(const Ready& ready, const std::string& /*from*/) {
+    if (unready_.erase(ready.part) > 0) AnnounceIfReady();
+  }
+
+  void Hear(Commit& commit, const std::string& from) {
+    if (!Counts(commit.part) || is_ending_) return;
+    ++moves_;
+    const uint64_t page = commit.page.number;
+    const Milestones reached = ledger_.Record(commit.part, std::move(commit.page));
+    if (prepare_.settings.fault_tolerance) Send(from, Acknowledge{commit.part, page});
+    if (!reached.finished.empty() || !reached.types.empty()) Broadcast(reached);
+  }
+
+  void Hear(const WantItems& want, const std::string& from) {
+    if (Counts(want.part)) Send(from, ledger_.Lease(want.part, want.actor));
+  }
+
+  void Hear(const Failed& failed, const std::string& from) {
+    if (is_ending_ || (failed.part >= 0 && !Counts(failed.part))) return;
+    if (from.empty()) std::rethrow_exception(own_part_->scheduler().Wait({}).error);
+    const bool cannot_fit = failed.fault == Fault::kResources && recovering_.contains(failed.part);
+    if (failed.has_diverged || cannot_fit) throw Restart{failed};
+    Rethrow(failed);
+  }
+
+  void Hear(const Moved& /*moved*/, const std::string& /*from*/) { ++moves_; }
+
+  void Hear(const Waits& waits, const std::string& from) {
+    if (!waits.text.empty()) stall_ += Cat("on the worker at ", from, ":\n", waits.text);
+  }
+
+  void Hear(const Ended& ended, const std::string& from) {
+    awaited_.erase(from);
+    for (const RunStats& part : ended.stats) AddStats(part, stats_);
+    for (const PieceIndex& index : ended.pieces) {
+      if (HolderOf(index.channel) != from) continue;
+      StoredPiece& piece = pieces_[index.channel.channel];
+      piece.index = index;
+      piece.copies.emplace_back(from, index.channel);
+    }
+  }
+
+  std::string HolderOf(ChannelId id) const {
+    for (const auto& [number, part] : ledger_.parts()) {
+      const bool has_actor = std::ranges::count(part.actors, id.actor) > 0;
+      if (has_actor && part.shard == graph_->ShardOf(id)) return part.address;
+    }
+    return "";
+  }
+
+  std::vector<StoredPiece> Finish() {
+    is_ending_ = true;
+    if (own_part_) AddStats(own_part_->Stop(), stats_);
+    for (const Cluster::Member& worker : cluster_.Alive()) {
+      if (prepared_.contains(worker.address)) awaited_.insert(worker.address);
+    }
+    for (const std::string& address : std::exchange(prepared_, {})) Send(address, End{run_.stored});
+    while (!awaited_.empty()) Listen();
+    for (const auto& [id, channel] : ledger_.lineage()) stats_.lineage_bytes += channel.Bytes();
+    std::vector<StoredPiece> pieces;
+    for (auto& [channel, piece] : pieces_) pieces.push_back(std::move(piece));
+    if (run_.stored != 0 && std::ssize(pieces) < graph_->actors.back().channels) {
+      throw Restart{{.fault = Fault::kResources, .message = "both copies of a dataset were lost"}};
+    }
+    return pieces;
+  }
+
+  Cluster& cluster_;
+  const QueryId id_ = NextRandom();
+  const std::shared_ptr<const Graph> graph_;
+  Prepare prepare_;
+  const ClusterRun& run_;
+  const std::vector<PlannedFault> faults_;
+  RunStats& stats_;
+  const std::shared_ptr<Mailbox<Mail>> mailbox_ = std::make_shared<Mailbox<Mail>>();
+  Ledger ledger_;
+  std::optional<Part> own_part_;
+
+  std::set<std::string> prepared_;
+  std::set<PartId> unready_;
+  std::set<PartId> recovering_;
+  bool needs_placing_ = true;
+  bool has_placed_ = false;
+  std::optional<Clock::time_point> waiting_since_;
+
+  Clock::time_point next_poll_ = Clock::now() + kPollInterval;
+  uint64_t moves_ = 0;
+  Watchdog watchdog_;
+  std::string stall_;
+  std::optional<Clock::time_point> stall_due_;
+
+  bool is_ending_ = false;
+  std::set<std::string> awaited_;
+  std::map<int, StoredPiece> pieces_;
+};
+
+}  // namespace
+
+ClusterResult RunOnCluster(Cluster& cluster, Graph graph, const ClusterRun& run) {
+  constexpr size_t kMostRestarts = 2;
+  const Clock::time_point start = Clock::now();
+  Prepare prepare{BytesForWorkers(graph), 0, run.options.settings, run.options.memory->limit()};
+  prepare.checksum = std::hash<std::string>()(prepare.graph);
+  const auto shared = std::make_shared<const Graph>(std::move(graph));
+  ClusterResult result{EmptyStats(*shared), {}};
+  for (size_t& restarts = result.stats.restarts;; ++restarts) {
+    try {
+      const auto faults = restarts == 0 ? run.faults : std::vector<PlannedFault>();
+      result.pieces = Attempt(cluster, shared, prepare, run, faults, result.stats).Run();
+      result.stats.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+      return result;
+    } catch (const Restart& restart) {
+      const char* why = restarts == kMostRestarts ? "has been restarted twice already"
+                        : run.reset()             ? nullptr
+                                                  : "has given rows to its caller";
+      if (why == nullptr) continue;
+      Fail(restart.cause.fault, "the query must start again, but ", why, ": ",
+           restart.cause.message);
+    }
+  }
+}
+
+}  // namespace tammar::internal

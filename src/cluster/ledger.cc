@@ -1,0 +1,135 @@
+// The ledger's records. placement.cc decides where channels run.
+#include "cluster/ledger.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cluster/part.h"
+
+namespace tammar::internal {
+
+Ledger::Ledger(const Graph& graph)
+    : graph_(graph),
+      edges_(EdgeEnds(graph)),
+      groups_(graph.actors.size()),
+      cells_(graph.actors.size(), std::vector<Cell>(graph.shards)),
+      pools_(graph.actors.size()),
+      types_(edges_.size()) {
+  std::iota(groups_.begin(), groups_.end(), 0);
+  for (ActorId id = 0; id < std::ssize(graph.actors); ++id) {
+    for (const ActorId other : graph.actors[id].after) {
+      std::ranges::replace(groups_, ActorId{groups_[other]}, ActorId{groups_[id]});
+    }
+    if (!DealsItems(id)) continue;
+    pools_[id].free.resize(graph.actors[id].source->items());
+    std::iota(pools_[id].free.begin(), pools_[id].free.end(), 0);
+  }
+}
+
+bool Ledger::DealsItems(ActorId actor) const {
+  const SourceSpecPtr& source = graph_.actors[actor].source;
+  return source && source->items() > 0 && !source->ChannelOf(0);
+}
+
+bool Ledger::IsComplete() const {
+  std::vector<bool> is_means(graph_.actors.size());
+  for (const auto& [source, consumer] : edges_) is_means[source] = true;
+  for (const Actor& actor : graph_.actors) {
+    for (const ActorId other : actor.after) is_means[other] = true;
+  }
+  for (ActorId id = 0; id < std::ssize(graph_.actors); ++id) {
+    const bool is_store = graph_.actors[id].place == Actor::Place::kStore;
+    for (int shard = 0; shard < graph_.shards && !is_means[id]; ++shard) {
+      const Cell& cell = cells_[id][shard];
+      const bool is_done = cell.has_finished && (!is_store || (cell.owner && cell.running == 0));
+      if (Exists({id, shard}) && !is_done) return false;
+    }
+  }
+  return true;
+}
+
+Progress Ledger::progress() const {
+  Progress progress{items_logged_};
+  for (ActorId id = 0; id < std::ssize(graph_.actors); ++id) {
+    const SourceSpecPtr& source = graph_.actors[id].source;
+    progress.total += source ? source->items() : 0;
+    progress.done += pools_[id].leased.size();
+  }
+  return progress;
+}
+
+Milestones Ledger::Record(PartId part, JournalPage page) {
+  Milestones reached;
+  const auto settle = [&](size_t edge) {
+    if (milestones_.types.emplace(edge, types_[edge].schema).second) {
+      reached.types[edge] = types_[edge].schema;
+    }
+  };
+  for (auto& [edge, types] : page.types) {
+    types_.at(edge).Merge(std::move(types));
+    if (types_[edge].is_complete()) settle(edge);
+  }
+  for (auto& [id, added] : page.lineage) {
+    Cell& cell = cells_.at(id.actor).at(graph_.ShardOf(id));
+    TAMMAR_CHECK(cell.owner == part);
+    for (const StepInput& step : added.steps) {
+      if (step.kind != StepInput::Kind::kItem) continue;
+      pools_[id.actor].leased.erase(step.number);
+      ++items_logged_;
+    }
+    const bool finishes_cell = added.is_finished && --cell.running == 0;
+    lineage_[id].Append(std::move(added));
+    if (!finishes_cell || std::exchange(cell.has_finished, true)) continue;
+    int shard = 0;
+    const auto is_over = [&](const Cell& c) {
+      return !Exists({id.actor, shard++}) || c.has_finished;
+    };
+    if (!std::ranges::all_of(cells_[id.actor], is_over)) continue;
+    reached.finished.push_back(id.actor);
+    milestones_.finished.push_back(id.actor);
+    for (size_t edge = 0; edge < edges_.size(); ++edge) {
+      if (edges_[edge].first == id.actor) settle(edge);
+    }
+  }
+  return reached;
+}
+
+// Leases shrink as the pool does, so that the workers finish together.
+Items Ledger::Lease(PartId part, ActorId actor) {
+  constexpr size_t kMostPerChannel = 4;
+  Pool& pool = pools_.at(actor);
+  const size_t share = pool.free.size() / (4 * graph_.actors[actor].channels);
+  // A channel that has logged its end saw the pool empty, and no replay of it will take more.
+  const ChannelRange channels = graph_.ChannelsOf(actor, parts_.at(part).shard);
+  for (ChannelId id{actor, channels.first}; id.channel < channels.end; ++id.channel) {
+    const std::vector<StepInput>& steps = lineage_[id].steps;
+    if (!steps.empty() && steps.back().kind != StepInput::Kind::kItem)
+      return {part, actor, {}, true};
+  }
+  Items items{part, actor};
+  while (!pool.free.empty() &&
+         items.items.size() < channels.size() * std::clamp<size_t>(share, 1, kMostPerChannel)) {
+    items.items.push_back(pool.free.front());
+    pool.leased[pool.free.front()] = part;
+    pool.free.pop_front();
+  }
+  items.are_last = pool.free.empty();
+  return items;
+}
+
+void Ledger::Lose(PartId part) {
+  const PartPlace& place = parts_.at(part);
+  for (const ActorId actor : place.actors) {
+    cells_[actor][place.shard].owner.reset();
+    cells_[actor][place.shard].running = 0;
+    Pool& pool = pools_[actor];
+    std::erase_if(pool.leased, [&](const auto& lease) {
+      if (lease.second == part) pool.free.push_back(lease.first);
+      return lease.second == part;
+    });
+    std::ranges::sort(pool.free);
+  }
+  parts_.erase(part);
+}
+
+}  // namespace tammar::internal

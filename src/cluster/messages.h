@@ -1,0 +1,209 @@
+// What the processes of a cluster tell each other.
+//
+// A query's channels run in parts. A part is some actors' channels of one shard, in one scheduler.
+// When it is lost, new parts with new numbers take over, and what the old one says is ignored.
+#pragma once
+
+#include "core/archive.h"
+#include "runtime/journal.h"
+#include "tammar/run_stats.h"
+
+namespace tammar::internal {
+
+/// Random, so that drivers need not agree on them.
+using QueryId = uint64_t;
+using DatasetId = uint64_t;
+using PartId = int;
+
+/// The outputs for one channel over one edge.
+struct Lane {
+  size_t edge = 0;
+  int target = 0;
+
+  friend auto operator<=>(const Lane&, const Lane&) = default;
+};
+
+/// For tests: the worker sends itself `signal` as it begins that step of a query.
+struct PlannedFault {
+  int worker = 0;
+  uint64_t step = 0;
+  int signal = 0;
+  bool counts_only_replays = false;
+};
+
+// From a query's coordinator to a worker.
+
+struct Prepare {
+  std::string graph;
+  uint64_t checksum = 0;
+  Settings settings;
+  size_t memory_limit = 0;
+  std::optional<PlannedFault> fault;
+};
+
+struct PartPlace {
+  PartId id = 0;
+  /// Empty for the driver.
+  std::string address;
+  int shard = 0;
+  std::vector<ActorId> actors;
+};
+
+/// Answered by Ready. The part starts with the first Roster that has it.
+struct Launch {
+  PartPlace part;
+  Lineage replay;
+};
+
+/// All parts that count. A worker drops any other.
+struct Roster {
+  std::vector<PartPlace> parts;
+};
+
+struct Milestones {
+  std::vector<ActorId> finished;
+  std::map<size_t, SchemaPtr> types;
+};
+
+struct Items {
+  PartId part = 0;
+  ActorId actor = 0;
+  std::vector<uint32_t> items;
+  bool are_last = false;
+};
+
+/// The coordinator has the part's journal up to this page.
+struct Acknowledge {
+  PartId part = 0;
+  uint64_t page = 0;
+};
+
+struct AskWaits {};
+
+/// Answered by Ended, once the query's files are gone.
+struct End {
+  /// If not 0, the dataset that the query stored.
+  DatasetId stored = 0;
+};
+
+using Order = std::variant<Prepare, Launch, Roster, Milestones, Items, Acknowledge, AskWaits, End>;
+
+// From a worker to a query's coordinator.
+
+struct Ready {
+  PartId part = 0;
+};
+
+struct Commit {
+  PartId part = 0;
+  JournalPage page;
+};
+
+struct WantItems {
+  PartId part = 0;
+  ActorId actor = 0;
+};
+
+struct Failed {
+  /// -1 if it is no part's.
+  PartId part = -1;
+  Fault fault = Fault::kEngine;
+  std::string message;
+  /// An exception of user code, from ExceptionCodec; else empty.
+  std::string foreign;
+  bool has_diverged = false;
+};
+
+/// Something has been done since the last one.
+struct Moved {};
+
+struct Waits {
+  std::string text;
+};
+
+/// What one channel stored of a dataset.
+struct PieceIndex {
+  ChannelId channel;
+  /// Null if it got no batch.
+  SchemaPtr schema;
+  /// Each batch's origin and rows.
+  std::vector<std::pair<size_t, size_t>> batches;
+};
+
+struct Ended {
+  std::vector<RunStats> stats;
+  std::vector<PieceIndex> pieces;
+};
+
+using Report = std::variant<Ready, Commit, WantItems, Failed, Moved, Waits, Ended>;
+
+// The stream between a driver and a worker, after Control.
+
+struct ForQuery {
+  QueryId query = 0;
+  Order order;
+};
+
+struct ForgetDataset {
+  DatasetId dataset = 0;
+};
+
+using ToWorker = std::variant<ForQuery, ForgetDataset>;
+
+/// A worker's first message.
+struct Hello {
+  int threads = 1;
+  size_t memory_limit = 0;
+};
+
+struct OfQuery {
+  QueryId query = 0;
+  Report report;
+};
+
+struct Heartbeat {};
+
+using ToDriver = std::variant<Hello, OfQuery, Heartbeat>;
+
+// The first message on a stream says what it is for.
+
+struct Control {
+  /// See BuildName.
+  std::string build;
+};
+
+/// A part pulls outputs from another. Shipments come back, and Credits go on.
+struct Subscribe {
+  QueryId query = 0;
+  PartId producer = 0;
+  /// By lane and source channel: how many outputs the consumer has.
+  std::map<Lane, std::map<int, uint64_t>> lanes;
+};
+
+/// Answered by the batch.
+struct FetchBatch {
+  DatasetId dataset = 0;
+  ChannelId piece;
+  size_t index = 0;
+  std::vector<std::string> columns;
+};
+
+using Opening = std::variant<Control, Subscribe, FetchBatch>;
+
+/// Bytes that have left the consumer's inlet, so that as many more may be sent.
+using Credits = std::map<Lane, size_t>;
+
+/// A shipment is any number of these, each but a shard's end followed by its batch's bytes.
+struct Label {
+  Lane lane;
+  int source = 0;
+  bool ends_shard = false;
+  uint64_t sequence = 0;
+  size_t bytes = 0;
+  size_t origin = 0;
+};
+
+/// As a label's source, says that an error's message follows.
+inline constexpr int kErrorSource = -1;
+
+}  // namespace tammar::internal

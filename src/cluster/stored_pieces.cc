@@ -1,0 +1,166 @@
+#include "cluster/stored_pieces.h"
+
+#include <algorithm>
+
+#include "core/builder.h"
+
+namespace tammar::internal {
+namespace {
+
+struct StoreOptions {
+  DatasetId dataset = 0;
+  ActorId actor = 0;
+};
+
+// Gathers batches of one origin, so that a later fetch is worth its round trip.
+class Store : public Operator {
+ public:
+  Store(const StoreOptions& options, ChannelContext& context, MemoryMeter& /*meter*/)
+      : options_(options), context_(context) {}
+
+  void Push(Batch batch, int /*stream*/) override {
+    constexpr size_t kBatchBytes = size_t{8} << 20;
+    if (!open_) open_.emplace(piece_.schema = batch.schema);
+    if (origin_ != context_.origin() || open_->bytes() > kBatchBytes) Seal();
+    origin_ = context_.origin();
+    open_->Append(batch);
+    if (open_->rows() >= kUserBatchRows) Seal();
+  }
+
+  void Finish(int /*stream*/) override {
+    Seal();
+    StoredPieces::Here().Put(options_.dataset, {options_.actor, context_.channel()},
+                             std::move(piece_));
+    finished_ = true;
+  }
+
+  Poll Pull(Batch& /*out*/) override { return finished_ ? Poll::kFinished : Poll::kNeedsInput; }
+
+ private:
+  void Seal() {
+    if (open_ && open_->rows() > 0) piece_.batches.emplace_back(origin_, open_->Finish());
+  }
+
+  const StoreOptions& options_;
+  ChannelContext& context_;
+  StoredPieces::Piece piece_;
+  std::optional<BatchBuilder> open_;
+  size_t origin_ = 0;
+  bool finished_ = false;
+};
+
+}  // namespace
+
+class PieceReader::PieceSource : public Source {
+ public:
+  PieceSource(const PieceReader& reader, SchemaPtr columns)
+      : reader_(reader), columns_(std::move(columns)) {}
+
+  void Start(size_t item) override {
+    const auto [piece, index] = reader_.items_[item];
+    const StoredPieces& here = StoredPieces::Here();
+    std::vector<StoredCopy> copies = piece->copies;
+    std::ranges::stable_sort(copies, {}, [&](const StoredCopy& copy) {
+      return std::pair(!here.IsHere(copy.first), silent_.contains(copy.first));
+    });
+    std::string failure;
+    for (const auto& [address, name] : copies) {
+      try {
+        batch_ = here.Fetch(address, {reader_.dataset_, name, index, columns_->names()});
+        return;
+      } catch (const Error& error) {
+        silent_.insert(address);
+        failure = error.what();
+      }
+    }
+    Fail(Fault::kIo, "every copy of a part of a dataset is lost; compute it again: ", failure);
+  }
+
+  bool Next(Batch& out) override { return (out = std::exchange(batch_, {})).schema != nullptr; }
+
+ private:
+  const PieceReader& reader_;
+  SchemaPtr columns_;
+  std::set<std::string> silent_;
+  Batch batch_;
+};
+
+PieceReader::PieceReader(DatasetId dataset, const std::vector<StoredPiece>& pieces)
+    : dataset_(dataset) {
+  for (const StoredPiece& piece : pieces) {
+    for (size_t i = 0; i < piece.index.batches.size(); ++i) items_.emplace_back(&piece, i);
+  }
+  std::ranges::stable_sort(
+      items_, {}, [](const auto& item) { return item.first->index.batches[item.second].first; });
+}
+
+std::unique_ptr<Source> PieceReader::Open(SchemaPtr columns) const {
+  return std::make_unique<PieceSource>(*this, std::move(columns));
+}
+
+StoredPieces& StoredPieces::Here() {
+  static auto* const kHere = new StoredPieces;
+  return *kHere;
+}
+
+void StoredPieces::Attach(std::string address, std::shared_ptr<Dialer> dialer) {
+  const std::scoped_lock lock(mutex_);
+  address_ = std::move(address);
+  dialer_ = std::move(dialer);
+}
+
+bool StoredPieces::IsHere(const std::string& address) const {
+  const std::scoped_lock lock(mutex_);
+  return address == address_;
+}
+
+void StoredPieces::Put(DatasetId dataset, ChannelId id, Piece piece) {
+  const std::scoped_lock lock(mutex_);
+  datasets_[dataset][id] = std::move(piece);
+}
+
+std::vector<PieceIndex> StoredPieces::List(DatasetId dataset) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<PieceIndex> indices;
+  if (!datasets_.contains(dataset)) return indices;
+  for (const auto& [id, piece] : datasets_.at(dataset)) {
+    PieceIndex& index = indices.emplace_back(PieceIndex{id, piece.schema, {}});
+    for (const auto& [origin, batch] : piece.batches)
+      index.batches.emplace_back(origin, batch.rows);
+  }
+  return indices;
+}
+
+void StoredPieces::Forget(DatasetId dataset) {
+  const std::scoped_lock lock(mutex_);
+  datasets_.erase(dataset);
+}
+
+Batch StoredPieces::Get(const FetchBatch& wanted) const {
+  const std::scoped_lock lock(mutex_);
+  try {
+    const Batch& batch =
+        datasets_.at(wanted.dataset).at(wanted.piece).batches.at(wanted.index).second;
+    return batch.Project(batch.schema->IndicesOf(wanted.columns),
+                         batch.schema->Select(wanted.columns));
+  } catch (const std::out_of_range&) {
+    Fail(Fault::kIo, "the worker at ", address_, " does not hold that batch");
+  }
+}
+
+Batch StoredPieces::Fetch(const std::string& address, const FetchBatch& wanted) const {
+  constexpr double kSecondsToAnswer = 10;
+  if (IsHere(address)) return Get(wanted);
+  TAMMAR_CHECK(dialer_ != nullptr);
+  const std::shared_ptr<OutgoingLink> link = dialer_->Dial(address, kSecondsToAnswer);
+  link->Send(ToBytes(Opening(wanted)));
+  const std::optional<Received> answer = link->Receive();
+  if (!answer) Fail(Fault::kIo, address, ": ", link->failure());
+  return FromBytes<Batch>(answer->bytes);
+}
+
+OperatorSpecPtr StoreSpec(DatasetId dataset, ActorId actor) {
+  return MakeOperatorSpec<Store>("Store", StoreOptions{dataset, actor});
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,161 @@
+// How types, values and batches travel.
+#include <arrow/array/array_base.h>
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/dictionary.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/record_batch.h>
+
+#include "core/archive.h"
+#include "core/arrow_bridge.h"
+#include "core/arrow_status.h"
+#include "core/value.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr std::string_view kBadFrame = "a batch from another process is malformed";
+
+// Arrow needs its buffers aligned.
+arrow::io::BufferReader AlignedReader(std::string_view bytes) {
+  std::shared_ptr<arrow::Buffer> copy = Unwrap(arrow::AllocateBuffer(std::ssize(bytes)));
+  std::ranges::copy(bytes, copy->mutable_data());
+  return arrow::io::BufferReader(std::move(copy));
+}
+
+void SaveBuffer(Archive& archive, const std::shared_ptr<arrow::Buffer>& buffer) {
+  std::string_view bytes(*buffer);
+  archive.View(bytes);
+}
+
+arrow::io::BufferReader LoadBuffer(Archive& archive) {
+  std::string_view bytes;
+  archive.View(bytes);
+  return AlignedReader(bytes);
+}
+
+// A type that Arrow holds as the engine does, and in which any bits are valid.
+Type WireType(const Type& type) {
+  switch (type.layout()) {
+    case Layout::kInt32:
+      return TypeId::kInt32;
+    case Layout::kInt64:
+      return TypeId::kInt64;
+    case Layout::kInt128:
+      return TypeId::kInterval;
+    case Layout::kDouble:
+      return TypeId::kFloat64;
+    case Layout::kString:
+      return TypeId::kBinary;
+    default:
+      return type;
+  }
+}
+
+Column Relabelled(const Column& column, const Type& type) {
+  if (column.type() == type) return column;
+  const VectorPtr flat = column.Flat();
+  return Column(Vector::Borrow(type, flat->size(), flat->values<void>(), flat->validity(), flat));
+}
+
+std::shared_ptr<arrow::Schema> WireSchema(const Schema& schema) {
+  arrow::FieldVector fields;
+  for (const Field& field : schema.fields()) {
+    fields.push_back(arrow::field("", WireType(field.type).ToArrow()));
+  }
+  return arrow::schema(std::move(fields));
+}
+
+}  // namespace
+
+void Transfer(Archive& archive, Type& type) {
+  TypeId id = type.id();
+  archive(id);
+  if (id == TypeId::kDecimal) {
+    std::pair digits(type.precision(), type.scale());
+    archive(digits);
+    if (archive.is_loading()) type = Type::Decimal(digits.first, digits.second);
+  } else if (id == TypeId::kTime || id == TypeId::kDuration || id == TypeId::kTimestamp) {
+    TimeUnit unit = type.unit();
+    std::string zone = type.zone();
+    archive(unit, zone);
+    if (!archive.is_loading()) return;
+    if (unit > TimeUnit::kNano) Archive::FailMalformed();
+    type = id == TypeId::kTimestamp ? Type::Timestamp(unit, zone)
+           : id == TypeId::kTime    ? Type::Time(unit)
+                                    : Type::Duration(unit);
+  } else if (id == TypeId::kNested && archive.is_loading()) {
+    arrow::io::BufferReader reader = LoadBuffer(archive);
+    arrow::ipc::DictionaryMemo memo;
+    const auto schema = Unwrap(arrow::ipc::ReadSchema(&reader, &memo), Fault::kData, kBadFrame);
+    if (schema->num_fields() != 1) Archive::FailMalformed();
+    type = Type::FromArrow(schema->field(0)->type());
+  } else if (id == TypeId::kNested) {
+    SaveBuffer(archive,
+               Unwrap(arrow::ipc::SerializeSchema(*arrow::schema({{"", type.ToArrow()}}))));
+  } else if (archive.is_loading()) {
+    if (id > TypeId::kNested) Archive::FailMalformed();
+    type = id;
+  }
+}
+
+void Transfer(Archive& archive, Value& value) {
+  Type type = value.type();
+  bool is_null = value.is_null();
+  archive(type, is_null);
+  const bool loads = archive.is_loading();
+  if (is_null) {
+    if (loads) value = Value::Null(type);
+  } else if (type.is_float()) {
+    loads ? void(value = Value::Double(archive.Load<double>(), type)) : archive.Save(value.real());
+  } else if (type.layout() == Layout::kString) {
+    loads ? void(value = Value::String(archive.Load<std::string>(), type))
+          : archive.Save(value.text());
+  } else {
+    const Int128 number = loads ? 0 : value.integer();
+    auto high = static_cast<uint64_t>(number >> 64);
+    auto low = static_cast<uint64_t>(number);
+    archive(high, low);
+    if (loads) value = Value::Integer(type, static_cast<Int128>(UInt128{high} << 64 | low));
+  }
+}
+
+void Transfer(Archive& archive, SchemaPtr& schema) {
+  std::shared_ptr<const void> untyped = schema;
+  archive.Pointer(untyped, typeid(Schema), [&]() -> std::shared_ptr<const void> {
+    if (archive.is_loading()) return MakeSchema(archive.Load<std::vector<Field>>());
+    archive.Save(schema->fields());
+    return schema;
+  });
+  if (archive.is_loading()) schema = std::static_pointer_cast<const Schema>(untyped);
+}
+
+void Transfer(Archive& archive, Batch& batch) {
+  archive(batch.schema);
+  if (!batch.schema) return;
+  const std::shared_ptr<arrow::Schema> wire = WireSchema(*batch.schema);
+  if (!archive.is_loading()) {
+    arrow::ArrayVector arrays;
+    for (const Column& column : batch.columns) {
+      arrays.push_back(ExportColumn(Relabelled(column, WireType(column.type()))));
+    }
+    const auto frame = arrow::RecordBatch::Make(wire, static_cast<int64_t>(batch.rows), arrays);
+    return SaveBuffer(
+        archive, Unwrap(arrow::ipc::SerializeRecordBatch(*frame, arrow::ipc::IpcWriteOptions())));
+  }
+  arrow::io::BufferReader reader = LoadBuffer(archive);
+  const arrow::ipc::DictionaryMemo no_dictionaries;
+  const auto frame = Unwrap(arrow::ipc::ReadRecordBatch(wire, &no_dictionaries, {}, &reader),
+                            Fault::kData, kBadFrame);
+  Check(frame->ValidateFull(), Fault::kData, kBadFrame);
+  if (frame->num_rows() < 0 || frame->num_rows() > INT32_MAX) Archive::FailMalformed();
+  batch.rows = frame->num_rows();
+  batch.columns.clear();
+  for (size_t i = 0; i < batch.schema->size(); ++i) {
+    batch.columns.push_back(
+        Relabelled(ImportArray(frame->column(static_cast<int>(i))), (*batch.schema)[i].type));
+  }
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,61 @@
+// Lets a std::function travel in an Archive, if MakePortable made it.
+#pragma once
+
+#include "core/archive.h"
+
+namespace tammar::internal {
+
+template <class Signature>
+class PortableCode;
+
+template <class Result, class... Args>
+class PortableCode<Result(Args...)> : public Portable {
+ public:
+  /// What a portable std::function holds.
+  struct Caller {
+    Result operator()(Args... args) const { return code->Run(std::forward<Args>(args)...); }
+    std::shared_ptr<const PortableCode> code;
+  };
+
+  template <class Functor>
+  static std::shared_ptr<const PortableCode> Of(Functor functor) {
+    struct Holder : PortableCode {
+      explicit Holder(Functor given) : held(std::move(given)) {}
+      Result Run(Args... args) const override { return held(std::forward<Args>(args)...); }
+      void Save(Archive& archive) const override {
+        archive.SaveCall<&PortableCode::Of<Functor>>(held);
+      }
+      Functor held;
+    };
+    return std::make_shared<Holder>(std::move(functor));
+  }
+
+  virtual Result Run(Args... args) const = 0;
+};
+
+template <class Function>
+struct CodeFor;
+template <class Signature>
+struct CodeFor<std::function<Signature>> : std::type_identity<PortableCode<Signature>> {};
+
+/// A std::function with the signature of `functor`, a struct that an Archive can transfer.
+template <class Functor>
+auto MakePortable(Functor functor) {
+  using Function = decltype(std::function(functor));
+  using Code = typename CodeFor<Function>::type;
+  return Function(typename Code::Caller{Code::Of(std::move(functor))});
+}
+
+template <class Signature>
+void Transfer(Archive& archive, std::function<Signature>& function) {
+  using Caller = typename PortableCode<Signature>::Caller;
+  const Caller* held = function.template target<Caller>();
+  if (function && held == nullptr) {
+    Fail(Fault::kQuery, "C++ code cannot be sent to workers, unless it is a PluginExecutor");
+  }
+  Caller caller = held != nullptr ? *held : Caller{};
+  archive(caller.code);
+  if (archive.is_loading() && caller.code) function = std::move(caller);
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,63 @@
+#include "plan/pipes.h"
+
+#include <algorithm>
+
+#include "ops/basic.h"
+
+namespace tammar::internal {
+
+void Pipe::WaitFor(ActorId other) {
+  if (std::ranges::count(actor.after, other) == 0) actor.after.push_back(other);
+}
+
+Pipe Pipes::Complete(Pipe pipe) {
+  if (!pipe.id) pipe.id = graph_.Add(pipe.actor);
+  return pipe;
+}
+
+Edge Pipes::EdgeFrom(const Pipe& pipe) {
+  return {.source = *Complete(pipe).id, .untyped_code = pipe.untyped_code};
+}
+
+Pipe Pipes::Exchange(const Pipe& pipe, Partitioner partitioner, int channels,
+                     OperatorSpecPtr first) {
+  Edge edge = EdgeFrom(pipe);
+  edge.partitioner = std::move(partitioner);
+  return {.actor = {.inputs = {std::move(edge)},
+                    .operators = {std::move(first)},
+                    .channels = channels,
+                    .keeps_origin = true},
+          .is_sorted = pipe.is_sorted && channels == 1};
+}
+
+Pipe Pipes::Append(Pipe pipe, OperatorSpecPtr next) {
+  if (pipe.id) return Exchange(pipe, {}, pipe.actor.channels, std::move(next));
+  pipe.actor.operators.push_back(std::move(next));
+  return pipe;
+}
+
+Pipe Pipes::Gather(Pipe pipe, std::vector<std::string> keys, OperatorSpecPtr next) {
+  if (pipe.actor.channels == 1) return Append(std::move(pipe), std::move(next));
+  if (keys.empty()) return Exchange(pipe, {}, 1, std::move(next));
+  return Exchange(pipe, {Partitioner::Kind::kHash, std::move(keys)}, width(), std::move(next));
+}
+
+Pipe Pipes::Project(Pipe pipe, const std::vector<NamedExpr>& columns, const Schema& input) {
+  if (AreIdentity(columns, input)) return pipe;
+  return Append(std::move(pipe), ProjectSpec(columns));
+}
+
+std::vector<std::string> NameKeys(const std::vector<ExprPtr*>& keys,
+                                  std::vector<NamedExpr>& columns) {
+  std::vector<std::string> names;
+  for (ExprPtr* key : keys) {
+    if (!(*key)->is(Expr::Kind::kColumn)) {
+      columns.push_back({PrivateName("key"), *key});
+      *key = ColumnRef(columns.back().name);
+    }
+    names.push_back((*key)->name);
+  }
+  return names;
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "plan/rewrite.h"
+
+namespace tammar::internal {
+
+/// Where some rows are made: in an actor that operators can still join, or in one that is complete.
+struct Pipe {
+  Actor actor;
+  std::optional<ActorId> id;
+  /// See Edge::untyped_code. Only a complete actor has it.
+  std::string untyped_code;
+  /// The one channel's rows are in an order that the query asked for.
+  bool is_sorted = false;
+
+  void WaitFor(ActorId other);
+};
+
+/// Builds a graph from pipes, fusing operators until something needs an edge.
+class Pipes {
+ public:
+  Pipes(const Settings& settings, int shards) : settings_(settings) { graph_.shards = shards; }
+
+  const Settings& settings() const { return settings_; }
+  int shards() const { return graph_.shards; }
+  /// One channel for each thread of each shard.
+  int width() const { return graph_.shards * settings_.threads; }
+  Graph TakeGraph() { return std::move(graph_); }
+
+  Pipe Complete(Pipe pipe);
+  Edge EdgeFrom(const Pipe& pipe);
+  /// A new actor that takes the rows of `pipe`.
+  Pipe Exchange(const Pipe& pipe, Partitioner partitioner, int channels, OperatorSpecPtr first);
+  Pipe Append(Pipe pipe, OperatorSpecPtr next);
+  /// Runs `next` where it sees all rows that agree in `keys`: without keys, on one channel.
+  Pipe Gather(Pipe pipe, std::vector<std::string> keys, OperatorSpecPtr next);
+  Pipe Project(Pipe pipe, const std::vector<NamedExpr>& columns, const Schema& input);
+
+ private:
+  const Settings& settings_;
+  Graph graph_;
+};
+
+/// Makes each of `keys` a bare column, by adding to `columns` those that are not. Returns their
+/// names.
+std::vector<std::string> NameKeys(const std::vector<ExprPtr*>& keys,
+                                  std::vector<NamedExpr>& columns);
+
+}  // namespace tammar::internal

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <exception>
+
+#include "runtime/journal.h"
+#include "runtime/output.h"
+
+namespace tammar::internal {
+
+/// The rest of a run, for a scheduler that has only some of its channels. Any thread calls these.
+/// Those marked "locked" are called under the scheduler's lock, and must neither wait nor call it.
+class Outside {
+ public:
+  virtual ~Outside() = default;
+
+  /// Locked. If the answer is no, Scheduler::Poke follows when that may have changed.
+  virtual bool HasRoom(const Parcel& parcel) = 0;
+  /// Takes an output for a channel elsewhere. Its lineage is in the journal.
+  virtual void Send(Parcel parcel) = 0;
+  /// Locked. The actor's channels here have finished, and all their outputs have been sent.
+  virtual void EndOutputs(ActorId actor) = 0;
+  /// Locked. Scheduler::GrantItems answers.
+  virtual void AskForItems(ActorId actor) = 0;
+  /// The journal has something that others wait for.
+  virtual void Publish() = 0;
+  /// A step begins.
+  virtual void NoteStep(bool is_replayed) = 0;
+  /// Locked. Called once, with the run's first error.
+  virtual void NoteError(const std::exception_ptr& error) = 0;
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,155 @@
+// The scheduler as its owner sees it. scheduler.cc has what its threads do.
+#include "runtime/scheduler.h"
+
+namespace tammar::internal {
+namespace {
+
+std::deque<EdgeState> MakeEdges(const Graph& graph, RunContext& run, bool is_distributed) {
+  std::deque<EdgeState> edges;
+  for (ActorId id = 0; id < static_cast<ActorId>(graph.actors.size()); ++id) {
+    const Actor& actor = graph.actors[id];
+    TAMMAR_CHECK(actor.channels > 0 && actor.inputs.size() <= UINT16_MAX);
+    TAMMAR_CHECK(actor.source ? actor.inputs.empty() : !actor.operators.empty());
+    for (size_t input = 0; input < actor.inputs.size(); ++input) {
+      TAMMAR_CHECK(actor.inputs[input].source < id);
+      edges.emplace_back(actor.inputs[input], id, input, is_distributed).overflow =
+          run.NewSpillFile();
+    }
+  }
+  return edges;
+}
+
+Scheduler::Setup WithHosted(Scheduler::Setup setup) {
+  if (setup.outside) return setup;
+  for (const Actor& actor : setup.graph->actors) setup.hosted.push_back({0, actor.channels});
+  return setup;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(Setup setup)
+    : setup_(WithHosted(std::move(setup))),
+      graph_(*setup_.graph),
+      run_(setup_.settings, setup_.memory, setup_.logs),
+      edges_(MakeEdges(graph_, run_, setup_.outside != nullptr)),
+      traffic_(graph_, setup_.hosted, edges_, run_, setup_.replay, setup_.outside.get()) {
+  if (run_.settings.schedule_seed != 0) shuffle_.emplace(run_.settings.schedule_seed);
+  for (ActorId id = 0; id < static_cast<ActorId>(graph_.actors.size()); ++id) {
+    const Actor& actor = graph_.actors[id];
+    meters_.emplace_back(actor.operators.size() + (actor.source ? 1 : 0));
+    const ChannelRange hosted = setup_.hosted[id];
+    for (ChannelId at{id, hosted.first}; at.channel < hosted.end; ++at.channel) {
+      auto opened = std::make_unique<Channel>(Channel::Setup{
+          graph_, at, hosted, run_, edges_, meters_.back(), [this, id] { WakeActor(id); },
+          traffic_.ReplayOf(at), *setup_.journal, setup_.outside.get()});
+      tasks_.push_back({at, std::move(opened)});
+    }
+  }
+  unfinished_ = tasks_.size();
+}
+
+void Scheduler::Start() {
+  try {
+    while (threads_.size() < std::min<size_t>(run_.settings.threads, tasks_.size())) {
+      threads_.emplace_back([self = shared_from_this()] { self->Work(); });
+    }
+  } catch (const std::system_error& error) {
+    Cancel(std::make_exception_ptr(
+        Error(Fault::kResources, Cat("cannot start a thread: ", error.what()))));
+  }
+}
+
+void Scheduler::Cancel(std::exception_ptr error) {
+  const Lock lock(mutex_);
+  SetError(error);  // NOLINT(performance-*): the last reference must not go under the lock.
+}
+
+void Scheduler::Stop(std::chrono::milliseconds patience) {
+  const bool is_over = Wait(patience).is_over;
+  for (std::thread& thread : threads_) is_over ? thread.join() : thread.detach();
+}
+
+Scheduler::Status Scheduler::Wait(std::chrono::milliseconds timeout) {
+  Lock lock(mutex_);
+  status_changed_.wait_for(lock, timeout, [this] { return IsOver(); });
+  return {IsOver(), error_, traffic_.items_taken(), traffic_.items(), moves_};
+}
+
+std::string Scheduler::DescribeWaits() {
+  const Lock lock(mutex_);
+  std::string text;
+  for (const Task& task : tasks_) {
+    if (task.is_finished) continue;
+    const Actor& actor = graph_.actors[task.id.actor];
+    std::vector<std::string> operators;
+    if (actor.source) operators.push_back(actor.source->Describe());
+    for (const OperatorSpecPtr& op : actor.operators) operators.push_back(op->Describe());
+    std::string wait = "is computing";
+    if (!task.is_running) {
+      const std::deque<Parcel>& outbox = task.channel->outbox();
+      if (IsReady(task)) {
+        wait = "waits for a thread";
+      } else if (!outbox.empty()) {
+        wait = Cat("waits for room at actor ", edges_[outbox.front().edge].consumer);
+      } else if (task.channel->state() == Channel::State::kBlocked) {
+        wait = "waits for its actor's other channels";
+      } else {
+        wait = traffic_.DescribeWait(task.id);
+      }
+    }
+    text += Cat("actor ", task.id.actor, ", channel ", task.id.channel, " (",
+                JoinText(operators, "; "), ") ", wait, '\n');
+  }
+  return text;
+}
+
+RunStats Scheduler::Stats() {
+  RunStats stats = EmptyStats(graph_);
+  stats.bytes_read = run_.bytes_read;
+  stats.bytes_spilled = run_.bytes_spilled;
+  const Lock lock(mutex_);
+  stats.steps_replayed = traffic_.steps_replayed();
+  auto op = stats.operators.begin();
+  for (const std::vector<Meter>& meters : meters_) {
+    stats.bytes_shuffled += op->bytes_received = traffic_.bytes_received(op->actor);
+    for (const Meter& meter : meters) {
+      op->rows = meter.rows;
+      op->seconds = static_cast<double>(meter.nanos) / 1e9;
+      op++->peak_bytes = meter.memory.peak;
+    }
+  }
+  return stats;
+}
+
+void Scheduler::Receive(std::vector<Arrival> arrivals) {
+  Lock lock(mutex_);
+  arrivals_waiting_ += arrivals.size();
+  for (Arrival& arrival : arrivals) {
+    inlets_[{arrival.parcel.edge, arrival.parcel.target}].waiting.push_back(std::move(arrival));
+  }
+  DrainInlets(lock);
+}
+
+void Scheduler::GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last) {
+  const Lock lock(mutex_);
+  traffic_.GrantItems(actor, items, are_last);
+  work_changed_.notify_all();
+}
+
+void Scheduler::NoteFinished(ActorId actor) {
+  const Lock lock(mutex_);
+  traffic_.NoteFinished(actor);
+  work_changed_.notify_all();
+}
+
+void Scheduler::SettleTypes(size_t edge, SchemaPtr schema) {
+  edges_.at(edge).schema.Settle(std::move(schema));
+  Poke();
+}
+
+void Scheduler::Poke() {
+  const Lock lock(mutex_);
+  work_changed_.notify_all();
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,96 @@
+"""User code and helpers for the tests of clusters. Workers import this module too."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import tammar
+
+
+def configured(cluster, **settings):
+    context = tammar.Context(cluster)
+    for key, value in settings.items():
+        context.set_config(key, value)
+    return context
+
+
+def fault(worker, step, how=signal.SIGKILL, in_replay=False):
+    """For the setting _faults: that worker sends itself a signal as it begins that step."""
+    return f"{worker} {step} {int(how)} {int(in_replay)}"
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never came to pass"
+        time.sleep(0.02)
+
+
+def state_of(pid):
+    """As ps shows it, such as "T" for stopped; None if the process is gone."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+        return None if state == "Z" else state
+
+
+def scratch_files(pid):
+    """The spill files and backups that a process has open."""
+    targets = []
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            targets.append(os.readlink(descriptor))
+    return [target for target in targets if "tammar-spill" in target]
+
+
+def first_time(marker):
+    """True once among all processes."""
+    try:
+        Path(marker).touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+class Numbers:
+    """Reads 1 to `count`, a row at a time."""
+
+    def __init__(self, count, pause=0):
+        self.count, self.pause = count, pause
+
+    def get_own_state(self, channels):
+        return {c: list(range(1 + c, self.count + 1, channels)) for c in range(channels)}
+
+    def execute(self, channel, number):
+        time.sleep(self.pause)
+        return None, pa.table({"n": [number]})
+
+
+class Total(tammar.Executor):
+    def __init__(self):
+        self.total = 0
+
+    def execute(self, batches, stream, channel):
+        self.total += sum(pc.sum(batch["n"]).as_py() for batch in batches)
+
+    def done(self, channel):
+        return pa.table({"total": [self.total], "pid": [os.getpid()]})
+
+
+def run_graph(context, reader, executor, partitioner=None, **placement):
+    graph = tammar.TaskGraph(context)
+    source = graph.new_input_reader_node(reader)
+    target = tammar.TargetInfo(partitioner or tammar.HashPartitioner("n"))
+    result = graph.new_blocking_node(
+        {0: source}, executor, source_target_info={0: target}, **placement
+    )
+    graph.run()
+    return result.to_arrow()
