@@ -27,6 +27,7 @@ from tammar._executors import (
 from tammar._expression import Expression, col, lit, when
 from tammar._local_cluster import LocalCluster
 from tammar._picture import Picture
+from tammar._ray_cluster import RayCluster
 from tammar._readers import InputDiskCSVDataset, InputDiskJSONDataset, InputParquetDataset
 from tammar._routing import (
     BroadcastPartitioner,
@@ -77,6 +78,7 @@ __all__ = [
     "QueryError",
     "QuokkaContext",
     "RangePartitioner",
+    "RayCluster",
     "ResourceError",
     "RunStats",
     "SQLAggExecutor",

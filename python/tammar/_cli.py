@@ -14,10 +14,12 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, NoReturn, TextIO, cast
 
+from tammar._cluster import Cluster
 from tammar._context import Context
 from tammar._errors import FileError, QueryError, TammarError
 from tammar._local_cluster import LocalCluster
 from tammar._output import TABLE_ROWS, WRITERS
+from tammar._ray_cluster import RayCluster
 from tammar._sql.files import reader_for
 
 _FORMATS_BY_SUFFIX = {".csv": "csv", ".json": "json", ".txt": "table"}
@@ -36,13 +38,14 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns the exit status."""
     options = _parser().parse_args(argv)
+    stdout = sys.stdout
     try:
         options.command(options)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
         # Python would complain when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
         return 128 + signal.SIGPIPE
     except (TammarError, OSError) as error:
         problem = str(error)
@@ -99,6 +102,9 @@ def _parser() -> argparse.ArgumentParser:
     sql.add_argument("--explain", action="store_true", help="print the plan instead of running it")
     place = sql.add_mutually_exclusive_group()
     place.add_argument("--workers", type=int, metavar="N", help="run on N local worker processes")
+    place.add_argument(
+        "--ray", metavar="ADDRESS", help="run on the Ray cluster at HOST:PORT, or auto"
+    )
     sql.add_argument(
         "--set",
         action="append",
@@ -119,21 +125,28 @@ def _assignment(text: str) -> tuple[str, str]:
 
 def _sql(options: argparse.Namespace) -> None:
     text = _query_text(options)
-    with LocalCluster(options.workers) as cluster:
-        _answer(Context(cluster), text, options)
+    stdout = sys.stdout
+    if options.ray is None:
+        cluster: Cluster = LocalCluster(options.workers)
+    else:
+        # Ray prints notices, such as of a lost node, up to the end of the process.
+        sys.stdout = sys.stderr
+        cluster = RayCluster(options.ray)
+    with cluster:
+        _answer(Context(cluster), text, options, stdout)
 
 
-def _answer(context: Context, text: str, options: argparse.Namespace) -> None:
+def _answer(context: Context, text: str, options: argparse.Namespace, stdout: TextIO) -> None:
     for key, value in options.set:
         context.set_config(key, _setting(value))
     _register(context, options.table)
     result = context.sql(text, options.dialect)
     if options.explain:
-        with _opened(options.output) as out, redirect_stdout(out):
+        with _opened(options.output, stdout) as out, redirect_stdout(out):
             result.explain()
     else:
         write = WRITERS[options.format or _format_of(options.output)]
-        with _opened(options.output) as out:
+        with _opened(options.output, stdout) as out:
             write(result, out)
 
 
@@ -187,12 +200,12 @@ def _format_of(output: Path | None) -> str:
 
 
 @contextmanager
-def _opened(output: Path | None) -> Iterator[TextIO]:
+def _opened(output: Path | None, stdout: TextIO) -> Iterator[TextIO]:
     """A file is replaced only by a whole result, so the query may fail, or read that file."""
     if output is None:
-        cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
-        yield sys.stdout
-        sys.stdout.flush()
+        cast(io.TextIOWrapper, stdout).reconfigure(encoding="utf-8")
+        yield stdout
+        stdout.flush()
     elif output.exists() and not output.is_file():
         with output.open("w", encoding="utf-8") as out:
             yield out

@@ -9,6 +9,9 @@ from tammar import _core
 TlsFiles = tuple[str | os.PathLike[str], str | os.PathLike[str]]
 """A certificate for the name "tammar" and its private key, both in PEM."""
 
+MOST_NEIGHBOURS = 256
+"""The workers that one machine may have."""
+
 
 class Cluster:
     """Where a Context runs its queries. Its workers stop at `close`, or when this process ends."""
@@ -18,7 +21,38 @@ class Cluster:
     @property
     def num_node(self) -> int:
         """The workers that are alive; 1 if queries run in this process."""
-        return 1 if self._native is None else len(self._native.workers())
+        return len(self.private_ips)
+
+    @property
+    def cpu_count(self) -> int:
+        """The cores of a machine; of the smallest, if they differ."""
+        return len(os.sched_getaffinity(0))
+
+    @property
+    def tags(self) -> dict[str, set[str]]:
+        """By private address, each machine's tags for `TaggedCustomChannelsStrategy`."""
+        return {host: set() for host in self.private_ips.values()}
+
+    @property
+    def private_ips(self) -> dict[int, str]:
+        """The machine of each worker that is alive, numbered from 0."""
+        if self._native is None:
+            return {0: "127.0.0.1"}
+        return dict(enumerate(address.rpartition(":")[0] for address in self._native.workers()))
+
+    @property
+    def public_ips(self) -> dict[int, str]:
+        """The same as `private_ips`, except on EC2."""
+        return self.private_ips
+
+    @property
+    def leader_private_ip(self) -> str | None:
+        """The first of `private_ips`."""
+        return self.private_ips.get(0)
+
+    @property
+    def leader_public_ip(self) -> str | None:
+        return self.public_ips.get(0)
 
     def close(self) -> None:
         """Stops the workers. Queries that are running, or start later, fail."""
@@ -30,6 +64,10 @@ class Cluster:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _connect(self) -> _core.Cluster | None:
+        """The workers, for a Context."""
+        return self._native
 
 
 def new_credentials(tls: TlsFiles | None) -> tuple[str, str, str]:

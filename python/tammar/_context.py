@@ -11,6 +11,7 @@ from tammar._cluster import Cluster
 from tammar._data_stream import DataStream
 from tammar._dataset import Dataset
 from tammar._frames import to_table
+from tammar._ray_data import from_ray_dataset
 from tammar._read_options import CsvKeywords, Types, csv_options, json_options
 from tammar._run_stats import OperatorStats, RunStats
 from tammar._sql.catalog import Catalog, View
@@ -33,7 +34,7 @@ class Context:
             arguments.integer(io_per_node, "io_per_node"),
             arguments.integer(exec_per_node, "exec_per_node"),
         )
-        workers = cluster and arguments.instance(cluster, Cluster, "cluster")._native
+        workers = cluster and arguments.instance(cluster, Cluster, "cluster")._connect()
         if workers:
             self._native = _core.Context(workers, *counts)
         else:
@@ -102,6 +103,10 @@ class Context:
     def read_dataset(self, dataset: Dataset) -> DataStream:
         rows = arguments.instance(dataset, Dataset, "dataset")
         return self._stream(self._native.read_dataset(rows._native))
+
+    def read_ray_dataset(self, dataset: Any, get_size: bool = True) -> DataStream:
+        """Runs a Ray Data dataset, and fetches its rows. `get_size` has no effect."""
+        return self.from_arrow(from_ray_dataset(dataset))
 
     def register(self, name: str, table: Any) -> None:
         """Names a DataStream, a Dataset or a frame for `sql`, in place of what had that name."""

@@ -1,8 +1,8 @@
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from tammar import _core
+from tammar import _core, _ray_data
 from tammar._errors import QueryError
 from tammar._frames import to_polars
 
@@ -32,6 +32,18 @@ class Dataset:
 
     def to_arrow(self) -> pa.Table:
         return self._native.to_arrow()
+
+    def to_ray_dataset(self) -> Any:
+        """A copy of the rows as a Ray Data dataset."""
+        return _ray_data.to_ray_dataset(self.to_arrow())
+
+    def to_arrow_refs(self) -> list[Any]:
+        """Copies the rows to Ray's object store on this node, as references to Arrow tables."""
+        return _ray_data.put_blocks(self.to_arrow())
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """`to_arrow_refs`, by the address of the node that holds them."""
+        return {_ray_data.own_node(): self.to_arrow_refs()}
 
     def __deepcopy__(self, memo: object) -> "Dataset":
         return self

@@ -9,10 +9,8 @@ from contextlib import suppress
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._cluster import Cluster, TlsFiles, checked_timeout, new_credentials
+from tammar._cluster import MOST_NEIGHBOURS, Cluster, TlsFiles, checked_timeout, new_credentials
 from tammar._errors import FileError, QueryError, ResourceError
-
-_MOST_WORKERS = 256
 
 # The driver's import path comes first, so that the worker finds the same Tammar and user modules.
 _WORKER_PROGRAM = """
@@ -44,8 +42,8 @@ class LocalCluster(Cluster):
         if workers is None:
             return
         count = arguments.count(workers, "workers", least=1)
-        if count > _MOST_WORKERS:
-            raise QueryError(f"a local cluster has at most {_MOST_WORKERS} workers, not {count}")
+        if count > MOST_NEIGHBOURS:
+            raise QueryError(f"a local cluster has at most {MOST_NEIGHBOURS} workers, not {count}")
         credentials = new_credentials(tls)
         self._native = _core.Cluster(
             _core.Credentials(*credentials), checked_timeout(worker_timeout)

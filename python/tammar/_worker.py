@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from typing import Any, NoReturn
 
 from tammar import _core
@@ -12,6 +13,20 @@ def start_worker(credentials: tuple[str, str, str], host: str, neighbours: int) 
     threads = max(1, len(os.sched_getaffinity(0)) // neighbours)
     os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
     return _core.Worker(_core.Credentials(*credentials), host, neighbours)
+
+
+class RayWorker:
+    """For a Ray cluster, as an actor. Ray ends it with its driver."""
+
+    def __init__(self, credentials: tuple[str, str, str], host: str, neighbours: int) -> None:
+        self._worker = start_worker(credentials, host, neighbours)
+
+    def address(self) -> str:
+        return self._worker.address()
+
+    def live(self) -> None:
+        """Never returns, so the call's failure tells the driver that this process is gone."""
+        threading.Event().wait()
 
 
 def serve_until_driver_ends(setup: dict[str, Any]) -> NoReturn:

@@ -1,0 +1,154 @@
+"""Keeps a cluster's workers in step with Ray's nodes and actors."""
+
+import logging
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from tammar import _core
+from tammar._errors import FileError, ResourceError, TammarError
+from tammar._worker import RayWorker
+
+_POLL_SECONDS = 0.5
+_PLAIN_RESOURCES = {"CPU", "memory", "object_store_memory"}
+_log = logging.getLogger("tammar")
+
+
+@dataclass
+class Node:
+    id: str
+    host: str
+    cpus: float
+    tags: list[str]
+
+
+@dataclass(eq=False)
+class _Seat:
+    """An actor, and the call on it that is under way: `live` once it has an address."""
+
+    node: Node
+    actor: Any
+    call: Any
+    address: str | None = None
+
+
+class Keeper:
+    """After `start`, only its own thread changes the seats."""
+
+    def __init__(
+        self,
+        ray: Any,
+        cluster: _core.Cluster,
+        credentials: tuple[str, str, str],
+        neighbours: int,
+        runtime_env: dict[str, Any],
+    ) -> None:
+        self._ray = ray
+        self._cluster = cluster
+        self._credentials = credentials
+        self._neighbours = neighbours
+        self._runtime_env = runtime_env
+        self._seats: list[_Seat] = []
+        self._known_nodes: set[str] = set()
+        self._job = ray.get_runtime_context().get_job_id()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._keep, name="tammar-ray", daemon=True)
+
+    def start(self) -> None:
+        """Returns once the workers of the present nodes have joined. Raises if one cannot."""
+        self._seat_new_nodes()
+        if not self._seats:
+            raise ResourceError("the Ray cluster has no node with CPUs")
+        for seat in self._seats:
+            self._admit(seat)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        seats, self._seats = self._seats, []
+        if self._is_connected():
+            for seat in seats:
+                self._ray.kill(seat.actor)
+
+    def nodes(self) -> list[Node]:
+        """Of the workers that are alive."""
+        alive = self._cluster.workers()
+        return [seat.node for seat in self._seats if seat.address in alive]
+
+    def _is_connected(self) -> bool:
+        ray = self._ray
+        return bool(ray.is_initialized() and ray.get_runtime_context().get_job_id() == self._job)
+
+    def _keep(self) -> None:
+        # The thread sleeps outside Ray, which ends the process if it shuts down during a wait.
+        while not self._stopping.wait(_POLL_SECONDS):
+            if not self._is_connected():
+                return self._cluster.close()
+            try:
+                self._seat_new_nodes()
+                self._follow_actors()
+            except self._ray.exceptions.RayError as error:
+                _log.warning("Ray does not answer: %s", error)
+
+    def _seat_new_nodes(self) -> None:
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        for node in _usable_nodes(self._ray):
+            if node.id in self._known_nodes:
+                continue
+            self._known_nodes.add(node.id)
+            # An idle worker uses no core, so it reserves none, and Ray Data's tasks can run.
+            actors = self._ray.remote(
+                num_cpus=0,
+                max_restarts=-1,
+                max_concurrency=4,
+                runtime_env=self._runtime_env,
+                scheduling_strategy=NodeAffinitySchedulingStrategy(node.id, soft=False),
+            )(RayWorker)
+            for _ in range(self._neighbours):
+                actor = actors.remote(self._credentials, node.host, self._neighbours)
+                self._seats.append(_Seat(node, actor, actor.address.remote()))
+
+    def _follow_actors(self) -> None:
+        seats = {seat.call: seat for seat in self._seats}
+        ended, _ = self._ray.wait(list(seats), num_returns=len(seats) or 1, timeout=0)
+        for seat in map(seats.__getitem__, ended):
+            if seat.address:
+                self._cluster.remove_worker(seat.address)
+                self._ask_again(seat)
+                continue
+            try:
+                self._admit(seat)
+            except FileError:  # It died as it joined, or cannot be reached yet.
+                self._ask_again(seat)
+            except (self._ray.exceptions.RayError, TammarError) as error:
+                _log.warning("the worker on %s is gone for good: %s", seat.node.host, error)
+                self._seats = [other for other in self._seats if other is not seat]
+
+    def _admit(self, seat: _Seat) -> None:
+        address = self._ray.get(seat.call)
+        seat.address = address
+        self._cluster.add_worker(address, seat.node.tags)
+        seat.call = seat.actor.live.remote()
+
+    def _ask_again(self, seat: _Seat) -> None:
+        """The call lasts through restarts, and fails only when Ray gives the actor up."""
+        seat.address = None
+        seat.call = seat.actor.address.options(max_task_retries=-1).remote()
+
+
+def _usable_nodes(ray: Any) -> list[Node]:
+    nodes = [
+        Node(node["NodeID"], node["NodeManagerAddress"], node["Resources"]["CPU"], _tags(node))
+        for node in ray.nodes()
+        if node["Alive"] and node["Resources"].get("CPU")
+    ]
+    return sorted(nodes, key=lambda node: node.host)
+
+
+def _tags(node: dict[str, Any]) -> list[str]:
+    resources = node["Resources"].keys() - _PLAIN_RESOURCES
+    tags = [*resources, *(f"{key}={value}" for key, value in node["Labels"].items())]
+    return [tag for tag in tags if not tag.startswith(("node:", "ray.io/node-id="))]

@@ -1,0 +1,120 @@
+"""What the tests of Ray run on the head node. The calls share this module's state."""
+
+import importlib
+import os
+import socket
+from pathlib import Path
+
+import pyarrow as pa
+from cluster_support import Numbers, Total, configured, run_graph, wait_until
+
+import tammar
+
+cluster = None
+
+
+def connect(address, **options):
+    global cluster
+    cluster = tammar.RayCluster(address, **options)
+
+
+def attribute(name):
+    return getattr(cluster, name)
+
+
+def wait_for(hosts):
+    wait_until(lambda: sorted(cluster.private_ips.values()) == sorted(hosts), seconds=60)
+
+
+def addresses():
+    return cluster._native.workers()
+
+
+def query(text, files, **settings):
+    context = configured(cluster, **settings)
+    for name, path in files.items():
+        context.register(name, context.read_parquet(path))
+    return context.sql(text).to_arrow(), context.last_run
+
+
+def query_in(folder, text):
+    before = Path.cwd()
+    os.chdir(folder)
+    try:
+        return query(text, {})[0].to_pylist()
+    finally:
+        os.chdir(before)
+
+
+class Whereabouts(Total):
+    def done(self, channel):
+        import ray
+
+        return super().done(channel).append_column("host", [[ray.util.get_node_ip_address()]])
+
+
+def totals_on(tag):
+    placement = tammar.TaggedCustomChannelsStrategy(1, tag)
+    context = tammar.Context(cluster)
+    return run_graph(context, Numbers(9), Whereabouts(), placement_strategy=placement).to_pydict()
+
+
+def call_on_workers(module):
+    """The driver itself cannot import it."""
+
+    def mark(frame):
+        return frame.with_columns(n=importlib.import_module(module).VALUE)
+
+    assert importlib.util.find_spec(module) is None
+    stream = tammar.Context(cluster).from_arrow(pa.table({"n": [1]}))
+    return stream.transform(mark, ["n"], ["n"]).collect().item()
+
+
+def through_ray_data(table):
+    """The table as Ray sees it, and as it comes back."""
+    import ray
+
+    context = tammar.Context(cluster)
+    dataset = context.from_arrow(table).compute()
+    theirs = dataset.to_ray_dataset()
+    ((host, blocks),) = dataset.to_dict().items()
+    return theirs.take_all(), context.read_ray_dataset(theirs).to_arrow(), host, ray.get(blocks)
+
+
+def read_blocks(*blocks):
+    import ray.data
+
+    dataset = ray.data.from_arrow([pa.table(block) for block in blocks])
+    return tammar.Context(cluster).read_ray_dataset(dataset).to_arrow().to_pydict()
+
+
+def sum_of_computed_squares(count):
+    import ray.data
+
+    squares = ray.data.range(count).map_batches(lambda batch: {"square": batch["id"] ** 2})
+    return tammar.Context(cluster).read_ray_dataset(squares).agg_sql("sum(square)").collect().item()
+
+
+def refusal(function, *arguments, **keywords):
+    try:
+        function(*arguments, **keywords)
+    except tammar.TammarError as error:
+        return f"{type(error).__name__}: {error}"
+
+
+def second_cluster(**options):
+    """Its machines and an answer. Returns once its workers are gone."""
+    with tammar.RayCluster("auto", **options) as second:
+        hosts, ports = list(second.private_ips.values()), second._native.workers()
+        totals = run_graph(tammar.Context(second), Numbers(9), Total())["total"].to_pylist()
+    wait_until_closed(ports)
+    return hosts, sum(totals)
+
+
+def wait_until_closed(workers):
+    def is_open(address):
+        host, port = address.split(":")
+        with socket.socket() as caller:
+            return caller.connect_ex((host, int(port))) == 0
+
+    wait_until(lambda: not any(map(is_open, workers)))
