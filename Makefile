@@ -30,9 +30,9 @@ test: .venv/installed
 	.venv/bin/ctest --test-dir build --output-on-failure --no-tests=error
 	.venv/bin/pytest
 
-# For example: make bench ARGS="--scale 10 --queries 1 6"
+# For example: make bench ARGS="--scale 10 --queries 1 6", or make bench OF=cluster
 bench: build
-	.venv/bin/python -m bench $(ARGS)
+	.venv/bin/python -m bench$(OF:%=.%) $(ARGS)
 
 lint: .venv/installed
 	@$(call configure,ON)

@@ -70,7 +70,7 @@ AnyReader internal::TableReader(const TablePtr& table, const ScanOptions& scan) 
     MakePlan(FilterNode{Access::Get(*scan.filter)}, {ScanPlan(table)});  // Checks it.
     request.filters = Conjuncts(Access::Get(*scan.filter));
   }
-  const SourceSpecPtr spec = ScanOf(table, std::move(request));
+  SourceSpecPtr spec = ScanOf(table, std::move(request));
   return Access::Make<AnyReader>(ReaderRecipe{[spec](int /*channels*/) { return spec; }});
 }
 

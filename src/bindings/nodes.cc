@@ -156,6 +156,7 @@ Partitioner UserPartitioner(nb::handle function, Text name) {
   return FunctionPartitioner(PortableCall<CallToPartition>(function), name);
 }
 
+// NOLINTBEGIN(bugprone-unused-raii): making a class_ binds the class.
 void BindUserCode(nb::module_& module) {
   nb::class_<AnyReader>(module, "Reader");
   nb::class_<AnyExecutor>(module, "Executor");
@@ -182,6 +183,8 @@ void BindRouting(nb::module_& module) {
   nb::class_<PlacementStrategy>(module, "Placement")
       .def(nb::init<std::optional<int>, std::optional<std::string>>());
 }
+
+// NOLINTEND(bugprone-unused-raii)
 
 void BindReaders(nb::module_& module) {
   using std::optional;

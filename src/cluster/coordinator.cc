@@ -15,8 +15,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Thrown to start the query again.
-struct Restart {
-  Failed cause;
+struct Restart : Error {
+  using Error::Error;
 };
 
 void AddStats(const RunStats& part, RunStats& total) {
@@ -208,7 +208,7 @@ class Attempt {
     if (is_ending_ || (failed.part >= 0 && !Counts(failed.part))) return;
     if (from.empty()) std::rethrow_exception(own_part_->scheduler().Wait({}).error);
     const bool cannot_fit = failed.fault == Fault::kResources && recovering_.contains(failed.part);
-    if (failed.has_diverged || cannot_fit) throw Restart{failed};
+    if (failed.has_diverged || cannot_fit) throw Restart(failed.fault, failed.message);
     Rethrow(failed);
   }
 
@@ -249,7 +249,7 @@ class Attempt {
     std::vector<StoredPiece> pieces;
     for (auto& [channel, piece] : pieces_) pieces.push_back(std::move(piece));
     if (run_.stored != 0 && std::ssize(pieces) < graph_->actors.back().channels) {
-      throw Restart{{.fault = Fault::kResources, .message = "both copies of a dataset were lost"}};
+      throw Restart(Fault::kResources, "both copies of a dataset were lost");
     }
     return pieces;
   }
@@ -303,8 +303,7 @@ ClusterResult RunOnCluster(Cluster& cluster, Graph graph, const ClusterRun& run)
                         : run.reset()             ? nullptr
                                                   : "has given rows to its caller";
       if (why == nullptr) continue;
-      Fail(restart.cause.fault, "the query must start again, but ", why, ": ",
-           restart.cause.message);
+      Fail(restart.fault(), "the query must start again, but ", why, ": ", restart.what());
     }
   }
 }

@@ -144,8 +144,9 @@ class Archive {
     auto index = static_cast<uint8_t>(object.index());
     Visit(index);
     if (!is_loading_) return std::visit([this](const auto& held) { Save(held); }, object);
+    if (index >= sizeof...(Ts)) FailMalformed();
     uint8_t tried = 0;
-    if (!((tried++ == index && (object = Load<Ts>(), true)) || ...)) FailMalformed();
+    ((tried++ == index ? void(object = Load<Ts>()) : void()), ...);
   }
 
   template <class T>

@@ -51,7 +51,7 @@ struct SchemaOf {
   }
 
   SchemaPtr operator()(const JoinNode& join) const {
-    const SchemaPtr both = SideBySide(input(), *inputs.at(1)->schema);
+    SchemaPtr both = SideBySide(input(), *inputs.at(1)->schema);
     for (const ExprPtr& condition : join.conditions) CheckCondition(condition, *both);
     if (OutputsLeft(join.kind) && OutputsRight(join.kind)) return both;
     std::vector<Field> fields = inputs[OutputsLeft(join.kind) ? 0 : 1]->schema->fields();
@@ -190,7 +190,7 @@ std::string PrivateName(std::string_view hint) {
   return Cat('#', ++next, ':', hint);
 }
 
-PlanPtr AggregatePlan(PlanPtr input, std::vector<NamedExpr> keys,
+PlanPtr AggregatePlan(const PlanPtr& input, std::vector<NamedExpr> keys,
                       const std::vector<NamedExpr>& results) {
   AggregateNode node{std::move(keys), {}};
   std::vector<NamedExpr> columns;

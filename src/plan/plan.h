@@ -134,7 +134,7 @@ PlanPtr EmptyPlan(SchemaPtr schema);
 std::string PrivateName(std::string_view hint);
 
 /// Emits `keys`, then `results`: expressions over aggregates and the keys' names.
-PlanPtr AggregatePlan(PlanPtr input, std::vector<NamedExpr> keys,
+PlanPtr AggregatePlan(const PlanPtr& input, std::vector<NamedExpr> keys,
                       const std::vector<NamedExpr>& results);
 
 }  // namespace tammar::internal

@@ -79,7 +79,7 @@ JoinedSubquery JoinScalarSubquery(PlanPtr outer, const PlanPtr& subquery) {
           ColumnRef((*subquery->schema)[0].name)};
 }
 
-JoinedSubquery JoinExists(PlanPtr outer, const PlanPtr& subquery) {
+JoinedSubquery JoinExists(const PlanPtr& outer, const PlanPtr& subquery) {
   // Only the number of rows matters, and only whether it is zero.
   PlanPtr rows = subquery;
   const auto is_needless = [](const Plan& plan) {
@@ -94,7 +94,7 @@ JoinedSubquery JoinExists(PlanPtr outer, const PlanPtr& subquery) {
   return Mark(outer, inner, nullptr);
 }
 
-JoinedSubquery JoinAny(PlanPtr outer, const PlanPtr& subquery, const ExprPtr& comparison,
+JoinedSubquery JoinAny(const PlanPtr& outer, const PlanPtr& subquery, const ExprPtr& comparison,
                        bool null_is_false) {
   const Decorrelated inner = Decorrelate(outer, subquery);
   JoinedSubquery found = Mark(outer, inner, comparison);

@@ -19,13 +19,13 @@ struct JoinedSubquery {
 /// `subquery` has one column. No row gives null; a second row is an error when the plan runs.
 JoinedSubquery JoinScalarSubquery(PlanPtr outer, const PlanPtr& subquery);
 
-JoinedSubquery JoinExists(PlanPtr outer, const PlanPtr& subquery);
+JoinedSubquery JoinExists(const PlanPtr& outer, const PlanPtr& subquery);
 
 /// Whether `comparison`, over the columns of both plans, holds for any row of `subquery`: true,
 /// else null if it is null for any, else false. `x IN (...)` is ANY of `x = y`, and ALL is the
 /// negation of ANY of the negated comparison. With `null_is_false`, which suits a conjunct of a
 /// filter, the value is never null and the plan is cheaper.
-JoinedSubquery JoinAny(PlanPtr outer, const PlanPtr& subquery, const ExprPtr& comparison,
+JoinedSubquery JoinAny(const PlanPtr& outer, const PlanPtr& subquery, const ExprPtr& comparison,
                        bool null_is_false);
 
 /// An inner or left join whose right side may refer to the left one's columns.

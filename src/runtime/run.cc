@@ -23,7 +23,7 @@ void Supervise(Scheduler& scheduler, const RunOptions& options) {
 
 }  // namespace
 
-RunStats Run(Graph graph, RunOptions options) {
+RunStats Run(Graph graph, const RunOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   Scheduler::Setup setup{.graph = std::make_shared<const Graph>(std::move(graph)),
                          .settings = options.settings,

@@ -31,7 +31,7 @@ inline constexpr std::chrono::milliseconds kPatienceAfterFailure{400};
 ///
 /// A failed run returns within half a second. Threads that are still inside user code by then are
 /// left to end by themselves, with all that they use.
-RunStats Run(Graph graph, RunOptions options);
+RunStats Run(Graph graph, const RunOptions& options);
 
 /// A line for each reader and operator, with nothing counted.
 RunStats EmptyStats(const Graph& graph);

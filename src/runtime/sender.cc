@@ -59,7 +59,7 @@ void Sender::ChooseOrderOfSteps(const Schema& schema) {
   after.push_back(edge_.projection);
   for (int target = 0; target < static_cast<int>(open_outputs_.size()); ++target) {
     after_routing_.push_back(std::make_unique<Steps>(
-        after, context_, [this, target](Batch batch) { Pack(target, std::move(batch)); }));
+        after, context_, [this, target](const Batch& batch) { Pack(target, batch); }));
   }
   before_routing_ =
       std::make_unique<Steps>(before, context_, [this](const Batch& batch) { Route(batch); });
@@ -78,7 +78,7 @@ void Sender::Route(const Batch& batch) {
   }
 }
 
-void Sender::Pack(int target, Batch batch) {
+void Sender::Pack(int target, const Batch& batch) {
   // Batches of undeclared types may differ in them, and so cannot be merged.
   const bool keeps_batches = edge_.keeps_batches || !edge_.untyped_code.empty();
   const size_t bytes = batch.Bytes();

@@ -49,7 +49,7 @@ class Sender {
 
   void ChooseOrderOfSteps(const Schema& schema);
   void Route(const Batch& batch);
-  void Pack(int target, Batch batch);
+  void Pack(int target, const Batch& batch);
   void Seal(int target);
 
   const Edge& edge_;

@@ -31,7 +31,7 @@ decltype(auto) VisitShortInteger(Layout layout, Visitor&& visit) {
 
 /// A flat column whose row i is `value_of(i)`, or null where that is an empty optional.
 template <class T, class ValueOf>
-Column GenerateColumn(const Type& type, size_t rows, ValueOf value_of) {
+Column GenerateColumn(const Type& type, size_t rows, const ValueOf& value_of) {
   const auto vector = Vector::Make(type, rows);
   T* values = vector->template mutable_values<T>();
   for (size_t row = 0; row < rows; ++row) {

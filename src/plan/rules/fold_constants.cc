@@ -16,7 +16,7 @@ bool IsConstant(const ExprPtr& expr) {
 ExprPtr SimplifyLogic(const ExprPtr& expr) {
   const bool is_and = expr->is_call("and");
   if (!is_and && !expr->is_call("or")) return expr;
-  const ExprPtr deciding = Literal(Value::Bool(!is_and));
+  ExprPtr deciding = Literal(Value::Bool(!is_and));
   if (Contains(expr->args, deciding)) return deciding;
   Exprs args = expr->args;
   std::erase_if(args, [&](const ExprPtr& arg) { return arg->value == Value::Bool(is_and); });

@@ -49,10 +49,10 @@ struct Outcome {
 };
 
 /// Collects what the last actor emits.
-inline Outcome Collect(Graph graph, RunOptions options) {
+inline Outcome Collect(Graph graph, const RunOptions& options) {
   const auto collected = std::make_shared<Collected>();
   graph.actors.back().operators.push_back(CollectSpec(collected));
-  RunStats stats = Run(std::move(graph), std::move(options));
+  RunStats stats = Run(std::move(graph), options);
   return {SortedRowsOf(ImportTable(*collected->ToTable(), 4096)), std::move(stats)};
 }
 
