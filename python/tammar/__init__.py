@@ -3,9 +3,11 @@
 import pyarrow as _pyarrow  # noqa: F401  Loads the libraries that the extension links.
 
 from tammar._cluster import Cluster
+from tammar._cluster_manager import QuokkaClusterManager, stop_cluster, terminate_cluster
 from tammar._context import Context, QuokkaContext
 from tammar._data_stream import DataStream, GroupedDataStream
 from tammar._dataset import Dataset
+from tammar._ec2_cluster import EC2Cluster, get_cluster_from_docker_head, get_cluster_from_ip
 from tammar._errors import (
     DataError,
     EngineError,
@@ -57,6 +59,7 @@ __all__ = [
     "DataStream",
     "Dataset",
     "DistinctExecutor",
+    "EC2Cluster",
     "EngineError",
     "Executor",
     "Expression",
@@ -76,6 +79,7 @@ __all__ = [
     "PlacementStrategy",
     "PluginExecutor",
     "QueryError",
+    "QuokkaClusterManager",
     "QuokkaContext",
     "RangePartitioner",
     "RayCluster",
@@ -88,6 +92,10 @@ __all__ = [
     "TargetInfo",
     "TaskGraph",
     "col",
+    "get_cluster_from_docker_head",
+    "get_cluster_from_ip",
     "lit",
+    "stop_cluster",
+    "terminate_cluster",
     "when",
 ]

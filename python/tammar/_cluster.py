@@ -17,6 +17,7 @@ class Cluster:
     """Where a Context runs its queries. Its workers stop at `close`, or when this process ends."""
 
     _native: _core.Cluster | None = None
+    _spill_dir: str | None = None
 
     @property
     def num_node(self) -> int:

@@ -39,6 +39,8 @@ class Context:
             self._native = _core.Context(workers, *counts)
         else:
             self._native = _core.Context(*counts)
+        if cluster and cluster._spill_dir:
+            self.set_config("spill_dir", cluster._spill_dir)
         self._native.observe(_progress.observe)
         self._tables: dict[str, _core.Plan | View] = {}
 

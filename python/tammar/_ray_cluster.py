@@ -24,6 +24,8 @@ class RayCluster(Cluster):
     `LocalCluster`.
     """
 
+    _given_tags: Mapping[str, set[str]] = {}
+
     def __init__(
         self,
         address: str,
@@ -47,7 +49,7 @@ class RayCluster(Cluster):
             _spellings[ray.get_runtime_context().gcs_address] = address
             # Only `init` uploads local files. Actors inherit what it was given.
             environment = {}
-        self._keeper = Keeper(ray, self._native, credentials, count, environment)
+        self._keeper = Keeper(ray, self._native, credentials, count, environment, self._given_tags)
         atexit.register(self.close)
         try:
             with _as_our_errors(ray, "Ray cannot start the workers"):

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,12 +43,14 @@ class Keeper:
         credentials: tuple[str, str, str],
         neighbours: int,
         runtime_env: dict[str, Any],
+        tags_by_host: Mapping[str, set[str]],
     ) -> None:
         self._ray = ray
         self._cluster = cluster
         self._credentials = credentials
         self._neighbours = neighbours
         self._runtime_env = runtime_env
+        self._tags_by_host = tags_by_host
         self._seats: list[_Seat] = []
         self._known_nodes: set[str] = set()
         self._job = ray.get_runtime_context().get_job_id()
@@ -99,6 +102,7 @@ class Keeper:
             if node.id in self._known_nodes:
                 continue
             self._known_nodes.add(node.id)
+            node.tags += self._tags_by_host.get(node.host, ())
             # An idle worker uses no core, so it reserves none, and Ray Data's tasks can run.
             actors = self._ray.remote(
                 num_cpus=0,

@@ -53,9 +53,9 @@ class Whereabouts(Total):
         return super().done(channel).append_column("host", [[ray.util.get_node_ip_address()]])
 
 
-def totals_on(tag):
+def totals_on(tag, workers=None):
     placement = tammar.TaggedCustomChannelsStrategy(1, tag)
-    context = tammar.Context(cluster)
+    context = tammar.Context(workers or cluster)
     return run_graph(context, Numbers(9), Whereabouts(), placement_strategy=placement).to_pydict()
 
 
@@ -100,6 +100,14 @@ def refusal(function, *arguments, **keywords):
         function(*arguments, **keywords)
     except tammar.TammarError as error:
         return f"{type(error).__name__}: {error}"
+
+
+def totals_as_on_ec2(hosts, spill_dir):
+    with tammar.EC2Cluster(hosts, hosts, hosts, 1, spill_dir) as machines:
+        machines.tag_instance(hosts[1], "chosen")
+        assert tammar.Context(machines).get_config("spill_dir") == spill_dir
+        assert "before making a Context" in refusal(machines.tag_instance, hosts[0], "late")
+        return totals_on("chosen", machines)
 
 
 def second_cluster(**options):

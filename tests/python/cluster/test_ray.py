@@ -126,6 +126,12 @@ def test_a_second_cluster_shares_the_connection(site):
     assert f"QueryError: this process is connected to Ray at {site.address}" in elsewhere
 
 
+def test_an_ec2_cluster_runs_on_its_machines_ray(site, tmp_path):
+    hosts = [node.address for node in site.nodes]
+    result = site.driver.call(on_head.totals_as_on_ec2, hosts, str(tmp_path))
+    assert (sum(result["total"]), set(result["host"])) == (45, {hosts[1]})
+
+
 def test_the_command_runs_on_ray(site):
     command = [sys.executable, "-m", "tammar", "sql", "--ray", "auto", "--format", "json"]
     answer = site.head.run(*command, "select sum(range) as n from range(10)")
