@@ -164,3 +164,21 @@ def test_stops_quietly(stop, status):
             process.send_signal(signal.SIGINT)
             process.stdout.read()
         assert (process.wait(), process.stderr.read()) == (status, b"")
+
+
+def test_workers(run):
+    query = ["select sum(id) as n from 'items.csv'", "--format", "csv"]
+    assert run(*query, "--workers", "2") == (0, "n\n23\n", "")
+    # A worker that kills itself shows that the query ran on one.
+    fatal = ["--set", '_faults=["0 1 9 0"]', "--set", "fault_tolerance=false"]
+    assert "fault_tolerance is off" in run(*query, "--workers", "1", *fatal)[2]
+    assert run(*query, "--workers", "0") == (1, "", "tammar: workers must be at least 1, not 0\n")
+    assert run(*query, "--workers", "2", "--ray", "auto")[0] == 2
+
+
+def test_ray_needs_its_extra(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.setattr(sys, "stdout", sys.stdout)  # The command replaces it for good.
+    status, out, err = run("select 1", "--ray", "auto")
+    assert (status, out) == (1, "")
+    assert "install the extra tammar[ray]" in err

@@ -161,3 +161,12 @@ def test_tls(tmp_path):
         plain = flight.connect(f"grpc://{cluster._native.workers()[0]}")
         with pytest.raises(flight.FlightUnavailableError):
             converse(plain, None)
+
+
+@pytest.mark.parametrize("workers", [None, 2])
+def test_quokkas_attributes(cluster_of, workers):
+    cluster, here = cluster_of(workers), "127.0.0.1"
+    assert (cluster.num_node, cluster.cpu_count) == (workers or 1, len(os.sched_getaffinity(0)))
+    assert cluster.private_ips == cluster.public_ips == dict.fromkeys(range(workers or 1), here)
+    assert (cluster.leader_private_ip, cluster.leader_public_ip) == (here, here)
+    assert cluster.tags == {here: set()}
