@@ -47,9 +47,16 @@ AnyExecutor BuildProbeJoinExecutor(const JoinOn& on, KeyToKeep keep = KeyToKeep:
 AnyExecutor BroadcastJoinExecutor(const ArrowTable& small, const JoinOn& on);
 /// Emits a channel's number of rows, as column_0.
 AnyExecutor CountExecutor();
-/// Emits a channel's groups: the keys, then `results`, which are expressions over aggregates.
+
+/// A stage of an aggregation. Partial and PartialReduce give state: the keys, then columns that
+/// only PartialReduce and Final, with the same keys and results, can take.
+enum class AggregationMode : uint8_t { kSingle, kPartial, kPartialReduce, kFinal };
+
+/// Emits a channel's groups: the keys, then `results`, which are expressions over aggregates. State
+/// cannot have an `order`.
 AnyExecutor SQLAggExecutor(const Names& keys, const std::vector<OrderBy>& order,
-                           const std::vector<Expression>& results);
+                           const std::vector<Expression>& results,
+                           AggregationMode mode = AggregationMode::kSingle);
 /// Streams out a channel's first row for each value of `keys`.
 AnyExecutor DistinctExecutor(const Names& keys);
 

@@ -1,9 +1,10 @@
-// C++ executors that other processes find by name: workers, and Python.
+// C++ executors and aggregates that other processes find by name: workers, and Python.
 //
 // A plugin is a shared library built with these headers and the same Arrow as Tammar. It need not
 // link Tammar.
 #pragma once
 
+#include "tammar/user_aggregate.h"
 #include "tammar/user_code.h"
 
 /// At namespace scope: registers `Type`, an Executor that is constructed from a std::string.
@@ -13,6 +14,13 @@
     return new Type(argument);                                                                  \
   }
 
+/// At namespace scope: registers `Type`, a UserAggregate that is constructed from a std::string.
+#define TAMMAR_REGISTER_AGGREGATE(name, Type)                                \
+  extern "C" __attribute__((visibility("default"))) ::tammar::UserAggregate* \
+  tammar_aggregate_##name(const std::string& argument) {                     \
+    return new Type(argument);                                               \
+  }
+
 namespace tammar {
 
 /// The executor that `library` registers as `name`. Each channel makes its own from `argument`.
@@ -20,5 +28,10 @@ namespace tammar {
 /// it cannot be loaded, and a query error if it lacks the name.
 AnyExecutor PluginExecutor(const std::string& library, const std::string& name,
                            const std::string& argument = "");
+
+/// As PluginExecutor, for an aggregate. It is made from `argument` at the call, and again by each
+/// worker for each query.
+AnyAggregate PluginAggregate(const std::string& library, const std::string& name,
+                             const std::string& argument = "");
 
 }  // namespace tammar

@@ -14,4 +14,5 @@
 #include "tammar/routing.h"
 #include "tammar/run_stats.h"
 #include "tammar/task_graph.h"
+#include "tammar/user_aggregate.h"
 #include "tammar/user_code.h"

@@ -46,6 +46,7 @@ from tammar._routing import (
 )
 from tammar._run_stats import OperatorStats, RunStats
 from tammar._task_graph import TaskGraph
+from tammar._user_aggregate import PluginAggregate, UserAggregate
 
 __all__ = [
     "BroadcastJoinExecutor",
@@ -77,6 +78,7 @@ __all__ = [
     "PassThroughPartitioner",
     "Picture",
     "PlacementStrategy",
+    "PluginAggregate",
     "PluginExecutor",
     "QueryError",
     "QuokkaClusterManager",
@@ -91,6 +93,7 @@ __all__ = [
     "TammarError",
     "TargetInfo",
     "TaskGraph",
+    "UserAggregate",
     "col",
     "get_cluster_from_docker_head",
     "get_cluster_from_ip",

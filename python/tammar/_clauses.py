@@ -1,6 +1,7 @@
 """Arguments that DataStreams and built-in executors share: join keys, orders and aggregates."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from tammar import _arguments as arguments
 from tammar import _core
@@ -8,10 +9,11 @@ from tammar._arguments import Names
 from tammar._errors import QueryError
 from tammar._expression import Expression, col
 from tammar._sql.fragments import parse_select_list
+from tammar._sql.translator import UserAggregates
 
 Column = str | Expression
 Ordering = Sequence[str | tuple[str, str]]
-Aggregations = Mapping[str, str | Sequence[str]]
+Aggregations = Mapping[str, str | Sequence[str]] | Expression | Sequence[Expression]
 
 
 def column(value: object) -> _core.Expr:
@@ -53,17 +55,37 @@ def ordering(order: Ordering | None) -> list[_core.OrderBy]:
     return keys
 
 
-def summaries(aggregations: Aggregations) -> list[_core.Expr]:
+def summaries(aggregations: Aggregations, registered: UserAggregates) -> list[_core.Expr]:
+    if (results := expressions(aggregations)) is not None:
+        return results
     return [
-        _core.summary(arguments.text(name, "a column's name"), operation)
+        _summary(arguments.text(name, "a column's name"), operation, registered)
         for name, operations in arguments.mapping(aggregations, "aggregations").items()
         for operation in arguments.names(operations, "the operations")
     ]
 
 
-def select_list(text: str, columns: Sequence[str] | None) -> list[_core.Expr]:
-    outputs = parse_select_list(arguments.text(text, "a select list"), columns)
+def expressions(value: object) -> list[_core.Expr] | None:
+    """None unless `value` is an Expression or a list of them."""
+    items: Sequence[Any] = value if isinstance(value, list | tuple) else [value]
+    if not items or not all(isinstance(item, Expression) for item in items):
+        return None
+    return [item._native for item in items]
+
+
+def select_list(
+    text: object, columns: Sequence[str] | None, registered: UserAggregates | None = None
+) -> list[_core.Expr]:
+    outputs = parse_select_list(arguments.text(text, "a select list"), columns, registered)
     return [value.alias(name) for name, value in outputs]
+
+
+def _summary(name: str, operation: str, registered: UserAggregates) -> _core.Expr:
+    user = registered.get(operation.lower())
+    if user is None or name == "*":
+        return _core.summary(name, operation)
+    call = _core.aggregate(operation.lower(), [_core.column(name)], False, None, [], user)
+    return call.alias(f"{name}_{operation}")
 
 
 def _flags(value: object, keys: int, what: str) -> list[bool]:

@@ -17,6 +17,7 @@ from tammar._run_stats import OperatorStats, RunStats
 from tammar._sql.catalog import Catalog, View
 from tammar._sql.parameters import ParameterValues
 from tammar._sql.script import plan_script
+from tammar._user_aggregate import PluginAggregate, UserAggregate, native_aggregate
 
 
 class Context:
@@ -43,6 +44,7 @@ class Context:
             self.set_config("spill_dir", cluster._spill_dir)
         self._native.observe(_progress.observe)
         self._tables: dict[str, _core.Plan | View] = {}
+        self._aggregates: dict[str, _core.Aggregate] = {}
 
     def __deepcopy__(self, memo: object) -> "Context":
         """The channels' copies of a reader or executor share the context that it holds."""
@@ -119,6 +121,12 @@ class Context:
             table = self.from_arrow(table)
         self._tables[key] = _core.Plan.of(table._native)
 
+    def register_aggregate(self, name: str, aggregate: UserAggregate | PluginAggregate) -> None:
+        """Names an aggregate for `sql`, `agg_sql` and `agg`, in place of what had that name."""
+        key = arguments.text(name, "an aggregate's name").lower()
+        _core.check_aggregate_name(key)
+        self._aggregates[key] = native_aggregate(aggregate)
+
     def sql(
         self, text: str, dialect: str = "duckdb", *, params: ParameterValues = None
     ) -> DataStream:
@@ -126,7 +134,7 @@ class Context:
 
         `params` has the values for `?` and `$1` as a list, or for `$name` as a dict.
         """
-        catalog = Catalog(self._read, self._run, self._tables)
+        catalog = Catalog(self._read, self._run, self._tables, dict(self._aggregates))
         script, dialect = arguments.text(text, "the SQL text"), arguments.text(dialect, "dialect")
         return self._stream(plan_script(catalog, script, dialect, params).stream(self._native))
 
@@ -137,7 +145,7 @@ class Context:
         return self._stream(plan.stream(self._native)).to_arrow()
 
     def _stream(self, native: _core.DataStream) -> DataStream:
-        return DataStream(self._native, native)
+        return DataStream(self._native, native, self._aggregates)
 
 
 QuokkaContext = Context

@@ -18,6 +18,7 @@ from tammar._frames import to_polars
 from tammar._picture import Picture
 from tammar._read_options import Types
 from tammar._routing import Partitioner, PlacementStrategy, native_partitioner, native_placement
+from tammar._sql.translator import UserAggregates
 from tammar._user_code import FrameFunction
 
 if TYPE_CHECKING:
@@ -35,8 +36,11 @@ class DataStream:
 
     __iter__ = None  # Else Python would iterate by calling __getitem__ with 0, 1, 2...
 
-    def __init__(self, _context: _core.Context, _native: _core.DataStream) -> None:
+    def __init__(
+        self, _context: _core.Context, _native: _core.DataStream, _aggregates: UserAggregates
+    ) -> None:
         self._context = _context
+        self._aggregates = _aggregates
         self._native = _native
 
     @property
@@ -183,14 +187,18 @@ class DataStream:
         return GroupedDataStream(self, groups)
 
     def agg(self, aggregations: clauses.Aggregations) -> DataStream:
-        """One row. `{"x": ["min", "max"], "*": "count"}` gives x_min, x_max and count."""
-        return self._with(self._native.agg(clauses.summaries(aggregations)))
+        """One row. `{"x": ["min", "max"], "*": "count"}` gives x_min, x_max and count.
+
+        It also takes expressions over calls of a UserAggregate.
+        """
+        return self._with(self._native.agg(clauses.summaries(aggregations, self._aggregates)))
 
     aggregate = agg
 
     def agg_sql(self, aggregations: str) -> DataStream:
         """One row, from a select list such as "sum(a) / count(*) as mean"."""
-        return self._with(self._native.agg(clauses.select_list(aggregations, self.schema)))
+        results = clauses.select_list(aggregations, self.schema, self._aggregates)
+        return self._with(self._native.agg(results))
 
     def count_distinct(self, col: str) -> DataStream:
         """The number of different values that are not null, under the column's name."""
@@ -257,7 +265,7 @@ class DataStream:
         return None
 
     def _with(self, result: _core.DataStream) -> DataStream:
-        return DataStream(self._context, result)
+        return DataStream(self._context, result, self._aggregates)
 
     def _names(self, names: object, what: str) -> list[str]:
         return arguments.names(names, what, self.schema)
@@ -274,12 +282,13 @@ class GroupedDataStream:
         self._native = _native
 
     def agg(self, aggregations: clauses.Aggregations) -> DataStream:
-        return self._input._with(self._native.agg(clauses.summaries(aggregations)))
+        results = clauses.summaries(aggregations, self._input._aggregates)
+        return self._input._with(self._native.agg(results))
 
     aggregate = agg
 
     def agg_sql(self, aggregations: str) -> DataStream:
-        results = clauses.select_list(aggregations, self._input.schema)
+        results = clauses.select_list(aggregations, self._input.schema, self._input._aggregates)
         return self._input._with(self._native.agg(results))
 
     def count_distinct(self, col: str) -> DataStream:

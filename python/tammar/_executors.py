@@ -1,6 +1,7 @@
 """The base of users' executors, and the built-in ones, which run in the engine."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -9,6 +10,7 @@ from tammar import _arguments as arguments
 from tammar import _clauses as clauses
 from tammar import _core, _user_code
 from tammar._arguments import Names
+from tammar._expression import Expression
 from tammar._frames import to_table
 
 
@@ -96,15 +98,26 @@ class CountExecutor(_BuiltInExecutor):
 
 
 class SQLAggExecutor(_BuiltInExecutor):
-    """Emits a channel's groups: the keys, then the select list `sql_statement`."""
+    """Emits a channel's groups: the keys, then `sql_statement`, a select list or expressions.
+
+    In the modes "partial" and "partial_reduce" it emits state instead, which "partial_reduce" and
+    "final" take. All stages need the same keys and select list.
+    """
 
     def __init__(
-        self, groupby_keys: Names | None, orderby_keys: clauses.Ordering | None, sql_statement: str
+        self,
+        groupby_keys: Names | None,
+        orderby_keys: clauses.Ordering | None,
+        sql_statement: str | Expression | Sequence[Expression],
+        mode: str = "single",
     ) -> None:
         self._native = _core.sql_agg_executor(
             [] if groupby_keys is None else arguments.names(groupby_keys, "groupby_keys"),
             clauses.ordering(orderby_keys),
-            clauses.select_list(sql_statement, None),
+            clauses.expressions(sql_statement) or clauses.select_list(sql_statement, None),
+            _core.AggregationMode[
+                arguments.choice(mode, _core.AggregationMode.__members__, "mode")
+            ],
         )
 
 

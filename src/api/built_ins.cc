@@ -127,15 +127,21 @@ AnyExecutor CountExecutor() {
 }
 
 AnyExecutor SQLAggExecutor(const Names& keys, const std::vector<OrderBy>& order,
-                           const std::vector<Expression>& results) {
-  internal::AggregateOptions options{internal::ColumnRefs(keys), {}, internal::kSingle};
+                           const std::vector<Expression>& results, AggregationMode mode) {
+  using enum AggregationMode;
+  const internal::AggregateMode stage{.takes_state = mode == kPartialReduce || mode == kFinal,
+                                      .gives_state = mode == kPartialReduce || mode == kPartial};
+  internal::AggregateOptions options{internal::ColumnRefs(keys), {}, stage};
   std::vector<internal::NamedExpr> columns = options.keys;
   for (const auto& [name, expr] : internal::ToNamedExprs(results)) {
     columns.push_back({name, internal::ExtractAggregates(expr, options.aggregates)});
   }
   if (columns.empty()) Fail(Fault::kQuery, "SQLAggExecutor needs a key or an aggregate");
-  Operators operators = {internal::AggregateSpec(std::move(options)),
-                         internal::ProjectSpec(std::move(columns))};
+  if (stage.gives_state && !order.empty()) {
+    Fail(Fault::kQuery, "a partial aggregation cannot be ordered; give the order to the final one");
+  }
+  Operators operators = {internal::AggregateSpec(std::move(options))};
+  if (!stage.gives_state) operators.push_back(internal::ProjectSpec(std::move(columns)));
   if (!order.empty()) operators.push_back(internal::SortSpec({internal::ToSortKeys(order)}));
   return OneInput(operators);
 }

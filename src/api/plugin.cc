@@ -2,38 +2,70 @@
 
 #include <dlfcn.h>
 
+#include "api/access.h"
+#include "api/user_aggregate.h"
 #include "core/portable_function.h"
 
 namespace tammar {
 namespace {
 
-struct MakeFromPlugin {
+struct PluginEntry {
   std::string library;
   std::string name;
   std::string argument;
 
-  auto* Factory() const {
+  template <class Made>
+  auto* Factory(const std::string& kind) const {
     void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle == nullptr) internal::Fail(Fault::kIo, "cannot load the plugin: ", dlerror());
-    void* symbol = dlsym(handle, ("tammar_executor_" + name).c_str());
+    void* symbol = dlsym(handle, internal::Cat("tammar_", kind, '_', name).c_str());
     if (symbol == nullptr) {
-      internal::Fail(Fault::kQuery, "'", library, "' registers no executor '", name, "'");
+      internal::Fail(Fault::kQuery, "'", library, "' registers no ", kind, " '", name, "'");
     }
-    return reinterpret_cast<Executor* (*)(const std::string&)>(symbol);
+    return reinterpret_cast<Made* (*)(const std::string&)>(symbol);
+  }
+};
+
+struct MakeFromPlugin {
+  PluginEntry entry;
+
+  auto* Factory() const { return entry.Factory<Executor>("executor"); }
+  std::unique_ptr<Executor> operator()() const {
+    return std::unique_ptr<Executor>(Factory()(entry.argument));
+  }
+};
+
+// It travels as its entry, from which each process makes the aggregate once.
+struct PluginSteps : internal::AggregateSteps {
+  void Open() {
+    aggregate.reset(entry.Factory<UserAggregate>("aggregate")(entry.argument));
+    name = entry.name;
   }
 
-  std::unique_ptr<Executor> operator()() const {
-    return std::unique_ptr<Executor>(Factory()(argument));
+  friend void Transfer(internal::Archive& archive, PluginSteps& steps) {
+    archive(steps.entry);
+    if (archive.is_loading()) steps.Open();
   }
+
+  PluginEntry entry;
 };
 
 }  // namespace
 
 AnyExecutor PluginExecutor(const std::string& library, const std::string& name,
                            const std::string& argument) {
-  const MakeFromPlugin make{library, name, argument};
+  const MakeFromPlugin make{{library, name, argument}};
   make.Factory();
   return {internal::MakePortable(make), name};
+}
+
+AnyAggregate PluginAggregate(const std::string& library, const std::string& name,
+                             const std::string& argument) {
+  PluginSteps steps{{}, {library, name, argument}};
+  steps.Open();
+  internal::AggregateCode code = internal::Describe(*steps.aggregate, name);
+  code.run = internal::MakePortable(std::move(steps));
+  return internal::Access::Make<AnyAggregate>(std::move(code));
 }
 
 }  // namespace tammar

@@ -1,5 +1,6 @@
 #include "api/access.h"
 #include "bindings/convert.h"
+#include "expr/aggregate_code.h"
 #include "ops/aggregate/aggregate.h"
 
 namespace tammar::bindings {
@@ -9,12 +10,14 @@ using internal::Access;
 
 Expression AggregateOf(std::string function, const std::vector<Expression>& args, bool distinct,
                        const std::optional<Expression>& filter,
-                       const std::vector<std::tuple<Expression, bool, bool>>& order) {
+                       const std::vector<std::tuple<Expression, bool, bool>>& order,
+                       const std::optional<AnyAggregate>& user) {
   internal::AggregateCall call{std::move(function), internal::ToExprs(args), distinct};
   if (filter) call.filter = Access::Get(*filter);
   for (const auto& [key, descending, nulls_first] : order) {
     call.order.push_back({Access::Get(key), descending, nulls_first});
   }
+  if (user) call = internal::CallOf(Access::Get(*user), std::move(call));
   return internal::Wrap(internal::AggregateRef(std::move(call)));
 }
 
@@ -51,7 +54,8 @@ void BindExpressions(nb::module_& module) {
   module.def("call", Function);
   module.def("cast",
              [](Value value, const ArrowType& to, bool is_try) { return value.Cast(to, !is_try); });
-  module.def("aggregate", AggregateOf);
+  module.def("aggregate", AggregateOf, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg("user") = nb::none());
   module.def("summary", Summary);
   module.def("is_aggregate_function",
              [](Text name) { return internal::IsAggregateFunction(name); });

@@ -48,6 +48,7 @@ NB_MODULE(_core, module) {
       bindings::TranslateError, nanobind::module_::import_("tammar._errors").release().ptr());
   bindings::BindCluster(module);
   bindings::BindExpressions(module);
+  bindings::BindAggregates(module);
   bindings::BindNodes(module);
   bindings::BindStreams(module);
   bindings::BindPlans(module);

@@ -8,6 +8,7 @@ namespace tammar::bindings {
 
 namespace nb = nanobind;
 
+void BindAggregates(nb::module_& module);
 void BindCluster(nb::module_& module);
 void BindExpressions(nb::module_& module);
 void BindNodes(nb::module_& module);

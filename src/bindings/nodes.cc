@@ -224,6 +224,11 @@ void BindExecutors(nb::module_& module) {
   nb::enum_<KeyToKeep>(module, "KeyToKeep")
       .value("left", KeyToKeep::kLeft)
       .value("right", KeyToKeep::kRight);
+  nb::enum_<AggregationMode>(module, "AggregationMode")
+      .value("single", AggregationMode::kSingle)
+      .value("partial", AggregationMode::kPartial)
+      .value("partial_reduce", AggregationMode::kPartialReduce)
+      .value("final", AggregationMode::kFinal);
   nb::class_<JoinOn>(module, "JoinOn").def(nb::init<Names, Names, JoinType, std::string>());
   module.def("join_executor", JoinExecutor);
   module.def("build_probe_join_executor", BuildProbeJoinExecutor);

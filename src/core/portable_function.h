@@ -51,7 +51,8 @@ void Transfer(Archive& archive, std::function<Signature>& function) {
   using Caller = typename PortableCode<Signature>::Caller;
   const Caller* held = function.template target<Caller>();
   if (function && held == nullptr) {
-    Fail(Fault::kQuery, "C++ code cannot be sent to workers, unless it is a PluginExecutor");
+    Fail(Fault::kQuery,
+         "C++ code cannot be sent to workers, unless it is a PluginExecutor or a PluginAggregate");
   }
   Caller caller = held != nullptr ? *held : Caller{};
   archive(caller.code);

@@ -49,8 +49,8 @@ bool operator==(const AggregateCall& a, const AggregateCall& b) {
     return SameTree(x.expr, y.expr) && x.descending == y.descending &&
            x.nulls_first == y.nulls_first;
   };
-  return a.function == b.function && a.distinct == b.distinct && SameTree(a.filter, b.filter) &&
-         std::ranges::equal(a.args, b.args, SameTree) &&
+  return a.function == b.function && a.code == b.code && a.distinct == b.distinct &&
+         SameTree(a.filter, b.filter) && std::ranges::equal(a.args, b.args, SameTree) &&
          std::ranges::equal(a.order, b.order, same_key);
 }
 

@@ -12,8 +12,10 @@
 
 namespace tammar::internal {
 
+class Archive;
 struct Expr;
 struct AggregateCall;
+struct AggregateCode;
 using ExprPtr = std::shared_ptr<const Expr>;
 using NameSet = std::set<std::string, std::less<>>;
 
@@ -61,11 +63,15 @@ struct AggregateCall {
   bool distinct = false;
   ExprPtr filter;
   std::vector<SortKey> order;
+  /// Set if a user wrote the function, whose name is then only a label.
+  std::shared_ptr<const AggregateCode> code;
 
   /// A copy with `change` applied to the arguments, the filter and the sort keys.
   AggregateCall Map(const std::function<ExprPtr(const ExprPtr&)>& change) const;
   friend bool operator==(const AggregateCall& a, const AggregateCall& b);
 };
+
+void Transfer(Archive& archive, std::shared_ptr<const AggregateCode>& code);
 
 struct NamedAggregate {
   std::string name;

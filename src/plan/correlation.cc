@@ -139,7 +139,7 @@ std::optional<Decorrelated> GroupByConditions(const Correlation& correlation, Ag
 
 ExprPtr OrValueOfNoRows(const AggregateCall& call, ExprPtr column) {
   static const NameSet kCounts = {"approx_count_distinct", "count", "count_star", "regr_count"};
-  if (!kCounts.contains(call.function)) return column;
+  if (call.code || !kCounts.contains(call.function)) return column;
   return Call("coalesce", {std::move(column), Literal(Value::Integer(TypeId::kInt32, 0))});
 }
 

@@ -1,4 +1,4 @@
-"""The tables and views of a context."""
+"""The tables, views and aggregates of a context."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from sqlglot import exp
 
-from tammar._core import Plan
+from tammar._core import Aggregate, Plan
 
 
 class View(NamedTuple):
@@ -25,3 +25,5 @@ class Catalog:
     """For what a plan's shape depends on, such as the columns of a PIVOT."""
     entries: dict[str, Plan | View] = field(default_factory=dict)
     """By name, in lower case."""
+    aggregates: Mapping[str, Aggregate] = field(default_factory=dict)
+    """The user's, likewise."""

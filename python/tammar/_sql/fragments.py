@@ -14,7 +14,7 @@ from tammar._errors import QueryError
 from tammar._sql.nesting import bounded_nesting
 from tammar._sql.parser import SelectItem, expression_tree, select_items
 from tammar._sql.refusals import allow_only
-from tammar._sql.translator import Translator
+from tammar._sql.translator import Translator, UserAggregates
 
 
 def parse_expression(sql: str | exp.Expr, columns: Sequence[str] | None) -> _core.Expr:
@@ -24,9 +24,11 @@ def parse_expression(sql: str | exp.Expr, columns: Sequence[str] | None) -> _cor
         return Translator(columns).translate(expression_tree(text))
 
 
-def parse_select_list(text: str, columns: Sequence[str] | None) -> list[tuple[str, _core.Expr]]:
+def parse_select_list(
+    text: str, columns: Sequence[str] | None, aggregates: UserAggregates | None = None
+) -> list[tuple[str, _core.Expr]]:
     """Translates expressions between commas. One without an alias is named by its text."""
-    translator = Translator(columns)
+    translator = Translator(columns, aggregates)
     outputs = []
     with bounded_nesting():
         for item in select_items(text):

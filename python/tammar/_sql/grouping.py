@@ -29,7 +29,7 @@ def aggregate(rows: QueryTranslator, select: exp.Select, items: list[Item]) -> N
     later += filter(None, map(select.args.get, ("having", "qualify", "order", "distinct")))
     for window in select.args.get("windows") or ():
         later += window.iter_expressions()
-    calls = [call for node in later for call in _calls(node)]
+    calls = [call for node in later for call in _calls(rows, node)]
     group = select.args.get("group")
     if not (group or select.args.get("having") or any(not _is_grouping(call) for call in calls)):
         return
@@ -48,7 +48,7 @@ def aggregate(rows: QueryTranslator, select: exp.Select, items: list[Item]) -> N
     rows.group(Plan.union(plans) if len(plans) > 1 else plans[0], grouping.keys, grouping.known)
 
 
-def _calls(root: exp.Expr) -> Iterator[exp.Expr]:
+def _calls(rows: QueryTranslator, root: exp.Expr) -> Iterator[exp.Expr]:
     """The aggregates and calls of GROUPING in `root` that belong to its own query."""
     pending = [root]
     windowed = set()
@@ -60,7 +60,7 @@ def _calls(root: exp.Expr) -> Iterator[exp.Expr]:
         if isinstance(node, exp.Window):
             windowed.add(id(function))
         elif isinstance(function, exp.Anonymous) and id(function) not in windowed:
-            is_aggregate = _core.is_aggregate_function(function.name.lower())
+            is_aggregate = rows.names_aggregate(function.name.lower())
             if is_aggregate or _is_grouping(node) or isinstance(function.parent, exp.WithinGroup):
                 yield node
                 continue
@@ -157,7 +157,7 @@ class _Grouping:
         return _Set(keys)
 
     def _follows_grouping(self, source: exp.Expr, aliases: set[str]) -> bool:
-        if any(True for _ in _calls(source)):
+        if any(True for _ in _calls(self._rows, source)):
             return True
         for node in source.walk(prune=lambda node: isinstance(node, QUERIES)):
             is_alias = isinstance(node, exp.Column) and node.name.lower() in aliases

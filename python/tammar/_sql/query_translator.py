@@ -35,7 +35,7 @@ class QueryTranslator(Translator):
     """
 
     def __init__(self, env: Environment, relation: Relation, clause: str) -> None:
-        super().__init__(None)
+        super().__init__(None, env.statement.catalog.aggregates)
         self.env = env
         self.scope = Scope(relation, env.outer)
         self.clause: str | None = clause

@@ -22,7 +22,7 @@ def plan_script(catalog: Catalog, text: str, dialect: str, values: ParameterValu
 
     The catalog changes only if the whole script is sound.
     """
-    draft = Catalog(catalog.read, catalog.run, dict(catalog.entries))
+    draft = Catalog(catalog.read, catalog.run, dict(catalog.entries), catalog.aggregates)
     changed = set()
     result = None
     with bounded_nesting():

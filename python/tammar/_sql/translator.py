@@ -1,6 +1,6 @@
 """Translates one SQLGlot expression tree into an engine expression."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
@@ -15,6 +15,8 @@ from tammar._sql.types import INTERVAL, arrow_type
 
 SortKey = tuple[Expr, bool, bool]
 """An expression, whether it descends, and whether nulls come first."""
+UserAggregates = Mapping[str, _core.Aggregate]
+"""By name, in lower case."""
 
 
 class AggregateCall(NamedTuple):
@@ -23,6 +25,7 @@ class AggregateCall(NamedTuple):
     distinct: bool
     condition: Expr | None
     order: list[SortKey]
+    user: _core.Aggregate | None = None
 
 
 _Rule = TypeVar("_Rule", bound=Callable[..., Expr])
@@ -53,9 +56,12 @@ class Translator:
     What depends on a surrounding query is left to the public methods, for subclasses to override.
     """
 
-    def __init__(self, columns: Sequence[str] | None) -> None:
+    def __init__(
+        self, columns: Sequence[str] | None, aggregates: UserAggregates | None = None
+    ) -> None:
         """`columns` is None if the names are not known yet."""
         self._columns = columns or ()
+        self._user_aggregates = aggregates or {}
 
     def translate(self, node: exp.Expr) -> Expr:
         """Raises QueryError for what it does not support, and RecursionError for a deep tree."""
@@ -110,7 +116,10 @@ class Translator:
         return _call(node.name.lower(), *self._each(arguments))
 
     def is_aggregate(self, node: exp.Anonymous) -> bool:
-        return _core.is_aggregate_function(node.name.lower())
+        return self.names_aggregate(node.name.lower())
+
+    def names_aggregate(self, name: str) -> bool:
+        return name in self._user_aggregates or _core.is_aggregate_function(name)
 
     def aggregate(self, node: exp.Expr, call: AggregateCall) -> Expr:
         return _core.aggregate(*call)
@@ -378,7 +387,8 @@ class Translator:
         elif name == "count" and len(arguments) == 1 and isinstance(arguments[0], exp.Star):
             allow_only(arguments[0], ())
             arguments = []
-        call = AggregateCall(name, self._each(arguments), distinct, condition, order)
+        user = self._user_aggregates.get(name)
+        call = AggregateCall(name, self._each(arguments), distinct, condition, order, user)
         return self.aggregate(node, call)
 
     @_translates(exp.WithinGroup, "this", "expression")

@@ -7,18 +7,20 @@
 #include "expr/print.h"
 #include "ops/aggregate/aggregate.h"
 #include "ops/aggregate/lists.h"
+#include "ops/aggregate/user_accumulator.h"
 #include "ops/sort/sort_rows.h"
 
 namespace tammar::internal {
 namespace {
 
 // Runs a function's accumulators over all rows of all groups.
-std::vector<Column> Accumulate(const AggregateFunction& function, std::span<const Column> args,
+std::vector<Column> Accumulate(const AggregateCall& call, std::span<const Column> args,
                                const Indices& ids, size_t groups, const RunContext& run) {
   constexpr size_t kStep = size_t{1} << 16;
   std::vector<Column> state;
-  for (const AccumulatorKind* kind : function.accumulators) {
-    const AccumulatorPtr accumulator = kind->make(TypesOf(args));
+  for (const AccumulatorKind* kind : FunctionOf(call).accumulators) {
+    const AccumulatorPtr accumulator =
+        call.code ? MakeUserAccumulator(*call.code, run) : kind->make(TypesOf(args));
     accumulator->Resize(groups);
     for (size_t first = 0; first < ids.size(); first += kStep) {
       run.CheckCancelled();
@@ -34,6 +36,12 @@ std::vector<Column> Accumulate(const AggregateFunction& function, std::span<cons
 }
 
 }  // namespace
+
+void FailForeignState() {
+  Fail(Fault::kQuery,
+       "an aggregation that takes state needs the unchanged output of a partial one ",
+       "with the same keys and aggregates");
+}
 
 Aggregator::Aggregator(const std::vector<AggregateCall>& calls, const RunContext& run) : run_(run) {
   for (const AggregateCall& call : calls) AddCall(call);
@@ -57,7 +65,9 @@ void Aggregator::AddCall(const AggregateCall& call) {
     for (const SortKey& key : order) inputs.push_back(AddInput(key.expr));
     slots.push_back(AddSlot({nullptr, inputs, filter, distinct_inputs}));
   } else {
-    for (const auto* kind : function.accumulators) slots.push_back(AddSlot({kind, inputs, filter}));
+    for (const auto* kind : function.accumulators) {
+      slots.push_back(AddSlot({kind, inputs, filter, 0, call.code.get()}));
+    }
   }
   entries_.push_back({call, order.size(), &function, std::move(slots)});
 }
@@ -72,7 +82,7 @@ size_t Aggregator::AddInput(const ExprPtr& expr) {
 size_t Aggregator::AddSlot(Slot slot) {
   const auto same = std::ranges::find_if(slots_, [&](const Slot& other) {
     return other.kind == slot.kind && other.inputs == slot.inputs && other.filter == slot.filter &&
-           other.distinct_inputs == slot.distinct_inputs;
+           other.distinct_inputs == slot.distinct_inputs && other.code == slot.code;
   });
   if (same != slots_.end()) return same - slots_.begin();
   slots_.push_back(std::move(slot));
@@ -104,16 +114,20 @@ void Aggregator::BindInputs(std::span<const Type> types) {
 void Aggregator::BindState(std::span<const Type> types) {
   size_t next = 0;
   for (Slot& slot : slots_) {
-    TAMMAR_CHECK(next + slot.inputs.size() <= types.size());
-    for (const Type& type : types.subspan(next, slot.inputs.size())) {
+    const size_t telling = slot.code != nullptr ? 0 : slot.inputs.size();
+    if (next + telling > types.size()) FailForeignState();
+    for (const Type& type : types.subspan(next, telling)) {
+      if (slot.kind == nullptr && !IsList(type)) FailForeignState();
       slot.types.push_back(slot.kind != nullptr ? type : ElementType(type));
     }
     next = Place(slot, next);
   }
-  TAMMAR_CHECK(next == types.size());
+  if (!std::ranges::equal(TypesOf(Export(0, 0)), types)) FailForeignState();
+  Clear();
 }
 
 AccumulatorPtr Aggregator::MakeAccumulator(const Slot& slot) const {
+  if (slot.code != nullptr) return MakeUserAccumulator(*slot.code, run_);
   if (slot.kind != nullptr) return slot.kind->make(slot.types);
   return MakeRowCollector(slot.types, slot.distinct_inputs, run_.settings.collide_hashes);
 }
@@ -185,7 +199,7 @@ Column Aggregator::FinishCollected(const Entry& entry, std::span<const Column> s
   }
   const AggregateFunction& function = *entry.function;
   if (!function.accumulators.empty())
-    args = Accumulate(function, args, *lists.Owners(), groups, run_);
+    args = Accumulate(entry.call, args, *lists.Owners(), groups, run_);
   return function.finish({entry.call, groups, args, lists.offsets, run_});
 }
 

@@ -4,6 +4,9 @@
 
 namespace tammar::internal {
 
+/// Throws the query error for input that should be an aggregation's own state, and is not.
+[[noreturn]] void FailForeignState();
+
 /// The states of some aggregate calls, by group. Which accumulators there are follows from the
 /// calls alone, so all stages of an aggregation agree on the state columns. Not thread-safe.
 class Aggregator {
@@ -38,6 +41,7 @@ class Aggregator {
     std::vector<size_t> inputs;
     std::optional<size_t> filter;
     size_t distinct_inputs = 0;
+    const AggregateCode* code = nullptr;
 
     std::vector<Type> types;
     size_t first_state = 0;

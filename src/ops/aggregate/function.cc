@@ -5,6 +5,7 @@
 #include "expr/evaluator.h"
 #include "expr/print.h"
 #include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/user_accumulator.h"
 
 namespace tammar::internal {
 namespace {
@@ -34,6 +35,7 @@ std::vector<std::string> AggregateFunctionNames() {
 }
 
 const AggregateFunction& FunctionOf(const AggregateCall& call) {
+  if (call.code) return UserFunction();
   const auto found = Functions().find(call.function);
   if (found == Functions().end()) {
     FailUnknown("aggregate function", call.function, AggregateFunctionNames());

@@ -1,5 +1,7 @@
 #include "ops/aggregate/grouped_state.h"
 
+#include "expr/print.h"
+
 namespace tammar::internal {
 namespace {
 
@@ -7,6 +9,23 @@ std::vector<AggregateCall> CallsOf(const AggregateOptions& options) {
   std::vector<AggregateCall> calls;
   for (const NamedAggregate& aggregate : options.aggregates) calls.push_back(aggregate.call);
   return calls;
+}
+
+// The name tells the calls, so that one function's state is never read as another's.
+std::string StatePrefix(const AggregateOptions& options) {
+  std::string calls;
+  for (const NamedAggregate& aggregate : options.aggregates) calls += ToSql(aggregate.call);
+  return Cat("#state", static_cast<uint32_t>(std::hash<std::string>()(calls)), '_');
+}
+
+void CheckStateNames(const AggregateOptions& options, const Schema& input) {
+  const size_t keys = options.keys.size();
+  if (input.size() < keys) FailForeignState();
+  const std::string prefix = StatePrefix(options);
+  for (size_t i = 0; i < input.size(); ++i) {
+    const std::string name = i < keys ? options.keys[i].name : Cat(prefix, i - keys);
+    if (input[i].name != name) FailForeignState();
+  }
 }
 
 template <class NameOf>
@@ -28,7 +47,7 @@ GroupedState::GroupedState(const AggregateOptions& options, const Schema& input,
   const size_t keys = options.keys.size();
   if (is_state) {
     for (const Field& field : input.fields()) key_types_.push_back(field.type);
-    TAMMAR_CHECK(key_types_.size() >= keys);
+    CheckStateNames(options, input);
     aggregator_.BindState(std::span(key_types_).subspan(keys));
   } else {
     std::vector<ExprPtr> exprs;
@@ -82,7 +101,8 @@ Batch GroupedState::Convert(const Batch& batch) {
 Batch GroupedState::StateBatch(std::vector<Column> keys, size_t first, size_t count) {
   for (Column& column : aggregator_.Export(first, count)) keys.push_back(std::move(column));
   if (!state_schema_) {
-    state_schema_ = SchemaOf(options_.keys, keys, [](size_t i) { return Cat("#state", i); });
+    const std::string prefix = StatePrefix(options_);
+    state_schema_ = SchemaOf(options_.keys, keys, [&](size_t i) { return Cat(prefix, i); });
   }
   return {state_schema_, std::move(keys), count};
 }

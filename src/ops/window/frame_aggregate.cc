@@ -52,6 +52,17 @@ AggregateCall Unfiltered(AggregateCall call, bool is_distinct) {
   return call;
 }
 
+// Equal arguments are one input of an aggregator.
+size_t DifferentArguments(const AggregateCall& call, size_t most) {
+  const auto args = std::span(call.args).first(std::min(most, call.args.size()));
+  size_t count = 0;
+  for (size_t i = 0; i < args.size(); ++i) {
+    const auto is_same = [&](const ExprPtr& earlier) { return *earlier == *args[i]; };
+    if (std::ranges::none_of(args.first(i), is_same)) ++count;
+  }
+  return count;
+}
+
 class FrameAggregate final : public WindowKernel {
  public:
   explicit FrameAggregate(const WindowBinding& binding)
@@ -94,8 +105,7 @@ class FrameAggregate final : public WindowKernel {
       return of_distinct_.Finish(AggregateFrames(of_distinct_, inputs, rows, frames, run_),
                                  frames.size())[0];
     }
-    // Equal arguments are one input.
-    const size_t keys = function_.row_args == 2 && *call_.args[0] != *call_.args[1] ? 2 : 1;
+    const size_t keys = DifferentArguments(call_, function_.row_args);
     const Frames reaches = FirstOccurrences(inputs.first(keys), frames, run_);
     return of_all_.Finish(AggregateReaches(of_all_, inputs, reaches, frames.size(), run_),
                           frames.size())[0];

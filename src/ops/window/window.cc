@@ -20,7 +20,7 @@ const PositionalFunction* LookUp(const WindowFunction& function) {
   const std::span known = PositionalFunctions();
   const auto found = std::ranges::find(known, call.function, &PositionalFunction::name);
   const bool is_aggregate = found == known.end();
-  if (is_aggregate && !IsAggregateFunction(call.function)) {
+  if (is_aggregate && !call.code && !IsAggregateFunction(call.function)) {
     std::vector<std::string> names = AggregateFunctionNames();
     for (const PositionalFunction& other : known) names.emplace_back(other.name);
     FailUnknown("window function", call.function, names);

@@ -19,8 +19,8 @@ struct Shape {
     return shape;
   }
   static std::string Of(const AggregateCall& call) {
-    return Cat(' ', call.function, '/', call.args.size(), call.distinct ? "d" : "",
-               call.filter ? "f" : "", Of(call.order));
+    return Cat(' ', call.function, '@', Address(call.code.get()), '/', call.args.size(),
+               call.distinct ? "d" : "", call.filter ? "f" : "", Of(call.order));
   }
 
   std::string operator()(const ScanNode& scan) const {

@@ -35,7 +35,8 @@ PlanPtr GroupedTwice(AggregateNode node, const PlanPtr& input) {
   values.keys.push_back({value, argument});
   for (NamedExpr& key : node.keys) key.expr = ColumnRef(key.name);
   for (NamedAggregate& aggregate : node.aggregates) {
-    aggregate.call = {aggregate.call.function, {ColumnRef(value)}};
+    aggregate.call.args = {ColumnRef(value)};
+    aggregate.call.distinct = false;
   }
   return Replan(std::move(node), {Replan(std::move(values), {input})});
 }

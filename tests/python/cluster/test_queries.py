@@ -2,15 +2,20 @@
 
 import gc
 import os
-import subprocess
-import sysconfig
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
 import pytest
-from cluster_support import Numbers, Total, configured, run_graph, scratch_files, wait_until
+from cluster_support import (
+    Numbers,
+    Total,
+    built_plugin,
+    configured,
+    run_graph,
+    scratch_files,
+    wait_until,
+)
 from polars.testing import assert_frame_equal
 
 import tammar
@@ -101,14 +106,7 @@ def test_stages_hold_across_workers(ctx):
 
 
 def test_a_cpp_executor_is_found_by_name(ctx, tmp_path):
-    root = Path(__file__).parents[3]
-    arrow = Path(pa.get_library_dirs()[0])
-    library = tmp_path / "plugin.so"
-    compiler = [*sysconfig.get_config_var("CXX").split(), "-std=c++20", "-shared", "-fPIC"]
-    sources = [root / "examples/row_counter_plugin.cc", min(arrow.glob("libarrow.so.*"))]
-    includes = ["-I", root / "include", "-I", pa.get_include()]
-    subprocess.run([*compiler, *includes, *sources, "-o", library], check=True)
-
+    library = built_plugin("row_counter_plugin.cc", tmp_path)
     counter = tammar.PluginExecutor(library, "row_counter", "seen")
     assert run_graph(ctx, Numbers(90), counter)["seen"].to_pylist() == [30, 30, 30]
     with pytest.raises(tammar.QueryError, match="registers no executor 'other'"):
