@@ -202,7 +202,13 @@ PlanPtr AggregatePlan(const PlanPtr& input, std::vector<NamedExpr> keys,
   for (const NamedExpr& column : columns) {
     for (const std::string& name : ColumnsOf(column.expr)) {
       if (groups->schema->Find(name)) continue;
+      // An unknown name is the likelier cause, as when an aggregate is misspelt.
+      std::vector<Field> fields = groups->schema->fields();
+      for (const Field& field : input->schema->fields()) {
+        if (!groups->schema->Find(field.name)) fields.push_back(field);
+      }
       input->schema->IndexOf(name);
+      TypeOf(column.expr, Schema(std::move(fields)));
       Fail(Fault::kQuery, "column '", name, "' must be a group key or be inside an aggregate");
     }
   }

@@ -136,7 +136,7 @@ def test_a_null_state_is_skipped(ctx):
 
 
 def test_mistakes_fail_at_the_call(ctx):
-    for name in "Sum", "abs", "rank", "unnest":
+    for name in "Sum", "abs", "coalesce", "rank", "unnest":
         with pytest.raises(tammar.QueryError, match="built-in function"):
             ctx.register_aggregate(name, TOTAL)
         with pytest.raises(tammar.QueryError, match="built-in function"):
