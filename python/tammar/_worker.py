@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from typing import Any, NoReturn
 
 from tammar import _core
@@ -12,6 +13,7 @@ def start_worker(credentials: tuple[str, str, str], host: str, neighbours: int) 
     # Users' functions often call Polars, which reads this when it is imported.
     threads = max(1, len(os.sched_getaffinity(0)) // neighbours)
     os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
+    threading.Thread(target=_interrupt_cancelled_code, daemon=True).start()
     return _core.Worker(_core.Credentials(*credentials), host, neighbours)
 
 
@@ -27,6 +29,13 @@ class RayWorker:
     def live(self) -> None:
         """Never returns, so the call's failure tells the driver that this process is gone."""
         threading.Event().wait()
+
+
+def _interrupt_cancelled_code() -> NoReturn:
+    """A function that never returns would otherwise outlive its query."""
+    while True:
+        time.sleep(0.5)
+        _core.interrupt_cancelled_code()
 
 
 def serve_until_driver_ends(setup: dict[str, Any]) -> NoReturn:

@@ -10,6 +10,8 @@ void BindCluster(nb::module_& module) {
   nb::class_<Worker>(module, "Worker")
       .def(nb::init<Credentials, std::string, int>())
       .def("address", &Worker::address);
+  // Returning from any call that waits does this.
+  module.def("interrupt_cancelled_code", [] {}, Waits());
   nb::class_<Cluster>(module, "Cluster")
       .def(nb::init<Credentials, double>())
       .def("add_worker", &Cluster::AddWorker, Waits())

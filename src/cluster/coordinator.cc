@@ -107,7 +107,9 @@ class Attempt {
     waiting_since_.reset();
     for (const Launch& launch : *launches) {
       const std::string& address = launch.part.address;
-      if (!address.empty() && prepared_.insert(address).second) {
+      // Another process may have taken the address of one that was lost.
+      if (!address.empty() && (once_lost_.erase(address) > 0 || !prepared_.contains(address))) {
+        prepared_.insert(address);
         const auto position = std::ranges::find(workers, address, &Cluster::Member::address);
         const auto fault =
             std::ranges::find(faults_, position - workers.begin(), &PlannedFault::worker);
@@ -172,6 +174,7 @@ class Attempt {
       if (part.address == address) lost.push_back(id);
     }
     awaited_.erase(address);
+    once_lost_.insert(address);
     if (lost.empty() || is_ending_) return;
     if (!prepare_.settings.fault_tolerance) {
       Fail(Fault::kResources, "the worker at ", address, " is lost, and fault_tolerance is off");
@@ -266,6 +269,7 @@ class Attempt {
   std::optional<Part> own_part_;
 
   std::set<std::string> prepared_;
+  std::set<std::string> once_lost_;
   std::set<PartId> unready_;
   std::set<PartId> recovering_;
   bool needs_placing_ = true;
@@ -288,7 +292,8 @@ class Attempt {
 ClusterResult RunOnCluster(Cluster& cluster, Graph graph, const ClusterRun& run) {
   constexpr size_t kMostRestarts = 2;
   const Clock::time_point start = Clock::now();
-  Prepare prepare{BytesForWorkers(graph), 0, run.options.settings, run.options.memory->limit()};
+  Prepare prepare{BytesForWorkers(graph), 0, run.options.settings, run.options.memory->limit(),
+                  reinterpret_cast<uintptr_t>(run.options.memory.get())};
   prepare.checksum = std::hash<std::string>()(prepare.graph);
   const auto shared = std::make_shared<const Graph>(std::move(graph));
   ClusterResult result{EmptyStats(*shared), {}};

@@ -38,6 +38,8 @@ struct Prepare {
   uint64_t checksum = 0;
   Settings settings;
   size_t memory_limit = 0;
+  /// A driver's queries with the same number share one memory budget on each worker.
+  uint64_t budget = 0;
   std::optional<PlannedFault> fault;
 };
 

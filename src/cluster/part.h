@@ -11,7 +11,7 @@ struct QueryScope {
   std::shared_ptr<const Graph> graph;
   Settings settings;
   std::shared_ptr<MemoryBudget> memory;
-  /// Null on the driver.
+  /// So that taking over lost parts gives a worker no more threads. Null on the driver.
   std::shared_ptr<ComputeSlots> slots;
   std::shared_ptr<Dialer> dialer;
   /// Never waits. Any thread may call these, even after the part is gone.

@@ -11,7 +11,6 @@ class Worker::State {
  public:
   explicit State(const Options& options)
       : hello_{options.threads, options.memory_limit},
-        memory_(std::make_shared<MemoryBudget>(options.memory_limit)),
         dialer_(std::make_shared<Dialer>(options.credentials)) {}
 
   const std::shared_ptr<Dialer>& dialer() const { return dialer_; }
@@ -29,6 +28,12 @@ class Worker::State {
     std::shared_ptr<Mailbox<ToDriver>> outbox = std::make_shared<Mailbox<ToDriver>>();
     std::set<QueryId> queries;
     std::set<DatasetId> datasets;
+    std::map<uint64_t, std::shared_ptr<MemoryBudget>> budgets;
+
+    std::shared_ptr<MemoryBudget> BudgetFor(const Prepare& prepare) {
+      std::erase_if(budgets, [](const auto& entry) { return entry.second.use_count() == 1; });
+      return budgets.try_emplace(prepare.budget, std::make_shared<MemoryBudget>(0)).first->second;
+    }
   };
 
   static void Serve(const FetchBatch& wanted, Link& link) {
@@ -81,11 +86,12 @@ class Worker::State {
   void Follow(ForQuery message, Tenant& tenant) {
     const QueryId id = message.query;
     const std::scoped_lock lock(mutex_);
-    if (std::holds_alternative<Prepare>(message.order) && !queries_.contains(id)) {
+    const auto* prepare = std::get_if<Prepare>(&message.order);
+    if (prepare != nullptr && !queries_.contains(id)) {
       tenant.queries.insert(id);
       queries_[id] = WorkerQuery::Start({.id = id,
-                                         .memory = memory_,
-                                         .slots = slots_,
+                                         .memory = tenant.BudgetFor(*prepare),
+                                         .slots = std::make_shared<ComputeSlots>(),
                                          .dialer = dialer_,
                                          .report = [id, outbox = tenant.outbox](Report r) {
                                            outbox->Post(OfQuery{id, std::move(r)});
@@ -108,8 +114,6 @@ class Worker::State {
   }
 
   const Hello hello_;
-  const std::shared_ptr<MemoryBudget> memory_;
-  const std::shared_ptr<ComputeSlots> slots_ = std::make_shared<ComputeSlots>();
   const std::shared_ptr<Dialer> dialer_;
   std::mutex mutex_;
   std::map<QueryId, std::shared_ptr<WorkerQuery>> queries_;

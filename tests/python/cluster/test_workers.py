@@ -78,11 +78,21 @@ def test_the_watchdog_says_who_waits(cluster_of, caplog, workers):
     assert "(executor 'Total') waits for input from actor 0" in caplog.text
 
 
-def test_ctrl_c_stops_a_query_on_workers(ctx):
-    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+def test_ctrl_c_stops_a_function_that_never_returns(ctx, tmp_path):
+    driver = os.getpid()
+
+    def spin(frame):
+        os.kill(driver, signal.SIGINT)
+        try:
+            while True:
+                pass
+        finally:
+            (tmp_path / "stopped").touch()
+
     with pytest.raises(KeyboardInterrupt):
-        run_graph(ctx, Numbers(100_000, pause=0.05), Total())
+        ctx.from_polars(pl.DataFrame({"n": [1]})).transform(spin, ["n"], ["n"]).collect()
     assert ctx.sql("select 1").collect().item() == 1
+    wait_until((tmp_path / "stopped").exists)
 
 
 @pytest.mark.parametrize("ending", ["pass", "os.kill(os.getpid(), 9)"])
