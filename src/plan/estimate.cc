@@ -128,6 +128,16 @@ struct Estimating {
     double rows = 1;
     for (const auto& [origin, combinations] : by_origin) rows *= combinations;
     groups.rows = std::clamp(rows, 1.0, input().rows);
+    if (by_origin.size() == 1) {
+      // The keys determine the results, which so count as further columns of the keys' table.
+      const ColumnEstimate key = groups.columns.begin()->second;
+      for (const NamedAggregate& aggregate : node.aggregates) {
+        groups.columns[aggregate.name] = {.distinct = groups.rows,
+                                          .domain = groups.rows,
+                                          .origin = key.origin,
+                                          .origin_rows = key.origin_rows};
+      }
+    }
     return Completed(std::move(groups));
   }
 

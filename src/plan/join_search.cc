@@ -163,9 +163,49 @@ class Search {
   JoinSizes sizes_;
 };
 
+// Moves the first relation and others, as many as can be searched, to a graph of their own. Those
+// that conditions link to it come first, so that the part needs no cross join if the whole does
+// not.
+JoinGraph TakeLinkedPart(JoinGraph& graph) {
+  JoinGraph part;
+  NameSet taken;
+  const auto is_taken = [&](const std::string& name) { return taken.contains(name); };
+  while (part.relations.size() < kMostRelations) {
+    std::vector<NameSet> missing;
+    for (const ExprPtr& condition : graph.conditions) {
+      NameSet names = ColumnsOf(condition);
+      if (std::erase_if(names, is_taken) > 0) missing.push_back(std::move(names));
+    }
+    auto next = std::ranges::find_if(graph.relations, [&](const JoinGraph::Relation& relation) {
+      const auto is_there = [&](const std::string& name) {
+        return is_taken(name) || relation.plan->schema->Find(name);
+      };
+      const auto are_there = [&](const NameSet& all) { return std::ranges::all_of(all, is_there); };
+      return relation.join.kind == JoinKind::kInner
+                 ? std::ranges::any_of(missing, are_there)
+                 : are_there(ColumnsOf(Conjunction(relation.join.conditions)));
+    });
+    if (next == graph.relations.end()) next = graph.relations.begin();
+    for (const Field& field : next->plan->schema->fields()) taken.insert(field.name);
+    if (next->join.kind == JoinKind::kMark) taken.insert(next->join.mark);
+    part.relations.push_back(*next);
+    graph.relations.erase(next);
+    std::erase_if(graph.conditions, [&](const ExprPtr& condition) {
+      if (!std::ranges::all_of(ColumnsOf(condition), is_taken)) return false;
+      part.conditions.push_back(condition);
+      return true;
+    });
+  }
+  return part;
+}
+
 }  // namespace
 
-PlanPtr SearchJoinOrder(const JoinGraph& graph, Estimator& estimator) {
+PlanPtr SearchJoinOrder(JoinGraph graph, Estimator& estimator) {
+  while (graph.relations.size() > kMostRelations) {
+    const JoinGraph part = TakeLinkedPart(graph);
+    graph.relations.insert(graph.relations.begin(), {Search(part, estimator).Run()});
+  }
   return Search(graph, estimator).Run();
 }
 

@@ -6,6 +6,7 @@ namespace tammar::internal {
 
 /// A bit for each relation of a JoinGraph.
 using RelationSet = uint64_t;
+constexpr size_t kMostRelations = 64;
 
 inline bool Includes(RelationSet set, RelationSet part) { return (part & ~set) == 0; }
 
@@ -32,7 +33,7 @@ class JoinSizes {
     RelationSet relations = 0;
   };
 
-  /// `graph` outlives it.
+  /// `graph` outlives it, and has at most kMostRelations.
   JoinSizes(const JoinGraph& graph, Estimator& estimator);
 
   const std::vector<Condition>& conditions() const { return conditions_; }

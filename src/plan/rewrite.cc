@@ -164,6 +164,21 @@ bool IsWholeTable(const Plan& plan) {
   return plan.as<ProjectNode>() != nullptr && IsWholeTable(*plan.inputs[0]);
 }
 
+std::optional<ScanNode> AsScan(const PlanPtr& plan, const PlanSet& shared) {
+  if (shared.contains(plan.get())) return std::nullopt;
+  if (const auto* scan = plan->as<ScanNode>()) {
+    return std::ranges::any_of(scan->filters, IsVolatile) ? std::nullopt : std::optional(*scan);
+  }
+  const auto* project = plan->as<ProjectNode>();
+  if (project == nullptr || !AreBare(project->columns)) return std::nullopt;
+  std::optional<ScanNode> scan = AsScan(plan->inputs[0], shared);
+  if (!scan) return std::nullopt;
+  const Replacements sources = Definitions(scan->columns);
+  scan->columns = project->columns;
+  for (NamedExpr& column : scan->columns) column.expr = sources.at(column.expr->name);
+  return scan;
+}
+
 bool AreBare(const std::vector<NamedExpr>& columns) {
   return std::ranges::all_of(
       columns, [](const NamedExpr& column) { return column.expr->is(Expr::Kind::kColumn); });

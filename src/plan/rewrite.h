@@ -44,6 +44,7 @@ class TopDownRule {
  protected:
   virtual PlanPtr Rewrite(const PlanPtr& plan, Wish wish) = 0;
 
+  const PlanSet& shared() const { return shared_; }
   bool IsShared(const PlanPtr& plan) const { return shared_.contains(plan.get()); }
   std::vector<PlanPtr> VisitInputs(const PlanPtr& plan, const Wish& wish) {
     std::vector<PlanPtr> inputs;
@@ -74,6 +75,9 @@ bool HasUnknownType(const std::vector<Field>& fields);
 bool Covers(const Schema& schema, const ExprPtr& expr);
 /// Whether the plan reads a table and drops no row.
 bool IsWholeTable(const Plan& plan);
+/// `plan` as one scan, if it is an unshared one beneath renamings, and gives the same rows each
+/// time.
+std::optional<ScanNode> AsScan(const PlanPtr& plan, const PlanSet& shared);
 /// Whether each is a column of the input, under any name.
 bool AreBare(const std::vector<NamedExpr>& columns);
 /// Whether they pass on the columns of `input` as they are.

@@ -28,14 +28,17 @@ bool CanMerge(const std::vector<NamedExpr>& upper, const std::vector<NamedExpr>&
 
 std::vector<NamedExpr> Merge(std::vector<NamedExpr> upper, const std::vector<NamedExpr>& lower) {
   const Replacements definitions = Definitions(lower);
-  for (NamedExpr& column : upper) column.expr = Substitute(column.expr, definitions);
+  for (auto& [name, expr] : upper) {
+    expr =
+        expr->is(Expr::Kind::kColumn) ? definitions.at(expr->name) : Substitute(expr, definitions);
+  }
   return upper;
 }
 
 }  // namespace
 
 PlanPtr MergeProjections(const PlanPtr& root) {
-  return TransformUp(root, [](const PlanPtr& plan, bool input_is_shared) {
+  return TransformUp(root, [](const PlanPtr& plan, bool input_is_shared) -> PlanPtr {
     const auto* upper = plan->as<ProjectNode>();
     if (upper == nullptr) return plan;
     const PlanPtr& input = plan->inputs[0];
@@ -48,7 +51,9 @@ PlanPtr MergeProjections(const PlanPtr& root) {
     }
     const auto* lower = input->as<ProjectNode>();
     if (lower == nullptr || !CanMerge(upper->columns, lower->columns)) return plan;
-    return Replan(ProjectNode{Merge(upper->columns, lower->columns)}, input->inputs);
+    // Typing all that has been merged again at each step of a long chain would take seconds.
+    return std::make_shared<const Plan>(Plan{ProjectNode{Merge(upper->columns, lower->columns)},
+                                             input->inputs, plan->schema, input->depth});
   });
 }
 

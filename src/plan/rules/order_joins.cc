@@ -1,125 +1,8 @@
-#include <algorithm>
-
-#include "expr/evaluator.h"
 #include "plan/join_search.h"
 #include "plan/rules/rules.h"
 
 namespace tammar::internal {
 namespace {
-
-// A join's conditions that may be tested on other rows than they are now, and the others.
-std::pair<Exprs, Exprs> SplitMovable(const Plan& plan) {
-  const Schema& left = *plan.inputs[0]->schema;
-  const Schema& right = *plan.inputs[1]->schema;
-  const SchemaPtr both = SideBySide(left, right);
-  std::pair<Exprs, Exprs> split;
-  for (const ExprPtr& condition : plan.as<JoinNode>()->conditions) {
-    const auto has_columns = [](const ExprPtr& side) { return !ColumnsOf(side).empty(); };
-    const bool may_be_key =
-        condition->is_call("=") && std::ranges::all_of(condition->args, has_columns);
-    const bool moves = !IsVolatile(condition) && (may_be_key || !CanFail(condition, *both));
-    (moves ? split.first : split.second).push_back(condition);
-  }
-  return split;
-}
-
-// Takes a tree of joins apart. Columns get names that are unique in the graph.
-class Flattening {
- public:
-  using Visitor = std::function<PlanPtr(const PlanPtr&)>;
-
-  Flattening(std::function<bool(const PlanPtr&)> is_shared, Visitor visit)
-      : is_shared_(std::move(is_shared)), visit_(std::move(visit)) {}
-
-  const JoinGraph& graph() const { return graph_; }
-
-  // Whether `plan` is a join that can be taken apart. The top one's conditions that cannot move
-  // are tested after all joins.
-  static bool Suits(const Plan& plan, bool is_top) {
-    using enum JoinKind;
-    const auto* join = plan.as<JoinNode>();
-    if (join == nullptr) return false;
-    if (join->kind == kInner) return is_top || SplitMovable(plan).second.empty();
-    const bool attaches =
-        join->kind == kLeft || join->kind == kSemi || join->kind == kAnti || join->kind == kMark;
-    return attaches && SplitMovable(plan).second.empty() &&
-           !SplitConditions(join->conditions, *plan.inputs[0]->schema, *plan.inputs[1]->schema)
-                .keys.empty();
-  }
-
-  // Returns the graph's names for the columns of `plan`, which suits.
-  Replacements AddJoin(const Plan& plan) {
-    ++joins_;
-    JoinNode join = *plan.as<JoinNode>();
-    Replacements names = Add(plan.inputs[0]);
-    if (join.kind == JoinKind::kInner) {
-      names.merge(Add(plan.inputs[1]));
-      for (const ExprPtr& condition : SplitMovable(plan).first) {
-        graph_.conditions.push_back(Substitute(condition, names));
-      }
-      return names;
-    }
-    Replacements both = AddRelation(plan.inputs[1]);
-    both.insert(names.begin(), names.end());
-    for (ExprPtr& condition : join.conditions) condition = Substitute(condition, both);
-    if (join.kind == JoinKind::kMark) {
-      join.mark = (names[join.mark] = ColumnRef(FreeName(join.mark)))->name;
-    }
-    graph_.relations.back().join = join;
-    return OutputsRight(join.kind) ? both : names;
-  }
-
- private:
-  // Whether `plan` is a join that suits, beneath nodes that Add can look through.
-  bool LeadsToJoin(const PlanPtr& plan) const {
-    if (is_shared_(plan)) return false;
-    if (const auto* project = plan->as<ProjectNode>()) {
-      return AreBare(project->columns) && LeadsToJoin(plan->inputs[0]);
-    }
-    if (const auto* filter = plan->as<FilterNode>()) {
-      return !IsVolatile(filter->condition) && !CanFail(filter->condition, *plan->schema) &&
-             LeadsToJoin(plan->inputs[0]);
-    }
-    return joins_ + 1 < JoinGraph::kMostRelations && Suits(*plan, /*is_top=*/false);
-  }
-
-  Replacements Add(const PlanPtr& plan) {
-    if (!LeadsToJoin(plan)) return AddRelation(plan);
-    if (plan->as<JoinNode>() != nullptr) return AddJoin(*plan);
-    Replacements names = Add(plan->inputs[0]);
-    if (const auto* filter = plan->as<FilterNode>()) {
-      std::ranges::copy(Conjuncts(Substitute(filter->condition, names)),
-                        std::back_inserter(graph_.conditions));
-      return names;
-    }
-    Replacements renamed;
-    for (const auto& [name, column] : plan->as<ProjectNode>()->columns) {
-      renamed[name] = names.at(column->name);
-    }
-    return renamed;
-  }
-
-  Replacements AddRelation(const PlanPtr& plan) {
-    Replacements names;
-    std::vector<NamedExpr> columns = ColumnRefs(plan->schema->names());
-    for (auto& [name, column] : columns) {
-      name = FreeName(name);
-      names[column->name] = ColumnRef(name);
-    }
-    graph_.relations.push_back({Projected(visit_(plan), std::move(columns))});
-    return names;
-  }
-
-  std::string FreeName(const std::string& name) {
-    return used_.insert(name).second ? name : PrivateName(name);
-  }
-
-  std::function<bool(const PlanPtr&)> is_shared_;
-  Visitor visit_;
-  JoinGraph graph_;
-  NameSet used_;
-  size_t joins_ = 0;
-};
 
 class JoinOrderer : public TopDownRule<std::monostate> {
  public:
@@ -127,16 +10,10 @@ class JoinOrderer : public TopDownRule<std::monostate> {
 
  private:
   PlanPtr Rewrite(const PlanPtr& plan, std::monostate none) override {
-    if (!Flattening::Suits(*plan, /*is_top=*/true)) {
-      return WithInputs(plan, VisitInputs(plan, none));
-    }
-    Flattening flattening([this](const PlanPtr& node) { return IsShared(node); },
-                          [this](const PlanPtr& relation) { return Visit(relation, {}); });
-    const Replacements names = flattening.AddJoin(*plan);
-    std::vector<NamedExpr> columns = ColumnRefs(plan->schema->names());
-    for (NamedExpr& column : columns) column.expr = names.at(column.name);
-    return Filtered(Projected(SearchJoinOrder(flattening.graph(), estimator_), std::move(columns)),
-                    SplitMovable(*plan).second);
+    if (!IsMovableJoin(*plan)) return WithInputs(plan, VisitInputs(plan, none));
+    FlatJoins flat = Flatten(plan, shared(), Plan::kMaxDepth);
+    for (auto& relation : flat.graph.relations) relation.plan = Visit(relation.plan, none);
+    return flat.Restore(SearchJoinOrder(flat.graph, estimator_));
   }
 
   Estimator estimator_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "expr/evaluator.h"
 #include "expr/print.h"
 #include "plan/estimate.h"
 #include "plan/rules/rules.h"
@@ -11,6 +12,8 @@ namespace {
 struct Offer {
   std::string column;
   KeyFilterId id;
+  // Whether something on the way to that join can fail, and so must see no row that it would not.
+  bool is_guarded = false;
 };
 using Offers = std::vector<Offer>;
 
@@ -29,6 +32,18 @@ void AddIfNew(const Offer& offer, const std::string& column, Offers& offers) {
   if (std::ranges::none_of(offers, is_same)) offers.emplace_back(offer).column = column;
 }
 
+void NoteFailures(const Plan& plan, Offers& offers) {
+  if (plan.inputs.empty() || std::ranges::all_of(offers, &Offer::is_guarded)) return;
+  const SchemaPtr input = plan.as<JoinNode>() == nullptr
+                              ? plan.inputs[0]->schema
+                              : SideBySide(*plan.inputs[0]->schema, *plan.inputs[1]->schema);
+  const auto can_fail = [&](const ExprPtr& expr) {
+    return !expr->is(Expr::Kind::kColumn) && CanFail(expr, *input);
+  };
+  if (std::ranges::none_of(ExprsOf(plan.node), can_fail)) return;
+  for (Offer& offer : offers) offer.is_guarded = true;
+}
+
 class KeyPusher : public TopDownRule<Offers> {
  public:
   using TopDownRule::TopDownRule;
@@ -36,6 +51,7 @@ class KeyPusher : public TopDownRule<Offers> {
  private:
   PlanPtr Rewrite(const PlanPtr& plan, Offers offers) override {
     if (const auto* join = plan->as<JoinNode>()) return PushIntoJoin(*join, plan, offers);
+    NoteFailures(*plan, offers);
     if (const auto* scan = plan->as<ScanNode>()) {
       if (offers.empty()) return plan;
       ScanNode filtered = *scan;
@@ -78,6 +94,10 @@ class KeyPusher : public TopDownRule<Offers> {
         if (key.right->name == offer.column) AddIfNew(offer, key.left->name, to_left);
       }
     }
+    // To drop a row's match makes a new row: a padded one, or one that an anti join had held back.
+    if (KeepsUnmatchedLeft(join.kind)) std::erase_if(to_right, std::mem_fn(&Offer::is_guarded));
+    if (KeepsUnmatchedRight(join.kind)) std::erase_if(to_left, std::mem_fn(&Offer::is_guarded));
+    NoteFailures(*plan, to_right);
     const bool right_is_filtered = !to_right.empty();
     PlanPtr build = Visit(plan->inputs[1], std::move(to_right));
     for (size_t k = 0; k < keys.size() && !KeepsUnmatchedLeft(join.kind); ++k) {
@@ -91,6 +111,7 @@ class KeyPusher : public TopDownRule<Offers> {
       join.key_filters.emplace_back(k, id);
       to_left.push_back({keys[k].left->name, id});
     }
+    NoteFailures(*plan, to_left);
     PlanPtr probe = Visit(plan->inputs[0], std::move(to_left));
     std::erase_if(join.key_filters,
                   [&](const auto& entry) { return !taken_.contains(entry.second); });

@@ -10,6 +10,13 @@ struct Wanted {
   size_t rows = SIZE_MAX;
 };
 
+// Whether `plan` is a top-k of no more than `rows`.
+bool IsTopOf(const Plan& plan, size_t rows) {
+  if (plan.as<ProjectNode>() != nullptr) return IsTopOf(*plan.inputs[0], rows);
+  const auto* sort = plan.as<SortNode>();
+  return sort != nullptr && sort->limit && *sort->limit <= rows;
+}
+
 class LimitPusher : public TopDownRule<Wanted> {
  public:
   using TopDownRule::TopDownRule;
@@ -18,12 +25,16 @@ class LimitPusher : public TopDownRule<Wanted> {
   PlanPtr Rewrite(const PlanPtr& plan, Wanted wish) override {
     const size_t wanted = wish.rows;
     size_t from_input = SIZE_MAX;
-    if (const auto* limit = plan->as<LimitNode>()) {
+    const auto* limit = plan->as<LimitNode>();
+    if (limit != nullptr) {
       from_input = limit->offset + std::min({limit->count, wanted, SIZE_MAX - limit->offset});
     } else if (plan->as<ProjectNode>() != nullptr || plan->as<UnionNode>() != nullptr) {
       from_input = wanted;
     }
     std::vector<PlanPtr> inputs = VisitInputs(plan, {from_input});
+    if (limit != nullptr && limit->offset == 0 && IsTopOf(*inputs[0], limit->count)) {
+      return inputs[0];
+    }
     if (plan->as<UnionNode>() != nullptr && wanted != SIZE_MAX) {
       for (PlanPtr& input : inputs) input = Replan(LimitNode{0, wanted}, {input});
     }

@@ -47,6 +47,18 @@ PlanPtr SplitDistinct(const PlanPtr& root);
 /// Computes equal aggregations and windows once.
 PlanPtr ShareSubplans(const PlanPtr& root);
 
+/// Computes a selective join of scans once, however its tables and columns are named and ordered,
+/// for all aggregations that read it.
+PlanPtr ShareJoins(const PlanPtr& root);
+
+/// Where rows are joined to an aggregate of the same scans, and a small relation restricts the
+/// group key, the scans run once, for that relation's keys only.
+PlanPtr AggregateJoinedRows(const PlanPtr& root);
+
+/// Semi and anti joins that look up the same key in one table, and compare at most one other
+/// column, become one join to the least and greatest values of each key.
+PlanPtr MergeExists(const PlanPtr& root);
+
 /// Orders inner joins by cost, with the left, semi, anti and mark joins among them.
 PlanPtr OrderJoins(const PlanPtr& root);
 

@@ -1,0 +1,139 @@
+#include "plan/join_graph.h"
+
+#include <algorithm>
+
+#include "expr/evaluator.h"
+
+namespace tammar::internal {
+namespace {
+
+// A join's conditions that may be tested on other rows than they are now, and the others.
+std::pair<Exprs, Exprs> SplitMovable(const Plan& plan) {
+  const Schema& left = *plan.inputs[0]->schema;
+  const Schema& right = *plan.inputs[1]->schema;
+  const SchemaPtr both = SideBySide(left, right);
+  std::pair<Exprs, Exprs> split;
+  for (const ExprPtr& condition : plan.as<JoinNode>()->conditions) {
+    const auto has_columns = [](const ExprPtr& side) { return !ColumnsOf(side).empty(); };
+    const bool may_be_key =
+        condition->is_call("=") && std::ranges::all_of(condition->args, has_columns);
+    const bool moves = !IsVolatile(condition) && (may_be_key || !CanFail(condition, *both));
+    (moves ? split.first : split.second).push_back(condition);
+  }
+  return split;
+}
+
+// Whether `plan` is a join that can be taken apart. The top one's conditions that cannot move
+// are tested after all joins.
+bool Suits(const Plan& plan, bool is_top) {
+  using enum JoinKind;
+  const auto* join = plan.as<JoinNode>();
+  if (join == nullptr) return false;
+  if (join->kind == kInner) return is_top || SplitMovable(plan).second.empty();
+  const bool attaches =
+      join->kind == kLeft || join->kind == kSemi || join->kind == kAnti || join->kind == kMark;
+  return attaches && SplitMovable(plan).second.empty() &&
+         !SplitConditions(join->conditions, *plan.inputs[0]->schema, *plan.inputs[1]->schema)
+              .keys.empty();
+}
+
+// Columns get names that are unique in the graph.
+class Flattening {
+ public:
+  Flattening(const PlanSet& shared, size_t most_joins) : shared_(shared), most_joins_(most_joins) {}
+
+  FlatJoins Run(const PlanPtr& plan) && {
+    const bool is_join = IsMovableJoin(*plan);
+    const Replacements names = is_join ? AddJoin(*plan) : Add(plan);
+    std::vector<NamedExpr> columns = ColumnRefs(plan->schema->names());
+    for (NamedExpr& column : columns) column.expr = names.at(column.name);
+    return {std::move(graph_), std::move(columns), is_join ? SplitMovable(*plan).second : Exprs()};
+  }
+
+ private:
+  // Returns the graph's names for the columns of `plan`, which suits.
+  Replacements AddJoin(const Plan& plan) {
+    ++joins_;
+    JoinNode join = *plan.as<JoinNode>();
+    Replacements names = Add(plan.inputs[0]);
+    if (join.kind == JoinKind::kInner) {
+      names.merge(Add(plan.inputs[1]));
+      for (const ExprPtr& condition : SplitMovable(plan).first) {
+        graph_.conditions.push_back(Substitute(condition, names));
+      }
+      return names;
+    }
+    Replacements both = AddRelation(plan.inputs[1]);
+    both.insert(names.begin(), names.end());
+    for (ExprPtr& condition : join.conditions) condition = Substitute(condition, both);
+    if (join.kind == JoinKind::kMark) {
+      join.mark = (names[join.mark] = ColumnRef(FreeName(join.mark)))->name;
+    }
+    graph_.relations.back().join = join;
+    return OutputsRight(join.kind) ? both : names;
+  }
+
+  // Whether `plan` is a join that suits, beneath nodes that Add can look through.
+  bool LeadsToJoin(const PlanPtr& plan) const {
+    if (shared_.contains(plan.get())) return false;
+    if (const auto* project = plan->as<ProjectNode>()) {
+      return AreBare(project->columns) && LeadsToJoin(plan->inputs[0]);
+    }
+    if (const auto* filter = plan->as<FilterNode>()) {
+      return !IsVolatile(filter->condition) && !CanFail(filter->condition, *plan->schema) &&
+             LeadsToJoin(plan->inputs[0]);
+    }
+    return joins_ < most_joins_ && Suits(*plan, /*is_top=*/false);
+  }
+
+  Replacements Add(const PlanPtr& plan) {
+    if (!LeadsToJoin(plan)) return AddRelation(plan);
+    if (plan->as<JoinNode>() != nullptr) return AddJoin(*plan);
+    Replacements names = Add(plan->inputs[0]);
+    if (const auto* filter = plan->as<FilterNode>()) {
+      std::ranges::copy(Conjuncts(Substitute(filter->condition, names)),
+                        std::back_inserter(graph_.conditions));
+      return names;
+    }
+    Replacements renamed;
+    for (const auto& [name, column] : plan->as<ProjectNode>()->columns) {
+      renamed[name] = names.at(column->name);
+    }
+    return renamed;
+  }
+
+  Replacements AddRelation(const PlanPtr& plan) {
+    Replacements names;
+    std::vector<NamedExpr> columns = ColumnRefs(plan->schema->names());
+    for (auto& [name, column] : columns) {
+      name = FreeName(name);
+      names[column->name] = ColumnRef(name);
+    }
+    graph_.relations.push_back({Projected(plan, std::move(columns))});
+    return names;
+  }
+
+  std::string FreeName(const std::string& name) {
+    return used_.insert(name).second ? name : PrivateName(name);
+  }
+
+  const PlanSet& shared_;
+  size_t most_joins_;
+  JoinGraph graph_;
+  NameSet used_;
+  size_t joins_ = 0;
+};
+
+}  // namespace
+
+PlanPtr FlatJoins::Restore(PlanPtr joined) const {
+  return Filtered(Projected(std::move(joined), columns), last);
+}
+
+bool IsMovableJoin(const Plan& plan) { return Suits(plan, /*is_top=*/true); }
+
+FlatJoins Flatten(const PlanPtr& plan, const PlanSet& shared, size_t most_joins) {
+  return Flattening(shared, most_joins).Run(plan);
+}
+
+}  // namespace tammar::internal
