@@ -104,6 +104,12 @@ struct Estimating {
     double rows = left.rows * JoinGrowth(join.kind, pairs, right.rows, Selectivity(residual, both));
     if (KeepsUnmatchedRight(join.kind) && !is_mirrored) rows = std::max(rows, right.rows);
     Resize(left, rows);
+    for (size_t k = 0; k < keys.size() && join.kind == JoinKind::kSemi; ++k) {
+      if (!keys[k].left->is(Expr::Kind::kColumn)) continue;
+      ColumnEstimate& key = left.columns.at(keys[k].left->name);
+      key.distinct = std::min(key.distinct, pairs[k].second.distinct);
+      key.domain = std::min(key.domain, pairs[k].second.distinct);
+    }
     if (is_mirrored || !OutputsRight(join.kind)) return Completed(std::move(left));
     Resize(right, rows);
     left.columns.merge(right.columns);

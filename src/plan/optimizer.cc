@@ -19,6 +19,7 @@ constexpr Rule kPruneColumns{"prune_columns", PruneColumns};
 constexpr Rule kMergeProjections{"merge_projections", MergeProjections};
 
 constexpr std::array kRules = {
+    Rule{"roll_up_groups", RollUpGroups},
     Rule{"reread_scans", RereadScans},
     kPruneColumns,
     kMergeProjections,
@@ -29,6 +30,7 @@ constexpr std::array kRules = {
     kPushFilters,
     Rule{"filters_from_disjunctions", FiltersFromDisjunctions},
     Rule{"filters_from_equalities", FiltersFromEqualities},
+    Rule{"filter_shared_plans", FilterSharedPlans},
     kPushFilters,
     Rule{"push_limits", PushLimits},
     Rule{"split_distinct", SplitDistinct},
@@ -39,6 +41,7 @@ constexpr std::array kRules = {
     Rule{"aggregate_joined_rows", AggregateJoinedRows},
     Rule{"merge_exists", MergeExists},
     Rule{"order_joins", OrderJoins},
+    Rule{"aggregate_below_joins", AggregateBelowJoins},
     kPruneColumns,
     Rule{"choose_build_sides", ChooseBuildSides},
     kMergeProjections,

@@ -153,6 +153,10 @@ bool HasUnknownType(const std::vector<Field>& fields) {
   return std::ranges::any_of(fields, [](const Field& f) { return f.type.is(TypeId::kUnknown); });
 }
 
+bool HasEqualTwins(const Type& type) {
+  return type.is_float() || type.is(TypeId::kInterval) || type.is(TypeId::kNested);
+}
+
 bool Covers(const Schema& schema, const ExprPtr& expr) {
   return !AnyNode(expr, [&](const Expr& node) {
     return node.is(Expr::Kind::kColumn) && !schema.Find(node.name);

@@ -71,6 +71,9 @@ PlanPtr Extended(PlanPtr plan, const std::vector<NamedExpr>& added);
 /// The columns of `left`, then those of `right`.
 SchemaPtr SideBySide(const Schema& left, const Schema& right);
 bool HasUnknownType(const std::vector<Field>& fields);
+/// Whether equal values can still be told apart, as 0.0 from -0.0, so that what holds for a group's
+/// key need not hold for all of its rows.
+bool HasEqualTwins(const Type& type);
 /// Whether `schema` has every column that `expr` reads.
 bool Covers(const Schema& schema, const ExprPtr& expr);
 /// Whether the plan reads a table and drops no row.

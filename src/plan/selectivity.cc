@@ -83,7 +83,13 @@ double Share(const ExprPtr& expr, const Estimate& input) {
 // domain is taken to lie within it, as a year of a calendar lies within the dates of the facts.
 double SharedDomain(const ColumnEstimate& a, const ColumnEstimate& b) {
   const auto& [narrow, wide] = a.domain < b.domain ? std::tie(a, b) : std::tie(b, a);
-  return wide.distinct <= narrow.domain ? narrow.domain : wide.domain;
+  if (wide.distinct <= narrow.domain) return narrow.domain;
+  if (narrow.min.is_null() || narrow.max.is_null() || !narrow.min.type().is_integer()) {
+    return wide.domain;
+  }
+  // The facts may have only some of the keys between their bounds, such as one day a week.
+  const double span = AsNumber(narrow.max) - AsNumber(narrow.min) + 1;
+  return wide.distinct <= span ? std::min(span, wide.domain) : wide.domain;
 }
 
 }  // namespace

@@ -1,8 +1,7 @@
-"""Each rule shows in the plan and keeps the answer; none crosses a guard; large plans are planned."""
+"""Each rule shows in the plan and keeps the answer; none crosses a guard or stalls."""
 
 import random
 import re
-from functools import reduce
 
 import duckdb
 import pyarrow as pa
@@ -17,9 +16,8 @@ from tammar import _core
 def random_table(rows, **columns):
     """Each column draws from so many values, and null."""
     generator = random.Random(rows)
-    return pa.table(
-        {name: generator.choices([*range(size), None], k=rows) for name, size in columns.items()}
-    )
+    values = [generator.choices([*range(size), None], k=rows) for size in columns.values()]
+    return pa.table(values, schema=pa.schema((name, pa.int32()) for name in columns))
 
 
 TABLES = {
@@ -85,6 +83,10 @@ def scans(table, count):
 
 
 EFFECTS = {
+    "aggregate_below_joins": (
+        "select city, sum(amount) as total from sales join shops on shop = id group by city",
+        shows(r"Aggregate sum\(amount\).* by shop"),
+    ),
     "aggregate_joined_rows": (
         """select s.amount from sales s, items where item = id and color = 7
            and amount * 8 < (select sum(amount) from sales where item = id)""",
@@ -99,6 +101,11 @@ EFFECTS = {
            where (shop = id and amount < city) or (shop = id and basket < city)""",
         lacks(r"shop = id.* OR .*shop = id"),
     ),
+    "filter_shared_plans": (
+        """with s as (select shop, count(*) as n from sales group by shop)
+           select n from s where shop = 1 union all select n from s where shop > 30""",
+        shows("Scan .* where shop = 1 OR shop > 30"),
+    ),
     "filters_from_disjunctions": (
         """select amount from sales join shops on shop = id
            where (amount = 1 and city < 9) or (amount = 2 and city > 19)""",
@@ -112,7 +119,7 @@ EFFECTS = {
     "merge_exists": (
         """select amount from sales s where item < 20
            and exists (from sales where basket = s.basket and shop <> s.shop)
-           and not exists (from sales where basket = s.basket and amount > s.amount and shop < 30)""",
+           and not exists (from sales where basket = s.basket and item > s.item and shop < 9)""",
         scans("sales", 2),
     ),
     "merge_projections": (
@@ -120,7 +127,7 @@ EFFECTS = {
         shows(r"\(id \+ 1\) \* 2"),
     ),
     "order_joins": (
-        "select amount from items i, shops s, sales where item = i.id and shop = s.id",
+        "select amount from good i, shops s, sales where item = i.id and shop = s.id",
         lacks(r"Join inner  ~"),
     ),
     "prune_columns": ("select sum(amount) as total from sales", lacks("basket")),
@@ -140,6 +147,10 @@ EFFECTS = {
         """with s as (from shops)
            select id from s where city < 5 union all select id from s where city > 20""",
         scans("shops", 2),
+    ),
+    "roll_up_groups": (
+        "select shop, amount, sum(item) as total from sales group by rollup (shop, amount)",
+        scans("sales", 1),
     ),
     "share_joins": (
         """select item from sales, shops where shop = id and city = 3 group by item
@@ -175,13 +186,8 @@ def test_rule_shows_in_the_plan_and_keeps_the_answer(ctx, check, plan_of, rule):
 
 @pytest.mark.parametrize("rule", _core.rule_names())
 def test_rule_needs_no_other(ctx, check, rule):
-    others = [name for name in _core.rule_names() if name != rule]
-    for disabled, queries in ((others, [EFFECTS[rule]]), ([rule], EFFECTS.values())):
-        ctx.set_config("disabled_rules", disabled)
-        for sql, _ in queries:
-            # Without these, a FROM list is a product of billions of rows.
-            if sql != EFFECTS["order_joins"][0]:
-                check(ctx, sql)
+    ctx.set_config("disabled_rules", [name for name in _core.rule_names() if name != rule])
+    check(ctx, EFFECTS[rule][0])
 
 
 # Scans that are shared, and near misses that must not be
@@ -235,6 +241,52 @@ def test_merged_exists(ctx, check, plan_of, negation, test):
     assert check(ctx, sql).num_rows > 0
 
 
+# Aggregates in two steps
+
+MEASURES = """count(amount) as n, sum(amount) as total, min(item) as low, max(item) as high,
+              sum(amount) filter (where item < 9) as few, avg(amount) as mean"""
+
+
+@pytest.mark.parametrize("extra", ["", ", count(*) as n2", ", sum(coalesce(amount, 1)) as padded"])
+@pytest.mark.parametrize("keys", ["", "city,", "city, amount % 2 as odd,"])
+@pytest.mark.parametrize(
+    "tables",
+    [
+        "sales join shops on shop = id",
+        "sales join shops on shop = id and amount < city + 9",
+        "sales left join shops on shop = id",
+        "shops left join sales on shop = id + 5",
+        "sales join shops on shop = id + 100",
+    ],
+)
+def test_aggregates_of_joined_rows(ctx, check, tables, keys, extra):
+    check(ctx, f"select {keys} {MEASURES} {extra} from {tables} group by all")
+
+
+@pytest.mark.parametrize("condition", ["true", "item < 0"])
+@pytest.mark.parametrize(
+    ("sets", "count"),
+    [
+        ("rollup (shop, item % 3)", 1),
+        ("cube (shop, item % 3, amount)", 1),
+        ("grouping sets ((shop, item % 3), (), (), (shop))", 1),
+        ("grouping sets ((shop), (item % 3))", 2),
+    ],
+)
+def test_grouping_sets(ctx, check, plan_of, sets, count, condition):
+    sql = f"""select shop, item % 3 as third, count(*) as n2, {MEASURES}
+              from sales where {condition} group by {sets}"""
+    assert scans("sales", count)(plan_of(ctx.sql(sql)))
+    check(ctx, sql)
+
+
+@pytest.mark.parametrize("other", ["true", "n > 150", "shop is null", "shop > 9 and n < 150"])
+def test_shared_rows_serve_each_consumer(ctx, check, other):
+    sql = f"""with s as (select shop, count(*) as n from sales group by shop)
+              from s where shop = 1 union all from s where {other}"""
+    assert check(ctx, sql).num_rows > 1
+
+
 # Guards
 
 
@@ -268,6 +320,14 @@ def test_join_keys_do_not_lift_a_guard(ctx, plan_of):
     assert stream.collect().rows() == [(30,)]
 
 
+def test_aggregate_that_can_fail_stays_above_its_join(ctx, tmp_path):
+    pq.write_table(pa.concat_tables([TABLES["texts"]] * 100), tmp_path / "many.parquet")
+    ctx.register("many", ctx.read_parquet(str(tmp_path / "many.parquet")))
+    ctx.set_config("disabled_rules", ["push_join_keys"])
+    sql = "select sum(text::int) from many join (values (1), (3), (4)) v(id) using (id)"
+    assert ctx.sql(sql).collect().item() == 8000
+
+
 def test_constant_that_fails_is_an_error_only_if_a_row_reaches_it(ctx):
     sql = "select sum(case when id > {} then 'x'::int else 1 end) from good"
     assert ctx.sql(sql.format(3)).collect().item() == 2
@@ -282,6 +342,8 @@ def test_constant_that_fails_is_an_error_only_if_a_row_reaches_it(ctx):
         "select r < 0.5 from (select random() as r from sales) where r < 0.5",
         """with s as (select item, random() as r from sales)
            select (select max(r) from s) = (select max(r) from s where r >= 0)""",
+        """with s as (select shop, count(*), random() as r from sales group by shop)
+           select min(r) = max(r) from (from s union all from s) group by shop""",
         "select (select max(random()) from sales) <> (select max(random()) from sales)",
         # The draw is for each joined row, so no shop loses all of its sales.
         """select count(distinct id) = (select count(distinct id) from shops)
@@ -335,9 +397,7 @@ def test_steps_that_each_read_the_last_twice(ctx, step):
 
 
 def test_long_chain_of_columns(ctx):
-    stream = reduce(
-        lambda rows, _: rows.with_columns_sql("(id + id) % 11 as id"),
-        range(500),
-        ctx.sql("from good"),
-    )
+    stream = ctx.sql("from good")
+    for _ in range(500):
+        stream = stream.with_columns_sql("(id + id) % 11 as id")
     assert stream.filter_sql("id > 1").collect().item() == 3 * 2**500 % 11

@@ -36,10 +36,11 @@ NameSet EqualTo(const std::string& name, const JoinGraph& graph) {
   return equal;
 }
 
-// The name that the bare column `name` of `columns` has in their input; empty if it is no such.
-std::string SourceOf(const std::vector<NamedExpr>& columns, const std::string& name) {
-  const auto found = std::ranges::find(columns, name, &NamedExpr::name);
-  return found != columns.end() && found->expr->is(Expr::Kind::kColumn) ? found->expr->name : "";
+// The input column that `column` is, if it is a bare one of `columns`; else null.
+ExprPtr SourceOf(const std::vector<NamedExpr>& columns, const ExprPtr& column) {
+  if (!column) return nullptr;
+  const auto found = std::ranges::find(columns, column->name, &NamedExpr::name);
+  return found != columns.end() && found->expr->is(Expr::Kind::kColumn) ? found->expr : nullptr;
 }
 
 // An aggregation of scans, beneath projections.
@@ -48,13 +49,14 @@ struct Summary {
   FlatJoins input;
   ScanJoin join;
 
-  // The column of `join` that a column of the summary groups by; empty if none.
-  std::string GroupedColumn(std::string name) const {
+  // The column of `join` that a column of the summary groups by; null if none.
+  ExprPtr GroupedColumn(ExprPtr column) const {
     for (const PlanPtr& step : steps) {
       const auto* project = step->as<ProjectNode>();
-      name = SourceOf(project ? project->columns : step->as<AggregateNode>()->keys, name);
+      column =
+          SourceOf(project != nullptr ? project->columns : step->as<AggregateNode>()->keys, column);
     }
-    return SourceOf(input.columns, name);
+    return SourceOf(input.columns, column);
   }
 
   PlanPtr Over(const PlanPtr& rows) const {
@@ -100,10 +102,11 @@ class ScanSharer : public TopDownRule<std::monostate> {
         SplitConditions(join->conditions, *plan->inputs[0]->schema, *plan->inputs[1]->schema);
     for (const auto& [left, right, nulls_match] : conditions.keys) {
       if (!left->is(Expr::Kind::kColumn) || !right->is(Expr::Kind::kColumn)) continue;
-      const std::string key = summary->GroupedColumn(right->name);
-      const NameSet equal = EqualTo(SourceOf(outer.columns, left->name), outer.graph);
+      const ExprPtr key = summary->GroupedColumn(right);
+      if (!key) continue;
+      const NameSet equal = EqualTo(SourceOf(outer.columns, left)->name, outer.graph);
       const auto is_key = [&](const NamedExpr& column) {
-        return equal.contains(column.name) && column.expr->name == key;
+        return equal.contains(column.name) && column.expr->name == key->name;
       };
       if (std::ranges::none_of(match->columns, is_key)) continue;
       const PlanPtr rows = Restrict(summary->join, key, equal, match->rest);
@@ -118,14 +121,13 @@ class ScanSharer : public TopDownRule<std::monostate> {
 
   // The rows of `join` whose `key` is in an `equal` column of some relation of `rest`, if they are
   // few, else null. If they are, this rule is applied to `rest`.
-  PlanPtr Restrict(const ScanJoin& join, const std::string& key, const NameSet& equal,
+  PlanPtr Restrict(const ScanJoin& join, const ExprPtr& key, const NameSet& equal,
                    JoinGraph& rest) {
     const auto restricted = [&](const PlanPtr& relation, const std::string& column) {
       const std::string name = PrivateName(column);
       JoinGraph graph = join.graph();
-      graph.relations.push_back(
-          {Projected(relation, {{name, ColumnRef(column)}}),
-           {JoinKind::kSemi, {Call("=", {ColumnRef(key), ColumnRef(name)})}}});
+      graph.relations.push_back({Projected(relation, {{name, ColumnRef(column)}}),
+                                 {JoinKind::kSemi, {Call("=", {key, ColumnRef(name)})}}});
       return SearchJoinOrder(std::move(graph), estimator_);
     };
     for (const auto& [relation, own_join] : rest.relations) {

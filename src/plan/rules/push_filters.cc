@@ -57,12 +57,6 @@ Split Onto(const Schema& side, const Exprs& conjuncts, const Schema& schema, boo
   });
 }
 
-// Equal values of these types can still be told apart, as 0.0 from -0.0, so a condition on one of
-// them does not hold for a whole group.
-bool HasEqualTwins(const Type& type) {
-  return type.is_float() || type.is(TypeId::kInterval) || type.is(TypeId::kNested);
-}
-
 void AddNew(const Exprs& added, Exprs& conjuncts) {
   for (const ExprPtr& conjunct : added) {
     if (!Contains(conjuncts, conjunct) || IsVolatile(conjunct)) conjuncts.push_back(conjunct);

@@ -9,6 +9,9 @@
 
 namespace tammar::internal {
 
+/// In a union of groupings of one input, such as a ROLLUP, computes coarse groups from finer ones.
+PlanPtr RollUpGroups(const PlanPtr& root);
+
 /// Gives each consumer of a scan its own copy, with the filters and projections above it.
 PlanPtr RereadScans(const PlanPtr& root);
 
@@ -37,6 +40,9 @@ PlanPtr FiltersFromDisjunctions(const PlanPtr& root);
 /// Applies to one side of a join what is known of the other side's key.
 PlanPtr FiltersFromEqualities(const PlanPtr& root);
 
+/// Where all consumers of a shared node filter a column, drops the rows that none of them wants.
+PlanPtr FilterSharedPlans(const PlanPtr& root);
+
 /// Moves limits below projections and unions, and into sorts, which become top-k.
 PlanPtr PushLimits(const PlanPtr& root);
 
@@ -61,6 +67,9 @@ PlanPtr MergeExists(const PlanPtr& root);
 
 /// Orders inner joins by cost, with the left, semi, anti and mark joins among them.
 PlanPtr OrderJoins(const PlanPtr& root);
+
+/// Groups the side of a join that the aggregates above read, if that leaves far fewer rows to join.
+PlanPtr AggregateBelowJoins(const PlanPtr& root);
 
 /// Puts the smaller side of a join on the right.
 PlanPtr ChooseBuildSides(const PlanPtr& root);

@@ -1,0 +1,51 @@
+#include "plan/two_steps.h"
+
+#include "expr/evaluator.h"
+
+namespace tammar::internal {
+namespace {
+
+bool HasRoomToSum(const Type& type) {
+  // The other 12 of a sum's digits take a trillion rows to fill.
+  constexpr int kMostDigits = 26;
+  return type.is_integer() || type.is_float() ||
+         (type.is(TypeId::kDecimal) && type.precision() <= kMostDigits);
+}
+
+}  // namespace
+
+std::optional<TwoSteps> InTwoSteps(const std::vector<NamedAggregate>& aggregates,
+                                   const Schema& input) {
+  if (HasUnknownType(input.fields())) return std::nullopt;
+  TwoSteps steps;
+  for (const NamedAggregate& aggregate : aggregates) {
+    const AggregateCall& call = aggregate.call;
+    if (call.distinct || !call.order.empty() || call.args.size() > 1) return std::nullopt;
+    const auto add = [&](const std::string& partial, const std::string& combining) {
+      const std::string name = PrivateName(partial);
+      steps.partial.emplace_back(name, call).call.function = partial;
+      steps.combining.push_back({name, {combining, {ColumnRef(name)}}});
+      return ColumnRef(name);
+    };
+    const std::string& function = call.function;
+    const Type type = call.args.empty() ? Type() : TypeOf(call.args[0], input);
+    ExprPtr result;
+    if (function == "count") {
+      const ExprPtr zero = Literal(Value::Integer(TypeId::kInt32, 0));
+      result = CastTo(Call("coalesce", {add("count", "sum"), zero}), TypeId::kInt64);
+    } else if (function == "min" || function == "max" ||
+               (function == "sum" && HasRoomToSum(type))) {
+      result = add(function, function);
+    } else if (function == "avg" && type.is_integer() && Width(type.layout()) <= sizeof(int32_t)) {
+      // Totals of wider numbers would lose digits as doubles.
+      result = Call("/", {CastTo(add("sum", "sum"), TypeId::kFloat64),
+                          CastTo(add("count", "sum"), TypeId::kFloat64)});
+    } else {
+      return std::nullopt;
+    }
+    steps.results.push_back({aggregate.name, std::move(result)});
+  }
+  return steps;
+}
+
+}  // namespace tammar::internal
