@@ -42,7 +42,7 @@ def test_replay_in_another_order_has_the_same_checksums(tpch, kind, settings, nu
         tpch.check(number, result)
 
 
-@pytest.mark.parametrize("number", [9, 13])
+@pytest.mark.parametrize("number", [9, 10])
 def test_large_joins_spill_under_the_memory_limit(tpch, number):
     context, tables = open_tables(tpch, "parquet", "spilling")
     QUERIES[number](tables).to_arrow()
