@@ -20,7 +20,8 @@ std::optional<TwoSteps> InTwoSteps(const std::vector<NamedAggregate>& aggregates
   TwoSteps steps;
   for (const NamedAggregate& aggregate : aggregates) {
     const AggregateCall& call = aggregate.call;
-    if (call.distinct || !call.order.empty() || call.args.size() > 1) return std::nullopt;
+    if (call.code || call.distinct || !call.order.empty() || call.args.size() > 1)
+      return std::nullopt;
     const auto add = [&](const std::string& partial, const std::string& combining) {
       const std::string name = PrivateName(partial);
       steps.partial.emplace_back(name, call).call.function = partial;
