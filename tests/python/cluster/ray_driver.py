@@ -107,16 +107,19 @@ def totals_as_on_ec2(hosts, spill_dir):
         machines.tag_instance(hosts[1], "chosen")
         assert tammar.Context(machines).get_config("spill_dir") == spill_dir
         assert "before making a Context" in refusal(machines.tag_instance, hosts[0], "late")
-        return totals_on("chosen", machines)
+        totals, workers = totals_on("chosen", machines), machines._connect().workers()
+    wait_until_closed(workers)
+    return totals
 
 
-def second_cluster(**options):
-    """Its machines and an answer. Returns once its workers are gone."""
-    with tammar.RayCluster("auto", **options) as second:
-        hosts, ports = list(second.private_ips.values()), second._native.workers()
-        totals = run_graph(tammar.Context(second), Numbers(9), Total())["total"].to_pylist()
-    wait_until_closed(ports)
-    return hosts, sum(totals)
+def refusals_after_shutdown():
+    import ray
+
+    ray.shutdown()
+    query = tammar.Context(cluster).sql("select 1")
+    wait_until(lambda: not cluster._keeper._thread.is_alive())
+    dataset = tammar.Context().sql("select 1").compute()
+    return refusal(query.to_arrow), refusal(dataset.to_ray_dataset)
 
 
 def wait_until_closed(workers):

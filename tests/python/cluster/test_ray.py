@@ -27,7 +27,7 @@ class Site:
     def __init__(self, network, folder):
         self.network, self.head = network, network.add_host()
         self.address = f"{self.head.address}:6379"
-        self.nodes = []
+        self.nodes, self._folder = [], folder
         self._start(self.head, "--head", f"--temp-dir={folder}", "--include-dashboard=false")
 
     def add_nodes(self, *options):
@@ -42,6 +42,8 @@ class Site:
         self.driver.call(on_head.wait_for, [node.address for node in self.nodes])
 
     def _start(self, host, *options):
+        # Nodes that share Ray's folder race for the names of their sockets.
+        host.run("mount", "--types=tmpfs", "tmpfs", self._folder)
         sizes = ["--num-cpus=1", "--object-store-memory=100000000"]
         start = [*RAY, "start", f"--node-ip-address={host.address}", *sizes, *options]
         host.run(*start)
@@ -119,9 +121,7 @@ def test_ray_datasets_come_in(site):
     }
 
 
-def test_a_second_cluster_shares_the_connection(site):
-    hosts, total = site.driver.call(on_head.second_cluster, workers_per_node=2)
-    assert (sorted(hosts), total) == (sorted(node.address for node in site.nodes * 2), 45)
+def test_a_connection_to_another_ray_is_refused(site):
     elsewhere = site.driver.call(on_head.refusal, tammar.RayCluster, f"{site.head.address}:1")
     assert f"QueryError: this process is connected to Ray at {site.address}" in elsewhere
 
@@ -132,18 +132,21 @@ def test_an_ec2_cluster_runs_on_its_machines_ray(site, tmp_path):
     assert (sum(result["total"]), set(result["host"])) == (45, {hosts[1]})
 
 
-def test_the_command_runs_on_ray(site):
+def test_the_command_prints_its_answer_alone(site):
+    """A worker dies, of which Ray gives notice."""
     command = [sys.executable, "-m", "tammar", "sql", "--ray", "auto", "--format", "json"]
-    answer = site.head.run(*command, "select sum(range) as n from range(10)")
+    fatal = f"_faults={json.dumps([fault(0, 1)])}"
+    answer = site.head.run(*command, "--set", fatal, "select sum(range) as n from range(10)")
     assert json.loads(answer.stdout) == [{"n": 45}]
 
 
 def test_workers_exit_with_a_driver_that_is_killed(site):
     program = """import os, tammar
-print(*tammar.RayCluster("auto")._native.workers(), flush=True)
+print(*tammar.RayCluster("auto", workers_per_node=2)._native.workers(), flush=True)
 os.kill(os.getpid(), 9)"""
     workers = site.head.run(sys.executable, "-c", program, check=False).stdout.split()
-    assert len(workers) == 3
+    hosts = [worker.partition(":")[0] for worker in workers]
+    assert sorted(hosts) == sorted(node.address for node in site.nodes * 2)
     site.driver.call(on_head.wait_until_closed, workers)
 
 
@@ -187,3 +190,10 @@ def test_q9_outlives_a_node(site, tpch, fate):
     answer, run = site.driver.call(on_head.query, tpch.sql[9], tpch.files["parquet"])
     tpch.check(9, answer)
     assert run.workers_lost == 0
+
+
+def test_the_cluster_ends_with_the_connection(running):
+    """It stands last, since it ends the shared driver's cluster."""
+    closed, unconnected = running.driver.call(on_head.refusals_after_shutdown)
+    assert closed == "ResourceError: the cluster has been closed"
+    assert "not connected to Ray" in unconnected
