@@ -107,9 +107,7 @@ class Attempt {
     waiting_since_.reset();
     for (const Launch& launch : *launches) {
       const std::string& address = launch.part.address;
-      // Another process may have taken the address of one that was lost.
-      if (!address.empty() && (once_lost_.erase(address) > 0 || !prepared_.contains(address))) {
-        prepared_.insert(address);
+      if (!address.empty() && prepared_.insert(address).second) {
         const auto position = std::ranges::find(workers, address, &Cluster::Member::address);
         const auto fault =
             std::ranges::find(faults_, position - workers.begin(), &PlannedFault::worker);
@@ -174,7 +172,8 @@ class Attempt {
       if (part.address == address) lost.push_back(id);
     }
     awaited_.erase(address);
-    once_lost_.insert(address);
+    // If it comes back, or another process takes its address, it starts afresh.
+    if (prepared_.erase(address) > 0) Send(address, End{run_.stored});
     if (lost.empty() || is_ending_) return;
     if (!prepare_.settings.fault_tolerance) {
       Fail(Fault::kResources, "the worker at ", address, " is lost, and fault_tolerance is off");
@@ -222,7 +221,7 @@ class Attempt {
   }
 
   void Hear(const Ended& ended, const std::string& from) {
-    awaited_.erase(from);
+    if (awaited_.erase(from) == 0) return;
     for (const RunStats& part : ended.stats) AddStats(part, stats_);
     for (const PieceIndex& index : ended.pieces) {
       if (HolderOf(index.channel) != from) continue;
@@ -269,7 +268,6 @@ class Attempt {
   std::optional<Part> own_part_;
 
   std::set<std::string> prepared_;
-  std::set<std::string> once_lost_;
   std::set<PartId> unready_;
   std::set<PartId> recovering_;
   bool needs_placing_ = true;

@@ -85,6 +85,10 @@ Milestones Ledger::Record(PartId part, JournalPage page) {
       return !Exists({id.actor, shard++}) || c.has_finished;
     };
     if (!std::ranges::all_of(cells_[id.actor], is_over)) continue;
+    const ChannelRange all{0, graph_.actors[id.actor].channels};
+    if (CountEnds(id.actor, all, StepInput::Kind::kItemsEnd) == all.size()) {
+      TAMMAR_CHECK(pools_[id.actor].free.empty() && pools_[id.actor].leased.empty());
+    }
     reached.finished.push_back(id.actor);
     milestones_.finished.push_back(id.actor);
     for (size_t edge = 0; edge < edges_.size(); ++edge) {
@@ -94,17 +98,27 @@ Milestones Ledger::Record(PartId part, JournalPage page) {
   return reached;
 }
 
+int Ledger::CountEnds(ActorId actor, ChannelRange channels, StepInput::Kind end) const {
+  int count = 0;
+  for (ChannelId id{actor, channels.first}; id.channel < channels.end; ++id.channel) {
+    const auto found = lineage_.find(id);
+    if (found == lineage_.end() || found->second.steps.empty()) continue;
+    count += found->second.steps.back().kind == end ? 1 : 0;
+  }
+  return count;
+}
+
 // Leases shrink as the pool does, so that the workers finish together.
 Items Ledger::Lease(PartId part, ActorId actor) {
   constexpr size_t kMostPerChannel = 4;
   Pool& pool = pools_.at(actor);
   const size_t share = pool.free.size() / (4 * graph_.actors[actor].channels);
-  // A channel that has logged its end saw the pool empty, and no replay of it will take more.
   const ChannelRange channels = graph_.ChannelsOf(actor, parts_.at(part).shard);
-  for (ChannelId id{actor, channels.first}; id.channel < channels.end; ++id.channel) {
-    const std::vector<StepInput>& steps = lineage_[id].steps;
-    if (!steps.empty() && steps.back().kind != StepInput::Kind::kItem)
-      return {part, actor, {}, true};
+  // A replay of channels that have logged their end takes nothing more.
+  if (CountEnds(actor, channels, StepInput::Kind::kItemsEnd) +
+          CountEnds(actor, channels, StepInput::Kind::kAbandoned) ==
+      channels.size()) {
+    return {part, actor, {}, true};
   }
   Items items{part, actor};
   while (!pool.free.empty() &&

@@ -53,6 +53,7 @@ class Ledger {
   };
 
   bool Exists(CellId cell) const { return graph_.ChannelsOf(cell.first, cell.second).size() > 0; }
+  int CountEnds(ActorId actor, ChannelRange channels, StepInput::Kind end) const;
   bool IsNeeded(CellId id, const std::set<CellId>& starting) const;
   std::set<CellId> CellsToStart();
   std::optional<std::string> PickWorker(const std::vector<CellId>& group,

@@ -57,7 +57,6 @@ void WorkerQuery::ReportMoves() {
 }
 
 void WorkerQuery::Follow(const Prepare& prepare) {
-  if (scope_.graph) return;
   if (std::hash<std::string>()(prepare.graph) != prepare.checksum) Archive::FailMalformed();
   scope_.graph = std::make_shared<const Graph>(FromBytes<Graph>(prepare.graph));
   scope_.settings = prepare.settings;

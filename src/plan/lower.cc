@@ -121,8 +121,7 @@ class Lowering : public Pipes {
     pipe.actor.operators = {ForwardSpec(static_cast<int>(plan->inputs.size()))};
     pipe.actor.channels = width();
     if (!HasUnknownType(plan->schema->fields())) return pipe;
-    pipe.untyped_code = "a union of user code's output";
-    return Complete(std::move(pipe));
+    return SettleTypes(pipe, "a union of user code's output");
   }
 
   Pipe LowerNode(const WindowNode& window, const PlanPtr& plan) {
@@ -156,8 +155,7 @@ class Lowering : public Pipes {
       if (is_for_workers_) pipe = Complete(std::move(pipe));
     }
     if (!HasUnknownType(user.outputs)) return pipe;
-    pipe.untyped_code = user.name;
-    return Complete(std::move(pipe));
+    return SettleTypes(pipe, user.name);
   }
 
   bool is_for_workers_;

@@ -15,9 +15,7 @@ Pipe Pipes::Complete(Pipe pipe) {
   return pipe;
 }
 
-Edge Pipes::EdgeFrom(const Pipe& pipe) {
-  return {.source = *Complete(pipe).id, .untyped_code = pipe.untyped_code};
-}
+Edge Pipes::EdgeFrom(const Pipe& pipe) { return {.source = *Complete(pipe).id}; }
 
 Pipe Pipes::Exchange(const Pipe& pipe, Partitioner partitioner, int channels,
                      OperatorSpecPtr first) {
@@ -28,6 +26,12 @@ Pipe Pipes::Exchange(const Pipe& pipe, Partitioner partitioner, int channels,
                     .channels = channels,
                     .keeps_origin = true},
           .is_sorted = pipe.is_sorted && channels == 1};
+}
+
+Pipe Pipes::SettleTypes(const Pipe& pipe, std::string code) {
+  Pipe settled = Exchange(pipe, {}, pipe.actor.channels, ForwardSpec(1));
+  settled.actor.inputs[0].untyped_code = std::move(code);
+  return settled;
 }
 
 Pipe Pipes::Append(Pipe pipe, OperatorSpecPtr next) {

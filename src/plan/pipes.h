@@ -9,8 +9,6 @@ namespace tammar::internal {
 struct Pipe {
   Actor actor;
   std::optional<ActorId> id;
-  /// See Edge::untyped_code. Only a complete actor has it.
-  std::string untyped_code;
   /// The one channel's rows are in an order that the query asked for.
   bool is_sorted = false;
 
@@ -32,6 +30,9 @@ class Pipes {
   Edge EdgeFrom(const Pipe& pipe);
   /// A new actor that takes the rows of `pipe`.
   Pipe Exchange(const Pipe& pipe, Partitioner partitioner, int channels, OperatorSpecPtr first);
+  /// For rows whose types `code` has not declared. They cross one edge, which settles the types for
+  /// all that follows: each of several edges might settle them differently.
+  Pipe SettleTypes(const Pipe& pipe, std::string code);
   Pipe Append(Pipe pipe, OperatorSpecPtr next);
   /// Runs `next` where it sees all rows that agree in `keys`: without keys, on one channel.
   Pipe Gather(Pipe pipe, std::vector<std::string> keys, OperatorSpecPtr next);

@@ -45,5 +45,6 @@ def test_replay_in_another_order_has_the_same_checksums(tpch, kind, settings, nu
 @pytest.mark.parametrize("number", [9, 10])
 def test_large_joins_spill_under_the_memory_limit(tpch, number):
     context, tables = open_tables(tpch, "parquet", "spilling")
-    QUERIES[number](tables).to_arrow()
+    context.set_config("memory_limit", "20KB")
+    tpch.check(number, QUERIES[number](tables).to_arrow())
     assert context.last_run.bytes_spilled > 0

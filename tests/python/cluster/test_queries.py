@@ -72,6 +72,20 @@ def test_the_first_value_on_any_worker_types_a_column(ctx):
     assert result.num_rows == len(ROWS)
 
 
+@pytest.mark.parametrize("workers", [None, 3])
+def test_types_are_settled_once_before_rows_are_hashed_or_stored(cluster_of, workers):
+    def mixed(frame):
+        kind = pl.Int64 if frame["n"][0] % 131_072 == 0 else pl.Decimal(25, 2)
+        return frame.select(key=(pl.col("n") % 4).cast(kind))
+
+    context = configured(cluster_of(workers), threads=4)
+    keys = context.from_polars(ROWS).transform(mixed, ["key"], ["n"])
+    context.register("keys", keys)
+    sizes = context.sql("select distinct count(*) over (partition by key) from keys")
+    assert sizes.collect().rows() == [(50_000,)]
+    assert context.read_dataset(keys.compute()).agg_sql("sum(key)").collect().item() == 300_000
+
+
 def by_parity(frame, source, targets):
     return {parity: frame.filter(pl.col("n") % 2 == parity) for parity in (0, 1)}
 

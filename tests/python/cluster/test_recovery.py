@@ -258,6 +258,17 @@ def test_a_dataset_outlives_one_worker_after_another(cluster):
         dataset.to_arrow()
 
 
+def test_a_worker_that_is_dropped_and_added_again(cluster):
+    def rejoin(address):
+        cluster._native.remove_worker(address)
+        cluster._native.add_worker(address, [])
+
+    context = tammar.Context(cluster)
+    threading.Timer(0.3, rejoin, cluster._native.workers()[:1]).start()
+    assert sum(run_graph(context, Numbers(90, pause=0.03), Total())["total"].to_pylist()) == 4095
+    assert context.last_run.workers_lost == 1
+
+
 def test_without_fault_tolerance_a_loss_is_an_error(cluster):
     context = configured(cluster, fault_tolerance=False, _faults=[fault(0, 2)])
     with pytest.raises(tammar.ResourceError, match="fault_tolerance is off"):
