@@ -1,6 +1,7 @@
 """Times TPC-H from SQL on worker processes, beside the same cores in one process and Spark.
 
 It also measures what recovery costs: when nothing fails, and when a worker is killed half-way.
+Spark needs Java, and `pip install --group spark`.
 """
 
 import argparse
@@ -15,9 +16,11 @@ from pathlib import Path
 import tammar
 from bench import answers, data
 from bench.engines import Workload, open_duckdb
+from bench.spark import open_spark
 
 KILLED_QUERY = 9
 KILLS = 5
+PARTS = ("kill", "spark")
 
 
 def parse_options() -> argparse.Namespace:
@@ -29,7 +32,7 @@ def parse_options() -> argparse.Namespace:
     add("--queries", type=int, nargs="+", metavar="N", default=range(1, 23), help="(all)")
     add("--workers", type=int, default=2, help="one-thread workers, and the others' threads (2)")
     add("--rounds", type=int, default=2, help="runs of each query, of which the best counts (2)")
-    add("--parts", nargs="+", choices=PARTS, default=list(PARTS), help="(all)")
+    add("--skip", nargs="+", choices=PARTS, default=[], help="parts to leave out")
     return parser.parse_args()
 
 
@@ -47,13 +50,13 @@ class Checker:
 
     def __init__(self, work: Workload) -> None:
         self._sql = work.sql
-        self._expected = dict(zip(work.sql, map(open_duckdb(work), work.sql), strict=True))
+        self.expected = dict(zip(work.sql, map(open_duckdb(work), work.sql), strict=True))
 
     def time(self, context: tammar.Context, number: int) -> float:
         start = time.perf_counter()
         answer = context.sql(self._sql[number]).to_arrow()
         seconds = time.perf_counter() - start
-        if wrong := answers.difference(answer, self._expected[number], self._sql[number]):
+        if wrong := answers.difference(answer, self.expected[number], self._sql[number]):
             sys.exit(f"Q{number}: {wrong}")
         return seconds
 
@@ -110,7 +113,21 @@ def kill_half_way(work: Workload, checker: Checker) -> None:
     )
 
 
-PARTS = ("compare", "kill", "spark")
+def compare_with_spark(work: Workload, checker: Checker, cluster_seconds: float) -> None:
+    """Spark rounds quotients of decimals, so only its numbers of rows are checked."""
+    run = open_spark(work)
+    for number in list(work.sql)[:3]:
+        run(number)  # Warms the JVM.
+    times = []
+    for number in work.sql:
+        start = time.perf_counter()
+        rows = run(number).num_rows
+        times.append(time.perf_counter() - start)
+        print(f"Spark Q{number}: {1000 * times[-1]:.0f} ms", flush=True)
+        if rows != checker.expected[number].num_rows:
+            sys.exit(f"Spark gave {rows} rows for Q{number}")
+    mean = statistics.geometric_mean(times)
+    print(f"Spark takes {mean:.2f} s, {mean / cluster_seconds:.1f}x the cluster's time.")
 
 
 def main() -> None:
@@ -119,11 +136,12 @@ def main() -> None:
     sql = data.standard_sql("tpch")
     work = Workload(files, {n: sql[n] for n in options.queries}, options.workers, options.rounds)
     checker = Checker(work)
-    if "compare" in options.parts:
-        compare(work, checker)
-    if "kill" in options.parts and KILLED_QUERY in work.sql:
+    seconds = compare(work, checker)
+    if "kill" not in options.skip and KILLED_QUERY in work.sql:
         kill_half_way(work, checker)
-    print("All answers equal DuckDB's.")
+    if "spark" not in options.skip:
+        compare_with_spark(work, checker, seconds)
+    print("All of Tammar's answers equal DuckDB's.")
 
 
 if __name__ == "__main__":

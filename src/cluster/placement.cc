@@ -4,6 +4,11 @@
 #include "cluster/ledger.h"
 
 namespace tammar::internal {
+namespace {
+
+std::string_view HostOf(std::string_view address) { return address.substr(0, address.rfind(':')); }
+
+}  // namespace
 
 // Of a cell that has no owner.
 bool Ledger::IsNeeded(CellId id, const std::set<CellId>& starting) const {
@@ -57,21 +62,23 @@ std::optional<std::string> Ledger::PickWorker(const std::vector<CellId>& group,
   if (fitting.empty()) return std::nullopt;
   std::ranges::rotate(fitting, fitting.begin() + shard % std::ssize(fitting));
   const auto burden = [&](const std::string& address) {
-    std::pair<bool, int> twin_and_load;
-    const auto count = [&](CellId id, int running) {
-      twin_and_load.first |= actor.place == Actor::Place::kStore && id.second == shard &&
-                             graph_.actors[id.first].place == Actor::Place::kStore;
-      if (next_part_ > 0) twin_and_load.second += running;
+    // Whether the other copy of a dataset is on this worker, or on its machine, and then its load.
+    std::tuple<bool, bool, int> rank;
+    const auto count = [&](CellId id, const std::string& holder, int running) {
+      const bool is_twin = actor.place == Actor::Place::kStore && id.second == shard &&
+                           graph_.actors[id.first].place == Actor::Place::kStore;
+      std::get<0>(rank) |= is_twin && holder == address;
+      std::get<1>(rank) |= is_twin && HostOf(holder) == HostOf(address);
+      if (next_part_ > 0 && holder == address) std::get<2>(rank) += running;
     };
     for (const auto& [id, part] : parts_) {
       for (const ActorId other : part.actors) {
-        if (part.address == address) count({other, part.shard}, cells_[other][part.shard].running);
+        count({other, part.shard}, part.address, cells_[other][part.shard].running);
       }
     }
-    for (const auto& [id, to] : picked) {
-      if (to == address) count(id, graph_.ChannelsOf(id.first, id.second).size());
-    }
-    return twin_and_load;
+    for (const auto& [id, to] : picked)
+      count(id, to, graph_.ChannelsOf(id.first, id.second).size());
+    return rank;
   };
   return std::ranges::min(fitting, {}, burden);
 }

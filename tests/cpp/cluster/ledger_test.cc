@@ -49,5 +49,13 @@ TEST_F(LedgerTest, AShardThatOnlyReplaysGetsNoneOfAnothersItems) {
   EXPECT_EQ(ledger.Lease(again.at(1).part.id, 0).items, (ItemList{2, 3}));
 }
 
+TEST(Placement, PutsTheCopiesOfADatasetOnDifferentMachines) {
+  const Actor store{.inputs = {{}}, .operators = {ForwardSpec(1)}, .place = Actor::Place::kStore};
+  const Graph graph{{ReaderOf(MixedRows(4, 2), 1, 1), store, store}, 3};
+  const std::vector<Launch> parts = *Ledger(graph).Place({{"a:1"}, {"a:2"}, {"b:1"}});
+  ASSERT_EQ(parts.size(), 2U);
+  EXPECT_EQ(parts[0].part.address + parts[1].part.address, "a:1b:1");
+}
+
 }  // namespace
 }  // namespace tammar::internal

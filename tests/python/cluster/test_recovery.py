@@ -210,7 +210,8 @@ def test_no_restart_once_rows_have_reached_the_caller(cluster, tmp_path):
         if first_time(tmp_path / "died"):
             die()
 
-    stream = tammar.Context(cluster).from_polars(ROWS[:10]).transform(stamp, ["time"], ["n"])
+    # The function holds one thread while it waits.
+    stream = configured(cluster, threads=2).from_polars(ROWS[:10]).transform(stamp, ["time"], ["n"])
     batches = stream.to_batches()
     next(batches)
     (tmp_path / "taken").touch()
