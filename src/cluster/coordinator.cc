@@ -65,6 +65,7 @@ class Attempt {
   std::vector<StoredPiece> Run() {
     while (needs_placing_ || !ledger_.IsComplete()) {
       if (needs_placing_) Place();
+      DealItems();
       Listen();
     }
     return Finish();
@@ -202,8 +203,18 @@ class Attempt {
     if (!reached.finished.empty() || !reached.types.empty()) Broadcast(reached);
   }
 
-  void Hear(const WantItems& want, const std::string& from) {
-    if (Counts(want.part)) Send(from, ledger_.Lease(want.part, want.actor));
+  void Hear(const WantItems& want, const std::string& /*from*/) { wants_.push_back(want); }
+
+  void DealItems() {
+    // One lease may empty the pool, and so end the wait of another part.
+    const auto deal = [&](const WantItems& want) {
+      if (!Counts(want.part)) return true;
+      if (!ledger_.MayLease(want.part, want.actor)) return false;
+      Send(ledger_.parts().at(want.part).address, ledger_.Lease(want.part, want.actor));
+      return true;
+    };
+    while (std::erase_if(wants_, deal) > 0) {
+    }
   }
 
   void Hear(const Failed& failed, const std::string& from) {
@@ -268,6 +279,7 @@ class Attempt {
   std::optional<Part> own_part_;
 
   std::set<std::string> prepared_;
+  std::vector<WantItems> wants_;
   std::set<PartId> unready_;
   std::set<PartId> recovering_;
   bool needs_placing_ = true;

@@ -108,6 +108,15 @@ int Ledger::CountEnds(ActorId actor, ChannelRange channels, StepInput::Kind end)
   return count;
 }
 
+bool Ledger::MayLease(PartId part, ActorId actor) {
+  const PartPlace& place = parts_.at(part);
+  cells_.at(actor)[place.shard].has_asked_for_items = true;
+  return pools_[actor].free.empty() || std::ranges::none_of(cells_[actor], [&](const Cell& cell) {
+           return cell.is_replay && cell.running > 0 && !cell.has_asked_for_items &&
+                  parts_.at(*cell.owner).address == place.address;
+         });
+}
+
 // Leases shrink as the pool does, so that the workers finish together.
 Items Ledger::Lease(PartId part, ActorId actor) {
   constexpr size_t kMostPerChannel = 4;

@@ -27,6 +27,9 @@ class Ledger {
   Milestones Record(PartId part, JournalPage page);
   /// The next work items of a reader whose channels may take any.
   Items Lease(PartId part, ActorId actor);
+  /// Notes that the part has run low on items. False if it should wait for more: its worker is
+  /// replaying that reader for a lost one, which no other worker can help with.
+  bool MayLease(PartId part, ActorId actor);
   bool DealsItems(ActorId actor) const;
 
   /// The part no longer counts. The work items that it had not logged are dealt again.
@@ -45,6 +48,7 @@ class Ledger {
     bool is_replay = false;
     // It started from a checkpoint, and so lacks its earlier outputs.
     bool is_restored = false;
+    bool has_asked_for_items = false;
   };
   using CellId = std::pair<ActorId, int>;
   struct Pool {
