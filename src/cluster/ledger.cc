@@ -119,7 +119,7 @@ bool Ledger::MayLease(PartId part, ActorId actor) {
 
 // Leases shrink as the pool does, so that the workers finish together.
 Items Ledger::Lease(PartId part, ActorId actor) {
-  constexpr size_t kMostPerChannel = 4;
+  constexpr size_t kMostPerChannel = 8;
   Pool& pool = pools_.at(actor);
   const size_t share = pool.free.size() / (4 * graph_.actors[actor].channels);
   const ChannelRange channels = graph_.ChannelsOf(actor, parts_.at(part).shard);

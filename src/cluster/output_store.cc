@@ -76,7 +76,7 @@ std::vector<OutputStore::Entry> OutputStore::TakeSendable(Cursors& cursors) {
       const Label& label = entry.label;
       if (entry.page > released_) break;
       if (!label.ends_shard && label.sequence < cursor.had[label.source]) continue;
-      if (cursor.unpaid_bytes > 0 && cursor.unpaid_bytes + label.bytes > window_) break;
+      if (cursor.unpaid_bytes >= window_ && !label.ends_shard) break;
       cursor.unpaid_bytes += label.bytes;
       sendable.push_back(entry);
     }

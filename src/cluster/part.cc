@@ -71,8 +71,9 @@ class Part::Courier : public Outside {
   }
 
   void CommitUntil(const std::stop_token& stop) {
-    // A commit costs about as much as a thousand rows, so outputs wait a little for company.
-    constexpr std::chrono::milliseconds kLinger{5};
+    // A commit and its shipment cost as much as many thousand rows, so outputs wait a little for
+    // company.
+    constexpr std::chrono::milliseconds kLinger{25};
     constexpr std::chrono::milliseconds kLongestSilence{100};
     std::unique_lock lock(mutex_);
     while (!stop.stop_requested()) {
@@ -121,7 +122,8 @@ Part::Part(const QueryScope& scope, Launch launch)
       scheduler_(std::make_shared<Scheduler>(Scheduler::Setup{
           graph_, scope.settings, scope.memory, scope.settings.fault_tolerance, courier_->journal(),
           std::move(launch.replay), courier_, courier_->hosted(), scope.slots})),
-      puller_(std::make_shared<Puller>(scope.id, scope.dialer, scheduler_)) {
+      puller_(std::make_shared<Puller>(scope.id, scope.settings.queue_bytes, scope.dialer,
+                                       scheduler_)) {
   courier_->Attach(scheduler_);
   committing_ = std::jthread([this](const std::stop_token& stop) { courier_->CommitUntil(stop); });
 }

@@ -2,18 +2,22 @@
 
 namespace tammar::internal {
 
-// Sends credits, gathering those that fall due while it is sending.
+// Sends credits, once a lane is owed half of what its producer may send unpaid.
 class Puller::Payer {
  public:
+  explicit Payer(size_t window) : window_(window) {}
+
   void Owe(const Lane& lane, size_t bytes) {
     const std::scoped_lock lock(mutex_);
-    due_[lane] += bytes;
+    if (2 * (due_[lane] += bytes) < window_) return;
+    is_time_ = true;
     changed_.notify_one();
   }
 
   void Run(Link& link, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (changed_.wait(lock, stop, [this] { return !due_.empty(); })) {
+    while (changed_.wait(lock, stop, [this] { return is_time_; })) {
+      is_time_ = false;
       const Credits credits = std::exchange(due_, {});
       lock.unlock();
       if (!link.Send(ToBytes(credits))) return;
@@ -22,9 +26,11 @@ class Puller::Payer {
   }
 
  private:
+  const size_t window_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   Credits due_;
+  bool is_time_ = false;
 };
 
 void Puller::PullFrom(std::map<PartId, Producer> producers) {
@@ -81,7 +87,7 @@ void Puller::Pull(Stream& stream) {
     for (const auto& [lane, sources] : stream.producer.lanes) request.lanes[lane] = received_[lane];
   }
   if (!link->Send(ToBytes(Opening(request)))) return;
-  const auto payer = std::make_shared<Payer>();
+  const auto payer = std::make_shared<Payer>(window_);
   const std::jthread paying([&](const std::stop_token& stop) { payer->Run(*link, stop); });
   while (const std::optional<Received> shipment = link->Receive()) {
     Unpack(shipment->bytes, stream, payer);

@@ -12,8 +12,13 @@ namespace tammar::internal {
 /// once, whichever attempt of its producer sends it. Thread-safe.
 class Puller : public std::enable_shared_from_this<Puller> {
  public:
-  Puller(QueryId query, std::shared_ptr<Dialer> dialer, std::weak_ptr<Scheduler> scheduler)
-      : query_(query), dialer_(std::move(dialer)), scheduler_(std::move(scheduler)) {}
+  /// `window` is the setting queue_bytes.
+  Puller(QueryId query, size_t window, std::shared_ptr<Dialer> dialer,
+         std::weak_ptr<Scheduler> scheduler)
+      : query_(query),
+        window_(window),
+        dialer_(std::move(dialer)),
+        scheduler_(std::move(scheduler)) {}
 
   struct Producer {
     std::string address;
@@ -39,6 +44,7 @@ class Puller : public std::enable_shared_from_this<Puller> {
   void Unpack(std::string_view shipment, const Stream& stream, const std::shared_ptr<Payer>& payer);
 
   const QueryId query_;
+  const size_t window_;
   const std::shared_ptr<Dialer> dialer_;
   const std::weak_ptr<Scheduler> scheduler_;
   std::mutex mutex_;

@@ -24,12 +24,15 @@ Channel::Channel(Setup setup)
     pipeline_ = std::make_unique<Pipeline>(actor_.operators,
                                            setup_.meters.last(actor_.operators.size()), context);
   }
+  // An output that crosses the network has a fixed cost, which more rows share better.
+  const size_t output_rows = settings().batch_rows * (setup_.outside != nullptr ? 4 : 1);
   for (size_t id = 0; id < setup_.edges.size(); ++id) {
     EdgeState& edge = setup_.edges[id];
     if (edge.consumer == setup_.id.actor) inputs_.push_back(&edge);
     if (edge.edge.source != setup_.id.actor) continue;
-    senders_.emplace_back(edge.edge, id, setup_.graph.actors[edge.consumer].channels, context,
-                          outbox_, [this, id](const Batch& batch) { LearnTypes(id, batch); });
+    senders_.emplace_back(edge.edge, id, setup_.graph.actors[edge.consumer].channels, output_rows,
+                          context, outbox_,
+                          [this, id](const Batch& batch) { LearnTypes(id, batch); });
   }
 }
 

@@ -39,10 +39,12 @@ void Sender::Steps::Drain() {
   }
 }
 
-Sender::Sender(const Edge& edge, size_t id, int targets, ChannelContext& context,
-               std::deque<Parcel>& outbox, std::function<void(const Batch&)> learn_types)
+Sender::Sender(const Edge& edge, size_t id, int targets, size_t output_rows,
+               ChannelContext& context, std::deque<Parcel>& outbox,
+               std::function<void(const Batch&)> learn_types)
     : edge_(edge),
       id_(id),
+      output_rows_(output_rows),
       context_(context),
       outbox_(outbox),
       learn_types_(std::move(learn_types)),
@@ -90,12 +92,12 @@ void Sender::Pack(int target, const Batch& batch) {
   }
   learn_types_(batch);
   if (batch.rows == 0) return;
-  const size_t batch_rows = context_.settings().batch_rows;
   std::optional<BatchBuilder>& open = open_outputs_[target];
-  if (open && open->rows() + batch.rows > batch_rows) Seal(target);
+  if (open && open->rows() + batch.rows > output_rows_) Seal(target);
   if (!open) open.emplace(batch.schema);
   open->Append(batch);
-  if (keeps_batches || 2 * open->rows() > batch_rows || open->bytes() >= kOutputBytes) Seal(target);
+  if (keeps_batches || 2 * open->rows() > output_rows_ || open->bytes() >= kOutputBytes)
+    Seal(target);
 }
 
 void Sender::Seal(int target) {

@@ -14,9 +14,9 @@ namespace tammar::internal {
 /// into outputs of bounded size that pin no other memory. Not thread-safe.
 class Sender {
  public:
-  /// Appends outputs to `outbox`, and shows `learn_types` their rows first. All references outlive
-  /// the sender.
-  Sender(const Edge& edge, size_t id, int targets, ChannelContext& context,
+  /// Appends outputs of about `output_rows` to `outbox`, and shows `learn_types` their rows first.
+  /// All references outlive the sender.
+  Sender(const Edge& edge, size_t id, int targets, size_t output_rows, ChannelContext& context,
          std::deque<Parcel>& outbox, std::function<void(const Batch&)> learn_types);
 
   void Send(Batch batch);
@@ -54,6 +54,7 @@ class Sender {
 
   const Edge& edge_;
   size_t id_;
+  size_t output_rows_;
   ChannelContext& context_;
   std::deque<Parcel>& outbox_;
   std::function<void(const Batch&)> learn_types_;
