@@ -24,8 +24,10 @@ endif()
 find_package(Threads REQUIRED)
 include(cmake/ArrowLibraries.cmake)
 include(cmake/Unity.cmake)
+include(cmake/Ceph.cmake)
 
 tammar_sources(engine_sources "${PROJECT_SOURCE_DIR}/src" GLOB_RECURSE)
+list(FILTER engine_sources EXCLUDE REGEX "${TAMMAR_CEPH_EXCLUDED}")
 add_library(tammar STATIC ${engine_sources})
 add_library(tammar::tammar ALIAS tammar)
 target_include_directories(tammar PUBLIC include PRIVATE src)
@@ -41,6 +43,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # and takes the files of a unit for headers.
   target_compile_options(tammar PRIVATE -ftree-vectorize -Wno-restrict)
   target_compile_options(tammar PUBLIC $<$<BOOL:${TAMMAR_UNITY}>:-Wno-subobject-linkage>)
+endif()
+
+if(TAMMAR_CEPH)
+  tammar_add_ceph()
 endif()
 
 if(TAMMAR_PYTHON)

@@ -22,7 +22,7 @@ run: build
 
 build: .venv/installed
 	@test -f build/build.ninja || { $(call configure,OFF); }
-	@$(compile) --target _core
+	@$(compile) --target _core $$(grep -q cls_tammar build/build.ninja && echo cls_tammar)
 
 test: .venv/installed
 	@$(call configure,ON)
@@ -30,7 +30,7 @@ test: .venv/installed
 	.venv/bin/ctest --test-dir build --output-on-failure --no-tests=error
 	.venv/bin/pytest
 
-# For example: make bench ARGS="--scale 10 --queries 1 6", or make bench OF=cluster
+# For example: make bench ARGS="--scale 10 --queries 1 6", or make bench OF=cluster or OF=storage
 bench: build
 	.venv/bin/python -m bench$(OF:%=.%) $(ARGS)
 

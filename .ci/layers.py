@@ -16,7 +16,8 @@ USES = {
     "runtime": ["graph"],
     "plan": ["io", "ops"],
     "cluster": ["runtime"],
-    "api": ["cluster", "plan"],
+    "storage": ["io"],
+    "api": ["cluster", "plan", "storage"],
     "bindings": ["api"],
 }
 

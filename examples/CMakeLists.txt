@@ -1,6 +1,9 @@
 add_executable(sum_of_squares sum_of_squares.cc)
 target_link_libraries(sum_of_squares PRIVATE tammar::tammar)
 
+add_executable(skyhook_sums skyhook_sums.cc)
+target_link_libraries(skyhook_sums PRIVATE tammar::tammar)
+
 foreach(plugin power_sum_plugin row_counter_plugin)
   add_library(${plugin} MODULE ${plugin}.cc)
   target_include_directories(${plugin} PRIVATE ../include)

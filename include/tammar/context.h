@@ -6,6 +6,7 @@
 #include "tammar/data_stream.h"
 #include "tammar/read_options.h"
 #include "tammar/run_stats.h"
+#include "tammar/storage.h"
 
 namespace tammar {
 
@@ -36,6 +37,8 @@ class Context {
   DataStream ReadParquet(const Names& locations, const ParquetOptions& options = {}) const;
   DataStream ReadCsv(const Names& locations, const CsvOptions& options = {}) const;
   DataStream ReadJson(const Names& locations, const JsonOptions& options = {}) const;
+  /// A table of the connection's catalog. The storage side runs what it can of a query.
+  DataStream ReadStorage(const SkyhookConnection& connection, const std::string& table) const;
   /// Shares the table's memory.
   DataStream FromArrow(const ArrowTable& table) const;
   DataStream ReadDataset(const Dataset& dataset) const;

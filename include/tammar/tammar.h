@@ -13,6 +13,7 @@
 #include "tammar/read_options.h"
 #include "tammar/routing.h"
 #include "tammar/run_stats.h"
+#include "tammar/storage.h"
 #include "tammar/task_graph.h"
 #include "tammar/user_aggregate.h"
 #include "tammar/user_code.h"

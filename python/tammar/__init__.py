@@ -45,6 +45,7 @@ from tammar._routing import (
     TargetInfo,
 )
 from tammar._run_stats import OperatorStats, RunStats
+from tammar._storage import StorageConnection
 from tammar._task_graph import TaskGraph
 from tammar._user_aggregate import PluginAggregate, UserAggregate
 
@@ -89,6 +90,7 @@ __all__ = [
     "RunStats",
     "SQLAggExecutor",
     "SingleChannelStrategy",
+    "StorageConnection",
     "TaggedCustomChannelsStrategy",
     "TammarError",
     "TargetInfo",

@@ -1,5 +1,6 @@
 """Checks arguments, so that a mistake is told in the caller's terms. `what` names the argument."""
 
+import argparse
 import operator
 import os
 import reprlib
@@ -86,3 +87,11 @@ def locations(value: object) -> list[str]:
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         reject("a location", "a path or a list of paths", value)
     return [text(os.path.expanduser(os.fsdecode(path)), "a path") for path in paths]
+
+
+def assignment(text: str) -> tuple[str, str]:
+    """NAME=VALUE on the command line."""
+    name, _, value = text.partition("=")
+    if not (name and value):
+        raise argparse.ArgumentTypeError(f"expected a name, '=' and a value, not '{text}'")
+    return name, value

@@ -14,6 +14,8 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, NoReturn, TextIO, cast
 
+from tammar import _storage_cli
+from tammar._arguments import assignment
 from tammar._cluster import Cluster
 from tammar._context import Context
 from tammar._errors import FileError, QueryError, TammarError
@@ -86,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
         "--table",
         action="append",
         default=[],
-        type=_assignment,
+        type=assignment,
         metavar="NAME=PATH",
         help="name a file, folder or glob; may be repeated",
     )
@@ -109,18 +111,18 @@ def _parser() -> argparse.ArgumentParser:
         "--set",
         action="append",
         default=[],
-        type=_assignment,
+        type=assignment,
         metavar="KEY=VALUE",
         help="change a setting, such as threads=2 or memory_limit=4GB; may be repeated",
     )
+    sql.add_argument(
+        "--storage", metavar="LOCATION", help="name the tables of grpc://HOST:PORT or ceph://POOL"
+    )
+    _storage_cli.add_settings(sql)
+    _storage_cli.add_commands(
+        commands.add_parser("storage", help=_storage_cli.SUMMARY, allow_abbrev=False)
+    )
     return parser
-
-
-def _assignment(text: str) -> tuple[str, str]:
-    name, _, value = text.partition("=")
-    if not (name and value):
-        raise argparse.ArgumentTypeError(f"expected a name, '=' and a value, not '{text}'")
-    return name, value
 
 
 def _sql(options: argparse.Namespace) -> None:
@@ -139,6 +141,10 @@ def _sql(options: argparse.Namespace) -> None:
 def _answer(context: Context, text: str, options: argparse.Namespace, stdout: TextIO) -> None:
     for key, value in options.set:
         context.set_config(key, _setting(value))
+    if options.storage is not None:
+        connection = _storage_cli.connect(options.storage, options)
+        for name in connection.catalog():
+            context.register(name, context.read_storage(connection, name))
     _register(context, options.table)
     result = context.sql(text, options.dialect)
     if options.explain:

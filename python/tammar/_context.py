@@ -17,6 +17,7 @@ from tammar._run_stats import OperatorStats, RunStats
 from tammar._sql.catalog import Catalog, View
 from tammar._sql.parameters import ParameterValues
 from tammar._sql.script import plan_script
+from tammar._storage import StorageConnection, StorageKeywords, connection_to
 from tammar._user_aggregate import PluginAggregate, UserAggregate, native_aggregate
 
 
@@ -92,6 +93,17 @@ class Context:
         """Reads JSON objects. `schema` picks the keys and fixes their types."""
         options = json_options(schema, stride)
         return self._stream(self._native.read_json(arguments.locations(table_location), options))
+
+    def read_storage(
+        self, location: str | StorageConnection, table: str, **settings: Unpack[StorageKeywords]
+    ) -> DataStream:
+        """A table of a storage server or a Ceph pool, which runs what it can of a query.
+
+        `location` is a connection, or else it and `settings` are those of a new one.
+        """
+        name = arguments.text(table, "a table's name")
+        connection = connection_to(location, settings)
+        return self._stream(self._native.read_storage(connection._native, name))
 
     def from_arrow(self, df: Any) -> DataStream:
         """Takes a table, whose memory it shares, or reads all of any `__arrow_c_stream__`."""

@@ -5,6 +5,7 @@
 #include "io/json/json_table.h"
 #include "io/memory_table.h"
 #include "io/parquet/parquet_table.h"
+#include "storage/client/stored_table.h"
 
 namespace tammar {
 namespace {
@@ -43,6 +44,12 @@ DataStream Context::ReadCsv(const Names& locations, const CsvOptions& options) c
 
 DataStream Context::ReadJson(const Names& locations, const JsonOptions& options) const {
   return Scan(*this, internal::OpenJson(locations, options));
+}
+
+DataStream Context::ReadStorage(const SkyhookConnection& connection,
+                                const std::string& table) const {
+  namespace storage = internal::storage;
+  return Scan(*this, storage::OpenStoredTable(storage::Handles::Get(connection), table));
 }
 
 DataStream Context::FromArrow(const ArrowTable& table) const {

@@ -50,6 +50,7 @@ NB_MODULE(_core, module) {
   bindings::BindExpressions(module);
   bindings::BindAggregates(module);
   bindings::BindNodes(module);
+  bindings::BindStorage(module);
   bindings::BindStreams(module);
   bindings::BindPlans(module);
 }

@@ -52,6 +52,7 @@ void BindContext(nb::module_& module) {
       .def("read_parquet", ReadParquet, Waits())
       .def("read_csv", &Context::ReadCsv, Waits())
       .def("read_json", &Context::ReadJson, Waits())
+      .def("read_storage", &Context::ReadStorage)
       .def("from_arrow", &Context::FromArrow)
       .def("read_dataset", &Context::ReadDataset, Waits());
   nb::class_<Dataset>(module, "Dataset")

@@ -1,30 +1,16 @@
 #include "cluster/link.h"
 
 #include <arrow/buffer.h>
-#include <arrow/flight/client.h>
-#include <arrow/flight/server.h>
-#include <arrow/flight/server_middleware.h>
 
 #include <map>
 #include <mutex>
 
-#include "core/arrow_status.h"
+#include "core/flight_access.h"
 
 namespace tammar::internal {
 namespace {
 
 namespace flight = arrow::flight;
-
-constexpr const char* kTokenHeader = "authorization";
-
-std::string TokenHeaderValue(const Credentials& credentials) {
-  return "Bearer " + credentials.token;
-}
-
-flight::Location LocationOf(const std::string& address, const Credentials& credentials) {
-  const char* scheme = credentials.certificate.empty() ? "grpc+tcp://" : "grpc+tls://";
-  return Unwrap(flight::Location::Parse(scheme + address), Fault::kIo, address);
-}
 
 bool SendOn(flight::MetadataRecordBatchWriter& writer, std::string message) {
   return writer.WriteMetadata(arrow::Buffer::FromString(std::move(message))).ok();
@@ -73,31 +59,6 @@ class ServerLink : public Link {
   std::string failure_;
 };
 
-class TokenCheck : public flight::ServerMiddlewareFactory {
- public:
-  explicit TokenCheck(std::string expected) : expected_(std::move(expected)) {}
-
-  arrow::Status StartCall(const flight::CallInfo& /*info*/,
-                          const flight::ServerCallContext& context,
-                          std::shared_ptr<flight::ServerMiddleware>* /*middleware*/) override {
-    const auto header = context.incoming_headers().find(kTokenHeader);
-    if (header != context.incoming_headers().end() && Matches(header->second)) return {};
-    return flight::MakeFlightError(flight::FlightStatusCode::Unauthenticated,
-                                   "the token is missing or wrong");
-  }
-
- private:
-  // The time taken must not tell how much of a guess was right.
-  bool Matches(std::string_view given) const {
-    if (given.size() != expected_.size()) return false;
-    int differences = 0;
-    for (size_t i = 0; i < given.size(); ++i) differences |= given[i] ^ expected_[i];
-    return differences == 0;
-  }
-
-  std::string expected_;
-};
-
 }  // namespace
 
 struct Dialer::State {
@@ -108,14 +69,8 @@ struct Dialer::State {
   std::shared_ptr<flight::FlightClient> ClientFor(const std::string& address) {
     const std::scoped_lock lock(mutex);
     std::shared_ptr<flight::FlightClient>& client = clients[address];
-    if (client) return client;
-    flight::FlightClientOptions options = flight::FlightClientOptions::Defaults();
-    // Workers are reached directly, whatever proxy the environment names for the web.
-    options.generic_options.emplace_back("grpc.enable_http_proxy", 0);
-    options.tls_root_certs = credentials.certificate;
-    if (!credentials.certificate.empty()) options.override_hostname = "tammar";
-    return client = Unwrap(flight::FlightClient::Connect(LocationOf(address, credentials), options),
-                           Fault::kIo, address);
+    if (!client) client = MakeFlightClient(address, credentials);
+    return client;
   }
 };
 
@@ -129,7 +84,7 @@ std::shared_ptr<OutgoingLink> Dialer::Dial(const std::string& address, double se
   const std::shared_ptr<flight::FlightClient> client = state_->ClientFor(address);
   flight::FlightCallOptions options;
   options.timeout = flight::TimeoutDuration(seconds);
-  options.headers.emplace_back(kTokenHeader, TokenHeaderValue(state_->credentials));
+  options.headers.push_back(TokenHeader(state_->credentials));
   auto stream = client->DoExchange(options, flight::FlightDescriptor::Command("tammar"));
   if (!stream.ok()) {
     // A connection that has failed waits ever longer before it tries again.
@@ -164,15 +119,7 @@ Listener::Listener(const std::string& host, int port, const Credentials& credent
                    std::function<void(Link&)> serve)
     : server_(std::make_unique<Server>(std::move(serve))) {
   if (credentials.token.empty()) Fail(Fault::kQuery, "a worker needs a token");
-  const std::string prefix = host.find(':') == std::string::npos ? host : Cat('[', host, ']');
-  flight::FlightServerOptions options(LocationOf(Cat(prefix, ':', port), credentials));
-  options.middleware.emplace_back("token",
-                                  std::make_shared<TokenCheck>(TokenHeaderValue(credentials)));
-  if (!credentials.certificate.empty()) {
-    options.tls_certificates.push_back({credentials.certificate, credentials.private_key});
-  }
-  Check(server_->Init(options), Fault::kIo, Cat("cannot listen on ", host));
-  address_ = Cat(prefix, ':', server_->port());
+  address_ = StartFlightServer(*server_, host, port, credentials);
 }
 
 Listener::~Listener() {

@@ -45,6 +45,7 @@ constexpr std::array kRules = {
     kPruneColumns,
     Rule{"choose_build_sides", ChooseBuildSides},
     kMergeProjections,
+    Rule{"push_to_storage", PushToStorage},
     Rule{"push_join_keys", PushJoinKeys},
 };
 

@@ -173,8 +173,11 @@ EFFECTS = {
     ),
 }
 
+# The tests in storage/ have the server that push_to_storage needs.
+each_rule = pytest.mark.parametrize("rule", sorted({*_core.rule_names()} - {"push_to_storage"}))
 
-@pytest.mark.parametrize("rule", _core.rule_names())
+
+@each_rule
 def test_rule_shows_in_the_plan_and_keeps_the_answer(ctx, check, plan_of, rule):
     sql, has_effect = EFFECTS[rule]
     assert has_effect(plan_of(ctx.sql(sql)))
@@ -184,7 +187,7 @@ def test_rule_shows_in_the_plan_and_keeps_the_answer(ctx, check, plan_of, rule):
     check(ctx, sql)
 
 
-@pytest.mark.parametrize("rule", _core.rule_names())
+@each_rule
 def test_rule_needs_no_other(ctx, check, rule):
     ctx.set_config("disabled_rules", [name for name in _core.rule_names() if name != rule])
     check(ctx, EFFECTS[rule][0])

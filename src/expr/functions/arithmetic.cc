@@ -206,6 +206,17 @@ NodePtr BindNegation(const Nodes& args) {
   return ArithmeticNode(Op::kSubtract, type, {zero, CastNode(args[0], type)}, type.is_integer());
 }
 
+// A decimal total over a count, rounded once, as the aggregate avg does it. Only plans call it.
+NodePtr BindAverage(const Nodes& args) {
+  if (args[0]->type.precision() != Type::kMaxDecimalDigits || !args[1]->type.is(TypeId::kInt64)) {
+    return nullptr;
+  }
+  const auto unit = static_cast<long double>(PowerOfTen(args[0]->type.scale()));
+  return RowNode(TypeId::kFloat64, args, [unit](Int128 total, int64_t count) {
+    return static_cast<double>(static_cast<long double>(total) / (count * unit));
+  });
+}
+
 }  // namespace
 
 void AddArithmetic(Registry& registry) {
@@ -218,6 +229,7 @@ void AddArithmetic(Registry& registry) {
     registry.Add(names, 2, 2, [op = op](const Nodes& args) { return BindArithmetic(op, args); });
   }
   registry.Add("neg", 1, 1, BindNegation);
+  registry.Add("#average", 2, 2, BindAverage);
 }
 
 }  // namespace tammar::internal

@@ -74,6 +74,10 @@ PlanPtr AggregateBelowJoins(const PlanPtr& root);
 /// Puts the smaller side of a join on the right.
 PlanPtr ChooseBuildSides(const PlanPtr& root);
 
+/// Moves into a remote table's scan the filters, projections and partial aggregate that its storage
+/// computes exactly as the engine does.
+PlanPtr PushToStorage(const PlanPtr& root);
+
 /// Lets the scans beneath a join's left side skip rows whose keys the right side lacks. No rule
 /// may follow it.
 PlanPtr PushJoinKeys(const PlanPtr& root);

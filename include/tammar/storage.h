@@ -1,0 +1,66 @@
+// Connects to tables in a storage server or a Ceph pool. tammar/skyhook.h has the Acero node.
+#pragma once
+
+#include <map>
+
+#include "tammar/forward.h"
+
+namespace arrow {
+template <class T>
+class Result;
+class Status;
+namespace acero {
+class NamedTableNodeOptions;
+}
+}  // namespace arrow
+
+namespace tammar {
+
+namespace internal::storage {
+class Connection;
+struct Handles;
+}  // namespace internal::storage
+
+struct StorageSettings {
+  /// "grpc://HOST:PORT", "grpc+tls://HOST:PORT" or "ceph://POOL".
+  std::string location;
+
+  /// For a server. Empty means the variable TAMMAR_TOKEN.
+  std::string token;
+  /// For TLS: the server's certificate, as PEM text. It must be for the name "tammar".
+  std::string certificate;
+
+  /// For Ceph. Empty means the places where Ceph looks.
+  std::string config_path;
+  std::string user_name = "client.admin";
+  std::string cluster_name = "ceph";
+};
+
+/// A link to the storage side, and a copy of its catalog. Thread-safe. Its methods throw nothing.
+class SkyhookConnection {
+ public:
+  /// The tables' schemas, as of the last refresh.
+  std::map<std::string, std::shared_ptr<arrow::Schema>> catalog() const;
+  arrow::Status RefreshCatalog();
+  /// For a `named_table` node in a declaration that runs on the storage side.
+  arrow::Result<arrow::acero::NamedTableNodeOptions> MakeNamedTableOptions(
+      const std::string& name) const;
+
+ private:
+  friend internal::storage::Handles;
+
+  std::shared_ptr<internal::storage::Connection> impl_;
+};
+
+/// Checks the link and the other side's version, and fetches the catalog. It also registers the
+/// node `skyhook_source` with Acero.
+arrow::Result<std::shared_ptr<SkyhookConnection>> MakeSkyhookConnection(
+    const StorageSettings& settings);
+/// To a server, with the token in TAMMAR_TOKEN.
+arrow::Result<std::shared_ptr<SkyhookConnection>> MakeSkyhookConnection(const std::string& address);
+/// To a Ceph pool.
+arrow::Result<std::shared_ptr<SkyhookConnection>> MakeSkyhookConnection(
+    const std::string& config_path, const std::string& data_pool, const std::string& user_name,
+    const std::string& cluster_name);
+
+}  // namespace tammar

@@ -1,0 +1,76 @@
+"""Connections to a storage server or a Ceph pool."""
+
+import os
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+import pyarrow as pa
+
+from tammar import _arguments as arguments
+from tammar import _core
+from tammar._errors import FileError, QueryError
+
+
+class StorageKeywords(TypedDict, total=False):
+    token: str | None
+    certificate: str | os.PathLike[str] | None
+    config_path: str | os.PathLike[str] | None
+    user_name: str | None
+    cluster_name: str | None
+
+
+class StorageConnection:
+    """A link to `grpc://HOST:PORT`, `grpc+tls://HOST:PORT` or `ceph://POOL`. Thread-safe.
+
+    Making it checks the link and the other side's version, and fetches the catalog. A server takes
+    `token`, by default the variable TAMMAR_TOKEN, and for TLS the path of its `certificate`. Ceph
+    takes `config_path`, `user_name` and `cluster_name`, by default as its own tools do.
+    """
+
+    def __init__(self, location: str, **settings: Unpack[StorageKeywords]) -> None:
+        self._native = _core.StorageConnection(native_settings(location, settings))
+
+    def catalog(self) -> dict[str, pa.Schema]:
+        """The tables' schemas, as of the last refresh."""
+        return self._native.schemas()
+
+    def refresh(self) -> None:
+        """Fetches the catalog again. Streams keep the tables that they were made from."""
+        self._native.refresh()
+
+
+def connection_to(
+    location: str | StorageConnection, settings: StorageKeywords
+) -> StorageConnection:
+    if not isinstance(location, StorageConnection):
+        return StorageConnection(location, **settings)
+    if settings:
+        raise QueryError(f"a connection has its own settings, so leave out '{min(settings)}'")
+    return location
+
+
+def native_settings(location: str, settings: StorageKeywords) -> _core.StorageSettings:
+    for key in settings:
+        arguments.choice(key, StorageKeywords.__annotations__, "a storage setting")
+
+    def setting(key: str, default: str = "") -> str:
+        value = settings.get(key)
+        if isinstance(value, os.PathLike):
+            value = os.fspath(value)
+        return default if value is None else arguments.text(value, key)
+
+    return _core.StorageSettings(
+        arguments.text(location, "a storage location"),
+        setting("token"),
+        read_pem(setting("certificate")),
+        os.path.expanduser(setting("config_path")),
+        setting("user_name", "client.admin"),
+        setting("cluster_name", "ceph"),
+    )
+
+
+def read_pem(path: str | None) -> str:
+    try:
+        return Path(path).expanduser().read_text(errors="replace") if path else ""
+    except OSError as error:
+        raise FileError(f"cannot read '{path}': {error.strerror}") from None

@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "bindings/convert.h"
+#include "storage/ceph/pool.h"
+#include "storage/server/server.h"
+
+namespace tammar::bindings {
+namespace {
+
+namespace storage = internal::storage;
+
+struct StoragePool {
+  explicit StoragePool(const StorageSettings& settings) : pool(storage::ConnectToPool(settings)) {}
+
+  std::pair<int64_t, size_t> Put(const std::string& name, const Names& locations,
+                                 size_t object_rows) const {
+    const storage::TableInfoPtr table = pool->Put(name, locations, object_rows, [] {
+      const WithGil gil;
+      if (PyErr_CheckSignals() != 0) throw PythonError();
+    });
+    return {table->rows, table->parts.size()};
+  }
+  void Remove(const std::string& name) const { pool->Remove(name); }
+
+  std::shared_ptr<storage::Pool> pool;
+};
+
+void OpenStorage(SkyhookConnection* self, const StorageSettings& settings) {
+  const WithoutGil waiting;
+  new (self) SkyhookConnection(storage::Handles::Open(settings));
+}
+
+void RefreshStorage(const SkyhookConnection& self) { storage::Handles::Get(self)->Refresh(); }
+
+// Each table's rows, its parts, and whether the rows are counted rather than guessed.
+std::map<std::string, std::tuple<int64_t, size_t, bool>> StoredSizes(
+    const SkyhookConnection& self) {
+  std::map<std::string, std::tuple<int64_t, size_t, bool>> sizes;
+  for (const auto& [name, table] : storage::Handles::Get(self)->catalog()) {
+    const auto is_counted = [](const storage::Part& part) { return part.rows >= 0; };
+    sizes[name] = {table->rows, table->parts.size(), std::ranges::all_of(table->parts, is_counted)};
+  }
+  return sizes;
+}
+
+}  // namespace
+
+void BindStorage(nb::module_& module) {
+  using Text = std::string;
+  nb::class_<StorageSettings>(module, "StorageSettings")
+      .def(nb::init<Text, Text, Text, Text, Text, Text>());
+  nb::class_<SkyhookConnection>(module, "StorageConnection")
+      .def("__init__", OpenStorage)
+      .def("refresh", RefreshStorage, Waits())
+      .def("schemas", &SkyhookConnection::catalog)
+      .def("sizes", StoredSizes);
+  nb::class_<StoragePool>(module, "StoragePool")
+      .def(nb::init<StorageSettings>())
+      .def("put", &StoragePool::Put, Waits())
+      .def("remove", &StoragePool::Remove, Waits());
+  nb::class_<storage::Server>(module, "StorageServer")
+      .def(nb::init<storage::ServedTables, Text, int, Credentials, int>())
+      .def("location", &storage::Server::location);
+}
+
+}  // namespace tammar::bindings

@@ -1,0 +1,120 @@
+#include "storage/ceph/rados.h"
+
+#include <rados/librados.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "storage/ceph/layout/object.h"
+#include "storage/ceph/pool.h"
+
+namespace tammar::internal::storage {
+
+Rados::Rados(const StorageSettings& settings) : location_(settings.location) {
+  const std::string& user = settings.user_name;
+  const std::string name = user.starts_with("client.") ? user : "client." + user;
+  rados_t cluster = nullptr;
+  Check(rados_create2(&cluster, settings.cluster_name.c_str(), name.c_str(), 0), "start a client");
+  cluster_ = {cluster, rados_shutdown};
+  // Ceph's own defaults wait five minutes for a monitor, and for ever for an OSD.
+  Check(rados_conf_set(cluster, "client_mount_timeout", "15"), "set a time limit");
+  Check(rados_conf_set(cluster, "rados_osd_op_timeout", "60"), "set a time limit");
+  const std::string& path = settings.config_path;
+  Check(rados_conf_read_file(cluster, path.empty() ? nullptr : path.c_str()),
+        path.empty() ? "read Ceph's configuration" : Cat("read the configuration '", path, "'"));
+  Check(rados_connect(cluster), Cat("connect as ", name));
+  rados_ioctx_t pool = nullptr;
+  Check(rados_ioctx_create(cluster, location_.c_str() + kCephScheme.size(), &pool),
+        "open the pool");
+  pool_ = {pool, rados_ioctx_destroy};
+}
+
+void Rados::Check(int64_t code, std::string_view doing) const {
+  if (code >= 0) return;
+  Fail(Fault::kIo, location_, ": cannot ", doing, ": ",
+       std::generic_category().message(static_cast<int>(-code)));
+}
+
+int64_t Rados::SizeOf(const std::string& object) const {
+  uint64_t size = 0;
+  const int code = rados_stat(pool_.get(), object.c_str(), &size, nullptr);
+  if (code == -ENOENT) return -1;
+  Check(code, "find " + object);
+  return static_cast<int64_t>(size);
+}
+
+int64_t Rados::Read(const std::string& object, int64_t offset, int64_t size, char* out) const {
+  const int count = rados_read(pool_.get(), object.c_str(), out, size, offset);
+  Check(count, "read " + object);
+  return count;
+}
+
+void Rados::Write(const std::string& object, std::string_view bytes) const {
+  Check(rados_write_full(pool_.get(), object.c_str(), bytes.data(), bytes.size()),
+        "write " + object);
+}
+
+bool Rados::Remove(const std::string& object) const {
+  const int code = rados_remove(pool_.get(), object.c_str());
+  return code == 0 || code == -ENOENT;
+}
+
+int Rados::Call(const std::string& object, const char* method, std::string_view input,
+                std::string& output) const {
+  const std::shared_ptr<void> operation(rados_create_read_op(), rados_release_read_op);
+  char* reply = nullptr;
+  size_t size = 0;
+  int own_code = 0;
+  rados_read_op_exec(operation.get(), kObjectClass, method, input.data(), input.size(), &reply,
+                     &size, &own_code);
+  const int code = rados_read_op_operate(operation.get(), pool_.get(), object.c_str(), 0);
+  const std::shared_ptr<char> owner(reply, rados_buffer_free);
+  output.assign(reply, size);
+  return std::min(code, 0);
+}
+
+std::map<std::string, std::string> Rados::Entries(const std::string& object) const {
+  constexpr uint64_t kPage = 256;
+  std::map<std::string, std::string> entries;
+  for (unsigned char has_more = 1; has_more != 0;) {
+    const std::shared_ptr<void> operation(rados_create_read_op(), rados_release_read_op);
+    const std::string last = entries.empty() ? "" : entries.rbegin()->first;
+    rados_omap_iter_t page = nullptr;
+    int own_code = 0;
+    rados_read_op_omap_get_vals2(operation.get(), last.c_str(), "", kPage, &page, &has_more,
+                                 &own_code);
+    const std::shared_ptr<void> owner(page, rados_omap_get_end);
+    const int code = rados_read_op_operate(operation.get(), pool_.get(), object.c_str(), 0);
+    if (code == -ENOENT) break;
+    Check(code, "read " + object);
+    char* key = nullptr;
+    char* value = nullptr;
+    size_t size = 0;
+    while (rados_omap_get_next(page, &key, &value, &size) == 0 && key != nullptr)
+      entries[key].assign(value, size);
+  }
+  return entries;
+}
+
+bool Rados::Exchange(const std::string& object, const std::string& key, const std::string& expected,
+                     const std::string& value) const {
+  // A comparison needs an object that exists.
+  Write(object, "");
+  const std::shared_ptr<void> operation(rados_create_write_op(), rados_release_write_op);
+  const char* keys = key.c_str();
+  const char* values = value.data();
+  const size_t size = value.size();
+  rados_write_op_omap_cmp(operation.get(), keys, LIBRADOS_CMPXATTR_OP_EQ, expected.data(),
+                          expected.size(), nullptr);
+  if (value.empty()) {
+    rados_write_op_omap_rm_keys(operation.get(), &keys, 1);
+  } else {
+    rados_write_op_omap_set(operation.get(), &keys, &values, &size, 1);
+  }
+  const int code = rados_write_op_operate(operation.get(), pool_.get(), object.c_str(), nullptr, 0);
+  if (code == -ECANCELED) return false;
+  Check(code, "write " + object);
+  return true;
+}
+
+}  // namespace tammar::internal::storage

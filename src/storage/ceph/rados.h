@@ -1,0 +1,45 @@
+// The librados calls that a pool needs.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "tammar/storage.h"
+
+namespace tammar::internal::storage {
+
+/// An open pool. Thread-safe. Failures are I/O errors, unless a method says otherwise. librados
+/// sends an operation again when its OSD restarts, for a minute unless it is configured otherwise.
+class Rados {
+ public:
+  explicit Rados(const StorageSettings& settings);
+
+  /// Negative if the object does not exist.
+  int64_t SizeOf(const std::string& object) const;
+  /// Returns how many bytes there were.
+  int64_t Read(const std::string& object, int64_t offset, int64_t size, char* out) const;
+  void Write(const std::string& object, std::string_view bytes) const;
+  /// Returns whether that succeeded.
+  bool Remove(const std::string& object) const;
+
+  /// Calls a method of Tammar's object class. Returns 0, or a negative errno.
+  int Call(const std::string& object, const char* method, std::string_view input,
+           std::string& output) const;
+
+  /// The object's keys and values; none if it does not exist.
+  std::map<std::string, std::string> Entries(const std::string& object) const;
+  /// Sets a key if its value is still `expected`, atomically. An empty value stands for no key.
+  bool Exchange(const std::string& object, const std::string& key, const std::string& expected,
+                const std::string& value) const;
+
+  /// Throws unless `code`, a result of librados, is 0 or more.
+  void Check(int64_t code, std::string_view doing) const;
+
+ private:
+  std::string location_;
+  std::shared_ptr<void> cluster_;
+  std::shared_ptr<void> pool_;
+};
+
+}  // namespace tammar::internal::storage

@@ -1,0 +1,114 @@
+#include "storage/protobuf.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace tammar::internal::storage {
+namespace {
+
+enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+
+[[noreturn]] void FailMalformed() {
+  Fail(Fault::kQuery, "not a Substrait plan: the bytes are no Protocol Buffers message");
+}
+
+uint64_t TakeVarint(std::string_view& rest) {
+  uint64_t number = 0;
+  for (int shift = 0; shift < 64 && !rest.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(rest.front());
+    rest.remove_prefix(1);
+    number |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return number;
+  }
+  FailMalformed();
+}
+
+std::string_view TakeBytes(std::string_view& rest, uint64_t count) {
+  if (count > rest.size()) FailMalformed();
+  const std::string_view bytes = rest.substr(0, count);
+  rest.remove_prefix(count);
+  return bytes;
+}
+
+std::string Varint(uint64_t number) {
+  std::string bytes;
+  for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
+  return bytes + static_cast<char>(number);
+}
+
+}  // namespace
+
+Message::Message(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const uint64_t tag = TakeVarint(bytes);
+    if (tag < 8 || tag > UINT32_MAX) FailMalformed();
+    const auto field = static_cast<int>(tag >> 3);
+    switch (tag & 7) {
+      case kVarint:
+        entries_.push_back({field, false, static_cast<int64_t>(TakeVarint(bytes)), {}});
+        break;
+      case kDelimited:
+        entries_.push_back({field, true, 0, TakeBytes(bytes, TakeVarint(bytes))});
+        break;
+      case kFixed64:
+      case kFixed32:
+        TakeBytes(bytes, (tag & 7) == kFixed64 ? 8 : 4);
+        break;
+      default:
+        FailMalformed();
+    }
+  }
+}
+
+bool Message::Has(int field) const {
+  return std::ranges::find(entries_, field, &Entry::field) != entries_.end();
+}
+
+int64_t Message::Number(int field) const {
+  const std::vector<int64_t> all = Numbers(field);
+  return all.empty() ? 0 : all.back();
+}
+
+std::vector<int64_t> Message::Numbers(int field) const {
+  std::vector<int64_t> numbers;
+  for (const Entry& entry : entries_) {
+    if (entry.field != field) continue;
+    if (!entry.is_text) numbers.push_back(entry.number);
+    for (std::string_view rest = entry.text; !rest.empty();) {
+      numbers.push_back(static_cast<int64_t>(TakeVarint(rest)));
+    }
+  }
+  return numbers;
+}
+
+std::string_view Message::Text(int field) const {
+  const std::vector<std::string_view> all = Texts(field);
+  return all.empty() ? "" : all.back();
+}
+
+std::vector<std::string_view> Message::Texts(int field) const {
+  std::vector<std::string_view> texts;
+  for (const Entry& entry : entries_) {
+    if (entry.field != field) continue;
+    if (!entry.is_text) FailMalformed();
+    texts.push_back(entry.text);
+  }
+  return texts;
+}
+
+std::vector<Message> Message::Children(int field) const {
+  std::vector<Message> children;
+  for (const std::string_view text : Texts(field)) children.emplace_back(text);
+  return children;
+}
+
+std::string NumberField(int field, int64_t number) {
+  return Varint(field << 3 | kVarint) + Varint(number);
+}
+
+std::string TextField(int field, std::string_view text) {
+  return Cat(Varint(field << 3 | kDelimited), Varint(text.size()), text);
+}
+
+}  // namespace tammar::internal::storage

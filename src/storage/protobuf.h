@@ -1,0 +1,43 @@
+// Protocol Buffers' wire format, without schemas. Arrow's Substrait library keeps its generated
+// classes to itself.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tammar::internal::storage {
+
+/// The fields of one message, which view its bytes. An absent field is zero or empty.
+class Message {
+ public:
+  /// Throws a query error for malformed bytes.
+  explicit Message(std::string_view bytes);
+
+  bool Has(int field) const;
+  /// The field that comes last, or 0. It tells which case of a lone `oneof` is set.
+  int kind() const { return entries_.empty() ? 0 : entries_.back().field; }
+  int64_t Number(int field) const;
+  /// Packed or not.
+  std::vector<int64_t> Numbers(int field) const;
+  std::string_view Text(int field) const;
+  std::vector<std::string_view> Texts(int field) const;
+  Message Child(int field) const { return Message(Text(field)); }
+  std::vector<Message> Children(int field) const;
+
+ private:
+  struct Entry {
+    int field;
+    bool is_text;
+    int64_t number;
+    std::string_view text;
+  };
+  std::vector<Entry> entries_;
+};
+
+/// A message is the concatenation of its fields.
+std::string NumberField(int field, int64_t number);
+std::string TextField(int field, std::string_view text);
+
+}  // namespace tammar::internal::storage

@@ -1,0 +1,39 @@
+// The storage server: Arrow Flight over local files. docs/storage.md describes its calls.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tammar/cluster.h"
+
+namespace tammar::internal::storage {
+
+/// The action whose results are the protocol's version, as text, and then each table's entry.
+inline constexpr const char* kCatalogAction = "tammar.catalog";
+/// The extra information of the error Unavailable, if the server is there but busy.
+inline constexpr const char* kBusyMark = "busy";
+
+/// Each table's locations, by its name.
+using ServedTables = std::map<std::string, std::vector<std::string>>;
+
+/// Serves until it is destroyed, which ends all calls.
+class Server {
+ public:
+  /// Opens the tables first. Port 0 picks a free one. While `max_plans` plans run, it answers
+  /// further ones with "busy".
+  Server(const ServedTables& tables, const std::string& host, int port,
+         const Credentials& credentials, int max_plans);
+  ~Server();
+
+  /// For StorageSettings.
+  const std::string& location() const { return location_; }
+
+ private:
+  class Service;
+  std::unique_ptr<Service> service_;
+  std::string location_;
+};
+
+}  // namespace tammar::internal::storage

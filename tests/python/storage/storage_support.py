@@ -1,0 +1,262 @@
+"""Tables, plans and checks that the tests of both hosts share."""
+
+import json
+import math
+import random
+from contextlib import redirect_stdout
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from io import StringIO
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyarrow._substrait import _parse_json_plan
+
+import tammar
+from bench.answers import difference
+from bench.engines import Workload, open_duckdb
+
+EXAMPLE = Path(__file__).parents[3] / "build" / "examples" / "skyhook_sums"
+TAXI = pa.table(
+    {
+        "year": [2017 + n // 250 for n in range(1000)],
+        "tag": ["abc"[n % 3] for n in range(1000)],
+        "cost": list(range(1000)),
+    }
+)
+TAXI_SUMS = {tag: sum(n for n in range(500, 750) if "abc"[n % 3] == tag) for tag in "abc"}
+
+
+def awkward_rows():
+    """Values on which Acero and SQL could differ."""
+    choose = random.Random(1).choice
+    columns = {
+        "i": (pa.int32(), [-7, 0, 1, 2, 300]),
+        "tiny": (pa.int8(), [-128, -1, 5, 127]),
+        "big": (pa.int64(), [2**63 - 1, 2**62, -3, 2**53 + 1]),
+        "u": (pa.uint64(), [0, 7, 2**64 - 1]),
+        "x": (pa.float64(), [math.nan, -0.0, 0.0, 1.5, -2.25, math.inf, -math.inf]),
+        "y": (pa.float64(), [1e16, 1.0, -1e16, 0.1, math.nan]),
+        "f": (pa.float32(), [0.5, math.nan, -3.0]),
+        "d": (pa.decimal128(15, 2), [Decimal("0.05"), Decimal("-12.34"), Decimal("99999.99")]),
+        "wide": (pa.decimal128(38, 0), [Decimal("9" * 38), Decimal(1)]),
+        "s": (pa.string(), ["", "a", "a\\b", "a%b", "é\nb", "zz"]),
+        "b": (pa.bool_(), [True, False]),
+        "day": (pa.date32(), [date(1969, 12, 31), date(2020, 2, 29)]),
+        "t": (pa.timestamp("ns"), [datetime(1960, 1, 1), datetime(2020, 1, 1, 5)]),
+        "z": (pa.timestamp("us", "Europe/Paris"), [datetime(2020, 1, 1), datetime(2021, 6, 1)]),
+        "span": (pa.duration("us"), [timedelta(1), timedelta(0, 5)]),
+        "items": (pa.list_(pa.int64()), [[], [1, None]]),
+        "pair": (pa.struct([("p", pa.int32())]), [{"p": 1}, {"p": None}]),
+    }
+    arrays = {
+        name: pa.array([choose([*values, None]) for _ in range(600)], kind)
+        for name, (kind, values) in columns.items()
+    }
+    return pa.table({"n": range(600), **arrays})
+
+
+def write_tables(folder):
+    """Returns the paths by name."""
+    tables = {"nyc-taxi": TAXI, "t": awkward_rows(), "nothing": TAXI.slice(0, 0)}
+    for name, table in tables.items():
+        pq.write_table(table, folder / f"{name}.parquet", row_group_size=150)
+    return {name: folder / f"{name}.parquet" for name in tables}
+
+
+def context_on(host, cluster=None, pushdown=True, **settings):
+    """A context in which all the host's tables have their names."""
+    context = tammar.Context(cluster)
+    context.set_config("disabled_rules", [] if pushdown else ["push_to_storage"])
+    connection = tammar.StorageConnection(host.location, **{**host.settings, **settings})
+    for name in connection.catalog():
+        context.register(name, context.read_storage(connection, name))
+    return context
+
+
+def explained(stream):
+    with redirect_stdout(StringIO()) as out:
+        stream.explain()
+    return out.getvalue()
+
+
+def check_tpch(context, files, sql):
+    expected = open_duckdb(Workload(files, sql, threads=1))
+    for number, text in sql.items():
+        assert difference(context.sql(text).to_arrow(), expected(number), text) is None, number
+
+
+# Each query, and a word that its pushed part must have, or None if nothing may be computed there.
+MEANINGS = {
+    **{
+        f"select n from t where {condition}": "filter"
+        for condition in [
+            *(f"x {op} {other}" for op in ["=", "<>", "<", "<=", ">", ">="] for other in "y0"),
+            "x = 'nan'::double or f > 0",
+            "x in (0, 1.5, null) is null",
+            "not (i in (1, 2) or b)",
+            "i not in (1, null)",
+            "u > i",
+            "d between 0.05 and 7",
+            "d < 0.051",
+            "n >= 150 and n < 151 or 449 < n",
+            "s like 'a%'",
+            "s like '_%b'",
+            "s > 'a' and s <> 'é'",
+            "contains(s, '%')",
+            "day < date '1970-01-01' and year(day) = 1969",
+            "t < timestamp '2000-01-01'",
+            "z > timestamptz '2020-06-01 00:00:00+00'",
+            "items is null",
+            "case when b then i else tiny end > 1",
+        ]
+    },
+    "select n, y + (x + 1), (y + 1) + y, y * (y * 0.1::double), y / 3 from t": "+",
+    "select n, d * (1 - d) * (1 + d), d + i, -d, i * 2 + tiny, coalesce(i, 9) from t": "*",
+    "select n, z, span, items, pair, 'k' as k from t where n < 200": "filter",
+    "select count(*), count(x), sum(big), sum(u), sum(tiny), avg(big), avg(d) from t": "sum(",
+    "select i, min(x), max(x), min(f), max(f), sum(x), avg(f) from t group by i": "max(",
+    "select b, min(x), max(x) from t where x = 'nan'::double group by b": "max(",
+    "select x, count(*) from t group by x": "partial aggregate",
+    "select s, b, day, min(t), max(z), max(s), min(d), max(b) from t group by all": "max(",
+    "select z, count(*) filter (b), sum(d) filter (i > 0) from t group by z": "sum(",
+    "select count(*), sum(i), min(s), avg(i) from t where n > 1000": "count(",
+    "select count(*), sum(2), max(3) from t": "count(",
+    "select distinct i + 1 from t": "partial aggregate",
+    "select count(*), sum(cost) from nothing": "count(",
+    "select big + 1 from t": "+",
+    "select tiny * tiny from t": "*",
+    "select -u - null::int * big from t": None,
+    "select sum(wide) from t": None,
+    "select sum(wide) from t where wide = 1": "filter",
+    "select n, case when big < 0 then big * 2 end from t": None,
+    "select n from t where s like 'a\\b'": None,
+    "select n, big::double, d::double, x / i from t": None,
+    "select median(i), count(distinct s), sum(span) from t": None,
+}
+
+
+def outcome(context, sql):
+    try:
+        table = context.sql(sql).to_arrow()
+    except (tammar.DataError, tammar.QueryError) as error:
+        return type(error).__name__
+    # Either zero may stand for a group.
+    return table.schema, sorted(
+        repr(row).replace(" -0.0}", " 0.0}").replace(" -0.0,", " 0.0,") for row in table.to_pylist()
+    )
+
+
+def local_context(paths):
+    context = tammar.Context()
+    for name, path in paths.items():
+        context.register(name, context.read_parquet(path))
+    return context
+
+
+def check_meaning(context, local, sql):
+    pushed = "".join(part.partition("}")[0] for part in explained(context.sql(sql)).split("{")[1:])
+    if MEANINGS[sql]:
+        assert MEANINGS[sql] in pushed, (sql, pushed)
+    else:
+        assert not any(word in pushed for word in ["filter", "(", "*", "/"]), (sql, pushed)
+    assert outcome(context, sql) == outcome(local, sql), sql
+
+
+def check_example(output):
+    assert "table nyc-taxi has 3 columns" in output
+    sums = [line.split("\t") for line in output.splitlines() if "\t" in line]
+    assert sorted(sums) == [[tag, str(total)] for tag, total in TAXI_SUMS.items()]
+
+
+def example():
+    if not EXAMPLE.exists():
+        pytest.skip("the C++ examples are not built")
+    return EXAMPLE
+
+
+def column(index):
+    return {"selection": {"directReference": {"structField": {"field": index}}}}
+
+
+def call(anchor, *arguments, **more):
+    return {"functionReference": anchor, "arguments": [{"value": a} for a in arguments], **more}
+
+
+def read_taxi(**more):
+    types = [{"i64": {}}, {"string": {}}, {"i64": {}}]
+    schema = {"names": TAXI.column_names, "struct": {"types": types}}
+    return {"read": {"baseSchema": schema, **(more or {"namedTable": {"names": ["nyc-taxi"]}})}}
+
+
+def plan(relation, *functions, names=(), uri=""):
+    """Substrait from Arrow's own Protocol Buffers code. The functions have the anchors 0, 1, ..."""
+    declared = [{"functionAnchor": n, "name": name} for n, name in enumerate(functions)]
+    message = {
+        "extensionUris": [{"uri": uri}],
+        "extensions": [{"extensionFunction": function} for function in declared],
+        "relations": [{"root": {"input": relation, "names": names}}],
+    }
+    return _parse_json_plan(json.dumps(message).encode()).to_pybytes()
+
+
+def field(number, payload):
+    """A field of bytes, in Protocol Buffers' wire format."""
+    size, header = len(payload), bytes([number << 3 | 2])
+    while size >= 128:
+        header, size = header + bytes([size & 127 | 128]), size >> 7
+    return header + bytes([size]) + payload
+
+
+def deep_plan(depth):
+    relation = b""
+    for _ in range(depth):
+        relation = field(2, field(2, relation))
+    return field(3, field(1, relation))
+
+
+SUMS_PLAN = plan(
+    {
+        "aggregate": {
+            "input": read_taxi(
+                namedTable={"names": ["nyc-taxi"]},
+                filter={"scalarFunction": call(0, column(0), {"literal": {"i64": 2019}})},
+            ),
+            "groupings": [{"groupingExpressions": [column(1)]}],
+            "measures": [{"measure": call(1, column(2))}],
+        }
+    },
+    "equal:any_any",
+    "sum:i64",
+    names=["tag", "total"],
+)
+
+
+def _filtered(condition):
+    return {"filter": {"input": read_taxi(), "condition": condition}}
+
+
+BAD_PLANS = {
+    "not a Substrait plan": b"\xffgarbage",
+    "nested more than 200": deep_plan(5000),
+    "over 1048576 bytes": field(15, bytes(2**20)),
+    "unknown table 'nyc-taxis'": plan(read_taxi(namedTable={"names": ["nyc-taxis"]})),
+    "unknown function 'nope'": plan(_filtered({"scalarFunction": call(0, column(0))}), "nope"),
+    "names a file path": plan(read_taxi(localFiles={"items": [{"uriFile": "file:///no.parquet"}]})),
+    "column 9 of 3": plan(
+        {"project": {"input": read_taxi(), "common": {"emit": {"outputMapping": [9]}}}}
+    ),
+    "must evaluate to bool": plan(_filtered(column(0))),
+}
+
+
+def mutations(original, count):
+    """Copies of some bytes, each with a few of them changed."""
+    chance = random.Random(2)
+    for _ in range(count):
+        mutant = bytearray(original)
+        for _ in range(chance.randint(1, 3)):
+            mutant[chance.randrange(len(mutant))] = chance.choice([0, 1, 2, chance.randrange(256)])
+        yield bytes(mutant)

@@ -1,0 +1,270 @@
+"""A real OSD with cephx on. The cluster and the tests' bodies run on a host with no route out."""
+
+import ctypes
+import inspect
+import re
+import shutil
+import threading
+from contextlib import suppress
+from functools import wraps
+from types import SimpleNamespace
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import storage_support as support
+from namespaces import Host, unavailable
+from storage_support import TAXI, TAXI_SUMS, context_on, field
+
+import tammar
+from bench.storage_hosts import CLASS_FOLDER, Ceph
+from tammar._storage import native_settings
+
+WIDE_ROWS = 250_000
+site = SimpleNamespace()
+"""On the host: the cluster, and what was put into it."""
+
+
+def put(name, path, object_rows):
+    pool = tammar._core.StoragePool(native_settings(site.ceph.location, site.ceph.settings))
+    return pool.put(name, [str(path)], object_rows)
+
+
+def set_up(folder, tpch_files, tpch_sql):
+    site.folder, site.tpch = folder, (tpch_files, tpch_sql)
+    site.ceph = Ceph(folder)
+    site.paths = support.write_tables(folder)
+    for name, path in site.paths.items():
+        put(name, path, 150)
+    for name, path in tpch_files.items():
+        put(name, path, 25_000)
+    wide = pa.table({"n": range(WIDE_ROWS), "text": pa.repeat("x" * 150, WIDE_ROWS)})
+    pq.write_table(wide, folder / "wide.parquet")
+    put("wide", folder / "wide.parquet", WIDE_ROWS // 2)
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory, tpch):
+    if not shutil.which("ceph-osd") or not (CLASS_FOLDER / "libcls_tammar.so").exists():
+        unavailable("needs Ceph's daemons and the object class")
+    with Host() as host, host.python() as python:
+        python.call(set_up, tmp_path_factory.mktemp("ceph"), tpch.files["parquet"], tpch.sql)
+        yield python
+
+
+def run_body(name):
+    globals()[name].__wrapped__(site.ceph)
+    assert site.ceph.osd.poll() is None
+
+
+def on_host(body):
+    @wraps(body)
+    def test(python):
+        python.call(run_body, body.__name__)
+
+    test.__signature__ = inspect.signature(test, follow_wrapped=False)
+    return test
+
+
+def objects(ceph):
+    return set(ceph.run("rados", "--pool=data", "ls").split())
+
+
+def taxi_bytes(context):
+    sql = 'select tag, sum(cost) as total from "nyc-taxi" where year = 2019 group by tag'
+    assert dict(context.sql(sql).collect().rows()) == TAXI_SUMS
+    return context.last_run.bytes_read
+
+
+def check_meanings(context):
+    local = support.local_context(site.paths)
+    for sql in support.MEANINGS:
+        support.check_meaning(context, local, sql)
+
+
+@on_host
+def test_tpch(ceph):
+    for pushdown in (True, False):
+        support.check_tpch(context_on(ceph, pushdown=pushdown), *site.tpch)
+
+
+@on_host
+def test_tpch_on_workers(ceph):
+    files, sql = site.tpch
+    with tammar.LocalCluster(2) as cluster:
+        support.check_tpch(context_on(ceph, cluster), files, {n: sql[n] for n in (1, 3, 6)})
+
+
+@on_host
+def test_pushed_part_means_the_same(ceph):
+    check_meanings(context_on(ceph))
+
+
+@on_host
+def test_named_users(ceph):
+    analyst, plain = (context_on(ceph, user_name=name) for name in ("client.analyst", "plain"))
+    assert taxi_bytes(analyst) * 2 < taxi_bytes(plain)
+    with pytest.raises(RuntimeError, match=r"cannot write .* not permitted"):
+        ceph.storage("rm", "t", "--user-name=analyst")
+    with pytest.raises(tammar.FileError, match=r"cannot connect as client\.nobody"):
+        context_on(ceph, user_name="nobody")
+    with pytest.raises(tammar.FileError, match="cannot open the pool"):
+        tammar.StorageConnection("ceph://none", **ceph.settings)
+    with pytest.raises(tammar.FileError, match="cannot read the configuration"):
+        context_on(ceph, config_path=site.folder / "none.conf")
+
+
+def run_example(program):
+    return site.ceph.run(program, site.ceph.settings["config_path"], "data", "analyst", "ceph")
+
+
+def test_example(python):
+    support.check_example(python.call(run_example, support.example()))
+
+
+@on_host
+def test_put_replaces_and_rm_removes(ceph):
+    before = objects(ceph)
+    stored = ceph.storage("put", "new", site.paths["nyc-taxi"], "--object-rows=400")
+    assert stored == "Stored new: 1000 rows in 3 objects\n"
+    old = context_on(ceph)
+    assert old.sql("from new order by cost").to_arrow() == TAXI
+
+    late = site.folder / "late.csv"
+    late.write_text("n\n" + "1\n" * 3_000_000 + '"unclosed\n')
+    with pytest.raises(tammar.DataError, match=r"late\.csv"):
+        put("new", late, 100_000)
+    assert len(objects(ceph) - before) == 3
+    assert old.sql("from new order by cost").to_arrow() == TAXI
+
+    writers = [threading.Thread(target=put, args=("new", site.paths["t"], 300)) for _ in range(4)]
+    for writer in writers:
+        writer.start()
+    for writer in writers:
+        writer.join()
+    assert len(objects(ceph) - before) == 2
+    assert "new\t600 rows\t2 parts\tn int64" in ceph.storage("ls")
+    with pytest.raises(tammar.FileError, match="'new' has changed"):
+        old.sql("from new").to_arrow()
+    ceph.storage("rm", "new")
+    assert objects(ceph) == before
+    with pytest.raises(RuntimeError, match="unknown table 'new'"):
+        ceph.storage("rm", "new")
+
+
+def open_pool(ceph):
+    """A function that calls a method of the object class, and one that overwrites an object."""
+    rados, cluster, pool = ctypes.CDLL("librados.so.2"), ctypes.c_void_p(), ctypes.c_void_p()
+    assert rados.rados_create(ctypes.byref(cluster), None) == 0
+    assert rados.rados_conf_read_file(cluster, ceph.settings["config_path"].encode()) == 0
+    assert rados.rados_conf_set(cluster, b"rados_osd_op_timeout", b"20") == 0
+    assert rados.rados_connect(cluster) == 0
+    assert rados.rados_ioctx_create(cluster, b"data", ctypes.byref(pool)) == 0
+    reply = ctypes.create_string_buffer(16 << 20)
+
+    def sized(data):
+        return data, ctypes.c_size_t(len(data))
+
+    def run(name, request):
+        size = rados.rados_exec(
+            pool, name.encode(), b"tammar", b"run", *sized(request), *sized(reply)
+        )
+        assert size > 0
+        return reply[:size]
+
+    def write(name, data):
+        assert rados.rados_write_full(pool, name.encode(), *sized(data)) == 0
+
+    return run, write
+
+
+def put_one_object(ceph, name, path):
+    before = objects(ceph)
+    put(name, path, 10**6)
+    return min(objects(ceph) - before)
+
+
+@on_host
+def test_bad_requests(ceph):
+    name = put_one_object(ceph, "one", site.paths["nyc-taxi"])
+    run, _ = open_pool(ceph)
+    target = field(2, b"nyc-taxi") + field(3, name.split(".")[1].encode()) + b"\x20\x00"
+
+    def run_plan(plan):
+        return run(name, b"\0tammar\x08\x01" + target + field(5, plan))
+
+    assert b"not a request" in run(name, b"garbage")
+    assert b"the client has version 2" in run(name, b"\0tammar\x08\x02")
+    for message, plan in support.BAD_PLANS.items():
+        assert message.encode() in run_plan(plan), message
+    assert b"not 'fetch'" in run_plan(support.plan({"fetch": {"input": support.read_taxi()}}))
+    gigabyte = support.call(0, support.column(1), {"literal": {"i64": 8_000_000}})
+    length = {"scalarFunction": support.call(1, {"scalarFunction": gigabyte})}
+    greedy = {"project": {"input": support.read_taxi(), "expressions": [length]}}
+    arrows = "urn:arrow:substrait_simple_extension_function"
+    assert run_plan(support.plan(greedy, "binary_repeat", "binary_length", uri=arrows)) == b"B"
+    for mutant in support.mutations(support.SUMS_PLAN, 500):
+        assert run_plan(mutant)[:1] in (b"L", b"E")
+    sums = pa.ipc.open_stream(run_plan(support.SUMS_PLAN)[1:]).read_all()
+    assert {row["tag"]: row["total"] for row in sums.to_pylist()} == TAXI_SUMS
+
+
+@on_host
+def test_damaged_object(ceph):
+    name = put_one_object(ceph, "damaged", site.paths["nyc-taxi"])
+    ceph.run("rados", "--pool=data", "get", name, site.folder / "object")
+    whole = (site.folder / "object").read_bytes()
+    assert pq.read_table(pa.BufferReader(whole)) == TAXI
+    _, write = open_pool(ceph)
+    contexts = context_on(ceph), context_on(ceph, pushdown=False)
+    sql = "from damaged where cost >= 0"
+    for damaged in [b"garbage", whole[:-9], whole[:2000] + b"\xff" + whole[2001:]]:
+        write(name, damaged)
+        for context in contexts:
+            with pytest.raises(tammar.DataError, match=re.escape(f"{name} is damaged")):
+                context.sql(sql).to_arrow()
+    for mutant in support.mutations(whole, 150):
+        write(name, mutant)
+        for context in contexts:
+            with suppress(tammar.TammarError):
+                assert context.sql(sql).to_arrow() == TAXI
+
+
+@on_host
+def test_layout_of_another_version(ceph):
+    ceph.run("rados", "--pool=data", "setomapval", "tammar.catalog", "newer", "\x08\x02")
+    try:
+        with pytest.raises(tammar.FileError, match=r"'newer' in ceph://data has version 2"):
+            context_on(ceph)
+    finally:
+        ceph.run("rados", "--pool=data", "rmomapkey", "tammar.catalog", "newer")
+
+
+@on_host
+def test_restart_in_a_scan_loses_and_doubles_nothing(ceph):
+    context = context_on(ceph)
+    context.set_config("threads", 1)
+    context.set_config("queue_bytes", 1)
+    batches = context.sql("from wide where n > 0").to_batches()
+    first = next(batches)
+    ceph.start_osd()
+    rows = pa.Table.from_batches([first, *batches])
+    assert rows["n"].to_pylist() == list(range(1, WIDE_ROWS))
+    # Plain reads would have moved the compressed text.
+    assert context.last_run.bytes_read > 150 * (WIDE_ROWS - 1)
+
+
+@on_host
+def test_busy_osd_and_one_without_the_class_are_read_plainly(ceph):
+    connected_before = context_on(ceph)
+    pushed_bytes = taxi_bytes(connected_before)
+    try:
+        ceph.start_osd(TAMMAR_MAX_PLANS="0")
+        assert taxi_bytes(connected_before) > 2 * pushed_bytes
+        check_meanings(connected_before)
+        ceph.start_osd(class_folder=site.folder / "osd")
+        for context in connected_before, context_on(ceph):
+            assert taxi_bytes(context) > 2 * pushed_bytes
+        assert "pushed" not in support.explained(context.sql("select sum(n) from t"))
+    finally:
+        ceph.start_osd()

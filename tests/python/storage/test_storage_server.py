@@ -1,0 +1,308 @@
+"""`tammar storage serve`, with Tammar's client and with a plain Flight client."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+import storage_support as support
+from pyarrow import flight
+from storage_support import TAXI, TAXI_SUMS, column, context_on, plan, read_taxi
+
+import tammar
+from bench.storage_hosts import Server, tammar_command
+
+
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    return support.write_tables(tmp_path_factory.mktemp("tables"))
+
+
+@pytest.fixture(scope="module")
+def server(paths, tpch):
+    with Server([*paths.items(), *tpch.files["parquet"].items()]) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """A small file whose rows take 2 GB."""
+    path = tmp_path_factory.mktemp("large") / "large.parquet"
+    rows = pa.table(
+        {"n": range(100_000), "text": pa.repeat("x" * 1000, 100_000).dictionary_encode()}
+    )
+    with pq.ParquetWriter(path, rows.schema) as writer:
+        for _ in range(20):
+            writer.write_table(rows)
+    return [("large", path)]
+
+
+class Foreign:
+    """A Flight client that knows nothing of Tammar."""
+
+    def __init__(self, server):
+        self.client = flight.connect(server.location)
+        header = b"authorization", f"Bearer {server.settings['token']}".encode()
+        self.options = flight.FlightCallOptions(headers=[header])
+
+    def open(self, ticket):
+        return self.client.do_get(flight.Ticket(ticket), self.options)
+
+    def sums(self):
+        rows = self.open(support.SUMS_PLAN).read_all().to_pylist()
+        return {row["tag"]: row["total"] for row in rows}
+
+
+@pytest.mark.parametrize("pushdown", [True, False])
+def test_tpch(server, tpch, pushdown):
+    support.check_tpch(context_on(server, pushdown=pushdown), tpch.files["parquet"], tpch.sql)
+
+
+def test_tpch_on_workers(server, tpch, cluster_of):
+    queries = {number: tpch.sql[number] for number in (1, 3, 6)}
+    support.check_tpch(context_on(server, cluster_of(2)), tpch.files["parquet"], queries)
+
+
+@pytest.mark.parametrize("number", [1, 6])
+def test_pushdown_moves_a_hundredth_of_the_bytes(server, tpch, number):
+    pushed, plain = context_on(server), context_on(server, pushdown=False)
+    assert pushed.sql(tpch.sql[number]).to_arrow() == plain.sql(tpch.sql[number]).to_arrow()
+    assert 0 < pushed.last_run.bytes_read * 100 < plain.last_run.bytes_read
+
+
+@pytest.mark.parametrize("sql", support.MEANINGS)
+def test_pushed_part_means_the_same(server, paths, sql):
+    support.check_meaning(context_on(server), support.local_context(paths), sql)
+
+
+def test_rule_needs_no_other(server, paths):
+    context, local = context_on(server), support.local_context(paths)
+    context.set_config("disabled_rules", {*tammar._core.rule_names()} - {"push_to_storage"})
+    assert "pushed: filter" in support.explained(context.sql("select n from t where i > 0"))
+    for sql in support.MEANINGS:
+        assert support.outcome(context, sql) == support.outcome(local, sql), sql
+
+
+def test_busy_server_is_read_plainly(paths):
+    with Server(paths.items(), "--max-plans=0") as busy:
+        context, local = context_on(busy), support.local_context(paths)
+        for sql in support.MEANINGS:
+            support.check_meaning(context, local, sql)
+        with pytest.raises(flight.FlightUnavailableError, match="busy"):
+            Foreign(busy).sums()
+
+
+def test_bounds_rule_out_parts(server):
+    context = context_on(server, pushdown=False)
+    assert len(context.sql("select n from t where n between 150 and 299").to_arrow()) == 150
+    assert context.last_run.bytes_read < 2 * 150 * 8
+
+
+def test_table_of_mixed_formats_and_its_refresh(tmp_path, ctx):
+    pq.write_table(
+        TAXI[:300].cast(TAXI.schema.set(2, pa.field("cost", "int32"))), tmp_path / "a.parquet"
+    )
+    pyarrow.csv.write_csv(TAXI[300:550].select(["cost", "tag", "year"]), tmp_path / "b.csv")
+    (tmp_path / "c.jsonl").write_text("\n".join(map(json.dumps, TAXI[550:600].to_pylist())))
+    with pa.ipc.new_file(tmp_path / "d.arrow", TAXI.schema) as writer:
+        writer.write_table(TAXI[600:700], 30)
+    (tmp_path / "README.txt").write_text("not data")
+    with Server([("taxi", tmp_path)]) as server:
+        connection = tammar.StorageConnection(server.location, **server.settings)
+        assert connection.catalog() == {"taxi": TAXI.schema}
+        before = ctx.read_storage(connection, "taxi")
+        assert before.to_arrow().sort_by("cost") == TAXI[:700]
+
+        more = TAXI[700:].append_column("tip", [[1] * 300])
+        with pa.ipc.new_stream(tmp_path / "e.arrows", more.schema) as writer:
+            writer.write_table(more)
+        connection.refresh()
+        sums = ctx.read_storage(connection, "taxi").agg_sql("sum(cost) as c, count(tip) as t")
+        assert sums.to_arrow().to_pylist() == [{"c": sum(range(1000)), "t": 300}]
+        with pytest.raises(tammar.FileError, match="'taxi' has changed"):
+            before.to_arrow()
+
+        (tmp_path / "f.arrow").write_text("damaged")
+        connection.refresh()
+        with pytest.raises(tammar.DataError, match=r"f\.arrow"):
+            ctx.read_storage(connection, "taxi").to_arrow()
+
+
+def test_example(server):
+    environment = {**os.environ, "TAMMAR_TOKEN": server.settings["token"]}
+    command = [support.example(), server.location]
+    support.check_example(subprocess.check_output(command, env=environment, text=True))
+
+
+def test_command_line(server):
+    def run(*arguments, token=server.settings["token"]):
+        environment = {**os.environ, "TAMMAR_TOKEN": token}
+        line = tammar_command(*arguments)
+        return subprocess.run(line, env=environment, capture_output=True, text=True)
+
+    listing = run("storage", "ls", server.location).stdout
+    assert "nyc-taxi\t1000 rows\t7 parts\tyear int64, tag string, cost int64\n" in listing
+    count = run("sql", "--storage", server.location, "--format=csv", "select count(*) n from t")
+    assert count.stdout == "n\n600\n"
+    assert "needs a token" in run("storage", "serve", "--table=t=t.csv", token="").stderr
+
+
+def test_plans_of_another_producer(server):
+    foreign = Foreign(server)
+    assert foreign.sums() == TAXI_SUMS
+    listed = {i.descriptor.path[0]: i for i in foreign.client.list_flights(b"", foreign.options)}
+    assert foreign.open(listed[b"nyc-taxi"].endpoints[0].ticket.ticket).read_all() == TAXI
+
+    equal = {"scalarFunction": support.call(0, column(5), column(2))}
+    join = {"left": read_taxi(), "right": read_taxi(), "expression": equal, "type": 1}
+    keys = [{"expr": column(2), "direction": "SORT_DIRECTION_DESC_NULLS_LAST"}]
+    twice = {"set": {"inputs": [{"join": join}] * 2, "op": 6}}
+    top = {"input": {"sort": {"input": twice, "sorts": keys}}, "offset": 1, "count": 2}
+    emitted = {"fetch": {**top, "common": {"emit": {"outputMapping": [5, 5]}}}}
+    command = flight.FlightDescriptor.for_command(plan(emitted, "equal", names=["cost", "again"]))
+    info = foreign.client.get_flight_info(command, foreign.options)
+    result = foreign.open(info.endpoints[0].ticket.ticket).read_all()
+    assert result.schema == info.schema
+    assert result.to_pydict() == {"cost": [999, 998], "again": [999, 998]}
+
+
+@pytest.mark.parametrize("message", support.BAD_PLANS)
+def test_bad_plan(server, message):
+    foreign = Foreign(server)
+    with pytest.raises(pa.ArrowInvalid, match=message):
+        foreign.open(support.BAD_PLANS[message]).read_all()
+    assert foreign.sums() == TAXI_SUMS
+
+
+def test_server_survives_damaged_plans(server):
+    foreign = Foreign(server)
+    for mutant in support.mutations(support.SUMS_PLAN, 1500):
+        with suppress(pa.ArrowException):
+            foreign.open(mutant).read_all()
+    assert foreign.sums() == TAXI_SUMS
+
+
+def test_bad_settings(server, ctx, monkeypatch):
+    monkeypatch.delenv("TAMMAR_TOKEN", raising=False)
+    with pytest.raises(tammar.FileError, match="token is missing or wrong"):
+        ctx.read_storage(server.location, "t", token="wrong")
+    with pytest.raises(tammar.QueryError, match="TAMMAR_TOKEN"):
+        ctx.read_storage(server.location, "t")
+    with pytest.raises(tammar.QueryError, match=r"unknown table 'nyc_taxi'.*nyc-taxi"):
+        ctx.read_storage(server.location, "nyc_taxi", **server.settings)
+    with pytest.raises(tammar.QueryError, match="none of grpc://"):
+        ctx.read_storage("tables.parquet", "t")
+    with pytest.raises(tammar.QueryError, match="a storage setting"):
+        ctx.read_storage(server.location, "t", tokken="a")
+
+
+def test_version_mismatch(server):
+    class Newer(flight.FlightServerBase):
+        def do_action(self, context, action):
+            return [b"2"]
+
+    for kind, message in [(Newer, "has version 2"), (flight.FlightServerBase, "not a Tammar")]:
+        with kind("grpc://127.0.0.1:0") as other, pytest.raises(tammar.FileError, match=message):
+            tammar.StorageConnection(f"grpc://127.0.0.1:{other.port}", token="any")
+    with pytest.raises(flight.FlightServerError, match="the client has version 2"):
+        Foreign(server).open(b"\0tammar\x08\x02").read_all()
+
+
+def test_tls(paths, tmp_path):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=tammar -days 1"
+    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True)
+    with Server(paths.items(), "--certificate", certificate, "--private-key", key) as server:
+        assert server.location.startswith("grpc+tls://")
+        assert len(context_on(server, certificate=certificate).sql("from t").to_arrow()) == 600
+
+
+PAUSED_CLIENT = """
+import sys, tammar
+context = tammar.Context()
+context.set_config("threads", 2)
+table = context.read_storage(sys.argv[1], "large", token=sys.argv[2])
+batches = table.filter_sql("n >= 0").to_batches()
+size = next(batches).nbytes
+print(flush=True)
+input()
+print(size + sum(batch.nbytes for batch in batches))
+"""
+
+
+def paused_client(server):
+    command = [sys.executable, "-c", PAUSED_CLIENT, server.location, server.settings["token"]]
+    client = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    assert client.stdout.readline() == "\n"
+    return client
+
+
+def peak_megabytes(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def test_paused_consumer_bounds_memory_on_both_sides(large):
+    with Server(large) as server, paused_client(server) as client:
+        time.sleep(2)
+        peaks = peak_megabytes(server.process), peak_megabytes(client)
+        print("peak MB of the server and the client:", peaks)
+        assert int(client.communicate("\n")[0]) > 2e9
+        assert max(peaks) < 300
+
+
+def test_vanished_client_frees_its_plan(large, paths):
+    with Server([*large, *paths.items()], "--max-plans=1") as server:
+        foreign = Foreign(server)
+
+        def wait_until(is_busy):
+            for _ in range(600):
+                try:
+                    if foreign.sums() == TAXI_SUMS and not is_busy:
+                        return
+                except flight.FlightUnavailableError:
+                    if is_busy:
+                        return
+                time.sleep(0.05)
+            pytest.fail(f"the server's being busy never became {is_busy}")
+
+        with paused_client(server) as client:
+            try:
+                wait_until(is_busy=True)
+            finally:
+                client.kill()
+        wait_until(is_busy=False)
+
+
+def test_interrupt_ends_the_wait_for_a_frozen_server(large):
+    with Server(large) as server, paused_client(server) as client:
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            print(file=client.stdin, flush=True)
+            time.sleep(0.5)
+            client.send_signal(signal.SIGINT)
+            assert client.wait(timeout=30) == -signal.SIGINT
+        finally:
+            client.kill()
+            server.process.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize("end", ["kill", "terminate"])
+def test_restart_in_a_scan_is_an_error(large, end):
+    with Server(large) as server:
+        context = context_on(server)
+        batches = context.sql("from large").to_batches()
+        next(batches)
+        getattr(server.process, end)()
+    with pytest.raises(tammar.FileError, match=server.location):
+        list(batches)
+    with Server(large, port=server.location.rpartition(":")[2], **server.settings):
+        assert context.sql("select count(n) from large").to_arrow()[0][0].as_py() == 2_000_000
