@@ -39,7 +39,8 @@ std::optional<DatePart> FindDatePart(std::string_view name) {
   if (name.find(' ') != std::string_view::npos) return std::nullopt;
   const std::string word = Cat(' ', AsciiLower(name), ' ');
   for (const PartInfo& part : kParts) {
-    if (part.names.find(word) != std::string_view::npos) return static_cast<DatePart>(&part - kParts);
+    if (part.names.find(word) != std::string_view::npos)
+      return static_cast<DatePart>(&part - kParts);
   }
   return std::nullopt;
 }

@@ -111,7 +111,8 @@ Column MapRows(const Type& type, Args args, const Function& function) {
 
 template <class Function>
 Kernel RowKernel(const Type& type, Function function) {
-  return [type, function = std::move(function)](Args args) { return MapRows(type, args, function); };
+  return
+      [type, function = std::move(function)](Args args) { return MapRows(type, args, function); };
 }
 
 /// Stands in for an array whose values are all the same.

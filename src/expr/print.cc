@@ -176,7 +176,8 @@ std::string ToSql(const Value& value) {
   if (type.is(TypeId::kBool)) return value.integer() != 0 ? "TRUE" : "FALSE";
   std::string text = Cast(value, TypeId::kString).text();
   if (type.is(TypeId::kString)) return Quote(text, '\'');
-  if (type.is_float() && !std::isfinite(value.real())) return Cat("CAST('", text, "' AS ", type, ')');
+  if (type.is_float() && !std::isfinite(value.real()))
+    return Cat("CAST('", text, "' AS ", type, ')');
   if (type.is_numeric()) return text;
   return Cat(type.is(TypeId::kDuration) ? TypeId::kInterval : type, ' ', Quote(text, '\''));
 }

@@ -34,7 +34,8 @@ Column CastOrNull(const Column& column, const Type& to, CastMode mode) {
     text.replace(size, std::string::npos, "...");
   }
   const char* quote = column.type().is(TypeId::kString) ? "'" : "";
-  Fail(Fault::kData, "cannot convert the ", column.type(), ' ', quote, text, quote, " to ", to, how);
+  Fail(Fault::kData, "cannot convert the ", column.type(), ' ', quote, text, quote, " to ", to,
+       how);
 }
 
 void CheckNoNewNulls(const Column& column, const Column& result) {

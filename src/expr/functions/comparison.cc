@@ -89,7 +89,8 @@ void AddComparisons(Registry& registry) {
   add(">=", {false, false, 1});
   add(">", {false, true, 0});
   add("<=", {false, true, 1});
-  registry.Add("is_not_distinct_from", 2, 2, [](const Nodes& args) { return BindSameness(0, args); });
+  registry.Add("is_not_distinct_from", 2, 2,
+               [](const Nodes& args) { return BindSameness(0, args); });
   registry.Add("is_distinct_from", 2, 2, [](const Nodes& args) { return BindSameness(1, args); });
   registry.Add("greatest", 1, Registry::kAnyCount,
                [](const Nodes& args) { return BindExtreme(">", args); });
