@@ -166,7 +166,8 @@ def test_q9_outlives_a_node(site, tpch, fate):
     """The worker stops itself in mid-query, which tells the test when to strike."""
     address = site.driver.call(on_head.attribute, "private_ips")[2]
     (victim,) = [node for node in site.nodes if node.address == address]
-    settings = {"broadcast_bytes": 1, "_faults": [fault(2, 40, signal.SIGSTOP)]}
+    # Tiny batches of a partitioned join give every worker hundreds of steps.
+    settings = {"broadcast_bytes": 1, "batch_rows": 2, "_faults": [fault(2, 250, signal.SIGSTOP)]}
     with ThreadPoolExecutor() as pool:
         result = pool.submit(
             site.driver.call, on_head.query, tpch.sql[9], tpch.files["parquet"], **settings
