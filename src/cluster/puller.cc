@@ -9,7 +9,8 @@ class Puller::Payer {
 
   void Owe(const Lane& lane, size_t bytes) {
     const std::scoped_lock lock(mutex_);
-    if (2 * (due_[lane] += bytes) < window_) return;
+    due_[lane] += bytes;
+    if (2 * due_[lane] < window_) return;
     is_time_ = true;
     changed_.notify_one();
   }
