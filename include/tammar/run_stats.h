@@ -38,6 +38,9 @@ struct RunStats {
   size_t steps_replayed = 0;
   size_t workers_lost = 0;
   size_t restarts = 0;  ///< Of the whole query.
+  /// The batches that RowExecutors took whole, and those that they took row by row.
+  size_t columnar_batches = 0;
+  size_t row_batches = 0;
 };
 
 }  // namespace tammar

@@ -33,3 +33,7 @@ class RunStats:
     workers_lost: int
     restarts: int
     """Of the whole query."""
+    columnar_batches: int
+    """That RowExecutors took whole."""
+    row_batches: int
+    """That RowExecutors took row by row."""

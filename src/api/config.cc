@@ -132,6 +132,8 @@ const Key& KeyNamed(const std::string& name) {
        [](const Config& c) -> V {
          return Names(c.settings.disabled_rules.begin(), c.settings.disabled_rules.end());
        }},
+      {"columnar", [](Config& c, const V& v) { c.settings.columnar = Flag(v); },
+       [](const Config& c) -> V { return c.settings.columnar; }},
       {"progress", [](Config& c, const V& v) { c.shows_progress = Flag(v); },
        [](const Config& c) -> V { return c.shows_progress; }},
       {"watchdog_seconds", [](Config& c, const V& v) { c.settings.watchdog_seconds = Seconds(v); },

@@ -23,6 +23,10 @@ std::string ReportRun(const RunStats& stats) {
   out << stats.seconds * 1e3 << " ms in all; MB read " << Megabytes(stats.bytes_read)
       << ", shuffled " << Megabytes(stats.bytes_shuffled) << ", spilled "
       << Megabytes(stats.bytes_spilled) << '\n';
+  if (stats.columnar_batches + stats.row_batches > 0) {
+    out << "row executors took " << stats.columnar_batches << " batches whole and "
+        << stats.row_batches << " row by row\n";
+  }
   return out.str();
 }
 

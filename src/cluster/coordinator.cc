@@ -30,6 +30,8 @@ void AddStats(const RunStats& part, RunStats& total) {
   total.bytes_shuffled += part.bytes_shuffled;
   total.bytes_spilled += part.bytes_spilled;
   total.steps_replayed += part.steps_replayed;
+  total.columnar_batches += part.columnar_batches;
+  total.row_batches += part.row_batches;
 }
 
 // The graph without what only the driver runs, which need not be portable.

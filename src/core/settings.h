@@ -20,6 +20,8 @@ struct Settings {
   size_t queue_bytes = size_t{4} << 20;
   /// Empty means each process's temporary folder.
   std::string spill_dir;
+  /// Whether a RowExecutor is offered whole batches before it is given their rows.
+  bool columnar = true;
   /// Optimizer rules that are switched off, by name.
   std::set<std::string, std::less<>> disabled_rules;
   /// For tests: see HashRows.

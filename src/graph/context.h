@@ -46,6 +46,8 @@ class RunContext {
   const bool logs_lineage;
   std::atomic<size_t> bytes_read = 0;
   std::atomic<size_t> bytes_spilled = 0;
+  std::atomic<size_t> columnar_batches = 0;
+  std::atomic<size_t> row_batches = 0;
   std::atomic<bool> cancelled = false;
 
  private:

@@ -107,6 +107,8 @@ RunStats Scheduler::Stats() {
   RunStats stats = EmptyStats(graph_);
   stats.bytes_read = run_.bytes_read;
   stats.bytes_spilled = run_.bytes_spilled;
+  stats.columnar_batches = run_.columnar_batches;
+  stats.row_batches = run_.row_batches;
   const Lock lock(mutex_);
   stats.steps_replayed = traffic_.steps_replayed();
   auto op = stats.operators.begin();
