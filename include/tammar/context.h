@@ -37,6 +37,7 @@ class Context {
   DataStream ReadParquet(const Names& locations, const ParquetOptions& options = {}) const;
   DataStream ReadCsv(const Names& locations, const CsvOptions& options = {}) const;
   DataStream ReadJson(const Names& locations, const JsonOptions& options = {}) const;
+  DataStream ReadIpc(const Names& locations, const IpcOptions& options = {}) const;
   /// A table of the connection's catalog. The storage side runs what it can of a query.
   DataStream ReadStorage(const SkyhookConnection& connection, const std::string& table) const;
   /// Shares the table's memory.

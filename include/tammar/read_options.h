@@ -13,9 +13,22 @@ class Schema;
 
 namespace tammar {
 
+/// Folders such as year=2024, which become columns.
+struct PartitionOptions {
+  bool enabled = true;
+  /// How many of a partitioned table's files are opened to find its columns. Any other is opened
+  /// only by a query that needs it.
+  size_t sample_files = 64;
+};
+
 struct ParquetOptions {
   /// If not empty, a column of this name holds each file's base name without ".parquet".
   std::string name_column;
+  PartitionOptions partitions;
+};
+
+struct IpcOptions {
+  PartitionOptions partitions;
 };
 
 struct CsvOptions {
@@ -41,6 +54,7 @@ struct CsvOptions {
   std::string encoding;
   /// The bytes of text in one work item.
   size_t stride = size_t{4} << 20;
+  PartitionOptions partitions;
 };
 
 struct JsonOptions {
@@ -48,6 +62,7 @@ struct JsonOptions {
   std::shared_ptr<arrow::Schema> schema;
   /// The bytes of text in one work item.
   size_t stride = size_t{4} << 20;
+  PartitionOptions partitions;
 };
 
 }  // namespace tammar

@@ -69,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     sql = commands.add_parser(
         "sql",
-        help="run a SQL query over Parquet, CSV and JSON files",
+        help="run a SQL query over Parquet, CSV, JSON and Arrow files",
         description="Runs a SQL query, or a script of views and one query, and prints the result.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -192,7 +192,7 @@ def _register(context: Context, tables: list[tuple[str, str]]) -> None:
 
 def _fail_to_place(location: str) -> NoReturn:
     raise QueryError(
-        f"'{location}' names no Parquet, CSV or JSON file; "
+        f"'{location}' names no Parquet, CSV, JSON or Arrow file; "
         "for other extensions, call read_parquet, read_csv or read_json in the query"
     )
 

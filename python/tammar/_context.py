@@ -12,7 +12,14 @@ from tammar._data_stream import DataStream
 from tammar._dataset import Dataset
 from tammar._frames import to_table
 from tammar._ray_data import from_ray_dataset
-from tammar._read_options import CsvKeywords, Types, csv_options, json_options
+from tammar._read_options import (
+    CsvKeywords,
+    FileKeywords,
+    Types,
+    csv_options,
+    json_options,
+    partition_options,
+)
 from tammar._run_stats import OperatorStats, RunStats
 from tammar._sql.catalog import Catalog, View
 from tammar._sql.parameters import ParameterValues
@@ -67,11 +74,21 @@ class Context:
         return RunStats(tuple(OperatorStats(*operator) for operator in run[0]), *run[1:])
 
     def read_parquet(
-        self, table_location: Locations, nthreads: int | None = None, name_column: str | None = None
+        self,
+        table_location: Locations,
+        nthreads: int | None = None,
+        name_column: str | None = None,
+        **options: Unpack[FileKeywords],
     ) -> DataStream:
         """`name_column` adds each file's base name. `nthreads` has no effect; set `threads`."""
         name = "" if name_column is None else arguments.text(name_column, "name_column")
-        return self._stream(self._native.read_parquet(arguments.locations(table_location), name))
+        locations = arguments.locations(table_location)
+        return self._stream(self._native.read_parquet(locations, name, partition_options(options)))
+
+    def read_ipc(self, table_location: Locations, **options: Unpack[FileKeywords]) -> DataStream:
+        """Reads Arrow IPC files, also known as Feather, and IPC streams that were saved."""
+        locations = arguments.locations(table_location)
+        return self._stream(self._native.read_ipc(locations, partition_options(options)))
 
     def read_csv(
         self,
@@ -88,11 +105,16 @@ class Context:
         return self._stream(self._native.read_csv(arguments.locations(table_location), layout))
 
     def read_json(
-        self, table_location: Locations, schema: Types | None = None, *, stride: int | None = None
+        self,
+        table_location: Locations,
+        schema: Types | None = None,
+        *,
+        stride: int | None = None,
+        **options: Unpack[FileKeywords],
     ) -> DataStream:
         """Reads JSON objects. `schema` picks the keys and fixes their types."""
-        options = json_options(schema, stride)
-        return self._stream(self._native.read_json(arguments.locations(table_location), options))
+        layout = json_options(schema, stride, options)
+        return self._stream(self._native.read_json(arguments.locations(table_location), layout))
 
     def read_storage(
         self, location: str | StorageConnection, table: str, **settings: Unpack[StorageKeywords]

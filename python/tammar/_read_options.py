@@ -1,4 +1,4 @@
-"""The options of CSV and JSON files, which Context and the built-in readers share."""
+"""The options of files, which Context and the built-in readers share."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypedDict
@@ -13,7 +13,15 @@ from tammar._literals import arrow_schema
 Types: TypeAlias = pa.Schema | Mapping[str, Any]
 
 
-class CsvKeywords(TypedDict, total=False):
+class FileKeywords(TypedDict, total=False):
+    """`hive_partitioning=False` ignores folders such as year=2024. Where they count, the columns
+    come from up to `sample_files` files."""
+
+    hive_partitioning: bool | None
+    sample_files: int | None
+
+
+class CsvKeywords(FileKeywords, total=False):
     """What is left out is worked out from the files."""
 
     quote: str | None
@@ -42,6 +50,18 @@ _CSV_KEYWORDS: dict[str, Callable[[Any, str], Any]] = {
 }
 
 
+def partition_options(keywords: FileKeywords, known: type = FileKeywords) -> _core.PartitionOptions:
+    """Also refuses the keywords that are not `known`."""
+    for key in keywords:
+        arguments.choice(key, known.__annotations__, "a further option")
+    options = _core.PartitionOptions()
+    if (enabled := keywords.get("hive_partitioning")) is not None:
+        options.enabled = arguments.flag(enabled, "hive_partitioning")
+    if (files := keywords.get("sample_files")) is not None:
+        options.sample_files = arguments.count(files, "sample_files", least=1)
+    return options
+
+
 def csv_options(
     schema: Names | Types | None,
     header: bool | None,
@@ -50,6 +70,7 @@ def csv_options(
     keywords: CsvKeywords,
 ) -> _core.CsvOptions:
     options = _core.CsvOptions()
+    options.partitions = partition_options(keywords, CsvKeywords)
     if isinstance(schema, pa.Schema | Mapping):
         if keywords.get("types") is not None:
             arguments.reject("a schema beside `types`", "a list of names", schema)
@@ -64,16 +85,18 @@ def csv_options(
     if stride is not None:
         options.stride = _stride(stride)
     for key, value in keywords.items():
-        convert = _CSV_KEYWORDS[arguments.choice(key, _CSV_KEYWORDS, "a further CSV option")]
-        if value is not None:
-            setattr(options, key, convert(value, key))
+        if value is not None and key in _CSV_KEYWORDS:
+            setattr(options, key, _CSV_KEYWORDS[key](value, key))
         elif key == "quote":
             options.quote = None
     return options
 
 
-def json_options(schema: Types | None, stride: int | None) -> _core.JsonOptions:
+def json_options(
+    schema: Types | None, stride: int | None, keywords: FileKeywords
+) -> _core.JsonOptions:
     options = _core.JsonOptions()
+    options.partitions = partition_options(keywords)
     if schema is not None:
         options.schema = arrow_schema(schema, "schema")
     if stride is not None:

@@ -74,7 +74,7 @@ class InputDiskJSONDataset(_BuiltInReader):
         *,
         schema: Types | None = None,
     ) -> None:
-        options = json_options(schema, stride)
+        options = json_options(schema, stride, {})
         self._native = _core.json_reader(arguments.locations(filepath), options, _scan(keys))
 
 

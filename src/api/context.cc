@@ -2,6 +2,7 @@
 #include "api/session.h"
 #include "api/stored_rows.h"
 #include "io/csv/csv_table.h"
+#include "io/ipc/ipc_table.h"
 #include "io/json/json_table.h"
 #include "io/memory_table.h"
 #include "io/parquet/parquet_table.h"
@@ -44,6 +45,10 @@ DataStream Context::ReadCsv(const Names& locations, const CsvOptions& options) c
 
 DataStream Context::ReadJson(const Names& locations, const JsonOptions& options) const {
   return Scan(*this, internal::OpenJson(locations, options));
+}
+
+DataStream Context::ReadIpc(const Names& locations, const IpcOptions& options) const {
+  return Scan(*this, internal::OpenIpc(locations, options));
 }
 
 DataStream Context::ReadStorage(const SkyhookConnection& connection,

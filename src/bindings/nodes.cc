@@ -190,6 +190,10 @@ void BindReaders(nb::module_& module) {
   using std::optional;
   nb::class_<ScanOptions>(module, "ScanOptions")
       .def(nb::init<optional<Names>, optional<Expression>>());
+  nb::class_<PartitionOptions>(module, "PartitionOptions")
+      .def(nb::init<>())
+      .def_rw("enabled", &PartitionOptions::enabled)
+      .def_rw("sample_files", &PartitionOptions::sample_files);
   nb::class_<CsvOptions>(module, "CsvOptions")
       .def(nb::init<>())
       .def_rw("names", &CsvOptions::names)
@@ -202,10 +206,12 @@ void BindReaders(nb::module_& module) {
       .def_rw("date_format", &CsvOptions::date_format)
       .def_rw("decimal", &CsvOptions::decimal)
       .def_rw("encoding", &CsvOptions::encoding)
+      .def_rw("partitions", &CsvOptions::partitions)
       .def_rw("stride", &CsvOptions::stride);
   nb::class_<JsonOptions>(module, "JsonOptions")
       .def(nb::init<>())
       .def_rw("schema", &JsonOptions::schema)
+      .def_rw("partitions", &JsonOptions::partitions)
       .def_rw("stride", &JsonOptions::stride);
   module.def("parquet_reader", InputParquetDataset, Waits());
   module.def("csv_reader", InputDiskCSVDataset, Waits());

@@ -32,8 +32,13 @@ nb::object LastRun(const Context& context) {
                         run->workers_lost, run->restarts, run->columnar_batches, run->row_batches);
 }
 
-DataStream ReadParquet(const Context& context, const Names& locations, std::string name_column) {
-  return context.ReadParquet(locations, {std::move(name_column)});
+DataStream ReadParquet(const Context& context, const Names& locations, std::string name_column,
+                       PartitionOptions partitions) {
+  return context.ReadParquet(locations, {std::move(name_column), partitions});
+}
+
+DataStream ReadIpc(const Context& context, const Names& locations, PartitionOptions partitions) {
+  return context.ReadIpc(locations, {partitions});
 }
 
 std::tuple<size_t, ArrowTable, ArrowTable> Replay(const DataStream& stream, uint64_t seed) {
@@ -52,6 +57,7 @@ void BindContext(nb::module_& module) {
       .def("read_parquet", ReadParquet, Waits())
       .def("read_csv", &Context::ReadCsv, Waits())
       .def("read_json", &Context::ReadJson, Waits())
+      .def("read_ipc", ReadIpc, Waits())
       .def("read_storage", &Context::ReadStorage)
       .def("from_arrow", &Context::FromArrow)
       .def("read_dataset", &Context::ReadDataset, Waits());

@@ -140,12 +140,32 @@ def test_the_sample_reaches_the_end(read):
 
 
 @pytest.mark.parametrize(
-    ("line", "message"),
-    [(column(2.5), "column 'v': '2.5'"), (column('"1"'), "column 'v'"), ('{"w": 1}\n', "key 'w'")],
+    ("usual", "late", "expected"),
+    [
+        ({"v": 1}, {"w": [{"x": 2}]}, {"v": None, "w": [{"x": 2}]}),
+        ({"v": {"a": 1}}, {"v": {"b": True}}, {"v": {"a": None, "b": True}}),
+        ({"v": []}, {"v": [3]}, {"v": [3]}),
+        ({"v": None}, {"v": 7}, {"v": 7}),
+        ({"v": 1}, {"v": 2.5}, {"v": 2.5}),
+        ({"v": 1}, {"v": "1"}, {"v": "1"}),
+        ({"v": 2**63 - 1}, {"v": 2**63}, {"v": str(2**63)}),
+        ({"v": 0.5}, {"v": 2**53 + 1}, {"v": str(2**53 + 1)}),
+        ({"v": "2024-01-02"}, {"v": "soon"}, {"v": "soon"}),
+    ],
 )
-def test_a_record_unlike_the_sample_is_named(read, line, message):
-    with pytest.raises(tammar.DataError, match=f"line 35001.*{message}.*schema"):
-        read(column(1) * 35_000 + line + column(1) * 300_000)
+@pytest.mark.parametrize("name", ["lines.json", "lines.json.gz", "array.json"])
+def test_what_first_appears_far_from_any_sample(read, usual, late, expected, name):
+    before = 400_000 // len(json.dumps(usual)) if name == "lines.json" else 150_000
+    records = [json.dumps(usual)] * before + [json.dumps(late)] + [json.dumps(usual)] * 200_000
+    text = "[" + ",".join(records) + "]" if name == "array.json" else "\n".join(records)
+    table = read(gzip.compress(text.encode(), 1) if name.endswith(".gz") else text, name)
+    assert (len(table), table.slice(before, 1).to_pylist()) == (len(records), [expected])
+
+
+def test_a_late_value_that_only_looks_like_the_others_is_named(read):
+    day = column('"2024-01-02"')
+    with pytest.raises(tammar.DataError, match=r"line 15001, column 'v'.*2024-02-30.*schema"):
+        read(day * 15_000 + column('"2024-02-30"') + day * 100_000)
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_json_and_parquet_options(ctx, folder):
         ("read_csv('items.csv', union_by_name = false)", "turning union_by_name off"),
         ("read_csv()", "needs a path"),
         ("read_xlsx('a.xlsx')", "the table function 'read_xlsx'"),
-        ("'nowhere/else'", "no Parquet, CSV or JSON file has this path"),
+        ("'nowhere/else'", "no Parquet, CSV, JSON or Arrow file has this path"),
     ],
 )
 def test_faulty_sources(ctx, folder, source, message):

@@ -9,7 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from tammar._core import Plan
-from tammar._read_options import CsvKeywords
+from tammar._read_options import CsvKeywords, FileKeywords
 from tammar._sql.constants import option_value
 from tammar._sql.environment import Environment
 from tammar._sql.refusals import fail, located, refuse
@@ -19,6 +19,7 @@ _EXTENSIONS = {
     **dict.fromkeys(("parquet", "parq", "pq"), "read_parquet"),
     **dict.fromkeys(("csv", "tsv", "tbl"), "read_csv"),
     **dict.fromkeys(("json", "jsonl", "ndjson"), "read_json"),
+    **dict.fromkeys(("arrow", "arrows", "feather", "ipc"), "read_ipc"),
 }
 _EXTENSION = re.compile(r"\.(\w+?)(\.gz|\.zst)?$", re.IGNORECASE)
 
@@ -26,10 +27,14 @@ _FUNCTIONS = {
     **dict.fromkeys(("read_parquet", "parquet_scan"), "read_parquet"),
     **dict.fromkeys(("read_csv", "read_csv_auto"), "read_csv"),
     **dict.fromkeys(("read_json", "read_json_auto", "read_ndjson"), "read_json"),
+    **dict.fromkeys(("read_ipc", "read_arrow"), "read_ipc"),
 }
 
+_FILE_OPTIONS = {key: key for key in FileKeywords.__annotations__}
+
 _OPTIONS = {
-    "read_parquet": {"name_column": "name_column"},
+    "read_parquet": {"name_column": "name_column", **_FILE_OPTIONS},
+    "read_ipc": _FILE_OPTIONS,
     "read_csv": {
         **{key: key for key in ("schema", "has_header", "sep", "stride")},
         **{key: key for key in CsvKeywords.__annotations__},
@@ -42,7 +47,7 @@ _OPTIONS = {
         "dateformat": "date_format",
         "decimal_separator": "decimal",
     },
-    "read_json": {"schema": "schema", "columns": "schema", "stride": "stride"},
+    "read_json": {"schema": "schema", "columns": "schema", "stride": "stride", **_FILE_OPTIONS},
 }
 """For each reader, the keyword of Context's method that an option stands for."""
 
@@ -88,7 +93,7 @@ def read_path(env: Environment, node: exp.Table, location: str) -> Plan | None:
     if reader := reader_for(location):
         return _read(env, reader, location, {})
     if os.path.exists(location) or "/" in location:
-        fail(node, "no Parquet, CSV or JSON file has this path; for other extensions call a reader")
+        fail(node, "no Parquet, CSV, JSON or Arrow file has this path; for others call a reader")
     return None
 
 

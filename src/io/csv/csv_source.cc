@@ -12,7 +12,8 @@ class CsvSource : public Source {
         columns_(std::move(columns)),
         run_(run),
         starts_(run.Shared<std::vector<CsvRowStarts>>(&input, input.files.size())) {
-    for (const Field& field : columns_->fields()) formats_.push_back(&input.formats.at(field.name));
+    for (const Field& field : columns_->fields())
+      formats_.push_back(&input.columns.formats.at(field.name));
   }
 
   void Start(size_t item) override {

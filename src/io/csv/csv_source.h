@@ -9,6 +9,15 @@ namespace tammar::internal {
 struct CsvFile {
   TextFile text;
   CsvLayout layout;
+  /// Among the table's files.
+  size_t position = 0;
+};
+
+/// What is the same for all files of a table.
+struct CsvColumns {
+  std::vector<std::string> names;
+  std::map<std::string, CellFormat> formats;
+  bool has_header = false;
 };
 
 /// All that was settled when the table was opened.
@@ -16,7 +25,7 @@ struct CsvInput {
   CsvOptions options;
   std::vector<CsvFile> files;
   TextItems items;
-  std::map<std::string, CellFormat> formats;
+  CsvColumns columns;
 };
 
 /// Columns that a file lacks are null. `input` must outlive the source.

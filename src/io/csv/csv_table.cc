@@ -3,9 +3,9 @@
 #include <numeric>
 #include <set>
 
-#include "core/arrow_bridge.h"
 #include "io/csv/csv_rows.h"
 #include "io/csv/csv_source.h"
+#include "io/parallel.h"
 #include "io/text/sample_statistics.h"
 
 namespace tammar::internal {
@@ -37,21 +37,26 @@ void CheckOptions(const CsvOptions& options) {
 
 // Leaves out files without rows or names.
 std::vector<CsvFile> DetectFiles(const std::vector<TextFile>& texts, const CsvOptions& options) {
-  std::vector<CsvFile> files;
-  for (const TextFile& text : texts) {
-    CsvLayout layout = DetectLayout(text, options, std::min(kHeadBytes, SampleBytes(texts.size())));
-    if (layout.names.empty()) continue;
-    if (options.names.empty() && !files.empty() &&
-        layout.has_header != files[0].layout.has_header) {
-      Fail(Fault::kData, "only one of '", files[0].text.stored.path, "' and '", text.stored.path,
-           "' seems to have a header; say whether there is one, or give names");
-    }
-    files.push_back({text, std::move(layout)});
-  }
-  if (files.empty()) {
-    Fail(Fault::kData, "'", texts[0].stored.path, "' is empty; give names to read it as a table");
-  }
+  std::vector<CsvFile> files(texts.size());
+  const int64_t bytes = std::min(kHeadBytes, SampleBytes(texts.size()));
+  ForEachOnCores(texts.size(), [&](size_t i) {
+    files[i] = {texts[i], DetectLayout(texts[i], options, bytes), i};
+  });
+  std::erase_if(files, [](const CsvFile& file) { return file.layout.names.empty(); });
   return files;
+}
+
+void CheckFits(const CsvFile& file, const CsvInput& input, const TableFiles& files) {
+  if (input.options.names.empty() && file.layout.has_header != input.columns.has_header) {
+    Fail(Fault::kData, "'", file.text.stored.path, "' seems to have ",
+         file.layout.has_header ? "a" : "no",
+         " header, unlike other files; say whether there is one, or give names");
+  }
+  for (const std::string& name : file.layout.names) {
+    if (!input.columns.formats.contains(name) && !files.FindPartition(name)) {
+      FailUnsampledColumn(file.text.stored, name);
+    }
+  }
 }
 
 // Cells from all over the input, by column.
@@ -97,14 +102,11 @@ void Sample::Add(const CsvFile& file, const CsvOptions& options, int64_t bytes) 
 
 std::vector<InferredColumn> InferColumns(const Sample& sample, const CsvInput& input) {
   const CsvOptions& options = input.options;
-  const SchemaPtr given = options.types ? ImportSchema(*options.types) : MakeSchema({});
-  for (const Field& field : given->fields()) {
-    if (!sample.columns.contains(field.name)) FailUnknown("column", field.name, sample.names);
-  }
+  const TypesByName given = TypesOf(options.types);
   std::vector<InferredColumn> columns;
   for (const std::string& name : sample.names) {
     FormatHints hints = HintsFor(options, input.files[0].layout.dialect);
-    if (given->Find(name)) hints.type = given->TypeOf(name);
+    if (given.contains(name)) hints.type = given.at(name);
     columns.push_back(InferColumn(sample.columns.at(name), hints));
   }
   // Beside numbers with decimal commas, 1.234 may well be a thousand and more.
@@ -123,34 +125,77 @@ std::vector<InferredColumn> InferColumns(const Sample& sample, const CsvInput& i
   return columns;
 }
 
+// Sets the columns of `input`, and the estimates of `parts`.
+void SettleColumns(const TableFiles& files, CsvInput& input, PlainFileParts& parts) {
+  if (input.files.empty()) {
+    Fail(Fault::kData, "'", files.files[0].path, "' is empty; give names to read it as a table");
+  }
+  Sample sample;
+  for (const CsvFile& file : input.files) {
+    sample.Add(file, input.options, SampleBytes(input.files.size()));
+  }
+  for (const auto& [name, type] : parts.stated_types) {
+    if (sample.columns.contains(name) || files.FindPartition(name)) continue;
+    FailUnknown("column", name, sample.names);
+  }
+  std::erase_if(sample.names, [&](auto& name) { return files.FindPartition(name).has_value(); });
+  input.columns = {.names = sample.names, .has_header = input.files[0].layout.has_header};
+  parts.rows = sample.input_rows;
+  const std::vector<InferredColumn> columns = InferColumns(sample, input);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    input.columns.formats[sample.names[i]] = columns[i].format;
+    parts.statistics.push_back(EstimateStatistics(columns[i].values, parts.rows));
+  }
+}
+
+FileFormatPtr CsvFormatOf(CsvOptions options, CsvColumns settled);
+
+class CsvFormat : public FileFormat {
+ public:
+  CsvFormat(CsvOptions options, std::optional<CsvColumns> settled)
+      : options_(std::move(options)), settled_(std::move(settled)) {}
+
+  FileTablePtr Open(TableFiles files) const override {
+    const auto input = std::make_shared<CsvInput>(
+        CsvInput{options_, DetectFiles(AsText(files.files, options_.encoding), options_),
+                 TextItems(options_.stride), settled_.value_or(CsvColumns{})});
+    PlainFileParts parts{.stated_types = TypesOf(options_.types)};
+    if (!settled_) SettleColumns(files, *input, parts);
+    for (const CsvFile& file : input->files) {
+      CheckFits(file, *input, files);
+      input->items.Add(file.text, file.layout.first_row, file.text.is_plain());
+    }
+    for (const std::string& name : input->columns.names) {
+      parts.fields.push_back({name, input->columns.formats.at(name).type});
+    }
+    parts.items = input->items.size();
+    parts.file_of = [input](size_t item) { return input->files[input->items[item].file].position; };
+    parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
+      return OpenCsvSource(*input, wanted, context);
+    };
+    parts.format = CsvFormatOf(options_, input->columns);
+    return MakePlainFileTable(std::move(files), std::move(parts));
+  }
+
+  void Save(Archive& archive) const override {
+    archive.SaveCall<&CsvFormatOf>(options_, settled_.value_or(CsvColumns{}));
+  }
+
+ private:
+  CsvOptions options_;
+  std::optional<CsvColumns> settled_;
+};
+
+FileFormatPtr CsvFormatOf(CsvOptions options, CsvColumns settled) {
+  return std::make_shared<CsvFormat>(std::move(options), std::move(settled));
+}
+
 }  // namespace
 
 TablePtr OpenCsv(const std::vector<std::string>& locations, const CsvOptions& options) {
   CheckOptions(options);
-  const auto input = std::make_shared<CsvInput>(CsvInput{options, {}, TextItems(options.stride)});
-  input->files =
-      DetectFiles(ListTextFiles(locations, {".csv", ".tsv", ".tbl"}, options.encoding), options);
-  Sample sample;
-  for (const CsvFile& file : input->files) {
-    input->items.Add(file.text, file.layout.first_row, file.text.is_plain());
-    sample.Add(file, options, SampleBytes(input->files.size()));
-  }
-  TextTableParts parts{.description = DescribeLocations("csv", locations),
-                       .rows = sample.input_rows,
-                       .items = input->items.size()};
-  const std::vector<InferredColumn> columns = InferColumns(sample, *input);
-  for (size_t i = 0; i < columns.size(); ++i) {
-    input->formats[sample.names[i]] = columns[i].format;
-    parts.fields.push_back({sample.names[i], columns[i].format.type});
-    parts.statistics.push_back(EstimateStatistics(columns[i].values, parts.rows));
-  }
-  parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
-    return OpenCsvSource(*input, wanted, context);
-  };
-  std::vector<DataFile> stored;
-  for (const CsvFile& file : input->files) stored.push_back(file.text.stored);
-  parts.recipe = {std::move(stored), options};
-  return MakeTextTable(std::move(parts));
+  return OpenFiles(CsvFormat(options, std::nullopt), "csv", locations,
+                   TextEndings({".csv", ".tsv", ".tbl"}), options.partitions);
 }
 
 }  // namespace tammar::internal

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "core/arrow_bridge.h"
+#include "io/file_table.h"
 
 namespace tammar::internal {
 namespace {
@@ -54,9 +55,7 @@ class Converter {
       const std::optional<size_t> field = shape.Find(key->text, likely);
       if (!field && shape.format.is_given) continue;
       if (!field) {
-        RejectKey(*key, shape,
-                  "was not in the sample that the columns were inferred from; list "
-                  "the columns to read in schema");
+        RejectKey(*key, shape, Cat("is new: ", kSampleFilesAdvice, ", or give a schema"));
       }
       likely = *field + 1;
       if (fields[*field].empty()) continue;

@@ -124,6 +124,10 @@ JsonShape GivenRecordShape(const Schema& columns) {
   return shape;
 }
 
+void AddTextKey(const std::string& key, JsonShape& shape) {
+  if (!shape.child_by_key.contains(key)) AddField(shape, key, {.path = key});
+}
+
 std::vector<Cell> CellsOf(const JsonValues& values) {
   std::vector<Cell> cells(values.size());
   for (size_t i = 0; i < values.size(); ++i) {

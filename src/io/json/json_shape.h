@@ -47,6 +47,9 @@ JsonShape InferRecordShape(const JsonValues& records);
 /// The struct of the given columns.
 JsonShape GivenRecordShape(const Schema& columns);
 
+/// Lets the records of `shape` have `key`, if they cannot yet.
+void AddTextKey(const std::string& key, JsonShape& shape);
+
 std::vector<Cell> CellsOf(const JsonValues& values);
 
 }  // namespace tammar::internal

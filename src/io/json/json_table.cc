@@ -2,6 +2,7 @@
 
 #include "core/arrow_bridge.h"
 #include "io/json/json_columns.h"
+#include "io/json/json_survey.h"
 #include "io/text/sample_statistics.h"
 #include "io/text/text_table.h"
 
@@ -70,6 +71,8 @@ class Sample {
  public:
   const JsonValues& records() const { return records_; }
   double input_rows() const { return input_rows_; }
+  // The files that may have more records.
+  const std::vector<JsonFile>& unfinished() const { return unfinished_; }
 
   JsonFile Add(const TextFile& text, int64_t bytes) {
     JsonFile file = DetectArray(text);
@@ -83,6 +86,7 @@ class Sample {
       file.framing = JsonFraming::kLines;
       for (const TextRange range : std::span(ranges).subspan(1)) Read(reader, file, range);
     }
+    if (!text.is_plain() || text.stored.size > ranges[0].end) unfinished_.push_back(file);
     input_rows_ += ExtrapolateRows(records_.size() - before, reader);
     return file;
   }
@@ -98,6 +102,7 @@ class Sample {
 
   std::vector<JsonBlock> blocks_;
   JsonValues records_;
+  std::vector<JsonFile> unfinished_;
   double input_rows_ = 0;
 };
 
@@ -123,36 +128,73 @@ std::vector<ColumnStatistics> StatisticsOf(const Sample& sample, const JsonShape
   return statistics;
 }
 
+JsonShape SettleShape(const JsonOptions& options, const Sample& sample, const TableFiles& files) {
+  if (options.schema) return GivenRecordShape(*ImportSchema(*options.schema));
+  JsonValues records = sample.records();
+  const JsonSurvey survey(sample.unfinished());
+  std::ranges::copy(survey.records(), std::back_inserter(records));
+  JsonShape shape = InferRecordShape(records);
+  if (shape.children.empty()) {
+    Fail(Fault::kData, "'", files.files[0].path,
+         "' is empty or has no keys; give a schema to read it as a table");
+  }
+  return shape;
+}
+
+FileFormatPtr JsonFormatOf(JsonOptions options, JsonShape settled);
+
+class JsonFormat : public FileFormat {
+ public:
+  JsonFormat(JsonOptions options, std::optional<JsonShape> settled)
+      : options_(std::move(options)), settled_(std::move(settled)) {}
+
+  FileTablePtr Open(TableFiles files) const override {
+    const auto input = std::make_shared<JsonInput>(JsonInput{TextItems(options_.stride)});
+    Sample sample;
+    for (const TextFile& text : AsText(files.files)) {
+      const JsonFile file = sample.Add(text, SampleBytes(files.files.size()));
+      input->files.push_back(file);
+      input->items.Add(text, file.first_record, file.splits());
+    }
+    input->shape = settled_ ? *settled_ : SettleShape(options_, sample, files);
+    PlainFileParts parts{.rows = sample.input_rows(),
+                         .items = input->items.size(),
+                         .format = JsonFormatOf(options_, input->shape),
+                         .stated_types = TypesOf(options_.schema)};
+    const std::vector<ColumnStatistics> statistics = StatisticsOf(sample, input->shape);
+    for (size_t i = 0; i < statistics.size(); ++i) {
+      const JsonShape& column = input->shape.children[i];
+      if (files.FindPartition(column.key)) continue;
+      parts.fields.push_back({column.key, column.format.type});
+      parts.statistics.push_back(statistics[i]);
+    }
+    // Some files may repeat their folders' keys although the sampled ones do not.
+    for (const Field& partition : files.partition_columns) AddTextKey(partition.name, input->shape);
+    parts.file_of = [input](size_t item) { return input->items[item].file; };
+    parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
+      return std::make_unique<JsonSource>(*input, wanted, context.run());
+    };
+    return MakePlainFileTable(std::move(files), std::move(parts));
+  }
+
+  void Save(Archive& archive) const override {
+    archive.SaveCall<&JsonFormatOf>(options_, settled_.value_or(JsonShape{}));
+  }
+
+ private:
+  JsonOptions options_;
+  std::optional<JsonShape> settled_;
+};
+
+FileFormatPtr JsonFormatOf(JsonOptions options, JsonShape settled) {
+  return std::make_shared<JsonFormat>(std::move(options), std::move(settled));
+}
+
 }  // namespace
 
 TablePtr OpenJson(const std::vector<std::string>& locations, const JsonOptions& options) {
-  const auto input = std::make_shared<JsonInput>(JsonInput{TextItems(options.stride)});
-  const std::vector<TextFile> texts = ListTextFiles(locations, {".json", ".jsonl", ".ndjson"});
-  Sample sample;
-  for (const TextFile& text : texts) {
-    const JsonFile& file = input->files.emplace_back(sample.Add(text, SampleBytes(texts.size())));
-    input->items.Add(text, file.first_record, file.splits());
-  }
-  input->shape = options.schema ? GivenRecordShape(*ImportSchema(*options.schema))
-                                : InferRecordShape(sample.records());
-  if (!options.schema && input->shape.children.empty()) {
-    Fail(Fault::kData, "'", texts[0].stored.path,
-         "' is empty or has no keys; give a schema to read it as a table");
-  }
-  TextTableParts parts{.description = DescribeLocations("json", locations),
-                       .statistics = StatisticsOf(sample, input->shape),
-                       .rows = sample.input_rows(),
-                       .items = input->items.size()};
-  for (const JsonShape& column : input->shape.children) {
-    parts.fields.push_back({column.key, column.format.type});
-  }
-  parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
-    return std::make_unique<JsonSource>(*input, wanted, context.run());
-  };
-  std::vector<DataFile> stored;
-  for (const TextFile& text : texts) stored.push_back(text.stored);
-  parts.recipe = {std::move(stored), options};
-  return MakeTextTable(std::move(parts));
+  return OpenFiles(JsonFormat(options, std::nullopt), "json", locations,
+                   TextEndings({".json", ".jsonl", ".ndjson"}), options.partitions);
 }
 
 }  // namespace tammar::internal

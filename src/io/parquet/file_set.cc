@@ -1,46 +1,47 @@
 #include "io/parquet/file_set.h"
 
+#include <arrow/io/memory.h>
+#include <arrow/ipc/dictionary.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/util/base64.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/metadata.h>
+
 #include <cmath>
 #include <filesystem>
-#include <unordered_map>
 
+#include "core/arrow_bridge.h"
+#include "core/arrow_status.h"
 #include "core/builder.h"
 #include "expr/cast.h"
+#include "io/column_union.h"
+#include "io/parallel.h"
 
 namespace tammar::internal::pq {
 namespace {
 
-// Large integers may still lose digits as doubles: the scan checks each value as it casts.
-std::optional<Type> WiderType(const Type& a, const Type& b) {
-  if (a == b || b.is(TypeId::kNull)) return a;
-  if (a.is(TypeId::kNull)) return b;
-  const auto is_moment = [](const Type& type) {
-    return type.is(TypeId::kDate) || type.is(TypeId::kTimestamp);
-  };
-  if (a.is_numeric() && b.is_numeric()) {
-    return a.is_float() || b.is_float() ? TypeId::kFloat64 : CommonType(a, b);
+// Writers may record the partition columns' types, as an Arrow schema in base64.
+SchemaPtr RecordedPartitions(const ParquetFile& file) {
+  const auto& entries = file.metadata()->key_value_metadata();
+  const int entry = entries ? entries->FindKey("tammar.partition_schema") : -1;
+  if (entry < 0) return MakeSchema({});
+  try {
+    arrow::Result<std::string> bytes = arrow::util::base64_decode(entries->value(entry));
+    arrow::io::BufferReader input(arrow::Buffer::FromString(Unwrap(std::move(bytes))));
+    arrow::ipc::DictionaryMemo dictionaries;
+    return ImportSchema(*Unwrap(arrow::ipc::ReadSchema(&input, &dictionaries)));
+  } catch (...) {
+    file.Rethrow();
   }
-  const bool is_one_kind = a.id() == b.id() || (is_moment(a) && is_moment(b));
-  return is_one_kind && a.zone().empty() == b.zone().empty() ? CommonType(a, b) : std::nullopt;
 }
 
-std::vector<Field> UniteColumns(const std::vector<ParquetFile>& files) {
-  std::vector<Field> fields;
-  std::unordered_map<std::string_view, size_t> positions;
-  for (const ParquetFile& file : files) {
-    for (const Field& field : file.schema().fields()) {
-      const auto [entry, is_new] = positions.emplace(field.name, fields.size());
-      if (is_new) fields.push_back(field);
-      Type& type = fields[entry->second].type;
-      const std::optional<Type> wider = WiderType(type, field.type);
-      if (!wider) {
-        Fail(Fault::kData, "column '", field.name, "' is ", field.type, " in '",
-             file.location().path, "', but ", type, " in the files before it");
-      }
-      type = *wider;
-    }
-  }
-  return fields;
+std::vector<ParquetFile> ReadFooters(const std::vector<DataFile>& files) {
+  std::vector<std::optional<ParquetFile>> read(files.size());
+  ForEachOnCores(files.size(), [&](size_t i) { read[i].emplace(files[i]); });
+  std::vector<ParquetFile> footers;
+  footers.reserve(files.size());
+  for (auto& file : read) footers.push_back(std::move(file).value());
+  return footers;
 }
 
 Column BoundColumn(const Type& type, const std::vector<ChunkStatistics>& chunks,
@@ -98,9 +99,16 @@ ColumnStatistics Summarize(const Type& type, const std::vector<ChunkStatistics>&
 
 }  // namespace
 
-FileSet::FileSet(const std::vector<DataFile>& files, std::string name_column)
-    : files_(files.begin(), files.end()), name_column_(std::move(name_column)) {
-  std::vector<Field> fields = UniteColumns(files_);
+FileSet::FileSet(const TableFiles& files, std::string name_column, const SchemaPtr& settled)
+    : files_(ReadFooters(files.files)),
+      partition_values_(files.partition_values),
+      name_column_(std::move(name_column)) {
+  ColumnUnion columns(files, settled);
+  for (const ParquetFile& file : files_) columns.Add(file.location(), file.schema());
+  std::vector<Field> fields = columns.fields();
+  stored_schema_ = MakeSchema(fields);
+  hidden_types_ = columns.hidden_types();
+  std::ranges::copy(files.partition_columns, std::back_inserter(fields));
   if (!name_column_.empty()) fields.push_back({name_column_, TypeId::kString});
   schema_ = MakeSchema(std::move(fields));
   zones_.resize(schema_->size());
@@ -114,16 +122,36 @@ FileSet::FileSet(const std::vector<DataFile>& files, std::string name_column)
   }
 }
 
+TypesByName FileSet::PartitionTypes() const {
+  TypesByName types = hidden_types_;
+  for (const ParquetFile& file : files_) {
+    const SchemaPtr recorded = RecordedPartitions(file);
+    for (const Field& field : recorded->fields()) {
+      Type& type = types.try_emplace(field.name, field.type).first->second;
+      type = WiderType(type, field.type).value_or(TypeId::kString);
+    }
+  }
+  return types;
+}
+
+std::optional<size_t> FileSet::StoredColumn(const ParquetFile& file, size_t column) const {
+  if (column >= stored_schema_->size()) return std::nullopt;
+  return file.schema().Find((*schema_)[column].name);
+}
+
 Value FileSet::AbsentValue(const ParquetFile& file, size_t column) const {
   const Field& field = (*schema_)[column];
-  if (name_column_.empty() || field.name != name_column_) return Value::Null(field.type);
+  if (column < stored_schema_->size()) return Value::Null(field.type);
+  if (name_column_.empty() || field.name != name_column_) {
+    return partition_values_[&file - files_.data()][column - stored_schema_->size()];
+  }
   const std::filesystem::path path = file.location().path;
   return Value::String(path.extension() == ".parquet" ? path.stem() : path.filename());
 }
 
 ChunkStatistics FileSet::StatisticsOf(const RowGroup& group, size_t column) const {
   const Field& field = (*schema_)[column];
-  const std::optional<size_t> stored = group.file->schema().Find(field.name);
+  const std::optional<size_t> stored = StoredColumn(*group.file, column);
   if (!stored) {
     const Value value = AbsentValue(*group.file, column);
     return {value, value, value.is_null() ? group.rows : 0, 1};

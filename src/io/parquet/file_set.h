@@ -2,8 +2,8 @@
 
 #include <mutex>
 
+#include "io/file_table.h"
 #include "io/parquet/parquet_file.h"
-#include "io/table.h"
 
 namespace tammar::internal::pq {
 
@@ -27,14 +27,21 @@ struct Zones {
 /// The footers of a table's files, under one schema. Thread-safe.
 class FileSet {
  public:
-  /// Throws a data error if a column's types have no common one that loses nothing.
-  FileSet(const std::vector<DataFile>& files, std::string name_column);
+  /// Throws a data error if a column's types have no common one that loses nothing, or if the files
+  /// need other columns than the `settled` ones.
+  FileSet(const TableFiles& files, std::string name_column, const SchemaPtr& settled = nullptr);
 
+  /// The stored columns, then the partition columns, then the one for the files' names.
   const SchemaPtr& schema() const { return schema_; }
+  const SchemaPtr& stored_schema() const { return stored_schema_; }
+  /// As far as the files state them.
+  TypesByName PartitionTypes() const;
   /// Those that have rows, in the order of the data.
   const std::vector<RowGroup>& groups() const { return groups_; }
   double rows() const { return rows_; }
 
+  /// Where `file` has a column of the table.
+  std::optional<size_t> StoredColumn(const ParquetFile& file, size_t column) const;
   /// The value of every row, for a column of the table that `file` does not have.
   Value AbsentValue(const ParquetFile& file, size_t column) const;
   /// Computed on first use.
@@ -44,7 +51,10 @@ class FileSet {
   ChunkStatistics StatisticsOf(const RowGroup& group, size_t column) const;
 
   std::vector<ParquetFile> files_;
+  std::vector<std::vector<Value>> partition_values_;
+  TypesByName hidden_types_;
   std::string name_column_;
+  SchemaPtr stored_schema_;
   SchemaPtr schema_;
   std::vector<RowGroup> groups_;
   double rows_ = 0;

@@ -1,6 +1,5 @@
 #include "io/parquet/parquet_table.h"
 
-#include "io/file_recipe.h"
 #include "io/parquet/scan_source.h"
 
 namespace tammar::internal {
@@ -24,38 +23,57 @@ class ParquetScan : public SourceSpec {
   pq::ScanPlan plan_;
 };
 
-class ParquetTable : public Table {
- public:
-  ParquetTable(const std::vector<std::string>& locations, const std::vector<DataFile>& files,
-               const ParquetOptions& options)
-      : files_(files, options.name_column),
-        recipe_(files, options),
-        description_(Cat("parquet '", locations[0], '\'',
-                         locations.size() > 1 ? Cat(" and ", locations.size() - 1, " more") : "")) {
-  }
+FileFormatPtr ParquetFormatOf(std::string name_column, SchemaPtr settled);
 
-  std::string Describe() const override { return description_; }
-  SchemaPtr schema() const override { return files_.schema(); }
-  double EstimateRows() const override { return files_.rows(); }
+class ParquetTable : public FileTable {
+ public:
+  ParquetTable(TableFiles all, const std::string& name_column, const SchemaPtr& settled)
+      : FileTable(std::move(all)),
+        footers_(files(), name_column, settled),
+        format_(ParquetFormatOf(name_column, footers_.stored_schema())) {}
+
+  FileFormatPtr format() const override { return format_; }
+  TypesByName StatedTypes() const override { return footers_.PartitionTypes(); }
+  SchemaPtr schema() const override { return footers_.schema(); }
+  double EstimateRows() const override { return footers_.rows(); }
   ColumnStatistics Statistics(size_t column) const override {
-    return files_.ZonesOf(column).summary;
+    return footers_.ZonesOf(column).summary;
   }
   SourceSpecPtr Scan(ScanRequest request) const override {
-    return std::make_shared<ParquetScan>(shared_from_this(), files_, std::move(request));
+    return std::make_shared<ParquetScan>(shared_from_this(), footers_, std::move(request));
   }
-  void Save(Archive& archive) const override { recipe_.Save(archive); }
 
  private:
-  pq::FileSet files_;
-  FileRecipe recipe_;
-  std::string description_;
+  pq::FileSet footers_;
+  FileFormatPtr format_;
 };
+
+class ParquetFormat : public FileFormat {
+ public:
+  ParquetFormat(std::string name_column, SchemaPtr settled)
+      : name_column_(std::move(name_column)), settled_(std::move(settled)) {}
+
+  FileTablePtr Open(TableFiles files) const override {
+    return std::make_shared<ParquetTable>(std::move(files), name_column_, settled_);
+  }
+  void Save(Archive& archive) const override {
+    archive.SaveCall<&ParquetFormatOf>(name_column_, settled_);
+  }
+
+ private:
+  std::string name_column_;
+  SchemaPtr settled_;
+};
+
+FileFormatPtr ParquetFormatOf(std::string name_column, SchemaPtr settled) {
+  return std::make_shared<ParquetFormat>(std::move(name_column), std::move(settled));
+}
 
 }  // namespace
 
 TablePtr OpenParquet(const std::vector<std::string>& locations, const ParquetOptions& options) {
-  return std::make_shared<ParquetTable>(
-      locations, ListFiles(locations, {".parquet", ".parq", ".pq"}), options);
+  return OpenFiles(ParquetFormat(options.name_column, nullptr), "parquet", locations,
+                   {".parquet", ".parq", ".pq"}, options.partitions);
 }
 
 }  // namespace tammar::internal

@@ -18,7 +18,7 @@ size_t FindOrAdd(std::vector<size_t>& columns, size_t column) {
 bool CanSplit(const ScanPlan& plan, const RowGroup& group) {
   const ParquetFile& file = *group.file;
   return std::ranges::all_of(plan.columns, [&](size_t column) {
-    const std::optional<size_t> stored = file.schema().Find((*plan.files.schema())[column].name);
+    const std::optional<size_t> stored = plan.files.StoredColumn(file, column);
     return !stored || (file.storage(*stored) != nullptr &&
                        PageCursor::SeeksCheaply(file, group.index, file.leaves(*stored)[0]));
   });

@@ -179,7 +179,7 @@ class ScanSource : public Source {
   std::unique_ptr<ColumnReader> OpenReader(size_t table_column) {
     const ParquetFile& file = *group_->file;
     const std::string& name = (*plan_.files.schema())[table_column].name;
-    const std::optional<size_t> stored = file.schema().Find(name);
+    const std::optional<size_t> stored = plan_.files.StoredColumn(file, table_column);
     if (!stored) return std::make_unique<AbsentReader>(plan_.files.AbsentValue(file, table_column));
     if (!input_) input_ = OpenFile(file.location());
     const OpenGroup group{file, group_->index, input_, run_};

@@ -81,21 +81,22 @@ bool TextFile::is_plain() const {
   return encoding.empty() && CompressionOf(stored.path) == nullptr;
 }
 
-std::vector<TextFile> ListTextFiles(const std::vector<std::string>& locations,
-                                    const std::vector<std::string>& extensions,
-                                    const std::string& encoding) {
+std::vector<std::string> TextEndings(const std::vector<std::string>& extensions) {
   std::vector<std::string> endings = extensions;
   for (const std::string& extension : extensions) {
     for (const Compression& compression : kCompressions) {
       endings.push_back(Cat(extension, compression.extension));
     }
   }
+  return endings;
+}
+
+std::vector<TextFile> AsText(const std::vector<DataFile>& files, const std::string& encoding) {
   const bool is_utf8 = EqualsIgnoringCase(encoding, "utf-8");
-  std::vector<TextFile> files;
-  for (DataFile& file : ListFiles(locations, endings)) {
-    files.push_back({std::move(file), is_utf8 ? "" : encoding});
-  }
-  return files;
+  std::vector<TextFile> texts;
+  texts.reserve(files.size());
+  for (const DataFile& file : files) texts.push_back({file, is_utf8 ? "" : encoding});
+  return texts;
 }
 
 TextReader::TextReader(const TextFile& file, std::atomic<size_t>* counter)

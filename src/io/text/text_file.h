@@ -23,10 +23,10 @@ struct TextFile {
   bool is_plain() const;
 };
 
-/// As ListFiles; each of `extensions` may be followed by that of a compression.
-std::vector<TextFile> ListTextFiles(const std::vector<std::string>& locations,
-                                    const std::vector<std::string>& extensions,
-                                    const std::string& encoding = "");
+/// `extensions`, alone and followed by those of the compressions.
+std::vector<std::string> TextEndings(const std::vector<std::string>& extensions);
+
+std::vector<TextFile> AsText(const std::vector<DataFile>& files, const std::string& encoding = "");
 
 /// Not thread-safe. `file` and `counter` must outlive it.
 class TextReader {

@@ -3,28 +3,6 @@
 #include <algorithm>
 
 namespace tammar::internal {
-namespace {
-
-class TextTable : public Table {
- public:
-  explicit TextTable(TextTableParts parts)
-      : parts_(std::move(parts)), schema_(MakeSchema(parts_.fields)) {}
-
-  std::string Describe() const override { return parts_.description; }
-  SchemaPtr schema() const override { return schema_; }
-  double EstimateRows() const override { return parts_.rows; }
-  ColumnStatistics Statistics(size_t column) const override { return parts_.statistics[column]; }
-  SourceSpecPtr Scan(ScanRequest request) const override {
-    return PlainScan(shared_from_this(), std::move(request), parts_.items, parts_.open);
-  }
-  void Save(Archive& archive) const override { parts_.recipe.Save(archive); }
-
- private:
-  TextTableParts parts_;
-  SchemaPtr schema_;
-};
-
-}  // namespace
 
 TextItems::TextItems(size_t stride)
     : stride_(static_cast<int64_t>(std::min(stride, size_t{1} << 60))) {
@@ -48,7 +26,8 @@ TextItems::Item TextItems::operator[](size_t item) const {
 
 int64_t SampleBytes(size_t files) {
   constexpr int64_t kInAll = int64_t{4} << 20;
-  return std::clamp<int64_t>(kInAll / static_cast<int64_t>(files), 4 << 10, 1 << 20);
+  return std::clamp<int64_t>(kInAll / std::max<int64_t>(1, static_cast<int64_t>(files)), 4 << 10,
+                             1 << 20);
 }
 
 std::vector<TextRange> SampleRanges(const TextFile& file, int64_t begin, bool splits,
@@ -70,15 +49,6 @@ double ExtrapolateRows(size_t rows, const TextReader& reader) {
   const auto size = static_cast<double>(reader.file().stored.size);
   const auto read = static_cast<double>(std::max<int64_t>(1, reader.bytes_read()));
   return static_cast<double>(rows) * std::max(1.0, size / read);
-}
-
-std::string DescribeLocations(std::string_view format, const std::vector<std::string>& locations) {
-  const std::string more = locations.size() > 1 ? Cat(" and ", locations.size() - 1, " more") : "";
-  return Cat(format, " '", locations[0], "'", more);
-}
-
-TablePtr MakeTextTable(TextTableParts parts) {
-  return std::make_shared<TextTable>(std::move(parts));
 }
 
 }  // namespace tammar::internal

@@ -1,8 +1,7 @@
-// What CSV and JSON tables have in common: work items, samples and statistics.
+// What CSV and JSON tables have in common: work items and samples.
 #pragma once
 
-#include "io/file_recipe.h"
-#include "io/plain_scan.h"
+#include "io/plain_file_table.h"
 #include "io/text/text_window.h"
 
 namespace tammar::internal {
@@ -45,21 +44,5 @@ std::vector<TextRange> SampleRanges(const TextFile& file, int64_t begin, bool sp
 
 /// The rows of a file, given that `rows` were found in what `reader` has read of it.
 double ExtrapolateRows(size_t rows, const TextReader& reader);
-
-struct TextTableParts {
-  std::string description;
-  std::vector<Field> fields;
-  /// One for each field.
-  std::vector<ColumnStatistics> statistics;
-  double rows = 0;
-  size_t items = 0;
-  OpenColumns open;
-  FileRecipe recipe;
-};
-
-/// Such as "csv 'a.csv' and 2 more". `locations` must not be empty.
-std::string DescribeLocations(std::string_view format, const std::vector<std::string>& locations);
-
-TablePtr MakeTextTable(TextTableParts parts);
 
 }  // namespace tammar::internal

@@ -38,7 +38,7 @@ NextBatch Started(const std::shared_ptr<OpenItem>& open, size_t item) {
 
 class ParquetFiles : public FileGroup {
  public:
-  explicit ParquetFiles(const std::vector<DataFile>& files) : files_(files, "") {}
+  explicit ParquetFiles(const std::vector<DataFile>& files) : files_({.files = files}, "") {}
 
   SchemaPtr schema() const override { return files_.schema(); }
   size_t parts() const override { return files_.groups().size(); }

@@ -127,12 +127,14 @@ std::string IdOfFiles(const std::vector<DataFile>& files) {
 
 StoredFiles::StoredFiles(const std::string& name, const std::vector<DataFile>& files)
     : info_{name, IdOfFiles(files)} {
+  const CsvOptions csv{.partitions = {.enabled = false}};
+  const JsonOptions json{.partitions = csv.partitions};
   std::map<Format, std::vector<DataFile>> by_format;
   for (const DataFile& file : files) by_format[FormatOf(file)].push_back(file);
   for (const auto& [format, alike] : by_format) {
     if (format == Format::kParquet) groups_.push_back(ParquetGroup(alike));
-    if (format == Format::kCsv) groups_.push_back(TextGroup(OpenCsv(PathsOf(alike), {})));
-    if (format == Format::kJson) groups_.push_back(TextGroup(OpenJson(PathsOf(alike), {})));
+    if (format == Format::kCsv) groups_.push_back(TextGroup(OpenCsv(PathsOf(alike), csv)));
+    if (format == Format::kJson) groups_.push_back(TextGroup(OpenJson(PathsOf(alike), json)));
     if (format != Format::kIpc) continue;
     for (const DataFile& file : alike) groups_.push_back(IpcGroup(file));
   }

@@ -1,0 +1,51 @@
+#include "io/column_union.h"
+
+#include "expr/cast.h"
+#include "io/text/text_file.h"
+
+namespace tammar::internal {
+
+ColumnUnion::ColumnUnion(const TableFiles& files, const SchemaPtr& settled)
+    : files_(files), is_settled_(settled != nullptr) {
+  if (settled) fields_ = settled->fields();
+  for (const Field& field : fields_) positions_.emplace(field.name, positions_.size());
+}
+
+void ColumnUnion::Add(const DataFile& file, const Schema& schema) {
+  for (const Field& field : schema.fields()) {
+    if (files_.FindPartition(field.name)) {
+      Type& type = hidden_types_.try_emplace(field.name, field.type).first->second;
+      type = WiderType(type, field.type).value_or(TypeId::kString);
+      continue;
+    }
+    const auto [entry, is_new] = positions_.try_emplace(field.name, fields_.size());
+    if (is_new && is_settled_) FailUnsampledColumn(file, field.name);
+    if (is_new) fields_.push_back(field);
+    Type& type = fields_[entry->second].type;
+    if (!is_new && type == field.type) continue;
+    if (const std::string text = Cat(field.name, field.type); ValidUtf8Prefix(text) < text.size()) {
+      Fail(Fault::kData, "a name in the schema of '", file.path, "' is not UTF-8");
+    }
+    const std::optional<Type> wider = WiderType(type, field.type);
+    if (!wider || (is_settled_ && *wider != type)) {
+      Fail(Fault::kData, "column '", field.name, "' is ", field.type, " in '", file.path, "', but ",
+           type, wider ? Cat(" in others: ", kSampleFilesAdvice) : " in the files before it");
+    }
+    type = *wider;
+  }
+}
+
+std::optional<Type> WiderType(const Type& a, const Type& b) {
+  if (a == b || b.is(TypeId::kNull)) return a;
+  if (a.is(TypeId::kNull)) return b;
+  const auto is_moment = [](const Type& type) {
+    return type.is(TypeId::kDate) || type.is(TypeId::kTimestamp);
+  };
+  if (a.is_numeric() && b.is_numeric()) {
+    return a.is_float() || b.is_float() ? TypeId::kFloat64 : CommonType(a, b);
+  }
+  const bool is_one_kind = a.id() == b.id() || (is_moment(a) && is_moment(b));
+  return is_one_kind && a.zone().empty() == b.zone().empty() ? CommonType(a, b) : std::nullopt;
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "io/file_table.h"
+
+namespace tammar::internal {
+
+/// Matches the typed columns of several files by name, and widens their types. Large integers may
+/// still lose digits as doubles, so a scan must cast losslessly.
+class ColumnUnion {
+ public:
+  /// `files` must outlive it. If there are `settled` columns, they do not change.
+  ColumnUnion(const TableFiles& files, const SchemaPtr& settled);
+
+  /// Throws a data error if a column's types have no common one, or settled ones would change.
+  void Add(const DataFile& file, const Schema& schema);
+
+  /// In the order of their first appearance, without the partition columns.
+  const std::vector<Field>& fields() const { return fields_; }
+  /// Of the files' columns that partition columns hide.
+  const TypesByName& hidden_types() const { return hidden_types_; }
+
+ private:
+  const TableFiles& files_;
+  bool is_settled_;
+  std::vector<Field> fields_;
+  std::unordered_map<std::string, size_t> positions_;
+  TypesByName hidden_types_;
+};
+
+/// The type that holds the values of both, if they are of one kind.
+std::optional<Type> WiderType(const Type& a, const Type& b);
+
+}  // namespace tammar::internal

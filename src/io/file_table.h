@@ -1,0 +1,81 @@
+// What the tables of all file formats have in common.
+#pragma once
+
+#include <map>
+
+#include "io/files.h"
+#include "io/table.h"
+#include "tammar/read_options.h"
+
+namespace tammar::internal {
+
+struct TableFiles {
+  /// For Table::Describe.
+  std::string description;
+  std::vector<DataFile> files;
+  /// The columns that folders' names give. They hide the files' own columns of the same names.
+  std::vector<Field> partition_columns;
+  /// For each file, a value for each of those. Empty if there are none.
+  std::vector<std::vector<Value>> partition_values;
+
+  /// Where `name` is among the partition columns.
+  std::optional<size_t> FindPartition(std::string_view name) const;
+  TableFiles Select(std::span<const size_t> positions) const;
+};
+
+class FileTable;
+using FileTablePtr = std::shared_ptr<const FileTable>;
+
+/// How files are read. Immutable. At first it has only the user's options, and works the columns
+/// out from the files that it opens. It is *settled* once it has the columns too.
+class FileFormat : public Portable {
+ public:
+  /// A settled format takes any number of files, and fails for one that has other columns.
+  virtual FileTablePtr Open(TableFiles files) const = 0;
+};
+
+using FileFormatPtr = std::shared_ptr<const FileFormat>;
+using TypesByName = std::map<std::string, Type>;
+
+/// Its columns are those of the files, then the partition columns.
+class FileTable : public Table {
+ public:
+  explicit FileTable(TableFiles files);
+
+  const TableFiles& files() const { return files_; }
+  /// Settled: it reads any files under this table's columns.
+  virtual FileFormatPtr format() const = 0;
+  /// The types that the files or the user state for columns, which may be partition columns.
+  virtual TypesByName StatedTypes() const { return {}; }
+
+  std::string Describe() const override { return files_.description; }
+  /// Loading throws an I/O error that names a file which is missing or differs.
+  void Save(Archive& archive) const override;
+
+ protected:
+  /// The same in every process that loads this table.
+  uint64_t id() const { return id_; }
+
+ private:
+  TableFiles files_;
+  uint64_t id_;
+};
+
+/// A process keeps the tables that it loaded last, as a context keeps its streams' metadata.
+TablePtr RecentTable(uint64_t id, const std::function<TablePtr()>& open);
+
+/// Lists `locations` as ListFiles does, and opens what it finds. `kind` is a word such as "csv".
+TablePtr OpenFiles(const FileFormat& format, std::string_view kind,
+                   const std::vector<std::string>& locations,
+                   const std::vector<std::string>& extensions, const PartitionOptions& partitions);
+
+/// Ends a message about a file that differs from those which settled the columns.
+inline constexpr std::string_view kSampleFilesAdvice =
+    "the columns were taken from a sample of the partitions' files; raise sample_files";
+
+/// Throws the data error for a column that a settled format lacks.
+[[noreturn]] void FailUnsampledColumn(const DataFile& file, std::string_view column);
+
+void Transfer(Archive& archive, std::shared_ptr<arrow::Schema>& schema);
+
+}  // namespace tammar::internal

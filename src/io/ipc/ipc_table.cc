@@ -1,0 +1,155 @@
+#include "io/ipc/ipc_table.h"
+
+#include <arrow/array/array_base.h>
+#include <arrow/record_batch.h>
+
+#include "core/arrow_bridge.h"
+#include "expr/cast.h"
+#include "io/column_union.h"
+#include "io/ipc/ipc_reader.h"
+#include "io/parallel.h"
+#include "io/plain_file_table.h"
+
+namespace tammar::internal {
+namespace {
+
+struct IpcFile {
+  DataFile stored;
+  SchemaPtr schema;
+  std::optional<size_t> batches;
+};
+
+struct IpcItem {
+  size_t file = 0;
+  size_t first_batch = 0;
+  size_t end_batch = SIZE_MAX;
+};
+
+struct IpcInput {
+  std::vector<IpcFile> files;
+  std::vector<IpcItem> items;
+};
+
+class IpcSource : public Source {
+ public:
+  IpcSource(const IpcInput& input, SchemaPtr columns, RunContext& run)
+      : input_(input), columns_(std::move(columns)), run_(run) {}
+
+  void Start(size_t item) override {
+    item_ = input_.items[item];
+    const IpcFile& file = input_.files[item_.file];
+    if (file_ == &file && file.batches) return;
+    std::vector<int> wanted;
+    for (size_t i = 0; i < file.schema->size(); ++i) {
+      if (columns_->Find((*file.schema)[i].name)) wanted.push_back(static_cast<int>(i));
+    }
+    // Rows are counted by one column rather than by all.
+    if (wanted.empty() && file.schema->size() > 0) wanted = {0};
+    reader_.emplace(file.stored, wanted, &run_.bytes_read);
+    file_ = &file;
+  }
+
+  bool Next(Batch& out) override {
+    if (!batch_ || next_row_ == batch_->num_rows()) {
+      batch_ = item_.first_batch < item_.end_batch ? reader_->Read(item_.first_batch++) : nullptr;
+      next_row_ = 0;
+      if (!batch_) return false;
+    }
+    const int64_t rows = std::min<int64_t>(kUserBatchRows, batch_->num_rows() - next_row_);
+    out = {columns_, {}, static_cast<size_t>(rows)};
+    for (const Field& field : columns_->fields()) out.columns.push_back(Take(field, rows));
+    next_row_ += rows;
+    return true;
+  }
+
+ private:
+  Column Take(const Field& field, int64_t rows) const {
+    const std::optional<size_t> stored = reader_->schema()->Find(field.name);
+    if (!stored) return Column::Nulls(field.type, rows);
+    try {
+      Column values =
+          ImportArray(batch_->column(static_cast<int>(*stored))->Slice(next_row_, rows));
+      if (values.type() == field.type) return values;
+      return Cast(Column(values.Flat()), field.type, CastMode::kLossless);
+    } catch (const Error& error) {
+      Fail(error.fault() == Fault::kResources ? Fault::kResources : Fault::kData,
+           "cannot read column '", field.name, "' of Arrow IPC file '", file_->stored.path,
+           "': ", error.what());
+    }
+  }
+
+  const IpcInput& input_;
+  SchemaPtr columns_;
+  RunContext& run_;
+  const IpcFile* file_ = nullptr;
+  std::optional<IpcReader> reader_;
+  IpcItem item_;  // What is left of it.
+  std::shared_ptr<arrow::RecordBatch> batch_;
+  int64_t next_row_ = 0;
+};
+
+void AddItems(size_t position, const IpcFile& file, std::vector<IpcItem>& items) {
+  if (!file.batches) return items.push_back({position});
+  constexpr size_t kItemBytes = size_t{4} << 20;
+  const size_t step = std::max<size_t>(1, *file.batches * kItemBytes / file.stored.size);
+  for (size_t first = 0; first < *file.batches; first += step) {
+    items.push_back({position, first, first + step});
+  }
+}
+
+// Counting them would mean a read for each batch.
+double GuessRows(const IpcFile& file) {
+  constexpr size_t kValueBytes = 8;
+  return static_cast<double>(file.stored.size) /
+         static_cast<double>(kValueBytes * std::max<size_t>(1, file.schema->size()));
+}
+
+FileFormatPtr IpcFormatOf(SchemaPtr settled);
+
+class IpcFormat : public FileFormat {
+ public:
+  explicit IpcFormat(SchemaPtr settled) : settled_(std::move(settled)) {}
+
+  FileTablePtr Open(TableFiles files) const override {
+    const auto input = std::make_shared<IpcInput>();
+    input->files.resize(files.files.size());
+    ForEachOnCores(files.files.size(), [&](size_t i) {
+      const IpcReader reader(files.files[i]);
+      input->files[i] = {files.files[i], reader.schema(), reader.batches()};
+    });
+    ColumnUnion columns(files, settled_);
+    PlainFileParts parts;
+    for (size_t i = 0; i < input->files.size(); ++i) {
+      columns.Add(files.files[i], *input->files[i].schema);
+      AddItems(i, input->files[i], input->items);
+      parts.rows += GuessRows(input->files[i]);
+    }
+    parts.fields = columns.fields();
+    parts.items = input->items.size();
+    parts.file_of = [input](size_t item) { return input->items[item].file; };
+    parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
+      return std::make_unique<IpcSource>(*input, wanted, context.run());
+    };
+    parts.format = IpcFormatOf(MakeSchema(parts.fields));
+    parts.stated_types = columns.hidden_types();
+    return MakePlainFileTable(std::move(files), std::move(parts));
+  }
+
+  void Save(Archive& archive) const override { archive.SaveCall<&IpcFormatOf>(settled_); }
+
+ private:
+  SchemaPtr settled_;
+};
+
+FileFormatPtr IpcFormatOf(SchemaPtr settled) {
+  return std::make_shared<IpcFormat>(std::move(settled));
+}
+
+}  // namespace
+
+TablePtr OpenIpc(const std::vector<std::string>& locations, const IpcOptions& options) {
+  return OpenFiles(IpcFormat(nullptr), "ipc", locations, {".arrow", ".arrows", ".feather", ".ipc"},
+                   options.partitions);
+}
+
+}  // namespace tammar::internal

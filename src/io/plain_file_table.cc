@@ -1,0 +1,86 @@
+#include "io/plain_file_table.h"
+
+#include "core/arrow_bridge.h"
+
+namespace tammar::internal {
+namespace {
+
+// Appends the wanted partition columns to the batches of a reader.
+class PartitionSource : public Source {
+ public:
+  PartitionSource(const TableFiles& files, const PlainFileParts& parts, SchemaPtr columns,
+                  ChannelContext& context)
+      : files_(files), parts_(parts), columns_(std::move(columns)) {
+    std::vector<Field> stored;
+    for (const Field& field : columns_->fields()) {
+      const std::optional<size_t> partition = files.FindPartition(field.name);
+      partition ? partitions_.push_back(*partition) : stored.push_back(field);
+    }
+    reader_ = parts.open(MakeSchema(std::move(stored)), context);
+  }
+
+  void Start(size_t item) override {
+    file_ = parts_.file_of(item);
+    reader_->Start(item);
+  }
+
+  bool Next(Batch& out) override {
+    if (!reader_->Next(out)) return false;
+    out.schema = columns_;
+    for (const size_t partition : partitions_) {
+      out.columns.push_back(files_.partition_values[file_][partition].Repeat(out.rows));
+    }
+    return true;
+  }
+
+ private:
+  const TableFiles& files_;
+  const PlainFileParts& parts_;
+  SchemaPtr columns_;
+  std::vector<size_t> partitions_;
+  std::unique_ptr<Source> reader_;
+  size_t file_ = 0;
+};
+
+class PlainFileTable : public FileTable {
+ public:
+  PlainFileTable(TableFiles all, PlainFileParts parts)
+      : FileTable(std::move(all)), parts_(std::move(parts)) {
+    std::vector<Field> fields = parts_.fields;
+    std::ranges::copy(files().partition_columns, std::back_inserter(fields));
+    schema_ = MakeSchema(std::move(fields));
+    parts_.statistics.resize(schema_->size());
+  }
+
+  FileFormatPtr format() const override { return parts_.format; }
+  TypesByName StatedTypes() const override { return parts_.stated_types; }
+  SchemaPtr schema() const override { return schema_; }
+  double EstimateRows() const override { return parts_.rows; }
+  ColumnStatistics Statistics(size_t column) const override { return parts_.statistics[column]; }
+  SourceSpecPtr Scan(ScanRequest request) const override {
+    const auto open = [this](const SchemaPtr& columns, ChannelContext& context) {
+      return std::make_unique<PartitionSource>(files(), parts_, columns, context);
+    };
+    return PlainScan(shared_from_this(), std::move(request), parts_.items, open);
+  }
+
+ private:
+  PlainFileParts parts_;
+  SchemaPtr schema_;
+};
+
+}  // namespace
+
+FileTablePtr MakePlainFileTable(TableFiles files, PlainFileParts parts) {
+  return std::make_shared<PlainFileTable>(std::move(files), std::move(parts));
+}
+
+TypesByName TypesOf(const std::shared_ptr<arrow::Schema>& schema) {
+  TypesByName types;
+  if (!schema) return types;
+  const SchemaPtr imported = ImportSchema(*schema);
+  for (const Field& field : imported->fields()) types[field.name] = field.type;
+  return types;
+}
+
+}  // namespace tammar::internal
