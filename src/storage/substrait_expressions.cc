@@ -56,12 +56,6 @@ cp::Expression PatternCall(std::string_view function, const std::vector<cp::Expr
 
 }  // namespace
 
-void CheckPlanDepth(int depth) {
-  if (depth > kMaxPlanDepth) {
-    Fail(Fault::kQuery, "the plan is nested more than ", kMaxPlanDepth, " levels deep");
-  }
-}
-
 cp::Expression Connect(const std::string& function, std::span<const cp::Expression> operands) {
   if (operands.size() == 1) return operands[0];
   const size_t half = operands.size() / 2;
@@ -88,6 +82,7 @@ ExpressionReader::ExpressionReader(const Message& plan) {
 }
 
 ArrowSchema ExpressionReader::ReadSchema(std::string_view bytes) const {
+  CheckNamedStruct(Message(bytes), 0);
   return Accept(engine::DeserializeSchema(arrow::Buffer(bytes), types_));
 }
 
@@ -108,7 +103,11 @@ cp::Expression ExpressionReader::Read(std::string_view bytes, int depth) {
   const Message body = expression.Child(expression.kind());
   switch (expression.kind()) {
     case proto::Expression::kLiteral: {
-      cp::Expression literal = Accept(engine::DeserializeExpression(arrow::Buffer(bytes), types_));
+      CheckLiteral(body, depth);
+      // Arrow gets only the field that was checked.
+      const std::string alone =
+          TextField(proto::Expression::kLiteral, expression.Text(proto::Expression::kLiteral));
+      cp::Expression literal = Accept(engine::DeserializeExpression(arrow::Buffer(alone), types_));
       Check(literal.literal()->scalar()->ValidateFull(), Fault::kQuery, "a literal is not valid");
       return literal;
     }
@@ -139,6 +138,7 @@ cp::Expression ExpressionReader::Read(std::string_view bytes, int depth) {
       if (body.Number(proto::Cast::kOnFailure) == proto::Cast::kReturnNull) {
         Fail(Fault::kQuery, "the plan has a cast that gives null on failure, which Acero lacks");
       }
+      CheckType(body.Child(proto::Cast::kType), depth);
       const arrow::Buffer type(body.Text(proto::Cast::kType));
       return cp::call("cast", {Read(body.Text(proto::Cast::kInput), depth)},
                       cp::CastOptions::Safe(Accept(engine::DeserializeType(type, types_))));

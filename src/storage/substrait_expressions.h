@@ -6,6 +6,7 @@
 
 #include "storage/protobuf.h"
 #include "storage/substrait.h"
+#include "storage/substrait_types.h"
 
 namespace tammar::internal::storage {
 
@@ -30,7 +31,5 @@ class ExpressionReader {
   arrow::engine::ExtensionSet types_;
   int expressions_ = 0;
 };
-
-void CheckPlanDepth(int depth);
 
 }  // namespace tammar::internal::storage

@@ -1,5 +1,5 @@
-// The numbers of the fields and enumerators in Substrait's plan.proto and algebra.proto, by
-// message.
+// The numbers of the fields and enumerators in Substrait's plan.proto, algebra.proto and
+// type.proto, by message.
 #pragma once
 
 #include <array>
@@ -50,6 +50,15 @@ struct IfThen { enum { kClauses = 1, kElse = 2 }; };
 struct Clause { enum { kIf = 1, kThen = 2 }; };
 struct OrList { enum { kValue = 1, kItems = 2 }; };
 struct Cast { enum { kType = 1, kInput = 2, kOnFailure = 3 }; enum { kReturnNull = 1, kThrow = 2 }; };
+
+struct NamedStruct { enum { kStruct = 2 }; };
+struct Type {
+  enum { kFixedChar = 21, kFixedBinary = 23, kDecimal, kStruct, kList = 27, kMap };
+};
+struct DecimalType { enum { kScale = 1, kPrecision = 2 }; };
+struct MapType { enum { kKey = 1, kValue = 2 }; };
+struct Literal { enum { kDecimal = 24, kStruct, kMap, kNull = 29, kList, kEmptyList, kEmptyMap }; };
+struct DecimalLiteral { enum { kPrecision = 2, kScale = 3 }; };
 // clang-format on
 
 /// The field of a message that has only one, such as a list of names.

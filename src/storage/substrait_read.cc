@@ -69,7 +69,7 @@ int PositionOf(const cp::Expression& expression) {
 
 // Other types have no exact name in Substrait, so what a plan says of them is not compared.
 bool IsNamedExactly(const arrow::DataType& type) {
-  return arrow::is_numeric(type.id()) || arrow::is_decimal(type.id()) ||
+  return arrow::is_numeric(type.id()) || type.id() == arrow::Type::DECIMAL128 ||
          arrow::is_base_binary_like(type.id()) || type.id() == arrow::Type::BOOL ||
          type.id() == arrow::Type::DATE32;
 }

@@ -66,7 +66,12 @@ class Translator {
   Term Constant(const NodePtr& node) {
     Spend();
     Require(node->is_constant() && IsPortable(node->type));
-    return LiteralTerm(node->value());
+    // Acero copies a constant into each of a batch's rows.
+    constexpr size_t kLongestText = 1000;
+    const Value value = node->value();
+    Require(node->type.layout() != Layout::kString || value.is_null() ||
+            value.text().size() <= kLongestText);
+    return LiteralTerm(value);
   }
 
   Term As(const ExprPtr& expr, const Type& type, bool may_fail) {
