@@ -11,6 +11,7 @@
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
+#include "storage/ceph/layout/intervals.h"
 
 namespace tammar::internal::storage {
 namespace {
@@ -117,7 +118,7 @@ class OpenObject::Rows : public Reader {
         return arrow::Status::Invalid("its counts of rows differ");
       return batch ? batch->Validate() : arrow::Status::OK();
     });
-    return batch;
+    return batch ? ViewAs(*batch, *file_->schema) : batch;
   }
 
  private:
@@ -141,11 +142,12 @@ OpenObject::OpenObject(ObjectBytes bytes) : file_(std::make_shared<File>()) {
     ARROW_RETURN_NOT_OK(builder.Open(file.bytes, pages));
     ARROW_ASSIGN_OR_RAISE(file.reader, builder.properties(columns)->Build());
     ARROW_RETURN_NOT_OK(file.reader->GetSchema(&file.schema));
-    const auto& labels = file.schema->metadata();
+    const auto labels = file.schema->metadata();
     if (!labels || labels->Get(kNameKey).ValueOr("") != file.name) {
       return arrow::Status::Invalid("it holds another object's rows");
     }
     version = std::strtoll(labels->Get(kVersionKey).ValueOr("").c_str(), nullptr, 10);
+    file.schema = RestoreIntervals(*file.schema);
     return arrow::Status::OK();
   });
   CheckVersion(version, "the object " + file.name);
@@ -162,6 +164,11 @@ std::string ObjectName(const std::string& table_id, int64_t part) {
 }
 
 std::string EncodeObject(const std::string& name, const Batch& rows) {
+  const ArrowSchema stored = HideIntervals(*ExportSchema(*rows.schema));
+  std::vector<ArrowBatch> batches;
+  ExportBatch(rows, batches);
+  for (ArrowBatch& batch : batches) batch = ViewAs(*batch, *stored);
+  const auto table = Unwrap(arrow::Table::FromRecordBatches(stored, batches));
   const auto labels =
       arrow::key_value_metadata({kNameKey, kVersionKey}, {name, Cat(kProtocolVersion)});
   parquet::WriterProperties::Builder pages;
@@ -169,11 +176,10 @@ std::string EncodeObject(const std::string& name, const Batch& rows) {
       ->enable_page_checksum()
       ->max_row_group_length(INT64_MAX);
   const auto sink = Unwrap(arrow::io::BufferOutputStream::Create());
-  Check(
-      parquet::arrow::WriteTable(*ExportTable(rows)->ReplaceSchemaMetadata(labels),
-                                 arrow::default_memory_pool(), sink, INT64_MAX, pages.build(),
-                                 parquet::ArrowWriterProperties::Builder().store_schema()->build()),
-      Fault::kQuery, "the table cannot be stored as Parquet");
+  Check(parquet::arrow::WriteTable(
+            *table->ReplaceSchemaMetadata(labels), arrow::default_memory_pool(), sink, INT64_MAX,
+            pages.build(), parquet::ArrowWriterProperties::Builder().store_schema()->build()),
+        Fault::kQuery, "the table cannot be stored as Parquet");
   return Unwrap(sink->Finish())->ToString();
 }
 
