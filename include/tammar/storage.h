@@ -34,6 +34,9 @@ struct StorageSettings {
   std::string config_path;
   std::string user_name = "client.admin";
   std::string cluster_name = "ceph";
+
+  /// Seconds for which a server may be silent, or an operation of Ceph may take.
+  int timeout = 60;
 };
 
 /// A link to the storage side, and a copy of its catalog. Thread-safe. Its methods throw nothing.

@@ -169,7 +169,15 @@ class Cluster:
 
 class StorageSettings:
     def __init__(
-        self, location: str, token: str, certificate: str, config: str, user: str, cluster: str, /
+        self,
+        location: str,
+        token: str,
+        certificate: str,
+        config: str,
+        user: str,
+        cluster: str,
+        timeout: int,
+        /,
     ) -> None: ...
 
 class StorageConnection:
@@ -191,6 +199,7 @@ class StorageServer:
         port: int,
         credentials: Credentials,
         max_plans: int,
+        timeout: int,
         /,
     ) -> None: ...
     def location(self) -> str: ...

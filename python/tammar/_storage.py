@@ -10,6 +10,8 @@ from tammar import _arguments as arguments
 from tammar import _core
 from tammar._errors import FileError, QueryError
 
+DEFAULT_TIMEOUT = 60
+
 
 class StorageKeywords(TypedDict, total=False):
     token: str | None
@@ -17,6 +19,7 @@ class StorageKeywords(TypedDict, total=False):
     config_path: str | os.PathLike[str] | None
     user_name: str | None
     cluster_name: str | None
+    timeout: int | None
 
 
 class StorageConnection:
@@ -24,7 +27,8 @@ class StorageConnection:
 
     Making it checks the link and the other side's version, and fetches the catalog. A server takes
     `token`, by default the variable TAMMAR_TOKEN, and for TLS the path of its `certificate`. Ceph
-    takes `config_path`, `user_name` and `cluster_name`, by default as its own tools do.
+    takes `config_path`, `user_name` and `cluster_name`, by default as its own tools do. A call
+    fails once the other side has not answered for `timeout` seconds, by default 60.
     """
 
     def __init__(self, location: str, **settings: Unpack[StorageKeywords]) -> None:
@@ -59,6 +63,7 @@ def native_settings(location: str, settings: StorageKeywords) -> _core.StorageSe
             value = os.fspath(value)
         return default if value is None else arguments.text(value, key)
 
+    timeout = settings.get("timeout")
     return _core.StorageSettings(
         arguments.text(location, "a storage location"),
         setting("token"),
@@ -66,6 +71,7 @@ def native_settings(location: str, settings: StorageKeywords) -> _core.StorageSe
         os.path.expanduser(setting("config_path")),
         setting("user_name", "client.admin"),
         setting("cluster_name", "ceph"),
+        DEFAULT_TIMEOUT if timeout is None else arguments.integer(timeout, "timeout"),
     )
 
 

@@ -9,7 +9,13 @@ from typing import cast
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._errors import QueryError
-from tammar._storage import StorageConnection, StorageKeywords, native_settings, read_pem
+from tammar._storage import (
+    DEFAULT_TIMEOUT,
+    StorageConnection,
+    StorageKeywords,
+    native_settings,
+    read_pem,
+)
 
 SUMMARY = "serve tables, or keep them in a Ceph pool"
 
@@ -18,13 +24,15 @@ _SETTINGS = {
     "config_path": ("PATH", "Ceph's configuration file"),
     "user_name": ("NAME", "the Ceph user; by default client.admin"),
     "cluster_name": ("NAME", "the Ceph cluster; by default ceph"),
+    "timeout": ("SECONDS", f"how long to wait for an answer; by default {DEFAULT_TIMEOUT}"),
 }
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("storage settings", "A server's token is in TAMMAR_TOKEN.")
     for key, (metavar, meaning) in _SETTINGS.items():
-        group.add_argument("--" + key.replace("_", "-"), metavar=metavar, help=meaning)
+        kind = int if key == "timeout" else str
+        group.add_argument("--" + key.replace("_", "-"), type=kind, metavar=metavar, help=meaning)
 
 
 def add_commands(storage: argparse.ArgumentParser) -> None:
@@ -52,6 +60,13 @@ def add_commands(storage: argparse.ArgumentParser) -> None:
         default=16 * (os.cpu_count() or 1),
         metavar="N",
         help="answer 'busy' while N plans run (16 a core)",
+    )
+    serve.add_argument(
+        "--timeout",
+        type=int,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help=f"drop a client that cannot be reached for so long ({DEFAULT_TIMEOUT})",
     )
     serve.add_argument("--certificate", metavar="PATH", help="use TLS with this PEM certificate")
     serve.add_argument("--private-key", metavar="PATH", help="the certificate's PEM key")
@@ -106,6 +121,7 @@ def _serve(options: argparse.Namespace) -> None:
         arguments.integer(options.port, "--port", 0, 2**16 - 1),
         credentials,
         arguments.integer(options.max_plans, "--max-plans", 0),
+        arguments.integer(options.timeout, "--timeout"),
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

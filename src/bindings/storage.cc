@@ -30,6 +30,11 @@ void OpenStorage(SkyhookConnection* self, const StorageSettings& settings) {
   new (self) SkyhookConnection(storage::Handles::Open(settings));
 }
 
+void OpenPool(StoragePool* self, const StorageSettings& settings) {
+  const WithoutGil waiting;
+  new (self) StoragePool(settings);
+}
+
 void RefreshStorage(const SkyhookConnection& self) { storage::Handles::Get(self)->Refresh(); }
 
 // Each table's rows, its parts, and whether the rows are counted rather than guessed.
@@ -48,18 +53,18 @@ std::map<std::string, std::tuple<int64_t, size_t, bool>> StoredSizes(
 void BindStorage(nb::module_& module) {
   using Text = std::string;
   nb::class_<StorageSettings>(module, "StorageSettings")
-      .def(nb::init<Text, Text, Text, Text, Text, Text>());
+      .def(nb::init<Text, Text, Text, Text, Text, Text, int>());
   nb::class_<SkyhookConnection>(module, "StorageConnection")
       .def("__init__", OpenStorage)
       .def("refresh", RefreshStorage, Waits())
       .def("schemas", &SkyhookConnection::catalog)
       .def("sizes", StoredSizes);
   nb::class_<StoragePool>(module, "StoragePool")
-      .def(nb::init<StorageSettings>())
+      .def("__init__", OpenPool)
       .def("put", &StoragePool::Put, Waits())
       .def("remove", &StoragePool::Remove, Waits());
   nb::class_<storage::Server>(module, "StorageServer")
-      .def(nb::init<storage::ServedTables, Text, int, Credentials, int>())
+      .def(nb::init<storage::ServedTables, Text, int, Credentials, int, int>())
       .def("location", &storage::Server::location);
 }
 

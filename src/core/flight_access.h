@@ -24,8 +24,8 @@ inline arrow::flight::Location FlightLocation(const std::string& address,
 
 /// `address` is "host:port". The first call makes the connection.
 inline std::shared_ptr<arrow::flight::FlightClient> MakeFlightClient(
-    const std::string& address, const Credentials& credentials) {
-  auto options = arrow::flight::FlightClientOptions::Defaults();
+    const std::string& address, const Credentials& credentials,
+    arrow::flight::FlightClientOptions options = arrow::flight::FlightClientOptions::Defaults()) {
   // Servers are reached directly, whatever proxy the environment names for the web.
   options.generic_options.emplace_back("grpc.enable_http_proxy", 0);
   options.tls_root_certs = credentials.certificate;

@@ -75,6 +75,13 @@ void CheckVersion(int64_t version, std::string_view peer) {
   }
 }
 
+void CheckTimeout(int seconds) {
+  constexpr int kDay = 86400;
+  if (seconds < 1 || seconds > kDay) {
+    Fail(Fault::kQuery, "a timeout must be 1 to ", kDay, " seconds, not ", seconds);
+  }
+}
+
 void Part::AddBounds(const Type& type, const Value& min, const Value& max) {
   constexpr size_t kLongestText = 64;
   // The bounds of floats leave NaN out.

@@ -16,6 +16,9 @@ inline constexpr int kProtocolVersion = 1;
 /// Throws an I/O error that names `peer` unless `version` is ours.
 void CheckVersion(int64_t version, std::string_view peer);
 
+/// Throws a query error unless `seconds` lies between one and a day.
+void CheckTimeout(int seconds);
+
 /// Some of a table's rows: an object, a row group, or a stretch of a file.
 struct Part {
   /// Negative if it is not known.

@@ -5,20 +5,23 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <random>
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
 #include "core/builder.h"
 #include "expr/cast.h"
 #include "storage/ceph/layout/object.h"
-#include "storage/ceph/rados.h"
+#include "storage/ceph/pool_catalog.h"
 #include "storage/server/stored_files.h"
 
 namespace tammar::internal::storage {
 namespace {
 
-constexpr const char* kCatalogObject = "tammar.catalog";
+void CheckTableName(const std::string& name) {
+  if (name.empty() || name.find('\0') != std::string::npos) {
+    Fail(Fault::kQuery, "a table's name is empty or holds a zero byte");
+  }
+}
 
 Part PartOf(const Batch& rows) {
   InitializeArrowCompute();
@@ -88,37 +91,36 @@ class RadosPool : public Pool {
 
   TableInfoPtr Put(const std::string& name, const std::vector<std::string>& locations,
                    size_t object_rows, const std::function<void()>& check) override {
-    if (name.empty() || name.find('\0') != std::string::npos) {
-      Fail(Fault::kQuery, "a table's name is empty or holds a zero byte");
-    }
+    CheckTableName(name);
     const auto files = std::make_shared<StoredFiles>(name, ListTableFiles(locations));
-    std::random_device random;
-    const auto table = std::make_shared<TableInfo>(TableInfo{
-        name, Cat(random(), '-', random(), '-', random()), StorableSchema(*files->info().schema)});
+    const SchemaPtr schema = StorableSchema(*files->info().schema);
+    LooseObjects draft = catalog_.Begin(name);
+    const auto table = std::make_shared<TableInfo>(TableInfo{name, draft.id, schema});
     try {
-      CutIntoObjects(*files, table->schema, object_rows, [&](const Batch& rows) {
+      CutIntoObjects(*files, schema, object_rows, [&](const Batch& rows) {
         check();
-        const std::string object = ObjectName(table->id, std::ssize(table->parts));
+        const std::string object = ObjectName(table->id, draft.count);
+        const std::string bytes = EncodeObject(object, rows);
         table->rows += table->parts.emplace_back(PartOf(rows)).rows;
-        rados_.Write(object, EncodeObject(object, rows));
+        catalog_.Extend(draft);
+        rados_.Write(object, bytes);
       });
     } catch (...) {
-      RemoveObjects(*table);
+      catalog_.Discard(draft);
       throw;
     }
-    // If this fails, the entry may have been written all the same, so the objects stay.
-    Publish(name, EncodeTable(*table));
+    catalog_.Publish(draft, *table);
     return table;
   }
 
-  void Remove(const std::string& name) override { Publish(name, ""); }
+  void Remove(const std::string& name) override {
+    CheckTableName(name);
+    catalog_.Remove(name);
+  }
 
  protected:
   Catalog FetchCatalog() override {
-    Catalog catalog;
-    for (const auto& [name, entry] : rados_.Entries(kCatalogObject)) {
-      catalog[name] = DecodeTable(entry, Cat("the entry of '", name, "' in ", settings().location));
-    }
+    Catalog catalog = catalog_.Tables();
     // Without a table there may be no object to call the class on.
     if (catalog.empty()) return catalog;
     std::string version;
@@ -187,34 +189,8 @@ class RadosPool : public Pool {
     Fail(static_cast<Fault>(reply[1]), settings().location, ": ", reply.substr(2));
   }
 
-  // Whoever takes an entry out of the catalog removes its objects.
-  void Publish(const std::string& name, const std::string& entry) {
-    std::string replaced;
-    do {
-      const std::map<std::string, std::string> entries = rados_.Entries(kCatalogObject);
-      replaced = entries.contains(name) ? entries.at(name) : "";
-      if (replaced.empty() && entry.empty()) {
-        std::vector<std::string> names;
-        for (const auto& known : entries) names.push_back(known.first);
-        FailUnknown("table", name, names);
-      }
-    } while (!rados_.Exchange(kCatalogObject, name, replaced, entry));
-    if (replaced.empty()) return;
-    const std::string subject =
-        Cat("the catalog is updated, but the old objects of '", name, "' stay");
-    if (!RemoveObjects(*DecodeTable(replaced, subject + ": its entry"))) {
-      Fail(Fault::kIo, subject, ": one cannot be removed");
-    }
-  }
-
-  bool RemoveObjects(const TableInfo& table) {
-    for (int64_t part = 0; part < std::ssize(table.parts); ++part) {
-      if (!rados_.Remove(ObjectName(table.id, part))) return false;
-    }
-    return true;
-  }
-
   Rados rados_;
+  PoolCatalog catalog_{rados_, settings()};
   std::atomic<bool> has_class_ = true;
 };
 
@@ -224,6 +200,7 @@ std::shared_ptr<Pool> ConnectToPool(const StorageSettings& settings) {
   if (!settings.location.starts_with(kCephScheme) || settings.location == kCephScheme) {
     Fail(Fault::kQuery, "'", settings.location, "' is not of the form ceph://POOL");
   }
+  CheckTimeout(settings.timeout);
   return std::make_shared<RadosPool>(settings);
 }
 

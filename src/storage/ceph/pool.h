@@ -13,10 +13,10 @@ class Pool : public Connection {
 
   /// Writes the files' rows as new objects of at most `object_rows`, then publishes them in one
   /// step, in place of any table of that name. `check` is called between objects, and may throw.
-  /// After a failure the catalog is as it was.
+  /// After a failure the tables are as they were. Also removes what dead writers have left.
   virtual TableInfoPtr Put(const std::string& name, const std::vector<std::string>& locations,
                            size_t object_rows, const std::function<void()>& check) = 0;
-  /// Throws a query error if there is no such table.
+  /// Also cancels any Put of that name. Throws a query error if there is neither table nor Put.
   virtual void Remove(const std::string& name) = 0;
 };
 

@@ -16,12 +16,14 @@ Rados::Rados(const StorageSettings& settings) : location_(settings.location) {
   rados_t cluster = nullptr;
   Check(rados_create2(&cluster, settings.cluster_name.c_str(), name.c_str(), 0), "start a client");
   cluster_ = {cluster, rados_shutdown};
-  // Ceph's own defaults wait five minutes for a monitor, and for ever for an OSD.
-  Check(rados_conf_set(cluster, "client_mount_timeout", "15"), "set a time limit");
-  Check(rados_conf_set(cluster, "rados_osd_op_timeout", "60"), "set a time limit");
   const std::string& path = settings.config_path;
   Check(rados_conf_read_file(cluster, path.empty() ? nullptr : path.c_str()),
         path.empty() ? "read Ceph's configuration" : Cat("read the configuration '", path, "'"));
+  // Ceph's own defaults wait five minutes to connect, and for ever after that.
+  for (const char* wait :
+       {"client_mount_timeout", "rados_mon_op_timeout", "rados_osd_op_timeout"}) {
+    Check(rados_conf_set(cluster, wait, Cat(settings.timeout).c_str()), "set a time limit");
+  }
   Check(rados_connect(cluster), Cat("connect as ", name));
   rados_ioctx_t pool = nullptr;
   Check(rados_ioctx_create(cluster, location_.c_str() + kCephScheme.size(), &pool),
@@ -73,16 +75,17 @@ int Rados::Call(const std::string& object, const char* method, std::string_view 
   return std::min(code, 0);
 }
 
-std::map<std::string, std::string> Rados::Entries(const std::string& object) const {
+std::map<std::string, std::string> Rados::Entries(const std::string& object,
+                                                  const std::string& prefix) const {
   constexpr uint64_t kPage = 256;
   std::map<std::string, std::string> entries;
   for (unsigned char has_more = 1; has_more != 0;) {
     const std::shared_ptr<void> operation(rados_create_read_op(), rados_release_read_op);
-    const std::string last = entries.empty() ? "" : entries.rbegin()->first;
+    const std::string last = entries.empty() ? "" : prefix + entries.rbegin()->first;
     rados_omap_iter_t page = nullptr;
     int own_code = 0;
-    rados_read_op_omap_get_vals2(operation.get(), last.c_str(), "", kPage, &page, &has_more,
-                                 &own_code);
+    rados_read_op_omap_get_vals2(operation.get(), last.c_str(), prefix.c_str(), kPage, &page,
+                                 &has_more, &own_code);
     const std::shared_ptr<void> owner(page, rados_omap_get_end);
     const int code = rados_read_op_operate(operation.get(), pool_.get(), object.c_str(), 0);
     if (code == -ENOENT) break;
@@ -91,25 +94,33 @@ std::map<std::string, std::string> Rados::Entries(const std::string& object) con
     char* value = nullptr;
     size_t size = 0;
     while (rados_omap_get_next(page, &key, &value, &size) == 0 && key != nullptr)
-      entries[key].assign(value, size);
+      entries[key + prefix.size()].assign(value, size);
   }
   return entries;
 }
 
-bool Rados::Exchange(const std::string& object, const std::string& key, const std::string& expected,
-                     const std::string& value) const {
+bool Rados::RemoveEntry(const std::string& object, const std::string& key) const {
+  const std::shared_ptr<void> operation(rados_create_write_op(), rados_release_write_op);
+  const char* keys = key.c_str();
+  rados_write_op_omap_rm_keys(operation.get(), &keys, 1);
+  return rados_write_op_operate(operation.get(), pool_.get(), object.c_str(), nullptr, 0) == 0;
+}
+
+bool Rados::Exchange(const std::string& object, const std::vector<KeyChange>& changes) const {
   // A comparison needs an object that exists.
   Write(object, "");
   const std::shared_ptr<void> operation(rados_create_write_op(), rados_release_write_op);
-  const char* keys = key.c_str();
-  const char* values = value.data();
-  const size_t size = value.size();
-  rados_write_op_omap_cmp(operation.get(), keys, LIBRADOS_CMPXATTR_OP_EQ, expected.data(),
-                          expected.size(), nullptr);
-  if (value.empty()) {
-    rados_write_op_omap_rm_keys(operation.get(), &keys, 1);
-  } else {
-    rados_write_op_omap_set(operation.get(), &keys, &values, &size, 1);
+  for (const auto& [key, expected, value] : changes) {
+    const char* keys = key.c_str();
+    const char* values = value.data();
+    const size_t size = value.size();
+    rados_write_op_omap_cmp(operation.get(), keys, LIBRADOS_CMPXATTR_OP_EQ, expected.data(),
+                            expected.size(), nullptr);
+    if (value.empty()) {
+      rados_write_op_omap_rm_keys(operation.get(), &keys, 1);
+    } else {
+      rados_write_op_omap_set(operation.get(), &keys, &values, &size, 1);
+    }
   }
   const int code = rados_write_op_operate(operation.get(), pool_.get(), object.c_str(), nullptr, 0);
   if (code == -ECANCELED) return false;

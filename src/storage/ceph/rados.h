@@ -4,13 +4,21 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "tammar/storage.h"
 
 namespace tammar::internal::storage {
 
+/// An empty value stands for no key.
+struct KeyChange {
+  std::string key;
+  std::string expected;
+  std::string value;
+};
+
 /// An open pool. Thread-safe. Failures are I/O errors, unless a method says otherwise. librados
-/// sends an operation again when its OSD restarts, for a minute unless it is configured otherwise.
+/// sends an operation again when its OSD restarts, until the settings' timeout.
 class Rados {
  public:
   explicit Rados(const StorageSettings& settings);
@@ -27,11 +35,14 @@ class Rados {
   int Call(const std::string& object, const char* method, std::string_view input,
            std::string& output) const;
 
-  /// The object's keys and values; none if it does not exist.
-  std::map<std::string, std::string> Entries(const std::string& object) const;
-  /// Sets a key if its value is still `expected`, atomically. An empty value stands for no key.
-  bool Exchange(const std::string& object, const std::string& key, const std::string& expected,
-                const std::string& value) const;
+  /// The object's keys that begin with `prefix`, less that, and their values. None if the object
+  /// does not exist.
+  std::map<std::string, std::string> Entries(const std::string& object,
+                                             const std::string& prefix) const;
+  /// Makes all changes in one atomic step if each key has the expected value, or else none.
+  bool Exchange(const std::string& object, const std::vector<KeyChange>& changes) const;
+  /// Returns whether that succeeded.
+  bool RemoveEntry(const std::string& object, const std::string& key) const;
 
   /// Throws unless `code`, a result of librados, is 0 or more.
   void Check(int64_t code, std::string_view doing) const;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/flight_access.h"
 #include "storage/client/connection.h"
+#include "storage/client/server_link.h"
 #include "storage/server/server.h"
 
 namespace tammar::internal::storage {
@@ -14,7 +14,7 @@ namespace {
 
 namespace flight = arrow::flight;
 
-using ClientPtr = std::shared_ptr<flight::FlightClient>;
+using LinkPtr = std::shared_ptr<ServerLink>;
 
 class ServerConnection : public Connection {
  public:
@@ -40,9 +40,11 @@ class ServerConnection : public Connection {
 
  protected:
   Catalog FetchCatalog() override {
-    flight::FlightCallOptions options = CallOptions();
-    options.timeout = std::chrono::seconds(60);
-    const ClientPtr client = Client();
+    const LinkPtr link = Link();
+    const auto client = link->Use();
+    // Nothing can interrupt this call.
+    flight::FlightCallOptions options = link->options();
+    options.timeout = std::chrono::seconds(settings().timeout);
     const auto results = Received(client->DoAction(options, {kCatalogAction, nullptr}));
     const auto version = Received(results->Next());
     const std::string peer = "the server at " + settings().location;
@@ -61,8 +63,9 @@ class ServerConnection : public Connection {
    public:
     Stream(std::shared_ptr<ServerConnection> connection, const std::string& ticket, ByteCount bytes)
         : connection_(std::move(connection)),
-          client_(connection_->Client()),
-          batches_(connection_->Received(client_->DoGet(connection_->CallOptions(), {ticket}))),
+          link_(connection_->Link()),
+          client_(link_->Use()),
+          batches_(connection_->Received(client_->DoGet(link_->options(), {ticket}))),
           bytes_(std::move(bytes)) {
       connection_->Received(batches_->GetSchema());
     }
@@ -81,7 +84,8 @@ class ServerConnection : public Connection {
 
    private:
     std::shared_ptr<ServerConnection> connection_;
-    ClientPtr client_;
+    LinkPtr link_;
+    std::shared_ptr<flight::FlightClient> client_;
     std::unique_ptr<flight::FlightStreamReader> batches_;
     ByteCount bytes_;
   };
@@ -91,16 +95,13 @@ class ServerConnection : public Connection {
                                     ticket, bytes);
   }
 
-  ClientPtr Client() {
+  LinkPtr Link() {
     const std::scoped_lock lock(mutex_);
-    if (!client_) client_ = MakeFlightClient(address_, credentials_);
-    return client_;
-  }
-
-  flight::FlightCallOptions CallOptions() const {
-    flight::FlightCallOptions options;
-    options.headers.push_back(TokenHeader(credentials_));
-    return options;
+    if (!link_) {
+      link_ = std::make_shared<ServerLink>(address_, credentials_,
+                                           std::chrono::seconds(settings().timeout));
+    }
+    return link_;
   }
 
   template <class T>
@@ -117,7 +118,7 @@ class ServerConnection : public Connection {
     if (detail && detail->code() == flight::FlightStatusCode::Unavailable) {
       // A connection that has failed waits ever longer before it tries again.
       const std::scoped_lock lock(mutex_);
-      client_.reset();
+      link_.reset();
     }
     const std::string& message = status.message();
     Fail(FaultOf(status), location, ": ", message.substr(0, message.find(". gRPC client debug")));
@@ -126,7 +127,7 @@ class ServerConnection : public Connection {
   std::string address_;
   Credentials credentials_;
   std::mutex mutex_;
-  ClientPtr client_;
+  LinkPtr link_;
 };
 
 }  // namespace
@@ -143,6 +144,7 @@ ConnectionPtr ConnectToServer(StorageSettings settings) {
   if (is_secure == settings.certificate.empty()) {
     Fail(Fault::kQuery, "grpc+tls:// needs a certificate, and grpc:// takes none");
   }
+  CheckTimeout(settings.timeout);
   const char* variable = std::getenv("TAMMAR_TOKEN");
   if (settings.token.empty() && variable != nullptr) settings.token = variable;
   if (settings.token.empty()) Fail(Fault::kQuery, "give the server's token, or set TAMMAR_TOKEN");

@@ -8,6 +8,7 @@
 #include "core/flight_access.h"
 #include "storage/plan_slots.h"
 #include "storage/pruning.h"
+#include "storage/server/keepalive.h"
 #include "storage/server/stored_files.h"
 #include "storage/substrait.h"
 
@@ -93,6 +94,12 @@ class Server::Service : public flight::FlightServerBase {
     for (const auto& [name, paths] : locations_) {
       tables_[name] = std::make_shared<StoredFiles>(name, ListTableFiles(paths));
     }
+  }
+
+  arrow::Status ListActions(const flight::ServerCallContext& /*call*/,
+                            std::vector<flight::ActionType>* actions) override {
+    *actions = {{kCatalogAction, "the protocol's version, and each table's parts"}};
+    return {};
   }
 
   arrow::Status DoAction(const flight::ServerCallContext& /*call*/, const flight::Action& action,
@@ -230,12 +237,14 @@ class Server::Service : public flight::FlightServerBase {
 };
 
 Server::Server(const ServedTables& tables, const std::string& host, int port,
-               const Credentials& credentials, int max_plans) {
+               const Credentials& credentials, int max_plans, int timeout) {
+  CheckTimeout(timeout);
   if (credentials.token.empty())
     Fail(Fault::kQuery, "a storage server needs a token in TAMMAR_TOKEN");
   service_ = std::make_unique<Service>(tables, max_plans);
   location_ = (credentials.certificate.empty() ? "grpc://" : "grpc+tls://") +
               StartFlightServer(*service_, host, port, credentials);
+  DropSilentPeers(service_->port(), timeout);
 }
 
 Server::~Server() {

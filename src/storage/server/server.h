@@ -22,9 +22,9 @@ using ServedTables = std::map<std::string, std::vector<std::string>>;
 class Server {
  public:
   /// Opens the tables first. Port 0 picks a free one. While `max_plans` plans run, it answers
-  /// further ones with "busy".
+  /// further ones with "busy". It drops a client that has been silent for `timeout` seconds.
   Server(const ServedTables& tables, const std::string& host, int port,
-         const Credentials& credentials, int max_plans);
+         const Credentials& credentials, int max_plans, int timeout = 60);
   ~Server();
 
   /// For StorageSettings.

@@ -3,6 +3,9 @@
 import json
 import math
 import random
+import subprocess
+import sys
+import time
 from contextlib import redirect_stdout
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -26,6 +29,7 @@ TAXI = pa.table(
         "cost": list(range(1000)),
     }
 )
+LARGE_ROWS = 2_000_000
 TAXI_SUMS = {tag: sum(n for n in range(500, 750) if "abc"[n % 3] == tag) for tag in "abc"}
 
 
@@ -49,6 +53,8 @@ def awkward_rows():
         "z": (pa.timestamp("us", "Europe/Paris"), [datetime(2020, 1, 1), datetime(2021, 6, 1)]),
         "span": (pa.duration("us"), [timedelta(1), timedelta(0, 5)]),
         "items": (pa.list_(pa.int64()), [[], [1, None]]),
+        "nanos": (pa.timestamp("ns", "Asia/Tokyo"), [0, 10**18]),
+        "huge": (pa.decimal256(50, 2), [Decimal(10**45)]),
         "pair": (pa.struct([("p", pa.int32())]), [{"p": 1}, {"p": None}]),
     }
     arrays = {
@@ -64,6 +70,48 @@ def write_tables(folder):
     for name, table in tables.items():
         pq.write_table(table, folder / f"{name}.parquet", row_group_size=150)
     return {name: folder / f"{name}.parquet" for name in tables}
+
+
+def write_large(folder):
+    """A small file whose rows take 2 GB."""
+    count = LARGE_ROWS // 20
+    rows = pa.table({"n": range(count), "text": pa.repeat("x" * 1000, count).dictionary_encode()})
+    with pq.ParquetWriter(folder / "large.parquet", rows.schema) as writer:
+        for _ in range(20):
+            writer.write_table(rows)
+    return folder / "large.parquet"
+
+
+_PAUSED_CLIENT = """
+import json, sys, tammar
+context = tammar.Context()
+context.set_config("threads", 2)
+table = context.read_storage(sys.argv[1], "large", **json.loads(sys.argv[2]))
+batches = table.filter_sql("n >= 0").to_batches()
+size = next(batches).nbytes
+print(flush=True)
+input()
+print(size + sum(batch.nbytes for batch in batches))
+"""
+
+
+def paused_client(host):
+    """A process that has begun to read the large table. After a line it prints the bytes of all."""
+    command = [sys.executable, "-c", _PAUSED_CLIENT, host.location, json.dumps(host.settings)]
+    client = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    assert client.stdout.readline() == "\n"
+    return client
+
+
+def peak_megabytes(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def every(seconds, times):
+    for _ in range(times):
+        yield
+        time.sleep(seconds)
 
 
 def context_on(host, cluster=None, pushdown=True, **settings):
@@ -124,6 +172,9 @@ MEANINGS = {
     "select z, count(*) filter (b), sum(d) filter (i > 0) from t group by z": "sum(",
     "select count(*), sum(i), min(s), avg(i) from t where n > 1000": "count(",
     "select count(*), sum(2), max(3) from t": "count(",
+    "select count(5), sum(2), max(3), min('a') from t where i = 99": "count(",
+    "select n, huge, nanos from t where nanos > timestamptz '2000-01-01 00:00:00+00'": "filter",
+    "select n, case when n = 7 then repeat('x', 70000) end from t": None,
     "select distinct i + 1 from t": "partial aggregate",
     "select count(*), sum(cost) from nothing": "count(",
     "select big + 1 from t": "+",
@@ -238,7 +289,39 @@ def _filtered(condition):
     return {"filter": {"input": read_taxi(), "condition": condition}}
 
 
+def _cast(kind):
+    return _filtered({"cast": {"type": kind, "input": column(0)}})
+
+
+def _literal(value):
+    return _filtered({"literal": value})
+
+
+def _decimal(precision, scale=0, **more):
+    return {"decimal": {"precision": precision, "scale": scale, **more}}
+
+
+_NULL = {"null": {"i8": {}}}
+
 BAD_PLANS = {
+    "precision 39": plan(_cast(_decimal(39))),
+    "scale 100000": plan(_cast(_decimal(9, 100000))),
+    "precision 0": plan(_literal({"list": {"values": [_decimal(0, value="A" * 22 + "==")]}})),
+    "precision 40": plan(_literal({"emptyMap": {"key": {"i8": {}}, "value": _decimal(40)}})),
+    "precision 41": plan(
+        {
+            "read": {
+                "baseSchema": {
+                    "names": ["cost"],
+                    "struct": {"types": [{"list": {"type": _decimal(41)}}]},
+                },
+                "namedTable": {"names": ["nyc-taxi"]},
+            }
+        }
+    ),
+    "fixed length -5": plan(_literal({"null": {"fixedBinary": {"length": -5}}})),
+    "no literal map": plan(_literal({"map": {"keyValues": [{"key": _NULL, "value": _NULL}]}})),
+    "only named tables": plan(read_taxi(extensionTable={})),
     "not a Substrait plan": b"\xffgarbage",
     "nested more than 200": deep_plan(5000),
     "over 1048576 bytes": field(15, bytes(2**20)),

@@ -4,9 +4,13 @@ import ctypes
 import inspect
 import re
 import shutil
+import signal
+import subprocess
 import threading
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 from functools import wraps
+from pathlib import Path
 from types import SimpleNamespace
 
 import pyarrow as pa
@@ -17,7 +21,7 @@ from namespaces import Host, unavailable
 from storage_support import TAXI, TAXI_SUMS, context_on, field
 
 import tammar
-from bench.storage_hosts import CLASS_FOLDER, Ceph
+from bench.storage_hosts import CLASS_FOLDER, Ceph, tammar_command
 from tammar._storage import native_settings
 
 WIDE_ROWS = 250_000
@@ -152,6 +156,90 @@ def test_put_replaces_and_rm_removes(ceph):
         ceph.storage("rm", "new")
 
 
+@contextmanager
+def frozen_put(ceph, name):
+    """A `put` that has written some of its 1000 objects, and is stopped."""
+    before = objects(ceph)
+    arguments = name, site.paths["nyc-taxi"], "--object-rows=1"
+    config = "--config-path", ceph.settings["config_path"]
+    command = tammar_command("storage", "put", ceph.location, *arguments, *config)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as writer:
+        try:
+            assert any(objects(ceph) - before for _ in support.every(0.01, 1000))
+            writer.send_signal(signal.SIGSTOP)
+            yield writer
+        finally:
+            writer.kill()
+
+
+def loose_keys(ceph):
+    keys = ceph.run("rados", "--pool=data", "listomapkeys", "tammar.catalog").split()
+    return [key for key in keys if key.startswith("loose/")]
+
+
+def end_lease(ceph):
+    (key,) = loose_keys(ceph)
+    ceph.run("rados", "--pool=data", "getomapval", "tammar.catalog", key, site.folder / "record")
+    rest = (site.folder / "record").read_text().partition(" ")[2]
+    ceph.run("rados", "--pool=data", "setomapval", "tammar.catalog", key, f"1 {rest}")
+
+
+@on_host
+def test_objects_of_a_killed_put_are_collected(ceph):
+    before = objects(ceph)
+    with frozen_put(ceph, "killed"):
+        pass
+    left = objects(ceph)
+    put("nothing", site.paths["nothing"], 1)
+    assert objects(ceph) >= left > before, "the writer might still run"
+    end_lease(ceph)
+    put("nothing", site.paths["nothing"], 1)
+    assert objects(ceph) == before
+
+    with frozen_put(ceph, "killed"):
+        pass
+    ceph.storage("rm", "killed")
+    assert objects(ceph) == before
+    assert not loose_keys(ceph)
+
+
+@on_host
+def test_put_that_was_taken_for_dead_publishes_nothing(ceph):
+    before = objects(ceph)
+    with frozen_put(ceph, "nyc-taxi") as writer:
+        end_lease(ceph)
+        put("nothing", site.paths["nothing"], 1)
+        writer.send_signal(signal.SIGCONT)
+        assert "stalled for so long" in writer.communicate()[1]
+    assert objects(ceph) == before
+    assert not loose_keys(ceph)
+    taxi_bytes(context_on(ceph))
+
+
+@on_host
+def test_intervals_are_stored(ceph):
+    kind = pa.month_day_nano_interval()
+    spans = [(-1, 2, -3), None, (2**31 - 1, 0, 2**63 - 1)]
+    table = pa.table(
+        {
+            "n": [0, 1, 2],
+            "span": pa.array(spans, kind),
+            "list": pa.array([spans, None, []], pa.list_(kind)),
+            "map": pa.array([[("k", span)] for span in spans], pa.map_(pa.string(), kind)),
+        }
+    )
+    # These are no intervals, though they are as long.
+    fixed = table.append_column("id", pa.array([bytes(16)] * 3, pa.binary(16)))
+    table = table.append_column("id", pa.array([bytes(16)] * 3))
+    with pa.ipc.new_file(site.folder / "spans.arrow", fixed.schema) as writer:
+        writer.write_table(fixed)
+    put("spans", site.folder / "spans.arrow", 2)
+    for pushdown in (True, False):
+        context = context_on(ceph, pushdown=pushdown)
+        assert context.sql("from spans where n >= 0 order by n").to_arrow() == table
+        assert context.sql("select count(span) from spans").collect().item() == 2
+
+
 def open_pool(ceph):
     """A function that calls a method of the object class, and one that overwrites an object."""
     rados, cluster, pool = ctypes.CDLL("librados.so.2"), ctypes.c_void_p(), ctypes.c_void_p()
@@ -232,12 +320,76 @@ def test_damaged_object(ceph):
 
 @on_host
 def test_layout_of_another_version(ceph):
-    ceph.run("rados", "--pool=data", "setomapval", "tammar.catalog", "newer", "\x08\x02")
+    ceph.run("rados", "--pool=data", "setomapval", "tammar.catalog", "table/newer", "\x08\x02")
     try:
         with pytest.raises(tammar.FileError, match=r"'newer' in ceph://data has version 2"):
             context_on(ceph)
     finally:
-        ceph.run("rados", "--pool=data", "rmomapkey", "tammar.catalog", "newer")
+        ceph.run("rados", "--pool=data", "rmomapkey", "tammar.catalog", "table/newer")
+
+
+def paused_peaks():
+    put("large", support.write_large(site.folder), 2**18)
+    # The kernel forgets the peak so far.
+    Path(f"/proc/{site.ceph.osd.pid}/clear_refs").write_text("5")
+    idle = support.peak_megabytes(site.ceph.osd)
+    with support.paused_client(site.ceph) as client:
+        time.sleep(2)
+        peaks = support.peak_megabytes(site.ceph.osd), support.peak_megabytes(client)
+        assert int(client.communicate("\n")[0]) > 2e9
+    site.ceph.storage("rm", "large")
+    return idle, *peaks
+
+
+def test_paused_consumer_bounds_memory_on_both_sides(python):
+    idle, osd, client = python.call(paused_peaks)
+    print("MB of the idle OSD, and peaks of the OSD and the client:", idle, osd, client)
+    # This OSD keeps its objects in memory.
+    assert max(osd - idle, client) < 300
+
+
+@on_host
+def test_silent_cut_is_an_error(ceph):
+    context = context_on(ceph, timeout=2)
+    ceph.run("tc", "qdisc", "add", "dev", "lo", "root", "pfifo", "limit", 0)
+    try:
+        with pytest.raises(tammar.FileError, match="timed out"):
+            taxi_bytes(context)
+        with pytest.raises(tammar.FileError, match=r"cannot connect .* timed out"):
+            context_on(ceph, timeout=1)
+    finally:
+        ceph.run("tc", "qdisc", "del", "dev", "lo", "root")
+    taxi_bytes(context_on(ceph))
+
+
+NEWER_CLASS = """
+#include <string.h>
+int cls_register(const char*, void**);
+int cls_register_method(void*, const char*, int, void*, void**);
+static int version(void* context, char* input, int size, char** output, int* output_size) {
+  *output = strdup("2");
+  *output_size = 1;
+  return 0;
+}
+void __cls_init(void) {
+  void *class, *method;
+  cls_register("tammar", &class);
+  cls_register_method(class, "version", 1, version, &method);
+}
+"""
+
+
+@on_host
+def test_class_of_another_version(ceph):
+    (folder := site.folder / "newer").mkdir()
+    (folder / "class.c").write_text(NEWER_CLASS)
+    ceph.run("cc", "-shared", "-fPIC", folder / "class.c", "-o", folder / "libcls_tammar.so")
+    try:
+        ceph.start_osd(class_folder=folder)
+        with pytest.raises(tammar.FileError, match="object class in ceph://data has version 2"):
+            context_on(ceph)
+    finally:
+        ceph.start_osd()
 
 
 @on_host

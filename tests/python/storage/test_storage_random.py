@@ -1,10 +1,11 @@
-"""Random queries give the same values, types and errors from a server as from its files."""
+"""Random queries give the same values, types and errors from a server as from memory."""
 
 import os
 import random
 
 import storage_support as support
 
+import tammar
 from bench.storage_hosts import Server
 
 QUERIES = int(os.environ.get("TAMMAR_RANDOM_QUERIES", "200"))
@@ -71,6 +72,7 @@ class Generator(random.Random):
                 f"select n from t where {self.condition(2)}",
                 f"select n, {value} as v, {self.condition(1)} as c from t",
                 f"select {measures} from t",
+                f"select {measures} from t where {self.condition(0)}",
                 f"select ({key}) as k, {measures} from t group by k",
             ]
         )
@@ -78,7 +80,8 @@ class Generator(random.Random):
 
 def test_random_queries(tmp_path):
     paths = support.write_tables(tmp_path)
-    generator, local = Generator(1), support.local_context(paths)
+    generator, local = Generator(1), tammar.Context()
+    local.register("t", local.from_arrow(support.awkward_rows()))
     wrong, pushed = [], 0
     with Server(paths.items()) as server:
         remote = support.context_on(server)

@@ -4,10 +4,8 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
@@ -15,7 +13,16 @@ import pyarrow.parquet as pq
 import pytest
 import storage_support as support
 from pyarrow import flight
-from storage_support import TAXI, TAXI_SUMS, column, context_on, plan, read_taxi
+from storage_support import (
+    TAXI,
+    TAXI_SUMS,
+    column,
+    context_on,
+    paused_client,
+    peak_megabytes,
+    plan,
+    read_taxi,
+)
 
 import tammar
 from bench.storage_hosts import Server, tammar_command
@@ -34,15 +41,7 @@ def server(paths, tpch):
 
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
-    """A small file whose rows take 2 GB."""
-    path = tmp_path_factory.mktemp("large") / "large.parquet"
-    rows = pa.table(
-        {"n": range(100_000), "text": pa.repeat("x" * 1000, 100_000).dictionary_encode()}
-    )
-    with pq.ParquetWriter(path, rows.schema) as writer:
-        for _ in range(20):
-            writer.write_table(rows)
-    return [("large", path)]
+    return [("large", support.write_large(tmp_path_factory.mktemp("large")))]
 
 
 class Foreign:
@@ -182,6 +181,30 @@ def test_bad_plan(server, message):
     assert foreign.sums() == TAXI_SUMS
 
 
+def test_table_name_is_never_a_path(server, paths, ctx):
+    for name in [str(paths["t"]), paths["t"].as_uri(), str(paths["t"].parent / "*")]:
+        with pytest.raises(pa.ArrowInvalid, match="unknown table"):
+            Foreign(server).open(plan(read_taxi(namedTable={"names": [name]}))).read_all()
+        with pytest.raises(tammar.QueryError, match="unknown table"):
+            ctx.read_storage(server.location, name, **server.settings)
+
+
+def test_worker_lost_in_a_scan(large):
+    with Server(large) as server, tammar.LocalCluster(3) as cluster:
+        context = context_on(server, cluster)
+        victim = cluster.worker_pids[0]
+
+        def strike(rows):
+            if os.getpid() == victim:
+                os.kill(victim, signal.SIGKILL)
+            return rows
+
+        rows = context.sql("select n from large where n >= 10").transform(strike, ["n"])
+        totals = rows.agg_sql("count(*) as c, sum(n) as s").collect().row(0)
+        assert totals == (20 * 99_990, 20 * sum(range(10, 100_000)))
+        assert context.last_run.workers_lost == 1
+
+
 def test_server_survives_damaged_plans(server):
     foreign = Foreign(server)
     for mutant in support.mutations(support.SUMS_PLAN, 1500):
@@ -200,6 +223,8 @@ def test_bad_settings(server, ctx, monkeypatch):
         ctx.read_storage(server.location, "nyc_taxi", **server.settings)
     with pytest.raises(tammar.QueryError, match="none of grpc://"):
         ctx.read_storage("tables.parquet", "t")
+    with pytest.raises(tammar.QueryError, match="a timeout must be"):
+        context_on(server, timeout=0)
     with pytest.raises(tammar.QueryError, match="a storage setting"):
         ctx.read_storage(server.location, "t", tokken="a")
 
@@ -223,31 +248,6 @@ def test_tls(paths, tmp_path):
     with Server(paths.items(), "--certificate", certificate, "--private-key", key) as server:
         assert server.location.startswith("grpc+tls://")
         assert len(context_on(server, certificate=certificate).sql("from t").to_arrow()) == 600
-
-
-PAUSED_CLIENT = """
-import sys, tammar
-context = tammar.Context()
-context.set_config("threads", 2)
-table = context.read_storage(sys.argv[1], "large", token=sys.argv[2])
-batches = table.filter_sql("n >= 0").to_batches()
-size = next(batches).nbytes
-print(flush=True)
-input()
-print(size + sum(batch.nbytes for batch in batches))
-"""
-
-
-def paused_client(server):
-    command = [sys.executable, "-c", PAUSED_CLIENT, server.location, server.settings["token"]]
-    client = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    assert client.stdout.readline() == "\n"
-    return client
-
-
-def peak_megabytes(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def test_paused_consumer_bounds_memory_on_both_sides(large):

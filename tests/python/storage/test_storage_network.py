@@ -1,0 +1,71 @@
+"""A storage server and its client on two hosts, between which packets vanish."""
+
+import time
+from types import SimpleNamespace
+
+import pyarrow.parquet as pq
+import pytest
+import storage_support as support
+from namespaces import Network
+
+import tammar
+from bench.storage_hosts import Server
+
+TIMEOUT = 2
+site = SimpleNamespace()
+"""What a host keeps from call to call."""
+
+
+def serve(address, path):
+    options = "--host", address, "--max-plans=1", "--timeout", TIMEOUT
+    site.server = Server([("large", path), ("small", path.with_name("t.parquet"))], *options)
+    return SimpleNamespace(location=site.server.location, settings=site.server.settings)
+
+
+def pause_in_a_scan(server):
+    site.context = support.context_on(server, timeout=TIMEOUT)
+    site.context.set_config("threads", 1)
+    site.batches = site.context.sql("from large where n >= 0").to_batches()
+    next(site.batches)
+
+
+def read_on():
+    assert sum(next(site.batches).nbytes for _ in range(100)) > 100e6
+
+
+def meet_the_silence(server):
+    with pytest.raises(tammar.FileError, match=server.location):
+        for _ in site.batches:
+            pass
+    with pytest.raises(tammar.FileError, match=server.location):
+        support.context_on(server, timeout=TIMEOUT)
+
+
+def is_busy(context=None):
+    context = context or support.context_on(site.server)
+    assert context.sql("select count(cost) from small").collect().item() == len(support.TAXI)
+    return context.last_run.bytes_read > len(support.TAXI)
+
+
+def is_busy_for_the_client():
+    return is_busy(site.context)
+
+
+def test_silent_cut_ends_the_query_and_frees_the_plan(tmp_path):
+    pq.write_table(support.TAXI, tmp_path / "t.parquet")
+    with Network() as network:
+        near, far = network.add_host(), network.add_host()
+        with near.python() as client, far.python() as storage:
+            server = storage.call(serve, far.address, support.write_large(tmp_path))
+            client.call(pause_in_a_scan, server)
+            # A pause is no silence, though gRPC would hang up on four pings in a row.
+            time.sleep(3 * TIMEOUT)
+            client.call(read_on)
+            time.sleep(0.5)
+            assert storage.call(is_busy)
+
+            network.cut_off(near)
+            client.call(meet_the_silence, server)
+            assert not all(storage.call(is_busy) for _ in support.every(0.2, 100))
+            network.reconnect(near)
+            assert not all(client.call(is_busy_for_the_client) for _ in support.every(0.2, 100))
