@@ -1,11 +1,15 @@
 """Compares pushdown with plain reads on TPC-H's Q1 and Q6, from a storage server and from Ceph.
 
+A plain read from the server moves uncompressed columns, so there is a second baseline: Tammar on
+the Parquet file itself, with the compressed bytes of the columns that the query needs.
+
 It runs in a network namespace of its own, whose loopback interface counts the bytes and limits the
 link, so it needs the right to make one.
 """
 
 import argparse
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,6 +19,8 @@ import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import pyarrow.parquet as pq
 
 import tammar
 from bench import answers, data
@@ -29,6 +35,10 @@ class Cost:
     link_bytes: int
     cpu_seconds: float
     seconds: float
+
+    def __str__(self) -> str:
+        megabytes, milliseconds = self.link_bytes / 1e6, self.cpu_seconds * 1e3
+        return f"{megabytes:.3f} MB | {milliseconds:.1f} ms | {self.seconds:.2f} s"
 
 
 def parse_options() -> argparse.Namespace:
@@ -71,7 +81,34 @@ def measure(context: tammar.Context, sql: str, expected, rounds: int) -> Cost:
     return Cost(*map(min, zip(*costs, strict=True)))
 
 
-def compare(name: str, host: Server | Ceph, work: Workload, options: argparse.Namespace) -> None:
+def compressed_bytes(path: str, sql: str) -> int:
+    """Of the Parquet file's columns that the query names."""
+    footer, words = pq.read_metadata(path), set(re.findall(r"\w+", sql))
+    groups = map(footer.row_group, range(footer.num_row_groups))
+    chunks = [group.column(n) for group in groups for n in range(footer.num_columns)]
+    return sum(chunk.total_compressed_size for chunk in chunks if chunk.path_in_schema in words)
+
+
+def file_costs(work: Workload, rounds: int) -> dict[int, Cost]:
+    """What fetching Parquet columns would cost a client, if the transfer took no time or CPU."""
+    context = tammar.Context()
+    context.set_config("progress", False)
+    context.register("lineitem", context.read_parquet(work.files["lineitem"]))
+    costs = {}
+    for number in QUERIES:
+        costs[number] = cost = measure(context, work.sql[number], open_duckdb(work)(number), rounds)
+        cost.link_bytes = compressed_bytes(work.files["lineitem"], work.sql[number])
+        print(f"| none | Q{number} | Parquet file | {cost} | - |")
+    return costs
+
+
+def compare(
+    name: str,
+    host: Server | Ceph,
+    work: Workload,
+    on_file: dict[int, Cost],
+    options: argparse.Namespace,
+) -> None:
     context = tammar.Context()
     context.set_config("progress", False)
     context.register("lineitem", context.read_storage(host.location, "lineitem", **host.settings))
@@ -85,16 +122,15 @@ def compare(name: str, host: Server | Ceph, work: Workload, options: argparse.Na
             if options.mbits:
                 with limited_link(options.mbits):
                     slow = f"{measure(context, sql, expected, 1).seconds:.2f} s"
-            print(
-                f"| {name} | Q{number} | {mode} | {cost.link_bytes / 1e6:.3f} MB "
-                f"| {cost.cpu_seconds * 1e3:.1f} ms | {cost.seconds:.2f} s | {slow} |"
-            )
+            print(f"| {name} | Q{number} | {mode} | {cost} | {slow} |")
         plain, pushed = costs
-        print(
-            f"| {name} | Q{number} | ratio | {plain.link_bytes / pushed.link_bytes:.0f}x "
-            f"| {plain.cpu_seconds / pushed.cpu_seconds:.1f}x | | |",
-            flush=True,
-        )
+        for label, base in [("plain", plain), ("Parquet file", on_file[number])]:
+            print(
+                f"| {name} | Q{number} | {label} / pushdown "
+                f"| {base.link_bytes / pushed.link_bytes:.0f}x "
+                f"| {base.cpu_seconds / pushed.cpu_seconds:.1f}x | | |",
+                flush=True,
+            )
 
 
 def main() -> None:
@@ -109,6 +145,7 @@ def main() -> None:
     has_ceph = shutil.which("ceph-osd") and (CLASS_FOLDER / "libcls_tammar.so").exists()
     print(f"| Host | Query | Read | Bytes | Client CPU | Time | At {options.mbits} Mbit/s |")
     print("|---|---|---|--:|--:|--:|--:|")
+    on_file = file_costs(work, options.rounds)
     for name in options.hosts or ["server", *(["ceph"] if has_ceph else [])]:
         with ExitStack() as stack:
             if name == "server":
@@ -117,7 +154,7 @@ def main() -> None:
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
                 host = stack.enter_context(Ceph(folder))
                 host.storage("put", "lineitem", path)
-            compare(name, host, work, options)
+            compare(name, host, work, on_file, options)
 
 
 if __name__ == "__main__":
