@@ -8,9 +8,21 @@
 #include <arrow/compute/initialize.h>
 #include <arrow/util/byte_size.h>
 
+#include <algorithm>
+
 #include "core/arrow_status.h"
 
 namespace tammar::internal {
+
+namespace {
+
+bool HasNullMember(const arrow::DataType& type) {
+  return std::ranges::any_of(type.fields(), [](const auto& field) {
+    return field->type()->id() == arrow::Type::NA || HasNullMember(*field->type());
+  });
+}
+
+}  // namespace
 
 void InitializeArrowCompute() {
   static const arrow::Status kStatus = arrow::compute::Initialize();
@@ -35,7 +47,9 @@ ArrowArrayPtr ArrowConcatenate(const std::vector<ArrowArrayPtr>& arrays) {
 }
 
 ArrowArrayPtr ArrowCast(const ArrowArrayPtr& array, const std::shared_ptr<arrow::DataType>& type) {
-  return Unwrap(arrow::compute::Cast(*array, type), Fault::kData);
+  // Arrow's cast of a slice gives a member of the null type too few rows.
+  const ArrowArrayPtr whole = HasNullMember(*array->type()) ? ArrowConcatenate({array}) : array;
+  return Unwrap(arrow::compute::Cast(*whole, type), Fault::kData);
 }
 
 size_t ArrowBytes(const ArrowArrayPtr& array) {
