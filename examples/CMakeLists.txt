@@ -4,7 +4,7 @@ target_link_libraries(sum_of_squares PRIVATE tammar::tammar)
 add_executable(skyhook_sums skyhook_sums.cc)
 target_link_libraries(skyhook_sums PRIVATE tammar::tammar)
 
-foreach(plugin power_sum_plugin row_counter_plugin)
+foreach(plugin power_sum_plugin row_counter_plugin threshold_plugin)
   add_library(${plugin} MODULE ${plugin}.cc)
   target_include_directories(${plugin} PRIVATE ../include)
   target_link_libraries(${plugin} PRIVATE tammar_arrow)

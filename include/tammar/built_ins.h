@@ -21,6 +21,10 @@ AnyReader InputDiskCSVDataset(const Names& locations, const CsvOptions& options 
                               const ScanOptions& scan = {});
 AnyReader InputDiskJSONDataset(const Names& locations, const JsonOptions& options = {},
                                const ScanOptions& scan = {});
+/// The rows of a table, whose memory it shares.
+AnyReader InputArrowDataset(const ArrowTable& table, const ScanOptions& scan = {});
+/// As Context::ReadFiles.
+AnyReader InputDiskFilesDataset(const Names& locations, const ScanOptions& scan = {});
 
 enum class JoinType : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti, kCross };
 
@@ -59,5 +63,9 @@ AnyExecutor SQLAggExecutor(const Names& keys, const std::vector<OrderBy>& order,
                            AggregationMode mode = AggregationMode::kSingle);
 /// Streams out a channel's first row for each value of `keys`.
 AnyExecutor DistinctExecutor(const Names& keys);
+/// Passes its input on.
+AnyExecutor StorageExecutor();
+/// Emits a channel's rows in order at the end, and spills them meanwhile if it must.
+AnyExecutor SuperFastSortExecutor(const std::vector<OrderBy>& keys);
 
 }  // namespace tammar

@@ -38,6 +38,8 @@ class Context {
   DataStream ReadCsv(const Names& locations, const CsvOptions& options = {}) const;
   DataStream ReadJson(const Names& locations, const JsonOptions& options = {}) const;
   DataStream ReadIpc(const Names& locations, const IpcOptions& options = {}) const;
+  /// A row for each file: its path as `filename`, and its bytes as `object`.
+  DataStream ReadFiles(const Names& locations) const;
   /// A table of the connection's catalog. The storage side runs what it can of a query.
   DataStream ReadStorage(const SkyhookConnection& connection, const std::string& table) const;
   /// Shares the table's memory.

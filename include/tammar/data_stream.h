@@ -9,6 +9,25 @@ namespace tammar {
 
 class GroupedDataStream;
 
+/// For DataStream::Clip. An end may be left open.
+struct Bounds {
+  std::optional<Expression> low;
+  std::optional<Expression> high;
+};
+
+/// For DataStream::VectorNnJoin.
+struct VectorJoinOn {
+  /// Holds lists of numbers, all of one length.
+  std::string column;
+  /// The same as `column` if unset.
+  std::optional<std::string> probe_column;
+  int64_t k = 1;
+  /// For probe columns whose names the stream has too.
+  std::string suffix = "_probe";
+  /// Gives each row its k nearest probes instead.
+  bool is_for_each_row = false;
+};
+
 /// A query that has not run yet. Immutable, cheap to copy and thread-safe; it may feed any number
 /// of others. Each call checks its names and types. Only Sort and TopK promise an order of rows.
 class DataStream {
@@ -58,6 +77,21 @@ class DataStream {
   DataStream CountDistinct(const std::string& column) const;
   /// The different values of `keys`, without the other columns.
   DataStream Distinct(const Names& keys) const;
+
+  /// Replaces values beyond a column's bounds by the bound. Nulls stay.
+  DataStream Clip(const std::map<std::string, Bounds>& columns) const;
+  /// A row for each of `quantiles`, in their order, from sketches of a random `sample_factor` of
+  /// the rows. Numbers give doubles.
+  DataStream ApproximateQuantile(const Names& columns, const std::vector<double>& quantiles,
+                                 double sample_factor = 1) const;
+  /// The sums of products of `columns`, each less its value in `demean`: a row and a column for
+  /// each, in their order. Rows with a null in any of them are skipped.
+  DataStream Gramian(const Names& columns, std::vector<double> demean = {}) const;
+  /// The Gramian about the columns' means, divided by the number of rows.
+  DataStream Covariance(const Names& columns) const;
+  /// Pairs each row of `probes` with the k rows nearest by cosine: this stream's columns, then the
+  /// probe's. A vector that is null, has a null or has no direction is near nothing.
+  DataStream VectorNnJoin(const ArrowTable& probes, const VectorJoinOn& on) const;
 
   DataStream Sort(const std::vector<OrderBy>& keys) const;
   DataStream TopK(const std::vector<OrderBy>& keys, int64_t k) const;

@@ -4,6 +4,7 @@
 // link Tammar.
 #pragma once
 
+#include "tammar/row_executor.h"
 #include "tammar/user_aggregate.h"
 #include "tammar/user_code.h"
 
@@ -12,6 +13,13 @@
   extern "C" __attribute__((visibility("default"))) ::tammar::Executor* tammar_executor_##name( \
       const std::string& argument) {                                                            \
     return new Type(argument);                                                                  \
+  }
+
+/// The same for a RowExecutor.
+#define TAMMAR_REGISTER_ROW_EXECUTOR(name, Type)                           \
+  extern "C" __attribute__((visibility("default"))) ::tammar::RowExecutor* \
+  tammar_row_executor_##name(const std::string& argument) {                \
+    return new Type(argument);                                             \
   }
 
 /// At namespace scope: registers `Type`, a UserAggregate that is constructed from a std::string.

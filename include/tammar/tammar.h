@@ -1,6 +1,7 @@
 // All of Tammar's C++ API. Arrow's types are only declared: include Arrow's headers to use them.
 #pragma once
 
+#include "tammar/arrow_expression.h"
 #include "tammar/batch_stream.h"
 #include "tammar/built_ins.h"
 #include "tammar/cluster.h"
@@ -12,6 +13,7 @@
 #include "tammar/plugin.h"
 #include "tammar/read_options.h"
 #include "tammar/routing.h"
+#include "tammar/row_executor.h"
 #include "tammar/run_stats.h"
 #include "tammar/storage.h"
 #include "tammar/task_graph.h"

@@ -13,6 +13,8 @@
 
 namespace tammar {
 
+class RowExecutor;
+
 /// What user code emits: nothing, a table, or tables that are made as they are wanted.
 class Output {
  public:
@@ -92,6 +94,12 @@ class AnyExecutor {
                     name) {}
   /// For executors that cannot be copied. Channels may call `make` at the same time.
   AnyExecutor(std::function<std::unique_ptr<Executor>()> make, const std::string& name);
+  /// The same two for a RowExecutor.
+  template <std::derived_from<RowExecutor> T>
+  AnyExecutor(T executor, const std::string& name = "custom")  // NOLINT(*-explicit-constructor)
+      : AnyExecutor([original = std::move(executor)] { return std::make_unique<T>(original); },
+                    name) {}
+  AnyExecutor(std::function<std::unique_ptr<RowExecutor>()> make, const std::string& name);
 
  private:
   friend internal::Access;

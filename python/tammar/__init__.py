@@ -20,17 +20,28 @@ from tammar._executors import (
     BroadcastJoinExecutor,
     BuildProbeJoinExecutor,
     CountExecutor,
+    DiskBuildProbeJoinExecutor,
     DistinctExecutor,
     Executor,
     JoinExecutor,
     PluginExecutor,
     SQLAggExecutor,
+    StorageExecutor,
+    SuperFastSortExecutor,
 )
 from tammar._expression import Expression, col, lit, when
+from tammar._frame_executors import ConcatThenSQLExecutor, UDFExecutor
 from tammar._local_cluster import LocalCluster
 from tammar._picture import Picture
 from tammar._ray_cluster import RayCluster
-from tammar._readers import InputDiskCSVDataset, InputDiskJSONDataset, InputParquetDataset
+from tammar._readers import (
+    InputDiskCSVDataset,
+    InputDiskFilesDataset,
+    InputDiskJSONDataset,
+    InputParquetDataset,
+    InputPolarsDataset,
+)
+from tammar._rest import InputRestGetAPIDataset, InputRestPostAPIDataset
 from tammar._routing import (
     BroadcastPartitioner,
     CustomChannelsStrategy,
@@ -44,6 +55,7 @@ from tammar._routing import (
     TaggedCustomChannelsStrategy,
     TargetInfo,
 )
+from tammar._row_executor import Consumed, Emit, RowExecutor, Unsupported
 from tammar._run_stats import OperatorStats, RunStats
 from tammar._storage import StorageConnection
 from tammar._task_graph import TaskGraph
@@ -54,14 +66,18 @@ __all__ = [
     "BroadcastPartitioner",
     "BuildProbeJoinExecutor",
     "Cluster",
+    "ConcatThenSQLExecutor",
+    "Consumed",
     "Context",
     "CountExecutor",
     "CustomChannelsStrategy",
     "DataError",
     "DataStream",
     "Dataset",
+    "DiskBuildProbeJoinExecutor",
     "DistinctExecutor",
     "EC2Cluster",
+    "Emit",
     "EngineError",
     "Executor",
     "Expression",
@@ -70,8 +86,12 @@ __all__ = [
     "GroupedDataStream",
     "HashPartitioner",
     "InputDiskCSVDataset",
+    "InputDiskFilesDataset",
     "InputDiskJSONDataset",
     "InputParquetDataset",
+    "InputPolarsDataset",
+    "InputRestGetAPIDataset",
+    "InputRestPostAPIDataset",
     "JoinExecutor",
     "LocalCluster",
     "OperatorStats",
@@ -87,14 +107,19 @@ __all__ = [
     "RangePartitioner",
     "RayCluster",
     "ResourceError",
+    "RowExecutor",
     "RunStats",
     "SQLAggExecutor",
     "SingleChannelStrategy",
     "StorageConnection",
+    "StorageExecutor",
+    "SuperFastSortExecutor",
     "TaggedCustomChannelsStrategy",
     "TammarError",
     "TargetInfo",
     "TaskGraph",
+    "UDFExecutor",
+    "Unsupported",
     "UserAggregate",
     "col",
     "get_cluster_from_docker_head",

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 import pyarrow as pa
@@ -20,6 +20,8 @@ from tammar._read_options import (
     json_options,
     partition_options,
 )
+from tammar._rest import Endpoint, RestRequests
+from tammar._routing import HashPartitioner
 from tammar._run_stats import OperatorStats, RunStats
 from tammar._sql.catalog import Catalog, View
 from tammar._sql.parameters import ParameterValues
@@ -116,6 +118,41 @@ class Context:
         layout = json_options(schema, stride, options)
         return self._stream(self._native.read_json(arguments.locations(table_location), layout))
 
+    def read_files(self, table_location: Locations) -> DataStream:
+        """A row for each file: its path as `filename`, and its bytes as `object`."""
+        return self._stream(self._native.read_files(arguments.locations(table_location)))
+
+    def read_rest_get(
+        self,
+        url: str,
+        data: Iterable[Any],
+        schema: Names | Types,
+        headers: Mapping[str, str] | None = None,
+        batch_size: int = 10000,
+        *,
+        timeout: float = 60,
+    ) -> DataStream:
+        """Gets `url` plus each of `data`: the rest of the URL, or a dict of query parameters.
+
+        A reply is a JSON object or a list of them, each a row. A failed request is a FileError.
+        """
+        endpoint = Endpoint("GET", url, headers, schema, timeout)
+        return self._read_rest(RestRequests(endpoint, batch_size), data, schema)
+
+    def read_rest_post(
+        self,
+        url: str,
+        data: Iterable[Any],
+        schema: Names | Types,
+        headers: Mapping[str, str] | None = None,
+        batch_size: int = 10000,
+        *,
+        timeout: float = 60,
+    ) -> DataStream:
+        """As `read_rest_get`, but posts each of `data` as JSON, and reads the reply's `result`."""
+        endpoint = Endpoint("POST", url, headers, schema, timeout)
+        return self._read_rest(RestRequests(endpoint, batch_size), data, schema)
+
     def read_storage(
         self, location: str | StorageConnection, table: str, **settings: Unpack[StorageKeywords]
     ) -> DataStream:
@@ -175,6 +212,10 @@ class Context:
     def _read(self, reader: str, locations: Any, options: Mapping[str, Any]) -> _core.Plan:
         return _core.Plan.of(getattr(self, reader)(locations, **options)._native)
 
+    def _read_rest(self, work: RestRequests, data: Any, schema: Names | Types) -> DataStream:
+        requests = self.from_arrow(work.input_table(data))
+        return requests.stateful_transform(work, schema, partitioner=HashPartitioner("number"))
+
     def _run(self, plan: _core.Plan) -> pa.Table:
         return self._stream(plan.stream(self._native)).to_arrow()
 
@@ -187,6 +228,8 @@ QuokkaContext = Context
 
 def _setting(key: str, value: Any) -> bool | int | float | str | list[str]:
     what = f"the setting '{key}'"
+    if value is None and key == "checkpoint_interval":
+        return 0
     if isinstance(value, bool | float):
         return value
     if isinstance(value, str | os.PathLike):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import pyarrow as pa
 
 from tammar import _arguments as arguments
-from tammar import _batches, _core, _progress, _user_code
+from tammar import _batches, _core, _numerical, _progress, _user_code
 from tammar import _clauses as clauses
 from tammar._arguments import Names
 from tammar._clauses import Column
@@ -14,7 +14,7 @@ from tammar._dataset import Dataset
 from tammar._errors import QueryError
 from tammar._executors import native_executor
 from tammar._expression import Expression, Predicate, condition, native
-from tammar._frames import to_polars
+from tammar._frames import to_polars, to_table
 from tammar._picture import Picture
 from tammar._read_options import Types
 from tammar._routing import Partitioner, PlacementStrategy, native_partitioner, native_placement
@@ -141,6 +141,17 @@ class DataStream:
         required = self._required(required_columns)
         return self._with(self._native.transform(function, schema, required, bool(foldable)))
 
+    def transform_sql(
+        self, sql_expression: str, groupby: Names = (), foldable: bool = True
+    ) -> DataStream:
+        """The `groupby` keys, then a select list, whose aggregates see all rows of a group."""
+        keys = self._names(groupby, "groupby")
+        results = clauses.select_list(sql_expression, self.schema, self._aggregates)
+        if keys:
+            return self._with(self._native.groupby(keys, []).agg(results))
+        aggregates = any(result.has_aggregate() for result in results)
+        return self._with((self._native.agg if aggregates else self._native.project)(results))
+
     def stateful_transform(
         self,
         executor: Any,
@@ -151,7 +162,7 @@ class DataStream:
     ) -> DataStream:
         """Feeds the `required_columns` to an Executor as stream 0."""
         result = self._native.stateful_transform(
-            native_executor(executor),
+            native_executor(executor, new_schema),
             _user_code.new_schema(new_schema),
             self._required(required_columns),
             native_partitioner(partitioner),
@@ -175,6 +186,27 @@ class DataStream:
         other = arguments.instance(right, DataStream, "the right side")
         keys = clauses.join_on(on, left_on, right_on, how, suffix)
         return self._with(self._native.join(other._native, keys))
+
+    def vector_nn_join(
+        self,
+        probe_df: Any,
+        vec_column: str | None = None,
+        vec_column_left: str | None = None,
+        vec_column_right: str | None = None,
+        k: int = 1,
+        suffix: str = "_probe",
+        probe_side: str = "right",
+        tmp_directory: str | None = None,
+    ) -> DataStream:
+        """Pairs each row of the frame (right) with the `k` rows here (left) nearest by cosine.
+
+        With `probe_side="left"`, each row here gets its `k` nearest of the frame. The frame's
+        columns come last; clashing ones get `suffix`. `tmp_directory` has no effect.
+        """
+        on = _numerical.vector_join_on(
+            vec_column, vec_column_left, vec_column_right, k, suffix, probe_side
+        )
+        return self._with(self._native.vector_nn_join(to_table(probe_df, "probe_df"), on))
 
     def union(self, other: DataStream) -> DataStream:
         """All rows of both, which must have the same names in the same order."""
@@ -203,6 +235,53 @@ class DataStream:
     def count_distinct(self, col: str) -> DataStream:
         """The number of different values that are not null, under the column's name."""
         return self._with(self._native.count_distinct(arguments.text(col, "col")))
+
+    def count(self, collect: bool = True) -> Any:
+        """One row with `count`: a Polars frame, or a DataStream if not `collect`."""
+        return self._summary("*", "count", collect)
+
+    def sum(self, columns: Names, collect: bool = True) -> Any:
+        """As `count`, with `x_sum` for each column x. `min`, `max` and `mean` are alike."""
+        return self._summary(columns, "sum", collect)
+
+    def min(self, columns: Names, collect: bool = True) -> Any:
+        return self._summary(columns, "min", collect)
+
+    def max(self, columns: Names, collect: bool = True) -> Any:
+        return self._summary(columns, "max", collect)
+
+    def mean(self, columns: Names, collect: bool = True) -> Any:
+        return self._summary(columns, "mean", collect)
+
+    def clip(self, columns: Mapping[str, tuple[Any, Any]]) -> DataStream:
+        """Takes `{name: (low, high)}`, and replaces values beyond a bound by it. None is open."""
+        return self._with(self._native.clip(_numerical.bounds(columns)))
+
+    def approximate_quantile(
+        self, columns: Names, quantiles: float | Iterable[float], sample_factor: float = 1
+    ) -> DataStream:
+        """A row for each quantile, in their order, from sketches of a random share of the rows."""
+        result = self._native.approximate_quantile(
+            self._names(columns, "columns"),
+            _numerical.reals(quantiles, "quantiles"),
+            _numerical.real(sample_factor, "sample_factor"),
+        )
+        return self._with(result)
+
+    def approximate_median(self, columns: Names, sample_factor: float = 1) -> DataStream:
+        return self.approximate_quantile(columns, 0.5, sample_factor)
+
+    def gramian(self, columns: Names, demean: Iterable[float] | None = None) -> DataStream:
+        """The sums of products of `columns`, less `demean`: a row and a column for each, in order.
+
+        Rows with a null in any of them are skipped.
+        """
+        shifts = [] if demean is None else _numerical.reals(demean, "demean")
+        return self._with(self._native.gramian(self._names(columns, "columns"), shifts))
+
+    def covariance(self, columns: Names) -> DataFrame:
+        """Runs at once: the `gramian` about the columns' means, divided by the number of rows."""
+        return self._with(self._native.covariance(self._names(columns, "columns"))).collect()
 
     def distinct(self, keys: Names | None = None) -> DataStream:
         """The different values of `keys`, by default all columns, without the other columns."""
@@ -266,6 +345,10 @@ class DataStream:
 
     def _with(self, result: _core.DataStream) -> DataStream:
         return DataStream(self._context, result, self._aggregates)
+
+    def _summary(self, columns: Names, operation: str, collect: bool) -> DataStream | DataFrame:
+        result = self.agg(dict.fromkeys(self._names(columns, "columns"), operation))
+        return result.collect() if collect else result
 
     def _names(self, names: object, what: str) -> list[str]:
         return arguments.names(names, what, self.schema)

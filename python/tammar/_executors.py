@@ -12,6 +12,7 @@ from tammar import _core, _user_code
 from tammar._arguments import Names
 from tammar._expression import Expression
 from tammar._frames import to_table
+from tammar._row_executor import RowExecutor, row_executor
 
 
 class Executor:
@@ -74,6 +75,21 @@ class BuildProbeJoinExecutor(_BuiltInExecutor):
         self._native = _core.build_probe_join_executor(keys, _side(key_to_keep))
 
 
+class DiskBuildProbeJoinExecutor(BuildProbeJoinExecutor):
+    """Every join spills when it must, to the folder in the setting; `spill_dir` has no effect."""
+
+    def __init__(
+        self,
+        on: Names | None = None,
+        left_on: Names | None = None,
+        right_on: Names | None = None,
+        how: str = "inner",
+        key_to_keep: str = "left",
+        spill_dir: str | None = None,
+    ) -> None:
+        super().__init__(on, left_on, right_on, how, key_to_keep)
+
+
 class BroadcastJoinExecutor(_BuiltInExecutor):
     """Joins its input (left) to the frame `small_table` (right). Not for right and full joins."""
 
@@ -128,6 +144,30 @@ class DistinctExecutor(_BuiltInExecutor):
         self._native = _core.distinct_executor(arguments.names(keys, "keys"))
 
 
+class StorageExecutor(_BuiltInExecutor):
+    """Passes its input on."""
+
+    def __init__(self) -> None:
+        self._native = _core.storage_executor()
+
+
+class SuperFastSortExecutor(_BuiltInExecutor):
+    """Emits a channel's rows in order at the end, and spills them meanwhile if it must.
+
+    `key` is a name, or a list of names and pairs of a name and "asc" or "desc". The other arguments
+    have no effect.
+    """
+
+    def __init__(
+        self,
+        key: str | clauses.Ordering,
+        record_batch_rows: int | None = None,
+        output_batch_rows: int | None = None,
+        file_prefix: str | None = None,
+    ) -> None:
+        self._native = _core.sort_executor(clauses.ordering(key))
+
+
 class PluginExecutor(_BuiltInExecutor):
     """A C++ executor that a shared library registers as `name`, made from the text `argument`.
 
@@ -142,9 +182,11 @@ class PluginExecutor(_BuiltInExecutor):
         )
 
 
-def native_executor(executor: object) -> _core.Executor:
+def native_executor(executor: object, new_schema: object = None) -> _core.Executor:
     if isinstance(executor, _BuiltInExecutor):
         return executor._native
+    if isinstance(executor, RowExecutor):
+        return row_executor(executor, new_schema)
     return _user_code.executor(executor)
 
 

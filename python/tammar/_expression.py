@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -180,9 +181,20 @@ def native(value: Any) -> _core.Expr:
 
 
 def condition(predicate: object, columns: Sequence[str] | None) -> _core.Expr:
-    """Takes a Predicate. `columns` is None where the names are not known yet."""
+    """Takes a Predicate or PyArrow's. `columns` is None where the names are not known yet."""
+    if isinstance(predicate, getattr(sys.modules.get("pyarrow.compute"), "Expression", ())):
+        return _from_arrow(predicate)
     if isinstance(predicate, str | exp.Expr):
         return parse_expression(predicate, columns)
     if not isinstance(predicate, Expression | bool | None):
         arguments.reject("a predicate", "a Tammar Expression or SQL text", predicate)
     return native(True if predicate is None else predicate)
+
+
+def _from_arrow(expression: Any) -> _core.Expr:
+    """PyArrow shows an expression's tree only in the bytes that it pickles to."""
+    try:
+        _, (serialized,) = expression.__reduce__()
+    except NotImplementedError as error:
+        raise QueryError(f"the PyArrow expression is not supported: {error}") from error
+    return _core.arrow_expression(serialized.to_pybytes())

@@ -13,6 +13,7 @@ from tammar import _arguments as arguments
 from tammar import _core, _user_code
 from tammar._arguments import Locations, Names
 from tammar._expression import Expression, Predicate, col, condition
+from tammar._frames import to_table
 from tammar._read_options import CsvKeywords, Types, csv_options, json_options
 
 Filters = Predicate | Sequence[tuple[str, str, Any]]
@@ -76,6 +77,20 @@ class InputDiskJSONDataset(_BuiltInReader):
     ) -> None:
         options = json_options(schema, stride, {})
         self._native = _core.json_reader(arguments.locations(filepath), options, _scan(keys))
+
+
+class InputPolarsDataset(_BuiltInReader):
+    """The rows of a frame, which may also be PyArrow's or pandas'."""
+
+    def __init__(self, df: Any) -> None:
+        self._native = _core.arrow_reader(to_table(df, "the frame"), _scan(None))
+
+
+class InputDiskFilesDataset(_BuiltInReader):
+    """A row for each file: its path as `filename`, and its bytes as `object`."""
+
+    def __init__(self, directory: Locations) -> None:
+        self._native = _core.files_reader(arguments.locations(directory), _scan(None))
 
 
 def native_reader(reader: object) -> _core.Reader:

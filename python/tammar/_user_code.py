@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 FrameFunction = Callable[["DataFrame"], Any]
 
+_NOTHING = pa.Table.from_batches([], pa.schema([]))
+
 
 def reader(original: Any) -> _core.Reader:
     name = _class_name(original, "a reader", "get_own_state", "execute")
@@ -34,10 +36,10 @@ def reader(original: Any) -> _core.Reader:
             arguments.integer(channel, f"a channel of {code}"): _work_items(listed, code)
             for channel, listed in state.items()
         }
-        snapshot = _copy(original, code)
+        snapshot = channel_copy(original, code)
 
         def open_channel() -> Callable[[int, int], Any]:
-            own = _copy(snapshot, code)
+            own = channel_copy(snapshot, code)
             return lambda channel, index: _read(own.execute(channel, work[channel][index]), code)
 
         return {channel: list(range(len(listed))) for channel, listed in work.items()}, open_channel
@@ -48,10 +50,10 @@ def reader(original: Any) -> _core.Reader:
 def executor(original: Any) -> _core.Executor:
     name = _class_name(original, "an executor", "execute", "done")
     code = f"executor '{name}'"
-    snapshot = _copy(original, code)
+    snapshot = channel_copy(original, code)
 
     def open_channel() -> tuple[Callable[..., Any], ...]:
-        own = _copy(snapshot, code)
+        own = channel_copy(snapshot, code)
         return (
             lambda batches, stream, channel: _output(own.execute(batches, stream, channel), code),
             lambda channel: _output(own.done(channel), code),
@@ -63,13 +65,13 @@ def executor(original: Any) -> _core.Executor:
 
 
 def table_function(function: FrameFunction) -> _core.TableFunction:
-    name = _admit_function(function)
+    name = admit_function(function)
     code = f"function '{name}'"
     return _core.table_function(lambda table: _output(function(to_polars(table)), code), name)
 
 
 def column_function(column: str, function: FrameFunction) -> _core.ColumnFunction:
-    name = _admit_function(function)
+    name = admit_function(function)
     what = f"the output of function '{name}'"
     return _core.column_function(
         column, lambda table: to_column(function(to_polars(table)), what), name
@@ -79,7 +81,7 @@ def column_function(column: str, function: FrameFunction) -> _core.ColumnFunctio
 def partitioner(
     function: Callable[["DataFrame", int, int], Mapping[int, Any]],
 ) -> _core.Partitioner:
-    name = _admit_function(function)
+    name = admit_function(function)
     what = f"the output of function '{name}'"
 
     def route(table: pa.Table, source: int, targets: int) -> dict[int, pa.Table]:
@@ -109,7 +111,8 @@ def _checkpoint(own: Any) -> bytes | None:
 def _output(emitted: object, code: str) -> Any:
     what = f"the output of {code}"
     if isinstance(emitted, Iterator | list):
-        tables = (to_table(frame, what) for frame in emitted if frame is not None)
+        # A table of nothing lets the engine see between two Nones that a run was cancelled.
+        tables = (_NOTHING if frame is None else to_table(frame, what) for frame in emitted)
         return functools.partial(next, tables, None)
     return None if emitted is None else to_table(emitted, what)
 
@@ -130,7 +133,7 @@ def _work_items(listed: Any, code: str) -> list[Any]:
     return list(listed)
 
 
-def _copy(original: Any, code: str) -> Any:
+def channel_copy(original: Any, code: str) -> Any:
     try:
         return copy.deepcopy(original)
     except (TypeError, copy.Error) as error:
@@ -147,7 +150,7 @@ def _class_name(original: object, role: str, *methods: str) -> str:
     return type(original).__name__
 
 
-def _admit_function(function: object) -> str:
+def admit_function(function: object) -> str:
     """Readies a function of Polars frames for the engine's threads, and gives its name."""
     if not callable(function):
         arguments.reject("a function", "callable", function)

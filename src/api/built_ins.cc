@@ -3,11 +3,14 @@
 #include "core/arrow_bridge.h"
 #include "io/csv/csv_table.h"
 #include "io/json/json_table.h"
+#include "io/memory_table.h"
 #include "io/parquet/parquet_table.h"
 #include "io/user_reader.h"
+#include "io/whole_files.h"
 #include "ops/aggregate/aggregate.h"
 #include "ops/basic.h"
 #include "ops/sort/sort.h"
+#include "ops/user/rows.h"
 
 namespace tammar {
 
@@ -88,6 +91,14 @@ AnyReader InputDiskJSONDataset(const Names& locations, const JsonOptions& option
   return internal::TableReader(internal::OpenJson(locations, options), scan);
 }
 
+AnyReader InputArrowDataset(const ArrowTable& table, const ScanOptions& scan) {
+  return internal::TableReader(internal::MemoryTable(table), scan);
+}
+
+AnyReader InputDiskFilesDataset(const Names& locations, const ScanOptions& scan) {
+  return internal::TableReader(internal::OpenWholeFiles(locations), scan);
+}
+
 AnyExecutor::AnyExecutor(ExecutorRecipe recipe)
     : impl_(std::make_shared<ExecutorRecipe>(std::move(recipe))) {}
 
@@ -98,6 +109,11 @@ AnyExecutor::AnyExecutor(std::function<std::unique_ptr<Executor>()> make, const 
   };
   impl_ = std::make_shared<ExecutorRecipe>(ExecutorRecipe{operators, code});
 }
+
+AnyExecutor::AnyExecutor(std::function<std::unique_ptr<RowExecutor>()> make,
+                         const std::string& name)
+    : AnyExecutor(internal::AdaptRowExecutors(std::move(make), Cat("executor '", name, "'")),
+                  name) {}
 
 AnyExecutor JoinExecutor(const JoinOn& on, KeyToKeep keep) {
   if (on.how != JoinType::kInner) {
@@ -149,6 +165,13 @@ AnyExecutor SQLAggExecutor(const Names& keys, const std::vector<OrderBy>& order,
 AnyExecutor DistinctExecutor(const Names& keys) {
   if (keys.empty()) Fail(Fault::kQuery, "DistinctExecutor needs at least one key");
   return OneInput({internal::DistinctSpec(keys)});
+}
+
+AnyExecutor StorageExecutor() { return OneInput({internal::ForwardSpec(1)}); }
+
+AnyExecutor SuperFastSortExecutor(const std::vector<OrderBy>& keys) {
+  if (keys.empty()) Fail(Fault::kQuery, "a sort needs at least one key");
+  return OneInput({internal::SortSpec({internal::ToSortKeys(keys)})});
 }
 
 Partitioner::Partitioner(internal::Partitioner partitioner)

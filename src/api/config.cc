@@ -132,6 +132,12 @@ const Key& KeyNamed(const std::string& name) {
        [](const Config& c) -> V {
          return Names(c.settings.disabled_rules.begin(), c.settings.disabled_rules.end());
        }},
+      {"optimize_joins",
+       [](Config& c, const V& v) {
+         auto& disabled = c.settings.disabled_rules;
+         Flag(v) ? void(disabled.erase("order_joins")) : void(disabled.insert("order_joins"));
+       },
+       [](const Config& c) -> V { return !c.settings.disabled_rules.contains("order_joins"); }},
       {"columnar", [](Config& c, const V& v) { c.settings.columnar = Flag(v); },
        [](const Config& c) -> V { return c.settings.columnar; }},
       {"progress", [](Config& c, const V& v) { c.shows_progress = Flag(v); },
@@ -172,8 +178,9 @@ const Key& KeyNamed(const std::string& name) {
 
 Config::Config()
     : memory_limit(MachineMemory() / 4 * 3),
-      ported{{"optimize_joins", true},
-             {"blocking", false},
+      ported{{"blocking", false},
+             {"hbq_path", std::string("/data/")},
+             {"checkpoint_bucket", std::string("quokka-checkpoint")},
              {"max_pipeline", 300},
              {"max_pipeline_batches", 30},
              {"batch_attempt", 20},

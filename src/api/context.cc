@@ -6,6 +6,7 @@
 #include "io/json/json_table.h"
 #include "io/memory_table.h"
 #include "io/parquet/parquet_table.h"
+#include "io/whole_files.h"
 #include "storage/client/stored_table.h"
 
 namespace tammar {
@@ -49,6 +50,10 @@ DataStream Context::ReadJson(const Names& locations, const JsonOptions& options)
 
 DataStream Context::ReadIpc(const Names& locations, const IpcOptions& options) const {
   return Scan(*this, internal::OpenIpc(locations, options));
+}
+
+DataStream Context::ReadFiles(const Names& locations) const {
+  return Scan(*this, internal::OpenWholeFiles(locations));
 }
 
 DataStream Context::ReadStorage(const SkyhookConnection& connection,

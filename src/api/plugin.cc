@@ -14,11 +14,15 @@ struct PluginEntry {
   std::string name;
   std::string argument;
 
-  template <class Made>
-  auto* Factory(const std::string& kind) const {
+  void* Find(const std::string& kind) const {
     void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle == nullptr) internal::Fail(Fault::kIo, "cannot load the plugin: ", dlerror());
-    void* symbol = dlsym(handle, internal::Cat("tammar_", kind, '_', name).c_str());
+    return dlsym(handle, internal::Cat("tammar_", kind, '_', name).c_str());
+  }
+
+  template <class Made>
+  auto* Factory(const std::string& kind) const {
+    void* symbol = Find(kind);
     if (symbol == nullptr) {
       internal::Fail(Fault::kQuery, "'", library, "' registers no ", kind, " '", name, "'");
     }
@@ -32,6 +36,14 @@ struct MakeFromPlugin {
   auto* Factory() const { return entry.Factory<Executor>("executor"); }
   std::unique_ptr<Executor> operator()() const {
     return std::unique_ptr<Executor>(Factory()(entry.argument));
+  }
+};
+
+struct MakeRowsFromPlugin {
+  PluginEntry entry;
+
+  std::unique_ptr<RowExecutor> operator()() const {
+    return std::unique_ptr<RowExecutor>(entry.Factory<RowExecutor>("row_executor")(entry.argument));
   }
 };
 
@@ -55,6 +67,9 @@ struct PluginSteps : internal::AggregateSteps {
 AnyExecutor PluginExecutor(const std::string& library, const std::string& name,
                            const std::string& argument) {
   const MakeFromPlugin make{{library, name, argument}};
+  if (make.entry.Find("row_executor") != nullptr) {
+    return {internal::MakePortable(MakeRowsFromPlugin{make.entry}), name};
+  }
   make.Factory();
   return {internal::MakePortable(make), name};
 }

@@ -1,5 +1,9 @@
+#include <arrow/buffer.h>
+#include <arrow/compute/expression.h>
+
 #include "api/access.h"
 #include "bindings/convert.h"
+#include "core/arrow_status.h"
 #include "expr/aggregate_code.h"
 #include "ops/aggregate/aggregate.h"
 
@@ -26,6 +30,16 @@ Names RequiredColumns(const Expression& expression) {
   return {names.begin(), names.end()};
 }
 
+Expression FromSerializedArrow(const nb::bytes& bytes) {
+  const auto buffer = arrow::Buffer::FromString({bytes.c_str(), bytes.size()});
+  return FromArrowExpression(internal::Unwrap(arrow::compute::Deserialize(buffer), Fault::kQuery));
+}
+
+bool HasAggregate(const Expression& expression) {
+  return internal::AnyNode(Access::Get(expression),
+                           [](const internal::Expr& node) { return node.aggregate != nullptr; });
+}
+
 }  // namespace
 
 void BindExpressions(nb::module_& module) {
@@ -40,6 +54,7 @@ void BindExpressions(nb::module_& module) {
       .def("name", &Expression::name)
       .def("sql", &Expression::Sql)
       .def("required_columns", RequiredColumns)
+      .def("has_aggregate", HasAggregate)
       .def("is_in", &Expression::IsIn)
       .def("slice", [](Value text, int32_t offset,
                        std::optional<uint32_t> length) { return text.str().Slice(offset, length); })
@@ -51,6 +66,7 @@ void BindExpressions(nb::module_& module) {
 
   module.def("column", Col);
   module.def("literal", Lit);
+  module.def("arrow_expression", FromSerializedArrow);
   module.def("call", Function);
   module.def("cast",
              [](Value value, const ArrowType& to, bool is_try) { return value.Cast(to, !is_try); });

@@ -4,6 +4,7 @@
 #include "bindings/interpreter.h"
 #include "core/portable_function.h"
 #include "io/user_reader.h"
+#include "ops/user/rows.h"
 #include "tammar/tammar.h"
 
 namespace tammar::bindings {
@@ -97,12 +98,35 @@ class PythonExecutor : public Executor {
   Callback restore_;
 };
 
+// Its `execute` is the row path. A fifth method gives NotImplemented for a batch that it leaves.
+class PythonRowExecutor : public PythonExecutor {
+ public:
+  explicit PythonRowExecutor(const nb::object& methods)
+      : PythonExecutor(methods), take_whole_(methods[4]) {}
+
+  Output Execute(const std::vector<ArrowTable>& batches, int stream, int channel) override {
+    TAMMAR_CHECK(batches.size() == 1);
+    const auto whole = [&]() -> std::optional<Output> {
+      const WithGil gil;
+      const nb::object emitted = take_whole_(ToPython(batches.front()), stream, channel);
+      return emitted.is(Py_NotImplemented) ? std::nullopt : std::optional(ToOutput(emitted));
+    };
+    return internal::TakeOnEitherPath(
+        whole, [&] { return PythonExecutor::Execute(batches, stream, channel); });
+  }
+
+ private:
+  Callback take_whole_;
+};
+
 struct OpenExecutor {
   Callback open;
 
   std::unique_ptr<Executor> operator()() const {
     const WithGil gil;
-    return std::make_unique<PythonExecutor>(open());
+    const nb::object methods = open();
+    if (nb::len(methods) == 5) return std::make_unique<PythonRowExecutor>(methods);
+    return std::make_unique<PythonExecutor>(methods);
   }
 };
 
@@ -216,6 +240,8 @@ void BindReaders(nb::module_& module) {
   module.def("parquet_reader", InputParquetDataset, Waits());
   module.def("csv_reader", InputDiskCSVDataset, Waits());
   module.def("json_reader", InputDiskJSONDataset, Waits());
+  module.def("arrow_reader", InputArrowDataset);
+  module.def("files_reader", InputDiskFilesDataset, Waits());
 }
 
 void BindExecutors(nb::module_& module) {
@@ -243,6 +269,8 @@ void BindExecutors(nb::module_& module) {
   module.def("count_executor", CountExecutor);
   module.def("sql_agg_executor", SQLAggExecutor);
   module.def("distinct_executor", DistinctExecutor);
+  module.def("storage_executor", StorageExecutor);
+  module.def("sort_executor", SuperFastSortExecutor);
 }
 
 }  // namespace

@@ -58,6 +58,7 @@ void BindContext(nb::module_& module) {
       .def("read_csv", &Context::ReadCsv, Waits())
       .def("read_json", &Context::ReadJson, Waits())
       .def("read_ipc", ReadIpc, Waits())
+      .def("read_files", &Context::ReadFiles, Waits())
       .def("read_storage", &Context::ReadStorage)
       .def("from_arrow", &Context::FromArrow)
       .def("read_dataset", &Context::ReadDataset, Waits());
@@ -68,6 +69,10 @@ void BindContext(nb::module_& module) {
 }
 
 void BindDataStream(nb::module_& module) {
+  using std::optional;
+  nb::class_<Bounds>(module, "Bounds").def(nb::init<optional<Expression>, optional<Expression>>());
+  nb::class_<VectorJoinOn>(module, "VectorJoinOn")
+      .def(nb::init<std::string, std::string, int64_t, std::string, bool>());
   nb::class_<DataStream>(module, "DataStream")
       .def("columns", &DataStream::columns)
       .def("schema", &DataStream::schema)
@@ -87,6 +92,11 @@ void BindDataStream(nb::module_& module) {
       .def("agg", &DataStream::Agg)
       .def("count_distinct", &DataStream::CountDistinct)
       .def("distinct", &DataStream::Distinct)
+      .def("clip", &DataStream::Clip)
+      .def("approximate_quantile", &DataStream::ApproximateQuantile)
+      .def("gramian", &DataStream::Gramian)
+      .def("covariance", &DataStream::Covariance)
+      .def("vector_nn_join", &DataStream::VectorNnJoin)
       .def("sort", &DataStream::Sort)
       .def("top_k", &DataStream::TopK)
       .def("limit", &DataStream::Limit)

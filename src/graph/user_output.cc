@@ -47,7 +47,9 @@ bool UserOutput::Next(Batch& out) {
       return false;
     }
     CheckWellFormed(*table_, code_);
-    if (table_->num_rows() == 0) names_of_empty_ = table_->ColumnNames();
+    if (table_->num_rows() == 0 && table_->num_columns() > 0) {
+      names_of_empty_ = table_->ColumnNames();
+    }
   }
   const int64_t rows = std::min<int64_t>(kUserBatchRows, table_->num_rows() - offset_);
   out = ImportUserTable(*table_->Slice(offset_, rows), code_);

@@ -10,7 +10,7 @@ from bench.engines import Workload, open_duckdb
 
 SETTINGS = {
     "default": {},
-    "cramped": {"threads": 1, "batch_rows": 3, "queue_bytes": 1},
+    "cramped": {"threads": 1, "batch_rows": 3, "queue_bytes": 1, "columnar": False},
     "shuffled": {"threads": 3, "batch_rows": 7, "_collide_hashes": True, "_schedule_seed": 1},
 }
 

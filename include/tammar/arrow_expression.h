@@ -1,0 +1,15 @@
+#pragma once
+
+#include "tammar/expression.h"
+
+namespace arrow::compute {
+class Expression;
+}
+
+namespace tammar {
+
+/// An expression of Arrow's, such as a dataset's filter. Its comparisons, casts and arithmetic get
+/// SQL's semantics. Throws a query error for a function that has no counterpart here.
+Expression FromArrowExpression(const arrow::compute::Expression& expression);
+
+}  // namespace tammar

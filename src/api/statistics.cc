@@ -1,0 +1,101 @@
+// DataStream's numerical methods.
+#include <algorithm>
+
+#include "api/access.h"
+#include "ops/linear/gramian.h"
+
+namespace tammar {
+namespace {
+
+using internal::Access;
+using internal::Fail;
+using internal::TypeId;
+
+Expression AsDouble(const internal::Schema& schema, const std::string& column) {
+  const internal::Type& type = schema.TypeOf(column);
+  if (type.id() > TypeId::kBool && !type.is_numeric()) {
+    Fail(Fault::kQuery, "column '", column, "' must hold numbers, not ", type);
+  }
+  return internal::Wrap(internal::CastTo(internal::ColumnRef(column), TypeId::kFloat64))
+      .Alias(column);
+}
+
+internal::PlanPtr GramianPlan(const DataStream& input, const internal::GramianOptions& options) {
+  if (options.columns.size() > internal::kMostGramianColumns) {
+    Fail(Fault::kResources, "a gramian or covariance takes at most ", internal::kMostGramianColumns,
+         " columns, not ", options.columns.size());
+  }
+  std::vector<Expression> doubles;
+  for (const std::string& column : options.columns) {
+    doubles.push_back(AsDouble(*Access::Get(input)->schema, column));
+  }
+  const internal::PlanPtr rows = Access::Get(input.Project(doubles));
+  const internal::Field state = internal::GramianStateField();
+  internal::UserNode partial{.name = "partial gramian",
+                             .spec = internal::PartialGramianSpec(options),
+                             .required = options.columns,
+                             .outputs = {state}};
+  internal::UserNode merge{.name = "final gramian",
+                           .spec = internal::FinalGramianSpec(options),
+                           .required = {state.name},
+                           .outputs = rows->schema->fields(),
+                           .foldable = false,
+                           .channels = 1};
+  return internal::MakePlan(std::move(merge), {internal::MakePlan(std::move(partial), {rows})});
+}
+
+}  // namespace
+
+DataStream DataStream::Clip(const std::map<std::string, Bounds>& columns) const {
+  std::vector<Expression> clipped;
+  for (const auto& [name, bounds] : columns) {
+    const Expression value = (*this)[name];
+    std::vector<Expression> cases;
+    if (bounds.low) cases.insert(cases.end(), {value < *bounds.low, *bounds.low});
+    if (bounds.high) cases.insert(cases.end(), {value > *bounds.high, *bounds.high});
+    if (cases.empty()) continue;
+    cases.push_back(value);
+    clipped.push_back(Function("case", cases).Alias(name));
+  }
+  return WithColumns(clipped);
+}
+
+DataStream DataStream::ApproximateQuantile(const Names& columns,
+                                           const std::vector<double>& quantiles,
+                                           double sample_factor) const {
+  const bool is_share = sample_factor > 0 && sample_factor <= 1;
+  if (!is_share) Fail(Fault::kQuery, "sample_factor must be above 0 and at most 1");
+  if (columns.empty() || quantiles.empty()) {
+    Fail(Fault::kQuery, "approximate_quantile needs at least one column and one quantile");
+  }
+  std::vector<Expression> lists;
+  for (const std::string& column : columns) {
+    const TypeId type = impl_->schema->TypeOf(column).id();
+    const bool is_time = type >= TypeId::kDate && type <= TypeId::kDuration;
+    const Expression value = is_time ? Col(column) : AsDouble(*impl_->schema, column);
+    std::vector<Expression> estimates;  // They share one sketch.
+    estimates.reserve(quantiles.size());
+    for (const double quantile : quantiles) {
+      estimates.push_back(Aggregate("approx_quantile", {value, quantile}));
+    }
+    lists.push_back(Function("list_value", estimates).Alias(column));
+  }
+  const bool samples = sample_factor < 1;
+  return (samples ? Filter(Function("random", {}) < sample_factor) : *this)
+      .Agg(lists)
+      .Explode(columns);
+}
+
+DataStream DataStream::Gramian(const Names& columns, std::vector<double> demean) const {
+  if (demean.empty()) demean.resize(columns.size());
+  if (demean.size() != columns.size()) {
+    Fail(Fault::kQuery, "demean has ", demean.size(), " values for ", columns.size(), " columns");
+  }
+  return With(GramianPlan(*this, {columns, std::move(demean)}));
+}
+
+DataStream DataStream::Covariance(const Names& columns) const {
+  return With(GramianPlan(*this, {columns, {}}));
+}
+
+}  // namespace tammar

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace tammar::internal {
+
+/// Vectors of one length, padded with zeros to the blocks that DotProducts works in.
+class PaddedVectors {
+ public:
+  static constexpr size_t kBlock = 4;
+  static constexpr size_t Padded(size_t size) { return (size + kBlock - 1) / kBlock * kBlock; }
+
+  /// Makes all values zero.
+  void Reset(size_t count, size_t length) {
+    count_ = count;
+    stride_ = Padded(length);
+    values_.assign(Padded(count) * stride_, 0);
+  }
+
+  size_t count() const { return count_; }
+  size_t stride() const { return stride_; }
+  double* operator[](size_t index) { return values_.data() + index * stride_; }
+  const double* operator[](size_t index) const { return values_.data() + index * stride_; }
+
+ private:
+  size_t count_ = 0;
+  size_t stride_ = 0;
+  std::vector<double> values_;
+};
+
+/// Adds a[i] . b[j] to out[i * Padded(b.count()) + j], which has Padded(a.count()) such rows. With
+/// `is_symmetric` it may leave out j < i. A product has the same bits wherever its vectors lie, and
+/// on every CPU.
+void AddDotProducts(const PaddedVectors& a, const PaddedVectors& b, bool is_symmetric, double* out);
+
+}  // namespace tammar::internal
