@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "tammar/cluster.h"
-#include "tammar/data_stream.h"
+#include "tammar/ordered_stream.h"
 #include "tammar/read_options.h"
 #include "tammar/run_stats.h"
 #include "tammar/storage.h"
@@ -40,6 +40,12 @@ class Context {
   DataStream ReadIpc(const Names& locations, const IpcOptions& options = {}) const;
   /// A row for each file: its path as `filename`, and its bytes as `object`.
   DataStream ReadFiles(const Names& locations) const;
+  // Each file ascends by `sorted_by`, with nulls last, and files that overlap are merged. A row out
+  // of order is a data error.
+  OrderedStream ReadSortedParquet(const Names& locations, const std::string& sorted_by,
+                                  const ParquetOptions& options = {}) const;
+  OrderedStream ReadSortedCsv(const Names& locations, const std::string& sorted_by,
+                              const CsvOptions& options = {}) const;
   /// A table of the connection's catalog. The storage side runs what it can of a query.
   DataStream ReadStorage(const SkyhookConnection& connection, const std::string& table) const;
   /// Shares the table's memory.

@@ -8,6 +8,7 @@
 namespace tammar {
 
 class GroupedDataStream;
+class OrderedStream;
 
 /// For DataStream::Clip. An end may be left open.
 struct Bounds {
@@ -29,12 +30,14 @@ struct VectorJoinOn {
 };
 
 /// A query that has not run yet. Immutable, cheap to copy and thread-safe; it may feed any number
-/// of others. Each call checks its names and types. Only Sort and TopK promise an order of rows.
+/// of others. Each call checks its names and types. Rows come in any order, unless has_order().
 class DataStream {
  public:
   Names columns() const;
   /// Columns whose types depend on user code that has not run have Arrow's null type.
   std::shared_ptr<arrow::Schema> schema() const;
+  /// Whether it can be made an OrderedStream.
+  bool has_order() const;
   Expression operator[](const std::string& column) const;
 
   DataStream Filter(const Expression& predicate) const;
@@ -66,7 +69,8 @@ class DataStream {
       const PlacementStrategy& placement = CustomChannelsStrategy(1)) const;
 
   DataStream Join(const DataStream& right, const JoinOn& on) const;
-  /// All rows of both, which must have the same names in the same order.
+  /// All rows of both, which must have the same names in the same order. If both are sorted by the
+  /// same columns they are merged, and ties go to this one.
   DataStream Union(const DataStream& other) const;
 
   /// `order` sorts the groups, and may only name keys.
@@ -93,8 +97,8 @@ class DataStream {
   /// probe's. A vector that is null, has a null or has no direction is near nothing.
   DataStream VectorNnJoin(const ArrowTable& probes, const VectorJoinOn& on) const;
 
-  DataStream Sort(const std::vector<OrderBy>& keys) const;
-  DataStream TopK(const std::vector<OrderBy>& keys, int64_t k) const;
+  OrderedStream Sort(const std::vector<OrderBy>& keys) const;
+  OrderedStream TopK(const std::vector<OrderBy>& keys, int64_t k) const;
   DataStream Limit(int64_t count, int64_t offset = 0) const;
 
   /// Runs the query.
@@ -128,6 +132,12 @@ class GroupedDataStream {
  public:
   DataStream Agg(const std::vector<Expression>& results) const;
   DataStream CountDistinct(const std::string& column) const;
+
+  /// Feeds the keys and required columns of both sides, which have the same keys, to `executor` as
+  /// streams 0 and 1. Equal keys reach one channel, and a side with an order arrives in it.
+  DataStream Cogroup(const GroupedDataStream& right, const AnyExecutor& executor,
+                     const NewSchema& new_schema, const Names& required_left = {},
+                     const Names& required_right = {}) const;
 
  private:
   friend DataStream;

@@ -10,6 +10,7 @@
 #include "tammar/dataset.h"
 #include "tammar/error.h"
 #include "tammar/expression.h"
+#include "tammar/ordered_stream.h"
 #include "tammar/plugin.h"
 #include "tammar/read_options.h"
 #include "tammar/routing.h"

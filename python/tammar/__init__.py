@@ -1,7 +1,12 @@
 """A pipelined query engine on Apache Arrow. Start with `Context`."""
 
+# Loads the system's OpenSSL by itself. Loaded along with the extension, for Ceph, it would bind to
+# the other OpenSSL that pyarrow's libraries export, and crash at its first use.
+import hashlib as _hashlib  # noqa: F401
+
 import pyarrow as _pyarrow  # noqa: F401  Loads the libraries that the extension links.
 
+from tammar._asof import SortedAsofExecutor
 from tammar._cluster import Cluster
 from tammar._cluster_manager import QuokkaClusterManager, stop_cluster, terminate_cluster
 from tammar._context import Context, QuokkaContext
@@ -32,6 +37,7 @@ from tammar._executors import (
 from tammar._expression import Expression, col, lit, when
 from tammar._frame_executors import ConcatThenSQLExecutor, UDFExecutor
 from tammar._local_cluster import LocalCluster
+from tammar._ordered_stream import OrderedStream
 from tammar._picture import Picture
 from tammar._ray_cluster import RayCluster
 from tammar._readers import (
@@ -95,6 +101,7 @@ __all__ = [
     "JoinExecutor",
     "LocalCluster",
     "OperatorStats",
+    "OrderedStream",
     "Partitioner",
     "PassThroughPartitioner",
     "Picture",
@@ -111,6 +118,7 @@ __all__ = [
     "RunStats",
     "SQLAggExecutor",
     "SingleChannelStrategy",
+    "SortedAsofExecutor",
     "StorageConnection",
     "StorageExecutor",
     "SuperFastSortExecutor",

@@ -11,6 +11,7 @@ from tammar._cluster import Cluster
 from tammar._data_stream import DataStream
 from tammar._dataset import Dataset
 from tammar._frames import to_table
+from tammar._ordered_stream import OrderedStream
 from tammar._ray_data import from_ray_dataset
 from tammar._read_options import (
     CsvKeywords,
@@ -105,6 +106,36 @@ class Context:
         """`schema` names the columns, and may type them. What is not given is worked out."""
         layout = csv_options(schema, has_header, sep, stride, options)
         return self._stream(self._native.read_csv(arguments.locations(table_location), layout))
+
+    def read_sorted_parquet(
+        self,
+        table_location: Locations,
+        sorted_by: str,
+        nthreads: int | None = None,
+        sort_order: str = "stride",
+        name_col: str | None = None,
+    ) -> OrderedStream:
+        """Files that each ascend by `sorted_by`, in one order. Those that overlap are merged.
+
+        A row out of order is an error. `nthreads` and `sort_order` have no effect.
+        """
+        arguments.choice(sort_order, ("stride", "range"), "sort_order")
+        return _in_file_order(self.read_parquet(table_location, nthreads, name_col), sorted_by)
+
+    def read_sorted_csv(
+        self,
+        table_location: Locations,
+        sorted_by: str,
+        schema: Names | Types | None = None,
+        has_header: bool | None = None,
+        sep: str | None = None,
+        *,
+        stride: int | None = None,
+        **options: Unpack[CsvKeywords],
+    ) -> OrderedStream:
+        """As `read_sorted_parquet`, with the options of `read_csv`."""
+        files = self.read_csv(table_location, schema, has_header, sep, stride=stride, **options)
+        return _in_file_order(files, sorted_by)
 
     def read_json(
         self,
@@ -220,10 +251,16 @@ class Context:
         return self._stream(plan.stream(self._native)).to_arrow()
 
     def _stream(self, native: _core.DataStream) -> DataStream:
-        return DataStream(self._native, native, self._aggregates)
+        kind = OrderedStream if native.has_order() else DataStream
+        return kind(self._native, native, self._aggregates)
 
 
 QuokkaContext = Context
+
+
+def _in_file_order(files: DataStream, sorted_by: str) -> OrderedStream:
+    column = arguments.text(sorted_by, "sorted_by")
+    return files._ordered(_core.in_file_order(files._native, column))
 
 
 def _setting(key: str, value: Any) -> bool | int | float | str | list[str]:

@@ -24,6 +24,8 @@ from tammar._user_code import FrameFunction
 if TYPE_CHECKING:
     from polars import DataFrame
 
+    from tammar._ordered_stream import OrderedStream
+
 Columns = Column | Iterable[Column]
 Flags = bool | Sequence[bool]
 
@@ -31,7 +33,7 @@ Flags = bool | Sequence[bool]
 class DataStream:
     """A query that has not run yet, made by a Context. Immutable; it may feed any number of others.
 
-    Each call checks its names and types. Only `sort` and `top_k` promise an order of rows.
+    Each call checks its names and types. Only an OrderedStream promises an order of rows.
     """
 
     __iter__ = None  # Else Python would iterate by calling __getitem__ with 0, 1, 2...
@@ -209,7 +211,10 @@ class DataStream:
         return self._with(self._native.vector_nn_join(to_table(probe_df, "probe_df"), on))
 
     def union(self, other: DataStream) -> DataStream:
-        """All rows of both, which must have the same names in the same order."""
+        """All rows of both, which must have the same names in the same order.
+
+        If both are sorted by the same columns they are merged, and ties go to this one.
+        """
         other = arguments.instance(other, DataStream, "the other side")
         return self._with(self._native.union(other._native))
 
@@ -290,15 +295,15 @@ class DataStream:
 
     def sort(
         self, columns: Columns, descending: Flags | None = None, *, nulls_last: Flags = True
-    ) -> DataStream:
-        return self._with(self._native.sort(clauses.sort_keys(columns, descending, nulls_last)))
+    ) -> OrderedStream:
+        return self._ordered(self._native.sort(clauses.sort_keys(columns, descending, nulls_last)))
 
     def top_k(
         self, columns: Columns, k: int, descending: Flags | None = None, *, nulls_last: Flags = True
-    ) -> DataStream:
+    ) -> OrderedStream:
         """The first `k` rows of `sort`."""
         keys = clauses.sort_keys(columns, descending, nulls_last)
-        return self._with(self._native.top_k(keys, arguments.count(k, "k", least=1)))
+        return self._ordered(self._native.top_k(keys, arguments.count(k, "k", least=1)))
 
     def limit(self, n: int, offset: int = 0) -> DataStream:
         rows, skipped = arguments.count(n, "a limit"), arguments.count(offset, "an offset")
@@ -344,11 +349,18 @@ class DataStream:
         return None
 
     def _with(self, result: _core.DataStream) -> DataStream:
+        if result.has_order():
+            return self._ordered(result)
         return DataStream(self._context, result, self._aggregates)
 
     def _summary(self, columns: Names, operation: str, collect: bool) -> DataStream | DataFrame:
         result = self.agg(dict.fromkeys(self._names(columns, "columns"), operation))
         return result.collect() if collect else result
+
+    def _ordered(self, result: _core.DataStream) -> OrderedStream:
+        from tammar._ordered_stream import OrderedStream  # It derives from this class.
+
+        return OrderedStream(self._context, result, self._aggregates)
 
     def _names(self, names: object, what: str) -> list[str]:
         return arguments.names(names, what, self.schema)
@@ -376,3 +388,25 @@ class GroupedDataStream:
 
     def count_distinct(self, col: str) -> DataStream:
         return self._input._with(self._native.count_distinct(arguments.text(col, "col")))
+
+    def cogroup(
+        self,
+        right: GroupedDataStream,
+        executor: Any,
+        new_schema: Names | Types,
+        required_cols_left: Names | None = None,
+        required_cols_right: Names | None = None,
+    ) -> DataStream:
+        """Feeds the keys and required columns of both sides to an Executor, as streams 0 and 1.
+
+        Both have the same keys. Equal keys reach one channel; an OrderedStream arrives in order.
+        """
+        other = arguments.instance(right, GroupedDataStream, "the right side")
+        result = self._native.cogroup(
+            other._native,
+            native_executor(executor),
+            _user_code.new_schema(new_schema),
+            self._input._required(required_cols_left),
+            other._input._required(required_cols_right),
+        )
+        return self._input._with(result)

@@ -19,6 +19,9 @@ struct Access {
   static Public Make(Args... args) {
     return Public(std::move(args)...);
   }
+  static DataStream With(const DataStream& stream, PlanPtr plan) {
+    return stream.With(std::move(plan));
+  }
   static Session& SessionOf(const DataStream& stream) { return *stream.session_; }
 };
 
@@ -44,6 +47,14 @@ std::vector<SortKey> ToSortKeys(const std::vector<OrderBy>& order);
 /// The right side's keys. Throws a query error unless the keys suit the kind of join.
 Names RightKeys(const JoinOn& on);
 JoinKind ToJoinKind(JoinType type);
+
+/// An executor that takes exactly the streams 0 and 1.
+AnyExecutor TwoSides(const OperatorSpecPtr& join);
+/// Runs `operators` in a row, and makes their output fit `new_schema`.
+UserNode TransformNode(const std::string& code, std::vector<OperatorSpecPtr> operators,
+                       const NewSchema& new_schema, Names required);
+/// `files` is a bare scan.
+OrderedStream InFileOrder(const DataStream& files, const std::string& column);
 
 AnyReader TableReader(const TablePtr& table, const ScanOptions& scan);
 

@@ -36,15 +36,6 @@ AnyExecutor OneInput(const Operators& operators) {
   }});
 }
 
-AnyExecutor TwoSides(const internal::OperatorSpecPtr& join) {
-  return Access::Make<AnyExecutor>(ExecutorRecipe{[join](const Streams& streams) {
-    if (streams.size() != 2 || streams[0].id != 0 || streams[1].id != 1) {
-      Fail(Fault::kQuery, "a join executor takes exactly the streams 0 (left) and 1 (right)");
-    }
-    return Operators{join};
-  }});
-}
-
 internal::ChannelJoinOptions ChannelJoin(const JoinOn& on, KeyToKeep keep, const char* suffix) {
   return {internal::ToJoinKind(on.how), on.left, internal::RightKeys(on), keep == KeyToKeep::kRight,
           on.suffix.value_or(suffix)};
@@ -55,6 +46,15 @@ Partitioner MakePartitioner(internal::Partitioner partitioner) {
 }
 
 }  // namespace
+
+AnyExecutor internal::TwoSides(const internal::OperatorSpecPtr& join) {
+  return Access::Make<AnyExecutor>(ExecutorRecipe{[join](const Streams& streams) {
+    if (streams.size() != 2 || streams[0].id != 0 || streams[1].id != 1) {
+      Fail(Fault::kQuery, "a join executor takes exactly the streams 0 (left) and 1 (right)");
+    }
+    return Operators{join};
+  }});
+}
 
 AnyReader::AnyReader(ReaderRecipe recipe)
     : impl_(std::make_shared<ReaderRecipe>(std::move(recipe))) {}
@@ -119,11 +119,11 @@ AnyExecutor JoinExecutor(const JoinOn& on, KeyToKeep keep) {
   if (on.how != JoinType::kInner) {
     Fail(Fault::kQuery, "JoinExecutor does inner joins only; use BuildProbeJoinExecutor");
   }
-  return TwoSides(internal::StreamingJoinSpec(ChannelJoin(on, keep, "_right")));
+  return internal::TwoSides(internal::StreamingJoinSpec(ChannelJoin(on, keep, "_right")));
 }
 
 AnyExecutor BuildProbeJoinExecutor(const JoinOn& on, KeyToKeep keep) {
-  return TwoSides(internal::BuildProbeJoinSpec(ChannelJoin(on, keep, "_right")));
+  return internal::TwoSides(internal::BuildProbeJoinSpec(ChannelJoin(on, keep, "_right")));
 }
 
 AnyExecutor BroadcastJoinExecutor(const ArrowTable& small, const JoinOn& on) {

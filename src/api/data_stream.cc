@@ -4,6 +4,7 @@
 #include "api/session.h"
 #include "core/arrow_bridge.h"
 #include "graph/user_output.h"
+#include "plan/order.h"
 
 namespace tammar {
 
@@ -13,6 +14,7 @@ using internal::Fail;
 using internal::MakePlan;
 using internal::NamedExpr;
 using internal::PlanPtr;
+using internal::TransformNode;
 using internal::UserNode;
 
 namespace {
@@ -47,14 +49,6 @@ Names RequiredOrAll(const PlanPtr& input, const Names& required) {
   return required.empty() ? input->schema->names() : input->schema->Select(required)->names();
 }
 
-UserNode TransformNode(const std::string& code, std::vector<internal::OperatorSpecPtr> operators,
-                       const NewSchema& new_schema, Names required) {
-  UserNode node{.name = code, .required = std::move(required), .outputs = OutputFields(new_schema)};
-  operators.push_back(internal::ConformSpec(code, node.outputs));
-  node.spec = internal::ChainSpec(code, std::move(operators));
-  return node;
-}
-
 size_t RowCount(int64_t count, int64_t least, std::string_view what) {
   if (count < least) Fail(Fault::kQuery, what, " must be at least ", least, ", not ", count);
   return count;
@@ -67,6 +61,15 @@ PlanPtr SortPlan(const PlanPtr& input, const std::vector<OrderBy>& keys,
 }
 
 }  // namespace
+
+UserNode internal::TransformNode(const std::string& code,
+                                 std::vector<internal::OperatorSpecPtr> operators,
+                                 const NewSchema& new_schema, Names required) {
+  UserNode node{.name = code, .required = std::move(required), .outputs = OutputFields(new_schema)};
+  operators.push_back(internal::ConformSpec(code, node.outputs));
+  node.spec = internal::ChainSpec(code, std::move(operators));
+  return node;
+}
 
 Names DataStream::columns() const { return impl_->schema->names(); }
 
@@ -170,7 +173,7 @@ DataStream DataStream::StatefulTransform(const AnyExecutor& executor, const NewS
 }
 
 DataStream DataStream::Union(const DataStream& other) const {
-  return With(MakePlan(internal::UnionNode{}, {impl_, other.impl_}));
+  return With(internal::UnionInOrder(impl_, other.impl_));
 }
 
 GroupedDataStream DataStream::GroupBy(const Names& keys, const std::vector<OrderBy>& order) const {
@@ -199,12 +202,12 @@ DataStream DataStream::Distinct(const Names& keys) const {
   return With(MakePlan(internal::AggregateNode{ColumnRefs(keys), {}}, {impl_}));
 }
 
-DataStream DataStream::Sort(const std::vector<OrderBy>& keys) const {
-  return With(SortPlan(impl_, keys, std::nullopt));
+OrderedStream DataStream::Sort(const std::vector<OrderBy>& keys) const {
+  return OrderedStream(With(SortPlan(impl_, keys, std::nullopt)));
 }
 
-DataStream DataStream::TopK(const std::vector<OrderBy>& keys, int64_t k) const {
-  return With(SortPlan(impl_, keys, RowCount(k, 1, "k")));
+OrderedStream DataStream::TopK(const std::vector<OrderBy>& keys, int64_t k) const {
+  return OrderedStream(With(SortPlan(impl_, keys, RowCount(k, 1, "k"))));
 }
 
 DataStream DataStream::Limit(int64_t count, int64_t offset) const {
@@ -222,7 +225,7 @@ DataStream GroupedDataStream::Agg(const std::vector<Expression>& results) const 
   if (results.empty()) Fail(Fault::kQuery, "agg needs at least one aggregate");
   const DataStream groups = input_.With(
       internal::AggregatePlan(input_.impl_, ColumnRefs(keys_), internal::ToNamedExprs(results)));
-  return order_.empty() ? groups : groups.Sort(order_);
+  return order_.empty() ? groups : groups.With(SortPlan(groups.impl_, order_, std::nullopt));
 }
 
 DataStream GroupedDataStream::CountDistinct(const std::string& column) const {

@@ -52,5 +52,6 @@ NB_MODULE(_core, module) {
   bindings::BindNodes(module);
   bindings::BindStorage(module);
   bindings::BindStreams(module);
+  bindings::BindOrdered(module);
   bindings::BindPlans(module);
 }

@@ -6,6 +6,7 @@
 #include "expr/evaluator.h"
 #include "io/series_table.h"
 #include "plan/optimizer.h"
+#include "plan/order.h"
 #include "plan/subquery.h"
 
 namespace tammar::bindings {
@@ -211,8 +212,26 @@ void BindOperators(nb::class_<Plan>& plan) {
       });
 }
 
+// The last of each side's columns is its time. All right columns come out.
+Plan JoinAsof(P left, P right, const Names& left_on, const Names& right_on, AsofStrategy strategy,
+              bool is_strict) {
+  const auto side = [](const Names& names) {
+    internal::AsofOptions::Side columns{internal::ColumnRef(names.back())};
+    for (size_t i = 0; i + 1 < names.size(); ++i)
+      columns.keys.push_back(internal::ColumnRef(names[i]));
+    return columns;
+  };
+  return {internal::AsofPlan({.left = side(left_on),
+                              .right = side(right_on),
+                              .direction = static_cast<internal::AsofDirection>(strategy),
+                              .is_strict = is_strict,
+                              .columns = internal::ColumnRefs(right.ptr->schema->names())},
+                             left.ptr, right.ptr)};
+}
+
 void BindJoins(nb::class_<Plan>& plan) {
-  plan.def("join",
+  plan.def("join_asof", JoinAsof)
+      .def("join",
            [](P self, P right, JoinKind kind, const Values& on) {
              return Plan{MakePlan(internal::JoinNode{kind, ToExprs(on)}, {self.ptr, right.ptr})};
            })

@@ -97,8 +97,14 @@ void BindDataStream(nb::module_& module) {
       .def("gramian", &DataStream::Gramian)
       .def("covariance", &DataStream::Covariance)
       .def("vector_nn_join", &DataStream::VectorNnJoin)
-      .def("sort", &DataStream::Sort)
-      .def("top_k", &DataStream::TopK)
+      .def("sort",
+           [](const DataStream& self, const std::vector<OrderBy>& keys) -> DataStream {
+             return self.Sort(keys);
+           })
+      .def("top_k",
+           [](const DataStream& self, const std::vector<OrderBy>& keys, int64_t k) -> DataStream {
+             return self.TopK(keys, k);
+           })
       .def("limit", &DataStream::Limit)
       .def("collect", &DataStream::Collect, Waits())
       .def("compute", &DataStream::Compute, Waits())

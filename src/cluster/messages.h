@@ -203,6 +203,7 @@ struct Label {
   uint64_t sequence = 0;
   size_t bytes = 0;
   size_t origin = 0;
+  Mark mark;
 };
 
 /// As a label's source, says that an error's message follows.

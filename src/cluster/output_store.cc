@@ -21,7 +21,9 @@ bool OutputStore::HasRoom(const Lane& lane, size_t bytes) const {
 bool OutputStore::Add(Parcel parcel, uint64_t page) {
   const Lane lane{parcel.edge, parcel.target};
   const Output& output = parcel.output;
-  Entry entry{{lane, parcel.source, false, parcel.sequence, output.bytes, output.origin}, page};
+  Entry entry{
+      {lane, parcel.source, false, parcel.sequence, output.bytes, output.origin, output.mark},
+      page};
   entry.held = std::make_shared<const std::string>(ToBytes(output.batch));
   entry.size = entry.held->size();
   parcel.output.batch = {};

@@ -6,9 +6,7 @@ namespace tammar::internal {
 
 std::vector<std::pair<ActorId, ActorId>> EdgeEnds(const Graph& graph) {
   std::vector<std::pair<ActorId, ActorId>> ends;
-  for (ActorId id = 0; id < std::ssize(graph.actors); ++id) {
-    for (const Edge& edge : graph.actors[id].inputs) ends.emplace_back(edge.source, id);
-  }
+  for (const auto& [edge, consumer] : graph.Edges()) ends.emplace_back(edge->source, consumer);
   return ends;
 }
 

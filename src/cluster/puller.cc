@@ -111,7 +111,8 @@ void Puller::Unpack(std::string_view shipment, const Stream& stream,
     if (label.ends_shard) continue;
     std::string_view frame;
     archive.View(frame);
-    arrival.parcel.output = {FromBytes<Batch>(frame), std::nullopt, label.bytes, label.origin};
+    arrival.parcel.output = {FromBytes<Batch>(frame), std::nullopt, label.bytes, label.origin,
+                             label.mark};
     if (!arrival.parcel.output.batch.schema) Archive::FailMalformed();
     arrival.release = [payer, label] { payer->Owe(label.lane, label.bytes); };
   }

@@ -8,6 +8,7 @@ std::string Describe(const Edge& edge) {
   if (edge.filter) steps.push_back(edge.filter->Describe());
   steps.push_back(edge.partitioner.ToString());
   for (const OperatorSpecPtr& function : edge.functions) steps.push_back(function->Describe());
+  if (edge.is_ordered()) steps.emplace_back("in order");
   if (edge.projection) steps.push_back(edge.projection->Describe());
   return Cat("stream ", edge.stream, " from actor ", edge.source, ": ", JoinText(steps));
 }
@@ -24,6 +25,14 @@ ChannelRange Graph::ChannelsOf(ActorId actor, int shard) const {
 int Graph::ShardOf(ChannelId id) const {
   const Actor& actor = actors[id.actor];
   return actor.place == Actor::Place::kDriver ? 0 : id.channel * shards / actor.channels;
+}
+
+std::vector<std::pair<const Edge*, ActorId>> Graph::Edges() const {
+  std::vector<std::pair<const Edge*, ActorId>> edges;
+  for (ActorId id = 0; id < std::ssize(actors); ++id) {
+    for (const Edge& edge : actors[id].inputs) edges.emplace_back(&edge, id);
+  }
+  return edges;
 }
 
 std::string Graph::ToString() const {

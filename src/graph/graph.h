@@ -29,6 +29,23 @@ struct Edge {
   std::string untyped_code;
   /// Batches arrive as they were emitted, never merged.
   bool keeps_batches = false;
+
+  /// Whether each source channel's rows ascend by their marks (graph/order.h), and each target gets
+  /// its share merged. Such an edge has no filter, functions or projection.
+  enum class Order : uint8_t {
+    kNone,
+    kMarked,
+    kBare,  ///< The consumer does not see the marks.
+  };
+  Order order = Order::kNone;
+
+  bool is_ordered() const { return order != Order::kNone; }
+  /// For an ordered edge: which of the `others` channels at its far end `channel` deals with.
+  ChannelRange Partners(int channel, int channels, int others) const {
+    const bool is_paired =
+        partitioner.kind == Partitioner::Kind::kPassThrough && channels == others;
+    return is_paired ? ChannelRange{channel, channel + 1} : ChannelRange{0, others};
+  }
 };
 
 /// A reader or an executor, with the operators fused behind it.
@@ -80,6 +97,8 @@ struct Graph {
   /// May be empty. An actor on the driver has all its channels in shard 0.
   ChannelRange ChannelsOf(ActorId actor, int shard) const;
   int ShardOf(ChannelId id) const;
+  /// Every edge with its consumer. An edge's position here is its number throughout a run.
+  std::vector<std::pair<const Edge*, ActorId>> Edges() const;
   /// The actors with their operators and edges, a line each.
   std::string ToString() const;
 };

@@ -32,6 +32,8 @@ class SourceSpec : public Portable {
   virtual SchemaPtr schema() const = 0;
   /// Items are numbered in the order of the data.
   virtual size_t items() const = 0;
+  /// The path of the file that `item` is part of, if it reads files.
+  virtual std::string FileOf(size_t /*item*/) const { return {}; }
   /// The channel that must read `item`. Without one, whichever channel is free takes the next.
   /// Either every item has one or none has.
   virtual std::optional<int> ChannelOf(size_t /*item*/) const { return std::nullopt; }

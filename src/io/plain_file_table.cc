@@ -61,7 +61,8 @@ class PlainFileTable : public FileTable {
     const auto open = [this](const SchemaPtr& columns, ChannelContext& context) {
       return std::make_unique<PartitionSource>(files(), parts_, columns, context);
     };
-    return PlainScan(shared_from_this(), std::move(request), parts_.items, open);
+    const auto path_of = [this](size_t item) { return files().files[parts_.file_of(item)].path; };
+    return PlainScan(shared_from_this(), std::move(request), parts_.items, open, path_of);
   }
 
  private:

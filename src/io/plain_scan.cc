@@ -58,11 +58,13 @@ class FilteringSource : public Source {
 
 class PlainScanSpec : public SourceSpec {
  public:
-  PlainScanSpec(TablePtr table, ScanRequest request, size_t items, OpenColumns open)
+  PlainScanSpec(TablePtr table, ScanRequest request, size_t items, OpenColumns open,
+                FileOfItem file_of)
       : table_(std::move(table)),
         request_(std::move(request)),
         items_(items),
         open_(std::move(open)),
+        file_of_(std::move(file_of)),
         output_(table_->schema()->Select(request_.columns)) {
     NameSet needed(request_.columns.begin(), request_.columns.end());
     for (const ExprPtr& filter : request_.filters) {
@@ -78,6 +80,7 @@ class PlainScanSpec : public SourceSpec {
   std::string Describe() const override { return DescribeScan(*table_, request_); }
   SchemaPtr schema() const override { return output_; }
   size_t items() const override { return items_; }
+  std::string FileOf(size_t item) const override { return file_of_ ? file_of_(item) : ""; }
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return std::make_unique<FilteringSource>(open_(read_, context), request_, *read_, output_,
                                              context);
@@ -88,15 +91,17 @@ class PlainScanSpec : public SourceSpec {
   ScanRequest request_;
   size_t items_;
   OpenColumns open_;
+  FileOfItem file_of_;
   SchemaPtr output_;
   SchemaPtr read_;
 };
 
 }  // namespace
 
-SourceSpecPtr PlainScan(TablePtr table, ScanRequest request, size_t items, OpenColumns open) {
+SourceSpecPtr PlainScan(TablePtr table, ScanRequest request, size_t items, OpenColumns open,
+                        FileOfItem file_of) {
   return std::make_shared<PlainScanSpec>(std::move(table), std::move(request), items,
-                                         std::move(open));
+                                         std::move(open), std::move(file_of));
 }
 
 }  // namespace tammar::internal

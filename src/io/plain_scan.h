@@ -11,7 +11,11 @@ namespace tammar::internal {
 using OpenColumns =
     std::function<std::unique_ptr<Source>(const SchemaPtr& columns, ChannelContext&)>;
 
+/// See SourceSpec::FileOf.
+using FileOfItem = std::function<std::string(size_t item)>;
+
 /// The reader's batches may have any size; they are cut to the setting batch_rows.
-SourceSpecPtr PlainScan(TablePtr table, ScanRequest request, size_t items, OpenColumns open);
+SourceSpecPtr PlainScan(TablePtr table, ScanRequest request, size_t items, OpenColumns open,
+                        FileOfItem file_of = {});
 
 }  // namespace tammar::internal

@@ -7,8 +7,8 @@ namespace {
 
 // Work items are dealt by number, so every process must see the same ones.
 SourceSpecPtr ScanAgain(const TablePtr& table, ScanRequest request, const SchemaPtr& schema,
-                        size_t items) {
-  SourceSpecPtr scan = ScanOf(table, std::move(request));
+                        size_t items, int channels) {
+  SourceSpecPtr scan = ScanOf(table, std::move(request), channels);
   if (*scan->schema() != *schema || scan->items() != items) {
     Fail(Fault::kIo, "a worker sees other rows in ", table->Describe(), " than the driver");
   }
@@ -17,29 +17,36 @@ SourceSpecPtr ScanAgain(const TablePtr& table, ScanRequest request, const Schema
 
 class PortableScan : public SourceSpec {
  public:
-  PortableScan(TablePtr table, ScanRequest request)
-      : table_(std::move(table)), request_(std::move(request)), scan_(table_->Scan(request_)) {}
+  PortableScan(TablePtr table, ScanRequest request, int channels)
+      : table_(std::move(table)),
+        request_(std::move(request)),
+        channels_(channels),
+        scan_(table_->Scan(request_)) {}
 
   std::string Describe() const override { return scan_->Describe(); }
   SchemaPtr schema() const override { return scan_->schema(); }
   size_t items() const override { return scan_->items(); }
+  std::optional<int> ChannelOf(size_t item) const override {
+    return channels_ > 0 ? std::optional(static_cast<int>(item % channels_)) : std::nullopt;
+  }
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return scan_->Open(context);
   }
   void Save(Archive& archive) const override {
-    archive.SaveCall<&ScanAgain>(table_, request_, schema(), items());
+    archive.SaveCall<&ScanAgain>(table_, request_, schema(), items(), channels_);
   }
 
  private:
   TablePtr table_;
   ScanRequest request_;
+  int channels_;
   SourceSpecPtr scan_;
 };
 
 }  // namespace
 
-SourceSpecPtr ScanOf(TablePtr table, ScanRequest request) {
-  return std::make_shared<PortableScan>(std::move(table), std::move(request));
+SourceSpecPtr ScanOf(TablePtr table, ScanRequest request, int channels) {
+  return std::make_shared<PortableScan>(std::move(table), std::move(request), channels);
 }
 
 std::string DescribeScan(const Table& table, const ScanRequest& request) {

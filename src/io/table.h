@@ -43,6 +43,9 @@ class Table : public Portable, public std::enable_shared_from_this<Table> {
   virtual SchemaPtr schema() const = 0;
   virtual double EstimateRows() const = 0;
   virtual ColumnStatistics Statistics(size_t /*column*/) const { return {}; }
+  /// The column that its rows ascend by. Such a table's scans can be asked for marks
+  /// (graph/order.h), as their last two columns.
+  virtual std::optional<std::string> SortedBy() const { return std::nullopt; }
   /// The spec keeps this table alive. Throws a query error for an unknown column.
   virtual SourceSpecPtr Scan(ScanRequest request) const = 0;
   /// Every table can be read on workers.
@@ -51,8 +54,9 @@ class Table : public Portable, public std::enable_shared_from_this<Table> {
 
 using TablePtr = std::shared_ptr<const Table>;
 
-/// As Table::Scan, with a spec that can be sent to workers.
-SourceSpecPtr ScanOf(TablePtr table, ScanRequest request);
+/// As Table::Scan, with a spec that can be sent to workers. With `channels`, that many take
+/// the items in turn, so each sees them in order whatever fails.
+SourceSpecPtr ScanOf(TablePtr table, ScanRequest request, int channels = 0);
 
 /// One line: the table, the columns and the filters.
 std::string DescribeScan(const Table& table, const ScanRequest& request);

@@ -55,6 +55,10 @@ class Domain {
     return MakePlan(node, std::move(inputs));
   }
 
+  static PlanPtr AttachNode(const AsofNode& /*asof*/, const Plan& /*plan*/) {
+    Fail(Fault::kQuery, "an as-of join cannot run inside a correlated subquery");
+  }
+
   static PlanPtr AttachNode(const UserNode& user, const Plan& /*plan*/) {
     Fail(Fault::kQuery, user.name, " cannot run inside a correlated subquery");
   }

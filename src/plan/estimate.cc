@@ -170,6 +170,7 @@ struct Estimating {
     return output;
   }
 
+  Estimate operator()(const AsofNode& /*asof*/) const { return Completed(input()); }
   Estimate operator()(const WindowNode& /*window*/) const { return Completed(input()); }
 
   Estimate operator()(const UnnestNode& /*unnest*/) const {

@@ -45,7 +45,13 @@ std::string Describe(const LimitNode& limit) {
              limit.offset == 0 ? "" : Cat(" offset ", limit.offset));
 }
 
-std::string Describe(const UnionNode& /*all*/) { return "Union"; }
+std::string Describe(const UnionNode& all) {
+  return "Union" + Part(" merged by ", ToSql(all.order));
+}
+
+std::string Describe(const AsofNode& asof) {
+  return Describe(static_cast<const AsofOptions&>(asof));
+}
 
 std::string Describe(const WindowNode& window) {
   std::vector<NamedAggregate> calls;

@@ -6,6 +6,7 @@
 #include "ops/basic.h"
 #include "ops/sort/sort.h"
 #include "plan/lower_join.h"
+#include "plan/lower_ordered.h"
 
 namespace tammar::internal {
 namespace {
@@ -16,9 +17,16 @@ class Lowering : public Pipes {
       : Pipes(settings, shards),
         is_for_workers_(is_for_workers),
         shared_(SharedNodes(root)),
-        joins_(*this, estimator_, [this](const PlanPtr& input) { return Lower(input); }) {}
+        joins_(*this, estimator_, [this](const PlanPtr& input) { return Lower(input); }),
+        ordered_(*this, [this](const PlanPtr& input) { return LowerWithAnyMarks(input); }) {}
 
-  Pipe Lower(const PlanPtr& plan) {
+  /// Rows that have an order come on one channel, in it.
+  Pipe LowerInOrder(const PlanPtr& plan) { return ordered_.InSequence(plan); }
+
+ private:
+  Pipe Lower(const PlanPtr& plan) { return ordered_.Unmarked(plan); }
+
+  Pipe LowerWithAnyMarks(const PlanPtr& plan) {
     const auto known = computed_.find(plan.get());
     if (known != computed_.end()) return known->second;
     Pipe pipe = std::visit([&](const auto& node) { return LowerNode(node, plan); }, plan->node);
@@ -26,28 +34,30 @@ class Lowering : public Pipes {
     return pipe;
   }
 
- private:
   Pipe LowerNode(const ScanNode& scan, const PlanPtr& /*plan*/) {
     ScanRequest request{.filters = scan.filters, .key_filters = scan.key_filters};
     NameSet seen;
     for (const NamedExpr& column : scan.columns) {
       if (seen.insert(column.expr->name).second) request.columns.push_back(column.expr->name);
     }
-    Pipe pipe;
+    Pipe pipe{.has_marks = scan.table->SortedBy().has_value()};
+    if (pipe.has_marks)
+      request.columns.insert(request.columns.end(), {kTimeColumn, kPositionColumn});
     for (const ScanKeyFilter& filter : scan.key_filters) pipe.WaitFor(joins_.MakerOf(filter.id));
-    const SourceSpecPtr source = pipe.actor.source = ScanOf(scan.table, std::move(request));
+    const SourceSpecPtr source = pipe.actor.source =
+        ScanOf(scan.table, std::move(request), pipe.has_marks ? width() : 0);
     pipe.actor.channels = static_cast<int>(std::clamp<size_t>(source->items(), 1, width()));
     return Project(std::move(pipe), scan.columns, *source->schema());
   }
 
   Pipe LowerNode(const FilterNode& filter, const PlanPtr& plan) {
-    return Append(Lower(plan->inputs[0]), FilterSpec(filter.condition));
+    return Append(LowerWithAnyMarks(plan->inputs[0]), FilterSpec(filter.condition));
   }
 
   Pipe LowerNode(const ProjectNode& project, const PlanPtr& plan) {
     const PlanPtr& input = plan->inputs[0];
     if (input->as<JoinNode>() == nullptr || shared_.contains(input.get())) {
-      return Project(Lower(input), project.columns, *input->schema);
+      return Project(LowerWithAnyMarks(input), project.columns, *input->schema);
     }
     std::vector<std::string> used;
     NameSet seen;
@@ -86,7 +96,7 @@ class Lowering : public Pipes {
   }
 
   Pipe LowerNode(const SortNode& sort, const PlanPtr& plan) {
-    Pipe pipe = Lower(plan->inputs[0]);
+    Pipe pipe = LowerInOrder(plan->inputs[0]);
     if (sort.limit && pipe.actor.channels > 1) {
       const std::string origin = PrivateName("origin");
       std::vector<SortKey> keys = sort.keys;
@@ -102,7 +112,7 @@ class Lowering : public Pipes {
   }
 
   Pipe LowerNode(const LimitNode& limit, const PlanPtr& plan) {
-    Pipe pipe = Lower(plan->inputs[0]);
+    Pipe pipe = LowerInOrder(plan->inputs[0]);
     // One reader gives the table's first rows, which is what people expect of a peek.
     if (!pipe.id && pipe.actor.source && IsWholeTable(*plan->inputs[0])) pipe.actor.channels = 1;
     if (pipe.actor.channels > 1 && limit.count < SIZE_MAX - limit.offset) {
@@ -111,7 +121,10 @@ class Lowering : public Pipes {
     return Gather(std::move(pipe), {}, LimitSpec(limit.offset, limit.count));
   }
 
-  Pipe LowerNode(const UnionNode& /*all*/, const PlanPtr& plan) {
+  Pipe LowerNode(const AsofNode& /*asof*/, const PlanPtr& plan) { return ordered_.Asof(plan); }
+
+  Pipe LowerNode(const UnionNode& all, const PlanPtr& plan) {
+    if (!all.order.empty()) return ordered_.Merge(plan);
     Pipe pipe;
     for (const PlanPtr& input : plan->inputs) {
       Edge edge = EdgeFrom(Lower(input));
@@ -142,20 +155,25 @@ class Lowering : public Pipes {
   }
 
   Pipe LowerNode(const UserNode& user, const PlanPtr& plan) {
-    const PlanPtr& input = plan->inputs[0];
-    Pipe pipe = Lower(input);
+    const Pipe pipe =
+        user.needs_order ? ordered_.ByKey(plan) : LowerUnordered(user, plan->inputs[0]);
+    return HasUnknownType(user.outputs) ? SettleTypes(pipe, user.name) : pipe;
+  }
+
+  Pipe LowerUnordered(const UserNode& user, const PlanPtr& input) {
+    Pipe pipe = user.appends ? LowerWithAnyMarks(input) : Lower(input);
     if (!user.appends) pipe = Project(std::move(pipe), ColumnRefs(user.required), *input->schema);
     if (user.foldable) {
       pipe = Append(std::move(pipe), user.spec);
     } else {
-      const int channels = user.channels.value_or(pipe.is_sorted ? 1 : width());
+      const bool has_order = pipe.is_sorted || pipe.has_marks;
+      const int channels = user.channels.value_or(has_order ? pipe.actor.channels : width());
       pipe = Exchange(pipe, user.partitioner, channels, user.spec);
       pipe.actor.tag = user.tag;
       // Operators fused behind an executor would keep it from taking checkpoints.
       if (is_for_workers_) pipe = Complete(std::move(pipe));
     }
-    if (!HasUnknownType(user.outputs)) return pipe;
-    return SettleTypes(pipe, user.name);
+    return pipe;
   }
 
   bool is_for_workers_;
@@ -163,19 +181,20 @@ class Lowering : public Pipes {
   std::unordered_map<const Plan*, Pipe> computed_;
   Estimator estimator_;
   JoinLowering joins_;
+  OrderedLowering ordered_;
 };
 
 }  // namespace
 
 Graph Lower(const PlanPtr& plan, OperatorSpecPtr sink, const Settings& settings) {
   Lowering lowering(plan, settings, 1, /*is_for_workers=*/false);
-  lowering.Complete(lowering.Append(lowering.Lower(plan), std::move(sink)));
+  lowering.Complete(lowering.Append(lowering.LowerInOrder(plan), std::move(sink)));
   return lowering.TakeGraph();
 }
 
 OpenGraph LowerForWorkers(const PlanPtr& plan, const Settings& settings, int shards) {
   Lowering lowering(plan, settings, shards, /*is_for_workers=*/true);
-  Edge result = lowering.EdgeFrom(lowering.Lower(plan));
+  Edge result = lowering.EdgeFrom(lowering.LowerInOrder(plan));
   return {lowering.TakeGraph(), std::move(result)};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/basic.h"
+#include "plan/order.h"
 
 namespace tammar::internal {
 
@@ -15,7 +16,10 @@ Pipe Pipes::Complete(Pipe pipe) {
   return pipe;
 }
 
-Edge Pipes::EdgeFrom(const Pipe& pipe) { return {.source = *Complete(pipe).id}; }
+Edge Pipes::EdgeFrom(const Pipe& pipe) {
+  return {.source = *Complete(pipe).id,
+          .order = pipe.has_marks ? Edge::Order::kMarked : Edge::Order::kNone};
+}
 
 Pipe Pipes::Exchange(const Pipe& pipe, Partitioner partitioner, int channels,
                      OperatorSpecPtr first) {
@@ -25,7 +29,8 @@ Pipe Pipes::Exchange(const Pipe& pipe, Partitioner partitioner, int channels,
                     .operators = {std::move(first)},
                     .channels = channels,
                     .keeps_origin = true},
-          .is_sorted = pipe.is_sorted && channels == 1};
+          .is_sorted = pipe.is_sorted && channels == 1,
+          .has_marks = pipe.has_marks};
 }
 
 Pipe Pipes::SettleTypes(const Pipe& pipe, std::string code) {
@@ -47,8 +52,19 @@ Pipe Pipes::Gather(Pipe pipe, std::vector<std::string> keys, OperatorSpecPtr nex
 }
 
 Pipe Pipes::Project(Pipe pipe, const std::vector<NamedExpr>& columns, const Schema& input) {
-  if (AreIdentity(columns, input)) return pipe;
-  return Append(std::move(pipe), ProjectSpec(columns));
+  if (!pipe.has_marks) {
+    return AreIdentity(columns, input) ? pipe : Append(std::move(pipe), ProjectSpec(columns));
+  }
+  std::vector<std::string> grouped_by;
+  for (const std::string& key : pipe.grouped_by) {
+    if (const auto name = NameAfter(columns, key)) grouped_by.push_back(*name);
+  }
+  if (grouped_by.size() < pipe.grouped_by.size()) grouped_by.clear();
+  std::vector<NamedExpr> marked = columns;
+  std::ranges::move(ColumnRefs({kTimeColumn, kPositionColumn}), std::back_inserter(marked));
+  if (!AreIdentity(marked, input)) pipe = Append(std::move(pipe), ProjectSpec(std::move(marked)));
+  pipe.grouped_by = std::move(grouped_by);
+  return pipe;
 }
 
 std::vector<std::string> NameKeys(const std::vector<ExprPtr*>& keys,

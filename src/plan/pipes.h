@@ -11,6 +11,10 @@ struct Pipe {
   std::optional<ActorId> id;
   /// The one channel's rows are in an order that the query asked for.
   bool is_sorted = false;
+  /// The rows have marks (graph/order.h), and each channel's ascend by them.
+  bool has_marks = false;
+  /// With marks: if not empty, rows that agree in these columns are on one channel.
+  std::vector<std::string> grouped_by;
 
   void WaitFor(ActorId other);
 };
@@ -28,7 +32,7 @@ class Pipes {
 
   Pipe Complete(Pipe pipe);
   Edge EdgeFrom(const Pipe& pipe);
-  /// A new actor that takes the rows of `pipe`.
+  /// A new actor that takes the rows of `pipe`, in order if they have marks.
   Pipe Exchange(const Pipe& pipe, Partitioner partitioner, int channels, OperatorSpecPtr first);
   /// For rows whose types `code` has not declared. They cross one edge, which settles the types for
   /// all that follows: each of several edges might settle them differently.
@@ -36,6 +40,7 @@ class Pipes {
   Pipe Append(Pipe pipe, OperatorSpecPtr next);
   /// Runs `next` where it sees all rows that agree in `keys`: without keys, on one channel.
   Pipe Gather(Pipe pipe, std::vector<std::string> keys, OperatorSpecPtr next);
+  /// Passes marks on, as the last columns.
   Pipe Project(Pipe pipe, const std::vector<NamedExpr>& columns, const Schema& input);
 
  private:

@@ -96,6 +96,14 @@ struct SchemaOf {
     return MakeSchema(std::move(fields));
   }
 
+  SchemaPtr operator()(const AsofNode& asof) const {
+    const Schema& right = *inputs.at(1)->schema;
+    AsofTypes(asof, input(), right);
+    std::vector<Field> fields = input().fields();
+    AddFields(AsofColumns(asof, input(), right), right, fields);
+    return MakeSchema(std::move(fields));
+  }
+
   SchemaPtr operator()(const WindowNode& window) const {
     for (const ExprPtr& key : window.partition) TypeOf(key, input());
     for (const SortKey& key : window.order) TypeOf(key.expr, input());

@@ -9,6 +9,7 @@
 #include "graph/partitioner.h"
 #include "io/table.h"
 #include "ops/join/join.h"
+#include "ops/ordered/asof.h"
 #include "ops/unnest.h"
 #include "ops/window/window.h"
 
@@ -62,7 +63,14 @@ struct LimitNode {
 };
 
 /// All rows of all inputs, which have the same names in the same order.
-struct UnionNode {};
+struct UnionNode {
+  /// If not empty, each input is sorted by these bare columns, and they are merged. Ties go to the
+  /// earlier input.
+  std::vector<SortKey> order;
+};
+
+/// Emits the left columns, then `columns`, which is set. Both inputs are in order of their times.
+struct AsofNode : AsofOptions {};
 
 /// Emits the input's columns, then one for each function.
 struct WindowNode : WindowOptions {};
@@ -74,9 +82,9 @@ struct UnnestNode : UnnestOptions {};
 struct UserNode {
   /// For messages, such as "function 'tokenize'".
   std::string name;
-  /// Takes the input on stream 0, and emits `outputs`.
+  /// Takes input i on stream i, and emits `outputs`.
   OperatorSpecPtr spec;
-  /// The input columns that it gets, in this order.
+  /// The first input's columns that it gets, in this order. Of a second input it gets all.
   std::vector<std::string> required;
   /// Types that were not declared are unknown.
   std::vector<Field> outputs;
@@ -89,11 +97,21 @@ struct UserNode {
   /// Whether `spec` keeps its rows and their order, and passes on, ahead of `outputs`, every input
   /// column that these do not replace. It then gets any other columns that are needed later too.
   bool appends = false;
+
+  /// Whether each channel gets the rows of an input with an order in that order, followed by their
+  /// marks (graph/order.h). The partitioner has keys, or there is one channel. Not if `foldable`.
+  bool needs_order = false;
+  /// With `needs_order`: it gets no marks.
+  bool hides_marks = false;
+  /// Whether marks follow `outputs`: ascending within a channel, and unique over all.
+  bool keeps_order = false;
+  /// With `keeps_order`: the output column whose ordinals the marks' times are, if any.
+  std::string order_column;
 };
 
 struct Plan {
   using Node = std::variant<ScanNode, FilterNode, ProjectNode, JoinNode, AggregateNode, SortNode,
-                            LimitNode, UnionNode, WindowNode, UnnestNode, UserNode>;
+                            LimitNode, UnionNode, WindowNode, UnnestNode, UserNode, AsofNode>;
   /// Deeper plans are refused when they are built, so code may recurse over them.
   static constexpr int kMaxDepth = 1000;
 

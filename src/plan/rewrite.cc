@@ -36,7 +36,13 @@ struct ExprMapper {
   void operator()(WindowNode& node) const { MapAll(node.partition, node.order, node.functions); }
   void operator()(UnnestNode& unnest) const { MapAll(unnest.lists); }
   void operator()(LimitNode& /*limit*/) const {}
-  void operator()(UnionNode& /*all*/) const {}
+  void operator()(UnionNode& all) const { MapAll(all.order); }
+  void operator()(AsofNode& asof) const {
+    Map(asof.left.time);
+    Map(asof.right.time);
+    MapAll(asof.left.keys, asof.right.keys);
+    if (asof.columns) MapAll(*asof.columns);
+  }
   void operator()(UserNode& /*user*/) const {}
 };
 

@@ -14,7 +14,7 @@ Decorrelated Decorrelate(const PlanPtr& outer, const PlanPtr& subquery) {
   return lifted ? *std::move(lifted) : JoinDomain(correlation, subquery);
 }
 
-JoinedSubquery Mark(const PlanPtr& outer, const Decorrelated& inner, const ExprPtr& test) {
+JoinedSubquery MarkJoin(const PlanPtr& outer, const Decorrelated& inner, const ExprPtr& test) {
   JoinNode join{JoinKind::kMark, inner.conditions, PrivateName("exists")};
   if (test) join.conditions.push_back(test);
   ExprPtr mark = ColumnRef(join.mark);
@@ -57,7 +57,7 @@ JoinedSubquery JoinAnyNull(const PlanPtr& outer, const Decorrelated& inner,
                            const ExprPtr& comparison) {
   const auto [keys, rest] = SplitConditions({comparison}, *outer->schema, *inner.plan->schema);
   if (!inner.conditions.empty() || keys.empty() || keys[0].nulls_match) {
-    return Mark(outer, inner, Call("is_null", {comparison}));
+    return MarkJoin(outer, inner, Call("is_null", {comparison}));
   }
   // Two counts answer this for an equality, where a join would try every pair.
   const std::string rows = PrivateName("rows");
@@ -91,13 +91,13 @@ JoinedSubquery JoinExists(const PlanPtr& outer, const PlanPtr& subquery) {
   while (is_needless(*rows)) rows = rows->inputs[0];
   Decorrelated inner = Decorrelate(outer, Selected(rows, {}));
   if (inner.conditions.empty()) inner.plan = MakePlan(LimitNode{0, 1}, {inner.plan});
-  return Mark(outer, inner, nullptr);
+  return MarkJoin(outer, inner, nullptr);
 }
 
 JoinedSubquery JoinAny(const PlanPtr& outer, const PlanPtr& subquery, const ExprPtr& comparison,
                        bool null_is_false) {
   const Decorrelated inner = Decorrelate(outer, subquery);
-  JoinedSubquery found = Mark(outer, inner, comparison);
+  JoinedSubquery found = MarkJoin(outer, inner, comparison);
   if (null_is_false) return found;
   const JoinedSubquery unsure = JoinAnyNull(found.plan, inner, comparison);
   const ExprPtr null = Literal(Value::Null(TypeId::kBool));

@@ -28,7 +28,13 @@ Channel::Channel(Setup setup)
   const size_t output_rows = settings().batch_rows * (setup_.outside != nullptr ? 4 : 1);
   for (size_t id = 0; id < setup_.edges.size(); ++id) {
     EdgeState& edge = setup_.edges[id];
-    if (edge.consumer == setup_.id.actor) inputs_.push_back(&edge);
+    if (edge.consumer == setup_.id.actor) {
+      inputs_.push_back(&edge);
+      const ChannelRange sources =
+          edge.edge.Partners(channel(), channels(), setup_.graph.actors[edge.edge.source].channels);
+      ordered_.push_back(edge.edge.is_ordered() ? std::make_unique<OrderedInput>(edge.edge, sources)
+                                                : nullptr);
+    }
     if (edge.edge.source != setup_.id.actor) continue;
     senders_.emplace_back(edge.edge, id, setup_.graph.actors[edge.consumer].channels, output_rows,
                           context, outbox_,
@@ -65,29 +71,42 @@ void Channel::Take(Delivery delivery) {
       break;
     }
     case StepInput::Kind::kOutput:
-      TakeOutput(*inputs_[step.edge], std::move(delivery.output));
+      TakeOutput(*inputs_[step.edge], static_cast<int>(step.number), std::move(delivery.output));
       break;
     case StepInput::Kind::kAbandoned:
       senders_.clear();
       Close();
       if (run().logs_lineage) LogOutputs(outbox_.size());
       break;
-    default: {
-      const SchemaPtr schema =
-          source_ ? actor_.source->schema() : inputs_[step.edge]->schema.schema();
-      if (schema && has_schema_[step.edge] == 0) pending_batch_ = Batch::Empty(schema);
-      pending_stream_ = source_ ? 0 : inputs_[step.edge]->edge.stream;
-      pending_end_ = true;
-    }
+    default:
+      TakeEnd(step.edge);
   }
 }
 
-void Channel::TakeOutput(EdgeState& input, Output output) {
-  Batch batch = output.spilled ? input.overflow->Read(*output.spilled) : std::move(output.batch);
-  pending_batch_ = input.schema.Complete(std::move(batch));
+void Channel::TakeOutput(EdgeState& input, int source, Output output) {
+  Batch batch = input.schema.Complete(output.spilled ? input.overflow->Read(*output.spilled)
+                                                     : std::move(output.batch));
+  const bool is_first = std::exchange(has_schema_[input.input], 1) == 0;
   pending_stream_ = input.edge.stream;
-  has_schema_[input.input] = 1;
+  merging_ = ordered_[input.input].get();
+  if (merging_ != nullptr) {
+    if (is_first) pending_batch_ = merging_->AsSeen(Batch::Empty(batch.schema));
+    merging_->Add(source, std::move(batch), output.mark);
+    return;
+  }
+  pending_batch_ = std::move(batch);
   if (actor_.keeps_origin) origin_ = output.origin;
+}
+
+void Channel::TakeEnd(size_t input) {
+  const SchemaPtr schema = source_ ? actor_.source->schema() : inputs_[input]->schema.schema();
+  if (schema && has_schema_[input] == 0) pending_batch_ = Batch::Empty(schema);
+  pending_stream_ = source_ ? 0 : inputs_[input]->edge.stream;
+  pending_end_ = true;
+  merging_ = source_ ? nullptr : ordered_[input].get();
+  if (merging_ == nullptr) return;
+  merging_->End();
+  if (pending_batch_.schema) pending_batch_ = merging_->AsSeen(std::move(pending_batch_));
 }
 
 void Channel::Advance() {
@@ -130,16 +149,37 @@ void Channel::Feed() {
       pending_batch_ = std::move(batch);
     }
   }
+  if (!pending_batch_.schema && merging_ != nullptr && FeedMerged()) return;
   if (pending_batch_.schema) {
     Batch batch = std::exchange(pending_batch_, {});
     pipeline_ ? pipeline_->Push(std::move(batch), pending_stream_) : Emit(batch);
   } else if (std::exchange(pending_end_, false)) {
     pipeline_ ? pipeline_->Finish(pending_stream_) : Close();
   } else {
-    for (Sender& sender : senders_) sender.Flush();
-    if (pipeline_) wanted_stream_ = pipeline_->WantedStream();
-    state_ = State::kNeedsInput;
+    EndStep();
   }
+}
+
+// Gives the pipeline the next merged rows, and after them a promise. False if there is neither.
+bool Channel::FeedMerged() {
+  if (Batch batch; merging_->Next(2 * settings().batch_rows, batch)) {
+    pipeline_->Push(std::move(batch), pending_stream_);
+    return true;
+  }
+  const std::optional<Mark> mark = std::exchange(merging_, nullptr)->promised();
+  if (!mark || pending_end_) return false;
+  pipeline_->Promise(*mark, pending_stream_);
+  return true;
+}
+
+void Channel::EndStep() {
+  for (Sender& sender : senders_) sender.Flush(pipeline_ ? pipeline_->Promised() : Mark{});
+  if (pipeline_) wants_.stream = pipeline_->WantedStream();
+  wants_.sources.clear();
+  for (const auto& input : ordered_) {
+    wants_.sources.push_back(input ? input->wanted_source() : std::nullopt);
+  }
+  state_ = State::kNeedsInput;
 }
 
 void Channel::Emit(const Batch& batch) {
@@ -153,6 +193,8 @@ void Channel::Close() {
   source_.reset();
   source_tally_.reset();
   pending_batch_ = {};
+  merging_ = nullptr;
+  ordered_.clear();
   state_ = State::kFinished;
 }
 
@@ -188,6 +230,13 @@ void Channel::LogOutputs(size_t first) {
   }
 }
 
+void Channel::TransferOwnState(Archive& state) {
+  state(has_schema_, random_state_, decisions_asked_, outputs_);
+  for (const auto& input : ordered_) {
+    if (input) state(*input);
+  }
+}
+
 void Channel::TakeCheckpoint() {
   const size_t interval = settings().checkpoint_interval;
   if (source_ || interval == 0 || steps_ % interval != 0 || steps_ <= setup_.replay.steps.size()) {
@@ -195,7 +244,7 @@ void Channel::TakeCheckpoint() {
   }
   Checkpoint checkpoint{steps_};
   Archive state;
-  state(has_schema_, random_state_, decisions_asked_, outputs_);
+  TransferOwnState(state);
   const auto save = [&](Sender& sender) { return sender.Save(checkpoint, state); };
   if (!std::ranges::all_of(senders_, save) || !pipeline_->TransferState(state)) return;
   checkpoint.state = state.TakeBytes();
@@ -207,7 +256,7 @@ void Channel::TakeCheckpoint() {
 void Channel::Restore(const Checkpoint& checkpoint) {
   steps_ = checkpoint.steps;
   Archive state(checkpoint.state);
-  state(has_schema_, random_state_, decisions_asked_, outputs_);
+  TransferOwnState(state);
   for (Sender& sender : senders_) sender.Restore(checkpoint, state);
   TAMMAR_CHECK(pipeline_->TransferState(state));
 }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "graph/graph.h"
+#include "runtime/ordered_input.h"
 #include "runtime/outside.h"
 #include "runtime/sender.h"
 
@@ -13,6 +14,14 @@ namespace tammar::internal {
 struct Delivery {
   StepInput step;
   Output output;  ///< Of a kOutput step.
+};
+
+/// What a channel that needs input can go on with. Anything may come where nothing is set.
+struct Wants {
+  /// See Operator::WantedStream.
+  std::optional<int> stream;
+  /// By input: the source channel that an ordered one waits for.
+  std::vector<std::optional<int>> sources;
 };
 
 /// One edge of a run.
@@ -61,8 +70,7 @@ class Channel : private ChannelContext {
   void Advance();
 
   State state() const { return state_; }
-  /// See Operator::WantedStream.
-  std::optional<int> wanted_stream() const { return wanted_stream_; }
+  const Wants& wants() const { return wants_; }
   /// Sealed outputs, oldest first, for the scheduler to take.
   std::deque<Parcel>& outbox() { return outbox_; }
 
@@ -71,19 +79,24 @@ class Channel : private ChannelContext {
   void WakePeers() override { setup_.wake_peers(); }
   size_t origin() const override { return origin_; }
 
-  void TakeOutput(EdgeState& input, Output output);
+  void TakeOutput(EdgeState& input, int source, Output output);
+  void TakeEnd(size_t input);
   void Feed();
+  bool FeedMerged();
+  void EndStep();
   void Emit(const Batch& batch);
   void Close();
   void LearnTypes(size_t edge, const Batch& batch);
   void LogStep(StepInput step);
   void LogOutputs(size_t first);
+  void TransferOwnState(Archive& state);
   void TakeCheckpoint();
   void Restore(const Checkpoint& checkpoint);
 
   Setup setup_;
   const Actor& actor_;
   std::vector<EdgeState*> inputs_;
+  std::vector<std::unique_ptr<OrderedInput>> ordered_;  // By input; null where it has no order.
   std::unique_ptr<Source> source_;
   std::unique_ptr<Tally> source_tally_;
   std::unique_ptr<Pipeline> pipeline_;
@@ -93,12 +106,13 @@ class Channel : private ChannelContext {
   // What the step has yet to give to the first operator, in this order.
   bool is_reading_ = false;
   Batch pending_batch_;
+  OrderedInput* merging_ = nullptr;
   bool pending_end_ = false;
   int pending_stream_ = 0;
   std::vector<uint8_t> has_schema_;  // By input.
 
   State state_ = State::kWorking;
-  std::optional<int> wanted_stream_;
+  Wants wants_;
   size_t origin_ = SIZE_MAX;
   bool has_begun_ = false;
   uint64_t random_state_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 
 #include "runtime/output.h"
 
@@ -19,28 +20,40 @@ class Inbox {
   /// Whether an output of `bytes` may wait in memory. An inbox with none there takes any.
   bool HasRoom(size_t bytes, size_t limit) const { return bytes_ == 0 || bytes_ + bytes <= limit; }
   size_t bytes() const { return bytes_; }
-  bool HasFrom(uint32_t source) const { return Find(source) != entries_.end(); }
+  bool HasFrom(uint32_t source) const { return shares_.contains(source); }
+  /// Those that wait in memory.
+  size_t BytesFrom(uint32_t source) const { return HasFrom(source) ? shares_.at(source).bytes : 0; }
   uint32_t oldest_source() const { return entries_.front().source; }
 
   void Add(uint32_t source, Output output) {
-    bytes_ += output.spilled ? 0 : output.bytes;
+    const size_t bytes = output.spilled ? 0 : output.bytes;
+    bytes_ += bytes;
+    Share& share = shares_[source];
+    ++share.outputs;
+    share.bytes += bytes;
     entries_.push_back({source, std::move(output)});
   }
 
   /// The oldest output of `source`, which must have one here.
   Output Take(uint32_t source) {
-    const auto entry = entries_.begin() + (Find(source) - entries_.cbegin());
+    const auto entry = std::ranges::find(entries_, source, &Entry::source);
     Output output = std::move(entry->output);
     entries_.erase(entry);
-    bytes_ -= output.spilled ? 0 : output.bytes;
+    const size_t bytes = output.spilled ? 0 : output.bytes;
+    bytes_ -= bytes;
+    Share& share = shares_[source];
+    share.bytes -= bytes;
+    if (--share.outputs == 0) shares_.erase(source);
     return output;
   }
 
  private:
-  std::deque<Entry>::const_iterator Find(uint32_t source) const {
-    return std::ranges::find(entries_, source, &Entry::source);
-  }
+  struct Share {
+    size_t outputs = 0;
+    size_t bytes = 0;
+  };
 
+  std::map<uint32_t, Share> shares_;
   std::deque<Entry> entries_;
   size_t bytes_ = 0;
 };

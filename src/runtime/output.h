@@ -4,6 +4,7 @@
 
 #include "core/batch.h"
 #include "core/spill_file.h"
+#include "graph/order.h"
 
 namespace tammar::internal {
 
@@ -16,18 +17,21 @@ struct Output {
   size_t bytes = 0;
   /// See ChannelContext::origin.
   size_t origin = 0;
+  /// On an ordered edge: no later row between the same two channels precedes it.
+  Mark mark;
 };
 
 /// An output and its name.
 struct Parcel {
-  size_t edge = 0;  ///< Among all edges of the graph, by consumer and then by input.
+  size_t edge = 0;  ///< Its position in Graph::Edges.
   int source = 0;
   int target = 0;
   uint64_t sequence = 0;
   Output output;
 };
 
-/// A function of the rows' logical values, blind to their order.
+/// A function of the rows' logical values, blind to their order. On an ordered edge, the marks
+/// among the values stand for the order.
 uint64_t Checksum(const Batch& batch);
 
 }  // namespace tammar::internal

@@ -31,6 +31,20 @@ std::optional<int> Pipeline::WantedStream() const {
   return first_ == 0 ? stages_[0].op->WantedStream() : std::nullopt;
 }
 
+void Pipeline::Promise(Mark mark, int stream) {
+  stages_[0].op->Promise(mark, stream);
+  unpromised_ = 1;
+}
+
+Mark Pipeline::Promised() const { return stages_.back().op->Promised(); }
+
+bool Pipeline::PassPromiseOn() {
+  if (unpromised_ >= stages_.size() || !stages_[unpromised_].has_schema) return false;
+  current_ = unpromised_++;
+  stages_[current_].op->Promise(stages_[current_ - 1].op->Promised(), 0);
+  return true;
+}
+
 bool Pipeline::TransferState(Archive& archive) {
   return std::ranges::all_of(stages_, [&](Stage& stage) {
     archive(stage.has_schema);
@@ -49,7 +63,7 @@ Poll Pipeline::Pull(Batch& out) {
     stage.tally->Charge(since);
     if (poll == Poll::kYield || poll == Poll::kBlocked) return poll;
     if (poll == Poll::kNeedsInput) {
-      if (current_ == 0) return poll;
+      if (current_ == 0) return PassPromiseOn() ? Poll::kYield : poll;
       TAMMAR_CHECK(current_ > first_);
       --current_;
       if (has_moved_rows) return Poll::kYield;

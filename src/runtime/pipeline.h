@@ -51,6 +51,8 @@ class Pipeline : public Operator {
   void Finish(int stream) override;
   Poll Pull(Batch& out) override;
   std::optional<int> WantedStream() const override;
+  void Promise(Mark mark, int stream) override;
+  Mark Promised() const override;
   bool TransferState(Archive& archive) override;
 
  private:
@@ -60,10 +62,14 @@ class Pipeline : public Operator {
     bool has_schema = false;
   };
 
+  bool PassPromiseOn();
+
   std::vector<Stage> stages_;
   // The stage to pull next. Those behind it need input; those before `first_` have finished.
   size_t current_ = 0;
   size_t first_ = 0;
+  // The next stage to hear the latest promise, once those before it have emitted what they can.
+  size_t unpromised_ = SIZE_MAX;
 };
 
 }  // namespace tammar::internal

@@ -58,16 +58,48 @@ Scheduler::Task* Scheduler::PickTask() {
   return ready.empty() ? best : ready[(*shuffle_)() % ready.size()];
 }
 
+bool Scheduler::AllowOverflows() {
+  bool has_allowed = false;
+  for (const Task& task : tasks_) {
+    if (task.channel->outbox().empty()) continue;
+    const Parcel& parcel = task.channel->outbox().front();
+    if (!setup_.hosted[edges_[parcel.edge].consumer].Has(parcel.target)) continue;
+    has_allowed |= traffic_.AllowOverflow(parcel);
+  }
+  for (const auto& [lane, inlet] : inlets_) {
+    if (inlet.waiting.empty() || inlet.is_draining) continue;
+    has_allowed |= traffic_.AllowOverflow(inlet.waiting.front().parcel);
+  }
+  return has_allowed;
+}
+
+// Called when no task is ready. Returns false if none ever will be.
+bool Scheduler::WaitForWork(Lock& lock) {
+  if (running_ > 0) {
+    work_changed_.wait(lock);
+    return true;
+  }
+  if (!setup_.outside) return AllowOverflows();
+  // One worker cannot tell a cycle of waiting from a slow peer, but overflowing is always safe.
+  constexpr std::chrono::milliseconds kPatience{100};
+  const uint64_t moves = moves_;
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  if (std::exchange(moves_when_idle_, moves) != moves) stalled_at_ = deadline;
+  if (work_changed_.wait_until(lock, stalled_at_) == std::cv_status::timeout && running_ == 0 &&
+      moves_ == moves) {
+    AllowOverflows();
+    stalled_at_ = std::chrono::steady_clock::now() + kPatience;
+  }
+  return true;
+}
+
 void Scheduler::Work() noexcept {
   Lock lock(mutex_);
   while (unfinished_ > 0 && !error_) {
     DrainInlets(lock);
     if (unfinished_ == 0 || error_) break;
     Task* task = PickTask();
-    if (task == nullptr && (running_ > 0 || setup_.outside)) {
-      work_changed_.wait(lock);
-      continue;
-    }
+    if (task == nullptr && WaitForWork(lock)) continue;
     ++running_;
     try {
       if (task == nullptr) Fail(Fault::kEngine, "no channel can go on:\n", graph_);
@@ -167,8 +199,7 @@ void Scheduler::Compute(Task& task, std::optional<Delivery> delivery, Lock& lock
     }
     ++moves_;
   }
-  if (channel.state() == State::kNeedsInput)
-    traffic_.SetWantedStream(task.id, channel.wanted_stream());
+  if (channel.state() == State::kNeedsInput) traffic_.SetWants(task.id, channel.wants());
 }
 
 void Scheduler::FinishTask(Task& task, Lock& lock) {

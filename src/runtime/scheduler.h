@@ -82,7 +82,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     bool is_finished = false;
     bool was_woken = false;
   };
-  // What has arrived for one input of one channel, and has yet to enter its queue.
+  // What has arrived from one shard for one input of one channel, and has yet to enter its queue.
   struct Inlet {
     std::deque<Arrival> waiting;
     bool is_draining = false;
@@ -92,6 +92,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   bool IsReady(const Task& task) const;
   bool ShouldAbandon(const Task& task) const;
   Task* PickTask();
+  bool AllowOverflows();
+  bool WaitForWork(Lock& lock);
   void Work() noexcept;
   void RunTurn(Task& task, Lock& lock);
   void FinishTask(Task& task, Lock& lock);
@@ -113,7 +115,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::condition_variable work_changed_;
   std::condition_variable status_changed_;
   Traffic traffic_;
-  std::map<std::pair<size_t, int>, Inlet> inlets_;
+  std::map<std::tuple<size_t, int, int>, Inlet> inlets_;
   size_t arrivals_waiting_ = 0;
   std::optional<std::mt19937_64> shuffle_;
   std::exception_ptr error_;
@@ -121,6 +123,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   size_t unfinished_ = 0;
   int running_ = 0;
   std::atomic<uint64_t> moves_ = 0;
+  uint64_t moves_when_idle_ = 0;
+  std::chrono::steady_clock::time_point stalled_at_;
   // Last, because operators may call WakeActor while they are destroyed.
   std::vector<Task> tasks_;
 };

@@ -6,15 +6,14 @@ namespace {
 
 std::deque<EdgeState> MakeEdges(const Graph& graph, RunContext& run, bool is_distributed) {
   std::deque<EdgeState> edges;
-  for (ActorId id = 0; id < static_cast<ActorId>(graph.actors.size()); ++id) {
-    const Actor& actor = graph.actors[id];
+  for (const Actor& actor : graph.actors) {
     TAMMAR_CHECK(actor.channels > 0 && actor.inputs.size() <= UINT16_MAX);
     TAMMAR_CHECK(actor.source ? actor.inputs.empty() : !actor.operators.empty());
-    for (size_t input = 0; input < actor.inputs.size(); ++input) {
-      TAMMAR_CHECK(actor.inputs[input].source < id);
-      edges.emplace_back(actor.inputs[input], id, input, is_distributed).overflow =
-          run.NewSpillFile();
-    }
+  }
+  for (const auto& [edge, consumer] : graph.Edges()) {
+    TAMMAR_CHECK(edge->source < consumer);
+    const auto input = static_cast<uint16_t>(edge - graph.actors[consumer].inputs.data());
+    edges.emplace_back(*edge, consumer, input, is_distributed).overflow = run.NewSpillFile();
   }
   return edges;
 }
@@ -127,7 +126,9 @@ void Scheduler::Receive(std::vector<Arrival> arrivals) {
   Lock lock(mutex_);
   arrivals_waiting_ += arrivals.size();
   for (Arrival& arrival : arrivals) {
-    inlets_[{arrival.parcel.edge, arrival.parcel.target}].waiting.push_back(std::move(arrival));
+    const Parcel& parcel = arrival.parcel;
+    const int shard = graph_.ShardOf({edges_[parcel.edge].edge.source, parcel.source});
+    inlets_[{parcel.edge, parcel.target, shard}].waiting.push_back(std::move(arrival));
   }
   DrainInlets(lock);
 }

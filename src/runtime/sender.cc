@@ -50,7 +50,8 @@ Sender::Sender(const Edge& edge, size_t id, int targets, size_t output_rows,
       learn_types_(std::move(learn_types)),
       router_(edge.partitioner, context.channel(), context.channels(), targets),
       sent_(targets),
-      open_outputs_(targets) {}
+      open_outputs_(targets),
+      marks_sent_(targets) {}
 
 void Sender::ChooseOrderOfSteps(const Schema& schema) {
   const bool has_keys = std::ranges::all_of(
@@ -69,7 +70,13 @@ void Sender::ChooseOrderOfSteps(const Schema& schema) {
 
 void Sender::Send(Batch batch) {
   if (!before_routing_) ChooseOrderOfSteps(*batch.schema);
+  if (!edge_.is_ordered()) return before_routing_->Push(std::move(batch));
+  schema_ = batch.schema;
+  const Mark last = batch.rows == 0 ? mark_ : Mark::At(batch, batch.rows - 1);
   before_routing_->Push(std::move(batch));
+  mark_ = std::max(mark_, last);
+  // A target that gets few rows must hear of the progress before the others' queues are full.
+  if (2 * bytes_since_flush_ > context_.settings().queue_bytes) Flush();
 }
 
 void Sender::Route(const Batch& batch) {
@@ -110,19 +117,34 @@ void Sender::Seal(int target) {
                      context_.channel(),
                      target,
                      sent_[target]++,
-                     {open->Finish(), std::nullopt, bytes, context_.origin()}});
+                     {open->Finish(), std::nullopt, bytes, context_.origin(), mark_}});
   open.reset();
+  marks_sent_[target] = mark_;
+  bytes_since_flush_ += bytes;
 }
 
-void Sender::Flush() {
+void Sender::Flush(Mark promised) {
+  mark_ = std::max(mark_, promised);
   for (int target = 0; target < static_cast<int>(open_outputs_.size()); ++target) Seal(target);
+  if (schema_) SendMarks();
+  bytes_since_flush_ = 0;
+}
+
+void Sender::SendMarks() {
+  const ChannelRange targets = edge_.Partners(context_.channel(), context_.channels(),
+                                              static_cast<int>(open_outputs_.size()));
+  for (int target = targets.first; target < targets.end; ++target) {
+    if (marks_sent_[target] == mark_) continue;
+    open_outputs_[target].emplace(schema_);
+    Seal(target);
+  }
 }
 
 bool Sender::Save(Checkpoint& checkpoint, Archive& state) {
   for (int target = 0; target < std::ssize(sent_); ++target) {
     if (sent_[target] > 0) checkpoint.sent[{id_, target}] = sent_[target];
   }
-  state(router_.routed());
+  state(router_.routed(), schema_, mark_, marks_sent_);
   return edge_.functions.empty();
 }
 
@@ -130,13 +152,13 @@ void Sender::Restore(const Checkpoint& checkpoint, Archive& state) {
   for (const auto& [lane, count] : checkpoint.sent) {
     if (lane.first == id_) sent_.at(lane.second) = count;
   }
-  state(router_.routed());
+  state(router_.routed(), schema_, mark_, marks_sent_);
 }
 
 void Sender::Finish() {
   if (before_routing_) before_routing_->Finish();
   for (const auto& steps : after_routing_) steps->Finish();
-  Flush();
+  Flush(Mark::End());
 }
 
 }  // namespace tammar::internal

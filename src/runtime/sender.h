@@ -20,8 +20,9 @@ class Sender {
          std::deque<Parcel>& outbox, std::function<void(const Batch&)> learn_types);
 
   void Send(Batch batch);
-  /// Seals the outputs that are still being filled.
-  void Flush();
+  /// Seals the outputs that are still being filled. On an ordered edge, every target then hears
+  /// that no later row precedes `promised` or the last row sent.
+  void Flush(Mark promised = {});
   /// After the last batch.
   void Finish();
 
@@ -51,6 +52,7 @@ class Sender {
   void Route(const Batch& batch);
   void Pack(int target, const Batch& batch);
   void Seal(int target);
+  void SendMarks();
 
   const Edge& edge_;
   size_t id_;
@@ -63,6 +65,12 @@ class Sender {
   std::unique_ptr<Steps> before_routing_;
   std::vector<std::unique_ptr<Steps>> after_routing_;
   std::vector<std::optional<BatchBuilder>> open_outputs_;
+
+  // Of an ordered edge.
+  SchemaPtr schema_;
+  Mark mark_;
+  std::vector<Mark> marks_sent_;  // By target.
+  size_t bytes_since_flush_ = 0;
 };
 
 }  // namespace tammar::internal

@@ -15,6 +15,7 @@ Traffic::Traffic(const Graph& graph, const std::vector<ChannelRange>& hosted,
       run_(run),
       outside_(outside),
       actors_(graph.actors.size()),
+      overflows_(edges.size()),
       queued_(*run.memory, queue_meter_) {
   for (size_t id = 0; id < edges.size(); ++id) {
     actors_[edges[id].consumer].inputs.push_back(&edges[id]);
@@ -38,6 +39,7 @@ void Traffic::SetUp(ActorId id, const Lineage& replay) {
         if (graph_.ChannelsOf(edge.source, shard).size() > 0) shards.insert(shard);
       }
     }
+    channel.wants.sources.resize(actor.inputs.size());
     SkipToCheckpoint(channel);
   }
   for (const ActorId other : actor.after) {
@@ -93,11 +95,22 @@ bool Traffic::HasEnded(ChannelId id, const EdgeState& input) const {
 bool Traffic::MayComeNext(ChannelId id, const EdgeState& input) const {
   const ChannelState& channel = At(id);
   if (channel.inputs[input.input].has_ended) return false;
-  if (channel.wanted_stream) return *channel.wanted_stream == input.edge.stream;
+  if (channel.wants.stream) return *channel.wants.stream == input.edge.stream;
   const auto stage = [&](const EdgeState& edge) { return graph_.actors[edge.edge.source].stage; };
   return std::ranges::none_of(actors_[id.actor].inputs, [&](const EdgeState* other) {
     return !channel.inputs[other->input].has_ended && stage(*other) < stage(input);
   });
+}
+
+// The input's inbox is not empty.
+std::optional<uint32_t> Traffic::NextSource(ChannelId id, const EdgeState& input) const {
+  const InputState& state = At(id).inputs[input.input];
+  const std::optional<int> wanted = At(id).wants.sources[input.input];
+  if (wanted && state.inbox.HasFrom(*wanted)) return *wanted;
+  if (wanted && state.open_shards.contains(graph_.ShardOf({input.edge.source, *wanted}))) {
+    return std::nullopt;
+  }
+  return state.inbox.oldest_source();
 }
 
 std::optional<StepInput> Traffic::PeekInputs(ChannelId id) const {
@@ -109,7 +122,9 @@ std::optional<StepInput> Traffic::PeekInputs(ChannelId id) const {
     const bool is_available = inbox.empty() ? HasEnded(id, input) : input.schema.is_readable();
     if (!is_available || !MayComeNext(id, input)) continue;
     if (inbox.empty()) return StepInput{Kind::kEdgeEnd, input.input};
-    return StepInput{Kind::kOutput, input.input, inbox.oldest_source()};
+    if (const std::optional<uint32_t> source = NextSource(id, input)) {
+      return StepInput{Kind::kOutput, input.input, *source};
+    }
   }
   return std::nullopt;
 }
@@ -195,10 +210,9 @@ Traffic::Room Traffic::RoomFor(const Parcel& parcel) const {
   const InputState& input = At(consumer).inputs[edge.input];
   const auto skipped = input.skipped.find(parcel.source);
   if (skipped != input.skipped.end() && parcel.sequence < skipped->second) return Room::kClosed;
-  if (parcel.output.spilled ||
-      input.inbox.HasRoom(parcel.output.bytes, run_.settings.queue_bytes)) {
-    return Room::kFree;
-  }
+  if (parcel.output.spilled) return Room::kFree;
+  if (edge.edge.is_ordered()) return RoomInOrder(parcel);
+  if (input.inbox.HasRoom(parcel.output.bytes, run_.settings.queue_bytes)) return Room::kFree;
   if (!HasStarted(edge.consumer) || !edge.schema.is_readable()) return Room::kOverflow;
   const std::optional<StepInput> next = LoggedStep(consumer);
   const bool takes_from_here = next ? next->kind == Kind::kOutput && next->edge == edge.input &&
@@ -207,8 +221,44 @@ Traffic::Room Traffic::RoomFor(const Parcel& parcel) const {
   return takes_from_here ? Room::kFull : Room::kOverflow;
 }
 
+// Each source channel may run ahead by so much, however its rows fall among the targets.
+Traffic::Room Traffic::RoomInOrder(const Parcel& parcel) const {
+  const EdgeState& edge = edges_[parcel.edge];
+  const ChannelId consumer{edge.consumer, parcel.target};
+  const Inbox& inbox = At(consumer).inputs[edge.input].inbox;
+  size_t ahead = parcel.output.bytes;
+  for (const ChannelState& channel : actors_[edge.consumer].channels) {
+    ahead += channel.inputs[edge.input].inbox.BytesFrom(parcel.source);
+  }
+  if (ahead / 2 <= run_.settings.queue_bytes || !inbox.HasFrom(parcel.source)) return Room::kFree;
+  if (overflows_[parcel.edge].left > 0 || !HasStarted(edge.consumer) ||
+      !edge.schema.is_readable()) {
+    return Room::kOverflow;
+  }
+  const int shard = graph_.ShardOf({edge.edge.source, parcel.source});
+  const std::optional<StepInput> logged = LoggedStep(consumer);
+  if (logged) return IsAvailable(consumer, *logged) ? Room::kFull : Room::kOverflow;
+  // The channels of a shard elsewhere share one line, in which this output blocks the wanted one.
+  const std::optional<int> wanted = At(consumer).wants.sources[edge.input];
+  const bool is_in_the_way = wanted && !hosted_[edge.edge.source].Has(parcel.source) &&
+                             graph_.ShardOf({edge.edge.source, *wanted}) == shard &&
+                             !inbox.HasFrom(*wanted) && MayComeNext(consumer, edge);
+  return is_in_the_way ? Room::kOverflow : Room::kFull;
+}
+
+bool Traffic::AllowOverflow(const Parcel& parcel) {
+  if (!edges_[parcel.edge].edge.is_ordered() || RoomFor(parcel) != Room::kFull) return false;
+  constexpr size_t kLeastBytes = size_t{1} << 16;
+  constexpr size_t kMostBytes = size_t{1} << 28;
+  Overflow& overflow = overflows_[parcel.edge];
+  overflow.left = overflow.allowed = std::clamp(2 * overflow.allowed, kLeastBytes, kMostBytes);
+  return true;
+}
+
 void Traffic::Deliver(Parcel parcel) {
   const EdgeState& edge = edges_[parcel.edge];
+  size_t& overflow = overflows_[parcel.edge].left;
+  if (parcel.output.spilled) overflow -= std::min(overflow, parcel.output.bytes);
   actors_[edge.consumer].bytes_received += parcel.output.bytes;
   if (!parcel.output.spilled) queued_.Resize(queued_.bytes() + parcel.output.bytes);
   At({edge.consumer, parcel.target})

@@ -13,7 +13,9 @@ namespace tammar::internal {
 /// producer must wait. It holds the queues, and runs no operator. The scheduler's lock guards it.
 ///
 /// A producer waits only for a consumer that will take from that very queue when it is free. Any
-/// other full queue overflows to disk, so no cycle of waiting can form.
+/// other full queue overflows to disk, so no cycle of waiting can form. The exception is an ordered
+/// edge, whose consumer takes turns among sources and streams: its producers wait for their turn,
+/// and overflow only once the scheduler has found that nothing else can move.
 class Traffic {
  public:
   enum class Room : uint8_t {
@@ -39,12 +41,15 @@ class Traffic {
   std::string DescribeWait(ChannelId id) const;
   /// `step` comes from Peek.
   Delivery Take(ChannelId id, StepInput step);
-  void SetWantedStream(ChannelId id, std::optional<int> stream) { At(id).wanted_stream = stream; }
+  void SetWants(ChannelId id, const Wants& wants) { At(id).wants = wants; }
   void GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last);
 
-  /// These three are for a target that is hosted.
+  /// These four are for a target that is hosted.
   Room RoomFor(const Parcel& parcel) const;
   void Deliver(Parcel parcel);
+  /// Lets some outputs overflow, and more each time. False unless `parcel` waits on an ordered
+  /// edge.
+  bool AllowOverflow(const Parcel& parcel);
   /// No more will come over `edge` from the shard of channel `source`.
   void EndShard(size_t edge, int source, int target);
 
@@ -71,9 +76,13 @@ class Traffic {
     const ChannelLineage* replay = nullptr;
     std::vector<InputState> inputs;
     std::deque<uint32_t> own_items;
-    std::optional<int> wanted_stream;
+    Wants wants;
     size_t steps = 0;
     bool is_finished = false;
+  };
+  struct Overflow {
+    size_t allowed = 0;  // The last time.
+    size_t left = 0;
   };
   struct ActorState {
     std::vector<ChannelState> channels;  // Those that are hosted.
@@ -99,6 +108,8 @@ class Traffic {
   static void SkipToCheckpoint(ChannelState& channel);
   bool HasEnded(ChannelId id, const EdgeState& input) const;
   bool MayComeNext(ChannelId id, const EdgeState& input) const;
+  std::optional<uint32_t> NextSource(ChannelId id, const EdgeState& input) const;
+  Room RoomInOrder(const Parcel& parcel) const;
   std::optional<StepInput> PeekInputs(ChannelId id) const;
   std::optional<StepInput> LoggedStep(ChannelId id) const;
   bool IsAvailable(ChannelId id, StepInput step) const;
@@ -110,6 +121,7 @@ class Traffic {
   RunContext& run_;
   Outside* outside_;
   std::vector<ActorState> actors_;
+  std::vector<Overflow> overflows_;  // By edge.
   MemoryMeter queue_meter_;
   Reservation queued_;
   size_t items_ = 0;

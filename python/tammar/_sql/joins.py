@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from tammar import _core
 from tammar._core import Expr, JoinKind, Plan
+from tammar._sql.asof import MIRRORED, join_asof
 from tammar._sql.environment import Environment
 from tammar._sql.ordering import column_references
 from tammar._sql.pivot import pivoted
@@ -24,6 +25,7 @@ _KINDS = {
     **dict.fromkeys(("SEMI", "LEFT SEMI"), JoinKind.semi),
     **dict.fromkeys(("ANTI", "LEFT ANTI"), JoinKind.anti),
 }
+_RELATIONS = {exp.EQ: "=", exp.GTE: ">=", exp.GT: ">", exp.LTE: "<=", exp.LT: "<"}
 _DRIVEN_BY_LEFT = (JoinKind.inner, JoinKind.left)
 _LEFT_COLUMNS_ONLY = (JoinKind.semi, JoinKind.anti)
 
@@ -81,7 +83,7 @@ def _chain(env: Environment, left: Relation, joins: list[exp.Join]) -> Relation:
 
 
 def _kind(join: exp.Join) -> JoinKind:
-    if join.method not in ("", "NATURAL"):
+    if join.method not in ("", "NATURAL", "ASOF"):
         refuse(join, f"{join.method} JOIN")
     allow_only(join, ("this", "side", "kind", "method", "on", "using", "pivots"))
     words = f"{join.side} {join.kind}".strip()
@@ -109,6 +111,10 @@ def _join_relations(
     kind = _kind(join)
     if is_lateral and kind not in _DRIVEN_BY_LEFT:
         refuse(join, f"a {kind.name.upper()} JOIN whose right side refers to its left side")
+    if join.method == "ASOF":
+        if is_lateral or kind not in _DRIVEN_BY_LEFT:
+            refuse(join, f"ASOF {'LATERAL' if is_lateral else kind.name.upper()} JOIN")
+        return _asof(env, left, right, join, kind)
     connect = Plan.join_lateral if is_lateral else Plan.join
     if join.method or join.args.get("using"):
         pairs = _shared_columns(left, right, join)
@@ -141,6 +147,25 @@ def _join_relations(
         return Relation(_row_by_row(env, preserved, other, kind, on), visible)
 
 
+def _asof(
+    env: Environment, left: Relation, right: Relation, join: exp.Join, kind: JoinKind
+) -> Relation:
+    if join.args.get("using"):
+        shared = _shared_columns(left, right, join)
+        pairs = [(_core.column(a.id), _core.column(b.id)) for a, b in shared]
+        plan = join_asof(env, left.plan, right.plan, kind, pairs, ">=")
+        return _merged(env, plan, left, right, shared, kind)
+    on = join.args.get("on") or fail(join, "the join needs ON or USING")
+    sides = _Sides(env, left, right)
+    with sides.locating():
+        tests = [sides.comparison(part) for parts in split_conjuncts(on) for part in parts]
+    tests.sort(key=lambda test: test[0] != "=")
+    if sum(test[0] != "=" for test in tests) != 1:
+        fail(on, "an ASOF JOIN needs exactly one of <, <=, > and >= between its sides")
+    plan = join_asof(env, left.plan, right.plan, kind, [test[1] for test in tests], tests[-1][0])
+    return Relation(plan, left.columns + right.columns)
+
+
 def _row_by_row(
     env: Environment, preserved: Relation, other: Relation, kind: JoinKind, on: exp.Expr
 ) -> Plan:
@@ -170,6 +195,18 @@ class _Sides(QueryTranslator):
     def type_of(self, value: Expr) -> pa.DataType:
         return self.left.join(self.right, JoinKind.inner, []).type_of(value)
 
+    def comparison(self, node: exp.Expr) -> tuple[str, tuple[Expr, Expr]]:
+        """How a left value relates to a right one, and the two."""
+        node = node.unnest()
+        if type(node) in _RELATIONS and not node.find(*QUERIES):
+            relation = _RELATIONS[type(node)]
+            a, b = self.translate(node.this), self.translate(node.expression)
+            for found in ((relation, (a, b)), (MIRRORED[relation], (b, a))):
+                sides = zip(found[1], (self.left, self.right), strict=True)
+                if all(it.columns and set(it.columns) <= set(side.names) for it, side in sides):
+                    return found
+        refuse(node, "an ASOF JOIN condition that does not compare a left value with a right one")
+
     def join_subquery(
         self, node: exp.Expr, inputs: set[str], join: Callable[[Plan], tuple[Plan, Expr]]
     ) -> Expr:
@@ -185,7 +222,7 @@ class _Sides(QueryTranslator):
 def _shared_columns(left: Relation, right: Relation, join: exp.Join) -> list[tuple[Column, Column]]:
     """The columns that USING or NATURAL equates."""
     scopes = {"left": Scope(left, None), "right": Scope(right, None)}
-    if join.method:
+    if join.method == "NATURAL":
         own = (column.name for column in left.columns if not column.qualified_only)
         names = [(name, join) for name in own if scopes["right"].find([name])[0]]
         if not names:

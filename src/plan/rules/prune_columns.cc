@@ -18,6 +18,9 @@ struct Trim {
   void operator()(ProjectNode& project) const { Keep(project.columns); }
   void operator()(AggregateNode& node) const { Keep(node.aggregates); }
   void operator()(WindowNode& window) const { Keep(window.functions); }
+  void operator()(AsofNode& asof) const {
+    if (asof.columns) Keep(*asof.columns);
+  }
   void operator()(auto& /*other*/) const {}
 };
 
@@ -64,6 +67,9 @@ PlanPtr PruneColumns(const PlanPtr& root) {
     }
     if (const auto* user = plan->as<UserNode>()) {
       read.insert(user->required.begin(), user->required.end());
+      for (const PlanPtr& other : plan->inputs | std::views::drop(1)) {
+        for (const Field& field : other->schema->fields()) read.insert(field.name);
+      }
     }
     if (!IsIdle(node, wanted)) {
       for (const ExprPtr& expr : ExprsOf(node)) CollectColumns(expr, read);

@@ -147,6 +147,14 @@ class FilterPusher : public TopDownRule<Exprs> {
                  Onto(*plan->inputs[0]->schema, conjuncts, *plan->schema, !unnest.keeps_empty));
   }
 
+  // Dropping a right row would change which one matches.
+  PlanPtr PushInto(const AsofNode& /*asof*/, const PlanPtr& plan, const Exprs& conjuncts) {
+    auto [moved, held] = Onto(*plan->inputs[0]->schema, conjuncts, *plan->schema, false);
+    return Filtered(
+        WithInputs(plan, {Push(plan->inputs[0], std::move(moved)), Push(plan->inputs[1], {})}),
+        std::move(held));
+  }
+
   PlanPtr PushInto(JoinNode join, const PlanPtr& plan, Exprs above) {
     const Schema& left = *plan->inputs[0]->schema;
     const Schema& right = *plan->inputs[1]->schema;

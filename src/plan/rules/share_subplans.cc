@@ -38,7 +38,7 @@ struct Shape {
   }
   std::string operator()(const FilterNode& /*filter*/) const { return ""; }
   std::string operator()(const ProjectNode& /*project*/) const { return ""; }
-  std::string operator()(const UnionNode& /*all*/) const { return ""; }
+  std::string operator()(const UnionNode& all) const { return Of(all.order); }
   std::string operator()(const SortNode& sort) const {
     return Cat(Of(sort.keys), ' ', sort.limit.value_or(SIZE_MAX));
   }

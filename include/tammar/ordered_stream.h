@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <variant>
+
+#include "tammar/data_stream.h"
+
+namespace tammar {
+
+/// Which right row of its key a left row takes.
+enum class AsofStrategy : uint8_t {
+  kBackward,  ///< The last that is not later.
+  kForward,   ///< The first that is not earlier.
+  kNearest,   ///< The closer of these two; the backward one if they are equally close.
+};
+
+/// An as-of join emits each left row, then the columns of its match without its time and keys, or
+/// nulls. Null times and keys match nothing.
+struct AsofOn {
+  /// The time columns. If empty, the left one is the stream's order column, and the right one has
+  /// the left one's name.
+  std::string left;
+  std::string right;
+  Names left_by;
+  /// The same as `left_by` if empty.
+  Names right_by;
+  AsofStrategy strategy = AsofStrategy::kBackward;
+  /// The greatest distance of a match. A number is in the unit of the times.
+  std::variant<std::monostate, int64_t, double, std::chrono::nanoseconds> tolerance;
+  /// For right columns whose names the left side has too.
+  std::string suffix = "_2";
+};
+
+/// A DataStream whose rows have an order, in which they are collected and reach stateful operators.
+/// Ties go by the order of the source. Filter, Select, Project, Drop, Rename, WithColumns,
+/// WithFunctionColumns, Limit, and Union with a stream of the same order keep it.
+class OrderedStream : public DataStream {
+ public:
+  /// Throws a query error unless `stream` has an order.
+  explicit OrderedStream(const DataStream& stream);
+
+  /// The column that the rows ascend by, with nulls last, if there is one.
+  std::optional<std::string> sorted_by() const;
+
+  /// A side that is not in order of its time column is sorted first.
+  OrderedStream JoinAsof(const DataStream& right, const AsofOn& on) const;
+
+  /// Feeds the rows to `executor` in order, as stream 0. All rows that agree in `by` reach one
+  /// channel, which has other keys too. Without `by` there is one channel, and without `placement`
+  /// one for each thread.
+  DataStream StatefulTransformBy(const AnyExecutor& executor, const NewSchema& new_schema,
+                                 const Names& required = {}, const Names& by = {},
+                                 const std::optional<PlacementStrategy>& placement = {}) const;
+};
+
+/// An as-of join of streams 0 (left) and 1 (right), which must each reach a channel in order. Both
+/// time columns must be named.
+AnyExecutor SortedAsofExecutor(const AsofOn& on);
+
+}  // namespace tammar

@@ -1,0 +1,88 @@
+from __future__ import annotations
+
+from typing import Any
+
+from tammar import _arguments as arguments
+from tammar import _asof, _user_code
+from tammar._arguments import Names
+from tammar._data_stream import DataStream
+from tammar._errors import QueryError
+from tammar._executors import native_executor
+from tammar._read_options import Types
+from tammar._routing import Partitioner, PlacementStrategy, native_placement
+
+
+class OrderedStream(DataStream):
+    """A DataStream whose rows have an order, in which they are collected and reach operators.
+
+    Ties go by the order of the source. Filters, projections, `limit`, as-of joins, windows,
+    `shift`, and `union` with a stream of the same order keep it.
+    """
+
+    @property
+    def sorted(self) -> dict[str, str]:
+        """The column that the rows ascend by, as Quokka gives it: `{"time": "stride"}`."""
+        column = self._native.sorted_by()
+        return {} if column is None else {column: "stride"}
+
+    def __repr__(self) -> str:
+        return f"OrderedStream[{','.join(self.schema)}]"
+
+    def join_asof(
+        self,
+        right: DataStream,
+        on: str | None = None,
+        left_on: str | None = None,
+        right_on: str | None = None,
+        by: Names | None = None,
+        left_by: Names | None = None,
+        right_by: Names | None = None,
+        suffix: str = "_2",
+        *,
+        strategy: str = "backward",
+        tolerance: _asof.Tolerance = None,
+    ) -> OrderedStream:
+        """Each row, then the right row of its keys that is closest in time, or nulls.
+
+        `strategy` is backward (the last that is not later), forward (the first that is not
+        earlier) or nearest. `on` is by default the column that this stream ascends by. The right
+        time and keys are left out, and clashing columns get `suffix`.
+        """
+        other = arguments.instance(right, DataStream, "the right side")
+        times = _asof.sides("on", on, left_on, right_on)
+        keys = _asof.sides("by", by, left_by, right_by)
+        options = _asof.asof_on(times, keys, strategy, tolerance, suffix)
+        return self._ordered(self._native.join_asof(other._native, options))
+
+    def stateful_transform(  # type: ignore[override]
+        self,
+        executor: Any,
+        new_schema: Names | Types,
+        required_columns: Names | None = None,
+        by: Names | None = None,
+        placement_strategy: PlacementStrategy | None = None,
+        *,
+        partitioner: Partitioner | None = None,
+    ) -> DataStream:
+        """Feeds the `required_columns` and `by` to an Executor, in order.
+
+        All rows that agree in `by` reach one channel, which has other keys too. There is a channel
+        for each thread, or one without `by`. With a `partitioner`, it is DataStream's method, and
+        promises no order.
+        """
+        if isinstance(by, Partitioner):
+            by, partitioner = None, by
+        if partitioner is not None:
+            if by is not None:
+                raise QueryError("stateful_transform takes either `by` or a partitioner")
+            return super().stateful_transform(
+                executor, new_schema, required_columns, partitioner, placement_strategy
+            )
+        result = self._native.stateful_transform_by(
+            native_executor(executor),
+            _user_code.new_schema(new_schema),
+            self._required(required_columns),
+            [] if by is None else self._names(by, "by"),
+            None if placement_strategy is None else native_placement(placement_strategy),
+        )
+        return self._with(result)

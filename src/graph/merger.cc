@@ -1,0 +1,114 @@
+#include "graph/merger.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace tammar::internal {
+
+void Merger::Add(size_t run, Batch batch) {
+  if (batch.rows > 0) runs_[run].batches.push_back(std::move(batch));
+}
+
+void Merger::Promise(size_t run, Mark mark) {
+  runs_[run].promised = std::max(runs_[run].promised, mark);
+}
+
+std::optional<size_t> Merger::lagging() const {
+  std::optional<size_t> found;
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    const Mark least = found ? runs_[*found].promised : Mark::End();
+    if (runs_[i].batches.empty() && runs_[i].promised < least) found = i;
+  }
+  return found;
+}
+
+Mark Merger::promised() const {
+  const std::optional<size_t> run = lagging();
+  return run ? runs_[*run].promised : Mark::End();
+}
+
+Mark Merger::MarkAt(const Batch& batch, size_t row) const {
+  return {batch.columns[time_].At<int64_t>(row), batch.columns[position_].At<int64_t>(row)};
+}
+
+bool Merger::Precedes(const Batch& a, size_t i, const Batch& b, size_t j) const {
+  const Mark x = MarkAt(a, i);
+  const Mark y = MarkAt(b, j);
+  const int order = tie_ && x.time == y.time ? tie_(a, i, b, j) : 0;
+  return order == 0 ? x < y : order < 0;
+}
+
+// Takes from each run's first batch, up to the end of the one that ends first.
+std::vector<Batch> Merger::CutSafeRows() {
+  Batch limit;
+  for (const Run& run : runs_) {
+    if (run.batches.empty()) continue;
+    const Batch& batch = run.batches.front();
+    if (!limit.schema) {
+      time_ = batch.schema->IndexOf(kTimeColumn);
+      position_ = batch.schema->IndexOf(kPositionColumn);
+    }
+    if (!limit.schema || Precedes(batch, batch.rows - 1, limit, limit.rows - 1)) limit = batch;
+  }
+  const Mark bound = promised();
+  std::vector<Batch> parts;
+  for (Run& run : runs_) {
+    if (run.batches.empty()) continue;
+    const Batch& batch = run.batches.front();
+    const auto rows = std::views::iota(run.taken, batch.rows);
+    const size_t safe =
+        std::ranges::partition_point(rows,
+                                     [&](size_t row) {
+                                       return MarkAt(batch, row) <= bound &&
+                                              !Precedes(limit, limit.rows - 1, batch, row);
+                                     }) -
+        rows.begin();
+    if (safe > 0) parts.push_back(batch.Slice(run.taken, safe));
+    run.taken += safe;
+    if (run.taken < batch.rows) continue;
+    run.batches.erase(run.batches.begin());
+    run.taken = 0;
+  }
+  return parts;
+}
+
+Batch Merger::Interleave(const std::vector<Batch>& parts) const {
+  const Batch all = Concatenate(parts);
+  const auto* times = all.columns[time_].vector()->values<int64_t>();
+  const auto* positions = all.columns[position_].vector()->values<int64_t>();
+  const auto precedes = [&](uint32_t a, uint32_t b) {
+    if (times[a] != times[b]) return times[a] < times[b];
+    return tie_ ? Precedes(all, a, all, b) : positions[a] < positions[b];
+  };
+  std::vector<size_t> starts = {0};
+  for (const Batch& part : parts) starts.push_back(starts.back() + part.rows);
+  auto order = Indices::Sequence(0, all.rows);
+  auto spare = Indices::Make(all.rows);
+  for (size_t width = 1; width < parts.size(); width *= 2, std::swap(order, spare)) {
+    const auto at = [&](size_t part) {
+      return order->data() + starts[std::min(part, parts.size())];
+    };
+    for (size_t part = 0; part < parts.size(); part += 2 * width) {
+      std::merge(at(part), at(part + width), at(part + width), at(part + (2 * width)),
+                 spare->data() + starts[part], precedes);
+    }
+  }
+  return all.Select(order);
+}
+
+bool Merger::Next(size_t most_rows, Batch& out) {
+  if (merged_.rows == 0) {
+    std::vector<Batch> parts = CutSafeRows();
+    if (parts.empty()) return false;
+    merged_ = parts.size() == 1 ? std::move(parts[0]) : Interleave(parts);
+  }
+  out = merged_.Slice(given_, std::min(most_rows, merged_.rows - given_));
+  given_ += out.rows;
+  if (given_ == merged_.rows) {
+    merged_ = {};
+    given_ = 0;
+  }
+  return true;
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,95 @@
+#include "graph/order.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/comparable.h"
+
+namespace tammar::internal {
+namespace {
+
+// Its own inverse.
+int64_t FlipNegative(int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
+
+template <class T>
+int64_t OrdinalOf(const T& value) {
+  if constexpr (std::is_same_v<T, double>) {
+    if (std::isnan(value)) return INT64_MAX - 1;
+    return FlipNegative(std::bit_cast<int64_t>(value + 0.0));
+  } else if constexpr (std::is_same_v<T, StringView>) {
+    const std::string_view text = value.view();
+    uint64_t prefix = 0;
+    for (size_t i = 0; i < sizeof(prefix); ++i) {
+      prefix = prefix << 8 | (i < text.size() ? static_cast<uint8_t>(text[i]) : 0);
+    }
+    return static_cast<int64_t>(prefix) ^ INT64_MIN;
+  } else if constexpr (std::is_same_v<T, Int128>) {
+    return static_cast<int64_t>(std::clamp<Int128>(value, INT64_MIN, INT64_MAX));
+  } else {
+    return value;
+  }
+}
+
+}  // namespace
+
+Mark Mark::At(const Batch& batch, size_t row) {
+  return {batch.columns[batch.schema->IndexOf(kTimeColumn)].At<int64_t>(row),
+          batch.columns[batch.schema->IndexOf(kPositionColumn)].At<int64_t>(row)};
+}
+
+VectorPtr Ordinals(const Column& column, bool descending, bool nulls_first) {
+  const VectorPtr flat = ComparableForm(column).Flat();
+  const size_t rows = column.size();
+  const Layout layout = flat->type().layout();
+  if (layout == Layout::kInt64 && !descending && flat->validity() == nullptr) {
+    return Vector::Borrow(TypeId::kInt64, rows, flat->values<int64_t>(), nullptr, flat);
+  }
+  const auto ordinals = Vector::Make(TypeId::kInt64, rows);
+  auto* out = ordinals->mutable_values<int64_t>();
+  const int64_t flip = descending ? -1 : 0;
+  VisitLayout(layout, [&]<class T>() {
+    const T* values = flat->values<T>();
+    for (size_t row = 0; row < rows; ++row) out[row] = OrdinalOf(values[row]) ^ flip;
+  });
+  for (size_t row = 0; flat->validity() != nullptr && row < rows; ++row) {
+    if (!flat->IsValid(row)) out[row] = nulls_first ? INT64_MIN : INT64_MAX;
+  }
+  return ordinals;
+}
+
+bool HasExactOrdinals(const Type& type) {
+  const Layout layout = type.layout();
+  return layout != Layout::kInt128 && layout != Layout::kString && layout != Layout::kArrow;
+}
+
+double FloatOfOrdinal(int64_t ordinal) { return std::bit_cast<double>(FlipNegative(ordinal)); }
+
+Batch Marker::Add(Batch batch, VectorPtr times, int64_t first, int64_t step) {
+  if (!marked_) {
+    std::vector<Field> fields = batch.schema->fields();
+    fields.push_back({kTimeColumn, TypeId::kInt64});
+    fields.push_back({kPositionColumn, TypeId::kInt64});
+    marked_ = MakeSchema(std::move(fields));
+  }
+  const auto positions = Vector::Make(TypeId::kInt64, batch.rows);
+  auto* out = positions->mutable_values<int64_t>();
+  for (size_t row = 0; row < batch.rows; ++row, first += step) out[row] = first;
+  batch.schema = marked_;
+  batch.columns.emplace_back(std::move(times));
+  batch.columns.emplace_back(positions);
+  return batch;
+}
+
+Batch Marker::Remove(const Batch& batch) {
+  if (!bare_) {
+    std::vector<std::string> names = batch.schema->names();
+    std::erase(names, kTimeColumn);
+    std::erase(names, kPositionColumn);
+    kept_ = batch.schema->IndicesOf(names);
+    bare_ = batch.schema->Select(names);
+  }
+  return batch.Project(kept_, bare_);
+}
+
+}  // namespace tammar::internal

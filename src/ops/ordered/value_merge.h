@@ -1,0 +1,43 @@
+#pragma once
+
+#include "expr/expr.h"
+#include "graph/merger.h"
+#include "graph/operator.h"
+
+namespace tammar::internal {
+
+/// Merges runs that are sorted by `keys`, which are bare columns of types that are not nested. Ties
+/// go to the earlier run. Not thread-safe.
+class ValueMerge {
+ public:
+  /// `keys` must outlive it.
+  ValueMerge(size_t runs, const std::vector<SortKey>& keys);
+  ValueMerge(const ValueMerge&) = delete;
+  ValueMerge& operator=(const ValueMerge&) = delete;
+
+  void Add(size_t run, Batch batch);
+  /// No later row of `run` has a smaller ordinal of its first key.
+  void Promise(size_t run, int64_t ordinal) { merger_.Promise(run, {ordinal, INT64_MIN}); }
+  void End(size_t run) { merger_.Promise(run, Mark::End()); }
+
+  /// As Merger's.
+  bool Next(size_t most_rows, Batch& out);
+  std::optional<size_t> lagging() const { return merger_.lagging(); }
+
+ private:
+  int CompareTied(const Batch& a, size_t i, const Batch& b, size_t j) const;
+
+  const std::vector<SortKey>& keys_;
+  // The keys that ordinals leave undecided, by their position in `keys_` and in a batch.
+  std::vector<std::pair<size_t, size_t>> undecided_;
+  Marker marker_;
+  Merger merger_;
+};
+
+/// Merges streams 0 to `streams` - 1, which have one schema and are each sorted by `keys`.
+OperatorSpecPtr MergeSpec(int streams, std::vector<SortKey> keys);
+
+/// Gives marks to one channel's rows, which are in order: by `first_key`, if there is one.
+OperatorSpecPtr MarkSpec(std::optional<SortKey> first_key);
+
+}  // namespace tammar::internal

@@ -1,0 +1,28 @@
+// The order that a plan's rows are known to come in.
+#pragma once
+
+#include "plan/plan.h"
+
+namespace tammar::internal {
+
+/// Nothing if the rows have no order. Otherwise its leading keys, as far as they are still columns
+/// of the plan, which may be none.
+std::optional<std::vector<SortKey>> OrderOf(const Plan& plan);
+
+/// The column that the rows ascend by, with nulls last, if there is one.
+std::optional<std::string> OrderColumn(const Plan& plan);
+
+/// `plan`, sorted by `keys` unless it is already.
+PlanPtr InOrder(PlanPtr plan, std::vector<SortKey> keys);
+
+/// All rows of both, merged by the leading keys that their orders have in common.
+PlanPtr UnionInOrder(const PlanPtr& first, const PlanPtr& second);
+
+/// Sorts the sides that are not in order of their times.
+PlanPtr AsofPlan(AsofOptions options, PlanPtr left, PlanPtr right);
+
+/// The name under which `columns` pass on `column` unchanged, if they do.
+std::optional<std::string> NameAfter(const std::vector<NamedExpr>& columns,
+                                     const std::string& column);
+
+}  // namespace tammar::internal

@@ -1,0 +1,105 @@
+#include "plan/sorted_table.h"
+
+#include <algorithm>
+
+#include "core/comparable.h"
+#include "io/parallel.h"
+#include "plan/sorted_scan.h"
+
+namespace tammar::internal {
+namespace {
+
+TablePtr MakeSortedTable(SortedFiles files);
+
+class TableInOrder : public Table {
+ public:
+  explicit TableInOrder(SortedFiles files) : files_(std::move(files)) {}
+
+  std::string Describe() const override {
+    return Cat(files_.table->Describe(), " in order of ", files_.column);
+  }
+  SchemaPtr schema() const override { return files_.table->schema(); }
+  double EstimateRows() const override { return files_.table->EstimateRows(); }
+  ColumnStatistics Statistics(size_t column) const override {
+    return files_.table->Statistics(column);
+  }
+  std::optional<std::string> SortedBy() const override { return files_.column; }
+  SourceSpecPtr Scan(ScanRequest request) const override {
+    return ScanSorted(shared_from_this(), files_, std::move(request));
+  }
+  void Save(Archive& archive) const override { archive.SaveCall<&MakeSortedTable>(files_); }
+
+ private:
+  SortedFiles files_;
+};
+
+TablePtr MakeSortedTable(SortedFiles files) {
+  return std::make_shared<TableInOrder>(std::move(files));
+}
+
+// For reading outside of any run.
+class LoneChannel : public ChannelContext {
+ public:
+  explicit LoneChannel(RunContext& run) : ChannelContext(run, 0, 1, {0, 1}) {}
+  bool Decide(bool observed) override { return observed; }
+  void WakePeers() override {}
+  size_t origin() const override { return SIZE_MAX; }
+};
+
+using Spans = std::vector<std::optional<FileSpan>>;
+
+Spans ReadSpans(const SourceSpec& scan, const std::vector<FileItems>& files) {
+  RunContext run({}, std::make_shared<MemoryBudget>(SIZE_MAX));
+  Spans spans(files.size());
+  ForEachOnCores(files.size(), [&](size_t i) {
+    LoneChannel context(run);
+    const std::optional<Value> first = FirstValue(scan, files[i], context);
+    const std::optional<Value> last = LastValue(scan, files[i], context);
+    if (first && last) spans[i] = {0, *first, *last};
+  });
+  return spans;
+}
+
+std::map<std::string, FileSpan> GroupOverlaps(const std::vector<FileItems>& files,
+                                              const Spans& spans) {
+  // A row's place: its value, with nulls last, and then its file.
+  using Place = std::pair<const Value*, size_t>;
+  const auto precedes = [](const Place& a, const Place& b) {
+    if (a.first->is_null() != b.first->is_null()) return b.first->is_null();
+    const bool is_tie = a.first->is_null() || !(*a.first < *b.first || *b.first < *a.first);
+    return is_tie ? a.second < b.second : *a.first < *b.first;
+  };
+  std::vector<std::pair<Place, Place>> extents;
+  for (size_t i = 0; i < spans.size(); ++i) {
+    if (const auto& span = spans[i]) extents.push_back({{&span->first, i}, {&span->last, i}});
+  }
+  std::ranges::sort(extents, precedes, &std::pair<Place, Place>::first);
+  std::map<std::string, FileSpan> grouped;
+  std::optional<Place> reach;
+  size_t group = 0;
+  for (const auto& [first, last] : extents) {
+    if (reach && precedes(*reach, first)) ++group;
+    if (!reach || precedes(*reach, last)) reach = last;
+    if (!grouped.emplace(files[first.second].path, FileSpan{group, *first.first, *last.first})
+             .second) {
+      Fail(Fault::kQuery, '\'', files[first.second].path, "' is listed twice");
+    }
+  }
+  return grouped;
+}
+
+}  // namespace
+
+TablePtr SortedTable(TablePtr files, const std::string& column) {
+  const Type type = files->schema()->TypeOf(column);
+  if (NeedsComparableForm(type)) {
+    Fail(Fault::kQuery, "files cannot be read in order of '", column, "', which is ", type);
+  }
+  const SourceSpecPtr scan = files->Scan({{column}});
+  const std::vector<FileItems> items = ItemsByFile(*scan);
+  SortedFiles sorted{std::move(files), column};
+  if (items.size() > 1) sorted.spans = GroupOverlaps(items, ReadSpans(*scan, items));
+  return MakeSortedTable(std::move(sorted));
+}
+
+}  // namespace tammar::internal
