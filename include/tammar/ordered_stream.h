@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "tammar/data_stream.h"
+#include "tammar/row_pattern.h"
 
 namespace tammar {
 
@@ -51,6 +52,12 @@ class OrderedStream : public DataStream {
   DataStream StatefulTransformBy(const AnyExecutor& executor, const NewSchema& new_schema,
                                  const Names& required = {}, const Names& by = {},
                                  const std::optional<PlacementStrategy>& placement = {}) const;
+
+  /// SQL's MATCH_RECOGNIZE. The result has no order.
+  DataStream MatchRecognize(const RowPattern& clauses) const;
+  /// For each row that starts the sequence, the match that ends first: event_number (from 0 within
+  /// its key), first_event_timestamp, last_event_timestamp, by which it is ordered, and the keys.
+  OrderedStream PatternRecognize(const EventSequence& sequence) const;
 };
 
 /// An as-of join of streams 0 (left) and 1 (right), which must each reach a channel in order. Both

@@ -15,6 +15,7 @@
 #include "tammar/read_options.h"
 #include "tammar/routing.h"
 #include "tammar/row_executor.h"
+#include "tammar/row_pattern.h"
 #include "tammar/run_stats.h"
 #include "tammar/storage.h"
 #include "tammar/task_graph.h"

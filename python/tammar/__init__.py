@@ -38,6 +38,7 @@ from tammar._expression import Expression, col, lit, when
 from tammar._frame_executors import ConcatThenSQLExecutor, UDFExecutor
 from tammar._local_cluster import LocalCluster
 from tammar._ordered_stream import OrderedStream
+from tammar._patterns import CEPExecutor
 from tammar._picture import Picture
 from tammar._ray_cluster import RayCluster
 from tammar._readers import (
@@ -71,6 +72,7 @@ __all__ = [
     "BroadcastJoinExecutor",
     "BroadcastPartitioner",
     "BuildProbeJoinExecutor",
+    "CEPExecutor",
     "Cluster",
     "ConcatThenSQLExecutor",
     "Consumed",

@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import Any
 
 from tammar import _arguments as arguments
-from tammar import _asof, _user_code
+from tammar import _asof, _patterns, _user_code
 from tammar._arguments import Names
 from tammar._data_stream import DataStream
 from tammar._errors import QueryError
@@ -86,3 +86,19 @@ class OrderedStream(DataStream):
             None if placement_strategy is None else native_placement(placement_strategy),
         )
         return self._with(result)
+
+    def pattern_recognize(
+        self,
+        time_col: str,
+        events: _patterns.Events,
+        maxspan: _patterns.Span,
+        by: Names | None = None,
+    ) -> OrderedStream:
+        """For each row that starts a sequence of `events` within its key, the one that ends first.
+
+        An event is a name and a condition, in which `name.column` reads an earlier event's row.
+        Other rows may lie between events. The last is later than the first, by at most `maxspan`.
+        Columns: event_number, first_event_timestamp, last_event_timestamp, then the keys.
+        """
+        sequence = _patterns.event_sequence(self.schema, time_col, events, maxspan, by)
+        return self._ordered(sequence.find_in(self._native))

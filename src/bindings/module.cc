@@ -53,5 +53,6 @@ NB_MODULE(_core, module) {
   bindings::BindStorage(module);
   bindings::BindStreams(module);
   bindings::BindOrdered(module);
+  bindings::BindPatterns(module);
   bindings::BindPlans(module);
 }

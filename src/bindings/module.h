@@ -13,6 +13,7 @@ void BindCluster(nb::module_& module);
 void BindExpressions(nb::module_& module);
 void BindNodes(nb::module_& module);
 void BindOrdered(nb::module_& module);
+void BindPatterns(nb::module_& module);
 void BindPlans(nb::module_& module);
 void BindStorage(nb::module_& module);
 void BindStreams(nb::module_& module);

@@ -2,6 +2,7 @@
 #include <nanobind/stl/set.h>
 
 #include "api/access.h"
+#include "api/row_pattern.h"
 #include "bindings/convert.h"
 #include "expr/evaluator.h"
 #include "io/series_table.h"
@@ -187,6 +188,10 @@ void BindOperators(nb::class_<Plan>& plan) {
       .def_prop_ro("inputs", Inputs)
       .def("rename", Rename)
       .def("window", Window)
+      .def("match_recognize",
+           [](P self, const RowPattern& clauses) {
+             return Plan{internal::MatchRecognizePlan(self.ptr, clauses)};
+           })
       .def("filter",
            [](P self, const Values& conditions) {
              return Over(self, internal::FilterNode{internal::Conjunction(ToExprs(conditions))});

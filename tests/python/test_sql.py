@@ -271,8 +271,6 @@ def test_what_sqlglot_would_drop_is_refused(ctx, sql, message):
 def test_errors_point_into_the_text_of_any_dialect(ctx):
     with refused("unknown column: nope (line 2, column 10)"):
         ctx.sql("select 1,\n  nvl(2, nope)", "spark")
-    with refused("MATCH_RECOGNIZE is not supported"):
-        ctx.sql("select * from t match_recognize (pattern (a) define a as true)", "trino")
     with refused("unknown dialect 'sparc' (did you mean 'spark'?)"):
         ctx.sql("select 1", "sparc")
 

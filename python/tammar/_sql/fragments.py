@@ -24,6 +24,19 @@ def parse_expression(sql: str | exp.Expr, columns: Sequence[str] | None) -> _cor
         return Translator(columns).translate(expression_tree(text))
 
 
+def parse_event_condition(text: str, columns: Sequence[str], events: Sequence[str]) -> _core.Expr:
+    """Translates a condition in which `name.column` reads the row of one of `events`."""
+
+    class WithEvents(Translator):
+        def column(self, path: Sequence[exp.Identifier]) -> _core.Expr:
+            if len(path) > 1 and (event := Translator(events).column_name(path[0])) in events:
+                return _core.of_variable(event, super().column(path[1:]))
+            return super().column(path)
+
+    with bounded_nesting():
+        return WithEvents(columns).translate(expression_tree(text))
+
+
 def parse_select_list(
     text: str, columns: Sequence[str] | None, aggregates: UserAggregates | None = None
 ) -> list[tuple[str, _core.Expr]]:

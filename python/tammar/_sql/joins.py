@@ -9,6 +9,7 @@ from tammar import _core
 from tammar._core import Expr, JoinKind, Plan
 from tammar._sql.asof import MIRRORED, join_asof
 from tammar._sql.environment import Environment
+from tammar._sql.match_recognize import recognized
 from tammar._sql.ordering import column_references
 from tammar._sql.pivot import pivoted
 from tammar._sql.query_translator import QueryTranslator
@@ -58,6 +59,8 @@ def _item(env: Environment, node: exp.Expr) -> Relation:
         relation = _item(env, node.this)
         if alias := node.args.get("alias"):
             relation = renamed_columns(aliased(relation, alias), [])
+    elif isinstance(node, exp.MatchRecognize):
+        relation = aliased(recognized(env, _item(env, node.this), node), node.args.get("alias"))
     else:
         relation = table(env, node)
     for pivot in node.args.get("pivots") or ():
@@ -70,7 +73,11 @@ def _is_parenthesized_table(node: exp.Expr) -> bool:
         return False
     inner = node.this
     has_joins = not isinstance(inner, exp.Select) and bool(inner.args.get("joins"))
-    return isinstance(inner, exp.Table) or has_joins or _is_parenthesized_table(inner)
+    return (
+        isinstance(inner, exp.Table | exp.MatchRecognize)
+        or has_joins
+        or _is_parenthesized_table(inner)
+    )
 
 
 def _chain(env: Environment, left: Relation, joins: list[exp.Join]) -> Relation:

@@ -15,6 +15,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from tammar._errors import QueryError
 from tammar._sql.nesting import check_nesting
+from tammar._sql.pattern_parser import mark_keyword, parse_match_recognize
 from tammar._sql.refusals import place, token_place
 
 DUCKDB = DuckDB()
@@ -101,6 +102,7 @@ def tokenize(dialect: Dialect, text: str) -> list[Token]:
     except TokenError as error:
         raise QueryError(f"invalid SQL: {error.__cause__ or error}") from None
     check_nesting(tokens)
+    mark_keyword(tokens)
     return tokens
 
 
@@ -131,6 +133,7 @@ def _statement_parser(base: type[Parser]) -> type[Parser]:
         "PLACEHOLDER_PARSERS": {
             kind: placed(rule) for kind, rule in base.PLACEHOLDER_PARSERS.items()
         },
+        "_parse_match_recognize": parse_match_recognize,
         # What SQLGlot does not understand is refused later, which needs no warning in the log.
         "_warn_unsupported": lambda self: None,
     }

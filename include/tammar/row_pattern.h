@@ -1,0 +1,61 @@
+// Patterns over the rows of an ordered stream. See docs/patterns.md.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <variant>
+
+#include "tammar/expression.h"
+#include "tammar/user_code.h"
+
+namespace tammar {
+
+/// `value`, with its columns read from the rows of a pattern variable or an event: SQL's A.price is
+/// Of("A", Col("price")), and A.* is Of("A", true).
+Expression Of(const std::string& variable, const Expression& value);
+
+enum class RowsPerMatch : uint8_t { kOne, kAll, kAllOmitEmpty, kAllWithUnmatched };
+enum class AfterMatch : uint8_t { kPastLastRow, kToNextRow, kToFirst, kToLast };
+
+/// The clauses of SQL's MATCH_RECOGNIZE. Conditions and measures may hold Of, aggregates, and the
+/// Functions prev, next, first, last, running, final, classifier and match_number. Names of
+/// variables are case-sensitive.
+struct RowPattern {
+  Names partition_by;
+  /// If empty, the stream's own order.
+  std::vector<OrderBy> order_by;
+  /// Each gives a column, under its name().
+  std::vector<Expression> measures;
+  RowsPerMatch rows = RowsPerMatch::kOne;
+  AfterMatch skip = AfterMatch::kPastLastRow;
+  /// For kToFirst and kToLast.
+  std::string skip_variable;
+  /// Such as "A (B | C)+? D{2,}".
+  std::string pattern;
+  std::map<std::string, Names> subsets;
+  /// A variable without a condition matches any row.
+  std::map<std::string, Expression> define;
+};
+
+/// One step of a sequence of events.
+struct PatternEvent {
+  std::string name;
+  /// Over the candidate row and, through Of, the rows of earlier events. Only the first event may
+  /// lack one.
+  std::optional<Expression> condition;
+};
+
+/// Events that follow each other within a key, with any rows between them.
+struct EventSequence {
+  /// Of integers, dates, times or timestamps. Rows with a null in it match nothing.
+  std::string time_column;
+  std::vector<PatternEvent> events;
+  /// The last event is later than the first, by at most this. A number counts the column's units.
+  std::variant<int64_t, std::chrono::nanoseconds> max_span;
+  Names by;
+};
+
+/// As OrderedStream::PatternRecognize, within one channel. Rows out of order are a data error.
+AnyExecutor CEPExecutor(const EventSequence& sequence);
+
+}  // namespace tammar

@@ -1,0 +1,135 @@
+#include "ops/pattern/condition.h"
+
+#include <algorithm>
+
+#include "core/comparable.h"
+#include "expr/binder.h"
+#include "expr/cast.h"
+#include "expr/coercion.h"
+
+namespace tammar::internal::pattern {
+namespace {
+
+// The type in which the raw values of two operands compare as SQL says, if plain casts get there.
+std::optional<Type> ComparedType(const Expr& comparison, bool is_equality, const Schema& schema) {
+  Binder binder(schema);
+  const Nodes operands = {binder.Bind(comparison.args[0]), binder.Bind(comparison.args[1])};
+  const Type& a = operands[0]->type;
+  const Type& b = operands[1]->type;
+  if (a == b) return NeedsComparableForm(a) ? std::nullopt : std::optional(a);
+  if (!a.is_numeric() || !b.is_numeric()) return std::nullopt;
+  const Nodes compared = ComparableOperands(operands, is_equality);
+  const std::optional<Type> common = CommonType(a, b);
+  return !compared.empty() && common == compared[0]->type ? common : std::nullopt;
+}
+
+}  // namespace
+
+Condition::Condition(const Formula& formula, RowStore& store, size_t note)
+    : terms_(formula.terms),
+      store_(store),
+      note_(note),
+      schema_(TermSchema(terms_, store.schema())),
+      whole_(formula.exprs[0], *schema_) {
+  const auto is_local = [this](const std::string& name) { return TermNamed(name).is_local(); };
+  std::vector<ExprPtr> local;
+  for (const ExprPtr& conjunct : Conjuncts(formula.exprs[0])) {
+    if (std::ranges::all_of(ColumnsOf(conjunct), is_local)) {
+      local.push_back(conjunct);
+      continue;
+    }
+    reads_match_ = true;
+    if (!AddComparison(*conjunct)) has_other_conjuncts_ = true;
+  }
+  if (local.empty()) return;
+  const ExprPtr screen = CastTo(Conjunction(std::move(local)), TypeId::kBool);
+  const NameSet names = ColumnsOf(screen);
+  local_schema_ = schema_->Select(std::vector(names.begin(), names.end()));
+  local_.emplace(screen, *local_schema_);
+}
+
+bool Condition::AddComparison(const Expr& conjunct) {
+  const bool is_equality = conjunct.is_call("=") || conjunct.is_call("<>");
+  const bool is_swapped = conjunct.is_call(">") || conjunct.is_call("<=");
+  if (!is_equality && !is_swapped && !conjunct.is_call("<") && !conjunct.is_call(">="))
+    return false;
+  const ExprPtr& a = conjunct.args[is_swapped ? 1 : 0];
+  const ExprPtr& b = conjunct.args[is_swapped ? 0 : 1];
+  const std::optional<RowPointer> a_row = OnlyRow(a);
+  const std::optional<RowPointer> b_row = OnlyRow(b);
+  const std::optional<Type> type = ComparedType(conjunct, is_equality, *schema_);
+  if (!a_row || !b_row || !type) return false;
+  comparisons_.push_back({AddOperand(a, *a_row, *type), AddOperand(b, *b_row, *type),
+                          type->layout(), is_equality, conjunct.name.size() == 2});
+  return true;
+}
+
+std::optional<RowPointer> Condition::OnlyRow(const ExprPtr& value) const {
+  std::optional<RowPointer> row;
+  for (const std::string& name : ColumnsOf(value)) {
+    const Term& term = TermNamed(name);
+    if (term.kind > Term::Kind::kExists || row.value_or(term.row) != term.row) return std::nullopt;
+    row = term.row;
+  }
+  return row.value_or(RowPointer{});
+}
+
+Condition::Operand Condition::AddOperand(const ExprPtr& value, const RowPointer& row,
+                                         const Type& type) {
+  std::map<std::string, ExprPtr> inputs;
+  for (const std::string& name : ColumnsOf(value)) {
+    const Term& term = TermNamed(name);
+    const bool is_column = term.kind == Term::Kind::kColumn;
+    inputs[name] = is_column ? ColumnRef(term.column) : Literal(Value::Bool(true));
+  }
+  const ExprPtr plain = Substitute(value, inputs);
+  if (plain->is(Expr::Kind::kColumn) && store_.schema().TypeOf(plain->name) == type) {
+    return {row, store_.schema().IndexOf(plain->name), false};
+  }
+  return {row, store_.Derive(CastTo(plain, type)), true};
+}
+
+void Condition::Screen(const std::function<std::span<const Slot>(int32_t)>& neighbours) {
+  const std::span<const Slot> rows = neighbours(0);
+  const auto note_all = [&](Verdict verdict) {
+    for (const Slot row : rows) store_.note(row, note_) = static_cast<uint8_t>(verdict);
+  };
+  const Verdict passed = reads_match_ ? Verdict::kOpen : Verdict::kTrue;
+  if (!local_) return note_all(passed);
+  Batch batch{local_schema_, {}, rows.size()};
+  for (const Field& field : local_schema_->fields()) {
+    const Term& term = TermNamed(field.name);
+    batch.columns.push_back(store_.Read(term, neighbours(term.row.moved)));
+  }
+  IndicesPtr selected;
+  try {
+    selected = local_->Select(batch);
+  } catch (const Error&) {
+    return note_all(Verdict::kUnknown);
+  }
+  if (!selected) return note_all(passed);
+  for (const uint32_t i : *selected) store_.note(rows[i], note_) = static_cast<uint8_t>(passed);
+}
+
+Verdict Condition::Test(const Comparison& comparison, Slot a, Slot b) const {
+  const ColumnBuilder& left = store_.values(comparison.a.column);
+  const ColumnBuilder& right = store_.values(comparison.b.column);
+  // A derived null may stand for an error, or for a value that needs no row.
+  if (left.validity()[a] == 0) return comparison.a.is_derived ? Verdict::kUnknown : Verdict::kFalse;
+  if (right.validity()[b] == 0)
+    return comparison.b.is_derived ? Verdict::kUnknown : Verdict::kFalse;
+  const bool holds = VisitLayout(comparison.layout, [&]<class T>() {
+    const T& x = left.values<T>()[a];
+    const T& y = right.values<T>()[b];
+    return comparison.is_equality ? SqlEqual(x, y) : SqlLess(x, y);
+  });
+  return holds != comparison.is_negated ? Verdict::kTrue : Verdict::kFalse;
+}
+
+void CheckCondition(const Formula& formula, const std::string& variable, const Schema& input) {
+  const Type type = TypeOf(formula.exprs[0], *TermSchema(formula.terms, input));
+  if (type.is(TypeId::kBool) || type.is(TypeId::kNull) || type.is(TypeId::kUnknown)) return;
+  Fail(Fault::kQuery, "the condition of '", variable, "' is ", type, ", not BOOLEAN");
+}
+
+}  // namespace tammar::internal::pattern

@@ -1,0 +1,199 @@
+#include "ops/pattern/event_sequence.h"
+
+#include "expr/print.h"
+#include "graph/order.h"
+#include "ops/pattern/finder_operator.h"
+#include "ops/pattern/keys.h"
+#include "ops/pattern/partial_matches.h"
+#include "ops/pattern/term_reader.h"
+
+namespace tammar::internal::pattern {
+namespace {
+
+int64_t SpanInUnits(const SequenceOptions& options, const Type& time) {
+  constexpr int64_t kNanosecondsPerDay = 86'400'000'000'000;
+  if (time.is(TypeId::kUnknown) || time.is(TypeId::kNull)) return options.max_span;
+  const bool is_temporal = time.id() >= TypeId::kDate && time.id() <= TypeId::kDuration;
+  if (!is_temporal && (!time.is_integer() || time.is(TypeId::kUInt64))) {
+    Fail(Fault::kQuery, "the time column '", options.time, "' is ", time,
+         ", but must be a date, a time, a timestamp or an integer that fits BIGINT");
+  }
+  if (!options.is_duration) return options.max_span;
+  if (!is_temporal) {
+    Fail(Fault::kQuery, "the span must be a number, since '", options.time, "' is ", time);
+  }
+  if (time.is(TypeId::kDate)) return options.max_span / kNanosecondsPerDay;
+  const int steps = static_cast<int>(TimeUnit::kNano) - static_cast<int>(time.unit());
+  return options.max_span / static_cast<int64_t>(PowerOfTen(3 * steps));
+}
+
+SchemaPtr WithMarks(std::vector<Field> fields) {
+  fields.push_back({kTimeColumn, TypeId::kInt64});
+  fields.push_back({kPositionColumn, TypeId::kInt64});
+  return MakeSchema(std::move(fields));
+}
+
+class SequenceFinder {
+ public:
+  SequenceFinder(const SequenceOptions& options, const SchemaPtr& input, const RunContext& run)
+      : options_(options),
+        run_(run),
+        schema_(options.is_marked ? WithMarks(SequenceFields(options, *input))
+                                  : MakeSchema(SequenceFields(options, *input))),
+        stored_(WithMarks(input->Select(SequenceInputs(options))->fields())),
+        inputs_(input->IndicesOf(SequenceInputs(options))),
+        time_(stored_->IndexOf(options.time)),
+        keys_(options.keys, *stored_, run.settings.collide_hashes),
+        store_(stored_, PartialMatches::NoteBytes(options)),
+        partial_(options, store_, run, inputs_.size(),
+                 SpanInUnits(options, input->TypeOf(options.time))) {}
+
+  SchemaPtr schema() const { return schema_; }
+  size_t bytes() const {
+    return store_.bytes() + keys_.bytes() + partial_.bytes() + matches_.size() * sizeof(int64_t);
+  }
+
+  /// No later row, and so no later match, is earlier.
+  int64_t now() const { return now_; }
+  void AdvanceTo(int64_t time) { now_ = std::max(now_, time); }
+  void End() { is_whole_ = true; }
+
+  void Add(const Batch& input) {
+    if (store_.is_due_for_sweep(keys_.size() + 2 * run_.settings.batch_rows)) Sweep();
+    const Batch batch = Marked(input);
+    const IndicesPtr rows = Indices::Sequence(store_.Append(batch), batch.rows);
+    const uint32_t* keys = keys_.Assign(batch);
+    matches_.resize(keys_.size());
+    partial_.Screen(*rows, keys_.size());
+    for (size_t i = 0; i < batch.rows; ++i) {
+      if (!batch.columns[time_].IsValid(i)) continue;
+      const Slot row = (*rows)[i];
+      if (TimeOf(row) < now_) FailOrder(row);
+      now_ = TimeOf(row);
+      latest_ = row;
+      for (const Slot first : partial_.Offer(keys[i], row)) found_.push_back({first, row, keys[i]});
+    }
+  }
+
+  // A match waits until time has moved on, since a tie may yet end one that began earlier.
+  std::optional<Batch> Next() {
+    const auto end = std::ranges::partition_point(
+        found_, [&](const Found& match) { return is_whole_ || TimeOf(match.last) < now_; });
+    if (end == found_.begin()) return std::nullopt;
+    const std::span ready(found_.begin(), end);
+    std::ranges::sort(
+        ready, {}, [&](const Found& match) { return std::pair(TimeOf(match.last), match.first); });
+    Slots firsts;
+    Slots lasts;
+    std::vector<int64_t> numbers;
+    for (const Found& match : ready) {
+      firsts.push_back(match.first);
+      lasts.push_back(match.last);
+      numbers.push_back(matches_[match.key]++);
+    }
+    found_.erase(found_.begin(), end);
+    Batch batch{schema_,
+                {NumberColumn(numbers), store_.Gather(time_, firsts), store_.Gather(time_, lasts)},
+                numbers.size()};
+    for (const size_t key : stored_->IndicesOf(options_.keys)) {
+      batch.columns.push_back(store_.Gather(key, firsts));
+    }
+    if (options_.is_marked) {
+      batch.columns.push_back(store_.Gather(inputs_.size(), lasts));
+      batch.columns.push_back(store_.Gather(inputs_.size() + 1, firsts));
+    }
+    return batch;
+  }
+
+ private:
+  struct Found {
+    Slot first;
+    Slot last;
+    uint32_t key;
+  };
+
+  Batch Marked(const Batch& input) const {
+    Batch batch{stored_, {}, input.rows};
+    for (const size_t column : inputs_) batch.columns.push_back(input.columns[column]);
+    batch.columns.emplace_back(Ordinals(batch.columns[time_]));
+    batch.columns.push_back(options_.is_marked ? input.columns.back()
+                                               : Column::Nulls(TypeId::kInt64, input.rows));
+    return batch;
+  }
+
+  int64_t TimeOf(Slot row) const { return store_.values(inputs_.size()).values<int64_t>()[row]; }
+
+  [[noreturn]] void FailOrder(Slot row) const {
+    const Column times = store_.Gather(time_, Slots{row, latest_});
+    Fail(Fault::kData, "the input of CEPExecutor is not in order by '", options_.time,
+         "': ", ToSql(Value::At(times, 0)), " comes after ", ToSql(Value::At(times, 1)));
+  }
+
+  void Sweep() {
+    std::vector<std::span<Slot>> lists = {{&latest_, 1}};
+    for (Found& match : found_) {
+      lists.emplace_back(&match.first, 1);
+      lists.emplace_back(&match.last, 1);
+    }
+    partial_.Sweep(now_, lists);
+    store_.Keep(lists);
+  }
+
+  const SequenceOptions& options_;
+  const RunContext& run_;
+  SchemaPtr schema_;
+  SchemaPtr stored_;  // The columns at `inputs_`, then time and position.
+  std::vector<size_t> inputs_;
+  size_t time_;
+  KeyNumbers keys_;
+  RowStore store_;
+  PartialMatches partial_;
+  std::vector<int64_t> matches_;  // By key.
+  std::vector<Found> found_;      // In the order of their last rows.
+  int64_t now_ = INT64_MIN;
+  Slot latest_ = kNoRow;
+  bool is_whole_ = false;
+};
+
+class SequenceOperator final : public FinderOperator<SequenceFinder, SequenceOptions> {
+ public:
+  using FinderOperator::FinderOperator;
+
+  void Promise(Mark mark, int /*stream*/) override {
+    if (finder() != nullptr) finder()->AdvanceTo(mark.time);
+    promised_ = std::max(promised_, mark.time);
+  }
+  Mark Promised() const override { return {finder() != nullptr ? finder()->now() : promised_}; }
+
+ private:
+  int64_t promised_ = INT64_MIN;
+};
+
+}  // namespace
+
+std::vector<Field> SequenceFields(const SequenceOptions& options, const Schema& input) {
+  const Type& time = input.TypeOf(options.time);
+  SpanInUnits(options, time);
+  for (size_t i = 0; i < options.conditions.size(); ++i) {
+    CheckCondition(options.conditions[i], options.events.names[i], input);
+  }
+  std::vector<Field> fields = {
+      {"event_number", TypeId::kInt64}, {"first_event_timestamp", time}, {kLastEventColumn, time}};
+  for (const std::string& key : options.keys) fields.push_back({key, input.TypeOf(key)});
+  return fields;
+}
+
+std::vector<std::string> SequenceInputs(const SequenceOptions& options) {
+  NameSet names(options.keys.begin(), options.keys.end());
+  names.insert(options.time);
+  for (const Formula& condition : options.conditions) CollectInputs(condition, names);
+  return {names.begin(), names.end()};
+}
+
+OperatorSpecPtr EventSequenceSpec(SequenceOptions options) {
+  std::string description = Cat("EventSequence ", JoinText(options.events.names));
+  if (!options.keys.empty()) description += Cat(" by ", JoinText(options.keys));
+  return MakeOperatorSpec<SequenceOperator>(std::move(description), std::move(options));
+}
+
+}  // namespace tammar::internal::pattern

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "graph/operator.h"
+#include "ops/pattern/row_store.h"
+
+namespace tammar::internal::pattern {
+
+/// Binds a Finder at the first batch, and hands out what it finds in batches of the usual size.
+/// A Finder is made from (options, input schema, run), and has
+///   void Add(const Batch&)        takes rows; only after Next gave nothing
+///   void End()                    no rows follow
+///   std::optional<Batch> Next()   does a bounded amount of work, or gives nothing if none is left
+///   SchemaPtr schema()            of its output
+///   size_t bytes()
+template <class Finder, class Options>
+class FinderOperator : public Operator {
+ public:
+  FinderOperator(const Options& options, ChannelContext& context, MemoryMeter& meter)
+      : options_(options), run_(context.run()), reservation_(*run_.memory, meter) {}
+
+  void Push(Batch batch, int /*stream*/) override {
+    if (!finder_) finder_.emplace(options_, batch.schema, run_);
+    if (batch.rows > 0) finder_->Add(batch);
+    reservation_.Resize(finder_->bytes());
+    CheckRoom(*run_.memory, reservation_.bytes());
+  }
+
+  void Finish(int /*stream*/) override {
+    is_over_ = true;
+    if (finder_) finder_->End();
+  }
+
+  Poll Pull(Batch& out) override {
+    if (!finder_) return is_over_ ? Poll::kFinished : Poll::kNeedsInput;
+    if (handed_ == found_.rows) {
+      std::optional<Batch> next = finder_->Next();
+      if (!next && !is_over_) return Poll::kNeedsInput;
+      if (!next && has_emitted_) return Poll::kFinished;
+      if (next && next->rows == 0) return Poll::kYield;
+      found_ = next ? *std::move(next) : Batch::Empty(finder_->schema());
+      handed_ = 0;
+    }
+    const size_t rows = std::min(found_.rows - handed_, run_.settings.batch_rows);
+    out = rows == found_.rows ? found_ : found_.Slice(handed_, rows);
+    handed_ += rows;
+    has_emitted_ = true;
+    return Poll::kOutput;
+  }
+
+ protected:
+  /// Null until the first batch.
+  Finder* finder() { return finder_ ? &*finder_ : nullptr; }
+  const Finder* finder() const { return finder_ ? &*finder_ : nullptr; }
+
+ private:
+  const Options& options_;
+  RunContext& run_;
+  Reservation reservation_;
+  std::optional<Finder> finder_;
+  Batch found_;
+  size_t handed_ = 0;
+  bool is_over_ = false;
+  bool has_emitted_ = false;
+};
+
+}  // namespace tammar::internal::pattern

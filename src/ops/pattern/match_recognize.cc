@@ -1,0 +1,222 @@
+#include "ops/pattern/match_recognize.h"
+
+#include "ops/pattern/finder_operator.h"
+#include "ops/pattern/keys.h"
+#include "ops/pattern/match_output.h"
+#include "ops/pattern/matcher.h"
+
+namespace tammar::internal::pattern {
+namespace {
+
+class MatchFinder {
+ public:
+  MatchFinder(const MatchOptions& options, const SchemaPtr& input, const RunContext& run)
+      : options_(options),
+        run_(run),
+        keys_(options.keys, *input, run.settings.collide_hashes),
+        store_(input, options.conditions.size()),
+        matcher_(options, store_, run),
+        output_(options, store_, run) {
+    for (const Formula& condition : options.conditions) Widen(condition);
+    Widen(options.measures);
+  }
+
+  SchemaPtr schema() const { return output_.schema(); }
+
+  size_t bytes() const {
+    return store_.bytes() + store_.size() * sizeof(Slot) + keys_.bytes() + search_bytes_ +
+           partitions_.size() * sizeof(Partition);
+  }
+
+  void Add(const Batch& batch) {
+    if (store_.is_due_for_sweep(partitions_.size() + 2 * run_.settings.batch_rows)) Sweep();
+    const Slot first = store_.Append(batch);
+    const uint32_t* keys = keys_.Assign(batch);
+    partitions_.resize(keys_.size());
+    for (size_t i = 0; i < batch.rows; ++i) {
+      Partition& partition = partitions_[keys[i]];
+      partition.rows.slots.push_back(first + i);
+      if (!std::exchange(partition.is_queued, true)) queue_.push_back(keys[i]);
+    }
+    Screen(rows_ahead_);
+  }
+
+  void End() {
+    is_whole_ = true;
+    for (uint32_t key = 0; key < partitions_.size(); ++key) queue_.push_back(key);
+    Screen(0);
+  }
+
+  std::optional<Batch> Next() {
+    if (queue_.empty()) return std::nullopt;
+    while (served_ < queue_.size() && Advance(partitions_[queue_[served_]])) ++served_;
+    if (served_ == queue_.size()) {
+      queue_.clear();
+      served_ = 0;
+    }
+    return output_.Take();
+  }
+
+ private:
+  struct Partition {
+    KeptRows rows;
+    int64_t screened = 0;
+    // Where the next match is looked for, and the end of the rows that some match has had.
+    int64_t start = 0;
+    int64_t covered = 0;
+    int64_t matches = 0;
+    std::unique_ptr<Search> search;  // Only while one is under way, since most keys are idle.
+    bool is_queued = false;
+  };
+
+  void Widen(const Formula& formula) {
+    for (const Term& term : formula.terms) {
+      rows_ahead_ = std::max<int64_t>(rows_ahead_, term.row.moved);
+      rows_behind_ = std::max<int64_t>(rows_behind_, -term.row.moved);
+    }
+  }
+
+  // Screens the rows of the queued partitions that have `ahead` rows after them.
+  void Screen(int64_t ahead) {
+    const auto neighbours = [&](int32_t moved) {
+      Slots slots;
+      for (const uint32_t key : queue_) {
+        const Partition& partition = partitions_[key];
+        for (int64_t row = partition.screened; row < partition.rows.end() - ahead; ++row) {
+          slots.push_back(partition.rows.At(row + moved));
+        }
+      }
+      return slots;
+    };
+    std::map<int32_t, Slots> known;
+    const auto remembered = [&](int32_t moved) -> std::span<const Slot> {
+      const auto [entry, is_new] = known.try_emplace(moved);
+      if (is_new) entry->second = neighbours(moved);
+      return entry->second;
+    };
+    for (Condition& condition : matcher_.conditions()) condition.Screen(remembered);
+    for (const uint32_t key : queue_) {
+      Partition& partition = partitions_[key];
+      partition.screened = std::max(partition.screened, partition.rows.end() - ahead);
+    }
+  }
+
+  // False if it stopped because the output is full.
+  bool Advance(Partition& partition) {
+    std::unique_ptr<Search>& search = partition.search;
+    if (search) {
+      search_bytes_ -= search->bytes();
+    } else {
+      search = spare_ ? std::move(spare_) : std::make_unique<Search>(options_.variables);
+      search->Restart(partition.start, partition.matches + 1);
+    }
+    const auto has_room = [&] { return output_.load() < run_.settings.batch_rows; };
+    while (partition.start < partition.screened && has_room()) {
+      const auto outcome = matcher_.Run(*search, partition.rows, partition.screened, is_whole_);
+      if (outcome == Matcher::Outcome::kNeedsRows) break;
+      if (outcome == Matcher::Outcome::kMatch) {
+        Accept(partition, search->trail());
+      } else {
+        Reject(partition);
+      }
+      search->Restart(partition.start, partition.matches + 1);
+    }
+    if (partition.start < partition.screened) {
+      search_bytes_ += search->bytes();
+    } else {
+      search->Forget();
+      spare_ = std::move(search);
+    }
+    partition.is_queued = false;
+    return has_room();
+  }
+
+  void Accept(Partition& partition, const Trail& trail) {
+    output_.AddMatch(trail, partition.rows);
+    ++partition.matches;
+    partition.covered =
+        std::max(partition.covered, trail.start + static_cast<int64_t>(trail.size()));
+    partition.start += RowsToSkip(trail);
+  }
+
+  void Reject(Partition& partition) {
+    if (options_.rows == RowsPerMatch::kAllWithUnmatched && partition.start >= partition.covered) {
+      output_.AddUnmatched(partition.rows.At(partition.start));
+    }
+    ++partition.start;
+  }
+
+  int64_t RowsToSkip(const Trail& trail) const {
+    if (trail.size() == 0 || options_.skip == AfterMatch::kToNextRow) return 1;
+    if (options_.skip == AfterMatch::kPastLastRow) return static_cast<int64_t>(trail.size());
+    const std::optional<int64_t> offset =
+        trail.Find({options_.skip_set, options_.skip == AfterMatch::kToFirst}, trail.size());
+    if (offset && *offset > 0) return *offset;
+    Fail(Fault::kData, "AFTER MATCH SKIP cannot go to '",
+         options_.variables.names[options_.skip_set], "', ",
+         offset ? "which is the first row of a match" : "which has no row in a match");
+  }
+
+  void Sweep() {
+    std::vector<std::span<Slot>> lists;
+    for (Partition& partition : partitions_) {
+      auto& [slots, first] = partition.rows;
+      const int64_t passed = std::max<int64_t>(partition.start - rows_behind_ - first, 0);
+      slots.erase(slots.begin(), slots.begin() + passed);
+      first += passed;
+      constexpr size_t kSpareSlots = 16;
+      if (slots.capacity() > 4 * (slots.size() + passed) + kSpareSlots) slots.shrink_to_fit();
+      if (!slots.empty()) lists.emplace_back(slots);
+    }
+    store_.Keep(lists);
+  }
+
+  const MatchOptions& options_;
+  const RunContext& run_;
+  KeyNumbers keys_;
+  RowStore store_;
+  Matcher matcher_;
+  MatchOutput output_;
+  // How far NEXT and PREV reach.
+  int64_t rows_ahead_ = 0;
+  int64_t rows_behind_ = 0;
+  std::vector<Partition> partitions_;
+  // The partitions that have new rows.
+  std::vector<uint32_t> queue_;
+  size_t served_ = 0;
+  std::unique_ptr<Search> spare_;
+  size_t search_bytes_ = 0;
+  bool is_whole_ = false;
+};
+
+}  // namespace
+
+std::vector<Field> MatchFields(const MatchOptions& options, const Schema& input) {
+  for (size_t i = 0; i < options.conditions.size(); ++i) {
+    CheckCondition(options.conditions[i], options.variables.names[i], input);
+  }
+  std::vector<Field> fields = input.Select(options.leading)->fields();
+  const SchemaPtr terms = TermSchema(options.measures.terms, input);
+  for (size_t i = 0; i < options.measure_names.size(); ++i) {
+    fields.push_back({options.measure_names[i], TypeOf(options.measures.exprs[i], *terms)});
+  }
+  for (const std::string& name : options.trailing) fields.push_back({name, input.TypeOf(name)});
+  return fields;
+}
+
+NameSet MatchInputs(const MatchOptions& options) {
+  NameSet names(options.leading.begin(), options.leading.end());
+  names.insert(options.trailing.begin(), options.trailing.end());
+  for (const Formula& condition : options.conditions) CollectInputs(condition, names);
+  CollectInputs(options.measures, names);
+  return names;
+}
+
+OperatorSpecPtr MatchRecognizeSpec(MatchOptions options) {
+  std::string description = "MatchRecognize";
+  if (!options.keys.empty()) description += Cat(" by ", JoinText(options.keys));
+  return MakeOperatorSpec<FinderOperator<MatchFinder, MatchOptions>>(std::move(description),
+                                                                     std::move(options));
+}
+
+}  // namespace tammar::internal::pattern

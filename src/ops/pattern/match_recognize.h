@@ -1,0 +1,37 @@
+// SQL's MATCH_RECOGNIZE.
+#pragma once
+
+#include "graph/operator.h"
+#include "ops/pattern/formula.h"
+#include "ops/pattern/program.h"
+#include "tammar/row_pattern.h"
+
+namespace tammar::internal::pattern {
+
+struct MatchOptions {
+  std::vector<std::string> keys;
+  Program program;
+  Variables variables;
+  /// One for each variable of the pattern.
+  std::vector<Formula> conditions;
+  Formula measures;
+  std::vector<std::string> measure_names;
+  /// The input columns that are emitted before the measures, and after them.
+  std::vector<std::string> leading;
+  std::vector<std::string> trailing;
+  RowsPerMatch rows = RowsPerMatch::kOne;
+  AfterMatch skip = AfterMatch::kPastLastRow;
+  uint32_t skip_set = 0;
+};
+
+/// Throws a query error for wrong names or types.
+std::vector<Field> MatchFields(const MatchOptions& options, const Schema& input);
+
+/// The input columns that the operator needs.
+NameSet MatchInputs(const MatchOptions& options);
+
+/// A channel must get all rows of its keys, each key's in order. It emits each key's matches in
+/// order, as soon as they are certain.
+OperatorSpecPtr MatchRecognizeSpec(MatchOptions options);
+
+}  // namespace tammar::internal::pattern
