@@ -40,6 +40,10 @@ class DataStream {
   bool has_order() const;
   Expression operator[](const std::string& column) const;
 
+  /// The rows that OnBadRows::kReject leaves out of the files beneath this stream, as the columns
+  /// file, line, reason and text. Running it reads those files again.
+  DataStream RejectedRows() const;
+
   DataStream Filter(const Expression& predicate) const;
   DataStream Select(const Names& columns) const;
   /// A column for each expression, under its name().

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,6 +32,12 @@ struct IpcOptions {
   PartitionOptions partitions;
 };
 
+/// What becomes of a row that is malformed, or has a value that does not fit its column.
+enum class OnBadRows : uint8_t {
+  kError,
+  kReject,  ///< It is left out; see DataStream::RejectedRows.
+};
+
 struct CsvOptions {
   /// The columns' names. They win over a header's.
   std::vector<std::string> names;
@@ -54,6 +61,7 @@ struct CsvOptions {
   std::string encoding;
   /// The bytes of text in one work item.
   size_t stride = size_t{4} << 20;
+  OnBadRows on_bad_rows = OnBadRows::kError;
   PartitionOptions partitions;
 };
 
@@ -62,6 +70,7 @@ struct JsonOptions {
   std::shared_ptr<arrow::Schema> schema;
   /// The bytes of text in one work item.
   size_t stride = size_t{4} << 20;
+  OnBadRows on_bad_rows = OnBadRows::kError;
   PartitionOptions partitions;
 };
 

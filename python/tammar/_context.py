@@ -16,6 +16,7 @@ from tammar._ray_data import from_ray_dataset
 from tammar._read_options import (
     CsvKeywords,
     FileKeywords,
+    TextKeywords,
     Types,
     csv_options,
     json_options,
@@ -143,7 +144,7 @@ class Context:
         schema: Types | None = None,
         *,
         stride: int | None = None,
-        **options: Unpack[FileKeywords],
+        **options: Unpack[TextKeywords],
     ) -> DataStream:
         """Reads JSON objects. `schema` picks the keys and fixes their types."""
         layout = json_options(schema, stride, options)
@@ -241,7 +242,10 @@ class Context:
         return self._stream(plan_script(catalog, script, dialect, params).stream(self._native))
 
     def _read(self, reader: str, locations: Any, options: Mapping[str, Any]) -> _core.Plan:
-        return _core.Plan.of(getattr(self, reader)(locations, **options)._native)
+        keywords = dict(options)
+        wants_rejected = keywords.pop("rejected_rows", False)
+        stream = getattr(self, reader)(locations, **keywords)
+        return _core.Plan.of((stream.rejected_rows() if wants_rejected else stream)._native)
 
     def _read_rest(self, work: RestRequests, data: Any, schema: Names | Types) -> DataStream:
         requests = self.from_arrow(work.input_table(data))

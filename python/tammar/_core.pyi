@@ -105,6 +105,10 @@ class Placement:
 class ScanOptions:
     def __init__(self, columns: Sequence[str] | None, filter: Expr | None, /) -> None: ...
 
+class OnBadRows(enum.Enum):
+    error = ...
+    reject = ...
+
 class PartitionOptions:
     enabled: bool
     sample_files: int
@@ -121,11 +125,13 @@ class CsvOptions:
     decimal: str | None
     encoding: str
     stride: int
+    on_bad_rows: OnBadRows
     partitions: PartitionOptions
 
 class JsonOptions:
     schema: pa.Schema
     stride: int
+    on_bad_rows: OnBadRows
     partitions: PartitionOptions
 
 def parquet_reader(locations: Sequence[str], scan: ScanOptions, /) -> Reader: ...
@@ -266,6 +272,7 @@ class DataStream:
         placement: Placement | None,
         /,
     ) -> DataStream: ...
+    def rejected_rows(self) -> DataStream: ...
     def filter(self, predicate: Expr, /) -> DataStream: ...
     def project(self, columns: Sequence[Expr], /) -> DataStream: ...
     def drop(self, columns: Sequence[str], /) -> DataStream: ...

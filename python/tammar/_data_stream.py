@@ -309,6 +309,13 @@ class DataStream:
         rows, skipped = arguments.count(n, "a limit"), arguments.count(offset, "an offset")
         return self._with(self._native.limit(rows, skipped))
 
+    def rejected_rows(self) -> DataStream:
+        """The rows that `on_bad_rows="reject"` leaves out of the files beneath this stream.
+
+        Its columns are file, line, reason and text. Running it reads those files again.
+        """
+        return self._with(self._native.rejected_rows())
+
     def collect(self) -> DataFrame:
         """Runs the query, and gives a Polars frame."""
         return to_polars(self.to_arrow())

@@ -1,7 +1,7 @@
 """The options of files, which Context and the built-in readers share."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import pyarrow as pa
 
@@ -21,7 +21,13 @@ class FileKeywords(TypedDict, total=False):
     sample_files: int | None
 
 
-class CsvKeywords(FileKeywords, total=False):
+class TextKeywords(FileKeywords, total=False):
+    """`on_bad_rows="reject"` leaves bad rows out; `DataStream.rejected_rows` lists them."""
+
+    on_bad_rows: Literal["error", "reject"] | None
+
+
+class CsvKeywords(TextKeywords, total=False):
     """What is left out is worked out from the files."""
 
     quote: str | None
@@ -39,6 +45,10 @@ def _character(value: object, what: str) -> str:
     return value
 
 
+def _on_bad_rows(value: object, what: str) -> _core.OnBadRows:
+    return _core.OnBadRows[arguments.choice(value, _core.OnBadRows.__members__, what)]
+
+
 _CSV_KEYWORDS: dict[str, Callable[[Any, str], Any]] = {
     "quote": _character,
     "skip_rows": arguments.count,
@@ -47,6 +57,7 @@ _CSV_KEYWORDS: dict[str, Callable[[Any, str], Any]] = {
     "date_format": arguments.text,
     "decimal": _character,
     "encoding": arguments.text,
+    "on_bad_rows": _on_bad_rows,
 }
 
 
@@ -93,10 +104,12 @@ def csv_options(
 
 
 def json_options(
-    schema: Types | None, stride: int | None, keywords: FileKeywords
+    schema: Types | None, stride: int | None, keywords: TextKeywords
 ) -> _core.JsonOptions:
     options = _core.JsonOptions()
-    options.partitions = partition_options(keywords)
+    options.partitions = partition_options(keywords, TextKeywords)
+    if (policy := keywords.get("on_bad_rows")) is not None:
+        options.on_bad_rows = _on_bad_rows(policy, "on_bad_rows")
     if schema is not None:
         options.schema = arrow_schema(schema, "schema")
     if stride is not None:

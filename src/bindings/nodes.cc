@@ -214,6 +214,9 @@ void BindReaders(nb::module_& module) {
   using std::optional;
   nb::class_<ScanOptions>(module, "ScanOptions")
       .def(nb::init<optional<Names>, optional<Expression>>());
+  nb::enum_<OnBadRows>(module, "OnBadRows")
+      .value("error", OnBadRows::kError)
+      .value("reject", OnBadRows::kReject);
   nb::class_<PartitionOptions>(module, "PartitionOptions")
       .def(nb::init<>())
       .def_rw("enabled", &PartitionOptions::enabled)
@@ -230,11 +233,13 @@ void BindReaders(nb::module_& module) {
       .def_rw("date_format", &CsvOptions::date_format)
       .def_rw("decimal", &CsvOptions::decimal)
       .def_rw("encoding", &CsvOptions::encoding)
+      .def_rw("on_bad_rows", &CsvOptions::on_bad_rows)
       .def_rw("partitions", &CsvOptions::partitions)
       .def_rw("stride", &CsvOptions::stride);
   nb::class_<JsonOptions>(module, "JsonOptions")
       .def(nb::init<>())
       .def_rw("schema", &JsonOptions::schema)
+      .def_rw("on_bad_rows", &JsonOptions::on_bad_rows)
       .def_rw("partitions", &JsonOptions::partitions)
       .def_rw("stride", &JsonOptions::stride);
   module.def("parquet_reader", InputParquetDataset, Waits());

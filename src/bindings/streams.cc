@@ -77,6 +77,7 @@ void BindDataStream(nb::module_& module) {
       .def("columns", &DataStream::columns)
       .def("schema", &DataStream::schema)
       .def("column", &DataStream::operator[])
+      .def("rejected_rows", &DataStream::RejectedRows, Waits())
       .def("filter", &DataStream::Filter)
       .def("project", &DataStream::Project)
       .def("drop", &DataStream::Drop)

@@ -47,6 +47,8 @@ class FileTable : public Table {
   virtual FileFormatPtr format() const = 0;
   /// The types that the files or the user state for columns, which may be partition columns.
   virtual TypesByName StatedTypes() const { return {}; }
+  /// The rows that scans set aside, under RejectsSchema; null if they set none aside.
+  virtual TablePtr Rejects() const { return nullptr; }
 
   std::string Describe() const override { return files_.description; }
   /// Loading throws an I/O error that names a file which is missing or differs.

@@ -39,11 +39,15 @@ class PartitionedTable : public FileTable {
       : FileTable(std::move(all)),
         format_(std::move(format)),
         sample_(std::move(sample)),
-        schema_(format_->Open(files().Select({}))->schema()),
+        empty_(format_->Open(files().Select({}))),
+        schema_(empty_->schema()),
         partitions_(PartitionRows(files())),
         scale_(sample_ ? BytesOf(files()) / BytesOf(sample_->files()) : 1) {}
 
   FileFormatPtr format() const override { return format_; }
+  TablePtr Rejects() const override {
+    return empty_->Rejects() ? TableOf(FilesThatMayPass({}))->Rejects() : nullptr;
+  }
   SchemaPtr schema() const override { return schema_; }
   double EstimateRows() const override { return sample_ ? sample_->EstimateRows() * scale_ : 1; }
 
@@ -137,6 +141,7 @@ class PartitionedTable : public FileTable {
 
   FileFormatPtr format_;
   FileTablePtr sample_;
+  FileTablePtr empty_;
   SchemaPtr schema_;
   Batch partitions_;
   double scale_;

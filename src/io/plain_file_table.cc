@@ -42,6 +42,29 @@ class PartitionSource : public Source {
   size_t file_ = 0;
 };
 
+TablePtr RejectsOf(const TablePtr& table) {
+  return dynamic_cast<const FileTable&>(*table).Rejects();
+}
+
+// Bad rows are read as any others are, so they come exactly once whatever workers are lost.
+class RejectsTable : public Table {
+ public:
+  RejectsTable(FileTablePtr table, const PlainFileParts& parts)
+      : table_(std::move(table)), parts_(parts) {}
+
+  std::string Describe() const override { return Cat("rejected rows of ", table_->Describe()); }
+  SchemaPtr schema() const override { return RejectsSchema(); }
+  double EstimateRows() const override { return parts_.rows / 100; }
+  SourceSpecPtr Scan(ScanRequest request) const override {
+    return PlainScan(shared_from_this(), std::move(request), parts_.items, parts_.open_rejects);
+  }
+  void Save(Archive& archive) const override { archive.SaveCall<&RejectsOf>(TablePtr(table_)); }
+
+ private:
+  FileTablePtr table_;
+  const PlainFileParts& parts_;  // Of that table.
+};
+
 class PlainFileTable : public FileTable {
  public:
   PlainFileTable(TableFiles all, PlainFileParts parts)
@@ -54,6 +77,10 @@ class PlainFileTable : public FileTable {
 
   FileFormatPtr format() const override { return parts_.format; }
   TypesByName StatedTypes() const override { return parts_.stated_types; }
+  TablePtr Rejects() const override {
+    if (!parts_.open_rejects) return nullptr;
+    return std::make_shared<RejectsTable>(FileTablePtr(shared_from_this(), this), parts_);
+  }
   SchemaPtr schema() const override { return schema_; }
   double EstimateRows() const override { return parts_.rows; }
   ColumnStatistics Statistics(size_t column) const override { return parts_.statistics[column]; }
@@ -74,6 +101,14 @@ class PlainFileTable : public FileTable {
 
 FileTablePtr MakePlainFileTable(TableFiles files, PlainFileParts parts) {
   return std::make_shared<PlainFileTable>(std::move(files), std::move(parts));
+}
+
+const SchemaPtr& RejectsSchema() {
+  static const SchemaPtr kSchema = MakeSchema({{"file", TypeId::kString},
+                                               {"line", TypeId::kInt64},
+                                               {"reason", TypeId::kString},
+                                               {"text", TypeId::kString}});
+  return kSchema;
 }
 
 TypesByName TypesOf(const std::shared_ptr<arrow::Schema>& schema) {

@@ -17,11 +17,16 @@ struct PlainFileParts {
   std::function<size_t(size_t item)> file_of;
   /// It is never asked for a partition column.
   OpenColumns open;
+  /// If set, reads the same items for the rows that `open` leaves out.
+  OpenColumns open_rejects;
   FileFormatPtr format;
   TypesByName stated_types;
 };
 
 FileTablePtr MakePlainFileTable(TableFiles files, PlainFileParts parts);
+
+/// file, line, reason and text.
+const SchemaPtr& RejectsSchema();
 
 /// Of a schema that may be null.
 TypesByName TypesOf(const std::shared_ptr<arrow::Schema>& schema);

@@ -9,7 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from tammar._core import Plan
-from tammar._read_options import CsvKeywords, FileKeywords
+from tammar._read_options import CsvKeywords, FileKeywords, TextKeywords
 from tammar._sql.constants import option_value
 from tammar._sql.environment import Environment
 from tammar._sql.refusals import fail, located, refuse
@@ -36,7 +36,7 @@ _OPTIONS = {
     "read_parquet": {"name_column": "name_column", **_FILE_OPTIONS},
     "read_ipc": _FILE_OPTIONS,
     "read_csv": {
-        **{key: key for key in ("schema", "has_header", "sep", "stride")},
+        **{key: key for key in ("schema", "has_header", "sep", "stride", "rejected_rows")},
         **{key: key for key in CsvKeywords.__annotations__},
         **dict.fromkeys(("columns", "names", "column_names"), "schema"),
         **dict.fromkeys(("delim", "delimiter"), "sep"),
@@ -47,7 +47,11 @@ _OPTIONS = {
         "dateformat": "date_format",
         "decimal_separator": "decimal",
     },
-    "read_json": {"schema": "schema", "columns": "schema", "stride": "stride", **_FILE_OPTIONS},
+    "read_json": {
+        **{key: key for key in ("schema", "stride", "rejected_rows")},
+        **{key: key for key in TextKeywords.__annotations__},
+        "columns": "schema",
+    },
 }
 """For each reader, the keyword of Context's method that an option stands for."""
 
@@ -125,6 +129,10 @@ def call_reader(env: Environment, call: exp.Anonymous) -> Plan:
         keywords["sep"] = "\t"
     if keywords.get("quote") == "":
         keywords["quote"] = None
+    if keywords.get("rejected_rows") not in (None, True, False):
+        fail(call, "rejected_rows must be true or false")
+    if keywords.get("rejected_rows"):
+        keywords.setdefault("on_bad_rows", "reject")
     with located(call):
         return _read(env, reader, option_value(env, locations), keywords)
 

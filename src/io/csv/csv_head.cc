@@ -16,6 +16,8 @@ constexpr size_t kFewestRows = 3;
 struct Attempt {
   CsvHead head;
   Step stop = Step::kRow;
+  int64_t stop_offset = 0;
+  size_t bad_rows = 0;
   // Greater is better: the share of rows of the usual width, that of numeric cells, the width.
   std::tuple<double, double, size_t> score;
 };
@@ -37,24 +39,33 @@ void Score(Attempt& attempt) {
     if (rows >= usual) std::tie(head.width, usual) = std::pair(width, rows);
   }
   const bool failed = attempt.stop != Step::kRow && attempt.stop != Step::kEnd;
-  const auto rows = static_cast<double>(head.rows.size() + (failed ? 1 : 0));
+  const auto rows = static_cast<double>(head.rows.size() + attempt.bad_rows + (failed ? 1 : 0));
   if (head.width > 1) attempt.score = {usual / rows, numeric / cells, head.width};
 }
 
-Attempt Try(const TextWindow& window, const CsvDialect& dialect) {
+Attempt Try(const TextWindow& window, const CsvDialect& dialect, bool rejects) {
   Attempt attempt{{dialect}};
   CsvTokenizer tokenizer(window, dialect);
   int64_t offset = window.offset();
   bool follows_blank = false;
-  while (attempt.head.rows.size() < kMostRows && (attempt.stop = tokenizer.Next()) == Step::kRow) {
+  while (attempt.head.rows.size() + attempt.bad_rows < kMostRows) {
+    attempt.stop = tokenizer.Next();
+    const bool skips =
+        rejects && attempt.stop == Step::kTextAfterQuote && !attempt.head.rows.empty();
+    if (attempt.stop != Step::kRow && !skips) break;
     const std::span<const Cell> row = tokenizer.row();
     const int64_t end = window.offset() + static_cast<int64_t>(tokenizer.consumed());
     const bool is_blank = IsBlankRow(row);
-    if (!is_blank)
+    if (skips) {
+      attempt.stop = Step::kRow;
+      ++attempt.bad_rows;
+    } else if (!is_blank) {
       attempt.head.rows.push_back({{row.begin(), row.end()}, offset, end, follows_blank});
+    }
     follows_blank = is_blank;
     offset = end;
   }
+  attempt.stop_offset = offset;
   Score(attempt);
   return attempt;
 }
@@ -73,14 +84,15 @@ bool IsPadded(const CsvHead& head) {
 }
 
 Attempt TryEachSeparator(const TextWindow& window, const CsvOptions& options) {
-  if (options.separator) return Try(window, {*options.separator, options.quote});
+  const bool rejects = options.on_bad_rows == OnBadRows::kReject;
+  if (options.separator) return Try(window, {*options.separator, options.quote}, rejects);
   std::optional<Attempt> best;
   for (const char separator : {',', '\t', ';', '|'}) {
     if (separator == options.quote) continue;
     if (best && window.text().find(separator) == std::string_view::npos) continue;
-    Attempt attempt = Try(window, {separator, options.quote});
+    Attempt attempt = Try(window, {separator, options.quote}, rejects);
     if (IsPadded(attempt.head)) {
-      Attempt padded = Try(window, {separator, options.quote, true});
+      Attempt padded = Try(window, {separator, options.quote, true}, rejects);
       if (std::get<0>(padded.score) >= std::get<0>(attempt.score)) attempt = std::move(padded);
     }
     if (!best || attempt.score > best->score) best = std::move(attempt);
@@ -93,15 +105,13 @@ Attempt TryEachSeparator(const TextWindow& window, const CsvOptions& options) {
 CsvHead ReadHead(TextWindow& window, const CsvOptions& options) {
   while (true) {
     const std::string_view text = window.text();
-    window.CheckUtf8(window.is_last() ? text.size() : text.find_last_of("\r\n") + 1,
-                     kEncodingAdvice);
+    size_t checked = window.is_last() ? text.size() : text.find_last_of("\r\n") + 1;
+    if (RejectsBadBytes(options, window.file())) checked = std::min(checked, FindLineStart(text));
+    window.CheckUtf8(checked, kEncodingAdvice);
     Attempt attempt = TryEachSeparator(window, options);
     const size_t rows = attempt.head.rows.size();
     if (attempt.stop != Step::kEnd && rows == 0) {
-      CsvTokenizer tokenizer(window, attempt.head.dialect);
-      while (tokenizer.Next() == Step::kRow) {
-      }
-      tokenizer.Reject(attempt.stop);
+      CsvTokenizer(window, attempt.head.dialect).Reject(attempt.stop, attempt.stop_offset);
     }
     const bool is_full = rows > 0 && text.size() >= kMaxRowBytes / 2;
     if (attempt.stop != Step::kEnd || rows >= kFewestRows || window.is_last() || is_full) {

@@ -147,6 +147,20 @@ void NameColumns(const TextFile& file, Rows rows, const CsvOptions& options, Csv
                                                        body[0].cells.size() == width + 1);
 }
 
+// The header and the rows of the usual width, so that a bad row shapes nothing.
+std::vector<HeadRow> SoundRows(Rows rows, size_t usual, const CsvOptions& options,
+                               const CsvLayout& layout) {
+  const size_t named = options.names.size();
+  const auto has_names = [&](const HeadRow& row) { return row.cells.size() == named; };
+  if (usual != named + 1 && std::ranges::any_of(rows, has_names)) usual = named;
+  std::vector<HeadRow> sound;
+  for (const HeadRow& row : rows) {
+    if (row.cells.size() == usual || (layout.has_header && sound.empty())) sound.push_back(row);
+  }
+  if (sound.empty()) sound.push_back(rows[0]);
+  return sound;
+}
+
 }  // namespace
 
 CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t bytes) {
@@ -162,9 +176,15 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t 
   CsvLayout layout{.dialect = head.dialect, .first_row = window.offset(), .names = options.names};
   if (head.rows.empty()) return layout;
   const HeaderJudge judge(options, head.dialect);
-  const Rows rows = Rows(head.rows).subspan(CountTitleRows(head, options, judge));
+  Rows rows = Rows(head.rows).subspan(CountTitleRows(head, options, judge));
   layout.has_header = judge.IsHeader(rows);
-  if (layout.has_header) layout.first_row = rows[0].end;
+  if (layout.has_header) {
+    layout.first_row = rows[0].end;
+    window.CheckUtf8(layout.first_row - window.offset(), kEncodingAdvice);
+  }
+  std::vector<HeadRow> sound;
+  if (options.on_bad_rows == OnBadRows::kReject)
+    rows = sound = SoundRows(rows, head.width, options, layout);
   NameColumns(file, rows, options, layout);
   layout.quotes_all = QuotesEvenNumbers(rows.subspan(layout.has_header ? 1 : 0));
   return layout;

@@ -40,6 +40,11 @@ inline bool IsNullCell(const Cell& cell, const CsvOptions& options, bool quotes_
   return std::ranges::find(nulls, cell.text()) != nulls.end();
 }
 
+/// Whether a row with bytes that are no text is set aside. Other encodings cannot go on past them.
+inline bool RejectsBadBytes(const CsvOptions& options, const TextFile& file) {
+  return options.on_bad_rows == OnBadRows::kReject && file.encoding.empty();
+}
+
 inline constexpr std::string_view kEncodingAdvice = "set encoding, such as 'cp1252' or 'utf-16'";
 
 }  // namespace tammar::internal

@@ -1,6 +1,15 @@
 #include "io/csv/csv_rows.h"
 
 namespace tammar::internal {
+namespace {
+
+bool HasRightWidth(std::span<const Cell> row, const CsvLayout& layout) {
+  const size_t width = layout.names.size();
+  return row.size() == width ||
+         (layout.trailing_separator && row.size() == width + 1 && row.back().size == 0);
+}
+
+}  // namespace
 
 CsvRows::CsvRows(TextReader& reader, const CsvLayout& layout, const CsvOptions& options,
                  TextRange range, CsvRowStarts& starts, size_t longest_row)
@@ -9,7 +18,8 @@ CsvRows::CsvRows(TextReader& reader, const CsvLayout& layout, const CsvOptions& 
       starts_(starts),
       window_(reader, {std::max(range.begin - 1, layout.first_row), range.end}),
       end_(range.end),
-      keeps_empty_rows_(options.null_values.has_value()) {
+      keeps_empty_rows_(options.null_values.has_value()),
+      rejects_(options.on_bad_rows == OnBadRows::kReject) {
   if (range.begin > layout.first_row) {
     is_done_ = !starts.Seek(window_, reader, layout.dialect, layout.first_row, longest_row);
   }
@@ -21,24 +31,41 @@ bool CsvRows::Next(std::span<const size_t> fields, CsvBlock& block) {
   block.columns.resize(fields.size());
   for (std::vector<Cell>& column : block.columns) column.clear();
   block.offsets.clear();
+  block.written.clear();
+  block.bad_rows.clear();
   block.text = window_.block();
 
+  using Step = CsvTokenizer::Step;
+  const bool rejects_bytes = RejectsBadBytes(options_, window_.file());
   CsvTokenizer tokenizer(window_, layout_.dialect);
   int64_t offset = window_.offset();
   for (; offset < end_; offset = window_.offset() + static_cast<int64_t>(tokenizer.consumed())) {
-    const CsvTokenizer::Step step = tokenizer.Next();
-    if (step == CsvTokenizer::Step::kEnd) break;
-    if (step != CsvTokenizer::Step::kRow) tokenizer.Reject(step);
+    const size_t begin = tokenizer.consumed();
+    const Step step = tokenizer.Next();
+    if (step == Step::kEnd || (step == Step::kOpenQuote && TakeOpenLastLine(begin, block))) break;
+    if (step != Step::kRow && step != Step::kTextAfterQuote) tokenizer.Reject(step, offset);
     const std::span<const Cell> row = tokenizer.row();
     if (IsBlankRow(row) && !(keeps_empty_rows_ && row.size() >= layout_.names.size())) continue;
-    if (row.size() != layout_.names.size()) CheckWidth(row, offset);
+    if (rejects_ || step != Step::kRow || !HasRightWidth(row, layout_)) [[unlikely]] {
+      const std::string_view written = window_.text().substr(begin, tokenizer.consumed() - begin);
+      TextFault fault{offset, FindFault(step, row)};
+      if (rejects_bytes && ValidUtf8Prefix(written) < written.size()) {
+        fault.reason = window_.DescribeBadBytes(kEncodingAdvice);
+      }
+      if (!rejects_) fault.Report(window_.file());
+      if (!fault.reason.empty()) {
+        block.bad_rows.push_back({std::move(fault), std::string(written)});
+        continue;
+      }
+      block.written.push_back(written);
+    }
     block.offsets.push_back(offset);
     for (size_t i = 0; i < fields.size(); ++i) {
       const Cell& cell = row[fields[i]];
       block.columns[i].push_back(IsNullCell(cell, options_, layout_.quotes_all) ? Cell{} : cell);
     }
   }
-  window_.CheckUtf8(tokenizer.consumed(), kEncodingAdvice);
+  if (!rejects_bytes) window_.CheckUtf8(tokenizer.consumed(), kEncodingAdvice);
   window_.Consume(tokenizer.consumed());
   starts_.Add(offset);
   needs_text_ = true;
@@ -46,14 +73,26 @@ bool CsvRows::Next(std::span<const size_t> fields, CsvBlock& block) {
   return true;
 }
 
-void CsvRows::CheckWidth(std::span<const Cell> row, int64_t offset) const {
+// Empty if there is none.
+std::string CsvRows::FindFault(CsvTokenizer::Step step, std::span<const Cell> row) const {
+  if (step != CsvTokenizer::Step::kRow) return CsvTokenizer::Describe(step);
+  if (HasRightWidth(row, layout_)) return "";
   const size_t width = layout_.names.size();
-  if (layout_.trailing_separator && row.size() == width + 1 && row.back().size == 0) return;
   const char separator = layout_.dialect.separator;
-  FailAt(window_.file(), offset, ": expected ", width, width == 1 ? " field" : " fields",
-         " separated by ", separator == '\t' ? "tabs" : Excerpt({&separator, 1}), " but found ",
-         row.size(), ", starting with ", Excerpt(row[0].text()),
-         "; if the row is right, check the separator, quote and skip_rows");
+  return Cat(": expected ", width, width == 1 ? " field" : " fields", " separated by ",
+             separator == '\t' ? "tabs" : Excerpt({&separator, 1}), " but found ", row.size(),
+             ", starting with ", Excerpt(row[0].text()),
+             "; if the row is right, check the separator, quote and skip_rows");
+}
+
+// A file that was cut off ends so. A quote that is open earlier may hide any number of good rows.
+bool CsvRows::TakeOpenLastLine(size_t begin, CsvBlock& block) {
+  const std::string_view rest = window_.text().substr(begin);
+  if (!rejects_ || rest.find_first_of("\r\n") < rest.find_last_not_of("\r\n")) return false;
+  const TextFault fault{window_.offset() + static_cast<int64_t>(begin),
+                        CsvTokenizer::Describe(CsvTokenizer::Step::kOpenQuote)};
+  block.bad_rows.push_back({fault, std::string(rest)});
+  return true;
 }
 
 }  // namespace tammar::internal

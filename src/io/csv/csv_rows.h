@@ -3,6 +3,7 @@
 
 #include "io/csv/csv_layout.h"
 #include "io/csv/csv_row_starts.h"
+#include "io/text/bad_rows.h"
 
 namespace tammar::internal {
 
@@ -14,6 +15,11 @@ struct CsvBlock {
   std::vector<int64_t> offsets;
   /// Holds the cells' text.
   Owner text;
+  // Only if bad rows are rejected:
+  /// Each row as it is written.
+  std::vector<std::string_view> written;
+  /// The malformed rows that were left out.
+  BadRows bad_rows;
 };
 
 /// All arguments of the constructor must outlive it.
@@ -24,11 +30,12 @@ class CsvRows {
           CsvRowStarts& starts, size_t longest_row = kMaxRowBytes);
 
   /// Replaces `block` with the given fields of the next rows, which may be none. False at the end
-  /// of the range. Throws a data error for a malformed row.
+  /// of the range. Throws a data error for a malformed row, unless it can be rejected.
   bool Next(std::span<const size_t> fields, CsvBlock& block);
 
  private:
-  void CheckWidth(std::span<const Cell> row, int64_t offset) const;
+  std::string FindFault(CsvTokenizer::Step step, std::span<const Cell> row) const;
+  bool TakeOpenLastLine(size_t begin, CsvBlock& block);
 
   const CsvLayout& layout_;
   const CsvOptions& options_;
@@ -36,6 +43,7 @@ class CsvRows {
   TextWindow window_;
   int64_t end_;
   bool keeps_empty_rows_;
+  bool rejects_;
   bool needs_text_ = false;
   bool is_done_ = false;
 };

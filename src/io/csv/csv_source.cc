@@ -5,16 +5,17 @@
 namespace tammar::internal {
 namespace {
 
-class CsvSource : public Source {
+class CsvSource : public SiftingSource {
  public:
   CsvSource(const CsvInput& input, SchemaPtr columns, RunContext& run)
       : input_(input),
         columns_(std::move(columns)),
+        rejects_(input.options.on_bad_rows == OnBadRows::kReject),
         run_(run),
-        starts_(run.Shared<std::vector<CsvRowStarts>>(&input, input.files.size())) {
-    for (const Field& field : columns_->fields())
-      formats_.push_back(&input.columns.formats.at(field.name));
-  }
+        starts_(run.Shared<std::vector<CsvRowStarts>>(&input, input.files.size())) {}
+
+  const TextFile& file() const override { return file_->text; }
+  const BadRows& bad_rows() const override { return block_.bad_rows; }
 
   void Start(size_t item) override {
     const auto [file, range] = input_.items[item];
@@ -26,59 +27,93 @@ class CsvSource : public Source {
   bool Next(Batch& out) override {
     if (!rows_->Next(fields_, block_)) return false;
     out = {columns_, std::vector<Column>(columns_->size()), block_.offsets.size()};
+    is_good_.clear();
     for (size_t i = 0; i < fields_.size(); ++i) {
-      out.columns[targets_[i]] = Convert(block_.columns[i], targets_[i]);
+      Column values = Convert(i);
+      if (targets_[i].column) out.columns[*targets_[i].column] = std::move(values);
     }
     for (size_t column = 0; column < columns_->size(); ++column) {
       if (out.columns[column].vector()) continue;
       out.columns[column] = Column::Nulls((*columns_)[column].type, out.rows);
     }
+    if (!is_good_.empty()) out = out.Select(Indices::FromMask(is_good_.data(), out.rows));
     return true;
   }
 
  private:
+  struct Target {
+    const CellFormat* format;
+    // None if the field is converted only to find bad rows.
+    std::optional<size_t> column;
+  };
+
   void Open(const CsvFile& file) {
     reader_.emplace(file.text, &run_.bytes_read);
     file_ = &file;
     fields_.clear();
     targets_.clear();
     for (size_t field = 0; field < file.layout.names.size(); ++field) {
-      if (const std::optional<size_t> column = columns_->Find(file.layout.names[field])) {
+      const auto format = input_.columns.formats.find(file.layout.names[field]);
+      if (format == input_.columns.formats.end()) continue;
+      const Target target{&format->second, columns_->Find(format->first)};
+      if (target.column || (rejects_ && !target.format->type.is(TypeId::kString))) {
         fields_.push_back(field);
-        targets_.push_back(*column);
+        targets_.push_back(target);
       }
     }
   }
 
-  Column Convert(std::span<const Cell> cells, size_t column) const {
-    const CellFormat& format = *formats_[column];
-    auto [vector, failed] = ConvertCells(cells, format);
-    if (!vector) {
-      FailAt(file_->text, block_.offsets[failed],
-             DescribeFailure((*columns_)[column].name, cells[failed], format, "types"));
+  Column Convert(size_t i) {
+    const CellFormat& format = *targets_[i].format;
+    Converted converted = ConvertCells(block_.columns[i], format);
+    if (!converted.vector) {
+      // An ambiguous column is no row's fault.
+      if (!rejects_ || format.ambiguity != Ambiguity::kNone) {
+        FaultOf(i, converted.failed_cell).Report(file());
+      }
+      RejectFailures(i);
+      converted = ConvertCells(block_.columns[i], format);
     }
-    if (format.type.layout() == Layout::kString) vector->Retain(block_.text);
-    return Column(std::move(vector));
+    if (format.type.layout() == Layout::kString) converted.vector->Retain(block_.text);
+    return Column(std::move(converted.vector));
+  }
+
+  TextFault FaultOf(size_t i, size_t row) const {
+    return {block_.offsets[row],
+            DescribeFailure(file_->layout.names[fields_[i]], block_.columns[i][row],
+                            *targets_[i].format, "types")};
+  }
+
+  // Leaves nulls in their place.
+  void RejectFailures(size_t i) {
+    is_good_.resize(block_.offsets.size() + Buffer::kPadding, 1);
+    for (const size_t row : FindFailures(block_.columns[i], *targets_[i].format)) {
+      if (std::exchange(is_good_[row], 0) != 0) {
+        block_.bad_rows.push_back({FaultOf(i, row), std::string(block_.written[row])});
+      }
+      block_.columns[i][row] = {};
+    }
   }
 
   const CsvInput& input_;
   SchemaPtr columns_;
-  std::vector<const CellFormat*> formats_;
+  bool rejects_;
   RunContext& run_;
   std::shared_ptr<std::vector<CsvRowStarts>> starts_;
 
   const CsvFile* file_ = nullptr;
-  std::vector<size_t> fields_;   // The file's fields that are wanted,
-  std::vector<size_t> targets_;  // and the column that each becomes.
+  std::vector<size_t> fields_;   // The file's fields that are converted,
+  std::vector<Target> targets_;  // and what each becomes.
   std::optional<TextReader> reader_;
   std::optional<CsvRows> rows_;
   CsvBlock block_;
+  std::vector<uint8_t> is_good_;  // Empty while all rows of the block are.
 };
 
 }  // namespace
 
-std::unique_ptr<Source> OpenCsvSource(const CsvInput& input, const SchemaPtr& columns,
-                                      ChannelContext& context) {
+std::unique_ptr<SiftingSource> OpenCsvSource(const CsvInput& input, const SchemaPtr& columns,
+                                             ChannelContext& context) {
   return std::make_unique<CsvSource>(input, columns, context.run());
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/csv/csv_layout.h"
+#include "io/text/bad_rows.h"
 #include "io/text/text_table.h"
 
 namespace tammar::internal {
@@ -29,7 +30,7 @@ struct CsvInput {
 };
 
 /// Columns that a file lacks are null. `input` must outlive the source.
-std::unique_ptr<Source> OpenCsvSource(const CsvInput& input, const SchemaPtr& columns,
-                                      ChannelContext& context);
+std::unique_ptr<SiftingSource> OpenCsvSource(const CsvInput& input, const SchemaPtr& columns,
+                                             ChannelContext& context);
 
 }  // namespace tammar::internal

@@ -170,9 +170,10 @@ class CsvFormat : public FileFormat {
     }
     parts.items = input->items.size();
     parts.file_of = [input](size_t item) { return input->files[input->items[item].file].position; };
-    parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
+    const auto open = [input](const SchemaPtr& wanted, ChannelContext& context) {
       return OpenCsvSource(*input, wanted, context);
     };
+    SetReaders(open, options_.on_bad_rows, parts);
     parts.format = CsvFormatOf(options_, input->columns);
     return MakePlainFileTable(std::move(files), std::move(parts));
   }

@@ -68,10 +68,15 @@ CsvTokenizer::Step CsvTokenizer::Next() {
   FieldEnds ends(at, separator);
   Cell* cell = row_.data();
   const Cell* last = &row_.back();
+  Step outcome = Step::kRow;
   for (;; ++at, ++cell) {
     while (padded && *at == ' ') ++at;
     if (*at == quote) {
-      if (const Step step = ReadQuoted(at, *cell); step != Step::kRow) return step;
+      if (const Step step = ReadQuoted(at, *cell); step != Step::kRow) [[unlikely]] {
+        if (step != Step::kTextAfterQuote) return step;
+        outcome = step;
+        while (*at != separator && !IsLineBreak(*at)) ++at;
+      }
       if (*at == separator) ends.MoveTo(at + 1);
     } else {
       const char* const end = ends.Next();
@@ -92,7 +97,7 @@ CsvTokenizer::Step CsvTokenizer::Next() {
   if (next > end_ && !window_.is_last()) return Step::kEnd;
   next_row_ = std::min(next, end_);
   fields_ = cell - row_.data() + 1;
-  return Step::kRow;
+  return outcome;
 }
 
 // Moves `at` from the opening quote to the separator or line break after the field.
@@ -120,16 +125,18 @@ Cell CsvTokenizer::Unescape(std::string_view text) const {
   return {out, size, true};
 }
 
-void CsvTokenizer::Reject(Step step) const {
-  const std::string line =
-      DescribeLine(window_.file(), window_.offset() + static_cast<int64_t>(consumed()));
+void CsvTokenizer::Reject(Step step, int64_t offset) const {
+  Fail(step == Step::kTooManyFields ? Fault::kResources : Fault::kData,
+       DescribeLine(window_.file(), offset), Describe(step));
+}
+
+std::string CsvTokenizer::Describe(Step step) {
   if (step == Step::kTooManyFields) {
-    Fail(Fault::kResources, line, ": the row has more than the limit of ", kMaxCsvColumns,
-         " fields");
+    return Cat(": the row has more than the limit of ", kMaxCsvColumns, " fields");
   }
-  Fail(Fault::kData, line, ": ",
-       step == Step::kOpenQuote ? "a quote is never closed" : "text follows a closing quote",
-       "; if quotes are ordinary text in this file, set quote to none");
+  return Cat(
+      step == Step::kOpenQuote ? ": a quote is never closed" : ": text follows a closing quote",
+      "; if quotes are ordinary text in this file, set quote to none");
 }
 
 }  // namespace tammar::internal

@@ -33,14 +33,16 @@ class CsvTokenizer {
   /// `window` must be at the start of a row, and must not be extended while this is in use.
   CsvTokenizer(const TextWindow& window, const CsvDialect& dialect);
 
-  /// Only kRow moves on. A blank line is a row of one empty field.
+  /// Only kRow and kTextAfterQuote move on. A blank line is a row of one empty field.
   Step Next();
   /// The fields of the last row, none of them null. The window's block holds their text.
   std::span<const Cell> row() const { return {row_.data(), fields_}; }
   /// The bytes of the rows so far.
   size_t consumed() const { return next_row_ - begin_; }
-  /// Throws the error that `step`, which Next has just returned, stands for.
-  [[noreturn]] void Reject(Step step) const;
+  /// Throws the error that `step` stands for, in the row at `offset` of the file.
+  [[noreturn]] void Reject(Step step, int64_t offset) const;
+  /// What follows the line in that error.
+  static std::string Describe(Step step);
 
  private:
   Step ReadQuoted(const char*& at, Cell& cell);

@@ -55,26 +55,26 @@ class Converter {
       const std::optional<size_t> field = shape.Find(key->text, likely);
       if (!field && shape.format.is_given) continue;
       if (!field) {
-        RejectKey(*key, shape, Cat("is new: ", kSampleFilesAdvice, ", or give a schema"));
+        KeyFault(*key, shape, Cat("is new: ", kSampleFilesAdvice, ", or give a schema"))
+            .Report(file_);
       }
       likely = *field + 1;
       if (fields[*field].empty()) continue;
-      if (fields[*field][row] != nullptr) RejectKey(*key, shape, "occurs twice in one object");
+      if (fields[*field][row] != nullptr) throw KeyFault(*key, shape, "occurs twice in one object");
       fields[*field][row] = key + 1;
     }
   }
 
-  [[noreturn]] void RejectKey(const JsonToken& key, const JsonShape& shape,
-                              std::string_view reason) const {
-    FailAt(file_, key.offset, shape.path.empty() ? "" : Cat(", column '", shape.path, "'"),
-           ": the key ", Excerpt(key.text), " ", reason);
+  static TextFault KeyFault(const JsonToken& key, const JsonShape& shape, std::string_view reason) {
+    return {key.offset, Cat(shape.path.empty() ? "" : Cat(", column '", shape.path, "'"),
+                            ": the key ", Excerpt(key.text), " ", reason)};
   }
 
-  [[noreturn]] void Reject(const JsonToken& value, const JsonShape& shape) const {
+  [[noreturn]] static void Reject(const JsonToken& value, const JsonShape& shape) {
     const std::string text =
         value.kind == JsonKind::kString ? Cat('"', value.text, '"') : Cat(value.text);
     const Cell cell{text.data(), static_cast<uint32_t>(text.size())};
-    FailAt(file_, value.offset, DescribeFailure(shape.path, cell, shape.format, "schema"));
+    throw TextFault{value.offset, DescribeFailure(shape.path, cell, shape.format, "schema")};
   }
 
   Column Convert(const JsonValues& values, const JsonShape& shape) const {
@@ -141,11 +141,39 @@ class Converter {
   const Owner& text_;
 };
 
+// Halves `records` until each part converts, or is one bad record. Appends them to `block`.
+void SiftRecords(const Converter& converter, const JsonValues& records, const JsonShape& shape,
+                 std::span<const size_t> fields, JsonBlock& block) {
+  try {
+    converter.Fields(records, shape, fields);
+    block.records.insert(block.records.end(), records.begin(), records.end());
+    return;
+  } catch (const TextFault& fault) {
+    if (records.size() == 1) {
+      block.bad_rows.push_back({{records[0]->offset, fault.reason}, std::string(records[0]->text)});
+      return;
+    }
+  }
+  const auto middle = records.begin() + (std::ssize(records) / 2);
+  SiftRecords(converter, {records.begin(), middle}, shape, fields, block);
+  SiftRecords(converter, {middle, records.end()}, shape, fields, block);
+}
+
 }  // namespace
 
-std::vector<Column> ConvertRecords(const JsonBlock& block, const JsonShape& shape,
-                                   std::span<const size_t> wanted, const TextFile& file) {
-  return Converter(file, block.text).Fields(block.records, shape, wanted);
+std::vector<Column> ConvertRecords(JsonBlock& block, const JsonShape& shape,
+                                   std::span<const size_t> wanted, const JsonFile& file) {
+  const Converter converter(file.text, block.text);
+  if (file.rejects) {
+    std::vector<size_t> all(shape.children.size());
+    std::iota(all.begin(), all.end(), 0);
+    SiftRecords(converter, std::exchange(block.records, {}), shape, all, block);
+  }
+  try {
+    return converter.Fields(block.records, shape, wanted);
+  } catch (const TextFault& fault) {
+    fault.Report(file.text);
+  }
 }
 
 }  // namespace tammar::internal

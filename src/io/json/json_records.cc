@@ -23,6 +23,8 @@ bool JsonRecords::Next(JsonBlock& block) {
   if (is_done_) return false;
   if (needs_text_ && !window_.is_last()) window_.Extend();
   block.tokens.clear();
+  block.bad_rows.clear();
+  const bool sifts = file_.rejects && file_.framing == JsonFraming::kLines;
   block.text = window_.block();
   const std::string_view text = window_.text();
   size_t at = 0;
@@ -35,16 +37,14 @@ bool JsonRecords::Next(JsonBlock& block) {
       ++at;
       continue;
     }
-    const size_t record = block.tokens.size();
-    const size_t end = ParseJsonValue(window_, at, block.tokens);
+    const size_t end = sifts ? TakeLine(at, block) : TakeRecord(at, block);
     if (end == 0) break;
-    CheckRecord(block.tokens[record]);
     if (file_.framing == JsonFraming::kArray) expect_ = Expect::kComma;
     at = end;
     ++records;
     is_done_ = !file_.splits() && offset >= end_;
   }
-  window_.CheckUtf8(at, kJsonEncodingAdvice);
+  if (!sifts) window_.CheckUtf8(at, kJsonEncodingAdvice);
   window_.Consume(at);
   needs_text_ = records < kMostRecords;
   if (!is_done_ && window_.is_last() && window_.text().empty()) Finish();
@@ -53,6 +53,43 @@ bool JsonRecords::Next(JsonBlock& block) {
     block.records.push_back(&block.tokens[i]);
   }
   return true;
+}
+
+// This and the next return where the text that they took ends, or 0 if they need more.
+size_t JsonRecords::TakeRecord(size_t at, JsonBlock& block) {
+  try {
+    const size_t record = block.tokens.size();
+    const size_t end = ParseJsonValue(window_, at, block.tokens);
+    if (end != 0) CheckRecord(block.tokens[record]);
+    return end;
+  } catch (const TextFault& fault) {
+    fault.Report(file_.text);
+  }
+}
+
+// Takes all records of a line, or none.
+size_t JsonRecords::TakeLine(size_t at, JsonBlock& block) {
+  const std::string_view rest = window_.text().substr(at);
+  const std::string_view line(rest.begin(), std::ranges::find_if(rest, IsLineBreak));
+  if (line.size() == rest.size() && !window_.is_last()) return 0;
+  const size_t end = at + line.size();
+  const size_t before = block.tokens.size();
+  const int64_t offset = window_.offset() + static_cast<int64_t>(at);
+  try {
+    if (ValidUtf8Prefix(line) < line.size()) {
+      throw TextFault{offset, window_.DescribeBadBytes(kJsonEncodingAdvice)};
+    }
+    while (at < end) {
+      const size_t record = block.tokens.size();
+      at = ParseJsonValue(window_, at, block.tokens, end);
+      CheckRecord(block.tokens[record]);
+      while (at < end && IsJsonSpace(window_.text()[at])) ++at;
+    }
+  } catch (const TextFault& fault) {
+    block.tokens.resize(before);
+    block.bad_rows.push_back({{offset, fault.reason}, std::string(line)});
+  }
+  return end;
 }
 
 // False if a record has to begin at `c`.
@@ -75,12 +112,13 @@ bool JsonRecords::TakePunctuation(char c, int64_t offset) {
 
 void JsonRecords::CheckRecord(const JsonToken& record) const {
   if (record.kind != JsonKind::kObject) {
-    FailAt(file_.text, record.offset, ": a record must be a JSON object, not ",
-           Excerpt(record.text));
+    throw TextFault{record.offset,
+                    Cat(": a record must be a JSON object, not ", Excerpt(record.text))};
   }
   if (file_.splits() && SpansLines(record)) {
-    FailAt(file_.text, record.offset,
-           ": the object spans several lines, in a file that starts with one object a line");
+    throw TextFault{
+        record.offset,
+        ": the object spans several lines, in a file that starts with one object a line"};
   }
 }
 

@@ -18,6 +18,8 @@ struct JsonFile {
   JsonFraming framing = JsonFraming::kLines;
   /// After a byte-order mark.
   int64_t first_record = 0;
+  /// Whether a malformed line is set aside. In other framings there is no telling where to go on.
+  bool rejects = false;
 
   bool splits() const { return framing == JsonFraming::kLines && text.is_plain(); }
 };
@@ -29,6 +31,8 @@ struct JsonBlock {
   std::vector<const JsonToken*> records;
   /// Holds the tokens' text.
   Owner text;
+  /// The malformed lines that were left out.
+  BadRows bad_rows;
 };
 
 bool SpansLines(const JsonToken& record);
@@ -40,13 +44,16 @@ class JsonRecords {
   JsonRecords(TextReader& reader, const JsonFile& file, TextRange range);
 
   /// Replaces `block` with the next records, which may be none. False at the end of the range.
-  /// Throws a data error for malformed JSON and for a record that is no object.
+  /// Throws a data error for malformed JSON and for a record that is no object, unless they are
+  /// rejected.
   bool Next(JsonBlock& block);
 
  private:
   // What may come next.
   enum class Expect : uint8_t { kOpen, kFirst, kRecord, kComma, kNothing };
 
+  size_t TakeRecord(size_t at, JsonBlock& block);
+  size_t TakeLine(size_t at, JsonBlock& block);
   bool TakePunctuation(char c, int64_t offset);
   void CheckRecord(const JsonToken& record) const;
   void Finish();

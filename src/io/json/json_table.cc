@@ -16,7 +16,7 @@ struct JsonInput {
   JsonShape shape;
 };
 
-class JsonSource : public Source {
+class JsonSource : public SiftingSource {
  public:
   JsonSource(const JsonInput& input, SchemaPtr columns, RunContext& run)
       : input_(input), columns_(std::move(columns)), run_(run) {
@@ -25,9 +25,13 @@ class JsonSource : public Source {
     }
   }
 
+  const TextFile& file() const override { return file_->text; }
+  const BadRows& bad_rows() const override { return block_.bad_rows; }
+
   void Start(size_t item) override {
     const auto [index, range] = input_.items[item];
     const JsonFile& file = input_.files[index];
+    file_ = &file;
     records_.reset();
     if (!reader_ || &reader_->file() != &file.text) reader_.emplace(file.text, &run_.bytes_read);
     records_.emplace(*reader_, file, range);
@@ -35,8 +39,8 @@ class JsonSource : public Source {
 
   bool Next(Batch& out) override {
     if (!records_->Next(block_)) return false;
-    out = {columns_, ConvertRecords(block_, input_.shape, wanted_, reader_->file()),
-           block_.records.size()};
+    std::vector<Column> columns = ConvertRecords(block_, input_.shape, wanted_, *file_);
+    out = {columns_, std::move(columns), block_.records.size()};
     return true;
   }
 
@@ -45,18 +49,21 @@ class JsonSource : public Source {
   SchemaPtr columns_;
   RunContext& run_;
   std::vector<size_t> wanted_;
+  const JsonFile* file_ = nullptr;
   std::optional<TextReader> reader_;
   std::optional<JsonRecords> records_;
   JsonBlock block_;
 };
 
 // Tells an array from other files; which of those are lines shows only in their sample.
-JsonFile DetectArray(const TextFile& text) {
+JsonFile DetectArray(const TextFile& text, bool rejects) {
   TextReader reader(text);
   TextWindow window(reader, {0, 0});
   window.SkipByteOrderMark();
-  JsonFile file{text, JsonFraming::kObjects, window.offset()};
-  window.CheckUtf8(window.text().find_last_of("\r\n{[") + 1, kJsonEncodingAdvice);
+  JsonFile file{text, JsonFraming::kObjects, window.offset(), rejects};
+  const std::string_view head = window.text();
+  window.CheckUtf8((rejects ? head.find_first_of("{[") : head.find_last_of("\r\n{[")) + 1,
+                   kJsonEncodingAdvice);
   while (true) {
     window.Consume(std::ranges::find_if_not(window.text(), IsJsonSpace) - window.text().begin());
     if (!window.text().empty() || window.is_last()) break;
@@ -64,6 +71,19 @@ JsonFile DetectArray(const TextFile& text) {
   }
   if (window.text().starts_with('[')) file.framing = JsonFraming::kArray;
   return file;
+}
+
+// Whether the start of a file is mostly lines that are objects, although some may be malformed.
+bool IsMostlyLines(TextReader& reader, JsonFile file, TextRange range) {
+  file.framing = JsonFraming::kLines;
+  JsonRecords records(reader, file, range);
+  size_t good = 0;
+  size_t bad = 0;
+  for (JsonBlock block; records.Next(block);) {
+    good += block.records.size();
+    bad += block.bad_rows.size();
+  }
+  return good > 0 && good >= bad;
 }
 
 // Records from all over the input.
@@ -74,12 +94,16 @@ class Sample {
   // The files that may have more records.
   const std::vector<JsonFile>& unfinished() const { return unfinished_; }
 
-  JsonFile Add(const TextFile& text, int64_t bytes) {
-    JsonFile file = DetectArray(text);
+  JsonFile Add(const TextFile& text, int64_t bytes, bool rejects) {
+    JsonFile file = DetectArray(text, rejects);
     const size_t before = records_.size();
     TextReader reader(text);
     const bool may_split = file.framing == JsonFraming::kObjects && text.is_plain();
     const std::vector<TextRange> ranges = SampleRanges(text, file.first_record, may_split, bytes);
+    if (TextReader again(text);
+        rejects && file.framing == JsonFraming::kObjects && IsMostlyLines(again, file, ranges[0])) {
+      file.framing = JsonFraming::kLines;
+    }
     Read(reader, file, ranges[0]);
     const auto spans_lines = [](const JsonToken* record) { return SpansLines(*record); };
     if (may_split && std::ranges::none_of(std::span(records_).subspan(before), spans_lines)) {
@@ -152,7 +176,8 @@ class JsonFormat : public FileFormat {
     const auto input = std::make_shared<JsonInput>(JsonInput{TextItems(options_.stride)});
     Sample sample;
     for (const TextFile& text : AsText(files.files)) {
-      const JsonFile file = sample.Add(text, SampleBytes(files.files.size()));
+      const JsonFile file = sample.Add(text, SampleBytes(files.files.size()),
+                                       options_.on_bad_rows == OnBadRows::kReject);
       input->files.push_back(file);
       input->items.Add(text, file.first_record, file.splits());
     }
@@ -171,9 +196,10 @@ class JsonFormat : public FileFormat {
     // Some files may repeat their folders' keys although the sampled ones do not.
     for (const Field& partition : files.partition_columns) AddTextKey(partition.name, input->shape);
     parts.file_of = [input](size_t item) { return input->items[item].file; };
-    parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
+    const auto open = [input](const SchemaPtr& wanted, ChannelContext& context) {
       return std::make_unique<JsonSource>(*input, wanted, context.run());
     };
+    SetReaders(open, options_.on_bad_rows, parts);
     return MakePlainFileTable(std::move(files), std::move(parts));
   }
 

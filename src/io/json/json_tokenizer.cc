@@ -71,10 +71,12 @@ std::optional<std::string> TakeUnicodeEscapes(std::string_view& text) {
 // Each function that returns a bool returns false if the window ends too early.
 class Parser {
  public:
-  Parser(const TextWindow& window, size_t position, std::vector<JsonToken>& tokens)
+  Parser(const TextWindow& window, size_t position, size_t line_end, std::vector<JsonToken>& tokens)
       : window_(window),
         begin_(window.text().data()),
-        end_(begin_ + window.text().size()),
+        end_(begin_ + std::min(line_end, window.text().size())),
+        is_line_(line_end != std::string_view::npos),
+        is_whole_(is_line_ || window.is_last()),
         at_(begin_ + position),
         tokens_(tokens) {}
 
@@ -109,10 +111,11 @@ class Parser {
   }
 
   bool Expected(std::string_view what) const {
-    if (at_ >= end_ && !window_.is_last()) return false;
+    if (at_ >= end_ && !is_whole_) return false;
     const std::string_view rest(at_, std::find_if(at_, end_, IsLineBreak));
-    FailAt(window_.file(), OffsetOf(at_), ": invalid JSON: expected ", what, " but found ",
-           at_ >= end_ ? "the end of the file" : (rest.empty() ? "a line break" : Excerpt(rest)));
+    const std::string found = rest.empty() ? "a line break" : Excerpt(rest);
+    throw TextFault{OffsetOf(at_), Cat(": invalid JSON: expected ", what, " but found ",
+                                       at_ >= end_ && !is_line_ ? "the end of the file" : found)};
   }
 
   void SkipSpace() {
@@ -145,7 +148,7 @@ class Parser {
   bool Word() {
     const char* end = at_;
     while (IsWordCharacter(*end)) ++end;
-    if (end == end_ && !window_.is_last()) return false;
+    if (end == end_ && !is_whole_) return false;
     const std::string_view word(at_, end);
     JsonKind kind = JsonKind::kNumber;
     if (word == "null") {
@@ -188,8 +191,8 @@ class Parser {
       } else if (const auto utf8 = TakeUnicodeEscapes(text); utf8 && !utf8->empty()) {
         out = std::ranges::copy(*utf8, out).out;
       } else {
-        FailAt(window_.file(), OffsetOf(&here.front()), ": invalid JSON: a bad escape in ",
-               Excerpt(here));
+        throw TextFault{OffsetOf(&here.front()),
+                        Cat(": invalid JSON: a bad escape in ", Excerpt(here))};
       }
     }
     return {first, out};
@@ -198,15 +201,18 @@ class Parser {
   const TextWindow& window_;
   const char* begin_;
   const char* end_;
+  bool is_line_;
+  bool is_whole_;
   const char* at_;
   std::vector<JsonToken>& tokens_;
 };
 
 }  // namespace
 
-size_t ParseJsonValue(const TextWindow& window, size_t position, std::vector<JsonToken>& tokens) {
+size_t ParseJsonValue(const TextWindow& window, size_t position, std::vector<JsonToken>& tokens,
+                      size_t line_end) {
   const size_t before = tokens.size();
-  Parser parser(window, position, tokens);
+  Parser parser(window, position, line_end, tokens);
   if (parser.Value(0)) return parser.position();
   tokens.resize(before);
   return 0;

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "io/text/bad_rows.h"
 #include "io/text/text_window.h"
 
 namespace tammar::internal {
@@ -29,8 +30,10 @@ struct JsonToken {
 inline bool IsJsonSpace(char c) { return c == ' ' || c == '\t' || IsLineBreak(c); }
 
 /// Appends the tokens of the value that begins at `position` of the window's text, and returns
-/// where it ends. Returns 0 and appends nothing if it needs more text. Throws a data error for
+/// where it ends. Returns 0 and appends nothing if it needs more text. Throws a TextFault for
 /// malformed JSON; NaN and Infinity pass as numbers. The window's block holds the tokens' text.
-size_t ParseJsonValue(const TextWindow& window, size_t position, std::vector<JsonToken>& tokens);
+/// The value must end before `line_end`, if that is the position of a line break or the sentinel.
+size_t ParseJsonValue(const TextWindow& window, size_t position, std::vector<JsonToken>& tokens,
+                      size_t line_end = std::string_view::npos);
 
 }  // namespace tammar::internal

@@ -202,6 +202,18 @@ Converted ConvertCells(std::span<const Cell> cells, const CellFormat& format) {
   }
 }
 
+std::vector<size_t> FindFailures(std::span<const Cell> cells, const CellFormat& format) {
+  constexpr size_t kStep = 64;
+  std::vector<size_t> failures;
+  for (size_t first = 0; first < cells.size();) {
+    const size_t count = std::min(kStep, cells.size() - first);
+    const auto [vector, failed] = ConvertCells(cells.subspan(first, count), format);
+    if (!vector) failures.push_back(first + failed);
+    first += vector ? count : failed + 1;
+  }
+  return failures;
+}
+
 std::string DescribeFailure(std::string_view column, const Cell& cell, const CellFormat& format,
                             std::string_view types_option) {
   const std::string value = Cat(", column '", column, "': ", Excerpt(cell.text()));

@@ -45,6 +45,9 @@ struct Converted {
 /// Throws a query error for a type that text cannot be cast to.
 Converted ConvertCells(std::span<const Cell> cells, const CellFormat& format);
 
+/// The positions of all cells that do not convert, ascending.
+std::vector<size_t> FindFailures(std::span<const Cell> cells, const CellFormat& format);
+
 /// The end of a message about a cell that did not convert: the column, the value, and what to do
 /// about it. `types_option` names the option that sets types.
 std::string DescribeFailure(std::string_view column, const Cell& cell, const CellFormat& format,

@@ -152,19 +152,22 @@ void TextReader::Count(int64_t bytes) {
   if (counter_ != nullptr) *counter_ += bytes;
 }
 
-std::string DescribeLine(const TextFile& file, int64_t offset) {
-  TextReader reader(file);
-  Buffer piece(kSkipBytes);
-  int64_t line = 1;
-  char before = 0;
-  for (int64_t at = 0; at < offset; at += kSkipBytes) {
-    const size_t size = reader.Read(at, std::min<size_t>(kSkipBytes, offset - at), piece.as());
-    for (const char c : std::string_view(piece.as(), size)) {
-      line += c == '\r' || (c == '\n' && before != '\r') ? 1 : 0;
-      before = c;
+int64_t LineCounter::LineAt(int64_t offset) {
+  if (offset < offset_) std::tie(offset_, line_, before_) = std::tuple(0, 1, 0);
+  Buffer piece(std::min<size_t>(kSkipBytes, offset - offset_));
+  while (offset_ < offset) {
+    const size_t wanted = std::min<size_t>(kSkipBytes, offset - offset_);
+    for (const char c : std::string_view(piece.as(), reader_.Read(offset_, wanted, piece.as()))) {
+      line_ += c == '\r' || (c == '\n' && before_ != '\r') ? 1 : 0;
+      before_ = c;
     }
+    offset_ += static_cast<int64_t>(wanted);
   }
-  return Cat("'", file.stored.path, "', line ", line);
+  return line_;
+}
+
+std::string DescribeLine(const TextFile& file, int64_t offset) {
+  return Cat("'", file.stored.path, "', line ", LineCounter(file).LineAt(offset));
 }
 
 std::string Excerpt(std::string_view text) {

@@ -53,6 +53,23 @@ class TextReader {
   int64_t bytes_read_ = 0;
 };
 
+/// Reads a file up to each offset that it is asked about, so these should ascend. `file` must
+/// outlive it.
+class LineCounter {
+ public:
+  explicit LineCounter(const TextFile& file) : reader_(file) {}
+
+  const TextFile& file() const { return reader_.file(); }
+  /// The first line is 1.
+  int64_t LineAt(int64_t offset);
+
+ private:
+  TextReader reader_;
+  int64_t offset_ = 0;
+  int64_t line_ = 1;
+  char before_ = 0;
+};
+
 /// "'path', line N". It reads the file up to `offset`, so it is for errors only.
 std::string DescribeLine(const TextFile& file, int64_t offset);
 

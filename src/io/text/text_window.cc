@@ -66,8 +66,12 @@ void TextWindow::SkipByteOrderMark() {
 void TextWindow::CheckUtf8(size_t bytes, std::string_view advice) const {
   const size_t valid = ValidUtf8Prefix(text_.substr(0, bytes));
   if (valid == bytes) return;
-  FailAt(file(), offset_ + static_cast<int64_t>(valid), ": the text is not valid ",
-         file().encoding.empty() ? "UTF-8" : file().encoding, "; ", advice);
+  FailAt(file(), offset_ + static_cast<int64_t>(valid), DescribeBadBytes(advice));
+}
+
+std::string TextWindow::DescribeBadBytes(std::string_view advice) const {
+  return Cat(": the text is not valid ", file().encoding.empty() ? "UTF-8" : file().encoding, "; ",
+             advice);
 }
 
 size_t FindLineStart(std::string_view text) {

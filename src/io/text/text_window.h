@@ -53,6 +53,8 @@ class TextWindow {
   void SkipByteOrderMark();
   /// Throws a data error, which ends with `advice`, unless the first `bytes` are UTF-8.
   void CheckUtf8(size_t bytes, std::string_view advice) const;
+  /// What follows the line in that error.
+  std::string DescribeBadBytes(std::string_view advice) const;
 
  private:
   TextReader& reader_;

@@ -1,0 +1,67 @@
+#include "io/text/bad_rows.h"
+
+#include <algorithm>
+
+#include "core/builder.h"
+
+namespace tammar::internal {
+namespace {
+
+// With U+FFFD for each byte that is no UTF-8, and without line breaks at its end.
+Value Legible(std::string_view bytes) {
+  while (!bytes.empty() && IsLineBreak(bytes.back())) bytes.remove_suffix(1);
+  std::string text;
+  while (!bytes.empty()) {
+    const size_t valid = ValidUtf8Prefix(bytes);
+    text += bytes.substr(0, valid);
+    if (valid < bytes.size()) text += "\uFFFD";
+    bytes.remove_prefix(std::min(valid + 1, bytes.size()));
+  }
+  return Value::String(std::move(text));
+}
+
+class BadRowSource : public Source {
+ public:
+  BadRowSource(std::unique_ptr<SiftingSource> reader, SchemaPtr columns)
+      : reader_(std::move(reader)), columns_(std::move(columns)) {}
+
+  void Start(size_t item) override { reader_->Start(item); }
+
+  bool Next(Batch& out) override {
+    if (!reader_->Next(out)) return false;
+    BadRows rows = reader_->bad_rows();
+    std::ranges::sort(rows, {}, [](const BadRow& row) { return row.fault.offset; });
+    BatchBuilder batches(RejectsSchema());
+    for (const BadRow& row : rows) batches.Append(Describe(row));
+    out = batches.Finish().Project(RejectsSchema()->IndicesOf(columns_->names()), columns_);
+    return true;
+  }
+
+ private:
+  Batch Describe(const BadRow& row) {
+    const TextFile& file = reader_->file();
+    if (!lines_ || &lines_->file() != &file) lines_.emplace(file);
+    const std::string_view reason = std::string_view(row.fault.reason).substr(2);
+    return {RejectsSchema(),
+            {Legible(file.stored.path).Repeat(1),
+             Value::Integer(TypeId::kInt64, lines_->LineAt(row.fault.offset)).Repeat(1),
+             Legible(reason).Repeat(1), Legible(row.text).Repeat(1)},
+            1};
+  }
+
+  std::unique_ptr<SiftingSource> reader_;
+  SchemaPtr columns_;
+  std::optional<LineCounter> lines_;
+};
+
+}  // namespace
+
+void SetReaders(const OpenSifting& open, OnBadRows policy, PlainFileParts& parts) {
+  parts.open = open;
+  if (policy != OnBadRows::kReject) return;
+  parts.open_rejects = [open](const SchemaPtr& columns, ChannelContext& context) {
+    return std::make_unique<BadRowSource>(open(MakeSchema({}), context), columns);
+  };
+}
+
+}  // namespace tammar::internal
