@@ -100,6 +100,18 @@ void Sample::Add(const CsvFile& file, const CsvOptions& options, int64_t bytes) 
   input_rows += ExtrapolateRows(count, reader);
 }
 
+// Were "Total" to widen a column of numbers or dates to text, its row would pass for data and
+// double every sum. Without it the column keeps its type, and a scan names the row.
+InferredColumn InferWithoutTotals(const std::vector<Cell>& sample, const FormatHints& hints) {
+  const auto is_label = [](const Cell& cell) { return IsTotalLabel(cell.text()); };
+  InferredColumn column = InferColumn(sample, hints);
+  if (!column.format.type.is(TypeId::kString) || std::ranges::none_of(sample, is_label))
+    return column;
+  std::vector<Cell> others = sample;
+  std::erase_if(others, is_label);
+  return InferColumn(others, hints);
+}
+
 std::vector<InferredColumn> InferColumns(const Sample& sample, const CsvInput& input) {
   const CsvOptions& options = input.options;
   const TypesByName given = TypesOf(options.types);
@@ -107,7 +119,7 @@ std::vector<InferredColumn> InferColumns(const Sample& sample, const CsvInput& i
   for (const std::string& name : sample.names) {
     FormatHints hints = HintsFor(options, input.files[0].layout.dialect);
     if (given.contains(name)) hints.type = given.at(name);
-    columns.push_back(InferColumn(sample.columns.at(name), hints));
+    columns.push_back(InferWithoutTotals(sample.columns.at(name), hints));
   }
   // Beside numbers with decimal commas, 1.234 may well be a thousand and more.
   const auto has_commas = [](const InferredColumn& column) {

@@ -225,12 +225,22 @@ std::string DescribeFailure(std::string_view column, const Cell& cell, const Cel
     return Cat(value, " is in a column whose numbers may have a decimal mark or a separator of ",
                "thousands; set decimal to '.' or ',', or make it text in ", types_option);
   }
+  if (IsTotalLabel(cell.text())) {
+    return Cat(value, " seems to label a row of totals; set on_bad_rows to 'reject' to leave it ",
+               "out, or make the column text in ", types_option);
+  }
   if (format.is_given) {
     return Cat(value, " cannot be read exactly as ", format.type, ", the type given in ",
                types_option);
   }
   return Cat(value, " cannot be read unchanged as ", format.type,
              ", the type inferred from a sample; give the column a type in ", types_option);
+}
+
+bool IsTotalLabel(std::string_view text) {
+  text = Trim(text);
+  text.remove_suffix(text.ends_with(':') ? 1 : 0);
+  return IsOneOf(text, {"total", "totals", "subtotal", "grand total", "sum"});
 }
 
 bool IsNullMarker(std::string_view text) {

@@ -53,6 +53,9 @@ std::vector<size_t> FindFailures(std::span<const Cell> cells, const CellFormat& 
 std::string DescribeFailure(std::string_view column, const Cell& cell, const CellFormat& format,
                             std::string_view types_option);
 
+/// Whether `text` is what a spreadsheet's row of totals begins with.
+bool IsTotalLabel(std::string_view text);
+
 /// Whether `text` is blank, or a usual spelling of a missing value.
 bool IsNullMarker(std::string_view text);
 
