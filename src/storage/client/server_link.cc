@@ -11,6 +11,7 @@ ServerLink::ServerLink(const std::string& address, const Credentials& credential
                            "grpc.http2.ping_timeout_ms", "grpc.min_reconnect_backoff_ms"}) {
     transport.generic_options.emplace_back(wait, half);
   }
+  transport.generic_options.emplace_back("grpc.http2.max_pings_without_data", 0);  // No limit.
   client_ = MakeFlightClient(address, credentials, std::move(transport));
   options_.headers.push_back(TokenHeader(credentials));
   heart_ = std::thread([this, timeout] { Beat(timeout / 4); });
