@@ -39,6 +39,8 @@ class FileSet {
   /// Those that have rows, in the order of the data.
   const std::vector<RowGroup>& groups() const { return groups_; }
   double rows() const { return rows_; }
+  /// Among the files that this was made from.
+  size_t PositionOf(const ParquetFile& file) const { return &file - files_.data(); }
 
   /// Where `file` has a column of the table.
   std::optional<size_t> StoredColumn(const ParquetFile& file, size_t column) const;

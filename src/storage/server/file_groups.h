@@ -1,8 +1,7 @@
 // The files of one format, as numbered parts.
 #pragma once
 
-#include "io/files.h"
-#include "io/table.h"
+#include "io/file_table.h"
 #include "storage/catalog.h"
 
 namespace tammar::internal::storage {
@@ -18,6 +17,10 @@ class FileGroup {
   virtual SchemaPtr schema() const = 0;
   virtual size_t parts() const = 0;
   virtual double EstimateRows() const = 0;
+  /// Which of the group's files has the part. Only a Parquet group can tell several apart.
+  virtual size_t FileOf(size_t /*part*/) const { return 0; }
+  /// The types that the files state for partition columns.
+  virtual TypesByName PartitionTypes() const { return {}; }
   /// Negative if it is not known.
   virtual int64_t RowsOf(size_t /*part*/) const { return -1; }
   /// Nulls if they are not known.
@@ -26,10 +29,8 @@ class FileGroup {
   virtual NextBatch Read(size_t part, const std::vector<std::string>& columns) const = 0;
 };
 
-std::unique_ptr<FileGroup> ParquetGroup(const std::vector<DataFile>& files);
-/// For CSV and JSON, whose work items do not depend on the columns.
-std::unique_ptr<FileGroup> TextGroup(TablePtr table);
-/// In Arrow's file format or its stream format.
-std::unique_ptr<FileGroup> IpcGroup(const DataFile& file);
+std::unique_ptr<FileGroup> ParquetGroup(const TableFiles& files);
+/// For CSV, JSON and Arrow IPC, whose work items do not depend on the columns.
+std::unique_ptr<FileGroup> PlainGroup(TablePtr table);
 
 }  // namespace tammar::internal::storage

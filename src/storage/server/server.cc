@@ -174,7 +174,7 @@ class Server::Service : public flight::FlightServerBase {
   Tables Refreshed() {
     for (const auto& [name, known] : Current()) {
       try {
-        const std::vector<DataFile> files = ListTableFiles(locations_.at(name));
+        const TableFiles files = ListTableFiles(locations_.at(name));
         if (IdOfFiles(files) != known->info().id)
           Replace(name, std::make_shared<StoredFiles>(name, files));
         Replace(name, std::exception_ptr());

@@ -7,6 +7,8 @@
 #include "core/arrow_bridge.h"
 #include "expr/cast.h"
 #include "io/csv/csv_table.h"
+#include "io/hive.h"
+#include "io/ipc/ipc_table.h"
 #include "io/json/json_table.h"
 #include "storage/server/file_groups.h"
 
@@ -44,35 +46,18 @@ std::vector<std::string> PathsOf(const std::vector<DataFile>& files) {
   return paths;
 }
 
-SchemaPtr UnitedSchema(const std::string& table,
-                       const std::vector<std::unique_ptr<FileGroup>>& groups) {
-  std::vector<Field> fields;
-  for (const auto& group : groups) {
-    const SchemaPtr schema = group->schema();
-    for (const Field& field : schema->fields()) {
-      const auto known = std::ranges::find(fields, field.name, &Field::name);
-      if (known == fields.end()) {
-        fields.push_back(field);
-      } else if (const std::optional<Type> common = CommonType(known->type, field.type)) {
-        known->type = *common;
-      } else {
-        Fail(Fault::kData, "the column '", field.name, "' of '", table, "' is ", known->type,
-             " in some files and ", field.type, " in others");
-      }
-    }
-  }
-  return MakeSchema(std::move(fields));
-}
+}  // namespace
 
 // Gives one part's rows the table's columns and types.
-class PartReader : public Reader {
+class StoredFiles::PartReader : public Reader {
  public:
-  PartReader(std::shared_ptr<const StoredFiles> table, const FileGroup& group, size_t part,
-             SchemaPtr columns)
-      : table_(std::move(table)), columns_(std::move(columns)) {
+  PartReader(std::shared_ptr<const StoredFiles> table, const Place& place, SchemaPtr columns)
+      : table_(std::move(table)), file_(place.file), columns_(std::move(columns)) {
     std::vector<std::string> present = columns_->names();
-    std::erase_if(present, [&](const std::string& name) { return !group.schema()->Find(name); });
-    next_ = group.Read(part, present);
+    std::erase_if(present, [&](const std::string& name) {
+      return !place.group->schema()->Find(name) || table_->files_.FindPartition(name);
+    });
+    next_ = place.group->Read(place.part, present);
   }
 
   ArrowBatch Next() override {
@@ -95,6 +80,9 @@ class PartReader : public Reader {
 
  private:
   Column Conformed(const Batch& read, const Field& field) const {
+    if (const std::optional<size_t> partition = table_->files_.FindPartition(field.name)) {
+      return table_->files_.partition_values[file_][*partition].Repeat(read.rows);
+    }
     const std::optional<size_t> found = read.schema->Find(field.name);
     if (!found) return Value::Null(field.type).Repeat(read.rows);
     try {
@@ -106,6 +94,7 @@ class PartReader : public Reader {
   }
 
   std::shared_ptr<const StoredFiles> table_;
+  size_t file_;
   SchemaPtr columns_;
   NextBatch next_;
   Batch read_;
@@ -113,46 +102,94 @@ class PartReader : public Reader {
   size_t step_ = 0;
 };
 
-}  // namespace
-
-std::vector<DataFile> ListTableFiles(const std::vector<std::string>& locations) {
+TableFiles ListTableFiles(const std::vector<std::string>& locations) {
   std::vector<std::string> endings;
   for (const auto& entry : FormatsByEnding()) endings.push_back(entry.first);
-  return ListFiles(locations, endings);
+  TableFiles files{.files = ListFiles(locations, endings)};
+  FindPartitions(locations, files);
+  return files;
 }
 
-std::string IdOfFiles(const std::vector<DataFile>& files) {
+std::string IdOfFiles(const TableFiles& files) {
   return Cat(std::hash<std::string>()(ToBytes(files)));
 }
 
-StoredFiles::StoredFiles(const std::string& name, const std::vector<DataFile>& files)
-    : info_{name, IdOfFiles(files)} {
-  const CsvOptions csv{.partitions = {.enabled = false}};
-  const JsonOptions json{.partitions = csv.partitions};
-  std::map<Format, std::vector<DataFile>> by_format;
-  for (const DataFile& file : files) by_format[FormatOf(file)].push_back(file);
-  for (const auto& [format, alike] : by_format) {
-    if (format == Format::kParquet) groups_.push_back(ParquetGroup(alike));
-    if (format == Format::kCsv) groups_.push_back(TextGroup(OpenCsv(PathsOf(alike), csv)));
-    if (format == Format::kJson) groups_.push_back(TextGroup(OpenJson(PathsOf(alike), json)));
-    if (format != Format::kIpc) continue;
-    for (const DataFile& file : alike) groups_.push_back(IpcGroup(file));
+StoredFiles::StoredFiles(const std::string& name, TableFiles files)
+    : files_(std::move(files)), info_{name, IdOfFiles(files_)} {
+  std::map<Format, std::vector<size_t>> by_format;
+  for (size_t i = 0; i < files_.files.size(); ++i)
+    by_format[FormatOf(files_.files[i])].push_back(i);
+  // The folders were found from the table's locations, which the single files' paths do not tell.
+  const PartitionOptions unpartitioned{.enabled = false};
+  TypesByName stated;
+  for (const auto& [format, positions] : by_format) {
+    const TableFiles alike = files_.Select(positions);
+    const std::vector<std::string> paths = PathsOf(alike.files);
+    if (format == Format::kParquet) {
+      groups_.push_back({ParquetGroup(alike), positions});
+      stated = groups_.back().parts->PartitionTypes();
+    } else if (format == Format::kCsv) {
+      AddPlainGroups(OpenCsv(paths, {.partitions = unpartitioned}), positions);
+    } else if (format == Format::kJson) {
+      AddPlainGroups(OpenJson(paths, {.partitions = unpartitioned}), positions);
+    } else {
+      const TablePtr table = OpenIpc(paths, {.partitions = unpartitioned});
+      const SchemaPtr schema = table->schema();
+      for (const Field& field : schema->fields()) stated.emplace(field.name, field.type);
+      AddPlainGroups(table, positions);
+    }
   }
-  info_.schema = UnitedSchema(name, groups_);
-  for (const auto& group : groups_) AddParts(*group);
+  TypePartitions(stated, files_);
+  info_.schema = UnitedSchema();
+  for (const Group& group : groups_) AddParts(group);
 }
 
 StoredFiles::~StoredFiles() = default;
 
-void StoredFiles::AddParts(const FileGroup& group) {
-  info_.rows += static_cast<int64_t>(group.EstimateRows());
-  for (size_t index = 0, count = group.parts(); index < count; ++index) {
-    places_.emplace_back(&group, index);
-    Part& part = info_.parts.emplace_back(Part{group.RowsOf(index)});
+void StoredFiles::AddPlainGroups(const TablePtr& table, const std::vector<size_t>& files) {
+  if (files_.partition_columns.empty()) return groups_.push_back({PlainGroup(table), files});
+  const FileFormatPtr settled = dynamic_cast<const FileTable&>(*table).format();
+  for (const size_t file : files) {
+    groups_.push_back({PlainGroup(settled->Open({.files = {files_.files[file]}})), {file}});
+  }
+}
+
+SchemaPtr StoredFiles::UnitedSchema() const {
+  std::vector<Field> fields;
+  for (const Group& group : groups_) {
+    const SchemaPtr schema = group.parts->schema();
+    for (const Field& field : schema->fields()) {
+      if (files_.FindPartition(field.name)) continue;
+      const auto known = std::ranges::find(fields, field.name, &Field::name);
+      if (known == fields.end()) {
+        fields.push_back(field);
+      } else if (const std::optional<Type> common = CommonType(known->type, field.type)) {
+        known->type = *common;
+      } else {
+        Fail(Fault::kData, "the column '", field.name, "' of '", info_.name, "' is ", known->type,
+             " in some files and ", field.type, " in others");
+      }
+    }
+  }
+  std::ranges::copy(files_.partition_columns, std::back_inserter(fields));
+  return MakeSchema(std::move(fields));
+}
+
+void StoredFiles::AddParts(const Group& group) {
+  const FileGroup& parts = *group.parts;
+  info_.rows += static_cast<int64_t>(parts.EstimateRows());
+  for (size_t index = 0, count = parts.parts(); index < count; ++index) {
+    const size_t file = group.files[parts.FileOf(index)];
+    places_.push_back({&parts, index, file});
+    Part& part = info_.parts.emplace_back(Part{parts.RowsOf(index)});
     for (const Field& field : info_.schema->fields()) {
-      const std::optional<size_t> column = group.schema()->Find(field.name);
-      const auto [min, max] = column ? group.BoundsOf(index, *column) : std::pair<Value, Value>();
-      part.AddBounds(field.type, min, max);
+      std::pair<Value, Value> bounds;
+      if (const std::optional<size_t> partition = files_.FindPartition(field.name)) {
+        bounds.first = bounds.second = files_.partition_values[file][*partition];
+      } else if (const std::optional<size_t> column = parts.schema()->Find(field.name)) {
+        bounds = parts.BoundsOf(index, *column);
+      }
+      part.AddBounds(field.type, bounds.first, bounds.second);
     }
   }
 }
@@ -166,7 +203,7 @@ ReaderPtr StoredFiles::Read(const std::vector<int64_t>& parts,
       Fail(Fault::kQuery, "the table '", info_.name, "' has no part ", part);
     }
     readers.emplace_back([table = shared_from_this(), place = places_[part], wanted] {
-      return std::make_shared<PartReader>(table, *place.first, place.second, wanted);
+      return std::make_shared<PartReader>(table, place, wanted);
     });
   }
   return Chained(std::move(readers));

@@ -1,24 +1,24 @@
 #pragma once
 
-#include "io/files.h"
+#include "io/file_table.h"
 #include "storage/catalog.h"
 
 namespace tammar::internal::storage {
 
-/// Throws an I/O error for a location without files.
-std::vector<DataFile> ListTableFiles(const std::vector<std::string>& locations);
+/// With their partition columns as text. Throws an I/O error for a location without files.
+TableFiles ListTableFiles(const std::vector<std::string>& locations);
 
 /// Differs if any of the files' names, sizes or times do.
-std::string IdOfFiles(const std::vector<DataFile>& files);
+std::string IdOfFiles(const TableFiles& files);
 
 class FileGroup;
 
-/// A table of Parquet, CSV, JSON and Arrow IPC files, whose columns are matched by name.
-/// Immutable and thread-safe.
+/// A table of Parquet, CSV, JSON and Arrow IPC files, whose columns are matched by name. Those
+/// of name=value folders come last. Immutable and thread-safe.
 class StoredFiles : public std::enable_shared_from_this<StoredFiles> {
  public:
   /// Reads the schemas, and throws an error that names a file for which that fails.
-  StoredFiles(const std::string& name, const std::vector<DataFile>& files);
+  StoredFiles(const std::string& name, TableFiles files);
   ~StoredFiles();
 
   const TableInfo& info() const { return info_; }
@@ -26,11 +26,25 @@ class StoredFiles : public std::enable_shared_from_this<StoredFiles> {
   ReaderPtr Read(const std::vector<int64_t>& parts, const std::vector<std::string>& columns) const;
 
  private:
-  void AddParts(const FileGroup& group);
+  class PartReader;
+  struct Group {
+    std::unique_ptr<FileGroup> parts;
+    /// Positions in `files_`.
+    std::vector<size_t> files;
+  };
+  struct Place {
+    const FileGroup* group;
+    size_t part;
+    size_t file;
+  };
 
-  std::vector<std::unique_ptr<FileGroup>> groups_;
-  /// For each part, its group and its number there.
-  std::vector<std::pair<const FileGroup*, size_t>> places_;
+  void AddPlainGroups(const TablePtr& table, const std::vector<size_t>& files);
+  SchemaPtr UnitedSchema() const;
+  void AddParts(const Group& group);
+
+  TableFiles files_;
+  std::vector<Group> groups_;
+  std::vector<Place> places_;
   TableInfo info_;
 };
 

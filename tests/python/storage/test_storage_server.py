@@ -135,6 +135,32 @@ def test_table_of_mixed_formats_and_its_refresh(tmp_path, ctx):
             ctx.read_storage(connection, "taxi").to_arrow()
 
 
+def test_folders_are_columns_that_rule_out_parts(tmp_path):
+    def place(year, name):
+        (folder := tmp_path / f"year={year}").mkdir(exist_ok=True)
+        return folder / name
+
+    rows = TAXI.drop_columns("year")
+    pq.write_table(rows[:250], place(2017, "a.parquet"), row_group_size=100)
+    pq.write_table(rows[250:400], place(2018, "a.parquet"))
+    pyarrow.csv.write_csv(rows[400:500], place(2018, "b.csv"))
+    pyarrow.csv.write_csv(rows[500:750], place(2019, "b.csv"))
+    place(2020, "c.jsonl").write_text("\n".join(map(json.dumps, rows[750:800].to_pylist())))
+    # The folder's value wins over the file's.
+    stale = rows[800:].append_column("year", [[1999] * 200])
+    with pa.ipc.new_file(place(2020, "d.arrow"), stale.schema) as writer:
+        writer.write_table(stale)
+    with Server([("taxi", tmp_path)]) as server:
+        for pushdown in (True, False):
+            context = context_on(server, pushdown=pushdown)
+            whole = context.sql("from taxi where cost >= 0 order by cost").to_arrow()
+            assert whole == TAXI.select(["tag", "cost", "year"])
+            assert (
+                context.sql("select count(*) from taxi where year = 2019").collect().item() == 250
+            )
+            assert context.last_run.bytes_read < 2 * 250 * 8
+
+
 def test_example(server):
     environment = {**os.environ, "TAMMAR_TOKEN": server.settings["token"]}
     command = [support.example(), server.location]
