@@ -23,7 +23,7 @@ def generate(suite: str, scale: float, file_format: str = "parquet") -> Path:
         options = ["--quiet", "--scale-factor", str(scale), "--output-dir", folder]
         subprocess.run([generator, suite, file_format, *options], check=True)
 
-    return _cached(f"{suite}-sf{scale:g}-{file_format}", run_generator)
+    return cached(f"{suite}-sf{scale:g}-{file_format}", run_generator)
 
 
 def table_files(folder: Path, file_format: str = "parquet") -> dict[str, str]:
@@ -33,7 +33,7 @@ def table_files(folder: Path, file_format: str = "parquet") -> dict[str, str]:
 
 def standard_sql(suite: str) -> dict[int, str]:
     """The queries by number, from the test fixtures in SQLGlot's source package."""
-    text = (_cached("queries", _download_fixtures) / f"{suite}.sql").read_text()
+    text = (cached("queries", _download_fixtures) / f"{suite}.sql").read_text()
     text = re.sub(r"(?m)^(--|#).*$", "", text)
     # The fixture's own tables hold dates as text. Its casts could keep a peer from pruning.
     text = re.sub(r"(?i)cast\((\w+) as (?:date|string)\)", r"\1", text)
@@ -43,7 +43,7 @@ def standard_sql(suite: str) -> dict[int, str]:
     return {number: query.strip() for number, query in enumerate(queries, start=1)}
 
 
-def _cached(name: str, fill: Callable[[Path], None]) -> Path:
+def cached(name: str, fill: Callable[[Path], None]) -> Path:
     folder = CACHE / name
     if not folder.exists():
         CACHE.mkdir(exist_ok=True)

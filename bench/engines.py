@@ -83,7 +83,7 @@ def measure(engine: str, work: Workload) -> Measurement:
     """Keeps each query's best time. A query that fails does not stop the others."""
     os.environ["POLARS_MAX_THREADS"] = str(work.threads)  # Read when Polars is imported.
     importlib.import_module(engine.removesuffix("-sql"))
-    result = Measurement(bytes_after_imports=_memory("VmRSS"))
+    result = Measurement(bytes_after_imports=process_memory("VmRSS"))
     run = ENGINES[engine](work)
     for number in work.sql:
         try:
@@ -95,11 +95,11 @@ def measure(engine: str, work: Workload) -> Measurement:
             result.seconds[number] = min(times)
         except Exception as error:
             result.errors[number] = f"{type(error).__name__}: {error}"
-    result.peak_bytes = _memory("VmHWM")
+    result.peak_bytes = process_memory("VmHWM")
     return result
 
 
-def _memory(counter: str) -> int:
+def process_memory(counter: str) -> int:
     # getrusage would report the parent's peak, which a new process inherits.
     status = Path("/proc/self/status").read_text()
     return int(re.search(rf"{counter}:\s*(\d+) kB", status)[1]) * 1024
