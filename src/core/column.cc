@@ -43,12 +43,16 @@ size_t Column::Bytes() const {
   const Layout layout = type().layout();
   if (layout == Layout::kArrow) return ArrowBytes(Flat()->array());
   size_t bytes = size_ * Width(layout);
-  if (layout == Layout::kString) {
-    const auto* strings = vector_->values<StringView>();
-    for (size_t row = 0; row < size_; ++row) {
-      const size_t at = Position(row);
-      bytes += strings[at].is_inline() || !vector_->IsValid(at) ? 0 : strings[at].size();
-    }
+  if (layout != Layout::kString) return bytes;
+  const auto outside = [strings = vector_->values<StringView>()](size_t at) {
+    return strings[at].is_inline() ? 0 : strings[at].size();
+  };
+  if (vector_->validity() != nullptr || is_constant_) {
+    for (size_t row = 0; row < size_; ++row) bytes += IsValid(row) ? outside(Position(row)) : 0;
+  } else if (indices_) {
+    for (const uint32_t at : *indices_) bytes += outside(at);
+  } else {
+    for (size_t row = 0; row < size_; ++row) bytes += outside(row);
   }
   return bytes;
 }

@@ -3,12 +3,13 @@
 #include <cmath>
 
 #include "core/comparable.h"
+#include "core/cpu.h"
 
 namespace tammar::internal {
 namespace {
 
 template <class T, bool kCombine>
-void HashColumn(const Column& column, uint64_t* out) {
+[[gnu::flatten]] void HashColumn(const Column& column, uint64_t* out) {
   const T* values = column.vector()->values<T>();
   const size_t rows = column.size();
   const auto fill = [=](auto hash_of_row) {
@@ -36,7 +37,7 @@ uint64_t HashValue(double value) {
   return HashValue(std::bit_cast<int64_t>(value));
 }
 
-uint64_t HashLongString(std::string_view text) {
+[[gnu::noinline]] uint64_t HashLongString(std::string_view text) {
   const auto word = [&](size_t at) { return Load<uint64_t>(text.data() + at); };
   const auto fold = [](uint64_t state, uint64_t a, uint64_t b) {
     // The sum keeps `a` and `b` in the hash even when one factor is zero.
@@ -61,9 +62,22 @@ void HashRows(std::span<const Column> keys, size_t rows, uint64_t* out, bool col
 }
 
 std::vector<IndicesPtr> GroupRowsByPart(std::span<const uint32_t> parts, uint32_t count) {
+  std::vector<IndicesPtr> groups;
+  // With few parts, each row would wait for the counter that the row before it changed.
+  constexpr uint32_t kFewParts = 4;
+  if (count <= kFewParts) {
+    Buffer scratch;
+    auto* mask = scratch.Scratch<uint8_t>(parts.size());
+    for (uint32_t part = 0; part < count; ++part) {
+      Vectorized([=] {
+        for (size_t row = 0; row < parts.size(); ++row) mask[row] = parts[row] == part ? 1 : 0;
+      });
+      groups.push_back(Indices::FromMask(mask, parts.size()));
+    }
+    return groups;
+  }
   std::vector<size_t> sizes(count);
   for (const uint32_t part : parts) ++sizes[part];
-  std::vector<IndicesPtr> groups;
   std::vector<uint32_t*> next;
   for (const size_t size : sizes) {
     auto rows = Indices::Make(size);

@@ -235,11 +235,13 @@ class AsofJoin : public Operator {
       const RowStore::Ref stored = piece.stored.value_or(RowStore::kNulls);
       const size_t rows = piece.batch.rows;
       size_t row = piece.at;
+      RowStore::Ref* last = last_.data();
+      int64_t* last_times = last_times_.data();
       for (; row < rows && times[row] <= limit; ++row) {
-        last_[keys[row]] = stored + row;
-        last_times_[keys[row]] = times[row];
-        if (waiting_) waiting_->NoteRight(keys[row], row);
+        last[keys[row]] = stored + row;
+        last_times[keys[row]] = times[row];
       }
+      for (size_t at = piece.at; waiting_ && at < row; ++at) waiting_->NoteRight(keys[at], at);
       piece.at = row;
       if (row < rows) break;
       if (waiting_) waiting_->EndRight(piece.batch);

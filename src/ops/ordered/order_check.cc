@@ -1,5 +1,6 @@
 #include "ops/ordered/order_check.h"
 
+#include "core/cpu.h"
 #include "expr/print.h"
 #include "graph/order.h"
 #include "ops/sort/row_compare.h"
@@ -19,9 +20,11 @@ VectorPtr OrderCheck::Pass(const Column& column) {
   last_ = Value::At(column, rows - 1);
 
   const auto* values = ordinals->values<int64_t>();
-  int descents = 0;
-  for (size_t row = 1; row < rows; ++row)
-    descents |= static_cast<int>(values[row] < values[row - 1]);
+  const int64_t descents = Vectorized([=] {
+    int64_t count = 0;
+    for (size_t row = 1; row < rows; ++row) count += values[row] < values[row - 1] ? 1 : 0;
+    return count;
+  });
   if (descents == 0 && HasExactOrdinals(column.type())) return ordinals;
   const SortOrder ascending;
   const std::span keys(&column, 1);
