@@ -27,7 +27,7 @@ class Cluster:
     @property
     def cpu_count(self) -> int:
         """The cores of a machine; of the smallest, if they differ."""
-        return len(os.sched_getaffinity(0))
+        return _core.available_cores()
 
     @property
     def tags(self) -> dict[str, set[str]]:

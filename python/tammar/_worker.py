@@ -11,7 +11,7 @@ from tammar import _core
 
 def start_worker(credentials: tuple[str, str, str], host: str, neighbours: int) -> _core.Worker:
     # Users' functions often call Polars, which reads this when it is imported.
-    threads = max(1, len(os.sched_getaffinity(0)) // neighbours)
+    threads = max(1, _core.available_cores() // neighbours)
     os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
     threading.Thread(target=_interrupt_cancelled_code, daemon=True).start()
     return _core.Worker(_core.Credentials(*credentials), host, neighbours)

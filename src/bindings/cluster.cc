@@ -1,6 +1,7 @@
 #include "tammar/cluster.h"
 
 #include "bindings/convert.h"
+#include "core/cpu.h"
 
 namespace tammar::bindings {
 
@@ -10,6 +11,7 @@ void BindCluster(nb::module_& module) {
   nb::class_<Worker>(module, "Worker")
       .def(nb::init<Credentials, std::string, int>())
       .def("address", &Worker::address);
+  module.def("available_cores", internal::AvailableCores);
   // Returning from any call that waits does this.
   module.def("interrupt_cancelled_code", [] {}, Waits());
   nb::class_<Cluster>(module, "Cluster")

@@ -35,12 +35,13 @@ void AddStats(const RunStats& part, RunStats& total) {
 }
 
 // The graph without what only the driver runs, which need not be portable.
-std::string BytesForWorkers(Graph graph) {
+std::shared_ptr<const std::string> BytesForWorkers(Graph graph) {
   for (Actor& actor : graph.actors) {
     if (actor.place != Actor::Place::kDriver) continue;
+    // Workers never open these, but count them, so any portable spec can stand in.
     std::ranges::fill(actor.operators, StoreSpec(0, 0));
   }
-  return ToBytes(graph);
+  return std::make_shared<const std::string>(ToBytes(graph));
 }
 
 // One try at a query.
@@ -306,7 +307,7 @@ ClusterResult RunOnCluster(Cluster& cluster, Graph graph, const ClusterRun& run)
   const Clock::time_point start = Clock::now();
   Prepare prepare{BytesForWorkers(graph), 0, run.options.settings, run.options.memory->limit(),
                   reinterpret_cast<uintptr_t>(run.options.memory.get())};
-  prepare.checksum = std::hash<std::string>()(prepare.graph);
+  prepare.checksum = std::hash<std::string>()(*prepare.graph);
   const auto shared = std::make_shared<const Graph>(std::move(graph));
   ClusterResult result{EmptyStats(*shared), {}};
   for (size_t& restarts = result.stats.restarts;; ++restarts) {

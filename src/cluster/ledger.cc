@@ -11,13 +11,16 @@ namespace tammar::internal {
 Ledger::Ledger(const Graph& graph)
     : graph_(graph),
       edges_(EdgeEnds(graph)),
+      is_means_(graph.actors.size()),
       groups_(graph.actors.size()),
       cells_(graph.actors.size(), std::vector<Cell>(graph.shards)),
       pools_(graph.actors.size()),
       types_(edges_.size()) {
   std::iota(groups_.begin(), groups_.end(), 0);
+  for (const auto& [source, consumer] : edges_) is_means_[source] = true;
   for (ActorId id = 0; id < std::ssize(graph.actors); ++id) {
     for (const ActorId other : graph.actors[id].after) {
+      is_means_[other] = true;
       std::ranges::replace(groups_, ActorId{groups_[other]}, ActorId{groups_[id]});
     }
     if (!DealsItems(id)) continue;
@@ -32,14 +35,9 @@ bool Ledger::DealsItems(ActorId actor) const {
 }
 
 bool Ledger::IsComplete() const {
-  std::vector<bool> is_means(graph_.actors.size());
-  for (const auto& [source, consumer] : edges_) is_means[source] = true;
-  for (const Actor& actor : graph_.actors) {
-    for (const ActorId other : actor.after) is_means[other] = true;
-  }
   for (ActorId id = 0; id < std::ssize(graph_.actors); ++id) {
     const bool is_store = graph_.actors[id].place == Actor::Place::kStore;
-    for (int shard = 0; shard < graph_.shards && !is_means[id]; ++shard) {
+    for (int shard = 0; shard < graph_.shards && !is_means_[id]; ++shard) {
       const Cell& cell = cells_[id][shard];
       const bool is_done = cell.has_finished && (!is_store || (cell.owner && cell.running == 0));
       if (Exists({id, shard}) && !is_done) return false;

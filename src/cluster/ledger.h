@@ -69,6 +69,7 @@ class Ledger {
 
   const Graph& graph_;
   const std::vector<std::pair<ActorId, ActorId>> edges_;
+  std::vector<bool> is_means_;   // By actor: whether it runs only for the sake of others.
   std::vector<ActorId> groups_;  // Actors that share state in a process have the same number.
   std::vector<std::vector<Cell>> cells_;
   std::vector<Pool> pools_;

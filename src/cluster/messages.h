@@ -34,7 +34,7 @@ struct PlannedFault {
 // From a query's coordinator to a worker.
 
 struct Prepare {
-  std::string graph;
+  std::shared_ptr<const std::string> graph;
   uint64_t checksum = 0;
   Settings settings;
   size_t memory_limit = 0;

@@ -43,9 +43,8 @@ class Part::Courier : public Outside {
   }
 
   void EndOutputs(ActorId actor) override {
-    const auto ends = EdgeEnds(*scope_.graph);
-    for (size_t edge = 0; edge < ends.size(); ++edge) {
-      const auto [source, consumer] = ends[edge];
+    for (size_t edge = 0; edge < ends_.size(); ++edge) {
+      const auto [source, consumer] = ends_[edge];
       for (int to = 0; source == actor && to < scope_.graph->actors[consumer].channels; ++to) {
         if (hosted_[consumer].Has(to)) continue;
         store_->End({edge, to}, hosted_[actor].first, journal_->open_page());
@@ -82,7 +81,7 @@ class Part::Courier : public Outside {
       has_unpublished_ = false;
       JournalPage page = journal_->TurnPage();
       const uint64_t number = page.number;
-      const bool is_blank = page.lineage.empty() && page.types.empty();
+      const bool is_blank = page.is_blank();
       lock.unlock();
       if (!is_blank) scope_.report(Commit{part_, std::move(page)});
       if (is_blank || !scope_.settings.fault_tolerance) Acknowledge(number);
@@ -102,6 +101,7 @@ class Part::Courier : public Outside {
   }
 
   const QueryScope scope_;
+  const std::vector<std::pair<ActorId, ActorId>> ends_ = EdgeEnds(*scope_.graph);
   const PartId part_;
   std::vector<ChannelRange> hosted_;
   const std::shared_ptr<Journal> journal_ = std::make_shared<Journal>();

@@ -121,7 +121,7 @@ class Worker::State {
 
 Worker::Worker(const Options& options)
     : state_(std::make_shared<State>(options)),
-      listener_(std::make_unique<Listener>(options.host, options.port, options.credentials,
+      listener_(std::make_unique<Listener>(options.host, /*port=*/0, options.credentials,
                                            [state = state_](Link& link) { state->Serve(link); })) {
   StoredPieces::Here().Attach(address(), state_->dialer());
 }

@@ -13,7 +13,6 @@ class Worker {
  public:
   struct Options {
     std::string host = "127.0.0.1";
-    int port = 0;
     Credentials credentials;
     /// What it offers to drivers as defaults for the settings.
     int threads = 1;

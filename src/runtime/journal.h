@@ -14,6 +14,8 @@ struct JournalPage {
   Lineage lineage;
   /// What was learnt, by edge.
   std::map<size_t, EdgeTypes> types;
+
+  bool is_blank() const { return lineage.empty() && types.empty(); }
 };
 
 /// The lineage of the channels that one scheduler runs. They all write under one lock, so whatever
@@ -37,7 +39,7 @@ class Journal {
   }
   bool has_entries() const {
     const std::scoped_lock lock(mutex_);
-    return !page_.lineage.empty() || !page_.types.empty();
+    return !page_.is_blank();
   }
   JournalPage TurnPage() {
     const std::scoped_lock lock(mutex_);
