@@ -1,4 +1,4 @@
-"""Times TPC-H or TPC-DS on Tammar, DuckDB and Polars, and checks the answers against DuckDB's.
+"""Times a suite of queries on Tammar, DuckDB and Polars, and checks the answers against DuckDB's.
 
 The engine tammar-sql plans from the standard text, as the peers do. The engine tammar runs TPC-H's
 queries as DataStreams whose joins are ordered by hand.
@@ -12,11 +12,16 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from bench import answers, data, report
+from bench import answers, data, operators, report
 from bench.engines import ENGINES, Measurement, Workload, measure
+from bench.layouts import LAYOUTS, rewritten
 from bench.shuffle import shuffle_tables
 
-DEFAULT_ENGINES = {"tpch": list(ENGINES), "tpcds": ["tammar-sql", "duckdb"]}
+DEFAULT_ENGINES = {
+    "tpch": list(ENGINES),
+    "tpcds": ["tammar-sql", "duckdb"],
+    "operators": ["tammar-sql", "duckdb", "polars"],
+}
 
 
 def positive(text: str) -> int:
@@ -28,12 +33,14 @@ def positive(text: str) -> int:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     add = parser.add_argument
-    add("--suite", choices=data.SUITES, default="tpch", help="(tpch)")
+    add("--suite", choices=DEFAULT_ENGINES, default="tpch", help="(tpch)")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--scale", type=float, default=1, help="scale factor to generate (1)")
     source.add_argument("--data", type=Path, help="a folder that has TABLE.parquet for each table")
+    add("--layout", choices=LAYOUTS, help="rewrite the files first; see bench/layouts.py")
+    add("--cpu", action="store_true", help="report CPU time, which other load disturbs less")
     add("--queries", type=positive, nargs="+", metavar="N", help="(all)")
-    add("--engines", nargs="+", choices=ENGINES, help="(all; for tpcds, tammar-sql and duckdb)")
+    add("--engines", nargs="+", choices=ENGINES, help="(all that can run the suite)")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="(all cores)")
     add("--rounds", type=positive, default=3, help="processes for each engine, taking turns (3)")
     add("--repeats", type=positive, default=2, help="runs of each query in a process (2)")
@@ -54,6 +61,7 @@ def load_workload(options: argparse.Namespace) -> Workload:
     if max(numbers) > len(sql):
         sys.exit(f"{options.suite} has {len(sql)} queries")
     folder = options.data or data.generate(options.suite, options.scale)
+    folder = rewritten(folder, options.layout) if options.layout else folder
     files = data.table_files(folder)
     if not files:
         sys.exit(f"no Parquet files in {folder}")
@@ -96,7 +104,13 @@ def main() -> int:
         for name, runs in shuffles.items():
             runs.append(measure_in_fresh_process("tammar-sql", replace(work, sql=shuffled[name])))
 
-    print(report.table(rounds, list(work.sql)))
+    if options.cpu:
+        for run in (run for runs in (rounds | shuffles).values() for run in runs):
+            run.seconds = run.cpu_seconds
+    labels = dict(enumerate(operators.QUERIES, start=1)) if options.suite == "operators" else {}
+    print(report.table(rounds, list(work.sql), labels))
+    if "tammar-sql" in rounds:
+        print(report.verdict(rounds, list(work.sql)))
     if shuffles:
         print("\n" + report.shuffle_table(rounds["tammar-sql"], shuffles, list(work.sql)))
     if found := faults(rounds | shuffles, work.sql):

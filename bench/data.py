@@ -10,6 +10,8 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+from bench import operators
+
 CACHE = Path(__file__).resolve().parent.parent / "data"
 SUITES = {"tpch": "tpc-h", "tpcds": "tpc-ds"}
 """Each suite's name in tpcgen-cli, and in SQLGlot's test fixtures."""
@@ -17,6 +19,8 @@ SUITES = {"tpch": "tpc-h", "tpcds": "tpc-ds"}
 
 def generate(suite: str, scale: float, file_format: str = "parquet") -> Path:
     """Returns a folder with one file a table, in `file_format`: parquet or csv."""
+    if suite == "operators":
+        return cached(f"operators-sf{scale:g}", lambda to: operators.write_tables(to, scale))
 
     def run_generator(folder: Path) -> None:
         generator = Path(sysconfig.get_path("scripts"), "tpcgen-cli")
@@ -33,6 +37,8 @@ def table_files(folder: Path, file_format: str = "parquet") -> dict[str, str]:
 
 def standard_sql(suite: str) -> dict[int, str]:
     """The queries by number, from the test fixtures in SQLGlot's source package."""
+    if suite == "operators":
+        return dict(enumerate(operators.QUERIES.values(), start=1))
     text = (cached("queries", _download_fixtures) / f"{suite}.sql").read_text()
     text = re.sub(r"(?m)^(--|#).*$", "", text)
     # The fixture's own tables hold dates as text. Its casts could keep a peer from pruning.

@@ -32,6 +32,7 @@ class Measurement:
     errors: dict[int, str] = field(default_factory=dict)
     bytes_after_imports: int = 0
     peak_bytes: int = 0
+    cpu_seconds: dict[int, float] = field(default_factory=dict)
 
 
 def open_tammar_sql(work: Workload) -> RunQuery:
@@ -89,10 +90,10 @@ def measure(engine: str, work: Workload) -> Measurement:
         try:
             times = []
             for _ in range(work.repeats):
-                start = time.perf_counter()
+                start, cpu = time.perf_counter(), time.process_time()
                 result.answers[number] = run(number)
-                times.append(time.perf_counter() - start)
-            result.seconds[number] = min(times)
+                times.append((time.perf_counter() - start, time.process_time() - cpu))
+            result.seconds[number], result.cpu_seconds[number] = min(times)
         except Exception as error:
             result.errors[number] = f"{type(error).__name__}: {error}"
     result.peak_bytes = process_memory("VmHWM")

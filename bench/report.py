@@ -9,7 +9,7 @@ Rounds = dict[str, list[Measurement]]
 """Each engine's measurements, one a round."""
 
 
-def table(rounds: Rounds, queries: list[int]) -> str:
+def table(rounds: Rounds, queries: list[int], labels: dict[int, str] | None = None) -> str:
     """Best times in milliseconds and peak memory in MB, with Tammar's ratios to later engines."""
     pairs = [pair for pair in combinations(rounds, 2) if pair[0].startswith("tammar")]
 
@@ -24,7 +24,7 @@ def table(rounds: Rounds, queries: list[int]) -> str:
     lines = [
         _line("", [*rounds, *(ours for ours, _ in pairs)]),
         _line("", [""] * len(rounds) + [f"/{theirs}" for _, theirs in pairs]),
-        *(figures(f"Q{number} (ms)", times) for number, times in best.items()),
+        *(figures((labels or {}).get(n, f"Q{n} (ms)"), times) for n, times in best.items()),
     ]
     if complete := [times for times in best.values() if None not in times.values()]:
         means = {engine: geometric_mean(times[engine] for times in complete) for engine in rounds}
@@ -34,6 +34,21 @@ def table(rounds: Rounds, queries: list[int]) -> str:
     growth = {engine: (r.peak_bytes - r.bytes_after_imports) / 1e6 for engine, r in peaks.items()}
     lines.append(figures("  less imports", growth))
     return "\n".join(lines)
+
+
+def verdict(rounds: Rounds, queries: list[int]) -> str:
+    """Tammar's times from SQL to those of whichever peer is faster on each query."""
+    ratios = {}
+    for number in queries:
+        ours = _best_ms(rounds["tammar-sql"], number)
+        peers = [_best_ms(runs, number) for name, runs in rounds.items() if "tammar" not in name]
+        if ours and any(peers):
+            ratios[number] = ours / min(filter(None, peers))
+    if not ratios:
+        return "No peer was timed."
+    worst = max(ratios, key=ratios.get)
+    mean = geometric_mean(ratios.values())
+    return f"To the faster peer: {mean:.2f}x, and at worst {ratios[worst]:.2f}x (Q{worst})."
 
 
 def shuffle_table(written: list[Measurement], shuffles: Rounds, queries: list[int]) -> str:
