@@ -45,6 +45,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(tammar PUBLIC $<$<BOOL:${TAMMAR_UNITY}>:-Wno-subobject-linkage>)
 endif()
 
+include(cmake/Fuzz.cmake)
+
 if(TAMMAR_CEPH)
   tammar_add_ceph()
 endif()

@@ -15,7 +15,7 @@ configure = grep -qsx 'TAMMAR_TESTS:BOOL=$(1)' build/CMakeCache.txt && test -f b
 	-DCMAKE_CXX_COMPILER_LAUNCHER="$(shell command -v ccache)"
 compile = "$(BIN)/cmake" --build build --parallel $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: run build test bench lint
+.PHONY: run build test bench fuzz lint
 
 run: build
 	.venv/bin/python -m bench.demo
@@ -33,6 +33,12 @@ test: .venv/installed
 # For example: make bench ARGS="--scale 10 --queries 1 6", or make bench OF=cluster or OF=storage
 bench: build
 	.venv/bin/python -m bench$(OF:%=.%) $(ARGS)
+
+# For example: make fuzz ARGS="100000 7 csv" runs that many trials of one target, from seed 7.
+fuzz: .venv/installed
+	@test -f build/build.ninja || { $(call configure,OFF); }
+	@$(compile) --target fuzz
+	ARROW_DEFAULT_MEMORY_POOL=system build/fuzz $(ARGS)
 
 lint: .venv/installed
 	@$(call configure,ON)

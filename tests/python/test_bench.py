@@ -72,6 +72,13 @@ def test_benchmark_runs_all_engines():
     assert "All answers equal DuckDB's." in result.stdout
 
 
+def test_benchmark_of_files_runs():
+    result = python("-m", "bench.files", "--scale", "0.02", "--queries", "3", "--files", "20")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.count("geometric mean") == 2
+    assert "All answers equal DuckDB's." in result.stdout
+
+
 @pytest.mark.parametrize(
     ("source", "header", "is_allowed"),
     [

@@ -1,0 +1,26 @@
+# The target `fuzz`: the drivers in tests/fuzz and only the readers' files, under the address and
+# undefined-behaviour sanitizers. The linker drops the functions that call anything else.
+
+function(tammar_add_fuzz_unit name folder)
+  list(TRANSFORM ARGN REPLACE ".+" "#include \"${folder}/\\0.cc\"\n")
+  list(JOIN ARGN "" text)
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/fuzz_units/${name}.cc" CONTENT "${text}")
+  target_sources(fuzz PRIVATE "${PROJECT_BINARY_DIR}/fuzz_units/${name}.cc")
+endfunction()
+
+add_executable(fuzz EXCLUDE_FROM_ALL)
+tammar_add_fuzz_unit(drivers tests/fuzz driver stand_ins parquet_trials text_trials)
+tammar_add_fuzz_unit(core src/core
+  arrow_kernels buffer builder column cpu error indices schema string_heap type value vector)
+tammar_add_fuzz_unit(parquet src/io/parquet
+  delta_decoder flat_reader hybrid_decoder page_cursor parquet_file plain_decoder snappy)
+tammar_add_fuzz_unit(text src/io
+  csv/csv_head csv/csv_layout csv/csv_row_starts csv/csv_rows csv/csv_tokenizer json/json_records
+  json/json_tokenizer text/cells text/inference text/numbers text/text_file text/text_window text/times)
+
+set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+target_compile_options(fuzz PRIVATE ${sanitizers} -Og -g1 -ffunction-sections -fdata-sections)
+target_compile_definitions(fuzz PRIVATE _GLIBCXX_ASSERTIONS)
+target_include_directories(fuzz PRIVATE . include src)
+target_link_options(fuzz PRIVATE ${sanitizers} LINKER:--gc-sections)
+target_link_libraries(fuzz PRIVATE tammar_arrow Threads::Threads)

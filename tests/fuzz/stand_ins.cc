@@ -1,0 +1,28 @@
+// What the readers call of the rest of the engine, which is left out to keep the build short.
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+
+#include "expr/cast.h"
+#include "fuzz.h"
+
+namespace tammar::internal {
+namespace {
+
+std::shared_ptr<arrow::Buffer> file_bytes;
+
+}  // namespace
+
+DataFile fuzz::FileOf(const std::string& bytes) {
+  file_bytes = arrow::Buffer::FromVector(std::vector<char>(bytes.begin(), bytes.end()));
+  return {.path = "/input", .size = std::ssize(bytes)};
+}
+
+std::shared_ptr<arrow::io::RandomAccessFile> OpenFile(const DataFile& /*file*/) {
+  return std::make_shared<arrow::io::BufferReader>(file_bytes);
+}
+
+Column Cast(const Column& /*column*/, const Type& to, CastMode /*mode*/) {
+  Fail(Fault::kEngine, "inference chose ", to, ", which has no converter of its own");
+}
+
+}  // namespace tammar::internal
