@@ -13,6 +13,9 @@ struct ScanOptions {
   std::optional<Names> columns;
   /// May name any column of the files.
   std::optional<Expression> filter;
+  /// For files that each ascend by this column: the work items follow it across files, which are
+  /// merged where they overlap. A row out of order is a data error.
+  std::optional<std::string> sorted_by;
 };
 
 // A location is a file, a folder or a glob. The files are listed and typed at the call.

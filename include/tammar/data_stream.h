@@ -10,6 +10,8 @@ namespace tammar {
 class GroupedDataStream;
 class OrderedStream;
 
+enum class JoinSide : uint8_t { kLeft, kRight };
+
 /// For DataStream::Clip. An end may be left open.
 struct Bounds {
   std::optional<Expression> low;
@@ -73,6 +75,8 @@ class DataStream {
       const PlacementStrategy& placement = CustomChannelsStrategy(1)) const;
 
   DataStream Join(const DataStream& right, const JoinOn& on) const;
+  /// The same, sorted back into the order of `side`, which must have a part in every joined row.
+  OrderedStream JoinInOrder(const DataStream& right, const JoinOn& on, JoinSide side) const;
   /// All rows of both, which must have the same names in the same order. If both are sorted by the
   /// same columns they are merged, and ties go to this one.
   DataStream Union(const DataStream& other) const;

@@ -12,6 +12,9 @@ using NodeId = int;
 struct Input {
   NodeId node = 0;
   TargetInfo target;
+  /// Delivers a reader's rows in the order of its work items. For a user's reader that is the first
+  /// item of each channel in turn, then the second, and so on.
+  bool assume_sorted = false;
 };
 
 /// An executor's inputs, by any stream ids.

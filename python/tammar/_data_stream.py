@@ -180,14 +180,19 @@ class DataStream:
         right_on: Names | None = None,
         suffix: str = "_2",
         how: str = "inner",
+        maintain_sort_order: str | None = None,
     ) -> DataStream:
         """The left columns, then the right ones without their keys; clashing ones get `suffix`.
 
         `how` is inner, left, right, full, semi, anti or cross. Null keys match nothing.
+        `maintain_sort_order`, "left" or "right", sorts the result back into that side's order.
         """
         other = arguments.instance(right, DataStream, "the right side")
         keys = clauses.join_on(on, left_on, right_on, how, suffix)
-        return self._with(self._native.join(other._native, keys))
+        if maintain_sort_order is None:
+            return self._with(self._native.join(other._native, keys))
+        side = arguments.choice(maintain_sort_order, ("left", "right"), "maintain_sort_order")
+        return self._with(self._native.join_in_order(other._native, keys, side == "left"))
 
     def vector_nn_join(
         self,
@@ -411,7 +416,7 @@ class GroupedDataStream:
         other = arguments.instance(right, GroupedDataStream, "the right side")
         result = self._native.cogroup(
             other._native,
-            native_executor(executor),
+            native_executor(executor, new_schema),
             _user_code.new_schema(new_schema),
             self._input._required(required_cols_left),
             other._input._required(required_cols_right),

@@ -79,7 +79,7 @@ class OrderedStream(DataStream):
                 executor, new_schema, required_columns, partitioner, placement_strategy
             )
         result = self._native.stateful_transform_by(
-            native_executor(executor),
+            native_executor(executor, new_schema),
             _user_code.new_schema(new_schema),
             self._required(required_columns),
             [] if by is None else self._names(by, "by"),

@@ -17,6 +17,7 @@ from tammar._frames import to_table
 from tammar._read_options import CsvKeywords, Types, csv_options, json_options
 
 Filters = Predicate | Sequence[tuple[str, str, Any]]
+SortInfo = tuple[str, str] | None
 
 _COMPARISONS: dict[str, Callable[[Expression, Any], Any]] = {
     "=": operator.eq,
@@ -45,7 +46,10 @@ class InputParquetDataset(_BuiltInReader):
 
 
 class InputDiskCSVDataset(_BuiltInReader):
-    """`stride` is the bytes in a work item. `window` has no effect: lines may have any length."""
+    """`stride` is the bytes in a work item. `window` has no effect: lines may have any length.
+
+    `sort_info=(column, "stride")` puts files that ascend by the column into one order of items.
+    """
 
     def __init__(
         self,
@@ -56,14 +60,20 @@ class InputDiskCSVDataset(_BuiltInReader):
         header: bool | None = None,
         window: int | None = None,
         columns: Names | None = None,
+        sort_info: SortInfo = None,
         **options: Unpack[CsvKeywords],
     ) -> None:
         layout = csv_options(names, header, sep, stride, options)
-        self._native = _core.csv_reader(arguments.locations(filepath), layout, _scan(columns))
+        self._native = _core.csv_reader(
+            arguments.locations(filepath), layout, _sorted_scan(columns, sort_info)
+        )
 
 
 class InputDiskJSONDataset(_BuiltInReader):
-    """Reads the `keys` of JSON objects. `names` and `window` have no effect."""
+    """Reads the `keys` of JSON objects. `names` and `window` have no effect.
+
+    `sort_info` is as for CSV.
+    """
 
     def __init__(
         self,
@@ -72,11 +82,13 @@ class InputDiskJSONDataset(_BuiltInReader):
         stride: int | None = None,
         window: int | None = None,
         keys: Names | None = None,
-        *,
+        sort_info: SortInfo = None,
         schema: Types | None = None,
     ) -> None:
         options = json_options(schema, stride, {})
-        self._native = _core.json_reader(arguments.locations(filepath), options, _scan(keys))
+        self._native = _core.json_reader(
+            arguments.locations(filepath), options, _sorted_scan(keys, sort_info)
+        )
 
 
 class InputPolarsDataset(_BuiltInReader):
@@ -104,6 +116,16 @@ def _scan(columns: Names | None, filters: Filters = None) -> _core.ScanOptions:
         None if columns is None else arguments.names(columns, "columns"),
         None if filters is None else condition(filters, None),
     )
+
+
+def _sorted_scan(columns: Names | None, sort_info: SortInfo) -> _core.ScanOptions:
+    scan = _scan(columns)
+    if sort_info is not None:
+        if not isinstance(sort_info, tuple | list) or len(sort_info) != 2:
+            arguments.reject("sort_info", "a pair of a column and 'stride' or 'range'", sort_info)
+        arguments.choice(sort_info[1], ("stride", "range"), "the mode in sort_info")
+        scan.sorted_by = arguments.text(sort_info[0], "the column in sort_info")
+    return scan
 
 
 def _comparison(test: object) -> Any:

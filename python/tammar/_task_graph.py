@@ -56,13 +56,15 @@ class TaskGraph:
         stage: int = 0,
         placement_strategy: PlacementStrategy | None = None,
         source_target_info: Mapping[int, TargetInfo] | None = None,
+        assume_sorted: Mapping[int, bool] | None = None,
     ) -> int:
         """Adds an executor. `streams` maps stream ids to the nodes that feed them.
 
         `source_target_info` has the same keys. Without it, every edge passes whole batches through.
+        `assume_sorted={stream: True}` delivers a reader's rows in the order of its work items.
         """
         return self._native.new_non_blocking_node(
-            _inputs(streams, source_target_info),
+            _inputs(streams, source_target_info, assume_sorted),
             native_executor(functionObject),
             _stage(stage),
             native_placement(placement_strategy),
@@ -76,10 +78,11 @@ class TaskGraph:
         placement_strategy: PlacementStrategy | None = None,
         source_target_info: Mapping[int, TargetInfo] | None = None,
         transform_fn: FrameFunction | None = None,
+        assume_sorted: Mapping[int, bool] | None = None,
     ) -> Dataset:
         """Adds an executor whose output, after `transform_fn`, is stored rather than sent on."""
         stored = self._native.new_blocking_node(
-            _inputs(streams, source_target_info),
+            _inputs(streams, source_target_info, assume_sorted),
             native_executor(functionObject),
             _stage(stage),
             native_placement(placement_strategy),
@@ -120,17 +123,23 @@ def _stage(stage: object) -> int:
 
 
 def _inputs(
-    streams: Mapping[int, int], targets: Mapping[int, TargetInfo] | None
+    streams: Mapping[int, int],
+    targets: Mapping[int, TargetInfo] | None,
+    in_order: Mapping[int, bool] | None,
 ) -> dict[int, _core.Input]:
     arguments.mapping(streams, "streams")
     targets = targets or dict.fromkeys(streams, TargetInfo(PassThroughPartitioner()))
     if set(arguments.mapping(targets, "source_target_info")) != set(streams):
         arguments.reject("the keys of source_target_info", str(list(streams)), list(targets))
+    in_order = arguments.mapping(in_order or {}, "assume_sorted")
+    if not set(in_order) <= set(streams):
+        arguments.reject("the keys of assume_sorted", f"among {list(streams)}", list(in_order))
     inputs = {}
     for stream, node in streams.items():
         if isinstance(node, Dataset):
             raise QueryError("a blocking node stores its output, so it cannot feed another node")
         target = arguments.instance(targets[stream], TargetInfo, "each of source_target_info")
-        edge = _core.Input(arguments.integer(node, "a node"), target._to_native())
+        is_sorted = arguments.flag(in_order.get(stream, False), "each of assume_sorted")
+        edge = _core.Input(arguments.integer(node, "a node"), target._to_native(), is_sorted)
         inputs[arguments.integer(stream, "a stream id")] = edge
     return inputs

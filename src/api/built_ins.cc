@@ -11,6 +11,7 @@
 #include "ops/basic.h"
 #include "ops/sort/sort.h"
 #include "ops/user/rows.h"
+#include "plan/sorted_table.h"
 
 namespace tammar {
 
@@ -73,7 +74,8 @@ AnyReader internal::TableReader(const TablePtr& table, const ScanOptions& scan) 
     MakePlan(FilterNode{Access::Get(*scan.filter)}, {ScanPlan(table)});  // Checks it.
     request.filters = Conjuncts(Access::Get(*scan.filter));
   }
-  SourceSpecPtr spec = ScanOf(table, std::move(request));
+  SourceSpecPtr spec =
+      ScanOf(scan.sorted_by ? SortedTable(table, *scan.sorted_by) : table, std::move(request));
   return Access::Make<AnyReader>(ReaderRecipe{[spec](int /*channels*/) { return spec; }});
 }
 

@@ -6,6 +6,7 @@
 #include "api/stored_rows.h"
 #include "expr/evaluator.h"
 #include "ops/basic.h"
+#include "ops/ordered/item_order.h"
 #include "ops/user/rebatcher.h"
 
 namespace tammar::internal {
@@ -40,6 +41,20 @@ struct GraphDraft {
     return nodes[id];
   }
 
+  // A node that has the rows of `source` on one channel, in order.
+  Node& InItemOrder(Node& source) {
+    const Actor& actor = graph.actors[source.actor];
+    if (actor.channels == 1) return source;
+    if (!actor.source) {
+      Fail(Fault::kQuery, "assume_sorted needs a reader or a single channel, but an executor with ",
+           actor.channels, " channels has no order");
+    }
+    if (!in_item_order.contains(source.actor)) {
+      in_item_order[source.actor] = {AddItemOrder(graph, source.actor, source.code)};
+    }
+    return in_item_order[source.actor];
+  }
+
   // A built-in reader's columns are known, so mistakes on its edges can be told at once.
   void CheckColumns(const Node& source, const TargetInfo& target) const {
     const SourceSpecPtr& reader = graph.actors[source.actor].source;
@@ -53,7 +68,6 @@ struct GraphDraft {
   }
 
   Edge MakeEdge(Node& source, int stream, const TargetInfo& target) {
-    CheckColumns(source, target);
     Edge edge{.source = source.actor,
               .stream = stream,
               .partitioner = *Access::Get(target.partitioner),
@@ -83,7 +97,9 @@ struct GraphDraft {
                 .tag = placement.tag.value_or("")};
     std::vector<UserStream> streams;
     for (const auto& [id, input] : inputs) {
-      Node& source = NodeAt(input.node);
+      Node& given = NodeAt(input.node);
+      CheckColumns(given, input.target);
+      Node& source = input.assume_sorted ? InItemOrder(given) : given;
       actor.inputs.push_back(MakeEdge(source, static_cast<int>(streams.size()), input.target));
       actor.stage = std::max(actor.stage, graph.actors[source.actor].stage);
       streams.push_back({id, /*merges=*/!actor.inputs.back().keeps_batches});
@@ -96,6 +112,7 @@ struct GraphDraft {
   std::shared_ptr<Session> session;
   Graph graph;
   std::vector<Node> nodes;
+  std::map<ActorId, Node> in_item_order;
   std::vector<Sink> sinks;
   bool is_created = false;
   std::atomic<bool> has_run = false;

@@ -213,7 +213,8 @@ void BindRouting(nb::module_& module) {
 void BindReaders(nb::module_& module) {
   using std::optional;
   nb::class_<ScanOptions>(module, "ScanOptions")
-      .def(nb::init<optional<Names>, optional<Expression>>());
+      .def(nb::init<optional<Names>, optional<Expression>>())
+      .def_rw("sorted_by", &ScanOptions::sorted_by);
   nb::enum_<OnBadRows>(module, "OnBadRows")
       .value("error", OnBadRows::kError)
       .value("reject", OnBadRows::kReject);

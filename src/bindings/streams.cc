@@ -88,6 +88,11 @@ void BindDataStream(nb::module_& module) {
       .def("transform", &DataStream::Transform)
       .def("stateful_transform", &DataStream::StatefulTransform)
       .def("join", &DataStream::Join)
+      .def("join_in_order",
+           [](const DataStream& left, const DataStream& right, const JoinOn& on,
+              bool is_left) -> DataStream {
+             return left.JoinInOrder(right, on, is_left ? JoinSide::kLeft : JoinSide::kRight);
+           })
       .def("union", &DataStream::Union)
       .def("groupby", &DataStream::GroupBy)
       .def("agg", &DataStream::Agg)
@@ -122,7 +127,7 @@ void BindDataStream(nb::module_& module) {
 }
 
 void BindTaskGraph(nb::module_& module) {
-  nb::class_<Input>(module, "Input").def(nb::init<NodeId, TargetInfo>());
+  nb::class_<Input>(module, "Input").def(nb::init<NodeId, TargetInfo, bool>());
   nb::enum_<NodeType>(module, "NodeType")
       .value("input", NodeType::kInput)
       .value("exec", NodeType::kExec);

@@ -1,5 +1,7 @@
 #include "io/user_reader.h"
 
+#include <algorithm>
+
 #include "graph/user_output.h"
 
 namespace tammar::internal {
@@ -8,6 +10,7 @@ namespace {
 struct WorkItem {
   int channel;
   int64_t number;
+  size_t turn;  // Among its channel's.
 };
 
 struct ReaderOptions {
@@ -79,8 +82,12 @@ SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader,
       Fail(Fault::kQuery, code, " gave work to channel ", channel, ", but its channels are 0 to ",
            channels - 1);
     }
-    for (const int64_t number : numbers) items.push_back({channel, number});
+    for (size_t turn = 0; turn < numbers.size(); ++turn) {
+      items.push_back({channel, numbers[turn], turn});
+    }
   }
+  // The order of the data, for a reader that deals it out in turn.
+  std::ranges::stable_sort(items, {}, &WorkItem::turn);
   return std::make_shared<UserSourceSpec>(
       ReaderOptions{std::move(code), std::move(reader), copy, std::move(items)});
 }

@@ -83,6 +83,21 @@ def test_state_in_a_data_stream(each_ctx):
     assert_is(totals, "select s, sum(id) / 2 as id from a group by s")
 
 
+def test_each_keys_rows_in_order(each_ctx):
+    class Previous(tammar.RowExecutor):
+        def __init__(self):
+            self.last = {}
+
+        def process_row(self, row, stream, channel):
+            yield {"id": row["id"], "k": self.last.get(row["k"])}
+            self.last[row["k"]] = row["x"]
+
+    ordered = each_ctx.from_arrow(A).sort("t")
+    found = ordered.stateful_transform(Previous(), {"id": int, "k": float}, by="k")
+    lags = "select id, lag(x) over (partition by k order by t, id) as k from a"
+    assert_is(found, lags)
+
+
 DAY = 86_400
 FALL_BACK = 1_729_989_000  # 02:30 in Berlin, which comes again an hour later.
 LEAVES = [

@@ -1,0 +1,63 @@
+// DataStream::JoinInOrder: numbers one side's rows, and sorts the joined rows by that number.
+#include <algorithm>
+
+#include "api/access.h"
+#include "ops/ordered/numbering.h"
+#include "plan/order.h"
+
+namespace tammar::internal {
+namespace {
+
+PlanPtr WithRowNumbers(const PlanPtr& input, const std::string& column) {
+  UserNode node{.name = "row numbers",
+                .spec = NumberRowsSpec(column),
+                .outputs = {{column, TypeId::kInt64}},
+                .foldable = false,
+                .channels = 1,
+                .appends = true};
+  return MakePlan(std::move(node), {input});
+}
+
+// The leading keys of the right side's order that the join emits, under their names there.
+std::vector<SortKey> RightOrderAfterJoin(std::vector<SortKey> keys, const Schema& left,
+                                         const JoinOn& on) {
+  const auto is_joined_on = [&](const SortKey& key) {
+    return std::ranges::count(RightKeys(on), key.expr->name) > 0;
+  };
+  keys.erase(std::ranges::find_if(keys, is_joined_on), keys.end());
+  for (SortKey& key : keys) {
+    if (left.Find(key.expr->name)) key.expr = ColumnRef(key.expr->name + on.suffix.value_or("_2"));
+  }
+  return keys;
+}
+
+}  // namespace
+}  // namespace tammar::internal
+
+namespace tammar {
+
+OrderedStream DataStream::JoinInOrder(const DataStream& right, const JoinOn& on,
+                                      JoinSide side) const {
+  using internal::Fail;
+  const bool is_left = side == JoinSide::kLeft;
+  const char* name = is_left ? "left" : "right";
+  auto keys = internal::OrderOf(is_left ? *impl_ : *right.impl_);
+  if (!keys) Fail(Fault::kQuery, "the ", name, " side of the join has no order to maintain");
+  const bool is_in_each_row =
+      on.how == JoinType::kInner || on.how == JoinType::kCross ||
+      (on.how != JoinType::kFull && (on.how == JoinType::kRight) != is_left);
+  if (!is_in_each_row) {
+    Fail(Fault::kQuery, "this kind of join emits rows without a ", name,
+         " side, so it cannot maintain that side's order");
+  }
+  const std::string number = internal::PrivateName("row");
+  const DataStream numbered = With(internal::WithRowNumbers(is_left ? impl_ : right.impl_, number));
+  const DataStream joined = is_left ? numbered.Join(right, on) : Join(numbered, on);
+  // The number alone gives the order. The keys before it let later operators know that order.
+  if (!is_left) keys = internal::RightOrderAfterJoin(std::move(*keys), *impl_->schema, on);
+  keys->push_back({internal::ColumnRef(number)});
+  const auto sorted = internal::MakePlan(internal::SortNode{std::move(*keys)}, {joined.impl_});
+  return OrderedStream(With(sorted).Drop({number}));
+}
+
+}  // namespace tammar
