@@ -1,4 +1,4 @@
-# Defines the target tammar_arrow: Arrow's core, compute, Acero, Substrait, Flight and Parquet
+# Defines the target tammar_arrow: Arrow's core, compute, Acero, Substrait, Flight, S3 and Parquet
 # libraries. They come from the pyarrow wheel, or from an installation of their own with
 # TAMMAR_SYSTEM_ARROW.
 
@@ -11,10 +11,12 @@ if(TAMMAR_SYSTEM_ARROW)
   find_package(ArrowAcero REQUIRED)
   find_package(ArrowSubstrait REQUIRED)
   find_package(ArrowFlight REQUIRED)
+  find_package(ArrowS3 REQUIRED)
   find_package(Parquet REQUIRED)
   target_link_libraries(tammar_arrow INTERFACE
     Arrow::arrow_shared ArrowCompute::arrow_compute_shared ArrowFlight::arrow_flight_shared
-    ArrowAcero::arrow_acero_shared ArrowSubstrait::arrow_substrait_shared Parquet::parquet_shared)
+    ArrowAcero::arrow_acero_shared ArrowSubstrait::arrow_substrait_shared ArrowS3::arrow_s3_shared
+    Parquet::parquet_shared)
   return()
 endif()
 
@@ -23,7 +25,7 @@ execute_process(
   OUTPUT_VARIABLE PYARROW_DIR
   COMMAND_ERROR_IS_FATAL ANY)
 target_include_directories(tammar_arrow SYSTEM INTERFACE "${PYARROW_DIR}/include")
-foreach(name arrow arrow_compute arrow_acero arrow_substrait arrow_flight parquet)
+foreach(name arrow arrow_compute arrow_acero arrow_substrait arrow_flight arrow_s3 parquet)
   find_library(TAMMAR_LIB_${name} REQUIRED NO_CACHE NO_DEFAULT_PATH PATHS "${PYARROW_DIR}"
     NAMES lib${name}.so.${TAMMAR_ARROW_MAJOR}00 lib${name}.${TAMMAR_ARROW_MAJOR}00.dylib)
   target_link_libraries(tammar_arrow INTERFACE "${TAMMAR_LIB_${name}}")

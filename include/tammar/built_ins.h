@@ -4,6 +4,7 @@
 #include "tammar/expression.h"
 #include "tammar/read_options.h"
 #include "tammar/user_code.h"
+#include "tammar/write_options.h"
 
 namespace tammar {
 
@@ -18,7 +19,8 @@ struct ScanOptions {
   std::optional<std::string> sorted_by;
 };
 
-// A location is a file, a folder or a glob. The files are listed and typed at the call.
+// A location is a file, a folder or a glob. The files are listed and typed at the call; on S3,
+// when the reader joins a graph, whose context has the settings.
 AnyReader InputParquetDataset(const Names& locations, const ScanOptions& scan = {});
 AnyReader InputDiskCSVDataset(const Names& locations, const CsvOptions& options = {},
                               const ScanOptions& scan = {});
@@ -28,6 +30,11 @@ AnyReader InputDiskJSONDataset(const Names& locations, const JsonOptions& option
 AnyReader InputArrowDataset(const ArrowTable& table, const ScanOptions& scan = {});
 /// As Context::ReadFiles.
 AnyReader InputDiskFilesDataset(const Names& locations, const ScanOptions& scan = {});
+/// `files` are on S3, with or without "s3://".
+AnyReader InputEC2ParquetDataset(Names files, const ScanOptions& scan = {},
+                                 const ParquetOptions& options = {});
+/// A row for each object whose key begins with `prefix`: its `filename`, and its bytes as `object`.
+AnyReader InputS3FilesDataset(const std::string& bucket, const std::string& prefix = "");
 
 enum class JoinType : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti, kCross };
 
@@ -70,5 +77,12 @@ AnyExecutor DistinctExecutor(const Names& keys);
 AnyExecutor StorageExecutor();
 /// Emits a channel's rows in order at the end, and spills them meanwhile if it must.
 AnyExecutor SuperFastSortExecutor(const std::vector<OrderBy>& keys);
+
+enum class OutputFormat : uint8_t { kParquet, kCsv };
+
+/// Writes FOLDER/PREFIX-CHANNEL-NUMBER.FORMAT, and emits each `filename`. The files appear when the
+/// graph has run. The mode, kError or kOverwrite, concerns only files with this prefix.
+AnyExecutor OutputExecutor(const std::string& folder, OutputFormat format,
+                           const std::string& prefix = "part", const WriteOptions& options = {});
 
 }  // namespace tammar

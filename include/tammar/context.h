@@ -6,6 +6,7 @@
 #include "tammar/ordered_stream.h"
 #include "tammar/read_options.h"
 #include "tammar/run_stats.h"
+#include "tammar/snapshot.h"
 #include "tammar/storage.h"
 
 namespace tammar {
@@ -46,6 +47,8 @@ class Context {
                                   const ParquetOptions& options = {}) const;
   OrderedStream ReadSortedCsv(const Names& locations, const std::string& sorted_by,
                               const CsvOptions& options = {}) const;
+  /// The rows of an Iceberg or Delta table whose files have been planned.
+  DataStream ReadSnapshot(TableSnapshot snapshot) const;
   /// A table of the connection's catalog. The storage side runs what it can of a query.
   DataStream ReadStorage(const SkyhookConnection& connection, const std::string& table) const;
   /// Shares the table's memory.

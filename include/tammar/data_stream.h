@@ -4,6 +4,7 @@
 #include "tammar/built_ins.h"
 #include "tammar/dataset.h"
 #include "tammar/routing.h"
+#include "tammar/write_options.h"
 
 namespace tammar {
 
@@ -115,6 +116,12 @@ class DataStream {
   Dataset Compute() const;
   /// Starts the query, and hands over its rows as they come.
   BatchStream ToBatches() const;
+  /// Run the query, and write its rows to a file or a folder, here or on S3. They appear only if it
+  /// succeeds. Return the files in the order of their names.
+  std::vector<WrittenFile> WriteParquet(const std::string& location,
+                                        const WriteOptions& options = {}) const;
+  std::vector<WrittenFile> WriteCsv(const std::string& location, const WriteOptions& options = {},
+                                    const CsvSpelling& spelling = {}) const;
 
   /// The optimized plan and its task graph. With `analyze` it runs the query, drops the rows, and
   /// adds each operator's rows, time and memory.

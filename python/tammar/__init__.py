@@ -64,9 +64,11 @@ from tammar._routing import (
 )
 from tammar._row_executor import Consumed, Emit, RowExecutor, Unsupported
 from tammar._run_stats import OperatorStats, RunStats
+from tammar._s3_readers import InputEC2ParquetDataset, InputS3CSVDataset, InputS3FilesDataset
 from tammar._storage import StorageConnection
 from tammar._task_graph import TaskGraph
 from tammar._user_aggregate import PluginAggregate, UserAggregate
+from tammar._writing import OutputExecutor
 
 __all__ = [
     "BroadcastJoinExecutor",
@@ -96,14 +98,18 @@ __all__ = [
     "InputDiskCSVDataset",
     "InputDiskFilesDataset",
     "InputDiskJSONDataset",
+    "InputEC2ParquetDataset",
     "InputParquetDataset",
     "InputPolarsDataset",
     "InputRestGetAPIDataset",
     "InputRestPostAPIDataset",
+    "InputS3CSVDataset",
+    "InputS3FilesDataset",
     "JoinExecutor",
     "LocalCluster",
     "OperatorStats",
     "OrderedStream",
+    "OutputExecutor",
     "Partitioner",
     "PassThroughPartitioner",
     "Picture",

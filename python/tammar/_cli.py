@@ -5,26 +5,33 @@ import codecs
 import io
 import json
 import os
-import shutil
+import re
 import signal
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NoReturn, TextIO, cast
 
-from tammar import _storage_cli
+from tammar import _core, _storage_cli, _writing
 from tammar._arguments import assignment
 from tammar._cluster import Cluster
-from tammar._context import Context
-from tammar._errors import FileError, QueryError, TammarError
+from tammar._context import S3_TEXT_SETTINGS, Context
+from tammar._data_stream import DataStream
+from tammar._errors import QueryError, TammarError
 from tammar._local_cluster import LocalCluster
 from tammar._output import TABLE_ROWS, WRITERS
 from tammar._ray_cluster import RayCluster
 from tammar._sql.files import reader_for
 
-_FORMATS_BY_SUFFIX = {".csv": "csv", ".json": "json", ".txt": "table"}
+_FORMATS_BY_SUFFIX = {
+    ".parquet": "parquet",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".json": "json",
+    ".txt": "table",
+}
 
 _EXAMPLES = """examples:
   tammar sql "select city, count(*) from 'trips/*.parquet' group by all"
@@ -97,10 +104,24 @@ def _parser() -> argparse.ArgumentParser:
     )
     sql.add_argument(
         "--format",
-        choices=WRITERS,
+        choices=[*WRITERS, "parquet"],
         help=f"by default what --output's extension says, else a table of up to {TABLE_ROWS} rows",
     )
-    sql.add_argument("--output", type=Path, metavar="PATH", help="write the result to a file")
+    sql.add_argument("--output", metavar="PATH", help="write to a file or folder, here or on S3")
+    sql.add_argument(
+        "--mode",
+        choices=_writing.MODES,
+        default="error",
+        help="what to do if --output holds data; by default, stop with an error",
+    )
+    sql.add_argument(
+        "--partition-by",
+        action="extend",
+        type=lambda names: names.split(","),
+        metavar="COLUMN,...",
+        help="write a folder for each value of these columns",
+    )
+    sql.add_argument("--compression", metavar="CODEC", help="such as zstd, for Parquet and CSV")
     sql.add_argument("--explain", action="store_true", help="print the plan instead of running it")
     place = sql.add_mutually_exclusive_group()
     place.add_argument("--workers", type=int, metavar="N", help="run on N local worker processes")
@@ -140,20 +161,27 @@ def _sql(options: argparse.Namespace) -> None:
 
 def _answer(context: Context, text: str, options: argparse.Namespace, stdout: TextIO) -> None:
     for key, value in options.set:
-        context.set_config(key, _setting(value))
+        context.set_config(key, value if key in S3_TEXT_SETTINGS else _setting(value))
     if options.storage is not None:
         connection = _storage_cli.connect(options.storage, options)
         for name in connection.catalog():
             context.register(name, context.read_storage(connection, name))
     _register(context, options.table)
-    result = context.sql(text, options.dialect)
-    if options.explain:
-        with _opened(options.output, stdout) as out, redirect_stdout(out):
+    kind = "plan" if options.explain else _format_of(options)
+    if options.output is None and (kind == "parquet" or options.mode != "error"):
+        raise QueryError("--mode and the format parquet need --output")
+    writes_data = options.output is not None and kind in ("parquet", "csv")
+    if (options.partition_by or options.compression) and not writes_data:
+        raise QueryError("--partition-by and --compression need --output, as Parquet or CSV")
+    result = context._script(text, options.dialect, None, writes=not options.explain)
+    if writes_data:
+        _write_data(result, kind, options)
+    elif options.explain:
+        with _opened(context, options, stdout) as out, redirect_stdout(out):
             result.explain()
     else:
-        write = WRITERS[options.format or _format_of(options.output)]
-        with _opened(options.output, stdout) as out:
-            write(result, out)
+        with _opened(context, options, stdout) as out:
+            WRITERS[kind](result, out)
 
 
 def _query_text(options: argparse.Namespace) -> str:
@@ -184,7 +212,7 @@ def _register(context: Context, tables: list[tuple[str, str]]) -> None:
         # Shells leave a ~ after = alone.
         paths.setdefault(name.lower(), []).append(os.path.expanduser(path))
     for name, locations in paths.items():
-        readers = {reader_for(location) or _fail_to_place(location) for location in locations}
+        readers = {reader_for(context._native, it) or _fail_to_place(it) for it in locations}
         if len(readers) > 1:
             raise QueryError(f"the files of table '{name}' have different formats")
         context.register(name, getattr(context, readers.pop())(locations))
@@ -197,36 +225,37 @@ def _fail_to_place(location: str) -> NoReturn:
     )
 
 
-def _format_of(output: Path | None) -> str:
-    if output is None or not output.suffix:
-        return "table"
-    if output.suffix.lower() not in _FORMATS_BY_SUFFIX:
-        raise QueryError(f"'{output}' ends in none of .csv, .json and .txt, so give --format")
-    return _FORMATS_BY_SUFFIX[output.suffix.lower()]
+def _format_of(options: argparse.Namespace) -> str:
+    if options.format or options.output is None:
+        return str(options.format or "table")
+    name = re.sub(r"(?<=\.[ct]sv)\.(gz|zst)$", "", Path(options.output).name.lower())
+    if (suffix := Path(name).suffix) in _FORMATS_BY_SUFFIX:
+        return _FORMATS_BY_SUFFIX[suffix]
+    if options.partition_by or options.output.endswith("/"):
+        return "parquet"
+    if suffix:
+        known = ", ".join(_FORMATS_BY_SUFFIX)
+        raise QueryError(f"'{options.output}' ends in none of {known}, so give --format")
+    return "table"
+
+
+def _write_data(rows: DataStream, kind: str, options: argparse.Namespace) -> None:
+    how = _writing.write_options(
+        options.mode, options.partition_by, options.compression, prefers_file=True
+    )
+    csv = _writing.csv_spelling() if kind == "csv" else None
+    _writing.write(rows._context, rows._native, options.output, how, csv)
 
 
 @contextmanager
-def _opened(output: Path | None, stdout: TextIO) -> Iterator[TextIO]:
+def _opened(context: Context, options: argparse.Namespace, stdout: TextIO) -> Iterator[TextIO]:
     """A file is replaced only by a whole result, so the query may fail, or read that file."""
-    if output is None:
+    if options.output is None:
         cast(io.TextIOWrapper, stdout).reconfigure(encoding="utf-8")
         yield stdout
         stdout.flush()
-    elif output.exists() and not output.is_file():
-        with output.open("w", encoding="utf-8") as out:
-            yield out
-    else:
-        target = output.resolve()
-        with tempfile.TemporaryDirectory(prefix=".tammar-", dir=_folder_of(target)) as scratch:
-            draft = Path(scratch, target.name)
-            with draft.open("w", encoding="utf-8") as out:
-                yield out
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-
-
-def _folder_of(path: Path) -> Path:
-    if not path.parent.is_dir():
-        raise FileError(f"the folder '{path.parent}' does not exist")
-    return path.parent
+        return
+    location, mode = _writing.location(options.output), _writing.write_mode(options.mode)
+    file = _core.TextOutput(context._native, location, mode)
+    yield cast(TextIO, SimpleNamespace(write=file.write, isatty=lambda: False, flush=lambda: None))
+    file.commit()

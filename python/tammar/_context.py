@@ -1,16 +1,19 @@
 import os
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, Unpack
 
 import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core, _progress
-from tammar._arguments import Locations, Names
+from tammar._arguments import Locations, Names, Path
 from tammar._cluster import Cluster
 from tammar._data_stream import DataStream
 from tammar._dataset import Dataset
+from tammar._errors import QueryError
 from tammar._frames import to_table
+from tammar._lakes import delta, iceberg
 from tammar._ordered_stream import OrderedStream
 from tammar._ray_data import from_ray_dataset
 from tammar._read_options import (
@@ -185,6 +188,20 @@ class Context:
         endpoint = Endpoint("POST", url, headers, schema, timeout)
         return self._read_rest(RestRequests(endpoint, batch_size), data, schema)
 
+    def read_iceberg(
+        self, table: Any, snapshot: int | str | None = None, *, catalog: str | None = None
+    ) -> DataStream:
+        """`table` is a PyIceberg table, a metadata file, or a folder that has a version hint.
+
+        With `catalog`, a name in PyIceberg's configuration, it is the table's name there.
+        `snapshot` is an id, or the name of a branch or tag. Needs the extra `tammar[iceberg]`.
+        """
+        return self._stream(iceberg.read_iceberg(self._native, table, snapshot, catalog))
+
+    def read_delta(self, table: Path, version: int | datetime | None = None) -> DataStream:
+        """The table in a folder, as of a version or a time. Needs the extra `tammar[delta]`."""
+        return self._stream(delta.read_delta(self._native, table, version))
+
     def read_storage(
         self, location: str | StorageConnection, table: str, **settings: Unpack[StorageKeywords]
     ) -> DataStream:
@@ -235,11 +252,18 @@ class Context:
     ) -> DataStream:
         """A query over registered names and quoted paths, after any statements that define views.
 
-        `params` has the values for `?` and `$1` as a list, or for `$name` as a dict.
+        `params` has the values for `?` and `$1` as a list, or for `$name` as a dict. COPY writes at
+        this call.
         """
-        catalog = Catalog(self._read, self._run, self._tables, dict(self._aggregates))
+        return self._script(text, dialect, params)
+
+    def _script(
+        self, text: str, dialect: str, params: ParameterValues, writes: bool = True
+    ) -> DataStream:
+        catalog = Catalog(self._native, self._read, self._run, self._tables, dict(self._aggregates))
         script, dialect = arguments.text(text, "the SQL text"), arguments.text(dialect, "dialect")
-        return self._stream(plan_script(catalog, script, dialect, params).stream(self._native))
+        plan = plan_script(catalog, script, dialect, params, writes)
+        return self._stream(plan.stream(self._native))
 
     def _read(self, reader: str, locations: Any, options: Mapping[str, Any]) -> _core.Plan:
         keywords = dict(options)
@@ -261,6 +285,8 @@ class Context:
 
 QuokkaContext = Context
 
+S3_TEXT_SETTINGS = ("s3_endpoint", "s3_access_key", "s3_secret_key", "s3_session_token")
+
 
 def _in_file_order(files: DataStream, sorted_by: str) -> OrderedStream:
     column = arguments.text(sorted_by, "sorted_by")
@@ -273,6 +299,9 @@ def _setting(key: str, value: Any) -> bool | int | float | str | list[str]:
         return 0
     if isinstance(value, bool | float):
         return value
+    if key in S3_TEXT_SETTINGS and not (isinstance(value, str) and value.isprintable()):
+        # The usual message would quote it.
+        raise QueryError(f"{what} must be one line of text")
     if isinstance(value, str | os.PathLike):
         return arguments.text(os.fspath(value), what)
     if isinstance(value, list | tuple | set | frozenset):

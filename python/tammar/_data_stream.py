@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import pyarrow as pa
 
 from tammar import _arguments as arguments
-from tammar import _batches, _core, _numerical, _progress, _user_code
+from tammar import _batches, _core, _numerical, _progress, _user_code, _writing
 from tammar import _clauses as clauses
-from tammar._arguments import Names
+from tammar._arguments import Names, Path
 from tammar._clauses import Column
 from tammar._dataset import Dataset
 from tammar._errors import QueryError
@@ -339,6 +339,41 @@ class DataStream:
         """Runs the query as its rows are taken. Closing or dropping the generator stops it."""
         return _batches.batches(self._context, self._native)
 
+    def write_parquet(
+        self,
+        table_location: Path,
+        output_line_limit: int | None = None,
+        *,
+        partition_by: Names | None = None,
+        compression: str | None = None,
+        mode: _writing.Mode = "error",
+    ) -> DataStream:
+        """Runs the query into a file or a folder, here or on S3, and gives each `filename`.
+
+        `output_line_limit` is the most rows in each file of a folder. `mode` says what becomes of
+        existing data. docs/writing.md has the details.
+        """
+        options = _writing.write_options(mode, partition_by, compression, output_line_limit)
+        return self._files(_writing.write(self._context, self._native, table_location, options))
+
+    def write_csv(
+        self,
+        table_location: Path,
+        output_line_limit: int | None = None,
+        *,
+        partition_by: Names | None = None,
+        compression: str | None = None,
+        mode: _writing.Mode = "error",
+        sep: str | None = None,
+        header: bool = True,
+        null_value: str = "",
+    ) -> DataStream:
+        """As `write_parquet`. Values are spelled as a cast to text spells them."""
+        options = _writing.write_options(mode, partition_by, compression, output_line_limit)
+        csv = _writing.csv_spelling(sep, header, null_value)
+        written = _writing.write(self._context, self._native, table_location, options, csv)
+        return self._files(written)
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return _batches.reader(self._context, self._native).__arrow_c_stream__(requested_schema)
 
@@ -373,6 +408,10 @@ class DataStream:
         from tammar._ordered_stream import OrderedStream  # It derives from this class.
 
         return OrderedStream(self._context, result, self._aggregates)
+
+    def _files(self, written: list[_core.WrittenFile]) -> DataStream:
+        names = pa.array([file.path for file in written], pa.string())
+        return self._with(self._context.from_arrow(pa.table({"filename": names})))
 
     def _names(self, names: object, what: str) -> list[str]:
         return arguments.names(names, what, self.schema)

@@ -31,12 +31,16 @@ struct ReaderRecipe {
   std::string code;
 };
 
+class FolderOutput;
+
 struct ExecutorRecipe {
   /// The first operator's streams are the positions in `streams`, whose ids ascend. Throws a query
   /// error if the executor cannot take them.
   std::function<std::vector<OperatorSpecPtr>(const std::vector<UserStream>& streams)> make;
   /// Names it if it is user code.
   std::string code;
+  /// In place of `make`, for an executor whose files the graph must commit.
+  std::function<std::shared_ptr<FolderOutput>()> output;
 };
 
 inline Expression Wrap(ExprPtr expr) { return Access::Make<Expression>(std::move(expr)); }
@@ -57,5 +61,9 @@ UserNode TransformNode(const std::string& code, std::vector<OperatorSpecPtr> ope
 OrderedStream InFileOrder(const DataStream& files, const std::string& column);
 
 AnyReader TableReader(const TablePtr& table, const ScanOptions& scan);
+/// Calls `open` now, or for `locations` on S3 under the settings of the graph that the reader
+/// joins.
+AnyReader FileReader(const Names& locations, const std::function<TablePtr()>& open,
+                     const ScanOptions& scan);
 
 }  // namespace tammar::internal

@@ -5,6 +5,7 @@
 #include "io/json/json_table.h"
 #include "io/memory_table.h"
 #include "io/parquet/parquet_table.h"
+#include "io/s3/access.h"
 #include "io/user_reader.h"
 #include "io/whole_files.h"
 #include "ops/aggregate/aggregate.h"
@@ -79,18 +80,29 @@ AnyReader internal::TableReader(const TablePtr& table, const ScanOptions& scan) 
   return Access::Make<AnyReader>(ReaderRecipe{[spec](int /*channels*/) { return spec; }});
 }
 
+AnyReader internal::FileReader(const Names& locations, const std::function<TablePtr()>& open,
+                               const ScanOptions& scan) {
+  if (std::ranges::none_of(locations, IsS3)) return TableReader(open(), scan);
+  return Access::Make<AnyReader>(ReaderRecipe{[open, scan](int channels) {
+    return Access::Get(TableReader(open(), scan))->make(channels);
+  }});
+}
+
 AnyReader InputParquetDataset(const Names& locations, const ScanOptions& scan) {
-  return internal::TableReader(internal::OpenParquet(locations, {}), scan);
+  return internal::FileReader(
+      locations, [=] { return internal::OpenParquet(locations, {}); }, scan);
 }
 
 AnyReader InputDiskCSVDataset(const Names& locations, const CsvOptions& options,
                               const ScanOptions& scan) {
-  return internal::TableReader(internal::OpenCsv(locations, options), scan);
+  return internal::FileReader(
+      locations, [=] { return internal::OpenCsv(locations, options); }, scan);
 }
 
 AnyReader InputDiskJSONDataset(const Names& locations, const JsonOptions& options,
                                const ScanOptions& scan) {
-  return internal::TableReader(internal::OpenJson(locations, options), scan);
+  return internal::FileReader(
+      locations, [=] { return internal::OpenJson(locations, options); }, scan);
 }
 
 AnyReader InputArrowDataset(const ArrowTable& table, const ScanOptions& scan) {
@@ -98,7 +110,7 @@ AnyReader InputArrowDataset(const ArrowTable& table, const ScanOptions& scan) {
 }
 
 AnyReader InputDiskFilesDataset(const Names& locations, const ScanOptions& scan) {
-  return internal::TableReader(internal::OpenWholeFiles(locations), scan);
+  return internal::FileReader(locations, [=] { return internal::OpenWholeFiles(locations); }, scan);
 }
 
 AnyExecutor::AnyExecutor(ExecutorRecipe recipe)

@@ -111,6 +111,22 @@ struct Key {
   ConfigValue (*get)(const Config&);
 };
 
+template <std::string S3Access::* Member, bool kIsShown = false>
+Key S3Key(std::string name) {
+  return {std::move(name),
+          [](Config& config, const ConfigValue& value) {
+            const auto* text = std::get_if<std::string>(&value);
+            // A line break would start a new header in the request.
+            if (text == nullptr || text->find_first_of({"\0\r\n", 3}) != std::string::npos) {
+              Fail(Fault::kQuery, "one line of text");
+            }
+            config.s3.*Member = *text;
+          },
+          [](const Config& config) -> ConfigValue {
+            return kIsShown || (config.s3.*Member).empty() ? config.s3.*Member : "<hidden>";
+          }};
+}
+
 const Key& KeyNamed(const std::string& name) {
   using V = ConfigValue;
   static const std::vector<Key> kKeys = {
@@ -158,6 +174,13 @@ const Key& KeyNamed(const std::string& name) {
          c.settings.reduce_fan_in = fan_in;
        },
        [](const Config& c) -> V { return c.settings.reduce_fan_in; }},
+      S3Key<&S3Access::endpoint>("s3_endpoint"),
+      S3Key<&S3Access::region, true>("s3_region"),
+      S3Key<&S3Access::access_key>("s3_access_key"),
+      S3Key<&S3Access::secret_key>("s3_secret_key"),
+      S3Key<&S3Access::session_token>("s3_session_token"),
+      {"s3_anonymous", [](Config& c, const V& v) { c.s3.anonymous = Flag(v); },
+       [](const Config& c) -> V { return c.s3.anonymous; }},
       {"_faults", [](Config& c, const V& v) { c.faults = Faults(v); },
        [](const Config& c) -> V { return std::ssize(c.faults); }},
       {"_collide_hashes", [](Config& c, const V& v) { c.settings.collide_hashes = Flag(v); },

@@ -2,6 +2,7 @@
 
 #include "cluster/messages.h"
 #include "core/settings.h"
+#include "io/s3/access.h"
 #include "tammar/context.h"
 
 namespace tammar::internal {
@@ -17,6 +18,7 @@ struct Config {
 
   Settings settings;
   size_t memory_limit;
+  S3Access s3;
   /// For front ends that draw it.
   bool shows_progress = true;
   std::vector<PlannedFault> faults;

@@ -37,22 +37,27 @@ void Context::SetRunObserver(RunObserver observer) { impl_->SetRunObserver(std::
 std::optional<RunStats> Context::last_run() const { return impl_->last_run(); }
 
 DataStream Context::ReadParquet(const Names& locations, const ParquetOptions& options) const {
+  const internal::S3Scope scope(impl_->s3());
   return Scan(*this, internal::OpenParquet(locations, options));
 }
 
 DataStream Context::ReadCsv(const Names& locations, const CsvOptions& options) const {
+  const internal::S3Scope scope(impl_->s3());
   return Scan(*this, internal::OpenCsv(locations, options));
 }
 
 DataStream Context::ReadJson(const Names& locations, const JsonOptions& options) const {
+  const internal::S3Scope scope(impl_->s3());
   return Scan(*this, internal::OpenJson(locations, options));
 }
 
 DataStream Context::ReadIpc(const Names& locations, const IpcOptions& options) const {
+  const internal::S3Scope scope(impl_->s3());
   return Scan(*this, internal::OpenIpc(locations, options));
 }
 
 DataStream Context::ReadFiles(const Names& locations) const {
+  const internal::S3Scope scope(impl_->s3());
   return Scan(*this, internal::OpenWholeFiles(locations));
 }
 

@@ -74,6 +74,11 @@ ConfigValue Session::GetConfig(const std::string& key) const {
   return config_.Get(key);
 }
 
+S3Access Session::s3() const {
+  const std::scoped_lock lock(mutex_);
+  return config_.s3;
+}
+
 void Session::SetRunObserver(RunObserver observer) {
   const std::scoped_lock lock(mutex_);
   observer_.swap(observer);
@@ -136,6 +141,13 @@ void Session::Run(Graph graph, std::function<bool()> reset) {
   run.reset = std::move(reset);
   graph.shards = Shards();
   Run(std::move(graph), run);
+}
+
+void Session::Drain(const PlanPtr& plan, OperatorSpecPtr sink, std::function<bool()> reset) {
+  ClusterRun run = Options();
+  const Settings& settings = run.options.settings;
+  run.reset = std::move(reset);
+  Run(Compile(Optimize(plan, settings), std::move(sink), settings), run);
 }
 
 ArrowTable Session::Collect(const PlanPtr& plan) {

@@ -25,12 +25,15 @@ class Session : public std::enable_shared_from_this<Session> {
   const std::shared_ptr<Cluster>& cluster() const { return cluster_; }
   void SetConfig(const std::string& key, const ConfigValue& value);
   ConfigValue GetConfig(const std::string& key) const;
+  S3Access s3() const;
   void SetRunObserver(RunObserver observer);
   std::optional<RunStats> last_run() const;
   int TotalChannels(const PlacementStrategy& placement, NodeType type) const;
 
   /// See ClusterRun::reset.
   void Run(Graph graph, std::function<bool()> reset);
+  /// Feeds the rows to `sink`, in this process.
+  void Drain(const PlanPtr& plan, OperatorSpecPtr sink, std::function<bool()> reset);
   ArrowTable Collect(const PlanPtr& plan);
   Dataset Compute(const PlanPtr& plan);
   BatchStream Stream(const PlanPtr& plan);

@@ -5,6 +5,7 @@
 #include "api/session.h"
 #include "api/stored_rows.h"
 #include "expr/evaluator.h"
+#include "io/write/folder_output.h"
 #include "ops/basic.h"
 #include "ops/ordered/item_order.h"
 #include "ops/user/rebatcher.h"
@@ -22,6 +23,11 @@ struct GraphDraft {
   struct Sink {
     std::shared_ptr<Collected> collected;
     std::shared_ptr<StoredRows> rows;
+  };
+
+  struct Writer {
+    std::shared_ptr<FolderOutput> output;
+    std::shared_ptr<Collected> drafts = std::make_shared<Collected>();
   };
 
   void CheckOpen() const {
@@ -105,8 +111,28 @@ struct GraphDraft {
       streams.push_back({id, /*merges=*/!actor.inputs.back().keeps_batches});
     }
     const ExecutorRecipe& recipe = *Access::Get(executor);
+    if (recipe.output) return {AddWriter(std::move(actor), recipe)};
     actor.operators = recipe.make(streams);
     return {graph.Add(std::move(actor)), recipe.code};
+  }
+
+  // The driver hears of the drafts, and the node's consumers only of the files' names.
+  ActorId AddWriter(Actor actor, const ExecutorRecipe& recipe) {
+    const S3Scope scope(session->s3());
+    const Writer writer{recipe.output()};
+    actor.operators = {ForwardSpec(static_cast<int>(actor.inputs.size())),
+                       DraftWriterSpec(writer.output->drafts())};
+    Actor names{.operators = {KeepColumnsSpec({"filename"})},
+                .channels = actor.channels,
+                .stage = actor.stage,
+                .tag = actor.tag};
+    names.inputs = {{.source = graph.Add(std::move(actor))}};
+    graph.Add({.inputs = names.inputs,
+               .operators = {CollectSpec(writer.drafts)},
+               .stage = names.stage,
+               .place = Actor::Place::kDriver});
+    writers.push_back(writer);
+    return graph.Add(std::move(names));
   }
 
   std::shared_ptr<Session> session;
@@ -114,6 +140,7 @@ struct GraphDraft {
   std::vector<Node> nodes;
   std::map<ActorId, Node> in_item_order;
   std::vector<Sink> sinks;
+  std::vector<Writer> writers;
   bool is_created = false;
   std::atomic<bool> has_run = false;
 };
@@ -135,6 +162,7 @@ NodeId TaskGraph::NewInputReaderNode(const AnyReader& reader, int stage,
   draft_->CheckOpen();
   const internal::ReaderRecipe& recipe = *Access::Get(reader);
   const int channels = TotalChannels(placement, NodeType::kInput);
+  const internal::S3Scope scope(draft_->session->s3());
   internal::Actor actor{.source = recipe.make(channels),
                         .channels = channels,
                         .stage = stage,
@@ -187,10 +215,16 @@ void TaskGraph::Run() {
   if (draft_->has_run.exchange(true)) {
     Fail(Fault::kQuery, "this graph has already run; build a new one to run again");
   }
-  draft_->session->Run(draft_->graph, [this] {
+  const std::vector<GraphDraft::Writer> writers = std::move(draft_->writers);
+  for (const GraphDraft::Writer& writer : writers) writer.output->Begin();
+  draft_->session->Run(draft_->graph, [&] {
+    for (const GraphDraft::Writer& writer : writers) writer.drafts->Clear();
     for (const GraphDraft::Sink& sink : draft_->sinks) sink.collected->Clear();
     return true;
   });
+  for (const auto& [output, drafts] : writers) {
+    output->Commit(*internal::TableOf(*drafts, *internal::DraftSchema()), nullptr);
+  }
   for (const GraphDraft::Sink& sink : draft_->sinks) {
     sink.rows->Fill(internal::TableOf(*sink.collected, internal::Schema({})));
   }

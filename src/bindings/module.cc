@@ -55,4 +55,5 @@ NB_MODULE(_core, module) {
   bindings::BindOrdered(module);
   bindings::BindPatterns(module);
   bindings::BindPlans(module);
+  bindings::BindFiles(module);
 }

@@ -133,7 +133,7 @@ void BindTaskGraph(nb::module_& module) {
       .value("exec", NodeType::kExec);
   nb::class_<TaskGraph>(module, "TaskGraph")
       .def(nb::init<Context>())
-      .def("new_input_reader_node", &TaskGraph::NewInputReaderNode)
+      .def("new_input_reader_node", &TaskGraph::NewInputReaderNode, Waits())
       .def("new_input_dataset_node", &TaskGraph::NewInputDatasetNode, Waits())
       .def("new_non_blocking_node", &TaskGraph::NewNonBlockingNode)
       .def("new_blocking_node", &TaskGraph::NewBlockingNode)

@@ -38,7 +38,7 @@ TablePtr ReopenFiles(uint64_t id, const TableFiles& files, const FileFormatPtr& 
   return RecentTable(id, [&] {
     for (const DataFile& file : files.files) {
       try {
-        OpenFile(file);
+        if (!file.s3) OpenFile(file);
       } catch (const Error& error) {
         Fail(Fault::kIo, "a worker does not share the driver's file: ", error.what());
       }

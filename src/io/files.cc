@@ -10,6 +10,9 @@
 #include <span>
 
 #include "core/arrow_status.h"
+#include "io/parallel.h"
+#include "io/s3/listing.h"
+#include "io/s3/object.h"
 
 namespace tammar::internal {
 namespace {
@@ -26,10 +29,7 @@ DataFile Inspect(const fs::path& path) {
   return {path, info.st_size, info.st_mtim.tv_sec * 1'000'000'000 + info.st_mtim.tv_nsec};
 }
 
-bool IsHidden(const fs::path& path) {
-  const std::string name = path.filename();
-  return name.starts_with('.') || name.starts_with('_');
-}
+bool IsHidden(const fs::path& path) { return IsHiddenName(path.filename().native()); }
 
 void AddFilesBelow(const fs::path& path, std::vector<fs::path>& files) {
   if (!fs::is_directory(path)) {
@@ -51,52 +51,119 @@ std::vector<fs::path> Glob(const std::string& pattern) {
   return paths;
 }
 
-std::vector<fs::path> Expand(const std::string& location,
-                             const std::vector<std::string>& extensions) {
-  const bool is_glob = !fs::exists(location) && location.find_first_of("*?[") != std::string::npos;
-  if (!is_glob && !fs::is_directory(location)) return {location};
-  std::vector<fs::path> files;
-  for (const fs::path& path : is_glob ? Glob(location) : std::vector<fs::path>{location}) {
-    AddFilesBelow(path, files);
+std::string GlobEscaped(std::string_view path) {
+  std::string escaped;
+  for (const char c : path) {
+    if (c == '\\' || kWildcards.find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
   }
+  return escaped;
+}
+
+// As Glob, with ** for any run of folders.
+std::vector<fs::path> DeepGlob(const std::string& pattern) {
+  const size_t at = ('/' + pattern).find("/**/");
+  if (at == std::string::npos) return Glob(pattern);
+  std::vector<fs::path> folders = at == 0 ? std::vector<fs::path>{""} : Glob(pattern.substr(0, at));
+  std::vector<fs::path> paths;
+  while (!folders.empty()) {
+    const std::string folder = GlobEscaped(folders.back().native());
+    folders.pop_back();
+    std::ranges::move(DeepGlob(folder + pattern.substr(at + 3)), std::back_inserter(paths));
+    for (const fs::path& inner : Glob(folder + "*/")) {
+      if (!IsHidden(inner.parent_path())) folders.push_back(inner);
+    }
+  }
+  return paths;
+}
+
+bool HasWildcard(const std::string& location) {
+  return location.find_first_of(kWildcards) != std::string::npos;
+}
+
+// Of the files that a folder or a glob has yielded.
+template <class File, class PathOf>
+void KeepDataFiles(std::vector<File>& files, PathOf path_of, const std::string& location,
+                   const std::vector<std::string>& extensions) {
   if (files.empty()) Fail(Fault::kIo, "no file found at '", location, "'");
-  const auto is_foreign = [&](const fs::path& path) {
-    std::string name = path.filename();
+  const auto is_foreign = [&](const File& file) {
+    std::string name = std::invoke(path_of, file);
     for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     return std::ranges::none_of(extensions, [&](auto& ending) { return name.ends_with(ending); });
   };
   if (!std::ranges::all_of(files, is_foreign)) std::erase_if(files, is_foreign);
-  std::ranges::sort(files);
+  std::ranges::sort(files, {}, path_of);
+  files.erase(std::ranges::unique(files, {}, path_of).begin(), files.end());
+}
+
+std::vector<DataFile> ListHere(const std::string& location,
+                               const std::vector<std::string>& extensions) {
+  try {
+    const bool is_glob = !fs::exists(location) && HasWildcard(location);
+    if (!is_glob && !fs::is_directory(location)) return {Inspect(fs::absolute(location))};
+    std::vector<fs::path> paths;
+    for (const fs::path& path : is_glob ? DeepGlob(location) : std::vector<fs::path>{location}) {
+      AddFilesBelow(path, paths);
+    }
+    KeepDataFiles(paths, std::identity(), location, extensions);
+    std::vector<DataFile> files;
+    files.reserve(paths.size());
+    for (const fs::path& path : paths) files.push_back(Inspect(fs::absolute(path)));
+    return files;
+  } catch (const fs::filesystem_error& error) {
+    Fail(Fault::kIo, "cannot list '", location, "': ", error.code().message());
+  }
+}
+
+std::vector<DataFile> ListOnS3(const Bucket& bucket, const std::string& location,
+                               const std::vector<std::string>& extensions) {
+  const S3Listing named = bucket.Find(location);
+  if (!named.files.empty()) return named.files;
+  std::vector<DataFile> files;
+  if (!named.folders.empty()) {
+    files = ObjectsBelow(bucket, named.folders[0]);
+  } else if (HasWildcard(location)) {
+    files = GlobObjects(bucket, location);
+  }
+  KeepDataFiles(files, &DataFile::path, location, extensions);
   return files;
 }
 
 }  // namespace
 
+bool IsHiddenName(std::string_view name) {
+  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos);
+}
+
 std::vector<DataFile> ListFiles(const std::vector<std::string>& locations,
                                 const std::vector<std::string>& extensions) {
   if (locations.empty()) Fail(Fault::kQuery, "no file was named");
+  std::ranges::for_each(locations, CheckLocation);
+  const S3AccessPtr s3 = std::ranges::any_of(locations, IsS3) ? S3Scope::Current() : nullptr;
+  std::vector<std::vector<DataFile>> found(locations.size());
+  ForEachOnThreads(locations.size(), s3 ? kRequestsAtOnce : 1, [&](size_t i) {
+    const std::string& location = locations[i];
+    found[i] = IsS3(location) ? ListOnS3({s3, location}, location, extensions)
+                              : ListHere(location, extensions);
+  });
   std::vector<DataFile> files;
-  for (const std::string& location : locations) {
-    if (location.empty() || location.find('\0') != std::string::npos) {
-      Fail(Fault::kQuery, "a path is empty or holds a zero byte");
-    }
-    try {
-      for (const fs::path& path : Expand(location, extensions)) {
-        files.push_back(Inspect(fs::absolute(path)));
-      }
-    } catch (const fs::filesystem_error& error) {
-      Fail(Fault::kIo, "cannot list '", location, "': ", error.code().message());
-    }
-  }
+  for (std::vector<DataFile>& some : found) std::ranges::move(some, std::back_inserter(files));
   return files;
 }
 
 std::shared_ptr<arrow::io::RandomAccessFile> OpenFile(const DataFile& file) {
-  const DataFile now = Inspect(file.path);
-  if (now.size != file.size || now.modified_nanos != file.modified_nanos) {
-    Fail(Fault::kIo, "'", file.path, "' has changed since it was first opened; read it again");
-  }
+  if (file.s3) return OpenObject(file);
+  if (!IsUnchanged(file, Inspect(file.path))) FailChanged(file);
   return Unwrap(arrow::io::ReadableFile::Open(file.path), Fault::kIo, file.path);
+}
+
+bool IsUnchanged(const DataFile& then, const DataFile& now) {
+  return then.size == now.size && (then.modified_nanos == now.modified_nanos ||
+                                   then.modified_nanos == DataFile::kNeverModified);
+}
+
+void FailChanged(const DataFile& file) {
+  Fail(Fault::kIo, "'", file.path, "' has changed since it was first opened; read it again");
 }
 
 }  // namespace tammar::internal

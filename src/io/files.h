@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "io/s3/access.h"
+
 namespace arrow::io {
 class RandomAccessFile;
 }
@@ -13,19 +15,33 @@ class RandomAccessFile;
 namespace tammar::internal {
 
 struct DataFile {
-  std::string path;  ///< Absolute.
+  /// In place of the time, for a file of a table format that never changes its files.
+  static constexpr int64_t kNeverModified = INT64_MIN;
+
+  std::string path;  ///< Absolute, or a location on S3.
   int64_t size = 0;
   int64_t modified_nanos = 0;
+  /// Null on this machine.
+  S3AccessPtr s3;
 };
 
+inline constexpr std::string_view kWildcards = "*?[";
+
+/// Whether a name begins with '.', or with '_' and is no partition's folder.
+bool IsHiddenName(std::string_view name);
+
 /// The files of each location in turn: a file, a glob, or a folder with all that lies below it,
-/// in the order of their paths. Folders and globs leave out names that begin with '.' or '_'. If
-/// some of their files end in one of `extensions` (lower case, with the dot), only those count.
-/// Throws an I/O error that names a location without files.
+/// in the order of their paths. Folders and globs leave out hidden names, and `**` is any run of
+/// folders. If some of their files end in one of `extensions` (lower case, with the dot), only
+/// those count. S3 goes by S3Scope. Throws an I/O error that names a location without files.
 std::vector<DataFile> ListFiles(const std::vector<std::string>& locations,
                                 const std::vector<std::string>& extensions);
 
 /// Throws an I/O error that names the file if it is gone, or has changed since it was listed.
+/// On S3 the first read does that: see OpenObject.
 std::shared_ptr<arrow::io::RandomAccessFile> OpenFile(const DataFile& file);
+
+bool IsUnchanged(const DataFile& then, const DataFile& now);
+[[noreturn]] void FailChanged(const DataFile& file);
 
 }  // namespace tammar::internal

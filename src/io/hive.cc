@@ -12,21 +12,7 @@ namespace {
 
 using Path = std::filesystem::path;
 
-constexpr std::string_view kNullFolder = "__HIVE_DEFAULT_PARTITION__";
 constexpr std::string_view kHiveAdvice = "; to ignore such folders, turn hive_partitioning off";
-
-// A % that starts no escape is itself.
-std::string PercentDecoded(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    uint8_t byte = 0;
-    const bool is_escape = text[0] == '%' && text.size() >= 3 &&
-                           std::from_chars(&text[1], &text[2] + 1, byte, 16).ptr == &text[2] + 1;
-    decoded += is_escape ? static_cast<char>(byte) : text[0];
-    text.remove_prefix(is_escape ? 3 : 1);
-  }
-  return decoded;
-}
 
 Path Normalized(const Path& path) {
   const Path normal = std::filesystem::absolute(path).lexically_normal();
@@ -124,6 +110,18 @@ void TypeFolderColumn(const TypesByName& stated, size_t column, TableFiles& file
 }
 
 }  // namespace
+
+std::string PercentDecoded(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    uint8_t byte = 0;
+    const bool is_escape = text[0] == '%' && text.size() >= 3 &&
+                           std::from_chars(&text[1], &text[2] + 1, byte, 16).ptr == &text[2] + 1;
+    decoded += is_escape ? static_cast<char>(byte) : text[0];
+    text.remove_prefix(is_escape ? 3 : 1);
+  }
+  return decoded;
+}
 
 void FindPartitions(const std::vector<std::string>& locations, TableFiles& files) {
   const auto may_have_key = [](const DataFile& file) {

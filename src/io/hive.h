@@ -5,6 +5,11 @@
 
 namespace tammar::internal {
 
+inline constexpr std::string_view kNullFolder = "__HIVE_DEFAULT_PARTITION__";
+
+/// A % that starts no escape is itself.
+std::string PercentDecoded(std::string_view text);
+
 /// Gives `files`, which were listed from `locations`, their partition columns as text. Every such
 /// folder below a location counts, and so does an unbroken run of them at its end. A file without a
 /// folder for some column is null there.

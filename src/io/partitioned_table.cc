@@ -186,4 +186,9 @@ TablePtr OpenPartitioned(const FileFormat& format, TableFiles files, size_t samp
   return std::make_shared<PartitionedTable>(std::move(files), sample->format(), sample);
 }
 
+TablePtr OpenTypedPartitions(const FileFormat& format, TableFiles files, size_t sample_files) {
+  const FileTablePtr sample = OpenSample(format, files, sample_files);
+  return std::make_shared<PartitionedTable>(std::move(files), sample->format(), sample);
+}
+
 }  // namespace tammar::internal

@@ -9,4 +9,7 @@ namespace tammar::internal {
 /// only the scans that need it. The partition columns of `files` must still be text.
 TablePtr OpenPartitioned(const FileFormat& format, TableFiles files, size_t sample_files);
 
+/// The same for a settled `format`, and partition columns that have their types.
+TablePtr OpenTypedPartitions(const FileFormat& format, TableFiles files, size_t sample_files);
+
 }  // namespace tammar::internal

@@ -109,9 +109,28 @@ def test_tables_settings_and_dialect(run):
 
 
 def test_output_may_replace_an_input_but_only_whole(run):
-    assert run("select max(id) as id from 'items.csv'", "--output", "items.csv") == (0, "", "")
-    assert run("select (id || 'x')::int from 'items.csv'", "--output", "items.csv")[0] == 1
+    output = "--output", "items.csv", "--mode", "overwrite"
+    assert run("select max(id) as id from 'items.csv'", *output) == (0, "", "")
+    for kind in "csv", "json":
+        assert run("select (id || 'x')::int from 'items.csv'", *output, "--format", kind)[0] == 1
+        assert "already exists" in run("select 1", *output[:2], "--format", kind)[2]
     assert Path("items.csv").read_text() == "id\n22\n"
+    assert os.listdir() == ["items.csv"]
+
+
+def test_output_as_parquet_and_in_partitions(run):
+    assert run("from 'items.csv'", "--output", "new/all.parquet") == (0, "", "")
+    parts = "--output", "parts", "--partition-by", "name", "--compression", "zstd"
+    assert run("from 'new'", *parts) == (0, "", "")
+    assert run("from 'new'", *parts, "--mode", "append") == (0, "", "")
+    assert sorted(os.listdir("parts")) == ["name=%C3%A9", "name=__HIVE_DEFAULT_PARTITION__"]
+    assert run("from 'parts' order by id", "--format=csv")[1] == "id,name\n1,é\n1,é\n22,\n22,\n"
+    assert run("select 1 a", "--output", "a.json") == (0, "", "")
+    assert json.loads(Path("a.json").read_text()) == [{"a": 1}]
+
+
+def test_explain_does_not_copy(run):
+    assert "items.csv" in run("copy 'items.csv' to 'a.csv'", "--explain")[1]
     assert os.listdir() == ["items.csv"]
 
 
@@ -134,7 +153,8 @@ def test_explain_does_not_run_the_query(run):
         (["select 1", "--table", "t=gone"], 1, "'gone' names no Parquet, CSV, JSON or Arrow file"),
         (["select 1", "--set", "thread=2"], 1, "threads"),
         (["select 1", "--set", "threads=many"], 1, "a whole number"),
-        (["select 1", "--output", "gone/out.csv"], 1, "does not exist"),
+        (["select 1", "--output", "items.csv/out.csv"], 1, "Not a directory"),
+        (["select 1", "--format", "parquet"], 1, "need --output"),
         (["select 1", "--output", "out.xlsx"], 1, "give --format"),
         (["select 1", "--table", "items.csv"], 2, "expected a name, '=' and a value"),
         (["select 1", "--format", "xml"], 2, "invalid choice"),

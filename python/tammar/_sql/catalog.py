@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from sqlglot import exp
 
-from tammar._core import Aggregate, Plan
+from tammar._core import Aggregate, Context, Plan
 
 
 class View(NamedTuple):
@@ -19,6 +19,7 @@ class View(NamedTuple):
 
 @dataclass
 class Catalog:
+    context: Context
     read: Callable[[str, Any, Mapping[str, Any]], Plan]
     """Calls a reader of Context, given its name, the paths and keyword arguments."""
     run: Callable[[Plan], pa.Table]

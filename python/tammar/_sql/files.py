@@ -1,14 +1,13 @@
 """Files in a FROM clause: a path in quotes, or a call of a reader."""
 
-import glob
 import os
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from sqlglot import exp
 
-from tammar._core import Plan
+from tammar._core import Context, Plan, list_files
+from tammar._errors import FileError
 from tammar._read_options import CsvKeywords, FileKeywords, TextKeywords
 from tammar._sql.constants import option_value
 from tammar._sql.environment import Environment
@@ -28,6 +27,8 @@ _FUNCTIONS = {
     **dict.fromkeys(("read_csv", "read_csv_auto"), "read_csv"),
     **dict.fromkeys(("read_json", "read_json_auto", "read_ndjson"), "read_json"),
     **dict.fromkeys(("read_ipc", "read_arrow"), "read_ipc"),
+    **dict.fromkeys(("read_iceberg", "iceberg_scan"), "read_iceberg"),
+    **dict.fromkeys(("read_delta", "delta_scan"), "read_delta"),
 }
 
 _FILE_OPTIONS = {key: key for key in FileKeywords.__annotations__}
@@ -35,6 +36,8 @@ _FILE_OPTIONS = {key: key for key in FileKeywords.__annotations__}
 _OPTIONS = {
     "read_parquet": {"name_column": "name_column", **_FILE_OPTIONS},
     "read_ipc": _FILE_OPTIONS,
+    "read_iceberg": {"catalog": "catalog", "snapshot": "snapshot", "snapshot_from_id": "snapshot"},
+    "read_delta": {"version": "version"},
     "read_csv": {
         **{key: key for key in ("schema", "has_header", "sep", "stride", "rejected_rows")},
         **{key: key for key in CsvKeywords.__annotations__},
@@ -59,29 +62,23 @@ _ALWAYS_TRUE = ("auto_detect", "union_by_name")
 """DuckDB's options for what the readers do in any case."""
 
 
-def reader_for(location: str) -> str | None:
-    """The method of Context that suits the extension of a path, or else of the files in it."""
-    for path in _paths(location):
-        extension = _EXTENSION.search(path)
-        if extension and (reader := _EXTENSIONS.get(extension[1].lower())):
-            return reader
-    return None
+def reader_by_name(path: str) -> str | None:
+    """The method of Context that suits the extension of a path."""
+    extension = _EXTENSION.search(path)
+    return _EXTENSIONS.get(extension[1].lower()) if extension else None
 
 
-def _paths(location: str) -> Iterator[str]:
-    yield location
-    globbed = (
-        it for it in glob.iglob(location, recursive=True) if _is_listed(os.path.basename(it))
-    )
-    for match in [location] if os.path.exists(location) else sorted(globbed):
-        yield match
-        for _, folders, names in os.walk(match):
-            folders[:] = sorted(filter(_is_listed, folders))
-            yield from sorted(filter(_is_listed, names))
-
-
-def _is_listed(name: str) -> bool:
-    return not name.startswith((".", "_"))
+def reader_for(context: Context, location: str) -> str | None:
+    """As `reader_by_name`, or else by the files at the location."""
+    if reader := reader_by_name(location):
+        return reader
+    try:
+        paths = list_files(context, os.path.expanduser(location))
+    except FileError:
+        if "://" in location:
+            raise
+        return None
+    return next(filter(None, map(reader_by_name, paths)), None)
 
 
 def stem(location: str) -> str:
@@ -94,7 +91,7 @@ def read_path(env: Environment, node: exp.Table, location: str) -> Plan | None:
     is_bare_word = len(node.parts) == 1 and not node.this.quoted
     if is_bare_word:
         return None
-    if reader := reader_for(location):
+    if reader := reader_for(env.statement.catalog.context, location):
         return _read(env, reader, location, {})
     if os.path.exists(location) or "/" in location:
         fail(node, "no Parquet, CSV, JSON or Arrow file has this path; for others call a reader")

@@ -1,9 +1,13 @@
 """Runs the statements of a script against a catalog."""
 
+import dataclasses
+
+import pyarrow as pa
 from sqlglot import exp
 
 from tammar._core import Plan
 from tammar._sql.catalog import Catalog, View
+from tammar._sql.copy import plan_copied, run_copy
 from tammar._sql.dialects import parse_script
 from tammar._sql.environment import Environment, Statement
 from tammar._sql.literals import boolean
@@ -17,14 +21,17 @@ from tammar._sql.tables import renamed_columns
 _QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.Describe)
 
 
-def plan_script(catalog: Catalog, text: str, dialect: str, values: ParameterValues) -> Plan:
+def plan_script(
+    catalog: Catalog, text: str, dialect: str, values: ParameterValues, writes: bool
+) -> Plan:
     """The plan of the script's one query, or no rows if it has none.
 
-    The catalog changes only if the whole script is sound.
+    Each COPY writes in its turn, and the last one's count stands in for a query. Unless `writes`,
+    a COPY is just its query. The catalog changes only if the whole script is sound.
     """
-    draft = Catalog(catalog.read, catalog.run, dict(catalog.entries), catalog.aggregates)
+    draft = dataclasses.replace(catalog, entries=dict(catalog.entries))
     changed = set()
-    result = None
+    result = copied = None
     with bounded_nesting():
         statements, placeholders = parse_script(text, dialect)
         parameters = Parameters(placeholders, values)
@@ -34,6 +41,14 @@ def plan_script(catalog: Catalog, text: str, dialect: str, values: ParameterValu
                 changed.add(_create_view(env, node))
             elif isinstance(node, exp.Drop):
                 changed.update(_drop_views(draft, node))
+            elif isinstance(node, exp.Copy):
+                if result is not None:
+                    # It could replace the files that the query has yet to read.
+                    fail(node, "a COPY must come before the script's query")
+                copied = plan_copied(env, node)
+                if writes:
+                    count = pa.table({"Count": [run_copy(env, node, copied)]})
+                    copied = Plan.of(catalog.context.from_arrow(count))
             elif not isinstance(node, _QUERIES):
                 _refuse_statement(node)
             elif result is not None:
@@ -46,7 +61,7 @@ def plan_script(catalog: Catalog, text: str, dialect: str, values: ParameterValu
             catalog.entries[name] = draft.entries[name]
         else:
             catalog.entries.pop(name, None)
-    return result or Plan.values(["Success"], [[boolean(True)]]).limit(0, 0)
+    return result or copied or Plan.values(["Success"], [[boolean(True)]]).limit(0, 0)
 
 
 def _refuse_statement(node: exp.Expr) -> None:

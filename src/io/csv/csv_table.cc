@@ -39,9 +39,11 @@ void CheckOptions(const CsvOptions& options) {
 std::vector<CsvFile> DetectFiles(const std::vector<TextFile>& texts, const CsvOptions& options) {
   std::vector<CsvFile> files(texts.size());
   const int64_t bytes = std::min(kHeadBytes, SampleBytes(texts.size()));
-  ForEachOnCores(texts.size(), [&](size_t i) {
-    files[i] = {texts[i], DetectLayout(texts[i], options, bytes), i};
-  });
+  std::vector<DataFile> stored;
+  stored.reserve(texts.size());
+  for (const TextFile& text : texts) stored.push_back(text.stored);
+  ForEachFile(stored,
+              [&](size_t i) { files[i] = {texts[i], DetectLayout(texts[i], options, bytes), i}; });
   std::erase_if(files, [](const CsvFile& file) { return file.layout.names.empty(); });
   return files;
 }

@@ -113,7 +113,7 @@ class IpcFormat : public FileFormat {
   FileTablePtr Open(TableFiles files) const override {
     const auto input = std::make_shared<IpcInput>();
     input->files.resize(files.files.size());
-    ForEachOnCores(files.files.size(), [&](size_t i) {
+    ForEachFile(files.files, [&](size_t i) {
       const IpcReader reader(files.files[i]);
       input->files[i] = {files.files[i], reader.schema(), reader.batches()};
     });

@@ -37,7 +37,7 @@ SchemaPtr RecordedPartitions(const ParquetFile& file) {
 
 std::vector<ParquetFile> ReadFooters(const std::vector<DataFile>& files) {
   std::vector<std::optional<ParquetFile>> read(files.size());
-  ForEachOnCores(files.size(), [&](size_t i) { read[i].emplace(files[i]); });
+  ForEachFile(files, [&](size_t i) { read[i].emplace(files[i]); });
   std::vector<ParquetFile> footers;
   footers.reserve(files.size());
   for (auto& file : read) footers.push_back(std::move(file).value());
@@ -111,6 +111,15 @@ FileSet::FileSet(const TableFiles& files, std::string name_column, const SchemaP
   std::ranges::copy(files.partition_columns, std::back_inserter(fields));
   if (!name_column_.empty()) fields.push_back({name_column_, TypeId::kString});
   schema_ = MakeSchema(std::move(fields));
+  FindGroups();
+}
+
+FileSet::FileSet(std::vector<ParquetFile> files, const SchemaPtr& schema)
+    : files_(std::move(files)), stored_schema_(schema), schema_(schema) {
+  FindGroups();
+}
+
+void FileSet::FindGroups() {
   zones_.resize(schema_->size());
   for (const ParquetFile& file : files_) {
     int index = 0;
@@ -141,6 +150,7 @@ std::optional<size_t> FileSet::StoredColumn(const ParquetFile& file, size_t colu
 
 Value FileSet::AbsentValue(const ParquetFile& file, size_t column) const {
   const Field& field = (*schema_)[column];
+  if (file.view().defaults.contains(column)) return file.view().defaults.at(column);
   if (column < stored_schema_->size()) return Value::Null(field.type);
   if (name_column_.empty() || field.name != name_column_) {
     return partition_values_[&file - files_.data()][column - stored_schema_->size()];

@@ -30,6 +30,8 @@ class FileSet {
   /// Throws a data error if a column's types have no common one that loses nothing, or if the files
   /// need other columns than the `settled` ones.
   FileSet(const TableFiles& files, std::string name_column, const SchemaPtr& settled = nullptr);
+  /// For files whose views fit `schema`.
+  FileSet(std::vector<ParquetFile> files, const SchemaPtr& schema);
 
   /// The stored columns, then the partition columns, then the one for the files' names.
   const SchemaPtr& schema() const { return schema_; }
@@ -50,6 +52,7 @@ class FileSet {
   const Zones& ZonesOf(size_t column) const;
 
  private:
+  void FindGroups();
   ChunkStatistics StatisticsOf(const RowGroup& group, size_t column) const;
 
   std::vector<ParquetFile> files_;

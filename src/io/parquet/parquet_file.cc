@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/arrow_status.h"
 
@@ -110,6 +111,27 @@ ParquetFile::ParquetFile(DataFile location) : location_(std::move(location)) {
   } catch (...) {
     Rethrow();
   }
+}
+
+void ParquetFile::SetView(FileView view) {
+  view_ = std::move(view);
+  std::vector<Field> fields = schema_->fields();
+  for (size_t i = 0; i < fields.size(); ++i) fields[i].name = view_.names[i];
+  schema_ = MakeSchema(std::move(fields));
+}
+
+IndicesPtr ParquetFile::LiveRows(int group, size_t first, size_t count) const {
+  if (!view_.deleted_rows || view_.deleted_rows->empty()) return nullptr;
+  const auto begin =
+      static_cast<int64_t>(std::reduce(group_rows_.begin(), group_rows_.begin() + group, first));
+  const auto from = std::ranges::lower_bound(*view_.deleted_rows, begin);
+  const auto to =
+      std::ranges::lower_bound(*view_.deleted_rows, begin + static_cast<int64_t>(count));
+  if (from == to) return nullptr;
+  Buffer is_live(count);
+  std::memset(is_live.as(), 1, count);
+  for (const int64_t row : std::span(from, to)) is_live.as()[row - begin] = 0;
+  return Indices::FromMask(is_live.as<uint8_t>(), count);
 }
 
 void ParquetFile::ReadColumns() {

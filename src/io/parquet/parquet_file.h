@@ -1,6 +1,8 @@
 // One file's footer, in the engine's terms.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <optional>
 
 #include "core/schema.h"
@@ -27,11 +29,30 @@ struct ChunkStatistics {
   double bytes = 0;
 };
 
-/// Immutable and thread-safe.
+/// What a lake table makes of one of its files.
+struct FileView {
+  /// For each of the file's columns.
+  std::vector<std::string> names;
+  /// Turn nested columns into what the table has under their names.
+  std::map<std::string, std::function<Column(const Column&)>> shapes;
+  /// For the table's columns that the file lacks, by their positions.
+  std::map<size_t, Value> defaults;
+  /// Ascending, and counted from 0 in the whole file. May be null.
+  std::shared_ptr<const std::vector<int64_t>> deleted_rows;
+};
+
+/// Immutable once it is shared, and thread-safe.
 class ParquetFile {
  public:
   /// Throws an error that names the file if its footer cannot be read.
   explicit ParquetFile(DataFile location);
+
+  /// Renames the columns of schema().
+  void SetView(FileView view);
+  const FileView& view() const { return view_; }
+  /// Of `count` rows of a row group, those that are not deleted, counted from `first`. Null if that
+  /// is all of them.
+  IndicesPtr LiveRows(int group, size_t first, size_t count) const;
 
   const DataFile& location() const { return location_; }
   const Schema& schema() const { return *schema_; }
@@ -61,6 +82,7 @@ class ParquetFile {
   void ReadGroupRows();
 
   DataFile location_;
+  FileView view_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   SchemaPtr schema_;
   std::vector<FileColumn> columns_;

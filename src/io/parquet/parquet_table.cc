@@ -43,7 +43,7 @@ class ParquetTable : public FileTable {
     return footers_.ZonesOf(column).summary;
   }
   SourceSpecPtr Scan(ScanRequest request) const override {
-    return std::make_shared<ParquetScan>(shared_from_this(), footers_, std::move(request));
+    return ScanFooters(shared_from_this(), footers_, std::move(request));
   }
 
  private:
@@ -73,6 +73,10 @@ FileFormatPtr ParquetFormatOf(std::string name_column, SchemaPtr settled) {
 }
 
 }  // namespace
+
+SourceSpecPtr ScanFooters(TablePtr table, const pq::FileSet& footers, ScanRequest request) {
+  return std::make_shared<ParquetScan>(std::move(table), footers, std::move(request));
+}
 
 TablePtr OpenParquet(const std::vector<std::string>& locations, const ParquetOptions& options) {
   return OpenFiles(ParquetFormat(options.name_column, nullptr), "parquet", locations,

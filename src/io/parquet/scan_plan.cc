@@ -17,6 +17,8 @@ size_t FindOrAdd(std::vector<size_t>& columns, size_t column) {
 
 bool CanSplit(const ScanPlan& plan, const RowGroup& group) {
   const ParquetFile& file = *group.file;
+  // Each part would fetch whole column chunks.
+  if (file.location().s3) return false;
   return std::ranges::all_of(plan.columns, [&](size_t column) {
     const std::optional<size_t> stored = plan.files.StoredColumn(file, column);
     return !stored || (file.storage(*stored) != nullptr &&

@@ -5,6 +5,7 @@
 
 #include "expr/cast.h"
 #include "io/parquet/column_reader.h"
+#include "io/parquet/fetched_items.h"
 #include "io/parquet/pruning.h"
 #include "io/parquet/scan_filter.h"
 
@@ -20,6 +21,7 @@ class ScanSource : public Source {
       : plan_(plan),
         run_(context.run()),
         batch_rows_(std::min(context.settings().batch_rows, size_t{1} << 24)),
+        fetched_(run_.Shared<FetchedItems>(&plan, plan, context.peers() == context.channels())),
         readers_(plan.columns.size()),
         decoded_(plan.columns.size()) {
     for (const ScanPlan::Condition& condition : plan.conditions) {
@@ -38,6 +40,7 @@ class ScanSource : public Source {
     group_ = &group;
     passed_rows_ = 0;
     next_row_ = ResetFilters(item_.group) ? item_.first_row : item_.end_row;
+    if (group.file->location().s3) input_ = fetched_->Take(item, next_row_ < item_.end_row);
   }
 
   bool Next(Batch& out) override {
@@ -108,7 +111,11 @@ class ScanSource : public Source {
   Batch ReadWindow() {
     const size_t width = WindowRows();
     window_ = {.first = next_row_, .size = width};
-    selection_.reset();
+    selection_ = group_->file->LiveRows(group_->index, next_row_, width);
+    if (selection_) {
+      window_.offsets = selection_->data();
+      window_.size = selection_->size();
+    }
     next_row_ += width;
     OrderFilters();
     const double windows_ahead =
@@ -168,6 +175,8 @@ class ScanSource : public Source {
     if (!reader) reader = OpenReader(plan_.columns[column]);
     try {
       Column values = reader->Read(window_);
+      const auto shape = file.view().shapes.find(field.name);
+      if (shape != file.view().shapes.end()) return shape->second(values);
       if (values.type() == field.type) return values;
       return Cast(Column(values.Flat()), field.type, CastMode::kLossless);
     } catch (...) {
@@ -204,6 +213,7 @@ class ScanSource : public Source {
   RunContext& run_;
   size_t batch_rows_;
   std::vector<ScanFilter> filters_;
+  std::shared_ptr<FetchedItems> fetched_;
   std::shared_ptr<arrow::io::RandomAccessFile> input_;
 
   // The work item. A column's reader is opened when the first row is wanted of it.

@@ -120,6 +120,10 @@ void TextReader::Rewind() {
   }
 }
 
+void TextReader::WillRead(int64_t offset, int64_t size) {
+  if (file_.stored.s3 && !decoded_) Check(stored_->WillNeed({{offset, size}}));
+}
+
 size_t TextReader::Read(int64_t offset, size_t size, char* out) {
   if (!decoded_) {
     const int64_t wanted = std::min(static_cast<int64_t>(size), file_.stored.size - offset);

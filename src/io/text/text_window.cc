@@ -13,7 +13,9 @@ constexpr int64_t kOverrunBytes = 512;
 }  // namespace
 
 TextWindow::TextWindow(TextReader& reader, TextRange range)
-    : reader_(reader), offset_(range.begin), end_(range.end) {}
+    : reader_(reader), offset_(range.begin), end_(range.end) {
+  if (end_ != TextRange::kNoEnd) reader.WillRead(offset_, end_ - offset_ + (8 * kOverrunBytes));
+}
 
 void TextWindow::Extend() {
   const size_t kept = text_.size();

@@ -1,0 +1,45 @@
+// How files are written. docs/writing.md has the details.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tammar {
+
+/// What becomes of data that is at the location already.
+enum class WriteMode : uint8_t {
+  kError,                ///< The write is refused.
+  kAppend,               ///< It stays. For folders only.
+  kOverwrite,            ///< The file is replaced, or the folder's data files are.
+  kOverwritePartitions,  ///< As kOverwrite, in the partitions that get rows.
+};
+
+struct WriteOptions {
+  WriteMode mode = WriteMode::kError;
+  /// Columns that become folders named name=value, and are left out of the files.
+  std::vector<std::string> partition_by;
+  /// For Parquet "snappy" (the default), "zstd", "gzip", "lz4", "brotli" or "none". For CSV "none",
+  /// "gzip" or "zstd", by default as the file's name says.
+  std::string compression;
+  /// For a folder. By default 5 million for Parquet, and 1 million for CSV.
+  std::optional<int64_t> rows_per_file;
+  /// Whether a new location is one file even if its name lacks the extension of one.
+  bool prefers_file = false;
+};
+
+struct CsvSpelling {
+  /// By default a comma, or a tab in a file named *.tsv.
+  std::optional<char> separator;
+  bool header = true;
+  /// Text that looks the same is quoted.
+  std::string null_value;
+};
+
+struct WrittenFile {
+  std::string path;
+  int64_t rows = 0;
+};
+
+}  // namespace tammar

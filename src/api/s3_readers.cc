@@ -1,0 +1,27 @@
+// Quokka's readers for S3, and lake tables.
+#include "api/access.h"
+#include "api/session.h"
+#include "io/lake/snapshot_table.h"
+#include "io/parquet/parquet_table.h"
+
+namespace tammar {
+
+AnyReader InputEC2ParquetDataset(Names files, const ScanOptions& scan,
+                                 const ParquetOptions& options) {
+  for (std::string& file : files) {
+    if (!internal::IsS3(file)) file.insert(0, "s3://");
+  }
+  return internal::FileReader(files, [=] { return internal::OpenParquet(files, options); }, scan);
+}
+
+AnyReader InputS3FilesDataset(const std::string& bucket, const std::string& prefix) {
+  return InputDiskFilesDataset({internal::Cat("s3://", bucket, '/', prefix, '*')});
+}
+
+DataStream Context::ReadSnapshot(TableSnapshot snapshot) const {
+  const internal::S3Scope scope(impl_->s3());
+  return internal::Access::Make<DataStream>(
+      impl_, internal::ScanPlan(internal::OpenSnapshot(std::move(snapshot))));
+}
+
+}  // namespace tammar

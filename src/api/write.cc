@@ -1,0 +1,118 @@
+#include <filesystem>
+
+#include "api/access.h"
+#include "api/session.h"
+#include "io/write/folder_output.h"
+#include "io/write/single_file.h"
+#include "plan/estimate.h"
+#include "plan/order.h"
+
+namespace tammar {
+namespace internal {
+namespace {
+
+bool NamesOneFile(const std::string& location, const Destination& place,
+                  const WriteOptions& options) {
+  if (!options.partition_by.empty() || location.ends_with('/')) return false;
+  const Destination::Kind kind = place.kind();
+  if (kind != Destination::Kind::kNothing) return kind != Destination::Kind::kFolder;
+  const bool wants_folder = options.mode == WriteMode::kAppend || options.rows_per_file;
+  return HasDataExtension(place.path) || (options.prefers_file && !wants_folder);
+}
+
+// Else each channel would write a file into each of them.
+bool HasManyPartitions(const PlanPtr& plan, const Names& keys) {
+  constexpr double kManyPartitions = 64;
+  return !keys.empty() &&
+         Estimator().Of(MakePlan(AggregateNode{ColumnRefs(keys), {}}, {plan})).rows >=
+             kManyPartitions;
+}
+
+PlanPtr WriterPlan(const PlanPtr& plan, const OperatorSpecPtr& spec, const SchemaPtr& output,
+                   const Names& keys) {
+  UserNode writer{.name = spec->Describe(),
+                  .spec = spec,
+                  .required = plan->schema->names(),
+                  .outputs = output->fields()};
+  writer.needs_order = writer.hides_marks = OrderOf(*plan).has_value();
+  writer.foldable = !writer.needs_order && !HasManyPartitions(plan, keys);
+  if (!writer.foldable && !keys.empty()) writer.partitioner = {Partitioner::Kind::kHash, keys};
+  return MakePlan(std::move(writer), {plan});
+}
+
+WrittenFile WriteOneFile(Session& session, const PlanPtr& plan, const Destination& place,
+                         const Encoding& encoding, const WriteOptions& options) {
+  if (options.rows_per_file) {
+    Fail(Fault::kQuery, "'", place.path, "' is one file, so it takes no limit on a file's rows");
+  }
+  encoding.CheckColumns(*plan->schema);
+  const auto output =
+      std::make_shared<SingleFileOutput>(place, options.mode, encoding, plan->schema);
+  session.Drain(WriterPlan(plan, EncodeSpec(encoding), PieceSchema(), {}),
+                AssembleSpec(output, place.path), [&] { return output->Reset(); });
+  return {place.path, output->Commit()};
+}
+
+std::vector<WrittenFile> WriteFolder(Session& session, const PlanPtr& plan,
+                                     const Destination& place, const Encoding& encoding,
+                                     const WriteOptions& options) {
+  FolderOutput output(place, encoding, options, "");
+  CheckDraftColumns(output.drafts(), *plan->schema);
+  const PlanPtr drafts =
+      WriterPlan(plan, DraftWriterSpec(output.drafts()), DraftSchema(), options.partition_by);
+  output.Begin();
+  return output.Commit(*session.Collect(drafts), plan->schema);
+}
+
+std::vector<WrittenFile> WriteRows(const DataStream& stream, const std::string& location,
+                                   const std::optional<CsvSpelling>& csv,
+                                   const WriteOptions& options) {
+  Session& session = Access::SessionOf(stream);
+  const S3Scope scope(session.s3());
+  const Destination place = Destination::Of(location);
+  const PlanPtr& plan = Access::Get(stream);
+  if (!NamesOneFile(location, place, options)) {
+    return WriteFolder(session, plan, place, Encoding::Choose(csv, options.compression, ""),
+                       options);
+  }
+  const std::string name = std::filesystem::path(location).filename();
+  return {WriteOneFile(session, plan, place, Encoding::Choose(csv, options.compression, name),
+                       options)};
+}
+
+}  // namespace
+}  // namespace internal
+
+std::vector<WrittenFile> DataStream::WriteParquet(const std::string& location,
+                                                  const WriteOptions& options) const {
+  return internal::WriteRows(*this, location, std::nullopt, options);
+}
+
+std::vector<WrittenFile> DataStream::WriteCsv(const std::string& location,
+                                              const WriteOptions& options,
+                                              const CsvSpelling& spelling) const {
+  return internal::WriteRows(*this, location, spelling, options);
+}
+
+AnyExecutor OutputExecutor(const std::string& folder, OutputFormat format,
+                           const std::string& prefix, const WriteOptions& options) {
+  using internal::Fail;
+  if (prefix.empty()) Fail(Fault::kQuery, "OutputExecutor needs a prefix");
+  if (!options.partition_by.empty() || options.mode == WriteMode::kAppend) {
+    Fail(Fault::kQuery, "OutputExecutor can neither partition nor append; give it a new prefix");
+  }
+  const auto encoding = internal::Encoding::Choose(
+      format == OutputFormat::kCsv ? std::optional(CsvSpelling()) : std::nullopt,
+      options.compression, "");
+  const auto refuse = [](const auto& /*streams*/) -> std::vector<internal::OperatorSpecPtr> {
+    Fail(Fault::kQuery, "OutputExecutor is for task graphs; a stream has methods that write");
+  };
+  const auto output = [=] {
+    return std::make_shared<internal::FolderOutput>(internal::Destination::Of(folder), encoding,
+                                                    options, prefix);
+  };
+  return internal::Access::Make<AnyExecutor>(
+      internal::ExecutorRecipe{.make = refuse, .output = output});
+}
+
+}  // namespace tammar

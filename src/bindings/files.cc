@@ -1,0 +1,107 @@
+// Writing, S3 and lake tables.
+#include <arrow/array/array_primitive.h>
+
+#include "api/access.h"
+#include "api/session.h"
+#include "bindings/convert.h"
+#include "io/write/single_file.h"
+
+namespace tammar::bindings {
+namespace {
+
+using internal::S3Scope;
+
+internal::S3Access S3SettingsOf(const Context& context) {
+  return internal::Access::Get(context)->s3();
+}
+
+internal::Destination DestinationOf(const Context& context, const std::string& location) {
+  const S3Scope scope(S3SettingsOf(context));
+  return internal::Destination::Of(location);
+}
+
+// For the command line's formats that Python spells.
+struct TextOutput {
+  TextOutput(const Context& context, const std::string& location, WriteMode mode)
+      : pending(DestinationOf(context, location), mode) {}
+
+  internal::PendingFile pending;
+};
+
+Names ListLocation(const Context& context, const std::string& location) {
+  const S3Scope scope(S3SettingsOf(context));
+  Names paths;
+  for (const auto& file : internal::ListFiles({location}, {})) paths.push_back(file.path);
+  return paths;
+}
+
+void MakeSnapshotFile(SnapshotFile* self, std::string location, int64_t size,
+                      const std::shared_ptr<arrow::Array>& deleted_rows) {
+  const auto& rows = dynamic_cast<const arrow::Int64Array&>(*deleted_rows);
+  new (self) SnapshotFile{
+      std::move(location), size, {rows.raw_values(), rows.raw_values() + rows.length()}};
+}
+
+void BindWriting(nb::module_& module) {
+  using Text = std::string;
+  nb::enum_<WriteMode>(module, "WriteMode")
+      .value("error", WriteMode::kError)
+      .value("append", WriteMode::kAppend)
+      .value("overwrite", WriteMode::kOverwrite)
+      .value("overwrite_partitions", WriteMode::kOverwritePartitions);
+  nb::enum_<OutputFormat>(module, "OutputFormat")
+      .value("parquet", OutputFormat::kParquet)
+      .value("csv", OutputFormat::kCsv);
+  nb::class_<WriteOptions>(module, "WriteOptions")
+      .def(nb::init<WriteMode, Names, Text, std::optional<int64_t>, bool>());
+  nb::class_<CsvSpelling>(module, "CsvSpelling").def(nb::init<std::optional<char>, bool, Text>());
+  nb::class_<WrittenFile>(module, "WrittenFile")
+      .def_ro("path", &WrittenFile::path)
+      .def_ro("rows", &WrittenFile::rows);
+  module.def("write_parquet", &DataStream::WriteParquet, Waits());
+  module.def("write_csv", &DataStream::WriteCsv, Waits());
+  module.def("output_executor", OutputExecutor);
+  nb::class_<TextOutput>(module, "TextOutput")
+      .def(nb::init<Context, Text, WriteMode>())
+      .def("write", [](TextOutput& self, const Text& text) { self.pending.file().Write(text); })
+      .def("commit", [](TextOutput& self) { self.pending.Commit(); });
+}
+
+void BindLakes(nb::module_& module) {
+  using internal::S3Access;
+  // Requests that fetch ahead must be over before the libraries' statics go.
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(internal::FinishS3));
+  module.def("list_files", ListLocation, Waits());
+  module.def("ec2_parquet_reader",
+             [](Names files, const ScanOptions& scan, std::string name_column) {
+               return InputEC2ParquetDataset(std::move(files), scan, {std::move(name_column)});
+             });
+  module.def("s3_files_reader", InputS3FilesDataset);
+  module.def("s3_access", [](const Context& context, bool is_needed) {
+    return is_needed ? S3SettingsOf(context).WithEnvironment() : S3SettingsOf(context);
+  });
+  nb::class_<S3Access>(module, "S3Access")
+      .def_ro("endpoint", &S3Access::endpoint)
+      .def_ro("region", &S3Access::region)
+      .def_ro("access_key", &S3Access::access_key)
+      .def_ro("secret_key", &S3Access::secret_key)
+      .def_ro("session_token", &S3Access::session_token)
+      .def_ro("anonymous", &S3Access::anonymous)
+      .def("scrub", &S3Access::Scrub);
+  module.def("check_location", [](const std::string& text) { internal::CheckLocation(text); });
+  nb::class_<StoredAs>(module, "StoredAs").def(nb::init<int, Names, std::vector<StoredAs>>());
+  nb::class_<SnapshotFile>(module, "SnapshotFile").def("__init__", MakeSnapshotFile);
+  nb::class_<TableSnapshot>(module, "TableSnapshot")
+      .def(nb::init<std::string, std::shared_ptr<arrow::Schema>, std::vector<StoredAs>,
+                    std::vector<SnapshotFile>, ArrowTable, Names>());
+  module.def("read_snapshot", &Context::ReadSnapshot, Waits());
+}
+
+}  // namespace
+
+void BindFiles(nb::module_& module) {
+  BindWriting(module);
+  BindLakes(module);
+}
+
+}  // namespace tammar::bindings

@@ -1,0 +1,149 @@
+#include "io/lake/snapshot_table.h"
+
+#include <arrow/table.h>
+
+#include <filesystem>
+
+#include "core/arrow_bridge.h"
+#include "io/lake/stored_columns.h"
+#include "io/parallel.h"
+#include "io/parquet/file_set.h"
+#include "io/parquet/parquet_table.h"
+#include "io/partitioned_table.h"
+
+namespace tammar::internal {
+namespace {
+
+struct SnapshotLayout {
+  struct File {
+    std::shared_ptr<const std::vector<int64_t>> deleted_rows;
+    std::map<size_t, Value> defaults;
+  };
+
+  SchemaPtr schema;
+  std::vector<StoredAs> columns;
+  std::map<std::string, File> files;
+};
+
+using SnapshotLayoutPtr = std::shared_ptr<const SnapshotLayout>;
+
+FileFormatPtr SnapshotFormatOf(SnapshotLayoutPtr layout);
+
+std::vector<pq::ParquetFile> ViewFiles(const TableFiles& files, const SnapshotLayout& layout) {
+  std::vector<std::optional<pq::ParquetFile>> read(files.files.size());
+  ForEachFile(files.files, [&](size_t i) {
+    pq::ParquetFile& file = read[i].emplace(files.files[i]);
+    const SnapshotLayout::File& entry = layout.files.at(file.location().path);
+    pq::FileView view = MatchColumns(file, *layout.schema, layout.columns, files.description);
+    view.deleted_rows = entry.deleted_rows;
+    view.defaults = entry.defaults;
+    file.SetView(std::move(view));
+  });
+  std::vector<pq::ParquetFile> viewed;
+  viewed.reserve(read.size());
+  for (auto& file : read) viewed.push_back(std::move(file).value());
+  return viewed;
+}
+
+class SnapshotFiles : public FileTable {
+ public:
+  SnapshotFiles(TableFiles all, SnapshotLayoutPtr layout)
+      : FileTable(std::move(all)),
+        layout_(std::move(layout)),
+        footers_(ViewFiles(files(), *layout_), layout_->schema) {}
+
+  FileFormatPtr format() const override { return SnapshotFormatOf(layout_); }
+  SchemaPtr schema() const override { return layout_->schema; }
+  double EstimateRows() const override { return footers_.rows(); }
+  ColumnStatistics Statistics(size_t column) const override {
+    return footers_.ZonesOf(column).summary;
+  }
+  SourceSpecPtr Scan(ScanRequest request) const override {
+    return ScanFooters(shared_from_this(), footers_, std::move(request));
+  }
+
+ private:
+  SnapshotLayoutPtr layout_;
+  pq::FileSet footers_;
+};
+
+class SnapshotFormat : public FileFormat {
+ public:
+  explicit SnapshotFormat(SnapshotLayoutPtr layout) : layout_(std::move(layout)) {}
+
+  FileTablePtr Open(TableFiles files) const override {
+    return std::make_shared<SnapshotFiles>(std::move(files), layout_);
+  }
+  void Save(Archive& archive) const override { archive.SaveCall<&SnapshotFormatOf>(layout_); }
+
+ private:
+  SnapshotLayoutPtr layout_;
+};
+
+FileFormatPtr SnapshotFormatOf(SnapshotLayoutPtr layout) {
+  return std::make_shared<SnapshotFormat>(std::move(layout));
+}
+
+// For each file, by the table's columns.
+std::vector<std::map<size_t, Value>> DefaultsOf(const TableSnapshot& snapshot,
+                                                const Schema& schema) {
+  if (!snapshot.defaults || snapshot.defaults->num_columns() == 0) {
+    return std::vector<std::map<size_t, Value>>(snapshot.files.size());
+  }
+  std::vector<std::map<size_t, Value>> defaults;
+  for (const Batch& batch : ImportTable(*snapshot.defaults, kUserBatchRows)) {
+    const std::vector<size_t> columns = schema.IndicesOf(batch.schema->names());
+    for (size_t row = 0; row < batch.rows; ++row) {
+      std::map<size_t, Value>& values = defaults.emplace_back();
+      for (size_t i = 0; i < columns.size(); ++i) {
+        const auto& [name, type] = schema[columns[i]];
+        if (batch.columns[i].type() != type || type.is(TypeId::kNested)) {
+          Fail(Fault::kQuery, snapshot.description, ": cannot give column '", name,
+               "' a default of ", batch.columns[i].type());
+        }
+        values[columns[i]] = Value::At(batch.columns[i], row);
+      }
+    }
+  }
+  return defaults;
+}
+
+}  // namespace
+
+TablePtr OpenSnapshot(TableSnapshot snapshot) {
+  if (!snapshot.schema) Fail(Fault::kQuery, "a snapshot needs a schema");
+  const SchemaPtr schema = ImportSchema(*snapshot.schema);
+  std::vector<std::map<size_t, Value>> defaults = DefaultsOf(snapshot, *schema);
+  if (snapshot.columns.size() != schema->size() || defaults.size() != snapshot.files.size()) {
+    Fail(Fault::kQuery, "a snapshot needs an entry for each column, and defaults for each file");
+  }
+  SnapshotLayout layout{schema, std::move(snapshot.columns)};
+  TableFiles files{.description = snapshot.description,
+                   .partition_columns = schema->Select(snapshot.partition_columns)->fields()};
+  S3AccessPtr s3;
+  for (size_t i = 0; i < snapshot.files.size(); ++i) {
+    auto& [location, size, deleted_rows] = snapshot.files[i];
+    CheckLocation(location);
+    if (IsS3(location) && !s3) s3 = S3Scope::Current();
+    files.files.push_back(IsS3(location) ? DataFile{location, size, DataFile::kNeverModified, s3}
+                                         : DataFile{std::filesystem::absolute(location), size,
+                                                    DataFile::kNeverModified});
+    if (!files.partition_columns.empty()) files.partition_values.emplace_back();
+    for (const auto& [name, type] : files.partition_columns) {
+      const auto value = defaults[i].try_emplace(schema->IndexOf(name), Value::Null(type)).first;
+      files.partition_values.back().push_back(value->second);
+    }
+    std::ranges::sort(deleted_rows);
+    SnapshotLayout::File entry{
+        std::make_shared<const std::vector<int64_t>>(std::move(deleted_rows)),
+        std::move(defaults[i])};
+    if (!layout.files.emplace(files.files.back().path, std::move(entry)).second) {
+      Fail(Fault::kData, snapshot.description, " lists '", location, "' twice");
+    }
+  }
+  constexpr size_t kSampleFiles = 16;
+  const SnapshotFormat format(std::make_shared<const SnapshotLayout>(std::move(layout)));
+  return OpenTypedPartitions(format, std::move(files), kSampleFiles);
+}
+
+}  // namespace tammar::internal

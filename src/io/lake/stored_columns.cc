@@ -1,0 +1,95 @@
+#include "io/lake/stored_columns.h"
+
+#include <arrow/array/array_base.h>
+#include <arrow/array/util.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+
+#include "core/arrow_bridge.h"
+#include "core/arrow_status.h"
+#include "expr/cast.h"
+
+namespace tammar::internal {
+namespace {
+
+using ArrayDataPtr = std::shared_ptr<arrow::ArrayData>;
+
+// Empty if it has none.
+std::string FieldIdOf(const arrow::Field& field) {
+  const std::string id =
+      field.metadata() ? field.metadata()->Get("PARQUET:field_id").ValueOr("") : "";
+  return id.starts_with('-') ? "" : id;
+}
+
+std::optional<size_t> FindStored(const arrow::FieldVector& fields, const StoredAs& wanted) {
+  const auto found = std::ranges::find_if(fields, [&](const auto& field) {
+    const std::string id = wanted.id < 0 ? "" : FieldIdOf(*field);
+    return id.empty() ? std::ranges::count(wanted.names, field->name()) > 0 : id == Cat(wanted.id);
+  });
+  return found == fields.end() ? std::nullopt : std::optional<size_t>(found - fields.begin());
+}
+
+// `stored` is the type of `data` with the file's field ids.
+ArrayDataPtr Reshape(const ArrayDataPtr& data, const arrow::DataType& stored,
+                     const StoredAs& source, const ArrowType& type, bool by_position = false) {
+  if (type->num_fields() == 0 || data->type->id() != type->id()) {
+    const Column values = ImportArray(arrow::MakeArray(data));
+    return ExportColumn(Cast(values, Type::FromArrow(type), CastMode::kLossless))->data();
+  }
+  const ArrayDataPtr shaped = data->Copy();
+  shaped->type = type;
+  shaped->child_data.clear();
+  if (type->id() == arrow::Type::MAP) {
+    shaped->child_data = {Reshape(data->child_data[0], *stored.field(0)->type(), source,
+                                  type->field(0)->type(), /*by_position=*/true)};
+    return shaped;
+  }
+  for (int i = 0; i < type->num_fields(); ++i) {
+    const StoredAs& child = source.children.at(i);
+    const ArrowType& child_type = type->field(i)->type();
+    const bool is_named = type->id() == arrow::Type::STRUCT && !by_position;
+    const std::optional<size_t> place = is_named ? FindStored(stored.fields(), child) : i;
+    shaped->child_data.push_back(
+        place
+            ? Reshape(data->child_data[*place], *stored.fields()[*place]->type(), child, child_type)
+            : ArrowNulls(child_type, data->offset + data->length)->data());
+  }
+  return shaped;
+}
+
+}  // namespace
+
+pq::FileView MatchColumns(const pq::ParquetFile& file, const Schema& schema,
+                          const std::vector<StoredAs>& columns, const std::string& table) {
+  std::shared_ptr<arrow::Schema> stored;
+  Check(
+      parquet::arrow::FromParquetSchema(file.metadata()->schema(), pq::ArrowProperties(), &stored),
+      Fault::kData, file.location().path);
+  const auto lacks_id = [](const auto& field) { return FieldIdOf(*field).empty(); };
+  const auto lacks_names = [](const StoredAs& column) { return column.names.empty(); };
+  if (std::ranges::all_of(stored->fields(), lacks_id) &&
+      std::ranges::all_of(columns, lacks_names)) {
+    Fail(Fault::kData, table, " cannot be read: '", file.location().path,
+         "' has no field ids, and the table does not say which names stand for them");
+  }
+  // Columns that the table has dropped must not pass for new ones of the same names.
+  pq::FileView view;
+  for (size_t i = 0; i < file.schema().size(); ++i) view.names.push_back(Cat('\0', i));
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const std::optional<size_t> place = FindStored(stored->fields(), columns[i]);
+    if (!place) continue;
+    view.names[*place] = schema[i].name;
+    if (!schema[i].type.is(TypeId::kNested)) continue;
+    view.shapes[schema[i].name] = [stored = stored->fields()[*place]->type(), source = columns[i],
+                                   type = schema[i].type.ToArrow()](const Column& values) {
+      return ImportArray(
+          arrow::MakeArray(Reshape(ExportColumn(values)->data(), *stored, source, type)));
+    };
+  }
+  return view;
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+
+#include "io/parquet/scan_plan.h"
+
+namespace tammar::internal::pq {
+
+/// Opens the files of one scan's work items on S3, and has the column chunks that each needs
+/// fetched side by side. The scan's channels share it. Thread-safe.
+class FetchedItems {
+ public:
+  using Input = std::shared_ptr<arrow::io::RandomAccessFile>;
+
+  /// `plan` must outlive it. `looks_ahead` also fetches the next items, which pays only if no other
+  /// process can get them.
+  FetchedItems(const ScanPlan& plan, bool looks_ahead) : plan_(plan), looks_ahead_(looks_ahead) {}
+
+  /// Once for each item that is on S3. Null unless it `is_wanted`.
+  Input Take(size_t item, bool is_wanted);
+
+ private:
+  struct Fetched {
+    Input input;
+    int64_t bytes = 0;
+  };
+
+  Fetched Fetch(size_t item) const;
+
+  const ScanPlan& plan_;
+  const bool looks_ahead_;
+  std::mutex mutex_;
+  std::map<size_t, Fetched> ahead_;
+  int64_t bytes_ahead_ = 0;
+  size_t next_ = 0;
+};
+
+}  // namespace tammar::internal::pq

@@ -1,0 +1,189 @@
+// A piece is some whole lines, compressed on their own: gzip and zstd allow such parts in a row.
+#include <arrow/util/compression.h>
+
+#include <array>
+#include <charconv>
+
+#include "core/arrow_status.h"
+#include "expr/cast.h"
+#include "io/write/formats.h"
+
+namespace tammar::internal {
+namespace {
+
+// One column's fields, as they stand in the file.
+struct CsvFields {
+  /// Fields are copied in steps of this many bytes, so both sides have as many to spare.
+  static constexpr size_t kStep = 16;
+
+  std::string text;
+  /// Field i lies between entries i and i + 1.
+  std::vector<size_t> starts;
+};
+
+char* WriteFixedPoint(char* out, int64_t digits, int scale, uint64_t unit) {
+  constexpr size_t kMostDigits = 20;
+  if (digits < 0) *out++ = '-';
+  const uint64_t magnitude = digits < 0 ? -static_cast<uint64_t>(digits) : digits;
+  if (scale == 0) return std::to_chars(out, out + kMostDigits, magnitude).ptr;
+  out = std::to_chars(out, out + kMostDigits, magnitude / unit).ptr;
+  // The fraction behind a 1 keeps its leading zeros, and the point replaces that 1.
+  char* const end = std::to_chars(out, out + kMostDigits, unit + (magnitude % unit)).ptr;
+  *out = '.';
+  return end;
+}
+
+class CsvEncoder : public Encoder {
+ public:
+  CsvEncoder(const CsvSpelling& spelling, const std::string& compression)
+      : separator_(spelling.separator.value_or(',')), null_(spelling.null_value) {
+    for (const char c : {separator_, '"', '\r', '\n'}) is_special_[static_cast<uint8_t>(c)] = 1;
+    constexpr std::string_view kInNumbers = "0123456789-.";
+    numbers_are_plain_ =
+        kInNumbers.find(separator_) == std::string_view::npos &&
+        (null_.empty() || null_.find_first_not_of(kInNumbers) != std::string::npos);
+    if (compression == "none") return;
+    codec_ = Unwrap(compression == "gzip"
+                        ? arrow::util::Codec::Create(arrow::Compression::GZIP, kGzipLevel)
+                        : arrow::util::Codec::Create(arrow::Compression::ZSTD));
+  }
+
+  void Add(const Batch& batch) override {
+    columns_.resize(batch.columns.size());
+    // Readers skip blank lines.
+    if (columns_.size() == 1 && null_.empty()) null_ = R"("")";
+    size_t bytes = 0;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      Spell(batch.columns[i], columns_[i]);
+      bytes += columns_[i].starts.back() + batch.rows;
+    }
+    const size_t before = text_.size();
+    text_.resize(before + bytes + CsvFields::kStep);
+    char* out = &text_[before];
+    for (size_t row = 0; row < batch.rows; ++row) {
+      for (const CsvFields& column : columns_) {
+        const char* field = &column.text[column.starts[row]];
+        const size_t size = column.starts[row + 1] - column.starts[row];
+        for (size_t done = 0; done < size; done += CsvFields::kStep) {
+          std::memcpy(out + done, field + done, CsvFields::kStep);
+        }
+        out += size;
+        *out++ = separator_;
+      }
+      out[-1] = '\n';
+    }
+    text_.resize(before + bytes);
+  }
+
+  bool is_full() const override { return text_.size() >= size_t{2} << 20; }
+
+  std::string Take() override {
+    std::string piece = codec_ ? Compressed() : text_;
+    text_.clear();
+    return piece;
+  }
+
+ private:
+  void Spell(const Column& column, CsvFields& fields) const {
+    const Type& type = column.type();
+    // A cast leaves out the zero before the point if the type has no room for it.
+    const bool is_fixed_point =
+        type.is_integer() || (type.is(TypeId::kDecimal) && type.scale() < type.precision());
+    const auto spell_number = [unit = static_cast<uint64_t>(PowerOfTen(type.scale())),
+                               scale = type.scale()](char* out, int64_t digits) {
+      return WriteFixedPoint(out, digits, scale, unit);
+    };
+    constexpr size_t kLongestNumber = 22;
+    if (is_fixed_point && numbers_are_plain_ && type.layout() == Layout::kInt32) {
+      SpellEach<int32_t>(*column.Flat(), column.size() * kLongestNumber, spell_number, fields);
+    } else if (is_fixed_point && numbers_are_plain_ && type.layout() == Layout::kInt64) {
+      SpellEach<int64_t>(*column.Flat(), column.size() * kLongestNumber, spell_number, fields);
+    } else {
+      const Column text(Cast(column, TypeId::kString).Flat());
+      const auto quote = [this](char* out, const StringView& value) {
+        return WriteText(out, value.view());
+      };
+      SpellEach<StringView>(*text.vector(), 2 * text.Bytes(), quote, fields);
+    }
+  }
+
+  template <class T, class Write>
+  void SpellEach(const Vector& values, size_t most_bytes, Write write, CsvFields& fields) const {
+    const size_t room = most_bytes + (values.size() * null_.size()) + CsvFields::kStep;
+    if (fields.text.size() < room) fields.text.resize(room);
+    fields.starts.resize(values.size() + 1);
+    char* const begin = fields.text.data();
+    char* out = begin;
+    for (size_t row = 0; row < values.size(); ++row) {
+      out = values.IsValid(row) ? write(out, values.values<T>()[row])
+                                : std::ranges::copy(null_, out).out;
+      fields.starts[row + 1] = out - begin;
+    }
+  }
+
+  char* WriteText(char* out, std::string_view text) const {
+    uint8_t needs_quotes = text.empty() || text == null_ || text[0] == ' ' || text.back() == ' ';
+    for (const char c : text) needs_quotes |= is_special_[static_cast<uint8_t>(c)];
+    if (needs_quotes == 0) return std::copy(text.begin(), text.end(), out);
+    *out++ = '"';
+    for (const char c : text) {
+      if (c == '"') *out++ = c;
+      *out++ = c;
+    }
+    *out++ = '"';
+    return out;
+  }
+
+  std::string Compressed() const {
+    const auto* plain = reinterpret_cast<const uint8_t*>(text_.data());
+    std::string piece(codec_->MaxCompressedLen(std::ssize(text_), plain), '\0');
+    piece.resize(Unwrap(codec_->Compress(std::ssize(text_), plain, std::ssize(piece),
+                                         reinterpret_cast<uint8_t*>(piece.data()))));
+    return piece;
+  }
+
+  char separator_;
+  std::string null_;
+  std::array<uint8_t, 256> is_special_{};
+  bool numbers_are_plain_ = false;
+  std::unique_ptr<arrow::util::Codec> codec_;
+  std::vector<CsvFields> columns_;
+  std::string text_;
+};
+
+class CsvAssembler : public Assembler {
+ public:
+  explicit CsvAssembler(OutputFile& file, std::string header)
+      : file_(file), header_(std::move(header)) {}
+
+  void Append(std::string_view piece) override {
+    if (file_.size() == 0) file_.Write(header_);
+    file_.Write(piece);
+  }
+  void Finish() override {}
+
+ private:
+  OutputFile& file_;
+  std::string header_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> MakeCsvEncoder(const CsvSpelling& spelling,
+                                        const std::string& compression) {
+  return std::make_unique<CsvEncoder>(spelling, compression);
+}
+
+std::unique_ptr<Assembler> MakeCsvAssembler(const CsvSpelling& spelling,
+                                            const std::string& compression,
+                                            const std::vector<std::string>& names,
+                                            OutputFile& file) {
+  if (!spelling.header) return std::make_unique<CsvAssembler>(file, "");
+  Batch header{.rows = 1};
+  for (const std::string& name : names) header.columns.push_back(Value::String(name).Repeat(1));
+  CsvEncoder encoder(spelling, compression);
+  encoder.Add(header);
+  return std::make_unique<CsvAssembler>(file, encoder.Take());
+}
+
+}  // namespace tammar::internal

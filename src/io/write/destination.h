@@ -1,0 +1,57 @@
+// Where output goes: a path of this machine, or of S3.
+#pragma once
+
+#include <optional>
+
+#include "io/s3/bucket.h"
+
+namespace tammar::internal {
+
+struct Destination {
+  enum class Kind : uint8_t { kNothing, kFile, kFolder, kDevice };
+
+  /// Absolute, without links and without a final slash.
+  std::string path;
+  /// Null on this machine.
+  S3AccessPtr s3;
+
+  /// What the user means by `location`, here and now.
+  static Destination Of(const std::string& location);
+
+  Destination operator/(std::string_view name) const;
+  Kind kind() const;
+  Bucket bucket() const { return {s3, path}; }
+  /// A hidden and unused name from which a rename can reach this place: in it if it is a folder,
+  /// and else in the nearest folder above it that exists. On S3 always in it.
+  Destination NewScratch() const;
+};
+
+/// Throws an error that says what could not be done to `path`. A full disk is a resources error.
+[[noreturn]] void FailOnPath(std::string_view verb, std::string_view path, std::error_code code);
+
+/// Waits until the file's bytes are on the disk.
+void SyncFile(const std::string& path);
+
+/// A new file, in a folder that exists. On S3 it appears only once it is closed.
+class OutputFile {
+ public:
+  /// Errors name `shown`.
+  OutputFile(const Destination& place, std::string shown);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  int64_t size() const { return size_; }
+  void Write(std::string_view bytes);
+  void Close();
+
+ private:
+  void Check(const arrow::Status& status) const;
+
+  std::string shown_;
+  std::optional<Bucket> bucket_;
+  std::shared_ptr<arrow::io::OutputStream> stream_;
+  int64_t size_ = 0;
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,214 @@
+#include "io/write/draft_writer.h"
+
+#include <algorithm>
+#include <random>
+
+#include "core/hash.h"
+#include "core/value.h"
+#include "io/write/partition_buffer.h"
+#include "io/write/partition_folders.h"
+
+namespace tammar::internal {
+namespace {
+
+// From the system, since a replay repeats the engine's random numbers.
+std::string UnusedDraftName() {
+  std::random_device random;
+  // Without the format's extension, so that no glob for data finds it.
+  return Cat(random(), '-', random(), '-', random(), ".tmp");
+}
+
+class Draft {
+ public:
+  Draft(const DraftOptions& options, std::string filename, const Schema& columns,
+        const Schema& keys, bool is_logged)
+      : scratch_(options.scratch),
+        filename_(std::move(filename)),
+        is_logged_(is_logged),
+        digest_(std::hash<std::string>()(filename_)),
+        file_(scratch_ / name_, filename_),
+        encoder_(MakeEncoder(options.encoding)),
+        assembler_(MakeAssembler(options.encoding, columns.names(), keys, file_)) {}
+
+  size_t rows() const { return rows_; }
+  int64_t bytes() const { return file_.size(); }
+
+  void Add(const Batch& batch) {
+    if (encoder_->is_full()) WritePiece();
+    encoder_->Add(batch);
+    rows_ += batch.rows;
+  }
+
+  // A row of DraftSchema.
+  Batch Close() {
+    WritePiece();
+    assembler_->Finish();
+    file_.Close();
+    const std::string draft = is_logged_ ? Cat(digest_) : name_;
+    if (is_logged_) OutputFile(scratch_ / Cat(draft, '=', name_), filename_).Close();
+    return {DraftSchema(),
+            {Value::String(filename_).Repeat(1), Value::Integer(TypeId::kInt64, rows_).Repeat(1),
+             Value::String(draft).Repeat(1)},
+            1};
+  }
+
+ private:
+  void WritePiece() {
+    const std::string piece = encoder_->Take();
+    if (is_logged_) digest_ = CombineHashes(digest_, std::hash<std::string>()(piece));
+    assembler_->Append(piece);
+  }
+
+  const Destination& scratch_;
+  std::string filename_;
+  std::string name_ = UnusedDraftName();
+  bool is_logged_;
+  uint64_t digest_;
+  OutputFile file_;
+  std::unique_ptr<Encoder> encoder_;
+  std::unique_ptr<Assembler> assembler_;
+  size_t rows_ = 0;
+};
+
+std::vector<std::string> StoredNames(const DraftOptions& options, const Schema& schema) {
+  std::vector<std::string> names = schema.names();
+  for (const std::string& key : options.partition_by) std::erase(names, key);
+  return names;
+}
+
+// An open file takes memory, so only the first partitions get one at once. The rows of the others
+// wait for the end of the input, and are then written one partition at a time.
+class DraftWriter : public Operator {
+ public:
+  DraftWriter(const DraftOptions& options, ChannelContext& context, MemoryMeter& meter)
+      : options_(options), context_(context), meter_(meter) {}
+
+  void Push(Batch batch, int /*stream*/) override {
+    if (batch.rows == 0) return;
+    if (!stored_) Bind(*batch.schema);
+    const Batch stored = batch.Project(stored_columns_, stored_);
+    if (key_columns_.empty()) return Write(open_[0], "", stored);
+    const std::vector<uint32_t> partitions = folders_.Assign(batch.Project(key_columns_, keys_));
+    std::vector<uint32_t> slots = partitions;
+    for (uint32_t& slot : slots) slot = std::min(slot, kOpenFiles);
+    const std::vector<IndicesPtr> rows = GroupRowsByPart(slots, kOpenFiles + 1);
+    for (uint32_t slot = 0; slot <= kOpenFiles; ++slot) {
+      if (!rows[slot] || rows[slot]->size() == 0) continue;
+      if (slot == kOpenFiles) {
+        waiting_->Add(stored, *rows[slot], partitions);
+      } else {
+        Write(open_[slot], folders_[slot], stored.Select(rows[slot]));
+      }
+    }
+  }
+
+  void Finish(int /*stream*/) override { has_ended_ = true; }
+
+  Poll Pull(Batch& out) override {
+    if (closed_.rows() == 0 && !has_ended_) return Poll::kNeedsInput;
+    if (closed_.rows() == 0 && WriteRest()) return Poll::kYield;
+    if (closed_.rows() == 0 && has_emitted_) return Poll::kFinished;
+    has_emitted_ = true;
+    out = closed_.Finish();
+    return Poll::kOutput;
+  }
+
+ private:
+  static constexpr uint32_t kOpenFiles = 8;
+
+  void Bind(const Schema& schema) {
+    CheckDraftColumns(options_, schema);
+    if (!options_.scratch.s3 && options_.scratch.kind() != Destination::Kind::kFolder) {
+      Fail(Fault::kIo, "a worker does not share the driver's folder '", options_.folder,
+           "'; write to a shared folder, to S3, or to one file");
+    }
+    stored_ = schema.Select(StoredNames(options_, schema));
+    stored_columns_ = schema.IndicesOf(stored_->names());
+    keys_ = schema.Select(options_.partition_by);
+    key_columns_ = schema.IndicesOf(options_.partition_by);
+    waiting_.emplace(stored_, context_, meter_);
+  }
+
+  void Write(std::optional<Draft>& draft, const std::string& partition, const Batch& batch) {
+    // S3 copies no more than 5 GB at once.
+    constexpr int64_t kLargestFile = int64_t{2} << 30;
+    for (size_t done = 0; done < batch.rows;) {
+      context_.run().CheckCancelled();
+      if (!draft) {
+        const std::string name = options_.NameOf(context_.channel(), files_++);
+        draft.emplace(options_, Cat(options_.folder, '/', partition, name), *stored_, *keys_,
+                      context_.run().logs_lineage);
+      }
+      const size_t rows = std::min(batch.rows - done, options_.rows_per_file - draft->rows());
+      draft->Add(rows == batch.rows ? batch : batch.Slice(done, rows));
+      done += rows;
+      if (draft->rows() == options_.rows_per_file || draft->bytes() >= kLargestFile) Close(draft);
+    }
+  }
+
+  // False if it was not open.
+  bool Close(std::optional<Draft>& draft) {
+    if (!draft) return false;
+    closed_.Append(draft->Close());
+    draft.reset();
+    return true;
+  }
+
+  // False once there is nothing left to do.
+  bool WriteRest() {
+    if (std::ranges::any_of(open_, [this](auto& draft) { return Close(draft); })) return true;
+    uint32_t partition = 0;
+    Batch rows;
+    if (!waiting_ || !waiting_->Next(partition, rows)) return Close(late_);
+    if (std::exchange(late_partition_, partition) != partition) Close(late_);
+    Write(late_, folders_[partition], rows);
+    return true;
+  }
+
+  const DraftOptions& options_;
+  ChannelContext& context_;
+  MemoryMeter& meter_;
+  SchemaPtr stored_;
+  SchemaPtr keys_;
+  std::vector<size_t> stored_columns_;
+  std::vector<size_t> key_columns_;
+  PartitionFolders folders_;
+  std::array<std::optional<Draft>, kOpenFiles> open_;
+  std::optional<PartitionBuffer> waiting_;
+  std::optional<Draft> late_;
+  uint32_t late_partition_ = 0;
+  size_t files_ = 0;
+  BatchBuilder closed_{DraftSchema()};
+  bool has_ended_ = false;
+  bool has_emitted_ = false;
+};
+
+}  // namespace
+
+std::string DraftOptions::NameOf(int channel, size_t number) const {
+  const auto padded = [&](const std::string& text) {
+    return std::string(digits - std::min(digits, text.size()), '0') + text;
+  };
+  return Cat(prefix, '-', padded(Cat(channel)), '-', padded(Cat(number)), encoding.extension());
+}
+
+const SchemaPtr& DraftSchema() {
+  static const auto* const kSchema = new SchemaPtr(MakeSchema(
+      {{"filename", TypeId::kString}, {"rows", TypeId::kInt64}, {"draft", TypeId::kString}}));
+  return *kSchema;
+}
+
+OperatorSpecPtr DraftWriterSpec(DraftOptions options) {
+  std::string text = Cat("Write '", options.folder, "/*", options.encoding.extension(), "'");
+  if (!options.partition_by.empty()) text += Cat(" by ", JoinText(options.partition_by));
+  return MakeOperatorSpec<DraftWriter>(std::move(text), std::move(options));
+}
+
+void CheckDraftColumns(const DraftOptions& options, const Schema& schema) {
+  PartitionFolders::CheckColumns(*schema.Select(options.partition_by));
+  const SchemaPtr stored = schema.Select(StoredNames(options, schema));
+  if (stored->size() == 0) Fail(Fault::kQuery, "partition_by leaves no column for the files");
+  options.encoding.CheckColumns(*stored);
+}
+
+}  // namespace tammar::internal

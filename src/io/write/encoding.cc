@@ -1,0 +1,107 @@
+#include "io/write/encoding.h"
+
+#include <algorithm>
+
+#include "core/arrow_bridge.h"
+#include "io/write/formats.h"
+
+namespace tammar::internal {
+namespace {
+
+// What a file's name says.
+struct NameMarks {
+  explicit NameMarks(std::string name) {
+    for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    if (name.ends_with(".gz")) compression = "gzip";
+    if (name.ends_with(".zst")) compression = "zstd";
+    if (compression != "none") name.resize(name.rfind('.'));
+    extension = name.substr(std::min(name.rfind('.'), name.size()));
+  }
+
+  bool is_parquet() const {
+    return extension == ".parquet" || extension == ".parq" || extension == ".pq";
+  }
+  bool is_csv() const { return extension == ".csv" || extension == ".tsv" || extension == ".tbl"; }
+
+  std::string compression = "none";
+  std::string extension;
+};
+
+void CheckSpelling(char separator, const std::string& null_value) {
+  constexpr std::string_view kSpecial = "\"\r\n";
+  if (kSpecial.find(separator) != std::string_view::npos) {
+    Fail(Fault::kQuery, "the separator cannot be a quote or a line break");
+  }
+  if (null_value.find_first_of(Cat(kSpecial, separator)) != std::string::npos) {
+    Fail(Fault::kQuery, "null_value cannot hold the separator, a quote or a line break");
+  }
+}
+
+}  // namespace
+
+Encoding Encoding::Choose(std::optional<CsvSpelling> csv, std::string compression,
+                          std::string name) {
+  const NameMarks marks(name);
+  if (compression.empty()) compression = csv ? marks.compression : "snappy";
+  if (compression == "uncompressed") compression = "none";
+  std::vector<std::string> known = {"none", "gzip", "zstd"};
+  if (!csv) known.insert(known.end(), {"snappy", "lz4", "brotli"});
+  if (std::ranges::count(known, compression) == 0) {
+    Fail(Fault::kQuery, "the compression of ", csv ? "CSV" : "Parquet", " must be one of ",
+         JoinText(known), ", not '", compression, "'");
+  }
+  if (csv ? marks.is_parquet() : marks.is_csv()) {
+    Fail(Fault::kQuery, "'", name, "' is no name for a ", csv ? "CSV" : "Parquet", " file");
+  }
+  if (csv && !name.empty() && compression != marks.compression) {
+    Fail(Fault::kQuery, "the name '", name, "' does not fit the compression ", compression,
+         ": readers expect .gz for gzip, .zst for zstd, and else neither");
+  }
+  if (csv) {
+    csv->separator = csv->separator.value_or(marks.extension == ".tsv" ? '\t' : ',');
+    CheckSpelling(*csv->separator, csv->null_value);
+  }
+  return {std::move(csv), std::move(compression)};
+}
+
+std::string Encoding::extension() const {
+  if (!csv) return ".parquet";
+  if (compression == "none") return ".csv";
+  return compression == "gzip" ? ".csv.gz" : ".csv.zst";
+}
+
+bool Encoding::IsNameOfFormat(const std::string& name) const {
+  return csv ? NameMarks(name).is_csv() : NameMarks(name).is_parquet();
+}
+
+void Encoding::CheckColumns(const Schema& schema) const {
+  if (!csv) CheckParquetColumns(schema);
+}
+
+bool HasDataExtension(const std::string& name) {
+  const NameMarks marks(name);
+  return marks.is_parquet() || marks.is_csv() || marks.extension == ".txt" ||
+         marks.compression != "none";
+}
+
+std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding) {
+  return encoding.csv ? MakeCsvEncoder(*encoding.csv, encoding.compression)
+                      : MakeParquetEncoder(encoding.compression);
+}
+
+std::unique_ptr<Assembler> MakeAssembler(const Encoding& encoding,
+                                         const std::vector<std::string>& names,
+                                         const Schema& partitions, OutputFile& file) {
+  return encoding.csv ? MakeCsvAssembler(*encoding.csv, encoding.compression, names, file)
+                      : MakeParquetAssembler(encoding.compression, partitions, file);
+}
+
+void WriteWithoutRows(const Encoding& encoding, const SchemaPtr& schema, OutputFile& file) {
+  const auto encoder = MakeEncoder(encoding);
+  encoder->Add(Batch::Empty(ImportSchema(*ExportSchema(*schema))));
+  const auto assembler = MakeAssembler(encoding, schema->names(), Schema({}), file);
+  assembler->Append(encoder->Take());
+  assembler->Finish();
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,65 @@
+// Rows become a file in two steps, so that many channels can work on one file: encoders turn them
+// into pieces, and an assembler strings those together.
+#pragma once
+
+#include "core/batch.h"
+#include "io/write/destination.h"
+#include "tammar/write_options.h"
+
+namespace tammar::internal {
+
+struct Encoding {
+  /// Unset for Parquet.
+  std::optional<CsvSpelling> csv;
+  /// One of the names in WriteOptions.
+  std::string compression;
+
+  /// With the defaults for a file named `name`, which is empty for a folder. Throws a query error
+  /// for a compression that the format lacks or that the name contradicts.
+  static Encoding Choose(std::optional<CsvSpelling> csv, std::string compression, std::string name);
+
+  /// Such as ".csv.gz".
+  std::string extension() const;
+  /// Whether a file's name marks it as one of this format, under any compression.
+  bool IsNameOfFormat(const std::string& name) const;
+  /// Throws a query error for a column that the format cannot hold.
+  void CheckColumns(const Schema& schema) const;
+};
+
+/// Whether a file's name ends as those of data files do.
+bool HasDataExtension(const std::string& name);
+
+/// The same rows in the same batches give the same pieces. Not thread-safe.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+
+  /// Every batch has the same schema.
+  virtual void Add(const Batch& batch) = 0;
+  /// Whether the piece has reached its size.
+  virtual bool is_full() const = 0;
+  /// The piece for the batches since the last call, of which there is at least one.
+  virtual std::string Take() = 0;
+};
+
+/// Not thread-safe.
+class Assembler {
+ public:
+  virtual ~Assembler() = default;
+
+  virtual void Append(std::string_view piece) = 0;
+  /// After at least one piece. It does not close the file.
+  virtual void Finish() = 0;
+};
+
+/// `encoding` and `file` must outlive the results. `partitions` are the columns left out of the
+/// file.
+std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding);
+std::unique_ptr<Assembler> MakeAssembler(const Encoding& encoding,
+                                         const std::vector<std::string>& names,
+                                         const Schema& partitions, OutputFile& file);
+
+/// All of a file that only tells its columns. Those of unknown type get the null type.
+void WriteWithoutRows(const Encoding& encoding, const SchemaPtr& schema, OutputFile& file);
+
+}  // namespace tammar::internal

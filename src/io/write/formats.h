@@ -1,0 +1,22 @@
+// What encoding.h chooses between.
+#pragma once
+
+#include "io/write/encoding.h"
+
+namespace tammar::internal {
+
+inline constexpr int kGzipLevel = 4;
+
+void CheckParquetColumns(const Schema& schema);
+std::unique_ptr<Encoder> MakeParquetEncoder(const std::string& compression);
+std::unique_ptr<Assembler> MakeParquetAssembler(const std::string& compression,
+                                                const Schema& partitions, OutputFile& file);
+
+std::unique_ptr<Encoder> MakeCsvEncoder(const CsvSpelling& spelling,
+                                        const std::string& compression);
+std::unique_ptr<Assembler> MakeCsvAssembler(const CsvSpelling& spelling,
+                                            const std::string& compression,
+                                            const std::vector<std::string>& names,
+                                            OutputFile& file);
+
+}  // namespace tammar::internal

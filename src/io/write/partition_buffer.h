@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "core/builder.h"
+#include "graph/context.h"
+
+namespace tammar::internal {
+
+/// Holds rows of any number of partitions, in bounded memory and on disk, and gives them back one
+/// partition after the other, each in the order of arrival. Not thread-safe.
+class PartitionBuffer {
+ public:
+  /// `context` and `meter` must outlive it.
+  PartitionBuffer(SchemaPtr schema, ChannelContext& context, MemoryMeter& meter);
+
+  /// Takes the `rows` of `batch`. `partitions` has an entry for each row of the batch.
+  void Add(const Batch& batch, std::span<const uint32_t> rows,
+           std::span<const uint32_t> partitions);
+  /// False at the end. Nothing can be added after the first call.
+  bool Next(uint32_t& partition, Batch& rows);
+
+ private:
+  // Rows in the order of their partitions, which are their last column.
+  struct Run {
+    std::deque<SpilledBatch> spilled;
+    Batch current;
+    size_t offset = 0;
+  };
+
+  Batch TakeSorted();
+  void Spill();
+  void Enqueue(size_t run);
+
+  ChannelContext& context_;
+  Reservation memory_;
+  BatchBuilder rows_;
+  SchemaPtr numbered_;
+  std::vector<uint32_t> partitions_;
+  std::unique_ptr<SpillFile> file_;
+  std::vector<Run> runs_;
+  /// The next partition of each run that has rows left.
+  std::set<std::pair<uint32_t, size_t>> heads_;
+};
+
+}  // namespace tammar::internal

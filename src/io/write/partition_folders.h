@@ -1,0 +1,31 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/batch.h"
+
+namespace tammar::internal {
+
+/// Numbers the partitions in the order in which their rows come, and names their folders.
+class PartitionFolders {
+ public:
+  /// Throws a query error for a column that cannot name folders.
+  static void CheckColumns(const Schema& keys);
+
+  /// Each row's partition. Throws a data error for a value that is too long for a folder's name.
+  std::vector<uint32_t> Assign(const Batch& keys);
+  /// Such as "year=2024/city=S%C3%A3o%20Paulo/". No value can lead out of it.
+  const std::string& operator[](uint32_t partition) const { return folders_[partition]; }
+
+ private:
+  std::unordered_map<std::string, uint32_t> by_bytes_;
+  std::vector<std::string> folders_;
+};
+
+/// The name=value folders in a file's relative path, each name and value as Tammar would escape it.
+std::vector<std::string> PartitionFoldersIn(std::string_view path);
+
+/// How a folder of the column `name` begins.
+std::string PartitionPrefix(std::string_view name);
+
+}  // namespace tammar::internal

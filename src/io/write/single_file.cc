@@ -1,0 +1,161 @@
+#include "io/write/single_file.h"
+
+#include <filesystem>
+
+#include "core/value.h"
+
+namespace tammar::internal {
+namespace {
+
+class Encode : public Operator {
+ public:
+  Encode(const Encoding& encoding, ChannelContext& /*context*/, MemoryMeter& /*meter*/)
+      : encoding_(encoding), encoder_(MakeEncoder(encoding)) {}
+
+  void Push(Batch batch, int /*stream*/) override {
+    if (batch.rows == 0) return;
+    if (rows_ == 0) encoding_.CheckColumns(*batch.schema);
+    encoder_->Add(batch);
+    rows_ += batch.rows;
+  }
+
+  void Finish(int /*stream*/) override { has_ended_ = true; }
+
+  Poll Pull(Batch& out) override {
+    if (!has_ended_ && !encoder_->is_full()) return Poll::kNeedsInput;
+    if (std::exchange(has_emitted_, true) && rows_ == 0) return Poll::kFinished;
+    out = rows_ == 0 ? Batch::Empty(PieceSchema()) : TakePiece();
+    return Poll::kOutput;
+  }
+
+ private:
+  Batch TakePiece() {
+    const auto bytes = std::make_shared<const std::string>(encoder_->Take());
+    const auto piece = Vector::Make(TypeId::kBinary, 1);
+    *piece->mutable_values<StringView>() = StringView(*bytes);
+    piece->Retain(bytes);
+    const Value rows = Value::Integer(TypeId::kInt64, std::exchange(rows_, 0));
+    return {PieceSchema(), {Column(piece), rows.Repeat(1)}, 1};
+  }
+
+  const Encoding& encoding_;
+  std::unique_ptr<Encoder> encoder_;
+  size_t rows_ = 0;
+  bool has_ended_ = false;
+  bool has_emitted_ = false;
+};
+
+class Assemble : public Operator {
+ public:
+  Assemble(const std::shared_ptr<SingleFileOutput>& output, ChannelContext& /*context*/,
+           MemoryMeter& /*meter*/)
+      : output_(*output) {}
+
+  void Push(Batch batch, int /*stream*/) override { output_.Add(batch); }
+  void Finish(int /*stream*/) override { has_ended_ = true; }
+  Poll Pull(Batch& /*out*/) override { return has_ended_ ? Poll::kFinished : Poll::kNeedsInput; }
+
+ private:
+  SingleFileOutput& output_;
+  bool has_ended_ = false;
+};
+
+}  // namespace
+
+PendingFile::PendingFile(Destination place, WriteMode mode)
+    : place_(std::move(place)),
+      mode_(mode),
+      is_device_(CheckedKind() == Destination::Kind::kDevice) {
+  if (!place_.s3 && !is_device_) draft_ = place_.NewScratch().path + ".tmp";
+  Open();
+}
+
+PendingFile::~PendingFile() {
+  std::error_code ignored;
+  if (!draft_.empty()) std::filesystem::remove(draft_, ignored);
+}
+
+Destination::Kind PendingFile::CheckedKind() const {
+  if (mode_ != WriteMode::kError && mode_ != WriteMode::kOverwrite) {
+    Fail(Fault::kQuery, "'", place_.path, "' is one file, so the mode must be error or overwrite");
+  }
+  const Destination::Kind kind = place_.kind();
+  if (kind == Destination::Kind::kFolder) Fail(Fault::kIo, "'", place_.path, "' is a folder");
+  if (kind == Destination::Kind::kFile && mode_ == WriteMode::kError) {
+    Fail(Fault::kIo, "'", place_.path, "' already exists; give the mode overwrite to replace it");
+  }
+  return kind;
+}
+
+void PendingFile::Open() {
+  file_.emplace(draft_.empty() ? place_ : Destination{draft_}, place_.path);
+}
+
+bool PendingFile::Restart() {
+  if (is_device_) return file_->size() == 0;
+  Open();
+  return true;
+}
+
+void PendingFile::Commit() {
+  namespace fs = std::filesystem;
+  const bool replaces = CheckedKind() == Destination::Kind::kFile;
+  file_->Close();
+  if (draft_.empty()) return;
+  try {
+    if (replaces) {
+      SyncFile(draft_);
+      fs::permissions(draft_, fs::status(place_.path).permissions());
+    }
+    fs::create_directories(fs::path(place_.path).parent_path());
+    fs::rename(draft_, place_.path);
+  } catch (const fs::filesystem_error& error) {
+    FailOnPath("write", place_.path, error.code());
+  }
+}
+
+SingleFileOutput::SingleFileOutput(const Destination& place, WriteMode mode, Encoding encoding,
+                                   SchemaPtr schema)
+    : encoding_(std::move(encoding)), schema_(std::move(schema)), pending_(place, mode) {}
+
+void SingleFileOutput::Add(const Batch& pieces) {
+  const std::scoped_lock lock(mutex_);
+  for (size_t row = 0; row < pieces.rows; ++row) {
+    if (!assembler_) {
+      assembler_ = MakeAssembler(encoding_, schema_->names(), Schema({}), pending_.file());
+    }
+    assembler_->Append(pieces.columns[0].At<StringView>(row).view());
+    rows_ += pieces.columns[1].At<int64_t>(row);
+  }
+}
+
+bool SingleFileOutput::Reset() {
+  const std::scoped_lock lock(mutex_);
+  assembler_.reset();
+  rows_ = 0;
+  return pending_.Restart();
+}
+
+int64_t SingleFileOutput::Commit() {
+  const std::scoped_lock lock(mutex_);
+  assembler_ ? assembler_->Finish() : WriteWithoutRows(encoding_, schema_, pending_.file());
+  pending_.Commit();
+  return rows_;
+}
+
+const SchemaPtr& PieceSchema() {
+  static const auto* const kSchema =
+      new SchemaPtr(MakeSchema({{"piece", TypeId::kBinary}, {"rows", TypeId::kInt64}}));
+  return *kSchema;
+}
+
+OperatorSpecPtr EncodeSpec(Encoding encoding) {
+  std::string text = Cat("Encode as *", encoding.extension());
+  return MakeOperatorSpec<Encode>(std::move(text), std::move(encoding));
+}
+
+OperatorSpecPtr AssembleSpec(std::shared_ptr<SingleFileOutput> output, const std::string& path) {
+  return MakeOperatorSpec<Assemble>(Cat("Write '", path, "'"), std::move(output));
+}
+
+}  // namespace tammar::internal

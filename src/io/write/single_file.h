@@ -1,0 +1,66 @@
+// Writing one file: channels encode wherever they run, and the driver alone touches the file.
+#pragma once
+
+#include <mutex>
+
+#include "graph/operator.h"
+#include "io/write/encoding.h"
+
+namespace tammar::internal {
+
+/// A file that appears, or replaces its namesake, only at Commit. A device or a pipe is written
+/// to directly. Not thread-safe.
+class PendingFile {
+ public:
+  /// Throws if `mode` forbids the write.
+  PendingFile(Destination place, WriteMode mode);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
+
+  OutputFile& file() { return *file_; }
+  /// Starts again with a new file(). False if bytes have gone to a device.
+  bool Restart();
+  void Commit();
+
+ private:
+  Destination::Kind CheckedKind() const;
+  void Open();
+
+  Destination place_;
+  WriteMode mode_;
+  bool is_device_;
+  /// Empty on S3, where an upload is pending by itself, and for a device.
+  std::string draft_;
+  std::optional<OutputFile> file_;
+};
+
+/// Takes the pieces of one file in the order of their arrival. Thread-safe.
+class SingleFileOutput {
+ public:
+  /// `schema` is the plan's, whose unknown types the pieces settle.
+  SingleFileOutput(const Destination& place, WriteMode mode, Encoding encoding, SchemaPtr schema);
+
+  /// `pieces` has PieceSchema.
+  void Add(const Batch& pieces);
+  /// See ClusterRun::reset.
+  bool Reset();
+  /// Returns the number of rows.
+  int64_t Commit();
+
+ private:
+  std::mutex mutex_;
+  Encoding encoding_;
+  SchemaPtr schema_;
+  PendingFile pending_;
+  std::unique_ptr<Assembler> assembler_;
+  int64_t rows_ = 0;
+};
+
+const SchemaPtr& PieceSchema();
+/// Turns rows into batches of PieceSchema.
+OperatorSpecPtr EncodeSpec(Encoding encoding);
+/// Hands those to `output`, and emits nothing.
+OperatorSpecPtr AssembleSpec(std::shared_ptr<SingleFileOutput> output, const std::string& path);
+
+}  // namespace tammar::internal

@@ -1,0 +1,125 @@
+"""Each row is written once, whichever writer is killed or paused."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import duckdb
+import pytest
+from cluster_support import Numbers, configured, die, fault, first_time, run_graph, wait_until
+from test_recovery import cluster, fragile  # noqa: F401
+
+import tammar
+
+# ruff: noqa: F811  The imported fixtures are parameters too.
+
+ROWS = 600_000
+QUERY = f"select range id, range % 3 few, range % 100 many from range({ROWS})"
+
+
+def found(folder):
+    """The rows and their sum in all files below a folder, however they are named."""
+    assert not list(Path(folder).rglob(".*"))
+    query = f"select count(*), sum(id), count(distinct id) from read_parquet('{folder}/**')"
+    return duckdb.sql(query).fetchall()[0]
+
+
+def expected(rows):
+    return rows, sum(range(rows)), rows
+
+
+@pytest.mark.parametrize(
+    ("target", "options"),
+    [
+        ("a.parquet", {}),
+        ("a", {"output_line_limit": 30_000}),
+        ("a", {"partition_by": "few"}),
+        ("a", {"partition_by": "many"}),
+    ],
+)
+def test_a_killed_writer(cluster, tmp_path, target, options):
+    ctx = configured(cluster, _faults=[fault(1, 2)])
+    ctx.sql(QUERY).write_parquet(tmp_path / target, **options)
+    assert (ctx.last_run.workers_lost, ctx.last_run.restarts) == (1, 0)
+    assert found(tmp_path) == expected(ROWS)
+
+
+def strike_once_a_file_is_closed(folder, marker, how):
+    """A function of batches. In one process, it sends `how` after a writer has closed a file."""
+
+    def strike(frame):
+        if any(Path(folder).rglob("*=*.tmp")) and first_time(marker):
+            Path(marker).write_text(str(os.getpid()))
+            os.kill(os.getpid(), how)
+        return frame
+
+    return strike
+
+
+def struck_rows(ctx, folder, marker, how):
+    rows = ctx.sql(f"select range id from range({ROWS})")
+    strike = strike_once_a_file_is_closed(folder, marker, how)
+    return rows.transform(strike, rows.arrow_schema, None)
+
+
+def test_a_writer_is_killed_after_it_closes_a_file(cluster, tmp_path):
+    ctx, out = configured(cluster), tmp_path / "out"
+    out.mkdir()
+    struck_rows(ctx, out, tmp_path / "pid", signal.SIGKILL).write_parquet(out, 20_000)
+    assert ctx.last_run.workers_lost == 1
+    assert found(out) == expected(ROWS)
+
+
+def test_a_paused_writer_goes_on_after_the_commit(tmp_path):
+    out, marker = tmp_path / "out", tmp_path / "pid"
+    out.mkdir()
+    with tammar.LocalCluster(2, worker_timeout=1.0) as own:
+        ctx = configured(own)
+        rows = struck_rows(ctx, out, marker, signal.SIGSTOP)
+        rows.write_parquet(out, 20_000)
+        assert ctx.last_run.workers_lost == 1
+        committed = sorted(out.rglob("*"))
+        os.kill(int(marker.read_text()), signal.SIGCONT)
+        time.sleep(1)
+        assert sorted(out.rglob("*")) == committed
+    assert found(out) == expected(ROWS)
+
+
+@pytest.mark.parametrize("target", ["a.parquet", "a"])
+def test_two_histories_are_never_mixed(cluster, tmp_path, target):
+    marker, out = tmp_path / "died", tmp_path / "out"
+
+    def fickle(frame):
+        """Its rows keep their number, so only their values can give the change away."""
+        time.sleep(0.1)
+        if frame["id"].max() >= 1_900_000 and first_time(marker):
+            die()
+        return frame.with_columns(pid=os.getpid(), late=marker.exists())
+
+    ctx = configured(cluster)
+    rows = ctx.sql("select range id from range(2000000)")
+    changed = rows.transform(fickle, {"id": "bigint", "pid": "int", "late": "bool"}, None)
+    changed.write_parquet(out / target, 20_000 if target == "a" else None)
+    assert ctx.last_run.restarts == 1
+    assert found(out) == expected(2_000_000)
+    assert duckdb.sql(f"select bool_and(late) from read_parquet('{out}/**')").fetchall()[0][0]
+
+
+def test_a_write_that_fails_on_a_worker_leaves_the_old_rows(cluster, tmp_path):
+    ctx = configured(cluster)
+    ctx.sql("select range id from range(5)").write_parquet(tmp_path)
+    failing = ctx.sql("select 1 << range // 5000 id from range(900000)")
+    with pytest.raises(tammar.DataError):
+        failing.write_parquet(tmp_path, 1000, mode="overwrite")
+    wait_until(lambda: len(os.listdir(tmp_path)) == 1)
+    assert found(tmp_path) == expected(5)
+
+
+def test_output_executor_with_a_killed_writer(cluster, tmp_path):
+    ctx = configured(cluster, _faults=[fault(0, 12)])
+    executor = tammar.OutputExecutor(tmp_path, "csv", row_group_size=2)
+    emitted = run_graph(ctx, Numbers(40, pause=0.02), executor)["filename"].to_pylist()
+    assert ctx.last_run.workers_lost == 1
+    assert sorted(emitted) == sorted(map(str, tmp_path.iterdir()))
+    assert duckdb.sql(f"select count(*), sum(n) from '{tmp_path}/*.csv'").fetchall()[0] == (40, 820)

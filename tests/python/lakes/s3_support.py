@@ -1,0 +1,137 @@
+"""SeaweedFS behind a proxy that counts and spoils requests. Only for a host with no route out."""
+
+import http.client
+import os
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import tammar
+
+ACCESS_KEY, SECRET_KEY = "tammar-test-access", "tammar-test-secret"
+SERVER, PROXY = "127.0.0.1:8333", "127.0.0.1:8400"
+
+
+class Proxy(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def forward(self):
+        proxy = self.server
+        body = self.read_body()
+        with proxy.lock:
+            proxy.requests.append((self.command, self.path))
+            fate = proxy.fate(self)
+            proxy.waiting += 1
+            proxy.most_at_once = max(proxy.most_at_once, proxy.waiting)
+        time.sleep(proxy.delay)
+        with proxy.lock:
+            proxy.waiting -= 1
+        if isinstance(fate, int):
+            # As some servers do, it quotes what it was sent.
+            said = f"{self.headers['Host']} {self.headers['Authorization']} {SECRET_KEY}"
+            code = "SlowDown" if fate == 503 else "AccessDenied"
+            data = f"<Error><Code>{code}</Code><Message>{said}</Message></Error>".encode()
+            return self.answer(fate, [("Content-Length", len(data))], data)
+        upstream = http.client.HTTPConnection(SERVER)
+        is_chunked = "Transfer-Encoding" in self.headers
+        del self.headers["Expect"]
+        upstream.request(self.command, self.path, body, self.headers, encode_chunked=is_chunked)
+        reply = upstream.getresponse()
+        data = reply.read()
+        headers = [it for it in reply.getheaders() if it[0].lower() != "transfer-encoding"]
+        if reply.getheader("Content-Length") is None:
+            headers.append(("Content-Length", len(data)))
+        with proxy.lock:
+            proxy.bytes_sent += len(data)
+        self.close_connection = fate == "cut"
+        self.answer(reply.status, headers, data[: len(data) // 2] if fate == "cut" else data)
+
+    do_DELETE = do_GET = do_HEAD = do_POST = do_PUT = forward
+
+    def read_body(self):
+        if "Transfer-Encoding" not in self.headers:
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        chunks = []
+        while not chunks or chunks[-1]:
+            chunks.append(self.rfile.read(int(self.rfile.readline(), 16) + 2)[:-2])
+        return b"".join(chunks)
+
+    def answer(self, status, headers, data):
+        self.send_response_only(status)
+        for name, value in headers:
+            self.send_header(name, value)
+        self.end_headers()
+        with suppress(OSError):
+            self.wfile.write(b"" if self.command == "HEAD" else data)
+
+    def log_message(self, *message):
+        pass
+
+
+class S3(ThreadingHTTPServer):
+    """`fate` takes a request, and gives None, a status to fail with, or "cut" for half a reply."""
+
+    request_queue_size = 128
+
+    def __init__(self, folder):
+        import pyarrow.fs
+
+        super().__init__(("127.0.0.1", int(PROXY.partition(":")[2])), Proxy)
+        self.lock = threading.Lock()
+        self.waiting = 0
+        self.reset()
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+        keys = {"AWS_ACCESS_KEY_ID": ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": SECRET_KEY}
+        command = ["weed", "server", f"-dir={folder}", "-ip=127.0.0.1", "-s3"]
+        with open(folder / "log", "w") as log:
+            subprocess.Popen(
+                [*command, "-master.peers=none", "-master.volumeSizeLimitMB=256", "-volume.max=50"],
+                env={**os.environ, **keys},
+                stdout=log,
+                stderr=log,
+            )
+        self.files = pyarrow.fs.S3FileSystem(
+            access_key=ACCESS_KEY,
+            secret_key=SECRET_KEY,
+            endpoint_override=f"http://{SERVER}",
+            region="us-east-1",
+            allow_bucket_creation=True,
+        )
+        deadline = time.monotonic() + 90
+        while True:
+            try:
+                self.files.create_dir("lake")
+                self.put("lake/ready", b"yes")
+                return
+            except OSError:
+                assert time.monotonic() < deadline, (folder / "log").read_text()
+                time.sleep(0.2)
+
+    def reset(self):
+        self.requests, self.bytes_sent, self.most_at_once, self.delay = [], 0, 0, 0
+        self.fate = lambda request: None
+
+    def count(self, method):
+        return sum(request[0] == method for request in self.requests)
+
+    def put(self, path, data):
+        with self.files.open_output_stream(path, compression=None) as out:
+            out.write(data)
+
+    def objects(self, folder):
+        """The bytes of each, hidden or not."""
+        import pyarrow.fs
+
+        selector = pyarrow.fs.FileSelector(folder, allow_not_found=True, recursive=True)
+        paths = sorted(it.path for it in self.files.get_file_info(selector) if it.is_file)
+        return {path: self.files.open_input_file(path).read() for path in paths}
+
+    def context(self, cluster=None, **settings):
+        context = tammar.Context(cluster)
+        keys = {"s3_access_key": ACCESS_KEY, "s3_secret_key": SECRET_KEY}
+        for key, value in {"s3_endpoint": f"http://{PROXY}", **keys, **settings}.items():
+            context.set_config(key, value)
+        return context
