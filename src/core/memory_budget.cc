@@ -1,31 +1,54 @@
 #include "core/memory_budget.h"
 
+#include <arrow/memory_pool.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 #include <utility>
 
+#include "core/container.h"
+
 namespace tammar::internal {
+namespace {
+
+std::atomic<size_t> used_by_process = 0;
+std::atomic<size_t> growth_since_check = 0;
+
+size_t ResidentBytes() {
+  size_t mapped = 0;
+  size_t resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
+// The allocator keeps what is freed for a while. That saves page faults, so it is left alone until
+// the process is larger than the limit.
+void ReturnFreedMemory(size_t growth, size_t limit) {
+  constexpr size_t kLeastInterval = size_t{8} << 20;
+  if ((growth_since_check += growth) < std::max(limit / 32, kLeastInterval)) return;
+  growth_since_check = 0;
+  if (ResidentBytes() > limit) arrow::default_memory_pool()->ReleaseUnused();
+}
+
+}  // namespace
 
 bool Reservation::Resize(size_t bytes) {
+  if (bytes > bytes_) ReturnFreedMemory(bytes - bytes_, budget_.limit_);
   // Unsigned wrap-around makes this a subtraction when the reservation shrinks.
   const size_t change = bytes - std::exchange(bytes_, bytes);
   const size_t held = meter_.held += change;
   size_t peak = meter_.peak;
   while (held > peak && !meter_.peak.compare_exchange_weak(peak, held)) {
   }
-  return (budget_.used_ += change) <= budget_.limit_;
+  budget_.used_ += change;
+  // What other contexts hold counts too: the limit is the process's.
+  return (used_by_process += change) <= budget_.limit_;
 }
 
 size_t MachineMemory() {
-  auto memory = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    size_t limit = 0;
-    if (std::ifstream(path) >> limit) memory = std::min(memory, limit);
-  }
-  return memory;
+  const auto memory = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return std::min(memory, ContainerMemory("/"));
 }
 
 }  // namespace tammar::internal

@@ -18,8 +18,9 @@ SpillFile::~SpillFile() {
 
 void SpillFile::FailWithErrno() const {
   const int code = errno;
-  Fail(code == ENOSPC || code == EDQUOT ? Fault::kResources : Fault::kIo, "cannot spill to '",
-       directory_, "' (the setting spill_dir): ", std::generic_category().message(code));
+  const bool is_full = code == ENOSPC || code == EDQUOT || code == EFBIG;
+  Fail(is_full ? Fault::kResources : Fault::kIo, "cannot spill to '", directory_,
+       "' (the setting spill_dir): ", std::generic_category().message(code));
 }
 
 void SpillFile::Create() {

@@ -212,7 +212,9 @@ Traffic::Room Traffic::RoomFor(const Parcel& parcel) const {
   if (skipped != input.skipped.end() && parcel.sequence < skipped->second) return Room::kClosed;
   if (parcel.output.spilled) return Room::kFree;
   if (edge.edge.is_ordered()) return RoomInOrder(parcel);
-  if (input.inbox.HasRoom(parcel.output.bytes, run_.settings.queue_bytes)) return Room::kFree;
+  const bool is_overdrawn = run_.memory->used() > run_.memory->limit();
+  const size_t capacity = is_overdrawn ? 0 : run_.settings.queue_bytes;
+  if (input.inbox.HasRoom(parcel.output.bytes, capacity)) return Room::kFree;
   if (!HasStarted(edge.consumer) || !edge.schema.is_readable()) return Room::kOverflow;
   const std::optional<StepInput> next = LoggedStep(consumer);
   const bool takes_from_here = next ? next->kind == Kind::kOutput && next->edge == edge.input &&

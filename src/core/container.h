@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace tammar::internal {
+
+/// The least memory limit of this process's control group and of those above it, or SIZE_MAX.
+/// `root` is the folder that has proc/ and sys/.
+size_t ContainerMemory(const std::string& root);
+
+}  // namespace tammar::internal
