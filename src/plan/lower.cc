@@ -4,7 +4,7 @@
 
 #include "ops/aggregate/aggregate.h"
 #include "ops/basic.h"
-#include "ops/sort/sort.h"
+#include "ops/sort/parallel_sort.h"
 #include "plan/lower_join.h"
 #include "plan/lower_ordered.h"
 
@@ -104,6 +104,8 @@ class Lowering : public Pipes {
       pipe = Append(std::move(pipe), SortSpec({sort.keys, sort.limit, origin}));
       pipe = Gather(std::move(pipe), {}, SortSpec({std::move(keys), sort.limit}));
       pipe = Append(std::move(pipe), KeepColumnsSpec(plan->schema->names()));
+    } else if (pipe.actor.channels > 1 && shards() == 1) {
+      pipe = Gather(Append(std::move(pipe), ParallelSortSpec(sort.keys)), {}, ForwardSpec(1));
     } else {
       pipe = Gather(std::move(pipe), {}, SortSpec({sort.keys, sort.limit}));
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 namespace tammar::internal {
 namespace {
@@ -72,6 +73,9 @@ class Sorter {
  private:
   static constexpr int kNullWord = -1;  // Comes before a key's value, and tells nulls from others.
   static constexpr size_t kFewEntries = 24;
+  static constexpr int kWideDigitBits = 11;
+  static constexpr size_t kWideDigits = size_t{1} << kWideDigitBits;
+  static constexpr size_t kCachedEntries = size_t{1} << 18;
 
   // Rows that tie on all that comes before a word of a key.
   struct Task {
@@ -119,7 +123,7 @@ class Sorter {
     });
   }
 
-  // By the highest 8 bits that vary, and then within each bucket.
+  // By the highest bits that vary, and then within each bucket.
   void RadixSort(std::span<Entry> entries) {
     if (entries.size() <= kFewEntries) return InsertionSort(entries);
     run_.CheckCancelled();
@@ -132,17 +136,52 @@ class Sorter {
       greatest = std::max(greatest, uint64_t{entry.word});
     }
     if (is_sorted) return;
-    const int shift = std::max(0, static_cast<int>(std::bit_width(greatest - least)) - 8);
+    const auto bits = static_cast<int>(std::bit_width(greatest - least));
+    if (bits > 8 && entries.size() >= kWideDigits && entries.size() <= kCachedEntries) {
+      SortByTwoDigits(entries, least, std::max(0, bits - 2 * kWideDigitBits));
+    } else {
+      SortByOneDigit(entries, least, std::max(0, bits - 8));
+    }
+  }
+
+  void SortByOneDigit(std::span<Entry> entries, uint64_t least, int shift) {
     std::array<uint32_t, 256> next{};
     for (const Entry& entry : entries) ++next[(entry.word - least) >> shift];
-    for (uint32_t total = 0; uint32_t& start : next) total += std::exchange(start, total);
+    uint32_t fullest = 0;
+    for (uint32_t total = 0; uint32_t& start : next) {
+      fullest = std::max(fullest, start);
+      total += std::exchange(start, total);
+    }
     auto* scratch = scratch_.Scratch<Entry>(entries.size());
     for (const Entry& entry : entries) scratch[next[(entry.word - least) >> shift]++] = entry;
     std::copy_n(scratch, entries.size(), entries.data());
     if (shift == 0) return;
+    if (fullest <= kFewEntries) return InsertionSort(entries);
     for (uint32_t begin = 0; const uint32_t end : next) {
       if (end - begin > 1) RadixSort(entries.subspan(begin, end - begin));
       begin = end;
+    }
+  }
+
+  // The lower digit first. That leaves few ties, and has no branch to mispredict.
+  void SortByTwoDigits(std::span<Entry> entries, uint64_t least, int shift) {
+    const auto top = [=](const Entry& entry) { return (entry.word - least) >> shift; };
+    Buffer counts = Buffer::Zeroed(2 * kWideDigits * sizeof(uint32_t));
+    auto* low = counts.as<uint32_t>();
+    uint32_t* high = low + kWideDigits;
+    for (const Entry& entry : entries) {
+      ++low[top(entry) % kWideDigits];
+      ++high[top(entry) / kWideDigits];
+    }
+    std::exclusive_scan(low, low + kWideDigits, low, 0U);
+    std::exclusive_scan(high, high + kWideDigits, high, 0U);
+    const std::span scratch(scratch_.Scratch<Entry>(entries.size()), entries.size());
+    for (const Entry& entry : entries) scratch[low[top(entry) % kWideDigits]++] = entry;
+    for (const Entry& entry : scratch) entries[high[top(entry) / kWideDigits]++] = entry;
+    if (shift == 0) return;
+    for (size_t begin = 0, end = 1; begin < entries.size(); begin = end++) {
+      while (end < entries.size() && top(entries[end]) == top(entries[begin])) ++end;
+      if (end - begin > 1) RadixSort(entries.subspan(begin, end - begin));
     }
   }
 

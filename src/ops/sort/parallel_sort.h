@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ops/sort/sort.h"
+
+namespace tammar::internal {
+
+/// Sorts the input of all peers together, spilling when it must. They share the work, merge
+/// included, and the first of them emits all rows. Ties go by ChannelContext::origin, then by peer,
+/// then by order of arrival. It must be its actor's last operator.
+OperatorSpecPtr ParallelSortSpec(std::vector<SortKey> keys);
+
+}  // namespace tammar::internal

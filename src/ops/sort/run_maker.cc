@@ -1,0 +1,200 @@
+#include "ops/sort/run_maker.h"
+
+#include "core/comparable.h"
+#include "ops/aggregate/column_access.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr size_t kMaxRunRows = size_t{1} << 30;
+// Runs that are merged with other channels' are small enough to be sorted in the cache.
+constexpr size_t kSharedRunRows = size_t{1} << 16;
+constexpr size_t kSharedRunBytes = size_t{16} << 20;
+constexpr size_t kMaxMergedRuns = 64;
+constexpr size_t kMinTopRows = 1024;
+
+// The rows of `keys` that sort before the single row `bound`.
+IndicesPtr RowsBefore(std::span<const Column> keys, std::span<const Column> bound,
+                      std::span<const SortOrder> orders) {
+  const Column& first = keys[0];
+  const size_t rows = first.size();
+  std::vector<uint8_t> mask(rows, 1);
+  if (bound[0].IsValid(0)) {
+    VisitLayout(first.type().layout(), [&]<class T>() {
+      WithValues<T>(first, [&, kept = mask.data(), edge = bound[0].At<T>(0)](auto at) {
+        if (orders[0].descending) {
+          for (size_t row = 0; row < rows; ++row) kept[row] = !SqlLess(at(row), edge);
+        } else {
+          for (size_t row = 0; row < rows; ++row) kept[row] = !SqlLess(edge, at(row));
+        }
+      });
+    });
+    if (first.vector()->validity() != nullptr) {
+      for (size_t row = 0; row < rows; ++row) {
+        if (!first.IsValid(row)) mask[row] = orders[0].nulls_first;
+      }
+    }
+  }
+  const auto before = Indices::FromMask(mask.data(), rows);
+  const auto is_late = [&](uint32_t row) { return CompareRows(keys, row, bound, 0, orders) >= 0; };
+  before->Truncate(std::remove_if(before->data(), before->data() + before->size(), is_late) -
+                   before->data());
+  return before;
+}
+
+}  // namespace
+
+RunMaker::RunMaker(const SortOptions& options, const Schema& input, int sharers,
+                   ChannelContext& context, MemoryMeter& meter)
+    : options_(options),
+      limit_(options.limit.value_or(SIZE_MAX)),
+      is_shared_(sharers > 1),
+      most_disk_runs_(std::clamp<size_t>(2 * kMaxMergedRuns / sharers, 1, kMaxMergedRuns)),
+      context_(context),
+      reservation_(*context.run().memory, meter) {
+  std::vector<Field> emitted = input.fields();
+  if (!options.origin_column.empty()) emitted.push_back({options.origin_column, TypeId::kInt64});
+  output_ = MakeSchema(std::move(emitted));
+  std::vector<Field> wide;
+  const auto add = [&](const Type& type) {
+    wide.push_back({Cat(wide.size()), type});
+    return wide.size() - 1;
+  };
+  for (const Field& field : input.fields()) add(field.type);
+  std::vector<ExprPtr> computed;
+  for (const SortKey& key : options.keys) {
+    const Type type = TypeOf(key.expr, input);
+    if (key.expr->is(Expr::Kind::kColumn) && !NeedsComparableForm(type)) {
+      order_.columns.push_back(input.IndexOf(key.expr->name));
+    } else {
+      order_.columns.push_back(add(ComparableType(type)));
+      computed.push_back(key.expr);
+    }
+  }
+  order_.columns.push_back(add(TypeId::kInt64));
+  order_.orders = OrdersOf(options.keys);
+  order_.orders.emplace_back();
+  evaluator_.emplace(computed, input);
+  held_.emplace(MakeSchema(std::move(wide)));
+}
+
+void RunMaker::Push(Batch batch) {
+  origin_ = static_cast<int64_t>(std::min<size_t>(context_.origin(), INT64_MAX));
+  input_.Set(std::move(batch));
+}
+
+bool RunMaker::Work() {
+  if (rewrite_) {
+    ContinueRewrite();
+    return true;
+  }
+  if (input_.has_rows()) {
+    Hold(input_.Take());
+    return true;
+  }
+  if (!has_ended_) return false;
+  if (held_->rows() > 0) {
+    SealRun();
+  } else if (disk_runs_ > 0 && disk_runs_ < runs_.size()) {
+    Spill();  // Memory was short, so what follows the sort needs it more.
+  } else if (disk_runs_ > most_disk_runs_) {
+    ReduceRuns();
+  } else {
+    file_.reset();
+    return false;
+  }
+  return true;
+}
+
+Batch RunMaker::Widen(Batch batch) {
+  for (const Column& key : evaluator_->Evaluate(batch)) {
+    batch.columns.push_back(ComparableForm(key));
+  }
+  batch.columns.push_back(Value::Integer(TypeId::kInt64, origin_).Repeat(batch.rows));
+  batch.schema = held_->schema();
+  return batch;
+}
+
+Batch RunMaker::Narrow(Batch wide) const {
+  if (!options_.origin_column.empty()) wide.columns[output_->size() - 1] = wide.columns.back();
+  wide.columns.resize(output_->size());
+  wide.schema = output_;
+  return wide;
+}
+
+void RunMaker::Hold(Batch batch) {
+  const RunContext& run = context_.run();
+  batch = Widen(std::move(batch));
+  if (threshold_.empty()) {
+    held_->Append(batch);
+  } else {
+    held_->Append(batch, *RowsBefore(order_.KeysOf(batch), threshold_, order_.orders));
+  }
+  if (held_->rows() / 2 >= limit_ && held_->rows() >= kMinTopRows) held_->Append(SortHeld());
+  const size_t rows = held_->rows();
+  const size_t bytes = bytes_of_memory_runs_ + held_->bytes() + rows * kSortBytesPerRow;
+  if (MustRelease(context_, reservation_, bytes)) {
+    SealRun();
+    Spill();
+  } else if (is_shared_
+                 ? rows >= ScaleToBatches(kSharedRunRows, run) || held_->bytes() >= kSharedRunBytes
+                 : rows >= kMaxRunRows) {
+    SealRun();
+    if (is_shared_) held_->Reserve(rows);
+  }
+}
+
+Batch RunMaker::SortHeld() {
+  Batch sorted = order_.Sort(held_->Finish(), limit_, context_.run());
+  if (sorted.rows == limit_) threshold_ = order_.KeysOf(sorted.Slice(limit_ - 1, 1).Compact());
+  return sorted;
+}
+
+void RunMaker::SealRun() {
+  if (held_->rows() == 0) return;
+  const size_t row_bytes = held_->bytes() / held_->rows();
+  bytes_of_memory_runs_ += held_->bytes() + (is_shared_ ? 0 : held_->rows() * sizeof(uint32_t));
+  const Batch sorted = SortHeld();
+  runs_.push_back({is_shared_ ? sorted.Compact() : sorted, row_bytes});
+  reservation_.Resize(bytes_of_memory_runs_);
+}
+
+void RunMaker::Spill() {
+  if (disk_runs_ < runs_.size()) StartRewrite(disk_runs_, runs_.size() - disk_runs_);
+}
+
+void RunMaker::ReduceRuns() {
+  const size_t count = std::min(kMaxMergedRuns, disk_runs_ - most_disk_runs_ + 1);
+  if (next_to_reduce_ > disk_runs_ - count) {
+    next_to_reduce_ = 0;
+    file_.reset();  // Each pass has its own, so that the one before can go.
+  }
+  disk_runs_ -= count;
+  StartRewrite(next_to_reduce_++, count);
+}
+
+void RunMaker::StartRewrite(size_t first, size_t count) {
+  if (!file_) file_ = context_.run().NewSpillFile();
+  const auto begin = runs_.begin() + static_cast<ptrdiff_t>(first);
+  const auto end = begin + static_cast<ptrdiff_t>(count);
+  RunMerger merger({std::move_iterator(begin), std::move_iterator(end)}, order_, context_.run());
+  runs_.erase(begin, end);
+  RunWriter writer(file_, merger.row_bytes(), order_, context_.run());
+  reservation_.Resize(bytes_of_memory_runs_ + merger.working_bytes());
+  rewrite_ = std::make_unique<Rewrite>(Rewrite{first, std::move(merger), std::move(writer)});
+}
+
+void RunMaker::ContinueRewrite() {
+  Rewrite& rewrite = *rewrite_;
+  if (rewrite.merged.has_rows()) return rewrite.writer.Write(rewrite.merged.Take(1 << 16));
+  if (rewrite.next_range < rewrite.merger.ranges()) {
+    return rewrite.merged.Set(rewrite.merger.Merge(rewrite.next_range++));
+  }
+  runs_.insert(runs_.begin() + static_cast<ptrdiff_t>(rewrite.place), rewrite.writer.Finish());
+  ++disk_runs_;
+  rewrite_.reset();
+  bytes_of_memory_runs_ = 0;
+  reservation_.Resize(0);
+}
+
+}  // namespace tammar::internal
