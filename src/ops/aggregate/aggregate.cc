@@ -2,6 +2,7 @@
 
 #include "expr/print.h"
 #include "ops/aggregate/grouped_state.h"
+#include "ops/aggregate/large_group.h"
 #include "ops/aggregate/partitioned_spill.h"
 #include "ops/sort/holding.h"
 
@@ -102,10 +103,11 @@ class PartialAggregation final : public Aggregation {
 };
 
 // Gives values. It works in rounds: the input first, then each partition that was spilled. A round
-// either emits all its groups or spills them all.
+// either emits all its groups or spills them all, apart from one that may be too large by itself.
 class FinalAggregation final : public Aggregation {
  public:
-  using Aggregation::Aggregation;
+  FinalAggregation(const AggregateOptions& options, ChannelContext& context, MemoryMeter& meter)
+      : Aggregation(options, context, meter), meter_(meter) {}
 
   void Finish(int stream) override {
     Aggregation::Finish(stream);
@@ -126,6 +128,10 @@ class FinalAggregation final : public Aggregation {
       if (spill_.has_unread()) CheckMemory();
       return Poll::kYield;
     }
+    if (is_round_over_ && large_) {
+      out = std::exchange(large_, nullptr)->Finish();
+      return Poll::kOutput;
+    }
     if (is_round_over_) {
       is_round_over_ = !spill_.OpenNext();
       return is_round_over_ ? Poll::kFinished : Poll::kYield;
@@ -135,7 +141,7 @@ class FinalAggregation final : public Aggregation {
       is_round_over_ = true;
       return Poll::kYield;
     }
-    out = state_->Finish(Drain(context_.settings().batch_rows));
+    out = state_->Finish(DrainOthers(context_.settings().batch_rows));
     is_round_over_ = !state_->is_draining();
     return Poll::kOutput;
   }
@@ -153,20 +159,38 @@ class FinalAggregation final : public Aggregation {
   }
 
   bool CheckMemory() {
-    is_spilling_ = MustRelease(context_, reservation_, state_->bytes()) && state_->groups() > 1 &&
-                   spill_.can_split();
+    // Rows that the groups keep are copied and sorted on their way out.
+    constexpr size_t kCopiesOfKeptRows = 4;
+    const bool keeps_rows = state_->aggregator().keeps_rows();
+    const size_t bytes = state_->bytes() * (keeps_rows ? kCopiesOfKeptRows : 1);
+    is_spilling_ = MustRelease(context_, reservation_, bytes) &&
+                   (state_->groups() > 1 ? spill_.can_split() : keeps_rows);
+    // A group can leave the table only while none of its state has been spilled.
+    seeks_large_group_ = is_spilling_ && keeps_rows && !spill_.has_written();
     return is_spilling_;
   }
 
+  Batch DrainOthers(size_t count) {
+    Batch state = Drain(count);
+    if (seeks_large_group_ && !large_) {
+      large_ = LargeGroup::Find(options_, state_->aggregator(), state, context_, meter_);
+    }
+    return large_ ? large_->Absorb(state) : state;
+  }
+
   Poll SpillSome() {
-    const Batch state = Drain(PartitionedSpill::kWriteRows);
-    spill_.Write(state, std::span(state.columns).first(options_.keys.size()));
+    const Batch state = DrainOthers(PartitionedSpill::kWriteRows);
+    if (state.rows > 0) spill_.Write(state, std::span(state.columns).first(options_.keys.size()));
     is_spilling_ = state_->is_draining();
+    seeks_large_group_ &= is_spilling_;
     return Poll::kYield;
   }
 
+  MemoryMeter& meter_;
   PartitionedSpill spill_{context_.run()};
+  std::unique_ptr<LargeGroup> large_;
   bool is_spilling_ = false;
+  bool seeks_large_group_ = false;
   bool is_round_over_ = false;
 };
 

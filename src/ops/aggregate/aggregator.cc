@@ -217,6 +217,13 @@ bool Aggregator::keeps_rows() const {
   return std::ranges::any_of(slots_, [](const Slot& slot) { return slot.kind == nullptr; });
 }
 
+std::optional<Aggregator::KeptRows> Aggregator::KeptRowsOf(size_t call) const {
+  const Slot& slot = slots_[entries_[call].slots[0]];
+  if (slot.kind != nullptr) return std::nullopt;
+  return KeptRows{slot.first_state, slot.state_width, slot.distinct_inputs,
+                  entries_[call].sort_keys};
+}
+
 Type TypeOf(const AggregateCall& call, const Schema& input) {
   const RunContext no_run({}, nullptr);
   Aggregator aggregator({call}, no_run);

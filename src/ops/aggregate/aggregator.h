@@ -34,6 +34,16 @@ class Aggregator {
   /// Whether a state can be as large as the rows behind it.
   bool keeps_rows() const;
 
+  /// The state columns in which a call keeps its rows: a list for each argument and sort key.
+  struct KeptRows {
+    size_t first_state;
+    size_t state_width;
+    size_t distinct_columns;
+    size_t sort_keys;
+  };
+  /// Nothing for a call that keeps none. Only once it is bound.
+  std::optional<KeptRows> KeptRowsOf(size_t call) const;
+
  private:
   // One accumulator, shared by the calls that need it.
   struct Slot {

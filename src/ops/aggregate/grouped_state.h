@@ -30,6 +30,8 @@ class GroupedState {
   size_t value_bytes() const { return (table_ ? table_->key_bytes() : 0) + aggregator_.bytes(); }
   size_t bytes() const { return (table_ ? table_->bytes() : 0) + aggregator_.bytes(); }
 
+  const Aggregator& aggregator() const { return aggregator_; }
+
   /// The state of up to `count` more groups. With the last of them, this becomes empty again.
   Batch Drain(size_t count);
   bool is_draining() const { return drained_ > 0; }

@@ -4,15 +4,25 @@
 
 namespace tammar::internal {
 
+std::vector<IndicesPtr> SplitByKeys(std::span<const Column> keys, size_t rows, uint32_t count,
+                                    uint32_t level, const RunContext& run) {
+  Buffer scratch;
+  auto* hashes = scratch.Scratch<uint64_t>(rows);
+  HashRows(keys, rows, hashes, run.settings.collide_hashes);
+  Indices parts(rows);
+  // Hashed again: two splits of one hash would between them narrow its top bits, and the rows of a
+  // part would then crowd into a corner of their table.
+  for (size_t i = 0; i < rows; ++i) {
+    const uint64_t salted = hashes[i] + level * 0x2545F4914F6CDD1D;
+    parts.data()[i] = PartitionOf(HashValue(static_cast<int64_t>(salted)), count);
+  }
+  return GroupRowsByPart(parts, count);
+}
+
 void PartitionedSpill::Write(const Batch& batch, std::span<const Column> keys) {
   if (!file_) file_ = run_.NewSpillFile();
-  // Level 0 is the split between channels.
   written_.resize(kFanOut, {level_ + 1});
-  std::vector<uint64_t> hashes(batch.rows);
-  HashRows(keys, batch.rows, hashes.data(), run_.settings.collide_hashes);
-  std::vector<uint32_t> parts(batch.rows);
-  for (size_t i = 0; i < batch.rows; ++i) parts[i] = PartitionOf(hashes[i], kFanOut, level_ + 1);
-  const std::vector<IndicesPtr> rows = GroupRowsByPart(parts, kFanOut);
+  const std::vector<IndicesPtr> rows = SplitByKeys(keys, batch.rows, kFanOut, level_ + 1, run_);
   for (size_t part = 0; part < kFanOut; ++part) {
     if (rows[part]->size() == 0) continue;
     written_[part].batches.push_back(file_->Write(batch.Select(rows[part])));

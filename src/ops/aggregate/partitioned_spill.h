@@ -6,6 +6,11 @@
 
 namespace tammar::internal {
 
+/// The rows of each of `count` parts, by the hash of `keys`. Each `level` splits in a way that is
+/// independent of the other levels, of the split between channels, and of a hash table's slots.
+std::vector<IndicesPtr> SplitByKeys(std::span<const Column> keys, size_t rows, uint32_t count,
+                                    uint32_t level, const RunContext& run);
+
 /// Batches on disk, split by the hash of their keys and read back a partition at a time. While one
 /// is being read, more may be written: that splits it further. Not thread-safe.
 class PartitionedSpill {

@@ -64,7 +64,7 @@ TEST_P(Modes, CollidingHashesAgree) {
 TEST_P(Modes, SpillingAgrees) {
   TestChannel channel({}, 100'000);
   EXPECT_EQ(aggregation_.Staged(channel, Split(rows_, 60)), expected_);
-  EXPECT_EQ(channel.run().bytes_spilled > 0, !GetParam().empty());
+  EXPECT_GT(channel.run().bytes_spilled, 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Keys, Modes,
