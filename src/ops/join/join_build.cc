@@ -1,7 +1,6 @@
-#include <algorithm>
-
 #include "ops/join/build_input.h"
 #include "ops/join/shared_join.h"
+#include "ops/sort/holding.h"
 
 namespace tammar::internal {
 namespace {
@@ -23,9 +22,9 @@ class JoinBuild : public Operator {
     batch = input_->Reduce(batch);
     if (part().spilled) return Spill(batch);
     batch = batch.Compact();
-    const bool fits = part().memory->Resize(part().memory->bytes() + TableBytes(batch));
+    const size_t bytes = part().memory->bytes() + TableBytes(batch);
     part().chunks.Add(std::move(batch), input_->layout());
-    if (IsWorthSpilling() && context_.Decide(!fits)) SpillChunks();
+    if (MustRelease(context_, *part().memory, bytes)) SpillChunks();
   }
 
   void Finish(int /*stream*/) override {
@@ -58,14 +57,8 @@ class JoinBuild : public Operator {
 
   SharedJoin::BuildPart& part() { return join_->build_parts[context_.peer()]; }
 
-  // A small table costs less than the buffers that spill it, and rows without keys cannot be split.
-  bool IsWorthSpilling() {
-    constexpr size_t kSmallTable = size_t{4} << 20;
-    return !options_.keys.empty() &&
-           part().memory->bytes() > std::min(kSmallTable, context_.run().memory->limit() / 16);
-  }
-
   void Spill(const Batch& batch) {
+    if (options_.only_filters) return;  // A spilled table offers none.
     std::vector<Column> keys;
     for (const size_t key : input_->layout().keys) keys.push_back(batch.columns[key]);
     part().spilled->Add(batch, keys);

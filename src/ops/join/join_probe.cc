@@ -1,24 +1,19 @@
 #include <algorithm>
-#include <deque>
 
-#include "ops/join/matcher.h"
+#include "ops/join/join_rounds.h"
 #include "ops/join/shared_join.h"
 
 namespace tammar::internal {
 namespace {
 
 // Streams matches while its input lasts. After that it is the source for the rest of its pipeline:
-// of its share of the build rows that come last or, if the join spilled, of one round for each of
-// its share of the partitions.
+// of its share of the build rows that come last or, if the join spilled, of its share of the
+// partitions.
 class JoinProbe : public Operator {
  public:
   JoinProbe(const JoinOptions& options, std::shared_ptr<SharedJoin> join, ChannelContext& context,
             MemoryMeter& meter)
-      : options_(options),
-        join_(std::move(join)),
-        context_(context),
-        round_memory_(*context.run().memory, meter),
-        next_partition_(context.peer()) {
+      : options_(options), join_(std::move(join)), context_(context), meter_(meter) {
     join_->probe_parts.resize(context.peers());
   }
 
@@ -56,18 +51,16 @@ class JoinProbe : public Operator {
       out = Batch::Empty(matcher_->output_schema());
       return Poll::kOutput;
     }
+    if (rounds_) return rounds_->Pull(out);
     if (matcher_->Next(out)) return out.rows > 0 ? Poll::kOutput : Poll::kYield;
     if (!input_has_ended_) return Poll::kNeedsInput;
-    if (join_->table && next_build_row_ == end_build_row_) return Poll::kFinished;
+    if (table_ && next_build_row_ == end_build_row_) return Poll::kFinished;
     if (!join_->probed.is_open()) return Poll::kBlocked;
     if (join_->was_cut_short) return Poll::kFinished;
-    if (!round_probes_.empty()) {
-      const auto [part, batch] = round_probes_.front();
-      round_probes_.pop_front();
-      matcher_->Start(part->Read(*batch), *table_);
+    if (!table_) {
+      PlanRounds();
       return Poll::kYield;
     }
-    if (next_build_row_ == end_build_row_) return StartRound() ? Poll::kYield : Poll::kFinished;
     const size_t count = std::min(context_.settings().batch_rows, end_build_row_ - next_build_row_);
     out = matcher_->BuildRows(*table_, std::exchange(next_build_row_, next_build_row_ + count),
                               count);
@@ -100,38 +93,34 @@ class JoinProbe : public Operator {
     }
   }
 
-  bool StartRound() {
-    // If the keys were spilled in a type that hashes otherwise, one round has to take them all.
-    const size_t width = partitions_agree_ ? 1 : SpillPartitions::kCount;
-    const size_t first = next_partition_ * width;
-    next_partition_ += context_.peers();
-    table_.reset();
-    if (first >= SpillPartitions::kCount) return false;
-    std::vector<Batch> build;
-    size_t bytes = 0;
-    for (size_t partition = first; partition < first + width; ++partition) {
-      for (const SharedJoin::BuildPart& part : join_->build_parts) {
-        for (const SpilledBatch& batch : part.spilled->partition(partition)) {
-          context_.run().CheckCancelled();
-          bytes += TableBytes(build.emplace_back(part.spilled->Read(batch)));
-        }
+  void PlanRounds() {
+    rounds_.emplace(options_, join_->layout, *matcher_, context_, meter_);
+    if (partitions_agree_ && !options_.keys.empty()) {
+      for (size_t p = context_.peer(); p < SpillPartitions::kCount; p += context_.peers()) {
+        SpilledRows build;
+        SpilledRows probe;
+        for (const auto& part : join_->build_parts) build.Add(part.spilled->partition(p));
+        for (const auto& part : join_->probe_parts) probe.Add(part->partition(p));
+        rounds_->Add(std::move(build), std::move(probe));
       }
-      for (const auto& part : join_->probe_parts) {
-        for (const SpilledBatch& batch : part->partition(partition)) {
-          round_probes_.emplace_back(part.get(), &batch);
-        }
-      }
+      return;
     }
-    round_memory_.Resize(bytes);
-    table_ = BuildTable(std::move(build));
-    next_build_row_ = 0;
-    end_build_row_ = EmitsBuildRowsLast(options_.kind) ? table_->rows().rows : 0;
-    return true;
+    // There are no keys, or they were spilled in a type that hashes otherwise.
+    SpilledRows build;
+    for (const auto& part : join_->build_parts) build.Add(part.spilled->All());
+    if (!EmitsBuildRowsLast(options_.kind)) {
+      rounds_->Add(std::move(build), spilled()->All());
+    } else if (context_.peer() == 0) {
+      SpilledRows probe;
+      for (const auto& part : join_->probe_parts) probe.Add(part->All());
+      rounds_->Add(std::move(build), std::move(probe));
+    }
   }
 
   const JoinOptions& options_;
   std::shared_ptr<SharedJoin> join_;
   ChannelContext& context_;
+  MemoryMeter& meter_;
   std::optional<Matcher> matcher_;
   std::shared_ptr<JoinTable> table_;
   bool has_sent_schema_ = false;
@@ -140,9 +129,7 @@ class JoinProbe : public Operator {
   size_t end_build_row_ = 0;
 
   bool partitions_agree_ = true;
-  Reservation round_memory_;
-  size_t next_partition_;
-  std::deque<std::pair<const SpillPartitions*, const SpilledBatch*>> round_probes_;
+  std::optional<JoinRounds> rounds_;
 };
 
 }  // namespace

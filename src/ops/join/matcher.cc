@@ -80,6 +80,7 @@ Matcher::Matcher(const JoinOptions& options, const Schema& probe, const BuildLay
     : options_(options),
       batch_rows_(batch_rows),
       emits_pairs_(OutputsLeft(options.kind) && OutputsRight(options.kind)),
+      emits_by_probe_row_(KeepsUnmatchedLeft(options.kind) || options.kind == JoinKind::kSemi),
       key_types_(build.key_types()),
       output_columns_(OutputNames(options, probe, build), options.mark, probe, *build.schema),
       output_(output_columns_.schema) {
@@ -110,7 +111,7 @@ void Matcher::Start(Batch probe, JoinTable& table) {
   for (Column& key : keys_) key = Column(ComparableForm(key).Flat());
   chains_ = table.index().FindChains(keys_, probe_.rows);
   std::fill_n(settled_.Scratch<uint8_t>(probe_.rows), probe_.rows, 0);
-  owes_probe_rows_ = KeepsUnmatchedLeft(options_.kind) || options_.kind == JoinKind::kSemi;
+  owes_probe_rows_ = emits_by_probe_row_;
 }
 
 // Takes as many rows of each chain as fit a batch: one if there are many chains, so that the loop
@@ -160,7 +161,7 @@ void Matcher::NoteMatches(const RowPairs& pairs) {
       if (may_stop) settled[probe[i]] = was_marked;
     }
   }
-  if (!owes_probe_rows_) return;
+  if (!emits_by_probe_row_) return;
   const bool is_single = options_.kind == JoinKind::kSingle;
   for (const uint32_t row : *pairs.probe) {
     if (is_single && settled[row] != 0) {

@@ -22,6 +22,13 @@ class Matcher {
   /// Does a bounded piece of work and stores its rows, which may be none; false if none is left.
   bool Next(Batch& out);
 
+  /// Whether a probe row's output depends on whether it has any match. If so, and the build side
+  /// comes as several tables, the caller carries `has_matched`, a byte for each row of the batch,
+  /// from the end of one table to the start of the next, and withholds the rows until the last.
+  bool emits_by_probe_row() const { return emits_by_probe_row_; }
+  uint8_t* has_matched() { return settled_.as<uint8_t>(); }
+  void WithholdProbeRows() { owes_probe_rows_ = false; }
+
   /// What the kind emits last of the given build rows, once every probe is over.
   Batch BuildRows(JoinTable& table, size_t first, size_t count) const;
 
@@ -49,6 +56,7 @@ class Matcher {
   const JoinOptions& options_;
   size_t batch_rows_;
   bool emits_pairs_;
+  bool emits_by_probe_row_;
   std::vector<Type> key_types_;
   std::optional<Evaluator> keys_of_;
   Columns output_columns_;

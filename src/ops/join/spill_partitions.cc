@@ -1,17 +1,22 @@
 #include "ops/join/spill_partitions.h"
 
-#include "core/hash.h"
+#include "ops/aggregate/partitioned_spill.h"
 
 namespace tammar::internal {
 
+void SpilledRows::Write(const std::shared_ptr<SpillFile>& file, const Batch& batch) {
+  batches_.emplace_back(file, file->Write(batch));
+  rows_ += batch.rows;
+}
+
+void SpilledRows::Add(const SpilledRows& other) {
+  batches_.insert(batches_.end(), other.batches_.begin(), other.batches_.end());
+  rows_ += other.rows_;
+}
+
 void SpillPartitions::Add(const Batch& batch, std::span<const Column> keys) {
   constexpr size_t kBufferBytes = 128 << 10;
-  Buffer scratch;
-  auto* hashes = scratch.Scratch<uint64_t>(batch.rows);
-  HashRows(keys, batch.rows, hashes, run_.settings.collide_hashes);
-  Indices partitions(batch.rows);
-  for (size_t i = 0; i < batch.rows; ++i) partitions.data()[i] = PartitionOf(hashes[i], kCount);
-  const std::vector<IndicesPtr> groups = GroupRowsByPart(partitions, kCount);
+  const std::vector<IndicesPtr> groups = SplitByKeys(keys, batch.rows, kCount, level_, run_);
   for (size_t partition = 0; partition < kCount; ++partition) {
     if (groups[partition]->size() == 0) continue;
     std::optional<BatchBuilder>& buffer = buffers_[partition];
@@ -25,12 +30,18 @@ void SpillPartitions::Add(const Batch& batch, std::span<const Column> keys) {
 
 void SpillPartitions::Write(size_t partition) {
   std::optional<BatchBuilder>& buffer = buffers_[partition];
-  if (buffer) written_[partition].push_back(file_->Write(buffer->Finish()));
+  if (buffer) written_[partition].Write(file_, buffer->Finish());
   buffer.reset();
 }
 
 void SpillPartitions::Flush() {
   for (size_t partition = 0; partition < kCount; ++partition) Write(partition);
+}
+
+SpilledRows SpillPartitions::All() const {
+  SpilledRows all;
+  for (const SpilledRows& partition : written_) all.Add(partition);
+  return all;
 }
 
 }  // namespace tammar::internal

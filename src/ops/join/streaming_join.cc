@@ -1,6 +1,7 @@
 #include "ops/join/build_input.h"
-#include "ops/join/matcher.h"
+#include "ops/join/join_rounds.h"
 #include "ops/join/side_by_side.h"
+#include "ops/sort/holding.h"
 
 namespace tammar::internal {
 namespace {
@@ -8,10 +9,13 @@ namespace {
 // Each batch probes the rows that the other side has sent so far, and is then kept for those still
 // to come. Join tables are immutable, so a side is a stack of them, each at least twice the size
 // of the next: a row is rebuilt, and a batch probes, a logarithmic number of times.
+//
+// Once memory is refused, the kept rows and all later ones go to disk, and the pairs that have a
+// later row come out when both streams have ended.
 class StreamingJoin : public Operator {
  public:
   StreamingJoin(const ChannelJoinOptions& options, ChannelContext& context, MemoryMeter& meter)
-      : context_(context), names_(options), memory_(*context.run().memory, meter) {
+      : context_(context), meter_(meter), names_(options), memory_(*context.run().memory, meter) {
     for (int stream = 0; stream < 2; ++stream) sides_[stream].as_build = names_.Options(1 - stream);
   }
 
@@ -23,10 +27,11 @@ class StreamingJoin : public Operator {
       side.input.emplace(side.as_build, *batch.schema);
       if (other.input) Bind();
     }
+    if (file_) return Write(std::move(batch), side.later);
     if (!other.has_ended) {
       const Batch& kept = side.unindexed.emplace_back(side.input->Reduce(batch).Compact());
       side.bytes += TableBytes(kept);
-      memory_.Resize(side.bytes + other.bytes);
+      must_spill_ = MustRelease(context_, memory_, side.bytes + other.bytes);
     }
     if (!other.input) return;
     Index(other);
@@ -40,6 +45,7 @@ class StreamingJoin : public Operator {
     if (!names_.HasSeen(stream)) Push(names_.Placeholder(stream), stream);
     sides_.at(stream).has_ended = true;
     tables_left_ = 0;
+    must_spill_ = false;
     other.unindexed.clear();
     other.tables.clear();
     other.bytes = 0;
@@ -51,6 +57,11 @@ class StreamingJoin : public Operator {
       out = names_.Present(Batch::Empty(sides_[0].matcher->output_schema()));
       return Poll::kOutput;
     }
+    if (rounds_) {
+      const Poll poll = rounds_->Pull(out);
+      if (poll == Poll::kOutput) out = names_.Present(out);
+      return poll;
+    }
     if (probed_ != nullptr && probed_->matcher->Next(out)) {
       if (out.rows == 0) return Poll::kYield;
       out = names_.Present(out);
@@ -60,7 +71,11 @@ class StreamingJoin : public Operator {
       probed_->matcher->Start(probe_, *probed_->tables[--tables_left_]);
       return Poll::kYield;
     }
-    return sides_[0].has_ended && sides_[1].has_ended ? Poll::kFinished : Poll::kNeedsInput;
+    if (std::exchange(must_spill_, false)) SpillKeptRows();
+    if (!sides_[0].has_ended || !sides_[1].has_ended) return Poll::kNeedsInput;
+    if (!file_) return Poll::kFinished;
+    PlanRounds();
+    return Poll::kYield;
   }
 
  private:
@@ -72,6 +87,8 @@ class StreamingJoin : public Operator {
     std::vector<std::shared_ptr<JoinTable>> tables;
     size_t bytes = 0;
     bool has_ended = false;
+    SpilledRows earlier;  // These have met the other side's earlier rows.
+    SpilledRows later;
   };
 
   void Bind() {
@@ -99,7 +116,42 @@ class StreamingJoin : public Operator {
                                            context_.run()));
   }
 
+  void Write(Batch batch, SpilledRows& to) {
+    PendingInput rows;
+    rows.Set(std::move(batch));
+    while (rows.has_rows()) {
+      context_.run().CheckCancelled();
+      to.Write(file_, rows.Take(context_.settings().batch_rows));
+    }
+  }
+
+  // The layouts keep every column in its place, so a kept row can also probe.
+  void SpillKeptRows() {
+    file_ = context_.run().NewSpillFile();
+    for (Side& side : sides_) {
+      for (const auto& table : std::exchange(side.tables, {})) {
+        side.unindexed.push_back(table->rows());
+      }
+      for (Batch& batch : std::exchange(side.unindexed, {})) {
+        batch.schema = side.input->layout().schema;
+        batch.columns.resize(batch.schema->size());
+        Write(std::move(batch), side.earlier);
+      }
+      side.bytes = 0;
+    }
+    memory_.Resize(0);
+  }
+
+  void PlanRounds() {
+    auto& [left, right] = sides_;
+    rounds_.emplace(right.as_build, right.input->layout(), *right.matcher, context_, meter_);
+    rounds_->Add(right.later, left.earlier);
+    right.earlier.Add(right.later);
+    rounds_->Add(right.earlier, left.later);
+  }
+
   ChannelContext& context_;
+  MemoryMeter& meter_;
   SideBySide names_;
   Reservation memory_;
   std::array<Side, 2> sides_;
@@ -107,6 +159,10 @@ class StreamingJoin : public Operator {
   Batch probe_;
   Side* probed_ = nullptr;
   size_t tables_left_ = 0;
+
+  bool must_spill_ = false;
+  std::shared_ptr<SpillFile> file_;
+  std::optional<JoinRounds> rounds_;
 };
 
 }  // namespace

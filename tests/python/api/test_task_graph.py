@@ -201,6 +201,16 @@ def test_joins_with_both_sides_at_once(each_ctx, executor, right):
     assert_is(sink, f"select l.id, k, r.id as id_right from a l join {right} r using (k)")
 
 
+@pytest.mark.parametrize("executor", [tammar.JoinExecutor, tammar.BuildProbeJoinExecutor])
+@pytest.mark.parametrize("memory_limit", ["1B", "1KB"])
+@pytest.mark.parametrize("stage", [-1, 0, 1])
+def test_joins_spill(each_ctx, executor, memory_limit, stage):
+    each_ctx.set_config("memory_limit", memory_limit)
+    sink = joined(each_ctx, executor(left_on="k", right_on="k"), stage)
+    assert each_ctx.last_run.bytes_spilled > 0 or memory_limit != "1B"
+    assert_is(sink, "select a.id, k, b.id as id_right from a join b using (k)")
+
+
 def test_a_join_can_keep_the_right_keys_name(ctx):
     graph = TaskGraph(ctx)
     left = graph.new_input_reader_node(pieces(A.select(["k", "s"])))
