@@ -33,8 +33,17 @@ BOUNDS = [
 ]
 
 
+@pytest.fixture(params=["in memory", "on disk"])
+def ctx(request):
+    context = tammar.Context()
+    context.set_config("batch_rows", 64)
+    if request.param == "on disk":
+        context.set_config("batch_rows", 5)
+        context.set_config("memory_limit", "1B")
+    return context
+
+
 def check(ctx, sql, table=ROWS):
-    ctx.set_config("batch_rows", 64)
     ctx.register("t", ctx.from_arrow(table))
     assert_same_rows(ctx.sql(sql).to_arrow(), duckdb_answer(table, sql))
 
@@ -97,15 +106,19 @@ def test_neighbours_and_tiles(ctx):
     check_over(ctx, calls, "partition by part order by id")
 
 
-def test_the_sort_behind_a_window_spills(ctx):
+def test_the_sort_behind_a_window_spills():
+    ctx = tammar.Context()
     ctx.set_config("memory_limit", "1MB")
     rows = mixed_rows(10_000, spread=300)
     check_over(ctx, ["rank()", "sum(money)", "lag(pair)"], "partition by words order by id", rows)
     assert ctx.last_run.bytes_spilled > 0
 
 
-def test_frames_as_large_as_a_long_partition(ctx):
+@pytest.mark.parametrize("memory_limit", ["1GB", "1MB"])
+def test_frames_as_large_as_a_long_partition(memory_limit):
     """With quadratic work, this would outlast the test's time limit."""
+    ctx = tammar.Context()
+    ctx.set_config("memory_limit", memory_limit)
     count = 300_000
     table = pa.table({"id": range(count), "v": [n * 7919 % 1009 for n in range(count)]})
     window = "order by id rows between 100000 preceding and 100000 following"

@@ -1,8 +1,11 @@
 // Aggregates as window functions.
+#include "ops/window/frame_aggregate.h"
+
 #include <algorithm>
 
 #include "ops/aggregate/group_table.h"
 #include "ops/window/kernel.h"
+#include "ops/window/large_aggregate.h"
 #include "ops/window/sliding_ranks.h"
 #include "ops/window/state_tree.h"
 
@@ -67,61 +70,69 @@ class FrameAggregate final : public WindowKernel {
  public:
   explicit FrameAggregate(const WindowBinding& binding)
       : call_(Exact(binding.function.call)),
-        function_(FunctionOf(call_)),
-        run_(binding.run),
         finder_(binding.function.frame, binding.order, binding.input),
-        of_all_({Unfiltered(call_, false)}, run_),
-        of_distinct_({Unfiltered(call_, call_.distinct)}, run_),
-        evaluator_(of_all_.inputs(), binding.input) {
-    of_all_.BindInputs(evaluator_.types());
-    of_distinct_.BindInputs(evaluator_.types());
-    if (call_.filter) filter_.emplace(call_.filter, binding.input);
-  }
+        aggregator_(binding.function.call, binding.input, binding.run) {}
 
   Column Compute(const Partitions& partitions) override {
-    Frames frames = finder_.Find(partitions);
-    Batch batch = partitions.batch;
-    if (const IndicesPtr passed = filter_ ? filter_->Select(batch) : nullptr) {
-      std::vector<uint8_t> is_kept(batch.rows);
-      for (const uint32_t row : *passed) is_kept[row] = 1;
-      batch = batch.Select(KeepRows(frames, is_kept));
-    }
-    const std::vector<Column> inputs = evaluator_.Evaluate(batch);
-    const IndicesPtr frame_of_row = DropRepeats(frames);
-    const Column results = function_.from_ranks != nullptr ? FromRanks(inputs[0], frames)
-                                                           : FromStates(inputs, batch.rows, frames);
-    return results.Select(frame_of_row);
+    return aggregator_.Compute(partitions.batch, finder_.Find(partitions));
+  }
+
+  StretchKernel Over(const LargePartition& partition) override {
+    if (finder_.IsWhole(partition)) return AggregateWholePartition(call_, partition);
+    return AggregateLargeFrames(call_, partition, finder_.Over(partition));
   }
 
  private:
-  Column FromRanks(const Column& values, Frames& frames) const {
-    const IndicesPtr valid = KeepRows(frames, ValidRows(values));
-    SlidingRanks ranks(values.Select(valid), frames, call_.distinct, run_);
-    return function_.from_ranks(call_, ranks);
-  }
-
-  Column FromStates(std::span<const Column> inputs, size_t rows, const Frames& frames) {
-    if (!call_.distinct || !function_.depends_on_duplicates || !MovesForward(frames)) {
-      return of_distinct_.Finish(AggregateFrames(of_distinct_, inputs, rows, frames, run_),
-                                 frames.size())[0];
-    }
-    const size_t keys = DifferentArguments(call_, function_.row_args);
-    const Frames reaches = FirstOccurrences(inputs.first(keys), frames, run_);
-    return of_all_.Finish(AggregateReaches(of_all_, inputs, reaches, frames.size(), run_),
-                          frames.size())[0];
-  }
-
   AggregateCall call_;
-  const AggregateFunction& function_;
-  const RunContext& run_;
   FrameFinder finder_;
-  Aggregator of_all_;
-  Aggregator of_distinct_;  // The same, unless the call is DISTINCT.
-  Evaluator evaluator_;
-  std::optional<Predicate> filter_;
+  FrameAggregator aggregator_;
 };
 
 }  // namespace
+
+FrameAggregator::FrameAggregator(const AggregateCall& call, const Schema& input,
+                                 const RunContext& run)
+    : call_(Exact(call)),
+      function_(FunctionOf(call_)),
+      run_(run),
+      of_all_({Unfiltered(call_, false)}, run_),
+      of_distinct_({Unfiltered(call_, call_.distinct)}, run_),
+      evaluator_(of_all_.inputs(), input) {
+  of_all_.BindInputs(evaluator_.types());
+  of_distinct_.BindInputs(evaluator_.types());
+  if (call_.filter) filter_.emplace(call_.filter, input);
+}
+
+Column FrameAggregator::Compute(Batch batch, Frames frames) {
+  if (const IndicesPtr passed = filter_ ? filter_->Select(batch) : nullptr) {
+    std::vector<uint8_t> is_kept(batch.rows);
+    for (const uint32_t row : *passed) is_kept[row] = 1;
+    batch = batch.Select(KeepRows(frames, is_kept));
+  }
+  const std::vector<Column> inputs = evaluator_.Evaluate(batch);
+  const IndicesPtr frame_of_row = DropRepeats(frames);
+  const Column results = function_.from_ranks != nullptr ? FromRanks(inputs[0], frames)
+                                                         : FromStates(inputs, batch.rows, frames);
+  return results.Select(frame_of_row);
+}
+
+Column FrameAggregator::FromRanks(const Column& values, Frames& frames) const {
+  const IndicesPtr valid = KeepRows(frames, ValidRows(values));
+  SlidingRanks ranks(values.Select(valid), frames, call_.distinct, run_);
+  return function_.from_ranks(call_, ranks);
+}
+
+Column FrameAggregator::FromStates(std::span<const Column> inputs, size_t rows,
+                                   const Frames& frames) {
+  if (!call_.distinct || !function_.depends_on_duplicates || !MovesForward(frames)) {
+    return of_distinct_.Finish(AggregateFrames(of_distinct_, inputs, rows, frames, run_),
+                               frames.size())[0];
+  }
+  const size_t keys = DifferentArguments(call_, function_.row_args);
+  const Frames reaches = FirstOccurrences(inputs.first(keys), frames, run_);
+  return of_all_.Finish(AggregateReaches(of_all_, inputs, reaches, frames.size(), run_),
+                        frames.size())[0];
+}
 
 WindowKernelPtr BindAggregate(const WindowBinding& binding) {
   return std::make_unique<FrameAggregate>(binding);

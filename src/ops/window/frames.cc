@@ -127,13 +127,30 @@ Frames FrameFinder::Find(const Partitions& partitions) {
   return frames;
 }
 
+Column FrameFinder::Edge::Offsets(const Batch& batch) {
+  return evaluator ? evaluator->Evaluate(batch)[0]
+                   : Value::Integer(TypeId::kInt64, 0).Repeat(batch.rows);
+}
+
+inline int64_t FrameFinder::Edge::Step(const Column& offsets, size_t row) const {
+  if (!offsets.IsValid(row) || offsets.At<int64_t>(row) < 0) FailOffset(bound);
+  const int64_t offset = std::min<int64_t>(offsets.At<int64_t>(row), UINT32_MAX);
+  return (is_preceding() ? -offset : offset) + (is_end() ? 1 : 0);
+}
+
+template <class T>
+void FrameFinder::Edge::CheckMove(const Vector& keys, const Vector& moved, size_t row,
+                                  SortOrder order) const {
+  const int own = CompareValues<T>(keys, row, moved, row, order);
+  if (keys.IsValid(row) != moved.IsValid(row) || (is_preceding() ? own < 0 : own > 0)) {
+    FailOffset(bound);
+  }
+}
+
 void FrameFinder::Count(Edge& edge, const Partitions& partitions, Frames& frames) const {
-  const Column offsets = edge.evaluator ? edge.evaluator->Evaluate(partitions.batch)[0]
-                                        : Value::Integer(TypeId::kInt64, 0).Repeat(frames.size());
+  const Column offsets = edge.Offsets(partitions.batch);
   partitions.ForEachRow([&](const Place& place) {
-    if (!offsets.IsValid(place.row) || offsets.At<int64_t>(place.row) < 0) FailOffset(edge.bound);
-    const int64_t offset = std::min<int64_t>(offsets.At<int64_t>(place.row), UINT32_MAX);
-    const int64_t step = (edge.is_preceding() ? -offset : offset) + (edge.is_end() ? 1 : 0);
+    const int64_t step = edge.Step(offsets, place.row);
     frames[place.row].*edge.side =
         unit_ == Unit::kRows ? std::clamp<int64_t>(place.row + step, place.begin, place.end)
                              : partitions.peer_starts[std::clamp<int64_t>(
@@ -152,16 +169,93 @@ void FrameFinder::Search(Edge& edge, const Partitions& partitions, Frames& frame
       const auto compare = [&](size_t row) {
         return CompareValues<T>(*keys, row, *moved, place.row, order_);
       };
-      const int own = compare(place.row);
-      if (keys->IsValid(place.row) != moved->IsValid(place.row) ||
-          (edge.is_preceding() ? own < 0 : own > 0)) {
-        FailOffset(edge.bound);
-      }
+      edge.CheckMove<T>(*keys, *moved, place.row, order_);
       found = SearchNear(place.begin, place.end, std::max(found, place.begin),
                          [&](size_t row) { return compare(row) < (edge.is_end() ? 1 : 0); });
       frames[place.row].*edge.side = found;
     });
   });
+}
+
+bool FrameFinder::IsWhole(const LargePartition& partition) const {
+  const bool are_all_peers = unit_ != Unit::kRows && partition.peer_groups() == 1;
+  return std::ranges::all_of(edges_, [&](const Edge& edge) {
+    return edge.bound.kind == Kind::kUnbounded ||
+           (edge.bound.kind == Kind::kCurrentRow && are_all_peers);
+  });
+}
+
+StretchFrames FrameFinder::Over(const LargePartition& partition) {
+  std::array<std::shared_ptr<StoredKeys>, 2> stored;
+  for (Edge& edge : edges_) {
+    if (unit_ == Unit::kRange && edge.evaluator)
+      stored.at(edge.is_end()) = StoreKeys(edge, partition);
+  }
+  return [this, &partition, stored](const Stretch& stretch) {
+    Frames frames(stretch.batch.rows, {0, partition.size()});
+    for (Edge& edge : edges_) {
+      if (edge.bound.kind == Kind::kUnbounded) continue;
+      const auto& keys = stored.at(edge.is_end());
+      const auto found = keys ? Search(edge, *keys, stretch) : Count(edge, partition, stretch);
+      for (size_t row = 0; row < frames.size(); ++row) frames[row].*edge.side = found[row];
+    }
+    for (Frame& frame : frames) frame.end = std::max(frame.begin, frame.end);
+    return frames;
+  };
+}
+
+std::shared_ptr<FrameFinder::StoredKeys> FrameFinder::StoreKeys(Edge& edge,
+                                                                const LargePartition& partition) {
+  PagedRows stored = partition.NewStore();
+  ColumnBuilder fences(ComparableType(edge.evaluator->types()[0]));
+  for (size_t block = 0; block < partition.blocks(); ++block) {
+    const Column keys = ComparableForm(edge.evaluator->Evaluate(partition.Block(block))[0]);
+    stored.Append(keys);
+    fences.Append(keys.Slice(keys.size() - 1, 1));
+  }
+  stored.Seal();
+  return std::make_shared<StoredKeys>(StoredKeys{std::move(stored), fences.Finish()});
+}
+
+std::vector<uint32_t> FrameFinder::Count(Edge& edge, const LargePartition& partition,
+                                         const Stretch& stretch) const {
+  const Column offsets = edge.Offsets(stretch.batch);
+  const bool counts_rows = unit_ == Unit::kRows;
+  const int64_t end = counts_rows ? partition.size() : partition.peer_groups();
+  std::vector<uint32_t> found(stretch.batch.rows);
+  for (uint32_t row = 0; row < found.size(); ++row) {
+    const int64_t own = counts_rows ? stretch.first_row + row : stretch.peers[row];
+    found[row] = std::clamp<int64_t>(own + edge.Step(offsets, row), 0, end);
+  }
+  return counts_rows ? found : partition.PeerStarts(found);
+}
+
+std::vector<uint32_t> FrameFinder::Search(Edge& edge, const StoredKeys& stored,
+                                          const Stretch& stretch) const {
+  const std::vector<Column> evaluated = edge.evaluator->Evaluate(stretch.batch);
+  const VectorPtr keys = ComparableForm(evaluated[0]).Flat();
+  const VectorPtr moved = ComparableForm(evaluated[1]).Flat();
+  std::vector<uint32_t> found(stretch.batch.rows, stored.keys.size());
+  VisitLayout(keys->type().layout(), [&]<class T>() {
+    uint32_t near = 0;
+    const auto seek = [&](const Vector& among, size_t row) {
+      return near =
+                 SearchNear(0, among.size(), std::min<size_t>(near, among.size()), [&](size_t i) {
+                   return CompareValues<T>(among, i, *moved, row, order_) < (edge.is_end() ? 1 : 0);
+                 });
+    };
+    std::vector<uint32_t> blocks(found.size());
+    for (size_t row = 0; row < found.size(); ++row) {
+      edge.CheckMove<T>(*keys, *moved, row, order_);
+      blocks[row] = seek(*stored.fences, row);
+    }
+    stored.keys.VisitBlocks(blocks, [&](const Batch& block, std::span<const uint32_t> rows) {
+      for (const uint32_t row : rows) {
+        found[row] = blocks[row] * stored.keys.block_rows() + seek(*block.columns[0].vector(), row);
+      }
+    });
+  });
+  return found;
 }
 
 }  // namespace tammar::internal

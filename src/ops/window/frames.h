@@ -3,6 +3,7 @@
 
 #include "expr/evaluator.h"
 #include "ops/sort/row_compare.h"
+#include "ops/window/large_partition.h"
 #include "ops/window/partitions.h"
 #include "ops/window/window.h"
 
@@ -18,6 +19,8 @@ struct Frame {
 };
 
 using Frames = std::vector<Frame>;
+/// Gives a frame for each row of a stretch, in the row numbers of its partition.
+using StretchFrames = std::function<Frames(const Stretch&)>;
 
 /// Removes each frame that equals the one before. Returns where each frame now is.
 IndicesPtr DropRepeats(Frames& frames);
@@ -36,6 +39,10 @@ class FrameFinder {
 
   /// A frame for each row. Throws a data error for an offset that is null or negative.
   Frames Find(const Partitions& partitions);
+  /// The same for a sealed partition on disk. It and this finder must outlive the result.
+  StretchFrames Over(const LargePartition& partition);
+  /// Whether every frame is sure to be all of `partition`.
+  bool IsWhole(const LargePartition& partition) const;
 
  private:
   struct Edge {
@@ -46,12 +53,27 @@ class FrameFinder {
 
     bool is_end() const { return side == &Frame::end; }
     bool is_preceding() const { return bound.kind == FrameBound::Kind::kPreceding; }
+    Column Offsets(const Batch& batch);
+    // The rows or groups from a row to its edge.
+    int64_t Step(const Column& offsets, size_t row) const;
+    template <class T>
+    void CheckMove(const Vector& keys, const Vector& moved, size_t row, SortOrder order) const;
+  };
+
+  // The keys that an edge is sought among, and the last of each block.
+  struct StoredKeys {
+    PagedRows keys;
+    VectorPtr fences;
   };
 
   Edge Bind(const FrameBound& bound, uint32_t Frame::* side, const std::vector<SortKey>& order,
             const Schema& input);
   void Count(Edge& edge, const Partitions& partitions, Frames& frames) const;
   void Search(Edge& edge, const Partitions& partitions, Frames& frames) const;
+  static std::shared_ptr<StoredKeys> StoreKeys(Edge& edge, const LargePartition& partition);
+  std::vector<uint32_t> Count(Edge& edge, const LargePartition& partition,
+                              const Stretch& stretch) const;
+  std::vector<uint32_t> Search(Edge& edge, const StoredKeys& stored, const Stretch& stretch) const;
 
   WindowFrame::Unit unit_;
   SortOrder order_;

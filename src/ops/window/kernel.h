@@ -13,6 +13,8 @@ class WindowKernel {
 
   /// A value for each row. Without rows, this still gives the result's type.
   virtual Column Compute(const Partitions& partitions) = 0;
+  /// The same for a sealed partition on disk. It and this kernel must outlive the result.
+  virtual StretchKernel Over(const LargePartition& partition) = 0;
 };
 
 using WindowKernelPtr = std::unique_ptr<WindowKernel>;

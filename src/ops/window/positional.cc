@@ -1,5 +1,6 @@
 // The functions of a row's position: ranks, and the values of other rows.
 #include "ops/aggregate/column_access.h"
+#include "ops/window/kept_values.h"
 #include "ops/window/kernel.h"
 
 namespace tammar::internal {
@@ -7,22 +8,22 @@ namespace {
 
 using Place = Partitions::Place;
 
-int64_t RowNumber(const Partitions& /*all*/, const Place& place) {
-  return place.row - place.begin + 1;
+// Where a row stands, counted from the start of its partition.
+struct Standing {
+  uint32_t row;
+  uint32_t rows;
+  uint32_t peer_group;
+  uint32_t first_peer;
+  uint32_t end_peer;
+};
+
+int64_t RowNumber(const Standing& at) { return at.row + 1; }
+int64_t Rank(const Standing& at) { return at.first_peer + 1; }
+int64_t DenseRank(const Standing& at) { return at.peer_group + 1; }
+double PercentRank(const Standing& at) {
+  return static_cast<double>(at.first_peer) / std::max(at.rows - 1, 1U);
 }
-int64_t Rank(const Partitions& all, const Place& place) {
-  return all.peer_starts[place.peers] - place.begin + 1;
-}
-int64_t DenseRank(const Partitions& /*all*/, const Place& place) {
-  return place.peers - place.first_peers + 1;
-}
-double PercentRank(const Partitions& all, const Place& place) {
-  return static_cast<double>(Rank(all, place) - 1) / std::max(place.end - place.begin - 1, 1U);
-}
-double CumulativeShare(const Partitions& all, const Place& place) {
-  return static_cast<double>(all.peer_starts[place.peers + 1] - place.begin) /
-         (place.end - place.begin);
-}
+double CumulativeShare(const Standing& at) { return static_cast<double>(at.end_peer) / at.rows; }
 
 template <auto kValueOf>
 class Ranking final : public WindowKernel {
@@ -30,14 +31,33 @@ class Ranking final : public WindowKernel {
   explicit Ranking(const WindowBinding& /*binding*/) {}
 
   Column Compute(const Partitions& partitions) override {
-    using T = decltype(kValueOf(partitions, {}));
-    const auto result = Vector::Make(std::is_integral_v<T> ? TypeId::kInt64 : TypeId::kFloat64,
-                                     partitions.batch.rows);
+    const auto result = Vector::Make(kType, partitions.batch.rows);
     T* values = result->template mutable_values<T>();
-    partitions.ForEachRow(
-        [&](const Place& place) { values[place.row] = kValueOf(partitions, place); });
+    const uint32_t* starts = partitions.peer_starts.data();
+    partitions.ForEachRow([&](const Place& place) {
+      values[place.row] = kValueOf(
+          {place.row - place.begin, place.end - place.begin, place.peers - place.first_peers,
+           starts[place.peers] - place.begin, starts[place.peers + 1] - place.begin});
+    });
     return Column(result);
   }
+
+  StretchKernel Over(const LargePartition& partition) override {
+    return [&partition](const Stretch& stretch) {
+      const uint32_t first = stretch.peers.front();
+      const std::vector<uint32_t> starts =
+          partition.PeerStarts(*Indices::Sequence(first, stretch.peers.back() - first + 2));
+      return GenerateColumn<T>(kType, stretch.batch.rows, [&](uint32_t row) {
+        const uint32_t group = stretch.peers[row];
+        return kValueOf({stretch.first_row + row, partition.size(), group, starts[group - first],
+                         starts[group - first + 1]});
+      });
+    };
+  }
+
+ private:
+  using T = decltype(kValueOf({}));
+  static constexpr TypeId kType = std::is_integral_v<T> ? TypeId::kInt64 : TypeId::kFloat64;
 };
 
 // An argument that counts rows or tiles, and is 1 if it is absent.
@@ -55,20 +75,34 @@ class Tiles final : public WindowKernel {
     const VectorPtr counts = evaluator_.Evaluate(partitions.batch)[0].Flat();
     const auto result = Vector::Make(TypeId::kInt64, partitions.batch.rows);
     result->ShareValidity(counts);
+    int64_t* tiles = result->mutable_values<int64_t>();
     partitions.ForEachRow([&](const Place& place) {
-      const int64_t tiles = counts->IsValid(place.row) ? counts->values<int64_t>()[place.row] : 1;
-      if (tiles <= 0) Fail(Fault::kData, "ntile needs at least one tile, not ", tiles);
-      // The first tiles are larger by one row.
-      const int64_t small = (place.end - place.begin) / tiles;
-      const int64_t large_tiles = (place.end - place.begin) % tiles;
-      const int64_t row = place.row - place.begin;
-      result->mutable_values<int64_t>()[place.row] =
-          1 + (row < large_tiles * (small + 1) ? row / (small + 1) : (row - large_tiles) / small);
+      tiles[place.row] =
+          TileOf(place.row - place.begin, place.end - place.begin, *counts, place.row);
     });
     return Column(result);
   }
 
+  StretchKernel Over(const LargePartition& partition) override {
+    return [this, &partition](const Stretch& stretch) {
+      const VectorPtr counts = evaluator_.Evaluate(stretch.batch)[0].Flat();
+      return GenerateColumn<int64_t>(TypeId::kInt64, stretch.batch.rows, [&](uint32_t row) {
+        const int64_t tile = TileOf(stretch.first_row + row, partition.size(), *counts, row);
+        return counts->IsValid(row) ? std::optional(tile) : std::nullopt;
+      });
+    };
+  }
+
  private:
+  static int64_t TileOf(int64_t row, int64_t rows, const Vector& counts, size_t at) {
+    const int64_t tiles = counts.IsValid(at) ? counts.values<int64_t>()[at] : 1;
+    if (tiles <= 0) Fail(Fault::kData, "ntile needs at least one tile, not ", tiles);
+    // The first tiles are larger by one row.
+    const int64_t small = rows / tiles;
+    const int64_t large_tiles = rows % tiles;
+    return 1 + (row < large_tiles * (small + 1) ? row / (small + 1) : (row - large_tiles) / small);
+  }
+
   Evaluator evaluator_;
 };
 
@@ -82,32 +116,60 @@ class Neighbour final : public WindowKernel {
 
   Column Compute(const Partitions& partitions) override {
     const std::vector<Column> args = evaluator_.Evaluate(partitions.batch);
-    const Column& offsets = args[1];
-    const auto step_at = [&](size_t row) {
-      return kDirection * std::clamp<int64_t>(offsets.At<int64_t>(row), -kFar, kFar);
-    };
-    // The rows on the side that each row looks to.
     Frames sides(partitions.batch.rows);
     partitions.ForEachRow([&](const Place& place) {
-      sides[place.row] =
-          step_at(place.row) < 0 ? Frame{place.begin, place.row} : Frame{place.row + 1, place.end};
+      sides[place.row] = SideOf(StepAt(args[1], place.row), place.row, {place.begin, place.end});
     });
     const IndicesPtr kept = ignores_nulls_ ? KeepRows(sides, ValidRows(args[0])) : nullptr;
     std::vector<uint32_t> rows(sides.size(), kNoRow);
     std::vector<uint32_t> defaults(sides.size(), kNoRow);
     for (uint32_t row = 0; row < sides.size(); ++row) {
-      if (!offsets.IsValid(row)) continue;
+      if (!args[1].IsValid(row)) continue;
       defaults[row] = row;
-      const int64_t step = step_at(row);
-      if (static_cast<size_t>(std::abs(step)) > sides[row].size()) continue;
-      const int64_t found = step < 0 ? sides[row].end + step : sides[row].begin + step - 1;
-      rows[row] = step == 0 ? row : (kept ? (*kept)[found] : found);
+      const int64_t step = StepAt(args[1], row);
+      const uint32_t found = Reach(step, sides[row]);
+      rows[row] = step == 0 ? row : (kept && found != kNoRow ? (*kept)[found] : found);
     }
     return TakeOr(args[0], rows, TakeOrNull(args[2], defaults));
   }
 
+  StretchKernel Over(const LargePartition& partition) override {
+    const auto kept = KeptValues::OfFirst(partition, evaluator_, ignores_nulls_);
+    return [this, &partition, kept](const Stretch& stretch) {
+      const std::vector<Column> args = evaluator_.Evaluate(stretch.batch);
+      Frames sides(stretch.batch.rows);
+      for (uint32_t row = 0; row < sides.size(); ++row) {
+        sides[row] = SideOf(StepAt(args[1], row), stretch.first_row + row, {0, partition.size()});
+      }
+      kept->Renumber(sides);
+      std::vector<uint32_t> reached(sides.size(), kNoRow);
+      std::vector<uint32_t> others(sides.size(), kNoRow);
+      std::vector<uint32_t> own(sides.size(), kNoRow);
+      std::vector<uint32_t> defaults(sides.size(), kNoRow);
+      for (uint32_t row = 0; row < sides.size(); ++row) {
+        if (!args[1].IsValid(row)) continue;
+        const int64_t step = StepAt(args[1], row);
+        reached[row] = Reach(step, sides[row]);
+        (step == 0 ? own : (reached[row] != kNoRow ? others : defaults))[row] = row;
+      }
+      return TakeOr(kept->values().Take(reached), others,
+                    TakeOr(args[0], own, TakeOrNull(args[2], defaults)));
+    };
+  }
+
  private:
-  static constexpr int64_t kFar = UINT32_MAX;
+  static int64_t StepAt(const Column& offsets, size_t row) {
+    constexpr int64_t kFar = UINT32_MAX;
+    return kDirection * std::clamp<int64_t>(offsets.At<int64_t>(row), -kFar, kFar);
+  }
+  // The rows on the side that `row` looks to.
+  static Frame SideOf(int64_t step, uint32_t row, Frame partition) {
+    return step < 0 ? Frame{partition.begin, row} : Frame{row + 1, partition.end};
+  }
+  static uint32_t Reach(int64_t step, Frame side) {
+    if (step == 0 || static_cast<size_t>(std::abs(step)) > side.size()) return kNoRow;
+    return step < 0 ? side.end + step : side.begin + step - 1;
+  }
 
   static std::vector<ExprPtr> Arguments(const AggregateCall& call, const Schema& input) {
     const ExprPtr otherwise = call.args.size() > 2 ? call.args[2] : Literal(Value());
@@ -134,16 +196,29 @@ class NthValue final : public WindowKernel {
     std::vector<Column> args = evaluator_.Evaluate(partitions.batch);
     Frames frames = finder_.Find(partitions);
     if (ignores_nulls_) args[0] = args[0].Select(KeepRows(frames, ValidRows(args[0])));
-    std::vector<uint32_t> rows(frames.size(), kNoRow);
-    for (size_t row = 0; row < frames.size(); ++row) {
-      const int64_t nth = args[1].IsValid(row) ? args[1].At<int64_t>(row) : 0;
-      if (nth < 1 || static_cast<size_t>(nth) > frames[row].size()) continue;
-      rows[row] = kFromEnd ? frames[row].end - nth : frames[row].begin + nth - 1;
-    }
-    return TakeOrNull(args[0], rows);
+    return TakeOrNull(args[0], Pick(frames, args[1]));
+  }
+
+  StretchKernel Over(const LargePartition& partition) override {
+    const auto kept = KeptValues::OfFirst(partition, evaluator_, ignores_nulls_);
+    return [this, kept, frames_of = finder_.Over(partition)](const Stretch& stretch) {
+      Frames frames = frames_of(stretch);
+      kept->Renumber(frames);
+      return kept->values().Take(Pick(frames, evaluator_.Evaluate(stretch.batch)[1]));
+    };
   }
 
  private:
+  static std::vector<uint32_t> Pick(const Frames& frames, const Column& counts) {
+    std::vector<uint32_t> rows(frames.size(), kNoRow);
+    for (size_t row = 0; row < frames.size(); ++row) {
+      const int64_t nth = counts.IsValid(row) ? counts.At<int64_t>(row) : 0;
+      if (nth < 1 || static_cast<size_t>(nth) > frames[row].size()) continue;
+      rows[row] = kFromEnd ? frames[row].end - nth : frames[row].begin + nth - 1;
+    }
+    return rows;
+  }
+
   bool ignores_nulls_;
   FrameFinder finder_;
   Evaluator evaluator_;

@@ -125,6 +125,11 @@ std::vector<Column> AggregateFrames(Aggregator& aggregator, std::span<const Colu
   return Combine(aggregator, {inputs, false}, rows, frames, run);
 }
 
+std::vector<Column> MergeFrames(Aggregator& aggregator, std::span<const Column> states,
+                                size_t count, const Frames& frames, const RunContext& run) {
+  return Combine(aggregator, {states, true}, count, frames, run);
+}
+
 std::vector<Column> AggregateReaches(Aggregator& aggregator, std::span<const Column> inputs,
                                      const Frames& reaches, size_t frames, const RunContext& run) {
   Feeder feeder(aggregator, frames, run);

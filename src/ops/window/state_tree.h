@@ -14,6 +14,10 @@ namespace tammar::internal {
 std::vector<Column> AggregateFrames(Aggregator& aggregator, std::span<const Column> inputs,
                                     size_t rows, const Frames& frames, const RunContext& run);
 
+/// The same for frames of states.
+std::vector<Column> MergeFrames(Aggregator& aggregator, std::span<const Column> states,
+                                size_t count, const Frames& frames, const RunContext& run);
+
 /// The converse: row i belongs to the frames in reaches[i]. Rows are combined in no set order,
 /// unless the states keep them.
 std::vector<Column> AggregateReaches(Aggregator& aggregator, std::span<const Column> inputs,

@@ -101,6 +101,7 @@ class Window final : public Operator {
   Window(const WindowPlan& plan, ChannelContext& context, MemoryMeter& meter)
       : plan_(plan),
         context_(context),
+        meter_(meter),
         sort_(plan.sort->Open(context, meter)),
         reservation_(*context.run().memory, meter) {}
 
@@ -117,18 +118,23 @@ class Window final : public Operator {
       out = output_.Take(context_.settings().batch_rows);
       return Poll::kOutput;
     }
+    if (next_stretch_) return ComputeStretch();
     if (is_sort_over_) {
       reservation_.Resize(0);
       return Poll::kFinished;
     }
-    Batch sorted;
-    const Poll poll = sort_->Pull(sorted);
+    Batch sorted = std::exchange(after_large_, {});
+    const Poll poll = sorted.rows > 0 ? Poll::kOutput : sort_->Pull(sorted);
     if (poll == Poll::kOutput) {
-      Hold(sorted);
+      large_ ? Store(sorted) : Hold(sorted);
       return Poll::kYield;
     }
     if (poll != Poll::kFinished || !held_) return poll;
     is_sort_over_ = true;
+    if (large_) {
+      SealLarge();
+      return Poll::kYield;
+    }
     if (held_->rows() == 0) {
       out = Batch::Empty(schema_);
       return Poll::kOutput;
@@ -139,6 +145,8 @@ class Window final : public Operator {
 
  private:
   static constexpr size_t kMaxPartitionRows = size_t{1} << 31;
+  // For each row while a function is computed: its frame, states and result.
+  static constexpr size_t kWorkingBytes = 64;
 
   void Start(const Schema& input) {
     evaluator_.emplace(plan_.computed, input);
@@ -173,11 +181,58 @@ class Window final : public Operator {
     }
     held_->Append(sorted.Slice(start, sorted.rows - start));
     held_key_ = SelectRows(keys, Indices::Sequence(last, 1));
-    reservation_.Resize(held_->bytes());
-    if (held_->rows() > kMaxPartitionRows) {
-      Fail(Fault::kResources, "a window's partition cannot have more than ", kMaxPartitionRows,
-           " rows");
+    CheckSize(held_->rows());
+    const size_t bytes = held_->bytes() + held_->rows() * (kWorkingBytes + 16 * kernels_.size());
+    if (!MustRelease(context_, reservation_, bytes)) return;
+    large_.emplace(context_, meter_);
+    PendingInput held;
+    held.Set(held_->Finish());
+    while (held.has_rows()) Store(held.Take());
+    reservation_.Resize(0);
+  }
+
+  static void CheckSize(size_t rows) {
+    if (rows <= kMaxPartitionRows) return;
+    Fail(Fault::kResources, "a window's partition cannot have more than ", kMaxPartitionRows,
+         " rows");
+  }
+
+  void Store(const Batch& sorted) {
+    context_.run().CheckCancelled();
+    const std::vector<Column> keys = KeysOf(sorted, plan_.partition_names);
+    const std::vector<SortOrder> orders(keys.size());
+    const auto all = std::views::iota(0U, static_cast<uint32_t>(sorted.rows));
+    const auto belongs = [&](size_t row) {
+      return CompareRows(keys, row, held_key_, 0, orders) == 0;
+    };
+    const size_t count = std::ranges::partition_point(all, belongs) - all.begin();
+    CheckSize(large_->size() + count);
+    const Batch rows = sorted.Slice(0, count);
+    large_->Append(rows, KeysOf(rows, plan_.order_names));
+    if (count == sorted.rows) return;
+    after_large_ = sorted.Slice(count, sorted.rows - count);
+    SealLarge();
+  }
+
+  void SealLarge() {
+    large_->Seal();
+    next_stretch_ = 0;
+    for (const WindowKernelPtr& kernel : kernels_)
+      stretch_kernels_.push_back(kernel->Over(*large_));
+  }
+
+  Poll ComputeStretch() {
+    const Stretch stretch = large_->StretchAt((*next_stretch_)++);
+    Batch batch{schema_, stretch.batch.columns, stretch.batch.rows};
+    batch.columns.resize(schema_->size() - kernels_.size());
+    for (const StretchKernel& kernel : stretch_kernels_) batch.columns.push_back(kernel(stretch));
+    output_.Set(std::move(batch));
+    if (next_stretch_ == large_->blocks()) {
+      stretch_kernels_.clear();
+      large_.reset();
+      next_stretch_.reset();
     }
+    return Poll::kYield;
   }
 
   Batch Compute(Batch batch) {
@@ -194,6 +249,7 @@ class Window final : public Operator {
 
   const WindowPlan& plan_;
   ChannelContext& context_;
+  MemoryMeter& meter_;
   std::unique_ptr<Operator> sort_;
   Reservation reservation_;
   std::optional<Evaluator> evaluator_;
@@ -203,6 +259,11 @@ class Window final : public Operator {
   std::vector<Column> held_key_;
   PendingInput output_;
   bool is_sort_over_ = false;
+
+  std::optional<LargePartition> large_;
+  Batch after_large_;  // Rows of later partitions that came with its last ones.
+  std::vector<StretchKernel> stretch_kernels_;
+  std::optional<size_t> next_stretch_;  // Set once it is sealed.
 };
 
 }  // namespace

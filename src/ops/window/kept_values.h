@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ops/window/frames.h"
+
+namespace tammar::internal {
+
+/// KeepRows for a large partition: some of its rows' values, on disk. Not thread-safe.
+class KeptValues {
+ public:
+  /// Stores what `keep` makes of each block: its values, and which rows to keep, or null for all.
+  /// `partition` must outlive this.
+  using Keep = std::function<std::pair<Batch, IndicesPtr>(const Batch& block)>;
+  KeptValues(const LargePartition& partition, const Keep& keep);
+  /// The first of what `evaluator` gives, with or without its nulls.
+  static std::shared_ptr<KeptValues> OfFirst(const LargePartition& partition, Evaluator& evaluator,
+                                             bool drops_nulls);
+
+  const PagedRows& values() const { return values_; }
+  /// Makes `frames` count only the rows that are kept.
+  void Renumber(Frames& frames) const;
+
+ private:
+  PagedRows values_;
+  PagedRows kept_before_;  // By row, and for the end.
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,59 @@
+#include "ops/window/large_partition.h"
+
+#include "ops/sort/row_compare.h"
+
+namespace tammar::internal {
+
+LargePartition::LargePartition(ChannelContext& context, MemoryMeter& meter)
+    : context_(context),
+      meter_(meter),
+      file_(context.run().NewSpillFile()),
+      rows_(NewStore()),
+      peers_(NewStore()),
+      peer_starts_(NewStore()) {}
+
+PagedRows LargePartition::NewStore() const {
+  constexpr size_t kMostBlockRows = size_t{1} << 14;
+  return {*file_,
+          static_cast<uint32_t>(std::min(4 * context_.settings().batch_rows, kMostBlockRows))};
+}
+
+void LargePartition::Append(const Batch& rows, std::span<const Column> order) {
+  if (rows.rows == 0) return;
+  std::vector<uint8_t> changes(rows.rows);
+  MarkChanges(order, rows.rows, changes.data());
+  if (size() > 0) {
+    changes[0] = CompareRows(order, 0, last_order_, 0, std::vector<SortOrder>(order.size())) != 0;
+  }
+  std::vector<uint32_t> peers(rows.rows);
+  std::vector<uint32_t> starts;
+  for (uint32_t row = 0; row < rows.rows; ++row) {
+    if (changes[row] != 0) starts.push_back(size() + row);
+    peers[row] = peer_groups_ + starts.size() - 1;
+  }
+  peer_groups_ += starts.size();
+  peers_.AppendNumbers(peers);
+  peer_starts_.AppendNumbers(starts);
+  rows_.Append(rows);
+  last_order_ = SelectRows(order, Indices::Sequence(rows.rows - 1, 1));
+}
+
+void LargePartition::Seal() {
+  const uint32_t end = size();
+  peer_starts_.AppendNumbers({&end, 1});
+  for (PagedRows* store : {&rows_, &peers_, &peer_starts_}) store->Seal();
+}
+
+Batch LargePartition::Block(size_t number) const {
+  context_.run().CheckCancelled();
+  return rows_.Block(number);
+}
+
+Stretch LargePartition::StretchAt(size_t block) const {
+  const Batch peers = peers_.Block(block);
+  const auto* numbers = peers.columns[0].vector()->values<uint32_t>();
+  return {
+      Block(block), static_cast<uint32_t>(block * block_rows()), {numbers, numbers + peers.rows}};
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/builder.h"
+#include "core/spill_file.h"
+
+namespace tammar::internal {
+
+/// Rows on disk that can be read by number, in blocks of one size. It is filled with at least one
+/// batch, sealed, and then read. Not thread-safe.
+class PagedRows {
+ public:
+  /// `file` outlives it.
+  PagedRows(SpillFile& file, uint32_t block_rows) : file_(file), block_rows_(block_rows) {}
+
+  void Append(const Batch& batch);
+  /// For a store that has one column.
+  void Append(const Column& column);
+  void AppendNumbers(std::span<const uint32_t> numbers);
+  void Seal();
+
+  uint32_t size() const { return size_; }
+  uint32_t block_rows() const { return block_rows_; }
+  size_t blocks() const { return blocks_.size(); }
+  Batch Block(size_t number) const { return file_.Read(blocks_[number]); }
+
+  /// Reads each block that `wanted` names, once, and tells `visit` the places in `wanted` that name
+  /// it. Entries past the last block are skipped.
+  using Visit = std::function<void(const Batch& block, std::span<const uint32_t> places)>;
+  void VisitBlocks(std::span<const uint32_t> wanted, const Visit& visit) const;
+
+  /// The first column at `rows`, and null for kNoRow.
+  Column Take(std::span<const uint32_t> rows) const;
+  std::vector<uint32_t> TakeNumbers(std::span<const uint32_t> rows) const;
+
+ private:
+  SpillFile& file_;
+  uint32_t block_rows_;
+  uint32_t size_ = 0;
+  std::optional<BatchBuilder> open_;
+  std::vector<SpilledBatch> blocks_;
+};
+
+}  // namespace tammar::internal
