@@ -23,6 +23,8 @@ class Workload:
     sql: dict[int, str]
     threads: int
     repeats: int = 1
+    settings: dict[str, str] = field(default_factory=dict)
+    """For the engine tammar-sql."""
 
 
 @dataclass
@@ -40,6 +42,8 @@ def open_tammar_sql(work: Workload) -> RunQuery:
 
     context = tammar.Context()
     context.set_config("threads", work.threads)
+    for key, value in work.settings.items():
+        context.set_config(key, value)
     for name, path in work.files.items():
         context.register(name, context.read_parquet(path))
     return lambda number: context.sql(work.sql[number]).to_arrow()

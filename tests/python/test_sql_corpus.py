@@ -12,6 +12,8 @@ SETTINGS = {
     "no optimizer": {"disabled_rules": _core.rule_names()},
     "one-row batches": {"batch_rows": 1, "queue_bytes": 1, "threads": 3},
     "colliding hashes": {"_collide_hashes": True, "threads": 1},
+    "spilling": {"memory_limit": "1B", "threads": 2},
+    "spilling one-row batches": {"memory_limit": "1B", "batch_rows": 1, "threads": 3},
 }
 
 each_file = pytest.mark.parametrize("path", sqllogic.FILES, ids=lambda path: path.stem)
