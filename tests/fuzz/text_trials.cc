@@ -42,8 +42,7 @@ bool ExpectSameWhenSplit(TextRange whole, const ReadRange& read, Random& random)
 }
 
 void AddBadRows(const BadRows& bad_rows, Rows& rows) {
-  for (const BadRow& row : bad_rows)
-    rows.emplace(row.fault.offset, Cat(row.fault.reason, row.text));
+  for (const BadRow& row : bad_rows) rows.emplace(row.offset, Cat(row.reason, row.text));
 }
 
 std::string RandomCsv(Random& random) {

@@ -1,5 +1,6 @@
 """on_bad_rows="reject" sets rows aside, and rejected_rows lists them."""
 
+import datetime as dt
 import gzip
 import json
 import random
@@ -103,6 +104,22 @@ def test_bad_rows_do_not_shape_the_layout(ctx, tmp_path, text, rows, lines):
     stream = ctx.read_csv(tmp_path / "t.csv", on_bad_rows="reject")
     assert sorted(stream.collect().rows()) == rows
     assert stream.rejected_rows().collect()["line"].to_list() == lines
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "expected"),
+    [
+        (pa.float64(), ["2,5", "x", "1.234", "1.234,5"], [2.5, 1234, 1234.5]),
+        (pa.date32(), ["13/01/2024", "x", "2/1/2024"], [dt.date(2024, 1, 13), dt.date(2024, 1, 2)]),
+    ],
+)
+def test_a_bad_value_does_not_hide_how_the_others_are_spelled(ctx, tmp_path, kind, cells, expected):
+    path = tmp_path / "t.csv"
+    path.write_text("id;v\n" + "".join(f"1;{cell}\n" for cell in cells))
+    stream = ctx.read_csv(path, types={"v": kind}, on_bad_rows="reject")
+    assert stream.collect()["v"].to_list() == expected
+    with pytest.raises(tammar.DataError, match="line 3, column 'v': 'x'"):
+        ctx.read_csv(path, types={"v": kind}).collect()
 
 
 def test_a_record_of_an_array_that_does_not_fit(ctx, tmp_path):

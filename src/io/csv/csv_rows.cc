@@ -48,13 +48,13 @@ bool CsvRows::Next(std::span<const size_t> fields, CsvBlock& block) {
     if (IsBlankRow(row) && !(keeps_empty_rows_ && row.size() >= layout_.names.size())) continue;
     if (rejects_ || step != Step::kRow || !HasRightWidth(row, layout_)) [[unlikely]] {
       const std::string_view written = window_.text().substr(begin, tokenizer.consumed() - begin);
-      TextFault fault{offset, FindFault(step, row)};
+      std::string reason = FindFault(step, row);
       if (rejects_bytes && ValidUtf8Prefix(written) < written.size()) {
-        fault.reason = window_.DescribeBadBytes(kEncodingAdvice);
+        reason = window_.DescribeBadBytes(kEncodingAdvice);
       }
-      if (!rejects_) fault.Report(window_.file());
-      if (!fault.reason.empty()) {
-        block.bad_rows.push_back({std::move(fault), std::string(written)});
+      if (!rejects_) FailAt(window_.file(), offset, reason);
+      if (!reason.empty()) {
+        block.bad_rows.push_back({offset, std::move(reason), std::string(written)});
         continue;
       }
       block.written.push_back(written);
@@ -89,9 +89,9 @@ std::string CsvRows::FindFault(CsvTokenizer::Step step, std::span<const Cell> ro
 bool CsvRows::TakeOpenLastLine(size_t begin, CsvBlock& block) {
   const std::string_view rest = window_.text().substr(begin);
   if (!rejects_ || rest.find_first_of("\r\n") < rest.find_last_not_of("\r\n")) return false;
-  const TextFault fault{window_.offset() + static_cast<int64_t>(begin),
-                        CsvTokenizer::Describe(CsvTokenizer::Step::kOpenQuote)};
-  block.bad_rows.push_back({fault, std::string(rest)});
+  block.bad_rows.push_back({window_.offset() + static_cast<int64_t>(begin),
+                            CsvTokenizer::Describe(CsvTokenizer::Step::kOpenQuote),
+                            std::string(rest)});
   return true;
 }
 

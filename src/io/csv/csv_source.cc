@@ -69,7 +69,7 @@ class CsvSource : public SiftingSource {
     if (!converted.vector) {
       // An ambiguous column is no row's fault.
       if (!rejects_ || format.ambiguity != Ambiguity::kNone) {
-        FaultOf(i, converted.failed_cell).Report(file());
+        FailAt(file(), block_.offsets[converted.failed_cell], Explain(i, converted.failed_cell));
       }
       RejectFailures(i);
       converted = ConvertCells(block_.columns[i], format);
@@ -78,10 +78,9 @@ class CsvSource : public SiftingSource {
     return Column(std::move(converted.vector));
   }
 
-  TextFault FaultOf(size_t i, size_t row) const {
-    return {block_.offsets[row],
-            DescribeFailure(file_->layout.names[fields_[i]], block_.columns[i][row],
-                            *targets_[i].format, "types")};
+  std::string Explain(size_t i, size_t row) const {
+    return DescribeFailure(file_->layout.names[fields_[i]], block_.columns[i][row],
+                           *targets_[i].format, "types");
   }
 
   // Leaves nulls in their place.
@@ -89,7 +88,8 @@ class CsvSource : public SiftingSource {
     is_good_.resize(block_.offsets.size() + Buffer::kPadding, 1);
     for (const size_t row : FindFailures(block_.columns[i], *targets_[i].format)) {
       if (std::exchange(is_good_[row], 0) != 0) {
-        block_.bad_rows.push_back({FaultOf(i, row), std::string(block_.written[row])});
+        block_.bad_rows.push_back(
+            {block_.offsets[row], Explain(i, row), std::string(block_.written[row])});
       }
       block_.columns[i][row] = {};
     }

@@ -150,7 +150,7 @@ void SiftRecords(const Converter& converter, const JsonValues& records, const Js
     return;
   } catch (const TextFault& fault) {
     if (records.size() == 1) {
-      block.bad_rows.push_back({{records[0]->offset, fault.reason}, std::string(records[0]->text)});
+      block.bad_rows.push_back({records[0]->offset, fault.what(), std::string(records[0]->text)});
       return;
     }
   }

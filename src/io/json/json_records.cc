@@ -87,7 +87,7 @@ size_t JsonRecords::TakeLine(size_t at, JsonBlock& block) {
     }
   } catch (const TextFault& fault) {
     block.tokens.resize(before);
-    block.bad_rows.push_back({{offset, fault.reason}, std::string(line)});
+    block.bad_rows.push_back({offset, fault.what(), std::string(line)});
   }
   return end;
 }

@@ -30,7 +30,7 @@ class BadRowSource : public Source {
   bool Next(Batch& out) override {
     if (!reader_->Next(out)) return false;
     BadRows rows = reader_->bad_rows();
-    std::ranges::sort(rows, {}, [](const BadRow& row) { return row.fault.offset; });
+    std::ranges::sort(rows, {}, &BadRow::offset);
     BatchBuilder batches(RejectsSchema());
     for (const BadRow& row : rows) batches.Append(Describe(row));
     out = batches.Finish().Project(RejectsSchema()->IndicesOf(columns_->names()), columns_);
@@ -41,10 +41,10 @@ class BadRowSource : public Source {
   Batch Describe(const BadRow& row) {
     const TextFile& file = reader_->file();
     if (!lines_ || &lines_->file() != &file) lines_.emplace(file);
-    const std::string_view reason = std::string_view(row.fault.reason).substr(2);
+    const std::string_view reason = std::string_view(row.reason).substr(2);
     return {RejectsSchema(),
             {Legible(file.stored.path).Repeat(1),
-             Value::Integer(TypeId::kInt64, lines_->LineAt(row.fault.offset)).Repeat(1),
+             Value::Integer(TypeId::kInt64, lines_->LineAt(row.offset)).Repeat(1),
              Legible(reason).Repeat(1), Legible(row.text).Repeat(1)},
             1};
   }

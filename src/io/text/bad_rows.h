@@ -1,6 +1,8 @@
 // Rows of text files that are set aside rather than fail a scan.
 #pragma once
 
+#include <stdexcept>
+
 #include "io/plain_file_table.h"
 #include "io/text/text_file.h"
 
@@ -8,17 +10,22 @@ namespace tammar::internal {
 
 /// A fault in some text. Finding its line means reading the file up to it, so code that may meet
 /// many throws this, and its caller either notes a BadRow or calls Report.
-struct TextFault {
-  int64_t offset = 0;
-  /// What follows the line in a message: it starts with ": " or ", ".
-  std::string reason;
+class TextFault : public std::runtime_error {
+ public:
+  /// `reason` is what follows the line in a message: it starts with ": " or ", ".
+  TextFault(int64_t offset, const std::string& reason) : runtime_error(reason), offset_(offset) {}
 
-  [[noreturn]] void Report(const TextFile& file) const { FailAt(file, offset, reason); }
+  [[noreturn]] void Report(const TextFile& file) const { FailAt(file, offset_, what()); }
+
+ private:
+  int64_t offset_;
 };
 
 struct BadRow {
-  /// Where the row begins, and what is wrong with it.
-  TextFault fault;
+  /// Where it begins.
+  int64_t offset = 0;
+  /// As for a TextFault.
+  std::string reason;
   std::string text;
 };
 

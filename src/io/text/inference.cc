@@ -44,13 +44,16 @@ class Inference {
   }
 
   InferredColumn OfType(const Type& type) const {
-    Found found;
-    if (type.is_numeric()) found = Numbers({type});
-    if (type.is(TypeId::kDate) || type.is(TypeId::kTimestamp)) found = Dates({type});
-    if (found) return *found;
+    if (Found found = Spelled(type)) return *found;
     CellFormat format = base_;
     format.type = type;
-    return {format, ConvertCells(sample_, format).vector};
+    if (VectorPtr values = ConvertCells(sample_, format).vector) return {format, std::move(values)};
+    // What is bad in every spelling must not make the other values bad too.
+    std::vector<Cell> sound(sample_.begin(), sample_.end());
+    for (const size_t odd : FindFailures(sample_, format)) {
+      if (!Inference(sample_.subspan(odd, 1), hints_).Spelled(type)) sound[odd] = {};
+    }
+    return Inference(sound, hints_).Spelled(type).value_or(InferredColumn{format});
   }
 
   Found OfAnyType() const {
@@ -66,6 +69,13 @@ class Inference {
   }
 
  private:
+  // For the types that have several spellings.
+  Found Spelled(const Type& type) const {
+    if (type.is_numeric()) return Numbers({type});
+    if (type.is(TypeId::kDate) || type.is(TypeId::kTimestamp)) return Dates({type});
+    return std::nullopt;
+  }
+
   Found First(const std::vector<Type>& types, CellFormat format) const {
     for (const Type& type : types) {
       format.type = type;
