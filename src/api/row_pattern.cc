@@ -156,8 +156,7 @@ PlanPtr MatchRecognizePlan(const PlanPtr& input, const RowPattern& clauses) {
   SetPattern(clauses, options);
   SetFormulas(clauses, options);
   SetColumns(clauses, *input->schema, options);
-  const NameSet inputs = MatchInputs(options);
-  UserNode node = PatternNode("MATCH_RECOGNIZE", options.keys, {inputs.begin(), inputs.end()},
+  UserNode node = PatternNode("MATCH_RECOGNIZE", options.keys, MatchInputs(options),
                               MatchFields(options, *input->schema));
   const PlanPtr ordered = OrderedWithinKeys(input, options.keys, ToSortKeys(clauses.order_by));
   node.spec = MatchRecognizeSpec(std::move(options));

@@ -10,6 +10,7 @@ from sqlglot.tokenizer_core import Token
 
 from tammar._errors import QueryError
 from tammar._sql.parser import DUCKDB, statement_trees, tokenize
+from tammar._sql.pattern_parser import settle_variables
 from tammar._sql.refusals import allow_only, fail, located, without_place
 from tammar._sql.scope import suggestion
 from tammar._sql.select import CLAUSES
@@ -78,6 +79,8 @@ def _protect(node: exp.Expr, dialect: Dialect) -> None:
     match node:
         case exp.Select():
             allow_only(node, (*CLAUSES, "laterals"))
+        case exp.MatchRecognize():
+            settle_variables(node)
         case exp.Div():
             # It would drop the remainder of whole numbers, but only if it sees their types.
             node.set("typed", None)

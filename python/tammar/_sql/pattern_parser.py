@@ -42,6 +42,19 @@ def variable_name(name: exp.Expr) -> str:
     return name.name if name.args.get("quoted") else name.name.upper()
 
 
+def settle_variables(clause: exp.MatchRecognize) -> None:
+    """For writing it out, which quotes the names that are keywords in the other dialect."""
+    names = [it.args["alias"] for it in clause.args.get("define") or ()]
+    for subset in clause.args.get("subset") or ():
+        names += subset.find_all(exp.Identifier)
+    for part in [*(clause.args.get("measures") or ()), *(clause.args.get("define") or ())]:
+        for column in part.find_all(exp.Column):
+            if column.table or (column.parent and column.parent.name == "CLASSIFIER"):
+                names.append(column.parts[0])
+    for name in names:
+        name.set("this", variable_name(name))
+
+
 def parse_match_recognize(parser: Parser, source: exp.Expr) -> exp.Expr:
     """Gives the node that SQLGlot would, which it can write out for this function to read again."""
     if not parser._match(TokenType.MATCH_RECOGNIZE):

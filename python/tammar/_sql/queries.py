@@ -72,7 +72,8 @@ def _unordered(env: Environment, node: exp.Expr) -> Relation:
 
 def _is_in_from(node: exp.Expr) -> bool:
     return isinstance(
-        node.parent, exp.From | exp.Join | exp.Lateral | exp.Pivot | exp.Describe
+        node.parent,
+        exp.From | exp.Join | exp.Lateral | exp.Pivot | exp.Describe | exp.MatchRecognize,
     ) or (isinstance(node.parent, exp.Subquery) and bool(node.args.get("joins")))
 
 

@@ -76,13 +76,13 @@ class TermFinder {
     if (IsNeighbour(*expr)) return Neighbour(*expr);
     if (IsExtent(*expr) || IsEndOfSet(*expr) || expr->is(Expr::Kind::kAggregate)) {
       RowPointer row;
-      const ExprPtr& call = WithoutExtent(expr, row);
+      const ExprPtr call = WithoutExtent(expr, row);
       return IsEndOfSet(*call) ? EndOfSet(*call, row) : Aggregated(*call->aggregate, row);
     }
     return MapChildren(expr, [this](const ExprPtr& child) { return Rewrite(child); });
   }
 
-  const ExprPtr& WithoutExtent(const ExprPtr& expr, RowPointer& row) const {
+  ExprPtr WithoutExtent(const ExprPtr& expr, RowPointer& row) const {
     if (!IsExtent(*expr)) return expr;
     CheckArguments(*expr, 1, 1);
     const ExprPtr& call = expr->args[0];
@@ -96,7 +96,7 @@ class TermFinder {
 
   ExprPtr Neighbour(const Expr& call) {
     RowPointer row{.moved = OffsetOf(call, 1) * (call.is_call("prev") ? -1 : 1)};
-    const ExprPtr& inner = WithoutExtent(call.args[0], row);
+    const ExprPtr inner = WithoutExtent(call.args[0], row);
     return IsEndOfSet(*inner) ? EndOfSet(*inner, row) : Read(inner, row, Keyword(call));
   }
 

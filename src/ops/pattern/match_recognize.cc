@@ -13,8 +13,10 @@ class MatchFinder {
   MatchFinder(const MatchOptions& options, const SchemaPtr& input, const RunContext& run)
       : options_(options),
         run_(run),
+        stored_(input->Select(MatchInputs(options))),
+        inputs_(input->IndicesOf(stored_->names())),
         keys_(options.keys, *input, run.settings.collide_hashes),
-        store_(input, options.conditions.size()),
+        store_(stored_, options.conditions.size()),
         matcher_(options, store_, run),
         output_(options, store_, run) {
     for (const Formula& condition : options.conditions) Widen(condition);
@@ -30,7 +32,7 @@ class MatchFinder {
 
   void Add(const Batch& batch) {
     if (store_.is_due_for_sweep(partitions_.size() + 2 * run_.settings.batch_rows)) Sweep();
-    const Slot first = store_.Append(batch);
+    const Slot first = store_.Append(batch.Project(inputs_, stored_));
     const uint32_t* keys = keys_.Assign(batch);
     partitions_.resize(keys_.size());
     for (size_t i = 0; i < batch.rows; ++i) {
@@ -38,17 +40,23 @@ class MatchFinder {
       partition.rows.slots.push_back(first + i);
       if (!std::exchange(partition.is_queued, true)) queue_.push_back(keys[i]);
     }
-    Screen(rows_ahead_);
+    // Coming back to a key misses the cache, so where keys interleave, some rows of each gather.
+    constexpr size_t kRowsPerVisit = 16;
+    gathered_ += batch.rows;
+    if (gathered_ >= kRowsPerVisit * std::min(queue_.size(), run_.settings.batch_rows)) {
+      Screen(rows_ahead_);
+    }
   }
 
   void End() {
     is_whole_ = true;
+    queue_.clear();
     for (uint32_t key = 0; key < partitions_.size(); ++key) queue_.push_back(key);
     Screen(0);
   }
 
   std::optional<Batch> Next() {
-    if (queue_.empty()) return std::nullopt;
+    if (queue_.empty() || gathered_ > 0) return std::nullopt;
     while (served_ < queue_.size() && Advance(partitions_[queue_[served_]])) ++served_;
     if (served_ == queue_.size()) {
       queue_.clear();
@@ -99,6 +107,7 @@ class MatchFinder {
       Partition& partition = partitions_[key];
       partition.screened = std::max(partition.screened, partition.rows.end() - ahead);
     }
+    gathered_ = 0;
   }
 
   // False if it stopped because the output is full.
@@ -173,6 +182,8 @@ class MatchFinder {
 
   const MatchOptions& options_;
   const RunContext& run_;
+  SchemaPtr stored_;
+  std::vector<size_t> inputs_;
   KeyNumbers keys_;
   RowStore store_;
   Matcher matcher_;
@@ -183,6 +194,7 @@ class MatchFinder {
   std::vector<Partition> partitions_;
   // The partitions that have new rows.
   std::vector<uint32_t> queue_;
+  size_t gathered_ = 0;  // The rows that have come since the queue was last served.
   size_t served_ = 0;
   std::unique_ptr<Search> spare_;
   size_t search_bytes_ = 0;
@@ -204,12 +216,12 @@ std::vector<Field> MatchFields(const MatchOptions& options, const Schema& input)
   return fields;
 }
 
-NameSet MatchInputs(const MatchOptions& options) {
+std::vector<std::string> MatchInputs(const MatchOptions& options) {
   NameSet names(options.leading.begin(), options.leading.end());
   names.insert(options.trailing.begin(), options.trailing.end());
   for (const Formula& condition : options.conditions) CollectInputs(condition, names);
   CollectInputs(options.measures, names);
-  return names;
+  return {names.begin(), names.end()};
 }
 
 OperatorSpecPtr MatchRecognizeSpec(MatchOptions options) {

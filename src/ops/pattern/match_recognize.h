@@ -28,10 +28,10 @@ struct MatchOptions {
 std::vector<Field> MatchFields(const MatchOptions& options, const Schema& input);
 
 /// The input columns that the operator needs.
-NameSet MatchInputs(const MatchOptions& options);
+std::vector<std::string> MatchInputs(const MatchOptions& options);
 
 /// A channel must get all rows of its keys, each key's in order. It emits each key's matches in
-/// order, as soon as they are certain.
+/// order.
 OperatorSpecPtr MatchRecognizeSpec(MatchOptions options);
 
 }  // namespace tammar::internal::pattern

@@ -13,8 +13,8 @@ void Search::Restart(int64_t start, int64_t number) {
 }
 
 size_t Search::bytes() const {
-  return sizeof(Search) + trail_.size() * (sizeof(Label) + sizeof(uint32_t)) +
-         forks_.capacity() * sizeof(Fork) + dead_ends_.capacity() * sizeof(uint64_t);
+  return sizeof(Search) + trail_.bytes() + forks_.capacity() * sizeof(Fork) +
+         dead_ends_.capacity() * sizeof(uint64_t);
 }
 
 Matcher::Matcher(const MatchOptions& options, RowStore& store, const RunContext& run)
@@ -117,6 +117,10 @@ bool Matcher::Branch(Search& search, const Instruction& instruction) {
   if (situation_bytes_ > 0 && dead_situations_.contains(Situation(search, state))) {
     ++search.readings_;
     return false;
+  }
+  if (search.forks_.size() == search.forks_.capacity()) {
+    run_.CheckCancelled();
+    CheckRoom(*run_.memory, search.bytes());
   }
   search.forks_.push_back({search.at_, static_cast<uint32_t>(search.trail_.size()),
                            search.readings_, search.idle_rounds_, false});

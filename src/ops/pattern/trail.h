@@ -38,6 +38,10 @@ class Trail {
       : variables_(variables), members_(variables.names.size()) {}
 
   size_t size() const { return labels_.size(); }
+  size_t bytes() const {
+    constexpr size_t kBytesPerSet = 3 * sizeof(void*);
+    return size() * (sizeof(Label) + sizeof(uint32_t)) + members_.size() * kBytesPerSet;
+  }
   const Label& operator[](size_t offset) const { return labels_[offset]; }
 
   void Add(Label label) {

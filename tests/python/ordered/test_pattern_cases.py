@@ -73,6 +73,25 @@ def test_dialects_and_joins(ctx, dialect):
     assert rows_of(ctx, query, dialect) == [("a", 8, 3, "Up", 6), ("a", None, 6, "Up", 5)]
 
 
+@pytest.mark.parametrize("dialect", ["duckdb", "trino"])
+@pytest.mark.parametrize(
+    "source", ["(values (1), (2), (4)) v(x)", "(select 1 union select 2 union select 4) as v(x)"]
+)
+def test_sources_with_aliases(ctx, source, dialect):
+    query = f"""
+        select n, total, label from {source} match_recognize (
+          order by v.x measures count(end.*) as a, final sum(x)::int as b, classifier(u) as c
+          all rows per match pattern (start end+) subset u = (start)
+          define end as end.x > start.x) as m(x, n, total, label) order by x"""
+    assert rows_of(ctx, query, dialect) == [(n, 7, "START") for n in range(3)]
+
+
+def test_parameters(ctx):
+    query = """from range(4) r(t) match_recognize (
+        order by t measures prev(t, ?) as before pattern (A B?$) define A as t > ?)"""
+    assert ctx.sql(query, params=[2, 0]).collect().rows() == [(1,)]
+
+
 def test_all_rows_keep_every_type(each_ctx):
     nested = [{"list": [str(i) * 20, None], "n": i} if i % 5 else None for i in range(60)]
     table = pa.table({"v": nested, "t": range(60), "k": [[i % 2] for i in range(60)]})
