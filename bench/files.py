@@ -88,7 +88,7 @@ def main() -> int:
     add("--queries", type=int, nargs="+", metavar="N", help="of TPC-H (all)")
     add("--files", type=int, default=10_000, help="how many small files (10000)")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="(all cores)")
-    add("--repeats", type=int, default=2, help="runs of each query (2)")
+    add("--repeats", type=int, default=1, help="runs of each query (1)")
     options = parser.parse_args()
     faults = []
     if options.only != "small":
