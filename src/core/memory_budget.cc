@@ -26,7 +26,8 @@ size_t ResidentBytes() {
 // the process is larger than the limit.
 void ReturnFreedMemory(size_t growth, size_t limit) {
   constexpr size_t kLeastInterval = size_t{8} << 20;
-  if ((growth_since_check += growth) < std::max(limit / 32, kLeastInterval)) return;
+  const size_t grown = growth_since_check += growth;
+  if (grown < std::max(limit / 32, kLeastInterval)) return;
   growth_since_check = 0;
   if (ResidentBytes() > limit) arrow::default_memory_pool()->ReleaseUnused();
 }
