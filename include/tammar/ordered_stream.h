@@ -5,6 +5,7 @@
 
 #include "tammar/data_stream.h"
 #include "tammar/row_pattern.h"
+#include "tammar/windows.h"
 
 namespace tammar {
 
@@ -45,6 +46,17 @@ class OrderedStream : public DataStream {
 
   /// A side that is not in order of its time column is sorted first.
   OrderedStream JoinAsof(const DataStream& right, const AsofOn& on) const;
+
+  /// The window's time, its keys and its results, in order of that time. A stream in another order
+  /// is sorted first.
+  OrderedStream WindowedTransform(const Window& window, Trigger trigger) const;
+
+  /// In `columns`, each row takes the values from `n` rows earlier in its `by` group, or later if
+  /// `n` is negative. By default those are all but `by` and the columns of the order. Gaps get the
+  /// constant `fill_value`, or nulls.
+  OrderedStream Shift(int64_t n, const Names& by = {},
+                      const std::optional<Expression>& fill_value = {},
+                      const Names& columns = {}) const;
 
   /// Feeds the rows to `executor` in order, as stream 0. All rows that agree in `by` reach one
   /// channel, which has other keys too. Without `by` there is one channel, and without `placement`

@@ -21,3 +21,4 @@
 #include "tammar/task_graph.h"
 #include "tammar/user_aggregate.h"
 #include "tammar/user_code.h"
+#include "tammar/windows.h"

@@ -68,6 +68,19 @@ from tammar._s3_readers import InputEC2ParquetDataset, InputS3CSVDataset, InputS
 from tammar._storage import StorageConnection
 from tammar._task_graph import TaskGraph
 from tammar._user_aggregate import PluginAggregate, UserAggregate
+from tammar._windows import (
+    HoppingWindow,
+    HoppingWindowExecutor,
+    OnCompletionTrigger,
+    OnEventTrigger,
+    SessionWindow,
+    SessionWindowExecutor,
+    SlidingWindow,
+    SlidingWindowExecutor,
+    Trigger,
+    TumblingWindow,
+    Window,
+)
 from tammar._writing import OutputExecutor
 
 __all__ = [
@@ -95,6 +108,8 @@ __all__ = [
     "FunctionPartitioner",
     "GroupedDataStream",
     "HashPartitioner",
+    "HoppingWindow",
+    "HoppingWindowExecutor",
     "InputDiskCSVDataset",
     "InputDiskFilesDataset",
     "InputDiskJSONDataset",
@@ -107,6 +122,8 @@ __all__ = [
     "InputS3FilesDataset",
     "JoinExecutor",
     "LocalCluster",
+    "OnCompletionTrigger",
+    "OnEventTrigger",
     "OperatorStats",
     "OrderedStream",
     "OutputExecutor",
@@ -125,7 +142,11 @@ __all__ = [
     "RowExecutor",
     "RunStats",
     "SQLAggExecutor",
+    "SessionWindow",
+    "SessionWindowExecutor",
     "SingleChannelStrategy",
+    "SlidingWindow",
+    "SlidingWindowExecutor",
     "SortedAsofExecutor",
     "StorageConnection",
     "StorageExecutor",
@@ -134,9 +155,12 @@ __all__ = [
     "TammarError",
     "TargetInfo",
     "TaskGraph",
+    "Trigger",
+    "TumblingWindow",
     "UDFExecutor",
     "Unsupported",
     "UserAggregate",
+    "Window",
     "col",
     "get_cluster_from_docker_head",
     "get_cluster_from_ip",

@@ -3,11 +3,12 @@ from __future__ import annotations
 from typing import Any
 
 from tammar import _arguments as arguments
-from tammar import _asof, _patterns, _user_code
+from tammar import _asof, _core, _patterns, _user_code, _windows
 from tammar._arguments import Names
 from tammar._data_stream import DataStream
 from tammar._errors import QueryError
 from tammar._executors import native_executor
+from tammar._expression import native
 from tammar._read_options import Types
 from tammar._routing import Partitioner, PlacementStrategy, native_placement
 
@@ -53,6 +54,36 @@ class OrderedStream(DataStream):
         keys = _asof.sides("by", by, left_by, right_by)
         options = _asof.asof_on(times, keys, strategy, tolerance, suffix)
         return self._ordered(self._native.join_asof(other._native, options))
+
+    def windowed_transform(
+        self, window: _windows.Window, trigger: _windows.Trigger
+    ) -> OrderedStream:
+        """The window's time, its keys and its aggregates, in order of that time.
+
+        A stream in another order is sorted first.
+        """
+        over = _windows.native_window(window, self.schema, self._aggregates)
+        result = _core.windowed_transform(self._native, over, _windows.native_trigger(trigger))
+        return self._ordered(result)
+
+    def shift(
+        self,
+        n: int,
+        by: Names | None = None,
+        fill_value: Any = None,
+        *,
+        columns: Names | None = None,
+    ) -> OrderedStream:
+        """Each row takes the values from `n` rows earlier in its `by` group, or later if negative.
+
+        By default all `columns` move but `by` and those of the order. Gaps get `fill_value`.
+        """
+        rows = arguments.integer(n, "n", -(2**63), 2**63 - 1)
+        keys = [] if by is None else self._names(by, "by")
+        moved = [] if columns is None else self._names(columns, "columns")
+        if columns is not None and not moved:
+            raise QueryError("shift needs at least one column")
+        return self._ordered(_core.shift(self._native, rows, keys, native(fill_value), moved))
 
     def stateful_transform(  # type: ignore[override]
         self,

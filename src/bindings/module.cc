@@ -56,4 +56,5 @@ NB_MODULE(_core, module) {
   bindings::BindPatterns(module);
   bindings::BindPlans(module);
   bindings::BindFiles(module);
+  bindings::BindTimeWindows(module);
 }

@@ -18,5 +18,6 @@ void BindPatterns(nb::module_& module);
 void BindPlans(nb::module_& module);
 void BindStorage(nb::module_& module);
 void BindStreams(nb::module_& module);
+void BindTimeWindows(nb::module_& module);
 
 }  // namespace tammar::bindings

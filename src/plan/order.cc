@@ -26,6 +26,9 @@ bool AreSameKey(const SortKey& a, const SortKey& b) {
 }
 
 std::optional<Keys> OrderOfUserNode(const UserNode& user, const Plan& input) {
+  if (!user.unchanged.empty()) {
+    return KeysAfter(ColumnRefs(user.unchanged), OrderOf(input).value_or(Keys()));
+  }
   if (user.keeps_order) {
     return user.order_column.empty() ? Keys() : Keys{{ColumnRef(user.order_column)}};
   }

@@ -107,6 +107,8 @@ struct UserNode {
   bool keeps_order = false;
   /// With `keeps_order`: the output column whose ordinals the marks' times are, if any.
   std::string order_column;
+  /// With `keeps_order`, instead: each row keeps its mark, and its values in these columns.
+  std::vector<std::string> unchanged;
 };
 
 struct Plan {

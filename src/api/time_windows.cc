@@ -1,0 +1,173 @@
+// Windows over time and shifts, for ordered streams and task graphs.
+#include <algorithm>
+
+#include "api/access.h"
+#include "expr/evaluator.h"
+#include "ops/basic.h"
+#include "ops/time_window/time_window.h"
+#include "plan/order.h"
+
+namespace tammar {
+namespace internal {
+
+struct WindowRecipe {
+  TimeWindowOptions options;
+  /// The output, from the operator's.
+  std::vector<NamedExpr> columns;
+};
+
+namespace {
+
+using WindowKind = TimeWindowOptions::Kind;
+
+TimeSpan ToTimeSpan(WindowLength length, int64_t least, std::string_view what) {
+  if (length.count() < least) {
+    Fail(Fault::kQuery, "a window's ", what,
+         least > 0 ? " must be positive" : " cannot be negative");
+  }
+  return {length.count(), length.is_duration()};
+}
+
+Window MakeTimeWindow(TimeWindowOptions options, const std::vector<Expression>& results) {
+  if (results.empty()) Fail(Fault::kQuery, "a window needs at least one aggregate");
+  std::vector<NamedExpr> columns = ColumnRefs(options.keys);
+  columns.insert(columns.begin(), {options.time, ColumnRef(options.time)});
+  for (const auto& [name, expr] : ToNamedExprs(results)) {
+    columns.push_back({name, ExtractAggregates(expr, options.aggregates)});
+  }
+  NameSet known(options.keys.begin(), options.keys.end());
+  known.insert(options.time);
+  for (const NamedAggregate& aggregate : options.aggregates) known.insert(aggregate.name);
+  NameSet seen;
+  for (const auto& [name, expr] : columns) {
+    if (!seen.insert(name).second) Fail(Fault::kQuery, "column '", name, "' occurs twice");
+    std::vector<Field> fields;
+    for (const std::string& used : ColumnsOf(expr)) fields.push_back({used, TypeId::kUnknown});
+    TypeOf(expr, Schema(fields));  // A misspelt aggregate is told as that.
+    for (const Field& used : fields) {
+      if (known.contains(used.name)) continue;
+      Fail(Fault::kQuery, "column '", used.name,
+           "' must be the window's time, one of its keys, or inside an aggregate");
+    }
+  }
+  return Access::Make<Window>(
+      std::make_shared<const WindowRecipe>(WindowRecipe{std::move(options), std::move(columns)}));
+}
+
+TimeWindowOptions Triggered(const Window& window, Trigger trigger) {
+  TimeWindowOptions options = Access::Get(window)->options;
+  options.per_row = trigger == Trigger::kOnEvent || options.kind == WindowKind::kSliding;
+  if (options.per_row && options.kind == WindowKind::kHopping && options.hop != options.size) {
+    Fail(Fault::kQuery, "a hopping window takes only the completion trigger, since a row can lie ",
+         "in several of its windows");
+  }
+  return options;
+}
+
+UserNode KeyedInOrder(std::string name, OperatorSpecPtr spec, const Names& keys) {
+  UserNode node{.name = std::move(name), .spec = std::move(spec), .foldable = false};
+  node.partitioner = {Partitioner::Kind::kHash, keys};
+  node.needs_order = true;
+  node.keeps_order = true;
+  return node;
+}
+
+PlanPtr TimeWindowPlan(const PlanPtr& input, const Window& window, Trigger trigger) {
+  const TimeWindowOptions options = Triggered(window, trigger);
+  std::vector<Field> outputs = OutputsOf(options, *input->schema);
+  UserNode node = KeyedInOrder("a window", TimeWindowSpec(options), options.keys);
+  node.outputs = std::move(outputs);
+  node.order_column = options.time;
+  node.required = options.keys;
+  node.required.push_back(options.time);
+  for (const std::string& name : options.Arguments()) {
+    if (std::ranges::count(node.required, name) == 0) node.required.push_back(name);
+  }
+  const PlanPtr windows = MakePlan(std::move(node), {InOrder(input, {{ColumnRef(options.time)}})});
+  return MakePlan(ProjectNode{Access::Get(window)->columns}, {windows});
+}
+
+PlanPtr ShiftPlan(const PlanPtr& input, ShiftOptions options) {
+  const Schema& schema = *input->schema;
+  schema.Select(options.keys);
+  if (options.columns.empty()) {
+    options.columns = schema.names();
+    for (const std::string& key : options.keys) std::erase(options.columns, key);
+    for (const SortKey& key : OrderOf(*input).value_or(std::vector<SortKey>())) {
+      std::erase(options.columns, key.expr->name);
+    }
+  }
+  const SchemaPtr moved = schema.Select(options.columns);
+  for (const Field& column : moved->fields()) FillOf(options, column);
+  if (options.rows == 0 || options.columns.empty()) return input;
+  UserNode node = KeyedInOrder("a shift", ShiftSpec(options), options.keys);
+  node.required = schema.names();
+  node.outputs = schema.fields();
+  node.unchanged = schema.names();
+  for (const std::string& name : options.columns) std::erase(node.unchanged, name);
+  return MakePlan(std::move(node), {input});
+}
+
+}  // namespace
+}  // namespace internal
+
+using internal::Access;
+using internal::MakeTimeWindow;
+using internal::ToTimeSpan;
+using internal::WindowKind;
+
+Window TumblingWindow(const std::string& order_by, const Names& partition_by, WindowLength size,
+                      const std::vector<Expression>& results) {
+  const internal::TimeSpan span = ToTimeSpan(size, 1, "size");
+  return MakeTimeWindow({WindowKind::kHopping, order_by, partition_by, span, span}, results);
+}
+
+Window HoppingWindow(const std::string& order_by, const Names& partition_by, WindowLength hop,
+                     WindowLength size, const std::vector<Expression>& results) {
+  return MakeTimeWindow({WindowKind::kHopping, order_by, partition_by, ToTimeSpan(size, 1, "size"),
+                         ToTimeSpan(hop, 1, "hop")},
+                        results);
+}
+
+Window SlidingWindow(const std::string& order_by, const Names& partition_by,
+                     WindowLength size_before, const std::vector<Expression>& results) {
+  return MakeTimeWindow(
+      {WindowKind::kSliding, order_by, partition_by, ToTimeSpan(size_before, 1, "size")}, results);
+}
+
+Window SessionWindow(const std::string& order_by, const Names& partition_by, WindowLength timeout,
+                     const std::vector<Expression>& results) {
+  return MakeTimeWindow(
+      {WindowKind::kSession, order_by, partition_by, ToTimeSpan(timeout, 0, "timeout")}, results);
+}
+
+AnyExecutor WindowExecutor(const Window& window, Trigger trigger) {
+  const internal::TimeWindowOptions options = internal::Triggered(window, trigger);
+  std::vector operators = {internal::NumberInOrderSpec(options.time),
+                           internal::TimeWindowSpec(options),
+                           internal::ProjectSpec(Access::Get(window)->columns)};
+  return Access::Make<AnyExecutor>(
+      internal::ExecutorRecipe{[operators](const std::vector<internal::UserStream>& streams) {
+        if (streams.size() != 1)
+          internal::Fail(Fault::kQuery, "a window executor takes one stream");
+        return operators;
+      }});
+}
+
+OrderedStream OrderedStream::WindowedTransform(const Window& window, Trigger trigger) const {
+  return OrderedStream(Access::With(
+      *this, internal::TimeWindowPlan(Access::Get<DataStream>(*this), window, trigger)));
+}
+
+OrderedStream OrderedStream::Shift(int64_t n, const Names& by,
+                                   const std::optional<Expression>& fill_value,
+                                   const Names& columns) const {
+  const internal::ExprPtr fill = fill_value ? Access::Get(*fill_value) : nullptr;
+  if (fill && !internal::ColumnsOf(fill).empty()) {
+    internal::Fail(Fault::kQuery, "a fill value must be a constant, not ", fill_value->Sql());
+  }
+  return OrderedStream(Access::With(
+      *this, internal::ShiftPlan(Access::Get<DataStream>(*this), {n, by, columns, fill})));
+}
+
+}  // namespace tammar

@@ -1,0 +1,118 @@
+// Gives each row the values of an earlier or later row of its key.
+#include <algorithm>
+
+#include "expr/cast.h"
+#include "expr/evaluator.h"
+#include "expr/print.h"
+#include "ops/aggregate/column_access.h"
+#include "ops/time_window/live_keys.h"
+#include "ops/time_window/sweeping_operator.h"
+#include "ops/time_window/time_window.h"
+
+namespace tammar::internal {
+namespace {
+
+// Between sweeps it holds the last rows of each key: the sources of rows to come or, in a shift
+// that looks ahead, the rows that wait for theirs.
+class ShiftRows final : public SweepingOperator {
+ public:
+  ShiftRows(const ShiftOptions& options, ChannelContext& context, MemoryMeter& meter)
+      : SweepingOperator(context, meter),
+        options_(options),
+        looks_back_(options.rows > 0),
+        distance_(std::abs(std::clamp<int64_t>(options.rows, -int64_t{kNoRow}, kNoRow))) {}
+
+ private:
+  SchemaPtr Bind(const SchemaPtr& input) override {
+    for (const size_t column : input->IndicesOf(options_.columns)) {
+      fills_.emplace_back(column, FillOf(options_, (*input)[column]).Flat());
+    }
+    keys_.emplace(*input, options_.keys, run().settings);
+    rows_.emplace(input);
+    return input;
+  }
+
+  void Gather(const Batch& batch) override {
+    keys_->Assign(batch, numbers_);
+    rows_->Append(batch);
+  }
+
+  Swept Sweep(Mark frontier, bool is_last) override {
+    const Batch all = rows_->Finish();
+    const RowsByKey order(numbers_, keys_->size());
+    const uint32_t* rows = order.rows->data();
+    std::vector<uint32_t> sources(all.rows, kNoRow);
+    std::vector<uint8_t> is_kept(all.rows);
+    order.ForEachKey([&](size_t begin, size_t end) {
+      for (size_t place = begin; place + distance_ < end; ++place) {
+        const uint32_t earlier = rows[place];
+        const uint32_t later = rows[place + distance_];
+        sources[looks_back_ ? later : earlier] = looks_back_ ? earlier : later;
+      }
+      for (size_t place = end - std::min(distance_, end - begin); place < end; ++place) {
+        is_kept[rows[place]] = !is_last;
+      }
+    });
+
+    const auto finished = Indices::Make(all.rows);
+    size_t count = 0;
+    for (uint32_t row = looks_back_ ? kept_ : 0; row < all.rows; ++row) {
+      finished->data()[count] = row;
+      sources[count] = sources[row];
+      count += looks_back_ || is_kept[row] == 0;
+    }
+    finished->Truncate(count);
+    Batch shifted = all.Select(finished);
+    for (const auto& [column, fill] : fills_) {
+      shifted.columns[column] =
+          TakeOr(all.columns[column], {sources.data(), count}, Column::Constant(fill, count));
+    }
+
+    const IndicesPtr kept = Indices::FromMask(is_kept.data(), all.rows);
+    kept_ = kept->size();
+    rows_->Reserve(all.rows);
+    rows_->Append(all, *kept);
+    for (size_t i = 0; i < kept_; ++i) numbers_[i] = numbers_[(*kept)[i]];
+    numbers_.resize(kept_);
+    const Mark bound = looks_back_ || kept_ == 0 ? frontier : MarkOfRow(all, (*kept)[0]);
+    return {{std::move(shifted)}, bound, kept_, rows_->bytes() + keys_->bytes()};
+  }
+
+  const ShiftOptions& options_;
+  bool looks_back_;
+  size_t distance_;
+  std::vector<std::pair<size_t, VectorPtr>> fills_;
+  std::optional<LiveKeys> keys_;
+  std::optional<BatchBuilder> rows_;
+  std::vector<uint32_t> numbers_;
+  size_t kept_ = 0;
+};
+
+}  // namespace
+
+Column FillOf(const ShiftOptions& options, const Field& column) {
+  const Type& type = column.type;
+  if (!options.fill || type.id() <= TypeId::kNull) {
+    return Column::Nulls(type.is(TypeId::kUnknown) ? TypeId::kNull : type, 1);
+  }
+  const Batch one_row{MakeSchema({}), {}, 1};
+  const Column value = Evaluator({options.fill}, *one_row.schema).Evaluate(one_row)[0];
+  // No float is exactly 0.1.
+  const bool may_round = type.is_float() && value.type().is_numeric();
+  try {
+    return Cast(value, type, may_round ? CastMode::kStrict : CastMode::kLossless);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kQuery && error.fault() != Fault::kData) throw;
+    Fail(Fault::kQuery, "the fill value ", ToSql(options.fill), " does not fit '", column.name,
+         "', which has the type ", type, "; name the columns to shift");
+  }
+}
+
+OperatorSpecPtr ShiftSpec(const ShiftOptions& options) {
+  return MakeOperatorSpec<ShiftRows>(
+      Cat("Shift ", JoinText(options.columns), " ", options.rows, " rows",
+          options.keys.empty() ? "" : " by ", JoinText(options.keys)),
+      options);
+}
+
+}  // namespace tammar::internal

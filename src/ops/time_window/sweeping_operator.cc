@@ -1,0 +1,61 @@
+#include "ops/time_window/sweeping_operator.h"
+
+namespace tammar::internal {
+
+SchemaPtr WithMarkFields(std::vector<Field> fields) {
+  fields.push_back({kTimeColumn, TypeId::kInt64});
+  fields.push_back({kPositionColumn, TypeId::kInt64});
+  return MakeSchema(std::move(fields));
+}
+
+SweepingOperator::SweepingOperator(ChannelContext& context, MemoryMeter& meter)
+    : run_(context.run()), reservation_(*run_.memory, meter), held_(context.run(), meter) {}
+
+void SweepingOperator::Push(Batch batch, int stream) {
+  if (!output_) output_ = Bind(batch.schema);
+  if (batch.rows == 0) return;
+  Gather(batch);
+  rows_ += batch.rows;
+  Promise(MarkOfRow(batch, batch.rows - 1), stream);
+}
+
+void SweepingOperator::Promise(Mark mark, int /*stream*/) {
+  frontier_ = std::max(frontier_, mark);
+  ++calls_;
+}
+
+void SweepingOperator::Finish(int /*stream*/) {
+  has_ended_ = true;
+  swept_.has_more = true;
+}
+
+// A channel that gets few rows must sweep too, since whatever merges the channels waits for it.
+bool SweepingOperator::IsSweepDue() const {
+  constexpr size_t kFewestCalls = 64;
+  constexpr size_t kUnitsPerCall = 256;
+  return swept_.has_more || rows_ >= std::max(chunk_rows(), swept_.units) ||
+         calls_ >= kFewestCalls + swept_.units / kUnitsPerCall;
+}
+
+Poll SweepingOperator::Pull(Batch& out) {
+  if (!output_) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
+  if (held_.Take(swept_.bound, out)) {
+    has_emitted_ = true;
+    return Poll::kOutput;
+  }
+  if (IsSweepDue()) {
+    swept_ = Sweep(frontier_, has_ended_);
+    if (has_ended_ && !swept_.has_more) swept_.bound = Mark::End();
+    rows_ = calls_ = 0;
+    reservation_.Resize(swept_.bytes);
+    for (const Batch& batch : std::exchange(swept_.finished, {})) held_.Add(batch, swept_.bound);
+    return Poll::kYield;
+  }
+  if (!std::exchange(has_emitted_, true)) {
+    out = Batch::Empty(output_);
+    return Poll::kOutput;
+  }
+  return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "graph/operator.h"
+#include "ops/time_window/held_rows.h"
+
+namespace tammar::internal {
+
+/// `fields`, then the two columns of an ordered stream.
+SchemaPtr WithMarkFields(std::vector<Field> fields);
+
+/// An operator on an ordered stream that gathers rows, and now and then sweeps all its state for
+/// what is finished. It sweeps once it has gathered as much as the last sweep left, so the cost of
+/// a row stays constant, and the state stays within a multiple of what is open.
+class SweepingOperator : public Operator {
+ public:
+  void Push(Batch batch, int stream) final;
+  void Promise(Mark mark, int stream) final;
+  void Finish(int stream) final;
+  Poll Pull(Batch& out) final;
+  Mark Promised() const final { return swept_.bound; }
+
+ protected:
+  struct Swept {
+    /// In any order.
+    std::vector<Batch> finished;
+    /// No later sweep gives a row that precedes it.
+    Mark bound;
+    /// The state that is left: in rows or the like, and in bytes.
+    size_t units = 0;
+    size_t bytes = 0;
+    /// Whether another sweep would finish more at once.
+    bool has_more = false;
+  };
+
+  SweepingOperator(ChannelContext& context, MemoryMeter& meter);
+
+  /// Comes first, and returns the schema of the output.
+  virtual SchemaPtr Bind(const SchemaPtr& input) = 0;
+  /// `batch` has rows.
+  virtual void Gather(const Batch& batch) = 0;
+  /// No later row precedes `frontier`. With `is_last` there is none.
+  virtual Swept Sweep(Mark frontier, bool is_last) = 0;
+
+  const RunContext& run() const { return run_; }
+  const SchemaPtr& output() const { return output_; }
+  /// The fewest rows that are worth a sweep.
+  size_t chunk_rows() const { return 16 * run_.settings.batch_rows; }
+
+ private:
+  bool IsSweepDue() const;
+
+  const RunContext& run_;
+  Reservation reservation_;
+  HeldRows held_;
+  SchemaPtr output_;
+  Mark frontier_;
+  Swept swept_;
+  // Since the last sweep.
+  size_t rows_ = 0;
+  size_t calls_ = 0;
+  bool has_ended_ = false;
+  bool has_emitted_ = false;
+};
+
+}  // namespace tammar::internal
