@@ -64,7 +64,12 @@ from tammar._routing import (
 )
 from tammar._row_executor import Consumed, Emit, RowExecutor, Unsupported
 from tammar._run_stats import OperatorStats, RunStats
-from tammar._s3_readers import InputEC2ParquetDataset, InputS3CSVDataset, InputS3FilesDataset
+from tammar._s3_readers import (
+    InputEC2ParquetDataset,
+    InputS3CSVDataset,
+    InputS3FilesDataset,
+    InputSortedEC2ParquetDataset,
+)
 from tammar._storage import StorageConnection
 from tammar._task_graph import TaskGraph
 from tammar._user_aggregate import PluginAggregate, UserAggregate
@@ -120,6 +125,7 @@ __all__ = [
     "InputRestPostAPIDataset",
     "InputS3CSVDataset",
     "InputS3FilesDataset",
+    "InputSortedEC2ParquetDataset",
     "JoinExecutor",
     "LocalCluster",
     "OnCompletionTrigger",

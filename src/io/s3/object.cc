@@ -26,7 +26,7 @@ constexpr int64_t kMostBytesAhead = int64_t{64} << 20;
 template <class Request>
 auto SendRequest(Request request) {
   auto task = std::make_shared<std::packaged_task<decltype(request())()>>(std::move(request));
-  const std::shared_future answer = task->get_future().share();
+  std::shared_future answer = task->get_future().share();
   Check(S3Threads().Spawn([task] { (*task)(); }));
   return answer;
 }

@@ -40,7 +40,7 @@ void CheckSpelling(char separator, const std::string& null_value) {
 }  // namespace
 
 Encoding Encoding::Choose(std::optional<CsvSpelling> csv, std::string compression,
-                          std::string name) {
+                          const std::string& name) {
   const NameMarks marks(name);
   if (compression.empty()) compression = csv ? marks.compression : "snappy";
   if (compression == "uncompressed") compression = "none";

@@ -16,7 +16,8 @@ struct Encoding {
 
   /// With the defaults for a file named `name`, which is empty for a folder. Throws a query error
   /// for a compression that the format lacks or that the name contradicts.
-  static Encoding Choose(std::optional<CsvSpelling> csv, std::string compression, std::string name);
+  static Encoding Choose(std::optional<CsvSpelling> csv, std::string compression,
+                         const std::string& name);
 
   /// Such as ".csv.gz".
   std::string extension() const;

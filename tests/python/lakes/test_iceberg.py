@@ -15,6 +15,7 @@ from pyiceberg import manifest, types
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.manifest import DataFileContent, FileFormat
 from pyiceberg.typedef import Record
+from pyiceberg.utils.config import Config
 from pyroaring import BitMap
 
 import tammar
@@ -89,6 +90,18 @@ def test_snapshots_tags_and_locations(ctx, create):
     assert ctx.read_iceberg(folder).collect().to_dicts() == [{"n": 2}]
     table.delete()
     assert ctx.read_iceberg(table).collect().to_dict(as_series=False) == {"n": []}
+
+
+def test_a_name_in_a_configured_catalog(ctx, tmp_path, monkeypatch):
+    settings = {"uri": f"sqlite:///{tmp_path}/catalog.db", "warehouse": tmp_path.as_uri()}
+    catalog, rows = SqlCatalog("mine", **settings), pa.table({"id": [1]})
+    catalog.create_namespace("db")
+    catalog.create_table("db.t", rows.schema).append(rows)
+    monkeypatch.setenv("PYICEBERG_CATALOG__MINE__URI", settings["uri"])
+    monkeypatch.setattr("pyiceberg.catalog._ENV_CONFIG", Config())
+    assert ctx.sql("from read_iceberg('db.t', catalog = 'mine')").to_arrow() == rows
+    with pytest.raises(tammar.FileError, match=r"Iceberg table 'db\.other'"):
+        ctx.read_iceberg("db.other", catalog="mine")
 
 
 def test_columns_go_by_their_ids(each_ctx, create):

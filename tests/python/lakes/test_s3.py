@@ -317,6 +317,19 @@ def test_quokkas_readers_and_executor(s3):
 
 
 @on_host
+def test_sorted_files_are_merged(s3):
+    for start in 0, 1:
+        rows = pa.table({"id": range(start, 1000, 2)})
+        s3.put(f"lake/sorted/{start}.parquet", parquet(rows, row_group_size=100))
+    assert ids(s3.context().read_sorted_parquet("s3://lake/sorted", "id")) == list(range(1000))
+    graph = tammar.TaskGraph(s3.context())
+    source = graph.new_input_reader_node(tammar.InputSortedEC2ParquetDataset("lake/sorted", "id"))
+    sink = graph.new_blocking_node({0: source}, tammar.StorageExecutor(), assume_sorted={0: True})
+    graph.run()
+    assert ids(sink) == list(range(1000))
+
+
+@on_host
 def test_lake_tables(s3):
     import deltalake
     from pyiceberg.catalog.sql import SqlCatalog
