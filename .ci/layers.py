@@ -1,4 +1,6 @@
-"""Checks that includes point one way between the folders of src/: layers.py [ROOT]."""
+"""Checks that includes point one way between the folders of src/, and that no two headers define
+the same type, which no compiler would notice: layers.py [ROOT].
+"""
 
 import re
 import sys
@@ -39,6 +41,18 @@ def faults(top: Path) -> Iterator[str]:
                 yield f"{path}: {layer} may not include {header}"
 
 
+def twins(top: Path) -> Iterator[str]:
+    definition = r"(?m)^(?:namespace (\S+) \{|(?:class|struct|enum class) (\w+)(?: [^;]*)?\{)"
+    homes: dict[tuple[str, str], Path] = {}
+    for path in sorted(top.rglob("*.h")):
+        namespace = ""
+        for opened, name in re.findall(definition, path.read_text()):
+            namespace = opened or namespace
+            if name and (home := homes.setdefault((namespace, name), path)) != path:
+                yield f"{path}: {name} is defined in {home} too"
+
+
 if __name__ == "__main__":
     root = Path(*sys.argv[1:])
-    sys.exit("\n".join([*faults(root / "include"), *faults(root / "src")]) or 0)
+    found = [*faults(root / "include"), *faults(root / "src"), *twins(root / "src")]
+    sys.exit("\n".join(found) or 0)

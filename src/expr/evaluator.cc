@@ -36,7 +36,7 @@ Evaluator::Evaluator(const std::vector<ExprPtr>& exprs, const Schema& schema)
   for (const ExprPtr& expr : exprs) {
     state_->types.push_back(state_->roots.emplace_back(binder.Bind(expr))->type);
   }
-  state_->slots = Frame::AssignSlots(state_->roots);
+  state_->slots = EvaluationFrame::AssignSlots(state_->roots);
 }
 
 Evaluator::Evaluator(Evaluator&&) noexcept = default;
@@ -46,7 +46,7 @@ Evaluator::~Evaluator() = default;
 const std::vector<Type>& Evaluator::types() const { return state_->types; }
 
 std::vector<Column> Evaluator::Evaluate(const Batch& batch) {
-  Frame frame(batch.columns, batch.rows, state_->slots);
+  EvaluationFrame frame(batch.columns, batch.rows, state_->slots);
   std::vector<Column> columns;
   columns.reserve(state_->roots.size());
   for (const NodePtr& root : state_->roots) columns.push_back(frame.Evaluate(*root));
@@ -65,7 +65,7 @@ Predicate::Predicate(const ExprPtr& condition, const Schema& schema)
     Fail(Fault::kQuery, "the condition ", ToSql(condition), " is ", root->type, ", not BOOLEAN");
   }
   state_->root = CastNode(root, TypeId::kBool);
-  state_->slots = Frame::AssignSlots({state_->root});
+  state_->slots = EvaluationFrame::AssignSlots({state_->root});
 }
 
 Predicate::Predicate(Predicate&&) noexcept = default;
@@ -73,7 +73,7 @@ Predicate& Predicate::operator=(Predicate&&) noexcept = default;
 Predicate::~Predicate() = default;
 
 IndicesPtr Predicate::Select(const Batch& batch) {
-  IndicesPtr rows = Frame(batch.columns, batch.rows, state_->slots).Select(*state_->root);
+  IndicesPtr rows = EvaluationFrame(batch.columns, batch.rows, state_->slots).Select(*state_->root);
   return rows->size() == batch.rows ? nullptr : rows;
 }
 

@@ -54,14 +54,14 @@ VectorPtr AsDictionary(const VectorPtr& entries) {
 
 }  // namespace
 
-Frame::Frame(Frame& parent, IndicesPtr rows)
+EvaluationFrame::EvaluationFrame(EvaluationFrame& parent, IndicesPtr rows)
     : parent_(&parent),
       selection_(std::move(rows)),
       rows_(selection_->size()),
       results_(parent.results_.size()),
       is_over_entries_(parent.is_over_entries_) {}
 
-size_t Frame::AssignSlots(const Nodes& roots) {
+size_t EvaluationFrame::AssignSlots(const Nodes& roots) {
   int slots = 0;
   std::unordered_set<const Node*> seen;
   Nodes pending = roots;
@@ -78,7 +78,7 @@ size_t Frame::AssignSlots(const Nodes& roots) {
   return slots;
 }
 
-Column Frame::Narrow(const Column& column) {
+Column EvaluationFrame::Narrow(const Column& column) {
   if (!column.indices()) return column.Select(selection_);
   for (const auto& [all, some] : narrowed_) {
     if (all == column.indices()) return {column.vector(), some};
@@ -88,19 +88,19 @@ Column Frame::Narrow(const Column& column) {
   return selected;
 }
 
-Column Frame::Input(int index) {
+Column EvaluationFrame::Input(int index) {
   if (parent_ != nullptr) return Narrow(parent_->Input(index));
   return inputs_[is_over_entries_ ? 0 : index];
 }
 
-std::optional<Column> Frame::Recall(int slot) {
+std::optional<Column> EvaluationFrame::Recall(int slot) {
   if (results_[slot].vector()) return results_[slot];
   if (parent_ == nullptr) return std::nullopt;
   const std::optional<Column> known = parent_->Recall(slot);
   return known ? std::optional(Narrow(*known)) : std::nullopt;
 }
 
-Column Frame::Evaluate(Node& node) {
+Column EvaluationFrame::Evaluate(Node& node) {
   if (node.kind == Kind::kInput) return Input(node.input);
   if (node.kind == Kind::kConstant) return Column::Constant(node.constant.vector(), rows_);
   if (rows_ == 0) return Column(Vector::Nulls(node.type, 0));
@@ -113,7 +113,7 @@ Column Frame::Evaluate(Node& node) {
   return result;
 }
 
-Column Frame::Compute(Node& node) {
+Column EvaluationFrame::Compute(Node& node) {
   switch (node.kind) {
     case Kind::kKernel:
       return RunKernel(node);
@@ -130,9 +130,9 @@ Column Frame::Compute(Node& node) {
   }
 }
 
-std::optional<Column> Frame::ComputeByEntry(Node& node) {
+std::optional<Column> EvaluationFrame::ComputeByEntry(Node& node) {
   if (node.input < 0 || node.is_volatile || is_over_entries_) return std::nullopt;
-  const Frame* root = this;
+  const EvaluationFrame* root = this;
   while (root->parent_ != nullptr) root = root->parent_;
   const Column& input = root->inputs_[node.input];
   if (!input.indices()) return std::nullopt;
@@ -150,7 +150,7 @@ std::optional<Column> Frame::ComputeByEntry(Node& node) {
       return std::nullopt;
     }
     const Column all(source);
-    Frame frame({&all, 1}, all.size(), results_.size());
+    EvaluationFrame frame({&all, 1}, all.size(), results_.size());
     frame.is_over_entries_ = true;
     try {
       const VectorPtr results = frame.Compute(node).Flat();
@@ -164,7 +164,7 @@ std::optional<Column> Frame::ComputeByEntry(Node& node) {
   return Column(entries.results, Input(node.input).indices());
 }
 
-Column Frame::RunKernel(Node& node) {
+Column EvaluationFrame::RunKernel(Node& node) {
   std::vector<Column> args;
   args.reserve(node.args.size());
   bool is_constant = !node.is_volatile;
@@ -176,14 +176,15 @@ Column Frame::RunKernel(Node& node) {
   return Column::Constant(node.kernel(args).Flat(), rows_);
 }
 
-Column Frame::Connective(Node& node) {
+Column EvaluationFrame::Connective(Node& node) {
   // A row is decided by the first false of an AND, or the first true of an OR.
   const uint8_t neutral = node.kind == Kind::kAnd ? 1 : 0;
   auto out = Vector::Adopt(node.type, rows_, Buffer::Zeroed(rows_), {});
   auto* decided = out->mutable_values<uint8_t>();
   for (const NodePtr& arg : node.args) {
     const IndicesPtr open = arg->can_fail ? RowsWithZero(decided, rows_) : nullptr;
-    const VectorPtr operand = (open ? Frame(*this, open).Evaluate(*arg) : Evaluate(*arg)).Flat();
+    const VectorPtr operand =
+        (open ? EvaluationFrame(*this, open).Evaluate(*arg) : Evaluate(*arg)).Flat();
     const auto* values = operand->values<uint8_t>();
     if (!open && operand->validity() == nullptr) {
       CombineMasks(decided, values, rows_, [=](uint8_t a, uint8_t b) { return a | (b ^ neutral); });
@@ -212,12 +213,12 @@ Column Frame::Connective(Node& node) {
   return Column(std::move(out));
 }
 
-Column Frame::Choose(Node& node) {
+Column EvaluationFrame::Choose(Node& node) {
   const bool is_case = node.kind == Kind::kCase;
   std::vector<Piece> pieces;
   IndicesPtr open;  // The rows without a result; null while that is all of them.
-  std::optional<Frame> rest;
-  Frame* frame = this;
+  std::optional<EvaluationFrame> rest;
+  EvaluationFrame* frame = this;
   size_t next = 0;
   for (; next + 1 < node.args.size(); next += is_case ? 2 : 1) {
     Node& value = *node.args[is_case ? next + 1 : next];
@@ -225,8 +226,9 @@ Column Frame::Choose(Node& node) {
     const IndicesPtr taken = is_case ? frame->Select(*node.args[next]) : ValidRows(candidates);
     if (taken->size() == 0) continue;
     if (taken->size() == rows_) return is_case ? Evaluate(value) : candidates;
-    pieces.push_back({open ? open->Take(*taken) : taken,
-                      is_case ? Frame(*frame, taken).Evaluate(value) : candidates.Select(taken)});
+    pieces.push_back(
+        {open ? open->Take(*taken) : taken,
+         is_case ? EvaluationFrame(*frame, taken).Evaluate(value) : candidates.Select(taken)});
     if (taken->size() == frame->rows_) return Assemble(node.type, rows_, pieces);
     const IndicesPtr left = Complement(*taken, frame->rows_);
     open = open ? open->Take(*left) : left;
@@ -237,7 +239,7 @@ Column Frame::Choose(Node& node) {
   return Assemble(node.type, rows_, pieces);
 }
 
-Column Frame::Try(Node& node) {
+Column EvaluationFrame::Try(Node& node) {
   try {
     return Evaluate(node);
   } catch (const Error& error) {
@@ -246,11 +248,11 @@ Column Frame::Try(Node& node) {
   if (rows_ == 1) return Column::Nulls(node.type, 1);
   std::array<Piece, 2> halves = {
       {{Indices::Sequence(0, rows_ / 2)}, {Indices::Sequence(rows_ / 2, rows_ - rows_ / 2)}}};
-  for (Piece& half : halves) half.values = Frame(*this, half.rows).Try(node);
+  for (Piece& half : halves) half.values = EvaluationFrame(*this, half.rows).Try(node);
   return Assemble(node.type, rows_, halves);
 }
 
-IndicesPtr Frame::Select(Node& node) {
+IndicesPtr EvaluationFrame::Select(Node& node) {
   if (rows_ == 0) return Indices::Make(0);
   // Connectives of one column go the other way, where they may be computed by entry.
   if (node.input == Node::kManyInputs && node.slot < 0) {
@@ -260,11 +262,11 @@ IndicesPtr Frame::Select(Node& node) {
   return Indices::FromMask(TruthOf(Evaluate(node))->values<uint8_t>(), rows_);
 }
 
-IndicesPtr Frame::SelectAll(std::span<const NodePtr> conjuncts) {
+IndicesPtr EvaluationFrame::SelectAll(std::span<const NodePtr> conjuncts) {
   Buffer mask;
   IndicesPtr passed;  // The rows of `frame`; null while that is this one.
-  std::optional<Frame> rest;
-  Frame* frame = this;
+  std::optional<EvaluationFrame> rest;
+  EvaluationFrame* frame = this;
   const auto keep = [&](const IndicesPtr& rows) {
     passed = passed ? passed->Take(*rows) : rows;
     frame = &rest.emplace(*this, passed);
@@ -294,13 +296,13 @@ IndicesPtr Frame::SelectAll(std::span<const NodePtr> conjuncts) {
   return passed;
 }
 
-IndicesPtr Frame::SelectAny(std::span<const NodePtr> disjuncts) {
+IndicesPtr EvaluationFrame::SelectAny(std::span<const NodePtr> disjuncts) {
   Buffer buffer = Buffer::Zeroed(rows_);
   auto* mask = buffer.as<uint8_t>();
   for (const NodePtr& disjunct : disjuncts) {
     if (disjunct->can_fail) {
       const IndicesPtr open = RowsWithZero(mask, rows_);
-      const IndicesPtr passed = Frame(*this, open).Select(*disjunct);
+      const IndicesPtr passed = EvaluationFrame(*this, open).Select(*disjunct);
       for (const uint32_t row : *passed) mask[(*open)[row]] = 1;
     } else if (disjunct->kind == Kind::kAnd) {
       const IndicesPtr passed = Select(*disjunct);

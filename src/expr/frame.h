@@ -5,12 +5,13 @@
 namespace tammar::internal {
 
 /// Evaluates nodes on some rows, and remembers the results that are needed again.
-class Frame {
+class EvaluationFrame {
  public:
   /// `inputs` must outlive the frame. `slots` is what AssignSlots returned.
-  Frame(Args inputs, size_t rows, size_t slots) : inputs_(inputs), rows_(rows), results_(slots) {}
+  EvaluationFrame(Args inputs, size_t rows, size_t slots)
+      : inputs_(inputs), rows_(rows), results_(slots) {}
   /// Some rows of `parent`, which must outlive this frame.
-  Frame(Frame& parent, IndicesPtr rows);
+  EvaluationFrame(EvaluationFrame& parent, IndicesPtr rows);
 
   /// Prepares `roots` for evaluation.
   static size_t AssignSlots(const Nodes& roots);
@@ -33,7 +34,7 @@ class Frame {
   IndicesPtr SelectAny(std::span<const NodePtr> disjuncts);
 
   Args inputs_;
-  Frame* parent_ = nullptr;
+  EvaluationFrame* parent_ = nullptr;
   IndicesPtr selection_;
   size_t rows_;
   std::vector<Column> results_;

@@ -32,7 +32,7 @@ NodePtr WithArguments(NodePtr node, Nodes args) {
   node->args = std::move(args);
   if (!is_constant) return node;
   try {
-    return ConstantOf(Frame({}, 1, 0).Evaluate(*node));
+    return ConstantOf(EvaluationFrame({}, 1, 0).Evaluate(*node));
   } catch (const Error& error) {
     // It is an error only if a row gets this far.
     if (error.fault() != Fault::kData) throw;

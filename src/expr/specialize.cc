@@ -37,9 +37,9 @@ NodePtr Specialize(const Type& type, const Nodes& args, size_t position, Overloa
     for (const auto& [value, members] : groups) {
       fixed[position] = ConstantNode(value);
       const NodePtr root = CastNode(BindForRows(bind, fixed), type);
-      Frame all(columns, parameter.size(), Frame::AssignSlots({root}));
+      EvaluationFrame all(columns, parameter.size(), EvaluationFrame::AssignSlots({root}));
       const IndicesPtr rows = Indices::Copy(members);
-      pieces.push_back({rows, Frame(all, rows).Evaluate(*root)});
+      pieces.push_back({rows, EvaluationFrame(all, rows).Evaluate(*root)});
     }
     return Assemble(type, parameter.size(), pieces);
   };

@@ -110,6 +110,9 @@ class Forward : public Operator {
 
   void Push(Batch batch, int /*stream*/) override { batch_ = std::move(batch); }
   void Finish(int /*stream*/) override { --open_streams_; }
+  // Only a sole stream has marks.
+  void Promise(Mark mark, int /*stream*/) override { promised_ = mark; }
+  Mark Promised() const override { return promised_; }
   Poll Pull(Batch& out) override {
     if (!batch_.schema) return open_streams_ == 0 ? Poll::kFinished : Poll::kNeedsInput;
     out = std::exchange(batch_, {});
@@ -119,6 +122,7 @@ class Forward : public Operator {
  private:
   int open_streams_;
   Batch batch_;
+  Mark promised_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ class ListColumn {
  public:
   explicit ListColumn(const Column& column)
       : column_(column),
-        lists_(column.type().is(TypeId::kNull) ? Lists{column} : Lists::Of(column)) {}
+        lists_(column.type().is(TypeId::kNull) ? ListParts{column} : ListParts::Of(column)) {}
 
   size_t LengthAt(size_t row) const {
     return column_.IsValid(row) ? lists_.offsets[row + 1] - lists_.offsets[row] : 0;
@@ -29,7 +29,7 @@ class ListColumn {
 
  private:
   Column column_;
-  Lists lists_;
+  ListParts lists_;
 };
 
 class Unnest final : public Operator {

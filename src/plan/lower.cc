@@ -164,6 +164,7 @@ class Lowering : public Pipes {
 
   Pipe LowerUnordered(const UserNode& user, const PlanPtr& input) {
     Pipe pipe = user.appends ? LowerWithAnyMarks(input) : Lower(input);
+    pipe.grouped_by.clear();
     if (!user.appends) pipe = Project(std::move(pipe), ColumnRefs(user.required), *input->schema);
     if (user.foldable) {
       pipe = Append(std::move(pipe), user.spec);

@@ -2,104 +2,122 @@
 
 #include <algorithm>
 
-#include "core/comparable.h"
 #include "plan/rewrite.h"
 
 namespace tammar::internal {
 namespace {
 
-using Keys = std::vector<SortKey>;
+// A sort key under all the names that it has, so that no rule can hide it by dropping one.
+struct KnownKey {
+  std::vector<std::string> names;
+  bool descending = false;
+  bool nulls_first = false;
 
-Keys KeysAfter(const std::vector<NamedExpr>& columns, const Keys& keys) {
-  Keys kept;
+  bool Is(const SortKey& key) const {
+    return key.expr->is(Expr::Kind::kColumn) && std::ranges::count(names, key.expr->name) > 0 &&
+           key.descending == descending && key.nulls_first == nulls_first;
+  }
+  SortKey As(const std::string& name) const { return {ColumnRef(name), descending, nulls_first}; }
+};
+using KnownOrder = std::vector<KnownKey>;
+
+KnownOrder LeadingColumns(const std::vector<SortKey>& keys) {
+  KnownOrder order;
   for (const SortKey& key : keys) {
     if (!key.expr->is(Expr::Kind::kColumn)) break;
-    const std::optional<std::string> name = NameAfter(columns, key.expr->name);
-    if (!name) break;
-    kept.emplace_back(key).expr = ColumnRef(*name);
+    order.push_back({{key.expr->name}, key.descending, key.nulls_first});
   }
-  return kept;
+  return order;
 }
 
-bool AreSameKey(const SortKey& a, const SortKey& b) {
-  return *a.expr == *b.expr && a.descending == b.descending && a.nulls_first == b.nulls_first;
+std::optional<KnownOrder> OrderAfter(const std::vector<NamedExpr>& columns,
+                                     std::optional<KnownOrder> order) {
+  for (size_t i = 0; order && i < order->size(); ++i) {
+    const std::vector<std::string> before = std::exchange((*order)[i].names, {});
+    std::vector<std::string>& names = (*order)[i].names;
+    for (const auto& [name, expr] : columns) {
+      if (!expr->is(Expr::Kind::kColumn) || std::ranges::count(before, expr->name) == 0) continue;
+      names.insert(name == before[0] ? names.begin() : names.end(), name);
+    }
+    if (names.empty()) order->resize(i);
+  }
+  return order;
 }
 
-std::optional<Keys> OrderOfUserNode(const UserNode& user, const Plan& input) {
+std::optional<KnownOrder> KnownOrderOf(const Plan& plan);
+
+std::optional<KnownOrder> OrderOfUserNode(const UserNode& user, const Plan& input) {
   if (!user.unchanged.empty()) {
-    return KeysAfter(ColumnRefs(user.unchanged), OrderOf(input).value_or(Keys()));
+    return OrderAfter(ColumnRefs(user.unchanged), KnownOrderOf(input).value_or(KnownOrder()));
   }
   if (user.keeps_order) {
-    return user.order_column.empty() ? Keys() : Keys{{ColumnRef(user.order_column)}};
+    return user.order_column.empty() ? KnownOrder() : KnownOrder{{{user.order_column}}};
   }
-  const std::optional<Keys> keys = user.appends ? OrderOf(input) : std::nullopt;
-  if (!keys) return std::nullopt;
+  if (!user.appends) return std::nullopt;
   std::vector<std::string> passed = input.schema->names();
   for (const Field& replaced : user.outputs) std::erase(passed, replaced.name);
-  return KeysAfter(ColumnRefs(passed), *keys);
+  return OrderAfter(ColumnRefs(passed), KnownOrderOf(input));
+}
+
+std::optional<KnownOrder> KnownOrderOf(const Plan& plan) {
+  if (const auto* scan = plan.as<ScanNode>()) {
+    const std::optional<std::string> column = scan->table->SortedBy();
+    return column ? OrderAfter(scan->columns, KnownOrder{{{*column}}}) : std::nullopt;
+  }
+  if (const auto* sort = plan.as<SortNode>()) return LeadingColumns(sort->keys);
+  if (const auto* project = plan.as<ProjectNode>()) {
+    return OrderAfter(project->columns, KnownOrderOf(*plan.inputs[0]));
+  }
+  if (const auto* all = plan.as<UnionNode>(); all != nullptr && !all->order.empty()) {
+    return LeadingColumns(all->order);
+  }
+  if (const auto* user = plan.as<UserNode>()) return OrderOfUserNode(*user, *plan.inputs[0]);
+  const bool passes_order = plan.as<FilterNode>() != nullptr || plan.as<LimitNode>() != nullptr ||
+                            plan.as<AsofNode>() != nullptr;
+  return passes_order ? KnownOrderOf(*plan.inputs[0]) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<std::string> NameAfter(const std::vector<NamedExpr>& columns,
                                      const std::string& column) {
-  std::optional<std::string> found;
-  for (const auto& [name, expr] : columns) {
-    if (!expr->is(Expr::Kind::kColumn) || expr->name != column) continue;
-    if (!found || name == column) found = name;
-  }
-  return found;
+  const KnownOrder after = OrderAfter(columns, KnownOrder{{{column}}}).value_or(KnownOrder());
+  return after.empty() ? std::nullopt : std::optional(after[0].names[0]);
 }
 
-std::optional<Keys> OrderOf(const Plan& plan) {
-  if (const auto* scan = plan.as<ScanNode>()) {
-    const std::optional<std::string> column = scan->table->SortedBy();
-    if (!column) return std::nullopt;
-    return KeysAfter(scan->columns, {{ColumnRef(*column)}});
-  }
-  if (const auto* sort = plan.as<SortNode>()) {
-    return KeysAfter(ColumnRefs(plan.schema->names()), sort->keys);
-  }
-  if (const auto* project = plan.as<ProjectNode>()) {
-    const std::optional<Keys> keys = OrderOf(*plan.inputs[0]);
-    return keys ? std::optional(KeysAfter(project->columns, *keys)) : std::nullopt;
-  }
-  if (const auto* all = plan.as<UnionNode>(); all != nullptr && !all->order.empty()) {
-    return all->order;
-  }
-  if (const auto* user = plan.as<UserNode>()) return OrderOfUserNode(*user, *plan.inputs[0]);
-  const bool passes_order = plan.as<FilterNode>() != nullptr || plan.as<LimitNode>() != nullptr ||
-                            plan.as<AsofNode>() != nullptr;
-  return passes_order ? OrderOf(*plan.inputs[0]) : std::nullopt;
+std::optional<std::vector<SortKey>> OrderOf(const Plan& plan) {
+  const std::optional<KnownOrder> order = KnownOrderOf(plan);
+  if (!order) return std::nullopt;
+  std::vector<SortKey> keys;
+  for (const KnownKey& key : *order) keys.push_back(key.As(key.names[0]));
+  return keys;
 }
 
 std::optional<std::string> OrderColumn(const Plan& plan) {
-  const Keys keys = OrderOf(plan).value_or(Keys());
-  if (keys.empty() || keys[0].descending || keys[0].nulls_first) return std::nullopt;
-  return keys[0].expr->name;
+  const KnownOrder order = KnownOrderOf(plan).value_or(KnownOrder());
+  if (order.empty() || order[0].descending || order[0].nulls_first) return std::nullopt;
+  return order[0].names[0];
 }
 
-PlanPtr InOrder(PlanPtr plan, Keys keys) {
-  const std::optional<Keys> known = OrderOf(*plan);
-  if (known && std::ranges::mismatch(keys, *known, AreSameKey).in1 == keys.end()) return plan;
+PlanPtr InOrder(PlanPtr plan, std::vector<SortKey> keys) {
+  const std::optional<KnownOrder> known = KnownOrderOf(*plan);
+  if (known && std::ranges::mismatch(*known, keys, &KnownKey::Is).in2 == keys.end()) return plan;
   return MakePlan(SortNode{std::move(keys)}, {std::move(plan)});
 }
 
 PlanPtr UnionInOrder(const PlanPtr& first, const PlanPtr& second) {
   const PlanPtr plain = MakePlan(UnionNode{}, {first, second});
-  Keys keys = OrderOf(*first).value_or(Keys());
-  const Keys others = OrderOf(*second).value_or(Keys());
-  keys.erase(std::ranges::mismatch(keys, others, AreSameKey).in1, keys.end());
-  const auto cannot_merge = [&](const SortKey& key) {
-    return NeedsComparableForm(plain->schema->TypeOf(key.expr->name));
-  };
-  keys.erase(std::ranges::find_if(keys, cannot_merge), keys.end());
-  // A cast may make a key's values equal, and the next key would then be out of order.
-  const auto is_cast = [&](const SortKey& key) {
-    return first->schema->TypeOf(key.expr->name) != second->schema->TypeOf(key.expr->name);
-  };
-  const auto cast = std::ranges::find_if(keys, is_cast);
-  if (cast != keys.end()) keys.erase(cast + 1, keys.end());
+  const KnownOrder a = KnownOrderOf(*first).value_or(KnownOrder());
+  const KnownOrder b = KnownOrderOf(*second).value_or(KnownOrder());
+  std::vector<SortKey> keys;
+  for (size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+    const auto name = std::ranges::find_if(
+        a[i].names, [&](const std::string& candidate) { return b[i].Is(a[i].As(candidate)); });
+    if (name == a[i].names.end()) break;
+    keys.push_back(a[i].As(*name));
+    // A cast may make a key's values equal, and the next key would then be out of order.
+    if (first->schema->TypeOf(*name) != second->schema->TypeOf(*name)) break;
+  }
   return keys.empty() ? plain : MakePlan(UnionNode{std::move(keys)}, {first, second});
 }
 

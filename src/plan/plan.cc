@@ -144,12 +144,14 @@ PlanPtr CastColumns(const PlanPtr& plan, const Schema& to) {
 }
 
 // Unions of unions become one, so that streams united in a loop do not nest.
-std::vector<PlanPtr> UnionInputs(const std::vector<PlanPtr>& inputs) {
+std::vector<PlanPtr> UnionInputs(const UnionNode& all, const std::vector<PlanPtr>& inputs) {
   const SchemaPtr common = SchemaOf{inputs}(UnionNode{});
   std::vector<PlanPtr> flat;
   for (const PlanPtr& input : inputs) {
     PlanPtr cast = CastColumns(input, *common);
-    if (cast->as<UnionNode>() != nullptr) {
+    const auto* inner = cast->as<UnionNode>();
+    // One that is merged by more keys breaks the ties of this one.
+    if (inner != nullptr && (all.order.empty() || inner->order.size() == all.order.size())) {
       flat.insert(flat.end(), cast->inputs.begin(), cast->inputs.end());
     } else {
       flat.push_back(std::move(cast));
@@ -173,7 +175,7 @@ PlanPtr Replan(Plan::Node node, std::vector<PlanPtr> inputs) {
 }
 
 PlanPtr MakePlan(Plan::Node node, std::vector<PlanPtr> inputs) {
-  if (std::holds_alternative<UnionNode>(node)) inputs = UnionInputs(inputs);
+  if (const auto* all = std::get_if<UnionNode>(&node)) inputs = UnionInputs(*all, inputs);
   if (auto* join = std::get_if<JoinNode>(&node)) {
     join->conditions = Conjuncts(Conjunction(join->conditions));
   }

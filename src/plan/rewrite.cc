@@ -211,8 +211,8 @@ Replacements Definitions(const std::vector<NamedExpr>& columns) {
 
 ExprPtr Constant(const Value& value) {
   const Type& type = value.type();
-  const bool adapts =
-      type.is(TypeId::kString) || type.is(TypeId::kInt32) || type.is(TypeId::kInt64);
+  // An integer literal of any width also keeps another from adapting to it.
+  const bool adapts = type.is(TypeId::kString) || type.is_integer();
   return adapts ? CastTo(Literal(value), type) : Literal(value);
 }
 

@@ -95,3 +95,11 @@ def test_includes_point_one_way(tmp_path, source, header, is_allowed):
     (tmp_path / source).parent.mkdir(parents=True)
     (tmp_path / source).write_text(f"#include {header}\n")
     assert (source not in python(".ci/layers.py", tmp_path).stderr) == is_allowed
+
+
+@pytest.mark.parametrize(("namespace", "is_allowed"), [("a", False), ("a::b", True)])
+def test_a_type_is_defined_once(tmp_path, namespace, is_allowed):
+    (tmp_path / "src/core").mkdir(parents=True)
+    (tmp_path / "src/core/x.h").write_text("namespace a {\nstruct Rows {\n};\n}\n")
+    (tmp_path / "src/core/y.h").write_text(f"namespace {namespace} {{\nclass Rows : B {{}};\n}}\n")
+    assert ("Rows is defined in" not in python(".ci/layers.py", tmp_path).stderr) == is_allowed

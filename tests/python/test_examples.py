@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import duckdb
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -40,6 +41,25 @@ def test_lesson(script, monkeypatch):
     expected = oracle.sql(LESSONS[int(script.stem.split("_")[1])]).pl()
     assert len(expected.drop_nulls()) > 0
     assert_frame_equal(runpy.run_path(script, run_name="__main__")["result"], expected)
+
+
+def test_backtest(capsys):
+    example = runpy.run_path(EXAMPLES / "backtest.py", run_name="__main__")
+    plan = capsys.readouterr().out
+    assert "As-of join" in plan
+    assert "Sort" not in plan
+    oracle = duckdb.connect()
+    for name, frame in zip(["trades", "quotes"], example["random_day"](), strict=True):
+        oracle.register(name, frame)
+    calls = ", ".join(f"{call}::double as {name}" for name, call in example["BAR"].items())
+    bars = oracle.sql(
+        f"""select date_trunc('minute', time) as start, symbol, {calls}
+            from trades asof join quotes using (symbol, time) group by all order by start"""
+    )
+    strategy = example["Momentum"]()
+    strategy.execute([bars.to_arrow_table()], 0, 0)
+    expected = pl.DataFrame(strategy.done(0)).select("symbol", "orders", "profit")
+    assert_frame_equal(example["result"], expected, check_row_order=False)
 
 
 def test_word_count():

@@ -26,7 +26,13 @@ _KINDS = {
     **dict.fromkeys(("SEMI", "LEFT SEMI"), JoinKind.semi),
     **dict.fromkeys(("ANTI", "LEFT ANTI"), JoinKind.anti),
 }
-_RELATIONS = {exp.EQ: "=", exp.GTE: ">=", exp.GT: ">", exp.LTE: "<=", exp.LT: "<"}
+_RELATIONS: dict[type[exp.Expr], str] = {
+    exp.EQ: "=",
+    exp.GTE: ">=",
+    exp.GT: ">",
+    exp.LTE: "<=",
+    exp.LT: "<",
+}
 _DRIVEN_BY_LEFT = (JoinKind.inner, JoinKind.left)
 _LEFT_COLUMNS_ONLY = (JoinKind.semi, JoinKind.anti)
 
@@ -212,7 +218,7 @@ class _Sides(QueryTranslator):
                 sides = zip(found[1], (self.left, self.right), strict=True)
                 if all(it.columns and set(it.columns) <= set(side.names) for it, side in sides):
                     return found
-        refuse(node, "an ASOF JOIN condition that does not compare a left value with a right one")
+        refuse(node, "an ASOF JOIN condition other than =, <, <=, > or >= between its sides")
 
     def join_subquery(
         self, node: exp.Expr, inputs: set[str], join: Callable[[Plan], tuple[Plan, Expr]]

@@ -185,9 +185,9 @@ std::vector<Column> Aggregator::Finish(std::span<const Column> state, size_t gro
 Column Aggregator::FinishCollected(const Entry& entry, std::span<const Column> state,
                                    size_t groups) const {
   std::vector<Column> args;
-  Lists lists;
+  ListParts lists;
   for (const Column& column : state) {
-    lists = Lists::Of(column);
+    lists = ListParts::Of(column);
     args.push_back(lists.values);
   }
   if (const std::vector<SortKey>& order = entry.call.order; entry.sort_keys > 0) {

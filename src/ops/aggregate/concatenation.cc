@@ -7,7 +7,7 @@ namespace tammar::internal {
 namespace {
 
 Column FinishList(const FinalState& state) {
-  return Lists{state.columns[0], {state.offsets.begin(), state.offsets.end()}}.ToColumn(true);
+  return ListParts{state.columns[0], {state.offsets.begin(), state.offsets.end()}}.ToColumn(true);
 }
 
 Column FinishText(const FinalState& state) {

@@ -49,9 +49,9 @@ class RowCollector final : public Accumulator {
 
   void Merge(std::span<const Column> state, const Assignment& rows) override {
     std::vector<Column> values;
-    Lists lists;
+    ListParts lists;
     for (const Column& column : state) {
-      lists = Lists::Of(column);
+      lists = ListParts::Of(column);
       values.push_back(lists.values);
     }
     const IndicesPtr ids = Indices::Copy(rows.ids)->Take(*lists.Owners());
@@ -61,7 +61,7 @@ class RowCollector final : public Accumulator {
   void Export(size_t first, size_t count, std::vector<Column>& out) override {
     if (finished_.empty()) SortByGroup();
     const uint32_t begin = starts_[first];
-    Lists lists;
+    ListParts lists;
     for (size_t i = 0; i <= count; ++i) lists.offsets.push_back(starts_[first + i] - begin);
     for (const VectorPtr& column : finished_) {
       lists.values = Column(Gather(column, order_.data() + begin, lists.offsets.back()));
@@ -101,21 +101,21 @@ class RowCollector final : public Accumulator {
 
 }  // namespace
 
-Lists Lists::Of(const Column& column) {
+ListParts ListParts::Of(const Column& column) {
   ArrowArrayPtr flat = column.Flat()->array();
   if (flat->type_id() != arrow::Type::LIST) {
     flat = ArrowCast(flat, arrow::list(flat->type()->field(0)));
   }
   const auto& array = static_cast<const arrow::ListArray&>(*flat);
   const int32_t first = array.length() == 0 ? 0 : array.value_offset(0);
-  Lists lists{.offsets = {0}};
+  ListParts lists{.offsets = {0}};
   for (int64_t i = 1; i <= array.length(); ++i)
     lists.offsets.push_back(array.value_offset(i) - first);
   lists.values = ImportArray(ArrowSlice(array.values(), first, lists.offsets.back()));
   return lists;
 }
 
-Column Lists::ToColumn(bool empty_is_null) const {
+Column ListParts::ToColumn(bool empty_is_null) const {
   const auto count = std::ssize(offsets) - 1;
   std::vector<uint8_t> validity(arrow::bit_util::BytesForBits(count));
   for (int64_t i = 0; i < count; ++i) {
@@ -128,7 +128,7 @@ Column Lists::ToColumn(bool empty_is_null) const {
   return Column(Vector::Wrap(Type::FromArrow(type), std::move(array)));
 }
 
-IndicesPtr Lists::Owners() const {
+IndicesPtr ListParts::Owners() const {
   const auto owners = Indices::Make(offsets.back());
   for (uint32_t i = 0; i + 1 < offsets.size(); ++i) {
     std::fill(owners->data() + offsets[i], owners->data() + offsets[i + 1], i);

@@ -6,12 +6,12 @@
 namespace tammar::internal {
 
 /// A list column taken apart: list i is values[offsets[i], offsets[i + 1]).
-struct Lists {
+struct ListParts {
   Column values;
   std::vector<uint32_t> offsets;
 
   /// `column` IsList. A null may have values, which then mean nothing.
-  static Lists Of(const Column& column);
+  static ListParts Of(const Column& column);
   /// With `empty_is_null`, a list without values becomes a null.
   Column ToColumn(bool empty_is_null = false) const;
   /// The list that each value belongs to.

@@ -182,7 +182,7 @@ Fractions::Fractions(const AggregateCall& call) : is_descending_(IsDescending(ca
   }
   Column given = ConstantArgument(call, 1);
   is_list_ = IsList(given.type()) && given.IsValid(0);
-  if (is_list_) given = Lists::Of(given).values;
+  if (is_list_) given = ListParts::Of(given).values;
   for (size_t i = 0; i < given.size(); ++i) {
     const bool is_number = given.type().is_numeric() && given.IsValid(i);
     values_.push_back(is_number ? Cast(Value::At(given, i), TypeId::kFloat64).real() : -1);
@@ -193,7 +193,7 @@ Fractions::Fractions(const AggregateCall& call) : is_descending_(IsDescending(ca
 }
 
 Column Fractions::Arrange(const Column& quantiles, const std::vector<bool>& is_filled) const {
-  Lists lists{quantiles, {0}};
+  ListParts lists{quantiles, {0}};
   std::vector<uint32_t> rows;
   for (const bool has_values : is_filled) {
     rows.push_back(has_values ? lists.offsets.size() - 1 : kNoRow);

@@ -59,9 +59,9 @@ class WaitingRows {
     collector_->Resize(groups);
     collector_->Export(0, groups, rows.columns);
     *this = {};
-    Lists lists;
+    ListParts lists;
     for (Column& column : rows.columns) {
-      lists = Lists::Of(column);
+      lists = ListParts::Of(column);
       column = lists.values;
     }
     for (uint32_t group = 0; group < groups; ++group) {

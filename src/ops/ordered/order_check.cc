@@ -25,7 +25,9 @@ VectorPtr OrderCheck::Pass(const Column& column) {
     for (size_t row = 1; row < rows; ++row) count += values[row] < values[row - 1] ? 1 : 0;
     return count;
   });
-  if (descents == 0 && HasExactOrdinals(column.type())) return ordinals;
+  // A null has the ordinal of the greatest integer.
+  if (descents == 0 && HasExactOrdinals(column.type()) && values[rows - 1] < INT64_MAX)
+    return ordinals;
   const SortOrder ascending;
   const std::span keys(&column, 1);
   for (size_t row = 1; row < rows; ++row) {

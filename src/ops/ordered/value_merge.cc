@@ -1,5 +1,7 @@
 #include "ops/ordered/value_merge.h"
 
+#include "core/comparable.h"
+#include "expr/cast.h"
 #include "expr/print.h"
 #include "ops/sort/row_compare.h"
 
@@ -19,25 +21,74 @@ struct MergeOptions {
 class MergeStreams : public Operator {
  public:
   MergeStreams(const MergeOptions& options, ChannelContext& context, MemoryMeter& /*meter*/)
-      : merge_(options.streams, options.keys), batch_rows_(context.settings().batch_rows) {}
+      : merge_(options.streams, options.keys),
+        batch_rows_(context.settings().batch_rows),
+        streams_(options.streams) {}
 
   void Push(Batch batch, int stream) override {
-    if (!std::exchange(has_schema_, true)) first_ = Batch::Empty(batch.schema);
-    merge_.Add(stream, std::move(batch));
+    streams_[stream].schema = batch.schema;
+    streams_[stream].arrived.push_back(std::move(batch));
+    Absorb(stream);
   }
-  void Finish(int stream) override { merge_.End(stream); }
+  void Finish(int stream) override {
+    streams_[stream].has_ended = true;
+    Absorb(stream);
+  }
   Poll Pull(Batch& out) override {
-    out = std::exchange(first_, {});
-    if (out.schema || merge_.Next(batch_rows_, out)) return Poll::kOutput;
-    return merge_.lagging() ? Poll::kNeedsInput : Poll::kFinished;
+    if (schema_ && merge_.Next(batch_rows_, out)) return Poll::kOutput;
+    if (schema_) return merge_.lagging() ? Poll::kNeedsInput : Poll::kFinished;
+    if (WantedStream()) return Poll::kNeedsInput;
+    schema_ = CommonSchema();
+    for (int stream = 0; stream < std::ssize(streams_); ++stream) Absorb(stream);
+    out = Batch::Empty(schema_);
+    return Poll::kOutput;
   }
-  std::optional<int> WantedStream() const override { return merge_.lagging(); }
+  std::optional<int> WantedStream() const override {
+    if (schema_) return merge_.lagging();
+    const auto silent = std::ranges::find(streams_, nullptr, &Stream::schema);
+    return silent == streams_.end() ? std::nullopt : std::optional<int>(silent - streams_.begin());
+  }
 
  private:
+  struct Stream {
+    SchemaPtr schema;
+    std::vector<Batch> arrived;
+    bool has_ended = false;
+  };
+
+  // Types that come from user code were not known to the planner.
+  SchemaPtr CommonSchema() const {
+    std::vector<Field> fields = streams_[0].schema->fields();
+    for (const Stream& stream : streams_) {
+      for (Field& field : fields) {
+        const Type& type = stream.schema->TypeOf(field.name);
+        const std::optional<Type> common = CommonType(field.type, type);
+        if (!common) {
+          Fail(Fault::kQuery, "a union cannot combine ", field.type, " and ", type, " in column '",
+               field.name, "'; cast one of them");
+        }
+        field.type = *common;
+      }
+    }
+    return MakeSchema(std::move(fields));
+  }
+
+  void Absorb(int stream) {
+    if (!schema_) return;
+    for (const Batch& batch : std::exchange(streams_[stream].arrived, {})) {
+      Batch cast{schema_, {}, batch.rows};
+      for (const auto& [name, type] : schema_->fields()) {
+        cast.columns.push_back(Cast(batch.columns[batch.schema->IndexOf(name)], type));
+      }
+      merge_.Add(stream, std::move(cast));
+    }
+    if (streams_[stream].has_ended) merge_.End(stream);
+  }
+
   ValueMerge merge_;
   size_t batch_rows_;
-  bool has_schema_ = false;
-  Batch first_;
+  std::vector<Stream> streams_;
+  SchemaPtr schema_;
 };
 
 class MarkRows : public BatchMapper {
@@ -67,10 +118,16 @@ ValueMerge::ValueMerge(size_t runs, const std::vector<SortKey>& keys)
     : keys_(keys), merger_(runs, std::bind_front(&ValueMerge::CompareTied, this)) {}
 
 int ValueMerge::CompareTied(const Batch& a, size_t i, const Batch& b, size_t j) const {
-  for (const auto& [key, column] : undecided_) {
+  for (size_t key = 0; key < keys_.size(); ++key) {
+    const Column& x = a.columns[columns_[key]];
+    const Column& y = b.columns[columns_[key]];
     const SortOrder order{keys_[key].descending, keys_[key].nulls_first};
-    const int result =
-        CompareRows({&a.columns[column], 1}, i, {&b.columns[column], 1}, j, {&order, 1});
+    const auto compare = [&](const Column& p, size_t p_row, const Column& q, size_t q_row) {
+      return CompareRows({&p, 1}, p_row, {&q, 1}, q_row, {&order, 1});
+    };
+    const int result = NeedsComparableForm(x.type()) ? compare(ComparableForm(x.Slice(i, 1)), 0,
+                                                               ComparableForm(y.Slice(j, 1)), 0)
+                                                     : compare(x, i, y, j);
     if (result != 0) return result;
   }
   return 0;
@@ -78,12 +135,8 @@ int ValueMerge::CompareTied(const Batch& a, size_t i, const Batch& b, size_t j) 
 
 void ValueMerge::Add(size_t run, Batch batch) {
   if (batch.rows == 0) return;
-  undecided_.clear();
-  for (size_t key = 0; key < keys_.size(); ++key) {
-    const size_t column = batch.schema->IndexOf(keys_[key].expr->name);
-    if (key > 0 || !HasExactOrdinals(batch.columns[column].type())) {
-      undecided_.emplace_back(key, column);
-    }
+  while (columns_.size() < keys_.size()) {
+    columns_.push_back(batch.schema->IndexOf(keys_[columns_.size()].expr->name));
   }
   VectorPtr times = OrdinalsOfKey(batch, keys_[0]);
   Promise(run, times->values<int64_t>()[batch.rows - 1]);

@@ -6,7 +6,7 @@
 
 namespace tammar::internal {
 
-/// Merges runs that are sorted by `keys`, which are bare columns of types that are not nested. Ties
+/// Merges runs that are sorted by `keys`, which are bare columns. Ties
 /// go to the earlier run. Not thread-safe.
 class ValueMerge {
  public:
@@ -28,13 +28,13 @@ class ValueMerge {
   int CompareTied(const Batch& a, size_t i, const Batch& b, size_t j) const;
 
   const std::vector<SortKey>& keys_;
-  // The keys that ordinals leave undecided, by their position in `keys_` and in a batch.
-  std::vector<std::pair<size_t, size_t>> undecided_;
+  std::vector<size_t> columns_;  // Of the keys.
   Marker marker_;
   Merger merger_;
 };
 
-/// Merges streams 0 to `streams` - 1, which have one schema and are each sorted by `keys`.
+/// Merges streams 0 to `streams` - 1, which have the same columns and are each sorted by `keys`.
+/// Types that differ are cast to their common one.
 OperatorSpecPtr MergeSpec(int streams, std::vector<SortKey> keys);
 
 /// Gives marks to one channel's rows, which are in order: by `first_key`, if there is one.

@@ -19,11 +19,23 @@ class Rebatch : public Operator {
     rows_.Add(std::move(batch));
   }
   void Finish(int /*stream*/) override { rows_.End(); }
+  void Promise(Mark mark, int /*stream*/) override {
+    promised_ = mark;
+    ++promises_;
+  }
+  Mark Promised() const override { return rows_.is_gathering() ? Mark{} : promised_; }
 
   Poll Pull(Batch& out) override {
-    const bool has_output = rows_.Take(out);
+    // A channel with few rows must not hold up those that it is merged with.
+    constexpr size_t kMostPromisesHeld = 16;
+    const bool has_output =
+        rows_.Take(out) || (promises_ >= kMostPromisesHeld && rows_.TakeGathered(out));
+    if (!rows_.is_gathering()) promises_ = 0;
     memory_.Resize(rows_.bytes());
-    if (!has_output) {
+    if (!has_output && promised_ != Mark{} && !emitted_ && schema_ && !rows_.is_gathering()) {
+      // Promises need a schema to travel with.
+      out = Batch::Empty(schema_);
+    } else if (!has_output) {
       if (!rows_.ended()) return Poll::kNeedsInput;
       if (emitted_ || !schema_) return Poll::kFinished;
       out = Batch::Empty(schema_);
@@ -37,6 +49,8 @@ class Rebatch : public Operator {
   Rebatcher rows_{true};
   SchemaPtr schema_;
   bool emitted_ = false;
+  Mark promised_;
+  size_t promises_ = 0;  // Since it last held no rows.
 };
 
 }  // namespace
@@ -71,7 +85,11 @@ bool Rebatcher::Take(Batch& out) {
   }
   if (!gathered_) return false;
   const bool is_full = gathered_->rows() == kUserBatchRows || gathered_->bytes() >= kUserBatchBytes;
-  if (!is_full && !ended_ && input_.rows == 0) return false;
+  return (is_full || ended_ || input_.rows > 0) && TakeGathered(out);
+}
+
+bool Rebatcher::TakeGathered(Batch& out) {
+  if (!gathered_) return false;
   out = gathered_->Finish();
   gathered_.reset();
   return true;

@@ -17,9 +17,12 @@ class Rebatcher {
   void Add(Batch batch);
   void End() { ended_ = true; }
   bool Take(Batch& out);
+  /// Only after Take has answered false: what has been gathered, if anything.
+  bool TakeGathered(Batch& out);
   /// Only after Take has answered false.
   void TransferState(Archive& archive);
 
+  bool is_gathering() const { return gathered_.has_value(); }
   bool ended() const { return ended_; }
   size_t bytes() const { return gathered_ ? gathered_->bytes() : 0; }
 

@@ -218,3 +218,21 @@ def test_the_executor_of_task_graphs(each_ctx):
     }
     with pytest.raises(tammar.DataError, match=r"right side .* 9 comes before 2"):
         run_executor(each_ctx, trades, Rows(time=[9, 2], symbol=["b", "b"]))
+
+
+def test_a_dropped_copy_of_the_time_does_not_hide_it(each_ctx):
+    right = ordered(each_ctx, t=range(-20_000, 0)).with_columns_sql("t as a").select(["a", "t"])
+    right = right.rename({"t": "z"}).limit(10**9, 1).with_columns_sql("a * 2 as x")
+    left = ordered(each_ctx, t=[-30, -20])
+    joined = left.join_asof(right.select(["z", "x"]), left_on="t", right_on="z")
+    assert joined.collect()["x"].to_list() == [-60, -40]
+
+
+def test_a_function_on_an_idle_channel_holds_nobody_up(ctx):
+    ctx.set_config("threads", 3)
+    count = 600_000
+    left = ordered(ctx, t=np.arange(count), k=np.zeros(count, int))
+    right = ordered(ctx, t=np.arange(count), k=np.arange(count) % 9, v=np.arange(count))
+    joined = left.join_asof(right, by="k").with_columns({"w": lambda frame: frame["v"]})
+    assert joined.collect()["w"].is_sorted()
+    assert ctx.last_run.bytes_spilled == 0

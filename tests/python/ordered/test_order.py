@@ -156,3 +156,41 @@ def test_unordered_operators_take_ordered_rows(each_ctx, tmp_path):
     assert stream.sort("k").collect()["t"].to_list() == by_key
     assert stream.compute().to_df()["t"].to_list() == list(range(100))
     assert [t for batch in stream.to_batches() for t in batch["t"].to_pylist()] == list(range(100))
+
+
+def through_user_code(context, **columns):
+    stream = context.from_arrow(pa.table(columns))
+    return stream.transform(lambda frame: frame, stream.schema).sort("t")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ([2, 10], [1.5, 11.5], [1.5, 2, 10, 11.5]),
+        (pa.array([3], pa.int32()), [1, 2**40], [1, 3, 2**40]),
+        ([None], ["a"], ["a", None]),
+        ([[1, 2], [3]], [[1], [1, 2, 0]], [[1], [1, 2], [1, 2, 0], [3]]),
+    ],
+)
+def test_a_union_settles_types_that_user_code_gives(each_ctx, first, second, expected):
+    both = through_user_code(each_ctx, t=first).union(through_user_code(each_ctx, t=second))
+    assert both.collect()["t"].to_list() == expected
+
+
+def test_a_union_keeps_the_ties_of_one_inside_it(each_ctx):
+    a, b, c = (
+        each_ctx.from_arrow(pa.table({"t": [0, 0], "j": j})) for j in ([2, 4], [1, 3], [6, 5])
+    )
+    merged = a.sort(["t", "j"]).union(b.sort(["t", "j"])).union(c.sort("t"))
+    assert merged.collect()["j"].to_list() == [1, 2, 3, 4, 6, 5]
+
+
+def test_a_null_comes_after_the_greatest_integer(each_ctx, tmp_path):
+    greatest = 2**63 - 1
+    pq.write_table(pa.table({"t": [1, None]}), tmp_path / "a.parquet")
+    pq.write_table(pa.table({"t": [2, greatest]}), tmp_path / "b.parquet")
+    merged = each_ctx.read_sorted_parquet(tmp_path, "t").collect()
+    assert merged["t"].to_list() == [1, 2, greatest, None]
+    pq.write_table(pa.table({"t": [None, greatest]}), tmp_path / "a.parquet")
+    with pytest.raises(tammar.DataError, match="not sorted"):
+        each_ctx.read_sorted_parquet(tmp_path / "a.parquet", "t").collect()
