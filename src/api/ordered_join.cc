@@ -18,15 +18,18 @@ PlanPtr WithRowNumbers(const PlanPtr& input, const std::string& column) {
   return MakePlan(std::move(node), {input});
 }
 
-// The leading keys of the right side's order that the join emits, under their names there.
+// The right side's order, under the names that its keys have after the join.
 std::vector<SortKey> RightOrderAfterJoin(std::vector<SortKey> keys, const Schema& left,
                                          const JoinOn& on) {
-  const auto is_joined_on = [&](const SortKey& key) {
-    return std::ranges::count(RightKeys(on), key.expr->name) > 0;
-  };
-  keys.erase(std::ranges::find_if(keys, is_joined_on), keys.end());
+  const Names joined_on = RightKeys(on);
   for (SortKey& key : keys) {
-    if (left.Find(key.expr->name)) key.expr = ColumnRef(key.expr->name + on.suffix.value_or("_2"));
+    const std::string name = key.expr->name;
+    const auto found = std::ranges::find(joined_on, name);
+    if (found != joined_on.end()) {
+      key.expr = ColumnRef(on.left[found - joined_on.begin()]);
+    } else if (left.Find(name)) {
+      key.expr = ColumnRef(name + on.suffix.value_or("_2"));
+    }
   }
   return keys;
 }

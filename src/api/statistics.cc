@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "expr/cast.h"
 #include "ops/linear/gramian.h"
 
 namespace tammar {
@@ -44,6 +45,16 @@ internal::PlanPtr GramianPlan(const DataStream& input, const internal::GramianOp
   return internal::MakePlan(std::move(merge), {internal::MakePlan(std::move(partial), {rows})});
 }
 
+// A float bound would make floats of a column of exact numbers, and round those within the bounds.
+Expression InTypeIfExact(const Expression& bound, const internal::Type& type) {
+  const internal::Expr& expr = *internal::Access::Get(bound);
+  const bool is_float = expr.is(internal::Expr::Kind::kLiteral) && expr.value.type().is_float();
+  if (!is_float || !type.is_numeric() || type.is_float()) return bound;
+  const internal::Value exact = Cast(expr.value, type, internal::CastMode::kTry);
+  const bool is_same = !exact.is_null() && Cast(exact, expr.value.type()) == expr.value;
+  return is_same ? internal::Wrap(internal::Literal(exact)) : bound;
+}
+
 }  // namespace
 
 DataStream DataStream::Clip(const std::map<std::string, Bounds>& columns) const {
@@ -51,8 +62,12 @@ DataStream DataStream::Clip(const std::map<std::string, Bounds>& columns) const 
   for (const auto& [name, bounds] : columns) {
     const Expression value = (*this)[name];
     std::vector<Expression> cases;
-    if (bounds.low) cases.insert(cases.end(), {value < *bounds.low, *bounds.low});
-    if (bounds.high) cases.insert(cases.end(), {value > *bounds.high, *bounds.high});
+    const auto add = [&](const char* beyond, const Expression& given) {
+      const Expression bound = InTypeIfExact(given, impl_->schema->TypeOf(name));
+      cases.insert(cases.end(), {Function(beyond, {value, bound}), bound});
+    };
+    if (bounds.low) add("<", *bounds.low);
+    if (bounds.high) add(">", *bounds.high);
     if (cases.empty()) continue;
     cases.push_back(value);
     clipped.push_back(Function("case", cases).Alias(name));

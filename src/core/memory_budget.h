@@ -5,7 +5,8 @@
 
 namespace tammar::internal {
 
-/// The bytes that joins, aggregates, sorts and queues may hold between them. Thread-safe.
+/// The bytes that joins, aggregates, sorts and queues may hold. A limit is compared with what all
+/// the budgets of the process hold. Thread-safe.
 class MemoryBudget {
  public:
   explicit MemoryBudget(size_t limit) : limit_(limit) {}

@@ -99,7 +99,12 @@ Batch Merger::Interleave(const std::vector<Batch>& parts) const {
 bool Merger::Next(size_t most_rows, Batch& out) {
   if (merged_.rows == 0) {
     std::vector<Batch> parts = CutSafeRows();
-    if (parts.empty()) return false;
+    if (parts.empty()) {
+      // Only marks that fall could leave rows behind for good.
+      TAMMAR_CHECK(lagging() ||
+                   std::ranges::all_of(runs_, [](const Run& run) { return run.batches.empty(); }));
+      return false;
+    }
     merged_ = parts.size() == 1 ? std::move(parts[0]) : Interleave(parts);
   }
   out = merged_.Slice(given_, std::min(most_rows, merged_.rows - given_));

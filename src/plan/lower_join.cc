@@ -31,7 +31,7 @@ Pipe JoinLowering::Lower(const PlanPtr& plan, std::vector<std::string> columns) 
 
 bool JoinLowering::ShouldCopyRight(const PlanPtr& plan, const JoinOptions& options) {
   // No worker would know which right rows the others matched.
-  if (KeepsUnmatchedRight(options.kind) || options.kind == JoinKind::kRightSemi) return false;
+  if (EmitsBuildRowsLast(options.kind)) return false;
   if (options.keys.empty()) return true;
   const auto bytes = [&](const PlanPtr& side, double rows) {
     constexpr double kRowOverheadBytes = 8;

@@ -37,21 +37,23 @@ Pipe OrderedLowering::Unmarked(const PlanPtr& plan) {
   Pipe pipe = lower_(plan);
   if (!pipe.has_marks) return pipe;
   pipe = pipes_.Append(std::move(pipe), KeepColumnsSpec(plan->schema->names()));
-  pipe.has_marks = false;
+  pipe.has_marks = pipe.has_borrowed_positions = false;
   pipe.grouped_by.clear();
   return pipe;
 }
 
-Pipe OrderedLowering::InSequence(const PlanPtr& plan) {
-  const Pipe pipe = lower_(plan);
+Pipe OrderedLowering::InSequence(const PlanPtr& plan) { return Sequenced(lower_(plan)); }
+
+Pipe OrderedLowering::Sequenced(const Pipe& pipe) {
   if (!pipe.has_marks) return pipe;
   Pipe merged = Meet({pipe}, {{}}, Edge::Order::kBare, 1, ForwardSpec(1));
   merged.is_sorted = true;
   return merged;
 }
 
-Pipe OrderedLowering::Marked(const PlanPtr& plan) {
+Pipe OrderedLowering::Marked(const PlanPtr& plan, bool needs_positions) {
   Pipe pipe = lower_(plan);
+  if (needs_positions && pipe.has_borrowed_positions) pipe = Sequenced(pipe);
   if (pipe.has_marks) return pipe;
   TAMMAR_CHECK(pipe.actor.channels == 1);
   const std::vector<SortKey> keys = OrderOf(*plan).value_or(std::vector<SortKey>());
@@ -77,10 +79,12 @@ Pipe OrderedLowering::Meet(const std::vector<Pipe>& inputs,
 Pipe OrderedLowering::Asof(const PlanPtr& plan) {
   const AsofNode& asof = *plan->as<AsofNode>();
   const std::vector<std::string> keys = NamesOfColumns(asof.left.keys);
-  Pipe pipe = Meet({Marked(plan->inputs[0]), Marked(plan->inputs[1])},
+  const Pipe left = Marked(plan->inputs[0]);
+  Pipe pipe = Meet({left, Marked(plan->inputs[1])},
                    AgreeingPartitioners(*plan, {keys, NamesOfColumns(asof.right.keys)}),
                    Edge::Order::kMarked, keys.empty() ? 1 : pipes_.width(), AsofSpec(asof));
   pipe.has_marks = true;
+  pipe.has_borrowed_positions = left.has_borrowed_positions;
   pipe.grouped_by = keys;
   return pipe;
 }
@@ -97,12 +101,13 @@ Pipe OrderedLowering::Merge(const PlanPtr& plan) {
 Pipe OrderedLowering::ByKey(const PlanPtr& plan) {
   const UserNode& user = *plan->as<UserNode>();
   const std::vector<std::string>& keys = user.partitioner.keys;
+  const bool makes_marks = !user.hides_marks && user.unchanged.empty();
   std::vector<Pipe> inputs;
   for (const PlanPtr& input : plan->inputs) {
     const bool is_marked = !user.hides_marks || OrderOf(*input);
     const auto columns = ColumnRefs(inputs.empty() ? user.required : input->schema->names());
-    inputs.push_back(
-        pipes_.Project(is_marked ? Marked(input) : Unmarked(input), columns, *input->schema));
+    inputs.push_back(pipes_.Project(is_marked ? Marked(input, makes_marks) : Unmarked(input),
+                                    columns, *input->schema));
   }
   const Pipe& first = inputs[0];
   const auto is_key = [&](const std::string& name) { return std::ranges::count(keys, name) > 0; };
@@ -115,6 +120,7 @@ Pipe OrderedLowering::ByKey(const PlanPtr& plan) {
   pipe.actor.tag = user.tag;
   pipe.is_sorted = false;
   pipe.has_marks = user.keeps_order;
+  pipe.has_borrowed_positions = user.keeps_order && (makes_marks || first.has_borrowed_positions);
   // An output column of a key's name need not be that key.
   pipe.grouped_by.clear();
   // Operators fused behind an executor would keep it from taking checkpoints.

@@ -22,7 +22,9 @@ class OrderedLowering {
   Pipe ByKey(const PlanPtr& plan);
 
  private:
-  Pipe Marked(const PlanPtr& plan);
+  Pipe Sequenced(const Pipe& pipe);
+  /// With `needs_positions`, the positions ascend strictly by themselves.
+  Pipe Marked(const PlanPtr& plan, bool needs_positions = false);
   /// A new actor whose streams are `inputs`. Those with marks arrive as `order` says.
   Pipe Meet(const std::vector<Pipe>& inputs, const std::vector<Partitioner>& partitioners,
             Edge::Order order, int channels, OperatorSpecPtr first);

@@ -30,7 +30,8 @@ Pipe Pipes::Exchange(const Pipe& pipe, Partitioner partitioner, int channels,
                     .channels = channels,
                     .keeps_origin = true},
           .is_sorted = pipe.is_sorted && channels == 1,
-          .has_marks = pipe.has_marks};
+          .has_marks = pipe.has_marks,
+          .has_borrowed_positions = pipe.has_borrowed_positions};
 }
 
 Pipe Pipes::SettleTypes(const Pipe& pipe, std::string code) {

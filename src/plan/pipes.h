@@ -13,6 +13,8 @@ struct Pipe {
   bool is_sorted = false;
   /// The rows have marks (graph/order.h), and each channel's ascend by them.
   bool has_marks = false;
+  /// With marks: positions alone may repeat or fall, as a window takes that of its first row.
+  bool has_borrowed_positions = false;
   /// With marks: if not empty, rows that agree in these columns are on one channel.
   std::vector<std::string> grouped_by;
 

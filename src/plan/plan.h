@@ -100,6 +100,7 @@ struct UserNode {
 
   /// Whether each channel gets the rows of an input with an order in that order, followed by their
   /// marks (graph/order.h). The partitioner has keys, or there is one channel. Not if `foldable`.
+  /// Unless it has `unchanged` columns, the positions that it gets ascend strictly by themselves.
   bool needs_order = false;
   /// With `needs_order`: it gets no marks.
   bool hides_marks = false;

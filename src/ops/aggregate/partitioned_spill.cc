@@ -10,12 +10,7 @@ std::vector<IndicesPtr> SplitByKeys(std::span<const Column> keys, size_t rows, u
   auto* hashes = scratch.Scratch<uint64_t>(rows);
   HashRows(keys, rows, hashes, run.settings.collide_hashes);
   Indices parts(rows);
-  // Hashed again: two splits of one hash would between them narrow its top bits, and the rows of a
-  // part would then crowd into a corner of their table.
-  for (size_t i = 0; i < rows; ++i) {
-    const uint64_t salted = hashes[i] + level * 0x2545F4914F6CDD1D;
-    parts.data()[i] = PartitionOf(HashValue(static_cast<int64_t>(salted)), count);
-  }
+  for (size_t i = 0; i < rows; ++i) parts.data()[i] = PartitionOf(hashes[i], count, level);
   return GroupRowsByPart(parts, count);
 }
 

@@ -29,6 +29,10 @@ bool OutputsRight(JoinKind kind);
 /// Whether rows of that side come out even if they match nothing.
 bool KeepsUnmatchedLeft(JoinKind kind);
 bool KeepsUnmatchedRight(JoinKind kind);
+/// Whether the kind emits build rows once all probing is over.
+inline bool EmitsBuildRowsLast(JoinKind kind) {
+  return KeepsUnmatchedRight(kind) || kind == JoinKind::kRightSemi;
+}
 
 struct JoinKey {
   ExprPtr left;

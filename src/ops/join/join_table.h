@@ -74,11 +74,6 @@ class JoinTable {
   Buffer matched_;
 };
 
-/// Whether the kind emits build rows once all probing is over.
-inline bool EmitsBuildRowsLast(JoinKind kind) {
-  return KeepsUnmatchedRight(kind) || kind == JoinKind::kRightSemi;
-}
-
 /// What a table of `batch` would take, with its index.
 inline size_t TableBytes(const Batch& batch) { return batch.Bytes() + 16 * batch.rows; }
 

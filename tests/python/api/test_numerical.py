@@ -42,6 +42,12 @@ def test_clip(each_ctx):
     )
 
 
+def test_a_whole_float_bound_keeps_integers_exact(ctx):
+    stream = ctx.from_arrow(pa.table({"x": [-3, 2**53 + 1]}))
+    assert stream.clip({"x": (0.0, 1e18)}).collect()["x"].to_list() == [0, 2**53 + 1]
+    assert stream.clip({"x": (-0.5, 2)}).collect()["x"].to_list() == [-0.5, 2]
+
+
 @pytest.mark.parametrize("sample_factor", [1, 0.5])
 def test_quantiles_of_sorted_skewed_rows(ctx, sample_factor):
     # Channels see different ranges, so an average of their estimates would be far off.

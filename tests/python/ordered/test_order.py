@@ -194,3 +194,30 @@ def test_a_null_comes_after_the_greatest_integer(each_ctx, tmp_path):
     pq.write_table(pa.table({"t": [None, greatest]}), tmp_path / "a.parquet")
     with pytest.raises(tammar.DataError, match="not sorted"):
         each_ctx.read_sorted_parquet(tmp_path / "a.parquet", "t").collect()
+
+
+@pytest.mark.parametrize("threads", [2, 3])
+def test_operators_after_overlapping_windows_see_one_order(ctx, threads):
+    ctx.set_config("threads", threads)
+    ctx.set_config("batch_rows", 3)
+    choose = random.Random(0)
+    columns = {"t": sorted(choose.choices(range(900), k=900))}
+    columns |= {"k": choose.choices(range(4), k=900), "v": choose.choices(range(100), k=900)}
+    done = tammar.OnCompletionTrigger()
+    hops = tammar.HoppingWindow("t", "k", 1, 4, {"v": "last(v)"})
+    windows = ctx.from_arrow(pa.table(columns)).sort("t").windowed_transform(hops, done)
+    stored = ctx.from_arrow(windows.to_arrow()).sort("t")
+    events = [("x", "v < 60"), ("y", "v > x.v")]
+    counts = tammar.TumblingWindow("t", "v", 5, {"n": "count(*)"})
+    for step in (
+        lambda rows: rows.pattern_recognize("t", events, 5, "k"),
+        lambda rows: rows.windowed_transform(counts, done).shift(1),
+    ):
+        assert step(windows).to_arrow() == step(stored).to_arrow()
+
+
+def test_a_join_on_the_sort_key_maintains_it(each_ctx):
+    left = each_ctx.from_arrow(pa.table({"a": [3, 1, 2]}))
+    right = each_ctx.from_arrow(pa.table({"t": [2, 3, 1]})).sort("t")
+    joined = left.join(right, left_on="a", right_on="t", maintain_sort_order="right")
+    assert (joined.sorted, joined.collect()["a"].to_list()) == ({"a": "stride"}, [1, 2, 3])
