@@ -30,7 +30,7 @@ test: .venv/installed
 	.venv/bin/ctest --test-dir build --output-on-failure --no-tests=error
 	.venv/bin/pytest
 
-# For example: make bench ARGS="--scale 10 --queries 1 6", or make bench OF=files, memory, sort, cluster or storage
+# For example: make bench ARGS="--scale 10 --queries 1 6", or OF=NAME for bench/NAME.py
 bench: build
 	.venv/bin/python -m bench$(OF:%=.%) $(ARGS)
 

@@ -64,6 +64,7 @@ def open_duckdb(work: Workload) -> RunQuery:
 
     connection = duckdb.connect(config={"threads": work.threads})
     connection.execute("set parquet_metadata_cache = true")
+    connection.execute("set enable_progress_bar = false")
     for name, path in work.files.items():
         connection.read_parquet(path).create_view(name)
     return lambda number: connection.sql(work.sql[number]).to_arrow_table()

@@ -42,6 +42,8 @@ def write_tables(folder: Path, scale: float) -> None:
     """Keys are spread over 62 bits, so that no engine can index an array with them."""
     import duckdb
 
+    duckdb.execute("set enable_progress_bar = false")
+
     def number(of: str) -> str:
         return f"(hash({of}) >> 2)::bigint"
 

@@ -95,6 +95,7 @@ def run_duckdb(query: str, folder: Path, threads: int) -> tuple:
     import duckdb
 
     connection = duckdb.connect(config={"threads": threads})
+    connection.execute("set enable_progress_bar = false")
     for name in ("trades", "quotes"):
         connection.read_parquet(str(folder / f"{name}.parquet")).create_view(name)
     rows = "trades asof left join quotes using (symbol, time)"
