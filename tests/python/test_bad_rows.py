@@ -100,8 +100,8 @@ def test_files_of_many_blocks_on_workers(cluster_of, tmp_path, name):
     ],
 )
 def test_bad_rows_do_not_shape_the_layout(ctx, tmp_path, text, rows, lines):
-    (tmp_path / "t.csv").write_text(text)
-    stream = ctx.read_csv(tmp_path / "t.csv", on_bad_rows="reject")
+    (tmp_path / "t.tbl").write_text(text)
+    stream = ctx.read_csv(tmp_path / "t.tbl", on_bad_rows="reject")
     assert sorted(stream.collect().rows()) == rows
     assert stream.rejected_rows().collect()["line"].to_list() == lines
 

@@ -64,6 +64,10 @@ def test_ways_to_save_one_table(read, text, stride):
         ("a,b\n1,2\nTotal,2\n", {"types": {"a": pa.string()}}, {"a": ["1", "Total"], "b": [2, 2]}),
         ("a,b\npartial,1\ntotal,2\n", {}, {"a": ["partial", "total"], "b": [1, 2]}),
         ("a,b\n", {}, {"a": [], "b": []}),
+        ("1,\n2,\n", {}, {"column0": [1, 2], "column1": [None, None]}),
+        ('"1","2"\n"3","4"\n', {}, {"column0": [1, 3], "column1": [2, 4]}),
+        ('a,"x;y;z"\n', {"has_header": False}, {"column0": ["a"], "column1": ["x;y;z"]}),
+        ("v\n\\x00é\\x\n", {"types": {"v": pa.binary()}}, {"v": ["\0é\\x".encode()]}),
         ("", {"schema": ["a"]}, {"a": []}),
         ("a:b\n1,5:x\n", {"sep": ":", "types": {"a": pa.string()}}, {"a": ["1,5"], "b": ["x"]}),
         ("a,b\n'x,''y',1\n", {"quote": "'"}, {"a": ["x,'y"], "b": [1]}),
@@ -125,6 +129,12 @@ def test_inferred_types(read, cells, kind, expected):
         ["+4930123", "+4930124"],
         ["70000000000000000001", "70000000000000000002"],
         ["9007199254740993", "0.5"],
+        ["1234567890123456.78", "0.5"],
+        ["9007199254740993.0", "0.5"],
+        ["99999999999999.999", "0.5"],
+        ["0.12345678901234567891", "0.5"],
+        ["1,234,567,890,123,456.78", "0.5"],
+        ["1.23456789012345678e15", "0.5"],
         ["2023-02-29", "2023-02-28"],
         ["2024-01-02 24:00:00", "2024-01-02 23:00:00"],
         ["1", "true"],
@@ -310,3 +320,51 @@ def test_changed_bytes_give_valid_rows_or_an_error(read):
             assert read(damaged, stride=r.randint(1, 30)) == whole
     assert 10 < len(errors) < 390
     assert [error for error in errors if "t.csv" not in error] == []
+
+
+SPARSE_ROWS = "ann,,\nbob,,\nal,x,n/k\ncy,y,2\n"
+SPARSE_HEADER = "id,name,,\n1,ann,,\n2,bob,,\nx,y,z,w\n3,c,4,5\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "first", "expected"),
+    [
+        (SPARSE_ROWS, {"schema": ["a", "b", "c"]}, "a", ["ann", "bob", "al", "cy"]),
+        (SPARSE_ROWS[6:], {"schema": ["a", "b", "c"]}, "a", ["bob", "al", "cy"]),
+        (SPARSE_ROWS, {"skip_rows": 2}, "al", ["cy"]),
+        (SPARSE_HEADER, {"has_header": True}, "id", ["1", "2", "x", "3"]),
+        (SPARSE_HEADER, {"skip_rows": 0}, "id", ["1", "2", "x", "3"]),
+        ("Prices,,\nMay,,\n" + CLEAN, {"schema": list(CLEAN_COLUMNS)}, "id", [1, 2]),
+        ("Prices,,\nMay 2024,,\n,,\n" + CLEAN, {}, "id", [1, 2]),
+        ("Prices,,\n" + CLEAN, {"has_header": True}, "id", [1, 2]),
+    ],
+)
+def test_rows_with_empty_fields_are_no_title(read, text, options, first, expected):
+    assert read(text, **options)[first].to_pylist() == expected
+
+
+@pytest.mark.parametrize(("text", "lines"), [(SPARSE_ROWS, 2), (SPARSE_HEADER, 3)])
+def test_what_may_be_a_title_or_rows_is_named(read, text, lines):
+    with pytest.raises(tammar.DataError, match=f"line {lines + 1}.*skip_rows to {lines}"):
+        read(text)
+
+
+@pytest.mark.parametrize("spelling", ["%r", "%.17g", "%.16e", "%.18e", "%.25f"])
+def test_printed_doubles_stay_doubles(read, spelling):
+    r = random.Random(2)
+    values = [r.uniform(-1, 1) * 10.0 ** r.randint(-8, 15) for _ in range(3000)] + [2.0**-44]
+    cells = [spelling % value for value in values]
+    assert read(column(*cells))["v"].to_pylist() == list(map(float, cells))
+
+
+def test_a_long_amount_past_the_sample_is_not_rounded(read):
+    text = "v\n" + "1.5\n" * 100_000 + "1234567890123456.78\n" + "1.5\n" * 1_000_000
+    with pytest.raises(tammar.DataError, match=r"line 100002, column 'v'.*unchanged.*types"):
+        read(text)
+    exact = read(text, types={"v": pa.decimal128(18, 2)})["v"]
+    assert exact[100_000].as_py() == Decimal("1234567890123456.78")
+
+
+def test_only_files_like_tpchs_end_in_a_spare_separator(read):
+    assert read("1|a|\n2|b|\n", "t.tbl").num_columns == 2
+    assert read("1|a|\n2|b|\n", "t.csv").num_columns == 3

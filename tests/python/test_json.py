@@ -226,3 +226,10 @@ def test_changed_bytes_give_what_python_reads_or_an_error(read):
             assert table["name"].to_pylist() == [row.get("name") for row in json.loads(damaged)]
     assert 10 < len(errors) < 490
     assert [error for error in errors if "t.json" not in error] == []
+
+
+@pytest.mark.parametrize("before", [1, 60_000])
+def test_a_long_amount_stays_text(read, before):
+    values = ["1.5"] * before + ["1234567890123456.78"] + ["0.10000000000000001"] * 4 * before
+    assert read(column(*values))["v"].to_pylist() == values
+    assert read(column(values[-1]))["v"].to_pylist() == [0.1]

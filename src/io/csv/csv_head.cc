@@ -18,8 +18,9 @@ struct Attempt {
   Step stop = Step::kRow;
   int64_t stop_offset = 0;
   size_t bad_rows = 0;
-  // Greater is better: the share of rows of the usual width, that of numeric cells, the width.
-  std::tuple<double, double, size_t> score;
+  // Greater is better: the share of rows of the usual width, whether quotes only enclose fields,
+  // the share of numeric cells, the width.
+  std::tuple<double, bool, double, size_t> score;
 };
 
 void Score(Attempt& attempt) {
@@ -27,10 +28,13 @@ void Score(Attempt& attempt) {
   std::map<size_t, double> rows_of_width;
   double cells = 0;
   double numeric = 0;
+  bool has_stray_quote = false;
   for (const HeadRow& row : head.rows) {
     rows_of_width[row.cells.size()] += 1;
     for (const Cell& cell : row.cells) {
       cells += 1;
+      has_stray_quote |= !cell.quoted && head.dialect.quote &&
+                         cell.text().find(*head.dialect.quote) != std::string_view::npos;
       numeric += LooksNumeric(cell.text()) ? 1 : 0;
     }
   }
@@ -40,7 +44,7 @@ void Score(Attempt& attempt) {
   }
   const bool failed = attempt.stop != Step::kRow && attempt.stop != Step::kEnd;
   const auto rows = static_cast<double>(head.rows.size() + attempt.bad_rows + (failed ? 1 : 0));
-  if (head.width > 1) attempt.score = {usual / rows, numeric / cells, head.width};
+  if (head.width > 1) attempt.score = {usual / rows, !has_stray_quote, numeric / cells, head.width};
 }
 
 Attempt Try(const TextWindow& window, const CsvDialect& dialect, bool rejects) {
@@ -87,7 +91,7 @@ Attempt TryEachSeparator(const TextWindow& window, const CsvOptions& options) {
   const bool rejects = options.on_bad_rows == OnBadRows::kReject;
   if (options.separator) return Try(window, {*options.separator, options.quote}, rejects);
   std::optional<Attempt> best;
-  for (const char separator : {',', '\t', ';', '|'}) {
+  for (const char separator : kUsualSeparators) {
     if (separator == options.quote) continue;
     if (best && window.text().find(separator) == std::string_view::npos) continue;
     Attempt attempt = Try(window, {separator, options.quote}, rejects);

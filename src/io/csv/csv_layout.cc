@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -28,13 +29,17 @@ class HeaderJudge {
     return std::ranges::any_of(row.cells, [&](const Cell& cell) { return IsValue(cell); });
   }
 
-  // Whether it has a word above a column of numbers or dates, or names that the user gave too.
-  bool IsCertain(Rows rows) const {
-    const std::vector<Cell>& first = rows[0].cells;
+  bool HasGivenNames(const HeadRow& row) const {
     const auto is_named = [](const std::string& name, const Cell& cell) {
       return EqualsIgnoringCase(name, Trim(cell.text()));
     };
-    if (std::ranges::equal(options_.names, first, is_named)) return true;
+    return std::ranges::equal(options_.names, row.cells, is_named);
+  }
+
+  // Whether it has a word above a column of numbers or dates, or names that the user gave too.
+  bool IsCertain(Rows rows) const {
+    if (HasGivenNames(rows[0]) || IsSetApartByQuotes(rows)) return true;
+    const std::vector<Cell>& first = rows[0].cells;
     for (size_t column = 0; column < first.size(); ++column) {
       const Cell& cell = first[column];
       if (IsNullMarker(cell.text()) || IsNullCell(cell, options_)) continue;
@@ -46,10 +51,27 @@ class HeaderJudge {
 
   bool IsHeader(Rows rows) const {
     if (options_.header) return *options_.header;
-    return IsCertain(rows) || (options_.names.empty() && !HasValue(rows[0]));
+    return IsCertain(rows) || (options_.names.empty() && Filled(rows[0]) > 0 && !HasValue(rows[0]));
   }
 
  private:
+  // Whether it quotes every field, even values that need no quotes, and the rows below do not.
+  bool IsSetApartByQuotes(Rows rows) const {
+    const auto is_needless = [&](const Cell& cell) {
+      const std::string_view text = cell.text();
+      return text.find_first_of(kUsualSeparators) == std::string_view::npos && Trim(text) == text &&
+             IsValue(cell);
+    };
+    const auto has_bare_field = [&](const HeadRow& row) {
+      return std::ranges::any_of(row.cells, [&](const Cell& cell) {
+        return !cell.quoted && !IsNullMarker(cell.text()) && !IsNullCell(cell, options_);
+      });
+    };
+    return std::ranges::all_of(rows[0].cells, &Cell::quoted) &&
+           std::ranges::any_of(rows[0].cells, is_needless) &&
+           std::ranges::any_of(rows.subspan(1), has_bare_field);
+  }
+
   bool IsTyped(std::span<const Cell> cells) const {
     return !InferColumn(cells, hints_).format.type.is(TypeId::kString);
   }
@@ -74,8 +96,38 @@ class HeaderJudge {
   FormatHints hints_;
 };
 
+// Whether lines that are narrower or wider than the table are its title.
+bool IsRaggedTitle(Rows above, Rows table, const CsvOptions& options, const HeaderJudge& judge) {
+  if (judge.IsCertain(table)) return true;
+  if (!options.names.empty() && !options.header) return false;
+  const auto is_caption = [](const HeadRow& row) {
+    return Filled(row) == 1 && !IsEmpty(row.cells[0]);
+  };
+  return table[0].follows_blank || std::ranges::all_of(above, is_caption);
+}
+
+// The same for lines of which some have the table's width, as a spreadsheet saves its title. They
+// may as well be a header and rows with empty fields, so this is unset where nothing tells.
+std::optional<bool> IsPaddedTitle(Rows above, Rows table, const CsvOptions& options,
+                                  const HeaderJudge& judge) {
+  const bool is_certain = judge.IsCertain(table);
+  const bool is_apart = table[0].follows_blank;
+  if (!options.names.empty() && !options.header) {
+    return is_certain && is_apart ? std::nullopt : std::optional(false);
+  }
+  const auto is_caption = [&](const HeadRow& row) {
+    return Filled(row) == 1 && !IsEmpty(row.cells[0]) && !judge.HasValue(row);
+  };
+  const bool are_captions = std::ranges::all_of(above, is_caption);
+  if (options.header && !(is_certain && are_captions)) return false;
+  if (!is_certain && (!are_captions || table[0].cells.size() < 3)) return false;
+  if (is_apart || (are_captions && above.size() == 1)) return true;
+  return std::nullopt;
+}
+
 // Rows are taken for a title only if a header follows them, so that no data is dropped.
-size_t CountTitleRows(const CsvHead& head, const CsvOptions& options, const HeaderJudge& judge) {
+size_t CountTitleRows(const TextFile& file, const CsvHead& head, const CsvOptions& options,
+                      const HeaderJudge& judge) {
   if (options.skip_rows || options.header == false) return 0;
   const Rows rows = head.rows;
   // One field fewer may be a header without the rows' trailing separator.
@@ -85,15 +137,21 @@ size_t CountTitleRows(const CsvHead& head, const CsvOptions& options, const Head
     return size == head.width && 2 * Filled(row) > head.width;
   };
   const size_t titles = std::ranges::find_if(rows, is_table_row) - rows.begin();
-  if (titles == 0 || titles == rows.size() || judge.HasValue(rows[titles])) return 0;
-  if (judge.IsCertain(rows.subspan(titles))) return titles;
-  if (!options.names.empty() && !options.header) return 0;
-  const auto is_caption = [&](const HeadRow& row) {
-    const bool may_be_header = row.cells.size() == head.width && (options.header || head.width < 3);
-    return Filled(row) == 1 && !IsEmpty(row.cells[0]) && !may_be_header;
-  };
-  const bool is_apart = rows[titles].follows_blank && rows[0].cells.size() != head.width;
-  return is_apart || std::ranges::all_of(rows.first(titles), is_caption) ? titles : 0;
+  if (titles == 0 || titles == rows.size()) return 0;
+  const Rows above = rows.first(titles);
+  const Rows table = rows.subspan(titles);
+  if (judge.HasGivenNames(table[0])) return titles;
+  if (judge.HasValue(table[0])) return 0;
+  const auto fits = [&](const HeadRow& row) { return row.cells.size() == head.width; };
+  const std::optional<bool> is_title = std::ranges::any_of(above, fits)
+                                           ? IsPaddedTitle(above, table, options, judge)
+                                           : IsRaggedTitle(above, table, options, judge);
+  if (!is_title) {
+    FailAt(file, table[0].offset, ": this may be the header below a title, or a row below others ",
+           "with empty fields; set skip_rows to ", LineCounter(file).LineAt(table[0].offset) - 1,
+           " if it is the header, and else to 0");
+  }
+  return *is_title ? titles : 0;
 }
 
 bool AllEndInSeparator(Rows rows) {
@@ -130,7 +188,13 @@ std::vector<std::string> UniqueNames(std::vector<std::string> names) {
 void NameColumns(const TextFile& file, Rows rows, const CsvOptions& options, CsvLayout& layout) {
   const std::vector<Cell>& first = rows[0].cells;
   const Rows body = rows.subspan(layout.has_header ? 1 : 0);
-  const bool has_spare = AllEndInSeparator(rows.first(1)) &&
+  // With no names to go by, an empty last field is a null, except in files like TPC-H's.
+  const bool may_have_spare =
+      layout.has_header || !options.names.empty() ||
+      (layout.dialect.separator == '|' &&
+       std::filesystem::path(file.stored.path).filename().native().find(".csv") ==
+           std::string::npos);
+  const bool has_spare = may_have_spare && AllEndInSeparator(rows.first(1)) &&
                          (AllEndInSeparator(body) || body[0].cells.size() < first.size());
   size_t width = first.size() - (has_spare ? 1 : 0);
   if (options.names.empty()) {
@@ -176,7 +240,7 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t 
   CsvLayout layout{.dialect = head.dialect, .first_row = window.offset(), .names = options.names};
   if (head.rows.empty()) return layout;
   const HeaderJudge judge(options, head.dialect);
-  Rows rows = Rows(head.rows).subspan(CountTitleRows(head, options, judge));
+  Rows rows = Rows(head.rows).subspan(CountTitleRows(file, head, options, judge));
   layout.has_header = judge.IsHeader(rows);
   if (layout.has_header) {
     layout.first_row = rows[0].end;
@@ -188,6 +252,12 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t 
   NameColumns(file, rows, options, layout);
   layout.quotes_all = QuotesEvenNumbers(rows.subspan(layout.has_header ? 1 : 0));
   return layout;
+}
+
+bool LooksLikeValue(std::string_view text) {
+  const CsvOptions options;
+  const Cell cell{text.data(), static_cast<uint32_t>(text.size())};
+  return HeaderJudge(options, {}).HasValue({{cell}});
 }
 
 FormatHints HintsFor(const CsvOptions& options, const CsvDialect& dialect) {

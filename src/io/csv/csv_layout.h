@@ -32,6 +32,16 @@ inline bool IsBlankRow(std::span<const Cell> row) {
   return std::ranges::all_of(row, [](const Cell& cell) { return cell.size == 0 && !cell.quoted; });
 }
 
+/// Whether the row is "" and then only separators, as a row of nulls is written.
+inline bool IsNullRow(std::span<const Cell> row) {
+  const auto is_bare = [](const Cell& cell) { return cell.size == 0 && !cell.quoted; };
+  return row[0].size == 0 && row[0].quoted && row.size() > 1 &&
+         std::ranges::all_of(row.subspan(1), is_bare);
+}
+
+/// Whether `text` in a first row would make that pass for data: a number, a date or the like.
+bool LooksLikeValue(std::string_view text);
+
 /// Whether `cell` is one of the spellings of null.
 inline bool IsNullCell(const Cell& cell, const CsvOptions& options, bool quotes_all = false) {
   if (cell.quoted && !quotes_all) return false;

@@ -60,9 +60,10 @@ bool CsvRows::Next(std::span<const size_t> fields, CsvBlock& block) {
       block.written.push_back(written);
     }
     block.offsets.push_back(offset);
+    const bool quotes_nulls = layout_.quotes_all || IsNullRow(row);
     for (size_t i = 0; i < fields.size(); ++i) {
       const Cell& cell = row[fields[i]];
-      block.columns[i].push_back(IsNullCell(cell, options_, layout_.quotes_all) ? Cell{} : cell);
+      block.columns[i].push_back(IsNullCell(cell, options_, quotes_nulls) ? Cell{} : cell);
     }
   }
   if (!rejects_bytes) window_.CheckUtf8(tokenizer.consumed(), kEncodingAdvice);

@@ -10,6 +10,8 @@
 namespace tammar::internal {
 
 inline constexpr size_t kMaxCsvColumns = 100'000;
+/// Those that are detected, the likeliest first.
+inline constexpr std::string_view kUsualSeparators = ",\t;|";
 
 /// A quote opens a field only as its first character; elsewhere in an unquoted field it is text.
 /// Inside quotes, a quote is written twice. Lines end in LF, CRLF or CR.

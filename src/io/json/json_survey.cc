@@ -23,7 +23,10 @@ size_t SortOf(const JsonToken& value) {
   }
   if (value.kind != JsonKind::kNumber) return static_cast<size_t>(value.kind);
   const auto is_whole = [](char c) { return IsDigit(c) || c == '-'; };
-  if (!std::ranges::all_of(text, is_whole)) return static_cast<size_t>(JsonKind::kNumber);
+  if (!std::ranges::all_of(text, is_whole)) {
+    const bool is_double = text.size() <= ShortNumber::kMaxDigits || ParseDouble(text, {});
+    return is_double ? static_cast<size_t>(JsonKind::kNumber) : kKinds + 11;
+  }
   // Long whole numbers count by the type that holds them.
   if (text.size() <= ShortNumber::kMaxDigits) return kKinds + 2;
   if (ParseDouble(text, {})) return kKinds + 2;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "core/builder.h"
@@ -60,6 +61,30 @@ Converted ConvertStrings(std::span<const Cell> cells, const CellFormat& format) 
   };
   return ConvertEach<StringView>(cells, format, view,
                                  [](std::string_view) { return std::optional<StringView>(); });
+}
+
+// \xFF is one byte, as a cast to text spells it. All else stands for itself.
+Converted ConvertBinary(std::span<const Cell> cells, const CellFormat& format) {
+  size_t size = 0;
+  for (const Cell& cell : cells) size += cell.size;
+  const auto bytes = std::make_shared<std::string>(size, '\0');
+  char* out = bytes->data();
+  std::vector<Cell> decoded(cells.begin(), cells.end());
+  for (Cell& cell : decoded) {
+    if (cell.is_null()) continue;
+    const char* const first = out;
+    for (std::string_view text = cell.text(); !text.empty();) {
+      uint8_t byte = 0;
+      const bool is_escape = text.size() >= 4 && text.starts_with("\\x") &&
+                             std::from_chars(&text[2], &text[3] + 1, byte, 16).ptr == &text[3] + 1;
+      *out++ = is_escape ? static_cast<char>(byte) : text[0];
+      text.remove_prefix(is_escape ? 4 : 1);
+    }
+    cell = {first, static_cast<uint32_t>(out - first)};
+  }
+  Converted converted = ConvertStrings(decoded, format);
+  converted.vector->Retain(bytes);
+  return converted;
 }
 
 Converted ConvertBools(std::span<const Cell> cells, const CellFormat& format) {
@@ -183,8 +208,9 @@ Converted ConvertCells(std::span<const Cell> cells, const CellFormat& format) {
   }
   switch (type.id()) {
     case TypeId::kString:
-    case TypeId::kBinary:
       return ConvertStrings(cells, format);
+    case TypeId::kBinary:
+      return ConvertBinary(cells, format);
     case TypeId::kBool:
       return ConvertBools(cells, format);
     case TypeId::kFloat32:

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 namespace tammar::internal {
 namespace {
@@ -105,6 +106,42 @@ std::optional<Int128> Scaled(std::string_view plain, int scale) {
   return (negative ? -value : value) * PowerOfTen(static_cast<int>(shift));
 }
 
+// Without the exponent, and the zeros at both ends.
+std::string SignificantDigits(std::string_view plain) {
+  std::string digits;
+  for (const char c : plain.substr(0, plain.find_first_of("eE"))) {
+    if (IsDigit(c) && (c != '0' || !digits.empty())) digits += c;
+  }
+  digits.erase(digits.find_last_not_of('0') + 1);
+  return digits;
+}
+
+// Whether `plain` may be how a program printed the double `value`, so that nothing is lost.
+bool IsPrintOf(std::string_view plain, double value) {
+  constexpr size_t kDigitsOfDouble = 17;
+  constexpr size_t kDecimalsOfAmount = 3;
+  if (plain.size() <= ShortNumber::kMaxDigits) return true;
+  // Some printers miss the nearest last digit. In an amount, though, that digit counts.
+  const size_t point = plain.find('.');
+  const bool is_amount =
+      point != std::string_view::npos && plain.size() - point - 1 <= kDecimalsOfAmount;
+  const std::string_view rest =
+      plain.substr(std::min(plain.find_first_not_of("-0."), plain.size()));
+  // Spares most floats the copy below.
+  if (!is_amount && std::cmp_less_equal(std::ranges::count_if(rest, IsDigit), kDigitsOfDouble))
+    return true;
+  const std::string digits = SignificantDigits(plain);
+  if (digits.size() <= (is_amount ? ShortNumber::kMaxDigits : kDigitsOfDouble)) return true;
+  // No double has as many digits.
+  std::array<char, 800> text{};
+  const auto prints_digits = [&](auto... precision) {
+    const auto [end, error] = std::to_chars(text.data(), text.data() + text.size(), value,
+                                            std::chars_format::scientific, precision...);
+    return error == std::errc() && SignificantDigits({text.data(), end}) == digits;
+  };
+  return prints_digits() || prints_digits(static_cast<int>(digits.size()) - 1);
+}
+
 }  // namespace
 
 std::pair<Int128, Int128> ExactRange(const Type& type) {
@@ -132,15 +169,16 @@ std::optional<double> ParseDouble(std::string_view text, NumberStyle style) {
   constexpr double kFirstInexact = 0x1p53;
   if (style.decimal_mark == '.' && StartsPlainly(text)) {
     const std::optional<double> value = FromChars<double>(text);
-    if (value && std::abs(*value) < kFirstInexact) return value;
+    if (value && std::abs(*value) < kFirstInexact) {
+      return style.lenient || IsPrintOf(text, *value) ? value : std::nullopt;
+    }
   }
   const std::optional<std::string> plain = Normalize(text, style);
   if (!plain) return std::nullopt;
   const std::optional<double> value = FromChars<double>(*plain);
-  if (value && !style.lenient && std::abs(*value) >= kFirstInexact && IsWhole(*plain)) {
-    return std::nullopt;
-  }
-  return value;
+  if (!value || style.lenient) return value;
+  const bool may_be_id = std::abs(*value) >= kFirstInexact && IsWhole(*plain);
+  return may_be_id || !IsPrintOf(*plain, *value) ? std::nullopt : value;
 }
 
 }  // namespace tammar::internal

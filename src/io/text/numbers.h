@@ -24,7 +24,8 @@ std::pair<Int128, Int128> ExactRange(const Type& type);
 /// The number times 10 to the power of `scale`, if that is whole.
 std::optional<Int128> ParseExact(std::string_view text, int scale, NumberStyle style);
 
-/// Unless `style` is lenient, a whole number from 2^53 on is refused: it may be an id.
+/// Unless `style` is lenient, a whole number from 2^53 on is refused: it may be an id. So is
+/// a number with digits that a double would lose.
 std::optional<double> ParseDouble(std::string_view text, NumberStyle style);
 
 /// Nearly every number in a file: an optional minus and up to 15 digits, without a leading zero,

@@ -3,9 +3,11 @@
 
 #include <array>
 #include <charconv>
+#include <utility>
 
 #include "core/arrow_status.h"
 #include "expr/cast.h"
+#include "io/csv/csv_layout.h"
 #include "io/write/formats.h"
 
 namespace tammar::internal {
@@ -35,9 +37,13 @@ char* WriteFixedPoint(char* out, int64_t digits, int scale, uint64_t unit) {
 
 class CsvEncoder : public Encoder {
  public:
-  CsvEncoder(const CsvSpelling& spelling, const std::string& compression)
-      : separator_(spelling.separator.value_or(',')), null_(spelling.null_value) {
-    for (const char c : {separator_, '"', '\r', '\n'}) is_special_[static_cast<uint8_t>(c)] = 1;
+  CsvEncoder(const CsvSpelling& spelling, const std::string& compression, bool quotes_all = false)
+      : separator_(spelling.separator.value_or(',')),
+        null_(spelling.null_value),
+        quotes_all_(quotes_all) {
+    // A reader that detects the separator could take any usual one for it.
+    for (const char c : Cat(separator_, kUsualSeparators, "\"\r\n"))
+      is_special_[static_cast<uint8_t>(c)] = 1;
     constexpr std::string_view kInNumbers = "0123456789-.";
     numbers_are_plain_ =
         kInNumbers.find(separator_) == std::string_view::npos &&
@@ -52,7 +58,7 @@ class CsvEncoder : public Encoder {
     columns_.resize(batch.columns.size());
     // Readers skip blank lines.
     if (columns_.size() == 1 && null_.empty()) null_ = R"("")";
-    size_t bytes = 0;
+    size_t bytes = 2 * batch.rows;  // For Respell.
     for (size_t i = 0; i < columns_.size(); ++i) {
       Spell(batch.columns[i], columns_[i]);
       bytes += columns_[i].starts.back() + batch.rows;
@@ -61,6 +67,7 @@ class CsvEncoder : public Encoder {
     text_.resize(before + bytes + CsvFields::kStep);
     char* out = &text_[before];
     for (size_t row = 0; row < batch.rows; ++row) {
+      char* const line = out;
       for (const CsvFields& column : columns_) {
         const char* field = &column.text[column.starts[row]];
         const size_t size = column.starts[row + 1] - column.starts[row];
@@ -71,8 +78,11 @@ class CsvEncoder : public Encoder {
         *out++ = separator_;
       }
       out[-1] = '\n';
+      if (std::cmp_less_equal(out - line, columns_.size() + 2)) [[unlikely]] {
+        out = Respell(batch, line, out);
+      }
     }
-    text_.resize(before + bytes);
+    text_.resize(out - text_.data());
   }
 
   bool is_full() const override { return text_.size() >= size_t{2} << 20; }
@@ -84,6 +94,26 @@ class CsvEncoder : public Encoder {
   }
 
  private:
+  // Readers skip a line of bare separators, so a row of nulls is spelled as IsNullRow expects. A
+  // row that has that spelling by itself makes way if it can. Returns the line's new end.
+  char* Respell(const Batch& batch, char* line, char* end) const {
+    char* field = line;
+    if (std::cmp_not_equal(end - line, columns_.size())) {
+      const auto reads_quotes_as_null = [](const Column& column) {
+        const Layout layout = column.type().layout();
+        return layout != Layout::kString && layout != Layout::kArrow &&
+               !column.type().is(TypeId::kNull);
+      };
+      const auto other =
+          std::find_if(batch.columns.begin() + 1, batch.columns.end(), reads_quotes_as_null);
+      if (*line != '"' || other == batch.columns.end()) return end;
+      field += 2 + (other - batch.columns.begin());
+    }
+    std::copy_backward(field, end, end + 2);
+    field[0] = field[1] = '"';
+    return end + 2;
+  }
+
   void Spell(const Column& column, CsvFields& fields) const {
     const Type& type = column.type();
     // A cast leaves out the zero before the point if the type has no room for it.
@@ -122,7 +152,8 @@ class CsvEncoder : public Encoder {
   }
 
   char* WriteText(char* out, std::string_view text) const {
-    uint8_t needs_quotes = text.empty() || text == null_ || text[0] == ' ' || text.back() == ' ';
+    uint8_t needs_quotes =
+        quotes_all_ || text.empty() || text == null_ || text[0] == ' ' || text.back() == ' ';
     for (const char c : text) needs_quotes |= is_special_[static_cast<uint8_t>(c)];
     if (needs_quotes == 0) return std::copy(text.begin(), text.end(), out);
     *out++ = '"';
@@ -144,6 +175,7 @@ class CsvEncoder : public Encoder {
 
   char separator_;
   std::string null_;
+  bool quotes_all_;
   std::array<uint8_t, 256> is_special_{};
   bool numbers_are_plain_ = false;
   std::unique_ptr<arrow::util::Codec> codec_;
@@ -181,7 +213,8 @@ std::unique_ptr<Assembler> MakeCsvAssembler(const CsvSpelling& spelling,
   if (!spelling.header) return std::make_unique<CsvAssembler>(file, "");
   Batch header{.rows = 1};
   for (const std::string& name : names) header.columns.push_back(Value::String(name).Repeat(1));
-  CsvEncoder encoder(spelling, compression);
+  // Quotes set a header such as 2023,2024 apart from the rows.
+  CsvEncoder encoder(spelling, compression, std::ranges::any_of(names, LooksLikeValue));
   encoder.Add(header);
   return std::make_unique<CsvAssembler>(file, encoder.Take());
 }
