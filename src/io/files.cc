@@ -10,6 +10,7 @@
 #include <span>
 
 #include "core/arrow_status.h"
+#include "io/lake/table_folders.h"
 #include "io/parallel.h"
 #include "io/s3/listing.h"
 #include "io/s3/object.h"
@@ -96,6 +97,12 @@ void KeepDataFiles(std::vector<File>& files, PathOf path_of, const std::string& 
   files.erase(std::ranges::unique(files, {}, path_of).begin(), files.end());
 }
 
+// Lake tables consist of Parquet files, so other readers need not look for one.
+void CheckPlainFiles(const std::string& location, const std::vector<DataFile>& files,
+                     const std::vector<std::string>& extensions) {
+  if (std::ranges::count(extensions, ".parquet") > 0) CheckNotOfLake(location, files);
+}
+
 std::vector<DataFile> ListHere(const std::string& location,
                                const std::vector<std::string>& extensions) {
   try {
@@ -109,6 +116,7 @@ std::vector<DataFile> ListHere(const std::string& location,
     std::vector<DataFile> files;
     files.reserve(paths.size());
     for (const fs::path& path : paths) files.push_back(Inspect(fs::absolute(path)));
+    CheckPlainFiles(location, files, extensions);
     return files;
   } catch (const fs::filesystem_error& error) {
     Fail(Fault::kIo, "cannot list '", location, "': ", error.code().message());
@@ -126,6 +134,7 @@ std::vector<DataFile> ListOnS3(const Bucket& bucket, const std::string& location
     files = GlobObjects(bucket, location);
   }
   KeepDataFiles(files, &DataFile::path, location, extensions);
+  CheckPlainFiles(location, files, extensions);
   return files;
 }
 

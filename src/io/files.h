@@ -33,7 +33,8 @@ bool IsHiddenName(std::string_view name);
 /// The files of each location in turn: a file, a glob, or a folder with all that lies below it,
 /// in the order of their paths. Folders and globs leave out hidden names, and `**` is any run of
 /// folders. If some of their files end in one of `extensions` (lower case, with the dot), only
-/// those count. S3 goes by S3Scope. Throws an I/O error that names a location without files.
+/// those count. S3 goes by S3Scope. Throws an I/O error that names a location without files,
+/// or a folder or glob that would yield a lake table's files as plain Parquet.
 std::vector<DataFile> ListFiles(const std::vector<std::string>& locations,
                                 const std::vector<std::string>& extensions);
 

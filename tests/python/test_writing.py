@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -246,6 +247,98 @@ def test_a_partition_is_replaced_however_it_was_escaped(ctx):
     rows = ctx.sql("select 2::bigint id, 'a b' p")
     rows.write_parquet("out", partition_by="p", mode="overwrite_partitions")
     assert ctx.read_parquet("out").sort("id").collect().rows() == [(1, "other"), (2, "a b")]
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+@pytest.mark.parametrize(
+    ("value", "same", "other"),
+    [
+        (datetime(2024, 1, 2), "2024-01-02%2000%3A00%3A00.000000", "2024-01-02 00:00:00.0000001"),
+        (datetime(2024, 1, 2, tzinfo=UTC), "2024-01-02 01:00:00.000000+0100", "2024-01-02 01:00Z"),
+        (date(2024, 1, 2), "2024-01-02 00:00:00", "2024-01-02 10:30:00"),
+        (3, "03", "3.4"),
+        (Decimal("1.50"), "1.5", "1.501"),
+        (1.0, "1", "1.1"),
+        (True, "True", "False"),
+        ("3", "%33", "03"),
+    ],
+)
+def test_a_partition_is_replaced_however_it_was_spelled(ctx, kind, value, same, other):
+    for text in same, other:
+        getattr(ctx.sql("select 1 id"), f"write_{kind}")(f"out/p={text}/0.{kind}")
+    # After user code the plan does not know the types.
+    rows = ctx.from_arrow(pa.table({"id": [2], "p": [value]}))
+    rows = rows.transform(lambda frame: frame, ["id", "p"], None)
+    getattr(rows, f"write_{kind}")("out", partition_by="p", mode="overwrite_partitions")
+    assert [str(path) for path in Path().glob("out/*/0.*")] == [f"out/p={other}/0.{kind}"]
+
+
+@pytest.mark.parametrize("name", ["000000_0", "o.csv", "o.json.gz"])
+def test_append_hides_no_file(ctx, name):
+    os.mkdir("out")
+    Path("out/README").write_text("no data")
+    pq.write_table(pa.table({"id": [1]}), f"out/{name}")
+    with pytest.raises(tammar.FileError, match=f"'{name}', which is not read beside"):
+        numbers(ctx, 0, 1).write_parquet("out", mode="append")
+    os.rename(f"out/{name}", "out/0.parquet")
+    numbers(ctx, 0, 1).write_parquet("out", mode="append")
+    assert ctx.read_parquet("out").sort("id").collect().rows() == [(0, 0), (1, None)]
+
+
+@pytest.mark.parametrize("mode", ["append", "overwrite_partitions"])
+@pytest.mark.parametrize(("row", "column"), [("'x' id, 1 p", "id"), ("1 id, 'x' p", "p")])
+def test_added_parquet_has_the_old_types(ctx, mode, row, column):
+    numbers(ctx, 0, 3).write_parquet("out", partition_by="p")
+    before = tree()
+    with pytest.raises(tammar.FileError, match=f"part-.*'{column}' is BIGINT, not VARCHAR"):
+        ctx.sql(f"select {row}").write_parquet("out", partition_by="p", mode=mode)
+    assert tree() == before
+
+
+@pytest.mark.parametrize(
+    ("old", "options", "message"),
+    [
+        ("id,p\n1,2\n", {"header": False}, "has a header"),
+        ("x,y\n1,2\n", {"header": False}, "has a header"),
+        ("1,2\n", {}, "no header"),
+        ("ann,x\n", {}, "no header"),
+        ("1,2,3\n", {"header": False}, "3 columns, not 2"),
+        ("id;p\n1;2\n", {}, "another separator"),
+    ],
+)
+def test_added_csv_has_the_old_layout(ctx, old, options, message):
+    os.mkdir("out")
+    Path("out/0.csv").write_text(old)
+    with pytest.raises(tammar.FileError, match=rf"0\.csv'.*{message}"):
+        numbers(ctx, 0, 1).write_csv("out", mode="append", **options)
+    assert os.listdir("out") == ["0.csv"]
+
+
+@pytest.mark.parametrize("options", [{}, {"header": False}, {"sep": ":", "compression": "gzip"}])
+def test_csv_is_added_to_its_like(ctx, options):
+    for _ in range(3):
+        ctx.sql("select 'x' a, 'y' b").write_csv("out", mode="append", **options)
+    back = ctx.read_csv("out", has_header=options.get("header", True), sep=options.get("sep"))
+    assert back.collect().rows() == [("x", "y")] * 3
+
+
+def test_one_of_many_writers_of_a_file_succeeds(ctx):
+    def write(path, number):
+        rows = ctx.sql(f"select {number} id")
+        start.wait()
+        with suppress(tammar.FileError):
+            rows.write_csv(path)
+            succeeded.append(number)
+
+    start = threading.Barrier(6)
+    for attempt in range(60):
+        path, succeeded = f"{attempt}/a/b/c.csv", []
+        threads = [threading.Thread(target=write, args=[path, n]) for n in range(start.parties)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        assert [f"id\n{number}\n" for number in succeeded] == [Path(path).read_text()]
 
 
 def test_nothing_behind_a_link_is_deleted(ctx):

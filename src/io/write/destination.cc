@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "io/lake/table_folders.h"
 
 namespace tammar::internal {
 namespace {
@@ -64,6 +65,15 @@ void FailOnPath(std::string_view verb, std::string_view path, std::error_code co
   const bool is_full = code.value() == ENOSPC || code.value() == EDQUOT;
   Fail(is_full ? Fault::kResources : Fault::kIo, "cannot ", verb, " '", path,
        "': ", code.message());
+}
+
+void CheckOutsideLakes(const Destination& place, const std::vector<std::string>& files) {
+  std::vector<std::string> paths{place.path + '/'};
+  for (const std::string& file : files) paths.push_back((place / file).path);
+  if (const std::optional<LakeFolder> table = FindLakeAbove(paths, place.s3)) {
+    Fail(Fault::kIo, "cannot write '", place.path, "': it overlaps ", table->Describe(),
+         ", which Tammar only reads");
+  }
 }
 
 void SyncFile(const std::string& path) {

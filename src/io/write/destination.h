@@ -29,6 +29,9 @@ struct Destination {
 /// Throws an error that says what could not be done to `path`. A full disk is a resources error.
 [[noreturn]] void FailOnPath(std::string_view verb, std::string_view path, std::error_code code);
 
+/// Throws an I/O error if `place`, or one of the `files` below it, belongs to a lake table.
+void CheckOutsideLakes(const Destination& place, const std::vector<std::string>& files = {});
+
 /// Waits until the file's bytes are on the disk.
 void SyncFile(const std::string& path);
 

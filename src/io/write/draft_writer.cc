@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "core/archive.h"
 #include "core/hash.h"
 #include "core/value.h"
 #include "io/write/partition_buffer.h"
@@ -40,7 +41,7 @@ class Draft {
   }
 
   // A row of DraftSchema.
-  Batch Close() {
+  Batch Close(const std::string& schema) {
     WritePiece();
     assembler_->Finish();
     file_.Close();
@@ -48,7 +49,7 @@ class Draft {
     if (is_logged_) OutputFile(scratch_ / Cat(draft, '=', name_), filename_).Close();
     return {DraftSchema(),
             {Value::String(filename_).Repeat(1), Value::Integer(TypeId::kInt64, rows_).Repeat(1),
-             Value::String(draft).Repeat(1)},
+             Value::String(draft).Repeat(1), Value::String(schema, TypeId::kBinary).Repeat(1)},
             1};
   }
 
@@ -126,6 +127,7 @@ class DraftWriter : public Operator {
     stored_columns_ = schema.IndicesOf(stored_->names());
     keys_ = schema.Select(options_.partition_by);
     key_columns_ = schema.IndicesOf(options_.partition_by);
+    unreported_schema_ = ToBytes(MakeSchema(schema.fields()));
     waiting_.emplace(stored_, context_, meter_);
   }
 
@@ -149,7 +151,7 @@ class DraftWriter : public Operator {
   // False if it was not open.
   bool Close(std::optional<Draft>& draft) {
     if (!draft) return false;
-    closed_.Append(draft->Close());
+    closed_.Append(draft->Close(std::exchange(unreported_schema_, {})));
     draft.reset();
     return true;
   }
@@ -170,6 +172,7 @@ class DraftWriter : public Operator {
   MemoryMeter& meter_;
   SchemaPtr stored_;
   SchemaPtr keys_;
+  std::string unreported_schema_;
   std::vector<size_t> stored_columns_;
   std::vector<size_t> key_columns_;
   PartitionFolders folders_;
@@ -193,8 +196,10 @@ std::string DraftOptions::NameOf(int channel, size_t number) const {
 }
 
 const SchemaPtr& DraftSchema() {
-  static const auto* const kSchema = new SchemaPtr(MakeSchema(
-      {{"filename", TypeId::kString}, {"rows", TypeId::kInt64}, {"draft", TypeId::kString}}));
+  static const auto* const kSchema = new SchemaPtr(MakeSchema({{"filename", TypeId::kString},
+                                                               {"rows", TypeId::kInt64},
+                                                               {"draft", TypeId::kString},
+                                                               {"schema", TypeId::kBinary}}));
   return *kSchema;
 }
 

@@ -22,6 +22,8 @@ struct DraftOptions {
 };
 
 /// What a draft writer emits for each file: its `filename` to be, its `rows`, and its `draft`.
+/// With a channel's first file, `schema` has the bytes of the input's, whose types the plan may not
+/// know. Otherwise it is empty.
 ///
 /// `draft` is a name in the scratch folder, or else a receipt. A replay must emit what the first
 /// run did, yet a worker that was given up for lost may still be writing, so no two runs can share

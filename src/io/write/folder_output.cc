@@ -8,11 +8,12 @@
 #include <map>
 #include <set>
 
+#include "core/archive.h"
 #include "core/arrow_bridge.h"
 #include "core/random.h"
 #include "core/value.h"
+#include "io/write/old_files.h"
 #include "io/write/partition_folders.h"
-#include "io/write/publish.h"
 
 namespace tammar::internal {
 namespace {
@@ -80,11 +81,9 @@ void FolderOutput::Discard() noexcept {
 // The data files in the folder, which the new ones will join or replace.
 std::vector<std::string> FolderOutput::CheckedOldFiles() const {
   std::vector<std::string> files = VisibleFiles(folder_);
-  const auto is_iceberg = [](const std::string& file) { return file.ends_with(".metadata.json"); };
-  if (!files.empty() && (std::ranges::any_of(files, is_iceberg) ||
-                         (folder_ / "_delta_log").kind() == Destination::Kind::kFolder)) {
-    Fail(Fault::kIo, "'", folder_.path,
-         "' holds a Delta or Iceberg table, which Tammar only reads");
+  CheckOutsideLakes(folder_, files);
+  if (mode_ == WriteMode::kAppend || mode_ == WriteMode::kOverwritePartitions) {
+    CheckNoneIsHidden(folder_, files, drafts_.encoding);
   }
   std::erase_if(files, [&](const std::string& file) {
     const std::string name = std::filesystem::path(file).filename();
@@ -110,16 +109,27 @@ std::vector<std::string> FolderOutput::CheckedOldFiles() const {
   return files;
 }
 
-std::vector<std::string> FolderOutput::Replaced(const std::vector<WrittenFile>& written) const {
+// Throws if the files that stay do not go with the `added` ones, whose rows have `schema`.
+std::vector<std::string> FolderOutput::Replaced(const std::vector<Publication>& added,
+                                                const SchemaPtr& schema) const {
   std::vector<std::string> files = CheckedOldFiles();
   if (mode_ == WriteMode::kOverwrite) return files;
-  if (mode_ != WriteMode::kOverwritePartitions) return {};
+  if (files.empty() || added.empty()) return {};
+  const SchemaPtr keys = schema->Select(drafts_.partition_by);
   std::set<std::vector<std::string>> partitions;
-  for (const WrittenFile& file : written) {
-    partitions.insert(PartitionFoldersIn(file.path.substr(folder_.path.size() + 1)));
+  if (mode_ == WriteMode::kOverwritePartitions) {
+    for (const Publication& file : added) partitions.insert(PartitionOf(file.name, *keys));
   }
-  std::erase_if(files, [&](auto& file) { return !partitions.contains(PartitionFoldersIn(file)); });
-  return files;
+  std::vector<std::string> replaced;
+  std::vector<std::string> kept;
+  for (std::string& file : files) {
+    const bool goes = !partitions.empty() && partitions.contains(PartitionOf(file, *keys));
+    (goes ? replaced : kept).push_back(std::move(file));
+  }
+  std::vector<std::string> names = schema->names();
+  for (const std::string& key : drafts_.partition_by) std::erase(names, key);
+  CheckDraftFits(folder_, std::move(kept), drafts_.encoding, added[0].draft, names);
+  return replaced;
 }
 
 std::string FolderOutput::WriteEmptyDraft(const SchemaPtr& schema,
@@ -139,6 +149,7 @@ std::vector<WrittenFile> FolderOutput::Commit(const arrow::Table& drafts, const 
     files.push_back({(drafts_.scratch / draft).path, filename.substr(folder_.path.size() + 1)});
   };
   std::map<std::string, std::string> receipts;
+  SchemaPtr actual = schema;
   for (const Batch& batch : ImportTable(drafts, kUserBatchRows)) {
     for (size_t row = 0; row < batch.rows; ++row) {
       const std::string filename = Value::At(batch.columns[0], row).text();
@@ -148,6 +159,8 @@ std::vector<WrittenFile> FolderOutput::Commit(const arrow::Table& drafts, const 
         if (!receipts.contains(draft)) Fail(Fault::kIo, "the draft of '", filename, "' is gone");
         draft = receipts[draft];
       }
+      const std::string reported = Value::At(batch.columns[3], row).text();
+      if (!reported.empty()) actual = FromBytes<SchemaPtr>(reported);
       add(filename, batch.columns[1].At<int64_t>(row), draft);
     }
   }
@@ -156,7 +169,7 @@ std::vector<WrittenFile> FolderOutput::Commit(const arrow::Table& drafts, const 
     const std::string filename = (folder_ / drafts_.NameOf(0, 0)).path;
     add(filename, 0, WriteEmptyDraft(schema, filename));
   }
-  Publish(folder_, drafts_.scratch, std::move(files), [&] { return Replaced(written); });
+  Publish(folder_, drafts_.scratch, files, [&] { return Replaced(files, actual); });
   Discard();
   std::ranges::sort(written, {}, &WrittenFile::path);
   return written;

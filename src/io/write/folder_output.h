@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/write/draft_writer.h"
+#include "io/write/publish.h"
 
 namespace arrow {
 class Table;
@@ -33,7 +34,8 @@ class FolderOutput {
  private:
   void Discard() noexcept;
   std::vector<std::string> CheckedOldFiles() const;
-  std::vector<std::string> Replaced(const std::vector<WrittenFile>& written) const;
+  std::vector<std::string> Replaced(const std::vector<Publication>& added,
+                                    const SchemaPtr& schema) const;
   std::string WriteEmptyDraft(const SchemaPtr& schema, const std::string& filename) const;
 
   Destination folder_;

@@ -4,6 +4,7 @@
 
 #include "expr/cast.h"
 #include "io/hive.h"
+#include "io/text/cells.h"
 
 namespace tammar::internal {
 namespace {
@@ -38,6 +39,17 @@ std::string FolderFor(const std::string& name, const Value& value) {
          folder.size(), " bytes, and the limit is ", kLongestName);
   }
   return folder;
+}
+
+// Null unless `text` spells a value exactly. A cast would cut 10:30 off a date.
+Value ExactValue(const std::string& text, const Type& type) {
+  const Cell cell{text.data(), static_cast<uint32_t>(text.size())};
+  const auto convert = [&](const Type& to) {
+    return ConvertCells({&cell, 1}, {.type = to, .is_given = true}).vector;
+  };
+  if (const VectorPtr vector = convert(type)) return Value::At(Column(vector), 0);
+  const bool lacks_offset = type.is(TypeId::kTimestamp) && convert(Type::Timestamp(type.unit()));
+  return lacks_offset ? Cast(Value::String(text), type, CastMode::kTry) : Value::Null(type);
 }
 
 void AppendKeyBytes(const Column& column, size_t row, std::string& key) {
@@ -89,6 +101,17 @@ std::vector<std::string> PartitionFoldersIn(std::string_view path) {
     const std::string value = folder.substr(equals + 1);
     folders.push_back(PartitionPrefix(PercentDecoded(folder.substr(0, equals))) +
                       (value == kNullFolder ? value : EscapedValue(PercentDecoded(value))));
+  }
+  return folders;
+}
+
+std::vector<std::string> PartitionOf(std::string_view path, const Schema& keys) {
+  std::vector<std::string> folders = PartitionFoldersIn(path);
+  for (size_t i = 0; i < folders.size(); ++i) {
+    const std::string text = PercentDecoded(folders[i].substr(folders[i].find('=') + 1));
+    if (keys[i].type.layout() == Layout::kString || ValidUtf8Prefix(text) < text.size()) continue;
+    const Value value = ExactValue(text, keys[i].type);
+    if (!value.is_null()) folders[i] = FolderFor(keys[i].name, value);
   }
   return folders;
 }

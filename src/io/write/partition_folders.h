@@ -25,6 +25,10 @@ class PartitionFolders {
 /// The name=value folders in a file's relative path, each name and value as Tammar would escape it.
 std::vector<std::string> PartitionFoldersIn(std::string_view path);
 
+/// As PartitionFoldersIn, for a path with one folder for each of `keys`. Equal values of their
+/// types give equal results, however they are spelled.
+std::vector<std::string> PartitionOf(std::string_view path, const Schema& keys);
+
 /// How a folder of the column `name` begins.
 std::string PartitionPrefix(std::string_view name);
 

@@ -84,7 +84,7 @@ bool PublishNewFolder(const fs::path& folder, const fs::path& scratch,
   return !code;
 }
 
-void PublishHere(const fs::path& folder, const fs::path& scratch, std::vector<Publication> files,
+void PublishHere(const fs::path& folder, const fs::path& scratch, std::vector<Publication>& files,
                  const std::function<std::vector<std::string>()>& replaced) {
   if (!fs::exists(folder) && PublishNewFolder(folder, scratch, files)) return;
   const FolderLock lock(folder);
@@ -190,11 +190,11 @@ void RemoveScratch(const Destination& scratch) noexcept {
   }
 }
 
-void Publish(const Destination& folder, const Destination& scratch, std::vector<Publication> files,
+void Publish(const Destination& folder, const Destination& scratch, std::vector<Publication>& files,
              const std::function<std::vector<std::string>()>& replaced) {
   if (folder.s3) return PublishOnS3(folder, files, replaced());
   try {
-    PublishHere(folder.path, scratch.path, std::move(files), replaced);
+    PublishHere(folder.path, scratch.path, files, replaced);
   } catch (const fs::filesystem_error& error) {
     FailOnPath("write", folder.path, error.code());
   }

@@ -23,7 +23,8 @@ void RemoveScratch(const Destination& scratch) noexcept;
 /// Makes `folder` if need be, adds `files`, and then removes those that `replaced` names, which may
 /// throw to prevent all that. If adding fails, the folder is put back as it was. On this machine
 /// that goes for removing too, a new folder appears at once, and writers take turns.
-void Publish(const Destination& folder, const Destination& scratch, std::vector<Publication> files,
+/// Drafts may move before `replaced` is called, and `files` then says where they are.
+void Publish(const Destination& folder, const Destination& scratch, std::vector<Publication>& files,
              const std::function<std::vector<std::string>()>& replaced);
 
 }  // namespace tammar::internal

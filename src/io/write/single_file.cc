@@ -1,5 +1,9 @@
 #include "io/write/single_file.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
 #include <filesystem>
 
 #include "core/value.h"
@@ -60,12 +64,26 @@ class Assemble : public Operator {
   bool has_ended_ = false;
 };
 
+[[noreturn]] void FailExists(const std::string& path) {
+  Fail(Fault::kIo, "'", path, "' already exists; give the mode overwrite to replace it");
+}
+
+// `draft` may remain as a second name.
+void MoveToFreeName(const std::string& draft, const std::string& path) {
+  if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0) return;
+  // NFS lacks that flag.
+  if (errno == EINVAL && link(draft.c_str(), path.c_str()) == 0) return;
+  if (errno == EEXIST) FailExists(path);
+  FailOnPath("write", path, {errno, std::generic_category()});
+}
+
 }  // namespace
 
 PendingFile::PendingFile(Destination place, WriteMode mode)
     : place_(std::move(place)),
       mode_(mode),
       is_device_(CheckedKind() == Destination::Kind::kDevice) {
+  if (!is_device_) CheckOutsideLakes(place_);
   if (!place_.s3 && !is_device_) draft_ = place_.NewScratch().path + ".tmp";
   Open();
 }
@@ -81,9 +99,7 @@ Destination::Kind PendingFile::CheckedKind() const {
   }
   const Destination::Kind kind = place_.kind();
   if (kind == Destination::Kind::kFolder) Fail(Fault::kIo, "'", place_.path, "' is a folder");
-  if (kind == Destination::Kind::kFile && mode_ == WriteMode::kError) {
-    Fail(Fault::kIo, "'", place_.path, "' already exists; give the mode overwrite to replace it");
-  }
+  if (kind == Destination::Kind::kFile && mode_ == WriteMode::kError) FailExists(place_.path);
   return kind;
 }
 
@@ -108,6 +124,7 @@ void PendingFile::Commit() {
       fs::permissions(draft_, fs::status(place_.path).permissions());
     }
     fs::create_directories(fs::path(place_.path).parent_path());
+    if (mode_ == WriteMode::kError) return MoveToFreeName(draft_, place_.path);
     fs::rename(draft_, place_.path);
   } catch (const fs::filesystem_error& error) {
     FailOnPath("write", place_.path, error.code());

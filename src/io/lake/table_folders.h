@@ -1,0 +1,27 @@
+// Recognises the folders of Delta and Iceberg tables, whose files only their logs make sense of.
+#pragma once
+
+#include <optional>
+
+#include "io/files.h"
+
+namespace tammar::internal {
+
+struct LakeFolder {
+  std::string path;
+  bool is_delta = false;
+
+  /// Such as "the Delta table '/a/b'".
+  std::string Describe() const;
+};
+
+/// A table with one of the absolute `paths` below it, at any depth. They need not exist. `s3` is
+/// null on this machine. A folder that may not be listed counts as no table.
+std::optional<LakeFolder> FindLakeAbove(const std::vector<std::string>& paths,
+                                        const S3AccessPtr& s3);
+
+/// Throws an I/O error if `files`, which a folder or a glob has yielded, are a table's. On S3 one
+/// name=value folder stands for its siblings, as each would cost requests.
+void CheckNotOfLake(const std::string& location, const std::vector<DataFile>& files);
+
+}  // namespace tammar::internal
