@@ -1,6 +1,6 @@
 import json
 import os
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote
 
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from tammar import _arguments as arguments
 from tammar import _core
+from tammar._errors import QueryError
 from tammar._lakes import planning
 
 _READER_FEATURES = {
@@ -40,9 +41,25 @@ def read_delta(context: _core.Context, table: Any, version: object) -> _core.Dat
             storage_options=_storage_options(access) if is_remote else None,
         )
         if isinstance(version, datetime):
-            opened.load_as_version(version)
+            _go_back(opened, version, description)
         snapshot = _plan(opened, description)
     return _core.read_snapshot(context, snapshot)
+
+
+def _go_back(table: Any, moment: datetime, description: str) -> None:
+    # deltalake takes the oldest version that it has for any earlier time.
+    table.load_as_version(moment)
+    wanted = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    oldest = None
+    for commit in table.history():
+        millis = commit.get("inCommitTimestamp") or commit.get("timestamp") or 0
+        oldest = datetime.fromtimestamp(millis / 1000, UTC)
+        if oldest <= wanted:
+            if commit["version"] != table.version():
+                table.load_as_version(commit["version"])
+            return
+    if oldest:
+        raise QueryError(f"{description} has no version as of {wanted}; its oldest is of {oldest}")
 
 
 def _storage_options(access: _core.S3Access) -> dict[str, str]:

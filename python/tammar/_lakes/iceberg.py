@@ -1,3 +1,4 @@
+import copy
 import os
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -27,51 +28,82 @@ def read_iceberg(
     planning.require("pyiceberg", "iceberg")
     from pyiceberg.catalog import load_catalog
     from pyiceberg.table import Table
+    from pyiceberg.utils.config import Config
 
     if snapshot is not None and not isinstance(snapshot, str):
         snapshot = arguments.count(snapshot, "snapshot", least=-(2**63))
     if catalog is not None:
         name = arguments.text(table, "a table's name")
-        with planning.reported(f"Iceberg table '{name}'", _core.s3_access(context, False)):
+        access = _core.s3_access(context, False)
+        with planning.reported(f"Iceberg table '{name}'", access, Config().config):
             table = load_catalog(arguments.text(catalog, "catalog")).load_table(name)
     if isinstance(table, Table):
         description = f"Iceberg table '{'.'.join(table.name())}'"
-        reader = _context_for(table.io.properties) or context
-        access = _core.s3_access(reader, planning.is_remote(without_file_scheme(table.location())))
+        reader = _context_for(table.io.properties, _core.s3_access(context, False))
+        is_remote = planning.is_remote(without_file_scheme(table.location()))
+        access = _core.s3_access(reader, is_remote)
+        if is_remote:
+            with planning.reported(description, access, table.io.properties):
+                table = _with_access(table, access)
     else:
         location = planning.table_location(table)
         description = f"Iceberg table '{location}'"
         reader, access = context, _core.s3_access(context, planning.is_remote(location))
         with planning.reported(description, access):
             table = _load(location, access, description)
-    with planning.reported(description, access):
+    with planning.reported(description, access, table.io.properties, table.catalog.properties):
         planned = _plan(table, snapshot, description)
     return _core.Plan.of(_core.read_snapshot(reader, planned)).stream(context)
 
 
-def _context_for(properties: Mapping[str, Any]) -> _core.Context | None:
-    """A catalog may have handed out the keys to its table."""
-    if not any(properties.get(_PROPERTIES[key]) for key in ("endpoint", "access_key")):
-        return None
+def _context_for(properties: Mapping[str, Any], given: _core.S3Access) -> _core.Context:
+    """The table's settings, as a catalog may hand them out, with the `given` ones for the rest."""
+    own = {
+        setting: properties.get(name) or properties.get(name.replace("s3.", "client."))
+        for setting, name in _PROPERTIES.items()
+    }
+    is_anonymous = str(properties.get("s3.anonymous")).lower() == "true"
+    # The keys come all from one place.
+    has_identity = is_anonymous or bool(own["access_key"])
     context = _core.Context(1, 1)
-    for setting, name in _PROPERTIES.items():
-        context.set_config(f"s3_{setting}", properties.get(name) or "")
+    for setting, value in own.items():
+        inherits = not value if setting in ("endpoint", "region") else not has_identity
+        context.set_config(f"s3_{setting}", getattr(given, setting) if inherits else value or "")
+    context.set_config("s3_anonymous", is_anonymous if has_identity else given.anonymous)
     return context
+
+
+def _properties_of(access: _core.S3Access) -> dict[str, str]:
+    properties = {name: getattr(access, setting) for setting, name in _PROPERTIES.items()}
+    if access.endpoint:
+        properties["s3.endpoint"] = planning.endpoint_url(access)
+    properties["s3.anonymous"] = "true" if access.anonymous else ""
+    return {name: value for name, value in properties.items() if value}
+
+
+def _with_access(table: Any, access: _core.S3Access) -> Any:
+    """PyIceberg reads the manifests itself, so it needs the settings that the table lacks too."""
+    from pyiceberg.io import load_file_io
+
+    properties = {**_properties_of(access), **table.io.properties}
+    if properties != table.io.properties:
+        table = copy.copy(table)
+        table.io = load_file_io(_with_region(properties), table.metadata_location)
+    return table
+
+
+def _with_region(properties: dict[str, str]) -> dict[str, str]:
+    """Without one, PyIceberg would ask AWS for that of another server's bucket."""
+    return {"s3.region": "us-east-1", **properties} if "s3.endpoint" in properties else properties
 
 
 def _load(location: str, access: _core.S3Access, description: str) -> Any:
     from pyiceberg.table import StaticTable
 
-    properties = {name: getattr(access, setting) for setting, name in _PROPERTIES.items()}
-    if access.endpoint:
-        properties["s3.endpoint"] = planning.endpoint_url(access)
-        # Without a region it would ask AWS for the bucket's.
-        properties["s3.region"] = access.region or "us-east-1"
-    properties["s3.anonymous"] = "true" if access.anonymous else ""
     try:
         return StaticTable.from_metadata(
             location.rstrip("/") if planning.is_remote(location) else os.path.abspath(location),
-            {name: value for name, value in properties.items() if value},
+            _with_region(_properties_of(access)),
         )
     except FileNotFoundError:
         if location.endswith(".metadata.json"):

@@ -80,6 +80,9 @@ def test_versions(ctx, tmp_path):
     now = [{"id": 2, "new": None}, {"id": 3, "new": "x"}]
     assert rows_of(ctx.read_delta(tmp_path)) == now
     assert rows_of(ctx.read_delta(tmp_path, datetime.now(UTC))) == now
+    for moment in datetime(2001, 1, 1), datetime(2001, 1, 1, tzinfo=UTC):
+        with pytest.raises(tammar.QueryError, match="no version as of 2001"):
+            ctx.read_delta(tmp_path, moment)
     assert rows_of(ctx.sql(f"from delta_scan('{tmp_path}', version = 0)")) == [{"id": 1}, {"id": 2}]
     table.delete()
     assert ctx.read_delta(tmp_path).to_arrow() == more.slice(0, 0)

@@ -104,6 +104,23 @@ def test_a_name_in_a_configured_catalog(ctx, tmp_path, monkeypatch):
         ctx.read_iceberg("db.other", catalog="mine")
 
 
+def test_a_catalogs_secrets_are_in_no_error(ctx, monkeypatch):
+    def fail(name):
+        raise ValueError("denied: my-token, my-secret, my/password, my-key, my-variable")
+
+    for name, value in {
+        "TOKEN": "my-token",
+        "CREDENTIAL": "client:my-secret",
+        "URI": "postgresql://user:my%2Fpassword@/db",
+        "S3__SECRET_ACCESS_KEY": "my-key",
+    }.items():
+        monkeypatch.setenv(f"PYICEBERG_CATALOG__MINE__{name}", value)
+    monkeypatch.setenv("AWS_SESSION_TOKEN", "my-variable")
+    monkeypatch.setattr("pyiceberg.catalog.load_catalog", fail)
+    with pytest.raises(tammar.DataError, match=r"denied: (<hidden>, ){4}<hidden>$"):
+        ctx.read_iceberg("db.t", catalog="mine")
+
+
 def test_columns_go_by_their_ids(each_ctx, create):
     inner = [[{"x": 4, "y": 5, "z": 6}, None]]
     table = create(pa.table({"id": pa.array([1], pa.int32()), "a": [2], "b": [3], "s": inner}))

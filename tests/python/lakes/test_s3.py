@@ -333,6 +333,7 @@ def test_sorted_files_are_merged(s3):
 def test_lake_tables(s3):
     import deltalake
     from pyiceberg.catalog.sql import SqlCatalog
+    from pyiceberg.io.pyarrow import PyArrowFileIO
 
     rows = pa.table({"id": [1, 2, 3], "p": ["a b/%", "c", None]})
     keys = {"aws_access_key_id": ACCESS_KEY, "aws_secret_access_key": SECRET_KEY}
@@ -355,3 +356,20 @@ def test_lake_tables(s3):
     table.append(rows)
     assert s3.context().read_iceberg(table.metadata_location).to_arrow() == rows
     assert tammar.Context().read_iceberg(table).to_arrow() == rows
+
+    bare = catalog.load_table("db.t")
+    bare.io = PyArrowFileIO({"s3.endpoint": f"http://{SERVER}"})
+    assert s3.context().read_iceberg(bare).to_arrow() == rows
+    with pytest.raises(tammar.FileError, match="ACCESS_DENIED"):
+        s3.context(s3_anonymous=True).read_iceberg(bare).collect()
+
+    for kind, folder in (
+        ("delta", "s3://lake/delta"),
+        ("delta", "s3://lake/delta/p=c"),
+        ("iceberg", "s3://lake/iceberg"),
+        ("iceberg", f"{table.location()}/data"),
+    ):
+        with pytest.raises(tammar.FileError, match="only reads"):
+            s3.context().sql("select 1 id").write_parquet(folder, mode="overwrite")
+        with pytest.raises(tammar.FileError, match=f"read_{kind}"):
+            s3.context().read_parquet(folder)
