@@ -10,7 +10,7 @@ from tammar._asof import SortedAsofExecutor
 from tammar._cluster import Cluster
 from tammar._cluster_manager import QuokkaClusterManager, stop_cluster, terminate_cluster
 from tammar._context import Context, QuokkaContext
-from tammar._data_stream import DataStream, GroupedDataStream
+from tammar._data_stream import DataStream
 from tammar._dataset import Dataset
 from tammar._ec2_cluster import EC2Cluster, get_cluster_from_docker_head, get_cluster_from_ip
 from tammar._errors import (
@@ -36,6 +36,7 @@ from tammar._executors import (
 )
 from tammar._expression import Expression, col, lit, when
 from tammar._frame_executors import ConcatThenSQLExecutor, UDFExecutor
+from tammar._grouped_stream import GroupedDataStream
 from tammar._local_cluster import LocalCluster
 from tammar._ordered_stream import OrderedStream
 from tammar._patterns import CEPExecutor

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import pyarrow as pa
 
@@ -15,6 +15,7 @@ from tammar._errors import QueryError
 from tammar._executors import native_executor
 from tammar._expression import Expression, Predicate, condition, native
 from tammar._frames import to_polars, to_table
+from tammar._grouped_stream import GroupedDataStream
 from tammar._picture import Picture
 from tammar._read_options import Types
 from tammar._routing import Partitioner, PlacementStrategy, native_partitioner, native_placement
@@ -64,33 +65,33 @@ class DataStream:
     def __repr__(self) -> str:
         return f"DataStream[{','.join(self.schema)}]"
 
-    def filter(self, predicate: Predicate) -> DataStream:
+    def filter(self, predicate: Predicate) -> Self:
         """The rows for which an Expression or a SQL condition is true."""
-        return self._with(self._native.filter(condition(predicate, self.schema)))
+        return self._alike(self._native.filter(condition(predicate, self.schema)))
 
-    def filter_sql(self, predicate: Predicate) -> DataStream:
+    def filter_sql(self, predicate: Predicate) -> Self:
         return self.filter(predicate)
 
-    def select(self, columns: Columns) -> DataStream:
+    def select(self, columns: Columns) -> Self:
         """Takes names and Expressions. A set of names keeps the stream's order."""
         listed = self._names(columns, "columns") if isinstance(columns, Set) else columns
-        return self._with(self._native.project(list(map(clauses.column, arguments.items(listed)))))
+        return self._alike(self._native.project(list(map(clauses.column, arguments.items(listed)))))
 
-    def drop(self, cols_to_drop: Names) -> DataStream:
+    def drop(self, cols_to_drop: Names) -> Self:
         """Ignores unknown names."""
-        return self._with(self._native.drop(self._names(cols_to_drop, "cols_to_drop")))
+        return self._alike(self._native.drop(self._names(cols_to_drop, "cols_to_drop")))
 
-    def rename(self, rename_dict: Mapping[str, str]) -> DataStream:
+    def rename(self, rename_dict: Mapping[str, str]) -> Self:
         renames = arguments.mapping(rename_dict, "rename_dict")
         arguments.names([*renames, *renames.values()], "rename_dict")
-        return self._with(self._native.rename(dict(renames)))
+        return self._alike(self._native.rename(dict(renames)))
 
     def with_columns(
         self,
         new_columns: Mapping[str, Any],
         required_columns: Names | None = None,
         foldable: bool = True,
-    ) -> DataStream:
+    ) -> Self:
         """Appends columns, or replaces those of the same name.
 
         A value is an Expression, a constant, or a function from a Polars frame to a Series.
@@ -104,22 +105,22 @@ class DataStream:
             _user_code.column_function(*item) for item in added.items() if callable(item[1])
         ]
         if not functions:
-            return self._with(result)
+            return self._alike(result)
         required = self._required(required_columns)
         if required:
             inputs = [name for value in values.values() for name in value.required_columns()]
             required = list(dict.fromkeys([*required, *inputs, *values]))
         result = result.with_function_columns(functions, required, bool(foldable))
-        return self._with(result).select(list(order))
+        return self._alike(result).select(list(order))
 
     def with_column(
         self, name: str, f: Any, required_columns: Names | None = None, foldable: bool = True
-    ) -> DataStream:
+    ) -> Self:
         return self.with_columns({name: f}, required_columns, foldable)
 
-    def with_columns_sql(self, new_columns: str, foldable: bool = True) -> DataStream:
+    def with_columns_sql(self, new_columns: str, foldable: bool = True) -> Self:
         """Takes a select list such as "a + 1 as b, c * 2 as d". SQL is always folded."""
-        return self._with(self._native.with_columns(clauses.select_list(new_columns, self.schema)))
+        return self._alike(self._native.with_columns(clauses.select_list(new_columns, self.schema)))
 
     def explode(self, columns: Names, *, keep_empty: bool = False) -> DataStream:
         """A row for each element of the lists in `columns`, which are walked side by side.
@@ -263,9 +264,9 @@ class DataStream:
     def mean(self, columns: Names, collect: bool = True) -> Any:
         return self._summary(columns, "mean", collect)
 
-    def clip(self, columns: Mapping[str, tuple[Any, Any]]) -> DataStream:
+    def clip(self, columns: Mapping[str, tuple[Any, Any]]) -> Self:
         """Takes `{name: (low, high)}`, and replaces values beyond a bound by it. None is open."""
-        return self._with(self._native.clip(_numerical.bounds(columns)))
+        return self._alike(self._native.clip(_numerical.bounds(columns)))
 
     def approximate_quantile(
         self, columns: Names, quantiles: float | Iterable[float], sample_factor: float = 1
@@ -310,9 +311,9 @@ class DataStream:
         keys = clauses.sort_keys(columns, descending, nulls_last)
         return self._ordered(self._native.top_k(keys, arguments.count(k, "k", least=1)))
 
-    def limit(self, n: int, offset: int = 0) -> DataStream:
+    def limit(self, n: int, offset: int = 0) -> Self:
         rows, skipped = arguments.count(n, "a limit"), arguments.count(offset, "an offset")
-        return self._with(self._native.limit(rows, skipped))
+        return self._alike(self._native.limit(rows, skipped))
 
     def rejected_rows(self) -> DataStream:
         """The rows that `on_bad_rows="reject"` leaves out of the files beneath this stream.
@@ -400,6 +401,10 @@ class DataStream:
             return self._ordered(result)
         return DataStream(self._context, result, self._aggregates)
 
+    def _alike(self, result: _core.DataStream) -> Self:
+        """For steps that neither make nor lose an order."""
+        return type(self)(self._context, result, self._aggregates)
+
     def _summary(self, columns: Names, operation: str, collect: bool) -> DataStream | DataFrame:
         result = self.agg(dict.fromkeys(self._names(columns, "columns"), operation))
         return result.collect() if collect else result
@@ -418,46 +423,3 @@ class DataStream:
 
     def _required(self, columns: Names | None) -> list[str]:
         return [] if columns is None else self._names(columns, "required_columns")
-
-
-class GroupedDataStream:
-    """Its methods are DataStream's, with a row for each group and the keys first."""
-
-    def __init__(self, _input: DataStream, _native: _core.GroupedDataStream) -> None:
-        self._input = _input
-        self._native = _native
-
-    def agg(self, aggregations: clauses.Aggregations) -> DataStream:
-        results = clauses.summaries(aggregations, self._input._aggregates)
-        return self._input._with(self._native.agg(results))
-
-    aggregate = agg
-
-    def agg_sql(self, aggregations: str) -> DataStream:
-        results = clauses.select_list(aggregations, self._input.schema, self._input._aggregates)
-        return self._input._with(self._native.agg(results))
-
-    def count_distinct(self, col: str) -> DataStream:
-        return self._input._with(self._native.count_distinct(arguments.text(col, "col")))
-
-    def cogroup(
-        self,
-        right: GroupedDataStream,
-        executor: Any,
-        new_schema: Names | Types,
-        required_cols_left: Names | None = None,
-        required_cols_right: Names | None = None,
-    ) -> DataStream:
-        """Feeds the keys and required columns of both sides to an Executor, as streams 0 and 1.
-
-        Both have the same keys. Equal keys reach one channel; an OrderedStream arrives in order.
-        """
-        other = arguments.instance(right, GroupedDataStream, "the right side")
-        result = self._native.cogroup(
-            other._native,
-            native_executor(executor, new_schema),
-            _user_code.new_schema(new_schema),
-            self._input._required(required_cols_left),
-            other._input._required(required_cols_right),
-        )
-        return self._input._with(result)

@@ -21,6 +21,7 @@ def context_for(choose, cluster_of):
         "memory_limit": choose.choice(["1GB", "2KB"]),
         "_schedule_seed": choose.choice([0, choose.randint(1, 99)]),
         "_collide_hashes": choose.random() < 0.2,
+        "columnar": choose.random() < 0.5,
     }
     if workers == 3:
         settings["checkpoint_interval"] = choose.choice([0, 2])

@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from tammar import _arguments as arguments
+from tammar import _clauses as clauses
+from tammar import _core, _user_code
+from tammar._arguments import Names
+from tammar._executors import native_executor
+from tammar._read_options import Types
+
+if TYPE_CHECKING:
+    from tammar._data_stream import DataStream
+
+
+class GroupedDataStream:
+    """Its methods are DataStream's, with a row for each group and the keys first."""
+
+    def __init__(self, _input: DataStream, _native: _core.GroupedDataStream) -> None:
+        self._input = _input
+        self._native = _native
+
+    def agg(self, aggregations: clauses.Aggregations) -> DataStream:
+        results = clauses.summaries(aggregations, self._input._aggregates)
+        return self._input._with(self._native.agg(results))
+
+    aggregate = agg
+
+    def agg_sql(self, aggregations: str) -> DataStream:
+        results = clauses.select_list(aggregations, self._input.schema, self._input._aggregates)
+        return self._input._with(self._native.agg(results))
+
+    def count_distinct(self, col: str) -> DataStream:
+        return self._input._with(self._native.count_distinct(arguments.text(col, "col")))
+
+    def cogroup(
+        self,
+        right: GroupedDataStream,
+        executor: Any,
+        new_schema: Names | Types,
+        required_cols_left: Names | None = None,
+        required_cols_right: Names | None = None,
+    ) -> DataStream:
+        """Feeds the keys and required columns of both sides to an Executor, as streams 0 and 1.
+
+        Both have the same keys. Equal keys reach one channel; an OrderedStream arrives in order.
+        """
+        other = arguments.instance(right, GroupedDataStream, "the right side")
+        result = self._native.cogroup(
+            other._native,
+            native_executor(executor, new_schema),
+            _user_code.new_schema(new_schema),
+            self._input._required(required_cols_left),
+            other._input._required(required_cols_right),
+        )
+        return self._input._with(result)
