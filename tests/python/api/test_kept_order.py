@@ -89,7 +89,7 @@ def test_a_join_in_the_left_order(each_ctx, tmp_path, how, is_file):
 
 
 @pytest.mark.parametrize("how", ["inner", "right"])
-@pytest.mark.parametrize(("key", "known"), [("x", {"x_2": "stride"}), ("k", {})])
+@pytest.mark.parametrize(("key", "known"), [("x", {"x_2": "stride"}), ("k", {"k": "stride"})])
 def test_a_join_in_the_right_order(each_ctx, how, key, known):
     b = each_ctx.from_arrow(B).sort(key)
     joined = each_ctx.from_arrow(A).join(b, "k", how=how, maintain_sort_order="right")

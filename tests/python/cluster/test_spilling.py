@@ -27,11 +27,16 @@ QUERIES = {
 )
 def test_a_worker_dies(tmp_path, query, step):
     pl.DataFrame(ROWS).write_parquet(tmp_path / "t.parquet", row_group_size=500)
+    expected = duckdb_answer(ROWS, QUERIES[query])
     with tammar.LocalCluster(2) as cluster:
         context = configured(cluster, memory_limit="200KB", batch_rows=64, _faults=[fault(0, step)])
         context.register("t", context.read_parquet(tmp_path / "t.parquet"))
-        answer = context.sql(QUERIES[query]).to_arrow()
-    assert_same_rows(answer, duckdb_answer(ROWS, QUERIES[query]))
-    run = context.last_run
-    assert (run.workers_lost, run.restarts) == (1, 0)
+        # Timing decides whether the worker gets that far, and has committed anything by then.
+        for _ in range(20):
+            assert_same_rows(context.sql(QUERIES[query]).to_arrow(), expected)
+            run = context.last_run
+            assert run.restarts == 0
+            if run.steps_replayed > 0:
+                break
+    assert run.workers_lost == 1
     assert run.bytes_spilled > 0 and run.steps_replayed > 0
