@@ -106,7 +106,7 @@ def run_duckdb(query: str, folder: Path, threads: int) -> tuple:
         rows = (
             f"(select {calls} from trades window w as (partition by symbol order by time {frame}))"
         )
-    return connection.sql(f"select {SUMS[query]} from {rows}").fetchone()
+    return connection.sql(f"select {SUMS[query]} from {rows}").fetchall()[0]
 
 
 ENGINES = {"tammar": run_tammar, "polars": run_polars, "duckdb": run_duckdb}
