@@ -29,10 +29,11 @@ def test_a_worker_dies(tmp_path, query, step):
     pl.DataFrame(ROWS).write_parquet(tmp_path / "t.parquet", row_group_size=500)
     expected = duckdb_answer(ROWS, QUERIES[query])
     with tammar.LocalCluster(2) as cluster:
-        context = configured(cluster, memory_limit="200KB", batch_rows=64, _faults=[fault(0, step)])
+        context = configured(cluster, memory_limit="200KB", batch_rows=64)
         context.register("t", context.read_parquet(tmp_path / "t.parquet"))
         # Timing decides whether the worker gets that far, and has committed anything by then.
-        for _ in range(20):
+        for attempt in range(200):
+            context.set_config("_faults", [fault(attempt % 2, step)])
             assert_same_rows(context.sql(QUERIES[query]).to_arrow(), expected)
             run = context.last_run
             assert run.restarts == 0
