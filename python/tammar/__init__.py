@@ -1,11 +1,6 @@
 """A pipelined query engine on Apache Arrow. Start with `Context`."""
 
-# Loads the system's OpenSSL by itself. Loaded along with the extension, for Ceph, it would bind to
-# the other OpenSSL that pyarrow's libraries export, and crash at its first use.
-import hashlib as _hashlib  # noqa: F401
-
-import pyarrow as _pyarrow  # noqa: F401  Loads the libraries that the extension links.
-
+from tammar import _libraries  # noqa: F401
 from tammar._asof import SortedAsofExecutor
 from tammar._cluster import Cluster
 from tammar._cluster_manager import QuokkaClusterManager, stop_cluster, terminate_cluster
