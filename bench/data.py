@@ -58,7 +58,11 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
             unfinished = Path(scratch, name)
             unfinished.mkdir()
             fill(unfinished)
-            unfinished.rename(folder)
+            try:
+                unfinished.rename(folder)
+            except OSError:
+                if not folder.exists():  # Otherwise another process made it meanwhile.
+                    raise
     return folder
 
 

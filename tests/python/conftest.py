@@ -1,3 +1,6 @@
+import os
+import shutil
+import subprocess
 from functools import cache
 
 import pyarrow.parquet as pq
@@ -13,6 +16,36 @@ SETTINGS = {
     "cramped": {"threads": 1, "batch_rows": 3, "queue_bytes": 1, "columnar": False},
     "shuffled": {"threads": 3, "batch_rows": 7, "_collide_hashes": True, "_schedule_seed": 1},
 }
+
+
+def failed_if_skipped_in_ci(report):
+    """CI must have all that the tests need."""
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped when CI is set: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return failed_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return failed_if_skipped_in_ci((yield))
+
+
+@pytest.fixture(scope="session")
+def tls_files(tmp_path_factory):
+    """A certificate for the name `tammar`, and its private key."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs the program openssl")
+    folder = tmp_path_factory.mktemp("tls")
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=tammar -days 1"
+    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True)
+    return certificate, key
 
 
 @pytest.fixture(scope="session")

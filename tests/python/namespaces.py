@@ -37,16 +37,9 @@ while request := caller.recv():
 """
 
 
-def unavailable(reason):
-    """Skips the test. CI must have all that the tests need, so there it fails."""
-    if os.environ.get("CI"):
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
-
-
 @cache
 def _obstacle():
-    for program in ["ip", "nsenter", "unshare"]:
+    for program in ["ip", "mount", "nsenter", "pgrep", "unshare"]:
         if not shutil.which(program):
             return f"the program {program} is missing"
     return subprocess.run([*_UNSHARE, "true"], capture_output=True, text=True).stderr.strip()
@@ -57,7 +50,7 @@ class Host(AbstractContextManager):
 
     def __init__(self, **environment):
         if _obstacle():
-            unavailable(f"needs the right to make network namespaces: {_obstacle()}")
+            pytest.skip(f"needs network namespaces, and so root: {_obstacle()}")
         self.address = "127.0.0.1"
         self.environment = {
             **{key: value for key, value in os.environ.items() if "proxy" not in key.lower()},

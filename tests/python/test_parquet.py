@@ -355,13 +355,13 @@ def test_changed_bytes_give_valid_rows_or_an_error(ctx, tmp_path, name):
 
 
 def corpus():
-    folder = os.environ.get("TAMMAR_PARQUET_TESTING")
-    return sorted(Path(folder).glob("*.parquet")) if folder else []
+    """The old files that PyArrow ships, and those of the folder TAMMAR_PARQUET_TESTING."""
+    folders = [Path(pa.__path__[0], "tests/data/parquet"), os.environ.get("TAMMAR_PARQUET_TESTING")]
+    return [path for folder in folders if folder for path in sorted(Path(folder).glob("*.parquet"))]
 
 
 @pytest.mark.parametrize("path", corpus(), ids=lambda path: path.name)
-def test_apache_parquet_testing(ctx, path):
-    """Runs if TAMMAR_PARQUET_TESTING names a folder with files of apache/parquet-testing."""
+def test_corpus_of_files(ctx, path):
     ctx.set_config("threads", 1)
     expected = pq.read_table(path, coerce_int96_timestamp_unit="us")
     assert_same(ctx.read_parquet(path).to_arrow(), expected)

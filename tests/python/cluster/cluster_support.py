@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sysconfig
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -53,7 +52,7 @@ def built_plugin(example, folder):
     root = Path(__file__).parents[3]
     arrow = Path(pa.get_library_dirs()[0])
     library = folder / "plugin.so"
-    compiler = [*sysconfig.get_config_var("CXX").split(), "-std=c++20", "-shared", "-fPIC"]
+    compiler = [*os.environ.get("CXX", "c++").split(), "-std=c++20", "-shared", "-fPIC"]
     sources = [root / "examples" / example, min(arrow.glob("libarrow.so.*"))]
     includes = ["-I", root / "include", "-I", pa.get_include()]
     subprocess.run([*compiler, *includes, *sources, "-o", library], check=True)

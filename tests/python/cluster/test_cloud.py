@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from unittest.mock import create_autospec
 
 import pytest
-from namespaces import Host, unavailable
+from namespaces import Host
 
 import tammar
 from tammar import _launcher
@@ -73,7 +73,7 @@ class Cloud:
 @pytest.fixture(autouse=True)
 def cloud(monkeypatch, tmp_path):
     if not importlib.util.find_spec("ray"):
-        unavailable("needs the extra tammar[ray]")
+        pytest.skip("needs the extra tammar[ray]")
     monkeypatch.setattr(socket.socket, "connect", lambda *call: pytest.fail(f"connect{call}"))
     from ray.autoscaler import node_provider, sdk
     from ray.autoscaler._private import providers

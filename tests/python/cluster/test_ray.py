@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 import ray_driver as on_head
 from cluster_support import fault, wait_until
-from namespaces import Network, unavailable
+from namespaces import Network
 
 import tammar
 
@@ -53,7 +53,7 @@ class Site:
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     if not importlib.util.find_spec("ray"):
-        unavailable("needs the extra tammar[ray]")
+        pytest.skip("needs the extra tammar[ray]")
     module = tmp_path_factory.mktemp("modules") / "shipped.py"
     module.write_text("VALUE = 42")
     secret = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}

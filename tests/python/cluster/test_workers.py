@@ -160,11 +160,8 @@ def test_malformed_messages_are_errors(exposed):
             converse(exposed, b"secret", *[greeting] * choose.randrange(2), garbage)
 
 
-def test_tls(tmp_path):
-    files = certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=tammar -days 1"
-    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True)
-    with tammar.LocalCluster(2, tls=files) as cluster:
+def test_tls(tls_files):
+    with tammar.LocalCluster(2, tls=tls_files) as cluster:
         assert (
             sum(run_graph(tammar.Context(cluster), Numbers(9), Total())["total"].to_pylist()) == 45
         )

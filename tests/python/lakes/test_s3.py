@@ -17,7 +17,7 @@ from types import SimpleNamespace
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from namespaces import Host, unavailable
+from namespaces import Host
 from s3_support import ACCESS_KEY, PROXY, S3, SECRET_KEY, SERVER
 
 import tammar
@@ -33,7 +33,7 @@ def set_up(folder):
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
     if not shutil.which("weed"):
-        unavailable("needs SeaweedFS's program weed")
+        pytest.skip("needs SeaweedFS's program weed")
     with Host() as host:
         host.environment = {k: v for k, v in host.environment.items() if not k.startswith("AWS_")}
         host.environment["AWS_EC2_METADATA_DISABLED"] = "true"

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import storage_support as support
-from namespaces import Host, unavailable
+from namespaces import Host
 from storage_support import TAXI, TAXI_SUMS, context_on, field
 
 import tammar
@@ -50,7 +50,7 @@ def set_up(folder, tpch_files, tpch_sql):
 @pytest.fixture(scope="module")
 def python(tmp_path_factory, tpch):
     if not shutil.which("ceph-osd") or not (CLASS_FOLDER / "libcls_tammar.so").exists():
-        unavailable("needs Ceph's daemons and the object class")
+        pytest.skip("needs Ceph's daemons and the object class")
     with Host() as host, host.python() as python:
         python.call(set_up, tmp_path_factory.mktemp("ceph"), tpch.files["parquet"], tpch.sql)
         yield python

@@ -267,10 +267,8 @@ def test_version_mismatch(server):
         Foreign(server).open(b"\0tammar\x08\x02").read_all()
 
 
-def test_tls(paths, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=tammar -days 1"
-    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True)
+def test_tls(paths, tls_files):
+    certificate, key = tls_files
     with Server(paths.items(), "--certificate", certificate, "--private-key", key) as server:
         assert server.location.startswith("grpc+tls://")
         assert len(context_on(server, certificate=certificate).sql("from t").to_arrow()) == 600
