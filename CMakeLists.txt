@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(tammar LANGUAGES CXX)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9]+[.][0-9]+[.][0-9]+" version "${version}")
+project(tammar VERSION ${version} LANGUAGES CXX)
 
 option(TAMMAR_PYTHON "Build the Python module" ON)
 option(TAMMAR_TESTS "Build the C++ tests and examples" OFF)
@@ -21,20 +23,31 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 if(TAMMAR_PYTHON OR NOT TAMMAR_SYSTEM_ARROW)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 endif()
+if(NOT TAMMAR_SYSTEM_ARROW)
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c "import pyarrow; print(pyarrow.__path__[0], end='')"
+    OUTPUT_VARIABLE TAMMAR_PYARROW_DIR
+    COMMAND_ERROR_IS_FATAL ANY)
+endif()
 find_package(Threads REQUIRED)
 include(cmake/ArrowLibraries.cmake)
 include(cmake/Unity.cmake)
 include(cmake/Ceph.cmake)
 
+# All that a plugin needs: the public headers, and Arrow.
+add_library(plugin INTERFACE)
+add_library(tammar::plugin ALIAS plugin)
+target_compile_features(plugin INTERFACE cxx_std_20)
+target_include_directories(plugin INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_libraries(plugin INTERFACE tammar::arrow)
+
 tammar_sources(engine_sources "${PROJECT_SOURCE_DIR}/src" GLOB_RECURSE)
 list(FILTER engine_sources EXCLUDE REGEX "${TAMMAR_CEPH_EXCLUDED}")
 add_library(tammar STATIC ${engine_sources})
 add_library(tammar::tammar ALIAS tammar)
-target_include_directories(tammar PUBLIC include PRIVATE src)
-target_link_libraries(tammar PUBLIC tammar_arrow Threads::Threads ${CMAKE_DL_LIBS})
-file(STRINGS pyproject.toml version REGEX "^version = ")
-string(REPLACE "version = " "" version "${version}")
-target_compile_definitions(tammar PRIVATE TAMMAR_VERSION=${version})
+target_include_directories(tammar PRIVATE include src)
+target_link_libraries(tammar PUBLIC tammar::plugin Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(tammar PRIVATE TAMMAR_VERSION="${PROJECT_VERSION}")
 # Fused multiply-adds would make float results depend on the instructions chosen at run time.
 target_compile_options(tammar PRIVATE -Wall -Wextra -Wno-missing-field-initializers
   -ffp-contract=off -fno-math-errno)
@@ -42,7 +55,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC vectorises few loops at -O2 unless asked. Version 12 warns falsely about std::string,
   # and takes the files of a unit for headers.
   target_compile_options(tammar PRIVATE -ftree-vectorize -Wno-restrict)
-  target_compile_options(tammar PUBLIC $<$<BOOL:${TAMMAR_UNITY}>:-Wno-subobject-linkage>)
+  target_compile_options(tammar PUBLIC
+    $<BUILD_INTERFACE:$<$<BOOL:${TAMMAR_UNITY}>:-Wno-subobject-linkage>>)
 endif()
 
 include(cmake/Fuzz.cmake)
@@ -67,6 +81,10 @@ if(TAMMAR_PYTHON)
     set_target_properties(_core PROPERTIES
       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_SOURCE_DIR}/python/tammar")
   endif()
+endif()
+
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
 endif()
 
 if(TAMMAR_TESTS)

@@ -9,39 +9,55 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 export CCACHE_DEPEND := 1
 
-# Reconfiguring would rebuild nothing, but takes a few seconds.
-configure = grep -qsx 'TAMMAR_TESTS:BOOL=$(1)' build/CMakeCache.txt && test -f build/build.ninja || \
-	"$(BIN)/cmake" -S . -B build -G Ninja -DTAMMAR_TESTS=$(1) -DPython_EXECUTABLE="$(BIN)/python" \
+CORES := $(shell getconf _NPROCESSORS_ONLN)
+configure = "$(BIN)/cmake" -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE="$(BIN)/python" \
 	-DCMAKE_CXX_COMPILER_LAUNCHER="$(shell command -v ccache)"
-compile = "$(BIN)/cmake" --build build --parallel $(shell getconf _NPROCESSORS_ONLN)
+compile = "$(BIN)/cmake" --build $(1) --parallel $(CORES)
+ctest = .venv/bin/ctest --test-dir $(1) --parallel $(CORES) --output-on-failure --no-tests=error
 
-.PHONY: run build test bench fuzz lint
+.PHONY: run build test bench sanitize sanitize-address sanitize-thread fuzz lint
 
 run: build
 	.venv/bin/python -m bench.demo
 
-build: .venv/installed
-	@test -f build/build.ninja || { $(call configure,OFF); }
-	@$(compile) --target _core $$(grep -q cls_tammar build/build.ninja && echo cls_tammar)
+build: build/build.ninja
+	@$(call compile,build) --target _core $$(grep -q cls_tammar $< && echo cls_tammar)
 
+build/build.ninja: .venv/installed
+	@$(configure) -B build
+
+# Configuring again finds what has been installed since, such as GoogleTest.
 test: .venv/installed
-	@$(call configure,ON)
-	@$(compile)
-	.venv/bin/ctest --test-dir build --output-on-failure --no-tests=error
-	.venv/bin/pytest
+	@$(configure) -B build -DTAMMAR_TESTS=ON
+	@$(call compile,build)
+	$(call ctest,build)
+	.venv/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	@grep -q test_support build/build.ninja || { test -z "$$CI"; status=$$?; echo \
+	"The C++ tests were left out. They need GoogleTest: apt install libgtest-dev"; exit $$status; }
 
 # For example: make bench ARGS="--scale 10 --queries 1 6", or OF=NAME for bench/NAME.py
 bench: build
 	.venv/bin/python -m bench$(OF:%=.%) $(ARGS)
 
+# The sanitizers see only memory that comes from malloc.
+fuzz sanitize-address sanitize-thread: export ARROW_DEFAULT_MEMORY_POOL := system
+
+sanitize: sanitize-address sanitize-thread
+sanitize-address: FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+sanitize-thread: FLAGS := -fsanitize=thread
+sanitize-address sanitize-thread: sanitize-%: .venv/installed
+	@$(configure) -B build/$* -DTAMMAR_TESTS=ON -DTAMMAR_PYTHON=OFF -DTAMMAR_CEPH=OFF \
+		-DCMAKE_REQUIRE_FIND_PACKAGE_GTest=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$(FLAGS) -g1"
+	@$(call compile,build/$*)
+	$(call ctest,build/$*)
+
 # For example: make fuzz ARGS="100000 7 csv" runs that many trials of one target, from seed 7.
-fuzz: .venv/installed
-	@test -f build/build.ninja || { $(call configure,OFF); }
-	@$(compile) --target fuzz
-	ARROW_DEFAULT_MEMORY_POOL=system build/fuzz $(ARGS)
+fuzz: build/build.ninja
+	@$(call compile,build) --target fuzz
+	build/fuzz $(ARGS)
 
 lint: .venv/installed
-	@$(call configure,ON)
+	@$(configure) -B build -DTAMMAR_TESTS=ON
 	.venv/bin/ruff format --check
 	.venv/bin/ruff check
 	.venv/bin/mypy

@@ -23,4 +23,4 @@ target_compile_options(fuzz PRIVATE ${sanitizers} -Og -g1 -ffunction-sections -f
 target_compile_definitions(fuzz PRIVATE _GLIBCXX_ASSERTIONS)
 target_include_directories(fuzz PRIVATE . include src)
 target_link_options(fuzz PRIVATE ${sanitizers} LINKER:--gc-sections)
-target_link_libraries(fuzz PRIVATE tammar_arrow Threads::Threads)
+target_link_libraries(fuzz PRIVATE tammar::arrow Threads::Threads)

@@ -1,3 +1,11 @@
+# A copy of this folder builds anywhere, against an installed Tammar.
+cmake_minimum_required(VERSION 3.25)
+project(tammar_examples LANGUAGES CXX)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(tammar 0.1 REQUIRED)
+  enable_testing()
+endif()
+
 add_executable(sum_of_squares sum_of_squares.cc)
 target_link_libraries(sum_of_squares PRIVATE tammar::tammar)
 
@@ -6,8 +14,7 @@ target_link_libraries(skyhook_sums PRIVATE tammar::tammar)
 
 foreach(plugin power_sum_plugin row_counter_plugin threshold_plugin)
   add_library(${plugin} MODULE ${plugin}.cc)
-  target_include_directories(${plugin} PRIVATE ../include)
-  target_link_libraries(${plugin} PRIVATE tammar_arrow)
+  target_link_libraries(${plugin} PRIVATE tammar::plugin)
 endforeach()
 
 math(EXPR by_formula "999 * 1000 * 1999 / 6")

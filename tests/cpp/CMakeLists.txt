@@ -1,4 +1,7 @@
-find_package(GTest REQUIRED)
+find_package(GTest)
+if(NOT GTest_FOUND)
+  return()
+endif()
 
 tammar_sources(support_sources "${CMAKE_CURRENT_SOURCE_DIR}/support" GLOB)
 add_library(test_support STATIC ${support_sources})
