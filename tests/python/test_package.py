@@ -1,5 +1,6 @@
 """What the installed package promises beyond its calls: its stubs, and its version of PyArrow."""
 
+import ast
 import os
 import subprocess
 import sys
@@ -7,6 +8,9 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from nanobind.stubgen import StubGen
+
+from tammar import _core
 
 ROOT = Path(__file__).parents[2]
 MAJOR = pa.cpp_version_info.major
@@ -25,3 +29,33 @@ def test_another_major_version_of_pyarrow_is_refused(tmp_path, version):
         f"ImportError: Tammar links the libraries of PyArrow {MAJOR}, but PyArrow {version} "
         f"is installed. Run: pip install 'pyarrow=={MAJOR}.*'"
     )
+
+
+def declarations(body, scope=""):
+    """Each name, and for functions how they can be called. Types are mypy's concern."""
+    for node in body:
+        match node:
+            case ast.ClassDef(name=name):
+                yield scope + name
+                yield from declarations(node.body, f"{name}.")
+            case ast.AnnAssign(target=ast.Name(name)) | ast.Assign(targets=[ast.Name(name)]):
+                if scope or not name.startswith("_"):  # Otherwise an alias of a type.
+                    yield f"{scope}{name} is an attribute"
+            case ast.FunctionDef(name=name, args=args) if name not in ("__eq__", "__hash__"):
+                decorators = "".join(map(ast.unparse, node.decorator_list))
+                if "property" in decorators or "setter" in decorators:
+                    yield f"{scope}{name} is an attribute"
+                    continue
+                positional = [arg for arg in args.posonlyargs + args.args if arg.arg != "self"]
+                optional = args.args[len(args.args) - len(args.defaults) :] + args.kwonlyargs
+                if positional or optional or name != "__init__":
+                    yield f"{scope}{name} takes {len(positional)}, {[arg.arg for arg in optional]}"
+
+
+def test_the_stub_declares_what_the_extension_has():
+    generator = StubGen(_core, include_docstrings=False)
+    generator.put(_core)
+    actual = ast.parse(generator.get().replace("pyarrow object", "object"))
+    stub = ast.parse((ROOT / "python/tammar/_core.pyi").read_text())
+    declared, present = set(declarations(stub.body)), set(declarations(actual.body))
+    assert declared == present, f"declared: {declared - present}, present: {present - declared}"
