@@ -24,7 +24,7 @@ class Context {
   /// Its settings for threads and memory start as the least that a worker offers.
   explicit Context(const Cluster& cluster, int io_per_node = 2, int exec_per_node = 1);
 
-  /// docs/settings.md lists the keys. A run keeps the settings that it started with, except
+  /// docs/configuration.md lists the keys. A run keeps the settings that it started with, except
   /// for the memory limit.
   void SetConfig(const std::string& key, const ConfigValue& value);
   ConfigValue GetConfig(const std::string& key) const;

@@ -1,4 +1,4 @@
-// Windows over the time column of an ordered stream. See docs/time-windows.md.
+// Windows over the time column of an ordered stream. See docs/ordered-streams.md.
 #pragma once
 
 #include <chrono>

@@ -1,7 +1,7 @@
 """Turns Arrow arrays into Python's values and back, without loss.
 
 PyArrow's own conversions round nanoseconds away, fail outside the years 1 to 9999, and cut the
-fraction off a float that is given for an integer. docs/row-executors.md has the table of types.
+fraction off a float that is given for an integer. docs/task-graphs.md has the table of types.
 """
 
 import itertools
