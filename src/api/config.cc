@@ -105,15 +105,18 @@ std::vector<PlannedFault> Faults(const ConfigValue& value) {
 }
 
 struct Key {
+  /// One that begins with an underscore is for tests.
   std::string name;
+  /// For the manual.
+  std::string meaning;
   /// Throws what the value must be.
   void (*set)(Config&, const ConfigValue&);
   ConfigValue (*get)(const Config&);
 };
 
 template <std::string S3Access::* Member, bool kIsShown = false>
-Key S3Key(std::string name) {
-  return {std::move(name),
+Key S3Key(std::string name, std::string meaning) {
+  return {std::move(name), std::move(meaning),
           [](Config& config, const ConfigValue& value) {
             const auto* text = std::get_if<std::string>(&value);
             // A line break would start a new header in the request.
@@ -127,70 +130,95 @@ Key S3Key(std::string name) {
           }};
 }
 
-const Key& KeyNamed(const std::string& name) {
+const std::vector<Key>& Keys() {
   using V = ConfigValue;
   static const std::vector<Key> kKeys = {
-      {"threads",
+      {"threads", "Threads for each run; on a cluster, each worker's.",
        [](Config& c, const V& v) {
          c.settings.threads = static_cast<int>(WholeNumber(v, 1, kMostThreads));
        },
        [](const Config& c) -> V { return c.settings.threads; }},
-      {"batch_rows",
+      {"batch_rows", "The rows that operators pass on at a time.",
        [](Config& c, const V& v) { c.settings.batch_rows = WholeNumber(v, 1, kMostBatchRows); },
        [](const Config& c) -> V { return static_cast<int64_t>(c.settings.batch_rows); }},
-      {"memory_limit", [](Config& c, const V& v) { c.memory_limit = MemoryLimit(v); },
+      {"memory_limit",
+       "What the operators and queues of a process may hold before they spill: bytes, a size such "
+       "as '2GiB', or a fraction below 1, which is the share of memory to leave free.",
+       [](Config& c, const V& v) { c.memory_limit = MemoryLimit(v); },
        [](const Config& c) -> V { return static_cast<int64_t>(c.memory_limit); }},
-      {"spill_dir", [](Config& c, const V& v) { c.settings.spill_dir = Folder(v); },
+      {"spill_dir", "An existing folder for spill files.",
+       [](Config& c, const V& v) { c.settings.spill_dir = Folder(v); },
        [](const Config& c) -> V { return c.settings.spill_dir; }},
-      {"queue_bytes", [](Config& c, const V& v) { c.settings.queue_bytes = Bytes(v); },
+      {"queue_bytes", "What may wait on one input of one channel. A queue always takes one batch.",
+       [](Config& c, const V& v) { c.settings.queue_bytes = Bytes(v); },
        [](const Config& c) -> V { return static_cast<int64_t>(c.settings.queue_bytes); }},
-      {"disabled_rules", [](Config& c, const V& v) { c.settings.disabled_rules = Rules(v); },
+      {"disabled_rules", "Optimizer rules to switch off, by name.",
+       [](Config& c, const V& v) { c.settings.disabled_rules = Rules(v); },
        [](const Config& c) -> V {
          return Names(c.settings.disabled_rules.begin(), c.settings.disabled_rules.end());
        }},
       {"optimize_joins",
+       "Whether inner joins are reordered. False adds `order_joins` to `disabled_rules`.",
        [](Config& c, const V& v) {
          auto& disabled = c.settings.disabled_rules;
          Flag(v) ? void(disabled.erase("order_joins")) : void(disabled.insert("order_joins"));
        },
        [](const Config& c) -> V { return !c.settings.disabled_rules.contains("order_joins"); }},
-      {"columnar", [](Config& c, const V& v) { c.settings.columnar = Flag(v); },
+      {"columnar", "Whether row executors are offered whole batches.",
+       [](Config& c, const V& v) { c.settings.columnar = Flag(v); },
        [](const Config& c) -> V { return c.settings.columnar; }},
-      {"progress", [](Config& c, const V& v) { c.shows_progress = Flag(v); },
+      {"progress", "Whether a run of more than a second shows its progress on a terminal.",
+       [](Config& c, const V& v) { c.shows_progress = Flag(v); },
        [](const Config& c) -> V { return c.shows_progress; }},
-      {"watchdog_seconds", [](Config& c, const V& v) { c.settings.watchdog_seconds = Seconds(v); },
+      {"watchdog_seconds",
+       "When nothing has moved for this long, the logger `tammar` gets a warning that says which "
+       "channel waits for what. The query goes on.",
+       [](Config& c, const V& v) { c.settings.watchdog_seconds = Seconds(v); },
        [](const Config& c) -> V { return c.settings.watchdog_seconds; }},
-      {"fault_tolerance", [](Config& c, const V& v) { c.settings.fault_tolerance = Flag(v); },
+      {"fault_tolerance", "On a cluster, whether a query survives the loss of workers.",
+       [](Config& c, const V& v) { c.settings.fault_tolerance = Flag(v); },
        [](const Config& c) -> V { return c.settings.fault_tolerance; }},
       {"checkpoint_interval",
+       "On a cluster, the steps between two checkpoints of an executor; 0 for none.",
        [](Config& c, const V& v) { c.settings.checkpoint_interval = WholeNumber(v, 0, INT32_MAX); },
        [](const Config& c) -> V { return static_cast<int64_t>(c.settings.checkpoint_interval); }},
-      {"broadcast_bytes", [](Config& c, const V& v) { c.settings.broadcast_bytes = Bytes(v); },
+      {"broadcast_bytes",
+       "On a cluster, the largest join side, by the planner's estimate, that is copied to every "
+       "worker. Larger joins are partitioned by key.",
+       [](Config& c, const V& v) { c.settings.broadcast_bytes = Bytes(v); },
        [](const Config& c) -> V { return static_cast<int64_t>(c.settings.broadcast_bytes); }},
       {"reduce_fan_in",
+       "On a cluster, how many workers' aggregate states one channel of the tree merges. With 0, "
+       "every thread sends its state straight to the last stage.",
        [](Config& c, const V& v) {
          const auto fan_in = static_cast<int>(WholeNumber(v, 0, kMostThreads));
          if (fan_in == 1) Fail(Fault::kQuery, "0, or at least 2");
          c.settings.reduce_fan_in = fan_in;
        },
        [](const Config& c) -> V { return c.settings.reduce_fan_in; }},
-      S3Key<&S3Access::endpoint>("s3_endpoint"),
-      S3Key<&S3Access::region, true>("s3_region"),
-      S3Key<&S3Access::access_key>("s3_access_key"),
-      S3Key<&S3Access::secret_key>("s3_secret_key"),
-      S3Key<&S3Access::session_token>("s3_session_token"),
-      {"s3_anonymous", [](Config& c, const V& v) { c.s3.anonymous = Flag(v); },
+      S3Key<&S3Access::endpoint>(
+          "s3_endpoint", "`http://HOST:PORT` or `https://HOST` of a server other than AWS."),
+      S3Key<&S3Access::region, true>("s3_region", "The buckets' region."),
+      S3Key<&S3Access::access_key>("s3_access_key", "The id of the key that signs requests."),
+      S3Key<&S3Access::secret_key>("s3_secret_key", "That key's secret."),
+      S3Key<&S3Access::session_token>("s3_session_token", "The token of a temporary key."),
+      {"s3_anonymous", "Whether requests go unsigned, for public buckets.",
+       [](Config& c, const V& v) { c.s3.anonymous = Flag(v); },
        [](const Config& c) -> V { return c.s3.anonymous; }},
-      {"_faults", [](Config& c, const V& v) { c.faults = Faults(v); },
+      {"_faults", "", [](Config& c, const V& v) { c.faults = Faults(v); },
        [](const Config& c) -> V { return std::ssize(c.faults); }},
-      {"_collide_hashes", [](Config& c, const V& v) { c.settings.collide_hashes = Flag(v); },
+      {"_collide_hashes", "", [](Config& c, const V& v) { c.settings.collide_hashes = Flag(v); },
        [](const Config& c) -> V { return c.settings.collide_hashes; }},
-      {"_schedule_seed",
+      {"_schedule_seed", "",
        [](Config& c, const V& v) { c.settings.schedule_seed = WholeNumber(v, 0, INT64_MAX); },
        [](const Config& c) -> V { return static_cast<int64_t>(c.settings.schedule_seed); }},
   };
+  return kKeys;
+}
+
+const Key& KeyNamed(const std::string& name) {
   Names public_names;
-  for (const Key& key : kKeys) {
+  for (const Key& key : Keys()) {
     if (key.name == name) return key;
     if (!key.name.starts_with('_')) public_names.push_back(key.name);
   }
@@ -229,6 +257,15 @@ void Config::Set(const std::string& key, const ConfigValue& value) {
 
 ConfigValue Config::Get(const std::string& key) const {
   return ported.contains(key) ? ported.at(key) : KeyNamed(key).get(*this);
+}
+
+std::vector<std::pair<std::string, std::string>> DescribeSettings() {
+  std::vector<std::pair<std::string, std::string>> described;
+  for (const Key& key : Keys()) {
+    if (!key.name.starts_with('_')) described.emplace_back(key.name, key.meaning);
+  }
+  for (const auto& entry : Config().ported) described.emplace_back(entry.first, "");
+  return described;
 }
 
 }  // namespace tammar::internal

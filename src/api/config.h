@@ -26,4 +26,7 @@ struct Config {
   std::map<std::string, ConfigValue> ported;
 };
 
+/// Each public key and its meaning, which is empty for those that have no effect.
+std::vector<std::pair<std::string, std::string>> DescribeSettings();
+
 }  // namespace tammar::internal

@@ -57,4 +57,5 @@ NB_MODULE(_core, module) {
   bindings::BindPlans(module);
   bindings::BindFiles(module);
   bindings::BindTimeWindows(module);
+  bindings::BindListings(module);
 }

@@ -12,6 +12,7 @@ void BindAggregates(nb::module_& module);
 void BindCluster(nb::module_& module);
 void BindExpressions(nb::module_& module);
 void BindFiles(nb::module_& module);
+void BindListings(nb::module_& module);
 void BindNodes(nb::module_& module);
 void BindOrdered(nb::module_& module);
 void BindPatterns(nb::module_& module);
