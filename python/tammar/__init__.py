@@ -84,6 +84,8 @@ from tammar._windows import (
 )
 from tammar._writing import OutputExecutor
 
+__version__ = "0.1.0"
+
 __all__ = [
     "BroadcastJoinExecutor",
     "BroadcastPartitioner",

@@ -3,11 +3,13 @@
 import argparse
 import operator
 import os
+import pathlib
 import reprlib
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from datetime import timedelta
 from typing import Any, NoReturn, TypeVar
 
-from tammar._errors import QueryError
+from tammar._errors import FileError, QueryError
 
 Names = str | Iterable[str]
 Path = str | os.PathLike[str]
@@ -17,7 +19,10 @@ _T = TypeVar("_T")
 
 
 def reject(what: str, wanted: str, value: object) -> NoReturn:
-    raise QueryError(f"{what} must be {wanted}, not {reprlib.repr(value)}")
+    shown = reprlib.repr(value)
+    if "\n" in shown:  # A frame draws its rows.
+        shown = f"a {type(value).__name__}"
+    raise QueryError(f"{what} must be {wanted}, not {shown}")
 
 
 def instance(value: object, kind: type[_T], what: str) -> _T:
@@ -42,6 +47,12 @@ def text(value: object, what: str) -> str:
     return str.__str__(value)
 
 
+def character(value: object, what: str) -> str:
+    if not isinstance(value, str) or len(value) != 1 or not value.isascii():
+        reject(what, "one ASCII character", value)
+    return value
+
+
 def flag(value: object, what: str) -> bool:
     if not isinstance(value, int) or value not in (0, 1):
         reject(what, "True or False", value)
@@ -59,6 +70,14 @@ def integer(value: Any, what: str, least: int = -(2**31), most: int = 2**31 - 1)
 
 def count(value: object, what: str, least: int = 0) -> int:
     return integer(value, what, least, 2**63 - 1)
+
+
+def nanoseconds(value: timedelta, what: str) -> int:
+    microseconds = (value.days * 86_400 + value.seconds) * 10**6 + value.microseconds
+    total: int = microseconds * 1000 + getattr(value, "nanoseconds", 0)  # pandas has them.
+    if abs(total) >= 2**63:
+        reject(what, "shorter than 292 years", value)
+    return total
 
 
 def choice(value: object, choices: Collection[str], what: str) -> str:
@@ -87,6 +106,14 @@ def locations(value: object) -> list[str]:
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         reject("a location", "a path or a list of paths", value)
     return [text(os.path.expanduser(os.fsdecode(path)), "a path") for path in paths]
+
+
+def file_text(path: Path) -> str:
+    """What a small file holds, such as a certificate."""
+    try:
+        return pathlib.Path(path).expanduser().read_text("utf-8", errors="replace")
+    except OSError as error:
+        raise FileError(f"cannot read '{path}': {error.strerror}") from None
 
 
 def assignment(text: str) -> tuple[str, str]:

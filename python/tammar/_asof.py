@@ -71,7 +71,7 @@ def asof_on(
 
 def _distance(tolerance: object) -> int | float | None:
     if isinstance(tolerance, datetime.timedelta):
-        nanoseconds = tolerance // datetime.timedelta(microseconds=1) * 1000
+        nanoseconds = arguments.nanoseconds(tolerance, "tolerance")
         return arguments.count(nanoseconds, "the tolerance in nanoseconds")
     if isinstance(tolerance, numbers.Integral):
         return arguments.count(tolerance, "tolerance")

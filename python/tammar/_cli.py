@@ -14,7 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn, TextIO, cast
 
-from tammar import _core, _storage_cli, _writing
+from tammar import __version__, _core, _storage_cli, _writing
 from tammar._arguments import assignment
 from tammar._cluster import Cluster
 from tammar._context import S3_TEXT_SETTINGS, Context
@@ -73,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="tammar", description="A query engine on Apache Arrow.", allow_abbrev=False
     )
+    parser.add_argument("--version", action="version", version=f"tammar {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     sql = commands.add_parser(
         "sql",

@@ -1,6 +1,5 @@
 import os
 import secrets
-from pathlib import Path
 from typing import Self
 
 from tammar import _arguments as arguments
@@ -53,6 +52,7 @@ class Cluster:
 
     @property
     def leader_public_ip(self) -> str | None:
+        """The first of `public_ips`."""
         return self.public_ips.get(0)
 
     def close(self) -> None:
@@ -73,7 +73,7 @@ class Cluster:
 
 def new_credentials(tls: TlsFiles | None) -> tuple[str, str, str]:
     """The arguments of `_core.Credentials`, with a new token."""
-    certificate, key = (Path(path).read_text() for path in tls) if tls else ("", "")
+    certificate, key = map(arguments.file_text, tls) if tls else ("", "")
     return secrets.token_hex(32), certificate, key
 
 

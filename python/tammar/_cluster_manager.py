@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from tammar import _arguments as arguments
-from tammar._ec2_cluster import EC2Cluster
+from tammar._ec2_cluster import SAVED_VERSION, EC2Cluster
 from tammar._errors import FileError, QueryError, ResourceError
 from tammar._launcher import Config, Launcher, Machine, validate
 from tammar._ray import import_ray
 
 _LAUNCHER_FILE = Path(__file__).parent / "cloud" / "ec2.yaml"
-_SAVED_KEYS = {"cpu_count_per_instance", "spill_dir", "tags", "launcher"}
+_SAVED_KEYS = {"version", "cpu_count_per_instance", "spill_dir", "tags", "launcher"}
 
 
 class QuokkaClusterManager:
@@ -52,8 +52,9 @@ class QuokkaClusterManager:
     ) -> EC2Cluster:
         """Launches `instance_types[type]` machines of each type, tagged with it, and waits.
 
-        `aws_access_key` is the secret. Without the two, boto3 finds credentials as usual.
-        `volume_size` is each disk's GiB. If the launch fails, the machines are terminated.
+        `aws_access_key` is the secret; Ray copies both keys to the head. Without the two, boto3
+        finds credentials as usual. `volume_size` is each disk's GiB. If the launch fails, the
+        machines are terminated.
         """
         if bool(aws_access_key) != bool(aws_access_id):
             raise QueryError("give both aws_access_key and aws_access_id, or neither")
@@ -105,7 +106,10 @@ class QuokkaClusterManager:
         self._release(cluster).down(keep_disks=True)
 
     def terminate_cluster(self, cluster: EC2Cluster | arguments.Path) -> None:
-        """Deletes the machines and their disks, and the JSON file if that is given."""
+        """Deletes the running machines and their disks, and the JSON file if that is given.
+
+        Start a stopped cluster first.
+        """
         launcher = self._release(cluster)
         if not launcher.machines():
             raise ResourceError(
@@ -127,7 +131,7 @@ class QuokkaClusterManager:
         import yaml
 
         try:
-            config: Config = yaml.safe_load(Path(self._launcher_file).read_bytes())
+            config: Config = yaml.safe_load(arguments.file_text(self._launcher_file))
         except yaml.YAMLError as error:
             raise FileError(f"'{self._launcher_file}' is not YAML: {error}") from error
         validate(config)
@@ -203,11 +207,15 @@ def _existing(path: arguments.Path) -> str:
 
 def _load(path: arguments.Path, keys: dict[str, str]) -> tuple[Launcher, dict[str, Any]]:
     try:
-        saved = json.loads(Path(path).read_bytes())
+        saved = json.loads(arguments.file_text(path))
     except ValueError:
         saved = None
     if not isinstance(saved, dict) or not saved.keys() >= _SAVED_KEYS:
         raise FileError(f"'{path}' is not a file that Tammar's EC2Cluster.to_json wrote")
+    if saved["version"] != SAVED_VERSION:
+        raise FileError(
+            f"'{path}' has version {saved['version']!r}; this Tammar reads {SAVED_VERSION}"
+        )
     return Launcher(saved["launcher"], keys), saved
 
 

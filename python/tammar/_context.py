@@ -27,7 +27,7 @@ from tammar._read_options import (
 )
 from tammar._rest import Endpoint, RestRequests
 from tammar._routing import HashPartitioner
-from tammar._run_stats import OperatorStats, RunStats
+from tammar._run_stats import RunStats, run_stats
 from tammar._sql.catalog import Catalog, View
 from tammar._sql.parameters import ParameterValues
 from tammar._sql.script import plan_script
@@ -50,12 +50,11 @@ class Context:
             arguments.integer(io_per_node, "io_per_node"),
             arguments.integer(exec_per_node, "exec_per_node"),
         )
-        workers = cluster and arguments.instance(cluster, Cluster, "cluster")._connect()
-        if workers:
-            self._native = _core.Context(workers, *counts)
-        else:
-            self._native = _core.Context(*counts)
-        if cluster and cluster._spill_dir:
+        workers = None
+        if cluster is not None:
+            workers = arguments.instance(cluster, Cluster, "cluster")._connect()
+        self._native = _core.Context(workers, *counts) if workers else _core.Context(*counts)
+        if cluster is not None and cluster._spill_dir:
             self.set_config("spill_dir", cluster._spill_dir)
         self._native.observe(_progress.observe)
         self._tables: dict[str, _core.Plan | View] = {}
@@ -66,19 +65,18 @@ class Context:
         return self
 
     def set_config(self, key: str, value: Any) -> None:
-        """Changes a setting for the runs that start later. docs/settings.md lists the keys."""
+        """Changes a setting for the runs that start later. docs/configuration.md lists the keys."""
         self._native.set_config(arguments.text(key, "a setting's name"), _setting(key, value))
 
     def get_config(self, key: str) -> Any:
+        """A setting's value. Sizes are in bytes, and S3's endpoint and keys are hidden."""
         return self._native.get_config(arguments.text(key, "a setting's name"))
 
     @property
     def last_run(self) -> RunStats | None:
-        """Of the run that succeeded last."""
+        """The profile of the run that succeeded last, or None before the first."""
         run = self._native.last_run()
-        if run is None:
-            return None
-        return RunStats(tuple(OperatorStats(*operator) for operator in run[0]), *run[1:])
+        return None if run is None else run_stats(run)
 
     def read_parquet(
         self,
@@ -87,7 +85,10 @@ class Context:
         name_column: str | None = None,
         **options: Unpack[FileKeywords],
     ) -> DataStream:
-        """`name_column` adds each file's base name. `nthreads` has no effect; set `threads`."""
+        """Reads Parquet files; see docs/files.md.
+
+        `name_column` adds each file's base name. `nthreads` has no effect; set `threads`.
+        """
         name = "" if name_column is None else arguments.text(name_column, "name_column")
         locations = arguments.locations(table_location)
         return self._stream(self._native.read_parquet(locations, name, partition_options(options)))
@@ -107,7 +108,10 @@ class Context:
         stride: int | None = None,
         **options: Unpack[CsvKeywords],
     ) -> DataStream:
-        """`schema` names the columns, and may type them. What is not given is worked out."""
+        """Reads CSV files. What is not given is worked out; docs/files.md has the options.
+
+        `schema` names the columns, and may type them.
+        """
         layout = csv_options(schema, has_header, sep, stride, options)
         return self._stream(self._native.read_csv(arguments.locations(table_location), layout))
 
@@ -119,9 +123,10 @@ class Context:
         sort_order: str = "stride",
         name_col: str | None = None,
     ) -> OrderedStream:
-        """Files that each ascend by `sorted_by`, in one order. Those that overlap are merged.
+        """Reads files that each ascend by `sorted_by`, in one order. Those that overlap are merged.
 
-        A row out of order is an error. `nthreads` and `sort_order` have no effect.
+        A row out of order is an error. `name_col` adds each file's base name. `nthreads` and
+        `sort_order` have no effect.
         """
         arguments.choice(sort_order, ("stride", "range"), "sort_order")
         return _in_file_order(self.read_parquet(table_location, nthreads, name_col), sorted_by)
@@ -154,7 +159,7 @@ class Context:
         return self._stream(self._native.read_json(arguments.locations(table_location), layout))
 
     def read_files(self, table_location: Locations) -> DataStream:
-        """A row for each file: its path as `filename`, and its bytes as `object`."""
+        """A row for each file: its path as `filename`, and its bytes, up to 2 GiB, as `object`."""
         return self._stream(self._native.read_files(arguments.locations(table_location)))
 
     def read_rest_get(
@@ -218,13 +223,15 @@ class Context:
         return self._stream(self._native.from_arrow(to_table(df, "the frame")))
 
     def from_polars(self, df: Any) -> DataStream:
+        """`from_arrow` for a Polars frame."""
         return self.from_arrow(df)
 
     def from_pandas(self, df: Any) -> DataStream:
-        """Leaves out the index."""
+        """`from_arrow` for a pandas frame, without its index."""
         return self.from_arrow(df)
 
     def read_dataset(self, dataset: Dataset) -> DataStream:
+        """The rows that `compute` or a task graph stored."""
         rows = arguments.instance(dataset, Dataset, "dataset")
         return self._stream(self._native.read_dataset(rows._native))
 
@@ -248,12 +255,12 @@ class Context:
         self._aggregates[key] = native_aggregate(aggregate)
 
     def sql(
-        self, text: str, dialect: str = "duckdb", *, params: ParameterValues = None
+        self, text: str, *, dialect: str = "duckdb", params: ParameterValues = None
     ) -> DataStream:
         """A query over registered names and quoted paths, after any statements that define views.
 
         `params` has the values for `?` and `$1` as a list, or for `$name` as a dict. COPY writes at
-        this call.
+        this call. See docs/sql.md.
         """
         return self._script(text, dialect, params)
 

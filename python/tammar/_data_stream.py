@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, overload
 import pyarrow as pa
 
 from tammar import _arguments as arguments
-from tammar import _batches, _core, _numerical, _progress, _user_code, _writing
+from tammar import _batches, _core, _display, _numerical, _progress, _user_code, _writing
 from tammar import _clauses as clauses
 from tammar._arguments import Names, Path
 from tammar._clauses import Column
@@ -34,7 +34,8 @@ Flags = bool | Sequence[bool]
 class DataStream:
     """A query that has not run yet, made by a Context. Immutable; it may feed any number of others.
 
-    Each call checks its names and types. Only an OrderedStream promises an order of rows.
+    Each call checks its names and types, and takes one name in place of a list of them. Only an
+    OrderedStream promises an order of rows. A notebook shows the columns and their types.
     """
 
     __iter__ = None  # Else Python would iterate by calling __getitem__ with 0, 1, 2...
@@ -53,35 +54,48 @@ class DataStream:
 
     @property
     def arrow_schema(self) -> pa.Schema:
-        """A column whose type depends on user code that has not run has the null type."""
+        """The names and types. One that depends on user code that has not run is the null type."""
         return self._native.schema()
 
     def __getitem__(self, name: str) -> Expression:
+        """The column of this name."""
         return Expression(self._native.column(arguments.text(name, "a column's name")))
 
     def __deepcopy__(self, memo: object) -> DataStream:
         return self
 
     def __repr__(self) -> str:
-        return f"DataStream[{','.join(self.schema)}]"
+        return f"{type(self).__name__}[{','.join(self.schema)}]"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(_display.as_text(*self._schema_table()))
+
+    def _repr_html_(self) -> str:
+        return _display.as_html(*self._schema_table())
+
+    def _schema_table(self) -> tuple[str, list[tuple[str, str]]]:
+        columns = [(field.name, str(field.type)) for field in self.arrow_schema]
+        return f"{type(self).__name__}: collect() runs it", [("column", "type"), *columns]
 
     def filter(self, predicate: Predicate) -> Self:
         """The rows for which an Expression or a SQL condition is true."""
         return self._alike(self._native.filter(condition(predicate, self.schema)))
 
     def filter_sql(self, predicate: Predicate) -> Self:
+        """The same as `filter`."""
         return self.filter(predicate)
 
     def select(self, columns: Columns) -> Self:
-        """Takes names and Expressions. A set of names keeps the stream's order."""
+        """The listed names and Expressions. A set of names keeps the stream's order."""
         listed = self._names(columns, "columns") if isinstance(columns, Set) else columns
         return self._alike(self._native.project(list(map(clauses.column, arguments.items(listed)))))
 
     def drop(self, cols_to_drop: Names) -> Self:
-        """Ignores unknown names."""
+        """Without these columns. Ignores unknown names."""
         return self._alike(self._native.drop(self._names(cols_to_drop, "cols_to_drop")))
 
     def rename(self, rename_dict: Mapping[str, str]) -> Self:
+        """Takes `{old: new}`."""
         renames = arguments.mapping(rename_dict, "rename_dict")
         arguments.names([*renames, *renames.values()], "rename_dict")
         return self._alike(self._native.rename(dict(renames)))
@@ -116,16 +130,18 @@ class DataStream:
     def with_column(
         self, name: str, f: Any, required_columns: Names | None = None, foldable: bool = True
     ) -> Self:
+        """`with_columns` for one column."""
         return self.with_columns({name: f}, required_columns, foldable)
 
     def with_columns_sql(self, new_columns: str, foldable: bool = True) -> Self:
-        """Takes a select list such as "a + 1 as b, c * 2 as d". SQL is always folded."""
+        """`with_columns` for a select list such as "a + 1 as b". `foldable` has no effect."""
         return self._alike(self._native.with_columns(clauses.select_list(new_columns, self.schema)))
 
     def explode(self, columns: Names, *, keep_empty: bool = False) -> DataStream:
         """A row for each element of the lists in `columns`, which are walked side by side.
 
-        A row without elements is dropped, or comes out once with nulls if `keep_empty`.
+        Shorter lists are padded with nulls. A row without elements is dropped, or comes out once
+        with nulls if `keep_empty`.
         """
         return self._with(self._native.explode(self._names(columns, "columns"), bool(keep_empty)))
 
@@ -138,7 +154,8 @@ class DataStream:
     ) -> DataStream:
         """Calls `f` on Polars frames of the `required_columns`; it gives any rows of `new_schema`.
 
-        No filter or projection moves across it. If `foldable`, it runs inside the actor before it.
+        `f` returns a frame of any length, a generator of frames, or None. No filter or projection
+        moves across it. If `foldable`, it runs inside the actor before it.
         """
         function, schema = _user_code.table_function(f), _user_code.new_schema(new_schema)
         required = self._required(required_columns)
@@ -147,7 +164,11 @@ class DataStream:
     def transform_sql(
         self, sql_expression: str, groupby: Names = (), foldable: bool = True
     ) -> DataStream:
-        """The `groupby` keys, then a select list, whose aggregates see all rows of a group."""
+        """The `groupby` keys, then a select list, whose aggregates see all rows of a group.
+
+        It is `select` without keys or aggregates, and `agg_sql` with them. `foldable` has no
+        effect.
+        """
         keys = self._names(groupby, "groupby")
         results = clauses.select_list(sql_expression, self.schema, self._aggregates)
         if keys:
@@ -163,7 +184,7 @@ class DataStream:
         partitioner: Partitioner | None = None,
         placement_strategy: PlacementStrategy | None = None,
     ) -> DataStream:
-        """Feeds the `required_columns` to an Executor as stream 0."""
+        """Feeds the `required_columns` to an Executor or a RowExecutor, as stream 0."""
         result = self._native.stateful_transform(
             native_executor(executor, new_schema),
             _user_code.new_schema(new_schema),
@@ -186,7 +207,8 @@ class DataStream:
         """The left columns, then the right ones without their keys; clashing ones get `suffix`.
 
         `how` is inner, left, right, full, semi, anti or cross. Null keys match nothing.
-        `maintain_sort_order`, "left" or "right", sorts the result back into that side's order.
+        `maintain_sort_order`, "left" or "right", sorts the result back into the order of that side,
+        which must have a part in every row.
         """
         other = arguments.instance(right, DataStream, "the right side")
         keys = clauses.join_on(on, left_on, right_on, how, suffix)
@@ -210,6 +232,10 @@ class DataStream:
 
         With `probe_side="left"`, each row here gets its `k` nearest of the frame. The frame's
         columns come last; clashing ones get `suffix`. `tmp_directory` has no effect.
+
+        It is exact, and compares every pair. Vectors are lists of numbers of one length. One that
+        is null, is zero, or holds a null, NaN or infinity is near nothing. Ties for the last place
+        go either way.
         """
         on = _numerical.vector_join_on(
             vec_column, vec_column_left, vec_column_right, k, suffix, probe_side
@@ -225,53 +251,63 @@ class DataStream:
         return self._with(self._native.union(other._native))
 
     def groupby(self, groupby: Names, orderby: clauses.Ordering | None = None) -> GroupedDataStream:
-        """`orderby` sorts the groups. It takes keys, and pairs of a key and "asc" or "desc"."""
+        """Groups by the keys. `orderby` sorts the groups: keys, or pairs such as ("a", "desc")."""
         groups = self._native.groupby(self._names(groupby, "groupby"), clauses.ordering(orderby))
         return GroupedDataStream(self, groups)
 
     def agg(self, aggregations: clauses.Aggregations) -> DataStream:
         """One row. `{"x": ["min", "max"], "*": "count"}` gives x_min, x_max and count.
 
-        It also takes expressions over calls of a UserAggregate.
+        It takes "mean", every SQL aggregate of one column, and expressions over calls of a
+        UserAggregate.
         """
         return self._with(self._native.agg(clauses.summaries(aggregations, self._aggregates)))
 
     aggregate = agg
 
     def agg_sql(self, aggregations: str) -> DataStream:
-        """One row, from a select list such as "sum(a) / count(*) as mean"."""
+        """One row, from a select list such as `"sum(a) / count(*) as mean"`."""
         results = clauses.select_list(aggregations, self.schema, self._aggregates)
         return self._with(self._native.agg(results))
 
     def count_distinct(self, col: str) -> DataStream:
-        """The number of different values that are not null, under the column's name."""
+        """The exact number of different values that are not null, under the column's name."""
         return self._with(self._native.count_distinct(arguments.text(col, "col")))
 
     def count(self, collect: bool = True) -> Any:
-        """One row with `count`: a Polars frame, or a DataStream if not `collect`."""
+        """Runs at once, and gives a Polars frame with `count`; or a DataStream if not `collect`."""
         return self._summary("*", "count", collect)
 
     def sum(self, columns: Names, collect: bool = True) -> Any:
-        """As `count`, with `x_sum` for each column x. `min`, `max` and `mean` are alike."""
+        """As `count`, with `x_sum` for each column x."""
         return self._summary(columns, "sum", collect)
 
     def min(self, columns: Names, collect: bool = True) -> Any:
+        """As `count`, with `x_min` for each column x."""
         return self._summary(columns, "min", collect)
 
     def max(self, columns: Names, collect: bool = True) -> Any:
+        """As `count`, with `x_max` for each column x."""
         return self._summary(columns, "max", collect)
 
     def mean(self, columns: Names, collect: bool = True) -> Any:
+        """As `count`, with `x_mean` for each column x."""
         return self._summary(columns, "mean", collect)
 
     def clip(self, columns: Mapping[str, tuple[Any, Any]]) -> Self:
-        """Takes `{name: (low, high)}`, and replaces values beyond a bound by it. None is open."""
+        """Takes `{name: (low, high)}`, and replaces values beyond a bound by it.
+
+        A bound is a constant, an Expression or None. Nulls stay, and NaN is above every bound.
+        """
         return self._alike(self._native.clip(_numerical.bounds(columns)))
 
     def approximate_quantile(
         self, columns: Names, quantiles: float | Iterable[float], sample_factor: float = 1
     ) -> DataStream:
-        """A row for each quantile, in their order, from sketches of a random share of the rows."""
+        """A row for each quantile, in the order given, from merged t-digests.
+
+        Numbers give doubles. `sample_factor` is the share of rows, picked at random, that count.
+        """
         result = self._native.approximate_quantile(
             self._names(columns, "columns"),
             _numerical.reals(quantiles, "quantiles"),
@@ -280,18 +316,19 @@ class DataStream:
         return self._with(result)
 
     def approximate_median(self, columns: Names, sample_factor: float = 1) -> DataStream:
+        """`approximate_quantile` for 0.5."""
         return self.approximate_quantile(columns, 0.5, sample_factor)
 
     def gramian(self, columns: Names, demean: Iterable[float] | None = None) -> DataStream:
         """The sums of products of `columns`, less `demean`: a row and a column for each, in order.
 
-        Rows with a null in any of them are skipped.
+        It takes up to 4,096 columns. Rows with a null in any of them are skipped.
         """
         shifts = [] if demean is None else _numerical.reals(demean, "demean")
         return self._with(self._native.gramian(self._names(columns, "columns"), shifts))
 
     def covariance(self, columns: Names) -> DataFrame:
-        """Runs at once: the `gramian` about the columns' means, divided by the number of rows."""
+        """Runs at once, in one pass: the `gramian` about the means, over the number of rows."""
         return self._with(self._native.covariance(self._names(columns, "columns"))).collect()
 
     def distinct(self, keys: Names | None = None) -> DataStream:
@@ -302,6 +339,7 @@ class DataStream:
     def sort(
         self, columns: Columns, descending: Flags | None = None, *, nulls_last: Flags = True
     ) -> OrderedStream:
+        """Sorts by names and Expressions. Each flag is one bool, or a list of one for each key."""
         return self._ordered(self._native.sort(clauses.sort_keys(columns, descending, nulls_last)))
 
     def top_k(
@@ -311,7 +349,8 @@ class DataStream:
         keys = clauses.sort_keys(columns, descending, nulls_last)
         return self._ordered(self._native.top_k(keys, arguments.count(k, "k", least=1)))
 
-    def limit(self, n: int, offset: int = 0) -> Self:
+    def limit(self, n: int, *, offset: int = 0) -> Self:
+        """Any `n` rows after skipping `offset`; of an OrderedStream, the first such."""
         rows, skipped = arguments.count(n, "a limit"), arguments.count(offset, "an offset")
         return self._alike(self._native.limit(rows, skipped))
 
@@ -323,7 +362,10 @@ class DataStream:
         return self._with(self._native.rejected_rows())
 
     def collect(self) -> DataFrame:
-        """Runs the query, and gives a Polars frame."""
+        """Runs the query, and gives a Polars frame.
+
+        Polars gets intervals as durations, and cannot hold those with months.
+        """
         return to_polars(self.to_arrow())
 
     def to_arrow(self) -> pa.Table:
@@ -337,7 +379,10 @@ class DataStream:
             return Dataset(self._native.compute())
 
     def to_batches(self) -> Generator[pa.RecordBatch, None, None]:
-        """Runs the query as its rows are taken. Closing or dropping the generator stops it."""
+        """Runs the query as its Arrow record batches are taken, and pauses while they are not.
+
+        Closing or dropping the generator stops it.
+        """
         return _batches.batches(self._context, self._native)
 
     def write_parquet(
@@ -376,6 +421,7 @@ class DataStream:
         return self._files(written)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """`to_batches` for other libraries: `pyarrow.table(stream)`, Polars, DuckDB."""
         return _batches.reader(self._context, self._native).__arrow_c_stream__(requested_schema)
 
     @overload

@@ -31,6 +31,7 @@ class Dataset:
         return to_polars(table) if table.num_rows else None
 
     def to_arrow(self) -> pa.Table:
+        """The rows as a PyArrow table."""
         return self._native.to_arrow()
 
     def to_ray_dataset(self) -> Any:

@@ -11,6 +11,9 @@ from tammar._errors import QueryError
 from tammar._launcher import Launcher
 from tammar._ray_cluster import RayCluster
 
+SAVED_VERSION = 1
+"""Of the file that `to_json` writes."""
+
 _RAY_PORT = 6379
 
 
@@ -65,7 +68,7 @@ class EC2Cluster(Cluster):
         return dict(enumerate(self._public))
 
     def tag_instance(self, private_ip: str, tag: str) -> None:
-        """Call it before the first Context."""
+        """Tags a machine for `TaggedCustomChannelsStrategy`. Call it before the first Context."""
         if self._workers:
             raise QueryError("tag the machines before making a Context")
         host = arguments.choice(private_ip, self._private, "a machine's private address")
@@ -74,6 +77,7 @@ class EC2Cluster(Cluster):
     def to_json(self, output: arguments.Path = "cluster.json") -> None:
         """Saves what the manager needs to find the cluster again. The file holds no secret."""
         saved = {
+            "version": SAVED_VERSION,
             "instance_ids": self.instance_ids,
             "cpu_count_per_instance": self._cpus,
             "spill_dir": self.spill_dir,

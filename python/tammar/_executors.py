@@ -38,6 +38,7 @@ class Executor:
         return None
 
     def restore(self, state: Any, /) -> None:
+        """Takes what `checkpoint` gave, before any input."""
         raise NotImplementedError(f"{type(self).__name__} has checkpoint but no restore method")
 
 
@@ -46,7 +47,10 @@ class _BuiltInExecutor:
 
 
 class JoinExecutor(_BuiltInExecutor):
-    """An inner join of streams 0 (left) and 1 (right), which may arrive in any order."""
+    """An inner join of streams 0 (left) and 1 (right), as their rows arrive in any order.
+
+    The key has the name of the side `key_to_keep`. Clashing right columns get `_right`.
+    """
 
     def __init__(
         self,
@@ -61,7 +65,10 @@ class JoinExecutor(_BuiltInExecutor):
 
 
 class BuildProbeJoinExecutor(_BuiltInExecutor):
-    """Takes all of stream 1 (right), and probes it with stream 0 (left)."""
+    """Any kind of join. It takes all of stream 1 (right), and probes it with stream 0 (left).
+
+    It names columns as JoinExecutor does, and spills when it must.
+    """
 
     def __init__(
         self,
@@ -76,7 +83,7 @@ class BuildProbeJoinExecutor(_BuiltInExecutor):
 
 
 class DiskBuildProbeJoinExecutor(BuildProbeJoinExecutor):
-    """Every join spills when it must, to the folder in the setting; `spill_dir` has no effect."""
+    """The same as BuildProbeJoinExecutor. `spill_dir` has no effect; the setting does."""
 
     def __init__(
         self,
@@ -114,10 +121,11 @@ class CountExecutor(_BuiltInExecutor):
 
 
 class SQLAggExecutor(_BuiltInExecutor):
-    """Emits a channel's groups: the keys, then `sql_statement`, a select list or expressions.
+    """Emits a channel's groups at the end: the keys, then a select list or expressions.
 
-    In the modes "partial" and "partial_reduce" it emits state instead, which "partial_reduce" and
-    "final" take. All stages need the same keys and select list.
+    Without keys, a channel emits one row even if it got none. `orderby_keys` is None, or names and
+    pairs of a name and "asc" or "desc". In the modes "partial" and "partial_reduce" it emits state
+    instead, which "partial_reduce" and "final" take.
     """
 
     def __init__(
@@ -125,6 +133,7 @@ class SQLAggExecutor(_BuiltInExecutor):
         groupby_keys: Names | None,
         orderby_keys: clauses.Ordering | None,
         sql_statement: str | Expression | Sequence[Expression],
+        *,
         mode: str = "single",
     ) -> None:
         self._native = _core.sql_agg_executor(

@@ -31,7 +31,9 @@ def _reflected(function: str) -> _Operator:
 class Expression:
     """A value for each row, with SQL's semantics. Made by `col`, `lit`, `when` or `stream["name"]`.
 
-    Python values stand for literals. Names and types are checked when a stream takes it.
+    Its operators are `== != < <= > >=`, `+ - * / % **`, `&`, `|` and `~`; `/` is true division.
+    Python values stand for literals, strings too. Names and types are checked when a stream takes
+    it.
     """
 
     __array_ufunc__ = None  # Makes NumPy's scalars defer to the reflected operators.
@@ -82,16 +84,22 @@ class Expression:
         return Expression(self._native.alias(arguments.text(name, "an alias")))
 
     def cast(self, dtype: Any, *, strict: bool = True) -> Expression:
-        """To a PyArrow, Polars, Python or SQL type. Unless `strict`, a misfit becomes null."""
+        """To a PyArrow, Polars or Python type, or one in SQL such as "decimal(9, 2)".
+
+        Unless `strict`, a value that does not fit becomes null.
+        """
         return Expression(_core.cast(self._native, arrow_type(dtype), not strict))
 
     def is_null(self) -> Expression:
+        """Whether it is null. NaN is not."""
         return call("is_null", self)
 
     def is_not_null(self) -> Expression:
+        """The opposite of `is_null`."""
         return call("is_not_null", self)
 
     def fill_null(self, value: Any) -> Expression:
+        """`value` in place of null."""
         return call("coalesce", self, value)
 
     def is_in(self, values: Iterable[Any]) -> Expression:
@@ -101,56 +109,64 @@ class Expression:
         return Expression(self._native.is_in([native(value) for value in values]))
 
     def is_between(self, lower_bound: Any, upper_bound: Any) -> Expression:
-        """Both bounds are included."""
+        """Whether it lies between the bounds, which are included."""
         return call("and", call(">=", self, lower_bound), call("<=", self, upper_bound))
 
     def abs(self) -> Expression:
+        """The absolute value."""
         return call("abs", self)
 
     def round(self, decimals: int = 0) -> Expression:
-        """Halves go away from zero."""
+        """To `decimals` places. Halves go away from zero."""
         return call("round", self, decimals)
 
     def sql(self) -> str:
+        """As SQL text."""
         return self._native.sql()
 
     def required_columns(self) -> set[str]:
+        """The names of the columns that it reads."""
         return set(self._native.required_columns())
 
     @property
     def dt(self) -> TimeMethods:
+        """The methods for dates and times."""
         from tammar._expression_methods import TimeMethods
 
         return TimeMethods(self)
 
     @property
     def str(self) -> StringMethods:
+        """The methods for text."""
         from tammar._expression_methods import StringMethods
 
         return StringMethods(self)
 
 
 class When:
-    """A condition that waits for its value."""
+    """From `when`: a condition that waits for its value."""
 
     def __init__(self, _parts: Sequence[Any]) -> None:
         self._parts = _parts
 
     def then(self, value: Any) -> Then:
+        """The value where the condition is the first that holds."""
         return Then([*self._parts, value])
 
 
 class Then(Expression):
-    """As an expression, it is null where no condition holds."""
+    """From `then`. As an Expression, it is null where no condition holds."""
 
     def __init__(self, _parts: Sequence[Any]) -> None:
         super().__init__(call("case", *_parts, None)._native)
         self._parts = _parts
 
     def when(self, condition: Expression) -> When:
+        """A further condition."""
         return When([*self._parts, condition])
 
     def otherwise(self, value: Any) -> Expression:
+        """The value where no condition holds."""
         return call("case", *self._parts, value)
 
 

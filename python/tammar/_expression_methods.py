@@ -7,21 +7,25 @@ Text = Expression | str
 
 
 class StringMethods:
-    """Text is matched literally, except by `like` and `matches`. Positions count characters."""
+    """`Expression.str`. Only `like` and `matches` take patterns. Positions count characters."""
 
     def __init__(self, _text: Expression) -> None:
         self._text = _text
 
     def to_uppercase(self) -> Expression:
+        """In upper case."""
         return call("upper", self._text)
 
     def to_lowercase(self) -> Expression:
+        """In lower case."""
         return call("lower", self._text)
 
     def length(self) -> Expression:
+        """The number of code points."""
         return call("length", self._text)
 
     def hash(self) -> Expression:
+        """A 64-bit hash, whose values may change between versions."""
         return call("hash", self._text)
 
     def strip(self) -> Expression:
@@ -29,12 +33,15 @@ class StringMethods:
         return call("trim", self._text)
 
     def contains(self, s: Text) -> Expression:
+        """Whether `s` occurs in it."""
         return call("contains", self._text, s)
 
     def starts_with(self, s: Text) -> Expression:
+        """Whether it begins with `s`."""
         return call("starts_with", self._text, s)
 
     def ends_with(self, s: Text) -> Expression:
+        """Whether it ends with `s`."""
         return call("ends_with", self._text, s)
 
     def like(self, pattern: Text) -> Expression:
@@ -46,10 +53,11 @@ class StringMethods:
         return call("regexp_matches", self._text, pattern)
 
     def replace_all(self, part: Text, replacement: Text) -> Expression:
+        """With `replacement` in place of every `part`."""
         return call("replace", self._text, part, replacement)
 
     def slice(self, offset: int, length: int | None = None) -> Expression:
-        """`offset` counts from 0, or from the end if it is negative."""
+        """`length` characters from `offset`, which counts from 0, or from the end if negative."""
         if length is not None:
             length = arguments.integer(length, "length", least=0)
         return Expression(self._text._native.slice(arguments.integer(offset, "offset"), length))
@@ -64,18 +72,21 @@ class StringMethods:
 
 
 class TimeMethods:
-    """A unit is ms, s, m (minute), h, d, w, M (month) or y."""
+    """`Expression.dt`. A unit is ms, s, m (minute), h, d, w, M (month) or y."""
 
     def __init__(self, _time: Expression) -> None:
         self._time = _time
 
     def year(self) -> Expression:
+        """The year."""
         return call("year", self._time)
 
     def quarter(self) -> Expression:
+        """From 1 to 4."""
         return call("quarter", self._time)
 
     def month(self) -> Expression:
+        """From 1 to 12."""
         return call("month", self._time)
 
     def week(self) -> Expression:
@@ -83,27 +94,31 @@ class TimeMethods:
         return call("week", self._time)
 
     def day(self) -> Expression:
+        """The day of the month, from 1."""
         return call("day", self._time)
 
     def weekday(self) -> Expression:
-        """Sunday is 0."""
+        """From 0, which is Sunday, to 6."""
         return call("dayofweek", self._time)
 
     def hour(self) -> Expression:
+        """From 0 to 23."""
         return call("hour", self._time)
 
     def minute(self) -> Expression:
+        """From 0 to 59."""
         return call("minute", self._time)
 
     def second(self) -> Expression:
+        """The whole seconds of the minute."""
         return call("second", self._time)
 
     def millisecond(self) -> Expression:
-        """Includes the whole seconds."""
+        """Of the minute, so it includes the whole seconds."""
         return call("millisecond", self._time)
 
     def microsecond(self) -> Expression:
-        """Includes the whole seconds."""
+        """Of the minute, so it includes the whole seconds."""
         return call("microsecond", self._time)
 
     def strftime(self, format: str | None = None) -> Expression:
@@ -111,6 +126,7 @@ class TimeMethods:
         return self._time.cast(str) if format is None else call("strftime", self._time, format)
 
     def offset_by(self, num: int, unit: str) -> Expression:
+        """`num` units later, or earlier if it is negative."""
         steps = arguments.count(num, "num", least=-(2**63))
         return Expression(self._time._native.offset_by(steps, arguments.text(unit, "unit")))
 

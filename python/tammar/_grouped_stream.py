@@ -14,23 +14,26 @@ if TYPE_CHECKING:
 
 
 class GroupedDataStream:
-    """Its methods are DataStream's, with a row for each group and the keys first."""
+    """From `DataStream.groupby`. Its results have a row for each group, with the keys first."""
 
     def __init__(self, _input: DataStream, _native: _core.GroupedDataStream) -> None:
         self._input = _input
         self._native = _native
 
     def agg(self, aggregations: clauses.Aggregations) -> DataStream:
+        """As `DataStream.agg`."""
         results = clauses.summaries(aggregations, self._input._aggregates)
         return self._input._with(self._native.agg(results))
 
     aggregate = agg
 
     def agg_sql(self, aggregations: str) -> DataStream:
+        """As `DataStream.agg_sql`."""
         results = clauses.select_list(aggregations, self._input.schema, self._input._aggregates)
         return self._input._with(self._native.agg(results))
 
     def count_distinct(self, col: str) -> DataStream:
+        """As `DataStream.count_distinct`."""
         return self._input._with(self._native.count_distinct(arguments.text(col, "col")))
 
     def cogroup(

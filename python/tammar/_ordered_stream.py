@@ -26,9 +26,6 @@ class OrderedStream(DataStream):
         column = self._native.sorted_by()
         return {} if column is None else {column: "stride"}
 
-    def __repr__(self) -> str:
-        return f"OrderedStream[{','.join(self.schema)}]"
-
     def join_asof(
         self,
         right: DataStream,

@@ -10,12 +10,11 @@ from typing import Any, TextIO
 import pyarrow as pa
 
 from tammar._data_stream import DataStream
+from tammar._display import printable
 
 TABLE_ROWS = 1000
 _ANY_WIDTH = 1_000_000
 _LEAST_COLUMN_WIDTH = 10
-_ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(0x20), *range(0x7F, 0xA0))}
-"""Data must not steer the terminal."""
 
 
 def _as_text(rows: DataStream) -> DataStream:
@@ -35,7 +34,7 @@ def _write_table(rows: DataStream, out: TextIO) -> None:
     from rich.text import Text
 
     def cell(value: str | None) -> Text:
-        return Text("NULL", style="dim") if value is None else Text(value.translate(_ESCAPES))
+        return Text("NULL", style="dim") if value is None else Text(printable(value))
 
     table = Table(box=box.ROUNDED)
     for field in rows.arrow_schema:

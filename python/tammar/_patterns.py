@@ -13,8 +13,6 @@ from tammar._sql.fragments import parse_event_condition
 Events = Sequence[tuple[str, Predicate | None]]
 Span = int | datetime.timedelta
 
-_LONGEST = 2**63 - 1
-
 
 class CEPExecutor(_BuiltInExecutor):
     """As `OrderedStream.pattern_recognize`, within one channel.
@@ -54,8 +52,6 @@ def event_sequence(
 def _length(span: Span) -> int:
     if not isinstance(span, datetime.timedelta):
         return arguments.count(span, "the span", least=1)
-    microseconds = (span.days * 86400 + span.seconds) * 10**6 + span.microseconds
-    nanoseconds: int = microseconds * 1000 + getattr(span, "nanoseconds", 0)
-    if not 0 < nanoseconds <= _LONGEST:
-        arguments.reject("the span", "more than 0 and at most 292 years", span)
+    if (nanoseconds := arguments.nanoseconds(span, "the span")) <= 0:
+        arguments.reject("the span", "more than 0", span)
     return nanoseconds

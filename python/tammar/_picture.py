@@ -5,10 +5,15 @@ from tammar._errors import FileError
 
 
 class Picture:
-    """A task graph's actors, channels and edges. A notebook shows it; `svg` is its text."""
+    """A task graph's actors, channels and edges, from `explain("graph")`. A notebook shows it."""
 
-    def __init__(self, svg: str) -> None:
-        self.svg = svg
+    def __init__(self, _svg: str) -> None:
+        self._svg = _svg
+
+    @property
+    def svg(self) -> str:
+        """The picture's text."""
+        return self._svg
 
     def save(self, path: arguments.Path) -> None:
         """Writes an SVG file."""

@@ -29,9 +29,9 @@ class RayCluster(Cluster):
     def __init__(
         self,
         address: str,
+        *,
         workers_per_node: int = 1,
         runtime_env: Mapping[str, Any] | None = None,
-        *,
         worker_timeout: float = 10,
         tls: TlsFiles | None = None,
     ) -> None:

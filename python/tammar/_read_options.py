@@ -39,23 +39,17 @@ class CsvKeywords(TextKeywords, total=False):
     encoding: str | None
 
 
-def _character(value: object, what: str) -> str:
-    if not isinstance(value, str) or len(value) != 1 or not value.isascii():
-        arguments.reject(what, "one ASCII character", value)
-    return value
-
-
 def _on_bad_rows(value: object, what: str) -> _core.OnBadRows:
     return _core.OnBadRows[arguments.choice(value, _core.OnBadRows.__members__, what)]
 
 
 _CSV_KEYWORDS: dict[str, Callable[[Any, str], Any]] = {
-    "quote": _character,
+    "quote": arguments.character,
     "skip_rows": arguments.count,
     "types": arrow_schema,
     "null_values": arguments.names,
     "date_format": arguments.text,
-    "decimal": _character,
+    "decimal": arguments.character,
     "encoding": arguments.text,
     "on_bad_rows": _on_bad_rows,
 }
@@ -92,7 +86,7 @@ def csv_options(
     if header is not None:
         options.header = arguments.flag(header, "the header option")
     if separator is not None:
-        options.separator = _character(separator, "sep")
+        options.separator = arguments.character(separator, "sep")
     if stride is not None:
         options.stride = _stride(stride)
     for key, value in keywords.items():

@@ -37,7 +37,11 @@ class _BuiltInReader:
 
 
 class InputParquetDataset(_BuiltInReader):
-    """`filters` is a predicate, or a list of (column, operator, value) that must all hold."""
+    """Reads Parquet files.
+
+    `filters` is a predicate, or a list of (column, operator, value) that must all hold, with a
+    comparison, "in" or "not in".
+    """
 
     def __init__(
         self, filename: Locations, columns: Names | None = None, filters: Filters = None
@@ -46,9 +50,10 @@ class InputParquetDataset(_BuiltInReader):
 
 
 class InputDiskCSVDataset(_BuiltInReader):
-    """`stride` is the bytes in a work item. `window` has no effect: lines may have any length.
+    """Reads CSV files in work items of `stride` bytes, with the options of `Context.read_csv`.
 
-    `sort_info=(column, "stride")` puts files that ascend by the column into one order of items.
+    With `sort_info=(column, "stride")`, each file must ascend by the column, and the items follow
+    it across files. `window` has no effect.
     """
 
     def __init__(

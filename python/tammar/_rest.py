@@ -174,12 +174,14 @@ class _RestReader:
         self._batch_size = checks.count(batch_size, "batch_size", least=1)
 
     def get_own_state(self, num_channels: int) -> dict[int, list[slice]]:
+        """Deals the requests to the channels."""
         count = len(self._requests)
         size = min(self._batch_size, count // num_channels + 1)
         items = [slice(start, start + size) for start in range(0, max(count, 1), size)]
         return {channel: items[channel::num_channels] for channel in range(num_channels)}
 
     def execute(self, channel: int, state: slice) -> tuple[None, Iterator[Any]]:
+        """Makes some of them."""
         return None, self._endpoint.fetch(self._requests[state])
 
 

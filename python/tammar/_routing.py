@@ -20,7 +20,7 @@ class Partitioner:
 
 
 class PassThroughPartitioner(Partitioner):
-    """Whole batches, for any numbers of channels."""
+    """Sends each batch whole to one channel, for any numbers of channels. The default."""
 
     def __init__(self) -> None:
         self._native = _core.pass_through_partitioner()
@@ -70,7 +70,10 @@ class SingleChannelStrategy(PlacementStrategy):
 
 
 class CustomChannelsStrategy(PlacementStrategy):
-    """`channels` on each machine, times the context's `io_per_node` or `exec_per_node`."""
+    """`channels` on each machine, times the context's `io_per_node` or `exec_per_node`.
+
+    A node may have 1,024 channels. The default placement is `CustomChannelsStrategy(1)`.
+    """
 
     def __init__(self, channels: int) -> None:
         self._channels = arguments.integer(channels, "channels", least=1)
@@ -78,11 +81,12 @@ class CustomChannelsStrategy(PlacementStrategy):
 
     @property
     def channels_per_node(self) -> int:
+        """`channels`, as it was given."""
         return self._channels
 
 
 class TaggedCustomChannelsStrategy(CustomChannelsStrategy):
-    """As CustomChannelsStrategy, on the machines that carry `tag`."""
+    """As CustomChannelsStrategy, on the machines that carry `tag`. A local machine has none."""
 
     def __init__(self, channels: int, tag: str) -> None:
         super().__init__(channels)
@@ -114,9 +118,11 @@ class TargetInfo:
         self.predicate = both[1] if self.predicate is None else both[0] & both[1]
 
     def predicate_required_columns(self) -> set[str]:
+        """The names of the columns that the predicate reads."""
         return set(condition(self.predicate, None).required_columns())
 
     def append_batch_func(self, f: FrameFunction) -> None:
+        """Adds a function after the others."""
         self.batch_funcs.append(f)
 
     def _to_native(self) -> _core.TargetInfo:
@@ -131,9 +137,15 @@ class TargetInfo:
 
 def native_partitioner(partitioner: Partitioner | None) -> _core.Partitioner:
     chosen = PassThroughPartitioner() if partitioner is None else partitioner
-    return arguments.instance(chosen, Partitioner, "partitioner")._native
+    if not (isinstance(chosen, Partitioner) and hasattr(chosen, "_native")):
+        arguments.reject("partitioner", "one of Tammar's, such as a FunctionPartitioner", chosen)
+    return chosen._native
 
 
 def native_placement(strategy: PlacementStrategy | None) -> _core.Placement:
     chosen = CustomChannelsStrategy(1) if strategy is None else strategy
-    return arguments.instance(chosen, PlacementStrategy, "placement_strategy")._native
+    if not (isinstance(chosen, PlacementStrategy) and hasattr(chosen, "_native")):
+        arguments.reject(
+            "placement_strategy", "one of Tammar's, such as a SingleChannelStrategy", chosen
+        )
+    return chosen._native

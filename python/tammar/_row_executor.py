@@ -34,17 +34,18 @@ class Emit:
 
 
 class _Answer(enum.Enum):
-    Consumed = enum.auto()
-    Unsupported = enum.auto()
+    Consumed = "The batch was taken, and nothing comes of it."
+    Unsupported = "The batch was not taken, and no state has changed: its rows go to `process_row`."
+
+    def __init__(self, meaning: str) -> None:
+        self.__doc__ = meaning
 
     def __repr__(self) -> str:
         return self.name
 
 
 Consumed: Final = _Answer.Consumed
-"""The batch was taken, and nothing comes of it."""
 Unsupported: Final = _Answer.Unsupported
-"""The batch was not taken, and no state has changed: its rows go to `process_row`."""
 
 
 class RowExecutor:
@@ -78,6 +79,7 @@ class RowExecutor:
         return None
 
     def restore(self, state: Any, /) -> None:
+        """As `Executor.restore`."""
         raise NotImplementedError(f"{type(self).__name__} has checkpoint but no restore method")
 
 

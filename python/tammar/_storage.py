@@ -1,14 +1,13 @@
 """Connections to a storage server or a Ceph pool."""
 
 import os
-from pathlib import Path
 from typing import TypedDict, Unpack
 
 import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._errors import FileError, QueryError
+from tammar._errors import QueryError
 
 DEFAULT_TIMEOUT = 60
 
@@ -76,7 +75,4 @@ def native_settings(location: str, settings: StorageKeywords) -> _core.StorageSe
 
 
 def read_pem(path: str | None) -> str:
-    try:
-        return Path(path).expanduser().read_text(errors="replace") if path else ""
-    except OSError as error:
-        raise FileError(f"cannot read '{path}': {error.strerror}") from None
+    return arguments.file_text(path) if path else ""

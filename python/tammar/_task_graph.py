@@ -17,8 +17,7 @@ from tammar._user_code import FrameFunction
 class TaskGraph:
     """Readers and executors, wired by hand, that run at the same time. A graph runs once.
 
-    A reader starts when all nodes of lower stages have finished. An executor takes its inputs in
-    the order of their stages, and has the greatest of those and its own.
+    Given a cluster, it makes a Context of its own with the two counts. See docs/task-graphs.md.
     """
 
     def __init__(
@@ -27,7 +26,6 @@ class TaskGraph:
         io_per_node: int | None = None,
         exec_per_node: int | None = None,
     ) -> None:
-        """Given a cluster, it makes a Context of its own with the two counts."""
         given = {"io_per_node": io_per_node, "exec_per_node": exec_per_node}
         counts = {name: count for name, count in given.items() if count is not None}
         if isinstance(context, Cluster):
@@ -40,12 +38,13 @@ class TaskGraph:
     def new_input_reader_node(
         self, reader: Any, stage: int = 0, placement_strategy: PlacementStrategy | None = None
     ) -> int:
-        """Takes a built-in reader, or an object with `get_own_state` and `execute`."""
+        """Adds a built-in reader, or an object with `get_own_state` and `execute`. Gives its id."""
         return self._native.new_input_reader_node(
             native_reader(reader), _stage(stage), native_placement(placement_strategy)
         )
 
     def new_input_dataset_node(self, dataset: Dataset, stage: int = 0) -> int:
+        """Adds a reader of stored rows, and gives its id."""
         rows = arguments.instance(dataset, Dataset, "dataset")
         return self._native.new_input_dataset_node(rows._native, _stage(stage))
 
@@ -58,7 +57,7 @@ class TaskGraph:
         source_target_info: Mapping[int, TargetInfo] | None = None,
         assume_sorted: Mapping[int, bool] | None = None,
     ) -> int:
-        """Adds an executor. `streams` maps stream ids to the nodes that feed them.
+        """Adds an executor, and gives its id. `streams` maps any integer stream ids to nodes.
 
         `source_target_info` has the same keys. Without it, every edge passes whole batches through.
         `assume_sorted={stream: True}` delivers a reader's rows in the order of its work items.
@@ -80,7 +79,7 @@ class TaskGraph:
         transform_fn: FrameFunction | None = None,
         assume_sorted: Mapping[int, bool] | None = None,
     ) -> Dataset:
-        """Adds an executor whose output, after `transform_fn`, is stored rather than sent on."""
+        """Adds an executor whose output, after `transform_fn`, fills the Dataset that it gives."""
         stored = self._native.new_blocking_node(
             _inputs(streams, source_target_info, assume_sorted),
             native_executor(functionObject),
@@ -93,7 +92,7 @@ class TaskGraph:
     def get_total_channels_from_placement_strategy(
         self, placement_strategy: PlacementStrategy, node_type: str
     ) -> int:
-        """`node_type` is "input" or "exec"."""
+        """The channels that a node would have. `node_type` is "input" or "exec"."""
         kind = _core.NodeType[arguments.choice(node_type, ("input", "exec"), "node_type")]
         return self._native.total_channels(native_placement(placement_strategy), kind)
 

@@ -148,10 +148,6 @@ class _WindowExecutor(_BuiltInExecutor):
     def __init__(
         self, time_col: str, by_col: Names | None, window: Window, trigger: Trigger
     ) -> None:
-        """`time_col` and `by_col` take the place of the window's own.
-
-        A channel must get all rows of its keys, on one stream. A time that falls is a DataError.
-        """
         if not isinstance(window, self._kinds):
             kinds = " or a ".join(kind.__name__ for kind in self._kinds)
             arguments.reject("window", f"a {kinds}", window)
@@ -162,19 +158,23 @@ class _WindowExecutor(_BuiltInExecutor):
 
 
 class HoppingWindowExecutor(_WindowExecutor):
-    """Computes a HoppingWindow or a TumblingWindow over a channel's rows."""
+    """Computes a HoppingWindow or a TumblingWindow over a channel's rows.
+
+    `time_col` and `by_col` take the place of the window's own. A channel must get all rows of its
+    keys, on one stream. A time that falls is a DataError.
+    """
 
     _kinds = (HoppingWindow, TumblingWindow)
 
 
 class SlidingWindowExecutor(_WindowExecutor):
-    """Computes a SlidingWindow over a channel's rows."""
+    """As HoppingWindowExecutor, for a SlidingWindow."""
 
     _kinds = (SlidingWindow,)
 
 
 class SessionWindowExecutor(_WindowExecutor):
-    """Computes a SessionWindow over a channel's rows."""
+    """As HoppingWindowExecutor, for a SessionWindow."""
 
     _kinds = (SessionWindow,)
 
@@ -205,11 +205,7 @@ def _keys(names: Names | None, what: str) -> list[str]:
 
 def _length(value: object, what: str) -> _core.WindowLength:
     if isinstance(value, timedelta):
-        nanoseconds = ((value.days * 86_400 + value.seconds) * 10**6 + value.microseconds) * 1000
-        nanoseconds += getattr(value, "nanoseconds", 0)  # A pandas Timedelta has them.
-        if abs(nanoseconds) >= 2**63:
-            arguments.reject(what, "shorter than 292 years", value)
-        return _core.duration(nanoseconds)
+        return _core.duration(arguments.nanoseconds(value, what))
     if not hasattr(value, "__index__"):
         arguments.reject(what, "a whole number or a timedelta", value)
     return _core.WindowLength(arguments.count(value, what))

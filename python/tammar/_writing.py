@@ -1,6 +1,6 @@
 """The options of the methods that write, and the executor that does."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from tammar import _arguments as arguments
 from tammar import _core, _progress
@@ -8,7 +8,7 @@ from tammar._arguments import Names, Path
 from tammar._executors import _BuiltInExecutor
 
 Mode = Literal["error", "append", "overwrite", "overwrite_partitions"]
-MODES = ("error", "append", "overwrite", "overwrite_partitions")
+MODES: tuple[str, ...] = get_args(Mode)
 
 
 def location(value: object) -> str:
@@ -40,10 +40,10 @@ def write_options(
 def csv_spelling(
     sep: object = None, header: object = True, null_value: object = ""
 ) -> _core.CsvSpelling:
-    if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep.isascii()):
-        arguments.reject("sep", "one ASCII character", sep)
     return _core.CsvSpelling(
-        sep, arguments.flag(header, "header"), arguments.text(null_value, "null_value")
+        None if sep is None else arguments.character(sep, "sep"),
+        arguments.flag(header, "header"),
+        arguments.text(null_value, "null_value"),
     )
 
 

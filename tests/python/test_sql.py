@@ -15,8 +15,8 @@ import pytest
 import tammar
 
 
-def rows(ctx, sql, *args, **options):
-    return ctx.sql(sql, *args, **options).collect().rows()
+def rows(ctx, sql, **options):
+    return ctx.sql(sql, **options).collect().rows()
 
 
 def refused(message):
@@ -251,7 +251,7 @@ def test_faulty_parameters(ctx, sql, params, message):
 def test_dialects(ctx, dialect, sql, expected):
     ctx.register("t", pa.table({"x": [1, 2, None], "s": ["a", "b", None], "l": [[7, 8], [], None]}))
     params = {"n": 1} if ":n" in sql else [1] if "?" in sql or "$1" in sql else None
-    assert rows(ctx, sql, dialect, params=params) == expected
+    assert rows(ctx, sql, dialect=dialect, params=params) == expected
 
 
 @pytest.mark.parametrize(
@@ -265,14 +265,14 @@ def test_dialects(ctx, dialect, sql, expected):
 )
 def test_what_sqlglot_would_drop_is_refused(ctx, sql, message):
     with refused(message):
-        ctx.sql(sql, "spark")
+        ctx.sql(sql, dialect="spark")
 
 
 def test_errors_point_into_the_text_of_any_dialect(ctx):
     with refused("unknown column: nope (line 2, column 10)"):
-        ctx.sql("select 1,\n  nvl(2, nope)", "spark")
+        ctx.sql("select 1,\n  nvl(2, nope)", dialect="spark")
     with refused("unknown dialect 'sparc' (did you mean 'spark'?)"):
-        ctx.sql("select 1", "sparc")
+        ctx.sql("select 1", dialect="sparc")
 
 
 # Size and nesting

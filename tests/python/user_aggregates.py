@@ -82,7 +82,7 @@ def staged(context, table, keys, results, modes=("partial", "partial_reduce", "f
     for mode, stage_results in zip(modes[:-1], by_stage, strict=False):
         node = graph.new_non_blocking_node(
             {0: node},
-            tammar.SQLAggExecutor(keys, None, stage_results, mode),
+            tammar.SQLAggExecutor(keys, None, stage_results, mode=mode),
             placement_strategy=tammar.CustomChannelsStrategy(3 if mode == "partial" else 2),
         )
     result = graph.new_blocking_node(

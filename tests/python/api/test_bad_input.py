@@ -55,6 +55,13 @@ BAD_CALLS = {
     "valid Unicode": lambda s: s.filter(s["name"] == "\ud800"),
     "how must be one of 'inner'": lambda s: s.join(s, on="name", how="outer"),
     "either `on`": lambda s: s.join(s, left_on="name"),
+    "partitioner must be one of Tammar's": lambda s: s.stateful_transform(
+        tammar.Executor(), ["a"], partitioner=tammar.Partitioner()
+    ),
+    "placement_strategy must be one of Tammar's": lambda s: s.stateful_transform(
+        tammar.Executor(), ["a"], placement_strategy=tammar.PlacementStrategy()
+    ),
+    "DataStream, not a DataFrame$": lambda s: s.join(pl.from_arrow(PRICES), on="name"),
     "needs keys": lambda s: s.join(s),
     "as many left keys": lambda s: s.join(s, left_on="name", right_on=["name", "price"]),
     "another suffix": lambda s: s.join(s, on="name").join(s, on="name"),

@@ -35,7 +35,10 @@ def step(choose, left, right):
             left.groupby(["k", "s"]).agg_sql("count(distinct id) as id"),
             "select k, s, count(distinct id) id from {l} group by all",
         ),
-        (left.sort(COLUMNS).limit(20, n + 1), f"from {{l}} order by all limit 20 offset {n + 1}"),
+        (
+            left.sort(COLUMNS).limit(20, offset=n + 1),
+            f"from {{l}} order by all limit 20 offset {n + 1}",
+        ),
         (
             left.join(right.distinct(["id", "s"]), on="id", how=how)
             .with_columns_sql("s_2 as s")

@@ -1,10 +1,12 @@
 """Plans, pictures, statistics, progress, and results that stream."""
 
+import dataclasses
 import io
 import itertools
 import re
 import sys
 import threading
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import duckdb
@@ -56,6 +58,43 @@ def test_a_task_graph_explains_itself(ctx, capsys):
     drawn = "".join(ElementTree.fromstring(graph.explain("graph").svg).itertext())
     for text in (capsys.readouterr().out, drawn):
         assert "reader 'Frames'" in text and "executor 'Executor'" in text
+
+
+HOSTILE = '<script>alert("&")</script>\x1b[2J'
+
+
+def cells(shown):
+    page = ElementTree.fromstring(shown._repr_html_().replace("\x1b", "ESC"))
+    assert page.find(".//script") is None
+    return [[cell.text.replace("ESC", "\x1b") for cell in row] for row in page.iter("tr")]
+
+
+def test_a_notebook_shows_a_streams_schema_and_runs_nothing(ctx):
+    stream = ctx.from_arrow(pa.table({HOSTILE: [[1]], "b": [0.5]}))
+    stream = stream.transform(lambda frame: 1 / 0, stream.arrow_schema)
+    assert cells(stream) == [["column", "type"], [HOSTILE, "list<item: int64>"], ["b", "double"]]
+    printed = []
+    stream._repr_pretty_(SimpleNamespace(text=printed.append), False)
+    assert printed[0].splitlines()[-1].split() == ["b", "double"]
+    assert "\x1b" not in printed[0]
+    assert ctx.last_run is None
+
+
+def test_a_run_shows_its_profile(ctx):
+    rows = ctx.from_arrow(pa.table({HOSTILE: range(2000)}))
+    rows.filter(rows[HOSTILE] < 1234).collect()
+    run = ctx.last_run
+    header, *body = cells(run)
+    assert [row[header.index("operator")] for row in body] == [
+        operator.description for operator in run.operators
+    ]
+    assert any("<script>" in row[-1] for row in body)
+    assert "1,234" in [row[header.index("rows")] for row in body]
+    totals, _, *lines = repr(run).splitlines()
+    assert "spilled 0.0" in totals and "lost" not in totals
+    assert [line.split()[:5] for line in lines] == [row[:5] for row in body]
+    assert "\x1b" not in repr(run)
+    assert "workers lost 2" in repr(dataclasses.replace(run, workers_lost=2))
 
 
 def test_batches_come_in_order(each_ctx):

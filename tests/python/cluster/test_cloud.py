@@ -162,6 +162,18 @@ def test_attach_stop_start_and_terminate(cloud):
     assert not Path("cluster.json").exists()
 
 
+def test_a_saved_cluster_that_is_missing_or_of_another_version_is_refused(cloud):
+    manager = tammar.QuokkaClusterManager()
+    with pytest.raises(tammar.FileError, match="cannot read 'cluster"):
+        manager.get_cluster_from_json("cluster.json")
+    manager.create_cluster(instance_types=TYPES).to_json()
+    saved = Path("cluster.json")
+    saved.write_text(saved.read_text().replace('"version": 1', '"version": 2'))
+    with pytest.raises(tammar.FileError, match="has version 2"):
+        tammar.terminate_cluster(saved)
+    assert "gone" not in cloud.states.values()
+
+
 def test_packages_reach_present_and_later_machines_as_text(cloud):
     manager = tammar.QuokkaClusterManager()
     cluster = manager.create_cluster(instance_types=TYPES, requirements=["numpy>=2"])

@@ -4,6 +4,7 @@ import random
 
 import duckdb
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -175,6 +176,7 @@ def test_types_of_times_and_tolerances(each_ctx):
     seconds, nanos = pa.timestamp("s"), pa.timestamp("ns")
     half = datetime.timedelta(milliseconds=500)
     assert matches(pa.array([1, 2], seconds), pa.array([5 * 10**8], nanos), half) == [0, None]
+    assert matches(pa.array([7, 8], nanos), pa.array([0], nanos), pd.Timedelta(7)) == [0, None]
     days = [datetime.date(1969, 12, day) for day in (1, 2, 3)]
     assert matches(days, days[:1], datetime.timedelta(hours=47)) == [0, 0, None]
     assert matches([-1.5, -0.0, 0.6], [-2, 0], 0.5) == [0, 1, None]
@@ -222,7 +224,7 @@ def test_the_executor_of_task_graphs(each_ctx):
 
 def test_a_dropped_copy_of_the_time_does_not_hide_it(each_ctx):
     right = ordered(each_ctx, t=range(-20_000, 0)).with_columns_sql("t as a").select(["a", "t"])
-    right = right.rename({"t": "z"}).limit(10**9, 1).with_columns_sql("a * 2 as x")
+    right = right.rename({"t": "z"}).limit(10**9, offset=1).with_columns_sql("a * 2 as x")
     left = ordered(each_ctx, t=[-30, -20])
     joined = left.join_asof(right.select(["z", "x"]), left_on="t", right_on="z")
     assert joined.collect()["x"].to_list() == [-60, -40]

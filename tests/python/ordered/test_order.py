@@ -46,7 +46,7 @@ def test_order_survives_filters_projections_and_unions(seed, cluster_of, tmp_pat
     expected = [{"v": row["v"], "n": len(row["v"])} for row in by_time(rows)]
     assert stream.to_arrow().to_pylist() == expected
     context.set_config("_faults", [])
-    assert first.limit(5, 2).to_arrow().to_pylist() == a[2:7]
+    assert first.limit(5, offset=2).to_arrow().to_pylist() == a[2:7]
     assert first.with_columns({"n": lengths}).collect()["v"].to_list() == [row["v"] for row in a]
 
 

@@ -13,7 +13,7 @@ SPANS = "measures first(t) as low, last(t) as high"
 
 
 def rows_of(context, sql, dialect="duckdb"):
-    return [tuple(row.values()) for row in context.sql(sql, dialect).to_arrow().to_pylist()]
+    return [tuple(row.values()) for row in context.sql(sql, dialect=dialect).to_arrow().to_pylist()]
 
 
 def classed(context, letters, clauses):
