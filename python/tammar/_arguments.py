@@ -19,9 +19,8 @@ _T = TypeVar("_T")
 
 
 def reject(what: str, wanted: str, value: object) -> NoReturn:
-    shown = reprlib.repr(value)
-    if "\n" in shown:  # A frame draws its rows.
-        shown = f"a {type(value).__name__}"
+    is_frame = hasattr(type(value), "__arrow_c_stream__")  # Its repr would draw its rows.
+    shown = f"a {type(value).__name__}" if is_frame else reprlib.repr(value)
     raise QueryError(f"{what} must be {wanted}, not {shown}")
 
 
