@@ -92,14 +92,14 @@ double Seconds(const ConfigValue& value) {
   return seconds;
 }
 
-// Each is "WORKER STEP SIGNAL REPLAYS", the last being 1 if only replayed steps count.
+// Each is the members of a PlannedFault as numbers, of which the last may be left out.
 std::vector<PlannedFault> Faults(const ConfigValue& value) {
   if (!std::holds_alternative<Names>(value)) Fail(Fault::kQuery, "a list");
   std::vector<PlannedFault> faults;
   for (const std::string& text : std::get<Names>(value)) {
     PlannedFault& fault = faults.emplace_back();
     std::istringstream(text) >> fault.worker >> fault.step >> fault.signal >>
-        fault.counts_only_replays;
+        fault.counts_only_replays >> fault.commits_first >> fault.restarts;
   }
   return faults;
 }

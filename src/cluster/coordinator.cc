@@ -48,12 +48,11 @@ std::shared_ptr<const std::string> BytesForWorkers(Graph graph) {
 class Attempt {
  public:
   Attempt(Cluster& cluster, std::shared_ptr<const Graph> graph, Prepare prepare,
-          const ClusterRun& run, std::vector<PlannedFault> faults, RunStats& stats)
+          const ClusterRun& run, RunStats& stats)
       : cluster_(cluster),
         graph_(std::move(graph)),
         prepare_(std::move(prepare)),
         run_(run),
-        faults_(std::move(faults)),
         stats_(stats),
         ledger_(*graph_),
         watchdog_(prepare_.settings.watchdog_seconds) {
@@ -111,33 +110,40 @@ class Attempt {
     waiting_since_.reset();
     for (const Launch& launch : *launches) {
       const std::string& address = launch.part.address;
-      if (!address.empty() && prepared_.insert(address).second) {
-        const auto position = std::ranges::find(workers, address, &Cluster::Member::address);
-        const auto fault =
-            std::ranges::find(faults_, position - workers.begin(), &PlannedFault::worker);
-        prepare_.fault =
-            fault != faults_.end() && !has_placed_ ? std::optional(*fault) : std::nullopt;
-        Send(address, prepare_);
-      }
+      prepare_.fault = FaultFor(address, workers);
+      if (!address.empty() && prepared_.insert(address).second) Send(address, prepare_);
       if (has_placed_) recovering_.insert(launch.part.id);
       unready_.insert(launch.part.id);
       Send(address, launch);
       Send(address, ledger_.milestones());
+      // Faster workers must not take the step at which a fault is planned.
+      const size_t least = prepare_.fault ? prepare_.fault->step : 0;
       for (const ActorId actor : launch.part.actors) {
-        if (ledger_.DealsItems(actor)) Send(address, ledger_.Lease(launch.part.id, actor));
+        if (ledger_.DealsItems(actor)) Send(address, ledger_.Lease(launch.part.id, actor, least));
       }
     }
     has_placed_ = true;
     AnnounceIfReady();
   }
 
-  // Replacements take a while to start.
+  std::optional<PlannedFault> FaultFor(const std::string& address,
+                                       const std::vector<Cluster::Member>& workers) const {
+    for (const PlannedFault& fault : run_.faults) {
+      const bool is_due = !has_placed_ && fault.restarts == stats_.restarts;
+      if (is_due && fault.worker < workers.size() && workers[fault.worker].address == address) {
+        return fault;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // Replacements take a while to start, however soon a loss is noticed.
   void AwaitWorkers() {
-    constexpr double kTimeoutsOfPatience = 6;
+    const double patience_seconds = std::max(60.0, 6 * cluster_.timeout_seconds());
     if (cluster_.is_closed()) Fail(Fault::kResources, "the cluster has been closed");
     if (!waiting_since_) waiting_since_ = Clock::now();
     const std::chrono::duration<double> waited = Clock::now() - *waiting_since_;
-    if (waited.count() < kTimeoutsOfPatience * cluster_.timeout_seconds()) return;
+    if (waited.count() < patience_seconds) return;
     Fail(Fault::kResources, "no worker that can run the query is alive, and none has come");
   }
 
@@ -275,7 +281,6 @@ class Attempt {
   const std::shared_ptr<const Graph> graph_;
   Prepare prepare_;
   const ClusterRun& run_;
-  const std::vector<PlannedFault> faults_;
   RunStats& stats_;
   const std::shared_ptr<Mailbox<Mail>> mailbox_ = std::make_shared<Mailbox<Mail>>();
   Ledger ledger_;
@@ -312,8 +317,7 @@ ClusterResult RunOnCluster(Cluster& cluster, Graph graph, const ClusterRun& run)
   ClusterResult result{EmptyStats(*shared), {}};
   for (size_t& restarts = result.stats.restarts;; ++restarts) {
     try {
-      const auto faults = restarts == 0 ? run.faults : std::vector<PlannedFault>();
-      result.pieces = Attempt(cluster, shared, prepare, run, faults, result.stats).Run();
+      result.pieces = Attempt(cluster, shared, prepare, run, result.stats).Run();
       result.stats.seconds = std::chrono::duration<double>(Clock::now() - start).count();
       return result;
     } catch (const Restart& restart) {

@@ -116,7 +116,7 @@ bool Ledger::MayLease(PartId part, ActorId actor) {
 }
 
 // Leases shrink as the pool does, so that the workers finish together.
-Items Ledger::Lease(PartId part, ActorId actor) {
+Items Ledger::Lease(PartId part, ActorId actor, size_t least) {
   constexpr size_t kMostPerChannel = 8;
   Pool& pool = pools_.at(actor);
   const size_t share = pool.free.size() / (4 * graph_.actors[actor].channels);
@@ -127,9 +127,11 @@ Items Ledger::Lease(PartId part, ActorId actor) {
       channels.size()) {
     return {part, actor, {}, true};
   }
+  const size_t count =
+      std::max(channels.size() * std::clamp<size_t>(share, 1, kMostPerChannel),
+               std::min(least, graph_.actors[actor].source->items() / graph_.shards));
   Items items{part, actor};
-  while (!pool.free.empty() &&
-         items.items.size() < channels.size() * std::clamp<size_t>(share, 1, kMostPerChannel)) {
+  while (!pool.free.empty() && items.items.size() < count) {
     items.items.push_back(pool.free.front());
     pool.leased[pool.free.front()] = part;
     pool.free.pop_front();

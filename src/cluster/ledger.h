@@ -25,8 +25,9 @@ class Ledger {
 
   /// `part` counts. Returns the milestones that the page reaches.
   Milestones Record(PartId part, JournalPage page);
-  /// The next work items of a reader whose channels may take any.
-  Items Lease(PartId part, ActorId actor);
+  /// The next work items of a reader whose channels may take any: at least `least`, if that many
+  /// are left and it is no more than a shard's share.
+  Items Lease(PartId part, ActorId actor, size_t least = 0);
   /// Notes that the part has run low on items. False if it should wait for more: its worker is
   /// replaying that reader for a lost one, which no other worker can help with.
   bool MayLease(PartId part, ActorId actor);

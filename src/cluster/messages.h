@@ -25,10 +25,14 @@ struct Lane {
 
 /// For tests: the worker sends itself `signal` as it begins that step of a query.
 struct PlannedFault {
-  int worker = 0;
+  size_t worker = 0;
   uint64_t step = 0;
   int signal = 0;
   bool counts_only_replays = false;
+  /// It first waits until the coordinator has the steps before, so that they must be replayed.
+  bool commits_first = false;
+  /// How often the query has been restarted by then.
+  size_t restarts = 0;
 };
 
 // From a query's coordinator to a worker.

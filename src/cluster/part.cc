@@ -56,7 +56,7 @@ class Part::Courier : public Outside {
   void AskForItems(ActorId actor) override { scope_.report(WantItems{part_, actor}); }
   void Publish() override { Want(Urgency::kSoon); }
   void NoteStep(bool is_replayed) override {
-    if (scope_.note_step) scope_.note_step(is_replayed);
+    if (scope_.note_step) scope_.note_step(is_replayed, [this] { AwaitCommit(); });
   }
   void NoteError(const std::exception_ptr& error) override { scope_.fail(part_, error); }
 
@@ -88,6 +88,8 @@ class Part::Courier : public Outside {
       lock.lock();
       changed_.wait(lock, stop, [&] { return acknowledged_ >= number; });
     }
+    acknowledged_ = UINT64_MAX;  // Nobody may wait for a page that will never go.
+    changed_.notify_all();
   }
 
  private:
@@ -98,6 +100,13 @@ class Part::Courier : public Outside {
     if (urgency <= wanted_) return;
     wanted_ = urgency;
     changed_.notify_all();
+  }
+
+  void AwaitCommit() {
+    const uint64_t page = journal_->open_page();
+    Want(Urgency::kNow);
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return acknowledged_ >= page; });
   }
 
   const QueryScope scope_;

@@ -17,7 +17,8 @@ struct QueryScope {
   /// Never waits. Any thread may call these, even after the part is gone.
   std::function<void(Report)> report;
   std::function<void(PartId, const std::exception_ptr&)> fail;
-  std::function<void(bool is_replayed)> note_step;
+  /// For planned faults. `commit` returns once the coordinator has the part's steps so far.
+  std::function<void(bool is_replayed, const std::function<void()>& commit)> note_step;
 };
 
 /// Each edge's source and consumer, by the number that Parcel::edge gives it.

@@ -62,11 +62,11 @@ void WorkerQuery::Follow(const Prepare& prepare) {
   scope_.settings = prepare.settings;
   scope_.memory->set_limit(prepare.memory_limit);
   if (!prepare.fault) return;
-  scope_.note_step = [fault = *prepare.fault,
-                      steps = std::make_shared<std::atomic<uint64_t>>()](bool is_replayed) {
-    if ((is_replayed || !fault.counts_only_replays) && ++*steps == fault.step) {
-      kill(getpid(), fault.signal);
-    }
+  scope_.note_step = [fault = *prepare.fault, steps = std::make_shared<std::atomic<uint64_t>>()](
+                         bool is_replayed, const std::function<void()>& commit) {
+    if ((fault.counts_only_replays && !is_replayed) || ++*steps != fault.step) return;
+    if (fault.commits_first) commit();
+    kill(getpid(), fault.signal);
   };
 }
 

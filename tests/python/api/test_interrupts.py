@@ -44,8 +44,8 @@ def run(script):
 )
 def test_ctrl_c_stops_the_query_and_the_context_still_works(wait):
     result = run(f"""
-threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     {wait}
 except KeyboardInterrupt:
     print(numbers.agg({{"n": "max"}}).to_arrow()[0][0])

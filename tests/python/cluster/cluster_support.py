@@ -20,9 +20,13 @@ def configured(cluster, **settings):
     return context
 
 
-def fault(worker, step, how=signal.SIGKILL, in_replay=False):
-    """For the setting _faults: that worker sends itself a signal as it begins that step."""
-    return f"{worker} {step} {int(how)} {int(in_replay)}"
+def fault(worker, step, how=signal.SIGKILL, in_replay=False, committed=False, restarts=0):
+    """For the setting _faults: that worker sends itself a signal as it begins that step.
+
+    It is sure of its share of each reader's work items. With `committed`, it first waits until
+    the driver has logged its earlier steps, which must then be replayed.
+    """
+    return f"{worker} {step} {int(how)} {int(in_replay)} {int(committed)} {restarts}"
 
 
 def wait_until(condition, seconds=30):

@@ -41,7 +41,7 @@ def test_tpch(cluster_of, tpch, settings, number):
     workers, settings = SETTINGS[settings]
     context = tpch.register(configured(cluster_of(workers), **settings))
     tpch.check(number, context.sql(tpch.sql[number]).to_arrow())
-    assert not [file for pid in cluster_of(workers).worker_pids for file in scratch_files(pid)]
+    wait_until(lambda: not any(map(scratch_files, cluster_of(workers).worker_pids)))
 
 
 @pytest.mark.parametrize("kind", ["csv", "ndjson"])
@@ -53,6 +53,7 @@ def test_text_files_keep_their_order(ctx, tmp_path, kind):
 
 
 def test_functions_run_in_several_processes(ctx, cluster_of):
+    ctx.set_config("threads", 1)  # Or the first worker could take all four work items.
     stream = ctx.from_polars(ROWS).transform(
         lambda frame: frame.with_columns(pid=os.getpid()), ["n", "pid"], ["n"]
     )
@@ -165,6 +166,7 @@ def test_a_join_filter_keeps_rows_from_being_sent(ctx):
 def test_partial_reduce_spares_the_last_stage(ctx, tmp_path, capsys):
     ROWS.write_parquet(tmp_path / "rows.parquet", row_group_size=2000)
     query = ctx.read_parquet(tmp_path / "rows.parquet").groupby("key").agg_sql("avg(n) as mean")
+    ctx.set_config("_schedule_seed", 1)  # Spreads the items over channels, whichever threads run.
 
     def bytes_at_final(threads, fan_in):
         ctx.set_config("threads", threads)

@@ -167,7 +167,8 @@ def test_q9_outlives_a_node(site, tpch, fate):
     address = site.driver.call(on_head.attribute, "private_ips")[2]
     (victim,) = [node for node in site.nodes if node.address == address]
     # Tiny batches of a partitioned join give every worker hundreds of steps.
-    settings = {"broadcast_bytes": 1, "batch_rows": 2, "_faults": [fault(2, 250, signal.SIGSTOP)]}
+    faults = [fault(2, 250, signal.SIGSTOP, committed=True)]
+    settings = {"broadcast_bytes": 1, "batch_rows": 2, "_faults": faults}
     with ThreadPoolExecutor() as pool:
         result = pool.submit(
             site.driver.call, on_head.query, tpch.sql[9], tpch.files["parquet"], **settings

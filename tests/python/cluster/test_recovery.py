@@ -5,6 +5,7 @@ import random
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import polars as pl
@@ -33,6 +34,13 @@ ROWS = pl.select(n=pl.int_range(1, 400_001))
 
 @pytest.fixture(scope="module")
 def fragile():
+    with tammar.LocalCluster(WORKERS) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def impatient():
+    """Soon gives up on a frozen worker, and so on a busy machine maybe on others too."""
     with tammar.LocalCluster(WORKERS, worker_timeout=TIMEOUT) as cluster:
         yield cluster
 
@@ -73,8 +81,8 @@ def thawing(pids, after):
 
 
 @pytest.mark.timeout(3600)
-def test_chaos(cluster, tpch):
-    choose = random.Random(CHAOS_SEED)
+def test_chaos(impatient, tpch):
+    cluster, choose = impatient, random.Random(CHAOS_SEED)
     lost = replayed = 0
     while lost < CHAOS_KILLS:
         wait_until_whole(cluster)
@@ -91,6 +99,7 @@ def test_chaos(cluster, tpch):
                     step=int(2 ** choose.uniform(0, 7)),
                     how=choose.choice([signal.SIGKILL] * 3 + [signal.SIGSTOP]),
                     in_replay=position > 0 and choose.random() < 0.5,
+                    committed=choose.random() < 0.5,
                 )
                 for position, worker in enumerate(
                     choose.sample(range(WORKERS), choose.randint(1, 3))
@@ -123,7 +132,7 @@ def test_only_the_lost_channels_start_again(cluster, tmp_path):
             return super().execute(channel, number)
 
     context = tammar.Context(cluster, io_per_node=1)
-    result = run_graph(context, Logged(90, pause=0.01), Total())
+    result = run_graph(context, Logged(90), Total())
     assert sum(result["total"].to_pylist()) == 4095
     reads = [len((tmp_path / str(channel)).read_text().split()) for channel in range(WORKERS)]
     assert reads == [30, 30, 30 + 19]
@@ -131,25 +140,17 @@ def test_only_the_lost_channels_start_again(cluster, tmp_path):
 
 
 class PassOn(tammar.Executor):
-    """Dies once, when it meets `fatal`."""
-
-    def __init__(self, fatal, marker):
-        self.fatal, self.marker = fatal, marker
-
     def execute(self, batches, stream, channel):
-        table = pa.concat_tables(batches)
-        if self.fatal in table["n"].to_pylist() and first_time(self.marker):
-            die()
-        return table
+        return pa.concat_tables(batches)
 
 
-def test_rows_dealt_in_turn_are_dealt_the_same_way_again(cluster, tmp_path):
-    context = tammar.Context(cluster)
+def test_rows_dealt_in_turn_are_dealt_the_same_way_again(cluster):
+    # Each worker reads 40 rows and is dealt 40. The first also has the dealer.
+    context = configured(cluster, _faults=[fault(0, 130, committed=True), fault(1, 75)])
     graph = tammar.TaskGraph(context)
-    source = graph.new_input_reader_node(Numbers(120, pause=0.005))
-    single = tammar.SingleChannelStrategy()
-    dealer = graph.new_non_blocking_node({0: source}, PassOn(90, tmp_path / "a"), 0, single)
-    result = graph.new_blocking_node({0: dealer}, PassOn(110, tmp_path / "b"))
+    source = graph.new_input_reader_node(Numbers(120))
+    dealer = graph.new_non_blocking_node({0: source}, PassOn(), 0, tammar.SingleChannelStrategy())
+    result = graph.new_blocking_node({0: dealer}, PassOn())
     graph.run()
     assert sorted(result.to_arrow()["n"].to_pylist()) == list(range(1, 121))
     assert context.last_run.workers_lost == 2
@@ -169,38 +170,36 @@ def test_rows_that_wait_to_be_batched_are_not_taken_for_done(cluster, tmp_path):
 
 
 def test_random_values_are_replayed(cluster):
-    context = configured(cluster, batch_rows=1000, _faults=[fault(1, 8)])
+    context = configured(cluster, batch_rows=1000, threads=1, _faults=[fault(1, 6, committed=True)])
     context.register("rows", context.from_polars(ROWS))
     groups = "select floor(random() * 50000) as bucket, sum(n) as total from rows group by 1"
     answer = context.sql(f"select sum(total), count(*) - count(distinct bucket) from ({groups})")
     assert answer.collect().row(0) == (ROWS["n"].sum(), 0)
     assert (context.last_run.workers_lost, context.last_run.restarts) == (1, 0)
+    assert context.last_run.steps_replayed > 0
 
 
-class Unrepeatable(Numbers):
-    """Each attempt marks its rows anew, and dies near the end while there are markers left."""
-
-    def __init__(self, markers):
-        super().__init__(60, pause=0.02)
-        self.markers = markers
-
-    def execute(self, channel, number):
-        if number == 58 and any(map(first_time, self.markers)):
-            die()
-        return None, super().execute(channel, number)[1].append_column("mark", [[time.time()]])
+class Unrepeatable(PassOn):
+    def execute(self, batches, stream, channel):
+        return pa.concat_tables(batches).append_column("mark", [[time.time_ns()]])
 
 
-def test_a_replay_that_differs_restarts_the_query(cluster, tmp_path):
-    context = tammar.Context(cluster, io_per_node=1)
-    result = run_graph(context, Unrepeatable([tmp_path / "a"]), PassOn(0, ""))
+def with_deaths(cluster, attempts):
+    """The first worker reads 20 rows, so that by its 30th step it has marked some."""
+    faults = [fault(0, 30, committed=True, restarts=n) for n in range(attempts)]
+    return configured(cluster, threads=1, _faults=faults)
+
+
+def test_a_replay_that_differs_restarts_the_query(cluster):
+    context = with_deaths(cluster, attempts=1)
+    result = run_graph(context, Numbers(60), Unrepeatable())
     assert sorted(result["n"].to_pylist()) == list(range(1, 61))
     assert context.last_run.restarts == 1
 
 
-def test_a_third_restart_is_an_error(cluster, tmp_path):
-    reader = Unrepeatable([tmp_path / name for name in "abc"])
+def test_a_third_restart_is_an_error(cluster):
     with pytest.raises(tammar.DataError, match=r"restarted twice already.*not deterministic"):
-        run_graph(tammar.Context(cluster, io_per_node=1), reader, PassOn(0, ""))
+        run_graph(with_deaths(cluster, attempts=3), Numbers(60), Unrepeatable())
 
 
 def test_no_restart_once_rows_have_reached_the_caller(cluster, tmp_path):
@@ -219,17 +218,13 @@ def test_no_restart_once_rows_have_reached_the_caller(cluster, tmp_path):
         list(batches)
 
 
-@pytest.mark.parametrize(("interval", "most_calls"), [(0, 400), (10, 240)])
+@pytest.mark.parametrize(("interval", "most_calls"), [(0, 400), (10, 210)])
 def test_a_checkpoint_shortens_the_replay(cluster, tmp_path, interval, most_calls):
     class Running(Total):
         def execute(self, batches, stream, channel):
             with (tmp_path / "calls").open("a") as log:
                 log.write(".")
-            time.sleep(0.005)
             super().execute(batches, stream, channel)
-            if self.total > 19_000 and first_time(tmp_path / "died"):
-                time.sleep(0.3)
-                die()
 
         def checkpoint(self):
             return self.total
@@ -237,11 +232,13 @@ def test_a_checkpoint_shortens_the_replay(cluster, tmp_path, interval, most_call
         def restore(self, state):
             self.total = state
 
-    context = configured(cluster, checkpoint_interval=interval)
+    # The first worker's readers take 70 steps, so the executor has had at least 190 by then.
+    faults = [fault(0, 261, committed=True)]
+    context = configured(cluster, threads=1, checkpoint_interval=interval, _faults=faults)
     single = tammar.SingleChannelStrategy()
     result = run_graph(context, Numbers(200), Running(), placement_strategy=single)
     assert result["total"].to_pylist() == [20_100]
-    assert most_calls - 40 <= len((tmp_path / "calls").read_text()) <= most_calls
+    assert most_calls - 10 <= len((tmp_path / "calls").read_text()) <= most_calls
 
 
 def test_a_dataset_outlives_one_worker_after_another(cluster):
@@ -259,14 +256,22 @@ def test_a_dataset_outlives_one_worker_after_another(cluster):
         dataset.to_arrow()
 
 
-def test_a_worker_that_is_dropped_and_added_again(cluster):
-    def rejoin(address):
+def test_a_worker_that_is_dropped_and_added_again(cluster, tmp_path):
+    class Waiting(Numbers):
+        def execute(self, channel, number):
+            if number == 43:
+                (tmp_path / "reached").touch()
+                wait_until((tmp_path / "rejoined").exists)
+            return super().execute(channel, number)
+
+    context, address = tammar.Context(cluster), cluster._native.workers()[0]
+    with ThreadPoolExecutor() as pool:
+        totals = pool.submit(run_graph, context, Waiting(90), Total())
+        wait_until((tmp_path / "reached").exists)
         cluster._native.remove_worker(address)
         cluster._native.add_worker(address, [])
-
-    context = tammar.Context(cluster)
-    threading.Timer(0.3, rejoin, cluster._native.workers()[:1]).start()
-    assert sum(run_graph(context, Numbers(90, pause=0.03), Total())["total"].to_pylist()) == 4095
+        (tmp_path / "rejoined").touch()
+    assert sum(totals.result()["total"].to_pylist()) == 4095
     assert context.last_run.workers_lost == 1
 
 

@@ -10,7 +10,7 @@ import tammar
 
 @pytest.fixture(scope="module")
 def spare():
-    with tammar.LocalCluster(2, worker_timeout=5) as cluster:
+    with tammar.LocalCluster(2) as cluster:
         yield cluster
 
 
@@ -60,8 +60,10 @@ def test_batches_without_columns_cross_workers(cluster, columnar):
 
 @pytest.mark.parametrize("interval", [0, 3])
 def test_a_row_executor_recovers(cluster, interval):
-    context = configured(cluster, checkpoint_interval=interval, _faults=[fault(1, 50)])
-    tallies = run_graph(context, Bare(60, pause=0.005), Tally(), tammar.BroadcastPartitioner())
+    context = configured(
+        cluster, checkpoint_interval=interval, _faults=[fault(1, 50, committed=True)]
+    )
+    tallies = run_graph(context, Bare(60), Tally(), tammar.BroadcastPartitioner())
     assert tallies["rows"].to_pylist() == [1830, 1830]
     assert (context.last_run.workers_lost, context.last_run.restarts) == (1, 0)
 

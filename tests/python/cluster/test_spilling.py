@@ -22,22 +22,20 @@ QUERIES = {
 }
 
 
+# A worker reads 60 row groups, of which 17 fill its memory. Its other steps take rows from edges.
 @pytest.mark.parametrize(
-    ("query", "step"), [("join", 150), ("aggregate", 45), ("sort", 150), ("window", 150)]
+    ("query", "step"), [("join", 150), ("aggregate", 45), ("sort", 50), ("window", 150)]
 )
 def test_a_worker_dies(tmp_path, query, step):
     pl.DataFrame(ROWS).write_parquet(tmp_path / "t.parquet", row_group_size=500)
     expected = duckdb_answer(ROWS, QUERIES[query])
     with tammar.LocalCluster(2) as cluster:
-        context = configured(cluster, memory_limit="200KB", batch_rows=64)
+        faults = [fault(0, step, committed=True)]
+        context = configured(
+            cluster, threads=1, memory_limit="200KB", batch_rows=64, _faults=faults
+        )
         context.register("t", context.read_parquet(tmp_path / "t.parquet"))
-        # Timing decides whether the worker gets that far, and has committed anything by then.
-        for attempt in range(200):
-            context.set_config("_faults", [fault(attempt % 2, step)])
-            assert_same_rows(context.sql(QUERIES[query]).to_arrow(), expected)
-            run = context.last_run
-            assert run.restarts == 0
-            if run.steps_replayed > 0:
-                break
-    assert run.workers_lost == 1
-    assert run.bytes_spilled > 0 and run.steps_replayed > 0
+        assert_same_rows(context.sql(QUERIES[query]).to_arrow(), expected)
+    run = context.last_run
+    assert (run.workers_lost, run.restarts) == (1, 0)
+    assert run.bytes_spilled > 0 and run.steps_replayed >= step - 1

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import polars as pl
@@ -70,15 +71,35 @@ def test_a_path_that_workers_lack_is_named_before_any_work(ctx, tmp_path):
 
 
 @pytest.mark.parametrize("workers", [None, 2])
-def test_the_watchdog_says_who_waits(cluster_of, caplog, workers):
+def test_the_watchdog_says_who_waits(cluster_of, caplog, tmp_path, workers):
+    waits = "(reader 'Slow') is computing", "(executor 'Total') waits for input from actor 0"
+    told = tmp_path / "told"
+
+    class Slow(Numbers):
+        """Stalls again and again, since a report may come too early or lack a slow worker."""
+
+        def get_own_state(self, channels):
+            return {0: list(range(self.count))}
+
+        def execute(self, channel, number):
+            deadline = time.monotonic() + 2
+            wait_until(lambda: told.exists() or time.monotonic() > deadline)
+            return None, None
+
+    def note(record):
+        if all(wait in record.getMessage() for wait in waits):
+            told.touch()
+
+    caplog.handler.addFilter(note)
     context = configured(cluster_of(workers), watchdog_seconds=0.3)
     with caplog.at_level(logging.WARNING, "tammar"):
-        run_graph(context, Numbers(1, pause=1.8), Total())
-    assert "(reader 'Numbers') is computing" in caplog.text
-    assert "(executor 'Total') waits for input from actor 0" in caplog.text
+        run_graph(context, Slow(20), Total())
+    caplog.handler.removeFilter(note)
+    assert told.exists()
 
 
 def test_ctrl_c_stops_a_function_that_never_returns(ctx, tmp_path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     driver = os.getpid()
 
     def spin(frame):

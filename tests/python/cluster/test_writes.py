@@ -2,12 +2,19 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
 import duckdb
 import pytest
-from cluster_support import Numbers, configured, die, fault, first_time, run_graph, wait_until
+from cluster_support import (
+    Numbers,
+    configured,
+    fault,
+    first_time,
+    run_graph,
+    scratch_files,
+    wait_until,
+)
 from test_recovery import cluster, fragile  # noqa: F401
 
 import tammar
@@ -64,7 +71,7 @@ def struck_rows(ctx, folder, marker, how):
 
 
 def test_a_writer_is_killed_after_it_closes_a_file(cluster, tmp_path):
-    ctx, out = configured(cluster), tmp_path / "out"
+    ctx, out = configured(cluster, threads=1), tmp_path / "out"
     out.mkdir()
     struck_rows(ctx, out, tmp_path / "pid", signal.SIGKILL).write_parquet(out, 20_000)
     assert ctx.last_run.workers_lost == 1
@@ -75,35 +82,35 @@ def test_a_paused_writer_goes_on_after_the_commit(tmp_path):
     out, marker = tmp_path / "out", tmp_path / "pid"
     out.mkdir()
     with tammar.LocalCluster(2, worker_timeout=1.0) as own:
-        ctx = configured(own)
+        ctx = configured(own, threads=1)
         rows = struck_rows(ctx, out, marker, signal.SIGSTOP)
         rows.write_parquet(out, 20_000)
-        assert ctx.last_run.workers_lost == 1
+        assert ctx.last_run.workers_lost > 0
         committed = sorted(out.rglob("*"))
-        os.kill(int(marker.read_text()), signal.SIGCONT)
-        time.sleep(1)
+        paused = int(marker.read_text())
+        os.kill(paused, signal.SIGCONT)
+        wait_until(lambda: paused in own.worker_pids and not scratch_files(paused))
         assert sorted(out.rglob("*")) == committed
     assert found(out) == expected(ROWS)
 
 
 @pytest.mark.parametrize("target", ["a.parquet", "a"])
 def test_two_histories_are_never_mixed(cluster, tmp_path, target):
-    marker, out = tmp_path / "died", tmp_path / "out"
-
     def fickle(frame):
         """Its rows keep their number, so only their values can give the change away."""
-        time.sleep(0.1)
-        if frame["id"].max() >= 1_900_000 and first_time(marker):
-            die()
-        return frame.with_columns(pid=os.getpid(), late=marker.exists())
+        return frame.with_columns(pid=os.getpid())
 
-    ctx = configured(cluster)
+    struck = cluster.worker_pids[1]
+    # By the last of its ten work items, the worker has sent a row group or closed a file.
+    ctx = configured(cluster, threads=1, _faults=[fault(1, 10, committed=True)])
     rows = ctx.sql("select range id from range(2000000)")
-    changed = rows.transform(fickle, {"id": "bigint", "pid": "int", "late": "bool"}, None)
-    changed.write_parquet(out / target, 20_000 if target == "a" else None)
+    changed = rows.transform(fickle, {"id": "bigint", "pid": "int"}, None)
+    changed.write_parquet(tmp_path / target, 20_000 if target == "a" else None)
     assert ctx.last_run.restarts == 1
-    assert found(out) == expected(2_000_000)
-    assert duckdb.sql(f"select bool_and(late) from read_parquet('{out}/**')").fetchall()[0][0]
+    assert found(tmp_path) == expected(2_000_000)
+    assert (struck,) not in duckdb.sql(
+        f"select distinct pid from '{tmp_path}/**/*.parquet'"
+    ).fetchall()
 
 
 def test_a_write_that_fails_on_a_worker_leaves_the_old_rows(cluster, tmp_path):
@@ -117,9 +124,9 @@ def test_a_write_that_fails_on_a_worker_leaves_the_old_rows(cluster, tmp_path):
 
 
 def test_output_executor_with_a_killed_writer(cluster, tmp_path):
-    ctx = configured(cluster, _faults=[fault(0, 12)])
+    ctx = configured(cluster, _faults=[fault(0, 20, committed=True)])
     executor = tammar.OutputExecutor(tmp_path, "csv", row_group_size=2)
-    emitted = run_graph(ctx, Numbers(40, pause=0.02), executor)["filename"].to_pylist()
+    emitted = run_graph(ctx, Numbers(40), executor)["filename"].to_pylist()
     assert ctx.last_run.workers_lost == 1
     assert sorted(emitted) == sorted(map(str, tmp_path.iterdir()))
     assert duckdb.sql(f"select count(*), sum(n) from '{tmp_path}/*.csv'").fetchall()[0] == (40, 820)

@@ -83,7 +83,8 @@ def write_large(folder):
 
 
 _PAUSED_CLIENT = """
-import json, sys, tammar
+import json, signal, sys, tammar
+signal.signal(signal.SIGINT, signal.default_int_handler)
 context = tammar.Context()
 context.set_config("threads", 2)
 table = context.read_storage(sys.argv[1], "large", **json.loads(sys.argv[2]))

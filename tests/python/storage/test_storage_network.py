@@ -61,8 +61,7 @@ def test_silent_cut_ends_the_query_and_frees_the_plan(tmp_path):
             # A pause is no silence, though gRPC would hang up on four pings in a row.
             time.sleep(3 * TIMEOUT)
             client.call(read_on)
-            time.sleep(0.5)
-            assert storage.call(is_busy)
+            assert any(storage.call(is_busy) for _ in support.every(0.2, 100))
 
             network.cut_off(near)
             client.call(meet_the_silence, server)
