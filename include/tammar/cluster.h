@@ -34,7 +34,7 @@ class Worker {
 class Cluster {
  public:
   /// A worker counts as lost once it has been silent for `timeout_seconds`. A query that has no
-  /// worker left waits six times as long for a new one.
+  /// worker left waits a minute for a new one, or six times the timeout if that is longer.
   explicit Cluster(const Credentials& credentials, double timeout_seconds = 10);
 
   /// Queries that are running may use it too. Throws an I/O error if it does not answer.

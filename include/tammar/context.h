@@ -31,7 +31,7 @@ class Context {
   /// `observer` is called about 20 times a second on each thread that waits for a run. An exception
   /// from it stops the run, and comes out of the waiting call.
   void SetRunObserver(RunObserver observer);
-  /// Of the run that succeeded last.
+  /// Of the run that succeeded last, whichever thread started it.
   std::optional<RunStats> last_run() const;
 
   // A location is a file, a folder or a glob. The files are listed and typed at the call.

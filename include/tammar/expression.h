@@ -112,8 +112,6 @@ class When::Branches : public Expression {
 /// Text is matched literally, except by Like and Matches. Positions count characters.
 class StringMethods {
  public:
-  explicit StringMethods(Expression text) : text_(std::move(text)) {}
-
   Expression ToUppercase() const;
   Expression ToLowercase() const;
   Expression Length() const;
@@ -135,13 +133,14 @@ class StringMethods {
   Expression Strptime(const std::string& kind = "datetime") const;
 
  private:
+  friend Expression;
+  explicit StringMethods(Expression text) : text_(std::move(text)) {}
+
   Expression text_;
 };
 
 class TimeMethods {
  public:
-  explicit TimeMethods(Expression time) : time_(std::move(time)) {}
-
   Expression Year() const;
   Expression Quarter() const;
   Expression Month() const;
@@ -164,6 +163,9 @@ class TimeMethods {
   Expression Truncate(const std::string& unit) const;
 
  private:
+  friend Expression;
+  explicit TimeMethods(Expression time) : time_(std::move(time)) {}
+
   Expression time_;
 };
 

@@ -1,4 +1,5 @@
-// All of Tammar's C++ API. Arrow's types are only declared: include Arrow's headers to use them.
+// All of Tammar's C++ API but skyhook.h. Arrow's types are only declared: include Arrow's headers
+// to use them. Nothing in tammar::internal is part of the API.
 #pragma once
 
 #include "tammar/arrow_expression.h"
@@ -17,8 +18,10 @@
 #include "tammar/row_executor.h"
 #include "tammar/row_pattern.h"
 #include "tammar/run_stats.h"
+#include "tammar/snapshot.h"
 #include "tammar/storage.h"
 #include "tammar/task_graph.h"
 #include "tammar/user_aggregate.h"
 #include "tammar/user_code.h"
 #include "tammar/windows.h"
+#include "tammar/write_options.h"

@@ -65,8 +65,6 @@ class Executor {
 /// A reader that graphs can take: a copy of a user's, or one of built_ins.h. Immutable.
 class AnyReader {
  public:
-  using Copier = std::shared_ptr<Reader> (*)(const Reader&);
-
   /// `name` is for plans and messages.
   template <std::derived_from<Reader> T>
   AnyReader(T reader, const std::string& name = "custom")  // NOLINT(google-explicit-constructor)
@@ -74,6 +72,8 @@ class AnyReader {
 
  private:
   friend internal::Access;
+  using Copier = std::shared_ptr<Reader> (*)(const Reader&);
+
   template <class T>
   static std::shared_ptr<Reader> Copy(const Reader& reader) {
     return std::make_shared<T>(static_cast<const T&>(reader));

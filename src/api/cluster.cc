@@ -19,7 +19,9 @@ Worker::Worker(const Credentials& credentials, const std::string& host, int neig
 std::string Worker::address() const { return impl_->address(); }
 
 Cluster::Cluster(const Credentials& credentials, double timeout_seconds)
-    : impl_(std::make_shared<internal::Cluster>(credentials, timeout_seconds)) {}
+    : impl_(std::make_shared<internal::Cluster>(credentials, timeout_seconds)) {
+  if (!(timeout_seconds > 0)) internal::Fail(Fault::kQuery, "a cluster's timeout must be above 0");
+}
 
 void Cluster::AddWorker(const std::string& address, const Names& tags) {
   impl_->Add(address, {tags.begin(), tags.end()});

@@ -16,7 +16,7 @@ struct WorkItem {
 struct ReaderOptions {
   std::string code;
   std::shared_ptr<const Reader> original;
-  AnyReader::Copier copy;
+  ReaderCopier copy;
   std::vector<WorkItem> items;
 };
 
@@ -74,8 +74,8 @@ SourceSpecPtr RemakeReader(std::string code, const std::shared_ptr<const Portabl
 
 }  // namespace
 
-SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader,
-                             AnyReader::Copier copy, int channels) {
+SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader, ReaderCopier copy,
+                             int channels) {
   std::vector<WorkItem> items;
   for (const auto& [channel, numbers] : reader->GetOwnState(channels)) {
     if (!numbers.empty() && (channel < 0 || channel >= channels)) {

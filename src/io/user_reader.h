@@ -11,9 +11,11 @@ class PortableReader : public Reader, public Portable {
   virtual std::shared_ptr<Reader> Copy() const = 0;
 };
 
+using ReaderCopier = std::shared_ptr<Reader> (*)(const Reader&);
+
 /// Asks `reader` for its work items at once. Each channel then reads through a `copy` of it.
 /// `code` names it, such as "reader 'Numbers'".
-SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader,
-                             AnyReader::Copier copy, int channels);
+SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader, ReaderCopier copy,
+                             int channels);
 
 }  // namespace tammar::internal
