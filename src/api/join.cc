@@ -2,29 +2,10 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "ops/join/right_columns.h"
 
 namespace tammar::internal {
 namespace {
-
-// The right side's columns that a join emits, under their final names.
-std::vector<NamedExpr> EmittedRight(const Schema& left, const Schema& right, const Names& keys,
-                                    const std::string& suffix) {
-  const auto is_emitted = [&](const std::string& name) {
-    return right.Find(name) && std::ranges::count(keys, name) == 0;
-  };
-  std::vector<NamedExpr> columns;
-  for (const Field& field : right.fields()) {
-    if (!is_emitted(field.name)) continue;
-    const bool clashes = left.Find(field.name).has_value();
-    const std::string name = clashes ? field.name + suffix : field.name;
-    if (clashes && (left.Find(name) || is_emitted(name))) {
-      Fail(Fault::kQuery, "both sides of the join have a column '", field.name, "', and '", name,
-           "' is taken too; give another suffix");
-    }
-    columns.push_back({name, ColumnRef(field.name)});
-  }
-  return columns;
-}
 
 // Adds the right side's `key` to `columns` under a name that is free, and refers to it.
 ExprPtr AddKey(const std::string& key, const Schema& left, std::vector<NamedExpr>& columns) {
@@ -43,7 +24,8 @@ PlanPtr JoinPlan(const PlanPtr& left, const PlanPtr& right, const JoinOn& on) {
   std::vector<NamedExpr> right_columns;
   if (OutputsRight(join.kind)) {
     right_columns =
-        EmittedRight(*left->schema, *right->schema, right_keys, on.suffix.value_or("_2"));
+        RightColumns(*left->schema, *right->schema, NameSet(right_keys.begin(), right_keys.end()),
+                     on.suffix.value_or("_2"));
   }
   std::vector<NamedExpr> output = ColumnRefs(left->schema->names());
   for (const NamedExpr& column : right_columns) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/comparable.h"
+#include "graph/lone_channel.h"
 #include "io/parallel.h"
 #include "plan/sorted_scan.h"
 
@@ -36,15 +37,6 @@ class TableInOrder : public Table {
 TablePtr MakeSortedTable(SortedFiles files) {
   return std::make_shared<TableInOrder>(std::move(files));
 }
-
-// For reading outside of any run.
-class LoneChannel : public ChannelContext {
- public:
-  explicit LoneChannel(RunContext& run) : ChannelContext(run, 0, 1, {0, 1}) {}
-  bool Decide(bool observed) override { return observed; }
-  void WakePeers() override {}
-  size_t origin() const override { return SIZE_MAX; }
-};
 
 using Spans = std::vector<std::optional<FileSpan>>;
 

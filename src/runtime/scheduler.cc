@@ -83,12 +83,13 @@ bool Scheduler::WaitForWork(Lock& lock) {
   // One worker cannot tell a cycle of waiting from a slow peer, but overflowing is always safe.
   constexpr std::chrono::milliseconds kPatience{100};
   const uint64_t moves = moves_;
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  if (std::exchange(moves_when_idle_, moves) != moves) stalled_at_ = deadline;
+  if (std::exchange(moves_when_idle_, moves) != moves) {
+    stalled_at_ = std::chrono::steady_clock::now() + kPatience;
+  }
   if (work_changed_.wait_until(lock, stalled_at_) == std::cv_status::timeout && running_ == 0 &&
       moves_ == moves) {
     AllowOverflows();
-    stalled_at_ = std::chrono::steady_clock::now() + kPatience;
+    moves_when_idle_.reset();
   }
   return true;
 }

@@ -123,7 +123,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   size_t unfinished_ = 0;
   int running_ = 0;
   std::atomic<uint64_t> moves_ = 0;
-  uint64_t moves_when_idle_ = 0;
+  std::optional<uint64_t> moves_when_idle_;  // What stalled_at_ was set for.
   std::chrono::steady_clock::time_point stalled_at_;
   // Last, because operators may call WakeActor while they are destroyed.
   std::vector<Task> tasks_;

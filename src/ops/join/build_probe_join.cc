@@ -1,22 +1,9 @@
+#include "graph/lone_channel.h"
 #include "ops/join/shared_join.h"
 #include "ops/join/side_by_side.h"
 
 namespace tammar::internal {
 namespace {
-
-// A channel as an actor of its own, so that a join's barriers wait for nobody else.
-class SoleChannel : public ChannelContext {
- public:
-  explicit SoleChannel(ChannelContext& real)
-      : ChannelContext(real.run(), 0, 1, {0, 1}), real_(real) {}
-
-  bool Decide(bool observed) override { return real_.Decide(observed); }
-  void WakePeers() override {}
-  size_t origin() const override { return real_.origin(); }
-
- private:
-  ChannelContext& real_;
-};
 
 struct Options {
   ChannelJoinOptions join;
@@ -27,7 +14,7 @@ class BuildProbeJoin : public Operator {
  public:
   BuildProbeJoin(const Options& options, ChannelContext& context, MemoryMeter& meter)
       : given_right_(options.given_right),
-        context_(context),
+        context_(&context),
         sides_(options.join),
         join_(sides_.Options(SideBySide::kLeft)) {
     const auto shared = std::make_shared<SharedJoin>();
@@ -74,7 +61,7 @@ class BuildProbeJoin : public Operator {
 
   const std::vector<Batch>& given_right_;
   size_t next_given_ = 0;
-  SoleChannel context_;
+  LoneChannel context_;  // So that the join's barriers wait for nobody else.
   SideBySide sides_;
   JoinOptions join_;
   std::unique_ptr<Operator> build_;

@@ -4,6 +4,7 @@
 
 #include "expr/cast.h"
 #include "expr/print.h"
+#include "ops/join/right_columns.h"
 #include "ops/ordered/asof_axis.h"
 
 namespace tammar::internal {
@@ -60,18 +61,7 @@ std::vector<NamedExpr> AsofColumns(const AsofOptions& options, const Schema& lef
   if (options.columns) return *options.columns;
   NameSet omitted = {options.right.time->name};
   for (const ExprPtr& key : options.right.keys) omitted.insert(key->name);
-  std::vector<NamedExpr> columns;
-  for (const Field& field : right.fields()) {
-    if (omitted.contains(field.name)) continue;
-    const bool clashes = left.Find(field.name).has_value();
-    const std::string name = clashes ? field.name + options.suffix : field.name;
-    if (clashes && (left.Find(name) || (right.Find(name) && !omitted.contains(name)))) {
-      Fail(Fault::kQuery, "both sides of the join have a column '", field.name, "', and '", name,
-           "' is taken too; give another suffix");
-    }
-    columns.push_back({name, ColumnRef(field.name)});
-  }
-  return columns;
+  return RightColumns(left, right, omitted, options.suffix);
 }
 
 std::vector<Type> AsofTypes(const AsofOptions& options, const Schema& left, const Schema& right) {

@@ -1,24 +1,15 @@
 #include "storage/server/file_groups.h"
 
+#include "graph/lone_channel.h"
 #include "io/parquet/scan_source.h"
 
 namespace tammar::internal::storage {
 namespace {
 
 // The engine's readers run here without a scheduler.
-class LoneChannel : private RunContext, public ChannelContext {
- public:
-  LoneChannel()
-      : RunContext({.batch_rows = kPlanBatchRows}, std::make_shared<MemoryBudget>(SIZE_MAX)),
-        ChannelContext(*this, 0, 1, {0, 1}) {}
-
-  bool Decide(bool observed) override { return observed; }
-  void WakePeers() override {}
-  size_t origin() const override { return SIZE_MAX; }
-};
-
 struct OpenItem {
-  LoneChannel channel;
+  RunContext run{{.batch_rows = kPlanBatchRows}, std::make_shared<MemoryBudget>(SIZE_MAX)};
+  LoneChannel channel{run};
   std::shared_ptr<const void> plan;
   std::unique_ptr<Source> source;
 };
