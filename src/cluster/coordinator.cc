@@ -61,7 +61,7 @@ class Attempt {
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
   ~Attempt() {
-    for (const std::string& address : prepared_) Send(address, End{run_.stored});
+    for (const std::string& address : prepared_) Send(address, End{});
   }
 
   std::vector<StoredPiece> Run() {
@@ -183,7 +183,7 @@ class Attempt {
     }
     awaited_.erase(address);
     // If it comes back, or another process takes its address, it starts afresh.
-    if (prepared_.erase(address) > 0) Send(address, End{run_.stored});
+    if (prepared_.erase(address) > 0) Send(address, End{});
     if (lost.empty() || is_ending_) return;
     if (!prepare_.settings.fault_tolerance) {
       Fail(Fault::kResources, "the worker at ", address, " is lost, and fault_tolerance is off");
@@ -265,7 +265,7 @@ class Attempt {
     for (const Cluster::Member& worker : cluster_.Alive()) {
       if (prepared_.contains(worker.address)) awaited_.insert(worker.address);
     }
-    for (const std::string& address : std::exchange(prepared_, {})) Send(address, End{run_.stored});
+    for (const std::string& address : std::exchange(prepared_, {})) Send(address, End{});
     while (!awaited_.empty()) Listen();
     for (const auto& [id, channel] : ledger_.lineage()) stats_.lineage_bytes += channel.Bytes();
     std::vector<StoredPiece> pieces;
@@ -310,8 +310,12 @@ class Attempt {
 ClusterResult RunOnCluster(Cluster& cluster, Graph graph, const ClusterRun& run) {
   constexpr size_t kMostRestarts = 2;
   const Clock::time_point start = Clock::now();
-  Prepare prepare{BytesForWorkers(graph), 0, run.options.settings, run.options.memory->limit(),
-                  reinterpret_cast<uintptr_t>(run.options.memory.get())};
+  Prepare prepare{BytesForWorkers(graph),
+                  0,
+                  run.options.settings,
+                  run.options.memory->limit(),
+                  reinterpret_cast<uintptr_t>(run.options.memory.get()),
+                  run.stored};
   prepare.checksum = std::hash<std::string>()(*prepare.graph);
   const auto shared = std::make_shared<const Graph>(std::move(graph));
   ClusterResult result{EmptyStats(*shared), {}};

@@ -44,6 +44,8 @@ struct Prepare {
   size_t memory_limit = 0;
   /// A driver's queries with the same number share one memory budget on each worker.
   uint64_t budget = 0;
+  /// If not 0, the dataset that the query stores.
+  DatasetId stored = 0;
   std::optional<PlannedFault> fault;
 };
 
@@ -87,10 +89,7 @@ struct Acknowledge {
 struct AskWaits {};
 
 /// Answered by Ended, once the query's files are gone.
-struct End {
-  /// If not 0, the dataset that the query stored.
-  DatasetId stored = 0;
-};
+struct End {};
 
 using Order = std::variant<Prepare, Launch, Roster, Milestones, Items, Acknowledge, AskWaits, End>;
 
@@ -115,7 +114,7 @@ struct Failed {
   PartId part = -1;
   Fault fault = Fault::kEngine;
   std::string message;
-  /// An exception of user code, from ExceptionCodec; else empty.
+  /// An exception of user code, from PortableException::ToBytes; else empty.
   std::string foreign;
   bool has_diverged = false;
 };

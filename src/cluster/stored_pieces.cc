@@ -114,9 +114,14 @@ bool StoredPieces::IsHere(const std::string& address) const {
   return address == address_;
 }
 
+void StoredPieces::Open(DatasetId dataset) {
+  const std::scoped_lock lock(mutex_);
+  datasets_.try_emplace(dataset);
+}
+
 void StoredPieces::Put(DatasetId dataset, ChannelId id, Piece piece) {
   const std::scoped_lock lock(mutex_);
-  datasets_[dataset][id] = std::move(piece);
+  if (datasets_.contains(dataset)) datasets_[dataset][id] = std::move(piece);
 }
 
 std::vector<PieceIndex> StoredPieces::List(DatasetId dataset) const {

@@ -21,6 +21,8 @@ class StoredPieces {
   /// Called by the worker that this process is.
   void Attach(std::string address, std::shared_ptr<Dialer> dialer);
 
+  void Open(DatasetId dataset);
+  /// Drops the piece unless the dataset is open: a cancelled query may finish it after Forget.
   void Put(DatasetId dataset, ChannelId id, Piece piece);
   std::vector<PieceIndex> List(DatasetId dataset) const;
   void Forget(DatasetId dataset);

@@ -89,6 +89,10 @@ class Worker::State {
     const auto* prepare = std::get_if<Prepare>(&message.order);
     if (prepare != nullptr && !queries_.contains(id)) {
       tenant.queries.insert(id);
+      if (prepare->stored != 0) {
+        tenant.datasets.insert(prepare->stored);
+        StoredPieces::Here().Open(prepare->stored);
+      }
       queries_[id] = WorkerQuery::Start({.id = id,
                                          .memory = tenant.BudgetFor(*prepare),
                                          .slots = std::make_shared<ComputeSlots>(),
@@ -99,8 +103,7 @@ class Worker::State {
     }
     if (!tenant.queries.contains(id)) return;
     const std::shared_ptr<WorkerQuery> query = queries_.at(id);
-    if (const auto* end = std::get_if<End>(&message.order)) {
-      if (end->stored != 0) tenant.datasets.insert(end->stored);
+    if (std::holds_alternative<End>(message.order)) {
       tenant.queries.erase(id);
       queries_.erase(id);
     }

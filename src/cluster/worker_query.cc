@@ -60,6 +60,7 @@ void WorkerQuery::Follow(const Prepare& prepare) {
   if (std::hash<std::string>()(*prepare.graph) != prepare.checksum) Archive::FailMalformed();
   scope_.graph = std::make_shared<const Graph>(FromBytes<Graph>(*prepare.graph));
   scope_.settings = prepare.settings;
+  stored_ = prepare.stored;
   scope_.memory->set_limit(prepare.memory_limit);
   if (!prepare.fault) return;
   scope_.note_step = [fault = *prepare.fault, steps = std::make_shared<std::atomic<uint64_t>>()](
@@ -98,11 +99,11 @@ void WorkerQuery::Follow(const AskWaits& /*ask*/) {
   scope_.report(std::move(waits));
 }
 
-void WorkerQuery::Follow(const End& end) {
+void WorkerQuery::Follow(const End& /*end*/) {
   events_.Close();
   Follow(Roster{});
   scope_.graph.reset();
-  scope_.report(Ended{std::move(stats_), StoredPieces::Here().List(end.stored)});
+  scope_.report(Ended{std::move(stats_), StoredPieces::Here().List(stored_)});
 }
 
 }  // namespace tammar::internal

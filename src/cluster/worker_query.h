@@ -31,6 +31,7 @@ class WorkerQuery : public std::enable_shared_from_this<WorkerQuery> {
   void ReportMoves();
 
   QueryScope scope_;
+  DatasetId stored_ = 0;
   Mailbox<Event> events_;
   std::map<PartId, std::unique_ptr<Part>> parts_;
   std::vector<RunStats> stats_;
