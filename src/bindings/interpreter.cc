@@ -26,13 +26,28 @@ void OrSleepForever(CallIntoPython call) {
 
 struct RunningCall {
   const internal::RunContext* run;
-  unsigned long thread;  // NOLINT(google-runtime-int): Python's type.
+  PyThreadState* thread;
 };
 
 // Guarded by the GIL. Never destroyed, because the calls may outlast the program.
 std::list<RunningCall>& RunningCalls() {
   static auto* const calls = new std::list<RunningCall>;
   return *calls;
+}
+
+// Many libraries can never be imported again once an import of them has been cut short.
+bool IsImporting(PyThreadState* thread) {
+  // A collection could run Python code, and so let that thread go on.
+  const bool had_collector = PyGC_Disable() != 0;
+  nb::object frame = nb::steal(reinterpret_cast<PyObject*>(PyThreadState_GetFrame(thread)));
+  bool is_importing = false;
+  for (; !is_importing && frame.is_valid() && !frame.is_none(); frame = frame.attr("f_back")) {
+    const nb::object file = frame.attr("f_code").attr("co_filename");
+    is_importing =
+        PyUnicode_CompareWithASCIIString(file.ptr(), "<frozen importlib._bootstrap>") == 0;
+  }
+  if (had_collector) PyGC_Enable();
+  return is_importing;
 }
 
 void Release(PyObject* object) {
@@ -77,10 +92,10 @@ WithGil::~WithGil() {
 WithoutGil::~WithoutGil() {
   OrSleepForever([&] { PyEval_RestoreThread(state_); });
   for (RunningCall& call : RunningCalls()) {
-    const bool is_other = call.thread != PyThread_get_thread_ident();
-    if (is_other && call.run != nullptr && call.run->cancelled) {
+    const bool is_cancelled = call.run != nullptr && call.run->cancelled;
+    if (is_cancelled && call.thread != state_ && !IsImporting(call.thread)) {
       call.run = nullptr;
-      PyThreadState_SetAsyncExc(call.thread, PyExc_KeyboardInterrupt);
+      PyThreadState_SetAsyncExc(call.thread->thread_id, PyExc_KeyboardInterrupt);
     }
   }
 }
@@ -119,7 +134,7 @@ Callback::Callback(nb::handle callable) : callable_(callable.inc_ref().ptr(), Re
 nb::object Callback::Call(const nb::tuple& args) const {
   std::list<RunningCall>& calls = RunningCalls();
   const auto call =
-      calls.insert(calls.end(), {internal::InUserCode::Current(), PyThread_get_thread_ident()});
+      calls.insert(calls.end(), {internal::InUserCode::Current(), PyThreadState_Get()});
   try {
     nb::object result = CallPython(callable_.get(), args);
     calls.erase(call);

@@ -23,7 +23,7 @@ class WithGil {
 };
 
 /// Releases the GIL for a call that waits. Afterwards, Python code that cancelled runs left
-/// running gets a KeyboardInterrupt.
+/// running gets a KeyboardInterrupt, unless it is in the middle of an import.
 class WithoutGil {
  public:
   WithoutGil() : state_(PyEval_SaveThread()) {}

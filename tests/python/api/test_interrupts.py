@@ -71,6 +71,34 @@ finally:
     assert (result.stdout, result.returncode) == ("True\n", -signal.SIGINT)
 
 
+def test_an_import_is_not_interrupted(tmp_path):
+    """NumPy and Polars, among others, cannot be imported a second time."""
+    module = """
+import os, signal, __main__
+os.kill(os.getpid(), signal.SIGINT)
+__main__.cancelled.wait()
+__main__.ends.put("whole")
+"""
+    (tmp_path / "slow.py").write_text(module)
+    result = run(f"""
+import queue
+sys.path.append({str(tmp_path)!r})
+cancelled, ends = threading.Event(), queue.Queue()
+def load(frame):
+    try:
+        import slow
+    finally:
+        ends.put("cut short")
+ctx.set_config("threads", 1)
+try:
+    calling(load).to_arrow()
+except KeyboardInterrupt:
+    cancelled.set()
+print(ends.get())
+""")
+    assert (result.stdout, result.stderr, result.returncode) == ("whole\n", "", 0)
+
+
 def test_a_program_exits_with_a_stream_of_batches_open():
     result = run("""
 import pyarrow as pa
