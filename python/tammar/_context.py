@@ -74,7 +74,10 @@ class Context:
 
     @property
     def last_run(self) -> RunStats | None:
-        """The profile of the run that succeeded last, or None before the first."""
+        """The profile of the run that succeeded last, on any thread; None before the first.
+
+        A thread that wants the profiles of its own runs needs a context of its own.
+        """
         run = self._native.last_run()
         return None if run is None else run_stats(run)
 
