@@ -11,20 +11,27 @@
 namespace tammar::internal {
 namespace {
 
-bool DetectAvx2() noexcept {
+Simd DetectSimd() noexcept {
 #ifdef __x86_64__
-  const char* choice = std::getenv("TAMMAR_SIMD");
-  if (choice != nullptr && std::string_view(choice) == "portable") return false;
+  const char* setting = std::getenv("TAMMAR_SIMD");
+  const std::string_view most = setting != nullptr ? setting : "";
   __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+  if (most == "portable" || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) {
+    return Simd::kPortable;
+  }
+  const bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                          __builtin_cpu_supports("avx512vl") &&
+                          __builtin_cpu_supports("avx512vbmi") &&
+                          __builtin_cpu_supports("avx512vbmi2");
+  return has_avx512 && most != "avx2" ? Simd::kAvx512 : Simd::kAvx2;
 #else
-  return false;
+  return Simd::kPortable;
 #endif
 }
 
 }  // namespace
 
-std::atomic<bool> avx2_enabled = DetectAvx2();
+std::atomic<Simd> simd_level = DetectSimd();
 
 int AvailableCores() {
   int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));

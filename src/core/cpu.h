@@ -2,20 +2,30 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 
 namespace tammar::internal {
 
-/// Whether AVX2 and BMI2 code runs. Starts as what the CPU has, or false with the environment
-/// variable TAMMAR_SIMD=portable. Tests clear it to compare the paths.
-extern std::atomic<bool> avx2_enabled;
+/// Each level includes those before it. AVX-512 counts only with VBMI2, which rules out the early
+/// processors that lower their clock for it.
+enum class Simd : uint8_t { kPortable, kAvx2, kAvx512 };
 
-inline bool UseAvx2() { return avx2_enabled.load(std::memory_order_relaxed); }
+/// Starts as the most that the CPU has, or less with the environment variable TAMMAR_SIMD set to
+/// "portable" or "avx2". Tests lower it to compare the paths.
+extern std::atomic<Simd> simd_level;
+
+inline bool UseAvx2() { return simd_level.load(std::memory_order_relaxed) >= Simd::kAvx2; }
+inline bool UseAvx512() { return simd_level.load(std::memory_order_relaxed) >= Simd::kAvx512; }
 
 #ifdef __x86_64__
-/// Marks a function that may only be called when UseAvx2().
+/// These mark a function that may only be called when UseAvx2(), or UseAvx512().
 #define TAMMAR_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,lzcnt")))
+#define TAMMAR_AVX512                                                                         \
+  __attribute__((target("avx2,bmi,bmi2,popcnt,lzcnt,avx512f,avx512bw,avx512dq,avx512vl," \
+                        "avx512vbmi,avx512vbmi2")))
 #else
 #define TAMMAR_AVX2
+#define TAMMAR_AVX512
 #endif
 
 template <class Loop>
@@ -28,6 +38,17 @@ TAMMAR_AVX2 __attribute__((flatten, noinline)) auto RunWithAvx2(Loop loop) {
 template <class Loop>
 auto Vectorized(Loop loop) {
   return UseAvx2() ? RunWithAvx2(loop) : loop();
+}
+
+template <class Loop>
+TAMMAR_AVX512 __attribute__((flatten, noinline)) auto RunWithAvx512(Loop loop) {
+  return loop();
+}
+
+/// As Vectorized, with a third copy for AVX-512: for loops that multiply or compare 64-bit numbers.
+template <class Loop>
+auto WidelyVectorized(Loop loop) {
+  return UseAvx512() ? RunWithAvx512(loop) : Vectorized(loop);
 }
 
 /// The cores that this process may run on.

@@ -5,6 +5,7 @@
 
 #include "core/cpu.h"
 #include "core/string_view.h"
+#include "io/parquet/snappy_list.h"
 #include "io/parquet/snappy_pairs.h"
 
 namespace tammar::internal::pq {
@@ -123,24 +124,54 @@ TAMMAR_AVX2 size_t DecodeBlock(Cursor& at, size_t bytes, const Limits& limits) {
   }
 }
 
+// As DecodeBlock, but it may decode up to a window more.
+TAMMAR_AVX512 size_t DecodeListed(Cursor& at, size_t bytes, const Limits& limits) {
+  constexpr size_t kWindow = SnappyList::kWindow;
+  uint8_t* const output = at.out - (at.out - limits.out_begin);
+  size_t misfits = 0;
+  const auto decode_others = [&](const uint8_t* begin, const uint8_t* end, size_t size) {
+    ++misfits;
+    Cursor other{begin, output + size};
+    while (other.in < end) other = DecodeAnyElement(other, limits);
+    return static_cast<size_t>(other.out - output);
+  };
+  size_t reach = SnappyList::kMostBytes;
+  for (const uint8_t* const stop = at.in + bytes; at.in < stop;) {
+    reach = std::min(reach, (stop - at.in + kWindow - 1) / kWindow * kWindow);
+    const uint8_t* const planned = at.in + reach;
+    const SnappyList list(at.in, reach);
+    at = {list.end(), output + list.Decode(output, at.out - output, decode_others)};
+    reach *= 2;
+    if (at.in >= planned) continue;
+    // What was parsed behind a long literal is lost, and more of them are likely.
+    at = DecodeAnyElement(at, limits);
+    misfits += 8;
+    reach = kWindow;
+  }
+  return misfits;
+}
+
 // Stops shortly before the end. Each stretch starts with the fastest way, and moves on to the next
 // when too many elements do not fit.
 Cursor DecodeInBlocks(Cursor at, const Limits& limits) {
   constexpr ptrdiff_t kStretch = 32 << 10;
   constexpr size_t kBytesPerMisfit = 40;
+  constexpr ptrdiff_t kMargin = 2 * SnappyList::kWindow;
+  static_assert(kMostPairBytes <= SnappyList::kMostBytes);
+  const auto fastest = UseAvx512() ? DecodeListed : DecodeBlock<false>;
   int way = 0;
   for (const uint8_t* stretch = at.in;;) {
     // However much a block expands, it fits the output.
     const ptrdiff_t room =
         std::min(limits.in_end - at.in, (limits.out_end - at.out) / ptrdiff_t{kMostExpansion});
-    if (room < 2 * ptrdiff_t{kPairLanes}) return at;
-    const size_t bytes = std::min(kMostPairBytes, (room / kPairLanes - 1) * kPairLanes);
+    if (room < kMargin + ptrdiff_t{kPairLanes}) return at;
+    const size_t bytes = std::min(kMostPairBytes, (room - kMargin) / kPairLanes * kPairLanes);
     if (at.in - stretch > kStretch) std::tie(stretch, way) = std::pair(at.in, 0);
     if (way == 2) {
       at = DecodeElements(at, at.in + bytes, limits);
       continue;
     }
-    const size_t misfits = (way == 0 ? DecodeBlock<false> : DecodeBlock<true>)(at, bytes, limits);
+    const size_t misfits = (way == 0 ? fastest : DecodeBlock<true>)(at, bytes, limits);
     way += misfits * kBytesPerMisfit > bytes ? 1 : 0;
   }
 }
