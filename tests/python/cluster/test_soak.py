@@ -1,0 +1,31 @@
+"""A short soak. `make bench OF=soak` runs the long one, which also judges memory."""
+
+import os
+import subprocess
+import sys
+
+from bench import soak
+
+
+def test_mixed_queries_leave_no_threads_descriptors_or_files():
+    # One round warms up, and a leak in any kind of query passes the allowance in the others.
+    count = len(soak.KINDS) * (soak.COUNTS["threads"] + 3)
+    command = [sys.executable, "-m", "bench.soak", "--counts-only", f"--queries={count}"]
+    paths = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    result = subprocess.run(command, capture_output=True, text=True, env=os.environ | paths)
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout
+    assert "worker 1: threads" in result.stdout
+
+
+def test_the_soak_notices_a_leak(tmp_path):
+    (tmp_path / "spill").mkdir()
+    program = "import tempfile; print(); input(); kept = tempfile.TemporaryFile(); print(); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    figures = []
+    with subprocess.Popen([sys.executable, "-uc", program], **pipes) as process:
+        for _ in range(2):
+            process.stdout.readline()
+            figures.append({"it": soak.seen_from_outside(process.pid, tmp_path)})
+            print(file=process.stdin, flush=True)
+    grown = [line.partition(" grew")[0] for line in soak.excesses(*figures, soak.COUNTS)]
+    assert grown == ["it: descriptors", "it: temporary files"]
