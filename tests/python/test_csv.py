@@ -12,6 +12,7 @@ import pytest
 import tammar
 
 CLEAN = "id,name,price\n1,tea,2.5\n2,jam,4\n"
+UNITS = "name,weight,price\ntext,kg,EUR\ntea,2,2.5\n"
 CLEAN_COLUMNS = {"id": [1, 2], "name": ["tea", "jam"], "price": [2.5, 4.0]}
 
 
@@ -62,6 +63,17 @@ def test_ways_to_save_one_table(read, text, stride):
         ("a,a,\n1,2,3\n", {}, {"a": [1], "a_1": [2], "column2": [3]}),
         ("a,b\n1,2\nTotal:,2\n", {"on_bad_rows": "reject"}, {"a": [1], "b": [2]}),
         ("a,b\n1,2\nTotal,2\n", {"types": {"a": pa.string()}}, {"a": ["1", "Total"], "b": [2, 2]}),
+        (UNITS, {"on_bad_rows": "reject"}, {"name": ["tea"], "weight": [2], "price": [2.5]}),
+        (
+            UNITS,
+            {"types": {"weight": pa.string(), "price": pa.string()}},
+            {"name": ["text", "tea"], "weight": ["kg", "2"], "price": ["EUR", "2.5"]},
+        ),
+        (
+            "a,b,c\nx,open,open\ny,1,2\n",
+            {},
+            {"a": ["x", "y"], "b": ["open", "1"], "c": ["open", "2"]},
+        ),
         ("a,b\npartial,1\ntotal,2\n", {}, {"a": ["partial", "total"], "b": [1, 2]}),
         ("a,b\n", {}, {"a": [], "b": []}),
         ("1,\n2,\n", {}, {"column0": [1, 2], "column1": [None, None]}),
@@ -267,6 +279,9 @@ def test_files_with_differing_columns(each_ctx, tmp_path, order):
         (CLEAN.encode() + b"3,caf\xe9,1\n", "line 4: .*not valid UTF-8; set encoding"),
         (column("01/02/2024"), "line 2, column 'v'.*date_format"),
         (CLEAN + "Total,,6.5\n", "line 4, column 'id'.*row of totals.*on_bad_rows"),
+        (UNITS, "line 2, column 'weight': 'kg' .*row of units.*on_bad_rows"),
+        ("name,price\n,EUR\ntea,2\n", "line 2, column 'price': 'EUR' .*row of units"),
+        (CLEAN + CLEAN, "line 4, column 'id'.*repeated header.*on_bad_rows"),
         (column("1,234"), "line 2, column 'v'.*decimal"),
         ("", "is empty"),
     ],

@@ -19,7 +19,7 @@ size_t Filled(const HeadRow& row) {
   return row.cells.size() - std::ranges::count_if(row.cells, IsEmpty);
 }
 
-// Judges whether the first of some rows is a header.
+// Judges what the first of some rows is.
 class HeaderJudge {
  public:
   HeaderJudge(const CsvOptions& options, const CsvDialect& dialect)
@@ -52,6 +52,24 @@ class HeaderJudge {
   bool IsHeader(Rows rows) const {
     if (options_.header) return *options_.header;
     return IsCertain(rows) || (options_.names.empty() && Filled(rows[0]) > 0 && !HasValue(rows[0]));
+  }
+
+  // Whether it has no value, and words above columns of values. A row of data may have `unknown`
+  // for each of those, so the words must differ, or be all that the row has.
+  bool IsUnits(Rows rows) const {
+    if (rows.size() < 2 || rows[0].cells.size() < 2 || HasValue(rows[0])) return false;
+    std::set<std::string_view> units;
+    bool has_other_text = false;
+    for (size_t column = 0; column < rows[0].cells.size(); ++column) {
+      const Cell& cell = rows[0].cells[column];
+      if (IsNullMarker(cell.text()) || IsNullCell(cell, options_)) continue;
+      if (IsTyped(CellsBelow(rows, column))) {
+        units.insert(Trim(cell.text()));
+      } else {
+        has_other_text = true;
+      }
+    }
+    return units.size() >= (has_other_text ? 2 : 1);
   }
 
  private:
@@ -245,6 +263,7 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t 
   if (layout.has_header) {
     layout.first_row = rows[0].end;
     window.CheckUtf8(layout.first_row - window.offset(), kEncodingAdvice);
+    if (judge.IsUnits(rows.subspan(1))) layout.units_row = rows[1].offset;
   }
   std::vector<HeadRow> sound;
   if (options.on_bad_rows == OnBadRows::kReject)

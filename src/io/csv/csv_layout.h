@@ -12,6 +12,9 @@ struct CsvLayout {
   /// Where the rows begin, after any title and header.
   int64_t first_row = 0;
   bool has_header = false;
+  /// Where the first row begins, if it seems to hold the columns' units. It is a row as any other,
+  /// but has no say in their types.
+  std::optional<int64_t> units_row;
   /// Unique, one for each field of a row. Empty if the file is, and no names were given.
   std::vector<std::string> names;
   /// Whether a row may end in one more separator.

@@ -79,8 +79,18 @@ class CsvSource : public SiftingSource {
   }
 
   std::string Explain(size_t i, size_t row) const {
-    return DescribeFailure(file_->layout.names[fields_[i]], block_.columns[i][row],
-                           *targets_[i].format, "types");
+    const std::string& name = file_->layout.names[fields_[i]];
+    const std::string_view text = block_.columns[i][row].text();
+    const auto stray_row = [&](std::string_view kind) {
+      return Cat(", column '", name, "': ", Excerpt(text), " seems to be in ", kind,
+                 "; set on_bad_rows to 'reject' to leave it out, or make the column text in types");
+    };
+    if (targets_[i].format->ambiguity == Ambiguity::kNone) {
+      if (IsTotalLabel(text)) return stray_row("a row of totals");
+      if (Trim(text) == name) return stray_row("a repeated header");
+      if (block_.offsets[row] == file_->layout.units_row) return stray_row("a row of units");
+    }
+    return DescribeFailure(name, block_.columns[i][row], *targets_[i].format, "types");
   }
 
   // Leaves nulls in their place.

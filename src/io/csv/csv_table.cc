@@ -88,8 +88,10 @@ void Sample::Add(const CsvFile& file, const CsvOptions& options, int64_t bytes) 
     try {
       CsvRows rows(reader, file.layout, options, range, starts, bytes / 256);
       while (rows.Next(fields, block)) {
+        const bool has_units = !block.offsets.empty() && block.offsets[0] == file.layout.units_row;
         for (const size_t i : fields) {
-          targets[i]->insert(targets[i]->end(), block.columns[i].begin(), block.columns[i].end());
+          const std::vector<Cell>& cells = block.columns[i];
+          targets[i]->insert(targets[i]->end(), cells.begin() + (has_units ? 1 : 0), cells.end());
         }
         texts.push_back(block.text);
         count += block.offsets.size();
@@ -103,9 +105,13 @@ void Sample::Add(const CsvFile& file, const CsvOptions& options, int64_t bytes) 
 }
 
 // Were "Total" to widen a column of numbers or dates to text, its row would pass for data and
-// double every sum. Without it the column keeps its type, and a scan names the row.
-InferredColumn InferWithoutTotals(const std::vector<Cell>& sample, const FormatHints& hints) {
-  const auto is_label = [](const Cell& cell) { return IsTotalLabel(cell.text()); };
+// double every sum. Without it the column keeps its type, and a scan names the row. The same goes
+// for the column's name, where files were strung together with their headers.
+InferredColumn InferWithoutLabels(const std::string& name, const std::vector<Cell>& sample,
+                                  const FormatHints& hints) {
+  const auto is_label = [&](const Cell& cell) {
+    return IsTotalLabel(cell.text()) || Trim(cell.text()) == name;
+  };
   InferredColumn column = InferColumn(sample, hints);
   if (!column.format.type.is(TypeId::kString) || std::ranges::none_of(sample, is_label))
     return column;
@@ -121,7 +127,7 @@ std::vector<InferredColumn> InferColumns(const Sample& sample, const CsvInput& i
   for (const std::string& name : sample.names) {
     FormatHints hints = HintsFor(options, input.files[0].layout.dialect);
     if (given.contains(name)) hints.type = given.at(name);
-    columns.push_back(InferWithoutTotals(sample.columns.at(name), hints));
+    columns.push_back(InferWithoutLabels(name, sample.columns.at(name), hints));
   }
   // Beside numbers with decimal commas, 1.234 may well be a thousand and more.
   const auto has_commas = [](const InferredColumn& column) {

@@ -10,7 +10,7 @@ namespace tammar::internal {
 namespace {
 
 bool IsWordCharacter(char c) {
-  return IsDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '.' || c == '-' || c == '+';
+  return IsDigit(c) || IsLetter(c) || c == '.' || c == '-' || c == '+';
 }
 
 // `word` is followed by a character that is no part of a number.

@@ -7,6 +7,7 @@
 
 #include "core/builder.h"
 #include "expr/cast.h"
+#include "expr/numeric.h"
 #include "io/text/times.h"
 
 namespace tammar::internal {
@@ -103,8 +104,7 @@ NumberStyle StyleOf(const CellFormat& format) {
 
 template <class T>
 Converted ConvertExact(std::span<const Cell> cells, const CellFormat& format) {
-  const std::pair<Int128, Int128> range = ExactRange(format.type);
-  const auto fits = [range](Int128 value) { return value >= range.first && value <= range.second; };
+  const Range range = RangeOf(format.type);
   const int scale = format.type.scale();
   const NumberStyle style = StyleOf(format);
   const auto quick = [=](std::string_view text, T& out) {
@@ -115,11 +115,11 @@ Converted ConvertExact(std::span<const Cell> cells, const CellFormat& format) {
     const Int128 value =
         Int128{number.negative ? -number.digits : number.digits} * kPowersOfTen[shift];
     out = static_cast<T>(value);
-    return fits(value);
+    return range.Holds(value);
   };
   return ConvertEach<T>(cells, format, quick, [=](std::string_view text) {
     const std::optional<Int128> value = ParseExact(text, scale, style);
-    return value && fits(*value) ? value : std::nullopt;
+    return value && range.Holds(*value) ? value : std::nullopt;
   });
 }
 
@@ -250,10 +250,6 @@ std::string DescribeFailure(std::string_view column, const Cell& cell, const Cel
   if (format.ambiguity == Ambiguity::kDecimalMark) {
     return Cat(value, " is in a column whose numbers may have a decimal mark or a separator of ",
                "thousands; set decimal to '.' or ',', or make it text in ", types_option);
-  }
-  if (IsTotalLabel(cell.text())) {
-    return Cat(value, " seems to label a row of totals; set on_bad_rows to 'reject' to leave it ",
-               "out, or make the column text in ", types_option);
   }
   if (format.is_given) {
     return Cat(value, " cannot be read exactly as ", format.type, ", the type given in ",

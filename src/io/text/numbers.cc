@@ -144,18 +144,6 @@ bool IsPrintOf(std::string_view plain, double value) {
 
 }  // namespace
 
-std::pair<Int128, Int128> ExactRange(const Type& type) {
-  if (type.is(TypeId::kDecimal)) {
-    return {1 - PowerOfTen(type.precision()), PowerOfTen(type.precision()) - 1};
-  }
-  const bool is_signed = type.id() <= TypeId::kInt64;
-  const TypeId narrowest = is_signed ? TypeId::kInt8 : TypeId::kUInt8;
-  const int bits = 8 << (static_cast<int>(type.id()) - static_cast<int>(narrowest));
-  const Int128 values = Int128{1} << bits;
-  if (is_signed) return {-values / 2, (values / 2) - 1};
-  return {0, values - 1};
-}
-
 std::optional<Int128> ParseExact(std::string_view text, int scale, NumberStyle style) {
   if (scale == 0 && StartsPlainly(text)) {
     if (const std::optional<int64_t> value = FromChars<int64_t>(text)) return *value;

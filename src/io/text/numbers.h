@@ -18,9 +18,6 @@ struct NumberStyle {
   bool lenient = false;
 };
 
-/// The least and the greatest value of an integer type, or of a decimal type's digits.
-std::pair<Int128, Int128> ExactRange(const Type& type);
-
 /// The number times 10 to the power of `scale`, if that is whole.
 std::optional<Int128> ParseExact(std::string_view text, int scale, NumberStyle style);
 

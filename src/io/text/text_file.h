@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "expr/scanner.h"
 #include "io/files.h"
 
 namespace arrow::io {
@@ -90,7 +91,6 @@ size_t ValidUtf8Prefix(std::string_view text);
 bool EqualsIgnoringCase(std::string_view a, std::string_view b);
 
 inline bool IsLineBreak(char c) { return c == '\n' || c == '\r'; }
-inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 /// Without the spaces and tabs at both ends.
 inline std::string_view Trim(std::string_view text) {
