@@ -5,6 +5,7 @@
 #include "io/ipc/ipc_table.h"
 #include "io/json/json_table.h"
 #include "io/memory_table.h"
+#include "io/parallel.h"
 #include "io/parquet/parquet_table.h"
 #include "io/whole_files.h"
 #include "storage/client/stored_table.h"
@@ -15,6 +16,13 @@ namespace {
 DataStream Scan(const Context& context, internal::TablePtr table) {
   using internal::Access;
   return Access::Make<DataStream>(Access::Get(context), internal::ScanPlan(std::move(table)));
+}
+
+DataStream ScanFiles(const Context& context, const std::function<internal::TablePtr()>& open) {
+  const internal::Session& session = *internal::Access::Get(context);
+  const internal::S3Scope s3(session.s3());
+  const internal::InterruptScope interrupts(session.IdlePoll());
+  return Scan(context, open());
 }
 
 }  // namespace
@@ -37,28 +45,23 @@ void Context::SetRunObserver(RunObserver observer) { impl_->SetRunObserver(std::
 std::optional<RunStats> Context::last_run() const { return impl_->last_run(); }
 
 DataStream Context::ReadParquet(const Names& locations, const ParquetOptions& options) const {
-  const internal::S3Scope scope(impl_->s3());
-  return Scan(*this, internal::OpenParquet(locations, options));
+  return ScanFiles(*this, [&] { return internal::OpenParquet(locations, options); });
 }
 
 DataStream Context::ReadCsv(const Names& locations, const CsvOptions& options) const {
-  const internal::S3Scope scope(impl_->s3());
-  return Scan(*this, internal::OpenCsv(locations, options));
+  return ScanFiles(*this, [&] { return internal::OpenCsv(locations, options); });
 }
 
 DataStream Context::ReadJson(const Names& locations, const JsonOptions& options) const {
-  const internal::S3Scope scope(impl_->s3());
-  return Scan(*this, internal::OpenJson(locations, options));
+  return ScanFiles(*this, [&] { return internal::OpenJson(locations, options); });
 }
 
 DataStream Context::ReadIpc(const Names& locations, const IpcOptions& options) const {
-  const internal::S3Scope scope(impl_->s3());
-  return Scan(*this, internal::OpenIpc(locations, options));
+  return ScanFiles(*this, [&] { return internal::OpenIpc(locations, options); });
 }
 
 DataStream Context::ReadFiles(const Names& locations) const {
-  const internal::S3Scope scope(impl_->s3());
-  return Scan(*this, internal::OpenWholeFiles(locations));
+  return ScanFiles(*this, [&] { return internal::OpenWholeFiles(locations); });
 }
 
 DataStream Context::ReadStorage(const SkyhookConnection& connection,

@@ -106,6 +106,10 @@ int Session::Shards() const {
   return cluster_ ? std::max(1, static_cast<int>(cluster_->Alive().size())) : 1;
 }
 
+std::function<void()> Session::IdlePoll() const {
+  return [poll = Options().options.poll] { poll({}); };
+}
+
 ClusterRun Session::Options() const {
   const std::scoped_lock lock(mutex_);
   const auto poll = [observer = observer_](const Progress& progress) {

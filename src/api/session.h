@@ -27,6 +27,8 @@ class Session : public std::enable_shared_from_this<Session> {
   ConfigValue GetConfig(const std::string& key) const;
   S3Access s3() const;
   void SetRunObserver(RunObserver observer);
+  /// What a thread calls while it waits outside a run. It throws to end the wait.
+  std::function<void()> IdlePoll() const;
   std::optional<RunStats> last_run() const;
   int TotalChannels(const PlacementStrategy& placement, NodeType type) const;
 

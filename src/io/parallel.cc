@@ -3,12 +3,35 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <thread>
+#include <future>
+#include <utility>
 #include <vector>
 
 #include "core/cpu.h"
+#include "core/error.h"
 
 namespace tammar::internal {
+namespace {
+
+constexpr std::chrono::milliseconds kInterruptInterval{50};
+
+thread_local InterruptScope* innermost_interrupt_scope = nullptr;
+
+}  // namespace
+
+InterruptScope::InterruptScope(std::function<void()> poll)
+    : poll_(std::move(poll)),
+      due_(std::chrono::steady_clock::now() + kInterruptInterval),
+      outer_(std::exchange(innermost_interrupt_scope, this)) {}
+
+InterruptScope::~InterruptScope() { innermost_interrupt_scope = outer_; }
+
+void InterruptScope::Check() {
+  InterruptScope* const scope = innermost_interrupt_scope;
+  if (scope == nullptr || std::chrono::steady_clock::now() < scope->due_) return;
+  scope->poll_();
+  scope->due_ = std::chrono::steady_clock::now() + kInterruptInterval;
+}
 
 void ForEachOnCores(size_t count, const std::function<void(size_t)>& work) {
   ForEachOnThreads(count, count < 2 ? 1 : AvailableCores(), work);
@@ -21,10 +44,21 @@ void ForEachFile(const std::vector<DataFile>& files, const std::function<void(si
 }
 
 void ForEachOnThreads(size_t count, size_t threads, const std::function<void(size_t)>& work) {
+  if (std::min(count, threads) < 2) {
+    for (size_t i = 0; i < count; ++i) {
+      InterruptScope::Check();
+      work(i);
+    }
+    return;
+  }
   std::vector<std::exception_ptr> errors(count);
   std::atomic<size_t> next = 0;
+  std::atomic<bool> is_interrupted = false;
   const auto take_turns = [&] {
-    for (size_t i = next++; i < count; i = next++) {
+    const InterruptScope scope([&] {
+      if (is_interrupted) Fail(Fault::kIo, "interrupted");
+    });
+    for (size_t i = next++; i < count && !is_interrupted; i = next++) {
       try {
         work(i);
       } catch (...) {
@@ -33,10 +67,20 @@ void ForEachOnThreads(size_t count, size_t threads, const std::function<void(siz
       }
     }
   };
-  {
-    std::vector<std::jthread> others;
-    while (others.size() + 1 < std::min(count, threads)) others.emplace_back(take_turns);
-    take_turns();
+  // This thread only waits, so that it is free to poll. A future's destructor waits too.
+  std::vector<std::future<void>> workers;
+  try {
+    while (workers.size() < std::min(count, threads)) {
+      workers.push_back(std::async(std::launch::async, take_turns));
+    }
+    for (const std::future<void>& worker : workers) {
+      while (worker.wait_for(kInterruptInterval) != std::future_status::ready) {
+        InterruptScope::Check();
+      }
+    }
+  } catch (...) {
+    is_interrupted = true;
+    throw;
   }
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);

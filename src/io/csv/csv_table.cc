@@ -152,6 +152,7 @@ void SettleColumns(const TableFiles& files, CsvInput& input, PlainFileParts& par
   }
   Sample sample;
   for (const CsvFile& file : input.files) {
+    InterruptScope::Check();
     sample.Add(file, input.options, SampleBytes(input.files.size()));
   }
   for (const auto& [name, type] : parts.stated_types) {

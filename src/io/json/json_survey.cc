@@ -8,30 +8,38 @@
 namespace tammar::internal {
 namespace {
 
-// Values of one sort have, as a rule, one type.
+enum class NumberSort : uint8_t { kShortWhole, kLongWhole, kHugeWhole, kDouble, kLongFraction };
+
+NumberSort SortOfNumber(std::string_view text) {
+  const bool is_whole = std::ranges::all_of(text, [](char c) { return IsDigit(c) || c == '-'; });
+  if (text.size() <= ShortNumber::kMaxDigits || ParseDouble(text, {})) {
+    return is_whole ? NumberSort::kShortWhole : NumberSort::kDouble;
+  }
+  if (!is_whole) return NumberSort::kLongFraction;
+  const std::optional<Int128> whole = ParseExact(text, 0, {});
+  return whole && *whole >= INT64_MIN && *whole <= INT64_MAX ? NumberSort::kLongWhole
+                                                             : NumberSort::kHugeWhole;
+}
+
+// Values of one sort have, as a rule, one type. The kinds come first, then the sorts of numbers,
+// then two sorts for each size of a string that begins with a digit.
+constexpr size_t kFirstNumberSort = static_cast<size_t>(JsonKind::kObject) + 1;
+constexpr size_t kFirstStringSort =
+    kFirstNumberSort + static_cast<size_t>(NumberSort::kLongFraction) + 1;
 constexpr size_t kLongestSorted = 40;
-constexpr size_t kKinds = static_cast<size_t>(JsonKind::kObject) + 1;
-constexpr size_t kSorts = kKinds + (3 * (kLongestSorted + 1));
+constexpr size_t kSorts = kFirstStringSort + (2 * (kLongestSorted + 1));
 
 size_t SortOf(const JsonToken& value) {
   const std::string_view text = value.text;
-  const size_t by_size = kKinds + (3 * std::min(text.size(), kLongestSorted));
-  if (value.kind == JsonKind::kString && !text.empty() && IsDigit(text[0])) {
-    // It may be a date or a time, which have a dash or a colon in this place.
-    const bool is_marked = text.size() > 4 && (text[4] == '-' || text[2] == ':');
-    return by_size + (is_marked ? 1 : 0);
+  if (value.kind == JsonKind::kNumber) {
+    return kFirstNumberSort + static_cast<size_t>(SortOfNumber(text));
   }
-  if (value.kind != JsonKind::kNumber) return static_cast<size_t>(value.kind);
-  const auto is_whole = [](char c) { return IsDigit(c) || c == '-'; };
-  if (!std::ranges::all_of(text, is_whole)) {
-    const bool is_double = text.size() <= ShortNumber::kMaxDigits || ParseDouble(text, {});
-    return is_double ? static_cast<size_t>(JsonKind::kNumber) : kKinds + 11;
+  if (value.kind != JsonKind::kString || text.empty() || !IsDigit(text[0])) {
+    return static_cast<size_t>(value.kind);
   }
-  // Long whole numbers count by the type that holds them.
-  if (text.size() <= ShortNumber::kMaxDigits) return kKinds + 2;
-  if (ParseDouble(text, {})) return kKinds + 2;
-  const std::optional<Int128> whole = ParseExact(text, 0, {});
-  return kKinds + (whole && *whole >= INT64_MIN && *whole <= INT64_MAX ? 5 : 8);
+  // It may be a date or a time, which have a dash or a colon in this place.
+  const bool is_marked = text.size() > 4 && (text[4] == '-' || text[2] == ':');
+  return kFirstStringSort + (2 * std::min(text.size(), kLongestSorted)) + (is_marked ? 1 : 0);
 }
 
 // What has been seen at one place in the records.
@@ -105,6 +113,7 @@ JsonSurvey::Finds JsonSurvey::Search(const JsonFile& file, TextRange range) {
   try {
     JsonRecords records(reader, file, range);
     for (JsonBlock block; records.Next(block);) {
+      InterruptScope::Check();
       for (const JsonToken* record : block.records) {
         if (seen.Note(*record)) std::for_each(record, record->next(), keep);
       }

@@ -3,6 +3,7 @@
 #include "core/arrow_bridge.h"
 #include "io/json/json_columns.h"
 #include "io/json/json_survey.h"
+#include "io/parallel.h"
 #include "io/text/sample_statistics.h"
 #include "io/text/text_table.h"
 
@@ -176,6 +177,7 @@ class JsonFormat : public FileFormat {
     const auto input = std::make_shared<JsonInput>(JsonInput{TextItems(options_.stride)});
     Sample sample;
     for (const TextFile& text : AsText(files.files)) {
+      InterruptScope::Check();
       const JsonFile file = sample.Add(text, SampleBytes(files.files.size()),
                                        options_.on_bad_rows == OnBadRows::kReject);
       input->files.push_back(file);

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 
+import pyarrow as pa
 import pytest
 
 PRELUDE = """
@@ -51,6 +52,20 @@ except KeyboardInterrupt:
     print(numbers.agg({{"n": "max"}}).to_arrow()[0][0])
 """)
     assert (result.stdout, result.stderr, result.returncode) == ("99999\n", "", 0)
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_ctrl_c_stops_the_pass_in_which_read_json_finds_the_keys(tmp_path, files):
+    frame = pa.compress(b'{"a":1}\n' * 2**21, "zstd", asbytes=True)
+    (tmp_path / "t.json.zst").write_bytes(frame * 2**13)  # 128 GiB of text.
+    result = run(f"""
+threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    ctx.read_json({[str(tmp_path / "t.json.zst")] * files})
+except KeyboardInterrupt:
+    print("stopped")
+""")
+    assert (result.stdout, result.stderr, result.returncode) == ("stopped\n", "", 0)
 
 
 def test_python_code_that_is_left_running_is_interrupted_too():
