@@ -45,34 +45,13 @@ std::vector<pq::ParquetFile> ViewFiles(const TableFiles& files, const SnapshotLa
   return viewed;
 }
 
-class SnapshotFiles : public FileTable {
- public:
-  SnapshotFiles(TableFiles all, SnapshotLayoutPtr layout)
-      : FileTable(std::move(all)),
-        layout_(std::move(layout)),
-        footers_(ViewFiles(files(), *layout_), layout_->schema) {}
-
-  FileFormatPtr format() const override { return SnapshotFormatOf(layout_); }
-  SchemaPtr schema() const override { return layout_->schema; }
-  double EstimateRows() const override { return footers_.rows(); }
-  ColumnStatistics Statistics(size_t column) const override {
-    return footers_.ZonesOf(column).summary;
-  }
-  SourceSpecPtr Scan(ScanRequest request) const override {
-    return ScanFooters(shared_from_this(), footers_, std::move(request));
-  }
-
- private:
-  SnapshotLayoutPtr layout_;
-  pq::FileSet footers_;
-};
-
 class SnapshotFormat : public FileFormat {
  public:
   explicit SnapshotFormat(SnapshotLayoutPtr layout) : layout_(std::move(layout)) {}
 
   FileTablePtr Open(TableFiles files) const override {
-    return std::make_shared<SnapshotFiles>(std::move(files), layout_);
+    auto footers = std::make_unique<const pq::FileSet>(ViewFiles(files, *layout_), layout_->schema);
+    return MakeParquetTable(std::move(files), std::move(footers), SnapshotFormatOf(layout_));
   }
   void Save(Archive& archive) const override { archive.SaveCall<&SnapshotFormatOf>(layout_); }
 

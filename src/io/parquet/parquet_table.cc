@@ -26,30 +26,28 @@ class ParquetScan : public SourceSpec {
   pq::ScanPlan plan_;
 };
 
-FileFormatPtr ParquetFormatOf(std::string name_column, SchemaPtr settled);
-
 class ParquetTable : public FileTable {
  public:
-  ParquetTable(TableFiles all, const std::string& name_column, const SchemaPtr& settled)
-      : FileTable(std::move(all)),
-        footers_(files(), name_column, settled),
-        format_(ParquetFormatOf(name_column, footers_.stored_schema())) {}
+  ParquetTable(TableFiles files, std::unique_ptr<const pq::FileSet> footers, FileFormatPtr format)
+      : FileTable(std::move(files)), footers_(std::move(footers)), format_(std::move(format)) {}
 
   FileFormatPtr format() const override { return format_; }
-  TypesByName StatedTypes() const override { return footers_.PartitionTypes(); }
-  SchemaPtr schema() const override { return footers_.schema(); }
-  double EstimateRows() const override { return footers_.rows(); }
+  TypesByName StatedTypes() const override { return footers_->PartitionTypes(); }
+  SchemaPtr schema() const override { return footers_->schema(); }
+  double EstimateRows() const override { return footers_->rows(); }
   ColumnStatistics Statistics(size_t column) const override {
-    return footers_.ZonesOf(column).summary;
+    return footers_->ZonesOf(column).summary;
   }
   SourceSpecPtr Scan(ScanRequest request) const override {
-    return ScanFooters(shared_from_this(), footers_, std::move(request));
+    return std::make_shared<ParquetScan>(shared_from_this(), *footers_, std::move(request));
   }
 
  private:
-  pq::FileSet footers_;
+  std::unique_ptr<const pq::FileSet> footers_;
   FileFormatPtr format_;
 };
+
+FileFormatPtr ParquetFormatOf(std::string name_column, SchemaPtr settled);
 
 class ParquetFormat : public FileFormat {
  public:
@@ -57,7 +55,9 @@ class ParquetFormat : public FileFormat {
       : name_column_(std::move(name_column)), settled_(std::move(settled)) {}
 
   FileTablePtr Open(TableFiles files) const override {
-    return std::make_shared<ParquetTable>(std::move(files), name_column_, settled_);
+    auto footers = std::make_unique<const pq::FileSet>(files, name_column_, settled_);
+    FileFormatPtr format = ParquetFormatOf(name_column_, footers->stored_schema());
+    return MakeParquetTable(std::move(files), std::move(footers), std::move(format));
   }
   void Save(Archive& archive) const override {
     archive.SaveCall<&ParquetFormatOf>(name_column_, settled_);
@@ -74,8 +74,9 @@ FileFormatPtr ParquetFormatOf(std::string name_column, SchemaPtr settled) {
 
 }  // namespace
 
-SourceSpecPtr ScanFooters(TablePtr table, const pq::FileSet& footers, ScanRequest request) {
-  return std::make_shared<ParquetScan>(std::move(table), footers, std::move(request));
+FileTablePtr MakeParquetTable(TableFiles files, std::unique_ptr<const pq::FileSet> footers,
+                              FileFormatPtr format) {
+  return std::make_shared<ParquetTable>(std::move(files), std::move(footers), std::move(format));
 }
 
 TablePtr OpenParquet(const std::vector<std::string>& locations, const ParquetOptions& options) {

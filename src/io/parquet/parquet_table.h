@@ -1,7 +1,6 @@
 #pragma once
 
-#include "io/table.h"
-#include "tammar/read_options.h"
+#include "io/file_table.h"
 
 namespace tammar::internal {
 
@@ -9,8 +8,9 @@ namespace pq {
 class FileSet;
 }
 
-/// Table::Scan for a `table` that holds `footers`.
-SourceSpecPtr ScanFooters(TablePtr table, const pq::FileSet& footers, ScanRequest request);
+/// The table of `files`, which have these `footers` and the settled `format`.
+FileTablePtr MakeParquetTable(TableFiles files, std::unique_ptr<const pq::FileSet> footers,
+                              FileFormatPtr format);
 
 /// See ListFiles for `locations`. Columns are matched by name across files.
 TablePtr OpenParquet(const std::vector<std::string>& locations, const ParquetOptions& options);
