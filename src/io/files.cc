@@ -1,13 +1,12 @@
 #include "io/files.h"
 
 #include <arrow/io/file.h>
-#include <glob.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <span>
 
 #include "core/arrow_status.h"
 #include "io/lake/table_folders.h"
@@ -42,44 +41,28 @@ void AddFilesBelow(const fs::path& path, std::vector<fs::path>& files) {
   }
 }
 
-std::vector<fs::path> Glob(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  const std::span names(found.gl_pathv, found.gl_pathc);
-  std::vector<fs::path> paths(names.begin(), names.end());
-  globfree(&found);
-  std::erase_if(paths, IsHidden);
-  return paths;
-}
-
-std::string GlobEscaped(std::string_view path) {
-  std::string escaped;
-  for (const char c : path) {
-    if (c == '\\' || kWildcards.find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
-// As Glob, with ** for any run of folders.
-std::vector<fs::path> DeepGlob(const std::string& pattern) {
-  const size_t at = ('/' + pattern).find("/**/");
-  if (at == std::string::npos) return Glob(pattern);
-  std::vector<fs::path> folders = at == 0 ? std::vector<fs::path>{""} : Glob(pattern.substr(0, at));
-  std::vector<fs::path> paths;
-  while (!folders.empty()) {
-    const std::string folder = GlobEscaped(folders.back().native());
-    folders.pop_back();
-    std::ranges::move(DeepGlob(folder + pattern.substr(at + 3)), std::back_inserter(paths));
-    for (const fs::path& inner : Glob(folder + "*/")) {
-      if (!IsHidden(inner.parent_path())) folders.push_back(inner);
-    }
-  }
-  return paths;
-}
-
 bool HasWildcard(const std::string& location) {
   return location.find_first_of(kWildcards) != std::string::npos;
+}
+
+// Adds what lies at the rest of a glob, from `name` to `end`, below `path`. A cycle of links ends
+// in an error, where glob(3) would silently list each file forty times.
+void AddMatches(const fs::path& path, fs::path::iterator name, const fs::path::iterator& end,
+                std::vector<fs::path>& files) {
+  if (name == end) return AddFilesBelow(path, files);
+  if (!HasWildcard(*name)) {
+    const fs::path named = path / *name;
+    if (fs::exists(fs::symlink_status(named))) AddMatches(named, std::next(name), end, files);
+    return;
+  }
+  if (!fs::is_directory(path)) return;
+  const bool is_deep = *name == "**" && std::next(name) != end;
+  if (is_deep) AddMatches(path, std::next(name), end, files);
+  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+    if (IsHidden(entry) || fnmatch(name->c_str(), entry.path().filename().c_str(), 0) != 0)
+      continue;
+    AddMatches(entry, is_deep ? name : std::next(name), end, files);
+  }
 }
 
 // Of the files that a folder or a glob has yielded.
@@ -109,8 +92,12 @@ std::vector<DataFile> ListHere(const std::string& location,
     const bool is_glob = !fs::exists(location) && HasWildcard(location);
     if (!is_glob && !fs::is_directory(location)) return {Inspect(fs::absolute(location))};
     std::vector<fs::path> paths;
-    for (const fs::path& path : is_glob ? DeepGlob(location) : std::vector<fs::path>{location}) {
-      AddFilesBelow(path, paths);
+    if (is_glob) {
+      const fs::path pattern = location;
+      AddMatches(pattern.is_absolute() ? "/" : fs::current_path(), pattern.begin(), pattern.end(),
+                 paths);
+    } else {
+      AddFilesBelow(location, paths);
     }
     KeepDataFiles(paths, std::identity(), location, extensions);
     std::vector<DataFile> files;

@@ -25,7 +25,8 @@ class FolderParser {
     for (const std::string& location : locations) {
       Path root = location;
       roots_.insert(Normalized(root));
-      while (root.native().find_first_of("*?[") != std::string::npos) root = root.parent_path();
+      while (root.native().find_first_of(kWildcards) != std::string::npos)
+        root = root.parent_path();
       if (root != location) roots_.insert(Normalized(root / "."));
       if (root.is_relative()) unnamed_ = std::filesystem::current_path();
     }

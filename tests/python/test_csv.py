@@ -383,3 +383,20 @@ def test_a_long_amount_past_the_sample_is_not_rounded(read):
 def test_only_files_like_tpchs_end_in_a_spare_separator(read):
     assert read("1|a|\n2|b|\n", "t.tbl").num_columns == 2
     assert read("1|a|\n2|b|\n", "t.csv").num_columns == 3
+
+
+@pytest.mark.parametrize("pattern", ["*/*.csv", "**/*.csv", "**", "*/", "[_a]*/t.csv"])
+def test_wildcards_leave_out_hidden_folders(ctx, tmp_path, pattern):
+    for folder in ("a", "_temporary", ".trash"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "t.csv").write_text(f"folder,n\n{folder},1\n")
+    assert ctx.read_csv(f"{tmp_path}/{pattern}").collect().rows() == [("a", 1)]
+    assert ctx.read_csv(f"{tmp_path}/_temporary/*.csv").collect().rows() == [("_temporary", 1)]
+
+
+@pytest.mark.parametrize("pattern", ["", "**/*.csv"])
+def test_a_cycle_of_links_is_refused_rather_than_read_many_times(ctx, tmp_path, pattern):
+    (tmp_path / "t.csv").write_text(CLEAN)
+    (tmp_path / "here").symlink_to(".")
+    with pytest.raises(tammar.FileError, match="symbolic links"):
+        ctx.read_csv(f"{tmp_path}/{pattern}")
