@@ -35,6 +35,21 @@ std::optional<uint32_t> TakeEscape(Text& text) {
   return 0x10000 + ((*high & 0x3FF) << 10) + (*low & 0x3FF);
 }
 
+// The first quote, backslash or control character from `at` on, which ends a run of a JSON
+// string; `end` if there is none.
+const char* FindJsonStringStop(const char* at, const char* end) {
+#ifdef __SSE2__
+  for (; end - at >= 16; at += 16) {
+    const auto bytes = Load<__m128i>(at);
+    const auto is = [bytes](char c) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)); };
+    const __m128i is_control = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ' - 1)), bytes);
+    const unsigned stops = _mm_movemask_epi8(is('"') | is('\\') | is_control);
+    if (stops != 0) return at + std::countr_zero(stops);
+  }
+#endif
+  return std::find_if(at, end, [](uint8_t c) { return c < ' ' || c == '"' || c == '\\'; });
+}
+
 void AppendQuoted(Text content, std::string& out) {
   out += '"';
   for (const char c : content) {
@@ -57,7 +72,8 @@ bool ParsesAs(Text text, T& value) {
 
 std::string CompactNumber(Text text) {
   double value = 0;
-  if (text.find_first_of(".eE") == Text::npos || !ParsesAs(text, value)) return std::string(text);
+  const auto marks_real = [](char c) { return c == '.' || c == 'e' || c == 'E'; };
+  if (std::ranges::none_of(text, marks_real) || !ParsesAs(text, value)) return std::string(text);
   const bool is_plain = value == 0 || (std::abs(value) >= 1e-6 && std::abs(value) < 1e21);
   char buffer[48];
   std::string digits(
@@ -129,7 +145,7 @@ const JsonValue& JsonDocument::Parse(Text text) {
 }
 
 void JsonDocument::SkipSpaces() {
-  while (!rest_.empty() &&
+  while (!rest_.empty() && rest_[0] <= ' ' &&
          (rest_[0] == ' ' || rest_[0] == '\n' || rest_[0] == '\t' || rest_[0] == '\r'))
     rest_.remove_prefix(1);
 }
@@ -167,9 +183,8 @@ bool JsonDocument::ParseMembers(char closer, int depth) {
 }
 
 bool JsonDocument::SkipString() {
-  const auto is_special = [](uint8_t c) { return c < ' ' || c == '"' || c == '\\'; };
   while (true) {
-    rest_.remove_prefix(std::ranges::find_if(rest_, is_special) - rest_.begin());
+    rest_.remove_prefix(FindJsonStringStop(rest_.begin(), rest_.end()) - rest_.begin());
     if (Take('"')) return true;
     if (!rest_.starts_with('\\') || !TakeEscape(rest_)) return false;
   }

@@ -13,8 +13,10 @@ std::optional<int64_t> ParseIndex(Text text) {
 }
 
 bool HasContent(const JsonValue& key, Text content) {
-  if (key.text.find('\\') != Text::npos) return key.Unquoted() == content;
-  return key.text.substr(1, key.text.size() - 2) == content;
+  const Text written = key.text.substr(1, key.text.size() - 2);
+  // An escape is longer than what it stands for.
+  if (written.size() < content.size()) return false;
+  return std::ranges::count(written, '\\') > 0 ? key.Unquoted() == content : written == content;
 }
 
 }  // namespace

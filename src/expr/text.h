@@ -103,6 +103,24 @@ inline void SplitText(Text text, Text separator, std::vector<Text>& parts) {
     while (!text.empty()) parts.push_back(TakeCharacter(text));
     return;
   }
+#ifdef __SSE2__
+  // One test finds all the separators in 16 bytes.
+  if (separator.size() == 1 && text.size() >= sizeof(__m128i)) {
+    const __m128i wanted = _mm_set1_epi8(separator[0]);
+    const char* part = text.data();
+    for (size_t at = 0; at < text.size(); at += sizeof(__m128i)) {
+      const size_t block = std::min(at, text.size() - sizeof(__m128i));
+      unsigned places = _mm_movemask_epi8(_mm_cmpeq_epi8(Load<__m128i>(&text[block]), wanted));
+      for (places >>= at - block; places != 0; places &= places - 1) {
+        const char* const end = text.data() + at + std::countr_zero(places);
+        parts.emplace_back(part, end);
+        part = end + 1;
+      }
+    }
+    parts.emplace_back(part, text.data() + text.size());
+    return;
+  }
+#endif
   for (size_t at = 0; (at = FindText(text, separator)) != Text::npos;) {
     parts.push_back(text.substr(0, at));
     text.remove_prefix(at + separator.size());

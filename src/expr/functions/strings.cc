@@ -148,6 +148,18 @@ int64_t EditDistance(Text a, Text b) {
   return costs.back();
 }
 
+// Most texts are ASCII, and then as long as their bytes are many.
+int64_t Length(const StringView& text) {
+  constexpr uint64_t kHighBits = 0x8080808080808080;
+  uint64_t bits = text.head() >> 32 | text.tail();
+  if (!text.is_inline()) {
+    const char* const last = text.data() + text.size() - sizeof bits;
+    bits = Load<uint64_t>(last);
+    for (const char* at = text.data(); at < last; at += sizeof bits) bits |= Load<uint64_t>(at);
+  }
+  return (bits & kHighBits) == 0 ? static_cast<int64_t>(text.size()) : CountCharacters(text.view());
+}
+
 Column StripAccents(Args args) {
   return ComposeCharacters(ReplaceRegex(DecomposeCharacters(args[0]), "\\pM", ""));
 }
@@ -197,7 +209,8 @@ void AddUnicodeFunctions(Registry& registry) {
 
 void AddStrings(Registry& registry) {
   AddUnicodeFunctions(registry);
-  AddPlain(registry, "length len char_length character_length", CountCharacters);
+  registry.AddRows("length len char_length character_length", {TypeId::kString}, TypeId::kInt64,
+                   [](StringView text) { return Length(text); });
   const auto bytes = +[](Text text) { return static_cast<int64_t>(text.size()); };
   AddPlain(registry, "strlen", bytes);
   registry.AddKernel("octet_length", {TypeId::kBinary}, TypeId::kInt64,
