@@ -71,7 +71,13 @@ NodePtr Registry::Bind(std::string_view name, const Nodes& args) const {
       types.push_back(std::move(type));
     }
   }
-  Fail(Fault::kQuery, "cannot apply '", name, "' to (", JoinText(types), ')');
+  const auto is_text_column = [](const NodePtr& arg) {
+    return arg->kind == Node::Kind::kInput && arg->type.is(TypeId::kString);
+  };
+  Fail(Fault::kQuery, "cannot apply '", name, "' to (", JoinText(types), ')',
+       std::ranges::any_of(args, is_text_column)
+           ? "; if a column should not be text, cast it, which names any odd value"
+           : "");
 }
 
 std::vector<std::string> Registry::names() const {

@@ -3,9 +3,16 @@
 #include "core/arrow_bridge.h"
 #include "expr/calendar.h"
 #include "expr/casts/casts.h"
+#include "expr/list_access.h"
 
 namespace tammar::internal {
 namespace {
+
+std::string QuotedMember(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted.append(c == '\'' || c == '\\' ? "\\" : "") += c;
+  return quoted + '\'';
+}
 
 // Each value as it appears inside a list or a struct.
 std::vector<std::string> MemberTexts(const Column& column) {
@@ -18,15 +25,10 @@ std::vector<std::string> MemberTexts(const Column& column) {
     }
     const std::string_view text = texts.At<StringView>(row).view();
     const bool is_ambiguous = text.empty() || text.front() == ' ' || text.back() == ' ' ||
-                              text.find_first_of("\"'(),:=[]{}") != std::string_view::npos ||
+                              text.find_first_of("\"'\\(),:=[]{}") != std::string_view::npos ||
                               AsciiLower(text) == "null";
-    if (!is_ambiguous || column.type().is(TypeId::kNested)) {
-      members.emplace_back(text);
-      continue;
-    }
-    std::string& quoted = members.emplace_back("'");
-    for (const char c : text) quoted.append(c == '\'' || c == '\\' ? "\\" : "") += c;
-    quoted += '\'';
+    const bool is_quoted = is_ambiguous && !column.type().is(TypeId::kNested);
+    members.push_back(is_quoted ? QuotedMember(text) : std::string(text));
   }
   return members;
 }
@@ -51,12 +53,31 @@ std::vector<std::string> StructTexts(const Column& column, const std::vector<Fie
   std::vector<std::string> texts(column.size(), "{");
   for (size_t i = 0; i < fields.size(); ++i) {
     const std::vector<std::string> members = MemberTexts(StructField(column, i));
+    const std::string name = QuotedMember(fields[i].name);
     for (size_t row = 0; row < texts.size(); ++row) {
-      texts[row] += Cat(i == 0 ? "'" : ", '", fields[i].name, "': ", members[row]);
+      texts[row] += Cat(i == 0 ? "" : ", ", name, ": ", members[row]);
     }
   }
   for (std::string& text : texts) text += '}';
   return texts;
+}
+
+// A map cannot have a null key, so one whose key did not convert is null itself.
+Column JoinConvertedMaps(const Type& type, const Lists& entries, const Column& source) {
+  const Column keys = StructField(entries.items, 0);
+  const auto nulls = MakeResult(TypeId::kBool, {&source, 1});
+  for (size_t row = 0; row < source.size(); ++row) {
+    for (int32_t i = entries.offsets[row]; i < entries.offsets[row + 1]; ++i) {
+      if (!keys.IsValid(i)) nulls->mutable_validity()[row] = 0;
+    }
+  }
+  const std::array nulls_from{Column(nulls)};
+  const auto whole_map = [&](size_t row, std::vector<uint32_t>& positions) {
+    for (int32_t i = entries.offsets[row]; i < entries.offsets[row + 1]; ++i)
+      positions.push_back(i);
+  };
+  const Column kept = PickLists(entries.items, source.size(), nulls_from, whole_map);
+  return JoinLists(type, SplitLists(kept), nulls_from);
 }
 
 }  // namespace
@@ -85,9 +106,8 @@ Column CastNested(const Column& column, const Type& to, CastMode mode) {
       (has_nulls ? column.Select(Indices::Sequence(0, column.size())) : column).Flat());
   if (const std::optional<Type> item = ItemType(to)) {
     Lists lists = SplitLists(flat);
-    // A map cannot have a null key.
-    const bool is_strict = mode == CastMode::kTry && IsMap(to);
-    lists.items = Cast(lists.items, *item, is_strict ? CastMode::kStrict : mode);
+    lists.items = Cast(lists.items, *item, mode);
+    if (mode == CastMode::kTry && IsMap(to)) return JoinConvertedMaps(to, lists, flat);
     return JoinLists(to, lists, {&flat, 1});
   }
   const std::vector<Field> have = *StructFields(column.type());

@@ -45,6 +45,7 @@ Column ExactToFloat(const Column& column, const Type& to) {
   auto out = MakeResult(to, {&flat, 1});
   const Int128 unit = PowerOfTen(column.type().scale());
   const auto divisor = static_cast<Float>(unit);
+  const auto wide_divisor = static_cast<long double>(unit);
   VisitIntegerLayout(column.type(), [&]<class From>() {
     constexpr int64_t kLargestExact = int64_t{1} << std::numeric_limits<Float>::digits;
     const From* values = flat.vector()->values<From>();
@@ -54,8 +55,7 @@ Column ExactToFloat(const Column& column, const Type& to) {
       if (value >= -kLargestExact && value <= kLargestExact) {
         results[i] = static_cast<Float>(static_cast<int64_t>(value)) / divisor;
       } else {
-        const Int128 whole = value / unit;
-        results[i] = static_cast<Float>(whole) + static_cast<Float>(value % unit) / divisor;
+        results[i] = static_cast<Float>(static_cast<long double>(value) / wide_divisor);
       }
     }
   });

@@ -56,18 +56,21 @@ char* WriteDate(char* out, int64_t days) {
   return year > 0 ? out : std::ranges::copy(std::string_view(" (BC)"), out).out;
 }
 
-char* WriteTime(char* out, uint64_t nanos) {
-  const uint64_t seconds = nanos / kNanosPerSecond;
+char* WriteTime(char* out, uint64_t seconds, uint64_t nanos) {
   out = WriteDigits(out, seconds / 3600, 2);
   *out++ = ':';
   out = WriteDigits(out, seconds / 60 % 60, 2);
   *out++ = ':';
   out = WriteDigits(out, seconds % 60, 2);
-  if (nanos % kNanosPerSecond == 0) return out;
+  if (nanos == 0) return out;
   *out++ = '.';
-  out = WriteDigits(out, nanos % kNanosPerSecond, 9);
+  out = WriteDigits(out, nanos, 9);
   while (out[-1] == '0') --out;
   return out;
+}
+
+char* WriteTime(char* out, uint64_t nanos) {
+  return WriteTime(out, nanos / kNanosPerSecond, nanos % kNanosPerSecond);
 }
 
 std::string FormatDate(int64_t days) {
@@ -88,6 +91,17 @@ std::string FormatTimestamp(int64_t ticks, TimeUnit unit) {
   return {buffer.data(), WriteTime(end, FloorModulo(ticks, day) * NanosPerTick(unit))};
 }
 
+// As the time of an interval, which holds less.
+std::string FormatDuration(int64_t ticks, TimeUnit unit) {
+  const uint64_t magnitude = ticks < 0 ? -static_cast<uint64_t>(ticks) : ticks;
+  const uint64_t second = TicksPerSecond(unit);
+  TimeBuffer buffer;
+  char* end = buffer.data();
+  if (ticks < 0) *end++ = '-';
+  return {buffer.data(),
+          WriteTime(end, magnitude / second, magnitude % second * NanosPerTick(unit))};
+}
+
 std::string FormatInterval(Interval span) {
   std::vector<std::string> parts;
   const auto add = [&](int64_t count, const char* unit) {
@@ -96,10 +110,8 @@ std::string FormatInterval(Interval span) {
   add(span.months / 12, " year");
   add(span.months % 12, " month");
   add(span.days, " day");
-  if (span.nanos != 0 || parts.empty()) {
-    const auto nanos = static_cast<uint64_t>(span.nanos);
-    parts.push_back(span.nanos < 0 ? '-' + FormatTime(-nanos) : FormatTime(nanos));
-  }
+  if (span.nanos != 0 || parts.empty())
+    parts.push_back(FormatDuration(span.nanos, TimeUnit::kNano));
   return JoinText(parts, " ");
 }
 
@@ -145,7 +157,7 @@ Column CastToText(const Column& column) {
                               FormatUtcOffset((local - utc) / TicksPerSecond(unit));
                      });
     case TypeId::kDuration:
-      return CastToText(CastTemporal(column, TypeId::kInterval));
+      return MapRows(to, args, [=](int64_t ticks) { return FormatDuration(ticks, unit); });
     case TypeId::kInterval:
       return MapRows(to, args, [](Interval span) { return FormatInterval(span); });
     case TypeId::kBinary:

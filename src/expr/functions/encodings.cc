@@ -1,4 +1,5 @@
 // Bytes and numbers in other spellings: hexadecimal, Base64, percent escapes.
+#include <arrow/util/base64.h>
 #include <arrow/util/utf8.h>
 
 #include "expr/functions/plain.h"
@@ -41,18 +42,7 @@ std::string FromHex(Text text) {
   return bytes;
 }
 
-std::string ToBase64(Text bytes) {
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const Text group = bytes.substr(at, 3);
-    uint32_t bits = 0;
-    for (size_t i = 0; i < group.size(); ++i)
-      bits |= static_cast<uint8_t>(group[i]) << (16 - 8 * i);
-    for (size_t i = 0; i < 4; ++i)
-      text += i <= group.size() ? kBase64[bits >> (18 - 6 * i) & 63] : '=';
-  }
-  return text;
-}
+std::string ToBase64(Text bytes) { return arrow::util::base64_encode(bytes); }
 
 std::string FromBase64(Text text) {
   const Text digits = text.substr(0, text.find_last_not_of('=') + 1);

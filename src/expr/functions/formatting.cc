@@ -17,6 +17,7 @@ struct Slot {
   char align = 0;  // One of < > ^, or = for between the sign and the digits.
   char sign = 0;
   bool groups_thousands = false;
+  bool is_unsigned = false;  // A negative number is written in two's complement.
   int64_t width = 0;
   std::optional<int> precision;
   char code = 0;
@@ -80,6 +81,7 @@ class TemplateParser {
     while (TakeOneOf("hl") != 0) continue;
     slot.code = TakeOneOf("iu") != 0 ? 'd' : TakeOneOf("dxXofeEgGs");
     Expect(slot.code != 0);
+    slot.is_unsigned = Text("xXo").find(slot.code) != Text::npos;
   }
 
   void ParseBraces(Slot& slot) {
@@ -145,7 +147,8 @@ void AppendArgument(const Slot& slot, const Column& column, size_t row, std::str
   } else {
     const bool is_real = column.type().is_float();
     const double real = is_real ? column.At<double>(row) : 0;
-    const Int128 whole = is_real ? 0 : column.At<Int128>(row);
+    Int128 whole = is_real ? 0 : column.At<Int128>(row);
+    if (slot.is_unsigned && whole < 0 && whole >= INT64_MIN) whole = static_cast<uint64_t>(whole);
     body = is_real ? RealDigits(std::abs(real), slot)
                    : WholeDigits(whole < 0 ? -whole : whole, slot.code);
     if (!is_real && slot.precision > std::ssize(body))

@@ -51,7 +51,7 @@ NodePtr FloatNode(Mode mode, const NodePtr& value, int64_t digits) {
       if (lost != 0) whole = lost > 0 ? std::ceil(scaled) : std::floor(scaled);
     }
     const double rounded = digits < 0 ? whole * unit : whole / unit;
-    if (!std::isfinite(rounded)) return digits < 0 ? 0 : x;
+    if (!std::isfinite(rounded)) return digits < 0 && std::isinf(unit) ? 0 : x;
     return is_single ? static_cast<float>(rounded) : rounded;
   });
 }

@@ -34,7 +34,7 @@ def test_a_decimal_never_gets_more_digits_than_its_type():
     ("sql", "error", "message"),
     [
         ("rond(x)", tammar.QueryError, "unknown function 'rond'.*'round'"),
-        ("sqrt(s)", tammar.QueryError, r"cannot apply 'sqrt' to \(VARCHAR\)"),
+        ("sqrt(s)", tammar.QueryError, r"cannot apply 'sqrt' to \(VARCHAR\); .* cast it"),
         ("round(small, n)", tammar.QueryError, "constant number of places"),
         ("i32 + 1", tammar.DataError, r"2147483647 \+ 1 overflows INTEGER"),
         ("m // n", tammar.DataError, "division by zero"),

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
+import pyarrow as pa
 import pytest
 from function_oracle import oracle, value_of
 
@@ -23,6 +24,12 @@ def test_windows_of_days_on_which_the_clocks_change():
 @pytest.mark.parametrize(("seconds", "start"), [(-10, -10), (-1, -10), (0, 0)])
 def test_buckets_before_1970(seconds, start):
     assert value_of(f"epoch(time_bucket(INTERVAL 10 SECOND, to_timestamp({seconds})))") == start
+
+
+def test_durations_of_centuries_as_text(ctx):
+    spans = pa.table({"d": pa.array([-1500, 0, 10**13 + 1], pa.duration("ms"))})
+    texts = ctx.from_arrow(spans).with_columns_sql("d::varchar AS text").collect()["text"]
+    assert texts.to_list() == ["-00:00:01.5", "00:00:00", "2777777:46:40.001"]
 
 
 def test_the_clock_is_read_once_for_a_query():
