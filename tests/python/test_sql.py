@@ -2,7 +2,9 @@
 
 import datetime
 import gzip
+import os
 import re
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -74,6 +76,22 @@ def test_names_that_differ_in_case_or_look_private(ctx):
 
 def test_text_may_begin_with_a_byte_order_mark(ctx):
     assert rows(ctx, "\ufeffselect 1") == [(1,)]
+
+
+def test_naming_an_output_logs_nothing(ctx, caplog):
+    lagged = ctx.sql("select lag(v ignore nulls) over (order by v) from (values (1), (2)) t(v)")
+    assert set(lagged.collect().to_series()) == {None, 1}
+    assert not caplog.records
+
+
+def test_a_first_query_imports_no_slow_module_that_it_does_not_need():
+    program = (
+        "import sys, tammar; tammar.Context().sql('select 1, 2.5').collect();"
+        "print([name for name in ('pandas', 'pyarrow.compute') if name in sys.modules])"
+    )
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert output == "[]\n"
 
 
 def test_a_faulty_script_changes_no_view(ctx):

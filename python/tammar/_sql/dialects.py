@@ -1,5 +1,6 @@
 """Reads a script of any dialect as trees of DuckDB's."""
 
+import re
 from collections import defaultdict, deque
 
 from sqlglot import exp
@@ -16,7 +17,8 @@ from tammar._sql.scope import suggestion
 from tammar._sql.select import CLAUSES
 
 _ALIASES = {"postgresql": "postgres"}
-_PLACEHOLDER_SIGNS = "?$:@%{"
+_PLACEHOLDER_SIGNS = re.compile("[?$:@]")
+"""Those of DuckDB's dialect. Without any, the trees need not be searched."""
 
 
 def parse_script(text: str, dialect_name: str) -> tuple[list[exp.Expr], list[exp.Placeholder]]:
@@ -26,13 +28,15 @@ def parse_script(text: str, dialect_name: str) -> tuple[list[exp.Expr], list[exp
     statements = statement_trees(dialect, text)
     if not statements:
         raise QueryError("the SQL text is empty")
-    has_signs = any(sign in text for sign in _PLACEHOLDER_SIGNS)
-    if has_signs:
-        _number(_placeholders(statements))
-    if dialect is not DUCKDB:
-        statements = [_transpiled(statement, dialect) for statement in statements]
-        _restore_places(statements, tokenize(dialect, text))
-    return statements, _placeholders(statements) if has_signs else []
+    if dialect is DUCKDB and not _PLACEHOLDER_SIGNS.search(text):
+        return statements, []
+    placeholders = _placeholders(statements)
+    _number(placeholders)
+    if dialect is DUCKDB:
+        return statements, placeholders
+    statements = [_transpiled(statement, dialect) for statement in statements]
+    _restore_places(statements, tokenize(dialect, text))
+    return statements, _placeholders(statements)
 
 
 def _dialect(name: str) -> Dialect:

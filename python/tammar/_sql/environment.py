@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -56,5 +57,5 @@ class Environment(NamedTuple):
 
     def instance(self, plan: Plan, names: Sequence[str], table: str = "") -> Relation:
         """The rows of `plan`, which stays shared, with columns of their own called `names`."""
-        columns = [Column(name, self.new_id(name, table), table) for name in names]
-        return Relation(plan.rename([column.id for column in columns]), columns)
+        ids = [self.new_id(name, table) for name in names]
+        return Relation(plan.rename(ids), list(map(Column, names, ids, repeat(table))))

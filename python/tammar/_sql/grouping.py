@@ -13,7 +13,7 @@ from tammar._sql.literals import null, number
 from tammar._sql.ordering import item_at
 from tammar._sql.query_translator import Item, QueryTranslator
 from tammar._sql.refusals import allow_only, fail
-from tammar._sql.subqueries import QUERIES
+from tammar._sql.subqueries import LEAVES, QUERIES
 from tammar._sql.windows import called_function
 
 MAX_GROUPING_SETS = 1024
@@ -54,7 +54,7 @@ def _calls(rows: QueryTranslator, root: exp.Expr) -> Iterator[exp.Expr]:
     windowed = set()
     while pending:
         node = pending.pop()
-        if isinstance(node, QUERIES):
+        if type(node) in LEAVES or isinstance(node, QUERIES):
             continue
         function = called_function(node)
         if isinstance(node, exp.Window):
@@ -142,7 +142,7 @@ class _Grouping:
         name = self.keys[value]
         if isinstance(source, exp.Expr):
             self.known[id(source)] = _core.column(name)
-            if any(map(_adds_columns, source.walk())):
+            if type(source) not in LEAVES and any(map(_adds_columns, source.walk())):
                 self._keys_by_text[source] = name
         return name
 

@@ -15,7 +15,7 @@ from tammar._sql.pivot import pivoted
 from tammar._sql.query_translator import QueryTranslator
 from tammar._sql.refusals import allow_only, fail, located, refuse
 from tammar._sql.scope import Column, Relation, Scope
-from tammar._sql.subqueries import QUERIES, split_conjuncts
+from tammar._sql.subqueries import has_query, split_conjuncts
 from tammar._sql.tables import aliased, is_unnest, renamed_columns, table, unnested
 
 _KINDS = {
@@ -51,7 +51,9 @@ def joined_tables(env: Environment, first: exp.Expr, joins: list[exp.Join]) -> R
         else:
             scope = Scope(result, env.outer)
             right = joined_tables(env.within(scope), comma.this, rest)
-            result = _join_relations(env, result, right, comma, bool(scope.correlated))
+            result = _join_relations(
+                env, result, right, comma, _kind(comma), bool(scope.correlated)
+            )
     return result
 
 
@@ -106,22 +108,30 @@ def _kind(join: exp.Join) -> JoinKind:
 
 
 def _join(env: Environment, left: Relation, join: exp.Join) -> Relation:
-    kind, on = _kind(join), join.args.get("on")
-    is_unconditional = on == exp.true() or not (on or join.method or join.args.get("using"))
+    kind = _kind(join)
     is_plain_unnest = is_unnest(join.this) and not join.this.args.get("joins")
-    if is_plain_unnest and is_unconditional and kind in _DRIVEN_BY_LEFT:
+    if is_plain_unnest and kind in _DRIVEN_BY_LEFT and _is_unconditional(join):
         elements = unnested(env, left, join.this, keeps_empty=kind is JoinKind.left)
         return Relation(elements.plan, left.columns + elements.columns)
     # As in DuckDB, an item sees those before it with or without LATERAL.
     scope = Scope(left, env.outer)
     right = _item(env.within(scope), join.this)
-    return _join_relations(env, left, right, join, bool(scope.correlated))
+    return _join_relations(env, left, right, join, kind, bool(scope.correlated))
+
+
+def _is_unconditional(join: exp.Join) -> bool:
+    on = join.args.get("on")
+    return on == exp.true() or not (on or join.method or join.args.get("using"))
 
 
 def _join_relations(
-    env: Environment, left: Relation, right: Relation, join: exp.Join, is_lateral: bool
+    env: Environment,
+    left: Relation,
+    right: Relation,
+    join: exp.Join,
+    kind: JoinKind,
+    is_lateral: bool,
 ) -> Relation:
-    kind = _kind(join)
     if is_lateral and kind not in _DRIVEN_BY_LEFT:
         refuse(join, f"a {kind.name.upper()} JOIN whose right side refers to its left side")
     if join.method == "ASOF":
@@ -142,7 +152,7 @@ def _join_relations(
         if join.kind != "CROSS" and not _is_comma(join):
             fail(join, "the join needs ON or USING")
         return Relation(connect(left.plan, right.plan, kind, []), columns)
-    if kind is JoinKind.inner and on.find(*QUERIES):
+    if kind is JoinKind.inner and has_query(on):
         product = Relation(connect(left.plan, right.plan, kind, []), columns)
         rows = QueryTranslator(env, product, "a join condition")
         with rows.locating():
@@ -211,7 +221,7 @@ class _Sides(QueryTranslator):
     def comparison(self, node: exp.Expr) -> tuple[str, tuple[Expr, Expr]]:
         """How a left value relates to a right one, and the two."""
         node = node.unnest()
-        if type(node) in _RELATIONS and not node.find(*QUERIES):
+        if type(node) in _RELATIONS and not has_query(node):
             relation = _RELATIONS[type(node)]
             a, b = self.translate(node.this), self.translate(node.expression)
             for found in ((relation, (a, b)), (MIRRORED[relation], (b, a))):

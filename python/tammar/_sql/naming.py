@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
+from tammar._sql.refusals import sql_text
+
 _OPERATORS: dict[type[exp.Expr], str] = {
     exp.Add: "+",
     exp.Sub: "-",
@@ -76,12 +78,12 @@ def default_name(node: exp.Expr) -> str:
         case exp.Neg() if not node.is_number:
             return f"(-({default_name(node.this)}))"
         case exp.Is() | exp.Between() | exp.In():
-            return f"({node.sql(dialect='duckdb')})"
+            return f"({sql_text(node)})"
         case exp.Boolean():
             return str(node.this).lower()
         case exp.Literal() if node.is_number:
             return node.name
-    return node.sql(dialect="duckdb", normalize_functions="lower", comments=False)
+    return sql_text(node, normalize_functions="lower")
 
 
 def _call(node: exp.Anonymous) -> str:

@@ -28,8 +28,7 @@ _users = 0
 def check_nesting(tokens: list[Token]) -> None:
     depth = 0
     for token in tokens:
-        depth += _STEPS.get(token.token_type, 0)
-        if depth > MAX_NESTING:
+        if token.token_type in _STEPS and (depth := depth + _STEPS[token.token_type]) > MAX_NESTING:
             where = token_place(token)
             raise QueryError(
                 f"the SQL is nested too deeply: the limit is {MAX_NESTING} levels{where}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from sqlglot import exp
@@ -49,6 +49,18 @@ class _Parser(DuckDBParser):
     FUNCTION_PARSERS: ClassVar = {
         name: DuckDBParser.FUNCTION_PARSERS[name] for name in _CALLS_WITH_KEYWORDS
     }
+
+    def _parse_map(self) -> Any:
+        """SQLGlot would take a subscript that follows the entries for a part of them."""
+        node = super()._parse_map()
+        outermost = entries = node.this
+        while isinstance(entries, exp.Bracket):
+            entries = entries.this
+        if entries is outermost:
+            return node
+        entries.replace(node)
+        node.set("this", entries)
+        return outermost
 
     def _parse_join(self, *args: Any, **options: Any) -> exp.Join | None:
         """Tells JOIN without a condition, which is a mistake, from CROSS JOIN."""
@@ -102,7 +114,7 @@ def tokenize(dialect: Dialect, text: str) -> list[Token]:
     except TokenError as error:
         raise QueryError(f"invalid SQL: {error.__cause__ or error}") from None
     check_nesting(tokens)
-    mark_keyword(tokens)
+    mark_keyword(text, tokens)
     return tokens
 
 
@@ -111,7 +123,8 @@ def statement_trees(dialect: Dialect, text: str) -> list[exp.Expr]:
     parser = _statement_parser(_Parser if dialect is DUCKDB else dialect.parser_class)(
         dialect=dialect
     )
-    runs = groupby(tokenize(dialect, text), lambda token: token.token_type == TokenType.SEMICOLON)
+    semicolon = TokenType.SEMICOLON
+    runs = groupby(tokenize(dialect, text), lambda token: token.token_type is semicolon)
     return [
         _parse(parser, list(tokens), text, parser._parse_statement)
         for is_separator, tokens in runs
@@ -162,11 +175,13 @@ def _fail_at(token: Token) -> NoReturn:
 
 def _check_separators(tokens: list[Token]) -> None:
     """SQLGlot skips the empty items of a list, and reads on past a semicolon."""
-    opens_item = (TokenType.COMMA, TokenType.L_PAREN, TokenType.L_BRACKET)
-    for before, token in pairwise([Token(TokenType.COMMA, ""), *tokens]):
-        is_empty_item = token.token_type == TokenType.COMMA and before.token_type in opens_item
-        if is_empty_item or token.token_type == TokenType.SEMICOLON:
+    comma, semicolon = TokenType.COMMA, TokenType.SEMICOLON
+    opens_item = (comma, TokenType.L_PAREN, TokenType.L_BRACKET)
+    before = comma
+    for token in tokens:
+        if token.token_type is semicolon or (token.token_type is comma and before in opens_item):
             _fail_at(token)
+        before = token.token_type
 
 
 def _syntax_error(error: ParseError) -> QueryError:

@@ -29,8 +29,10 @@ _PATTERN_FUNCTIONS = ("CLASSIFIER", "FIRST", "LAST", "MATCH_NUMBER", "NEXT", "PR
 _PATTERN_PIECE = re.compile(r'(?s)(?P<quoted>"[^"]*")|(?P<comment>--[^\n]*|/\*.*?\*/)|\w+')
 
 
-def mark_keyword(tokens: list[Token]) -> None:
+def mark_keyword(text: str, tokens: list[Token]) -> None:
     """DuckDB's dialect, like most, takes the keyword for a name."""
+    if "MATCH_RECOGNIZE" not in text.upper():
+        return
     for token, following in pairwise(tokens):
         is_call = following.token_type == TokenType.L_PAREN and token.token_type == TokenType.VAR
         if is_call and token.text.upper() == "MATCH_RECOGNIZE":

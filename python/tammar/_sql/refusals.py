@@ -24,9 +24,14 @@ _CLAUSE_NAMES = {
 }
 
 
+def sql_text(node: exp.Expr, **options: str) -> str:
+    """For people to read, so what SQLGlot cannot write needs no warning in the log."""
+    return node.sql("duckdb", unsupported_level=ErrorLevel.IGNORE, comments=False, **options)
+
+
 def fail(node: exp.Expr, problem: str) -> NoReturn:
     """Raises a QueryError that quotes `node` and gives its place."""
-    text = node.sql(dialect="duckdb", unsupported_level=ErrorLevel.IGNORE, comments=False).strip()
+    text = sql_text(node).strip()
     if len(text) > _QUOTED_CHARACTERS:
         text = text[:_QUOTED_CHARACTERS] + "..."
     raise QueryError(f"{problem}{text and ': '}{text}{_place(node)}") from None

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from tammar._sql.query_translator import QueryTranslator
 
 QUERIES = (exp.Query, exp.Values)
+LEAVES = frozenset((exp.Column, exp.Literal, exp.DataType))
+"""Most nodes are these or lie inside them, and a search for a query or a call can skip them."""
 
 _COMPARISONS: dict[type[exp.Expr], tuple[str, str]] = {
     exp.EQ: ("=", "<>"),
@@ -46,8 +48,19 @@ def split_conjuncts(condition: exp.Expr) -> tuple[list[exp.Expr], list[exp.Expr]
         elif isinstance(node, exp.Paren):
             pending.append(node.this)
         else:
-            (with_subqueries if node.find(*QUERIES) else plain).append(node)
+            (with_subqueries if has_query(node) else plain).append(node)
     return plain, with_subqueries
+
+
+def has_query(root: exp.Expr) -> bool:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if type(node) not in LEAVES:
+            if isinstance(node, QUERIES):
+                return True
+            pending += node.iter_expressions()
+    return False
 
 
 def translate(rows: "QueryTranslator", node: exp.Expr) -> Expr:

@@ -30,14 +30,17 @@ def table(env: Environment, node: exp.Expr) -> Relation:
     elif isinstance(node, exp.Lateral):
         allow_only(node, ("this", "alias"))
         source = node.this
+    alias = node.args.get("alias")
     if isinstance(source, exp.Anonymous):
         plan = files.call_reader(env, source)
         relation = env.instance(plan, plan.names, node.alias.lower() or source.name.lower())
     elif isinstance(source, exp.Table):
         relation = _named(env, source)
+        if source is node and alias and not alias.columns:
+            return relation
     else:
         relation = aliased(renamed_columns(env.query(source), []), None, "unnamed_subquery")
-    return aliased(relation, node.args["alias"]) if node.args.get("alias") else relation
+    return aliased(relation, alias) if alias else relation
 
 
 def aliased(relation: Relation, alias: exp.TableAlias | None, default: str = "") -> Relation:
@@ -65,9 +68,10 @@ def renamed_columns(relation: Relation, names: list[exp.Identifier]) -> Relation
 
 
 def _named(env: Environment, node: exp.Table) -> Relation:
-    if not all(isinstance(part, exp.Identifier) for part in node.parts):
+    parts = node.parts
+    if not all(isinstance(part, exp.Identifier) for part in parts):
         refuse(node, "this kind of table")
-    name = ".".join(part.name for part in node.parts)
+    name = ".".join(part.name for part in parts)
     key = name.lower()
     qualifier = node.alias.lower() or node.name.lower()
     entries = env.statement.catalog.entries

@@ -65,21 +65,20 @@ class Translator:
 
     def translate(self, node: exp.Expr) -> Expr:
         """Raises QueryError for what it does not support, and RecursionError for a deep tree."""
+        if (entry := _RULES.get(type(node))) and not node.args.get("query"):
+            rule, known_parts = entry
+            allow_only(node, known_parts)
+            return rule(self, node)
         if function := functions.NODE_FUNCTIONS.get(type(node)):
             allow_only(node, function.arguments + function.hints)
-            parts = (node.args.get(key) for key in function.arguments)
-            return _call(function.name, *self._each(parts))
+            return _core.call(function.name, self._each(map(node.args.get, function.arguments)))
         if isinstance(node, exp.Query | exp.SubqueryPredicate) or node.args.get("query"):
             return self.subquery(node)
         if isinstance(node, exp.Window):
             return self.window(node)
         if isinstance(node, exp.Placeholder | exp.Parameter):
             return self.parameter(node)
-        if type(node) not in _RULES:
-            refuse(node)
-        rule, known_parts = _RULES[type(node)]
-        allow_only(node, known_parts)
-        return rule(self, node)
+        refuse(node)
 
     def column(self, path: Sequence[exp.Identifier]) -> Expr:
         """The value of a dotted name: here a column, then fields of structs."""
@@ -141,8 +140,9 @@ class Translator:
 
     @_translates(exp.Column, "this", "table", "db", "catalog")
     def _column(self, node: exp.Column) -> Expr:
-        path = [part for part in node.parts if isinstance(part, exp.Identifier)]
-        if len(path) < len(node.parts):
+        parts = node.parts if len(node.args) > 1 else [node.this]
+        path = [part for part in parts if isinstance(part, exp.Identifier)]
+        if len(path) < len(parts):
             refuse(node, "* in an expression")
         return self.column(path)
 
