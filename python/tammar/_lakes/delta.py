@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tammar import _arguments as arguments
 from tammar import _core
@@ -115,6 +114,8 @@ def _location(table: Any, uri: str) -> str:
 def _deleted_rows(table: Any) -> dict[str, pa.Array]:
     if "deletionVectors" not in (table.protocol().reader_features or ()):
         return {}
+    import pyarrow.compute as pc  # It is slow to import.
+
     return {
         _location(table, uri.as_py()): pc.indices_nonzero(pc.invert(kept.values)).cast(pa.int64())
         for batch in pa.RecordBatchReader.from_stream(table.deletion_vectors())

@@ -14,7 +14,7 @@ from tammar import _arguments as arguments
 from tammar import _core
 from tammar._errors import DataError, FileError, QueryError, TammarError
 
-NO_ROWS = pa.array([], pa.int64())
+NO_ROWS = pa.nulls(0, pa.int64())  # pa.array would import pandas.
 
 _SECRET_NAME = re.compile(
     r"secret|token|credential|password|authorization|endpoint|key([-_]id)?$", re.IGNORECASE
