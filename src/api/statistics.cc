@@ -87,7 +87,10 @@ DataStream DataStream::ApproximateQuantile(const Names& columns,
   for (const std::string& column : columns) {
     const TypeId type = impl_->schema->TypeOf(column).id();
     const bool is_time = type >= TypeId::kDate && type <= TypeId::kDuration;
-    const Expression value = is_time ? Col(column) : AsDouble(*impl_->schema, column);
+    // A type that user code has not declared may yet turn out to be a time.
+    const Expression value = is_time || type == TypeId::kUnknown
+                                 ? Function("#double_unless_time", {Col(column)})
+                                 : AsDouble(*impl_->schema, column);
     std::vector<Expression> estimates;  // They share one sketch.
     estimates.reserve(quantiles.size());
     for (const double quantile : quantiles) {

@@ -97,12 +97,11 @@ PlanPtr ShiftPlan(const PlanPtr& input, ShiftOptions options) {
       std::erase(options.columns, key.expr->name);
     }
   }
-  const SchemaPtr moved = schema.Select(options.columns);
-  for (const Field& column : moved->fields()) FillOf(options, column);
+  std::vector<Field> outputs = ShiftedFields(options, schema);
   if (options.rows == 0 || options.columns.empty()) return input;
   UserNode node = KeyedInOrder("a shift", ShiftSpec(options), options.keys);
   node.required = schema.names();
-  node.outputs = schema.fields();
+  node.outputs = std::move(outputs);
   node.unchanged = schema.names();
   for (const std::string& name : options.columns) std::erase(node.unchanged, name);
   return MakePlan(std::move(node), {input});

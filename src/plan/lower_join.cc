@@ -52,17 +52,16 @@ Pipe JoinLowering::LowerPartitioned(const PlanPtr& plan, JoinOptions options) {
   const Schema& right_schema = *plan->inputs[1]->schema;
   std::vector<ExprPtr*> left_keys;
   std::vector<ExprPtr*> right_keys;
+  Exprs left_exprs;
+  Exprs right_exprs;
   for (JoinKey& key : options.keys) {
     left_keys.push_back(&key.left);
     right_keys.push_back(&key.right);
+    left_exprs.push_back(key.left);
+    right_exprs.push_back(key.right);
   }
-  // Unknown types may turn out to differ, and only the slower partitioner copes with that.
-  const bool is_typed =
-      !HasUnknownType(left_schema.fields()) && !HasUnknownType(right_schema.fields());
-  const auto by = [&](std::vector<std::string> keys) {
-    using enum Partitioner::Kind;
-    return Partitioner{keys.empty() ? kPassThrough : is_typed ? kHash : kModulo, std::move(keys)};
-  };
+  const Partitioner::Kind kind = AgreeingKind(*plan, left_exprs, right_exprs);
+  options.is_routed_untyped = kind == Partitioner::Kind::kModulo;
   const int channels = options.keys.empty() ? 1 : pipes_.width();
 
   std::vector<NamedExpr> left_columns = ColumnRefs(left_schema.names());
@@ -87,12 +86,12 @@ Pipe JoinLowering::LowerPartitioned(const PlanPtr& plan, JoinOptions options) {
   }
   const HashJoinSpecs specs = HashJoin(std::move(options));
   const ActorId builder =
-      *pipes_.Complete(pipes_.Exchange(right, by(right_names), channels, specs.build)).id;
+      *pipes_.Complete(pipes_.Exchange(right, {kind, right_names}, channels, specs.build)).id;
   if (!sends_filters) NoteMaker(*plan, builder);
   Pipe left = pipes_.Project(lower_(plan->inputs[0]), left_columns, left_schema);
   // Rows that came before the table is there would have to wait on disk.
   if (!left.id && left.actor.source) left.WaitFor(builder);
-  Pipe pipe = pipes_.Exchange(left, by(left_names), channels, specs.probe);
+  Pipe pipe = pipes_.Exchange(left, {kind, left_names}, channels, specs.probe);
   pipe.WaitFor(builder);
   return pipe;
 }

@@ -15,29 +15,13 @@ std::vector<std::string> NamesOfColumns(const Exprs& columns) {
   return names;
 }
 
-// Sends equal keys to one channel. Only the slower kind copes with types that may differ.
-std::vector<Partitioner> AgreeingPartitioners(const Plan& plan,
-                                              const std::vector<std::vector<std::string>>& keys) {
-  using enum Partitioner::Kind;
-  bool are_alike = true;
-  for (size_t key = 0; keys.size() == 2 && key < keys[0].size(); ++key) {
-    const Type& type = plan.inputs[0]->schema->TypeOf(keys[0][key]);
-    are_alike &= !type.is(TypeId::kUnknown) && type == plan.inputs[1]->schema->TypeOf(keys[1][key]);
-  }
-  std::vector<Partitioner> partitioners;
-  for (const std::vector<std::string>& names : keys) {
-    partitioners.push_back({names.empty() ? kPassThrough : are_alike ? kHash : kModulo, names});
-  }
-  return partitioners;
-}
-
 }  // namespace
 
 Pipe OrderedLowering::Unmarked(const PlanPtr& plan) {
   Pipe pipe = lower_(plan);
   if (!pipe.has_marks) return pipe;
   pipe = pipes_.Append(std::move(pipe), KeepColumnsSpec(plan->schema->names()));
-  pipe.has_marks = pipe.has_borrowed_positions = false;
+  pipe.has_marks = false;
   pipe.grouped_by.clear();
   return pipe;
 }
@@ -53,7 +37,7 @@ Pipe OrderedLowering::Sequenced(const Pipe& pipe) {
 
 Pipe OrderedLowering::Marked(const PlanPtr& plan, bool needs_positions) {
   Pipe pipe = lower_(plan);
-  if (needs_positions && pipe.has_borrowed_positions) pipe = Sequenced(pipe);
+  if (needs_positions && HasBorrowedPositions(*plan)) pipe = Sequenced(pipe);
   if (pipe.has_marks) return pipe;
   TAMMAR_CHECK(pipe.actor.channels == 1);
   const std::vector<SortKey> keys = OrderOf(*plan).value_or(std::vector<SortKey>());
@@ -77,14 +61,14 @@ Pipe OrderedLowering::Meet(const std::vector<Pipe>& inputs,
 }
 
 Pipe OrderedLowering::Asof(const PlanPtr& plan) {
-  const AsofNode& asof = *plan->as<AsofNode>();
+  AsofNode asof = *plan->as<AsofNode>();
   const std::vector<std::string> keys = NamesOfColumns(asof.left.keys);
-  const Pipe left = Marked(plan->inputs[0]);
-  Pipe pipe = Meet({left, Marked(plan->inputs[1])},
-                   AgreeingPartitioners(*plan, {keys, NamesOfColumns(asof.right.keys)}),
-                   Edge::Order::kMarked, keys.empty() ? 1 : pipes_.width(), AsofSpec(asof));
+  const Partitioner::Kind kind = AgreeingKind(*plan, asof.left.keys, asof.right.keys);
+  asof.is_routed_untyped = kind == Partitioner::Kind::kModulo;
+  Pipe pipe = Meet({Marked(plan->inputs[0]), Marked(plan->inputs[1])},
+                   {{kind, keys}, {kind, NamesOfColumns(asof.right.keys)}}, Edge::Order::kMarked,
+                   keys.empty() ? 1 : pipes_.width(), AsofSpec(asof));
   pipe.has_marks = true;
-  pipe.has_borrowed_positions = left.has_borrowed_positions;
   pipe.grouped_by = keys;
   return pipe;
 }
@@ -113,14 +97,16 @@ Pipe OrderedLowering::ByKey(const PlanPtr& plan) {
   const auto is_key = [&](const std::string& name) { return std::ranges::count(keys, name) > 0; };
   const bool can_fuse = !user.hides_marks && inputs.size() == 1 && !first.id &&
                         !first.grouped_by.empty() && std::ranges::all_of(first.grouped_by, is_key);
+  Exprs key_columns;
+  for (const std::string& key : keys) key_columns.push_back(ColumnRef(key));
+  const Partitioner by_key{AgreeingKind(*plan, key_columns, key_columns), keys};
   Pipe pipe = can_fuse ? pipes_.Append(first, user.spec)
-                       : Meet(inputs, AgreeingPartitioners(*plan, {inputs.size(), keys}),
+                       : Meet(inputs, std::vector(inputs.size(), by_key),
                               user.hides_marks ? Edge::Order::kBare : Edge::Order::kMarked,
                               keys.empty() ? 1 : user.channels.value_or(pipes_.width()), user.spec);
   pipe.actor.tag = user.tag;
   pipe.is_sorted = false;
   pipe.has_marks = user.keeps_order;
-  pipe.has_borrowed_positions = user.keeps_order && (makes_marks || first.has_borrowed_positions);
   // An output column of a key's name need not be that key.
   pipe.grouped_by.clear();
   // Operators fused behind an executor would keep it from taking checkpoints.

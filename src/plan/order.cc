@@ -77,6 +77,18 @@ std::optional<KnownOrder> KnownOrderOf(const Plan& plan) {
   return passes_order ? KnownOrderOf(*plan.inputs[0]) : std::nullopt;
 }
 
+// Only keys of one type are sure to reach the same channel from both sides of a join.
+PlanPtr WithKeysAs(const std::vector<Type>& types, Exprs& keys, const PlanPtr& side) {
+  std::vector<NamedExpr> columns = ColumnRefs(side->schema->names());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (types[i].is(TypeId::kUnknown) || types[i] == side->schema->TypeOf(keys[i]->name)) continue;
+    columns.push_back({PrivateName("key"), CastTo(keys[i], types[i])});
+    keys[i] = ColumnRef(columns.back().name);
+  }
+  if (columns.size() == side->schema->size()) return side;
+  return MakePlan(ProjectNode{std::move(columns)}, {side});
+}
+
 }  // namespace
 
 std::optional<std::string> NameAfter(const std::vector<NamedExpr>& columns,
@@ -97,6 +109,17 @@ std::optional<std::string> OrderColumn(const Plan& plan) {
   const KnownOrder order = KnownOrderOf(plan).value_or(KnownOrder());
   if (order.empty() || order[0].descending || order[0].nulls_first) return std::nullopt;
   return order[0].names[0];
+}
+
+bool HasBorrowedPositions(const Plan& plan) {
+  const auto* user = plan.as<UserNode>();
+  if (user != nullptr && user->keeps_order && user->unchanged.empty()) return true;
+  // These number their rows anew.
+  if (plan.inputs.empty() || plan.as<SortNode>() != nullptr || plan.as<UnionNode>() != nullptr ||
+      plan.as<LimitNode>() != nullptr) {
+    return false;
+  }
+  return HasBorrowedPositions(*plan.inputs[0]);
 }
 
 PlanPtr InOrder(PlanPtr plan, std::vector<SortKey> keys) {
@@ -123,9 +146,15 @@ PlanPtr UnionInOrder(const PlanPtr& first, const PlanPtr& second) {
 
 PlanPtr AsofPlan(AsofOptions options, PlanPtr left, PlanPtr right) {
   options.columns = AsofColumns(options, *left->schema, *right->schema);
-  left = InOrder(std::move(left), {{options.left.time}});
-  right = InOrder(std::move(right), {{options.right.time}});
-  return MakePlan(AsofNode{std::move(options)}, {std::move(left), std::move(right)});
+  const std::vector<Type> types = AsofTypes(options, *left->schema, *right->schema);
+  std::vector<std::string> names = left->schema->names();
+  for (const NamedExpr& column : *options.columns) names.push_back(column.name);
+  left = InOrder(WithKeysAs(types, options.left.keys, left), {{options.left.time}});
+  right = InOrder(WithKeysAs(types, options.right.keys, right), {{options.right.time}});
+  const PlanPtr joined =
+      MakePlan(AsofNode{std::move(options)}, {std::move(left), std::move(right)});
+  if (joined->schema->size() == names.size()) return joined;
+  return MakePlan(ProjectNode{ColumnRefs(names)}, {joined});
 }
 
 }  // namespace tammar::internal

@@ -12,6 +12,10 @@ std::optional<std::vector<SortKey>> OrderOf(const Plan& plan);
 /// The column that the rows ascend by, with nulls last, if there is one.
 std::optional<std::string> OrderColumn(const Plan& plan);
 
+/// Whether the rows come from a window or a pattern, which gives a row the position (graph/order.h)
+/// of its first input. Such positions may repeat or fall, and order rows only with their times.
+bool HasBorrowedPositions(const Plan& plan);
+
 /// `plan`, sorted by `keys` unless it is already.
 PlanPtr InOrder(PlanPtr plan, std::vector<SortKey> keys);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "expr/evaluator.h"
 #include "ops/basic.h"
 #include "plan/order.h"
 
@@ -30,8 +31,7 @@ Pipe Pipes::Exchange(const Pipe& pipe, Partitioner partitioner, int channels,
                     .channels = channels,
                     .keeps_origin = true},
           .is_sorted = pipe.is_sorted && channels == 1,
-          .has_marks = pipe.has_marks,
-          .has_borrowed_positions = pipe.has_borrowed_positions};
+          .has_marks = pipe.has_marks};
 }
 
 Pipe Pipes::SettleTypes(const Pipe& pipe, std::string code) {
@@ -66,6 +66,17 @@ Pipe Pipes::Project(Pipe pipe, const std::vector<NamedExpr>& columns, const Sche
   if (!AreIdentity(marked, input)) pipe = Append(std::move(pipe), ProjectSpec(std::move(marked)));
   pipe.grouped_by = std::move(grouped_by);
   return pipe;
+}
+
+Partitioner::Kind AgreeingKind(const Plan& plan, const Exprs& left, const Exprs& right) {
+  using enum Partitioner::Kind;
+  const auto are_alike = [&](const ExprPtr& a, const ExprPtr& b) {
+    const Type type = TypeOf(a, *plan.inputs.front()->schema);
+    return !type.is(TypeId::kUnknown) && type == TypeOf(b, *plan.inputs.back()->schema);
+  };
+  if (left.empty()) return kPassThrough;
+  // Only the slower kind copes with types that differ, as unknown ones may turn out to.
+  return plan.inputs.size() == 1 || std::ranges::equal(left, right, are_alike) ? kHash : kModulo;
 }
 
 std::vector<std::string> NameKeys(const std::vector<ExprPtr*>& keys,

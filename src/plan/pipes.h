@@ -13,8 +13,6 @@ struct Pipe {
   bool is_sorted = false;
   /// The rows have marks (graph/order.h), and each channel's ascend by them.
   bool has_marks = false;
-  /// With marks: positions alone may repeat or fall, as a window takes that of its first row.
-  bool has_borrowed_positions = false;
   /// With marks: if not empty, rows that agree in these columns are on one channel.
   std::vector<std::string> grouped_by;
 
@@ -49,6 +47,10 @@ class Pipes {
   const Settings& settings_;
   Graph graph_;
 };
+
+/// The kind of partitioner that brings equal keys of the one or two inputs of `plan` to one
+/// channel. `left` is over the first input, and `right` over the last.
+Partitioner::Kind AgreeingKind(const Plan& plan, const Exprs& left, const Exprs& right);
 
 /// Makes each of `keys` a bare column, by adding to `columns` those that are not. Returns their
 /// names.

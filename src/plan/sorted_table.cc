@@ -4,6 +4,7 @@
 
 #include "core/comparable.h"
 #include "graph/lone_channel.h"
+#include "io/file_table.h"
 #include "io/parallel.h"
 #include "plan/sorted_scan.h"
 
@@ -72,12 +73,20 @@ std::map<std::string, FileSpan> GroupOverlaps(const std::vector<FileItems>& file
   for (const auto& [first, last] : extents) {
     if (reach && precedes(*reach, first)) ++group;
     if (!reach || precedes(*reach, last)) reach = last;
-    if (!grouped.emplace(files[first.second].path, FileSpan{group, *first.first, *last.first})
-             .second) {
-      Fail(Fault::kQuery, '\'', files[first.second].path, "' is listed twice");
-    }
+    grouped.emplace(files[first.second].path, FileSpan{group, *first.first, *last.first});
   }
   return grouped;
+}
+
+// A scan knows its files by their paths alone.
+void CheckListedOnce(const Table& table) {
+  const auto* listed = dynamic_cast<const FileTable*>(&table);
+  if (listed == nullptr) return;
+  NameSet paths;
+  for (const DataFile& file : listed->files().files) {
+    if (paths.insert(file.path).second) continue;
+    Fail(Fault::kQuery, '\'', file.path, "' is listed twice among files that are read in order");
+  }
 }
 
 }  // namespace
@@ -87,6 +96,7 @@ TablePtr SortedTable(TablePtr files, const std::string& column) {
   if (NeedsComparableForm(type)) {
     Fail(Fault::kQuery, "files cannot be read in order of '", column, "', which is ", type);
   }
+  CheckListedOnce(*files);
   const SourceSpecPtr scan = files->Scan({{column}});
   const std::vector<FileItems> items = ItemsByFile(*scan);
   SortedFiles sorted{std::move(files), column};

@@ -230,6 +230,11 @@ void AddArithmetic(Registry& registry) {
   }
   registry.Add("neg", 1, 1, BindNegation);
   registry.Add("#average", 2, 2, BindAverage);
+  registry.Add("#double_unless_time", 1, 1, [](const Nodes& args) {
+    const TypeId type = args[0]->type.id();
+    const bool is_time = type >= TypeId::kDate && type <= TypeId::kDuration;
+    return is_time ? args[0] : CastNode(args[0], TypeId::kFloat64);
+  });
 }
 
 }  // namespace tammar::internal

@@ -54,6 +54,8 @@ struct JoinOptions {
   std::vector<std::pair<size_t, KeyFilterId>> key_filters;
   /// Nothing will probe, so the build needs no index.
   bool only_filters = false;
+  /// See ops/routed_keys.h.
+  bool is_routed_untyped = false;
 };
 
 /// A join in two actors. All peers of the one that ends in `build` make one table, which the

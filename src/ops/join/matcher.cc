@@ -5,6 +5,7 @@
 #include "core/comparable.h"
 #include "expr/cast.h"
 #include "expr/print.h"
+#include "ops/routed_keys.h"
 
 namespace tammar::internal {
 namespace {
@@ -92,6 +93,9 @@ Matcher::Matcher(const JoinOptions& options, const Schema& probe, const BuildLay
     if (!common) {
       Fail(Fault::kQuery, "cannot join ", ToSql(key), " of type ", type, " with ",
            ToSql(options.keys[k].right), " of type ", key_types_[k]);
+    }
+    if (options.is_routed_untyped) {
+      CheckRoutedAlike(key, type, options.keys[k].right, key_types_[k]);
     }
     key_types_[k] = *common;
     keys.push_back(type == *common ? key : CastTo(key, *common));

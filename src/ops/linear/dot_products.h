@@ -5,7 +5,7 @@
 
 namespace tammar::internal {
 
-/// Vectors of one length, padded with zeros to the blocks that DotProducts works in.
+/// Vectors of one length, padded with zeros to the blocks that AddDotProducts works in.
 class PaddedVectors {
  public:
   static constexpr size_t kBlock = 4;

@@ -8,6 +8,7 @@
 #include "ops/aggregate/group_table.h"
 #include "ops/ordered/asof_waiting.h"
 #include "ops/ordered/order_check.h"
+#include "ops/routed_keys.h"
 
 namespace tammar::internal {
 namespace {
@@ -126,6 +127,11 @@ class AsofJoin : public Operator {
     key_types_ = AsofTypes(options_, left, right);
     time_type_ = key_types_.back();
     key_types_.pop_back();
+    for (size_t i = 0; options_.is_routed_untyped && i < key_types_.size(); ++i) {
+      const ExprPtr& a = options_.left.keys[i];
+      const ExprPtr& b = options_.right.keys[i];
+      CheckRoutedAlike(a, left.TypeOf(a->name), b, right.TypeOf(b->name));
+    }
     axis_.emplace(time_type_, options_.tolerance);
     if (!key_types_.empty()) groups_.emplace(key_types_, context_.settings().collide_hashes);
     std::vector<Field> kept;

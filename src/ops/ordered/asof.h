@@ -36,6 +36,8 @@ struct AsofOptions {
   /// `suffix` where the left side has the name too.
   std::optional<std::vector<NamedExpr>> columns;
   std::string suffix;
+  /// See ops/routed_keys.h.
+  bool is_routed_untyped = false;
 };
 
 /// The value of `options.columns`, or what stands for it.

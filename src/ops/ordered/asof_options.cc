@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "expr/calendar.h"
 #include "expr/cast.h"
 #include "expr/print.h"
 #include "ops/join/right_columns.h"
@@ -14,10 +15,8 @@ long double TicksOf(AsofOptions::Nanoseconds length, const Type& type) {
   if (type.is_numeric()) {
     Fail(Fault::kQuery, "the tolerance is a length of time, but the join is on ", type);
   }
-  constexpr int64_t kNanosPerDay = 86'400'000'000'000;
-  const Int128 tick =
-      type.is(TypeId::kDate) ? kNanosPerDay : PowerOfTen(9 - (3 * static_cast<int>(type.unit())));
-  const Int128 whole_ticks = length.count / tick;
+  const int64_t tick = type.is(TypeId::kDate) ? kNanosPerDay : NanosPerTick(type.unit());
+  const int64_t whole_ticks = length.count / tick;
   return static_cast<long double>(whole_ticks);
 }
 

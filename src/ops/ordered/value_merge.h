@@ -6,8 +6,8 @@
 
 namespace tammar::internal {
 
-/// Merges runs that are sorted by `keys`, which are bare columns. Ties
-/// go to the earlier run. Not thread-safe.
+/// Merges runs that are sorted by `keys`, which are bare columns. Ties go to the earlier run.
+/// Not thread-safe.
 class ValueMerge {
  public:
   /// `keys` must outlive it.

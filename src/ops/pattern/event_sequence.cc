@@ -1,17 +1,18 @@
 #include "ops/pattern/event_sequence.h"
 
+#include "expr/calendar.h"
 #include "expr/print.h"
 #include "graph/order.h"
 #include "ops/pattern/finder_operator.h"
-#include "ops/pattern/keys.h"
 #include "ops/pattern/partial_matches.h"
 #include "ops/pattern/term_reader.h"
+#include "ops/time_window/live_keys.h"
+#include "ops/time_window/sweeping_operator.h"
 
 namespace tammar::internal::pattern {
 namespace {
 
 int64_t SpanInUnits(const SequenceOptions& options, const Type& time) {
-  constexpr int64_t kNanosecondsPerDay = 86'400'000'000'000;
   if (time.is(TypeId::kUnknown) || time.is(TypeId::kNull)) return options.max_span;
   const bool is_temporal = time.id() >= TypeId::kDate && time.id() <= TypeId::kDuration;
   if (!is_temporal && (!time.is_integer() || time.is(TypeId::kUInt64))) {
@@ -22,15 +23,7 @@ int64_t SpanInUnits(const SequenceOptions& options, const Type& time) {
   if (!is_temporal) {
     Fail(Fault::kQuery, "the span must be a number, since '", options.time, "' is ", time);
   }
-  if (time.is(TypeId::kDate)) return options.max_span / kNanosecondsPerDay;
-  const int steps = static_cast<int>(TimeUnit::kNano) - static_cast<int>(time.unit());
-  return options.max_span / static_cast<int64_t>(PowerOfTen(3 * steps));
-}
-
-SchemaPtr WithMarks(std::vector<Field> fields) {
-  fields.push_back({kTimeColumn, TypeId::kInt64});
-  fields.push_back({kPositionColumn, TypeId::kInt64});
-  return MakeSchema(std::move(fields));
+  return options.max_span / (time.is(TypeId::kDate) ? kNanosPerDay : NanosPerTick(time.unit()));
 }
 
 class SequenceFinder {
@@ -38,12 +31,12 @@ class SequenceFinder {
   SequenceFinder(const SequenceOptions& options, const SchemaPtr& input, const RunContext& run)
       : options_(options),
         run_(run),
-        schema_(options.is_marked ? WithMarks(SequenceFields(options, *input))
+        schema_(options.is_marked ? WithMarkFields(SequenceFields(options, *input))
                                   : MakeSchema(SequenceFields(options, *input))),
-        stored_(WithMarks(input->Select(SequenceInputs(options))->fields())),
+        stored_(WithMarkFields(input->Select(SequenceInputs(options))->fields())),
         inputs_(input->IndicesOf(SequenceInputs(options))),
         time_(stored_->IndexOf(options.time)),
-        keys_(options.keys, *stored_, run.settings.collide_hashes),
+        keys_(*stored_, options.keys, run.settings),
         store_(stored_, PartialMatches::NoteBytes(options)),
         partial_(options, store_, run, inputs_.size(),
                  SpanInUnits(options, input->TypeOf(options.time))) {}
@@ -62,7 +55,8 @@ class SequenceFinder {
     if (store_.is_due_for_sweep(keys_.size() + 2 * run_.settings.batch_rows)) Sweep();
     const Batch batch = Marked(input);
     const IndicesPtr rows = Indices::Sequence(store_.Append(batch), batch.rows);
-    const uint32_t* keys = keys_.Assign(batch);
+    std::vector<uint32_t> keys;
+    keys_.Assign(batch, keys);
     matches_.resize(keys_.size());
     partial_.Screen(*rows, keys_.size());
     for (size_t i = 0; i < batch.rows; ++i) {
@@ -145,7 +139,7 @@ class SequenceFinder {
   SchemaPtr stored_;  // The columns at `inputs_`, then time and position.
   std::vector<size_t> inputs_;
   size_t time_;
-  KeyNumbers keys_;
+  LiveKeys keys_;
   RowStore store_;
   PartialMatches partial_;
   std::vector<int64_t> matches_;  // By key.

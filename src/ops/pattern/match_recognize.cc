@@ -1,9 +1,9 @@
 #include "ops/pattern/match_recognize.h"
 
 #include "ops/pattern/finder_operator.h"
-#include "ops/pattern/keys.h"
 #include "ops/pattern/match_output.h"
 #include "ops/pattern/matcher.h"
+#include "ops/time_window/live_keys.h"
 
 namespace tammar::internal::pattern {
 namespace {
@@ -15,7 +15,7 @@ class MatchFinder {
         run_(run),
         stored_(input->Select(MatchInputs(options))),
         inputs_(input->IndicesOf(stored_->names())),
-        keys_(options.keys, *input, run.settings.collide_hashes),
+        keys_(*input, options.keys, run.settings),
         store_(stored_, options.conditions.size()),
         matcher_(options, store_, run),
         output_(options, store_, run) {
@@ -33,7 +33,8 @@ class MatchFinder {
   void Add(const Batch& batch) {
     if (store_.is_due_for_sweep(partitions_.size() + 2 * run_.settings.batch_rows)) Sweep();
     const Slot first = store_.Append(batch.Project(inputs_, stored_));
-    const uint32_t* keys = keys_.Assign(batch);
+    std::vector<uint32_t> keys;
+    keys_.Assign(batch, keys);
     partitions_.resize(keys_.size());
     for (size_t i = 0; i < batch.rows; ++i) {
       Partition& partition = partitions_[keys[i]];
@@ -184,7 +185,7 @@ class MatchFinder {
   const RunContext& run_;
   SchemaPtr stored_;
   std::vector<size_t> inputs_;
-  KeyNumbers keys_;
+  LiveKeys keys_;
   RowStore store_;
   Matcher matcher_;
   MatchOutput output_;

@@ -55,8 +55,8 @@ class Matcher {
 
   std::span<Condition> conditions() { return conditions_; }
 
-  /// Goes on with `search`. The rows before `screened` have been; if `is_whole`, there are no
-  /// others.
+  /// Goes on with `search`. The conditions have screened the rows before `screened`; if
+  /// `is_whole`, there are no others.
   Outcome Run(Search& search, const KeptRows& rows, int64_t screened, bool is_whole);
 
  private:

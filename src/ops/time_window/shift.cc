@@ -12,6 +12,24 @@
 namespace tammar::internal {
 namespace {
 
+// One row of what fills the gaps of `column`, whose type is known.
+Column FillOf(const ShiftOptions& options, const Field& column) {
+  const Type& type = column.type;
+  if (!options.fill) return Column::Nulls(type, 1);
+  const Batch one_row{MakeSchema({}), {}, 1};
+  Column value = Evaluator({options.fill}, *one_row.schema).Evaluate(one_row)[0];
+  if (type.is(TypeId::kNull)) return value;
+  // No float is exactly 0.1.
+  const bool may_round = type.is_float() && value.type().is_numeric();
+  try {
+    return Cast(value, type, may_round ? CastMode::kStrict : CastMode::kLossless);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kQuery && error.fault() != Fault::kData) throw;
+    Fail(Fault::kQuery, "the fill value ", ToSql(options.fill), " does not fit '", column.name,
+         "', which has the type ", type, "; name the columns to shift");
+  }
+}
+
 // Between sweeps it holds the last rows of each key: the sources of rows to come or, in a shift
 // that looks ahead, the rows that wait for theirs.
 class ShiftRows final : public SweepingOperator {
@@ -29,7 +47,7 @@ class ShiftRows final : public SweepingOperator {
     }
     keys_.emplace(*input, options_.keys, run().settings);
     rows_.emplace(input);
-    return input;
+    return MakeSchema(ShiftedFields(options_, *input));
   }
 
   void Gather(const Batch& batch) override {
@@ -63,9 +81,10 @@ class ShiftRows final : public SweepingOperator {
     }
     finished->Truncate(count);
     Batch shifted = all.Select(finished);
+    shifted.schema = output();
     for (const auto& [column, fill] : fills_) {
-      shifted.columns[column] =
-          TakeOr(all.columns[column], {sources.data(), count}, Column::Constant(fill, count));
+      shifted.columns[column] = TakeOr(Cast(all.columns[column], fill->type()),
+                                       {sources.data(), count}, Column::Constant(fill, count));
     }
 
     const IndicesPtr kept = Indices::FromMask(is_kept.data(), all.rows);
@@ -90,22 +109,13 @@ class ShiftRows final : public SweepingOperator {
 
 }  // namespace
 
-Column FillOf(const ShiftOptions& options, const Field& column) {
-  const Type& type = column.type;
-  if (!options.fill || type.id() <= TypeId::kNull) {
-    return Column::Nulls(type.is(TypeId::kUnknown) ? TypeId::kNull : type, 1);
+std::vector<Field> ShiftedFields(const ShiftOptions& options, const Schema& input) {
+  std::vector<Field> fields = input.fields();
+  for (const size_t column : input.IndicesOf(options.columns)) {
+    Field& field = fields[column];
+    if (!field.type.is(TypeId::kUnknown)) field.type = FillOf(options, field).type();
   }
-  const Batch one_row{MakeSchema({}), {}, 1};
-  const Column value = Evaluator({options.fill}, *one_row.schema).Evaluate(one_row)[0];
-  // No float is exactly 0.1.
-  const bool may_round = type.is_float() && value.type().is_numeric();
-  try {
-    return Cast(value, type, may_round ? CastMode::kStrict : CastMode::kLossless);
-  } catch (const Error& error) {
-    if (error.fault() != Fault::kQuery && error.fault() != Fault::kData) throw;
-    Fail(Fault::kQuery, "the fill value ", ToSql(options.fill), " does not fit '", column.name,
-         "', which has the type ", type, "; name the columns to shift");
-  }
+  return fields;
 }
 
 OperatorSpecPtr ShiftSpec(const ShiftOptions& options) {

@@ -53,8 +53,9 @@ struct ShiftOptions {
   ExprPtr fill;
 };
 
-/// One row of what fills the gaps of `column`. Throws a query error if that does not fit it.
-Column FillOf(const ShiftOptions& options, const Field& column);
+/// Those of `input`, except that a column of the null type takes the fill's. Throws a query error
+/// if the fill does not fit a column that moves.
+std::vector<Field> ShiftedFields(const ShiftOptions& options, const Schema& input);
 
 /// As TimeWindowSpec. Emits the columns that it takes.
 OperatorSpecPtr ShiftSpec(const ShiftOptions& options);

@@ -7,9 +7,10 @@ namespace tammar::internal {
 /// KeepRows for a large partition: some of its rows' values, on disk. Not thread-safe.
 class KeptValues {
  public:
-  /// Stores what `keep` makes of each block: its values, and which rows to keep, or null for all.
-  /// `partition` must outlive this.
+  /// Gives a block's kept values, and which rows they are, or null for all.
   using Keep = std::function<std::pair<Batch, IndicesPtr>(const Batch& block)>;
+
+  /// `partition` must outlive this.
   KeptValues(const LargePartition& partition, const Keep& keep);
   /// The first of what `evaluator` gives, with or without its nulls.
   static std::shared_ptr<KeptValues> OfFirst(const LargePartition& partition, Evaluator& evaluator,

@@ -56,29 +56,6 @@ WindowKernelPtr Bind(const WindowBinding& binding) {
 // The keys are computed once, before the sort, since they may be volatile. Those that are not
 // columns of the input follow its columns.
 struct WindowPlan {
-  static WindowPlan Of(const WindowOptions& options) {
-    WindowPlan plan;
-    plan.Fill(options);
-    return plan;
-  }
-
-  void Fill(const WindowOptions& options) {
-    std::vector<SortKey> keys;
-    for (const ExprPtr& key : options.partition) keys.push_back({key});
-    keys.insert(keys.end(), options.order.begin(), options.order.end());
-    for (SortKey& key : keys) {
-      if (!key.expr->is(Expr::Kind::kColumn)) {
-        computed_names.push_back(Cat("#window key ", computed.size()));
-        computed.push_back(std::exchange(key.expr, ColumnRef(computed_names.back())));
-      }
-      (partition_names.size() < options.partition.size() ? partition_names : order_names)
-          .push_back(key.expr->name);
-    }
-    order.assign(keys.begin() + std::ssize(options.partition), keys.end());
-    sort = SortSpec({std::move(keys)});
-    for (const WindowFunction& function : options.functions) functions.push_back(Resolve(function));
-  }
-
   std::vector<ExprPtr> computed;
   std::vector<std::string> computed_names;
   std::vector<std::string> partition_names;
@@ -87,6 +64,29 @@ struct WindowPlan {
   OperatorSpecPtr sort;
   std::vector<WindowFunction> functions;
 };
+
+WindowPlan PlanWindow(const WindowOptions& options) {
+  WindowPlan plan;
+  const auto column_for = [&](const ExprPtr& key) {
+    if (key->is(Expr::Kind::kColumn)) return key;
+    plan.computed_names.push_back(Cat("#window key ", plan.computed.size()));
+    plan.computed.push_back(key);
+    return ColumnRef(plan.computed_names.back());
+  };
+  std::vector<SortKey> keys;
+  for (const ExprPtr& key : options.partition) {
+    keys.push_back({column_for(key)});
+    plan.partition_names.push_back(keys.back().expr->name);
+  }
+  for (const SortKey& key : options.order) {
+    keys.push_back({column_for(key.expr), key.descending, key.nulls_first});
+    plan.order_names.push_back(keys.back().expr->name);
+    plan.order.push_back(keys.back());
+  }
+  plan.sort = SortSpec({std::move(keys)});
+  std::ranges::transform(options.functions, std::back_inserter(plan.functions), Resolve);
+  return plan;
+}
 
 std::vector<Column> KeysOf(const Batch& batch, const std::vector<std::string>& names) {
   std::vector<Column> keys;
@@ -275,7 +275,7 @@ OperatorSpecPtr WindowSpec(const WindowOptions& options) {
   std::string description = Cat("Window ", ToSql(calls));
   if (!options.partition.empty()) description += Cat(" per ", ToSql(options.partition));
   if (!options.order.empty()) description += Cat(" by ", ToSql(options.order));
-  return MakeOperatorSpec<Window>(std::move(description), WindowPlan::Of(options));
+  return MakeOperatorSpec<Window>(std::move(description), PlanWindow(options));
 }
 
 Type TypeOf(const WindowFunction& function, const std::vector<SortKey>& order,

@@ -1,5 +1,7 @@
 """Summaries, clip, quantiles, gramians and vector joins, against DuckDB and NumPy."""
 
+import datetime
+
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -68,6 +70,13 @@ def test_quantiles_of_few_rows(each_ctx):
     assert none.collect().rows() == [(None,), (None,)]
     ends = each_ctx.from_arrow(A).approximate_quantile("d", [1, 0]).collect()["d"]
     assert ends.to_list() == [pl.Series(A["d"]).max(), pl.Series(A["d"]).min()]
+
+
+def test_quantiles_of_columns_whose_types_come_at_run_time(each_ctx):
+    days = [datetime.datetime(2020, 1, day) for day in (1, 3)]
+    stream = each_ctx.from_arrow(pa.table({"t": days, "n": [1, 2]}))
+    medians = stream.transform(lambda rows: rows, ["t", "n"]).approximate_median(["t", "n"])
+    assert medians.collect().rows() == [(datetime.datetime(2020, 1, 2), 1.5)]
 
 
 @pytest.mark.parametrize("width", [1, 3, 8, 13])

@@ -151,6 +151,18 @@ def test_one_hot_key(ctx, how):
     assert joined.agg_sql("count(*), sum(value)").collect().row(0) == expected
 
 
+def test_join_keys_of_undeclared_types_match_or_are_refused(ctx):
+    left = ctx.from_polars(pl.DataFrame({"key": range(9)}))
+
+    def pairs(kind):
+        right = left.transform(lambda rows: rows.select(other=pl.col("key").cast(kind)), ["other"])
+        return len(left.join(right, left_on="key", right_on="other", how="full").collect())
+
+    assert pairs(pl.Int8) == pairs(pl.Float64) == 9
+    with pytest.raises(tammar.QueryError, match="declare their types"):
+        pairs(pl.Float32)
+
+
 def test_a_join_filter_keeps_rows_from_being_sent(ctx):
     ctx.set_config("broadcast_bytes", 1)
     few = ctx.from_polars(pl.DataFrame({"n": [5, 150_000]}))

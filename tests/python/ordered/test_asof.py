@@ -118,6 +118,39 @@ def test_sql_agrees_with_duckdb(each_ctx, kind, condition):
     assert each_ctx.sql(query).collect().rows() == duckdb.sql(query).fetchall()
 
 
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ("(i / 10)::decimal(9, 2)", "(i / 10)::float"),
+        ("(i / 10)::decimal(9, 2)", "(i / 10)::decimal(9, 2)::decimal(38, 20)"),
+        ("i % 2 = 1", "i % 2"),
+        ("[i]", "[i::int]"),
+        ("(i + 1152921504606846976)::hugeint", "i + 1152921504606846976"),
+    ],
+)
+def test_equal_keys_of_different_types_match(ctx, left, right):
+    ctx.set_config("threads", 4)
+    query = f"""
+        select a.t, b.t from (select {left} k, 0 z, i t from range(40) r(i)) a
+        asof left join (select {right} k, 0 z, i t from range(40) r(i)) b using (k, z, t) order by 1
+    """
+    assert ctx.sql(query).collect().rows() == duckdb.sql(query).fetchall()
+
+
+def test_keys_of_undeclared_types_match_or_are_refused(ctx):
+    ctx.set_config("threads", 4)
+
+    def matches(kind):
+        left = ctx.from_arrow(pa.table({"k": range(9), "t": range(9)})).sort("t")
+        right = pa.table({"k": pa.array(range(9)).cast(kind), "t": range(9), "v": range(9)})
+        untyped = ctx.from_arrow(right).transform(lambda rows: rows, right.column_names)
+        return left.join_asof(untyped.sort("t"), by="k").collect()["v"].to_list()
+
+    assert matches(pa.int8()) == matches(pa.float64()) == list(range(9))
+    with pytest.raises(tammar.QueryError, match="declare their types"):
+        matches(pa.float32())
+
+
 def test_sql_sorts_only_what_is_not_in_order(ctx, market, capsys):
     ctx.register("trades", ctx.read_sorted_parquet(market[0], "time"))
     ctx.register("quotes", ctx.read_sorted_parquet(market[1], "time"))

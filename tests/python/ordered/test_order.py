@@ -127,6 +127,14 @@ def test_disorder_names_the_file_and_both_values(each_ctx, tmp_path, rows_in_a_g
         each_ctx.read_sorted_parquet(tmp_path, "t").collect()
 
 
+@pytest.mark.parametrize("names", ["aa", "aba", "baa"])
+def test_a_file_that_is_listed_twice_is_refused(ctx, tmp_path, names):
+    for name in "ab":
+        pq.write_table(pa.table({"t": [1, 2]}), tmp_path / f"{name}.parquet")
+    with pytest.raises(tammar.QueryError, match=r"a.parquet' is listed twice"):
+        ctx.read_sorted_parquet([tmp_path / f"{name}.parquet" for name in names], "t")
+
+
 def test_a_filter_cannot_hide_that_files_overlap(each_ctx, tmp_path):
     pq.write_table(pa.table({"t": [1, 100, 2]}), tmp_path / "a.parquet")
     pq.write_table(pa.table({"t": [50]}), tmp_path / "b.parquet")

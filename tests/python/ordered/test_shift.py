@@ -109,3 +109,13 @@ def test_bad_arguments(arguments, message, ctx):
     stream = ctx.from_arrow(pa.table({"t": [1], "v": [1], "s": ["a"]})).sort("t")
     with pytest.raises(tammar.QueryError, match=message):
         stream.shift(**arguments)
+
+
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_a_column_of_the_null_type_takes_the_fill(each_ctx, is_declared):
+    stream = each_ctx.from_arrow(pa.table({"t": [1, 2, 3], "v": pa.nulls(3)}))
+    if not is_declared:
+        stream = stream.transform(lambda rows: rows, ["t", "v"])
+    shifted = stream.sort("t").shift(1, fill_value="-")
+    assert shifted.collect()["v"].to_list() == ["-", None, None]
+    assert shifted.filter("v = '-'").collect().rows() == [(1, "-")]
