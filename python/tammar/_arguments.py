@@ -91,6 +91,13 @@ def items(value: object) -> list[Any]:
     return list(value) if is_many else [value]  # type: ignore[call-overload]
 
 
+def sequence(value: object, what: str) -> list[Any]:
+    """As `items`, where a dict's values would be lost, and a set's order would be anyone's."""
+    if isinstance(value, Mapping | set | frozenset):
+        reject(what, "a list", value)
+    return items(value)
+
+
 def names(value: object, what: str, order: Sequence[str] = ()) -> list[str]:
     """One name or several. A set's follow `order`, and then the alphabet."""
     listed = [text(name, f"a name in {what}") for name in items(value)]

@@ -38,7 +38,7 @@ def join_on(
 
 
 def sort_keys(columns: object, descending: object, nulls_last: object) -> list[_core.OrderBy]:
-    keys = [column(key) for key in arguments.items(columns)]
+    keys = [column(key) for key in arguments.sequence(columns, "the keys of a sort")]
     down = _flags(False if descending is None else descending, len(keys), "descending")
     last = _flags(nulls_last, len(keys), "nulls_last")
     return [_core.OrderBy(keys[i], down[i], not last[i]) for i in range(len(keys))]
@@ -47,7 +47,7 @@ def sort_keys(columns: object, descending: object, nulls_last: object) -> list[_
 def ordering(order: Ordering | None) -> list[_core.OrderBy]:
     """Takes names and pairs of a name and "asc" or "desc"."""
     keys = []
-    for key in [] if order is None else arguments.items(order):
+    for key in [] if order is None else arguments.sequence(order, "the keys of a sort"):
         is_pair = isinstance(key, tuple | list) and len(key) == 2
         name, direction = key if is_pair else (key, "asc")
         descends = arguments.choice(direction, ("asc", "desc"), "a direction") == "desc"
@@ -91,7 +91,7 @@ def _summary(name: str, operation: str, registered: UserAggregates) -> _core.Exp
 def _flags(value: object, keys: int, what: str) -> list[bool]:
     if isinstance(value, bool):
         return [value] * keys
-    flags = [arguments.flag(flag, what) for flag in arguments.items(value)]
+    flags = [arguments.flag(flag, what) for flag in arguments.sequence(value, what)]
     if len(flags) != keys:
         arguments.reject(what, f"one bool, or a list of {keys}", value)
     return flags

@@ -73,11 +73,15 @@ class Cluster:
 
 def new_credentials(tls: TlsFiles | None) -> tuple[str, str, str]:
     """The arguments of `_core.Credentials`, with a new token."""
+    if tls is not None and not (isinstance(tls, tuple | list) and len(tls) == 2):
+        arguments.reject("tls", "the paths of a certificate and its key", tls)
     certificate, key = map(arguments.file_text, tls) if tls else ("", "")
     return secrets.token_hex(32), certificate, key
 
 
 def checked_timeout(seconds: float) -> float:
-    if not isinstance(seconds, int | float) or not seconds >= 0.5:
-        arguments.reject("worker_timeout", "a number of seconds, at least 0.5", seconds)
+    if not isinstance(seconds, int | float) or not 0.5 <= seconds <= 1e8:
+        arguments.reject(
+            "worker_timeout", "a number of seconds, at least 0.5 and at most 1e8", seconds
+        )
     return float(seconds)

@@ -199,7 +199,7 @@ class Context:
     def read_iceberg(
         self, table: Any, snapshot: int | str | None = None, *, catalog: str | None = None
     ) -> DataStream:
-        """`table` is a PyIceberg table, a metadata file, or a folder that has a version hint.
+        """Reads `table`: a PyIceberg table, a metadata file, or a folder that has a version hint.
 
         With `catalog`, a name in PyIceberg's configuration, it is the table's name there.
         `snapshot` is an id, or the name of a branch or tag. Needs the extra `tammar[iceberg]`.
@@ -215,7 +215,7 @@ class Context:
     ) -> DataStream:
         """A table of a storage server or a Ceph pool, which runs what it can of a query.
 
-        `location` is a connection, or else it and `settings` are those of a new one.
+        `location` is a StorageConnection, or else it and the keywords are those of a new one.
         """
         name = arguments.text(table, "a table's name")
         connection = connection_to(location, settings)

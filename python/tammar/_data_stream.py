@@ -88,7 +88,8 @@ class DataStream:
     def select(self, columns: Columns) -> Self:
         """The listed names and Expressions. A set of names keeps the stream's order."""
         listed = self._names(columns, "columns") if isinstance(columns, Set) else columns
-        return self._alike(self._native.project(list(map(clauses.column, arguments.items(listed)))))
+        values = [clauses.column(value) for value in arguments.sequence(listed, "columns")]
+        return self._alike(self._native.project(values))
 
     def drop(self, cols_to_drop: Names) -> Self:
         """Without these columns. Ignores unknown names."""

@@ -18,7 +18,7 @@ from tammar._row_executor import RowExecutor, row_executor
 class Executor:
     """Computes on streams of tables. Each channel has its own copy, whose calls never overlap.
 
-    Both methods return None, a frame, or a generator or list of frames.
+    `execute` and `done` return None, a frame, or a generator or list of frames.
     """
 
     def execute(self, batches: list[pa.Table], stream_id: int, executor_id: int, /) -> Any:

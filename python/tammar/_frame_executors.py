@@ -20,7 +20,6 @@ class UDFExecutor(Executor):
         self._udf = udf
 
     def execute(self, batches: list[pa.Table], stream_id: int, executor_id: int, /) -> Any:
-        """Calls `udf`."""
         return self._udf(to_polars(pa.concat_tables(batches)))
 
 
@@ -35,11 +34,9 @@ class ConcatThenSQLExecutor(Executor):
         self._held: list[pa.Table] = []
 
     def execute(self, batches: list[pa.Table], stream_id: int, executor_id: int, /) -> None:
-        """Holds the batches."""
         self._held += batches
 
     def done(self, executor_id: int, /) -> pa.Table | None:
-        """Runs the query."""
         if not self._held:
             return None
         context = Context()

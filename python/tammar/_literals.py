@@ -49,9 +49,9 @@ def _single(value: Any) -> pa.Array:
     if isinstance(value, pa.Scalar):
         return pa.repeat(value, 1)
     if isinstance(value, datetime.timedelta):
-        nanoseconds = (value.seconds * 10**6 + value.microseconds) * 1000
-        nanoseconds += getattr(value, "nanoseconds", 0)  # A pandas Timedelta has them.
-        return pa.array([pa.MonthDayNano([0, value.days, nanoseconds])])
+        return pa.array([_interval(value)])
+    if isinstance(value, datetime.time) and value.tzinfo:
+        arguments.reject("a time of day", "without a zone", value)
     if isinstance(value, datetime.datetime) and getattr(value, "nanosecond", None):
         return pa.array([value], pa.timestamp("ns", "UTC" if value.tzinfo else None))
     is_numpy_scalar = getattr(value, "ndim", None) == 0
@@ -63,6 +63,13 @@ def _single(value: Any) -> pa.Array:
     if not isinstance(value, bytes | datetime.date | datetime.time | numbers.Integral):
         arguments.reject("a value", "an Expression, a number, text, a date or a time", value)
     return pa.array([value])
+
+
+def _interval(value: datetime.timedelta) -> pa.MonthDayNano:
+    """Python holds minus one hour as 23 hours less a day, which differs where the clocks change."""
+    sign, size = -1 if value.days < 0 else 1, abs(value)
+    nanoseconds = arguments.nanoseconds(size - datetime.timedelta(size.days), "a time of day")
+    return pa.MonthDayNano([0, sign * size.days, sign * nanoseconds])
 
 
 def arrow_type(kind: Any) -> pa.DataType:

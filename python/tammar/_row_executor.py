@@ -57,6 +57,7 @@ class RowExecutor:
     """
 
     output_types: Types | None = None
+    """Types for the emitted columns, as a dict or a PyArrow schema."""
 
     def process_row(self, row: Row, stream_id: int, executor_id: int, /) -> Any:
         """May change `row`, and return it. `executor_id` is the channel's number."""

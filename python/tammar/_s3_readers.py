@@ -1,17 +1,17 @@
 """Quokka's readers for S3. Their files are listed when they join a graph, under its settings."""
 
-from typing import Any
+from typing import Unpack
 
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._arguments import Names
 from tammar._errors import QueryError
-from tammar._read_options import Types
+from tammar._read_options import CsvKeywords, Types
 from tammar._readers import Filters, InputDiskCSVDataset, SortInfo, _BuiltInReader, _scan
 
 
 class InputEC2ParquetDataset(_BuiltInReader):
-    """`files` are "bucket/key", with or without "s3://". `workers` has no effect."""
+    """Reads Parquet `files` named "bucket/key", with or without "s3://". `workers` is ignored."""
 
     def __init__(
         self,
@@ -25,7 +25,7 @@ class InputEC2ParquetDataset(_BuiltInReader):
 
 
 class InputSortedEC2ParquetDataset(_BuiltInReader):
-    """For files that each ascend by the column `partitioner`: the work items follow its order."""
+    """The same for files that each ascend by the column `partitioner`, with items in its order."""
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class InputS3CSVDataset(InputDiskCSVDataset):
         window: int | None = None,
         columns: Names | None = None,
         sort_info: SortInfo = None,
-        **options: Any,
+        **options: Unpack[CsvKeywords],
     ) -> None:
         if key is not None and prefix is not None:
             raise QueryError("give a key or a prefix, not both")

@@ -112,6 +112,8 @@ def _location(table: Any, uri: str) -> str:
 
 
 def _deleted_rows(table: Any) -> dict[str, pa.Array]:
+    import pyarrow.compute as pc
+
     if "deletionVectors" not in (table.protocol().reader_features or ()):
         return {}
     import pyarrow.compute as pc  # It is slow to import.

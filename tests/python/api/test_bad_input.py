@@ -1,5 +1,6 @@
 """Mistakes are told at the call, in the caller's terms, and leave the context usable."""
 
+import datetime
 import traceback
 
 import polars as pl
@@ -62,6 +63,14 @@ BAD_CALLS = {
         tammar.Executor(), ["a"], placement_strategy=tammar.PlacementStrategy()
     ),
     "DataStream, not a DataFrame$": lambda s: s.join(pl.from_arrow(PRICES), on="name"),
+    "columns must be a list": lambda s: s.select({"price": col("price") * 2}),
+    "sort must be a list, not {'price': 'desc'}": lambda s: s.sort({"price": "desc"}),
+    "sort must be a list, not {'name', 'price'}": lambda s: s.top_k({"name", "price"}, 1),
+    "sort must be a list, not {'name': 'desc'}": lambda s: s.groupby("name", {"name": "desc"}),
+    "descending must be a list": lambda s: s.sort("price", {True: "price"}),
+    "without a zone": lambda s: s.with_columns({"a": datetime.time(1, tzinfo=datetime.UTC)}),
+    "tls must be the paths": lambda s: tammar.LocalCluster(1, tls="certificate.pem"),
+    "at most 1e8": lambda s: tammar.LocalCluster(1, worker_timeout=float("inf")),
     "needs keys": lambda s: s.join(s),
     "as many left keys": lambda s: s.join(s, left_on="name", right_on=["name", "price"]),
     "another suffix": lambda s: s.join(s, on="name").join(s, on="name"),

@@ -110,3 +110,12 @@ def test_polars_cannot_hold_months(ctx):
     stream = ctx.from_arrow(A).with_columns_sql("interval 1 month as span")
     with pytest.raises(DataError, match="'span' has intervals of months"):
         stream.collect()
+
+
+@pytest.mark.parametrize("span", [timedelta(hours=1), timedelta(hours=25), pd.Timedelta(1000)])
+def test_adding_a_negative_timedelta_subtracts_it_where_the_clocks_change(ctx, span):
+    after_the_change = datetime(2024, 3, 31, 12, tzinfo=UTC)
+    times = pa.array([after_the_change], pa.timestamp("us", "Europe/Berlin"))
+    both = ctx.from_arrow(pa.table({"t": times})).with_columns({"a": t + -span, "b": t - span})
+    (row,) = both.to_arrow().to_pylist()
+    assert row["a"] == row["b"] < after_the_change
