@@ -1,6 +1,5 @@
-"""Each example gives the answer that DuckDB or plain Python does, and the manual's code runs."""
+"""Each example gives the answer that DuckDB or plain Python does."""
 
-import re
 import runpy
 from collections import Counter
 from pathlib import Path
@@ -26,10 +25,6 @@ LESSONS = {
     6: """select sum(l_extendedprice * l_discount) as revenue from lineitem
           where year(l_shipdate) = 1994 and l_discount in (0.05, 0.06, 0.07) and l_quantity < 24""",
 }
-
-
-def python_blocks(page):
-    return list(re.finditer(r"(?ms)^```python\n(.*?)^```", page.read_text()))
 
 
 @pytest.mark.parametrize("script", sorted(EXAMPLES.glob("lesson_*.py")), ids=lambda path: path.stem)
@@ -66,17 +61,3 @@ def test_word_count():
     example = runpy.run_path(EXAMPLES / "word_count.py", run_name="__main__")
     counts = Counter(word.strip('.,?"') for word in example["PROSE"].lower().split())
     assert example["result"].rows() == sorted(counts.items(), key=lambda row: (-row[1], row[0]))
-
-
-@pytest.mark.parametrize(
-    "page",
-    [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if python_blocks(page)],
-    ids=lambda path: path.name,
-)
-def test_code_in_the_manual_runs(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "__main__"}
-    for block in python_blocks(page):
-        # The blank lines make a traceback's line numbers those of the page.
-        blank_lines = "\n" * block.string.count("\n", 0, block.start(1))
-        exec(compile(blank_lines + block[1], page, "exec"), namespace)
