@@ -19,10 +19,10 @@ Simd DetectSimd() noexcept {
   if (most == "portable" || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) {
     return Simd::kPortable;
   }
-  const bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                          __builtin_cpu_supports("avx512vl") &&
-                          __builtin_cpu_supports("avx512vbmi") &&
-                          __builtin_cpu_supports("avx512vbmi2");
+  const bool has_avx512 =
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+      __builtin_cpu_supports("avx512vbmi2");
   return has_avx512 && most != "avx2" ? Simd::kAvx512 : Simd::kAvx2;
 #else
   return Simd::kPortable;

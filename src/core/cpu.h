@@ -20,9 +20,10 @@ inline bool UseAvx512() { return simd_level.load(std::memory_order_relaxed) >= S
 #ifdef __x86_64__
 /// These mark a function that may only be called when UseAvx2(), or UseAvx512().
 #define TAMMAR_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,lzcnt")))
-#define TAMMAR_AVX512                                                                         \
-  __attribute__((target("avx2,bmi,bmi2,popcnt,lzcnt,avx512f,avx512bw,avx512dq,avx512vl," \
-                        "avx512vbmi,avx512vbmi2")))
+#define TAMMAR_AVX512                                                         \
+  __attribute__((                                                             \
+      target("avx2,bmi,bmi2,popcnt,lzcnt,avx512f,avx512bw,avx512dq,avx512vl," \
+             "avx512vbmi,avx512vbmi2")))
 #else
 #define TAMMAR_AVX2
 #define TAMMAR_AVX512
@@ -38,17 +39,6 @@ TAMMAR_AVX2 __attribute__((flatten, noinline)) auto RunWithAvx2(Loop loop) {
 template <class Loop>
 auto Vectorized(Loop loop) {
   return UseAvx2() ? RunWithAvx2(loop) : loop();
-}
-
-template <class Loop>
-TAMMAR_AVX512 __attribute__((flatten, noinline)) auto RunWithAvx512(Loop loop) {
-  return loop();
-}
-
-/// As Vectorized, with a third copy for AVX-512: for loops that multiply or compare 64-bit numbers.
-template <class Loop>
-auto WidelyVectorized(Loop loop) {
-  return UseAvx512() ? RunWithAvx512(loop) : Vectorized(loop);
 }
 
 /// The cores that this process may run on.

@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/cpu.h"
 #include "core/error.h"
 #include "fuzz.h"
+#include "tests/cpp/support/simd.h"
 
 // Damaged sizes may ask for any amount of memory, which the readers report as an error.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -33,11 +33,10 @@ void NameTrial() {
 }
 
 void Run(const Target& target, uint64_t trials, uint64_t first_seed) {
-  static const bool kHasAvx2 = UseAvx2();
   uint64_t accepted = 0;
   for (uint64_t seed = first_seed; seed < first_seed + trials; ++seed) {
     current_trial = Cat("1 ", seed, " ", target.name);
-    avx2_enabled = kHasAvx2 && seed % 2 == 0;
+    const SimdLimit limit(kSimdLevels.at(seed % kSimdLevels.size()));
     Random random(seed);
     try {
       accepted += target.trial(random) ? 1 : 0;

@@ -116,7 +116,6 @@ def _deleted_rows(table: Any) -> dict[str, pa.Array]:
 
     if "deletionVectors" not in (table.protocol().reader_features or ()):
         return {}
-    import pyarrow.compute as pc  # It is slow to import.
 
     return {
         _location(table, uri.as_py()): pc.indices_nonzero(pc.invert(kept.values)).cast(pa.int64())

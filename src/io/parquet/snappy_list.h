@@ -26,7 +26,8 @@ class SnappyList {
   /// `bytes` is a multiple of kWindow, at most kMostBytes. Reads kWindow bytes more.
   TAMMAR_AVX512 __attribute__((flatten)) SnappyList(const uint8_t* block, size_t bytes)
       : block_(block) {
-    // In passes, since the processor overlaps the windows only where each has a short chain of steps.
+    // In passes, since the processor overlaps the windows only where each has a short chain of
+    // steps.
     std::array<Window, kMostBytes / kWindow> windows;
     const size_t count = bytes / kWindow;
     for (size_t i = 0; i < count; ++i) Parse(block + i * kWindow, windows[i]);
@@ -57,7 +58,8 @@ class SnappyList {
     for (size_t i = 0, count = count_; i < count; ++i) {
       size_t from = 0;
       if (length_[i] == 0 || __builtin_sub_overflow(size, offset_[i], &from)) [[unlikely]] {
-        size = decode_others(block + place_[i], i + 1 < count ? block + place_[i + 1] : end(), size);
+        size =
+            decode_others(block + place_[i], i + 1 < count ? block + place_[i + 1] : end(), size);
         continue;
       }
       const size_t length = length_[i];
@@ -79,7 +81,7 @@ class SnappyList {
     Lanes literal;
     Lanes offset_low;
     Lanes offset_high;
-    Lanes after;  // Where the next begins. A long literal has its own place here.
+    Lanes after;                 // Where the next begins. A long literal has its own place here.
     std::array<Lanes, 6> jumps;  // Over 1, 2, 4 ... 32 elements, but not past the window's last.
   };
 
@@ -153,12 +155,12 @@ class SnappyList {
                                             __m512i(window.jumps[bit]));
     }
     const auto begins = Words(places);
-    const auto store = [at](auto& list, Words words) TAMMAR_AVX512 {
-      _mm512_storeu_si512(&list[at], __m512i(words));
-    };
+    const auto store = [at](auto& list, Words words)
+                           TAMMAR_AVX512 { _mm512_storeu_si512(&list[at], __m512i(words)); };
     store(place_, begins + static_cast<uint16_t>(first));
     store(length_, PickWords(window.length, begins));
-    store(offset_, PickWords(window.offset_low, begins) | PickWords(window.offset_high, begins) << 8);
+    store(offset_, PickWords(window.offset_low, begins) | PickWords(window.offset_high, begins)
+                                                              << 8);
     store(literal_mask_, ~Words(_mm512_sllv_epi16(_mm512_set1_epi16(-1),
                                                   __m512i(PickWords(window.literal, begins)))));
     return 1 + std::popcount(_mm512_cmpneq_epi16_mask(places, _mm512_set1_epi16(last)));

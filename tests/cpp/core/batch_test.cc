@@ -5,11 +5,11 @@
 
 #include "core/arrow_bridge.h"
 #include "core/builder.h"
-#include "core/cpu.h"
 #include "core/hash.h"
 #include "core/memory_budget.h"
 #include "core/spill_file.h"
 #include "support/mixed_rows.h"
+#include "support/simd.h"
 
 namespace tammar::internal {
 namespace {
@@ -62,7 +62,6 @@ TEST(Hash, IgnoresWidthAndEncoding) {
 
 TEST(Indices, VectorAndPortablePathsListTheSameRows) {
   std::mt19937 random(1);
-  const bool had_avx2 = avx2_enabled;
   for (size_t size = 0; size < 200; ++size) {
     Buffer mask(size);
     std::vector<uint32_t> expected;
@@ -70,8 +69,8 @@ TEST(Indices, VectorAndPortablePathsListTheSameRows) {
       mask.as<uint8_t>()[row] = random() % 8 <= size % 8 ? 1 : 0;
       if (mask.as<uint8_t>()[row] == 1) expected.push_back(row);
     }
-    for (const bool uses_avx2 : {false, had_avx2}) {
-      avx2_enabled = uses_avx2;
+    for (const Simd level : kSimdLevels) {
+      const SimdLimit limit(level);
       const auto rows = Indices::FromMask(mask.as<uint8_t>(), size);
       EXPECT_EQ(std::vector(rows->begin(), rows->end()), expected);
     }

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/cpu.h"
 #include "support/data.h"
+#include "support/simd.h"
 
 namespace tammar::internal {
 namespace {
@@ -149,10 +149,10 @@ TEST(Predicate, SelectsTheSameRowsWithAndWithoutVectorInstructions) {
   const Batch batch = BatchFrom({{"a", TypeId::kInt32, Cat('[', JoinText(values), ']')}});
   const ExprPtr condition =
       Call("and", {Call(">", {Call("*", {a, Int(3)}), Int(900)}), Call("<=", {a, Int(800)})});
-  const bool had_avx2 = avx2_enabled.exchange(false);
-  EXPECT_EQ(Select(condition, batch), expected);
-  avx2_enabled = had_avx2;
-  EXPECT_EQ(Select(condition, batch), expected);
+  for (const Simd level : kSimdLevels) {
+    const SimdLimit limit(level);
+    EXPECT_EQ(Select(condition, batch), expected);
+  }
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include <arrow/util/compression.h>
 
 #include "core/arrow_status.h"
-#include "core/cpu.h"
 #include "io/parquet/hybrid_decoder.h"
 #include "io/parquet/plain_decoder.h"
 #include "io/parquet/snappy.h"
 #include "parquet/fixtures.h"
+#include "support/simd.h"
 
 namespace tammar::internal::pq {
 namespace {
@@ -76,12 +76,10 @@ std::string RisingNumbers(size_t size, size_t width, size_t jump, size_t repeats
   return text;
 }
 
-class Decoder : public testing::TestWithParam<bool> {
-  void SetUp() override { had_avx2_ = avx2_enabled.exchange(UseAvx2() && GetParam()); }
-  void TearDown() override { avx2_enabled = had_avx2_; }
-  bool had_avx2_ = false;
+class Decoder : public testing::TestWithParam<Simd> {
+  SimdLimit limit_{GetParam()};
 };
-INSTANTIATE_TEST_SUITE_P(VectorInstructions, Decoder, testing::Bool());
+INSTANTIATE_TEST_SUITE_P(VectorInstructions, Decoder, testing::ValuesIn(kSimdLevels));
 
 TEST_P(Decoder, SnappyInvertsArrowsCompressor) {
   std::mt19937 random(1);
