@@ -5,15 +5,13 @@ queries as DataStreams whose joins are ordered by hand.
 """
 
 import argparse
-import multiprocessing
 import os
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 from bench import answers, data, operators, report
-from bench.engines import ENGINES, Measurement, Workload, measure
+from bench.engines import ENGINES, Workload, in_fresh_process, measure
 from bench.layouts import LAYOUTS, rewritten
 from bench.shuffle import shuffle_tables
 
@@ -69,11 +67,6 @@ def load_workload(options: argparse.Namespace) -> Workload:
     return Workload(files, {n: sql[n] for n in numbers}, options.threads, options.repeats)
 
 
-def measure_in_fresh_process(engine: str, work: Workload) -> Measurement:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(measure, engine, work).result()
-
-
 def faults(rounds: report.Rounds, sql: dict[int, str]) -> list[str]:
     """The queries that failed, or whose answer in some round was not DuckDB's."""
     expected = rounds["duckdb"][0].answers if "duckdb" in rounds else {}
@@ -100,9 +93,9 @@ def main() -> int:
     shuffles: report.Rounds = {name: [] for name in shuffled}
     for _ in range(options.rounds):
         for engine, runs in rounds.items():
-            runs.append(measure_in_fresh_process(engine, work))
+            runs.append(in_fresh_process(measure, engine, work))
         for name, runs in shuffles.items():
-            runs.append(measure_in_fresh_process("tammar-sql", replace(work, sql=shuffled[name])))
+            runs.append(in_fresh_process(measure, "tammar-sql", replace(work, sql=shuffled[name])))
 
     if options.cpu:
         for run in (run for runs in (rounds | shuffles).values() for run in runs):

@@ -5,12 +5,15 @@ its text or its DataStream calls, through planning, to an Arrow table.
 """
 
 import importlib
+import multiprocessing
 import os
 import re
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -103,6 +106,11 @@ def measure(engine: str, work: Workload) -> Measurement:
             result.errors[number] = f"{type(error).__name__}: {error}"
     result.peak_bytes = process_memory("VmHWM")
     return result
+
+
+def in_fresh_process(function: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
 
 
 def process_memory(counter: str) -> int:

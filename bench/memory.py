@@ -5,17 +5,14 @@ whose state is several times the limit, then a scan, filter and write at two sca
 """
 
 import argparse
-import multiprocessing
 import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from bench import answers, data
-from bench.engines import Measurement, Workload, measure, process_memory
+from bench.engines import Measurement, Workload, in_fresh_process, measure, process_memory
 
 LARGE_STATE = {
     "join": """select count(*) n, max(o_comment) c, sum(l_tax) t from lineitem
@@ -27,11 +24,6 @@ LARGE_STATE = {
     "one window": """select max(s) s, max(length(c)) c from (select lag(o_comment) over w c,
         sum(o_totalprice) over w s from orders window w as (order by o_orderdate, o_orderkey))""",
 }
-
-
-def in_fresh_process(function: Callable[..., Measurement], *arguments: object) -> Measurement:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
 
 
 def compare(label: str, work: Workload, limit: str, checks_with_duckdb: bool) -> list[str]:

@@ -6,11 +6,9 @@ Each query ends in sums over all its rows, which are compared. Each run has a fr
 import argparse
 import datetime
 import math
-import multiprocessing
 import os
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bench import data
-from bench.engines import process_memory
+from bench.engines import in_fresh_process, process_memory
 
 SYMBOLS = 5000
 QUOTES_A_TRADE = 5
@@ -130,9 +128,8 @@ def main() -> int:
     options = parser.parse_args()
 
     def run(engine: str, query: str, trades: int) -> tuple[float, tuple]:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            job = process.submit(measure, engine, query, generate(trades), options.threads)
-            seconds, peak, answer = job.result()
+        folder = generate(trades)
+        seconds, peak, answer = in_fresh_process(measure, engine, query, folder, options.threads)
         print(f"{query:<8} {engine:<7} {trades:>11,} trades {seconds:7.2f} s {peak / 1e6:7.0f} MB")
         return seconds, answer
 

@@ -11,8 +11,7 @@ import time
 from statistics import geometric_mean
 
 from bench import data
-from bench.__main__ import measure_in_fresh_process
-from bench.engines import Workload
+from bench.engines import Workload, in_fresh_process, measure
 
 THREADS = (1, 2, 32)
 STARTS = {
@@ -31,13 +30,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.scaling", description=__doc__)
     parser.add_argument("--scale", type=float, default=10, help="(10)")
     parser.add_argument("--queries", type=int, nargs="+", metavar="N", help="(all)")
-    parser.add_argument("--repeats", type=int, default=2, help="(2)")
+    parser.add_argument("--repeats", type=int, default=3, help="(3)")
     options = parser.parse_args()
     files = data.table_files(data.generate("tpch", options.scale))
     sql = data.standard_sql("tpch")
     sql = {number: sql[number] for number in options.queries or sql}
     one, two, many = runs = [
-        measure_in_fresh_process("tammar-sql", Workload(files, sql, threads, options.repeats))
+        in_fresh_process(measure, "tammar-sql", Workload(files, sql, threads, options.repeats))
         for threads in THREADS
     ]
     if errors := [error for run in runs for error in run.errors.values()]:
