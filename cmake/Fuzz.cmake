@@ -11,7 +11,8 @@ endfunction()
 add_executable(fuzz EXCLUDE_FROM_ALL)
 tammar_add_fuzz_unit(drivers tests/fuzz driver stand_ins parquet_trials text_trials)
 tammar_add_fuzz_unit(core src/core
-  arrow_kernels buffer builder column cpu error indices schema string_heap type value vector)
+  arrow_kernels buffer buffer_pool builder column cpu error indices schema string_heap type value
+  vector)
 tammar_add_fuzz_unit(expr src/expr numeric)
 tammar_add_fuzz_unit(parquet src/io/parquet
   delta_decoder flat_reader hybrid_decoder page_cursor parquet_file plain_decoder snappy)

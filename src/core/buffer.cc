@@ -5,12 +5,13 @@
 #include <algorithm>
 
 #include "core/arrow_status.h"
+#include "core/buffer_pool.h"
 
 namespace tammar::internal {
 
 Buffer::Buffer(size_t bytes) : size_(bytes) {
   uint8_t* data = nullptr;
-  Check(arrow::default_memory_pool()->Allocate(static_cast<int64_t>(bytes + kPadding), &data));
+  Check(BufferPool().Allocate(static_cast<int64_t>(bytes), &data));
   data_ = data;
 }
 
@@ -22,7 +23,7 @@ Buffer Buffer::Zeroed(size_t bytes) {
 
 Buffer::~Buffer() {
   if (data_ == nullptr) return;
-  arrow::default_memory_pool()->Free(as<uint8_t>(), static_cast<int64_t>(size_ + kPadding));
+  BufferPool().Free(as<uint8_t>(), static_cast<int64_t>(size_));
 }
 
 void Buffer::Grow(size_t bytes, size_t kept) {

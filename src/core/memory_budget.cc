@@ -7,6 +7,7 @@
 #include <fstream>
 #include <utility>
 
+#include "core/buffer_pool.h"
 #include "core/container.h"
 
 namespace tammar::internal {
@@ -29,12 +30,14 @@ void ReturnFreedMemory(size_t growth, size_t limit) {
   const size_t grown = growth_since_check += growth;
   if (grown < std::max(limit / 32, kLeastInterval)) return;
   growth_since_check = 0;
-  if (ResidentBytes() > limit) arrow::default_memory_pool()->ReleaseUnused();
+  if (ResidentBytes() > limit) BufferPool().ReleaseUnused();
 }
 
 }  // namespace
 
 bool Reservation::Resize(size_t bytes) {
+  // Threads would contend for the counters, and most batches change nothing.
+  if (bytes == bytes_) return used_by_process <= budget_.limit_;
   if (bytes > bytes_) ReturnFreedMemory(bytes - bytes_, budget_.limit_);
   // Unsigned wrap-around makes this a subtraction when the reservation shrinks.
   const size_t change = bytes - std::exchange(bytes_, bytes);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
 
 namespace tammar::internal {
@@ -65,14 +66,33 @@ class StringView {
   friend std::strong_ordering operator<=>(const StringView& a, const StringView& b) {
     const uint32_t a_prefix = __builtin_bswap32(a.head_ >> 32);
     const uint32_t b_prefix = __builtin_bswap32(b.head_ >> 32);
-    return a_prefix != b_prefix ? a_prefix <=> b_prefix : a.view() <=> b.view();
+    if (a_prefix != b_prefix) return a_prefix <=> b_prefix;
+    const uint64_t a_next = a.after_prefix();
+    const uint64_t b_next = b.after_prefix();
+    return a_next != b_next ? a_next <=> b_next : a.view() <=> b.view();
   }
 
  private:
+  // Bytes 4 to 11, as a number that orders as they do.
+  uint64_t after_prefix() const { return __builtin_bswap64(Load<uint64_t>(data() + 4)); }
+
   uint64_t head_;
   uint64_t tail_;
 };
 
 static_assert(sizeof(StringView) == 16 && std::endian::native == std::endian::little);
+
+/// Fetches the text of strings[position(i)], for i below `count`, if they are too many for the
+/// cache. A loop that compares them would wait for each view, and then for its text.
+template <class Position>
+void PrefetchStrings(std::span<const StringView> strings, size_t count, Position position) {
+  constexpr size_t kCachedStrings = size_t{1} << 14;
+  constexpr size_t kLookAhead = 32;
+  if (strings.size() <= kCachedStrings) return;
+  for (size_t i = 0; i < count; ++i) {
+    __builtin_prefetch(&strings[position(std::min(i + kLookAhead, count - 1))]);
+    __builtin_prefetch(strings[position(i)].data());
+  }
+}
 
 }  // namespace tammar::internal

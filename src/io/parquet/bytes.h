@@ -9,9 +9,9 @@
 
 namespace tammar::internal::pq {
 
-/// Part of a Buffer, so Buffer::kPadding bytes past its end may be read.
+/// Part of some memory from the BufferPool, so Buffer::kPadding bytes past its end may be read.
 struct Bytes {
-  std::shared_ptr<const Buffer> owner;
+  std::shared_ptr<const void> owner;
   const uint8_t* data = nullptr;
   size_t size = 0;
 

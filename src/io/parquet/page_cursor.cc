@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "core/arrow_status.h"
+#include "core/buffer_pool.h"
 #include "io/parquet/snappy.h"
 
 namespace tammar::internal::pq {
@@ -146,7 +147,7 @@ class ArrowPageCursor : public PageCursor {
   std::unique_ptr<parquet::PageReader> OpenPages(std::shared_ptr<arrow::io::InputStream> stream,
                                                  parquet::Compression::type codec) const {
     return parquet::PageReader::Open(std::move(stream), INT64_MAX, codec,
-                                     parquet::default_reader_properties(), leaf_,
+                                     parquet::ReaderProperties(&BufferPool()), leaf_,
                                      always_compressed_);
   }
 
@@ -175,9 +176,9 @@ class ArrowPageCursor : public PageCursor {
     const auto pages = OpenPages(std::make_shared<arrow::io::BufferReader>(view), codec_);
     const std::shared_ptr<parquet::Page> page = pages->NextPage();
     if (!page) Fail(Fault::kData, "a page is missing");
-    auto padded = std::make_shared<Buffer>(page->size());
-    std::copy_n(page->data(), page->size(), padded->as<uint8_t>());
-    return Bytes::Of(std::move(padded), page->size());
+    if (page->size() == 0) return Bytes::Of(std::make_shared<Buffer>(0), 0);
+    TAMMAR_CHECK(page->buffer()->is_mutable());  // It is the pool's, and no part of `view`.
+    return {page->buffer(), page->data(), static_cast<size_t>(page->size())};
   }
 
   std::shared_ptr<HeaderStream> stream_;

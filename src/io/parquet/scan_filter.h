@@ -54,7 +54,8 @@ class ScanFilter {
   Buffer mask_;
 };
 
-/// `column` as operators want it: flat, unless it is constant or a dictionary of strings.
+/// `column` as operators want it: flat, unless it is constant, or has a dictionary that is small
+/// or of strings. Joins, groups and expressions then work on the codes.
 Column Materialize(Column column);
 
 }  // namespace tammar::internal::pq

@@ -21,6 +21,9 @@ void MarkDiffering(const Column& key, const ColumnBuilder& stored, const uint32_
                    std::span<const uint32_t> rows, uint8_t* differs) {
   const T* values = stored.values<T>();
   const uint8_t* validity = stored.validity();
+  if constexpr (std::is_same_v<T, StringView>) {
+    PrefetchStrings({values, stored.size()}, rows.size(), [=](size_t i) { return ids[rows[i]]; });
+  }
   if (validity == nullptr && key.vector()->validity() == nullptr) {
     return WithValues<T>(key, [=](auto at) {
       for (size_t i = 0; i < rows.size(); ++i) {

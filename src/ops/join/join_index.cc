@@ -18,6 +18,10 @@ template <class T>
 void KeepEqualValues(const Vector& probe, const Vector& build, const RowPairs& pairs) {
   uint32_t* probe_rows = pairs.probe->data();
   uint32_t* build_rows = pairs.build->data();
+  if constexpr (std::is_same_v<T, StringView>) {
+    PrefetchStrings({build.values<T>(), build.size()}, pairs.size(),
+                    [=](size_t i) { return build_rows[i]; });
+  }
   const auto keep_if = [&](auto is_equal) {
     size_t kept = 0;
     for (size_t i = 0, size = pairs.size(); i < size; ++i) {

@@ -38,6 +38,7 @@ class JoinIndex {
   /// For each probe row that may have a match, the head of its chain; ascending by probe row.
   /// `keys` are flat and comparable, and have the build keys' types.
   RowPairs FindChains(std::span<const Column> keys, size_t rows) const;
+  const VectorPtr& key(size_t number) const { return keys_[number].values; }
   /// For each build row the next in its chain, or kNoRow. Null if no chain has two rows.
   const uint32_t* links() const { return links_.as<uint32_t>(); }
   /// Drops the pairs whose keys differ.

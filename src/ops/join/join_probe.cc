@@ -76,7 +76,7 @@ class JoinProbe : public Operator {
   }
 
   void Bind(const Schema& probe) {
-    matcher_.emplace(options_, probe, join_->layout, context_.settings().batch_rows);
+    matcher_.emplace(options_, probe, join_->layout, context_.run());
     const std::vector<Type> built = join_->layout.key_types();
     if (!join_->table) {
       spilled() = std::make_unique<SpillPartitions>(context_.run());

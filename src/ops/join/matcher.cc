@@ -77,9 +77,9 @@ Batch Matcher::Columns::Assemble(const Batch* probe, const IndicesPtr& probe_row
 }
 
 Matcher::Matcher(const JoinOptions& options, const Schema& probe, const BuildLayout& build,
-                 size_t batch_rows)
+                 const RunContext& run)
     : options_(options),
-      batch_rows_(batch_rows),
+      batch_rows_(run.settings.batch_rows),
       emits_pairs_(OutputsLeft(options.kind) && OutputsRight(options.kind)),
       emits_by_probe_row_(KeepsUnmatchedLeft(options.kind) || options.kind == JoinKind::kSemi),
       key_types_(build.key_types()),
@@ -101,6 +101,7 @@ Matcher::Matcher(const JoinOptions& options, const Schema& probe, const BuildLay
     keys.push_back(type == *common ? key : CastTo(key, *common));
   }
   keys_of_.emplace(keys, probe);
+  if (keys.size() == 1 && !run.logs_lineage) coded_.emplace();
   if (options.residual) {
     const NameSet names = ColumnsOf(options.residual);
     residual_columns_.emplace(std::vector(names.begin(), names.end()), "", probe, *build.schema);
@@ -112,8 +113,15 @@ void Matcher::Start(Batch probe, JoinTable& table) {
   probe_ = std::move(probe);
   table_ = &table;
   keys_ = Keys(probe_);
-  for (Column& key : keys_) key = Column(ComparableForm(key).Flat());
-  chains_ = table.index().FindChains(keys_, probe_.rows);
+  for (Column& key : keys_) key = ComparableForm(key);
+  std::optional<RowPairs> matches = coded_ ? coded_->Find(keys_[0], table.index()) : std::nullopt;
+  has_exact_chains_ = matches.has_value();
+  if (matches) {
+    chains_ = *std::move(matches);
+  } else {
+    for (Column& key : keys_) key = Column(key.Flat());
+    chains_ = table.index().FindChains(keys_, probe_.rows);
+  }
   std::fill_n(settled_.Scratch<uint8_t>(probe_.rows), probe_.rows, 0);
   owes_probe_rows_ = emits_by_probe_row_;
 }
@@ -122,7 +130,7 @@ void Matcher::Start(Batch probe, JoinTable& table) {
 // has no branch to mispredict, and a long run if there are few.
 RowPairs Matcher::TakeCandidates() {
   const uint32_t* links = table_->index().links();
-  if (links == nullptr) return std::exchange(chains_, {});
+  if (links == nullptr || has_exact_chains_) return std::exchange(chains_, {});
   const size_t chains = chains_.size();
   const size_t depth = std::min(batch_rows_ / chains, table_->rows().rows);
   uint32_t* next = chains_.build->data();
@@ -144,7 +152,7 @@ RowPairs Matcher::TakeCandidates() {
 }
 
 RowPairs Matcher::KeepMatches(RowPairs pairs) {
-  table_->index().KeepEqual(keys_, pairs);
+  if (!has_exact_chains_) table_->index().KeepEqual(keys_, pairs);
   if (!residual_ || pairs.size() == 0) return pairs;
   const IndicesPtr passed = residual_->Select(
       residual_columns_->Assemble(&probe_, UnlessAll(pairs.probe), &table_->rows(), pairs.build));

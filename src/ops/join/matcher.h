@@ -1,6 +1,7 @@
 #pragma once
 
 #include "expr/evaluator.h"
+#include "ops/join/coded_matches.h"
 #include "ops/join/join_table.h"
 
 namespace tammar::internal {
@@ -10,7 +11,7 @@ class Matcher {
  public:
   /// `options` outlives it. Throws a query error if two keys cannot be compared.
   Matcher(const JoinOptions& options, const Schema& probe, const BuildLayout& build,
-          size_t batch_rows);
+          const RunContext& run);
 
   /// The types in which keys are compared. A table's keys must have them.
   const std::vector<Type>& key_types() const { return key_types_; }
@@ -64,10 +65,14 @@ class Matcher {
   std::optional<Columns> residual_columns_;
   std::optional<Predicate> residual_;
 
+  // Unset where a replay must repeat the order of the output, whatever the input's encoding.
+  std::optional<CodedMatches> coded_;
+
   Batch probe_;
   JoinTable* table_ = nullptr;
   std::vector<Column> keys_;
-  RowPairs chains_;  // The next candidate of each probe row that has one.
+  RowPairs chains_;                // The next candidate of each probe row that has one.
+  bool has_exact_chains_ = false;  // Each is one row, whose key is equal.
   // By probe row: whether it has matched. For kinds that only mark build rows: whether another
   // probe has marked the rest of its chain.
   Buffer settled_;

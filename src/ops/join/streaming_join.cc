@@ -95,7 +95,7 @@ class StreamingJoin : public Operator {
     for (int stream = 0; stream < 2; ++stream) {
       Side& side = sides_.at(stream);
       side.matcher.emplace(side.as_build, *names_.schema(1 - stream), side.input->layout(),
-                           context_.settings().batch_rows);
+                           context_.run());
     }
     owes_schema_ = true;
   }

@@ -43,7 +43,7 @@ Column RandomColumn(const Type& type, size_t rows, double null_share, std::mt199
   return Column(vector);
 }
 
-std::shared_ptr<parquet::WriterProperties> PropertiesOf(const FileFormat& format) {
+std::shared_ptr<parquet::WriterProperties> PropertiesOf(const FileStyle& format) {
   using parquet::Encoding;
   parquet::WriterProperties::Builder builder;
   builder.compression(Unwrap(arrow::util::Codec::GetCompressionType(format.codec)))
@@ -65,7 +65,7 @@ std::shared_ptr<parquet::WriterProperties> PropertiesOf(const FileFormat& format
 
 }  // namespace
 
-std::vector<FileFormat> ManyFormats() {
+std::vector<FileStyle> ManyFormats() {
   return {
       {},
       {.version2 = true, .integer_decimals = true, .page_bytes = 64, .group_rows = 700},
@@ -132,7 +132,7 @@ void ParquetTest::SetUp() {
   ASSERT_NE(mkdtemp(folder_.data()), nullptr);
 }
 
-std::string ParquetTest::Write(const Batch& rows, const FileFormat& format,
+std::string ParquetTest::Write(const Batch& rows, const FileStyle& format,
                                const std::string& name) const {
   const std::string path = Cat(folder_, '/', name);
   const auto file = Unwrap(arrow::io::FileOutputStream::Open(path));

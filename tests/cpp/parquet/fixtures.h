@@ -12,7 +12,7 @@
 
 namespace tammar::internal {
 
-struct FileFormat {
+struct FileStyle {
   std::string codec = "snappy";
   bool version2 = false;
   bool dictionary = true;
@@ -26,7 +26,7 @@ struct FileFormat {
 };
 
 /// Formats that between them take every path of the decoders.
-std::vector<FileFormat> ManyFormats();
+std::vector<FileStyle> ManyFormats();
 
 /// A column "id" of 0, 1, 2..., and one of every type, named as in `fixtures.cc`.
 Batch RandomRows(size_t rows, double null_share, unsigned seed);
@@ -47,7 +47,7 @@ class ParquetTest : public testing::Test {
   void TearDown() override { std::filesystem::remove_all(folder_); }
 
   /// Both return the file's path.
-  std::string Write(const Batch& rows, const FileFormat& format = {},
+  std::string Write(const Batch& rows, const FileStyle& format = {},
                     const std::string& name = "t.parquet") const;
   std::string WriteBytes(const std::string& bytes, const std::string& name) const;
   static std::string BytesOf(const std::string& path);

@@ -78,7 +78,7 @@ std::vector<std::vector<ExprPtr>> ManyFilters() {
 TEST_F(ParquetScan, ReadsEveryTypeAndFormatAsArrowDoes) {
   for (const double null_share : {0.0, 0.2, 1.0}) {
     const Batch rows = RandomRows(2000, null_share, 1);
-    for (const FileFormat& format : ManyFormats()) {
+    for (const FileStyle& format : ManyFormats()) {
       SCOPED_TRACE(testing::Message() << format.codec << format.page_bytes << ' ' << null_share);
       const std::string path = Write(rows, format);
       const Batch expected = ReadWithArrow(path);
@@ -92,7 +92,7 @@ TEST_F(ParquetScan, ReadsEveryTypeAndFormatAsArrowDoes) {
 TEST_F(ParquetScan, FiltersWhileDecodingAsAFilterAfterwardsWould) {
   for (const double null_share : {0.0, 0.3}) {
     const Batch rows = RandomRows(2000, null_share, 2);
-    for (const FileFormat& format : ManyFormats()) {
+    for (const FileStyle& format : ManyFormats()) {
       const TablePtr table = Open(Write(rows, format));
       size_t turn = format.page_bytes;
       for (const std::vector<ExprPtr>& filters : ManyFilters()) {

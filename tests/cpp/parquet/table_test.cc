@@ -112,7 +112,7 @@ TEST_F(ParquetTable, EstimatesFromAllFooters) {
 TEST_F(ParquetTable, SplitsALargeRowGroupUnlessItsPagesAreCostlyToSkip) {
   const Batch rows{
       MakeSchema({{"f64", TypeId::kFloat64}}), {Value::Double(1).Repeat(800000)}, 800000};
-  const auto items = [&](const FileFormat& format) {
+  const auto items = [&](const FileStyle& format) {
     return Open(Write(rows, format))->Scan({{"f64"}})->items();
   };
   EXPECT_EQ(items({}), 3);
@@ -128,7 +128,7 @@ TEST_F(ParquetTable, DamageIsAnErrorThatNamesTheFile) {
   std::mt19937 random(1);
   const Batch rows = RandomRows(250, 0.2, 2);
   int failures = 0;
-  for (const FileFormat& format : ManyFormats()) {
+  for (const FileStyle& format : ManyFormats()) {
     const std::string bytes = BytesOf(Write(rows, format));
     for (int trial = 0; trial < 100; ++trial) {
       std::string damaged = bytes;

@@ -1,0 +1,63 @@
+#include "core/buffer_pool.h"
+
+#include <arrow/memory_pool.h>
+#include <arrow/status.h>
+
+#include <algorithm>
+
+#include "core/buffer.h"
+
+namespace tammar::internal {
+namespace {
+
+// Arrow's allocator has huge pages, which large tables need. But it keeps megabytes for each thread
+// and each smaller size, which would double a query's memory, so those sizes go to malloc.
+class PaddedPool final : public arrow::MemoryPool {
+ public:
+  arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override {
+    if (size < 0 || size > INT64_MAX - kPadding) {
+      return arrow::Status::OutOfMemory("cannot allocate ", static_cast<uint64_t>(size), " bytes");
+    }
+    return PoolFor(size).Allocate(size + kPadding, alignment, out);
+  }
+  void Free(uint8_t* data, int64_t size, int64_t alignment) override {
+    PoolFor(size).Free(data, size + kPadding, alignment);
+  }
+  arrow::Status Reallocate(int64_t old_size, int64_t size, int64_t alignment,
+                           uint8_t** data) override {
+    uint8_t* moved = nullptr;
+    ARROW_RETURN_NOT_OK(Allocate(size, alignment, &moved));
+    std::copy_n(*data, std::min(old_size, size), moved);
+    Free(std::exchange(*data, moved), old_size, alignment);
+    return arrow::Status::OK();
+  }
+  void ReleaseUnused() override {
+    small_.ReleaseUnused();
+    large_.ReleaseUnused();
+  }
+
+  // The two pools keep the statistics.
+  int64_t bytes_allocated() const override { return 0; }
+  int64_t total_bytes_allocated() const override { return 0; }
+  int64_t num_allocations() const override { return 0; }
+  std::string backend_name() const override { return "padded"; }
+
+ private:
+  static constexpr int64_t kPadding = Buffer::kPadding;
+  static constexpr int64_t kLargeBytes = int64_t{512} << 10;
+
+  MemoryPool& PoolFor(int64_t size) const { return size < kLargeBytes ? small_ : large_; }
+
+  MemoryPool& small_ = *arrow::system_memory_pool();
+  MemoryPool& large_ = *arrow::default_memory_pool();
+};
+
+}  // namespace
+
+arrow::MemoryPool& BufferPool() {
+  // Never destroyed: static objects and late threads may still free buffers at exit.
+  static auto* const kPool = new PaddedPool();
+  return *kPool;
+}
+
+}  // namespace tammar::internal
