@@ -91,7 +91,10 @@ void PrefetchStrings(std::span<const StringView> strings, size_t count, Position
   if (strings.size() <= kCachedStrings) return;
   for (size_t i = 0; i < count; ++i) {
     __builtin_prefetch(&strings[position(std::min(i + kLookAhead, count - 1))]);
-    __builtin_prefetch(strings[position(i)].data());
+    const std::string_view text = strings[position(i)].view();
+    __builtin_prefetch(text.data());
+    __builtin_prefetch(text.data() + text.size());
+    asm volatile("");  // Or GCC drops the loop, as one without effects.
   }
 }
 

@@ -23,11 +23,16 @@ void KeepEqualValues(const Vector& probe, const Vector& build, const RowPairs& p
                     [=](size_t i) { return build_rows[i]; });
   }
   const auto keep_if = [&](auto is_equal) {
-    size_t kept = 0;
-    for (size_t i = 0, size = pairs.size(); i < size; ++i) {
-      const uint32_t left = probe_rows[kept] = probe_rows[i];
-      const uint32_t right = build_rows[kept] = build_rows[i];
-      kept += is_equal(left, right);
+    // In two passes, so that no store's address waits for a build key to come from memory.
+    const size_t size = pairs.size();
+    Buffer scratch;
+    auto* mask = scratch.Scratch<uint8_t>(size);
+    for (size_t i = 0; i < size; ++i) mask[i] = is_equal(probe_rows[i], build_rows[i]);
+    size_t kept = std::find(mask, mask + size, 0) - mask;
+    for (size_t i = kept; i < size; ++i) {
+      probe_rows[kept] = probe_rows[i];
+      build_rows[kept] = build_rows[i];
+      kept += mask[i];
     }
     pairs.Truncate(kept);
   };

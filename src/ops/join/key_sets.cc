@@ -162,8 +162,11 @@ void KeyBloom::Add(const VectorPtr& keys) {
   auto* hashes = scratch.Scratch<uint64_t>(keys->size());
   const Column column(keys);
   HashRows({&column, 1}, keys->size(), hashes);
-  for (size_t i = 0; i < keys->size(); ++i) {
-    SetBits(words_.as<uint64_t>()[hashes[i] >> shift_], BloomBits(hashes[i]));
+  constexpr size_t kLookAhead = 16;
+  auto* words = words_.as<uint64_t>();
+  for (size_t i = 0, size = keys->size(); i < size; ++i) {
+    __builtin_prefetch(words + (hashes[std::min(i + kLookAhead, size - 1)] >> shift_), 1);
+    SetBits(words[hashes[i] >> shift_], BloomBits(hashes[i]));
   }
 }
 

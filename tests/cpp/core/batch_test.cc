@@ -60,6 +60,19 @@ TEST(Hash, IgnoresWidthAndEncoding) {
   }
 }
 
+TEST(StringView, OrdersAsUnsignedBytesDo) {
+  std::vector<std::string> texts;
+  for (size_t size = 0; size < 16; ++size) {
+    for (const char fill : {'\0', 'a'}) {
+      texts.emplace_back(size, fill);
+      for (const char last : {'\0', 'b', '\xFF'}) texts.push_back(std::string(size, fill) + last);
+    }
+  }
+  for (const std::string& a : texts) {
+    for (const std::string& b : texts) EXPECT_TRUE((StringView(a) <=> StringView(b)) == (a <=> b));
+  }
+}
+
 TEST(Indices, VectorAndPortablePathsListTheSameRows) {
   std::mt19937 random(1);
   for (size_t size = 0; size < 200; ++size) {

@@ -125,7 +125,7 @@ TEST_F(ParquetScan, AFilterThatCanFailSeesOnlyRowsThatPassedEarlierOnes) {
   EXPECT_THROW(Read(table, {{"kind"}, {is_seven}}), Error);
 }
 
-TEST_F(ParquetScan, TextStaysCodedAndNumbersComeFlat) {
+TEST_F(ParquetScan, SmallDictionariesStayCoded) {
   for (const double null_share : {0.0, 0.5}) {
     const auto batches =
         Read(Open(Write(RandomRows(2000, null_share, 4))), {{"word", "percent"}}, 1000);
@@ -133,7 +133,7 @@ TEST_F(ParquetScan, TextStaysCodedAndNumbersComeFlat) {
     EXPECT_TRUE(batches[0].columns[0].is_dictionary());
     EXPECT_EQ(batches[0].columns[0].vector(), batches[1].columns[0].vector());
     EXPECT_EQ(batches[0].columns[0].vector()->size(), null_share > 0 ? 13 : 12);
-    EXPECT_TRUE(batches[0].columns[1].is_flat());
+    EXPECT_TRUE(batches[0].columns[1].is_dictionary());
   }
 }
 
