@@ -185,7 +185,8 @@ class Unrepeatable(PassOn):
 
 
 def with_deaths(cluster, attempts):
-    """The first worker reads 20 rows, so that by its 30th step it has marked some."""
+    """The first worker reads 20 rows, or marks them as it goes if it is alone. So by its 30th step
+    it has marked some."""
     faults = [fault(0, 30, committed=True, restarts=n) for n in range(attempts)]
     return configured(cluster, threads=1, _faults=faults)
 
@@ -197,8 +198,12 @@ def test_a_replay_that_differs_restarts_the_query(cluster):
     assert context.last_run.restarts == 1
 
 
-def test_a_third_restart_is_an_error(cluster):
-    with pytest.raises(tammar.DataError, match=r"restarted twice already.*not deterministic"):
+def test_a_third_restart_is_an_error():
+    # Several would stand in for each other, and the next to die might have done nothing but read.
+    with (
+        tammar.LocalCluster(1) as cluster,
+        pytest.raises(tammar.DataError, match=r"restarted twice already.*not deterministic"),
+    ):
         run_graph(with_deaths(cluster, attempts=3), Numbers(60), Unrepeatable())
 
 
