@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel
@@ -24,7 +24,7 @@ _CLAUSE_NAMES = {
 }
 
 
-def sql_text(node: exp.Expr, **options: str) -> str:
+def sql_text(node: exp.Expr, **options: Any) -> str:
     """For people to read, so what SQLGlot cannot write needs no warning in the log."""
     return node.sql("duckdb", unsupported_level=ErrorLevel.IGNORE, comments=False, **options)
 

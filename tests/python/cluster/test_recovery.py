@@ -185,8 +185,7 @@ class Unrepeatable(PassOn):
 
 
 def with_deaths(cluster, attempts):
-    """The first worker reads 20 rows, or marks them as it goes if it is alone. So by its 30th step
-    it has marked some."""
+    """The first worker reads 20 rows, so that by its 30th step it has marked some."""
     faults = [fault(0, 30, committed=True, restarts=n) for n in range(attempts)]
     return configured(cluster, threads=1, _faults=faults)
 
@@ -199,12 +198,16 @@ def test_a_replay_that_differs_restarts_the_query(cluster):
 
 
 def test_a_third_restart_is_an_error():
-    # Several would stand in for each other, and the next to die might have done nothing but read.
+    class Clock(Numbers):
+        def execute(self, channel, number):
+            return None, pa.table({"n": [time.time_ns()]})
+
+    # With more workers, the next to die might have sent nothing from the shard that it logs.
     with (
         tammar.LocalCluster(1) as cluster,
         pytest.raises(tammar.DataError, match=r"restarted twice already.*not deterministic"),
     ):
-        run_graph(with_deaths(cluster, attempts=3), Numbers(60), Unrepeatable())
+        run_graph(with_deaths(cluster, attempts=3), Clock(60), PassOn())
 
 
 def test_no_restart_once_rows_have_reached_the_caller(cluster, tmp_path):
