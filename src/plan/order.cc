@@ -151,8 +151,7 @@ PlanPtr AsofPlan(AsofOptions options, PlanPtr left, PlanPtr right) {
   for (const NamedExpr& column : *options.columns) names.push_back(column.name);
   left = InOrder(WithKeysAs(types, options.left.keys, left), {{options.left.time}});
   right = InOrder(WithKeysAs(types, options.right.keys, right), {{options.right.time}});
-  const PlanPtr joined =
-      MakePlan(AsofNode{std::move(options)}, {std::move(left), std::move(right)});
+  PlanPtr joined = MakePlan(AsofNode{std::move(options)}, {std::move(left), std::move(right)});
   if (joined->schema->size() == names.size()) return joined;
   return MakePlan(ProjectNode{ColumnRefs(names)}, {joined});
 }
