@@ -39,6 +39,8 @@ def join_on(
 
 def sort_keys(columns: object, descending: object, nulls_last: object) -> list[_core.OrderBy]:
     keys = [column(key) for key in arguments.sequence(columns, "the keys of a sort")]
+    if isinstance(descending, str | Expression):
+        raise QueryError("descending must be True or False; several keys of a sort go in a list")
     down = _flags(False if descending is None else descending, len(keys), "descending")
     last = _flags(nulls_last, len(keys), "nulls_last")
     return [_core.OrderBy(keys[i], down[i], not last[i]) for i in range(len(keys))]

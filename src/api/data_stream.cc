@@ -183,7 +183,7 @@ GroupedDataStream DataStream::GroupBy(const Names& keys, const std::vector<Order
     for (const std::string& name : by.key.RequiredColumns()) {
       if (key_schema->Find(name)) continue;
       Fail(Fault::kQuery, "groupby can only order by its keys, and '", name,
-           "' is none of them; sort the result instead");
+           "' is none of them; sort the result instead, or give several keys as a list");
     }
   }
   return {*this, keys, order};

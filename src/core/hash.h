@@ -46,7 +46,7 @@ void HashRows(std::span<const Column> keys, size_t rows, uint64_t* out, bool col
 /// correlates with the bits that a hash table uses.
 inline uint32_t PartitionOf(uint64_t hash, uint32_t count, uint32_t level = 0) {
   // One multiplication would only shift the splits of all levels against each other.
-  const uint64_t salted = HashValue(static_cast<int64_t>(hash + level * 0x2545F4914F6CDD1D));
+  const uint64_t salted = HashValue(static_cast<int64_t>(hash + level * 0x2545F4914F6CDD1DU));
   const uint64_t bits = MixBits(salted, 0xA0761D6478BD642F) >> 32;
   return static_cast<uint32_t>(bits * count >> 32);
 }

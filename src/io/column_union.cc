@@ -1,9 +1,15 @@
 #include "io/column_union.h"
 
+#include <arrow/util/string.h>
+
 #include "expr/cast.h"
 #include "io/text/text_file.h"
 
 namespace tammar::internal {
+
+const std::string& Spellings::First(const std::string& name) {
+  return by_lower_case_.try_emplace(arrow::internal::AsciiToLower(name), name).first->second;
+}
 
 ColumnUnion::ColumnUnion(const TableFiles& files, const SchemaPtr& settled)
     : files_(files), is_settled_(settled != nullptr) {
@@ -19,6 +25,11 @@ void ColumnUnion::Add(const DataFile& file, const Schema& schema) {
       continue;
     }
     const auto [entry, is_new] = positions_.try_emplace(field.name, fields_.size());
+    if (is_new && !schema.Find(spellings_.First(field.name))) {
+      Fail(Fault::kData, "column '", field.name, "' of '", file.path, "' is spelled '",
+           spellings_.First(field.name),
+           "' in the files before it; read them apart, and rename it");
+    }
     if (is_new && is_settled_) FailUnsampledColumn(file, field.name);
     if (is_new) fields_.push_back(field);
     Type& type = fields_[entry->second].type;

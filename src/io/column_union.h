@@ -6,6 +6,16 @@
 
 namespace tammar::internal {
 
+/// The first spelling of each name, where ASCII letter case does not count.
+class Spellings {
+ public:
+  /// The result lives as long as this object.
+  const std::string& First(const std::string& name);
+
+ private:
+  std::unordered_map<std::string, std::string> by_lower_case_;
+};
+
 /// Matches the typed columns of several files by name, and widens their types. Large integers may
 /// still lose digits as doubles, so a scan must cast losslessly.
 class ColumnUnion {
@@ -13,7 +23,8 @@ class ColumnUnion {
   /// `files` must outlive it. If there are `settled` columns, they do not change.
   ColumnUnion(const TableFiles& files, const SchemaPtr& settled);
 
-  /// Throws a data error if a column's types have no common one, or settled ones would change.
+  /// Throws a data error if a column's types have no common one, if settled ones would change, or
+  /// if an earlier file has a column under another letter case.
   void Add(const DataFile& file, const Schema& schema);
 
   /// In the order of their first appearance, without the partition columns.
@@ -26,6 +37,7 @@ class ColumnUnion {
   bool is_settled_;
   std::vector<Field> fields_;
   std::unordered_map<std::string, size_t> positions_;
+  Spellings spellings_;
   TypesByName hidden_types_;
 };
 

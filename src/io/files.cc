@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <map>
+#include <set>
 
 #include "core/arrow_status.h"
 #include "io/lake/table_folders.h"
@@ -65,6 +67,27 @@ void AddMatches(const fs::path& path, fs::path::iterator name, const fs::path::i
   }
 }
 
+// A link such as `latest` may lead to a folder that is listed anyway. The way without links stays.
+void KeepOneWayToEachFolder(std::vector<fs::path>& files) {
+  std::map<fs::path, fs::path> ways;  // By where they lead.
+  std::set<fs::path> folders;
+  for (const fs::path& file : files) folders.insert(file.parent_path());
+  const auto links = [](fs::path path) {
+    int count = 0;
+    for (; path.has_relative_path(); path = path.parent_path())
+      count += fs::is_symlink(path) ? 1 : 0;
+    return count;
+  };
+  std::set<fs::path> detours;
+  for (const fs::path& folder : folders) {
+    const auto [way, is_first] = ways.try_emplace(fs::canonical(folder), folder);
+    if (is_first) continue;
+    detours.insert(links(folder) < links(way->second) ? std::exchange(way->second, folder)
+                                                      : folder);
+  }
+  std::erase_if(files, [&](const fs::path& file) { return detours.contains(file.parent_path()); });
+}
+
 // Of the files that a folder or a glob has yielded.
 template <class File, class PathOf>
 void KeepDataFiles(std::vector<File>& files, PathOf path_of, const std::string& location,
@@ -99,6 +122,7 @@ std::vector<DataFile> ListHere(const std::string& location,
     } else {
       AddFilesBelow(location, paths);
     }
+    KeepOneWayToEachFolder(paths);
     KeepDataFiles(paths, std::identity(), location, extensions);
     std::vector<DataFile> files;
     files.reserve(paths.size());

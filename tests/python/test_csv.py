@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import tammar
@@ -74,6 +75,9 @@ def test_ways_to_save_one_table(read, text, stride):
             {},
             {"a": ["x", "y"], "b": ["open", "1"], "c": ["open", "2"]},
         ),
+        ("a,b\nA12,XL\n100,38\n", {}, {"a": ["A12", "100"], "b": ["XL", "38"]}),
+        ("a,b\nA12,\n100,3\n", {}, {"a": ["A12", "100"], "b": [None, 3]}),
+        ("a,b\n1,1\n2,b\n", {}, {"a": [1, 2], "b": ["1", "b"]}),
         ("a,b\npartial,1\ntotal,2\n", {}, {"a": ["partial", "total"], "b": [1, 2]}),
         ("a,b\n", {}, {"a": [], "b": []}),
         ("1,\n2,\n", {}, {"column0": [1, 2], "column1": [None, None]}),
@@ -284,6 +288,7 @@ def test_files_with_differing_columns(each_ctx, tmp_path, order):
         (CLEAN + CLEAN, "line 4, column 'id'.*repeated header.*on_bad_rows"),
         (column("1,234"), "line 2, column 'v'.*decimal"),
         ("", "is empty"),
+        (b"PAR1\x15\x04\xff", "use read_parquet"),
     ],
 )
 def test_bad_or_ambiguous_text_is_named(read, text, message):
@@ -392,6 +397,31 @@ def test_wildcards_leave_out_hidden_folders(ctx, tmp_path, pattern):
         (tmp_path / folder / "t.csv").write_text(f"folder,n\n{folder},1\n")
     assert ctx.read_csv(f"{tmp_path}/{pattern}").collect().rows() == [("a", 1)]
     assert ctx.read_csv(f"{tmp_path}/_temporary/*.csv").collect().rows() == [("_temporary", 1)]
+
+
+@pytest.mark.parametrize("pattern", ["", "**/*.csv", "*/t.csv"])
+def test_a_folder_that_a_link_also_leads_to_is_read_once(ctx, tmp_path, pattern):
+    for folder in ("day=1", "_apart"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "t.csv").write_text("n\n7\n")
+    (tmp_path / "current").symlink_to("day=1")
+    (tmp_path / "day=2").symlink_to("_apart")
+    assert sorted(ctx.read_csv(f"{tmp_path}/{pattern}").collect().rows()) == [(7, 1), (7, 2)]
+
+
+def test_a_dead_link_is_named(ctx, tmp_path):
+    (tmp_path / "t.csv").symlink_to("nowhere")
+    with pytest.raises(tammar.FileError, match=r"cannot read .*t\.csv"):
+        ctx.sql(f"from '{tmp_path}'")
+
+
+def test_headers_that_differ_in_letter_case(ctx, tmp_path):
+    for number, name in enumerate(["city", "City"]):
+        (tmp_path / f"{number}.csv").write_text(f"{name},n\nOslo,{number}\n")
+        pq.write_table(pa.table({name: ["Oslo"]}), tmp_path / f"{number}.parquet")
+    assert ctx.read_csv(tmp_path).to_arrow().to_pydict() == {"city": ["Oslo"] * 2, "n": [0, 1]}
+    with pytest.raises(tammar.DataError, match=r"'City' of .*1\.parquet' is spelled 'city'"):
+        ctx.read_parquet(tmp_path)
 
 
 @pytest.mark.parametrize("pattern", ["", "**/*.csv"])

@@ -75,7 +75,7 @@ def reader_for(context: Context, location: str) -> str | None:
     try:
         paths = list_files(context, os.path.expanduser(location))
     except FileError:
-        if "://" in location:
+        if "://" in location or os.path.isdir(location):
             raise
         return None
     return next(filter(None, map(reader_by_name, paths)), None)

@@ -27,6 +27,14 @@ class SelectItem(NamedTuple):
     text: str
 
 
+def _array_constructors(parser: Parser) -> dict[str, type[exp.Expr]]:
+    """Asked just after a bracket. SQLGlot would take a subscript on any column or call that is
+    named `array` or `list` for a literal."""
+    *before, word, _bracket = parser._tokens[max(parser._index - 3, 0) : parser._index]
+    is_qualified = any(token.token_type is TokenType.DOT for token in before)
+    return {"ARRAY": exp.Array} if word.token_type is TokenType.ARRAY and not is_qualified else {}
+
+
 class _Parser(DuckDBParser):
     """Leaves calls as they are written.
 
@@ -45,6 +53,7 @@ class _Parser(DuckDBParser):
         # It binds more loosely than + does.
         TokenType.TILDE: lambda self: self.expression(exp.BitwiseNot(this=self._parse_term())),
     }
+    ARRAY_CONSTRUCTORS: ClassVar[Any] = property(_array_constructors)
     EXTRACT_FUNCTIONS: ClassVar = {}
     FUNCTION_PARSERS: ClassVar = {
         name: DuckDBParser.FUNCTION_PARSERS[name] for name in _CALLS_WITH_KEYWORDS
@@ -52,6 +61,8 @@ class _Parser(DuckDBParser):
 
     def _parse_map(self) -> Any:
         """SQLGlot would take a subscript that follows the entries for a part of them."""
+        if self._curr.token_type is TokenType.L_BRACKET:
+            return exp.Column(this=exp.to_identifier(self._prev.text).update_positions(self._prev))
         node = super()._parse_map()
         outermost = entries = node.this
         while isinstance(entries, exp.Bracket):
@@ -61,6 +72,12 @@ class _Parser(DuckDBParser):
         entries.replace(node)
         node.set("this", entries)
         return outermost
+
+    def _parse_types(self, check_func: bool = False, *args: Any, **options: Any) -> Any:
+        """Where a value is due, `list[1]` is a column's element and not a type."""
+        if check_func and self._next.token_type is TokenType.L_BRACKET:
+            return None
+        return super()._parse_types(check_func, *args, **options)
 
     def _parse_join(self, *args: Any, **options: Any) -> exp.Join | None:
         """Tells JOIN without a condition, which is a mistake, from CROSS JOIN."""
@@ -146,6 +163,7 @@ def _statement_parser(base: type[Parser]) -> type[Parser]:
         "PLACEHOLDER_PARSERS": {
             kind: placed(rule) for kind, rule in base.PLACEHOLDER_PARSERS.items()
         },
+        "ARRAY_CONSTRUCTORS": property(_array_constructors),
         "_parse_match_recognize": parse_match_recognize,
         # What SQLGlot does not understand is refused later, which needs no warning in the log.
         "_warn_unsupported": lambda self: None,

@@ -1,5 +1,7 @@
 """The items of a FROM clause, short of joins."""
 
+import os
+
 import pyarrow as pa
 from sqlglot import exp
 
@@ -82,7 +84,10 @@ def _named(env: Environment, node: exp.Table) -> Relation:
         entry = files.read_path(env, node, name)
         qualifier = node.alias.lower() or files.stem(name).lower()
     if entry is None:
-        fail(node, f"unknown table{suggestion(name, [*env.ctes, *entries])}")
+        advice = suggestion(name, [*env.ctes, *entries])
+        if not advice and os.path.exists(name):
+            advice = f"; a path needs quotes, as in '{name}'"
+        fail(node, f"unknown table{advice}")
     plan = entry if isinstance(entry, Plan) else entry.plan
     return env.instance(plan, entry.names, qualifier)
 

@@ -79,9 +79,10 @@ class TemplateParser {
     if (slot.align == '=') slot.fill = "0";
     ParseSizes(slot);
     while (TakeOneOf("hl") != 0) continue;
-    slot.code = TakeOneOf("iu") != 0 ? 'd' : TakeOneOf("dxXofeEgGs");
-    Expect(slot.code != 0);
-    slot.is_unsigned = Text("xXo").find(slot.code) != Text::npos;
+    const char code = TakeOneOf("diuxXofeEgGs");
+    Expect(code != 0);
+    slot.code = code == 'i' || code == 'u' ? 'd' : code;
+    slot.is_unsigned = Text("uxXo").find(code) != Text::npos;
   }
 
   void ParseBraces(Slot& slot) {

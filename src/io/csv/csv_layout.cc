@@ -19,6 +19,12 @@ size_t Filled(const HeadRow& row) {
   return row.cells.size() - std::ranges::count_if(row.cells, IsEmpty);
 }
 
+// A unit has no digit, except for a power as in m2.
+bool MayBeUnit(std::string_view word) {
+  if (word.ends_with('2') || word.ends_with('3')) word.remove_suffix(1);
+  return std::ranges::none_of(word, IsDigit);
+}
+
 // Judges what the first of some rows is.
 class HeaderJudge {
  public:
@@ -64,6 +70,7 @@ class HeaderJudge {
       const Cell& cell = rows[0].cells[column];
       if (IsNullMarker(cell.text()) || IsNullCell(cell, options_)) continue;
       if (IsTyped(CellsBelow(rows, column))) {
+        if (!MayBeUnit(Trim(cell.text()))) return false;
         units.insert(Trim(cell.text()));
       } else {
         has_other_text = true;
@@ -249,6 +256,9 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t 
   TextReader reader(file);
   TextWindow window(reader, {0, bytes});
   window.SkipByteOrderMark();
+  if (window.text().starts_with("PAR1\x15")) {
+    Fail(Fault::kData, "'", file.stored.path, "' is Parquet, not CSV; use read_parquet");
+  }
   for (size_t skipped = 0; skipped < options.skip_rows.value_or(0); ++skipped) {
     const size_t size = window.PeekLine();
     if (size == 0) break;

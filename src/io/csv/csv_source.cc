@@ -83,7 +83,7 @@ class CsvSource : public SiftingSource {
     const std::string_view text = block_.columns[i][row].text();
     const auto stray_row = [&](std::string_view kind) {
       return Cat(", column '", name, "': ", Excerpt(text), " seems to be in ", kind,
-                 "; set on_bad_rows to 'reject' to leave it out, or make the column text in types");
+                 "; make the column text in types, or set on_bad_rows to 'reject' to drop the row");
     };
     if (targets_[i].format->ambiguity == Ambiguity::kNone) {
       if (IsTotalLabel(text)) return stray_row("a row of totals");

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "io/column_union.h"
 #include "io/csv/csv_rows.h"
 #include "io/csv/csv_source.h"
 #include "io/parallel.h"
@@ -61,6 +62,31 @@ void CheckFits(const CsvFile& file, const CsvInput& input, const TableFiles& fil
   }
 }
 
+// A column is spelled as in the first file that has it, or as in `settled`, in any letter case.
+void SpellAlike(std::vector<CsvFile>& files, const std::vector<std::string>& settled) {
+  Spellings spellings;
+  for (const std::string& name : settled) spellings.First(name);
+  for (CsvFile& file : files) {
+    NameSet own(file.layout.names.begin(), file.layout.names.end());
+    for (std::string& name : file.layout.names) {
+      if (const std::string& first = spellings.First(name); own.insert(first).second) name = first;
+    }
+  }
+}
+
+// Whether a row holds units, or the header again, as where files were strung together. It has no
+// say in the types, so a scan names it.
+bool IsAboutColumns(const CsvLayout& layout, const CsvBlock& block, size_t row) {
+  const auto repeats = [row](const std::string& name, const std::vector<Cell>& cells) {
+    const std::string_view text = Trim(cells[row].text());
+    // A byte order mark may come before the name.
+    return text.size() >= name.size() &&
+           EqualsIgnoringCase(text.substr(text.size() - name.size()), name);
+  };
+  return block.offsets[row] == layout.units_row ||
+         std::ranges::equal(layout.names, block.columns, repeats);
+}
+
 // Cells from all over the input, by column.
 struct Sample {
   std::vector<std::string> names;  // In the order of their first appearance.
@@ -88,10 +114,9 @@ void Sample::Add(const CsvFile& file, const CsvOptions& options, int64_t bytes) 
     try {
       CsvRows rows(reader, file.layout, options, range, starts, bytes / 256);
       while (rows.Next(fields, block)) {
-        const bool has_units = !block.offsets.empty() && block.offsets[0] == file.layout.units_row;
-        for (const size_t i : fields) {
-          const std::vector<Cell>& cells = block.columns[i];
-          targets[i]->insert(targets[i]->end(), cells.begin() + (has_units ? 1 : 0), cells.end());
+        for (size_t row = 0; row < block.offsets.size(); ++row) {
+          if (IsAboutColumns(file.layout, block, row)) continue;
+          for (const size_t i : fields) targets[i]->push_back(block.columns[i][row]);
         }
         texts.push_back(block.text);
         count += block.offsets.size();
@@ -105,13 +130,9 @@ void Sample::Add(const CsvFile& file, const CsvOptions& options, int64_t bytes) 
 }
 
 // Were "Total" to widen a column of numbers or dates to text, its row would pass for data and
-// double every sum. Without it the column keeps its type, and a scan names the row. The same goes
-// for the column's name, where files were strung together with their headers.
-InferredColumn InferWithoutLabels(const std::string& name, const std::vector<Cell>& sample,
-                                  const FormatHints& hints) {
-  const auto is_label = [&](const Cell& cell) {
-    return IsTotalLabel(cell.text()) || Trim(cell.text()) == name;
-  };
+// double every sum. Without it the column keeps its type, and a scan names the row.
+InferredColumn InferWithoutTotals(const std::vector<Cell>& sample, const FormatHints& hints) {
+  const auto is_label = [](const Cell& cell) { return IsTotalLabel(cell.text()); };
   InferredColumn column = InferColumn(sample, hints);
   if (!column.format.type.is(TypeId::kString) || std::ranges::none_of(sample, is_label))
     return column;
@@ -127,7 +148,7 @@ std::vector<InferredColumn> InferColumns(const Sample& sample, const CsvInput& i
   for (const std::string& name : sample.names) {
     FormatHints hints = HintsFor(options, input.files[0].layout.dialect);
     if (given.contains(name)) hints.type = given.at(name);
-    columns.push_back(InferWithoutLabels(name, sample.columns.at(name), hints));
+    columns.push_back(InferWithoutTotals(sample.columns.at(name), hints));
   }
   // Beside numbers with decimal commas, 1.234 may well be a thousand and more.
   const auto has_commas = [](const InferredColumn& column) {
@@ -180,6 +201,7 @@ class CsvFormat : public FileFormat {
     const auto input = std::make_shared<CsvInput>(
         CsvInput{options_, DetectFiles(AsText(files.files, options_.encoding), options_),
                  TextItems(options_.stride), settled_.value_or(CsvColumns{})});
+    SpellAlike(input->files, input->columns.names);
     PlainFileParts parts{.stated_types = TypesOf(options_.types)};
     if (!settled_) SettleColumns(files, *input, parts);
     for (const CsvFile& file : input->files) {
