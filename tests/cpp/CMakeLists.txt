@@ -20,3 +20,7 @@ foreach(folder ${folders})
     add_test(NAME ${folder} COMMAND ${folder}_test)
   endif()
 endforeach()
+
+# The thread sanitizer cannot see how gRPC and Acero synchronise, so their calls of free and memcpy
+# would all seem to race.
+set_tests_properties(storage PROPERTIES ENVIRONMENT TSAN_OPTIONS=ignore_interceptors_accesses=1)
