@@ -11,7 +11,7 @@ import time
 from statistics import geometric_mean
 
 from bench import data
-from bench.engines import Workload, in_fresh_process, measure
+from bench.engines import Measurement, Workload, in_fresh_process, measure
 
 THREADS = (1, 2, 32)
 STARTS = {
@@ -26,21 +26,32 @@ def start_seconds(program: str) -> float:
     return time.perf_counter() - start
 
 
+def best_of(runs: tuple[Measurement, ...]) -> Measurement:
+    """Each query's fastest run, and the highest peak. Ends the program if a query failed."""
+    if errors := [error for run in runs for error in run.errors.values()]:
+        sys.exit(errors[0])
+    best = max(runs, key=lambda run: run.peak_bytes)
+    for n in best.seconds:
+        best.seconds[n], best.cpu_seconds[n] = min((r.seconds[n], r.cpu_seconds[n]) for r in runs)
+    return best
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.scaling", description=__doc__)
     parser.add_argument("--scale", type=float, default=10, help="(10)")
     parser.add_argument("--queries", type=int, nargs="+", metavar="N", help="(all)")
-    parser.add_argument("--repeats", type=int, default=3, help="(3)")
+    parser.add_argument("--rounds", type=int, default=3, help="processes, taking turns (3)")
+    parser.add_argument("--repeats", type=int, default=2, help="runs of a query in each (2)")
     options = parser.parse_args()
     files = data.table_files(data.generate("tpch", options.scale))
     sql = data.standard_sql("tpch")
     sql = {number: sql[number] for number in options.queries or sql}
-    one, two, many = runs = [
-        in_fresh_process(measure, "tammar-sql", Workload(files, sql, threads, options.repeats))
-        for threads in THREADS
+    workloads = [Workload(files, sql, threads, options.repeats) for threads in THREADS]
+    rounds = [
+        [in_fresh_process(measure, "tammar-sql", work) for work in workloads]
+        for _ in range(options.rounds)
     ]
-    if errors := [error for run in runs for error in run.errors.values()]:
-        sys.exit(errors[0])
+    one, two, many = map(best_of, zip(*rounds, strict=True))
 
     print("      1 thread  2 threads  speed-up  on one thread  CPU of 32 threads to 2")
     for n in sql:

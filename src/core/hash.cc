@@ -17,6 +17,11 @@ template <class T, bool kCombine>
       out[i] = kCombine ? CombineHashes(out[i], hash_of_row(i)) : hash_of_row(i);
     }
   };
+  if constexpr (std::is_same_v<T, StringView>) {
+    if (const IndicesPtr& at = column.indices()) {
+      PrefetchStrings({values, column.vector()->size()}, rows, [&](size_t i) { return (*at)[i]; });
+    }
+  }
   if (column.vector()->validity() != nullptr || column.is_constant()) {
     fill([&](size_t i) { return column.IsValid(i) ? HashValue(column.At<T>(i)) : kNullHash; });
   } else if (column.is_flat()) {

@@ -35,6 +35,18 @@ bool DenseIndex::AddPage(int64_t page, size_t keys) {
   return true;
 }
 
+template <class T>
+void DenseIndex::Prefetch(std::span<const T> keys) const {
+  constexpr size_t kCachedBytes = size_t{256} << 10;
+  if (bytes() <= kCachedBytes) return;
+  for (const int64_t key : keys) {
+    const auto page = static_cast<size_t>((key >> kPageBits) - first_page_);
+    if (page >= directory_.size() || directory_[page] == nullptr) continue;
+    __builtin_prefetch(directory_[page] + (key & (kPageSlots - 1)), 1);
+    asm volatile("");  // Or GCC drops the loop, as one without effects.
+  }
+}
+
 template <bool kMostlyKnown, class KeyAt>
 std::optional<size_t> DenseIndex::AssignRows(KeyAt key_at, size_t rows, size_t groups,
                                              uint32_t* ids, uint32_t* fresh) {
@@ -77,6 +89,7 @@ std::optional<size_t> DenseIndex::Assign(const Vector& keys, size_t groups, uint
   };
   return VisitShortInteger(keys.type().layout(), [&]<class T>() {
     const T* values = keys.values<T>();
+    Prefetch(std::span(values, keys.size()));
     if (!HasNulls(keys)) return assign([values](size_t row) { return DenseKey{values[row]}; });
     return assign([values, validity = keys.validity()](size_t row) {
       return DenseKey{values[row], validity[row] != 0};

@@ -26,6 +26,8 @@ class DenseIndex {
   static constexpr size_t kPageSlots = size_t{1} << kPageBits;
   static constexpr size_t kPageBytes = kPageSlots * sizeof(uint32_t);
 
+  template <class T>
+  void Prefetch(std::span<const T> keys) const;
   template <bool kMostlyKnown, class KeyAt>
   std::optional<size_t> AssignRows(KeyAt key_at, size_t rows, size_t groups, uint32_t* ids,
                                    uint32_t* fresh);

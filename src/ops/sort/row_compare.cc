@@ -25,7 +25,12 @@ void MarkChanges(std::span<const Column> keys, size_t rows, uint8_t* changes) {
     VisitLayout(key.type().layout(), [&]<class T>() {
       if (key.vector()->validity() == nullptr) {
         return WithValues<T>(key, [rows, changes](auto at) {
-          for (size_t i = 1; i < rows; ++i) changes[i] |= !SqlEqual(at(i), at(i - 1));
+          for (size_t i = 1; i < rows; ++i) {
+            // A string may cost a miss of the cache, and another key has often told already.
+            if (std::is_same_v<T, StringView> && (changes[i] != 0 || &at(i) == &at(i - 1)))
+              continue;
+            changes[i] |= !SqlEqual(at(i), at(i - 1));
+          }
         });
       }
       for (size_t i = 1; i < rows; ++i) {
