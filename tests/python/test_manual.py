@@ -13,7 +13,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import tammar
-from tools import manual
+from tools import chart, manual
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -124,6 +124,12 @@ def test_the_architecture_page_quotes_and_names_real_code():
 def test_generated_lists_are_current(page):
     text = page.read_text()
     assert text == manual.refreshed(text), "run: .venv/bin/python -m tools.manual"
+
+
+def test_the_chart_shows_the_current_figures():
+    page = chart.PAGE.read_text()
+    assert dict(chart.panels(page))["Scale 10"].keys() >= {"Q1", "Q22"}
+    assert chart.CHART.read_text() == chart.drawn(page), "run: .venv/bin/python -m tools.chart"
 
 
 def test_every_rule_is_described(ctx):
