@@ -30,6 +30,8 @@ _FORMATS_BY_SUFFIX = {
     ".csv": "csv",
     ".tsv": "csv",
     ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
     ".txt": "table",
 }
 

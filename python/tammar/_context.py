@@ -64,6 +64,9 @@ class Context:
         """The channels' copies of a reader or executor share the context that it holds."""
         return self
 
+    def __repr__(self) -> str:
+        return f"<Context, tables: {', '.join(self._tables) or 'none'}>"
+
     def set_config(self, key: str, value: Any) -> None:
         """Changes a setting for the runs that start later. docs/configuration.md lists the keys."""
         self._native.set_config(arguments.text(key, "a setting's name"), _setting(key, value))

@@ -77,7 +77,9 @@ class Expression:
         return self
 
     def __repr__(self) -> str:
-        return f"Expression({self.sql()})"
+        name, sql = self._native.name(), self.sql()
+        is_aliased = name not in (sql, self._native.column_name)
+        return f"Expression({sql})" + f".alias({name!r})" * is_aliased
 
     def alias(self, name: str) -> Expression:
         """The same, under the name that its column gets."""

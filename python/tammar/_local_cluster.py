@@ -57,6 +57,9 @@ class LocalCluster(Cluster):
             self.close()
             raise
 
+    def __repr__(self) -> str:
+        return f"LocalCluster(workers={len(self._keepers) or None})"
+
     @property
     def worker_pids(self) -> list[int]:
         """The process ids of the workers that are alive."""

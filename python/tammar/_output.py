@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import closing
 from decimal import Decimal
 from typing import Any, TextIO
@@ -71,18 +71,30 @@ def _write_csv(rows: DataStream, out: TextIO) -> None:
     out.write(header)
 
 
-def _write_json(rows: DataStream, out: TextIO) -> None:
+def _json_objects(rows: DataStream) -> Generator[list[str], None, None]:
+    """The text of each row, a batch at a time."""
     columns = [
         rows[field.name].cast(_json_type(field.type)).alias(field.name)
         for field in rows.arrow_schema
     ]
-    opening = "[\n"
     with closing(rows.select(columns).to_batches()) as batches:
         for batch in batches:
-            records = batch.to_pylist(maps_as_pydicts="lossy")
-            out.write(opening + ",\n".join(map(_json_text, records)))
+            yield list(map(_json_text, batch.to_pylist(maps_as_pydicts="lossy")))
+
+
+def _write_json(rows: DataStream, out: TextIO) -> None:
+    opening = "[\n"
+    with closing(_json_objects(rows)) as batches:
+        for objects in batches:
+            out.write(opening + ",\n".join(objects))
             opening = ",\n"
     out.write("[]\n" if opening == "[\n" else "\n]\n")
+
+
+def _write_json_lines(rows: DataStream, out: TextIO) -> None:
+    with closing(_json_objects(rows)) as batches:
+        for objects in batches:
+            out.write("".join(f"{text}\n" for text in objects))
 
 
 def _json_type(kind: pa.DataType) -> pa.DataType:
@@ -118,4 +130,5 @@ WRITERS: dict[str, Callable[[DataStream, TextIO], None]] = {
     "table": _write_table,
     "csv": _write_csv,
     "json": _write_json,
+    "jsonl": _write_json_lines,
 }

@@ -83,6 +83,14 @@ def test_json(run):
     assert run("select 1 where false", "--format", "json") == (0, "[]\n", "")
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.NDJSON"])
+def test_json_lines(run, name):
+    assert run(AWKWARD, "--output", name, "--set", "batch_rows=1") == (0, "", "")
+    lines = Path(name).read_text().splitlines()
+    assert list(map(json.loads, lines)) == json.loads(run(AWKWARD, "--format", "json")[1])
+    assert run("select 1 where false", "--format", "jsonl") == (0, "", "")
+
+
 def test_many_batches_keep_their_order(run):
     arguments = "from range(9) t(i) order by -i", "--set", "batch_rows=2", "--format"
     expected = list(range(8, -1, -1))

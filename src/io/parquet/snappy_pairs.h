@@ -19,8 +19,9 @@ namespace tammar::internal::pq {
 inline constexpr size_t kPairLanes = 32;
 inline constexpr size_t kMostPairBytes = 1024;
 
-/// A pair yields at most 16 bytes, and does not copy its own output. With `kRuns`, which is slower,
-/// it may do so, and may yield 64 bytes if they repeat every 16: sorted keys compress like that.
+/// A pair yields at most 32 bytes, and does not copy its own output. With `kRuns`, which is slower,
+/// it may do so, and yields 16 bytes, or 64 if they repeat every 16: sorted keys compress like
+/// that.
 template <bool kRuns>
 class SnappyPairs {
  public:
@@ -40,16 +41,18 @@ class SnappyPairs {
     for (size_t from = 0; step_[at] != 0 && !__builtin_sub_overflow(size, offset_[at], &from);) {
       const size_t step = step_[at];
       const size_t length = length_[at];
-      const auto copy = Load<__m128i>(output + from);
-      const auto is_literal = Load<__m128i>(&kFirstBytes[literal_mask_[at]]);
-      const __m128i bytes = copy ^ ((copy ^ Load<__m128i>(block + at + 1)) & is_literal);
+      const uint8_t* const literal = block + at + 1;
+      const uint8_t* const mask = &kFirstBytes[literal_mask_[at]];
       if constexpr (kRuns) {
+        const auto copy = Load<__m128i>(output + from);
+        const __m128i bytes = copy ^ ((copy ^ Load<__m128i>(literal)) & Load<__m128i>(mask));
         const auto pattern = Load<__m128i>(&kPatterns[16 * std::min<size_t>(offset_[at], 16)]);
         const __m256i run = _mm256_broadcastsi128_si256(_mm_shuffle_epi8(bytes, pattern));
         Store(output + size, run);
         Store(output + size + sizeof run, run);
       } else {
-        Store(output + size, bytes);
+        const Lanes copy = LoadLanes(output + from);
+        Store(output + size, copy ^ ((copy ^ LoadLanes(literal)) & LoadLanes(mask)));
       }
       size += length;
       at += step;
@@ -63,8 +66,9 @@ class SnappyPairs {
   using SignedLanes = int8_t __attribute__((vector_size(kPairLanes)));
 
   // From position 16 - n on: n bytes of ones, then zeros.
-  alignas(32) static constexpr std::array<uint64_t, 4> kOnesThenZeros = {~0ULL, ~0ULL};
-  static constexpr auto kFirstBytes = std::bit_cast<std::array<uint8_t, 32>>(kOnesThenZeros);
+  static constexpr std::array<uint64_t, 6> kOnesThenZeros = {~0ULL, ~0ULL};
+  alignas(64) static constexpr auto kFirstBytes =
+      std::bit_cast<std::array<uint8_t, 48>>(kOnesThenZeros);
   // Row n is the shuffle that repeats the first n bytes.
   alignas(16) static constexpr auto kPatterns = [] {
     std::array<uint8_t, 17 * 16> patterns{};
@@ -77,17 +81,20 @@ class SnappyPairs {
     std::memcpy(to, &value, sizeof value);
   }
 
+  TAMMAR_AVX2 static Lanes LoadLanes(const uint8_t* from) {
+    return Lanes(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+  }
+
   // Each half of the result picks from the 16 bytes that the same half of `bytes` starts with.
   TAMMAR_AVX2 static Lanes Shuffle(const uint8_t* bytes, Lanes picks) {
-    return Lanes(_mm256_shuffle_epi8(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes)),
-                                     __m256i(picks)));
+    return Lanes(_mm256_shuffle_epi8(__m256i(LoadLanes(bytes)), __m256i(picks)));
   }
 
   TAMMAR_AVX2 void Parse(size_t first) {
     const uint8_t* const in = block_ + first;
     constexpr Lanes kPlace = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
                               0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const auto head = Lanes(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(in)));
+    const Lanes head = LoadLanes(in);
     // A literal of over 16 bytes is taken for the copy's tag, which then rules the pair out.
     const auto has_literal = Lanes((head & 0xC3) == 0);
     const Lanes literal = ((head >> 2) + 1) & has_literal;
@@ -102,15 +109,16 @@ class SnappyPairs {
     const Lanes high = kind == 1 ? tag >> 5 : third;
     const Lanes length = literal + (kind == 1 ? (tag >> 2 & 7) + 4 : (tag >> 2) + 1);
 
-    auto fits = SignedLanes(length) < 17;
+    auto fits = SignedLanes(length) < int8_t{kRuns ? 17 : 33};
     if constexpr (kRuns) {
       const auto repeats = (high == 0) & ((low & (low - 1)) == 0) & (low <= 16);
       fits |= repeats & (SignedLanes(length) < 65);
-      fits &= (SignedLanes(literal) < 16) & ((high != 0) | ((low >= literal) & (low != 0)));
+      fits &= (high != 0) | ((low >= literal) & (low != 0));
     } else {
       fits &= (high != 0) | (low >= length);
     }
-    fits &= (kind == 1) | (kind == 2);
+    // The shuffles do not reach the tag behind a literal of 16 bytes.
+    fits &= (SignedLanes(literal) < 16) & ((kind == 1) | (kind == 2));
     Store(&step_[first], (skipped + kind + 1) & Lanes(fits));
     Store(&literal_mask_[first], 16 - literal);
     Store(&length_[first], length);

@@ -108,6 +108,20 @@ TEST_P(Decoder, SnappyReadsColumnsOfNumbersAsArrowDoes) {
   }
 }
 
+TEST_P(Decoder, SnappyReadsLiteralsAndCopiesOfEachLength) {
+  std::mt19937 random(5);
+  for (size_t literal = 1; literal <= 18; ++literal) {
+    for (size_t copy = 4; copy <= 34; ++copy) {
+      std::string text;
+      while (text.size() < 20000) {
+        for (size_t i = 0; i < copy; ++i) text += static_cast<char>('0' + i);
+        for (size_t i = 0; i < literal; ++i) text += static_cast<char>(random());
+      }
+      ASSERT_TRUE(Decompress(Compress(text)) == text) << literal << ' ' << copy;
+    }
+  }
+}
+
 TEST_P(Decoder, SnappyTakesFourByteOffsets) {
   EXPECT_EQ(Decompress({"\x07\x04xy\x13\x02\0\0\0", 9}), "xyxyxyx");
 }

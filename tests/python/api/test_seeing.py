@@ -80,6 +80,15 @@ def test_a_notebook_shows_a_streams_schema_and_runs_nothing(ctx):
     assert ctx.last_run is None
 
 
+def test_contexts_clusters_and_expressions_say_what_they_are(ctx):
+    assert repr(ctx) == "<Context, tables: none>"
+    ctx.register("a", ctx.from_arrow(A))
+    assert repr(ctx) == "<Context, tables: a>"
+    assert repr(tammar.LocalCluster()) == "LocalCluster(workers=None)"
+    assert repr(tammar.col("a b")) == 'Expression("a b")'
+    assert repr(tammar.col("a").alias("b")) == "Expression(a).alias('b')"
+
+
 def test_a_run_shows_its_profile(ctx):
     rows = ctx.from_arrow(pa.table({HOSTILE: range(2000)}))
     rows.filter(rows[HOSTILE] < 1234).collect()
