@@ -286,6 +286,11 @@ def test_what_sqlglot_would_drop_is_refused(ctx, sql, message):
         ctx.sql(sql, dialect="spark")
 
 
+def test_explain_points_to_what_shows_a_plan(ctx):
+    with refused("call the query's explain() or pass --explain"):
+        ctx.sql("explain select 1")
+
+
 def test_errors_point_into_the_text_of_any_dialect(ctx):
     with refused("unknown column: nope (line 2, column 10)"):
         ctx.sql("select 1,\n  nvl(2, nope)", dialect="spark")

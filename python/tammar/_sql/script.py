@@ -66,6 +66,8 @@ def plan_script(
 
 def _refuse_statement(node: exp.Expr) -> None:
     if isinstance(node, exp.Command):
+        if node.name.upper() == "EXPLAIN":
+            fail(node, "EXPLAIN is not supported, so call the query's explain() or pass --explain")
         refuse(node, f"this {node.name.upper()} statement")
     if isinstance(node, exp.Condition | exp.Alias):
         fail(node, "invalid SQL, since a statement was expected")
