@@ -30,6 +30,7 @@ TAXI = pa.table(
     }
 )
 LARGE_ROWS = 2_000_000
+LARGE_GROUP_ROWS = 100_000
 TAXI_SUMS = {tag: sum(n for n in range(500, 750) if "abc"[n % 3] == tag) for tag in "abc"}
 
 
@@ -74,10 +75,10 @@ def write_tables(folder):
 
 def write_large(folder):
     """A small file whose rows take 2 GB."""
-    count = LARGE_ROWS // 20
+    count = LARGE_GROUP_ROWS
     rows = pa.table({"n": range(count), "text": pa.repeat("x" * 1000, count).dictionary_encode()})
     with pq.ParquetWriter(folder / "large.parquet", rows.schema) as writer:
-        for _ in range(20):
+        for _ in range(LARGE_ROWS // count):
             writer.write_table(rows)
     return folder / "large.parquet"
 

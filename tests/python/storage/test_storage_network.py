@@ -30,7 +30,10 @@ def pause_in_a_scan(server):
 
 
 def read_on():
-    assert sum(next(site.batches).nbytes for _ in range(100)) > 100e6
+    """To the middle of the first row group: near its end, reading ahead would finish the plan."""
+    rows = 0
+    while rows < support.LARGE_GROUP_ROWS // 2:
+        rows += next(site.batches).num_rows
 
 
 def meet_the_silence(server):
@@ -61,7 +64,7 @@ def test_silent_cut_ends_the_query_and_frees_the_plan(tmp_path):
             # A pause is no silence, though gRPC would hang up on four pings in a row.
             time.sleep(3 * TIMEOUT)
             client.call(read_on)
-            assert any(storage.call(is_busy) for _ in support.every(0.2, 100))
+            assert storage.call(is_busy)
 
             network.cut_off(near)
             client.call(meet_the_silence, server)
