@@ -158,6 +158,8 @@ std::string ParquetTest::BytesOf(const std::string& path) {
 
 Batch ParquetTest::ReadWithArrow(const std::string& path) {
   parquet::ArrowReaderProperties properties;
+  // The thread sanitizer cannot see how Arrow synchronises with its I/O threads.
+  properties.set_pre_buffer(false);
   properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
   parquet::arrow::FileReaderBuilder builder;
   Check(builder.OpenFile(path));
