@@ -18,6 +18,8 @@ foreach(folder ${folders})
     add_executable(${folder}_test ${sources})
     target_link_libraries(${folder}_test PRIVATE test_support)
     add_test(NAME ${folder} COMMAND ${folder}_test)
+    set_tests_properties(${folder} PROPERTIES ENVIRONMENT
+                         "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/thread_sanitizer.supp'")
   endif()
 endforeach()
 
