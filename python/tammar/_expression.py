@@ -78,8 +78,9 @@ class Expression:
 
     def __repr__(self) -> str:
         name, sql = self._native.name(), self.sql()
-        is_aliased = name not in (sql, self._native.column_name)
-        return f"Expression({sql})" + f".alias({name!r})" * is_aliased
+        if name in (sql, self._native.column_name):
+            return f"Expression({sql})"
+        return f"Expression({sql}).alias({name!r})"
 
     def alias(self, name: str) -> Expression:
         """The same, under the name that its column gets."""

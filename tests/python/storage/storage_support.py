@@ -75,10 +75,10 @@ def write_tables(folder):
 
 def write_large(folder):
     """A small file whose rows take 2 GB."""
-    count = LARGE_GROUP_ROWS
-    rows = pa.table({"n": range(count), "text": pa.repeat("x" * 1000, count).dictionary_encode()})
+    text = pa.repeat("x" * 1000, LARGE_GROUP_ROWS).dictionary_encode()
+    rows = pa.table({"n": range(LARGE_GROUP_ROWS), "text": text})
     with pq.ParquetWriter(folder / "large.parquet", rows.schema) as writer:
-        for _ in range(LARGE_ROWS // count):
+        for _ in range(LARGE_ROWS // LARGE_GROUP_ROWS):
             writer.write_table(rows)
     return folder / "large.parquet"
 
