@@ -215,8 +215,9 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
         environment = {**os.environ, "PYTHONPATH": str(Path(tammar.__file__).parents[1])}
         return 1024 * int(subprocess.check_output([sys.executable, "-c", script], env=environment))
 
-    # The larger result has 200 MB more.
-    assert peak(700_000) - peak(200_000) < 60e6
+    # The larger result has 800 MB more. Freed memory that the allocator has not yet returned moves
+    # a peak by up to 100 MB, whatever the rows, so a smaller difference would prove nothing.
+    assert peak(2_200_000) - peak(200_000) < 200e6
 
 
 def test_modes(ctx):
