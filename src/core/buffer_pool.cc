@@ -4,11 +4,25 @@
 #include <arrow/status.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/buffer.h"
 
 namespace tammar::internal {
 namespace {
+
+// glibc's aligned allocation cuts a piece off each end of a block, which then no longer fits the
+// next request of the same size. So a plain block is taken, and its address kept before the data.
+arrow::Status AllocateSmall(size_t size, size_t alignment, uint8_t** out) {
+  alignment = std::max(alignment, sizeof(void*));
+  auto* block = static_cast<uint8_t*>(std::malloc(alignment + size));
+  if (block == nullptr) return arrow::Status::OutOfMemory("cannot allocate ", size, " bytes");
+  *out = block + alignment - (reinterpret_cast<uintptr_t>(block) & (alignment - 1));
+  reinterpret_cast<void**>(*out)[-1] = block;
+  return arrow::Status::OK();
+}
+
+void FreeSmall(uint8_t* data) { std::free(reinterpret_cast<void**>(data)[-1]); }
 
 // Arrow's allocator has huge pages, which large tables need. But it keeps megabytes for each thread
 // and each smaller size, which would double a query's memory, so those sizes go to malloc.
@@ -18,10 +32,12 @@ class PaddedPool final : public arrow::MemoryPool {
     if (size < 0 || size > INT64_MAX - kPadding) {
       return arrow::Status::OutOfMemory("cannot allocate ", static_cast<uint64_t>(size), " bytes");
     }
-    return PoolFor(size).Allocate(size + kPadding, alignment, out);
+    if (size < kLargeBytes) return AllocateSmall(size + kPadding, alignment, out);
+    return large_.Allocate(size + kPadding, alignment, out);
   }
   void Free(uint8_t* data, int64_t size, int64_t alignment) override {
-    PoolFor(size).Free(data, size + kPadding, alignment);
+    if (size < kLargeBytes) return FreeSmall(data);
+    large_.Free(data, size + kPadding, alignment);
   }
   arrow::Status Reallocate(int64_t old_size, int64_t size, int64_t alignment,
                            uint8_t** data) override {
@@ -32,11 +48,11 @@ class PaddedPool final : public arrow::MemoryPool {
     return arrow::Status::OK();
   }
   void ReleaseUnused() override {
-    small_.ReleaseUnused();
+    arrow::system_memory_pool()->ReleaseUnused();  // It trims malloc's heap.
     large_.ReleaseUnused();
   }
 
-  // The two pools keep the statistics.
+  // All threads would contend for these counters, and nothing reads them.
   int64_t bytes_allocated() const override { return 0; }
   int64_t total_bytes_allocated() const override { return 0; }
   int64_t num_allocations() const override { return 0; }
@@ -46,9 +62,6 @@ class PaddedPool final : public arrow::MemoryPool {
   static constexpr int64_t kPadding = Buffer::kPadding;
   static constexpr int64_t kLargeBytes = int64_t{512} << 10;
 
-  MemoryPool& PoolFor(int64_t size) const { return size < kLargeBytes ? small_ : large_; }
-
-  MemoryPool& small_ = *arrow::system_memory_pool();
   MemoryPool& large_ = *arrow::default_memory_pool();
 };
 
