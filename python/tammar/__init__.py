@@ -1,175 +1,24 @@
 """A pipelined query engine on Apache Arrow. Start with `Context`."""
 
+import typing as _typing
+
 from tammar import _libraries  # noqa: F401
-from tammar._asof import SortedAsofExecutor
-from tammar._cluster import Cluster
-from tammar._cluster_manager import QuokkaClusterManager, stop_cluster, terminate_cluster
-from tammar._context import Context, QuokkaContext
-from tammar._data_stream import DataStream
-from tammar._dataset import Dataset
-from tammar._ec2_cluster import EC2Cluster, get_cluster_from_docker_head, get_cluster_from_ip
-from tammar._errors import (
-    DataError,
-    EngineError,
-    FileError,
-    QueryError,
-    ResourceError,
-    TammarError,
-)
-from tammar._executors import (
-    BroadcastJoinExecutor,
-    BuildProbeJoinExecutor,
-    CountExecutor,
-    DiskBuildProbeJoinExecutor,
-    DistinctExecutor,
-    Executor,
-    JoinExecutor,
-    PluginExecutor,
-    SQLAggExecutor,
-    StorageExecutor,
-    SuperFastSortExecutor,
-)
-from tammar._expression import Expression, col, lit, when
-from tammar._frame_executors import ConcatThenSQLExecutor, UDFExecutor
-from tammar._grouped_stream import GroupedDataStream
-from tammar._local_cluster import LocalCluster
-from tammar._ordered_stream import OrderedStream
-from tammar._patterns import CEPExecutor
-from tammar._picture import Picture
-from tammar._ray_cluster import RayCluster
-from tammar._readers import (
-    InputDiskCSVDataset,
-    InputDiskFilesDataset,
-    InputDiskJSONDataset,
-    InputParquetDataset,
-    InputPolarsDataset,
-)
-from tammar._rest import InputRestGetAPIDataset, InputRestPostAPIDataset
-from tammar._routing import (
-    BroadcastPartitioner,
-    CustomChannelsStrategy,
-    FunctionPartitioner,
-    HashPartitioner,
-    Partitioner,
-    PassThroughPartitioner,
-    PlacementStrategy,
-    RangePartitioner,
-    SingleChannelStrategy,
-    TaggedCustomChannelsStrategy,
-    TargetInfo,
-)
-from tammar._row_executor import Consumed, Emit, RowExecutor, Unsupported
-from tammar._run_stats import OperatorStats, RunStats
-from tammar._s3_readers import (
-    InputEC2ParquetDataset,
-    InputS3CSVDataset,
-    InputS3FilesDataset,
-    InputSortedEC2ParquetDataset,
-)
-from tammar._storage import StorageConnection
-from tammar._task_graph import TaskGraph
-from tammar._user_aggregate import PluginAggregate, UserAggregate
-from tammar._windows import (
-    HoppingWindow,
-    HoppingWindowExecutor,
-    OnCompletionTrigger,
-    OnEventTrigger,
-    SessionWindow,
-    SessionWindowExecutor,
-    SlidingWindow,
-    SlidingWindowExecutor,
-    Trigger,
-    TumblingWindow,
-    Window,
-)
-from tammar._writing import OutputExecutor
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "BroadcastJoinExecutor",
-    "BroadcastPartitioner",
-    "BuildProbeJoinExecutor",
-    "CEPExecutor",
-    "Cluster",
-    "ConcatThenSQLExecutor",
-    "Consumed",
-    "Context",
-    "CountExecutor",
-    "CustomChannelsStrategy",
-    "DataError",
-    "DataStream",
-    "Dataset",
-    "DiskBuildProbeJoinExecutor",
-    "DistinctExecutor",
-    "EC2Cluster",
-    "Emit",
-    "EngineError",
-    "Executor",
-    "Expression",
-    "FileError",
-    "FunctionPartitioner",
-    "GroupedDataStream",
-    "HashPartitioner",
-    "HoppingWindow",
-    "HoppingWindowExecutor",
-    "InputDiskCSVDataset",
-    "InputDiskFilesDataset",
-    "InputDiskJSONDataset",
-    "InputEC2ParquetDataset",
-    "InputParquetDataset",
-    "InputPolarsDataset",
-    "InputRestGetAPIDataset",
-    "InputRestPostAPIDataset",
-    "InputS3CSVDataset",
-    "InputS3FilesDataset",
-    "InputSortedEC2ParquetDataset",
-    "JoinExecutor",
-    "LocalCluster",
-    "OnCompletionTrigger",
-    "OnEventTrigger",
-    "OperatorStats",
-    "OrderedStream",
-    "OutputExecutor",
-    "Partitioner",
-    "PassThroughPartitioner",
-    "Picture",
-    "PlacementStrategy",
-    "PluginAggregate",
-    "PluginExecutor",
-    "QueryError",
-    "QuokkaClusterManager",
-    "QuokkaContext",
-    "RangePartitioner",
-    "RayCluster",
-    "ResourceError",
-    "RowExecutor",
-    "RunStats",
-    "SQLAggExecutor",
-    "SessionWindow",
-    "SessionWindowExecutor",
-    "SingleChannelStrategy",
-    "SlidingWindow",
-    "SlidingWindowExecutor",
-    "SortedAsofExecutor",
-    "StorageConnection",
-    "StorageExecutor",
-    "SuperFastSortExecutor",
-    "TaggedCustomChannelsStrategy",
-    "TammarError",
-    "TargetInfo",
-    "TaskGraph",
-    "Trigger",
-    "TumblingWindow",
-    "UDFExecutor",
-    "Unsupported",
-    "UserAggregate",
-    "Window",
-    "col",
-    "get_cluster_from_docker_head",
-    "get_cluster_from_ip",
-    "lit",
-    "stop_cluster",
-    "terminate_cluster",
-    "when",
-]
+# The public names load at their first use. A worker that runs no Python code needs none of them,
+# and without them it starts in half the time, which a query that has just lost a worker feels.
+if _typing.TYPE_CHECKING:
+    from tammar._public import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "__all__" or not name.startswith("_"):
+            from tammar import _public
+
+            if name == "__all__" or name in _public.__all__:
+                return globals().setdefault(name, getattr(_public, name))
+        raise AttributeError(f"module 'tammar' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list({*__getattr__("__all__"), *globals()})

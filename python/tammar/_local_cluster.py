@@ -11,6 +11,7 @@ from tammar import _arguments as arguments
 from tammar import _core
 from tammar._cluster import MOST_NEIGHBOURS, Cluster, TlsFiles, checked_timeout, new_credentials
 from tammar._errors import FileError, QueryError, ResourceError
+from tammar._worker import share_of_cores
 
 # The driver's import path comes first, so that the worker finds the same Tammar and user modules.
 _WORKER_PROGRAM = """
@@ -83,6 +84,8 @@ class _Keeper:
         self.address = ""
         self.pid = 0
         self._setup = {"credentials": credentials, "neighbours": neighbours}
+        # PyArrow imports NumPy, which would start a spinning thread for every core in every worker.
+        self._defaults = {"OPENBLAS_NUM_THREADS": str(share_of_cores(neighbours))}
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._is_stopped = False
@@ -97,6 +100,7 @@ class _Keeper:
                 # In a session of its own, it does not get the terminal's Ctrl-C.
                 process = self._process = subprocess.Popen(
                     [sys.executable, "-c", _WORKER_PROGRAM],
+                    env={**self._defaults, **os.environ},
                     stdin=subprocess.PIPE,
                     pass_fds=[answering],
                     start_new_session=True,

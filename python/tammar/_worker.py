@@ -9,10 +9,13 @@ from typing import Any, NoReturn
 from tammar import _core
 
 
+def share_of_cores(neighbours: int) -> int:
+    return max(1, _core.available_cores() // neighbours)
+
+
 def start_worker(credentials: tuple[str, str, str], host: str, neighbours: int) -> _core.Worker:
     # Users' functions often call Polars, which reads this when it is imported.
-    threads = max(1, _core.available_cores() // neighbours)
-    os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
+    os.environ.setdefault("POLARS_MAX_THREADS", str(share_of_cores(neighbours)))
     threading.Thread(target=_interrupt_cancelled_code, daemon=True).start()
     return _core.Worker(_core.Credentials(*credentials), host, neighbours)
 

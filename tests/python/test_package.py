@@ -31,6 +31,27 @@ def test_another_major_version_of_pyarrow_is_refused(tmp_path, version):
     )
 
 
+def test_a_worker_starts_without_the_sql_parser():
+    program = "import sys, tammar._worker; print('sqlglot' in sys.modules)"
+    assert python("-c", program).stdout == "False\n"
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "from tammar import *; print(Context.__name__)",
+        "from tammar import Context; print(Context.__name__)",
+        "import tammar; print(*{'Context'}.intersection(dir(tammar)))",
+        "import tammar; print(getattr(tammar, 'Kontext', 'Context'))",
+        "import concurrent.futures as futures, tammar; "
+        "name = lambda name: getattr(tammar, name).__name__; "
+        "print(list(futures.ThreadPoolExecutor(8).map(name, ['col', 'Context'] * 4))[-1])",
+    ],
+)
+def test_public_names_are_there_at_first_use(program):
+    assert python("-c", program).stdout == "Context\n"
+
+
 def declarations(body, scope=""):
     """Each name, and for functions how they can be called. Types are mypy's concern."""
     for node in body:

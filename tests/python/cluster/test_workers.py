@@ -17,7 +17,7 @@ import pytest
 from cluster_support import Numbers, Total, configured, run_graph, state_of, wait_until
 
 import tammar
-from tammar import _local_cluster
+from tammar import _core, _local_cluster
 
 
 class Refusal(Exception):
@@ -29,6 +29,18 @@ class Refusal(Exception):
 @pytest.fixture
 def ctx(cluster_of):
     return tammar.Context(cluster_of(2))
+
+
+@pytest.mark.parametrize("variable", ["OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"])
+@pytest.mark.parametrize("given", [None, "7"])
+def test_libraries_get_a_workers_share_of_the_cores(monkeypatch, variable, given):
+    monkeypatch.delenv(variable, raising=False)
+    if given:
+        monkeypatch.setenv(variable, given)
+    with tammar.LocalCluster(2) as cluster:
+        row = tammar.Context(cluster).from_polars(pl.DataFrame({"n": ["?"]}))
+        seen = row.transform(lambda _: pl.DataFrame({"n": [os.environ[variable]]}), ["n"], ["n"])
+        assert seen.collect().item() == (given or str(max(1, _core.available_cores() // 2)))
 
 
 def test_a_users_exception_comes_back_and_is_not_retried(ctx, tmp_path):
