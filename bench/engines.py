@@ -91,7 +91,7 @@ ENGINES = {
 def measure(engine: str, work: Workload) -> Measurement:
     """Keeps each query's best time. A query that fails does not stop the others."""
     os.environ["POLARS_MAX_THREADS"] = str(work.threads)  # Read when Polars is imported.
-    importlib.import_module(engine.removesuffix("-sql"))
+    dir(importlib.import_module(engine.removesuffix("-sql")))  # Tammar loads its names on use.
     result = Measurement(bytes_after_imports=process_memory("VmRSS"))
     run = ENGINES[engine](work)
     for number in work.sql:
