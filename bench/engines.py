@@ -88,10 +88,15 @@ ENGINES = {
 }
 
 
+def import_engine(package: str, threads: int) -> None:
+    """Call it before measuring, so that no import is counted as a query's work."""
+    os.environ["POLARS_MAX_THREADS"] = str(threads)  # Read when Polars is imported.
+    dir(importlib.import_module(package))  # Tammar loads its names on use.
+
+
 def measure(engine: str, work: Workload) -> Measurement:
     """Keeps each query's best time. A query that fails does not stop the others."""
-    os.environ["POLARS_MAX_THREADS"] = str(work.threads)  # Read when Polars is imported.
-    dir(importlib.import_module(engine.removesuffix("-sql")))  # Tammar loads its names on use.
+    import_engine(engine.removesuffix("-sql"), work.threads)
     result = Measurement(bytes_after_imports=process_memory("VmRSS"))
     run = ENGINES[engine](work)
     for number in work.sql:

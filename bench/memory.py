@@ -48,11 +48,11 @@ def compare(label: str, work: Workload, limit: str, checks_with_duckdb: bool) ->
 
 
 def scan_filter_write(lineitem: str) -> Measurement:
-    import tammar
+    from tammar import Context
 
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        rows = tammar.Context().read_parquet(lineitem).filter_sql("l_quantity < 10")
+        rows = Context().read_parquet(lineitem).filter_sql("l_quantity < 10")
         rows.write_parquet(f"{folder}/kept")
         seconds = time.perf_counter() - start
     return Measurement({1: seconds}, peak_bytes=process_memory("VmHWM"))

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bench import data
-from bench.engines import in_fresh_process, process_memory
+from bench.engines import import_engine, in_fresh_process, process_memory
 
 SYMBOLS = 5000
 QUOTES_A_TRADE = 5
@@ -111,8 +111,7 @@ ENGINES = {"tammar": run_tammar, "polars": run_polars, "duckdb": run_duckdb}
 
 
 def measure(engine: str, query: str, folder: Path, threads: int) -> tuple[float, int, tuple]:
-    os.environ["POLARS_MAX_THREADS"] = str(threads)  # Read when Polars is imported.
-    __import__(engine)
+    import_engine(engine, threads)
     start = time.perf_counter()
     answer = ENGINES[engine](query, folder, threads)
     return time.perf_counter() - start, process_memory("VmHWM"), answer
