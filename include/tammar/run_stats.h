@@ -41,6 +41,8 @@ struct RunStats {
   /// The batches that RowExecutors took whole, and those that they took row by row.
   size_t columnar_batches = 0;
   size_t row_batches = 0;
+  /// How exchanges were planned while it ran, a line each.
+  std::vector<std::string> decisions;
 };
 
 }  // namespace tammar

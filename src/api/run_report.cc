@@ -20,6 +20,7 @@ std::string ReportRun(const RunStats& stats) {
         << op.seconds * 1e3 << setw(11) << Megabytes(op.peak_bytes) << "  " << op.description
         << '\n';
   }
+  for (const std::string& decision : stats.decisions) out << decision << '\n';
   out << stats.seconds * 1e3 << " ms in all; MB read " << Megabytes(stats.bytes_read)
       << ", shuffled " << Megabytes(stats.bytes_shuffled) << ", spilled "
       << Megabytes(stats.bytes_spilled) << '\n';

@@ -6,6 +6,7 @@
 #include "core/arrow_status.h"
 #include "expr/result_types.h"
 #include "runtime/run.h"
+#include "runtime/thread_pool.h"
 
 namespace tammar::internal {
 namespace {
@@ -39,6 +40,8 @@ void Handover::Put(const Batch& batch, const RunContext& run) {
   const size_t bytes = batch.rows > 0 ? batch.Bytes() + 1 : 0;
   std::unique_lock lock(mutex_);
   while (held_bytes_ >= capacity_ && !has_left_) {
+    // The consumer may run other queries before it asks for more.
+    const ThreadPool::Waiting waiting;
     run.CheckCancelled();
     changed_.wait_for(lock, kPollInterval);
   }

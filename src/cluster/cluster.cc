@@ -9,7 +9,7 @@ namespace tammar::internal {
 struct Cluster::Connection {
   Member member;
   std::shared_ptr<OutgoingLink> link;
-  Mailbox<std::string> outbox;
+  Mailbox<LinkMessage> outbox;
   // Guarded by the cluster's mutex.
   double silent_seconds = 0;
   bool is_alive = true;
@@ -24,7 +24,8 @@ struct Cluster::Connection {
 };
 
 Cluster::Cluster(Credentials credentials, double timeout_seconds)
-    : dialer_(std::make_shared<Dialer>(std::move(credentials))),
+    : credentials_(std::move(credentials)),
+      network_(std::make_shared<Network>(credentials_)),
       timeout_seconds_(timeout_seconds),
       watching_([this](const std::stop_token& stop) { Watch(stop); }) {}
 
@@ -35,8 +36,8 @@ Cluster::~Cluster() {
 
 void Cluster::Add(const std::string& address, std::set<std::string> tags) {
   Remove(address);
-  const std::shared_ptr<OutgoingLink> link = dialer_->Dial(address);
-  link->Send(ToBytes(Opening(Control{BuildName()})));
+  const std::shared_ptr<OutgoingLink> link = Dial(address, credentials_);
+  link->Send(ToLinkMessage(Control{BuildName()}));
   const std::optional<Received> answer = link->Receive();
   if (!answer) Fail(Fault::kIo, "the worker at ", address, " refused: ", link->failure());
   const auto first = FromBytes<ToDriver>(answer->bytes);
@@ -45,13 +46,15 @@ void Cluster::Add(const std::string& address, std::set<std::string> tags) {
   added->member = {address, std::move(tags), std::get<Hello>(first)};
   added->link = link;
   added->sending = std::jthread([connection = added.get()] {
-    while (std::optional<std::string> message = connection->outbox.Take()) {
-      if (!connection->link->Send(*std::move(message))) return;
+    while (const std::optional<LinkMessage> message = connection->outbox.Take()) {
+      if (!connection->link->Send(*message)) return;
     }
   });
   added->reading = std::jthread([this, connection = added.get()] { Read(*connection); });
   const std::scoped_lock lock(mutex_);
-  if (!is_closed_) connections_.push_back(added);
+  if (is_closed_) return;
+  connections_.push_back(added);
+  by_address_[address] = added.get();
 }
 
 void Cluster::Remove(const std::string& address) {
@@ -61,6 +64,7 @@ void Cluster::Remove(const std::string& address) {
     if (connection->member.address != address && !is_closed_) return false;
     connection->has_ended = true;
     AnnounceLoss(*connection);
+    by_address_.erase(connection->member.address);
     removed.push_back(connection);
     return true;
   });
@@ -81,24 +85,22 @@ std::vector<Cluster::Member> Cluster::Alive() const {
 }
 
 void Cluster::Send(const std::string& address, const ToWorker& message) {
-  std::string bytes = ToBytes(message);
-  const std::scoped_lock lock(mutex_);
-  for (const auto& connection : connections_) {
-    if (connection->member.address == address) return connection->outbox.Post(std::move(bytes));
-  }
+  Broadcast({address}, message);
 }
 
 void Cluster::Broadcast(const std::set<std::string>& addresses, const ToWorker& message) {
-  const std::string bytes = ToBytes(message);
+  const LinkMessage bytes = ToLinkMessage(message);
   const std::scoped_lock lock(mutex_);
-  for (const auto& connection : connections_) {
-    if (addresses.contains(connection->member.address)) connection->outbox.Post(bytes);
+  for (const std::string& address : addresses) {
+    const auto found = by_address_.find(address);
+    if (found != by_address_.end()) found->second->outbox.Post(bytes);
   }
 }
 
 void Cluster::SendToAll(const ToWorker& message) const {
+  const LinkMessage bytes = ToLinkMessage(message);
   const std::scoped_lock lock(mutex_);
-  for (const auto& connection : connections_) connection->outbox.Post(ToBytes(message));
+  for (const auto& connection : connections_) connection->outbox.Post(bytes);
 }
 
 size_t Cluster::Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) {

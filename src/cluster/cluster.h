@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "cluster/link.h"
 #include "cluster/workers.h"
 
 namespace tammar::internal {
@@ -24,7 +25,7 @@ class Cluster final : public Workers {
   std::vector<Member> Alive() const override;
   bool is_closed() const override { return is_closed_; }
   double timeout_seconds() const override { return timeout_seconds_; }
-  std::shared_ptr<Dialer> dialer() const override { return dialer_; }
+  std::shared_ptr<Network> network() const override { return network_; }
   void Send(const std::string& address, const ToWorker& message) override;
   void Broadcast(const std::set<std::string>& addresses, const ToWorker& message) override;
   size_t Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) override;
@@ -39,11 +40,13 @@ class Cluster final : public Workers {
   void Watch(const std::stop_token& stop);
   void AnnounceLoss(Connection& connection);
 
-  const std::shared_ptr<Dialer> dialer_;
+  const Credentials credentials_;
+  const std::shared_ptr<Network> network_;
   const double timeout_seconds_;
   std::atomic<bool> is_closed_ = false;
   mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<Connection>> connections_;
+  std::vector<std::shared_ptr<Connection>> connections_;  // In the order in which they were added.
+  std::map<std::string, Connection*> by_address_;
   std::map<QueryId, std::weak_ptr<Mailbox<Mail>>> listeners_;
   std::jthread watching_;
 };

@@ -36,6 +36,7 @@ void AddStats(const RunStats& part, RunStats& total) {
 
 // The graph without what only the driver runs, which need not be portable.
 std::shared_ptr<const std::string> BytesForWorkers(Graph graph) {
+  graph.planners.clear();
   for (Actor& actor : graph.actors) {
     if (actor.place != Actor::Place::kDriver) continue;
     // Workers never open these, but count them, so any portable spec can stand in.
@@ -85,8 +86,8 @@ class Attempt {
     };
     // The error itself is taken from the scheduler, so that it keeps its type.
     const auto fail = [post](PartId part, const std::exception_ptr&) { post(Failed{part}); };
-    own_part_.emplace(QueryScope{id_, graph_, prepare_.settings, run_.options.memory, nullptr,
-                                 cluster_.dialer(), post, fail},
+    own_part_.emplace(QueryScope{id_, graph_, prepare_.settings, run_.options.memory,
+                                 cluster_.network(), post, fail},
                       launch);
     post(Ready{launch.part.id});
   }
@@ -127,6 +128,7 @@ class Attempt {
       }
     }
     has_placed_ = true;
+    std::erase_if(unready_, [&](PartId part) { return !Counts(part); });
     AnnounceIfReady();
   }
 
@@ -152,7 +154,6 @@ class Attempt {
   }
 
   void AnnounceIfReady() {
-    std::erase_if(unready_, [&](PartId part) { return !Counts(part); });
     if (!unready_.empty() || needs_placing_) return;
     Roster roster;
     for (const auto& [id, part] : ledger_.parts()) roster.parts.push_back(part);
@@ -169,7 +170,7 @@ class Attempt {
     if (Clock::now() < next_poll_) return;
     next_poll_ = Clock::now() + kPollInterval;
     Progress progress = ledger_.progress();
-    if (watchdog_.Barks(moves_)) {
+    if (watchdog_.DetectStall(moves_)) {
       Broadcast(AskWaits{});
       stall_ = own_part_ ? own_part_->scheduler().DescribeWaits() : "";
       stall_due_ = Clock::now() + 10 * kPollInterval;
@@ -204,7 +205,8 @@ class Attempt {
   }
 
   void Hear(const Ready& ready, const std::string& /*from*/) {
-    if (unready_.erase(ready.part) > 0) AnnounceIfReady();
+    const size_t erased = unready_.erase(ready.part);
+    if (erased > 0) AnnounceIfReady();
   }
 
   void Hear(Commit& commit, const std::string& from) {
@@ -213,7 +215,7 @@ class Attempt {
     const uint64_t page = commit.page.number;
     const Milestones reached = ledger_.Record(commit.part, std::move(commit.page));
     if (prepare_.settings.fault_tolerance) Send(from, Acknowledge{commit.part, page});
-    if (!reached.finished.empty() || !reached.types.empty()) Broadcast(reached);
+    if (!reached.empty()) Broadcast(reached);
   }
 
   void Hear(const WantItems& want, const std::string& /*from*/) { wants_.push_back(want); }
@@ -248,19 +250,12 @@ class Attempt {
     if (awaited_.erase(from) == 0) return;
     for (const RunStats& part : ended.stats) AddStats(part, stats_);
     for (const PieceIndex& index : ended.pieces) {
-      if (HolderOf(index.channel) != from) continue;
+      const PartPlace* holder = ledger_.OwnerOf(index.channel);
+      if (holder == nullptr || holder->address != from) continue;
       StoredPiece& piece = pieces_[index.channel.channel];
       piece.index = index;
-      piece.copies.emplace_back(from, index.channel);
+      piece.copies.emplace_back(holder->exchange_address, index.channel);
     }
-  }
-
-  std::string HolderOf(ChannelId id) const {
-    for (const auto& [number, part] : ledger_.parts()) {
-      const bool has_actor = std::ranges::count(part.actors, id.actor) > 0;
-      if (has_actor && part.shard == graph_->ShardOf(id)) return part.address;
-    }
-    return "";
   }
 
   std::vector<StoredPiece> Finish() {
@@ -272,6 +267,9 @@ class Attempt {
     for (const std::string& address : std::exchange(prepared_, {})) Send(address, End{});
     while (!awaited_.empty()) Listen();
     for (const auto& [id, channel] : ledger_.lineage()) stats_.lineage_bytes += channel.Bytes();
+    for (const auto& [exchange, plan] : ledger_.milestones().plans) {
+      stats_.decisions.push_back(Cat("exchange ", exchange, ": ", plan.description));
+    }
     std::vector<StoredPiece> pieces;
     for (auto& [channel, piece] : pieces_) pieces.push_back(std::move(piece));
     if (run_.stored != 0 && std::ssize(pieces) < graph_->actors.back().channels) {

@@ -15,7 +15,8 @@ Ledger::Ledger(const Graph& graph)
       groups_(graph.actors.size()),
       cells_(graph.actors.size(), std::vector<Cell>(graph.shards)),
       pools_(graph.actors.size()),
-      types_(edges_.size()) {
+      types_(edges_.size()),
+      exchanges_(graph) {
   std::iota(groups_.begin(), groups_.end(), 0);
   for (const auto& [source, consumer] : edges_) is_means_[source] = true;
   for (ActorId id = 0; id < std::ssize(graph.actors); ++id) {
@@ -27,6 +28,11 @@ Ledger::Ledger(const Graph& graph)
     pools_[id].free.resize(graph.actors[id].source->items());
     std::iota(pools_[id].free.begin(), pools_[id].free.end(), 0);
   }
+}
+
+const PartPlace* Ledger::OwnerOf(ChannelId id) const {
+  const std::optional<PartId> owner = cells_.at(id.actor).at(graph_.ShardOf(id)).owner;
+  return owner ? &parts_.at(*owner) : nullptr;
 }
 
 bool Ledger::DealsItems(ActorId actor) const {
@@ -66,6 +72,12 @@ Milestones Ledger::Record(PartId part, JournalPage page) {
   for (auto& [edge, types] : page.types) {
     types_.at(edge).Merge(std::move(types));
     if (types_[edge].is_complete()) settle(edge);
+  }
+  for (auto& [id, statistics] : page.statistics) {
+    if (const auto planned = exchanges_.Record(id, std::move(statistics))) {
+      milestones_.plans.insert(*planned);
+      reached.plans.insert(*planned);
+    }
   }
   for (auto& [id, added] : page.lineage) {
     Cell& cell = cells_.at(id.actor).at(graph_.ShardOf(id));

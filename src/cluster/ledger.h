@@ -3,6 +3,7 @@
 #include <deque>
 #include <set>
 
+#include "cluster/adaptive_exchanges.h"
 #include "cluster/workers.h"
 
 namespace tammar::internal {
@@ -16,6 +17,8 @@ class Ledger {
 
   /// The parts that count.
   const std::map<PartId, PartPlace>& parts() const { return parts_; }
+  /// Null if no part that counts has the channel.
+  const PartPlace* OwnerOf(ChannelId id) const;
   const Lineage& lineage() const { return lineage_; }
   /// All so far.
   const Milestones& milestones() const { return milestones_; }
@@ -80,6 +83,7 @@ class Ledger {
   PartId next_part_ = 0;
   Lineage lineage_;
   std::vector<EdgeTypes> types_;
+  AdaptiveExchanges exchanges_;
   Milestones milestones_;
   size_t items_logged_ = 0;
 };

@@ -2,9 +2,6 @@
 
 #include <arrow/buffer.h>
 
-#include <map>
-#include <mutex>
-
 #include "core/flight_access.h"
 
 namespace tammar::internal {
@@ -12,8 +9,18 @@ namespace {
 
 namespace flight = arrow::flight;
 
-bool SendOn(flight::MetadataRecordBatchWriter& writer, std::string message) {
-  return writer.WriteMetadata(arrow::Buffer::FromString(std::move(message))).ok();
+// gRPC may use the bytes after the write has returned.
+class MessageBuffer : public arrow::Buffer {
+ public:
+  explicit MessageBuffer(LinkMessage message)
+      : arrow::Buffer(*message), message_(std::move(message)) {}
+
+ private:
+  LinkMessage message_;
+};
+
+bool SendOn(flight::MetadataRecordBatchWriter& writer, const LinkMessage& message) {
+  return writer.WriteMetadata(std::make_shared<MessageBuffer>(message)).ok();
 }
 
 std::optional<Received> ReceiveOn(flight::MetadataRecordBatchReader& reader, std::string& failure) {
@@ -34,7 +41,7 @@ class ClientLink : public OutgoingLink {
     std::ignore = stream_.writer->Close();
   }
 
-  bool Send(std::string message) override { return SendOn(*stream_.writer, std::move(message)); }
+  bool Send(const LinkMessage& message) override { return SendOn(*stream_.writer, message); }
   std::optional<Received> Receive() override { return ReceiveOn(*stream_.reader, failure_); }
   void Cancel() override { stream_.reader->Cancel(); }
   std::string failure() const override { return failure_; }
@@ -50,7 +57,7 @@ class ServerLink : public Link {
   ServerLink(flight::FlightMessageReader& reader, flight::FlightMessageWriter& writer)
       : reader_(reader), writer_(writer) {}
 
-  bool Send(std::string message) override { return SendOn(writer_, std::move(message)); }
+  bool Send(const LinkMessage& message) override { return SendOn(writer_, message); }
   std::optional<Received> Receive() override { return ReceiveOn(reader_, failure_); }
 
  private:
@@ -61,36 +68,11 @@ class ServerLink : public Link {
 
 }  // namespace
 
-struct Dialer::State {
-  Credentials credentials;
-  std::mutex mutex;
-  std::map<std::string, std::shared_ptr<flight::FlightClient>> clients;
-
-  std::shared_ptr<flight::FlightClient> ClientFor(const std::string& address) {
-    const std::scoped_lock lock(mutex);
-    std::shared_ptr<flight::FlightClient>& client = clients[address];
-    if (!client) client = MakeFlightClient(address, credentials);
-    return client;
-  }
-};
-
-Dialer::Dialer(Credentials credentials) : state_(std::make_unique<State>()) {
-  state_->credentials = std::move(credentials);
-}
-
-Dialer::~Dialer() = default;
-
-std::shared_ptr<OutgoingLink> Dialer::Dial(const std::string& address, double seconds) {
-  const std::shared_ptr<flight::FlightClient> client = state_->ClientFor(address);
+std::shared_ptr<OutgoingLink> Dial(const std::string& address, const Credentials& credentials) {
+  const std::shared_ptr<flight::FlightClient> client = MakeFlightClient(address, credentials);
   flight::FlightCallOptions options;
-  options.timeout = flight::TimeoutDuration(seconds);
-  options.headers.push_back(TokenHeader(state_->credentials));
+  options.headers.push_back(TokenHeader(credentials));
   auto stream = client->DoExchange(options, flight::FlightDescriptor::Command("tammar"));
-  if (!stream.ok()) {
-    // A connection that has failed waits ever longer before it tries again.
-    const std::scoped_lock lock(state_->mutex);
-    state_->clients.erase(address);
-  }
   return std::make_shared<ClientLink>(
       client, Unwrap(std::move(stream), Fault::kIo, "cannot reach the worker at " + address));
 }
@@ -118,7 +100,6 @@ class Listener::Server : public flight::FlightServerBase {
 Listener::Listener(const std::string& host, int port, const Credentials& credentials,
                    std::function<void(Link&)> serve)
     : server_(std::make_unique<Server>(std::move(serve))) {
-  if (credentials.token.empty()) Fail(Fault::kQuery, "a worker needs a token");
   address_ = StartFlightServer(*server_, host, port, credentials);
 }
 

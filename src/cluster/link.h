@@ -1,4 +1,4 @@
-// Streams of messages between processes, over Arrow Flight.
+// The stream of orders and reports between a driver and a worker, over Arrow Flight.
 #pragma once
 
 #include <functional>
@@ -6,9 +6,18 @@
 #include <optional>
 #include <string>
 
+#include "core/archive.h"
 #include "tammar/cluster.h"
 
 namespace tammar::internal {
+
+/// The bytes of a message, which all its receivers' queues share.
+using LinkMessage = std::shared_ptr<const std::string>;
+
+template <class Message>
+LinkMessage ToLinkMessage(const Message& message) {
+  return std::make_shared<const std::string>(ToBytes(message));
+}
 
 /// A message, and what keeps its bytes alive.
 struct Received {
@@ -22,7 +31,7 @@ class Link {
   virtual ~Link() = default;
 
   /// Waits if the other end does not keep up. False if the stream has ended.
-  virtual bool Send(std::string message) = 0;
+  virtual bool Send(const LinkMessage& message) = 0;
   /// Nothing once the stream has ended.
   virtual std::optional<Received> Receive() = 0;
 };
@@ -36,20 +45,9 @@ class OutgoingLink : public Link {
   virtual std::string failure() const = 0;
 };
 
-/// Opens streams, over one connection for each address. Thread-safe.
-class Dialer {
- public:
-  explicit Dialer(Credentials credentials);
-  ~Dialer();
-
-  /// `address` is "host:port". A stream with a time limit ends when that is over. Throws an I/O
-  /// error, which may take 20 seconds if the other side does not answer.
-  std::shared_ptr<OutgoingLink> Dial(const std::string& address, double seconds = -1);
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
-};
+/// `address` is "host:port". Throws an I/O error, which may take 20 seconds if the other side does
+/// not answer.
+std::shared_ptr<OutgoingLink> Dial(const std::string& address, const Credentials& credentials);
 
 /// Takes streams from callers that have the token. Others are refused before anything is read.
 class Listener {

@@ -4,7 +4,7 @@
 // When it is lost, new parts with new numbers take over, and what the old one says is ignored.
 #pragma once
 
-#include "core/archive.h"
+#include "core/portable_function.h"
 #include "runtime/journal.h"
 #include "tammar/run_stats.h"
 
@@ -55,6 +55,8 @@ struct PartPlace {
   std::string address;
   int shard = 0;
   std::vector<ActorId> actors;
+  /// See Hello.
+  std::string exchange_address;
 };
 
 /// Answered by Ready. The part starts with the first Roster that has it.
@@ -71,6 +73,10 @@ struct Roster {
 struct Milestones {
   std::vector<ActorId> finished;
   std::map<size_t, SchemaPtr> types;
+  /// Of adaptive exchanges.
+  std::map<int, ExchangePlan> plans;
+
+  bool empty() const { return finished.empty() && types.empty() && plans.empty(); }
 };
 
 struct Items {
@@ -142,7 +148,13 @@ struct Ended {
 
 using Report = std::variant<Ready, Commit, WantItems, Failed, Moved, Waits, Ended>;
 
-// The stream between a driver and a worker, after Control.
+// The stream between a driver and a worker (cluster/link.h).
+
+/// A driver's first message.
+struct Control {
+  /// See BuildName.
+  std::string build;
+};
 
 struct ForQuery {
   QueryId query = 0;
@@ -159,6 +171,8 @@ using ToWorker = std::variant<ForQuery, ForgetDataset>;
 struct Hello {
   int threads = 1;
   size_t memory_limit = 0;
+  /// Where it takes a PeerRequest.
+  std::string exchange_address;
 };
 
 struct OfQuery {
@@ -170,14 +184,9 @@ struct Heartbeat {};
 
 using ToDriver = std::variant<Hello, OfQuery, Heartbeat>;
 
-// The first message on a stream says what it is for.
+// The streams that carry rows (net/network.h). The first packet says what one is for.
 
-struct Control {
-  /// See BuildName.
-  std::string build;
-};
-
-/// A part pulls outputs from another. Shipments come back, and Credits go on.
+/// A part pulls outputs from another. Packets with Labels come back, and Credits go on.
 struct Subscribe {
   QueryId query = 0;
   PartId producer = 0;
@@ -185,7 +194,7 @@ struct Subscribe {
   std::map<Lane, std::map<int, uint64_t>> lanes;
 };
 
-/// Answered by the batch.
+/// Answered by one packet, as an output would be.
 struct FetchBatch {
   DatasetId dataset = 0;
   ChannelId piece;
@@ -193,12 +202,12 @@ struct FetchBatch {
   std::vector<std::string> columns;
 };
 
-using Opening = std::variant<Control, Subscribe, FetchBatch>;
+using PeerRequest = std::variant<Subscribe, FetchBatch>;
 
 /// Bytes that have left the consumer's inlet, so that as many more may be sent.
 using Credits = std::map<Lane, size_t>;
 
-/// A shipment is any number of these, each but a shard's end followed by its batch's bytes.
+/// The head of a packet, whose body is an encoded batch unless it ends a shard.
 struct Label {
   Lane lane;
   int source = 0;
@@ -207,11 +216,13 @@ struct Label {
   size_t bytes = 0;
   size_t origin = 0;
   Mark mark;
-  /// See WireBatch.
+  /// Null if it is that of the stream's last batch on this edge.
+  SchemaPtr schema;
+  size_t rows = 0;
+  /// See EncodedBatch.
   size_t plain_size = 0;
+  /// If not empty, why the producer cannot go on. Nothing else is set.
+  std::string error;
 };
-
-/// As a label's source, says that an error's message follows.
-inline constexpr int kErrorSource = -1;
 
 }  // namespace tammar::internal

@@ -1,15 +1,9 @@
 #include "cluster/output_store.h"
 
-#include <thread>
-
-#include "cluster/wire_batch.h"
-
 namespace tammar::internal {
 
-OutputStore::OutputStore(const Settings& settings, std::function<void()> on_room)
-    : window_(settings.queue_bytes),
-      compresses_(settings.compress_exchange),
-      on_room_(std::move(on_room)) {
+OutputStore::OutputStore(const Settings& settings, size_t window, std::function<void()> on_room)
+    : window_(window), compresses_(settings.compress_exchange), on_room_(std::move(on_room)) {
   if (settings.fault_tolerance) {
     backups_ = std::make_shared<SpillFile>(settings.spill_dir, backed_up_);
   }
@@ -22,42 +16,60 @@ bool OutputStore::HasRoom(const Lane& lane, size_t bytes) const {
          queue->second.held_bytes + bytes <= window_;
 }
 
+OutputStore::Payload OutputStore::PayloadOf(const Parcel& parcel) {
+  const std::pair sender(parcel.edge, parcel.source);
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<SpillFile> backups = backups_;
+  const LastBatch last = last_batches_[sender];
+  lock.unlock();
+
+  Payload payload = last.number == parcel.batch_number ? last.payload : Payload();
+  if (last.number == parcel.batch_number) payload.held.bytes = last.bytes.lock();
+  if (payload.held.bytes) return payload;
+  payload.held = EncodeBatch(std::get<Batch>(parcel.output.rows));
+  if (compresses_) payload.held = Compress(std::move(payload.held));
+  if (backups && !payload.backup) payload.backup = backups->Write(payload.held);
+
+  LastBatch next{parcel.batch_number, payload.held.bytes, payload};
+  next.payload.held.bytes.reset();
+  lock.lock();
+  last_batches_[sender] = std::move(next);
+  return payload;
+}
+
 bool OutputStore::Add(Parcel parcel, uint64_t page) {
   const Lane lane{parcel.edge, parcel.target};
   const Output& output = parcel.output;
-  Entry entry{
-      {lane, parcel.source, false, parcel.sequence, output.bytes, output.origin, output.mark},
-      page};
-  WireBatch wire = ToWire(output.batch, compresses_);
-  entry.label.plain_size = wire.plain_size;
-  entry.held = std::make_shared<const std::string>(std::move(wire.bytes));
-  entry.size = entry.held->size();
-  parcel.output.batch = {};
-  std::unique_lock lock(mutex_);
-  if (const std::shared_ptr<SpillFile> backups = backups_) {
-    lock.unlock();
-    entry.offset = backups->Append(*entry.held);
-    lock.lock();
-  }
+  Entry entry{.label = {.lane = lane,
+                        .source = parcel.source,
+                        .sequence = parcel.sequence,
+                        .bytes = output.bytes,
+                        .origin = output.origin,
+                        .mark = output.mark},
+              .page = page,
+              .payload = PayloadOf(parcel)};
+  parcel.output.rows = {};
+  const std::scoped_lock lock(mutex_);
   if (is_closed_) return false;
   Queue& queue = queues_[lane];
   queue.held_bytes += output.bytes;
   queue.entries.push_back(std::move(entry));
   if (!queue.is_wanted) DropHeld(queue, queue.entries.size());
-  if (page <= released_) changed_.notify_all();
   return 4 * queue.held_bytes > window_;
 }
 
 void OutputStore::End(const Lane& lane, int source, uint64_t page) {
   const std::scoped_lock lock(mutex_);
-  if (!is_closed_) queues_[lane].entries.push_back({{lane, source, true}, page});
-  if (page <= released_) changed_.notify_all();
+  if (!is_closed_) queues_[lane].entries.push_back({{lane, source, /*ends_shard=*/true}, page});
 }
 
 void OutputStore::Release(uint64_t page) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   released_ = page;
-  changed_.notify_all();
+  const std::vector<SubscriptionPtr> subscriptions = subscriptions_;
+  lock.unlock();
+  for (const SubscriptionPtr& subscription : subscriptions) SendTo(*subscription);
+  on_room_();
 }
 
 void OutputStore::SetWanted(const Lane& lane, bool is_wanted) {
@@ -71,14 +83,51 @@ void OutputStore::DropHeld(Queue& queue, size_t end) {
   for (; queue.first_held < end; ++queue.first_held) {
     Entry& entry = queue.entries[queue.first_held];
     queue.held_bytes -= entry.label.bytes;
-    entry.held.reset();
+    entry.payload.held.bytes.reset();
   }
 }
 
-std::vector<OutputStore::Entry> OutputStore::TakeSendable(Cursors& cursors) {
+StreamCallbacks OutputStore::Serve(const Subscribe& request, std::shared_ptr<PacketStream> stream) {
+  const auto subscription = std::make_shared<Subscription>();
+  subscription->stream = std::move(stream);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (is_closed_) Fail(Fault::kIo, "that part has stopped");
+    for (const auto& [lane, had] : request.lanes) {
+      subscription->cursors[lane] = {&queues_[lane], had};
+    }
+    subscriptions_.push_back(subscription);
+  }
+  SendTo(*subscription);
+  on_room_();
+  const auto self = shared_from_this();
+  return {.on_packet =
+              [self, subscription](const Packet& packet) {
+                self->TakeCredits(*subscription, FromBytes<Credits>(packet.head));
+              },
+          .on_end =
+              [self, subscription](const std::string& /*reason*/) {
+                const std::scoped_lock lock(self->mutex_);
+                std::erase(self->subscriptions_, subscription);
+              }};
+}
+
+void OutputStore::TakeCredits(Subscription& subscription, const Credits& credits) {
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [lane, bytes] : credits) {
+      size_t& unpaid = subscription.cursors.at(lane).unpaid_bytes;
+      unpaid -= std::min(unpaid, bytes);
+    }
+  }
+  SendTo(subscription);
+  on_room_();
+}
+
+std::vector<OutputStore::Entry> OutputStore::TakeSendable(Subscription& subscription) {
   std::vector<Entry> sendable;
-  for (auto& [lane, cursor] : cursors) {
-    Queue& queue = queues_[lane];
+  for (auto& [lane, cursor] : subscription.cursors) {
+    Queue& queue = *cursor.queue;
     for (; cursor.next < queue.entries.size(); ++cursor.next) {
       const Entry& entry = queue.entries[cursor.next];
       const Label& label = entry.label;
@@ -93,74 +142,35 @@ std::vector<OutputStore::Entry> OutputStore::TakeSendable(Cursors& cursors) {
   return sendable;
 }
 
-std::string OutputStore::Pack(const std::vector<Entry>& entries, const SpillFile* backups) {
-  std::string shipment;
-  size_t bytes = 0;
-  for (const Entry& entry : entries) bytes += 2 * sizeof(Label) + entry.size;
-  shipment.reserve(bytes);
-  for (const Entry& entry : entries) {
-    shipment += ToBytes(entry.label);
-    if (entry.label.ends_shard) continue;
-    shipment += ToBytes(static_cast<uint32_t>(entry.size));
-    if (entry.held) {
-      shipment += *entry.held;
-    } else if (backups != nullptr) {
-      shipment.resize(shipment.size() + entry.size);
-      backups->ReadInto(std::span(shipment).last(entry.size), entry.offset);
-    } else {
-      Fail(Fault::kIo, "outputs were lost on their way, and fault_tolerance is off");
-    }
-  }
-  return shipment;
-}
-
-void OutputStore::Serve(const Subscribe& request, Link& link) {
-  Cursors cursors;
-  for (const auto& [lane, had] : request.lanes) cursors[lane].had = had;
-  bool has_ended = false;
-  const auto take_credits = [&] {
-    try {
-      while (const std::optional<Received> message = link.Receive()) {
-        const auto credits = FromBytes<Credits>(message->bytes);
-        const std::scoped_lock lock(mutex_);
-        for (const auto& [lane, bytes] : credits) {
-          size_t& unpaid = cursors.at(lane).unpaid_bytes;
-          unpaid -= std::min(unpaid, bytes);
-        }
-        changed_.notify_all();
-      }
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it ends the stream.
-    }
-    const std::scoped_lock lock(mutex_);
-    has_ended = true;
-    changed_.notify_all();
-  };
-  // Only the consumer can end the stream while this thread reads, so errors are sent as messages.
-  const std::jthread credits(take_credits);
+void OutputStore::SendTo(Subscription& subscription) {
+  const std::scoped_lock in_order(subscription.sending);
   std::unique_lock lock(mutex_);
-  while (!has_ended && !is_closed_) {
-    const auto held_bytes = [&] {
-      size_t bytes = 0;
-      for (const auto& [lane, cursor] : cursors) bytes += queues_[lane].held_bytes;
-      return bytes;
-    };
-    const size_t held_before = held_bytes();
-    const std::vector<Entry> sendable = TakeSendable(cursors);
-    if (sendable.empty() && held_bytes() == held_before) {
-      changed_.wait(lock);
-      continue;
+  if (is_closed_) return;
+  std::vector<Entry> sendable = TakeSendable(subscription);
+  const std::shared_ptr<SpillFile> backups = backups_;
+  lock.unlock();
+  if (sendable.empty()) return;
+
+  std::vector<Packet> packets;
+  try {
+    for (auto& [label, page, payload] : sendable) {
+      EncodedBatch& rows = payload.held;
+      if (!label.ends_shard && !rows.bytes) {
+        if (!backups)
+          Fail(Fault::kIo, "outputs were lost on their way, and fault_tolerance is off");
+        rows = backups->ReadEncoded(payload.backup.value());
+      }
+      label.rows = rows.rows;
+      label.plain_size = rows.plain_size;
+      SchemaPtr& known = subscription.schemas_sent[label.lane.edge];
+      if (rows.schema && (!known || *known != *rows.schema)) label.schema = known = rows.schema;
+      packets.push_back({ToBytes(label), rows.bytes});
     }
-    const std::shared_ptr<SpillFile> backups = backups_;
-    lock.unlock();
-    on_room_();
-    try {
-      if (!sendable.empty() && !link.Send(Pack(sendable, backups.get()))) return;
-    } catch (const Error& error) {
-      link.Send(ToBytes(Label{.source = kErrorSource}) + ToBytes(std::string(error.what())));
-      return;
-    }
-    lock.lock();
+  } catch (const Error& error) {
+    // To end the stream would only make the consumer ask again.
+    packets = {{ToBytes(Label{.error = error.what()})}};
   }
+  subscription.stream->Send(std::move(packets));
 }
 
 void OutputStore::Close() {
@@ -168,7 +178,7 @@ void OutputStore::Close() {
   is_closed_ = true;
   backups_.reset();
   queues_.clear();
-  changed_.notify_all();
+  subscriptions_.clear();
 }
 
 }  // namespace tammar::internal

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cluster/mailbox.h"
+#include "core/batch_codec.h"
 #include "core/builder.h"
 
 namespace tammar::internal {
@@ -103,10 +105,10 @@ StoredPieces& StoredPieces::Here() {
   return *kHere;
 }
 
-void StoredPieces::Attach(std::string address, std::shared_ptr<Dialer> dialer) {
+void StoredPieces::Attach(std::string address, std::weak_ptr<Network> network) {
   const std::scoped_lock lock(mutex_);
   address_ = std::move(address);
-  dialer_ = std::move(dialer);
+  network_ = std::move(network);
 }
 
 bool StoredPieces::IsHere(const std::string& address) const {
@@ -153,15 +155,27 @@ Batch StoredPieces::Get(const FetchBatch& wanted) const {
   }
 }
 
+Packet StoredPieces::Answer(const FetchBatch& wanted) const {
+  const EncodedBatch encoded = EncodeBatch(Get(wanted));
+  return {ToBytes(Label{.schema = encoded.schema, .rows = encoded.rows}), encoded.bytes};
+}
+
 Batch StoredPieces::Fetch(const std::string& address, const FetchBatch& wanted) const {
-  constexpr double kSecondsToAnswer = 10;
+  constexpr std::chrono::seconds kPatience{10};
   if (IsHere(address)) return Get(wanted);
-  TAMMAR_CHECK(dialer_ != nullptr);
-  const std::shared_ptr<OutgoingLink> link = dialer_->Dial(address, kSecondsToAnswer);
-  link->Send(ToBytes(Opening(wanted)));
-  const std::optional<Received> answer = link->Receive();
-  if (!answer) Fail(Fault::kIo, address, ": ", link->failure());
-  return FromBytes<Batch>(answer->bytes);
+  const std::shared_ptr<Network> network = network_.lock();
+  TAMMAR_CHECK(network != nullptr);
+  // A packet without a body holds the reason why there is no answer.
+  const auto answers = std::make_shared<Mailbox<Packet>>();
+  const std::shared_ptr<PacketStream> stream =
+      network->Open(address, {ToBytes(PeerRequest(wanted))},
+                    {.on_packet = [answers](Packet packet) { answers->Post(std::move(packet)); },
+                     .on_end = [answers](const std::string& reason) { answers->Post({reason}); }});
+  const Packet answer = answers->Take(kPatience).value_or(Packet{"it does not answer"});
+  stream->End("it is no longer wanted");
+  if (!answer.body) Fail(Fault::kIo, address, ": ", answer.head);
+  const auto label = FromBytes<Label>(answer.head);
+  return DecodeBatch({label.schema, label.rows, answer.body});
 }
 
 OperatorSpecPtr StoreSpec(DatasetId dataset, ActorId actor) {

@@ -3,8 +3,8 @@
 
 #include <mutex>
 
-#include "cluster/link.h"
 #include "cluster/messages.h"
+#include "net/network.h"
 
 namespace tammar::internal {
 
@@ -19,7 +19,7 @@ class StoredPieces {
   };
 
   /// Called by the worker that this process is.
-  void Attach(std::string address, std::shared_ptr<Dialer> dialer);
+  void Attach(std::string address, std::weak_ptr<Network> network);
 
   void Open(DatasetId dataset);
   /// Drops the piece unless the dataset is open: a cancelled query may finish it after Forget.
@@ -27,22 +27,24 @@ class StoredPieces {
   std::vector<PieceIndex> List(DatasetId dataset) const;
   void Forget(DatasetId dataset);
   /// Of a piece that is here. Throws an I/O error otherwise.
-  Batch Get(const FetchBatch& wanted) const;
-  /// From the worker at `address`, which may be this one. Throws an I/O error.
+  Packet Answer(const FetchBatch& wanted) const;
+  /// From the worker with this exchange address, which may be this one. Throws an I/O error.
   Batch Fetch(const std::string& address, const FetchBatch& wanted) const;
   bool IsHere(const std::string& address) const;
 
  private:
+  Batch Get(const FetchBatch& wanted) const;
+
   mutable std::mutex mutex_;
   std::string address_;
-  std::shared_ptr<Dialer> dialer_;
+  std::weak_ptr<Network> network_;
   std::map<DatasetId, std::map<ChannelId, Piece>> datasets_;
 };
 
 /// Keeps each channel's input as a piece of `dataset`, under the name (`actor`, channel).
 OperatorSpecPtr StoreSpec(DatasetId dataset, ActorId actor);
 
-/// A worker's address, and its name for the piece.
+/// A worker's exchange address, and its name for the piece.
 using StoredCopy = std::pair<std::string, ChannelId>;
 
 struct StoredPiece {

@@ -7,19 +7,35 @@ namespace tammar::internal {
 
 std::string BuildName() { return TAMMAR_VERSION; }
 
-class Worker::State {
+class Worker::State : public std::enable_shared_from_this<State> {
  public:
   explicit State(const Options& options)
       : hello_{options.threads, options.memory_limit},
-        dialer_(std::make_shared<Dialer>(options.credentials)) {}
+        network_(std::make_shared<Network>(options.credentials)),
+        compute_threads_(ThreadPool::Compute(), options.threads) {
+    ThreadPool::Compute().set_size(options.threads);
+    constexpr std::chrono::milliseconds kTick{200};
+    network_->loop().Repeat(kTick, [] {
+      ThreadPool::Io().CheckForStarvation();
+      return true;
+    });
+  }
 
-  const std::shared_ptr<Dialer>& dialer() const { return dialer_; }
+  void ListenToPeers(const std::string& host) {
+    const auto accept = [weak = weak_from_this()](const std::shared_ptr<PacketStream>& stream,
+                                                  const Packet& first) {
+      const std::shared_ptr<State> self = weak.lock();
+      if (!self) Fail(Fault::kIo, "this worker has stopped");
+      return std::visit([&](const auto& request) { return self->Serve(request, stream); },
+                        FromBytes<PeerRequest>(first.head));
+    };
+    hello_.exchange_address = network_->Listen(host, accept);
+    StoredPieces::Here().Attach(hello_.exchange_address, network_);
+  }
 
-  void Serve(Link& link) {
+  void ServeDriver(Link& link) {
     const std::optional<Received> first = link.Receive();
-    if (!first) return;
-    std::visit([&](const auto& opening) { Serve(opening, link); },
-               FromBytes<Opening>(first->bytes));
+    if (first) Serve(FromBytes<Control>(first->bytes), link);
   }
 
  private:
@@ -36,15 +52,17 @@ class Worker::State {
     }
   };
 
-  static void Serve(const FetchBatch& wanted, Link& link) {
-    link.Send(ToBytes(StoredPieces::Here().Get(wanted)));
+  static StreamCallbacks Serve(const FetchBatch& wanted,
+                               const std::shared_ptr<PacketStream>& stream) {
+    stream->Send({StoredPieces::Here().Answer(wanted)});
+    return {};
   }
 
-  void Serve(const Subscribe& request, Link& link) {
+  StreamCallbacks Serve(const Subscribe& request, const std::shared_ptr<PacketStream>& stream) {
     const std::shared_ptr<WorkerQuery> query = Find(request.query);
     const std::shared_ptr<OutputStore> store = query ? query->StoreOf(request.producer) : nullptr;
     if (!store) Fail(Fault::kIo, "this worker does not run that part of that query");
-    store->Serve(request, link);
+    return store->Serve(request, stream);
   }
 
   void Serve(const Control& control, Link& link) {
@@ -57,7 +75,8 @@ class Worker::State {
     const std::jthread sending([&link, &outbox = *tenant.outbox] {
       constexpr std::chrono::milliseconds kHeartbeatInterval{100};
       while (!outbox.is_closed()) {
-        if (!link.Send(ToBytes(outbox.Take(kHeartbeatInterval).value_or(Heartbeat{})))) return;
+        if (!link.Send(ToLinkMessage(outbox.Take(kHeartbeatInterval).value_or(Heartbeat{}))))
+          return;
       }
     });
     try {
@@ -93,13 +112,12 @@ class Worker::State {
         tenant.datasets.insert(prepare->stored);
         StoredPieces::Here().Open(prepare->stored);
       }
-      queries_[id] = WorkerQuery::Start({.id = id,
-                                         .memory = tenant.BudgetFor(*prepare),
-                                         .slots = std::make_shared<ComputeSlots>(),
-                                         .dialer = dialer_,
-                                         .report = [id, outbox = tenant.outbox](Report r) {
-                                           outbox->Post(OfQuery{id, std::move(r)});
-                                         }});
+      const auto report = [id, outbox = tenant.outbox](Report made) {
+        outbox->Post(OfQuery{id, std::move(made)});
+      };
+      queries_[id] = WorkerQuery::Start(
+          {.id = id, .memory = tenant.BudgetFor(*prepare), .network = network_, .report = report},
+          io_threads_);
     }
     if (!tenant.queries.contains(id)) return;
     const std::shared_ptr<WorkerQuery> query = queries_.at(id);
@@ -116,17 +134,25 @@ class Worker::State {
     return found == queries_.end() ? nullptr : found->second;
   }
 
-  const Hello hello_;
-  const std::shared_ptr<Dialer> dialer_;
+  // With two, a query that is slow to load its code does not hold up the others.
+  static constexpr int kIoThreads = 2;
+
+  Hello hello_;
+  const std::shared_ptr<Network> network_;
+  const ThreadPool::Group compute_threads_;
+  const std::shared_ptr<ThreadPool::Group> io_threads_ =
+      std::make_shared<ThreadPool::Group>(ThreadPool::Io(), kIoThreads);
   std::mutex mutex_;
   std::map<QueryId, std::shared_ptr<WorkerQuery>> queries_;
 };
 
-Worker::Worker(const Options& options)
-    : state_(std::make_shared<State>(options)),
-      listener_(std::make_unique<Listener>(options.host, /*port=*/0, options.credentials,
-                                           [state = state_](Link& link) { state->Serve(link); })) {
-  StoredPieces::Here().Attach(address(), state_->dialer());
+Worker::Worker(const Options& options) {
+  if (options.credentials.token.empty()) Fail(Fault::kQuery, "a worker needs a token");
+  state_ = std::make_shared<State>(options);
+  state_->ListenToPeers(options.host);
+  listener_ =
+      std::make_unique<Listener>(options.host, /*port=*/0, options.credentials,
+                                 [state = state_](Link& link) { state->ServeDriver(link); });
 }
 
 Worker::~Worker() = default;

@@ -11,13 +11,20 @@
 
 namespace tammar::internal {
 
-std::shared_ptr<WorkerQuery> WorkerQuery::Start(QueryScope scope) {
-  const auto query = std::make_shared<WorkerQuery>(std::move(scope));
-  // An exception is turned into a message on the query's thread, since that may call user code.
-  query->scope_.fail = [weak = query->weak_from_this()](PartId part, std::exception_ptr error) {
-    if (const auto alive = weak.lock()) alive->events_.Post(std::pair(part, std::move(error)));
+std::shared_ptr<WorkerQuery> WorkerQuery::Start(QueryScope scope,
+                                                std::shared_ptr<ThreadPool::Group> threads) {
+  const auto query = std::make_shared<WorkerQuery>(std::move(scope), std::move(threads));
+  const std::weak_ptr<WorkerQuery> weak = query;
+  // An exception is turned into a message on an I/O thread, since that may call user code.
+  query->scope_.fail = [weak](PartId part, std::exception_ptr error) {
+    if (const auto alive = weak.lock()) alive->PostEvent(PartFailure{part, std::move(error)});
   };
-  std::thread([query] { query->Run(); }).detach();
+  constexpr std::chrono::milliseconds kReportInterval{200};
+  query->scope_.network->loop().Repeat(kReportInterval, [weak] {
+    const auto alive = weak.lock();
+    if (alive) alive->PostEvent(ReportIsDue{});
+    return alive != nullptr;
+  });
   return query;
 }
 
@@ -31,29 +38,43 @@ void WorkerQuery::Follow(const auto& for_parts) {
   for (const auto& [id, part] : parts_) part->Follow(for_parts);
 }
 
-void WorkerQuery::Run() noexcept {
-  constexpr std::chrono::milliseconds kReportInterval{200};
-  while (!events_.is_closed()) {
+void WorkerQuery::PostEvent(Event event) {
+  const std::scoped_lock lock(mutex_);
+  events_.push_back(std::move(event));
+  if (is_handling_) return;
+  is_handling_ = true;
+  threads_->Post([self = shared_from_this()] { self->HandleEvents(); });
+}
+
+void WorkerQuery::HandleEvents() noexcept {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    is_handling_ = !events_.empty();
+    if (!is_handling_) return;
+    const Event event = std::move(events_.front());
+    events_.pop_front();
+    lock.unlock();
     try {
-      std::optional<Event> event = events_.Take(kReportInterval);
-      if (!event) {
-        ReportMoves();
-      } else if (auto* order = std::get_if<Order>(&*event)) {
-        std::visit([this](const auto& held) { Follow(held); }, *order);
-      } else {
-        const auto& [part, error] = std::get<1>(*event);
-        if (parts_.contains(part)) scope_.report(DescribeFailure(error, part));
-      }
+      std::visit([this](const auto& held) { Handle(held); }, event);
     } catch (...) {
       scope_.report(DescribeFailure(std::current_exception(), -1));
     }
   }
 }
 
-void WorkerQuery::ReportMoves() {
+void WorkerQuery::Handle(const Order& order) {
+  std::visit([this](const auto& held) { Follow(held); }, order);
+}
+
+void WorkerQuery::Handle(const PartFailure& failure) {
+  if (parts_.contains(failure.part)) scope_.report(DescribeFailure(failure.error, failure.part));
+}
+
+void WorkerQuery::Handle(ReportIsDue /*due*/) {
   uint64_t moves = 0;
   for (const auto& [id, part] : parts_) moves += part->scheduler().Wait({}).moves;
-  if (std::exchange(reported_moves_, moves) != moves) scope_.report(Moved{});
+  if (moves > reported_moves_) scope_.report(Moved{});
+  reported_moves_ = moves;
 }
 
 void WorkerQuery::Follow(const Prepare& prepare) {
@@ -85,7 +106,8 @@ void WorkerQuery::Follow(const Launch& launch) {
 void WorkerQuery::Follow(const Roster& roster) {
   for (auto at = parts_.begin(); at != parts_.end();) {
     if (std::ranges::count(roster.parts, at->first, &PartPlace::id) > 0) {
-      at++->second->Follow(roster);
+      at->second->Follow(roster);
+      ++at;
     } else {
       stats_.push_back(at->second->Stop());
       at = parts_.erase(at);
@@ -100,7 +122,6 @@ void WorkerQuery::Follow(const AskWaits& /*ask*/) {
 }
 
 void WorkerQuery::Follow(const End& /*end*/) {
-  events_.Close();
   Follow(Roster{});
   scope_.graph.reset();
   scope_.report(Ended{std::move(stats_), StoredPieces::Here().List(stored_)});

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "cluster/link.h"
 #include "cluster/mailbox.h"
 #include "cluster/messages.h"
+#include "net/network.h"
 
 namespace tammar::internal {
 
@@ -35,7 +35,7 @@ class Workers {
   /// How long a worker may be silent.
   virtual double timeout_seconds() const = 0;
   /// With this, the driver's own part pulls rows from them.
-  virtual std::shared_ptr<Dialer> dialer() const = 0;
+  virtual std::shared_ptr<Network> network() const = 0;
 
   /// These never wait. A silent worker gets the message if it comes back.
   virtual void Send(const std::string& address, const ToWorker& message) = 0;

@@ -238,7 +238,7 @@ T FromBytes(std::string_view bytes) {
   return object;
 }
 
-// The data model. A batch travels as one Arrow frame, which is validated when it is loaded.
+// The data model. A batch travels as core/batch_codec.h encodes it.
 class Schema;
 class Type;
 class Value;

@@ -1,22 +1,21 @@
 // How types, values and batches travel.
-#include <arrow/array/array_base.h>
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/dictionary.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
-#include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "core/archive.h"
-#include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
+#include "core/batch_codec.h"
 #include "core/categories.h"
 #include "core/value.h"
 
 namespace tammar::internal {
 namespace {
 
-constexpr std::string_view kBadFrame = "a batch from another process is malformed";
+constexpr std::string_view kBadType = "a type from another process is malformed";
 
 // Arrow needs its buffers aligned.
 arrow::io::BufferReader AlignedReader(std::string_view bytes) {
@@ -34,38 +33,6 @@ arrow::io::BufferReader LoadBuffer(Archive& archive) {
   std::string_view bytes;
   archive.View(bytes);
   return AlignedReader(bytes);
-}
-
-// A type that Arrow holds as the engine does, and in which any bits are valid.
-Type WireType(const Type& type) {
-  switch (type.layout()) {
-    case Layout::kInt32:
-      return TypeId::kInt32;
-    case Layout::kInt64:
-      return TypeId::kInt64;
-    case Layout::kInt128:
-      return TypeId::kInterval;
-    case Layout::kDouble:
-      return TypeId::kFloat64;
-    case Layout::kString:
-      return TypeId::kBinary;
-    default:
-      return type;
-  }
-}
-
-Column Relabelled(const Column& column, const Type& type) {
-  if (column.type() == type) return column;
-  const VectorPtr flat = column.Flat();
-  return Column(Vector::Borrow(type, flat->size(), flat->values<void>(), flat->validity(), flat));
-}
-
-std::shared_ptr<arrow::Schema> WireSchema(const Schema& schema) {
-  arrow::FieldVector fields;
-  for (const Field& field : schema.fields()) {
-    fields.push_back(arrow::field("", WireType(field.type).ToArrow()));
-  }
-  return arrow::schema(std::move(fields));
 }
 
 }  // namespace
@@ -93,7 +60,7 @@ void Transfer(Archive& archive, Type& type) {
   } else if (id == TypeId::kNested && archive.is_loading()) {
     arrow::io::BufferReader reader = LoadBuffer(archive);
     arrow::ipc::DictionaryMemo memo;
-    const auto schema = Unwrap(arrow::ipc::ReadSchema(&reader, &memo), Fault::kData, kBadFrame);
+    const auto schema = Unwrap(arrow::ipc::ReadSchema(&reader, &memo), Fault::kData, kBadType);
     if (schema->num_fields() != 1) Archive::FailMalformed();
     type = Type::FromArrow(schema->field(0)->type());
   } else if (id == TypeId::kNested) {
@@ -139,28 +106,17 @@ void Transfer(Archive& archive, SchemaPtr& schema) {
 void Transfer(Archive& archive, Batch& batch) {
   archive(batch.schema);
   if (!batch.schema) return;
-  const std::shared_ptr<arrow::Schema> wire = WireSchema(*batch.schema);
+  archive(batch.rows);
+  std::string_view bytes;
   if (!archive.is_loading()) {
-    arrow::ArrayVector arrays;
-    for (const Column& column : batch.columns) {
-      arrays.push_back(ExportColumn(Relabelled(column, WireType(column.type()))));
-    }
-    const auto frame = arrow::RecordBatch::Make(wire, static_cast<int64_t>(batch.rows), arrays);
-    return SaveBuffer(
-        archive, Unwrap(arrow::ipc::SerializeRecordBatch(*frame, arrow::ipc::IpcWriteOptions())));
+    const EncodedBatch encoded = EncodeBatch(batch);
+    bytes = {encoded.bytes->as(), encoded.bytes->size()};
+    return archive.View(bytes);
   }
-  arrow::io::BufferReader reader = LoadBuffer(archive);
-  const arrow::ipc::DictionaryMemo no_dictionaries;
-  const auto frame = Unwrap(arrow::ipc::ReadRecordBatch(wire, &no_dictionaries, {}, &reader),
-                            Fault::kData, kBadFrame);
-  Check(frame->ValidateFull(), Fault::kData, kBadFrame);
-  if (frame->num_rows() < 0 || frame->num_rows() > INT32_MAX) Archive::FailMalformed();
-  batch.rows = frame->num_rows();
-  batch.columns.clear();
-  for (size_t i = 0; i < batch.schema->size(); ++i) {
-    batch.columns.push_back(
-        Relabelled(ImportArray(frame->column(static_cast<int>(i))), (*batch.schema)[i].type));
-  }
+  archive.View(bytes);
+  const auto aligned = std::make_shared<Buffer>(bytes.size());
+  std::ranges::copy(bytes, aligned->as());
+  batch = DecodeBatch({batch.schema, batch.rows, aligned});
 }
 
 }  // namespace tammar::internal

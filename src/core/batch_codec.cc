@@ -1,3 +1,9 @@
+// A batch is a run of sections. Each is a length and that many bytes, both padded to 16 bytes, so
+// that a decoded column can use its values where they lie. The sections of a column are:
+//
+//   fixed width:  validity (empty without nulls), values
+//   string:       validity, a 32-bit length for each row, the text of all rows
+//   nested:       an Arrow IPC message
 #include "core/batch_codec.h"
 
 #include <arrow/array/array_base.h>
@@ -7,98 +13,212 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/compression.h>
+
+#include <numeric>
 
 #include "core/arrow_status.h"
 
 namespace tammar::internal {
 namespace {
 
-// The bytes are a run of sections: a length, then that many bytes, each padded to the alignment.
 constexpr size_t kAlignment = 16;
+// The most that LZ4 packs as one block, and the most that one of its bytes can unpack to.
+constexpr size_t kLargestLz4Block = size_t{1} << 30;
+constexpr size_t kGreatestLz4Ratio = 255;
+constexpr std::string_view kMalformedBatch = "the bytes of a batch are malformed";
+
+void CheckBatch(bool condition) {
+  if (!condition) Fail(Fault::kData, kMalformedBatch);
+}
 
 size_t Aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
-
-char* AddSection(size_t bytes, std::string& out) {
-  const size_t start = out.size();
-  out.resize(start + kAlignment + Aligned(bytes));
-  std::memcpy(out.data() + start, &bytes, sizeof bytes);
-  return out.data() + start + kAlignment;
-}
-
-void WriteSection(const void* data, size_t bytes, std::string& out) {
-  std::copy_n(static_cast<const char*>(data), bytes, AddSection(bytes, out));
-}
-
-std::span<char> ReadSection(char*& next) {
-  const std::span<char> section(next + kAlignment, Load<size_t>(next));
-  next += kAlignment + Aligned(section.size());
-  return section;
-}
 
 std::shared_ptr<arrow::Schema> SingleColumn(const Type& type) {
   return arrow::schema({arrow::field("", type.ToArrow())});
 }
 
-void EncodeVector(const Vector& vector, std::string& out) {
-  const Layout layout = vector.type().layout();
+std::unique_ptr<arrow::util::Codec> Lz4() {
+  return Unwrap(arrow::util::Codec::Create(arrow::Compression::LZ4));
+}
+
+// A section that has been measured, and has yet to be written.
+struct Section {
+  enum class Content : uint8_t { kBytes, kLengths, kText };
+
+  size_t size = 0;
+  const void* data = nullptr;  // For lengths and text, the StringViews.
+  Owner owner;
+  Content content = Content::kBytes;
+};
+
+void AddSections(const VectorPtr& vector, std::vector<Section>& sections) {
+  const Layout layout = vector->type().layout();
+  const size_t rows = vector->size();
   if (layout == Layout::kArrow) {
-    const auto batch = arrow::RecordBatch::Make(SingleColumn(vector.type()),
-                                                vector.array()->length(), {vector.array()});
+    const auto batch = arrow::RecordBatch::Make(SingleColumn(vector->type()),
+                                                vector->array()->length(), {vector->array()});
     const auto message =
         Unwrap(arrow::ipc::SerializeRecordBatch(*batch, arrow::ipc::IpcWriteOptions()));
-    WriteSection(message->data(), message->size(), out);
+    sections.push_back({static_cast<size_t>(message->size()), message->data(), message});
     return;
   }
-  WriteSection(vector.validity(), vector.validity() != nullptr ? vector.size() : 0, out);
-  WriteSection(vector.values<void>(), vector.size() * Width(layout), out);
-  if (layout != Layout::kString) return;
-  const std::span strings(vector.values<StringView>(), vector.size());
-  size_t bytes = 0;
-  for (const StringView& string : strings) bytes += string.is_inline() ? 0 : string.size();
-  char* text = AddSection(bytes, out);
+  sections.push_back({vector->validity() != nullptr ? rows : 0, vector->validity(), vector});
+  if (layout != Layout::kString) {
+    sections.push_back({rows * Width(layout), vector->values<void>(), vector});
+    return;
+  }
+  const auto* strings = vector->values<StringView>();
+  size_t text_bytes = 0;
+  for (size_t row = 0; row < rows; ++row) text_bytes += strings[row].size();
+  sections.push_back({rows * sizeof(uint32_t), strings, vector, Section::Content::kLengths});
+  sections.push_back({text_bytes, strings, vector, Section::Content::kText});
+}
+
+// May write a few bytes past the section, which the next one or the buffer's padding takes.
+void WriteContent(const Section& section, size_t rows, char* out) {
+  if (section.content == Section::Content::kBytes) {
+    std::copy_n(static_cast<const char*>(section.data), section.size, out);
+    return;
+  }
+  const std::span strings(static_cast<const StringView*>(section.data), rows);
+  if (section.content == Section::Content::kLengths) {
+    std::ranges::transform(strings, reinterpret_cast<uint32_t*>(out), &StringView::size);
+    return;
+  }
   for (const StringView& string : strings) {
-    if (!string.is_inline()) text = std::copy_n(string.data(), string.size(), text);
+    if (string.is_inline()) {
+      std::memcpy(out, string.data(), StringView::kInlineSize);
+    } else {
+      std::memcpy(out, string.data(), string.size());
+    }
+    out += string.size();
   }
 }
 
-VectorPtr DecodeVector(char*& next, const Type& type, size_t rows, const Owner& owner) {
-  if (type.layout() == Layout::kArrow) {
-    const std::span<char> message = ReadSection(next);
-    arrow::io::BufferReader reader(arrow::Buffer::FromString({message.begin(), message.end()}));
+// As StringView's constructor, without a branch for each short length. It reads 16 bytes.
+StringView ViewOfPadded(const char* text, uint32_t size) {
+  if (size > StringView::kInlineSize) return {text, size};
+  const UInt128 kept = Load<UInt128>(text) & ((UInt128{1} << (8 * size)) - 1);
+  return std::bit_cast<StringView>(kept << 32 | size);
+}
+
+class SectionReader {
+ public:
+  SectionReader(std::shared_ptr<const Buffer> bytes, size_t rows)
+      : bytes_(std::move(bytes)), rest_(bytes_->as(), bytes_->size()), rows_(rows) {}
+
+  bool is_at_end() const { return rest_.empty(); }
+
+  VectorPtr ReadVector(const Type& type) {
+    if (type.layout() == Layout::kArrow) return ReadNested(type);
+    const std::string_view validity = ReadSection();
+    CheckBatch(validity.empty() || validity.size() == rows_);
+    const auto* valid =
+        validity.empty() ? nullptr : reinterpret_cast<const uint8_t*>(validity.data());
+    if (type.layout() == Layout::kString) return ReadStrings(type, valid);
+    const std::string_view values = ReadSection();
+    CheckBatch(values.size() == rows_ * Width(type.layout()));
+    return Vector::Borrow(type, rows_, values.data(), valid, bytes_);
+  }
+
+ private:
+  std::string_view ReadSection() {
+    CheckBatch(rest_.size() >= kAlignment);
+    const auto size = Load<size_t>(rest_.data());
+    rest_.remove_prefix(kAlignment);
+    CheckBatch(size <= rest_.size() && Aligned(size) <= rest_.size());
+    const std::string_view section = rest_.substr(0, size);
+    rest_.remove_prefix(Aligned(size));
+    return section;
+  }
+
+  VectorPtr ReadNested(const Type& type) {
+    arrow::io::BufferReader reader(arrow::Buffer::FromString(std::string(ReadSection())));
     const arrow::ipc::DictionaryMemo no_dictionaries;
     const auto batch =
-        Unwrap(arrow::ipc::ReadRecordBatch(SingleColumn(type), &no_dictionaries, {}, &reader));
+        Unwrap(arrow::ipc::ReadRecordBatch(SingleColumn(type), &no_dictionaries, {}, &reader),
+               Fault::kData, kMalformedBatch);
+    Check(batch->Validate(), Fault::kData, kMalformedBatch);
+    CheckBatch(std::cmp_equal(batch->num_rows(), rows_));
     return Vector::Wrap(type, batch->column(0));
   }
-  const std::span<char> validity = ReadSection(next);
-  char* values = ReadSection(next).data();
-  if (type.layout() == Layout::kString) {
-    const char* text = ReadSection(next).data();
-    for (StringView& string : std::span(reinterpret_cast<StringView*>(values), rows)) {
-      if (string.is_inline()) continue;
-      string = StringView(text, string.size());
-      text += string.size();
+
+  VectorPtr ReadStrings(const Type& type, const uint8_t* valid) {
+    const std::string_view length_bytes = ReadSection();
+    CheckBatch(length_bytes.size() == rows_ * sizeof(uint32_t));
+    const std::span lengths(reinterpret_cast<const uint32_t*>(length_bytes.data()), rows_);
+    const std::string_view text = ReadSection();
+    CheckBatch(std::accumulate(lengths.begin(), lengths.end(), size_t{0}) == text.size());
+    const auto strings = Vector::Make(type, rows_);
+    auto* out = strings->mutable_values<StringView>();
+    const char* next = text.data();
+    for (size_t row = 0; row < rows_; ++row) {
+      out[row] = ViewOfPadded(next, lengths[row]);
+      next += lengths[row];
     }
+    if (valid != nullptr) std::copy_n(valid, rows_, strings->mutable_validity());
+    strings->Retain(bytes_);
+    return strings;
   }
-  return Vector::Borrow(type, rows, values,
-                        validity.empty() ? nullptr : reinterpret_cast<uint8_t*>(validity.data()),
-                        owner);
+
+  std::shared_ptr<const Buffer> bytes_;
+  std::string_view rest_;
+  size_t rows_;
+};
+
+std::shared_ptr<const Buffer> PlainBytes(const EncodedBatch& encoded) {
+  if (encoded.plain_size == 0) return encoded.bytes;
+  const Buffer& packed = *encoded.bytes;
+  CheckBatch(encoded.plain_size <= kGreatestLz4Ratio * packed.size());
+  const auto plain = std::make_shared<Buffer>(encoded.plain_size);
+  const arrow::Result<int64_t> size = Lz4()->Decompress(std::ssize(packed), packed.as<uint8_t>(),
+                                                        std::ssize(*plain), plain->as<uint8_t>());
+  CheckBatch(size.ok() && *size == std::ssize(*plain));
+  return plain;
 }
 
 }  // namespace
 
-std::string EncodeBatch(const Batch& batch) {
-  std::string out;
-  for (const Column& column : batch.columns) EncodeVector(*column.Flat(), out);
-  return out;
+EncodedBatch EncodeBatch(const Batch& batch) {
+  std::vector<Section> sections;
+  for (const Column& column : batch.columns) AddSections(column.Flat(), sections);
+  size_t size = 0;
+  for (const Section& section : sections) size += kAlignment + Aligned(section.size);
+  const auto bytes = std::make_shared<Buffer>(size);
+  char* next = bytes->as();
+  for (const Section& section : sections) {
+    const UInt128 padded_length = section.size;
+    std::memcpy(next, &padded_length, kAlignment);
+    next += kAlignment;
+    WriteContent(section, batch.rows, next);
+    std::fill(next + section.size, next + Aligned(section.size), 0);
+    next += Aligned(section.size);
+  }
+  return {batch.schema, batch.rows, bytes};
 }
 
-Batch DecodeBatch(const std::shared_ptr<Buffer>& bytes, SchemaPtr schema, size_t rows) {
-  Batch batch{std::move(schema), {}, rows};
-  char* next = bytes->as();
+EncodedBatch Compress(EncodedBatch plain) {
+  const Buffer& bytes = *plain.bytes;
+  if (bytes.size() > kLargestLz4Block) return plain;
+  const auto codec = Lz4();
+  Buffer room(codec->MaxCompressedLen(std::ssize(bytes), bytes.as<uint8_t>()));
+  const int64_t size = Unwrap(codec->Compress(std::ssize(bytes), bytes.as<uint8_t>(),
+                                              std::ssize(room), room.as<uint8_t>()));
+  if (size >= std::ssize(bytes)) return plain;
+  const auto packed = std::make_shared<Buffer>(size);
+  std::copy_n(room.as(), size, packed->as());
+  return {plain.schema, plain.rows, packed, bytes.size()};
+}
+
+Batch DecodeBatch(const EncodedBatch& encoded) {
+  CheckBatch(encoded.schema != nullptr && encoded.rows <= INT32_MAX);
+  Batch batch{encoded.schema, {}, encoded.rows};
+  SectionReader reader(PlainBytes(encoded), encoded.rows);
   for (const Field& field : batch.schema->fields()) {
-    batch.columns.emplace_back(DecodeVector(next, field.type, rows, bytes));
+    batch.columns.emplace_back(reader.ReadVector(field.type));
   }
+  CheckBatch(reader.is_at_end());
   return batch;
 }
 

@@ -1,15 +1,27 @@
-// A batch as raw bytes, for this process to read back. The bytes are trusted and never stored.
+// The one form in which batches are spilled, backed up and sent to other processes of the same
+// build. It is never kept beyond a run, so it has no version.
 #pragma once
-
-#include <string>
 
 #include "core/batch.h"
 
 namespace tammar::internal {
 
-std::string EncodeBatch(const Batch& batch);
+/// Cheap to copy.
+struct EncodedBatch {
+  SchemaPtr schema;
+  size_t rows = 0;
+  std::shared_ptr<const Buffer> bytes;
+  /// What `bytes` unpack to; 0 if they are not compressed.
+  size_t plain_size = 0;
+};
 
-/// The result points into `bytes`, which this call changes.
-Batch DecodeBatch(const std::shared_ptr<Buffer>& bytes, SchemaPtr schema, size_t rows);
+EncodedBatch EncodeBatch(const Batch& batch);
+
+/// With LZ4, unless that makes it no smaller.
+EncodedBatch Compress(EncodedBatch plain);
+
+/// A flat batch, which may point into the bytes and keeps them alive. Throws a data error if their
+/// lengths do not fit the schema and the rows.
+Batch DecodeBatch(const EncodedBatch& encoded);
 
 }  // namespace tammar::internal

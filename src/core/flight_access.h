@@ -7,6 +7,7 @@
 #include <arrow/flight/server_middleware.h>
 
 #include "core/arrow_status.h"
+#include "core/secret.h"
 #include "tammar/cluster.h"
 
 namespace tammar::internal {
@@ -42,20 +43,13 @@ class TokenCheck : public arrow::flight::ServerMiddlewareFactory {
       const arrow::flight::CallInfo& /*info*/, const arrow::flight::ServerCallContext& context,
       std::shared_ptr<arrow::flight::ServerMiddleware>* /*middleware*/) override {
     const auto header = context.incoming_headers().find(expected_.first);
-    if (header != context.incoming_headers().end() && Matches(header->second)) return {};
+    const bool has_header = header != context.incoming_headers().end();
+    if (has_header && MatchesSecret(header->second, expected_.second)) return {};
     return arrow::flight::MakeFlightError(arrow::flight::FlightStatusCode::Unauthenticated,
                                           "the token is missing or wrong");
   }
 
  private:
-  // The time taken must not tell how much of a guess was right.
-  bool Matches(std::string_view given) const {
-    if (given.size() != expected_.second.size()) return false;
-    int differences = 0;
-    for (size_t i = 0; i < given.size(); ++i) differences |= given[i] ^ expected_.second[i];
-    return differences == 0;
-  }
-
   std::pair<std::string, std::string> expected_;
 };
 

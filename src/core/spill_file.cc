@@ -8,8 +8,6 @@
 #include <filesystem>
 #include <system_error>
 
-#include "core/batch_codec.h"
-
 namespace tammar::internal {
 
 SpillFile::~SpillFile() {
@@ -55,15 +53,16 @@ void SpillFile::ReadInto(std::span<char> bytes, size_t offset) const {
   }
 }
 
-SpilledBatch SpillFile::Write(const Batch& batch) {
-  const std::string bytes = EncodeBatch(batch);
-  return {batch.schema, batch.rows, Append(bytes), bytes.size()};
+SpilledBatch SpillFile::Write(const EncodedBatch& encoded) {
+  const size_t size = encoded.bytes->size();
+  const size_t offset = Append({encoded.bytes->as(), size});
+  return {encoded.schema, encoded.rows, offset, size, encoded.plain_size};
 }
 
-Batch SpillFile::Read(const SpilledBatch& spilled) const {
+EncodedBatch SpillFile::ReadEncoded(const SpilledBatch& spilled) const {
   const auto bytes = std::make_shared<Buffer>(spilled.bytes);
   ReadInto({bytes->as(), spilled.bytes}, spilled.offset);
-  return DecodeBatch(bytes, spilled.schema, spilled.rows);
+  return {spilled.schema, spilled.rows, bytes, spilled.plain_size};
 }
 
 }  // namespace tammar::internal

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <string>
 
-#include "core/batch.h"
+#include "core/batch_codec.h"
 
 namespace tammar::internal {
 
@@ -14,6 +14,7 @@ struct SpilledBatch {
   size_t rows = 0;
   size_t offset = 0;
   size_t bytes = 0;
+  size_t plain_size = 0;  ///< See EncodedBatch.
 };
 
 /// A scratch file of batches. It is made at the first write and has no name, so it cannot outlive
@@ -29,9 +30,11 @@ class SpillFile {
   ~SpillFile();
 
   /// Throws a resources error if the disk is full.
-  SpilledBatch Write(const Batch& batch);
+  SpilledBatch Write(const EncodedBatch& encoded);
+  SpilledBatch Write(const Batch& batch) { return Write(EncodeBatch(batch)); }
+  EncodedBatch ReadEncoded(const SpilledBatch& spilled) const;
   /// A flat batch that owns its strings.
-  Batch Read(const SpilledBatch& spilled) const;
+  Batch Read(const SpilledBatch& spilled) const { return DecodeBatch(ReadEncoded(spilled)); }
 
   /// The same for plain bytes. Append returns their offset.
   size_t Append(std::string_view bytes);

@@ -12,6 +12,8 @@
 
 namespace tammar::internal {
 
+struct ChannelStatistics;
+
 /// What the channels of one run, or on a cluster of one part, have in common. It outlives them.
 /// Thread-safe.
 class RunContext {
@@ -93,6 +95,11 @@ class ChannelContext {
 
   /// The work item that the current input comes from, if that is known; else SIZE_MAX.
   virtual size_t origin() const = 0;
+
+  /// For the last operator before an adaptive exchange (graph/adaptive.h). Only a channel's first
+  /// report counts. When the plan comes depends on timing, and wakes a channel that is blocked.
+  virtual void ReportStatistics(const ChannelStatistics& /*statistics*/) {}
+  virtual bool IsExchangePlanned() const { return true; }
 
  private:
   RunContext& run_;

@@ -9,6 +9,9 @@ std::string Describe(const Edge& edge) {
   steps.push_back(edge.partitioner.ToString());
   for (const OperatorSpecPtr& function : edge.functions) steps.push_back(function->Describe());
   if (edge.is_ordered()) steps.emplace_back("in order");
+  if (edge.concatenates) steps.emplace_back("worker by worker");
+  if (edge.adaptive)
+    steps.push_back(Cat("or as exchange ", edge.adaptive->exchange, " is planned"));
   if (edge.projection) steps.push_back(edge.projection->Describe());
   return Cat("stream ", edge.stream, " from actor ", edge.source, ": ", JoinText(steps));
 }

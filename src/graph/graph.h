@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "graph/adaptive.h"
 #include "graph/operator.h"
-#include "graph/partitioner.h"
 #include "graph/source.h"
 
 namespace tammar::internal {
@@ -42,6 +42,13 @@ struct Edge {
     kBare,  ///< The consumer does not see the marks.
   };
   Order order = Order::kNone;
+  /// Instead, the one target gets all rows of shard 0, then all of shard 1, and so on. The source
+  /// has no other consumer, and takes all its input before it emits.
+  bool concatenates = false;
+
+  /// If set, a plan that is made while the query runs replaces `partitioner`. The source has no
+  /// other consumer, and emits nothing until ChannelContext::IsExchangePlanned.
+  std::optional<AdaptiveInput> adaptive;
 
   bool is_ordered() const { return order != Order::kNone; }
   /// For an ordered edge: which of the `others` channels at its far end `channel` deals with.
@@ -93,6 +100,8 @@ struct Graph {
   std::vector<Actor> actors;
   /// On a cluster, each actor's channels are cut into this many runs, one for each worker.
   int shards = 1;
+  /// Of the adaptive exchanges, which only a cluster can run. Workers do not get them.
+  std::vector<ExchangePlanner> planners;
 
   ActorId Add(Actor actor) {
     actors.push_back(std::move(actor));

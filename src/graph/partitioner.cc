@@ -96,6 +96,7 @@ void AssignByRange(const Column& key, int64_t total_range, uint32_t count, uint3
 int PartitionCount(const Partitioner& partitioner, int targets) {
   if (partitioner.kind == Partitioner::Kind::kEachShard) return 1;
   if (partitioner.copies_hot_keys) return partitioner.shards + 1;
+  if (partitioner.kind == Partitioner::Kind::kSortedRanges) return partitioner.shards;
   return partitioner.chooses_shard ? partitioner.shards : targets;
 }
 
@@ -111,6 +112,8 @@ std::string Partitioner::ToString() const {
       return "copy to each worker";
     case Kind::kRange:
       return Cat("range(", JoinText(keys), ')');
+    case Kind::kSortedRanges:
+      return Cat("ranges of (", JoinText(keys), ") to a worker");
     case Kind::kFunction:
       return "function";
     default:
@@ -130,10 +133,13 @@ Router::Router(const Partitioner& partitioner, int source, int sources, int targ
       turns_((partitioner.chooses_shard ? partitions_ : 1) + 1) {}
 
 std::vector<int> Router::Deal(int partition) {
+  const int width = targets_ / partitioner_.shards;
+  if (partitioner_.kind == Partitioner::Kind::kSortedRanges) {
+    return {partition * width + source_ % width};
+  }
   const bool copies = partitioner_.kind == Partitioner::Kind::kEachShard ||
                       (partitioner_.copies_hot_keys && partition == partitioner_.shards);
   if (!copies && !partitioner_.chooses_shard) return {partition};
-  const int width = targets_ / partitioner_.shards;
   // Sources begin at different channels, since each may have just one output for a shard.
   const auto turn = static_cast<int>((source_ + turns_[partition]) % width);
   ++turns_[partition];
@@ -159,6 +165,8 @@ void Router::AssignPartitions(const Batch& batch, uint32_t* partitions) {
   }
   if (partitioner_.kind == Partitioner::Kind::kRange) {
     AssignByRange(keys.at(0), partitioner_.total_range, partitions_, partitions);
+  } else if (partitioner_.kind == Partitioner::Kind::kSortedRanges) {
+    partitioner_.ranges->Assign(keys, batch.rows, partitions);
   } else if (partitions_ == 1) {
     std::fill_n(partitions, batch.rows, 0);
   } else if (partitioner_.kind == Partitioner::Kind::kModulo) {

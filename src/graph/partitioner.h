@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/archive.h"
 #include "core/batch.h"
 
 namespace tammar::internal {
@@ -12,6 +13,13 @@ namespace tammar::internal {
 struct RoutedBatch {
   int target;
   Batch batch;
+};
+
+/// Cuts the order of some keys into consecutive ranges. Immutable.
+class KeyRanges : public Portable {
+ public:
+  /// out[i] = the number of the range that row i of `keys` lies in.
+  virtual void Assign(std::span<const Column> keys, size_t rows, uint32_t* out) const = 0;
 };
 
 /// How an edge deals rows from S source channels to T target channels.
@@ -24,6 +32,9 @@ struct Partitioner {
     kRange,   ///< One numeric key, counted from 1, goes to (key - 1) / (total_range / T), clamped.
     kFunction,
     kEachShard,  ///< A copy for each of `shards` equal runs of targets, to one of its channels.
+    /// To the shard with the number of the keys' range in `ranges`. There a source's rows all go to
+    /// one channel, and so keep their order.
+    kSortedRanges,
   };
   /// Any channel may call it at any time. Targets out of range are an error.
   using Function = std::function<std::vector<RoutedBatch>(const Batch&, int source, int targets)>;
@@ -42,6 +53,7 @@ struct Partitioner {
   std::vector<uint64_t> hot_keys;
   /// Instead, every shard gets a copy of them, as the other side of that join needs.
   bool copies_hot_keys = false;
+  std::shared_ptr<const KeyRanges> ranges;
 
   std::string ToString() const;
 };

@@ -25,7 +25,7 @@ Channel::Channel(Setup setup)
                                            setup_.meters.last(actor_.operators.size()), context);
   }
   // An output that crosses the network has a fixed cost, which more rows share better.
-  const size_t output_rows = settings().batch_rows * (setup_.outside != nullptr ? 4 : 1);
+  const size_t output_rows = settings().batch_rows * (setup_.remote != nullptr ? 4 : 1);
   for (size_t id = 0; id < setup_.edges.size(); ++id) {
     EdgeState& edge = setup_.edges[id];
     if (edge.consumer == setup_.id.actor) {
@@ -36,8 +36,10 @@ Channel::Channel(Setup setup)
                                                 : nullptr);
     }
     if (edge.edge.source != setup_.id.actor) continue;
-    senders_.emplace_back(edge.edge, id, setup_.graph.actors[edge.consumer].channels, output_rows,
-                          context, outbox_,
+    if (edge.edge.adaptive) adaptive_output_ = &edge;
+    const Partitioner& partitioner = edge.edge.adaptive ? edge.planned : edge.edge.partitioner;
+    senders_.emplace_back(edge.edge, partitioner, id, setup_.graph.actors[edge.consumer].channels,
+                          output_rows, context, outbox_,
                           [this, id](const Batch& batch) { LearnTypes(id, batch); });
   }
 }
@@ -53,6 +55,12 @@ bool Channel::Decide(bool observed) {
     lineage.decisions_asked = number + 1;
   });
   return observed;
+}
+
+void Channel::ReportStatistics(const ChannelStatistics& statistics) {
+  TAMMAR_CHECK(adaptive_output_ != nullptr && setup_.remote != nullptr);
+  setup_.journal.WriteStatistics(setup_.id, statistics);
+  setup_.remote->Publish();
 }
 
 void Channel::Take(Delivery delivery) {
@@ -84,8 +92,7 @@ void Channel::Take(Delivery delivery) {
 }
 
 void Channel::TakeOutput(EdgeState& input, int source, Output output) {
-  Batch batch = input.schema.Complete(output.spilled ? input.overflow->Read(*output.spilled)
-                                                     : std::move(output.batch));
+  Batch batch = input.schema.Complete(output.TakeBatch(*input.overflow));
   const bool is_first = std::exchange(has_schema_[input.input], 1) == 0;
   pending_stream_ = input.edge.stream;
   merging_ = ordered_[input.input].get();
@@ -152,9 +159,12 @@ void Channel::Feed() {
   if (!pending_batch_.schema && merging_ != nullptr && FeedMerged()) return;
   if (pending_batch_.schema) {
     Batch batch = std::exchange(pending_batch_, {});
-    pipeline_ ? pipeline_->Push(std::move(batch), pending_stream_) : Emit(batch);
-  } else if (std::exchange(pending_end_, false)) {
-    pipeline_ ? pipeline_->Finish(pending_stream_) : Close();
+    if (!pipeline_) return Emit(batch);
+    pipeline_->Push(std::move(batch), pending_stream_);
+  } else if (pending_end_) {
+    pending_end_ = false;
+    if (!pipeline_) return Close();
+    pipeline_->Finish(pending_stream_);
   } else {
     EndStep();
   }
@@ -208,23 +218,27 @@ void Channel::Close() {
 
 void Channel::LearnTypes(size_t edge, const Batch& batch) {
   EdgeSchema& schema = setup_.edges[edge].schema;
-  if (!schema.Learn(batch) || setup_.outside == nullptr) return;
+  if (!schema.Learn(batch) || setup_.remote == nullptr) return;
   setup_.journal.WriteTypes(edge, schema.learnt());
-  setup_.outside->Publish();
+  setup_.remote->Publish();
 }
 
 void Channel::LogStep(StepInput step) {
   const bool is_replayed = steps_++ < setup_.replay.steps.size();
-  if (setup_.outside != nullptr) setup_.outside->NoteStep(is_replayed);
+  if (setup_.remote != nullptr) setup_.remote->NoteStep(is_replayed);
   if (is_replayed || !run().logs_lineage) return;
   setup_.journal.Write(setup_.id, [&](ChannelLineage& lineage) { lineage.steps.push_back(step); });
 }
 
 void Channel::LogOutputs(size_t first) {
   const ChannelLineage& replay = setup_.replay;
+  uint64_t of_rows = 0;
   for (size_t i = first; i < outbox_.size(); ++i, ++outputs_) {
     const Parcel& parcel = outbox_[i];
-    const uint64_t checksum = CombineHashes(Checksum(parcel.output.batch), parcel.target);
+    const bool is_copy = i > first && outbox_[i - 1].edge == parcel.edge &&
+                         outbox_[i - 1].batch_number == parcel.batch_number;
+    if (!is_copy) of_rows = Checksum(std::get<Batch>(parcel.output.rows));
+    const uint64_t checksum = CombineHashes(of_rows, parcel.target);
     if (outputs_ >= replay.checksums.size() && !replay.is_finished) {
       setup_.journal.Write(setup_.id, [&](ChannelLineage& l) { l.checksums.push_back(checksum); });
     } else if (outputs_ >= replay.checksums.size() || replay.checksums[outputs_] != checksum) {

@@ -5,7 +5,7 @@
 
 #include "graph/graph.h"
 #include "runtime/ordered_input.h"
-#include "runtime/outside.h"
+#include "runtime/remote.h"
 #include "runtime/sender.h"
 
 namespace tammar::internal {
@@ -37,6 +37,9 @@ struct EdgeState {
   uint16_t input;  ///< Its position among the consumer's inputs.
   EdgeSchema schema;
   std::unique_ptr<SpillFile> overflow;
+  /// Of an adaptive edge. It may be read once `is_planned`.
+  Partitioner planned;
+  std::atomic<bool> is_planned = false;
 };
 
 /// The computing half of a channel: its reader, operators and senders, and its lineage. It knows
@@ -58,7 +61,7 @@ class Channel : private ChannelContext {
     const ChannelLineage& replay;
     Journal& journal;
     /// May be null.
-    Outside* outside;
+    Remote* remote;
   };
 
   /// What `setup` refers to outlives the channel.
@@ -78,6 +81,8 @@ class Channel : private ChannelContext {
   bool Decide(bool observed) override;
   void WakePeers() override { setup_.wake_peers(); }
   size_t origin() const override { return origin_; }
+  void ReportStatistics(const ChannelStatistics& statistics) override;
+  bool IsExchangePlanned() const override { return adaptive_output_->is_planned; }
 
   void TakeOutput(EdgeState& input, int source, Output output);
   void TakeEnd(size_t input);
@@ -101,6 +106,7 @@ class Channel : private ChannelContext {
   std::unique_ptr<Source> source_;
   std::unique_ptr<Tally> source_tally_;
   std::unique_ptr<Pipeline> pipeline_;
+  const EdgeState* adaptive_output_ = nullptr;
   std::deque<Sender> senders_;
   std::deque<Parcel> outbox_;
 

@@ -26,7 +26,7 @@ class Inbox {
   uint32_t oldest_source() const { return entries_.front().source; }
 
   void Add(uint32_t source, Output output) {
-    const size_t bytes = output.spilled ? 0 : output.bytes;
+    const size_t bytes = output.is_spilled() ? 0 : output.bytes;
     bytes_ += bytes;
     Share& share = shares_[source];
     ++share.outputs;
@@ -39,7 +39,7 @@ class Inbox {
     const auto entry = std::ranges::find(entries_, source, &Entry::source);
     Output output = std::move(entry->output);
     entries_.erase(entry);
-    const size_t bytes = output.spilled ? 0 : output.bytes;
+    const size_t bytes = output.is_spilled() ? 0 : output.bytes;
     bytes_ -= bytes;
     Share& share = shares_[source];
     share.bytes -= bytes;

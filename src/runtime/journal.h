@@ -14,8 +14,10 @@ struct JournalPage {
   Lineage lineage;
   /// What was learnt, by edge.
   std::map<size_t, EdgeTypes> types;
+  /// For adaptive exchanges.
+  std::map<ChannelId, ChannelStatistics> statistics;
 
-  bool is_blank() const { return lineage.empty() && types.empty(); }
+  bool is_blank() const { return lineage.empty() && types.empty() && statistics.empty(); }
 };
 
 /// The lineage of the channels that one scheduler runs. They all write under one lock, so whatever
@@ -30,6 +32,10 @@ class Journal {
   void WriteTypes(size_t edge, EdgeTypes types) {
     const std::scoped_lock lock(mutex_);
     page_.types[edge].Merge(std::move(types));
+  }
+  void WriteStatistics(ChannelId id, const ChannelStatistics& statistics) {
+    const std::scoped_lock lock(mutex_);
+    page_.statistics.emplace(id, statistics);
   }
 
   /// The page that holds, or follows, everything written so far.

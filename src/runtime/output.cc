@@ -4,6 +4,17 @@
 
 namespace tammar::internal {
 
+void Output::Spill(SpillFile& file) {
+  const auto* encoded = std::get_if<EncodedBatch>(&rows);
+  rows = encoded != nullptr ? file.Write(*encoded) : file.Write(std::get<Batch>(rows));
+}
+
+Batch Output::TakeBatch(const SpillFile& file) {
+  if (const auto* spilled = std::get_if<SpilledBatch>(&rows)) return file.Read(*spilled);
+  if (const auto* encoded = std::get_if<EncodedBatch>(&rows)) return DecodeBatch(*encoded);
+  return std::get<Batch>(std::move(rows));
+}
+
 uint64_t Checksum(const Batch& batch) {
   Buffer scratch;
   auto* hashes = scratch.Scratch<uint64_t>(batch.rows);

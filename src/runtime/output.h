@@ -1,8 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <variant>
 
-#include "core/batch.h"
 #include "core/spill_file.h"
 #include "graph/order.h"
 
@@ -10,15 +9,19 @@ namespace tammar::internal {
 
 /// One batch on its way from a source channel to a target channel.
 struct Output {
-  Batch batch;
-  /// Holds the rows instead of `batch`, once the output has overflowed its queue.
-  std::optional<SpilledBatch> spilled;
-  /// What it takes in memory.
+  /// Encoded if it came from another process, and spilled once it has overflowed its queue.
+  std::variant<Batch, EncodedBatch, SpilledBatch> rows;
+  /// What the batch takes in memory.
   size_t bytes = 0;
   /// See ChannelContext::origin.
   size_t origin = 0;
   /// On an ordered edge: no later row between the same two channels precedes it.
   Mark mark;
+
+  bool is_spilled() const { return std::holds_alternative<SpilledBatch>(rows); }
+  void Spill(SpillFile& file);
+  /// `file` is the one that it may have been spilled to.
+  Batch TakeBatch(const SpillFile& file);
 };
 
 /// An output and its name.
@@ -28,6 +31,8 @@ struct Parcel {
   int target = 0;
   uint64_t sequence = 0;
   Output output;
+  /// Counts the source's batches on this edge. A broadcast's copies have the same number.
+  uint64_t batch_number = 0;
 };
 
 /// A function of the rows' logical values, blind to their order. On an ordered edge, the marks

@@ -10,8 +10,9 @@ void Supervise(Scheduler& scheduler, const RunOptions& options) {
   Watchdog watchdog(options.settings.watchdog_seconds);
   Scheduler::Status status = scheduler.Wait(kPollInterval);
   for (; !status.is_over && !status.error; status = scheduler.Wait(kPollInterval)) {
+    scheduler.CheckForStall();
     try {
-      const std::string stall = watchdog.Barks(status.moves) ? scheduler.DescribeWaits() : "";
+      const std::string stall = watchdog.DetectStall(status.moves) ? scheduler.DescribeWaits() : "";
       if (options.poll) options.poll({status.items_taken, status.items, stall});
     } catch (...) {
       scheduler.Cancel(std::current_exception());
@@ -25,6 +26,8 @@ void Supervise(Scheduler& scheduler, const RunOptions& options) {
 
 RunStats Run(Graph graph, const RunOptions& options) {
   const auto start = std::chrono::steady_clock::now();
+  // User code that starts a run is itself on a thread of the pool.
+  const ThreadPool::Waiting waiting;
   Scheduler::Setup setup{.graph = std::make_shared<const Graph>(std::move(graph)),
                          .settings = options.settings,
                          .memory = options.memory,

@@ -27,7 +27,7 @@ inline constexpr std::chrono::milliseconds kPollInterval{50};
 inline constexpr std::chrono::milliseconds kPatienceAfterFailure{400};
 
 /// Blocks until every channel has finished, or rethrows the first exception of any of them.
-/// Runs are independent: several may go on at once, and user code may start one.
+/// Several runs may go on at once, and take turns on ThreadPool::Compute. User code may start one.
 ///
 /// A failed run returns within half a second. Threads that are still inside user code by then are
 /// left to end by themselves, with all that they use.

@@ -4,10 +4,10 @@
 #include <exception>
 #include <mutex>
 #include <random>
-#include <thread>
+#include <set>
 
-#include "runtime/compute_slots.h"
 #include "runtime/run.h"
+#include "runtime/thread_pool.h"
 #include "runtime/traffic.h"
 
 namespace tammar::internal {
@@ -21,7 +21,9 @@ struct Arrival {
   std::function<void()> release;
 };
 
-/// One run of a graph, or of some of its channels: gives them turns on its threads. Thread-safe.
+/// One run of a graph, or of some of its channels: gives them turns on ThreadPool::Compute.
+/// It posts a job for each channel that can go on, up to the setting `threads`. A job takes one
+/// turn after another, until no channel is ready or another run needs the thread. Thread-safe.
 /// Operators, user code and the freeing of batches all run outside its lock.
 class Scheduler : public std::enable_shared_from_this<Scheduler> {
  public:
@@ -35,15 +37,14 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     /// What channels repeat before they go on freely.
     Lineage replay;
     /// If set, this scheduler has only the channels in `hosted`, which is by actor.
-    std::shared_ptr<Outside> outside;
+    std::shared_ptr<Remote> remote;
     std::vector<ChannelRange> hosted;
-    std::shared_ptr<ComputeSlots> slots;
   };
 
   /// Opens every channel.
   explicit Scheduler(Setup setup);
 
-  /// Starts the threads, which run channels until all have finished or the run has failed.
+  /// From now on, channels run until all have finished or the run has failed.
   void Start();
   /// Fails the run, unless it has failed already.
   void Cancel(std::exception_ptr error);
@@ -65,16 +66,23 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// Rows and times count once their channel has finished.
   RunStats Stats();
 
-  // What the outside tells it.
-  void Receive(std::vector<Arrival> arrivals);
+  /// Call it several times a second. It unblocks a run that waits for threads which others hold, or
+  /// for room in the queues of ordered edges.
+  void CheckForStall();
+
+  // What it hears from the rest of the run.
+  void Receive(Arrival arrival);
   void GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last);
   /// All the actor's channels, anywhere, have finished.
   void NoteFinished(ActorId actor);
   void SettleTypes(size_t edge, SchemaPtr schema);
-  void Poke();
+  void SetPlan(int exchange, const ExchangePlan& plan);
+  /// Remote::HasRoom may have become true.
+  void NoteRoom();
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  using Clock = std::chrono::steady_clock;
   struct Task {
     ChannelId id;
     std::unique_ptr<Channel> channel;
@@ -91,15 +99,22 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   bool IsOver() const { return unfinished_ == 0 || (error_ && running_ == 0); }
   bool IsReady(const Task& task) const;
   bool ShouldAbandon(const Task& task) const;
+  void Consider(ChannelId id);
+  void ConsiderActor(ActorId actor);
+  void ConsiderAll();
+  std::vector<Task*> ReadyTasks(size_t most);
   Task* PickTask();
+  Task* PickTaskOrUnblock();
   bool AllowOverflows();
-  bool WaitForWork(Lock& lock);
+  void Dispatch();
+  void PostJob();
   void Work() noexcept;
-  void RunTurn(Task& task, Lock& lock);
+  void RunTurn(Task& task, Clock::time_point slice_end, Lock& lock);
   void FinishTask(Task& task, Lock& lock);
   bool Deliver(Parcel& parcel, Lock& lock);
   bool DeliverOutputs(Task& task, Lock& lock);
   void DrainInlets(Lock& lock);
+  bool DrainInlet(Inlet& inlet, Lock& lock);
   void Compute(Task& task, std::optional<Delivery> delivery, Lock& lock);
   void WakeActor(ActorId actor);
   void SetError(std::exception_ptr error);
@@ -109,23 +124,28 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   RunContext run_;
   std::deque<EdgeState> edges_;
   std::vector<std::vector<Meter>> meters_;  // By actor.
-  std::vector<std::thread> threads_;
 
   std::mutex mutex_;
-  std::condition_variable work_changed_;
+  std::optional<ThreadPool::Group> pool_;
   std::condition_variable status_changed_;
   Traffic traffic_;
-  std::map<std::tuple<size_t, int, int>, Inlet> inlets_;
-  size_t arrivals_waiting_ = 0;
+  std::map<std::tuple<size_t, int, int>, Inlet> inlets_;  // Only those that are not empty.
+  // The positions of the tasks that may be ready. Whatever could make a task ready adds it, so that
+  // finding work does not cost a look at every task.
+  std::set<size_t> candidates_;
+  std::vector<size_t> first_tasks_;  // By actor.
   std::optional<std::mt19937_64> shuffle_;
   std::exception_ptr error_;
   std::vector<std::exception_ptr> errors_;
   size_t unfinished_ = 0;
-  int running_ = 0;
+  int jobs_ = 0;     // Posted and not ended.
+  int running_ = 0;  // Those of them that are in a turn.
   std::atomic<uint64_t> moves_ = 0;
-  std::optional<uint64_t> moves_when_idle_;  // What stalled_at_ was set for.
-  std::chrono::steady_clock::time_point stalled_at_;
-  // Last, because operators may call WakeActor while they are destroyed.
+  uint64_t moves_at_last_check_ = 0;
+  // In the order in which they are preferred. Executors go before readers, and later ones first,
+  // which keeps queues short. Among readers the earliest goes first, so that a plan's join tables
+  // are built one after the other.
+  // They come last, because operators may call WakeActor while they are destroyed.
   std::vector<Task> tasks_;
 };
 

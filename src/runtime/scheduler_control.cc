@@ -1,4 +1,4 @@
-// The scheduler as its owner sees it. scheduler.cc has what its threads do.
+// The scheduler as its owner sees it. scheduler.cc has what its jobs do.
 #include "runtime/scheduler.h"
 
 namespace tammar::internal {
@@ -19,9 +19,18 @@ std::deque<EdgeState> MakeEdges(const Graph& graph, RunContext& run, bool is_dis
 }
 
 Scheduler::Setup WithHosted(Scheduler::Setup setup) {
-  if (setup.outside) return setup;
+  if (setup.remote) return setup;
   for (const Actor& actor : setup.graph->actors) setup.hosted.push_back({0, actor.channels});
   return setup;
+}
+
+// See Scheduler::tasks_.
+std::vector<ActorId> ByPreference(const Graph& graph) {
+  std::deque<ActorId> order;
+  for (ActorId id = 0; id < std::ssize(graph.actors); ++id) {
+    order.insert(graph.actors[id].source ? order.end() : order.begin(), id);
+  }
+  return {order.begin(), order.end()};
 }
 
 }  // namespace
@@ -30,31 +39,38 @@ Scheduler::Scheduler(Setup setup)
     : setup_(WithHosted(std::move(setup))),
       graph_(*setup_.graph),
       run_(setup_.settings, setup_.memory, setup_.logs),
-      edges_(MakeEdges(graph_, run_, setup_.outside != nullptr)),
-      traffic_(graph_, setup_.hosted, edges_, run_, setup_.replay, setup_.outside.get()) {
+      edges_(MakeEdges(graph_, run_, setup_.remote != nullptr)),
+      traffic_(graph_, setup_.hosted, edges_, run_, setup_.replay, setup_.remote.get()) {
   if (run_.settings.schedule_seed != 0) shuffle_.emplace(run_.settings.schedule_seed);
+  std::vector<std::vector<Task>> opened(graph_.actors.size());
   for (ActorId id = 0; id < static_cast<ActorId>(graph_.actors.size()); ++id) {
     const Actor& actor = graph_.actors[id];
     meters_.emplace_back(actor.operators.size() + (actor.source ? 1 : 0));
     const ChannelRange hosted = setup_.hosted[id];
     for (ChannelId at{id, hosted.first}; at.channel < hosted.end; ++at.channel) {
-      auto opened = std::make_unique<Channel>(Channel::Setup{
+      auto channel = std::make_unique<Channel>(Channel::Setup{
           graph_, at, hosted, run_, edges_, meters_.back(), [this, id] { WakeActor(id); },
-          traffic_.ReplayOf(at), *setup_.journal, setup_.outside.get()});
-      tasks_.push_back({at, std::move(opened)});
+          traffic_.ReplayOf(at), *setup_.journal, setup_.remote.get()});
+      opened[id].push_back({at, std::move(channel)});
     }
+  }
+  first_tasks_.resize(graph_.actors.size());
+  for (const ActorId id : ByPreference(graph_)) {
+    first_tasks_[id] = tasks_.size();
+    std::ranges::move(opened[id], std::back_inserter(tasks_));
   }
   unfinished_ = tasks_.size();
 }
 
 void Scheduler::Start() {
   try {
-    while (threads_.size() < std::min<size_t>(run_.settings.threads, tasks_.size())) {
-      threads_.emplace_back([self = shared_from_this()] { self->Work(); });
-    }
-  } catch (const std::system_error& error) {
-    Cancel(std::make_exception_ptr(
-        Error(Fault::kResources, Cat("cannot start a thread: ", error.what()))));
+    const Lock lock(mutex_);
+    pool_.emplace(ThreadPool::Compute(),
+                  std::min(run_.settings.threads, static_cast<int>(tasks_.size())));
+    ConsiderAll();
+    PostJob();
+  } catch (const Error&) {
+    Cancel(std::current_exception());
   }
 }
 
@@ -65,7 +81,7 @@ void Scheduler::Cancel(std::exception_ptr error) {
 
 void Scheduler::Stop(std::chrono::milliseconds patience) {
   const bool is_over = Wait(patience).is_over;
-  for (std::thread& thread : threads_) is_over ? thread.join() : thread.detach();
+  if (pool_) pool_->Close(is_over ? patience : std::chrono::milliseconds());
 }
 
 Scheduler::Status Scheduler::Wait(std::chrono::milliseconds timeout) {
@@ -77,8 +93,12 @@ Scheduler::Status Scheduler::Wait(std::chrono::milliseconds timeout) {
 std::string Scheduler::DescribeWaits() {
   const Lock lock(mutex_);
   std::string text;
+  std::map<ChannelId, const Task*> unfinished;
   for (const Task& task : tasks_) {
-    if (task.is_finished) continue;
+    if (!task.is_finished) unfinished[task.id] = &task;
+  }
+  for (const auto& [id, listed] : unfinished) {
+    const Task& task = *listed;
     const Actor& actor = graph_.actors[task.id.actor];
     std::vector<std::string> operators;
     if (actor.source) operators.push_back(actor.source->Describe());
@@ -122,37 +142,63 @@ RunStats Scheduler::Stats() {
   return stats;
 }
 
-void Scheduler::Receive(std::vector<Arrival> arrivals) {
+void Scheduler::CheckForStall() {
+  ThreadPool::Compute().CheckForStarvation();
   Lock lock(mutex_);
-  arrivals_waiting_ += arrivals.size();
-  for (Arrival& arrival : arrivals) {
-    const Parcel& parcel = arrival.parcel;
-    const int shard = graph_.ShardOf({edges_[parcel.edge].edge.source, parcel.source});
-    inlets_[{parcel.edge, parcel.target, shard}].waiting.push_back(std::move(arrival));
-  }
+  const bool has_moved = moves_ != moves_at_last_check_;
+  moves_at_last_check_ = moves_;
+  if (!setup_.remote || has_moved || jobs_ > 0 || IsOver()) return;
+  // One worker cannot tell a cycle of waiting from a slow peer, but overflowing is always safe.
+  AllowOverflows();
+  ConsiderAll();
   DrainInlets(lock);
+  Dispatch();
+}
+
+void Scheduler::Receive(Arrival arrival) {
+  Lock lock(mutex_);
+  const Parcel& parcel = arrival.parcel;
+  const int shard = graph_.ShardOf({edges_[parcel.edge].edge.source, parcel.source});
+  inlets_[{parcel.edge, parcel.target, shard}].waiting.push_back(std::move(arrival));
+  DrainInlets(lock);
+  Dispatch();
 }
 
 void Scheduler::GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last) {
   const Lock lock(mutex_);
   traffic_.GrantItems(actor, items, are_last);
-  work_changed_.notify_all();
+  ConsiderActor(actor);
+  Dispatch();
 }
 
 void Scheduler::NoteFinished(ActorId actor) {
   const Lock lock(mutex_);
   traffic_.NoteFinished(actor);
-  work_changed_.notify_all();
+  ConsiderAll();
+  Dispatch();
 }
 
 void Scheduler::SettleTypes(size_t edge, SchemaPtr schema) {
   edges_.at(edge).schema.Settle(std::move(schema));
-  Poke();
+  Lock lock(mutex_);
+  ConsiderActor(edges_[edge].consumer);
+  DrainInlets(lock);
+  Dispatch();
 }
 
-void Scheduler::Poke() {
+void Scheduler::SetPlan(int exchange, const ExchangePlan& plan) {
+  for (EdgeState& edge : edges_) {
+    const std::optional<AdaptiveInput>& place = edge.edge.adaptive;
+    if (!place || place->exchange != exchange || edge.is_planned) continue;
+    edge.planned = plan.partitioners.at(place->input);
+    edge.is_planned = true;
+    WakeActor(edge.edge.source);
+  }
+}
+
+void Scheduler::NoteRoom() {
   const Lock lock(mutex_);
-  work_changed_.notify_all();
+  Dispatch();
 }
 
 }  // namespace tammar::internal

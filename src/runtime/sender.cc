@@ -41,28 +41,35 @@ void Sender::Steps::Drain() {
   }
 }
 
-Sender::Sender(const Edge& edge, size_t id, int targets, size_t output_rows,
-               ChannelContext& context, std::deque<Parcel>& outbox,
+Sender::Sender(const Edge& edge, const Partitioner& partitioner, size_t id, int targets,
+               size_t output_rows, ChannelContext& context, std::deque<Parcel>& outbox,
                std::function<void(const Batch&)> learn_types)
     : edge_(edge),
+      partitioner_(partitioner),
       id_(id),
       output_rows_(output_rows),
       context_(context),
       outbox_(outbox),
       learn_types_(std::move(learn_types)),
-      router_(edge.partitioner, context.channel(), context.channels(), targets),
       sent_(targets),
-      open_outputs_(router_.partitions()),
-      marks_sent_(edge.is_ordered() ? targets : 0) {}
+      marks_sent_(edge.is_ordered() ? targets : 0) {
+  if (!edge.adaptive) MakeRouter();
+}
+
+void Sender::MakeRouter() {
+  router_.emplace(partitioner_, context_.channel(), context_.channels(),
+                  static_cast<int>(sent_.size()));
+  open_outputs_.resize(router_->partitions());
+}
 
 void Sender::ChooseOrderOfSteps(const Schema& schema) {
   const bool has_keys = std::ranges::all_of(
-      edge_.partitioner.keys, [&](const std::string& key) { return schema.Find(key).has_value(); });
+      partitioner_.keys, [&](const std::string& key) { return schema.Find(key).has_value(); });
   std::vector<OperatorSpecPtr> before = {edge_.filter};
   std::vector<OperatorSpecPtr> after;
   std::ranges::copy(edge_.functions, std::back_inserter(has_keys ? after : before));
   after.push_back(edge_.projection);
-  for (int partition = 0; partition < router_.partitions(); ++partition) {
+  for (int partition = 0; partition < partitions(); ++partition) {
     after_routing_.push_back(std::make_unique<Steps>(
         after, context_, [this, partition](const Batch& batch) { Pack(partition, batch); }));
   }
@@ -71,6 +78,7 @@ void Sender::ChooseOrderOfSteps(const Schema& schema) {
 }
 
 void Sender::Send(Batch batch) {
+  if (!router_) MakeRouter();
   if (!before_routing_) ChooseOrderOfSteps(*batch.schema);
   if (!edge_.is_ordered()) return before_routing_->Push(std::move(batch));
   schema_ = batch.schema;
@@ -84,7 +92,7 @@ void Sender::Send(Batch batch) {
 void Sender::Route(const Batch& batch) {
   // An empty batch goes nowhere, but tells the edge its schema.
   if (batch.rows == 0) return after_routing_[0]->Push(batch);
-  for (RoutedBatch& part : router_.Route(batch)) {
+  for (RoutedBatch& part : router_->Route(batch)) {
     after_routing_[part.target]->Push(std::move(part.batch));
   }
   if (edge_.fills_outputs && open_bytes_ / kOpenQueues > context_.settings().queue_bytes) {
@@ -124,10 +132,12 @@ void Sender::Seal(int partition) {
   constexpr size_t kOverheadBytes = 256;
   const size_t bytes = open->bytes() + kOverheadBytes;
   const size_t origin = edge_.fills_outputs ? SIZE_MAX : context_.origin();
-  const Output output{open->Finish(), std::nullopt, bytes, origin, mark_};
+  const Output output{open->Finish(), bytes, origin, mark_};
   open.reset();
-  for (const int target : router_.Deal(partition)) {
-    outbox_.push_back({id_, context_.channel(), target, sent_[target]++, output});
+  ++batches_sealed_;
+  for (const int target : router_->Deal(partition)) {
+    outbox_.push_back({id_, context_.channel(), target, sent_[target], output, batches_sealed_});
+    ++sent_[target];
   }
   if (edge_.is_ordered()) marks_sent_[partition] = mark_;
   bytes_since_flush_ += bytes;
@@ -136,7 +146,7 @@ void Sender::Seal(int partition) {
 // Those of at least the average size. The others go on filling.
 void Sender::SealFullest() {
   const size_t average = open_bytes_ / open_outputs_.size();
-  for (int partition = 0; partition < router_.partitions(); ++partition) {
+  for (int partition = 0; partition < partitions(); ++partition) {
     const std::optional<BatchBuilder>& open = open_outputs_[partition];
     if (open && open->bytes() >= average) Seal(partition);
   }
@@ -148,14 +158,14 @@ void Sender::EndStep(Mark promised) {
 
 void Sender::Flush(Mark promised) {
   mark_ = std::max(mark_, promised);
-  for (int partition = 0; partition < router_.partitions(); ++partition) Seal(partition);
+  for (int partition = 0; partition < partitions(); ++partition) Seal(partition);
   if (schema_) SendMarks();
   bytes_since_flush_ = 0;
 }
 
 void Sender::SendMarks() {
-  const ChannelRange targets = edge_.Partners(context_.channel(), context_.channels(),
-                                              static_cast<int>(open_outputs_.size()));
+  const ChannelRange targets =
+      edge_.Partners(context_.channel(), context_.channels(), partitions());
   for (int target = targets.first; target < targets.end; ++target) {
     if (marks_sent_[target] == mark_) continue;
     open_outputs_[target].emplace(schema_);
@@ -164,10 +174,11 @@ void Sender::SendMarks() {
 }
 
 bool Sender::Save(Checkpoint& checkpoint, Archive& state) {
+  if (edge_.adaptive) return false;
   for (int target = 0; target < std::ssize(sent_); ++target) {
     if (sent_[target] > 0) checkpoint.sent[{id_, target}] = sent_[target];
   }
-  state(router_.turns(), schema_, mark_, marks_sent_);
+  state(router_->turns(), schema_, mark_, marks_sent_);
   return edge_.functions.empty();
 }
 
@@ -175,7 +186,7 @@ void Sender::Restore(const Checkpoint& checkpoint, Archive& state) {
   for (const auto& [lane, count] : checkpoint.sent) {
     if (lane.first == id_) sent_.at(lane.second) = count;
   }
-  state(router_.turns(), schema_, mark_, marks_sent_);
+  state(router_->turns(), schema_, mark_, marks_sent_);
 }
 
 void Sender::Finish() {

@@ -15,9 +15,10 @@ namespace tammar::internal {
 class Sender {
  public:
   /// Appends outputs of about `output_rows` to `outbox`, and shows `learn_types` their rows first.
-  /// All references outlive the sender.
-  Sender(const Edge& edge, size_t id, int targets, size_t output_rows, ChannelContext& context,
-         std::deque<Parcel>& outbox, std::function<void(const Batch&)> learn_types);
+  /// All references outlive the sender. An adaptive edge's `partitioner` is first read by Send.
+  Sender(const Edge& edge, const Partitioner& partitioner, size_t id, int targets,
+         size_t output_rows, ChannelContext& context, std::deque<Parcel>& outbox,
+         std::function<void(const Batch&)> learn_types);
 
   void Send(Batch batch);
   /// After each step of the channel. Seals the outputs that are still being filled, unless the edge
@@ -29,7 +30,7 @@ class Sender {
   /// After the last batch.
   void Finish();
 
-  /// After Flush. False if the edge has functions, which may hold rows.
+  /// After Flush. False if the edge has functions, which may hold rows, or is adaptive.
   bool Save(Checkpoint& checkpoint, Archive& state);
   void Restore(const Checkpoint& checkpoint, Archive& state);
 
@@ -51,6 +52,8 @@ class Sender {
     Emit emit_;
   };
 
+  void MakeRouter();
+  int partitions() const { return static_cast<int>(open_outputs_.size()); }
   void ChooseOrderOfSteps(const Schema& schema);
   void Route(const Batch& batch);
   void Pack(int partition, const Batch& batch);
@@ -59,13 +62,15 @@ class Sender {
   void SendMarks();
 
   const Edge& edge_;
+  const Partitioner& partitioner_;
   size_t id_;
   size_t output_rows_;
   ChannelContext& context_;
   std::deque<Parcel>& outbox_;
   std::function<void(const Batch&)> learn_types_;
-  Router router_;
+  std::optional<Router> router_;
   std::vector<uint64_t> sent_;  // By target.
+  uint64_t batches_sealed_ = 0;
   std::unique_ptr<Steps> before_routing_;
   std::vector<std::unique_ptr<Steps>> after_routing_;      // By partition.
   std::vector<std::optional<BatchBuilder>> open_outputs_;  // By partition.

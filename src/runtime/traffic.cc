@@ -8,12 +8,12 @@ using Kind = StepInput::Kind;
 
 Traffic::Traffic(const Graph& graph, const std::vector<ChannelRange>& hosted,
                  std::deque<EdgeState>& edges, RunContext& run, const Lineage& replay,
-                 Outside* outside)
+                 Remote* remote)
     : graph_(graph),
       hosted_(hosted),
       edges_(edges),
       run_(run),
-      outside_(outside),
+      remote_(remote),
       actors_(graph.actors.size()),
       overflows_(edges.size()),
       queued_(*run.memory, queue_meter_) {
@@ -59,7 +59,7 @@ void Traffic::SetUp(ActorId id, const Lineage& replay) {
 void Traffic::SetUpItems(ActorId id) {
   const SourceSpec& source = *graph_.actors[id].source;
   items_ += source.items();
-  if (outside_ != nullptr && source.items() > 0 && !source.ChannelOf(0)) {
+  if (remote_ != nullptr && source.items() > 0 && !source.ChannelOf(0)) {
     actors_[id].has_all_items = false;
     return;
   }
@@ -154,6 +154,11 @@ std::optional<StepInput> Traffic::Peek(ChannelId id) const {
   return actor.has_all_items ? std::optional(StepInput{Kind::kItemsEnd}) : std::nullopt;
 }
 
+bool Traffic::HasQueuedInput(ChannelId id) const {
+  return std::ranges::any_of(At(id).inputs,
+                             [](const InputState& input) { return !input.inbox.empty(); });
+}
+
 std::string Traffic::DescribeWait(ChannelId id) const {
   const Actor& actor = graph_.actors[id.actor];
   if (!HasStarted(id.actor)) {
@@ -179,12 +184,12 @@ void Traffic::TakeItem(ChannelId id, bool is_replayed) {
   ++items_taken_;
   ActorState& actor = actors_[id.actor];
   if (!At(id).own_items.empty()) return At(id).own_items.pop_front();
-  if (is_replayed && outside_ != nullptr) return;
+  if (is_replayed && remote_ != nullptr) return;
   actor.items.pop_front();
   // It asks while there is still an item for each channel, so that none has to wait.
   if (actor.has_all_items || actor.has_asked || actor.items.size() > actor.channels.size()) return;
   actor.has_asked = true;
-  outside_->AskForItems(id.actor);
+  remote_->AskForItems(id.actor);
 }
 
 Delivery Traffic::Take(ChannelId id, StepInput step) {
@@ -196,7 +201,7 @@ Delivery Traffic::Take(ChannelId id, StepInput step) {
     TakeItem(id, is_replayed);
   } else if (step.kind == Kind::kOutput) {
     delivery.output = channel.inputs[step.edge].inbox.Take(step.number);
-    if (!delivery.output.spilled) queued_.Resize(queued_.bytes() - delivery.output.bytes);
+    if (!delivery.output.is_spilled()) queued_.Resize(queued_.bytes() - delivery.output.bytes);
   } else if (step.kind == Kind::kEdgeEnd) {
     channel.inputs[step.edge].has_ended = true;
   }
@@ -210,7 +215,10 @@ Traffic::Room Traffic::RoomFor(const Parcel& parcel) const {
   const InputState& input = At(consumer).inputs[edge.input];
   const auto skipped = input.skipped.find(parcel.source);
   if (skipped != input.skipped.end() && parcel.sequence < skipped->second) return Room::kClosed;
-  if (parcel.output.spilled) return Room::kFree;
+  const int shard = graph_.ShardOf({edge.edge.source, parcel.source});
+  const bool follows_open_shard = !input.open_shards.empty() && *input.open_shards.begin() < shard;
+  if (edge.edge.concatenates && follows_open_shard) return Room::kFull;
+  if (parcel.output.is_spilled()) return Room::kFree;
   if (edge.edge.is_ordered()) return RoomInOrder(parcel);
   const bool is_overdrawn = run_.memory->used() > run_.memory->limit();
   const size_t capacity = is_overdrawn ? 0 : run_.settings.queue_bytes;
@@ -260,9 +268,9 @@ bool Traffic::AllowOverflow(const Parcel& parcel) {
 void Traffic::Deliver(Parcel parcel) {
   const EdgeState& edge = edges_[parcel.edge];
   size_t& overflow = overflows_[parcel.edge].left;
-  if (parcel.output.spilled) overflow -= std::min(overflow, parcel.output.bytes);
+  if (parcel.output.is_spilled()) overflow -= std::min(overflow, parcel.output.bytes);
   actors_[edge.consumer].bytes_received += parcel.output.bytes;
-  if (!parcel.output.spilled) queued_.Resize(queued_.bytes() + parcel.output.bytes);
+  if (!parcel.output.is_spilled()) queued_.Resize(queued_.bytes() + parcel.output.bytes);
   At({edge.consumer, parcel.target})
       .inputs[edge.input]
       .inbox.Add(parcel.source, std::move(parcel.output));
@@ -291,9 +299,13 @@ std::vector<Inbox> Traffic::Finish(ChannelId id) {
     for (int target = targets.first; target < targets.end; ++target) {
       EndShard(edge, id.channel, target);
     }
-    if (outside_ == nullptr) edges_[edge].schema.Settle(edges_[edge].schema.learnt().schema);
+    if (remote_ == nullptr) edges_[edge].schema.Settle(edges_[edge].schema.learnt().schema);
   }
-  outside_ != nullptr ? outside_->EndOutputs(id.actor) : NoteFinished(id.actor);
+  if (remote_ != nullptr) {
+    remote_->EndOutputs(id.actor);
+  } else {
+    NoteFinished(id.actor);
+  }
   return unread;
 }
 

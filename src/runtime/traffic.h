@@ -15,7 +15,8 @@ namespace tammar::internal {
 /// A producer waits only for a consumer that will take from that very queue when it is free. Any
 /// other full queue overflows to disk, so no cycle of waiting can form. The exception is an ordered
 /// edge, whose consumer takes turns among sources and streams: its producers wait for their turn,
-/// and overflow only once the scheduler has found that nothing else can move.
+/// and overflow only once the scheduler has found that nothing else can move. On an edge that
+/// concatenates, they wait for as long as it takes, since they hold up nobody else.
 class Traffic {
  public:
   enum class Room : uint8_t {
@@ -25,18 +26,20 @@ class Traffic {
     kClosed,    ///< The consumer has finished, or has had this output: drop it.
   };
 
-  /// All arguments outlive it. `outside` is null if all channels are hosted.
+  /// All arguments outlive it. `remote` is null if all channels are hosted.
   Traffic(const Graph& graph, const std::vector<ChannelRange>& hosted, std::deque<EdgeState>& edges,
-          RunContext& run, const Lineage& replay, Outside* outside);
+          RunContext& run, const Lineage& replay, Remote* remote);
 
   /// Empty for a channel's first attempt.
   const ChannelLineage& ReplayOf(ChannelId id) const { return *At(id).replay; }
   bool HasStarted(ActorId actor) const { return actors_[actor].waits_for == 0; }
+  bool HasFinishedHere(ActorId actor) const { return actors_[actor].unfinished == 0; }
   /// Whether the actor has consumers, and all of them have finished.
   bool IsUnwanted(ActorId actor) const;
 
   /// What the channel, whose last step is over, would take now; nothing if it has to wait.
   std::optional<StepInput> Peek(ChannelId id) const;
+  bool HasQueuedInput(ChannelId id) const;
   /// For a channel that has not started, or has nothing to take.
   std::string DescribeWait(ChannelId id) const;
   /// `step` comes from Peek.
@@ -119,7 +122,7 @@ class Traffic {
   const std::vector<ChannelRange>& hosted_;
   std::deque<EdgeState>& edges_;
   RunContext& run_;
-  Outside* outside_;
+  Remote* remote_;
   std::vector<ActorState> actors_;
   std::vector<Overflow> overflows_;  // By edge.
   MemoryMeter queue_meter_;

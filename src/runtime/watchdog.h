@@ -11,14 +11,15 @@ class Watchdog {
   explicit Watchdog(double seconds) : patience_(seconds) {}
 
   /// True once for each stall.
-  bool Barks(uint64_t moves) {
+  bool DetectStall(uint64_t moves) {
     if (moves != moves_) {
       moves_ = moves;
       since_ = Clock::now();
-      has_barked_ = false;
+      has_reported_ = false;
     }
-    if (has_barked_ || Clock::now() - since_ < patience_) return false;
-    return has_barked_ = true;
+    if (has_reported_ || Clock::now() - since_ < patience_) return false;
+    has_reported_ = true;
+    return true;
   }
 
  private:
@@ -27,7 +28,7 @@ class Watchdog {
   std::chrono::duration<double> patience_;
   uint64_t moves_ = 0;
   Clock::time_point since_ = Clock::now();
-  bool has_barked_ = false;
+  bool has_reported_ = false;
 };
 
 }  // namespace tammar::internal

@@ -9,7 +9,7 @@
 #include <mutex>
 
 #include "core/error.h"
-#include "io/http/tls.h"
+#include "net/tls.h"
 
 namespace tammar::internal {
 namespace {

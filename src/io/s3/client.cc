@@ -10,10 +10,10 @@
 #include <random>
 
 #include "core/arrow_status.h"
-#include "io/http/openssl.h"
-#include "io/http/socket.h"
 #include "io/parallel.h"
 #include "io/s3/replies.h"
+#include "net/openssl.h"
+#include "net/socket.h"
 
 namespace tammar::internal {
 namespace {

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "core/arrow_status.h"
-#include "io/http/openssl.h"
+#include "net/openssl.h"
 
 namespace tammar::internal {
 namespace {

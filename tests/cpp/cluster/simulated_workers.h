@@ -27,7 +27,7 @@ class SimulatedWorkers final : public Workers {
   std::vector<Member> Alive() const override;
   bool is_closed() const override { return false; }
   double timeout_seconds() const override { return 1; }
-  std::shared_ptr<Dialer> dialer() const override { return nullptr; }
+  std::shared_ptr<Network> network() const override { return nullptr; }
   void Send(const std::string& address, const ToWorker& message) override;
   void Broadcast(const std::set<std::string>& addresses, const ToWorker& message) override;
   size_t Listen(QueryId /*query*/, const std::shared_ptr<Mailbox<Mail>>& /*mailbox*/) override {

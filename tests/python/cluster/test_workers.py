@@ -172,7 +172,7 @@ def converse(client, token, *messages):
 
 
 def control(version):
-    return b"\0" + struct.pack("<I", len(version)) + version
+    return struct.pack("<I", len(version)) + version
 
 
 @pytest.mark.parametrize("token", [None, b"secreT", b"secret2"])

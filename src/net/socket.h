@@ -2,9 +2,12 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
+
+struct addrinfo;
 
 namespace tammar::internal {
 
@@ -22,6 +25,11 @@ class NetworkError : public std::runtime_error {
  private:
   Kind kind_;
 };
+
+using Addresses = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
+
+/// A list of at least one address for TCP. Throws a NetworkError.
+Addresses ResolveHost(const std::string& host, const std::string& port);
 
 /// Bytes in both directions. Throws a NetworkError if none move for `patience`.
 class Transport {

@@ -41,8 +41,18 @@ struct OpenSsl {
   F<void*()> sha256_method{"EVP_sha256"};
   F<void*(void*, const void*, int, const void*, size_t, void*, unsigned*)> hmac{"HMAC"};
 
-  F<void*()> client_method{"TLS_client_method"};
+  F<void*()> method{"TLS_method"};
   F<void*(void*)> new_context{"SSL_CTX_new"};
+  F<void(void*)> free_context{"SSL_CTX_free"};
+  F<void*(void*, void*, void*, const void*)> read_certificate{"PEM_read_bio_X509"};
+  F<void(void*)> free_certificate{"X509_free"};
+  F<void*(void*, void*, void*, const void*)> read_key{"PEM_read_bio_PrivateKey"};
+  F<void(void*)> free_key{"EVP_PKEY_free"};
+  F<int(void*, void*)> use_certificate{"SSL_CTX_use_certificate"};
+  F<int(void*, void*)> use_key{"SSL_CTX_use_PrivateKey"};
+  F<void*(void*)> trusted_store{"SSL_CTX_get_cert_store"};
+  F<int(void*, void*)> trust{"X509_STORE_add_cert"};
+  F<int(void*, unsigned long)> set_store_flags{"X509_STORE_set_flags"};
   F<int(void*)> trust_system{"SSL_CTX_set_default_verify_paths"};
   F<void*(void*)> new_session{"SSL_new"};
   F<void(void*)> free_session{"SSL_free"};
@@ -51,10 +61,15 @@ struct OpenSsl {
   F<long(void*, int, long, const void*)> control{"SSL_ctrl"};
   F<void*()> memory_method{"BIO_s_mem"};
   F<void*(void*)> new_buffer{"BIO_new"};
+  F<void*(const void*, int)> new_view{"BIO_new_mem_buf"};
+  F<void(void*)> free_buffer{"BIO_vfree"};
+  F<size_t(void*)> buffered{"BIO_ctrl_pending"};
   F<void(void*, void*, void*)> set_buffers{"SSL_set_bio"};
   F<int(void*, void*, int)> read_buffer{"BIO_read"};
   F<int(void*, const void*, int)> write_buffer{"BIO_write"};
-  F<int(void*)> connect{"SSL_connect"};
+  F<void(void*)> be_client{"SSL_set_connect_state"};
+  F<void(void*)> be_server{"SSL_set_accept_state"};
+  F<int(void*)> shake_hands{"SSL_do_handshake"};
   F<int(void*, void*, int)> read{"SSL_read"};
   F<int(void*, const void*, int)> write{"SSL_write"};
   F<int(void*, int)> error_kind{"SSL_get_error"};

@@ -9,11 +9,11 @@ namespace tammar::internal {
 
 /// The rest of a run, for a scheduler that has only some of its channels. Any thread calls these.
 /// Those marked "locked" are called under the scheduler's lock, and must neither wait nor call it.
-class Outside {
+class Remote {
  public:
-  virtual ~Outside() = default;
+  virtual ~Remote() = default;
 
-  /// Locked. If the answer is no, Scheduler::Poke follows when that may have changed.
+  /// Locked. If the answer is no, Scheduler::NoteRoom follows when that may have changed.
   virtual bool HasRoom(const Parcel& parcel) = 0;
   /// Takes an output for a channel elsewhere. Its lineage is in the journal.
   virtual void Send(Parcel parcel) = 0;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "io/http/socket.h"
+#include "net/socket.h"
 
 namespace tammar::internal {
 

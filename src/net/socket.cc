@@ -1,4 +1,4 @@
-#include "io/http/socket.h"
+#include "net/socket.h"
 
 #include <netdb.h>
 #include <netinet/in.h>
@@ -15,16 +15,20 @@
 
 namespace tammar::internal {
 
+Addresses ResolveHost(const std::string& host, const std::string& port) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* first = nullptr;
+  const int lookup = getaddrinfo(host.c_str(), port.c_str(), &hints, &first);
+  if (lookup != 0) throw NetworkError(NetworkError::Kind::kUnreachable, gai_strerror(lookup));
+  return {first, freeaddrinfo};
+}
+
 // Once the other constructor has run, an exception from this one runs the destructor.
 Socket::Socket(const std::string& host, int port) : Socket() {
   constexpr std::chrono::seconds kConnectPatience{5};
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* first = nullptr;
-  const int lookup = getaddrinfo(host.c_str(), Cat(port).c_str(), &hints, &first);
-  if (lookup != 0) throw NetworkError(NetworkError::Kind::kUnreachable, gai_strerror(lookup));
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> addresses(first, freeaddrinfo);
+  const Addresses addresses = ResolveHost(host, Cat(port));
   int error = 0;
-  for (const addrinfo* address = first; address != nullptr; address = address->ai_next) {
+  for (const addrinfo* address = addresses.get(); address != nullptr; address = address->ai_next) {
     if (descriptor_ >= 0) close(descriptor_);
     descriptor_ = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (descriptor_ < 0) {
@@ -55,7 +59,8 @@ Socket::~Socket() {
 void Socket::Send(std::string_view bytes, std::chrono::seconds patience) {
   while (!bytes.empty()) {
     const ssize_t sent = send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    sent >= 0 ? bytes.remove_prefix(sent) : WaitOrFail(POLLOUT, patience);
+    if (sent < 0) WaitOrFail(POLLOUT, patience);
+    bytes.remove_prefix(std::max<ssize_t>(sent, 0));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "io/http/openssl.h"
+#include "net/openssl.h"
 
 #include <dlfcn.h>
 
@@ -10,7 +10,9 @@ void* FindInOpenSsl(const char* name) {
   // With RTLD_DEEPBIND it prefers its own functions to those that the program has loaded before.
   static void* const kLibrary = dlopen("libssl.so.3", RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
   void* const address = kLibrary != nullptr ? dlsym(kLibrary, name) : nullptr;
-  if (address == nullptr) Fail(Fault::kResources, "S3 needs OpenSSL 3: libssl.so.3, with ", name);
+  if (address == nullptr) {
+    Fail(Fault::kResources, "S3 and TLS need OpenSSL 3: libssl.so.3, with ", name);
+  }
   return address;
 }
 

@@ -1,0 +1,115 @@
+#include "net/multiplexer.h"
+
+namespace tammar::internal {
+
+class Multiplexer::Stream final : public PacketStream {
+ public:
+  Stream(std::weak_ptr<Multiplexer> owner, uint32_t id) : owner_(std::move(owner)), id_(id) {}
+
+  void Send(std::vector<Packet> packets) override {
+    if (const auto owner = owner_.lock()) owner->Send(id_, std::move(packets));
+  }
+  void End(std::string reason) override {
+    if (const auto owner = owner_.lock()) owner->End(id_, std::move(reason));
+  }
+
+ private:
+  const std::weak_ptr<Multiplexer> owner_;
+  const uint32_t id_;
+};
+
+void Multiplexer::Start() {
+  const auto self = shared_from_this();
+  const auto end_all = [self](const std::string& reason) {
+    for (const auto& [id, callbacks] : self->RemoveAll()) {
+      if (callbacks) callbacks->on_end(reason);
+    }
+  };
+  connection_.lock()->Start(
+      {[self](PacketFrame frame) { self->Receive(std::move(frame)); }, end_all});
+}
+
+std::shared_ptr<PacketStream> Multiplexer::Open(const Packet& first,
+                                                const StreamCallbacks& callbacks) {
+  std::unique_lock lock(mutex_);
+  if (is_closed_) return nullptr;
+  const uint32_t id = next_stream_;
+  ++next_stream_;
+  streams_[id] = std::make_shared<const StreamCallbacks>(callbacks);
+  lock.unlock();
+  Write({{PacketFrame::Kind::kOpen, id, first}});
+  return std::make_shared<Stream>(weak_from_this(), id);
+}
+
+void Multiplexer::Abandon() {
+  RemoveAll();
+  if (const auto connection = connection_.lock()) connection->Abandon();
+}
+
+void Multiplexer::Receive(PacketFrame frame) {
+  if (frame.kind == PacketFrame::Kind::kEnd) {
+    if (const CallbacksPtr callbacks = Remove(frame.stream)) callbacks->on_end(frame.packet.head);
+    return;
+  }
+  try {
+    if (frame.kind == PacketFrame::Kind::kOpen && accept_)
+      return Accept(frame.stream, frame.packet);
+    std::unique_lock lock(mutex_);
+    const auto found = streams_.find(frame.stream);
+    // Packets may have been on their way when this side ended their stream.
+    if (found == streams_.end()) return;
+    const CallbacksPtr callbacks = found->second;
+    lock.unlock();
+    callbacks->on_packet(std::move(frame.packet));
+  } catch (const std::exception& error) {
+    if (const CallbacksPtr callbacks = End(frame.stream, error.what())) {
+      callbacks->on_end(error.what());
+    }
+  }
+}
+
+// The stream is listed before it has callbacks, so that the acceptor can use it.
+void Multiplexer::Accept(uint32_t stream, const Packet& first) {
+  {
+    const std::scoped_lock lock(mutex_);
+    streams_.emplace(stream, nullptr);
+  }
+  auto callbacks = std::make_shared<const StreamCallbacks>(
+      accept_(std::make_shared<Stream>(weak_from_this(), stream), first));
+  const std::scoped_lock lock(mutex_);
+  if (streams_.contains(stream)) streams_[stream].swap(callbacks);
+}
+
+void Multiplexer::Send(uint32_t stream, std::vector<Packet> packets) {
+  std::vector<PacketFrame> frames;
+  frames.reserve(packets.size());
+  for (Packet& packet : packets) {
+    frames.push_back({PacketFrame::Kind::kPacket, stream, std::move(packet)});
+  }
+  Write(std::move(frames));
+}
+
+Multiplexer::CallbacksPtr Multiplexer::End(uint32_t stream, std::string reason) {
+  CallbacksPtr callbacks = Remove(stream);
+  Write({{PacketFrame::Kind::kEnd, stream, {std::move(reason)}}});
+  return callbacks;
+}
+
+// Callbacks are handed out, so that what they own is not destroyed under the lock.
+Multiplexer::CallbacksPtr Multiplexer::Remove(uint32_t stream) {
+  const std::scoped_lock lock(mutex_);
+  auto removed = streams_.extract(stream);
+  return removed ? std::move(removed.mapped()) : nullptr;
+}
+
+std::map<uint32_t, Multiplexer::CallbacksPtr> Multiplexer::RemoveAll() {
+  const std::scoped_lock lock(mutex_);
+  is_closed_ = true;
+  return std::exchange(streams_, {});
+}
+
+void Multiplexer::Write(std::vector<PacketFrame> frames) const {
+  if (const auto connection = connection_.lock()) connection->Send(std::move(frames));
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+
+#include "net/network.h"
+
+namespace tammar::internal {
+
+/// The streams of one connection. Only the side that dialled opens them. Thread-safe.
+class Multiplexer : public std::enable_shared_from_this<Multiplexer> {
+ public:
+  /// `accept` is null on the side that dialled.
+  Multiplexer(const std::shared_ptr<FramedSocket>& connection, Network::Acceptor accept)
+      : connection_(connection), accept_(std::move(accept)) {}
+
+  /// The connection keeps it alive from now until it is closed.
+  void Start();
+  /// Null if the connection is closed.
+  std::shared_ptr<PacketStream> Open(const Packet& first, const StreamCallbacks& callbacks);
+  void Abandon();
+
+ private:
+  class Stream;
+  using CallbacksPtr = std::shared_ptr<const StreamCallbacks>;
+
+  void Receive(PacketFrame frame);
+  void Accept(uint32_t stream, const Packet& first);
+  void Send(uint32_t stream, std::vector<Packet> packets);
+  CallbacksPtr End(uint32_t stream, std::string reason);
+  CallbacksPtr Remove(uint32_t stream);
+  std::map<uint32_t, CallbacksPtr> RemoveAll();
+  void Write(std::vector<PacketFrame> frames) const;
+
+  const std::weak_ptr<FramedSocket> connection_;
+  const Network::Acceptor accept_;
+  std::mutex mutex_;
+  std::map<uint32_t, CallbacksPtr> streams_;
+  uint32_t next_stream_ = 0;
+  bool is_closed_ = false;
+};
+
+}  // namespace tammar::internal

@@ -1,0 +1,60 @@
+// Streams of packets between the processes of a cluster.
+//
+// Rows do not travel over Arrow Flight, as the driver's orders do, because Flight keeps a thread
+// for each peer and several for each stream. Here one thread serves all of them. Two processes
+// share one connection in each direction, however many streams they have.
+#pragma once
+
+#include "net/framed_socket.h"
+#include "tammar/cluster.h"
+
+namespace tammar::internal {
+
+/// One end of a stream. Packets arrive in order. Thread-safe, and no call waits: the two ends must
+/// agree on how much may be on its way.
+class PacketStream {
+ public:
+  virtual ~PacketStream() = default;
+
+  /// Does nothing once the stream has ended.
+  virtual void Send(std::vector<Packet> packets) = 0;
+  /// Ends the stream for both sides, and tells the other one why.
+  virtual void End(std::string reason) = 0;
+};
+
+/// These run on the network's thread, and must not wait.
+struct StreamCallbacks {
+  /// What it throws ends the stream, and goes to both sides as the reason.
+  std::function<void(Packet)> on_packet = [](const Packet& /*packet*/) {};
+  /// Once, unless this side has called End.
+  std::function<void(const std::string&)> on_end = [](const std::string& /*reason*/) {};
+};
+
+/// Thread-safe.
+class Network {
+ public:
+  /// Gets a new stream and its first packet. What it throws goes to the caller as the reason.
+  using Acceptor = std::function<StreamCallbacks(std::shared_ptr<PacketStream>, const Packet&)>;
+
+  /// Throws an I/O error if the credentials have an unusable certificate or key.
+  explicit Network(const Credentials& credentials);
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+  /// Drops all streams, without calling their callbacks.
+  ~Network();
+
+  EventLoop& loop() const;
+
+  /// Takes streams from callers that have the token, on a free port, and returns "host:port".
+  /// Others are dropped before anything that they sent is parsed. Once. Throws an I/O error.
+  std::string Listen(const std::string& host, Acceptor accept);
+  /// `address` is "host:port". A failure to reach it ends the stream.
+  std::shared_ptr<PacketStream> Open(const std::string& address, const Packet& first,
+                                     const StreamCallbacks& callbacks);
+
+ private:
+  class State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace tammar::internal
