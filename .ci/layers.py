@@ -18,9 +18,10 @@ USES = {
     "ops": ["graph"],
     "runtime": ["graph"],
     "plan": ["io", "ops"],
+    "physical": ["plan"],
     "cluster": ["runtime", "net"],
     "storage": ["io"],
-    "api": ["cluster", "plan", "storage"],
+    "api": ["cluster", "physical", "storage"],
     "bindings": ["api"],
 }
 

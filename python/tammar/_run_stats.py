@@ -53,6 +53,8 @@ class RunStats:
     """That RowExecutors took whole."""
     row_batches: int
     """That RowExecutors took row by row."""
+    decisions: tuple[str, ...] = ()
+    """How exchanges were planned while it ran. The wording may change."""
 
     def __repr__(self) -> str:
         return _display.as_text(self._totals(), self._profile(), len(_HEADER) - 1)
@@ -75,7 +77,7 @@ class RunStats:
             parts.append(
                 f"batches taken whole {self.columnar_batches:,}, row by row {self.row_batches:,}"
             )
-        return "; ".join(parts)
+        return "; ".join([*parts, *self.decisions])
 
     def _profile(self) -> list[tuple[str, ...]]:
         return [_HEADER, *map(_row, self.operators)]

@@ -3,21 +3,10 @@
 
 #include "api/access.h"
 #include "api/column_names.h"
-#include "ops/ordered/numbering.h"
 #include "plan/order.h"
 
 namespace tammar::internal {
 namespace {
-
-PlanPtr WithRowNumbers(const PlanPtr& input, const std::string& column) {
-  UserNode node{.name = "row numbers",
-                .spec = NumberRowsSpec(column),
-                .outputs = {{column, TypeId::kInt64}},
-                .foldable = false,
-                .channels = 1,
-                .appends = true};
-  return MakePlan(std::move(node), {input});
-}
 
 // The right side's order, under the names that its keys have after the join.
 std::vector<SortKey> RightOrderAfterJoin(std::vector<SortKey> keys, const Schema& left,
@@ -62,7 +51,8 @@ OrderedStream DataStream::JoinInOrder(const DataStream& right, const JoinOn& giv
          " side, so it cannot maintain that side's order");
   }
   const std::string number = internal::PrivateName("row");
-  const DataStream numbered = With(internal::WithRowNumbers(is_left ? impl_ : right.impl_, number));
+  const DataStream numbered =
+      With(internal::MakePlan(internal::RowNumberNode{number}, {is_left ? impl_ : right.impl_}));
   const DataStream joined = is_left ? numbered.Join(right, on) : Join(numbered, on);
   // The number alone gives the order. The keys before it let later operators know that order.
   if (!is_left)

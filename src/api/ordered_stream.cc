@@ -50,7 +50,7 @@ UserNode KeyedExecutorNode(const AnyExecutor& executor, int streams, const NewSc
       TransformNode(operators.front()->Describe(), operators, new_schema, std::move(required));
   node.foldable = false;
   node.partitioner = {Partitioner::Kind::kHash, keys};
-  node.needs_order = node.hides_marks = true;
+  node.needs_order = true;
   return node;
 }
 

@@ -84,17 +84,6 @@ PlanPtr OrderedWithinKeys(const PlanPtr& input, const Names& keys, std::vector<S
   return InOrder(input, std::move(order));
 }
 
-UserNode PatternNode(std::string name, const Names& keys, Names required,
-                     std::vector<Field> outputs) {
-  UserNode node{.name = std::move(name),
-                .required = std::move(required),
-                .outputs = std::move(outputs),
-                .foldable = false};
-  node.partitioner = {Partitioner::Kind::kHash, keys};
-  node.needs_order = true;
-  return node;
-}
-
 void CheckEventTerm(const pattern::Term& term, uint32_t event, const Names& events) {
   const pattern::RowPointer plain{term.row.set};
   if (term.kind > pattern::Term::Kind::kExists || term.row != plain) {
@@ -141,12 +130,8 @@ pattern::SequenceOptions ToOptions(const EventSequence& sequence, bool is_marked
 }
 
 PlanPtr EventSequencePlan(const PlanPtr& input, const EventSequence& sequence) {
-  pattern::SequenceOptions options = ToOptions(sequence, /*is_marked=*/true);
-  UserNode node = PatternNode("pattern_recognize", options.keys, SequenceInputs(options),
-                              SequenceFields(options, *input->schema));
-  node.spec = EventSequenceSpec(std::move(options));
-  node.keeps_order = true;
-  node.order_column = pattern::kLastEventColumn;
+  EventSequenceNode node{ToOptions(sequence, /*is_marked=*/true)};
+  SequenceFields(node, *input->schema);  // Its messages are better than the sort's.
   return MakePlan(std::move(node), {InOrder(input, {{ColumnRef(sequence.time_column)}})});
 }
 
@@ -174,11 +159,8 @@ PlanPtr MatchRecognizePlan(const PlanPtr& input, const RowPattern& clauses) {
   SetPattern(clauses, options);
   SetFormulas(clauses, options);
   SetColumns(clauses, *input->schema, options);
-  UserNode node = PatternNode("MATCH_RECOGNIZE", options.keys, MatchInputs(options),
-                              MatchFields(options, *input->schema));
   const PlanPtr ordered = OrderedWithinKeys(input, options.keys, ToSortKeys(clauses.order_by));
-  node.spec = MatchRecognizeSpec(std::move(options));
-  return MakePlan(std::move(node), {ordered});
+  return MakePlan(MatchRecognizeNode{std::move(options)}, {ordered});
 }
 
 }  // namespace internal

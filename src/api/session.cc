@@ -9,9 +9,9 @@
 #include "api/streamed_run.h"
 #include "core/random.h"
 #include "graph/user_output.h"
+#include "physical/useful_workers.h"
 #include "plan/explain.h"
 #include "plan/optimizer.h"
-#include "plan/parallelism.h"
 
 namespace tammar::internal {
 namespace {
@@ -135,8 +135,8 @@ ClusterRun Session::Options() const {
 
 Graph Session::Compile(const PlanPtr& optimized, OperatorSpecPtr sink,
                        const Settings& settings) const {
-  if (!cluster_) return Lower(optimized, std::move(sink), settings);
-  OpenGraph open = LowerForWorkers(optimized, settings, ShardsFor(optimized));
+  if (!cluster_) return PlanForProcess(optimized, std::move(sink), settings);
+  OpenGraph open = PlanForWorkers(optimized, settings, ShardsFor(optimized));
   AddSink(open, std::move(sink));
   return std::move(open.graph);
 }
@@ -186,7 +186,9 @@ Dataset Session::Compute(const PlanPtr& plan) {
   const auto lease = std::make_shared<const DatasetLease>(cluster_);
   run.stored = lease->id();
   const PlanPtr optimized = Optimize(plan, settings, Shards());
-  auto [graph, result] = LowerForWorkers(optimized, settings, ShardsFor(optimized));
+  auto [graph, result] = PlanForWorkers(optimized, settings, ShardsFor(optimized));
+  // The pieces of a dataset are read in the order of their channels.
+  result.concatenates = false;
   for (int copy = 0; copy < std::min(2, graph.shards); ++copy) {
     graph.Add({.inputs = {result},
                .operators = {StoreSpec(run.stored, static_cast<ActorId>(graph.actors.size()))},
@@ -230,7 +232,7 @@ Replayed Session::Replay(const PlanPtr& plan, uint64_t schedule_seed) {
   ClusterRun run = Options();
   RunOptions& options = run.options;
   // The result crosses an edge, so that it has checksums too.
-  OpenGraph open = LowerForWorkers(Optimize(plan, options.settings, 1), options.settings, 1);
+  OpenGraph open = PlanForWorkers(Optimize(plan, options.settings, 1), options.settings, 1);
   const auto collected = std::make_shared<Collected>();
   AddSink(open, CollectSpec(collected));
   Lineage lineage;

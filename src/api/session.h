@@ -5,7 +5,7 @@
 
 #include "api/config.h"
 #include "cluster/coordinator.h"
-#include "plan/lower.h"
+#include "physical/planner.h"
 
 namespace tammar::internal {
 

@@ -32,18 +32,7 @@ internal::PlanPtr GramianPlan(const DataStream& input, const internal::GramianOp
     doubles.push_back(AsDouble(*Access::Get(input)->schema, column));
   }
   const internal::PlanPtr rows = Access::Get(input.Project(doubles));
-  const internal::Field state = internal::GramianStateField();
-  internal::UserNode partial{.name = "partial gramian",
-                             .spec = internal::PartialGramianSpec(options),
-                             .required = options.columns,
-                             .outputs = {state}};
-  internal::UserNode merge{.name = "final gramian",
-                           .spec = internal::FinalGramianSpec(options),
-                           .required = {state.name},
-                           .outputs = rows->schema->fields(),
-                           .foldable = false,
-                           .channels = 1};
-  return internal::MakePlan(std::move(merge), {internal::MakePlan(std::move(partial), {rows})});
+  return internal::MakePlan(internal::GramianNode{options}, {rows});
 }
 
 // A float bound would make floats of a column of exact numbers, and round those within the bounds.

@@ -65,14 +65,6 @@ TimeWindowOptions Triggered(const Window& window, Trigger trigger) {
   return options;
 }
 
-UserNode KeyedInOrder(std::string name, OperatorSpecPtr spec, const Names& keys) {
-  UserNode node{.name = std::move(name), .spec = std::move(spec), .foldable = false};
-  node.partitioner = {Partitioner::Kind::kHash, keys};
-  node.needs_order = true;
-  node.keeps_order = true;
-  return node;
-}
-
 // A window is made before it meets a stream, so its names are as the user spelled them.
 WindowRecipe Resolved(WindowRecipe window, const Schema& input) {
   const ColumnNames names(input);
@@ -94,16 +86,9 @@ WindowRecipe Resolved(WindowRecipe window, const Schema& input) {
 PlanPtr TimeWindowPlan(const PlanPtr& input, const Window& window, Trigger trigger) {
   const auto [options, columns] =
       Resolved({Triggered(window, trigger), Access::Get(window)->columns}, *input->schema);
-  std::vector<Field> outputs = OutputsOf(options, *input->schema);
-  UserNode node = KeyedInOrder("a window", TimeWindowSpec(options), options.keys);
-  node.outputs = std::move(outputs);
-  node.order_column = options.time;
-  node.required = options.keys;
-  node.required.push_back(options.time);
-  for (const std::string& name : options.Arguments()) {
-    if (std::ranges::count(node.required, name) == 0) node.required.push_back(name);
-  }
-  const PlanPtr windows = MakePlan(std::move(node), {InOrder(input, {{ColumnRef(options.time)}})});
+  OutputsOf(options, *input->schema);  // Its messages are better than the sort's.
+  const PlanPtr windows =
+      MakePlan(TimeWindowNode{options}, {InOrder(input, {{ColumnRef(options.time)}})});
   return MakePlan(ProjectNode{columns}, {windows});
 }
 
@@ -119,14 +104,8 @@ PlanPtr ShiftPlan(const PlanPtr& input, ShiftOptions options) {
       std::erase(options.columns, key.expr->name);
     }
   }
-  std::vector<Field> outputs = ShiftedFields(options, schema);
-  if (options.rows == 0 || options.columns.empty()) return input;
-  UserNode node = KeyedInOrder("a shift", ShiftSpec(options), options.keys);
-  node.required = schema.names();
-  node.outputs = std::move(outputs);
-  node.unchanged = schema.names();
-  for (const std::string& name : options.columns) std::erase(node.unchanged, name);
-  return MakePlan(std::move(node), {input});
+  const PlanPtr shifted = MakePlan(ShiftNode{options}, {input});
+  return options.rows == 0 || options.columns.empty() ? input : shifted;
 }
 
 }  // namespace

@@ -25,13 +25,7 @@ PlanPtr NumberedProbes(Batch probes, const std::string& name) {
 }
 
 PlanPtr NearestPairs(const PlanPtr& input, const NearestOptions& options) {
-  UserNode search{.name = "vector search",
-                  .spec = NearestSpec(options),
-                  .required = input->schema->names(),
-                  .outputs = input->schema->fields()};
-  search.outputs.push_back({options.probe_name, TypeId::kInt64});
-  search.outputs.push_back({options.cosine_name, TypeId::kFloat64});
-  PlanPtr pairs = MakePlan(std::move(search), {input});
+  PlanPtr pairs = MakePlan(NearestNode{options}, {input});
   if (options.is_for_each_row) return pairs;
 
   const std::string rank = PrivateName("rank");

@@ -7,7 +7,6 @@
 #include "io/parallel.h"
 #include "io/write/folder_output.h"
 #include "io/write/single_file.h"
-#include "plan/estimate.h"
 #include "plan/order.h"
 #include "plan/rewrite.h"
 
@@ -24,24 +23,9 @@ bool NamesOneFile(const std::string& location, const Destination& place,
   return HasDataExtension(place.path) || (options.prefers_file && !wants_folder);
 }
 
-// Else each channel would write a file into each of them.
-bool HasManyPartitions(const PlanPtr& plan, const Names& keys) {
-  constexpr double kManyPartitions = 64;
-  return !keys.empty() &&
-         Estimator().Of(MakePlan(AggregateNode{ColumnRefs(keys), {}}, {plan})).rows >=
-             kManyPartitions;
-}
-
-PlanPtr WriterPlan(const PlanPtr& plan, const OperatorSpecPtr& spec, const SchemaPtr& output,
-                   const Names& keys) {
-  UserNode writer{.name = spec->Describe(),
-                  .spec = spec,
-                  .required = plan->schema->names(),
-                  .outputs = output->fields()};
-  writer.needs_order = writer.hides_marks = OrderOf(*plan).has_value();
-  writer.foldable = !writer.needs_order && !HasManyPartitions(plan, keys);
-  if (!writer.foldable && !keys.empty()) writer.partitioner = {Partitioner::Kind::kHash, keys};
-  return MakePlan(std::move(writer), {plan});
+PlanPtr WriterPlan(const PlanPtr& plan, WriteNode write) {
+  write.is_ordered = OrderOf(*plan).has_value();
+  return MakePlan(std::move(write), {plan});
 }
 
 std::vector<const TableFiles*> ScannedFiles(const PlanPtr& root) {
@@ -62,7 +46,7 @@ WrittenFile WriteOneFile(Session& session, const PlanPtr& plan, const Destinatio
   encoding.CheckColumns(*plan->schema);
   const auto output =
       std::make_shared<SingleFileOutput>(place, options.mode, encoding, plan->schema);
-  session.Drain(WriterPlan(plan, EncodeSpec(encoding), PieceSchema(), {}),
+  session.Drain(WriterPlan(plan, {EncodeSpec(encoding), PieceSchema()}),
                 AssembleSpec(output, place.path), [&] { return output->Reset(); });
   return {place.path, output->Commit()};
 }
@@ -72,8 +56,8 @@ std::vector<WrittenFile> WriteFolder(Session& session, const PlanPtr& plan,
                                      const WriteOptions& options) {
   FolderOutput output(place, encoding, options, "");
   CheckDraftColumns(output.drafts(), *plan->schema);
-  const PlanPtr drafts =
-      WriterPlan(plan, DraftWriterSpec(output.drafts()), DraftSchema(), options.partition_by);
+  const PlanPtr drafts = WriterPlan(plan, {DraftWriterSpec(output.drafts()), DraftSchema(),
+                                           /*writes_folder=*/true, options.partition_by});
   output.Begin();
   return output.Commit(*session.Collect(drafts), plan->schema, ScannedFiles(plan));
 }

@@ -29,7 +29,8 @@ nb::object LastRun(const Context& context) {
   }
   return nb::make_tuple(operators, run->seconds, run->bytes_read, run->bytes_shuffled,
                         run->bytes_spilled, run->lineage_bytes, run->steps_replayed,
-                        run->workers_lost, run->restarts, run->columnar_batches, run->row_batches);
+                        run->workers_lost, run->restarts, run->columnar_batches, run->row_batches,
+                        nb::tuple(nb::cast(run->decisions)));
 }
 
 DataStream ReadParquet(const Context& context, const Names& locations, std::string name_column,

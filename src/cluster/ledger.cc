@@ -149,7 +149,25 @@ Items Ledger::Lease(PartId part, ActorId actor, size_t least) {
     pool.free.pop_front();
   }
   items.are_last = pool.free.empty();
+  items.described = Describe(actor, items.items);
   return items;
+}
+
+DescribedItems Ledger::Describe(ActorId actor, const std::vector<uint32_t>& items) const {
+  const std::vector<WorkItemPtr> described = graph_.actors[actor].source->DescribeItems(items);
+  DescribedItems by_number;
+  for (size_t i = 0; i < described.size(); ++i) by_number[items[i]] = described[i];
+  return by_number;
+}
+
+void Ledger::DescribeReplayedItems(Launch& launch) const {
+  for (const auto& [id, replay] : launch.replay) {
+    std::vector<uint32_t> items;
+    for (const StepInput& step : replay.steps) {
+      if (step.kind == StepInput::Kind::kItem) items.push_back(step.number);
+    }
+    if (!items.empty()) launch.items[id.actor].merge(Describe(id.actor, items));
+  }
 }
 
 void Ledger::Lose(PartId part) {

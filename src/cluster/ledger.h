@@ -61,6 +61,8 @@ class Ledger {
   };
 
   bool Exists(CellId cell) const { return graph_.ChannelsOf(cell.first, cell.second).size() > 0; }
+  DescribedItems Describe(ActorId actor, const std::vector<uint32_t>& items) const;
+  void DescribeReplayedItems(Launch& launch) const;
   int CountEnds(ActorId actor, ChannelRange channels, StepInput::Kind end) const;
   bool IsNeeded(CellId id, const std::set<CellId>& starting) const;
   std::set<CellId> CellsToStart();

@@ -59,10 +59,15 @@ struct PartPlace {
   std::string exchange_address;
 };
 
+/// By the numbers of the items. Empty for a reader that describes none.
+using DescribedItems = std::map<uint32_t, WorkItemPtr>;
+
 /// Answered by Ready. The part starts with the first Roster that has it.
 struct Launch {
   PartPlace part;
   Lineage replay;
+  /// Those of the replay, by reader.
+  std::map<ActorId, DescribedItems> items;
 };
 
 /// All parts that count. A worker drops any other.
@@ -84,6 +89,7 @@ struct Items {
   ActorId actor = 0;
   std::vector<uint32_t> items;
   bool are_last = false;
+  DescribedItems described;
 };
 
 /// The coordinator has the part's journal up to this page.

@@ -37,7 +37,7 @@ OutputStore::Payload OutputStore::PayloadOf(const Parcel& parcel) {
   return payload;
 }
 
-bool OutputStore::Add(Parcel parcel, uint64_t page) {
+bool OutputStore::Add(Parcel parcel, uint64_t page, bool never_waits) {
   const Lane lane{parcel.edge, parcel.target};
   const Output& output = parcel.output;
   Entry entry{.label = {.lane = lane,
@@ -54,8 +54,10 @@ bool OutputStore::Add(Parcel parcel, uint64_t page) {
   Queue& queue = queues_[lane];
   queue.held_bytes += output.bytes;
   queue.entries.push_back(std::move(entry));
-  if (!queue.is_wanted) DropHeld(queue, queue.entries.size());
-  return 4 * queue.held_bytes > window_;
+  const bool is_filling = 4 * queue.held_bytes > window_;
+  const bool leaves_on_disk = never_waits && backups_ && 2 * queue.held_bytes > window_;
+  if (!queue.is_wanted || leaves_on_disk) DropHeld(queue, queue.entries.size());
+  return is_filling;
 }
 
 void OutputStore::End(const Lane& lane, int source, uint64_t page) {

@@ -20,8 +20,8 @@ class OutputStore : public std::enable_shared_from_this<OutputStore> {
 
   bool HasRoom(const Lane& lane, size_t bytes) const;
   /// It is sent after a later call of Release, with `page` or a higher one. Returns whether its
-  /// lane is filling up.
-  bool Add(Parcel parcel, uint64_t page);
+  /// lane is filling up. With `never_waits` and backups, it leaves a full lane's outputs on disk.
+  bool Add(Parcel parcel, uint64_t page, bool never_waits);
   /// Marks the end of a lane's outputs. `source` is any of the part's channels that feed it.
   void End(const Lane& lane, int source, uint64_t page);
   void Release(uint64_t page);

@@ -40,15 +40,18 @@ class RestOfQuery final : public Remote {
   }
 
   void Send(Parcel parcel) override {
-    const bool is_filling = store_->Add(std::move(parcel), open_page());
+    // Else each worker could only begin to merge its range of a sort once it was its turn to send.
+    const bool never_waits = edges_[parcel.edge].first->concatenates;
+    const bool is_filling = store_->Add(std::move(parcel), open_page(), never_waits);
     committer_->Request(is_filling ? Committer::Urgency::kNow : Committer::Urgency::kSoon);
   }
 
   void EndOutputs(ActorId actor) override {
     const uint64_t page = open_page();
-    for (size_t edge = 0; edge < ends_.size(); ++edge) {
-      const auto [source, consumer] = ends_[edge];
-      for (int to = 0; source == actor && to < scope_.graph->actors[consumer].channels; ++to) {
+    for (size_t edge = 0; edge < edges_.size(); ++edge) {
+      const auto [spec, consumer] = edges_[edge];
+      for (int to = 0; spec->source == actor && to < scope_.graph->actors[consumer].channels;
+           ++to) {
         if (!hosted_[consumer].Has(to)) store_->End({edge, to}, hosted_[actor].first, page);
       }
     }
@@ -66,7 +69,7 @@ class RestOfQuery final : public Remote {
   uint64_t open_page() const { return committer_->journal()->open_page(); }
 
   const QueryScope scope_;
-  const std::vector<std::pair<ActorId, ActorId>> ends_ = EdgeEnds(*scope_.graph);
+  const std::vector<std::pair<const Edge*, ActorId>> edges_ = scope_.graph->Edges();
   const PartId part_;
   const std::vector<ChannelRange> hosted_;
   const std::shared_ptr<OutputStore> store_;
@@ -89,6 +92,7 @@ Part::Part(const QueryScope& scope, Launch launch)
       std::move(launch.replay),
       std::make_shared<RestOfQuery>(scope, place_.id, hosted_, store_, committer_), hosted_});
   *weak_scheduler = scheduler_;
+  for (const auto& [actor, items] : launch.items) AddItems(actor, items);
   puller_ = std::make_shared<Puller>(scope.id, WindowOf(scope), scope.network, scheduler_);
 
   constexpr std::chrono::milliseconds kTick{100};
@@ -110,6 +114,7 @@ RunStats Part::Stop() {
   has_stopped_ = true;
   puller_->PullFrom({});
   committer_->Stop();
+  prefetches_.Close({});
   scheduler_->Cancel(std::make_exception_ptr(Error(Fault::kResources, "the run was cancelled")));
   scheduler_->Stop(kPatienceAfterFailure);
   store_->Close();
@@ -151,7 +156,23 @@ void Part::Follow(const Milestones& milestones) {
 }
 
 void Part::Follow(const Items& items) {
-  if (items.part == place_.id) scheduler_->GrantItems(items.actor, items.items, items.are_last);
+  if (items.part != place_.id) return;
+  AddItems(items.actor, items.described);
+  scheduler_->GrantItems(items.actor, items.items, items.are_last);
+}
+
+void Part::AddItems(ActorId actor, const DescribedItems& items) {
+  for (const auto& [number, item] : items) {
+    const std::function<void()> prefetch = graph_->actors.at(actor).source->Prefetch(*item);
+    if (!prefetch) continue;
+    prefetches_.Post([prefetch] {
+      try {
+        prefetch();
+      } catch (...) {  // NOLINT(bugprone-empty-catch): the reader tries again, and reports it.
+      }
+    });
+  }
+  scheduler_->DescribeItems(actor, items);
 }
 
 void Part::Follow(const Acknowledge& acknowledge) {

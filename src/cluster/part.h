@@ -27,6 +27,8 @@ class Part {
   RunStats Stop();
 
  private:
+  void AddItems(ActorId actor, const DescribedItems& items);
+
   PartPlace place_;
   std::shared_ptr<const Graph> graph_;
   std::vector<ChannelRange> hosted_;  // By actor.
@@ -34,6 +36,7 @@ class Part {
   std::shared_ptr<Committer> committer_;
   std::shared_ptr<Scheduler> scheduler_;
   std::shared_ptr<Puller> puller_;
+  ThreadPool::Group prefetches_{ThreadPool::Requests(), 0};
   bool has_started_ = false;
   bool has_stopped_ = false;
 };

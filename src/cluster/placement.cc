@@ -191,6 +191,7 @@ std::optional<std::vector<Launch>> Ledger::Place(const std::vector<Workers::Memb
   std::vector<Launch> launches;
   for (auto& [place, launch] : by_place) {
     parts_[launch.part.id] = launch.part;
+    DescribeReplayedItems(launch);
     launches.push_back(std::move(launch));
   }
   return launches;

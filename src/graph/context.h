@@ -21,8 +21,8 @@ class RunContext {
   RunContext(Settings run_settings, std::shared_ptr<MemoryBudget> budget, bool logs = false)
       : settings(std::move(run_settings)), memory(std::move(budget)), logs_lineage(logs) {}
 
-  /// The one T of this run under `key`, made by the first caller. Call it only while an operator
-  /// or source is being opened, and keep the pointer: the run does not.
+  /// The one T of this run under `key`, made by the first caller. The run does not keep it, so all
+  /// who share it must call while they are being opened, or while another holds it.
   template <class T, class... Args>
   std::shared_ptr<T> Shared(const void* key, Args&&... args) {
     const std::scoped_lock lock(mutex_);

@@ -46,8 +46,8 @@ struct Edge {
   /// has no other consumer, and takes all its input before it emits.
   bool concatenates = false;
 
-  /// If set, a plan that is made while the query runs replaces `partitioner`. The source has no
-  /// other consumer, and emits nothing until ChannelContext::IsExchangePlanned.
+  /// If set, a plan that is made while the query runs replaces `partitioner`. The source feeds no
+  /// other adaptive edge, and emits nothing until ChannelContext::IsExchangePlanned.
   std::optional<AdaptiveInput> adaptive;
 
   bool is_ordered() const { return order != Order::kNone; }

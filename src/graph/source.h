@@ -11,6 +11,10 @@
 
 namespace tammar::internal {
 
+/// What a worker must be told of a work item, if the spec that it loaded does not know.
+class WorkItem : public Portable {};
+using WorkItemPtr = std::shared_ptr<const WorkItem>;
+
 /// One channel's state of a reader. Calls never overlap, but come from any thread.
 class Source {
  public:
@@ -19,6 +23,8 @@ class Source {
   /// Begins a work item; the one before has been read to its end. An item's batches must not
   /// depend on the items that this channel read earlier.
   virtual void Start(size_t item) = 0;
+  /// In place of Start, on a worker, for an item that SourceSpec::DescribeItems has described.
+  virtual void StartDescribed(const WorkItem& /*item*/) {}
   /// The item's next batch, which may be empty, or false at its end. Takes milliseconds.
   virtual bool Next(Batch& out) = 0;
 };
@@ -32,8 +38,17 @@ class SourceSpec : public Portable {
   virtual SchemaPtr schema() const = 0;
   /// Items are numbered in the order of the data.
   virtual size_t items() const = 0;
-  /// The path of the file that `item` is part of, if it reads files.
-  virtual std::string FileOf(size_t /*item*/) const { return {}; }
+  /// If it reads files: the position among them of the one that `item` is part of.
+  virtual std::optional<size_t> FileOf(size_t /*item*/) const { return std::nullopt; }
+  /// The path of the file at such a position.
+  virtual std::string PathOf(size_t /*file*/) const { return {}; }
+  /// On the driver, for items that it deals to a worker. One for each, or none at all.
+  virtual std::vector<WorkItemPtr> DescribeItems(std::span<const uint32_t> /*items*/) const {
+    return {};
+  }
+  /// On a worker: requests that the item will wait for unless they are made now, or null. Any
+  /// thread may run them, even after this spec is gone, and ignores what they throw.
+  virtual std::function<void()> Prefetch(const WorkItem& /*item*/) const { return nullptr; }
   /// The channel that must read `item`. Without one, whichever channel is free takes the next.
   /// Either every item has one or none has.
   virtual std::optional<int> ChannelOf(size_t /*item*/) const { return std::nullopt; }

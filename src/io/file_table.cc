@@ -1,51 +1,21 @@
 #include "io/file_table.h"
 
 #include <filesystem>
-#include <list>
-#include <mutex>
 
 #include "core/arrow_bridge.h"
 #include "core/random.h"
 #include "expr/scanner.h"
 #include "io/hive.h"
 #include "io/partitioned_table.h"
+#include "io/recent_tables.h"
 #include "io/text/text_file.h"
 
 namespace tammar::internal {
 namespace {
 
-class RecentTables {
- public:
-  TablePtr Find(uint64_t id) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find(tables_, id, &Entry::first);
-    if (found == tables_.end()) return nullptr;
-    tables_.splice(tables_.begin(), tables_, found);
-    return found->second;
-  }
-
-  TablePtr Add(uint64_t id, TablePtr table) {
-    constexpr size_t kMostTables = 64;
-    const std::scoped_lock lock(mutex_);
-    if (tables_.size() == kMostTables) tables_.pop_back();
-    return tables_.emplace_front(id, std::move(table)).second;
-  }
-
- private:
-  using Entry = std::pair<uint64_t, TablePtr>;
-  std::mutex mutex_;
-  std::list<Entry> tables_;
-};
-
 TablePtr ReopenFiles(uint64_t id, const TableFiles& files, const FileFormatPtr& format) {
   return RecentTable(id, [&] {
-    for (const DataFile& file : files.files) {
-      try {
-        if (!file.s3) OpenFile(file);
-      } catch (const Error& error) {
-        Fail(Fault::kIo, "a worker does not share the driver's file: ", error.what());
-      }
-    }
+    std::ranges::for_each(files.files, CheckIsShared);
     return format->Open(files);
   });
 }
@@ -126,9 +96,17 @@ void FileTable::Save(Archive& archive) const {
 }
 
 TablePtr RecentTable(uint64_t id, const std::function<TablePtr()>& open) {
-  static auto* const kRecent = new RecentTables;
-  const TablePtr known = kRecent->Find(id);
-  return known ? known : kRecent->Add(id, open());
+  constexpr size_t kMostTables = 64;
+  static auto* const kRecent = new RecentTables<uint64_t>(kMostTables);
+  return kRecent->FindOrOpen(id, open);
+}
+
+void CheckIsShared(const DataFile& file) {
+  try {
+    if (!file.s3) OpenFile(file);
+  } catch (const Error& error) {
+    Fail(Fault::kIo, "a worker does not share the driver's file: ", error.what());
+  }
 }
 
 TablePtr OpenFiles(const FileFormat& format, std::string_view kind,

@@ -23,7 +23,12 @@ struct TableFiles {
   PipeCopies pipes;
   /// Empty in a selection.
   ListingOrigin origin;
+  /// If not 0, these are some of that many files which were opened together, and must be read
+  /// alike.
+  size_t opened_with = 0;
 
+  /// How many files share the bytes that opening may look at.
+  size_t sharers() const { return opened_with > 0 ? opened_with : files.size(); }
   /// Where `name` is among the partition columns.
   std::optional<size_t> FindPartition(std::string_view name) const;
   /// Throws a query error if `column`, which is one of the files' own, is named as `filename` is.
@@ -40,6 +45,10 @@ class FileFormat : public Portable {
  public:
   /// A settled format takes any number of files, and fails for one that has other columns.
   virtual FileTablePtr Open(TableFiles files) const = 0;
+  /// If it knows something of each file: a format that knows only of these. Otherwise null.
+  virtual std::shared_ptr<const FileFormat> For(const TableFiles& /*files*/) const {
+    return nullptr;
+  }
 };
 
 using FileFormatPtr = std::shared_ptr<const FileFormat>;
@@ -59,18 +68,21 @@ class FileTable : public Table {
   void CheckFilename() const;
   /// Whether StatedTypes are the files' word, and not the user's.
   virtual bool AreStatedByFiles() const { return false; }
+  /// A table that has opened all its files, and of which this scan gives the same rows.
+  virtual FileTablePtr OpenedFor(const ScanRequest& /*request*/) const {
+    return {shared_from_this(), this};
+  }
+  /// The same in every process that loads this table.
+  uint64_t id() const { return id_; }
   /// The rows that scans set aside, under RejectsSchema; null if they set none aside.
   virtual TablePtr Rejects() const { return nullptr; }
 
   std::string Describe() const override { return files_.description; }
   bool CanBeSampled() const override { return true; }
   const TableFiles* ListedFiles() const override { return &files_; }
-  /// Loading throws an I/O error that names a file which is missing or differs.
+  /// Only for scans that FileScan cannot do, since each worker opens every file. Loading throws an
+  /// I/O error that names a file which is missing or differs.
   void Save(Archive& archive) const override;
-
- protected:
-  /// The same in every process that loads this table.
-  uint64_t id() const { return id_; }
 
  private:
   TableFiles files_;
@@ -93,6 +105,9 @@ inline constexpr std::string_view kSampleFilesAdvice =
 
 /// Throws the data error for a column that a settled format lacks.
 [[noreturn]] void FailUnsampledColumn(const DataFile& file, std::string_view column);
+
+/// On a worker: throws an I/O error unless a local file is there as the driver saw it.
+void CheckIsShared(const DataFile& file);
 
 void Transfer(Archive& archive, std::shared_ptr<arrow::Schema>& schema);
 

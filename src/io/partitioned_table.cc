@@ -67,8 +67,12 @@ class PartitionedTable : public FileTable {
     return statistics;
   }
 
+  FileTablePtr OpenedFor(const ScanRequest& request) const override {
+    return TableOf(FilesThatMayPass(request.filters));
+  }
+
   SourceSpecPtr Scan(ScanRequest request) const override {
-    const FileTablePtr table = TableOf(FilesThatMayPass(request.filters));
+    const FileTablePtr table = OpenedFor(request);
     return table->Scan(std::move(request));
   }
 

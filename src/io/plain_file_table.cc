@@ -14,7 +14,11 @@ class PartitionSource : public Source {
     std::vector<Field> stored;
     for (const Field& field : columns_->fields()) {
       const std::optional<size_t> partition = files.FindPartition(field.name);
-      partition ? partitions_.push_back(*partition) : stored.push_back(field);
+      if (partition) {
+        partitions_.push_back(*partition);
+      } else {
+        stored.push_back(field);
+      }
     }
     reader_ = parts.open(MakeSchema(std::move(stored)), context);
   }
@@ -88,8 +92,7 @@ class PlainFileTable : public FileTable {
     const auto open = [this](const SchemaPtr& columns, ChannelContext& context) {
       return std::make_unique<PartitionSource>(files(), parts_, columns, context);
     };
-    const auto path_of = [this](size_t item) { return files().files[parts_.file_of(item)].path; };
-    return PlainScan(shared_from_this(), std::move(request), parts_.items, open, path_of);
+    return PlainScan(shared_from_this(), std::move(request), parts_.items, open, parts_.file_of);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "io/plain_scan.h"
 
 #include <algorithm>
+#include "io/file_table.h"
 
 #include "expr/evaluator.h"
 
@@ -16,9 +17,9 @@ class FilteringSource : public Source {
         output_columns_(read.IndicesOf(request.columns)),
         batch_rows_(context.settings().batch_rows) {
     if (!request.filters.empty()) predicate_.emplace(Conjunction(request.filters), read);
-    for (const ScanKeyFilter& filter : request.key_filters) {
-      key_filters_.emplace_back(read.IndexOf(filter.column),
-                                KeyFilterSlot::Of(filter.id, context.run()));
+    for (const ScanRuntimeFilter& filter : request.runtime_filters) {
+      runtime_filters_.emplace_back(read.IndexOf(filter.column),
+                                    RuntimeFilterSlot::Of(filter.id, context.run()));
     }
   }
 
@@ -33,7 +34,7 @@ class FilteringSource : public Source {
     Batch batch = read_.Slice(offset_, std::min(batch_rows_, read_.rows - offset_));
     offset_ += batch.rows;
     if (predicate_) batch = predicate_->Filter(std::move(batch));
-    for (const auto& [column, slot] : key_filters_) {
+    for (const auto& [column, slot] : runtime_filters_) {
       if (!slot->filter || batch.rows == 0) continue;
       auto* pass = pass_.Scratch<uint8_t>(batch.rows);
       slot->filter->Test(*batch.columns[column].Flat(), pass);
@@ -50,7 +51,7 @@ class FilteringSource : public Source {
   std::vector<size_t> output_columns_;
   size_t batch_rows_;
   std::optional<Predicate> predicate_;
-  std::vector<std::pair<size_t, std::shared_ptr<KeyFilterSlot>>> key_filters_;
+  std::vector<std::pair<size_t, std::shared_ptr<RuntimeFilterSlot>>> runtime_filters_;
   Batch read_;
   size_t offset_ = 0;
   Buffer pass_;
@@ -71,7 +72,7 @@ class PlainScanSpec : public SourceSpec {
       TypeOf(filter, *table_->schema());
       CollectColumns(filter, needed);
     }
-    for (const ScanKeyFilter& filter : request_.key_filters) needed.insert(filter.column);
+    for (const ScanRuntimeFilter& filter : request_.runtime_filters) needed.insert(filter.column);
     std::vector<Field> fields = table_->schema()->fields();
     std::erase_if(fields, [&](const Field& field) { return !needed.contains(field.name); });
     read_ = MakeSchema(std::move(fields));
@@ -80,7 +81,10 @@ class PlainScanSpec : public SourceSpec {
   std::string Describe() const override { return DescribeScan(*table_, request_); }
   SchemaPtr schema() const override { return output_; }
   size_t items() const override { return items_; }
-  std::string FileOf(size_t item) const override { return file_of_ ? file_of_(item) : ""; }
+  std::optional<size_t> FileOf(size_t item) const override {
+    return file_of_ ? std::optional(file_of_(item)) : std::nullopt;
+  }
+  std::string PathOf(size_t file) const override { return table_->ListedFiles()->files[file].path; }
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return std::make_unique<FilteringSource>(open_(read_, context), request_, *read_, output_,
                                              context);

@@ -11,8 +11,8 @@ namespace tammar::internal {
 using OpenColumns =
     std::function<std::unique_ptr<Source>(const SchemaPtr& columns, ChannelContext&)>;
 
-/// See SourceSpec::FileOf.
-using FileOfItem = std::function<std::string(size_t item)>;
+/// See SourceSpec::FileOf. The files are those that the table lists.
+using FileOfItem = std::function<size_t(size_t item)>;
 
 /// The reader's batches may have any size; they are cut to the setting batch_rows.
 SourceSpecPtr PlainScan(TablePtr table, ScanRequest request, size_t items, OpenColumns open,

@@ -1,6 +1,7 @@
 #include "io/table.h"
 
 #include "expr/print.h"
+#include "io/file_scan.h"
 
 namespace tammar::internal {
 namespace {
@@ -46,13 +47,15 @@ class PortableScan : public SourceSpec {
 }  // namespace
 
 SourceSpecPtr ScanOf(TablePtr table, ScanRequest request, int channels) {
+  const auto files = std::dynamic_pointer_cast<const FileTable>(table);
+  if (files && channels == 0) return FileScan(files, std::move(request));
   return std::make_shared<PortableScan>(std::move(table), std::move(request), channels);
 }
 
 std::string DescribeScan(const Table& table, const ScanRequest& request) {
   std::string text = Cat("Scan ", table.Describe(), " [", JoinText(request.columns), ']');
   if (!request.filters.empty()) text += Cat(" where ", ToSql(Conjunction(request.filters)));
-  for (const ScanKeyFilter& filter : request.key_filters) {
+  for (const ScanRuntimeFilter& filter : request.runtime_filters) {
     text += Cat("; ", filter.column, " in keys of ", filter.id->description);
   }
   return text;

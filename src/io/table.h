@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "expr/expr.h"
-#include "graph/key_filter.h"
+#include "graph/runtime_filter.h"
 #include "graph/source.h"
 
 namespace tammar::internal {
@@ -21,9 +21,9 @@ struct ColumnStatistics {
   double null_share = 0;
 };
 
-struct ScanKeyFilter {
+struct ScanRuntimeFilter {
   std::string column;
-  KeyFilterId id;
+  RuntimeFilterId id;
 };
 
 struct ScanRequest {
@@ -33,7 +33,9 @@ struct ScanRequest {
   /// can fail sees only rows that passed those before it.
   std::vector<ExprPtr> filters;
   /// Rows that these reject may be dropped or kept.
-  std::vector<ScanKeyFilter> key_filters;
+  std::vector<ScanRuntimeFilter> runtime_filters;
+  /// Work items are cut smaller than is best only to make this many, which keep the threads busy.
+  size_t enough_items = 64;
 };
 
 /// Immutable and thread-safe. The function that makes one lists its files and reads their schemas,

@@ -7,7 +7,7 @@
 namespace tammar::internal {
 namespace {
 
-struct WorkItem {
+struct ReaderItem {
   int channel;
   int64_t number;
   size_t turn;  // Among its channel's.
@@ -17,7 +17,7 @@ struct ReaderOptions {
   std::string code;
   std::shared_ptr<const Reader> original;
   ReaderCopier copy;
-  std::vector<WorkItem> items;
+  std::vector<ReaderItem> items;
 };
 
 class UserSource : public Source {
@@ -41,7 +41,7 @@ class UserSource : public Source {
 };
 
 SourceSpecPtr RemakeReader(std::string code, const std::shared_ptr<const PortableReader>& reader,
-                           std::vector<WorkItem> items);
+                           std::vector<ReaderItem> items);
 
 class UserSourceSpec : public SourceSpec {
  public:
@@ -66,7 +66,7 @@ class UserSourceSpec : public SourceSpec {
 };
 
 SourceSpecPtr RemakeReader(std::string code, const std::shared_ptr<const PortableReader>& reader,
-                           std::vector<WorkItem> items) {
+                           std::vector<ReaderItem> items) {
   const auto copy = [](const Reader& r) { return dynamic_cast<const PortableReader&>(r).Copy(); };
   return std::make_shared<UserSourceSpec>(
       ReaderOptions{std::move(code), reader, copy, std::move(items)});
@@ -76,7 +76,7 @@ SourceSpecPtr RemakeReader(std::string code, const std::shared_ptr<const Portabl
 
 SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader, ReaderCopier copy,
                              int channels) {
-  std::vector<WorkItem> items;
+  std::vector<ReaderItem> items;
   for (const auto& [channel, numbers] : reader->GetOwnState(channels)) {
     if (!numbers.empty() && (channel < 0 || channel >= channels)) {
       Fail(Fault::kQuery, code, " gave work to channel ", channel, ", but its channels are 0 to ",
@@ -87,7 +87,7 @@ SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader, R
     }
   }
   // The order of the data, for a reader that deals it out in turn.
-  std::ranges::stable_sort(items, {}, &WorkItem::turn);
+  std::ranges::stable_sort(items, {}, &ReaderItem::turn);
   return std::make_shared<UserSourceSpec>(
       ReaderOptions{std::move(code), std::move(reader), copy, std::move(items)});
 }

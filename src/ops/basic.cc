@@ -54,6 +54,29 @@ class Project : public BatchMapper {
   SchemaPtr output_;
 };
 
+class AddOrigin : public BatchMapper {
+ public:
+  AddOrigin(const std::string& column, ChannelContext& context, MemoryMeter& /*meter*/)
+      : column_(column), context_(context) {}
+
+ private:
+  Batch Map(Batch batch) override {
+    if (!output_) {
+      std::vector<Field> fields = batch.schema->fields();
+      fields.push_back({column_, TypeId::kInt64});
+      output_ = MakeSchema(std::move(fields));
+    }
+    const auto origin = static_cast<int64_t>(std::min<size_t>(context_.origin(), INT64_MAX));
+    batch.columns.push_back(Value::Integer(TypeId::kInt64, origin).Repeat(batch.rows));
+    batch.schema = output_;
+    return batch;
+  }
+
+  const std::string& column_;
+  ChannelContext& context_;
+  SchemaPtr output_;
+};
+
 class KeepColumns : public BatchMapper {
  public:
   KeepColumns(const std::vector<std::string>& names, ChannelContext& /*context*/,
@@ -140,6 +163,10 @@ OperatorSpecPtr ProjectSpec(std::vector<NamedExpr> columns) {
 OperatorSpecPtr KeepColumnsSpec(std::vector<std::string> names) {
   std::string description = "Keep " + JoinText(names);
   return MakeOperatorSpec<KeepColumns>(std::move(description), std::move(names));
+}
+
+OperatorSpecPtr AddOriginSpec(std::string column) {
+  return MakeOperatorSpec<AddOrigin>("Add the origin", std::move(column));
 }
 
 OperatorSpecPtr LimitSpec(size_t offset, size_t count) {

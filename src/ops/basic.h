@@ -10,6 +10,8 @@ OperatorSpecPtr FilterSpec(ExprPtr condition);
 OperatorSpecPtr ProjectSpec(std::vector<NamedExpr> columns);
 /// Keeps the named columns, in the order that the input has them.
 OperatorSpecPtr KeepColumnsSpec(std::vector<std::string> names);
+/// Appends `column`, a BIGINT that holds ChannelContext::origin.
+OperatorSpecPtr AddOriginSpec(std::string column);
 /// Drops a channel's first `offset` rows, passes `count`, and stops its input.
 OperatorSpecPtr LimitSpec(size_t offset, size_t count);
 /// Passes on the batches of streams 0 to `streams` - 1, which have one schema.

@@ -47,9 +47,14 @@ class Domain {
     return columns;
   }
 
-  // For nodes that treat each row by itself and pass on all columns.
+  // Only nodes that treat each row by itself and pass on all columns need no more than this.
   template <class Node>
   PlanPtr AttachNode(const Node& node, const Plan& plan) {
+    if (IsAnyOf<TimeWindowNode, ShiftNode, EventSequenceNode, MatchRecognizeNode, NearestNode,
+                GramianNode, RowNumberNode, WriteNode>(plan.node)) {
+      Fail(Fault::kQuery, "MATCH_RECOGNIZE and the operators of ordered streams cannot run inside ",
+           "a correlated subquery");
+    }
     std::vector<PlanPtr> inputs;
     for (const PlanPtr& input : plan.inputs) inputs.push_back(Attach(input));
     return MakePlan(node, std::move(inputs));

@@ -178,7 +178,40 @@ struct Estimating {
     return Completed(std::move(output));
   }
 
-  Estimate operator()(const UserNode& /*user*/) const { return Completed({input().rows, {}}); }
+  // For a node that emits these columns of its input, and others of its own.
+  Estimate WithKeys(const std::vector<std::string>& keys, double rows) const {
+    Estimate output = Project(input(), ColumnRefs(keys));
+    std::erase_if(output.columns, [&](const auto& key) { return !plan.schema->Find(key.first); });
+    Resize(output, rows);
+    return Completed(std::move(output));
+  }
+
+  Estimate operator()(const TimeWindowNode& window) const {
+    constexpr double kRowsPerWindow = 10;
+    return WithKeys(window.keys, input().rows / (window.per_row ? 1 : kRowsPerWindow));
+  }
+  Estimate operator()(const EventSequenceNode& node) const {
+    return WithKeys(node.keys, input().rows);
+  }
+  Estimate operator()(const MatchRecognizeNode& node) const {
+    return WithKeys(node.keys, input().rows);
+  }
+  Estimate operator()(const ShiftNode& /*shift*/) const { return input(); }
+  Estimate operator()(const RowNumberNode& /*number*/) const { return Completed(input()); }
+
+  Estimate operator()(const NearestNode& nearest) const {
+    Estimate output = input();
+    const double seekers =
+        nearest.is_for_each_row ? output.rows : static_cast<double>(nearest.probes.rows);
+    Resize(output, seekers * static_cast<double>(nearest.k));
+    return Completed(std::move(output));
+  }
+
+  Estimate operator()(const GramianNode& gramian) const {
+    return WithKeys({}, static_cast<double>(gramian.columns.size()));
+  }
+  Estimate operator()(const WriteNode& /*write*/) const { return WithKeys({}, 1); }
+  Estimate operator()(const UserNode& /*user*/) const { return WithKeys({}, input().rows); }
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ std::string Part(std::string_view label, const std::string& text) {
 
 std::string Describe(const ScanNode& scan) {
   std::vector<std::string> keys;
-  for (const ScanKeyFilter& filter : scan.key_filters) {
+  for (const ScanRuntimeFilter& filter : scan.runtime_filters) {
     keys.push_back(Cat(filter.column, " in ", filter.id->description));
   }
   return Cat("Scan ", scan.table->Describe(), " [", ToSql(scan.columns), ']',
@@ -63,6 +63,17 @@ std::string Describe(const WindowNode& window) {
 }
 
 std::string Describe(const UnnestNode& unnest) { return "Unnest " + ToSql(unnest.lists); }
+
+std::string Describe(const TimeWindowNode& window) { return TimeWindowSpec(window)->Describe(); }
+std::string Describe(const ShiftNode& shift) { return ShiftSpec(shift)->Describe(); }
+std::string Describe(const EventSequenceNode& node) { return EventSequenceSpec(node)->Describe(); }
+std::string Describe(const MatchRecognizeNode& node) {
+  return MatchRecognizeSpec(node)->Describe();
+}
+std::string Describe(const NearestNode& nearest) { return NearestSpec(nearest)->Describe(); }
+std::string Describe(const GramianNode& node) { return "Gramian of " + JoinText(node.columns); }
+std::string Describe(const RowNumberNode& number) { return "Number the rows as " + number.name; }
+std::string Describe(const WriteNode& write) { return write.spec->Describe(); }
 
 std::string Describe(const UserNode& user) {
   return Cat("Run ", user.name, " on [", JoinText(user.required), ']',

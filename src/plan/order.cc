@@ -46,16 +46,10 @@ std::optional<KnownOrder> OrderAfter(const std::vector<NamedExpr>& columns,
 
 std::optional<KnownOrder> KnownOrderOf(const Plan& plan);
 
-std::optional<KnownOrder> OrderOfUserNode(const UserNode& user, const Plan& input) {
-  if (!user.unchanged.empty()) {
-    return OrderAfter(ColumnRefs(user.unchanged), KnownOrderOf(input).value_or(KnownOrder()));
-  }
-  if (user.keeps_order) {
-    return user.order_column.empty() ? KnownOrder() : KnownOrder{{{user.order_column}}};
-  }
-  if (!user.appends) return std::nullopt;
+// After a node that keeps its input's rows in order, and gives the columns `changed` other values.
+std::optional<KnownOrder> OrderWithout(const std::vector<std::string>& changed, const Plan& input) {
   std::vector<std::string> passed = input.schema->names();
-  for (const Field& replaced : user.outputs) std::erase(passed, replaced.name);
+  for (const std::string& name : changed) std::erase(passed, name);
   return OrderAfter(ColumnRefs(passed), KnownOrderOf(input));
 }
 
@@ -71,9 +65,15 @@ std::optional<KnownOrder> KnownOrderOf(const Plan& plan) {
   if (const auto* all = plan.as<UnionNode>(); all != nullptr && !all->order.empty()) {
     return LeadingColumns(all->order);
   }
-  if (const auto* user = plan.as<UserNode>()) return OrderOfUserNode(*user, *plan.inputs[0]);
-  const bool passes_order = plan.as<FilterNode>() != nullptr || plan.as<LimitNode>() != nullptr ||
-                            plan.as<AsofNode>() != nullptr;
+  if (const auto* user = plan.as<UserNode>(); user != nullptr && user->appends) {
+    return OrderWithout(Schema(user->outputs).names(), *plan.inputs[0]);
+  }
+  if (const auto* shift = plan.as<ShiftNode>()) {
+    return OrderWithout(shift->columns, *plan.inputs[0]).value_or(KnownOrder());
+  }
+  if (const auto* window = plan.as<TimeWindowNode>()) return KnownOrder{{{window->time}}};
+  if (plan.as<EventSequenceNode>() != nullptr) return KnownOrder{{{pattern::kLastEventColumn}}};
+  const bool passes_order = IsAnyOf<FilterNode, LimitNode, AsofNode, RowNumberNode>(plan.node);
   return passes_order ? KnownOrderOf(*plan.inputs[0]) : std::nullopt;
 }
 
@@ -112,13 +112,9 @@ std::optional<std::string> OrderColumn(const Plan& plan) {
 }
 
 bool HasBorrowedPositions(const Plan& plan) {
-  const auto* user = plan.as<UserNode>();
-  if (user != nullptr && user->keeps_order && user->unchanged.empty()) return true;
+  if (IsAnyOf<TimeWindowNode, EventSequenceNode>(plan.node)) return true;
   // These number their rows anew.
-  if (plan.inputs.empty() || plan.as<SortNode>() != nullptr || plan.as<UnionNode>() != nullptr ||
-      plan.as<LimitNode>() != nullptr) {
-    return false;
-  }
+  if (plan.inputs.empty() || IsAnyOf<SortNode, UnionNode, LimitNode>(plan.node)) return false;
   return HasBorrowedPositions(*plan.inputs[0]);
 }
 

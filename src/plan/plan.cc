@@ -122,6 +122,29 @@ struct SchemaOf {
     return MakeSchema(std::move(fields));
   }
 
+  SchemaPtr operator()(const TimeWindowNode& window) const {
+    return MakeSchema(OutputsOf(window, input()));
+  }
+  SchemaPtr operator()(const ShiftNode& shift) const {
+    return MakeSchema(ShiftedFields(shift, input()));
+  }
+  SchemaPtr operator()(const EventSequenceNode& sequence) const {
+    return MakeSchema(SequenceFields(sequence, input()));
+  }
+  SchemaPtr operator()(const MatchRecognizeNode& match) const {
+    return MakeSchema(MatchFields(match, input()));
+  }
+  SchemaPtr operator()(const NearestNode& nearest) const {
+    const Schema added(
+        {{nearest.probe_name, TypeId::kInt64}, {nearest.cosine_name, TypeId::kFloat64}});
+    return SideBySide(input(), added);
+  }
+  SchemaPtr operator()(const GramianNode& gramian) const { return input().Select(gramian.columns); }
+  SchemaPtr operator()(const RowNumberNode& number) const {
+    return SideBySide(input(), Schema({Field{number.name, TypeId::kInt64}}));
+  }
+  SchemaPtr operator()(const WriteNode& write) const { return write.output; }
+
   SchemaPtr operator()(const UserNode& user) const {
     input().IndicesOf(user.required);
     std::vector<Field> fields = user.appends ? input().fields() : std::vector<Field>();

@@ -9,7 +9,12 @@
 #include "graph/partitioner.h"
 #include "io/table.h"
 #include "ops/join/join.h"
+#include "ops/linear/gramian.h"
+#include "ops/linear/nearest.h"
 #include "ops/ordered/asof.h"
+#include "ops/pattern/event_sequence.h"
+#include "ops/pattern/match_recognize.h"
+#include "ops/time_window/time_window.h"
 #include "ops/unnest.h"
 #include "ops/window/window.h"
 
@@ -25,7 +30,7 @@ struct ScanNode {
   /// Over the table's own names.
   std::vector<ExprPtr> filters;
   /// By the table's own names. Each comes from a join that has this scan beneath its left side.
-  std::vector<ScanKeyFilter> key_filters;
+  std::vector<ScanRuntimeFilter> runtime_filters;
 };
 
 struct FilterNode {
@@ -44,7 +49,7 @@ struct JoinNode {
   std::vector<ExprPtr> conditions;
   std::string mark;
   /// For scans beneath the left side: the right side's values of the key at some position.
-  std::vector<std::pair<size_t, KeyFilterId>> key_filters;
+  std::vector<std::pair<size_t, RuntimeFilterId>> runtime_filters;
 };
 
 struct AggregateNode {
@@ -78,6 +83,40 @@ struct WindowNode : WindowOptions {};
 /// Emits the input's columns, then one for each list.
 struct UnnestNode : UnnestOptions {};
 
+/// Emits the time, the keys and the aggregates, in order of the time. So is its input.
+struct TimeWindowNode : TimeWindowOptions {};
+
+/// Emits the input's columns, in its order.
+struct ShiftNode : ShiftOptions {};
+
+/// Its input is in order of the time, and its output in that of each match's last event.
+struct EventSequenceNode : pattern::SequenceOptions {};
+
+/// Its input has each key's rows in order.
+struct MatchRecognizeNode : pattern::MatchOptions {};
+
+/// Emits the input's columns, the probe's position and the cosine.
+struct NearestNode : NearestOptions {};
+
+/// Its input's columns are doubles.
+struct GramianNode : GramianOptions {};
+
+/// Emits the input's columns, in its order, and then one that counts the rows from 0.
+struct RowNumberNode {
+  std::string name;
+};
+
+/// Encodes all the input's columns. What it emits is for the driver, which finishes the write.
+struct WriteNode {
+  OperatorSpecPtr spec;
+  SchemaPtr output;
+  /// Whether each channel writes files of its own, whose names sort by the channel's number.
+  bool writes_folder = false;
+  std::vector<std::string> partition_by;
+  /// Whether the input has an order, which the files must keep.
+  bool is_ordered = false;
+};
+
 /// User code. No rule moves a filter or a projection across it.
 struct UserNode {
   /// For messages, such as "function 'tokenize'".
@@ -97,24 +136,16 @@ struct UserNode {
   /// Whether `spec` keeps its rows and their order, and passes on, ahead of `outputs`, every input
   /// column that these do not replace. It then gets any other columns that are needed later too.
   bool appends = false;
-
-  /// Whether each channel gets the rows of an input with an order in that order, followed by their
-  /// marks (graph/order.h). The partitioner has keys, or there is one channel. Not if `foldable`.
-  /// Unless it has `unchanged` columns, the positions that it gets ascend strictly by themselves.
+  /// Whether each channel gets the rows of an input with an order in that order. The partitioner
+  /// has keys, or there is one channel. Not if `foldable`.
   bool needs_order = false;
-  /// With `needs_order`: it gets no marks.
-  bool hides_marks = false;
-  /// Whether marks follow `outputs`: ascending within a channel, and unique over all.
-  bool keeps_order = false;
-  /// With `keeps_order`: the output column whose ordinals the marks' times are, if any.
-  std::string order_column;
-  /// With `keeps_order`, instead: each row keeps its mark, and its values in these columns.
-  std::vector<std::string> unchanged;
 };
 
 struct Plan {
   using Node = std::variant<ScanNode, FilterNode, ProjectNode, JoinNode, AggregateNode, SortNode,
-                            LimitNode, UnionNode, WindowNode, UnnestNode, UserNode, AsofNode>;
+                            LimitNode, UnionNode, WindowNode, UnnestNode, UserNode, AsofNode,
+                            TimeWindowNode, ShiftNode, EventSequenceNode, MatchRecognizeNode,
+                            NearestNode, GramianNode, RowNumberNode, WriteNode>;
   /// Deeper plans are refused when they are built, so code may recurse over them.
   static constexpr int kMaxDepth = 1000;
 
@@ -128,6 +159,11 @@ struct Plan {
     return std::get_if<T>(&node);
   }
 };
+
+template <class... Nodes>
+bool IsAnyOf(const Plan::Node& node) {
+  return (std::holds_alternative<Nodes>(node) || ...);
+}
 
 /// Checks names and types and works out the schema, or throws a query error. The inputs of a union
 /// are cast to their common types.

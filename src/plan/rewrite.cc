@@ -36,7 +36,6 @@ struct ExprMapper {
   void operator()(SortNode& sort) const { MapAll(sort.keys); }
   void operator()(WindowNode& node) const { MapAll(node.partition, node.order, node.functions); }
   void operator()(UnnestNode& unnest) const { MapAll(unnest.lists); }
-  void operator()(LimitNode& /*limit*/) const {}
   void operator()(UnionNode& all) const { MapAll(all.order); }
   void operator()(AsofNode& asof) const {
     Map(asof.left.time);
@@ -44,7 +43,32 @@ struct ExprMapper {
     MapAll(asof.left.keys, asof.right.keys);
     if (asof.columns) MapAll(*asof.columns);
   }
-  void operator()(UserNode& /*user*/) const {}
+  void operator()(TimeWindowNode& window) const { MapAll(window.aggregates); }
+  // The other nodes read columns by name alone; see NamedInputs.
+  void operator()(auto& /*other*/) const {}
+};
+
+struct Naming {
+  using Names = std::vector<std::string>;
+
+  const Schema& input;
+
+  Names operator()(const TimeWindowNode& window) const {
+    Names names = window.keys;
+    names.push_back(window.time);
+    for (const std::string& name : window.Arguments()) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+    return names;
+  }
+  Names operator()(const ShiftNode& shift) const { return shift.keys; }
+  Names operator()(const EventSequenceNode& sequence) const { return SequenceInputs(sequence); }
+  Names operator()(const MatchRecognizeNode& match) const { return MatchInputs(match); }
+  Names operator()(const NearestNode& nearest) const { return {nearest.column}; }
+  Names operator()(const GramianNode& gramian) const { return gramian.columns; }
+  Names operator()(const WriteNode& /*write*/) const { return input.names(); }
+  Names operator()(const UserNode& user) const { return user.required; }
+  Names operator()(const auto& /*other*/) const { return {}; }
 };
 
 void AddInputsFirst(const PlanPtr& plan, PlanSet& seen, std::vector<PlanPtr>& order) {
@@ -71,6 +95,10 @@ std::optional<JoinKey> AsKey(const ExprPtr& condition, const Schema& left, const
 }
 
 }  // namespace
+
+std::vector<std::string> NamedInputs(const Plan::Node& node, const Schema& input) {
+  return std::visit(Naming{input}, node);
+}
 
 std::vector<PlanPtr> InputsFirst(const PlanPtr& root) {
   PlanSet seen;

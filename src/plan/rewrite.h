@@ -1,4 +1,4 @@
-// What rules, decorrelation and lowering use to take plans apart and put them together.
+// What rules, decorrelation and the physical planner use to take plans apart and put them together.
 #pragma once
 
 #include <unordered_map>
@@ -61,6 +61,8 @@ class TopDownRule {
 /// A copy with `change` applied to each expression. A scan's filters count; its columns do not.
 Plan::Node MapExprs(Plan::Node node, const std::function<ExprPtr(const ExprPtr&)>& change);
 Exprs ExprsOf(const Plan::Node& node);
+/// The columns of its first input that a node reads by name, and not through an expression.
+std::vector<std::string> NamedInputs(const Plan::Node& node, const Schema& input);
 
 /// These return `plan` itself where they would change nothing.
 PlanPtr Filtered(PlanPtr plan, Exprs conjuncts);

@@ -35,7 +35,10 @@ PlanPtr TraceToScan(PlanPtr plan, Exprs& exprs) {
     return std::ranges::all_of(exprs, [&](auto& expr) { return Covers(*input->schema, expr); });
   };
   while (plan->as<ScanNode>() == nullptr) {
-    if (plan->as<AggregateNode>() != nullptr || plan->as<UserNode>() != nullptr) return nullptr;
+    if (IsAnyOf<AggregateNode, TimeWindowNode, EventSequenceNode, MatchRecognizeNode, GramianNode,
+                UserNode>(plan->node)) {
+      return nullptr;
+    }
     const auto* project = plan->as<ProjectNode>();
     if (project != nullptr && !Inline(project->columns, exprs)) return nullptr;
     const auto input = std::ranges::find_if(plan->inputs, has_columns);

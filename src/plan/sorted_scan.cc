@@ -201,7 +201,8 @@ std::unique_ptr<Source> SortedScan::Open(ChannelContext& context) const {
 std::vector<FileItems> ItemsByFile(const SourceSpec& scan) {
   std::vector<FileItems> files;
   for (size_t item = 0; item < scan.items(); ++item) {
-    std::string path = scan.FileOf(item);
+    const std::optional<size_t> file = scan.FileOf(item);
+    std::string path = file ? scan.PathOf(*file) : "";
     if (files.empty() || files.back().path != path) files.push_back({std::move(path), item, item});
     ++files.back().end;
   }

@@ -73,7 +73,11 @@ void Channel::Take(Delivery delivery) {
     case StepInput::Kind::kItem: {
       auto since = std::chrono::steady_clock::now();
       origin_ = step.number;
-      source_->Start(step.number);
+      if (delivery.item) {
+        source_->StartDescribed(*delivery.item);
+      } else {
+        source_->Start(step.number);
+      }
       source_tally_->Charge(since);
       is_reading_ = true;
       break;

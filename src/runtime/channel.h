@@ -13,7 +13,8 @@ namespace tammar::internal {
 /// The input of one step, as the scheduler hands it over.
 struct Delivery {
   StepInput step;
-  Output output;  ///< Of a kOutput step.
+  Output output;     ///< Of a kOutput step.
+  WorkItemPtr item;  ///< Of a kItem step, if the driver has described it.
 };
 
 /// What a channel that needs input can go on with. Anything may come where nothing is set.

@@ -72,6 +72,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   // What it hears from the rest of the run.
   void Receive(Arrival arrival);
+  /// Before the items are granted, or replayed.
+  void DescribeItems(ActorId actor, const std::map<uint32_t, WorkItemPtr>& items);
   void GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last);
   /// All the actor's channels, anywhere, have finished.
   void NoteFinished(ActorId actor);

@@ -164,6 +164,11 @@ void Scheduler::Receive(Arrival arrival) {
   Dispatch();
 }
 
+void Scheduler::DescribeItems(ActorId actor, const std::map<uint32_t, WorkItemPtr>& items) {
+  const Lock lock(mutex_);
+  traffic_.DescribeItems(actor, items);
+}
+
 void Scheduler::GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last) {
   const Lock lock(mutex_);
   traffic_.GrantItems(actor, items, are_last);

@@ -188,7 +188,8 @@ ThreadPool& ThreadPool::Compute() {
   static ThreadPool* const kPool = [] {
     pthread_atfork(nullptr, nullptr, [] {
       this_pool_thread = nullptr;
-      for (ThreadPool* pool : {&Compute(), &Io()}) pool->state_ = new State(pool->state_->size());
+      for (ThreadPool* pool : {&Compute(), &Io(), &Requests()})
+        pool->state_ = new State(pool->state_->size());
     });
     return new ThreadPool(AvailableCores());
   }();
@@ -197,6 +198,12 @@ ThreadPool& ThreadPool::Compute() {
 
 ThreadPool& ThreadPool::Io() {
   static auto* const kPool = new ThreadPool(1);
+  return *kPool;
+}
+
+ThreadPool& ThreadPool::Requests() {
+  constexpr int kThreads = 32;
+  static auto* const kPool = new ThreadPool(kThreads);
   return *kPool;
 }
 

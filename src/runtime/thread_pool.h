@@ -21,6 +21,8 @@ class ThreadPool {
   static ThreadPool& Compute();
   /// For the work around them, which may block: loading code, and starting and stopping queries.
   static ThreadPool& Io();
+  /// For requests to remote storage, which mostly wait. It has threads only while it has jobs.
+  static ThreadPool& Requests();
 
   void set_size(int threads);
   /// Whether a job waits for a thread, so that a long one should end and post its rest.

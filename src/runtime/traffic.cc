@@ -199,6 +199,8 @@ Delivery Traffic::Take(ChannelId id, StepInput step) {
   Delivery delivery{step};
   if (step.kind == Kind::kItem) {
     TakeItem(id, is_replayed);
+    const auto described = actors_[id.actor].described.extract(step.number);
+    if (described) delivery.item = described.mapped();
   } else if (step.kind == Kind::kOutput) {
     delivery.output = channel.inputs[step.edge].inbox.Take(step.number);
     if (!delivery.output.is_spilled()) queued_.Resize(queued_.bytes() - delivery.output.bytes);

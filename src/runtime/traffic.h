@@ -45,6 +45,9 @@ class Traffic {
   /// `step` comes from Peek.
   Delivery Take(ChannelId id, StepInput step);
   void SetWants(ChannelId id, const Wants& wants) { At(id).wants = wants; }
+  void DescribeItems(ActorId actor, const std::map<uint32_t, WorkItemPtr>& items) {
+    actors_.at(actor).described.insert(items.begin(), items.end());
+  }
   void GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last);
 
   /// These four are for a target that is hosted.
@@ -97,6 +100,7 @@ class Traffic {
     int unfinished = 0;
     bool is_finished = false;
     std::deque<uint32_t> items;  // Those that any channel may take.
+    std::map<uint32_t, WorkItemPtr> described;
     bool has_all_items = true;
     bool has_asked = true;
     size_t bytes_received = 0;

@@ -49,7 +49,7 @@ std::vector<CsvFile> DetectFiles(const TableFiles& stored, CsvOptions options,
                                  const std::optional<CsvColumns>& settled) {
   const std::vector<TextFile> texts = AsText(stored.files, options.encoding);
   std::vector<CsvFile> files(texts.size());
-  const int64_t bytes = std::min(kHeadBytes, SampleBytes(texts.size()));
+  const int64_t bytes = std::min(kHeadBytes, SampleBytes(stored.sharers()));
   ForEachFile(stored.files,
               [&](size_t i) { files[i] = {texts[i], DetectLayout(texts[i], options, bytes), i}; });
   std::erase_if(files, [](const CsvFile& file) { return file.layout.names.empty(); });

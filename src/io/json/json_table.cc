@@ -179,7 +179,7 @@ class JsonFormat : public FileFormat {
     Sample sample;
     for (const TextFile& text : AsText(files.files)) {
       InterruptScope::Check();
-      const JsonFile file = sample.Add(text, SampleBytes(files.files.size()),
+      const JsonFile file = sample.Add(text, SampleBytes(files.sharers()),
                                        options_.on_bad_rows == OnBadRows::kReject);
       input->files.push_back(file);
       input->items.Add(text, file.first_record, file.splits());

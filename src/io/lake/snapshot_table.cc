@@ -68,6 +68,12 @@ class SnapshotFormat : public FileFormat {
     auto footers = std::make_unique<const pq::FileSet>(ViewFiles(files, *layout_), layout_->schema);
     return MakeParquetTable(std::move(files), std::move(footers), SnapshotFormatOf(layout_));
   }
+  FileFormatPtr For(const TableFiles& files) const override {
+    SnapshotLayout narrowed{layout_->schema, layout_->columns, layout_->ignores_case};
+    for (const DataFile& file : files.files)
+      narrowed.files[file.path] = layout_->files.at(file.path);
+    return SnapshotFormatOf(std::make_shared<const SnapshotLayout>(std::move(narrowed)));
+  }
   void Save(Archive& archive) const override { archive.SaveCall<&SnapshotFormatOf>(layout_); }
 
  private:

@@ -14,9 +14,10 @@ class ParquetScan : public SourceSpec {
   std::string Describe() const override { return DescribeScan(*table_, request_); }
   SchemaPtr schema() const override { return plan_.output; }
   size_t items() const override { return plan_.items.size(); }
-  std::string FileOf(size_t item) const override {
-    return plan_.files.groups()[plan_.items[item].group].file->location().path;
+  std::optional<size_t> FileOf(size_t item) const override {
+    return plan_.files.PositionOf(*plan_.files.groups()[plan_.items[item].group].file);
   }
+  std::string PathOf(size_t file) const override { return table_->ListedFiles()->files[file].path; }
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return pq::OpenScanSource(plan_, context);
   }

@@ -136,7 +136,7 @@ std::vector<size_t> GroupsThatMayMatch(const FileSet& files, const std::vector<E
   return groups;
 }
 
-std::optional<double> KeyShare(const KeyFilter& keys, const ChunkStatistics& chunk) {
+std::optional<double> KeyShare(const RuntimeFilter& keys, const ChunkStatistics& chunk) {
   constexpr double kUnknownShare = 0.5;
   if (keys.is_empty()) return std::nullopt;
   if (chunk.min.is_null()) return kUnknownShare;

@@ -9,6 +9,6 @@ namespace tammar::internal::pq {
 std::vector<size_t> GroupsThatMayMatch(const FileSet& files, const std::vector<ExprPtr>& filters);
 
 /// A guess at the share of the chunk's rows that `keys` passes; nothing if surely none does.
-std::optional<double> KeyShare(const KeyFilter& keys, const ChunkStatistics& chunk);
+std::optional<double> KeyShare(const RuntimeFilter& keys, const ChunkStatistics& chunk);
 
 }  // namespace tammar::internal::pq

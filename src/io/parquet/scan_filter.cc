@@ -64,7 +64,7 @@ ScanFilter::ScanFilter(const ExprPtr& condition, SchemaPtr schema, std::vector<s
       schema_(std::move(schema)),
       predicate_(std::in_place, condition, *schema_) {}
 
-ScanFilter::ScanFilter(std::shared_ptr<KeyFilterSlot> keys, size_t input)
+ScanFilter::ScanFilter(std::shared_ptr<RuntimeFilterSlot> keys, size_t input)
     : inputs_{input}, keys_(std::move(keys)) {}
 
 void ScanFilter::Reset(double cost, double share) {
@@ -84,7 +84,7 @@ double ScanFilter::rank() const { return cost_ / (1.001 - share()); }
 
 bool ScanFilter::is_futile() const {
   constexpr size_t kTrialRows = 4096;
-  return is_key_filter() && seen_ >= kTrialRows && share() > 0.8;
+  return is_runtime_filter() && seen_ >= kTrialRows && share() > 0.8;
 }
 
 IndicesPtr ScanFilter::Select(std::span<Column> columns, size_t rows, double rows_ahead) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expr/evaluator.h"
-#include "graph/key_filter.h"
+#include "graph/runtime_filter.h"
 
 namespace tammar::internal::pq {
 
@@ -12,19 +12,19 @@ class ScanFilter {
   /// `inputs` are the columns of `schema` by their place in the scan. A condition that is not
   /// `movable` can fail or is volatile: it is tested on rows only, never on a dictionary's entries.
   ScanFilter(const ExprPtr& condition, SchemaPtr schema, std::vector<size_t> inputs, bool movable);
-  ScanFilter(std::shared_ptr<KeyFilterSlot> keys, size_t input);
+  ScanFilter(std::shared_ptr<RuntimeFilterSlot> keys, size_t input);
 
   const std::vector<size_t>& inputs() const { return inputs_; }
   bool is_movable() const { return is_movable_; }
-  bool is_key_filter() const { return keys_ != nullptr; }
+  bool is_runtime_filter() const { return keys_ != nullptr; }
   /// Null for a condition, and if the join offers no filter.
-  const KeyFilter* keys() const { return keys_ ? keys_->filter.get() : nullptr; }
+  const RuntimeFilter* keys() const { return keys_ ? keys_->filter.get() : nullptr; }
 
   /// Begins a work item, with a relative `cost` a row and a guess at the `share` that will pass.
   void Reset(double cost, double share);
   /// The cost of each row rejected: filters with a low rank should go first.
   double rank() const;
-  /// Whether this is a key filter that rejects too little to pay.
+  /// Whether this is a runtime filter that rejects too little to pay.
   bool is_futile() const;
 
   /// The rows of `columns`, its inputs, that pass; nullptr if that is all of them. `rows_ahead`
@@ -41,7 +41,7 @@ class ScanFilter {
   bool is_movable_ = true;
   SchemaPtr schema_;
   std::optional<Predicate> predicate_;
-  std::shared_ptr<KeyFilterSlot> keys_;
+  std::shared_ptr<RuntimeFilterSlot> keys_;
 
   double cost_ = 1;
   double guessed_share_ = 1;

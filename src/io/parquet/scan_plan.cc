@@ -28,13 +28,13 @@ bool CanSplit(const ScanPlan& plan, const RowGroup& group) {
 
 // Large row groups are split if there are too few to keep a machine's threads busy. Each part
 // decodes the dictionaries again.
-std::vector<ScanPlan::Item> ItemsOf(const ScanPlan& plan, const std::vector<size_t>& groups) {
-  constexpr size_t kEnoughItems = 64;
+std::vector<ScanPlan::Item> ItemsOf(const ScanPlan& plan, const std::vector<size_t>& groups,
+                                    size_t enough) {
   constexpr size_t kFewestRows = size_t{1} << 18;
   std::vector<ScanPlan::Item> items;
   for (const size_t index : groups) {
     const RowGroup& group = plan.files.groups()[index];
-    size_t parts = std::min(group.rows / kFewestRows, kEnoughItems / groups.size());
+    size_t parts = std::min(group.rows / kFewestRows, enough / groups.size());
     if (parts < 2 || !CanSplit(plan, group)) parts = 1;
     const size_t rows = group.rows / parts;
     for (size_t part = 0; part < parts; ++part) {
@@ -73,10 +73,10 @@ ScanPlan::ScanPlan(const FileSet& table, const ScanRequest& request)
       twin->expr = Conjunction({twin->expr, conjunct});
     }
   }
-  for (const ScanKeyFilter& filter : request.key_filters) {
-    key_filters.push_back({filter.id, FindOrAdd(columns, schema.IndexOf(filter.column))});
+  for (const ScanRuntimeFilter& filter : request.runtime_filters) {
+    runtime_filters.push_back({filter.id, FindOrAdd(columns, schema.IndexOf(filter.column))});
   }
-  items = ItemsOf(*this, GroupsThatMayMatch(table, conjuncts));
+  items = ItemsOf(*this, GroupsThatMayMatch(table, conjuncts), request.enough_items);
 }
 
 }  // namespace tammar::internal::pq

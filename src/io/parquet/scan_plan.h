@@ -14,7 +14,7 @@ struct ScanPlan {
     bool is_movable;
   };
   struct Keys {
-    KeyFilterId id;
+    RuntimeFilterId id;
     size_t input;
   };
   /// A row group or a part of one.
@@ -33,7 +33,7 @@ struct ScanPlan {
   SchemaPtr output;
   /// Those that are not movable are in the request's order.
   std::vector<Condition> conditions;
-  std::vector<Keys> key_filters;
+  std::vector<Keys> runtime_filters;
   std::vector<Item> items;
 };
 

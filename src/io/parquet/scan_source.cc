@@ -29,8 +29,8 @@ class ScanSource : public Source {
       filters_.emplace_back(condition.expr, condition.schema, condition.inputs,
                             condition.is_movable);
     }
-    for (const ScanPlan::Keys& keys : plan.key_filters) {
-      filters_.emplace_back(KeyFilterSlot::Of(keys.id, run_), keys.input);
+    for (const ScanPlan::Keys& keys : plan.runtime_filters) {
+      filters_.emplace_back(RuntimeFilterSlot::Of(keys.id, run_), keys.input);
     }
   }
 
@@ -70,13 +70,13 @@ class ScanSource : public Source {
     return plan_.files.ZonesOf(plan_.columns[column]).chunks[group];
   }
 
-  // False if a key filter rejects the whole row group.
+  // False if a runtime filter rejects the whole row group.
   bool ResetFilters(size_t group) {
     constexpr double kConditionShare = 0.3;
     order_.clear();
     for (ScanFilter& filter : filters_) {
       std::optional<double> share = kConditionShare;
-      if (filter.is_key_filter()) {
+      if (filter.is_runtime_filter()) {
         if (filter.keys() == nullptr) continue;
         share = KeyShare(*filter.keys(), StatisticsOf(filter.inputs()[0], group));
         if (!share) return false;

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "expr/expr.h"
-#include "graph/key_filter.h"
 #include "graph/operator.h"
+#include "graph/runtime_filter.h"
 
 namespace tammar::internal {
 
@@ -51,9 +51,7 @@ struct JoinOptions {
   /// The column that a mark join adds.
   std::string mark;
   /// Filters to publish, each of the key at some position. That key's two sides have one type.
-  std::vector<std::pair<size_t, KeyFilterId>> key_filters;
-  /// Nothing will probe, so the build needs no index.
-  bool only_filters = false;
+  std::vector<std::pair<size_t, RuntimeFilterId>> runtime_filters;
   /// See ops/routed_keys.h.
   bool is_routed_untyped = false;
 };

@@ -12,8 +12,8 @@ class JoinBuild : public Operator {
       : options_(options), join_(std::move(join)), context_(context) {
     join_->build_parts.resize(context.peers());
     part().memory = std::make_unique<Reservation>(*context.run().memory, meter);
-    for (const auto& [key, id] : options.key_filters) {
-      filter_slots_.emplace_back(key, KeyFilterSlot::Of(id, context.run()));
+    for (const auto& [key, id] : options.runtime_filters) {
+      filter_slots_.emplace_back(key, RuntimeFilterSlot::Of(id, context.run()));
     }
   }
 
@@ -46,19 +46,23 @@ class JoinBuild : public Operator {
       join_->copied.Arrive(context_, [this] { PrepareIndex(); });
     }
     if (!join_->copied.is_open()) return Poll::kBlocked;
-    // Threads link rows in the order of their timing, which a replay could not repeat.
-    const bool takes_part =
-        !options_.only_filters && (!context_.run().logs_lineage || context_.peer() == 0);
-    return takes_part && join_->table->IndexChunk() ? Poll::kYield : Poll::kFinished;
+    if (phase_ == Phase::kIndexing) {
+      if (join_->table->IndexChunk()) return Poll::kYield;
+      // Threads link rows in the order of their timing, which a replay could not repeat.
+      if (!context_.run().logs_lineage || context_.peers() == 1) return Poll::kFinished;
+      phase_ = Phase::kSortingChains;
+      join_->indexed.Arrive(context_);
+    }
+    if (!join_->indexed.is_open()) return Poll::kBlocked;
+    return join_->table->SortSomeChains() ? Poll::kYield : Poll::kFinished;
   }
 
  private:
-  enum class Phase : uint8_t { kCollecting, kCopying, kIndexing };
+  enum class Phase : uint8_t { kCollecting, kCopying, kIndexing, kSortingChains };
 
   SharedJoin::BuildPart& part() { return join_->build_parts[context_.peer()]; }
 
   void Spill(const Batch& batch) {
-    if (options_.only_filters) return;  // A spilled table offers none.
     std::vector<Column> keys;
     for (const size_t key : input_->layout().keys) keys.push_back(batch.columns[key]);
     part().spilled->Add(batch, keys);
@@ -96,7 +100,7 @@ class JoinBuild : public Operator {
   const JoinOptions& options_;
   std::shared_ptr<SharedJoin> join_;
   ChannelContext& context_;
-  std::vector<std::pair<size_t, std::shared_ptr<KeyFilterSlot>>> filter_slots_;
+  std::vector<std::pair<size_t, std::shared_ptr<RuntimeFilterSlot>>> filter_slots_;
   std::optional<BuildInput> input_;
   Phase phase_ = Phase::kCollecting;
 };

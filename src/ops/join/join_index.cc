@@ -118,6 +118,47 @@ void JoinIndex::InsertHashed(std::span<const Column> keys, size_t count, const I
   }
 }
 
+size_t JoinIndex::chains() const {
+  if (!links_) return 0;
+  return heads_.size() / (bitmap_ ? sizeof(uint32_t) : sizeof(uint64_t));
+}
+
+uint32_t JoinIndex::HeadOf(size_t chain) const {
+  if (bitmap_) return heads_.as<uint32_t>()[chain];
+  return static_cast<uint32_t>(heads_.as<uint64_t>()[chain]) - 1;
+}
+
+void JoinIndex::SetHead(size_t chain, uint32_t row) {
+  if (bitmap_) {
+    heads_.as<uint32_t>()[chain] = row;
+  } else {
+    uint64_t& slot = heads_.as<uint64_t>()[chain];
+    slot = slot >> 32 << 32 | (row + 1);
+  }
+}
+
+// Threads take rows in ascending runs, so most chains descend already.
+void JoinIndex::SortChains(size_t first, size_t count) {
+  auto* links = links_.as<uint32_t>();
+  std::vector<uint32_t> rows;
+  for (size_t chain = first, end = first + count; chain < end; ++chain) {
+    const uint32_t ahead = HeadOf(std::min(chain + kPrefetchDistance, end - 1));
+    __builtin_prefetch(links + (ahead == kNoRow ? 0 : ahead));
+    uint32_t row = HeadOf(chain);
+    while (row != kNoRow && links[row] < row) row = links[row];
+    if (row == kNoRow || links[row] == kNoRow) continue;
+    rows.clear();
+    for (row = HeadOf(chain); row != kNoRow; row = links[row]) rows.push_back(row);
+    std::ranges::sort(rows);
+    uint32_t next = kNoRow;
+    for (const uint32_t sorted : rows) {
+      links[sorted] = next;
+      next = sorted;
+    }
+    SetHead(chain, next);
+  }
+}
+
 RowPairs JoinIndex::FindChains(std::span<const Column> keys, size_t rows) const {
   const RowPairs chains = RowPairs::Make(rows);
   uint32_t* probe = chains.probe->data();

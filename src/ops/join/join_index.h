@@ -34,6 +34,11 @@ class JoinIndex {
 
   /// Links `count` rows from `first`. A chain has the reverse order of insertion.
   void Insert(size_t first, size_t count);
+  /// How many there may be that have more than one row.
+  size_t chains() const;
+  /// After the last Insert: makes the rows of `count` chains from `first` descend. Several threads
+  /// may sort different chains at once.
+  void SortChains(size_t first, size_t count);
 
   /// For each probe row that may have a match, the head of its chain; ascending by probe row.
   /// `keys` are flat and comparable, and have the build keys' types.
@@ -47,6 +52,8 @@ class JoinIndex {
  private:
   // The rows that can match anything.
   IndicesPtr RowsWithKeys(std::span<const Column> keys, size_t rows) const;
+  uint32_t HeadOf(size_t chain) const;
+  void SetHead(size_t chain, uint32_t row);
   void InsertRanked(const Vector& keys, const Indices& rows, size_t first);
   void InsertHashed(std::span<const Column> keys, size_t count, const Indices& rows, size_t first);
 

@@ -56,7 +56,7 @@ JoinTable::JoinTable(BuildLayout layout, Chunks chunks, const JoinOptions& optio
     key_sets_[0] = index_bitmap_ =
         std::make_shared<KeyBitmap>(layout_.key_types()[0], chunks_.ranges[0], rows_.rows);
   }
-  for (const auto& [key, id] : options.key_filters) MakeKeySet(key);
+  for (const auto& [key, id] : options.runtime_filters) MakeKeySet(key);
   if (EmitsBuildRowsLast(options.kind)) matched_ = Buffer::Zeroed(rows_.rows);
 }
 
@@ -77,13 +77,7 @@ void JoinTable::AllocateColumn(size_t column) {
 
 void JoinTable::MakeKeySet(size_t key) {
   const Type& type = (*layout_.schema)[layout_.keys[key]].type;
-  const KeyRange& range = chunks_.ranges[key];
-  if (key_sets_[key] || NeedsComparableForm(type)) return;
-  if (KeyBitmap::Suits(range, rows_.rows)) {
-    key_sets_[key] = std::make_shared<KeyBitmap>(type, range, rows_.rows);
-  } else {
-    key_sets_[key] = std::make_shared<KeyBloom>(type, range, rows_.rows);
-  }
+  if (!key_sets_[key]) key_sets_[key] = KeySet::Make(type, chunks_.ranges[key], rows_.rows);
 }
 
 bool JoinTable::CopyChunk() {
@@ -132,6 +126,13 @@ bool JoinTable::IndexChunk() {
   const size_t first = next_to_index_.fetch_add(kRowsIndexedAtOnce);
   if (first >= rows_.rows) return false;
   index_->Insert(first, std::min(kRowsIndexedAtOnce, rows_.rows - first));
+  return true;
+}
+
+bool JoinTable::SortSomeChains() {
+  const size_t first = next_to_sort_.fetch_add(kRowsIndexedAtOnce);
+  if (first >= index_->chains()) return false;
+  index_->SortChains(first, std::min(kRowsIndexedAtOnce, index_->chains() - first));
   return true;
 }
 

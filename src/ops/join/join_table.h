@@ -40,6 +40,9 @@ class JoinTable {
   bool CopyChunk();
   void PrepareIndex();
   bool IndexChunk();
+  /// An optional fifth phase, which threads may share too. It leaves the index as one thread would
+  /// have made it.
+  bool SortSomeChains();
 
   /// All phases on this thread, with the keys of `batches` cast to `key_types` first.
   static std::shared_ptr<JoinTable> Build(BuildLayout layout, std::vector<Batch> batches,
@@ -49,8 +52,8 @@ class JoinTable {
   const BuildLayout& layout() const { return layout_; }
   const Batch& rows() const { return rows_; }
   const JoinIndex& index() const { return *index_; }
-  /// Of a key that JoinOptions::key_filters lists; null if its type has none.
-  std::shared_ptr<const KeyFilter> filter(size_t key) const { return key_sets_[key]; }
+  /// Of a key that JoinOptions::runtime_filters lists; null if its type has none.
+  std::shared_ptr<const RuntimeFilter> filter(size_t key) const { return key_sets_[key]; }
   /// A byte a row, for kinds that emit build rows at the end. Probes set it with atomic stores.
   uint8_t* matched() { return matched_.as<uint8_t>(); }
 
@@ -66,6 +69,7 @@ class JoinTable {
   std::vector<StringHeap> heaps_;  // By chunk.
   std::atomic<size_t> next_to_copy_ = 0;
   std::atomic<size_t> next_to_index_ = 0;
+  std::atomic<size_t> next_to_sort_ = 0;
   std::vector<std::shared_ptr<Vector>> columns_;
   std::vector<std::shared_ptr<KeySet>> key_sets_;
   std::shared_ptr<KeyBitmap> index_bitmap_;

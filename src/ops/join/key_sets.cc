@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/archive.h"
+#include "core/comparable.h"
 #include "core/cpu.h"
 #include "core/hash.h"
 
@@ -66,6 +68,33 @@ void KeyRange::Add(const KeyRange& other) {
   max = std::max(max, other.max);
 }
 
+std::shared_ptr<KeySet> KeySet::Make(const Type& type, const KeyRange& range, size_t rows,
+                                     bool travels) {
+  if (NeedsComparableForm(type)) return nullptr;
+  if (KeyBitmap::Suits(range, rows, travels)) return std::make_shared<KeyBitmap>(type, range, rows);
+  return std::make_shared<KeyBloom>(type, range, rows);
+}
+
+std::string KeySet::Save() {
+  Archive archive;
+  archive(type_, range_, rows_);
+  std::string_view words(bits().as(), bits().size());
+  archive.View(words);
+  return archive.TakeBytes();
+}
+
+std::shared_ptr<KeySet> KeySet::Load(std::string_view bytes) {
+  Archive archive(bytes);
+  const auto type = archive.Load<Type>();
+  const auto range = archive.Load<KeyRange>();
+  std::shared_ptr<KeySet> set = Make(type, range, archive.Load<size_t>(), /*travels=*/true);
+  std::string_view words;
+  archive.View(words);
+  if (!set || set->bits().size() != words.size()) Archive::FailMalformed();
+  std::ranges::copy(words, set->bits().as());
+  return set;
+}
+
 std::optional<std::pair<Value, Value>> KeySet::Bounds() const {
   if (range_.empty()) return std::nullopt;
   return std::pair(Value::Integer(type_, range_.min), Value::Integer(type_, range_.max));
@@ -82,10 +111,11 @@ double KeySet::Density(const Value& low, const Value& high) const {
   return within * overlap / std::max(1.0, count(low.integer(), high.integer()));
 }
 
-bool KeyBitmap::Suits(const KeyRange& range, size_t rows) {
+bool KeyBitmap::Suits(const KeyRange& range, size_t rows, bool travels) {
   // At 128 bits a key the bitmap and its ranks are as large as a hash table. A small one is cheap
   // however few keys it has.
-  const uint64_t most = std::min<uint64_t>(128 * rows + (1 << 21), UINT32_MAX);
+  const uint64_t small = travels ? 1 << 15 : 1 << 21;
+  const uint64_t most = std::min<uint64_t>(128 * rows + small, UINT32_MAX);
   return !range.empty() && Offset(range.max, range.min) < most;
 }
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <limits>
 
-#include "graph/key_filter.h"
+#include "graph/runtime_filter.h"
 
 namespace tammar::internal {
 
@@ -22,10 +22,19 @@ struct KeyRange {
   void Add(const KeyRange& other);
 };
 
-class KeySet : public KeyFilter {
+class KeySet : public RuntimeFilter {
  public:
   KeySet(Type type, KeyRange range, size_t rows)
       : type_(std::move(type)), range_(range), rows_(rows) {}
+
+  /// An empty set of the kind that suits so many keys in that range. Null for a type that has none.
+  /// One that `travels` is no bitmap of few keys far apart.
+  static std::shared_ptr<KeySet> Make(const Type& type, const KeyRange& range, size_t rows,
+                                      bool travels = false);
+  /// What Save gave. Throws a data error if the bytes are malformed.
+  static std::shared_ptr<KeySet> Load(std::string_view bytes);
+  /// Only for a set that Make made to travel.
+  std::string Save();
 
   /// Ignores nulls.
   virtual void Add(const VectorPtr& keys) = 0;
@@ -35,6 +44,9 @@ class KeySet : public KeyFilter {
   double Density(const Value& low, const Value& high) const override;
 
  protected:
+  /// All that Add changes.
+  virtual Buffer& bits() = 0;
+
   Type type_;
   KeyRange range_;
   size_t rows_;
@@ -45,7 +57,7 @@ class KeySet : public KeyFilter {
 class KeyBitmap final : public KeySet {
  public:
   /// Whether `rows` keys lie close enough together.
-  static bool Suits(const KeyRange& range, size_t rows);
+  static bool Suits(const KeyRange& range, size_t rows, bool travels = false);
 
   KeyBitmap(Type type, KeyRange range, size_t rows);
   void Add(const VectorPtr& keys) override;
@@ -57,6 +69,8 @@ class KeyBitmap final : public KeySet {
   void Rank(const Vector& keys, std::span<const uint32_t> rows, uint32_t* out) const;
 
  private:
+  Buffer& bits() override { return bits_; }
+
   uint64_t span_;
   Buffer bits_;
   Buffer ranks_;  // For each word of bits, the keys before it.
@@ -70,6 +84,8 @@ class KeyBloom final : public KeySet {
   void Test(const Vector& keys, uint8_t* pass) const override;
 
  private:
+  Buffer& bits() override { return words_; }
+
   int shift_;
   Buffer words_;
 };

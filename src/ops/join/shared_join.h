@@ -21,6 +21,7 @@ struct SharedJoin {
   std::vector<BuildPart> build_parts;
   Barrier collected;
   Barrier copied;
+  Barrier indexed;
 
   /// The outcome of the build: no table means that all parts are spilled.
   BuildLayout layout;

@@ -138,9 +138,9 @@ class ParallelSort final : public Operator {
 
 }  // namespace
 
-OperatorSpecPtr ParallelSortSpec(std::vector<SortKey> keys) {
-  std::string description = Cat("Sort by ", ToSql(keys));
-  return MakeOperatorSpec<ParallelSort>(std::move(description), SortOptions{std::move(keys)});
+OperatorSpecPtr ParallelSortSpec(SortOptions options) {
+  std::string description = Cat("Sort by ", ToSql(options.keys));
+  return MakeOperatorSpec<ParallelSort>(std::move(description), std::move(options));
 }
 
 }  // namespace tammar::internal

@@ -6,7 +6,8 @@ namespace tammar::internal {
 
 /// Sorts the input of all peers together, spilling when it must. They share the work, merge
 /// included, and the first of them emits all rows. Ties go by ChannelContext::origin, then by peer,
-/// then by order of arrival. It must be its actor's last operator.
-OperatorSpecPtr ParallelSortSpec(std::vector<SortKey> keys);
+/// then by order of arrival. The operators behind it must not stop it early. `options` has no
+/// limit.
+OperatorSpecPtr ParallelSortSpec(SortOptions options);
 
 }  // namespace tammar::internal

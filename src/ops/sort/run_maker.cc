@@ -52,7 +52,9 @@ RunMaker::RunMaker(const SortOptions& options, const Schema& input, int sharers,
       most_disk_runs_(std::clamp<size_t>(2 * kMaxMergedRuns / sharers, 1, kMaxMergedRuns)),
       context_(context),
       reservation_(*context.run().memory, meter) {
-  std::vector<Field> emitted = input.fields();
+  std::vector<Field> stored = input.fields();
+  if (options.takes_origin_column) stored.pop_back();
+  std::vector<Field> emitted = stored;
   if (!options.origin_column.empty()) emitted.push_back({options.origin_column, TypeId::kInt64});
   output_ = MakeSchema(std::move(emitted));
   std::vector<Field> wide;
@@ -60,7 +62,7 @@ RunMaker::RunMaker(const SortOptions& options, const Schema& input, int sharers,
     wide.push_back({Cat(wide.size()), type});
     return wide.size() - 1;
   };
-  for (const Field& field : input.fields()) add(field.type);
+  for (const Field& field : stored) add(field.type);
   std::vector<ExprPtr> computed;
   for (const SortKey& key : options.keys) {
     const Type type = TypeOf(key.expr, input);
@@ -107,10 +109,11 @@ bool RunMaker::Work() {
 }
 
 Batch RunMaker::Widen(Batch batch) {
-  for (const Column& key : evaluator_->Evaluate(batch)) {
-    batch.columns.push_back(ComparableForm(key));
+  const std::vector<Column> keys = evaluator_->Evaluate(batch);
+  if (!options_.takes_origin_column) {
+    batch.columns.push_back(Value::Integer(TypeId::kInt64, origin_).Repeat(batch.rows));
   }
-  batch.columns.push_back(Value::Integer(TypeId::kInt64, origin_).Repeat(batch.rows));
+  for (const Column& key : keys) batch.columns.insert(batch.columns.end() - 1, ComparableForm(key));
   batch.schema = held_->schema();
   return batch;
 }

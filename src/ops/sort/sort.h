@@ -14,6 +14,9 @@ struct SortOptions {
   /// If not empty, each row's origin comes out in a last column of this name, so that a later sort
   /// of several channels' rows can break ties the same way.
   std::string origin_column;
+  /// Whether the input's last column holds each row's origin, as AddOriginSpec gives it. That
+  /// column is not emitted.
+  bool takes_origin_column = false;
 };
 
 /// Sorts one channel's input, spilling when it must. Ties go by ChannelContext::origin, and then

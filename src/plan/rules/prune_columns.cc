@@ -21,6 +21,16 @@ struct Trim {
   void operator()(AsofNode& asof) const {
     if (asof.columns) Keep(*asof.columns);
   }
+  void operator()(TimeWindowNode& window) const {
+    if (window.aggregates.empty()) return;
+    // One stays, so that the operator has a state for each window.
+    const NamedAggregate first = window.aggregates.front();
+    Keep(window.aggregates);
+    if (window.aggregates.empty()) window.aggregates = {first};
+  }
+  void operator()(ShiftNode& shift) const {
+    std::erase_if(shift.columns, [&](const std::string& name) { return !wanted.contains(name); });
+  }
   void operator()(auto& /*other*/) const {}
 };
 
@@ -29,12 +39,14 @@ bool PassesOn(const Plan::Node& node, const std::string& name) {
   if (const auto* user = std::get_if<UserNode>(&node)) {
     return user->appends && std::ranges::count(user->outputs, name, &Field::name) == 0;
   }
-  return !std::holds_alternative<ProjectNode>(node) && !std::holds_alternative<AggregateNode>(node);
+  return !IsAnyOf<ProjectNode, AggregateNode, TimeWindowNode, EventSequenceNode, MatchRecognizeNode,
+                  GramianNode, WriteNode>(node);
 }
 
 // Whether nothing is left for the node to do but pass its first input on.
 bool IsIdle(const Plan::Node& node, const NameSet& wanted) {
   if (const auto* window = std::get_if<WindowNode>(&node)) return window->functions.empty();
+  if (const auto* shift = std::get_if<ShiftNode>(&node)) return shift->columns.empty();
   const auto* join = std::get_if<JoinNode>(&node);
   return join != nullptr && join->kind == JoinKind::kMark && !wanted.contains(join->mark);
 }
@@ -65,14 +77,16 @@ PlanPtr PruneColumns(const PlanPtr& root) {
     for (const std::string& name : wanted) {
       if (PassesOn(node, name)) read.insert(name);
     }
-    if (const auto* user = plan->as<UserNode>()) {
-      read.insert(user->required.begin(), user->required.end());
+    if (plan->as<UserNode>() != nullptr) {
       for (const PlanPtr& other : plan->inputs | std::views::drop(1)) {
         for (const Field& field : other->schema->fields()) read.insert(field.name);
       }
     }
-    if (!IsIdle(node, wanted)) {
+    if (!plan->inputs.empty() && !IsIdle(node, wanted)) {
       for (const ExprPtr& expr : ExprsOf(node)) CollectColumns(expr, read);
+      for (std::string& name : NamedInputs(node, *plan->inputs[0]->schema)) {
+        read.insert(std::move(name));
+      }
     }
     for (const PlanPtr& input : plan->inputs) {
       for (std::string& name : Among(*input->schema, read)) {

@@ -84,7 +84,7 @@ class FilterPusher : public TopDownRule<Exprs> {
     return Filtered(WithInputs(plan, std::move(inputs)), std::move(split.held));
   }
 
-  // Limits and user code let nothing pass.
+  // Limits, user code and the like let nothing pass.
   PlanPtr PushInto(const auto& /*node*/, const PlanPtr& plan, const Exprs& conjuncts) {
     return Apply(plan, {{}, conjuncts});
   }
@@ -120,14 +120,46 @@ class FilterPusher : public TopDownRule<Exprs> {
     return Apply(plan, Through(keys, conjuncts, *plan->schema));
   }
 
+  // For a node that treats the rows of each key apart. A condition on the keys drops whole ones.
+  PlanPtr PushOnKeys(std::vector<std::string> keys, const PlanPtr& plan, const Exprs& conjuncts) {
+    std::erase_if(keys, [&](const std::string& key) {
+      return !plan->schema->Find(key) || HasEqualTwins(plan->schema->TypeOf(key));
+    });
+    return Apply(plan, Through(ColumnRefs(keys), conjuncts, *plan->schema));
+  }
+
   PlanPtr PushInto(const WindowNode& window, const PlanPtr& plan, const Exprs& conjuncts) {
-    std::vector<NamedExpr> keys;
+    std::vector<std::string> keys;
     for (const ExprPtr& key : window.partition) {
-      if (key->is(Expr::Kind::kColumn) && !HasEqualTwins(plan->schema->TypeOf(key->name))) {
-        keys.push_back({key->name, key});
-      }
+      if (key->is(Expr::Kind::kColumn)) keys.push_back(key->name);
     }
-    return Apply(plan, Through(keys, conjuncts, *plan->schema));
+    return PushOnKeys(std::move(keys), plan, conjuncts);
+  }
+
+  PlanPtr PushInto(const TimeWindowNode& window, const PlanPtr& plan, const Exprs& conjuncts) {
+    return PushOnKeys(window.keys, plan, conjuncts);
+  }
+
+  PlanPtr PushInto(const ShiftNode& shift, const PlanPtr& plan, const Exprs& conjuncts) {
+    std::vector<std::string> keys = shift.keys;
+    for (const std::string& moved : shift.columns) std::erase(keys, moved);
+    return PushOnKeys(std::move(keys), plan, conjuncts);
+  }
+
+  PlanPtr PushInto(const EventSequenceNode& sequence, const PlanPtr& plan, const Exprs& conjuncts) {
+    return PushOnKeys(sequence.keys, plan, conjuncts);
+  }
+
+  PlanPtr PushInto(const MatchRecognizeNode& match, const PlanPtr& plan, const Exprs& conjuncts) {
+    std::vector<std::string> keys = match.keys;
+    for (const std::string& measure : match.measure_names) std::erase(keys, measure);
+    return PushOnKeys(std::move(keys), plan, conjuncts);
+  }
+
+  // A probe's nearest rows depend on all the others.
+  PlanPtr PushInto(const NearestNode& nearest, const PlanPtr& plan, const Exprs& conjuncts) {
+    if (!nearest.is_for_each_row) return Apply(plan, {{}, conjuncts});
+    return Apply(plan, Onto(*plan->inputs[0]->schema, conjuncts, *plan->schema, true));
   }
 
   PlanPtr PushInto(const SortNode& sort, const PlanPtr& plan, const Exprs& conjuncts) {

@@ -11,7 +11,7 @@ namespace {
 // A join's wish that rows be dropped whose `column` is not among its keys.
 struct Offer {
   std::string column;
-  KeyFilterId id;
+  RuntimeFilterId id;
   // Whether something on the way to that join can fail, and so must see no row that it would not.
   bool is_guarded = false;
 };
@@ -56,7 +56,7 @@ class KeyPusher : public TopDownRule<Offers> {
       if (offers.empty()) return plan;
       ScanNode filtered = *scan;
       for (const Offer& offer : Through(scan->columns, offers)) {
-        filtered.key_filters.push_back({offer.column, offer.id});
+        filtered.runtime_filters.push_back({offer.column, offer.id});
         taken_.insert(offer.id);
       }
       return Replan(std::move(filtered), {});
@@ -107,13 +107,14 @@ class KeyPusher : public TopDownRule<Offers> {
       // A whole table's keys that are as many as the other side's will drop nothing.
       const bool is_whole = !right_is_filtered && IsWholeTable(*plan->inputs[1]);
       if (is_whole && values.distinct >= 0.9 * wanted) continue;
-      const auto id = std::make_shared<const KeyFilterName>(KeyFilterName{ToSql(keys[k].right)});
-      join.key_filters.emplace_back(k, id);
+      const auto id =
+          std::make_shared<const RuntimeFilterName>(RuntimeFilterName{ToSql(keys[k].right)});
+      join.runtime_filters.emplace_back(k, id);
       to_left.push_back({keys[k].left->name, id});
     }
     NoteFailures(*plan, to_left);
     PlanPtr probe = Visit(plan->inputs[0], std::move(to_left));
-    std::erase_if(join.key_filters,
+    std::erase_if(join.runtime_filters,
                   [&](const auto& entry) { return !taken_.contains(entry.second); });
     return Replan(std::move(join), {std::move(probe), std::move(build)});
   }
@@ -125,7 +126,7 @@ class KeyPusher : public TopDownRule<Offers> {
   }
 
   Estimator estimator_;
-  std::set<KeyFilterId> taken_;
+  std::set<RuntimeFilterId> taken_;
 };
 
 }  // namespace

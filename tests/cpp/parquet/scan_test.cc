@@ -10,7 +10,7 @@ namespace {
 using ParquetScan = ParquetTest;
 
 // The multiples of `step` from `low` to `high`, for a column of INTEGER or BIGINT.
-class Multiples : public KeyFilter {
+class Multiples : public RuntimeFilter {
  public:
   Multiples(Type type, int64_t low, int64_t high, int64_t step)
       : type_(std::move(type)), low_(low), high_(high), step_(step) {}
@@ -42,10 +42,10 @@ struct KeyedRead {
 };
 
 KeyedRead ReadWithKeys(const TablePtr& table, const std::string& column,
-                       std::shared_ptr<const KeyFilter> keys) {
-  const auto id = std::make_shared<KeyFilterName>();
+                       std::shared_ptr<const RuntimeFilter> keys) {
+  const auto id = std::make_shared<RuntimeFilterName>();
   TestChannel channel;
-  const auto slot = KeyFilterSlot::Of(id, channel.run());
+  const auto slot = RuntimeFilterSlot::Of(id, channel.run());
   slot->filter = std::move(keys);
   auto batches = channel.Read(table->Scan({table->schema()->names(), {}, {{column, id}}}));
   return {std::move(batches), channel.run().bytes_read};
@@ -176,7 +176,7 @@ TEST_F(ParquetScan, AnItemsBatchesDoNotDependOnEarlierItems) {
   EXPECT_EQ(last_item_after(0), last_item_after(2));
 }
 
-TEST_F(ParquetScan, KeyFiltersDropRowsAndRowGroups) {
+TEST_F(ParquetScan, RuntimeFiltersDropRowsAndRowGroups) {
   const Batch rows = RandomRows(4000, 0.1, 8);
   const TablePtr table = Open(Write(rows, {.group_rows = 1000}));
   const auto is_multiple = [](const std::string& column) {
@@ -200,7 +200,7 @@ TEST_F(ParquetScan, KeyFiltersDropRowsAndRowGroups) {
             0);
 }
 
-TEST_F(ParquetScan, GivesUpOnAKeyFilterThatRejectsLittle) {
+TEST_F(ParquetScan, GivesUpOnARuntimeFilterThatRejectsLittle) {
   const auto every = std::make_shared<Multiples>(TypeId::kInt64, 0, 20000, 1);
   ReadWithKeys(Open(Write(RandomRows(20000, 0, 9), {.dictionary = false})), "id", every);
   EXPECT_LT(every->tested, 10000);

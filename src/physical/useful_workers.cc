@@ -1,4 +1,4 @@
-#include "plan/parallelism.h"
+#include "physical/useful_workers.h"
 
 #include <cmath>
 
@@ -16,13 +16,16 @@ constexpr double kBytesOfFile = 1 << 20;
 // Linking so few workers costs too little to be worth the risk of an estimate that is too low.
 constexpr int kFewWorkers = 4;
 
-bool RunsUserCode(const Plan& plan) {
+bool HasUnknownCost(const Plan& plan) {
   const auto is_users = [](const auto& function) { return function.call.code != nullptr; };
   if (const auto* node = plan.as<AggregateNode>())
     return std::ranges::any_of(node->aggregates, is_users);
   if (const auto* node = plan.as<WindowNode>())
     return std::ranges::any_of(node->functions, is_users);
-  return plan.as<UserNode>() != nullptr;
+  if (const auto* node = plan.as<TimeWindowNode>())
+    return std::ranges::any_of(node->aggregates, is_users);
+  return IsAnyOf<UserNode, EventSequenceNode, MatchRecognizeNode, NearestNode, GramianNode,
+                 WriteNode>(plan.node);
 }
 
 // The bytes that a node emits, or for a scan those that it reads.
@@ -43,7 +46,7 @@ int UsefulWorkers(const PlanPtr& plan, int least, int workers) {
   Estimator estimator;
   double bytes = 0;
   for (const PlanPtr& node : InputsFirst(plan)) {
-    if (RunsUserCode(*node)) return workers;
+    if (HasUnknownCost(*node)) return workers;
     bytes += BytesOf(node, estimator);
   }
   return static_cast<int>(std::clamp<double>(std::sqrt(bytes / kBytesOfPair), least, workers));

@@ -10,9 +10,9 @@
 namespace tammar::internal {
 
 /// A set of keys, or a superset. Immutable and thread-safe.
-class KeyFilter {
+class RuntimeFilter {
  public:
-  virtual ~KeyFilter() = default;
+  virtual ~RuntimeFilter() = default;
 
   /// Whether no key can match.
   virtual bool is_empty() const = 0;
@@ -25,20 +25,20 @@ class KeyFilter {
   virtual void Test(const Vector& keys, uint8_t* pass) const = 0;
 };
 
-/// Names one key filter in a graph: the join and the scan hold the same pointer.
-struct KeyFilterName {
+/// Names one runtime filter in a graph: the join and the scan hold the same pointer.
+struct RuntimeFilterName {
   std::string description;
 };
-using KeyFilterId = std::shared_ptr<const KeyFilterName>;
+using RuntimeFilterId = std::shared_ptr<const RuntimeFilterName>;
 
 /// Where a join leaves its filter. The scan's actor runs after the join's build has finished, so
 /// the slot needs no lock. It stays null if the join has no filter to offer.
-struct KeyFilterSlot {
-  std::shared_ptr<const KeyFilter> filter;
+struct RuntimeFilterSlot {
+  std::shared_ptr<const RuntimeFilter> filter;
 
   /// Call while opening; read `filter` no sooner than Source::Start.
-  static std::shared_ptr<KeyFilterSlot> Of(const KeyFilterId& id, RunContext& run) {
-    return run.Shared<KeyFilterSlot>(id.get());
+  static std::shared_ptr<RuntimeFilterSlot> Of(const RuntimeFilterId& id, RunContext& run) {
+    return run.Shared<RuntimeFilterSlot>(id.get());
   }
 };
 

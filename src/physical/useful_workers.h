@@ -7,7 +7,7 @@ namespace tammar::internal {
 
 /// At most `workers`, and at least `least` if there are as many. An exchange costs something for
 /// each pair of workers, so a query gets as many as its estimated work pays for. One with users'
-/// code gets all, since nobody knows its cost.
+/// code, a pattern, vectors or a write gets all, since its bytes say little of its cost.
 int UsefulWorkers(const PlanPtr& plan, int least, int workers);
 
 }  // namespace tammar::internal

@@ -1,0 +1,227 @@
+#include "io/file_scan.h"
+
+#include <ranges>
+
+#include "io/recent_tables.h"
+
+namespace tammar::internal {
+namespace {
+
+// What a worker knows of a scan before it gets an item.
+struct ScanOutline {
+  std::string description;
+  SchemaPtr schema;
+  size_t items = 0;
+  ScanRequest request;
+  uint64_t table = 0;
+  /// Without any file.
+  TableFiles files;
+  FileFormatPtr format;
+  /// Items leave it out where it is their file's too, so that they share its connections.
+  S3AccessPtr s3;
+};
+
+// One of a scan's files, which its items share.
+struct ScannedFile {
+  size_t position = 0;
+  DataFile file;
+  bool has_common_s3 = false;
+  std::vector<Value> partition_values;
+  /// Null if the outline's serves.
+  FileFormatPtr format;
+  /// How many the driver has counted in it.
+  size_t items = 0;
+};
+using ScannedFilePtr = std::shared_ptr<const ScannedFile>;
+
+struct FileItem final : WorkItem {
+  FileItem(ScannedFilePtr in, size_t number) : file(std::move(in)), index(number) {}
+
+  static WorkItemPtr Make(ScannedFilePtr file, size_t index) {
+    return std::make_shared<FileItem>(std::move(file), index);
+  }
+  void Save(Archive& archive) const override { archive.SaveCall<&Make>(file, index); }
+
+  ScannedFilePtr file;
+  size_t index;  ///< Among the file's items.
+};
+
+DataFile LocationOf(const ScannedFile& scanned, const ScanOutline& outline) {
+  DataFile file = scanned.file;
+  if (scanned.has_common_s3) file.s3 = outline.s3;
+  return file;
+}
+
+// A process keeps the files that it opened last, as a context keeps its streams' metadata.
+TablePtr TableOfFile(const ScannedFile& scanned, const ScanOutline& outline) {
+  constexpr size_t kMostFiles = 4096;
+  static auto* const kRecent = new RecentTables<std::pair<uint64_t, size_t>>(kMostFiles);
+  return kRecent->FindOrOpen({outline.table, scanned.position}, [&] {
+    TableFiles files = outline.files;
+    files.files = {LocationOf(scanned, outline)};
+    if (!files.partition_columns.empty()) files.partition_values = {scanned.partition_values};
+    CheckIsShared(files.files.front());
+    return (scanned.format ? scanned.format : outline.format)->Open(std::move(files));
+  });
+}
+
+// The worker may cut a file into other items than the driver counted. Each of the driver's items
+// then stands for its share of them, which every worker works out alike.
+class ItemSource final : public Source {
+ public:
+  ItemSource(const ScanOutline& outline, ChannelContext& context)
+      : outline_(outline), context_(context) {
+    // The slots must outlive the joins that fill them, and a file is opened later than that.
+    for (const ScanRuntimeFilter& filter : outline.request.runtime_filters) {
+      slots_.push_back(RuntimeFilterSlot::Of(filter.id, context.run()));
+    }
+  }
+
+  void Start(size_t /*item*/) override {
+    Fail(Fault::kEngine, "a work item came without its file");
+  }
+
+  void StartDescribed(const WorkItem& described) override {
+    const auto& item = dynamic_cast<const FileItem&>(described);
+    if (position_ != item.file->position) OpenFileOf(item);
+    next_ = item.index * scan_->items() / item.file->items;
+    end_ = (item.index + 1) * scan_->items() / item.file->items;
+  }
+
+  bool Next(Batch& out) override {
+    while (!is_reading_ || !reader_->Next(out)) {
+      is_reading_ = next_ < end_;
+      if (!is_reading_) return false;
+      reader_->Start(next_);
+      ++next_;
+    }
+    out.schema = outline_.schema;
+    return true;
+  }
+
+ private:
+  void OpenFileOf(const FileItem& item) {
+    reader_.reset();
+    ScanRequest request = outline_.request;
+    request.enough_items = item.file->items;
+    scan_ = TableOfFile(*item.file, outline_)->Scan(std::move(request));
+    TAMMAR_CHECK(*scan_->schema() == *outline_.schema);
+    reader_ = scan_->Open(context_);
+    position_ = item.file->position;
+  }
+
+  const ScanOutline& outline_;
+  ChannelContext& context_;
+  std::vector<std::shared_ptr<RuntimeFilterSlot>> slots_;
+  std::optional<size_t> position_;
+  SourceSpecPtr scan_;
+  std::unique_ptr<Source> reader_;
+  size_t next_ = 0;
+  size_t end_ = 0;
+  bool is_reading_ = false;
+};
+
+class WorkersScan final : public SourceSpec {
+ public:
+  explicit WorkersScan(std::shared_ptr<const ScanOutline> outline) : outline_(std::move(outline)) {}
+
+  /// One file is tried at once, so that a path which workers lack is told before any work.
+  static SourceSpecPtr Make(std::shared_ptr<const ScanOutline> outline,
+                            const std::optional<DataFile>& first) {
+    if (first) CheckIsShared(*first);
+    return std::make_shared<WorkersScan>(std::move(outline));
+  }
+
+  std::string Describe() const override { return outline_->description; }
+  SchemaPtr schema() const override { return outline_->schema; }
+  size_t items() const override { return outline_->items; }
+  std::unique_ptr<Source> Open(ChannelContext& context) const override {
+    return std::make_unique<ItemSource>(*outline_, context);
+  }
+
+  std::function<void()> Prefetch(const WorkItem& item) const override {
+    const ScannedFilePtr& file = dynamic_cast<const FileItem&>(item).file;
+    if (!LocationOf(*file, *outline_).s3) return nullptr;
+    return [file, outline = outline_] { TableOfFile(*file, *outline); };
+  }
+
+ private:
+  std::shared_ptr<const ScanOutline> outline_;
+};
+
+class DriversScan final : public SourceSpec {
+ public:
+  DriversScan(FileTablePtr table, ScanRequest request)
+      : table_(std::move(table)), request_(std::move(request)), scan_(table_->Scan(request_)) {}
+
+  std::string Describe() const override { return scan_->Describe(); }
+  SchemaPtr schema() const override { return scan_->schema(); }
+  size_t items() const override { return scan_->items(); }
+  std::unique_ptr<Source> Open(ChannelContext& context) const override {
+    return scan_->Open(context);
+  }
+
+  std::vector<WorkItemPtr> DescribeItems(std::span<const uint32_t> items) const override {
+    std::vector<WorkItemPtr> described;
+    ScannedFilePtr file;
+    size_t first = 0;
+    for (const uint32_t item : items) {
+      const size_t position = scan_->FileOf(item).value();
+      if (!file || file->position != position) {
+        first = FirstItemFrom(position);
+        file = DescribeFile(position, FirstItemFrom(position + 1) - first);
+      }
+      described.push_back(FileItem::Make(file, item - first));
+    }
+    return described;
+  }
+
+  void Save(Archive& archive) const override {
+    const TableFiles& files = table_->files();
+    TableFiles none = files.Select({});
+    none.opened_with = files.files.size();
+    const FileFormatPtr narrowed = table_->format()->For(none);
+    const auto outline = std::make_shared<const ScanOutline>(
+        ScanOutline{Describe(), schema(), items(), request_, table_->id(), std::move(none),
+                    narrowed ? narrowed : table_->format(), CommonS3()});
+    const auto first = files.files.empty() ? std::nullopt : std::optional(files.files.front());
+    archive.SaveCall<&WorkersScan::Make>(outline, first);
+  }
+
+ private:
+  S3AccessPtr CommonS3() const {
+    return table_->files().files.empty() ? nullptr : table_->files().files.front().s3;
+  }
+
+  // Items are in the order of their files.
+  size_t FirstItemFrom(size_t position) const {
+    const auto all = std::views::iota(size_t{0}, items());
+    const auto is_before = [&](size_t item) { return scan_->FileOf(item).value() < position; };
+    return std::ranges::partition_point(all, is_before) - all.begin();
+  }
+
+  ScannedFilePtr DescribeFile(size_t position, size_t items) const {
+    TableFiles one = table_->files().Select({&position, 1});
+    ScannedFile scanned{.position = position,
+                        .file = one.files.front(),
+                        .format = table_->format()->For(one),
+                        .items = items};
+    if (!one.partition_values.empty()) scanned.partition_values = one.partition_values.front();
+    scanned.has_common_s3 = scanned.file.s3 == CommonS3();
+    if (scanned.has_common_s3) scanned.file.s3 = nullptr;
+    return std::make_shared<const ScannedFile>(std::move(scanned));
+  }
+
+  FileTablePtr table_;
+  ScanRequest request_;
+  SourceSpecPtr scan_;
+};
+
+}  // namespace
+
+SourceSpecPtr FileScan(const FileTablePtr& table, ScanRequest request) {
+  FileTablePtr opened = table->OpenedFor(request);
+  return std::make_shared<DriversScan>(std::move(opened), std::move(request));
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/adaptive.h"
+#include "ops/sort/row_compare.h"
+
+namespace tammar::internal {
+
+/// At most `count` ranges that hold about equal shares of the rows that `input` has sampled. Each
+/// of the samples' columns is a key, with its entry in `orders`. Equal keys lie in one range.
+std::shared_ptr<const KeyRanges> EvenRanges(const InputStatistics& input,
+                                            const std::vector<SortOrder>& orders, int count);
+
+}  // namespace tammar::internal

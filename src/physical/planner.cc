@@ -1,0 +1,241 @@
+#include "physical/planner.h"
+
+#include <algorithm>
+
+#include "ops/basic.h"
+#include "ops/ordered/numbering.h"
+#include "physical/aggregate.h"
+#include "physical/graph_builder.h"
+#include "physical/join.h"
+#include "physical/ordered.h"
+#include "physical/sort.h"
+
+namespace tammar::internal {
+namespace {
+
+// The same operators on one channel. Null unless they are all of one reader's actor.
+PhysicalPtr WithOneReader(const PhysicalPtr& rows) {
+  if (rows->is_exchange() || rows->ends_actor) return nullptr;
+  auto copy = std::make_shared<PhysicalPlan>(*rows);
+  copy->gives.channels = 1;
+  if (copy->inputs.empty()) return copy;
+  copy->inputs = {WithOneReader(rows->inputs[0])};
+  return copy->inputs[0] ? copy : nullptr;
+}
+
+// Plans one node, given the means to plan its inputs.
+struct NodePlanner {
+  const PlanPtr& plan;
+  Planning& planning;
+
+  const PlanPtr& input() const { return plan->inputs[0]; }
+  int all_channels() const { return planning.parallelism().channels(); }
+  std::vector<std::string> named_inputs() const {
+    return NamedInputs(plan->node, *input()->schema);
+  }
+
+  PhysicalPtr operator()(const ScanNode& scan) const {
+    ScanRequest request{.filters = scan.filters, .runtime_filters = scan.runtime_filters};
+    NameSet seen;
+    for (const NamedExpr& column : scan.columns) {
+      if (seen.insert(column.expr->name).second) request.columns.push_back(column.expr->name);
+    }
+    const bool has_marks = scan.table->SortedBy().has_value();
+    if (has_marks) request.columns.insert(request.columns.end(), {kTimeColumn, kPositionColumn});
+    const SourceSpecPtr source =
+        ScanOf(scan.table, std::move(request), has_marks ? all_channels() : 0);
+    const auto rows = std::make_shared<PhysicalPlan>(PhysicalPlan{source});
+    rows->gives.channels = static_cast<int>(std::clamp<size_t>(source->items(), 1, all_channels()));
+    if (has_marks) rows->gives.order = RowProperties::Order::kMarked;
+    for (const ScanRuntimeFilter& filter : scan.runtime_filters) rows->awaits.push_back(filter.id);
+    return Project(rows, scan.columns, *source->schema());
+  }
+
+  PhysicalPtr operator()(const FilterNode& filter) const {
+    return ApplyInPlace(FilterSpec(filter.condition), planning.AsTheyAre(input()));
+  }
+
+  // A join makes only the columns that the projection reads.
+  PhysicalPtr operator()(const ProjectNode& project) const {
+    if (input()->as<JoinNode>() == nullptr || planning.IsShared(input())) {
+      return Project(planning.AsTheyAre(input()), project.columns, *input()->schema);
+    }
+    std::vector<std::string> used;
+    NameSet seen;
+    for (const NamedExpr& column : project.columns) {
+      for (const std::string& name : ColumnsOf(column.expr)) {
+        if (seen.insert(name).second) used.push_back(name);
+      }
+    }
+    return Project(PlanJoin(input(), used, planning), project.columns,
+                   *input()->schema->Select(used));
+  }
+
+  PhysicalPtr operator()(const JoinNode& /*join*/) const {
+    return PlanJoin(plan, plan->schema->names(), planning);
+  }
+  PhysicalPtr operator()(const AggregateNode& /*node*/) const {
+    return PlanAggregate(plan, planning);
+  }
+  PhysicalPtr operator()(const SortNode& /*sort*/) const { return PlanSort(plan, planning); }
+  PhysicalPtr operator()(const AsofNode& /*asof*/) const { return PlanAsof(plan, planning); }
+
+  PhysicalPtr operator()(const LimitNode& limit) const {
+    PhysicalPtr rows = planning.InSequence(input());
+    // One reader gives the table's first rows, which is what people expect of a peek.
+    const PhysicalPtr peek = IsWholeTable(*input()) ? WithOneReader(rows) : nullptr;
+    if (peek) rows = peek;
+    if (rows->gives.channels > 1 && limit.count < SIZE_MAX - limit.offset) {
+      rows = Apply(LimitSpec(0, limit.offset + limit.count), {rows});
+    }
+    return Apply(LimitSpec(limit.offset, limit.count), {OnOneChannel(rows)});
+  }
+
+  PhysicalPtr operator()(const UnionNode& all) const {
+    if (!all.order.empty()) return PlanMerge(plan, planning);
+    std::vector<PhysicalPtr> inputs;
+    for (const PlanPtr& each : plan->inputs) {
+      inputs.push_back(Exchange(planning.Unmarked(each), {}, all_channels()));
+      AsExchange(inputs.back()).keeps_origin = false;
+    }
+    const PhysicalPtr rows = Apply(ForwardSpec(static_cast<int>(inputs.size())), inputs);
+    rows->gives.order = RowProperties::Order::kNone;
+    return WithSettledTypes(rows, plan->schema->fields(), "a union of user code's output");
+  }
+
+  PhysicalPtr operator()(const WindowNode& window) const {
+    const Schema& schema = *input()->schema;
+    WindowOptions options = window;
+    std::vector<NamedExpr> columns = ColumnRefs(schema.names());
+    std::vector<ExprPtr*> partition;
+    for (ExprPtr& key : options.partition) partition.push_back(&key);
+    const std::vector<std::string> keys = NameKeys(partition, columns);
+    PhysicalPtr rows = Project(planning.Unmarked(input()), columns, schema);
+    // A window breaks ties by its rows' origins.
+    rows = GroupedBy(rows, keys, planning.parallelism(), /*keeps_origin=*/true);
+    rows = ApplyInPlace(WindowSpec(options), rows);
+    return columns.size() == schema.size() ? rows : KeepColumns(rows, plan->schema->names());
+  }
+
+  PhysicalPtr operator()(const UnnestNode& unnest) const {
+    return ApplyInPlace(UnnestSpec(unnest), planning.Unmarked(input()));
+  }
+
+  PhysicalPtr operator()(const TimeWindowNode& window) const {
+    const PhysicalPtr rows =
+        PlanByKeyInOrder(plan, TimeWindowSpec(window), window.keys, named_inputs(), planning);
+    return WithSettledTypes(rows, plan->schema->fields(), "a window");
+  }
+
+  PhysicalPtr operator()(const ShiftNode& shift) const {
+    const PhysicalPtr rows =
+        PlanByKeyInOrder(plan, ShiftSpec(shift), shift.keys, input()->schema->names(), planning);
+    std::vector<std::string> unchanged = shift.keys;
+    for (const std::string& moved : shift.columns) std::erase(unchanged, moved);
+    rows->gives.distribution = rows->gives.distribution.After(ColumnRefs(unchanged));
+    return WithSettledTypes(rows, plan->schema->fields(), "a shift");
+  }
+
+  PhysicalPtr operator()(const EventSequenceNode& sequence) const {
+    const PhysicalPtr rows = PlanByKeyInOrder(plan, EventSequenceSpec(sequence), sequence.keys,
+                                              named_inputs(), planning);
+    return WithSettledTypes(rows, plan->schema->fields(), "pattern_recognize");
+  }
+
+  PhysicalPtr operator()(const MatchRecognizeNode& match) const {
+    const PhysicalPtr rows =
+        PlanByKeyInOrder(plan, MatchRecognizeSpec(match), match.keys, named_inputs(), planning);
+    rows->gives = {.channels = rows->gives.channels};
+    return WithSettledTypes(rows, plan->schema->fields(), "MATCH_RECOGNIZE");
+  }
+
+  PhysicalPtr operator()(const NearestNode& nearest) const {
+    return ApplyInPlace(NearestSpec(nearest), planning.Unmarked(input()));
+  }
+
+  PhysicalPtr operator()(const GramianNode& gramian) const {
+    const PhysicalPtr rows =
+        Project(planning.Unmarked(input()), ColumnRefs(gramian.columns), *input()->schema);
+    const PhysicalPtr states = Apply(PartialGramianSpec(gramian), {rows});
+    return Apply(FinalGramianSpec(gramian), {OnOneChannel(states)});
+  }
+
+  PhysicalPtr operator()(const RowNumberNode& number) const {
+    return Apply(NumberRowsSpec(number.name), {OnOneChannel(planning.Ordered(input()))});
+  }
+
+  PhysicalPtr operator()(const WriteNode& write) const {
+    const std::vector<std::string>& keys = write.partition_by;
+    const PhysicalPtr rows = planning.AsTheyAre(input());
+    // The files of each worker's range sort after those of the one before.
+    const bool is_in_ranges = rows->gives.distribution.kind == Distribution::Kind::kRanges;
+    if (is_in_ranges && write.writes_folder) {
+      PhysicalPtr files = Apply(write.spec, {rows});
+      files->gives.order = RowProperties::Order::kNone;
+      return files;
+    }
+    if (write.is_ordered) {
+      return PlanInOrderWithoutMarks(plan, write.spec, keys, all_channels(), planning);
+    }
+    const PhysicalPtr unordered = planning.Unmarked(input());
+    if (!HasManyValues(keys)) return Apply(write.spec, {unordered});
+    // Else each channel would write a file into each partition.
+    return Apply(write.spec,
+                 {Exchange(unordered, {Partitioner::Kind::kHash, keys}, all_channels())});
+  }
+
+  bool HasManyValues(const std::vector<std::string>& keys) const {
+    constexpr double kManyValues = 64;
+    return !keys.empty() && planning.EstimatedRows(Replan(AggregateNode{ColumnRefs(keys), {}},
+                                                          {input()})) >= kManyValues;
+  }
+
+  PhysicalPtr operator()(const UserNode& user) const {
+    const PhysicalPtr rows =
+        user.needs_order ? PlanInOrderWithoutMarks(plan, user.spec, user.partitioner.keys,
+                                                   user.channels.value_or(all_channels()), planning)
+                         : PlanUnordered(user);
+    rows->tag = user.tag;
+    return WithSettledTypes(rows, user.outputs, user.name);
+  }
+
+  PhysicalPtr PlanUnordered(const UserNode& user) const {
+    const PhysicalPtr rows = user.appends ? planning.Ordered(input())
+                                          : Project(planning.Unmarked(input()),
+                                                    ColumnRefs(user.required), *input()->schema);
+    if (user.foldable) return Apply(user.spec, {rows});
+    const bool has_order = rows->gives.order != RowProperties::Order::kNone;
+    const int channels = user.channels.value_or(has_order ? rows->gives.channels : all_channels());
+    PhysicalPtr applied = Apply(user.spec, {Exchange(rows, user.partitioner, channels)});
+    // Operators fused behind an executor would keep it from taking checkpoints.
+    applied->ends_actor = planning.is_for_workers();
+    return applied;
+  }
+
+  static PhysicalPtr WithSettledTypes(const PhysicalPtr& rows, const std::vector<Field>& outputs,
+                                      std::string code) {
+    return HasUnknownType(outputs) ? SettleTypes(rows, std::move(code)) : rows;
+  }
+};
+
+PhysicalPtr PlanNode(const PlanPtr& plan, Planning& planning) {
+  return std::visit(NodePlanner{plan, planning}, plan->node);
+}
+
+}  // namespace
+
+Graph PlanForProcess(const PlanPtr& plan, OperatorSpecPtr sink, const Settings& settings) {
+  Planning planning(plan, settings, 1, /*is_for_workers=*/false, PlanNode);
+  return BuildGraph(Apply(std::move(sink), {planning.InSequence(plan)}), 1);
+}
+
+OpenGraph PlanForWorkers(const PlanPtr& plan, const Settings& settings, int shards) {
+  Planning planning(plan, settings, shards, /*is_for_workers=*/true, PlanNode);
+  const PhysicalPtr rows = Sequenced(planning.AsTheyAre(plan));
+  OpenGraph open{BuildGraph(rows, shards)};
+  open.result.source = static_cast<ActorId>(open.graph.actors.size() - 1);
+  open.result.concatenates = rows->gives.distribution.kind == Distribution::Kind::kRanges;
+  return open;
+}
+
+}  // namespace tammar::internal

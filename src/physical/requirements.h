@@ -1,0 +1,55 @@
+// What an operator can need of an input. Each function returns its input if the rows are so
+// already, and otherwise puts the missing exchange on top of it.
+#pragma once
+
+#include "physical/physical_plan.h"
+#include "plan/rewrite.h"
+
+namespace tammar::internal {
+
+/// The workers and threads that a query has. One process is one shard.
+struct Parallelism {
+  int shards = 1;
+  int threads = 1;
+
+  int channels() const { return shards * threads; }
+};
+
+/// All rows on one channel, in order if they have one.
+PhysicalPtr OnOneChannel(const PhysicalPtr& rows);
+
+/// Whether rows that agree in `keys` are on one channel.
+bool IsGroupedBy(const RowProperties& rows, const std::vector<std::string>& keys);
+
+/// Rows that agree in `keys` on one channel: without keys, all of them. Rows that have to move lose
+/// their origin, unless `keeps_origin`, which makes for smaller messages.
+PhysicalPtr GroupedBy(const PhysicalPtr& rows, const std::vector<std::string>& keys,
+                      Parallelism parallelism, bool keeps_origin = false);
+
+// These always make an exchange.
+
+/// Rows with marks arrive in order.
+PhysicalPtr Exchange(const PhysicalPtr& rows, Partitioner partitioner, int channels);
+/// To every channel, for a built-in operator to which it does not matter how its rows are batched.
+PhysicalPtr Shuffle(const PhysicalPtr& rows, Partitioner partitioner, Parallelism parallelism);
+/// A copy of all rows for each worker.
+PhysicalPtr Broadcast(const PhysicalPtr& rows, Parallelism parallelism);
+/// As Shuffle, with the partitioner that `planner` will choose for that input. `rows` end in a
+/// Hold. `likely` is the one that `explain` shows.
+PhysicalPtr AdaptiveShuffle(const PhysicalPtr& rows, Partitioner likely, Parallelism parallelism,
+                            std::shared_ptr<const ExchangePlanner> planner, int input);
+
+inline ExchangeNode& AsExchange(const PhysicalPtr& exchange) {
+  return std::get<ExchangeNode>(exchange->node);
+}
+
+/// The kind of partitioner that brings equal keys of the one or two inputs of `plan` to one
+/// channel. `left` is over the first input, and `right` over the last.
+Partitioner::Kind AgreeingKind(const Plan& plan, const Exprs& left, const Exprs& right);
+
+/// Makes each of `keys` a bare column, by adding to `columns` those that are not. Returns their
+/// names.
+std::vector<std::string> NameKeys(const std::vector<ExprPtr*>& keys,
+                                  std::vector<NamedExpr>& columns);
+
+}  // namespace tammar::internal

@@ -1,0 +1,15 @@
+// Sizes that do not rest on guesses at what conditions drop. Only speed depends on them.
+#pragma once
+
+#include "plan/estimate.h"
+
+namespace tammar::internal {
+
+/// The rows that `plan` would have if its conditions dropped none. Infinite if nothing limits them,
+/// as after user code.
+double MostRows(const PlanPtr& plan, Estimator& estimator);
+
+/// The rows of the largest table beneath `plan`.
+double ScannedRows(const PlanPtr& plan);
+
+}  // namespace tammar::internal

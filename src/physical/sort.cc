@@ -1,0 +1,95 @@
+#include "physical/sort.h"
+
+#include "ops/basic.h"
+#include "ops/exchange/hold.h"
+#include "ops/exchange/sorted_ranges.h"
+#include "ops/sort/parallel_sort.h"
+#include "ops/sort/sort_rows.h"
+
+namespace tammar::internal {
+namespace {
+
+// Fewer rows are not worth a worker of their own.
+size_t RowsOfRange(const Settings& settings) { return 8 * settings.batch_rows; }
+
+// Each channel keeps its first rows, and one channel picks among those.
+PhysicalPtr TopOfChannels(const PhysicalPtr& rows, const SortNode& sort, const Schema& schema) {
+  const std::string origin = PrivateName("origin");
+  std::vector<SortKey> keys = sort.keys;
+  keys.push_back({ColumnRef(origin)});
+  const PhysicalPtr tops = Apply(SortSpec({sort.keys, sort.limit, origin}), {rows});
+  return KeepColumns(Apply(SortSpec({std::move(keys), sort.limit}), {OnOneChannel(tops)}),
+                     schema.names());
+}
+
+std::shared_ptr<const ExchangePlanner> RangePlanner(const Partitioner& by_ranges,
+                                                    const std::vector<SortOrder>& orders,
+                                                    size_t rows_of_range) {
+  return std::make_shared<const ExchangePlanner>(
+      [=](std::span<const InputStatistics> inputs) -> std::optional<ExchangePlan> {
+        const InputStatistics& input = inputs.front();
+        if (!input.is_complete()) return std::nullopt;
+        const auto count =
+            static_cast<int>(std::clamp<size_t>(input.rows / rows_of_range, 1, by_ranges.shards));
+        Partitioner planned = by_ranges;
+        planned.ranges = EvenRanges(input, orders, count);
+        return ExchangePlan{
+            {planned},
+            Cat(input.rows, " rows are sorted in ", count, count == 1 ? " range" : " ranges")};
+      });
+}
+
+// Ties go by the rows' origins, which an exchange would lose, so these travel as the last key. That
+// also lets many equal keys be cut into several ranges.
+PhysicalPtr SortInRanges(PhysicalPtr rows, std::vector<SortKey> keys, const Schema& schema,
+                         Planning& planning) {
+  constexpr int kSampleRowsOfWorker = 1024;
+  constexpr int kLeastSampleRows = 16;
+  const Parallelism parallelism = planning.parallelism();
+  std::vector<NamedExpr> columns = ColumnRefs(schema.names());
+  std::vector<ExprPtr*> exprs;
+  for (SortKey& key : keys) exprs.push_back(&key.expr);
+  std::vector<std::string> names = NameKeys(exprs, columns);
+  names.push_back(PrivateName("origin"));
+  std::vector<SortOrder> orders = OrdersOf(keys);
+  orders.emplace_back();
+
+  rows = Apply(AddOriginSpec(names.back()), {Project(rows, columns, schema)});
+  const int sample_rows =
+      std::max(kLeastSampleRows, kSampleRowsOfWorker * parallelism.shards / rows->gives.channels);
+  rows =
+      Apply(HoldSpec({.sampled = names, .sample_rows = static_cast<size_t>(sample_rows)}), {rows});
+  const Partitioner by_ranges{
+      .kind = Partitioner::Kind::kSortedRanges, .keys = names, .shards = parallelism.shards};
+  rows = AdaptiveShuffle(rows, by_ranges, parallelism,
+                         RangePlanner(by_ranges, orders, RowsOfRange(planning.settings())), 0);
+  SortOptions options{.keys = std::move(keys), .takes_origin_column = true};
+  rows = Apply(ParallelSortSpec(std::move(options)), {rows});
+  rows->gives.distribution.kind = Distribution::Kind::kRanges;
+  return columns.size() == schema.size() ? rows : KeepColumns(rows, schema.names());
+}
+
+PhysicalPtr SortedRows(const PlanPtr& plan, Planning& planning) {
+  const SortNode& sort = *plan->as<SortNode>();
+  const PhysicalPtr rows = planning.InSequence(plan->inputs[0]);
+  if (rows->gives.channels == 1) return Apply(SortSpec({sort.keys, sort.limit}), {rows});
+  if (sort.limit) return TopOfChannels(rows, sort, *plan->schema);
+  if (planning.parallelism().shards == 1) {
+    return Received(OnOneChannel(Apply(ParallelSortSpec({sort.keys}), {rows})));
+  }
+  const auto least_rows = static_cast<double>(4 * RowsOfRange(planning.settings()));
+  if (planning.EstimatedRows(plan) >= least_rows) {
+    return SortInRanges(rows, sort.keys, *plan->schema, planning);
+  }
+  return Apply(SortSpec({sort.keys}), {OnOneChannel(rows)});
+}
+
+}  // namespace
+
+PhysicalPtr PlanSort(const PlanPtr& plan, Planning& planning) {
+  PhysicalPtr sorted = SortedRows(plan, planning);
+  sorted->gives.order = RowProperties::Order::kSorted;
+  return sorted;
+}
+
+}  // namespace tammar::internal
