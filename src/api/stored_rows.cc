@@ -38,8 +38,7 @@ class StoredRows::OnWorkers : public Table {
   bool LacksCopies(const std::vector<Cluster::Member>& alive) const {
     return std::ranges::any_of(pieces_, [&](const StoredPiece& piece) {
       const auto holds = [&](const Cluster::Member& worker) {
-        return std::ranges::count(piece.copies, worker.offer.exchange_address, &StoredCopy::first) >
-               0;
+        return std::ranges::count(piece.copies, worker.address, &StoredCopy::first) > 0;
       };
       return std::ranges::count_if(alive, holds) < std::min<ptrdiff_t>(2, std::ssize(alive));
     });

@@ -6,151 +6,177 @@
 
 namespace tammar::internal {
 
-struct Cluster::Connection {
+// The stream to one worker. The membership's lock guards it.
+struct Cluster::Link {
   Member member;
-  std::shared_ptr<OutgoingLink> link;
-  Mailbox<LinkMessage> outbox;
-  // Guarded by the cluster's mutex.
+  std::shared_ptr<PacketStream> stream;
+  // The worker's first message, or else why none will come.
+  Mailbox<std::variant<Hello, std::string>> greeting;
   double silent_seconds = 0;
-  bool is_alive = true;
+  bool is_listed = false;
+  bool is_alive = false;
   bool has_ended = false;
-  std::jthread sending;
-  std::jthread reading;
-
-  ~Connection() {
-    outbox.Close();
-    link->Cancel();
-  }
 };
 
-Cluster::Cluster(Credentials credentials, double timeout_seconds)
-    : credentials_(std::move(credentials)),
-      network_(std::make_shared<Network>(credentials_)),
-      timeout_seconds_(timeout_seconds),
-      watching_([this](const std::stop_token& stop) { Watch(stop); }) {}
+class Cluster::Membership {
+ public:
+  using LinkPtr = std::shared_ptr<Link>;
 
-Cluster::~Cluster() {
-  watching_ = {};
-  Close();
-}
+  // False if its stream has ended already.
+  bool Add(const LinkPtr& link) {
+    const std::scoped_lock lock(mutex_);
+    if (link->has_ended) return false;
+    link->is_listed = true;
+    link->is_alive = true;
+    links_.push_back(link);
+    streams_[link->member.address] = link->stream;
+    return true;
+  }
 
-void Cluster::Add(const std::string& address, std::set<std::string> tags) {
-  Remove(address);
-  const std::shared_ptr<OutgoingLink> link = Dial(address, credentials_);
-  link->Send(ToLinkMessage(Control{BuildName()}));
-  const std::optional<Received> answer = link->Receive();
-  if (!answer) Fail(Fault::kIo, "the worker at ", address, " refused: ", link->failure());
-  const auto first = FromBytes<ToDriver>(answer->bytes);
-  if (!std::holds_alternative<Hello>(first)) Archive::FailMalformed();
-  const auto added = std::make_shared<Connection>();
-  added->member = {address, std::move(tags), std::get<Hello>(first)};
-  added->link = link;
-  added->sending = std::jthread([connection = added.get()] {
-    while (const std::optional<LinkMessage> message = connection->outbox.Take()) {
-      if (!connection->link->Send(*message)) return;
+  // Without an address, all.
+  void Remove(const std::optional<std::string>& address) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(links_, [&](const LinkPtr& link) {
+      if (address && link->member.address != *address) return false;
+      link->has_ended = true;
+      link->stream->End("the driver has let go of this worker");
+      streams_.erase(link->member.address);
+      AnnounceLoss(*link);
+      return true;
+    });
+  }
+
+  std::vector<Member> Alive() const {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Member> members;
+    for (const LinkPtr& link : links_) {
+      if (link->is_alive) members.push_back(link->member);
     }
-  });
-  added->reading = std::jthread([this, connection = added.get()] { Read(*connection); });
-  const std::scoped_lock lock(mutex_);
-  if (is_closed_) return;
-  connections_.push_back(added);
-  by_address_[address] = added.get();
-}
+    return members;
+  }
 
-void Cluster::Remove(const std::string& address) {
-  std::vector<std::shared_ptr<Connection>> removed;  // Their threads end outside the lock.
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(connections_, [&](const std::shared_ptr<Connection>& connection) {
-    if (connection->member.address != address && !is_closed_) return false;
-    connection->has_ended = true;
-    AnnounceLoss(*connection);
-    by_address_.erase(connection->member.address);
-    removed.push_back(connection);
+  // Without addresses, to all.
+  void Send(const std::set<std::string>* addresses, const ToWorker& message) const {
+    std::vector<std::shared_ptr<PacketStream>> streams;
+    std::unique_lock lock(mutex_);
+    if (addresses == nullptr) {
+      for (const auto& [address, stream] : streams_) streams.push_back(stream);
+    } else {
+      for (const std::string& address : *addresses) {
+        if (streams_.contains(address)) streams.push_back(streams_.at(address));
+      }
+    }
+    lock.unlock();
+    const Packet packet = ToPacket(message);
+    for (const auto& stream : streams) stream->Send({packet});
+  }
+
+  size_t Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(listeners_, [](const auto& entry) { return entry.second.expired(); });
+    listeners_[query] = mailbox;
+    return listeners_.size() - 1;
+  }
+
+  // What it throws ends the stream: a worker that talks nonsense is as good as dead.
+  void Receive(Link& link, const Packet& packet) {
+    auto message = FromPacket<ToDriver>(packet);
+    if (const auto* hello = std::get_if<Hello>(&message)) link.greeting.Post(*hello);
+    const std::scoped_lock lock(mutex_);
+    link.silent_seconds = 0;
+    link.is_alive = link.is_listed && !link.has_ended;
+    auto* of_query = std::get_if<OfQuery>(&message);
+    if (of_query == nullptr || !listeners_.contains(of_query->query)) return;
+    if (const auto mailbox = listeners_.at(of_query->query).lock()) {
+      mailbox->Post({link.member.address, std::move(of_query->report)});
+    }
+  }
+
+  void NoteEnd(Link& link, const std::string& reason) {
+    link.greeting.Post(reason);
+    const std::scoped_lock lock(mutex_);
+    link.has_ended = true;
+    AnnounceLoss(link);
+  }
+
+  // Silence is counted in ticks, so that a driver which was itself suspended blames nobody.
+  void Tick(double seconds, double timeout_seconds) {
+    const std::scoped_lock lock(mutex_);
+    for (const LinkPtr& link : links_) {
+      link->silent_seconds += seconds;
+      if (link->silent_seconds > timeout_seconds) AnnounceLoss(*link);
+    }
+  }
+
+ private:
+  void AnnounceLoss(Link& link) {
+    if (!link.is_alive) return;
+    link.is_alive = false;
+    for (const auto& [query, listener] : listeners_) {
+      if (const auto mailbox = listener.lock()) mailbox->Post({link.member.address, {}});
+    }
+  }
+
+  mutable std::mutex mutex_;
+  std::vector<LinkPtr> links_;  // In the order in which they were added.
+  std::map<std::string, std::shared_ptr<PacketStream>> streams_;
+  std::map<QueryId, std::weak_ptr<Mailbox<Mail>>> listeners_;
+};
+
+Cluster::Cluster(const Credentials& credentials, double timeout_seconds)
+    : timeout_seconds_(timeout_seconds),
+      members_(std::make_shared<Membership>()),
+      network_(std::make_shared<Network>(credentials)) {
+  static constexpr std::chrono::milliseconds kTick{100};
+  network_->loop().Repeat(kTick, [members = members_, timeout_seconds] {
+    members->Tick(std::chrono::duration<double>(kTick).count(), timeout_seconds);
     return true;
   });
 }
 
-void Cluster::Close() {
-  is_closed_ = true;
-  Remove("");
+Cluster::~Cluster() { Close(); }
+
+void Cluster::Add(const std::string& address, std::set<std::string> tags) {
+  constexpr std::chrono::seconds kPatience{30};
+  Remove(address);
+  const auto link = std::make_shared<Link>();
+  link->member = {address, std::move(tags)};
+  link->stream = network_->Open(
+      address, ToPacket(StreamRequest(Control{BuildName()})),
+      {.on_packet = [members = members_, link](const Packet& p) { members->Receive(*link, p); },
+       .on_end = [members = members_, link](const auto& why) { members->NoteEnd(*link, why); }});
+  const auto answer = link->greeting.Take(kPatience).value_or(std::string("it does not answer"));
+  if (const auto* reason = std::get_if<std::string>(&answer)) {
+    link->stream->End(*reason);
+    Fail(Fault::kIo, "the worker at ", address, " cannot be reached, or has refused: ", *reason);
+  }
+  link->member.offer = std::get<Hello>(answer);
+  const bool is_added = members_->Add(link);
+  if (!is_added) Fail(Fault::kIo, "the worker at ", address, " was lost at once");
+  if (is_closed_) Remove(address);
 }
 
-std::vector<Cluster::Member> Cluster::Alive() const {
-  const std::scoped_lock lock(mutex_);
-  std::vector<Member> members;
-  for (const auto& connection : connections_) {
-    if (connection->is_alive) members.push_back(connection->member);
-  }
-  return members;
+void Cluster::Remove(const std::string& address) { members_->Remove(address); }
+
+void Cluster::Close() {
+  is_closed_ = true;
+  members_->Remove(std::nullopt);
 }
+
+std::vector<Cluster::Member> Cluster::Alive() const { return members_->Alive(); }
 
 void Cluster::Send(const std::string& address, const ToWorker& message) {
   Broadcast({address}, message);
 }
 
 void Cluster::Broadcast(const std::set<std::string>& addresses, const ToWorker& message) {
-  const LinkMessage bytes = ToLinkMessage(message);
-  const std::scoped_lock lock(mutex_);
-  for (const std::string& address : addresses) {
-    const auto found = by_address_.find(address);
-    if (found != by_address_.end()) found->second->outbox.Post(bytes);
-  }
+  members_->Send(&addresses, message);
 }
 
-void Cluster::SendToAll(const ToWorker& message) const {
-  const LinkMessage bytes = ToLinkMessage(message);
-  const std::scoped_lock lock(mutex_);
-  for (const auto& connection : connections_) connection->outbox.Post(bytes);
-}
+void Cluster::SendToAll(const ToWorker& message) const { members_->Send(nullptr, message); }
 
 size_t Cluster::Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) {
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(listeners_, [](const auto& entry) { return entry.second.expired(); });
-  listeners_[query] = mailbox;
-  return listeners_.size() - 1;
-}
-
-void Cluster::AnnounceLoss(Connection& connection) {
-  if (!std::exchange(connection.is_alive, false)) return;
-  for (const auto& [query, listener] : listeners_) {
-    if (const auto mailbox = listener.lock()) mailbox->Post({connection.member.address, {}});
-  }
-}
-
-void Cluster::Read(Connection& connection) noexcept {
-  try {
-    while (const std::optional<Received> message = connection.link->Receive()) {
-      auto decoded = FromBytes<ToDriver>(message->bytes);
-      const std::scoped_lock lock(mutex_);
-      connection.silent_seconds = 0;
-      connection.is_alive = !connection.has_ended;
-      auto* of_query = std::get_if<OfQuery>(&decoded);
-      const auto listener =
-          of_query != nullptr ? listeners_.find(of_query->query) : listeners_.end();
-      if (const auto mailbox = listener != listeners_.end() ? listener->second.lock() : nullptr) {
-        mailbox->Post({connection.member.address, std::move(of_query->report)});
-      }
-    }
-  } catch (const std::exception&) {  // A worker that talks nonsense is as good as dead.
-    connection.link->Cancel();
-  }
-  connection.outbox.Close();
-  const std::scoped_lock lock(mutex_);
-  connection.has_ended = true;
-  AnnounceLoss(connection);
-}
-
-// Silence is counted in ticks, so that a driver which was itself suspended blames nobody.
-void Cluster::Watch(const std::stop_token& stop) {
-  constexpr std::chrono::duration<double> kTick{0.1};
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex_);
-  while (!never.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); })) {
-    for (const auto& connection : connections_) {
-      connection->silent_seconds += kTick.count();
-      if (connection->silent_seconds > timeout_seconds_) AnnounceLoss(*connection);
-    }
-  }
+  return members_->Listen(query, mailbox);
 }
 
 }  // namespace tammar::internal

@@ -1,18 +1,15 @@
 #pragma once
 
-#include <thread>
-
-#include "cluster/link.h"
 #include "cluster/workers.h"
 
 namespace tammar::internal {
 
 /// A driver's workers: their streams, and which of them are alive. Whoever starts the workers adds
 /// them. One is lost when its stream ends or it is removed, and for as long as it is silent.
-/// Thread-safe.
+/// It has one thread, however many they are. Thread-safe.
 class Cluster final : public Workers {
  public:
-  Cluster(Credentials credentials, double timeout_seconds);
+  Cluster(const Credentials& credentials, double timeout_seconds);
   ~Cluster() override;
 
   /// Returns once the worker has answered. Throws an I/O error.
@@ -34,21 +31,14 @@ class Cluster final : public Workers {
   }
 
  private:
-  struct Connection;
+  struct Link;
+  class Membership;
 
-  void Read(Connection& connection) noexcept;
-  void Watch(const std::stop_token& stop);
-  void AnnounceLoss(Connection& connection);
-
-  const Credentials credentials_;
-  const std::shared_ptr<Network> network_;
   const double timeout_seconds_;
   std::atomic<bool> is_closed_ = false;
-  mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<Connection>> connections_;  // In the order in which they were added.
-  std::map<std::string, Connection*> by_address_;
-  std::map<QueryId, std::weak_ptr<Mailbox<Mail>>> listeners_;
-  std::jthread watching_;
+  // The network's callbacks may outlive the cluster, and share this.
+  const std::shared_ptr<Membership> members_;
+  const std::shared_ptr<Network> network_;
 };
 
 }  // namespace tammar::internal

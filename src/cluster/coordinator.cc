@@ -254,7 +254,7 @@ class Attempt {
       if (holder == nullptr || holder->address != from) continue;
       StoredPiece& piece = pieces_[index.channel.channel];
       piece.index = index;
-      piece.copies.emplace_back(holder->exchange_address, index.channel);
+      piece.copies.emplace_back(holder->address, index.channel);
     }
   }
 

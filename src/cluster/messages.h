@@ -4,6 +4,7 @@
 // When it is lost, new parts with new numbers take over, and what the old one says is ignored.
 #pragma once
 
+#include "cluster/packets.h"
 #include "core/portable_function.h"
 #include "runtime/journal.h"
 #include "tammar/run_stats.h"
@@ -55,8 +56,6 @@ struct PartPlace {
   std::string address;
   int shard = 0;
   std::vector<ActorId> actors;
-  /// See Hello.
-  std::string exchange_address;
 };
 
 /// By the numbers of the items. Empty for a reader that describes none.
@@ -154,13 +153,7 @@ struct Ended {
 
 using Report = std::variant<Ready, Commit, WantItems, Failed, Moved, Waits, Ended>;
 
-// The stream between a driver and a worker (cluster/link.h).
-
-/// A driver's first message.
-struct Control {
-  /// See BuildName.
-  std::string build;
-};
+// The stream between a driver and a worker, after Control.
 
 struct ForQuery {
   QueryId query = 0;
@@ -177,8 +170,6 @@ using ToWorker = std::variant<ForQuery, ForgetDataset>;
 struct Hello {
   int threads = 1;
   size_t memory_limit = 0;
-  /// Where it takes a PeerRequest.
-  std::string exchange_address;
 };
 
 struct OfQuery {
@@ -190,7 +181,12 @@ struct Heartbeat {};
 
 using ToDriver = std::variant<Hello, OfQuery, Heartbeat>;
 
-// The streams that carry rows (net/network.h). The first packet says what one is for.
+// The first packet of a stream says what it is for.
+
+struct Control {
+  /// See BuildName.
+  std::string build;
+};
 
 /// A part pulls outputs from another. Packets with Labels come back, and Credits go on.
 struct Subscribe {
@@ -208,7 +204,7 @@ struct FetchBatch {
   std::vector<std::string> columns;
 };
 
-using PeerRequest = std::variant<Subscribe, FetchBatch>;
+using StreamRequest = std::variant<Control, Subscribe, FetchBatch>;
 
 /// Bytes that have left the consumer's inlet, so that as many more may be sent.
 using Credits = std::map<Lane, size_t>;

@@ -135,7 +135,7 @@ void Part::Follow(const Roster& roster) {
       }
       if (std::ranges::count(other.actors, source) == 0) continue;
       for (int target = hosted_[consumer].first; target < hosted_[consumer].end; ++target) {
-        producers[other.id].exchange_address = other.exchange_address;
+        producers[other.id].address = other.address;
         producers[other.id].lanes[{edge, target}] = graph_->ChannelsOf(source, other.shard);
       }
     }

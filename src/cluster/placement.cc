@@ -167,16 +167,12 @@ std::optional<std::vector<Launch>> Ledger::Place(const std::vector<Workers::Memb
   const std::optional<std::map<CellId, std::string>> picked = PickWorkers(starting, workers);
   if (!picked) return std::nullopt;
   const bool is_replay = next_part_ > 0;
-  std::map<std::string, std::string> exchange_addresses;
-  for (const Workers::Member& worker : workers) {
-    exchange_addresses[worker.address] = worker.offer.exchange_address;
-  }
   std::map<std::pair<std::string, int>, Launch> by_place;
   for (const auto& [id, address] : *picked) {
     const auto [entry, is_new] = by_place.try_emplace({address, id.second});
     Launch& launch = entry->second;
     if (is_new) {
-      launch.part = {next_part_, address, id.second, {}, exchange_addresses[address]};
+      launch.part = {next_part_, address, id.second, {}};
       ++next_part_;
     }
     launch.part.actors.push_back(id.first);

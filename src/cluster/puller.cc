@@ -59,8 +59,8 @@ void Puller::Open(PartId part) {
           [self, part](const std::string& /*reason*/) {
             self->network_->loop().After(kRetryInterval, [self, part] { self->Open(part); });
           }};
-  subscription.stream = network_->Open(subscription.producer.exchange_address,
-                                       {ToBytes(PeerRequest(request))}, callbacks);
+  subscription.stream =
+      network_->Open(subscription.producer.address, ToPacket(StreamRequest(request)), callbacks);
   subscription.credits = std::make_shared<CreditReturn>(subscription.stream, window_);
 }
 

@@ -19,7 +19,7 @@ class Puller : public std::enable_shared_from_this<Puller> {
         scheduler_(std::move(scheduler)) {}
 
   struct Producer {
-    std::string exchange_address;
+    std::string address;
     /// With the source channels that the producer has for each.
     std::map<Lane, ChannelRange> lanes;
   };

@@ -168,7 +168,7 @@ Batch StoredPieces::Fetch(const std::string& address, const FetchBatch& wanted) 
   // A packet without a body holds the reason why there is no answer.
   const auto answers = std::make_shared<Mailbox<Packet>>();
   const std::shared_ptr<PacketStream> stream =
-      network->Open(address, {ToBytes(PeerRequest(wanted))},
+      network->Open(address, ToPacket(StreamRequest(wanted)),
                     {.on_packet = [answers](Packet packet) { answers->Post(std::move(packet)); },
                      .on_end = [answers](const std::string& reason) { answers->Post({reason}); }});
   const Packet answer = answers->Take(kPatience).value_or(Packet{"it does not answer"});

@@ -28,7 +28,7 @@ class StoredPieces {
   void Forget(DatasetId dataset);
   /// Of a piece that is here. Throws an I/O error otherwise.
   Packet Answer(const FetchBatch& wanted) const;
-  /// From the worker with this exchange address, which may be this one. Throws an I/O error.
+  /// From the worker at `address`, which may be this one. Throws an I/O error.
   Batch Fetch(const std::string& address, const FetchBatch& wanted) const;
   bool IsHere(const std::string& address) const;
 
@@ -44,7 +44,7 @@ class StoredPieces {
 /// Keeps each channel's input as a piece of `dataset`, under the name (`actor`, channel).
 OperatorSpecPtr StoreSpec(DatasetId dataset, ActorId actor);
 
-/// A worker's exchange address, and its name for the piece.
+/// A worker's address, and its name for the piece.
 using StoredCopy = std::pair<std::string, ChannelId>;
 
 struct StoredPiece {

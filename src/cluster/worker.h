@@ -1,6 +1,9 @@
 #pragma once
 
-#include "cluster/link.h"
+#include <memory>
+#include <string>
+
+#include "tammar/cluster.h"
 
 namespace tammar::internal {
 
@@ -23,12 +26,12 @@ class Worker {
   explicit Worker(const Options& options);
   ~Worker();
 
-  const std::string& address() const { return listener_->address(); }
+  const std::string& address() const { return address_; }
 
  private:
   class State;
   std::shared_ptr<State> state_;
-  std::unique_ptr<Listener> listener_;
+  std::string address_;
 };
 
 }  // namespace tammar::internal

@@ -1,5 +1,6 @@
 #include "net/event_loop.h"
 
+#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -122,7 +123,10 @@ class EventLoop::State {
 
 EventLoop::EventLoop() : state_(std::make_shared<State>()) {
   state_->WatchAlarm();
-  thread_ = std::thread([state = state_] { state->Run(); });
+  thread_ = std::thread([state = state_] {
+    pthread_setname_np(pthread_self(), "tammar-events");
+    state->Run();
+  });
 }
 
 EventLoop::~EventLoop() {

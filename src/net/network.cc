@@ -72,7 +72,8 @@ class Network::State : public std::enable_shared_from_this<State> {
     socklen_t size = sizeof own;
     getsockname(listener_, reinterpret_cast<sockaddr*>(&own), &size);
     WatchListener();
-    return Cat(host, ':', PortOf(own));
+    const bool is_ipv6 = host.find(':') != std::string::npos;
+    return Cat(is_ipv6 ? Cat('[', host, ']') : host, ':', PortOf(own));
   }
 
   std::shared_ptr<PacketStream> Open(const std::string& address, const Packet& first,
@@ -124,7 +125,10 @@ class Network::State : public std::enable_shared_from_this<State> {
     const std::scoped_lock lock(mutex_);
     if (auto known = peers_[address].lock()) return known;
     const size_t colon = address.rfind(':');
-    const Addresses target = ResolveHost(address.substr(0, colon), address.substr(colon + 1));
+    if (colon == std::string::npos) Fail(Fault::kIo, "an address needs a port");
+    const std::string host =
+        address.starts_with('[') ? address.substr(1, colon - 2) : address.substr(0, colon);
+    const Addresses target = ResolveHost(host, address.substr(colon + 1));
     const int descriptor = NewSocket(*target);
     const std::shared_ptr<FramedSocket> connection = Wrap(descriptor, /*has_dialled=*/true);
     const int result = connect(descriptor, target->ai_addr, target->ai_addrlen);

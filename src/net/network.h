@@ -1,8 +1,8 @@
 // Streams of packets between the processes of a cluster.
 //
-// Rows do not travel over Arrow Flight, as the driver's orders do, because Flight keeps a thread
-// for each peer and several for each stream. Here one thread serves all of them. Two processes
-// share one connection in each direction, however many streams they have.
+// One thread serves all of a process's streams, and those to one peer share a connection. Arrow
+// Flight is not used here because it keeps a thread for each peer and several for each stream, and
+// passes every small message through three of them.
 #pragma once
 
 #include "net/framed_socket.h"

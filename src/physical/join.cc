@@ -66,17 +66,26 @@ class JoinPlanner {
     return BytesToSend(planning_.EstimatedRows(right()), *right()->schema);
   }
 
+  // Runtime filters keep most rows without a match from being sent.
+  double FilteredLeftRows() {
+    const double rows = planning_.EstimatedRows(left());
+    if (options_.runtime_filters.empty()) return rows;
+    return std::min(rows, 2 * planning_.EstimatedRows(plan_));
+  }
+
+  // Whether the worker that got all left rows would have much more to do than its share of a scan.
+  bool CouldBeOverloaded() {
+    return planning_.EstimatedRows(left()) >= kManyRows &&
+           FilteredLeftRows() * parallelism_.shards >= ScannedRows(left()) / 2;
+  }
+
   // The largest right side whose copies cost less than partitioning both sides would.
   double BroadcastLimit() {
     constexpr double kNegligibleBytes = 4 << 20;
-    double left_rows = planning_.EstimatedRows(left());
-    // Runtime filters would keep most rows without a match from being sent.
-    if (!options_.runtime_filters.empty()) {
-      left_rows = std::min(left_rows, 2 * planning_.EstimatedRows(plan_));
-    }
     const double copies = parallelism_.shards - 1;
-    const double worthwhile = std::max(kNegligibleBytes / copies,
-                                       BytesToSend(left_rows, *left()->schema) / (copies - 0.5));
+    const double worthwhile =
+        std::max(kNegligibleBytes / copies,
+                 BytesToSend(FilteredLeftRows(), *left()->schema) / (copies - 0.5));
     return std::min(worthwhile, static_cast<double>(planning_.settings().broadcast_bytes));
   }
 
@@ -122,7 +131,7 @@ class JoinPlanner {
 
     // A right row that several workers have would be emitted by each of them.
     bool samples_keys = false;
-    if (is_hashed && CanBroadcast() && planning_.EstimatedRows(left()) >= kManyRows) {
+    if (is_hashed && CanBroadcast() && CouldBeOverloaded()) {
       const auto hot_keys = SampleHotKeys(*plan_, keys, parallelism_.shards, planning_.estimator());
       exchange.hot_keys = hot_keys.value_or(std::vector<uint64_t>());
       // The left side would wait for a filter that waits for the left side's sample.

@@ -137,6 +137,7 @@ class ThreadPool::State {
 
   void Work(std::list<PoolThread>::iterator thread) noexcept {
     constexpr std::chrono::seconds kLongestIdle{2};
+    pthread_setname_np(pthread_self(), "tammar-pool");
     this_pool_thread = &*thread;
     Lock lock(mutex_);
     while (true) {

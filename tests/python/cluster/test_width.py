@@ -16,16 +16,8 @@ import tammar
 SHUFFLE = "select count(*) from (select distinct hash(range) % 50000 from range(1000000))"
 
 
-def own_threads(pid):
-    """Leaves out those of gRPC, which name themselves, and come and go as it sees fit."""
-    name = Path(f"/proc/{pid}/comm").read_text()
-    count = 0
-    for thread in Path(f"/proc/{pid}/task").iterdir():
-        try:
-            count += (thread / "comm").read_text() == name
-        except OSError:
-            continue
-    return count
+def threads_of(pid):
+    return len(os.listdir(f"/proc/{pid}/task"))
 
 
 def most_threads(cluster, queries):
@@ -35,7 +27,7 @@ def most_threads(cluster, queries):
         runs = [pool.submit(context.sql(SHUFFLE).to_arrow) for _ in range(queries)]
         most = 0
         while not all(run.done() for run in runs):
-            most = max(most, own_threads(cluster.worker_pids[0]))
+            most = max(most, threads_of(cluster.worker_pids[0]))
             time.sleep(0.002)
     assert {run.result()[0][0].as_py() for run in runs} == {50_000}
     return most

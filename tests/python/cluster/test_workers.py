@@ -3,16 +3,19 @@
 import logging
 import os
 import random
+import re
 import signal
+import socket
+import ssl
 import struct
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
-import pyarrow.flight as flight
 import pytest
 from cluster_support import Numbers, Total, configured, run_graph, state_of, wait_until
 
@@ -150,57 +153,80 @@ def test_a_closed_cluster_says_so():
 
 @pytest.fixture
 def exposed(monkeypatch):
-    """A cluster of one worker whose token is "secret", and a Flight client for it."""
+    """The address of a cluster's one worker, whose token is "secret"."""
     monkeypatch.setattr(_local_cluster, "new_credentials", lambda tls: ("secret", "", ""))
     with tammar.LocalCluster(1) as cluster:
         (pid,), (address,) = cluster.worker_pids, cluster._native.workers()
         assert address.startswith("127.0.0.1:")
-        yield flight.connect(f"grpc://{address}", generic_options=[("grpc.enable_http_proxy", 0)])
+        yield address
         assert tammar.Context(cluster).sql("select 1").collect().item() == 1
         assert cluster.worker_pids == [pid]
 
 
-def converse(client, token, *messages):
-    headers = [(b"authorization", b"Bearer " + token)] if token else []
-    options = flight.FlightCallOptions(headers=headers, timeout=10)
-    writer, reader = client.do_exchange(flight.FlightDescriptor.for_command(b"tammar"), options)
-    with writer:
-        for message in messages:
-            writer.write_metadata(message)
-        writer.done_writing()
-        return [chunk.app_metadata.to_pybytes() for chunk in reader]
+# A frame's kind, its stream, and the sizes of its head and its body.
+FRAME = struct.Struct("<IIQQ")
+TOKEN, OPEN, PACKET, END = range(4)
+NO_BODY = 2**64 - 1
+
+
+def converse(address, token, first, *later):
+    """Sends these on one stream. Returns why the stream ended, or None if the connection did."""
+    frames = [FRAME.pack(TOKEN, 0, len(token), NO_BODY) + token] if token else []
+    frames.append(FRAME.pack(OPEN, 0, 0, len(first)) + first)
+    frames += [FRAME.pack(PACKET, 0, 0, len(body)) + body for body in later]
+    host, port = address.split(":")
+    with socket.create_connection((host, port), 20) as peer, suppress(ConnectionResetError):
+        peer.sendall(b"".join(frames))
+        answers = peer.makefile("rb")
+        while len(header := answers.read(FRAME.size)) == FRAME.size:
+            kind, _, head, body = FRAME.unpack(header)
+            content = answers.read(head + body % NO_BODY)
+            if kind == END:
+                return content.decode()
 
 
 def control(version):
-    return struct.pack("<I", len(version)) + version
+    return b"\0" + struct.pack("<I", len(version)) + version
 
 
 @pytest.mark.parametrize("token", [None, b"secreT", b"secret2"])
-def test_a_request_without_the_token_is_refused(exposed, token):
-    with pytest.raises(flight.FlightUnauthenticatedError):
-        converse(exposed, token, control(b"0"))
+def test_a_request_without_the_token_is_not_read(exposed, token):
+    assert converse(exposed, token, control(b"0")) is None
 
 
 def test_malformed_messages_are_errors(exposed):
-    with pytest.raises(Exception, match=r"has Tammar (\S+), and the driver another") as raised:
-        converse(exposed, b"secret", control(b"0"))
-    greeting = control(str(raised.value).split("has Tammar ")[1].split(",")[0].encode())
-    converse(exposed, b"secret", greeting)
+    refusal = converse(exposed, b"secret", control(b"0"))
+    greeting = control(re.search(r"has Tammar (\S+), and the driver another", refusal)[1].encode())
     choose = random.Random(1)
     for _ in range(200):
         garbage = bytes([choose.randrange(4)]) + choose.randbytes(choose.randrange(9, 80))
-        with pytest.raises(Exception, match="malformed"):
-            converse(exposed, b"secret", *[greeting] * choose.randrange(2), garbage)
+        messages = [*[greeting] * choose.randrange(2), garbage]
+        assert "malformed" in converse(exposed, b"secret", *messages)
 
 
-def test_tls(tls_files):
+def test_tls(tls_files, monkeypatch):
+    certificate, key = (path.read_text() for path in tls_files)
+    monkeypatch.setattr(_local_cluster, "new_credentials", lambda tls: ("secret", certificate, key))
+    texts = "select count(*), sum(length(t)) from (select distinct range || '!' t from range(1000000))"
     with tammar.LocalCluster(2, tls=tls_files) as cluster:
-        assert (
-            sum(run_graph(tammar.Context(cluster), Numbers(9), Total())["total"].to_pylist()) == 45
-        )
-        plain = flight.connect(f"grpc://{cluster._native.workers()[0]}")
-        with pytest.raises(flight.FlightUnavailableError):
-            converse(plain, None)
+        assert tammar.Context(cluster).sql(texts).collect().row(0) == (1_000_000, 6_888_890)
+        address = cluster._native.workers()[0]
+        assert converse(address, b"secret", control(b"0")) is None
+        # Python's own client checks the certificate.
+        trust = ssl.create_default_context(cadata=certificate)
+        with socket.create_connection(address.split(":"), 20) as plain:
+            trust.wrap_socket(plain, server_hostname="tammar").close()
+
+
+def test_a_worker_with_another_certificate_is_not_trusted(tls_files, tmp_path):
+    other, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=tammar -days 1"
+    subprocess.run([*command.split(), "-out", other, "-keyout", key], check=True)
+    with tammar.LocalCluster(1, tls=(other, key)) as impostor:
+        credentials = _core.Credentials("secret", *(path.read_text() for path in tls_files))
+        driver = _core.Cluster(credentials, 10)
+        with pytest.raises(tammar.FileError, match="certificate is not trusted"):
+            driver.add_worker(impostor._native.workers()[0], [])
 
 
 @pytest.mark.parametrize("workers", [None, 2])

@@ -1,4 +1,4 @@
-// How Flight servers and their clients find and trust each other. All is inline, so that only the
+// How storage servers and their clients find and trust each other. All is inline, so that only the
 // sources that use Flight parse its headers.
 #pragma once
 
