@@ -5,10 +5,12 @@ the same cluster would spend on a larger machine.
 """
 
 import argparse
+import os
 import tempfile
 import time
 import timeit
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +23,7 @@ from bench import data
 from bench.cluster import Checker, connect
 from bench.engines import Workload
 
-PARTS = ("chain", "tpch", "tiny", "balance", "sleep")
+PARTS = ("chain", "tpch", "tiny", "threads", "balance", "sleep")
 ROUNDS = 3
 
 
@@ -114,6 +116,24 @@ def tiny(workers: int) -> None:
     print(f"A tiny join: {few:.0f} ms on 2 workers, {many:.0f} ms on {workers}, {many / few:.1f}x")
 
 
+def threads(workers: int) -> None:
+    """The most threads that one worker has while queries shuffle rows among all."""
+    sql = "select count(*) from (select distinct hash(range) % 50000 from range(1000000))"
+    for count, queries in (4, 1), (workers, 1), (workers, 16):
+        with tammar.LocalCluster(count) as cluster, ThreadPoolExecutor(queries) as pool:
+            context = tammar.Context(cluster)
+            context.set_config("progress", False)
+            context.set_config("threads", 1)
+            context.set_config("min_workers", count)
+            runs = [pool.submit(check, context, sql, 50_000) for _ in range(queries)]
+            most = 0
+            while wait(runs, timeout=0.002).not_done:
+                most = max(most, len(os.listdir(f"/proc/{cluster.worker_pids[0]}/task")))
+            for run in runs:
+                run.result()
+        print(f"Threads of one of {count} workers, with {queries} running: {most}")
+
+
 def balance(folder: Path) -> None:
     """The busiest of four workers' share, in queries that tend to bring all rows to one."""
     hot = "if(hash(range, 1) % 10 = 0, hash(range, 2) % 1000000, 7)::int"
@@ -175,6 +195,7 @@ def main() -> None:
             "chain": partial(chain, folder),
             "tpch": partial(tpch, options),
             "tiny": partial(tiny, options.workers),
+            "threads": partial(threads, options.workers),
             "balance": partial(balance, folder),
             "sleep": partial(sleep, folder, options.workers),
         }

@@ -9,22 +9,22 @@ void Merger::Add(size_t run, Batch batch) {
   if (batch.rows > 0) runs_[run].batches.push_back(std::move(batch));
 }
 
-void Merger::Promise(size_t run, Mark mark) {
-  runs_[run].promised = std::max(runs_[run].promised, mark);
+void Merger::AdvanceWatermark(size_t run, Mark mark) {
+  runs_[run].watermark = std::max(runs_[run].watermark, mark);
 }
 
 std::optional<size_t> Merger::lagging() const {
   std::optional<size_t> found;
   for (size_t i = 0; i < runs_.size(); ++i) {
-    const Mark least = found ? runs_[*found].promised : Mark::End();
-    if (runs_[i].batches.empty() && runs_[i].promised < least) found = i;
+    const Mark least = found ? runs_[*found].watermark : Mark::End();
+    if (runs_[i].batches.empty() && runs_[i].watermark < least) found = i;
   }
   return found;
 }
 
-Mark Merger::promised() const {
+Mark Merger::watermark() const {
   const std::optional<size_t> run = lagging();
-  return run ? runs_[*run].promised : Mark::End();
+  return run ? runs_[*run].watermark : Mark::End();
 }
 
 Mark Merger::MarkAt(const Batch& batch, size_t row) const {
@@ -50,7 +50,7 @@ std::vector<Batch> Merger::CutSafeRows() {
     }
     if (!limit.schema || Precedes(batch, batch.rows - 1, limit, limit.rows - 1)) limit = batch;
   }
-  const Mark bound = promised();
+  const Mark bound = watermark();
   std::vector<Batch> parts;
   for (Run& run : runs_) {
     if (run.batches.empty()) continue;

@@ -20,14 +20,14 @@ class Merger {
   /// All batches have one schema, with the hidden columns.
   void Add(size_t run, Batch batch);
   /// No row that is added to `run` from now on precedes `mark`.
-  void Promise(size_t run, Mark mark);
+  void AdvanceWatermark(size_t run, Mark mark);
 
   /// One to `most_rows` of the next rows; false if some run must go on first, or all have ended.
   bool Next(size_t most_rows, Batch& out);
   /// After Next has answered false: the run that must go on, unless all have ended.
   std::optional<size_t> lagging() const;
   /// After Next has answered false: no row to come precedes it.
-  Mark promised() const;
+  Mark watermark() const;
 
   friend void Transfer(Archive& archive, Merger& merger) { archive(merger.runs_); }
 
@@ -35,7 +35,7 @@ class Merger {
   struct Run {
     std::vector<Batch> batches;
     size_t taken = 0;  // Of the first batch.
-    Mark promised;
+    Mark watermark;
   };
 
   Mark MarkAt(const Batch& batch, size_t row) const;

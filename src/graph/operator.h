@@ -43,10 +43,10 @@ class Operator {
   /// The only stream that may come next, if it matters. That stream must not have ended.
   virtual std::optional<int> WantedStream() const { return std::nullopt; }
   /// For streams with marks (graph/order.h). Called like Push: no later row of `stream` precedes
-  /// `mark`. Promises only keep rows flowing, so the result must not depend on them.
-  virtual void Promise(Mark /*mark*/, int /*stream*/) {}
+  /// `mark`. Watermarks only keep rows flowing, so the result must not depend on them.
+  virtual void AdvanceWatermark(Mark /*mark*/, int /*stream*/) {}
   /// Asked when it needs input: no later row of its output precedes this.
-  virtual Mark Promised() const { return {}; }
+  virtual Mark Watermark() const { return {}; }
   /// Saves the state of an operator that needs input, or loads it into a new one. False if the
   /// operator takes no checkpoints.
   virtual bool TransferState(Archive& /*archive*/) { return false; }
@@ -89,8 +89,8 @@ class BatchMapper : public Operator {
  public:
   void Push(Batch batch, int /*stream*/) final { output_ = Map(std::move(batch)); }
   void Finish(int /*stream*/) final { finished_ = true; }
-  void Promise(Mark mark, int /*stream*/) final { promised_ = mark; }
-  Mark Promised() const override { return promised_; }
+  void AdvanceWatermark(Mark mark, int /*stream*/) final { watermark_ = mark; }
+  Mark Watermark() const override { return watermark_; }
   Poll Pull(Batch& out) final {
     if (!output_.schema) return finished_ ? Poll::kFinished : Poll::kNeedsInput;
     out = std::exchange(output_, {});
@@ -104,7 +104,7 @@ class BatchMapper : public Operator {
 
  private:
   Batch output_;
-  Mark promised_;
+  Mark watermark_;
   bool finished_ = false;
 };
 

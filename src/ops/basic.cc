@@ -134,8 +134,8 @@ class Forward : public Operator {
   void Push(Batch batch, int /*stream*/) override { batch_ = std::move(batch); }
   void Finish(int /*stream*/) override { --open_streams_; }
   // Only a sole stream has marks.
-  void Promise(Mark mark, int /*stream*/) override { promised_ = mark; }
-  Mark Promised() const override { return promised_; }
+  void AdvanceWatermark(Mark mark, int /*stream*/) override { watermark_ = mark; }
+  Mark Watermark() const override { return watermark_; }
   Poll Pull(Batch& out) override {
     if (!batch_.schema) return open_streams_ == 0 ? Poll::kFinished : Poll::kNeedsInput;
     out = std::exchange(batch_, {});
@@ -145,7 +145,7 @@ class Forward : public Operator {
  private:
   int open_streams_;
   Batch batch_;
-  Mark promised_;
+  Mark watermark_;
 };
 
 }  // namespace

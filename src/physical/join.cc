@@ -198,13 +198,14 @@ class JoinPlanner {
   // Takes the filters from the join's own table, which may have only a worker's share of the keys.
   // Null if they would cost more than they could save, and so stay empty.
   PhysicalPtr MergedFilters(const JoinSide& build) {
-    // A filter has about two bytes a key, and goes to every worker.
-    constexpr double kKeysWorthOneRow = 4;
+    // A filter has about two bytes a key, and goes to every worker. It is taken to drop half the
+    // left rows.
+    constexpr double kLeftBytesOfKey = 4;
     constexpr double kMostKeys = 1 << 25;
     const auto wanted = std::exchange(options_.runtime_filters, {});
+    const double left_bytes = BytesToSend(planning_.EstimatedRows(left()), *left()->schema);
     const double most_keys =
-        std::clamp(kKeysWorthOneRow * planning_.EstimatedRows(left()) / parallelism_.shards,
-                   kManyRows, kMostKeys);
+        std::clamp(left_bytes / kLeftBytesOfKey / parallelism_.shards, kManyRows, kMostKeys);
     if (wanted.empty() || planning_.EstimatedRows(right()) > most_keys) return nullptr;
     std::vector<std::pair<std::string, RuntimeFilterId>> filters;
     std::vector<std::string> keys;
@@ -215,7 +216,10 @@ class JoinPlanner {
     const PhysicalPtr gathered = Exchange(build.rows, {}, 1);
     AsExchange(gathered).edge.projection = KeepColumnsSpec(keys);
     AsExchange(gathered).edge.fills_outputs = true;
-    const PhysicalPtr merged = Apply(MergeFiltersSpec(static_cast<size_t>(most_keys)), {gathered});
+    const MergeFiltersOptions limits{
+        static_cast<size_t>(most_keys),
+        static_cast<size_t>(ScannedRows(left()) / parallelism_.shards)};
+    const PhysicalPtr merged = Apply(MergeFiltersSpec(limits), {gathered});
     return Apply(InstallFiltersSpec(std::move(filters)), {Broadcast(merged, parallelism_)});
   }
 

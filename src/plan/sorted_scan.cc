@@ -140,7 +140,7 @@ class SortedSource : public Source {
     merge_.emplace(stretches_->size(), order_);
     for (size_t run = 0; run < stretches_->size(); ++run) {
       const FileSpan* span = (*stretches_)[run].span;
-      if (span != nullptr) merge_->Promise(run, OrdinalOfValue(span->first));
+      if (span != nullptr) merge_->AdvanceWatermark(run, OrdinalOfValue(span->first));
     }
   }
 

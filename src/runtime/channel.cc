@@ -174,26 +174,26 @@ void Channel::Feed() {
   }
 }
 
-// Gives the pipeline the next merged rows, and after them a promise. False if there is neither.
+// Gives the pipeline the next merged rows, and after them a watermark. False if there is neither.
 bool Channel::FeedMerged() {
   if (Batch batch; merging_->Next(2 * settings().batch_rows, batch)) {
     pipeline_->Push(std::move(batch), pending_stream_);
     return true;
   }
-  const std::optional<Mark> mark = std::exchange(merging_, nullptr)->promised();
+  const std::optional<Mark> mark = std::exchange(merging_, nullptr)->watermark();
   if (!mark || pending_end_) return false;
-  pipeline_->Promise(*mark, pending_stream_);
+  pipeline_->AdvanceWatermark(*mark, pending_stream_);
   return true;
 }
 
 void Channel::EndStep() {
-  const Mark promised = pipeline_ ? pipeline_->Promised() : Mark{};
+  const Mark watermark = pipeline_ ? pipeline_->Watermark() : Mark{};
   for (Sender& sender : senders_) {
     // A checkpoint does not hold the rows that wait in a sender.
     if (IsCheckpointStep()) {
-      sender.Flush(promised);
+      sender.Flush(watermark);
     } else {
-      sender.EndStep(promised);
+      sender.EndStep(watermark);
     }
   }
   if (pipeline_) wants_.stream = pipeline_->WantedStream();

@@ -17,10 +17,10 @@ class OrderedInput {
   void Add(int source, Batch batch, Mark mark) {
     if (batch.rows > 0) mark = std::max(mark, Mark::At(batch, batch.rows - 1));
     merger_.Add(source - sources_.first, std::move(batch));
-    merger_.Promise(source - sources_.first, mark);
+    merger_.AdvanceWatermark(source - sources_.first, mark);
   }
   void End() {
-    for (int run = 0; run < sources_.size(); ++run) merger_.Promise(run, Mark::End());
+    for (int run = 0; run < sources_.size(); ++run) merger_.AdvanceWatermark(run, Mark::End());
   }
 
   /// As Merger::Next, with the columns that the consumer is to see.
@@ -31,9 +31,10 @@ class OrderedInput {
   }
   Batch AsSeen(Batch batch) { return keeps_marks_ ? std::move(batch) : marker_.Remove(batch); }
 
-  /// These two hold after Next has answered false. A consumer that sees no marks hears no promise.
-  std::optional<Mark> promised() const {
-    return keeps_marks_ ? std::optional(merger_.promised()) : std::nullopt;
+  /// These two hold after Next has answered false. A consumer that sees no marks hears no
+  /// watermark.
+  std::optional<Mark> watermark() const {
+    return keeps_marks_ ? std::optional(merger_.watermark()) : std::nullopt;
   }
   std::optional<int> wanted_source() const {
     const std::optional<size_t> run = merger_.lagging();

@@ -31,17 +31,17 @@ std::optional<int> Pipeline::WantedStream() const {
   return first_ == 0 ? stages_[0].op->WantedStream() : std::nullopt;
 }
 
-void Pipeline::Promise(Mark mark, int stream) {
-  stages_[0].op->Promise(mark, stream);
-  unpromised_ = 1;
+void Pipeline::AdvanceWatermark(Mark mark, int stream) {
+  stages_[0].op->AdvanceWatermark(mark, stream);
+  next_to_advance_ = 1;
 }
 
-Mark Pipeline::Promised() const { return stages_.back().op->Promised(); }
+Mark Pipeline::Watermark() const { return stages_.back().op->Watermark(); }
 
-bool Pipeline::PassPromiseOn() {
-  if (unpromised_ >= stages_.size() || !stages_[unpromised_].has_schema) return false;
-  current_ = unpromised_++;
-  stages_[current_].op->Promise(stages_[current_ - 1].op->Promised(), 0);
+bool Pipeline::PassWatermarkOn() {
+  if (next_to_advance_ >= stages_.size() || !stages_[next_to_advance_].has_schema) return false;
+  current_ = next_to_advance_++;
+  stages_[current_].op->AdvanceWatermark(stages_[current_ - 1].op->Watermark(), 0);
   return true;
 }
 
@@ -63,7 +63,7 @@ Poll Pipeline::Pull(Batch& out) {
     stage.tally->Charge(since);
     if (poll == Poll::kYield || poll == Poll::kBlocked) return poll;
     if (poll == Poll::kNeedsInput) {
-      if (current_ == 0) return PassPromiseOn() ? Poll::kYield : poll;
+      if (current_ == 0) return PassWatermarkOn() ? Poll::kYield : poll;
       TAMMAR_CHECK(current_ > first_);
       --current_;
       if (has_moved_rows) return Poll::kYield;

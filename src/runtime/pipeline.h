@@ -51,8 +51,8 @@ class Pipeline : public Operator {
   void Finish(int stream) override;
   Poll Pull(Batch& out) override;
   std::optional<int> WantedStream() const override;
-  void Promise(Mark mark, int stream) override;
-  Mark Promised() const override;
+  void AdvanceWatermark(Mark mark, int stream) override;
+  Mark Watermark() const override;
   bool TransferState(Archive& archive) override;
 
  private:
@@ -62,14 +62,14 @@ class Pipeline : public Operator {
     bool has_schema = false;
   };
 
-  bool PassPromiseOn();
+  bool PassWatermarkOn();
 
   std::vector<Stage> stages_;
   // The stage to pull next. Those behind it need input; those before `first_` have finished.
   size_t current_ = 0;
   size_t first_ = 0;
-  // The next stage to hear the latest promise, once those before it have emitted what they can.
-  size_t unpromised_ = SIZE_MAX;
+  // The next stage to hear the latest watermark, once those before it have emitted what they can.
+  size_t next_to_advance_ = SIZE_MAX;
 };
 
 }  // namespace tammar::internal

@@ -152,12 +152,12 @@ void Sender::SealFullest() {
   }
 }
 
-void Sender::EndStep(Mark promised) {
-  if (!edge_.fills_outputs) Flush(promised);
+void Sender::EndStep(Mark watermark) {
+  if (!edge_.fills_outputs) Flush(watermark);
 }
 
-void Sender::Flush(Mark promised) {
-  mark_ = std::max(mark_, promised);
+void Sender::Flush(Mark watermark) {
+  mark_ = std::max(mark_, watermark);
   for (int partition = 0; partition < partitions(); ++partition) Seal(partition);
   if (schema_) SendMarks();
   bytes_since_flush_ = 0;

@@ -23,10 +23,10 @@ class Sender {
   void Send(Batch batch);
   /// After each step of the channel. Seals the outputs that are still being filled, unless the edge
   /// lets them wait. On an ordered edge, every target then hears that no later row precedes
-  /// `promised` or the last row sent.
-  void EndStep(Mark promised);
+  /// `watermark` or the last row sent.
+  void EndStep(Mark watermark);
   /// As EndStep, whatever the edge allows.
-  void Flush(Mark promised = {});
+  void Flush(Mark watermark = {});
   /// After the last batch.
   void Finish();
 

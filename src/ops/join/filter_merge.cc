@@ -9,15 +9,15 @@ namespace {
 
 class MergeFilters final : public Operator {
  public:
-  MergeFilters(const size_t& most_rows, ChannelContext& context, MemoryMeter& meter)
-      : most_rows_(most_rows), context_(context), memory_(*context.run().memory, meter) {}
+  MergeFilters(const MergeFiltersOptions& options, ChannelContext& context, MemoryMeter& meter)
+      : options_(options), context_(context), memory_(*context.run().memory, meter) {}
 
   void Push(Batch batch, int /*stream*/) override {
     if (!output_) output_ = MakeSchema(FieldsOfType(batch.schema->names(), TypeId::kBinary));
     rows_ += batch.rows;
     const size_t bytes = memory_.bytes() + batch.Bytes();
     keys_.push_back(std::move(batch));
-    gives_up_ = MustRelease(context_, memory_, bytes) || rows_ > most_rows_;
+    gives_up_ = MustRelease(context_, memory_, bytes) || rows_ > options_.most_rows;
   }
 
   void Finish(int /*stream*/) override { has_ended_ = true; }
@@ -37,8 +37,11 @@ class MergeFilters final : public Operator {
   Value FilterOf(size_t column) const {
     KeyRange range;
     for (const Batch& batch : keys_) range.Add(*batch.columns[column].Flat());
-    const auto set =
-        KeySet::Make(keys_.front().columns[column].type(), range, rows_, /*travels=*/true);
+    // A Bloom filter has up to 32 bits a key. A bitmap is faster to test, which pays for sending a
+    // few more bits for each tested row.
+    const bool is_bitmap =
+        range.IsWithin(32 * rows_ + 4 * options_.tested_rows) && KeyBitmap::Suits(range, rows_);
+    const auto set = KeySet::Make(keys_.front().columns[column].type(), range, rows_, is_bitmap);
     if (!set) return Value::Null(TypeId::kBinary);
     for (const Batch& batch : keys_) {
       context_.run().CheckCancelled();
@@ -47,7 +50,7 @@ class MergeFilters final : public Operator {
     return Value::String(set->Save(), TypeId::kBinary);
   }
 
-  const size_t most_rows_;
+  const MergeFiltersOptions& options_;
   ChannelContext& context_;
   Reservation memory_;
   SchemaPtr output_;
@@ -85,8 +88,8 @@ class InstallFilters final : public Operator {
 
 }  // namespace
 
-OperatorSpecPtr MergeFiltersSpec(size_t most_rows) {
-  return MakeOperatorSpec<MergeFilters>("Merge the keys into runtime filters", most_rows);
+OperatorSpecPtr MergeFiltersSpec(MergeFiltersOptions options) {
+  return MakeOperatorSpec<MergeFilters>("Merge the keys into runtime filters", options);
 }
 
 OperatorSpecPtr InstallFiltersSpec(InstallFilters::Filters filters) {

@@ -10,9 +10,15 @@
 
 namespace tammar::internal {
 
+struct MergeFiltersOptions {
+  size_t most_rows = 0;
+  /// About how many rows each worker will test.
+  size_t tested_rows = 0;
+};
+
 /// Takes a column of keys for each filter. Emits one row, with each filter's bytes under its
 /// column's name. Past `most_rows`, or short of memory, it stops its input and emits no row.
-OperatorSpecPtr MergeFiltersSpec(size_t most_rows);
+OperatorSpecPtr MergeFiltersSpec(MergeFiltersOptions options);
 
 /// Puts the filter in each named column into its slot, and emits nothing.
 OperatorSpecPtr InstallFiltersSpec(std::vector<std::pair<std::string, RuntimeFilterId>> filters);

@@ -77,7 +77,9 @@ void JoinTable::AllocateColumn(size_t column) {
 
 void JoinTable::MakeKeySet(size_t key) {
   const Type& type = (*layout_.schema)[layout_.keys[key]].type;
-  if (!key_sets_[key]) key_sets_[key] = KeySet::Make(type, chunks_.ranges[key], rows_.rows);
+  const KeyRange& range = chunks_.ranges[key];
+  if (key_sets_[key]) return;
+  key_sets_[key] = KeySet::Make(type, range, rows_.rows, KeyBitmap::Suits(range, rows_.rows));
 }
 
 bool JoinTable::CopyChunk() {

@@ -68,16 +68,20 @@ void KeyRange::Add(const KeyRange& other) {
   max = std::max(max, other.max);
 }
 
+bool KeyRange::IsWithin(uint64_t most) const {
+  return !empty() && Offset(max, min) < std::min<uint64_t>(most, UINT32_MAX);
+}
+
 std::shared_ptr<KeySet> KeySet::Make(const Type& type, const KeyRange& range, size_t rows,
-                                     bool travels) {
+                                     bool is_bitmap) {
   if (NeedsComparableForm(type)) return nullptr;
-  if (KeyBitmap::Suits(range, rows, travels)) return std::make_shared<KeyBitmap>(type, range, rows);
+  if (is_bitmap) return std::make_shared<KeyBitmap>(type, range, rows);
   return std::make_shared<KeyBloom>(type, range, rows);
 }
 
 std::string KeySet::Save() {
   Archive archive;
-  archive(type_, range_, rows_);
+  archive.Save(type_, range_, rows_, dynamic_cast<KeyBitmap*>(this) != nullptr);
   std::string_view words(bits().as(), bits().size());
   archive.View(words);
   return archive.TakeBytes();
@@ -87,7 +91,8 @@ std::shared_ptr<KeySet> KeySet::Load(std::string_view bytes) {
   Archive archive(bytes);
   const auto type = archive.Load<Type>();
   const auto range = archive.Load<KeyRange>();
-  std::shared_ptr<KeySet> set = Make(type, range, archive.Load<size_t>(), /*travels=*/true);
+  const auto rows = archive.Load<size_t>();
+  std::shared_ptr<KeySet> set = Make(type, range, rows, archive.Load<bool>());
   std::string_view words;
   archive.View(words);
   if (!set || set->bits().size() != words.size()) Archive::FailMalformed();
@@ -111,12 +116,10 @@ double KeySet::Density(const Value& low, const Value& high) const {
   return within * overlap / std::max(1.0, count(low.integer(), high.integer()));
 }
 
-bool KeyBitmap::Suits(const KeyRange& range, size_t rows, bool travels) {
+bool KeyBitmap::Suits(const KeyRange& range, size_t rows) {
   // At 128 bits a key the bitmap and its ranks are as large as a hash table. A small one is cheap
   // however few keys it has.
-  const uint64_t small = travels ? 1 << 15 : 1 << 21;
-  const uint64_t most = std::min<uint64_t>(128 * rows + small, UINT32_MAX);
-  return !range.empty() && Offset(range.max, range.min) < most;
+  return range.IsWithin(128 * rows + (1 << 21));
 }
 
 KeyBitmap::KeyBitmap(Type type, KeyRange range, size_t rows)

@@ -17,6 +17,8 @@ struct KeyRange {
     return type.layout() == Layout::kInt32 || type.layout() == Layout::kInt64;
   }
   bool empty() const { return min > max; }
+  /// Whether it has integers, and at most `most` of them.
+  bool IsWithin(uint64_t most) const;
   /// Ignores nulls, and vectors of types that it does not cover.
   void Add(const Vector& keys);
   void Add(const KeyRange& other);
@@ -27,13 +29,12 @@ class KeySet : public RuntimeFilter {
   KeySet(Type type, KeyRange range, size_t rows)
       : type_(std::move(type)), range_(range), rows_(rows) {}
 
-  /// An empty set of the kind that suits so many keys in that range. Null for a type that has none.
-  /// One that `travels` is no bitmap of few keys far apart.
+  /// An empty set for so many keys in that range, as a bitmap or else a Bloom filter. Null for a
+  /// type that has none.
   static std::shared_ptr<KeySet> Make(const Type& type, const KeyRange& range, size_t rows,
-                                      bool travels = false);
+                                      bool is_bitmap);
   /// What Save gave. Throws a data error if the bytes are malformed.
   static std::shared_ptr<KeySet> Load(std::string_view bytes);
-  /// Only for a set that Make made to travel.
   std::string Save();
 
   /// Ignores nulls.
@@ -57,7 +58,7 @@ class KeySet : public RuntimeFilter {
 class KeyBitmap final : public KeySet {
  public:
   /// Whether `rows` keys lie close enough together.
-  static bool Suits(const KeyRange& range, size_t rows, bool travels = false);
+  static bool Suits(const KeyRange& range, size_t rows);
 
   KeyBitmap(Type type, KeyRange range, size_t rows);
   void Add(const VectorPtr& keys) override;

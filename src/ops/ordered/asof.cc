@@ -31,9 +31,9 @@ class AsofJoin : public Operator {
     sides_[stream].schema = batch.schema;
     if (batch.rows > 0) sides_[stream].arrived.push_back(std::move(batch));
   }
-  void Promise(Mark mark, int stream) override { sides_[stream].promised = mark; }
+  void AdvanceWatermark(Mark mark, int stream) override { sides_[stream].watermark = mark; }
   void Finish(int stream) override {
-    sides_[stream].promised = Mark::End();
+    sides_[stream].watermark = Mark::End();
     sides_[stream].has_ended = true;
   }
 
@@ -65,10 +65,10 @@ class AsofJoin : public Operator {
     return Precedes(right_.Next(), left_.Next()) ? 1 : 0;
   }
 
-  Mark Promised() const override {
+  Mark Watermark() const override {
     if (waiting_ && !waiting_->empty()) return waiting_->first_mark();
     if (!left_.arrived.empty()) return {};
-    return left_.pieces.empty() ? left_.promised : NextLeftMark();
+    return left_.pieces.empty() ? left_.watermark : NextLeftMark();
   }
 
  private:
@@ -100,7 +100,7 @@ class AsofJoin : public Operator {
     SchemaPtr schema;
     std::vector<Batch> arrived;
     std::deque<Piece> pieces;
-    Mark promised;
+    Mark watermark;
     Int128 frontier = kBeforeAll;  // No row that is yet to come is earlier.
     bool has_ended = false;
   };
@@ -167,10 +167,10 @@ class AsofJoin : public Operator {
       if (is_right && waiting_) batch.columns.emplace_back(times);
       side.pieces.push_back({std::move(batch), std::move(times), std::move(keys)});
     }
-    if (side.promised == Mark::End()) {
+    if (side.watermark == Mark::End()) {
       side.frontier = kAfterAll;
     } else if (side.schema->TypeOf(side.columns.time->name) == time_type_) {
-      side.frontier = std::max<Int128>(side.frontier, side.promised.time);
+      side.frontier = std::max<Int128>(side.frontier, side.watermark.time);
     }
   }
 

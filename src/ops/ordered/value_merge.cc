@@ -97,7 +97,7 @@ class MarkRows : public BatchMapper {
       : key_(key) {}
 
   // What it hears is about marks that the rows no longer have.
-  Mark Promised() const override { return {}; }
+  Mark Watermark() const override { return {}; }
 
  private:
   Batch Map(Batch batch) override {
@@ -139,7 +139,7 @@ void ValueMerge::Add(size_t run, Batch batch) {
     columns_.push_back(batch.schema->IndexOf(keys_[columns_.size()].expr->name));
   }
   VectorPtr times = OrdinalsOfKey(batch, keys_[0]);
-  Promise(run, times->values<int64_t>()[batch.rows - 1]);
+  AdvanceWatermark(run, times->values<int64_t>()[batch.rows - 1]);
   merger_.Add(run, marker_.Add(std::move(batch), std::move(times), static_cast<int64_t>(run), 0));
 }
 

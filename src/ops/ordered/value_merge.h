@@ -17,8 +17,10 @@ class ValueMerge {
 
   void Add(size_t run, Batch batch);
   /// No later row of `run` has a smaller ordinal of its first key.
-  void Promise(size_t run, int64_t ordinal) { merger_.Promise(run, {ordinal, INT64_MIN}); }
-  void End(size_t run) { merger_.Promise(run, Mark::End()); }
+  void AdvanceWatermark(size_t run, int64_t ordinal) {
+    merger_.AdvanceWatermark(run, {ordinal, INT64_MIN});
+  }
+  void End(size_t run) { merger_.AdvanceWatermark(run, Mark::End()); }
 
   /// As Merger's.
   bool Next(size_t most_rows, Batch& out);

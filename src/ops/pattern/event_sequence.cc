@@ -153,14 +153,14 @@ class SequenceOperator final : public FinderOperator<SequenceFinder, SequenceOpt
  public:
   using FinderOperator::FinderOperator;
 
-  void Promise(Mark mark, int /*stream*/) override {
+  void AdvanceWatermark(Mark mark, int /*stream*/) override {
     if (finder() != nullptr) finder()->AdvanceTo(mark.time);
-    promised_ = std::max(promised_, mark.time);
+    watermark_ = std::max(watermark_, mark.time);
   }
-  Mark Promised() const override { return {finder() != nullptr ? finder()->now() : promised_}; }
+  Mark Watermark() const override { return {finder() != nullptr ? finder()->now() : watermark_}; }
 
  private:
-  int64_t promised_ = INT64_MIN;
+  int64_t watermark_ = INT64_MIN;
 };
 
 }  // namespace

@@ -16,10 +16,10 @@ void SweepingOperator::Push(Batch batch, int stream) {
   if (batch.rows == 0) return;
   Gather(batch);
   rows_ += batch.rows;
-  Promise(MarkOfRow(batch, batch.rows - 1), stream);
+  AdvanceWatermark(MarkOfRow(batch, batch.rows - 1), stream);
 }
 
-void SweepingOperator::Promise(Mark mark, int /*stream*/) {
+void SweepingOperator::AdvanceWatermark(Mark mark, int /*stream*/) {
   frontier_ = std::max(frontier_, mark);
   ++calls_;
 }

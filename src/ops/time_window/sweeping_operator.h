@@ -14,10 +14,10 @@ SchemaPtr WithMarkFields(std::vector<Field> fields);
 class SweepingOperator : public Operator {
  public:
   void Push(Batch batch, int stream) final;
-  void Promise(Mark mark, int stream) final;
+  void AdvanceWatermark(Mark mark, int stream) final;
   void Finish(int stream) final;
   Poll Pull(Batch& out) final;
-  Mark Promised() const final { return swept_.bound; }
+  Mark Watermark() const final { return swept_.bound; }
 
  protected:
   struct Swept {

@@ -8,15 +8,17 @@ namespace {
 class Chain : public Operator {
  public:
   Chain(const std::vector<OperatorSpecPtr>& specs, ChannelContext& context, MemoryMeter& meter)
-      : promised_(specs.size()) {
+      : watermark_(specs.size()) {
     for (const OperatorSpecPtr& spec : specs) links_.push_back(spec->Open(context, meter));
   }
 
   void Push(Batch batch, int stream) override { links_.front()->Push(std::move(batch), stream); }
   void Finish(int stream) override { links_.front()->Finish(stream); }
   Poll Pull(Batch& out) override { return PullFrom(links_.size() - 1, out); }
-  void Promise(Mark mark, int stream) override { links_.front()->Promise(mark, stream); }
-  Mark Promised() const override { return links_.back()->Promised(); }
+  void AdvanceWatermark(Mark mark, int stream) override {
+    links_.front()->AdvanceWatermark(mark, stream);
+  }
+  Mark Watermark() const override { return links_.back()->Watermark(); }
   std::optional<int> WantedStream() const override { return links_.front()->WantedStream(); }
   bool TransferState(Archive& archive) override {
     return std::ranges::all_of(links_, [&](auto& link) { return link->TransferState(archive); });
@@ -32,9 +34,9 @@ class Chain : public Operator {
       links_[link]->Push(std::move(input), 0);
     } else if (before == Poll::kFinished) {
       links_[link]->Finish(0);
-    } else if (before == Poll::kNeedsInput && promised_[link] < links_[link - 1]->Promised()) {
-      promised_[link] = links_[link - 1]->Promised();
-      links_[link]->Promise(promised_[link], 0);
+    } else if (before == Poll::kNeedsInput && watermark_[link] < links_[link - 1]->Watermark()) {
+      watermark_[link] = links_[link - 1]->Watermark();
+      links_[link]->AdvanceWatermark(watermark_[link], 0);
     } else {
       return before;
     }
@@ -42,7 +44,7 @@ class Chain : public Operator {
   }
 
   std::vector<std::unique_ptr<Operator>> links_;
-  std::vector<Mark> promised_;  // What each link has been told.
+  std::vector<Mark> watermark_;  // What each link has been told.
 };
 
 }  // namespace

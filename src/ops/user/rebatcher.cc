@@ -19,21 +19,21 @@ class Rebatch : public Operator {
     rows_.Add(std::move(batch));
   }
   void Finish(int /*stream*/) override { rows_.End(); }
-  void Promise(Mark mark, int /*stream*/) override {
-    promised_ = mark;
-    ++promises_;
+  void AdvanceWatermark(Mark mark, int /*stream*/) override {
+    watermark_ = mark;
+    ++watermarks_;
   }
-  Mark Promised() const override { return rows_.is_gathering() ? Mark{} : promised_; }
+  Mark Watermark() const override { return rows_.is_gathering() ? Mark{} : watermark_; }
 
   Poll Pull(Batch& out) override {
     // A channel with few rows must not hold up those that it is merged with.
-    constexpr size_t kMostPromisesHeld = 16;
+    constexpr size_t kMostWatermarksHeld = 16;
     const bool has_output =
-        rows_.Take(out) || (promises_ >= kMostPromisesHeld && rows_.TakeGathered(out));
-    if (!rows_.is_gathering()) promises_ = 0;
+        rows_.Take(out) || (watermarks_ >= kMostWatermarksHeld && rows_.TakeGathered(out));
+    if (!rows_.is_gathering()) watermarks_ = 0;
     memory_.Resize(rows_.bytes());
-    if (!has_output && promised_ != Mark{} && !emitted_ && schema_ && !rows_.is_gathering()) {
-      // Promises need a schema to travel with.
+    if (!has_output && watermark_ != Mark{} && !emitted_ && schema_ && !rows_.is_gathering()) {
+      // Watermarks need a schema to travel with.
       out = Batch::Empty(schema_);
     } else if (!has_output) {
       if (!rows_.ended()) return Poll::kNeedsInput;
@@ -49,8 +49,8 @@ class Rebatch : public Operator {
   Rebatcher rows_{true};
   SchemaPtr schema_;
   bool emitted_ = false;
-  Mark promised_;
-  size_t promises_ = 0;  // Since it last held no rows.
+  Mark watermark_;
+  size_t watermarks_ = 0;  // Since it last held no rows.
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "core/flight_access.h"
+#include "storage/flight_access.h"
 
 namespace tammar::internal::storage {
 

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "core/arrow_bridge.h"
-#include "core/flight_access.h"
+#include "storage/flight_access.h"
 #include "storage/plan_slots.h"
 #include "storage/pruning.h"
 #include "storage/server/keepalive.h"

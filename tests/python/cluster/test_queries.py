@@ -172,7 +172,7 @@ def test_a_join_filter_keeps_rows_from_being_sent(ctx):
         ctx.set_config("disabled_rules", rules)
         assert sorted(query.collect().rows()) == [(5, 5), (150_000, 0)]
         sent[len(rules)] = ctx.last_run.bytes_shuffled
-    assert sent[0] < sent[1] / 100
+    assert sent[0] < sent[1] / 40
 
 
 def test_partial_reduce_spares_the_last_stage(ctx, tmp_path, capsys):

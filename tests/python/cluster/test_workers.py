@@ -207,7 +207,9 @@ def test_malformed_messages_are_errors(exposed):
 def test_tls(tls_files, monkeypatch):
     certificate, key = (path.read_text() for path in tls_files)
     monkeypatch.setattr(_local_cluster, "new_credentials", lambda tls: ("secret", certificate, key))
-    texts = "select count(*), sum(length(t)) from (select distinct range || '!' t from range(1000000))"
+    texts = (
+        "select count(*), sum(length(t)) from (select distinct range || '!' t from range(1000000))"
+    )
     with tammar.LocalCluster(2, tls=tls_files) as cluster:
         assert tammar.Context(cluster).sql(texts).collect().row(0) == (1_000_000, 6_888_890)
         address = cluster._native.workers()[0]
