@@ -43,7 +43,11 @@ target_link_libraries(plugin INTERFACE tammar::arrow)
 
 tammar_sources(engine_sources "${PROJECT_SOURCE_DIR}/src" GLOB_RECURSE)
 list(FILTER engine_sources EXCLUDE REGEX "${TAMMAR_CEPH_EXCLUDED}")
-add_library(tammar STATIC ${engine_sources})
+file(GLOB_RECURSE digested CONFIGURE_DEPENDS src/*.cc src/*.h include/*.h)
+add_custom_command(OUTPUT source_digest.cc DEPENDS ${digested} cmake/SourceDigest.cmake
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -DOUTPUT=source_digest.cc
+          -P "${PROJECT_SOURCE_DIR}/cmake/SourceDigest.cmake")
+add_library(tammar STATIC ${engine_sources} source_digest.cc)
 add_library(tammar::tammar ALIAS tammar)
 target_include_directories(tammar PRIVATE include src)
 target_link_libraries(tammar PUBLIC tammar::plugin Threads::Threads ${CMAKE_DL_LIBS})

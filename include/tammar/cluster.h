@@ -13,13 +13,16 @@ struct Credentials {
   /// PEM text. With these, connections use TLS. The certificate must be for the name "tammar".
   std::string certificate;
   std::string private_key;
+
+  /// A random token, and a new certificate with its key.
+  static Credentials Make();
 };
 
 /// Serves drivers until it is destroyed. A process can have one.
 class Worker {
  public:
   /// Listens on a free port of `host`. `neighbours` workers, this one included, share the machine's
-  /// cores and memory. Throws an I/O error.
+  /// cores and memory. Off loopback it needs a certificate. Throws an I/O error.
   explicit Worker(const Credentials& credentials, const std::string& host = "127.0.0.1",
                   int neighbours = 1);
 
@@ -41,6 +44,9 @@ class Cluster {
   void AddWorker(const std::string& address, const Names& tags = {});
   /// For a death that is known sooner than the cluster would notice it.
   void RemoveWorker(const std::string& address);
+  /// For a worker whose machine is about to go. It gets no new work while there are others, and
+  /// running queries move theirs off it.
+  void DrainWorker(const std::string& address);
   /// The addresses of those that are alive.
   Names workers() const;
   /// Lets go of all workers. Queries fail from then on.

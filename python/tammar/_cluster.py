@@ -71,11 +71,17 @@ class Cluster:
         return self._native
 
 
-def new_credentials(tls: TlsFiles | None) -> tuple[str, str, str]:
-    """The arguments of `_core.Credentials`, with a new token."""
+def new_credentials(tls: TlsFiles | None, *, encrypts: bool = False) -> tuple[str, str, str]:
+    """The arguments of `_core.Credentials`, with a new token.
+
+    With `encrypts`, it makes a certificate if `tls` names none.
+    """
     if tls is not None and not (isinstance(tls, tuple | list) and len(tls) == 2):
         arguments.reject("tls", "the paths of a certificate and its key", tls)
-    certificate, key = map(arguments.file_text, tls) if tls else ("", "")
+    if tls:
+        certificate, key = map(arguments.file_text, tls)
+    else:
+        certificate, key = _core.new_certificate() if encrypts else ("", "")
     return secrets.token_hex(32), certificate, key
 
 

@@ -1,16 +1,16 @@
 import atexit
 import json
+import logging
 import os
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._cluster import MOST_NEIGHBOURS, Cluster, TlsFiles, checked_timeout, new_credentials
-from tammar._errors import FileError, QueryError, ResourceError
+from tammar._errors import QueryError, ResourceError, TammarError
 from tammar._worker import share_of_cores
 
 # The driver's import path comes first, so that the worker finds the same Tammar and user modules.
@@ -21,6 +21,8 @@ sys.path[:] = setup["path"]
 from tammar._worker import serve_until_driver_ends
 serve_until_driver_ends(setup)
 """
+_LONGEST_PAUSE_SECONDS = 30
+_log = logging.getLogger("tammar")
 
 
 class LocalCluster(Cluster):
@@ -40,6 +42,7 @@ class LocalCluster(Cluster):
         docker_redis_enabled: bool = False,
     ) -> None:
         self._keepers: list[_Keeper] = []
+        self._owner = os.getpid()
         if workers is None:
             return
         count = arguments.count(workers, "workers", least=1)
@@ -70,6 +73,9 @@ class LocalCluster(Cluster):
     def close(self) -> None:
         atexit.unregister(self.close)
         super().close()
+        # A forked process leaves its parent's workers alone.
+        if os.getpid() != self._owner:
+            return
         for keeper in self._keepers:
             keeper.stop()
 
@@ -88,14 +94,18 @@ class _Keeper:
         self._defaults = {"OPENBLAS_NUM_THREADS": str(share_of_cores(neighbours))}
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
-        self._is_stopped = False
+        self._stopped = threading.Event()
 
     def start(self) -> None:
-        """Returns once the worker has joined the cluster."""
+        """Returns once the first worker has joined the cluster."""
+        self._launch()
+        threading.Thread(target=self._keep, name="tammar-keeper", daemon=True).start()
+
+    def _launch(self) -> None:
         answers, answering = os.pipe()
         with open(answers) as answer:
             with self._lock, open(answering, "w"):
-                if self._is_stopped:
+                if self._stopped.is_set():
                     return
                 # In a session of its own, it does not get the terminal's Ctrl-C.
                 process = self._process = subprocess.Popen(
@@ -114,24 +124,31 @@ class _Keeper:
         if not address:
             raise ResourceError(f"a worker ended as it started, with status {process.wait()}")
         self.address, self.pid = address, process.pid
-        threading.Thread(target=self._replace_after, args=[process], daemon=True).start()
         self._cluster.add_worker(address, [])
 
     def stop(self) -> None:
         with self._lock:
-            self._is_stopped = True
+            self._stopped.set()
             process, self._process = self._process, None
         if process:
             with process:
                 process.kill()
 
-    def _replace_after(self, process: "subprocess.Popen[bytes]") -> None:
-        process.wait()
-        if self._is_stopped:
-            return
-        assert process.stdin
-        process.stdin.close()
-        self._cluster.remove_worker(self.address)
-        # A replacement that dies as it joins is replaced in turn; one that cannot start is not.
-        with suppress(FileError, ResourceError, BrokenPipeError):
-            self.start()
+    def _keep(self) -> None:
+        pause = 0.0
+        while process := self._process:
+            process.wait()
+            if self._stopped.wait(pause):
+                return
+            assert process.stdin
+            process.stdin.close()
+            self._cluster.remove_worker(self.address)
+            try:
+                self._launch()
+                pause = 0
+            except (TammarError, OSError) as error:
+                # It may have been killed as it started. Or none can start, hence the growing pause.
+                _log.warning("a worker could not be replaced, and is tried again: %s", error)
+                pause = min(2 * pause + 0.1, _LONGEST_PAUSE_SECONDS)
+                if failed := self._process:
+                    failed.kill()

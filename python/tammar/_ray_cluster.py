@@ -1,5 +1,6 @@
 import atexit
 import logging
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -20,8 +21,8 @@ class RayCluster(Cluster):
 
     `address` and `runtime_env` are as for `ray.init`, and this process runs on one of the nodes.
     If it is connected to Ray already, that connection serves. A node's tags are the names of its
-    custom resources, and "key=value" for each label. `worker_timeout` and `tls` are as for
-    `LocalCluster`.
+    custom resources, and "key=value" for each label. `worker_timeout` is as for `LocalCluster`.
+    Connections are encrypted: with `tls` if it is given, and else with a certificate of its own.
     """
 
     _given_tags: Mapping[str, set[str]] = {}
@@ -38,7 +39,7 @@ class RayCluster(Cluster):
         address = arguments.text(address, "Ray's address")
         count = arguments.integer(workers_per_node, "workers_per_node", 1, MOST_NEIGHBOURS)
         environment = dict(arguments.mapping(runtime_env or {}, "runtime_env"))
-        credentials, timeout = new_credentials(tls), checked_timeout(worker_timeout)
+        credentials, timeout = new_credentials(tls, encrypts=True), checked_timeout(worker_timeout)
         ray = import_ray()
         self._native = _core.Cluster(_core.Credentials(*credentials), timeout)
         if ray.is_initialized():
@@ -49,6 +50,7 @@ class RayCluster(Cluster):
             _spellings[ray.get_runtime_context().gcs_address] = address
             # Only `init` uploads local files. Actors inherit what it was given.
             environment = {}
+        self._owner = os.getpid()
         self._keeper = Keeper(ray, self._native, credentials, count, environment, self._given_tags)
         atexit.register(self.close)
         try:
@@ -73,7 +75,8 @@ class RayCluster(Cluster):
         """Stops the workers. The connection to Ray stays until `ray.shutdown`."""
         atexit.unregister(self.close)
         super().close()
-        self._keeper.stop()
+        if os.getpid() == self._owner:
+            self._keeper.stop()
 
 
 def _require_same_ray(ray: Any, address: str) -> None:

@@ -60,10 +60,16 @@ class Keeper:
     def start(self) -> None:
         """Returns once the workers of the present nodes have joined. Raises if one cannot."""
         self._seat_new_nodes()
+        for seat in list(self._seats):
+            try:
+                self._admit(seat)
+            except self._ray.exceptions.RayError:
+                # A node may have begun to drain, or died, since it was listed.
+                if any(node.id == seat.node.id for node in _usable_nodes(self._ray)):
+                    raise
+                self._seats.remove(seat)
         if not self._seats:
             raise ResourceError("the Ray cluster has no node with CPUs")
-        for seat in self._seats:
-            self._admit(seat)
         self._thread.start()
 
     def stop(self) -> None:
@@ -92,6 +98,7 @@ class Keeper:
             try:
                 self._seat_new_nodes()
                 self._follow_actors()
+                self._follow_draining()
             except self._ray.exceptions.RayError as error:
                 _log.warning("Ray does not answer: %s", error)
 
@@ -131,6 +138,12 @@ class Keeper:
                 _log.warning("the worker on %s is gone for good: %s", seat.node.host, error)
                 self._seats = [other for other in self._seats if other is not seat]
 
+    def _follow_draining(self) -> None:
+        draining = _draining_nodes()
+        for seat in self._seats:
+            if seat.address and seat.node.id in draining:
+                self._cluster.drain_worker(seat.address)
+
     def _admit(self, seat: _Seat) -> None:
         address = self._ray.get(seat.call)
         seat.address = address
@@ -143,11 +156,19 @@ class Keeper:
         seat.call = seat.actor.address.options(max_task_retries=-1).remote()
 
 
+def _draining_nodes() -> set[str]:
+    """Those that have had notice, as of a spot machine. Ray has no public call for this."""
+    from ray._private.state import state
+
+    return set(state.get_draining_nodes())
+
+
 def _usable_nodes(ray: Any) -> list[Node]:
+    draining = _draining_nodes()
     nodes = [
         Node(node["NodeID"], node["NodeManagerAddress"], node["Resources"]["CPU"], _tags(node))
         for node in ray.nodes()
-        if node["Alive"] and node["Resources"].get("CPU")
+        if node["Alive"] and node["Resources"].get("CPU") and node["NodeID"] not in draining
     ]
     return sorted(nodes, key=lambda node: node.host)
 

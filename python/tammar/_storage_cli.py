@@ -70,6 +70,9 @@ def add_commands(storage: argparse.ArgumentParser) -> None:
     )
     serve.add_argument("--certificate", metavar="PATH", help="use TLS with this PEM certificate")
     serve.add_argument("--private-key", metavar="PATH", help="the certificate's PEM key")
+    serve.add_argument(
+        "--no-tls", action="store_true", help="listen off loopback although nothing is encrypted"
+    )
 
     put = command("put", "store files as a table of a Ceph pool, in place of any of that name")
     put.set_defaults(command=_put)
@@ -107,6 +110,12 @@ def _pool(options: argparse.Namespace) -> _core.StoragePool:
 def _serve(options: argparse.Namespace) -> None:
     if bool(options.certificate) != bool(options.private_key):
         raise QueryError("TLS needs both --certificate and --private-key")
+    host = arguments.text(options.host, "--host")
+    if not (options.certificate or options.no_tls or _core.is_loopback(host)):
+        raise QueryError(
+            f"on {host} the token and the rows would cross the network in the clear; "
+            "give --certificate and --private-key, or --no-tls"
+        )
     tables: dict[str, list[str]] = {}
     for name, path in options.table:
         tables.setdefault(arguments.text(name, "a name"), []).extend(arguments.locations(path))
@@ -117,7 +126,7 @@ def _serve(options: argparse.Namespace) -> None:
     )
     server = _core.StorageServer(
         tables,
-        arguments.text(options.host, "--host"),
+        host,
         arguments.integer(options.port, "--port", 0, 2**16 - 1),
         credentials,
         arguments.integer(options.max_plans, "--max-plans", 0),

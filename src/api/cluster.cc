@@ -1,10 +1,22 @@
 #include "tammar/cluster.h"
 
+#include <random>
+
 #include "api/config.h"
 #include "cluster/cluster.h"
 #include "cluster/worker.h"
+#include "net/certificate.h"
 
 namespace tammar {
+
+Credentials Credentials::Make() {
+  constexpr int kRandomWords = 8;
+  std::random_device random;
+  std::string token;
+  for (int word = 0; word < kRandomWords; ++word) token += internal::Cat(random(), '-');
+  auto [certificate, key] = internal::NewCertificate("tammar");
+  return {std::move(token), std::move(certificate), std::move(key)};
+}
 
 Worker::Worker(const Credentials& credentials, const std::string& host, int neighbours) {
   if (neighbours < 1) internal::Fail(Fault::kQuery, "neighbours must be at least 1");
@@ -28,6 +40,8 @@ void Cluster::AddWorker(const std::string& address, const Names& tags) {
 }
 
 void Cluster::RemoveWorker(const std::string& address) { impl_->Remove(address); }
+
+void Cluster::DrainWorker(const std::string& address) { impl_->Drain(address); }
 
 Names Cluster::workers() const {
   Names addresses;

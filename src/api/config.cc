@@ -178,13 +178,18 @@ const std::vector<Key>& Keys() {
       {"fault_tolerance", "On a cluster, whether a query survives the loss of workers.",
        [](Config& c, const V& v) { c.settings.fault_tolerance = Flag(v); },
        [](const Config& c) -> V { return c.settings.fault_tolerance; }},
+      {"task_seconds",
+       "On a cluster, the least that a [task](recovery.md#tasks) with your own code lasts. Other "
+       "tasks last 20 times as long.",
+       [](Config& c, const V& v) { c.settings.task_seconds = Seconds(v, /*may_be_zero=*/true); },
+       [](const Config& c) -> V { return c.settings.task_seconds; }},
       {"checkpoint_interval",
        "On a cluster, the steps between two checkpoints of an executor; 0 for none.",
        [](Config& c, const V& v) { c.settings.checkpoint_interval = WholeNumber(v, 0, INT32_MAX); },
        [](const Config& c) -> V { return static_cast<int64_t>(c.settings.checkpoint_interval); }},
       {"broadcast_bytes",
-       "On a cluster, the largest join side, by the planner's estimate, that is copied to every "
-       "worker. Larger joins are partitioned by key.",
+       "On a cluster, the largest join side that is copied to every worker. Larger joins are "
+       "partitioned by key, if they have one.",
        [](Config& c, const V& v) { c.settings.broadcast_bytes = Bytes(v); },
        [](const Config& c) -> V { return static_cast<int64_t>(c.settings.broadcast_bytes); }},
       {"compress_exchange",

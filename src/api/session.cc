@@ -108,6 +108,8 @@ int Session::Shards() const {
 }
 
 int Session::ShardsFor(const PlanPtr& optimized) const {
+  // A plan for one shard has no tasks, and so no place for workers that come back.
+  if (Shards() == 1) return cluster_->largest_size() > 1 ? 2 : 1;
   std::unique_lock lock(mutex_);
   // A planned fault names its worker, which must then take part.
   const int least = config_.faults.empty() ? config_.min_workers : INT32_MAX;

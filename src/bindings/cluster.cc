@@ -2,6 +2,7 @@
 
 #include "bindings/convert.h"
 #include "core/cpu.h"
+#include "net/certificate.h"
 
 namespace tammar::bindings {
 
@@ -11,6 +12,11 @@ void BindCluster(nb::module_& module) {
   nb::class_<Worker>(module, "Worker")
       .def(nb::init<Credentials, std::string, int>())
       .def("address", &Worker::address);
+  module.def("new_certificate", [] {
+    const Credentials made = Credentials::Make();
+    return nb::make_tuple(made.certificate, made.private_key);
+  });
+  module.def("is_loopback", internal::IsLoopback);
   module.def("available_cores", internal::AvailableCores);
   // Returning from any call that waits does this.
   module.def("interrupt_cancelled_code", [] {}, Waits());
@@ -18,6 +24,7 @@ void BindCluster(nb::module_& module) {
       .def(nb::init<Credentials, double>())
       .def("add_worker", &Cluster::AddWorker, Waits())
       .def("remove_worker", &Cluster::RemoveWorker, Waits())
+      .def("drain_worker", &Cluster::DrainWorker, Waits())
       .def("workers", &Cluster::workers)
       .def("close", &Cluster::Close, Waits());
 }

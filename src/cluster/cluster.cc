@@ -1,5 +1,7 @@
 #include "cluster/cluster.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "cluster/worker.h"
@@ -15,6 +17,7 @@ struct Cluster::Link {
   double silent_seconds = 0;
   bool is_listed = false;
   bool is_alive = false;
+  bool is_draining = false;
   bool has_ended = false;
 };
 
@@ -30,6 +33,8 @@ class Cluster::Membership {
     link->is_alive = true;
     links_.push_back(link);
     streams_[link->member.address] = link->stream;
+    const auto alive = std::ranges::count_if(links_, &Link::is_alive);
+    largest_size_ = std::max<size_t>(largest_size_, alive);
     return true;
   }
 
@@ -49,10 +54,22 @@ class Cluster::Membership {
   std::vector<Member> Alive() const {
     const std::scoped_lock lock(mutex_);
     std::vector<Member> members;
+    std::vector<Member> draining;
     for (const LinkPtr& link : links_) {
-      if (link->is_alive) members.push_back(link->member);
+      if (link->is_alive) (link->is_draining ? draining : members).push_back(link->member);
     }
-    return members;
+    return members.empty() ? draining : members;
+  }
+
+  size_t largest_size() const { return largest_size_; }
+
+  void Drain(const std::string& address) {
+    const std::scoped_lock lock(mutex_);
+    for (const LinkPtr& link : links_) {
+      if (link->member.address != address || link->is_draining) continue;
+      link->is_draining = true;
+      TellQueries({address, Draining{}});
+    }
   }
 
   // Without addresses, to all.
@@ -112,8 +129,12 @@ class Cluster::Membership {
   void AnnounceLoss(Link& link) {
     if (!link.is_alive) return;
     link.is_alive = false;
+    TellQueries({link.member.address, {}});
+  }
+
+  void TellQueries(const Mail& mail) {
     for (const auto& [query, listener] : listeners_) {
-      if (const auto mailbox = listener.lock()) mailbox->Post({link.member.address, {}});
+      if (const auto mailbox = listener.lock()) mailbox->Post(mail);
     }
   }
 
@@ -121,10 +142,12 @@ class Cluster::Membership {
   std::vector<LinkPtr> links_;  // In the order in which they were added.
   std::map<std::string, std::shared_ptr<PacketStream>> streams_;
   std::map<QueryId, std::weak_ptr<Mailbox<Mail>>> listeners_;
+  std::atomic<size_t> largest_size_ = 0;
 };
 
 Cluster::Cluster(const Credentials& credentials, double timeout_seconds)
-    : timeout_seconds_(timeout_seconds),
+    : process_(getpid()),
+      timeout_seconds_(timeout_seconds),
       members_(std::make_shared<Membership>()),
       network_(std::make_shared<Network>(credentials)) {
   static constexpr std::chrono::milliseconds kTick{100};
@@ -134,7 +157,22 @@ Cluster::Cluster(const Credentials& credentials, double timeout_seconds)
   });
 }
 
-Cluster::~Cluster() { Close(); }
+Cluster::~Cluster() {
+  Close();
+  // The sockets are shared with the parent, and the network's thread is not here to be joined.
+  if (IsInherited())
+    std::ignore = new std::shared_ptr<Network>(network_);  // NOLINT(clang-analyzer-*)
+}
+
+bool Cluster::IsInherited() const { return getpid() != process_; }
+
+double Cluster::Now() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void Cluster::Drain(const std::string& address) { members_->Drain(address); }
+
+size_t Cluster::largest_size() const { return members_->largest_size(); }
 
 void Cluster::Add(const std::string& address, std::set<std::string> tags) {
   constexpr std::chrono::seconds kPatience{30};
@@ -160,10 +198,13 @@ void Cluster::Remove(const std::string& address) { members_->Remove(address); }
 
 void Cluster::Close() {
   is_closed_ = true;
-  members_->Remove(std::nullopt);
+  if (!IsInherited()) members_->Remove(std::nullopt);
 }
 
-std::vector<Cluster::Member> Cluster::Alive() const { return members_->Alive(); }
+std::vector<Cluster::Member> Cluster::Alive() const {
+  if (IsInherited()) Fail(Fault::kQuery, "a forked process cannot use its parent's cluster");
+  return members_->Alive();
+}
 
 void Cluster::Send(const std::string& address, const ToWorker& message) {
   Broadcast({address}, message);
@@ -173,7 +214,9 @@ void Cluster::Broadcast(const std::set<std::string>& addresses, const ToWorker& 
   members_->Send(&addresses, message);
 }
 
-void Cluster::SendToAll(const ToWorker& message) const { members_->Send(nullptr, message); }
+void Cluster::SendToAll(const ToWorker& message) const {
+  if (!IsInherited()) members_->Send(nullptr, message);
+}
 
 size_t Cluster::Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) {
   return members_->Listen(query, mailbox);

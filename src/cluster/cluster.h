@@ -6,7 +6,8 @@ namespace tammar::internal {
 
 /// A driver's workers: their streams, and which of them are alive. Whoever starts the workers adds
 /// them. One is lost when its stream ends or it is removed, and for as long as it is silent.
-/// It has one thread, however many they are. Thread-safe.
+/// It has one thread, however many they are. Thread-safe. In a forked process it runs no query, and
+/// leaves the workers alone.
 class Cluster final : public Workers {
  public:
   Cluster(const Credentials& credentials, double timeout_seconds);
@@ -15,6 +16,10 @@ class Cluster final : public Workers {
   /// Returns once the worker has answered. Throws an I/O error.
   void Add(const std::string& address, std::set<std::string> tags);
   void Remove(const std::string& address);
+  /// The worker gets no new work, and running queries move theirs off it.
+  void Drain(const std::string& address);
+  /// The most workers that it has had at once.
+  size_t largest_size() const;
   /// Removes all workers, and makes queries fail rather than wait for new ones.
   void Close();
   void SendToAll(const ToWorker& message) const;
@@ -22,6 +27,7 @@ class Cluster final : public Workers {
   std::vector<Member> Alive() const override;
   bool is_closed() const override { return is_closed_; }
   double timeout_seconds() const override { return timeout_seconds_; }
+  double Now() const override;
   std::shared_ptr<Network> network() const override { return network_; }
   void Send(const std::string& address, const ToWorker& message) override;
   void Broadcast(const std::set<std::string>& addresses, const ToWorker& message) override;
@@ -34,6 +40,9 @@ class Cluster final : public Workers {
   struct Link;
   class Membership;
 
+  bool IsInherited() const;
+
+  const int process_;
   const double timeout_seconds_;
   std::atomic<bool> is_closed_ = false;
   // The network's callbacks may outlive the cluster, and share this.

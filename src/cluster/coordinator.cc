@@ -5,6 +5,7 @@
 #include "cluster/failure.h"
 #include "cluster/ledger.h"
 #include "cluster/part.h"
+#include "cluster/reachability.h"
 #include "core/portable_function.h"
 #include "core/random.h"
 #include "runtime/watchdog.h"
@@ -57,6 +58,7 @@ class Attempt {
         stats_(stats),
         ledger_(*graph_),
         watchdog_(prepare_.settings.watchdog_seconds) {
+    ledger_.set_time(cluster.Now());
     first_worker_ = cluster.Listen(id_, mailbox_) * graph_->shards;
   }
   Attempt(const Attempt&) = delete;
@@ -69,6 +71,7 @@ class Attempt {
     while (needs_placing_ || !ledger_.IsComplete()) {
       if (needs_placing_) Place();
       DealItems();
+      if (needs_tasks_ && !needs_placing_) AddTasks();
       Listen();
     }
     return Finish();
@@ -87,7 +90,7 @@ class Attempt {
     // The error itself is taken from the scheduler, so that it keeps its type.
     const auto fail = [post](PartId part, const std::exception_ptr&) { post(Failed{part}); };
     own_part_.emplace(QueryScope{id_, graph_, prepare_.settings, run_.options.memory,
-                                 cluster_.network(), post, fail},
+                                 cluster_.network(), post, fail, prepare_.patience_seconds},
                       launch);
     post(Ready{launch.part.id});
   }
@@ -103,8 +106,21 @@ class Attempt {
     Send("", order);
   }
 
-  void Place() {
+  std::vector<Workers::Member> UsableWorkers() const {
     std::vector<Workers::Member> workers = cluster_.Alive();
+    std::erase_if(workers, [&](const Workers::Member& w) { return dropped_.contains(w.address); });
+    return workers;
+  }
+
+  void AddTasks() {
+    needs_tasks_ = false;
+    if (!ledger_.LacksTasks()) return;
+    needs_placing_ = ledger_.AddTasks(UsableWorkers());
+    if (needs_placing_) Place();
+  }
+
+  void Place() {
+    std::vector<Workers::Member> workers = UsableWorkers();
     if (graph_->shards < std::ssize(workers) && run_.faults.empty()) {
       std::ranges::rotate(workers,
                           workers.begin() + static_cast<ptrdiff_t>(first_worker_ % workers.size()));
@@ -117,7 +133,7 @@ class Attempt {
       const std::string& address = launch.part.address;
       prepare_.fault = FaultFor(address, workers);
       if (!address.empty() && prepared_.insert(address).second) Send(address, prepare_);
-      if (has_placed_) recovering_.insert(launch.part.id);
+      if (!launch.replay.empty()) recovering_.insert(launch.part.id);
       unready_.insert(launch.part.id);
       Send(address, launch);
       Send(address, ledger_.milestones());
@@ -163,12 +179,45 @@ class Attempt {
   bool Counts(PartId part) const { return ledger_.parts().contains(part); }
 
   void Listen() {
-    if (std::optional<Mail> mail = cluster_.Await(*mailbox_, kPollInterval)) {
+    std::optional<Mail> mail = cluster_.Await(*mailbox_, kPollInterval);
+    ledger_.set_time(cluster_.Now());
+    if (mail) {
       if (!mail->report) return HearOfLoss(mail->from);
       std::visit([&](auto& report) { Hear(report, mail->from); }, *mail->report);
     }
-    if (Clock::now() < next_poll_) return;
-    next_poll_ = Clock::now() + kPollInterval;
+    if (cluster_.Now() < next_poll_) return;
+    next_poll_ = cluster_.Now() + std::chrono::duration<double>(kPollInterval).count();
+    if (!is_ending_) LookAtWorkers();
+    ReportProgress();
+  }
+
+  void LookAtWorkers() {
+    // One may have joined.
+    needs_tasks_ = true;
+    if (const std::optional<std::string> culprit = reachability_.TakeCulprit(cluster_.Now())) {
+      dropped_.insert(*culprit);
+      HearOfLoss(*culprit);
+    }
+    if (!draining_.empty()) MoveOffDrainingWorkers();
+  }
+
+  // Their tasks come to an end. What else they have is then replayed elsewhere, as after a loss.
+  void MoveOffDrainingWorkers() {
+    // The driver needs a moment to take the last outputs of those tasks.
+    constexpr double kSecondsToRetire = 0.5;
+    std::set<std::string> leaving;
+    for (const auto& [address, busy_at] : draining_) leaving.insert(address);
+    // Where all are draining, they go on for as long as they can.
+    for (const Workers::Member& worker : cluster_.Alive()) leaving.erase(worker.address);
+    for (const std::string& address : leaving) {
+      double& busy_at = draining_.at(address);
+      if (ledger_.RunsTasksAt(address)) busy_at = cluster_.Now();
+      if (cluster_.Now() - busy_at > kSecondsToRetire) LoseParts(address);
+    }
+    ledger_.set_draining(std::move(leaving));
+  }
+
+  void ReportProgress() {
     Progress progress = ledger_.progress();
     if (watchdog_.DetectStall(moves_)) {
       Broadcast(AskWaits{});
@@ -181,27 +230,49 @@ class Attempt {
     if (run_.options.poll) run_.options.poll(progress);
   }
 
-  void HearOfLoss(const std::string& address) {
+  // Returns whether the worker had any.
+  bool LoseParts(const std::string& address) {
     std::vector<PartId> lost;
     for (const auto& [id, part] : ledger_.parts()) {
       if (part.address == address) lost.push_back(id);
     }
-    awaited_.erase(address);
     // If it comes back, or another process takes its address, it starts afresh.
-    if (prepared_.erase(address) > 0) Send(address, End{});
-    if (lost.empty() || is_ending_) return;
+    if (prepared_.contains(address)) Send(address, End{});
+    prepared_.erase(address);
+    if (lost.empty()) return false;
+    for (const PartId part : lost) ledger_.Lose(part);
+    needs_placing_ = true;
+    needs_tasks_ = true;
+    ++moves_;
+    return true;
+  }
+
+  void HearOfLoss(const std::string& address) {
+    awaited_.erase(address);
+    if (is_ending_) return;
+    const bool had_parts = LoseParts(address);
+    if (!had_parts) return;
     if (!prepare_.settings.fault_tolerance) {
       Fail(Fault::kResources, "the worker at ", address, " is lost, and fault_tolerance is off");
     }
     // User code that kills its process would otherwise go through workers for ever.
     constexpr size_t kMostLossesPerShard = 10;
-    if (++stats_.workers_lost > kMostLossesPerShard * graph_->shards) {
+    ++stats_.workers_lost;
+    if (stats_.workers_lost > kMostLossesPerShard * graph_->shards) {
       Fail(Fault::kResources, "the query has lost ", stats_.workers_lost,
            " workers; it may be what kills them");
     }
-    for (const PartId part : lost) ledger_.Lose(part);
-    needs_placing_ = true;
-    ++moves_;
+  }
+
+  void Hear(const Unreachable& cut, const std::string& from) {
+    if (!Counts(cut.part) || !Counts(cut.producer) || from.empty()) return;
+    const std::string& to = ledger_.parts().at(cut.producer).address;
+    if (to != from) reachability_.NoteCut(from, to, cluster_.Now());
+  }
+
+  void Hear(const Draining& /*draining*/, const std::string& from) {
+    if (!prepare_.settings.fault_tolerance) return;
+    draining_.emplace(from, cluster_.Now());
   }
 
   void Hear(const Ready& ready, const std::string& /*from*/) {
@@ -216,6 +287,11 @@ class Attempt {
     const Milestones reached = ledger_.Record(commit.part, std::move(commit.page));
     if (prepare_.settings.fault_tolerance) Send(from, Acknowledge{commit.part, page});
     if (!reached.empty()) Broadcast(reached);
+    const size_t parts = ledger_.parts().size();
+    for (const auto& [actor, shard] : ledger_.RetireTasks()) {
+      if (own_part_) own_part_->scheduler().NoteRetired(actor, shard);
+    }
+    if (ledger_.parts().size() < parts) AnnounceIfReady();
   }
 
   void Hear(const WantItems& want, const std::string& /*from*/) { wants_.push_back(want); }
@@ -225,7 +301,9 @@ class Attempt {
     const auto deal = [&](const WantItems& want) {
       if (!Counts(want.part)) return true;
       if (!ledger_.MayLease(want.part, want.actor)) return false;
-      Send(ledger_.parts().at(want.part).address, ledger_.Lease(want.part, want.actor));
+      Items items = ledger_.Lease(want.part, want.actor);
+      needs_tasks_ |= items.are_last;
+      Send(ledger_.parts().at(want.part).address, std::move(items));
       return true;
     };
     while (std::erase_if(wants_, deal) > 0) {
@@ -261,12 +339,11 @@ class Attempt {
   std::vector<StoredPiece> Finish() {
     is_ending_ = true;
     if (own_part_) AddStats(own_part_->Stop(), stats_);
-    for (const Workers::Member& worker : cluster_.Alive()) {
-      if (prepared_.contains(worker.address)) awaited_.insert(worker.address);
-    }
+    // The loss of any of these has yet to be heard.
+    awaited_ = prepared_;
     for (const std::string& address : std::exchange(prepared_, {})) Send(address, End{});
     while (!awaited_.empty()) Listen();
-    for (const auto& [id, channel] : ledger_.lineage()) stats_.lineage_bytes += channel.Bytes();
+    stats_.lineage_bytes += ledger_.lineage_bytes();
     for (const auto& [exchange, plan] : ledger_.milestones().plans) {
       stats_.decisions.push_back(Cat("exchange ", exchange, ": ", plan.description));
     }
@@ -297,9 +374,13 @@ class Attempt {
   std::set<PartId> recovering_;
   bool needs_placing_ = true;
   bool has_placed_ = false;
+  bool needs_tasks_ = false;
+  Reachability reachability_;
+  std::set<std::string> dropped_;           // For being out of reach of others.
+  std::map<std::string, double> draining_;  // With when each last ran a task.
   std::optional<Clock::time_point> waiting_since_;
 
-  Clock::time_point next_poll_ = Clock::now() + kPollInterval;
+  double next_poll_ = cluster_.Now() + std::chrono::duration<double>(kPollInterval).count();
   uint64_t moves_ = 0;
   Watchdog watchdog_;
   std::string stall_;
@@ -315,12 +396,10 @@ class Attempt {
 ClusterResult RunOnCluster(Workers& cluster, Graph graph, const ClusterRun& run) {
   constexpr size_t kMostRestarts = 2;
   const Clock::time_point start = Clock::now();
-  Prepare prepare{BytesForWorkers(graph),
-                  0,
-                  run.options.settings,
-                  run.options.memory->limit(),
-                  reinterpret_cast<uintptr_t>(run.options.memory.get()),
-                  run.stored};
+  Prepare prepare{BytesForWorkers(graph), 0, run.options.settings, run.options.memory->limit(),
+                  reinterpret_cast<uintptr_t>(run.options.memory.get()), run.stored,
+                  // By then a dead or frozen worker has been lost in the usual way.
+                  2 * cluster.timeout_seconds()};
   prepare.checksum = std::hash<std::string>()(*prepare.graph);
   const auto shared = std::make_shared<const Graph>(std::move(graph));
   ClusterResult result{EmptyStats(*shared), {}};

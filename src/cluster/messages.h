@@ -47,6 +47,8 @@ struct Prepare {
   uint64_t budget = 0;
   /// If not 0, the dataset that the query stores.
   DatasetId stored = 0;
+  /// How long another worker may fail to answer.
+  double patience_seconds = 0;
   std::optional<PlannedFault> fault;
 };
 
@@ -65,7 +67,7 @@ using DescribedItems = std::map<uint32_t, WorkItemPtr>;
 struct Launch {
   PartPlace part;
   Lineage replay;
-  /// Those of the replay, by reader.
+  /// By reader: those of the replay, and those that belong to the part's channels.
   std::map<ActorId, DescribedItems> items;
 };
 
@@ -75,7 +77,8 @@ struct Roster {
 };
 
 struct Milestones {
-  std::vector<ActorId> finished;
+  /// With how many further tasks each has had.
+  std::map<ActorId, size_t> finished;
   std::map<size_t, SchemaPtr> types;
   /// Of adaptive exchanges.
   std::map<int, ExchangePlan> plans;
@@ -130,6 +133,15 @@ struct Failed {
   bool has_diverged = false;
 };
 
+/// The worker has tried in vain to pull from `producer`.
+struct Unreachable {
+  PartId part = 0;
+  PartId producer = 0;
+};
+
+/// From the cluster itself: the worker's machine is about to go.
+struct Draining {};
+
 /// Something has been done since the last one.
 struct Moved {};
 
@@ -151,7 +163,8 @@ struct Ended {
   std::vector<PieceIndex> pieces;
 };
 
-using Report = std::variant<Ready, Commit, WantItems, Failed, Moved, Waits, Ended>;
+using Report =
+    std::variant<Ready, Commit, WantItems, Failed, Unreachable, Draining, Moved, Waits, Ended>;
 
 // The stream between a driver and a worker, after Control.
 
@@ -188,12 +201,15 @@ struct Control {
   std::string build;
 };
 
-/// A part pulls outputs from another. Packets with Labels come back, and Credits go on.
+/// A part pulls outputs from another. An empty packet accepts that. Then packets with Labels come
+/// back, and Credits go on.
 struct Subscribe {
   QueryId query = 0;
   PartId producer = 0;
   /// By lane and source channel: how many outputs the consumer has.
   std::map<Lane, std::map<int, uint64_t>> lanes;
+  /// The consumer is the driver, which never needs an output twice.
+  bool is_final = false;
 };
 
 /// Answered by one packet, as an output would be.

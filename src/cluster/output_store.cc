@@ -92,12 +92,14 @@ void OutputStore::DropHeld(Queue& queue, size_t end) {
 StreamCallbacks OutputStore::Serve(const Subscribe& request, std::shared_ptr<PacketStream> stream) {
   const auto subscription = std::make_shared<Subscription>();
   subscription->stream = std::move(stream);
+  subscription->is_final = request.is_final;
   {
     const std::scoped_lock lock(mutex_);
     if (is_closed_) Fail(Fault::kIo, "that part has stopped");
     for (const auto& [lane, had] : request.lanes) {
       subscription->cursors[lane] = {&queues_[lane], had};
     }
+    subscription->stream->Send({Packet{}});
     subscriptions_.push_back(subscription);
   }
   SendTo(*subscription);
@@ -114,12 +116,27 @@ StreamCallbacks OutputStore::Serve(const Subscribe& request, std::shared_ptr<Pac
               }};
 }
 
+// The outputs that are still unpaid are the last that were sent.
+void OutputStore::DropPaidBackups(Cursor& cursor) {
+  Queue& queue = *cursor.queue;
+  size_t end = cursor.next;
+  for (size_t unpaid = 0; unpaid < cursor.unpaid_bytes && end > queue.first_backed_up; --end) {
+    const Label& label = queue.entries[end - 1].label;
+    if (label.sequence >= cursor.had[label.source]) unpaid += label.bytes;
+  }
+  for (; queue.first_backed_up < end; ++queue.first_backed_up) {
+    const std::optional<SpilledBatch>& backup = queue.entries[queue.first_backed_up].payload.backup;
+    if (backup) backups_->Free(*backup);
+  }
+}
+
 void OutputStore::TakeCredits(Subscription& subscription, const Credits& credits) {
   {
     const std::scoped_lock lock(mutex_);
     for (const auto& [lane, bytes] : credits) {
-      size_t& unpaid = subscription.cursors.at(lane).unpaid_bytes;
-      unpaid -= std::min(unpaid, bytes);
+      Cursor& cursor = subscription.cursors.at(lane);
+      cursor.unpaid_bytes -= std::min(cursor.unpaid_bytes, bytes);
+      if (subscription.is_final && backups_) DropPaidBackups(cursor);
     }
   }
   SendTo(subscription);

@@ -47,6 +47,7 @@ class OutputStore : public std::enable_shared_from_this<OutputStore> {
   struct Queue {
     std::deque<Entry> entries;
     size_t first_held = 0;
+    size_t first_backed_up = 0;
     size_t held_bytes = 0;
     bool is_wanted = true;
   };
@@ -60,6 +61,7 @@ class OutputStore : public std::enable_shared_from_this<OutputStore> {
   struct Subscription {
     std::shared_ptr<PacketStream> stream;
     std::map<Lane, Cursor> cursors;
+    bool is_final = false;
     // Held while it is sent to, so that its packets keep their order. It guards the schemas.
     std::mutex sending;
     std::map<size_t, SchemaPtr> schemas_sent;  // By edge.
@@ -74,6 +76,7 @@ class OutputStore : public std::enable_shared_from_this<OutputStore> {
 
   Payload PayloadOf(const Parcel& parcel);
   static void DropHeld(Queue& queue, size_t end);
+  void DropPaidBackups(Cursor& cursor);
   void TakeCredits(Subscription& subscription, const Credits& credits);
   std::vector<Entry> TakeSendable(Subscription& subscription);
   void SendTo(Subscription& subscription);

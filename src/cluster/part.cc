@@ -50,9 +50,11 @@ class RestOfQuery final : public Remote {
     const uint64_t page = open_page();
     for (size_t edge = 0; edge < edges_.size(); ++edge) {
       const auto [spec, consumer] = edges_[edge];
-      for (int to = 0; spec->source == actor && to < scope_.graph->actors[consumer].channels;
-           ++to) {
-        if (!hosted_[consumer].Has(to)) store_->End({edge, to}, hosted_[actor].first, page);
+      if (spec->source != actor || spec->is_paired) continue;
+      const bool feeds_tasks = FeedsFurtherTasks(*scope_.graph, *spec, consumer);
+      for (int to = 0; to < scope_.graph->actors[consumer].channels; ++to) {
+        if (hosted_[consumer].Has(to) && !feeds_tasks) continue;
+        store_->End({edge, to}, hosted_[actor].first, page);
       }
     }
     Publish();
@@ -93,16 +95,18 @@ Part::Part(const QueryScope& scope, Launch launch)
       std::make_shared<RestOfQuery>(scope, place_.id, hosted_, store_, committer_), hosted_});
   *weak_scheduler = scheduler_;
   for (const auto& [actor, items] : launch.items) AddItems(actor, items);
-  puller_ = std::make_shared<Puller>(scope.id, WindowOf(scope), scope.network, scheduler_);
+  puller_ = std::make_shared<Puller>(scope, place_, WindowOf(scope), scheduler_);
 
   constexpr std::chrono::milliseconds kTick{100};
-  scope.network->loop().Repeat(kTick, [weak_scheduler, weak = std::weak_ptr(committer_)] {
+  scope.network->loop().Repeat(kTick, [weak_scheduler, weak = std::weak_ptr(committer_),
+                                       weak_puller = std::weak_ptr(puller_)] {
     const std::shared_ptr<Scheduler> scheduler = weak_scheduler->lock();
     const std::shared_ptr<Committer> committer = weak.lock();
     if (!scheduler || !committer) return false;
     // Steps that made no output are committed too, so that the driver sees the progress.
     if (committer->journal()->has_entries()) committer->Request(Committer::Urgency::kSoon);
     scheduler->CheckForStall();
+    if (const std::shared_ptr<Puller> puller = weak_puller.lock()) puller->CheckForSilence();
     return true;
   });
 }
@@ -122,21 +126,26 @@ RunStats Part::Stop() {
 }
 
 void Part::Follow(const Roster& roster) {
-  const auto ends = EdgeEnds(*graph_);
+  const auto edges = graph_->Edges();
   std::map<PartId, Puller::Producer> producers;
-  for (size_t edge = 0; edge < ends.size(); ++edge) {
-    const auto [source, consumer] = ends[edge];
+  for (size_t edge = 0; edge < edges.size(); ++edge) {
+    const ActorId source = edges[edge].first->source;
+    const ActorId consumer = edges[edge].second;
+    const bool is_here = hosted_[source].size() > 0 || hosted_[consumer].size() > 0;
+    if (!is_here || edges[edge].first->is_paired) continue;
     std::vector<bool> has_owner(graph_->actors[consumer].channels);
     for (const PartPlace& other : roster.parts) {
       if (other.id == place_.id) continue;
-      if (std::ranges::count(other.actors, consumer) > 0) {
+      // Further tasks read the backups.
+      if (other.shard < graph_->shards && std::ranges::count(other.actors, consumer) > 0) {
         const ChannelRange targets = graph_->ChannelsOf(consumer, other.shard);
         std::fill_n(has_owner.begin() + targets.first, targets.size(), true);
       }
       if (std::ranges::count(other.actors, source) == 0) continue;
       for (int target = hosted_[consumer].first; target < hosted_[consumer].end; ++target) {
         producers[other.id].address = other.address;
-        producers[other.id].lanes[{edge, target}] = graph_->ChannelsOf(source, other.shard);
+        producers[other.id].lanes[{edge, graph_->HomeOf({consumer, target})}] =
+            graph_->ChannelsOf(source, other.shard);
       }
     }
     for (int target = 0; hosted_[source].size() > 0 && target < std::ssize(has_owner); ++target) {
@@ -152,7 +161,7 @@ void Part::Follow(const Roster& roster) {
 void Part::Follow(const Milestones& milestones) {
   for (const auto& [edge, schema] : milestones.types) scheduler_->SettleTypes(edge, schema);
   for (const auto& [exchange, plan] : milestones.plans) scheduler_->SetPlan(exchange, plan);
-  for (const ActorId actor : milestones.finished) scheduler_->NoteFinished(actor);
+  for (const auto& [actor, tasks] : milestones.finished) scheduler_->NoteFinished(actor, tasks);
 }
 
 void Part::Follow(const Items& items) {

@@ -32,43 +32,51 @@ size_t LeastBurdened(const std::vector<Workers::Member>& workers, const std::vec
 
 }  // namespace
 
-// Whether a cell that has no owner must run, given that those in `starting` will. One that has
-// finished runs again if another needs its outputs or its state.
-bool Ledger::IsNeeded(CellId id, const std::set<CellId>& starting) const {
+// Whether a cell that has no owner must run, given that `starts` will. One that has finished runs
+// again if another needs its outputs or its state.
+bool Ledger::IsNeeded(CellId id, const Starts& starts, const std::vector<bool>& is_running) const {
   const auto [actor, shard] = id;
+  if (cells_[actor][shard].is_retired) return false;
   if (!cells_[actor][shard].has_finished) return true;
   if (graph_.actors[actor].place == Actor::Place::kStore) return true;
-  for (const auto& [other, other_shard] : starting) {
-    if (other_shard == shard && groups_[other] == groups_[actor]) return true;
-  }
-  for (const auto& [source, consumer] : edges_) {
-    for (int to = 0; source == actor && to < graph_.shards; ++to) {
-      if (cells_[consumer][to].running > 0 || starting.contains({consumer, to})) return true;
-    }
-  }
-  return false;
+  if (starts.groups.contains({groups_[actor], shard})) return true;
+  return std::ranges::any_of(edges_, [&](const std::pair<ActorId, ActorId>& edge) {
+    // Within a task, rows stay in their shard.
+    const bool is_paired =
+        graph_.actors[id.first].runs_in_tasks && groups_[edge.second] == groups_[id.first];
+    return edge.first == id.first && !is_paired &&
+           (is_running[edge.second] || starts.actors.contains(edge.second));
+  });
 }
 
 std::set<Ledger::CellId> Ledger::CellsToStart() {
-  std::set<CellId> starting;
-  for (bool has_grown = true; std::exchange(has_grown, false);) {
+  Starts starts;
+  for (bool has_grown = true; has_grown;) {
+    has_grown = false;
+    std::vector<bool> is_running;
+    for (const std::vector<Cell>& cells : cells_) {
+      is_running.push_back(std::ranges::any_of(cells, [](const Cell& c) { return c.running > 0; }));
+    }
     for (CellId id{std::ssize(graph_.actors) - 1, 0}; id.first >= 0; --id.first) {
-      for (id.second = 0; id.second < graph_.shards; ++id.second) {
+      const auto feeds_a_start = [&](const std::pair<ActorId, ActorId>& edge) {
+        return edge.first == id.first && starts.actors.contains(edge.second);
+      };
+      for (id.second = 0; id.second < ShardsOf(id.first); ++id.second) {
         const Cell& cell = cells_[id.first][id.second];
-        if (!Exists(id) || starting.contains(id)) continue;
-        const auto feeds_a_start = [&](const std::pair<ActorId, ActorId>& edge) {
-          return edge.first == id.first &&
-                 std::ranges::count(starting, edge.second, &CellId::first) > 0;
-        };
+        if (!Exists(id) || starts.cells.contains(id)) continue;
         if (cell.owner && cell.is_restored && std::ranges::any_of(edges_, feeds_a_start)) {
           Lose(*cell.owner);
           has_grown = true;
         }
-        if (!cell.owner && IsNeeded(id, starting)) has_grown = starting.insert(id).second;
+        if (cell.owner || !IsNeeded(id, starts, is_running)) continue;
+        starts.cells.insert(id);
+        starts.actors.insert(id.first);
+        starts.groups.emplace(groups_[id.first], id.second);
+        has_grown = true;
       }
     }
   }
-  return starting;
+  return starts.cells;
 }
 
 // The channels that are running on each of `workers`.
@@ -106,7 +114,9 @@ std::optional<std::map<Ledger::CellId, std::string>> Ledger::PickWorkers(
   std::map<CellId, std::vector<CellId>> groups;
   for (const CellId& id : starting) groups[{groups_[id.first], id.second}].push_back(id);
   std::map<std::string, std::vector<size_t>> by_tag = {{"", {}}};
+  std::map<std::string, size_t> positions;
   for (size_t i = 0; i < workers.size(); ++i) {
+    positions[workers[i].address] = i;
     by_tag[""].push_back(i);
     for (const std::string& tag : workers[i].tags) by_tag[tag].push_back(i);
   }
@@ -121,8 +131,12 @@ std::optional<std::map<Ledger::CellId, std::string>> Ledger::PickWorkers(
     }
     const std::vector<size_t>& candidates = by_tag[actor.tag];
     if (candidates.empty()) return std::nullopt;
-    const size_t worker = LeastBurdened(workers, loads, candidates, group.front().second,
-                                        HoldersOfOtherCopies(group.front(), picked));
+    const auto [first, shard] = group.front();
+    const auto wanted = positions.find(cells_[first][shard].wanted_address);
+    const size_t worker = wanted != positions.end()
+                              ? wanted->second
+                              : LeastBurdened(workers, loads, candidates, shard,
+                                              HoldersOfOtherCopies(group.front(), picked));
     for (const CellId& id : group) {
       picked[id] = workers[worker].address;
       if (is_recovery) loads[worker] += graph_.ChannelsOf(id.first, id.second).size();
@@ -166,7 +180,6 @@ std::optional<std::vector<Launch>> Ledger::Place(const std::vector<Workers::Memb
   const std::set<CellId> starting = CellsToStart();
   const std::optional<std::map<CellId, std::string>> picked = PickWorkers(starting, workers);
   if (!picked) return std::nullopt;
-  const bool is_replay = next_part_ > 0;
   std::map<std::pair<std::string, int>, Launch> by_place;
   for (const auto& [id, address] : *picked) {
     const auto [entry, is_new] = by_place.try_emplace({address, id.second});
@@ -178,16 +191,21 @@ std::optional<std::vector<Launch>> Ledger::Place(const std::vector<Workers::Memb
     launch.part.actors.push_back(id.first);
     const ChannelRange channels = graph_.ChannelsOf(id.first, id.second);
     Cell& cell = cells_[id.first][id.second];
-    cell = {launch.part.id, channels.size(), cell.has_finished, is_replay};
-    for (ChannelId at{id.first, channels.first}; is_replay && at.channel < channels.end;
-         ++at.channel) {
-      cell.is_restored |= !(launch.replay[at] = ReplayOf(at, starting)).checkpoints.empty();
+    cell = {.owner = launch.part.id,
+            .running = channels.size(),
+            .has_finished = cell.has_finished,
+            .launched_at = now_};
+    for (ChannelId at{id.first, channels.first}; at.channel < channels.end; ++at.channel) {
+      if (!lineage_.contains(at)) continue;
+      launch.replay[at] = ReplayOf(at, starting);
+      cell.is_replay |= !launch.replay[at].steps.empty();
+      cell.is_restored |= !launch.replay[at].checkpoints.empty();
     }
   }
   std::vector<Launch> launches;
   for (auto& [place, launch] : by_place) {
     parts_[launch.part.id] = launch.part;
-    DescribeReplayedItems(launch);
+    DescribeItemsOf(launch);
     launches.push_back(std::move(launch));
   }
   return launches;

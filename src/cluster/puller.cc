@@ -25,7 +25,7 @@ class Puller::CreditReturn {
 };
 
 void Puller::PullFrom(std::map<PartId, Producer> producers) {
-  network_->loop().After({}, [self = shared_from_this(), producers = std::move(producers)] {
+  scope_.network->loop().After({}, [self = shared_from_this(), producers = std::move(producers)] {
     self->SetProducers(producers);
   });
 }
@@ -48,7 +48,8 @@ void Puller::Open(PartId part) {
   static constexpr std::chrono::milliseconds kRetryInterval{100};
   if (!subscriptions_.contains(part)) return;
   Subscription& subscription = subscriptions_.at(part);
-  Subscribe request{query_, part, {}};
+  if (!subscription.unanswered_since) subscription.unanswered_since = Clock::now();
+  Subscribe request{.query = scope_.id, .producer = part, .is_final = place_.address.empty()};
   for (const auto& [lane, sources] : subscription.producer.lanes) {
     request.lanes[lane] = received_[lane];
   }
@@ -57,14 +58,26 @@ void Puller::Open(PartId part) {
       .on_packet = [self, part](Packet packet) { self->Receive(part, std::move(packet)); },
       .on_end =
           [self, part](const std::string& /*reason*/) {
-            self->network_->loop().After(kRetryInterval, [self, part] { self->Open(part); });
+            self->scope_.network->loop().After(kRetryInterval, [self, part] { self->Open(part); });
           }};
-  subscription.stream =
-      network_->Open(subscription.producer.address, ToPacket(StreamRequest(request)), callbacks);
+  subscription.stream = scope_.network->Open(subscription.producer.address,
+                                             ToPacket(StreamRequest(request)), callbacks);
   subscription.credits = std::make_shared<CreditReturn>(subscription.stream, window_);
 }
 
+void Puller::CheckForSilence() {
+  const std::chrono::duration<double> patience(scope_.patience_seconds);
+  for (auto& [part, subscription] : subscriptions_) {
+    std::optional<Clock::time_point>& since = subscription.unanswered_since;
+    if (!since || Clock::now() - *since < patience) continue;
+    since = Clock::now();
+    scope_.report(Unreachable{place_.id, part});
+  }
+}
+
 void Puller::Receive(PartId part, Packet packet) {
+  subscriptions_.at(part).unanswered_since.reset();
+  if (packet.head.empty()) return;
   const std::shared_ptr<Scheduler> scheduler = scheduler_.lock();
   if (!scheduler) return;
   try {
@@ -83,8 +96,10 @@ std::optional<Arrival> Puller::Unpack(Subscription& subscription, Packet packet)
   if (sources == subscription.producer.lanes.end() || !sources->second.Has(label.source)) {
     Archive::FailMalformed();
   }
-  Arrival arrival{{label.lane.edge, label.source, label.lane.target, label.sequence},
-                  label.ends_shard};
+  const Graph& graph = *scope_.graph;
+  const int home = place_.shard % graph.shards;
+  const int target = label.lane.target + (place_.shard - home) * graph.task_channels;
+  Arrival arrival{{label.lane.edge, label.source, target, label.sequence}, label.ends_shard};
   if (label.ends_shard) return arrival;
 
   SchemaPtr& schema = subscription.schemas[label.lane.edge];

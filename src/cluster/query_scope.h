@@ -15,6 +15,8 @@ struct QueryScope {
   /// Never waits. Any thread may call these, even after the part is gone.
   std::function<void(Report)> report;
   std::function<void(PartId, const std::exception_ptr&)> fail;
+  /// See Prepare.
+  double patience_seconds = 0;
   /// For planned faults. `commit` returns once the coordinator has the part's steps so far.
   std::function<void(bool is_replayed, const std::function<void()>& commit)> note_step;
 };

@@ -2,17 +2,21 @@
 
 #include "cluster/stored_pieces.h"
 #include "cluster/worker_query.h"
+#include "net/certificate.h"
 
 namespace tammar::internal {
 
-std::string BuildName() { return TAMMAR_VERSION; }
+// The build writes its definition.
+const char* SourceDigest();
+
+std::string BuildName() { return Cat(TAMMAR_VERSION, '+', SourceDigest()); }
 
 // Only the network's thread uses it, once it listens.
 class Worker::State : public std::enable_shared_from_this<State> {
  public:
   explicit State(const Options& options)
       : hello_{options.threads, options.memory_limit},
-        network_(std::make_shared<Network>(options.credentials)),
+        network_(std::make_shared<Network>(options.credentials, /*gives_up_on_silence=*/true)),
         compute_threads_(ThreadPool::Compute(), options.threads) {
     ThreadPool::Compute().set_size(options.threads);
     heartbeats_.Repeat(kHeartbeatInterval, [] {
@@ -69,8 +73,7 @@ class Worker::State : public std::enable_shared_from_this<State> {
 
   StreamCallbacks Serve(const Control& control, const std::shared_ptr<PacketStream>& stream) {
     if (control.build != BuildName()) {
-      Fail(Fault::kQuery, "the worker has Tammar ", BuildName(),
-           ", and the driver another version");
+      Fail(Fault::kQuery, "the worker has Tammar ", BuildName(), ", and the driver another build");
     }
     const auto tenant = std::make_shared<Tenant>(Tenant{stream});
     tenants_.insert(tenant);
@@ -147,6 +150,9 @@ class Worker::State : public std::enable_shared_from_this<State> {
 
 Worker::Worker(const Options& options) {
   if (options.credentials.token.empty()) Fail(Fault::kQuery, "a worker needs a token");
+  if (options.credentials.certificate.empty() && !IsLoopback(options.host)) {
+    Fail(Fault::kQuery, "a worker on ", options.host, " needs TLS; use Credentials::Make");
+  }
   state_ = std::make_shared<State>(options);
   address_ = state_->Listen(options.host);
 }

@@ -81,6 +81,7 @@ void WorkerQuery::Follow(const Prepare& prepare) {
   if (std::hash<std::string>()(*prepare.graph) != prepare.checksum) Archive::FailMalformed();
   scope_.graph = std::make_shared<const Graph>(FromBytes<Graph>(*prepare.graph));
   scope_.settings = prepare.settings;
+  scope_.patience_seconds = prepare.patience_seconds;
   stored_ = prepare.stored;
   scope_.memory->set_limit(prepare.memory_limit);
   if (!prepare.fault) return;

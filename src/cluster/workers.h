@@ -28,12 +28,14 @@ class Workers {
 
   virtual ~Workers() = default;
 
-  /// In the order in which they were added.
+  /// In the order in which they were added. Draining ones are left out, unless there is no other.
   virtual std::vector<Member> Alive() const = 0;
   /// Whether no worker will come any more.
   virtual bool is_closed() const = 0;
   /// How long a worker may be silent.
   virtual double timeout_seconds() const = 0;
+  /// A steady clock, in seconds.
+  virtual double Now() const = 0;
   /// With this, the driver's own part pulls rows from them.
   virtual std::shared_ptr<Network> network() const = 0;
 

@@ -9,4 +9,7 @@ namespace tammar::internal {
 /// `root` is the folder that has proc/ and sys/.
 size_t ContainerMemory(const std::string& root);
 
+/// The same for its quota of CPU time, as a number of cores that is rounded up.
+size_t ContainerCores(const std::string& root);
+
 }  // namespace tammar::internal

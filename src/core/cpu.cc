@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
 #include <string_view>
 #include <thread>
+
+#include "core/container.h"
 
 namespace tammar::internal {
 namespace {
@@ -38,11 +39,9 @@ int AvailableCores() {
 #ifdef __linux__
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && quota > 0 && period > 0) {
-    cores = static_cast<int>(std::min<int64_t>(cores, (quota + period - 1) / period));
-  }
+  // A quota is read once, since scans ask for the cores often.
+  static const size_t kQuota = ContainerCores("/");
+  cores = static_cast<int>(std::min<size_t>(cores, kQuota));
 #endif
   return cores;
 }

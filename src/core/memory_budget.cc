@@ -1,6 +1,7 @@
 #include "core/memory_budget.h"
 
 #include <arrow/memory_pool.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,7 +53,16 @@ bool Reservation::Resize(size_t bytes) {
 
 size_t MachineMemory() {
   const auto memory = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::min(memory, ContainerMemory("/"));
+  // Threads' stacks and the allocators' reserves take address space that they never fill.
+  constexpr size_t kAddressesPerByte = 2;
+  size_t least = std::min(memory, ContainerMemory("/"));
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    if (limit.rlim_cur != RLIM_INFINITY)
+      least = std::min(least, limit.rlim_cur / kAddressesPerByte);
+  }
+  return least;
 }
 
 }  // namespace tammar::internal

@@ -50,7 +50,7 @@ class Reservation {
   size_t bytes_ = 0;
 };
 
-/// The memory of this machine, or of its container if that is less.
+/// The memory of this machine, or less if its container or `ulimit` says so.
 size_t MachineMemory();
 
 }  // namespace tammar::internal

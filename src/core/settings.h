@@ -35,9 +35,11 @@ struct Settings {
 
   // The rest is for clusters.
   bool fault_tolerance = true;
+  /// The least that a task with user code lasts.
+  double task_seconds = 0.5;
   /// The steps between two checkpoints of an executor; 0 for none.
   size_t checkpoint_interval = 0;
-  /// The largest join side that is copied to every worker, by the planner's estimate.
+  /// The largest join side that is copied to every worker.
   size_t broadcast_bytes = size_t{256} << 20;
   /// How many workers' aggregate states one channel merges; 0 sends all straight to the last stage.
   int reduce_fan_in = 8;

@@ -59,6 +59,11 @@ SpilledBatch SpillFile::Write(const EncodedBatch& encoded) {
   return {encoded.schema, encoded.rows, offset, size, encoded.plain_size};
 }
 
+void SpillFile::Free(const SpilledBatch& spilled) const {
+  fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+            static_cast<off_t>(spilled.offset), static_cast<off_t>(spilled.bytes));
+}
+
 EncodedBatch SpillFile::ReadEncoded(const SpilledBatch& spilled) const {
   const auto bytes = std::make_shared<Buffer>(spilled.bytes);
   ReadInto({bytes->as(), spilled.bytes}, spilled.offset);

@@ -35,12 +35,12 @@ class SpillFile {
   EncodedBatch ReadEncoded(const SpilledBatch& spilled) const;
   /// A flat batch that owns its strings.
   Batch Read(const SpilledBatch& spilled) const { return DecodeBatch(ReadEncoded(spilled)); }
-
-  /// The same for plain bytes. Append returns their offset.
-  size_t Append(std::string_view bytes);
-  void ReadInto(std::span<char> bytes, size_t offset) const;
+  /// Gives its room on disk back, where the file system can. It must not be read again.
+  void Free(const SpilledBatch& spilled) const;
 
  private:
+  size_t Append(std::string_view bytes);
+  void ReadInto(std::span<char> bytes, size_t offset) const;
   void Create();
   [[noreturn]] void FailWithErrno() const;
 

@@ -1,5 +1,8 @@
 #include "graph/graph.h"
 
+#include <algorithm>
+#include <numeric>
+
 namespace tammar::internal {
 namespace {
 
@@ -19,6 +22,9 @@ std::string Describe(const Edge& edge) {
 }  // namespace
 
 ChannelRange Graph::ChannelsOf(ActorId actor, int shard) const {
+  if (shard >= shards && actors[actor].runs_in_tasks) {
+    return {shard * task_channels, (shard + 1) * task_channels};
+  }
   const int channels = actors[actor].channels;
   const int count = actors[actor].place == Actor::Place::kDriver ? 1 : shards;
   const auto start = [&](int s) { return std::min(channels, (s * channels + count - 1) / count); };
@@ -27,7 +33,28 @@ ChannelRange Graph::ChannelsOf(ActorId actor, int shard) const {
 
 int Graph::ShardOf(ChannelId id) const {
   const Actor& actor = actors[id.actor];
+  if (id.channel >= actor.channels) return id.channel / task_channels;
   return actor.place == Actor::Place::kDriver ? 0 : id.channel * shards / actor.channels;
+}
+
+int Graph::HomeOf(ChannelId id) const {
+  const bool is_further = id.channel >= actors[id.actor].channels;
+  return is_further ? id.channel % (shards * task_channels) : id.channel;
+}
+
+std::vector<ActorId> Graph::Groups() const {
+  std::vector<ActorId> groups(actors.size());
+  std::iota(groups.begin(), groups.end(), 0);
+  for (ActorId id = 0; id < std::ssize(actors); ++id) {
+    std::vector<ActorId> companions = actors[id].after;
+    for (const Edge& edge : actors[id].inputs) {
+      if (edge.is_paired) companions.push_back(edge.source);
+    }
+    for (const ActorId other : companions) {
+      std::ranges::replace(groups, ActorId{groups[other]}, ActorId{groups[id]});
+    }
+  }
+  return groups;
 }
 
 std::vector<std::pair<const Edge*, ActorId>> Graph::Edges() const {
@@ -43,6 +70,7 @@ std::string Graph::ToString() const {
   for (size_t id = 0; id < actors.size(); ++id) {
     const Actor& actor = actors[id];
     text += Cat("actor ", id, ": ", actor.channels, actor.channels == 1 ? " channel" : " channels");
+    if (actor.runs_in_tasks && actor.source) text += " at first";
     if (actor.stage != 0) text += Cat(", stage ", actor.stage);
     if (!actor.after.empty()) text += Cat(", after ", JoinText(actor.after));
     text += '\n';

@@ -49,6 +49,9 @@ struct Edge {
   /// If set, a plan that is made while the query runs replaces `partitioner`. The source feeds no
   /// other adaptive edge, and emits nothing until ChannelContext::IsExchangePlanned.
   std::optional<AdaptiveInput> adaptive;
+  /// Both ends run in tasks, and each channel's rows go to the target of the same number. They
+  /// never leave their process.
+  bool is_paired = false;
 
   bool is_ordered() const { return order != Order::kNone; }
   /// For an ordered edge: which of the `others` channels at its far end `channel` deals with.
@@ -57,6 +60,13 @@ struct Edge {
         partitioner.kind == Partitioner::Kind::kPassThrough && channels == others;
     return is_paired ? ChannelRange{channel, channel + 1} : ChannelRange{0, others};
   }
+};
+
+/// What the length of a task goes by.
+struct TaskRules {
+  double least_seconds = 0;
+  bool runs_user_code = false;
+  bool writes_files = false;
 };
 
 /// A reader or an executor, with the operators fused behind it.
@@ -85,6 +95,12 @@ struct Actor {
   Place place = Place::kWorkers;
   /// If not empty, only workers that carry it count.
   std::string tag;
+
+  /// On a cluster: whether its group (Graph::Groups) has as many shards as the coordinator sees
+  /// fit. Each shard of such a group is a *task*: a reader with the operators that treat its rows
+  /// by themselves, and with copies of the join tables that they probe.
+  bool runs_in_tasks = false;
+  TaskRules task_rules;
 };
 
 /// A channel's place in a run.
@@ -100,6 +116,8 @@ struct Graph {
   std::vector<Actor> actors;
   /// On a cluster, each actor's channels are cut into this many runs, one for each worker.
   int shards = 1;
+  /// The channels of each actor in a further task, whose shard is `shards` or more.
+  int task_channels = 1;
   /// Of the adaptive exchanges, which only a cluster can run. Workers do not get them.
   std::vector<ExchangePlanner> planners;
 
@@ -110,6 +128,11 @@ struct Graph {
   /// May be empty. An actor on the driver has all its channels in shard 0.
   ChannelRange ChannelsOf(ActorId actor, int shard) const;
   int ShardOf(ChannelId id) const;
+  /// A further task's channel stands in for one of the first `shards`: it routes its rows as that
+  /// one does, and gets the same broadcasts. Any other channel is its own home.
+  int HomeOf(ChannelId id) const;
+  /// By actor, a number that it shares with those that must be in the same process as it.
+  std::vector<ActorId> Groups() const;
   /// Every edge with its consumer. An edge's position here is its number throughout a run.
   std::vector<std::pair<const Edge*, ActorId>> Edges() const;
   /// The actors with their operators and edges, a line each.

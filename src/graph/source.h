@@ -42,7 +42,7 @@ class SourceSpec : public Portable {
   virtual std::optional<size_t> FileOf(size_t /*item*/) const { return std::nullopt; }
   /// The path of the file at such a position.
   virtual std::string PathOf(size_t /*file*/) const { return {}; }
-  /// On the driver, for items that it deals to a worker. One for each, or none at all.
+  /// On the driver, for the items of one worker. One for each, or none at all.
   virtual std::vector<WorkItemPtr> DescribeItems(std::span<const uint32_t> /*items*/) const {
     return {};
   }

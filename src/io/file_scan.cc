@@ -54,8 +54,7 @@ DataFile LocationOf(const ScannedFile& scanned, const ScanOutline& outline) {
 
 // A process keeps the files that it opened last, as a context keeps its streams' metadata.
 TablePtr TableOfFile(const ScannedFile& scanned, const ScanOutline& outline) {
-  constexpr size_t kMostFiles = 4096;
-  static auto* const kRecent = new RecentTables<std::pair<uint64_t, size_t>>(kMostFiles);
+  static auto* const kRecent = new RecentTables<std::pair<uint64_t, size_t>>;
   return kRecent->FindOrOpen({outline.table, scanned.position}, [&] {
     TableFiles files = outline.files;
     files.files = {LocationOf(scanned, outline)};

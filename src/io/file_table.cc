@@ -96,8 +96,7 @@ void FileTable::Save(Archive& archive) const {
 }
 
 TablePtr RecentTable(uint64_t id, const std::function<TablePtr()>& open) {
-  constexpr size_t kMostTables = 64;
-  static auto* const kRecent = new RecentTables<uint64_t>(kMostTables);
+  static auto* const kRecent = new RecentTables<uint64_t>;
   return kRecent->FindOrOpen(id, open);
 }
 

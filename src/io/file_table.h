@@ -79,6 +79,10 @@ class FileTable : public Table {
 
   std::string Describe() const override { return files_.description; }
   bool CanBeSampled() const override { return true; }
+  size_t MetadataBytes() const override {
+    constexpr size_t kBytesOfFileAndColumn = 200;
+    return kBytesOfFileAndColumn * files_.files.size() * schema()->size();
+  }
   const TableFiles* ListedFiles() const override { return &files_; }
   /// Only for scans that FileScan cannot do, since each worker opens every file. Loading throws an
   /// I/O error that names a file which is missing or differs.

@@ -54,6 +54,8 @@ class Table : public Portable, public std::enable_shared_from_this<Table> {
   virtual bool IsColumnar() const { return false; }
   /// Whether the first batch of a work item is cheap to read in this process, outside any run.
   virtual bool CanBeSampled() const { return false; }
+  /// Roughly what it keeps in memory of its files.
+  virtual size_t MetadataBytes() const { return 0; }
   /// Null unless it was listed from files. It lives as long as this table.
   virtual const TableFiles* ListedFiles() const { return nullptr; }
   /// The spec keeps this table alive. Throws a query error for an unknown column.

@@ -24,6 +24,14 @@ int NewSocket(const addrinfo& address) {
   return descriptor;
 }
 
+void GiveUpOnSilence(int descriptor) {
+  const int seconds_between_probes = 3;
+  const int most_milliseconds = 8000;
+  setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &seconds_between_probes, sizeof(int));
+  setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, &seconds_between_probes, sizeof(int));
+  setsockopt(descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, &most_milliseconds, sizeof(int));
+}
+
 // A stream that could not be opened.
 class DeadStream final : public PacketStream {
  public:
@@ -35,7 +43,8 @@ class DeadStream final : public PacketStream {
 
 class Network::State : public std::enable_shared_from_this<State> {
  public:
-  explicit State(const Credentials& credentials) : token_(credentials.token) {
+  State(const Credentials& credentials, bool gives_up_on_silence)
+      : token_(credentials.token), gives_up_on_silence_(gives_up_on_silence) {
     if (!credentials.certificate.empty()) {
       identity_.emplace(credentials.certificate, credentials.private_key);
     }
@@ -142,6 +151,7 @@ class Network::State : public std::enable_shared_from_this<State> {
     const int on = 1;
     setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     setsockopt(descriptor, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+    if (has_dialled && gives_up_on_silence_) GiveUpOnSilence(descriptor);
     using Text = std::optional<std::string>;
     std::optional<TlsSession> tls;
     if (identity_) tls.emplace(*identity_, has_dialled ? Text("tammar") : std::nullopt);
@@ -159,6 +169,7 @@ class Network::State : public std::enable_shared_from_this<State> {
   }
 
   const std::string token_;
+  const bool gives_up_on_silence_;
   std::optional<TlsIdentity> identity_;
   const std::shared_ptr<EventLoop> loop_ = std::make_shared<EventLoop>();
   int listener_ = -1;
@@ -167,7 +178,8 @@ class Network::State : public std::enable_shared_from_this<State> {
   std::map<std::string, std::weak_ptr<Multiplexer>> peers_;
 };
 
-Network::Network(const Credentials& credentials) : state_(std::make_shared<State>(credentials)) {}
+Network::Network(const Credentials& credentials, bool gives_up_on_silence)
+    : state_(std::make_shared<State>(credentials, gives_up_on_silence)) {}
 
 Network::~Network() = default;
 

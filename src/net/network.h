@@ -36,8 +36,10 @@ class Network {
   /// Gets a new stream and its first packet. What it throws goes to the caller as the reason.
   using Acceptor = std::function<StreamCallbacks(std::shared_ptr<PacketStream>, const Packet&)>;
 
-  /// Throws an I/O error if the credentials have an unusable certificate or key.
-  explicit Network(const Credentials& credentials);
+  /// Throws an I/O error if the credentials have an unusable certificate or key. With
+  /// `gives_up_on_silence`, a connection that it has dialled ends once the other machine has not
+  /// answered for some seconds. Otherwise TCP waits for many minutes.
+  explicit Network(const Credentials& credentials, bool gives_up_on_silence = false);
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
   /// Drops all streams, without calling their callbacks.

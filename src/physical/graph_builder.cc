@@ -51,6 +51,8 @@ class GraphBuilder {
     for (const PhysicalPtr& other : plan.after) AddWait(ActorEndingIn(*other), actor);
     for (const RuntimeFilterId& filter : plan.awaits) AddWait(publishers_.at(filter), actor);
     actor.channels = plan.gives.channels;
+    actor.task_rules.runs_user_code |= plan.task_rules.runs_user_code;
+    actor.task_rules.writes_files |= plan.task_rules.writes_files;
     if (!plan.tag.empty()) actor.tag = plan.tag;
     if (const auto* source = std::get_if<SourceSpecPtr>(&plan.node)) {
       actor.source = *source;
@@ -81,7 +83,7 @@ class GraphBuilder {
   // distribution and their order.
   void AddPairedInput(const PhysicalPlan& source, Actor& actor) {
     const auto order = source.gives.has_marks() ? Edge::Order::kMarked : Edge::Order::kNone;
-    actor.inputs.push_back({.source = ActorEndingIn(source), .order = order});
+    actor.inputs.push_back({.source = ActorEndingIn(source), .order = order, .is_paired = true});
     actor.keeps_origin = true;
   }
 

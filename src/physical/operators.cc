@@ -43,6 +43,7 @@ PhysicalPtr Received(const PhysicalPtr& rows) {
 PhysicalPtr SettleTypes(const PhysicalPtr& rows, std::string code) {
   const PhysicalPtr settling = Exchange(rows, {}, rows->gives.channels);
   AsExchange(settling).edge.untyped_code = std::move(code);
+  AsExchange(settling).edge.is_paired = true;
   return Received(settling);
 }
 

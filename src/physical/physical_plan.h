@@ -59,6 +59,8 @@ struct PhysicalPlan {
   std::vector<RuntimeFilterId> awaits;
   /// See Actor::tag.
   std::string tag;
+  /// What it adds to its actor's rules.
+  TaskRules task_rules;
   /// Nothing is fused behind it. That is so anyway if it has several consumers.
   bool ends_actor = false;
 

@@ -9,6 +9,7 @@
 #include "physical/join.h"
 #include "physical/ordered.h"
 #include "physical/sort.h"
+#include "physical/tasks.h"
 
 namespace tammar::internal {
 namespace {
@@ -178,7 +179,11 @@ struct NodePlanner {
       return PlanInOrderWithoutMarks(plan, write.spec, keys, all_channels(), planning);
     }
     const PhysicalPtr unordered = planning.Unmarked(input());
-    if (!HasManyValues(keys)) return Apply(write.spec, {unordered});
+    if (!HasManyValues(keys)) {
+      PhysicalPtr written = Apply(write.spec, {unordered});
+      written->task_rules.writes_files = write.writes_folder;
+      return written;
+    }
     // Else each channel would write a file into each partition.
     return Apply(write.spec,
                  {Exchange(unordered, {Partitioner::Kind::kHash, keys}, all_channels())});
@@ -196,6 +201,7 @@ struct NodePlanner {
                                                    user.channels.value_or(all_channels()), planning)
                          : PlanUnordered(user);
     rows->tag = user.tag;
+    rows->task_rules.runs_user_code = true;
     return WithSettledTypes(rows, user.outputs, user.name);
   }
 
@@ -226,13 +232,16 @@ PhysicalPtr PlanNode(const PlanPtr& plan, Planning& planning) {
 
 Graph PlanForProcess(const PlanPtr& plan, OperatorSpecPtr sink, const Settings& settings) {
   Planning planning(plan, settings, 1, /*is_for_workers=*/false, PlanNode);
-  return BuildGraph(Apply(std::move(sink), {planning.InSequence(plan)}), 1);
+  Graph graph = BuildGraph(Apply(std::move(sink), {planning.InSequence(plan)}), 1);
+  MarkTasks(graph, settings);
+  return graph;
 }
 
 OpenGraph PlanForWorkers(const PlanPtr& plan, const Settings& settings, int shards) {
   Planning planning(plan, settings, shards, /*is_for_workers=*/true, PlanNode);
   const PhysicalPtr rows = Sequenced(planning.AsTheyAre(plan));
   OpenGraph open{BuildGraph(rows, shards)};
+  MarkTasks(open.graph, settings);
   open.result.source = static_cast<ActorId>(open.graph.actors.size() - 1);
   open.result.concatenates = rows->gives.distribution.kind == Distribution::Kind::kRanges;
   return open;

@@ -5,6 +5,7 @@
 #include "ops/exchange/sorted_ranges.h"
 #include "ops/sort/parallel_sort.h"
 #include "ops/sort/sort_rows.h"
+#include "physical/size_bound.h"
 
 namespace tammar::internal {
 namespace {
@@ -78,7 +79,10 @@ PhysicalPtr SortedRows(const PlanPtr& plan, Planning& planning) {
     return Received(OnOneChannel(Apply(ParallelSortSpec({sort.keys}), {rows})));
   }
   const auto least_rows = static_cast<double>(4 * RowsOfRange(planning.settings()));
-  if (planning.EstimatedRows(plan) >= least_rows) {
+  // A guess at what conditions drop is trusted only so far.
+  constexpr double kMostTrustedDrop = 64;
+  if (planning.EstimatedRows(plan) >= least_rows ||
+      MostRows(plan, planning.estimator()) >= kMostTrustedDrop * least_rows) {
     return SortInRanges(rows, sort.keys, *plan->schema, planning);
   }
   return Apply(SortSpec({sort.keys}), {OnOneChannel(rows)});

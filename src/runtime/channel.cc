@@ -38,10 +38,16 @@ Channel::Channel(Setup setup)
     if (edge.edge.source != setup_.id.actor) continue;
     if (edge.edge.adaptive) adaptive_output_ = &edge;
     const Partitioner& partitioner = edge.edge.adaptive ? edge.planned : edge.edge.partitioner;
-    senders_.emplace_back(edge.edge, partitioner, id, setup_.graph.actors[edge.consumer].channels,
-                          output_rows, context, outbox_,
+    senders_.emplace_back(edge.edge, partitioner, id, PlaceOn(edge), output_rows, context, outbox_,
                           [this, id](const Batch& batch) { LearnTypes(id, batch); });
   }
+}
+
+SenderPlace Channel::PlaceOn(const EdgeState& edge) const {
+  const Graph& graph = setup_.graph;
+  if (edge.edge.is_paired) return {.first_target = channel()};
+  const int sources = channel() < channels() ? channels() : graph.shards * graph.task_channels;
+  return {graph.HomeOf(setup_.id), sources, graph.actors[edge.consumer].channels};
 }
 
 bool Channel::Decide(bool observed) {
@@ -265,7 +271,7 @@ void Channel::TransferOwnState(Archive& state) {
 
 bool Channel::IsCheckpointStep() const {
   const size_t interval = settings().checkpoint_interval;
-  return !source_ && interval != 0 && steps_ % interval == 0;
+  return !source_ && !actor_.runs_in_tasks && interval != 0 && steps_ % interval == 0;
 }
 
 void Channel::TakeCheckpoint() {

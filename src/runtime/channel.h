@@ -85,6 +85,7 @@ class Channel : private ChannelContext {
   void ReportStatistics(const ChannelStatistics& statistics) override;
   bool IsExchangePlanned() const override { return adaptive_output_->is_planned; }
 
+  SenderPlace PlaceOn(const EdgeState& edge) const;
   void TakeOutput(EdgeState& input, int source, Output output);
   void TakeEnd(size_t input);
   void Feed();

@@ -33,6 +33,8 @@ struct Parcel {
   Output output;
   /// Counts the source's batches on this edge. A broadcast's copies have the same number.
   uint64_t batch_number = 0;
+  /// Whether Remote::Send has had a copy, although the target is here.
+  bool is_backed_up = false;
 };
 
 /// A function of the rows' logical values, blind to their order. On an ordered edge, the marks

@@ -7,6 +7,12 @@
 
 namespace tammar::internal {
 
+/// Whether tasks that start later need the edge's outputs too. They then go to Remote::Send even if
+/// their target is here.
+inline bool FeedsFurtherTasks(const Graph& graph, const Edge& edge, ActorId consumer) {
+  return graph.actors[consumer].runs_in_tasks && !edge.is_paired;
+}
+
 /// The rest of a run, for a scheduler that has only some of its channels. Any thread calls these.
 /// Those marked "locked" are called under the scheduler's lock, and must neither wait nor call it.
 class Remote {

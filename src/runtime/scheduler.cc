@@ -167,6 +167,13 @@ bool Scheduler::Deliver(Parcel& parcel, Lock& lock) {
     setup_.remote->Send(std::move(parcel));
     return true;
   }
+  const EdgeState& edge = edges_[parcel.edge];
+  const bool is_made_here = setup_.hosted[edge.edge.source].Has(parcel.source);
+  if (is_made_here && !parcel.is_backed_up && FeedsFurtherTasks(graph_, edge.edge, edge.consumer)) {
+    parcel.is_backed_up = true;
+    const Unlocked unlocked(lock);
+    setup_.remote->Send(parcel);
+  }
   while (true) {
     switch (traffic_.RoomFor(parcel)) {
       case Traffic::Room::kFull:

@@ -76,7 +76,9 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void DescribeItems(ActorId actor, const std::map<uint32_t, WorkItemPtr>& items);
   void GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last);
   /// All the actor's channels, anywhere, have finished.
-  void NoteFinished(ActorId actor);
+  void NoteFinished(ActorId actor, size_t further_tasks);
+  /// The channels here have taken all that the actor made in that shard, and need not hear from it.
+  void NoteRetired(ActorId actor, int shard);
   void SettleTypes(size_t edge, SchemaPtr schema);
   void SetPlan(int exchange, const ExchangePlan& plan);
   /// Remote::HasRoom may have become true.

@@ -143,7 +143,9 @@ RunStats Scheduler::Stats() {
 }
 
 void Scheduler::CheckForStall() {
-  ThreadPool::Compute().CheckForStarvation();
+  // A run that has a process to itself may be what the stuck threads wait for, so it waits less.
+  constexpr std::chrono::milliseconds kPatienceOfPart{1000};
+  ThreadPool::Compute().CheckForStarvation(setup_.remote ? kPatienceOfPart : kPollInterval / 2);
   Lock lock(mutex_);
   const bool has_moved = moves_ != moves_at_last_check_;
   moves_at_last_check_ = moves_;
@@ -176,9 +178,22 @@ void Scheduler::GrantItems(ActorId actor, const std::vector<uint32_t>& items, bo
   Dispatch();
 }
 
-void Scheduler::NoteFinished(ActorId actor) {
+void Scheduler::NoteRetired(ActorId actor, int shard) {
   const Lock lock(mutex_);
-  traffic_.NoteFinished(actor);
+  for (size_t edge = 0; edge < edges_.size(); ++edge) {
+    if (edges_[edge].edge.source != actor) continue;
+    const ChannelRange targets = setup_.hosted[edges_[edge].consumer];
+    for (int target = targets.first; target < targets.end; ++target) {
+      traffic_.EndShard(edge, graph_.ChannelsOf(actor, shard).first, target);
+    }
+    ConsiderActor(edges_[edge].consumer);
+  }
+  Dispatch();
+}
+
+void Scheduler::NoteFinished(ActorId actor, size_t further_tasks) {
+  const Lock lock(mutex_);
+  traffic_.NoteFinished(actor, further_tasks);
   ConsiderAll();
   Dispatch();
 }

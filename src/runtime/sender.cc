@@ -41,24 +41,24 @@ void Sender::Steps::Drain() {
   }
 }
 
-Sender::Sender(const Edge& edge, const Partitioner& partitioner, size_t id, int targets,
+Sender::Sender(const Edge& edge, const Partitioner& partitioner, size_t id, SenderPlace place,
                size_t output_rows, ChannelContext& context, std::deque<Parcel>& outbox,
                std::function<void(const Batch&)> learn_types)
     : edge_(edge),
       partitioner_(partitioner),
       id_(id),
+      place_(place),
       output_rows_(output_rows),
       context_(context),
       outbox_(outbox),
       learn_types_(std::move(learn_types)),
-      sent_(targets),
-      marks_sent_(edge.is_ordered() ? targets : 0) {
+      sent_(place.targets),
+      marks_sent_(edge.is_ordered() ? place.targets : 0) {
   if (!edge.adaptive) MakeRouter();
 }
 
 void Sender::MakeRouter() {
-  router_.emplace(partitioner_, context_.channel(), context_.channels(),
-                  static_cast<int>(sent_.size()));
+  router_.emplace(partitioner_, place_.source, place_.sources, place_.targets);
   open_outputs_.resize(router_->partitions());
 }
 
@@ -136,7 +136,8 @@ void Sender::Seal(int partition) {
   open.reset();
   ++batches_sealed_;
   for (const int target : router_->Deal(partition)) {
-    outbox_.push_back({id_, context_.channel(), target, sent_[target], output, batches_sealed_});
+    outbox_.push_back({id_, context_.channel(), place_.first_target + target, sent_[target], output,
+                       batches_sealed_});
     ++sent_[target];
   }
   if (edge_.is_ordered()) marks_sent_[partition] = mark_;

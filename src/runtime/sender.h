@@ -10,13 +10,22 @@
 
 namespace tammar::internal {
 
+/// A sender among the channels at both ends of its edge, as the partitioner sees them.
+struct SenderPlace {
+  int source = 0;
+  int sources = 1;
+  int targets = 1;
+  /// What is added to the partitioner's choice to give the target's own number.
+  int first_target = 0;
+};
+
 /// One source channel's end of one edge: it applies the edge's steps, and packs what comes out
 /// into outputs of bounded size that pin no other memory. Not thread-safe.
 class Sender {
  public:
   /// Appends outputs of about `output_rows` to `outbox`, and shows `learn_types` their rows first.
   /// All references outlive the sender. An adaptive edge's `partitioner` is first read by Send.
-  Sender(const Edge& edge, const Partitioner& partitioner, size_t id, int targets,
+  Sender(const Edge& edge, const Partitioner& partitioner, size_t id, SenderPlace place,
          size_t output_rows, ChannelContext& context, std::deque<Parcel>& outbox,
          std::function<void(const Batch&)> learn_types);
 
@@ -64,6 +73,7 @@ class Sender {
   const Edge& edge_;
   const Partitioner& partitioner_;
   size_t id_;
+  SenderPlace place_;
   size_t output_rows_;
   ChannelContext& context_;
   std::deque<Parcel>& outbox_;

@@ -80,10 +80,9 @@ class ThreadPool::State {
     job_ended_.wait_for(lock, patience, [&] { return group->running == 0; });
   }
 
-  void CheckForStarvation() {
-    constexpr std::chrono::seconds kPatience{1};
+  void CheckForStarvation(std::chrono::milliseconds patience) {
     const Lock lock(mutex_);
-    if (queue_.empty() || Clock::now() - last_start_ < kPatience) return;
+    if (queue_.empty() || Clock::now() - last_start_ < patience) return;
     last_start_ = Clock::now();
     for (PoolThread& thread : threads_) SetCounts(thread, false);
     Dispatch();
@@ -210,7 +209,9 @@ ThreadPool& ThreadPool::Requests() {
 
 void ThreadPool::set_size(int threads) { state_->set_size(threads); }
 bool ThreadPool::is_contended() const { return state_->is_contended(); }
-void ThreadPool::CheckForStarvation() { state_->CheckForStarvation(); }
+void ThreadPool::CheckForStarvation(std::chrono::milliseconds patience) {
+  state_->CheckForStarvation(patience);
+}
 
 ThreadPool::Group::Group(ThreadPool& pool, int threads)
     : pool_(*pool.state_), threads_(threads), counts_(std::make_shared<Counts>()) {

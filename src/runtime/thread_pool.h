@@ -11,7 +11,7 @@ namespace tammar::internal {
 ///
 /// As many jobs run at once as the pool's size, or as its largest group asks for if that is more.
 /// A job that waits for other jobs would deadlock such a pool, so two kinds do not count: one that
-/// says that it waits, and one that has kept all others from starting for a second, as users' code
+/// says that it waits, and one that has kept all others from starting for long, as users' code
 /// may.
 class ThreadPool {
  public:
@@ -27,8 +27,9 @@ class ThreadPool {
   void set_size(int threads);
   /// Whether a job waits for a thread, so that a long one should end and post its rest.
   bool is_contended() const;
-  /// Call it now and then while jobs are outstanding. It is what notices that threads are stuck.
-  void CheckForStarvation();
+  /// Call it now and then while jobs are outstanding. If none has started for `patience`
+  /// although one waits, those that are running cease to count.
+  void CheckForStarvation(std::chrono::milliseconds patience = std::chrono::seconds(1));
 
   /// The jobs of one owner. While it exists, the pool keeps at least `threads` threads.
   class Group {

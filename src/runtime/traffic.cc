@@ -35,7 +35,8 @@ void Traffic::SetUp(ActorId id, const Lineage& replay) {
     channel.replay = logged == replay.end() ? &kNoHistory : &logged->second;
     for (const Edge& edge : actor.inputs) {
       std::set<int>& shards = channel.inputs.emplace_back().open_shards;
-      for (int shard = 0; shard < graph_.shards; ++shard) {
+      if (edge.is_paired) shards.insert(graph_.ShardOf({id, number}));
+      for (int shard = 0; !edge.is_paired && shard < graph_.shards; ++shard) {
         if (graph_.ChannelsOf(edge.source, shard).size() > 0) shards.insert(shard);
       }
     }
@@ -83,13 +84,19 @@ void Traffic::SkipToCheckpoint(ChannelState& channel) {
 bool Traffic::IsUnwanted(ActorId actor) const {
   const std::vector<size_t>& outputs = actors_[actor].outputs;
   return !outputs.empty() && std::ranges::all_of(outputs, [&](size_t edge) {
-    return actors_[edges_[edge].consumer].is_finished;
+    const ActorState& consumer = actors_[edges_[edge].consumer];
+    return edges_[edge].edge.is_paired ? consumer.unfinished == 0 : consumer.is_finished;
   });
 }
 
 bool Traffic::HasEnded(ChannelId id, const EdgeState& input) const {
   const InputState& state = At(id).inputs[input.input];
-  return state.open_shards.empty() && state.inbox.empty() && input.schema.is_settled();
+  const ActorState& source = actors_[input.edge.source];
+  const bool awaits_tasks =
+      graph_.actors[input.edge.source].runs_in_tasks && !input.edge.is_paired &&
+      (!source.is_finished || state.ended_tasks.size() < source.further_tasks);
+  return !awaits_tasks && state.open_shards.empty() && state.inbox.empty() &&
+         input.schema.is_settled();
 }
 
 bool Traffic::MayComeNext(ChannelId id, const EdgeState& input) const {
@@ -280,9 +287,10 @@ void Traffic::Deliver(Parcel parcel) {
 
 void Traffic::EndShard(size_t edge, int source, int target) {
   const EdgeState& state = edges_[edge];
-  At({state.consumer, target})
-      .inputs[state.input]
-      .open_shards.erase(graph_.ShardOf({state.edge.source, source}));
+  InputState& input = At({state.consumer, target}).inputs[state.input];
+  const int shard = graph_.ShardOf({state.edge.source, source});
+  input.open_shards.erase(shard);
+  if (shard >= graph_.shards) input.ended_tasks.insert(shard);
 }
 
 std::vector<Inbox> Traffic::Finish(ChannelId id) {
@@ -311,8 +319,10 @@ std::vector<Inbox> Traffic::Finish(ChannelId id) {
   return unread;
 }
 
-void Traffic::NoteFinished(ActorId actor) {
-  if (std::exchange(actors_.at(actor).is_finished, true)) return;
+void Traffic::NoteFinished(ActorId actor, size_t further_tasks) {
+  if (actors_.at(actor).is_finished) return;
+  actors_[actor].is_finished = true;
+  actors_[actor].further_tasks = further_tasks;
   for (const ActorId reader : actors_[actor].later_stages) --actors_[reader].waits_for;
 }
 

@@ -63,7 +63,7 @@ class Traffic {
   /// caller frees outside the lock.
   std::vector<Inbox> Finish(ChannelId id);
   /// All the actor's channels, anywhere, have finished.
-  void NoteFinished(ActorId actor);
+  void NoteFinished(ActorId actor, size_t further_tasks = 0);
 
   size_t items_taken() const { return items_taken_; }
   size_t items() const { return items_; }
@@ -74,6 +74,8 @@ class Traffic {
   struct InputState {
     Inbox inbox;
     std::set<int> open_shards;
+    /// The shards of further tasks, whose number is known only when their actor has finished.
+    std::set<int> ended_tasks;
     /// By source: the outputs that a checkpoint has in it.
     std::map<int, uint64_t> skipped;
     bool has_ended = false;
@@ -99,6 +101,7 @@ class Traffic {
     int waits_for = 0;
     int unfinished = 0;
     bool is_finished = false;
+    size_t further_tasks = 0;
     std::deque<uint32_t> items;  // Those that any channel may take.
     std::map<uint32_t, WorkItemPtr> described;
     bool has_all_items = true;

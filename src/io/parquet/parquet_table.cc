@@ -38,6 +38,10 @@ class ParquetTable : public FileTable {
   bool AreStatedByFiles() const override { return true; }
   SchemaPtr schema() const override { return footers_->schema(); }
   bool IsColumnar() const override { return true; }
+  size_t MetadataBytes() const override {
+    constexpr size_t kBytesOfChunk = 900;
+    return kBytesOfChunk * footers_->groups().size() * schema()->size();
+  }
   double EstimateRows() const override { return footers_->rows(); }
   ColumnStatistics Statistics(size_t column) const override {
     return footers_->ZonesOf(column).summary;

@@ -23,6 +23,9 @@ class DealtInTurn : public SourceSpec {
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return source_->Open(context);
   }
+  std::vector<WorkItemPtr> DescribeItems(std::span<const uint32_t> items) const override {
+    return source_->DescribeItems(items);
+  }
   void Save(Archive& archive) const override { archive.SaveCall<&DealInTurn>(source_, channels_); }
 
  private:

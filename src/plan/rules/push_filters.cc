@@ -121,11 +121,16 @@ class FilterPusher : public TopDownRule<Exprs> {
   }
 
   // For a node that treats the rows of each key apart. A condition on the keys drops whole ones.
-  PlanPtr PushOnKeys(std::vector<std::string> keys, const PlanPtr& plan, const Exprs& conjuncts) {
+  // With `drops_keys`, the node may emit nothing for a key, and so guards a condition that can
+  // fail.
+  PlanPtr PushOnKeys(std::vector<std::string> keys, const PlanPtr& plan, const Exprs& conjuncts,
+                     bool drops_keys = false) {
+    const NameSet distinct(keys.begin(), keys.end());
+    keys.assign(distinct.begin(), distinct.end());
     std::erase_if(keys, [&](const std::string& key) {
       return !plan->schema->Find(key) || HasEqualTwins(plan->schema->TypeOf(key));
     });
-    return Apply(plan, Through(ColumnRefs(keys), conjuncts, *plan->schema));
+    return Apply(plan, Onto(*plan->schema->Select(keys), conjuncts, *plan->schema, drops_keys));
   }
 
   PlanPtr PushInto(const WindowNode& window, const PlanPtr& plan, const Exprs& conjuncts) {
@@ -137,7 +142,7 @@ class FilterPusher : public TopDownRule<Exprs> {
   }
 
   PlanPtr PushInto(const TimeWindowNode& window, const PlanPtr& plan, const Exprs& conjuncts) {
-    return PushOnKeys(window.keys, plan, conjuncts);
+    return PushOnKeys(window.keys, plan, conjuncts, /*drops_keys=*/true);
   }
 
   PlanPtr PushInto(const ShiftNode& shift, const PlanPtr& plan, const Exprs& conjuncts) {
@@ -147,13 +152,13 @@ class FilterPusher : public TopDownRule<Exprs> {
   }
 
   PlanPtr PushInto(const EventSequenceNode& sequence, const PlanPtr& plan, const Exprs& conjuncts) {
-    return PushOnKeys(sequence.keys, plan, conjuncts);
+    return PushOnKeys(sequence.keys, plan, conjuncts, /*drops_keys=*/true);
   }
 
   PlanPtr PushInto(const MatchRecognizeNode& match, const PlanPtr& plan, const Exprs& conjuncts) {
     std::vector<std::string> keys = match.keys;
     for (const std::string& measure : match.measure_names) std::erase(keys, measure);
-    return PushOnKeys(std::move(keys), plan, conjuncts);
+    return PushOnKeys(std::move(keys), plan, conjuncts, /*drops_keys=*/true);
   }
 
   // A probe's nearest rows depend on all the others.

@@ -151,7 +151,7 @@ void SimulatedWorkers::Follow(Worker& worker, const Order& order) const {
   } else if (const auto* items = std::get_if<Items>(&order)) {
     if (worker.parts.contains(items->part)) worker.parts[items->part].leases[items->actor] = *items;
   } else if (const auto* milestones = std::get_if<Milestones>(&order)) {
-    worker.finished.insert(milestones->finished.begin(), milestones->finished.end());
+    for (const auto& [actor, tasks] : milestones->finished) worker.finished.insert(actor);
   } else if (std::holds_alternative<End>(order)) {
     worker.parts.clear();
     worker.reports.emplace_back(Ended{});

@@ -27,6 +27,7 @@ class SimulatedWorkers final : public Workers {
   std::vector<Member> Alive() const override;
   bool is_closed() const override { return false; }
   double timeout_seconds() const override { return 1; }
+  double Now() const override { return static_cast<double>(reports_) / 100; }
   std::shared_ptr<Network> network() const override { return nullptr; }
   void Send(const std::string& address, const ToWorker& message) override;
   void Broadcast(const std::set<std::string>& addresses, const ToWorker& message) override;

@@ -51,8 +51,8 @@ def plan_of(rows, capsys):
         ("select k, count(a), max(b * j) from t full join u on k = a group by k", (3, 3)),
         ("select a, count(*), max(b * j) from t left join u on id = a group by a", (3, 3)),
         (
-            "select k, j, max(r) from (select *, rank() over (partition by k order by id) as r from t)"
-            " group by k, j",
+            "select k, j, max(r) from (select *, rank() over (partition by k order by id) as r "
+            "from t) group by k, j",
             (1, 1),
         ),
         (
@@ -125,3 +125,10 @@ def test_steps_by_one_key_share_an_exchange(tmp_path, capsys):
     expected = by_window.group_by("time", "key").agg(total=pl.col("x").sum())
     assert_frame_equal(rows.collect(), expected, check_row_order=False, check_dtypes=False)
     assert plan_of(rows, capsys).count(": hash(key)") == 1
+
+
+def test_a_condition_that_can_fail_sees_only_keys_with_a_match(ctx):
+    ctx.register("x", pl.DataFrame({"t": [1, 2, 3, 4], "k": ["1", "1", "n/a", "1"]}))
+    sql = """from x match_recognize(partition by k order by t measures count(*) as n
+             pattern(a b+) define b as t > prev(t)) where k::int = 1"""
+    assert ctx.sql(sql).collect().rows() == [("1", 3)]

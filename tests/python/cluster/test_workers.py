@@ -238,3 +238,26 @@ def test_quokkas_attributes(cluster_of, workers):
     assert cluster.private_ips == cluster.public_ips == dict.fromkeys(range(workers or 1), here)
     assert (cluster.leader_private_ip, cluster.leader_public_ip) == (here, here)
     assert cluster.tags == {here: set()}
+
+
+def test_a_forked_process_leaves_the_workers_alone():
+    program = """
+import os, sys, tammar
+context = tammar.Context(cluster := tammar.LocalCluster(2))
+rows, pids = context.sql("from range(1000)").compute(), cluster.worker_pids
+if (child := os.fork()) == 0:
+    assert tammar.Context().sql("select 1").collect().item() == 1
+    try:
+        context.sql("select 1").collect()
+    except tammar.QueryError as error:
+        sys.exit(0 if "forked" in str(error) else 1)
+    sys.exit(1)
+assert os.waitpid(child, 0)[1] == 0
+assert (len(rows.to_arrow()), cluster.worker_pids) == (1000, pids)"""
+    paths = {"PYTHONPATH": str(Path(tammar.__file__).parents[1])}
+    subprocess.run([sys.executable, "-c", program], check=True, env=os.environ | paths, timeout=60)
+
+
+def test_a_worker_off_loopback_needs_tls():
+    with pytest.raises(tammar.QueryError, match="needs TLS"):
+        _core.Worker(_core.Credentials("secret", "", ""), "0.0.0.0", 1)

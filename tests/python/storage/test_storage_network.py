@@ -17,7 +17,7 @@ site = SimpleNamespace()
 
 
 def serve(address, path):
-    options = "--host", address, "--max-plans=1", "--timeout", TIMEOUT
+    options = "--host", address, "--no-tls", "--max-plans=1", "--timeout", TIMEOUT
     site.server = Server([("large", path), ("small", path.with_name("t.parquet"))], *options)
     return SimpleNamespace(location=site.server.location, settings=site.server.settings)
 
