@@ -76,7 +76,7 @@ def measure(name: str, cluster: tammar.LocalCluster, folder: Path, pause: float)
     context.set_config("threads", 1)
     files = context.read_parquet(folder / "rows")
     rows = files.transform(nap, {"k": pa.int64()}, ["k"])
-    expected = duckdb.sql(f"select sum(k) from '{folder}/rows/*/*'").fetchall()[0][0]
+    expected = duckdb.sql(f"select sum(k) from '{folder}/rows/*/*.parquet'").fetchall()[0][0]
 
     def make_whole() -> None:
         """Each new worker also imports Polars."""
