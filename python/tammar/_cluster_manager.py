@@ -12,7 +12,7 @@ from typing import Any
 from tammar import _arguments as arguments
 from tammar._ec2_cluster import SAVED_VERSION, EC2Cluster
 from tammar._errors import FileError, QueryError, ResourceError
-from tammar._launcher import Config, Launcher, Machine, validate
+from tammar._launcher import Config, Launcher, Machine, resolve_images, validate
 from tammar._ray import import_ray
 
 _LAUNCHER_FILE = Path(__file__).parent / "cloud" / "ec2.yaml"
@@ -71,6 +71,7 @@ class QuokkaClusterManager:
             f'test -w {folder} || sudo install -d -o "$USER" -- {folder}',
             *map(_pip_command, arguments.names(requirements, "requirements")),
         ]
+        resolve_images(config, self._keys)
         launcher = Launcher(config, self._keys)
         facts = {"cpu_count_per_instance": launcher.fewest_cpus(), "spill_dir": spill_dir}
         try:

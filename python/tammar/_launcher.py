@@ -14,6 +14,7 @@ Config = dict[str, Any]
 
 _BOOT_SECONDS = 3600
 _POLL_SECONDS = 10
+_PARAMETER_PREFIX = "resolve:ssm:"
 
 
 @dataclass
@@ -37,6 +38,22 @@ def validate(config: Config) -> None:
     except (jsonschema.ValidationError, ValueError) as error:
         problem = getattr(error, "message", error)
         raise QueryError(f"Ray's launcher refuses the configuration: {problem}") from error
+
+
+def resolve_images(config: Config, keys: dict[str, str]) -> None:
+    """Replaces each image that is named by an SSM parameter with its id.
+
+    The head launches the other machines, and the role that Ray gives it may not read parameters.
+    """
+    for kind in config["available_node_types"].values():
+        image = kind["node_config"].get("ImageId", "")
+        if not image.startswith(_PARAMETER_PREFIX):
+            continue
+        import boto3
+
+        parameters = boto3.client("ssm", region_name=config["provider"]["region"], **keys)
+        answer = parameters.get_parameter(Name=image.removeprefix(_PARAMETER_PREFIX))
+        kind["node_config"]["ImageId"] = answer["Parameter"]["Value"]
 
 
 class Launcher:

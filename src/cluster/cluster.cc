@@ -160,8 +160,8 @@ Cluster::Cluster(const Credentials& credentials, double timeout_seconds)
 Cluster::~Cluster() {
   Close();
   // The sockets are shared with the parent, and the network's thread is not here to be joined.
-  if (IsInherited())
-    std::ignore = new std::shared_ptr<Network>(network_);  // NOLINT(clang-analyzer-*)
+  if (!IsInherited()) return;
+  std::ignore = new (std::nothrow) std::shared_ptr<Network>(network_);  // NOLINT(clang-analyzer-*)
 }
 
 bool Cluster::IsInherited() const { return getpid() != process_; }

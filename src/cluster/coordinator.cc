@@ -106,9 +106,12 @@ class Attempt {
     Send("", order);
   }
 
-  std::vector<Workers::Member> UsableWorkers() const {
+  std::vector<Workers::Member> UsableWorkers() {
     std::vector<Workers::Member> workers = cluster_.Alive();
-    std::erase_if(workers, [&](const Workers::Member& w) { return dropped_.contains(w.address); });
+    const auto is_dropped = [&](const Workers::Member& w) { return dropped_.contains(w.address); };
+    // Those that they could not reach have gone since.
+    if (std::ranges::all_of(workers, is_dropped)) dropped_.clear();
+    std::erase_if(workers, is_dropped);
     return workers;
   }
 

@@ -48,12 +48,12 @@ void FramedSocket::Start(Callbacks callbacks) {
   loop_->Watch(descriptor_, [self = shared_from_this()] { self->OnReady(); });
 }
 
-void FramedSocket::Send(std::vector<PacketFrame> frames) {
+void FramedSocket::Send(const std::vector<PacketFrame>& frames) {
   const std::scoped_lock lock(mutex_);
   if (is_closed_) return;
   std::deque<Bytes>& queue = tls_ ? unencrypted_ : outgoing_;
   std::string small;
-  for (auto& [kind, stream, packet] : frames) {
+  for (const auto& [kind, stream, packet] : frames) {
     Header header{kind, stream, packet.head.size(), packet.body ? packet.body->size() : kNoBody};
     small.append(RawBytes(header).data(), sizeof header);
     small += packet.head;

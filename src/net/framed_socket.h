@@ -52,7 +52,7 @@ class FramedSocket : public std::enable_shared_from_this<FramedSocket> {
   /// The loop keeps the connection alive from now until it is closed.
   void Start(Callbacks callbacks);
   /// Writes what the socket takes, and queues the rest without a bound.
-  void Send(std::vector<PacketFrame> frames);
+  void Send(const std::vector<PacketFrame>& frames);
   /// Drops the connection without calling `on_close`.
   void Abandon();
 

@@ -109,7 +109,7 @@ std::map<uint32_t, Multiplexer::CallbacksPtr> Multiplexer::RemoveAll() {
 }
 
 void Multiplexer::Write(std::vector<PacketFrame> frames) const {
-  if (const auto connection = connection_.lock()) connection->Send(std::move(frames));
+  if (const auto connection = connection_.lock()) connection->Send(frames);
 }
 
 }  // namespace tammar::internal

@@ -24,6 +24,8 @@ available_node_types:
     resources: {}
     node_config: &machine
       InstanceType: r6i.2xlarge
+      # For `ray up`, put the image's id here. The head launches the other machines, and its role may
+      # not read SSM parameters. QuokkaClusterManager looks the id up by itself.
       ImageId: resolve:ssm:/aws/service/canonical/ubuntu/server/24.04/stable/current/amd64/hvm/ebs-gp3/ami-id
       # Spill files and the outputs kept for recovery go to this disk.
       BlockDeviceMappings:

@@ -12,6 +12,8 @@
 namespace tammar::internal {
 namespace {
 
+using Mishap = SimulatedWorkers::Mishap;
+
 // Work items that no one opens.
 class UnreadItems : public SourceSpec {
  public:
@@ -45,6 +47,17 @@ Graph JoinOfItems(int workers, size_t items) {
           workers};
 }
 
+// Has the shape of a join to a copied table, with a grouping behind it. Both readers run in tasks.
+Graph JoinInTasks(int workers, size_t items, TaskRules rules) {
+  Graph graph = JoinOfItems(workers, items);
+  graph.actors[3].after.clear();
+  for (const ActorId id : {0, 1, 2}) {
+    graph.actors[id].runs_in_tasks = true;
+    graph.actors[id].task_rules = rules;
+  }
+  return graph;
+}
+
 RunStats RunToItsEnd(const Graph& graph, SimulatedWorkers& workers) {
   const RunStats stats = RunOnCluster(workers, graph, {.options = OptionsWith({})}).stats;
   const auto times = workers.TimesLogged();
@@ -52,20 +65,31 @@ RunStats RunToItsEnd(const Graph& graph, SimulatedWorkers& workers) {
   for (const auto& [reader, of_item] : times) {
     EXPECT_EQ(std::ranges::count(of_item, 1), std::ssize(of_item)) << "in actor " << reader;
   }
+  EXPECT_EQ(workers.CountPartsLeft(), 0U);
   return stats;
 }
 
-TEST(Coordinator, LogsEachItemOnceWhoeverIsLostAndWhenever) {
+TEST(Coordinator, LogsEachItemOnceWhateverBefallsTheWorkersAndWhenever) {
+  constexpr size_t kKinds = static_cast<size_t>(Mishap::kSlow) + 1;
+  size_t happened = 0;
   size_t lost = 0;
-  for (uint64_t seed = 0; seed < 2000; ++seed) {
+  for (uint64_t seed = 0; happened < 10'000; ++seed) {
     SCOPED_TRACE(Cat("seed ", seed));
-    const auto count = static_cast<int>(1 + seed % 7);
-    const Graph graph = JoinOfItems(count, 10 + seed % 90);
-    SimulatedWorkers workers(graph, seed, seed % 5, size_t{30} * count);
-    lost += RunToItsEnd(graph, workers).workers_lost;
+    std::mt19937_64 random(seed);
+    const auto count = static_cast<int>(1 + random() % 7);
+    const size_t items = 10 + random() % 90;
+    const TaskRules rules{0.1 * static_cast<double>(random() % 4), random() % 2 == 0,
+                          random() % 2 == 0};
+    const Graph graph =
+        seed % 3 == 0 ? JoinOfItems(count, items) : JoinInTasks(count, items, rules);
+    std::vector<Mishap> mishaps(random() % 9);
+    for (Mishap& mishap : mishaps) mishap = static_cast<Mishap>(random() % kKinds);
+    SimulatedWorkers workers(graph, seed, mishaps, items + size_t{20} * count);
+    EXPECT_NO_THROW(lost += RunToItsEnd(graph, workers).workers_lost);
     ASSERT_FALSE(HasFailure());
+    happened += workers.mishaps_so_far();
   }
-  EXPECT_GT(lost, 2000U);
+  EXPECT_GT(lost, 3000U);
 }
 
 class ManyWorkers : public testing::TestWithParam<int> {};
@@ -82,7 +106,7 @@ TEST_P(ManyWorkers, NeedNoMoreMessagesEachThanFewDo) {
 
 TEST_P(ManyWorkers, OutliveTenLosses) {
   const Graph graph = JoinOfItems(GetParam(), size_t{100} * GetParam());
-  SimulatedWorkers workers(graph, 1, 10, size_t{50} * GetParam());
+  SimulatedWorkers workers(graph, 1, std::vector(10, Mishap::kKill), size_t{50} * GetParam());
   EXPECT_GE(RunToItsEnd(graph, workers).workers_lost, 9U);
 }
 

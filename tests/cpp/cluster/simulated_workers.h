@@ -10,24 +10,38 @@ namespace tammar::internal {
 /// Workers that speak the protocol of one query and compute nothing. The graph has one channel a
 /// shard in each actor, and none on the driver.
 ///
-/// They run on the coordinator's thread, whenever it waits. A seed decides who acts next, and who
-/// is lost when. A test fails if the query stalls, if a replay is not given exactly the steps that
-/// were acknowledged, or if a consumer runs without the parts that hold its input.
+/// They run on the coordinator's thread, whenever it waits. A seed decides who acts next, and what
+/// befalls whom when. A test fails if the query stalls, if a replay is not given exactly the steps
+/// that others may have seen, if an actor's end is announced early, or if a consumer runs without
+/// the parts that hold its input.
 class SimulatedWorkers final : public Workers {
  public:
-  /// `losses` of them are lost within the first `horizon` reports. Some are only cut off, and go on
-  /// reporting; some are replaced. `graph` outlives this.
-  SimulatedWorkers(const Graph& graph, uint64_t seed, size_t losses = 0, size_t horizon = 1);
+  enum class Mishap : uint8_t {
+    kKill,
+    kCutFromDriver,  ///< It is lost, but what it has reported so far still arrives.
+    kFreeze,         ///< It is lost, and comes back with all that it had.
+    kCutFromPeers,
+    kDrain,
+    kJoin,
+    kSlow,
+  };
 
-  /// By reader and work item, how often the coordinator has acknowledged it.
+  /// `mishaps` happen within the first `horizon` reports, some at once. `graph` outlives this.
+  SimulatedWorkers(const Graph& graph, uint64_t seed, const std::vector<Mishap>& mishaps = {},
+                   size_t horizon = 1);
+
+  /// By reader and work item, how often it is in the lineage that the coordinator keeps.
   std::map<ActorId, std::vector<int>> TimesLogged() const;
+  /// Lets every worker that can follow its last orders, and counts the parts that they then have.
+  size_t CountPartsLeft();
   /// To and from the coordinator.
   size_t messages() const { return messages_; }
+  size_t mishaps_so_far() const { return mishaps_so_far_; }
 
   std::vector<Member> Alive() const override;
   bool is_closed() const override { return false; }
   double timeout_seconds() const override { return 1; }
-  double Now() const override { return static_cast<double>(reports_) / 100; }
+  double Now() const override { return static_cast<double>(ticks_) / kTicksPerSecond; }
   std::shared_ptr<Network> network() const override { return nullptr; }
   void Send(const std::string& address, const ToWorker& message) override;
   void Broadcast(const std::set<std::string>& addresses, const ToWorker& message) override;
@@ -37,6 +51,9 @@ class SimulatedWorkers final : public Workers {
   std::optional<Mail> Await(Mailbox<Mail>& mailbox, std::chrono::milliseconds timeout) override;
 
  private:
+  // Each report takes one tick, and so does each wait without one.
+  static constexpr size_t kTicksPerSecond = 100;
+
   struct Part {
     int shard = 0;
     bool has_started = false;
@@ -46,27 +63,47 @@ class SimulatedWorkers final : public Workers {
     std::map<ActorId, Items> leases;
   };
   struct Worker {
+    enum class State : uint8_t { kAlive, kFrozen, kGone };
+
     std::string address;
-    bool is_alive = true;
+    State state = State::kAlive;
+    bool is_draining = false;
+    bool is_slow = false;
     bool is_busy = false;
+    std::set<std::string> unreachable;
     std::deque<std::shared_ptr<const Order>> orders;
     std::deque<Report> reports;
     std::map<PartId, Part> parts;
+    std::shared_ptr<const Order> roster;
     std::set<ActorId> finished;
   };
 
   void AddWorker();
-  Mail LoseWorker();
+  Worker& PickAlive();
+  std::optional<Mail> Befall(Mishap mishap);
+  Mail Lose(Worker& worker, Worker::State state);
+  void Thaw(Worker& worker);
+  std::optional<Mail> NextReport();
   void Enqueue(const std::string& address, const std::shared_ptr<const Order>& order);
+  void MarkBusy(Worker& worker);
+
   void Check(const Order& order);
+  void CheckReplay(const Launch& launch);
+  void CheckEnds(const Milestones& milestones);
   void CheckInputsAreHeld(const Roster& roster) const;
-  void Follow(Worker& worker, const Order& order) const;
+
+  static void Follow(Worker& worker, const std::shared_ptr<const Order>& order);
   void Advance(Worker& worker, PartId id, Part& part);
+  static std::vector<PartId> UnreachableSources(const Worker& worker, const Actor& actor);
+  void ComplainOfCuts();
 
   const Graph& graph_;
   std::mt19937_64 random_;
-  std::multiset<size_t> losses_due_;
-  size_t reports_ = 0;
+  std::multimap<size_t, Mishap> mishaps_due_;  // By tick.
+  std::multimap<size_t, Worker*> thaws_due_;
+  size_t mishaps_so_far_ = 0;
+  size_t ticks_ = 0;
+  size_t last_commit_tick_ = 0;
   size_t messages_ = 0;
   std::map<std::string, Worker> workers_;
   std::vector<Worker*> busy_;
@@ -74,6 +111,8 @@ class SimulatedWorkers final : public Workers {
   std::map<std::pair<PartId, uint64_t>, Lineage> unacknowledged_;
   Lineage acknowledged_;
   std::set<std::pair<PartId, ActorId>> running_;  // As far as the coordinator has been told.
+  std::vector<int> shards_;                       // By actor, with its further tasks.
+  std::set<ActorId> ended_;
 };
 
 }  // namespace tammar::internal

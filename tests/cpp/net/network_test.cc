@@ -19,7 +19,8 @@ class Echo : public testing::Test {
     return server_.Listen("127.0.0.1", [this](const auto& stream, const Packet& first) {
       ++accepted_;
       if (first.head == "refuse") Fail(Fault::kIo, "as asked");
-      return StreamCallbacks{.on_packet = [stream](Packet packet) { stream->Send({packet}); }};
+      return StreamCallbacks{
+          .on_packet = [stream](const Packet& packet) { stream->Send({packet}); }};
     });
   }
 

@@ -3,6 +3,7 @@
 import importlib
 import os
 import socket
+import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -35,6 +36,34 @@ def query(text, files, **settings):
     for name, path in files.items():
         context.register(name, context.read_parquet(path))
     return context.sql(text).to_arrow(), context.last_run
+
+
+def node_id(host):
+    import ray
+
+    alive = [node for node in ray.nodes() if node["Alive"]]
+    return next(node["NodeID"] for node in alive if node["NodeManagerAddress"] == host)
+
+
+def hosts_of_a_new_cluster():
+    with tammar.RayCluster("auto") as other:
+        return sorted(other.private_ips.values())
+
+
+def sum_slowly(folder, log):
+    """Each file is one call of a function, which notes its host in `log`."""
+
+    def watch(frame):
+        import ray
+
+        with log.open("a") as lines:
+            print(ray.util.get_node_ip_address(), file=lines)
+        time.sleep(0.25)
+        return frame
+
+    context = configured(cluster, threads=1)
+    rows = context.read_parquet(folder).transform(watch, {"n": pa.int64()}, ["n"])
+    return rows.agg_sql("sum(n)").collect().item(), context.last_run
 
 
 def query_in(folder, text):

@@ -70,6 +70,14 @@ class Cloud:
         return SimpleNamespace(run=lambda command: self.commands.append((node, command)))
 
 
+def parameter_store(service, region_name, **keys):
+    def get_parameter(**request):
+        assert (service, request["Name"][:23]) == ("ssm", "/aws/service/canonical/")
+        return {"Parameter": {"Value": f"ami-of-{region_name}"}}
+
+    return SimpleNamespace(get_parameter=get_parameter)
+
+
 @pytest.fixture(autouse=True)
 def cloud(monkeypatch, tmp_path):
     if not importlib.util.find_spec("ray"):
@@ -89,6 +97,7 @@ def cloud(monkeypatch, tmp_path):
     finder = create_autospec(providers._get_node_provider, return_value=provider)
     monkeypatch.setattr(providers, "_get_node_provider", finder)
     monkeypatch.setattr(_launcher, "_POLL_SECONDS", 0)
+    monkeypatch.setitem(sys.modules, "boto3", SimpleNamespace(client=parameter_store))
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
@@ -132,7 +141,7 @@ def test_create(cloud, tmp_path):
     assert config["provider"]["aws_credentials"] == keys
     assert config["auth"]["ssh_private_key"] == str(tmp_path / "key.pem")
     machines = [kind["node_config"] for kind in config["available_node_types"].values()]
-    assert [machine["ImageId"] == "ami-1" for machine in machines] == [False, False, True]
+    assert [machine["ImageId"] for machine in machines] == ["ami-of-us-east-1"] * 2 + ["ami-1"]
     for machine in machines:
         assert (machine["KeyName"], machine["SecurityGroupIds"]) == ("pair", ["sg-1"])
         assert machine["BlockDeviceMappings"][0]["Ebs"]["VolumeSize"] == 30

@@ -11,6 +11,7 @@ from datetime import date
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import ray_driver as on_head
 from cluster_support import fault, wait_until
@@ -192,6 +193,45 @@ def test_q9_outlives_a_node(site, tpch, fate):
     answer, run = site.driver.call(on_head.query, tpch.sql[9], tpch.files["parquet"])
     tpch.check(9, answer)
     assert run.workers_lost == 0
+
+
+def test_q9_goes_on_without_one_of_two_nodes_that_cannot_reach_each_other(site, tpch):
+    _, first, second = site.nodes
+    first.run("ip", "route", "add", "blackhole", second.address)
+    try:
+        files = tpch.files["parquet"]
+        answer, run = site.driver.call(on_head.query, tpch.sql[9], files, broadcast_bytes=1)
+    finally:
+        first.run("ip", "route", "delete", "blackhole", second.address)
+    tpch.check(9, answer)
+    assert (run.workers_lost, run.restarts) == (1, 0)
+
+
+def test_work_leaves_a_draining_node(site, tmp_path):
+    files, rows = 150, 65_536
+    folder, log = tmp_path / "rows", tmp_path / "log"
+    folder.mkdir()
+    for file in range(files):
+        pq.write_table(pa.table({"n": pa.repeat(file, rows)}), folder / f"{file}.parquet")
+    victim = site.nodes[-1]
+    notice = [
+        f"--node-id={site.driver.call(on_head.node_id, victim.address)}",
+        "--reason=DRAIN_NODE_REASON_PREEMPTION",
+        "--reason-message=spot",
+        "--deadline-remaining-seconds=120",
+    ]
+    with ThreadPoolExecutor() as pool:
+        result = pool.submit(site.driver.call, on_head.sum_slowly, folder, log)
+        wait_until(lambda: log.exists() and victim.address in log.read_text())
+        site.head.run(*RAY, "drain-node", f"--address={site.address}", *notice)
+        total, run = result.result()
+    assert (total, run.workers_lost) == (rows * sum(range(files)), 0)
+    assert victim.address not in log.read_text().split()[-10:]
+
+    others = sorted(node.address for node in site.nodes if node is not victim)
+    assert site.driver.call(on_head.hosts_of_a_new_cluster) == others
+    victim.close()
+    site.nodes.remove(victim)
 
 
 def test_the_cluster_ends_with_the_connection(running):

@@ -1,5 +1,6 @@
 """A storage server and its client on two hosts, between which packets vanish."""
 
+import sys
 import time
 from types import SimpleNamespace
 
@@ -71,3 +72,13 @@ def test_silent_cut_ends_the_query_and_frees_the_plan(tmp_path):
             assert not all(storage.call(is_busy) for _ in support.every(0.2, 100))
             network.reconnect(near)
             assert not all(client.call(is_busy_for_the_client) for _ in support.every(0.2, 100))
+
+
+def test_a_server_off_loopback_needs_tls_or_leave_to_do_without(tmp_path):
+    (tmp_path / "t.csv").write_text("n\n1\n")
+    command = [sys.executable, "-m", "tammar", "storage", "serve", f"--table=t={tmp_path}/t.csv"]
+    with Network() as network:
+        host = network.add_host()
+        refused = host.run(*command, "--host", host.address, check=False, timeout=30)
+    assert refused.returncode != 0
+    assert "in the clear; give --certificate and --private-key, or --no-tls" in refused.stderr
