@@ -9,7 +9,7 @@ namespace arrow {
 class Array;
 class ChunkedArray;
 class DataType;
-class Schema;
+class Schema;  // NOLINT(bugprone-forward-declaration-namespace): the engine has one too.
 class Table;
 }  // namespace arrow
 

@@ -27,6 +27,9 @@ struct WriteOptions {
   std::optional<int64_t> rows_per_file;
   /// Whether a new location is one file even if its name lacks the extension of one.
   bool prefers_file = false;
+  /// If not empty, a later write to the same folder under this name goes on from what this one has
+  /// finished. See docs/jobs.md.
+  std::string job;
 };
 
 struct CsvSpelling {

@@ -578,6 +578,7 @@ class WriteOptions:
         compression: str,
         rows_per_file: int | None,
         prefers_file: bool,
+        job: str,
         /,
     ) -> None: ...
 

@@ -398,13 +398,17 @@ class DataStream:
         partition_by: Names | None = None,
         compression: str | None = None,
         mode: _writing.Mode = "error",
+        job: str | None = None,
     ) -> DataStream:
         """Runs the query into a file or a folder, here or on S3, and gives each `filename`.
 
         `output_line_limit` is the most rows in each file of a folder. `mode` says what becomes of
-        existing data. docs/writing.md has the details.
+        existing data. With a `job` name, running the program again goes on from what was finished.
+        docs/writing.md has the details.
         """
-        options = _writing.write_options(mode, partition_by, compression, output_line_limit)
+        options = _writing.write_options(
+            mode, partition_by, compression, output_line_limit, job=job
+        )
         return self._files(_writing.write(self._context, self._native, table_location, options))
 
     def write_csv(
@@ -418,9 +422,12 @@ class DataStream:
         sep: str | None = None,
         header: bool = True,
         null_value: str = "",
+        job: str | None = None,
     ) -> DataStream:
         """As `write_parquet`. Values are spelled as a cast to text spells them."""
-        options = _writing.write_options(mode, partition_by, compression, output_line_limit)
+        options = _writing.write_options(
+            mode, partition_by, compression, output_line_limit, job=job
+        )
         csv = _writing.csv_spelling(sep, header, null_value)
         written = _writing.write(self._context, self._native, table_location, options, csv)
         return self._files(written)

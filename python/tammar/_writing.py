@@ -27,13 +27,17 @@ def write_options(
     compression: str | None = None,
     rows_per_file: int | None = None,
     prefers_file: bool = False,
+    job: str | None = None,
 ) -> _core.WriteOptions:
+    if job == "":
+        arguments.reject("job", "a name", job)
     return _core.WriteOptions(
         write_mode(mode),
         [] if partition_by is None else arguments.names(partition_by, "partition_by"),
         "" if compression is None else arguments.text(compression, "compression").lower(),
         None if rows_per_file is None else arguments.count(rows_per_file, "a file's rows", least=1),
         prefers_file,
+        "" if job is None else arguments.text(job, "job"),
     )
 
 

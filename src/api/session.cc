@@ -103,6 +103,10 @@ int Session::TotalChannels(const PlacementStrategy& placement, NodeType type) co
                          "a node's number of channels");
 }
 
+size_t Session::AllThreads() const {
+  return static_cast<size_t>(Shards()) * Options().options.settings.threads;
+}
+
 int Session::Shards() const {
   return cluster_ ? std::max(1, static_cast<int>(cluster_->Alive().size())) : 1;
 }
@@ -166,6 +170,10 @@ void Session::Drain(const PlanPtr& plan, OperatorSpecPtr sink, std::function<boo
 }
 
 ArrowTable Session::Collect(const PlanPtr& plan) {
+  return CollectOptimized(Optimize(plan, Options().options.settings, Shards()));
+}
+
+ArrowTable Session::CollectOptimized(const PlanPtr& optimized) {
   ClusterRun run = Options();
   const Settings& settings = run.options.settings;
   const auto collected = std::make_shared<Collected>();
@@ -173,8 +181,8 @@ ArrowTable Session::Collect(const PlanPtr& plan) {
     collected->Clear();
     return true;
   };
-  Run(Compile(Optimize(plan, settings, Shards()), CollectSpec(collected), settings), run);
-  return TableOf(*collected, *plan->schema);
+  Run(Compile(optimized, CollectSpec(collected), settings), run);
+  return TableOf(*collected, *optimized->schema);
 }
 
 Dataset Session::Compute(const PlanPtr& plan) {

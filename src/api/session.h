@@ -30,6 +30,8 @@ class Session : public std::enable_shared_from_this<Session> {
   /// What a thread calls while it waits outside a run. It throws to end the wait.
   std::function<void()> IdlePoll() const;
   std::optional<RunStats> last_run() const;
+  /// Of all workers that are alive.
+  size_t AllThreads() const;
   int TotalChannels(const PlacementStrategy& placement, NodeType type) const;
 
   /// See ClusterRun::reset.
@@ -37,6 +39,8 @@ class Session : public std::enable_shared_from_this<Session> {
   /// Feeds the rows to `sink`, in this process.
   void Drain(const PlanPtr& plan, OperatorSpecPtr sink, std::function<bool()> reset);
   ArrowTable Collect(const PlanPtr& plan);
+  /// As Collect, but no rule is applied.
+  ArrowTable CollectOptimized(const PlanPtr& optimized);
   Dataset Compute(const PlanPtr& plan);
   BatchStream Stream(const PlanPtr& plan);
   std::string Explain(const PlanPtr& plan, bool analyze);

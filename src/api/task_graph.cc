@@ -223,7 +223,8 @@ void TaskGraph::Run() {
     return true;
   });
   for (const auto& [output, drafts] : writers) {
-    output->Commit(*internal::TableOf(*drafts, *internal::DraftSchema()), nullptr);
+    const ArrowTable reported = internal::TableOf(*drafts, *internal::DraftSchema());
+    output->Commit(internal::FindDrafts(output->drafts(), *reported), nullptr);
   }
   for (const GraphDraft::Sink& sink : draft_->sinks) {
     sink.rows->Fill(internal::TableOf(*sink.collected, internal::Schema({})));

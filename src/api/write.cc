@@ -3,6 +3,7 @@
 
 #include "api/access.h"
 #include "api/column_names.h"
+#include "api/job.h"
 #include "api/session.h"
 #include "io/parallel.h"
 #include "io/write/folder_output.h"
@@ -23,11 +24,6 @@ bool NamesOneFile(const std::string& location, const Destination& place,
   return HasDataExtension(place.path) || (options.prefers_file && !wants_folder);
 }
 
-PlanPtr WriterPlan(const PlanPtr& plan, WriteNode write) {
-  write.is_ordered = OrderOf(*plan).has_value();
-  return MakePlan(std::move(write), {plan});
-}
-
 std::vector<const TableFiles*> ScannedFiles(const PlanPtr& root) {
   std::vector<const TableFiles*> scanned;
   for (const PlanPtr& plan : InputsFirst(root)) {
@@ -43,11 +39,16 @@ WrittenFile WriteOneFile(Session& session, const PlanPtr& plan, const Destinatio
   if (options.rows_per_file) {
     Fail(Fault::kQuery, "'", place.path, "' is one file, so it takes no limit on a file's rows");
   }
+  if (!options.job.empty()) {
+    Fail(Fault::kQuery, "'", place.path, "' is one file, and a job writes a folder");
+  }
   encoding.CheckColumns(*plan->schema);
   const auto output =
       std::make_shared<SingleFileOutput>(place, options.mode, encoding, plan->schema);
-  session.Drain(WriterPlan(plan, {EncodeSpec(encoding), PieceSchema()}),
-                AssembleSpec(output, place.path), [&] { return output->Reset(); });
+  const WriteNode encode{
+      EncodeSpec(encoding), PieceSchema(), /*writes_folder=*/false, {}, OrderOf(*plan).has_value()};
+  session.Drain(MakePlan(encode, {plan}), AssembleSpec(output, place.path),
+                [&] { return output->Reset(); });
   return {place.path, output->Commit()};
 }
 
@@ -56,10 +57,11 @@ std::vector<WrittenFile> WriteFolder(Session& session, const PlanPtr& plan,
                                      const WriteOptions& options) {
   FolderOutput output(place, encoding, options, "");
   CheckDraftColumns(output.drafts(), *plan->schema);
-  const PlanPtr drafts = WriterPlan(plan, {DraftWriterSpec(output.drafts()), DraftSchema(),
-                                           /*writes_folder=*/true, options.partition_by});
+  if (!options.job.empty()) return RunJob(session, plan, output, options, ScannedFiles(plan));
+  const PlanPtr drafts = DraftsPlan(plan, output.drafts());
   output.Begin();
-  return output.Commit(*session.Collect(drafts), plan->schema, ScannedFiles(plan));
+  return output.Commit(FindDrafts(output.drafts(), *session.Collect(drafts)), plan->schema,
+                       ScannedFiles(plan));
 }
 
 std::vector<WrittenFile> WriteRows(const DataStream& stream, const std::string& location,

@@ -81,7 +81,7 @@ void BindWriting(nb::module_& module) {
       .value("parquet", OutputFormat::kParquet)
       .value("csv", OutputFormat::kCsv);
   nb::class_<WriteOptions>(module, "WriteOptions")
-      .def(nb::init<WriteMode, Names, Text, std::optional<int64_t>, bool>());
+      .def(nb::init<WriteMode, Names, Text, std::optional<int64_t>, bool, Text>());
   nb::class_<CsvSpelling>(module, "CsvSpelling").def(nb::init<std::optional<char>, bool, Text>());
   nb::class_<WrittenFile>(module, "WrittenFile")
       .def_ro("path", &WrittenFile::path)

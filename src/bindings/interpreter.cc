@@ -122,6 +122,11 @@ std::string PythonError::ToBytes() const {
 
 void Transfer(internal::Archive& archive, Callback& callback) {
   const WithGil gil;
+  if (archive.is_digest()) {
+    const nb::object digest = nb::module_::import_("tammar._code_digest").attr("digest_code");
+    return archive.Save(
+        StringOf(CallPython(digest, nb::make_tuple(nb::handle(callback.callable_.get())))));
+  }
   if (!archive.is_loading()) {
     return archive.Save(StringOf(CallPickling("dump_code", callback.callable_.get())));
   }

@@ -11,10 +11,21 @@ auto& Loaders() {
   return loaders;
 }
 
+bool HasPrivateNumber(std::string_view text) {
+  const size_t end = text.find_first_not_of("0123456789", 1);
+  return text.starts_with('#') && end > 1 && end < text.size() && text[end] == ':';
+}
+
 }  // namespace
 
 void Portable::Save(Archive& /*archive*/) const {
   Fail(Fault::kQuery, "a ", typeid(*this).name(), " cannot be sent to workers");
+}
+
+Archive Archive::ForDigests() {
+  Archive archive;
+  archive.is_digest_ = true;
+  return archive;
 }
 
 void Archive::FailMalformed() { Fail(Fault::kData, "a message between processes is malformed"); }
@@ -38,6 +49,12 @@ size_t Archive::Count(size_t count) {
 }
 
 void Archive::View(std::string_view& bytes) {
+  // The number in a column's private name tells only how many the process has made before it.
+  if (is_digest_ && HasPrivateNumber(bytes)) {
+    const size_t unused = private_names_.size();
+    return Save(private_names_.try_emplace(std::string(bytes), unused).first->second,
+                std::string(bytes.substr(bytes.find(':'))));
+  }
   const size_t size = Count(bytes.size());
   if (is_loading_) {
     bytes = rest_.substr(0, size);
@@ -49,6 +66,14 @@ void Archive::View(std::string_view& bytes) {
 
 void Archive::Pointer(std::shared_ptr<const void>& pointer, const std::type_info& type,
                       const std::function<std::shared_ptr<const void>()>& transfer) {
+  if (is_digest_ && pointer) {
+    if (!digests_.contains(pointer)) {
+      std::string before = TakeBytes();
+      transfer();
+      digests_[pointer] = std::hash<std::string>()(std::exchange(saved_, std::move(before)));
+    }
+    return Save(digests_.at(pointer));
+  }
   // Objects are numbered from 1, as they first appear.
   if (!is_loading_) {
     if (!pointer) return Save(uint32_t{0});

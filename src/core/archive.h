@@ -1,5 +1,5 @@
-// Turns objects into bytes for another process of the same build, and back. The bytes are never
-// stored, so the format has no version.
+// Turns objects into bytes for another process of the same build, and back. No other build reads
+// the bytes, so the format has no version.
 #pragma once
 
 #include <functional>
@@ -37,8 +37,13 @@ class Archive {
   /// Loads from `bytes`, which must outlive it.
   explicit Archive(std::string_view bytes) : is_loading_(true), rest_(bytes) {}
 
+  /// Saves bytes that cannot be loaded, but that equal objects give in any process. They leave out
+  /// what an object does not mean, such as which pointers are shared, and keys to S3.
+  static Archive ForDigests();
+
   bool is_loading() const { return is_loading_; }
-  std::string TakeBytes() { return std::move(saved_); }
+  bool is_digest() const { return is_digest_; }
+  std::string TakeBytes() { return std::exchange(saved_, {}); }
   bool is_at_end() const { return rest_.empty(); }
   [[noreturn]] static void FailMalformed();
 
@@ -221,6 +226,10 @@ class Archive {
   std::map<std::shared_ptr<const void>, uint32_t> numbers_;
   std::vector<std::pair<std::shared_ptr<const void>, const std::type_info*>> loaded_;
   int depth_ = 0;
+
+  bool is_digest_ = false;
+  std::map<std::shared_ptr<const void>, uint64_t> digests_;
+  std::map<std::string, size_t, std::less<>> private_names_;
 };
 
 template <class T>

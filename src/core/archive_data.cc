@@ -10,6 +10,7 @@
 #include "core/arrow_status.h"
 #include "core/batch_codec.h"
 #include "core/categories.h"
+#include "core/hash.h"
 #include "core/value.h"
 
 namespace tammar::internal {
@@ -107,6 +108,13 @@ void Transfer(Archive& archive, Batch& batch) {
   archive(batch.schema);
   if (!batch.schema) return;
   archive(batch.rows);
+  if (archive.is_digest()) {
+    std::vector<uint64_t> hashes(batch.rows);
+    if (!batch.columns.empty()) HashRows(batch.columns, batch.rows, hashes.data());
+    const std::string_view bytes(reinterpret_cast<const char*>(hashes.data()),
+                                 hashes.size() * sizeof(uint64_t));
+    return archive.Save(std::hash<std::string_view>()(bytes));
+  }
   std::string_view bytes;
   if (!archive.is_loading()) {
     const EncodedBatch encoded = EncodeBatch(batch);

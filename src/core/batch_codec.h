@@ -1,5 +1,5 @@
 // The one form in which batches are spilled, backed up and sent to other processes of the same
-// build. It is never kept beyond a run, so it has no version.
+// build. No other build reads it, so it has no version.
 #pragma once
 
 #include "core/batch.h"

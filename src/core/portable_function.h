@@ -50,7 +50,7 @@ template <class Signature>
 void Transfer(Archive& archive, std::function<Signature>& function) {
   using Caller = typename PortableCode<Signature>::Caller;
   const Caller* held = function.template target<Caller>();
-  if (function && held == nullptr) {
+  if (function && held == nullptr && !archive.is_digest()) {
     Fail(Fault::kQuery,
          "C++ code cannot be sent to workers, unless it is a PluginExecutor or a PluginAggregate");
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <set>
@@ -9,6 +10,14 @@ namespace tammar::internal {
 
 /// The rows that user code gets at a time from built-in operators.
 inline constexpr size_t kUserBatchRows = 65536;
+
+/// A batch of long or wide rows has fewer than Settings::batch_rows, so as to stay near this size.
+inline constexpr size_t kBatchBytes = size_t{4} << 20;
+
+/// `most` rows, or as many as make up kBatchBytes if that is fewer. At least 1.
+inline size_t RowsInBatch(size_t most, size_t row_bytes) {
+  return std::max<size_t>(1, std::min(most, kBatchBytes / std::max<size_t>(1, row_bytes)));
+}
 
 /// What one run goes by. Only the speed of a query may depend on these, never its result.
 struct Settings {

@@ -19,7 +19,10 @@ std::vector<ExprPtr> ChildrenOf(const AggregateCall& call) {
 bool SameTree(const ExprPtr& a, const ExprPtr& b) { return a == b || (a && b && *a == *b); }
 
 ExprPtr Finish(Expr expr) {
-  expr.hash = std::hash<std::string>()(expr.name) + static_cast<size_t>(expr.kind);
+  // The number in a private name differs from process to process, and a job's digest must not.
+  std::string_view name = expr.name;
+  if (name.starts_with('#')) name.remove_prefix(name.find(':') + 1);
+  expr.hash = std::hash<std::string_view>()(name) + static_cast<size_t>(expr.kind);
   if (!expr.value.is_null()) {
     const Column value = expr.value.Repeat(1);
     uint64_t hash = 0;

@@ -92,6 +92,9 @@ void FileTable::CheckFilename() const {
 }
 
 void FileTable::Save(Archive& archive) const {
+  if (archive.is_digest()) {
+    return archive.Save(files_.files, files_.partition_columns, files_.partition_values, format());
+  }
   archive.SaveCall<&ReopenFiles>(id_, files_, format());
 }
 

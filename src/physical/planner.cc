@@ -36,15 +36,11 @@ struct NodePlanner {
   }
 
   PhysicalPtr operator()(const ScanNode& scan) const {
-    ScanRequest request{.filters = scan.filters, .runtime_filters = scan.runtime_filters};
-    NameSet seen;
-    for (const NamedExpr& column : scan.columns) {
-      if (seen.insert(column.expr->name).second) request.columns.push_back(column.expr->name);
-    }
+    ScanRequest request = RequestOf(scan);
     const bool has_marks = scan.table->SortedBy().has_value();
     if (has_marks) request.columns.insert(request.columns.end(), {kTimeColumn, kPositionColumn});
-    const SourceSpecPtr source =
-        ScanOf(scan.table, std::move(request), has_marks ? all_channels() : 0);
+    SourceSpecPtr source = ScanOf(scan.table, std::move(request), has_marks ? all_channels() : 0);
+    if (scan.items) source = ScanSlice(source, *scan.items);
     const auto rows = std::make_shared<PhysicalPlan>(PhysicalPlan{source});
     rows->gives.channels = static_cast<int>(std::clamp<size_t>(source->items(), 1, all_channels()));
     if (has_marks) rows->gives.order = RowProperties::Order::kMarked;

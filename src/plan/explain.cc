@@ -94,8 +94,7 @@ class Explainer {
       if (!is_new) return;
     }
     const double rows = std::min(estimator_.Of(plan).rows, 1e18);
-    text_ += Cat(std::visit([](const auto& node) { return Describe(node); }, plan->node), "  ~",
-                 std::llround(rows), " rows\n");
+    text_ += Cat(DescribeNode(*plan), "  ~", std::llround(rows), " rows\n");
     for (const PlanPtr& input : plan->inputs) Add(input, indent + 2);
   }
 
@@ -106,6 +105,10 @@ class Explainer {
 };
 
 }  // namespace
+
+std::string DescribeNode(const Plan& plan) {
+  return std::visit([](const auto& node) { return Describe(node); }, plan.node);
+}
 
 std::string Explain(const PlanPtr& plan) { return Explainer(plan).text(); }
 

@@ -55,19 +55,18 @@ constexpr std::array kRules = {
     Rule{"push_join_keys", PushJoinKeys},
 };
 
+}  // namespace
+
 // Not a rule, as it changes the result: all of a run sees one time.
-PlanPtr WithPinnedClock(const PlanPtr& root) {
-  const Value now = ReadClock();
+PlanPtr WithPinnedClock(const PlanPtr& root, const Value& now) {
   return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
     Plan::Node node = MapExprs(plan->node, [&](const ExprPtr& e) { return PinClock(e, now); });
     return ExprsOf(node) == ExprsOf(plan->node) ? plan : Replan(std::move(node), plan->inputs);
   });
 }
 
-}  // namespace
-
 PlanPtr Optimize(PlanPtr plan, const Settings& settings, int workers) {
-  plan = WithPinnedClock(plan);
+  plan = WithPinnedClock(plan, ReadClock());
   for (const Rule& rule : kRules) {
     if (settings.disabled_rules.contains(rule.name)) continue;
     if (workers * settings.threads < rule.least_threads) continue;

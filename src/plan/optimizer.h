@@ -9,6 +9,9 @@ namespace tammar::internal {
 /// It is to run on `workers` processes.
 PlanPtr Optimize(PlanPtr plan, const Settings& settings, int workers);
 
+/// With `now` in place of each call that reads the clock. Optimize begins with this.
+PlanPtr WithPinnedClock(const PlanPtr& root, const Value& now);
+
 /// The names that Settings::disabled_rules can hold.
 std::vector<std::string> RuleNames();
 

@@ -7,6 +7,7 @@
 
 #include "expr/expr.h"
 #include "graph/partitioner.h"
+#include "io/scan_slice.h"
 #include "io/table.h"
 #include "ops/join/join.h"
 #include "ops/linear/gramian.h"
@@ -31,6 +32,8 @@ struct ScanNode {
   std::vector<ExprPtr> filters;
   /// By the table's own names. Each comes from a join that has this scan beneath its left side.
   std::vector<ScanRuntimeFilter> runtime_filters;
+  /// If set, it reads only these. No rule may run afterwards, since filters change their numbers.
+  std::optional<ItemRange> items;
 };
 
 struct FilterNode {

@@ -203,6 +203,15 @@ bool IsWholeTable(const Plan& plan) {
   return plan.as<ProjectNode>() != nullptr && IsWholeTable(*plan.inputs[0]);
 }
 
+ScanRequest RequestOf(const ScanNode& scan) {
+  ScanRequest request{.filters = scan.filters, .runtime_filters = scan.runtime_filters};
+  NameSet seen;
+  for (const NamedExpr& column : scan.columns) {
+    if (seen.insert(column.expr->name).second) request.columns.push_back(column.expr->name);
+  }
+  return request;
+}
+
 std::optional<ScanNode> AsScan(const PlanPtr& plan, const PlanSet& shared) {
   if (shared.contains(plan.get())) return std::nullopt;
   if (const auto* scan = plan->as<ScanNode>()) {

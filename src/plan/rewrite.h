@@ -83,6 +83,7 @@ bool IsWholeTable(const Plan& plan);
 /// `plan` as one scan, if it is an unshared one beneath renamings, and gives the same rows each
 /// time.
 std::optional<ScanNode> AsScan(const PlanPtr& plan, const PlanSet& shared);
+ScanRequest RequestOf(const ScanNode& scan);
 /// Whether each is a column of the input, under any name.
 bool AreBare(const std::vector<NamedExpr>& columns);
 /// Whether they pass on the columns of `input` as they are.

@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+import duckdb
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -175,3 +176,22 @@ def test_a_limit_on_file_size_is_a_clear_error(tmp_path):
         run_out_of_room(str(tmp_path), "File too large")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select n, md5(s) as s from {} where n % 7 > 0",
+        "select n, md5(s) as s from (from {} order by s, n limit 1000000)",
+        "select n, rank() over (order by s) as r, md5(lag(s) over (order by s, n)) as s from {}",
+    ],
+)
+def test_long_values_in_large_pages(tmp_path, sql):
+    path = f"'{tmp_path}/t.parquet'"
+    texts = "case when range % 11 > 0 then repeat(md5((range % 500)::varchar), 1000) end"
+    options = "compression zstd, dictionary_size_limit 0"
+    duckdb.sql(f"copy (select range as n, {texts} as s from range(900)) to {path} ({options})")
+    context = limited(8_000_000)
+    expected = duckdb.sql(sql.format(path)).to_arrow_table()
+    assert_same_rows(context.sql(sql.format(path)).to_arrow(), expected)
+    assert all(operator.peak_bytes < 20_000_000 for operator in context.last_run.operators)

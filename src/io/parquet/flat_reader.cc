@@ -1,6 +1,10 @@
+#include <arrow/memory_pool.h>
+
 #include <algorithm>
 #include <numeric>
 
+#include "core/buffer_pool.h"
+#include "core/builder.h"
 #include "core/cpu.h"
 #include "io/parquet/column_reader.h"
 #include "io/parquet/delta_decoder.h"
@@ -98,7 +102,8 @@ class FlatReader : public ColumnReader {
       : storage_(storage),
         pages_(std::move(pages)),
         run_(group.run),
-        group_rows_(group.file.group_rows()[group.index]) {}
+        group_rows_(group.file.group_rows()[group.index]),
+        large_page_(*group.run.memory, meter_) {}
 
   Column Read(const Picks& rows) override {
     Output out{.size = rows.size};
@@ -125,6 +130,8 @@ class FlatReader : public ColumnReader {
     plain_.reset();
     nulls_.reset();
     codes_ = {};
+    // The allocator would keep the last page for a while, beside the next.
+    if (large_page_.bytes() > run_.memory->limit() / 8) BufferPool().ReleaseUnused();
     PageHeader page;
     while (row >= page_end_) {
       run_.CheckCancelled();
@@ -136,6 +143,8 @@ class FlatReader : public ColumnReader {
       }
     }
     PageBody body = pages_->Load(page);
+    // Most pages have 1 MiB at most, but DuckDB's can have 100.
+    large_page_.Resize(body.values.size > kBatchBytes ? body.values.size : 0);
     if (body.levels) {
       HybridDecoder levels(std::move(*body.levels), 1);
       if (!levels.StartsWithRun(1, page.count)) nulls_.emplace(std::move(levels));
@@ -208,7 +217,7 @@ class FlatReader : public ColumnReader {
     }
     if (plain_) {
       if (!out.values) out.values = Vector::Make(storage_.type, out.size);
-      plain_->Read(values, *out.values, at);
+      ReadPlain(values, *out.values, at);
       VisitLayout(storage_.type.layout(), [&]<class T>() {
         Spread(out.values->mutable_values<T>() + at, values.size, valid, rows.size, T{});
       });
@@ -223,6 +232,20 @@ class FlatReader : public ColumnReader {
     }
     Spread(codes, values.size, valid, rows.size, static_cast<uint32_t>(entries_));
     out.coded_ranges.emplace_back(at, rows.size);
+  }
+
+  void ReadPlain(const Picks& values, Vector& out, size_t at) {
+    if (large_page_.bytes() == 0 || storage_.type.layout() != Layout::kString) {
+      return plain_->Read(values, out, at);
+    }
+    // Strings that point into the page would keep all of it while the next one is loaded.
+    const std::shared_ptr<Vector> borrowed = Vector::Make(storage_.type, values.size);
+    plain_->Read(values, *borrowed, 0);
+    ColumnBuilder copy(storage_.type);
+    copy.Append(Column(borrowed));
+    const VectorPtr owned = copy.Finish();
+    std::copy_n(owned->values<StringView>(), values.size, out.mutable_values<StringView>() + at);
+    out.Retain(owned);
   }
 
   Column Finish(Output out) const {
@@ -243,6 +266,8 @@ class FlatReader : public ColumnReader {
   std::unique_ptr<PageCursor> pages_;
   RunContext& run_;
   size_t group_rows_;
+  MemoryMeter meter_;
+  Reservation large_page_;
   std::optional<PageHeader> dictionary_page_;
   VectorPtr dictionary_;  // Gains a null entry with the first null row.
   size_t entries_ = 0;    // Without that entry.

@@ -171,13 +171,24 @@ void ParquetFile::ReadGroupRows() {
   }
 }
 
+size_t ParquetFile::GroupBytes(int group) const {
+  return std::max<int64_t>(0, metadata_->RowGroup(group)->total_byte_size());
+}
+
+size_t ParquetFile::ChunkBytes(int group, size_t column) const {
+  const auto row_group = metadata_->RowGroup(group);
+  size_t bytes = 0;
+  for (const int leaf : leaves(column)) {
+    bytes += std::max<int64_t>(0, row_group->ColumnChunk(leaf)->total_uncompressed_size());
+  }
+  return bytes;
+}
+
 ChunkStatistics ParquetFile::Statistics(int group, size_t column) const {
   ChunkStatistics result;
   try {
     const auto row_group = metadata_->RowGroup(group);
-    for (const int leaf : leaves(column)) {
-      result.bytes += static_cast<double>(row_group->ColumnChunk(leaf)->total_uncompressed_size());
-    }
+    result.bytes = static_cast<double>(ChunkBytes(group, column));
     const Storage* stored = storage(column);
     if (stored == nullptr) return result;
     const parquet::ColumnDescriptor& leaf = *metadata_->schema()->Column(leaves(column)[0]);

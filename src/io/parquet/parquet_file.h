@@ -67,6 +67,9 @@ class ParquetFile {
     return columns_[column].storage ? &*columns_[column].storage : nullptr;
   }
   ChunkStatistics Statistics(int group, size_t column) const;
+  /// Uncompressed, of all columns in a row group, and of one.
+  size_t GroupBytes(int group) const;
+  size_t ChunkBytes(int group, size_t column) const;
 
   /// Call while handling an exception: throws it as an Error that names the file, and the column
   /// if there is one.

@@ -40,6 +40,7 @@ class ScanSource : public Source {
     if (group_ == nullptr || group_->file != group.file) input_.reset();
     group_ = &group;
     passed_rows_ = 0;
+    most_window_rows_ = RowsInBatch(kWidestWindow * batch_rows_, RowBytes());
     next_row_ = ResetFilters(item_.group) ? item_.first_row : item_.end_row;
     if (group.file->location().s3) input_ = fetched_->Take(item, next_row_ < item_.end_row);
   }
@@ -68,6 +69,24 @@ class ScanSource : public Source {
  private:
   const ChunkStatistics& StatisticsOf(size_t column, size_t group) const {
     return plan_.files.ZonesOf(plan_.columns[column]).chunks[group];
+  }
+
+  // On average in this row group. It is 0 for the usual rows, too short to be worth counting.
+  size_t RowBytes() const {
+    const ParquetFile& file = *group_->file;
+    const size_t rows = std::max<size_t>(1, group_->rows);
+    if (file.GroupBytes(group_->index) / rows < kBatchBytes / (kWidestWindow * batch_rows_))
+      return 0;
+    size_t bytes = 0;
+    for (const size_t column : plan_.columns) {
+      const std::optional<size_t> stored = plan_.files.StoredColumn(file, column);
+      try {
+        if (stored) bytes += file.ChunkBytes(group_->index, *stored);
+      } catch (...) {
+        file.Rethrow((*plan_.files.schema())[column].name);
+      }
+    }
+    return bytes / rows;
   }
 
   // False if a runtime filter rejects the whole row group.
@@ -106,7 +125,7 @@ class ScanSource : public Source {
                             static_cast<double>(passed_rows_ + 1);
     const double rows =
         static_cast<double>(batch_rows_) * std::min<double>(widening, kWidestWindow);
-    return std::min(static_cast<size_t>(rows), item_.end_row - next_row_);
+    return std::min({static_cast<size_t>(rows), most_window_rows_, item_.end_row - next_row_});
   }
 
   Batch ReadWindow() {
@@ -225,6 +244,7 @@ class ScanSource : public Source {
   std::vector<std::unique_ptr<ColumnReader>> readers_;
   size_t next_row_ = 0;
   size_t passed_rows_ = 0;
+  size_t most_window_rows_ = 0;
 
   // The window: its rows that are still selected, and the columns that filters decoded for them.
   Picks window_;

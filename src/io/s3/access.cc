@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/archive.h"
 #include "core/error.h"
 #include "expr/calendar.h"
 
@@ -111,6 +112,12 @@ void CheckLocation(std::string_view location) {
     if (query.find(name) == std::string::npos) continue;
     Fail(Fault::kQuery, "an S3 location cannot hold keys or a signature; the keys are settings");
   }
+}
+
+void Transfer(Archive& archive, S3Access& access) {
+  if (archive.is_digest()) return;
+  auto& [endpoint, region, access_key, secret_key, token, anonymous, pays, retry_seconds] = access;
+  archive(endpoint, region, access_key, secret_key, token, anonymous, pays, retry_seconds);
 }
 
 }  // namespace tammar::internal

@@ -7,6 +7,8 @@
 
 namespace tammar::internal {
 
+class Archive;
+
 /// Goes to workers, and into no text that people see. An empty member is unset.
 struct S3Access {
   std::string endpoint;
@@ -30,6 +32,8 @@ struct S3Access {
 };
 
 using S3AccessPtr = std::shared_ptr<const S3Access>;
+
+void Transfer(Archive& archive, S3Access& access);
 
 /// While it lives, the S3 locations that this thread names go by `settings`.
 class S3Scope {

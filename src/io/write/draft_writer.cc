@@ -23,13 +23,13 @@ std::string UnusedDraftName() {
 class Draft {
  public:
   Draft(const DraftOptions& options, std::string filename, const Schema& columns,
-        const Schema& keys, bool is_logged)
+        const Schema& keys, const RunContext& run)
       : scratch_(options.scratch),
         filename_(std::move(filename)),
-        is_logged_(is_logged),
+        is_logged_(run.logs_lineage),
         digest_(std::hash<std::string>()(filename_)),
         file_(scratch_ / name_, filename_),
-        encoder_(MakeEncoder(options.encoding)),
+        encoder_(MakeEncoder(options.encoding, EncodersBytes(run))),
         assembler_(MakeAssembler(options.encoding, columns.names(), keys, file_)) {}
 
   size_t rows() const { return rows_; }
@@ -92,7 +92,7 @@ class DraftWriter : public Operator {
     if (key_columns_.empty()) return Write(open_[0], {}, stored);
     const std::vector<uint32_t> partitions = folders_.Assign(batch.Project(key_columns_, keys_));
     std::vector<uint32_t> slots = partitions;
-    for (uint32_t& slot : slots) slot = std::min(slot, kOpenFiles);
+    for (uint32_t& slot : slots) slot = slot < open_files_ ? slot : kOpenFiles;
     const std::vector<IndicesPtr> rows = GroupRowsByPart(slots, kOpenFiles + 1);
     for (uint32_t slot = 0; slot <= kOpenFiles; ++slot) {
       if (!rows[slot] || rows[slot]->size() == 0) continue;
@@ -131,6 +131,10 @@ class DraftWriter : public Operator {
     input_ = MakeSchema(schema.fields());
     unreported_schema_ = ToBytes(input_);
     waiting_.emplace(stored_, context_, meter_);
+    // Each column of an open Parquet file has buffers and a hash table of its own.
+    constexpr size_t kBytesOfColumn = size_t{64} << 10;
+    const size_t bytes_of_file = kMostPieceBytes + stored_->size() * kBytesOfColumn;
+    open_files_ = std::clamp<size_t>(EncodersBytes(context_.run()) / bytes_of_file, 1, kOpenFiles);
   }
 
   void Write(std::optional<Draft>& draft, const PartitionFolder& partition, const Batch& batch) {
@@ -142,7 +146,7 @@ class DraftWriter : public Operator {
         const std::string name =
             options_.NameOf(*input_, context_.channel(), files_++, partition.marks);
         draft.emplace(options_, Cat(options_.folder, '/', partition.path, name), *stored_, *keys_,
-                      context_.run().logs_lineage);
+                      context_.run());
       }
       const size_t rows = std::min(batch.rows - done, options_.rows_per_file - draft->rows());
       draft->Add(rows == batch.rows ? batch : batch.Slice(done, rows));
@@ -181,10 +185,11 @@ class DraftWriter : public Operator {
   std::vector<size_t> key_columns_;
   PartitionFolders folders_;
   std::array<std::optional<Draft>, kOpenFiles> open_;
+  size_t open_files_ = 0;
   std::optional<PartitionBuffer> waiting_;
   std::optional<Draft> late_;
   uint32_t late_partition_ = 0;
-  size_t files_ = 0;
+  size_t files_ = options_.first_number;
   BatchBuilder closed_{DraftSchema()};
   bool has_ended_ = false;
   bool has_emitted_ = false;

@@ -17,6 +17,8 @@ struct DraftOptions {
   Encoding encoding;
   std::vector<std::string> partition_by;
   size_t rows_per_file = 0;
+  /// What each channel numbers its files from.
+  size_t first_number = 0;
 
   /// `schema` has the partition columns too, and `marks` are those of the partition.
   std::string NameOf(const Schema& schema, int channel, size_t number,

@@ -95,9 +95,16 @@ void CheckNotOfOtherFormat(const std::string& name) {
        "written; give it another ending, or a final slash for a folder");
 }
 
-std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding) {
-  return encoding.csv ? MakeCsvEncoder(*encoding.csv, encoding.compression)
-                      : MakeParquetEncoder(encoding.compression);
+size_t EncodersBytes(const RunContext& run) {
+  // A piece is copied on its way to the file, and the rest of the query needs room too.
+  constexpr size_t kLimitOverShare = 8;
+  return std::max(kBatchBytes, run.memory->limit() / kLimitOverShare / run.settings.threads);
+}
+
+std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding, size_t piece_bytes) {
+  return encoding.csv
+             ? MakeCsvEncoder(*encoding.csv, encoding.compression)
+             : MakeParquetEncoder(encoding.compression, std::min(piece_bytes, kMostPieceBytes));
 }
 
 std::unique_ptr<Assembler> MakeAssembler(const Encoding& encoding,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/batch.h"
+#include "graph/context.h"
 #include "io/write/destination.h"
 #include "tammar/write_options.h"
 
@@ -33,6 +34,12 @@ bool HasDataExtension(const std::string& name);
 /// Throws a query error if a name ends as that of a format which Tammar does not write.
 void CheckNotOfOtherFormat(const std::string& name);
 
+/// Of the rows in a piece of Parquet, before they are encoded.
+inline constexpr size_t kMostPieceBytes = size_t{64} << 20;
+
+/// The memory that one channel's encoders may take in all. It is the same in a replay.
+size_t EncodersBytes(const RunContext& run);
+
 /// The same rows in the same batches give the same pieces. Not thread-safe.
 class Encoder {
  public:
@@ -58,7 +65,8 @@ class Assembler {
 
 /// `encoding` and `file` must outlive the results. `partitions` are the columns left out of the
 /// file.
-std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding);
+std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding,
+                                     size_t piece_bytes = kMostPieceBytes);
 std::unique_ptr<Assembler> MakeAssembler(const Encoding& encoding,
                                          const std::vector<std::string>& names,
                                          const Schema& partitions, OutputFile& file);

@@ -35,6 +35,23 @@ std::map<std::string, DataFile> DraftsIn(const Destination& scratch) {
 
 }  // namespace
 
+FinishedDrafts FindDrafts(const DraftOptions& options, const arrow::Table& reported) {
+  FinishedDrafts drafts;
+  const std::map<std::string, DataFile> found = DraftsIn(options.scratch);
+  for (const Batch& batch : ImportTable(reported, kUserBatchRows)) {
+    for (size_t row = 0; row < batch.rows; ++row) {
+      const std::string filename = Value::At(batch.columns[0], row).text();
+      const auto draft = found.find(Value::At(batch.columns[2], row).text());
+      if (draft == found.end()) Fail(Fault::kIo, "the draft of '", filename, "' is gone");
+      const std::string schema = Value::At(batch.columns[3], row).text();
+      if (!schema.empty()) drafts.schema = FromBytes<SchemaPtr>(schema);
+      drafts.files.push_back({draft->second, filename.substr(options.folder.size() + 1),
+                              batch.columns[1].At<int64_t>(row)});
+    }
+  }
+  return drafts;
+}
+
 FolderOutput::FolderOutput(Destination folder, Encoding encoding, const WriteOptions& options,
                            std::string prefix)
     : folder_(std::move(folder)), mode_(options.mode), owns_folder_(prefix.empty()) {
@@ -185,30 +202,22 @@ void FolderOutput::Publish(const std::vector<Publication>& added, const SchemaPt
   turn.Commit(added, removed);
 }
 
-std::vector<WrittenFile> FolderOutput::Commit(const arrow::Table& drafts, const SchemaPtr& schema,
-                                              const std::vector<const TableFiles*>& scanned) {
-  std::vector<WrittenFile> written;
-  std::vector<Publication> added;
-  const std::map<std::string, DataFile> found = DraftsIn(drafts_.scratch);
-  SchemaPtr actual = schema;
-  for (const Batch& batch : ImportTable(drafts, kUserBatchRows)) {
-    for (size_t row = 0; row < batch.rows; ++row) {
-      const std::string filename = Value::At(batch.columns[0], row).text();
-      const auto draft = found.find(Value::At(batch.columns[2], row).text());
-      if (draft == found.end()) Fail(Fault::kIo, "the draft of '", filename, "' is gone");
-      const std::string reported = Value::At(batch.columns[3], row).text();
-      if (!reported.empty()) actual = FromBytes<SchemaPtr>(reported);
-      written.push_back({filename, batch.columns[1].At<int64_t>(row)});
-      added.push_back({draft->second, filename.substr(folder_.path.size() + 1)});
-    }
-  }
-  if (added.empty() && schema && drafts_.partition_by.empty() &&
+void FolderOutput::AddEmptyDraftIfNeeded(FinishedDrafts& drafts, const SchemaPtr& schema) const {
+  if (drafts.files.empty() && schema && drafts_.partition_by.empty() &&
       (mode_ != WriteMode::kAppend || DataFilesAmong(Peek().files, drafts_.encoding).empty())) {
-    added.push_back(WriteEmptyDraft(schema));
-    written.push_back({(folder_ / added[0].name).path, 0});
+    drafts.files.push_back(WriteEmptyDraft(schema));
   }
-  Publish(added, actual, scanned);
+}
+
+std::vector<WrittenFile> FolderOutput::Commit(FinishedDrafts drafts, const SchemaPtr& schema,
+                                              const std::vector<const TableFiles*>& scanned) {
+  AddEmptyDraftIfNeeded(drafts, schema);
+  Publish(drafts.files, drafts.schema ? drafts.schema : schema, scanned);
   scratch_.reset();
+  std::vector<WrittenFile> written;
+  for (const Publication& file : drafts.files) {
+    written.push_back({(folder_ / file.name).path, file.rows});
+  }
   std::ranges::sort(written, {}, &WrittenFile::path);
   return written;
 }

@@ -13,6 +13,15 @@ namespace tammar::internal {
 
 struct TableFiles;
 
+struct FinishedDrafts {
+  std::vector<Publication> files;
+  /// Of the rows, if there was any.
+  SchemaPtr schema;
+};
+
+/// The drafts that writers with `options` have `reported`, in rows of DraftSchema.
+FinishedDrafts FindDrafts(const DraftOptions& options, const arrow::Table& reported);
+
 /// Not thread-safe.
 class FolderOutput {
  public:
@@ -22,14 +31,18 @@ class FolderOutput {
   FolderOutput(Destination folder, Encoding encoding, const WriteOptions& options,
                std::string prefix);
 
+  const Destination& folder() const { return folder_; }
   const DraftOptions& drafts() const { return drafts_; }
+  /// In place of the unused one, that of an earlier run whose drafts it takes over.
+  void set_prefix(std::string prefix) { drafts_.prefix = std::move(prefix); }
 
   /// Before the query runs. Heals the folder, and throws if the mode forbids the write.
   void Begin();
-  /// `drafts` has DraftSchema. Without any, and with a `schema`, a file without rows keeps that.
+  /// Without any draft, and with a `schema`, a file without rows keeps that. Commit calls this.
+  void AddEmptyDraftIfNeeded(FinishedDrafts& drafts, const SchemaPtr& schema) const;
   /// `scanned` is what the query has read; see CheckNoneWasMissed. Returns the files in the order
   /// of their names. If it throws, readers have the old files, unless the message says otherwise.
-  std::vector<WrittenFile> Commit(const arrow::Table& drafts, const SchemaPtr& schema,
+  std::vector<WrittenFile> Commit(FinishedDrafts drafts, const SchemaPtr& schema,
                                   const std::vector<const TableFiles*>& scanned = {});
 
  private:

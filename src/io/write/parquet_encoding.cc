@@ -55,8 +55,8 @@ class StringOutput : public arrow::io::OutputStream {
 
 class ParquetEncoder : public Encoder {
  public:
-  explicit ParquetEncoder(const std::string& compression)
-      : properties_(ParquetProperties(compression)) {}
+  ParquetEncoder(const std::string& compression, size_t piece_bytes)
+      : properties_(ParquetProperties(compression)), piece_bytes_(piece_bytes) {}
 
   void Add(const Batch& batch) override {
     if (!writer_) {
@@ -72,7 +72,7 @@ class ParquetEncoder : public Encoder {
     bytes_ += batch.Bytes();
   }
 
-  bool is_full() const override { return rows_ >= size_t{1} << 18 || bytes_ >= size_t{64} << 20; }
+  bool is_full() const override { return rows_ >= size_t{1} << 18 || bytes_ >= piece_bytes_; }
 
   std::string Take() override {
     Check(std::exchange(writer_, {})->Close(), Fault::kData, "cannot write Parquet");
@@ -82,6 +82,7 @@ class ParquetEncoder : public Encoder {
 
  private:
   std::shared_ptr<parquet::WriterProperties> properties_;
+  size_t piece_bytes_;
   std::shared_ptr<StringOutput> output_ = std::make_shared<StringOutput>();
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
   size_t rows_ = 0;
@@ -169,8 +170,8 @@ void CheckParquetColumns(const Schema& schema) {
   }
 }
 
-std::unique_ptr<Encoder> MakeParquetEncoder(const std::string& compression) {
-  return std::make_unique<ParquetEncoder>(compression);
+std::unique_ptr<Encoder> MakeParquetEncoder(const std::string& compression, size_t piece_bytes) {
+  return std::make_unique<ParquetEncoder>(compression, piece_bytes);
 }
 
 std::unique_ptr<Assembler> MakeParquetAssembler(const std::string& compression,

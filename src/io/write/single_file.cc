@@ -15,8 +15,8 @@ namespace {
 
 class Encode : public Operator {
  public:
-  Encode(const Encoding& encoding, ChannelContext& /*context*/, MemoryMeter& /*meter*/)
-      : encoding_(encoding), encoder_(MakeEncoder(encoding)) {}
+  Encode(const Encoding& encoding, ChannelContext& context, MemoryMeter& /*meter*/)
+      : encoding_(encoding), encoder_(MakeEncoder(encoding, EncodersBytes(context.run()))) {}
 
   void Push(Batch batch, int /*stream*/) override {
     if (batch.rows == 0) return;

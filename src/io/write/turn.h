@@ -10,6 +10,7 @@ struct Publication {
   DataFile draft;
   /// Its new path, below the folder.
   std::string name;
+  int64_t rows = 0;
 };
 
 /// Waits for the writer of `folder`, if it has one. If that has died, deletes what its record

@@ -11,8 +11,11 @@ constexpr size_t kRunBlockBytes = 32 << 10;
 constexpr size_t kBytesPerFence = 16 << 10;  // Of a run in memory.
 constexpr size_t kLeastRangeBytes = 1 << 20;
 
-size_t RowsOfBytes(size_t bytes, size_t row_bytes, const RunContext& run) {
-  return std::max<size_t>(1, ScaleToBatches(bytes, run) / row_bytes);
+// Each fence keeps a row's keys in memory, so long rows too must share one.
+size_t RowsPerFence(size_t bytes, size_t row_bytes, const RunContext& run) {
+  constexpr size_t kFewestRows = 16;
+  return std::max(RowsInBatch(ScaleToBatches(kFewestRows, run), 2 * row_bytes),
+                  ScaleToBatches(bytes, run) / row_bytes);
 }
 
 }  // namespace
@@ -43,7 +46,7 @@ Batch BatchOrder::Sort(const Batch& batch, size_t limit, const RunContext& run) 
 RunWriter::RunWriter(std::shared_ptr<SpillFile> file, size_t row_bytes, const BatchOrder& order,
                      const RunContext& run)
     : order_(order),
-      block_rows_(RowsOfBytes(kRunBlockBytes, row_bytes, run)),
+      block_rows_(RowsPerFence(kRunBlockBytes, row_bytes, run)),
       run_{.row_bytes = row_bytes, .file = std::move(file)} {}
 
 void RunWriter::Write(const Batch& sorted) {
@@ -86,7 +89,7 @@ void RunMerger::CollectFences() {
     };
     for (const SpilledBatch& block : run.blocks) add(block.rows, block.bytes);
     std::vector<uint32_t> rows;
-    const size_t stride = RowsOfBytes(kBytesPerFence, run.row_bytes, run_);
+    const size_t stride = RowsPerFence(kBytesPerFence, run.row_bytes, run_);
     while (end < run.rows.rows) {
       const size_t count = std::min(stride, run.rows.rows - end);
       add(count, count * run.row_bytes);
@@ -94,7 +97,8 @@ void RunMerger::CollectFences() {
     }
     keys.push_back(run.file ? run.fences : order_.KeyBatchOf(run.rows).Select(Indices::Copy(rows)));
     // A range costs a search of every run, and reads one block too many of each on disk.
-    range_bytes_ += run.file ? 3 * kRunBlockBytes : kBytesPerFence;
+    range_bytes_ += std::max(run.file ? 3 * kRunBlockBytes : kBytesPerFence,
+                             fences_[first_fences_.back()].bytes);
   }
   range_bytes_ = ScaleToBatches(std::max(range_bytes_, kLeastRangeBytes), run_);
   fence_keys_ = Concatenate(keys);

@@ -4,19 +4,15 @@
 
 namespace tammar::internal {
 
-LargePartition::LargePartition(ChannelContext& context, MemoryMeter& meter)
+LargePartition::LargePartition(size_t row_bytes, ChannelContext& context, MemoryMeter& meter)
     : context_(context),
       meter_(meter),
       file_(context.run().NewSpillFile()),
+      block_rows_(
+          RowsInBatch(std::min(4 * context.settings().batch_rows, size_t{1} << 14), row_bytes)),
       rows_(NewStore()),
       peers_(NewStore()),
       peer_starts_(NewStore()) {}
-
-PagedRows LargePartition::NewStore() const {
-  constexpr size_t kMostBlockRows = size_t{1} << 14;
-  return {*file_,
-          static_cast<uint32_t>(std::min(4 * context_.settings().batch_rows, kMostBlockRows))};
-}
 
 void LargePartition::Append(const Batch& rows, std::span<const Column> order) {
   if (rows.rows == 0) return;

@@ -18,7 +18,8 @@ struct Stretch {
 class LargePartition {
  public:
   /// Both outlive it.
-  LargePartition(ChannelContext& context, MemoryMeter& meter);
+  /// `row_bytes` is about the size of a row.
+  LargePartition(size_t row_bytes, ChannelContext& context, MemoryMeter& meter);
 
   /// `order` is the rows' keys, in comparable form.
   void Append(const Batch& rows, std::span<const Column> order);
@@ -27,7 +28,7 @@ class LargePartition {
   uint32_t size() const { return rows_.size(); }
   uint32_t peer_groups() const { return peer_groups_; }
   size_t blocks() const { return rows_.blocks(); }
-  uint32_t block_rows() const { return rows_.block_rows(); }
+  uint32_t block_rows() const { return block_rows_; }
   /// These two check for cancellation.
   Batch Block(size_t number) const;
   Stretch StretchAt(size_t block) const;
@@ -37,7 +38,7 @@ class LargePartition {
   }
 
   /// For what a function derives from the rows. This partition must outlive it.
-  PagedRows NewStore() const;
+  PagedRows NewStore() const { return {*file_, block_rows_}; }
   ChannelContext& context() const { return context_; }
   MemoryMeter& meter() const { return meter_; }
 
@@ -45,6 +46,7 @@ class LargePartition {
   ChannelContext& context_;
   MemoryMeter& meter_;
   std::unique_ptr<SpillFile> file_;
+  uint32_t block_rows_;
   PagedRows rows_;
   PagedRows peers_;
   PagedRows peer_starts_;

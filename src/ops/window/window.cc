@@ -184,7 +184,7 @@ class Window final : public Operator {
     CheckSize(held_->rows());
     const size_t bytes = held_->bytes() + held_->rows() * (kWorkingBytes + 16 * kernels_.size());
     if (!MustRelease(context_, reservation_, bytes)) return;
-    large_.emplace(context_, meter_);
+    large_.emplace(held_->bytes() / held_->rows(), context_, meter_);
     PendingInput held;
     held.Set(held_->Finish());
     while (held.has_rows()) Store(held.Take());

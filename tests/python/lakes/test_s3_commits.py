@@ -2,11 +2,15 @@
 
 import itertools
 import json
+import tempfile
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import chdir, suppress
+from pathlib import Path
 
+import duckdb
+import job_programs
 import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
@@ -56,6 +60,21 @@ class OnS3:
 @on_host
 def test_killed_writers_leave_the_old_rows_or_the_new(s3):
     Trials(OnS3(s3), width=12).run()
+
+
+@on_host
+def test_a_job_goes_on_after_its_driver_is_killed(s3):
+    options = {"output": "s3://lake/job", **OnS3(s3).settings}
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        job_programs.make_rows(Path("rows"))
+        job_programs.run("shuffle", fatal="first:25", **options)
+        for _ in range(2):
+            job_programs.run("shuffle", workers=2, **options)
+        assert job_programs.calls("first") <= job_programs.FILES + 2
+        expected = duckdb.sql(job_programs.ORACLES["shuffle"].format(rows="rows")).fetchall()
+    written = pq.read_table("lake/job", filesystem=s3.files)
+    assert sorted(zip(*written.to_pydict().values(), strict=True)) == sorted(expected)
+    assert not [name for name in s3.objects("lake/job") if "/work/" in name]
 
 
 @on_host

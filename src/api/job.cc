@@ -1,0 +1,277 @@
+// A job runs as a series of queries. Each leaves files in the job's folder, and only then does the
+// progress record name them. So a run that is killed loses one query's work, and no file that the
+// record names can hold a row that will be made again.
+//
+//   stage 0   |piece|piece|piece|  piece  |      a scan and a function: kept rows
+//   stage 1   |        one query         |       a grouping of those: kept rows
+//   stage 2   |piece|piece|  piece  |  commit    another function: drafts of the output
+#include "api/job.h"
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "api/job_identity.h"
+#include "expr/clock.h"
+#include "io/folder/walk.h"
+#include "io/write/job_folder.h"
+#include "io/write/kept_rows.h"
+#include "plan/optimizer.h"
+#include "plan/order.h"
+#include "plan/rewrite.h"
+#include "plan/stages.h"
+
+namespace tammar::internal {
+namespace {
+
+// The records of a job's folder.
+constexpr const char* kIdentityRecord = "job";
+constexpr const char* kProgressRecord = "progress";
+constexpr const char* kOutputRecord = "output";
+constexpr const char* kDoneRecord = "done";
+
+struct JobDraft {
+  std::string path;  // Below the job's folder.
+  int64_t size = 0;
+  std::string name;  // Below the output.
+  int64_t rows = 0;
+};
+
+struct StageProgress {
+  bool is_done = false;
+  size_t items_done = 0;
+  std::vector<KeptFile> kept;
+};
+
+struct JobProgress {
+  std::string prefix;
+  Value now;
+  std::vector<StageProgress> stages;
+  std::vector<JobDraft> drafts;
+  SchemaPtr schema;  // Of the drafts, if one has told.
+};
+
+// How many work items the next query of a stage takes.
+class PieceSizer {
+ public:
+  // Built-in steps are so fast that short queries would only make small files.
+  explicit PieceSizer(bool runs_user_code) : least_seconds_(runs_user_code ? 0.1 : 2) {}
+
+  // Every channel gets as many items as the others, so that they end together.
+  size_t Next(size_t items_done, size_t channels) const {
+    constexpr size_t kDoneOverAtRisk = 10;
+    return std::max(std::max(items_done / kDoneOverAtRisk, worthwhile_) / channels, size_t{1}) *
+           channels;
+  }
+
+  void Note(size_t items, double seconds) {
+    constexpr double kMostGrowth = 4;
+    const double growth = std::min(kMostGrowth, least_seconds_ / seconds);
+    worthwhile_ = static_cast<size_t>(static_cast<double>(items) * growth);
+  }
+
+ private:
+  double least_seconds_;
+  size_t worthwhile_ = 0;
+};
+
+class Job {
+ public:
+  Job(Session& session, FolderOutput& output, const Destination& place)
+      : session_(session), output_(output), folder_(place) {}
+
+  // Returns the files if the job is finished.
+  std::optional<std::vector<WrittenFile>> Open(const JobIdentity& identity) {
+    const Destination& place = folder_.place();
+    const std::optional<std::string> stored = folder_.Read(kIdentityRecord);
+    if (stored) {
+      const std::string difference =
+          identity.DifferenceFrom(*stored, (place / kIdentityRecord).path);
+      if (!difference.empty()) {
+        Fail(Fault::kQuery, "since the job '", NameIn(place.path), "' began, ", difference,
+             "; give another name, or delete '", place.path, "' to start afresh");
+      }
+      if (auto files = CommittedFiles()) return files;
+    }
+    if (!stored || !JobIdentity::IsOfThisBuild(*stored)) {
+      for (const char* record : {kProgressRecord, kOutputRecord, kDoneRecord}) {
+        folder_.Remove(record);
+      }
+      folder_.RemoveWorkFolders();
+      folder_.Write(kIdentityRecord, identity.ToString());
+    }
+    const std::optional<std::string> progress = folder_.Read(kProgressRecord);
+    progress_ = progress ? FromBytes<JobProgress>(*progress)
+                         : JobProgress{output_.drafts().prefix, ReadClock()};
+    output_.set_prefix(progress_.prefix);
+    return std::nullopt;
+  }
+
+  std::vector<WrittenFile> Run(const PlanPtr& plan, const std::vector<const TableFiles*>& scanned) {
+    const PlanPtr last = CutIntoStages(WithPinnedClock(plan, progress_.now),
+                                       [this](const PlanPtr& stage) { return Keep(stage); });
+    RunStage(last, &Job::WriteDrafts);
+    return Commit(last->schema, scanned);
+  }
+
+ private:
+  using Collector = ArrowTable (Session::*)(const PlanPtr&);
+  using Writer = void (Job::*)(const PlanPtr&, Collector);
+
+  StageProgress& stage() { return progress_.stages[stages_begun_ - 1]; }
+
+  PlanPtr Keep(const PlanPtr& plan) {
+    RunStage(plan, &Job::KeepRows);
+    return ScanPlan(KeptTable(folder_.place(), stage().kept));
+  }
+
+  void RunStage(const PlanPtr& plan, Writer write) {
+    ++stages_begun_;
+    progress_.stages.resize(std::max(progress_.stages.size(), stages_begun_));
+    if (stage().is_done) return;
+    if (IsRowWise(*plan)) return RunInPieces(plan, write);
+    (this->*write)(plan, &Session::Collect);
+    stage().is_done = true;
+    folder_.Write(kProgressRecord, ToBytes(progress_));
+  }
+
+  void RunInPieces(const PlanPtr& stage_plan, Writer write) {
+    // Filters decide which work items there are. So every run must push the same ones into the
+    // scan, whatever its settings are.
+    const PlanPtr plan = Optimize(stage_plan, Settings(), 1);
+    const ScanNode& scan = ScanOfRowWise(*plan);
+    const size_t items = ScanOf(scan.table, RequestOf(scan))->items();
+    PieceSizer sizer(RunsUserCode(*plan));
+    while (!stage().is_done) {
+      const size_t first = stage().items_done;
+      const size_t count = std::min(items - first, sizer.Next(first, session_.AllThreads()));
+      const auto start = std::chrono::steady_clock::now();
+      (this->*write)(WithItems(plan, {first, count}), &Session::CollectOptimized);
+      stage().items_done += count;
+      stage().is_done = stage().items_done == items;
+      folder_.Write(kProgressRecord, ToBytes(progress_));
+      sizer.Note(count,
+                 std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+  }
+
+  void KeepRows(const PlanPtr& plan, Collector collect) {
+    const std::string work = folder_.NewWorkFolder();
+    const WriteNode keep{KeepRowsSpec(folder_.place() / work), KeptSchema(),
+                         /*writes_folder=*/true};
+    std::vector<std::string> paths;
+    for (KeptFile& file : KeptFilesOf(*(session_.*collect)(MakePlan(keep, {plan})))) {
+      if (file.rows > 0) {
+        file.name = Cat(work, '/', file.name);
+        paths.push_back(file.name);
+      }
+      stage().kept.push_back(std::move(file));
+    }
+    folder_.Sync(work, paths);
+  }
+
+  void WriteDrafts(const PlanPtr& plan, Collector collect) {
+    const std::string work = folder_.NewWorkFolder();
+    DraftOptions options = output_.drafts();
+    options.scratch = folder_.place() / work;
+    options.first_number = progress_.drafts.size();
+    const FinishedDrafts finished =
+        FindDrafts(options, *(session_.*collect)(DraftsPlan(plan, options)));
+    std::vector<std::string> paths;
+    for (const auto& [draft, name, rows] : finished.files) {
+      paths.push_back(Cat(work, '/', NameIn(draft.path)));
+      progress_.drafts.push_back({paths.back(), draft.size, name, rows});
+    }
+    if (finished.schema) progress_.schema = finished.schema;
+    folder_.Sync(work, paths);
+  }
+
+  // A commit that is cut short deletes what it has moved, so it gets links to the drafts.
+  DataFile Lend(const JobDraft& draft) const {
+    const Destination kept = folder_.place() / draft.path;
+    if (kept.s3) return {.path = kept.path, .size = draft.size, .s3 = kept.s3};
+    const std::string lent = (output_.drafts().scratch / NameIn(draft.path)).path;
+    std::error_code code;
+    std::filesystem::create_hard_link(kept.path, lent, code);
+    // Not every file system has links.
+    if (code) std::filesystem::copy_file(kept.path, lent, code);
+    if (code) FailOnPath("read", kept.path, code);
+    return {.path = lent, .size = draft.size};
+  }
+
+  std::vector<WrittenFile> Commit(const SchemaPtr& schema,
+                                  const std::vector<const TableFiles*>& scanned) {
+    FinishedDrafts finished{.schema = progress_.schema};
+    for (const JobDraft& draft : progress_.drafts) {
+      finished.files.push_back({Lend(draft), draft.name, draft.rows});
+    }
+    output_.AddEmptyDraftIfNeeded(finished, schema);
+    std::string record;
+    for (const Publication& file : finished.files) record += Cat(file.rows, ' ', file.name, '\n');
+    folder_.Write(kOutputRecord, record);
+    std::vector<WrittenFile> written = output_.Commit(std::move(finished), schema, scanned);
+    folder_.Write(kDoneRecord, "");
+    ClearUp();
+    return written;
+  }
+
+  std::optional<std::vector<WrittenFile>> CommittedFiles() {
+    const std::optional<std::string> record = folder_.Read(kOutputRecord);
+    if (!record) return std::nullopt;
+    const Destination& output = output_.folder();
+    std::vector<WrittenFile> files;
+    for (std::string_view rest = *record; !rest.empty();) {
+      std::string_view line = TakeUpTo('\n', rest);
+      const std::string_view rows = TakeUpTo(' ', line);
+      files.push_back({(output / line).path});
+      std::from_chars(rows.begin(), rows.end(), files.back().rows);
+    }
+    if (!folder_.Read(kDoneRecord)) {
+      // The run ended while it committed. Once the folder is healed, it has all files or none.
+      HealAbove(output);
+      Heal(output);
+      if (files.empty() || !FindFile(files[0].path, output.s3)) return std::nullopt;
+      folder_.Write(kDoneRecord, "");
+    }
+    ClearUp();
+    std::ranges::sort(files, {}, &WrittenFile::path);
+    return files;
+  }
+
+  void ClearUp() {
+    folder_.Remove(kProgressRecord);
+    folder_.RemoveWorkFolders();
+  }
+
+  Session& session_;
+  FolderOutput& output_;
+  JobFolder folder_;
+  JobProgress progress_;
+  size_t stages_begun_ = 0;
+};
+
+}  // namespace
+
+PlanPtr DraftsPlan(const PlanPtr& plan, const DraftOptions& drafts) {
+  return MakePlan(WriteNode{DraftWriterSpec(drafts), DraftSchema(), /*writes_folder=*/true,
+                            drafts.partition_by, OrderOf(*plan).has_value()},
+                  {plan});
+}
+
+std::vector<WrittenFile> RunJob(Session& session, const PlanPtr& plan, FolderOutput& output,
+                                const WriteOptions& options,
+                                const std::vector<const TableFiles*>& scanned) {
+  const Destination place = JobFolder::PlaceOf(output.folder(), options.job);
+  const DraftOptions& drafts = output.drafts();
+  const JobIdentity identity(plan, Cat(ToBytes(options.mode), ToBytes(drafts.partition_by),
+                                       ToBytes(drafts.encoding), drafts.rows_per_file));
+  // A write that is refused leaves no state behind, and a finished job is not refused.
+  const bool is_new = !FindFile((place / kIdentityRecord).path, place.s3);
+  if (is_new) output.Begin();
+  Job job(session, output, place);
+  if (std::optional<std::vector<WrittenFile>> files = job.Open(identity)) return *std::move(files);
+  if (!is_new) output.Begin();
+  return job.Run(plan, scanned);
+}
+
+}  // namespace tammar::internal
