@@ -4,14 +4,19 @@ A pickle would not do. It names a module's functions without their code, it has 
 the order of its sets changes from process to process.
 """
 
+import dis
 import hashlib
+import os
+import random
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, MappingView
 from functools import cache
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
+from typing import Any, cast
 
 _LIBRARY_FOLDERS = [
     Path(__file__).parent,
@@ -54,8 +59,15 @@ def _parts(item: object) -> list[object]:
             return list(item)
         case dict() if type(item) is dict:
             return list(item.items())
+        case MappingProxyType():
+            return list(item.items())
+        case MappingView():
+            return list(cast("Any", item))
         case CodeType():
-            return [item.co_code, item.co_consts, item.co_names, item.co_exceptiontable]
+            names = item.co_names, item.co_varnames[: item.co_argcount + item.co_kwonlyargcount]
+            return [item.co_code, item.co_consts, names, item.co_exceptiontable]
+        case _ if _is_library_state(item):
+            return [getattr(item, "__qualname__", None)]
         case FunctionType():
             return _function_parts(item)
         case MethodType():
@@ -64,6 +76,8 @@ def _parts(item: object) -> list[object]:
             return [item.__func__]
         case property():
             return [item.fget, item.fset]
+        case ModuleType(__loader__=SourceFileLoader() as loader) if not _is_library(item.__name__):
+            return [item.__name__, loader.get_code(loader.name)]
         case ModuleType():
             return [item.__name__]
         case type() if _is_library(item.__module__):
@@ -84,19 +98,39 @@ def _function_parts(function: FunctionType) -> list[object]:
     parts: list[object] = [cells, function.__defaults__, function.__kwdefaults__]
     if _is_library(function.__globals__.get("__name__", "")):
         return [function.__module__, function.__qualname__, *parts]
-    names = sorted(set(_names_in(function.__code__)))
-    used = [function.__globals__[name] for name in names if name in function.__globals__]
-    for value in [*used, *cells]:
-        if isinstance(value, ModuleType) and not _is_library(value.__name__):
-            used += [vars(value)[name] for name in names if name in vars(value)]
-    return [function.__code__, used, *parts]
+    instructions = list(_instructions(function.__code__))
+    loads = {each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    used = [function.__globals__[name] for name in sorted(loads & function.__globals__.keys())]
+    names = sorted({each.argval for each in instructions if each.opcode in dis.hasname})
+    return [function.__code__, used, _members([*used, *cells], names), vars(function), *parts]
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from _instructions(constant)
+
+
+def _members(values: list[object], names: list[str]) -> list[object]:
+    """What the names can reach through the user's modules among the values, as in `a.b.c`."""
+    members: list[object] = []
+    pending = list(values)
+    seen = set()
+    while pending:
+        value = pending.pop()
+        if isinstance(value, ModuleType) and value not in seen and not _is_library(value.__name__):
+            seen.add(value)
+            found = [vars(value)[name] for name in names if name in vars(value)]
+            members += found
+            pending += found
+    return members
+
+
+def _is_library_state(item: object) -> bool:
+    """The environment and the shared random generator differ in every process."""
+    generator = random.random.__self__  # type: ignore[attr-defined]
+    return item is os.environ or getattr(item, "__self__", None) is generator
 
 
 def _state(item: object) -> list[object]:

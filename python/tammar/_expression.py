@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from sqlglot import exp
@@ -109,6 +109,8 @@ class Expression:
         """SQL's IN; false for no values."""
         if isinstance(values, str | bytes) or not isinstance(values, Iterable):
             arguments.reject("the values of is_in", "a list", values)
+        if isinstance(values, Set):
+            values = sorted(values, key=repr)  # Every process must get the same plan.
         return Expression(self._native.is_in([native(value) for value in values]))
 
     def is_between(self, lower_bound: Any, upper_bound: Any) -> Expression:

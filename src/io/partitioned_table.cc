@@ -77,6 +77,7 @@ class PartitionedTable : public FileTable {
   }
 
   void Save(Archive& archive) const override {
+    if (archive.is_digest()) return FileTable::Save(archive);
     archive.SaveCall<&ReopenPartitioned>(id(), files(), format_);
   }
 

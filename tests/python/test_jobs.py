@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import deltalake
 import duckdb
 import job_programs as programs
 import polars as pl
@@ -189,16 +190,20 @@ def test_undeclared_types_and_the_time_are_the_same_in_all_files(ctx):
 
 
 PROGRAM = """
-import polars as pl, tammar
+import time, polars as pl, tammar
+from os import environ
+from random import random
+with_columns = time.time()
 NAMES = {"a", "b", "c", "d"}
 FACTOR = 2
 class Scaler:
     def __init__(self, by): self.by = by
     def __call__(self, frame): return frame.with_columns(n=helper(pl.col("n")) * self.by)
-def helper(n): return n + FACTOR + len(NAMES)
+def helper(n): return n + FACTOR + len(NAMES) + int(random()) + len(environ.get("NONE", ""))
 ctx = tammar.Context()
 ctx.register("m", ctx.from_polars(pl.DataFrame({"k": [1, 2]})))
 rows = ctx.sql("select n from read_csv('in/*.csv', header = true) where n in (from m) and n > 0")
+rows = rows.filter(~tammar.col("n").cast("varchar").is_in(NAMES))
 rows.transform(Scaler(3), ["n"], ["n"]).write_parquet("out", job="test", compression="zstd")
 """
 
@@ -258,6 +263,34 @@ def test_comments_and_another_process_are_no_change():
         environment = os.environ | {"PYTHONHASHSEED": str(seed)}
         subprocess.run([sys.executable, "program.py"], env=environment, check=True)
     assert duckdb.sql("select sum(n) from 'out/*.parquet'").fetchall() == [(45,)]
+
+
+@pytest.mark.parametrize("call", ["own.inner.scale(frame)", "getattr(own.inner, 'scale')(frame)"])
+def test_a_change_in_a_module_of_the_user_is_refused(call):
+    Path("own").mkdir()
+    Path("program.py").write_text(f"""
+import own.inner, tammar
+rows = tammar.Context().sql("select 1 as n").transform(lambda frame: {call}, ["n"], ["n"])
+rows.write_parquet("out", job="test")""")
+
+    def run(factor):
+        Path("own/inner.py").write_text(f"def scale(frame): return frame * {factor}")
+        return subprocess.run([sys.executable, "-B", "program.py"], capture_output=True, text=True)
+
+    assert [run(2).returncode, run(2).returncode] == [0, 0]
+    assert "the code has changed" in run(3).stderr
+
+
+@pytest.mark.parametrize("kind", ["parquet", "delta"])
+def test_a_partitioned_input_is_the_same_when_opened_again(ctx, kind):
+    table = pa.table({"part": [1, 1, 2], "n": [1, 2, 3]})
+    if kind == "delta":
+        deltalake.write_deltalake("in", table, partition_by=["part"])
+    else:
+        ctx.from_arrow(table).write_parquet("in", partition_by="part")
+    for _ in range(2):
+        getattr(ctx, f"read_{kind}")("in").write_parquet("out", mode="append", job="test")
+    assert duckdb.sql("select sum(n) from 'out/*.parquet'").fetchall() == [(6,)]
 
 
 def test_the_state_of_another_build_or_a_later_version(ctx):

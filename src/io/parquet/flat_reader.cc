@@ -144,7 +144,8 @@ class FlatReader : public ColumnReader {
     }
     PageBody body = pages_->Load(page);
     // Most pages have 1 MiB at most, but DuckDB's can have 100.
-    large_page_.Resize(body.values.size > kBatchBytes ? body.values.size : 0);
+    // The batches that are copied out of such a page take room too.
+    large_page_.Resize(body.values.size > kBatchBytes ? body.values.size + 2 * kBatchBytes : 0);
     if (body.levels) {
       HybridDecoder levels(std::move(*body.levels), 1);
       if (!levels.StartsWithRun(1, page.count)) nulls_.emplace(std::move(levels));

@@ -102,6 +102,11 @@ void RunMerger::CollectFences() {
   }
   range_bytes_ = ScaleToBatches(std::max(range_bytes_, kLeastRangeBytes), run_);
   fence_keys_ = Concatenate(keys);
+  // Long keys are worth keeping only once.
+  for (size_t number = 0; number < runs_.size(); ++number) {
+    SortedRun& run = runs_[number];
+    if (run.file) run.fences = fence_keys_.Slice(first_fences_[number], run.blocks.size());
+  }
 }
 
 void RunMerger::ChooseBounds() {

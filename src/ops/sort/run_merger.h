@@ -57,8 +57,8 @@ class RunMerger {
   /// One or more rows. Each range's come after those of the one before.
   Batch Merge(size_t range) const;
 
-  /// About what a call of Merge holds.
-  size_t working_bytes() const { return 4 * range_bytes_; }
+  /// About what it holds during a call of Merge.
+  size_t working_bytes() const { return 4 * range_bytes_ + fence_keys_.Bytes(); }
   size_t row_bytes() const { return row_bytes_; }
 
  private:
