@@ -19,9 +19,10 @@ USES = {
     "runtime": ["graph"],
     "plan": ["io", "ops"],
     "physical": ["plan"],
+    "sql": ["plan"],
     "cluster": ["runtime", "net"],
     "storage": ["io"],
-    "api": ["cluster", "physical", "storage"],
+    "api": ["cluster", "physical", "sql", "storage"],
     "bindings": ["api"],
 }
 

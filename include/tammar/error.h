@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -15,15 +16,25 @@ enum class Fault : uint8_t {
   kEngine,     ///< A bug in Tammar.
 };
 
+/// A place in SQL text. Both count from 1, and a column counts characters.
+struct Position {
+  int line = 0;
+  int column = 0;
+};
+
 /// The only exception that Tammar throws. Exceptions of user code pass through unchanged.
 class Error : public std::runtime_error {
  public:
-  Error(Fault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}
+  Error(Fault fault, const std::string& message, std::optional<Position> position = {})
+      : std::runtime_error(message), fault_(fault), position_(position) {}
 
   Fault fault() const { return fault_; }
+  /// Where SQL text is at fault.
+  const std::optional<Position>& position() const { return position_; }
 
  private:
   Fault fault_;
+  std::optional<Position> position_;
 };
 
 }  // namespace tammar

@@ -106,6 +106,17 @@ ExprPtr OuterColumnRef(std::string name, Type type) {
       {.kind = Expr::Kind::kOuterColumn, .name = std::move(name), .type = std::move(type)});
 }
 
+ExprPtr Lambda(const std::vector<std::string>& parameters, ExprPtr body) {
+  Expr lambda{Expr::Kind::kLambda};
+  for (const std::string& name : parameters) lambda.args.push_back(LambdaParameter(name));
+  lambda.args.push_back(std::move(body));
+  return Finish(std::move(lambda));
+}
+
+ExprPtr LambdaParameter(std::string name) {
+  return Finish({Expr::Kind::kLambdaParameter, std::move(name)});
+}
+
 std::vector<NamedExpr> ColumnRefs(const std::vector<std::string>& names) {
   std::vector<NamedExpr> refs;
   refs.reserve(names.size());

@@ -26,7 +26,17 @@ using NameSet = std::set<std::string, std::less<>>;
 ///   and, or (any number of arguments)   not   is_null   is_not_null   like   ilike
 ///   in(value, item...)   case(when, then, ..., else)   coalesce(value...)
 struct Expr {
-  enum class Kind : uint8_t { kColumn, kLiteral, kCall, kCast, kTryCast, kAggregate, kOuterColumn };
+  enum class Kind : uint8_t {
+    kColumn,
+    kLiteral,
+    kCall,
+    kCast,
+    kTryCast,
+    kAggregate,
+    kOuterColumn,
+    kLambda,
+    kLambdaParameter,
+  };
   /// Deeper trees are refused when they are built, so code may recurse over them.
   static constexpr int kMaxDepth = 500;
 
@@ -88,6 +98,10 @@ ExprPtr TryCastTo(ExprPtr value, Type type);
 ExprPtr AggregateRef(AggregateCall call);
 /// A column of an enclosing query. Cannot be evaluated: see plan/subquery.h.
 ExprPtr OuterColumnRef(std::string name, Type type);
+/// An argument of a function such as list_transform. Its `args` are the parameters, then the body.
+ExprPtr Lambda(const std::vector<std::string>& parameters, ExprPtr body);
+/// Refers to the innermost lambda that has a parameter of this name.
+ExprPtr LambdaParameter(std::string name);
 
 /// Each column under its own name.
 std::vector<NamedExpr> ColumnRefs(const std::vector<std::string>& names);

@@ -16,9 +16,11 @@ struct FrameBound {
 /// The rows of its partition that a function sees. The default is SQL's.
 struct WindowFrame {
   enum class Unit : uint8_t { kRows, kRange, kGroups };
+  enum class Exclusion : uint8_t { kNone, kCurrentRow, kGroup, kTies };
   Unit unit = Unit::kRange;
   FrameBound start;
   FrameBound end{FrameBound::Kind::kCurrentRow};
+  Exclusion exclusion = Exclusion::kNone;
 };
 
 struct WindowFunction {

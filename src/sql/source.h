@@ -1,0 +1,31 @@
+// SQL text, and errors that point into it.
+#pragma once
+
+#include "core/error.h"
+#include "sql/ast.h"
+
+namespace tammar::internal::sql {
+
+/// The text that the spans of a syntax tree refer to. Copies share it.
+class Source {
+ public:
+  explicit Source(std::string text) : text_(std::make_shared<std::string>(std::move(text))) {}
+
+  const std::string& text() const { return *text_; }
+  std::string_view TextOf(ast::Span span) const {
+    return std::string_view(*text_).substr(span.begin, span.end - span.begin);
+  }
+
+  /// An error whose position is the start of `span`, and whose message shows that line.
+  Error ErrorAt(ast::Span span, const std::string& problem, Fault fault = Fault::kQuery) const;
+
+  template <class... Pieces>
+  [[noreturn, gnu::cold, gnu::noinline]] void Fail(ast::Span span, const Pieces&... pieces) const {
+    throw ErrorAt(span, Cat(pieces...));
+  }
+
+ private:
+  std::shared_ptr<const std::string> text_;
+};
+
+}  // namespace tammar::internal::sql
