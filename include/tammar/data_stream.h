@@ -122,6 +122,8 @@ class DataStream {
                                         const WriteOptions& options = {}) const;
   std::vector<WrittenFile> WriteCsv(const std::string& location, const WriteOptions& options = {},
                                     const CsvSpelling& spelling = {}) const;
+  std::vector<WrittenFile> WriteJson(const std::string& location, const WriteOptions& options = {},
+                                     const JsonSpelling& spelling = {}) const;
 
   /// The optimized plan and its task graph. With `analyze` it runs the query, drops the rows, and
   /// adds each operator's rows, time and memory.

@@ -101,6 +101,12 @@ struct JsonOptions {
   std::string timestamp_format;
   /// Keys and types are inferred from at least so many records at the start of each file.
   size_t sample_size = kAllRows;
+  /// Whether each file is one array, whose elements are the rows. Else its values are the rows.
+  std::optional<bool> is_array;
+  /// Whether the rows are objects, whose keys are the columns. Else they make up one column.
+  std::optional<bool> records;
+  /// Values that lie deeper are read as JSON. The keys of a record are at depth 1.
+  size_t maximum_depth = SIZE_MAX;
 };
 
 }  // namespace tammar

@@ -20,10 +20,10 @@ struct WriteOptions {
   WriteMode mode = WriteMode::kError;
   /// Columns that become folders named name=value, and are left out of the files.
   std::vector<std::string> partition_by;
-  /// For Parquet "snappy" (the default), "zstd", "gzip", "lz4", "brotli" or "none". For CSV "none",
-  /// "gzip" or "zstd", by default as the file's name says.
+  /// For Parquet "snappy" (the default), "zstd", "gzip", "lz4", "brotli" or "none". For CSV and
+  /// JSON "none", "gzip" or "zstd", by default as the file's name says.
   std::string compression;
-  /// For a folder. By default 5 million for Parquet, and 1 million for CSV.
+  /// For a folder. By default 5 million for Parquet, and 1 million for CSV and JSON.
   std::optional<int64_t> rows_per_file;
   /// Whether a new location is one file even if its name lacks the extension of one.
   bool prefers_file = false;
@@ -38,6 +38,11 @@ struct CsvSpelling {
   bool header = true;
   /// Text that looks the same is quoted.
   std::string null_value;
+};
+
+struct JsonSpelling {
+  /// Whether a file is one array of objects. Else it has an object on each line.
+  bool is_array = false;
 };
 
 struct WrittenFile {

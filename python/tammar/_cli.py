@@ -23,7 +23,6 @@ from tammar._errors import QueryError, TammarError
 from tammar._local_cluster import LocalCluster
 from tammar._output import TABLE_ROWS, WRITERS
 from tammar._ray_cluster import RayCluster
-from tammar._sql.files import reader_for
 
 _FORMATS_BY_SUFFIX = {
     ".parquet": "parquet",
@@ -217,7 +216,7 @@ def _register(context: Context, tables: list[tuple[str, str]]) -> None:
         location = "/dev/stdin" if path == "-" else os.path.expanduser(path)
         paths.setdefault(name.lower(), []).append(location)
     for name, locations in paths.items():
-        readers = {reader_for(context._native, it) or _fail_to_place(it) for it in locations}
+        readers = {_core.reader_for(context._native, it) or _fail_to_place(it) for it in locations}
         if len(readers) > 1:
             raise QueryError(f"the files of table '{name}' have different formats")
         context.register(name, getattr(context, readers.pop())(locations))

@@ -1,5 +1,6 @@
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, Unpack
 
@@ -22,9 +23,9 @@ from tammar._read_options import (
     TextKeywords,
     Types,
     csv_options,
-    filename_column,
+    ipc_options,
     json_options,
-    partition_options,
+    parquet_options,
 )
 from tammar._rest import Endpoint, RestRequests
 from tammar._routing import HashPartitioner
@@ -58,6 +59,7 @@ class Context:
         if cluster is not None and cluster._spill_dir:
             self.set_config("spill_dir", cluster._spill_dir)
         self._native.observe(_progress.observe)
+        _core.set_lake_reader(self._native, _read_lake)
         self._tables: dict[str, _core.Plan | View] = {}
         self._aggregates: dict[str, _core.Aggregate] = {}
 
@@ -96,16 +98,13 @@ class Context:
 
         `name_column` adds each file's base name. `nthreads` has no effect; set `threads`.
         """
-        name = "" if name_column is None else arguments.text(name_column, "name_column")
-        locations = arguments.locations(table_location)
-        partitions, filename = partition_options(options), filename_column(options)
-        return self._stream(self._native.read_parquet(locations, name, partitions, filename))
+        layout = parquet_options(name_column, options)
+        return self._stream(self._native.read_parquet(arguments.locations(table_location), layout))
 
     def read_ipc(self, table_location: Locations, **options: Unpack[FileKeywords]) -> DataStream:
         """Reads Arrow IPC files, also known as Feather, and IPC streams that were saved."""
         locations = arguments.locations(table_location)
-        partitions, filename = partition_options(options), filename_column(options)
-        return self._stream(self._native.read_ipc(locations, partitions, filename))
+        return self._stream(self._native.read_ipc(locations, ipc_options(options)))
 
     def read_csv(
         self,
@@ -302,6 +301,20 @@ class Context:
 QuokkaContext = Context
 
 S3_TEXT_SETTINGS = ("s3_endpoint", "s3_access_key", "s3_secret_key", "s3_session_token")
+
+
+def _read_lake(
+    context: _core.Context, function: str, table: str, options: dict[str, Any]
+) -> _core.DataStream:
+    """Does SQL's read_iceberg and read_delta."""
+    if function == "read_iceberg":
+        return iceberg.read_iceberg(context, table, options.get("snapshot"), options.get("catalog"))
+    version = options.get("version")
+    # SQL passes a timestamp as its text.
+    if isinstance(version, str):
+        with suppress(ValueError):
+            version = datetime.fromisoformat(version)
+    return delta.read_delta(context, table, version)
 
 
 def _in_file_order(files: DataStream, sorted_by: str) -> OrderedStream:

@@ -113,48 +113,24 @@ class ScanOptions:
     sorted_by: str
     def __init__(self, columns: Sequence[str] | None, filter: Expr | None, /) -> None: ...
 
-class OnBadRows(enum.Enum):
-    error = ...
-    reject = ...
+class ParquetOptions:
+    def __init__(self, keywords: dict[str, Any], /) -> None: ...
 
-class PartitionOptions:
-    enabled: bool
-    sample_files: int
-
-ALL_ROWS: int
+class IpcOptions:
+    def __init__(self, keywords: dict[str, Any], /) -> None: ...
 
 class CsvOptions:
-    names: list[str]
-    header: bool | None
-    separator: str | None
-    quote: str | None
-    skip_rows: int | None
     types: pa.Schema
-    null_values: list[str] | None
-    date_format: str
-    decimal: str | None
-    encoding: str
-    stride: int
-    on_bad_rows: OnBadRows
-    partitions: PartitionOptions
-    filename: str
-    escape: str | None
-    comment: str | None
-    all_varchar: bool
-    null_padding: bool
-    sample_size: int | None
-    timestampformat: str
+    def __init__(self, keywords: dict[str, Any], /) -> None: ...
 
 class JsonOptions:
     schema: pa.Schema
-    stride: int
-    on_bad_rows: OnBadRows
-    partitions: PartitionOptions
-    filename: str
-    date_format: str
-    sample_size: int
-    timestampformat: str
+    def __init__(self, keywords: dict[str, Any], /) -> None: ...
 
+def set_lake_reader(
+    context: Context, read: Callable[[Context, str, str, dict[str, Any]], DataStream], /
+) -> None: ...
+def reader_for(context: Context, location: str, /) -> str | None: ...
 def parquet_reader(locations: Sequence[str], scan: ScanOptions, /) -> Reader: ...
 def csv_reader(locations: Sequence[str], options: CsvOptions, scan: ScanOptions, /) -> Reader: ...
 def json_reader(locations: Sequence[str], options: JsonOptions, scan: ScanOptions, /) -> Reader: ...
@@ -257,17 +233,8 @@ class Context:
     def get_config(self, key: str, /) -> bool | int | float | str | list[str]: ...
     def observe(self, observer: Callable[[int, int, str], None], /) -> None: ...
     def last_run(self) -> tuple[Any, ...] | None: ...
-    def read_parquet(
-        self,
-        locations: Sequence[str],
-        name_column: str,
-        partitions: PartitionOptions,
-        filename: str,
-        /,
-    ) -> DataStream: ...
-    def read_ipc(
-        self, locations: Sequence[str], partitions: PartitionOptions, filename: str, /
-    ) -> DataStream: ...
+    def read_parquet(self, locations: Sequence[str], options: ParquetOptions, /) -> DataStream: ...
+    def read_ipc(self, locations: Sequence[str], options: IpcOptions, /) -> DataStream: ...
     def read_csv(self, locations: Sequence[str], options: CsvOptions, /) -> DataStream: ...
     def read_json(self, locations: Sequence[str], options: JsonOptions, /) -> DataStream: ...
     def read_files(self, locations: Sequence[str], /) -> DataStream: ...

@@ -85,6 +85,16 @@ void Session::SetRunObserver(RunObserver observer) {
   observer_.swap(observer);
 }
 
+void Session::SetLakeReader(LakeReader reader) {
+  const std::scoped_lock lock(mutex_);
+  lake_reader_.swap(reader);
+}
+
+LakeReader Session::lake_reader() const {
+  const std::scoped_lock lock(mutex_);
+  return lake_reader_;
+}
+
 std::optional<RunStats> Session::last_run() const {
   const std::scoped_lock lock(mutex_);
   return last_run_;

@@ -6,6 +6,7 @@
 #include "api/config.h"
 #include "cluster/coordinator.h"
 #include "physical/planner.h"
+#include "sql/option.h"
 
 namespace tammar::internal {
 
@@ -15,6 +16,10 @@ struct Replayed {
   ArrowTable first;
   ArrowTable second;
 };
+
+/// Does SQL's `function`, read_iceberg or read_delta, whose logs Python's libraries read.
+using LakeReader = std::function<DataStream(const Context& context, const std::string& function,
+                                            const std::string& table, const sql::Options& options)>;
 
 /// Thread-safe.
 class Session : public std::enable_shared_from_this<Session> {
@@ -27,6 +32,10 @@ class Session : public std::enable_shared_from_this<Session> {
   ConfigValue GetConfig(const std::string& key) const;
   S3Access s3() const;
   void SetRunObserver(RunObserver observer);
+  /// `reader` must not hold the context.
+  void SetLakeReader(LakeReader reader);
+  /// It may be empty.
+  LakeReader lake_reader() const;
   /// What a thread calls while it waits outside a run. It throws to end the wait.
   std::function<void()> IdlePoll() const;
   std::optional<RunStats> last_run() const;
@@ -62,6 +71,7 @@ class Session : public std::enable_shared_from_this<Session> {
   Config config_;
   const std::shared_ptr<MemoryBudget> memory_;
   RunObserver observer_;
+  LakeReader lake_reader_;
   std::optional<RunStats> last_run_;
 };
 

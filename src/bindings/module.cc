@@ -55,6 +55,7 @@ NB_MODULE(_core, module) {
   bindings::BindOrdered(module);
   bindings::BindPatterns(module);
   bindings::BindPlans(module);
+  bindings::BindFileOptions(module);
   bindings::BindFiles(module);
   bindings::BindTimeWindows(module);
   bindings::BindListings(module);

@@ -11,6 +11,7 @@ namespace nb = nanobind;
 void BindAggregates(nb::module_& module);
 void BindCluster(nb::module_& module);
 void BindExpressions(nb::module_& module);
+void BindFileOptions(nb::module_& module);
 void BindFiles(nb::module_& module);
 void BindListings(nb::module_& module);
 void BindNodes(nb::module_& module);

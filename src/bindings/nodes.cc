@@ -216,46 +216,6 @@ void BindReaders(nb::module_& module) {
   nb::class_<ScanOptions>(module, "ScanOptions")
       .def(nb::init<optional<Names>, optional<Expression>>())
       .def_rw("sorted_by", &ScanOptions::sorted_by);
-  nb::enum_<OnBadRows>(module, "OnBadRows")
-      .value("error", OnBadRows::kError)
-      .value("reject", OnBadRows::kReject);
-  nb::class_<PartitionOptions>(module, "PartitionOptions")
-      .def(nb::init<>())
-      .def_rw("enabled", &PartitionOptions::enabled)
-      .def_rw("sample_files", &PartitionOptions::sample_files);
-  module.attr("ALL_ROWS") = kAllRows;
-  nb::class_<CsvOptions>(module, "CsvOptions")
-      .def(nb::init<>())
-      .def_rw("names", &CsvOptions::names)
-      .def_rw("header", &CsvOptions::header)
-      .def_rw("separator", &CsvOptions::separator)
-      .def_rw("quote", &CsvOptions::quote)
-      .def_rw("skip_rows", &CsvOptions::skip_rows)
-      .def_rw("types", &CsvOptions::types)
-      .def_rw("null_values", &CsvOptions::null_values)
-      .def_rw("date_format", &CsvOptions::date_format)
-      .def_rw("decimal", &CsvOptions::decimal)
-      .def_rw("encoding", &CsvOptions::encoding)
-      .def_rw("on_bad_rows", &CsvOptions::on_bad_rows)
-      .def_rw("partitions", &CsvOptions::partitions)
-      .def_rw("filename", &CsvOptions::filename)
-      .def_rw("escape", &CsvOptions::escape)
-      .def_rw("comment", &CsvOptions::comment)
-      .def_rw("all_varchar", &CsvOptions::all_varchar)
-      .def_rw("null_padding", &CsvOptions::null_padding)
-      .def_rw("sample_size", &CsvOptions::sample_size)
-      .def_rw("timestampformat", &CsvOptions::timestamp_format)
-      .def_rw("stride", &CsvOptions::stride);
-  nb::class_<JsonOptions>(module, "JsonOptions")
-      .def(nb::init<>())
-      .def_rw("schema", &JsonOptions::schema)
-      .def_rw("on_bad_rows", &JsonOptions::on_bad_rows)
-      .def_rw("partitions", &JsonOptions::partitions)
-      .def_rw("filename", &JsonOptions::filename)
-      .def_rw("date_format", &JsonOptions::date_format)
-      .def_rw("sample_size", &JsonOptions::sample_size)
-      .def_rw("timestampformat", &JsonOptions::timestamp_format)
-      .def_rw("stride", &JsonOptions::stride);
   module.def("is_pipe", internal::IsPipe);
   module.def("parquet_reader", InputParquetDataset, Waits());
   module.def("csv_reader", InputDiskCSVDataset, Waits());

@@ -33,16 +33,6 @@ nb::object LastRun(const Context& context) {
                         nb::tuple(nb::cast(run->decisions)));
 }
 
-DataStream ReadParquet(const Context& context, const Names& locations, std::string name_column,
-                       PartitionOptions partitions, std::string filename) {
-  return context.ReadParquet(locations, {std::move(name_column), partitions, std::move(filename)});
-}
-
-DataStream ReadIpc(const Context& context, const Names& locations, PartitionOptions partitions,
-                   std::string filename) {
-  return context.ReadIpc(locations, {partitions, std::move(filename)});
-}
-
 std::tuple<size_t, ArrowTable, ArrowTable> Replay(const DataStream& stream, uint64_t seed) {
   const internal::Replayed replayed = Access::SessionOf(stream).Replay(Access::Get(stream), seed);
   return {replayed.checksums, replayed.first, replayed.second};
@@ -56,10 +46,10 @@ void BindContext(nb::module_& module) {
       .def("get_config", &Context::GetConfig)
       .def("observe", Observe)
       .def("last_run", LastRun)
-      .def("read_parquet", ReadParquet, Waits())
+      .def("read_parquet", &Context::ReadParquet, Waits())
       .def("read_csv", &Context::ReadCsv, Waits())
       .def("read_json", &Context::ReadJson, Waits())
-      .def("read_ipc", ReadIpc, Waits())
+      .def("read_ipc", &Context::ReadIpc, Waits())
       .def("read_files", &Context::ReadFiles, Waits())
       .def("read_storage", &Context::ReadStorage)
       .def("from_arrow", &Context::FromArrow)

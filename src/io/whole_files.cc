@@ -22,20 +22,28 @@ class WholeFileSource : public Source {
   bool Next(Batch& out) override {
     if (files_.empty()) return false;
     out = {schema_, {}, files_.size()};
-    for (const Field& field : schema_->fields()) {
-      const auto vector = Vector::Make(field.type, files_.size());
-      auto* values = vector->mutable_values<StringView>();
-      for (const DataFile& file : files_) {
-        *values++ =
-            field.type.is(TypeId::kBinary) ? Read(file, *vector) : vector->heap().Copy(file.path);
-      }
-      out.columns.emplace_back(vector);
-    }
+    for (const Field& field : schema_->fields()) out.columns.push_back(ColumnOf(field.type));
     files_ = {};
     return true;
   }
 
  private:
+  // No two columns have the same type.
+  Column ColumnOf(const Type& type) const {
+    const auto vector = Vector::Make(type, files_.size());
+    for (size_t row = 0; row < files_.size(); ++row) {
+      const DataFile& file = files_[row];
+      if (type.layout() == Layout::kString) {
+        vector->mutable_values<StringView>()[row] =
+            type.is(TypeId::kBinary) ? Read(file, *vector) : vector->heap().Copy(file.path);
+      } else {
+        vector->mutable_values<int64_t>()[row] =
+            type.is(TypeId::kInt64) ? file.size : file.modified_nanos / 1000;
+      }
+    }
+    return Column(vector);
+  }
+
   StringView Read(const DataFile& file, Vector& owner) const {
     run_.CheckCancelled();
     if (std::cmp_greater(file.size, StringHeap::kMaxStringBytes)) {
@@ -53,11 +61,18 @@ class WholeFileSource : public Source {
   FileRun files_;
 };
 
-TablePtr TableOfWholeFiles(std::vector<DataFile> files);
+TablePtr TableOfWholeFiles(std::vector<DataFile> files, bool has_details);
 
 class WholeFiles : public Table {
  public:
-  explicit WholeFiles(std::vector<DataFile> files) : files_(std::move(files)) {
+  WholeFiles(std::vector<DataFile> files, bool has_details)
+      : files_(std::move(files)), has_details_(has_details) {
+    std::vector<Field> fields = {{"filename", TypeId::kString}, {"object", TypeId::kBinary}};
+    if (has_details) {
+      fields.push_back({"size", TypeId::kInt64});
+      fields.push_back({"last_modified", Type::Timestamp(TimeUnit::kMicro, "UTC")});
+    }
+    schema_ = MakeSchema(std::move(fields));
     constexpr int64_t kItemBytes = 4 << 20;
     constexpr size_t kItemFiles = 64;
     int64_t bytes = 0;
@@ -80,22 +95,25 @@ class WholeFiles : public Table {
                        return std::make_unique<WholeFileSource>(items_, columns, context.run());
                      });
   }
-  void Save(Archive& archive) const override { archive.SaveCall<&TableOfWholeFiles>(files_); }
+  void Save(Archive& archive) const override {
+    archive.SaveCall<&TableOfWholeFiles>(files_, has_details_);
+  }
 
  private:
-  SchemaPtr schema_ = MakeSchema({{"filename", TypeId::kString}, {"object", TypeId::kBinary}});
   std::vector<DataFile> files_;
+  bool has_details_;
+  SchemaPtr schema_;
   std::vector<FileRun> items_;
 };
 
-TablePtr TableOfWholeFiles(std::vector<DataFile> files) {
-  return std::make_shared<WholeFiles>(std::move(files));
+TablePtr TableOfWholeFiles(std::vector<DataFile> files, bool has_details) {
+  return std::make_shared<WholeFiles>(std::move(files), has_details);
 }
 
 }  // namespace
 
-TablePtr OpenWholeFiles(const std::vector<std::string>& locations) {
-  return TableOfWholeFiles(ListFiles(locations, {}));
+TablePtr OpenWholeFiles(const std::vector<std::string>& locations, bool has_details) {
+  return TableOfWholeFiles(ListFiles(locations, {}), has_details);
 }
 
 }  // namespace tammar::internal

@@ -5,7 +5,8 @@
 namespace tammar::internal {
 
 /// A row for each file at `locations`: its path as `filename`, and its bytes as `object`. A scan
-/// that does not need `object` opens no file.
-TablePtr OpenWholeFiles(const std::vector<std::string>& locations);
+/// that does not need `object` opens no file. The details are the columns `size` and
+/// `last_modified`.
+TablePtr OpenWholeFiles(const std::vector<std::string>& locations, bool has_details = false);
 
 }  // namespace tammar::internal

@@ -226,6 +226,17 @@ bool HasEnding(std::string_view path, const std::vector<std::string>& endings) {
   });
 }
 
+std::string_view FormatByName(std::string_view path) {
+  const size_t dot = std::min(path.rfind('.'), path.size());
+  if (IsCompressionEnding(arrow::internal::AsciiToLower(path.substr(dot)))) {
+    path = path.substr(0, dot);
+  }
+  if (HasEnding(path, kParquetEndings)) return "parquet";
+  if (HasEnding(path, kCsvEndings)) return "csv";
+  if (HasEnding(path, kJsonEndings)) return "json";
+  return HasEnding(path, kIpcEndings) ? "ipc" : "";
+}
+
 bool IsCompressionEnding(std::string_view ending) {
   constexpr auto kEndings = std::to_array<std::string_view>(
       {".7z", ".br", ".brotli", ".bz2", ".bzip2", ".deflate", ".gz", ".gzip", ".lz", ".lz4",

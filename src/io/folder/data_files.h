@@ -9,6 +9,12 @@ namespace tammar::internal {
 inline const std::vector<std::string> kParquetEndings = {".parquet", ".parq", ".pq"};
 /// Without those of compressions; see TextEndings.
 inline const std::vector<std::string> kCsvEndings = {".csv", ".tsv", ".tbl"};
+inline const std::vector<std::string> kJsonEndings = {".json", ".jsonl", ".ndjson"};
+inline const std::vector<std::string> kIpcEndings = {".arrow", ".arrows", ".feather", ".ipc"};
+
+/// What the ending of a name says, before that of any compression: "parquet", "csv", "json", "ipc",
+/// or nothing.
+std::string_view FormatByName(std::string_view path);
 
 bool HasEnding(std::string_view path, const std::vector<std::string>& endings);
 

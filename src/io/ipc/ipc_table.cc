@@ -6,6 +6,7 @@
 #include "core/arrow_bridge.h"
 #include "expr/cast.h"
 #include "io/column_union.h"
+#include "io/folder/data_files.h"
 #include "io/ipc/ipc_reader.h"
 #include "io/parallel.h"
 #include "io/plain_file_table.h"
@@ -148,8 +149,8 @@ FileFormatPtr IpcFormatOf(SchemaPtr settled) {
 }  // namespace
 
 TablePtr OpenIpc(const std::vector<std::string>& locations, const IpcOptions& options) {
-  return OpenFiles(IpcFormat(nullptr), "ipc", locations, {".arrow", ".arrows", ".feather", ".ipc"},
-                   options.partitions, options.filename);
+  return OpenFiles(IpcFormat(nullptr), "ipc", locations, kIpcEndings, options.partitions,
+                   options.filename);
 }
 
 }  // namespace tammar::internal

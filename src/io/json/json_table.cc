@@ -1,6 +1,7 @@
 #include "io/json/json_table.h"
 
 #include "core/arrow_bridge.h"
+#include "io/folder/data_files.h"
 #include "io/json/json_columns.h"
 #include "io/json/json_survey.h"
 #include "io/parallel.h"
@@ -224,9 +225,8 @@ FileFormatPtr JsonFormatOf(JsonOptions options, JsonShape settled) {
 
 TablePtr OpenJson(const std::vector<std::string>& locations, const JsonOptions& options) {
   CheckTimeFormats(HintsFor(options));
-  return OpenFiles(JsonFormat(options, std::nullopt), "json", locations,
-                   TextEndings({".json", ".jsonl", ".ndjson"}), options.partitions,
-                   options.filename);
+  return OpenFiles(JsonFormat(options, std::nullopt), "json", locations, TextEndings(kJsonEndings),
+                   options.partitions, options.filename);
 }
 
 }  // namespace tammar::internal
