@@ -3,6 +3,8 @@
 #include <chrono>
 #include <unordered_map>
 
+#include "expr/properties.h"
+
 namespace tammar::internal {
 
 Value ReadClock() {
@@ -14,12 +16,8 @@ Value ReadClock() {
 ExprPtr PinClock(const ExprPtr& expr, const Value& now) {
   std::unordered_map<const Expr*, ExprPtr> done;
   const std::function<ExprPtr(const ExprPtr&)> visit = [&](const ExprPtr& node) {
-    if (node->is_call("now") || node->is_call("get_current_timestamp") ||
-        node->is_call("transaction_timestamp")) {
-      return Literal(now);
-    }
-    if (node->is_call("current_date") || node->is_call("today"))
-      return CastTo(Literal(now), TypeId::kDate);
+    const auto at_instant = PropertiesOf(*node).at_instant;
+    if (at_instant != nullptr) return at_instant(MapChildren(node, visit)->args, Literal(now));
     if (node->depth == 1) return node;
     ExprPtr& result = done[node.get()];
     if (!result) result = MapChildren(node, visit);

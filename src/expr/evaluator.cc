@@ -3,6 +3,7 @@
 #include "expr/binder.h"
 #include "expr/frame.h"
 #include "expr/print.h"
+#include "expr/properties.h"
 #include "expr/registry.h"
 
 namespace tammar::internal {
@@ -12,7 +13,7 @@ Type TypeOf(const ExprPtr& expr, const Schema& schema) { return Binder(schema).B
 std::vector<std::string> FunctionNames() { return Registry::Get().names(); }
 
 bool IsVolatile(const ExprPtr& expr) {
-  return AnyNode(expr, [](const Expr& node) { return node.is_call("random"); });
+  return AnyNode(expr, [](const Expr& node) { return PropertiesOf(node).is_volatile; });
 }
 
 bool CanFail(const ExprPtr& expr, const Schema& schema) {

@@ -3,6 +3,24 @@
 #include "expr/list_access.h"
 
 namespace tammar::internal {
+namespace {
+
+const ScalarProperties kNoProperties;
+
+std::vector<std::string> SplitNames(std::string_view names) {
+  std::vector<std::string> split;
+  while (!names.empty()) {
+    split.emplace_back(names.substr(0, names.find(' ')));
+    names.remove_prefix(std::min(names.size(), split.back().size() + 1));
+  }
+  return split;
+}
+
+}  // namespace
+
+const ScalarProperties& PropertiesOf(const Expr& expr) {
+  return expr.is(Expr::Kind::kCall) ? Registry::Get().PropertiesOf(expr.name) : kNoProperties;
+}
 
 const Registry& Registry::Get() {
   static const Registry built_in = [] {
@@ -21,11 +39,18 @@ const Registry& Registry::Get() {
 }
 
 void Registry::Add(std::string_view names, size_t least, size_t most, const Overload& overload) {
-  while (!names.empty()) {
-    const std::string_view name = names.substr(0, names.find(' '));
-    functions_[std::string(name)].push_back({least, most, overload});
-    names.remove_prefix(std::min(names.size(), name.size() + 1));
+  for (const std::string& name : SplitNames(names)) {
+    functions_[name].push_back({least, most, overload});
   }
+}
+
+void Registry::Declare(std::string_view names, const ScalarProperties& properties) {
+  for (const std::string& name : SplitNames(names)) properties_[name] = properties;
+}
+
+const ScalarProperties& Registry::PropertiesOf(std::string_view name) const {
+  const auto found = properties_.find(name);
+  return found == properties_.end() ? kNoProperties : found->second;
 }
 
 void Registry::Add(std::string_view names, std::vector<Type> parameters, Overload overload) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "expr/coercion.h"
+#include "expr/properties.h"
 
 namespace tammar::internal {
 
@@ -32,6 +33,11 @@ class Registry {
     AddKernel(names, std::move(parameters), result, RowKernel(result, function), effect);
   }
 
+  /// States what holds for all forms of a function. A volatile one, or one that reads the clock,
+  /// must do so.
+  void Declare(std::string_view names, const ScalarProperties& properties);
+  const ScalarProperties& PropertiesOf(std::string_view name) const;
+
   /// Throws a query error for an unknown name, or if no form takes the arguments.
   NodePtr Bind(std::string_view name, const Nodes& args) const;
   std::vector<std::string> names() const;
@@ -44,6 +50,7 @@ class Registry {
   };
 
   std::map<std::string, std::vector<Form>, std::less<>> functions_;
+  std::map<std::string, ScalarProperties, std::less<>> properties_;
 };
 
 /// For functions that are defined by others.

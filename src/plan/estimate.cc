@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "expr/evaluator.h"
+#include "expr/properties.h"
 
 namespace tammar::internal {
 namespace {
@@ -228,8 +229,7 @@ ColumnEstimate Estimate::Of(const ExprPtr& expr) const {
   result.min = result.max = {};
   // Except for casts and arithmetic, functions tend to lump values together.
   static constexpr double kTypicalResults = 25;
-  if (expr->is(Expr::Kind::kCall) && expr->name != "+" && expr->name != "-" &&
-      expr->name != "coalesce") {
+  if (expr->is(Expr::Kind::kCall) && !PropertiesOf(*expr).keeps_variety) {
     const auto lumped = [](double n) { return std::min(n, std::max(kTypicalResults, n / 100)); };
     result.distinct = lumped(result.distinct);
     result.domain = lumped(result.domain);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
+#include "expr/properties.h"
 
 namespace tammar::internal {
 namespace {
@@ -16,7 +17,7 @@ std::pair<Exprs, Exprs> SplitMovable(const Plan& plan) {
   for (const ExprPtr& condition : plan.as<JoinNode>()->conditions) {
     const auto has_columns = [](const ExprPtr& side) { return !ColumnsOf(side).empty(); };
     const bool may_be_key =
-        condition->is_call("=") && std::ranges::all_of(condition->args, has_columns);
+        IsEquality(*condition) && std::ranges::all_of(condition->args, has_columns);
     const bool moves = !IsVolatile(condition) && (may_be_key || !CanFail(condition, *both));
     (moves ? split.first : split.second).push_back(condition);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "expr/properties.h"
+
 namespace tammar::internal {
 
 JoinSizes::JoinSizes(const JoinGraph& graph, Estimator& estimator) : graph_(graph) {
@@ -21,7 +23,7 @@ JoinSizes::JoinSizes(const JoinGraph& graph, Estimator& estimator) : graph_(grap
     if (AddToClass(expr)) continue;
     Condition& condition = conditions_.emplace_back(Condition{expr, Reads(expr)});
     condition.selectivity = Selectivity({expr}, all_);
-    if (expr->is_call("=") || expr->is_call("is_not_distinct_from")) {
+    if (IsEquality(*expr) || expr->is_call("is_not_distinct_from")) {
       condition.left = Reads(expr->args[0]);
       condition.right = Reads(expr->args[1]);
     } else if (expr->is_call("or")) {
@@ -38,7 +40,7 @@ RelationSet JoinSizes::Reads(const ExprPtr& expr) const {
 }
 
 bool JoinSizes::AddToClass(const ExprPtr& condition) {
-  if (!condition->is_call("=")) return false;
+  if (!IsEquality(*condition)) return false;
   EqualColumns merged;
   std::vector<Type> types;
   for (const ExprPtr& side : condition->args) {
@@ -77,7 +79,7 @@ JoinSizes::Attachment JoinSizes::Attach(size_t relation) {
   Exprs residual;
   for (const ExprPtr& condition : join.conditions) {
     const Exprs& sides = condition->args;
-    if (condition->is_call("=") && (Reads(sides[0]) == self) != (Reads(sides[1]) == self)) {
+    if (IsEquality(*condition) && (Reads(sides[0]) == self) != (Reads(sides[1]) == self)) {
       const size_t own = Reads(sides[0]) == self ? 0 : 1;
       keys.emplace_back(all_.Of(sides[1 - own]), all_.Of(sides[own]));
     } else {

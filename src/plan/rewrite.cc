@@ -5,6 +5,7 @@
 #include "expr/cast.h"
 #include "expr/coercion.h"
 #include "expr/evaluator.h"
+#include "expr/properties.h"
 
 namespace tammar::internal {
 namespace {
@@ -79,7 +80,7 @@ void AddInputsFirst(const PlanPtr& plan, PlanSet& seen, std::vector<PlanPtr>& or
 
 std::optional<JoinKey> AsKey(const ExprPtr& condition, const Schema& left, const Schema& right) {
   const bool nulls_match = condition->is_call("is_not_distinct_from");
-  if ((!nulls_match && !condition->is_call("=")) || IsVolatile(condition)) return std::nullopt;
+  if ((!nulls_match && !IsEquality(*condition)) || IsVolatile(condition)) return std::nullopt;
   JoinKey key{condition->args[0], condition->args[1], nulls_match};
   if (ColumnsOf(key.left).empty() || ColumnsOf(key.right).empty()) return std::nullopt;
   if (!Covers(left, key.left)) std::swap(key.left, key.right);

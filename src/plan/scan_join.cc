@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "expr/properties.h"
+
 namespace tammar::internal {
 namespace {
 
@@ -12,7 +14,7 @@ bool HaveSameRows(const ScanNode& a, const ScanNode& b) {
 
 bool AreSameCondition(const Expr& a, const Expr& b) {
   return a == b ||
-         (a.is_call("=") && b.is_call("=") && *a.args[0] == *b.args[1] && *a.args[1] == *b.args[0]);
+         (IsEquality(a) && IsEquality(b) && *a.args[0] == *b.args[1] && *a.args[1] == *b.args[0]);
 }
 
 // The output of `scan` that is this column of its table, which is added if need be.

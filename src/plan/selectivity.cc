@@ -3,6 +3,7 @@
 
 #include "expr/cast.h"
 #include "expr/evaluator.h"
+#include "expr/properties.h"
 #include "plan/estimate.h"
 
 namespace tammar::internal {
@@ -37,13 +38,13 @@ struct Bound {
 };
 
 std::optional<Bound> AsBound(const Expr& expr, const Estimate& input) {
-  const bool is_less = expr.is_call("<") || expr.is_call("<=");
-  if (!is_less && !expr.is_call(">") && !expr.is_call(">=")) return {};
+  const OrderTest* comparison = AsComparison(expr);
+  if (comparison == nullptr || !comparison->is_bound()) return {};
   for (const int side : {0, 1}) {
     const ExprPtr& column = expr.args[side];
     if (!column->is(Expr::Kind::kColumn)) continue;
     if (const auto position = Position(input.Of(column), expr.args[1 - side])) {
-      return Bound{column->name, is_less == (side == 1), *position};
+      return Bound{column->name, comparison->if_less == (side == 1), *position};
     }
   }
   return {};
@@ -65,8 +66,10 @@ double Share(const ExprPtr& expr, const Estimate& input) {
     for (const ExprPtr& arg : args) missed *= 1 - Selectivity({arg}, input);
     return 1 - missed;
   }
-  if (name == "=" || name == "is_not_distinct_from") return EqualShare(args[0], args[1], input);
-  if (name == "<>" || name == "is_distinct_from") {
+  if (IsEquality(*expr) || name == "is_not_distinct_from")
+    return EqualShare(args[0], args[1], input);
+  const OrderTest* comparison = AsComparison(*expr);
+  if ((comparison != nullptr && comparison->is_inequality()) || name == "is_distinct_from") {
     return std::max(0.5, 1 - EqualShare(args[0], args[1], input));
   }
   if (name == "in") {
@@ -74,9 +77,7 @@ double Share(const ExprPtr& expr, const Estimate& input) {
   }
   if (name == "is_null") return std::max(0.01, input.Of(args[0]).null_share);
   if (name == "is_not_null") return 1 - input.Of(args[0]).null_share;
-  static const NameSet kPatterns = {"contains", "ends_with",      "ilike",
-                                    "like",     "regexp_matches", "starts_with"};
-  return kPatterns.contains(name) ? kPatternShare : kUnknownShare;
+  return PropertiesOf(*expr).matches_pattern ? kPatternShare : kUnknownShare;
 }
 
 // How many values two key columns draw from. A side that a filter has made smaller than the other's

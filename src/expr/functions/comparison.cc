@@ -3,16 +3,9 @@
 namespace tammar::internal {
 namespace {
 
-// Every comparison is one of two tests, perhaps on swapped operands and perhaps negated.
-struct Comparison {
-  bool is_equality;
-  bool is_swapped;
-  uint8_t negation;
-};
-
 // Fills `out` for nulls too.
-void Compare(Comparison comparison, const Column& a, const Column& b, uint8_t* out) {
-  const uint8_t negation = comparison.negation;
+void Compare(OrderTest::Basic comparison, const Column& a, const Column& b, uint8_t* out) {
+  const uint8_t negation = comparison.is_negated ? 1 : 0;
   VisitLayout(a.type().layout(), [&]<class T>() {
     const auto run = [&](auto test) {
       if constexpr (sizeof(T) == 1 || sizeof(T) == 16) {
@@ -31,7 +24,7 @@ void Compare(Comparison comparison, const Column& a, const Column& b, uint8_t* o
   });
 }
 
-NodePtr BindComparison(Comparison comparison, const Nodes& args) {
+NodePtr BindComparison(OrderTest::Basic comparison, const Nodes& args) {
   Nodes operands = ComparableOperands(args, comparison.is_equality);
   if (operands.empty()) return nullptr;
   if (comparison.is_swapped) std::swap(operands[0], operands[1]);
@@ -50,7 +43,7 @@ NodePtr BindSameness(uint8_t negation, const Nodes& args) {
     const Column& b = columns[1];
     auto out = Vector::Make(TypeId::kBool, a.size());
     auto* results = out->mutable_values<uint8_t>();
-    Compare({true, false, negation}, a, b, results);
+    Compare({true, false, negation != 0}, a, b, results);
     if (a.vector()->validity() != nullptr || b.vector()->validity() != nullptr) {
       for (size_t i = 0; i < a.size(); ++i) {
         if (!a.IsValid(i) || !b.IsValid(i)) results[i] = (a.IsValid(i) == b.IsValid(i)) ^ negation;
@@ -80,15 +73,17 @@ NodePtr BindExtreme(std::string_view beats, const Nodes& args) {
 }  // namespace
 
 void AddComparisons(Registry& registry) {
-  const auto add = [&](std::string_view name, Comparison comparison) {
-    registry.Add(name, 2, 2, [=](const Nodes& args) { return BindComparison(comparison, args); });
+  const auto add = [&](std::string_view names, OrderTest test) {
+    const OrderTest::Basic comparison = test.Reduced();
+    registry.Add(names, 2, 2, [=](const Nodes& args) { return BindComparison(comparison, args); });
+    registry.Declare(names, {.strictness = ScalarProperties::Strictness::kAll, .comparison = test});
   };
-  add("=", {true, false, 0});
-  add("<>", {true, false, 1});
-  add("<", {false, false, 0});
-  add(">=", {false, false, 1});
-  add(">", {false, true, 0});
-  add("<=", {false, true, 1});
+  add("=", {.if_equal = true, .mirror = "="});
+  add("<>", {.if_less = true, .if_greater = true, .mirror = "<>"});
+  add("<", {.if_less = true, .mirror = ">"});
+  add("<=", {.if_less = true, .if_equal = true, .mirror = ">="});
+  add(">", {.if_greater = true, .mirror = "<"});
+  add(">=", {.if_equal = true, .if_greater = true, .mirror = "<="});
   registry.Add("is_not_distinct_from", 2, 2,
                [](const Nodes& args) { return BindSameness(0, args); });
   registry.Add("is_distinct_from", 2, 2, [](const Nodes& args) { return BindSameness(1, args); });

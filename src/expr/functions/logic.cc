@@ -71,6 +71,7 @@ void AddLogic(Registry& registry) {
     const NodePtr condition = AsCondition(args[0]);
     return condition ? KernelNode(TypeId::kBool, {condition}, Negate) : nullptr;
   });
+  registry.Declare("not", {.strictness = ScalarProperties::Strictness::kAll});
   registry.Add("is_not_null", 1, 1,
                [](const Nodes& args) { return KernelNode(TypeId::kBool, args, IsNotNull); });
   registry.Add("is_null", 1, 1,
@@ -79,6 +80,7 @@ void AddLogic(Registry& registry) {
   registry.Add("if", 3, 3, BindCase);
   registry.Add("coalesce", 1, kAny, BindCoalesce);
   registry.Add("ifnull", 2, 2, BindCoalesce);
+  registry.Declare("coalesce ifnull", {.keeps_variety = true});
   registry.Add("try", 1, 1,
                [](const Nodes& args) { return ControlNode(Kind::kTry, args[0]->type, args); });
   registry.AddRows(

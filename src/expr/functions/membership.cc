@@ -119,6 +119,7 @@ NodePtr BindRangeOf(const Nodes& args) {
 
 void AddMembership(Registry& registry) {
   registry.Add("in", 1, Registry::kAnyCount, BindIn);
+  registry.Declare("in", {.strictness = ScalarProperties::Strictness::kFirst});
   registry.Add("_range_of", 2, Registry::kAnyCount, BindRangeOf);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
+#include "expr/properties.h"
 
 namespace tammar::internal::pq {
 namespace {
@@ -22,14 +23,6 @@ Mask Either(Mask a, const Mask& b) {
 
 bool IsConstant(const ExprPtr& expr) { return ColumnsOf(expr).empty() && !IsVolatile(expr); }
 
-// The comparison with its sides exchanged; empty for any other function.
-std::string Mirrored(const std::string& function) {
-  if (function == "=" || function == "<>") return function;
-  if (function == "<" || function == "<=") return ">" + function.substr(1);
-  if (function == ">" || function == ">=") return "<" + function.substr(1);
-  return "";
-}
-
 class Pruner {
  public:
   explicit Pruner(const FileSet& files) : files_(files), schema_(*files.schema()) {}
@@ -44,10 +37,9 @@ class Pruner {
       for (size_t i = 1; i < args.size(); ++i) mask = combine(std::move(mask), MayMatch(args[i]));
       return mask;
     }
-    const std::string mirrored = Mirrored(function);
-    if (!mirrored.empty() && args.size() == 2) {
-      return IsColumn(args[0]) ? Compare(function, args[0], args[1])
-                               : Compare(mirrored, args[1], args[0]);
+    if (const OrderTest* comparison = AsComparison(*filter)) {
+      return Compare(IsColumn(args[0]) ? filter
+                                       : Call(std::string(comparison->mirror), {args[1], args[0]}));
     }
     if (!IsColumn(args[0])) return Uniform(1);
     if (function == "is_null") return MayHold(args[0], /*null=*/true);
@@ -71,23 +63,26 @@ class Pruner {
     return mask;
   }
 
-  Mask Compare(const std::string& function, const ExprPtr& column, const ExprPtr& constant) const {
+  Mask Compare(const ExprPtr& filter) const {
+    const ExprPtr& column = filter->args[0];
+    const ExprPtr& constant = filter->args[1];
     if (!IsColumn(column) || !IsConstant(constant)) return Uniform(1);
     // Text that is compared with another type is cast to it, and that changes its order.
     const Type& type = schema_.TypeOf(column->name);
     const bool is_text = type.layout() == Layout::kString && !type.is(TypeId::kUuid);
     if (is_text && TypeOf(constant, schema_) != type) return Uniform(1);
     const Zones& zones = ZonesOf(column);
-    const auto test = [&](const Column& bounds, const std::string& comparison) {
-      return TestBounds(bounds, column->name, Call(comparison, {column, constant}));
+    const auto test = [&](const Column& bounds, const std::string& function) {
+      return TestBounds(bounds, column->name, Call(function, {column, constant}));
     };
+    const OrderTest& comparison = *AsComparison(*filter);
     Mask mask;
-    if (function == "=") {
+    if (comparison.is_equality()) {
       mask = Both(test(zones.mins, "<="), test(zones.maxes, ">="));
-    } else if (function == "<>") {
+    } else if (comparison.is_inequality()) {
       mask = Either(test(zones.mins, "<"), test(zones.maxes, type.is_float() ? ">=" : ">"));
     } else {
-      mask = test(function[0] == '<' ? zones.mins : zones.maxes, function);
+      mask = test(comparison.if_less ? zones.mins : zones.maxes, filter->name);
     }
     return Both(std::move(mask), MayHold(column, /*null=*/false));
   }
@@ -99,7 +94,7 @@ class Pruner {
     for (const ExprPtr& item : items) {
       // Items of several types are all compared in the widest.
       if (TypeOf(item, schema_).id() != TypeOf(items[0], schema_).id()) return Uniform(1);
-      mask = Either(std::move(mask), Compare("=", column, item));
+      mask = Either(std::move(mask), Compare(Call("=", {column, item})));
     }
     return mask;
   }

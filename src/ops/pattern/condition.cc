@@ -6,6 +6,7 @@
 #include "expr/binder.h"
 #include "expr/cast.h"
 #include "expr/coercion.h"
+#include "expr/properties.h"
 
 namespace tammar::internal::pattern {
 namespace {
@@ -49,10 +50,9 @@ Condition::Condition(const Formula& formula, RowStore& store, size_t note)
 }
 
 bool Condition::AddComparison(const Expr& conjunct) {
-  const bool is_equality = conjunct.is_call("=") || conjunct.is_call("<>");
-  const bool is_swapped = conjunct.is_call(">") || conjunct.is_call("<=");
-  if (!is_equality && !is_swapped && !conjunct.is_call("<") && !conjunct.is_call(">="))
-    return false;
+  const OrderTest* comparison = AsComparison(conjunct);
+  if (comparison == nullptr) return false;
+  const auto [is_equality, is_swapped, is_negated] = comparison->Reduced();
   const ExprPtr& a = conjunct.args[is_swapped ? 1 : 0];
   const ExprPtr& b = conjunct.args[is_swapped ? 0 : 1];
   const std::optional<RowPointer> a_row = OnlyRow(a);
@@ -60,7 +60,7 @@ bool Condition::AddComparison(const Expr& conjunct) {
   const std::optional<Type> type = ComparedType(conjunct, is_equality, *schema_);
   if (!a_row || !b_row || !type) return false;
   comparisons_.push_back({AddOperand(a, *a_row, *type), AddOperand(b, *b_row, *type),
-                          type->layout(), is_equality, conjunct.name.size() == 2});
+                          type->layout(), is_equality, is_negated});
   return true;
 }
 

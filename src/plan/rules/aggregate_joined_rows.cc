@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "expr/properties.h"
 #include "plan/join_search.h"
 #include "plan/rules/rules.h"
 #include "plan/scan_join.h"
@@ -27,7 +28,7 @@ NameSet EqualTo(const std::string& name, const JoinGraph& graph) {
     before = equal.size();
     for (const ExprPtr& condition : graph.conditions) {
       const Exprs& sides = condition->args;
-      if (condition->is_call("=") && std::ranges::all_of(sides, suits) &&
+      if (IsEquality(*condition) && std::ranges::all_of(sides, suits) &&
           (equal.contains(sides[0]->name) || equal.contains(sides[1]->name))) {
         equal.insert({sides[0]->name, sides[1]->name});
       }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
+#include "expr/properties.h"
 #include "plan/rules/rules.h"
 
 namespace tammar::internal {
@@ -10,8 +11,10 @@ namespace {
 using Facts = std::map<std::string, Exprs>;
 
 void Learn(const ExprPtr& conjunct, const Schema& schema, Facts& facts) {
-  static const NameSet kComparisons = {"=", "<", "<=", ">", ">=", "in"};
-  if (!conjunct->is(Expr::Kind::kCall) || !kComparisons.contains(conjunct->name)) return;
+  const OrderTest* comparison = AsComparison(*conjunct);
+  const bool narrows =
+      comparison != nullptr ? !comparison->is_inequality() : conjunct->is_call("in");
+  if (!narrows) return;
   const ExprPtr& column = conjunct->args[0];
   if (column->is(Expr::Kind::kColumn) && ColumnsOf(conjunct).size() == 1 && !IsVolatile(conjunct) &&
       !CanFail(conjunct, schema)) {

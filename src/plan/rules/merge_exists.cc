@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
+#include "expr/properties.h"
 #include "plan/estimate.h"
 #include "plan/rules/rules.h"
 
@@ -40,10 +41,9 @@ std::optional<Lookup> AsLookup(const Plan& plan, const PlanSet& shared) {
   }
   Lookup lookup{join->kind == JoinKind::kSemi, *scan, std::move(keys)};
   if (residual.empty()) return lookup;
-  static const NameSet kComparisons = {"<>", "<", "<=", ">", ">="};
   const ExprPtr& test = residual[0];
   const auto is_column = [](const ExprPtr& side) { return side->is(Expr::Kind::kColumn); };
-  if (!test->is(Expr::Kind::kCall) || !kComparisons.contains(test->name) ||
+  if (AsComparison(*test) == nullptr || IsEquality(*test) ||
       !std::ranges::all_of(test->args, is_column)) {
     return {};
   }

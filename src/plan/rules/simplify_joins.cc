@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "expr/properties.h"
 #include "plan/rules/rules.h"
 
 namespace tammar::internal {
@@ -7,13 +8,13 @@ namespace {
 
 // Adds the columns whose being null makes `expr` null.
 void AddStrictColumns(const ExprPtr& expr, NameSet& columns, int depth = 8) {
-  static const NameSet kStrict = {"=", "<>", "<", "<=", ">",   ">=",  "+",    "-",
-                                  "*", "/",  "%", "//", "neg", "not", "like", "ilike"};
+  using Strictness = ScalarProperties::Strictness;
   if (expr->is(Expr::Kind::kColumn)) columns.insert(expr->name);
-  if (depth == 0) return;
-  if (expr->is(Expr::Kind::kCast) || expr->is_call("in")) {
+  if (depth == 0 || expr->args.empty()) return;
+  const Strictness strictness = PropertiesOf(*expr).strictness;
+  if (expr->is(Expr::Kind::kCast) || strictness == Strictness::kFirst) {
     AddStrictColumns(expr->args[0], columns, depth - 1);
-  } else if (expr->is(Expr::Kind::kCall) && kStrict.contains(expr->name)) {
+  } else if (strictness == Strictness::kAll) {
     for (const ExprPtr& arg : expr->args) AddStrictColumns(arg, columns, depth - 1);
   }
 }

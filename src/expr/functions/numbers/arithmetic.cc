@@ -225,8 +225,11 @@ void AddArithmetic(Registry& registry) {
                                   {"// divide", Op::kQuotient},
                                   {"% mod", Op::kRemainder}}) {
     registry.Add(names, 2, 2, [op = op](const Nodes& args) { return BindArithmetic(op, args); });
+    registry.Declare(names, {.strictness = ScalarProperties::Strictness::kAll,
+                             .keeps_variety = op == Op::kAdd || op == Op::kSubtract});
   }
   registry.Add("neg", 1, 1, BindNegation);
+  registry.Declare("neg", {.strictness = ScalarProperties::Strictness::kAll});
   registry.Add("#average", 2, 2, BindAverage);
   registry.Add("#double_unless_time", 1, 1, [](const Nodes& args) {
     const TypeId type = args[0]->type.id();

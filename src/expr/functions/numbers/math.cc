@@ -102,6 +102,7 @@ void AddMath(Registry& registry) {
     // The argument tells the kernel how many rows there are.
     return KernelNode(TypeId::kFloat64, {ConstantNode({})}, Random, Effect::kVolatile);
   });
+  registry.Declare("random", {.is_volatile = true});
 }
 
 }  // namespace tammar::internal

@@ -175,6 +175,9 @@ void AddLike(Registry& registry) {
   registry.Add("ilike", {text, text}, [](const Nodes& args) {
     return CallNode("like", {CallNode("lower", {args[0]}), CallNode("lower", {args[1]})});
   });
+  registry.Declare("like ilike starts_with prefix ends_with suffix",
+                   {.strictness = ScalarProperties::Strictness::kAll, .matches_pattern = true});
+  registry.Declare("contains", {.matches_pattern = true});
   registry.AddKernel("contains", {text, text}, TypeId::kBool, Contains);
   registry.AddRows(
       "starts_with prefix", {text, text}, TypeId::kBool, [](StringView value, Text prefix) {

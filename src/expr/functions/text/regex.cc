@@ -167,6 +167,8 @@ void AddRegex(Registry& registry) {
   const Type text = TypeId::kString;
   const Type number = TypeId::kInt64;
   AddRegexFunction(registry, "regexp_matches", {text, text}, TypeId::kBool, BindMatch<false>);
+  registry.Declare("regexp_matches",
+                   {.strictness = ScalarProperties::Strictness::kFirst, .matches_pattern = true});
   AddRegexFunction(registry, "regexp_full_match", {text, text}, TypeId::kBool, BindMatch<true>);
   AddRegexFunction(registry, "regexp_replace", {text, text, text}, text, BindReplace);
   AddRegexFunction(registry, "regexp_split_to_array string_split_regex str_split_regex",

@@ -84,8 +84,15 @@ void AddDateMaking(Registry& registry) {
   });
   registry.Add("timezone", 2, 2, BindZone);
   registry.Add("now get_current_timestamp transaction_timestamp", 0, 0, Now);
+  registry.Declare(
+      "now get_current_timestamp transaction_timestamp",
+      {.at_instant = [](const std::vector<ExprPtr>&, const ExprPtr& now) { return now; }});
   registry.Add("current_date today", 0, 0,
                [](const Nodes& args) { return CastNode(Now(args), TypeId::kDate); });
+  registry.Declare("current_date today",
+                   {.at_instant = [](const std::vector<ExprPtr>&, const ExprPtr& now) {
+                     return CastTo(now, TypeId::kDate);
+                   }});
 }
 
 }  // namespace tammar::internal
