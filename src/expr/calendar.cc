@@ -10,7 +10,7 @@ struct PartInfo {
 
 // In the order of DatePart.
 constexpr PartInfo kParts[] = {
-    {" millennium millenniums millennia mil mils ", {12'000, 0, 0}},
+    {" millennium millenniums millennia millenium mil mils ", {12'000, 0, 0}},
     {" century centuries cent c ", {1200, 0, 0}},
     {" decade decades dec decs ", {120, 0, 0}},
     {" year years yr yrs y ", {12, 0, 0}},
@@ -31,6 +31,10 @@ constexpr PartInfo kParts[] = {
     {" yearweek "},
     {" era "},
     {" epoch "},
+    {" julian jd "},
+    {" timezone "},
+    {" timezone_hour "},
+    {" timezone_minute "},
 };
 
 }  // namespace

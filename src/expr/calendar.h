@@ -75,12 +75,14 @@ inline int64_t DaysInMonth(int64_t year, int64_t month) {
 
 /// Days since 1970; nothing if there is no such date or a DATE cannot hold it.
 inline std::optional<int32_t> CheckedDays(const CivilDate& date) {
-  constexpr int64_t kMostYears = 5'800'000;
+  constexpr int64_t kMostYears = 5'900'000;
   if (date.year < -kMostYears || date.year > kMostYears || date.month < 1 || date.month > 12 ||
       date.day < 1 || date.day > DaysInMonth(date.year, date.month)) {
     return std::nullopt;
   }
-  return ToDays(date);
+  const int64_t days = ToDays(date);
+  // The ends of the range stand for the infinities.
+  return std::abs(days) < INT32_MAX ? std::optional<int32_t>(days) : std::nullopt;
 }
 
 /// A day that the new month lacks becomes its last.
@@ -132,6 +134,10 @@ enum class DatePart : uint8_t {
   kYearWeek,
   kEra,
   kEpoch,
+  kJulianDay,
+  kTimezone,
+  kTimezoneHour,
+  kTimezoneMinute,
 };
 
 /// Takes any case, plurals and the usual abbreviations.

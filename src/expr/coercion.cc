@@ -5,6 +5,7 @@
 #include "core/categories.h"
 #include "core/comparable.h"
 #include "expr/calendar.h"
+#include "expr/infinity.h"
 #include "expr/numeric.h"
 
 namespace tammar::internal {
@@ -74,9 +75,11 @@ Nodes AsWideNanoseconds(const Nodes& nodes, const Type& common) {
   for (const NodePtr& node : nodes) {
     const bool has_unit = node->type.is(TypeId::kDate) || node->type.is(TypeId::kTimestamp);
     const Type own = has_unit ? Type::Timestamp(node->type.unit(), common.zone()) : common;
-    wide.push_back(
-        RowNode(TypeId::kHugeInt, {CastNode(node, own)},
-                [tick = NanosPerTick(own.unit())](int64_t ticks) { return Int128{ticks} * tick; }));
+    const auto widen = [tick = NanosPerTick(own.unit())](int64_t ticks) {
+      // An infinity gets one value in every unit, past that of any finite time.
+      return Int128{ticks} * (IsFiniteTime(ticks) ? tick : kNanosPerSecond);
+    };
+    wide.push_back(RowNode(TypeId::kHugeInt, {CastNode(node, own)}, widen));
   }
   return wide;
 }

@@ -92,6 +92,27 @@ Text ExpansionOf(char code) {
   return {};
 }
 
+// For the codes whose values are not checked as parts of a date or a time.
+bool IsInRange(char code, int64_t value) {
+  switch (code) {
+    case 'I':
+      return value >= 1 && value <= 12;
+    case 'j':
+      return value >= 1 && value <= 366;
+    case 'u':
+      return value >= 1 && value <= 7;
+    case 'w':
+      return value <= 6;
+    case 'V':
+      return value >= 1 && value <= 53;
+    case 'U':
+    case 'W':
+      return value <= 53;
+    default:
+      return true;
+  }
+}
+
 // What has been read so far, by the code's letter.
 class Fields {
  public:
@@ -106,7 +127,9 @@ class Fields {
       return !zone_.empty();
     }
     if (code == 'z') {
+      const Text rest = scanner.rest();
       value = scanner.TakeUtcOffset();
+      if (!is_of_file_ && IsOddOffset(rest.substr(0, before - scanner.rest().size()))) return false;
     } else if (code == 'p') {
       value = TakeName(scanner, kHalves, Text::npos);
     } else if (code == 'a' || code == 'A') {
@@ -117,7 +140,7 @@ class Fields {
     } else {
       value = scanner.TakeNumber(digits);
     }
-    if (!value || (code == 'I' && (*value < 1 || *value > 12))) return false;
+    if (!value || !IsInRange(code, *value)) return false;
     const bool is_year = code == 'Y' || code == 'y';
     if (is_of_file_ && is_year && before - scanner.rest().size() < digits) return false;
     if (code == 'g' || code == 'f' || code == 'n') {
@@ -134,15 +157,11 @@ class Fields {
   }
 
   std::optional<TimeFormat::Reading> Finish() const {
-    const int64_t year = Get('Y').value_or(1900);
-    std::optional<int64_t> days = CheckedDays({year, Get('m').value_or(1), Get('d').value_or(1)});
-    if (days && Get('j') && !Get('m') && !Get('d')) *days += *Get('j') - 1;
+    const std::optional<int64_t> days = Days();
     int64_t hour = Get('H').value_or(0);
     const int64_t minute = Get('M').value_or(0);
     const int64_t second = Get('S').value_or(0);
-    if (!days || ToCivil(*days).year != year || hour > (Get('p') ? 12 : 23) || minute > 59 ||
-        second > 59)
-      return std::nullopt;
+    if (!days || hour > (Get('p') ? 12 : 23) || minute > 59 || second > 59) return std::nullopt;
     if (Get('p')) hour = hour % 12 + 12 * (*Get('p') - 1);
     const int64_t nanos =
         ((hour * 60 + minute) * 60 + second) * kNanosPerSecond + Get('n').value_or(0);
@@ -150,6 +169,34 @@ class Fields {
   }
 
  private:
+  // A month or a day of the month decides. Without one, there may be one other way to count.
+  std::optional<int64_t> Days() const {
+    const int64_t year = Get('Y').value_or(kDefaultYear);
+    if (Get('V') && Get('Y')) return std::nullopt;
+    if (Get('m') || Get('d'))
+      return CheckedDays({year, Get('m').value_or(1), Get('d').value_or(1)});
+    const bool is_iso = Get('V') || (Get('G') && !Get('Y'));
+    const auto is_given = [&](char code) { return Get(code).has_value(); };
+    if (std::ranges::count_if(Text("jUW"), is_given) > (is_iso ? 0 : 1)) return std::nullopt;
+    if (is_iso) {
+      // The first week holds 4 January.
+      const int64_t fourth = ToDays({Get('G').value_or(kDefaultYear), 1, 4});
+      return fourth - DaysSinceMonday(fourth) + 7 * (Get('V').value_or(1) - 1) +
+             Get('u').value_or(1) - 1;
+    }
+    const int64_t new_year = ToDays({year, 1, 1});
+    if (Get('U') || Get('W')) {
+      // Week 1 begins on the first Sunday or Monday, and %w counts from Sunday.
+      const int64_t first_weekday = Get('U') ? 0 : 1;
+      const int64_t start =
+          new_year + FloorModulo(first_weekday - 1 - DaysSinceMonday(new_year), 7);
+      return start + 7 * (*Get(Get('U') ? 'U' : 'W') - 1) +
+             FloorModulo(Get('w').value_or(first_weekday) - first_weekday, 7);
+    }
+    const int64_t days = new_year + Get('j').value_or(1) - 1;
+    return ToCivil(days).year == year ? std::optional(days) : std::nullopt;
+  }
+
   std::optional<int64_t> TakeLongName(Scanner& scanner, std::span<const Text> names,
                                       bool is_short) const {
     constexpr size_t kShort = 3;
@@ -162,6 +209,8 @@ class Fields {
     return (given_ >> (code - 'A') & 1) != 0 ? std::optional(values_[code - 'A']) : std::nullopt;
   }
 
+  static constexpr int64_t kDefaultYear = 1900;
+
   bool is_of_file_;
   uint64_t given_ = 0;
   std::array<int64_t, 'z' - 'A' + 1> values_;
@@ -169,6 +218,15 @@ class Fields {
 };
 
 }  // namespace
+
+bool IsOddOffset(Text text) {
+  size_t digits = 0;
+  for (const char c : text) {
+    if (c == ':' && digits % 2 != 0) return true;
+    digits += IsDigit(c) ? 1 : 0;
+  }
+  return digits % 2 != 0;
+}
 
 TimeFormat::TimeFormat(Text format) {
   Parse(format);
@@ -198,12 +256,6 @@ void TimeFormat::Parse(Text format) {
 }
 
 bool TimeFormat::Has(char code) const { return std::ranges::count(items_, code, &Item::code) > 0; }
-
-void TimeFormat::CheckReadable() const {
-  for (const char code : Text("GUVW")) {
-    if (Has(code)) Fail(Fault::kQuery, "strptime does not read weeks: '%", code, '\'');
-  }
-}
 
 std::string TimeFormat::Write(const Reading& reading) const {
   const CivilDate date = ToCivil(reading.days);

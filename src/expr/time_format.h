@@ -8,6 +8,9 @@
 
 namespace tammar::internal {
 
+/// Whether the offset from UTC that `text` spells has a lone digit, as +5 and +053 do.
+bool IsOddOffset(Text text);
+
 /// A format of strftime and strptime, with DuckDB's percent codes. Immutable.
 class TimeFormat {
  public:
@@ -31,8 +34,6 @@ class TimeFormat {
   /// As Read, for a file's dates: more text may follow, a name may be short or full, and a year
   /// has all the digits of its code, so that 24 is never the year 24.
   std::optional<Reading> ReadStart(Scanner& scanner) const;
-  /// Throws a query error if the format has a code that Read does not know.
-  void CheckReadable() const;
 
  private:
   struct Item {

@@ -36,7 +36,7 @@ int64_t IsoClockSeconds(Text text) {
 std::optional<int32_t> TakeDate(Scanner& scanner, Moment& moment) {
   const bool is_negative = scanner.Take('-');
   const size_t before = scanner.rest().size();
-  const std::optional<int64_t> year = scanner.TakeNumber(7);
+  const std::optional<int64_t> year = scanner.TakeNumber(18);
   const size_t year_digits = before - scanner.rest().size();
   const char separator = scanner.peek();
   if (!year || Text("-/ \\").find(separator) == Text::npos) return std::nullopt;
@@ -46,6 +46,7 @@ std::optional<int32_t> TakeDate(Scanner& scanner, Moment& moment) {
   const std::optional<int64_t> day = scanner.TakeNumber(2);
   if (!day || IsDigit(scanner.peek())) return std::nullopt;
   const bool is_bc = scanner.TakeWord(" (BC)");
+  if (is_bc && (is_negative || *year == 0)) return std::nullopt;
   moment.is_loose = is_negative || is_bc || separator != '-' || year_digits != 4 ||
                     before - scanner.rest().size() != kIsoDateSize;
   moment.has_short_year = year_digits < 4;
@@ -55,7 +56,8 @@ std::optional<int32_t> TakeDate(Scanner& scanner, Moment& moment) {
 // Minutes or seconds.
 std::optional<int64_t> TakeSixtieths(Scanner& scanner, Moment& moment) {
   const size_t before = scanner.rest().size();
-  const std::optional<int64_t> count = scanner.TakeNumber(2);
+  // A text may end with a colon.
+  const std::optional<int64_t> count = scanner.done() ? 0 : scanner.TakeNumber(2);
   moment.is_loose |= before - scanner.rest().size() < 2;
   return count > 59 ? std::nullopt : count;
 }
@@ -75,8 +77,7 @@ std::optional<int64_t> TakeMinutes(Scanner& scanner, Moment& moment) {
   const bool has_seconds = scanner.Take(':');
   const std::optional<int64_t> seconds = has_seconds ? TakeSixtieths(scanner, moment) : 0;
   if (!minutes || !seconds) return std::nullopt;
-  moment.is_loose |= !has_seconds && scanner.peek() == '.';
-  const int64_t fraction = scanner.Take('.') ? TakeNanos(scanner, moment) : 0;
+  const int64_t fraction = has_seconds && scanner.Take('.') ? TakeNanos(scanner, moment) : 0;
   return (((*minutes * 60) + *seconds) * kNanosPerSecond) + fraction;
 }
 
@@ -117,10 +118,75 @@ bool TakeRestOfMoment(Scanner& scanner, Moment& moment) {
     SetZone(scanner.rest(), moment);
     return true;
   }
-  const size_t size = scanner.rest().size();
+  moment.has_odd_offset = IsOddOffset(scanner.rest());
   moment.utc_offset = scanner.TakeUtcOffset();
-  moment.is_loose |= size < 3 || std::abs(moment.utc_offset.value_or(0)) >= kSecondsPerDay;
+  moment.is_loose |=
+      moment.has_odd_offset || std::abs(moment.utc_offset.value_or(0)) >= kSecondsPerDay;
   return moment.utc_offset && scanner.done();
+}
+
+std::optional<int32_t> DaysOfWord(Text word) {
+  if (IsOneOf(word, {"infinity", "inf"})) return kInfiniteTime<int32_t>;
+  if (IsOneOf(word, {"-infinity", "-inf"})) return -kInfiniteTime<int32_t>;
+  return IsOneOf(word, {"epoch"}) ? std::optional(0) : std::nullopt;
+}
+
+// The parts of an interval, with room to overflow.
+struct WideInterval {
+  Int128 months = 0;
+  Int128 days = 0;
+  Int128 nanos = 0;
+};
+
+constexpr int kFractionDigits = 18;
+
+// Adds a part of one `unit`, which is `fraction` over 10 to the power of kFractionDigits. Years
+// are rounded to months and quarters to days. What is left of the others becomes microseconds.
+void AddFraction(DatePart unit, Int128 fraction, WideInterval& sum) {
+  if (unit >= DatePart::kMicrosecond) return;
+  const Int128 one = PowerOfTen(kFractionDigits);
+  const Interval length = LengthOf(unit);
+  const Int128 months = fraction * length.months;
+  if (unit <= DatePart::kYear) {
+    sum.months += DivideRounded(months, one);
+    return;
+  }
+  sum.months += months / one;
+  const Int128 days = (months % one * kDaysPerMonth) + (fraction * length.days);
+  if (unit == DatePart::kQuarter) {
+    sum.days += DivideRounded(days, one);
+    return;
+  }
+  sum.days += days / one;
+  const Int128 micros = (days % one * kMicrosPerDay) + (fraction * (length.nanos / 1000));
+  sum.nanos += DivideRounded(micros, one) * 1000;
+}
+
+// A number with its unit, or hours with their minutes and seconds.
+bool TakeIntervalTerm(Scanner& scanner, bool is_first, WideInterval& sum) {
+  const Int128 sign = scanner.TakeSign();
+  const std::optional<int64_t> count = FromChars<int64_t>(scanner.TakeWhile(IsDigit));
+  if (!count) return false;
+  if (scanner.Take(':')) {
+    Moment unused;
+    const std::optional<int64_t> rest = TakeMinutes(scanner, unused);
+    sum.nanos += sign * ((Int128{*count} * kNanosPerHour) + rest.value_or(0));
+    return rest.has_value();
+  }
+  const Text digits = scanner.Take('.') ? scanner.TakeWhile(IsDigit) : Text();
+  const Text kept = digits.substr(0, kFractionDigits);
+  const Int128 fraction = FromChars<int64_t>(kept).value_or(0) *
+                          PowerOfTen(kFractionDigits - static_cast<int>(kept.size()));
+  scanner.SkipSpaces();
+  const std::optional<DatePart> unit =
+      is_first && scanner.done() ? DatePart::kSecond : FindDatePart(scanner.TakeWhile(IsLetter));
+  if (!unit || *unit > DatePart::kNanosecond) return false;
+  const Interval length = LengthOf(*unit);
+  sum.months += sign * *count * length.months;
+  sum.days += sign * *count * length.days;
+  sum.nanos += sign * *count * length.nanos;
+  AddFraction(*unit, sign * fraction, sum);
+  return true;
 }
 
 }  // namespace
@@ -154,6 +220,9 @@ std::optional<Moment> ParseMoment(Text text) {
     }
   }
   Scanner scanner(text);
+  if (const std::optional<int32_t> days = DaysOfWord(scanner.rest())) {
+    return Moment{.days = days, .is_loose = true, .is_word = true};
+  }
   Moment moment;
   moment.days = TakeDate(scanner, moment);
   if (!moment.days) {
@@ -188,46 +257,19 @@ std::optional<Moment> ParseMoment(Text text, const TimeFormat& format) {
 std::optional<Interval> ParseInterval(Text text) {
   Scanner scanner(text);
   scanner.Take('@');
-  Int128 months = 0;
-  Int128 days = 0;
-  Int128 nanos = 0;
+  WideInterval sum;
   bool is_first = true;
   for (scanner.SkipSpaces(); is_first || !scanner.done(); scanner.SkipSpaces(), is_first = false) {
-    if (!is_first && AsciiLower(scanner.rest()) == "ago") {
-      months = -months, days = -days, nanos = -nanos;
+    if (!is_first && EqualsIgnoringCase(scanner.rest(), "ago")) {
+      sum = {-sum.months, -sum.days, -sum.nanos};
       break;
     }
-    const Int128 sign = scanner.TakeSign();
-    const std::optional<int64_t> count = scanner.TakeNumber(18);
-    if (!count) return std::nullopt;
-    if (scanner.Take(':')) {
-      Moment unused;
-      const std::optional<int64_t> rest = TakeMinutes(scanner, unused);
-      if (!rest) return std::nullopt;
-      nanos += sign * (Int128{*count} * 3600 * kNanosPerSecond + *rest);
-      continue;
-    }
-    const Int128 billionths = scanner.Take('.') ? sign * scanner.TakeFraction() : 0;
-    scanner.SkipSpaces();
-    const std::optional<DatePart> unit =
-        is_first && scanner.done() ? DatePart::kSecond : FindDatePart(scanner.TakeWhile(IsLetter));
-    if (!unit || *unit > DatePart::kNanosecond) return std::nullopt;
-    // A fraction spills into the next smaller part, and no further.
-    const Interval length = LengthOf(*unit);
-    const Int128 month_parts = billionths * length.months;
-    const Int128 day_parts = billionths * length.days;
-    months += sign * *count * length.months + month_parts / kNanosPerSecond;
-    days += sign * *count * length.days + day_parts / kNanosPerSecond;
-    if (*unit >= DatePart::kQuarter) {
-      days += month_parts % kNanosPerSecond * kDaysPerMonth / kNanosPerSecond;
-    }
-    nanos += sign * *count * length.nanos + billionths * length.nanos / kNanosPerSecond +
-             day_parts % kNanosPerSecond * kSecondsPerDay;
+    if (!TakeIntervalTerm(scanner, is_first, sum)) return std::nullopt;
   }
-  const Interval span{static_cast<int32_t>(months), static_cast<int32_t>(days),
-                      static_cast<int64_t>(nanos)};
-  return span.months == months && span.days == days && span.nanos == nanos ? std::optional(span)
-                                                                           : std::nullopt;
+  const Interval span{static_cast<int32_t>(sum.months), static_cast<int32_t>(sum.days),
+                      static_cast<int64_t>(sum.nanos)};
+  const bool fits = span.months == sum.months && span.days == sum.days && span.nanos == sum.nanos;
+  return fits ? std::optional(span) : std::nullopt;
 }
 
 }  // namespace tammar::internal

@@ -1,6 +1,7 @@
 // Reads dates, times and intervals from text, for casts and for the readers of files alike.
 #pragma once
 
+#include "expr/infinity.h"
 #include "expr/time_format.h"
 
 namespace tammar::internal {
@@ -19,7 +20,12 @@ struct Moment {
   bool is_loose = false;
   /// Digits past the nanoseconds were dropped.
   bool is_cut = false;
+  /// The offset has a lone digit, as in +5 or +053.
+  bool has_odd_offset = false;
+  /// It is the word epoch, infinity or -infinity, and not a time on some zone's clocks.
+  bool is_word = false;
 
+  bool is_infinite() const { return days && !IsFiniteTime(*days); }
   bool is_placed() const { return utc_offset || !zone.empty(); }
   /// Since 1970, less the offset.
   Int128 Nanos() const {
@@ -31,7 +37,8 @@ struct Moment {
 /// The quick way through exactly YYYY-MM-DD, as days since 1970.
 std::optional<int32_t> ParseIsoDate(Text text);
 
-/// A date with the year first, a time or both, then perhaps an offset or the name of a zone.
+/// A date with the year first, a time or both, then perhaps an offset or the name of a zone. Or
+/// one of the words, which count as loose.
 std::optional<Moment> ParseMoment(Text text);
 
 /// The same for text that starts as `format` says. What the format lacks may follow.

@@ -105,8 +105,7 @@ void CheckCastExists(const Type& from, const Type& to) {
 bool CastAlwaysSucceeds(const Type& from, const Type& to) {
   if (from == to || from.is(TypeId::kNull) || to.is(TypeId::kString)) return true;
   if (from.is(TypeId::kTimestamp) && from.unit() >= TimeUnit::kMicro) {
-    return to.is(TypeId::kDate) || to.is(TypeId::kTime) ||
-           (to.is(TypeId::kTimestamp) && to.unit() <= from.unit());
+    return to.is(TypeId::kDate) || (to.is(TypeId::kTimestamp) && to.unit() <= from.unit());
   }
   if (FamilyOf(from) != Family::kNumber || FamilyOf(to) != Family::kNumber) return false;
   if (to.is(TypeId::kBool) || to.is(TypeId::kFloat64)) return true;

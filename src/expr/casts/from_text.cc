@@ -9,33 +9,34 @@ namespace {
 using std::nullopt;
 using std::optional;
 
-// With `placed`, the instants of the texts that say where they are. Otherwise what their clocks
-// show.
-Column ParseTimestamps(const Column& column, const Type& to, bool placed) {
-  const TimeUnit unit = to.unit();
-  const int64_t finest = NanosPerTick(std::max(unit, TimeUnit::kMicro));
-  return MapRows(to, {&column, 1}, [=](Text text) -> optional<int64_t> {
-    optional<Moment> moment = ParseMoment(text);
-    if (!moment || !moment->days) return nullopt;
-    if (placed ? !moment->is_placed() : !moment->zone.empty()) return nullopt;
-    if (!placed) moment->utc_offset.reset();
-    moment->nanos = moment->nanos.value_or(0) / finest * finest;
-    const Int128 ticks = DivideRounded(moment->Nanos(), NanosPerTick(unit));
-    if (static_cast<int64_t>(ticks) != ticks) return nullopt;
-    if (moment->zone.empty()) return ticks;
-    return InstantOf(static_cast<int64_t>(ticks), unit, moment->zone);
-  });
+// What a cast takes of all that ParseMoment reads.
+optional<Moment> ParseForCast(Text text) {
+  optional<Moment> moment = ParseMoment(text);
+  if (moment && (moment->has_odd_offset || (!moment->days && !moment->zone.empty())))
+    return nullopt;
+  return moment;
 }
 
-Column ParseInstants(const Column& column, const Type& to) {
-  const Column placed = ParseTimestamps(column, to, true);
-  const Column local = FromLocalTime(ParseTimestamps(column, to, false), to.zone());
-  auto out = Vector::Make(to, column.size());
-  for (size_t row = 0; row < column.size(); ++row) {
-    const Column& source = placed.IsValid(row) ? placed : local;
-    StoreRow(*out, row, source.IsValid(row) ? optional(source.At<int64_t>(row)) : nullopt);
-  }
-  return Column(std::move(out));
+// A type without a zone gets what the clocks show, wherever they are. One with a zone reads a text
+// in that zone, unless the text says where it is.
+Column ParseTimestamps(const Column& column, const Type& to) {
+  const TimeUnit unit = to.unit();
+  const int64_t finest = NanosPerTick(std::max(unit, TimeUnit::kMicro));
+  const bool has_zone = !to.zone().empty();
+  const TimeZone own_zone = TimeZone::Of(to);
+  return MapRows(to, {&column, 1}, [=](Text text) -> optional<int64_t> {
+    optional<Moment> moment = ParseForCast(text);
+    if (!moment || !moment->days) return nullopt;
+    if (moment->is_infinite()) return InfiniteTimeLike<int64_t>(*moment->days);
+    const optional<TimeZone> zone = moment->zone.empty() ? own_zone : TimeZone::Find(moment->zone);
+    if (!has_zone) moment->utc_offset.reset();
+    moment->nanos = moment->nanos.value_or(0) / finest * finest;
+    const optional<int64_t> ticks =
+        IfFiniteTime<int64_t>(DivideRounded(moment->Nanos(), NanosPerTick(unit)));
+    if (!ticks || !zone) return nullopt;
+    const bool is_local = has_zone && !moment->utc_offset && !moment->is_word && !zone->is_utc();
+    return is_local ? zone->FromLocal(*ticks, unit) : ticks;
+  });
 }
 
 optional<std::string> ParseBlob(Text text) {
@@ -62,14 +63,16 @@ Column CastFromText(const Column& column, const Type& to) {
     case TypeId::kFloat64:
       return MapRows(to, args, [](Text text) { return ParseDouble(text, kCastStyle); });
     case TypeId::kDate:
-      return MapRows(to, args, [](Text text) { return ParseMoment(text).value_or(Moment()).days; });
+      return MapRows(to, args,
+                     [](Text text) { return ParseForCast(text).value_or(Moment()).days; });
     case TypeId::kTime:
       return MapRows(to, args, [tick = NanosPerTick(to.unit())](Text text) {
-        const optional<Moment> moment = ParseMoment(text);
-        return moment ? optional(moment->nanos.value_or(0) / tick) : nullopt;
+        const optional<Moment> moment = ParseForCast(text);
+        return moment && !moment->is_infinite() ? optional(moment->nanos.value_or(0) / tick)
+                                                : nullopt;
       });
     case TypeId::kTimestamp:
-      return to.zone().empty() ? ParseTimestamps(column, to, false) : ParseInstants(column, to);
+      return ParseTimestamps(column, to);
     case TypeId::kDuration:
       return CastTemporal(CastFromText(column, TypeId::kInterval), to);
     case TypeId::kInterval:

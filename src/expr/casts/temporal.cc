@@ -1,5 +1,6 @@
 #include "expr/calendar.h"
 #include "expr/casts/casts.h"
+#include "expr/infinity.h"
 #include "expr/time_zone.h"
 
 namespace tammar::internal {
@@ -14,8 +15,11 @@ Column ChangeUnit(const Column& column, const Type& to) {
   const int64_t want = TicksPerSecond(to.unit());
   if (have == want) return Retag(column, to);
   const Int128 ratio = std::max(have / want, want / have);
-  return MapRows(to, {&column, 1}, [=](int64_t ticks) {
-    return IfFits(want > have ? ticks * ratio : DivideRounded(ticks, ratio));
+  const bool has_infinities = to.is(TypeId::kTimestamp);
+  return MapRows(to, {&column, 1}, [=](int64_t ticks) -> std::optional<int64_t> {
+    if (has_infinities && !IsFiniteTime(ticks)) return ticks;
+    const Int128 scaled = want > have ? ticks * ratio : DivideRounded(ticks, ratio);
+    return has_infinities ? IfFiniteTime<int64_t>(scaled) : IfFits(scaled);
   });
 }
 
@@ -46,18 +50,22 @@ Column CastTemporal(const Column& column, const Type& to) {
   const Args args(&column, 1);
   if (from.is(TypeId::kDate)) {
     const Int128 day = TicksPerSecond(to.unit()) * kSecondsPerDay;
-    return MapRows(to, args, [=](int32_t days) { return IfFits(days * day); });
+    return MapRows(to, args, [=](int32_t days) -> std::optional<int64_t> {
+      if (!IsFiniteTime(days)) return InfiniteTimeLike<int64_t>(days);
+      return IfFiniteTime<int64_t>(days * day);
+    });
   }
   return WithTicksPerDay(from.unit(), [&](auto day) {
     if (to.is(TypeId::kDate)) {
       return MapRows(to, args, [=](int64_t ticks) -> std::optional<int32_t> {
-        const int64_t days = FloorDivide(ticks, day);
-        return static_cast<int32_t>(days) == days ? std::optional<int32_t>(days) : std::nullopt;
+        if (!IsFiniteTime(ticks)) return InfiniteTimeLike<int32_t>(ticks);
+        return IfFiniteTime<int32_t>(FloorDivide(ticks, day));
       });
     }
     const bool is_coarser = to.unit() < from.unit();
     const int64_t factor = is_coarser ? 1 : NanosPerTick(from.unit()) / NanosPerTick(to.unit());
-    return MapRows(to, args, [=](int64_t ticks) {
+    return MapRows(to, args, [=](int64_t ticks) -> std::optional<int64_t> {
+      if (!IsFiniteTime(ticks)) return std::nullopt;
       return is_coarser ? FloorModulo(ticks, day) / 1000 : FloorModulo(ticks, day) * factor;
     });
   });

@@ -3,6 +3,7 @@
 
 #include "expr/calendar.h"
 #include "expr/casts/casts.h"
+#include "expr/infinity.h"
 #include "expr/scanner.h"
 #include "expr/time_zone.h"
 
@@ -73,7 +74,8 @@ char* WriteTime(char* out, uint64_t nanos) {
   return WriteTime(out, nanos / kNanosPerSecond, nanos % kNanosPerSecond);
 }
 
-std::string FormatDate(int64_t days) {
+std::string FormatDate(int32_t days) {
+  if (!IsFiniteTime(days)) return FormatInfinity(days);
   TimeBuffer buffer;
   return {buffer.data(), WriteDate(buffer.data(), days)};
 }
@@ -84,6 +86,7 @@ std::string FormatTime(uint64_t nanos) {
 }
 
 std::string FormatTimestamp(int64_t ticks, TimeUnit unit) {
+  if (!IsFiniteTime(ticks)) return FormatInfinity(ticks);
   const int64_t day = TicksPerSecond(unit) * kSecondsPerDay;
   TimeBuffer buffer;
   char* end = WriteDate(buffer.data(), FloorDivide(ticks, day));
@@ -153,6 +156,7 @@ Column CastToText(const Column& column) {
       }
       return MapRows(to, std::array{ToLocalTime(column, from.zone()), column},
                      [=](int64_t local, int64_t utc) {
+                       if (!IsFiniteTime(utc)) return FormatInfinity(utc);
                        return FormatTimestamp(local, unit) +
                               FormatUtcOffset((local - utc) / TicksPerSecond(unit));
                      });

@@ -3,14 +3,12 @@
 
 #include "core/builder.h"
 #include "core/comparable.h"
-#include "expr/functions/temporal.h"
+#include "expr/calendar.h"
 #include "expr/list_access.h"
 #include "expr/registry.h"
 
 namespace tammar::internal {
 namespace {
-
-constexpr size_t kMostMoments = 50'000'000;
 
 using Positions = std::vector<uint32_t>;
 
@@ -161,51 +159,7 @@ Column Series(Args args, bool includes_stop) {
   return JoinLists(ListType(TypeId::kInt64), lists, args);
 }
 
-// Each timestamp is the one before plus the interval.
-Column TimeSeries(Args args, bool includes_stop) {
-  constexpr int64_t kTick = 1000;
-  const VectorPtr nulls = MakeResult(TypeId::kBool, args);
-  Lists lists{{}, {0}};
-  std::vector<int64_t> moments;
-  for (size_t row = 0; row < nulls->size(); ++row) {
-    if (nulls->IsValid(row)) {
-      const auto step = std::bit_cast<Interval>(args[2].At<Int128>(row));
-      const auto [least, most] = std::minmax<int64_t>({step.months, step.days, step.nanos / kTick});
-      if ((least < 0) == (most > 0)) {
-        Fail(Fault::kData, "the interval of a series must lead either forwards or backwards");
-      }
-      const int sign = most > 0 ? 1 : -1;
-      const Int128 end = Int128{args[1].At<int64_t>(row)} + (includes_stop ? sign : 0);
-      for (Int128 at = args[0].At<int64_t>(row); sign * at < sign * end;
-           at = ShiftTicks(moments.back(), step, kTick, kNanosPerDay / kTick)) {
-        if (moments.size() == kMostMoments) {
-          Fail(Fault::kResources, "series of timestamps can have ", kMostMoments, " items a batch");
-        }
-        moments.push_back(static_cast<int64_t>(at));
-      }
-    }
-    lists.offsets.push_back(static_cast<int32_t>(moments.size()));
-  }
-  auto items = Vector::Make(TypeId::kTimestamp, moments.size());
-  std::ranges::copy(moments, items->mutable_values<int64_t>());
-  lists.items = Column(std::move(items));
-  return JoinLists(ListType(TypeId::kTimestamp), lists, args);
-}
-
-NodePtr BindTimeSeries(const Nodes& args, bool includes_stop) {
-  const Nodes ends = {WithTimeType(args[0]), WithTimeType(args[1])};
-  const auto is_local = [](const NodePtr& end) {
-    return IsDateOrTimestamp(*end) && end->type.zone().empty();
-  };
-  if (!std::ranges::all_of(ends, is_local)) return nullptr;
-  return KernelNode(
-      ListType(TypeId::kTimestamp),
-      {InMicros(ends[0]), InMicros(ends[1]), CastNode(args[2], TypeId::kInterval)},
-      [=](Args columns) { return TimeSeries(columns, includes_stop); }, Effect::kMayFail);
-}
-
 NodePtr BindSeries(Nodes args, bool includes_stop) {
-  if (args.size() == 3 && IsSpan(*args[2])) return BindTimeSeries(args, includes_stop);
   const Type number = TypeId::kInt64;
   if (!std::ranges::all_of(args, [&](const NodePtr& arg) { return Converts(*arg, number); }))
     return nullptr;

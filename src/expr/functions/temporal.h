@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/calendar.h"
+#include "expr/infinity.h"
 #include "expr/registry.h"
 
 namespace tammar::internal {
@@ -19,14 +20,15 @@ inline bool IsSpan(const Node& node) {
 /// Microseconds, unless `type` has nanoseconds.
 inline TimeUnit WorkingUnit(const Type& type) { return std::max(type.unit(), TimeUnit::kMicro); }
 
-/// A timestamp without a zone plus `span`. A tick has `tick` nanoseconds, and a day `day` ticks.
-inline Int128 ShiftTicks(int64_t ticks, Interval span, int64_t tick, int64_t day) {
-  Int128 days = span.days;
-  if (span.months != 0) {
-    const int64_t date = FloorDivide(ticks, day);
-    days += AddMonths(date, span.months) - date;
+/// The unit that a part is counted and truncated in, or else the part itself if it is the ISO year.
+inline std::optional<DatePart> UnitOf(DatePart part) {
+  using enum DatePart;
+  if (part < kNanosecond || part == kIsoYear) return part;
+  if (part == kDayOfWeek || part == kIsoDayOfWeek || part == kDayOfYear || part == kJulianDay) {
+    return kDay;
   }
-  return ticks + days * day + span.nanos / tick;
+  if (part == kYearWeek) return kWeek;
+  return part == kEpoch ? std::optional(kSecond) : std::nullopt;
 }
 
 /// Text and nulls as timestamps. Any other node stays as it is.
@@ -43,6 +45,9 @@ inline NodePtr LocalMicros(const NodePtr& node) {
   return CastNode(InMicros(node), TypeId::kTimestamp);
 }
 
+/// A date or a timestamp, with nulls in place of the infinities. Any other node stays as it is.
+NodePtr FiniteOrNull(const NodePtr& node);
+
 /// The same ticks under another type.
 inline NodePtr RetagNode(const NodePtr& node, const Type& type) {
   return KernelNode(type, {node}, [=](Args args) { return Retag(args[0], type); });
@@ -51,5 +56,8 @@ inline NodePtr RetagNode(const NodePtr& node, const Type& type) {
 /// For a function whose first argument names a date part, as Specialize. `bind` gets the others.
 NodePtr WithDatePart(const Type& type, const Nodes& args,
                      std::function<NodePtr(DatePart, const Nodes&)> bind);
+
+/// range and generate_series of timestamps.
+void AddDateSeries(Registry& registry);
 
 }  // namespace tammar::internal

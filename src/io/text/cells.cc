@@ -152,6 +152,7 @@ class MomentReader {
 
 // Since 1970 in UTC, if `unit` holds it exactly.
 std::optional<int64_t> ExactTicks(const Moment& moment, TimeUnit unit) {
+  if (moment.is_infinite()) return InfiniteTimeLike<int64_t>(*moment.days);
   const int64_t nanos = moment.nanos.value_or(0);
   const int64_t midnight =
       (moment.days.value_or(0) * kSecondsPerDay) - moment.utc_offset.value_or(0);
@@ -183,7 +184,8 @@ Converted ConvertTimestamps(std::span<const Cell> cells, const CellFormat& forma
   const MomentReader read(format);
   return ConvertEach<int64_t>(cells, format, [&](std::string_view text) -> std::optional<int64_t> {
     const std::optional<Moment> moment = read(text);
-    if (!moment || !moment->days || (!takes_both && moment->is_placed() == zone.empty())) return {};
+    if (!moment || !moment->days) return {};
+    if (!takes_both && !moment->is_word && moment->is_placed() == zone.empty()) return {};
     return ExactTicks(*moment, format.type.unit());
   });
 }

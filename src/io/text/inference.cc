@@ -327,7 +327,7 @@ void CheckTimeFormats(const FormatHints& hints) {
     if (!format.empty() && format.find('%') == std::string::npos) {
       Fail(Fault::kQuery, option, " must be a format such as '%d/%m/%Y', not ", Excerpt(format));
     }
-    TimeFormat(format).CheckReadable();
+    std::ignore = TimeFormat(format);  // It refuses unknown codes.
   }
 }
 

@@ -30,6 +30,7 @@ _TIMES = (
     "2021-01-03 07:08:09.5|1900-03-01 01:00:00|2024-02-29 00:00:00|2019-12-30 13:00:00|"
     "2087-07-01 02:30:00.0009"
 )
+_FAR_TIMES = "infinity|-infinity|epoch|0001-12-31 (BC)|0753-04-21 (BC) 10:11:12.5|12345-06-07"
 _DOUBLES = "0|-0.0|1|-1|0.5|-0.5|1.5|2.5|-2.5|0.1|123.456|-987.655|1e10|1e-7|nan|inf|-inf"
 
 # Each column's SQL type, and the text of its values. Every column has nulls too.
@@ -100,6 +101,17 @@ COLUMNS = {
         ),
         *('{"a": null, "a.b": true}', "[10, [20], {}, ]", " 7 ", '"text"', "null", "{}"),
         json.dumps({"a": [1e21, 1e-7, -5, 2**70, 100.0], "b": {"c": []}}),
+    ),
+    "d_far": _words("DATE", _FAR_TIMES + "|5881580-07-10|5877642-06-25 (BC)"),
+    "ts_far": _words("TIMESTAMP", _FAR_TIMES + "|294247-01-10 04:00:54.775806"),
+    "tz_far": _words("TIMESTAMPTZ", _FAR_TIMES),
+    "ns_far": _words("TIMESTAMP_NS", "infinity|-infinity|1677-09-22|2262-04-11 23:47:16"),
+    "glyphs": _texts(
+        *("", "abc", "e\u0301\u0323a\u030a", "\u0301x", "é\r\n\u0301", "🇩🇪🇫🇷🇮", "नमस्ते क्षि"),
+        *("🤦🏼\u200d♂\ufe0f!👩\u200d👩\u200d👧", "a\u200d🦆", "\u1112\u1161\u11ab한\u11ab글", "น้ำ"),
+    ),
+    "path": _words(
+        "VARCHAR", r"|/|//|a|a/|/a|a/b.c.d|//a//b/|\a/b\c.d|.x|../a/./b/..|s3://b/k.csv|/a/b"
     ),
 }
 

@@ -21,6 +21,21 @@ def test_hash_is_equal_for_equal_values():
     )
 
 
+@pytest.mark.parametrize("name", ["nocase", "NoAccent", "nfc", "noaccent.nocase", "binary"])
+def test_collation_keys_compare_as_their_collation(name):
+    pairs = [("s", "upper(s)"), ("s", "strip_accents(s)"), ("glyphs", "nfc_normalize(glyphs)")]
+    for left, right in [*pairs, ("s", "part")]:
+        for test in ("=", "<"):
+            keys = f"collation_key({left}, '{name}') {test} collation_key({right}, '{name}')"
+            expected = oracle().expected(f"({left} COLLATE {name.replace('binary', 'c')}) {test} {right}")
+            assert oracle().actual(keys).to_pylist() == expected.to_pylist(), keys
+
+
+def test_collation_keys_of_nested_values():
+    assert value_of("collation_key([['É', NULL], NULL], 'nocase.noaccent')") == [["e", None], None]
+    assert value_of("collation_key({'n': 1, 's': 'A'}, 'nocase')") == {"n": 1, "s": "a"}
+
+
 def test_digests_of_many_blocks():
     assert value_of("md5(repeat('ab', 999))") == hashlib.md5(b"ab" * 999).hexdigest()
     assert value_of("sha256(repeat('ab', 999))") == hashlib.sha256(b"ab" * 999).hexdigest()
@@ -29,6 +44,7 @@ def test_digests_of_many_blocks():
 @pytest.mark.parametrize(
     ("sql", "error", "message"),
     [
+        ("collation_key(s, 'klingon')", tammar.QueryError, "unknown collation 'klingon'"),
         ("regexp_matches(s, 'a(')", tammar.QueryError, r"missing \): a\("),
         ("regexp_matches(s, 'a)(b')", tammar.QueryError, "regular expression"),
         ("regexp_matches(s, part || '(')", tammar.DataError, "regular expression"),

@@ -1,8 +1,8 @@
 // Measures, cuts and edits text. Positions count characters from 1.
-#include <numeric>
-
-#include "expr/arrow_call.h"
 #include "expr/functions/plain.h"
+#include "expr/functions/text/families.h"
+#include "expr/functions/text/graphemes.h"
+#include "expr/numeric.h"
 
 namespace tammar::internal {
 namespace {
@@ -15,20 +15,74 @@ constexpr Text kSpaces =
     " \u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A\u202F\u205F"
     "\u3000";
 
-Text Substring(Text text, int64_t start, int64_t length) {
-  start = std::clamp(start, -kFar, kFar);
-  length = std::clamp(length, -2 * kFar, 2 * kFar);
-  const int64_t from = start < 0 ? CountCharacters(text) + start : start - 1;
-  return Characters(text, std::min(from, from + length), std::max(from, from + length));
+// How the functions that cut text count.
+struct CodePoints {
+  static int64_t Count(Text text) { return CountCharacters(text); }
+  static Text Cut(Text text, int64_t first, int64_t last) { return Characters(text, first, last); }
+};
+struct Clusters {
+  static int64_t Count(Text text) { return CountGraphemes(text); }
+  static Text Cut(Text text, int64_t first, int64_t last) { return Graphemes(text, first, last); }
+};
+
+// The limits are DuckDB's.
+int64_t CheckedPosition(int64_t number) {
+  constexpr int64_t kLimit = int64_t{1} << 32;
+  if (number >= kLimit || number < -kLimit) {
+    Fail(Fault::kData, "the position or length ", number, " is out of range for a string");
+  }
+  return number;
 }
 
+template <class Units>
+Text Span(Text text, int64_t start, int64_t length) {
+  const int64_t from = CheckedPosition(start) < 0 ? Units::Count(text) + start : start - 1;
+  return Units::Cut(text, std::min(from, from + length), std::max(from, from + length));
+}
+
+template <class Units>
 Text Left(Text text, int64_t count) {
-  return Characters(text, 0, count < 0 ? CountCharacters(text) + count : count);
+  return Units::Cut(text, 0, count < 0 ? Units::Count(text) + count : count);
 }
 
+template <class Units>
 Text Right(Text text, int64_t count) {
   count = std::clamp(count, -kFar, kFar);
-  return Characters(text, count < 0 ? -count : CountCharacters(text) - count, kFar);
+  return Units::Cut(text, count < 0 ? -count : Units::Count(text) - count, kFar);
+}
+
+// A call can fail only for a position or a length that may pass the limits.
+template <class... Numbers>
+void AddCut(Registry& registry, Text names, Text (*cut)(Text, Numbers...)) {
+  registry.Add(names, {TypeId::kString, kPlainType<Numbers>...}, [=](const Nodes& args) {
+    const auto is_small = [](const NodePtr& arg) {
+      return arg->is_constant() &&
+             (!arg->constant.IsValid(0) || RangeOf(TypeId::kInt32).Holds(arg->value().integer()));
+    };
+    const bool is_safe = std::all_of(args.begin() + 1, args.end(), is_small);
+    return KernelNode(TypeId::kString, args, PlainKernel(TypeId::kString, cut),
+                      is_safe ? Effect::kNone : Effect::kMayFail);
+  });
+}
+
+template <class Units>
+void AddCuts(Registry& registry, Text substring, Text left, Text right) {
+  AddCut(
+      registry, substring, +[](Text text, int64_t start, int64_t length) {
+        return Span<Units>(text, start, CheckedPosition(length));
+      });
+  AddCut(
+      registry, substring,
+      +[](Text text, int64_t start) { return Span<Units>(text, start, kFar); });
+  AddPlain(registry, left, Left<Units>);
+  AddPlain(registry, right, Right<Units>);
+}
+
+// A negative length stands for that of the insert.
+std::string Overlay(Text text, Text insert, int64_t start, int64_t length) {
+  const int64_t first = std::clamp(start, -kFar, kFar) - 1;
+  const int64_t removed = length < 0 ? CountCharacters(insert) : std::min(length, kFar);
+  return Cat(Characters(text, 0, first), insert, Characters(text, first + removed, kFar));
 }
 
 // Both ends are included, and negative ones count from the end.
@@ -123,46 +177,6 @@ std::string Translate(Text text, Text from, Text to) {
   return result;
 }
 
-std::string Reverse(Text text) {
-  std::string result(text);
-  while (!text.empty()) {
-    const Text character = TakeCharacter(text);
-    result.replace(text.size(), character.size(), character);
-  }
-  return result;
-}
-
-int32_t FirstCode(Text text) {
-  if (text.empty()) return -1;
-  const Text character = TakeCharacter(text).substr(0, 4);
-  int32_t code = character[0] & (character.size() == 1 ? 0x7F : 0x7F >> character.size());
-  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3F);
-  return code;
-}
-
-std::string CharacterOf(int64_t code) {
-  if (code < 0 || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) {
-    Fail(Fault::kData, code, " is not the code of a character");
-  }
-  return EncodeCharacter(code);
-}
-
-int64_t EditDistance(Text a, Text b) {
-  std::vector<Text> columns;
-  while (!b.empty()) columns.push_back(TakeCharacter(b));
-  std::vector<int64_t> costs(columns.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  while (!a.empty()) {
-    const Text character = TakeCharacter(a);
-    int64_t diagonal = costs[0]++;
-    for (size_t i = 0; i < columns.size(); ++i) {
-      const int64_t replaced = std::exchange(diagonal, costs[i + 1]) + (character != columns[i]);
-      costs[i + 1] = std::min({replaced, costs[i] + 1, costs[i + 1] + 1});
-    }
-  }
-  return costs.back();
-}
-
 // Most texts are ASCII, and then as long as their bytes are many.
 int64_t Length(const StringView& text) {
   constexpr uint64_t kHighBits = 0x8080808080808080;
@@ -175,55 +189,12 @@ int64_t Length(const StringView& text) {
   return (bits & kHighBits) == 0 ? static_cast<int64_t>(text.size()) : CountCharacters(text.view());
 }
 
-Column StripAccents(Args args) {
-  return ComposeCharacters(ReplaceRegex(DecomposeCharacters(args[0]), "\\pM", ""));
-}
-
-// Arrow has the tables for text beyond ASCII.
-Column ChangeCase(const Column& column, bool to_upper) {
-  const Column flat(column.Flat());
-  auto out = MakeResult(TypeId::kString, {&flat, 1});
-  const std::span texts(flat.vector()->values<StringView>(), flat.size());
-  size_t size = 0;
-  for (const StringView& text : texts) size += text.size();
-  Buffer buffer(size);
-  char* next = buffer.as();
-  for (const StringView& text : texts) next = std::copy_n(text.data(), text.size(), next);
-  const uint8_t seen = Vectorized([size, start = buffer.as<uint8_t>(), a = to_upper ? 'a' : 'A'] {
-    uint8_t* __restrict bytes = start;
-    uint8_t bits = 0;
-    for (size_t i = 0; i < size; ++i) {
-      bits |= bytes[i];
-      bytes[i] ^= static_cast<uint8_t>(bytes[i] - a) < 26 ? 0x20 : 0;
-    }
-    return bits;
-  });
-  if (seen > 127) return CallArrow(to_upper ? "utf8_upper" : "utf8_lower", flat);
-  next = buffer.as();
-  for (size_t row = 0; row < texts.size(); next += texts[row++].size())
-    StoreRow(*out, row, Text(next, texts[row].size()));
-  out->Retain(std::make_shared<Buffer>(std::move(buffer)));
-  return Column(std::move(out));
-}
-
-void AddUnicodeFunctions(Registry& registry) {
-  const Type text = TypeId::kString;
-  registry.AddKernel("lower lcase", {text}, text,
-                     [](Args args) { return ChangeCase(args[0], false); });
-  registry.AddKernel("upper ucase", {text}, text,
-                     [](Args args) { return ChangeCase(args[0], true); });
-  registry.AddKernel("nfc_normalize", {text}, text,
-                     [](Args args) { return ComposeCharacters(args[0]); });
-  registry.AddKernel("strip_accents", {text}, text, StripAccents);
-  AddPlain(registry, "unicode ord", FirstCode);
-  AddPlain(registry, "ascii", +[](Text value) { return std::max(FirstCode(value), 0); });
-  AddPlain(registry, "chr", CharacterOf, Effect::kMayFail);
-}
-
 }  // namespace
 
 void AddStrings(Registry& registry) {
-  AddUnicodeFunctions(registry);
+  AddUnicode(registry);
+  AddSimilarities(registry);
+  AddPaths(registry);
   registry.AddRows("length len char_length character_length", {TypeId::kString}, TypeId::kInt64,
                    [](StringView text) { return Length(text); });
   const auto bytes = +[](Text text) { return static_cast<int64_t>(text.size()); };
@@ -233,18 +204,14 @@ void AddStrings(Registry& registry) {
   AddPlain(
       registry, "bit_length", +[](Text text) { return static_cast<int64_t>(8 * text.size()); });
   AddPlain(registry, "strpos instr position", Position);
-  AddPlain(registry, "levenshtein editdist3", EditDistance);
+  AddPlain(registry, "length_grapheme", CountGraphemes);
 
-  AddPlain(registry, "substring substr", Substring);
-  AddPlain(
-      registry, "substring substr",
-      +[](Text text, int64_t start) { return Substring(text, start, 2 * kFar); });
-  AddPlain(
+  AddCuts<CodePoints>(registry, "substring substr", "left", "right");
+  AddCuts<Clusters>(registry, "substring_grapheme", "left_grapheme", "right_grapheme");
+  AddCut(
       registry, "list_extract list_element array_extract",
-      +[](Text text, int64_t at) { return Substring(text, at, 1); });
+      +[](Text text, int64_t at) { return Span<CodePoints>(text, at, 1); });
   AddPlain(registry, "list_slice array_slice", Slice);
-  AddPlain(registry, "left", Left);
-  AddPlain(registry, "right", Right);
   AddPlain(registry, "trim", Trim);
   AddPlain(registry, "ltrim", TrimLeft);
   AddPlain(registry, "rtrim", TrimRight);
@@ -253,11 +220,16 @@ void AddStrings(Registry& registry) {
   AddPlain(registry, "rtrim", +[](Text text) { return TrimRight(text, kSpaces); });
 
   AddPlain(registry, "repeat", Repeat, Effect::kMayFail);
+  registry.AddKernel("repeat", {TypeId::kBinary, TypeId::kInt64}, TypeId::kBinary,
+                     PlainKernel(TypeId::kBinary, Repeat), Effect::kMayFail);
+  AddPlain(registry, "overlay", Overlay);
+  AddPlain(
+      registry, "overlay",
+      +[](Text text, Text insert, int64_t start) { return Overlay(text, insert, start, -1); });
   AddPlain(registry, "lpad", PadLeft, Effect::kMayFail);
   AddPlain(registry, "rpad", PadRight, Effect::kMayFail);
   AddPlain(registry, "replace", Replace);
   AddPlain(registry, "translate", Translate);
-  AddPlain(registry, "reverse", Reverse);
 }
 
 }  // namespace tammar::internal

@@ -2,37 +2,10 @@
 #include <cmath>
 
 #include "expr/functions/temporal.h"
+#include "expr/functions/time/timeline.h"
 
 namespace tammar::internal {
 namespace {
-
-NodePtr AddToLocal(const NodePtr& timestamp, const NodePtr& interval) {
-  const int64_t tick = NanosPerTick(timestamp->type.unit());
-  const int64_t day = kNanosPerDay / tick;
-  const auto add = [=](int64_t ticks, Interval span) {
-    return Narrow<int64_t>(ShiftTicks(ticks, span, tick, day), "a timestamp");
-  };
-  return RowNode(timestamp->type, {timestamp, interval}, add, kMayFail);
-}
-
-// Months and days follow the zone's clocks, and the rest is elapsed time. As in DuckDB, negative
-// time is applied first.
-NodePtr AddInZone(const NodePtr& instant, const NodePtr& interval) {
-  const Type& type = instant->type;
-  const int64_t tick = NanosPerTick(type.unit());
-  const auto go_back = [=](int64_t ticks, Interval span) {
-    return Narrow<int64_t>(Int128{ticks} + std::min<int64_t>(span.nanos, 0) / tick, "a timestamp");
-  };
-  const auto go_on = [=](int64_t start, int64_t moved, Interval span) {
-    const Int128 from = span.months == 0 && span.days == 0 ? start : moved;
-    return Narrow<int64_t>(from + std::max<int64_t>(span.nanos, 0) / tick, "a timestamp");
-  };
-  const NodePtr start = RowNode(type, {instant, interval}, go_back, kMayFail);
-  const NodePtr dates = RowNode(TypeId::kInterval, {interval},
-                                [](Interval span) { return Interval{span.months, span.days, 0}; });
-  const NodePtr moved = AddToLocal(CastNode(start, Type::Timestamp(type.unit())), dates);
-  return RowNode(type, {start, CastNode(moved, type), interval}, go_on, kMayFail);
-}
 
 NodePtr AddInterval(const NodePtr& moment, const NodePtr& interval) {
   const TimeUnit unit = WorkingUnit(moment->type);
@@ -42,14 +15,16 @@ NodePtr AddInterval(const NodePtr& moment, const NodePtr& interval) {
           return FloorModulo(time + span.nanos % kNanosPerDay / tick, kNanosPerDay / tick);
         });
   }
-  const std::string zone = moment->type.zone();
-  return (zone.empty() ? AddToLocal : AddInZone)(CastNode(moment, Type::Timestamp(unit, zone)),
-                                                 interval);
+  const Type type = Type::Timestamp(unit, moment->type.zone());
+  const auto add = [timeline = Timeline(type)](int64_t ticks, Interval span) {
+    return IsFiniteTime(ticks) ? CheckedTime<int64_t>(timeline.Add(ticks, span)) : ticks;
+  };
+  return RowNode(type, {CastNode(moment, type), interval}, add, kMayFail);
 }
 
 NodePtr AddDays(const NodePtr& date, const NodePtr& days, int sign) {
   const auto add = [=](int32_t start, int64_t count) {
-    return Narrow<int32_t>(start + Int128{count} * sign, "a date");
+    return IsFiniteTime(start) ? CheckedTime<int32_t>(start + Int128{count} * sign) : start;
   };
   return RowNode(TypeId::kDate, {date, CastNode(days, TypeId::kInt64)}, add, kMayFail);
 }
@@ -76,31 +51,20 @@ NodePtr BindDifference(const Nodes& args) {
   const NodePtr& a = args[0];
   const NodePtr& b = args[1];
   if (a->type.is(TypeId::kDate) && IsDayCount(*b)) return AddDays(a, b, -1);
-  if (TakesInterval(*a) && IsSpan(*b)) return AddInterval(a, CallNode("neg", {b}));
+  if (TakesInterval(*a) && (IsSpan(*b) || b->type.is(TypeId::kNull))) {
+    return AddInterval(a, CallNode("neg", {CastNode(b, TypeId::kInterval)}));
+  }
   const std::optional<Type> common = UnifiedType(args);
   if (common && common->is(TypeId::kDate)) {
     return RowNode(TypeId::kInt64, CastAll(args, *common),
                    [](int32_t x, int32_t y) { return int64_t{x} - y; });
   }
   if (!common || !common->is(TypeId::kTimestamp)) return nullptr;
-  const auto subtract = [tick = NanosPerTick(common->unit())](int64_t x, int64_t y) {
-    const Int128 nanos = (Int128{x} - y) * tick;
-    return MakeInterval(0, nanos / kNanosPerDay, nanos % kNanosPerDay);
+  const auto subtract = [timeline = Timeline(*common)](int64_t x, int64_t y) {
+    if (!IsFiniteTime(x) || !IsFiniteTime(y)) Fail(Fault::kData, "cannot subtract infinite times");
+    return timeline.Subtract(x, y);
   };
-  const Nodes times = CastAll(args, *common);
-  const Nodes clocks = CastAll(times, Type::Timestamp(common->unit()));
-  NodePtr shown = RowNode(TypeId::kInterval, clocks, subtract, kMayFail);
-  if (common->zone().empty() || common->zone() == "UTC") return shown;
-  // Whole days by the zone's clocks, counted from the earlier time; then the time that is left.
-  const NodePtr days = RowNode(TypeId::kInterval, {shown},
-                               [](Interval span) { return Interval{0, std::abs(span.days), 0}; });
-  const NodePtr reached = CastNode(AddInterval(CallNode("least", times), days), *common);
-  const auto finish = [tick = NanosPerTick(common->unit())](int64_t x, int64_t y, int64_t from,
-                                                            Interval span) {
-    const int sign = x < y ? -1 : 1;
-    return MakeInterval(0, span.days, (Int128{std::max(x, y)} - from) * tick * sign);
-  };
-  return RowNode(TypeId::kInterval, {times[0], times[1], reached, shown}, finish, kMayFail);
+  return RowNode(TypeId::kInterval, CastAll(args, *common), subtract, kMayFail);
 }
 
 Int128 Whole(double value) {
@@ -139,6 +103,13 @@ NodePtr BindScaling(const Nodes& args, bool divides) {
   return RowNode(TypeId::kInterval, operands, scale, kMayFail);
 }
 
+// Carries whole days and months upwards, so that only the months can be negative.
+Interval Normalize(Interval span) {
+  const int64_t days = span.days + FloorDivide(span.nanos, kNanosPerDay);
+  return MakeInterval(span.months + FloorDivide(days, kDaysPerMonth),
+                      FloorModulo(days, kDaysPerMonth), FloorModulo(span.nanos, kNanosPerDay));
+}
+
 void AddIntervalOperators(Registry& registry) {
   const Type interval = TypeId::kInterval;
   for (const int sign : {1, -1}) {
@@ -146,7 +117,8 @@ void AddIntervalOperators(Registry& registry) {
       const Int128 by = sign;
       return MakeInterval(a.months + by * b.months, a.days + by * b.days, a.nanos + by * b.nanos);
     };
-    registry.AddRows(sign > 0 ? "+" : "-", {interval, interval}, interval, add, kMayFail);
+    registry.AddRows(sign > 0 ? "+ add" : "- subtract", {interval, interval}, interval, add,
+                     kMayFail);
   }
   const auto times = [](Interval span, int64_t count) {
     const Int128 by = count;
@@ -154,13 +126,17 @@ void AddIntervalOperators(Registry& registry) {
   };
   registry.AddRows(
       "neg", {interval}, interval, [=](Interval span) { return times(span, -1); }, kMayFail);
-  registry.AddRows("*", {interval, TypeId::kInt64}, interval, times, kMayFail);
-  registry.Add("*", 2, 2, [](const Nodes& args) { return BindScaling(args, /*divides=*/false); });
-  registry.Add("*", 2, 2, [](const Nodes& args) {
+  registry.AddRows("* multiply", {interval, TypeId::kInt64}, interval, times, kMayFail);
+  registry.Add("* multiply", 2, 2,
+               [](const Nodes& args) { return BindScaling(args, /*divides=*/false); });
+  registry.Add("* multiply", 2, 2, [](const Nodes& args) {
     return args[0]->type.is_numeric() && IsSpan(*args[1]) ? CallNode("*", {args[1], args[0]})
                                                           : nullptr;
   });
   registry.Add("/", 2, 2, [](const Nodes& args) { return BindScaling(args, /*divides=*/true); });
+  registry.AddRows(
+      "normalized_interval", {interval}, interval, [](Interval span) { return Normalize(span); },
+      kMayFail);
 }
 
 void AddIntervalConstructors(Registry& registry) {
@@ -183,13 +159,14 @@ void AddIntervalConstructors(Registry& registry) {
 }  // namespace
 
 void AddDateArithmetic(Registry& registry) {
-  registry.Add("+ date_add", 2, 2, [](const Nodes& args) {
+  registry.Add("+ add date_add", 2, 2, [](const Nodes& args) {
     const NodePtr sum = BindSum(args[0], args[1]);
     return sum ? sum : BindSum(args[1], args[0]);
   });
-  registry.Add("-", 2, 2, BindDifference);
+  registry.Add("- subtract", 2, 2, BindDifference);
   AddIntervalOperators(registry);
   AddIntervalConstructors(registry);
+  AddDateSeries(registry);
 }
 
 }  // namespace tammar::internal

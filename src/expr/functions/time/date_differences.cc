@@ -19,11 +19,11 @@ struct Clock {
   int64_t time;
 };
 
-// The unit that a part is counted in.
-DatePart UnitOf(DatePart part) {
-  if (part == kDayOfWeek || part == kIsoDayOfWeek || part == kDayOfYear) return kDay;
-  if (part == kYearWeek) return kWeek;
-  return part == kEpoch ? kSecond : part;
+bool HasZone(const Nodes& times) { return !times[0]->type.zone().empty(); }
+
+NodePtr CountEras(const Nodes& times) {
+  if (!HasZone(times)) return nullptr;
+  return CallNode("-", {CallNode("era", {times[1]}), CallNode("era", {times[0]})});
 }
 
 int64_t DateBoundaries(DatePart unit, int64_t from, int64_t to) {
@@ -54,9 +54,17 @@ NodePtr ElapsedUnits(const Nodes& ticks, int64_t unit) {
 }
 
 NodePtr CountBoundaries(DatePart part, const Nodes& times) {
-  const DatePart unit = UnitOf(part);
-  if (unit == kEra || unit == kNanosecond) return nullptr;
-  if (const int64_t micros = LengthOf(unit).nanos / 1000; micros != 0) {
+  if (part == kEra) return CountEras(times);
+  const std::optional<DatePart> unit = UnitOf(part);
+  if (!unit) return nullptr;
+  if (const int64_t micros = LengthOf(*unit).nanos / 1000; micros != 0) {
+    if (times[0]->type.is(TypeId::kDate)) {
+      // Some dates lie outside the range of timestamps.
+      const auto count = [per_day = kMicrosPerDay / micros](int32_t from, int32_t to) {
+        return Narrow<int64_t>((Int128{to} - from) * per_day, "a difference");
+      };
+      return RowNode(TypeId::kInt64, times, count, kMayFail);
+    }
     Nodes starts = Ticks(times);
     for (NodePtr& start : starts) {
       const NodePtr clock = start->type.zone().empty() ? start : LocalMicros(start);
@@ -71,7 +79,7 @@ NodePtr CountBoundaries(DatePart part, const Nodes& times) {
   const Nodes dates = CastAll(times, TypeId::kDate);
   if (unit == kDay) return CallNode("-", {dates[1], dates[0]});
   return RowNode(TypeId::kInt64, dates,
-                 [=](int32_t from, int32_t to) { return DateBoundaries(unit, from, to); });
+                 [=](int32_t from, int32_t to) { return DateBoundaries(*unit, from, to); });
 }
 
 // From a day that the last month lacks, its last day completes the month.
@@ -86,16 +94,17 @@ int64_t WholeMonths(int64_t from, int64_t to, bool has_zone) {
 }
 
 NodePtr CountWholeUnits(DatePart part, const Nodes& times) {
-  const Interval length = LengthOf(part == kIsoYear ? kYear : UnitOf(part));
-  if (part == kEra || part == kNanosecond) return nullptr;
+  if (part == kEra) return CountEras(times);
+  const std::optional<DatePart> unit = part == kIsoYear ? kYear : UnitOf(part);
+  if (!unit) return nullptr;
+  const Interval length = LengthOf(*unit);
   if (length.nanos != 0) return ElapsedUnits(Ticks(times), length.nanos / 1000);
   if (times[0]->type.is(TypeId::kTime)) return nullptr;
   const Nodes clocks = {LocalMicros(times[0]), LocalMicros(times[1])};
   if (length.days != 0) return ElapsedUnits(clocks, length.days * kMicrosPerDay);
-  return RowNode(TypeId::kInt64, clocks,
-                 [=, has_zone = !times[0]->type.zone().empty()](int64_t from, int64_t to) {
-                   return WholeMonths(from, to, has_zone) / length.months;
-                 });
+  return RowNode(TypeId::kInt64, clocks, [=, has_zone = HasZone(times)](int64_t from, int64_t to) {
+    return WholeMonths(from, to, has_zone) / length.months;
+  });
 }
 
 // Days are borrowed from the month of the earlier time.
@@ -109,14 +118,15 @@ Interval Age(int64_t later, int64_t earlier) {
                       sign * FloorModulo(end.time - start.time, kMicrosPerDay) * 1000);
 }
 
-// The last two arguments in one type of date, time or timestamp; empty if there is none.
+// The last two arguments in one type of date, time or timestamp, with nulls for infinities; empty
+// if there is none.
 Nodes UnifiedTimes(const Nodes& args) {
   const Nodes times(args.end() - 2, args.end());
   std::optional<Type> type = UnifiedType(times);
   if (Converts(*times[0], TypeId::kNull) && Converts(*times[1], TypeId::kNull))
     type = TypeId::kTimestamp;
   if (!type || type->id() < TypeId::kDate || type->id() > TypeId::kTimestamp) return {};
-  return CastAll(times, *type);
+  return {FiniteOrNull(CastNode(times[0], *type)), FiniteOrNull(CastNode(times[1], *type))};
 }
 
 }  // namespace
@@ -131,6 +141,13 @@ void AddDateDifferences(Registry& registry) {
   };
   add("date_diff datediff", CountBoundaries);
   add("date_sub datesub", CountWholeUnits);
+  registry.Add("age", 1, 1, [](const Nodes& args) {
+    return CallNode("age", {CallNode("current_date", {}), WithTimeType(args[0])});
+  });
+  registry.Declare("age", {.at_instant = [](const std::vector<ExprPtr>& args, const ExprPtr& now) {
+                     if (args.size() != 1) return Call("age", args);
+                     return Call("age", {CastTo(now, TypeId::kDate), args[0]});
+                   }});
   registry.Add("age", 2, 2, [](const Nodes& args) {
     const Nodes times = UnifiedTimes(args);
     if (times.empty() || !IsDateOrTimestamp(*times[0])) return NodePtr();

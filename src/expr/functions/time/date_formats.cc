@@ -7,11 +7,18 @@
 namespace tammar::internal {
 namespace {
 
+TimeFormat CheckedFormat(const std::string& source) {
+  if (source.empty()) Fail(Fault::kQuery, "a time format cannot be empty");
+  return TimeFormat(source);
+}
+
 NodePtr Write(const Nodes& args) {
-  const TimeFormat format(args[1]->value().text());
+  const TimeFormat format = CheckedFormat(args[1]->value().text());
   const NodePtr& value = args[0];
   if (value->type.is(TypeId::kDate)) {
-    return RowNode(TypeId::kString, {value}, [=](int32_t days) { return format.Write({days}); });
+    return RowNode(TypeId::kString, {value}, [=](int32_t days) {
+      return IsFiniteTime(days) ? format.Write({days}) : FormatInfinity(days);
+    });
   }
   const TimeUnit unit = value->type.unit();
   const int64_t second = TicksPerSecond(unit);
@@ -19,6 +26,7 @@ NodePtr Write(const Nodes& args) {
   return RowNode(
       TypeId::kString, {CastNode(value, Type::Timestamp(unit)), value},
       [=, zone = value->type.zone()](int64_t local, int64_t instant) {
+        if (!IsFiniteTime(instant)) return FormatInfinity(instant);
         return format.Write({FloorDivide(local, day), FloorModulo(local, day) * NanosPerTick(unit),
                              (local - instant) / second, zone});
       });
@@ -26,25 +34,33 @@ NodePtr Write(const Nodes& args) {
 
 NodePtr BindWriting(const NodePtr& time, const NodePtr& format) {
   if (!IsDateOrTimestamp(*time) || !Converts(*format, TypeId::kString)) return nullptr;
-  return Specialize(TypeId::kString, {time, format}, 1, Write);
+  return Specialize(TypeId::kString, {time, CastNode(format, TypeId::kString)}, 1, Write);
 }
 
 std::optional<int64_t> TicksOf(const TimeFormat::Reading& reading, TimeUnit unit) {
   const Int128 nanos = Int128{reading.days} * kNanosPerDay + reading.nanos -
                        reading.utc_offset.value_or(0) * kNanosPerSecond;
-  const Int128 ticks = FloorDivide<Int128>(nanos, NanosPerTick(unit));
-  if (static_cast<int64_t>(ticks) != ticks) return std::nullopt;
-  if (reading.utc_offset || reading.zone.empty()) return ticks;
-  return InstantOf(static_cast<int64_t>(ticks), unit, reading.zone);
+  const auto ticks = IfFiniteTime<int64_t>(FloorDivide<Int128>(nanos, NanosPerTick(unit)));
+  if (!ticks || reading.utc_offset || reading.zone.empty()) return ticks;
+  return InstantOf(*ticks, unit, reading.zone);
+}
+
+// These suit every format.
+std::optional<int64_t> TicksOfWord(Text text) {
+  const Text word = Scanner(text).rest();
+  if (EqualsIgnoringCase(word, "infinity")) return kInfiniteTime<int64_t>;
+  if (EqualsIgnoringCase(word, "-infinity")) return -kInfiniteTime<int64_t>;
+  return EqualsIgnoringCase(word, "epoch") ? std::optional<int64_t>(0) : std::nullopt;
 }
 
 // The formats are tried in turn.
 NodePtr Read(const NodePtr& text, const std::vector<std::string>& sources, bool is_strict) {
-  const std::vector<TimeFormat> formats(sources.begin(), sources.end());
+  if (sources.empty()) Fail(Fault::kQuery, "the list of time formats is empty");
+  std::vector<TimeFormat> formats;
   TimeUnit unit = TimeUnit::kMicro;
   bool has_zone = false;
-  for (const TimeFormat& format : formats) {
-    format.CheckReadable();
+  for (const std::string& source : sources) {
+    const TimeFormat& format = formats.emplace_back(CheckedFormat(source));
     if (format.Has('n')) unit = TimeUnit::kNano;
     has_zone |= format.Has('z') || format.Has('Z');
   }
@@ -54,7 +70,7 @@ NodePtr Read(const NodePtr& text, const std::vector<std::string>& sources, bool 
       if (const std::optional<int64_t> ticks = reading ? TicksOf(*reading, unit) : std::nullopt)
         return ticks;
     }
-    if (!is_strict) return std::nullopt;
+    if (const std::optional<int64_t> ticks = TicksOfWord(value); ticks || !is_strict) return ticks;
     Fail(Fault::kData, "cannot read '", Characters(value, 0, 100), "' as a time in the format '",
          JoinText(sources, "' or '"), '\'');
   };
@@ -64,6 +80,9 @@ NodePtr Read(const NodePtr& text, const std::vector<std::string>& sources, bool 
 
 NodePtr BindReading(const Nodes& args, bool is_strict) {
   if (!Converts(*args[0], TypeId::kString)) return nullptr;
+  if (args[1]->is_constant() && !args[1]->constant.IsValid(0)) {
+    return ConstantNode(Value::Null(TypeId::kTimestamp));
+  }
   return Read(CastNode(args[0], TypeId::kString), ConstantTexts(args[1], "the format of strptime"),
               is_strict);
 }
@@ -77,7 +96,7 @@ void AddDateFormats(Registry& registry) {
   });
   for (const auto& [name, format] : {std::pair{"dayname", "%A"}, {"monthname", "%B"}}) {
     registry.Add(name, 1, 1, [format = format](const Nodes& args) {
-      return BindWriting(WithTimeType(args[0]), ConstantNode(Value::String(format)));
+      return BindWriting(FiniteOrNull(WithTimeType(args[0])), ConstantNode(Value::String(format)));
     });
   }
   registry.Add("strptime", 2, 2, [](const Nodes& args) { return BindReading(args, true); });

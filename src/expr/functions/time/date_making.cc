@@ -4,6 +4,7 @@
 #include "expr/clock.h"
 #include "expr/functions/plain.h"
 #include "expr/functions/temporal.h"
+#include "expr/nested.h"
 #include "expr/specialize.h"
 #include "expr/time_zone.h"
 
@@ -21,7 +22,7 @@ int32_t MakeDate(int64_t year, int64_t month, int64_t day) {
 int64_t MakeTime(int64_t hour, int64_t minute, double second) {
   const bool is_end_of_day = hour == 24 && minute == 0 && second == 0;
   if (!is_end_of_day &&
-      !(hour >= 0 && hour < 24 && minute >= 0 && minute < 60 && second >= 0 && second <= 60)) {
+      !(hour >= 0 && hour < 24 && minute >= 0 && minute < 60 && second >= 0 && second < 60.5)) {
     Fail(Fault::kData, "there is no time ", hour, ':', minute, ':',
          Cast(Value::Double(second), TypeId::kString).text());
   }
@@ -31,6 +32,31 @@ int64_t MakeTime(int64_t hour, int64_t minute, double second) {
 NodePtr FromParts(const Nodes& args) {
   return CallNode("+", {CallNode("make_date", {args[0], args[1], args[2]}),
                         CallNode("make_time", {args[3], args[4], args[5]})});
+}
+
+NodePtr FromStruct(const Nodes& args) {
+  const Type number = TypeId::kInt64;
+  const std::optional<std::vector<Field>> given = StructFields(args[0]->type);
+  if (!given || given->size() != 3) return nullptr;
+  const Type type = StructType({{"year", number}, {"month", number}, {"day", number}});
+  if (std::ranges::count(MatchFields(args[0]->type, type), std::optional<size_t>()) > 0)
+    return nullptr;
+  const NodePtr whole = CastNode(args[0], type);
+  Nodes parts;
+  for (size_t i = 0; i < given->size(); ++i) {
+    parts.push_back(
+        KernelNode(number, {whole}, [=](Args rows) { return StructField(rows[0], i); }));
+  }
+  return CallNode("make_date", parts);
+}
+
+// For make_timestamptz, in which a part that is too large carries over, and the year -1 is 1 BC.
+int64_t FromLooseParts(int64_t year, int64_t month, int64_t day, int64_t hour, int64_t minute,
+                       int64_t micros) {
+  const auto months = Narrow<int32_t>((Int128{year} + (year < 0)) * 12 + month - 1, "a timestamp");
+  const Int128 days =
+      Int128{ToDays({FloorDivide(months, 12), FloorModulo(months, 12) + 1, 1})} + day - 1;
+  return CheckedTime<int64_t>(((days * 24 + hour) * 60 + minute) * 60 * kMicrosPerSecond + micros);
 }
 
 int64_t FromSeconds(double seconds) {
@@ -45,14 +71,33 @@ NodePtr BindZone(const Nodes& args) {
   if (!Converts(*args[0], TypeId::kString) || !IsDateOrTimestamp(*value)) return nullptr;
   const TimeUnit unit = WorkingUnit(value->type);
   const Type type = value->type.zone().empty() ? Instant(unit) : Type::Timestamp(unit);
-  return Specialize(type, {args[0], value}, 0, [=](const Nodes& fixed) {
-    const std::string zone = fixed[0]->value().text();
-    CheckZone(zone);
+  return Specialize(type, {CastNode(args[0], TypeId::kString), value}, 0, [=](const Nodes& fixed) {
+    const std::string zone = TimeZone::Named(fixed[0]->value().text()).name();
     return CastNode(CastNode(fixed[1], Type::Timestamp(unit, zone)), type);
   });
 }
 
-NodePtr Now(const Nodes&) { return ConstantNode(ReadClock()); }
+// Five whole numbers and the seconds, then perhaps a zone.
+NodePtr InstantFromParts(const Nodes& args) {
+  Nodes parts(args.begin(), args.begin() + 5);
+  parts.push_back(
+      KernelNode(TypeId::kInt64, {args[5]}, PlainKernel(TypeId::kInt64, FromSeconds), kMayFail));
+  const NodePtr local = KernelNode(TypeId::kTimestamp, parts,
+                                   PlainKernel(TypeId::kTimestamp, FromLooseParts), kMayFail);
+  return BindZone({args.size() > 6 ? args[6] : ConstantNode(Value::String("UTC")), local});
+}
+
+// A function that gives the present as a `kType`, or as an instant if that is the null type.
+template <TypeId kType>
+void AddClockReading(Registry& registry, Text names) {
+  registry.Add(names, 0, 0, [](const Nodes&) {
+    const NodePtr now = ConstantNode(ReadClock());
+    return kType == TypeId::kNull ? now : CastNode(now, kType);
+  });
+  registry.Declare(names, {.at_instant = [](const std::vector<ExprPtr>&, const ExprPtr& now) {
+                     return kType == TypeId::kNull ? now : CastTo(now, kType);
+                   }});
+}
 
 }  // namespace
 
@@ -69,8 +114,10 @@ void AddDateMaking(Registry& registry) {
     return RetagNode(CastNode(args[0], TypeId::kInt32), TypeId::kDate);
   });
   const auto add_ticks = [&](Text names, const Type& ticks, const Type& result) {
-    registry.Add(names, {count},
-                 [=](const Nodes& args) { return CastNode(RetagNode(args[0], ticks), result); });
+    registry.Add(names, {count}, [=](const Nodes& args) {
+      const auto check = [](int64_t time) { return CheckedTime<int64_t>(time); };
+      return CastNode(RowNode(ticks, args, check, kMayFail), result);
+    });
   };
   add_ticks("make_timestamp", TypeId::kTimestamp, TypeId::kTimestamp);
   add_ticks("make_timestamp_ms epoch_ms", Type::Timestamp(TimeUnit::kMilli), TypeId::kTimestamp);
@@ -78,21 +125,16 @@ void AddDateMaking(Registry& registry) {
             Type::Timestamp(TimeUnit::kNano));
   add_ticks("make_timestamptz", Instant(), Instant());
   registry.Add("make_timestamp", 6, 6, FromParts);
-  registry.Add("make_timestamptz", 6, 7, [](const Nodes& args) {
-    return BindZone(
-        {args.size() > 6 ? args[6] : ConstantNode(Value::String("UTC")), FromParts(args)});
-  });
+  registry.Add("make_timestamptz", {count, count, count, count, count, real}, InstantFromParts);
+  registry.Add("make_timestamptz", {count, count, count, count, count, real, TypeId::kString},
+               InstantFromParts);
+  registry.Add("make_date", 1, 1, FromStruct);
+  registry.Add("date", 1, 1, [](const Nodes& args) { return CastNode(args[0], TypeId::kDate); });
   registry.Add("timezone", 2, 2, BindZone);
-  registry.Add("now get_current_timestamp transaction_timestamp", 0, 0, Now);
-  registry.Declare(
-      "now get_current_timestamp transaction_timestamp",
-      {.at_instant = [](const std::vector<ExprPtr>&, const ExprPtr& now) { return now; }});
-  registry.Add("current_date today", 0, 0,
-               [](const Nodes& args) { return CastNode(Now(args), TypeId::kDate); });
-  registry.Declare("current_date today",
-                   {.at_instant = [](const std::vector<ExprPtr>&, const ExprPtr& now) {
-                     return CastTo(now, TypeId::kDate);
-                   }});
+  AddClockReading<TypeId::kNull>(registry, "now get_current_timestamp transaction_timestamp");
+  AddClockReading<TypeId::kDate>(registry, "current_date today");
+  AddClockReading<TypeId::kTime>(registry, "current_localtime");
+  AddClockReading<TypeId::kTimestamp>(registry, "current_localtimestamp");
 }
 
 }  // namespace tammar::internal

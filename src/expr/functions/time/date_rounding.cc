@@ -7,21 +7,30 @@ namespace {
 
 using enum DatePart;
 
-int64_t ToMicros(Int128 days) { return Narrow<int64_t>(days * kMicrosPerDay, "a timestamp"); }
+int64_t ToMicros(Int128 days) { return CheckedTime<int64_t>(days * kMicrosPerDay); }
 
-int64_t FirstDay(DatePart part, int64_t months, int64_t days) {
-  if (part == kWeek || part == kYearWeek) return days - DaysSinceMonday(days);
-  if (part == kIsoYear) return days - DaysSinceMonday(days) - 7 * (IsoWeek(days) - 1);
+// With a zone, DuckDB rounds the year within its era, in which the year 0 is the first of the
+// other.
+int64_t FirstYear(int64_t year, int64_t years, bool has_zone) {
+  if (!has_zone || year > 0) return year - year % years;
+  return 1 - (1 - year) / years * years;
+}
+
+// `months` is the length of the unit.
+int64_t FirstDay(DatePart unit, int64_t months, int64_t days, bool has_zone) {
+  if (unit == kWeek) return days - DaysSinceMonday(days);
+  if (unit == kIsoYear) return days - DaysSinceMonday(days) - 7 * (IsoWeek(days) - 1);
   if (months == 0) return days;
   const CivilDate date = ToCivil(days);
   if (months == 1) return days - date.day + 1;
   if (months < 12) return ToDays({date.year, (date.month - 1) / months * months + 1, 1});
-  return ToDays({date.year - date.year % (months / 12), 1, 1});
+  return ToDays({FirstYear(date.year, months / 12, has_zone), 1, 1});
 }
 
 NodePtr TruncateSpan(DatePart part, const NodePtr& span) {
-  const Interval unit = LengthOf(part);
-  if (part > kNanosecond) return nullptr;
+  const std::optional<DatePart> name = part == kNanosecond ? part : UnitOf(part);
+  if (!name) return nullptr;
+  const Interval unit = LengthOf(name == kIsoYear ? kYear : *name);
   return RowNode(TypeId::kInterval, {CastNode(span, TypeId::kInterval)}, [=](Interval x) {
     if (unit.months != 0) return Interval{x.months - x.months % unit.months, 0, 0};
     if (unit.days != 0) return Interval{x.months, x.days - x.days % unit.days, 0};
@@ -31,18 +40,23 @@ NodePtr TruncateSpan(DatePart part, const NodePtr& span) {
 
 NodePtr Truncate(DatePart part, const Nodes& args) {
   if (IsSpan(*args[0])) return TruncateSpan(part, args[0]);
-  if (part == kEra || part == kNanosecond) return nullptr;
+  const bool has_zone = !args[0]->type.zone().empty();
+  const std::optional<DatePart> unit = part == kEra && has_zone ? part : UnitOf(part);
+  if (!unit) return nullptr;
   const NodePtr instant = InMicros(args[0]);
   const NodePtr local = LocalMicros(instant);
-  if (const int64_t unit = LengthOf(part == kEpoch ? kSecond : part).nanos / 1000; unit != 0) {
+  if (const int64_t length = LengthOf(*unit).nanos / 1000; length != 0) {
     // Keeps the offset, so that an hour which the clocks repeat stays two hours.
     const auto start = [=](int64_t micros, int64_t clock) {
-      return Narrow<int64_t>(Int128{micros} - FloorModulo(clock, unit), "a timestamp");
+      if (!IsFiniteTime(micros)) return micros;
+      return CheckedTime<int64_t>(Int128{micros} - FloorModulo(clock, length));
     };
     return RowNode(instant->type, {instant, local}, start, kMayFail);
   }
-  const auto start = [=, months = LengthOf(part).months](int64_t micros) {
-    return ToMicros(FirstDay(part, months, FloorDivide(micros, kMicrosPerDay)));
+  const int64_t months = unit == kEra ? INT32_MAX : LengthOf(*unit).months;
+  const auto start = [=](int64_t micros) {
+    if (!IsFiniteTime(micros)) return micros;
+    return ToMicros(FirstDay(*unit, months, FloorDivide(micros, kMicrosPerDay), has_zone));
   };
   return CastNode(RowNode(local->type, {local}, start, kMayFail), instant->type);
 }
@@ -61,16 +75,18 @@ int64_t MonthNumber(int64_t micros) {
 
 int64_t BucketStart(Interval width, int64_t micros, int64_t origin) {
   const Int128 length = Int128{width.days} * kMicrosPerDay + width.nanos / 1000;
-  if (width.months > 0 && width.days == 0 && width.nanos == 0) {
+  const bool is_in_months = width.months > 0 && width.days == 0 && width.nanos == 0;
+  if (!is_in_months && (width.months != 0 || length <= 0)) {
+    Fail(Fault::kData,
+         "the width of a bucket must be positive, and either months or days and time");
+  }
+  if (!IsFiniteTime(micros)) return micros;
+  if (is_in_months) {
     const int64_t month = MonthNumber(micros);
     const int64_t first = month - FloorModulo<int64_t>(month - MonthNumber(origin), width.months);
     return ToMicros(ToDays({FloorDivide(first, 12), FloorModulo(first, 12) + 1, 1}));
   }
-  if (width.months != 0 || length <= 0) {
-    Fail(Fault::kData,
-         "the width of a bucket must be positive, and either months or days and time");
-  }
-  return Narrow<int64_t>(micros - FloorModulo(Int128{micros} - origin, length), "a timestamp");
+  return CheckedTime<int64_t>(micros - FloorModulo(Int128{micros} - origin, length));
 }
 
 // A Monday, in the first month of a millennium.
@@ -84,7 +100,7 @@ NodePtr BucketNode(const NodePtr& width, const NodePtr& moment, const NodePtr& o
     return BucketStart(by, micros, from);
   };
   const NodePtr micros = InMicros(moment);
-  return RowNode(micros->type, {width, micros, InMicros(origin)}, start, kMayFail);
+  return RowNode(micros->type, {width, micros, FiniteOrNull(InMicros(origin))}, start, kMayFail);
 }
 
 // Days and months follow the clocks of the zone. Shorter buckets are elapsed time.
@@ -120,14 +136,27 @@ NodePtr BindBucket(const Nodes& args) {
   return common->is(TypeId::kDate) ? CastNode(start, *common) : start;
 }
 
+// A time counts as one on 1 January 1970.
+NodePtr BindTimeBucket(const Nodes& args) {
+  if (!args[1]->type.is(TypeId::kTime)) return nullptr;
+  Nodes moments = {args[0]};
+  for (const NodePtr& arg : std::span(args).subspan(1)) {
+    if (!IsSpan(*arg) && !Converts(*arg, TypeId::kTime)) return nullptr;
+    moments.push_back(IsSpan(*arg) ? arg
+                                   : RetagNode(CastNode(arg, TypeId::kTime), TypeId::kTimestamp));
+  }
+  const NodePtr start = BindBucket(moments);
+  return start ? CastNode(start, TypeId::kTime) : nullptr;
+}
+
 NodePtr BindLastDay(const Nodes& args) {
   const NodePtr value = WithTimeType(args[0]);
   if (!IsDateOrTimestamp(*value)) return nullptr;
   const auto last = [](int32_t days) {
     const CivilDate date = ToCivil(days);
-    return Narrow<int32_t>(days - date.day + DaysInMonth(date.year, date.month), "a date");
+    return CheckedTime<int32_t>(days - date.day + DaysInMonth(date.year, date.month));
   };
-  return RowNode(TypeId::kDate, {CastNode(value, TypeId::kDate)}, last, kMayFail);
+  return RowNode(TypeId::kDate, {FiniteOrNull(CastNode(value, TypeId::kDate))}, last, kMayFail);
 }
 
 }  // namespace
@@ -135,6 +164,7 @@ NodePtr BindLastDay(const Nodes& args) {
 void AddDateRounding(Registry& registry) {
   registry.Add("date_trunc datetrunc", 2, 2, BindTruncation);
   registry.Add("time_bucket", 2, 3, BindBucket);
+  registry.Add("time_bucket", 2, 3, BindTimeBucket);
   registry.Add("last_day", 1, 1, BindLastDay);
   registry.Add("days_in_month", 1, 1, [](const Nodes& args) {
     const NodePtr last = BindLastDay(args);

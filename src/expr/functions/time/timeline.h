@@ -1,0 +1,65 @@
+#pragma once
+
+#include "expr/calendar.h"
+#include "expr/time_zone.h"
+
+namespace tammar::internal {
+
+/// Calendar arithmetic on the finite values of one timestamp type. Months and days follow the
+/// clocks of its zone, and the rest of an interval is elapsed time.
+class Timeline {
+ public:
+  explicit Timeline(const Type& type)
+      : zone_(TimeZone::Of(type)),
+        unit_(type.unit()),
+        tick_(NanosPerTick(unit_)),
+        day_(kNanosPerDay / tick_),
+        has_zone_(!type.zone().empty()) {}
+
+  /// The result may lie outside the range of the type.
+  Int128 Add(int64_t ticks, Interval span) const {
+    const int64_t elapsed = span.nanos / tick_;
+    if (span.months == 0 && span.days == 0) return Int128{ticks} + elapsed;
+    if (!has_zone_) return AddToDate(ticks, span) + elapsed;
+    // As in DuckDB, negative time is applied first.
+    const Int128 start = Int128{ticks} + std::min<int64_t>(elapsed, 0);
+    if (!Fits(start)) return start;
+    const Int128 local = AddToDate(zone_.ToLocal(static_cast<int64_t>(start), unit_), span);
+    if (!Fits(local)) return local;
+    return Int128{zone_.FromLocal(static_cast<int64_t>(local), unit_)} +
+           std::max<int64_t>(elapsed, 0);
+  }
+
+  /// Whole days, counted from the earlier time, and then the time that is left.
+  Interval Subtract(int64_t a, int64_t b) const {
+    if (zone_.is_utc()) {
+      const Int128 ticks = Int128{a} - b;
+      return MakeInterval(0, ticks / day_, ticks % day_ * tick_);
+    }
+    const auto [early, late] = std::minmax(a, b);
+    const Int128 days = (Int128{zone_.ToLocal(late, unit_)} - zone_.ToLocal(early, unit_)) / day_;
+    const Int128 rest = late - Add(early, MakeInterval(0, days, 0));
+    const int sign = a < b ? -1 : 1;
+    return MakeInterval(0, sign * days, sign * rest * tick_);
+  }
+
+ private:
+  static bool Fits(Int128 ticks) { return ticks == static_cast<int64_t>(ticks); }
+
+  Int128 AddToDate(int64_t local, Interval span) const {
+    Int128 days = span.days;
+    if (span.months != 0) {
+      const int64_t date = FloorDivide(local, day_);
+      days += AddMonths(date, span.months) - date;
+    }
+    return local + days * day_;
+  }
+
+  TimeZone zone_;
+  TimeUnit unit_;
+  int64_t tick_;  // In nanoseconds.
+  int64_t day_;   // In ticks.
+  bool has_zone_;
+};
+
+}  // namespace tammar::internal
