@@ -16,6 +16,9 @@ class Source {
     return std::string_view(*text_).substr(span.begin, span.end - span.begin);
   }
 
+  /// The start of the text of `span`, fit for a message: without secrets or control characters.
+  std::string Excerpt(ast::Span span) const;
+
   /// An error whose position is the start of `span`, and whose message shows that line.
   Error ErrorAt(ast::Span span, const std::string& problem, Fault fault = Fault::kQuery) const;
 

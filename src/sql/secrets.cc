@@ -1,0 +1,79 @@
+#include "sql/secrets.h"
+
+#include "sql/syntax/cursor.h"
+
+namespace tammar::internal::sql {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool Mentions(std::string_view text, Words words) {
+  return std::ranges::any_of(words, [&](auto word) { return text.find(word) != text.npos; });
+}
+
+bool IsSecretName(std::string_view name) {
+  const Words endings = {"key", "keyid", "key_id", "key-id"};
+  return Mentions(name, {"secret", "token", "credential", "passw", "pwd", "signature", "cookie",
+                         "endpoint"}) ||
+         (Mentions(name, {"auth"}) && !name.ends_with("author")) ||
+         std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); }) ||
+         name == "sig" || name == "pass" || name == "pin";
+}
+
+/// Where the first of `stops` is, from `at` on, or else the end.
+uint32_t UpTo(std::string_view text, size_t at, std::string_view stops) {
+  return std::min(text.find_first_of(stops, at), text.size());
+}
+
+/// A string that is not closed lasts to the end.
+std::vector<ast::Span> InsidesOfStrings(std::string_view text) {
+  std::vector<ast::Span> spans;
+  for (uint32_t quote = UpTo(text, 0, "'"); quote + 1 < text.size();) {
+    const uint32_t end = UpTo(text, quote + 1, "'");
+    if (end > quote + 1) spans.push_back({quote + 1, end});
+    quote = UpTo(text, end + 1, "'");
+  }
+  return spans;
+}
+
+/// Of `user:password@host` at `at`. Empty if there is none.
+ast::Span PasswordAt(std::string_view text, size_t at) {
+  constexpr size_t kLongestPassword = 512;
+  const uint32_t colon = UpTo(text, at, "/:@ \t\r\n");
+  if (!text.substr(colon).starts_with(':')) return {};
+  const std::string_view rest = text.substr(colon + 1, kLongestPassword + 1);
+  const size_t digits = rest.find_first_not_of("0123456789");
+  const bool is_port = digits > 0 && digits < rest.size() && rest[digits] == '/';
+  const uint32_t size = UpTo(rest, 0, "@ \t\r\n");
+  if (is_port || !rest.substr(size).starts_with('@')) return {};
+  return {colon + 1, colon + 1 + size};
+}
+
+/// Of `name=value` at `at`. Empty unless the name says that it is secret.
+ast::Span SecretValueAt(std::string_view text, size_t at) {
+  const size_t sign = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.-", at);
+  if (sign == text.npos || text[sign] != '=' || !IsSecretName(text.substr(at, sign - at)))
+    return {};
+  return {static_cast<uint32_t>(sign + 1), UpTo(text, sign + 1, "&;'\" \t\r\n")};
+}
+
+}  // namespace
+
+std::vector<ast::Span> FindSecrets(std::string_view text) {
+  const std::string lower = LowerCase(text);
+  if (Mentions(lower, {"secret", "passw", "credential", "_token", "accesskey", "access_key",
+                       "apikey", "api_key"})) {
+    return InsidesOfStrings(text);
+  }
+  std::vector<ast::Span> spans;
+  for (uint32_t at = UpTo(text, 0, ":?&;"); at < text.size();) {
+    ast::Span secret;
+    if (text[at] != ':') secret = SecretValueAt(lower, at + 1);
+    if (text.substr(at).starts_with("://")) secret = PasswordAt(text, at + 3);
+    if (secret.end > secret.begin) spans.push_back(secret);
+    at = UpTo(text, std::max(at + 1, secret.end), ":?&;");
+  }
+  return spans;
+}
+
+}  // namespace tammar::internal::sql

@@ -1,0 +1,142 @@
+// CREATE and DROP.
+
+#include "sql/syntax/grammar.h"
+
+namespace tammar::internal::sql {
+namespace {
+
+/// Empty if `token` begins no constraint that Tammar lacks.
+std::string ConstraintName(const Token& token) {
+  if (token.is_any({"primary", "foreign"})) return UpperCase(token.keyword_text()) + " KEY";
+  const bool is_one = token.is_any({"unique", "check", "references", "constraint"});
+  return is_one ? UpperCase(token.keyword_text()) : "";
+}
+
+}  // namespace
+
+ast::ObjectKind Grammar::ParseObjectKind(const Token& verb) {
+  if (Accept("table")) return ast::ObjectKind::kTable;
+  if (Accept("view")) return ast::ObjectKind::kView;
+  if (Accept("schema")) return ast::ObjectKind::kSchema;
+  if (Accept("type")) return ast::ObjectKind::kType;
+  if (AcceptAny({"macro", "function"})) return ast::ObjectKind::kMacro;
+  if (At(Token::Kind::kWord) && Peek().keyword != KeywordTable::kNone) {
+    const bool is_adjective =
+        Peek().is_any({"unique", "recursive", "materialized", "persistent", "secure"});
+    Refuse(verb.span, UpperCase(Cat(verb.keyword_text(), " ", Peek().keyword_text(),
+                                    is_adjective ? Cat(" ", Peek(1).keyword_text()) : "")));
+  }
+  FailExpected("TABLE, VIEW, SCHEMA, MACRO or TYPE");
+}
+
+ast::Create Grammar::ParseCreate() {
+  const Token& verb = Take();
+  ast::Create create;
+  create.or_replace = Accept({"or", "replace"});
+  if (At("local") && Peek(1).is_any({"temp", "temporary"})) Take();
+  AcceptAny({"temp", "temporary"});
+  create.kind = ParseObjectKind(verb);
+  create.if_not_exists = Accept({"if", "not", "exists"});
+  if (create.or_replace && create.if_not_exists) {
+    FailAt(verb.span, "OR REPLACE and IF NOT EXISTS exclude each other");
+  }
+  create.path =
+      ParsePath(IsFunctionName(Peek()) && create.kind == ast::ObjectKind::kMacro ? IsFunctionName
+                                                                                 : IsNameOrString);
+  switch (create.kind) {
+    case ast::ObjectKind::kTable:
+      ParseTableDefinition(create);
+      break;
+    case ast::ObjectKind::kView:
+      if (At("(")) create.column_names = ParseNamesInBrackets();
+      Expect("as");
+      create.query = ParseQuery();
+      break;
+    case ast::ObjectKind::kMacro:
+      create.macros = ParseList([&] { return ParseMacro(); });
+      break;
+    case ast::ObjectKind::kType:
+      Expect("as");
+      if (At("enum") && Peek(1).opens_query) Refuse(Peek().span, "an ENUM made from a query");
+      create.type = ParseType();
+      break;
+    case ast::ObjectKind::kSchema:
+      break;
+  }
+  return create;
+}
+
+void Grammar::ParseTableDefinition(ast::Create& create) {
+  if (At("(") && !Peek(Peek().extent).is("as")) {
+    create.columns = ParseListInBrackets([&] { return ParseColumnDefinition(); });
+    return;
+  }
+  if (At("(")) create.column_names = ParseNamesInBrackets();
+  Expect("as");
+  QueryNode query = ParseQuery();
+  const ast::Span next = Peek().span;
+  if (Accept({"with", "no", "data"})) {
+    query = WithRoomForClauses(std::move(query));
+    query->limit.count = MakeNode(NodeKind::kNumber, next, "0");
+  } else {
+    Accept({"with", "data"});
+  }
+  create.query = query;
+}
+
+ast::ColumnDefinition Grammar::ParseColumnDefinition() {
+  const auto refuse_constraint = [&] {
+    if (const std::string name = ConstraintName(Peek()); !name.empty()) Refuse(Peek().span, name);
+    if (At("as") || At({"generated", "always"})) Refuse(Peek().span, "a generated column");
+  };
+  refuse_constraint();
+  ast::ColumnDefinition column{.name = ParseName(IsNameOrString)};
+  refuse_constraint();
+  column.type = ParseType();
+  while (true) {
+    refuse_constraint();
+    if (Accept({"not", "null"})) {
+      column.is_not_null = true;
+    } else if (At("collate")) {
+      column.collation = ParseCollation();
+    } else if (!column.default_value && Accept("default")) {
+      // NOT NULL after it is a constraint, and not a test of the value.
+      column.default_value = ParseExpr(Precedence::kIsDistinct);
+    } else if (!Accept("null")) {
+      return column;
+    }
+  }
+}
+
+ast::Macro Grammar::ParseMacro() {
+  ast::Macro macro;
+  Expect("(");
+  if (!At(")")) {
+    ForEachItem([&] {
+      ast::Macro::Parameter& parameter = macro.parameters.emplace_back();
+      parameter.name = ParseName(IsName(Peek()) ? IsName : IsFunctionName);
+      if (IsLabel(Peek())) parameter.type = ParseType();
+      if (AcceptAny({":=", "=>"})) parameter.default_value = ParseExpr();
+    });
+  }
+  Expect({")", "as"});
+  if (Accept("table")) {
+    macro.query = ParseQuery();
+  } else {
+    macro.value = ParseExpr();
+  }
+  return macro;
+}
+
+ast::Drop Grammar::ParseDrop() {
+  ast::Drop drop{.kind = ParseObjectKind(Take())};
+  if (drop.kind == ast::ObjectKind::kMacro) Accept("table");
+  drop.if_exists = Accept({"if", "exists"});
+  drop.paths = ParseList(
+      [&] { return ParsePath(IsFunctionName(Peek()) ? IsFunctionName : IsNameOrString); });
+  drop.cascade = Accept("cascade");
+  if (!drop.cascade) Accept("restrict");
+  return drop;
+}
+
+}  // namespace tammar::internal::sql
