@@ -17,7 +17,7 @@ using internal::Wrap;
 
 namespace {
 
-Expression Constant(Value value) { return Wrap(internal::Literal(std::move(value))); }
+Expression LiteralOf(Value value) { return Wrap(internal::Literal(std::move(value))); }
 
 Expression CastTo(const Expression& value, const Type& type) {
   return Wrap(internal::CastTo(Access::Get(value), type));
@@ -84,12 +84,12 @@ Expression::Expression(double value) : impl_(internal::Literal(Value::Double(val
 Expression::Expression(std::string text)
     : impl_(internal::Literal(Value::String(std::move(text)))) {}
 
-Expression Expression::Boolean(bool value) { return Constant(Value::Bool(value)); }
+Expression Expression::Boolean(bool value) { return LiteralOf(Value::Bool(value)); }
 
 Expression Expression::Integer(__int128_t value) {
-  if (value == static_cast<int32_t>(value)) return Constant(Value::Integer(TypeId::kInt32, value));
+  if (value == static_cast<int32_t>(value)) return LiteralOf(Value::Integer(TypeId::kInt32, value));
   const bool is_signed = value == static_cast<int64_t>(value);
-  return Constant(Value::Integer(is_signed ? TypeId::kInt64 : TypeId::kUInt64, value));
+  return LiteralOf(Value::Integer(is_signed ? TypeId::kInt64 : TypeId::kUInt64, value));
 }
 
 Expression Expression::Alias(std::string name) const {
@@ -144,7 +144,7 @@ Expression Lit(const std::shared_ptr<arrow::Array>& single) {
   if (column.type().is(TypeId::kNested) && column.IsValid(0)) {
     Fail(Fault::kQuery, "a literal cannot have the type ", column.type());
   }
-  return Constant(Value::At(column, 0));
+  return LiteralOf(Value::At(column, 0));
 }
 
 Expression Date(std::string text) { return CastTo(std::move(text), TypeId::kDate); }
@@ -189,7 +189,7 @@ When::Branches When::Then(const Expression& value) const {
 }
 
 When::Branches::Branches(std::vector<Expression> parts)
-    : Expression(Case(parts, Constant({}))), parts_(std::move(parts)) {}
+    : Expression(Case(parts, LiteralOf({}))), parts_(std::move(parts)) {}
 
 When When::Branches::When(const Expression& condition) const {
   tammar::When next(condition);
@@ -262,7 +262,7 @@ Expression TimeMethods::OffsetBy(int64_t count, const std::string& unit) const {
       __builtin_mul_overflow(offset.nanos, count, &offset.nanos)) {
     Fail(Fault::kQuery, "an offset of ", count, ' ', unit, " is out of range");
   }
-  return time_ + Constant(Value::Integer(TypeId::kInterval, std::bit_cast<__int128_t>(offset)));
+  return time_ + LiteralOf(Value::Integer(TypeId::kInterval, std::bit_cast<__int128_t>(offset)));
 }
 
 Expression TimeMethods::Truncate(const std::string& unit) const {

@@ -11,6 +11,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "api/execution.h"
 #include "api/job_identity.h"
 #include "expr/clock.h"
 #include "io/folder/walk.h"
@@ -258,9 +259,11 @@ PlanPtr DraftsPlan(const PlanPtr& plan, const DraftOptions& drafts) {
                   {plan});
 }
 
-std::vector<WrittenFile> RunJob(Session& session, const PlanPtr& plan, FolderOutput& output,
+std::vector<WrittenFile> RunJob(Session& session, const PlanPtr& given, FolderOutput& output,
                                 const WriteOptions& options,
                                 const std::vector<const TableFiles*>& scanned) {
+  // A repair while the job runs would give a table other work items.
+  const PlanPtr plan = Execution(session.shared_from_this()).WithTablesRepaired(given);
   const Destination place = JobFolder::PlaceOf(output.folder(), options.job);
   const DraftOptions& drafts = output.drafts();
   const JobIdentity identity(plan, Cat(ToBytes(options.mode), ToBytes(drafts.partition_by),

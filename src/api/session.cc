@@ -3,15 +3,17 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "api/execution.h"
 #include "api/picture.h"
+#include "api/recursions.h"
 #include "api/run_report.h"
 #include "api/stored_rows.h"
 #include "api/streamed_run.h"
 #include "core/random.h"
 #include "graph/user_output.h"
-#include "physical/useful_workers.h"
 #include "plan/explain.h"
 #include "plan/optimizer.h"
+#include "plan/recursion.h"
 
 namespace tammar::internal {
 namespace {
@@ -37,12 +39,14 @@ class Discard : public Operator {
   bool finished_ = false;
 };
 
-// An actor that takes the rows on one channel.
-void AddSink(OpenGraph& open, OperatorSpecPtr sink) {
-  open.graph.Add({.inputs = {open.result},
-                  .operators = {std::move(sink)},
-                  .keeps_origin = true,
-                  .place = Actor::Place::kDriver});
+ArrowTable CollectRows(Execution& execution, const PlanPtr& optimized) {
+  const auto collected = std::make_shared<Collected>();
+  execution.options().reset = [collected] {
+    collected->Clear();
+    return true;
+  };
+  execution.Run(execution.Compile(optimized, CollectSpec(collected)));
+  return TableOf(*collected, *optimized->schema);
 }
 
 }  // namespace
@@ -121,14 +125,14 @@ int Session::Shards() const {
   return cluster_ ? std::max(1, static_cast<int>(cluster_->Alive().size())) : 1;
 }
 
-int Session::ShardsFor(const PlanPtr& optimized) const {
-  // A plan for one shard has no tasks, and so no place for workers that come back.
-  if (Shards() == 1) return cluster_->largest_size() > 1 ? 2 : 1;
-  std::unique_lock lock(mutex_);
-  // A planned fault names its worker, which must then take part.
-  const int least = config_.faults.empty() ? config_.min_workers : INT32_MAX;
-  lock.unlock();
-  return UsefulWorkers(optimized, least, Shards());
+int Session::min_workers() const {
+  const std::scoped_lock lock(mutex_);
+  return config_.min_workers;
+}
+
+void Session::set_last_run(const RunStats& stats) {
+  const std::scoped_lock lock(mutex_);
+  last_run_ = stats;
 }
 
 std::function<void()> Session::IdlePoll() const {
@@ -149,122 +153,89 @@ ClusterRun Session::Options() const {
   return run;
 }
 
-Graph Session::Compile(const PlanPtr& optimized, OperatorSpecPtr sink,
-                       const Settings& settings) const {
-  if (!cluster_) return PlanForProcess(optimized, std::move(sink), settings);
-  OpenGraph open = PlanForWorkers(optimized, settings, ShardsFor(optimized));
-  AddSink(open, std::move(sink));
-  return std::move(open.graph);
-}
-
-ClusterResult Session::Run(Graph graph, const ClusterRun& run) {
-  ClusterResult result = cluster_ ? RunOnCluster(*cluster_, std::move(graph), run)
-                                  : ClusterResult{internal::Run(std::move(graph), run.options), {}};
-  const std::scoped_lock lock(mutex_);
-  last_run_ = result.stats;
-  return result;
-}
-
 void Session::Run(Graph graph, std::function<bool()> reset) {
-  ClusterRun run = Options();
-  run.reset = std::move(reset);
+  Execution execution(shared_from_this());
+  execution.options().reset = std::move(reset);
   graph.shards = Shards();
-  Run(std::move(graph), run);
+  execution.Run(std::move(graph));
 }
 
 void Session::Drain(const PlanPtr& plan, OperatorSpecPtr sink, std::function<bool()> reset) {
-  ClusterRun run = Options();
-  const Settings& settings = run.options.settings;
-  run.reset = std::move(reset);
-  Run(Compile(Optimize(plan, settings, Shards()), std::move(sink), settings), run);
+  Execution execution(shared_from_this());
+  execution.options().reset = std::move(reset);
+  execution.Run(execution.Compile(execution.Prepare(plan), std::move(sink)));
 }
 
 ArrowTable Session::Collect(const PlanPtr& plan) {
-  return CollectOptimized(Optimize(plan, Options().options.settings, Shards()));
+  Execution execution(shared_from_this());
+  return CollectRows(execution, execution.Prepare(plan));
 }
 
 ArrowTable Session::CollectOptimized(const PlanPtr& optimized) {
-  ClusterRun run = Options();
-  const Settings& settings = run.options.settings;
-  const auto collected = std::make_shared<Collected>();
-  run.reset = [&] {
-    collected->Clear();
-    return true;
-  };
-  Run(Compile(optimized, CollectSpec(collected), settings), run);
-  return TableOf(*collected, *optimized->schema);
+  Execution execution(shared_from_this());
+  return CollectRows(execution, optimized);
+}
+
+StoredTablePtr Session::Store(const PlanPtr& plan) {
+  return Execution(shared_from_this()).Store(plan);
 }
 
 Dataset Session::Compute(const PlanPtr& plan) {
   const auto rows = std::make_shared<StoredRows>();
-  if (!cluster_) {
-    rows->Fill(Collect(plan));
-    return Access::Make<Dataset>(rows);
-  }
-  ClusterRun run = Options();
-  const Settings& settings = run.options.settings;
-  const auto lease = std::make_shared<const DatasetLease>(cluster_);
-  run.stored = lease->id();
-  const PlanPtr optimized = Optimize(plan, settings, Shards());
-  auto [graph, result] = PlanForWorkers(optimized, settings, ShardsFor(optimized));
-  // The pieces of a dataset are read in the order of their channels.
-  result.concatenates = false;
-  for (int copy = 0; copy < std::min(2, graph.shards); ++copy) {
-    graph.Add({.inputs = {result},
-               .operators = {StoreSpec(run.stored, static_cast<ActorId>(graph.actors.size()))},
-               .channels = graph.actors[result.source].channels,
-               .keeps_origin = true,
-               .place = Actor::Place::kStore});
-  }
-  rows->Fill(shared_from_this(), lease, *plan->schema, Run(std::move(graph), run).pieces);
+  rows->Fill(shared_from_this(), Store(plan));
   return Access::Make<Dataset>(rows);
 }
 
 BatchStream Session::Stream(const PlanPtr& plan) {
-  ClusterRun run = Options();
-  const Settings& settings = run.options.settings;
-  auto handover = std::make_shared<Handover>(settings.queue_bytes);
-  const Graph graph = Compile(Optimize(plan, settings, Shards()), HandoverSpec(handover), settings);
+  const auto execution = std::make_shared<Execution>(shared_from_this());
+  auto handover = std::make_shared<Handover>(execution->settings().queue_bytes);
+  const Graph graph = execution->Compile(execution->Prepare(plan), HandoverSpec(handover));
+  ClusterRun& run = execution->options();
   // The caller waits in BatchStream::Next, so that is where it hears of the run.
   const RunObserver observer =
       std::exchange(run.options.poll, [handover](const Progress& at) { handover->Report(at); });
   run.reset = [handover] { return handover->Reset(); };
-  const auto start = [self = shared_from_this(), graph, run] { self->Run(graph, run); };
+  const auto start = [execution, graph] { execution->Run(graph); };
   return Access::Make<BatchStream>(std::make_shared<StreamedRun>(handover, start, observer));
 }
 
 std::string Session::Explain(const PlanPtr& plan, bool analyze) {
-  const ClusterRun run = Options();
-  const PlanPtr optimized = Optimize(plan, run.options.settings, Shards());
-  const OperatorSpecPtr sink =
-      analyze ? MakeOperatorSpec<Discard>("Discard", std::monostate{}) : CollectSpec(nullptr);
-  Graph graph = Compile(optimized, sink, run.options.settings);
-  const std::string text = Cat("Plan\n", internal::Explain(optimized), "\nTask graph\n", graph);
-  return analyze ? Cat(text, "\nRun\n", ReportRun(Run(std::move(graph), run).stats)) : text;
+  Execution execution(shared_from_this());
+  const PlanPtr optimized = execution.Optimize(plan);
+  const std::string text = Cat("Plan\n", internal::Explain(optimized), "\nTask graph\n");
+  if (!analyze) return Cat(text, execution.Compile(optimized, CollectSpec(nullptr)));
+  const PlanPtr prepared =
+      HasRecursion(optimized) ? execution.Prepare(plan) : execution.WithTablesRepaired(optimized);
+  const Graph graph =
+      execution.Compile(prepared, MakeOperatorSpec<Discard>("Discard", std::monostate{}));
+  return Cat(text, graph, "\nRun\n", ReportRun(execution.Run(graph)));
 }
 
-std::string Session::Draw(const PlanPtr& plan) const {
-  const Settings settings = Options().options.settings;
-  return DrawGraph(Compile(Optimize(plan, settings, Shards()), CollectSpec(nullptr), settings));
+std::string Session::Draw(const PlanPtr& plan) {
+  const Execution execution(shared_from_this());
+  return DrawGraph(execution.Compile(execution.Optimize(plan), CollectSpec(nullptr)));
 }
 
 Replayed Session::Replay(const PlanPtr& plan, uint64_t schedule_seed) {
-  ClusterRun run = Options();
-  RunOptions& options = run.options;
+  Execution execution(shared_from_this());
+  RunOptions& options = execution.options().options;
+  const PlanPtr optimized = Optimize(RunRecursions(plan, execution), options.settings, 1);
   // The result crosses an edge, so that it has checksums too.
-  OpenGraph open = PlanForWorkers(Optimize(plan, options.settings, 1), options.settings, 1);
+  OpenGraph open = PlanForWorkers(optimized, options.settings, 1);
   const auto collected = std::make_shared<Collected>();
   AddSink(open, CollectSpec(collected));
   Lineage lineage;
   options.record = &lineage;
-  Run(open.graph, run);
+  const uint64_t random_seed = options.settings.random_seed;
+  execution.Run(open.graph);
   Replayed replayed{0, WholeResult(*TableOf(*collected, *plan->schema)), nullptr};
   for (const auto& [id, channel] : lineage) replayed.checksums += channel.checksums.size();
 
   collected->Clear();
   options.replay = std::exchange(options.record, nullptr);
   options.settings.schedule_seed = schedule_seed;
-  Run(std::move(open.graph), run);
+  options.settings.random_seed = random_seed;
+  execution.Run(std::move(open.graph));
   replayed.second = WholeResult(*TableOf(*collected, *plan->schema));
   return replayed;
 }

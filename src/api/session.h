@@ -1,9 +1,10 @@
-// The state behind a Context, and the one place where plans and graphs are run.
+// The state behind a Context, and the ways in which it runs a plan.
 #pragma once
 
 #include <mutex>
 
 #include "api/config.h"
+#include "api/stored_table.h"
 #include "cluster/coordinator.h"
 #include "physical/planner.h"
 #include "sql/option.h"
@@ -50,19 +51,22 @@ class Session : public std::enable_shared_from_this<Session> {
   ArrowTable Collect(const PlanPtr& plan);
   /// As Collect, but no rule is applied.
   ArrowTable CollectOptimized(const PlanPtr& optimized);
+  /// Keeps the rows: on the workers, if there are any.
+  StoredTablePtr Store(const PlanPtr& plan);
   Dataset Compute(const PlanPtr& plan);
   BatchStream Stream(const PlanPtr& plan);
   std::string Explain(const PlanPtr& plan, bool analyze);
-  std::string Draw(const PlanPtr& plan) const;
+  std::string Draw(const PlanPtr& plan);
   /// For tests: runs `plan`, then repeats its lineage under another schedule.
   Replayed Replay(const PlanPtr& plan, uint64_t schedule_seed);
 
  private:
+  friend class Execution;
+
   ClusterRun Options() const;
   int Shards() const;
-  int ShardsFor(const PlanPtr& optimized) const;
-  Graph Compile(const PlanPtr& optimized, OperatorSpecPtr sink, const Settings& settings) const;
-  ClusterResult Run(Graph graph, const ClusterRun& run);
+  int min_workers() const;
+  void set_last_run(const RunStats& stats);
 
   const std::shared_ptr<Cluster> cluster_;
   const int io_per_node_;

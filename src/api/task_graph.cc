@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "api/execution.h"
 #include "api/picture.h"
 #include "api/session.h"
 #include "api/stored_rows.h"
@@ -171,8 +172,9 @@ NodeId TaskGraph::NewInputReaderNode(const AnyReader& reader, int stage,
 }
 
 NodeId TaskGraph::NewInputDatasetNode(const Dataset& dataset, int stage) {
+  const internal::TablePtr table = Access::Get(dataset)->TableFor(*draft_->session);
   return NewInputReaderNode(
-      internal::TableReader(Access::Get(dataset)->TableFor(*draft_->session), {}), stage);
+      internal::TableReader(internal::Execution(draft_->session).Repaired(table), {}), stage);
 }
 
 NodeId TaskGraph::NewNonBlockingNode(const Inputs& inputs, const AnyExecutor& executor, int stage,

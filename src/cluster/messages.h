@@ -154,8 +154,12 @@ struct PieceIndex {
   ChannelId channel;
   /// Null if it got no batch.
   SchemaPtr schema;
-  /// Each batch's origin and rows.
-  std::vector<std::pair<size_t, size_t>> batches;
+  struct Entry {
+    size_t origin = 0;
+    size_t rows = 0;
+    size_t bytes = 0;
+  };
+  std::vector<Entry> batches;
 };
 
 struct Ended {

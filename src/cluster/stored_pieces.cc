@@ -1,7 +1,5 @@
 #include "cluster/stored_pieces.h"
 
-#include <algorithm>
-
 #include "cluster/mailbox.h"
 #include "core/batch_codec.h"
 #include "core/builder.h"
@@ -40,7 +38,12 @@ class Store : public Operator {
 
  private:
   void Seal() {
-    if (open_ && open_->rows() > 0) piece_.batches.emplace_back(origin_, open_->Finish());
+    if (!open_ || open_->rows() == 0) return;
+    RunContext& run = context_.run();
+    const auto batch =
+        std::make_shared<const HeldBatch>(open_->Finish(), run.memory, run.settings.spill_dir);
+    if (batch->is_spilled()) run.bytes_spilled += batch->bytes();
+    piece_.batches.emplace_back(origin_, batch);
   }
 
   const StoreOptions& options_;
@@ -52,53 +55,6 @@ class Store : public Operator {
 };
 
 }  // namespace
-
-class PieceReader::PieceSource : public Source {
- public:
-  PieceSource(const PieceReader& reader, SchemaPtr columns)
-      : reader_(reader), columns_(std::move(columns)) {}
-
-  void Start(size_t item) override {
-    const auto [piece, index] = reader_.items_[item];
-    const StoredPieces& here = StoredPieces::Here();
-    std::vector<StoredCopy> copies = piece->copies;
-    std::ranges::stable_sort(copies, {}, [&](const StoredCopy& copy) {
-      return std::pair(!here.IsHere(copy.first), silent_.contains(copy.first));
-    });
-    std::string failure;
-    for (const auto& [address, name] : copies) {
-      try {
-        batch_ = here.Fetch(address, {reader_.dataset_, name, index, columns_->names()});
-        return;
-      } catch (const Error& error) {
-        silent_.insert(address);
-        failure = error.what();
-      }
-    }
-    Fail(Fault::kIo, "every copy of a part of a dataset is lost; compute it again: ", failure);
-  }
-
-  bool Next(Batch& out) override { return (out = std::exchange(batch_, {})).schema != nullptr; }
-
- private:
-  const PieceReader& reader_;
-  SchemaPtr columns_;
-  std::set<std::string> silent_;
-  Batch batch_;
-};
-
-PieceReader::PieceReader(DatasetId dataset, const std::vector<StoredPiece>& pieces)
-    : dataset_(dataset) {
-  for (const StoredPiece& piece : pieces) {
-    for (size_t i = 0; i < piece.index.batches.size(); ++i) items_.emplace_back(&piece, i);
-  }
-  std::ranges::stable_sort(
-      items_, {}, [](const auto& item) { return item.first->index.batches[item.second].first; });
-}
-
-std::unique_ptr<Source> PieceReader::Open(SchemaPtr columns) const {
-  return std::make_unique<PieceSource>(*this, std::move(columns));
-}
 
 StoredPieces& StoredPieces::Here() {
   static auto* const kHere = new StoredPieces;
@@ -132,10 +88,16 @@ std::vector<PieceIndex> StoredPieces::List(DatasetId dataset) const {
   if (!datasets_.contains(dataset)) return indices;
   for (const auto& [id, piece] : datasets_.at(dataset)) {
     PieceIndex& index = indices.emplace_back(PieceIndex{id, piece.schema, {}});
-    for (const auto& [origin, batch] : piece.batches)
-      index.batches.emplace_back(origin, batch.rows);
+    for (const auto& [origin, batch] : piece.batches) {
+      index.batches.push_back({origin, batch->rows(), batch->bytes()});
+    }
   }
   return indices;
+}
+
+std::map<ChannelId, StoredPieces::Piece> StoredPieces::Take(DatasetId dataset) {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(datasets_.at(dataset), {});
 }
 
 void StoredPieces::Forget(DatasetId dataset) {
@@ -144,15 +106,14 @@ void StoredPieces::Forget(DatasetId dataset) {
 }
 
 Batch StoredPieces::Get(const FetchBatch& wanted) const {
-  const std::scoped_lock lock(mutex_);
+  HeldBatchPtr batch;
   try {
-    const Batch& batch =
-        datasets_.at(wanted.dataset).at(wanted.piece).batches.at(wanted.index).second;
-    return batch.Project(batch.schema->IndicesOf(wanted.columns),
-                         batch.schema->Select(wanted.columns));
+    const std::scoped_lock lock(mutex_);
+    batch = datasets_.at(wanted.dataset).at(wanted.piece).batches.at(wanted.index).second;
   } catch (const std::out_of_range&) {
-    Fail(Fault::kIo, "the worker at ", address_, " does not hold that batch");
+    Fail(Fault::kIo, "the worker does not hold that batch");
   }
+  return batch->Read(batch->schema()->Select(wanted.columns));
 }
 
 Packet StoredPieces::Answer(const FetchBatch& wanted) const {
@@ -160,10 +121,11 @@ Packet StoredPieces::Answer(const FetchBatch& wanted) const {
   return {ToBytes(Label{.schema = encoded.schema, .rows = encoded.rows}), encoded.bytes};
 }
 
-Batch StoredPieces::Fetch(const std::string& address, const FetchBatch& wanted) const {
+Batch StoredPieces::Fetch(const std::string& address, const FetchBatch& wanted,
+                          std::shared_ptr<Network> network) const {
   constexpr std::chrono::seconds kPatience{10};
   if (IsHere(address)) return Get(wanted);
-  const std::shared_ptr<Network> network = network_.lock();
+  if (!network) network = network_.lock();
   TAMMAR_CHECK(network != nullptr);
   // A packet without a body holds the reason why there is no answer.
   const auto answers = std::make_shared<Mailbox<Packet>>();

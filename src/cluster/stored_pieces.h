@@ -1,8 +1,9 @@
-// Datasets that live on workers.
+// What runs have stored in this process: the rows of datasets and of kept tables.
 #pragma once
 
 #include <mutex>
 
+#include "cluster/held_batch.h"
 #include "cluster/messages.h"
 #include "net/network.h"
 
@@ -15,7 +16,7 @@ class StoredPieces {
 
   struct Piece {
     SchemaPtr schema;
-    std::vector<std::pair<size_t, Batch>> batches;  ///< With their origins.
+    std::vector<std::pair<size_t, HeldBatchPtr>> batches;  ///< With their origins.
   };
 
   /// Called by the worker that this process is.
@@ -25,11 +26,15 @@ class StoredPieces {
   /// Drops the piece unless the dataset is open: a cancelled query may finish it after Forget.
   void Put(DatasetId dataset, ChannelId id, Piece piece);
   std::vector<PieceIndex> List(DatasetId dataset) const;
+  /// Hands over the pieces so far. The dataset stays open.
+  std::map<ChannelId, Piece> Take(DatasetId dataset);
   void Forget(DatasetId dataset);
   /// Of a piece that is here. Throws an I/O error otherwise.
   Packet Answer(const FetchBatch& wanted) const;
-  /// From the worker at `address`, which may be this one. Throws an I/O error.
-  Batch Fetch(const std::string& address, const FetchBatch& wanted) const;
+  /// From the worker at `address`, which may be this one. A process that is no worker must
+  /// give its `network`. Throws an I/O error.
+  Batch Fetch(const std::string& address, const FetchBatch& wanted,
+              std::shared_ptr<Network> network) const;
   bool IsHere(const std::string& address) const;
 
  private:
@@ -50,24 +55,6 @@ using StoredCopy = std::pair<std::string, ChannelId>;
 struct StoredPiece {
   PieceIndex index;
   std::vector<StoredCopy> copies;
-};
-
-/// Reads a dataset on a worker: its batches in the order of their origins, each from the nearest
-/// copy that answers. Immutable.
-class PieceReader {
- public:
-  /// `pieces` outlives it.
-  PieceReader(DatasetId dataset, const std::vector<StoredPiece>& pieces);
-
-  size_t items() const { return items_.size(); }
-  /// The reader outlives the source.
-  std::unique_ptr<Source> Open(SchemaPtr columns) const;
-
- private:
-  class PieceSource;
-
-  DatasetId dataset_;
-  std::vector<std::pair<const StoredPiece*, size_t>> items_;
 };
 
 }  // namespace tammar::internal

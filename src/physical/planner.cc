@@ -158,7 +158,14 @@ struct NodePlanner {
   }
 
   PhysicalPtr operator()(const RowNumberNode& number) const {
-    return Apply(NumberRowsSpec(number.name), {OnOneChannel(planning.Ordered(input()))});
+    const OperatorSpecPtr spec = NumberRowsSpec(number.name, number.by_item);
+    const PhysicalPtr rows = planning.Ordered(input());
+    return Apply(spec, {number.by_item ? rows : OnOneChannel(rows)});
+  }
+
+  // Only a graph that is to be shown has one: a recursion has run before its consumers are planned.
+  PhysicalPtr operator()(const RecursiveNode& node) const {
+    return (*this)(ScanNode{node.recurring, ColumnRefs(plan->schema->names())});
   }
 
   PhysicalPtr operator()(const WriteNode& write) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
+#include "plan/recursion.h"
 
 namespace tammar::internal {
 namespace {
@@ -13,6 +14,7 @@ class Lifter {
 
   std::optional<Decorrelated> Lift(const PlanPtr& plan) {
     if (!correlation_.Touches(plan)) return Decorrelated{plan, {}};
+    if (plan->as<RecursiveNode>() != nullptr) return std::nullopt;
     // A shared node would be copied for each consumer.
     if (!visited_.insert(plan.get()).second) return std::nullopt;
     std::optional<Decorrelated> input = Lift(plan->inputs[0]);
@@ -86,18 +88,35 @@ class Lifter {
 }  // namespace
 
 Correlation::Correlation(PlanPtr outer, const PlanPtr& subquery) : outer_(std::move(outer)) {
-  for (const PlanPtr& plan : InputsFirst(subquery)) {
-    bool is_correlated =
-        std::ranges::any_of(plan->inputs, [&](const PlanPtr& input) { return Touches(input); });
+  const std::vector<PlanPtr> nodes = InputsFirst(subquery);
+  for (const PlanPtr& plan : nodes) {
     for (const ExprPtr& expr : ExprsOf(plan->node)) {
       AnyNode(expr, [&](const Expr& node) {
         if (!IsReference(node)) return false;
         columns_.insert(node.name);
-        is_correlated = true;
+        correlated_.insert(plan.get());
         return false;
       });
     }
-    if (is_correlated) correlated_.insert(plan.get());
+  }
+  if (!correlated_.empty()) Spread(nodes);
+}
+
+// A recursion that is correlated has other rows for each outer row, and so have its own tables.
+void Correlation::Spread(const std::vector<PlanPtr>& nodes) {
+  std::set<TablePtr> tables;
+  for (size_t known = SIZE_MAX; known != tables.size();) {
+    known = tables.size();
+    for (const PlanPtr& plan : nodes) {
+      const auto* scan = plan->as<ScanNode>();
+      if (std::ranges::any_of(plan->inputs, [&](const PlanPtr& input) { return Touches(input); }) ||
+          (scan != nullptr && tables.contains(scan->table))) {
+        correlated_.insert(plan.get());
+      }
+      const auto* recursion = plan->as<RecursiveNode>();
+      if (recursion == nullptr || !Touches(plan)) continue;
+      for (const TablePtr& table : TablesOf(*recursion)) tables.insert(table);
+    }
   }
 }
 

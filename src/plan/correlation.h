@@ -22,6 +22,7 @@ class Correlation {
 
  private:
   bool IsReference(const Expr& node) const;
+  void Spread(const std::vector<PlanPtr>& nodes);
 
   PlanPtr outer_;
   NameSet columns_;

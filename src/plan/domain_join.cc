@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "plan/correlation.h"
+#include "plan/recursion.h"
 
 namespace tammar::internal {
 namespace {
@@ -66,6 +67,26 @@ class Domain {
 
   static PlanPtr AttachNode(const UserNode& user, const Plan& /*plan*/) {
     Fail(Fault::kQuery, user.name, " cannot run inside a correlated subquery");
+  }
+
+  // The recursions of all values run together, each only until it has a round without rows.
+  PlanPtr AttachNode(RecursiveNode node, const Plan& plan) {
+    for (TablePtr* table : {&node.working, &node.recurring, &node.history}) {
+      if (!*table) continue;
+      TablePtr& wider = widened_[*table];
+      if (!wider) wider = Widened(**table, *values_->schema);
+      *table = wider;
+    }
+    std::vector<PlanPtr> inputs;
+    for (const PlanPtr& input : plan.inputs) inputs.push_back(Attach(input));
+    inputs[1] =
+        JoinOnDomain({JoinKind::kSemi}, inputs[1], MakePlan(ScanNode{node.working, columns_}, {}));
+    return MakePlan(std::move(node), std::move(inputs));
+  }
+
+  // Only a table of a recursion is correlated.
+  PlanPtr AttachNode(const ScanNode& scan, const Plan& /*plan*/) const {
+    return MakePlan(ScanNode{widened_.at(scan.table), WithDomain(scan.columns)}, {});
   }
 
   PlanPtr AttachNode(const ProjectNode& project, const Plan& plan) {
@@ -178,6 +199,7 @@ class Domain {
   std::vector<NamedExpr> columns_;
   PlanPtr values_;
   std::unordered_map<PlanPtr, PlanPtr> attached_;
+  std::map<TablePtr, TablePtr> widened_;
 };
 
 }  // namespace

@@ -212,6 +212,10 @@ struct Estimating {
     return WithKeys({}, static_cast<double>(gramian.columns.size()));
   }
   Estimate operator()(const WriteNode& /*write*/) const { return WithKeys({}, 1); }
+  Estimate operator()(const RecursiveNode& /*node*/) const {
+    constexpr double kTypicalRounds = 10;
+    return Completed({std::min(kMostRows, input(0).rows + kTypicalRounds * input(1).rows), {}});
+  }
   Estimate operator()(const UserNode& /*user*/) const { return WithKeys({}, input().rows); }
 };
 

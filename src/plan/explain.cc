@@ -73,6 +73,10 @@ std::string Describe(const MatchRecognizeNode& node) {
 std::string Describe(const NearestNode& nearest) { return NearestSpec(nearest)->Describe(); }
 std::string Describe(const GramianNode& node) { return "Gramian of " + JoinText(node.columns); }
 std::string Describe(const RowNumberNode& number) { return "Number the rows as " + number.name; }
+std::string Describe(const RecursiveNode& node) {
+  return Cat("Recursion ", node.name, node.is_distinct ? " by union" : " by union all",
+             node.history ? " with keys" : "");
+}
 std::string Describe(const WriteNode& write) { return write.spec->Describe(); }
 
 std::string Describe(const UserNode& user) {

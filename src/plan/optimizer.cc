@@ -14,6 +14,8 @@ struct Rule {
   PlanPtr (*apply)(const PlanPtr&);
   /// For a rule that adds work in order to spread it: the fewest threads with which that pays.
   int least_threads = 1;
+  /// Whether it serves only a plan that runs as it is, in one piece.
+  bool is_final = false;
 };
 
 constexpr Rule kPushFilters{"push_filters", PushFilters};
@@ -36,8 +38,8 @@ constexpr std::array kRules = {
     kPushFilters,
     Rule{"push_limits", PushLimits},
     Rule{"join_whole_windows", JoinWholeWindows},
-    Rule{"window_by_ranges", WindowByRanges, 4},
-    Rule{"quantiles_by_ranges", QuantilesByRanges},
+    Rule{"window_by_ranges", WindowByRanges, 4, /*is_final=*/true},
+    Rule{"quantiles_by_ranges", QuantilesByRanges, 1, /*is_final=*/true},
     Rule{"reread_scans", RereadCheapScans},
     Rule{"split_distinct", SplitDistinct},
     kPruneColumns,
@@ -49,10 +51,10 @@ constexpr std::array kRules = {
     Rule{"order_joins", OrderJoins},
     Rule{"aggregate_below_joins", AggregateBelowJoins},
     kPruneColumns,
-    Rule{"choose_build_sides", ChooseBuildSides},
+    Rule{"choose_build_sides", ChooseBuildSides, 1, /*is_final=*/true},
     kMergeProjections,
-    Rule{"push_to_storage", PushToStorage},
-    Rule{"push_join_keys", PushJoinKeys},
+    Rule{"push_to_storage", PushToStorage, 1, /*is_final=*/true},
+    Rule{"push_join_keys", PushJoinKeys, 1, /*is_final=*/true},
 };
 
 }  // namespace
@@ -60,8 +62,7 @@ constexpr std::array kRules = {
 // Not a rule, as it changes the result: all of a run sees one time.
 PlanPtr WithPinnedClock(const PlanPtr& root, const Value& now) {
   return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
-    Plan::Node node = MapExprs(plan->node, [&](const ExprPtr& e) { return PinClock(e, now); });
-    return ExprsOf(node) == ExprsOf(plan->node) ? plan : Replan(std::move(node), plan->inputs);
+    return WithExprs(plan, [&](const ExprPtr& expr) { return PinClock(expr, now); });
   });
 }
 
@@ -79,6 +80,13 @@ PlanPtr Optimize(PlanPtr plan, const Settings& settings, int workers) {
     plan = std::move(rewritten);
   }
   return plan;
+}
+
+PlanPtr OptimizeBeforeCutting(PlanPtr plan, Settings settings) {
+  for (const Rule& rule : kRules) {
+    if (rule.is_final) settings.disabled_rules.emplace(rule.name);
+  }
+  return Optimize(std::move(plan), settings, 1);
 }
 
 std::vector<std::string> RuleNames() {

@@ -9,6 +9,9 @@ namespace tammar::internal {
 /// It is to run on `workers` processes.
 PlanPtr Optimize(PlanPtr plan, const Settings& settings, int workers);
 
+/// For a plan that will be cut into several, each of which is then optimized again.
+PlanPtr OptimizeBeforeCutting(PlanPtr plan, Settings settings);
+
 /// With `now` in place of each call that reads the clock. Optimize begins with this.
 PlanPtr WithPinnedClock(const PlanPtr& root, const Value& now);
 

@@ -144,6 +144,7 @@ struct SchemaOf {
     return SideBySide(input(), Schema({Field{number.name, TypeId::kInt64}}));
   }
   SchemaPtr operator()(const WriteNode& write) const { return write.output; }
+  SchemaPtr operator()(const RecursiveNode& node) const { return node.recurring->schema(); }
 
   SchemaPtr operator()(const UserNode& user) const {
     input().IndicesOf(user.required);

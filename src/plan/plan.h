@@ -107,6 +107,27 @@ struct GramianNode : GramianOptions {};
 /// Emits the input's columns, in its order, and then one that counts the rows from 0.
 struct RowNumberNode {
   std::string name;
+  /// For rows that come from a scan: each work item's are counted apart, from a number of its own.
+  bool by_item = false;
+};
+
+/// A recursive CTE, which runs in rounds; see plan/recursion.h. The first input gives the rows of
+/// the first round. The second gives those of each further one, under the same schema. Both it and
+/// any third input scan the tables below, which only stand for rows.
+struct RecursiveNode {
+  std::string name;
+  /// Whether only the rows that no earlier round has found count.
+  bool is_distinct = false;
+  /// The rows of the round before. The recursion ends when there are none.
+  TablePtr working;
+  /// The result so far.
+  TablePtr recurring;
+  /// Set if the CTE has keys: all rows so far, numbered in `number`. A third input then groups
+  /// these into the result.
+  TablePtr history;
+  std::string number;
+  /// Whether the result so far can stand for the history behind it.
+  bool forgets_history = false;
 };
 
 /// Encodes all the input's columns. What it emits is for the driver, which finishes the write.
@@ -148,7 +169,7 @@ struct Plan {
   using Node = std::variant<ScanNode, FilterNode, ProjectNode, JoinNode, AggregateNode, SortNode,
                             LimitNode, UnionNode, WindowNode, UnnestNode, UserNode, AsofNode,
                             TimeWindowNode, ShiftNode, EventSequenceNode, MatchRecognizeNode,
-                            NearestNode, GramianNode, RowNumberNode, WriteNode>;
+                            NearestNode, GramianNode, RowNumberNode, WriteNode, RecursiveNode>;
   /// Deeper plans are refused when they are built, so code may recurse over them.
   static constexpr int kMaxDepth = 1000;
 

@@ -68,6 +68,7 @@ struct Naming {
   Names operator()(const NearestNode& nearest) const { return {nearest.column}; }
   Names operator()(const GramianNode& gramian) const { return gramian.columns; }
   Names operator()(const WriteNode& /*write*/) const { return input.names(); }
+  Names operator()(const RecursiveNode& /*node*/) const { return input.names(); }
   Names operator()(const UserNode& user) const { return user.required; }
   Names operator()(const auto& /*other*/) const { return {}; }
 };
@@ -148,6 +149,18 @@ PlanPtr TransformUp(const PlanPtr& root,
   return done.at(root.get());
 }
 
+PlanPtr WithTables(const PlanPtr& root, const std::function<TablePtr(const TablePtr&)>& change) {
+  return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
+    const auto* scan = plan->as<ScanNode>();
+    if (scan == nullptr) return plan;
+    TablePtr table = change(scan->table);
+    if (table == scan->table) return plan;
+    Plan changed = *plan;
+    std::get<ScanNode>(changed.node).table = std::move(table);
+    return std::make_shared<const Plan>(std::move(changed));
+  });
+}
+
 Plan::Node MapExprs(Plan::Node node, const std::function<ExprPtr(const ExprPtr&)>& change) {
   std::visit(ExprMapper{change}, node);
   return node;
@@ -155,8 +168,26 @@ Plan::Node MapExprs(Plan::Node node, const std::function<ExprPtr(const ExprPtr&)
 
 Exprs ExprsOf(const Plan::Node& node) {
   Exprs exprs;
-  MapExprs(node, [&](const ExprPtr& expr) { return exprs.emplace_back(expr); });
+  if (const auto* project = std::get_if<ProjectNode>(&node)) {
+    // Projections are many and wide, so their names are not copied.
+    exprs.reserve(project->columns.size());
+    for (const NamedExpr& column : project->columns) exprs.push_back(column.expr);
+  } else if (const auto* scan = std::get_if<ScanNode>(&node)) {
+    exprs = scan->filters;
+  } else {
+    MapExprs(node, [&](const ExprPtr& expr) { return exprs.emplace_back(expr); });
+  }
   return exprs;
+}
+
+PlanPtr WithExprs(const PlanPtr& plan, const std::function<ExprPtr(const ExprPtr&)>& change) {
+  const Exprs before = ExprsOf(plan->node);
+  Exprs after;
+  after.reserve(before.size());
+  for (const ExprPtr& expr : before) after.push_back(change(expr));
+  if (after == before) return plan;
+  auto next = after.begin();
+  return Replan(MapExprs(plan->node, [&](const ExprPtr&) { return *next++; }), plan->inputs);
 }
 
 PlanPtr Filtered(PlanPtr plan, Exprs conjuncts) {

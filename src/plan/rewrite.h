@@ -26,6 +26,9 @@ PlanPtr WithInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs);
 PlanPtr TransformUp(const PlanPtr& root,
                     const std::function<PlanPtr(const PlanPtr&, bool input_is_shared)>& change);
 
+/// Each scan reads the table that `change` gives for its own, which has the same schema.
+PlanPtr WithTables(const PlanPtr& root, const std::function<TablePtr(const TablePtr&)>& change);
+
 /// For rules that carry a `Wish`, such as conditions, from consumers down to their inputs.
 template <class Wish>
 class TopDownRule {
@@ -61,6 +64,8 @@ class TopDownRule {
 /// A copy with `change` applied to each expression. A scan's filters count; its columns do not.
 Plan::Node MapExprs(Plan::Node node, const std::function<ExprPtr(const ExprPtr&)>& change);
 Exprs ExprsOf(const Plan::Node& node);
+/// As MapExprs, but `plan` itself if no expression changes.
+PlanPtr WithExprs(const PlanPtr& plan, const std::function<ExprPtr(const ExprPtr&)>& change);
 /// The columns of its first input that a node reads by name, and not through an expression.
 std::vector<std::string> NamedInputs(const Plan::Node& node, const Schema& input);
 

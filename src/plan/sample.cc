@@ -36,7 +36,7 @@ PlanPtr TraceToScan(PlanPtr plan, Exprs& exprs) {
   };
   while (plan->as<ScanNode>() == nullptr) {
     if (IsAnyOf<AggregateNode, TimeWindowNode, EventSequenceNode, MatchRecognizeNode, GramianNode,
-                UserNode>(plan->node)) {
+                UserNode, RecursiveNode>(plan->node)) {
       return nullptr;
     }
     const auto* project = plan->as<ProjectNode>();

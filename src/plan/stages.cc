@@ -7,6 +7,7 @@
 
 #include "expr/evaluator.h"
 #include "plan/order.h"
+#include "plan/recursion.h"
 #include "plan/rewrite.h"
 #include "plan/rules/rules.h"
 
@@ -35,14 +36,14 @@ bool IsRepeatable(const Plan& plan) {
 class StageCutter {
  public:
   StageCutter(PlanPtr root, const std::function<PlanPtr(const PlanPtr&)>& keep)
-      : root_(std::move(root)), keep_(keep) {
+      : root_(std::move(root)), keep_(keep), varying_(NodesThatVary(root_)) {
     const std::vector<PlanPtr> nodes = InputsFirst(root_);
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
       if ((*node)->as<LimitNode>() == nullptr && !limited_.contains(node->get())) continue;
       for (const PlanPtr& input : (*node)->inputs) limited_.insert(input.get());
     }
     for (const Plan* shared : SharedNodes(root_)) {
-      if (!IsRepeatable(*shared)) needed_once_.insert(shared);
+      if (!IsRepeatable(*shared) && !varying_.contains(shared)) needed_once_.insert(shared);
     }
   }
 
@@ -63,7 +64,9 @@ class StageCutter {
     kWriter,    // The job's writer, behind any such steps.
   };
 
-  bool CanKeep(const Plan& plan) const { return !limited_.contains(&plan) && !OrderOf(plan); }
+  bool CanKeep(const Plan& plan) const {
+    return !limited_.contains(&plan) && !varying_.contains(&plan) && !OrderOf(plan);
+  }
 
   static Consumer ConsumerOfInputs(const Plan& plan, Consumer own) {
     if (!IsRowWiseStep(plan)) return Consumer::kOperator;
@@ -98,6 +101,7 @@ class StageCutter {
 
   const PlanPtr root_;
   const std::function<PlanPtr(const PlanPtr&)>& keep_;
+  const PlanSet varying_;
   PlanSet limited_;
   // Each has several consumers, which must all get the same rows even if they are in other stages.
   PlanSet needed_once_;

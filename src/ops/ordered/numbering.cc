@@ -5,36 +5,48 @@
 namespace tammar::internal {
 namespace {
 
+struct NumberingOptions {
+  std::string column;
+  bool by_item;
+};
+
 class NumberRows : public BatchMapper {
  public:
-  NumberRows(const std::string& column, ChannelContext& /*context*/, MemoryMeter& /*meter*/)
-      : column_(column) {}
+  NumberRows(const NumberingOptions& options, ChannelContext& context, MemoryMeter& /*meter*/)
+      : options_(options), context_(context) {}
 
  private:
   Batch Map(Batch batch) override {
     if (!schema_) {
       std::vector<Field> fields = batch.schema->fields();
-      fields.push_back({column_, TypeId::kInt64});
+      fields.push_back({options_.column, TypeId::kInt64});
       schema_ = MakeSchema(std::move(fields));
+    }
+    if (options_.by_item && context_.origin() != item_) {
+      constexpr int kRowBits = 36;
+      item_ = context_.origin();
+      next_ = item_ << kRowBits;
     }
     const auto numbers = Vector::Make(TypeId::kInt64, batch.rows);
     auto* values = numbers->mutable_values<int64_t>();
     std::iota(values, values + batch.rows, next_);
-    next_ += static_cast<int64_t>(batch.rows);
+    next_ += batch.rows;
     batch.schema = schema_;
     batch.columns.emplace_back(numbers);
     return batch;
   }
 
-  const std::string& column_;
+  const NumberingOptions& options_;
+  ChannelContext& context_;
   SchemaPtr schema_;
-  int64_t next_ = 0;
+  size_t item_ = 0;
+  uint64_t next_ = 0;
 };
 
 }  // namespace
 
-OperatorSpecPtr NumberRowsSpec(std::string column) {
-  return MakeOperatorSpec<NumberRows>("Number rows", std::move(column));
+OperatorSpecPtr NumberRowsSpec(std::string column, bool by_item) {
+  return MakeOperatorSpec<NumberRows>("Number rows", NumberingOptions{std::move(column), by_item});
 }
 
 }  // namespace tammar::internal

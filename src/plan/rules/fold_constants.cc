@@ -50,17 +50,51 @@ class Folder {
   std::unordered_map<ExprPtr, ExprPtr> done_;
 };
 
+// Of a condition that is constant.
+bool IsTrue(const ExprPtr& condition) {
+  return EvaluateConstant(CastTo(condition, TypeId::kBool)) == Value::Bool(true);
+}
+
+bool IsNeverTrue(const ExprPtr& condition) { return IsConstant(condition) && !IsTrue(condition); }
+
+// Whether a node is sure to give no rows, where `empty` has the inputs that are.
+bool GivesNoRows(const Plan& plan, const PlanSet& empty) {
+  const auto is_empty = [&](const PlanPtr& input) { return empty.contains(input.get()); };
+  if (const auto* filter = plan.as<FilterNode>(); filter != nullptr) {
+    return IsNeverTrue(filter->condition) || is_empty(plan.inputs[0]);
+  }
+  if (const auto* limit = plan.as<LimitNode>())
+    return limit->count == 0 || is_empty(plan.inputs[0]);
+  if (const auto* sort = plan.as<SortNode>()) return sort->limit == 0 || is_empty(plan.inputs[0]);
+  if (const auto* node = plan.as<AggregateNode>()) {
+    return !node->keys.empty() && is_empty(plan.inputs[0]);
+  }
+  if (const auto* join = plan.as<JoinNode>()) {
+    const bool lacks_left = is_empty(plan.inputs[0]);
+    const bool lacks_right = is_empty(plan.inputs[1]);
+    return (lacks_left || lacks_right || std::ranges::any_of(join->conditions, IsNeverTrue)) &&
+           (lacks_left || !KeepsUnmatchedLeft(join->kind)) &&
+           (lacks_right || !KeepsUnmatchedRight(join->kind));
+  }
+  return IsAnyOf<ProjectNode, WindowNode, UnnestNode, UnionNode>(plan.node) &&
+         std::ranges::all_of(plan.inputs, is_empty);
+}
+
 }  // namespace
 
 PlanPtr FoldConstants(const PlanPtr& root) {
   Folder folder;
+  PlanSet empty;
   return TransformUp(root, [&](PlanPtr plan, bool /*input_is_shared*/) {
-    Plan::Node node = MapExprs(plan->node, [&](const ExprPtr& e) { return folder.Fold(e); });
-    if (ExprsOf(node) != ExprsOf(plan->node)) plan = Replan(std::move(node), plan->inputs);
+    plan = WithExprs(plan, [&](const ExprPtr& expr) { return folder.Fold(expr); });
+    if (GivesNoRows(*plan, empty) && !HasUnknownType(plan->schema->fields())) {
+      plan = EmptyPlan(plan->schema);
+      empty.insert(plan.get());
+    }
     const auto* filter = plan->as<FilterNode>();
-    if (filter == nullptr || !IsConstant(filter->condition)) return plan;
-    if (filter->condition->value == Value::Bool(true)) return plan->inputs[0];
-    return HasUnknownType(plan->schema->fields()) ? plan : EmptyPlan(plan->schema);
+    const bool passes_all =
+        filter != nullptr && IsConstant(filter->condition) && IsTrue(filter->condition);
+    return passes_all ? plan->inputs[0] : plan;
   });
 }
 

@@ -77,7 +77,7 @@ PlanPtr PruneColumns(const PlanPtr& root) {
     for (const std::string& name : wanted) {
       if (PassesOn(node, name)) read.insert(name);
     }
-    if (plan->as<UserNode>() != nullptr) {
+    if (IsAnyOf<UserNode, RecursiveNode>(node)) {
       for (const PlanPtr& other : plan->inputs | std::views::drop(1)) {
         for (const Field& field : other->schema->fields()) read.insert(field.name);
       }

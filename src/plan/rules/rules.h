@@ -23,7 +23,7 @@ PlanPtr PruneColumns(const PlanPtr& root);
 /// Makes one projection of two, unless something would be computed twice.
 PlanPtr MergeProjections(const PlanPtr& root);
 
-/// Computes what depends on no column, and drops the input of a filter that is never true.
+/// Computes what depends on no column, and drops what is sure to give no rows.
 PlanPtr FoldConstants(const PlanPtr& root);
 
 /// (a AND b) OR (a AND c) becomes a AND (b OR c), which may reveal a join key.

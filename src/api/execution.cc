@@ -1,0 +1,157 @@
+#include "api/execution.h"
+
+#include <algorithm>
+
+#include "api/recursions.h"
+#include "core/arrow_bridge.h"
+#include "core/random.h"
+#include "physical/useful_workers.h"
+#include "plan/optimizer.h"
+#include "plan/rewrite.h"
+
+namespace tammar::internal {
+namespace {
+
+// Types that user code did not declare are those of its batches, if it emitted any.
+SchemaPtr StoredSchema(const SchemaPtr& planned, const SchemaPtr& emitted) {
+  if (!HasUnknownType(planned->fields())) return planned;
+  return emitted ? emitted : ImportSchema(*ExportSchema(*planned));
+}
+
+}  // namespace
+
+void AddSink(OpenGraph& open, OperatorSpecPtr sink) {
+  open.graph.Add({.inputs = {open.result},
+                  .operators = {std::move(sink)},
+                  .keeps_origin = true,
+                  .place = Actor::Place::kDriver});
+}
+
+Execution::Execution(std::shared_ptr<Session> session)
+    : session_(std::move(session)), options_(session_->Options()) {}
+
+PlanPtr Execution::Optimize(const PlanPtr& plan) const {
+  return internal::Optimize(plan, settings(), session_->Shards());
+}
+
+PlanPtr Execution::Prepare(const PlanPtr& plan) {
+  return WithTablesRepaired(Optimize(RunRecursions(plan, *this)));
+}
+
+TablePtr Execution::Repaired(const TablePtr& table) {
+  const auto* stored = dynamic_cast<const StoredTable*>(table.get());
+  if (stored == nullptr || !is_on_cluster()) return table;
+  return stored->Repaired(
+      [&](const StoredTablePtr& part) { return StoreOnWorkers(ScanPlan(part)); });
+}
+
+PlanPtr Execution::WithTablesRepaired(const PlanPtr& plan) {
+  if (!is_on_cluster()) return plan;
+  // Scans of one table must go on sharing it, or workers would get it once for each.
+  std::map<TablePtr, TablePtr> repaired;
+  return WithTables(plan, [&](const TablePtr& table) {
+    if (!repaired.contains(table)) repaired[table] = Repaired(table);
+    return repaired.at(table);
+  });
+}
+
+int Execution::ShardsFor(const PlanPtr& optimized) const {
+  const int shards = session_->Shards();
+  // A plan for one shard has no tasks, and so no place for workers that come back.
+  if (shards == 1) return session_->cluster()->largest_size() > 1 ? 2 : 1;
+  // A planned fault names its worker, which must then take part.
+  const int least = options_.faults.empty() ? session_->min_workers() : INT32_MAX;
+  return UsefulWorkers(optimized, least, shards);
+}
+
+Graph Execution::Compile(const PlanPtr& optimized, OperatorSpecPtr sink) const {
+  if (!is_on_cluster()) return PlanForProcess(optimized, std::move(sink), settings());
+  OpenGraph open = PlanForWorkers(optimized, settings(), ShardsFor(optimized));
+  AddSink(open, std::move(sink));
+  return std::move(open.graph);
+}
+
+RunStats Execution::Run(Graph graph) {
+  return is_on_cluster() ? RunOnWorkers(std::move(graph), options_).stats
+                         : RunHere(std::move(graph));
+}
+
+ClusterResult Execution::RunOnWorkers(Graph graph, const ClusterRun& run) {
+  ClusterResult result = RunOnCluster(*session_->cluster(), std::move(graph), run);
+  // A planned fault strikes a query once.
+  if (result.stats.workers_lost > 0) options_.faults.clear();
+  Record(result.stats);
+  return result;
+}
+
+RunStats Execution::RunHere(Graph graph) {
+  NoteSpill(HeldBatch::FitLimit(memory()->limit(), settings().spill_dir));
+  RunStats stats = internal::Run(std::move(graph), options_.options);
+  Record(stats);
+  return stats;
+}
+
+void Execution::Record(RunStats& stats) {
+  for (const auto count :
+       {&RunStats::bytes_read, &RunStats::bytes_shuffled, &RunStats::bytes_spilled,
+        &RunStats::lineage_bytes, &RunStats::steps_replayed, &RunStats::workers_lost,
+        &RunStats::restarts, &RunStats::columnar_batches, &RunStats::row_batches}) {
+    totals_.*count += stats.*count;
+    stats.*count = totals_.*count;
+  }
+  totals_.seconds += stats.seconds;
+  stats.seconds = totals_.seconds;
+  for (const auto& [subject, text] : notes_) stats.decisions.push_back(Cat(subject, ": ", text));
+  session_->set_last_run(stats);
+  // Otherwise random() would give every round of a recursion the same values.
+  options_.options.settings.random_seed = NextRandom();
+}
+
+StoredTablePtr Execution::Store(const PlanPtr& plan) {
+  const PlanPtr optimized = Prepare(plan);
+  return is_on_cluster() ? StoreOnWorkers(optimized) : LocalStore(optimized, settings()).Run(*this);
+}
+
+StoredTablePtr Execution::StoreOnWorkers(const PlanPtr& optimized) {
+  const auto lease = std::make_shared<const DatasetLease>(session_->cluster());
+  auto [graph, result] = PlanForWorkers(optimized, settings(), ShardsFor(optimized));
+  // The pieces of a dataset are read in the order of their channels.
+  result.concatenates = false;
+  for (int copy = 0; copy < std::min(2, graph.shards); ++copy) {
+    graph.Add({.inputs = {result},
+               .operators = {StoreSpec(lease->id(), static_cast<ActorId>(graph.actors.size()))},
+               .channels = graph.actors[result.source].channels,
+               .keeps_origin = true,
+               .place = Actor::Place::kStore});
+  }
+  ClusterRun run = options_;
+  run.stored = lease->id();
+  run.reset = [] { return true; };
+  const std::vector<StoredPiece> pieces = RunOnWorkers(std::move(graph), run).pieces;
+  return StoredTable::OnWorkers(StoredSchema(optimized->schema, pieces.at(0).index.schema), lease,
+                                pieces);
+}
+
+LocalStore::LocalStore(const PlanPtr& optimized, const Settings& settings)
+    : id_(NextRandom() | 1),
+      schema_(optimized->schema),
+      graph_(PlanForProcess(optimized, StoreSpec(id_, 0), settings)) {
+  StoredPieces::Here().Open(id_);
+}
+
+LocalStore::~LocalStore() { StoredPieces::Here().Forget(id_); }
+
+StoredTablePtr LocalStore::Run(Execution& execution) const {
+  execution.RunHere(graph_);
+  SchemaPtr emitted;
+  std::multimap<size_t, HeldBatchPtr> by_origin;
+  for (const auto& [channel, piece] : StoredPieces::Here().Take(id_)) {
+    if (piece.schema) emitted = piece.schema;
+    by_origin.insert(piece.batches.begin(), piece.batches.end());
+  }
+  std::vector<HeldBatchPtr> batches;
+  for (const auto& [origin, batch] : by_origin) batches.push_back(batch);
+  return StoredTable::Here(StoredSchema(schema_, emitted), batches);
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,69 @@
+// The one place where plans and graphs are run.
+#pragma once
+
+#include "api/session.h"
+
+namespace tammar::internal {
+
+/// The runs of one query, under the settings that its session had at the start. Most queries have
+/// one run; a recursion has more. The session's statistics add up all of them. Not thread-safe.
+class Execution {
+ public:
+  explicit Execution(std::shared_ptr<Session> session);
+
+  ClusterRun& options() { return options_; }
+  const Settings& settings() const { return options_.options.settings; }
+  const std::shared_ptr<MemoryBudget>& memory() const { return options_.options.memory; }
+  bool is_on_cluster() const { return session_->cluster() != nullptr; }
+
+  PlanPtr Optimize(const PlanPtr& plan) const;
+  /// Runs the plan's recursions, optimizes what is left, and repairs its tables.
+  PlanPtr Prepare(const PlanPtr& plan);
+  /// See StoredTable::Repaired. Other tables stay as they are.
+  TablePtr Repaired(const TablePtr& table);
+  PlanPtr WithTablesRepaired(const PlanPtr& plan);
+
+  /// The graph that feeds the rows to `sink`, in this process.
+  Graph Compile(const PlanPtr& optimized, OperatorSpecPtr sink) const;
+  RunStats Run(Graph graph);
+  /// In this process, even if the session has a cluster.
+  RunStats RunHere(Graph graph);
+  /// Keeps the rows: on the workers, if there are any.
+  StoredTablePtr Store(const PlanPtr& plan);
+  /// Sets the line of RunStats::decisions about `subject`.
+  void Note(const std::string& subject, std::string text) { notes_[subject] = std::move(text); }
+  void NoteSpill(size_t bytes) { totals_.bytes_spilled += bytes; }
+
+ private:
+  int ShardsFor(const PlanPtr& optimized) const;
+  StoredTablePtr StoreOnWorkers(const PlanPtr& optimized);
+  ClusterResult RunOnWorkers(Graph graph, const ClusterRun& run);
+  // Makes `stats` count the earlier runs too.
+  void Record(RunStats& stats);
+
+  std::shared_ptr<Session> session_;
+  ClusterRun options_;
+  RunStats totals_;
+  std::map<std::string, std::string> notes_;
+};
+
+/// A plan that is compiled once, runs in this process any number of times, and keeps its rows here.
+class LocalStore {
+ public:
+  LocalStore(const PlanPtr& optimized, const Settings& settings);
+  LocalStore(const LocalStore&) = delete;
+  LocalStore& operator=(const LocalStore&) = delete;
+  ~LocalStore();
+
+  StoredTablePtr Run(Execution& execution) const;
+
+ private:
+  const DatasetId id_;
+  const SchemaPtr schema_;
+  const Graph graph_;
+};
+
+/// An actor that takes the rows on one channel of the driver.
+void AddSink(OpenGraph& open, OperatorSpecPtr sink);
+
+}  // namespace tammar::internal

@@ -1,0 +1,43 @@
+// Computes one round of a recursion from the round before.
+#pragma once
+
+#include "api/execution.h"
+
+namespace tammar::internal {
+
+/// A round is a query of its own as a rule, which is planned for the rows that it has and uses all
+/// threads and workers. For a long series of small rounds that would cost more than the work. These
+/// repeat one graph in this process, whose joins keep their indexes. Not thread-safe.
+class RecursiveStep {
+ public:
+  /// What does not vary in `step` is a scan of all of a stored table. `execution` outlives this.
+  RecursiveStep(RecursiveNode node, PlanPtr step, Execution& execution);
+  ~RecursiveStep();
+
+  bool reads_result() const { return reads_result_; }
+  /// `result` may be null unless the step reads it.
+  StoredTablePtr Run(const StoredTablePtr& working, const StoredTablePtr& result);
+
+ private:
+  class CurrentRows;
+
+  bool CanRunHere() const;
+  void CompileHere();
+  PlanPtr WithLookups(const PlanPtr& step);
+  // Null unless `stored` can be indexed.
+  PlanPtr Lookup(const JoinNode& join, const PlanPtr& varying, const PlanPtr& stored);
+
+  const RecursiveNode node_;
+  const PlanPtr step_;
+  Execution& execution_;
+  bool reads_result_ = false;
+  size_t small_rounds_ = 0;
+
+  MemoryMeter meter_;
+  Reservation indexes_;
+  std::shared_ptr<CurrentRows> working_;
+  std::shared_ptr<CurrentRows> result_;
+  std::optional<LocalStore> repeated_;
+};
+
+}  // namespace tammar::internal
