@@ -10,7 +10,7 @@
 #include "core/arrow_status.h"
 #include "expr/registry.h"
 #include "ops/aggregate/aggregate.h"
-#include "ops/window/kernel.h"
+#include "ops/window/functions.h"
 
 namespace tammar {
 namespace internal {
@@ -23,8 +23,7 @@ void CheckAggregateName(const std::string& name) {
   }
   static const NameSet kSyntax = {"grouping", "grouping_id", "unnest"};
   if (IsAggregateFunction(lower) || kSyntax.contains(lower) ||
-      std::ranges::count(Registry::Get().names(), lower) > 0 ||
-      std::ranges::count(PositionalFunctions(), lower, &PositionalFunction::name) > 0) {
+      std::ranges::count(Registry::Get().names(), lower) > 0 || IsWindowFunction(lower)) {
     Fail(Fault::kQuery, "'", name, "' is a built-in function; give the aggregate another name");
   }
 }

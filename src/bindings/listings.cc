@@ -4,7 +4,7 @@
 #include "bindings/module.h"
 #include "expr/registry.h"
 #include "ops/aggregate/aggregate.h"
-#include "ops/window/kernel.h"
+#include "ops/window/functions.h"
 
 namespace tammar::bindings {
 namespace {
@@ -34,18 +34,12 @@ Topics ScalarFunctions() {
           {"Others", Registry::Get().names()}};
 }
 
-Names WindowFunctions() {
-  Names names;
-  for (const auto& function : internal::PositionalFunctions()) names.emplace_back(function.name);
-  return names;
-}
-
 }  // namespace
 
 void BindListings(nb::module_& module) {
   module.def("scalar_functions", ScalarFunctions);
   module.def("aggregate_functions", internal::AggregateFunctionNames);
-  module.def("window_functions", WindowFunctions);
+  module.def("window_functions", internal::WindowFunctionNames);
   module.def("settings", internal::DescribeSettings);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
+#include "ops/aggregate/function.h"
 #include "plan/recursion.h"
 
 namespace tammar::internal {
@@ -157,9 +158,8 @@ std::optional<Decorrelated> GroupByConditions(const Correlation& correlation, Ag
 }
 
 ExprPtr OrValueOfNoRows(const AggregateCall& call, ExprPtr column) {
-  static const NameSet kCounts = {"approx_count_distinct", "count", "count_star", "regr_count"};
-  if (call.code || !kCounts.contains(call.function)) return column;
-  return Call("coalesce", {std::move(column), Literal(Value::Integer(TypeId::kInt32, 0))});
+  if (!FunctionOf(call).is_zero_without_rows) return column;
+  return Call("coalesce", {std::move(column), Literal(Value::Integer(TypeId::kUInt8, 0))});
 }
 
 }  // namespace tammar::internal

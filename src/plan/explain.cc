@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "expr/print.h"
+#include "ops/window/functions.h"
 #include "plan/estimate.h"
 
 namespace tammar::internal {
@@ -54,11 +55,7 @@ std::string Describe(const AsofNode& asof) {
 }
 
 std::string Describe(const WindowNode& window) {
-  std::vector<NamedAggregate> calls;
-  for (const WindowFunction& function : window.functions) {
-    calls.push_back({function.name, function.call});
-  }
-  return Cat("Window ", ToSql(calls), Part(" partition by ", ToSql(window.partition)),
+  return Cat("Window ", ToSql(window.functions), Part(" partition by ", ToSql(window.partition)),
              Part(" order by ", ToSql(window.order)));
 }
 

@@ -1,6 +1,8 @@
 #include "plan/two_steps.h"
 
 #include "expr/evaluator.h"
+#include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/function.h"
 
 namespace tammar::internal {
 namespace {
@@ -29,16 +31,18 @@ std::optional<TwoSteps> InTwoSteps(const std::vector<NamedAggregate>& aggregates
       steps.combining.push_back({name, {combining, {ColumnRef(name)}}});
       return ColumnRef(name);
     };
-    const std::string& function = call.function;
+    const AggregateFunction& function = FunctionOf(call);
     const Type type = call.args.empty() ? Type() : TypeOf(call.args[0], input);
+    if (function.statistic == Statistic::kSum && !HasRoomToSum(type)) return std::nullopt;
     ExprPtr result;
-    if (function == "count") {
-      const ExprPtr zero = Literal(Value::Integer(TypeId::kInt32, 0));
-      result = CastTo(Call("coalesce", {add("count", "sum"), zero}), TypeId::kInt64);
-    } else if (function == "min" || function == "max" ||
-               (function == "sum" && HasRoomToSum(type))) {
-      result = add(function, function);
-    } else if (function == "avg" && type.is_integer() && Width(type.layout()) <= sizeof(int32_t)) {
+    if (!function.rolls_up_by.empty()) {
+      result = add(call.function, std::string(function.rolls_up_by));
+      if (function.is_zero_without_rows) {
+        const ExprPtr zero = Literal(Value::Integer(TypeId::kInt32, 0));
+        result = CastTo(Call("coalesce", {result, zero}), TypeOf(call, input));
+      }
+    } else if (function.statistic == Statistic::kMean && type.is_integer() &&
+               Width(type.layout()) <= sizeof(int32_t)) {
       // Totals of wider numbers would lose digits as doubles.
       result = Call("/", {CastTo(add("sum", "sum"), TypeId::kFloat64),
                           CastTo(add("count", "sum"), TypeId::kFloat64)});

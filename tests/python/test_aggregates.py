@@ -44,7 +44,37 @@ CALLS = {
         ],
         MODEST,
     ),
+    "regressions": each(
+        [
+            f"regr_{name}({{}}, id)"
+            for name in ["avgx", "avgy", "count", "intercept", "r2", "slope", "sxx", "sxy", "syy"]
+        ],
+        ["plain", "money"],
+    ),
+    "shapes": each(["skewness({})", "kurtosis({})", "kurtosis_pop({})", "sem({})"], MODEST),
+    "float totals": each(
+        ["fsum({})", "kahan_sum({})", "favg({})", "geomean(abs({}) + 1)", "wavg({}, id + 1)"],
+        MODEST,
+    ),
+    "bits": each(["bit_and({})", "bit_or({})", "bit_xor({})", "bit_xor(distinct {})"], NUMBERS[:4]),
+    "top rows": [
+        *each(["min({}, 3)", "max({}, 40)", "arg_max({}, id, 2)", "min_by({}, id, 1)"], COLUMNS),
+        *each(["arg_min_nulls_last({}, id)", "arg_max_nulls_last({}, id, 4)"], ["words", "pair"]),
+        *["arg_min_nulls_last(small, small, 900)", "max(distinct words, 2)"],
+    ],
+    "frequencies": [
+        *each(["entropy({})", "histogram({})"], [c for c in COLUMNS if c not in ("odd", "span")]),
+        *each(["histogram({}, [4, -3, 0, 4])", "histogram_exact({}, [2, 1])"], MODEST),
+        *["histogram(words, ['5', 'é'])", "histogram_exact(items, [[1]])", "histogram(id, [])"],
+        "histogram(distinct small)",
+    ],
+    "others": [
+        *each(["mad({})"], [*MODEST, "single", *TIMES]),
+        *["decimal_average(money)", "count_star()", "reservoir_quantile(small, [0.1, 0.75])"],
+        *["lttb(id, id * id % 1009, 5 order by id)", "lttb(id, plain, 2 order by id)"],
+    ],
     "quantiles": [
+        *["quantile_cont(plain, -0.25)", "quantile_disc(words, [0, -0.3, -1])"],
         *each(["median({})", "quantile_disc({}, 0.3)", "quantile({}, [0, 0.5, 1])"], COLUMNS),
         *each(["quantile_cont({}, 0.25)", "quantile_cont({}, [0.75, 0])"], MODEST + TIMES),
         "median(distinct small)",
@@ -137,6 +167,55 @@ def test_mode_takes_the_least_of_the_most_frequent(ctx):
     assert ctx.from_arrow(values).agg_sql("mode(v) as m").to_arrow()["m"].to_pylist() == ["b"]
 
 
+def test_top_k_orders_by_frequency_and_then_by_value(ctx):
+    values = pa.table({"v": ["c", "b", None, "c", None, "a", "b", None, "d", "d", "d"]})
+    top = ctx.from_arrow(values).agg_sql("approx_top_k(v, 3) as m")
+    assert top.to_arrow()["m"].to_pylist() == [["d", "b", "c"]]
+
+
+def test_float_states_keep_their_digits(ctx):
+    """The right values are those of the small numbers alone."""
+    ctx.set_config("batch_rows", 2)
+    small = pa.table({"v": [1.0, 2.0, 4.0, 9.0, 30.0]})
+    shapes = ["skewness(v)", "kurtosis(v)", "sem(v)", "regr_r2(v, v % 2)"]
+    shifted = pa.table({"v": [v + 2**22 for v in small["v"].to_pylist()]})
+    actual = ctx.from_arrow(shifted).agg_sql(named(shapes)).to_arrow()
+    assert_same_rows(actual, duckdb_answer(small, f"select {named(shapes)} from t"))
+    extreme = pa.table({"a": [1, 1e100, 1, -1e100], "b": [2.0**900] * 2 + [2.0**-900] * 2})
+    totals = ctx.from_arrow(extreme).agg_sql("fsum(a) as s, product(b) as p")
+    assert totals.collect().rows() == [(2, 1)]
+
+
+@pytest.mark.parametrize("keys", [[], ["flag"], ["words"]], ids=str)
+def test_kept_values_spill(ctx, keys):
+    ctx.set_config("memory_limit", "100kB")
+    calls = [
+        "mad(plain)",
+        "entropy(id // 3)",
+        "histogram(small)",
+        "min(id, 20)",
+        "mode(id * (id % 3 > 0)::int)",
+    ]
+    calls += ["quantile_cont(id, [0.5, 0.1])", "histogram(plain, [0, 9])", "kurtosis(distinct id)"]
+    check(ctx, mixed_rows(20_000, spread=300 if keys == ["words"] else 5000), keys, calls)
+    assert ctx.last_run.bytes_spilled > 0
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("min(small, 0)", "from 1 to 999999"),
+        ("min(small, id + 1)", "differs within a group"),
+        ("histogram(small, [id])", "differ within a group"),
+        ("histogram(small, [1, null])", "cannot be null"),
+        ("kurtosis(plain * 1e300)", "out of range"),
+    ],
+)
+def test_wrong_values_are_refused(ctx, call, message):
+    with pytest.raises(tammar.TammarError, match=message):
+        ctx.from_arrow(ROWS).agg_sql(f"{call} as x").to_arrow()
+
+
 def test_intervals_are_summed_by_part_and_averaged_with_carries(ctx):
     values = pa.table({"v": pa.array([(1, 1, 0), (0, 0, 2000)], pa.month_day_nano_interval())})
     (row,) = ctx.from_arrow(values).agg_sql("sum(v) as s, avg(v) as a").to_arrow().to_pylist()
@@ -175,6 +254,11 @@ def test_a_decimal_sum_outgrows_its_input(ctx):
         ("corr(small)", "corr takes 2 arguments, not 1"),
         ("quantile_cont(small, 1.5)", "a fraction from 0 to 1"),
         ("quantile_cont(small, plain)", "must be a constant"),
+        ("quantile_cont(small, [0.5, -0.5])", "may all be negated"),
+        ("min(small, 1.5)", "must be an integer"),
+        ("approx_top_k(small, 0)", "at least 1"),
+        ("histogram(small, 3)", "must be a list"),
+        ("bit_or(plain)", "plain has the type DOUBLE"),
         ("string_agg(words, words)", "must be a constant"),
         ("count(*) filter (where words)", "words is VARCHAR, not BOOLEAN"),
     ],

@@ -55,7 +55,8 @@ void Aggregator::AddCall(const AggregateCall& call) {
   for (size_t i = 0; i < std::min(call.args.size(), function.row_args); ++i) {
     inputs.push_back(AddInput(call.args[i]));
   }
-  if (function.marks_rows) inputs.push_back(AddInput(Literal(Value::Bool(true))));
+  if (!function.constant_input.is_null())
+    inputs.push_back(AddInput(Literal(function.constant_input)));
   std::optional<size_t> filter;
   if (call.filter) filter = AddInput(call.filter);
 
@@ -63,10 +64,11 @@ void Aggregator::AddCall(const AggregateCall& call) {
   if (is_distinct || !order.empty() || function.accumulators.empty()) {
     const size_t distinct_inputs = is_distinct ? inputs.size() : 0;
     for (const SortKey& key : order) inputs.push_back(AddInput(key.expr));
-    slots.push_back(AddSlot({nullptr, inputs, filter, distinct_inputs}));
+    const bool counts = function.counts_values && !is_distinct;
+    slots.push_back(AddSlot({nullptr, inputs, filter, distinct_inputs, counts}));
   } else {
     for (const auto* kind : function.accumulators) {
-      slots.push_back(AddSlot({kind, inputs, filter, 0, call.code.get()}));
+      slots.push_back(AddSlot({kind, inputs, filter, 0, false, call.code.get()}));
     }
   }
   entries_.push_back({call, order.size(), &function, std::move(slots), JoinedSizes::For(call)});
@@ -82,7 +84,8 @@ size_t Aggregator::AddInput(const ExprPtr& expr) {
 size_t Aggregator::AddSlot(Slot slot) {
   const auto same = std::ranges::find_if(slots_, [&](const Slot& other) {
     return other.kind == slot.kind && other.inputs == slot.inputs && other.filter == slot.filter &&
-           other.distinct_inputs == slot.distinct_inputs && other.code == slot.code;
+           other.distinct_inputs == slot.distinct_inputs && other.counts == slot.counts &&
+           other.code == slot.code;
   });
   if (same != slots_.end()) return same - slots_.begin();
   slots_.push_back(std::move(slot));
@@ -129,6 +132,7 @@ void Aggregator::BindState(std::span<const Type> types) {
 AccumulatorPtr Aggregator::MakeAccumulator(const Slot& slot) const {
   if (slot.code != nullptr) return MakeUserAccumulator(*slot.code, run_);
   if (slot.kind != nullptr) return slot.kind->make(slot.types);
+  if (slot.counts) return MakeValueCounter(slot.types[0], run_.settings.collide_hashes);
   return MakeRowCollector(slot.types, slot.distinct_inputs, run_.settings.collide_hashes);
 }
 

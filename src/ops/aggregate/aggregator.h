@@ -52,6 +52,7 @@ class Aggregator {
     std::vector<size_t> inputs;
     std::optional<size_t> filter;
     size_t distinct_inputs = 0;
+    bool counts = false;  // It collects values with their counts.
     const AggregateCode* code = nullptr;
 
     std::vector<Type> types;

@@ -173,8 +173,10 @@ constexpr AccumulatorKind kWinner{MakeWinner<kRule>, kSkip};
 
 Column AsBoolean(const FinalState& state) { return Cast(state.columns[0], TypeId::kBool); }
 
-AggregateFunction OfValues(AggregateFunction function) {
+AggregateFunction OfValues(AggregateFunction function, Statistic statistic = Statistic::kOther) {
   function.depends_on_duplicates = false;
+  function.statistic = statistic;
+  function.rolls_up_by = function.names[0];
   return function;
 }
 
@@ -189,13 +191,15 @@ AggregateFunction ByKey(std::vector<std::string_view> names, const AccumulatorKi
           .depends_on_duplicates = false};
 }
 
-AggregateFunction ByPosition(std::vector<std::string_view> names, const AccumulatorKind& kind) {
+AggregateFunction ByPosition(std::vector<std::string_view> names, const AccumulatorKind& kind,
+                             std::string_view in_windows = "") {
   return {.names = std::move(names),
           .accumulators = {&kind},
           .finish = FirstStateColumn,
+          .constant_input = kind.skip == SkipNulls::kInLastColumn ? Value::Bool(true) : Value(),
           .depends_on_order = true,
           .depends_on_duplicates = false,
-          .marks_rows = kind.skip == SkipNulls::kInLastColumn};
+          .in_windows = in_windows};
 }
 
 }  // namespace
@@ -203,8 +207,8 @@ AggregateFunction ByPosition(std::vector<std::string_view> names, const Accumula
 std::vector<AggregateFunction> ExtremeFunctions() {
   constexpr SkipNulls kKeepsNullValues = SkipNulls::kInLastColumn;
   return {
-      OfValues({{"min"}, {&kMin}, FirstStateColumn}),
-      OfValues({{"max"}, {&kMax}, FirstStateColumn}),
+      OfValues({{"min"}, {&kMin}, FirstStateColumn}, Statistic::kLeast),
+      OfValues({{"max"}, {&kMax}, FirstStateColumn}, Statistic::kGreatest),
       OfValues({{"bool_and"}, {&kMin}, AsBoolean, IsBoolean}),
       OfValues({{"bool_or"}, {&kMax}, AsBoolean, IsBoolean}),
       ByKey({"arg_min", "argmin", "min_by"}, kWinner<Rule::kLeast>),
@@ -212,8 +216,8 @@ std::vector<AggregateFunction> ExtremeFunctions() {
       ByKey({"arg_min_null"}, kWinner<Rule::kLeast, kKeepsNullValues>),
       ByKey({"arg_max_null"}, kWinner<Rule::kGreatest, kKeepsNullValues>),
       ByPosition({"any_value"}, kWinner<Rule::kFirst>),
-      ByPosition({"first", "arbitrary"}, kWinner<Rule::kFirst, kKeepsNullValues>),
-      ByPosition({"last"}, kWinner<Rule::kLast, kKeepsNullValues>),
+      ByPosition({"first", "arbitrary"}, kWinner<Rule::kFirst, kKeepsNullValues>, "first_value"),
+      ByPosition({"last"}, kWinner<Rule::kLast, kKeepsNullValues>, "last_value"),
   };
 }
 

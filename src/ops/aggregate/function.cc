@@ -10,13 +10,17 @@
 namespace tammar::internal {
 namespace {
 
-const std::map<std::string_view, AggregateFunction>& Functions() {
+using FormsByName = std::map<std::string_view, std::vector<AggregateFunction>>;
+
+const FormsByName& Functions() {
   static const auto functions = [] {
-    std::map<std::string_view, AggregateFunction> by_name;
+    FormsByName by_name;
     for (const auto family : {SumFunctions, ExtremeFunctions, MomentFunctions, QuantileFunctions,
-                              ConcatenationFunctions, SketchFunctions}) {
+                              ConcatenationFunctions, SketchFunctions, FloatTotalFunctions,
+                              BitwiseFunctions, TopRowFunctions, FrequencyFunctions, BinFunctions,
+                              MedianDeviationFunctions, DownsamplingFunctions}) {
       for (const AggregateFunction& function : family()) {
-        for (const std::string_view name : function.names) by_name.emplace(name, function);
+        for (const std::string_view name : function.names) by_name[name].push_back(function);
       }
     }
     return by_name;
@@ -40,10 +44,18 @@ const AggregateFunction& FunctionOf(const AggregateCall& call) {
   if (found == Functions().end()) {
     FailUnknown("aggregate function", call.function, AggregateFunctionNames());
   }
-  const AggregateFunction& function = found->second;
-  CheckArgumentCount(call, function.min_args, function.max_args);
+  const std::vector<AggregateFunction>& forms = found->second;
+  size_t least = SIZE_MAX;
+  size_t most = 0;
+  for (const AggregateFunction& form : forms) {
+    least = std::min(least, form.min_args);
+    most = std::max(most, form.max_args);
+  }
+  CheckArgumentCount(call, least, most);
   if (call.distinct && call.args.empty()) Fail(Fault::kQuery, "DISTINCT needs an argument");
-  return function;
+  return *std::ranges::find_if(forms, [&](const AggregateFunction& form) {
+    return call.args.size() >= form.min_args && call.args.size() <= form.max_args;
+  });
 }
 
 Column ConstantArgument(const AggregateCall& call, size_t index) {
@@ -53,6 +65,17 @@ Column ConstantArgument(const AggregateCall& call, size_t index) {
   }
   const Batch one_row{MakeSchema({}), {}, 1};
   return Evaluator({expr}, *one_row.schema).Evaluate(one_row)[0];
+}
+
+size_t ConstantCount(const AggregateCall& call, size_t index, size_t least) {
+  const Column given = ConstantArgument(call, index);
+  const bool is_integer = given.type().is_integer() && given.IsValid(0);
+  const Int128 count = is_integer ? Value::At(given, 0).integer() : -1;
+  if (count < static_cast<Int128>(least)) {
+    Fail(Fault::kQuery, "in ", ToSql(call), ", ", ToSql(call.args[index]),
+         " must be an integer of at least ", least);
+  }
+  return static_cast<size_t>(std::min<Int128>(count, INT64_MAX));
 }
 
 Type FinerType(const Type& type) {

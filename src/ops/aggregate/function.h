@@ -13,13 +13,29 @@ struct FinalState {
   const AggregateCall& call;
   size_t groups;
   /// The state columns of the function's accumulators, in turn. For a function without
-  /// accumulators: all values of its argument, nulls too, with group g at [offsets[g],
-  /// offsets[g + 1]).
+  /// accumulators: all values of its arguments, nulls too, with group g at [offsets[g],
+  /// offsets[g + 1]). If it counts values: each different value of a group, and its count.
   std::span<const Column> columns;
   std::span<const uint32_t> offsets;
   const RunContext& run;
 };
 
+/// The statistics that rules and other operators know how to compute by other means.
+enum class Statistic : uint8_t {
+  kOther,
+  kCount,
+  kSum,
+  kMean,
+  kLeast,
+  kGreatest,
+  kMedian,
+  kContinuousQuantile,
+  kDiscreteQuantile,
+};
+
+inline constexpr std::string_view kRollsUpBySum = "sum";
+
+/// One form of a function. Forms that share a name differ in their number of arguments.
 struct AggregateFunction {
   std::vector<std::string_view> names;
   /// Each is fed the arguments. Calls that agree in kind, arguments and filter share one.
@@ -32,12 +48,28 @@ struct AggregateFunction {
   size_t max_args = 1;
   /// The arguments after these are constants, which only `finish` reads.
   size_t row_args = 1;
-  bool depends_on_order = false;
-  bool depends_on_duplicates = true;
-  /// Adds the argument TRUE, which tells a group with a null from one without rows.
-  bool marks_rows = false;
+  /// Unless it is null, it follows the row's arguments. It can tell a group with a null from one
+  /// without rows.
+  Value constant_input;
+  /// For a function without accumulators: equal values are kept once, with the sum of their
+  /// constant_input.
+  bool counts_values = false;
   /// If set, gives the results from sorted values. Windows then use this instead.
   Column (*from_ranks)(const AggregateCall& call, RankedGroups& ranked) = nullptr;
+
+  // Rules ask for these, and do not compare names.
+
+  bool depends_on_order = false;
+  bool depends_on_duplicates = true;
+  /// Otherwise it is null.
+  bool is_zero_without_rows = false;
+  Statistic statistic = Statistic::kOther;
+  /// The function that makes a group's result of the results of its parts, if there is one.
+  std::string_view rolls_up_by;
+  /// Set for a sketch. Gives the call whose result it estimates, which windows compute instead.
+  AggregateCall (*exact_form)(AggregateCall call) = nullptr;
+  /// The window function that does the same over a frame, if there is one.
+  std::string_view in_windows;
 };
 
 /// Throws a query error for an unknown name or a wrong number of arguments.
@@ -45,6 +77,9 @@ const AggregateFunction& FunctionOf(const AggregateCall& call);
 
 /// The value of an argument, as one row. Throws a query error unless it is a constant.
 Column ConstantArgument(const AggregateCall& call, size_t index);
+
+/// The same for an integer of at least `least`.
+size_t ConstantCount(const AggregateCall& call, size_t index, size_t least);
 
 /// Throws a query error unless `call` has from `least` to `most` arguments.
 void CheckArgumentCount(const AggregateCall& call, size_t least, size_t most);
@@ -66,5 +101,12 @@ std::vector<AggregateFunction> MomentFunctions();
 std::vector<AggregateFunction> QuantileFunctions();
 std::vector<AggregateFunction> ConcatenationFunctions();
 std::vector<AggregateFunction> SketchFunctions();
+std::vector<AggregateFunction> FloatTotalFunctions();
+std::vector<AggregateFunction> BitwiseFunctions();
+std::vector<AggregateFunction> TopRowFunctions();
+std::vector<AggregateFunction> FrequencyFunctions();
+std::vector<AggregateFunction> BinFunctions();
+std::vector<AggregateFunction> MedianDeviationFunctions();
+std::vector<AggregateFunction> DownsamplingFunctions();
 
 }  // namespace tammar::internal

@@ -13,12 +13,10 @@
 namespace tammar::internal {
 namespace {
 
-constexpr size_t kMaxValues = INT32_MAX;
-
 class RowCollector final : public Accumulator {
  public:
-  RowCollector(std::span<const Type> types, size_t distinct_columns, bool collide)
-      : distinct_columns_(distinct_columns) {
+  RowCollector(std::span<const Type> types, size_t distinct_columns, bool counts, bool collide)
+      : distinct_columns_(distinct_columns), counts_(counts) {
     for (const Type& type : types) columns_.emplace_back(type);
     if (distinct_columns == 0) return;
     std::vector<Type> keys(types.begin(), types.begin() + static_cast<ptrdiff_t>(distinct_columns));
@@ -29,16 +27,15 @@ class RowCollector final : public Accumulator {
   void Resize(size_t groups) override { groups_ = std::max(groups_, groups); }
 
   void Update(std::span<const Column> args, const Assignment& rows) override {
-    if (owners_.size() + rows.ids.size() > kMaxValues) {
-      Fail(Fault::kResources, "an aggregate cannot hold more than ", kMaxValues, " values at once");
-    }
+    ListEnd(owners_.size() + rows.ids.size());
     const Column owners(
         Vector::Borrow(TypeId::kInt32, rows.ids.size(), rows.ids.data(), nullptr, nullptr));
     if (distinct_) {
       std::vector<Column> keys(args.begin(),
                                args.begin() + static_cast<ptrdiff_t>(distinct_columns_));
       keys.push_back(owners);
-      distinct_->Assign(keys);
+      const uint32_t* kept_rows = distinct_->Assign(keys);
+      if (counts_) Count(args.back(), kept_rows);
     }
     const auto append = [&](ColumnBuilder& to, const Column& column) {
       distinct_ ? to.Append(column, distinct_->fresh_rows()) : to.Append(column);
@@ -72,11 +69,18 @@ class RowCollector final : public Accumulator {
   size_t bytes() const override {
     // Each distinct row takes about two slots of the index.
     size_t bytes = owners_.bytes() + (distinct_ ? distinct_->key_bytes() + 16 * owners_.size() : 0);
+    bytes += totals_.bytes();
     for (const ColumnBuilder& column : columns_) bytes += column.bytes();
     return bytes;
   }
 
  private:
+  void Count(const Column& counts, const uint32_t* kept_rows) {
+    totals_.Resize(distinct_->size());
+    for (size_t row = 0; row < counts.size(); ++row)
+      totals_[kept_rows[row]] += counts.At<int64_t>(row);
+  }
+
   void SortByGroup() {
     distinct_.reset();
     const std::span owners(owners_.values<uint32_t>(), owners_.size());
@@ -87,9 +91,14 @@ class RowCollector final : public Accumulator {
     order_.resize(owners.size());
     for (uint32_t row = 0; row < owners.size(); ++row) order_[starts_[owners[row] + 1]++] = row;
     for (ColumnBuilder& column : columns_) finished_.push_back(column.Finish());
+    if (!counts_) return;
+    const auto total_of = [this](size_t row) { return totals_[row]; };
+    finished_.push_back(GenerateColumn<int64_t>(TypeId::kInt64, totals_.size(), total_of).vector());
   }
 
   size_t distinct_columns_;
+  bool counts_;  // The arguments end with a count, which is summed for equal rows.
+  StateArray<int64_t> totals_;
   size_t groups_ = 0;
   std::optional<GroupTable> distinct_;
   ColumnBuilder owners_{TypeId::kInt32};
@@ -136,6 +145,13 @@ IndicesPtr ListParts::Owners() const {
   return owners;
 }
 
+uint32_t ListEnd(size_t count) {
+  if (count > INT32_MAX) {
+    Fail(Fault::kResources, "an aggregate cannot hold more than ", INT32_MAX, " values at once");
+  }
+  return count;
+}
+
 bool IsList(const Type& type) {
   const arrow::Type::type id = type.ToArrow()->id();
   return id == arrow::Type::LIST || id == arrow::Type::FIXED_SIZE_LIST;
@@ -145,7 +161,11 @@ Type ElementType(const Type& list) { return Type::FromArrow(list.ToArrow()->fiel
 
 AccumulatorPtr MakeRowCollector(std::span<const Type> types, size_t distinct_columns,
                                 bool collide) {
-  return std::make_unique<RowCollector>(types, distinct_columns, collide);
+  return std::make_unique<RowCollector>(types, distinct_columns, false, collide);
+}
+
+AccumulatorPtr MakeValueCounter(const Type& type, bool collide) {
+  return std::make_unique<RowCollector>(std::span(&type, 1), 1, true, collide);
 }
 
 }  // namespace tammar::internal

@@ -12,7 +12,8 @@ inline constexpr double kJustBelowOne = 1 - 0x1p-50;
 /// The fractions that a call asks for: one, or a list. Without a second argument, a half.
 class Fractions {
  public:
-  /// Throws a query error unless they are constants from 0 to 1.
+  /// Throws a query error unless they are constants from 0 to 1. An exact quantile's may also
+  /// be all from -1 to 0, and then count from the greatest value.
   explicit Fractions(const AggregateCall& call);
 
   const std::vector<double>& values() const { return values_; }
@@ -27,8 +28,5 @@ class Fractions {
   bool is_list_ = false;
   bool is_descending_;
 };
-
-/// quantile_disc.
-Column DiscreteQuantiles(const AggregateCall& call, RankedGroups& ranked);
 
 }  // namespace tammar::internal

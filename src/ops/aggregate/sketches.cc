@@ -232,6 +232,17 @@ Column FinishQuantiles(const FinalState& state) {
   return fractions.Arrange(Column(values), is_filled);
 }
 
+AggregateCall AsDistinctCount(AggregateCall call) {
+  call.function = "count";
+  call.distinct = true;
+  return call;
+}
+
+AggregateCall AsDiscreteQuantile(AggregateCall call) {
+  call.function = "quantile_disc";
+  return call;
+}
+
 bool FitsDigest(const Type& type) { return IsContinuous(type) && !type.is(TypeId::kInterval); }
 
 }  // namespace
@@ -241,14 +252,16 @@ std::vector<AggregateFunction> SketchFunctions() {
       {.names = {"approx_count_distinct"},
        .accumulators = {&kSketches<LeastHashes>},
        .finish = FinishDistinctCount,
-       .depends_on_duplicates = false},
+       .depends_on_duplicates = false,
+       .is_zero_without_rows = true,
+       .exact_form = AsDistinctCount},
       {.names = {"approx_quantile"},
        .accumulators = {&kSketches<Digest>},
        .finish = FinishQuantiles,
        .accepts = FitsDigest,
        .min_args = 2,
        .max_args = 2,
-       .from_ranks = DiscreteQuantiles},
+       .exact_form = AsDiscreteQuantile},
   };
 }
 

@@ -1,13 +1,11 @@
 #include "ops/aggregate/spilling_call.h"
 
-#include <map>
-
 #include "core/builder.h"
-#include "core/comparable.h"
 #include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/lists.h"
+#include "ops/aggregate/stored_ranks.h"
 #include "ops/aggregate/user_accumulator.h"
 #include "ops/sort/holding.h"
-#include "ops/sort/row_compare.h"
 #include "ops/sort/sort.h"
 
 namespace tammar::internal {
@@ -16,8 +14,6 @@ class SpillingCall::Consumer {
  public:
   virtual ~Consumer() = default;
 
-  /// Sees all rows on their way into the last stage.
-  virtual void Preview(const Batch& /*rows*/) {}
   virtual void Take(std::span<const Column> args) = 0;
   virtual Column Finish() = 0;
 };
@@ -55,129 +51,47 @@ class Accumulating final : public SpillingCall::Consumer {
   std::vector<AccumulatorPtr> accumulators_;
 };
 
-// For a result that has all the values.
+// For a result that needs all the values at once.
 class Listing final : public SpillingCall::Consumer {
  public:
-  Listing(const AggregateCall& call, const Type& type, const RunContext& run)
-      : call_(call), run_(run), values_(type) {}
+  Listing(const AggregateCall& call, std::span<const Type> types, const RunContext& run)
+      : call_(call), run_(run) {
+    for (const Type& type : types) values_.emplace_back(type);
+  }
 
   void Take(std::span<const Column> args) override {
-    if (values_.size() + args[0].size() > INT32_MAX) {
-      Fail(Fault::kResources, call_.function, " cannot join more than ", INT32_MAX, " values");
-    }
-    values_.Append(args[0]);
+    offsets_[1] = ListEnd(offsets_[1] + args[0].size());
+    for (size_t i = 0; i < values_.size(); ++i) values_[i].Append(args[i]);
   }
 
   Column Finish() override {
-    const std::array<uint32_t, 2> offsets = {0, static_cast<uint32_t>(values_.size())};
-    const Column values(values_.Finish());
-    return FunctionOf(call_).finish({call_, 1, {&values, 1}, offsets, run_});
+    std::vector<Column> columns;
+    for (ColumnBuilder& values : values_) columns.emplace_back(values.Finish());
+    return FunctionOf(call_).finish({call_, 1, columns, offsets_, run_});
   }
 
  private:
   const AggregateCall& call_;
   const RunContext& run_;
-  ColumnBuilder values_;
+  std::vector<ColumnBuilder> values_;
+  std::array<uint32_t, 2> offsets_{};
 };
 
-// What a function of ranks asks of its group: rows of the picked values.
-struct Questions {
-  size_t count = 0;
-  std::map<size_t, uint32_t> row_of_rank;
-  std::optional<bool> prefers_greatest;  // Set if it asks for the most frequent value.
-};
-
-class PickedRanks final : public RankedGroups {
+// For a function of ranks, whose values come sorted.
+class RankingOnDisk final : public SpillingCall::Consumer {
  public:
-  PickedRanks(Column picked, Questions& questions)
-      : RankedGroups(std::move(picked), 1), questions_(questions) {}
-
-  size_t Open(size_t /*group*/) override { return questions_.count; }
-  uint32_t RowAt(size_t rank) override { return questions_.row_of_rank[rank]; }
-  uint32_t MostFrequent(bool prefers_greatest) override {
-    questions_.prefers_greatest = prefers_greatest;
-    return values.size() - 1;
-  }
-
- private:
-  Questions& questions_;
-};
-
-// Runs the function on the first value alone, to learn what it will ask. Then it picks the answers
-// as the sorted values pass.
-class Picking final : public SpillingCall::Consumer {
- public:
-  Picking(const AggregateCall& call, const Type& type) : call_(call), picked_(type) {}
-
-  void Preview(const Batch& rows) override {
-    for (size_t i = 0; i < rows.rows; ++i) questions_.count += rows.columns[0].IsValid(i) ? 1 : 0;
-  }
+  RankingOnDisk(const AggregateCall& call, const Type& type, RunContext& run)
+      : call_(call), ranks_(type, run) {}
 
   void Take(std::span<const Column> args) override {
-    if (seen_ == questions_.count) return;
-    const Column values = args[0].Slice(0, std::min(args[0].size(), questions_.count - seen_));
-    if (seen_ == 0) Ask(values.Slice(0, 1));
-    for (auto& [rank, row] : questions_.row_of_rank) {
-      if (rank < seen_ || rank >= seen_ + values.size()) continue;
-      row = picked_.size();
-      picked_.Append(values.Slice(rank - seen_, 1));
-    }
-    if (questions_.prefers_greatest) CountRepeats(values);
-    seen_ += values.size();
+    ranks_.Append(args[0], args.size() > 1 ? &args[1] : nullptr);
   }
 
-  Column Finish() override {
-    EndRepeat();
-    if (most_frequent_.count > 0)
-      picked_.Append(most_frequent_.values->Slice(most_frequent_.row, 1));
-    return Ask(Column(picked_.Finish()));
-  }
+  Column Finish() override { return FunctionOf(call_).from_ranks(call_, ranks_); }
 
  private:
-  struct Repeat {
-    std::shared_ptr<const Column> values;
-    size_t row = 0;
-    size_t count = 0;
-  };
-
-  Column Ask(Column values) {
-    PickedRanks ranks(std::move(values), questions_);
-    return FunctionOf(call_).from_ranks(call_, ranks);
-  }
-
-  void CountRepeats(const Column& values) {
-    const Column key = ComparableForm(values);
-    std::vector<uint8_t> changes(values.size());
-    MarkChanges({&key, 1}, values.size(), changes.data());
-    if (seen_ > 0) {
-      const SortOrder ascending;
-      changes[0] = CompareRows({&key, 1}, 0, {&last_key_, 1}, 0, {&ascending, 1}) != 0;
-    }
-    const auto shared = std::make_shared<const Column>(values);
-    for (size_t row = 0; row < values.size(); ++row) {
-      if (changes[row] != 0) {
-        EndRepeat();
-        if (current_.values != shared) current_.values = shared;
-        current_.row = row;
-      }
-      ++current_.count;
-    }
-    last_key_ = key.Slice(values.size() - 1, 1);
-  }
-
-  void EndRepeat() {
-    const size_t bonus = questions_.prefers_greatest.value_or(false) ? 1 : 0;
-    if (current_.count + bonus > most_frequent_.count) most_frequent_ = current_;
-    current_.count = 0;
-  }
-
   const AggregateCall& call_;
-  Questions questions_;
-  size_t seen_ = 0;
-  ColumnBuilder picked_;
-  Column last_key_;
-  Repeat current_;
-  Repeat most_frequent_;
+  StoredRanks ranks_;
 };
 
 }  // namespace
@@ -197,10 +111,10 @@ SpillingCall::SpillingCall(const AggregateCall& call, const Aggregator::KeptRows
   if (!function.accumulators.empty()) {
     consumer_ = std::make_unique<Accumulating>(call, types.first(arguments_), run_);
   } else if (function.from_ranks != nullptr) {
-    consumer_ = std::make_unique<Picking>(call, types[0]);
+    consumer_ = std::make_unique<RankingOnDisk>(call, types[0], context.run());
     order = {{.expr = ColumnRef(names[0]), .nulls_first = false}};
   } else {
-    consumer_ = std::make_unique<Listing>(call, types[0], run_);
+    consumer_ = std::make_unique<Listing>(call, types.first(arguments_), run_);
   }
   names.resize(kept.distinct_columns);
   if (!names.empty()) specs_.push_back(DistinctSpec(std::move(names)));
@@ -221,7 +135,6 @@ void SpillingCall::Push(size_t stage, const Batch& rows) {
   run_.CheckCancelled();
   if (rows.rows == 0) return;
   if (stage == stages_.size()) return consumer_->Take(std::span(rows.columns).first(arguments_));
-  if (stage + 1 == stages_.size()) consumer_->Preview(rows);
   stages_[stage]->Push(rows, 0);
   Drain(stage);
 }

@@ -231,6 +231,52 @@ Column FinishAverage(const FinalState& state) {
   });
 }
 
+// In the argument's own type, which the last column carries. Halves go to the even neighbour.
+Column FinishDecimalAverage(const FinalState& state) {
+  const Column totals = FinishSum(state);
+  const Column means = FromTotals<Int128>(state, totals.type(), [&](size_t group) {
+    const Int128 count = std::max<int64_t>(state.columns[2].At<int64_t>(group), 1);
+    const Int128 below = FloorDivide(totals.At<Int128>(group), count);
+    const Int128 twice_rest = 2 * FloorModulo(totals.At<Int128>(group), count);
+    return below + (twice_rest > count || (twice_rest == count && below % 2 != 0) ? 1 : 0);
+  });
+  return Cast(means, state.columns.back().type());
+}
+
+// Its state is a column of nulls of the argument's type, which a wide total does not tell.
+class TypeCarrier final : public Accumulator {
+ public:
+  explicit TypeCarrier(Type type) : type_(std::move(type)) {}
+
+  void Resize(size_t /*groups*/) override {}
+  void Update(std::span<const Column> /*args*/, const Assignment& /*rows*/) override {}
+  void Export(size_t /*first*/, size_t count, std::vector<Column>& out) override {
+    out.push_back(Column::Nulls(type_, count));
+  }
+  size_t bytes() const override { return 0; }
+
+ private:
+  Type type_;
+};
+
+constexpr AccumulatorKind kTypeCarrier{[](std::span<const Type> types) -> AccumulatorPtr {
+                                         return std::make_unique<TypeCarrier>(types[0]);
+                                       },
+                                       SkipNulls::kNever};
+
+AggregateFunction Counting(std::string_view name, size_t max_args) {
+  return {.names = {name},
+          .accumulators = {&kCount},
+          .finish = FirstStateColumn,
+          .min_args = 0,
+          .max_args = max_args,
+          .is_zero_without_rows = true,
+          .statistic = Statistic::kCount,
+          .rolls_up_by = kRollsUpBySum};
+}
+
+bool IsDecimal(const Type& type) { return type.is(TypeId::kDecimal); }
+
 bool IsSummable(const Type& type) {
   return type.is_numeric() || type.is(TypeId::kBool) || type.is(TypeId::kDuration) ||
          type.is(TypeId::kInterval);
@@ -240,10 +286,25 @@ bool IsSummable(const Type& type) {
 
 std::vector<AggregateFunction> SumFunctions() {
   return {
-      {.names = {"count"}, .accumulators = {&kCount}, .finish = FirstStateColumn, .min_args = 0},
-      {{"sum"}, {&kSum}, FinishSum, IsSummable},
-      {{"count_if", "countif"}, {&kSum}, FinishSum, IsBoolean},
-      {{"avg", "mean"}, {&kSum, &kCount}, FinishAverage, IsContinuous},
+      Counting("count", 1),
+      Counting("count_star", 0),
+      {.names = {"sum"},
+       .accumulators = {&kSum},
+       .finish = FinishSum,
+       .accepts = IsSummable,
+       .statistic = Statistic::kSum,
+       .rolls_up_by = kRollsUpBySum},
+      {.names = {"count_if", "countif"},
+       .accumulators = {&kSum},
+       .finish = FinishSum,
+       .accepts = IsBoolean,
+       .rolls_up_by = kRollsUpBySum},
+      {.names = {"avg", "mean"},
+       .accumulators = {&kSum, &kCount},
+       .finish = FinishAverage,
+       .accepts = IsContinuous,
+       .statistic = Statistic::kMean},
+      {{"decimal_average"}, {&kSum, &kCount, &kTypeCarrier}, FinishDecimalAverage, IsDecimal},
   };
 }
 

@@ -6,6 +6,7 @@
 #include "expr/evaluator.h"
 #include "expr/print.h"
 #include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/function.h"
 
 namespace tammar::internal::pattern {
 namespace {
@@ -139,7 +140,7 @@ class TermFinder {
     const bool takes_every_row =
         call.args.empty() ||
         (call.args.size() == 1 && *call.args[0] == *Literal(Value::Bool(true)));
-    if (call.function == "count" && takes_every_row && !call.code && !call.distinct &&
+    if (FunctionOf(call).statistic == Statistic::kCount && takes_every_row && !call.distinct &&
         !call.filter) {
       return Use({Kind::kCount, row});
     }

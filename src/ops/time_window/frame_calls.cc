@@ -22,8 +22,7 @@ FrameCalls::FrameCalls(const std::vector<AggregateCall>& calls, const Schema& in
   for (const AggregateCall& call : calls) {
     entries_.push_back(std::make_unique<Entry>(call, input, run));
     // A sketch for each row would cost more than the rows.
-    if (entries_.back()->aggregator.keeps_rows() || FunctionOf(call).from_ranks != nullptr ||
-        call.function == "approx_count_distinct") {
+    if (entries_.back()->aggregator.keeps_rows() || FunctionOf(call).exact_form != nullptr) {
       can_carry_ = false;
     }
   }
@@ -40,7 +39,7 @@ std::vector<Column> FrameCalls::Compute(const Batch& arguments, const TimedRows&
       if (!ranges) ranges = ToRanges(arguments, rows, chains);
       const auto& [sorted, frames, of_frame] = *ranges;
       if (carry == nullptr) {
-        results.push_back(entry->from_rows.Compute(sorted, frames).Select(of_frame));
+        results.push_back(entry->from_rows.Compute(sorted, {frames}).Select(of_frame));
         continue;
       }
       const std::vector<Column> inputs = entry->inputs.Evaluate(sorted);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ops/aggregate/column_access.h"
+#include "ops/aggregate/function.h"
 
 namespace tammar::internal {
 namespace {
@@ -114,14 +115,15 @@ class ChainScanner {
 
 std::vector<ScanKind> ScansOf(const AggregateCall& call, const Type& argument) {
   if (call.code || call.distinct || call.filter) return {};
-  if (call.function == "count") return {ScanKind::kCount};
+  const Statistic statistic = FunctionOf(call).statistic;
+  if (statistic == Statistic::kCount) return {ScanKind::kCount};
   const Layout layout = argument.layout();
   if (layout != Layout::kInt32 && layout != Layout::kInt64 && layout != Layout::kDouble) return {};
-  if (call.function == "min") return {ScanKind::kMin};
-  if (call.function == "max") return {ScanKind::kMax};
+  if (statistic == Statistic::kLeast) return {ScanKind::kMin};
+  if (statistic == Statistic::kGreatest) return {ScanKind::kMax};
   if (!argument.is_numeric()) return {};
-  if (call.function == "sum") return {ScanKind::kSum};
-  if (call.function == "avg" || call.function == "mean") return {ScanKind::kSum, ScanKind::kCount};
+  if (statistic == Statistic::kSum) return {ScanKind::kSum};
+  if (statistic == Statistic::kMean) return {ScanKind::kSum, ScanKind::kCount};
   return {};
 }
 

@@ -12,11 +12,13 @@ class FrameAggregator {
   FrameAggregator(const AggregateCall& call, const Schema& input, const RunContext& run);
 
   /// A value for each frame of the rows of `batch`.
-  Column Compute(Batch batch, Frames frames);
+  Column Compute(Batch batch, FrameParts frames);
 
  private:
-  Column FromRanks(const Column& values, Frames& frames) const;
-  Column FromStates(std::span<const Column> inputs, size_t rows, const Frames& frames);
+  Column FromRanks(const Column& values, FrameParts& frames) const;
+  Column FromStates(std::span<const Column> inputs, size_t rows, const FrameParts& frames);
+  std::vector<Column> StatesOf(std::span<const Column> inputs, size_t rows,
+                               const FrameParts& frames);
 
   AggregateCall call_;
   const AggregateFunction& function_;

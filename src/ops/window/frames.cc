@@ -41,35 +41,9 @@ uint32_t SearchNear(size_t begin, size_t end, size_t guess, IsBefore is_before) 
 
 }  // namespace
 
-IndicesPtr DropRepeats(Frames& frames) {
-  const auto places = Indices::Make(frames.size());
-  size_t count = 0;
-  for (size_t i = 0; i < frames.size(); ++i) {
-    if (count == 0 || frames[i] != frames[count - 1]) frames[count++] = frames[i];
-    places->data()[i] = count - 1;
-  }
-  frames.resize(count);
-  return places;
-}
-
-IndicesPtr KeepRows(Frames& frames, std::span<const uint8_t> is_kept) {
-  std::vector<uint32_t> kept_before(is_kept.size() + 1);
-  for (size_t row = 0; row < is_kept.size(); ++row) {
-    kept_before[row + 1] = kept_before[row] + is_kept[row];
-  }
-  for (Frame& frame : frames) frame = {kept_before[frame.begin], kept_before[frame.end]};
-  return Indices::FromMask(is_kept.data(), is_kept.size());
-}
-
-std::vector<uint8_t> ValidRows(const Column& column) {
-  std::vector<uint8_t> is_valid(column.size());
-  for (size_t row = 0; row < column.size(); ++row) is_valid[row] = column.IsValid(row);
-  return is_valid;
-}
-
 FrameFinder::FrameFinder(const WindowFrame& frame, const std::vector<SortKey>& order,
                          const Schema& input)
-    : unit_(frame.unit) {
+    : unit_(frame.unit), exclusion_(frame.exclusion) {
   if (frame.end.kind != Kind::kUnbounded && frame.start.kind > frame.end.kind) {
     Fail(Fault::kQuery, "a window frame cannot end before it starts");
   }
@@ -94,6 +68,8 @@ FrameFinder::Edge FrameFinder::Bind(const FrameBound& bound, uint32_t Frame::* s
   // Widened, so that an edge may lie beyond the range of the key's type.
   if (type.is_integer()) {
     key = CastTo(key, type.layout() == Layout::kInt32 ? TypeId::kInt64 : TypeId::kHugeInt);
+  } else if (type.is(TypeId::kTime)) {
+    key = Call("+", {Literal(Value::Integer(TypeId::kDate, 0)), key});
   }
   std::optional<Type> common;
   const ExprPtr moved =
@@ -109,7 +85,7 @@ FrameFinder::Edge FrameFinder::Bind(const FrameBound& bound, uint32_t Frame::* s
   return edge;
 }
 
-Frames FrameFinder::Find(const Partitions& partitions) {
+FrameParts FrameFinder::Find(const Partitions& partitions) {
   Frames frames(partitions.batch.rows);
   for (Edge& edge : edges_) {
     if (edge.bound.kind == Kind::kUnbounded) {
@@ -122,8 +98,36 @@ Frames FrameFinder::Find(const Partitions& partitions) {
       Count(edge, partitions, frames);
     }
   }
+  Frames peers;
+  if (excludes_peers()) {
+    partitions.ForEachRow([&](const Place& place) {
+      peers.push_back(
+          {partitions.peer_starts[place.peers], partitions.peer_starts[place.peers + 1]});
+    });
+  }
+  return Exclude(std::move(frames), 0, peers);
+}
+
+FrameParts FrameFinder::Exclude(Frames frames, uint32_t first_row, const Frames& peers) const {
+  using enum WindowFrame::Exclusion;
   for (Frame& frame : frames) frame.end = std::max(frame.begin, frame.end);
-  return frames;
+  FrameParts parts;
+  parts.push_back(std::move(frames));
+  if (exclusion_ == kNone) return parts;
+  parts.resize(exclusion_ == kTies ? 3 : 2, Frames(parts[0].size()));
+  for (uint32_t i = 0; i < parts[0].size(); ++i) {
+    const Frame frame = parts[0][i];
+    const auto within = [&](Frame rows) {
+      return Frame{std::clamp(rows.begin, frame.begin, frame.end),
+                   std::clamp(rows.end, frame.begin, frame.end)};
+    };
+    const Frame own = within({first_row + i, first_row + i + 1});
+    const Frame hole = excludes_peers() ? within(peers[i]) : own;
+    parts.front()[i] = {frame.begin, hole.begin};
+    if (exclusion_ == kTies) parts[1][i] = own;
+    parts.back()[i] = {hole.end, frame.end};
+  }
+  return parts;
 }
 
 Column FrameFinder::Edge::Offsets(const Batch& batch) {
@@ -177,6 +181,7 @@ void FrameFinder::Search(Edge& edge, const Partitions& partitions, Frames& frame
 }
 
 bool FrameFinder::IsWhole(const LargePartition& partition) const {
+  if (exclusion_ != WindowFrame::Exclusion::kNone) return false;
   const bool are_all_peers = unit_ != Unit::kRows && partition.peer_groups() == 1;
   return std::ranges::all_of(edges_, [&](const Edge& edge) {
     return edge.bound.kind == Kind::kUnbounded ||
@@ -198,8 +203,8 @@ StretchFrames FrameFinder::Over(const LargePartition& partition) {
       const auto found = keys ? Search(edge, *keys, stretch) : Count(edge, partition, stretch);
       for (size_t row = 0; row < frames.size(); ++row) frames[row].*edge.side = found[row];
     }
-    for (Frame& frame : frames) frame.end = std::max(frame.begin, frame.end);
-    return frames;
+    return Exclude(std::move(frames), stretch.first_row,
+                   excludes_peers() ? partition.PeersOf(stretch) : Frames());
   };
 }
 

@@ -3,33 +3,15 @@
 
 #include "expr/evaluator.h"
 #include "ops/sort/row_compare.h"
+#include "ops/window/frame_parts.h"
 #include "ops/window/large_partition.h"
 #include "ops/window/partitions.h"
 #include "ops/window/window.h"
 
 namespace tammar::internal {
 
-/// The rows [begin, end), where begin <= end.
-struct Frame {
-  uint32_t begin;
-  uint32_t end;
-
-  size_t size() const { return end - begin; }
-  friend bool operator==(const Frame&, const Frame&) = default;
-};
-
-using Frames = std::vector<Frame>;
 /// Gives a frame for each row of a stretch, in the row numbers of its partition.
-using StretchFrames = std::function<Frames(const Stretch&)>;
-
-/// Removes each frame that equals the one before. Returns where each frame now is.
-IndicesPtr DropRepeats(Frames& frames);
-
-/// Renumbers `frames` to count only the rows that are kept, and returns those rows.
-IndicesPtr KeepRows(Frames& frames, std::span<const uint8_t> is_kept);
-
-/// For KeepRows: 1 where `column` is not null.
-std::vector<uint8_t> ValidRows(const Column& column);
+using StretchFrames = std::function<FrameParts(const Stretch&)>;
 
 /// Not thread-safe.
 class FrameFinder {
@@ -38,7 +20,7 @@ class FrameFinder {
   FrameFinder(const WindowFrame& frame, const std::vector<SortKey>& order, const Schema& input);
 
   /// A frame for each row. Throws a data error for an offset that is null or negative.
-  Frames Find(const Partitions& partitions);
+  FrameParts Find(const Partitions& partitions);
   /// The same for a sealed partition on disk. It and this finder must outlive the result.
   StretchFrames Over(const LargePartition& partition);
   /// Whether every frame is sure to be all of `partition`.
@@ -75,7 +57,16 @@ class FrameFinder {
                               const Stretch& stretch) const;
   std::vector<uint32_t> Search(Edge& edge, const StoredKeys& stored, const Stretch& stretch) const;
 
+  // Cuts what the frame excludes out of `frames`, which start at `first_row`. `peers` has each
+  // row's peers, unless only the row itself is excluded.
+  FrameParts Exclude(Frames frames, uint32_t first_row, const Frames& peers) const;
+  bool excludes_peers() const {
+    return exclusion_ == WindowFrame::Exclusion::kGroup ||
+           exclusion_ == WindowFrame::Exclusion::kTies;
+  }
+
   WindowFrame::Unit unit_;
+  WindowFrame::Exclusion exclusion_;
   SortOrder order_;
   std::vector<Edge> edges_;
 };

@@ -34,13 +34,15 @@ std::shared_ptr<KeptValues> KeptValues::OfFirst(const LargePartition& partition,
   });
 }
 
-void KeptValues::Renumber(Frames& frames) const {
+void KeptValues::Renumber(std::span<Frames> parts) const {
   if (values_.size() + 1 == kept_before_.size()) return;
-  std::vector<uint32_t> rows(frames.size());
-  for (const auto side : {&Frame::begin, &Frame::end}) {
-    for (size_t i = 0; i < frames.size(); ++i) rows[i] = frames[i].*side;
-    rows = kept_before_.TakeNumbers(rows);
-    for (size_t i = 0; i < frames.size(); ++i) frames[i].*side = rows[i];
+  for (Frames& frames : parts) {
+    std::vector<uint32_t> rows(frames.size());
+    for (const auto side : {&Frame::begin, &Frame::end}) {
+      for (size_t i = 0; i < frames.size(); ++i) rows[i] = frames[i].*side;
+      rows = kept_before_.TakeNumbers(rows);
+      for (size_t i = 0; i < frames.size(); ++i) frames[i].*side = rows[i];
+    }
   }
 }
 

@@ -17,8 +17,8 @@ class KeptValues {
                                              bool drops_nulls);
 
   const PagedRows& values() const { return values_; }
-  /// Makes `frames` count only the rows that are kept.
-  void Renumber(Frames& frames) const;
+  /// Makes the frames count only the rows that are kept.
+  void Renumber(std::span<Frames> parts) const;
 
  private:
   PagedRows values_;

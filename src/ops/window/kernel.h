@@ -3,6 +3,7 @@
 
 #include "graph/context.h"
 #include "ops/window/frames.h"
+#include "ops/window/functions.h"
 
 namespace tammar::internal {
 
@@ -31,12 +32,19 @@ struct WindowBinding {
 struct PositionalFunction {
   std::string_view name;
   WindowKernelPtr (*bind)(const WindowBinding& binding);
+  /// For a call with an ORDER BY of its own; null if it takes none.
+  WindowKernelPtr (*bind_ordered)(const WindowBinding& binding) = nullptr;
   size_t min_args = 0;
   size_t max_args = 0;
   bool can_ignore_nulls = false;
+  RankMeasure measure = RankMeasure::kNone;
+  /// It computes with the values of the window's sort keys.
+  bool reads_order = false;
 };
 
 std::span<const PositionalFunction> PositionalFunctions();
+/// Null if there is none.
+const PositionalFunction* FindPositional(std::string_view name);
 
 WindowKernelPtr BindAggregate(const WindowBinding& binding);
 

@@ -3,6 +3,7 @@
 #include "ops/aggregate/aggregate.h"
 #include "ops/window/frame_aggregate.h"
 #include "ops/window/kept_values.h"
+#include "ops/window/loaded_frames.h"
 #include "ops/window/state_tree.h"
 
 namespace tammar::internal {
@@ -19,14 +20,14 @@ class BlockStates {
  public:
   BlockStates(const AggregateCall& call, const LargePartition& partition)
       : run_(partition.context().run()),
-        of_parts_({WithoutFilter(call)}, run_),
+        of_pieces_({WithoutFilter(call)}, run_),
         of_frames_({WithoutFilter(call)}, run_) {
     StoreInputs(call, partition);
     const PagedRows& inputs = inputs_->values();
     std::vector<ColumnBuilder> states;
     for (size_t block = 0; block < inputs.size() / inputs.block_rows(); ++block) {
       const std::vector<Column> state =
-          AggregateFrames(of_parts_, inputs.Block(block).columns, inputs.block_rows(),
+          AggregateFrames(of_pieces_, inputs.Block(block).columns, inputs.block_rows(),
                           {{0, inputs.block_rows()}}, run_);
       for (size_t i = 0; i < state.size(); ++i) {
         if (block == 0) states.emplace_back(state[i].type());
@@ -36,9 +37,18 @@ class BlockStates {
     for (ColumnBuilder& state : states) states_.emplace_back(state.Finish());
   }
 
-  Column Compute(Frames frames) {
+  Column Compute(FrameParts frames) {
     inputs_->Renumber(frames);
     const IndicesPtr frame_of_row = DropRepeats(frames);
+    for (const Frames& part : frames) AddFrames(part);
+    const size_t count = frames[0].size();
+    const std::vector<Column> state = of_frames_.Export(0, count);
+    of_frames_.Clear();
+    return of_frames_.Finish(state, count)[0].Select(frame_of_row);
+  }
+
+ private:
+  void AddFrames(const Frames& frames) {
     const uint32_t rows = inputs_->values().block_rows();
     Frames heads = frames;
     Frames middles(frames.size());
@@ -50,23 +60,19 @@ class BlockStates {
       middles[i] = blocks;
       tails[i] = {blocks.end * rows, frames[i].end};
     }
-    AddParts(heads);
+    AddPieces(heads);
     if (!states_.empty()) {
       const IndicesPtr middle_of = DropRepeats(middles);
-      Add(MergeFrames(of_parts_, states_, states_[0].size(), middles, run_), middle_of,
+      Add(MergeFrames(of_pieces_, states_, states_[0].size(), middles, run_), middle_of,
           *Indices::Sequence(0, frames.size()), frames.size());
     }
-    AddParts(tails);
-    const std::vector<Column> state = of_frames_.Export(0, frames.size());
-    of_frames_.Clear();
-    return of_frames_.Finish(state, frames.size())[0].Select(frame_of_row);
+    AddPieces(tails);
   }
 
- private:
   void StoreInputs(const AggregateCall& call, const LargePartition& partition) {
     const SchemaPtr input = partition.Block(0).schema;
-    Evaluator evaluator(of_parts_.inputs(), *input);
-    of_parts_.BindInputs(evaluator.types());
+    Evaluator evaluator(of_pieces_.inputs(), *input);
+    of_pieces_.BindInputs(evaluator.types());
     of_frames_.BindInputs(evaluator.types());
     std::vector<Field> fields;
     for (const Type& type : evaluator.types()) fields.push_back({Cat(fields.size()), type});
@@ -80,22 +86,23 @@ class BlockStates {
     });
   }
 
-  // Each part lies within a block.
-  void AddParts(const Frames& parts) {
+  // Each piece lies within a block.
+  void AddPieces(const Frames& pieces) {
     const uint32_t rows = inputs_->values().block_rows();
     std::vector<uint32_t> blocks;
-    blocks.reserve(parts.size());
-    for (const Frame& part : parts) blocks.push_back(part.size() > 0 ? part.begin / rows : kNoRow);
+    blocks.reserve(pieces.size());
+    for (const Frame& piece : pieces)
+      blocks.push_back(piece.size() > 0 ? piece.begin / rows : kNoRow);
     inputs_->values().VisitBlocks(
         blocks, [&](const Batch& block, std::span<const uint32_t> places) {
           const uint32_t first = blocks[places[0]] * rows;
           Frames within;
           within.reserve(places.size());
           for (const uint32_t i : places)
-            within.push_back({parts[i].begin - first, parts[i].end - first});
-          const IndicesPtr part_of = DropRepeats(within);
-          Add(AggregateFrames(of_parts_, block.columns, block.rows, within, run_), part_of, places,
-              parts.size());
+            within.push_back({pieces[i].begin - first, pieces[i].end - first});
+          const IndicesPtr piece_of = DropRepeats(within);
+          Add(AggregateFrames(of_pieces_, block.columns, block.rows, within, run_), piece_of,
+              places, pieces.size());
         });
   }
 
@@ -105,75 +112,16 @@ class BlockStates {
   }
 
   const RunContext& run_;
-  Aggregator of_parts_;
+  Aggregator of_pieces_;
   Aggregator of_frames_;
   std::optional<KeptValues> inputs_;
   std::vector<Column> states_;  // A row for each whole block.
 };
 
-// Loads the rows that some frames span. It takes frames until they are about as many as those rows,
-// so that a row is loaded only a few times.
-class LoadedFrames {
- public:
-  LoadedFrames(const AggregateCall& call, const LargePartition& partition, StretchFrames frames_of)
-      : partition_(partition),
-        frames_of_(std::move(frames_of)),
-        memory_(*partition.context().run().memory, partition.meter()) {
-    const SchemaPtr input = partition.Block(0).schema;
-    const NameSet used = ColumnsOf(AggregateRef(call));
-    const std::vector names(used.begin(), used.end());
-    columns_ = input->IndicesOf(names);
-    schema_ = input->Select(names);
-    aggregator_.emplace(call, *schema_, partition.context().run());
-  }
-
-  Column Compute(const Stretch& stretch) {
-    if (stretch.first_row == first_row_ + results_.size()) ComputeFrom(stretch);
-    return results_.Slice(stretch.first_row - first_row_, stretch.batch.rows);
-  }
-
- private:
-  void ComputeFrom(const Stretch& stretch) {
-    results_ = {};
-    first_row_ = stretch.first_row;
-    const uint32_t block_rows = partition_.block_rows();
-    Frames frames;
-    Frame span{UINT32_MAX, 0};
-    for (size_t block = first_row_ / block_rows;
-         block < partition_.blocks() && (frames.empty() || frames.size() < span.size() / 2);
-         ++block) {
-      for (const Frame& frame :
-           frames_of_(frames.empty() ? stretch : partition_.StretchAt(block))) {
-        span = {std::min(span.begin, frame.begin), std::max(span.end, frame.end)};
-        frames.push_back(frame);
-      }
-    }
-    const uint32_t first = span.begin / block_rows * block_rows;
-    for (Frame& frame : frames) frame = {frame.begin - first, frame.end - first};
-    BatchBuilder rows(schema_);
-    for (size_t block = first / block_rows; block * block_rows < span.end; ++block) {
-      rows.Append(partition_.Block(block).Project(columns_, schema_));
-    }
-    memory_.Resize(rows.bytes());
-    results_ = aggregator_->Compute(rows.Finish(), std::move(frames));
-  }
-
-  const LargePartition& partition_;
-  StretchFrames frames_of_;
-  Reservation memory_;
-  std::vector<size_t> columns_;
-  SchemaPtr schema_;
-  std::optional<FrameAggregator> aggregator_;
-  size_t first_row_ = 0;
-  Column results_;
-};
-
 }  // namespace
 
 StretchKernel AggregateWholePartition(const AggregateCall& call, const LargePartition& partition) {
-  AggregateCall exact = call;
-  if (call.function == "approx_quantile") exact.function = "quantile_disc";  // As in any window.
-  const OperatorSpecPtr spec = AggregateSpec({{}, {{"value", std::move(exact)}}, kSingle});
+  const OperatorSpecPtr spec = AggregateSpec({{}, {{"value", call}}, kSingle});
   const std::unique_ptr<Operator> aggregation = spec->Open(partition.context(), partition.meter());
   VectorPtr value;
   for (size_t block = 0; !value;) {
@@ -193,8 +141,15 @@ StretchKernel AggregateLargeFrames(const AggregateCall& call, const LargePartiti
                                    StretchFrames frames_of) {
   if (FunctionOf(call).from_ranks != nullptr ||
       Aggregator({call}, partition.context().run()).keeps_rows()) {
-    const auto loaded = std::make_shared<LoadedFrames>(call, partition, std::move(frames_of));
-    return [loaded](const Stretch& stretch) { return loaded->Compute(stretch); };
+    const auto bind = [&](const Schema& loaded) -> FrameFunction {
+      return
+          [aggregator = std::make_shared<FrameAggregator>(call, loaded, partition.context().run())](
+              Batch rows, FrameParts frames, uint32_t /*first_row*/) {
+            return aggregator->Compute(std::move(rows), std::move(frames));
+          };
+    };
+    return OverLoadedFrames({ColumnsOf(AggregateRef(call)), false, bind}, partition,
+                            std::move(frames_of));
   }
   return [states = std::make_shared<BlockStates>(call, partition),
           frames_of = std::move(frames_of)](const Stretch& stretch) {

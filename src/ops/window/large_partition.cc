@@ -45,6 +45,17 @@ Batch LargePartition::Block(size_t number) const {
   return rows_.Block(number);
 }
 
+Frames LargePartition::PeersOf(const Stretch& stretch) const {
+  const uint32_t first = stretch.peers.front();
+  const std::vector<uint32_t> starts =
+      PeerStarts(*Indices::Sequence(first, stretch.peers.back() - first + 2));
+  Frames peers;
+  for (const uint32_t group : stretch.peers) {
+    peers.push_back({starts[group - first], starts[group - first + 1]});
+  }
+  return peers;
+}
+
 Stretch LargePartition::StretchAt(size_t block) const {
   const Batch peers = peers_.Block(block);
   const auto* numbers = peers.columns[0].vector()->values<uint32_t>();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/context.h"
+#include "ops/window/frame_parts.h"
 #include "ops/window/paged_rows.h"
 
 namespace tammar::internal {
@@ -36,6 +37,9 @@ class LargePartition {
   std::vector<uint32_t> PeerStarts(std::span<const uint32_t> groups) const {
     return peer_starts_.TakeNumbers(groups);
   }
+
+  /// The peers of each row.
+  Frames PeersOf(const Stretch& stretch) const;
 
   /// For what a function derives from the rows. This partition must outlive it.
   PagedRows NewStore() const { return {*file_, block_rows_}; }

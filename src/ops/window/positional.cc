@@ -1,29 +1,13 @@
 // The functions of a row's position: ranks, and the values of other rows.
+#include "ops/window/positional.h"
+
 #include "ops/aggregate/column_access.h"
 #include "ops/window/kept_values.h"
-#include "ops/window/kernel.h"
 
 namespace tammar::internal {
 namespace {
 
 using Place = Partitions::Place;
-
-// Where a row stands, counted from the start of its partition.
-struct Standing {
-  uint32_t row;
-  uint32_t rows;
-  uint32_t peer_group;
-  uint32_t first_peer;
-  uint32_t end_peer;
-};
-
-int64_t RowNumber(const Standing& at) { return at.row + 1; }
-int64_t Rank(const Standing& at) { return at.first_peer + 1; }
-int64_t DenseRank(const Standing& at) { return at.peer_group + 1; }
-double PercentRank(const Standing& at) {
-  return static_cast<double>(at.first_peer) / std::max(at.rows - 1, 1U);
-}
-double CumulativeShare(const Standing& at) { return static_cast<double>(at.end_peer) / at.rows; }
 
 template <auto kValueOf>
 class Ranking final : public WindowKernel {
@@ -44,13 +28,10 @@ class Ranking final : public WindowKernel {
 
   StretchKernel Over(const LargePartition& partition) override {
     return [&partition](const Stretch& stretch) {
-      const uint32_t first = stretch.peers.front();
-      const std::vector<uint32_t> starts =
-          partition.PeerStarts(*Indices::Sequence(first, stretch.peers.back() - first + 2));
+      const Frames peers = partition.PeersOf(stretch);
       return GenerateColumn<T>(kType, stretch.batch.rows, [&](uint32_t row) {
-        const uint32_t group = stretch.peers[row];
-        return kValueOf({stretch.first_row + row, partition.size(), group, starts[group - first],
-                         starts[group - first + 1]});
+        return kValueOf({stretch.first_row + row, partition.size(), stretch.peers[row],
+                         peers[row].begin, peers[row].end});
       });
     };
   }
@@ -59,12 +40,6 @@ class Ranking final : public WindowKernel {
   using T = decltype(kValueOf({}));
   static constexpr TypeId kType = std::is_integral_v<T> ? TypeId::kInt64 : TypeId::kFloat64;
 };
-
-// An argument that counts rows or tiles, and is 1 if it is absent.
-ExprPtr CountArgument(const AggregateCall& call, size_t index) {
-  if (index < call.args.size()) return CastTo(call.args[index], TypeId::kInt64);
-  return Literal(Value::Integer(TypeId::kInt64, 1));
-}
 
 class Tiles final : public WindowKernel {
  public:
@@ -95,12 +70,7 @@ class Tiles final : public WindowKernel {
 
  private:
   static int64_t TileOf(int64_t row, int64_t rows, const Vector& counts, size_t at) {
-    const int64_t tiles = counts.IsValid(at) ? counts.values<int64_t>()[at] : 1;
-    if (tiles <= 0) Fail(Fault::kData, "ntile needs at least one tile, not ", tiles);
-    // The first tiles are larger by one row.
-    const int64_t small = rows / tiles;
-    const int64_t large_tiles = rows % tiles;
-    return 1 + (row < large_tiles * (small + 1) ? row / (small + 1) : (row - large_tiles) / small);
+    return TileAt(row, rows, counts.IsValid(at) ? counts.values<int64_t>()[at] : 1);
   }
 
   Evaluator evaluator_;
@@ -112,7 +82,7 @@ class Neighbour final : public WindowKernel {
  public:
   explicit Neighbour(const WindowBinding& binding)
       : ignores_nulls_(binding.function.ignore_nulls),
-        evaluator_(Arguments(binding.function.call, binding.input), binding.input) {}
+        evaluator_(NeighbourArguments(binding.function.call, binding.input), binding.input) {}
 
   Column Compute(const Partitions& partitions) override {
     const std::vector<Column> args = evaluator_.Evaluate(partitions.batch);
@@ -120,7 +90,7 @@ class Neighbour final : public WindowKernel {
     partitions.ForEachRow([&](const Place& place) {
       sides[place.row] = SideOf(StepAt(args[1], place.row), place.row, {place.begin, place.end});
     });
-    const IndicesPtr kept = ignores_nulls_ ? KeepRows(sides, ValidRows(args[0])) : nullptr;
+    const IndicesPtr kept = ignores_nulls_ ? KeepRows({&sides, 1}, ValidRows(args[0])) : nullptr;
     std::vector<uint32_t> rows(sides.size(), kNoRow);
     std::vector<uint32_t> defaults(sides.size(), kNoRow);
     for (uint32_t row = 0; row < sides.size(); ++row) {
@@ -141,7 +111,7 @@ class Neighbour final : public WindowKernel {
       for (uint32_t row = 0; row < sides.size(); ++row) {
         sides[row] = SideOf(StepAt(args[1], row), stretch.first_row + row, {0, partition.size()});
       }
-      kept->Renumber(sides);
+      kept->Renumber({&sides, 1});
       std::vector<uint32_t> reached(sides.size(), kNoRow);
       std::vector<uint32_t> others(sides.size(), kNoRow);
       std::vector<uint32_t> own(sides.size(), kNoRow);
@@ -159,8 +129,7 @@ class Neighbour final : public WindowKernel {
 
  private:
   static int64_t StepAt(const Column& offsets, size_t row) {
-    constexpr int64_t kFar = UINT32_MAX;
-    return kDirection * std::clamp<int64_t>(offsets.At<int64_t>(row), -kFar, kFar);
+    return kDirection * OffsetAt(offsets, row);
   }
   // The rows on the side that `row` looks to.
   static Frame SideOf(int64_t step, uint32_t row, Frame partition) {
@@ -169,13 +138,6 @@ class Neighbour final : public WindowKernel {
   static uint32_t Reach(int64_t step, Frame side) {
     if (step == 0 || static_cast<size_t>(std::abs(step)) > side.size()) return kNoRow;
     return step < 0 ? side.end + step : side.begin + step - 1;
-  }
-
-  static std::vector<ExprPtr> Arguments(const AggregateCall& call, const Schema& input) {
-    const ExprPtr otherwise = call.args.size() > 2 ? call.args[2] : Literal(Value());
-    Type type = TypeOf(call.args[0], input);
-    if (type.is(TypeId::kNull)) type = TypeOf(otherwise, input);
-    return {CastTo(call.args[0], type), CountArgument(call, 1), CastTo(otherwise, type)};
   }
 
   bool ignores_nulls_;
@@ -194,7 +156,7 @@ class NthValue final : public WindowKernel {
 
   Column Compute(const Partitions& partitions) override {
     std::vector<Column> args = evaluator_.Evaluate(partitions.batch);
-    Frames frames = finder_.Find(partitions);
+    FrameParts frames = finder_.Find(partitions);
     if (ignores_nulls_) args[0] = args[0].Select(KeepRows(frames, ValidRows(args[0])));
     return TakeOrNull(args[0], Pick(frames, args[1]));
   }
@@ -202,19 +164,22 @@ class NthValue final : public WindowKernel {
   StretchKernel Over(const LargePartition& partition) override {
     const auto kept = KeptValues::OfFirst(partition, evaluator_, ignores_nulls_);
     return [this, kept, frames_of = finder_.Over(partition)](const Stretch& stretch) {
-      Frames frames = frames_of(stretch);
+      FrameParts frames = frames_of(stretch);
       kept->Renumber(frames);
       return kept->values().Take(Pick(frames, evaluator_.Evaluate(stretch.batch)[1]));
     };
   }
 
  private:
-  static std::vector<uint32_t> Pick(const Frames& frames, const Column& counts) {
-    std::vector<uint32_t> rows(frames.size(), kNoRow);
-    for (size_t row = 0; row < frames.size(); ++row) {
-      const int64_t nth = counts.IsValid(row) ? counts.At<int64_t>(row) : 0;
-      if (nth < 1 || static_cast<size_t>(nth) > frames[row].size()) continue;
-      rows[row] = kFromEnd ? frames[row].end - nth : frames[row].begin + nth - 1;
+  static std::vector<uint32_t> Pick(const FrameParts& parts, const Column& counts) {
+    std::vector<uint32_t> rows(counts.size(), kNoRow);
+    for (size_t row = 0; row < rows.size(); ++row) {
+      int64_t nth = counts.IsValid(row) ? counts.At<int64_t>(row) : 0;
+      for (size_t i = 0; i < parts.size() && nth > 0; ++i) {
+        const Frame part = parts[kFromEnd ? parts.size() - 1 - i : i][row];
+        if (nth <= std::ssize(part)) rows[row] = kFromEnd ? part.end - nth : part.begin + nth - 1;
+        nth -= std::ssize(part);
+      }
     }
     return rows;
   }
@@ -229,23 +194,52 @@ WindowKernelPtr Bind(const WindowBinding& binding) {
   return std::make_unique<Kernel>(binding);
 }
 
+template <auto kValueOf>
+constexpr PositionalFunction RankFunction(std::string_view name, RankMeasure measure) {
+  return {.name = name,
+          .bind = Bind<Ranking<kValueOf>>,
+          .bind_ordered = BindOrderedRank,
+          .measure = measure};
+}
+
 constexpr PositionalFunction kFunctions[] = {
-    {"row_number", Bind<Ranking<RowNumber>>},
-    {"rank", Bind<Ranking<Rank>>},
-    {"dense_rank", Bind<Ranking<DenseRank>>},
-    {"rank_dense", Bind<Ranking<DenseRank>>},
-    {"percent_rank", Bind<Ranking<PercentRank>>},
-    {"cume_dist", Bind<Ranking<CumulativeShare>>},
-    {"ntile", Bind<Tiles>, 1, 1},
-    {"lag", Bind<Neighbour<-1>>, 1, 3, true},
-    {"lead", Bind<Neighbour<1>>, 1, 3, true},
-    {"first_value", Bind<NthValue<false>>, 1, 1, true},
-    {"last_value", Bind<NthValue<true>>, 1, 1, true},
-    {"nth_value", Bind<NthValue<false>>, 2, 2, true},
+    RankFunction<RowNumberAt>("row_number", RankMeasure::kRowNumber),
+    RankFunction<RankAt>("rank", RankMeasure::kRank),
+    {"dense_rank", Bind<Ranking<DenseRankAt>>},
+    {"rank_dense", Bind<Ranking<DenseRankAt>>},
+    RankFunction<PercentRankAt>("percent_rank", RankMeasure::kPercentRank),
+    RankFunction<CumulativeShareAt>("cume_dist", RankMeasure::kCumulativeShare),
+    {"ntile", Bind<Tiles>, BindOrderedRank, 1, 1, false, RankMeasure::kTile},
+    {"lag", Bind<Neighbour<-1>>, BindOrderedLag, 1, 3, true},
+    {"lead", Bind<Neighbour<1>>, BindOrderedLead, 1, 3, true},
+    {"first_value", Bind<NthValue<false>>, BindOrderedNth, 1, 1, true},
+    {"last_value", Bind<NthValue<true>>, BindOrderedLast, 1, 1, true},
+    {"nth_value", Bind<NthValue<false>>, BindOrderedNth, 2, 2, true},
+    {.name = "fill", .bind = BindFill, .min_args = 1, .max_args = 1, .reads_order = true},
 };
 
 }  // namespace
 
 std::span<const PositionalFunction> PositionalFunctions() { return kFunctions; }
+
+int64_t TileAt(int64_t row, int64_t rows, int64_t tiles) {
+  if (tiles <= 0) Fail(Fault::kData, "ntile needs at least one tile, not ", tiles);
+  // The first tiles are larger by one row.
+  const int64_t small = rows / tiles;
+  const int64_t large_tiles = rows % tiles;
+  return 1 + (row < large_tiles * (small + 1) ? row / (small + 1) : (row - large_tiles) / small);
+}
+
+ExprPtr CountArgument(const AggregateCall& call, size_t index) {
+  if (index < call.args.size()) return CastTo(call.args[index], TypeId::kInt64);
+  return Literal(Value::Integer(TypeId::kInt64, 1));
+}
+
+std::vector<ExprPtr> NeighbourArguments(const AggregateCall& call, const Schema& input) {
+  const ExprPtr otherwise = call.args.size() > 2 ? call.args[2] : Literal(Value());
+  Type type = TypeOf(call.args[0], input);
+  if (type.is(TypeId::kNull)) type = TypeOf(otherwise, input);
+  return {CastTo(call.args[0], type), CountArgument(call, 1), CastTo(otherwise, type)};
+}
 
 }  // namespace tammar::internal

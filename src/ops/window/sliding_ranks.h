@@ -1,40 +1,29 @@
 #pragma once
 
-#include "graph/context.h"
 #include "ops/aggregate/ranked.h"
-#include "ops/window/frames.h"
+#include "ops/window/sliding_counts.h"
 
 namespace tammar::internal {
 
-/// Frames as ranked groups. Going from one frame to the next takes logarithmic time for each row
-/// that enters or leaves.
+/// Frames as ranked groups, at the cost of SlidingCounts.
 class SlidingRanks final : public RankedGroups {
  public:
   /// `all_values` has no nulls. `frames` and `run` outlive it.
-  SlidingRanks(Column all_values, const Frames& frames, bool is_distinct, const RunContext& run);
+  SlidingRanks(Column all_values, const FrameParts& frames, bool is_distinct,
+               const RunContext& run);
 
   size_t Open(size_t group) override;
-  uint32_t RowAt(size_t rank) override;
-  uint32_t MostFrequent(bool prefers_greatest) override;
+  uint32_t RowAt(size_t rank) override { return row_of_value_[counts_->NumberAt(rank)]; }
+  Column Values() override { return values_; }
+  void VisitRuns(const std::function<void(Run)>& visit) override;
+  std::vector<size_t> MostFrequent(size_t count, bool prefers_greatest) override;
+  double SumOfCountLogs() override { return counts_->SumOfCountLogs(); }
 
  private:
-  // Covers a range of the distinct values, in a complete binary tree whose root is node 1.
-  struct Node {
-    uint32_t total = 0;
-    uint32_t most = 0;
-  };
-
-  void Change(Frame rows, int by);
-
-  const Frames& frames_;
-  bool is_distinct_;
-  const RunContext& run_;
-  std::vector<uint32_t> value_of_row_;
+  Column values_;
   std::vector<uint32_t> row_of_value_;
-  std::vector<uint32_t> counts_;
-  size_t leaves_;
-  std::vector<Node> tree_;
-  Frame open_{};
+  std::optional<SlidingCounts> counts_;
+  size_t size_ = 0;
 };
 
 }  // namespace tammar::internal

@@ -17,12 +17,11 @@ namespace {
 // Checks all that does not depend on types. Null for an aggregate.
 const PositionalFunction* LookUp(const WindowFunction& function) {
   const AggregateCall& call = function.call;
-  const std::span known = PositionalFunctions();
-  const auto found = std::ranges::find(known, call.function, &PositionalFunction::name);
-  const bool is_aggregate = found == known.end();
+  const PositionalFunction* found = FindPositional(call.function);
+  const bool is_aggregate = found == nullptr;
   if (is_aggregate && !call.code && !IsAggregateFunction(call.function)) {
     std::vector<std::string> names = AggregateFunctionNames();
-    for (const PositionalFunction& other : known) names.emplace_back(other.name);
+    std::ranges::move(WindowFunctionNames(), std::back_inserter(names));
     FailUnknown("window function", call.function, names);
   }
   if (function.ignore_nulls && (is_aggregate || !found->can_ignore_nulls)) {
@@ -33,24 +32,29 @@ const PositionalFunction* LookUp(const WindowFunction& function) {
     return nullptr;
   }
   CheckArgumentCount(call, found->min_args, found->max_args);
-  if (call.distinct || call.filter || !call.order.empty()) {
-    Fail(Fault::kQuery, call.function, " takes no DISTINCT, FILTER or ORDER BY of its own");
+  if (call.distinct || call.filter)
+    Fail(Fault::kQuery, call.function, " takes no DISTINCT or FILTER");
+  if (!call.order.empty() && found->bind_ordered == nullptr) {
+    Fail(Fault::kQuery, call.function, " takes no ORDER BY of its own");
   }
-  return &*found;
+  return found;
 }
 
-// As a window function, first and last are first_value and last_value.
+// Replaces an aggregate such as first by the window function that does the same.
 WindowFunction Resolve(WindowFunction function) {
   AggregateCall& call = function.call;
-  if ((call.function == "first" || call.function == "last") && function.ignore_nulls) {
-    call.function += "_value";
-  }
+  if (call.code || call.distinct || call.filter || !IsAggregateFunction(call.function))
+    return function;
+  const std::string_view positional = FunctionOf(call).in_windows;
+  if (!positional.empty()) call.function = positional;
   return function;
 }
 
 WindowKernelPtr Bind(const WindowBinding& binding) {
   const PositionalFunction* positional = LookUp(binding.function);
-  return positional != nullptr ? positional->bind(binding) : BindAggregate(binding);
+  if (positional == nullptr) return BindAggregate(binding);
+  return (binding.function.call.order.empty() ? positional->bind
+                                              : positional->bind_ordered)(binding);
 }
 
 // The keys are computed once, before the sort, since they may be volatile. Those that are not
@@ -269,10 +273,7 @@ class Window final : public Operator {
 }  // namespace
 
 OperatorSpecPtr WindowSpec(const WindowOptions& options) {
-  std::vector<NamedAggregate> calls;
-  for (const WindowFunction& function : options.functions)
-    calls.push_back({function.name, function.call});
-  std::string description = Cat("Window ", ToSql(calls));
+  std::string description = Cat("Window ", ToSql(options.functions));
   if (!options.partition.empty()) description += Cat(" per ", ToSql(options.partition));
   if (!options.order.empty()) description += Cat(" by ", ToSql(options.order));
   return MakeOperatorSpec<Window>(std::move(description), PlanWindow(options));
@@ -281,11 +282,15 @@ OperatorSpecPtr WindowSpec(const WindowOptions& options) {
 Type TypeOf(const WindowFunction& function, const std::vector<SortKey>& order,
             const Schema& input) {
   const WindowFunction resolved = Resolve(function);
-  LookUp(resolved);
+  const PositionalFunction* positional = LookUp(resolved);
+  bool reads_order = positional != nullptr && positional->reads_order;
   NameSet used = ColumnsOf(AggregateRef(function.call));
   for (const ExprPtr& offset : {function.frame.start.offset, function.frame.end.offset}) {
     if (!offset) continue;
     CollectColumns(offset, used);
+    reads_order = true;
+  }
+  if (reads_order) {
     for (const SortKey& key : order) CollectColumns(key.expr, used);
   }
   const SchemaPtr schema = input.Select(std::vector(used.begin(), used.end()));

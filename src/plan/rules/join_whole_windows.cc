@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
-#include "ops/aggregate/aggregate.h"
 #include "ops/aggregate/function.h"
+#include "ops/window/functions.h"
 #include "plan/estimate.h"
 #include "plan/order.h"
 #include "plan/rules/rules.h"
@@ -14,14 +14,15 @@ bool SeesWholePartition(const WindowFrame& frame, const WindowNode& window) {
   using enum FrameBound::Kind;
   // Without an order, all rows are peers of the current one.
   const bool has_one_group = window.order.empty() && frame.unit != WindowFrame::Unit::kRows;
-  return frame.start.kind == kUnbounded &&
+  return frame.exclusion == WindowFrame::Exclusion::kNone && frame.start.kind == kUnbounded &&
          (frame.end.kind == kUnbounded || (has_one_group && frame.end.kind == kCurrentRow));
 }
 
 bool GivesSameAsGrouping(const AggregateCall& call) {
+  if (!call.code && IsWindowFunction(call.function)) return false;
+  const AggregateFunction& function = FunctionOf(call);
   // A window computes the approximate functions exactly.
-  return !call.code && IsAggregateFunction(call.function) && !FunctionOf(call).depends_on_order &&
-         !call.function.starts_with("approx_");
+  return !function.depends_on_order && function.exact_form == nullptr;
 }
 
 bool IsPlainGrouping(const WindowNode& window) {

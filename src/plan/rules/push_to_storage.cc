@@ -4,6 +4,7 @@
 #include "expr/evaluator.h"
 #include "io/remote_table.h"
 #include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/function.h"
 #include "plan/estimate.h"
 #include "plan/rules/rules.h"
 
@@ -22,16 +23,17 @@ class PartialAggregates {
     if (call.distinct || !call.order.empty() || call.args.size() > 1) return nullptr;
     ExprPtr value = call.args.empty() ? nullptr : call.args[0];
     if (call.filter) value = OnlyIf(call.filter, value ? value : Literal(Value::Bool(true)));
-    const std::string& function = call.function;
-    if (function == "count") return Count(value);
+    const Statistic statistic = FunctionOf(call).statistic;
+    if (statistic == Statistic::kCount) return Count(value);
     if (!value) return nullptr;
     const Type type = TypeOf(value, input_);
-    if (function == "min" || function == "max") {
+    if (statistic == Statistic::kLeast || statistic == Statistic::kGreatest) {
+      const std::string function = statistic == Statistic::kLeast ? "min" : "max";
       return type.is_float() ? FloatExtreme(function, value, type) : Merged(function, value);
     }
     if (!type.is_numeric()) return nullptr;
-    if (function == "sum") return Merged("sum", value);
-    if (function != "avg" && function != "mean") return nullptr;
+    if (statistic == Statistic::kSum) return Merged("sum", value);
+    if (statistic != Statistic::kMean) return nullptr;
     return Call(type.is_float() ? "/" : "#average", {Merged("sum", value), Count(value)});
   }
 
@@ -42,11 +44,12 @@ class PartialAggregates {
 
   ExprPtr Merged(const std::string& function, const ExprPtr& value) {
     AggregateCall call{function, value ? Exprs{value} : Exprs{}};
+    const std::string merging(FunctionOf(call).rolls_up_by);
     auto known = std::ranges::find(partials_, call, &NamedAggregate::call);
     if (known == partials_.end()) {
       known = partials_.insert(known, {PrivateName(function), std::move(call)});
     }
-    return AggregateRef({function == "count" ? "sum" : function, {ColumnRef(known->name)}});
+    return AggregateRef({merging, {ColumnRef(known->name)}});
   }
 
   ExprPtr Count(const ExprPtr& value) {

@@ -18,17 +18,19 @@ ExprPtr Real(double value) { return Constant(Value::Double(value)); }
 ExprPtr AsReal(ExprPtr value) { return CastTo(std::move(value), TypeId::kFloat64); }
 
 bool IsDiscrete(const AggregateCall& call) {
-  return call.function == "quantile" || call.function == "quantile_disc";
+  return FunctionOf(call).statistic == Statistic::kDiscreteQuantile;
 }
 
 // Other types have their own ways to round a value between two, which only the function knows.
 bool CanPick(const AggregateCall& call, const Schema& input) {
   if (call.code || call.distinct || call.filter || !call.order.empty()) return false;
-  if (call.function == "median") return true;
-  if (!IsDiscrete(call) && call.function != "quantile_cont") return false;
+  const Statistic statistic = FunctionOf(call).statistic;
+  if (statistic == Statistic::kMedian) return true;
+  if (!IsDiscrete(call) && statistic != Statistic::kContinuousQuantile) return false;
   const Type type = TypeOf(call.args[0], input);
-  const bool has_fractions = !Fractions(call).values().empty();
-  return has_fractions && (IsDiscrete(call) || type.is_integer() || type.is(TypeId::kFloat64));
+  const Fractions fractions(call);
+  if (fractions.values().empty() || fractions.is_descending()) return false;
+  return IsDiscrete(call) || type.is_integer() || type.is(TypeId::kFloat64);
 }
 
 // Where a quantile lies among `count` values, from 0. It follows ops/aggregate/quantiles.cc.
@@ -87,7 +89,7 @@ class Picker {
       picks_.push_back({PrivateName("pick"), {function, {value_}, false, is_wanted}});
       return ColumnRef(picks_.back().name);
     };
-    if (call.function == "median") return pick("median");
+    if (FunctionOf(call).statistic == Statistic::kMedian) return pick("median");
     if (IsDiscrete(call)) return pick("min");
     const ExprPtr from = AsReal(pick("min"));
     const ExprPtr to = AsReal(pick("max"));

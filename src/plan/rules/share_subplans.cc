@@ -46,7 +46,8 @@ struct Shape {
     std::string shape = Of(window.order);
     for (const auto& [name, call, frame, ignore_nulls] : window.functions) {
       shape += Cat(Of(call), ':', static_cast<int>(frame.unit), static_cast<int>(frame.start.kind),
-                   static_cast<int>(frame.end.kind), ignore_nulls ? 1 : 0);
+                   static_cast<int>(frame.end.kind), static_cast<int>(frame.exclusion),
+                   ignore_nulls ? 1 : 0);
     }
     return shape;
   }

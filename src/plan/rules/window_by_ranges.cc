@@ -11,6 +11,8 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
+#include "ops/aggregate/function.h"
+#include "ops/window/functions.h"
 #include "plan/ranges.h"
 #include "plan/rules/rules.h"
 
@@ -66,15 +68,16 @@ class RangedWindow {
   // Null for a function that needs more of other ranges than a sum.
   ExprPtr ResultOf(const WindowFunction& function, const Type& type) {
     const AggregateCall& call = function.call;
-    const std::string& name = call.function;
     if (call.code || call.distinct || !call.order.empty()) return nullptr;
-    if (name == "row_number" || name == "rank") return Overall(name);
-    if (name == "cume_dist") return Call("/", {Overall("count"), rows_});
-    if (name == "percent_rank") {
+    const RankMeasure measure = RankMeasureOf(call);
+    if (measure == RankMeasure::kRowNumber || measure == RankMeasure::kRank)
+      return Overall(call.function);
+    if (measure == RankMeasure::kCumulativeShare) return Call("/", {Overall("count"), rows_});
+    if (measure == RankMeasure::kPercentRank) {
       const ExprPtr others = Call("greatest", {Minus(rows_, Whole(1)), Whole(1)});
       return Call("/", {Minus(Overall("rank"), Whole(1)), others});
     }
-    if (name == "ntile") {
+    if (measure == RankMeasure::kTile) {
       const Value& tiles = call.args[0]->value;
       const bool is_count = tiles.type().is_integer() && !tiles.is_null() && tiles.integer() > 0 &&
                             tiles.integer() <= INT32_MAX;
@@ -84,7 +87,9 @@ class RangedWindow {
     }
     const bool is_running = function.frame.start.kind == FrameBound::Kind::kUnbounded &&
                             function.frame.end.kind == FrameBound::Kind::kCurrentRow;
-    if (!is_running || !type.is_numeric() || (name != "sum" && name != "count")) return nullptr;
+    if (!is_running || !type.is_numeric() || IsWindowFunction(call.function)) return nullptr;
+    // What a frame excludes lies among the row's peers, and so within its range.
+    if (FunctionOf(call).rolls_up_by != kRollsUpBySum) return nullptr;
     const ExprPtr before = Before(call, type);
     const ExprPtr within = Within(function);
     return Call("coalesce", {Plus(before, within), before, within});

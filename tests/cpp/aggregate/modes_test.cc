@@ -17,11 +17,22 @@ std::vector<AggregateCall> ExactCalls() {
   for (const char* column : {"small", "big", "money", "wide", "span"}) {
     for (const char* function : {"sum", "avg", "median"}) calls.push_back(Of(function, {column}));
   }
+  const ExprPtr three = Literal(Value::Integer(TypeId::kInt32, 3));
+  for (const char* column : {"small", "big"}) {
+    for (const char* function : {"bit_and", "bit_or", "bit_xor", "mad"})
+      calls.push_back(Of(function, {column}));
+    calls.emplace_back(Of("histogram", {column})).args.push_back(Call("list_value", {three}));
+  }
+  calls.push_back(Of("decimal_average", {"wide"}));
   for (const std::string& column : kColumns) {
-    for (const char* function : {"count", "min", "max", "mode", "approx_count_distinct"}) {
+    for (const char* function :
+         {"count", "min", "max", "mode", "approx_count_distinct", "histogram"}) {
       calls.push_back(Of(function, {column}));
     }
     calls.push_back(Of("arg_max", {column, "id"}));
+    calls.push_back(Of("arg_min_nulls_last", {column, "id"}));
+    calls.emplace_back(Of("arg_max", {column, "id"})).args.push_back(three);
+    calls.emplace_back(Of("approx_top_k", {column})).args.push_back(three);
     calls.emplace_back(Of("count", {column})).distinct = true;
     calls.emplace_back(Of("first", {column})).order = {{ColumnRef("id"), true}};
     calls.emplace_back(Of("list", {"id"})).order = {{ColumnRef(column)}, {ColumnRef("id")}};

@@ -1,0 +1,84 @@
+// The functions of how often each value occurs: mode, entropy, histogram and approx_top_k.
+#include "expr/print.h"
+#include "ops/aggregate/histogram.h"
+#include "ops/aggregate/sorted_groups.h"
+
+namespace tammar::internal {
+namespace {
+
+bool PrefersGreatest(const AggregateCall& call) {
+  if (call.order.empty()) return false;
+  if (call.order.size() > 1 || *call.order[0].expr != *call.args[0]) {
+    Fail(Fault::kQuery, call.function, " can be ordered only by its own argument, ",
+         ToSql(call.args[0]));
+  }
+  return call.order[0].descending;
+}
+
+Column Mode(const AggregateCall& call, RankedGroups& ranked) {
+  const bool prefers_greatest = PrefersGreatest(call);
+  std::vector<uint32_t> rows(ranked.groups, kNoRow);
+  for (size_t group = 0; group < ranked.groups; ++group) {
+    if (ranked.Open(group) > 0)
+      rows[group] = ranked.RowAt(ranked.MostFrequent(1, prefers_greatest)[0]);
+  }
+  return TakeOrNull(ranked.Values(), rows);
+}
+
+Column MostFrequentValues(const AggregateCall& call, RankedGroups& ranked) {
+  const size_t count = ConstantCount(call, 1, 1);
+  std::vector<uint32_t> rows;
+  std::vector<uint32_t> offsets = {0};
+  for (size_t group = 0; group < ranked.groups; ++group) {
+    ranked.Open(group);
+    for (const size_t rank : ranked.MostFrequent(count, false)) rows.push_back(ranked.RowAt(rank));
+    offsets.push_back(ListEnd(rows.size()));
+  }
+  return ListParts{ranked.Values().Select(Indices::Copy(rows)), std::move(offsets)}.ToColumn(true);
+}
+
+Column Entropy(const AggregateCall& /*call*/, RankedGroups& ranked) {
+  return GenerateColumn<double>(TypeId::kFloat64, ranked.groups, [&](size_t group) {
+    const size_t size = ranked.Open(group);
+    return size == 0 ? 0 : (CountLog(size) - ranked.SumOfCountLogs()) / static_cast<double>(size);
+  });
+}
+
+Column Histogram(const AggregateCall& /*call*/, RankedGroups& ranked) {
+  std::vector<uint32_t> rows;
+  std::vector<size_t> counts;
+  std::vector<uint32_t> offsets = {0};
+  for (size_t group = 0; group < ranked.groups; ++group) {
+    ranked.Open(group);
+    ranked.VisitRuns([&](RankedGroups::Run run) {
+      rows.push_back(ranked.RowAt(run.rank));
+      counts.push_back(run.count);
+    });
+    offsets.push_back(ListEnd(rows.size()));
+  }
+  std::vector<bool> is_filled;
+  for (size_t group = 0; group < ranked.groups; ++group)
+    is_filled.push_back(offsets[group + 1] > offsets[group]);
+  return CountMaps({ranked.Values().Select(Indices::Copy(rows)), std::move(offsets)}, counts,
+                   is_filled);
+}
+
+template <auto kFromRanks>
+AggregateFunction OfCounts(AggregateFunction function) {
+  function.counts_values = true;
+  function.constant_input = Value::Integer(TypeId::kInt64, 1);
+  return FromRanks<kFromRanks>(std::move(function));
+}
+
+}  // namespace
+
+std::vector<AggregateFunction> FrequencyFunctions() {
+  return {
+      OfCounts<Mode>({.names = {"mode"}}),
+      OfCounts<MostFrequentValues>({.names = {"approx_top_k"}, .min_args = 2, .max_args = 2}),
+      OfCounts<Entropy>({.names = {"entropy"}, .is_zero_without_rows = true}),
+      OfCounts<Histogram>({.names = {"histogram"}}),
+  };
+}
+
+}  // namespace tammar::internal

@@ -1,0 +1,216 @@
+// Functions that keep the n least or greatest rows of each group.
+#include "core/builder.h"
+#include "core/comparable.h"
+#include "expr/cast.h"
+#include "ops/aggregate/function.h"
+#include "ops/aggregate/lists.h"
+#include "ops/sort/row_compare.h"
+
+namespace tammar::internal {
+namespace {
+
+// The arguments are some columns, the last of which is the key, and then n. Rows that may win are
+// appended to a store, which is sorted and cut whenever it has doubled. Ties go to earlier rows.
+// The state is a column of nulls for each column, to carry its type, then n, then a list for each.
+class TopRows final : public Accumulator {
+ public:
+  TopRows(std::span<const Type> types, bool descending, bool keeps_nulls)
+      : order_{.descending = descending}, keeps_nulls_(keeps_nulls), width_(types.size() - 1) {
+    if (!types.back().is_integer() && !types.back().is(TypeId::kNull)) {
+      Fail(Fault::kQuery, "the number of values to keep must be an integer, not ", types.back());
+    }
+    for (const Type& type : types.first(width_)) store_.emplace_back(type);
+    const Type& key = types[width_ - 1];
+    if (NeedsComparableForm(key)) store_.emplace_back(ComparableType(key));
+  }
+
+  void Resize(size_t groups) override { groups_.Resize(groups); }
+
+  void Update(std::span<const Column> args, const Assignment& rows) override {
+    const Column limits = Cast(args.back(), TypeId::kInt64);
+    for (size_t row = 0; row < rows.ids.size(); ++row) {
+      if (!limits.IsValid(row)) Fail(Fault::kData, "the number of values to keep cannot be null");
+      SetLimit(rows.ids[row], limits.At<int64_t>(row));
+    }
+    Add(args.first(width_), rows.ids);
+  }
+
+  void Merge(std::span<const Column> state, const Assignment& rows) override {
+    for (size_t row = 0; row < rows.ids.size(); ++row) {
+      const int64_t limit = state[width_].At<int64_t>(row);
+      if (limit != 0) SetLimit(rows.ids[row], limit);
+    }
+    std::vector<Column> columns;
+    ListParts lists;
+    for (const Column& column : state.last(width_)) {
+      lists = ListParts::Of(column);
+      columns.push_back(lists.values);
+    }
+    Add(columns, *Indices::Copy(rows.ids)->Take(*lists.Owners()));
+  }
+
+  void Export(size_t first, size_t count, std::vector<Column>& out) override {
+    if (finished_.empty()) {
+      Cut();
+      while (finished_.size() < width_) finished_.emplace_back(store_[finished_.size()].Finish());
+    }
+    for (const Column& column : finished_) out.push_back(Column::Nulls(column.type(), count));
+    out.push_back(GenerateColumn<int64_t>(TypeId::kInt64, count,
+                                          [&](size_t i) { return groups_[first + i].limit; }));
+    const size_t begin = std::ranges::lower_bound(owners_, first) - owners_.begin();
+    ListParts lists{.offsets = {0}};
+    size_t end = begin;
+    for (size_t group = first; group < first + count; ++group) {
+      while (end < owners_.size() && owners_[end] == group) ++end;
+      lists.offsets.push_back(ListEnd(end - begin));
+    }
+    for (const Column& column : finished_) {
+      lists.values = column.Slice(begin, end - begin);
+      out.push_back(lists.ToColumn());
+    }
+  }
+
+  size_t bytes() const override {
+    size_t bytes = groups_.bytes() + owners_.size() * sizeof(uint32_t);
+    for (const ColumnBuilder& column : store_) bytes += column.bytes();
+    return bytes;
+  }
+
+ private:
+  static constexpr int64_t kMostValues = 999'999;
+  static constexpr size_t kSpareRows = 1024;
+
+  struct Group {
+    uint32_t limit = 0;
+    uint32_t worst = kNoRow;  // In `cut_keys_`, once the group is full.
+  };
+
+  void SetLimit(uint32_t group, int64_t limit) {
+    if (limit < 1 || limit > kMostValues) {
+      Fail(Fault::kData, "the number of values to keep must be from 1 to ", kMostValues, ", not ",
+           limit);
+    }
+    uint32_t& known = groups_[group].limit;
+    if (known != 0 && known != limit)
+      Fail(Fault::kData, "the number of values to keep differs within a group");
+    known = limit;
+  }
+
+  void Add(std::span<const Column> given, std::span<const uint32_t> ids) {
+    std::vector<Column> columns(given.begin(), given.end());
+    if (store_.size() > width_) columns.push_back(ComparableForm(given.back()));
+    const VectorPtr keys = columns.back().Flat();
+    std::vector<uint32_t> rows;
+    VisitLayout(keys->type().layout(), [&]<class T>() {
+      for (uint32_t row = 0; row < ids.size(); ++row) {
+        const uint32_t worst = groups_[ids[row]].worst;
+        if (worst != kNoRow && CompareValues<T>(*keys, row, *cut_keys_, worst, order_) >= 0)
+          continue;
+        if (!keeps_nulls_ && (!keys->IsValid(row) || !columns[0].IsValid(row))) continue;
+        rows.push_back(row);
+        owners_.push_back(ids[row]);
+      }
+    });
+    for (size_t i = 0; i < store_.size(); ++i) store_[i].Append(columns[i], rows);
+    if (owners_.size() > 2 * (cut_keys_ ? cut_keys_->size() : 0) + kSpareRows) Cut();
+  }
+
+  // Leaves the winners, by group and in order.
+  void Cut() {
+    std::vector<VectorPtr> columns;
+    for (ColumnBuilder& column : store_) columns.push_back(column.Finish());
+    const Vector& keys = *columns.back();
+    const auto order = Indices::Sequence(0, owners_.size());
+    VisitLayout(keys.type().layout(), [&]<class T>() {
+      std::stable_sort(order->begin(), order->end(), [&](uint32_t a, uint32_t b) {
+        if (owners_[a] != owners_[b]) return owners_[a] < owners_[b];
+        return CompareValues<T>(keys, a, keys, b, order_) < 0;
+      });
+    });
+    std::vector<uint32_t> kept;
+    std::vector<uint32_t> owners;
+    size_t rank = 0;
+    for (const uint32_t row : *order) {
+      rank = !owners.empty() && owners.back() == owners_[row] ? rank + 1 : 1;
+      Group& group = groups_[owners_[row]];
+      if (rank > group.limit) continue;
+      if (rank == group.limit) group.worst = kept.size();
+      kept.push_back(row);
+      owners.push_back(owners_[row]);
+    }
+    owners_ = std::move(owners);
+    for (size_t i = 0; i < store_.size(); ++i) store_[i].Append(Column(columns[i]), kept);
+    cut_keys_ = Gather(columns.back(), kept.data(), kept.size());
+  }
+
+  SortOrder order_;
+  bool keeps_nulls_;
+  size_t width_;
+  std::vector<ColumnBuilder> store_;  // The columns, then the key's comparable form.
+  std::vector<uint32_t> owners_;      // The group of each stored row.
+  StateArray<Group> groups_;
+  VectorPtr cut_keys_;  // Of the rows that the last cut left.
+  std::vector<Column> finished_;
+};
+
+template <bool kDescending, bool kKeepsNulls = false>
+constexpr AccumulatorKind kTopRows{[](std::span<const Type> types) -> AccumulatorPtr {
+                                     return std::make_unique<TopRows>(types, kDescending,
+                                                                      kKeepsNulls);
+                                   },
+                                   SkipNulls::kNever};
+
+ListParts TopValues(const FinalState& state) {
+  return ListParts::Of(state.columns[state.columns.size() / 2 + 1]);
+}
+
+Column FinishTopList(const FinalState& state) { return TopValues(state).ToColumn(true); }
+
+Column FinishTopValue(const FinalState& state) {
+  const auto [values, offsets] = TopValues(state);
+  std::vector<uint32_t> rows;
+  for (size_t group = 0; group < state.groups; ++group) {
+    rows.push_back(offsets[group] < offsets[group + 1] ? offsets[group] : kNoRow);
+  }
+  return TakeOrNull(values, rows);
+}
+
+AggregateFunction TopList(std::vector<std::string_view> names, const AccumulatorKind& kind,
+                          size_t args) {
+  return {.names = std::move(names),
+          .accumulators = {&kind},
+          .finish = FinishTopList,
+          .min_args = args,
+          .max_args = args,
+          .row_args = args,
+          .depends_on_order = args > 2};
+}
+
+AggregateFunction TopValue(std::string_view name, const AccumulatorKind& kind) {
+  return {.names = {name},
+          .accumulators = {&kind},
+          .finish = FinishTopValue,
+          .min_args = 2,
+          .max_args = 2,
+          .row_args = 2,
+          .constant_input = Value::Integer(TypeId::kInt64, 1),
+          .depends_on_order = true,
+          .depends_on_duplicates = false};
+}
+
+}  // namespace
+
+std::vector<AggregateFunction> TopRowFunctions() {
+  return {
+      TopList({"min"}, kTopRows<false>, 2),
+      TopList({"max"}, kTopRows<true>, 2),
+      TopList({"arg_min", "argmin", "min_by"}, kTopRows<false>, 3),
+      TopList({"arg_max", "argmax", "max_by"}, kTopRows<true>, 3),
+      TopList({"arg_min_nulls_last"}, kTopRows<false, true>, 3),
+      TopList({"arg_max_nulls_last"}, kTopRows<true, true>, 3),
+      TopValue("arg_min_nulls_last", kTopRows<false, true>),
+      TopValue("arg_max_nulls_last", kTopRows<true, true>),
+  };
+}
+
+}  // namespace tammar::internal

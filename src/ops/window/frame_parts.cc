@@ -1,0 +1,42 @@
+#include "ops/window/frame_parts.h"
+
+namespace tammar::internal {
+
+IndicesPtr DropRepeats(std::span<Frames> parts) {
+  const size_t frames = parts[0].size();
+  std::vector<uint8_t> is_new(frames);
+  if (frames > 0) is_new[0] = 1;
+  for (const Frames& part : parts) {
+    for (size_t i = 1; i < frames; ++i) is_new[i] |= part[i] != part[i - 1] ? 1 : 0;
+  }
+  const auto places = Indices::Make(frames);
+  for (Frames& part : parts) {
+    size_t count = 0;
+    for (size_t i = 0; i < frames; ++i) {
+      count += is_new[i];
+      part[count - 1] = part[i];
+      places->data()[i] = count - 1;
+    }
+    part.resize(count);
+  }
+  return places;
+}
+
+IndicesPtr KeepRows(std::span<Frames> parts, std::span<const uint8_t> is_kept) {
+  std::vector<uint32_t> kept_before(is_kept.size() + 1);
+  for (size_t row = 0; row < is_kept.size(); ++row) {
+    kept_before[row + 1] = kept_before[row] + is_kept[row];
+  }
+  for (Frames& part : parts) {
+    for (Frame& frame : part) frame = {kept_before[frame.begin], kept_before[frame.end]};
+  }
+  return Indices::FromMask(is_kept.data(), is_kept.size());
+}
+
+std::vector<uint8_t> ValidRows(const Column& column) {
+  std::vector<uint8_t> is_valid(column.size());
+  for (size_t row = 0; row < column.size(); ++row) is_valid[row] = column.IsValid(row);
+  return is_valid;
+}
+
+}  // namespace tammar::internal
