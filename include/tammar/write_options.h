@@ -43,6 +43,9 @@ struct CsvSpelling {
 struct JsonSpelling {
   /// Whether a file is one array of objects. Else it has an object on each line.
   bool is_array = false;
+  /// Whether NaN and the infinities, which standard JSON lacks, are the strings "nan", "inf" and
+  /// "-inf". Else they are NaN, Infinity and -Infinity.
+  bool quotes_non_finite = false;
 };
 
 struct WrittenFile {

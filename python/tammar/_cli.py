@@ -173,9 +173,9 @@ def _answer(context: Context, text: str, options: argparse.Namespace, stdout: Te
     kind = "plan" if options.explain else _format_of(options)
     if options.output is None and (kind == "parquet" or options.mode != "error"):
         raise QueryError("--mode and the format parquet need --output")
-    writes_data = options.output is not None and kind in ("parquet", "csv")
+    writes_data = options.output is not None and kind not in ("plan", "table")
     if (options.partition_by or options.compression) and not writes_data:
-        raise QueryError("--partition-by and --compression need --output, as Parquet or CSV")
+        raise QueryError("--partition-by and --compression need --output, as Parquet, CSV or JSON")
     result = context._script(text, options.dialect, None, writes=not options.explain)
     if writes_data:
         _write_data(result, kind, options)
@@ -232,7 +232,9 @@ def _fail_to_place(location: str) -> NoReturn:
 def _format_of(options: argparse.Namespace) -> str:
     if options.format or options.output is None:
         return str(options.format or "table")
-    name = re.sub(r"(?<=\.[ct]sv)\.(gz|zst)$", "", Path(options.output).name.lower())
+    name = re.sub(
+        r"(\.(?:[ct]sv|jsonl?|ndjson))\.(gz|zst)$", r"\1", Path(options.output).name.lower()
+    )
     if (suffix := Path(name).suffix) in _FORMATS_BY_SUFFIX:
         return _FORMATS_BY_SUFFIX[suffix]
     if options.partition_by or options.output.endswith("/"):
@@ -247,8 +249,12 @@ def _write_data(rows: DataStream, kind: str, options: argparse.Namespace) -> Non
     how = _writing.write_options(
         options.mode, options.partition_by, options.compression, prefers_file=True
     )
-    csv = _writing.csv_spelling() if kind == "csv" else None
-    _writing.write(rows._context, rows._native, options.output, how, csv)
+    spelling: _core.CsvSpelling | _core.JsonSpelling | None = None
+    if kind == "csv":
+        spelling = _writing.csv_spelling()
+    elif kind != "parquet":
+        spelling = _core.JsonSpelling(kind == "json", True)
+    _writing.write(rows._context, rows._native, options.output, how, spelling)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from tammar._ray_data import from_ray_dataset
 from tammar._read_options import (
     CsvKeywords,
     FileKeywords,
-    TextKeywords,
+    JsonKeywords,
     Types,
     csv_options,
     ipc_options,
@@ -160,9 +160,9 @@ class Context:
         schema: Types | None = None,
         *,
         stride: int | None = None,
-        **options: Unpack[TextKeywords],
+        **options: Unpack[JsonKeywords],
     ) -> DataStream:
-        """Reads JSON objects. `schema` picks the keys and fixes their types."""
+        """Reads JSON files. `schema` picks the keys and fixes their types."""
         layout = json_options(schema, stride, options)
         return self._stream(self._native.read_json(arguments.locations(table_location), layout))
 

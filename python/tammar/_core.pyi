@@ -552,6 +552,9 @@ class WriteOptions:
 class CsvSpelling:
     def __init__(self, separator: str | None, header: bool, null_value: str, /) -> None: ...
 
+class JsonSpelling:
+    def __init__(self, is_array: bool, quotes_non_finite: bool, /) -> None: ...
+
 class WrittenFile:
     path: str
     rows: int
@@ -594,6 +597,9 @@ class TableSnapshot:
 def write_parquet(rows: DataStream, to: str, options: WriteOptions, /) -> list[WrittenFile]: ...
 def write_csv(
     rows: DataStream, to: str, options: WriteOptions, spelling: CsvSpelling, /
+) -> list[WrittenFile]: ...
+def write_json(
+    rows: DataStream, to: str, options: WriteOptions, spelling: JsonSpelling, /
 ) -> list[WrittenFile]: ...
 def output_executor(
     folder: str, format: OutputFormat, prefix: str, options: WriteOptions, /

@@ -432,6 +432,42 @@ class DataStream:
         written = _writing.write(self._context, self._native, table_location, options, csv)
         return self._files(written)
 
+    def write_json(
+        self,
+        table_location: Path,
+        output_line_limit: int | None = None,
+        *,
+        partition_by: Names | None = None,
+        compression: str | None = None,
+        mode: _writing.Mode = "error",
+        job: str | None = None,
+    ) -> DataStream:
+        """As `write_parquet`. Each file is one array, with an object for each row."""
+        options = _writing.write_options(
+            mode, partition_by, compression, output_line_limit, job=job
+        )
+        return self._write_json(table_location, options, is_array=True)
+
+    def write_ndjson(
+        self,
+        table_location: Path,
+        output_line_limit: int | None = None,
+        *,
+        partition_by: Names | None = None,
+        compression: str | None = None,
+        mode: _writing.Mode = "error",
+        job: str | None = None,
+    ) -> DataStream:
+        """As `write_parquet`. Each line is a JSON object."""
+        options = _writing.write_options(
+            mode, partition_by, compression, output_line_limit, job=job
+        )
+        return self._write_json(table_location, options, is_array=False)
+
+    def _write_json(self, target: Path, options: _core.WriteOptions, is_array: bool) -> DataStream:
+        spelling = _core.JsonSpelling(is_array, False)
+        return self._files(_writing.write(self._context, self._native, target, options, spelling))
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """`to_batches` for other libraries: `pyarrow.table(stream)`, Polars, DuckDB."""
         return _batches.reader(self._context, self._native).__arrow_c_stream__(requested_schema)

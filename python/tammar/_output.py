@@ -1,16 +1,15 @@
 """Writes a query's result as text. Values are spelled as a cast to VARCHAR spells them."""
 
-import json
-import math
 from collections.abc import Callable, Generator
 from contextlib import closing
-from decimal import Decimal
-from typing import Any, TextIO
+from itertools import chain
+from typing import TextIO
 
 import pyarrow as pa
 
 from tammar._data_stream import DataStream
 from tammar._display import printable
+from tammar._expression import call, lit
 
 TABLE_ROWS = 1000
 _ANY_WIDTH = 1_000_000
@@ -73,60 +72,26 @@ def _write_csv(rows: DataStream, out: TextIO) -> None:
 
 def _json_objects(rows: DataStream) -> Generator[list[str], None, None]:
     """The text of each row, a batch at a time."""
-    columns = [
-        rows[field.name].cast(_json_type(field.type)).alias(field.name)
-        for field in rows.arrow_schema
-    ]
-    with closing(rows.select(columns).to_batches()) as batches:
+    members = [(lit(name), call("_to_standard_json", rows[name])) for name in rows.schema]
+    objects = call("json_object", *chain.from_iterable(members))
+    with closing(rows.select([objects.alias("object")]).to_batches()) as batches:
         for batch in batches:
-            yield list(map(_json_text, batch.to_pylist(maps_as_pydicts="lossy")))
+            yield batch.column(0).to_pylist()
 
 
 def _write_json(rows: DataStream, out: TextIO) -> None:
-    opening = "[\n"
+    opening = "[\n\t"
     with closing(_json_objects(rows)) as batches:
         for objects in batches:
-            out.write(opening + ",\n".join(objects))
-            opening = ",\n"
-    out.write("[]\n" if opening == "[\n" else "\n]\n")
+            out.write(opening + ",\n\t".join(objects))
+            opening = ",\n\t"
+    out.write("[]\n" if opening == "[\n\t" else "\n]\n")
 
 
 def _write_json_lines(rows: DataStream, out: TextIO) -> None:
     with closing(_json_objects(rows)) as batches:
         for objects in batches:
             out.write("".join(f"{text}\n" for text in objects))
-
-
-def _json_type(kind: pa.DataType) -> pa.DataType:
-    """`kind` with text in place of what JSON lacks."""
-    if pa.types.is_struct(kind):
-        return pa.struct([(field.name, _json_type(field.type)) for field in kind])
-    if pa.types.is_map(kind):
-        return pa.map_(pa.string(), _json_type(kind.item_type))
-    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
-        return pa.list_(_json_type(kind.value_type))
-    if pa.types.is_int64(kind):
-        # A HUGEINT shows as this type too, and may not fit it.
-        return pa.decimal128(38, 0)
-    return kind if _is_number(kind) or pa.types.is_boolean(kind) else pa.string()
-
-
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
-
-
-def _json_text(value: Any) -> str:
-    """The json module would round decimals, and write NaN as no parser of JSON reads it."""
-    match value:
-        case dict():
-            members = (f"{_ENCODER.encode(key)}: {_json_text(it)}" for key, it in value.items())
-            return f"{{{', '.join(members)}}}"
-        case list():
-            return f"[{', '.join(map(_json_text, value))}]"
-        case Decimal():
-            return f"{value:f}"
-        case float() if not math.isfinite(value):
-            return f'"{value}"'
-    return _ENCODER.encode(value)
 
 
 WRITERS: dict[str, Callable[[DataStream, TextIO], None]] = {

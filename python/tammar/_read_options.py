@@ -48,6 +48,14 @@ class CsvKeywords(TextKeywords, total=False):
     null_padding: bool | None
 
 
+class JsonKeywords(TextKeywords, total=False):
+    """What is left out is worked out from the files."""
+
+    format: Literal["auto", "array", "newline_delimited", "unstructured"] | None
+    records: bool | None
+    maximum_depth: int | None
+
+
 def parquet_options(name_column: str | None, keywords: FileKeywords) -> _core.ParquetOptions:
     return _core.ParquetOptions(_plain({**keywords, "name_column": name_column}))
 
@@ -77,7 +85,7 @@ def csv_options(
 
 
 def json_options(
-    schema: Types | None, stride: int | None, keywords: TextKeywords
+    schema: Types | None, stride: int | None, keywords: JsonKeywords
 ) -> _core.JsonOptions:
     options = _core.JsonOptions(_plain({**keywords, "stride": stride}))
     if schema is not None:

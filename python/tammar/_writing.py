@@ -56,13 +56,15 @@ def write(
     rows: _core.DataStream,
     target: object,
     options: _core.WriteOptions,
-    csv: _core.CsvSpelling | None = None,
+    spelling: _core.CsvSpelling | _core.JsonSpelling | None = None,
 ) -> list[_core.WrittenFile]:
-    """Without `csv` it writes Parquet."""
+    """Without a `spelling` it writes Parquet."""
     with _progress.shown(context):
-        if csv is None:
+        if spelling is None:
             return _core.write_parquet(rows, location(target), options)
-        return _core.write_csv(rows, location(target), options, csv)
+        if isinstance(spelling, _core.JsonSpelling):
+            return _core.write_json(rows, location(target), options, spelling)
+        return _core.write_csv(rows, location(target), options, spelling)
 
 
 class OutputExecutor(_BuiltInExecutor):

@@ -46,7 +46,14 @@ struct OptionText {
 };
 
 Type TypeOfField(const sql::Option& field) {
-  Fail(Fault::kQuery, "the type of '", field.name, "' cannot be given by name");
+  const sql::Option name{"a type's name", field.value};
+  const sql::Source source(TextOption(name));
+  try {
+    return sql::ResolveType(sql::ParseTypeName(source), source);
+  } catch (const Error&) {
+    // The position of that error is not one in the user's statement.
+    RejectOption(name, "one of SQL's, such as 'bigint' or 'double'");
+  }
 }
 
 std::optional<std::string> HomeOf(const std::string& user) {

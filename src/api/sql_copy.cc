@@ -114,7 +114,8 @@ std::string CopyFormat(const std::string& location, const CopyRequest& request) 
          "so give FORMAT");
   }
   if (format.empty()) format = "csv";
-  if (format != "csv" && format != "parquet") {
+  if (format == "jsonl" || format == "ndjson") format = "json";
+  if (format != "csv" && format != "json" && format != "parquet") {
     Fail(Fault::kQuery, "COPY to the format '", format, "' is not supported");
   }
   for (const CopyOption& option : request.given) {
@@ -133,11 +134,13 @@ int64_t CopyTo(const Context& context, const PlanPtr& rows, const std::string& l
   const std::string format = CopyFormat(location, request);
   const std::string target = ExpandHome(location) + (request.per_thread_output ? "/" : "");
   const auto stream = Access::Make<DataStream>(Access::Get(context), rows);
-  const std::vector<WrittenFile> files = format == "csv"
-                                             ? stream.WriteCsv(target, request.how, request.csv)
-                                             : stream.WriteParquet(target, request.how);
+  const auto write = [&] {
+    if (format == "csv") return stream.WriteCsv(target, request.how, request.csv);
+    if (format == "json") return stream.WriteJson(target, request.how, request.json);
+    return stream.WriteParquet(target, request.how);
+  };
   int64_t written = 0;
-  for (const WrittenFile& file : files) written += file.rows;
+  for (const WrittenFile& file : write()) written += file.rows;
   return written;
 }
 

@@ -51,9 +51,12 @@ auto ReadWith(DataStream (Context::*read)(const Names&, const ReaderOptions&) co
   };
 }
 
-PlanPtr ReadJsonLines(const Context& context, const Names& locations, sql::Options options) {
-  options.insert(options.begin(), {"format", "newline_delimited"});
-  return ReadWith(&Context::ReadJson)(context, locations, std::move(options));
+// The user's own options come after `defaults`, and so win.
+auto ReadJsonWith(const sql::Options& defaults) {
+  return [=](const Context& context, const Names& locations, sql::Options options) {
+    options.insert(options.begin(), defaults.begin(), defaults.end());
+    return ReadWith(&Context::ReadJson)(context, locations, std::move(options));
+  };
 }
 
 auto ReadLake(const std::string& function) {
@@ -95,13 +98,17 @@ const std::vector<SqlReader>& SqlReaders() {
                                                                  {"nullstr", "null_values"},
                                                                  {"decimal_separator", "decimal"}});
   static const NameAliases kJson = TextOptionAliases<JsonOptions>({});
+  static const sql::Option kLines{"format", "newline_delimited"};
+  static const sql::Option kUnparsed{"maximum_depth", int64_t{0}};
   static const std::vector<SqlReader> kReaders = {
       {{"read_parquet", "parquet_scan"},
        WithAliases(ReaderOptionNames<ParquetOptions>()),
        ReadWith(&Context::ReadParquet)},
       {{"read_csv", "read_csv_auto"}, kCsv, ReadWith(&Context::ReadCsv)},
       {{"read_json", "read_json_auto"}, kJson, ReadWith(&Context::ReadJson)},
-      {{"read_ndjson", "read_ndjson_auto"}, kJson, ReadJsonLines},
+      {{"read_ndjson", "read_ndjson_auto"}, kJson, ReadJsonWith({kLines})},
+      {{"read_json_objects", "read_json_objects_auto"}, kJson, ReadJsonWith({kUnparsed})},
+      {{"read_ndjson_objects"}, kJson, ReadJsonWith({kLines, kUnparsed})},
       {{"read_ipc", "read_arrow"},
        WithAliases(ReaderOptionNames<IpcOptions>()),
        ReadWith(&Context::ReadIpc)},

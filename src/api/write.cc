@@ -65,7 +65,8 @@ std::vector<WrittenFile> WriteFolder(Session& session, const PlanPtr& plan,
 }
 
 std::vector<WrittenFile> WriteRows(const DataStream& stream, const std::string& location,
-                                   const std::optional<CsvSpelling>& csv, WriteOptions options) {
+                                   Encoding wanted, WriteOptions options) {
+  wanted.compression = options.compression;
   options.partition_by = ColumnNames(stream).Resolve(options.partition_by);
   Session& session = Access::SessionOf(stream);
   const S3Scope scope(session.s3());
@@ -73,14 +74,14 @@ std::vector<WrittenFile> WriteRows(const DataStream& stream, const std::string& 
   const Destination place = Destination::Of(location);
   const std::string name = std::filesystem::path(ResolveLocation(location)).filename();
   const bool has_chosen_format = options.prefers_file || !options.partition_by.empty();
-  if (!has_chosen_format && place.kind() != Destination::Kind::kFolder) CheckNotOfOtherFormat(name);
+  if (!has_chosen_format && place.kind() != Destination::Kind::kFolder) {
+    CheckNotOfOtherFormat(name, wanted);
+  }
   const PlanPtr& plan = Access::Get(stream);
   if (!NamesOneFile(location, place, options)) {
-    return WriteFolder(session, plan, place, Encoding::Choose(csv, options.compression, ""),
-                       options);
+    return WriteFolder(session, plan, place, Encoding::Choose(wanted, ""), options);
   }
-  return {WriteOneFile(session, plan, place, Encoding::Choose(csv, options.compression, name),
-                       options)};
+  return {WriteOneFile(session, plan, place, Encoding::Choose(wanted, name), options)};
 }
 
 }  // namespace
@@ -88,13 +89,19 @@ std::vector<WrittenFile> WriteRows(const DataStream& stream, const std::string& 
 
 std::vector<WrittenFile> DataStream::WriteParquet(const std::string& location,
                                                   const WriteOptions& options) const {
-  return internal::WriteRows(*this, location, std::nullopt, options);
+  return internal::WriteRows(*this, location, {}, options);
 }
 
 std::vector<WrittenFile> DataStream::WriteCsv(const std::string& location,
                                               const WriteOptions& options,
                                               const CsvSpelling& spelling) const {
-  return internal::WriteRows(*this, location, spelling, options);
+  return internal::WriteRows(*this, location, {.csv = spelling}, options);
+}
+
+std::vector<WrittenFile> DataStream::WriteJson(const std::string& location,
+                                               const WriteOptions& options,
+                                               const JsonSpelling& spelling) const {
+  return internal::WriteRows(*this, location, {.json = spelling}, options);
 }
 
 AnyExecutor OutputExecutor(const std::string& folder, OutputFormat format,
@@ -104,9 +111,9 @@ AnyExecutor OutputExecutor(const std::string& folder, OutputFormat format,
   if (!options.partition_by.empty() || options.mode == WriteMode::kAppend) {
     Fail(Fault::kQuery, "OutputExecutor can neither partition nor append; give it a new prefix");
   }
-  const auto encoding = internal::Encoding::Choose(
-      format == OutputFormat::kCsv ? std::optional(CsvSpelling()) : std::nullopt,
-      options.compression, "");
+  const auto csv = format == OutputFormat::kCsv ? std::optional(CsvSpelling()) : std::nullopt;
+  const auto encoding =
+      internal::Encoding::Choose({.csv = csv, .compression = options.compression}, "");
   const auto refuse = [](const auto& /*streams*/) -> std::vector<internal::OperatorSpecPtr> {
     Fail(Fault::kQuery, "OutputExecutor is for task graphs; a stream has methods that write");
   };

@@ -83,11 +83,13 @@ void BindWriting(nb::module_& module) {
   nb::class_<WriteOptions>(module, "WriteOptions")
       .def(nb::init<WriteMode, Names, Text, std::optional<int64_t>, bool, Text>());
   nb::class_<CsvSpelling>(module, "CsvSpelling").def(nb::init<std::optional<char>, bool, Text>());
+  nb::class_<JsonSpelling>(module, "JsonSpelling").def(nb::init<bool, bool>());
   nb::class_<WrittenFile>(module, "WrittenFile")
       .def_ro("path", &WrittenFile::path)
       .def_ro("rows", &WrittenFile::rows);
   module.def("write_parquet", &DataStream::WriteParquet, Waits());
   module.def("write_csv", &DataStream::WriteCsv, Waits());
+  module.def("write_json", &DataStream::WriteJson, Waits());
   module.def("output_executor", OutputExecutor);
   nb::class_<TextOutput>(module, "TextOutput")
       .def(nb::init<Context, Text, WriteMode>())

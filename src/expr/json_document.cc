@@ -49,32 +49,11 @@ inline const char* FindJsonStringStop(const char* at, const char* end) {
   return std::find_if(at, end, [](uint8_t c) { return c < ' ' || c == '"' || c == '\\'; });
 }
 
-std::string CompactNumber(Text text) {
+void AppendCompactNumber(Text text, std::string& out) {
   const auto marks_real = [](char c) { return c == '.' || c == 'e' || c == 'E'; };
   const auto real = std::ranges::any_of(text, marks_real) ? FromChars<double>(text) : std::nullopt;
-  if (!real) return std::string(text);
-  const double value = *real;
-  const bool is_plain = value == 0 || (std::abs(value) >= 1e-6 && std::abs(value) < 1e21);
-  char buffer[48];
-  std::string digits(
-      buffer, std::to_chars(buffer, std::end(buffer), value,
-                            is_plain ? std::chars_format::fixed : std::chars_format::scientific)
-                  .ptr);
-  if (is_plain) return digits.find('.') == Text::npos ? digits + ".0" : digits;
-  const size_t mark = digits.find('e') + 1;
-  return Cat(digits.substr(0, mark), std::stoi(digits.substr(mark)));
-}
-
-void AppendCompact(const JsonValue& value, std::string& out) {
-  if (value.is_string()) return AppendJsonString(value.Unquoted(), out);
-  if (!value.is_object() && !value.is_array()) return void(out += CompactNumber(value.text));
-  out += value.text.front();
-  size_t count = 0;
-  for (const JsonValue* member = value.first(); member != value.next(); member = member->next()) {
-    if (count++ > 0) out += value.is_object() && count % 2 == 0 ? ':' : ',';
-    AppendCompact(*member, out);
-  }
-  out += value.text.back();
+  if (real) return AppendJsonReal(*real, out);
+  out += text == "-0" ? "0" : text;
 }
 
 // Each function that returns a bool returns false once it has recorded a fault.
@@ -232,24 +211,41 @@ class JsonParser {
 
 }  // namespace
 
+void AppendJsonReal(double value, std::string& out) {
+  const bool is_plain = value == 0 || (std::abs(value) >= 1e-6 && std::abs(value) < 1e21);
+  const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+  char buffer[48];
+  const Text digits(buffer, std::to_chars(buffer, std::end(buffer), value, format).ptr);
+  if (is_plain) {
+    out.append(digits) += digits.find('.') == Text::npos ? ".0" : "";
+    return;
+  }
+  const size_t sign = digits.find('e') + 1;
+  out += digits.substr(0, digits[sign] == '-' ? sign + 1 : sign);
+  out += digits.substr(digits.find_first_not_of('0', sign + 1));
+}
+
 void AppendJsonString(Text content, std::string& out) {
   out += '"';
-  for (const char c : content) {
-    if (const size_t escape = kEscapedBytes.find(c); escape != Text::npos && c != '/') {
+  const char* const end = content.data() + content.size();
+  for (const char* at = content.data(); at != end; ++at) {
+    const char* const stop = FindJsonStringStop(at, end);
+    out.append(at, stop);
+    if (stop == end) break;
+    at = stop;
+    if (const size_t escape = kEscapedBytes.find(*at); escape != Text::npos) {
       out += {'\\', kEscapeLetters[escape]};
-    } else if (static_cast<uint8_t>(c) < ' ') {
-      out += Cat("\\u00", c >> 4, "0123456789ABCDEF"[c & 15]);
     } else {
-      out += c;
+      out += Cat("\\u00", *at >> 4, "0123456789ABCDEF"[*at & 15]);
     }
   }
   out += '"';
 }
 
 size_t JsonValue::length() const {
-  size_t elements = 0;
-  for (const JsonValue* at = first(); is_array() && at != next(); at = at->next()) ++elements;
-  return elements;
+  size_t size = 0;
+  for ([[maybe_unused]] const JsonValue& element : elements()) ++size;
+  return size;
 }
 
 Text JsonValue::TypeName() const {
@@ -262,8 +258,25 @@ Text JsonValue::TypeName() const {
 
 std::string JsonValue::Compact() const {
   std::string out;
-  AppendCompact(*this, out);
+  AppendCompact(out);
   return out;
+}
+
+void JsonValue::AppendCompact(std::string& out) const {
+  if (has_escapes) return AppendJsonString(Unquoted(), out);
+  if (kind == JsonKind::kNumber) return AppendCompactNumber(text, out);
+  if (!is_object() && !is_array()) {
+    out += text;
+    return;
+  }
+  out += text.front();
+  size_t written = 0;
+  for (const JsonValue* member = first(); member != next(); member = member->next()) {
+    if (written > 0) out += is_object() && written % 2 == 1 ? ':' : ',';
+    member->AppendCompact(out);
+    ++written;
+  }
+  out += text.back();
 }
 
 std::string JsonValue::Unquoted() const {
@@ -288,23 +301,55 @@ JsonStop ParseJson(Text text, JsonSyntax syntax, std::vector<JsonValue>& values)
   return JsonParser(text, syntax, values).Run();
 }
 
-const JsonValue* JsonDocument::TryParse(Text text) {
+// False, and appends nothing, if the text is not one value.
+bool JsonDocument::Append(Text text) {
   const auto skip_spaces = [&] {
     while (stop_ < text.size() && IsJsonSpace(text[stop_])) ++stop_;
   };
-  values_.clear();
+  const size_t before = values_.size();
   stop_ = 0;
   skip_spaces();
   stop_ += ParseJson(text.substr(stop_), {kMaxDepth, true}, values_).position;
-  if (values_.empty()) return nullptr;
+  if (values_.size() == before) return false;
   skip_spaces();
-  return stop_ == text.size() ? values_.data() : nullptr;
+  if (stop_ != text.size()) values_.resize(before);
+  return stop_ == text.size();
+}
+
+void JsonDocument::FailMalformed(Text text) const {
+  Fail(Fault::kData, "JSON is malformed, or nested more than ", kMaxDepth, " levels deep, at byte ",
+       stop_, " of '", Characters(text, 0, 100), '\'');
+}
+
+const JsonValue* JsonDocument::TryParse(Text text) {
+  values_.clear();
+  return Append(text) ? values_.data() : nullptr;
 }
 
 const JsonValue& JsonDocument::Parse(Text text) {
   if (const JsonValue* root = TryParse(text)) return *root;
-  Fail(Fault::kData, "JSON is malformed, or nested more than ", kMaxDepth, " levels deep, at byte ",
-       stop_, " of '", Characters(text, 0, 100), '\'');
+  FailMalformed(text);
+}
+
+JsonValues JsonDocument::ParseColumn(const Column& texts, bool is_error) {
+  values_.clear();
+  std::vector<size_t> parsed;
+  for (size_t row = 0; row < texts.size(); ++row) {
+    if (!texts.IsValid(row)) continue;
+    const Text text = texts.At<StringView>(row).view();
+    if (Append(text)) {
+      parsed.push_back(row);
+    } else if (is_error) {
+      FailMalformed(text);
+    }
+  }
+  JsonValues roots(texts.size());
+  const JsonValue* root = values_.data();
+  for (const size_t row : parsed) {
+    roots[row] = root;
+    root = root->next();
+  }
+  return roots;
 }
 
 }  // namespace tammar::internal

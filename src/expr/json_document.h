@@ -3,13 +3,36 @@
 // refuses a key whose values differ in kind.
 #pragma once
 
+#include <iterator>
 #include <vector>
 
+#include "core/column.h"
 #include "expr/text.h"
 
 namespace tammar::internal {
 
 enum class JsonKind : uint8_t { kNull, kBool, kNumber, kString, kArray, kObject };
+
+struct JsonValue;
+
+/// Steps through the elements of an array, or through the keys of an object. The value of a key is
+/// its next().
+class JsonMembers {
+ public:
+  JsonMembers(const JsonValue* begin, const JsonValue* end, bool are_keys)
+      : at_(begin), end_(end), are_keys_(are_keys) {}
+
+  JsonMembers begin() const { return *this; }
+  std::default_sentinel_t end() const { return {}; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return at_ == end_; }
+  const JsonValue& operator*() const { return *at_; }
+  inline void operator++();
+
+ private:
+  const JsonValue* at_;
+  const JsonValue* end_;
+  bool are_keys_;
+};
 
 /// An array's elements follow it, and so do an object's keys and values in turn.
 struct JsonValue {
@@ -26,12 +49,21 @@ struct JsonValue {
   /// The value after all that is inside this one.
   const JsonValue* next() const { return this + count; }
 
+  /// There are none unless this is an array, or for the keys an object.
+  JsonMembers elements() const { return {first(), is_array() ? next() : first(), false}; }
+  JsonMembers keys() const { return {first(), is_object() ? next() : first(), true}; }
+  /// Whether the content of this string is `content`.
+  bool Spells(Text content) const {
+    return has_escapes ? Unquoted() == content : text.substr(1, text.size() - 2) == content;
+  }
+
   /// The elements of an array; 0 for anything else.
   size_t length() const;
   /// DuckDB's name for the kind of value.
   Text TypeName() const;
   /// JSON without spaces, with numbers and escapes in their shortest form.
   std::string Compact() const;
+  void AppendCompact(std::string& out) const;
   /// The content of a string.
   std::string Unquoted() const;
   /// The content of a string, which is put in `heap` if it has escapes; the text of anything else.
@@ -43,6 +75,16 @@ struct JsonValue {
  private:
   Text Unescaped(char* out) const;
 };
+
+void JsonMembers::operator++() { at_ = (are_keys_ ? at_->first() : at_)->next(); }
+
+/// A missing value is a null pointer.
+using JsonValues = std::vector<const JsonValue*>;
+
+inline bool IsNull(const JsonValue* value) { return value == nullptr || value->is_null(); }
+
+/// Appends the shortest digits of a finite number, with a point or an exponent.
+void AppendJsonReal(double value, std::string& out);
 
 /// Appends `content` as a JSON string, in quotes.
 void AppendJsonString(Text content, std::string& out);
@@ -80,8 +122,14 @@ class JsonDocument {
   const JsonValue* TryParse(Text text);
   /// Throws a data error instead.
   const JsonValue& Parse(Text text);
+  /// The roots of a column of text, which live until the next call. A null has none, and nor has
+  /// malformed text, unless that `is_error`.
+  JsonValues ParseColumn(const Column& texts, bool is_error);
 
  private:
+  bool Append(Text text);
+  [[noreturn]] void FailMalformed(Text text) const;
+
   size_t stop_ = 0;
   std::vector<JsonValue> values_;
 };

@@ -1,33 +1,51 @@
 #include "expr/json_path.h"
 
-#include <charconv>
+#include "expr/scanner.h"
 
 namespace tammar::internal {
 namespace {
 
-std::optional<int64_t> ParseIndex(Text text) {
-  int64_t index = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(index)
-                                                                  : std::nullopt;
+using JsonReach = JsonPath::Step::Reach;
+
+// A number that is past every array stays so.
+std::optional<int64_t> ParseJsonIndex(Text digits) {
+  const std::optional<uint64_t> index = FromChars<uint64_t>(digits);
+  if (!index) return std::nullopt;
+  return std::min<uint64_t>(*index, INT64_MAX);
 }
 
-bool HasContent(const JsonValue& key, Text content) {
-  const Text written = key.text.substr(1, key.text.size() - 2);
-  // An escape is longer than what it stands for.
-  if (written.size() < content.size()) return false;
-  return std::ranges::count(written, '\\') > 0 ? key.Unquoted() == content : written == content;
+// Nothing if it has a tilde that is no escape.
+std::optional<std::string> KeyInPointer(Text part) {
+  std::string key;
+  while (!part.empty()) {
+    const bool is_escape = part.starts_with("~0") || part.starts_with("~1");
+    if (!is_escape && part[0] == '~') return std::nullopt;
+    key += is_escape ? "~/"[part[1] - '0'] : part[0];
+    part.remove_prefix(is_escape ? 2 : 1);
+  }
+  return key;
+}
+
+bool SkipPathPrefix(Text& text, Text prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
 }
 
 }  // namespace
 
-JsonPath::JsonPath(Text text) {
+JsonPath::JsonPath(Text text, Fault fault) {
   if (text.starts_with('/')) {
     ParsePointer(text.substr(1));
   } else if (text.starts_with('$')) {
-    if (!ParseSteps(text.substr(1))) Fail(Fault::kQuery, "the JSON path '", text, "' is malformed");
+    if (!ParseSteps(text.substr(1))) Fail(fault, "the JSON path '", text, "' is malformed");
   } else if (!text.empty()) {
     steps_.push_back({std::string(text)});
+  }
+  if (steps_.size() > kMostSteps ||
+      std::ranges::count(steps_, JsonReach::kDescent, &Step::reach) > kMostDescents) {
+    Fail(fault, "a JSON path can have at most ", kMostSteps, " steps, and ", kMostDescents,
+         " that are .. or **");
   }
 }
 
@@ -35,62 +53,107 @@ void JsonPath::ParsePointer(Text rest) {
   std::vector<Text> parts;
   SplitText(rest, "/", parts);
   for (const Text part : parts) {
-    std::string key;
-    for (size_t i = 0; i < part.size(); ++i) {
-      const bool is_escape = part.substr(i).starts_with("~0") || part.substr(i).starts_with("~1");
-      key += is_escape ? "~/"[part[++i] - '0'] : part[i];
-    }
-    steps_.push_back({key, part.starts_with('-') ? std::nullopt : ParseIndex(part)});
+    const bool is_padded = part.size() > 1 && part[0] == '0';
+    steps_.push_back(
+        {KeyInPointer(part), is_padded ? std::nullopt : ParseJsonIndex(part), part == "-"});
   }
 }
 
 bool JsonPath::ParseSteps(Text rest) {
+  const Step descent{.reach = JsonReach::kDescent};
+  const Step any_member{.key = "", .index = 0, .reach = JsonReach::kAll};
   while (!rest.empty()) {
-    size_t end = 0;
-    if (rest.starts_with(".\"")) {
-      std::string key;
-      for (end = 2; end < rest.size() && rest[end] != '"'; ++end) {
-        if (rest.substr(end).starts_with("\\\"") || rest.substr(end).starts_with("\\\\")) ++end;
-        key += rest[end];
-      }
-      if (end++ == rest.size()) return false;
-      steps_.push_back({key});
-    } else if (rest[0] == '.') {
-      end = std::min(rest.find_first_of(".[", 1), rest.size());
-      const Text key = rest.substr(1, end - 1);
-      if (key.empty() || key == "**") return false;
-      steps_.push_back({std::string(key), std::nullopt, key == "*"});
+    bool is_step = true;
+    if (SkipPathPrefix(rest, ".**")) {
+      steps_.push_back(descent);
+      if (rest.empty()) steps_.push_back(any_member);
+    } else if (SkipPathPrefix(rest, "..*")) {
+      steps_.insert(steps_.end(), {descent, any_member});
+    } else if (SkipPathPrefix(rest, "..")) {
+      steps_.push_back(descent);
+      is_step = rest.starts_with('[') ? TakeIndex(rest) : TakeKey(rest);
+    } else if (SkipPathPrefix(rest, ".")) {
+      is_step = TakeKey(rest);
     } else {
-      end = rest.find(']') + 1;
-      if (rest[0] != '[' || end == 0) return false;
-      const Text inside = rest.substr(1, end - 2);
-      const std::optional<int64_t> index =
-          inside == "*" ? 0 : ParseIndex(inside.substr(inside.starts_with("#-") ? 1 : 0));
-      if (!index) return false;
-      steps_.push_back({std::nullopt, index, inside == "*"});
+      is_step = TakeIndex(rest);
     }
-    rest.remove_prefix(end);
+    if (!is_step) return false;
   }
   return true;
 }
 
-bool JsonPath::has_wildcard() const { return std::ranges::any_of(steps_, &Step::takes_all); }
+bool JsonPath::TakeKey(Text& rest) {
+  if (SkipPathPrefix(rest, "*")) {
+    steps_.push_back({.key = "", .reach = JsonReach::kAll});
+    return true;
+  }
+  std::string key;
+  if (SkipPathPrefix(rest, "\"")) {
+    while (!rest.starts_with('"')) {
+      if (rest.empty()) return false;
+      const size_t size = rest.starts_with("\\\"") || rest.starts_with("\\\\") ? 2 : 1;
+      key += rest[size - 1];
+      rest.remove_prefix(size);
+    }
+    rest.remove_prefix(1);
+  } else {
+    key = rest.substr(0, rest.find_first_of(".["));
+    rest.remove_prefix(key.size());
+  }
+  steps_.push_back({key});
+  return !key.empty();
+}
 
-void JsonPath::Follow(const JsonValue& value, size_t depth,
-                      std::vector<const JsonValue*>& found) const {
+bool JsonPath::TakeIndex(Text& rest) {
+  const size_t end = rest.find(']');
+  if (!rest.starts_with('[') || end == Text::npos) return false;
+  Text inside = rest.substr(1, end - 1);
+  rest.remove_prefix(end + 1);
+  if (inside == "*" || inside == "#") {
+    steps_.push_back(inside == "*" ? Step{.index = 0, .reach = JsonReach::kAll}
+                                   : Step{.appends = true});
+    return true;
+  }
+  if (inside.starts_with("#-")) inside.remove_prefix(1);
+  const bool is_from_end = SkipPathPrefix(inside, "-");
+  const std::optional<int64_t> index = ParseJsonIndex(inside);
+  if (!index) return false;
+  steps_.push_back({.index = is_from_end ? -*index : *index, .appends = is_from_end && index == 0});
+  return true;
+}
+
+bool JsonPath::has_wildcard() const {
+  return std::ranges::any_of(steps_,
+                             [](const Step& step) { return step.reach != JsonReach::kOne; });
+}
+
+void JsonPath::Follow(const JsonValue& value, size_t depth, JsonValues& found) const {
   if (depth == steps_.size()) return found.push_back(&value);
   const Step& step = steps_[depth];
+  if (step.reach == JsonReach::kDescent) return Descend(value, depth, found);
+  const bool takes_all = step.reach == JsonReach::kAll;
   if (value.is_object() && step.key) {
-    for (const JsonValue* key = value.first(); key != value.next(); key = key->next()->next()) {
-      if (!step.takes_all && !HasContent(*key, *step.key)) continue;
-      Follow(*key->next(), depth + 1, found);
-      if (!step.takes_all) return;
+    for (const JsonValue& key : value.keys()) {
+      if (!takes_all && !key.Spells(*step.key)) continue;
+      Follow(*key.next(), depth + 1, found);
+      if (!takes_all) return;
     }
-  } else if (value.is_array() && step.index) {
+  } else if (step.index) {
     int64_t index = *step.index < 0 ? -static_cast<int64_t>(value.length()) : 0;
-    for (const JsonValue* item = value.first(); item != value.next(); item = item->next()) {
-      if (index++ == *step.index || step.takes_all) Follow(*item, depth + 1, found);
+    for (const JsonValue& element : value.elements()) {
+      if (takes_all || index == *step.index) Follow(element, depth + 1, found);
+      ++index;
     }
+  }
+}
+
+void JsonPath::Descend(const JsonValue& value, size_t depth, JsonValues& found) const {
+  JsonValues queue = {&value};
+  for (size_t i = 0; i < queue.size(); ++i) {
+    const JsonValue& next = *queue[i];
+    Follow(next, depth + 1, found);
+    for (const JsonValue& element : next.elements()) queue.push_back(&element);
+    for (const JsonValue& key : next.keys()) queue.push_back(key.next());
   }
 }
 

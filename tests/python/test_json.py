@@ -251,3 +251,29 @@ def test_a_long_amount_keeps_its_digits(read, before):
     values = ["1.5"] * before + ["1234567890123456.78"] + ["0.125"] * 4 * before
     assert read(column(*values))["v"].to_pylist() == list(map(Decimal, values))
     assert read(column("0.10000000000000001"))["v"].to_pylist() == [0.1]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("[[1, 2], [3], null]", {}),
+        ("[null, 1.5, 2]", {}),
+        ('"a"\n"b"\n', {}),
+        ('[{"a": 1}]\n[{"a": 2}, null]\n', {}),
+        ("[[1, 2], [3]]", {"format": "newline_delimited"}),
+        ('{"a": 1}\nnull\n', {"records": "false"}),
+        *(('{"a":{"b":{"c":1}},"l":[[1]]}', {"maximum_depth": depth}) for depth in range(4)),
+    ],
+)
+def test_rows_that_are_no_objects_are_one_column(read, tmp_path, text, options):
+    table = read(text, **options)
+    expected = duckdb.read_json(str(tmp_path / "t.json"), **options).to_arrow_table()
+    assert table.to_pylist() == expected.to_pylist()
+
+
+def test_a_schema_names_the_one_column(read):
+    assert read("[1, 2]", schema={"n": pa.int8()}) == pa.table({"n": pa.array([1, 2], pa.int8())})
+    with pytest.raises(tammar.QueryError, match="one column"):
+        read("[1, 2]", schema={"n": pa.int8(), "m": pa.int8()}, records=False)
+    with pytest.raises(tammar.DataError, match="no JSON array"):
+        read(LINES, format="array")

@@ -30,9 +30,20 @@ ArrowArrayPtr Assemble(const std::shared_ptr<arrow::DataType>& type, size_t size
 
 class Converter {
  public:
-  Converter(const TextFile& file, const JsonBlock& block)
-      : file_(file), block_(block), heap_(block.text->unescaped) {}
+  Converter(const JsonFile& file, const JsonBlock& block)
+      : file_(file.text),
+        has_objects_(file.has_objects),
+        block_(block),
+        heap_(block.text->unescaped) {}
 
+  std::vector<Column> Columns(const JsonValues& records, const JsonShape& shape,
+                              std::span<const size_t> wanted) const {
+    if (has_objects_) return Fields(records, shape, wanted);
+    if (wanted.empty()) return {};
+    return {Convert(records, shape.children[0])};
+  }
+
+ private:
   std::vector<Column> Fields(const JsonValues& objects, const JsonShape& shape,
                              std::span<const size_t> wanted) const {
     std::vector<JsonValues> fields(shape.children.size());
@@ -46,7 +57,6 @@ class Converter {
     return columns;
   }
 
- private:
   // Fields that are not wanted have no rows.
   void Distribute(const JsonValue& object, const JsonShape& shape, size_t row,
                   std::vector<JsonValues>& fields) const {
@@ -149,6 +159,7 @@ class Converter {
   }
 
   const TextFile& file_;
+  bool has_objects_;
   const JsonBlock& block_;
   StringHeap& heap_;
 };
@@ -157,7 +168,7 @@ class Converter {
 void SiftRecords(const Converter& converter, const JsonValues& records, const JsonShape& shape,
                  std::span<const size_t> fields, JsonBlock& block) {
   try {
-    converter.Fields(records, shape, fields);
+    converter.Columns(records, shape, fields);
     block.records.insert(block.records.end(), records.begin(), records.end());
     return;
   } catch (const TextFault& fault) {
@@ -176,14 +187,14 @@ void SiftRecords(const Converter& converter, const JsonValues& records, const Js
 
 std::vector<Column> ConvertRecords(JsonBlock& block, const JsonShape& shape,
                                    std::span<const size_t> wanted, const JsonFile& file) {
-  const Converter converter(file.text, block);
+  const Converter converter(file, block);
   if (file.rejects) {
     std::vector<size_t> all(shape.children.size());
     std::iota(all.begin(), all.end(), 0);
     SiftRecords(converter, std::exchange(block.records, {}), shape, all, block);
   }
   try {
-    return converter.Fields(block.records, shape, wanted);
+    return converter.Columns(block.records, shape, wanted);
   } catch (const TextFault& fault) {
     fault.Report(file.text);
   }

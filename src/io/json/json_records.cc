@@ -136,7 +136,7 @@ bool JsonRecords::TakePunctuation(char c, int64_t offset) {
 }
 
 void JsonRecords::CheckRecord(const JsonValue& record, int64_t offset) const {
-  if (record.kind != JsonKind::kObject) {
+  if (file_.has_objects && !record.is_object()) {
     throw TextFault{offset, Cat(": a record must be a JSON object, not ", Excerpt(record.text))};
   }
   if (splits_ && SpansLines(record)) {

@@ -1,4 +1,4 @@
-// Reads the top-level objects of one byte range of a JSON file.
+// Reads the top-level values of one byte range of a JSON file.
 #pragma once
 
 #include "expr/json_document.h"
@@ -25,6 +25,8 @@ struct JsonFile {
   int64_t first_record = 0;
   /// Whether a malformed line is set aside. In other framings there is no telling where to go on.
   bool rejects = false;
+  /// Whether each record must be an object, whose keys are the columns. Else it is one column.
+  bool has_objects = true;
 
   bool splits() const { return framing == JsonFraming::kLines && text.is_plain(); }
 };
@@ -54,8 +56,8 @@ class JsonRecords {
   JsonRecords(TextReader& reader, const JsonFile& file, TextRange range);
 
   /// Replaces `block` with the next records, which may be none. False at the end of the range.
-  /// Throws a data error for malformed JSON and for a record that is no object, unless they are
-  /// rejected.
+  /// Throws a data error for malformed JSON and for a record that is not the object that it must
+  /// be, unless they are rejected.
   bool Next(JsonBlock& block);
 
  private:

@@ -18,10 +18,18 @@ void AddField(JsonShape& parent, std::string_view key, JsonShape field) {
   parent.children.push_back(std::move(field));
 }
 
-JsonShape Infer(JsonValues values, const std::string& path, const FormatHints& hints);
+struct ShapeRules {
+  const FormatHints& hints;
+  // The levels that are still looked into.
+  size_t depth;
+
+  ShapeRules Below() const { return {hints, depth - 1}; }
+};
+
+JsonShape Infer(JsonValues values, const std::string& path, ShapeRules rules);
 
 // False if the objects have too many keys.
-bool InferFields(const JsonValues& objects, JsonShape& shape, const FormatHints& hints) {
+bool InferFields(const JsonValues& objects, JsonShape& shape, ShapeRules rules) {
   StringHeap heap;
   std::vector<JsonValues> fields;
   for (const JsonValue* object : objects) {
@@ -39,16 +47,15 @@ bool InferFields(const JsonValues& objects, JsonShape& shape, const FormatHints&
   }
   for (size_t i = 0; i < fields.size(); ++i) {
     std::string key = std::move(shape.children[i].key);
-    shape.children[i] = Infer(std::move(fields[i]), PathOf(shape, key), hints);
+    shape.children[i] = Infer(std::move(fields[i]), PathOf(shape, key), rules.Below());
     shape.children[i].key = std::move(key);
   }
   return true;
 }
 
-JsonShape InferStruct(const JsonValues& objects, const std::string& path,
-                      const FormatHints& hints) {
+JsonShape InferStruct(const JsonValues& objects, const std::string& path, ShapeRules rules) {
   JsonShape shape{.form = Form::kStruct, .path = path};
-  if (!InferFields(objects, shape, hints)) return {.path = path};
+  if (!InferFields(objects, shape, rules)) return {.path = path};
   // Parquet cannot hold a struct without fields.
   if (shape.children.empty()) return {.path = path, .format = {.type = TypeId::kNull}};
   arrow::FieldVector fields;
@@ -59,7 +66,7 @@ JsonShape InferStruct(const JsonValues& objects, const std::string& path,
   return shape;
 }
 
-JsonShape InferList(const JsonValues& arrays, const std::string& path, const FormatHints& hints) {
+JsonShape InferList(const JsonValues& arrays, const std::string& path, ShapeRules rules) {
   JsonValues elements;
   for (const JsonValue* array : arrays) {
     for (const JsonValue* at = array->first(); at != array->next(); at = at->next()) {
@@ -67,20 +74,21 @@ JsonShape InferList(const JsonValues& arrays, const std::string& path, const For
     }
   }
   JsonShape shape{.form = Form::kList, .path = path};
-  shape.children.push_back(Infer(std::move(elements), path + "[]", hints));
+  shape.children.push_back(Infer(std::move(elements), path + "[]", rules.Below()));
   shape.format.type = Type::FromArrow(arrow::list(shape.children[0].format.type.ToArrow()));
   return shape;
 }
 
-JsonShape Infer(JsonValues values, const std::string& path, const FormatHints& hints) {
+JsonShape Infer(JsonValues values, const std::string& path, ShapeRules rules) {
+  if (rules.depth == 0) return {.path = path, .format = {.type = TypeId::kJson, .is_given = true}};
   std::erase_if(values, [](const JsonValue* value) { return value->kind == JsonKind::kNull; });
   const auto is_alike = [&](const JsonValue* value) { return value->kind == values[0]->kind; };
   if (values.empty()) return {.path = path, .format = {.type = TypeId::kNull}};
   if (!std::ranges::all_of(values, is_alike)) return {.path = path};
   const JsonKind kind = values[0]->kind;
-  if (kind == JsonKind::kObject) return InferStruct(values, path, hints);
-  if (kind == JsonKind::kArray) return InferList(values, path, hints);
-  FormatHints of_kind = hints;
+  if (kind == JsonKind::kObject) return InferStruct(values, path, rules);
+  if (kind == JsonKind::kArray) return InferList(values, path, rules);
+  FormatHints of_kind = rules.hints;
   of_kind.numbers_and_bools = kind != JsonKind::kString;
   if (of_kind.numbers_and_bools) of_kind.date_format = of_kind.timestamp_format = "";
   StringHeap heap;
@@ -123,9 +131,13 @@ FormatHints HintsFor(const JsonOptions& options) {
           .timestamp_format = options.timestamp_format};
 }
 
-JsonShape InferRecordShape(const JsonValues& records, const FormatHints& hints) {
+JsonShape InferRecordShape(const JsonValues& records, const JsonOptions& options) {
+  const FormatHints hints = HintsFor(options);
+  const ShapeRules rules{hints, options.maximum_depth};
   JsonShape shape{.form = Form::kStruct};
-  if (!InferFields(records, shape, hints)) {
+  if (!*options.records) {
+    AddField(shape, "json", Infer(records, "json", rules));
+  } else if (!InferFields(records, shape, rules)) {
     Fail(Fault::kResources, "the JSON records have more than the limit of ", kMaxJsonKeys,
          " different keys; name the columns to read in schema");
   }

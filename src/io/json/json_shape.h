@@ -13,13 +13,6 @@ namespace tammar::internal {
 /// The most keys that are inferred for one object. Nested objects with more stay JSON text.
 inline constexpr size_t kMaxJsonKeys = 2000;
 
-/// A missing value is a null pointer.
-using JsonValues = std::vector<const JsonValue*>;
-
-inline bool IsNull(const JsonValue* value) {
-  return value == nullptr || value->kind == JsonKind::kNull;
-}
-
 struct JsonShape {
   enum class Form : uint8_t { kScalar, kStruct, kList, kMap };
 
@@ -46,8 +39,9 @@ struct JsonShape {
 /// How strings and numbers may be spelled under `options`.
 FormatHints HintsFor(const JsonOptions& options);
 
-/// The struct that holds all keys of `records`. Throws a resources error past kMaxJsonKeys.
-JsonShape InferRecordShape(const JsonValues& records, const FormatHints& hints);
+/// The struct that holds all keys of `records`, or if `options.records`, which is set, is false,
+/// the one field `json`. Throws a resources error past kMaxJsonKeys.
+JsonShape InferRecordShape(const JsonValues& records, const JsonOptions& options);
 
 /// The struct of the given columns.
 JsonShape GivenRecordShape(const Schema& columns, const FormatHints& hints);

@@ -3,6 +3,7 @@
 #include "core/arrow_bridge.h"
 #include "io/folder/data_files.h"
 #include "io/json/json_columns.h"
+#include "io/json/json_layout.h"
 #include "io/json/json_survey.h"
 #include "io/parallel.h"
 #include "io/text/sample_statistics.h"
@@ -57,24 +58,6 @@ class JsonSource : public SiftingSource {
   JsonBlock block_;
 };
 
-// Tells an array from other files; which of those are lines shows only in their sample.
-JsonFile DetectArray(const TextFile& text, bool rejects) {
-  TextReader reader(text);
-  TextWindow window(reader, {0, 0});
-  window.SkipByteOrderMark();
-  JsonFile file{text, JsonFraming::kObjects, window.offset(), rejects};
-  const std::string_view head = window.text();
-  window.CheckUtf8((rejects ? head.find_first_of("{[") : head.find_last_of("\r\n{[")) + 1,
-                   kJsonEncodingAdvice);
-  while (true) {
-    window.Consume(std::ranges::find_if_not(window.text(), IsJsonSpace) - window.text().begin());
-    if (!window.text().empty() || window.is_last()) break;
-    window.Extend();
-  }
-  if (window.text().starts_with('[')) file.framing = JsonFraming::kArray;
-  return file;
-}
-
 // Whether the start of a file is mostly lines that are objects, although some may be malformed.
 bool IsMostlyLines(TextReader& reader, JsonFile file, TextRange range) {
   file.framing = JsonFraming::kLines;
@@ -96,14 +79,14 @@ class Sample {
   // The files that may have more records.
   const std::vector<JsonFile>& unfinished() const { return unfinished_; }
 
-  JsonFile Add(const TextFile& text, int64_t bytes, bool rejects) {
-    JsonFile file = DetectArray(text, rejects);
+  JsonFile Add(const TextFile& text, int64_t bytes, const JsonOptions& options) {
+    JsonFile file = DetectFraming(text, options);
     const size_t before = records_.size();
     TextReader reader(text);
     const bool may_split = file.framing == JsonFraming::kObjects && text.is_plain();
     const std::vector<TextRange> ranges = SampleRanges(text, file.first_record, may_split, bytes);
-    if (TextReader again(text);
-        rejects && file.framing == JsonFraming::kObjects && IsMostlyLines(again, file, ranges[0])) {
+    if (TextReader again(text); file.rejects && file.framing == JsonFraming::kObjects &&
+                                IsMostlyLines(again, file, ranges[0])) {
       file.framing = JsonFraming::kLines;
     }
     Read(reader, file, ranges[0]);
@@ -132,14 +115,19 @@ class Sample {
   double input_rows_ = 0;
 };
 
-std::vector<ColumnStatistics> StatisticsOf(const Sample& sample, const JsonShape& shape) {
+std::vector<ColumnStatistics> StatisticsOf(const Sample& sample, const JsonShape& shape,
+                                           bool has_objects) {
   StringHeap heap;
   std::vector<JsonValues> fields(shape.children.size());
   for (const JsonValue* record : sample.records()) {
+    if (!has_objects) {
+      if (!record->is_null()) fields[0].push_back(record);
+      continue;
+    }
     size_t likely = 0;
-    for (const JsonValue* key = record->first(); key != record->next(); key = key[1].next()) {
-      const std::optional<size_t> field = shape.Find(key->Content(heap), likely++);
-      if (field && !IsNull(key + 1)) fields[*field].push_back(key + 1);
+    for (const JsonValue& key : record->keys()) {
+      const std::optional<size_t> field = shape.Find(key.Content(heap), likely++);
+      if (field && !key.next()->is_null()) fields[*field].push_back(key.next());
     }
   }
   std::vector<ColumnStatistics> statistics(fields.size());
@@ -157,10 +145,11 @@ std::vector<ColumnStatistics> StatisticsOf(const Sample& sample, const JsonShape
 
 JsonShape SettleShape(const JsonOptions& options, const Sample& sample, const TableFiles& files) {
   if (options.schema) return GivenRecordShape(*ImportSchema(*options.schema), HintsFor(options));
+  if (options.maximum_depth == 0) return InferRecordShape({}, options);
   JsonValues records = sample.records();
   const JsonSurvey survey(sample.unfinished(), options);
   std::ranges::copy(survey.records(), std::back_inserter(records));
-  JsonShape shape = InferRecordShape(records, HintsFor(options));
+  JsonShape shape = InferRecordShape(records, options);
   if (shape.children.empty()) {
     Fail(Fault::kData, "'", files.files[0].path,
          "' is empty or has no keys; give a schema to read it as a table");
@@ -176,21 +165,24 @@ class JsonFormat : public FileFormat {
       : options_(std::move(options)), settled_(std::move(settled)) {}
 
   FileTablePtr Open(TableFiles files) const override {
-    const auto input = std::make_shared<JsonInput>(JsonInput{TextItems(options_.stride)});
+    const std::vector<TextFile> texts = AsText(files.files);
+    JsonOptions options = options_;
+    options.records = DetectRecords(texts, options);
+    const auto input = std::make_shared<JsonInput>(JsonInput{TextItems(options.stride)});
     Sample sample;
-    for (const TextFile& text : AsText(files.files)) {
+    for (const TextFile& text : texts) {
       InterruptScope::Check();
-      const JsonFile file = sample.Add(text, SampleBytes(files.sharers()),
-                                       options_.on_bad_rows == OnBadRows::kReject);
+      const JsonFile file = sample.Add(text, SampleBytes(files.sharers()), options);
       input->files.push_back(file);
       input->items.Add(text, file.first_record, file.splits());
     }
-    input->shape = settled_ ? *settled_ : SettleShape(options_, sample, files);
+    input->shape = settled_ ? *settled_ : SettleShape(options, sample, files);
     PlainFileParts parts{.rows = sample.input_rows(),
                          .items = input->items.size(),
-                         .format = JsonFormatOf(options_, input->shape),
-                         .stated_types = TypesOf(options_.schema)};
-    const std::vector<ColumnStatistics> statistics = StatisticsOf(sample, input->shape);
+                         .format = JsonFormatOf(options, input->shape),
+                         .stated_types = TypesOf(options.schema)};
+    const std::vector<ColumnStatistics> statistics =
+        StatisticsOf(sample, input->shape, *options.records);
     for (size_t i = 0; i < statistics.size(); ++i) {
       const JsonShape& column = input->shape.children[i];
       if (!settled_) files.CheckNotFilename(column.key);
@@ -204,7 +196,7 @@ class JsonFormat : public FileFormat {
     const auto open = [input](const SchemaPtr& wanted, ChannelContext& context) {
       return std::make_unique<JsonSource>(*input, wanted, context.run());
     };
-    SetReaders(open, options_.on_bad_rows, parts);
+    SetReaders(open, options.on_bad_rows, parts);
     return MakePlainFileTable(std::move(files), std::move(parts));
   }
 

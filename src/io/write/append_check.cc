@@ -153,7 +153,7 @@ class AppendCheck {
     CheckNoneIsDropped();
     if (options_.encoding.csv) {
       CheckCsv(schema);
-    } else if (!kept_.empty()) {
+    } else if (options_.encoding.is_parquet() && !kept_.empty()) {
       CheckParquet();
     }
   }

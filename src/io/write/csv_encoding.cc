@@ -1,14 +1,12 @@
-// A piece is some whole lines, compressed on their own: gzip and zstd allow such parts in a row.
-#include <arrow/util/compression.h>
-
+// A piece is some whole lines.
 #include <array>
 #include <charconv>
 #include <utility>
 
-#include "core/arrow_status.h"
 #include "expr/cast.h"
 #include "io/csv/csv_layout.h"
 #include "io/write/formats.h"
+#include "io/write/text_compressor.h"
 
 namespace tammar::internal {
 namespace {
@@ -48,7 +46,8 @@ class CsvEncoder : public Encoder {
       : separator_(spelling.separator.value_or(',')),
         null_value_(spelling.null_value),
         null_(spelling.null_value),
-        quotes_all_(quotes_all) {
+        quotes_all_(quotes_all),
+        compressor_(compression) {
     // A reader that detects the separator could take any usual one for it.
     for (const char c : Cat(separator_, kUsualSeparators, "\"\r\n"))
       is_special_[static_cast<uint8_t>(c)] = 1;
@@ -56,10 +55,6 @@ class CsvEncoder : public Encoder {
     numbers_are_plain_ =
         kInNumbers.find(separator_) == std::string_view::npos &&
         (null_.empty() || null_.find_first_not_of(kInNumbers) != std::string::npos);
-    if (compression == "none") return;
-    codec_ = Unwrap(compression == "gzip"
-                        ? arrow::util::Codec::Create(arrow::Compression::GZIP, kGzipLevel)
-                        : arrow::util::Codec::Create(arrow::Compression::ZSTD));
   }
 
   void Add(const Batch& batch) override {
@@ -92,10 +87,10 @@ class CsvEncoder : public Encoder {
     text_.resize(out - text_.data());
   }
 
-  bool is_full() const override { return text_.size() >= size_t{2} << 20; }
+  bool is_full() const override { return text_.size() >= TextCompressor::kPieceBytes; }
 
   std::string Take() override {
-    std::string piece = codec_ ? Compressed() : text_;
+    std::string piece = compressor_.Compress(text_);
     text_.clear();
     return piece;
   }
@@ -193,21 +188,13 @@ class CsvEncoder : public Encoder {
     return out;
   }
 
-  std::string Compressed() const {
-    const auto* plain = reinterpret_cast<const uint8_t*>(text_.data());
-    std::string piece(codec_->MaxCompressedLen(std::ssize(text_), plain), '\0');
-    piece.resize(Unwrap(codec_->Compress(std::ssize(text_), plain, std::ssize(piece),
-                                         reinterpret_cast<uint8_t*>(piece.data()))));
-    return piece;
-  }
-
   char separator_;
   std::string null_value_;
   std::string null_;  // As it is written.
   bool quotes_all_;
   std::array<uint8_t, 256> is_special_{};
   bool numbers_are_plain_ = false;
-  std::unique_ptr<arrow::util::Codec> codec_;
+  TextCompressor compressor_;
   std::vector<CsvFields> columns_;
   std::string text_;
 };

@@ -22,6 +22,7 @@ struct NameMarks {
 
   bool is_parquet() const { return std::ranges::count(kParquetEndings, extension) > 0; }
   bool is_csv() const { return std::ranges::count(kCsvEndings, extension) > 0; }
+  bool is_json() const { return std::ranges::count(kJsonEndings, extension) > 0; }
 
   std::string compression = "none";
   std::string extension;
@@ -39,21 +40,24 @@ void CheckSpelling(char separator, const std::string& null_value) {
 
 }  // namespace
 
-Encoding Encoding::Choose(std::optional<CsvSpelling> csv, std::string compression,
-                          const std::string& name) {
+Encoding Encoding::Choose(Encoding wanted, const std::string& name) {
   const NameMarks marks(name);
-  if (compression.empty()) compression = csv ? marks.compression : "snappy";
+  auto& [csv, json, compression] = wanted;
+  const bool is_text = !wanted.is_parquet();
+  const std::string_view text_format = csv ? "CSV" : "JSON";
+  const std::string_view format = is_text ? text_format : "Parquet";
+  if (compression.empty()) compression = is_text ? marks.compression : "snappy";
   if (compression == "uncompressed") compression = "none";
   std::vector<std::string> known = {"none", "gzip", "zstd"};
-  if (!csv) known.insert(known.end(), {"snappy", "lz4", "brotli"});
+  if (!is_text) known.insert(known.end(), {"snappy", "lz4", "brotli"});
   if (std::ranges::count(known, compression) == 0) {
-    Fail(Fault::kQuery, "the compression of ", csv ? "CSV" : "Parquet", " must be one of ",
-         JoinText(known), ", not '", compression, "'");
+    Fail(Fault::kQuery, "the compression of ", format, " must be one of ", JoinText(known),
+         ", not '", compression, "'");
   }
-  if (csv ? marks.is_parquet() : marks.is_csv()) {
-    Fail(Fault::kQuery, "'", name, "' is no name for a ", csv ? "CSV" : "Parquet", " file");
+  if ((marks.is_parquet() && csv) || (marks.is_csv() && !is_text)) {
+    Fail(Fault::kQuery, "'", name, "' is no name for a ", format, " file");
   }
-  if (csv && !name.empty() &&
+  if (is_text && !name.empty() &&
       (compression != marks.compression || IsCompressionEnding(marks.extension))) {
     Fail(Fault::kQuery, "the name '", name, "' does not fit the compression ", compression,
          ": readers expect .gz for gzip, .zst for zstd, and else no ending of a compression");
@@ -62,32 +66,33 @@ Encoding Encoding::Choose(std::optional<CsvSpelling> csv, std::string compressio
     csv->separator = csv->separator.value_or(marks.extension == ".tsv" ? '\t' : ',');
     CheckSpelling(*csv->separator, csv->null_value);
   }
-  return {std::move(csv), std::move(compression)};
+  return wanted;
 }
 
 std::string Encoding::extension() const {
-  if (!csv) return ".parquet";
-  if (compression == "none") return ".csv";
-  return compression == "gzip" ? ".csv.gz" : ".csv.zst";
+  if (is_parquet()) return ".parquet";
+  const std::string plain = csv ? ".csv" : ".json";
+  if (compression == "none") return plain;
+  return plain + (compression == "gzip" ? ".gz" : ".zst");
 }
 
 std::vector<std::string> Encoding::endings() const {
-  if (csv) return TextEndings(kCsvEndings);
-  return kParquetEndings;
+  return is_parquet() ? kParquetEndings : TextEndings(csv ? kCsvEndings : kJsonEndings);
 }
 
 void Encoding::CheckColumns(const Schema& schema) const {
-  if (!csv) CheckParquetColumns(schema);
+  if (is_parquet()) CheckParquetColumns(schema);
 }
 
 bool HasDataExtension(const std::string& name) {
   const NameMarks marks(name);
-  return marks.is_parquet() || marks.is_csv() || marks.extension == ".txt" ||
+  return marks.is_parquet() || marks.is_csv() || marks.is_json() || marks.extension == ".txt" ||
          marks.compression != "none";
 }
 
-void CheckNotOfOtherFormat(const std::string& name) {
+void CheckNotOfOtherFormat(const std::string& name, const Encoding& encoding) {
   const NameMarks marks(name);
+  if (encoding.json && marks.is_json()) return;
   const bool is_packed = IsCompressionEnding(marks.extension) &&
                          !NameMarks(name.substr(0, name.rfind('.'))).is_parquet();
   if (!is_packed && !IsEndingOfOtherFormat(marks.extension)) return;
@@ -102,6 +107,7 @@ size_t EncodersBytes(const RunContext& run) {
 }
 
 std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding, size_t piece_bytes) {
+  if (encoding.json) return MakeJsonEncoder(*encoding.json, encoding.compression);
   return encoding.csv
              ? MakeCsvEncoder(*encoding.csv, encoding.compression)
              : MakeParquetEncoder(encoding.compression, std::min(piece_bytes, kMostPieceBytes));
@@ -110,6 +116,7 @@ std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding, size_t piece_byte
 std::unique_ptr<Assembler> MakeAssembler(const Encoding& encoding,
                                          const std::vector<std::string>& names,
                                          const Schema& partitions, OutputFile& file) {
+  if (encoding.json) return MakeJsonAssembler(*encoding.json, encoding.compression, file);
   return encoding.csv ? MakeCsvAssembler(*encoding.csv, encoding.compression, names, file)
                       : MakeParquetAssembler(encoding.compression, partitions, file);
 }

@@ -10,16 +10,17 @@
 namespace tammar::internal {
 
 struct Encoding {
-  /// Unset for Parquet.
+  /// Neither is set for Parquet.
   std::optional<CsvSpelling> csv;
+  std::optional<JsonSpelling> json;
   /// One of the names in WriteOptions.
   std::string compression;
 
   /// With the defaults for a file named `name`, which is empty for a folder. Throws a query error
   /// for a compression that the format lacks or that the name contradicts.
-  static Encoding Choose(std::optional<CsvSpelling> csv, std::string compression,
-                         const std::string& name);
+  static Encoding Choose(Encoding wanted, const std::string& name);
 
+  bool is_parquet() const { return !csv && !json; }
   /// Such as ".csv.gz".
   std::string extension() const;
   /// Those that mark a file as one of this format, under any compression.
@@ -31,8 +32,8 @@ struct Encoding {
 /// Whether a file's name ends as those of data files do.
 bool HasDataExtension(const std::string& name);
 
-/// Throws a query error if a name ends as that of a format which Tammar does not write.
-void CheckNotOfOtherFormat(const std::string& name);
+/// Throws a query error if a name ends as that of a format other than Parquet, CSV and `encoding`.
+void CheckNotOfOtherFormat(const std::string& name, const Encoding& encoding);
 
 /// Of the rows in a piece of Parquet, before they are encoded.
 inline constexpr size_t kMostPieceBytes = size_t{64} << 20;

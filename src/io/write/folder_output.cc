@@ -55,7 +55,8 @@ FinishedDrafts FindDrafts(const DraftOptions& options, const arrow::Table& repor
 FolderOutput::FolderOutput(Destination folder, Encoding encoding, const WriteOptions& options,
                            std::string prefix)
     : folder_(std::move(folder)), mode_(options.mode), owns_folder_(prefix.empty()) {
-  const int64_t rows = options.rows_per_file.value_or(encoding.csv ? 1'000'000 : 5'000'000);
+  const int64_t rows =
+      options.rows_per_file.value_or(encoding.is_parquet() ? 5'000'000 : 1'000'000);
   if (rows < 1) Fail(Fault::kQuery, "a file must take at least 1 row, not ", rows);
   if (mode_ == WriteMode::kOverwritePartitions && options.partition_by.empty()) {
     Fail(Fault::kQuery, "the mode overwrite_partitions needs partition_by");
@@ -160,14 +161,15 @@ std::vector<DataFile> FolderOutput::Replaced(const std::vector<Publication>& add
       return PartName(file.path).time.has_value();
     };
     const auto recorded = std::ranges::find_if(replaced, is_recorded);
-    if (!drafts_.encoding.csv && recorded != replaced.end()) CheckSameKeyTypes(*recorded, *keys);
+    if (drafts_.encoding.is_parquet() && recorded != replaced.end())
+      CheckSameKeyTypes(*recorded, *keys);
   }
   const Listing peeked = Peek();
   CheckFilesFit(folder_, peeked, drafts_, *schema, added, replaced);
   const bool has_known_columns = std::ranges::any_of(peeked.files, [&](const DataFile& file) {
     return PartName(file.path).digest == PartName(added[0].name).digest;
   });
-  if (!drafts_.encoding.csv && !has_known_columns) {
+  if (drafts_.encoding.is_parquet() && !has_known_columns) {
     CheckFitsTableAbove(folder_, drafts_, *schema, added);
   }
   return replaced;

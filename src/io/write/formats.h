@@ -19,4 +19,9 @@ std::unique_ptr<Assembler> MakeCsvAssembler(const CsvSpelling& spelling,
                                             const std::vector<std::string>& names,
                                             OutputFile& file);
 
+std::unique_ptr<Encoder> MakeJsonEncoder(const JsonSpelling& spelling,
+                                         const std::string& compression);
+std::unique_ptr<Assembler> MakeJsonAssembler(const JsonSpelling& spelling,
+                                             const std::string& compression, OutputFile& file);
+
 }  // namespace tammar::internal

@@ -86,7 +86,7 @@ std::vector<DataFile> DataFilesAmong(std::vector<DataFile> files, const Encoding
   KeepFilesOfFormat(files, endings);
   for (const DataFile& file : files) {
     // An archive such as old.csv.zip cannot be read, and must not be deleted unread.
-    const bool may_be_archive = encoding.csv && !HasDataExtension(file.path);
+    const bool may_be_archive = !encoding.is_parquet() && !HasDataExtension(file.path);
     if (may_be_archive && file.size > 0) CheckCanBeUnpacked(file);
   }
   std::ranges::copy(in_other_format, std::back_inserter(files));

@@ -51,10 +51,10 @@ class Encode : public Operator {
   bool has_emitted_ = false;
 };
 
-class Assemble : public Operator {
+class AssemblePieces : public Operator {
  public:
-  Assemble(const std::shared_ptr<SingleFileOutput>& output, ChannelContext& /*context*/,
-           MemoryMeter& /*meter*/)
+  AssemblePieces(const std::shared_ptr<SingleFileOutput>& output, ChannelContext& /*context*/,
+                 MemoryMeter& /*meter*/)
       : output_(*output) {}
 
   void Push(Batch batch, int /*stream*/) override { output_.Add(batch); }
@@ -185,7 +185,7 @@ OperatorSpecPtr EncodeSpec(Encoding encoding) {
 }
 
 OperatorSpecPtr AssembleSpec(std::shared_ptr<SingleFileOutput> output, const std::string& path) {
-  return MakeOperatorSpec<Assemble>(Cat("Write '", path, "'"), std::move(output));
+  return MakeOperatorSpec<AssemblePieces>(Cat("Write '", path, "'"), std::move(output));
 }
 
 }  // namespace tammar::internal

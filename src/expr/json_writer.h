@@ -1,0 +1,62 @@
+// Spells values as JSON, as DuckDB does, for casts, functions and files alike.
+#pragma once
+
+#include <functional>
+
+#include "expr/json_document.h"
+#include "expr/kernel.h"
+
+namespace tammar::internal {
+
+/// Holds the rows of a column, prepared for writing. Not thread-safe.
+class JsonWriter {
+ public:
+  /// NaN and the infinities are no part of standard JSON. If it `quotes_non_finite`, they become
+  /// the strings "nan", "inf" and "-inf".
+  explicit JsonWriter(const Column& column, bool quotes_non_finite = false);
+  /// Each row is an object, with a key for each column.
+  JsonWriter(std::span<const std::string> keys, Args columns, bool quotes_non_finite);
+
+  /// Appends a value without spaces; `null` for a null.
+  void Append(size_t row, std::string& out);
+
+ private:
+  enum class Form : uint8_t {
+    kInteger,
+    kReal,
+    kWord,
+    kString,
+    kJson,
+    kList,
+    kMap,
+    kObject,
+    kTuple
+  };
+
+  void PrepareScalars();
+  void AddMember(std::optional<Text> key, const Column& column);
+  void AppendReal(double value, std::string& out) const;
+  void AppendItems(size_t row, std::string& out);
+
+  Form form_ = Form::kObject;
+  bool quotes_non_finite_;
+  /// Unset if no row is null and all is in the members.
+  std::optional<Column> values_;
+  std::vector<JsonWriter> members_;
+  /// What stands before each field.
+  std::vector<std::string> labels_;
+  std::vector<int32_t> offsets_;
+  JsonDocument document_;
+};
+
+/// Appends the text of a row, or gives false for a null.
+using RowSpeller = std::function<bool(size_t row, std::string& out)>;
+
+/// `size` strings of `type`. A row is null if it is in any of `nulls_from`, and `spell` is then not
+/// asked.
+Column SpellRows(const Type& type, size_t size, Args nulls_from, const RowSpeller& spell);
+
+/// Any values as JSON, where a null stays one.
+Column ToJson(const Column& column, bool quotes_non_finite = false);
+
+}  // namespace tammar::internal
