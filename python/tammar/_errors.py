@@ -21,6 +21,11 @@ class QueryError(TammarError):
 
     __module__ = "tammar"
 
+    line: int | None = None
+    """The line of the SQL text that is at fault, counted from 1, or None."""
+    column: int | None = None
+    """The character in that line, counted from 1, or None."""
+
 
 class DataError(TammarError):
     """A value or a file's content is wrong."""

@@ -33,7 +33,12 @@ void TranslateError(const std::exception_ptr& thrown, void* errors) {
     const nb::object message = nb::steal(PyUnicode_DecodeUTF8(
         error.what(), static_cast<Py_ssize_t>(std::strlen(error.what())), "backslashreplace"));
     const nb::object type = nb::getattr(static_cast<PyObject*>(errors), ClassOf(error.fault()));
-    PyErr_SetObject(type.ptr(), message.ptr());
+    const nb::object exception = type(message);
+    if (const std::optional<Position>& position = error.position()) {
+      exception.attr("line") = position->line;
+      exception.attr("column") = position->column;
+    }
+    PyErr_SetObject(type.ptr(), exception.ptr());
   }
 }
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "sql/syntax/cursor.h"
+#include "expr/calendar.h"
 
 namespace tammar::internal::sql {
 namespace {
@@ -151,7 +151,7 @@ class TypeResolver {
     std::unordered_set<std::string> names;
     for (size_t i = 0; i < members.size(); ++i) {
       const std::string name = type.labels.empty() ? "" : type.labels[i];
-      const bool is_new = names.insert(LowerCase(name)).second;
+      const bool is_new = names.insert(AsciiLower(name)).second;
       if (!is_new && !name.empty())
         source_.Fail(type.span, "the STRUCT has two fields named '", name, "'");
       fields.push_back(arrow::field(name, members[i]));

@@ -16,7 +16,7 @@ std::string InQuotes(std::string_view text, char quote) {
 
 std::string QuotedIfNeeded(std::string_view name) {
   const bool is_plain = !name.empty() && (name[0] < '0' || name[0] > '9') &&
-                        LowerCase(name).find_first_not_of(
+                        AsciiLower(name).find_first_not_of(
                             "abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos &&
                         kKeywords[kKeywords.Find(name)].category == Category::kPlain;
   return is_plain ? std::string(name) : InQuotes(name, '"');
@@ -158,7 +158,7 @@ class NameWriter {
     for (const Token& token : Tokenize(text)) {
       const std::string_view piece = text.TextOf(token.span);
       const bool is_reserved = token.category() == Category::kReserved;
-      Put(token.span.begin > end ? " " : "", is_reserved ? UpperCase(piece) : std::string(piece));
+      Put(token.span.begin > end ? " " : "", is_reserved ? AsciiUpper(piece) : std::string(piece));
       end = token.span.end;
     }
   }
@@ -189,8 +189,8 @@ class NameWriter {
     const bool is_keyword = kKeywords[kKeywords.Find(name)].category == Category::kType ||
                             name.find(' ') != name.npos || !type.members.empty() ||
                             name == "double";
-    const bool keeps_spelling = !is_keyword && LowerCase(written) == name;
-    Put(keeps_spelling ? QuotedIfNeeded(written) : UpperCase(name));
+    const bool keeps_spelling = !is_keyword && AsciiLower(written) == name;
+    Put(keeps_spelling ? QuotedIfNeeded(written) : AsciiUpper(name));
     if (type.parameters.empty() && type.members.empty() && type.labels.empty()) return;
     Put("(");
     Separated(type.parameters);

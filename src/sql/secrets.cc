@@ -1,6 +1,8 @@
 #include "sql/secrets.h"
 
-#include "sql/syntax/cursor.h"
+#include <algorithm>
+
+#include "expr/calendar.h"
 
 namespace tammar::internal::sql {
 namespace {
@@ -60,7 +62,7 @@ ast::Span SecretValueAt(std::string_view text, size_t at) {
 }  // namespace
 
 std::vector<ast::Span> FindSecrets(std::string_view text) {
-  const std::string lower = LowerCase(text);
+  const std::string lower = AsciiLower(text);
   if (Mentions(lower, {"secret", "passw", "credential", "_token", "accesskey", "access_key",
                        "apikey", "api_key"})) {
     return InsidesOfStrings(text);

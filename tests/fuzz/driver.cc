@@ -23,8 +23,11 @@ struct Target {
   const char* name;
   bool (*trial)(Random&);
 };
-constexpr std::array<Target, 4> kTargets{
-    {{"snappy", SnappyTrial}, {"parquet", ParquetTrial}, {"csv", CsvTrial}, {"json", JsonTrial}}};
+constexpr std::array<Target, 5> kTargets{{{"snappy", SnappyTrial},
+                                          {"parquet", ParquetTrial},
+                                          {"csv", CsvTrial},
+                                          {"json", JsonTrial},
+                                          {"sql", SqlTrial}}};
 
 std::string current_trial;
 
@@ -104,5 +107,5 @@ int main(int count, char** arguments) {
     fuzz::Run(target, trials, first_seed);
     has_run = true;
   }
-  fuzz::Expect(has_run, "the targets are snappy, parquet, csv and json");
+  fuzz::Expect(has_run, "the targets are snappy, parquet, csv, json and sql");
 }

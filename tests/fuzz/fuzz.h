@@ -29,5 +29,6 @@ bool SnappyTrial(Random& random);
 bool ParquetTrial(Random& random);
 bool CsvTrial(Random& random);
 bool JsonTrial(Random& random);
+bool SqlTrial(Random& random);
 
 }  // namespace tammar::internal::fuzz

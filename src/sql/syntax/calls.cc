@@ -30,10 +30,10 @@ bool IsParameterName(const Token& token) { return IsName(token) || IsFunctionNam
 }  // namespace
 
 Node Grammar::ParseCall(ast::Names path, Node receiver, uint32_t begin) {
-  Node call = MakeNode(NodeKind::kCall, {}, LowerCase(path.back().text));
+  Node call = MakeNode(NodeKind::kCall, {}, AsciiLower(path.back().text));
   path.pop_back();
   std::optional<size_t> lambda_index = LambdaIndex(call->text);
-  const bool is_qualified = path.size() == 1 && LowerCase(path[0].text) == "main";
+  const bool is_qualified = path.size() == 1 && AsciiLower(path[0].text) == "main";
   if (lambda_index && (receiver || (!path.empty() && !is_qualified))) lambda_index = 0;
   call->path = std::move(path);
 
@@ -157,7 +157,7 @@ Node Grammar::ParseSpecialArguments(const Token& function) {
   if (function.is("trim")) return ParseTrimArguments();
   if (function.is("extract")) {
     const ast::Span span = Peek().span;
-    std::string part = UpperCase(AcceptIntervalUnit());
+    std::string part = AsciiUpper(AcceptIntervalUnit());
     if (part.empty()) part = ParseName(IsNameOrString).text;
     Expect("from");
     return MakeSyntaxCall("date_part", {}, {MakeNode(NodeKind::kString, span, part), ParseExpr()});

@@ -58,7 +58,7 @@ Node Grammar::ParseBits() {
   if (!is_hex) Refuse(token.span, "a BIT string");
   if (digits.size() % 2 != 0 ||
       digits.find_first_not_of("0123456789abcdefABCDEF") < digits.size()) {
-    FailAt(token.span, "expected pairs of hexadecimal digits");
+    FailAt(token.span, "Expecting pairs of hexadecimal digits");
   }
   Node bytes = MakeNode(NodeKind::kString, token.span);
   for (size_t i = 0; i < digits.size(); i += 2) bytes->text += "\\x" + digits.substr(i, 2);
@@ -84,6 +84,7 @@ Node Grammar::ParseParameter() {
 }
 
 bool Grammar::AtTypedLiteral() const {
+  if (At("national")) return Peek(1).is_any({"char", "character"});
   if (!IsFunctionName(Peek()) && Peek().category() != Category::kType) return false;
   size_t ahead = 1;
   while (Peek(ahead).is(".") && IsLabel(Peek(ahead + 1))) ahead += 2;

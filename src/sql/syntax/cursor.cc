@@ -21,13 +21,7 @@ bool IsFunctionName(const Token& token) {
 
 bool IsNameOrString(const Token& token) { return IsName(token) || token.is(Token::Kind::kString); }
 
-std::string LowerCase(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = LowerCase(c);
-  return lower;
-}
-
-std::string UpperCase(std::string_view text) {
+std::string AsciiUpper(std::string_view text) {
   std::string upper(text);
   for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c;
   return upper;
@@ -66,7 +60,7 @@ bool Cursor::AcceptAny(std::initializer_list<Keyword> choices) {
 }
 
 void Cursor::Expect(Keyword keyword) {
-  if (!Accept(keyword)) FailExpected(UpperCase(keyword.text()));
+  if (!Accept(keyword)) FailExpected(AsciiUpper(keyword.text()));
 }
 
 void Cursor::Expect(std::initializer_list<Keyword> phrase) {
@@ -88,9 +82,9 @@ bool Cursor::EndsList(const Token& token) {
 bool Cursor::AcceptComma() { return Accept(",") && !EndsList(Peek()); }
 
 void Cursor::FailExpected(std::string_view what) const {
-  if (!At(Token::Kind::kEnd)) FailAt(Peek().span, Cat("expected ", what));
+  if (!At(Token::Kind::kEnd)) FailAt(Peek().span, Cat("Expecting ", what));
   if (next_ == 0) Fail(Fault::kQuery, "the SQL text is empty");
-  FailAt(tokens_[next_ - 1].span, Cat("expected ", what, " after it"));
+  FailAt(tokens_[next_ - 1].span, Cat("Expecting ", what, " after it"));
 }
 
 void Cursor::FailAt(ast::Span span, std::string_view problem) const {

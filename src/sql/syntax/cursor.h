@@ -1,6 +1,7 @@
 // A place among the tokens, and the small steps that all of the grammar is made of.
 #pragma once
 
+#include "expr/calendar.h"
 #include "sql/syntax/tokens.h"
 
 namespace tammar::internal::sql {
@@ -12,8 +13,7 @@ bool IsFunctionName(const Token& token);
 bool IsLabel(const Token& token);
 bool IsNameOrString(const Token& token);
 
-std::string LowerCase(std::string_view text);
-std::string UpperCase(std::string_view text);
+std::string AsciiUpper(std::string_view text);
 
 /// `At` only looks, `Accept` moves past what it finds, and `Expect` throws if it finds nothing.
 class Cursor {

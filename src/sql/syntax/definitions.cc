@@ -7,9 +7,9 @@ namespace {
 
 /// Empty if `token` begins no constraint that Tammar lacks.
 std::string ConstraintName(const Token& token) {
-  if (token.is_any({"primary", "foreign"})) return UpperCase(token.keyword_text()) + " KEY";
+  if (token.is_any({"primary", "foreign"})) return AsciiUpper(token.keyword_text()) + " KEY";
   const bool is_one = token.is_any({"unique", "check", "references", "constraint"});
-  return is_one ? UpperCase(token.keyword_text()) : "";
+  return is_one ? AsciiUpper(token.keyword_text()) : "";
 }
 
 }  // namespace
@@ -23,8 +23,8 @@ ast::ObjectKind Grammar::ParseObjectKind(const Token& verb) {
   if (At(Token::Kind::kWord) && Peek().keyword != KeywordTable::kNone) {
     const bool is_adjective =
         Peek().is_any({"unique", "recursive", "materialized", "persistent", "secure"});
-    Refuse(verb.span, UpperCase(Cat(verb.keyword_text(), " ", Peek().keyword_text(),
-                                    is_adjective ? Cat(" ", Peek(1).keyword_text()) : "")));
+    Refuse(verb.span, AsciiUpper(Cat(verb.keyword_text(), " ", Peek().keyword_text(),
+                                     is_adjective ? Cat(" ", Peek(1).keyword_text()) : "")));
   }
   FailExpected("TABLE, VIEW, SCHEMA, MACRO or TYPE");
 }

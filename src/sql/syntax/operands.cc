@@ -44,6 +44,7 @@ Node Grammar::ParseOperand() {
 Node Grammar::ParseSuffix(Node value, uint32_t begin) {
   if (Accept("::")) {
     ast::TypeName type = ParseType();
+    if (At("[")) FailAt(Peek().span, "a cast needs round brackets around it before a subscript");
     return MakeCast(std::move(value), std::move(type), From(begin));
   }
   if (Accept("!")) return MakeOperator("!", From(begin), {value});

@@ -146,7 +146,7 @@ std::string Grammar::ParseCollation() {
   Expect("collate");
   std::string collation;
   for (const ast::Name& part : ParsePath()) collation += (collation.empty() ? "" : ".") + part.text;
-  return LowerCase(collation);
+  return AsciiLower(collation);
 }
 
 std::string_view Grammar::ParseOperatorName() {

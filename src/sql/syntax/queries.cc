@@ -23,7 +23,7 @@ ast::Query Grammar::AcceptWith() {
   do {
     ast::Cte& cte = with.ctes.emplace_back();
     cte.alias.name = ParseName(IsNameOrString);
-    const bool is_new = names.insert(LowerCase(cte.alias.name.text)).second;
+    const bool is_new = names.insert(AsciiLower(cte.alias.name.text)).second;
     if (!is_new)
       source().Fail(cte.alias.name.span, "WITH defines '", cte.alias.name.text, "' twice");
     if (At("(")) cte.alias.columns = ParseNamesInBrackets();
@@ -36,7 +36,7 @@ ast::Query Grammar::AcceptWith() {
     Expect("as");
     if (!Accept("materialized")) Accept({"not", "materialized"});
     if (At("(") && Peek(1).is_any({"insert", "update", "delete", "merge", "copy"})) {
-      Refuse(Peek(1).span, UpperCase(Peek(1).keyword_text()) + " in WITH");
+      Refuse(Peek(1).span, AsciiUpper(Peek(1).keyword_text()) + " in WITH");
     }
     cte.query = ParseQueryInBrackets();
   } while (Accept(",") && IsNameOrString(Peek()));

@@ -84,7 +84,7 @@ ast::Name Grammar::ParsePatternText() {
     if (token.span.begin != end) text += ' ';
     end = token.span.end;
     const std::string_view piece = source().TextOf(token.span);
-    text += token.is(Token::Kind::kQuotedName) ? std::string(piece) : UpperCase(piece);
+    text += token.is(Token::Kind::kQuotedName) ? std::string(piece) : AsciiUpper(piece);
   }
   Expect(")");
   return {text.empty() ? "()" : text, false, From(begin)};
@@ -92,7 +92,7 @@ ast::Name Grammar::ParsePatternText() {
 
 ast::Name Grammar::ParseVariable() {
   ast::Name name = ParseName(IsLabel);
-  if (!name.is_quoted) name.text = UpperCase(name.text);
+  if (!name.is_quoted) name.text = AsciiUpper(name.text);
   return name;
 }
 

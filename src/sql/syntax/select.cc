@@ -29,7 +29,7 @@ QueryNode Grammar::ParseSelect() {
     std::unordered_set<std::string> names;
     select.windows = ParseList([&] {
       ast::Name name = ParseName();
-      const bool is_new = names.insert(LowerCase(name.text)).second;
+      const bool is_new = names.insert(AsciiLower(name.text)).second;
       if (!is_new) source().Fail(name.span, "the window '", name.text, "' is defined twice");
       Expect("as");
       return std::pair(std::move(name), ParseWindow());
@@ -122,9 +122,9 @@ ast::Sample Grammar::ParseSample() {
   ast::Sample sample;
   const auto parse_method = [&] {
     const ast::Name name = ParseName();
-    sample.method = LowerCase(name.text);
+    sample.method = AsciiLower(name.text);
     if (sample.method != "reservoir" && sample.method != "bernoulli" && sample.method != "system") {
-      FailAt(name.span, "expected RESERVOIR, BERNOULLI or SYSTEM");
+      FailAt(name.span, "Expecting RESERVOIR, BERNOULLI or SYSTEM");
     }
   };
   if (IsName(Peek())) parse_method();

@@ -47,13 +47,13 @@ decltype(ast::Statement::node) Grammar::ParseStatementBody() {
   }
   ast::Query with = AcceptWith();
   if (At("insert")) return ParseInsert(std::move(with));
-  if (StartsUnsupportedStatement(Peek())) Refuse(Peek().span, UpperCase(Peek().keyword_text()));
+  if (StartsUnsupportedStatement(Peek())) Refuse(Peek().span, AsciiUpper(Peek().keyword_text()));
   return ParseQueryAfter(std::move(with), first.span.begin);
 }
 
 ast::Insert Grammar::ParseInsert(ast::Query with) {
   const ast::Span keyword = Take().span;
-  if (At("or")) Refuse(keyword, "INSERT OR " + UpperCase(Peek(1).keyword_text()));
+  if (At("or")) Refuse(keyword, "INSERT OR " + AsciiUpper(Peek(1).keyword_text()));
   Expect("into");
   ast::Insert insert{.path = ParsePath(IsNameOrString)};
   if (Accept("as")) ParseName();
@@ -164,7 +164,7 @@ ast::Explain Grammar::ParseExplain() {
   }
   if (StartsUnsupportedStatement(Peek()) ||
       Peek().is_any({"create", "drop", "insert", "copy", "set"})) {
-    Refuse(Peek().span, "EXPLAIN " + UpperCase(Peek().keyword_text()));
+    Refuse(Peek().span, "EXPLAIN " + AsciiUpper(Peek().keyword_text()));
   }
   explain.query = ParseQuery();
   return explain;

@@ -86,6 +86,8 @@ TableNode Grammar::ParseJoin(TableNode left) {
   } else if (At({"using", "("})) {
     Take();
     join.using_columns = ParseNamesInBrackets();
+  } else if (At("by") || At(Token::Kind::kNumber) || At("nearest")) {
+    Refuse(first, "a NEAREST join");
   } else {
     source().Fail(first, "a JOIN needs ON or USING");
   }
@@ -136,7 +138,7 @@ TableNode Grammar::ParseNamedTable() {
 TableNode Grammar::ParseTableFunction() {
   const uint32_t begin = Here();
   ast::Names path = ParsePath(Peek(1).is(".") ? IsName : IsFunctionName);
-  const Node call = MakeNode(NodeKind::kCall, {}, LowerCase(path.back().text));
+  const Node call = MakeNode(NodeKind::kCall, {}, AsciiLower(path.back().text));
   path.pop_back();
   call->path = std::move(path);
   call->args =

@@ -1,5 +1,7 @@
 #include "sql/syntax/tokens.h"
 
+#include "io/text/text_file.h"
+
 namespace tammar::internal::sql {
 namespace {
 
@@ -247,6 +249,8 @@ void PairBrackets(const Source& source, std::vector<Token>& tokens) {
 
 std::vector<Token> Tokenize(const Source& source) {
   if (source.text().size() > INT32_MAX) Fail(Fault::kQuery, "the SQL text is longer than 2 GiB");
+  const auto valid = static_cast<uint32_t>(ValidUtf8Prefix(source.text()));
+  if (valid < source.text().size()) source.Fail({valid, valid}, "the SQL text is not valid UTF-8");
   Scanner scanner(source, 0, nullptr);
   std::vector<Token> tokens;
   do {
@@ -265,6 +269,9 @@ bool StartsQuery(const Token& first, const Token& second) {
 std::string Unquote(const Source& source, const Token& token) {
   std::string value;
   Scanner(source, token.span.begin, &value).Next();
+  if (ValidUtf8Prefix(value) < value.size()) {
+    source.Fail(token.span, "the escapes in this string do not spell valid UTF-8");
+  }
   return value;
 }
 

@@ -36,14 +36,15 @@ ast::TypeName Grammar::ParseElementType() {
     // A keyword is never a schema here, so `x::INT.abs()` calls a method.
     const bool is_qualified =
         first.category() != Category::kType && Peek(1).is(".") && !Peek(3).is("(");
-    type.name = LowerCase(is_qualified ? ParsePath(IsLabel).back().text : ParseName(IsLabel).text);
+    type.name = AsciiLower(is_qualified ? ParsePath(IsLabel).back().text : ParseName(IsLabel).text);
   }
   if (first.is("double") && Accept("precision")) type.name += " precision";
   if (first.is_any({"char", "character", "nchar", "national", "bit"}) && Accept("varying")) {
     type.name += " varying";
   }
   if (Accept("(")) {
-    if (!At(")")) ParseTypeArguments(type);
+    const bool may_be_empty = !first.is_any({"struct", "row", "union", "map", "tuple"});
+    if (!may_be_empty || !At(")")) ParseTypeArguments(type);
     Expect(")");
   }
   if (first.is_any({"time", "timestamp"})) {
@@ -62,7 +63,8 @@ ast::TypeName Grammar::ParseElementType() {
 }
 
 void Grammar::ParseTypeArguments(ast::TypeName& type) {
-  ForEachItem([&] {
+  // ForEachItem would take the type UNION after a comma for the end of the list.
+  do {
     if (type.name == "struct" || type.name == "row" || type.name == "union") {
       type.labels.push_back(ParseName().text);
       type.members.push_back(ParseType());
@@ -73,7 +75,7 @@ void Grammar::ParseTypeArguments(ast::TypeName& type) {
     } else {
       type.parameters.push_back(ParseInteger());
     }
-  });
+  } while (Accept(",") && !At(")"));
 }
 
 }  // namespace tammar::internal::sql
