@@ -187,8 +187,7 @@ class NameWriter {
     const std::string_view name = Respelled(kStandardNames, type.name);
     const std::string_view written = source_.TextOf(type.span).substr(0, name.size());
     const bool is_keyword = kKeywords[kKeywords.Find(name)].category == Category::kType ||
-                            name.find(' ') != name.npos || !type.members.empty() ||
-                            name == "double";
+                            type.name.find(' ') != std::string::npos || !type.members.empty();
     const bool keeps_spelling = !is_keyword && AsciiLower(written) == name;
     Put(keeps_spelling ? QuotedIfNeeded(written) : AsciiUpper(name));
     if (type.parameters.empty() && type.members.empty() && type.labels.empty()) return;
@@ -210,6 +209,14 @@ class NameWriter {
     const std::string& name = expr.text;
     if (name == "regexp_full_match" || name.ends_with("_escape")) return WriteCall(expr);
     if (name == "!") return Put("factorial(", args[0], ")");
+    if (name == "not" && (args[0]->is_operator("like") || args[0]->is_operator("ilike")) &&
+        args[0]->span.begin == expr.span.begin) {
+      return Put("(", args[0]->args[0], " !", Symbol(args[0]->text), " ", args[0]->args[1], ")");
+    }
+    if (name == "**" && source_.TextOf({args[0]->span.end, args[1]->span.begin}).find('^') !=
+                            std::string_view::npos) {
+      return Put("(", args[0], " ^ ", args[1], ")");
+    }
     if (name == "not") return Put("(NOT ", args[0], ")");
     if (name.ends_with("_null")) return Put("(", args[0], " ", Symbol(name), ")");
     if (args.size() == 1) return Put("(", Symbol(name), "(", args[0], "))");

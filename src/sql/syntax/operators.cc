@@ -67,8 +67,11 @@ Node Grammar::ParseOperators(const Subtree& subtree, Node left, uint32_t begin,
     if (next == last && (next == Precedence::kComparison || next == Precedence::kIsDistinct)) {
       FailAt(Peek().span, "comparisons cannot be chained, so join them with AND");
     }
-    if (last == Precedence::kPredicate && (next > last || (next == last && !was_in))) return left;
-    if (last == Precedence::kIs && next == Precedence::kPredicate) return left;
+    const bool needs_brackets =
+        next == Precedence::kPredicate
+            ? last == Precedence::kIs || (last == Precedence::kPredicate && !was_in)
+            : last == Precedence::kPredicate && next > last;
+    if (needs_brackets) FailAt(Peek().span, "the test before it needs brackets");
     was_in = At("in") || At({"not", "in"});
     last = next;
     left = ParseInfix(std::move(left), begin, next);
