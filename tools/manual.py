@@ -34,6 +34,7 @@ _MACHINE_DEFAULTS = {
     "spill_dir": "The system's temporary folder",
 }
 
+_UNLISTED = ("is_", "_", "dialect_", "postgres_", "spark_", "trino_")
 _SYNTAX = {"and", "or", "not", "in", "case", "neg", "like", "ilike"}
 """The engine's names for what SQL writes with keywords, as are those that begin with `is_`."""
 
@@ -64,7 +65,7 @@ def _scalar_functions() -> Iterator[str]:
         new = [
             it
             for it in names
-            if it.isidentifier() and it not in seen and not it.startswith(("is_", "_"))
+            if it.isidentifier() and it not in seen and not it.startswith(_UNLISTED)
         ]
         seen.update(new)
         if new:

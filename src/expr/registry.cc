@@ -1,5 +1,6 @@
 #include "expr/registry.h"
 
+#include "expr/functions/dialects/dialect.h"
 #include "expr/list_access.h"
 
 namespace tammar::internal {
@@ -33,6 +34,7 @@ const Registry& Registry::Get() {
           AddRegex,           AddRounding,    AddSplitting,   AddStrings,       AddStructs}) {
       add(registry);
     }
+    AddDialects(registry);
     return registry;
   }();
   return built_in;

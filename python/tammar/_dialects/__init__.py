@@ -1,0 +1,38 @@
+"""Rewrites the SQL of Spark, PostgreSQL and Trino as Tammar's own, or refuses it.
+
+    text --words.py--> words --masking.py--> tokens --SQLGlot--> tree --queries.py--> text
+
+Nothing passes unless a rule maps it. The rules are in `spark`, `postgres` and `trino`. Those that
+depend on a value's type call the engine's functions in src/expr/functions/dialects.
+"""
+
+from tammar._dialects.source import Refusal, Translation
+from tammar._errors import QueryError
+
+_NAMES = {"spark": "spark", "postgres": "postgres", "postgresql": "postgres", "trino": "trino"}
+
+
+def to_duckdb(text: str, dialect: str) -> str:
+    """Raises a QueryError that names what is not mapped, with its line and column."""
+    return translate(text, dialect).text
+
+
+def translate(text: str, dialect: str) -> Translation:
+    """As `to_duckdb`, and the result can point the engine's errors back into `text`."""
+    name = _NAMES.get(dialect.lower())
+    if name is None:
+        raise QueryError(
+            f"unknown dialect '{dialect}': use duckdb, postgres, spark or trino, or rewrite the "
+            "text first with sqlglot.transpile(text, read=..., write='duckdb')"
+        )
+    # SQLGlot is slow to import, and most programs never need it.
+    from tammar._dialects import postgres, spark, statements, trino
+
+    rules = {"spark": spark, "postgres": postgres, "trino": trino}[name].DIALECT
+    text = text.removeprefix("\ufeff")
+    try:
+        return Translation(text, statements.write_script(text, rules))
+    except Refusal as refusal:
+        raise refusal.in_text(text) from None
+    except RecursionError:
+        raise QueryError("the SQL is nested too deeply") from None

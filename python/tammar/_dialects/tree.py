@@ -1,0 +1,169 @@
+"""SQLGlot's tree of the masked text, and the operators in it under the dialect's precedence."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from sqlglot import Dialect as Grammar
+from sqlglot import exp
+from sqlglot.errors import ParseError
+
+from tammar._dialects.dialect import Dialect, Mask
+from tammar._dialects.masking import Masker
+from tammar._dialects.source import MARK, Refusal, placed, quote_name, refuse
+from tammar._dialects.words import Cursor, Word, invalid
+
+Node = Any
+"""One of SQLGlot's nodes, whose base class differs between versions, or an Operation."""
+
+_PARTS = {
+    "cluster": "CLUSTER BY",
+    "distribute": "DISTRIBUTE BY",
+    "locks": "locking rows",
+    "sample": "TABLESAMPLE",
+    "sort": "SORT BY",
+}
+
+
+@dataclass(frozen=True)
+class Operation:
+    operator: Mask
+    operands: list[Node]
+
+
+def part(node: Node, key: str) -> Any:
+    """Newer versions of SQLGlot end the keys that are Python's keywords with an underscore."""
+    return node.args.get(key) or node.args.get(f"{key}_")
+
+
+class Tree:
+    """Parses the pieces of one script, and answers questions about their nodes."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.patterns: dict[int, Sequence[Word]] = {}
+        self._masks: list[Mask] = []
+        self._levels = {
+            name: level
+            for level, names in enumerate(dialect.precedence)
+            for name in names.split(", ")
+        }
+
+    def parse(self, words: Sequence[Word], opening: str = "") -> Node:
+        """`opening` is SQL that makes a query of words which are only a part of one."""
+        if not words:
+            raise Refusal("invalid SQL: a query or a value is missing")
+        first_mask = len(self._masks)
+        masker = Masker(self.dialect, self._masks, words)
+        grammar = Grammar.get_or_raise(self.dialect.name)
+        tokens = [*grammar.tokenize(opening), *masker.tokens()]
+        self.patterns |= masker.patterns
+        try:
+            (root,) = grammar.parser().parse(tokens, "")
+        except ParseError as error:
+            if isinstance(error.__cause__, RecursionError):
+                raise error.__cause__ from None
+            start = error.errors[0].get("col") if error.errors else None
+            invalid(next((it for it in words if it.start == start), Cursor(words[-1:]).peek()))
+        if root is None:
+            invalid(words[0])
+        self._check_masks(root, first_mask)
+        return root
+
+    def _check_masks(self, root: Node, first: int) -> None:
+        """Makes sure that SQLGlot has dropped none."""
+        texts = (node.args.get("this") for node in root.walk())
+        kept = {int(it[1:]) for it in texts if isinstance(it, str) and it.startswith(MARK)}
+        for index in range(first, len(self._masks)):
+            if index not in kept:
+                raise Refusal(
+                    "invalid SQL, or a clause that is not mapped", self._masks[index].start
+                )
+
+    def mask(self, node: Node) -> Mask | None:
+        """What a name or a call stands for."""
+        if isinstance(node, exp.Column) and not node.args.get("table"):
+            node = node.this
+        if isinstance(node, exp.Identifier | exp.Var | exp.Anonymous) and node.name[:1] == MARK:
+            return self._masks[int(node.name[1:])]
+        return None
+
+    def function(self, node: Node) -> str | None:
+        mask = self.mask(node) if isinstance(node, exp.Anonymous) else None
+        return mask.text if mask else None
+
+    def start(self, node: Node) -> int | None:
+        """Only names know their place, so the first one in a node stands in for it."""
+        if isinstance(node, Operation):
+            return node.operator.start
+        for inner in node.walk(bfs=False):
+            mask = self.mask(inner)
+            start = mask.start if mask else inner.meta.get("start")
+            if start is not None:
+                return int(start)
+        return None
+
+    def name(self, node: Node) -> str:
+        """An identifier's text. An alias before a list of columns has been taken for a call."""
+        mask = self.mask(node)
+        if not isinstance(node, exp.Identifier | exp.Var) or (mask and mask.kind != "call"):
+            raise Refusal("invalid SQL: expected a name", self.start(node))
+        text: str = mask.sql if mask else node.name
+        return (
+            text.lower() if self.dialect.name == "postgres" and not part(node, "quoted") else text
+        )
+
+    def identifier(self, node: Node) -> str:
+        return placed(quote_name(self.name(node)), self.start(node))
+
+    def identifiers(self, nodes: Sequence[Node]) -> str:
+        bare = (it.this if isinstance(it, exp.Column) and not it.table else it for it in nodes)
+        return ", ".join(map(self.identifier, bare))
+
+    def refuse(self, node: Node, what: str = "") -> NoReturn:
+        kind = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(node).__name__).upper()
+        refuse(what or kind, self.start(node))
+
+    def allow(self, node: Node, *keys: str) -> None:
+        """Refuses a node that has any other part, so that none is silently ignored."""
+        for key, value in node.args.items():
+            if value and key.rstrip("_") not in keys:
+                first = value[0] if isinstance(value, list) else value
+                what = _PARTS.get(key) or f"the part '{key.rstrip('_')}' of {node.key.upper()}"
+                self.refuse(first if hasattr(first, "walk") else node, what)
+
+    def grouped(self, node: Node) -> Node:
+        """Turns a chain of masked operators into Operations. Any other node stays as it is."""
+        if not isinstance(node, exp.Add):
+            return node
+        chain = []
+        while isinstance(node, exp.Add):
+            chain.append(node.expression)
+            node = node.this
+        chain.append(node)
+        return self._climb(chain, 0)
+
+    def _climb(self, chain: list[Node], least: int) -> Node:
+        """Takes an operand, and the operators from the level `least` up, off the end of `chain`."""
+        left = chain.pop()
+        prefix = self.mask(left)
+        if prefix and prefix.kind == "prefix" and chain:
+            level = self._levels.get(prefix.text, len(self.dialect.precedence))
+            left = Operation(prefix, [self._climb(chain, level + 1)])
+        while chain:
+            infix = self.mask(chain[-1])
+            if not infix or infix.kind != "infix" or len(chain) < 2:
+                raise Refusal("invalid SQL: expected an operator", self.start(chain[-1]))
+            level = self._levels[infix.text]
+            if level < least:
+                break
+            chain.pop()
+            left = Operation(infix, [left, self._climb(chain, level + 1)])
+        return left
+
+    def bare(self, node: Node) -> Node:
+        """Grouped, and without the brackets around it."""
+        while isinstance(node, exp.Paren):
+            node = node.this
+        return self.grouped(node)

@@ -1,0 +1,145 @@
+// The dialects' functions of text, some of which take lists or bytes too.
+#include "expr/functions/dialects/dialect.h"
+#include "expr/list_access.h"
+#include "expr/text.h"
+
+namespace tammar::internal {
+namespace {
+
+bool HasType(const Nodes& args, bool (*test)(const Type&)) {
+  return std::ranges::any_of(args, [&](const NodePtr& arg) { return test(arg->type); });
+}
+
+Text DialectSubstring(SqlDialect dialect, Text text, int64_t start, int64_t count) {
+  if (dialect == SqlDialect::kPostgres) {
+    if (count < 0) Fail(Fault::kData, "a substring cannot have a negative length");
+    return Characters(text, start - 1, start - 1 + count);
+  }
+  const int64_t first = start < 0 ? CountCharacters(text) + start : std::max<int64_t>(start - 1, 0);
+  if (dialect == SqlDialect::kTrino && (start == 0 || first < 0)) return {};
+  return Characters(text, first, first + count);
+}
+
+NodePtr BindSubstring(SqlDialect dialect, const Nodes& args) {
+  // Longer than any text, and too short to overflow a sum.
+  constexpr int64_t kFar = int64_t{1} << 40;
+  const NodePtr count = args.size() == 3 ? args[2] : IntegerNode(2 * kFar);
+  const auto is_position = [](const NodePtr& arg) {
+    return arg->type.is_integer() || arg->type.is(TypeId::kNull);
+  };
+  if (!Converts(*args[0], TypeId::kString) || !is_position(args[1]) || !is_position(count)) {
+    return nullptr;
+  }
+  return RowNode(
+      TypeId::kString,
+      {CastNode(args[0], TypeId::kString), CastNode(args[1], TypeId::kInt64),
+       CastNode(count, TypeId::kInt64)},
+      [=](Text text, int64_t start, int64_t size) {
+        return DialectSubstring(dialect, text, std::clamp(start, -kFar, kFar),
+                                std::clamp(size, -kFar, 2 * kFar));
+      },
+      dialect == SqlDialect::kPostgres ? Effect::kMayFail : Effect::kNone);
+}
+
+// A null list counts as an empty one in PostgreSQL alone, where the result is null only if all are.
+NodePtr ConcatenateLists(SqlDialect dialect, const Nodes& args) {
+  Nodes lists;
+  Nodes nulls;
+  for (const NodePtr& arg : args) {
+    const bool is_list = IsList(arg->type) || arg->type.is(TypeId::kNull);
+    // PostgreSQL would read a string literal as an array.
+    const bool may_be_item = dialect == SqlDialect::kTrino ||
+                             (dialect == SqlDialect::kPostgres && !IsStringLiteral(*arg));
+    if (!is_list && !may_be_item) return nullptr;
+    lists.push_back(is_list ? arg : CallNode("list_value", {arg}));
+    nulls.push_back(CallNode("is_null", {dialect == SqlDialect::kPostgres ? lists.back() : arg}));
+  }
+  const NodePtr is_null = CallNode(dialect == SqlDialect::kPostgres ? "and" : "or", nulls);
+  return CallNode("case", {is_null, ConstantNode(Value()), CallNode("list_concat", lists)});
+}
+
+NodePtr BindConcatenation(SqlDialect dialect, const Nodes& args) {
+  if (HasType(args, IsList)) return ConcatenateLists(dialect, args);
+  const bool are_bytes =
+      std::ranges::all_of(args, [](const NodePtr& arg) { return arg->type.is(TypeId::kBinary); });
+  NodePtr result;
+  for (const NodePtr& arg : args) {
+    const NodePtr piece = are_bytes ? arg : DialectText(dialect, arg);
+    if (!piece) return nullptr;
+    result = result ? CallNode("||", {result, piece}) : piece;
+  }
+  return result;
+}
+
+// concat_ws, which spreads lists of text.
+NodePtr BindJoined(SqlDialect dialect, const Nodes& args) {
+  const bool has_list = dialect != SqlDialect::kPostgres && HasType(args, IsList);
+  Nodes pieces;
+  for (const NodePtr& arg : args) {
+    if (has_list && IsList(arg->type)) {
+      pieces.push_back(DialectCast(dialect, arg, ListType(TypeId::kString)));
+    } else {
+      pieces.push_back(DialectText(dialect, arg));
+    }
+    if (!pieces.back()) return nullptr;
+    if (dialect == SqlDialect::kPostgres && arg->type.is(TypeId::kBool)) {
+      pieces.back() = CallNode("left", {pieces.back(), IntegerNode(1)});
+    }
+  }
+  if (!has_list) return CallNode("concat_ws", pieces);
+  // Each list becomes one piece, which is null if it has no text.
+  for (NodePtr& piece : pieces) {
+    if (!IsList(piece->type)) continue;
+    const NodePtr is_empty = CallNode("=", {CallNode("list_count", {piece}), IntegerNode(0)});
+    piece = CallNode(
+        "case", {is_empty, ConstantNode(Value()), CallNode("array_to_string", {piece, pieces[0]})});
+  }
+  return CallNode("concat_ws", pieces);
+}
+
+// The text, but a data error unless it matches a regular expression. The last argument says why.
+NodePtr BindMatching(const Nodes& args) {
+  const auto checked = [problem = ConstantText(args[2], "the problem")](Text text, bool matches) {
+    if (!matches) Fail(Fault::kData, '\'', Characters(text, 0, 60), "' ", problem);
+    return text;
+  };
+  return RowNode(TypeId::kString, {args[0], CallNode("regexp_full_match", {args[0], args[1]})},
+                 checked, Effect::kMayFail);
+}
+
+// For where a line break at the end would change what `$` matches.
+Text WithoutFinalBreak(Text text) {
+  if (text.ends_with('\n') || text.ends_with('\r')) {
+    Fail(Fault::kData, "a pattern with $ is not supported in this dialect for a text that ends in ",
+         "a line break: use \\z");
+  }
+  return text;
+}
+
+}  // namespace
+
+void AddDialectTexts(Registry& registry) {
+  const Type text = TypeId::kString;
+  AddForDialects(registry, "substring", 2, 3, BindSubstring);
+  AddForDialects(registry, "concat", 1, Registry::kAnyCount, BindConcatenation);
+  AddForDialects(registry, "concat_ws", 2, Registry::kAnyCount, BindJoined);
+  AddForDialects(registry, "length", 1, 1, [](SqlDialect dialect, const Nodes& args) {
+    if (args[0]->type.is(TypeId::kBinary)) return CallNode("octet_length", args);
+    const NodePtr value = DialectText(dialect, args[0]);
+    return value ? CallNode("length", {value}) : nullptr;
+  });
+  AddForDialects(registry, "reverse", 1, 1, [](SqlDialect dialect, const Nodes& args) {
+    if (IsList(args[0]->type)) return CallNode("list_reverse", args);
+    const NodePtr value = DialectText(dialect, args[0]);
+    return value ? CallNode("reverse", {value}) : nullptr;
+  });
+  registry.Add("dialect_bytes", 1, 1, [](const Nodes& args) {
+    return args[0]->type.is(TypeId::kBinary) ? args[0] : CallNode("encode", args);
+  });
+  registry.Add("dialect_matching", {text, text, text}, BindMatching);
+  registry.AddRows(
+      "dialect_one_line", {text}, text, [](Text it) { return WithoutFinalBreak(it); },
+      Effect::kMayFail);
+}
+
+}  // namespace tammar::internal
