@@ -27,6 +27,7 @@ Topics ScalarFunctions() {
           {"Parts of times", names({AddDateParts})},
           {"Arithmetic of times", names({AddDateArithmetic, AddDateDifferences, AddDateRounding})},
           {"Making and printing times", names({AddDateMaking, AddDateFormats})},
+          {"Types, enums and UUIDs", names({AddGeneral})},
           {"Lists", names({AddListMaking, AddListReading})},
           {"Structs and maps", names({AddStructs})},
           {"JSON", names({AddJson})},

@@ -47,18 +47,17 @@ ReplacementSize::ReplacementSize(Text replacement) {
   }
 }
 
-Regex::Regex(const std::string& pattern, Text options) {
+Regex::Regex(const std::string& pattern, Text options) : options_(options) {
   bool ignores_case = false;
   bool dot_takes_newline = false;
   bool is_literal = false;
   for (const char option : options) {
-    if (Text("cilmnpsg").find(option) == Text::npos) {
-      Fail(Fault::kQuery, "a regular expression has the options cilmnpsg, not '", options, '\'');
+    if (Text("cilmnpsgk \t\n").find(option) == Text::npos) {
+      Fail(Fault::kQuery, "a regular expression has the options cilmnpsgk, not '", options, '\'');
     }
     if (option == 'c' || option == 'i') ignores_case = option == 'i';
     if (Text("mnps").find(option) != Text::npos) dot_takes_newline = option == 's';
     is_literal |= option == 'l';
-    is_global_ |= option == 'g';
   }
   const std::string body = is_literal ? EscapeRegex(pattern) : pattern;
   MatchesEmpty(body);  // Reports a mistake in the words in which it was written.
@@ -106,6 +105,10 @@ bool Regex::MayBeEmpty(size_t group) const {
 
 Column Regex::Matches(const Column& text, bool whole) const {
   return MatchRegex(text, whole ? Cat('^', pattern_, '$') : pattern_);
+}
+
+Column Regex::MatchesBetween(const Column& text, int after) const {
+  return MatchRegex(text, Cat("^(?s:.)", pattern_, "(?s:.{", after, "})$"));
 }
 
 FirstMatches Regex::Locate(const Column& text, size_t count) const {

@@ -41,16 +41,19 @@ struct ReplacementSize {
 /// A regular expression in RE2's syntax, run by Arrow. Group 0 is the whole match. Immutable.
 class Regex {
  public:
-  /// `options` has DuckDB's letters. Throws a query error if either argument is invalid.
+  /// `options` has DuckDB's letters. Those that only one function knows are left to it.
+  /// Throws a query error if either argument is invalid.
   Regex(const std::string& pattern, Text options);
 
   size_t group_count() const { return groups_.size(); }
-  bool is_global() const { return is_global_; }
+  bool HasOption(char letter) const { return options_.find(letter) != Text::npos; }
   /// Whether the group matches the empty string.
   bool MayBeEmpty(size_t group) const;
 
   /// Anywhere, or the `whole` text.
   Column Matches(const Column& text, bool whole) const;
+  /// Whether each text is one character, a match, and then `after` characters.
+  Column MatchesBetween(const Column& text, int after) const;
   /// With the first `count` groups, from 0, as far as there are any.
   FirstMatches Locate(const Column& text, size_t count) const;
   /// In `replacement`, a backslash and a digit stand for a group. Throws a resources error for a
@@ -64,7 +67,7 @@ class Regex {
 
   std::string pattern_;
   std::vector<std::string> groups_;
-  bool is_global_ = false;
+  std::string options_;
 };
 
 }  // namespace tammar::internal

@@ -26,12 +26,15 @@ const ScalarProperties& PropertiesOf(const Expr& expr) {
 const Registry& Registry::Get() {
   static const Registry built_in = [] {
     Registry registry;
-    for (const auto add :
-         {AddArithmetic,      AddBits,        AddComparisons, AddConcatenation, AddDateArithmetic,
-          AddDateDifferences, AddDateFormats, AddDateMaking,  AddDateParts,     AddDateRounding,
-          AddDigests,         AddEncodings,   AddFormatting,  AddJson,          AddLike,
-          AddListMaking,      AddListReading, AddLogic,       AddMath,          AddMembership,
-          AddRegex,           AddRounding,    AddSplitting,   AddStrings,       AddStructs}) {
+    for (const auto add : {AddArithmetic,    AddBits,           AddComparisons,
+                           AddConcatenation, AddDateArithmetic, AddDateDifferences,
+                           AddDateFormats,   AddDateMaking,     AddDateParts,
+                           AddDateRounding,  AddDigests,        AddEncodings,
+                           AddFormatting,    AddGeneral,        AddJson,
+                           AddLike,          AddListMaking,     AddListReading,
+                           AddLogic,         AddMath,           AddMembership,
+                           AddRegex,         AddRounding,       AddSplitting,
+                           AddStrings,       AddStructs}) {
       add(registry);
     }
     AddDialects(registry);

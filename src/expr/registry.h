@@ -78,6 +78,7 @@ void AddDateRounding(Registry& registry);
 void AddDigests(Registry& registry);
 void AddEncodings(Registry& registry);
 void AddFormatting(Registry& registry);
+void AddGeneral(Registry& registry);
 void AddJson(Registry& registry);
 void AddLike(Registry& registry);
 void AddListMaking(Registry& registry);

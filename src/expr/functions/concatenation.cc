@@ -38,6 +38,10 @@ Column Concatenate(std::shared_ptr<Vector> out, Args parts, const Column* separa
 bool HoldsLists(const NodePtr& node) { return IsList(node->type); }
 
 NodePtr BindOperator(const Nodes& args) {
+  const auto is_bare_null = [](const NodePtr& arg) {
+    return arg->is_constant() && arg->type.is(TypeId::kNull);
+  };
+  if (std::ranges::any_of(args, is_bare_null)) return ConstantNode({});
   if (std::ranges::any_of(args, HoldsLists)) {
     const NodePtr joined = CallNode("list_concat", args);
     const NodePtr has_null =

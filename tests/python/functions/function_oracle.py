@@ -107,8 +107,8 @@ COLUMNS = {
     "tz_far": _words("TIMESTAMPTZ", _FAR_TIMES),
     "ns_far": _words("TIMESTAMP_NS", "infinity|-infinity|1677-09-22|2262-04-11 23:47:16"),
     "glyphs": _texts(
-        *("", "abc", "e\u0301\u0323a\u030a", "\u0301x", "é\r\n\u0301", "🇩🇪🇫🇷🇮", "नमस्ते क्षि"),
-        *("🤦🏼\u200d♂\ufe0f!👩\u200d👩\u200d👧", "a\u200d🦆", "\u1112\u1161\u11ab한\u11ab글", "น้ำ"),
+        *("", "abc", "e\u0301\u0323a\u030a", "\u0301x", "é\r\n\u0301", "🇩🇪🇫🇷🇮", "नमस्ते क्षि", "น้ำ"),
+        *("🤦🏼\u200d♂\ufe0f!👩\u200d👩\u200d👧", "a\u200d🦆", "\u1112\u1161\u11ab한\u11ab글"),
     ),
     "path": _words(
         "VARCHAR", r"|/|//|a|a/|/a|a/b.c.d|//a//b/|\a/b\c.d|.x|../a/./b/..|s3://b/k.csv|/a/b"

@@ -1,3 +1,4 @@
+import uuid
 from decimal import Decimal
 
 import pytest
@@ -45,3 +46,10 @@ def test_a_decimal_never_gets_more_digits_than_its_type():
 def test_errors_name_their_cause(sql, error, message):
     with pytest.raises(error, match=message):
         oracle().actual(sql)
+
+
+@pytest.mark.parametrize(("function", "version"), [("uuid", 4), ("uuidv7", 7)])
+def test_each_row_gets_a_new_uuid(function, version):
+    made = oracle().actual(f"{function}()", "dictionary").to_pylist()
+    assert len(set(made)) == len(made)
+    assert {(it.version, it.variant) for it in made} == {(version, uuid.RFC_4122)}

@@ -21,19 +21,25 @@ def test_hash_is_equal_for_equal_values():
     )
 
 
-@pytest.mark.parametrize("name", ["nocase", "NoAccent", "nfc", "noaccent.nocase", "binary"])
+@pytest.mark.parametrize("name", ["nocase", "NoAccent", "nfc", "noaccent.nocase", "C"])
 def test_collation_keys_compare_as_their_collation(name):
     pairs = [("s", "upper(s)"), ("s", "strip_accents(s)"), ("glyphs", "nfc_normalize(glyphs)")]
     for left, right in [*pairs, ("s", "part")]:
         for test in ("=", "<"):
             keys = f"collation_key({left}, '{name}') {test} collation_key({right}, '{name}')"
-            expected = oracle().expected(f"({left} COLLATE {name.replace('binary', 'c')}) {test} {right}")
+            expected = oracle().expected(f"({left} COLLATE {name}) {test} {right}")
             assert oracle().actual(keys).to_pylist() == expected.to_pylist(), keys
 
 
 def test_collation_keys_of_nested_values():
     assert value_of("collation_key([['É', NULL], NULL], 'nocase.noaccent')") == [["e", None], None]
     assert value_of("collation_key({'n': 1, 's': 'A'}, 'nocase')") == {"n": 1, "s": "a"}
+
+
+@pytest.mark.parametrize("pattern", ["*", "a*", "*b*c", "?", "*語?*", "[a-c]*", "*[!a-z]", "[]a]*"])
+def test_glob(pattern):
+    expected = oracle().expected(f"s GLOB '{pattern}'")
+    assert oracle().actual(f"\"glob\"(s, '{pattern}')") == expected
 
 
 def test_digests_of_many_blocks():
@@ -51,6 +57,9 @@ def test_digests_of_many_blocks():
         ("regexp_matches(s, 'a', 'z')", tammar.QueryError, "options"),
         (r"regexp_replace(s, 'a', '\1')", tammar.QueryError, "replacement"),
         ("printf('%d', s)", tammar.QueryError, "cannot write a VARCHAR"),
+        ("printf('%s', n)", tammar.QueryError, "cannot write a INTEGER"),
+        ("regexp_matches(s, 'a', 'g')", tammar.QueryError, "only for regexp_replace"),
+        ("regexp_extract(s, '(.)(.)', ['a', 'A'])", tammar.QueryError, "two groups"),
         ("format('{} {}', n)", tammar.QueryError, "more places than arguments"),
         ("format('{', n)", tammar.QueryError, "malformed"),
         ("json_extract(doc, '$.a[')", tammar.QueryError, "JSON path"),

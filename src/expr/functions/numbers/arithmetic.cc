@@ -228,8 +228,12 @@ void AddArithmetic(Registry& registry) {
     registry.Declare(names, {.strictness = ScalarProperties::Strictness::kAll,
                              .keeps_variety = op == Op::kAdd || op == Op::kSubtract});
   }
-  registry.Add("neg", 1, 1, BindNegation);
-  registry.Declare("neg", {.strictness = ScalarProperties::Strictness::kAll});
+  registry.Add("neg subtract", 1, 1, BindNegation);
+  registry.Add("pos add", 1, 1, [](const Nodes& args) {
+    if (args[0]->type.is(TypeId::kNull)) return CastNode(args[0], TypeId::kInt64);
+    return args[0]->type.is_numeric() ? args[0] : nullptr;
+  });
+  registry.Declare("neg pos", {.strictness = ScalarProperties::Strictness::kAll});
   registry.Add("#average", 2, 2, BindAverage);
   registry.Add("#double_unless_time", 1, 1, [](const Nodes& args) {
     const TypeId type = args[0]->type.id();

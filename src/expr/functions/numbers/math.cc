@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/random.h"
+#include "expr/functions/numbers/bins.h"
 #include "expr/functions/plain.h"
 #include "expr/numeric.h"
 
@@ -63,6 +64,29 @@ void AddRealFunctions(Registry& registry) {
   for (const auto& [names, function] : tests) AddPlain(registry, names, function);
 }
 
+// The remainder that has the sign of the divisor.
+template <class Float>
+double FlooredRemainder(double x, double y) {
+  const auto rest = static_cast<Float>(std::fmod(x, y));
+  return rest != 0 && (rest < 0) != (y < 0) ? rest + static_cast<Float>(y) : rest;
+}
+
+template <class Float>
+double NextAfter(double x, double toward) {
+  return std::nextafter(static_cast<Float>(x), static_cast<Float>(toward));
+}
+
+// The result is a FLOAT if an argument is one, and none is a DOUBLE.
+void AddForBothFloats(Registry& registry, Text name, double (*single)(double, double),
+                      double (*twice)(double, double)) {
+  const Type type = TypeId::kFloat32;
+  registry.Add(name, 2, 2, [=](const Nodes& args) {
+    if (UnifiedType(args) != type) return NodePtr();
+    return KernelNode(type, CastAll(args, type), PlainKernel(type, single));
+  });
+  AddPlain(registry, name, twice);
+}
+
 uint64_t Magnitude(int64_t x) { return x < 0 ? -static_cast<uint64_t>(x) : x; }
 
 int64_t CommonDivisor(int64_t a, int64_t b) {
@@ -73,6 +97,52 @@ int64_t CommonMultiple(int64_t a, int64_t b) {
   if (a == 0 || b == 0) return 0;
   const uint64_t divisor = std::gcd(Magnitude(a), Magnitude(b));
   return Narrow<int64_t>(Int128{Magnitude(a) / divisor} * Magnitude(b), "the result of lcm");
+}
+
+Int128 WideCommonDivisor(Int128 a, Int128 b) {
+  // The least HUGEINT has no opposite, so this works with negative numbers.
+  a = a > 0 ? -a : a;
+  b = b > 0 ? -b : b;
+  while (b < -1) a = std::exchange(b, a % b);
+  if (b == -1) return 1;
+  if (a < -RangeOf(TypeId::kHugeInt).max) Fail(Fault::kData, "the result of gcd is out of range");
+  return -a;
+}
+
+Int128 CheckedProduct(Int128 a, Int128 b, Text function) {
+  Int128 product = 0;
+  if (__builtin_mul_overflow(a, b, &product)) {
+    Fail(Fault::kData, "the result of ", function, " is out of range");
+  }
+  return product;
+}
+
+Int128 WideCommonMultiple(Int128 a, Int128 b) {
+  if (a == 0 || b == 0) return 0;
+  const Int128 product = CheckedProduct(a / WideCommonDivisor(a, b), b, "lcm");
+  return CheckedProduct(product, product < 0 ? -1 : 1, "lcm");
+}
+
+// For integers that a BIGINT may not hold.
+void AddForWideIntegers(Registry& registry, Text names, Int128 (*function)(Int128, Int128)) {
+  const Type wide = TypeId::kHugeInt;
+  registry.Add(names, 2, 2, [=](const Nodes& args) {
+    const std::optional<Type> type = UnifiedType(args);
+    if (!type || !type->is_integer() || type->layout() != Layout::kInt128) return NodePtr();
+    return KernelNode(wide, CastAll(args, wide), PlainKernel(wide, function), Effect::kMayFail);
+  });
+}
+
+Int128 Binomial(int64_t n, int64_t k) {
+  if (n < 0 || k < 0) Fail(Fault::kData, "binom takes no negative numbers");
+  if (k > n) return 0;
+  Int128 ways = 1;
+  for (int64_t i = 1; i <= std::min(k, n - k); ++i) {
+    // Dividing first keeps every step below the result.
+    const Int128 shared = WideCommonDivisor(ways, i);
+    ways = CheckedProduct(ways / shared, (n - i + 1) / (i / shared), "binom");
+  }
+  return ways;
 }
 
 Int128 Factorial(int64_t n) {
@@ -93,10 +163,17 @@ Column Random(Args args) {
 
 void AddMath(Registry& registry) {
   AddRealFunctions(registry);
+  AddForBothFloats(registry, "fmod", FlooredRemainder<float>, FlooredRemainder<double>);
+  AddForBothFloats(registry, "nextafter", NextAfter<float>, NextAfter<double>);
+  AddForWideIntegers(registry, "gcd greatest_common_divisor", WideCommonDivisor);
+  AddForWideIntegers(registry, "lcm least_common_multiple", WideCommonMultiple);
   AddPlain(registry, "gcd greatest_common_divisor", CommonDivisor, Effect::kMayFail);
   AddPlain(registry, "lcm least_common_multiple", CommonMultiple, Effect::kMayFail);
   registry.AddKernel("factorial", {TypeId::kInt64}, TypeId::kHugeInt,
                      PlainKernel(TypeId::kHugeInt, Factorial), Effect::kMayFail);
+  registry.AddKernel("binom", {TypeId::kInt64, TypeId::kInt64}, TypeId::kHugeInt,
+                     PlainKernel(TypeId::kHugeInt, Binomial), Effect::kMayFail);
+  registry.Add("equi_width_bins", 4, 4, BindEquiWidthBins);
   registry.Add("pi", 0, 0, [](const Nodes&) { return ConstantNode(Value::Double(pi)); });
   registry.Add("random", 0, 0, [](const Nodes&) {
     // The argument tells the kernel how many rows there are.

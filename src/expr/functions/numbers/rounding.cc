@@ -127,6 +127,37 @@ NodePtr BindRounding(Mode mode, const Nodes& args) {
                     });
 }
 
+// A quotient that is a decimal, rounded half to even. A third argument gives its scale.
+NodePtr BindDecimalDivision(const Nodes& args) {
+  if (!IsExact(args[0]->type) || !IsExact(args[1]->type)) return nullptr;
+  const Type a = AsDecimal(args[0]->type);
+  const Type b = AsDecimal(args[1]->type);
+  int scale = std::max(6, a.scale() + b.precision() + 1);
+  if (args.size() > 2) {
+    const bool is_number =
+        args[2]->is_constant() && args[2]->type.is_integer() && args[2]->constant.IsValid(0);
+    if (!is_number || !Range{0, Type::kMaxDecimalDigits}.Holds(args[2]->value().integer())) {
+      Fail(Fault::kQuery, "the scale of decimal_division must be a constant from 0 to 38");
+    }
+    scale = static_cast<int>(args[2]->value().integer());
+  }
+  const int shift = scale - a.scale() + b.scale();
+  const Type type = Type::Decimal(std::max(a.precision() + shift, 1), scale);
+  const auto wide = [](const NodePtr& node, int places) {
+    return CastNode(node, Type::Decimal(Type::kMaxDecimalDigits, places));
+  };
+  const auto divide = [=](Int128 x, Int128 y) {
+    if (y == 0) Fail(Fault::kData, "division by zero");
+    const std::optional<Int128> divisor = ShiftDigits(y < 0 ? -y : y, std::max(-shift, 0));
+    if (!divisor) Fail(Fault::kData, "the divisor of decimal_division overflows");
+    return Quotient((y < 0 ? -x : x) * PowerOfTen(std::max(shift, 0)), *divisor, Mode::kHalfEven);
+  };
+  return CastNode(
+      RowNode(Type::Decimal(Type::kMaxDecimalDigits, scale),
+              {wide(args[0], a.scale()), wide(args[1], b.scale())}, divide, Effect::kMayFail),
+      type);
+}
+
 NodePtr BindMagnitude(const Nodes& args) {
   NodePtr value = AsNumber(args[0]);
   if (!value) return nullptr;
@@ -157,6 +188,7 @@ void AddRounding(Registry& registry) {
   add("trunc", 2, Mode::kTowardZero);
   add("round", 2, Mode::kHalfAway);
   add("round_even roundbankers", 2, Mode::kHalfEven);
+  registry.Add("decimal_division", 2, 3, BindDecimalDivision);
   registry.Add("abs", 1, 1, BindMagnitude);
   registry.AddRows("sign", {TypeId::kFloat64}, TypeId::kInt8,
                    [](double x) -> int32_t { return (x > 0) - (x < 0); });

@@ -1,4 +1,4 @@
-// MD5 (RFC 1321), SHA-256 (FIPS 180-4) and the engine's own hash.
+// MD5 (RFC 1321), SHA-1 and SHA-256 (FIPS 180-4) and the engine's own hash.
 #include <cmath>
 
 #include "core/hash.h"
@@ -29,7 +29,7 @@ void AppendHex(uint32_t word, std::string& out) {
   for (int shift = 28; shift >= 0; shift -= 4) out += "0123456789abcdef"[word >> shift & 15];
 }
 
-std::string Md5(Text message) {
+std::array<uint32_t, 4> Md5Words(Text message) {
   static const Table sines = [] {
     Table table;
     for (int i = 0; i < 64; ++i) table[i] = LeadingFractionBits(std::abs(std::sin(i + 1)));
@@ -52,8 +52,44 @@ std::string Md5(Text message) {
     }
     state = {state[0] + a, state[1] + b, state[2] + c, state[3] + d};
   }
+  return state;
+}
+
+std::string Md5(Text message) {
   std::string digest;
-  for (const uint32_t word : state) AppendHex(__builtin_bswap32(word), digest);
+  for (const uint32_t word : Md5Words(message)) AppendHex(__builtin_bswap32(word), digest);
+  return digest;
+}
+
+// Eight bytes of the digest, the least significant first.
+template <size_t kHalf>
+Int128 Md5Half(Text message) {
+  const std::array<uint32_t, 4> words = Md5Words(message);
+  return Int128{words[2 * kHalf + 1]} << 32 | words[2 * kHalf];
+}
+
+std::string Sha1(Text message) {
+  // The square roots of 2, 3, 5 and 10, times 2^30.
+  constexpr uint32_t kRoots[] = {0x5A827999, 0x6ED9EBA1, 0x8F1BBCDC, 0xCA62C1D6};
+  std::array<uint32_t, 5> state = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476, 0xC3D2E1F0};
+  const std::string blocks = Padded(message, std::endian::big);
+  for (size_t at = 0; at < blocks.size(); at += kBlockBytes) {
+    std::array<uint32_t, 80> words;
+    std::array<uint32_t, 5> working = state;
+#pragma GCC unroll 80
+    for (size_t i = 0; i < words.size(); ++i) {
+      words[i] = i < 16 ? __builtin_bswap32(Load<uint32_t>(&blocks[at + 4 * i]))
+                        : std::rotl(words[i - 3] ^ words[i - 8] ^ words[i - 14] ^ words[i - 16], 1);
+      const auto [a, b, c, d, e] = working;
+      const uint32_t mixed =
+          std::array{(b & c) | (~b & d), b ^ c ^ d, (b & c) | (b & d) | (c & d), b ^ c ^ d}[i / 20];
+      working = {std::rotl(a, 5) + mixed + e + kRoots[i / 20] + words[i], a, std::rotl(b, 30), c,
+                 d};
+    }
+    for (size_t i = 0; i < state.size(); ++i) state[i] += working[i];
+  }
+  std::string digest;
+  for (const uint32_t word : state) AppendHex(word, digest);
   return digest;
 }
 
@@ -114,6 +150,11 @@ Column HashArguments(Args args) {
 void AddDigests(Registry& registry) {
   for (const Type& type : {Type(TypeId::kString), Type(TypeId::kBinary)}) {
     registry.AddKernel("md5", {type}, TypeId::kString, PlainKernel(TypeId::kString, Md5));
+    registry.AddKernel("md5_number_upper", {type}, TypeId::kUInt64,
+                       PlainKernel(TypeId::kUInt64, Md5Half<0>));
+    registry.AddKernel("md5_number_lower", {type}, TypeId::kUInt64,
+                       PlainKernel(TypeId::kUInt64, Md5Half<1>));
+    registry.AddKernel("sha1", {type}, TypeId::kString, PlainKernel(TypeId::kString, Sha1));
     registry.AddKernel("sha256", {type}, TypeId::kString, PlainKernel(TypeId::kString, Sha256));
   }
   registry.Add("hash", 1, Registry::kAnyCount,

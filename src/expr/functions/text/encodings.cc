@@ -26,20 +26,32 @@ std::string ToBase(int64_t value, int64_t base, int64_t least) {
   return InBase<uint64_t>(value, base, std::max<int64_t>(least, 1));
 }
 
-std::string ToHex(Text bytes) {
-  CheckTextSize(2 * bytes.size());
+// In digits of `kBits` bits each.
+template <int kBits>
+std::string ToDigits(Text bytes) {
+  CheckTextSize(8 / kBits * bytes.size());
   std::string text;
-  for (const unsigned char byte : bytes) text += {kDigits[byte >> 4], kDigits[byte & 15]};
+  for (const unsigned char byte : bytes) {
+    for (int shift = 8 - kBits; shift >= 0; shift -= kBits)
+      text += kDigits[byte >> shift & ((1 << kBits) - 1)];
+  }
   return text;
 }
 
-std::string FromHex(Text text) {
-  std::string bytes((text.size() + 1) / 2, 0);
+// The first byte may lack leading zeros.
+template <int kBits>
+std::string FromDigits(Text text) {
+  constexpr size_t kPerByte = 8 / kBits;
+  std::string bytes((text.size() + kPerByte - 1) / kPerByte, 0);
+  const size_t lacking = bytes.size() * kPerByte - text.size();
   for (size_t i = 0; i < text.size(); ++i) {
     const int digit = HexDigit(text[i]);
-    if (digit < 0) Fail(Fault::kData, "unhex takes only hexadecimal digits");
-    char& byte = bytes[(i + text.size() % 2) / 2];
-    byte = static_cast<char>(byte << 4 | digit);
+    if (digit < 0 || digit >= 1 << kBits) {
+      Fail(Fault::kData,
+           kBits == 1 ? "unbin takes only binary digits" : "unhex takes only hexadecimal digits");
+    }
+    char& byte = bytes[(i + lacking) / kPerByte];
+    byte = static_cast<char>(byte << kBits | digit);
   }
   return bytes;
 }
@@ -69,6 +81,30 @@ std::string CheckedUtf8(Text bytes) {
   return std::string(bytes);
 }
 
+// As in DuckDB, 'replace' also replaces the byte at which a character breaks off.
+std::string DecodeUtf8(Text bytes, Text mode) {
+  if (arrow::util::ValidateUTF8(bytes) || EqualsIgnoringCase(mode, "strict"))
+    return CheckedUtf8(bytes);
+  const bool replaces = EqualsIgnoringCase(mode, "replace");
+  if (!replaces && !EqualsIgnoringCase(mode, "ignore")) {
+    Fail(Fault::kData, "the mode of decode is 'strict', 'replace' or 'ignore', not '", mode, '\'');
+  }
+  std::string text;
+  while (!bytes.empty()) {
+    const int ones = std::countl_one(static_cast<uint8_t>(bytes[0]));
+    const size_t expected = ones >= 2 && ones <= 4 ? ones : 1;
+    const size_t found = SkipCharacters(bytes.substr(0, expected), 0, 1);
+    const Text piece = bytes.substr(0, found + (replaces && found < expected ? 1 : 0));
+    if (arrow::util::ValidateUTF8(piece)) {
+      text += piece;
+    } else if (replaces) {
+      text.append(piece.size(), '?');
+    }
+    bytes.remove_prefix(piece.size());
+  }
+  return text;
+}
+
 bool NeedsUrlEscape(char c) {
   return !IsLetter(c) && !IsDigit(c) && c != '-' && c != '.' && c != '_' && c != '~';
 }
@@ -76,7 +112,8 @@ bool NeedsUrlEscape(char c) {
 std::string UrlEncode(Text text) {
   CheckTextSize(text.size() + 2 * std::ranges::count_if(text, NeedsUrlEscape));
   std::string encoded;
-  for (const char c : text) NeedsUrlEscape(c) ? encoded += '%' + ToHex({&c, 1}) : encoded += c;
+  for (const char c : text)
+    encoded += NeedsUrlEscape(c) ? '%' + ToDigits<4>({&c, 1}) : std::string(1, c);
   return encoded;
 }
 
@@ -85,7 +122,7 @@ std::string UrlDecode(Text text) {
   while (!text.empty()) {
     const bool is_escape =
         text[0] == '%' && text.size() > 2 && HexDigit(text[1]) >= 0 && HexDigit(text[2]) >= 0;
-    is_escape ? bytes += FromHex(text.substr(1, 2)) : bytes += text[0];
+    bytes += is_escape ? FromDigits<4>(text.substr(1, 2))[0] : text[0];
     text.remove_prefix(is_escape ? 3 : 1);
   }
   return CheckedUtf8(bytes);
@@ -101,14 +138,17 @@ void AddEncodings(Registry& registry) {
                        Effect effect = Effect::kNone) {
     registry.AddKernel(names, {from}, to, PlainKernel(to, convert), effect);
   };
-  add("hex to_hex", text, text, ToHex);
-  add("hex to_hex", blob, text, ToHex);
-  add("unhex from_hex", text, blob, FromHex, Effect::kMayFail);
+  add("hex to_hex", text, text, ToDigits<4>);
+  add("hex to_hex", blob, text, ToDigits<4>);
+  add("bin to_binary", text, text, ToDigits<1>);
+  add("unbin from_binary", text, blob, FromDigits<1>, Effect::kMayFail);
+  add("unhex from_hex", text, blob, FromDigits<4>, Effect::kMayFail);
   add("base64 to_base64", blob, text, ToBase64);
   add("from_base64", text, blob, FromBase64, Effect::kMayFail);
   add("decode", blob, text, CheckedUtf8, Effect::kMayFail);
   add("url_encode", text, text, UrlEncode);
   add("url_decode", text, text, UrlDecode, Effect::kMayFail);
+  registry.AddKernel("decode", {blob, text}, text, PlainKernel(text, DecodeUtf8), Effect::kMayFail);
   registry.AddKernel("encode", {text}, blob, [=](Args args) { return Retag(args[0], blob); });
   // A negative number shows its two's complement, in 64 bits or in 128.
   const auto add_base = [&](Text names, uint64_t base) {

@@ -5,6 +5,7 @@
 
 namespace tammar::internal {
 
+void AddGlob(Registry& registry);
 void AddPaths(Registry& registry);
 void AddQuantities(Registry& registry);
 void AddSimilarities(Registry& registry);

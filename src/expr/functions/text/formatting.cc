@@ -1,238 +1,254 @@
-// printf, with C's percent codes, and format, with Python's braces.
+// printf and format.
 #include <charconv>
 #include <cmath>
 #include <map>
 
+#include "expr/functions/text/families.h"
+#include "expr/functions/text/format_template.h"
 #include "expr/scanner.h"
 #include "expr/specialize.h"
-#include "expr/text.h"
 
 namespace tammar::internal {
 namespace {
 
-// Literal text, then perhaps one argument.
-struct Slot {
-  std::string before;
-  std::optional<size_t> argument;
-  std::string fill = " ";
-  char align = 0;  // One of < > ^, or = for between the sign and the digits.
-  char sign = 0;
-  bool groups_thousands = false;
-  bool is_unsigned = false;  // A negative number is written in two's complement.
-  int64_t width = 0;
-  std::optional<int> precision;
-  char code = 0;
-};
+bool IsCodeAmong(char code, Text codes) { return codes.find(code) != Text::npos; }
 
-class TemplateParser {
- public:
-  TemplateParser(Text text, bool has_braces) : text_(text), rest_(text), has_braces_(has_braces) {}
-
-  std::vector<Slot> Parse() {
-    std::vector<Slot> slots(1);
-    while (!rest_.empty()) {
-      const char mark = TakeOneOf(has_braces_ ? "{}" : "%");
-      if (mark == 0) {
-        slots.back().before += TakeCharacter(rest_);
-      } else if (TakeOneOf({&mark, 1}) != 0) {
-        slots.back().before += mark;
-      } else {
-        Expect(mark != '}');
-        slots.back().argument = slots.size() - 1;
-        has_braces_ ? ParseBraces(slots.back()) : ParsePercent(slots.back());
-        slots.emplace_back();
-      }
-    }
-    return slots;
+// The type in which `spec` writes an argument of the type `given`.
+Type WrittenType(const FormatSpec& spec, const Type& given) {
+  if (given.is(TypeId::kNull)) return TypeId::kString;
+  if (spec.code == 0 && given.is_integer()) return TypeId::kHugeInt;
+  if (spec.code == 0) return given.is_numeric() ? TypeId::kFloat64 : TypeId::kString;
+  if (spec.code == 's' && !given.is_numeric()) return TypeId::kString;
+  const bool is_whole = given.is_integer() || given.is(TypeId::kBool) ||
+                        (given.is(TypeId::kDecimal) && given.scale() == 0);
+  if (is_whole && IsCodeAmong(spec.code, "dxXobBc")) return TypeId::kHugeInt;
+  if (given.is_numeric() && IsCodeAmong(spec.code, "fFeEgGaA")) {
+    // In groups of digits, an integer stays exact.
+    return given.is_integer() && spec.thousands != 0 ? TypeId::kHugeInt : TypeId::kFloat64;
   }
-
- private:
-  void Expect(bool condition) const {
-    if (!condition) Fail(Fault::kQuery, "the format '", text_, "' is malformed or not supported");
-  }
-
-  char TakeOneOf(Text choices) {
-    if (rest_.empty() || choices.find(rest_[0]) == Text::npos) return 0;
-    return TakeCharacter(rest_)[0];
-  }
-
-  std::optional<int> TakeNumber() {
-    uint16_t number = 0;
-    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
-    if (error != std::errc()) return std::nullopt;
-    rest_.remove_prefix(end - rest_.data());
-    return number;
-  }
-
-  void ParseSizes(Slot& slot) {
-    slot.width = TakeNumber().value_or(0);
-    slot.groups_thousands |= TakeOneOf(",") != 0;
-    if (TakeOneOf(".") != 0) slot.precision = TakeNumber().value_or(0);
-  }
-
-  void ParsePercent(Slot& slot) {
-    slot.align = '>';
-    while (const char flag = TakeOneOf("-+ 0,")) {
-      if (flag == '+' || flag == ' ') slot.sign = flag;
-      if (flag == '-' || (flag == '0' && slot.align != '<')) slot.align = flag == '-' ? '<' : '=';
-      slot.groups_thousands |= flag == ',';
-    }
-    if (slot.align == '=') slot.fill = "0";
-    ParseSizes(slot);
-    while (TakeOneOf("hl") != 0) continue;
-    const char code = TakeOneOf("diuxXofeEgGs");
-    Expect(code != 0);
-    slot.code = code == 'i' || code == 'u' ? 'd' : code;
-    slot.is_unsigned = Text("uxXo").find(code) != Text::npos;
-  }
-
-  void ParseBraces(Slot& slot) {
-    if (const std::optional<int> index = TakeNumber()) slot.argument = index;
-    if (TakeOneOf(":") != 0) {
-      Text after_fill = rest_;
-      const Text fill = TakeCharacter(after_fill);
-      if (fill != "}" && after_fill.substr(0, 1).find_first_of("<>^") == 0)
-        slot.fill = TakeCharacter(rest_);
-      slot.align = TakeOneOf("<>^");
-      slot.sign = TakeOneOf("+ ");
-      if (TakeOneOf("0") != 0) slot.fill = "0", slot.align = '=';
-      ParseSizes(slot);
-      slot.code = TakeOneOf("dxXobfeEgGs");
-    }
-    Expect(TakeOneOf("}") != 0);
-  }
-
-  Text text_;
-  Text rest_;
-  bool has_braces_;
-};
-
-// The type in which the slot writes an argument of the type `given`.
-Type WrittenType(const Slot& slot, const Type& given) {
-  const bool is_whole = given.is_integer() || (given.is(TypeId::kDecimal) && given.scale() == 0);
-  const char code =
-      slot.code != 0 ? slot.code : (is_whole ? 'd' : (given.is_numeric() ? 'g' : 's'));
-  if (code == 's') return TypeId::kString;
-  const bool wants_whole = Text("dxXob").find(code) != Text::npos;
-  if (!given.is(TypeId::kNull) && !(wants_whole ? is_whole : given.is_numeric())) {
-    Fail(Fault::kQuery, "the format code '", code, "' cannot write a ", given);
-  }
-  return wants_whole ? TypeId::kHugeInt : TypeId::kFloat64;
+  Fail(Fault::kQuery, "the format code '", spec.code, "' cannot write a ", given);
 }
 
-// Without the sign. The least HUGEINT has no opposite, so each digit is negated instead.
-std::string WholeDigits(Int128 value, char code) {
-  const int base = code == 'x' || code == 'X' ? 16 : (code == 'o' ? 8 : (code == 'b' ? 2 : 10));
-  std::string digits;
-  for (; value != 0 || digits.empty(); value /= base) {
-    digits += "0123456789abcdef"[std::abs(static_cast<int>(value % base))];
+// What padding with zeros comes between.
+struct Written {
+  std::string prefix;
+  std::string body;
+};
+
+std::string SignOf(bool is_negative, const FormatSpec& spec) {
+  if (is_negative) return "-";
+  return spec.sign != 0 ? std::string(1, spec.sign) : "";
+}
+
+void GroupThousands(std::string& number, char mark) {
+  if (mark == 0) return;
+  size_t at = std::ranges::find_if_not(number, IsDigit) - number.begin();
+  if (mark == '.') std::ranges::replace(number, '.', ',');
+  while (at > 3) {
+    at -= 3;
+    number.insert(at, 1, mark);
   }
-  std::ranges::reverse(digits);
+}
+
+Written WriteWhole(Int128 value, const FormatSpec& spec) {
+  if (spec.code == 'c') {
+    if (value < 0 || value > 127) Fail(Fault::kData, "the format code 'c' writes only ASCII");
+    return {"", std::string(1, static_cast<char>(value))};
+  }
+  const bool is_negative = value < 0 && !spec.is_unsigned;
+  UInt128 rest = is_negative ? -static_cast<UInt128>(value) : value;
+  if (spec.is_unsigned && value < 0 && value >= INT64_MIN) rest = static_cast<uint64_t>(value);
+  const char code = static_cast<char>(spec.code | 0x20);
+  const unsigned base = code == 'x' ? 16 : (code == 'o' ? 8 : (code == 'b' ? 2 : 10));
+  Written out{SignOf(is_negative, spec), ""};
+  // A zero gets a prefix only from format, and never the 0 of octal numbers.
+  const bool shows_base = spec.is_alternate && (rest != 0 || (!spec.is_unsigned && base != 8));
+  if (shows_base && base != 10) out.prefix += base == 8 ? "0" : Cat('0', code);
+  for (; rest != 0 || std::ssize(out.body) < std::max<int64_t>(spec.precision.value_or(1), 1);
+       rest /= base) {
+    out.body += "0123456789abcdef"[static_cast<int>(rest % base)];
+  }
+  std::ranges::reverse(out.body);
+  if (base == 10) GroupThousands(out.body, spec.thousands);
+  return out;
+}
+
+std::string RealDigits(double value, std::chars_format format, std::optional<int64_t> precision) {
+  std::string digits(precision.value_or(0) + std::numeric_limits<double>::max_exponent10 + 8, 0);
+  char* const begin = digits.data();
+  char* const end = begin + digits.size();
+  const auto result = precision
+                          ? std::to_chars(begin, end, value, format, static_cast<int>(*precision))
+                          : std::to_chars(begin, end, value, format);
+  digits.resize(result.ptr - begin);
   return digits;
 }
 
-std::string RealDigits(double value, const Slot& slot) {
-  if (slot.code == 0 && !slot.precision) return Cast(Value::Double(value), TypeId::kString).text();
+// As the code g, but it keeps the zeros at the end.
+std::string SignificantDigits(double value, int64_t count) {
+  count = std::max<int64_t>(count, 1);
+  std::string digits = RealDigits(value, std::chars_format::scientific, count - 1);
+  const int exponent = std::stoi(digits.substr(digits.find('e') + 1));
+  if (exponent < -4 || exponent >= count) return digits;
+  return RealDigits(value, std::chars_format::fixed, count - 1 - exponent);
+}
+
+// Of a finite value without a sign.
+std::string MagnitudeDigits(double value, const FormatSpec& spec) {
   using enum std::chars_format;
-  const char code = static_cast<char>(slot.code | 0x20);
-  const int precision = slot.precision.value_or(6);
-  std::string digits(precision + std::numeric_limits<double>::max_exponent10 + 8, 0);
-  const char* end =
-      std::to_chars(digits.data(), digits.data() + digits.size(), value,
-                    code == 'f' ? fixed : (code == 'e' ? scientific : general), precision)
-          .ptr;
-  return digits.substr(0, end - digits.data());
-}
-
-void AppendArgument(const Slot& slot, const Column& column, size_t row, std::string& out) {
-  std::string sign;
-  std::string body;
-  const bool is_text = column.type().is(TypeId::kString);
-  if (is_text) {
-    body = Characters(column.At<StringView>(row).view(), 0, slot.precision.value_or(INT32_MAX));
-  } else {
-    const bool is_real = column.type().is_float();
-    const double real = is_real ? column.At<double>(row) : 0;
-    Int128 whole = is_real ? 0 : column.At<Int128>(row);
-    if (slot.is_unsigned && whole < 0 && whole >= INT64_MIN) whole = static_cast<uint64_t>(whole);
-    body = is_real ? RealDigits(std::abs(real), slot) : WholeDigits(whole, slot.code);
-    if (!is_real && slot.precision > std::ssize(body))
-      body.insert(0, *slot.precision - body.size(), '0');
-    if (whole < 0 || std::signbit(real) || slot.sign != 0)
-      sign = whole < 0 || std::signbit(real) ? '-' : slot.sign;
-    for (char& c : body)
-      c -= Text("XEG").find(slot.code) != Text::npos && IsLetter(c) ? 'a' - 'A' : 0;
-    for (size_t at = std::ranges::find_if_not(body, IsDigit) - body.begin();
-         slot.groups_thousands && at > 3;)
-      body.insert(at -= 3, ",");
+  const int64_t precision = spec.precision.value_or(6);
+  if (spec.code == 0) {
+    if (!spec.precision) return Cast(Value::Double(value), TypeId::kString).text();
+    if (value >= 1e-4 && value < 1) return RealDigits(value, general, precision);
+    const std::string digits = SignificantDigits(value, precision);
+    return std::ranges::all_of(digits, IsDigit) ? digits + ".0" : digits;
   }
-  const int64_t missing =
-      std::max<int64_t>(slot.width - CountCharacters(body) - std::ssize(sign), 0);
-  const char align = slot.align != 0 ? slot.align : (is_text ? '<' : '>');
-  const int64_t leading = align == '<' ? 0 : (align == '^' ? missing / 2 : missing);
-  if (align == '=') out += std::exchange(sign, "");
-  for (int64_t i = 0; i < leading; ++i) out += slot.fill;
-  out.append(sign).append(body);
-  for (int64_t i = leading; i < missing; ++i) out += slot.fill;
+  switch (spec.code | 0x20) {
+    case 'f':
+      return RealDigits(value, fixed, precision);
+    case 'e':
+      return RealDigits(value, scientific, precision);
+    case 'a':
+      return "0x" + RealDigits(value, hex, spec.precision);
+    default:
+      return spec.is_alternate ? SignificantDigits(value, precision)
+                               : RealDigits(value, general, precision);
+  }
 }
 
-// The slot writes at least so many bytes.
-size_t LeastBytes(const Slot& slot, const Column& column, size_t row) {
+Written WriteReal(double value, const FormatSpec& spec) {
+  Written out{SignOf(std::signbit(value), spec), std::isnan(value) ? "nan" : "inf"};
+  if (!std::isfinite(value)) return out;
+  out.body = MagnitudeDigits(std::abs(value), spec);
+  if (spec.is_alternate && out.body.find('.') == Text::npos) {
+    out.body.insert(std::min(out.body.find_first_of("ep"), out.body.size()), 1, '.');
+  }
+  GroupThousands(out.body, spec.thousands);
+  return out;
+}
+
+Written WriteValue(const FormatSpec& spec, const Column& column, size_t row) {
+  if (column.type().is(TypeId::kString)) {
+    const Text text = column.At<StringView>(row).view();
+    return {"", std::string(Characters(text, 0, spec.precision.value_or(INT32_MAX)))};
+  }
+  Written out = column.type().is_float() ? WriteReal(column.At<double>(row), spec)
+                                         : WriteWhole(column.At<Int128>(row), spec);
+  if (!IsCodeAmong(spec.code, "XBFEGA")) return out;
+  for (std::string* text : {&out.prefix, &out.body}) {
+    for (char& c : *text) c -= c >= 'a' && c <= 'z' ? 'a' - 'A' : 0;
+  }
+  return out;
+}
+
+void AppendValue(const FormatSpec& spec, const Column& column, size_t row, std::string& out) {
+  const auto [prefix, body] = WriteValue(spec, column, row);
+  const int64_t missing =
+      std::max<int64_t>(spec.width - CountCharacters(body) - std::ssize(prefix), 0);
+  const char natural = column.type().is(TypeId::kString) ? '<' : '>';
+  const char align = spec.align != 0 ? spec.align : natural;
+  const int64_t leading = align == '<' ? 0 : (align == '^' ? missing / 2 : missing);
+  if (align == '=') out += prefix;
+  for (int64_t i = 0; i < leading; ++i) out += spec.fill;
+  if (align != '=') out += prefix;
+  out += body;
+  for (int64_t i = leading; i < missing; ++i) out += spec.fill;
+}
+
+// AppendValue writes at least so many bytes.
+size_t LeastBytes(const FormatSpec& spec, const Column& column, size_t row) {
   size_t body = 0;
   if (column.type().is(TypeId::kString)) {
-    body = std::min<size_t>(column.At<StringView>(row).size(), slot.precision.value_or(INT32_MAX));
-  } else if (Text("dxXobfeE").find(slot.code) != Text::npos) {
+    body = std::min<size_t>(column.At<StringView>(row).size(), spec.precision.value_or(INT32_MAX));
+  } else if (IsCodeAmong(spec.code, "dxXobBfFeE")) {
     const bool has_digits = !column.type().is_float() || std::isfinite(column.At<double>(row));
-    body = has_digits ? slot.precision.value_or(0) : 0;
+    body = has_digits ? spec.precision.value_or(0) : 0;
   }
-  return slot.before.size() + std::max<size_t>(slot.width, body);
+  return std::max<size_t>(spec.width, body);
+}
+
+// Puts a row's widths and precisions into the slots that take them from arguments.
+void ReadSizes(std::vector<FormatSlot>& slots, Args columns, size_t row) {
+  const auto size_in = [&](size_t column) {
+    const int64_t size = columns[column].At<int64_t>(row);
+    if (size < 0 || size > kMostFormatWidth) {
+      Fail(Fault::kData, "a width or a precision is 0 to ", kMostFormatWidth, ", not ", size);
+    }
+    return size;
+  };
+  for (FormatSlot& slot : slots) {
+    if (slot.width_argument) slot.spec.width = size_in(*slot.width_argument);
+    if (slot.precision_argument) slot.spec.precision = size_in(*slot.precision_argument);
+  }
+}
+
+Column FillTemplate(std::vector<FormatSlot> slots, Args columns) {
+  auto out = MakeResult(TypeId::kString, columns);
+  std::string text;
+  for (size_t row = 0; row < out->size(); ++row) {
+    text.clear();
+    if (out->IsValid(row)) {
+      ReadSizes(slots, columns, row);
+      size_t least = 0;
+      for (const FormatSlot& slot : slots) {
+        least += slot.before.size();
+        if (slot.argument) least += LeastBytes(slot.spec, columns[*slot.argument], row);
+      }
+      CheckTextSize(least);
+      for (const FormatSlot& slot : slots) {
+        text += slot.before;
+        if (slot.argument) AppendValue(slot.spec, columns[*slot.argument], row, text);
+      }
+    }
+    StoreRow(*out, row, text);
+  }
+  return Column(std::move(out));
 }
 
 NodePtr BindTemplate(const Nodes& args, bool has_braces) {
-  const std::vector<Slot> slots = TemplateParser(args[0]->value().text(), has_braces).Parse();
+  std::vector<FormatSlot> slots = ParseFormatTemplate(args[0]->value().text(), has_braces);
   // Each argument in each type that a slot wants, then all of them, as any null gives a null.
   Nodes values;
   std::map<std::pair<size_t, TypeId>, size_t> known;
-  std::vector<size_t> value_of_slot;
-  for (const Slot& slot : std::span(slots).first(slots.size() - 1)) {
-    if (*slot.argument + 1 >= args.size())
-      Fail(Fault::kQuery, "a format has more places than arguments");
-    const NodePtr& value = args[*slot.argument + 1];
-    const Type type = WrittenType(slot, value->type);
-    const auto [entry, is_new] = known.try_emplace({*slot.argument, type.id()}, values.size());
-    if (is_new) values.push_back(CastNode(value, type));
-    value_of_slot.push_back(entry->second);
+  const auto given = [&](size_t argument) {
+    if (argument + 1 >= args.size()) Fail(Fault::kQuery, "a format has more places than arguments");
+    return args[argument + 1];
+  };
+  const auto place_of = [&](size_t argument, const Type& type) {
+    const auto [entry, is_new] = known.try_emplace({argument, type.id()}, values.size());
+    if (is_new) values.push_back(CastNode(given(argument), type));
+    return entry->second;
+  };
+  bool may_fail = false;
+  for (FormatSlot& slot : std::span(slots).first(slots.size() - 1)) {
+    slot.argument = place_of(*slot.argument, WrittenType(slot.spec, given(*slot.argument)->type));
+    for (std::optional<size_t>* size : {&slot.width_argument, &slot.precision_argument}) {
+      if (!*size) continue;
+      if (!Converts(*given(**size), TypeId::kInt64)) {
+        Fail(Fault::kQuery, "a width or a precision must be an integer");
+      }
+      *size = place_of(**size, TypeId::kInt64);
+    }
+    may_fail |= slot.width_argument || slot.precision_argument || slot.spec.code == 'c';
   }
   values.insert(values.end(), args.begin(), args.end());
-  return KernelNode(TypeId::kString, values, [=](Args columns) {
-    auto out = MakeResult(TypeId::kString, columns);
-    for (size_t row = 0; row < out->size(); ++row) {
-      size_t least = 0;
-      for (size_t i = 0; i + 1 < slots.size() && out->IsValid(row); ++i) {
-        least += LeastBytes(slots[i], columns[value_of_slot[i]], row);
-      }
-      CheckTextSize(least);
-      std::string text;
-      for (size_t i = 0; i < slots.size() && out->IsValid(row); ++i) {
-        text += slots[i].before;
-        if (slots[i].argument) AppendArgument(slots[i], columns[value_of_slot[i]], row, text);
-      }
-      StoreRow(*out, row, text);
-    }
-    return Column(std::move(out));
-  });
+  return KernelNode(
+      TypeId::kString, values, [=](Args columns) { return FillTemplate(slots, columns); },
+      may_fail ? Effect::kMayFail : Effect::kNone);
 }
 
 }  // namespace
 
 void AddFormatting(Registry& registry) {
   for (const bool has_braces : {false, true}) {
-    registry.Add(has_braces ? "format" : "printf", 1, Registry::kAnyCount, [=](const Nodes& args) {
+    registry.Add(has_braces ? "format" : "printf", 1, Registry::kAnyCount, [=](Nodes args) {
       if (!Converts(*args[0], TypeId::kString)) return NodePtr();
+      args[0] = CastNode(args[0], TypeId::kString);
       return Specialize(TypeId::kString, args, 0,
                         [=](const Nodes& fixed) { return BindTemplate(fixed, has_braces); });
     });
   }
+  AddQuantities(registry);
 }
 
 }  // namespace tammar::internal

@@ -1,4 +1,4 @@
-#include "expr/registry.h"
+#include "expr/functions/text/families.h"
 #include "expr/text_search.h"
 
 namespace tammar::internal {
@@ -175,9 +175,14 @@ void AddLike(Registry& registry) {
   registry.Add("ilike", {text, text}, [](const Nodes& args) {
     return CallNode("like", {CallNode("lower", {args[0]}), CallNode("lower", {args[1]})});
   });
-  registry.Declare("like ilike starts_with prefix ends_with suffix",
+  registry.Declare("like ilike glob starts_with prefix ends_with suffix",
                    {.strictness = ScalarProperties::Strictness::kAll, .matches_pattern = true});
   registry.Declare("contains", {.matches_pattern = true});
+  for (const char* name : {"like_escape", "ilike_escape"}) {
+    registry.Add(Cat("not_", name), {text, text, text},
+                 [=](const Nodes& args) { return CallNode("not", {CallNode(name, args)}); });
+  }
+  AddGlob(registry);
   registry.AddKernel("contains", {text, text}, TypeId::kBool, Contains);
   registry.AddRows(
       "starts_with prefix", {text, text}, TypeId::kBool, [](StringView value, Text prefix) {

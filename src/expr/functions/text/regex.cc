@@ -1,6 +1,11 @@
 #include "expr/regex.h"
 
+#include <numeric>
+#include <set>
+
+#include "expr/calendar.h"
 #include "expr/functions/plain.h"
+#include "expr/functions/text/all_matches.h"
 #include "expr/list_access.h"
 #include "expr/scanner.h"
 #include "expr/specialize.h"
@@ -8,12 +13,14 @@
 namespace tammar::internal {
 namespace {
 
-// No UTF-8 text holds this byte, so it can mark where matches begin and end.
-constexpr char kMark = '\xFF';
-
-Column GroupOrEmpty(const Column& text, const FirstMatches& matches, size_t group) {
+// A text without a match gives itself if `keeps_text`, and otherwise the empty string.
+Column GroupOrEmpty(const Column& text, const FirstMatches& matches, size_t group,
+                    bool keeps_text) {
   auto out = MakeResult(text.type(), {&text, 1});
-  for (size_t row = 0; row < text.size(); ++row) StoreRow(*out, row, matches.Group(row, group));
+  for (size_t row = 0; row < text.size(); ++row) {
+    const bool is_kept = keeps_text && !matches.Found(row);
+    StoreRow(*out, row, is_kept ? text.At<StringView>(row).view() : matches.Group(row, group));
+  }
   return Column(std::move(out));
 }
 
@@ -31,7 +38,7 @@ size_t GroupNumber(const NodePtr& node) {
 
 NodePtr BindExtract(const Regex& regex, const Nodes& args) {
   return KernelNode(TypeId::kString, {args[0]}, [=, group = GroupNumber(args[2])](Args text) {
-    return GroupOrEmpty(text[0], regex.Locate(text[0], group + 1), group);
+    return GroupOrEmpty(text[0], regex.Locate(text[0], group + 1), group, regex.HasOption('k'));
   });
 }
 
@@ -40,7 +47,7 @@ NodePtr BindReplace(const Regex& regex, const Nodes& args) {
   regex.ReplaceAll(Value::String("").Repeat(1), replacement);  // Checks the replacement.
   const ReplacementSize size(replacement);
   return KernelNode(TypeId::kString, {args[0]}, [=](Args texts) {
-    if (regex.is_global()) return regex.ReplaceAll(texts[0], replacement);
+    if (regex.HasOption('g')) return regex.ReplaceAll(texts[0], replacement);
     // Arrow's own single replacement loses the context that \b and $ depend on.
     const FirstMatches matches =
         regex.Locate(texts[0], replacement.find('\\') == Text::npos ? 1 : 10);
@@ -73,59 +80,78 @@ NodePtr BindReplace(const Regex& regex, const Nodes& args) {
   });
 }
 
-// `pieces` are what lies around the matches and, between each two of those, a group of a match.
-using MatchPicker = std::function<void(std::span<const Text> pieces, std::vector<Text>& items)>;
-
-NodePtr MatchListNode(const Regex& regex, const NodePtr& text, size_t group,
-                      const MatchPicker& fill) {
-  return KernelNode(ListType(TypeId::kString), {text}, [=](Args texts) {
-    const Column marked = regex.ReplaceAll(texts[0], Cat(kMark, '\\', group, kMark));
-    std::vector<Text> pieces;
+NodePtr BindExtractAll(const Regex& regex, const Nodes& args) {
+  const Type type = ListType(TypeId::kString);
+  const Int128 group = args[2]->value().integer();
+  const bool is_missing = group > static_cast<Int128>(regex.group_count());
+  std::vector<size_t> groups;
+  if (group > 0 && !is_missing) groups.push_back(GroupNumber(args[2]));
+  const MatchFinder finder(regex, groups);
+  const auto kernel = [=](Args texts) {
+    AllMatches matches = finder.FindIn(texts[0]);
     return MakeTextLists(texts, [&](size_t row, std::vector<Text>& items) {
-      pieces.clear();
-      SplitText(marked.At<StringView>(row).view(), {&kMark, 1}, pieces);
-      fill(pieces, items);
+      if (group < 0) return;
+      const std::span<const Text> found = matches.Of(row);
+      if (is_missing && !found.empty()) {
+        Fail(Fault::kData, "the regular expression has no group ", static_cast<int64_t>(group));
+      }
+      for (size_t i = groups.size(); i < found.size(); i += groups.size() + 1)
+        items.push_back(found[i]);
     });
-  });
+  };
+  return KernelNode(type, {args[0]}, kernel, is_missing ? Effect::kMayFail : Effect::kNone);
 }
 
-NodePtr BindExtractAll(const Regex& regex, const Nodes& args) {
-  const size_t group = GroupNumber(args[2]);
-  if (group > regex.group_count())
-    Fail(Fault::kQuery, "the regular expression has no group ", group);
-  const bool may_be_empty = regex.MayBeEmpty(group);
-  return MatchListNode(regex, args[0], group,
-                       [=](std::span<const Text> pieces, std::vector<Text>& items) {
-                         for (size_t i = 1; i < pieces.size(); i += 2) {
-                           const bool took_part = may_be_empty || !pieces[i].empty();
-                           items.push_back(took_part ? pieces[i] : Text());
-                         }
-                       });
+// An empty match at the start of a part splits one character off, unless that is the last.
+void SplitAtMatches(Text text, std::span<const Text> matches, std::vector<Text>& parts) {
+  for (const Text match : matches) {
+    if (text.empty()) break;
+    const size_t before = match.data() - text.data();
+    if (before > 0 || !match.empty()) {
+      parts.push_back(text.substr(0, before));
+      text.remove_prefix(before + match.size());
+    }
+    if (!match.empty()) continue;
+    if (SkipCharacters(text, 0, 1) == text.size()) break;
+    parts.push_back(TakeCharacter(text));
+  }
+  parts.push_back(text);
 }
 
 NodePtr BindSplit(const Regex& regex, const Nodes& args) {
-  return MatchListNode(
-      regex, args[0], 0, [](std::span<const Text> pieces, std::vector<Text>& items) {
-        // An empty match at either end splits nothing off.
-        if (pieces.size() > 2 && pieces[0].empty() && pieces[1].empty()) pieces = pieces.subspan(2);
-        if (pieces.size() > 2 && pieces.back().empty() && pieces.last(2)[0].empty()) {
-          pieces = pieces.first(pieces.size() - 2);
-        }
-        for (size_t i = 0; i < pieces.size(); i += 2) items.push_back(pieces[i]);
-      });
+  const bool is_by_character = args[1]->value().text().empty();
+  if (is_by_character) return CallNode("string_split", {args[0], args[1]});
+  return KernelNode(ListType(TypeId::kString), {args[0]},
+                    [finder = MatchFinder(regex, {})](Args texts) {
+                      AllMatches matches = finder.FindIn(texts[0]);
+                      return MakeTextLists(texts, [&](size_t row, std::vector<Text>& items) {
+                        SplitAtMatches(texts[0].At<StringView>(row).view(), matches.Of(row), items);
+                      });
+                    });
+}
+
+// The options are the argument at `position`, if there is one. Of those that only some functions
+// know, it may have `own_options`.
+Regex RegexOf(const std::string& pattern, const Nodes& args, size_t position, Text own_options) {
+  Regex regex(pattern, args.size() > position
+                           ? ConstantText(args[position], "the options of a regular expression")
+                           : "");
+  for (const auto& [letter, owner] : {std::pair{'g', "regexp_replace"}, {'k', "regexp_extract"}}) {
+    if (regex.HasOption(letter) && own_options.find(letter) == Text::npos) {
+      Fail(Fault::kQuery, "the option '", letter, "' is only for ", owner);
+    }
+  }
+  return regex;
 }
 
 using RegexBinder = NodePtr (*)(const Regex& regex, const Nodes& args);
 
 // `parameters` are the text, the pattern and at most one more. The options may follow them.
 void AddRegexFunction(Registry& registry, Text names, std::vector<Type> parameters,
-                      const Type& result, RegexBinder bind) {
+                      const Type& result, RegexBinder bind, Text own_options = "") {
   const size_t count = parameters.size();
   const auto with_pattern = [=](const Nodes& args) {
-    const Regex regex(args[1]->value().text(),
-                      args.size() > count
-                          ? ConstantText(args[count], "the options of a regular expression")
-                          : "");
+    const Regex regex = RegexOf(args[1]->value().text(), args, count, own_options);
     return Specialize(result, args, count - 1,
                       [=](const Nodes& fixed) { return bind(regex, fixed); });
   };
@@ -137,28 +163,69 @@ void AddRegexFunction(Registry& registry, Text names, std::vector<Type> paramete
   registry.Add(names, std::move(parameters), overload);
 }
 
-// A struct with a field for each of the first groups.
-NodePtr BindNamedGroups(const Nodes& args) {
+Column FirstNamedGroups(const Regex& regex, const Type& type, size_t count, Args texts) {
+  const FirstMatches matches = regex.Locate(texts[0], count + 1);
+  std::vector<Column> groups;
+  for (size_t group = 1; group <= count; ++group) {
+    groups.push_back(GroupOrEmpty(texts[0], matches, group, false));
+  }
+  return JoinStruct(type, groups, texts);
+}
+
+Column AllNamedGroups(const MatchFinder& finder, const Type& type, size_t count, Args texts) {
+  AllMatches matches = finder.FindIn(texts[0]);
+  Lists lists;
+  std::vector<Column> groups;
+  for (size_t group = 1; group <= count; ++group) {
+    lists = SplitLists(MakeTextLists(texts, [&](size_t row, std::vector<Text>& items) {
+      const std::span<const Text> found = matches.Of(row);
+      for (size_t i = group; i < found.size(); i += count + 1) items.push_back(found[i]);
+    }));
+    groups.push_back(lists.items);
+  }
+  lists.items = JoinStruct(type, groups, {});
+  return JoinLists(ListType(type), lists, texts);
+}
+
+// A struct with a field for each of the first groups, or a list of one for `every_match`.
+NodePtr BindNamedGroups(const Nodes& args, bool every_match) {
   const Type text = TypeId::kString;
   if (!Converts(*args[0], text) || args[2]->type != ListType(text)) return nullptr;
-  const Regex regex(
-      ConstantText(args[1], "a pattern with named results"),
-      args.size() > 3 ? ConstantText(args[3], "the options of a regular expression") : "");
+  const Regex regex = RegexOf(ConstantText(args[1], "a pattern with named results"), args, 3,
+                              every_match ? "" : "k");
   const std::vector<std::string> names = ConstantTexts(args[2], "the name of a group");
-  if (names.empty() || names.size() > regex.group_count()) {
-    Fail(Fault::kQuery, "regexp_extract has ", names.size(), " names for ", regex.group_count(),
-         " groups");
+  const size_t count = names.size();
+  if (count == 0 || count > regex.group_count()) {
+    Fail(Fault::kQuery, "there are ", count, " names for ", regex.group_count(), " groups");
   }
   std::vector<Field> fields;
-  for (const std::string& name : names) fields.push_back({name, text});
-  const Type type = StructType(Schema(fields).fields());
-  return KernelNode(type, {CastNode(args[0], text)}, [=](Args texts) {
-    const FirstMatches matches = regex.Locate(texts[0], fields.size() + 1);
-    std::vector<Column> groups;
-    while (groups.size() < fields.size())
-      groups.push_back(GroupOrEmpty(texts[0], matches, groups.size() + 1));
-    return JoinStruct(type, groups, texts);
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    const bool is_new = seen.insert(AsciiLower(name)).second;
+    if (!is_new) Fail(Fault::kQuery, "two groups have the name '", name, '\'');
+    fields.push_back({name, text});
+  }
+  const Type type = StructType(fields);
+  const Nodes subject = {CastNode(args[0], text)};
+  if (!every_match) {
+    return KernelNode(type, subject,
+                      [=](Args texts) { return FirstNamedGroups(regex, type, count, texts); });
+  }
+  std::vector<size_t> groups(count);
+  std::iota(groups.begin(), groups.end(), 1);
+  return KernelNode(ListType(type), subject, [=, finder = MatchFinder(regex, groups)](Args texts) {
+    return AllNamedGroups(finder, type, count, texts);
   });
+}
+
+// A null pattern splits nothing.
+NodePtr BindSplitOrKeep(const Nodes& args) {
+  NodePtr parts = Specialize(ListType(TypeId::kString), args, 1, [](const Nodes& fixed) {
+    return BindSplit(RegexOf(fixed[1]->value().text(), fixed, 2, ""), fixed);
+  });
+  if (args[1]->is_constant() && args[1]->constant.IsValid(0)) return parts;
+  const NodePtr whole = CallNode("string_split", {args[0], ConstantNode({})});
+  return CallNode("case", {CallNode("is_null", {args[1]}), whole, parts});
 }
 
 }  // namespace
@@ -170,9 +237,11 @@ void AddRegex(Registry& registry) {
   registry.Declare("regexp_matches",
                    {.strictness = ScalarProperties::Strictness::kFirst, .matches_pattern = true});
   AddRegexFunction(registry, "regexp_full_match", {text, text}, TypeId::kBool, BindMatch<true>);
-  AddRegexFunction(registry, "regexp_replace", {text, text, text}, text, BindReplace);
-  AddRegexFunction(registry, "regexp_split_to_array string_split_regex str_split_regex",
-                   {text, text}, ListType(text), BindSplit);
+  AddRegexFunction(registry, "regexp_replace", {text, text, text}, text, BindReplace, "g");
+  for (const std::vector<Type>& parameters : {std::vector{text, text}, {text, text, text}}) {
+    registry.Add("regexp_split_to_array string_split_regex str_split_regex", parameters,
+                 BindSplitOrKeep);
+  }
   for (const char* name : {"regexp_extract", "regexp_extract_all"}) {
     const auto whole_match = [=](Nodes args) {
       args.insert(args.begin() + 2, ConstantNode(Value::Integer(number, 0)));
@@ -183,10 +252,13 @@ void AddRegex(Registry& registry) {
       return args[2]->type == text ? whole_match(args) : nullptr;
     });
   }
-  AddRegexFunction(registry, "regexp_extract", {text, text, number}, text, BindExtract);
+  AddRegexFunction(registry, "regexp_extract", {text, text, number}, text, BindExtract, "k");
   AddRegexFunction(registry, "regexp_extract_all", {text, text, number}, ListType(text),
                    BindExtractAll);
-  registry.Add("regexp_extract", 3, 4, BindNamedGroups);
+  registry.Add("regexp_extract", 3, 4,
+               [](const Nodes& args) { return BindNamedGroups(args, false); });
+  registry.Add("regexp_extract_all", 3, 4,
+               [](const Nodes& args) { return BindNamedGroups(args, true); });
   AddPlain(registry, "regexp_escape", EscapeRegex);
 }
 
