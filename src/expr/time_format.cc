@@ -141,6 +141,8 @@ class Fields {
       value = scanner.TakeNumber(digits);
     }
     if (!value || !IsInRange(code, *value)) return false;
+    // An ISO week belongs to an ISO year.
+    if (code == 'V' && Get('Y') && !Get('m') && !Get('d')) return false;
     const bool is_year = code == 'Y' || code == 'y';
     if (is_of_file_ && is_year && before - scanner.rest().size() < digits) return false;
     if (code == 'g' || code == 'f' || code == 'n') {
@@ -172,10 +174,9 @@ class Fields {
   // A month or a day of the month decides. Without one, there may be one other way to count.
   std::optional<int64_t> Days() const {
     const int64_t year = Get('Y').value_or(kDefaultYear);
-    if (Get('V') && Get('Y')) return std::nullopt;
     if (Get('m') || Get('d'))
       return CheckedDays({year, Get('m').value_or(1), Get('d').value_or(1)});
-    const bool is_iso = Get('V') || (Get('G') && !Get('Y'));
+    const bool is_iso = (Get('V') || Get('G')) && !Get('Y');
     const auto is_given = [&](char code) { return Get(code).has_value(); };
     if (std::ranges::count_if(Text("jUW"), is_given) > (is_iso ? 0 : 1)) return std::nullopt;
     if (is_iso) {

@@ -1,3 +1,5 @@
+import random
+import zoneinfo
 from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
@@ -55,3 +57,27 @@ def test_the_clock_is_read_once_for_a_query():
 def test_errors_name_their_cause(sql, error, message):
     with pytest.raises(error, match=message):
         oracle().actual(sql)
+
+
+@pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP", "TIMESTAMPTZ"])
+def test_infinities_survive_files(ctx, tmp_path, kind):
+    made = ctx.sql(f"select t::{kind} as t from (values ('infinity'), ('-infinity')) v(t)")
+    made.write_csv(str(tmp_path / "csv"))
+    made.write_parquet(str(tmp_path / "parquet"))
+    for stream in (
+        ctx.read_csv(str(tmp_path / "csv"), types={"t": made.to_arrow()["t"].type}),
+        ctx.read_parquet(str(tmp_path / "parquet")),
+    ):
+        late = stream.filter_sql("t > date '9999-01-01'").with_columns_sql("t::varchar as t")
+        assert late.collect().rows() == [("infinity",)]
+
+
+def test_every_zone_has_the_offsets_of_zoneinfo(ctx):
+    choose = random.Random(1)
+    names = sorted(zoneinfo.available_timezones() - {"localtime", "Factory"}) * 8
+    seconds = [choose.randrange(-(2**31), 2**31 - 2**25) for _ in names]
+    rows = ctx.from_arrow(pa.table({"zone": names, "s": seconds}))
+    shown = rows.with_columns_sql("epoch(timezone(lower(zone), to_timestamp(s))) - s as ahead")
+    for name, second, ahead in shown.collect().rows():
+        moment = datetime.fromtimestamp(second, zoneinfo.ZoneInfo(name))
+        assert ahead == moment.utcoffset().total_seconds(), (name, second)

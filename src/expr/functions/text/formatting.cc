@@ -16,16 +16,14 @@ bool IsCodeAmong(char code, Text codes) { return codes.find(code) != Text::npos;
 // The type in which `spec` writes an argument of the type `given`.
 Type WrittenType(const FormatSpec& spec, const Type& given) {
   if (given.is(TypeId::kNull)) return TypeId::kString;
-  if (spec.code == 0 && given.is_integer()) return TypeId::kHugeInt;
+  // In groups of digits, an integer stays exact whatever the code.
+  if (given.is_integer() && (spec.code == 0 || spec.thousands != 0)) return TypeId::kHugeInt;
   if (spec.code == 0) return given.is_numeric() ? TypeId::kFloat64 : TypeId::kString;
   if (spec.code == 's' && !given.is_numeric()) return TypeId::kString;
   const bool is_whole = given.is_integer() || given.is(TypeId::kBool) ||
                         (given.is(TypeId::kDecimal) && given.scale() == 0);
   if (is_whole && IsCodeAmong(spec.code, "dxXobBc")) return TypeId::kHugeInt;
-  if (given.is_numeric() && IsCodeAmong(spec.code, "fFeEgGaA")) {
-    // In groups of digits, an integer stays exact.
-    return given.is_integer() && spec.thousands != 0 ? TypeId::kHugeInt : TypeId::kFloat64;
-  }
+  if (given.is_numeric() && IsCodeAmong(spec.code, "fFeEgGaA")) return TypeId::kFloat64;
   Fail(Fault::kQuery, "the format code '", spec.code, "' cannot write a ", given);
 }
 
