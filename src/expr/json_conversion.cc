@@ -22,14 +22,20 @@ std::optional<double> RealAsText(const JsonValue& value, const Type& to) {
   return real && (std::abs(*real) < 1e-4 || std::abs(*real) >= 1e15) ? real : std::nullopt;
 }
 
+bool IsLooseFor(Text quoted, const Type& to) {
+  if (to.is(TypeId::kBool))
+    return IsOneOf(quoted.substr(1, quoted.size() - 2), {"1", "0", "y", "n"});
+  return to.is_integer() && !quoted.starts_with("\"0x") &&
+         quoted.find_first_of("._+eE") != Text::npos;
+}
+
 // Appends what a cast from text turns into the right value.
 void AppendForCast(const JsonValue& value, const Type& to, JsonRules rules, std::string& out) {
   const Text text = value.text;
   if (value.is_string() && !to.is(TypeId::kJson)) {
-    const bool is_inexact = to.is_integer() && !rules.rounds_strings && !text.starts_with("\"0x") &&
-                            text.find_first_of("._+eE") != Text::npos;
     // With its quotes it does not convert.
-    out += is_inexact ? std::string(text) : value.Unquoted();
+    out +=
+        !rules.takes_loose_strings && IsLooseFor(text, to) ? std::string(text) : value.Unquoted();
   } else if (value.kind == JsonKind::kBool && to.is_numeric()) {
     out += text == "true" ? '1' : '0';
   } else if (const std::optional<double> real = RealAsText(value, to)) {

@@ -11,8 +11,8 @@ struct JsonRules {
   bool is_strict = true;
   /// Whether an object may have keys that its struct lacks.
   bool takes_other_keys = false;
-  /// Whether a string such as "2.5" may be rounded to an integer.
-  bool rounds_strings = false;
+  /// Whether a string such as "2.5" passes for an integer, and "1" for a boolean.
+  bool takes_loose_strings = false;
 };
 
 /// JSON's null gives a null. A string loses its quotes unless it stays JSON.

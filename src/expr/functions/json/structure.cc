@@ -66,7 +66,7 @@ NodePtr BindConversion(const Nodes& args, bool is_strict) {
   if (!json) return nullptr;
   const Type type = args[1]->type;
   CheckCastExists(TypeId::kJson, type);
-  const JsonRules rules{is_strict, /*takes_other_keys=*/true, /*rounds_strings=*/!is_strict};
+  const JsonRules rules{is_strict, /*takes_other_keys=*/true, /*takes_loose_strings=*/!is_strict};
   const auto kernel = [=](Args texts) {
     JsonDocument document;
     return FromJson(document.ParseColumn(texts[0], /*is_error=*/true), type, rules);
