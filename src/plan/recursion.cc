@@ -4,6 +4,7 @@
 
 #include "io/computed_table.h"
 #include "io/plain_scan.h"
+#include "ops/aggregate/function.h"
 #include "plan/estimate.h"
 
 namespace tammar::internal {
@@ -43,9 +44,9 @@ TablePtr MakePlaceholder(std::string description, SchemaPtr schema, double rows)
 // Whether aggregating its own result with further values gives what aggregating all values does.
 bool TakesItsResult(const NamedAggregate& aggregate) {
   const AggregateCall& call = aggregate.call;
-  return !call.code && !call.filter && call.args.size() == 1 &&
-         *call.args[0] == *ColumnRef(aggregate.name) &&
-         (call.function == "min" || call.function == "max");
+  const AggregateFunction& function = FunctionOf(call);
+  return function.rolls_up_by == call.function && !function.depends_on_duplicates && !call.filter &&
+         *call.args[0] == *ColumnRef(aggregate.name);
 }
 
 }  // namespace
