@@ -27,6 +27,11 @@ Column Wrap(const Type& type, size_t size, arrow::BufferVector buffers, Args chi
   auto data =
       arrow::ArrayData::Make(type.ToArrow(), static_cast<int64_t>(size), std::move(buffers));
   for (const Column& child : children) data->child_data.push_back(ExportColumn(child)->data());
+  if (IsMap(type)) {
+    // The type of its entries says that a key is never null, which no Type of a struct does.
+    data->child_data[0] = data->child_data[0]->Copy();
+    data->child_data[0]->type = data->type->field(0)->type();
+  }
   return Column(Vector::Wrap(type, arrow::MakeArray(data)));
 }
 

@@ -15,12 +15,7 @@ Column FinishList(const FinalState& state) {
 
 Value SeparatorOf(const AggregateCall& call) {
   if (call.args.size() < 2) return Value::String(",");
-  const Column separator = ConstantArgument(call, 1);
-  if (separator.type().layout() != Layout::kString && !separator.type().is(TypeId::kNull)) {
-    Fail(Fault::kQuery, "the separator of ", call.function, " must be text, not ",
-         separator.type());
-  }
-  return Value::At(Cast(separator, TypeId::kString), 0);
+  return Value::At(Cast(ConstantArgument(call, 1), TypeId::kString), 0);
 }
 
 void CheckJoinedSizes(const FinalState& state, const Column& texts, size_t separator_bytes) {

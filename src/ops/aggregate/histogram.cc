@@ -235,6 +235,9 @@ AggregateFunction OverBins(std::string_view name, const AccumulatorKind& kind) {
 
 Column CountMaps(const ListParts& keys, std::span<const size_t> counts,
                  const std::vector<bool>& is_filled) {
+  if (keys.values.type().is(TypeId::kNull)) {
+    return Column::Nulls(MapType(TypeId::kInt32, TypeId::kUInt64), is_filled.size());
+  }
   const Type type = MapType(keys.values.type(), TypeId::kUInt64);
   const std::array parts = {
       keys.values,

@@ -17,6 +17,8 @@ QUERIES = {
     "join": "select count(*) c, count(a.n) n, sum(b.v) v from t a full join t b "
     "on a.n = b.k and (a.v + b.v) % 3 > 0",
     "aggregate": "select k, median(v) m, count(distinct v) c from t group by k order by k",
+    "states": """select k % 7 g, mad(v) a, entropy(v // 9) b, max(v, 5) c, histogram(v, [9, 999]) d,
+        skewness(v) e, regr_slope(v, n) f, bit_xor(v) h, fsum(v) i from t group by g order by g""",
     "sort": "select * from t order by k desc, v, n",
     "window": "select n, sum(v) over (partition by k order by n) s from t order by n",
 }
@@ -24,7 +26,8 @@ QUERIES = {
 
 # A worker reads 60 row groups, of which 17 fill its memory. Its other steps take rows from edges.
 @pytest.mark.parametrize(
-    ("query", "step"), [("join", 150), ("aggregate", 45), ("sort", 50), ("window", 150)]
+    ("query", "step"),
+    [("join", 150), ("aggregate", 45), ("states", 45), ("sort", 50), ("window", 150)],
 )
 def test_a_worker_dies(tmp_path, query, step):
     pl.DataFrame(ROWS).write_parquet(tmp_path / "t.parquet", row_group_size=500)
