@@ -28,8 +28,8 @@ Topics ScalarFunctions() {
           {"Arithmetic of times", names({AddDateArithmetic, AddDateDifferences, AddDateRounding})},
           {"Making and printing times", names({AddDateMaking, AddDateFormats})},
           {"Types, enums and UUIDs", names({AddGeneral})},
-          {"Lists", names({AddListMaking, AddListReading})},
-          {"Structs and maps", names({AddStructs})},
+          {"Lists", names({AddLists})},
+          {"Structs and maps", names({AddRecords})},
           {"JSON", names({AddJson})},
           // A family that no topic has is still listed.
           {"Others", Registry::Get().names()}};

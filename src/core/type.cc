@@ -9,6 +9,7 @@
 #include <array>
 
 #include "core/categories.h"
+#include "core/row_type.h"
 
 namespace tammar::internal {
 namespace {
@@ -97,10 +98,15 @@ ArrowType CanonicalNested(const ArrowType& type) {
 }
 
 std::string NestedName(const ArrowType& type) {
-  const auto name = [](const ArrowType& child) { return Type::FromArrow(child).ToString(); };
+  const auto name = [](const ArrowType& child) {
+    return child->id() == arrow::Type::NA ? "\"NULL\"" : Type::FromArrow(child).ToString();
+  };
   switch (type->id()) {
     case arrow::Type::LIST:
       return name(type->field(0)->type()) + "[]";
+    case arrow::Type::FIXED_SIZE_LIST:
+      return Cat(name(type->field(0)->type()), '[', As<arrow::FixedSizeListType>(type).list_size(),
+                 ']');
     case arrow::Type::MAP:
       return Cat("MAP(", name(As<arrow::MapType>(type).key_type()), ", ",
                  name(As<arrow::MapType>(type).item_type()), ')');
@@ -108,8 +114,9 @@ std::string NestedName(const ArrowType& type) {
       const bool is_row = IsRow(*type);
       std::vector<std::string> members;
       for (const auto& field : type->fields()) {
-        members.push_back(Cat(field->name(), is_row ? "" : " ", name(field->type())));
+        members.push_back(Cat(is_row ? "" : field->name() + " ", name(field->type())));
       }
+      if (members.empty()) return "STRUCT";
       return Cat(is_row ? "TUPLE(" : "STRUCT(", JoinText(members), ')');
     }
     default:
@@ -354,10 +361,10 @@ bool operator==(const Type& a, const Type& b) {
 }
 
 bool IsRow(const arrow::DataType& type) {
-  // A struct of one field may have "" as a real name. In a wider one, names are distinct.
-  return type.id() == arrow::Type::STRUCT && type.num_fields() > 1 &&
-         std::ranges::all_of(type.fields(),
-                             [](const auto& field) { return field->name().empty(); });
+  if (type.id() != arrow::Type::STRUCT || type.num_fields() == 0) return false;
+  const std::string_view name = type.num_fields() == 1 ? kLoneRowField : "";
+  return std::ranges::all_of(type.fields(),
+                             [&](const auto& field) { return field->name() == name; });
 }
 
 size_t Width(Layout layout) {

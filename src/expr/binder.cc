@@ -1,5 +1,6 @@
 #include "expr/binder.h"
 
+#include "expr/lambda.h"
 #include "expr/print.h"
 #include "expr/registry.h"
 
@@ -11,7 +12,21 @@ bool IsWritten(const ExprPtr& expr) {
   return (expr->is(Expr::Kind::kCast) ? expr->args[0] : expr)->is(Expr::Kind::kLiteral);
 }
 
+bool IsLambda(const ExprPtr& expr) { return expr->is(Expr::Kind::kLambda); }
+
 }  // namespace
+
+Binder::Binder(Binder& outer, const Expr& lambda, std::span<const Type> types)
+    : schema_(outer.schema_), outer_(&outer), lambda_depth_(outer.lambda_depth_ + 1) {
+  // list_reduce may bind its lambda twice, so the work can double with each level.
+  constexpr int kDeepestLambda = 16;
+  if (lambda_depth_ > kDeepestLambda) {
+    Fail(Fault::kQuery, "lambdas are nested more than ", kDeepestLambda, " levels deep");
+  }
+  for (size_t i = 0; i + 1 < lambda.args.size(); ++i) {
+    parameters_.push_back({lambda.args[i]->name, types[i]});
+  }
+}
 
 // Turns `x = 1 OR ... OR x = 2` into one IN, and `x <> 1 AND ... AND x <> 2` into one NOT IN. It
 // takes the place of the first, so what follows is guarded no less.
@@ -56,7 +71,7 @@ NodePtr Binder::Bind(const ExprPtr& expr) {
     const auto& [known, node] = at->second;
     if (known == expr || (!node->is_volatile && *known == *expr)) return node;
   }
-  NodePtr node = BindNew(*expr);
+  NodePtr node = BindNew(expr);
   if (node->is_literal && !expr->is(Expr::Kind::kLiteral)) {
     // Such as a cast that changes nothing: its type is settled.
     node = ConstantNode(node->value());
@@ -65,32 +80,74 @@ NodePtr Binder::Bind(const ExprPtr& expr) {
   return node;
 }
 
-NodePtr Binder::BindNew(const Expr& expr) {
-  switch (expr.kind) {
-    case Expr::Kind::kColumn: {
-      const size_t index = schema_.IndexOf(expr.name);
-      return InputNode(index, schema_[index].type);
-    }
+NodePtr Binder::BindNew(const ExprPtr& expr) {
+  switch (expr->kind) {
+    case Expr::Kind::kColumn:
     case Expr::Kind::kOuterColumn:
-      return OpaqueNode(expr.type);
+    case Expr::Kind::kLambdaParameter:
+      return BindReference(expr);
     case Expr::Kind::kLiteral: {
-      NodePtr literal = ConstantNode(expr.value);
+      NodePtr literal = ConstantNode(expr->value);
       literal->is_literal = true;
       return literal;
     }
     case Expr::Kind::kCast:
-      return CastNode(Bind(expr.args[0]), expr.type);
+      return CastNode(Bind(expr->args[0]), expr->type);
     case Expr::Kind::kTryCast:
-      return CastNode(Bind(expr.args[0]), expr.type, CastMode::kTry);
-    case Expr::Kind::kCall: {
-      if (expr.name == "or" || expr.name == "and") return CallNode(expr.name, BindConnected(expr));
-      Nodes args;
-      for (const ExprPtr& arg : expr.args) args.push_back(Bind(arg));
-      return CallNode(expr.name, args);
-    }
+      return CastNode(Bind(expr->args[0]), expr->type, CastMode::kTry);
+    case Expr::Kind::kCall:
+      return BindCall(*expr);
+    case Expr::Kind::kLambda:
+      Fail(Fault::kQuery, "the lambda ", ToSql(expr), " cannot be used here");
     default:
-      Fail(Fault::kQuery, "the aggregate ", ToSql(*expr.aggregate), " cannot be used here");
+      Fail(Fault::kQuery, "the aggregate ", ToSql(*expr->aggregate), " cannot be used here");
   }
+}
+
+NodePtr Binder::BindReference(const ExprPtr& reference) {
+  const bool is_parameter = reference->is(Expr::Kind::kLambdaParameter);
+  const auto own = std::ranges::find(parameters_, reference->name, &Field::name);
+  if (is_parameter && own != parameters_.end()) {
+    return InputNode(own - parameters_.begin(), own->type);
+  }
+  if (outer_ != nullptr) {
+    captures_.push_back(outer_->Bind(reference));
+    return InputNode(parameters_.size() + captures_.size() - 1, captures_.back()->type);
+  }
+  if (is_parameter) {
+    Fail(Fault::kQuery, "the parameter ", ToSql(reference), " cannot be used outside its lambda");
+  }
+  if (reference->is(Expr::Kind::kOuterColumn)) return OpaqueNode(reference->type);
+  const size_t index = schema_.IndexOf(reference->name);
+  return InputNode(index, schema_[index].type);
+}
+
+NodePtr Binder::BindCall(const Expr& call) {
+  if (call.name == "or" || call.name == "and") return CallNode(call.name, BindConnected(call));
+  const auto lambda = std::ranges::find_if(call.args, IsLambda);
+  if (lambda != call.args.end()) return BindHigherOrder(call, lambda - call.args.begin());
+  Nodes args;
+  for (const ExprPtr& arg : call.args) args.push_back(Bind(arg));
+  return CallNode(call.name, args);
+}
+
+NodePtr Binder::BindHigherOrder(const Expr& call, size_t position) {
+  Nodes args;
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    if (i != position) args.push_back(Bind(call.args[i]));
+  }
+  // A captured column of unknown type makes the result unknown, as an argument does.
+  for (const std::string& name : ColumnsOf(call.args[position])) {
+    if (schema_.TypeOf(name).is(TypeId::kUnknown)) args.push_back(OpaqueNode(TypeId::kUnknown));
+  }
+  const Expr& lambda = *call.args[position];
+  const size_t parameters = lambda.args.size() - 1;
+  const auto bind = [&](std::span<const Type> types) {
+    Binder inner(*this, lambda, types);
+    const NodePtr body = inner.Bind(lambda.args.back());
+    return BoundLambda(parameters, body, std::move(inner.captures_));
+  };
+  return Registry::Get().Bind(call.name, args, {position, parameters, bind});
 }
 
 }  // namespace tammar::internal

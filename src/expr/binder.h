@@ -17,10 +17,21 @@ class Binder {
   NodePtr Bind(const ExprPtr& expr);
 
  private:
-  NodePtr BindNew(const Expr& expr);
+  // For the body of `lambda`, which stands where `outer` binds.
+  Binder(Binder& outer, const Expr& lambda, std::span<const Type> types);
+
+  NodePtr BindNew(const ExprPtr& expr);
+  NodePtr BindReference(const ExprPtr& reference);
+  NodePtr BindCall(const Expr& call);
+  NodePtr BindHigherOrder(const Expr& call, size_t position);
   Nodes BindConnected(const Expr& expr);
 
   const Schema& schema_;
+  // A body has a binder of its own, since its rows are not those of the expression around it.
+  Binder* outer_ = nullptr;
+  int lambda_depth_ = 0;
+  std::vector<Field> parameters_;
+  Nodes captures_;
   std::unordered_multimap<size_t, std::pair<ExprPtr, NodePtr>> by_hash_;
 };
 

@@ -6,6 +6,7 @@
 #include "core/comparable.h"
 #include "expr/calendar.h"
 #include "expr/infinity.h"
+#include "expr/nested.h"
 #include "expr/numeric.h"
 
 namespace tammar::internal {
@@ -106,6 +107,13 @@ Nodes InTypeOfColumn(const Nodes& nodes, const Type& common) {
   return narrowed;
 }
 
+// Inside nested values, it is text that another type gives way to.
+std::optional<Type> MemberEqualityType(const Type& a, const Type& b) {
+  if (std::optional<Type> common = ComparisonType(a, b)) return common;
+  if (a.is(TypeId::kString) || b.is(TypeId::kString)) return TypeId::kString;
+  return CommonNestedType(a, b, MemberEqualityType);
+}
+
 }  // namespace
 
 bool Converts(const Node& node, const Type& type) {
@@ -169,6 +177,7 @@ NodePtr Unrounded(const NodePtr& node, const Type& type) {
 
 std::optional<Type> EqualityType(const Type& a, const Type& b) {
   if (std::optional<Type> common = ComparisonType(a, b)) return common;
+  if (a.is(TypeId::kNested) && b.is(TypeId::kNested)) return MemberEqualityType(a, b);
   const auto is_text = [](const Type& type) {
     return type.is(TypeId::kString) || type.is(TypeId::kJson) || type.is(TypeId::kEnum);
   };

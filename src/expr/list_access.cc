@@ -1,5 +1,7 @@
 #include "expr/list_access.h"
 
+#include <numeric>
+
 #include "expr/kernel.h"
 
 namespace tammar::internal {
@@ -9,27 +11,63 @@ bool AllValid(Args columns, size_t row) {
   return std::ranges::all_of(columns, [&](const Column& column) { return column.IsValid(row); });
 }
 
+// The same rows, over a vector that holds one value for each run of them.
+Column ByRuns(const Column& column) {
+  if (!column.indices()) return column;
+  const Indices& positions = *column.indices();
+  const auto runs = Indices::Make(column.size());
+  std::vector<uint32_t> firsts;
+  for (size_t row = 0; row < column.size(); ++row) {
+    if (row == 0 || positions[row] != positions[row - 1]) firsts.push_back(positions[row]);
+    runs->data()[row] = firsts.size() - 1;
+  }
+  const VectorPtr values = Gather(column.vector(), firsts.data(), firsts.size());
+  return firsts.size() == column.size() ? Column(values) : Column(values, runs);
+}
+
 }  // namespace
 
 ListReader::ListReader(const Column& lists)
-    : lists_(lists), split_(SplitLists(lists.is_constant() ? Column(lists.vector()) : lists)) {}
+    : lists_(ByRuns(lists)), split_(SplitLists(Column(lists_.vector()))) {}
 
-int CompareItems(const Column& a, size_t a_row, const Column& b, size_t b_row) {
-  return VisitLayout(a.type().layout(), [&]<class T>() {
-    const T& x = a.At<T>(a_row);
-    const T& y = b.At<T>(b_row);
-    return SqlEqual(x, y) ? 0 : (SqlLess(x, y) ? -1 : 1);
-  });
+Lists ListReader::Packed() const {
+  Lists packed{{}, {0}};
+  for (size_t row = 0; row < lists_.size(); ++row) {
+    const int64_t total = packed.offsets.back() + size(row);
+    CheckItemCount(total);
+    packed.offsets.push_back(static_cast<int32_t>(total));
+  }
+  if (lists_.is_flat() && packed.offsets.back() == split_.offsets.back()) return split_;
+  const auto positions = Indices::Make(packed.offsets.back());
+  for (size_t row = 0; row < lists_.size(); ++row) {
+    std::iota(positions->data() + packed.offsets[row], positions->data() + packed.offsets[row + 1],
+              static_cast<uint32_t>(begin(row)));
+  }
+  packed.items = items().Select(positions);
+  return packed;
 }
 
-int64_t FindItem(const ListReader& lists, const Column& items, size_t row, const Column& values,
-                 size_t value_row) {
-  const bool is_valid = values.IsValid(value_row);
-  for (int64_t i = lists.begin(row), end = lists.end(row); i < end; ++i) {
-    if (items.IsValid(i) != is_valid) continue;
-    if (!is_valid || CompareItems(items, i, values, value_row) == 0) return i;
+IndicesPtr OwnersOf(const Lists& lists) {
+  const auto owners = Indices::Make(lists.offsets.back());
+  for (uint32_t row = 0; row + 1 < lists.offsets.size(); ++row) {
+    std::fill(owners->data() + lists.offsets[row], owners->data() + lists.offsets[row + 1], row);
   }
-  return -1;
+  return owners;
+}
+
+Column ItemsAt(const Column& items, std::span<const uint32_t> positions) {
+  if (std::ranges::find(positions, kNoItem) == positions.end()) {
+    return items.Select(Indices::Copy(positions));
+  }
+  std::vector<uint32_t> found;
+  std::vector<uint32_t> missing;
+  for (uint32_t i = 0; i < positions.size(); ++i) {
+    (positions[i] == kNoItem ? missing : found).push_back(i);
+  }
+  const std::array<Piece, 2> pieces = {
+      {{Indices::Copy(found), items.Select(Indices::Copy(positions)->Take(found))},
+       {Indices::Copy(missing), Column::Nulls(items.type(), missing.size())}}};
+  return Assemble(items.type(), positions.size(), pieces);
 }
 
 void CheckItemCount(Int128 count) {
@@ -47,25 +85,17 @@ Column PickLists(const Column& items, size_t size, Args nulls_from, const ItemPi
     CheckItemCount(positions.size());
     offsets.push_back(static_cast<int32_t>(positions.size()));
   }
-  return JoinLists(ListType(items.type()),
-                   {items.Select(Indices::Copy(positions)), std::move(offsets)}, nulls_from);
+  return JoinLists(ListType(items.type()), {ItemsAt(items, positions), std::move(offsets)},
+                   nulls_from);
 }
 
 Column PickItems(const Column& items, size_t size, const std::function<int64_t(size_t)>& pick) {
-  std::vector<uint32_t> found;
-  std::vector<uint32_t> missing;
-  std::vector<uint32_t> positions;
-  for (uint32_t row = 0; row < size; ++row) {
+  std::vector<uint32_t> positions(size);
+  for (size_t row = 0; row < size; ++row) {
     const int64_t position = pick(row);
-    (position < 0 ? missing : found).push_back(row);
-    if (position >= 0) positions.push_back(position);
+    positions[row] = position < 0 ? kNoItem : static_cast<uint32_t>(position);
   }
-  Column picked = items.Select(Indices::Copy(positions));
-  if (missing.empty()) return picked;
-  const std::array<Piece, 2> pieces = {
-      {{Indices::Copy(found), picked},
-       {Indices::Copy(missing), Column::Nulls(items.type(), missing.size())}}};
-  return Assemble(items.type(), size, pieces);
+  return ItemsAt(items, positions);
 }
 
 Column MakeTextLists(Args args, const TextSplitter& split) {

@@ -16,18 +16,33 @@ class ListReader {
   explicit ListReader(const Column& lists);
 
   const Column& items() const { return split_.items; }
-  int64_t begin(size_t row) const { return split_.offsets[lists_.is_constant() ? 0 : row]; }
+  int64_t begin(size_t row) const { return split_.offsets[Position(row)]; }
   int64_t end(size_t row) const {
-    return lists_.IsValid(row) ? split_.offsets[lists_.is_constant() ? 1 : row + 1] : begin(row);
+    return split_.offsets[Position(row) + (lists_.IsValid(row) ? 1 : 0)];
   }
   int64_t size(size_t row) const { return end(row) - begin(row); }
 
+  /// The rows' items in turn, and no others.
+  Lists Packed() const;
+
  private:
+  size_t Position(size_t row) const { return lists_.Position(row); }
+
+  // Neighbours that repeat one list, as a join or a lambda makes them, share its items.
   Column lists_;
   Lists split_;
 };
 
-/// Appends the positions of a row's items.
+/// The row of each item.
+IndicesPtr OwnersOf(const Lists& lists);
+
+/// As a position among items, stands for a null.
+inline constexpr uint32_t kNoItem = ~uint32_t{0};
+
+/// The items at `positions`, which may include kNoItem.
+Column ItemsAt(const Column& items, std::span<const uint32_t> positions);
+
+/// Appends the positions of a row's items, which may include kNoItem.
 using ItemPicker = std::function<void(size_t row, std::vector<uint32_t>& positions)>;
 
 /// `size` lists of some of `items`. A row is null if it is in any of `nulls_from`, and `pick` is
@@ -43,15 +58,6 @@ using TextSplitter = std::function<void(size_t row, std::vector<std::string_view
 
 /// Lists of strings, null wherever an argument is. A view without data stands for a null item.
 Column MakeTextLists(std::span<const Column> args, const TextSplitter& split);
-
-/// SQL's order of two values that are not null, in comparable forms of one type: below, at or above
-/// 0.
-int CompareItems(const Column& a, size_t a_row, const Column& b, size_t b_row);
-
-/// Where in the items of `lists` the list of `row` first holds a value; -1 if nowhere.
-/// `items` and `values` are comparable forms of one type. A null equals a null.
-int64_t FindItem(const ListReader& lists, const Column& items, size_t row, const Column& values,
-                 size_t value_row);
 
 /// Throws a resources error if the lists of one batch cannot hold `count` items between them.
 void CheckItemCount(Int128 count);

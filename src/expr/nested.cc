@@ -9,9 +9,11 @@
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
+#include "core/row_type.h"
 #include "expr/calendar.h"
 #include "expr/cast.h"
 #include "expr/kernel.h"
+#include "expr/list_access.h"
 
 namespace tammar::internal {
 namespace {
@@ -37,19 +39,19 @@ Column Wrap(const Type& type, size_t size, arrow::BufferVector buffers, Args chi
 
 Column JoinFixedSizeLists(const Type& type, int32_t length, const Lists& lists, Args nulls_from) {
   const size_t size = lists.offsets.size() - 1;
-  const Column null = Column::Nulls(lists.items.type(), length);
-  std::vector<Piece> pieces;
+  CheckItemCount(Int128{size} * length);
+  std::vector<uint32_t> positions(size * length, kNoItem);
   for (size_t row = 0; row < size; ++row) {
-    const bool is_valid =
-        std::ranges::all_of(nulls_from, [&](const Column& column) { return column.IsValid(row); });
+    const auto is_valid = [&](const Column& column) { return column.IsValid(row); };
+    if (!std::ranges::all_of(nulls_from, is_valid)) continue;
     const int32_t actual = lists.offsets[row + 1] - lists.offsets[row];
-    if (is_valid && actual != length) {
+    if (actual != length) {
       Fail(Fault::kData, "a list of ", actual, " items cannot become one of ", length);
     }
-    pieces.push_back({Indices::Sequence(row * length, length),
-                      is_valid ? lists.items.Slice(lists.offsets[row], length) : null});
+    const std::span own = std::span(positions).subspan(row * length, length);
+    std::iota(own.begin(), own.end(), lists.offsets[row]);
   }
-  const Column items = Assemble(null.type(), size * length, pieces);
+  const Column items = ItemsAt(lists.items, positions);
   return Wrap(type, size, {ValidityBitmap(nulls_from)}, {&items, 1});
 }
 
@@ -106,8 +108,21 @@ std::vector<std::optional<size_t>> MatchFields(const Type& from, const Type& to)
 
 Type ListType(const Type& item) { return Type::FromArrow(arrow::list(item.ToArrow())); }
 
+Type ArrayType(const Type& item, int64_t size) {
+  constexpr int64_t kMostItems = 100'000;
+  if (size < 1 || size > kMostItems) {
+    Fail(Fault::kQuery, "an array has from 1 to ", kMostItems, " items, not ", size);
+  }
+  return Type::FromArrow(arrow::fixed_size_list(item.ToArrow(), static_cast<int32_t>(size)));
+}
+
+std::optional<int32_t> ArraySize(const Type& type) {
+  const auto nested = type.ToArrow();
+  const auto* array = dynamic_cast<const arrow::FixedSizeListType*>(nested.get());
+  return array != nullptr ? std::optional(array->list_size()) : std::nullopt;
+}
+
 Type MapType(const Type& key, const Type& value) {
-  if (key.is(TypeId::kNull)) Fail(Fault::kQuery, "the keys of a map need a type");
   return Type::FromArrow(arrow::map(key.ToArrow(), value.ToArrow()));
 }
 
@@ -116,6 +131,14 @@ Type StructType(const std::vector<Field>& fields) {
   for (const Field& field : fields)
     members.push_back(arrow::field(field.name, field.type.ToArrow()));
   return Type::FromArrow(arrow::struct_(members));
+}
+
+Type RowType(const std::vector<Type>& fields) {
+  std::vector<Field> unnamed;
+  for (const Type& type : fields) {
+    unnamed.push_back({std::string(fields.size() == 1 ? kLoneRowField : ""), type});
+  }
+  return StructType(unnamed);
 }
 
 Lists SplitLists(const Column& column) {
@@ -137,9 +160,8 @@ Lists SplitLists(const Column& column) {
 }
 
 Column JoinLists(const Type& type, const Lists& lists, Args nulls_from) {
-  const auto nested = type.ToArrow();
-  if (const auto* fixed = dynamic_cast<const arrow::FixedSizeListType*>(nested.get())) {
-    return JoinFixedSizeLists(type, fixed->list_size(), lists, nulls_from);
+  if (const std::optional<int32_t> size = ArraySize(type)) {
+    return JoinFixedSizeLists(type, *size, lists, nulls_from);
   }
   return Wrap(type, lists.offsets.size() - 1,
               {ValidityBitmap(nulls_from), arrow::Buffer::FromVector(lists.offsets)},
@@ -147,19 +169,30 @@ Column JoinLists(const Type& type, const Lists& lists, Args nulls_from) {
 }
 
 Column StructField(const Column& column, size_t index) {
+  // Flattening would copy the other fields too.
+  if (column.is_constant()) {
+    return Column::Constant(StructField(Column(column.vector()), index).Flat(), column.size());
+  }
+  if (column.indices() && column.vector()->size() <= column.size()) {
+    return StructField(Column(column.vector()), index).Select(column.indices());
+  }
   const ArrowArrayPtr array = column.Flat()->array();
   const auto& structs = static_cast<const arrow::StructArray&>(*array);
   return ImportArray(Unwrap(structs.GetFlattenedField(static_cast<int>(index))));
 }
 
 Column JoinStruct(const Type& type, Args fields, Args nulls_from) {
-  return Wrap(type, fields[0].size(), {ValidityBitmap(nulls_from)}, fields);
+  return Wrap(type, (fields.empty() ? nulls_from : fields)[0].size(), {ValidityBitmap(nulls_from)},
+              fields);
 }
 
 std::optional<Type> CommonNestedType(const Type& a, const Type& b, TypeRule rule) {
   if (ItemType(a) && ItemType(b) && IsMap(a) == IsMap(b)) {
     const std::optional<Type> item = rule(*ItemType(a), *ItemType(b));
     if (!item) return std::nullopt;
+    if (ArraySize(a) && ArraySize(a) == ArraySize(b)) {
+      return Type::FromArrow(arrow::fixed_size_list(item->ToArrow(), *ArraySize(a)));
+    }
     if (!IsMap(a)) return ListType(*item);
     const auto entry = item->ToArrow();
     return Type::FromArrow(arrow::map(entry->field(0)->type(), entry->field(1)->type()));

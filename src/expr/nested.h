@@ -20,8 +20,14 @@ bool IsRow(const Type& type);
 /// none do unless both have as many.
 std::vector<std::optional<size_t>> MatchFields(const Type& from, const Type& to);
 Type ListType(const Type& item);
+/// A list of exactly `size` items. Throws a query error unless that is from 1 to 100,000.
+Type ArrayType(const Type& item, int64_t size);
+/// Nothing unless `type` is such an array.
+std::optional<int32_t> ArraySize(const Type& type);
 Type MapType(const Type& key, const Type& value);
 Type StructType(const std::vector<Field>& fields);
+/// A row without fields is the struct without fields.
+Type RowType(const std::vector<Type>& fields);
 
 /// Row i has the items from offsets[i] to offsets[i + 1], which mean nothing if the row is null.
 struct Lists {
@@ -37,7 +43,7 @@ Column JoinLists(const Type& type, const Lists& lists, std::span<const Column> n
 
 /// Null where the struct is.
 Column StructField(const Column& column, size_t index);
-/// `fields` is not empty.
+/// `fields` and `nulls_from` are not both empty.
 Column JoinStruct(const Type& type, std::span<const Column> fields,
                   std::span<const Column> nulls_from);
 

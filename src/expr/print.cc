@@ -81,6 +81,7 @@ class Printer {
         out_ += "outer.";
         [[fallthrough]];
       case Expr::Kind::kColumn:
+      case Expr::Kind::kLambdaParameter:
         out_ += Identifier(expr.name);
         return;
       case Expr::Kind::kLiteral:
@@ -91,6 +92,9 @@ class Printer {
         return;
       case Expr::Kind::kCall:
         PrintCall(expr, context);
+        return;
+      case Expr::Kind::kLambda:
+        PrintLambda(expr.args);
         return;
       default:
         out_ += expr.is(Expr::Kind::kCast) ? "CAST(" : "TRY_CAST(";
@@ -107,6 +111,14 @@ class Printer {
       Print(*item);
     }
     out_ += ')';
+  }
+
+  void PrintLambda(const std::vector<ExprPtr>& args) {
+    out_ += "lambda ";
+    for (size_t i = 0; i < args.size(); ++i) {
+      if (i > 0) out_ += i + 1 == args.size() ? ": " : ", ";
+      Print(*args[i]);
+    }
   }
 
   void PrintCase(const std::vector<ExprPtr>& args) {

@@ -1,6 +1,7 @@
 #include "expr/registry.h"
 
 #include "expr/functions/dialects/dialect.h"
+#include "expr/lambda.h"
 #include "expr/list_access.h"
 
 namespace tammar::internal {
@@ -17,6 +18,33 @@ std::vector<std::string> SplitNames(std::string_view names) {
   return split;
 }
 
+// Null unless the type of an argument is unknown.
+NodePtr UnknownResult(const Nodes& args) {
+  const auto is_unknown = [](const NodePtr& arg) { return arg->type.is(TypeId::kUnknown); };
+  if (std::ranges::none_of(args, is_unknown)) return nullptr;
+  NodePtr unknown = OpaqueNode(TypeId::kUnknown);
+  unknown->can_fail = true;
+  return unknown;
+}
+
+[[noreturn]] void FailArguments(std::string_view name, const Nodes& args, std::string_view more) {
+  std::vector<std::string> types;
+  for (const NodePtr& arg : args) {
+    constexpr size_t kMostShown = 8;
+    std::string type = arg->type.ToString();
+    if (types.size() < kMostShown || std::ranges::find(types, type) == types.end()) {
+      types.push_back(std::move(type));
+    }
+  }
+  const auto is_text_column = [](const NodePtr& arg) {
+    return arg->kind == Node::Kind::kInput && arg->type.is(TypeId::kString);
+  };
+  Fail(Fault::kQuery, "cannot apply '", name, "' to (", JoinText(types), ')', more,
+       std::ranges::any_of(args, is_text_column)
+           ? "; if a column should not be text, cast it, which names any odd value"
+           : "");
+}
+
 }  // namespace
 
 const ScalarProperties& PropertiesOf(const Expr& expr) {
@@ -31,10 +59,10 @@ const Registry& Registry::Get() {
                            AddDateFormats,   AddDateMaking,     AddDateParts,
                            AddDateRounding,  AddDigests,        AddEncodings,
                            AddFormatting,    AddGeneral,        AddJson,
-                           AddLike,          AddListMaking,     AddListReading,
-                           AddLogic,         AddMath,           AddMembership,
+                           AddLike,          AddLists,          AddLogic,
+                           AddMath,          AddMembership,     AddRecords,
                            AddRegex,         AddRounding,       AddSplitting,
-                           AddStrings,       AddStructs}) {
+                           AddStrings}) {
       add(registry);
     }
     AddDialects(registry);
@@ -46,6 +74,13 @@ const Registry& Registry::Get() {
 void Registry::Add(std::string_view names, size_t least, size_t most, const Overload& overload) {
   for (const std::string& name : SplitNames(names)) {
     functions_[name].push_back({least, most, overload});
+  }
+}
+
+void Registry::AddHigherOrder(std::string_view names, const HigherOrder& function) {
+  for (const std::string& name : SplitNames(names)) {
+    functions_.try_emplace(name);
+    higher_order_[name] = function;
   }
 }
 
@@ -83,31 +118,23 @@ void Registry::AddKernel(std::string_view names, std::vector<Type> parameters, c
 NodePtr Registry::Bind(std::string_view name, const Nodes& args) const {
   const auto found = functions_.find(name);
   if (found == functions_.end()) FailUnknown("function", name, names());
-  for (const NodePtr& arg : args) {
-    if (!arg->type.is(TypeId::kUnknown)) continue;
-    NodePtr unknown = OpaqueNode(TypeId::kUnknown);
-    unknown->can_fail = true;
-    return unknown;
-  }
+  if (higher_order_.contains(name)) Fail(Fault::kQuery, '\'', name, "' needs a lambda");
+  if (NodePtr unknown = UnknownResult(args)) return unknown;
   for (const Form& form : found->second) {
     if (args.size() < form.least || args.size() > form.most) continue;
     if (NodePtr node = form.overload(args)) return node;
   }
-  std::vector<std::string> types;
-  for (const NodePtr& arg : args) {
-    constexpr size_t kMostShown = 8;
-    std::string type = arg->type.ToString();
-    if (types.size() < kMostShown || std::ranges::find(types, type) == types.end()) {
-      types.push_back(std::move(type));
-    }
-  }
-  const auto is_text_column = [](const NodePtr& arg) {
-    return arg->kind == Node::Kind::kInput && arg->type.is(TypeId::kString);
-  };
-  Fail(Fault::kQuery, "cannot apply '", name, "' to (", JoinText(types), ')',
-       std::ranges::any_of(args, is_text_column)
-           ? "; if a column should not be text, cast it, which names any odd value"
-           : "");
+  FailArguments(name, args, "");
+}
+
+NodePtr Registry::Bind(std::string_view name, const Nodes& args,
+                       const UnboundLambda& lambda) const {
+  if (!functions_.contains(name)) FailUnknown("function", name, names());
+  const auto found = higher_order_.find(name);
+  if (found == higher_order_.end()) Fail(Fault::kQuery, '\'', name, "' takes no lambda");
+  if (NodePtr unknown = UnknownResult(args)) return unknown;
+  if (NodePtr node = found->second(args, lambda)) return node;
+  FailArguments(name, args, Cat(" and a lambda as argument ", lambda.position + 1));
 }
 
 std::vector<std::string> Registry::names() const {

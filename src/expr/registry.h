@@ -11,6 +11,10 @@ namespace tammar::internal {
 /// Binds one form of a function to its arguments; null if they do not suit it.
 using Overload = std::function<NodePtr(const Nodes& args)>;
 
+struct UnboundLambda;
+/// The same for a function that takes a lambda, which is not among the `args`.
+using HigherOrder = std::function<NodePtr(const Nodes& args, const UnboundLambda& lambda)>;
+
 /// `names` always lists a function's name and aliases, with spaces between them. A function's
 /// forms are tried in the order in which they were added.
 class Registry {
@@ -32,6 +36,7 @@ class Registry {
                Function function, Effect effect = Effect::kNone) {
     AddKernel(names, std::move(parameters), result, RowKernel(result, function), effect);
   }
+  void AddHigherOrder(std::string_view names, const HigherOrder& function);
 
   /// States what holds for all forms of a function. A volatile one, or one that reads the clock,
   /// must do so.
@@ -40,6 +45,7 @@ class Registry {
 
   /// Throws a query error for an unknown name, or if no form takes the arguments.
   NodePtr Bind(std::string_view name, const Nodes& args) const;
+  NodePtr Bind(std::string_view name, const Nodes& args, const UnboundLambda& lambda) const;
   std::vector<std::string> names() const;
 
  private:
@@ -51,6 +57,7 @@ class Registry {
 
   std::map<std::string, std::vector<Form>, std::less<>> functions_;
   std::map<std::string, ScalarProperties, std::less<>> properties_;
+  std::map<std::string, HigherOrder, std::less<>> higher_order_;
 };
 
 /// For functions that are defined by others.
@@ -81,15 +88,14 @@ void AddFormatting(Registry& registry);
 void AddGeneral(Registry& registry);
 void AddJson(Registry& registry);
 void AddLike(Registry& registry);
-void AddListMaking(Registry& registry);
-void AddListReading(Registry& registry);
+void AddLists(Registry& registry);
 void AddLogic(Registry& registry);
 void AddMath(Registry& registry);
 void AddMembership(Registry& registry);
+void AddRecords(Registry& registry);
 void AddRegex(Registry& registry);
 void AddRounding(Registry& registry);
 void AddSplitting(Registry& registry);
 void AddStrings(Registry& registry);
-void AddStructs(Registry& registry);
 
 }  // namespace tammar::internal

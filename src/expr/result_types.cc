@@ -37,7 +37,8 @@ ArrowField StandInFor(const ArrowField& field, const StandIns& stand_ins) {
     const bool is_row = IsRow(*given);
     arrow::FieldVector members;
     for (const ArrowField& member : given->fields()) {
-      const ArrowField named = is_row ? member->WithName(Cat('v', members.size() + 1)) : member;
+      const ArrowField named =
+          is_row ? member->WithName(Cat("element", members.size() + 1)) : member;
       members.push_back(StandInFor(named, stand_ins));
     }
     return members == given->fields() ? field : field->WithType(WithFields(*given, members));

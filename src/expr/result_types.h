@@ -3,7 +3,7 @@
 //
 //   HUGEINT  int64, so that a sum of integers is an integer everywhere
 //   ENUM     an ordered dictionary of text, with its categories in the field's metadata
-//   a row    a struct with the fields v1, v2, ...
+//   a row    a struct with the fields element1, element2, ...
 //
 // A value that its stand-in cannot hold is a data error, which names the column.
 #pragma once

@@ -46,6 +46,7 @@ Column CastOrNull(const Column& column, const Type& to, CastMode mode) {
   if (to.is(TypeId::kEnum)) return TextToEnum(column, to);
   if (to.is(TypeId::kUuid)) return CastToUuid(column);
   if (from.is(TypeId::kUuid)) return Retag(column, to);
+  if (from.is(TypeId::kString) && to.is(TypeId::kNested)) return TextToNested(column, to, mode);
   if (from.is(TypeId::kString)) return CastFromText(column, to);
   if (from.is(TypeId::kNested)) return CastNested(column, to, mode);
   return FamilyOf(from) == Family::kNumber ? CastNumber(column, to) : CastTemporal(column, to);
@@ -90,6 +91,7 @@ bool CastExists(const Type& from, const Type& to) {
   if (to.is(TypeId::kString) || to.is(TypeId::kJson)) return true;
   if (FamilyOf(to) == Family::kNull) return false;
   if (from.is(TypeId::kJson)) return !to.is(TypeId::kNested) || ItemType(to) || StructFields(to);
+  if (from.is(TypeId::kString) && to.is(TypeId::kNested)) return NestedCastExists(from, to);
   if (from.is(TypeId::kString) || from.is(TypeId::kEnum)) return !to.is(TypeId::kNested);
   if (FamilyOf(from) != FamilyOf(to)) return false;
   if (FamilyOf(from) == Family::kText) return AreUuidAndBytes(from, to);

@@ -23,7 +23,9 @@ Column CastToJson(const Column& column);
 /// JSON's own null gives a null, so this raises the errors of a strict cast itself.
 Column CastFromJson(const Column& column, const Type& to, CastMode mode);
 Column CastNested(const Column& column, const Type& to, CastMode mode);
+Column TextToNested(const Column& column, const Type& to, CastMode mode);
 Column NestedToText(const Column& column);
+/// To a nested type, from another or from text.
 bool NestedCastExists(const Type& from, const Type& to);
 bool CastExists(const Type& from, const Type& to);
 

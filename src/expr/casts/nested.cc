@@ -1,9 +1,12 @@
 #include "expr/nested.h"
 
 #include "core/arrow_bridge.h"
+#include "core/builder.h"
 #include "expr/calendar.h"
 #include "expr/casts/casts.h"
 #include "expr/list_access.h"
+#include "expr/maps.h"
+#include "expr/scanner.h"
 
 namespace tammar::internal {
 namespace {
@@ -24,7 +27,7 @@ std::vector<std::string> MemberTexts(const Column& column) {
       continue;
     }
     const std::string_view text = texts.At<StringView>(row).view();
-    const bool is_ambiguous = text.empty() || text.front() == ' ' || text.back() == ' ' ||
+    const bool is_ambiguous = text.empty() || IsSpace(text.front()) || IsSpace(text.back()) ||
                               text.find_first_of("\"'\\(),:=[]{}") != std::string_view::npos ||
                               AsciiLower(text) == "null";
     const bool is_quoted = is_ambiguous && !column.type().is(TypeId::kNested);
@@ -59,39 +62,76 @@ std::vector<std::string> StructTexts(const Column& column, const std::vector<Fie
       texts[row] += Cat(i == 0 ? "" : ", ", label, members[row]);
     }
   }
-  for (std::string& text : texts) text += is_row ? ')' : '}';
+  for (std::string& text : texts) text += is_row ? (fields.size() == 1 ? ",)" : ")") : "}";
   return texts;
 }
 
-// A map cannot have a null key, so one whose key did not convert is null itself.
-Column JoinConvertedMaps(const Type& type, const Lists& entries, const Column& source) {
-  const Column keys = StructField(entries.items, 0);
-  const auto nulls = MakeResult(TypeId::kBool, {&source, 1});
-  for (size_t row = 0; row < source.size(); ++row) {
-    for (int32_t i = entries.offsets[row]; i < entries.offsets[row + 1]; ++i) {
-      if (!keys.IsValid(i)) nulls->mutable_validity()[row] = 0;
-    }
+Column CastLists(const Column& column, const Type& to, CastMode mode) {
+  // Packing drops any items that lie under a null, which must not raise errors.
+  Lists lists = ListReader(column).Packed();
+  const Type from_item = lists.items.type();
+  lists.items = Cast(lists.items, *ItemType(to), mode);
+  if (IsMap(to) && StructFields(from_item)->front() != StructFields(*ItemType(to))->front()) {
+    return JoinMaps(to, lists, {&column, 1}, mode);
   }
-  const std::array nulls_from{Column(nulls)};
-  const auto whole_map = [&](size_t row, std::vector<uint32_t>& positions) {
-    for (int32_t i = entries.offsets[row]; i < entries.offsets[row + 1]; ++i)
-      positions.push_back(i);
-  };
-  const Column kept = PickLists(entries.items, source.size(), nulls_from, whole_map);
-  return JoinLists(type, SplitLists(kept), nulls_from);
+  const std::optional<int32_t> size = ArraySize(to);
+  if (!size || mode != CastMode::kTry) return JoinLists(to, lists, {&column, 1});
+  const auto nulls = MakeResult(TypeId::kBool, {&column, 1});
+  for (size_t row = 0; row < column.size(); ++row) {
+    if (lists.offsets[row + 1] - lists.offsets[row] != *size) nulls->mutable_validity()[row] = 0;
+  }
+  return JoinLists(to, lists, std::array{Column(nulls)});
+}
+
+// Each field becomes an entry, with its name as the key.
+Column StructToMap(const Column& column, const Type& to, CastMode mode) {
+  const std::vector<Field> fields = *StructFields(column.type());
+  const std::vector<Field> sides = *StructFields(*ItemType(to));
+  ColumnBuilder names(TypeId::kString);
+  ColumnBuilder values(sides[1].type);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    names.Append(Value::String(fields[i].name).Repeat(1));
+    values.Append(Cast(StructField(column, i), sides[1].type, mode));
+  }
+  std::vector<uint32_t> key_positions;
+  std::vector<uint32_t> value_positions;
+  std::vector<int32_t> offsets = {0};
+  CheckItemCount(Int128{column.size()} * fields.size());
+  for (size_t row = 0; row < column.size(); ++row) {
+    for (size_t i = 0; column.IsValid(row) && i < fields.size(); ++i) {
+      key_positions.push_back(i);
+      value_positions.push_back(i * column.size() + row);
+    }
+    offsets.push_back(static_cast<int32_t>(key_positions.size()));
+  }
+  const std::array entries = {
+      Cast(ItemsAt(Column(names.Finish()), key_positions), sides[0].type, mode),
+      ItemsAt(Column(values.Finish()), value_positions)};
+  return JoinMaps(to, {JoinStruct(*ItemType(to), entries, {}), std::move(offsets)}, {&column, 1},
+                  mode);
 }
 
 }  // namespace
 
 bool NestedCastExists(const Type& from, const Type& to) {
+  if (from.is(TypeId::kString)) {
+    if (const std::optional<Type> item = ItemType(to)) return CastExists(from, *item);
+    const auto reads_text = [&](const Field& field) { return CastExists(from, field.type); };
+    return StructFields(to) && std::ranges::all_of(*StructFields(to), reads_text);
+  }
   if (ItemType(from) && ItemType(to)) {
     return IsMap(from) == IsMap(to) && CastExists(*ItemType(from), *ItemType(to));
+  }
+  if (StructFields(from) && !IsRow(from) && IsMap(to)) {
+    const Type value = StructFields(*ItemType(to))->back().type;
+    return std::ranges::all_of(*StructFields(from),
+                               [&](const Field& field) { return CastExists(field.type, value); });
   }
   const auto have = StructFields(from);
   const auto want = StructFields(to);
   if (!have || !want) return false;
   const std::vector<std::optional<size_t>> sources = MatchFields(from, to);
-  bool shares_a_field = false;
+  bool shares_a_field = have->empty() && !IsRow(to);
   for (size_t i = 0; i < sources.size(); ++i) {
     if (!sources[i]) continue;
     if (!CastExists((*have)[*sources[i]].type, (*want)[i].type)) return false;
@@ -101,16 +141,9 @@ bool NestedCastExists(const Type& from, const Type& to) {
 }
 
 Column CastNested(const Column& column, const Type& to, CastMode mode) {
-  // Picking the rows drops any items that lie under a null, which must not raise errors.
-  const bool has_nulls = column.vector()->validity() != nullptr;
-  const Column flat(
-      (has_nulls ? column.Select(Indices::Sequence(0, column.size())) : column).Flat());
-  if (const std::optional<Type> item = ItemType(to)) {
-    Lists lists = SplitLists(flat);
-    lists.items = Cast(lists.items, *item, mode);
-    if (mode == CastMode::kTry && IsMap(to)) return JoinConvertedMaps(to, lists, flat);
-    return JoinLists(to, lists, {&flat, 1});
-  }
+  if (ItemType(column.type())) return CastLists(column, to, mode);
+  const Column flat(column.Flat());
+  if (IsMap(to)) return StructToMap(flat, to, mode);
   const std::vector<Field> have = *StructFields(column.type());
   const std::vector<Field> want = *StructFields(to);
   const std::vector<std::optional<size_t>> sources = MatchFields(column.type(), to);

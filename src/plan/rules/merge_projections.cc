@@ -7,9 +7,11 @@ namespace {
 
 constexpr size_t kLargestMergedExpr = 100;
 
-void CountUses(const Expr& expr, std::map<std::string, int>& uses) {
-  if (expr.is(Expr::Kind::kColumn)) ++uses[expr.name];
-  for (const ExprPtr& arg : expr.args) CountUses(*arg, uses);
+// A lambda runs many times a row, so a use in it counts as several.
+void CountUses(const Expr& expr, std::map<std::string, int>& uses, int weight = 1) {
+  if (expr.is(Expr::Kind::kColumn)) uses[expr.name] += weight;
+  if (expr.is(Expr::Kind::kLambda)) weight = 2;
+  for (const ExprPtr& arg : expr.args) CountUses(*arg, uses, weight);
 }
 
 bool CanMerge(const std::vector<NamedExpr>& upper, const std::vector<NamedExpr>& lower) {

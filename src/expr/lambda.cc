@@ -1,0 +1,37 @@
+#include "expr/lambda.h"
+
+#include "expr/frame.h"
+
+namespace tammar::internal {
+
+BoundLambda::BoundLambda(size_t parameters, NodePtr body, Nodes captures)
+    : parameters_(parameters),
+      body_(std::move(body)),
+      captures_(std::move(captures)),
+      slots_(EvaluationFrame::AssignSlots({body_})) {}
+
+BoundLambda BoundLambda::Giving(const Type& type) const {
+  // A cast adds no shared node, so the slots stay as they are.
+  BoundLambda cast = *this;
+  cast.body_ = CastNode(body_, type);
+  return cast;
+}
+
+NodePtr BoundLambda::Call(const Type& type, Nodes args, Kernel kernel, Effect effect) const {
+  const bool can_fail = body_->can_fail || effect == Effect::kMayFail;
+  if (can_fail) effect = Effect::kMayFail;
+  if (body_->is_volatile) effect = Effect::kVolatile;
+  args.insert(args.end(), captures_.begin(), captures_.end());
+  NodePtr call = KernelNode(type, std::move(args), std::move(kernel), effect);
+  if (call->is_volatile) call->can_fail |= can_fail;
+  return call;
+}
+
+Column BoundLambda::Evaluate(Args values, Args captured, const IndicesPtr& owners) const {
+  const Args used = values.first(parameters_);
+  std::vector<Column> inputs(used.begin(), used.end());
+  for (const Column& column : captured) inputs.push_back(column.Select(owners));
+  return EvaluationFrame(inputs, owners->size(), slots_).Evaluate(*body_);
+}
+
+}  // namespace tammar::internal
