@@ -49,13 +49,20 @@ ArrowTable CollectRows(Execution& execution, const PlanPtr& optimized) {
   return TableOf(*collected, *optimized->schema);
 }
 
+// Each thread has batches, queues and buffers, whatever its operators spill.
+int ThreadsWithin(size_t memory_limit, int threads) {
+  constexpr size_t kBytesOfThread = 64'000'000;
+  constexpr size_t kAlwaysAllowed = 4;
+  const size_t most = std::max(kAlwaysAllowed, memory_limit / kBytesOfThread);
+  return static_cast<int>(std::min<size_t>(threads, most));
+}
+
 }  // namespace
 
 Session::Session(std::shared_ptr<Cluster> cluster, int io_per_node, int exec_per_node)
     : cluster_(std::move(cluster)),
       io_per_node_(CheckedChannels(io_per_node, "io_per_node")),
-      exec_per_node_(CheckedChannels(exec_per_node, "exec_per_node")),
-      memory_(std::make_shared<MemoryBudget>(config_.memory_limit)) {
+      exec_per_node_(CheckedChannels(exec_per_node, "exec_per_node")) {
   const std::vector<Cluster::Member> workers =
       cluster_ ? cluster_->Alive() : std::vector<Cluster::Member>();
   if (workers.empty()) return;
@@ -65,13 +72,12 @@ Session::Session(std::shared_ptr<Cluster> cluster, int io_per_node, int exec_per
              std::min(least.memory_limit, worker.offer.memory_limit)};
   }
   config_.settings.threads = least.threads;
-  memory_->set_limit(config_.memory_limit = least.memory_limit);
+  config_.memory_limit = least.memory_limit;
 }
 
 void Session::SetConfig(const std::string& key, const ConfigValue& value) {
   const std::scoped_lock lock(mutex_);
   config_.Set(key, value);
-  memory_->set_limit(config_.memory_limit);
 }
 
 ConfigValue Session::GetConfig(const std::string& key) const {
@@ -146,10 +152,13 @@ ClusterRun Session::Options() const {
     if (const RunContext* outer = InUserCode::Current()) outer->CheckCancelled();
     if (observer) observer(progress);
   };
-  ClusterRun run{.options = {.settings = config_.settings, .memory = memory_, .poll = poll},
+  ClusterRun run{.options = {.settings = config_.settings,
+                             .memory = std::make_shared<MemoryBudget>(config_.memory_limit),
+                             .poll = poll},
                  .reset = [] { return true; },
                  .faults = config_.faults};
   run.options.settings.random_seed = NextRandom();
+  run.options.settings.threads = ThreadsWithin(config_.memory_limit, config_.settings.threads);
   return run;
 }
 

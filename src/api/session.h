@@ -73,7 +73,6 @@ class Session : public std::enable_shared_from_this<Session> {
   const int exec_per_node_;
   mutable std::mutex mutex_;
   Config config_;
-  const std::shared_ptr<MemoryBudget> memory_;
   RunObserver observer_;
   LakeReader lake_reader_;
   std::optional<RunStats> last_run_;

@@ -400,7 +400,7 @@ ClusterResult RunOnCluster(Workers& cluster, Graph graph, const ClusterRun& run)
   constexpr size_t kMostRestarts = 2;
   const Clock::time_point start = Clock::now();
   Prepare prepare{BytesForWorkers(graph), 0, run.options.settings, run.options.memory->limit(),
-                  reinterpret_cast<uintptr_t>(run.options.memory.get()), run.stored,
+                  run.stored,
                   // By then a dead or frozen worker has been lost in the usual way.
                   2 * cluster.timeout_seconds()};
   prepare.checksum = std::hash<std::string>()(*prepare.graph);

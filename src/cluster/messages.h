@@ -43,8 +43,6 @@ struct Prepare {
   uint64_t checksum = 0;
   Settings settings;
   size_t memory_limit = 0;
-  /// A driver's queries with the same number share one memory budget on each worker.
-  uint64_t budget = 0;
   /// If not 0, the dataset that the query stores.
   DatasetId stored = 0;
   /// How long another worker may fail to answer.

@@ -49,12 +49,6 @@ class Worker::State : public std::enable_shared_from_this<State> {
     std::shared_ptr<PacketStream> stream;
     std::set<QueryId> queries;
     std::set<DatasetId> datasets;
-    std::map<uint64_t, std::shared_ptr<MemoryBudget>> budgets;
-
-    std::shared_ptr<MemoryBudget> BudgetFor(const Prepare& prepare) {
-      std::erase_if(budgets, [](const auto& entry) { return entry.second.use_count() == 1; });
-      return budgets.try_emplace(prepare.budget, std::make_shared<MemoryBudget>(0)).first->second;
-    }
   };
   using TenantPtr = std::shared_ptr<Tenant>;
 
@@ -128,9 +122,8 @@ class Worker::State : public std::enable_shared_from_this<State> {
     const auto report = [id, stream = tenant.stream](Report made) {
       stream->Send({ToPacket(ToDriver(OfQuery{id, std::move(made)}))});
     };
-    queries_[id] = WorkerQuery::Start(
-        {.id = id, .memory = tenant.BudgetFor(prepare), .network = network_, .report = report},
-        io_threads_);
+    queries_[id] =
+        WorkerQuery::Start({.id = id, .network = network_, .report = report}, io_threads_);
   }
 
   static constexpr std::chrono::milliseconds kHeartbeatInterval{100};

@@ -83,7 +83,7 @@ void WorkerQuery::Follow(const Prepare& prepare) {
   scope_.settings = prepare.settings;
   scope_.patience_seconds = prepare.patience_seconds;
   stored_ = prepare.stored;
-  scope_.memory->set_limit(prepare.memory_limit);
+  scope_.memory = std::make_shared<MemoryBudget>(prepare.memory_limit);
   HeldBatch::FitLimit(prepare.memory_limit, prepare.settings.spill_dir);
   if (!prepare.fault) return;
   scope_.note_step = [fault = *prepare.fault, steps = std::make_shared<std::atomic<uint64_t>>()](

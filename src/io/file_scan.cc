@@ -12,6 +12,7 @@ struct ScanOutline {
   std::string description;
   SchemaPtr schema;
   size_t items = 0;
+  size_t item_bytes = 0;
   ScanRequest request;
   uint64_t table = 0;
   /// Without any file.
@@ -134,6 +135,7 @@ class WorkersScan final : public SourceSpec {
   std::string Describe() const override { return outline_->description; }
   SchemaPtr schema() const override { return outline_->schema; }
   size_t items() const override { return outline_->items; }
+  size_t ItemBytes() const override { return outline_->item_bytes; }
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return std::make_unique<ItemSource>(*outline_, context);
   }
@@ -156,6 +158,7 @@ class DriversScan final : public SourceSpec {
   std::string Describe() const override { return scan_->Describe(); }
   SchemaPtr schema() const override { return scan_->schema(); }
   size_t items() const override { return scan_->items(); }
+  size_t ItemBytes() const override { return scan_->ItemBytes(); }
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return scan_->Open(context);
   }
@@ -181,8 +184,8 @@ class DriversScan final : public SourceSpec {
     none.opened_with = files.files.size();
     const FileFormatPtr narrowed = table_->format()->For(none);
     const auto outline = std::make_shared<const ScanOutline>(
-        ScanOutline{Describe(), schema(), items(), request_, table_->id(), std::move(none),
-                    narrowed ? narrowed : table_->format(), CommonS3()});
+        ScanOutline{Describe(), schema(), items(), ItemBytes(), request_, table_->id(),
+                    std::move(none), narrowed ? narrowed : table_->format(), CommonS3()});
     const auto first = files.files.empty() ? std::nullopt : std::optional(files.files.front());
     archive.SaveCall<&WorkersScan::Make>(outline, first);
   }

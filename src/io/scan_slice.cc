@@ -26,6 +26,7 @@ class SliceSpec final : public SourceSpec {
   }
   SchemaPtr schema() const override { return whole_->schema(); }
   size_t items() const override { return range_.count; }
+  size_t ItemBytes() const override { return whole_->ItemBytes(); }
   std::vector<WorkItemPtr> DescribeItems(std::span<const uint32_t> items) const override {
     std::vector<uint32_t> of_whole(items.begin(), items.end());
     for (uint32_t& item : of_whole) item += range_.first;

@@ -27,6 +27,7 @@ class PortableScan : public SourceSpec {
   std::string Describe() const override { return scan_->Describe(); }
   SchemaPtr schema() const override { return scan_->schema(); }
   size_t items() const override { return scan_->items(); }
+  size_t ItemBytes() const override { return scan_->ItemBytes(); }
   std::optional<int> ChannelOf(size_t item) const override {
     return channels_ > 0 ? std::optional(static_cast<int>(item % channels_)) : std::nullopt;
   }

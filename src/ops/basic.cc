@@ -4,6 +4,7 @@
 
 #include "expr/evaluator.h"
 #include "expr/print.h"
+#include "graph/pending_input.h"
 
 namespace tammar::internal {
 namespace {
@@ -28,30 +29,59 @@ class Filter : public BatchMapper {
   std::optional<Predicate> predicate_;
 };
 
-class Project : public BatchMapper {
+// Short rows can give long texts and lists, so it goes by the size of those that it last made.
+class Project : public Operator {
  public:
   Project(const std::vector<NamedExpr>& columns, ChannelContext& /*context*/,
           MemoryMeter& /*meter*/)
       : columns_(columns) {}
 
+  void Push(Batch batch, int /*stream*/) override {
+    if (!evaluator_) Bind(*batch.schema);
+    input_ = std::move(batch);
+    taken_ = 0;
+  }
+  void Finish(int /*stream*/) override { has_ended_ = true; }
+  void AdvanceWatermark(Mark mark, int /*stream*/) override { watermark_ = mark; }
+  Mark Watermark() const override { return watermark_; }
+
+  Poll Pull(Batch& out) override {
+    if (!input_.schema) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
+    const size_t rows = std::min(most_rows_, input_.rows - taken_);
+    out = {output_, evaluator_->Evaluate(input_.Slice(taken_, rows)), rows};
+    taken_ += rows;
+    if (taken_ == input_.rows) input_ = {};
+    // There is room for rows a little longer than those of a full batch.
+    if (makes_long_values_ && rows > 0) most_rows_ = 2 * RowsInBatch(SIZE_MAX, RowBytes(out));
+    return Poll::kOutput;
+  }
+
  private:
-  Batch Map(Batch batch) override {
-    if (!evaluator_) {
-      std::vector<ExprPtr> exprs;
-      for (const NamedExpr& column : columns_) exprs.push_back(column.expr);
-      evaluator_.emplace(exprs, *batch.schema);
-      std::vector<Field> fields;
-      for (size_t i = 0; i < columns_.size(); ++i) {
-        fields.push_back({columns_[i].name, evaluator_->types()[i]});
-      }
-      output_ = MakeSchema(std::move(fields));
+  void Bind(const Schema& input) {
+    constexpr size_t kRowsOfTrial = 64;
+    std::vector<ExprPtr> exprs;
+    for (const NamedExpr& column : columns_) exprs.push_back(column.expr);
+    evaluator_.emplace(exprs, input);
+    std::vector<Field> fields;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const Type& type = evaluator_->types()[i];
+      fields.push_back({columns_[i].name, type});
+      const bool may_be_long = type.layout() == Layout::kString || type.layout() == Layout::kArrow;
+      makes_long_values_ |= may_be_long && !exprs[i]->is(Expr::Kind::kColumn);
     }
-    return {output_, evaluator_->Evaluate(batch), batch.rows};
+    output_ = MakeSchema(std::move(fields));
+    if (makes_long_values_) most_rows_ = kRowsOfTrial;
   }
 
   const std::vector<NamedExpr>& columns_;
   std::optional<Evaluator> evaluator_;
   SchemaPtr output_;
+  bool makes_long_values_ = false;
+  size_t most_rows_ = SIZE_MAX;
+  Batch input_;
+  size_t taken_ = 0;
+  Mark watermark_;
+  bool has_ended_ = false;
 };
 
 class AddOrigin : public BatchMapper {

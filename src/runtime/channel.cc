@@ -153,19 +153,27 @@ void Channel::Advance() {
   if (state_ == State::kNeedsInput && run().logs_lineage) TakeCheckpoint();
 }
 
-void Channel::Feed() {
-  if (is_reading_) {
-    auto since = std::chrono::steady_clock::now();
-    Batch batch;
-    is_reading_ = source_->Next(batch);
-    source_tally_->Charge(since);
-    if (is_reading_) {
-      source_tally_->rows += batch.rows;
-      if (has_schema_[0] != 0 && batch.rows == 0) return;
-      has_schema_[0] = 1;
-      pending_batch_ = std::move(batch);
-    }
+void Channel::Read() {
+  auto since = std::chrono::steady_clock::now();
+  Batch batch;
+  is_reading_ = source_->Next(batch);
+  source_tally_->Charge(since);
+  if (!is_reading_) return;
+  source_tally_->rows += batch.rows;
+  if (has_schema_[0] != 0 && batch.rows == 0) return;
+  has_schema_[0] = 1;
+  // Senders cut their batches themselves.
+  if (pipeline_ && batch.rows > 0) {
+    read_.Set(std::move(batch));
+  } else {
+    pending_batch_ = std::move(batch);
   }
+}
+
+void Channel::Feed() {
+  if (is_reading_ && !read_.has_rows()) Read();
+  if (read_.has_rows()) pending_batch_ = read_.Take(SIZE_MAX);
+  if (is_reading_ && !pending_batch_.schema) return;
   if (!pending_batch_.schema && merging_ != nullptr && FeedMerged()) return;
   if (pending_batch_.schema) {
     Batch batch = std::exchange(pending_batch_, {});
@@ -220,6 +228,7 @@ void Channel::Close() {
   pipeline_.reset();
   source_.reset();
   source_tally_.reset();
+  read_ = {};
   pending_batch_ = {};
   merging_ = nullptr;
   ordered_.clear();

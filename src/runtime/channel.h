@@ -89,6 +89,7 @@ class Channel : private ChannelContext {
   void TakeOutput(EdgeState& input, int source, Output output);
   void TakeEnd(size_t input);
   void Feed();
+  void Read();
   bool FeedMerged();
   void EndStep();
   void Emit(const Batch& batch);
@@ -114,6 +115,7 @@ class Channel : private ChannelContext {
 
   // What the step has yet to give to the first operator, in this order.
   bool is_reading_ = false;
+  PendingInput read_;
   Batch pending_batch_;
   OrderedInput* merging_ = nullptr;
   bool pending_end_ = false;

@@ -52,13 +52,25 @@ bool Pipeline::TransferState(Archive& archive) {
   });
 }
 
+Poll Pipeline::PullPiece(Stage& stage, Batch& out) {
+  if (!stage.emitted.has_rows()) {
+    const Poll poll = stage.op->Pull(out);
+    if (poll != Poll::kOutput) return poll;
+    stage.emitted.Set(std::move(out));
+  }
+  out = stage.emitted.Take(SIZE_MAX);
+  return Poll::kOutput;
+}
+
 Poll Pipeline::Pull(Batch& out) {
   auto since = Clock::now();
   bool has_moved_rows = false;
   while (true) {
     Stage& stage = stages_[current_];
     Batch batch;
-    const Poll poll = stage.op->Pull(batch);
+    // Senders cut what the last stage emits.
+    const bool is_last = current_ + 1 == stages_.size();
+    const Poll poll = is_last ? stage.op->Pull(batch) : PullPiece(stage, batch);
     stage.tally->rows += batch.rows;
     stage.tally->Charge(since);
     if (poll == Poll::kYield || poll == Poll::kBlocked) return poll;
@@ -71,9 +83,12 @@ Poll Pipeline::Pull(Batch& out) {
     }
     if (poll == Poll::kFinished) {
       // Frees their state at once, and tells stages that were cut short that no more will come.
-      for (; first_ <= current_; ++first_) stages_[first_].op.reset();
+      for (; first_ <= current_; ++first_) {
+        stages_[first_].op.reset();
+        stages_[first_].emitted = {};
+      }
     }
-    if (current_ + 1 == stages_.size()) {
+    if (is_last) {
       out = std::move(batch);
       return poll;
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/operator.h"
+#include "graph/pending_input.h"
 
 namespace tammar::internal {
 
@@ -40,7 +41,8 @@ class Tally {
 };
 
 /// Fused operators, each feeding the next. It is itself an operator, which answers kYield whenever
-/// an operator before the last has made a batch for nothing, so that every call is short.
+/// an operator before the last has made a batch for nothing, so that every call is short. A batch
+/// of many bytes goes from one operator to the next in pieces.
 class Pipeline : public Operator {
  public:
   /// `specs` is not empty, and `meters` has one entry for each. Both outlive the pipeline.
@@ -60,8 +62,11 @@ class Pipeline : public Operator {
     std::unique_ptr<Operator> op;
     std::unique_ptr<Tally> tally;
     bool has_schema = false;
+    // What it has emitted and the next stage has yet to get.
+    PendingInput emitted;
   };
 
+  static Poll PullPiece(Stage& stage, Batch& out);
   bool PassWatermarkOn();
 
   std::vector<Stage> stages_;

@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 
+#include "core/process_memory.h"
 #include "runtime/run.h"
 #include "runtime/thread_pool.h"
 #include "runtime/traffic.h"
@@ -125,6 +126,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   const Setup setup_;
   const Graph& graph_;
+  const GrowthWatch growth_watch_;
   RunContext run_;
   std::deque<EdgeState> edges_;
   std::vector<std::vector<Meter>> meters_;  // By actor.

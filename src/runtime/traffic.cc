@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/process_memory.h"
+
 namespace tammar::internal {
 
 using Kind = StepInput::Kind;
@@ -60,6 +62,11 @@ void Traffic::SetUp(ActorId id, const Lineage& replay) {
 void Traffic::SetUpItems(ActorId id) {
   const SourceSpec& source = *graph_.actors[id].source;
   items_ += source.items();
+  constexpr size_t kLeastRoom = size_t{32} << 20;
+  const size_t room = std::max(run_.memory->limit() / 3, kLeastRoom);
+  if (hosted_[id].size() > 1) {
+    actors_[id].readers = std::max<size_t>(1, room / (source.ItemBytes() + 1));
+  }
   if (remote_ != nullptr && source.items() > 0 && !source.ChannelOf(0)) {
     actors_[id].has_all_items = false;
     return;
@@ -157,6 +164,8 @@ std::optional<StepInput> Traffic::Peek(ChannelId id) const {
   if (!graph_.actors[id.actor].source) return PeekInputs(id);
   const ActorState& actor = actors_[id.actor];
   if (!At(id).own_items.empty()) return StepInput{Kind::kItem, 0, At(id).own_items.front()};
+  const size_t peer = id.channel - hosted_[id.actor].first;
+  if (peer >= actor.readers) return StepInput{Kind::kItemsEnd};
   if (!actor.items.empty()) return StepInput{Kind::kItem, 0, actor.items.front()};
   return actor.has_all_items ? std::optional(StepInput{Kind::kItemsEnd}) : std::nullopt;
 }
@@ -229,8 +238,7 @@ Traffic::Room Traffic::RoomFor(const Parcel& parcel) const {
   if (edge.edge.concatenates && follows_open_shard) return Room::kFull;
   if (parcel.output.is_spilled()) return Room::kFree;
   if (edge.edge.is_ordered()) return RoomInOrder(parcel);
-  const bool is_overdrawn = run_.memory->used() > run_.memory->limit();
-  const size_t capacity = is_overdrawn ? 0 : run_.settings.queue_bytes;
+  const size_t capacity = IsOverdrawn(*run_.memory) ? 0 : run_.settings.queue_bytes;
   if (input.inbox.HasRoom(parcel.output.bytes, capacity)) return Room::kFree;
   if (!HasStarted(edge.consumer) || !edge.schema.is_readable()) return Room::kOverflow;
   const std::optional<StepInput> next = LoggedStep(consumer);

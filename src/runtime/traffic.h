@@ -104,6 +104,8 @@ class Traffic {
     size_t further_tasks = 0;
     std::deque<uint32_t> items;  // Those that any channel may take.
     std::map<uint32_t, WorkItemPtr> described;
+    // So many of its first channels take those. The memory limit has no room for more.
+    size_t readers = SIZE_MAX;
     bool has_all_items = true;
     bool has_asked = true;
     size_t bytes_received = 0;

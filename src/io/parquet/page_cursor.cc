@@ -257,6 +257,21 @@ bool PageCursor::SeeksCheaply(const ParquetFile& file, int group, int leaf) {
   }
 }
 
+size_t PageCursor::HeldBytes(const ParquetFile& file, int group, int leaf) {
+  // DuckDB does not count its pages, and fills them up to this size.
+  constexpr int64_t kLargestPage = int64_t{100} << 20;
+  try {
+    const auto chunk = file.metadata()->RowGroup(group)->ColumnChunk(leaf);
+    const int64_t bytes = std::max<int64_t>(0, chunk->total_uncompressed_size());
+    int64_t pages = 0;
+    for (const parquet::PageEncodingStats& kind : chunk->encoding_stats()) pages += kind.count;
+    if (pages <= 0) return std::min(bytes, kLargestPage);
+    return std::min(bytes / pages, kLargestPage) * (chunk->has_dictionary_page() ? 2 : 1);
+  } catch (const std::exception&) {
+    return 0;  // Reading the chunk fails too, and says why.
+  }
+}
+
 std::unique_ptr<PageCursor> PageCursor::Open(const OpenGroup& group, int leaf) {
   using parquet::ApplicationVersion;
   const parquet::FileMetaData& file = *group.file.metadata();

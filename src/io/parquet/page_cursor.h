@@ -39,6 +39,8 @@ class PageCursor {
   static std::unique_ptr<PageCursor> Open(const OpenGroup& group, int leaf);
   /// Whether the footer shows that Open takes the chunk, and that its pages are small.
   static bool SeeksCheaply(const ParquetFile& file, int group, int leaf);
+  /// About the size of a data page and the dictionary, as far as the footer tells.
+  static size_t HeldBytes(const ParquetFile& file, int group, int leaf);
   virtual ~PageCursor() = default;
 
   /// Throws at the end of the chunk.

@@ -14,6 +14,7 @@ class ParquetScan : public SourceSpec {
   std::string Describe() const override { return DescribeScan(*table_, request_); }
   SchemaPtr schema() const override { return plan_.output; }
   size_t items() const override { return plan_.items.size(); }
+  size_t ItemBytes() const override { return plan_.ItemBytes(); }
   std::optional<size_t> FileOf(size_t item) const override {
     return plan_.files.PositionOf(*plan_.files.groups()[plan_.items[item].group].file);
   }

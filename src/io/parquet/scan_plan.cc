@@ -79,4 +79,23 @@ ScanPlan::ScanPlan(const FileSet& table, const ScanRequest& request)
   items = ItemsOf(*this, GroupsThatMayMatch(table, conjuncts), request.enough_items);
 }
 
+// A reader holds a page of each column.
+size_t ScanPlan::ItemBytes() const {
+  constexpr size_t kSampledItems = 3;
+  size_t most = 0;
+  for (size_t item = 0; item < items.size(); item += items.size() / kSampledItems + 1) {
+    const RowGroup& group = files.groups()[items[item].group];
+    size_t bytes = 0;
+    for (const size_t column : columns) {
+      const std::optional<size_t> stored = files.StoredColumn(*group.file, column);
+      if (!stored) continue;
+      for (const int leaf : group.file->leaves(*stored)) {
+        bytes += PageCursor::HeldBytes(*group.file, group.index, leaf);
+      }
+    }
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
 }  // namespace tammar::internal::pq

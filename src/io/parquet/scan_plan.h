@@ -27,6 +27,9 @@ struct ScanPlan {
   /// `table` must outlive the plan. Throws a query error for an unknown column or a bad filter.
   ScanPlan(const FileSet& table, const ScanRequest& request);
 
+  /// See SourceSpec::ItemBytes.
+  size_t ItemBytes() const;
+
   const FileSet& files;
   /// The table's columns that are read: first those of `output`, then those only tested.
   std::vector<size_t> columns;

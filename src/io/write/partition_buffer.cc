@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/pending_input.h"
+
 namespace tammar::internal {
 
 PartitionBuffer::PartitionBuffer(SchemaPtr schema, ChannelContext& context, MemoryMeter& meter)
@@ -46,13 +48,13 @@ Batch PartitionBuffer::TakeSorted() {
 void PartitionBuffer::Spill() {
   // Merging holds one batch of each run.
   constexpr size_t kBatchesInRun = 256;
-  constexpr size_t kFewestRows = 64;
+  constexpr size_t kLeastBytes = size_t{64} << 10;
   if (!file_) file_ = context_.run().NewSpillFile();
   const Batch sorted = TakeSorted();
-  const size_t step = std::max(sorted.rows / kBatchesInRun, kFewestRows);
+  const size_t step = std::max(sorted.rows / kBatchesInRun, kLeastBytes / RowBytes(sorted) + 1);
   Run& run = runs_.emplace_back();
   for (size_t row = 0; row < sorted.rows; row += step) {
-    run.spilled.push_back(file_->Write(sorted.Slice(row, std::min(step, sorted.rows - row))));
+    run.spilled.Write(sorted.Slice(row, std::min(step, sorted.rows - row)), file_);
   }
   memory_.Resize(0);
   Enqueue(runs_.size() - 1);
@@ -61,10 +63,9 @@ void PartitionBuffer::Spill() {
 void PartitionBuffer::Enqueue(size_t run) {
   auto& [spilled, current, offset] = runs_[run];
   if (offset == current.rows) {
-    current = spilled.empty() ? Batch() : file_->Read(spilled.front());
+    current = spilled.batches() == 0 ? Batch() : spilled.TakeFirst();
     offset = 0;
-    if (spilled.empty()) return;
-    spilled.pop_front();
+    if (current.rows == 0) return;
   }
   heads_.emplace(current.columns.back().At<uint32_t>(offset), run);
 }

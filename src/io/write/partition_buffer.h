@@ -1,10 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <set>
 
-#include "core/builder.h"
 #include "graph/context.h"
+#include "graph/spillable_rows.h"
 
 namespace tammar::internal {
 
@@ -24,7 +23,7 @@ class PartitionBuffer {
  private:
   // Rows in the order of their partitions, which are their last column.
   struct Run {
-    std::deque<SpilledBatch> spilled;
+    SpillableRows spilled;
     Batch current;
     size_t offset = 0;
   };
@@ -38,7 +37,7 @@ class PartitionBuffer {
   BatchBuilder rows_;
   SchemaPtr numbered_;
   std::vector<uint32_t> partitions_;
-  std::unique_ptr<SpillFile> file_;
+  SpillFilePtr file_;
   std::vector<Run> runs_;
   /// The next partition of each run that has rows left.
   std::set<std::pair<uint32_t, size_t>> heads_;

@@ -3,8 +3,8 @@
 #include "expr/print.h"
 #include "ops/aggregate/grouped_state.h"
 #include "ops/aggregate/large_group.h"
-#include "ops/aggregate/partitioned_spill.h"
 #include "ops/sort/holding.h"
+#include "ops/spill/spill_rounds.h"
 
 namespace tammar::internal {
 namespace {
@@ -24,7 +24,9 @@ class Aggregation : public Operator {
   Poll AwaitInput() const { return input_.has_rows() ? Poll::kYield : Poll::kNeedsInput; }
 
   Batch Drain(size_t count) {
-    Batch batch = state_->Drain(count);
+    // The average changes as the first groups leave.
+    if (!state_->is_draining()) group_bytes_ = state_->value_bytes() / (state_->groups() + 1);
+    Batch batch = state_->Drain(RowsInBatch(count, group_bytes_));
     if (!state_->is_draining()) reservation_.Resize(0);
     return batch;
   }
@@ -34,6 +36,7 @@ class Aggregation : public Operator {
   Reservation reservation_;
   std::optional<GroupedState> state_;
   PendingInput input_;
+  size_t group_bytes_ = 0;
   bool has_ended_ = false;
 };
 
@@ -179,7 +182,7 @@ class FinalAggregation final : public Aggregation {
   }
 
   Poll SpillSome() {
-    const Batch state = DrainOthers(PartitionedSpill::kWriteRows);
+    const Batch state = DrainOthers(SpillRounds::kWriteRows);
     if (state.rows > 0) spill_.Write(state, std::span(state.columns).first(options_.keys.size()));
     is_spilling_ = state_->is_draining();
     seeks_large_group_ &= is_spilling_;
@@ -187,7 +190,7 @@ class FinalAggregation final : public Aggregation {
   }
 
   MemoryMeter& meter_;
-  PartitionedSpill spill_{context_.run()};
+  SpillRounds spill_{context_.run()};
   std::unique_ptr<LargeGroup> large_;
   bool is_spilling_ = false;
   bool seeks_large_group_ = false;

@@ -2,8 +2,8 @@
 #include "ops/aggregate/aggregate.h"
 #include "ops/aggregate/column_access.h"
 #include "ops/aggregate/group_table.h"
-#include "ops/aggregate/partitioned_spill.h"
 #include "ops/sort/holding.h"
+#include "ops/spill/spill_rounds.h"
 
 namespace tammar::internal {
 namespace {
@@ -26,7 +26,7 @@ class Distinct final : public Operator {
       out = Batch::Empty(schema_);
       return Poll::kOutput;
     }
-    if (seen_to_spill_.has_rows()) return Spill(seen_to_spill_.Take(PartitionedSpill::kWriteRows));
+    if (seen_to_spill_.has_rows()) return Spill(seen_to_spill_.Take(SpillRounds::kWriteRows));
     if (input_.has_rows()) return Consume(input_.Take(), out);
     if (!has_ended_) return Poll::kNeedsInput;
     if (spill_.has_unread()) return Consume(spill_.Read(), out);
@@ -40,7 +40,7 @@ class Distinct final : public Operator {
     indices_ = schema->IndicesOf(names_);
     std::vector<Field> fields;
     for (const Column& key : KeysOf(Batch::Empty(schema))) {
-      fields.push_back({Cat(fields.size()), key.type()});
+      fields.push_back({Cat("#0:seen ", fields.size()), key.type()});
       types_.push_back(key.type());
     }
     seen_schema_ = MakeSchema(std::move(fields));
@@ -90,7 +90,7 @@ class Distinct final : public Operator {
   std::optional<GroupTable> table_;
   PendingInput input_;
   PendingInput seen_to_spill_;
-  PartitionedSpill spill_{context_.run()};
+  SpillRounds spill_{context_.run()};
   bool has_ended_ = false;
   bool has_emitted_ = false;
 };

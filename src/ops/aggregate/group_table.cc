@@ -61,6 +61,16 @@ size_t GroupTable::bytes() const {
   return key_bytes() + (dense_ ? dense_->bytes() : hashed_.bytes());
 }
 
+std::vector<Column> GroupTable::ComparableKeys() const {
+  std::vector<Column> columns;
+  columns.reserve(keys_.size());
+  for (const ColumnBuilder& key : keys_) {
+    columns.emplace_back(
+        Vector::Borrow(key.type(), key.size(), key.values<void>(), key.validity(), nullptr));
+  }
+  return columns;
+}
+
 std::vector<Column> GroupTable::TakeKeys() {
   std::vector<Column> columns;
   for (size_t k = 0; k < keys_.size(); ++k) {

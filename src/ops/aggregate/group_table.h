@@ -25,6 +25,8 @@ class GroupTable {
   size_t key_bytes() const;
   size_t bytes() const;
 
+  /// The keys by group in comparable form, until the next change.
+  std::vector<Column> ComparableKeys() const;
   /// The keys by group. The table is of no more use.
   std::vector<Column> TakeKeys();
 

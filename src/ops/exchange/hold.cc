@@ -1,10 +1,9 @@
 #include "ops/exchange/hold.h"
 
-#include <deque>
-
 #include "core/builder.h"
 #include "core/hash.h"
 #include "graph/adaptive.h"
+#include "graph/spillable_rows.h"
 #include "ops/sort/holding.h"
 
 namespace tammar::internal {
@@ -65,11 +64,16 @@ class Hold final : public Operator {
 
   void Push(Batch batch, int /*stream*/) override {
     if (!is_planned_) is_planned_ = context_.Decide(context_.IsExchangePlanned());
-    if (is_planned_) return in_memory_.push_back({std::move(batch), 0});
-    const size_t bytes = batch.Bytes();
-    if (must_report_) Observe(batch, bytes);
-    in_memory_.push_back({batch.Compact(), bytes});
-    if (MustRelease(context_, memory_, memory_.bytes() + bytes)) Spill();
+    if (is_planned_) {
+      passing_ = std::move(batch);
+      return;
+    }
+    if (must_report_) Observe(batch);
+    held_.Append(batch);
+    held_.Seal();
+    if (!MustRelease(context_, memory_, held_.bytes())) return;
+    held_.Spill(file_);
+    memory_.Resize(0);
   }
 
   void Finish(int /*stream*/) override {
@@ -81,28 +85,20 @@ class Hold final : public Operator {
   Poll Pull(Batch& out) override {
     if (!is_planned_ && !has_ended_) return Poll::kNeedsInput;
     if (!is_planned_ && !context_.IsExchangePlanned()) return Poll::kBlocked;
-    if (!on_disk_.empty()) {
-      out = file_->Read(on_disk_.front());
-      on_disk_.pop_front();
+    if (held_.batches() > 0) {
+      out = held_.TakeFirst();
+      memory_.Resize(held_.bytes());
       return Poll::kOutput;
     }
-    if (in_memory_.empty()) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
-    auto& [batch, reserved] = in_memory_.front();
-    out = std::move(batch);
-    if (reserved > 0) memory_.Resize(memory_.bytes() - reserved);
-    in_memory_.pop_front();
+    if (!passing_.schema) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
+    out = std::exchange(passing_, {});
     return Poll::kOutput;
   }
 
  private:
-  struct HeldBatch {
-    Batch batch;
-    size_t reserved;
-  };
-
-  void Observe(const Batch& batch, size_t bytes) {
+  void Observe(const Batch& batch) {
     seen_.rows += batch.rows;
-    seen_.bytes += bytes;
+    seen_.bytes += batch.Bytes();
     if (!sample_ && !options_.sampled.empty()) {
       sample_.emplace(*batch.schema, options_.sampled, options_.sample_rows);
     }
@@ -116,15 +112,6 @@ class Hold final : public Operator {
     must_report_ = false;
   }
 
-  void Spill() {
-    if (!file_) file_ = context_.run().NewSpillFile();
-    for (; !in_memory_.empty(); in_memory_.pop_front()) {
-      context_.run().CheckCancelled();
-      on_disk_.push_back(file_->Write(in_memory_.front().batch));
-    }
-    memory_.Resize(0);
-  }
-
   const HoldOptions& options_;
   ChannelContext& context_;
   Reservation memory_;
@@ -132,10 +119,9 @@ class Hold final : public Operator {
   ChannelStatistics seen_;
   std::optional<StreamSample> sample_;
 
-  // The rows on disk came first.
-  std::unique_ptr<SpillFile> file_;
-  std::deque<SpilledBatch> on_disk_;
-  std::deque<HeldBatch> in_memory_;
+  const SpillFilePtr file_ = context_.run().NewSpillFile();
+  SpillableRows held_;
+  Batch passing_;  // It came after the plan, and follows the held rows.
   bool is_planned_ = false;
   bool has_ended_ = false;
 };

@@ -97,22 +97,22 @@ class JoinProbe : public Operator {
     rounds_.emplace(options_, join_->layout, *matcher_, context_, meter_);
     if (partitions_agree_ && !options_.keys.empty()) {
       for (size_t p = context_.peer(); p < SpillPartitions::kCount; p += context_.peers()) {
-        SpilledRows build;
-        SpilledRows probe;
-        for (const auto& part : join_->build_parts) build.Add(part.spilled->partition(p));
-        for (const auto& part : join_->probe_parts) probe.Add(part->partition(p));
+        SpillableRows build;
+        SpillableRows probe;
+        for (const auto& part : join_->build_parts) build.Extend(part.spilled->partition(p));
+        for (const auto& part : join_->probe_parts) probe.Extend(part->partition(p));
         rounds_->Add(std::move(build), std::move(probe));
       }
       return;
     }
     // There are no keys, or they were spilled in a type that hashes otherwise.
-    SpilledRows build;
-    for (const auto& part : join_->build_parts) build.Add(part.spilled->All());
+    SpillableRows build;
+    for (const auto& part : join_->build_parts) build.Extend(part.spilled->All());
     if (!EmitsBuildRowsLast(options_.kind)) {
       rounds_->Add(std::move(build), spilled()->All());
     } else if (context_.peer() == 0) {
-      SpilledRows probe;
-      for (const auto& part : join_->probe_parts) probe.Add(part->All());
+      SpillableRows probe;
+      for (const auto& part : join_->probe_parts) probe.Extend(part->All());
       rounds_->Add(std::move(build), std::move(probe));
     }
   }

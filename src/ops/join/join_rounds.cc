@@ -13,7 +13,7 @@ JoinRounds::JoinRounds(const JoinOptions& options, const BuildLayout& layout, Ma
       context_(context),
       memory_(*context.run().memory, meter) {}
 
-void JoinRounds::Add(SpilledRows build, SpilledRows probe) {
+void JoinRounds::Add(SpillableRows build, SpillableRows probe) {
   Schedule(
       {.build = std::move(build), .probe = std::move(probe), .may_split = !options_.keys.empty()});
 }
@@ -98,10 +98,10 @@ void JoinRounds::Split() {
   build_parts_->Flush();
   probe_parts_->Flush();
   for (size_t part = 0; part < SpillPartitions::kCount; ++part) {
-    const SpilledRows& build = build_parts_->partition(part);
+    SpillableRows build = build_parts_->Take(part);
     // A part that has kept most of the rows has a hot key.
-    Schedule({build, probe_parts_->partition(part), round_.level + 1,
-              2 * build.rows() <= round_.build.rows()});
+    const bool may_split = 2 * build.rows() <= round_.build.rows();
+    Schedule({std::move(build), probe_parts_->Take(part), round_.level + 1, may_split});
   }
   build_parts_.reset();
   probe_parts_.reset();

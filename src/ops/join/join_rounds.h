@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ops/join/matcher.h"
-#include "ops/join/spill_partitions.h"
+#include "ops/spill/spill_partitions.h"
 
 namespace tammar::internal {
 
@@ -15,15 +15,15 @@ class JoinRounds {
              ChannelContext& context, MemoryMeter& meter);
 
   /// Adds a join of its own. `build` has the layout's schema, and `probe` the matcher's.
-  void Add(SpilledRows build, SpilledRows probe);
+  void Add(SpillableRows build, SpillableRows probe);
   /// Answers kOutput, kYield or kFinished.
   Poll Pull(Batch& out);
 
  private:
   enum class Phase : uint8_t { kIdle, kLoading, kSplitting, kProbing, kEmittingBuildRows };
   struct Round {
-    SpilledRows build;
-    SpilledRows probe;
+    SpillableRows build;
+    SpillableRows probe;
     uint32_t level = 0;
     bool may_split = true;
   };

@@ -4,7 +4,7 @@
 
 #include "graph/barrier.h"
 #include "ops/join/join_table.h"
-#include "ops/join/spill_partitions.h"
+#include "ops/spill/spill_partitions.h"
 
 namespace tammar::internal {
 

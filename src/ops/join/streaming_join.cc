@@ -87,8 +87,8 @@ class StreamingJoin : public Operator {
     std::vector<std::shared_ptr<JoinTable>> tables;
     size_t bytes = 0;
     bool has_ended = false;
-    SpilledRows earlier;  // These have met the other side's earlier rows.
-    SpilledRows later;
+    SpillableRows earlier;  // These have met the other side's earlier rows.
+    SpillableRows later;
   };
 
   void Bind() {
@@ -116,12 +116,12 @@ class StreamingJoin : public Operator {
                                            context_.run()));
   }
 
-  void Write(Batch batch, SpilledRows& to) {
+  void Write(Batch batch, SpillableRows& to) {
     PendingInput rows;
     rows.Set(std::move(batch));
     while (rows.has_rows()) {
       context_.run().CheckCancelled();
-      to.Write(file_, rows.Take(context_.settings().batch_rows));
+      to.Write(rows.Take(context_.settings().batch_rows), file_);
     }
   }
 
@@ -145,9 +145,9 @@ class StreamingJoin : public Operator {
   void PlanRounds() {
     auto& [left, right] = sides_;
     rounds_.emplace(right.as_build, right.input->layout(), *right.matcher, context_, meter_);
-    rounds_->Add(right.later, left.earlier);
-    right.earlier.Add(right.later);
-    rounds_->Add(right.earlier, left.later);
+    right.earlier.Extend(right.later);
+    rounds_->Add(std::move(right.later), std::move(left.earlier));
+    rounds_->Add(std::move(right.earlier), std::move(left.later));
   }
 
   ChannelContext& context_;

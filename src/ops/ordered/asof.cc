@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "core/comparable.h"
 #include "expr/cast.h"
 #include "expr/print.h"
 #include "ops/aggregate/group_table.h"
 #include "ops/ordered/asof_waiting.h"
 #include "ops/ordered/order_check.h"
 #include "ops/routed_keys.h"
+#include "ops/spill/keyed_operator.h"
 
 namespace tammar::internal {
 namespace {
@@ -17,13 +19,15 @@ constexpr Int128 kBeforeAll = Int128{INT64_MIN} - 1;
 constexpr Int128 kAfterAll = Int128{INT64_MAX} + 1;
 
 // Both sides' rows are walked in one order of time, and a left row meets the state of its key.
-class AsofJoin : public Operator {
+class AsofJoin : public KeyedOperator {
  public:
+  static constexpr int kStreams = 2;
+  static constexpr bool kIsOrdered = true;
+
   AsofJoin(const AsofOptions& options, ChannelContext& context, MemoryMeter& meter)
       : options_(options),
         context_(context),
         meter_(meter),
-        reservation_(*context.run().memory, meter),
         right_goes_first_((options.direction == AsofDirection::kForward) == options.is_strict),
         sides_{Side(options.left, "left"), Side(options.right, "right")} {}
 
@@ -69,6 +73,25 @@ class AsofJoin : public Operator {
     if (waiting_ && !waiting_->empty()) return waiting_->first_mark();
     if (!left_.arrived.empty()) return {};
     return left_.pieces.empty() ? left_.watermark : NextLeftMark();
+  }
+
+  size_t state_bytes() const override {
+    // A reference and a time for each direction, and a ticket.
+    constexpr size_t kBytesOfKey = 48;
+    // The store is copied when it is tidied.
+    return (store_ ? 2 * store_->bytes() : 0) + (groups_ ? groups_->bytes() : 0) +
+           last_.size() * kBytesOfKey;
+  }
+
+  std::vector<Column> KeysOf(const Batch& batch, int stream) const override {
+    std::vector<Column> keys = KeyColumns(batch, sides_[stream]);
+    for (Column& key : keys) key = ComparableForm(key);
+    return keys;
+  }
+
+  std::vector<std::vector<Column>> HeldKeys() const override {
+    if (!groups_ || !output_->Find(kTimeColumn)) return {};
+    return {groups_->ComparableKeys()};
   }
 
  private:
@@ -162,7 +185,8 @@ class AsofJoin : public Operator {
       VectorPtr times = side.check.Pass(time);
       side.frontier = times->values<int64_t>()[batch.rows - 1];
       if (is_right && left_.Next() == kAfterAll && (!waiting_ || waiting_->empty())) continue;
-      IndicesPtr keys = KeysOf(batch, side, time, is_right ? kNullRightKey : AsofWaiting::kNoKey);
+      IndicesPtr keys =
+          NumberKeys(batch, side, time, is_right ? kNullRightKey : AsofWaiting::kNoKey);
       if (is_right) batch = batch.Project(kept_columns_, kept_);
       if (is_right && waiting_) batch.columns.emplace_back(times);
       side.pieces.push_back({std::move(batch), std::move(times), std::move(keys)});
@@ -183,12 +207,18 @@ class AsofJoin : public Operator {
     }
   }
 
-  IndicesPtr KeysOf(const Batch& batch, const Side& side, const Column& time, uint32_t null_key) {
+  std::vector<Column> KeyColumns(const Batch& batch, const Side& side) const {
     std::vector<Column> columns;
     for (size_t i = 0; i < key_types_.size(); ++i) {
       const size_t index = batch.schema->IndexOf(side.columns.keys[i]->name);
       columns.push_back(Cast(batch.columns[index], key_types_[i]));
     }
+    return columns;
+  }
+
+  IndicesPtr NumberKeys(const Batch& batch, const Side& side, const Column& time,
+                        uint32_t null_key) {
+    std::vector<Column> columns = KeyColumns(batch, side);
     const auto keys = Indices::Make(batch.rows);
     std::ranges::fill(*keys, kFirstKey);
     if (groups_) {
@@ -211,7 +241,6 @@ class AsofJoin : public Operator {
   void Tidy() {
     store_->Keep(last_);
     if (!right_.pieces.empty()) right_.pieces.front().stored.reset();
-    reservation_.Resize(store_->bytes() + (groups_ ? groups_->bytes() : 0));
   }
 
   std::optional<int64_t> RightProgress() const {
@@ -302,7 +331,6 @@ class AsofJoin : public Operator {
   const AsofOptions& options_;
   ChannelContext& context_;
   MemoryMeter& meter_;
-  Reservation reservation_;
   const bool right_goes_first_;  // Where times are equal.
   std::array<Side, 2> sides_;
   Side& left_ = sides_[0];
@@ -330,7 +358,7 @@ class AsofJoin : public Operator {
 
 OperatorSpecPtr AsofSpec(AsofOptions options) {
   std::string description = Describe(options);
-  return MakeOperatorSpec<AsofJoin>(std::move(description), std::move(options));
+  return MakeKeyedSpec<AsofJoin>(std::move(description), std::move(options));
 }
 
 }  // namespace tammar::internal

@@ -41,23 +41,15 @@ AsofWaiting::Held& AsofWaiting::HeldAt(uint64_t number) {
   return number - first_ == held_.size() ? noted_ : held_[number - first_];
 }
 
-void AsofWaiting::Put(Pile& pile, const Batch& batch, std::span<const uint32_t> rows) {
-  if (!pile.open) pile.open.emplace(batch.schema);
-  bytes_ -= pile.open->bytes();
-  pile.open->Append(batch, rows);
-  bytes_ += pile.open->bytes();
+void AsofWaiting::Put(SpillableRows& pile, const Batch& batch, std::span<const uint32_t> rows) {
+  bytes_ -= pile.bytes();
+  pile.Append(batch, rows);
+  bytes_ += pile.bytes();
 }
 
-// No schema if it is empty.
-Batch AsofWaiting::TakeAll(Pile& pile) {
-  std::vector<Batch> parts;
-  for (const SpilledBatch& spilled : pile.spilled) parts.push_back(file_->Read(spilled));
-  if (pile.open) {
-    bytes_ -= pile.open->bytes();
-    parts.push_back(pile.open->Finish());
-  }
-  if (parts.empty()) return {};
-  return parts.size() == 1 ? parts[0] : Concatenate(parts);
+Batch AsofWaiting::TakeAll(SpillableRows& pile) {
+  bytes_ -= pile.bytes();
+  return pile.TakeAll();
 }
 
 void AsofWaiting::EndRight(const Batch& right) {
@@ -169,11 +161,9 @@ bool AsofWaiting::Next(std::optional<int64_t> progress, Batch& left, Batch& matc
 void AsofWaiting::SpillIfNeeded() {
   if (!MustRelease(context_, reservation_, bytes_)) return;
   for (Held& held : held_) {
-    for (Pile* pile : {&held.left, &held.earlier, &held.answers}) {
-      if (!pile->open) continue;
-      bytes_ -= pile->open->bytes();
-      pile->spilled.push_back(file_->Write(pile->open->Finish()));
-      pile->open.reset();
+    for (SpillableRows* pile : {&held.left, &held.earlier, &held.answers}) {
+      bytes_ -= pile->bytes();
+      pile->Spill(file_);
     }
   }
   reservation_.Resize(bytes_);

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "core/builder.h"
+#include "graph/spillable_rows.h"
 #include "ops/ordered/asof_axis.h"
 #include "ops/ordered/row_store.h"
 
@@ -60,29 +60,24 @@ class AsofWaiting {
     uint32_t key;
     uint32_t row;
   };
-  // Rows of one schema, of which the earlier ones may be on disk.
-  struct Pile {
-    std::vector<SpilledBatch> spilled;
-    std::optional<BatchBuilder> open;
-  };
   struct Held {
-    Pile left;  // Then each row's key, and whether it opens a ticket.
-    Pile earlier;
-    Pile answers;  // Then the row that opened the ticket.
+    SpillableRows left;  // Then each row's key, and whether it opens a ticket.
+    SpillableRows earlier;
+    SpillableRows answers;  // Then the row that opened the ticket.
     int64_t open_tickets = 0;
     int64_t last_time = INT64_MIN;
     Mark first_mark;
   };
 
   Held& HeldAt(uint64_t number);
-  void Put(Pile& pile, const Batch& batch, std::span<const uint32_t> rows);
-  Batch TakeAll(Pile& pile);
+  void Put(SpillableRows& pile, const Batch& batch, std::span<const uint32_t> rows);
+  Batch TakeAll(SpillableRows& pile);
   Batch Match(Held& held, const Batch& left);
 
   const AsofAxis& axis_;
   ChannelContext& context_;
   Reservation reservation_;
-  std::unique_ptr<SpillFile> file_;
+  SpillFilePtr file_;
   SchemaPtr right_;
   SchemaPtr answer_schema_;
   SchemaPtr left_schema_;

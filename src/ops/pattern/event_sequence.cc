@@ -28,6 +28,8 @@ int64_t SpanInUnits(const SequenceOptions& options, const Type& time) {
 
 class SequenceFinder {
  public:
+  static constexpr bool kIsOrdered = true;
+
   SequenceFinder(const SequenceOptions& options, const SchemaPtr& input, const RunContext& run)
       : options_(options),
         run_(run),
@@ -42,6 +44,11 @@ class SequenceFinder {
                  SpanInUnits(options, input->TypeOf(options.time))) {}
 
   SchemaPtr schema() const { return schema_; }
+  std::vector<Column> KeysOf(const Batch& input) const { return keys_.Of(Marked(input)); }
+  std::vector<std::vector<Column>> HeldKeys() const {
+    if (!options_.is_marked) return {};
+    return keys_.Tables();
+  }
   size_t bytes() const {
     return store_.bytes() + keys_.bytes() + partial_.bytes() + matches_.size() * sizeof(int64_t);
   }
@@ -187,7 +194,7 @@ std::vector<std::string> SequenceInputs(const SequenceOptions& options) {
 OperatorSpecPtr EventSequenceSpec(SequenceOptions options) {
   std::string description = Cat("EventSequence ", JoinText(options.events.names));
   if (!options.keys.empty()) description += Cat(" by ", JoinText(options.keys));
-  return MakeOperatorSpec<SequenceOperator>(std::move(description), std::move(options));
+  return MakeKeyedSpec<SequenceOperator>(std::move(description), std::move(options));
 }
 
 }  // namespace tammar::internal::pattern

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/operator.h"
 #include "ops/pattern/row_store.h"
+#include "ops/spill/keyed_operator.h"
 
 namespace tammar::internal::pattern {
 
@@ -12,18 +12,29 @@ namespace tammar::internal::pattern {
 ///   std::optional<Batch> Next()   does a bounded amount of work, or gives nothing if none is left
 ///   SchemaPtr schema()            of its output
 ///   size_t bytes()
+///   KeysOf(batch), HeldKeys()     as those of a KeyedOperator
+///   kIsOrdered                    see KeyedSetup
 template <class Finder, class Options>
-class FinderOperator : public Operator {
+class FinderOperator : public KeyedOperator {
  public:
-  FinderOperator(const Options& options, ChannelContext& context, MemoryMeter& meter)
-      : options_(options), run_(context.run()), reservation_(*run_.memory, meter) {}
+  static constexpr int kStreams = 1;
+  static constexpr bool kIsOrdered = Finder::kIsOrdered;
+
+  FinderOperator(const Options& options, ChannelContext& context, MemoryMeter& /*meter*/)
+      : options_(options), run_(context.run()) {}
 
   void Push(Batch batch, int /*stream*/) override {
     if (!finder_) finder_.emplace(options_, batch.schema, run_);
     if (batch.rows > 0) finder_->Add(batch);
-    reservation_.Resize(finder_->bytes());
-    CheckRoom(*run_.memory, reservation_.bytes());
+    CheckRoom(*run_.memory, finder_->bytes());
   }
+
+  // The rows are copied when those that are not needed are dropped.
+  size_t state_bytes() const override { return finder_ ? 2 * finder_->bytes() : 0; }
+  std::vector<Column> KeysOf(const Batch& batch, int /*stream*/) const override {
+    return finder_->KeysOf(batch);
+  }
+  std::vector<std::vector<Column>> HeldKeys() const override { return finder_->HeldKeys(); }
 
   void Finish(int /*stream*/) override {
     is_over_ = true;
@@ -55,7 +66,6 @@ class FinderOperator : public Operator {
  private:
   const Options& options_;
   RunContext& run_;
-  Reservation reservation_;
   std::optional<Finder> finder_;
   Batch found_;
   size_t handed_ = 0;

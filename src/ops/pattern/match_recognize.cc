@@ -10,6 +10,8 @@ namespace {
 
 class MatchFinder {
  public:
+  static constexpr bool kIsOrdered = false;
+
   MatchFinder(const MatchOptions& options, const SchemaPtr& input, const RunContext& run)
       : options_(options),
         run_(run),
@@ -24,6 +26,8 @@ class MatchFinder {
   }
 
   SchemaPtr schema() const { return output_.schema(); }
+  std::vector<Column> KeysOf(const Batch& batch) const { return keys_.Of(batch); }
+  std::vector<std::vector<Column>> HeldKeys() const { return keys_.Tables(); }
 
   size_t bytes() const {
     return store_.bytes() + store_.size() * sizeof(Slot) + keys_.bytes() + search_bytes_ +
@@ -228,8 +232,8 @@ std::vector<std::string> MatchInputs(const MatchOptions& options) {
 OperatorSpecPtr MatchRecognizeSpec(MatchOptions options) {
   std::string description = "MatchRecognize";
   if (!options.keys.empty()) description += Cat(" by ", JoinText(options.keys));
-  return MakeOperatorSpec<FinderOperator<MatchFinder, MatchOptions>>(std::move(description),
-                                                                     std::move(options));
+  return MakeKeyedSpec<FinderOperator<MatchFinder, MatchOptions>>(std::move(description),
+                                                                  std::move(options));
 }
 
 }  // namespace tammar::internal::pattern

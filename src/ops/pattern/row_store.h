@@ -65,7 +65,7 @@ class RowStore {
   size_t kept_ = 0;
 };
 
-/// Patterns do not spill, so this throws if their `bytes` alone are past the limit.
+/// The keys that a pattern holds do not spill, so this throws if their `bytes` are past the limit.
 void CheckRoom(const MemoryBudget& budget, size_t bytes);
 
 }  // namespace tammar::internal::pattern

@@ -4,31 +4,9 @@
 #include <algorithm>
 
 #include "graph/operator.h"
+#include "graph/pending_input.h"
 
 namespace tammar::internal {
-
-/// Hands out a pushed batch in pieces, so that no step is long however large the batch.
-class PendingInput {
- public:
-  void Set(Batch batch) {
-    batch_ = std::move(batch);
-    taken_ = 0;
-  }
-  bool has_rows() const { return taken_ < batch_.rows; }
-
-  Batch Take(size_t max_rows = size_t{1} << 14) {
-    if (taken_ == 0 && batch_.rows <= max_rows) return std::exchange(batch_, {});
-    const size_t count = std::min(max_rows, batch_.rows - taken_);
-    Batch piece = batch_.Slice(taken_, count);
-    taken_ += count;
-    if (!has_rows()) Set({});
-    return piece;
-  }
-
- private:
-  Batch batch_;
-  size_t taken_ = 0;
-};
 
 /// Reserves `bytes`, and decides whether the holder gives them up. One that holds next to nothing
 /// does not, since others have then overdrawn the budget and it could only thrash.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/pending_input.h"
+
 namespace tammar::internal {
 namespace {
 
@@ -23,7 +25,7 @@ Batch SortedByMark(const Batch& batch) {
 
 void HeldRows::Add(const Batch& rows, Mark bound) {
   const Batch sorted = SortedByMark(rows);
-  const size_t step = run_.settings.batch_rows;
+  const size_t step = RowsInBatch(run_.settings.batch_rows, RowBytes(sorted));
   for (size_t first = 0; first < sorted.rows; first += step) {
     Batch batch = sorted.Slice(first, std::min(step, sorted.rows - first));
     Piece piece{MarkOfRow(batch, 0), MarkOfRow(batch, batch.rows - 1), std::move(batch)};
@@ -35,28 +37,22 @@ void HeldRows::Add(const Batch& rows, Mark bound) {
 
 void HeldRows::Store(Piece& piece) {
   const size_t held = reservation_.bytes();
-  const size_t bytes = piece.batch.Bytes();
-  if (reservation_.Resize(held + bytes)) {
-    piece.batch = piece.batch.Compact();
-    piece.bytes = bytes;
-    return;
-  }
+  piece.stored.Append(std::exchange(piece.leaving, {}));
+  if (reservation_.Resize(held + piece.stored.bytes())) return;
+  SpillFilePtr file = file_.lock();
+  if (!file) file = run_.NewSpillFile();
+  file_ = file;
+  piece.stored.Spill(file);
   reservation_.Resize(held);
-  if (!file_) file_ = run_.NewSpillFile();
-  piece.spilled = file_->Write(std::exchange(piece.batch, {}));
-  ++spilled_pieces_;
 }
 
 Batch HeldRows::TakeFirstPiece() {
   std::ranges::pop_heap(pieces_, std::greater(), &Piece::first);
   Piece piece = std::move(pieces_.back());
   pieces_.pop_back();
-  reservation_.Resize(reservation_.bytes() - piece.bytes);
-  if (piece.spilled.schema) {
-    piece.batch = file_->Read(piece.spilled);
-    if (--spilled_pieces_ == 0) file_.reset();
-  }
-  return std::move(piece.batch);
+  if (piece.leaving.schema) return std::move(piece.leaving);
+  reservation_.Resize(reservation_.bytes() - piece.stored.bytes());
+  return piece.stored.TakeAll();
 }
 
 Mark HeldRows::Limit(Mark bound) const {

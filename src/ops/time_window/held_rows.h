@@ -2,6 +2,7 @@
 
 #include "graph/context.h"
 #include "graph/order.h"
+#include "graph/spillable_rows.h"
 
 namespace tammar::internal {
 
@@ -22,13 +23,12 @@ class HeldRows {
   bool Take(Mark bound, Batch& out);
 
  private:
-  // Rows in order, of which one of `batch` and `spilled` has a schema.
+  // Rows in order: in `leaving` if that has a schema, and else in `stored`.
   struct Piece {
     Mark first;
     Mark last;
-    Batch batch;
-    SpilledBatch spilled;
-    size_t bytes = 0;
+    Batch leaving;
+    SpillableRows stored;
   };
 
   void Store(Piece& piece);
@@ -37,9 +37,8 @@ class HeldRows {
 
   RunContext& run_;
   Reservation reservation_;
-  std::vector<Piece> pieces_;  // A heap, with the earliest first row on top.
-  std::unique_ptr<SpillFile> file_;
-  size_t spilled_pieces_ = 0;
+  std::vector<Piece> pieces_;      // A heap, with the earliest first row on top.
+  std::weak_ptr<SpillFile> file_;  // It goes with the last piece that is in it.
 };
 
 }  // namespace tammar::internal

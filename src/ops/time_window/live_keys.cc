@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/comparable.h"
 #include "ops/aggregate/column_access.h"
 
 namespace tammar::internal {
@@ -29,6 +30,22 @@ void LiveKeys::Retain(std::span<uint32_t> numbers) {
   const std::vector<Column> keys = SelectRows(table_->TakeKeys(), Indices::Copy(numbers));
   table_.emplace(TypesOf(keys), settings_.collide_hashes);
   std::copy_n(table_->Assign(keys), numbers.size(), numbers.begin());
+}
+
+std::vector<Column> LiveKeys::Of(const Batch& batch) const {
+  std::vector<Column> keys;
+  keys.reserve(columns_.size());
+  for (const size_t column : columns_) keys.push_back(ComparableForm(batch.columns[column]));
+  return keys;
+}
+
+std::vector<Column> LiveKeys::All() const {
+  return table_ ? table_->ComparableKeys() : std::vector<Column>();
+}
+
+std::vector<std::vector<Column>> LiveKeys::Tables() const {
+  if (!table_) return {};
+  return {All()};
 }
 
 RowsByKey::RowsByKey(std::span<const uint32_t> numbers, size_t keys) : ends(keys) {

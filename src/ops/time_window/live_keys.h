@@ -18,6 +18,13 @@ class LiveKeys {
   /// Takes all numbers that are still in use, and may change them.
   void Retain(std::span<uint32_t> numbers);
 
+  /// The keys of a batch of the input, in comparable form.
+  std::vector<Column> Of(const Batch& batch) const;
+  /// Those that have numbers, by number and in that form, until the next change.
+  std::vector<Column> All() const;
+  /// For KeyedOperator::HeldKeys.
+  std::vector<std::vector<Column>> Tables() const;
+
   size_t size() const { return table_ ? table_->size() : 1; }
   size_t bytes() const { return table_ ? table_->bytes() : 0; }
 

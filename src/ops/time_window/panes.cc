@@ -15,6 +15,10 @@ void Panes::Add(const WindowStates& panes) {
   }
 }
 
+std::vector<Column> Panes::Keys() const {
+  return LiveKeys(*rows_.schema, keys_, run_.settings).Of(rows_);
+}
+
 // The latest end that gives at most `most` windows. No one start gives more.
 Int128 Panes::EndOfFirst(std::span<const Span> led, Int128 end, size_t most) {
   const auto fits = [&](Int128 tried) {

@@ -29,6 +29,8 @@ class Panes {
   /// as there are panes.
   WindowStates Take(Int128 end, size_t most);
 
+  /// Of the panes that it holds, which are some, in comparable form.
+  std::vector<Column> Keys() const;
   /// All windows before this one were taken.
   Int128 next() const { return next_; }
   size_t size() const { return spans_.size(); }

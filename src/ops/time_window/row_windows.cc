@@ -2,8 +2,9 @@
 #include <algorithm>
 #include <deque>
 
+#include "ops/sort/holding.h"
 #include "ops/time_window/frame_calls.h"
-#include "ops/time_window/live_keys.h"
+#include "ops/time_window/sorted_slide.h"
 #include "ops/time_window/sweeping_operator.h"
 
 namespace tammar::internal {
@@ -14,9 +15,45 @@ namespace {
 class RowWindows final : public SweepingOperator {
  public:
   RowWindows(const TimeWindowOptions& options, ChannelContext& context, MemoryMeter& meter)
-      : SweepingOperator(context, meter), options_(options) {}
+      : SweepingOperator(options.keys, context, meter), options_(options) {}
+
+  // For sliding windows, while it needs input. Only AsRows may follow.
+  std::unique_ptr<SortedSlide> HandOver(ChannelContext& context, MemoryMeter& meter) {
+    auto sorted = std::make_unique<SortedSlide>(options_, grid_->size(), output(), context, meter);
+    const Batch arguments = arguments_->Finish();
+    const std::vector<Column> row_keys = SelectRows(keys().All(), Indices::Copy(numbers_));
+    const Column ticks(
+        Vector::Borrow(TypeId::kInt64, times_.size(), times_.data(), nullptr, nullptr));
+    size_t first = 0;
+    const auto add = [&](size_t count, std::vector<Column> passed) {
+      SortedSlide::Rows rows{
+          arguments.Slice(first, count), {}, CopyOf(ticks.Slice(first, count)), std::move(passed)};
+      for (const Column& key : row_keys) rows.keys.push_back(CopyOf(key.Slice(first, count)));
+      sorted->Add(std::move(rows));
+      first += count;
+    };
+    add(answered_, {});
+    for (const Batch& passed : std::exchange(unanswered_, {})) add(passed.rows, passed.columns);
+    times_ = std::vector<int64_t>();
+    numbers_ = std::vector<uint32_t>();
+    chains_ = {};
+    keys().Retain(numbers_);
+    return sorted;
+  }
+
+  SortedSlide::Rows AsRows(const Batch& batch) const {
+    return {batch.Project(argument_columns_, arguments_->schema()), keys().Of(batch),
+            Column(TicksOf(batch.columns[passed_columns_[0]], options_.time)),
+            batch.Project(passed_columns_, nullptr).columns};
+  }
 
  private:
+  static Column CopyOf(const Column& column) {
+    ColumnBuilder copy(column.type());
+    copy.Append(column);
+    return Column(copy.Finish());
+  }
+
   SchemaPtr Bind(const SchemaPtr& input) override {
     SchemaPtr schema = WithMarkFields(OutputsOf(options_, *input));
     const std::vector<std::string> arguments = options_.Arguments();
@@ -27,7 +64,6 @@ class RowWindows final : public SweepingOperator {
     passed_columns_ = input->IndicesOf(passed);
     arguments_.emplace(input->Select(arguments));
     calls_.emplace(options_.Calls(), *arguments_->schema(), run());
-    keys_.emplace(*input, options_.keys, run().settings);
     grid_.emplace(options_, (*schema)[0].type);
     return schema;
   }
@@ -35,7 +71,7 @@ class RowWindows final : public SweepingOperator {
   void Gather(const Batch& batch) override {
     const VectorPtr ticks = TicksOf(batch.columns[passed_columns_[0]], options_.time);
     times_.insert(times_.end(), ticks->values<int64_t>(), ticks->values<int64_t>() + batch.rows);
-    keys_->Assign(batch, numbers_);
+    keys().Assign(batch, numbers_);
     arguments_->Append(batch.Project(argument_columns_, arguments_->schema()));
     unanswered_.push_back(batch.Project(passed_columns_, nullptr));
   }
@@ -49,7 +85,7 @@ class RowWindows final : public SweepingOperator {
     Swept swept;
     if (ready > answered_) {
       const TimedRows rows{
-          {times_.data(), ready}, {numbers_.data(), ready}, keys_->size(), answered_};
+          {times_.data(), ready}, {numbers_.data(), ready}, keys().size(), answered_};
       Carry carried;
       Carry* carry = !slides && calls_->can_carry() ? &carried : nullptr;
       const IndicesPtr kept = slides ? Slide(rows, frontier.time)
@@ -61,7 +97,7 @@ class RowWindows final : public SweepingOperator {
     }
     swept.bound = unanswered_.empty() ? frontier : MarkOfRow(unanswered_.front(), 0);
     swept.units = times_.size();
-    swept.bytes = arguments_->bytes() + keys_->bytes() + calls_->carried_bytes() +
+    swept.bytes = arguments_->bytes() + keys().bytes() + calls_->carried_bytes() +
                   times_.size() * (sizeof(int64_t) + sizeof(uint32_t));
     return swept;
   }
@@ -103,14 +139,13 @@ class RowWindows final : public SweepingOperator {
     }
     times_.resize(kept.size());
     numbers_.resize(kept.size());
-    keys_->Retain(numbers_);
+    keys().Retain(numbers_);
   }
 
   const TimeWindowOptions& options_;
   std::vector<size_t> argument_columns_;
   std::vector<size_t> passed_columns_;
   std::optional<FrameCalls> calls_;
-  std::optional<LiveKeys> keys_;
   std::optional<WindowGrid> grid_;
   // By row.
   std::optional<BatchBuilder> arguments_;
@@ -122,10 +157,49 @@ class RowWindows final : public SweepingOperator {
   Chains chains_;
 };
 
+// A few keys can have any number of rows in their windows, so diverting keys would not do.
+class SlidingWindows final : public Operator {
+ public:
+  SlidingWindows(const TimeWindowOptions& options, ChannelContext& context, MemoryMeter& meter)
+      : context_(context),
+        meter_(meter),
+        reservation_(*context.run().memory, meter),
+        streaming_(options, context, meter) {}
+
+  void Push(Batch batch, int stream) override {
+    if (!sorted_ && MustRelease(context_, reservation_, streaming_.state_bytes())) {
+      sorted_ = streaming_.HandOver(context_, meter_);
+      reservation_.Resize(0);
+    }
+    if (sorted_) return sorted_->Add(streaming_.AsRows(batch));
+    streaming_.Push(std::move(batch), stream);
+  }
+  void Finish(int stream) override {
+    if (sorted_) return sorted_->Finish();
+    streaming_.Finish(stream);
+  }
+  Poll Pull(Batch& out) override { return sorted_ ? sorted_->Pull(out) : streaming_.Pull(out); }
+  void AdvanceWatermark(Mark mark, int stream) override {
+    streaming_.AdvanceWatermark(mark, stream);
+  }
+  // It stays where the last sweep left it.
+  Mark Watermark() const override { return streaming_.Watermark(); }
+
+ private:
+  ChannelContext& context_;
+  MemoryMeter& meter_;
+  Reservation reservation_;
+  RowWindows streaming_;
+  std::unique_ptr<SortedSlide> sorted_;
+};
+
 }  // namespace
 
 OperatorSpecPtr RowWindowsSpec(std::string description, const TimeWindowOptions& options) {
-  return MakeOperatorSpec<RowWindows>(std::move(description), options);
+  if (options.kind == TimeWindowOptions::Kind::kSliding) {
+    return MakeOperatorSpec<SlidingWindows>(std::move(description), options);
+  }
+  return MakeKeyedSpec<RowWindows>(std::move(description), options);
 }
 
 }  // namespace tammar::internal

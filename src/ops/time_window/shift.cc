@@ -35,7 +35,7 @@ Column FillOf(const ShiftOptions& options, const Field& column) {
 class ShiftRows final : public SweepingOperator {
  public:
   ShiftRows(const ShiftOptions& options, ChannelContext& context, MemoryMeter& meter)
-      : SweepingOperator(context, meter),
+      : SweepingOperator(options.keys, context, meter),
         options_(options),
         looks_back_(options.rows > 0),
         distance_(std::abs(std::clamp<int64_t>(options.rows, -int64_t{kNoRow}, kNoRow))) {}
@@ -45,19 +45,18 @@ class ShiftRows final : public SweepingOperator {
     for (const size_t column : input->IndicesOf(options_.columns)) {
       fills_.emplace_back(column, FillOf(options_, (*input)[column]).Flat());
     }
-    keys_.emplace(*input, options_.keys, run().settings);
     rows_.emplace(input);
     return MakeSchema(ShiftedFields(options_, *input));
   }
 
   void Gather(const Batch& batch) override {
-    keys_->Assign(batch, numbers_);
+    keys().Assign(batch, numbers_);
     rows_->Append(batch);
   }
 
   Swept Sweep(Mark frontier, bool is_last) override {
     const Batch all = rows_->Finish();
-    const RowsByKey order(numbers_, keys_->size());
+    const RowsByKey order(numbers_, keys().size());
     const uint32_t* rows = order.rows->data();
     std::vector<uint32_t> sources(all.rows, kNoRow);
     std::vector<uint8_t> is_kept(all.rows);
@@ -94,14 +93,13 @@ class ShiftRows final : public SweepingOperator {
     for (size_t i = 0; i < kept_; ++i) numbers_[i] = numbers_[(*kept)[i]];
     numbers_.resize(kept_);
     const Mark bound = looks_back_ || kept_ == 0 ? frontier : MarkOfRow(all, (*kept)[0]);
-    return {{std::move(shifted)}, bound, kept_, rows_->bytes() + keys_->bytes()};
+    return {{std::move(shifted)}, bound, kept_, rows_->bytes() + keys().bytes()};
   }
 
   const ShiftOptions& options_;
   bool looks_back_;
   size_t distance_;
   std::vector<std::pair<size_t, VectorPtr>> fills_;
-  std::optional<LiveKeys> keys_;
   std::optional<BatchBuilder> rows_;
   std::vector<uint32_t> numbers_;
   size_t kept_ = 0;
@@ -119,7 +117,7 @@ std::vector<Field> ShiftedFields(const ShiftOptions& options, const Schema& inpu
 }
 
 OperatorSpecPtr ShiftSpec(const ShiftOptions& options) {
-  return MakeOperatorSpec<ShiftRows>(
+  return MakeKeyedSpec<ShiftRows>(
       Cat("Shift ", JoinText(options.columns), " ", options.rows, " rows",
           options.keys.empty() ? "" : " by ", JoinText(options.keys)),
       options);

@@ -1,5 +1,7 @@
 #include "ops/time_window/sweeping_operator.h"
 
+#include "graph/pending_input.h"
+
 namespace tammar::internal {
 
 SchemaPtr WithMarkFields(std::vector<Field> fields) {
@@ -8,14 +10,19 @@ SchemaPtr WithMarkFields(std::vector<Field> fields) {
   return MakeSchema(std::move(fields));
 }
 
-SweepingOperator::SweepingOperator(ChannelContext& context, MemoryMeter& meter)
-    : run_(context.run()), reservation_(*run_.memory, meter), held_(context.run(), meter) {}
+SweepingOperator::SweepingOperator(const std::vector<std::string>& keys, ChannelContext& context,
+                                   MemoryMeter& meter)
+    : run_(context.run()), key_names_(keys), held_(context.run(), meter) {}
 
 void SweepingOperator::Push(Batch batch, int stream) {
-  if (!output_) output_ = Bind(batch.schema);
+  if (!output_) {
+    keys_.emplace(*batch.schema, key_names_, run_.settings);
+    output_ = Bind(batch.schema);
+  }
   if (batch.rows == 0) return;
   Gather(batch);
   rows_ += batch.rows;
+  bytes_ += batch.rows * RowBytes(batch);
   AdvanceWatermark(MarkOfRow(batch, batch.rows - 1), stream);
 }
 
@@ -29,11 +36,15 @@ void SweepingOperator::Finish(int /*stream*/) {
   swept_.has_more = true;
 }
 
+// It gathers as much again as the last sweep left, and the next sweep copies both.
+size_t SweepingOperator::state_bytes() const { return 4 * swept_.bytes; }
+
 // A channel that gets few rows must sweep too, since whatever merges the channels waits for it.
 bool SweepingOperator::IsSweepDue() const {
   constexpr size_t kFewestCalls = 64;
   constexpr size_t kUnitsPerCall = 256;
   return swept_.has_more || rows_ >= std::max(chunk_rows(), swept_.units) ||
+         bytes_ >= std::max(2 * kBatchBytes, swept_.bytes) ||
          calls_ >= kFewestCalls + swept_.units / kUnitsPerCall;
 }
 
@@ -46,8 +57,7 @@ Poll SweepingOperator::Pull(Batch& out) {
   if (IsSweepDue()) {
     swept_ = Sweep(frontier_, has_ended_);
     if (has_ended_ && !swept_.has_more) swept_.bound = Mark::End();
-    rows_ = calls_ = 0;
-    reservation_.Resize(swept_.bytes);
+    rows_ = bytes_ = calls_ = 0;
     for (const Batch& batch : std::exchange(swept_.finished, {})) held_.Add(batch, swept_.bound);
     return Poll::kYield;
   }

@@ -13,11 +13,17 @@ namespace {
 class WholeWindows final : public SweepingOperator {
  public:
   WholeWindows(const TimeWindowOptions& options, ChannelContext& context, MemoryMeter& meter)
-      : SweepingOperator(context, meter),
+      : SweepingOperator(options.keys, context, meter),
         options_(options),
         is_session_(options.kind == TimeWindowOptions::Kind::kSession),
         aggregator_(options.Calls(), run()),
         pane_merger_(options.Calls(), run()) {}
+
+  std::vector<std::vector<Column>> HeldKeys() const override {
+    std::vector<std::vector<Column>> tables = keys().Tables();
+    if (!tables.empty() && panes_ && panes_->size() > 0) tables.push_back(panes_->Keys());
+    return tables;
+  }
 
  private:
   struct Latest {
@@ -30,7 +36,6 @@ class WholeWindows final : public SweepingOperator {
     time_column_ = input->IndexOf(options_.time);
     key_columns_ = input->IndicesOf(options_.keys);
     key_values_.emplace(input->Select(options_.keys));
-    keys_.emplace(*input, options_.keys, run().settings);
     inputs_.emplace(aggregator_.inputs(), *input);
     aggregator_.BindInputs(inputs_->types());
     pane_merger_.BindInputs(inputs_->types());
@@ -51,8 +56,8 @@ class WholeWindows final : public SweepingOperator {
     const VectorPtr ticks = TicksOf(batch.columns[time_column_], options_.time);
     const auto* times = ticks->values<int64_t>();
     std::vector<uint32_t> ids;
-    keys_->Assign(batch, ids);
-    latest_.resize(keys_->size());
+    keys().Assign(batch, ids);
+    latest_.resize(keys().size());
     std::vector<uint32_t> first_rows;
     for (uint32_t row = 0; row < batch.rows; ++row) {
       Latest& latest = latest_[ids[row]];
@@ -89,7 +94,7 @@ class WholeWindows final : public SweepingOperator {
     if (windows.rows.rows > 0) swept.finished.push_back(Results(windows));
     swept.bytes += aggregator_.bytes() + key_values_->bytes() + firsts_.size() * sizeof(Mark);
     swept.units = swept.bytes / kBytesPerUnit;
-    swept.bytes += keys_->bytes();
+    swept.bytes += keys().bytes();
     return swept;
   }
 
@@ -128,8 +133,8 @@ class WholeWindows final : public SweepingOperator {
 
     firsts_.resize(open);
     numbers_.resize(open);
-    keys_->Retain(numbers_);
-    latest_.assign(keys_->size(), {});
+    keys().Retain(numbers_);
+    latest_.assign(keys().size(), {});
     for (uint32_t group = 0; group < open; ++group)
       latest_[numbers_[group]] = {untils[group], group};
     return closed;
@@ -161,7 +166,6 @@ class WholeWindows final : public SweepingOperator {
   SchemaPtr state_schema_;
   std::optional<Evaluator> inputs_;
   std::optional<WindowGrid> grid_;
-  std::optional<LiveKeys> keys_;
   std::vector<Latest> latest_;  // By key.
   // By group.
   Aggregator aggregator_;
@@ -176,7 +180,7 @@ class WholeWindows final : public SweepingOperator {
 }  // namespace
 
 OperatorSpecPtr WholeWindowsSpec(std::string description, const TimeWindowOptions& options) {
-  return MakeOperatorSpec<WholeWindows>(std::move(description), options);
+  return MakeKeyedSpec<WholeWindows>(std::move(description), options);
 }
 
 }  // namespace tammar::internal

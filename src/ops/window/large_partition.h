@@ -41,15 +41,15 @@ class LargePartition {
   /// The peers of each row.
   Frames PeersOf(const Stretch& stretch) const;
 
-  /// For what a function derives from the rows. This partition must outlive it.
-  PagedRows NewStore() const { return {*file_, block_rows_}; }
+  /// For what a function derives from the rows.
+  PagedRows NewStore() const { return {file_, block_rows_}; }
   ChannelContext& context() const { return context_; }
   MemoryMeter& meter() const { return meter_; }
 
  private:
   ChannelContext& context_;
   MemoryMeter& meter_;
-  std::unique_ptr<SpillFile> file_;
+  SpillFilePtr file_;
   uint32_t block_rows_;
   PagedRows rows_;
   PagedRows peers_;

@@ -7,27 +7,24 @@
 namespace tammar::internal {
 
 void PagedRows::Append(const Batch& batch) {
-  if (!open_) open_.emplace(batch.schema);
+  if (!schema_) schema_ = batch.schema;
   for (size_t first = 0; first < batch.rows;) {
-    const size_t count = std::min(block_rows_ - open_->rows(), batch.rows - first);
-    open_->Append(batch.Slice(first, count));
+    const size_t count = std::min(block_rows_ - rows_.open_rows(), batch.rows - first);
+    Batch slice = batch.Slice(first, count);
+    slice.schema = schema_;
+    rows_.Append(slice);
     first += count;
-    if (open_->rows() == block_rows_) Seal();
+    if (rows_.open_rows() == block_rows_) Seal();
   }
-  size_ += batch.rows;
 }
 
 void PagedRows::Append(const Column& column) {
-  const SchemaPtr schema = open_ ? open_->schema() : MakeSchema({{"value", column.type()}});
+  const SchemaPtr schema = schema_ ? schema_ : MakeSchema({{"value", column.type()}});
   Append({schema, {column}, column.size()});
 }
 
 void PagedRows::AppendNumbers(std::span<const uint32_t> numbers) {
   Append(Column(Vector::Borrow(TypeId::kInt32, numbers.size(), numbers.data(), nullptr, nullptr)));
-}
-
-void PagedRows::Seal() {
-  if (open_->rows() > 0) blocks_.push_back(file_.Write(open_->Finish()));
 }
 
 void PagedRows::VisitBlocks(std::span<const uint32_t> wanted, const Visit& visit) const {
@@ -48,7 +45,7 @@ void PagedRows::VisitBlocks(std::span<const uint32_t> wanted, const Visit& visit
 Column PagedRows::Take(std::span<const uint32_t> rows) const {
   std::vector<uint32_t> wanted(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) wanted[i] = rows[i] / block_rows_;
-  ColumnBuilder taken((*open_->schema())[0].type);
+  ColumnBuilder taken((*schema_)[0].type);
   std::vector<uint32_t> found(rows.size(), kNoRow);
   VisitBlocks(wanted, [&](const Batch& block, std::span<const uint32_t> places) {
     std::vector<uint32_t> within(places.size());

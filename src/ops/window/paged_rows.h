@@ -1,10 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
-#include "core/builder.h"
-#include "core/spill_file.h"
+#include "graph/spillable_rows.h"
 
 namespace tammar::internal {
 
@@ -12,19 +10,19 @@ namespace tammar::internal {
 /// batch, sealed, and then read. Not thread-safe.
 class PagedRows {
  public:
-  /// `file` outlives it.
-  PagedRows(SpillFile& file, uint32_t block_rows) : file_(file), block_rows_(block_rows) {}
+  PagedRows(SpillFilePtr file, uint32_t block_rows)
+      : file_(std::move(file)), block_rows_(block_rows) {}
 
   void Append(const Batch& batch);
   /// For a store that has one column.
   void Append(const Column& column);
   void AppendNumbers(std::span<const uint32_t> numbers);
-  void Seal();
+  void Seal() { rows_.Spill(file_); }
 
-  uint32_t size() const { return size_; }
+  uint32_t size() const { return rows_.rows(); }
   uint32_t block_rows() const { return block_rows_; }
-  size_t blocks() const { return blocks_.size(); }
-  Batch Block(size_t number) const { return file_.Read(blocks_[number]); }
+  size_t blocks() const { return rows_.batches(); }
+  Batch Block(size_t number) const { return rows_.Read(number); }
 
   /// Reads each block that `wanted` names, once, and tells `visit` the places in `wanted` that name
   /// it. Entries past the last block are skipped.
@@ -36,11 +34,10 @@ class PagedRows {
   std::vector<uint32_t> TakeNumbers(std::span<const uint32_t> rows) const;
 
  private:
-  SpillFile& file_;
+  SpillFilePtr file_;
   uint32_t block_rows_;
-  uint32_t size_ = 0;
-  std::optional<BatchBuilder> open_;
-  std::vector<SpilledBatch> blocks_;
+  SchemaPtr schema_;
+  SpillableRows rows_;
 };
 
 }  // namespace tammar::internal

@@ -2,7 +2,7 @@
 
 #include "core/hash.h"
 #include "ops/aggregate/column_access.h"
-#include "ops/aggregate/partitioned_spill.h"
+#include "ops/spill/spill_partitions.h"
 
 namespace tammar::internal {
 namespace {
