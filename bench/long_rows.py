@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,11 +25,11 @@ class Work:
 
 JOIN = "select max(a.s || b.s) from 'texts.parquet' a join 'texts.parquet' b on a.k = b.k + 1"
 WORK = {
-    "A copy of 100 kB texts": Work("copy (from 'long.parquet') to 'copy.parquet'"),
+    "A copy of 100 kB texts": Work("copy (from 'long.parquet') to 'out/copy.parquet'"),
     "A rank of 100 kB texts": Work(
         "select max(r) from (select rank() over (order by s) as r from 'long.parquet')"
     ),
-    "A sort of 10 kB texts": Work("copy (from 'texts.parquet' order by s) to 'sorted.parquet'"),
+    "A sort of 10 kB texts": Work("copy (from 'texts.parquet' order by s) to 'out/sorted.parquet'"),
     "A join of 10 kB texts": Work(JOIN),
     "A grouping of 10 kB texts": Work(
         "select count(*) from (select distinct s from 'texts.parquet')"
@@ -36,14 +38,14 @@ WORK = {
         "select count(*) from (select distinct s from 'texts.csv')"
     ),
     "Texts of 100 kB that a query makes": Work(
-        "copy (select repeat(md5(range::varchar), 3200) as s from range(8000)) to 'made.parquet'"
+        "copy (select repeat(md5(range::varchar), 3200) as s from range(8000)) to 'out/made.parquet'"
     ),
     "A sort of lists of 1,000 numbers": Work(
-        "copy (from 'lists.parquet' order by k) to 'sorted.parquet'"
+        "copy (from 'lists.parquet' order by k) to 'out/sorted.parquet'"
     ),
-    "A sort of 1,000 columns": Work("copy (from 'wide.parquet' order by c0) to 'sorted.parquet'"),
+    "A sort of 1,000 columns": Work("copy (from 'wide.parquet' order by c0) to 'out/sorted.parquet'"),
     "A partitioned write of 1,000 columns": Work(
-        "copy (from 'wide.parquet') to 'parts' (format parquet, partition_by (p), overwrite)"
+        "copy (from 'wide.parquet') to 'out/parts' (format parquet, partition_by (p))"
     ),
     "16 groupings at once": Work(
         "select count(*) from (select k, max(v) from 'short.parquet' group by k)", at_once=16
@@ -94,6 +96,8 @@ def main() -> None:
     def peaks(work: Work, threads: int) -> list[int]:
         settings = {"memory_limit": limit, "threads": threads}
         command = [sys.executable, "-c", PROGRAM, json.dumps(asdict(work)), json.dumps(settings)]
+        shutil.rmtree("out", ignore_errors=True)
+        os.mkdir("out")
         return [int(line) for line in subprocess.check_output(command).split()]
 
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

@@ -133,8 +133,11 @@ class DraftWriter : public Operator {
     waiting_.emplace(stored_, context_, meter_);
     // Each column of an open Parquet file has buffers and a hash table of its own.
     constexpr size_t kBytesOfColumn = size_t{64} << 10;
-    const size_t bytes_of_file = kMostPieceBytes + stored_->size() * kBytesOfColumn;
-    open_files_ = std::clamp<size_t>(EncodersBytes(context_.run()) / bytes_of_file, 1, kOpenFiles);
+    const size_t of_columns = stored_->size() * kBytesOfColumn;
+    const size_t room = EncodersBytes(context_.run());
+    // A file that is too wide for its share waits until the reader has given its memory back.
+    open_files_ = std::clamp<size_t>(room / (kMostPieceBytes + of_columns),
+                                     of_columns > room ? 0 : 1, kOpenFiles);
   }
 
   void Write(std::optional<Draft>& draft, const PartitionFolder& partition, const Batch& batch) {

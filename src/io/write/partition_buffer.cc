@@ -48,10 +48,10 @@ Batch PartitionBuffer::TakeSorted() {
 void PartitionBuffer::Spill() {
   // Merging holds one batch of each run.
   constexpr size_t kBatchesInRun = 256;
-  constexpr size_t kLeastBytes = size_t{64} << 10;
+  constexpr size_t kFewestRows = 64;
   if (!file_) file_ = context_.run().NewSpillFile();
   const Batch sorted = TakeSorted();
-  const size_t step = std::max(sorted.rows / kBatchesInRun, kLeastBytes / RowBytes(sorted) + 1);
+  const size_t step = std::max(sorted.rows / kBatchesInRun, RowsInBatch(kFewestRows, 8 * RowBytes(sorted)));
   Run& run = runs_.emplace_back();
   for (size_t row = 0; row < sorted.rows; row += step) {
     run.spilled.Write(sorted.Slice(row, std::min(step, sorted.rows - row)), file_);

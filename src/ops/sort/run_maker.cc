@@ -48,8 +48,8 @@ RunMaker::RunMaker(const SortOptions& options, const Schema& input, int sharers,
                    ChannelContext& context, MemoryMeter& meter)
     : options_(options),
       limit_(options.limit.value_or(SIZE_MAX)),
+      sharers_(sharers),
       is_shared_(sharers > 1),
-      most_disk_runs_(std::clamp<size_t>(2 * kMaxMergedRuns / sharers, 1, kMaxMergedRuns)),
       context_(context),
       reservation_(*context.run().memory, meter) {
   std::vector<Field> stored = input.fields();
@@ -99,7 +99,7 @@ bool RunMaker::Work() {
     SealRun();
   } else if (disk_runs_ > 0 && disk_runs_ < runs_.size()) {
     Spill();  // Memory was short, so what follows the sort needs it more.
-  } else if (disk_runs_ > most_disk_runs_) {
+  } else if (disk_runs_ > MostDiskRuns()) {
     ReduceRuns();
   } else {
     file_.reset();
@@ -156,6 +156,7 @@ Batch RunMaker::SortHeld() {
 void RunMaker::SealRun() {
   if (held_->rows() == 0) return;
   const size_t row_bytes = held_->bytes() / held_->rows();
+  most_row_bytes_ = std::max(most_row_bytes_, row_bytes);
   bytes_of_memory_runs_ += held_->bytes() + (is_shared_ ? 0 : held_->rows() * sizeof(uint32_t));
   const Batch sorted = SortHeld();
   runs_.push_back({is_shared_ ? sorted.Compact() : sorted, row_bytes});
@@ -166,8 +167,22 @@ void RunMaker::Spill() {
   if (disk_runs_ < runs_.size()) StartRewrite(disk_runs_, runs_.size() - disk_runs_);
 }
 
+// In one merge, while every sharer has one under way.
+size_t RunMaker::RunsThatFit() const {
+  constexpr size_t kLeastRoom = size_t{8} << 20;
+  const RunContext& run = context_.run();
+  const size_t room = std::max(run.memory->limit() / 2 / sharers_, kLeastRoom);
+  return room / RunMerger::WorkingBytesOfRun(most_row_bytes_, run);
+}
+
+size_t RunMaker::MostDiskRuns() const {
+  return std::clamp<size_t>(std::min(2 * kMaxMergedRuns, RunsThatFit()) / sharers_, 1,
+                            kMaxMergedRuns);
+}
+
 void RunMaker::ReduceRuns() {
-  const size_t count = std::min(kMaxMergedRuns, disk_runs_ - most_disk_runs_ + 1);
+  const size_t count = std::min(std::clamp<size_t>(RunsThatFit(), 2, kMaxMergedRuns),
+                                disk_runs_ - MostDiskRuns() + 1);
   if (next_to_reduce_ > disk_runs_ - count) {
     next_to_reduce_ = 0;
     file_.reset();  // Each pass has its own, so that the one before can go.

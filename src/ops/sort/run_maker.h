@@ -46,14 +46,16 @@ class RunMaker {
   Batch SortHeld();
   void SealRun();
   void Spill();
+  size_t RunsThatFit() const;
+  size_t MostDiskRuns() const;
   void ReduceRuns();
   void StartRewrite(size_t first, size_t count);
   void ContinueRewrite();
 
   const SortOptions& options_;
   size_t limit_;
+  size_t sharers_;
   bool is_shared_;
-  size_t most_disk_runs_;
   ChannelContext& context_;
   Reservation reservation_;
   SchemaPtr output_;
@@ -68,6 +70,7 @@ class RunMaker {
 
   std::vector<SortedRun> runs_;  // Those on disk come first.
   size_t disk_runs_ = 0;
+  size_t most_row_bytes_ = 1;
   size_t bytes_of_memory_runs_ = 0;
   std::shared_ptr<SpillFile> file_;
   std::unique_ptr<Rewrite> rewrite_;

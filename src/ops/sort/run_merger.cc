@@ -77,6 +77,10 @@ RunMerger::RunMerger(std::vector<SortedRun> runs, const BatchOrder& order, const
   }
 }
 
+size_t RunMerger::WorkingBytesOfRun(size_t row_bytes, const RunContext& run) {
+  return 4 * std::max(3 * kRunBlockBytes, RowsPerFence(kRunBlockBytes, row_bytes, run) * row_bytes);
+}
+
 void RunMerger::CollectFences() {
   std::vector<Batch> keys;
   for (uint32_t number = 0; number < runs_.size(); ++number) {

@@ -59,6 +59,8 @@ class RunMerger {
 
   /// About what it holds during a call of Merge.
   size_t working_bytes() const { return 4 * range_bytes_ + fence_keys_.Bytes(); }
+  /// About what each run on disk adds to that.
+  static size_t WorkingBytesOfRun(size_t row_bytes, const RunContext& run);
   size_t row_bytes() const { return row_bytes_; }
 
  private:
