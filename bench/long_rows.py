@@ -43,7 +43,9 @@ WORK = {
     "A sort of lists of 1,000 numbers": Work(
         "copy (from 'lists.parquet' order by k) to 'out/sorted.parquet'"
     ),
-    "A sort of 1,000 columns": Work("copy (from 'wide.parquet' order by c0) to 'out/sorted.parquet'"),
+    "A sort of 1,000 columns": Work(
+        "copy (from 'wide.parquet' order by c0) to 'out/sorted.parquet'"
+    ),
     "A partitioned write of 1,000 columns": Work(
         "copy (from 'wide.parquet') to 'out/parts' (format parquet, partition_by (p))"
     ),
