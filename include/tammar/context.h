@@ -8,10 +8,14 @@
 #include "tammar/run_stats.h"
 #include "tammar/snapshot.h"
 #include "tammar/storage.h"
+#include "tammar/user_aggregate.h"
 
 namespace tammar {
 
 using ConfigValue = std::variant<bool, int64_t, double, std::string, Names>;
+
+/// By the name after `$`. Those for `?` and `$1` are "1", "2" and so on.
+using SqlParameters = std::map<std::string, Expression>;
 
 using RunObserver = std::function<void(const Progress&)>;
 
@@ -54,6 +58,14 @@ class Context {
   /// Shares the table's memory.
   DataStream FromArrow(const ArrowTable& table) const;
   DataStream ReadDataset(const Dataset& dataset) const;
+
+  /// The query of a script in DuckDB's SQL. Its other statements run at the call. See docs/sql.md.
+  DataStream Sql(const std::string& text, const SqlParameters& parameters = {}) const;
+  // These name something for SQL, in place of what had that name.
+  void Register(const std::string& name, const DataStream& rows);
+  void RegisterAggregate(const std::string& name, const AnyAggregate& aggregate);
+  /// Of tables and views, in lower case.
+  Names tables() const;
 
  private:
   friend internal::Access;

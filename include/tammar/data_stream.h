@@ -48,6 +48,7 @@ class DataStream {
   DataStream RejectedRows() const;
 
   DataStream Filter(const Expression& predicate) const;
+  DataStream FilterSql(const std::string& predicate) const;
   DataStream Select(const Names& columns) const;
   /// A column for each expression, under its name().
   DataStream Project(const std::vector<Expression>& columns) const;
@@ -56,6 +57,8 @@ class DataStream {
   DataStream Rename(const std::map<std::string, std::string>& old_to_new) const;
   /// Appends the columns, or replaces those of the same name. They do not see each other.
   DataStream WithColumns(const std::vector<Expression>& columns) const;
+  /// This and AggSql take a select list, such as "price * 2 as double, upper(name) as name".
+  DataStream WithColumnsSql(const std::string& columns) const;
 
   /// A row for each element of the lists in `columns`, which are walked side by side. A row without
   /// elements is dropped, or comes out once with nulls if `keep_empty`.
@@ -86,6 +89,7 @@ class DataStream {
   GroupedDataStream GroupBy(const Names& keys, const std::vector<OrderBy>& order = {}) const;
   /// One row of expressions over aggregates; see Aggregate and Summary.
   DataStream Agg(const std::vector<Expression>& results) const;
+  DataStream AggSql(const std::string& results) const;
   /// The number of different values that are not null, under the column's name.
   DataStream CountDistinct(const std::string& column) const;
   /// The different values of `keys`, without the other columns.
@@ -148,6 +152,7 @@ class DataStream {
 class GroupedDataStream {
  public:
   DataStream Agg(const std::vector<Expression>& results) const;
+  DataStream AggSql(const std::string& results) const;
   DataStream CountDistinct(const std::string& column) const;
 
   /// Feeds the keys and required columns of both sides, which have the same keys, to `executor` as

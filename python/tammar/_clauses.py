@@ -8,8 +8,6 @@ from tammar import _core
 from tammar._arguments import Names
 from tammar._errors import QueryError
 from tammar._expression import Expression, col
-from tammar._sql.fragments import parse_select_list
-from tammar._sql.translator import UserAggregates
 
 Column = str | Expression
 Ordering = Sequence[str | tuple[str, str]]
@@ -57,11 +55,11 @@ def ordering(order: Ordering | None) -> list[_core.OrderBy]:
     return keys
 
 
-def summaries(aggregations: Aggregations, registered: UserAggregates) -> list[_core.Expr]:
+def summaries(aggregations: Aggregations, context: _core.Context) -> list[_core.Expr]:
     if (results := expressions(aggregations)) is not None:
         return results
     return [
-        _summary(arguments.text(name, "a column's name"), operation, registered)
+        _summary(arguments.text(name, "a column's name"), operation, context)
         for name, operations in arguments.mapping(aggregations, "aggregations").items()
         for operation in arguments.names(operations, "the operations")
     ]
@@ -76,17 +74,16 @@ def expressions(value: object) -> list[_core.Expr] | None:
 
 
 def select_list(
-    text: object, columns: Sequence[str] | None, registered: UserAggregates | None = None
+    text: object, columns: Sequence[str] | None, context: _core.Context | None = None
 ) -> list[_core.Expr]:
-    outputs = parse_select_list(arguments.text(text, "a select list"), columns, registered)
-    return [value.alias(name) for name, value in outputs]
+    names = _core.fragment_names(columns, context)
+    return _core.select_list(arguments.text(text, "a select list"), names)
 
 
-def _summary(name: str, operation: str, registered: UserAggregates) -> _core.Expr:
-    user = registered.get(operation.lower())
-    if user is None or name == "*":
+def _summary(name: str, operation: str, context: _core.Context) -> _core.Expr:
+    call = None if name == "*" else context.call_registered(operation.lower(), _core.column(name))
+    if call is None:
         return _core.summary(name, operation)
-    call = _core.aggregate(operation.lower(), [_core.column(name)], False, None, [], user)
     return call.alias(f"{name}_{operation}")
 
 

@@ -4,8 +4,6 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any, Unpack
 
-import pyarrow as pa
-
 from tammar import _arguments as arguments
 from tammar import _core, _progress
 from tammar._arguments import Locations, Names, Path
@@ -15,6 +13,7 @@ from tammar._dataset import Dataset
 from tammar._errors import QueryError
 from tammar._frames import to_table
 from tammar._lakes import delta, iceberg
+from tammar._literals import ParameterValues, parameters
 from tammar._ordered_stream import OrderedStream
 from tammar._ray_data import from_ray_dataset
 from tammar._read_options import (
@@ -30,9 +29,6 @@ from tammar._read_options import (
 from tammar._rest import Endpoint, RestRequests
 from tammar._routing import HashPartitioner
 from tammar._run_stats import RunStats, run_stats
-from tammar._sql.catalog import Catalog, View
-from tammar._sql.parameters import ParameterValues
-from tammar._sql.script import plan_script
 from tammar._storage import StorageConnection, StorageKeywords, connection_to
 from tammar._user_aggregate import PluginAggregate, UserAggregate, native_aggregate
 
@@ -60,15 +56,13 @@ class Context:
             self.set_config("spill_dir", cluster._spill_dir)
         self._native.observe(_progress.observe)
         _core.set_lake_reader(self._native, _read_lake)
-        self._tables: dict[str, _core.Plan | View] = {}
-        self._aggregates: dict[str, _core.Aggregate] = {}
 
     def __deepcopy__(self, memo: object) -> "Context":
         """The channels' copies of a reader or executor share the context that it holds."""
         return self
 
     def __repr__(self) -> str:
-        return f"<Context, tables: {', '.join(self._tables) or 'none'}>"
+        return f"<Context, tables: {', '.join(self._native.tables()) or 'none'}>"
 
     def set_config(self, key: str, value: Any) -> None:
         """Changes a setting for the runs that start later. docs/configuration.md lists the keys."""
@@ -249,53 +243,45 @@ class Context:
 
     def register(self, name: str, table: Any) -> None:
         """Names a DataStream, a Dataset or a frame for `sql`, in place of what had that name."""
-        key = arguments.text(name, "a table's name").lower()
+        key = arguments.text(name, "a table's name")
         if isinstance(table, Dataset):
             table = self.read_dataset(table)
         elif not isinstance(table, DataStream):
             table = self.from_arrow(table)
-        self._tables[key] = _core.Plan.of(table._native)
+        self._native.register(key, table._native)
 
     def register_aggregate(self, name: str, aggregate: UserAggregate | PluginAggregate) -> None:
         """Names an aggregate for `sql`, `agg_sql` and `agg`, in place of what had that name."""
-        key = arguments.text(name, "an aggregate's name").lower()
-        _core.check_aggregate_name(key)
-        self._aggregates[key] = native_aggregate(aggregate)
+        key = arguments.text(name, "an aggregate's name")
+        self._native.register_aggregate(key, native_aggregate(aggregate))
 
     def sql(
         self, text: str, *, dialect: str = "duckdb", params: ParameterValues = None
     ) -> DataStream:
-        """A query over registered names and quoted paths, after any statements that define views.
+        """The query of a script, over the context's tables and quoted paths. See docs/sql.md.
 
-        `params` has the values for `?` and `$1` as a list, or for `$name` as a dict. COPY writes at
-        this call. See docs/sql.md.
+        `params` has the values for `?` and `$1` as a list, or for `$name` as a dict. Statements
+        such as CREATE, INSERT and COPY run at this call.
         """
         return self._script(text, dialect, params)
 
     def _script(
         self, text: str, dialect: str, params: ParameterValues, writes: bool = True
     ) -> DataStream:
-        catalog = Catalog(self._native, self._read, self._run, self._tables, dict(self._aggregates))
-        script, dialect = arguments.text(text, "the SQL text"), arguments.text(dialect, "dialect")
-        plan = plan_script(catalog, script, dialect, params, writes)
-        return self._stream(plan.stream(self._native))
+        script = arguments.text(text, "the SQL text")
+        if arguments.text(dialect, "dialect").lower() != "duckdb":
+            from tammar._dialects import to_duckdb
 
-    def _read(self, reader: str, locations: Any, options: Mapping[str, Any]) -> _core.Plan:
-        keywords = dict(options)
-        wants_rejected = keywords.pop("rejected_rows", False)
-        stream = getattr(self, reader)(locations, **keywords)
-        return _core.Plan.of((stream.rejected_rows() if wants_rejected else stream)._native)
+            script = to_duckdb(script, dialect)
+        return self._stream(self._native.sql(script, parameters(params), writes))
 
     def _read_rest(self, work: RestRequests, data: Any, schema: Names | Types) -> DataStream:
         requests = self.from_arrow(work.input_table(data))
         return requests.stateful_transform(work, schema, partitioner=HashPartitioner("number"))
 
-    def _run(self, plan: _core.Plan) -> pa.Table:
-        return self._stream(plan.stream(self._native)).to_arrow()
-
     def _stream(self, native: _core.DataStream) -> DataStream:
         kind = OrderedStream if native.has_order() else DataStream
-        return kind(self._native, native, self._aggregates)
+        return kind(self._native, native)
 
 
 QuokkaContext = Context

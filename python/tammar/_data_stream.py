@@ -19,7 +19,6 @@ from tammar._grouped_stream import GroupedDataStream
 from tammar._picture import Picture
 from tammar._read_options import Types
 from tammar._routing import Partitioner, PlacementStrategy, native_partitioner, native_placement
-from tammar._sql.translator import UserAggregates
 from tammar._user_code import FrameFunction
 
 if TYPE_CHECKING:
@@ -41,11 +40,8 @@ class DataStream:
 
     __iter__ = None  # Else Python would iterate by calling __getitem__ with 0, 1, 2...
 
-    def __init__(
-        self, _context: _core.Context, _native: _core.DataStream, _aggregates: UserAggregates
-    ) -> None:
+    def __init__(self, _context: _core.Context, _native: _core.DataStream) -> None:
         self._context = _context
-        self._aggregates = _aggregates
         self._native = _native
 
     @property
@@ -80,7 +76,7 @@ class DataStream:
 
     def filter(self, predicate: Predicate) -> Self:
         """The rows for which an Expression or a SQL condition is true."""
-        return self._alike(self._native.filter(condition(predicate, self.schema)))
+        return self._alike(self._native.filter(condition(predicate, self.schema, self._context)))
 
     def filter_sql(self, predicate: Predicate) -> Self:
         """The same as `filter`."""
@@ -140,7 +136,8 @@ class DataStream:
 
     def with_columns_sql(self, new_columns: str, foldable: bool = True) -> Self:
         """`with_columns` for a select list such as "a + 1 as b". `foldable` has no effect."""
-        return self._alike(self._native.with_columns(clauses.select_list(new_columns, self.schema)))
+        columns = clauses.select_list(new_columns, self.schema, self._context)
+        return self._alike(self._native.with_columns(columns))
 
     def explode(self, columns: Names, *, keep_empty: bool = False) -> DataStream:
         """A row for each element of the lists in `columns`, which are walked side by side.
@@ -175,7 +172,7 @@ class DataStream:
         effect.
         """
         keys = self._names(groupby, "groupby")
-        results = clauses.select_list(sql_expression, self.schema, self._aggregates)
+        results = clauses.select_list(sql_expression, self.schema, self._context)
         if keys:
             return self._with(self._native.groupby(keys, []).agg(results))
         aggregates = any(result.has_aggregate() for result in results)
@@ -266,13 +263,13 @@ class DataStream:
         It takes "mean", every SQL aggregate of one column, and expressions over calls of a
         UserAggregate.
         """
-        return self._with(self._native.agg(clauses.summaries(aggregations, self._aggregates)))
+        return self._with(self._native.agg(clauses.summaries(aggregations, self._context)))
 
     aggregate = agg
 
     def agg_sql(self, aggregations: str) -> DataStream:
         """One row, from a select list such as `"sum(a) / count(*) as mean"`."""
-        results = clauses.select_list(aggregations, self.schema, self._aggregates)
+        results = clauses.select_list(aggregations, self.schema, self._context)
         return self._with(self._native.agg(results))
 
     def count_distinct(self, col: str) -> DataStream:
@@ -493,11 +490,11 @@ class DataStream:
     def _with(self, result: _core.DataStream) -> DataStream:
         if result.has_order():
             return self._ordered(result)
-        return DataStream(self._context, result, self._aggregates)
+        return DataStream(self._context, result)
 
     def _alike(self, result: _core.DataStream) -> Self:
         """For steps that neither make nor lose an order."""
-        return type(self)(self._context, result, self._aggregates)
+        return type(self)(self._context, result)
 
     def _summary(self, columns: Names, operation: str, collect: bool) -> DataStream | DataFrame:
         result = self.agg(dict.fromkeys(self._names(columns, "columns"), operation))
@@ -506,7 +503,7 @@ class DataStream:
     def _ordered(self, result: _core.DataStream) -> OrderedStream:
         from tammar._ordered_stream import OrderedStream  # It derives from this class.
 
-        return OrderedStream(self._context, result, self._aggregates)
+        return OrderedStream(self._context, result)
 
     def _files(self, written: list[_core.WrittenFile]) -> DataStream:
         names = pa.array([file.path for file in written], pa.string())

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Sequence, Set
-from typing import TYPE_CHECKING, Any, NoReturn
-
-from sqlglot import exp
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._errors import QueryError
 from tammar._literals import arrow_type, literal
-from tammar._sql.fragments import parse_expression
 
 if TYPE_CHECKING:
     from tammar._expression_methods import StringMethods, TimeMethods
@@ -175,7 +172,13 @@ class Then(Expression):
         return call("case", *self._parts, value)
 
 
-Predicate = Expression | str | exp.Expr | bool | None
+class SqlglotTree(Protocol):
+    """What Quokka's programs give as a predicate."""
+
+    def sql(self, dialect: str, **options: Any) -> str: ...
+
+
+Predicate = Expression | str | SqlglotTree | bool | None
 
 
 def col(name: str) -> Expression:
@@ -201,15 +204,29 @@ def native(value: Any) -> _core.Expr:
     return value._native if isinstance(value, Expression) else literal(value)
 
 
-def condition(predicate: object, columns: Sequence[str] | None) -> _core.Expr:
+def condition(
+    predicate: object, columns: Sequence[str] | None, context: _core.Context | None = None
+) -> _core.Expr:
     """Takes a Predicate or PyArrow's. `columns` is None where the names are not known yet."""
     if isinstance(predicate, getattr(sys.modules.get("pyarrow.compute"), "Expression", ())):
         return _from_arrow(predicate)
-    if isinstance(predicate, str | exp.Expr):
-        return parse_expression(predicate, columns)
+    if type(predicate).__module__.startswith("sqlglot."):
+        predicate = _duckdb_text(predicate)
+    if isinstance(predicate, str):
+        names = _core.fragment_names(columns, context)
+        return _core.sql_expression(arguments.text(predicate, "a predicate"), names)
     if not isinstance(predicate, Expression | bool | None):
         arguments.reject("a predicate", "a Tammar Expression or SQL text", predicate)
     return native(True if predicate is None else predicate)
+
+
+def _duckdb_text(tree: Any) -> str:
+    from sqlglot.errors import ErrorLevel, UnsupportedError
+
+    try:
+        return str(tree.sql(dialect="duckdb", unsupported_level=ErrorLevel.RAISE))
+    except UnsupportedError as error:
+        raise QueryError(f"the expression is not supported: {error}") from None
 
 
 def _from_arrow(expression: Any) -> _core.Expr:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from tammar import _core
 from tammar._arguments import reject
 from tammar._errors import DataError
-from tammar._sql.types import HUGEINT
+from tammar._literals import HUGEINT
 
 if TYPE_CHECKING:
     from polars import DataFrame

@@ -22,14 +22,14 @@ class GroupedDataStream:
 
     def agg(self, aggregations: clauses.Aggregations) -> DataStream:
         """As `DataStream.agg`."""
-        results = clauses.summaries(aggregations, self._input._aggregates)
+        results = clauses.summaries(aggregations, self._input._context)
         return self._input._with(self._native.agg(results))
 
     aggregate = agg
 
     def agg_sql(self, aggregations: str) -> DataStream:
         """As `DataStream.agg_sql`."""
-        results = clauses.select_list(aggregations, self._input.schema, self._input._aggregates)
+        results = clauses.select_list(aggregations, self._input.schema, self._input._context)
         return self._input._with(self._native.agg(results))
 
     def count_distinct(self, col: str) -> DataStream:

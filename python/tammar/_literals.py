@@ -3,16 +3,21 @@
 import datetime
 import decimal
 import numbers
+import os
 import uuid
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
-import sqlglot
-from sqlglot import exp
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._sql import literals, types
+from tammar._errors import QueryError
+
+ParameterValues = Sequence[Any] | Mapping[str, Any] | None
+
+MAX_DECIMAL_DIGITS = 38
+HUGEINT = pa.opaque(pa.binary(16), "hugeint", "DuckDB")
 
 _PYTHON_TYPES = {
     bool: pa.bool_(),
@@ -31,7 +36,7 @@ def literal(value: Any) -> _core.Expr:
     """Common values avoid pa.array, whose first call imports pandas where that is installed."""
     is_not_a_time = isinstance(value, datetime.datetime) and value != value  # pandas' NaT.
     if value is None or is_not_a_time:
-        return literals.null()
+        return _core.literal(pa.nulls(1))
     if isinstance(value, bool):
         return _core.Expr(value)
     if isinstance(value, float):
@@ -39,14 +44,31 @@ def literal(value: Any) -> _core.Expr:
     if isinstance(value, str):
         return _core.Expr(arguments.text(value, "a string"))
     if isinstance(value, int):
-        return literals.number(str(int(value)))
+        return _core.number(str(int(value)))
     if isinstance(value, decimal.Decimal):
-        return literals.number(f"{value:f}")
+        return _core.number(f"{value:f}") if value.is_finite() else _core.Expr(float(value))
     if isinstance(value, uuid.UUID):
         return _core.cast(_core.Expr(str(value)), pa.uuid(), False)
     if type(value) is datetime.date:
         return _core.cast(_core.Expr(value.isoformat()), pa.date32(), False)
     return _core.literal(_single(value))
+
+
+def parameters(values: ParameterValues) -> dict[str, _core.Expr]:
+    """The values that are given beside a query. They become literals, and never SQL text."""
+    if isinstance(values, str | bytes) or not isinstance(values, Sequence | Mapping | None):
+        arguments.reject("params", "a list or a dict", values)
+    pairs = values.items() if isinstance(values, Mapping) else enumerate(values or (), start=1)
+    return {str(key): _parameter(value) for key, value in pairs}
+
+
+def _parameter(value: Any) -> _core.Expr:
+    if isinstance(value, list | tuple | set | frozenset | range):
+        return _core.call("list_value", [_parameter(element) for element in value])
+    if isinstance(value, Mapping):
+        fields = [(arguments.text(name, "a field's name"), it) for name, it in value.items()]
+        return _core.call("struct_pack", [_parameter(part) for field in fields for part in field])
+    return literal(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
 def _single(value: Any) -> pa.Array:
@@ -82,8 +104,8 @@ def arrow_type(kind: Any) -> pa.DataType:
         return kind
     if isinstance(kind, str):
         try:
-            return types.arrow_type(sqlglot.parse_one(kind, into=exp.DataType, dialect="duckdb"))
-        except sqlglot.errors.SqlglotError:
+            return _core.sql_type(arguments.text(kind, "a type's name"))
+        except QueryError:
             arguments.reject("a type's name", "one of SQL's, such as 'bigint' or 'double'", kind)
     if isinstance(kind, type) and kind in _PYTHON_TYPES:
         return _PYTHON_TYPES[kind]
@@ -92,7 +114,7 @@ def arrow_type(kind: Any) -> pa.DataType:
     if not isinstance(kind, pl.DataType | pl.datatypes.DataTypeClass):
         arguments.reject("a type", "a PyArrow, Polars or Python type, or a name in SQL", kind)
     if kind in (pl.Int128, pl.UInt128):
-        return types.HUGEINT
+        return HUGEINT
     if isinstance(kind, pl.Enum):
         return _core.enum_type(kind.categories.to_list())
     return pl.Series(dtype=kind).to_arrow().type

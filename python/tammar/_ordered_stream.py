@@ -59,7 +59,7 @@ class OrderedStream(DataStream):
 
         A stream in another order is sorted first.
         """
-        over = _windows.native_window(window, self.schema, self._aggregates)
+        over = _windows.native_window(window, self.schema, self._context)
         result = _core.windowed_transform(self._native, over, _windows.native_trigger(trigger))
         return self._ordered(result)
 

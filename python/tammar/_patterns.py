@@ -8,7 +8,6 @@ from tammar import _core
 from tammar._arguments import Names
 from tammar._executors import _BuiltInExecutor
 from tammar._expression import Predicate, condition
-from tammar._sql.fragments import parse_event_condition
 
 Events = Sequence[tuple[str, Predicate | None]]
 Span = int | datetime.timedelta
@@ -34,10 +33,11 @@ def event_sequence(
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         arguments.reject("events", "a list of pairs of a name and a condition", events)
     names = [arguments.text(name, "an event's name") for name, _ in pairs]
+    in_sight = _core.fragment_names(columns, events=names)
 
     def native(test: Predicate | None) -> _core.Expr | None:
         if isinstance(test, str):
-            return parse_event_condition(arguments.text(test, "a condition"), columns, names)
+            return _core.sql_expression(arguments.text(test, "a condition"), in_sight)
         return None if test is None else condition(test, columns)
 
     return _core.EventSequence.of(

@@ -12,8 +12,7 @@ from tammar import _core
 from tammar._clauses import Column, column
 from tammar._errors import DataError
 from tammar._expression import Expression
-from tammar._literals import arrow_type
-from tammar._sql.types import HUGEINT, MAX_DECIMAL_DIGITS
+from tammar._literals import HUGEINT, MAX_DECIMAL_DIGITS, arrow_type
 
 _STEPS = ("update", "merge", "finalize")
 """In the engine's order."""

@@ -11,7 +11,6 @@ from tammar._arguments import Names
 from tammar._errors import QueryError
 from tammar._executors import _BuiltInExecutor
 from tammar._expression import Expression
-from tammar._sql.translator import UserAggregates
 
 Length = int | timedelta
 Aggregations = Mapping[str, str | Expression]
@@ -180,12 +179,12 @@ class SessionWindowExecutor(_WindowExecutor):
 
 
 def native_window(
-    window: object, columns: Sequence[str] | None = None, registered: UserAggregates | None = None
+    window: object, columns: Sequence[str] | None = None, context: _core.Context | None = None
 ) -> _core.Window:
     checked = arguments.instance(window, Window, "window")
     results = []
     for name, value in checked.aggregation_dict.items():
-        parsed = clauses.expressions(value) or clauses.select_list(value, columns, registered)
+        parsed = clauses.expressions(value) or clauses.select_list(value, columns, context)
         if len(parsed) != 1:
             arguments.reject(f"the aggregate '{name}'", "one expression", value)
         results.append(parsed[0].alias(name))

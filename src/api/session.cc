@@ -65,15 +65,19 @@ Session::Session(std::shared_ptr<Cluster> cluster, int io_per_node, int exec_per
       exec_per_node_(CheckedChannels(exec_per_node, "exec_per_node")) {
   const std::vector<Cluster::Member> workers =
       cluster_ ? cluster_->Alive() : std::vector<Cluster::Member>();
-  if (workers.empty()) return;
-  Hello least = workers[0].offer;
-  for (const Cluster::Member& worker : workers) {
-    least = {std::min(least.threads, worker.offer.threads),
-             std::min(least.memory_limit, worker.offer.memory_limit)};
+  if (!workers.empty()) {
+    Hello least = workers[0].offer;
+    for (const Cluster::Member& worker : workers) {
+      least = {std::min(least.threads, worker.offer.threads),
+               std::min(least.memory_limit, worker.offer.memory_limit)};
+    }
+    config_.settings.threads = least.threads;
+    config_.memory_limit = least.memory_limit;
   }
-  config_.settings.threads = least.threads;
-  config_.memory_limit = least.memory_limit;
+  first_config_ = config_;
 }
+
+void Session::ResetConfig(const std::string& key) { SetConfig(key, first_config_.Get(key)); }
 
 void Session::SetConfig(const std::string& key, const ConfigValue& value) {
   const std::scoped_lock lock(mutex_);

@@ -7,6 +7,7 @@
 #include "api/stored_table.h"
 #include "cluster/coordinator.h"
 #include "physical/planner.h"
+#include "sql/catalog.h"
 #include "sql/option.h"
 
 namespace tammar::internal {
@@ -30,7 +31,10 @@ class Session : public std::enable_shared_from_this<Session> {
 
   const std::shared_ptr<Cluster>& cluster() const { return cluster_; }
   void SetConfig(const std::string& key, const ConfigValue& value);
+  /// Gives the setting the value that it had when the context was made.
+  void ResetConfig(const std::string& key);
   ConfigValue GetConfig(const std::string& key) const;
+  sql::SharedCatalog& catalog() { return catalog_; }
   S3Access s3() const;
   void SetRunObserver(RunObserver observer);
   /// `reader` must not hold the context.
@@ -73,6 +77,8 @@ class Session : public std::enable_shared_from_this<Session> {
   const int exec_per_node_;
   mutable std::mutex mutex_;
   Config config_;
+  Config first_config_;
+  sql::SharedCatalog catalog_;
   RunObserver observer_;
   LakeReader lake_reader_;
   std::optional<RunStats> last_run_;

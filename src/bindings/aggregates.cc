@@ -3,9 +3,9 @@
 #include <arrow/table.h>
 
 #include "api/access.h"
-#include "api/user_aggregate.h"
 #include "bindings/convert.h"
 #include "core/portable_function.h"
+#include "expr/aggregate_code.h"
 
 namespace tammar::bindings {
 namespace {
@@ -43,7 +43,6 @@ void BindAggregates(nb::module_& module) {
   nb::class_<AnyAggregate>(module, "Aggregate").def("call", &AnyAggregate::operator());
   module.def("user_aggregate", PythonAggregate);
   module.def("plugin_aggregate", PluginAggregate);
-  module.def("check_aggregate_name", internal::CheckAggregateName);
 }
 
 }  // namespace tammar::bindings

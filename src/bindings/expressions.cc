@@ -4,27 +4,12 @@
 #include "api/access.h"
 #include "bindings/convert.h"
 #include "core/arrow_status.h"
-#include "expr/aggregate_code.h"
 #include "expr/result_types.h"
-#include "ops/aggregate/aggregate.h"
 
 namespace tammar::bindings {
 namespace {
 
 using internal::Access;
-
-Expression AggregateOf(std::string function, const std::vector<Expression>& args, bool distinct,
-                       const std::optional<Expression>& filter,
-                       const std::vector<std::tuple<Expression, bool, bool>>& order,
-                       const std::optional<AnyAggregate>& user) {
-  internal::AggregateCall call{std::move(function), internal::ToExprs(args), distinct};
-  if (filter) call.filter = Access::Get(*filter);
-  for (const auto& [key, descending, nulls_first] : order) {
-    call.order.push_back({Access::Get(key), descending, nulls_first});
-  }
-  if (user) call = internal::CallOf(Access::Get(*user), std::move(call));
-  return internal::Wrap(internal::AggregateRef(std::move(call)));
-}
 
 Names RequiredColumns(const Expression& expression) {
   const std::set<std::string> names = expression.RequiredColumns();
@@ -71,8 +56,6 @@ void BindExpressions(nb::module_& module) {
   module.def("call", Function);
   module.def("cast",
              [](Value value, const ArrowType& to, bool is_try) { return value.Cast(to, !is_try); });
-  module.def("aggregate", AggregateOf, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-             nb::arg("user") = nb::none());
   module.def("enum_type", [](Names categories) {
     return internal::Type::Enum(std::move(categories)).ToArrow();
   });
@@ -81,8 +64,6 @@ void BindExpressions(nb::module_& module) {
   });
   module.def("for_polars", [](const ArrowTable& table) { return internal::ForPolars(*table); });
   module.def("summary", Summary);
-  module.def("is_aggregate_function",
-             [](Text name) { return internal::IsAggregateFunction(name); });
 }
 
 }  // namespace tammar::bindings

@@ -59,7 +59,7 @@ NB_MODULE(_core, module) {
   bindings::BindStreams(module);
   bindings::BindOrdered(module);
   bindings::BindPatterns(module);
-  bindings::BindPlans(module);
+  bindings::BindSql(module);
   bindings::BindFileOptions(module);
   bindings::BindFiles(module);
   bindings::BindTimeWindows(module);

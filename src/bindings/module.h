@@ -17,7 +17,7 @@ void BindListings(nb::module_& module);
 void BindNodes(nb::module_& module);
 void BindOrdered(nb::module_& module);
 void BindPatterns(nb::module_& module);
-void BindPlans(nb::module_& module);
+void BindSql(nb::module_& module);
 void BindStorage(nb::module_& module);
 void BindStreams(nb::module_& module);
 void BindTimeWindows(nb::module_& module);

@@ -1,5 +1,4 @@
 #include "bindings/convert.h"
-#include "ops/pattern/syntax.h"
 #include "tammar/tammar.h"
 
 namespace tammar::bindings {
@@ -18,32 +17,12 @@ EventSequence SequenceOf(std::string time_column, const Events& events, int64_t 
 }  // namespace
 
 void BindPatterns(nb::module_& module) {
-  nb::enum_<RowsPerMatch>(module, "RowsPerMatch")
-      .value("one", RowsPerMatch::kOne)
-      .value("all", RowsPerMatch::kAll)
-      .value("all_omit_empty", RowsPerMatch::kAllOmitEmpty)
-      .value("all_with_unmatched", RowsPerMatch::kAllWithUnmatched);
-  nb::enum_<AfterMatch>(module, "AfterMatch")
-      .value("past_last_row", AfterMatch::kPastLastRow)
-      .value("to_next_row", AfterMatch::kToNextRow)
-      .value("to_first", AfterMatch::kToFirst)
-      .value("to_last", AfterMatch::kToLast);
-  nb::class_<RowPattern>(module, "RowPattern")
-      .def(nb::init<Names, std::vector<OrderBy>, std::vector<Expression>, RowsPerMatch, AfterMatch,
-                    std::string, std::string, std::map<std::string, Names>,
-                    std::map<std::string, Expression>>());
   nb::class_<EventSequence>(module, "EventSequence")
       .def_static("of", SequenceOf)
       .def("executor", CEPExecutor)
       .def("find_in", [](const EventSequence& self, const DataStream& stream) -> DataStream {
         return OrderedStream(stream).PatternRecognize(self);
       });
-  module.def("of_variable", Of);
-  module.def("pattern_variables", [](const std::string& text) {
-    Names variables;
-    internal::pattern::ParsePattern(text, variables);
-    return variables;
-  });
 }
 
 }  // namespace tammar::bindings

@@ -160,14 +160,14 @@ def test_json_and_parquet_options(ctx, folder):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("read_csv('items.csv', heder = true)", "the option 'heder' (did you mean 'header'?)"),
-        ("read_csv('items.csv', ignore_errors = true)", "of read_csv is not supported"),
+        ("read_csv('items.csv', heder = true)", "option 'heder'; did you mean 'header'?"),
+        ("read_csv('items.csv', ignore_errors = true)", "unknown read_csv option 'ignore_errors'"),
         ("read_csv('items.csv', sep = ',', delim = ';')", "given twice"),
         ("read_csv('items.csv', true)", "an option needs a name"),
         ("read_csv('items.csv', sep = 1)", "one ASCII character, not 1 (line 1, column 6)"),
         ("read_csv('items.csv', union_by_name = false)", "turning union_by_name off"),
         ("read_csv()", "needs a path"),
-        ("read_xlsx('a.xlsx')", "the table function 'read_xlsx'"),
+        ("read_xlsx('a.xlsx')", "unknown table function 'read_xlsx'"),
         ("'nowhere/else'", "no Parquet, CSV, JSON or Arrow file has this path"),
     ],
 )
@@ -214,13 +214,12 @@ def test_a_list_as_a_parameter(ctx, test, wanted):
 @pytest.mark.parametrize(
     ("sql", "params", "message"),
     [
-        ("select ?, ?", [1], "no value for the parameter: $2 (line 1, column 11)"),
+        ("select ?, ?", [1], "no value for the parameter (line 1, column 11)"),
         ("select ?", [1, 2], "a value for $2, which the query lacks"),
         ("select $a", {"b": 1}, "no value for the parameter"),
-        ("select ?, $1", [1], "both ? and"),
         ("select ?", "a", "params must be a list or a dict"),
         ("select ?", [object()], "a value must be"),
-        ("create view v as select ?", [1], "a parameter in a view is not supported"),
+        ("create view v as select ?", [1], "a parameter in a view or a macro is not supported"),
     ],
 )
 def test_faulty_parameters(ctx, sql, params, message):
@@ -286,11 +285,6 @@ def test_what_sqlglot_would_drop_is_refused(ctx, sql, message):
         ctx.sql(sql, dialect="spark")
 
 
-def test_explain_points_to_what_shows_a_plan(ctx):
-    with refused("call the query's explain() or pass --explain"):
-        ctx.sql("explain select 1")
-
-
 def test_errors_point_into_the_text_of_any_dialect(ctx):
     with refused("unknown column: nope (line 2, column 10)"):
         ctx.sql("select 1,\n  nvl(2, nope)", dialect="spark")
@@ -332,17 +326,15 @@ def test_large_queries(ctx, sql, count):
         "select " + "not " * 5000 + "true",
         "select " + " + ".join(["1"] * 5000),
         " except ".join(["select 1"] * 3000),
-        "with t0 as (select 1), "
-        + ", ".join(f"t{n + 1} as (from t{n})" for n in range(1500))
+        "with t0 as (select 1 as x), "
+        + ", ".join(f"t{n + 1} as (select x + 1 as x from t{n})" for n in range(1500))
         + " from t1500",
     ],
     ids=["brackets", "tables", "case", "not", "sum", "except", "ctes"],
 )
 def test_deep_queries_are_refused(ctx, sql):
-    limit = sys.getrecursionlimit()
     with pytest.raises(tammar.TammarError, match="deep"):
         ctx.sql(sql)
-    assert sys.getrecursionlimit() == limit
 
 
 def test_threads_share_a_context(ctx):

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tammar
-from tammar._sql.fragments import parse_expression, parse_select_list
+from tammar import _core
 
 TABLE = pa.table(
     {
@@ -72,13 +72,13 @@ REFUSED = {
     "(i": r"Expecting \)",
     "'open": "invalid SQL",
     "i = 1; drop table t": r"';' \(line 1, column 6\)",
-    "i = 1 order by i": "'order by'",
+    "i = 1 order by i": "'order'",
     "i from t": r"'from' \(line 1, column 3\)",
     "i = 1 union select 1": "'union'",
     "coalesce(i,, 1)": "','",
-    "b and\n  s collate nocase = 'a'": r"COLLATE is not supported: s .*\(line 2, column 3\)",
-    "i between symmetric 2 and 1": "'symmetric' part of BETWEEN",
-    "i in ()": "at least one",
+    "b and\n  s collate other = 'a'": r"collation.*\(line 2, column 3\)",
+    "i between symmetric 2 and 1": "'symmetric'",
+    "i in ()": "Expecting an expression",
     "i in (select 1)": "subquery",
     "exists (select 1)": "subquery",
     "i = any (select 1)": "subquery",
@@ -86,17 +86,13 @@ REFUSED = {
     "i = ?": "parameter",
     "i = $low": "parameter",
     "first(i ignore nulls)": "IGNORE NULLS",
-    "sum(i limit 1)": "not supported",
-    "sum(*)": "STAR",
-    "count(* exclude (i))": "STAR",
+    "sum(i limit 1)": "'limit'",
+    "sum(*)": "not allowed here",
+    "count(* exclude (i))": "not allowed here",
     "abs(distinct i)": "need an aggregate",
-    "abs(i) filter (where b)": "needs an aggregate",
-    "round(x, digits := 1)": "not supported",
-    "items[1:2:3]": "'step'",
-    "trim(s collate nocase)": "not supported",
+    "abs(i) filter (where b)": "need an aggregate",
     "cast(s as int default 0 on conversion error)": "'default'",
-    "s::inet": "type is not supported: INET",
-    "i::int[3]": "'values'",
+    "s::inet": "type is not supported: inet",
     "i::decimal(39, 0)": "1 to 38 digits",
     "date + interval '1' day to hour": "unit",
     "(" * 5000 + "1" + ")" * 5000: "nested too deeply",
@@ -136,10 +132,16 @@ def test_aggregate(stream, sql):
 
 
 @pytest.mark.parametrize("sql", REFUSED, ids=lambda sql: sql[:40])
-@pytest.mark.parametrize("parse", [parse_expression, parse_select_list])
+@pytest.mark.parametrize("parse", [_core.sql_expression, _core.select_list])
 def test_refused(parse, sql):
     with pytest.raises(tammar.QueryError, match=REFUSED[sql]):
-        parse(sql, TABLE.column_names)
+        parse(sql, _core.fragment_names(TABLE.column_names))
+
+
+def test_a_stream_has_no_collations(stream):
+    assert ids(stream.filter_sql("s collate nocase = 'XXABCX'")) == [4]
+    with pytest.raises(tammar.QueryError, match="cannot keep a collation"):
+        stream.with_columns_sql("s collate nocase as s")
 
 
 def test_infix_regexp(stream):
@@ -152,11 +154,15 @@ def test_sqlglot_tree(stream, dialect):
     assert ids(stream.filter(tree)) == [1, 4]
 
 
+def output_names(text, columns):
+    return [value.name() for value in _core.select_list(text, _core.fragment_names(columns))]
+
+
 def test_output_names():
-    text = 'ID, i as "My Name", f(i,  1) total, sum(i\n + 1), point.u, value, count, by, _a: 1,'
-    names = ["id", "My Name", "total", "sum(i + 1)", "u", "value", "count", "by", "_a"]
-    assert [name for name, _ in parse_select_list(text, TABLE.column_names)] == names
-    assert [name for name, _ in parse_select_list("*, 1", ["a", "b"])] == ["a", "b", "1"]
+    text = 'ID, i as "My Name", f(i,  1) total, sum(i\n + 1), point.u, value, count, range, _a: 1,'
+    names = ["id", "My Name", "total", "sum(i + 1)", "u", "value", "count", "range", "_a"]
+    assert output_names(text, TABLE.column_names) == names
+    assert output_names("*, 1", ["a", "b"]) == ["a", "b", "1"]
 
 
 def test_exact_name_comes_before_other_letter_cases():

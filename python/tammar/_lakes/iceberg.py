@@ -60,7 +60,7 @@ def read_iceberg(
             table = load_table(Store(access), location, description)
     with planning.reported(description, access, *settings):
         planned = _plan(table, snapshot, description)
-    return _core.Plan.of(_core.read_snapshot(reader, planned)).stream(context)
+    return context.adopt(_core.read_snapshot(reader, planned))
 
 
 def _context_for(properties: Mapping[str, Any], given: _core.S3Access) -> _core.Context:

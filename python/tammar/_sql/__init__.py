@@ -1,1 +1,0 @@
-"""Translates SQL into the engine's expressions and plans."""

@@ -1,0 +1,174 @@
+#include "api/sql.h"
+
+#include "api/access.h"
+#include "api/session.h"
+#include "api/sql_files.h"
+#include "api/stored_rows.h"
+#include "api/user_aggregate.h"
+#include "core/arrow_bridge.h"
+#include "expr/calendar.h"
+#include "plan/rewrite.h"
+#include "sql/script.h"
+
+namespace tammar {
+namespace internal {
+namespace {
+
+ConfigValue ToConfigValue(const std::string& key, const sql::OptionValue& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  if (const auto* count = std::get_if<int64_t>(&value)) return *count;
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  const auto* items = std::get_if<std::vector<sql::OptionValue>>(&value);
+  const auto is_text = [](const sql::OptionValue& it) {
+    return std::holds_alternative<std::string>(it);
+  };
+  if (items == nullptr || !std::ranges::all_of(*items, is_text)) {
+    Fail(Fault::kQuery, "the setting '", key,
+         "' must be a number, text, a boolean or a list of names");
+  }
+  Names names;
+  for (const sql::OptionValue& item : *items) names.push_back(std::get<std::string>(item));
+  return names;
+}
+
+class ContextHost : public sql::Host {
+ public:
+  explicit ContextHost(const Context& context)
+      : context_(context), session_(*Access::Get(context)) {}
+
+  Batch Run(const PlanPtr& plan) override {
+    constexpr size_t kRowsAtOnce = 4096;
+    return Concatenate(ImportTable(*session_.Collect(plan), kRowsAtOnce));
+  }
+
+  PlanPtr Store(const PlanPtr& plan) override {
+    const PlanPtr stored = Access::Get(context_.ReadDataset(session_.Compute(plan)));
+    std::vector<NamedExpr> columns;
+    for (const auto& [name, type] : plan->schema->fields()) {
+      const bool fits = type.is(TypeId::kUnknown) || type == stored->schema->TypeOf(name);
+      columns.push_back({name, fits ? ColumnRef(name) : CastTo(ColumnRef(name), type)});
+    }
+    return Projected(stored, std::move(columns));
+  }
+
+  std::string Explain(const PlanPtr& plan, bool analyze) override {
+    return session_.Explain(plan, analyze);
+  }
+
+  std::optional<std::string> ReaderFor(const std::string& location) override {
+    return internal::ReaderFor(context_, location);
+  }
+
+  const std::vector<std::string>& ReaderNames() override { return FileReaderNames(); }
+
+  PlanPtr Read(const std::string& reader, const sql::OptionValue& locations,
+               const sql::Options& options) override {
+    return ReadFiles(context_, reader, locations, options);
+  }
+
+  int64_t Copy(const PlanPtr& rows, const std::string& location,
+               const sql::Options& options) override {
+    return CopyTo(context_, rows, location, options);
+  }
+
+  void Configure(const std::string& key, const sql::OptionValue& value) override {
+    if (std::holds_alternative<std::monostate>(value)) return session_.ResetConfig(key);
+    session_.SetConfig(key, ToConfigValue(key, value));
+  }
+
+  sql::OptionValue Setting(const std::string& key) override {
+    const auto convert = []<class T>(const T& value) -> sql::OptionValue {
+      if constexpr (std::is_same_v<T, Names>) {
+        return std::vector<sql::OptionValue>(value.begin(), value.end());
+      } else {
+        return value;
+      }
+    };
+    return std::visit(convert, session_.GetConfig(key));
+  }
+
+ private:
+  const Context& context_;
+  Session& session_;
+};
+
+sql::FragmentNames NamesOf(const DataStream& stream) {
+  return {.columns = stream.columns(), .catalog = Access::SessionOf(stream).catalog().Snapshot()};
+}
+
+}  // namespace
+
+DataStream RunSql(const Context& context, const std::string& text, const SqlParameters& parameters,
+                  bool writes) {
+  sql::Parameters values;
+  for (const auto& [name, value] : parameters) values[AsciiLower(name)] = Access::Get(value);
+  ContextHost host(context);
+  const std::shared_ptr<Session>& session = Access::Get(context);
+  return Access::Make<DataStream>(
+      session, sql::RunScript(sql::Source(text), values, session->catalog(), host, writes));
+}
+
+std::vector<Expression> SelectList(const std::string& text, const sql::FragmentNames& names) {
+  std::vector<Expression> outputs;
+  for (const auto& [name, value] : sql::BindFragmentList(text, names))
+    outputs.push_back(Wrap(value).Alias(name));
+  return outputs;
+}
+
+}  // namespace internal
+
+using internal::Access;
+using internal::sql::Catalog;
+using internal::sql::CatalogChange;
+
+DataStream Context::Sql(const std::string& text, const SqlParameters& parameters) const {
+  return internal::RunSql(*this, text, parameters, /*writes=*/true);
+}
+
+void Context::Register(const std::string& name, const DataStream& rows) {
+  const size_t dot = name.rfind('.');
+  const internal::sql::QualifiedName place{dot == std::string::npos
+                                               ? internal::sql::kMainSchema
+                                               : internal::AsciiLower(name.substr(0, dot)),
+                                           name.substr(dot + 1)};
+  const CatalogChange change = [&](Catalog& catalog) {
+    catalog.schemas.insert(place.schema);
+    Catalog::Put(catalog.relations, place, internal::sql::TableEntry{{Access::Get(rows)}});
+  };
+  impl_->catalog().Apply({&change, 1});
+}
+
+void Context::RegisterAggregate(const std::string& name, const AnyAggregate& aggregate) {
+  const std::string key = internal::AsciiLower(name);
+  internal::CheckAggregateName(key);
+  const CatalogChange change = [&](Catalog& catalog) {
+    catalog.aggregates[key] = Access::Get(aggregate);
+  };
+  impl_->catalog().Apply({&change, 1});
+}
+
+Names Context::tables() const {
+  const std::shared_ptr<const Catalog> catalog = impl_->catalog().Snapshot();
+  Names names;
+  for (const auto& [key, entry] : catalog->relations) names.push_back(key);
+  return names;
+}
+
+DataStream DataStream::FilterSql(const std::string& predicate) const {
+  return Filter(internal::Wrap(internal::sql::BindFragment(predicate, internal::NamesOf(*this))));
+}
+
+DataStream DataStream::WithColumnsSql(const std::string& columns) const {
+  return WithColumns(internal::SelectList(columns, internal::NamesOf(*this)));
+}
+
+DataStream DataStream::AggSql(const std::string& results) const {
+  return Agg(internal::SelectList(results, internal::NamesOf(*this)));
+}
+
+DataStream GroupedDataStream::AggSql(const std::string& results) const {
+  return Agg(internal::SelectList(results, internal::NamesOf(input_)));
+}
+
+}  // namespace tammar

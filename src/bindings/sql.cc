@@ -1,0 +1,61 @@
+// SQL: scripts, the names that a context gives them, and pieces of SQL for DataStreams.
+#include "api/sql.h"
+
+#include "api/access.h"
+#include "api/session.h"
+#include "bindings/convert.h"
+#include "expr/aggregate_code.h"
+#include "plan/optimizer.h"
+#include "sql/literals.h"
+#include "sql/parser.h"
+
+namespace tammar::bindings {
+namespace {
+
+using internal::Access;
+using internal::sql::FragmentNames;
+
+FragmentNames NamesInSight(std::optional<Names> columns, const std::optional<Context>& context,
+                           Names events) {
+  return {std::move(columns), std::move(events),
+          context ? Access::Get(*context)->catalog().Snapshot() : nullptr};
+}
+
+ArrowType SqlType(const std::string& name) {
+  const internal::sql::Source source(name);
+  return internal::sql::ResolveType(internal::sql::ParseTypeName(source), source).ToArrow();
+}
+
+std::optional<Expression> CallRegistered(const Context& context, const std::string& name,
+                                         const Expression& value) {
+  const auto catalog = Access::Get(context)->catalog().Snapshot();
+  const auto found = catalog->aggregates.find(name);
+  if (found == catalog->aggregates.end()) return std::nullopt;
+  return internal::Wrap(
+      internal::AggregateRef(internal::CallOf(found->second, {name, {Access::Get(value)}})));
+}
+
+}  // namespace
+
+void BindSql(nb::module_& module) {
+  nb::borrow<nb::class_<Context>>(module.attr("Context"))
+      .def("sql", internal::RunSql, Waits())
+      .def("register", &Context::Register)
+      .def("register_aggregate", &Context::RegisterAggregate)
+      .def("call_registered", CallRegistered)
+      .def("tables", &Context::tables);
+  nb::class_<FragmentNames>(module, "FragmentNames");
+  module.def("fragment_names", NamesInSight, nb::arg().none(), nb::arg("context") = nb::none(),
+             nb::arg("events") = Names());
+  module.def("sql_expression", [](const std::string& text, const FragmentNames& names) {
+    return internal::Wrap(internal::sql::BindFragment(text, names));
+  });
+  module.def("select_list", internal::SelectList);
+  module.def("sql_type", SqlType);
+  module.def("number", [](const std::string& text) {
+    return internal::Wrap(internal::Literal(internal::sql::NumberValue(text)));
+  });
+  module.def("rule_names", internal::RuleNames);
+}
+
+}  // namespace tammar::bindings

@@ -1,0 +1,33 @@
+// Plans of MATCH_RECOGNIZE, for SQL and for ordered streams.
+#pragma once
+
+#include "plan/plan.h"
+#include "tammar/row_pattern.h"
+
+namespace tammar::internal {
+
+/// As RowPattern, in the engine's expressions and with exact names.
+struct PatternClauses {
+  Names partition_by;
+  std::vector<SortKey> order_by;
+  std::vector<NamedExpr> measures;
+  RowsPerMatch rows = RowsPerMatch::kOne;
+  AfterMatch skip = AfterMatch::kPastLastRow;
+  std::string skip_variable;
+  std::string pattern;
+  std::map<std::string, Names> subsets;
+  std::map<std::string, ExprPtr> define;
+};
+
+/// Sorts `input` unless it has the order already.
+PlanPtr MatchRecognizePlan(const PlanPtr& input, const PatternClauses& clauses);
+
+/// See tammar::Of.
+ExprPtr OfVariable(const std::string& variable, const ExprPtr& value);
+
+/// A null `condition` holds for any row. No rule looks into a pattern's operator, so the caller
+/// reads the clock, once for all channels.
+pattern::Formula ConditionFormula(const ExprPtr& condition, uint32_t variable,
+                                  const pattern::Variables& variables, const Value& now);
+
+}  // namespace tammar::internal

@@ -1,0 +1,188 @@
+// Finds what a call means. An ordinary function reaches the engine under the name it was given.
+#include <algorithm>
+
+#include "expr/aggregate_code.h"
+#include "expr/calendar.h"
+#include "expr/evaluator.h"
+#include "ops/aggregate/aggregate.h"
+#include "sql/built_in_macros.h"
+#include "sql/constants.h"
+#include "sql/expression_binder.h"
+#include "sql/settings.h"
+
+namespace tammar::internal::sql {
+namespace {
+
+bool IsSchemaOfFunctions(Scope::Path path) {
+  static const NameSet kSchemas = {"main", "system", "system.main", "memory.main", "pg_catalog"};
+  return kSchemas.contains(AsciiLower(PathText(path)));
+}
+
+// `a.f(x)` is `f(a, x)`.
+ast::Expr WithReceiverFirst(ast::Expr call) {
+  ast::Expr receiver{ast::Expr::Kind::kName, {call.path[0].span.begin, call.path.back().span.end}};
+  receiver.path = std::exchange(call.path, {});
+  call.args.insert(call.args.begin(), std::make_shared<const ast::Expr>(std::move(receiver)));
+  return call;
+}
+
+// The fractions that pick the same values when these are sorted the other way.
+ExprPtr Reversed(const ExprPtr& fraction, bool is_discrete) {
+  if (fraction->is_call("list_value")) {
+    return MapChildren(fraction, [&](const ExprPtr& it) { return Reversed(it, is_discrete); });
+  }
+  const ExprPtr one = IntegerLiteral(1);
+  if (!is_discrete) return Call("-", {one, fraction});
+  // A negative fraction counts from the top, but zero has no sign.
+  return Call("case", {Call("=", {fraction, IntegerLiteral(0)}), one, Call("neg", {fraction})});
+}
+
+}  // namespace
+
+bool IsScalarFunction(const std::string& name) {
+  static const std::vector<std::string> kNames = FunctionNames();
+  return std::ranges::binary_search(kNames, name);
+}
+
+ExprPtr ExpressionBinder::BindCall(const ast::Expr& call) {
+  const Catalog& catalog = env_.catalog();
+  if (!catalog.macros.empty() && !call.is_syntax) {
+    ast::Names path = call.path;
+    path.push_back({call.text});
+    const auto* macro = catalog.Find(catalog.macros, path);
+    if (macro != nullptr) return BindMacro(macro->definition, call);
+  }
+  if (!call.path.empty() && !IsSchemaOfFunctions(call.path))
+    return BindCall(WithReceiverFirst(call));
+  if (const MacroEntry* macro = BuiltInMacro(call.text)) return BindMacro(*macro, call);
+  if (call.clauses && call.clauses->window) return BindWindow(call);
+  if (IsAggregate(call)) return BindAggregate(call);
+  if (call.clauses) {
+    if (!IsScalarFunction(call.text)) FailUnknownFunction(call, "aggregate function");
+    env_.Fail(call.span, "DISTINCT, FILTER, ORDER BY and IGNORE NULLS need an aggregate function, ",
+              "which '", call.text, "' is not");
+  }
+  return BindFunction(call);
+}
+
+ExprPtr ExpressionBinder::BindFunction(const ast::Expr& call) {
+  if (call.text == "struct_pack") return Apply(call.text, BindFields(call, 0));
+  if (call.text == "struct_insert" || call.text == "struct_update") {
+    return Apply(call.text, BindFields(call, 1));
+  }
+  if (ExprPtr value = BindSessionFunction(call)) return value;
+  CheckFunction(call);
+  return Apply(call.text, BindAll(call.args));
+}
+
+// Null for a function that does not read the session.
+ExprPtr ExpressionBinder::BindSessionFunction(const ast::Expr& call) {
+  const Catalog& catalog = env_.catalog();
+  if (call.args.empty()) {
+    if (call.text == "current_schema") return TextLiteral(catalog.current_schema);
+    static const std::map<std::string, TypeId> kLocalClocks = {
+        {"current_date", TypeId::kDate},
+        {"today", TypeId::kDate},
+        {"current_localtimestamp", TypeId::kTimestamp}};
+    const auto clock = kLocalClocks.find(call.text);
+    if (clock == kLocalClocks.end() || !catalog.time_zone) return nullptr;
+    return CastTo(Apply("now", {}), clock->second);
+  }
+  if (call.args.size() != 1 || (call.text != "getvariable" && call.text != "current_setting")) {
+    return nullptr;
+  }
+  const std::string name = AsciiLower(TextConstant(env_, *call.args[0]));
+  if (call.text == "current_setting") return SettingValue(env_, name);
+  const auto variable = catalog.variables.find(name);
+  return variable == catalog.variables.end() ? Literal(Value()) : variable->second;
+}
+
+// From the argument `first` on, each becomes a name and a value.
+std::vector<ExprPtr> ExpressionBinder::BindFields(const ast::Expr& call, size_t first) {
+  std::vector<ExprPtr> args;
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    const ast::Expr& arg = *call.args[i];
+    if (i < first) {
+      args.push_back(Bind(arg));
+    } else if (arg.is(ast::Expr::Kind::kUnpack)) {
+      for (const auto& [name, value] : BindUnpack(arg)) {
+        args.push_back(TextLiteral(name));
+        args.push_back(value);
+      }
+    } else if (arg.is(ast::Expr::Kind::kNamed) || arg.is(ast::Expr::Kind::kName)) {
+      args.push_back(TextLiteral(arg.path.empty() ? arg.text : arg.path.back().text));
+      args.push_back(Bind(arg));
+    } else {
+      env_.Fail(arg.span, "a struct's field needs a name");
+    }
+  }
+  return args;
+}
+
+bool ExpressionBinder::IsAggregate(const ast::Expr& call) const {
+  if (call.clauses && call.clauses->within_group) return true;
+  return call.text == "count_star" || IsAggregateFunction(call.text) ||
+         env_.catalog().aggregates.contains(call.text);
+}
+
+ExprPtr ExpressionBinder::BindAggregate(const ast::Expr& call) {
+  return AggregateRef(BindAggregateCall(call));
+}
+
+AggregateCall ExpressionBinder::BindAggregateCall(const ast::Expr& node) {
+  AggregateCall call{node.text, BindAll(node.args)};
+  if (node.text == "count_star" && node.args.empty()) call.function = "count";
+  if (node.clauses) {
+    const ast::CallClauses& clauses = *node.clauses;
+    if (clauses.ignore_nulls && !clauses.window) {
+      env_.Fail(node.span, "IGNORE NULLS and RESPECT NULLS need OVER");
+    }
+    if (clauses.distinct && call.args.empty()) env_.Fail(node.span, "DISTINCT needs a value");
+    call.distinct = clauses.distinct;
+    call.order = BindOrder(clauses.order);
+    if (clauses.filter) {
+      call.filter = Bind(*clauses.filter);
+      const Type type = TypeIfKnown(call.filter);
+      if (!type.is(TypeId::kBool) && !type.is(TypeId::kUnknown)) {
+        call.filter = CastTo(call.filter, TypeId::kBool);
+      }
+    }
+    if (clauses.within_group) PlaceSortedValue(node, call);
+  }
+  const auto user = env_.catalog().aggregates.find(call.function);
+  if (user != env_.catalog().aggregates.end()) return CallOf(user->second, std::move(call));
+  return statement().collations.Apply(std::move(call));
+}
+
+// The sort key of WITHIN GROUP is the first argument of the engine's function.
+void ExpressionBinder::PlaceSortedValue(const ast::Expr& node, AggregateCall& call) const {
+  if (call.function == "listagg" || call.function == "string_agg") return;
+  const bool is_discrete = call.function == "percentile_disc";
+  const bool is_percentile = is_discrete || call.function == "percentile_cont";
+  if (!is_percentile && call.function != "mode") {
+    env_.Refuse(node.span, Cat("WITHIN GROUP on '", call.function, "'"));
+  }
+  if (call.order.size() != 1 || call.args.size() != (is_percentile ? 1 : 0) || call.distinct) {
+    env_.Fail(node.span, "WITHIN GROUP needs one sort key, and ",
+              is_percentile ? "one fraction or list of them" : "no argument");
+  }
+  if (is_percentile) {
+    call.function = is_discrete ? "quantile_disc" : "quantile_cont";
+    if (call.order[0].descending) call.args[0] = Reversed(call.args[0], is_discrete);
+  }
+  call.args.insert(call.args.begin(), call.order[0].expr);
+  call.order.clear();
+}
+
+void ExpressionBinder::FailUnknownFunction(const ast::Expr& call, std::string_view kind) const {
+  std::vector<std::string> known = AggregateFunctionNames();
+  for (const auto& [name, code] : env_.catalog().aggregates) known.push_back(name);
+  if (!call.clauses) {
+    std::ranges::move(FunctionNames(), std::back_inserter(known));
+    std::ranges::move(BuiltInMacroNames(), std::back_inserter(known));
+    for (const auto& [name, macro] : env_.catalog().macros) known.push_back(name);
+  }
+  env_.FailUnknown(call.span, kind, call.text, known);
+}
+
+}  // namespace tammar::internal::sql

@@ -1,0 +1,44 @@
+#include "sql/catalog.h"
+
+#include "expr/calendar.h"
+
+namespace tammar::internal::sql {
+
+PlanPtr TableEntry::Rows() const {
+  return parts.size() == 1 ? parts[0] : MakePlan(UnionNode{}, parts);
+}
+
+std::string QualifiedName::Key() const {
+  return schema == kMainSchema ? AsciiLower(name) : Cat(schema, '.', AsciiLower(name));
+}
+
+QualifiedName Catalog::Qualify(std::span<const ast::Name> path) const {
+  std::vector<std::string> qualifiers;
+  for (const ast::Name& part : path.first(path.size() - 1)) {
+    qualifiers.push_back(AsciiLower(part.text));
+  }
+  if (qualifiers.empty()) return {current_schema, path.back().text};
+  const bool has_database = qualifiers[0] == kDatabaseName || qualifiers[0] == "temp";
+  if (has_database &&
+      !relations.contains(Cat(JoinText(qualifiers, "."), '.', AsciiLower(path.back().text)))) {
+    qualifiers.erase(qualifiers.begin());
+  }
+  return {qualifiers.empty() ? kMainSchema : JoinText(qualifiers, "."), path.back().text};
+}
+
+std::shared_ptr<const Catalog> SharedCatalog::Snapshot() const {
+  const std::lock_guard lock(mutex_);
+  return newest_;
+}
+
+void SharedCatalog::Apply(std::span<const CatalogChange> changes) {
+  if (changes.empty()) return;
+  // It outlives the lock, since freeing a table may call Python.
+  std::shared_ptr<const Catalog> old;
+  const std::lock_guard lock(mutex_);
+  auto changed = std::make_shared<Catalog>(*newest_);
+  for (const CatalogChange& change : changes) change(*changed);
+  old = std::exchange(newest_, std::move(changed));
+}
+
+}  // namespace tammar::internal::sql

@@ -1,0 +1,120 @@
+// What a context knows by name: tables, views, macros, types, aggregates and SQL's settings.
+#pragma once
+
+#include <mutex>
+
+#include "plan/plan.h"
+#include "sql/source.h"
+
+namespace tammar::internal::sql {
+
+/// A table that was registered, or that CREATE TABLE made.
+struct TableEntry {
+  /// What CREATE TABLE said of a column beside its name and type.
+  struct Rule {
+    ExprPtr default_value;
+    bool is_not_null = false;
+    std::string collation;
+  };
+
+  /// Its rows are those of all parts, which have one schema.
+  std::vector<PlanPtr> parts;
+  /// One for each column. Null for a registered table, which INSERT cannot change. It stays the
+  /// same as rows are added, and so tells a table from a later one of the same name.
+  std::shared_ptr<const std::vector<Rule>> rules;
+
+  PlanPtr Rows() const;
+};
+
+/// Bound at each use, so it follows the tables that it names.
+struct ViewEntry {
+  Source source;
+  ast::QueryPtr query;
+  ast::Names columns;
+};
+
+struct MacroEntry {
+  Source source;
+  std::vector<ast::Macro> overloads;
+};
+
+/// Where an object is, in lower case, and its name as it was written.
+struct QualifiedName {
+  std::string schema;
+  std::string name;
+
+  /// What the catalog files it under. Objects of the schema `main` go by their names alone.
+  std::string Key() const;
+};
+
+inline const std::string kMainSchema = "main";
+inline const std::string kDatabaseName = "memory";
+
+struct Catalog {
+  template <class Definition>
+  struct Entry {
+    QualifiedName name;
+    Definition definition;
+  };
+  /// By key.
+  template <class Definition>
+  using Entries = std::map<std::string, std::shared_ptr<const Entry<Definition>>>;
+  using Relational = std::variant<TableEntry, ViewEntry>;
+
+  Entries<Relational> relations;
+  Entries<MacroEntry> macros;
+  Entries<Type> types;
+  NameSet schemas = {kMainSchema};
+  /// These two are by name, in lower case.
+  std::map<std::string, std::shared_ptr<const AggregateCode>> aggregates;
+  std::map<std::string, ExprPtr> variables;
+
+  std::string current_schema = kMainSchema;
+  /// Unless it is set, each timestamp keeps the zone of its type, and new ones are in UTC.
+  std::optional<std::string> time_zone;
+  bool sorts_descending = false;
+  /// For ascending and for descending keys.
+  std::array<bool, 2> sorts_nulls_first = {false, false};
+
+  /// Where CREATE puts `path`. The schema need not exist.
+  QualifiedName Qualify(std::span<const ast::Name> path) const;
+
+  /// Looks for a bare name in the current schema, and then in `main`.
+  template <class Definition>
+  const Entry<Definition>* Find(const Entries<Definition>& entries,
+                                std::span<const ast::Name> path) const {
+    if (entries.empty()) return nullptr;
+    QualifiedName name = Qualify(path);
+    auto found = entries.find(name.Key());
+    if (found == entries.end() && path.size() == 1) {
+      name.schema = kMainSchema;
+      found = entries.find(name.Key());
+    }
+    return found == entries.end() ? nullptr : found->second.get();
+  }
+
+  /// Replaces what has that name.
+  template <class Definition>
+  static void Put(Entries<Definition>& entries, const QualifiedName& name,
+                  std::type_identity_t<Definition> definition) {
+    entries[name.Key()] =
+        std::make_shared<const Entry<Definition>>(Entry<Definition>{name, std::move(definition)});
+  }
+};
+
+using CatalogChange = std::function<void(Catalog&)>;
+
+/// A catalog that threads share. A script works on a snapshot, and at its end makes its changes
+/// again on the newest catalog, so that it waits for no other script and undoes none.
+class SharedCatalog {
+ public:
+  std::shared_ptr<const Catalog> Snapshot() const;
+  /// All of them at once.
+  void Apply(std::span<const CatalogChange> changes);
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Catalog> newest_ = std::make_shared<const Catalog>();
+};
+
+}  // namespace tammar::internal::sql

@@ -1,0 +1,87 @@
+#include "sql/collations.h"
+
+namespace tammar::internal::sql {
+
+ExprPtr Collations::Mark(const ExprPtr& value, const std::string& collation) {
+  if (collation.empty()) return value;
+  ExprPtr marked = std::make_shared<const Expr>(*value);
+  by_node_[marked] = collation;
+  return marked;
+}
+
+std::string Collations::Of(const ExprPtr& value) const {
+  const auto found = by_node_.find(value);
+  return found == by_node_.end() ? "" : found->second;
+}
+
+std::string Collations::Of(std::span<const ExprPtr> values) const {
+  std::string common;
+  for (const ExprPtr& value : values) {
+    const std::string own = Of(value);
+    if (own.empty()) continue;
+    if (!common.empty() && own != common) {
+      Fail(Fault::kQuery, "cannot combine the collations ", common, " and ", own);
+    }
+    common = own;
+  }
+  return common;
+}
+
+ExprPtr Collations::KeyUnder(const ExprPtr& value, const std::string& collation) {
+  if (collation.empty()) return value;
+  return Call("collation_key", {value, Literal(Value::String(collation))});
+}
+
+ExprPtr Collations::Apply(const std::string& function, std::vector<ExprPtr> args) const {
+  static const NameSet kComparing = {"=",
+                                     "<>",
+                                     "<",
+                                     "<=",
+                                     ">",
+                                     ">=",
+                                     "in",
+                                     "like",
+                                     "ilike",
+                                     "contains",
+                                     "instr",
+                                     "strpos",
+                                     "position",
+                                     "glob",
+                                     "starts_with",
+                                     "prefix",
+                                     "suffix",
+                                     "ends_with",
+                                     "is_distinct_from",
+                                     "is_not_distinct_from",
+                                     "list_contains",
+                                     "list_position",
+                                     "list_has_any",
+                                     "list_has_all"};
+  if (function == "nullif" && args.size() == 2) {
+    return Call("case", {Apply("=", args), Literal(Value()), args[0]});
+  }
+  if (kComparing.contains(function)) {
+    const std::string collation = Of(args);
+    for (ExprPtr& arg : args) arg = KeyUnder(arg, collation);
+  }
+  return Call(function, std::move(args));
+}
+
+AggregateCall Collations::Apply(AggregateCall call) const {
+  if (empty() || call.args.empty()) return call;
+  if (call.function == "count" || call.function == "approx_count_distinct") {
+    for (ExprPtr& arg : call.args) arg = Key(arg);
+  } else if (call.function.starts_with("arg") || call.function.ends_with("_by")) {
+    if (call.args.size() > 1) call.args[1] = Key(call.args[1]);
+  } else if (Of(call.args[0]).empty()) {
+    return call;
+  } else if (call.function == "min" || call.function == "max") {
+    call.function = Cat("arg_", call.function);
+    call.args.insert(call.args.begin() + 1, Key(call.args[0]));
+  } else if (call.distinct) {
+    Fail(Fault::kQuery, "DISTINCT with a collation is not supported in '", call.function, "'");
+  }
+  return call;
+}
+
+}  // namespace tammar::internal::sql

@@ -1,0 +1,24 @@
+// Values that a statement needs while it is bound. Their expressions read no column, but may have
+// subqueries, which run at once.
+#pragma once
+
+#include "sql/environment.h"
+
+namespace tammar::internal::sql {
+
+/// What a SELECT without FROM reads.
+Relation NoTable();
+
+/// One row.
+Column ConstantColumn(const Environment& env, const ast::Expr& node, const Type& type = {});
+/// Nothing for a null.
+std::optional<int64_t> IntegerConstant(const Environment& env, const ast::Expr& node);
+/// Refuses a null.
+std::string TextConstant(const Environment& env, const ast::Expr& node);
+OptionValue OptionConstant(const Environment& env, const ast::Expr& node);
+
+/// An expression that gives the value in `row`, with its type.
+ExprPtr ExprOf(const Column& column, size_t row);
+ExprPtr ExprOf(const OptionValue& value);
+
+}  // namespace tammar::internal::sql

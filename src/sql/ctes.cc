@@ -1,0 +1,42 @@
+// WITH. A CTE is bound once, where it is defined, and its uses share the plan.
+#include "expr/calendar.h"
+#include "sql/binder.h"
+
+namespace tammar::internal::sql {
+
+Environment WithCtes(const Environment& env, const ast::Query& query) {
+  if (query.ctes.empty()) return env;
+  const auto ctes = std::make_shared<Ctes>(Ctes{.enclosing = env.ctes});
+  Environment inner = env;
+  inner.ctes = ctes;
+  for (const ast::Cte& cte : query.ctes) {
+    const std::string name = AsciiLower(cte.alias.name.text);
+    if (ctes->own.contains(name)) env.Fail(cte.alias.name.span, "WITH defines the name twice");
+    if (query.is_recursive) {
+      ctes->own.emplace(name, env.ErrorAt(cte.alias.name.span, "WITH RECURSIVE is not supported"));
+    }
+    try {
+      Relation rows = BindQuery(inner, *cte.query);
+      ast::Names names = cte.alias.columns;
+      names.resize(std::min(names.size(), rows.columns.size()));
+      ctes->own.insert_or_assign(name, WithColumnNames(env, std::move(rows), names));
+    } catch (const Error& error) {
+      if (error.fault() != Fault::kQuery) throw;
+      ctes->own.insert_or_assign(name, error);
+    }
+  }
+  return inner;
+}
+
+std::optional<Relation> FindCte(const Environment& env, const ast::Name& name) {
+  const std::string key = AsciiLower(name.text);
+  for (const Ctes* ctes = env.ctes.get(); ctes != nullptr; ctes = ctes->enclosing.get()) {
+    const auto found = ctes->own.find(key);
+    if (found == ctes->own.end()) continue;
+    if (const auto* error = std::get_if<Error>(&found->second)) throw *error;
+    return std::get<Relation>(found->second);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tammar::internal::sql

@@ -1,0 +1,184 @@
+// CREATE and DROP.
+#include "sql/definitions.h"
+
+#include <algorithm>
+
+#include "expr/calendar.h"
+#include "plan/rewrite.h"
+#include "sql/binder.h"
+#include "sql/constants.h"
+#include "sql/query_binder.h"
+
+namespace tammar::internal::sql {
+namespace {
+
+using enum ast::ObjectKind;
+
+std::string_view WordFor(ast::ObjectKind kind) {
+  static constexpr std::array kWords = {"table", "view", "schema", "macro", "type"};
+  return kWords[static_cast<size_t>(kind)];
+}
+
+ast::Span SpanOf(const ast::Names& path) { return {path[0].span.begin, path.back().span.end}; }
+
+std::string SchemaName(const Catalog& catalog, ast::Names path) {
+  path.emplace_back();
+  return catalog.Qualify(path).schema;
+}
+
+bool Exists(const Catalog& catalog, ast::ObjectKind kind, const QualifiedName& name) {
+  if (kind == kMacro) return catalog.macros.contains(name.Key());
+  if (kind == kType) return catalog.types.contains(name.Key());
+  return catalog.relations.contains(name.Key());
+}
+
+ViewEntry DefineView(const Environment& env, const ast::Create& create, const QualifiedName& name) {
+  const ViewEntry view{env.source, create.query, create.column_names};
+  // Under its own name, it could find only itself.
+  Catalog with_view = env.catalog();
+  Catalog::Put(with_view.relations, name, view);
+  const Parameters none;
+  Statement trial(env.source, with_view, env.statement->host, none);
+  trial.views[name.Key()] = {};
+  const Environment inner(trial);
+  WithColumnNames(inner, BindQuery(inner, *view.query), view.columns);
+  return view;
+}
+
+TableEntry TableFromQuery(const Environment& env, const ast::Create& create) {
+  const Relation query = WithColumnNames(env, BindQuery(env, *create.query), create.column_names);
+  std::vector<TableEntry::Rule> rules;
+  std::vector<NamedExpr> columns;
+  for (const Attribute& column : query.columns) {
+    rules.push_back({.collation = column.collation});
+    const ExprPtr value = ColumnRef(column.id);
+    columns.push_back({column.name, query.TypeOf(column).is(TypeId::kNull)
+                                        ? CastTo(value, TypeId::kInt32)
+                                        : value});
+  }
+  return {{env.statement->host->Store(Projected(query.plan, std::move(columns)))},
+          std::make_shared<const std::vector<TableEntry::Rule>>(std::move(rules))};
+}
+
+TableEntry EmptyTable(const Environment& env, const ast::Create& create) {
+  std::vector<Field> fields;
+  std::vector<TableEntry::Rule> rules;
+  NameSet names;
+  for (const ast::ColumnDefinition& column : create.columns) {
+    const bool is_new = names.insert(AsciiLower(column.name.text)).second;
+    if (!is_new) env.Fail(column.name.span, "the table has two columns of this name");
+    fields.push_back({column.name.text, env.Resolve(column.type)});
+    rules.push_back({.is_not_null = column.is_not_null, .collation = column.collation});
+    env.statement->TypeOf(
+        Collations::KeyUnder(CastTo(Literal(Value()), fields.back().type), column.collation));
+    if (!column.default_value) continue;
+    QueryBinder binder(env, NoTable(), {"DEFAULT"});
+    rules.back().default_value = CastTo(binder.Bind(*column.default_value), fields.back().type);
+    if (binder.subqueries().AnyIn(rules.back().default_value))
+      env.Refuse(column.default_value->span, "a subquery in DEFAULT");
+    env.statement->TypeOf(rules.back().default_value);
+  }
+  return {{EmptyPlan(MakeSchema(std::move(fields)))},
+          std::make_shared<const std::vector<TableEntry::Rule>>(std::move(rules))};
+}
+
+CatalogChange CreateSchema(const Environment& env, const ast::Create& create) {
+  const std::string name = SchemaName(env.catalog(), create.path);
+  const bool is_taken = env.catalog().schemas.contains(name) || name == "information_schema";
+  if (is_taken && !create.if_not_exists)
+    env.Fail(SpanOf(create.path), "a schema of this name exists");
+  return [name](Catalog& catalog) { catalog.schemas.insert(name); };
+}
+
+CatalogChange DropSchema(const Environment& env, const ast::Drop& drop, const ast::Names& path) {
+  const Catalog& known = env.catalog();
+  const std::string name = SchemaName(known, path);
+  if (name == kMainSchema) env.Fail(SpanOf(path), "the schema 'main' cannot be dropped");
+  if (!known.schemas.contains(name) && !drop.if_exists)
+    env.FailUnknown(SpanOf(path), "schema", name, {});
+  const auto is_inside = [name](const auto& entry) { return entry.second->name.schema == name; };
+  const bool has_objects = std::ranges::any_of(known.relations, is_inside) ||
+                           std::ranges::any_of(known.macros, is_inside) ||
+                           std::ranges::any_of(known.types, is_inside);
+  if (has_objects && !drop.cascade)
+    env.Fail(SpanOf(path), "the schema is not empty; drop what it holds, or add CASCADE");
+  return [name, is_inside](Catalog& catalog) {
+    std::erase_if(catalog.relations, is_inside);
+    std::erase_if(catalog.macros, is_inside);
+    std::erase_if(catalog.types, is_inside);
+    catalog.schemas.erase(name);
+    if (catalog.current_schema == name) catalog.current_schema = kMainSchema;
+  };
+}
+
+template <class Definition>
+CatalogChange DropFrom(const Environment& env, const ast::Drop& drop, const ast::Names& path,
+                       Catalog::Entries<Definition> Catalog::* entries) {
+  const auto* entry = env.catalog().Find(env.catalog().*entries, path);
+  if (entry == nullptr && !drop.if_exists)
+    env.FailUnknown(SpanOf(path), WordFor(drop.kind), PathText(path), {});
+  if (entry == nullptr) return [](Catalog& /*catalog*/) {};
+  return [entries, key = entry->name.Key()](Catalog& catalog) { (catalog.*entries).erase(key); };
+}
+
+CatalogChange DropOne(const Environment& env, const ast::Drop& drop, const ast::Names& path) {
+  if (drop.kind == kSchema) return DropSchema(env, drop, path);
+  if (drop.kind == kMacro) return DropFrom(env, drop, path, &Catalog::macros);
+  if (drop.kind == kType) return DropFrom(env, drop, path, &Catalog::types);
+  if (const auto* entry = env.catalog().Find(env.catalog().relations, path)) {
+    // Either word drops what was registered.
+    const auto* table = std::get_if<TableEntry>(&entry->definition);
+    const bool is_other =
+        table == nullptr ? drop.kind == kTable : table->rules && drop.kind == kView;
+    if (is_other)
+      env.Fail(SpanOf(path), "it is no ", WordFor(drop.kind), ", so use DROP ",
+               drop.kind == kTable ? "VIEW" : "TABLE");
+  }
+  return DropFrom(env, drop, path, &Catalog::relations);
+}
+
+}  // namespace
+
+CatalogChange BindCreate(const Environment& env, const ast::Create& create, ast::Span span) {
+  if (create.kind == kSchema) return CreateSchema(env, create);
+  const Catalog& known = env.catalog();
+  const QualifiedName name = known.Qualify(create.path);
+  if (!known.schemas.contains(name.schema)) {
+    env.FailUnknown(SpanOf(create.path), "schema", name.schema,
+                    std::vector(known.schemas.begin(), known.schemas.end()));
+  }
+  if (Exists(known, create.kind, name) && !create.or_replace) {
+    if (create.if_not_exists) return [](Catalog& /*catalog*/) {};
+    const bool is_relation = create.kind == kTable || create.kind == kView;
+    env.Fail(SpanOf(create.path), "a ", is_relation ? "table or view" : WordFor(create.kind),
+             " of this name exists");
+  }
+  if (create.kind == kMacro) {
+    return [name, macro = MacroEntry{env.source, create.macros}](Catalog& it) {
+      Catalog::Put(it.macros, name, macro);
+    };
+  }
+  if (create.kind == kType) {
+    if (!create.type) env.Refuse(span, "a type that is made from a query");
+    return [name, type = env.Resolve(*create.type)](Catalog& it) {
+      Catalog::Put(it.types, name, type);
+    };
+  }
+  Catalog::Relational definition;
+  if (create.kind == kView) {
+    definition = DefineView(env, create, name);
+  } else {
+    definition = create.query ? TableFromQuery(env, create) : EmptyTable(env, create);
+  }
+  return [name, definition](Catalog& it) { Catalog::Put(it.relations, name, definition); };
+}
+
+CatalogChange BindDrop(const Environment& env, const ast::Drop& drop) {
+  std::vector<CatalogChange> changes;
+  for (const ast::Names& path : drop.paths) changes.push_back(DropOne(env, drop, path));
+  return [changes](Catalog& catalog) {
+    for (const CatalogChange& change : changes) change(catalog);
+  };
+}
+
+}  // namespace tammar::internal::sql

@@ -1,0 +1,100 @@
+#include "sql/fragments.h"
+
+#include <algorithm>
+#include <iterator>
+#include <sstream>
+
+#include "expr/calendar.h"
+#include "plan/row_pattern.h"
+#include "sql/expression_binder.h"
+#include "sql/parser.h"
+
+namespace tammar::internal::sql {
+namespace {
+
+class FragmentBinder : public ExpressionBinder {
+ public:
+  FragmentBinder(Statement& statement, const FragmentNames& names)
+      : ExpressionBinder(Environment(statement)), names_(names) {}
+
+  std::string NameOf(const ast::Item& item) const {
+    const ast::Expr& value = *item.value;
+    if (item.alias) return item.alias.text;
+    if (value.is(ast::Expr::Kind::kName))
+      return value.path.size() > 1 ? value.path.back().text : ColumnName(value.path[0]);
+    std::istringstream text{std::string(env().source.TextOf(value.span))};
+    return JoinText(std::vector<std::string>(std::istream_iterator<std::string>(text), {}), " ");
+  }
+
+ protected:
+  ExprPtr FindColumn(Scope::Path path) override {
+    const std::string event = path.size() > 1 ? Spelled(path[0], names_.events) : "";
+    if (std::ranges::count(names_.events, event) > 0) {
+      return OfVariable(event, WithFields(ColumnRef(ColumnName(path[1])), path.subspan(2)));
+    }
+    const std::string name = ColumnName(path[0]);
+    const bool is_known = names_.columns && std::ranges::count(*names_.columns, name) > 0;
+    if (!is_known && path.size() == 1 && BareFunction(path[0])) return nullptr;
+    return WithFields(ColumnRef(name), path.subspan(1));
+  }
+
+  Type TypeIfKnown(const ExprPtr& value) const override {
+    return ColumnsOf(value).empty() ? ExpressionBinder::TypeIfKnown(value) : Type();
+  }
+
+ private:
+  std::string ColumnName(const ast::Name& name) const {
+    return names_.columns ? Spelled(name, *names_.columns) : name.text;
+  }
+
+  std::string Spelled(const ast::Name& name, const std::vector<std::string>& known) const {
+    if (name.is_quoted || std::ranges::count(known, name.text) > 0) return name.text;
+    std::vector<std::string> matches;
+    std::ranges::copy_if(known, std::back_inserter(matches), [&](const std::string& it) {
+      return AsciiLower(it) == AsciiLower(name.text);
+    });
+    if (matches.size() > 1)
+      env().Fail(name.span, "the name could mean '", JoinText(matches, "' or '"), "'");
+    return matches.empty() ? name.text : matches[0];
+  }
+
+  const FragmentNames& names_;
+};
+
+Statement FragmentStatement(const std::string& text, const FragmentNames& names) {
+  static const Catalog kEmpty;
+  static const Parameters kNone;
+  return {Source(text), names.catalog ? *names.catalog : kEmpty, nullptr, kNone};
+}
+
+}  // namespace
+
+ExprPtr BindFragment(const std::string& text, const FragmentNames& names) {
+  Statement statement = FragmentStatement(text, names);
+  return FragmentBinder(statement, names).Bind(*ParseExpression(statement.source));
+}
+
+std::vector<NamedExpr> BindFragmentList(const std::string& text, const FragmentNames& names) {
+  Statement statement = FragmentStatement(text, names);
+  FragmentBinder binder(statement, names);
+  std::vector<NamedExpr> outputs;
+  for (const ast::Item& item : ParseSelectList(statement.source)) {
+    const ast::Expr& value = *item.value;
+    if (!value.is(ast::Expr::Kind::kStar) || !names.columns) {
+      outputs.push_back({binder.NameOf(item), binder.Bind(value)});
+      if (!statement.collations.Of(outputs.back().expr).empty()) {
+        binder.env().Fail(value.span, "a stream's column cannot keep a collation; use collation_key");
+      }
+      continue;
+    }
+    const bool has_clauses =
+        value.star && !(value.star->excluded.empty() && value.star->replaced.empty() &&
+                        value.star->renamed.empty());
+    if (has_clauses || !value.path.empty() || !value.args.empty())
+      binder.env().Refuse(value.span, "anything but a plain *");
+    std::ranges::move(ColumnRefs(*names.columns), std::back_inserter(outputs));
+  }
+  return outputs;
+}
+
+}  // namespace tammar::internal::sql

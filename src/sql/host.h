@@ -1,0 +1,35 @@
+// What the binder needs of a context: to run plans, to open and write files, and its settings.
+#pragma once
+
+#include "core/batch.h"
+#include "plan/plan.h"
+#include "sql/option.h"
+
+namespace tammar::internal::sql {
+
+/// Its errors have no position.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  /// For what the shape of a plan depends on, such as the columns of a PIVOT.
+  virtual Batch Run(const PlanPtr& plan) = 0;
+  /// Runs `plan`, keeps its rows, and gives a plan that reads them under the same schema.
+  virtual PlanPtr Store(const PlanPtr& plan) = 0;
+  virtual std::string Explain(const PlanPtr& plan, bool analyze) = 0;
+
+  /// The table function that reads `location`, if it names files of a known format.
+  virtual std::optional<std::string> ReaderFor(const std::string& location) = 0;
+  virtual const std::vector<std::string>& ReaderNames() = 0;
+  virtual PlanPtr Read(const std::string& reader, const OptionValue& locations,
+                       const Options& options) = 0;
+  /// Returns the number of rows.
+  virtual int64_t Copy(const PlanPtr& rows, const std::string& location,
+                       const Options& options) = 0;
+
+  /// A null restores the default.
+  virtual void Configure(const std::string& key, const OptionValue& value) = 0;
+  virtual OptionValue Setting(const std::string& key) = 0;
+};
+
+}  // namespace tammar::internal::sql

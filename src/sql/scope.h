@@ -1,0 +1,69 @@
+// Which columns a name in a query can mean.
+#pragma once
+
+#include <unordered_map>
+
+#include "plan/plan.h"
+#include "sql/ast.h"
+
+namespace tammar::internal::sql {
+
+/// A column as a query sees it.
+struct Attribute {
+  std::string name;
+  /// Its name in the plan, which no other column of the statement has.
+  std::string id;
+  /// The names that can qualify it, in lower case.
+  std::string table;
+  std::string schema;
+  std::string collation;
+  /// Whether USING has given the bare name, and the place in `*`, to another column.
+  bool is_qualified_only = false;
+};
+
+/// Rows and their visible columns. A whole query's plan has just those, in order.
+struct Relation {
+  PlanPtr plan;
+  std::vector<Attribute> columns;
+
+  std::vector<std::string> names() const;
+  std::vector<std::string> ids() const;
+  const Type& TypeOf(const Attribute& column) const { return plan->schema->TypeOf(column.id); }
+  /// The visible columns, in order, under `new_ids`.
+  PlanPtr Renamed(const std::vector<std::string>& new_ids) const;
+};
+
+/// Finds names, in any letter case, among the columns of a relation.
+class Scope {
+ public:
+  using Path = std::span<const ast::Name>;
+  struct Match {
+    std::vector<const Attribute*> columns;
+    /// The rest of the path, which names fields of structs.
+    Path fields;
+  };
+
+  /// `relation` must outlive it.
+  explicit Scope(const Relation& relation) : relation_(relation) {}
+
+  /// The columns that a dotted name could start with.
+  Match Find(Path path) const;
+  std::vector<const Attribute*> Find(const std::string& name) const;
+  /// The columns of the table that `path` names.
+  std::vector<const Attribute*> ColumnsOf(Path path) const;
+
+ private:
+  std::vector<const Attribute*> Named(Path qualifiers, const std::string& name) const;
+
+  const Relation& relation_;
+  // By name, in lower case. Filled at the first search.
+  mutable std::unordered_map<std::string, std::vector<const Attribute*>> by_name_;
+};
+
+/// Whether `qualifiers`, such as a table's name or a schema's and a table's, fit `column`.
+bool Qualifies(Scope::Path qualifiers, const Attribute& column);
+
+/// The parts with dots between them.
+std::string PathText(Scope::Path path);
+
+}  // namespace tammar::internal::sql

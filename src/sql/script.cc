@@ -1,0 +1,141 @@
+#include "sql/script.h"
+
+#include "expr/calendar.h"
+#include "plan/rewrite.h"
+#include "sql/binder.h"
+#include "sql/constants.h"
+#include "sql/definitions.h"
+#include "sql/expression_binder.h"
+#include "sql/naming.h"
+#include "sql/parser.h"
+#include "sql/settings.h"
+
+namespace tammar::internal::sql {
+namespace {
+
+// Each parameter must have a value, and each value a parameter.
+void CheckParameters(const Source& source, const Script& script, const Parameters& values) {
+  NameSet used;
+  for (const ast::ExprPtr& parameter : script.parameters) {
+    const std::string name = AsciiLower(parameter->text);
+    if (!values.contains(name))
+      source.Fail(parameter->span, "params has no value for the parameter");
+    used.insert(name);
+  }
+  std::vector<std::string> unused;
+  for (const auto& [name, value] : values) {
+    if (!used.contains(name)) unused.push_back(Cat('$', name));
+  }
+  if (!unused.empty())
+    Fail(Fault::kQuery, "params has a value for ", JoinText(unused), ", which the query lacks");
+}
+
+PlanPtr ResultOf(const Environment& env, const ast::Query& query) {
+  const Relation rows = BindQuery(env, query);
+  return rows.Renamed(UniqueNames(rows.names()));
+}
+
+class ScriptRun {
+ public:
+  ScriptRun(const Script& script, std::shared_ptr<const Catalog> snapshot, bool writes)
+      : script_(script), snapshot_(std::move(snapshot)), writes_(writes) {}
+
+  const Catalog& catalog() const { return draft_ ? *draft_ : *snapshot_; }
+  const std::vector<CatalogChange>& changes() const { return changes_; }
+
+  PlanPtr result() const {
+    if (query_) return query_;
+    return report_ ? report_ : EmptyPlan(MakeSchema({{"Success", TypeId::kBool}}));
+  }
+
+  void Run(const Environment& env, const ast::QueryPtr& query, ast::Span span) {
+    CheckOnlyQuery(env, span);
+    query_ = ResultOf(env, *query);
+  }
+
+  void Run(const Environment& env, const ast::Explain& explain, ast::Span span) {
+    CheckOnlyQuery(env, span);
+    const std::string text =
+        env.statement->host->Explain(ResultOf(env, *explain.query), explain.analyze);
+    query_ = ValuesPlan(
+        {"explain_key", "explain_value"},
+        {{TextLiteral(explain.analyze ? "analyzed_plan" : "physical_plan"), TextLiteral(text)}});
+  }
+
+  void Run(const Environment& env, const ast::Copy& copy, ast::Span span) {
+    // It could replace the files that the query has yet to read.
+    if (query_) env.Fail(span, "a COPY must come before the script's query");
+    report_ = ResultOf(env, *copy.query);
+    if (!writes_) return;
+    Options options;
+    for (const auto& [value, name] : copy.options) {
+      options.push_back(
+          {AsciiLower(name.text), value ? OptionConstant(env, *value) : OptionValue(true)});
+    }
+    const int64_t rows =
+        env.statement->host->Copy(report_, TextConstant(env, *copy.location), options);
+    report_ = ValuesPlan({"Count"}, {{ExprOf(OptionValue(rows))}});
+  }
+
+  void Run(const Environment& env, const ast::Insert& insert, ast::Span span) {
+    auto [change, rows] = BindInsert(env, insert, span);
+    report_ = MakePlan(AggregateNode{{}, {{"Count", {"count"}}}}, {rows});
+    Make(std::move(change));
+  }
+
+  void Run(const Environment& env, const ast::Create& create, ast::Span span) {
+    const bool keeps_text =
+        create.kind == ast::ObjectKind::kView || create.kind == ast::ObjectKind::kMacro;
+    for (const ast::ExprPtr& parameter : script_.parameters) {
+      const bool is_inside = parameter->span.begin >= span.begin && parameter->span.end <= span.end;
+      if (keeps_text && is_inside) env.Refuse(parameter->span, "a parameter in a view or a macro");
+    }
+    Make(BindCreate(env, create, span));
+  }
+
+  void Run(const Environment& env, const ast::Drop& drop, ast::Span /*span*/) {
+    Make(BindDrop(env, drop));
+  }
+  void Run(const Environment& env, const ast::Set& set, ast::Span /*span*/) {
+    Make(BindSet(env, set));
+  }
+
+ private:
+  void CheckOnlyQuery(const Environment& env, ast::Span span) const {
+    if (query_) env.Fail(span, "a script can hold only one query");
+  }
+
+  void Make(CatalogChange change) {
+    if (!draft_) draft_ = *snapshot_;
+    change(*draft_);
+    changes_.push_back(std::move(change));
+  }
+
+  const Script& script_;
+  const std::shared_ptr<const Catalog> snapshot_;
+  const bool writes_;
+  std::optional<Catalog> draft_;
+  std::vector<CatalogChange> changes_;
+  PlanPtr query_;
+  PlanPtr report_;
+};
+
+}  // namespace
+
+PlanPtr RunScript(const Source& source, const Parameters& parameters, SharedCatalog& catalog,
+                  Host& host, bool writes) {
+  const Script script = ParseScript(source);
+  CheckParameters(source, script, parameters);
+  ScriptRun run(script, catalog.Snapshot(), writes);
+  for (const ast::Statement& written : script.statements) {
+    Statement statement(source, run.catalog(), &host, parameters);
+    const Environment env(statement);
+    env.Locating(written.span, [&] {
+      std::visit([&](const auto& node) { run.Run(env, node, written.span); }, written.node);
+    });
+  }
+  catalog.Apply(run.changes());
+  return run.result();
+}
+
+}  // namespace tammar::internal::sql

@@ -1,0 +1,14 @@
+// SET, RESET and current_setting. SQL's own settings are in the catalog, and the host has the rest.
+#pragma once
+
+#include "sql/environment.h"
+
+namespace tammar::internal::sql {
+
+/// Changes a setting of the host at once. For another, it gives the change to make.
+CatalogChange BindSet(const Environment& env, const ast::Set& set);
+
+/// `name` is in lower case.
+ExprPtr SettingValue(const Environment& env, const std::string& name);
+
+}  // namespace tammar::internal::sql

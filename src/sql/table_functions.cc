@@ -1,0 +1,179 @@
+// Calls in FROM: readers, macros, and the functions that turn a list into rows.
+#include <algorithm>
+
+#include "expr/calendar.h"
+#include "expr/evaluator.h"
+#include "expr/nested.h"
+#include "expr/print.h"
+#include "io/series_table.h"
+#include "plan/rewrite.h"
+#include "sql/binder.h"
+#include "sql/built_in_macros.h"
+#include "sql/constants.h"
+#include "sql/naming.h"
+#include "sql/parser.h"
+#include "sql/query_binder.h"
+
+namespace tammar::internal::sql {
+namespace {
+
+// Each but unnest is the scalar function of its name, which gives the list.
+const NameSet kSeriesFunctions = {"range", "generate_series"};
+const NameSet kStructFunctions = {"json_each", "json_tree"};
+
+const MacroEntry* TableMacro(const Environment& env, const ast::Expr& call) {
+  ast::Names path = call.path;
+  path.push_back({call.text});
+  const auto* entry = env.catalog().Find(env.catalog().macros, path);
+  const MacroEntry* macro = entry != nullptr ? &entry->definition : BuiltInMacro(call.text);
+  const auto gives_table = [](const ast::Macro& overload) { return overload.query != nullptr; };
+  return macro != nullptr && std::ranges::any_of(macro->overloads, gives_table) ? macro : nullptr;
+}
+
+// A scan in place of one long list, if the arguments are constant whole numbers.
+PlanPtr SeriesScan(const Environment& env, const ast::Expr& call, const std::vector<ExprPtr>& args,
+                   const std::string& id) {
+  if (args.empty() || args.size() > 3) return nullptr;
+  std::vector<Int128> values;
+  for (size_t i = 0; i < args.size(); ++i) {
+    const auto is_outer = [](const Expr& node) { return node.is(Expr::Kind::kOuterColumn); };
+    if (AnyNode(args[i], is_outer) || !env.statement->TypeOf(args[i]).is_integer()) return nullptr;
+    const std::optional<int64_t> value = IntegerConstant(env, *call.args[i]);
+    if (!value) return nullptr;
+    values.push_back(*value);
+  }
+  if (values.size() == 1) values.insert(values.begin(), 0);
+  const Int128 step = values.size() == 3 ? values[2] : 1;
+  if (step == 0) env.Fail(call.span, "the step of a series cannot be 0");
+  const Int128 sign = step > 0 ? 1 : -1;
+  const Int128 length = sign * (values[1] - values[0]) + (call.text == "range" ? 0 : 1);
+  const Int128 count = std::max<Int128>((length + sign * step - 1) / (sign * step), 0);
+  if (count > INT64_MAX) env.Fail(call.span, "the series is too long");
+  return ScanPlan(SeriesTable(id, static_cast<int64_t>(values[0]), static_cast<int64_t>(step),
+                              static_cast<size_t>(count)));
+}
+
+ExprPtr Positions(const std::vector<NamedExpr>& lists) {
+  std::vector<ExprPtr> lengths;
+  for (const NamedExpr& list : lists) lengths.push_back(Call("len", {list.expr}));
+  return Call("generate_series",
+              {CastTo(IntegerLiteral(1), TypeId::kInt64), Call("greatest", std::move(lengths))});
+}
+
+// The fields of the first column take its place.
+Relation WithFirstSpread(const Environment& env, Relation rows) {
+  const Attribute whole = rows.columns[0];
+  rows.columns.erase(rows.columns.begin());
+  std::vector<NamedExpr> fields = Spread(ColumnRef(whole.id), rows.TypeOf(whole), {.levels = 1});
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const Attribute column{fields[i].name, env.statement->NewId(fields[i].name)};
+    rows.columns.insert(rows.columns.begin() + static_cast<ptrdiff_t>(i), column);
+    fields[i].name = column.id;
+  }
+  rows.plan = Extended(rows.plan, fields);
+  return rows;
+}
+
+Relation Read(const Environment& env, const ast::Expr& call) {
+  if (call.args.empty() || call.args[0]->is(ast::Expr::Kind::kNamed))
+    env.Fail(call.span, call.text, " needs a path");
+  Options options;
+  for (const ast::ExprPtr& option : std::span(call.args).subspan(1)) {
+    if (!option->is(ast::Expr::Kind::kNamed)) env.Fail(option->span, "an option needs a name");
+    options.push_back({AsciiLower(option->text), OptionConstant(env, *option)});
+  }
+  return env.Instance(ReadOnce(env, call.text, OptionConstant(env, *call.args[0]), options));
+}
+
+Relation ExpandMacro(const Environment& env, const MacroEntry& macro, const ast::Expr& call) {
+  QueryBinder arguments(env, NoTable(), {"the arguments of a macro"});
+  const auto [overload, inner] = arguments.EnterMacro(macro, call, /*gives_table=*/true);
+  for (const Local* local = inner.locals.get(); local != nullptr; local = local->enclosing.get()) {
+    if (arguments.subqueries().AnyIn(local->value))
+      env.Refuse(call.span, "a subquery as an argument of a table macro");
+  }
+  return WithColumnNames(env, BindQuery(inner, *overload->query), {});
+}
+
+// query_table('name') reads the table that a value names, which lets a macro take one.
+Relation NamedByText(const Environment& env, const ast::Expr& call) {
+  if (call.args.size() != 1) env.Fail(call.span, "query_table takes one name");
+  const ast::Expr& arg = *call.args[0];
+  const std::string name = TextConstant(env, arg);
+  // The text stays one name, whatever it holds, but for its dots.
+  ast::Names path;
+  for (size_t start = 0; start <= name.size();) {
+    const size_t end = std::min(name.find('.', start), name.size());
+    path.push_back({name.substr(start, end - start), true, arg.span});
+    start = end + 1;
+  }
+  return BindNamedTable(env, path, {}, arg.span);
+}
+
+Relation CalledRows(const Environment& env, const ast::Expr& call) {
+  if (const MacroEntry* macro = TableMacro(env, call)) return ExpandMacro(env, *macro, call);
+  if (call.text == "query_table") return NamedByText(env, call);
+  std::vector<std::string> known = env.statement->host->ReaderNames();
+  if (std::ranges::count(known, call.text) > 0) return Read(env, call);
+  known.insert(known.end(), kSeriesFunctions.begin(), kSeriesFunctions.end());
+  known.insert(known.end(), kStructFunctions.begin(), kStructFunctions.end());
+  known.insert(known.end(), {"unnest", "query_table"});
+  env.FailUnknown(call.span, "table function", call.text, known);
+}
+
+}  // namespace
+
+PlanPtr ReadOnce(const Environment& env, const std::string& reader, const OptionValue& locations,
+                 const Options& options) {
+  PlanPtr& plan = env.statement->files[ToSql(Call(reader, {ExprOf(locations), ExprOf(options)}))];
+  if (!plan) plan = env.statement->host->Read(reader, locations, options);
+  return plan;
+}
+
+bool IsUnnest(const Environment& env, const ast::TableRef& table) {
+  const auto* function = std::get_if<ast::TableFunction>(&table.node);
+  if (function == nullptr || TableMacro(env, *function->call) != nullptr) return false;
+  const std::string& name = function->call->text;
+  return name == "unnest" || kSeriesFunctions.contains(name) || kStructFunctions.contains(name);
+}
+
+Relation Unnested(const Environment& env, const Relation& left, const ast::TableRef& table,
+                  bool keeps_empty) {
+  const auto& [call, with_ordinality] = std::get<ast::TableFunction>(table.node);
+  QueryBinder rows(env, left, {"FROM"});
+  std::vector<ExprPtr> args = rows.BindAll(call->args);
+  const std::string name = table.alias.name ? table.alias.name.text : call->text;
+  if (kSeriesFunctions.contains(call->text) && left.columns.empty() && !with_ordinality) {
+    const std::string id = env.statement->NewId(name);
+    if (const PlanPtr series = SeriesScan(env, *call, args, id)) {
+      return Aliased(env, {series, {{name, id}}}, table.alias, call->text);
+    }
+  }
+  if (call->text != "unnest") args = {rows.Apply(call->text, args)};
+  if (args.empty()) env.Fail(call->span, "UNNEST needs a list");
+
+  Relation elements;
+  UnnestNode node{{.keeps_empty = keeps_empty}};
+  const auto add = [&](const std::string& column, const ExprPtr& list) {
+    elements.columns.push_back({column, env.statement->NewId(column)});
+    node.lists.push_back({elements.columns.back().id, list});
+  };
+  for (const ExprPtr& list : args) add(name, rows.Evaluable(list));
+  if (with_ordinality) add("ordinality", Positions(node.lists));
+  elements.plan = MakePlan(std::move(node), {rows.plan()});
+  if (kStructFunctions.contains(call->text)) elements = WithFirstSpread(env, std::move(elements));
+  return Aliased(env, WithColumnNames(env, std::move(elements), {}), table.alias, call->text);
+}
+
+Relation BindTableFunction(const Environment& env, const ast::TableRef& table) {
+  if (IsUnnest(env, table)) return Unnested(env, NoTable(), table, /*keeps_empty=*/false);
+  const auto& [call, with_ordinality] = std::get<ast::TableFunction>(table.node);
+  Relation rows = CalledRows(env, *call);
+  if (with_ordinality) {
+    rows.columns.push_back({"ordinality", env.statement->NewId("ordinality")});
+    rows.plan = Ranked(rows.plan, "row_number", rows.columns.back().id, {});
+  }
+  return Aliased(env, std::move(rows), table.alias, call->text);
+}
+
+}  // namespace tammar::internal::sql

@@ -1,0 +1,161 @@
+// The items of FROM, and the names of tables.
+#include <filesystem>
+
+#include "expr/calendar.h"
+#include "sql/binder.h"
+#include "sql/naming.h"
+
+namespace tammar::internal::sql {
+namespace {
+
+Relation ViewRows(const Environment& env, const QualifiedName& name, const ViewEntry& view,
+                  ast::Span span) {
+  const auto [entry, is_new] = env.statement->views.try_emplace(name.Key());
+  if (!is_new) {
+    if (!entry->second.plan) env.Fail(span, "the view refers to itself");
+    return entry->second;
+  }
+  Environment inner = env.Inside(view.source, span, Cat("the view '", name.name, "'"));
+  inner.ctes = nullptr;
+  inner.outer = nullptr;
+  try {
+    entry->second = WithColumnNames(inner, BindQuery(inner, *view.query), view.columns);
+  } catch (const Error&) {
+    // The error may be one that an unused CTE keeps to itself.
+    env.statement->views.erase(entry);
+    throw;
+  }
+  return entry->second;
+}
+
+// What qualifies the columns of a path without an alias.
+std::string Stem(std::string_view location) {
+  while (location.ends_with('/')) location.remove_suffix(1);
+  location.remove_prefix(location.rfind('/') + 1);
+  return AsciiLower(location.substr(0, location.find('.')));
+}
+
+bool PathExists(const std::string& location) {
+  std::error_code ignored;
+  return std::filesystem::exists(location, ignored);
+}
+
+// Null if `path` looks like a table's name.
+PlanPtr ReadPath(const Environment& env, const ast::Names& path, ast::Span span) {
+  if (path.size() == 1 && !path[0].is_quoted) return nullptr;
+  const std::string location = PathText(path);
+  if (const std::optional<std::string> reader = env.statement->host->ReaderFor(location)) {
+    return ReadOnce(env, *reader, location, {});
+  }
+  if (PathExists(location) || location.find('/') != std::string::npos) {
+    env.Fail(span, "no Parquet, CSV, JSON or Arrow file has this path; for others call a reader");
+  }
+  return nullptr;
+}
+
+[[noreturn]] void FailUnknownTable(const Environment& env, const std::string& name,
+                                   ast::Span span) {
+  if (PathExists(name))
+    env.Fail(span, "unknown table '", name, "'; a path needs quotes, as in '", name, "'");
+  std::vector<std::string> known;
+  for (const Ctes* ctes = env.ctes.get(); ctes != nullptr; ctes = ctes->enclosing.get()) {
+    for (const auto& [cte, rows] : ctes->own) known.push_back(cte);
+  }
+  for (const auto& [key, entry] : env.catalog().relations) known.push_back(key);
+  env.FailUnknown(span, "table", name, known);
+}
+
+Relation Unsampled(const Environment& env, const ast::TableRef& table) {
+  const auto aliased = [&](Relation rows, const std::string& default_name = "") {
+    if (!table.alias.name && default_name.empty()) return rows;
+    return Aliased(env, WithColumnNames(env, Aliased(env, std::move(rows), {}), {}), table.alias,
+                   default_name);
+  };
+  const auto& node = table.node;
+  if (const auto* named = std::get_if<ast::NamedTable>(&node)) {
+    return BindNamedTable(env, named->path, table.alias, table.span);
+  }
+  if (const auto* query = std::get_if<ast::QueryPtr>(&node))
+    return aliased(BindQuery(env, **query), "unnamed_subquery");
+  if (const auto* inner = std::get_if<ast::TableRefPtr>(&node))
+    return aliased(BindTable(env, **inner));
+  if (const auto* join = std::get_if<ast::Join>(&node))
+    return aliased(BindJoin(env, *join, table.span));
+  if (const auto* pivot = std::get_if<ast::Pivot>(&node))
+    return aliased(BindPivot(env, *pivot, table.span));
+  if (const auto* unpivot = std::get_if<ast::Unpivot>(&node))
+    return aliased(BindUnpivot(env, *unpivot, table.span));
+  if (const auto* clause = std::get_if<ast::MatchRecognize>(&node))
+    return aliased(BindMatchRecognize(env, *clause));
+  return BindTableFunction(env, table);
+}
+
+}  // namespace
+
+Relation BindTable(const Environment& env, const ast::TableRef& table) {
+  return env.Locating(table.span, [&] {
+    const Relation rows = Unsampled(env, table);
+    return table.sample ? Sampled(env, rows, *table.sample) : rows;
+  });
+}
+
+Relation WithColumnNames(const Environment& env, Relation relation, const ast::Names& names) {
+  std::vector<std::string> wanted = relation.names();
+  if (names.size() > wanted.size()) {
+    env.Fail(names[wanted.size()].span, "there are ", names.size(), " names for ", wanted.size(),
+             " columns");
+  }
+  for (size_t i = 0; i < names.size(); ++i) wanted[i] = names[i].text;
+  wanted = UniqueNames(wanted);
+  for (size_t i = 0; i < wanted.size(); ++i) relation.columns[i].name = std::move(wanted[i]);
+  return relation;
+}
+
+Relation Aliased(const Environment& env, Relation relation, const ast::Alias& alias,
+                 const std::string& default_name) {
+  std::erase_if(relation.columns, [](const Attribute& column) { return column.is_qualified_only; });
+  const std::string name = alias.name ? AsciiLower(alias.name.text) : default_name;
+  for (Attribute& column : relation.columns) {
+    column.table = name;
+    column.schema.clear();
+  }
+  return alias.columns.empty() ? relation
+                               : WithColumnNames(env, std::move(relation), alias.columns);
+}
+
+Relation BindEntry(const Environment& env, const Catalog::Entry<Catalog::Relational>& entry,
+                   ast::Span span, const std::string& table) {
+  if (const auto* view = std::get_if<ViewEntry>(&entry.definition)) {
+    return env.Instance(ViewRows(env, entry.name, *view, span), table);
+  }
+  const auto& stored = std::get<TableEntry>(entry.definition);
+  Relation rows = env.Instance(stored.Rows(), table);
+  for (size_t i = 0; stored.rules && i < rows.columns.size(); ++i) {
+    rows.columns[i].collation = (*stored.rules)[i].collation;
+  }
+  return rows;
+}
+
+Relation BindNamedTable(const Environment& env, const ast::Names& path, const ast::Alias& alias,
+                        ast::Span span) {
+  const Catalog& catalog = env.catalog();
+  const std::string table = AsciiLower(alias.name ? alias.name.text : path.back().text);
+  const auto named = [&](Relation rows) {
+    return alias.columns.empty() ? rows : WithColumnNames(env, std::move(rows), alias.columns);
+  };
+  if (const std::optional<Relation> cte = path.size() == 1 ? FindCte(env, path[0]) : std::nullopt) {
+    return named(env.Instance(*cte, table));
+  }
+  if (const auto* entry = catalog.Find(catalog.relations, path)) {
+    Relation rows = BindEntry(env, *entry, span, table);
+    for (Attribute& column : rows.columns) column.schema = alias.name ? "" : entry->name.schema;
+    return named(std::move(rows));
+  }
+  if (const PlanPtr view = InformationSchema(env, catalog.Qualify(path)))
+    return named(env.Instance(view, table));
+  const PlanPtr files = ReadPath(env, path, span);
+  if (!files) FailUnknownTable(env, PathText(path), span);
+  return named(env.Instance(files, alias.name ? table : Stem(PathText(path))));
+}
+
+}  // namespace tammar::internal::sql
