@@ -27,7 +27,7 @@ std::vector<PlanPtr> InCommonTypes(const std::vector<Relation>& relations,
                                    const std::vector<std::string>& ids);
 /// Binds the cell at `position` of a row.
 using CellBinding = std::function<ExprPtr(QueryBinder&, const ast::Expr& cell, size_t position)>;
-Relation BindValues(const Environment& env, const ast::Values& values, ast::Span span,
+Relation BindValues(const Environment& env, const ast::Values& values,
                     const CellBinding& bind = {});
 Relation BindDescribe(const Environment& env, const ast::Describe& describe);
 Relation BindShow(const Environment& env, const ast::Show& show, ast::Span span);

@@ -71,7 +71,7 @@ class InsertBinder {
       return CastTo(node.is(ast::Expr::Kind::kDefault) ? DefaultOf(target) : binder.Bind(node),
                     schema_[target].type);
     };
-    return Ordered(inner, BindValues(inner, *values, query.span, cell), query);
+    return Ordered(inner, BindValues(inner, *values, cell), query);
   }
 
   ExprPtr DefaultOf(size_t column) const {

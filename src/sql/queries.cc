@@ -12,7 +12,7 @@ Relation Unordered(const Environment& env, const ast::Query& query) {
     return BindSetOperation(env, *operation, query.span);
   }
   if (const auto* values = std::get_if<ast::Values>(&query.body))
-    return BindValues(env, *values, query.span);
+    return BindValues(env, *values);
   if (const auto* describe = std::get_if<ast::Describe>(&query.body))
     return BindDescribe(env, *describe);
   if (const auto* show = std::get_if<ast::Show>(&query.body))
@@ -31,15 +31,11 @@ Relation BindQuery(const Environment& env, const ast::Query& query) {
   });
 }
 
-Relation BindValues(const Environment& env, const ast::Values& values, ast::Span span,
+Relation BindValues(const Environment& env, const ast::Values& values,
                     const CellBinding& bind) {
   QueryBinder binder(env, NoTable(), {"VALUES"});
   std::vector<std::vector<ExprPtr>> rows;
   for (const ast::Exprs& row : values.rows) {
-    if (row.empty() || row.size() != values.rows[0].size()) {
-      env.Fail(row.empty() ? span : row[0]->span,
-               "the rows of VALUES must all have the same number of values");
-    }
     std::vector<ExprPtr>& cells = rows.emplace_back();
     for (const ast::ExprPtr& cell : row)
       cells.push_back(bind ? bind(binder, *cell, cells.size()) : binder.Bind(*cell));
