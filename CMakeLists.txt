@@ -43,6 +43,12 @@ target_link_libraries(plugin INTERFACE tammar::arrow)
 
 tammar_sources(engine_sources "${PROJECT_SOURCE_DIR}/src" GLOB_RECURSE)
 list(FILTER engine_sources EXCLUDE REGEX "${TAMMAR_CEPH_EXCLUDED}")
+# A checkout's own module is what the Python tests import. Packages leave the hook out.
+if(TAMMAR_TESTS OR (TAMMAR_PYTHON AND NOT SKBUILD))
+  set(hook_sources ${engine_sources})
+  list(FILTER hook_sources INCLUDE REGEX "src.cluster.faults")
+  set_source_files_properties(${hook_sources} PROPERTIES COMPILE_DEFINITIONS TAMMAR_FAULT_HOOK)
+endif()
 file(GLOB_RECURSE digested CONFIGURE_DEPENDS src/*.cc src/*.h include/*.h)
 add_custom_command(OUTPUT source_digest.cc DEPENDS ${digested} cmake/SourceDigest.cmake
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -DOUTPUT=source_digest.cc

@@ -38,7 +38,7 @@ WORK = {
         "select count(*) from (select distinct s from 'texts.csv')"
     ),
     "Texts of 100 kB that a query makes": Work(
-        "copy (select repeat(md5(range::varchar), 3200) as s from range(8000)) to 'out/made.parquet'"
+        "copy (select repeat(md5(range::varchar), 3200) from range(8000)) to 'out/made.parquet'"
     ),
     "A sort of lists of 1,000 numbers": Work(
         "copy (from 'lists.parquet' order by k) to 'out/sorted.parquet'"

@@ -33,6 +33,16 @@ class Worker {
   std::shared_ptr<internal::Worker> impl_;
 };
 
+/// What whoever starts and stops a cluster's workers needs to know.
+struct ClusterLoad {
+  /// Since it last had a query or a dataset.
+  double idle_seconds = 0;
+  /// About how long one worker would take over what the running readers have left.
+  double work_seconds = 0;
+  /// How many workers could share that.
+  int64_t most_workers = 0;
+};
+
 /// A driver's workers. Copies are the same cluster. Thread-safe.
 class Cluster {
  public:
@@ -49,6 +59,12 @@ class Cluster {
   void DrainWorker(const std::string& address);
   /// The addresses of those that are alive.
   Names workers() const;
+  /// Says that workers will come as queries need them, so that even a query which starts on one
+  /// worker leaves room for more.
+  void ExpectGrowth();
+  ClusterLoad load() const;
+  /// Removes the worker unless the cluster has a query or a dataset. Returns whether it did.
+  bool ReleaseWorker(const std::string& address);
   /// Lets go of all workers. Queries fail from then on.
   void Close();
 

@@ -85,9 +85,7 @@ def new_credentials(tls: TlsFiles | None, *, encrypts: bool = False) -> tuple[st
     return secrets.token_hex(32), certificate, key
 
 
-def checked_timeout(seconds: float) -> float:
+def checked_timeout(seconds: float, name: str = "worker_timeout") -> float:
     if not isinstance(seconds, int | float) or not 0.5 <= seconds <= 1e8:
-        arguments.reject(
-            "worker_timeout", "a number of seconds, at least 0.5 and at most 1e8", seconds
-        )
+        arguments.reject(name, "a number of seconds, at least 0.5 and at most 1e8", seconds)
     return float(seconds)

@@ -23,6 +23,9 @@ class RayCluster(Cluster):
     If it is connected to Ray already, that connection serves. A node's tags are the names of its
     custom resources, and "key=value" for each label. `worker_timeout` is as for `LocalCluster`.
     Connections are encrypted: with `tls` if it is given, and else with a certificate of its own.
+
+    With `idle_timeout`, in seconds, it follows its load: it asks Ray's autoscaler for the nodes that
+    its queries can use, and leaves nodes once it has had no query for that long.
     """
 
     _given_tags: Mapping[str, set[str]] = {}
@@ -35,13 +38,17 @@ class RayCluster(Cluster):
         runtime_env: Mapping[str, Any] | None = None,
         worker_timeout: float = 10,
         tls: TlsFiles | None = None,
+        idle_timeout: float | None = None,
     ) -> None:
         address = arguments.text(address, "Ray's address")
         count = arguments.integer(workers_per_node, "workers_per_node", 1, MOST_NEIGHBOURS)
         environment = dict(arguments.mapping(runtime_env or {}, "runtime_env"))
         credentials, timeout = new_credentials(tls, encrypts=True), checked_timeout(worker_timeout)
+        idle = None if idle_timeout is None else checked_timeout(idle_timeout, "idle_timeout")
         ray = import_ray()
         self._native = _core.Cluster(_core.Credentials(*credentials), timeout)
+        if idle is not None:
+            self._native.expect_growth()
         if ray.is_initialized():
             _require_same_ray(ray, address)
         else:
@@ -51,7 +58,9 @@ class RayCluster(Cluster):
             # Only `init` uploads local files. Actors inherit what it was given.
             environment = {}
         self._owner = os.getpid()
-        self._keeper = Keeper(ray, self._native, credentials, count, environment, self._given_tags)
+        self._keeper = Keeper(
+            ray, self._native, credentials, count, environment, self._given_tags, idle
+        )
         atexit.register(self.close)
         try:
             with _as_our_errors(ray, "Ray cannot start the workers"):

@@ -1,7 +1,9 @@
 """Keeps a cluster's workers in step with Ray's nodes and actors."""
 
 import logging
+import math
 import threading
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +13,8 @@ from tammar._errors import FileError, ResourceError, TammarError
 from tammar._worker import RayWorker
 
 _POLL_SECONDS = 0.5
+_MOST_CPUS = 10_000
+"""A request to Ray's autoscaler has an entry for each."""
 _PLAIN_RESOURCES = {"CPU", "memory", "object_store_memory"}
 _log = logging.getLogger("tammar")
 
@@ -44,15 +48,20 @@ class Keeper:
         neighbours: int,
         runtime_env: dict[str, Any],
         tags_by_host: Mapping[str, set[str]],
+        idle_timeout: float | None,
     ) -> None:
+        """Without `idle_timeout`, the cluster's size does not follow its load."""
         self._ray = ray
         self._cluster = cluster
         self._credentials = credentials
         self._neighbours = neighbours
         self._runtime_env = runtime_env
         self._tags_by_host = tags_by_host
+        self._idle_timeout = idle_timeout
+        self._requested_cpus = 0
         self._seats: list[_Seat] = []
-        self._known_nodes: set[str] = set()
+        # By node, with those whose actors are gone for good.
+        self._seats_given: Counter[str] = Counter()
         self._job = ray.get_runtime_context().get_job_id()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep, name="tammar-ray", daemon=True)
@@ -80,6 +89,7 @@ class Keeper:
         if self._is_connected():
             for seat in seats:
                 self._ray.kill(seat.actor)
+            self._request_cpus(0)
 
     def nodes(self) -> list[Node]:
         """Of the workers that are alive."""
@@ -96,19 +106,51 @@ class Keeper:
             if not self._is_connected():
                 return self._cluster.close()
             try:
-                self._seat_new_nodes()
+                self._follow_load()
                 self._follow_actors()
                 self._follow_draining()
             except self._ray.exceptions.RayError as error:
                 _log.warning("Ray does not answer: %s", error)
 
+    def _follow_load(self) -> None:
+        if self._idle_timeout is None:
+            return self._seat_new_nodes()
+        load = self._cluster.load()
+        # A machine is worth starting for as much work as it would then be left idle.
+        workers = min(int(load.work_seconds / self._idle_timeout), load.most_workers)
+        cpus = min((seat.node.cpus for seat in self._seats), default=1)
+        self._request_cpus(math.ceil(workers / self._neighbours) * math.ceil(cpus))
+        if load.idle_seconds < self._idle_timeout:
+            self._seat_new_nodes()
+        else:
+            self._leave_spare_nodes()
+
+    def _request_cpus(self, count: int) -> None:
+        from ray.autoscaler.sdk import request_resources
+
+        count = min(count, _MOST_CPUS)
+        if count != self._requested_cpus:
+            request_resources(num_cpus=count)
+            self._requested_cpus = count
+
+    def _leave_spare_nodes(self) -> None:
+        """Ray counts a node as busy while it has an actor, even one that reserves nothing."""
+        spare = _spare_nodes(self.nodes(), self._ray.get_runtime_context().get_node_id())
+        for seat in [seat for seat in self._seats if seat.node.id in spare]:
+            is_released = seat.address and self._cluster.release_worker(seat.address)
+            if is_released:
+                self._ray.kill(seat.actor)
+                self._seats = [other for other in self._seats if other is not seat]
+                self._seats_given[seat.node.id] -= 1
+
     def _seat_new_nodes(self) -> None:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         for node in _usable_nodes(self._ray):
-            if node.id in self._known_nodes:
+            missing = self._neighbours - self._seats_given[node.id]
+            if missing == 0:
                 continue
-            self._known_nodes.add(node.id)
+            self._seats_given[node.id] += missing
             node.tags += self._tags_by_host.get(node.host, ())
             # An idle worker uses no core, so it reserves none, and Ray Data's tasks can run.
             actors = self._ray.remote(
@@ -118,7 +160,7 @@ class Keeper:
                 runtime_env=self._runtime_env,
                 scheduling_strategy=NodeAffinitySchedulingStrategy(node.id, soft=False),
             )(RayWorker)
-            for _ in range(self._neighbours):
+            for _ in range(missing):
                 actor = actors.remote(self._credentials, node.host, self._neighbours)
                 self._seats.append(_Seat(node, actor, actor.address.remote()))
 
@@ -154,6 +196,18 @@ class Keeper:
         """The call lasts through restarts, and fails only when Ray gives the actor up."""
         seat.address = None
         seat.call = seat.actor.address.options(max_task_retries=-1).remote()
+
+
+def _spare_nodes(nodes: list[Node], own: str) -> set[str]:
+    """All but one, the driver's if it can be, and those that alone have a tag of the user's."""
+    kept: set[str] = set()
+    tags: set[str] = set()
+    for node in sorted(nodes, key=lambda node: node.id != own):
+        new_tags = {tag for tag in node.tags if not tag.startswith("ray.io/")} - tags
+        if new_tags or not kept:
+            kept.add(node.id)
+            tags |= new_tags
+    return {node.id for node in nodes} - kept
 
 
 def _draining_nodes() -> set[str]:

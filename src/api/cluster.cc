@@ -49,6 +49,15 @@ Names Cluster::workers() const {
   return addresses;
 }
 
+void Cluster::ExpectGrowth() { impl_->ExpectGrowth(); }
+
+ClusterLoad Cluster::load() const {
+  const internal::Backlog backlog = impl_->backlog();
+  return {impl_->idle_seconds(), backlog.seconds, static_cast<int64_t>(backlog.tasks)};
+}
+
+bool Cluster::ReleaseWorker(const std::string& address) { return impl_->RemoveIfIdle(address); }
+
 void Cluster::Close() { impl_->Close(); }
 
 }  // namespace tammar

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "cluster/faults/fault_hook.h"
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/memory_budget.h"
@@ -94,6 +95,7 @@ double Seconds(const ConfigValue& value, bool may_be_zero = false) {
 
 // Each is the members of a PlannedFault as numbers, of which the last may be left out.
 std::vector<PlannedFault> Faults(const ConfigValue& value) {
+  if (!HasFaultHook()) Fail(Fault::kQuery, "left alone, since this build is not for tests");
   if (!std::holds_alternative<Names>(value)) Fail(Fault::kQuery, "a list");
   std::vector<PlannedFault> faults;
   for (const std::string& text : std::get<Names>(value)) {

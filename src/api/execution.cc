@@ -58,7 +58,7 @@ PlanPtr Execution::WithTablesRepaired(const PlanPtr& plan) {
 int Execution::ShardsFor(const PlanPtr& optimized) const {
   const int shards = session_->Shards();
   // A plan for one shard has no tasks, and so no place for workers that come back.
-  if (shards == 1) return session_->cluster()->largest_size() > 1 ? 2 : 1;
+  if (shards == 1) return session_->cluster()->may_have_several() ? 2 : 1;
   // A planned fault names its worker, which must then take part.
   const int least = options_.faults.empty() ? session_->min_workers() : INT32_MAX;
   return UsefulWorkers(optimized, least, shards);

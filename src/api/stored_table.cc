@@ -157,7 +157,7 @@ class StoredSource : public Source {
 }  // namespace
 
 DatasetLease::DatasetLease(std::shared_ptr<Cluster> cluster)
-    : cluster_(std::move(cluster)), id_(NextRandom() | 1) {}
+    : cluster_(std::move(cluster)), use_(cluster_->KeepInUse()), id_(NextRandom() | 1) {}
 
 DatasetLease::~DatasetLease() { cluster_->SendToAll(ForgetDataset{id_}); }
 

@@ -20,6 +20,7 @@ class DatasetLease {
 
  private:
   std::shared_ptr<Cluster> cluster_;
+  std::shared_ptr<const void> use_;
   DatasetId id_;
 };
 

@@ -20,12 +20,19 @@ void BindCluster(nb::module_& module) {
   module.def("available_cores", internal::AvailableCores);
   // Returning from any call that waits does this.
   module.def("interrupt_cancelled_code", [] {}, Waits());
+  nb::class_<ClusterLoad>(module, "ClusterLoad")
+      .def_ro("idle_seconds", &ClusterLoad::idle_seconds)
+      .def_ro("work_seconds", &ClusterLoad::work_seconds)
+      .def_ro("most_workers", &ClusterLoad::most_workers);
   nb::class_<Cluster>(module, "Cluster")
       .def(nb::init<Credentials, double>())
       .def("add_worker", &Cluster::AddWorker, Waits())
       .def("remove_worker", &Cluster::RemoveWorker, Waits())
       .def("drain_worker", &Cluster::DrainWorker, Waits())
       .def("workers", &Cluster::workers)
+      .def("expect_growth", &Cluster::ExpectGrowth)
+      .def("load", &Cluster::load)
+      .def("release_worker", &Cluster::ReleaseWorker, Waits())
       .def("close", &Cluster::Close, Waits());
 }
 

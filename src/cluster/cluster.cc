@@ -33,22 +33,21 @@ class Cluster::Membership {
     link->is_alive = true;
     links_.push_back(link);
     streams_[link->member.address] = link->stream;
-    const auto alive = std::ranges::count_if(links_, &Link::is_alive);
-    largest_size_ = std::max<size_t>(largest_size_, alive);
+    if (std::ranges::count_if(links_, &Link::is_alive) > 1) may_have_several_ = true;
     return true;
   }
 
   // Without an address, all.
   void Remove(const std::optional<std::string>& address) {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(links_, [&](const LinkPtr& link) {
-      if (address && link->member.address != *address) return false;
-      link->has_ended = true;
-      link->stream->End("the driver has let go of this worker");
-      streams_.erase(link->member.address);
-      AnnounceLoss(*link);
-      return true;
-    });
+    EndLinks(address);
+  }
+
+  bool RemoveIfIdle(const std::string& address) {
+    const std::scoped_lock lock(mutex_);
+    if (IsInUse()) return false;
+    EndLinks(address);
+    return true;
   }
 
   std::vector<Member> Alive() const {
@@ -61,7 +60,30 @@ class Cluster::Membership {
     return members.empty() ? draining : members;
   }
 
-  size_t largest_size() const { return largest_size_; }
+  bool may_have_several() const { return may_have_several_; }
+  void ExpectGrowth() { may_have_several_ = true; }
+  std::shared_ptr<const void> KeepInUse() const { return users_; }
+
+  double idle_seconds() const {
+    const std::scoped_lock lock(mutex_);
+    return IsInUse() ? 0 : idle_seconds_;
+  }
+
+  void NoteBacklog(QueryId query, Backlog backlog) {
+    const std::scoped_lock lock(mutex_);
+    listeners_.at(query).backlog = backlog;
+  }
+
+  Backlog backlog() const {
+    const std::scoped_lock lock(mutex_);
+    Backlog total;
+    for (const auto& [query, listener] : listeners_) {
+      if (listener.mailbox.expired()) continue;
+      total.seconds += listener.backlog.seconds;
+      total.tasks += listener.backlog.tasks;
+    }
+    return total;
+  }
 
   void Drain(const std::string& address) {
     const std::scoped_lock lock(mutex_);
@@ -90,8 +112,9 @@ class Cluster::Membership {
 
   size_t Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(listeners_, [](const auto& entry) { return entry.second.expired(); });
-    listeners_[query] = mailbox;
+    std::erase_if(listeners_, [](const auto& entry) { return entry.second.mailbox.expired(); });
+    listeners_[query] = {mailbox};
+    idle_seconds_ = 0;
     return listeners_.size() - 1;
   }
 
@@ -104,7 +127,7 @@ class Cluster::Membership {
     link.is_alive = link.is_listed && !link.has_ended;
     auto* of_query = std::get_if<OfQuery>(&message);
     if (of_query == nullptr || !listeners_.contains(of_query->query)) return;
-    if (const auto mailbox = listeners_.at(of_query->query).lock()) {
+    if (const auto mailbox = listeners_.at(of_query->query).mailbox.lock()) {
       mailbox->Post({link.member.address, std::move(of_query->report)});
     }
   }
@@ -119,6 +142,7 @@ class Cluster::Membership {
   // Silence is counted in ticks, so that a driver which was itself suspended blames nobody.
   void Tick(double seconds, double timeout_seconds) {
     const std::scoped_lock lock(mutex_);
+    idle_seconds_ = IsInUse() ? 0 : idle_seconds_ + seconds;
     for (const LinkPtr& link : links_) {
       link->silent_seconds += seconds;
       if (link->silent_seconds > timeout_seconds) AnnounceLoss(*link);
@@ -126,6 +150,27 @@ class Cluster::Membership {
   }
 
  private:
+  struct Listener {
+    std::weak_ptr<Mailbox<Mail>> mailbox;
+    Backlog backlog;
+  };
+
+  bool IsInUse() const {
+    const auto is_running = [](const auto& entry) { return !entry.second.mailbox.expired(); };
+    return users_.use_count() > 1 || std::ranges::any_of(listeners_, is_running);
+  }
+
+  void EndLinks(const std::optional<std::string>& address) {
+    std::erase_if(links_, [&](const LinkPtr& link) {
+      if (address && link->member.address != *address) return false;
+      link->has_ended = true;
+      link->stream->End("the driver has let go of this worker");
+      streams_.erase(link->member.address);
+      AnnounceLoss(*link);
+      return true;
+    });
+  }
+
   void AnnounceLoss(Link& link) {
     if (!link.is_alive) return;
     link.is_alive = false;
@@ -134,15 +179,17 @@ class Cluster::Membership {
 
   void TellQueries(const Mail& mail) {
     for (const auto& [query, listener] : listeners_) {
-      if (const auto mailbox = listener.lock()) mailbox->Post(mail);
+      if (const auto mailbox = listener.mailbox.lock()) mailbox->Post(mail);
     }
   }
 
   mutable std::mutex mutex_;
   std::vector<LinkPtr> links_;  // In the order in which they were added.
   std::map<std::string, std::shared_ptr<PacketStream>> streams_;
-  std::map<QueryId, std::weak_ptr<Mailbox<Mail>>> listeners_;
-  std::atomic<size_t> largest_size_ = 0;
+  std::map<QueryId, Listener> listeners_;
+  const std::shared_ptr<const void> users_ = std::make_shared<char>();
+  double idle_seconds_ = 0;
+  std::atomic<bool> may_have_several_ = false;
 };
 
 Cluster::Cluster(const Credentials& credentials, double timeout_seconds)
@@ -172,7 +219,19 @@ double Cluster::Now() const {
 
 void Cluster::Drain(const std::string& address) { members_->Drain(address); }
 
-size_t Cluster::largest_size() const { return members_->largest_size(); }
+bool Cluster::may_have_several() const { return members_->may_have_several(); }
+
+void Cluster::ExpectGrowth() { members_->ExpectGrowth(); }
+
+std::shared_ptr<const void> Cluster::KeepInUse() { return members_->KeepInUse(); }
+
+double Cluster::idle_seconds() const { return members_->idle_seconds(); }
+
+Backlog Cluster::backlog() const { return members_->backlog(); }
+
+void Cluster::NoteBacklog(QueryId query, Backlog backlog) { members_->NoteBacklog(query, backlog); }
+
+bool Cluster::RemoveIfIdle(const std::string& address) { return members_->RemoveIfIdle(address); }
 
 void Cluster::Add(const std::string& address, std::set<std::string> tags) {
   constexpr std::chrono::seconds kPatience{30};

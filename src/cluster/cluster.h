@@ -18,8 +18,17 @@ class Cluster final : public Workers {
   void Remove(const std::string& address);
   /// The worker gets no new work, and running queries move theirs off it.
   void Drain(const std::string& address);
-  /// The most workers that it has had at once.
-  size_t largest_size() const;
+  /// Whether it has had several workers at once, or has been told to expect them.
+  bool may_have_several() const;
+  void ExpectGrowth();
+  /// It is in use while it has a query, or while one of these lives.
+  std::shared_ptr<const void> KeepInUse();
+  /// 0 while it is in use.
+  double idle_seconds() const;
+  /// Of all its queries.
+  Backlog backlog() const;
+  /// False if the cluster is in use.
+  bool RemoveIfIdle(const std::string& address);
   /// Removes all workers, and makes queries fail rather than wait for new ones.
   void Close();
   void SendToAll(const ToWorker& message) const;
@@ -32,6 +41,7 @@ class Cluster final : public Workers {
   void Send(const std::string& address, const ToWorker& message) override;
   void Broadcast(const std::set<std::string>& addresses, const ToWorker& message) override;
   size_t Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) override;
+  void NoteBacklog(QueryId query, Backlog backlog) override;
   std::optional<Mail> Await(Mailbox<Mail>& mailbox, std::chrono::milliseconds timeout) override {
     return mailbox.Take(timeout);
   }

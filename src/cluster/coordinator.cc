@@ -195,6 +195,7 @@ class Attempt {
   }
 
   void LookAtWorkers() {
+    cluster_.NoteBacklog(id_, ledger_.MeasureBacklog());
     // One may have joined.
     needs_tasks_ = true;
     if (const std::optional<std::string> culprit = reachability_.TakeCulprit(cluster_.Now())) {

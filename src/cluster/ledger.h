@@ -61,6 +61,8 @@ class Ledger {
   std::vector<CellId> RetireTasks();
   /// The tasks of these workers get no more items.
   void set_draining(std::set<std::string> addresses) { draining_ = std::move(addresses); }
+  /// By the pace so far, which it measures from one call to the next.
+  Backlog MeasureBacklog();
   bool RunsTasksAt(const std::string& address) const;
 
  private:
@@ -87,6 +89,8 @@ class Ledger {
     std::optional<double> first_asked_at;
     // Some channel has ended because nothing wanted more rows.
     bool is_abandoned = false;
+    // The sum over the workers that have been taking its items.
+    double seconds_read = 0;
   };
   // The cells that are about to be placed.
   struct Starts {
@@ -143,6 +147,7 @@ class Ledger {
   size_t items_logged_ = 0;
 
   double now_ = 0;
+  std::optional<double> backlog_measured_at_;
   std::map<ChannelId, size_t> taken_by_driver_;  // How many of a channel's outputs.
   std::set<CellId> retiring_;  // The finished tasks, by their readers, that feed the driver.
   std::set<std::string> draining_;

@@ -78,6 +78,23 @@ bool Ledger::LacksTasks() const {
   return false;
 }
 
+Backlog Ledger::MeasureBacklog() {
+  const double elapsed = now_ - backlog_measured_at_.value_or(now_);
+  backlog_measured_at_ = now_;
+  Backlog backlog;
+  for (ActorId reader = 0; reader < std::ssize(graph_.actors); ++reader) {
+    Pool& pool = pools_[reader];
+    if (!HasTasks(reader) || !pool.first_asked_at || pool.is_abandoned) continue;
+    const auto takers = std::ranges::count_if(cells_[reader], &Cell::takes_items);
+    pool.seconds_read += elapsed * static_cast<double>(takers);
+    const size_t left = pool.free.size() + pool.leased.size();
+    const size_t begun = std::max<size_t>(1, graph_.actors[reader].source->items() - left);
+    backlog.seconds += pool.seconds_read * static_cast<double>(left) / static_cast<double>(begun);
+    backlog.tasks += left / graph_.task_channels;
+  }
+  return backlog;
+}
+
 bool Ledger::AddTasks(const std::vector<Workers::Member>& workers) {
   bool has_added = false;
   for (ActorId reader = 0; reader < std::ssize(graph_.actors); ++reader) {

@@ -1,11 +1,9 @@
 #include "cluster/worker_query.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "cluster/failure.h"
+#include "cluster/faults/fault_hook.h"
 #include "cluster/stored_pieces.h"
 #include "core/portable_function.h"
 
@@ -85,13 +83,7 @@ void WorkerQuery::Follow(const Prepare& prepare) {
   stored_ = prepare.stored;
   scope_.memory = std::make_shared<MemoryBudget>(prepare.memory_limit);
   HeldBatch::FitLimit(prepare.memory_limit, prepare.settings.spill_dir);
-  if (!prepare.fault) return;
-  scope_.note_step = [fault = *prepare.fault, steps = std::make_shared<std::atomic<uint64_t>>()](
-                         bool is_replayed, const std::function<void()>& commit) {
-    if ((fault.counts_only_replays && !is_replayed) || ++*steps != fault.step) return;
-    if (fault.commits_first) commit();
-    kill(getpid(), fault.signal);
-  };
+  if (prepare.fault) PlanFault(*prepare.fault, scope_);
 }
 
 void WorkerQuery::Follow(const Launch& launch) {

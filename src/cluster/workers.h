@@ -16,6 +16,14 @@ struct Mail {
   std::optional<Report> report;
 };
 
+/// What the readers that have begun still have to do.
+struct Backlog {
+  /// About how long it would take one worker.
+  double seconds = 0;
+  /// How many workers could share it.
+  size_t tasks = 0;
+};
+
 /// All that a coordinator needs of its workers, so that simulated ones can stand in for a Cluster.
 /// Messages between the driver and one worker keep their order.
 class Workers {
@@ -46,6 +54,8 @@ class Workers {
   /// Until the mailbox is gone, it gets the query's reports and every loss of a worker.
   /// Returns how many other queries are running.
   virtual size_t Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) = 0;
+  /// Replaces what was last said of a query that listens.
+  virtual void NoteBacklog(QueryId /*query*/, Backlog /*backlog*/) {}
   /// The next mail for a mailbox that listens, or nothing if `timeout` passes first.
   virtual std::optional<Mail> Await(Mailbox<Mail>& mailbox, std::chrono::milliseconds timeout) = 0;
 };

@@ -32,7 +32,7 @@ available_node_types:
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 200, VolumeType: gp3}
   worker:
-    # Tammar reserves no CPUs, so Ray's autoscaler does not follow its load. Keep these equal.
+    # Keep these equal, unless you give RayCluster an idle_timeout.
     min_workers: 2
     max_workers: 2
     resources: {}

@@ -103,5 +103,20 @@ TEST(MemoryBudget, IsSharedAndReturned) {
   EXPECT_EQ(meter.peak, 120U);
 }
 
+TEST(MemoryBudget, AsksTheLargerRunToSpill) {
+  MemoryBudget large_run(800);
+  MemoryBudget small_run(800);
+  MemoryMeter meter;
+  Reservation large(large_run, meter);
+  Reservation small(small_run, meter);
+  EXPECT_TRUE(large.Resize(790));
+  EXPECT_TRUE(small.Resize(100));
+  EXPECT_FALSE(large.Resize(790));
+  // The large run has not given way.
+  EXPECT_FALSE(small.Resize(200));
+  EXPECT_TRUE(large.Resize(0));
+  EXPECT_TRUE(small.Resize(700));
+}
+
 }  // namespace
 }  // namespace tammar::internal

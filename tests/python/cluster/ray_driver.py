@@ -1,6 +1,7 @@
 """What the tests of Ray run on the head node. The calls share this module's state."""
 
 import importlib
+import json
 import os
 import socket
 import time
@@ -64,6 +65,38 @@ def sum_slowly(folder, log):
     context = configured(cluster, threads=1)
     rows = context.read_parquet(folder).transform(watch, {"n": pa.int64()}, ["n"])
     return rows.agg_sql("sum(n)").collect().item(), context.last_run
+
+
+def reconnect(**options):
+    cluster.close()
+    connect("auto", **options)
+
+
+def watch(address):
+    import ray
+
+    ray.init(address)
+
+
+def as_the_autoscaler_sees_it():
+    """The CPUs that are asked for, and the hosts that it may stop."""
+    import ray
+    from ray._private.ray_constants import AUTOSCALER_RESOURCE_REQUEST_CHANNEL
+    from ray.autoscaler.v2.sdk import get_cluster_status
+    from ray.experimental.internal_kv import _internal_kv_get
+
+    status = get_cluster_status(ray.get_runtime_context().gcs_address)
+    # Where the first version of the autoscaler, which `ray start` runs, looks for requests.
+    bundles = json.loads(_internal_kv_get(AUTOSCALER_RESOURCE_REQUEST_CHANNEL) or "[]")
+    cpus = sum(bundle["CPU"] for bundle in bundles)
+    return cpus, sorted(node.ip_address for node in status.idle_nodes)
+
+
+def keep_a_dataset_for(seconds):
+    context = tammar.Context(cluster)
+    dataset = context.sql("from range(1000)").compute()
+    time.sleep(seconds)
+    return cluster.num_node, len(dataset.to_df())
 
 
 def query_in(folder, text):

@@ -207,12 +207,18 @@ def test_q9_goes_on_without_one_of_two_nodes_that_cannot_reach_each_other(site, 
     assert (run.workers_lost, run.restarts) == (1, 0)
 
 
-def test_work_leaves_a_draining_node(site, tmp_path):
-    files, rows = 150, 65_536
-    folder, log = tmp_path / "rows", tmp_path / "log"
+def write_numbers(folder, files):
+    """Returns their sum."""
+    rows = 65_536
     folder.mkdir()
     for file in range(files):
         pq.write_table(pa.table({"n": pa.repeat(file, rows)}), folder / f"{file}.parquet")
+    return rows * sum(range(files))
+
+
+def test_work_leaves_a_draining_node(site, tmp_path):
+    folder, log = tmp_path / "rows", tmp_path / "log"
+    expected = write_numbers(folder, 150)
     victim = site.nodes[-1]
     notice = [
         f"--node-id={site.driver.call(on_head.node_id, victim.address)}",
@@ -225,13 +231,39 @@ def test_work_leaves_a_draining_node(site, tmp_path):
         wait_until(lambda: log.exists() and victim.address in log.read_text())
         site.head.run(*RAY, "drain-node", f"--address={site.address}", *notice)
         total, run = result.result()
-    assert (total, run.workers_lost) == (rows * sum(range(files)), 0)
+    assert (total, run.workers_lost) == (expected, 0)
     assert victim.address not in log.read_text().split()[-10:]
 
     others = sorted(node.address for node in site.nodes if node is not victim)
     assert site.driver.call(on_head.hosts_of_a_new_cluster) == others
     victim.close()
     site.nodes.remove(victim)
+
+
+def test_the_cluster_follows_its_load(site, tmp_path):
+    folder, log = tmp_path / "rows", tmp_path / "log"
+    expected = write_numbers(folder, 80)
+    site.add_nodes([])
+    spare = site.nodes[-1].address
+    site.driver.call(on_head.reconnect, idle_timeout=1)
+    with site.head.python() as observer, ThreadPoolExecutor() as pool:
+        observer.call(on_head.watch, site.address)
+
+        def seen():
+            return observer.call(on_head.as_the_autoscaler_sees_it)
+
+        wait_until(lambda: spare in seen()[1], seconds=60)
+        assert spare not in site.driver.call(on_head.attribute, "private_ips").values()
+        result = pool.submit(site.driver.call, on_head.sum_slowly, folder, log)
+        wait_until(lambda: seen()[0] > len(site.nodes), seconds=60)
+        total, run = result.result()
+        assert (total, run.workers_lost) == (expected, 0)
+        assert spare in log.read_text().split()
+
+        assert site.driver.call(on_head.keep_a_dataset_for, 2.5) == (len(site.nodes), 1000)
+        wait_until(lambda: spare in seen()[1], seconds=60)
+        assert seen()[0] == 0
+    site.driver.call(on_head.reconnect)
 
 
 def test_the_cluster_ends_with_the_connection(running):
