@@ -230,7 +230,9 @@ std::optional<Moment> ParseMoment(Text text) {
     moment = {};
   } else if (scanner.done()) {
     return moment;
-  } else if (!scanner.TakeWord("T")) {
+  } else {
+    const bool has_letter = scanner.TakeWord("T");
+    moment.is_loose |= has_letter && IsSpace(scanner.peek());
     scanner.SkipSpaces();
   }
   return TakeRestOfMoment(scanner, moment) ? std::optional(moment) : std::nullopt;

@@ -80,7 +80,7 @@ void AddBits(Registry& registry) {
   });
   registry.Add("bit_count", 1, 1, [](const Nodes& args) {
     return BindBits(CountBits, args,
-                    args[0]->type == TypeId::kHugeInt ? TypeId::kInt16 : TypeId::kInt8);
+                    args[0]->type.layout() == Layout::kInt128 ? TypeId::kInt16 : TypeId::kInt8);
   });
 }
 
