@@ -6,6 +6,10 @@ namespace tammar::internal::sql {
 namespace {
 
 constexpr std::string_view kDefinitions = R"sql(
+create macro ago(span) as now() - span::interval;
+create macro assert_true(test) as case when test then null else error('Assertion failed') end,
+  (test, message) as case when test then null
+    else error(coalesce('Assertion: ' || message, 'Assertion failed')) end;
 create macro current_database() as 'memory';
 create macro current_catalog() as 'memory';
 create macro generate_subscripts(items, dimension) as unnest(

@@ -78,11 +78,22 @@ ExprPtr ExpressionBinder::BindFunction(const ast::Expr& call) {
 // Null for a function that does not read the session.
 ExprPtr ExpressionBinder::BindSessionFunction(const ast::Expr& call) {
   const Catalog& catalog = env_.catalog();
+  constexpr size_t kTimestampParts = 6;
+  if (catalog.time_zone && (call.text == "make_timestamptz" || call.text == "age")) {
+    std::vector<ExprPtr> args = BindAll(call.args);
+    if (call.text == "age" && args.size() == 1 && !TypeIfKnown(args[0]).zone().empty()) {
+      args.insert(args.begin(), CastTo(Apply("now", {}), TypeId::kDate));
+    } else if (call.text == "make_timestamptz" && args.size() == kTimestampParts) {
+      args.push_back(TextLiteral(*catalog.time_zone));
+    }
+    return Apply(call.text, std::move(args));
+  }
   if (call.args.empty()) {
     if (call.text == "current_schema") return TextLiteral(catalog.current_schema);
     static const std::map<std::string, TypeId> kLocalClocks = {
         {"current_date", TypeId::kDate},
         {"today", TypeId::kDate},
+        {"current_localtime", TypeId::kTime},
         {"current_localtimestamp", TypeId::kTimestamp}};
     const auto clock = kLocalClocks.find(call.text);
     if (clock == kLocalClocks.end() || !catalog.time_zone) return nullptr;

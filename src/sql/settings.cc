@@ -1,6 +1,7 @@
 #include "sql/settings.h"
 
 #include <algorithm>
+#include "expr/time_zone.h"
 
 #include "expr/calendar.h"
 #include "expr/evaluator.h"
@@ -19,8 +20,8 @@ const std::vector<std::pair<std::string, std::array<bool, 2>>> kNullOrders = {
     {"postgres", {false, true}},
 };
 
-CatalogChange SetTimeZone(const std::optional<std::string>& zone) {
-  if (zone) EvaluateConstant(Call("timezone", {TextLiteral(*zone), Call("now", {})}));
+CatalogChange SetTimeZone(std::optional<std::string> zone) {
+  if (zone) zone = TimeZone::Named(*zone).name();
   return [zone](Catalog& catalog) { catalog.time_zone = zone; };
 }
 

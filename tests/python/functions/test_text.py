@@ -39,7 +39,7 @@ def test_collation_keys_of_nested_values():
 @pytest.mark.parametrize("pattern", ["*", "a*", "*b*c", "?", "*語?*", "[a-c]*", "*[!a-z]", "[]a]*"])
 def test_glob(pattern):
     expected = oracle().expected(f"s GLOB '{pattern}'")
-    assert oracle().actual(f"\"glob\"(s, '{pattern}')") == expected
+    assert oracle().actual(f"s GLOB '{pattern}'") == expected
 
 
 def test_digests_of_many_blocks():
@@ -51,6 +51,7 @@ def test_digests_of_many_blocks():
     ("sql", "error", "message"),
     [
         ("collation_key(s, 'klingon')", tammar.QueryError, "unknown collation 'klingon'"),
+        ("assert_true(n > 0, 'too low')", tammar.DataError, "Assertion: too low"),
         ("regexp_matches(s, 'a(')", tammar.QueryError, r"missing \): a\("),
         ("regexp_matches(s, 'a)(b')", tammar.QueryError, "regular expression"),
         ("regexp_matches(s, part || '(')", tammar.DataError, "regular expression"),

@@ -2,6 +2,7 @@ import random
 import zoneinfo
 from datetime import UTC, datetime, timedelta
 
+import duckdb
 import pyarrow as pa
 import pytest
 from function_oracle import oracle, value_of
@@ -81,3 +82,16 @@ def test_every_zone_has_the_offsets_of_zoneinfo(ctx):
     for name, second, ahead in shown.collect().rows():
         moment = datetime.fromtimestamp(second, zoneinfo.ZoneInfo(name))
         assert ahead == moment.utcoffset().total_seconds(), (name, second)
+
+
+@pytest.mark.parametrize("zone", ["pacific/kiritimati", "PST"])
+def test_functions_that_read_the_session_zone(ctx, zone):
+    sql = """
+        select make_timestamptz(2021, 3, 14, 2, 30, 0)::varchar,
+            age(current_date::timestamptz) = interval 0 day,
+            date_diff('hour', current_localtime(), current_localtimestamp()::time),
+            range(timestamptz '2021-03-13 12:00', date '2021-03-16', interval 1 day)::varchar"""
+    reference = duckdb.connect()
+    for engine in (ctx, reference):
+        engine.sql(f"set timezone = '{zone}'")
+    assert ctx.sql(sql).collect().rows() == reference.sql(sql).fetchall()
