@@ -15,7 +15,8 @@ configure = "$(BIN)/cmake" -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE=
 compile = "$(BIN)/cmake" --build $(1) --parallel $(CORES)
 ctest = .venv/bin/ctest --test-dir $(1) --parallel $(CORES) --output-on-failure --no-tests=error
 
-.PHONY: run build test bench sanitize sanitize-address sanitize-thread fuzz spark lint
+.PHONY: run build test bench sanitize sanitize-address sanitize-thread fuzz spark answers-spark \
+	answers-postgres lint
 
 run: build
 	.venv/bin/python -m bench.demo
@@ -57,16 +58,27 @@ fuzz: build/build.ninja
 	build/fuzz $(ARGS)
 
 # Spark runs in namespaces with no route out. For example: make spark ARGS="-k delta"
+with_spark = PYTHONPATH="$(CURDIR)/build/spark" LC_ALL=C.UTF-8 \
+	unshare --map-root-user --net --pid --fork --kill-child --mount-proc \
+	sh -c 'ip link set lo up && exec "$$@"' sh
 spark: build build/spark/fetched
-	PYTHONPATH="$(CURDIR)/build/spark" SPARK_JARS="$(CURDIR)/build/spark/jars" LC_ALL=C.UTF-8 \
-		unshare --map-root-user --net --pid --fork --kill-child --mount-proc \
-		sh -c 'ip link set lo up && exec "$$@"' sh .venv/bin/pytest tests/spark $(ARGS)
+	SPARK_JARS="$(CURDIR)/build/spark/jars" $(with_spark) .venv/bin/pytest tests/spark $(ARGS)
+
+# These write the real engine's answers into its table in tests/python/dialects.
+answers-spark: build/spark/pyspark
+	$(with_spark) .venv/bin/python tests/python/dialects/record.py spark
+answers-postgres: build/postgres/psycopg
+	PYTHONPATH="$(CURDIR)/build/postgres" .venv/bin/python tests/python/dialects/record.py postgres
+
+build/postgres/psycopg: | .venv/installed
+	.venv/bin/python -m pip install --quiet --target build/postgres 'psycopg[binary]'
+build/spark/pyspark: | .venv/installed
+	.venv/bin/python -m pip install --quiet --upgrade --target build/spark 'pyspark==4.1.*'
 
 # Delta's and Iceberg's libraries are each built for one minor version of Spark.
 SPARK_JARS := io.delta:delta-spark_4.1_2.13:4.1.0 io.delta:delta-storage:4.1.0 \
 	org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.11.0
-build/spark/fetched: | .venv/installed
-	.venv/bin/python -m pip install --quiet --upgrade --target build/spark 'pyspark==4.1.*'
+build/spark/fetched: | build/spark/pyspark
 	for jar in $(SPARK_JARS); do \
 		mvn --batch-mode --quiet dependency:copy -Dartifact=$$jar -DoutputDirectory=build/spark/jars || exit; \
 	done

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import tammar
 from tammar import _core
+from tammar._dialects import postgres, spark, trino
 from tools import python_api
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -45,6 +46,7 @@ def refreshed(page: str) -> str:
         "scalar functions": _scalar_functions,
         "aggregate functions": lambda: [_names(_core.aggregate_functions())],
         "window functions": lambda: [_names(_core.window_functions())],
+        "dialect functions": _dialect_functions,
         "settings": _settings,
     }
     return re.sub(
@@ -70,6 +72,13 @@ def _scalar_functions() -> Iterator[str]:
         seen.update(new)
         if new:
             yield f"| {topic} | {_names(new)} |"
+
+
+def _dialect_functions() -> Iterator[str]:
+    yield from ("| Dialect | Functions |", "|---|---|")
+    for dialect in (postgres.DIALECT, spark.DIALECT, trino.DIALECT):
+        names = {it.split()[0] for it in (*dialect.functions, *dialect.generators)} - {"typed"}
+        yield f"| `{dialect.name}` | {_names(sorted(names))} |"
 
 
 def _settings() -> Iterator[str]:

@@ -103,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
         help="name a file, folder or glob, or with - CSV on standard input; may be repeated",
     )
     sql.add_argument(
-        "--dialect", default="duckdb", help="duckdb (the default), postgres, spark, trino, ..."
+        "--dialect", default="duckdb", help="duckdb (the default), postgres, spark or trino"
     )
     sql.add_argument(
         "--format",

@@ -10,6 +10,7 @@ from tammar._arguments import Locations, Names, Path
 from tammar._cluster import Cluster
 from tammar._data_stream import DataStream
 from tammar._dataset import Dataset
+from tammar._dialects import to_duckdb
 from tammar._errors import QueryError
 from tammar._frames import to_table
 from tammar._lakes import delta, iceberg
@@ -269,11 +270,11 @@ class Context:
         self, text: str, dialect: str, params: ParameterValues, writes: bool = True
     ) -> DataStream:
         script = arguments.text(text, "the SQL text")
-        if arguments.text(dialect, "dialect").lower() != "duckdb":
-            from tammar._dialects import to_duckdb
-
-            script = to_duckdb(script, dialect)
-        return self._stream(self._native.sql(script, parameters(params), writes))
+        if arguments.text(dialect, "dialect").lower() == "duckdb":
+            return self._stream(self._native.sql(script, parameters(params), writes))
+        translation = to_duckdb(script, dialect)
+        with translation.pointing_back():
+            return self._stream(self._native.sql(translation, parameters(params), writes))
 
     def _read_rest(self, work: RestRequests, data: Any, schema: Names | Types) -> DataStream:
         requests = self.from_arrow(work.input_table(data))

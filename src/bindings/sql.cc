@@ -52,6 +52,9 @@ void BindSql(nb::module_& module) {
   });
   module.def("select_list", internal::SelectList);
   module.def("sql_type", SqlType);
+  module.def("fail_in_sql", [](const std::string& text, uint32_t byte, const std::string& problem) {
+    internal::sql::Source(text).Fail({byte, byte}, problem);
+  });
   module.def("number", [](const std::string& text) {
     return internal::Wrap(internal::Literal(internal::sql::NumberValue(text)));
   });

@@ -18,6 +18,11 @@ bool IsSchemaOfFunctions(Scope::Path path) {
   return kSchemas.contains(AsciiLower(PathText(path)));
 }
 
+bool IsOfAnotherDialect(const std::string& function) {
+  static const NameSet kPrefixes = {"dialect_", "postgres_", "spark_", "trino_"};
+  return kPrefixes.contains(function.substr(0, function.find('_') + 1));
+}
+
 // `a.f(x)` is `f(a, x)`.
 ast::Expr WithReceiverFirst(ast::Expr call) {
   ast::Expr receiver{ast::Expr::Kind::kName, {call.path[0].span.begin, call.path.back().span.end}};
@@ -72,7 +77,15 @@ ExprPtr ExpressionBinder::BindFunction(const ast::Expr& call) {
   }
   if (ExprPtr value = BindSessionFunction(call)) return value;
   CheckFunction(call);
-  return Apply(call.text, BindAll(call.args));
+  const std::vector<ExprPtr> args = BindAll(call.args);
+  if (call.text == "dialect_witness" && args.size() == 1) {
+    const Type type = TypeIfKnown(args[0]);
+    if (!type.is(TypeId::kUnknown)) return CastTo(Literal(Value()), type);
+  }
+  if (env_.catalog().time_zone.value_or("UTC") != "UTC" && IsOfAnotherDialect(call.text)) {
+    env_.Fail(call.span, "the other dialects need UTC as the session's time zone");
+  }
+  return Apply(call.text, args);
 }
 
 // Null for a function that does not read the session.

@@ -6,19 +6,14 @@ Nothing passes unless a rule maps it. The rules are in `spark`, `postgres` and `
 depend on a value's type call the engine's functions in src/expr/functions/dialects.
 """
 
-from tammar._dialects.source import Refusal, Translation
+from tammar._dialects.source import Refusal, Translation, fail_at
 from tammar._errors import QueryError
 
 _NAMES = {"spark": "spark", "postgres": "postgres", "postgresql": "postgres", "trino": "trino"}
 
 
-def to_duckdb(text: str, dialect: str) -> str:
+def to_duckdb(text: str, dialect: str) -> Translation:
     """Raises a QueryError that names what is not mapped, with its line and column."""
-    return translate(text, dialect).text
-
-
-def translate(text: str, dialect: str) -> Translation:
-    """As `to_duckdb`, and the result can point the engine's errors back into `text`."""
     name = _NAMES.get(dialect.lower())
     if name is None:
         raise QueryError(
@@ -31,8 +26,8 @@ def translate(text: str, dialect: str) -> Translation:
     rules = {"spark": spark, "postgres": postgres, "trino": trino}[name].DIALECT
     text = text.removeprefix("\ufeff")
     try:
-        return Translation(text, statements.write_script(text, rules))
+        return Translation.of(text, statements.write_script(text, rules))
     except Refusal as refusal:
-        raise refusal.in_text(text) from None
+        fail_at(text, refusal.start or 0, refusal.problem)
     except RecursionError:
         raise QueryError("the SQL is nested too deeply") from None

@@ -19,7 +19,7 @@ TYPES = {
     "date": "DATE",
 }
 COMPARISONS = "=, <>, !=, <, <=, >, >="
-WITNESS = "CASE WHEN false THEN any_value[{0}] END"
+WITNESS = "dialect_witness(any_value[{0}])"
 """Has the type of an aggregate's argument."""
 
 _ZONE = "UTC|GMT|(Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)/.+"
@@ -89,6 +89,22 @@ def cast(call: Call, conversion: str | None = None) -> str:
     return f"dialect_rounded_time({sql}, 3)" if has_milliseconds else sql
 
 
+def compared(dialect: str, literal: Mask | None, sql: str, other: str) -> str:
+    """An operand of a comparison. Some literals are read by the type of the `other` operand."""
+    if not literal or dialect == "trino":
+        return sql
+    is_time = literal.kind == "string" and re.match(r"\s*\d{4}.*\d:\d", literal.text)
+    is_decimal = literal.kind == "value" and dialect == "spark" and "DECIMAL" in literal.sql
+    return f"{dialect}_compared({sql}, dialect_witness({other}))" if is_time or is_decimal else sql
+
+
+def comparison(call: Call) -> str:
+    first, second = call.args
+    left = compared(call.dialect.name, first.mask, first.sql, second.sql)
+    right = compared(call.dialect.name, second.mask, second.sql, first.sql)
+    return f"({left} {call.name.replace('==', '=')} {right})"
+
+
 def _exists(call: Call) -> str:
     if len(call.args) == 1 and call.args[0].operands("select") is not None:
         return call.fill("(EXISTS {0})")
@@ -130,7 +146,7 @@ CONVERSIONS: dict[str, Conversion] = {
 def operators(dialect: str) -> dict[str, Rule]:
     return by_name(
         {
-            COMPARISONS: "({0} {name} {1})",
+            COMPARISONS: comparison,
             "+": f"{dialect}_add({{0*}})",
             "-": f"{dialect}_subtract({{0*}})",
             "*": f"{dialect}_multiply({{0*}})",
@@ -161,7 +177,9 @@ def functions(dialect: str) -> dict[str, Rule]:
             "atan2": "atan2({0:double}, {1:double})",
             "concat_ws": f"{dialect}_concat_ws({{0}}, {{1*}})",
             "reverse": f"{dialect}_reverse({{0}})",
-            "lower, upper": "{name}({0:text})",
+            "lower": "lower({0:text})",
+            # These engines have no capital ß, so a noncharacter stands in for it meanwhile.
+            "upper": "replace(upper(replace({0:text}, 'ß', '\ufdd0')), '\ufdd0', 'ß')",
             "translate": "translate({0:text}, {1:text}, {2:text})",
             "trim from, trim both from": ("trim({0:text}, ' ')", "trim({1:text}, {0:text})"),
             "trim leading from": ("ltrim({0:text}, ' ')", "ltrim({1:text}, {0:text})"),
@@ -171,6 +189,11 @@ def functions(dialect: str) -> dict[str, Rule]:
             "every": "bool_and[{0}]",
             "stddev, stddev_pop, stddev_samp, variance, var_pop, var_samp": "{name}[{0:double}]",
             "covar_pop, covar_samp": "{name}[{0:double}, {1:double}]",
+            "corr": (
+                "CASE WHEN var_pop[{0:double} WHERE {1} IS NOT NULL] <> 0 "
+                "AND var_pop[{1:double} WHERE {0} IS NOT NULL] <> 0 "
+                "THEN corr[{0:double}, {1:double}] END"
+            ),
             "grouping": "CAST(grouping({0*}) AS INTEGER)",
             "row_number, rank, dense_rank, percent_rank, cume_dist": "{name}[]",
             "ntile": "ntile[{0}]",
@@ -196,7 +219,11 @@ CONTAINS = (
     "CASE WHEN list_contains({0:list}, {1}) THEN true "
     "WHEN {1} IS NOT NULL AND list_count({0}) = len({0}) THEN false END"
 )
-POSITION = _BOTH.replace("{}", "CAST(coalesce(list_position({0:list}, {1}), 0) AS BIGINT)")
+_OVERLAP = (
+    "CASE WHEN list_has_any({0:list}, {1:list}) THEN true WHEN len({0}) * len({1}) = 0 "
+    "OR list_count({0}) + list_count({1}) = len({0}) + len({1}) THEN false END"
+)
+_POSITION = _BOTH.replace("{}", "CAST(coalesce(list_position({0:list}, {1}), 0) AS BIGINT)")
 
 JAVA_FUNCTIONS = by_name(
     {
@@ -213,7 +240,8 @@ JAVA_FUNCTIONS = by_name(
         "array_remove": _BOTH.replace(
             "{}", 'list_filter({0:list}, lambda "#it": "#it" IS DISTINCT FROM {1})'
         ),
-        "array_position": POSITION,
+        "array_position": _POSITION,
+        "arrays_overlap": _OVERLAP,
         "array_sort": "list_sort({0:list}, 'ASC', 'NULLS LAST')",
         "slice": (
             "CASE WHEN {1} >= - len({0:list}) THEN list_slice(list_slice({0}, "

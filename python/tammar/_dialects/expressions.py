@@ -8,6 +8,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from tammar._dialects.common import compared
 from tammar._dialects.dialect import Mask, Rule
 from tammar._dialects.source import Refusal, located, placed, quote_name, refuse
 from tammar._dialects.templates import BoundCall, Clauses, is_aggregate
@@ -51,6 +52,12 @@ class Values:
         return ", ".join(map(self.write, nodes))
 
     def write(self, node: Node) -> str:
+        sql = self._write(node)
+        if len(sql) > self.tree.longest_value:
+            raise Refusal("the SQL is nested too deeply in functions that repeat their arguments")
+        return sql
+
+    def _write(self, node: Node) -> str:
         tree = self.tree
         node = tree.bare(node)
         match node:
@@ -108,11 +115,12 @@ class Values:
                     tree.refuse(side, f"a comparison without brackets beside {node.key.upper()}")
         subject, negation = self.write(node.this), "NOT " * bool(part(node, "negate"))
         if isinstance(node, exp.Between):
-            low, high = self.write(node.args["low"]), self.write(node.args["high"])
+            low, high = (self._compared(node.args[key], subject) for key in ("low", "high"))
             return f"{subject} {negation}BETWEEN {low} AND {high}"
         if isinstance(node, exp.In):
             query = part(node, "query")
-            items = self.query(query) if query else self.each(node.expressions)
+            listed = (self._compared(it, subject) for it in node.expressions)
+            items = self.query(query) if query else ", ".join(listed)
             return f"{subject} {negation}IN ({items})"
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
             return f"{subject} IS {negation}NULL"
@@ -120,6 +128,10 @@ class Values:
             tree.refuse(node, "this form of IS")
         is_same = isinstance(node, exp.NullSafeNEQ) == bool(negation)
         return f"{subject} IS {'NOT ' * is_same}DISTINCT FROM {self.write(node.expression)}"
+
+    def _compared(self, node: Node, subject: str) -> str:
+        operand = _Argument(self, node)
+        return compared(self.tree.dialect.name, operand.mask, operand.sql, subject)
 
     def _case(self, node: Node) -> str:
         pieces = ["CASE", self.write(node.this)] if node.this else ["CASE"]
@@ -260,7 +272,7 @@ class Values:
         """SQLGlot has settled the place of nulls by the dialect's rule."""
         self.tree.allow(key, "this", "desc", "nulls_first")
         nulls = "FIRST" if part(key, "nulls_first") else "LAST"
-        return f"{' DESC' * bool(part(key, 'desc'))} NULLS {nulls}"
+        return f" {'DESC' if part(key, 'desc') else 'ASC'} NULLS {nulls}"
 
     def window(self, node: Node) -> str:
         """What stands between the brackets."""

@@ -148,7 +148,7 @@ def read_parameter(cursor: Cursor) -> Mask | None:
     """`?`, `$1`, `$name` or `:name`, if one comes next."""
     word, after = cursor.peek(), cursor.peek(1)
     if word.key == "?" or (word.kind == "symbol" and re.fullmatch(r"\$\w+", word.written)):
-        return Mask("value", "?", cursor.take().start, word.written)
+        return Mask("value", "?", cursor.take().start, word.name)
     is_joined = after.start == word.end and after.kind in ("bare", "number")
     if word.key not in ("$", ":") or not is_joined or not re.fullmatch(r"\w+", after.written):
         return None

@@ -12,7 +12,7 @@ What is left to SQLGlot is the shape of queries, CASE, lambdas, windows and pred
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType
 
 from tammar._dialects import literals
 from tammar._dialects.dialect import Dialect, Mask
@@ -74,6 +74,8 @@ class _Level:
     """The index of the mask of the function whose arguments these are."""
     clause: int = 0
     open_betweens: list[Word] = field(default_factory=list)
+    open_joins: int = 0
+    """How many more joins there have been than conditions."""
 
 
 class Masker:
@@ -201,6 +203,8 @@ class Masker:
             invalid(word, _CLOSERS.get(level.opener, "").upper())
         if level.open_betweens:
             raise Refusal("invalid SQL: BETWEEN has no AND", level.open_betweens[0].start)
+        if level.open_joins > 0 and self._dialect.name != "spark":
+            invalid(word, "ON or USING")
         return level
 
     def _call(self, name: str, word: Word, opener: str = "(") -> None:
@@ -309,6 +313,10 @@ class Masker:
             self._begin_level(key, word)
         elif key == "end" and level.opener == "case" and self._after_operand:
             self._end_level(key, word)
+        elif key in ("join", "cross", "natural", "on", "using"):
+            level.open_joins += 1 if key == "join" else -1
+        elif key == "tablesample":
+            refuse("TABLESAMPLE", word.start)
         elif key == "between":
             level.open_betweens.append(word)
         elif key == "and" and level.open_betweens:

@@ -1,5 +1,7 @@
 """PostgreSQL 15, with UTC as the session's time zone and the collation "C"."""
 
+import re
+
 from tammar._dialects import common, formats, searching
 from tammar._dialects.common import by_unit, choice, spread, string
 from tammar._dialects.dialect import Argument, Call, Conversion, Dialect, Rule, by_name
@@ -51,19 +53,26 @@ def _json(call: Call) -> str:
         path = _json_pointer([key.strip() for key in listed.split(",") if listed])
     else:
         path = _json_pointer([string(it, "a key") for it in call.args[1:]])
-    value = f"json_extract({call.converted(0)}, {quote_text(path)})"
-    if not call.name.endswith((">>", "text")):
-        return value
-    # PostgreSQL spaces these in ways that depend on whether they are json or jsonb.
-    is_scalar = f"json_type({value}) NOT IN ('ARRAY', 'OBJECT')"
-    problem = "'the text of a JSON array or object is not supported in this dialect: use ->'"
-    return f"json_extract_string(dialect_expect({value}, {is_scalar}, {problem}), '$')"
+    function = "postgres_json_text" if call.name.endswith((">>", "text")) else "postgres_json"
+    return f"{function}({call.converted(0)}, {quote_text(path)})"
 
 
 def _array(call: Call) -> str:
     if len(call.args) != 1 or call.args[0].operands("select") is None:
         refuse("ARRAY with round brackets around anything but a query")
     return call.fill("ARRAY{0}")
+
+
+def _cast(call: Call) -> str:
+    """Reads the items of an array literal too, if none needs quotes."""
+    kind, value = common.type_of(call), call.args[0].mask
+    if not (kind.sql.endswith("[]") and value and value.kind == "string"):
+        return common.cast(call)
+    listed = re.fullmatch(r'\s*\{([^{}"\\]*)\}\s*', value.text) or refuse("this array literal")
+    items = [it.strip() for it in listed[1].split(",")] if listed[1].strip() else []
+    texts = ("NULL" if it.lower() == "null" else quote_text(it) for it in items)
+    casts = (f"postgres_cast({it}, CAST(NULL AS {kind.sql[:-2]}))" for it in texts)
+    return f"CAST(list_value({', '.join(casts)}) AS {kind.sql})"
 
 
 def _to_timestamp(call: Call) -> str:
@@ -93,7 +102,8 @@ def _fields(whole: str, fraction: str) -> dict[str, str]:
 
 _UNITS = spread(
     {
-        "year, quarter, month, week, day, hour, minute, second, milliseconds, microseconds": "'{name}'"
+        "year, quarter, month, week, day": "'{name}'",
+        "hour, minute, second, milliseconds, microseconds": "'{name}'",
     }
 )
 _POSITIVE = "dialect_expect({}, {} > 0, 'a logarithm needs a positive number')"
@@ -101,6 +111,7 @@ _AS_NUMERIC = f"postgres_real({{name}}[{{0:double}}], postgres_multiply({common.
 _COUNTED = _int("len({0:array})")
 
 _FUNCTIONS: dict[str, Rule] = {
+    "cast as": _cast,
     "greatest, least": "{name}({0*})",
     "row": "row({0*})",
     # Numbers
@@ -182,7 +193,6 @@ _FUNCTIONS: dict[str, Rule] = {
     ),
     # Aggregates and windows
     "stddev, stddev_pop, stddev_samp, variance, var_pop, var_samp": _AS_NUMERIC,
-    "corr": "nullif(corr[{0:double}, {1:double}], CAST('NaN' AS DOUBLE))",
     "array_agg": "list[{0}]",
     "string_agg": "string_agg[{0}, {1}]",
     "percentile_cont within group": "quantile_cont[{1:double}, {0}]",
@@ -238,7 +248,7 @@ DIALECT = Dialect(
             "<@": _HOLDS.replace("{a", "{1").replace("{b", "{0"),
             "&&": "list_has_any({0:array}, {1:array})",
             "at time zone": "dialect_clock(timezone({1:zone}, postgres_moment({0})))",
-            "::": common.cast,
+            "::": _cast,
             "[i]": "postgres_subscript({0:array}, {1})",
             "[i:i]": "list_slice({0:array}, {1:first}, {2:last})",
             "[i:]": "list_slice({0:array}, {1:first}, -1)",
@@ -270,7 +280,7 @@ DIALECT = Dialect(
             "int8": "BIGINT",
             "float4": "FLOAT",
             "float, float8, double precision": "DOUBLE",
-            "numeric, decimal": NUMERIC,
+            "numeric, decimal, dec": NUMERIC,
             "text, character varying": "VARCHAR",
             "time, time without time zone": "TIME",
             "timestamp, timestamp without time zone": "TIMESTAMP",

@@ -3,9 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from itertools import accumulate
+from typing import NoReturn, Self
 
-from tammar._errors import QueryError
+from tammar import _core
+from tammar._errors import QueryError, unchained
 
 MARK = "\0"
 """The source cannot hold this character, so it sets our own notes apart from the user's text."""
@@ -19,11 +21,11 @@ class Refusal(Exception):
         self.problem = problem
         self.start = start
 
-    def in_text(self, text: str) -> QueryError:
-        start = self.start or 0
-        line = text.count("\n", 0, start) + 1
-        column = start - text.rfind("\n", 0, start)
-        return QueryError(f"{self.problem} (line {line}, column {column})")
+
+def fail_at(text: str, start: int, problem: str) -> NoReturn:
+    """Raises the error that the engine would for that character of `text`."""
+    with unchained():
+        _core.fail_in_sql(text, len(text[:start].encode()), problem)
 
 
 def refuse(what: str, start: int | None = None) -> NoReturn:
@@ -56,21 +58,32 @@ def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-class Translation:
-    """Text in Tammar's dialect that knows where its parts came from."""
+class Translation(str):
+    """Text in Tammar's dialect that knows where in the source its parts came from."""
 
-    def __init__(self, source: str, noted: str) -> None:
-        pieces = noted.split(MARK)
-        self.text = "".join(pieces[::2])
-        self._source = source
-        self._starts = [0, *map(int, pieces[1::2])]
-        self._offsets = [0]
-        for piece in pieces[:-1:2]:
-            self._offsets.append(self._offsets[-1] + len(piece))
+    _source: str
+    _noted: str
 
-    def error_at(self, problem: str, line: int, column: int) -> QueryError:
-        """An error in the source, for one at that place of `text`."""
-        lines_before = self.text.split("\n")[: line - 1]
-        offset = sum(len(it) + 1 for it in lines_before) + column - 1
-        start = self._starts[bisect_right(self._offsets, offset) - 1]
-        return Refusal(problem, start).in_text(self._source)
+    @classmethod
+    def of(cls, source: str, noted: str) -> Self:
+        """`noted` has the notes that `placed` makes."""
+        text = cls("".join(noted.split(MARK)[::2]))
+        text._source, text._noted = source, noted
+        return text
+
+    @contextmanager
+    def pointing_back(self) -> Iterator[None]:
+        """Moves an error that points into this text to the place in the source."""
+        try:
+            yield
+        except QueryError as error:
+            if error.line is None or error.column is None:
+                raise
+            problem = str(error).partition(f" (line {error.line}, column {error.column})")[0]
+            fail_at(self._source, self._origin(error.line, error.column), problem)
+
+    def _origin(self, line: int, column: int) -> int:
+        offset = sum(len(it) + 1 for it in self.split("\n")[: line - 1]) + column - 1
+        pieces = self._noted.split(MARK)
+        ends = list(accumulate(map(len, pieces[:-1:2])))
+        return int(["0", *pieces[1::2]][bisect_right(ends, offset)])

@@ -34,18 +34,23 @@ def _map(call: Call) -> str:
     return f"map(list_value({keys}), list_value({values}))"
 
 
+def _parsed(call: Call, or_null: bool = False) -> str:
+    parsed = formats.parsed(call, or_null)
+    return f"spark_parsed({call.converted(0)}, {parsed})"
+
+
 def _to_timestamp(call: Call) -> str:
     or_null = call.name.startswith("try_")
     kind = "TIMESTAMP" if call.name.endswith("ntz") else "TIMESTAMPTZ"
     kind = "DATE" if call.name.endswith("date") else kind
     if len(call.args) == 1:
         return call.fill(f"spark_{'try_' * or_null}cast({{0}}, CAST(NULL AS {kind}))")
-    return f"CAST({formats.parsed(call, or_null)} AS {kind})"
+    return f"CAST({_parsed(call, or_null)} AS {kind})"
 
 
 def _unix_timestamp(call: Call) -> str:
     if len(call.args) == 2:
-        return f"CAST(trunc(epoch({formats.parsed(call)})) AS BIGINT)"
+        return f"CAST(trunc(epoch({_parsed(call)})) AS BIGINT)"
     return call.fill("CAST(floor(epoch(now())) AS BIGINT)", "spark_unix_seconds({0})")
 
 
@@ -162,8 +167,8 @@ _FUNCTIONS: dict[str, Rule] = {
         "THEN spark_remainder(spark_add(spark_remainder({0}, {1}), {1}), {1}) "
         "ELSE spark_remainder({0}, {1}) END"
     ),
-    "try_divide": "spark_divide({0}, nullif({1}, 0))",
-    "try_mod": "spark_remainder({0}, nullif({1}, 0))",
+    "try_divide": "CASE WHEN {1} <> 0 THEN spark_divide({0}, {1}) END",
+    "try_mod": "CASE WHEN {1} <> 0 THEN spark_remainder({0}, {1}) END",
     "try_add": "try(spark_add({0}, {1}))",
     "try_subtract": "try(spark_subtract({0}, {1}))",
     "try_multiply": "try(spark_multiply({0}, {1}))",
@@ -209,6 +214,7 @@ _FUNCTIONS: dict[str, Rule] = {
         f"array_to_string(CASE WHEN {{2:int}} < 0 THEN list_slice({_PARTS}, {{2:int}}, -1) "
         f"ELSE list_slice({_PARTS}, 1, {{2:int}}) END, {{1:delimiter}})"
     ),
+    "char, chr": "CASE WHEN {0:long} < 0 THEN '' ELSE chr(CAST({0:long} % 256 AS INTEGER)) END",
     "ascii": "ascii({0:text})",
     "levenshtein": _int("levenshtein({0:text}, {1:text})"),
     "md5, sha1": "{name}({0:bytes})",
@@ -236,6 +242,8 @@ _FUNCTIONS: dict[str, Rule] = {
     "hour, minute, second": _int("{name}({0:clock})"),
     "extract from": by_unit(_FIELDS, is_word=True),
     "date_part, datepart": by_unit(_FIELDS),
+    "dayname": "strftime({0:date}, '%a')",
+    "monthname": "strftime({0:date}, '%b')",
     "last_day": "last_day({0:date})",
     "next_day": f"({{0:date}} + {_int('({1:weekday} - isodow({0:date}) + 6) % 7 + 1')})",
     "trunc": "CAST(date_trunc({1:period}, {0:date}) AS DATE)",
@@ -274,8 +282,10 @@ _FUNCTIONS: dict[str, Rule] = {
     "array_prepend": "spark_concat(list_value({1}), {0:list})",
     "array_compact": 'list_filter({0:list}, lambda "#it": "#it" IS NOT NULL)',
     "array_join": (
-        _JOINED.replace("{}", "{0:list}"),
-        _JOINED.replace("{}", 'list_transform({0:list}, lambda "#it": coalesce("#it", {2}))'),
+        _JOINED.replace("{}", 'list_transform({0:list}, lambda "#it": spark_text("#it"))'),
+        _JOINED.replace(
+            "{}", 'list_transform({0:list}, lambda "#it": coalesce(spark_text("#it"), {2}))'
+        ),
     ),
     "sort_array": (
         "list_sort({0:list}, 'ASC', 'NULLS FIRST')",
@@ -316,7 +326,10 @@ _FUNCTIONS: dict[str, Rule] = {
         "quantile_disc[{0}, {1}{2:ignored}]",
     ),
     "approx_count_distinct": "approx_count_distinct[{0}]",
-    "corr": "corr[{0:double}, {1:double}]",
+    "count": (
+        "count[{0}]",
+        "count[row({0}, {1}) WHERE {0} IS NOT NULL AND {1} IS NOT NULL]",
+    ),
     "grouping": "CAST(grouping({0}) AS TINYINT)",
     "grouping_id": "CAST(grouping({0*}) AS BIGINT)",
     "row_number, rank, dense_rank": _int("{name}[]"),
@@ -387,7 +400,7 @@ DIALECT = Dialect(
     operators=common.operators("spark")
     | by_name(
         {
-            "==": "({0} = {1})",
+            "==": common.comparison,
             "<=>": "({0} IS NOT DISTINCT FROM {1})",
             _LIKES: searching.like,
             _MATCHES: searching.matches,

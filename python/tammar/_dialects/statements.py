@@ -19,14 +19,14 @@ def write_script(text: str, dialect: Dialect) -> str:
     statements = [list(words) for is_separator, words in runs if not is_separator]
     if not statements:
         raise Refusal("the SQL text is empty")
-    writer = _Statements(dialect)
+    writer = _Statements(Tree(dialect, len(text)))
     return ";\n".join(map(writer.write, statements))
 
 
 class _Statements:
-    def __init__(self, dialect: Dialect) -> None:
-        self._dialect = dialect
-        self._tree = Tree(dialect)
+    def __init__(self, tree: Tree) -> None:
+        self._dialect = tree.dialect
+        self._tree = tree
         self._queries = Queries(self._tree)
 
     def write(self, words: Sequence[Word]) -> str:

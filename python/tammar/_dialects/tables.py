@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from tammar._dialects.expressions import COMPARISONS, Values, is_query
+from tammar._dialects.naming import column_name
 from tammar._dialects.patterns import write_pattern
 from tammar._dialects.source import Refusal, placed, quote_name, quote_text
 from tammar._dialects.tree import Node, Operation, part
@@ -95,7 +96,7 @@ class Tables:
             )
             inside = self._nested(inner) if is_join else self._values.query(inner)
             source = f"({inside}){self._alias(node)}"
-        return source + "".join(map(self._pivot, part(node, "pivots") or ()))
+        return source + "".join(map(self._reshaped, part(node, "pivots") or ()))
 
     def _named(self, node: Node) -> str:
         tree, parts = self._tree, node.parts
@@ -176,10 +177,39 @@ class Tables:
             return f"[{', '.join(map(self._reader_argument, node.expressions))}]"
         return self._values.write(node)
 
+    def _reshaped(self, node: Node) -> str:
+        if self._tree.dialect.name != "spark":
+            self._tree.refuse(node, "PIVOT or UNPIVOT")
+        clause = self._unpivot(node) if part(node, "unpivot") else self._pivot(node)
+        return clause + self._alias(node)
+
     def _pivot(self, node: Node) -> str:
+        tree, values = self._tree, self._values
+        # The other parts are SQLGlot's own notes on the columns' names.
+        tree.allow(node, "expressions", "fields", "alias", "columns", "pivot_column_naming")
+        cells = []
+        for index, item in enumerate(node.expressions):
+            has_alias = isinstance(item, exp.Alias)
+            value = item.this if has_alias else item
+            sql = values.write(value)
+            # Where no row has the key, Spark gives null even for a count.
+            if "count" in (tree.function(value) or ""):
+                sql = f"CASE WHEN count(*) > 0 THEN {sql} END"
+            name = tree.name(item.args["alias"]) if has_alias else column_name(tree, value, index)
+            cells.append(f"{sql} AS {quote_name(name)}" if len(node.expressions) > 1 else sql)
+        (field,) = node.args["fields"]
+        entries = []
+        for index, entry in enumerate(field.expressions):
+            has_alias = isinstance(entry, exp.Alias)
+            name = tree.name(entry.args["alias"]) if has_alias else column_name(tree, entry, index)
+            entries.append(
+                f"{values.write(entry.this if has_alias else entry)} AS {quote_name(name)}"
+            )
+        key = tree.identifiers([field.this])
+        return f" PIVOT ({', '.join(cells)} FOR {key} IN ({', '.join(entries)}))"
+
+    def _unpivot(self, node: Node) -> str:
         tree = self._tree
-        if tree.dialect.name != "spark" or not part(node, "unpivot"):
-            tree.refuse(node, "PIVOT")
         tree.allow(node, "expressions", "fields", "unpivot", "include_nulls", "alias")
         (field,) = node.args["fields"]
         entries = []
@@ -189,4 +219,4 @@ class Tables:
             entries.append(tree.identifiers([entry.this if has_alias else entry]) + label)
         value, label = tree.identifiers(node.expressions), tree.identifiers([field.this])
         nulls = "INCLUDE NULLS " * bool(part(node, "include_nulls"))
-        return f" UNPIVOT {nulls}({value} FOR {label} IN ({', '.join(entries)})){self._alias(node)}"
+        return f" UNPIVOT {nulls}({value} FOR {label} IN ({', '.join(entries)}))"

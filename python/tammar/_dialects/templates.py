@@ -7,9 +7,6 @@ from dataclasses import dataclass, field
 from tammar._dialects.dialect import Argument, Dialect, Rule
 from tammar._dialects.source import Refusal, refuse
 
-MAX_COPIED = 1 << 20
-"""Characters. A template that repeats an argument grows exponentially when it is nested."""
-
 _FIELD = re.compile(r"\{(\d)(\*?)(?::(\w+))?\}")
 _AGGREGATE = re.compile(r"(\w+)\[(.*?)(?: WHERE (.*?))?\]")
 _VOLATILE = re.compile(r"\b(random|uuid)\(\)")
@@ -88,8 +85,6 @@ class BoundCall:
         how = self.dialect.conversions[conversion] if conversion else "{}"
         argument = self.args[index]
         sql = how(argument) if callable(how) else how.replace("{}", argument.sql)
-        if index in self._used and len(sql) > MAX_COPIED:
-            raise Refusal(f"the SQL is nested too deeply in {self.name}")
         if index in self._used and _VOLATILE.search(sql):
             refuse(f"a random value as this argument of {self.name}")
         self._used.add(index)

@@ -21,7 +21,6 @@ _PARTS = {
     "cluster": "CLUSTER BY",
     "distribute": "DISTRIBUTE BY",
     "locks": "locking rows",
-    "sample": "TABLESAMPLE",
     "sort": "SORT BY",
 }
 
@@ -40,8 +39,10 @@ def part(node: Node, key: str) -> Any:
 class Tree:
     """Parses the pieces of one script, and answers questions about their nodes."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, source_size: int) -> None:
         self.dialect = dialect
+        self.longest_value = (1 << 20) + 100 * source_size
+        """In characters. A rule that repeats an argument grows exponentially when it is nested."""
         self.patterns: dict[int, Sequence[Word]] = {}
         self._masks: list[Mask] = []
         self._levels = {
@@ -74,9 +75,9 @@ class Tree:
     def _check_masks(self, root: Node, first: int) -> None:
         """Makes sure that SQLGlot has dropped none."""
         texts = (node.args.get("this") for node in root.walk())
-        kept = {int(it[1:]) for it in texts if isinstance(it, str) and it.startswith(MARK)}
+        kept = {it for it in texts if isinstance(it, str)}
         for index in range(first, len(self._masks)):
-            if index not in kept:
+            if f"{MARK}{index}" not in kept:
                 raise Refusal(
                     "invalid SQL, or a clause that is not mapped", self._masks[index].start
                 )

@@ -111,11 +111,7 @@ _FUNCTIONS: dict[str, Rule] = {
     "regexp_count": searching.count,
     "regexp_split": searching.split,
     "json_extract": "CASE WHEN json_valid({0}) THEN json_extract({0}, {1:path}) END",
-    "json_extract_scalar": (
-        "CASE WHEN NOT json_valid({0}) THEN NULL "
-        "WHEN json_type({0}, {1:path}) NOT IN ('ARRAY', 'OBJECT') "
-        "THEN json_extract_string({0}, {1:path}) END"
-    ),
+    "json_extract_scalar": "trino_json_scalar({0}, {1:path})",
     "json_array_length": (
         "CASE WHEN NOT json_valid({0}) THEN NULL "
         "WHEN json_type({0}) = 'ARRAY' THEN CAST(json_array_length({0}) AS BIGINT) END"
@@ -166,7 +162,6 @@ _FUNCTIONS: dict[str, Rule] = {
     "listagg within group": ("string_agg[{0}, '']", "string_agg[{0}, {1}]"),
     "approx_distinct": "approx_count_distinct[{0}]",
     "approx_percentile": "approx_quantile[{0}, {1}]",
-    "corr": "nullif(corr[{0:double}, {1:double}], CAST('NaN' AS DOUBLE))",
     "first_value ignore nulls": "first_value[{0} IGNORE NULLS]",
     "last_value ignore nulls": "last_value[{0} IGNORE NULLS]",
 }

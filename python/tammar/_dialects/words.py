@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NoReturn
 
 import sqlglot
+from sqlglot import TokenType
 from sqlglot.errors import TokenError
-from sqlglot.tokens import TokenType
 
 from tammar._dialects.source import MARK, Refusal, refuse
 
@@ -21,7 +21,7 @@ class Word:
     kind: Kind
     written: str
     name: str
-    """Without its quotes, if it is a quoted name."""
+    """A quoted name without its quotes, or the parameter that a `?` is, such as `$1`."""
     key: str
     """What keywords and symbols are compared with: in lower case, and empty for other kinds."""
     start: int
@@ -57,6 +57,23 @@ def split_words(text: str, dialect: str) -> list[Word]:
         key = " ".join(written.lower().split()) if kind in ("bare", "symbol") else ""
         name = token.text if kind == "quoted" else written
         words.append(Word(kind, written, name, key, token.start, token.token_type))
+    return _numbered(words)
+
+
+def _numbered(words: list[Word]) -> list[Word]:
+    """Names each `?` by its number, since a rule may repeat its arguments or change their order."""
+    cursor = Cursor(words)
+    count, has_dollar = 0, False
+    while cursor:
+        word = cursor.take()
+        if word.key == "pattern" and cursor.peek().key == "(":
+            cursor.take_bracketed()
+        elif word.key == "?":
+            count += 1
+            words[cursor.at - 1] = replace(word, name=f"${count}")
+        has_dollar |= word.key.startswith("$")
+        if count and has_dollar:
+            raise Refusal("a query cannot have both ? and parameters with a $", word.start)
     return words
 
 

@@ -59,7 +59,7 @@ def test_a_skip_that_cannot_go_on(ctx, pattern, problem):
         classed(ctx, "BAC", f"{SPANS} after match skip to first B pattern ({pattern})")
 
 
-@pytest.mark.parametrize("dialect", ["duckdb", "trino", "snowflake", "oracle", "postgres"])
+@pytest.mark.parametrize("dialect", ["duckdb", "trino", "postgres"])
 def test_dialects_and_joins(ctx, dialect):
     prices = pa.table({"t": range(7), "price": [9, 7, 5, 6, 8, 4, 5], "k": ["a"] * 7})
     ctx.register("prices", ctx.from_arrow(prices))

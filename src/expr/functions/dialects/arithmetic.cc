@@ -101,8 +101,14 @@ NodePtr BindTimes(SqlDialect dialect, char operation, const NodePtr& left, const
   return is_spark && is_difference ? WithDaysAsHours(result) : result;
 }
 
-// A null takes the other operand's type, and so does a string literal in PostgreSQL.
+// A null takes the other operand's type, and so does a string literal in PostgreSQL. Spark casts
+// any text beside a number.
 NodePtr Settled(SqlDialect dialect, char operation, const NodePtr& operand, const Node& other) {
+  if (dialect == SqlDialect::kSpark && operand->type.is(TypeId::kString) &&
+      other.type.is_numeric()) {
+    return DialectCast(dialect, operand,
+                       other.type.is_integer() ? TypeId::kInt64 : TypeId::kFloat64);
+  }
   const bool is_text = dialect == SqlDialect::kPostgres && IsStringLiteral(*operand);
   if (!is_text && !operand->type.is(TypeId::kNull)) return operand;
   Type type = other.type.is(TypeId::kNull) ? TypeId::kInt32 : other.type;

@@ -36,6 +36,7 @@ std::string FloatText(SqlDialect dialect, double value, bool is_single) {
 
 // The engines go by a float's printed digits, of which PostgreSQL takes 15, or 6 of a real.
 NodePtr FloatToDecimal(SqlDialect dialect, const NodePtr& value, const Type& to, CastMode mode) {
+  if (dialect == SqlDialect::kTrino) return CastNode(CastNode(value, TypeId::kString), to, mode);
   const int digits = value->type.is(TypeId::kFloat32) ? 6 : 15;
   const NodePtr text = RowNode(TypeId::kString, {value}, [=](double it) {
     std::array<char, 32> buffer{};
@@ -89,6 +90,18 @@ NodePtr BindCast(SqlDialect dialect, const Nodes& args, CastMode mode) {
          " is not supported in this dialect");
   }
   return cast;
+}
+
+// A literal as the dialect reads it beside a value of the witness's type. Tammar would keep a time
+// of day beside a date, and would cast text to the scale of a decimal.
+NodePtr BindCompared(SqlDialect dialect, const Nodes& args) {
+  const Type type = InSessionZone(args[1])->type;
+  if (!args[0]->type.is(TypeId::kString)) {
+    return type.is(TypeId::kString) ? CastNode(args[0], TypeId::kFloat64) : args[0];
+  }
+  if (type.is(TypeId::kDate)) return DialectCast(dialect, args[0], type);
+  if (!type.is(TypeId::kTimestamp)) return args[0];
+  return DialectCast(dialect, args[0], Type::Timestamp(TimeUnit::kMicro, type.zone()));
 }
 
 }  // namespace
@@ -165,8 +178,11 @@ void AddDialectCasts(Registry& registry) {
     return BindCast(dialect, args, CastMode::kTry);
   });
   AddForDialects(registry, "text", 1, 1, [](SqlDialect dialect, const Nodes& args) {
+    // A function of text would count bytes instead.
+    if (args[0]->type.is(TypeId::kBinary)) return NodePtr();
     return BindCast(dialect, {args[0], TextNode("")}, CastMode::kStrict);
   });
+  AddForDialects(registry, "compared", 2, 2, BindCompared);
   registry.Add("postgres_numeric", 1, 1, [](const Nodes& args) {
     const Type& type = args[0]->type;
     return DialectCast(SqlDialect::kPostgres, args[0],

@@ -120,8 +120,11 @@ Type DecimalResultType(SqlDialect dialect, char operation, const Type& a, const 
   return Type::Decimal(std::clamp(whole + scale, 1, kMostDigits), scale);
 }
 
-// Spark gives an integer literal just the digits that it has.
+// Spark gives an integer literal just the digits that it has, and a BIGINT one to spare.
 Type OperandType(SqlDialect dialect, const Node& node) {
+  if (dialect == SqlDialect::kSpark && node.type.is(TypeId::kInt64) && !node.is_literal) {
+    return Type::Decimal(20, 0);
+  }
   if (dialect != SqlDialect::kSpark || !node.is_literal || !IsIntegerConstant(node)) {
     return AsDecimal(node.type);
   }

@@ -51,6 +51,9 @@ void AddDialects(Registry& registry) {
                          AddDialectTexts, AddDialectTimes}) {
     add(registry);
   }
+  // SQL's binder replaces this by the null where it can, so that the plan drops the argument.
+  registry.Add("dialect_witness", 1, 1,
+               [](const Nodes& args) { return CastNode(ConstantNode(Value()), args[0]->type); });
   registry.Add("dialect_as", 2, Registry::kAnyCount, BindAs);
   registry.Add("dialect_expect", 3, 3, [](const Nodes& args) {
     return Expecting(args[0], args[1], ConstantText(args[2], "the problem"));

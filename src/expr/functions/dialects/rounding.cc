@@ -20,7 +20,7 @@ Int128 DropDigits(Int128 value, int64_t count, bool to_even) {
 // Spark rounds the digits that it would print, so 1.005 goes up although its double is less.
 double RoundPrinted(double value, bool is_single, int places, bool to_even) {
   if (!std::isfinite(value)) return value;
-  const ShortestDigits number(value, is_single);
+  const ShortestDigits number(value, /*is_single=*/false);
   const int64_t excess = -int64_t{number.exponent} - places;
   if (excess <= 0) return value;
   const auto digits = static_cast<int64_t>(DropDigits(number.digits, excess, to_even));

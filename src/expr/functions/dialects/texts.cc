@@ -1,5 +1,6 @@
 // The dialects' functions of text, some of which take lists or bytes too.
 #include "expr/functions/dialects/dialect.h"
+#include "expr/json_path.h"
 #include "expr/list_access.h"
 #include "expr/text.h"
 
@@ -116,6 +117,34 @@ Text WithoutFinalBreak(Text text) {
   return text;
 }
 
+// Applies `read` to what a constant path leads to. Unlike json_extract, it respells no number.
+NodePtr JsonPartNode(const Type& type, const Nodes& args, bool must_parse,
+                     std::optional<std::string> (*read)(const JsonValue&)) {
+  if (!args[0]->type.is(TypeId::kJson) && !Converts(*args[0], TypeId::kString)) return nullptr;
+  const auto part = [=, path = JsonPath(ConstantText(args[1], "the path")),
+                     document = std::make_shared<JsonDocument>()](Text json) {
+    const JsonValue* root = must_parse ? &document->Parse(json) : document->TryParse(json);
+    JsonValues found;
+    if (root != nullptr) path.Find(*root, found);
+    return found.empty() || found[0] == nullptr ? std::nullopt : read(*found[0]);
+  };
+  return RowNode(type, {CastNode(args[0], TypeId::kString)}, part, Effect::kMayFail);
+}
+
+std::optional<std::string> JsonScalar(const JsonValue& value) {
+  if (value.is_null() || value.is_array() || value.is_object()) return std::nullopt;
+  return value.is_string() ? value.Unquoted() : std::string(value.text);
+}
+
+// PostgreSQL spaces arrays and objects in ways that depend on whether they are json or jsonb.
+std::optional<std::string> PostgresJsonText(const JsonValue& value) {
+  if (value.is_array() || value.is_object()) {
+    Fail(Fault::kData,
+         "the text of a JSON array or object is not supported in this dialect: use ->");
+  }
+  return JsonScalar(value);
+}
+
 }  // namespace
 
 void AddDialectTexts(Registry& registry) {
@@ -135,6 +164,17 @@ void AddDialectTexts(Registry& registry) {
   });
   registry.Add("dialect_bytes", 1, 1, [](const Nodes& args) {
     return args[0]->type.is(TypeId::kBinary) ? args[0] : CallNode("encode", args);
+  });
+  registry.Add("postgres_json", 2, 2, [](const Nodes& args) {
+    return JsonPartNode(TypeId::kJson, args, /*must_parse=*/true, [](const JsonValue& value) {
+      return std::optional<std::string>(value.text);
+    });
+  });
+  registry.Add("postgres_json_text", 2, 2, [](const Nodes& args) {
+    return JsonPartNode(TypeId::kString, args, /*must_parse=*/true, PostgresJsonText);
+  });
+  registry.Add("trino_json_scalar", 2, 2, [](const Nodes& args) {
+    return JsonPartNode(TypeId::kString, args, /*must_parse=*/false, JsonScalar);
   });
   registry.Add("dialect_matching", {text, text, text}, BindMatching);
   registry.AddRows(

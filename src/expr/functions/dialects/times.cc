@@ -93,6 +93,11 @@ void AddDialectTimes(Registry& registry) {
                      PlainKernel(TypeId::kInt64, SparkWholeMonths));
   registry.AddKernel("spark_months_between", two, TypeId::kFloat64,
                      PlainKernel(TypeId::kFloat64, SparkMonthsBetween));
+  // The second argument is the first, read by a pattern. Spark ignores that for a date or a time.
+  registry.Add("spark_parsed", 2, 2, [](const Nodes& args) {
+    const bool is_time = args[0]->type.is(TypeId::kDate) || args[0]->type.is(TypeId::kTimestamp);
+    return is_time ? CastNode(InSessionZone(args[0]), TypeId::kTimestamp) : args[1];
+  });
   registry.Add("spark_unix_seconds", 1, 1, BindUnixSeconds);
 }
 
