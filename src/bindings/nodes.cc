@@ -3,7 +3,6 @@
 #include "bindings/convert.h"
 #include "bindings/interpreter.h"
 #include "core/portable_function.h"
-#include "io/pipes.h"
 #include "io/user_reader.h"
 #include "ops/user/rows.h"
 #include "tammar/tammar.h"
@@ -216,7 +215,6 @@ void BindReaders(nb::module_& module) {
   nb::class_<ScanOptions>(module, "ScanOptions")
       .def(nb::init<optional<Names>, optional<Expression>>())
       .def_rw("sorted_by", &ScanOptions::sorted_by);
-  module.def("is_pipe", internal::IsPipe);
   module.def("parquet_reader", InputParquetDataset, Waits());
   module.def("csv_reader", InputDiskCSVDataset, Waits());
   module.def("json_reader", InputDiskJSONDataset, Waits());

@@ -212,7 +212,7 @@ class JsonParser {
 }  // namespace
 
 void AppendJsonReal(double value, std::string& out) {
-  const bool is_plain = value == 0 || (std::abs(value) >= 1e-6 && std::abs(value) < 1e21);
+  const bool is_plain = value == 0 || (std::abs(value) >= 1e-6 && std::abs(value) < 1e15);
   const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
   char buffer[48];
   const Text digits(buffer, std::to_chars(buffer, std::end(buffer), value, format).ptr);
@@ -220,9 +220,18 @@ void AppendJsonReal(double value, std::string& out) {
     out.append(digits) += digits.find('.') == Text::npos ? ".0" : "";
     return;
   }
-  const size_t sign = digits.find('e') + 1;
-  out += digits.substr(0, digits[sign] == '-' ? sign + 1 : sign);
-  out += digits.substr(digits.find_first_not_of('0', sign + 1));
+  const size_t mark = digits.find('e');
+  const int exponent = std::stoi(std::string(digits.substr(mark + 1)));
+  if (exponent < 0 || exponent > 20) {
+    out += Cat(digits.substr(0, mark + 1), exponent);
+    return;
+  }
+  // The fixed format would go on with the exact digits, where zeros belong.
+  std::string number(digits.substr(0, mark));
+  std::erase(number, '.');
+  const size_t whole = exponent + (value < 0 ? 2 : 1);
+  number.resize(std::max(number.size(), whole + 1), '0');
+  out += number.insert(whole, 1, '.');
 }
 
 void AppendJsonString(Text content, std::string& out) {

@@ -102,7 +102,7 @@ std::optional<Int128> ParseOtherBase(Text text, int base) {
   std::string digits;
   for (size_t i = 0; i < text.size(); ++i) {
     const bool is_between =
-        i > 0 && i + 1 < text.size() && IsDigit(text[i - 1]) && IsDigit(text[i + 1]);
+        i > 0 && i + 1 < text.size() && text[i - 1] != '_' && text[i + 1] != '_';
     if (text[i] != '_' || !is_between) digits += text[i];
   }
   return FromChars<uint64_t>(digits, base);

@@ -8,6 +8,7 @@
 #include "sql/built_in_macros.h"
 #include "sql/constants.h"
 #include "sql/expression_binder.h"
+#include "sql/json_calls.h"
 #include "sql/settings.h"
 
 namespace tammar::internal::sql {
@@ -60,6 +61,7 @@ ExprPtr ExpressionBinder::BindCall(const ast::Expr& call) {
   if (!call.path.empty() && !IsSchemaOfFunctions(call.path))
     return BindCall(WithReceiverFirst(call));
   if (const MacroEntry* macro = BuiltInMacro(call.text)) return BindMacro(*macro, call);
+  if (JsonCallNames().contains(call.text)) return BindJsonCall(*this, call);
   if (call.clauses && call.clauses->window) return BindWindow(call);
   if (IsAggregate(call)) return BindAggregate(call);
   if (call.clauses) {
@@ -203,6 +205,7 @@ void ExpressionBinder::FailUnknownFunction(const ast::Expr& call, std::string_vi
   for (const auto& [name, code] : env_.catalog().aggregates) known.push_back(name);
   if (!call.clauses) {
     std::ranges::move(FunctionNames(), std::back_inserter(known));
+    std::ranges::copy(JsonCallNames(), std::back_inserter(known));
     std::ranges::move(BuiltInMacroNames(), std::back_inserter(known));
     for (const auto& [name, macro] : env_.catalog().macros) known.push_back(name);
   }

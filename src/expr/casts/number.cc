@@ -77,7 +77,7 @@ Column CastFloat(const Column& column, const Type& to) {
   const auto round = [=](double value) -> std::optional<Int128> {
     const double rounded = to_even ? std::nearbyint(value) : std::round(value * factor);
     if (std::abs(rounded) < 0x1p63) return static_cast<int64_t>(rounded);
-    if (std::abs(rounded) < 0x1p127) return static_cast<Int128>(rounded);
+    if (rounded >= -0x1p127 && rounded < 0x1p127) return static_cast<Int128>(rounded);
     return std::nullopt;
   };
   return NarrowTo(MapRows(TypeId::kHugeInt, args, round), to);

@@ -21,6 +21,8 @@ SCALARS = [
     1.5,
     2.5,
     1e22,
+    -(2.0**63),
+    2.0**50 + 0.25,
     1e-9,
     "",
     "1",
@@ -110,6 +112,10 @@ def test_functions_agree_with_duckdb(agree, expression):
         ("json_extract('{}', '$.\"\"')", tammar.QueryError, "malformed"),
         ("json_extract('{}', '$..a..a..a')", tammar.QueryError, "at most"),
         ("json_object('a', 1, null::varchar, 2)", tammar.DataError, "cannot be null"),
+        ("from_json('1', '[]')", tammar.QueryError, "structure is invalid"),
+        ("from_json('1', '\"integr\"')", tammar.QueryError, "integr"),
+        ("from_json_strict('{}', '{\"a\": \"int\"}')", tammar.DataError, "key is missing"),
+        ("json_group_object(null, 1)", tammar.DataError, "cannot be null"),
         ("json_object(1, 2)", tammar.QueryError, "must be VARCHAR"),
         ('\'{"a": 1, "a": 2}\'::json::map(varchar, int)', tammar.DataError, "occurs twice"),
         ("'{\"a\": 1}'::json::struct(b int)", tammar.DataError, "is no field"),
@@ -119,3 +125,30 @@ def test_functions_agree_with_duckdb(agree, expression):
 def test_errors_name_their_cause(ctx, expression, error, message):
     with pytest.raises(error, match=message):
         ctx.sql(f"select {expression}").to_arrow()
+
+
+@pytest.mark.parametrize(
+    "structure",
+    ['"INTEGER"', '"varchar"', '["double"]', '{"a": "int", "b": {"a": "json", "c": ["boolean"]}}'],
+)
+def test_from_json_agrees_with_duckdb(agree, structure):
+    agree(f"select from_json(x, '{structure}') from t order by i")
+
+
+@pytest.mark.parametrize("call", ["json_each(x)", "json_tree(x)", "json_tree(x, '$.a')"])
+def test_walks_agree_with_duckdb(agree, call):
+    agree(f"select i, walk.* from t, {call} walk order by i, id")
+
+
+def test_aggregates_take_an_order(ctx):
+    ctx.register("t", pa.table({"k": ["a", "b", "c"], "v": [1, None, 3]}))
+    query = """select json_group_array(v order by k desc),
+               json_group_object(k, v order by k) filter (k > 'a') from t"""
+    assert ctx.sql(query).collect().rows() == [("[3,null,1]", '{"b":null,"c":3}')]
+
+
+def test_aggregates_agree_with_duckdb(agree):
+    agree("""select json_group_array(x::json), json_group_object(i, z), json_group_structure(y::json)
+             from t group by i order by i""")
+    agree("select json_normalize(json_group_object(i, z::json)) from t group by i % 7 order by 1")
+    agree("select json_group_array(i) over (order by i rows 2 preceding) from t order by i")

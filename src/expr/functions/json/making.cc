@@ -10,6 +10,27 @@ NodePtr ToJsonNode(const Nodes& args, bool quotes_non_finite = false) {
   return KernelNode(TypeId::kJson, args, kernel, Effect::kMayFail);
 }
 
+Text KeyAt(const Column& keys, size_t row) {
+  if (!keys.IsValid(row)) Fail(Fault::kData, "a key of JSON cannot be null");
+  return TextAt(keys, row);
+}
+
+// From lists of rows that have a key and a value.
+Column ObjectsOfPairs(Args args) {
+  const ListReader lists(args[0]);
+  const Column keys = Cast(StructField(lists.items(), 0), TypeId::kString);
+  JsonWriter values(StructField(lists.items(), 1));
+  return SpellRows(TypeId::kJson, args[0].size(), args, [&](size_t row, std::string& out) {
+    JsonBrackets brackets(true, out);
+    for (int64_t i = lists.begin(row); i < lists.end(row); ++i) {
+      brackets.StartMember(KeyAt(keys, i));
+      values.Append(i, out);
+    }
+    brackets.Close();
+    return true;
+  });
+}
+
 // An array of all arguments, or an object whose keys and values they are in turn.
 NodePtr BracketsNode(const Nodes& args, bool is_object) {
   if (args.empty()) return ConstantNode(Value::String(is_object ? "{}" : "[]", TypeId::kJson));
@@ -18,12 +39,10 @@ NodePtr BracketsNode(const Nodes& args, bool is_object) {
     return SpellRows(TypeId::kJson, columns[0].size(), {}, [&](size_t row, std::string& out) {
       JsonBrackets brackets(is_object, out);
       for (size_t i = is_object ? 1 : 0; i < writers.size(); i += is_object ? 2 : 1) {
-        if (!is_object) {
-          brackets.StartElement();
-        } else if (columns[i - 1].IsValid(row)) {
-          brackets.StartMember(TextAt(columns[i - 1], row));
+        if (is_object) {
+          brackets.StartMember(KeyAt(columns[i - 1], row));
         } else {
-          Fail(Fault::kData, "a key of JSON cannot be null");
+          brackets.StartElement();
         }
         writers[i].Append(row, out);
       }
@@ -57,6 +76,11 @@ void AddJsonMaking(Registry& registry) {
     const Type& type = args[0]->type;
     const bool has_keys = StructFields(type) && !IsRow(type);
     return has_keys || type.is(TypeId::kNull) ? ToJsonNode(args) : nullptr;
+  });
+  registry.Add("_json_object_of_pairs", 1, 1, [](const Nodes& args) -> NodePtr {
+    const auto fields = StructFields(ItemType(args[0]->type).value_or(Type()));
+    if (!fields || fields->size() != 2) return nullptr;
+    return KernelNode(TypeId::kJson, args, ObjectsOfPairs, Effect::kMayFail);
   });
   registry.Add("json_array", 0, Registry::kAnyCount,
                [](const Nodes& args) { return BracketsNode(args, false); });
