@@ -199,6 +199,7 @@ Column ImportDictionary(const arrow::DictionaryArray& array, const Type& type) {
 
 // Whether Arrow's own casts may not give `type`, or not with the same meaning.
 bool NeedsOwnImport(const arrow::DataType& type) {
+  if (type.id() == arrow::Type::SPARSE_UNION) return true;
   return type.id() == arrow::Type::EXTENSION || arrow::is_interval(type.id()) ||
          arrow::is_list_view(type.id()) ||
          std::ranges::any_of(type.fields(),

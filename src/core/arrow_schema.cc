@@ -79,7 +79,7 @@ bool HasOrderedDictionary(const arrow::DataType& type) {
 }
 
 bool HasMembers(const arrow::DataType& type) {
-  return type.id() == arrow::Type::STRUCT ||
+  return type.id() == arrow::Type::STRUCT || type.id() == arrow::Type::SPARSE_UNION ||
          dynamic_cast<const arrow::BaseListType*>(&type) != nullptr;
 }
 
@@ -88,6 +88,8 @@ std::shared_ptr<arrow::DataType> WithFields(const arrow::DataType& type,
   switch (type.id()) {
     case arrow::Type::STRUCT:
       return arrow::struct_(fields);
+    case arrow::Type::SPARSE_UNION:
+      return arrow::sparse_union(fields, static_cast<const arrow::UnionType&>(type).type_codes());
     case arrow::Type::MAP:
       return std::make_shared<arrow::MapType>(
           fields[0], static_cast<const arrow::MapType&>(type).keys_sorted());

@@ -77,6 +77,18 @@ RowEncoder MakeValueEncoder(const ArrowArrayPtr& array, Purpose purpose) {
         for (const RowEncoder& member : members) member(row, out);
       };
     }
+    case arrow::Type::SPARSE_UNION: {
+      const auto unions = std::static_pointer_cast<arrow::SparseUnionArray>(array);
+      std::vector<RowEncoder> members;
+      for (int i = 0; i < unions->num_fields(); ++i) {
+        members.push_back(MakeEncoder(unions->field(i), purpose));
+      }
+      return [unions, members](size_t row, std::string& out) {
+        const int member = unions->child_id(static_cast<int64_t>(row));
+        out += static_cast<char>(member);
+        members[member](row, out);
+      };
+    }
     case arrow::Type::DECIMAL256:
       return [decimals = std::static_pointer_cast<arrow::FixedSizeBinaryArray>(array)](
                  size_t row, std::string& out) {

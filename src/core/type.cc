@@ -85,16 +85,27 @@ ArrowType CanonicalNested(const ArrowType& type) {
     case arrow::Type::MAP:
       return arrow::map(Canonical(As<arrow::MapType>(type).key_field()),
                         Canonical(As<arrow::MapType>(type).item_field()));
+    case arrow::Type::SPARSE_UNION:
     case arrow::Type::STRUCT: {
       arrow::FieldVector fields;
       for (const auto& field : type->fields()) {
         fields.push_back(arrow::field(field->name(), Canonical(field)));
       }
-      return arrow::struct_(fields);
+      if (type->id() == arrow::Type::STRUCT) return arrow::struct_(fields);
+      return arrow::sparse_union(fields, As<arrow::UnionType>(type).type_codes());
     }
     default:
       return type;
   }
+}
+
+std::string FieldName(const std::string& name) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  const bool starts_well = !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0;
+  if (starts_well && std::ranges::all_of(name, is_plain)) return name;
+  std::string quoted = "\"";
+  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
 }
 
 std::string NestedName(const ArrowType& type) {
@@ -110,12 +121,14 @@ std::string NestedName(const ArrowType& type) {
     case arrow::Type::MAP:
       return Cat("MAP(", name(As<arrow::MapType>(type).key_type()), ", ",
                  name(As<arrow::MapType>(type).item_type()), ')');
+    case arrow::Type::SPARSE_UNION:
     case arrow::Type::STRUCT: {
       const bool is_row = IsRow(*type);
       std::vector<std::string> members;
       for (const auto& field : type->fields()) {
-        members.push_back(Cat(is_row ? "" : field->name() + " ", name(field->type())));
+        members.push_back(Cat(is_row ? "" : FieldName(field->name()) + " ", name(field->type())));
       }
+      if (type->id() != arrow::Type::STRUCT) return Cat("UNION(", JoinText(members), ')');
       if (members.empty()) return "STRUCT";
       return Cat(is_row ? "TUPLE(" : "STRUCT(", JoinText(members), ')');
     }

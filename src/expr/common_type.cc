@@ -2,6 +2,7 @@
 #include "expr/cast.h"
 #include "expr/nested.h"
 #include "expr/numeric.h"
+#include "expr/unions.h"
 
 namespace tammar::internal {
 namespace {
@@ -41,6 +42,8 @@ std::optional<Type> Common(const Type& a, const Type& b, bool compares) {
   if (a == b || b.is(TypeId::kNull)) return a;
   if (a.id() > b.id()) return Common(b, a, compares);
   if (a.is(TypeId::kNull) || (a.is(TypeId::kBool) && b.is_integer())) return b;
+  if (IsUnion(a) || IsUnion(b))
+    return CommonUnionType(a, b, compares ? ComparisonType : CommonType);
   if (a.is_numeric() && b.is_numeric()) return CommonNumber(a, b, compares);
   if (a.is(TypeId::kDate) && b.is(TypeId::kTimestamp)) return b;
   if (a.is(TypeId::kDuration) && b.is(TypeId::kInterval)) return b;
@@ -58,6 +61,7 @@ std::optional<Type> Common(const Type& a, const Type& b, bool compares) {
 std::optional<Type> CommonType(const Type& a, const Type& b) { return Common(a, b, false); }
 
 std::optional<Type> OrderingType(const Type& a, const Type& b) {
+  if (IsUnion(a) || IsUnion(b)) return ComparisonType(a, b);
   if (a.is(TypeId::kNested) && b.is(TypeId::kNested) && a != b)
     return CommonNestedType(a, b, OrderingType);
   if (a.is(TypeId::kEnum) && b.is(TypeId::kEnum) && a != b) {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "expr/nested.h"
+#include "expr/unions.h"
 
 namespace tammar::internal {
 namespace {
@@ -35,6 +36,13 @@ JsonWriter::JsonWriter(const Column& column, bool quotes_non_finite)
     for (size_t i = 0; i < fields->size(); ++i) {
       AddMember(is_row ? std::nullopt : std::optional<Text>((*fields)[i].name),
                 StructField(flat, i));
+    }
+  } else if (const std::optional<std::vector<Field>> members = UnionMembers(type)) {
+    form_ = Form::kUnion;
+    tags_ = UnionTags(column);
+    for (size_t i = 0; i < members->size(); ++i) {
+      AddMember((*members)[i].name, UnionMember(column, i));
+      labels_.back().erase(0, labels_.back().find('"'));
     }
   } else {
     PrepareScalars();
@@ -98,6 +106,12 @@ void JsonWriter::Append(size_t row, std::string& out) {
     case Form::kList:
     case Form::kMap:
       return AppendItems(row, out);
+    case Form::kUnion:
+      out += '{';
+      out += labels_[tags_[row]];
+      members_[tags_[row]].Append(row, out);
+      out += '}';
+      return;
     case Form::kObject:
     case Form::kTuple:
       out += form_ == Form::kObject ? '{' : '[';

@@ -30,7 +30,8 @@ class JsonWriter {
     kList,
     kMap,
     kObject,
-    kTuple
+    kTuple,
+    kUnion
   };
 
   void PrepareScalars();
@@ -46,6 +47,7 @@ class JsonWriter {
   /// What stands before each field.
   std::vector<std::string> labels_;
   std::vector<int32_t> offsets_;
+  std::vector<uint8_t> tags_;
   JsonDocument document_;
 };
 

@@ -178,6 +178,13 @@ Column StructField(const Column& column, size_t index) {
   }
   const ArrowArrayPtr array = column.Flat()->array();
   const auto& structs = static_cast<const arrow::StructArray&>(*array);
+  // Arrow cannot lay the nulls of a struct over a union, which has no bitmap.
+  if (const ArrowArrayPtr& field = structs.field(static_cast<int>(index));
+      arrow::is_union(field->type_id())) {
+    return PickItems(ImportArray(field), column.size(), [&](size_t row) {
+      return column.IsValid(row) ? static_cast<int64_t>(row) : -1;
+    });
+  }
   return ImportArray(Unwrap(structs.GetFlattenedField(static_cast<int>(index))));
 }
 

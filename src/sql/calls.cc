@@ -73,7 +73,8 @@ ExprPtr ExpressionBinder::BindCall(const ast::Expr& call) {
 }
 
 ExprPtr ExpressionBinder::BindFunction(const ast::Expr& call) {
-  if (call.text == "struct_pack") return Apply(call.text, BindFields(call, 0));
+  if (call.text == "struct_pack" || call.text == "union_value")
+    return Apply(call.text, BindFields(call, 0));
   if (call.text == "struct_insert" || call.text == "struct_update") {
     return Apply(call.text, BindFields(call, 1));
   }

@@ -5,6 +5,7 @@
 
 #include "expr/calendar.h"
 #include "expr/evaluator.h"
+#include "expr/lambda_names.h"
 #include "sql/literals.h"
 
 namespace tammar::internal::sql {
@@ -232,16 +233,22 @@ ExprPtr ExpressionBinder::BindSlice(const ast::Expr& node) {
 }
 
 ExprPtr ExpressionBinder::BindLambda(const ast::Expr& node) {
+  std::vector<std::string> names;
   std::vector<std::string> ids;
   std::shared_ptr<const Local> locals = env_.locals;
   for (const ast::Name& name : node.path) {
-    ids.push_back(statement().NewId(name.text));
+    names.push_back(AsciiLower(name.text));
+    if (std::ranges::count(names, names.back()) > 1) {
+      env_.Fail(name.span, "the lambda has two parameters named '", name.text, "'");
+    }
+    ids.push_back(statement().NewId(name.text + "'"));
     locals = std::make_shared<const Local>(
-        Local{AsciiLower(name.text), LambdaParameter(ids.back()), this, locals});
+        Local{names.back(), LambdaParameter(ids.back()), this, locals});
   }
-  const Scoped names(env_.locals, locals);
+  const Scoped visible(env_.locals, locals);
   const Scoped inside(lambdas_, lambdas_ + 1);
-  return Lambda(ids, Bind(*node.args[0]));
+  // Unique ids would keep an expression from matching its copy in GROUP BY.
+  return WithParameterNames(Lambda(ids, Bind(*node.args[0])), names);
 }
 
 // `x IN list`, and ANY and ALL over a list.

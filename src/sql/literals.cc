@@ -1,12 +1,11 @@
 #include "sql/literals.h"
 
-#include <arrow/type.h>
-
 #include <cstdlib>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "expr/calendar.h"
+#include "expr/unions.h"
 
 namespace tammar::internal::sql {
 namespace {
@@ -72,7 +71,7 @@ class TypeResolver {
       : source_(source), context_(context) {}
 
   Type Resolve(const ast::TypeName& type) const {
-    if (!type.members.empty()) return Type::FromArrow(Nested(type));
+    if (!type.members.empty()) return Nested(type);
     const std::string& name = type.name;
     if (name == "decimal" || name == "numeric" || name == "dec") return Decimal(type);
     if (name == "enum") return Enum(type);
@@ -133,30 +132,23 @@ class TypeResolver {
     }
   }
 
-  std::shared_ptr<arrow::DataType> Nested(const ast::TypeName& type) const {
-    constexpr int64_t kMaxArraySize = 100'000;
-    arrow::DataTypeVector members;
-    for (const ast::TypeName& member : type.members) members.push_back(Resolve(member).ToArrow());
-    if (type.name == "list" && members.size() == 1) return arrow::list(members[0]);
-    if (type.name == "map" && members.size() == 2) return arrow::map(members[0], members[1]);
-    if (type.name == "array") {
-      const int64_t size = type.parameters[0];
-      if (size < 1 || size > kMaxArraySize) {
-        source_.Fail(type.span, "an array has 1 to ", kMaxArraySize, " elements");
-      }
-      return arrow::fixed_size_list(members[0], size);
-    }
-    if (type.name != "struct" && type.name != "row" && type.name != "tuple") Refuse(type);
-    arrow::FieldVector fields;
+  Type Nested(const ast::TypeName& type) const {
+    std::vector<Type> members;
+    for (const ast::TypeName& member : type.members) members.push_back(Resolve(member));
+    if (type.name == "list" && members.size() == 1) return ListType(members[0]);
+    if (type.name == "map" && members.size() == 2) return MapType(members[0], members[1]);
+    if (type.name == "array") return ArrayType(members[0], type.parameters[0]);
+    if (type.name == "tuple") return RowType(members);
+    if (type.name != "struct" && type.name != "row" && type.name != "union") Refuse(type);
+    std::vector<Field> fields;
     std::unordered_set<std::string> names;
     for (size_t i = 0; i < members.size(); ++i) {
-      const std::string name = type.labels.empty() ? "" : type.labels[i];
+      const std::string& name = type.labels[i];
       const bool is_new = names.insert(AsciiLower(name)).second;
-      if (!is_new && !name.empty())
-        source_.Fail(type.span, "the STRUCT has two fields named '", name, "'");
-      fields.push_back(arrow::field(name, members[i]));
+      if (!is_new) source_.Fail(type.span, "the type has two fields named '", name, "'");
+      fields.push_back({name, members[i]});
     }
-    return arrow::struct_(fields);
+    return type.name == "union" ? UnionType(fields) : StructType(fields);
   }
 
   const Source& source_;

@@ -12,9 +12,11 @@
 namespace tammar::internal::sql {
 namespace {
 
-// Where two types have no common one, text takes any other.
+// Where two types have no common one, text takes any other but a nested one.
 std::optional<Type> UnitedType(const Type& a, const Type& b) {
   if (std::optional<Type> common = CommonType(a, b)) return common;
+  if (a.is(TypeId::kString) && b.is(TypeId::kNested)) return b;
+  if (a.is(TypeId::kNested) && b.is(TypeId::kString)) return a;
   if (a.is(TypeId::kString) || b.is(TypeId::kString)) return TypeId::kString;
   if (a.is(TypeId::kNested) && b.is(TypeId::kNested)) return CommonNestedType(a, b, UnitedType);
   return std::nullopt;

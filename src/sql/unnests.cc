@@ -43,7 +43,7 @@ std::vector<NamedExpr> Spread(const ExprPtr& value, const Type& type, Spreading 
   std::vector<NamedExpr> columns;
   for (size_t i = 0; i < fields.size(); ++i) {
     const bool has_name = !IsRow(type);
-    const std::string name = has_name ? fields[i].name : Cat('v', i + 1);
+    const std::string name = has_name ? fields[i].name : Cat("element", i + 1);
     const ExprPtr key = has_name ? TextLiteral(name) : IntegerLiteral(static_cast<int64_t>(i + 1));
     const ExprPtr field = Call("struct_extract", {value, key});
     if (spreading.levels == 0 || !StructFields(fields[i].type)) {

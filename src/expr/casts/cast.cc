@@ -3,6 +3,7 @@
 #include "expr/casts/casts.h"
 #include "expr/nested.h"
 #include "expr/numeric.h"
+#include "expr/unions.h"
 
 namespace tammar::internal {
 namespace {
@@ -42,6 +43,7 @@ Column CastOrNull(const Column& column, const Type& to, CastMode mode) {
   if (to.is(TypeId::kNull)) return Column::Nulls(to, column.size());
   if (to.is(TypeId::kString)) return CastToText(column);
   if (to.is(TypeId::kJson)) return CastToJson(column);
+  if (IsUnion(to)) return CastToUnion(column, to, mode);
   if (from.is(TypeId::kEnum)) return Cast(EnumToText(column), to, CastMode::kTry);
   if (to.is(TypeId::kEnum)) return TextToEnum(column, to);
   if (to.is(TypeId::kUuid)) return CastToUuid(column);
@@ -90,6 +92,7 @@ bool CastExists(const Type& from, const Type& to) {
   if (from == to || FamilyOf(from) == Family::kNull || to.is(TypeId::kNull)) return true;
   if (to.is(TypeId::kString) || to.is(TypeId::kJson)) return true;
   if (FamilyOf(to) == Family::kNull) return false;
+  if (IsUnion(to)) return UnionCastExists(from, to);
   if (from.is(TypeId::kJson)) return !to.is(TypeId::kNested) || ItemType(to) || StructFields(to);
   if (from.is(TypeId::kString) && to.is(TypeId::kNested)) return NestedCastExists(from, to);
   if (from.is(TypeId::kString) || from.is(TypeId::kEnum)) return !to.is(TypeId::kNested);
@@ -134,7 +137,8 @@ Column Cast(const Column& column, const Type& to, CastMode mode) {
   if (column.is_constant()) {
     return Column::Constant(Cast(Column(column.vector()), to, mode).Flat(), column.size());
   }
-  if (from.is(TypeId::kJson) && !to.is(TypeId::kNull)) return CastFromJson(column, to, mode);
+  if (from.is(TypeId::kJson) && !to.is(TypeId::kNull) && !IsUnion(to))
+    return CastFromJson(column, to, mode);
   Column result = CastOrNull(column, to, mode);
   if (mode != CastMode::kTry && !CastAlwaysSucceeds(from, to)) CheckNoNewNulls(column, result);
   if (mode == CastMode::kLossless && FamilyOf(from) < Family::kText) CheckUnchanged(column, result);

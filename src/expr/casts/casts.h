@@ -27,6 +27,10 @@ Column TextToNested(const Column& column, const Type& to, CastMode mode);
 Column NestedToText(const Column& column);
 /// To a nested type, from another or from text.
 bool NestedCastExists(const Type& from, const Type& to);
+Column CastToUnion(const Column& column, const Type& to, CastMode mode);
+Column UnionToText(const Column& column);
+/// To a union.
+bool UnionCastExists(const Type& from, const Type& to);
 bool CastExists(const Type& from, const Type& to);
 
 /// Throws the data error for the value in `row`. `how` ends the message.

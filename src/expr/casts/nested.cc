@@ -7,6 +7,7 @@
 #include "expr/list_access.h"
 #include "expr/maps.h"
 #include "expr/scanner.h"
+#include "expr/unions.h"
 
 namespace tammar::internal {
 namespace {
@@ -19,8 +20,15 @@ std::string QuotedMember(std::string_view text) {
 
 // Each value as it appears inside a list or a struct.
 std::vector<std::string> MemberTexts(const Column& column) {
-  const Column texts = Cast(column, TypeId::kString);
   std::vector<std::string> members;
+  if (const std::optional<std::vector<Field>> choices = UnionMembers(column.type())) {
+    std::vector<std::vector<std::string>> by_tag;
+    for (size_t i = 0; i < choices->size(); ++i) by_tag.push_back(MemberTexts(UnionMember(column, i)));
+    for (const uint8_t tag : UnionTags(column)) members.push_back(by_tag[tag][members.size()]);
+    return members;
+  }
+  const bool has_brackets = column.type().is(TypeId::kNested);
+  const Column texts = Cast(column, TypeId::kString);
   for (size_t row = 0; row < texts.size(); ++row) {
     if (!texts.IsValid(row)) {
       members.emplace_back("NULL");
@@ -30,8 +38,7 @@ std::vector<std::string> MemberTexts(const Column& column) {
     const bool is_ambiguous = text.empty() || IsSpace(text.front()) || IsSpace(text.back()) ||
                               text.find_first_of("\"'\\(),:=[]{}") != std::string_view::npos ||
                               AsciiLower(text) == "null";
-    const bool is_quoted = is_ambiguous && !column.type().is(TypeId::kNested);
-    members.push_back(is_quoted ? QuotedMember(text) : std::string(text));
+    members.push_back(is_ambiguous && !has_brackets ? QuotedMember(text) : std::string(text));
   }
   return members;
 }
@@ -161,6 +168,7 @@ Column CastNested(const Column& column, const Type& to, CastMode mode) {
 }
 
 Column NestedToText(const Column& column) {
+  if (IsUnion(column.type())) return UnionToText(column);
   const auto fields = StructFields(column.type());
   if (!fields && !ItemType(column.type())) {
     return ImportArray(ArrowCast(ExportColumn(column), Type(TypeId::kString).ToArrow()));

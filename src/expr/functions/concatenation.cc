@@ -105,10 +105,8 @@ void AddConcatenation(Registry& registry) {
   registry.Add("||", 2, 2, BindOperator);
   registry.Add("concat", 1, Registry::kAnyCount, BindConcat);
   registry.Add("concat_ws", 2, Registry::kAnyCount, BindSeparated);
-  registry.Add("array_to_string", 2, 2, [](const Nodes& args) {
-    return HoldsLists(args[0]) || args[0]->type.is(TypeId::kNull) ? JoinItems(args[0], args[1], "")
-                                                                  : nullptr;
-  });
+  registry.Add("array_to_string", 2, 2,
+               [](const Nodes& args) { return JoinItems(args[0], args[1], ""); });
 }
 
 }  // namespace tammar::internal

@@ -88,8 +88,10 @@ ORDERED = {
 # Types that pass through, but have no order here.
 UNORDERED = {
     "opaque": pa.array([1, 2, 3], pa.opaque(pa.int64(), "money", "elsewhere")),
-    "union": pa.UnionArray.from_sparse(
-        pa.array([0, 1, 0], pa.int8()), [pa.array([1, 2, 3]), pa.array(["a", "b", "c"])]
+    "union": pa.UnionArray.from_dense(
+        pa.array([0, 1, 0], pa.int8()),
+        pa.array([0, 0, 1], pa.int32()),
+        [pa.array([1, 3]), pa.array(["b"])],
     ),
 }
 SHUFFLE = [2, None, 0, 1, 2]
@@ -159,6 +161,14 @@ def test_files_that_pyarrow_wrote(ctx, tmp_path, name):
     if name not in ("interval", "list of intervals", "run ends"):
         pq.write_table(rows, tmp_path / "t.parquet", row_group_size=2)
         check_steps(ctx, ctx.read_parquet(tmp_path / "t.parquet"), ORDERED[name])
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_sparse_union_sorts_by_member_and_value(cluster_of, workers):
+    ctx = tammar.Context(cluster_of(workers)) if workers else tammar.Context()
+    members = [pa.array([1, 2, 0]), pa.array(["c", "b", "a"], pa.large_string())]
+    unions = pa.UnionArray.from_sparse(pa.array([5, 5, 2], pa.int8()), members, ["n", "s"], [5, 2])
+    check_steps(ctx, ctx.read_dataset(ctx.from_arrow(shuffled(unions)).compute()), unions)
 
 
 @pytest.mark.parametrize("name", UNORDERED)

@@ -258,7 +258,7 @@ def test_an_aggregate_gives_its_declared_type(ctx, kind, value):
 
 def test_members_of_json_and_rows_by_a_dot(ctx):
     sql = """select j.a::int as a, r.* from (select '{"a": 5}'::json as j, (1, 2) as r)"""
-    assert ctx.sql(sql).collect().to_dicts() == [{"a": 5, "v1": 1, "v2": 2}]
+    assert ctx.sql(sql).collect().to_dicts() == [{"a": 5, "element1": 1, "element2": 2}]
 
 
 def test_text_in_a_list_is_read_in_the_zone_of_the_value(ctx):

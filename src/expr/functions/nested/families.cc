@@ -12,6 +12,7 @@ void AddLists(Registry& registry) {
 void AddRecords(Registry& registry) {
   AddStructs(registry);
   AddMaps(registry);
+  AddUnions(registry);
 }
 
 }  // namespace tammar::internal

@@ -61,6 +61,7 @@ void AddListSorting(Registry& registry);
 void AddMaps(Registry& registry);
 void AddSeries(Registry& registry);
 void AddStructs(Registry& registry);
+void AddUnions(Registry& registry);
 void AddVectors(Registry& registry);
 
 }  // namespace tammar::internal

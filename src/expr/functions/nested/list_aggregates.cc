@@ -2,6 +2,7 @@
 #include "expr/calendar.h"
 #include "expr/functions/nested/families.h"
 #include "expr/group_aggregator.h"
+#include "expr/item_set.h"
 
 namespace tammar::internal {
 namespace {
@@ -17,12 +18,29 @@ ExprPtr AsConstantExpr(const NodePtr& node) {
   return CastTo(Literal(CastNode(node, TypeId::kString)->value()), node->type);
 }
 
+// Items have an order, unlike the rows of a group, so the first of the most frequent wins.
+Column ModeOfItems(Args args) {
+  const ListReader lists(args[0]);
+  ItemSet set(lists.items());
+  std::vector<uint32_t> counts;
+  return PickItems(lists.items(), args[0].size(), [&](size_t row) -> int64_t {
+    const int64_t begin = lists.begin(row);
+    set.Load(begin, lists.end(row));
+    counts.assign(lists.size(row), 0);
+    for (int64_t i = begin; i < lists.end(row); ++i) {
+      if (lists.items().IsValid(i)) ++counts[set.Find(set.keys(), i) - begin];
+    }
+    return counts.empty() ? -1 : begin + (std::ranges::max_element(counts) - counts.begin());
+  });
+}
+
 NodePtr AggregateNode(const std::string& function, const NodePtr& list,
                       std::span<const NodePtr> constants) {
+  const Type item = *ItemType(list->type);
+  if (function == "mode" && constants.empty()) return KernelNode(item, {list}, ModeOfItems);
   if (group_aggregator == nullptr) Fail(Fault::kQuery, "this program has no aggregate functions");
   AggregateCall call{function, {ColumnRef(kItemColumn)}};
   for (const NodePtr& constant : constants) call.args.push_back(AsConstantExpr(constant));
-  const Type item = *ItemType(list->type);
   const SchemaPtr schema = MakeSchema({{kItemColumn, item}});
   const Batch no_items{schema, {Column(Vector::Nulls(item, 0))}, 0};
   const auto kernel = [=](Args args) {

@@ -32,16 +32,27 @@ NodePtr BindItemFromZero(const Nodes& args) {
   return CallNode("list_extract", {args[0], position});
 }
 
-// Both ends are included, and negative ones count from the end. A negative step goes backwards.
+// Both ends of a slice are included, and negative ones count from the end.
+std::pair<int64_t, int64_t> SliceRange(int64_t first, int64_t last, int64_t size) {
+  return {std::clamp<int64_t>(first < 0 ? size + first : first - 1, 0, size),
+          std::clamp<int64_t>(last < 0 ? size + last + 1 : last, 0, size)};
+}
+
+Column SliceBytes(Args args) {
+  return MapRows(TypeId::kBinary, args, [](std::string_view bytes, int64_t first, int64_t last) {
+    const auto [begin, end] = SliceRange(first, last, std::ssize(bytes));
+    return bytes.substr(begin, std::max<int64_t>(end - begin, 0));
+  });
+}
+
+// A negative step goes backwards.
 Column SliceLists(Args args) {
   const ListReader lists(args[0]);
   return PickLists(lists.items(), args[0].size(), args, [&](size_t row, Positions& positions) {
     const int64_t size = lists.size(row);
     const int64_t step = std::clamp(args[3].At<int64_t>(row), -size - 1, size + 1);
-    const int64_t low = args[step >= 0 ? 1 : 2].At<int64_t>(row);
-    const int64_t high = args[step >= 0 ? 2 : 1].At<int64_t>(row);
-    const int64_t begin = std::clamp<int64_t>(low < 0 ? size + low : low - 1, 0, size);
-    const int64_t end = std::clamp<int64_t>(high < 0 ? size + high + 1 : high, 0, size);
+    const auto [begin, end] = SliceRange(args[step >= 0 ? 1 : 2].At<int64_t>(row),
+                                         args[step >= 0 ? 2 : 1].At<int64_t>(row), size);
     if (step == 0 && begin < end) Fail(Fault::kData, "the step of a slice cannot be 0");
     for (int64_t i = step > 0 ? begin : end - 1; i >= begin && i < end; i += step) {
       positions.push_back(lists.begin(row) + i);
@@ -64,6 +75,9 @@ NodePtr BindSlice(const Nodes& args) {
   const NodePtr step = args.size() == 4 ? CastNode(args[3], TypeId::kInt64) : BigIntNode(1);
   const Nodes ends = {SliceEnd(args[1], step, 1), SliceEnd(args[2], step, -1)};
   const bool is_fixed = step->is_constant() && !step->value().is_null();
+  if (args[0]->type.is(TypeId::kBinary) && args.size() == 3) {
+    return KernelNode(TypeId::kBinary, {args[0], ends[0], ends[1]}, SliceBytes);
+  }
   if (!IsList(args[0]->type)) {
     // Text has its own form, which takes two plain ends.
     const bool is_plain = args.size() == 3 && ends[0] == args[1] && ends[1] == args[2];

@@ -76,13 +76,14 @@ bool Says(const Nodes& args, size_t index, std::string_view usual, std::string_v
 }
 
 Overload Sorting(bool is_reverse, bool grades) {
+  const Type of_null = grades ? ListType(TypeId::kInt64) : TypeId::kNull;
   const auto bind = [=](const Nodes& args) {
-    if (std::ranges::any_of(args, IsNullType)) return NullNode();
+    if (std::ranges::any_of(args, IsNullType)) return NullNode(of_null);
     const ItemOrder order = {is_reverse || Says(args, 1, "asc", "desc"),
                              Says(args, is_reverse ? 1 : 2, "nulls last", "nulls first")};
     return SortNode(args[0], order, grades);
   };
-  return OfList(bind, grades ? ListType(TypeId::kInt64) : TypeId::kNull);
+  return OfList(bind, of_null);
 }
 
 }  // namespace

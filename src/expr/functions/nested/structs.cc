@@ -96,6 +96,7 @@ size_t PositionOfName(const std::string& name, const std::vector<Field>& fields)
 NodePtr BindField(const Nodes& args, bool by_position) {
   const std::optional<std::vector<Field>> fields = StructFields(args[0]->type);
   if (!fields) return nullptr;
+  if (IsNullType(args[1])) return NullNode();
   const size_t index = by_position
                            ? PositionInRow(*args[1], fields->size())
                            : PositionOfName(ConstantText(args[1], "the name of a field"), *fields);
@@ -141,7 +142,7 @@ NodePtr BindStructConcat(const Nodes& args) {
 
 // A null equals a null. Fields that cannot be compared with the value do not match.
 NodePtr BindFieldPosition(const Nodes& args) {
-  if (IsNullType(args[0])) return NullNode(TypeId::kInt32);
+  if (IsNullType(args[0])) return NullNode();
   const std::optional<std::vector<Field>> fields = StructFields(args[0]->type);
   if (!fields || (!fields->empty() && !IsRow(args[0]->type))) return nullptr;
   Nodes branches = {CallNode("is_null", {args[0]}), NullNode()};

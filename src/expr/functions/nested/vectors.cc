@@ -94,6 +94,13 @@ NodePtr BindMeasure(VectorMeasure measure, const Nodes& args) {
   return KernelNode(*type, AsVectors(args, *type), kernel, Effect::kMayFail);
 }
 
+// One of them is enough to say which float.
+bool AreFloatArrays(const Nodes& args) {
+  const auto is_array = [](const NodePtr& arg) { return ArraySize(arg->type) || IsNullType(arg); };
+  const auto has_floats = [](const NodePtr& arg) { return ItemOrNull(arg->type)->is_float(); };
+  return std::ranges::all_of(args, is_array) && std::ranges::any_of(args, has_floats);
+}
+
 template <class Float>
 Column CrossProducts(const Type& type, Args args) {
   const Type number = *ItemType(type);
@@ -129,8 +136,11 @@ NodePtr BindCrossProduct(const Nodes& args) {
 
 void AddVectors(Registry& registry) {
   const auto add = [&](std::string_view name, VectorMeasure measure) {
-    registry.Add(Cat("list_", name, " array_", name), 2, 2,
+    registry.Add(Cat("list_", name), 2, 2,
                  [=](const Nodes& args) { return BindMeasure(measure, args); });
+    registry.Add(Cat("array_", name), 2, 2, [=](const Nodes& args) {
+      return AreFloatArrays(args) ? BindMeasure(measure, args) : nullptr;
+    });
   };
   add("distance", VectorMeasure::kDistance);
   add("inner_product", VectorMeasure::kInnerProduct);

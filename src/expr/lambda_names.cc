@@ -1,0 +1,36 @@
+#include "expr/lambda_names.h"
+
+#include <unordered_map>
+
+namespace tammar::internal {
+namespace {
+
+bool IsParameterNamed(const Expr& node, std::string_view name) {
+  return node.is(Expr::Kind::kLambdaParameter) && node.name == name;
+}
+
+ExprPtr RenameParameter(const ExprPtr& lambda, const std::string& from, const std::string& to) {
+  std::unordered_map<const Expr*, ExprPtr> done;
+  const std::function<ExprPtr(const ExprPtr&)> visit = [&](const ExprPtr& node) {
+    if (IsParameterNamed(*node, from)) return LambdaParameter(to);
+    ExprPtr& result = done[node.get()];
+    if (!result) result = MapChildren(node, visit);
+    return result;
+  };
+  return visit(lambda);
+}
+
+}  // namespace
+
+ExprPtr WithParameterNames(ExprPtr lambda, const std::vector<std::string>& names) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    std::string name = names[i];
+    while (AnyNode(lambda, [&](const Expr& node) { return IsParameterNamed(node, name); })) {
+      name += '_';
+    }
+    lambda = RenameParameter(lambda, lambda->args[i]->name, name);
+  }
+  return lambda;
+}
+
+}  // namespace tammar::internal
