@@ -12,8 +12,8 @@ endfunction()
 add_executable(fuzz EXCLUDE_FROM_ALL)
 tammar_add_fuzz_unit(drivers tests/fuzz driver stand_ins parquet_trials sql_trials text_trials)
 tammar_add_fuzz_unit(core src/core
-  arrow_kernels arrow_schema buffer buffer_pool builder categories column cpu error indices schema
-  string_heap type value vector)
+  arrow_kernels arrow_schema buffer buffer_pool builder categories column cpu error indices
+  memory_budget schema string_heap type value vector)
 tammar_add_fuzz_unit(expr src/expr
   calendar json_document number_parser numeric time_format time_parser)
 tammar_add_fuzz_unit(parquet src/io/parquet

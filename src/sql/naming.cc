@@ -157,7 +157,7 @@ class NameWriter {
     uint32_t end = 0;
     for (const Token& token : Tokenize(text)) {
       const std::string_view piece = text.TextOf(token.span);
-      const bool is_reserved = token.category() == Category::kReserved;
+      const bool is_reserved = token.category() == Category::kReserved || token.is("by");
       Put(token.span.begin > end ? " " : "", is_reserved ? AsciiUpper(piece) : std::string(piece));
       end = token.span.end;
     }
@@ -189,7 +189,8 @@ class NameWriter {
     const bool is_keyword = kKeywords[kKeywords.Find(name)].category == Category::kType ||
                             type.name.find(' ') != std::string::npos || !type.members.empty();
     const bool keeps_spelling = !is_keyword && AsciiLower(written) == name;
-    Put(keeps_spelling ? QuotedIfNeeded(written) : AsciiUpper(name));
+    const std::string spelling = name == "json" ? InQuotes(written, '"') : std::string(written);
+    Put(keeps_spelling ? spelling : AsciiUpper(name));
     if (type.parameters.empty() && type.members.empty() && type.labels.empty()) return;
     Put("(");
     Separated(type.parameters);
@@ -236,6 +237,8 @@ class NameWriter {
     for (const ast::Name& part : call.path) Put(part, ".");
     if (call.text == "count" && call.args.empty() && call.path.empty() && !clauses.window) {
       Put("count_star");
+    } else if (call.is_syntax && call.text == "list_transform") {
+      Put("list_apply");
     } else {
       Put(kOperators.contains(call.text) ? std::string(kOperators.at(call.text))
                                          : QuotedIfNeeded(call.text));

@@ -48,6 +48,11 @@ std::vector<Starred> Members(QueryBinder& rows, const ast::Expr& star) {
   return FieldsOfStruct(rows, star);
 }
 
+bool IsQualifiedOnly(const Scope& scope, Scope::Path path) {
+  const Scope::Match match = scope.Find(path);
+  return match.fields.empty() && match.columns.size() == 1 && match.columns[0]->is_qualified_only;
+}
+
 std::vector<Item> StarItems(QueryBinder& rows, const ast::Expr& star) {
   const Environment& env = rows.env();
   std::vector<Starred> members = Members(rows, star);
@@ -70,7 +75,11 @@ std::vector<Item> StarItems(QueryBinder& rows, const ast::Expr& star) {
     return found;
   };
   if (star.star) {
+    NameSet excluded;
     for (const ast::Names& path : star.star->excluded) {
+      const bool is_first = excluded.insert(AsciiLower(path.back().text)).second;
+      // The other side of a USING column that is gone already was never among the members.
+      if (!is_first && star.path.empty() && IsQualifiedOnly(rows.scope(), path)) continue;
       for (const size_t i : named(path)) is_excluded[i] = true;
     }
     for (const auto& [value, alias] : star.star->replaced) {
@@ -103,11 +112,12 @@ bool IsTrue(const Environment& env, const ast::Expr& test) {
 
 // The `*` of `* LIKE 'pattern'` and its kin, or null.
 const ast::Expr* FilteredStar(const ast::Expr& node) {
-  static const NameSet kMatching = {"like",         "ilike", "like_escape",
-                                    "ilike_escape", "glob",  "regexp_full_match"};
+  static const NameSet kMatching = {"like",          "ilike", "like_escape",
+                                    "ilike_escape",  "glob",  "regexp_full_match",
+                                    "regexp_matches"};
   if (node.is_operator("not")) return FilteredStar(*node.args[0]);
-  const bool has_star = node.is(Syntax::kOperator) && kMatching.contains(node.text) &&
-                        node.args[0]->is(Syntax::kStar);
+  const bool has_star = (node.is(Syntax::kOperator) || node.is_syntax) &&
+                        kMatching.contains(node.text) && node.args[0]->is(Syntax::kStar);
   return has_star ? node.args[0].get() : nullptr;
 }
 
@@ -129,6 +139,9 @@ ast::ExprPtr WithNamesForStars(QueryBinder& rows, const ast::ExprPtr& node) {
   if (!node || !HasStar(*node)) return node;
   ast::Expr changed = *node;
   if (node->is(Syntax::kStar)) {
+    if (node->star && !node->star->replaced.empty()) {
+      rows.env().Fail(node->span, "a * that stands for its columns' names cannot have REPLACE");
+    }
     changed = {Syntax::kCall, node->span, "list_value"};
     for (const Item& item : StarItems(rows, *node))
       changed.args.push_back(StringNode(item.name, node->span));

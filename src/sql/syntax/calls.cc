@@ -52,7 +52,8 @@ Node Grammar::ParseCall(ast::Names path, Node receiver, uint32_t begin) {
   }
   Expect(")");
   const bool counts_rows =
-      call->text == "count" && call->args.size() == 1 && IsPlainStar(*call->args[0]);
+      (call->text == "count" || call->text == "count_star" || call->text == "row_number") &&
+      call->args.size() == 1 && IsPlainStar(*call->args[0]);
   if (counts_rows && !clauses.distinct) call->args.clear();
   if (receiver) call->args.insert(call->args.begin(), std::move(receiver));
   ParseCallSuffixes(clauses);
@@ -168,6 +169,7 @@ Node Grammar::ParseSpecialArguments(const Token& function) {
     return MakeSyntaxCall("position", {}, {ParseExpr(), needle});
   }
   Node call = MakeNode(NodeKind::kCall, {}, function.keyword_text());
+  call->is_syntax = function.is("row");
   if (function.is("substring")) {
     call->args = ParseSubstringArguments();
   } else if (!At(")") || function.is_any({"coalesce", "nullif", "overlay"})) {

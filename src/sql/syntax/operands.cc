@@ -97,6 +97,11 @@ Node Grammar::ParsePrimary() {
     const QueryNode query = ParseQueryInBrackets();
     return MakeQueryNode(kind, From(begin), query);
   }
+  if (At({"not", "exists"})) {
+    Take();
+    const Node exists = ParsePrimary();
+    return MakeOperator("not", From(begin), {exists});
+  }
   if (Accept("array")) return ParseListValue(begin);
   if (At("interval") &&
       (Peek(1).is(Token::Kind::kString) || Peek(1).is(Token::Kind::kNumber) || Peek(1).is("("))) {

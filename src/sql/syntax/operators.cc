@@ -96,6 +96,11 @@ Precedence Grammar::NextPrecedence() const {
       IsMatchSymbol(predicate)) {
     return Precedence::kPredicate;
   }
+  // DuckDB lacks REGEXP, which Quokka's programs use. With no pattern after it, it is an alias.
+  const Token& pattern = Peek(token.is("not") ? 2 : 1);
+  if (predicate.is("regexp") && !pattern.is(",") && !EndsList(pattern)) {
+    return Precedence::kPredicate;
+  }
   if (token.is("collate")) return Precedence::kCollate;
   if (At({"at", "time", "zone"})) return Precedence::kTimeZone;
   return At({"operator", "("}) ? Precedence::kOther : Precedence::kNone;
@@ -104,12 +109,11 @@ Precedence Grammar::NextPrecedence() const {
 Node Grammar::ParsePrefixed(Precedence loosest) {
   const Token& token = Peek();
   if (!token.is_any({"not", "-", "+", "~", "@"})) return ParseOperand();
-  if (token.is("not") && loosest > Precedence::kPredicate && !Peek(1).is("exists")) {
-    FailExpected("an expression");
-  }
+  // Where only an operand can stand, NOT is a part of NOT EXISTS or a mistake.
+  if (token.is("not") && loosest > Precedence::kPredicate) return ParseOperand();
   Take();
   Precedence precedence = Precedence::kSign;
-  if (token.is("not")) precedence = loosest > Precedence::kPredicate ? loosest : Precedence::kNot;
+  if (token.is("not")) precedence = Precedence::kNot;
   if (token.is_any({"~", "@"})) precedence = Precedence::kSum;
   Node value = ParseExpr(precedence);
   const ast::Span span = From(token.span.begin);
@@ -154,7 +158,7 @@ std::string Grammar::ParseCollation() {
 
 std::string_view Grammar::ParseOperatorName() {
   const bool is_spelled_out = Accept({"operator", "("});
-  while (is_spelled_out && IsName(Peek())) {
+  if (is_spelled_out && IsName(Peek())) {
     Take();
     Expect(".");
   }
@@ -231,7 +235,7 @@ Node Grammar::ParseMatch(Node left, uint32_t begin) {
   if (token.is("similar")) Expect("to");
   ast::Exprs args{std::move(left), ParseExpr(Precedence::kOther)};
   const bool is_negated = token.keyword_text().starts_with('!');
-  if (token.is_any({"~", "~*", "!~", "!~*"})) {
+  if (token.is_any({"~", "~*", "!~", "!~*", "regexp"})) {
     if (token.is_any({"~*", "!~*"})) args.push_back(MakeNode(NodeKind::kString, token.span, "i"));
     return NegatedIf(is_negated, MakeSyntaxCall("regexp_matches", From(begin), std::move(args)));
   }
