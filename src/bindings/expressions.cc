@@ -60,7 +60,7 @@ void BindExpressions(nb::module_& module) {
     return internal::Type::Enum(std::move(categories)).ToArrow();
   });
   module.def("result_schema", [](const std::shared_ptr<arrow::Schema>& schema) {
-    return internal::ResultSchema(*internal::ImportSchema(*schema));
+    return internal::UserSchema(*internal::ImportSchema(*schema));
   });
   module.def("for_polars", [](const ArrowTable& table) { return internal::ForPolars(*table); });
   module.def("summary", Summary);

@@ -214,6 +214,7 @@ Type Type::FromArrow(const arrow::Field& field) {
   if (stated == "HUGEINT" && type->Equals(arrow::decimal128(kMaxDecimalDigits, 0))) {
     return TypeId::kHugeInt;
   }
+  if (stated == "JSON" && FromArrow(type).is(TypeId::kString)) return TypeId::kJson;
   if (stated == "INTERVAL" && type->id() == arrow::Type::DURATION) return TypeId::kInterval;
   return FromArrow(type);
 }

@@ -22,7 +22,8 @@ struct StandIns {
   ArrowType huge_integer = arrow::int64();
   // Intervals stay as they are if this is null.
   ArrowType interval;
-  bool has_uuid_and_json = true;
+  bool has_uuid = true;
+  bool has_json = true;
 };
 
 ArrowField Marked(const ArrowField& field, const ArrowType& type, const char* key,
@@ -56,8 +57,9 @@ ArrowField StandInFor(const ArrowField& field, const StandIns& stand_ins) {
       return stand_ins.interval ? Marked(field, stand_ins.interval, kSqlTypeKey, "INTERVAL")
                                 : field;
     case TypeId::kUuid:
+      return stand_ins.has_uuid ? field : field->WithType(arrow::utf8());
     case TypeId::kJson:
-      return stand_ins.has_uuid_and_json ? field : field->WithType(arrow::utf8());
+      return stand_ins.has_json ? field : Marked(field, arrow::utf8(), kSqlTypeKey, "JSON");
     default:
       return field;
   }
@@ -134,33 +136,46 @@ std::string ExplainOverflow(std::string_view cause) {
   return Cat("leaves the engine as BIGINT, but ", cause, "; cast it to DECIMAL(38,0) or DOUBLE");
 }
 
+StandIns ResultStandIns(const ArrowType& huge_integer = arrow::int64()) {
+  return {.huge_integer = huge_integer, .has_json = false};
+}
+
 StandIns ParquetStandIns() { return {.interval = arrow::duration(arrow::TimeUnit::NANO)}; }
 
 }  // namespace
 
 std::shared_ptr<arrow::Schema> ResultSchema(const Schema& schema) {
-  return ConvertSchema(schema, {});
+  return ConvertSchema(schema, ResultStandIns());
 }
 
 ArrowTablePtr ResultTable(const Batch& batch) {
+  return ConvertTable(*ExportTable(batch), std::array{ResultStandIns()}, ExplainOverflow);
+}
+
+std::shared_ptr<arrow::Schema> UserSchema(const Schema& schema) {
+  return ConvertSchema(schema, {});
+}
+
+ArrowTablePtr UserTable(const Batch& batch) {
   return ConvertTable(*ExportTable(batch), std::array{StandIns()}, ExplainOverflow);
 }
 
-ArrowArrayPtr ResultArray(const Column& column, const std::string& name) {
+ArrowArrayPtr UserArray(const Column& column, const std::string& name) {
   const ArrowArrayPtr array = ExportColumn(column);
   const auto table = arrow::Table::Make(arrow::schema({{name, array->type()}}), {array});
   return ConvertTable(*table, std::array{StandIns()}, ExplainOverflow)->column(0)->chunk(0);
 }
 
 ArrowTablePtr WholeResult(const arrow::Table& table) {
-  const std::array choices = {StandIns(), StandIns{arrow::decimal128(Type::kMaxDecimalDigits, 0)},
-                              StandIns{arrow::decimal256(Type::kMaxDecimalDigits + 1, 0)}};
+  const std::array choices = {ResultStandIns(),
+                              ResultStandIns(arrow::decimal128(Type::kMaxDecimalDigits, 0)),
+                              ResultStandIns(arrow::decimal256(Type::kMaxDecimalDigits + 1, 0))};
   return ConvertTable(table, choices, ExplainOverflow);
 }
 
 ArrowTablePtr ForPolars(const arrow::Table& table) {
   const auto with_unit = [](arrow::TimeUnit::type unit) {
-    return StandIns{.interval = arrow::duration(unit), .has_uuid_and_json = false};
+    return StandIns{.interval = arrow::duration(unit), .has_uuid = false, .has_json = false};
   };
   const std::array choices = {with_unit(arrow::TimeUnit::MICRO), with_unit(arrow::TimeUnit::NANO)};
   return ConvertTable(table, choices, [](std::string_view cause) {
@@ -173,10 +188,9 @@ std::shared_ptr<arrow::Schema> ParquetSchema(const Schema& schema) {
 }
 
 ArrowTablePtr ParquetTable(const Batch& batch) {
-  return ConvertTable(
-      *ResultTable(batch), std::array{ParquetStandIns()}, [](std::string_view cause) {
-        return Cat("has ", cause, ", which Parquet cannot hold; cast it to VARCHAR");
-      });
+  return ConvertTable(*UserTable(batch), std::array{ParquetStandIns()}, [](std::string_view cause) {
+    return Cat("has ", cause, ", which Parquet cannot hold; cast it to VARCHAR");
+  });
 }
 
 }  // namespace tammar::internal

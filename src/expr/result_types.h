@@ -3,6 +3,7 @@
 //
 //   HUGEINT  int64, so that a sum of integers is an integer everywhere
 //   ENUM     an ordered dictionary of text, with its categories in the field's metadata
+//   JSON     text, as in DuckDB, which kSqlTypeKey marks
 //   a row    a struct with the fields element1, element2, ...
 //
 // A value that its stand-in cannot hold is a data error, which names the column.
@@ -17,7 +18,12 @@ using ArrowTablePtr = std::shared_ptr<arrow::Table>;
 std::shared_ptr<arrow::Schema> ResultSchema(const Schema& schema);
 /// For results that come a piece at a time, which must all have the types of ResultSchema.
 ArrowTablePtr ResultTable(const Batch& batch);
-ArrowArrayPtr ResultArray(const Column& column, const std::string& name);
+
+/// For user code, as results. It may hand back bare arrays, which have no metadata, so JSON stays
+/// Arrow's extension type.
+std::shared_ptr<arrow::Schema> UserSchema(const Schema& schema);
+ArrowTablePtr UserTable(const Batch& batch);
+ArrowArrayPtr UserArray(const Column& column, const std::string& name);
 
 /// For a whole result, in the types of ExportSchema. A column with a HUGEINT past 64 bits has
 /// decimals instead, which kSqlTypeKey marks.

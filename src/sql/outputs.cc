@@ -123,7 +123,8 @@ std::vector<ExprPtr> Outputs::ValuesOfKey(const ast::ExprPtr& node, bool allows_
   }
   if (output)
     return {node->is(kCollate) ? rows_.statement().collations.Mark(output, node->text) : output};
-  if (!allows_constants && (node->is(kNumber) || node->is(kString) || node->is(kParameter))) {
+  if (!allows_constants &&
+      (node->is(kNumber) || node->is(kString) || node->is(kBool) || node->is(kParameter))) {
     env.Fail(node->span, "a constant does not order rows");
   }
   for (const Item& item : WithEachColumn(rows_, node)) values.push_back(rows_.ValueOf(item));

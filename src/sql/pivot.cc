@@ -3,6 +3,7 @@
 
 #include "core/categories.h"
 #include "expr/cast.h"
+#include "plan/order.h"
 #include "plan/rewrite.h"
 #include "sql/binder.h"
 #include "sql/constants.h"
@@ -125,7 +126,7 @@ std::vector<Choice> ChoicesOf(QueryBinder& rows, const ast::PivotField& field,
   const Relation values = BindQuery(env, *field.query);
   if (values.columns.size() != 1)
     env.Fail(field.query->span, "the values of a PIVOT come from one column");
-  const bool is_sorted = !field.query->order.empty();
+  const bool is_sorted = OrderOf(*values.plan).has_value();
   return ChoicesAmong(TextsOf(env, values.plan, ColumnRef(values.columns[0].id), is_sorted),
                       keys[0]);
 }

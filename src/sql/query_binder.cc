@@ -259,18 +259,18 @@ ExprPtr QueryBinder::BindWindow(const ast::Expr& call) {
 ExprPtr QueryBinder::BindFunction(const ast::Expr& call) {
   if (call.text == "grouping" || call.text == "grouping_id")
     return grouping_.BindGrouping(*this, call);
+  const bool is_item = current_item_ < items_.size() && items_[current_item_].source.get() == &call;
   if (call.text == "alias" && call.args.size() == 1) {
-    const bool is_column =
-        current_column_ != nullptr && call.args[0]->is(ast::Expr::Kind::kColumns);
     Bind(*call.args[0]);
-    if (is_column) return TextLiteral(current_column_->name);
+    if (current_column_ != nullptr && call.args[0]->is(ast::Expr::Kind::kColumns))
+      return TextLiteral(current_column_->name);
+    if (is_item && items_[current_item_].is_aliased) return TextLiteral(items_[current_item_].name);
     return TextLiteral(Expanded(*this, {call.args[0]})[0].name);
   }
   if (call.text != "unnest" && call.text != "unlist") return ExpressionBinder::BindFunction(call);
   if (!clause_.has_unnests || is_in_lambda()) {
     env().Fail(call.span, "UNNEST is not allowed in ", is_in_lambda() ? "a lambda" : clause_.name);
   }
-  const bool is_item = current_item_ < items_.size() && items_[current_item_].source.get() == &call;
   return unnests_.Bind(*this, call, is_item ? &items_[current_item_].spreading : nullptr);
 }
 

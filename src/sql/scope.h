@@ -17,6 +17,8 @@ struct Attribute {
   std::string table;
   std::string schema;
   std::string collation;
+  /// What the other operands of a set operation call it, in lower case.
+  std::vector<std::string> synonyms;
   /// Whether USING has given the bare name, and the place in `*`, to another column.
   bool is_qualified_only = false;
 };

@@ -39,15 +39,15 @@ ast::ExprPtr OverResult(const QueryBinder& rows, const ast::Query& query, const 
   if (!key || key->is(kNumber) || key->is(kPosition)) return key;
   const bool is_known = key->is(kName) && !rows.scope().Find(key->path).columns.empty();
   if (is_known) return key;
-  ast::Expr other{kPosition, key->span};
-  if (const std::optional<size_t> position = PositionInOperands(rows.env(), query, *key)) {
-    other.text = Cat(*position + 1);
-  } else if (key->is(kName) && !rows.scope().Find(key->path.back().text).empty()) {
-    other = {.kind = kName, .span = key->span, .path = {key->path.back()}};
-  } else {
-    return key;
+  std::optional<size_t> position = PositionInOperands(rows.env(), query, *key);
+  const std::vector<Attribute>& columns = rows.relation().columns;
+  for (size_t i = 0; i < columns.size() && !position && key->is(kName); ++i) {
+    const std::string name = AsciiLower(key->path.back().text);
+    if (AsciiLower(columns[i].name) == name || std::ranges::count(columns[i].synonyms, name) > 0)
+      position = i;
   }
-  return std::make_shared<const ast::Expr>(std::move(other));
+  if (!position) return key;
+  return std::make_shared<const ast::Expr>(ast::Expr{kPosition, key->span, Cat(*position + 1)});
 }
 
 }  // namespace

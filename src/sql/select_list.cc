@@ -71,7 +71,10 @@ std::vector<Item> StarItems(QueryBinder& rows, const ast::Expr& star) {
       is_edited[i] = true;
       found.push_back(i);
     }
-    if (found.empty()) env.FailUnknown(name.span, "column of *", PathText(path), known);
+    // A column that USING has merged with another exists, though `*` lacks it.
+    const bool is_merged = !qualifiers.empty() && !rows.scope().Find(path).columns.empty();
+    if (found.empty() && !is_merged)
+      env.FailUnknown(name.span, "column of *", PathText(path), known);
     return found;
   };
   if (star.star) {

@@ -29,7 +29,10 @@ std::vector<Relation> AlignedByName(const Environment& env, const std::vector<Re
   for (const Relation& input : inputs) {
     for (const Attribute& column : input.columns) {
       const bool is_new = positions.try_emplace(AsciiLower(column.name), columns.size()).second;
-      if (is_new) columns.push_back({column.name, env.statement->NewId(column.name)});
+      if (!is_new) continue;
+      columns.push_back({.name = column.name,
+                         .id = env.statement->NewId(column.name),
+                         .synonyms = column.synonyms});
     }
   }
   std::vector<Relation> aligned;
@@ -134,6 +137,10 @@ Relation BindSetOperation(const Environment& env, const ast::SetOperation& opera
                input.columns.size(), " columns");
     }
     for (size_t i = 0; i < input.columns.size(); ++i) {
+      std::vector<std::string>& synonyms = result.columns[i].synonyms;
+      synonyms.insert(synonyms.end(), input.columns[i].synonyms.begin(),
+                      input.columns[i].synonyms.end());
+      synonyms.push_back(AsciiLower(input.columns[i].name));
       if (result.columns[i].collation.empty())
         result.columns[i].collation = input.columns[i].collation;
     }

@@ -1,6 +1,6 @@
 """DuckDB's answers in the types that Tammar gives for the same SQL types.
 
-DuckDB hands a HUGEINT to Arrow as a decimal, and JSON as plain text.
+DuckDB hands a HUGEINT to Arrow as a decimal.
 """
 
 import polars as pl
@@ -30,7 +30,7 @@ def _arrow_type(sql_type, column):
         return item and pa.list_(item)
     if sql_type == "HUGEINT" and _fits_64_bits(column.to_pylist()):
         return pa.int64()
-    return pa.json_() if sql_type == "JSON" else None
+    return None
 
 
 def _fits_64_bits(numbers):

@@ -30,7 +30,7 @@ Column RunStep(const AggregateCode& code, AggregateStep step, const GroupedRows&
   const Type& type = step == AggregateStep::kFinalize ? code.result_type : code.state_type;
   if (rows.groups.empty()) return Column::Nulls(type, 0);
   AggregateCode::Arrays arrays;
-  for (const Column& column : rows.columns) arrays.push_back(ResultArray(column, code.name));
+  for (const Column& column : rows.columns) arrays.push_back(UserArray(column, code.name));
   run.CheckCancelled();
   const InUserCode scope(run);
   const ArrowArrayPtr values = code.run(step, arrays, rows.offsets);

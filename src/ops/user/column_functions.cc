@@ -30,8 +30,8 @@ class AppendColumns : public BatchMapper {
       fields.push_back(field);
       columns.push_back(batch.columns[i]);
     }
-    const ArrowTable input = ResultTable(batch.Project(batch.schema->IndicesOf(options_.required),
-                                                       batch.schema->Select(options_.required)));
+    const ArrowTable input = UserTable(batch.Project(batch.schema->IndicesOf(options_.required),
+                                                     batch.schema->Select(options_.required)));
     for (const ColumnFunction& function : options_.functions) {
       columns.push_back(batch.rows == 0 ? Column::Nulls(TypeId::kNull, 0) : Call(function, input));
       fields.push_back({function.column, columns.back().type()});

@@ -72,7 +72,7 @@ class UserExecutor : public Operator {
     size_t bytes = 0;
     for (const Rebatcher& input : inputs_) bytes += input.bytes();
     memory_.Resize(bytes);
-    return has_batch ? ResultTable(batch) : nullptr;
+    return has_batch ? UserTable(batch) : nullptr;
   }
 
   const ExecutorOptions& options_;
@@ -112,7 +112,7 @@ struct RouteByFunction {
 
   std::vector<RoutedBatch> operator()(const Batch& batch, int source, int targets) const {
     std::vector<RoutedBatch> routed;
-    for (const auto& [target, table] : function(ResultTable(batch), source, targets)) {
+    for (const auto& [target, table] : function(UserTable(batch), source, targets)) {
       if (target < 0 || target >= targets) {
         Fail(Fault::kQuery, code, " sent rows to channel ", target, ", but the channels are 0 to ",
              targets - 1);
