@@ -1,7 +1,8 @@
 """Makes small tables and well-typed queries over them, from a seed.
 
 A query has one right answer and raises no error: values are too small to overflow, floats are
-multiples of a quarter so that their sums are exact, and LIMIT follows a total order.
+multiples of a quarter so that their sums are exact, and LIMIT follows a total order. An expression
+has only the brackets that precedence requires, so that a parser's mistake changes the answer.
 """
 
 import math
@@ -27,7 +28,7 @@ COLUMNS = {
 }
 SIZES = {"t0": 0, "t1": 1, "t2": 5, "t3": 9, "t4": 14}
 LITERALS = {
-    NUMBER: ["0", "1", "2", "3", "(-1)", "2.5", "'nan'::double", "null::integer"],
+    NUMBER: ["0", "1", "2", "3", "-1", "2.5", "'nan'::double", "null::integer"],
     TEXT: ["''", "'a'", "'ab'", "null::varchar"],
     DAY: ["date '2024-02-29'", "null::date"],
     FLAG: ["true", "false", "null::boolean"],
@@ -44,6 +45,39 @@ JOINS = (
     "anti join",
 )
 FRAMES = ("unbounded preceding", "2 preceding", "current row", "1 following", "unbounded following")
+EVERY_COLUMN = (
+    "columns('c.*')",
+    "columns(lambda name: name like 'c%')",
+    "coalesce(columns(*), null)",
+    "* replace (coalesce(c0, null) as c0)",
+)
+EXCLUSIONS = ("", "", "exclude current row", "exclude group", "exclude ties")
+
+# How tightly operators bind, from the loosest.
+OR, AND, NOT, IS, IS_DISTINCT, COMPARISON, PREDICATE, CONCATENATION, SUM, PRODUCT, SIGN = range(11)
+
+
+class Operation(str):
+    """An expression whose outermost operator binds as tightly as `precedence`."""
+
+    def __new__(cls, text, precedence):
+        self = super().__new__(cls, text)
+        self.precedence = precedence
+        return self
+
+
+def operand(text, loosest):
+    return f"({text})" if getattr(text, "precedence", SIGN) < loosest else text
+
+
+def infix(left, operator, right, precedence):
+    can_chain = precedence not in (IS_DISTINCT, COMPARISON, PREDICATE)
+    left = operand(left, precedence if can_chain else precedence + 1)
+    return Operation(f"{left} {operator} {operand(right, precedence + 1)}", precedence)
+
+
+def compared(left, operator, right):
+    return infix(left, operator, right, COMPARISON if operator in COMPARISONS else IS_DISTINCT)
 
 
 class Column(NamedTuple):
@@ -70,7 +104,7 @@ def query(seed):
     maker = _Maker(seed)
     text = maker.query(maker.kinds(), [], depth=2)
     if maker.ctes:
-        text = f"with {', '.join(maker.ctes)} select * from ({text})"
+        text = f"with recursive {', '.join(maker.ctes)} select * from ({text})"
     elif maker.chance(0.2):
         return f"select * from ({text}) order by all {maker.direction()}", True
     return text, False
@@ -114,6 +148,8 @@ class _Maker:
             values = [self.output(kind, columns, outer, depth) for kind in kinds]
         items = ", ".join(f"{value} as c{index}" for index, value in enumerate(values))
         text = f"select {'distinct ' if self.chance(0.1) else ''}{items} from {source}"
+        if self.chance(0.05):
+            text = f"select {self.pick(*EVERY_COLUMN)} from ({text})"
         if self.chance(0.15):
             limit = f"limit {self.rng.randint(0, 5)}{self.pick('', '', ' offset 1')}"
             text += f" order by all {self.direction()} {limit}"
@@ -146,10 +182,23 @@ class _Maker:
             text = self.query(kinds, [], depth - 1)
             self.ctes.append(f"{name} as ({text})")
             self.tables[name] = [(f"c{index}", kind) for index, kind in enumerate(kinds)]
+        elif depth and self.chance(0.02):
+            self.add_recursive_cte()
         shared = [name for name in self.tables if name not in SIZES]
         name = self.pick(*SIZES, "t2", "t3", "t3", "t4", *shared * 4)
         alias = f"a{next(self.numbers)}"
         return f"{name} {alias}", [Column(f"{alias}.{it}", kind) for it, kind in self.tables[name]]
+
+    def add_recursive_cte(self):
+        """Its first column counts the steps, so that it ends."""
+        kind, name = self.pick(TEXT, DAY, FLAG), f"w{next(self.numbers)}"
+        columns = [Column(f"t2.{it}", COLUMNS[it][0]) for it in COLUMNS]
+        first = f"select 0, {self.value(kind, columns, 1)} from t2"
+        step = (
+            f"select c0 + 1, {self.value(kind, [Column('c1', kind)], 1)} from {name} where c0 < 2"
+        )
+        self.ctes.append(f"{name}(c0, c1) as ({first} union{self.pick('', ' all')} {step})")
+        self.tables[name] = [("c0", NUMBER), ("c1", kind)]
 
     def derived(self, outer, depth):
         kinds, alias = [NUMBER, *self.kinds()], f"a{next(self.numbers)}"
@@ -159,7 +208,8 @@ class _Maker:
     def link(self, left, right):
         kind = self.pick(*left).kind
         operator = self.pick("=", "=", "=", "=", "is not distinct from", *COMPARISONS)
-        return f"{self.value(kind, left, self.pick(0, 0, 1))} {operator} {self.leaf(kind, right)}"
+        value = self.value(kind, left, self.pick(0, 0, 1))
+        return compared(value, operator, self.leaf(kind, right))
 
     def grouped(self, kinds, columns):
         keys = self.rng.sample(columns, min(self.pick(0, 1, 1, 2), len(columns)))
@@ -174,11 +224,15 @@ class _Maker:
 
     def aggregate(self, kind, columns):
         value = self.value(kind, columns, self.pick(0, 0, 1))
-        calls = [f"min({value})", f"max({value})"]
+        calls = [f"min({value})", f"max({value})", f"quantile_disc({value}, 0.5)"]
         if kind == NUMBER:
             counted = self.pick(*columns).sql
             calls += "count(*)", f"count({counted})", f"count(distinct {counted})"
             calls += f"sum({value})", f"sum(distinct {value})"
+            calls += (
+                f"count_if({self.value(FLAG, columns, 1)})",
+                f"bit_xor(length({self.leaf(TEXT, columns)}))",
+            )
         if kind == FLAG:
             calls += f"bool_and({value})", f"bool_or({value})"
         condition = f" filter (where {self.value(FLAG, columns, 1)})" if self.chance(0.15) else ""
@@ -194,6 +248,7 @@ class _Maker:
         # Rows that tie on every column can swap places unseen.
         start = self.rng.randrange(len(FRAMES) - 1)
         frame = f"rows between {FRAMES[start]} and {self.pick(*FRAMES[max(start, 1) :])}"
+        frame += f" {self.pick(*EXCLUSIONS)}"
         total = f"{order}, {', '.join(column.sql for column in columns)}"
         return f"{self.aggregate(kind, columns)} over ({partition} {total} {frame})"
 
@@ -227,14 +282,15 @@ class _Maker:
     def test(self, columns, depth):
         kind, negation = self.pick(*columns).kind, self.pick("", "not ")
         outer = columns if self.chance(0.7) else []
-        value, operator = self.value(kind, columns, self.pick(0, 0, 1)), self.pick(*COMPARISONS)
+        value = operand(self.value(kind, columns, self.pick(0, 0, 1)), CONCATENATION)
+        operator = self.pick(*COMPARISONS)
         if self.chance(0.25):
-            return f"({value} {operator} {self.scalar(kind, outer, depth)})"
+            return f"{value} {operator} {self.scalar(kind, outer, depth)}"
         rows = self.query([kind], outer, depth)
         return self.pick(
-            f"({negation}exists ({rows}))",
-            f"({value} {negation}in ({rows}))",
-            f"({value} {operator} {self.pick('any', 'all')} ({rows}))",
+            f"{negation}exists ({rows})",
+            f"{value} {negation}in ({rows})",
+            f"{value} {operator} {self.pick('any', 'all')} ({rows})",
         )
 
     # Plain values
@@ -253,23 +309,50 @@ class _Maker:
         if self.chance(0.2):
             choice = f"case when {part(FLAG)} then {part()} {self.pick('', f'else {part()}')} end"
             return self.pick(choice, f"coalesce({part()}, {part()})", f"nullif({part()}, {part()})")
+        if self.chance(0.06):
+            return self.element(kind, columns, size)
         if kind == NUMBER:
-            operation = f"({part()} {self.pick('+', '-')} {part()})"
             return self.pick(
-                operation, f"({part()} * 2)", f"abs({part()})", f"length({part(TEXT)})"
+                infix(part(), self.pick("+", "-"), part(), SUM),
+                infix(part(), "*", "2", PRODUCT),
+                f"- {operand(part(), SIGN)}",
+                f"abs({part()})",
+                f"length({part(TEXT)})",
             )
         if kind == TEXT:
-            return self.pick(f"({part()} || {part()})", f"upper({part()})")
+            return self.pick(infix(part(), "||", part(), CONCATENATION), f"upper({part()})")
         if kind == DAY:
-            return f"({part()} + 1)"
-        compared = self.pick(*columns).kind
-        constants = ", ".join(self.rng.choices(LITERALS[compared], k=2))
+            return infix(part(), "+", "1", SUM)
+        return self.flag(self.pick(*columns).kind, part)
+
+    def flag(self, kind, part):
+        """Mostly about values of `kind`. `part` makes an operand of a given kind."""
+        negation, operator = self.pick("", "not "), self.pick(*COMPARISONS)
+        constants = ", ".join(self.rng.choices(LITERALS[kind], k=2))
+        bounds = " and ".join(operand(part(kind), CONCATENATION) for _ in range(2))
         return self.pick(
-            f"({part(compared)} {self.pick(*COMPARISONS)} {self.pick(*LITERALS[compared])})",
-            f"({part(compared)} {self.pick(*COMPARISONS, 'is distinct from')} {part(compared)})",
-            f"({part(compared)} is {self.pick('', 'not ')}null)",
-            f"({part(compared)} {self.pick('', 'not ')}in ({constants}))",
-            f"({part()} {self.pick('and', 'or')} {part()})",
-            f"(not {part()})",
-            f"({part(TEXT)} like {self.pick(*map(repr, ('a%', '%b', '_')))})",
+            compared(part(kind), operator, self.pick(*LITERALS[kind])),
+            compared(part(kind), self.pick(*COMPARISONS, "is distinct from"), part(kind)),
+            compared(f"({part(kind)}, {part(TEXT)})", operator, f"({part(kind)}, {part(TEXT)})"),
+            infix(part(kind), "is", f"{negation}null", IS),
+            infix(part(FLAG), "is", negation + self.pick("true", "false"), IS),
+            infix(part(kind), f"{negation}in", f"({constants})", PREDICATE),
+            infix(part(kind), f"{negation}between", bounds, PREDICATE),
+            infix(part(TEXT), "like", self.pick("'a%'", "'%b'", "'_'"), PREDICATE),
+            infix(part(FLAG), "and", part(FLAG), AND),
+            infix(part(FLAG), "or", part(FLAG), OR),
+            Operation(f"not {operand(part(FLAG), NOT)}", NOT),
         )
+
+    def element(self, kind, columns, size):
+        """One of a list that a lambda or a comprehension made."""
+        name = f"x{next(self.numbers)}"
+        inside = [*columns, *[Column(name, kind)] * len(columns)]
+        items = f"[{self.leaf(kind, columns)}, {self.leaf(kind, columns)}]"
+        body, condition = self.value(kind, inside, size - 1), self.value(FLAG, inside, size - 1)
+        made = self.pick(
+            f"list_transform({items}, lambda {name}: {body})",
+            f"{items}.list_filter(lambda {name}: {condition})",
+            f"[{body} for {name} in {items} if {condition}]",
+        )
+        return f"{made}[{self.pick(1, 2, -1)}]"
