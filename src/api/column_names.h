@@ -31,7 +31,8 @@ class ColumnNames {
 
  private:
   const Schema& schema_;
-  // Filled for the first name that has no exact match.
+  // Counts the names that had no exact match. The index is filled only for those.
+  mutable size_t misses_ = 0;
   mutable std::unordered_multimap<std::string, size_t> by_lower_case_;
 };
 

@@ -26,10 +26,23 @@ PlanPtr ProjectPlan(const PlanPtr& input, std::vector<NamedExpr> columns) {
   return MakePlan(internal::ProjectNode{std::move(columns)}, {input});
 }
 
-// The columns of `schema`, with `added` in place of their namesakes or else at the end.
-std::vector<NamedExpr> Overlay(const internal::Schema& schema, std::vector<NamedExpr> added) {
-  std::vector<NamedExpr> columns = ColumnRefs(schema.names());
-  const ColumnNames names(schema);
+// Each column under its own name. In a chain of projections, the references are shared.
+std::vector<NamedExpr> ColumnsPassedOn(const internal::Plan& plan) {
+  const auto* project = plan.as<internal::ProjectNode>();
+  if (project == nullptr) return ColumnRefs(plan.schema->names());
+  std::vector<NamedExpr> columns = project->columns;
+  for (auto& [name, expr] : columns) {
+    if (!expr->is(internal::Expr::Kind::kColumn) || expr->name != name) {
+      expr = internal::ColumnRef(name);
+    }
+  }
+  return columns;
+}
+
+// The columns of `plan`, with `added` in place of their namesakes or else at the end.
+std::vector<NamedExpr> Overlay(const internal::Plan& plan, std::vector<NamedExpr> added) {
+  std::vector<NamedExpr> columns = ColumnsPassedOn(plan);
+  const ColumnNames names(*plan.schema);
   internal::NameSet seen;
   for (NamedExpr& column : added) {
     if (!seen.insert(names.Resolve(column.name)).second) {
@@ -127,7 +140,7 @@ DataStream DataStream::Rename(const std::map<std::string, std::string>& old_to_n
 DataStream DataStream::WithColumns(const std::vector<Expression>& columns) const {
   if (columns.empty()) return *this;
   std::vector<NamedExpr> added = internal::ToNamedExprs(ColumnNames(*this).Resolve(columns));
-  return With(ProjectPlan(impl_, Overlay(*impl_->schema, std::move(added))));
+  return With(ProjectPlan(impl_, Overlay(*impl_, std::move(added))));
 }
 
 DataStream DataStream::Explode(const Names& columns, bool keep_empty) const {
@@ -139,8 +152,8 @@ DataStream DataStream::Explode(const Names& columns, bool keep_empty) const {
     node.lists.push_back({internal::PrivateName(column), internal::ColumnRef(column)});
     elements.push_back({column, internal::ColumnRef(node.lists.back().name)});
   }
-  return With(ProjectPlan(MakePlan(std::move(node), {impl_}),
-                          Overlay(*impl_->schema, std::move(elements))));
+  return With(
+      ProjectPlan(MakePlan(std::move(node), {impl_}), Overlay(*impl_, std::move(elements))));
 }
 
 DataStream DataStream::WithFunctionColumns(const std::vector<ColumnFunction>& functions,
@@ -158,7 +171,7 @@ DataStream DataStream::WithFunctionColumns(const std::vector<ColumnFunction>& fu
                 .foldable = foldable,
                 .appends = true};
   node.spec = internal::ColumnFunctionsSpec(internal::JoinText(codes), functions, node.required);
-  std::vector<NamedExpr> in_place = Overlay(*impl_->schema, ColumnRefs(added));
+  std::vector<NamedExpr> in_place = Overlay(*impl_, ColumnRefs(added));
   return With(ProjectPlan(MakePlan(std::move(node), {impl_}), std::move(in_place)));
 }
 

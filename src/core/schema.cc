@@ -1,16 +1,31 @@
 #include "core/schema.h"
 
-#include <algorithm>
-#include <numeric>
+#include <bit>
 
 namespace tammar::internal {
+namespace {
 
-Schema::Schema(std::vector<Field> fields) : fields_(std::move(fields)), by_name_(fields_.size()) {
-  const auto name = [this](uint32_t index) -> std::string_view { return fields_[index].name; };
-  std::iota(by_name_.begin(), by_name_.end(), 0);
-  std::ranges::sort(by_name_, {}, name);
-  const auto twin = std::ranges::adjacent_find(by_name_, {}, name);
-  if (twin != by_name_.end()) Fail(Fault::kQuery, "column '", name(*twin), "' occurs twice");
+constexpr uint32_t kNoField = UINT32_MAX;
+
+// `slots` is a hash table of indices into `fields`. Returns the slot of `name`, or an empty one.
+size_t SlotOfName(std::string_view name, const std::vector<uint32_t>& slots,
+                  const std::vector<Field>& fields) {
+  const size_t mask = slots.size() - 1;
+  size_t slot = std::hash<std::string_view>()(name) & mask;
+  while (slots[slot] != kNoField && fields[slots[slot]].name != name) slot = (slot + 1) & mask;
+  return slot;
+}
+
+}  // namespace
+
+Schema::Schema(std::vector<Field> fields)
+    : fields_(std::move(fields)), by_name_(std::bit_ceil(2 * fields_.size()), kNoField) {
+  for (uint32_t index = 0; index < fields_.size(); ++index) {
+    const std::string& name = fields_[index].name;
+    uint32_t& slot = by_name_[SlotOfName(name, by_name_, fields_)];
+    if (slot != kNoField) Fail(Fault::kQuery, "column '", name, "' occurs twice");
+    slot = index;
+  }
 }
 
 std::vector<std::string> Schema::names() const {
@@ -21,10 +36,9 @@ std::vector<std::string> Schema::names() const {
 }
 
 std::optional<size_t> Schema::Find(std::string_view name) const {
-  const auto found = std::ranges::lower_bound(
-      by_name_, name, {}, [this](uint32_t i) -> std::string_view { return fields_[i].name; });
-  if (found == by_name_.end() || fields_[*found].name != name) return std::nullopt;
-  return *found;
+  const uint32_t index = by_name_[SlotOfName(name, by_name_, fields_)];
+  if (index == kNoField) return std::nullopt;
+  return index;
 }
 
 size_t Schema::IndexOf(std::string_view name) const {

@@ -14,6 +14,10 @@ Value ReadClock() {
 }
 
 ExprPtr PinClock(const ExprPtr& expr, const Value& now) {
+  const auto reads_clock = [](const Expr& node) {
+    return PropertiesOf(node).at_instant != nullptr;
+  };
+  if (!AnyNode(expr, reads_clock)) return expr;
   std::unordered_map<const Expr*, ExprPtr> done;
   const std::function<ExprPtr(const ExprPtr&)> visit = [&](const ExprPtr& node) {
     const auto at_instant = PropertiesOf(*node).at_instant;

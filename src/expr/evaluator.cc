@@ -8,7 +8,10 @@
 
 namespace tammar::internal {
 
-Type TypeOf(const ExprPtr& expr, const Schema& schema) { return Binder(schema).Bind(expr)->type; }
+Type TypeOf(const ExprPtr& expr, const Schema& schema) {
+  if (expr->is(Expr::Kind::kColumn)) return schema.TypeOf(expr->name);
+  return Binder(schema).Bind(expr)->type;
+}
 
 std::vector<std::string> FunctionNames() { return Registry::Get().names(); }
 

@@ -18,6 +18,21 @@ std::vector<ExprPtr> ChildrenOf(const AggregateCall& call) {
 
 bool SameTree(const ExprPtr& a, const ExprPtr& b) { return a == b || (a && b && *a == *b); }
 
+// To walk a shallower tree again costs less than to remember it.
+constexpr int kLeastRememberedDepth = 4;
+
+bool AnyUnseenNode(const Expr& node, const std::function<bool(const Expr&)>& test,
+                   std::unordered_set<const Expr*>& seen) {
+  if (node.depth >= kLeastRememberedDepth) {
+    const bool is_new = seen.insert(&node).second;
+    if (!is_new) return false;
+  }
+  if (test(node)) return true;
+  const auto visit = [&](const ExprPtr& child) { return AnyUnseenNode(*child, test, seen); };
+  return node.aggregate ? std::ranges::any_of(ChildrenOf(*node.aggregate), visit)
+                        : std::ranges::any_of(node.args, visit);
+}
+
 ExprPtr Finish(Expr expr) {
   // The number in a private name differs from process to process, and a job's digest must not.
   std::string_view name = expr.name;
@@ -155,6 +170,7 @@ ExprPtr Substitute(const ExprPtr& expr, const std::map<std::string, ExprPtr>& re
       const auto found = replacements.find(node->name);
       return found == replacements.end() ? node : found->second;
     }
+    if (node->depth == 1) return node;
     ExprPtr& result = done[node.get()];
     if (!result) result = MapChildren(node, visit);
     return result;
@@ -163,14 +179,9 @@ ExprPtr Substitute(const ExprPtr& expr, const std::map<std::string, ExprPtr>& re
 }
 
 bool AnyNode(const ExprPtr& expr, const std::function<bool(const Expr&)>& test) {
+  if (expr->depth == 1) return test(*expr);
   std::unordered_set<const Expr*> seen;
-  const std::function<bool(const ExprPtr&)> visit = [&](const ExprPtr& node) {
-    if (!node->args.empty() && !seen.insert(node.get()).second) return false;
-    if (test(*node)) return true;
-    return node->aggregate ? std::ranges::any_of(ChildrenOf(*node->aggregate), visit)
-                           : std::ranges::any_of(node->args, visit);
-  };
-  return visit(expr);
+  return AnyUnseenNode(*expr, test, seen);
 }
 
 void CollectColumns(const ExprPtr& expr, NameSet& names) {

@@ -68,16 +68,20 @@ PlanPtr WithPinnedClock(const PlanPtr& root, const Value& now) {
 
 PlanPtr Optimize(PlanPtr plan, const Settings& settings, int workers) {
   plan = WithPinnedClock(plan, ReadClock());
+  std::map<decltype(Rule::apply), PlanPtr> last_results;
   for (const Rule& rule : kRules) {
     if (settings.disabled_rules.contains(rule.name)) continue;
     if (workers * settings.threads < rule.least_threads) continue;
-    // Every node that a rule makes is checked as it is made, so only the root is left to verify.
+    // A rule that runs again has nothing to do unless another has changed the plan.
+    PlanPtr& last_result = last_results[rule.apply];
+    if (last_result == plan) continue;
+    // The nodes that a rule invents are checked as they are made, so only the root is left.
     PlanPtr rewritten = rule.apply(plan);
     if (*rewritten->schema != *plan->schema) {
       Fail(Fault::kEngine, "the rule ", rule.name, " changed the schema ", *plan->schema, " to ",
            *rewritten->schema);
     }
-    plan = std::move(rewritten);
+    plan = last_result = std::move(rewritten);
   }
   return plan;
 }

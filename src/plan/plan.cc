@@ -14,10 +14,8 @@ namespace {
 
 void AddFields(const std::vector<NamedExpr>& columns, const Schema& input,
                std::vector<Field>& fields) {
-  for (const auto& [name, expr] : columns) {
-    const bool is_bare = expr->is(Expr::Kind::kColumn);
-    fields.push_back({name, is_bare ? input.TypeOf(expr->name) : TypeOf(expr, input)});
-  }
+  fields.reserve(fields.size() + columns.size());
+  for (const auto& [name, expr] : columns) fields.push_back({name, TypeOf(expr, input)});
 }
 
 void CheckCondition(const ExprPtr& condition, const Schema& input) {
@@ -79,7 +77,7 @@ struct SchemaOf {
   SchemaPtr operator()(const UnionNode& /*all*/) const {
     std::vector<Field> fields = input().fields();
     for (const PlanPtr& other : inputs) {
-      if (other->schema->names() != input().names()) {
+      if (!std::ranges::equal(other->schema->fields(), fields, {}, &Field::name, &Field::name)) {
         Fail(Fault::kQuery, "a union needs the same columns in the same order, but has [",
              JoinText(input().names()), "] and [", JoinText(other->schema->names()), ']');
       }
@@ -158,6 +156,7 @@ struct SchemaOf {
 };
 
 PlanPtr CastColumns(const PlanPtr& plan, const Schema& to) {
+  if (*plan->schema == to) return plan;
   std::vector<NamedExpr> columns = ColumnRefs(to.names());
   for (size_t i = 0; i < to.size(); ++i) {
     const Type& type = to[i].type;
@@ -192,10 +191,7 @@ std::vector<PlanPtr> UnionInputs(const UnionNode& all, const std::vector<PlanPtr
 
 PlanPtr Replan(Plan::Node node, std::vector<PlanPtr> inputs) {
   SchemaPtr schema = std::visit(SchemaOf{inputs}, node);
-  int depth = 1;
-  for (const PlanPtr& input : inputs) depth = std::max(depth, input->depth + 1);
-  return std::make_shared<const Plan>(
-      Plan{std::move(node), std::move(inputs), std::move(schema), depth});
+  return Unchecked(std::move(node), std::move(inputs), std::move(schema));
 }
 
 PlanPtr MakePlan(Plan::Node node, std::vector<PlanPtr> inputs) {

@@ -79,11 +79,26 @@ void AddInputsFirst(const PlanPtr& plan, PlanSet& seen, std::vector<PlanPtr>& or
   order.push_back(plan);
 }
 
+void AddShared(const Plan& plan, PlanSet& seen, PlanSet& shared) {
+  for (const PlanPtr& input : plan.inputs) {
+    const bool is_new = seen.insert(input.get()).second;
+    if (is_new) {
+      AddShared(*input, seen, shared);
+    } else {
+      shared.insert(input.get());
+    }
+  }
+}
+
+bool ReadsColumn(const ExprPtr& expr) {
+  return AnyNode(expr, [](const Expr& node) { return node.is(Expr::Kind::kColumn); });
+}
+
 std::optional<JoinKey> AsKey(const ExprPtr& condition, const Schema& left, const Schema& right) {
   const bool nulls_match = condition->is_call("is_not_distinct_from");
   if ((!nulls_match && !IsEquality(*condition)) || IsVolatile(condition)) return std::nullopt;
   JoinKey key{condition->args[0], condition->args[1], nulls_match};
-  if (ColumnsOf(key.left).empty() || ColumnsOf(key.right).empty()) return std::nullopt;
+  if (!ReadsColumn(key.left) || !ReadsColumn(key.right)) return std::nullopt;
   if (!Covers(left, key.left)) std::swap(key.left, key.right);
   if (!Covers(left, key.left) || !Covers(right, key.right)) return std::nullopt;
   const Type left_type = TypeOf(key.left, left);
@@ -110,14 +125,17 @@ std::vector<PlanPtr> InputsFirst(const PlanPtr& root) {
 }
 
 PlanSet SharedNodes(const PlanPtr& root) {
-  PlanSet used;
+  PlanSet seen;
   PlanSet shared;
-  for (const PlanPtr& plan : InputsFirst(root)) {
-    for (const PlanPtr& input : plan->inputs) {
-      if (!used.insert(input.get()).second) shared.insert(input.get());
-    }
-  }
+  AddShared(*root, seen, shared);
   return shared;
+}
+
+PlanPtr Unchecked(Plan::Node node, std::vector<PlanPtr> inputs, SchemaPtr schema) {
+  int depth = 1;
+  for (const PlanPtr& input : inputs) depth = std::max(depth, input->depth + 1);
+  return std::make_shared<const Plan>(
+      Plan{std::move(node), std::move(inputs), std::move(schema), depth});
 }
 
 PlanPtr WithInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs) {
@@ -128,8 +146,7 @@ PlanPtr WithInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs) {
   if (!std::ranges::equal(inputs, plan->inputs, same_schema)) {
     return Replan(plan->node, std::move(inputs));
   }
-  const int depth = std::ranges::max(inputs, {}, &Plan::depth)->depth + 1;
-  return std::make_shared<const Plan>(Plan{plan->node, std::move(inputs), plan->schema, depth});
+  return Unchecked(plan->node, std::move(inputs), plan->schema);
 }
 
 PlanPtr TransformUp(const PlanPtr& root,
@@ -201,7 +218,8 @@ PlanPtr Projected(PlanPtr plan, std::vector<NamedExpr> columns) {
 }
 
 PlanPtr Selected(PlanPtr plan, const std::vector<std::string>& names) {
-  return Projected(std::move(plan), ColumnRefs(names));
+  if (std::ranges::equal(names, plan->schema->fields(), {}, {}, &Field::name)) return plan;
+  return Replan(ProjectNode{ColumnRefs(names)}, {std::move(plan)});
 }
 
 PlanPtr Extended(PlanPtr plan, const std::vector<NamedExpr>& added) {
@@ -211,7 +229,9 @@ PlanPtr Extended(PlanPtr plan, const std::vector<NamedExpr>& added) {
 }
 
 SchemaPtr SideBySide(const Schema& left, const Schema& right) {
-  std::vector<Field> fields = left.fields();
+  std::vector<Field> fields;
+  fields.reserve(left.size() + right.size());
+  fields.insert(fields.end(), left.fields().begin(), left.fields().end());
   fields.insert(fields.end(), right.fields().begin(), right.fields().end());
   return MakeSchema(std::move(fields));
 }
@@ -271,11 +291,13 @@ bool AreIdentity(const std::vector<NamedExpr>& columns, const Schema& input) {
          });
 }
 
+ExprPtr Settled(const ExprPtr& expr) {
+  return expr->is(Expr::Kind::kLiteral) ? Constant(expr->value) : expr;
+}
+
 Replacements Definitions(const std::vector<NamedExpr>& columns) {
   Replacements definitions;
-  for (const auto& [name, expr] : columns) {
-    definitions[name] = expr->is(Expr::Kind::kLiteral) ? Constant(expr->value) : expr;
-  }
+  for (const auto& [name, expr] : columns) definitions[name] = Settled(expr);
   return definitions;
 }
 

@@ -18,6 +18,10 @@ std::vector<PlanPtr> InputsFirst(const PlanPtr& root);
 /// The nodes that have several consumers. What one of them wants must not be pushed into these.
 PlanSet SharedNodes(const PlanPtr& root);
 
+/// As Replan, but it checks nothing. It is for a rule that only moves or drops what has been
+/// checked, and so knows the schema: typing is most of what a node costs.
+PlanPtr Unchecked(Plan::Node node, std::vector<PlanPtr> inputs, SchemaPtr schema);
+
 /// `plan` itself if these are its inputs.
 PlanPtr WithInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs);
 
@@ -94,6 +98,8 @@ bool AreBare(const std::vector<NamedExpr>& columns);
 /// Whether they pass on the columns of `input` as they are.
 bool AreIdentity(const std::vector<NamedExpr>& columns, const Schema& input);
 
+/// `expr` in a form that has the type of the column that it defines, wherever it is put.
+ExprPtr Settled(const ExprPtr& expr);
 /// What Substitute needs to put these definitions in place of their names, with the same types.
 Replacements Definitions(const std::vector<NamedExpr>& columns);
 /// An expression for `value` whose type, unlike a literal's, never adapts to other operands.

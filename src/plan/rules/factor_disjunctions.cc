@@ -35,6 +35,8 @@ PlanPtr FactorDisjunctions(const PlanPtr& root) {
     const auto* join = plan->as<JoinNode>();
     if (join == nullptr && plan->as<FilterNode>() == nullptr) return plan;
     const Exprs conjuncts = Conjuncts(Conjunction(ExprsOf(plan->node)));
+    const auto is_or = [](const ExprPtr& conjunct) { return conjunct->is_call("or"); };
+    if (std::ranges::none_of(conjuncts, is_or)) return plan;
     const SchemaPtr input = join == nullptr
                                 ? plan->schema
                                 : SideBySide(*plan->inputs[0]->schema, *plan->inputs[1]->schema);

@@ -8,31 +8,41 @@ namespace {
 constexpr size_t kLargestMergedExpr = 100;
 
 // A lambda runs many times a row, so a use in it counts as several.
-void CountUses(const Expr& expr, std::map<std::string, int>& uses, int weight = 1) {
-  if (expr.is(Expr::Kind::kColumn)) uses[expr.name] += weight;
+void CountUses(const Expr& expr, const Schema& schema, std::vector<int>& uses, int weight = 1) {
+  if (expr.is(Expr::Kind::kColumn)) uses[schema.IndexOf(expr.name)] += weight;
   if (expr.is(Expr::Kind::kLambda)) weight = 2;
-  for (const ExprPtr& arg : expr.args) CountUses(*arg, uses, weight);
+  for (const ExprPtr& arg : expr.args) CountUses(*arg, schema, uses, weight);
 }
 
-bool CanMerge(const std::vector<NamedExpr>& upper, const std::vector<NamedExpr>& lower) {
+// `lower` gives the columns of `between`.
+bool CanMerge(const std::vector<NamedExpr>& upper, const std::vector<NamedExpr>& lower,
+              const Schema& between) {
   if (AreBare(lower)) return true;
   const auto is_large = [](const NamedExpr& column) {
     return TreeSize(column.expr, kLargestMergedExpr) == kLargestMergedExpr;
   };
   if (std::ranges::any_of(upper, is_large)) return false;
   if (!AreBare(upper) && std::ranges::any_of(lower, is_large)) return false;
-  std::map<std::string, int> uses;
-  for (const NamedExpr& column : upper) CountUses(*column.expr, uses);
-  return std::ranges::all_of(lower, [&](const NamedExpr& column) {
-    return column.expr->is(Expr::Kind::kColumn) || uses[column.name] <= 1;
-  });
+  std::vector<int> uses(lower.size());
+  for (const NamedExpr& column : upper) CountUses(*column.expr, between, uses);
+  for (size_t i = 0; i < lower.size(); ++i) {
+    if (uses[i] > 1 && !lower[i].expr->is(Expr::Kind::kColumn)) return false;
+  }
+  return true;
 }
 
-std::vector<NamedExpr> Merge(std::vector<NamedExpr> upper, const std::vector<NamedExpr>& lower) {
-  const Replacements definitions = Definitions(lower);
+std::vector<NamedExpr> Merge(std::vector<NamedExpr> upper, const std::vector<NamedExpr>& lower,
+                             const Schema& between) {
   for (auto& [name, expr] : upper) {
-    expr =
-        expr->is(Expr::Kind::kColumn) ? definitions.at(expr->name) : Substitute(expr, definitions);
+    if (expr->is(Expr::Kind::kColumn)) {
+      expr = Settled(lower[between.IndexOf(expr->name)].expr);
+      continue;
+    }
+    Replacements definitions;
+    for (const std::string& read : ColumnsOf(expr)) {
+      definitions[read] = Settled(lower[between.IndexOf(read)].expr);
+    }
+    expr = Substitute(expr, definitions);
   }
   return upper;
 }
@@ -48,14 +58,13 @@ PlanPtr MergeProjections(const PlanPtr& root) {
     if (input_is_shared) return plan;
     if (const auto* scan = input->as<ScanNode>(); scan != nullptr && AreBare(upper->columns)) {
       ScanNode merged = *scan;
-      merged.columns = Merge(upper->columns, scan->columns);
-      return Replan(std::move(merged), {});
+      merged.columns = Merge(upper->columns, scan->columns, *input->schema);
+      return Unchecked(std::move(merged), {}, plan->schema);
     }
     const auto* lower = input->as<ProjectNode>();
-    if (lower == nullptr || !CanMerge(upper->columns, lower->columns)) return plan;
-    // Typing all that has been merged again at each step of a long chain would take seconds.
-    return std::make_shared<const Plan>(Plan{ProjectNode{Merge(upper->columns, lower->columns)},
-                                             input->inputs, plan->schema, input->depth});
+    if (lower == nullptr || !CanMerge(upper->columns, lower->columns, *input->schema)) return plan;
+    return Unchecked(ProjectNode{Merge(upper->columns, lower->columns, *input->schema)},
+                     input->inputs, plan->schema);
   });
 }
 

@@ -6,9 +6,54 @@
 namespace tammar::internal {
 namespace {
 
+// Some of a schema's columns.
+class ColumnSet {
+ public:
+  explicit ColumnSet(const Schema& schema) : schema_(schema), has_(schema.size()) {}
+
+  bool is_whole() const { return count_ == has_.size(); }
+  bool Has(size_t index) const { return has_[index] != 0; }
+  bool contains(const std::string& name) const {
+    const std::optional<size_t> index = schema_.Find(name);
+    return index && Has(*index);
+  }
+  void Add(size_t index) {
+    count_ += Has(index) ? 0 : 1;
+    has_[index] = 1;
+  }
+  // Ignores a name that the schema lacks.
+  void Add(const std::string& name) {
+    if (const std::optional<size_t> index = schema_.Find(name)) Add(*index);
+  }
+  void Add(const ColumnSet& other) {
+    for (size_t i = 0; i < has_.size(); ++i) {
+      if (other.Has(i)) Add(i);
+    }
+  }
+  void AddAll() {
+    std::ranges::fill(has_, 1);
+    count_ = has_.size();
+  }
+
+  // `plan` has these columns in their order, and perhaps others.
+  PlanPtr SelectFrom(PlanPtr plan) const {
+    if (plan->schema->size() == count_) return plan;
+    std::vector<std::string> names;
+    for (size_t i = 0; i < has_.size(); ++i) {
+      if (Has(i)) names.push_back(schema_[i].name);
+    }
+    return Selected(std::move(plan), names);
+  }
+
+ private:
+  const Schema& schema_;
+  std::vector<uint8_t> has_;
+  size_t count_ = 0;
+};
+
 // Drops from a node the columns that it computes and nothing reads.
 struct Trim {
-  const NameSet& wanted;
+  const ColumnSet& wanted;
 
   template <class Items>
   void Keep(Items& items) const {
@@ -44,24 +89,91 @@ bool PassesOn(const Plan::Node& node, const std::string& name) {
 }
 
 // Whether nothing is left for the node to do but pass its first input on.
-bool IsIdle(const Plan::Node& node, const NameSet& wanted) {
+bool IsIdle(const Plan::Node& node, const ColumnSet& wanted) {
   if (const auto* window = std::get_if<WindowNode>(&node)) return window->functions.empty();
   if (const auto* shift = std::get_if<ShiftNode>(&node)) return shift->columns.empty();
   const auto* join = std::get_if<JoinNode>(&node);
   return join != nullptr && join->kind == JoinKind::kMark && !wanted.contains(join->mark);
 }
 
-std::vector<std::string> Among(const Schema& schema, const NameSet& names) {
-  std::vector<std::string> found = schema.names();
-  std::erase_if(found, [&](const std::string& name) { return !names.contains(name); });
-  return found;
-}
+class Pruned {
+ public:
+  explicit Pruned(const PlanPtr& plan) : plan_(plan), wanted_(*plan->schema) {}
 
-struct Pruned {
-  NameSet wanted;  // By any consumer.
-  Plan::Node node;
-  NameSet read;  // From the inputs.
-  PlanPtr result;
+  // By any consumer.
+  ColumnSet& wanted() { return wanted_; }
+
+  // Once all consumers have said what they want: works out what it reads of each input.
+  const std::vector<ColumnSet>& FindReads() {
+    if (!wanted_.is_whole()) std::visit(Trim{wanted_}, trimmed_.emplace(plan_->node));
+    if (plan_->inputs.empty()) return read_;
+    for (const PlanPtr& input : plan_->inputs) read_.emplace_back(*input->schema);
+    for (size_t i = 0; i < plan_->schema->size(); ++i) {
+      const std::string& name = (*plan_->schema)[i].name;
+      if (wanted_.Has(i) && PassesOn(node(), name)) Read(name);
+    }
+    if (IsAnyOf<UserNode, RecursiveNode>(node())) {
+      for (ColumnSet& other : read_ | std::views::drop(1)) other.AddAll();
+    }
+    if (IsIdle(node(), wanted_)) return read_;
+    const std::function<bool(const Expr&)> note = [this](const Expr& part) {
+      if (part.is(Expr::Kind::kColumn)) Read(part.name);
+      return false;
+    };
+    for (const ExprPtr& expr : ExprsOf(node())) AnyNode(expr, note);
+    for (const std::string& name : NamedInputs(node(), *plan_->inputs[0]->schema)) Read(name);
+    return read_;
+  }
+
+  // The plan of the wanted columns, given those of its inputs.
+  PlanPtr Narrowed(std::vector<PlanPtr> inputs) {
+    const bool picks_its_own = plan_->as<ProjectNode>() != nullptr;
+    for (size_t i = 0; i < inputs.size() && !picks_its_own; ++i) {
+      inputs[i] = read_[i].SelectFrom(inputs[i]);
+    }
+    const auto* aggregate = std::get_if<AggregateNode>(&node());
+    if (aggregate != nullptr && aggregate->keys.empty() && aggregate->aggregates.empty()) {
+      return SingleRowPlan();
+    }
+    if (IsIdle(node(), wanted_)) return wanted_.SelectFrom(inputs[0]);
+    if (!trimmed_ && inputs == plan_->inputs) return plan_;
+    SchemaPtr schema = KnownSchema(inputs);
+    if (!trimmed_) trimmed_ = plan_->node;
+    return wanted_.SelectFrom(
+        schema ? Unchecked(*std::move(trimmed_), std::move(inputs), std::move(schema))
+               : Replan(*std::move(trimmed_), std::move(inputs)));
+  }
+
+ private:
+  const Plan::Node& node() const { return trimmed_ ? *trimmed_ : plan_->node; }
+
+  void Read(const std::string& name) {
+    for (ColumnSet& input : read_) input.Add(name);
+  }
+
+  // Null for the rarer nodes, whose schemas are worked out anew.
+  SchemaPtr KnownSchema(const std::vector<PlanPtr>& inputs) const {
+    if (IsAnyOf<FilterNode, SortNode, LimitNode>(node())) return inputs[0]->schema;
+    if (!IsAnyOf<ScanNode, ProjectNode, JoinNode, AggregateNode>(node())) return nullptr;
+    if (wanted_.is_whole()) return plan_->schema;
+    const auto* aggregate = plan_->as<AggregateNode>();
+    const size_t keys = aggregate != nullptr ? aggregate->keys.size() : 0;
+    const bool is_join = plan_->as<JoinNode>() != nullptr;
+    std::vector<Field> fields;
+    for (size_t i = 0; i < plan_->schema->size(); ++i) {
+      const Field& field = (*plan_->schema)[i];
+      const bool is_passed_on =
+          is_join && (read_[0].contains(field.name) || read_[1].contains(field.name));
+      if (wanted_.Has(i) || i < keys || is_passed_on) fields.push_back(field);
+    }
+    return MakeSchema(std::move(fields));
+  }
+
+  PlanPtr plan_;
+  ColumnSet wanted_;
+  // The node, unless all its columns are wanted.
+  std::optional<Plan::Node> trimmed_;
+  std::vector<ColumnSet> read_;
 };
 
 }  // namespace
@@ -69,50 +181,19 @@ struct Pruned {
 PlanPtr PruneColumns(const PlanPtr& root) {
   const std::vector<PlanPtr> order = InputsFirst(root);
   std::unordered_map<const Plan*, Pruned> pruned;
-  for (const Field& field : root->schema->fields()) pruned[root.get()].wanted.insert(field.name);
+  for (const PlanPtr& plan : order) pruned.try_emplace(plan.get(), plan);
+  pruned.at(root.get()).wanted().AddAll();
   for (const PlanPtr& plan : std::views::reverse(order)) {
-    auto& [wanted, node, read, result] = pruned[plan.get()];
-    node = plan->node;
-    std::visit(Trim{wanted}, node);
-    for (const std::string& name : wanted) {
-      if (PassesOn(node, name)) read.insert(name);
-    }
-    if (IsAnyOf<UserNode, RecursiveNode>(node)) {
-      for (const PlanPtr& other : plan->inputs | std::views::drop(1)) {
-        for (const Field& field : other->schema->fields()) read.insert(field.name);
-      }
-    }
-    if (!plan->inputs.empty() && !IsIdle(node, wanted)) {
-      for (const ExprPtr& expr : ExprsOf(node)) CollectColumns(expr, read);
-      for (std::string& name : NamedInputs(node, *plan->inputs[0]->schema)) {
-        read.insert(std::move(name));
-      }
-    }
-    for (const PlanPtr& input : plan->inputs) {
-      for (std::string& name : Among(*input->schema, read)) {
-        pruned[input.get()].wanted.insert(std::move(name));
-      }
-    }
+    const std::vector<ColumnSet>& read = pruned.at(plan.get()).FindReads();
+    for (size_t i = 0; i < read.size(); ++i) pruned.at(plan->inputs[i].get()).wanted().Add(read[i]);
   }
+  std::unordered_map<const Plan*, PlanPtr> done;
   for (const PlanPtr& plan : order) {
-    auto& [wanted, node, read, result] = pruned[plan.get()];
-    const bool picks_its_own = plan->as<ProjectNode>() != nullptr;
     std::vector<PlanPtr> inputs;
-    for (const PlanPtr& input : plan->inputs) {
-      const PlanPtr& narrowed = pruned[input.get()].result;
-      inputs.push_back(picks_its_own ? narrowed : Selected(narrowed, Among(*input->schema, read)));
-    }
-    const auto* aggregate = std::get_if<AggregateNode>(&node);
-    if (aggregate != nullptr && aggregate->keys.empty() && aggregate->aggregates.empty()) {
-      result = SingleRowPlan();
-    } else if (IsIdle(node, wanted)) {
-      result = inputs[0];
-    } else {
-      result = Replan(std::move(node), std::move(inputs));
-    }
-    result = Selected(result, Among(*plan->schema, wanted));
+    for (const PlanPtr& input : plan->inputs) inputs.push_back(done.at(input.get()));
+    done[plan.get()] = pruned.at(plan.get()).Narrowed(std::move(inputs));
   }
-  return pruned[root.get()].result;
+  return done.at(root.get());
 }
 
 }  // namespace tammar::internal

@@ -32,7 +32,12 @@ Split SplitConjuncts(const Exprs& conjuncts, const Schema& schema, bool drops_ro
 Split Through(const std::vector<NamedExpr>& columns, const Exprs& conjuncts, const Schema& schema) {
   constexpr size_t kLargestDefinition = 100;
   if (conjuncts.empty()) return {};
-  Replacements definitions = Definitions(columns);
+  NameSet read;
+  for (const ExprPtr& conjunct : conjuncts) CollectColumns(conjunct, read);
+  std::vector<NamedExpr> needed;
+  std::ranges::copy_if(columns, std::back_inserter(needed),
+                       [&](const NamedExpr& column) { return read.contains(column.name); });
+  Replacements definitions = Definitions(needed);
   std::erase_if(definitions, [](const auto& entry) {
     return TreeSize(entry.second, kLargestDefinition) == kLargestDefinition ||
            IsVolatile(entry.second);
@@ -61,6 +66,11 @@ void AddNew(const Exprs& added, Exprs& conjuncts) {
   for (const ExprPtr& conjunct : added) {
     if (!Contains(conjuncts, conjunct) || IsVolatile(conjunct)) conjuncts.push_back(conjunct);
   }
+}
+
+bool BeginsLongChain(const Plan& plan, int steps = 24) {
+  return steps == 0 || (IsAnyOf<FilterNode, ProjectNode>(plan.node) &&
+                        BeginsLongChain(*plan.inputs[0], steps - 1));
 }
 
 class FilterPusher : public TopDownRule<Exprs> {
@@ -94,10 +104,15 @@ class FilterPusher : public TopDownRule<Exprs> {
     if (moved.empty()) return Filtered(plan, std::move(held));
     ScanNode filtered = scan;
     AddNew(moved, filtered.filters);
-    return Filtered(Replan(std::move(filtered), {}), std::move(held));
+    return Filtered(Unchecked(std::move(filtered), {}, plan->schema), std::move(held));
   }
 
   PlanPtr PushInto(const FilterNode& filter, const PlanPtr& plan, const Exprs& conjuncts) {
+    // In a long chain, ever more conjuncts would be restated for each projection.
+    constexpr size_t kManyConjuncts = 32;
+    if (conjuncts.size() >= kManyConjuncts && BeginsLongChain(*plan)) {
+      return Filtered(PushInto(filter, plan, {}), conjuncts);
+    }
     Exprs all;
     // AND takes numbers for truth values, which a filter does not.
     for (const ExprPtr& conjunct : Conjuncts(filter.condition)) {
@@ -195,7 +210,8 @@ class FilterPusher : public TopDownRule<Exprs> {
   PlanPtr PushInto(JoinNode join, const PlanPtr& plan, Exprs above) {
     const Schema& left = *plan->inputs[0]->schema;
     const Schema& right = *plan->inputs[1]->schema;
-    const SchemaPtr both = SideBySide(left, right);
+    const bool emits_both = OutputsLeft(join.kind) && OutputsRight(join.kind);
+    const SchemaPtr both = emits_both ? plan->schema : SideBySide(left, right);
     if (join.kind == JoinKind::kInner) AddNew(std::exchange(above, {}), join.conditions);
     Exprs to_left;
     Exprs to_right;
@@ -216,9 +232,9 @@ class FilterPusher : public TopDownRule<Exprs> {
     if (OutputsRight(join.kind) && !KeepsUnmatchedLeft(join.kind)) {
       move(Onto(right, above, *plan->schema, join.kind != JoinKind::kRight), above, to_right);
     }
-    return Filtered(Replan(std::move(join), {Push(plan->inputs[0], std::move(to_left)),
-                                             Push(plan->inputs[1], std::move(to_right))}),
-                    std::move(above));
+    std::vector<PlanPtr> inputs = {Push(plan->inputs[0], std::move(to_left)),
+                                   Push(plan->inputs[1], std::move(to_right))};
+    return Filtered(Unchecked(std::move(join), std::move(inputs), plan->schema), std::move(above));
   }
 };
 

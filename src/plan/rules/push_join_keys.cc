@@ -59,7 +59,7 @@ class KeyPusher : public TopDownRule<Offers> {
         filtered.runtime_filters.push_back({offer.column, offer.id});
         taken_.insert(offer.id);
       }
-      return Replan(std::move(filtered), {});
+      return Unchecked(std::move(filtered), {}, plan->schema);
     }
     if (const auto* project = plan->as<ProjectNode>()) {
       offers = Through(project->columns, offers);
@@ -116,7 +116,7 @@ class KeyPusher : public TopDownRule<Offers> {
     PlanPtr probe = Visit(plan->inputs[0], std::move(to_left));
     std::erase_if(join.runtime_filters,
                   [&](const auto& entry) { return !taken_.contains(entry.second); });
-    return Replan(std::move(join), {std::move(probe), std::move(build)});
+    return Unchecked(std::move(join), {std::move(probe), std::move(build)}, plan->schema);
   }
 
   static bool HasKnownType(const ExprPtr& expr, const Schema& schema) {

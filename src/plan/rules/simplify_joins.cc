@@ -41,7 +41,7 @@ class Simplifier : public TopDownRule<NameSet> {
 
  private:
   PlanPtr Rewrite(const PlanPtr& plan, NameSet rejected) override {
-    if (const auto* join = plan->as<JoinNode>()) return SimplifyJoin(*join, *plan, rejected);
+    if (const auto* join = plan->as<JoinNode>()) return SimplifyJoin(*join, plan, rejected);
     if (const auto* filter = plan->as<FilterNode>()) {
       if (PlanPtr simplified = FilterMark(*filter, plan->inputs[0], rejected)) return simplified;
       AddRejectedColumns(filter->condition, rejected);
@@ -56,21 +56,23 @@ class Simplifier : public TopDownRule<NameSet> {
     return WithInputs(plan, VisitInputs(plan, rejected));
   }
 
-  PlanPtr SimplifyJoin(JoinNode join, const Plan& plan, const NameSet& rejected) {
+  PlanPtr SimplifyJoin(JoinNode join, const PlanPtr& plan, const NameSet& rejected) {
     const auto among = [&](const PlanPtr& side, bool is_emitted) {
       NameSet names = is_emitted ? rejected : NameSet();
       std::erase_if(names, [&](const std::string& name) { return !side->schema->Find(name); });
       return names;
     };
-    NameSet left = among(plan.inputs[0], OutputsLeft(join.kind));
+    NameSet left = among(plan->inputs[0], OutputsLeft(join.kind));
     // To drop a second match early would hide its error.
     NameSet right =
-        among(plan.inputs[1], OutputsRight(join.kind) && join.kind != JoinKind::kSingle);
+        among(plan->inputs[1], OutputsRight(join.kind) && join.kind != JoinKind::kSingle);
     join.kind = Narrowed(join.kind, !left.empty(), !right.empty());
     if (!KeepsUnmatchedLeft(join.kind)) AddRejectedColumns(Conjunction(join.conditions), left);
     if (!KeepsUnmatchedRight(join.kind)) AddRejectedColumns(Conjunction(join.conditions), right);
-    return Replan(std::move(join), {Visit(plan.inputs[0], std::move(left)),
-                                    Visit(plan.inputs[1], std::move(right))});
+    std::vector<PlanPtr> inputs = {Visit(plan->inputs[0], std::move(left)),
+                                   Visit(plan->inputs[1], std::move(right))};
+    if (join.kind == plan->as<JoinNode>()->kind) return WithInputs(plan, std::move(inputs));
+    return Replan(std::move(join), std::move(inputs));
   }
 
   PlanPtr FilterMark(const FilterNode& filter, const PlanPtr& input, NameSet rejected) {
@@ -82,7 +84,7 @@ class Simplifier : public TopDownRule<NameSet> {
       if (std::erase_if(rest, [&](const ExprPtr& e) { return *e == *test; }) == 0) continue;
       AddRejectedColumns(Conjunction(rest), rejected);
       const JoinNode filtering{is_semi ? JoinKind::kSemi : JoinKind::kAnti, join->conditions};
-      return Filtered(Extended(SimplifyJoin(filtering, *input, rejected),
+      return Filtered(Extended(SimplifyJoin(filtering, input, rejected),
                                {{join->mark, Literal(Value::Bool(is_semi))}}),
                       std::move(rest));
     }
