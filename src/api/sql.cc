@@ -39,17 +39,18 @@ class ContextHost : public sql::Host {
 
   Batch Run(const PlanPtr& plan) override {
     constexpr size_t kRowsAtOnce = 4096;
-    return Concatenate(ImportTable(*session_.Collect(plan), kRowsAtOnce));
+    return internal::Concatenate(ImportTable(*session_.Collect(plan), kRowsAtOnce));
   }
 
-  PlanPtr Store(const PlanPtr& plan) override {
-    const PlanPtr stored = Access::Get(context_.ReadDataset(session_.Compute(plan)));
-    std::vector<NamedExpr> columns;
-    for (const auto& [name, type] : plan->schema->fields()) {
-      const bool fits = type.is(TypeId::kUnknown) || type == stored->schema->TypeOf(name);
-      columns.push_back({name, fits ? ColumnRef(name) : CastTo(ColumnRef(name), type)});
+  PlanPtr Store(const PlanPtr& plan) override { return ScanPlan(session_.Store(plan)); }
+
+  PlanPtr Concatenate(const std::vector<PlanPtr>& parts) override {
+    std::vector<StoredTablePtr> tables;
+    for (const PlanPtr& part : parts) {
+      tables.push_back(std::static_pointer_cast<const StoredTable>(part->as<ScanNode>()->table));
     }
-    return Projected(stored, std::move(columns));
+    const auto store = [&](const StoredTablePtr& tail) { return session_.Store(ScanPlan(tail)); };
+    return ScanPlan(StoredTable::Concatenate(parts[0]->schema, tables)->Compacted(store));
   }
 
   std::string Explain(const PlanPtr& plan, bool analyze) override {

@@ -1,7 +1,12 @@
-// ASOF JOIN: equalities, and one inequality between the two sides.
+// ASOF JOIN. Of the right rows that meet all conditions, a left row takes the one that is nearest
+// in the one inequality between the sides.
+#include <algorithm>
+
+#include "expr/evaluator.h"
 #include "plan/order.h"
 #include "plan/rewrite.h"
 #include "sql/binder.h"
+#include "sql/windows.h"
 
 namespace tammar::internal::sql {
 namespace {
@@ -10,53 +15,131 @@ bool IsOver(const PlanPtr& plan, const ExprPtr& value) {
   return !ColumnsOf(value).empty() && Covers(*plan->schema, value);
 }
 
-// The operator takes bare columns.
-ExprPtr AsColumnOf(const Environment& env, PlanPtr& plan, const ExprPtr& value) {
-  if (value->is(Expr::Kind::kColumn)) return value;
-  const std::string id = env.statement->NewId("key");
-  plan = Extended(plan, {{id, value}});
-  return ColumnRef(id);
-}
+class AsofBinder {
+ public:
+  AsofBinder(const Environment& env, const PlanPtr& left, const PlanPtr& right,
+             const std::vector<ExprPtr>& conditions, ast::Span span)
+      : env_(env), left_(left), conditions_(conditions) {
+    static const NameSet kComparisons = {"=", "<", "<=", ">", ">="};
+    int inequalities = 0;
+    for (const ExprPtr& test : conditions) {
+      const bool is_comparison = test->is(Expr::Kind::kCall) && kComparisons.contains(test->name);
+      const bool is_mirrored = is_comparison && IsOver(right, test->args[0]);
+      if (!is_comparison || !IsOver(left, test->args[is_mirrored ? 1 : 0]) ||
+          !IsOver(right, test->args[is_mirrored ? 0 : 1])) {
+        (Covers(*right->schema, test) ? of_right_ : others_).push_back(test);
+        continue;
+      }
+      const ExprPtr& of_left = test->args[is_mirrored ? 1 : 0];
+      const ExprPtr& of_right = test->args[is_mirrored ? 0 : 1];
+      if (test->name == "=") {
+        options_.left.keys.push_back(of_left);
+        options_.right.keys.push_back(of_right);
+        continue;
+      }
+      ++inequalities;
+      options_.left.time = of_left;
+      options_.right.time = of_right;
+      options_.is_strict = test->name.size() == 1;
+      options_.direction = test->name.starts_with('>') != is_mirrored ? AsofDirection::kBackward
+                                                                      : AsofDirection::kForward;
+    }
+    if (inequalities != 1) {
+      env.Fail(span, "an ASOF JOIN needs exactly one of <, <=, > and >= between its sides");
+    }
+  }
+
+  struct Matches {
+    // Each left row, with the columns of its match or with nulls, and perhaps further ones.
+    PlanPtr plan;
+    // A column that is null where there is no match.
+    ExprPtr time;
+  };
+
+  Matches LeftJoin(const PlanPtr& right) const {
+    const auto is_correlated = [&](const PlanPtr& plan) {
+      return !env_.statement->OuterColumns(plan).empty();
+    };
+    const bool suits_operator =
+        others_.empty() && IsOnAxis(options_.left.time, left_) &&
+        IsOnAxis(options_.right.time, right) &&
+        !is_correlated(MakePlan(JoinNode{JoinKind::kInner, conditions_}, {left_, right}));
+    return suits_operator ? ByMerging(right) : ByPairs(right);
+  }
+
+ private:
+  static bool IsOnAxis(const ExprPtr& time, const PlanPtr& side) {
+    const TypeId id = TypeOf(time, *side->schema).id();
+    return id == TypeId::kUnknown || (id >= TypeId::kInt8 && id <= TypeId::kDuration);
+  }
+
+  ExprPtr AsColumnOf(PlanPtr& plan, const ExprPtr& value) const {
+    if (value->is(Expr::Kind::kColumn)) return value;
+    const std::string id = env_.statement->NewId("key");
+    plan = Extended(plan, {{id, value}});
+    return ColumnRef(id);
+  }
+
+  // The operator takes bare columns.
+  PlanPtr WithBareColumns(PlanPtr plan, AsofOptions::Side& side) const {
+    side.time = AsColumnOf(plan, side.time);
+    for (ExprPtr& key : side.keys) key = AsColumnOf(plan, key);
+    return plan;
+  }
+
+  Matches ByMerging(const PlanPtr& right) const {
+    AsofOptions options = options_;
+    const PlanPtr wider_left = WithBareColumns(left_, options.left);
+    const PlanPtr wider_right = WithBareColumns(Filtered(right, of_right_), options.right);
+    options.columns = ColumnRefs(wider_right->schema->names());
+    return {AsofPlan(options, wider_left, wider_right), options.right.time};
+  }
+
+  // Makes all pairs that meet the conditions, and keeps each left row's nearest.
+  Matches ByPairs(PlanPtr right) const {
+    const ExprPtr time = AsColumnOf(right, options_.right.time);
+    const std::string row = env_.statement->NewId("row");
+    const std::string rank = env_.statement->NewId("rank");
+    const PlanPtr pairs = MakePlan(JoinNode{JoinKind::kLeft, conditions_},
+                                   {Ranked(left_, "row_number", row, {}), right});
+    const SortKey nearest{time, /*descending=*/options_.direction == AsofDirection::kBackward};
+    const ExprPtr one = Literal(Value::Integer(TypeId::kInt64, 1));
+    return {Filtered(Ranked(pairs, "row_number", rank, {ColumnRef(row)}, {nearest}),
+                     {Call("=", {ColumnRef(rank), one})}),
+            time};
+  }
+
+  const Environment& env_;
+  const PlanPtr left_;
+  const std::vector<ExprPtr>& conditions_;
+  AsofOptions options_;
+  // The conditions that `options_` cannot hold.
+  std::vector<ExprPtr> of_right_;
+  std::vector<ExprPtr> others_;
+};
 
 }  // namespace
 
 PlanPtr JoinAsof(const Environment& env, const PlanPtr& left, const PlanPtr& right, JoinKind kind,
                  const std::vector<ExprPtr>& conditions, ast::Span span) {
-  static const NameSet kComparisons = {"=", "<", "<=", ">", ">="};
-  if (kind != JoinKind::kInner && kind != JoinKind::kLeft)
-    env.Refuse(span, "an ASOF JOIN other than inner or left");
-  AsofOptions options;
-  PlanPtr wider_left = left;
-  PlanPtr wider_right = right;
-  int inequalities = 0;
-  for (const ExprPtr& test : conditions) {
-    const bool is_comparison = test->is(Expr::Kind::kCall) && kComparisons.contains(test->name);
-    const bool is_mirrored = is_comparison && IsOver(right, test->args[0]);
-    if (!is_comparison || !IsOver(left, test->args[is_mirrored ? 1 : 0]) ||
-        !IsOver(right, test->args[is_mirrored ? 0 : 1])) {
-      env.Refuse(span, "an ASOF JOIN condition other than =, <, <=, > or >= between its sides");
-    }
-    const ExprPtr of_left = AsColumnOf(env, wider_left, test->args[is_mirrored ? 1 : 0]);
-    const ExprPtr of_right = AsColumnOf(env, wider_right, test->args[is_mirrored ? 0 : 1]);
-    if (test->name == "=") {
-      options.left.keys.push_back(of_left);
-      options.right.keys.push_back(of_right);
-      continue;
-    }
-    ++inequalities;
-    options.left.time = of_left;
-    options.right.time = of_right;
-    options.is_strict = test->name.size() == 1;
-    options.direction = test->name.starts_with('>') != is_mirrored ? AsofDirection::kBackward
-                                                                   : AsofDirection::kForward;
+  const AsofBinder binder(env, left, right, conditions, span);
+  const SchemaPtr output =
+      OutputsRight(kind) ? SideBySide(*left->schema, *right->schema) : left->schema;
+  if (!KeepsUnmatchedRight(kind)) {
+    const auto [joined, time] = binder.LeftJoin(right);
+    if (kind == JoinKind::kLeft) return Selected(joined, output->names());
+    const ExprPtr test = Call(kind == JoinKind::kAnti ? "is_null" : "is_not_null", {time});
+    return Selected(Filtered(joined, {test}), output->names());
   }
-  if (inequalities != 1)
-    env.Fail(span, "an ASOF JOIN needs exactly one of <, <=, > and >= between its sides");
-  options.columns = ColumnRefs(wider_right->schema->names());
-  PlanPtr joined = AsofPlan(options, wider_left, wider_right);
-  if (kind == JoinKind::kInner)
-    joined = Filtered(joined, {Call("is_not_null", {options.right.time})});
-  return Selected(joined, SideBySide(*left->schema, *right->schema)->names());
+  // Each left row learns the number of its match, and an outer join by numbers does the rest.
+  const std::string number = env.statement->NewId("row");
+  const std::string match = env.statement->NewId("match");
+  const PlanPtr numbered = Ranked(right, "row_number", number, {});
+  std::vector<NamedExpr> columns = ColumnRefs(left->schema->names());
+  columns.push_back({match, ColumnRef(number)});
+  const PlanPtr matches = Projected(binder.LeftJoin(numbered).plan, std::move(columns));
+  const JoinNode join{kind, {Call("=", {ColumnRef(match), ColumnRef(number)})}};
+  return Selected(MakePlan(join, {matches, numbered}), output->names());
 }
 
 }  // namespace tammar::internal::sql

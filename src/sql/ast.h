@@ -123,18 +123,18 @@ struct Expr {
     /// argument, like_escape ilike_escape; with one, neg pos ~ @ ! not is_null is_not_null; with
     /// two or more, and or. NOT LIKE, NOT IN and their kin are a `not` around the plain form.
     kOperator,
-    kBetween,     ///< The value and its two bounds.
-    kIn,          ///< The value, and then the items in brackets.
-    kInList,      ///< `x IN list`, without brackets.
-    kCase,        ///< When, then, ..., else. A subject has become a `=` in each condition.
-    kCast,        ///< Of args[0] to `type`. A literal with a type before it is one too.
-    kTryCast,     ///< As kCast.
-    kCollate,     ///< `text` is the collation in lower case, such as "nocase.noaccent".
-    kField,       ///< `(args[0]).text`. A plain dotted name is a kName instead.
-    kSubscript,   ///< `args[0][args[1]]`.
-    kSlice,       ///< The value, first, last and step. An absent one is null.
-    kLambda,      ///< `path` has the parameters, and args[0] is the body.
-    kNamed,       ///< The argument `text := args[0]` of a call.
+    kBetween,    ///< The value and its two bounds.
+    kIn,         ///< The value, and then the items in brackets.
+    kInList,     ///< `x IN list`, without brackets.
+    kCase,       ///< When, then, ..., else. A subject has become a `=` in each condition.
+    kCast,       ///< Of args[0] to `type`. A literal with a type before it is one too.
+    kTryCast,    ///< As kCast.
+    kCollate,    ///< `text` is the collation in lower case, such as "nocase.noaccent".
+    kField,      ///< `(args[0]).text`. A plain dotted name is a kName instead.
+    kSubscript,  ///< `args[0][args[1]]`.
+    kSlice,      ///< The value, first, last and step. An absent one is null.
+    kLambda,     ///< `path` has the parameters, and args[0] is the body.
+    kNamed,      ///< The argument `text := args[0]` of a call.
     /// `text` is the function in lower case. `a.b.f(x)` has `path` a, b, which may be a schema or
     /// the first argument. After anything but a name, the receiver is args[0] already. `count(*)`
     /// has no argument.
@@ -322,8 +322,8 @@ struct Show {
 struct Cte {
   Alias alias;
   QueryPtr query;
-  /// Of USING KEY.
-  Exprs key;
+  /// Of USING KEY: columns and aggregates.
+  std::vector<Item> key;
 };
 
 struct Limit {

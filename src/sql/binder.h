@@ -14,7 +14,11 @@ Relation BindTable(const Environment& env, const ast::TableRef& table);
 /// `env` with the names that the WITH of `query` defines.
 Environment WithCtes(const Environment& env, const ast::Query& query);
 /// Nothing if no CTE in sight has that name.
-std::optional<Relation> FindCte(const Environment& env, const ast::Name& name);
+std::optional<Relation> FindCte(const Environment& env, const ast::Names& path);
+/// A CTE of WITH RECURSIVE, which may or may not read itself.
+Relation BindRecursiveCte(const Environment& env, const ast::Cte& cte);
+/// Gives the columns those names that the CTE lists.
+Relation WithCteNames(const Environment& env, Relation rows, const ast::Cte& cte);
 
 // These include the ORDER BY and LIMIT of `query`.
 Relation BindSelect(const Environment& env, const ast::Select& select, const ast::Query& query);
@@ -22,6 +26,9 @@ Relation Ordered(const Environment& env, const Relation& rows, const ast::Query&
 
 Relation BindSetOperation(const Environment& env, const ast::SetOperation& operation,
                           ast::Span span);
+/// As BindSetOperation, with `inputs` in place of the operands.
+Relation Combined(const Environment& env, const ast::SetOperation& operation,
+                  std::vector<Relation> inputs, ast::Span span);
 /// `relations` are as wide as each other. Gives their plans the names `ids` and common types.
 std::vector<PlanPtr> InCommonTypes(const std::vector<Relation>& relations,
                                    const std::vector<std::string>& ids);

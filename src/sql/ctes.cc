@@ -12,14 +12,13 @@ Environment WithCtes(const Environment& env, const ast::Query& query) {
   for (const ast::Cte& cte : query.ctes) {
     const std::string name = AsciiLower(cte.alias.name.text);
     if (ctes->own.contains(name)) env.Fail(cte.alias.name.span, "WITH defines the name twice");
-    if (query.is_recursive) {
-      ctes->own.emplace(name, env.ErrorAt(cte.alias.name.span, "WITH RECURSIVE is not supported"));
+    if (!query.is_recursive && !cte.key.empty()) {
+      env.Fail(cte.alias.name.span, "USING KEY needs WITH RECURSIVE");
     }
     try {
-      Relation rows = BindQuery(inner, *cte.query);
-      ast::Names names = cte.alias.columns;
-      names.resize(std::min(names.size(), rows.columns.size()));
-      ctes->own.insert_or_assign(name, WithColumnNames(env, std::move(rows), names));
+      Relation rows =
+          query.is_recursive ? BindRecursiveCte(inner, cte) : BindQuery(inner, *cte.query);
+      ctes->own.insert_or_assign(name, WithCteNames(env, std::move(rows), cte));
     } catch (const Error& error) {
       if (error.fault() != Fault::kQuery) throw;
       ctes->own.insert_or_assign(name, error);
@@ -28,8 +27,16 @@ Environment WithCtes(const Environment& env, const ast::Query& query) {
   return inner;
 }
 
-std::optional<Relation> FindCte(const Environment& env, const ast::Name& name) {
-  const std::string key = AsciiLower(name.text);
+Relation WithCteNames(const Environment& env, Relation rows, const ast::Cte& cte) {
+  ast::Names names = cte.alias.columns;
+  names.resize(std::min(names.size(), rows.columns.size()));
+  return WithColumnNames(env, std::move(rows), names);
+}
+
+std::optional<Relation> FindCte(const Environment& env, const ast::Names& path) {
+  const bool is_recurring = path.size() == 2 && AsciiLower(path[0].text) == "recurring";
+  if (path.size() != 1 && !is_recurring) return std::nullopt;
+  const std::string key = AsciiLower(PathText(path));
   for (const Ctes* ctes = env.ctes.get(); ctes != nullptr; ctes = ctes->enclosing.get()) {
     const auto found = ctes->own.find(key);
     if (found == ctes->own.end()) continue;

@@ -75,6 +75,7 @@ class Statement {
   bool has_outer_columns = false;
   int depth = 0;
   int macro_calls = 0;
+  int ctes_bound_again = 0;
 
  private:
   std::unordered_map<std::string, int> uses_;

@@ -16,6 +16,8 @@ class Host {
   virtual Batch Run(const PlanPtr& plan) = 0;
   /// Runs `plan`, keeps its rows, and gives a plan that reads them under the same schema.
   virtual PlanPtr Store(const PlanPtr& plan) = 0;
+  /// One plan for the rows of `parts` in turn. Each has come from Store or from here.
+  virtual PlanPtr Concatenate(const std::vector<PlanPtr>& parts) = 0;
   virtual std::string Explain(const PlanPtr& plan, bool analyze) = 0;
 
   /// The table function that reads `location`, if it names files of a known format.

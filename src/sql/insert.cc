@@ -103,15 +103,24 @@ Inserted BindInsert(const Environment& env, const ast::Insert& insert, ast::Span
   if (table == nullptr || !table->rules)
     env.Fail(place, "INSERT needs a table that CREATE TABLE made");
   const PlanPtr rows = env.statement->host->Store(InsertBinder(env, insert, *table).Bind(span));
+  std::vector<PlanPtr> parts = table->parts;
+  parts.push_back(rows);
+  const PlanPtr whole = env.statement->host->Concatenate(parts);
   // If another thread has dropped the table since, it is as if these rows had come just before.
-  const auto append = [rows, name = entry->name, rules = table->rules](Catalog& catalog) {
+  const auto append = [rows, whole, seen = table->parts, name = entry->name,
+                       rules = table->rules](Catalog& catalog) {
     const auto found = catalog.relations.find(name.Key());
     const auto* newest = found == catalog.relations.end()
                              ? nullptr
                              : std::get_if<TableEntry>(&found->second->definition);
     if (newest == nullptr || newest->rules != rules) return;
     TableEntry longer = *newest;
-    longer.parts.push_back(rows);
+    if (longer.parts == seen) {
+      longer.parts = {whole};
+    } else {
+      // Another thread has added rows meanwhile.
+      longer.parts.push_back(rows);
+    }
     Catalog::Put(catalog.relations, name, std::move(longer));
   };
   return {append, rows};

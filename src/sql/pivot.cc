@@ -6,6 +6,7 @@
 #include "plan/order.h"
 #include "plan/rewrite.h"
 #include "sql/binder.h"
+#include "sql/cell_binder.h"
 #include "sql/constants.h"
 #include "sql/naming.h"
 #include "sql/select_list.h"
@@ -19,19 +20,6 @@ constexpr size_t kMostPivotColumns = 10'000;
 struct Choice {
   std::vector<std::string> name;
   std::vector<ExprPtr> conditions;
-};
-
-// Leaves aggregates in the expression, so that each choice can give them its conditions.
-class CellBinder : public QueryBinder {
- public:
-  using QueryBinder::QueryBinder;
-
- protected:
-  ExprPtr BindAggregate(const ast::Expr& call) override {
-    if (!clause().has_aggregates) return QueryBinder::BindAggregate(call);
-    const auto inside = Visit({"another aggregate function"});
-    return AggregateRef(BindAggregateCall(call));
-  }
 };
 
 ExprPtr Narrowed(const ExprPtr& cell, std::vector<ExprPtr> conditions) {

@@ -118,12 +118,18 @@ std::vector<PlanPtr> InCommonTypes(const std::vector<Relation>& relations,
 
 Relation BindSetOperation(const Environment& env, const ast::SetOperation& operation,
                           ast::Span span) {
+  std::vector<Relation> inputs;
+  for (const ast::QueryPtr& operand : operation.operands) {
+    inputs.push_back(BindQuery(env, *operand));
+  }
+  return Combined(env, operation, std::move(inputs), span);
+}
+
+Relation Combined(const Environment& env, const ast::SetOperation& operation,
+                  std::vector<Relation> inputs, ast::Span span) {
   using enum ast::SetOperation::Kind;
   const std::string_view word =
       operation.kind == kUnion ? "UNION" : (operation.kind == kExcept ? "EXCEPT" : "INTERSECT");
-  std::vector<Relation> inputs;
-  for (const ast::QueryPtr& operand : operation.operands)
-    inputs.push_back(BindQuery(env, *operand));
   if (operation.by_name) {
     if (operation.kind != kUnion) env.Refuse(span, Cat(word, " BY NAME"));
     inputs = AlignedByName(env, inputs, span);

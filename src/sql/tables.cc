@@ -143,7 +143,7 @@ Relation BindNamedTable(const Environment& env, const ast::Names& path, const as
   const auto named = [&](Relation rows) {
     return alias.columns.empty() ? rows : WithColumnNames(env, std::move(rows), alias.columns);
   };
-  if (const std::optional<Relation> cte = path.size() == 1 ? FindCte(env, path[0]) : std::nullopt) {
+  if (const std::optional<Relation> cte = FindCte(env, path)) {
     return named(env.Instance(*cte, table));
   }
   if (const auto* entry = catalog.Find(catalog.relations, path)) {

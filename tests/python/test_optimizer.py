@@ -4,11 +4,13 @@ import random
 import re
 
 import duckdb
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import tammar
+from bench import planning
 from bench.answers import difference
 from tammar import _core
 
@@ -419,3 +421,29 @@ def test_long_chain_of_columns(ctx):
     for _ in range(500):
         stream = stream.with_columns_sql("(id + id) % 11 as id")
     assert stream.filter_sql("id > 1").collect().item() == 3 * 2**500 % 11
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "from failing limit 0",
+        "select n, count(*) from failing group by n order by n limit 0",
+        "from failing where 1 > 2",
+        "from failing a join failing b on false",
+        "from failing semi join (from failing limit 0) b on true",
+        "with recursive t(n) as (from failing union from t) from t limit 0",
+    ],
+)
+def test_a_result_that_must_be_empty_runs_nothing(ctx, sql):
+    source = ctx.from_polars(pl.DataFrame({"n": [1]}))
+    ctx.register("failing", source.transform(lambda frame: 1 / 0, {"n": pa.int64()}))
+    assert ctx.sql(sql).collect().is_empty()
+
+
+def test_a_constant_filter_that_is_cast_keeps_its_rows(ctx):
+    assert len(ctx.sql("from range(3) where cast(true as boolean)").collect()) == 3
+
+
+def test_a_long_chain_of_filters_keeps_them_all(ctx):
+    sql = planning.chained_ctes(100)
+    assert sorted(ctx.sql(sql).collect().rows()) == sorted(duckdb.sql(sql).fetchall())

@@ -27,12 +27,7 @@ ast::Query Grammar::AcceptWith() {
     if (!is_new)
       source().Fail(cte.alias.name.span, "WITH defines '", cte.alias.name.text, "' twice");
     if (At("(")) cte.alias.columns = ParseNamesInBrackets();
-    if (Accept({"using", "key"})) {
-      for (const ast::Item& key : InBrackets([&] { return ParseItems(); })) {
-        if (key.alias) Refuse(key.alias.span, "an alias in USING KEY");
-        cte.key.push_back(key.value);
-      }
-    }
+    if (Accept({"using", "key"})) cte.key = InBrackets([&] { return ParseItems(); });
     Expect("as");
     if (!Accept("materialized")) Accept({"not", "materialized"});
     if (At("(") && Peek(1).is_any({"insert", "update", "delete", "merge", "copy"})) {

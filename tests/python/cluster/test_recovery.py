@@ -279,6 +279,27 @@ def test_a_dataset_outlives_one_worker_after_another(cluster):
         dataset.to_arrow()
 
 
+def test_a_table_outlives_one_worker_after_another(cluster):
+    context = tammar.Context(cluster)
+    context.sql("create table t as from range(1000); insert into t values (7)")
+    total = context.sql("select sum(range) from t")
+    for pid in cluster.worker_pids:
+        os.kill(pid, signal.SIGKILL)
+        wait_until(lambda pid=pid: pid not in cluster.worker_pids)
+        wait_until_whole(cluster)
+        assert total.collect().item() == sum(range(1000)) + 7
+
+
+def test_a_recursion_outlives_a_worker_that_holds_its_rounds(cluster):
+    sql = """
+        with recursive t(n) as (from range(20000) union select n + 20000 from t where n < 60000)
+        select count(*), sum(n) from t"""
+    # The first runs have too few steps for this fault.
+    context = configured(cluster, batch_rows=500, _faults=[fault(worker=0, step=8)])
+    assert context.sql(sql).collect().row(0) == (80_000, sum(range(80_000)))
+    assert context.last_run.workers_lost == 1
+
+
 def test_a_worker_that_is_dropped_and_added_again(cluster, tmp_path):
     class Waiting(Numbers):
         def execute(self, channel, number):

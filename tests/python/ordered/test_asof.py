@@ -158,8 +158,40 @@ def test_sql_sorts_only_what_is_not_in_order(ctx, market, capsys):
     assert "Sort" not in capsys.readouterr().out
     with pytest.raises(tammar.QueryError, match="exactly one of"):
         ctx.sql("select * from trades t asof join quotes q on t.symbol = q.symbol")
-    with pytest.raises(tammar.QueryError, match="ASOF FULL JOIN"):
-        ctx.sql("select * from trades asof full join quotes using (time)")
+
+
+SIDES = """
+    with a as (select nullif(i % 4, 3) k, nullif(i * 7 % 23, 5) t, i % 2 x from range(30) r(i)),
+    b as (select nullif(i % 5, 3) k, nullif(i * 3, 6) t, i % 3 y from range(12) r(i))"""
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *(
+            f"from a asof {kind} join b on a.k = b.k and a.t {test} b.t"
+            for kind in ["right", "full", "semi", "anti"]
+            for test in [">=", "<"]
+        ),
+        *(
+            f"from a asof {kind} join b on a.t > b.t and {more}"
+            for kind in ["", "left"]
+            for more in ["y = 0", "x = 0", "x + y = 1", "a.k is not distinct from b.k"]
+        ),
+        "from a asof left join b on a.t::text <= b.t::text",
+        "from a asof full join b using (k, t)",
+    ],
+)
+def test_sql_has_every_kind_and_further_conditions(each_ctx, query):
+    sql = f"{SIDES} {query} order by all"
+    assert each_ctx.sql(sql).collect().rows() == duckdb.sql(sql).fetchall()
+
+
+def test_sql_in_a_correlated_subquery(ctx):
+    inner = "select sum(b.t) from (from a where x = {}) a asof join b on a.t >= b.t"
+    sql = f"{SIDES} select ({inner.format('i')}) from range(3) r(i) order by i"
+    expected = [duckdb.sql(f"{SIDES} {inner.format(i)}").fetchone() for i in range(3)]
+    assert ctx.sql(sql).collect().rows() == expected
 
 
 def ordered(context, **columns):
