@@ -5,6 +5,8 @@
 #include "expr/calendar.h"
 #include "expr/evaluator.h"
 #include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/quantiles.h"
+#include "ops/window/functions.h"
 #include "sql/built_in_macros.h"
 #include "sql/constants.h"
 #include "sql/expression_binder.h"
@@ -32,15 +34,28 @@ ast::Expr WithReceiverFirst(ast::Expr call) {
   return call;
 }
 
-// The fractions that pick the same values when these are sorted the other way.
-ExprPtr Reversed(const ExprPtr& fraction, bool is_discrete) {
-  if (fraction->is_call("list_value")) {
-    return MapChildren(fraction, [&](const ExprPtr& it) { return Reversed(it, is_discrete); });
-  }
-  const ExprPtr one = IntegerLiteral(1);
-  if (!is_discrete) return Call("-", {one, fraction});
-  // A negative fraction counts from the top, but zero has no sign.
-  return Call("case", {Call("=", {fraction, IntegerLiteral(0)}), one, Call("neg", {fraction})});
+// For the quantile of rows that are sorted by one key. A negative fraction counts from the greatest
+// value, and as a double even zero has a sign.
+void MoveDirectionIntoFractions(AggregateCall& call) {
+  FunctionOf(call);
+  const Fractions fractions(call);
+  if (fractions.is_descending())
+    Fail(Fault::kQuery, "a sorted quantile takes no negative fraction");
+  const bool is_descending = call.order[0].descending;
+  call.order.clear();
+  if (!is_descending) return;
+  std::vector<ExprPtr> negated;
+  for (const double fraction : fractions.values())
+    negated.push_back(Literal(Value::Double(-fraction)));
+  call.args[1] = fractions.is_list() ? Call("list_value", std::move(negated)) : negated[0];
+}
+
+// Whether `value` is the same for rows that agree in `args`.
+bool FollowsFrom(const ExprPtr& value, const std::vector<ExprPtr>& args) {
+  if (std::ranges::any_of(args, [&](const ExprPtr& arg) { return *arg == *value; })) return true;
+  return !value->is(Expr::Kind::kColumn) &&
+         std::ranges::all_of(value->args,
+                             [&](const ExprPtr& part) { return FollowsFrom(part, args); });
 }
 
 }  // namespace
@@ -60,10 +75,17 @@ ExprPtr ExpressionBinder::BindCall(const ast::Expr& call) {
   }
   if (!call.path.empty() && !IsSchemaOfFunctions(call.path))
     return BindCall(WithReceiverFirst(call));
+<<<<<<< HEAD
   if (const MacroEntry* macro = BuiltInMacro(call.text)) return BindMacro(*macro, call);
   if (JsonCallNames().contains(call.text)) return BindJsonCall(*this, call);
+=======
+  const MacroEntry* macro = BuiltInMacro(call.text);
+  if (macro != nullptr && !IsAggregate(call)) return BindMacro(*macro, call);
+>>>>>>> e3a7ce2 (Bind fill's own order, sorted quantiles and modes, and histograms as tables)
   if (call.clauses && call.clauses->window) return BindWindow(call);
   if (IsAggregate(call)) return BindAggregate(call);
+  if (IsWindowFunction(call.text))
+    env_.Fail(call.span, "the window function '", call.text, "' needs OVER");
   if (call.clauses) {
     if (!IsScalarFunction(call.text)) FailUnknownFunction(call, "aggregate function");
     env_.Fail(call.span, "DISTINCT, FILTER, ORDER BY and IGNORE NULLS need an aggregate function, ",
@@ -148,8 +170,7 @@ std::vector<ExprPtr> ExpressionBinder::BindFields(const ast::Expr& call, size_t 
 
 bool ExpressionBinder::IsAggregate(const ast::Expr& call) const {
   if (call.clauses && call.clauses->within_group) return true;
-  return call.text == "count_star" || IsAggregateFunction(call.text) ||
-         env_.catalog().aggregates.contains(call.text);
+  return IsAggregateFunction(call.text) || env_.catalog().aggregates.contains(call.text);
 }
 
 ExprPtr ExpressionBinder::BindAggregate(const ast::Expr& call) {
@@ -158,7 +179,6 @@ ExprPtr ExpressionBinder::BindAggregate(const ast::Expr& call) {
 
 AggregateCall ExpressionBinder::BindAggregateCall(const ast::Expr& node) {
   AggregateCall call{node.text, BindAll(node.args)};
-  if (node.text == "count_star" && node.args.empty()) call.function = "count";
   if (node.clauses) {
     const ast::CallClauses& clauses = *node.clauses;
     if (clauses.ignore_nulls && !clauses.window) {
@@ -167,6 +187,10 @@ AggregateCall ExpressionBinder::BindAggregateCall(const ast::Expr& node) {
     if (clauses.distinct && call.args.empty()) env_.Fail(node.span, "DISTINCT needs a value");
     call.distinct = clauses.distinct;
     call.order = BindOrder(clauses.order);
+    for (const SortKey& key : call.order) {
+      if (!call.distinct || clauses.window || FollowsFrom(key.expr, call.args)) continue;
+      env_.Fail(node.span, "with DISTINCT, an aggregate can be ordered only by its arguments");
+    }
     if (clauses.filter) {
       call.filter = Bind(*clauses.filter);
       const Type type = TypeIfKnown(call.filter);
@@ -175,6 +199,10 @@ AggregateCall ExpressionBinder::BindAggregateCall(const ast::Expr& node) {
       }
     }
     if (clauses.within_group) PlaceSortedValue(node, call);
+    const bool is_quantile = call.function == "quantile_cont" || call.function == "quantile_disc";
+    if (is_quantile && call.order.size() == 1 && (clauses.within_group || !clauses.window)) {
+      MoveDirectionIntoFractions(call);
+    }
   }
   const auto user = env_.catalog().aggregates.find(call.function);
   if (user != env_.catalog().aggregates.end()) return CallOf(user->second, std::move(call));
@@ -193,17 +221,15 @@ void ExpressionBinder::PlaceSortedValue(const ast::Expr& node, AggregateCall& ca
     env_.Fail(node.span, "WITHIN GROUP needs one sort key, and ",
               is_percentile ? "one fraction or list of them" : "no argument");
   }
-  if (is_percentile) {
-    call.function = is_discrete ? "quantile_disc" : "quantile_cont";
-    if (call.order[0].descending) call.args[0] = Reversed(call.args[0], is_discrete);
-  }
+  if (is_percentile) call.function = is_discrete ? "quantile_disc" : "quantile_cont";
   call.args.insert(call.args.begin(), call.order[0].expr);
-  call.order.clear();
 }
 
 void ExpressionBinder::FailUnknownFunction(const ast::Expr& call, std::string_view kind) const {
   std::vector<std::string> known = AggregateFunctionNames();
   for (const auto& [name, code] : env_.catalog().aggregates) known.push_back(name);
+  if (!call.clauses || call.clauses->window)
+    std::ranges::move(WindowFunctionNames(), std::back_inserter(known));
   if (!call.clauses) {
     std::ranges::move(FunctionNames(), std::back_inserter(known));
     std::ranges::copy(JsonCallNames(), std::back_inserter(known));

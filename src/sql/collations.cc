@@ -1,5 +1,8 @@
 #include "sql/collations.h"
 
+#include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/function.h"
+
 namespace tammar::internal::sql {
 
 ExprPtr Collations::Mark(const ExprPtr& value, const std::string& collation) {
@@ -68,15 +71,15 @@ ExprPtr Collations::Apply(const std::string& function, std::vector<ExprPtr> args
 }
 
 AggregateCall Collations::Apply(AggregateCall call) const {
-  if (empty() || call.args.empty()) return call;
-  if (call.function == "count" || call.function == "approx_count_distinct") {
-    for (ExprPtr& arg : call.args) arg = Key(arg);
-  } else if (call.function.starts_with("arg") || call.function.ends_with("_by")) {
-    if (call.args.size() > 1) call.args[1] = Key(call.args[1]);
+  if (empty() || call.args.empty() || !IsAggregateFunction(call.function)) return call;
+  const AggregateFunction& function = FunctionOf(call);
+  if (function.compared_argument) {
+    ExprPtr& compared = call.args[*function.compared_argument];
+    compared = Key(compared);
   } else if (Of(call.args[0]).empty()) {
     return call;
-  } else if (call.function == "min" || call.function == "max") {
-    call.function = Cat("arg_", call.function);
+  } else if (!function.by_key.empty()) {
+    call.function = function.by_key;
     call.args.insert(call.args.begin() + 1, Key(call.args[0]));
   } else if (call.distinct) {
     Fail(Fault::kQuery, "DISTINCT with a collation is not supported in '", call.function, "'");

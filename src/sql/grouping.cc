@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "expr/evaluator.h"
 #include "ops/aggregate/aggregate.h"
@@ -153,10 +154,12 @@ ExprPtr Grouping::BindGrouping(QueryBinder& rows, const ast::Expr& call) {
     env.Fail(call.span, "GROUPING is not allowed in ",
              rows.clause().has_aggregates ? "a query without GROUP BY" : rows.clause().name);
   }
-  if (call.args.empty() || call.args.size() > kMostArguments) {
-    env.Fail(call.span, "GROUPING takes 1 to ", kMostArguments, " arguments");
+  // Without arguments it takes all keys.
+  std::vector<size_t> positions(call.args.empty() ? keys_.size() : 0);
+  std::iota(positions.begin(), positions.end(), 0);
+  if (positions.size() + call.args.size() > kMostArguments) {
+    env.Fail(call.span, "GROUPING takes at most ", kMostArguments, " keys");
   }
-  std::vector<size_t> positions;
   for (const ast::ExprPtr& arg : call.args) {
     const auto key = key_positions_.find(rows.statement().collations.Key(rows.Bind(*arg)));
     if (key == key_positions_.end()) env.Fail(arg->span, "GROUPING needs a grouping key");

@@ -5,6 +5,7 @@
 #include "expr/calendar.h"
 #include "expr/evaluator.h"
 #include "ops/aggregate/aggregate.h"
+#include "ops/window/functions.h"
 #include "plan/rewrite.h"
 #include "sql/select_list.h"
 
@@ -252,6 +253,11 @@ ExprPtr QueryBinder::AddAggregate(const AggregateCall& call, ast::Span span) {
 ExprPtr QueryBinder::BindWindow(const ast::Expr& call) {
   if (!clause_.has_windows)
     env().Fail(call.span, "a window function is not allowed in ", clause_.name);
+  if (!IsAggregate(call) && !IsWindowFunction(call.text)) {
+    if (!IsScalarFunction(call.text)) FailUnknownFunction(call, "window function");
+    env().Fail(call.span, "OVER needs an aggregate or a window function, which '", call.text,
+               "' is not");
+  }
   const auto inside = Visit({"another window function", true});
   return windows_.Bind(*this, BindAggregateCall(call), call);
 }

@@ -85,14 +85,34 @@ Relation Read(const Environment& env, const ast::Expr& call) {
   return env.Instance(ReadOnce(env, call.text, OptionConstant(env, *call.args[0]), options));
 }
 
-Relation ExpandMacro(const Environment& env, const MacroEntry& macro, const ast::Expr& call) {
+// `ctes` are in sight of the macro's text.
+Relation ExpandMacro(const Environment& env, const MacroEntry& macro, const ast::Expr& call,
+                     std::shared_ptr<const Ctes> ctes = nullptr) {
   QueryBinder arguments(env, NoTable(), {"the arguments of a macro"});
-  const auto [overload, inner] = arguments.EnterMacro(macro, call, /*gives_table=*/true);
+  auto [overload, inner] = arguments.EnterMacro(macro, call, /*gives_table=*/true);
   for (const Local* local = inner.locals.get(); local != nullptr; local = local->enclosing.get()) {
     if (arguments.subqueries().AnyIn(local->value))
       env.Refuse(call.span, "a subquery as an argument of a table macro");
   }
+  if (ctes) inner.ctes = std::move(ctes);
   return WithColumnNames(env, BindQuery(inner, *overload->query), {});
+}
+
+// A macro's arguments are values, so the table and the expression over it are bound here.
+Relation ExpandHistogram(const Environment& env, const MacroEntry& macro, ast::Expr call) {
+  using enum ast::Expr::Kind;
+  if (call.args.size() < 2 || (!call.args[0]->is(kName) && !call.args[0]->is(kString))) {
+    env.Fail(call.span, call.text, " needs a table and an expression");
+  }
+  const ast::Expr& table = *call.args[0];
+  ast::NamedTable named{table.is(kName) ? table.path : ast::Names{{table.text, true, table.span}}};
+  ast::Select select{.items = {{call.args[1], {"#value"}}},
+                     .from = std::make_shared<const ast::TableRef>(
+                         ast::TableRef{.node = std::move(named), .span = table.span})};
+  Ctes ctes;
+  ctes.own.emplace("#values", BindQuery(env, {.body = std::move(select), .span = call.span}));
+  call.args.erase(call.args.begin(), call.args.begin() + 2);
+  return ExpandMacro(env, macro, call, std::make_shared<const Ctes>(std::move(ctes)));
 }
 
 // query_table('name') reads the table that a value names, which lets a macro take one.
@@ -111,7 +131,11 @@ Relation NamedByText(const Environment& env, const ast::Expr& call) {
 }
 
 Relation CalledRows(const Environment& env, const ast::Expr& call) {
-  if (const MacroEntry* macro = TableMacro(env, call)) return ExpandMacro(env, *macro, call);
+  if (const MacroEntry* macro = TableMacro(env, call)) {
+    const bool is_histogram =
+        macro == BuiltInMacro("histogram") || macro == BuiltInMacro("histogram_values");
+    return is_histogram ? ExpandHistogram(env, *macro, call) : ExpandMacro(env, *macro, call);
+  }
   if (call.text == "query_table") return NamedByText(env, call);
   std::vector<std::string> known = env.statement->host->ReaderNames();
   if (std::ranges::count(known, call.text) > 0) return Read(env, call);

@@ -1,6 +1,7 @@
 #include "sql/windows.h"
 
 #include "expr/calendar.h"
+#include "ops/window/functions.h"
 #include "plan/rewrite.h"
 #include "sql/query_binder.h"
 
@@ -68,6 +69,7 @@ ExprPtr Windows::Bind(QueryBinder& rows, AggregateCall call, const ast::Expr& no
   WindowFunction function{.call = std::move(call),
                           .frame = window.frame ? BindFrame(rows, *window.frame) : WindowFrame(),
                           .ignore_nulls = node.clauses->ignore_nulls.value_or(false)};
+  if (IgnoresWindowOrder(function.call)) own.order = std::exchange(function.call.order, {});
   const ExprPtr ordering = Signature(own);
   const ExprPtr signature = Signature(function, ordering);
   if (const auto known = functions_.find(signature); known != functions_.end()) {
@@ -79,6 +81,10 @@ ExprPtr Windows::Bind(QueryBinder& rows, AggregateCall call, const ast::Expr& no
     }
   }
   const Type type = TypeOf(function, own.order, rows.statement().SchemaFor({&signature, 1}));
+  if (node.clauses->ignore_nulls && !TakesNullTreatment(function.call)) {
+    rows.env().Fail(node.span, function.call.function,
+                    " takes neither IGNORE NULLS nor RESPECT NULLS");
+  }
   function.name = rows.NewColumn("window", type, /*is_late=*/true);
   ids_.insert(function.name);
   functions_[signature] = function.name;

@@ -66,7 +66,8 @@ CALLS = {
         *each(["entropy({})", "histogram({})"], [c for c in COLUMNS if c not in ("odd", "span")]),
         *each(["histogram({}, [4, -3, 0, 4])", "histogram_exact({}, [2, 1])"], MODEST),
         *["histogram(words, ['5', 'é'])", "histogram_exact(items, [[1]])", "histogram(id, [])"],
-        "histogram(distinct small)",
+        *["histogram(distinct small)", "mode(words order by id)", "mode(pair order by -id)"],
+        "mode() within group (order by id desc)",
     ],
     "others": [
         *each(["mad({})"], [*MODEST, "single", *TIMES]),
@@ -74,6 +75,8 @@ CALLS = {
         *["lttb(id, id * id % 1009, 5 order by id)", "lttb(id, plain, 2 order by id)"],
     ],
     "quantiles": [
+        "percentile_disc([0, 0.3]::float[]) within group (order by small desc)",
+        "quantile_cont(plain, 0.2 order by plain desc)",
         *["quantile_cont(plain, -0.25)", "quantile_disc(words, [0, -0.3, -1])"],
         *each(["median({})", "quantile_disc({}, 0.3)", "quantile({}, [0, 0.5, 1])"], COLUMNS),
         *each(["quantile_cont({}, 0.25)", "quantile_cont({}, [0.75, 0])"], MODEST + TIMES),
@@ -167,6 +170,28 @@ def test_mode_takes_the_least_of_the_most_frequent(ctx):
     assert ctx.from_arrow(values).agg_sql("mode(v) as m").to_arrow()["m"].to_pylist() == ["b"]
 
 
+@pytest.mark.parametrize("function", ["histogram", "histogram_values"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "small",
+        "plain * 2, bin_count := 3, technique := 'equi-width'",
+        "words, 4, 'equi-height'",
+        "(id * id * id // 10_000_000 > 0)::varchar, bin_count := 1",
+    ],
+)
+def test_histograms_as_tables(ctx, function, arguments):
+    ctx.register("t", ctx.from_arrow(ROWS))
+    sql = f"from {function}(t, {arguments}) order by all"
+    assert_same_rows(ctx.sql(sql).to_arrow(), duckdb_answer(ROWS, sql))
+
+
+def test_grouping_without_arguments_takes_all_keys(ctx):
+    ctx.register("t", ctx.from_arrow(ROWS))
+    sql = "select grouping() as g, count(*) as n from t group by cube (part, flag) order by all"
+    assert_same_rows(ctx.sql(sql).to_arrow(), duckdb_answer(ROWS, sql))
+
+
 def test_top_k_orders_by_frequency_and_then_by_value(ctx):
     values = pa.table({"v": ["c", "b", None, "c", None, "a", "b", None, "d", "d", "d"]})
     top = ctx.from_arrow(values).agg_sql("approx_top_k(v, 3) as m")
@@ -255,6 +280,8 @@ def test_a_decimal_sum_outgrows_its_input(ctx):
         ("quantile_cont(small, 1.5)", "a fraction from 0 to 1"),
         ("quantile_cont(small, plain)", "must be a constant"),
         ("quantile_cont(small, [0.5, -0.5])", "may all be negated"),
+        ("percentile_cont(-0.5) within group (order by id)", "no negative fraction"),
+        ("list(distinct id order by part)", "only by its arguments"),
         ("min(small, 1.5)", "must be an integer"),
         ("approx_top_k(small, 0)", "at least 1"),
         ("histogram(small, 3)", "must be a list"),

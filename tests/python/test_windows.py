@@ -14,11 +14,18 @@ AGGREGATES = [
     *("var_samp(plain)", "covar_pop(small, tiny)", "median(small)", "quantile_disc(words, 0.25)"),
     *("count(distinct words)", "sum(distinct small)", "list(small order by id)"),
     *("sum(money) filter (where flag)", "count(distinct tiny) filter (where small > 0)"),
+    *("skewness(plain)", "regr_slope(small, id)", "bit_xor(big)", "favg(money)", "mad(small)"),
+    *("entropy(words)", "histogram(pair)", "histogram(small, [-3, 4])", "max(words, 3)"),
+    *("arg_min(items, id, 2)", "list(distinct words order by words)", "entropy(distinct tiny)"),
 ]
 BY_POSITION = [
     *("first_value(words)", "last_value(pair)", "nth_value(items, 3)", "string_agg(words, '-')"),
     *("first_value(small ignore nulls)", "last_value(words ignore nulls)", "list(dated)"),
     *("nth_value(money, 2 ignore nulls)", "first(small)", "last(small)", "any_value(small)"),
+]
+BY_OWN_RANK = [
+    *("first_value(words order by small, id)", "last_value(pair order by odd desc, id)"),
+    *("nth_value(small, 3 order by words, id ignore nulls)", "last(items order by -id)"),
 ]
 BOUNDS = [
     "unbounded preceding and current row",
@@ -67,12 +74,58 @@ def test_frames_of_peers(ctx, order, unit, bounds):
     check_over(ctx, AGGREGATES, f"partition by flag order by {order} {unit} between {bounds}")
 
 
+@pytest.mark.parametrize("bounds", [*BOUNDS[::2], "id % 50 preceding and id % 7 following"])
+@pytest.mark.parametrize("exclusion", ["current row", "group", "ties"])
+def test_exclusions(ctx, exclusion, bounds):
+    frame = f"between {bounds} exclude {exclusion}"
+    rows = ROWS.slice(0, 150)
+    check_over(
+        ctx, AGGREGATES + BY_OWN_RANK, f"partition by flag order by small groups {frame}", rows
+    )
+    # Peers have one order here, since they agree in all that the calls read.
+    calls = [
+        "first_value(small)",
+        "last_value(small ignore nulls)",
+        "nth_value(small, 4)",
+        "list(small)",
+    ]
+    check_over(ctx, calls, f"order by small range {frame}", rows)
+    check_over(ctx, AGGREGATES + BY_POSITION, f"partition by part order by id rows {frame}", rows)
+
+
+@pytest.mark.parametrize("bounds", [*BOUNDS, "id % 50 preceding and id % 7 following"])
+def test_functions_with_an_order_of_their_own(ctx, bounds):
+    calls = [
+        *("rank(order by words desc)", "percent_rank(order by pair)", "cume_dist(order by odd)"),
+        *("row_number(order by small, id)", "ntile(3 order by money nulls first, id)"),
+        *("lead(words order by small, id)", "lag(small, 2, -1 order by words, id)"),
+    ]
+    check_over(ctx, calls + BY_OWN_RANK, f"partition by part order by id rows between {bounds}")
+
+
+@pytest.mark.parametrize("key", ["id", "id * id desc", "date '2020-01-01' + id::int", "id / 8"])
+def test_fill(ctx, key):
+    # Whole steps, so that no rounding is in doubt.
+    line = f"case when id % 7 = 3 then {key.removesuffix(' desc')} end"
+    calls = ["fill(plain)", "fill(odd)", "fill(plain order by -id)", f"fill(({line})::double)"]
+    check_over(ctx, calls[:-1] if "date" in key else calls, f"partition by part order by {key}")
+
+
+def test_fill_cuts_between_points_and_rounds_beyond_them(ctx):
+    values = pa.array([None, 10, None, 17, None, None], pa.int8())
+    table = pa.table({"id": [-2, 0, 1, 3, 5, 100], "v": values})
+    calls = ["fill(v)", "fill(-v)", "fill(v::decimal(9, 1))", "fill(date '2020-01-01' + v)"]
+    check_over(ctx, calls, "order by id", table)
+
+
 @pytest.mark.parametrize(
     ("key", "offset"),
     [
         ("dated", "interval 7 day"),
         ("dated desc", "4"),
         ("moment", "interval '1 day 4 hours'"),
+        ("clock", "interval 5 hour"),
+        ("span", "interval 32 day"),
         ("odd", "0.5"),
         ("huge", "3"),
         ("tiny", "5"),
@@ -137,6 +190,13 @@ def test_frames_as_large_as_a_long_partition(memory_limit):
         ("sum(id) over (order by words range 1 preceding)", "VARCHAR"),
         ("sum(id) over (order by id, part range 1 preceding)", "exactly one ORDER BY key"),
         ("ntile(0) over ()", "at least one tile"),
+        ("fill(id) over ()", "exactly one ORDER BY key"),
+        ("fill(words) over (order by id)", "words has the type VARCHAR"),
+        ("rank()", "'rank' needs OVER"),
+        ("abs(id) over ()", "which 'abs' is not"),
+        ("dense_rank(order by id) over ()", "no ORDER BY of its own"),
+        ("lag(id order by id) over (rows 1 preceding exclude ties)", "does not take EXCLUDE"),
+        ("sum(id respect nulls) over ()", "neither IGNORE NULLS nor RESPECT NULLS"),
         ("rank(id) over ()", "rank takes 0 arguments"),
         ("row_numbr() over ()", "row_number"),
     ],

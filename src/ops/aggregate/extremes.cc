@@ -173,9 +173,11 @@ constexpr AccumulatorKind kWinner{MakeWinner<kRule>, kSkip};
 
 Column AsBoolean(const FinalState& state) { return Cast(state.columns[0], TypeId::kBool); }
 
-AggregateFunction OfValues(AggregateFunction function, Statistic statistic = Statistic::kOther) {
+AggregateFunction OfValues(AggregateFunction function, Statistic statistic = Statistic::kOther,
+                           std::string_view by_key = "") {
   function.depends_on_duplicates = false;
   function.statistic = statistic;
+  function.by_key = by_key;
   function.rolls_up_by = function.names[0];
   return function;
 }
@@ -188,7 +190,8 @@ AggregateFunction ByKey(std::vector<std::string_view> names, const AccumulatorKi
           .max_args = 2,
           .row_args = 2,
           .depends_on_order = true,
-          .depends_on_duplicates = false};
+          .depends_on_duplicates = false,
+          .compared_argument = 1};
 }
 
 AggregateFunction ByPosition(std::vector<std::string_view> names, const AccumulatorKind& kind,
@@ -207,8 +210,8 @@ AggregateFunction ByPosition(std::vector<std::string_view> names, const Accumula
 std::vector<AggregateFunction> ExtremeFunctions() {
   constexpr SkipNulls kKeepsNullValues = SkipNulls::kInLastColumn;
   return {
-      OfValues({{"min"}, {&kMin}, FirstStateColumn}, Statistic::kLeast),
-      OfValues({{"max"}, {&kMax}, FirstStateColumn}, Statistic::kGreatest),
+      OfValues({{"min"}, {&kMin}, FirstStateColumn}, Statistic::kLeast, "arg_min"),
+      OfValues({{"max"}, {&kMax}, FirstStateColumn}, Statistic::kGreatest, "arg_max"),
       OfValues({{"bool_and"}, {&kMin}, AsBoolean, IsBoolean}),
       OfValues({{"bool_or"}, {&kMax}, AsBoolean, IsBoolean}),
       ByKey({"arg_min", "argmin", "min_by"}, kWinner<Rule::kLeast>),

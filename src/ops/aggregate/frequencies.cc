@@ -1,22 +1,43 @@
 // The functions of how often each value occurs: mode, entropy, histogram and approx_top_k.
-#include "expr/print.h"
+#include "core/comparable.h"
 #include "ops/aggregate/histogram.h"
 #include "ops/aggregate/sorted_groups.h"
+#include "ops/sort/sort_rows.h"
 
 namespace tammar::internal {
 namespace {
 
-bool PrefersGreatest(const AggregateCall& call) {
-  if (call.order.empty()) return false;
-  if (call.order.size() > 1 || *call.order[0].expr != *call.args[0]) {
-    Fail(Fault::kQuery, call.function, " can be ordered only by its own argument, ",
-         ToSql(call.args[0]));
+bool IsOrderedByOthers(const AggregateCall& call) {
+  return !call.order.empty() && *call.order[0].expr != *call.args[0];
+}
+
+// Ties go to the value that comes first in the call's order.
+Column FinishOrderedMode(const FinalState& state) {
+  const Column key = ComparableForm(state.columns[0]);
+  const SortOrder ascending;
+  const IndicesPtr order = SortSegments({&key, 1}, {&ascending, 1}, state.offsets, state.run);
+  const Column sorted = key.Select(order);
+  std::vector<uint8_t> is_new(key.size());
+  MarkChanges({&sorted, 1}, key.size(), is_new.data());
+  std::vector<uint32_t> rows(state.groups, kNoRow);
+  for (size_t group = 0; group < state.groups; ++group) {
+    const size_t group_end = state.offsets[group + 1];
+    size_t most = 0;
+    size_t end = 0;
+    for (size_t begin = state.offsets[group]; begin < group_end && sorted.IsValid(begin);
+         begin = end) {
+      end = std::find(is_new.data() + begin + 1, is_new.data() + group_end, 1) - is_new.data();
+      const uint32_t first = (*order)[begin];
+      if (end - begin < most || (end - begin == most && first > rows[group])) continue;
+      most = end - begin;
+      rows[group] = first;
+    }
   }
-  return call.order[0].descending;
+  return TakeOrNull(state.columns[0], rows);
 }
 
 Column Mode(const AggregateCall& call, RankedGroups& ranked) {
-  const bool prefers_greatest = PrefersGreatest(call);
+  const bool prefers_greatest = !call.order.empty() && call.order[0].descending;
   std::vector<uint32_t> rows(ranked.groups, kNoRow);
   for (size_t group = 0; group < ranked.groups; ++group) {
     if (ranked.Open(group) > 0)
@@ -74,9 +95,14 @@ AggregateFunction OfCounts(AggregateFunction function) {
 
 std::vector<AggregateFunction> FrequencyFunctions() {
   return {
+      {.names = {"mode"},
+       .finish = FinishOrderedMode,
+       .suits = IsOrderedByOthers,
+       .depends_on_order = true},
       OfCounts<Mode>({.names = {"mode"}}),
       OfCounts<MostFrequentValues>({.names = {"approx_top_k"}, .min_args = 2, .max_args = 2}),
-      OfCounts<Entropy>({.names = {"entropy"}, .is_zero_without_rows = true}),
+      OfCounts<Entropy>(
+          {.names = {"entropy"}, .is_zero_without_rows = true, .compared_argument = 0}),
       OfCounts<Histogram>({.names = {"histogram"}}),
   };
 }

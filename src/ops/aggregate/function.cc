@@ -54,7 +54,8 @@ const AggregateFunction& FunctionOf(const AggregateCall& call) {
   CheckArgumentCount(call, least, most);
   if (call.distinct && call.args.empty()) Fail(Fault::kQuery, "DISTINCT needs an argument");
   return *std::ranges::find_if(forms, [&](const AggregateFunction& form) {
-    return call.args.size() >= form.min_args && call.args.size() <= form.max_args;
+    return call.args.size() >= form.min_args && call.args.size() <= form.max_args &&
+           (form.suits == nullptr || form.suits(call));
   });
 }
 

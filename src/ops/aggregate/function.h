@@ -35,7 +35,7 @@ enum class Statistic : uint8_t {
 
 inline constexpr std::string_view kRollsUpBySum = "sum";
 
-/// One form of a function. Forms that share a name differ in their number of arguments.
+/// One form of a function. A call gets the first of its name that suits it.
 struct AggregateFunction {
   std::vector<std::string_view> names;
   /// Each is fed the arguments. Calls that agree in kind, arguments and filter share one.
@@ -48,6 +48,8 @@ struct AggregateFunction {
   size_t max_args = 1;
   /// The arguments after these are constants, which only `finish` reads.
   size_t row_args = 1;
+  /// If set, the calls with the right number of arguments that this form is for.
+  bool (*suits)(const AggregateCall& call) = nullptr;
   /// Unless it is null, it follows the row's arguments. It can tell a group with a null from one
   /// without rows.
   Value constant_input;
@@ -66,6 +68,10 @@ struct AggregateFunction {
   Statistic statistic = Statistic::kOther;
   /// The function that makes a group's result of the results of its parts, if there is one.
   std::string_view rolls_up_by;
+  /// The argument whose values are compared with each other, but are no part of the result.
+  std::optional<size_t> compared_argument;
+  /// The function that does the same, but compares a second argument in place of the first.
+  std::string_view by_key;
   /// Set for a sketch. Gives the call whose result it estimates, which windows compute instead.
   AggregateCall (*exact_form)(AggregateCall call) = nullptr;
   /// The window function that does the same over a frame, if there is one.

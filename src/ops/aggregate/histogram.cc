@@ -7,7 +7,7 @@
 #include "core/builder.h"
 #include "core/comparable.h"
 #include "expr/nested.h"
-#include "expr/numeric.h"
+#include "expr/other_bin.h"
 #include "ops/aggregate/function.h"
 #include "ops/sort/row_compare.h"
 
@@ -22,27 +22,6 @@ Type BinType(const Type& value, const Type& bins) {
   const std::optional<Type> common = CommonType(value, ElementType(bins));
   if (!common) Fail(Fault::kQuery, "a histogram of ", value, " cannot have bins of type ", bins);
   return common->is(TypeId::kDecimal) ? TypeId::kFloat64 : *common;
-}
-
-// The key under which the values of no bin are counted, as one row. Some types have none.
-std::optional<Column> OtherBin(const Type& type) {
-  if (type.is_float())
-    return Value::Double(std::numeric_limits<double>::infinity(), type).Repeat(1);
-  if (type.is_integer()) return Value::Integer(type, RangeOf(type).max).Repeat(1);
-  if (type.is(TypeId::kDate)) return Value::Integer(type, INT32_MAX).Repeat(1);
-  if (type.is(TypeId::kTimestamp)) return Value::Integer(type, INT64_MAX).Repeat(1);
-  if (type.is(TypeId::kTime)) {
-    return Value::Integer(type, 86'400 * PowerOfTen(3 * static_cast<int>(type.unit()))).Repeat(1);
-  }
-  if (type.is(TypeId::kString) || type.is(TypeId::kBinary))
-    return Value::String("", type).Repeat(1);
-  if (const auto fields = StructFields(type)) {
-    std::vector<Column> nulls;
-    for (const Field& field : *fields) nulls.push_back(Column::Nulls(field.type, 1));
-    return JoinStruct(type, nulls, {});
-  }
-  if (!type.is(TypeId::kNested) || !IsList(type)) return std::nullopt;
-  return ListParts{Column::Nulls(ElementType(type), 0), {0, 0}}.ToColumn();
 }
 
 // The state is a column of nulls that carries the bins' type, each group's bins, and its counts:

@@ -12,15 +12,6 @@
 namespace tammar::internal {
 namespace {
 
-bool IsDescending(const AggregateCall& call) {
-  if (call.order.empty()) return false;
-  if (call.order.size() > 1 || *call.order[0].expr != *call.args[0]) {
-    Fail(Fault::kQuery, call.function, " can be ordered only by its own argument, ",
-         ToSql(call.args[0]));
-  }
-  return call.order[0].descending;
-}
-
 // Calls visit(count, fraction, row_at) for each fraction of each group that has values. Returns
 // which groups do.
 template <class Visit>
@@ -91,7 +82,7 @@ Column ReservoirQuantiles(const AggregateCall& call, RankedGroups& ranked) {
 
 }  // namespace
 
-Fractions::Fractions(const AggregateCall& call) : is_descending_(IsDescending(call)) {
+Fractions::Fractions(const AggregateCall& call) {
   if (call.args.size() < 2) {
     values_ = {0.5};
     return;
@@ -101,18 +92,16 @@ Fractions::Fractions(const AggregateCall& call) : is_descending_(IsDescending(ca
   if (is_list_) given = ListParts::Of(given).values;
   const bool may_be_negative = FunctionOf(call).statistic != Statistic::kOther;
   bool has_positive = false;
-  bool has_negative = false;
   for (size_t i = 0; i < given.size(); ++i) {
     const bool is_number = given.type().is_numeric() && given.IsValid(i);
     const double fraction = is_number ? Cast(Value::At(given, i), TypeId::kFloat64).real() : NAN;
     has_positive |= fraction > 0;
-    has_negative |= std::signbit(fraction);
+    is_descending_ |= std::signbit(fraction);
     values_.push_back(std::abs(fraction));
-    if (values_.back() <= 1 && (!has_negative || (may_be_negative && !has_positive))) continue;
+    if (values_.back() <= 1 && (!is_descending_ || (may_be_negative && !has_positive))) continue;
     Fail(Fault::kQuery, call.function, " takes a fraction from 0 to 1, or a list of them, ",
          may_be_negative ? "which may all be negated, " : "", "not ", ToSql(call.args[1]));
   }
-  is_descending_ = is_descending_ != has_negative;
 }
 
 Column Fractions::Arrange(const Column& quantiles, const std::vector<bool>& is_filled) const {

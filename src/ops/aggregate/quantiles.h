@@ -17,6 +17,7 @@ class Fractions {
   explicit Fractions(const AggregateCall& call);
 
   const std::vector<double>& values() const { return values_; }
+  bool is_list() const { return is_list_; }
   /// Whether they count from the greatest value.
   bool is_descending() const { return is_descending_; }
 
@@ -26,7 +27,7 @@ class Fractions {
  private:
   std::vector<double> values_;
   bool is_list_ = false;
-  bool is_descending_;
+  bool is_descending_ = false;
 };
 
 }  // namespace tammar::internal

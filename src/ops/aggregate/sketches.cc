@@ -214,9 +214,8 @@ Column FinishQuantiles(const FinalState& state) {
     const std::string_view digest = state.columns[1].At<StringView>(group).view();
     is_filled.push_back(!digest.empty());
     if (digest.empty()) continue;
-    for (const double share : fractions.values()) {
-      quantiles.push_back(Digest::Quantile(digest, fractions.is_descending() ? 1 - share : share));
-    }
+    for (const double share : fractions.values())
+      quantiles.push_back(Digest::Quantile(digest, share));
   }
   const Type& given = state.columns[0].type();
   const Type type = given.is_float() ? TypeId::kFloat64 : given;
@@ -254,6 +253,7 @@ std::vector<AggregateFunction> SketchFunctions() {
        .finish = FinishDistinctCount,
        .depends_on_duplicates = false,
        .is_zero_without_rows = true,
+       .compared_argument = 0,
        .exact_form = AsDistinctCount},
       {.names = {"approx_quantile"},
        .accumulators = {&kSketches<Digest>},

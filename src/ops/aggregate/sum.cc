@@ -272,7 +272,8 @@ AggregateFunction Counting(std::string_view name, size_t max_args) {
           .max_args = max_args,
           .is_zero_without_rows = true,
           .statistic = Statistic::kCount,
-          .rolls_up_by = kRollsUpBySum};
+          .rolls_up_by = kRollsUpBySum,
+          .compared_argument = 0};
 }
 
 bool IsDecimal(const Type& type) { return type.is(TypeId::kDecimal); }

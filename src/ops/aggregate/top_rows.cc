@@ -175,15 +175,26 @@ Column FinishTopValue(const FinalState& state) {
   return TakeOrNull(values, rows);
 }
 
-AggregateFunction TopList(std::vector<std::string_view> names, const AccumulatorKind& kind,
-                          size_t args) {
+AggregateFunction TopList(std::string_view name, const AccumulatorKind& kind,
+                          std::string_view by_key) {
+  return {.names = {name},
+          .accumulators = {&kind},
+          .finish = FinishTopList,
+          .min_args = 2,
+          .max_args = 2,
+          .row_args = 2,
+          .by_key = by_key};
+}
+
+AggregateFunction TopListByKey(std::vector<std::string_view> names, const AccumulatorKind& kind) {
   return {.names = std::move(names),
           .accumulators = {&kind},
           .finish = FinishTopList,
-          .min_args = args,
-          .max_args = args,
-          .row_args = args,
-          .depends_on_order = args > 2};
+          .min_args = 3,
+          .max_args = 3,
+          .row_args = 3,
+          .depends_on_order = true,
+          .compared_argument = 1};
 }
 
 AggregateFunction TopValue(std::string_view name, const AccumulatorKind& kind) {
@@ -195,19 +206,20 @@ AggregateFunction TopValue(std::string_view name, const AccumulatorKind& kind) {
           .row_args = 2,
           .constant_input = Value::Integer(TypeId::kInt64, 1),
           .depends_on_order = true,
-          .depends_on_duplicates = false};
+          .depends_on_duplicates = false,
+          .compared_argument = 1};
 }
 
 }  // namespace
 
 std::vector<AggregateFunction> TopRowFunctions() {
   return {
-      TopList({"min"}, kTopRows<false>, 2),
-      TopList({"max"}, kTopRows<true>, 2),
-      TopList({"arg_min", "argmin", "min_by"}, kTopRows<false>, 3),
-      TopList({"arg_max", "argmax", "max_by"}, kTopRows<true>, 3),
-      TopList({"arg_min_nulls_last"}, kTopRows<false, true>, 3),
-      TopList({"arg_max_nulls_last"}, kTopRows<true, true>, 3),
+      TopList("min", kTopRows<false>, "arg_min"),
+      TopList("max", kTopRows<true>, "arg_max"),
+      TopListByKey({"arg_min", "argmin", "min_by"}, kTopRows<false>),
+      TopListByKey({"arg_max", "argmax", "max_by"}, kTopRows<true>),
+      TopListByKey({"arg_min_nulls_last"}, kTopRows<false, true>),
+      TopListByKey({"arg_max_nulls_last"}, kTopRows<true, true>),
       TopValue("arg_min_nulls_last", kTopRows<false, true>),
       TopValue("arg_max_nulls_last", kTopRows<true, true>),
   };

@@ -1,7 +1,7 @@
 // fill, which puts each missing value on the line through the two nearest known ones.
 #include <cmath>
-#include <limits>
 
+#include "expr/infinity.h"
 #include "expr/numeric.h"
 #include "expr/print.h"
 #include "ops/aggregate/column_access.h"
@@ -25,12 +25,11 @@ std::vector<uint8_t> FiniteRows(const Column& column) {
   std::vector<uint8_t> is_finite = ValidRows(column);
   const bool has_infinity = column.type().is(TypeId::kDate) || column.type().is(TypeId::kTimestamp);
   VisitLinear(column.type(), [&]<class T>() {
-    constexpr T kMost = std::numeric_limits<T>::max();
     for (size_t row = 0; row < is_finite.size(); ++row) {
       const T value = column.At<T>(row);
       if constexpr (std::is_same_v<T, double>) {
         if (!std::isfinite(value)) is_finite[row] = 0;
-      } else if (has_infinity && (value == kMost || value <= -kMost)) {
+      } else if (has_infinity && !IsFiniteTime(value)) {
         is_finite[row] = 0;
       }
     }

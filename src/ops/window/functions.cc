@@ -1,6 +1,8 @@
 #include "ops/window/functions.h"
 
 #include "expr/print.h"
+#include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/function.h"
 #include "ops/window/kernel.h"
 
 namespace tammar::internal {
@@ -43,6 +45,18 @@ RankMeasure RankMeasureOf(const AggregateCall& call) {
   const PositionalFunction* function = FindPositional(call.function);
   // With an order of its own, it counts within the frame.
   return function != nullptr && call.order.empty() ? function->measure : RankMeasure::kNone;
+}
+
+bool TakesNullTreatment(const AggregateCall& call) {
+  const bool is_aggregate = IsAggregateFunction(call.function);
+  const PositionalFunction* function =
+      FindPositional(is_aggregate ? FunctionOf(call).in_windows : call.function);
+  return function != nullptr && function->can_ignore_nulls;
+}
+
+bool IgnoresWindowOrder(const AggregateCall& call) {
+  const PositionalFunction* function = FindPositional(call.function);
+  return function != nullptr && function->reads_order && !call.order.empty();
 }
 
 std::string ToSql(const WindowFunction& function) {

@@ -21,6 +21,13 @@ enum class RankMeasure : uint8_t {
 };
 RankMeasure RankMeasureOf(const AggregateCall& call);
 
+/// Whether the call may have IGNORE NULLS or RESPECT NULLS.
+bool TakesNullTreatment(const AggregateCall& call);
+
+/// Whether the call goes through its whole partition in an order of its own. That must then be made
+/// the window's order.
+bool IgnoresWindowOrder(const AggregateCall& call);
+
 /// The call, its frame unless that is the default, and its name.
 std::string ToSql(const WindowFunction& function);
 

@@ -4,6 +4,7 @@
 #include <arrow/type.h>
 
 #include "expr/list_access.h"
+#include "expr/other_bin.h"
 
 namespace tammar::internal {
 namespace {
@@ -59,6 +60,17 @@ NodePtr BindSwitch(Nodes args) {
                            args.size() > 2 ? args[2] : ConstantNode({})});
 }
 
+NodePtr BindIsOtherBin(const Nodes& args) {
+  const std::optional<Column> other = OtherBin(args[0]->type);
+  if (!other) return CallNode("<>", {args[0], args[0]});
+  const auto repeat = [key = other->Flat()](Args columns) {
+    return Column::Constant(key, columns[0].size());
+  };
+  const NodePtr is_other =
+      CallNode("is_not_distinct_from", {args[0], KernelNode(args[0]->type, args, repeat)});
+  return CallNode("case", {CallNode("is_not_null", args), is_other, ConstantNode(Value())});
+}
+
 }  // namespace
 
 void AddGeneral(Registry& registry) {
@@ -72,6 +84,7 @@ void AddGeneral(Registry& registry) {
   registry.Add("can_cast_implicitly", 2, 2, [](const Nodes& args) {
     return ConstantNode(Value::Bool(CastsImplicitly(args[0]->type, args[1]->type)));
   });
+  registry.Add("is_histogram_other_bin", 1, 1, BindIsOtherBin);
   registry.Add("constant_or_null", 2, Registry::kAnyCount, BindConstantOrNull);
   registry.Add("switch", 1, 3, BindSwitch);
 }

@@ -5,6 +5,7 @@
 
 #include "expr/functions/temporal.h"
 #include "expr/list_access.h"
+#include "expr/registry.h"
 
 namespace tammar::internal {
 namespace {
@@ -215,7 +216,10 @@ NodePtr BindEquiWidthBins(const Nodes& args) {
     type = TypeId::kInt64;
     kernel = BinsKernel(WholeEnds);
   } else if (!common->is_numeric() && !common->is(TypeId::kNull)) {
-    return nullptr;
+    // A CASE that picks bins by type, as a histogram's does, must still be typed.
+    const Value problem =
+        Value::String(Cat("equi_width_bins cannot divide values of type ", *common));
+    return CastNode(CallNode("error", {ConstantNode(problem)}), ListType(*common));
   }
   const Nodes operands = {CastNode(args[0], type), CastNode(args[1], type),
                           CastNode(args[2], TypeId::kInt64), CastNode(args[3], TypeId::kBool)};
