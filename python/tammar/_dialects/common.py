@@ -122,6 +122,13 @@ def any_item(wanted: str) -> str:
     )
 
 
+def typed(argument: Argument) -> str:
+    """An integer literal that keeps its type beside a narrower one."""
+    mask = argument.mask
+    is_small = mask and mask.kind == "integer" and abs(int(mask.text)) < 2**15
+    return f"CAST({argument.sql} AS INTEGER)" if is_small else argument.sql
+
+
 def json_path(argument: Argument) -> str:
     """Only the steps that all the engines read alike."""
     path = string(argument, "a JSON path")
@@ -138,6 +145,7 @@ CONVERSIONS: dict[str, Conversion] = {
     "lambda": lambda argument: argument.function(1),
     "step": lambda argument: argument.function(2),
     "path": json_path,
+    "typed": typed,
     # The engines read offsets and abbreviations differently.
     "zone": f"dialect_matching({{}}, '{_ZONE}', 'is not a zone of the form Area/City')",
 }
@@ -165,7 +173,7 @@ def functions(dialect: str) -> dict[str, Rule]:
         {
             "cast as, typed literal": cast,
             "exists": _exists,
-            "coalesce": "coalesce({0*})",
+            "coalesce": "coalesce({0*:typed})",
             "nullif": "nullif({0}, {1})",
             "abs": "abs({0})",
             "ceil, ceiling": f"{dialect}_ceil({{0}})",
@@ -228,7 +236,7 @@ _POSITION = _BOTH.replace("{}", "CAST(coalesce(list_position({0:list}, {1}), 0) 
 JAVA_FUNCTIONS = by_name(
     {
         "try_cast as": cast,
-        "if": "CASE WHEN {0} THEN {1} ELSE {2} END",
+        "if": "CASE WHEN {0} THEN {1:typed} ELSE {2:typed} END",
         "e": "exp(1)",
         "exp, sqrt, asin, acos": "{name}({0:double})",
         "pow, power": "pow({0:double}, {1:double})",

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from tammar._dialects.common import compared
+from tammar._dialects.common import compared, typed
 from tammar._dialects.dialect import Mask, Rule
 from tammar._dialects.source import Refusal, located, placed, quote_name, refuse
 from tammar._dialects.templates import BoundCall, Clauses, is_aggregate
@@ -136,9 +136,10 @@ class Values:
     def _case(self, node: Node) -> str:
         pieces = ["CASE", self.write(node.this)] if node.this else ["CASE"]
         for branch in node.args["ifs"]:
-            pieces += ["WHEN", self.write(branch.this), "THEN", self.write(branch.args["true"])]
+            result = typed(_Argument(self, branch.args["true"]))
+            pieces += ["WHEN", self.write(branch.this), "THEN", result]
         if part(node, "default"):
-            pieces += ["ELSE", self.write(node.args["default"])]
+            pieces += ["ELSE", typed(_Argument(self, node.args["default"]))]
         return " ".join([*pieces, "END"])
 
     def _subscript(self, node: Node) -> str:

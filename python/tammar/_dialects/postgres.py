@@ -112,7 +112,8 @@ _COUNTED = _int("len({0:array})")
 
 _FUNCTIONS: dict[str, Rule] = {
     "cast as": _cast,
-    "greatest, least": "{name}({0*})",
+    "greatest, least": "{name}({0*:typed})",
+    "nullif": "postgres_nullif({0}, {1})",
     "row": "row({0*})",
     # Numbers
     "trunc": ("postgres_trunc({0})", "postgres_trunc({0}, {1})"),

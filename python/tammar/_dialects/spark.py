@@ -130,15 +130,15 @@ _LOCATED = "instr(substr({1:text}, {2:int}), {0:text})"
 _PRESENT = "{0} WHERE {0} IS NOT NULL"
 
 _FUNCTIONS: dict[str, Rule] = {
-    "nvl, ifnull": "coalesce({0}, {1})",
-    "nvl2": "CASE WHEN {0} IS NOT NULL THEN {1} ELSE {2} END",
+    "nvl, ifnull": "coalesce({0:typed}, {1:typed})",
+    "nvl2": "CASE WHEN {0} IS NOT NULL THEN {1:typed} ELSE {2:typed} END",
     "zeroifnull": "coalesce({0}, 0)",
     "nullifzero": "nullif({0}, 0)",
     "isnull": "({0} IS NULL)",
     "isnotnull": "({0} IS NOT NULL)",
     "isnan": "coalesce(isnan({0:double}), false)",
     "nanvl": "CASE WHEN isnan({0:double}) THEN {1:double} ELSE {0:double} END",
-    "greatest, least": "{name}({0}, {1*})",
+    "greatest, least": "{name}({0:typed}, {1*:typed})",
     "raise_error": "error({0:text})",
     **{
         name: f"spark_cast({{0}}, CAST(NULL AS {kind}))"

@@ -26,7 +26,7 @@ def _cast(call: Call) -> str:
 def _any_null(call: Call) -> str:
     """greatest and least are null if any argument is."""
     present = " AND ".join(f"{call.converted(at)} IS NOT NULL" for at in range(len(call.args)))
-    return f"CASE WHEN {present} THEN {call.fill(f'{call.name}({{0*}})')} END"
+    return f"CASE WHEN {present} THEN {call.fill(f'{call.name}({{0*:typed}})')} END"
 
 
 def _array_extreme(name: str) -> str:
@@ -57,7 +57,7 @@ _AS_TEXTS = 'list_transform({0:list}, lambda "#it": {})'
 
 _FUNCTIONS: dict[str, Rule] = {
     "cast as, try_cast as": _cast,
-    "if": ("CASE WHEN {0} THEN {1} END", "CASE WHEN {0} THEN {1} ELSE {2} END"),
+    "if": ("CASE WHEN {0} THEN {1} END", "CASE WHEN {0} THEN {1:typed} ELSE {2:typed} END"),
     "try": "try({0})",
     "greatest, least": _any_null,
     "row": "row({0*})",

@@ -10,6 +10,7 @@ NodePtr NonZero(const NodePtr& divisor) {
 }
 
 NodePtr BindFloats(SqlDialect dialect, char operation, const NodePtr& left, const NodePtr& right) {
+  if (dialect == SqlDialect::kPostgres && operation == '%') return nullptr;
   const Type& a = left->type;
   const Type& b = right->type;
   const bool is_single = dialect == SqlDialect::kTrino
@@ -187,6 +188,17 @@ NodePtr BindPostgresReal(const Nodes& args) {
   return is_numeric ? DialectCast(SqlDialect::kPostgres, args[0], NumericType()) : args[0];
 }
 
+// The result has the type that the first argument gets for the comparison.
+NodePtr BindPostgresNullIf(const Nodes& args) {
+  NodePtr value = args[0];
+  if (IsExact(value->type) && args[1]->type.is_float()) {
+    value = CastNode(value, TypeId::kFloat64);
+  } else if (value->type.is_integer() && args[1]->type.is(TypeId::kDecimal)) {
+    value = CastNode(value, AsDecimal(value->type));
+  }
+  return CallNode("nullif", {value, args[1]});
+}
+
 }  // namespace
 
 void AddDialectArithmetic(Registry& registry) {
@@ -204,6 +216,7 @@ void AddDialectArithmetic(Registry& registry) {
   registry.Add("spark_quotient", 2, 2, BindWholeQuotient);
   AddForDialects(registry, "sum", 2, 2, BindTotal);
   AddForDialects(registry, "average", 3, 3, BindMean);
+  registry.Add("postgres_nullif", 2, 2, BindPostgresNullIf);
   registry.Add("postgres_real", 2, 3, BindPostgresReal);
 }
 
