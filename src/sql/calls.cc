@@ -236,6 +236,8 @@ void ExpressionBinder::FailUnknownFunction(const ast::Expr& call, std::string_vi
     std::ranges::move(BuiltInMacroNames(), std::back_inserter(known));
     for (const auto& [name, macro] : env_.catalog().macros) known.push_back(name);
   }
+  // These are for the binder's own use.
+  std::erase_if(known, [](const std::string& name) { return name.starts_with('_'); });
   env_.FailUnknown(call.span, kind, call.text, known);
 }
 

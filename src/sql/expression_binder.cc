@@ -136,9 +136,12 @@ ExprPtr ExpressionBinder::BindNode(const ast::Expr& node) {
       return BindCollate(node);
     case kField:
       return Apply("struct_extract", {Bind(*node.args[0]), TextLiteral(node.text)});
-    case kSubscript:
-      return Apply(node.args[1]->is(kString) ? "struct_extract" : "list_extract",
-                   BindAll(node.args));
+    case kSubscript: {
+      std::vector<ExprPtr> args = BindAll(node.args);
+      // In JSON, a string of digits is an index too.
+      const bool is_field = node.args[1]->is(kString) && !TypeIfKnown(args[0]).is(TypeId::kJson);
+      return Apply(is_field ? "struct_extract" : "list_extract", std::move(args));
+    }
     case kSlice:
       return BindSlice(node);
     case kLambda:

@@ -496,7 +496,7 @@ def test_copy(ctx):
     ("statement", "message"),
     [
         ("copy t from 'a.csv'", "COPY ... FROM is not supported"),
-        ("copy t to 'a.json'", "format 'json' is not supported"),
+        ("copy t to 'a.arrow'", "format 'ipc' is not supported"),
         ("copy t to 'a.csv' (delimeter ';')", "did you mean 'delimiter'"),
         ("copy t to 'a.parquet' (header)", "for CSV only"),
         ("copy t to 'a' (append, overwrite)", "given twice"),

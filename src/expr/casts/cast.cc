@@ -48,7 +48,10 @@ Column CastOrNull(const Column& column, const Type& to, CastMode mode) {
   if (to.is(TypeId::kEnum)) return TextToEnum(column, to);
   if (to.is(TypeId::kUuid)) return CastToUuid(column);
   if (from.is(TypeId::kUuid)) return Retag(column, to);
-  if (from.is(TypeId::kString) && to.is(TypeId::kNested)) return TextToNested(column, to, mode);
+  if (from.is(TypeId::kString) && to.is(TypeId::kNested)) {
+    const bool is_json_array = ItemType(to) == Type(TypeId::kJson);
+    return is_json_array ? CastFromJson(column, to, mode) : TextToNested(column, to, mode);
+  }
   if (from.is(TypeId::kString)) return CastFromText(column, to);
   if (from.is(TypeId::kNested)) return CastNested(column, to, mode);
   return FamilyOf(from) == Family::kNumber ? CastNumber(column, to) : CastTemporal(column, to);

@@ -19,7 +19,7 @@ std::string QuotedMember(std::string_view text) {
 }
 
 // Each value as it appears inside a list or a struct.
-std::vector<std::string> MemberTexts(const Column& column) {
+std::vector<std::string> MemberTexts(const Column& column, bool quotes = true) {
   std::vector<std::string> members;
   if (const std::optional<std::vector<Field>> choices = UnionMembers(column.type())) {
     std::vector<std::vector<std::string>> by_tag;
@@ -27,7 +27,7 @@ std::vector<std::string> MemberTexts(const Column& column) {
     for (const uint8_t tag : UnionTags(column)) members.push_back(by_tag[tag][members.size()]);
     return members;
   }
-  const bool has_brackets = column.type().is(TypeId::kNested);
+  const bool may_quote = quotes && !column.type().is(TypeId::kNested);
   const Column texts = Cast(column, TypeId::kString);
   for (size_t row = 0; row < texts.size(); ++row) {
     if (!texts.IsValid(row)) {
@@ -38,7 +38,7 @@ std::vector<std::string> MemberTexts(const Column& column) {
     const bool is_ambiguous = text.empty() || IsSpace(text.front()) || IsSpace(text.back()) ||
                               text.find_first_of("\"'\\(),:=[]{}") != std::string_view::npos ||
                               AsciiLower(text) == "null";
-    members.push_back(is_ambiguous && !has_brackets ? QuotedMember(text) : std::string(text));
+    members.push_back(is_ambiguous && may_quote ? QuotedMember(text) : std::string(text));
   }
   return members;
 }
@@ -46,7 +46,9 @@ std::vector<std::string> MemberTexts(const Column& column) {
 std::vector<std::string> ListTexts(const Column& column) {
   const auto [items, offsets] = SplitLists(column);
   const bool is_map = IsMap(column.type());
-  std::vector<std::string> members = MemberTexts(is_map ? StructField(items, 0) : items);
+  // A list of JSON reads as a JSON array does.
+  std::vector<std::string> members = is_map ? MemberTexts(StructField(items, 0))
+                                            : MemberTexts(items, !items.type().is(TypeId::kJson));
   if (is_map) {
     const std::vector<std::string> values = MemberTexts(StructField(items, 1));
     for (size_t i = 0; i < members.size(); ++i) members[i] += "=" + values[i];

@@ -82,6 +82,9 @@ def agree():
             for path in ["path", "['a', '$[0]', '/b/a']", "'$..a'", "'$.**'", "'$.*[*]'"]
         ),
         "json_array_length(x, '$.*')",
+        "[x::json, z::json]::varchar",
+        "try_cast(x as json[])",
+        "(x::json)['0'], (x::json).\"0\", (x::json)[0]",
         "json_array(i, x, x::json, null, i / 8, [i, null], {'k': z::json})",
         "json_object('i', i, 'doc', x::json, coalesce(path, ''), date '2024-02-29')",
         "to_json({'s': z, 'd': (i / 8)::decimal(20, 3), 'm': map([i], [0.1 * i]), 'b': i > 9})",

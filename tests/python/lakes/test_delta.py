@@ -85,6 +85,7 @@ def test_versions(ctx, tmp_path):
         with pytest.raises(tammar.QueryError, match="no version as of 2001"):
             ctx.read_delta(tmp_path, moment)
     assert rows_of(ctx.sql(f"from delta_scan('{tmp_path}', version = 0)")) == [{"id": 1}, {"id": 2}]
+    assert rows_of(ctx.sql("from read_delta(?, version = now())", params=[str(tmp_path)])) == now
     table.delete()
     assert ctx.read_delta(tmp_path).to_arrow() == more.slice(0, 0)
     with pytest.raises(tammar.TammarError, match="cannot read Delta table"):
