@@ -24,8 +24,8 @@ class RayCluster(Cluster):
     custom resources, and "key=value" for each label. `worker_timeout` is as for `LocalCluster`.
     Connections are encrypted: with `tls` if it is given, and else with a certificate of its own.
 
-    With `idle_timeout`, in seconds, it follows its load: it asks Ray's autoscaler for the nodes that
-    its queries can use, and leaves nodes once it has had no query for that long.
+    With `idle_timeout`, in seconds, it follows its load: it asks Ray's autoscaler for the nodes
+    that its queries can use, and leaves nodes once it has had no query for that long.
     """
 
     _given_tags: Mapping[str, set[str]] = {}
