@@ -21,11 +21,14 @@ Credentials Credentials::Make() {
 Worker::Worker(const Credentials& credentials, const std::string& host, int neighbours) {
   if (neighbours < 1) internal::Fail(Fault::kQuery, "neighbours must be at least 1");
   const internal::Config machine;
+  // Each worker has an interpreter and libraries of its own, which the limit does not count.
+  constexpr size_t kIdleBytes = 100'000'000;
+  const size_t share = machine.memory_limit / neighbours;
   impl_ = std::make_shared<internal::Worker>(
       internal::Worker::Options{.host = host,
                                 .credentials = credentials,
                                 .threads = std::max(1, machine.settings.threads / neighbours),
-                                .memory_limit = machine.memory_limit / neighbours});
+                                .memory_limit = share - std::min(kIdleBytes, share / 2)});
 }
 
 std::string Worker::address() const { return impl_->address(); }

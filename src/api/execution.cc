@@ -28,7 +28,17 @@ void AddSink(OpenGraph& open, OperatorSpecPtr sink) {
 }
 
 Execution::Execution(std::shared_ptr<Session> session)
-    : session_(std::move(session)), options_(session_->Options()) {}
+    : session_(std::move(session)), options_(session_->Options()) {
+  static const auto* const kTicket = new std::shared_ptr<const void>(std::make_shared<char>());
+  ticket_ = *kTicket;
+  // Each thread has batches, queues and buffers, whatever its operators spill.
+  constexpr size_t kBytesOfThread = 64'000'000;
+  constexpr size_t kAlwaysAllowed = 4;
+  const size_t of_process = std::max(kAlwaysAllowed, memory()->limit() / kBytesOfThread);
+  const size_t share = std::max<size_t>(1, of_process / (ticket_.use_count() - 1));
+  int& threads = options_.options.settings.threads;
+  threads = static_cast<int>(std::min<size_t>(threads, share));
+}
 
 PlanPtr Execution::Optimize(const PlanPtr& plan) const {
   return internal::Optimize(plan, settings(), session_->Shards());

@@ -43,6 +43,7 @@ class Execution {
 
   std::shared_ptr<Session> session_;
   ClusterRun options_;
+  std::shared_ptr<const void> ticket_;  // Its copies count the executions of the process.
   RunStats totals_;
   std::map<std::string, std::string> notes_;
 };

@@ -49,14 +49,6 @@ ArrowTable CollectRows(Execution& execution, const PlanPtr& optimized) {
   return TableOf(*collected, *optimized->schema);
 }
 
-// Each thread has batches, queues and buffers, whatever its operators spill.
-int ThreadsWithin(size_t memory_limit, int threads) {
-  constexpr size_t kBytesOfThread = 64'000'000;
-  constexpr size_t kAlwaysAllowed = 4;
-  const size_t most = std::max(kAlwaysAllowed, memory_limit / kBytesOfThread);
-  return static_cast<int>(std::min<size_t>(threads, most));
-}
-
 }  // namespace
 
 Session::Session(std::shared_ptr<Cluster> cluster, int io_per_node, int exec_per_node)
@@ -162,7 +154,6 @@ ClusterRun Session::Options() const {
                  .reset = [] { return true; },
                  .faults = config_.faults};
   run.options.settings.random_seed = NextRandom();
-  run.options.settings.threads = ThreadsWithin(config_.memory_limit, config_.settings.threads);
   return run;
 }
 

@@ -4,12 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 
 #include "core/buffer_pool.h"
 
 namespace tammar::internal {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 std::atomic<size_t> reserved_by_process = 0;
 std::atomic<int> runs_with_reservations = 0;
@@ -18,6 +21,7 @@ std::atomic<size_t> growth_since_check = 0;
 std::atomic<int> growth_watches = 0;
 std::atomic<size_t> resident_before_runs = 0;
 std::atomic<size_t> unreserved_growth = 0;
+std::atomic<Clock::time_point> last_polled;
 
 size_t ResidentBytes() {
   size_t mapped = 0;
@@ -25,6 +29,8 @@ size_t ResidentBytes() {
   std::ifstream("/proc/self/statm") >> mapped >> resident;
   return resident * sysconf(_SC_PAGESIZE);
 }
+
+}  // namespace
 
 void MeasureProcess(size_t limit) {
   // Any run touches this much code and working memory, however small its limit.
@@ -40,7 +46,13 @@ void MeasureProcess(size_t limit) {
   unreserved_growth = growth_watches > 0 && resident > explained ? resident - explained : 0;
 }
 
-}  // namespace
+void PollProcess(size_t limit) {
+  constexpr std::chrono::milliseconds kLeastPause{40};
+  const Clock::time_point now = Clock::now();
+  if (now - last_polled.load() < kLeastPause) return;
+  last_polled = now;
+  if (ResidentBytes() > resident_before_runs + limit / 2) MeasureProcess(limit);
+}
 
 bool IsOverdrawn(const MemoryBudget& run) {
   const size_t limit = run.limit();

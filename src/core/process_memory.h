@@ -14,6 +14,12 @@ bool IsOverdrawn(const MemoryBudget& run);
 /// Follows each change of a reservation. The run used `before` and now uses `after`.
 void NoteUsage(size_t before, size_t after, size_t limit);
 
+/// Looks at the size of the process, and lets the allocator give back what is free if that is past
+/// `limit`. Growing reservations do this by themselves.
+void MeasureProcess(size_t limit);
+/// The same, if it has not been done just now and the runs have grown by much.
+void PollProcess(size_t limit);
+
 /// Exists while a run does. What the process grows by from the first of these on counts towards the
 /// limit, up to half of it, although nothing has reserved it: decoding, batches on their way,
 /// writers' buffers and results. Thread-safe.

@@ -146,6 +146,7 @@ void Scheduler::CheckForStall() {
   // A run that has a process to itself may be what the stuck threads wait for, so it waits less.
   constexpr std::chrono::milliseconds kPatienceOfPart{1000};
   ThreadPool::Compute().CheckForStarvation(setup_.remote ? kPatienceOfPart : kPollInterval / 2);
+  PollProcess(run_.memory->limit());
   Lock lock(mutex_);
   const bool has_moved = moves_ != moves_at_last_check_;
   moves_at_last_check_ = moves_;

@@ -5,6 +5,7 @@
 
 #include "core/archive.h"
 #include "core/hash.h"
+#include "core/process_memory.h"
 #include "core/value.h"
 #include "io/folder/part_names.h"
 #include "io/write/partition_buffer.h"
@@ -104,7 +105,11 @@ class DraftWriter : public Operator {
     }
   }
 
-  void Finish(int /*stream*/) override { has_ended_ = true; }
+  void Finish(int /*stream*/) override {
+    has_ended_ = true;
+    // Arrow's encoders have another allocator, and cannot reuse what the reader has freed.
+    if (waiting_ && open_files_ == 0) MeasureProcess(context_.run().memory->limit());
+  }
 
   Poll Pull(Batch& out) override {
     if (closed_.rows() == 0 && !has_ended_) return Poll::kNeedsInput;

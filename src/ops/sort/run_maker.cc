@@ -136,11 +136,14 @@ void RunMaker::Hold(Batch batch) {
   if (held_->rows() / 2 >= limit_ && held_->rows() >= kMinTopRows) held_->Append(SortHeld());
   const size_t rows = held_->rows();
   const size_t bytes = bytes_of_memory_runs_ + held_->bytes() + rows * kSortBytesPerRow;
+  // Sealing a run copies it twice.
+  const size_t shared_run_bytes =
+      std::clamp(run.memory->limit() / 16 / sharers_, kBatchBytes / 2, kSharedRunBytes);
   if (MustRelease(context_, reservation_, bytes)) {
     SealRun();
     Spill();
   } else if (is_shared_
-                 ? rows >= ScaleToBatches(kSharedRunRows, run) || held_->bytes() >= kSharedRunBytes
+                 ? rows >= ScaleToBatches(kSharedRunRows, run) || held_->bytes() >= shared_run_bytes
                  : rows >= kMaxRunRows) {
     SealRun();
     if (is_shared_) held_->Reserve(rows);
