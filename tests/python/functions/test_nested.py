@@ -1,4 +1,5 @@
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from function_oracle import oracle
 
@@ -85,3 +86,14 @@ def test_the_members_of_a_union_leave_in_plain_types(ctx):
     ]
     with pytest.raises(tammar.TammarError, match="Polars"):
         unions.collect()
+
+
+def test_lambdas_filter_scans_on_workers(cluster_of, tmp_path, capsys):
+    lists = [list(range(n % 5)) for n in range(100)]
+    pq.write_table(pa.table({"n": range(100), "l": lists}), tmp_path / "t.parquet", 10)
+    rows = tammar.Context(cluster_of(2)).read_parquet(tmp_path / "t.parquet")
+    kept = rows.filter_sql("list_sum(list_transform(l, lambda x: x * n)) > 200")
+    wanted = [n for n, items in enumerate(lists) if sum(items) * n > 200]
+    assert sorted(kept.collect()["n"]) == wanted
+    kept.explain()
+    assert "list_transform(l, lambda x: x * n)" in capsys.readouterr().out
