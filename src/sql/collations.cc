@@ -4,6 +4,27 @@
 #include "ops/aggregate/function.h"
 
 namespace tammar::internal::sql {
+namespace {
+
+// A function that orders the items of a list, by the order of their `keys`; null for any other.
+ExprPtr OrderedByKeys(std::string_view function, std::vector<ExprPtr> args, const ExprPtr& keys) {
+  if (function.starts_with("list_") || function.starts_with("array_")) {
+    function.remove_prefix(function.find('_') + 1);
+  } else if (function != "grade_up") {
+    return nullptr;
+  }
+  const ExprPtr list = std::exchange(args[0], keys);
+  if (function == "reverse_sort" || function == "max") {
+    args.insert(args.begin() + 1, Literal(Value::String("desc")));
+  }
+  ExprPtr grades = Call("list_grade_up", std::move(args));
+  if (function == "grade_up") return grades;
+  ExprPtr sorted = Call("list_select", {list, grades});
+  if (function == "sort" || function == "reverse_sort") return sorted;
+  return function == "min" || function == "max" ? Call("list_first", {sorted}) : nullptr;
+}
+
+}  // namespace
 
 ExprPtr Collations::Mark(const ExprPtr& value, const std::string& collation) {
   if (collation.empty()) return value;
@@ -58,10 +79,21 @@ ExprPtr Collations::Apply(const std::string& function, std::vector<ExprPtr> args
                                      "is_not_distinct_from",
                                      "list_contains",
                                      "list_position",
+                                     "list_has",
+                                     "list_indexof",
+                                     "array_contains",
+                                     "array_has",
+                                     "array_position",
+                                     "array_indexof",
+                                     "array_has_any",
+                                     "array_has_all",
                                      "list_has_any",
                                      "list_has_all"};
   if (function == "nullif" && args.size() == 2) {
     return Call("case", {Apply("=", args), Literal(Value()), args[0]});
+  }
+  if (!args.empty() && !Of(args[0]).empty()) {
+    if (ExprPtr ordered = OrderedByKeys(function, args, Key(args[0]))) return ordered;
   }
   if (kComparing.contains(function)) {
     const std::string collation = Of(args);
