@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "expr/cast.h"
+#include "expr/infinity.h"
+#include "expr/kernel.h"
 #include "expr/numeric.h"
 #include "expr/print.h"
 #include "ops/aggregate/function.h"
@@ -149,6 +151,59 @@ constexpr AccumulatorKind kSum{MakeSum};
 constexpr AccumulatorKind kCount{
     [](std::span<const Type>) -> AccumulatorPtr { return std::make_unique<Count>(); }};
 
+// Which of the infinite dates or timestamps a group has, as bits. Other types have no state.
+class InfinitiesSeen final : public Accumulator {
+ public:
+  static constexpr int32_t kAbove = 1;
+  static constexpr int32_t kBelow = 2;
+
+  static bool Suits(const Type& type) {
+    return type.is(TypeId::kDate) || type.is(TypeId::kTimestamp);
+  }
+
+  explicit InfinitiesSeen(const Type& type) : has_state_(Suits(type)) {}
+
+  void Resize(size_t groups) override { bits_.Resize(has_state_ ? groups : 0); }
+
+  void Update(std::span<const Column> args, const Assignment& rows) override {
+    if (!has_state_) return;
+    if (args[0].type().is(TypeId::kDate)) return Note<int32_t>(args[0], rows);
+    Note<int64_t>(args[0], rows);
+  }
+
+  void Merge(std::span<const Column> state, const Assignment& rows) override {
+    if (!has_state_) return;
+    WithValues<int32_t>(state[0], [&](auto at) {
+      for (size_t row = 0; row < rows.ids.size(); ++row) bits_[rows.ids[row]] |= at(row);
+    });
+  }
+
+  void Export(size_t first, size_t count, std::vector<Column>& out) override {
+    if (!has_state_) return;
+    out.push_back(
+        GenerateColumn<int32_t>(TypeId::kInt32, count, [&](size_t i) { return bits_[first + i]; }));
+  }
+
+  size_t bytes() const override { return bits_.bytes(); }
+
+ private:
+  template <class T>
+  void Note(const Column& times, const Assignment& rows) {
+    WithValues<T>(times, [&](auto at) {
+      for (size_t row = 0; row < rows.ids.size(); ++row) {
+        if (!IsFiniteTime<T>(at(row))) bits_[rows.ids[row]] |= at(row) > 0 ? kAbove : kBelow;
+      }
+    });
+  }
+
+  bool has_state_;
+  StateArray<int32_t> bits_;
+};
+
+constexpr AccumulatorKind kInfinitiesSeen{[](std::span<const Type> types) -> AccumulatorPtr {
+  return std::make_unique<InfinitiesSeen>(types[0]);
+}};
+
 Int128 ShortTotal(const FinalState& state, size_t group) {
   return state.columns[0].At<int64_t>(group) + (Int128{state.columns[1].At<int64_t>(group)} << 64);
 }
@@ -214,15 +269,29 @@ Column FinishAverage(const FinalState& state) {
   if (!type.is_numeric()) {
     const Type finer = FinerType(type);
     const int steps = static_cast<int>(finer.unit()) - static_cast<int>(type.unit());
-    return FromTotals<int64_t>(state, finer, [&, factor = PowerOfTen(3 * steps)](size_t group) {
-      // To the nearest unit, with halves toward zero.
-      const Int128 total = ShortTotal(state, group) * factor;
-      const Int128 half = (count(group) - 1) / 2;
-      const Int128 mean = (total < 0 ? total - half : total + half) / count(group);
-      if (mean != static_cast<int64_t>(mean)) {
-        Fail(Fault::kData, "overflow in ", ToSql(state.call), ": the result does not fit ", finer);
-      }
-      return static_cast<int64_t>(mean);
+    const auto infinities = [&](size_t group) {
+      return InfinitiesSeen::Suits(type) ? state.columns[2].At<int32_t>(group) : 0;
+    };
+    const Column means =
+        FromTotals<int64_t>(state, finer, [&, factor = PowerOfTen(3 * steps)](size_t group) {
+          if (infinities(group) != 0) {
+            return InfiniteTimeLike<int64_t>(infinities(group) & InfinitiesSeen::kAbove);
+          }
+          // To the nearest unit, with halves toward zero.
+          const Int128 total = ShortTotal(state, group) * factor;
+          const Int128 half = (count(group) - 1) / 2;
+          const Int128 mean = (total < 0 ? total - half : total + half) / count(group);
+          if (mean != static_cast<int64_t>(mean)) {
+            Fail(Fault::kData, "overflow in ", ToSql(state.call), ": the result does not fit ",
+                 finer);
+          }
+          return static_cast<int64_t>(mean);
+        });
+    if (!InfinitiesSeen::Suits(type) || state.groups == 0) return means;
+    // The two infinities together have no mean.
+    return MapRows(finer, std::array{means, state.columns[2]}, [](int64_t mean, int32_t bits) {
+      const bool has_both = bits == (InfinitiesSeen::kAbove | InfinitiesSeen::kBelow);
+      return has_both ? std::nullopt : std::optional(mean);
     });
   }
   const auto unit = static_cast<long double>(PowerOfTen(type.scale()));
@@ -301,7 +370,7 @@ std::vector<AggregateFunction> SumFunctions() {
        .accepts = IsBoolean,
        .rolls_up_by = kRollsUpBySum},
       {.names = {"avg", "mean"},
-       .accumulators = {&kSum, &kCount},
+       .accumulators = {&kSum, &kInfinitiesSeen, &kCount},
        .finish = FinishAverage,
        .accepts = IsContinuous,
        .statistic = Statistic::kMean},

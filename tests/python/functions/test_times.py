@@ -95,3 +95,12 @@ def test_functions_that_read_the_session_zone(ctx, zone):
     for engine in (ctx, reference):
         engine.sql(f"set timezone = '{zone}'")
     assert ctx.sql(sql).collect().rows() == reference.sql(sql).fetchall()
+
+
+@pytest.mark.parametrize("call", ["avg(t) from v group by g", "avg(t) over (partition by g) from v"])
+def test_the_mean_of_infinite_times(ctx, call):
+    sql = f"""
+        with v(g, t) as (values (1, timestamp 'infinity'), (1, '2020-01-01'), (2, '-infinity'),
+            (2, '1900-01-01'), (3, 'infinity'), (3, '-infinity'), (4, '2020-01-01'), (4, null))
+        select g, mean::varchar from (select g, {call}) m(g, mean) order by g"""
+    assert ctx.sql(sql).collect().rows() == duckdb.sql(sql).fetchall()

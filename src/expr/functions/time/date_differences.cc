@@ -1,6 +1,7 @@
 // date_diff counts the boundaries between two times, date_sub the whole units, and age the years,
 // months and days.
 #include "expr/functions/temporal.h"
+#include "expr/functions/time/timeline.h"
 
 namespace tammar::internal {
 namespace {
@@ -100,6 +101,13 @@ NodePtr CountWholeUnits(DatePart part, const Nodes& times) {
   const Interval length = LengthOf(*unit);
   if (length.nanos != 0) return ElapsedUnits(Ticks(times), length.nanos / 1000);
   if (times[0]->type.is(TypeId::kTime)) return nullptr;
+  if (length.days != 0 && HasZone(times)) {
+    const Nodes ticks = Ticks(times);
+    const auto count = [=, timeline = Timeline(ticks[0]->type)](int64_t from, int64_t to) {
+      return int64_t{timeline.Subtract(to, from).days / length.days};
+    };
+    return RowNode(TypeId::kInt64, ticks, count);
+  }
   const Nodes clocks = {LocalMicros(times[0]), LocalMicros(times[1])};
   if (length.days != 0) return ElapsedUnits(clocks, length.days * kMicrosPerDay);
   return RowNode(TypeId::kInt64, clocks, [=, has_zone = HasZone(times)](int64_t from, int64_t to) {

@@ -21,13 +21,12 @@ class Timeline {
     const int64_t elapsed = span.nanos / tick_;
     if (span.months == 0 && span.days == 0) return Int128{ticks} + elapsed;
     if (!has_zone_) return AddToDate(ticks, span) + elapsed;
-    // As in DuckDB, negative time is applied first.
-    const Int128 start = Int128{ticks} + std::min<int64_t>(elapsed, 0);
-    if (!Fits(start)) return start;
-    const Int128 local = AddToDate(zone_.ToLocal(static_cast<int64_t>(start), unit_), span);
-    if (!Fits(local)) return local;
-    return Int128{zone_.FromLocal(static_cast<int64_t>(local), unit_)} +
-           std::max<int64_t>(elapsed, 0);
+    // As in DuckDB, an interval with a negative part applies its time first.
+    const bool is_time_first = span.months < 0 || span.days < 0 || elapsed < 0;
+    Int128 at = Int128{ticks} + (is_time_first ? elapsed : 0);
+    if (span.months != 0) at = MoveClocks(at, {span.months, 0, 0});
+    if (span.days != 0) at = MoveClocks(at, {0, span.days, 0});
+    return !Fits(at) || is_time_first ? at : at + elapsed;
   }
 
   /// Whole days, counted from the earlier time, and then the time that is left.
@@ -37,14 +36,32 @@ class Timeline {
       return MakeInterval(0, ticks / day_, ticks % day_ * tick_);
     }
     const auto [early, late] = std::minmax(a, b);
-    const Int128 days = (Int128{zone_.ToLocal(late, unit_)} - zone_.ToLocal(early, unit_)) / day_;
-    const Int128 rest = late - Add(early, MakeInterval(0, days, 0));
+    const auto rest_after = [&, from = early, to = late](Int128 count) {
+      return to - Add(from, MakeInterval(0, count, 0));
+    };
+    // The clocks give the days, but for one where they change.
+    Int128 days = (Int128{zone_.ToLocal(late, unit_)} - zone_.ToLocal(early, unit_)) / day_ + 1;
+    while (days > 0 && rest_after(days) < 0) --days;
+    const Int128 rest = rest_after(days);
     const int sign = a < b ? -1 : 1;
     return MakeInterval(0, sign * days, sign * rest * tick_);
   }
 
  private:
   static bool Fits(Int128 ticks) { return ticks == static_cast<int64_t>(ticks); }
+
+  // By months or by days. In an hour that the clocks show twice, days keep the offset that they
+  // had.
+  Int128 MoveClocks(Int128 instant, Interval span) const {
+    if (!Fits(instant)) return instant;
+    const int64_t start = zone_.ToLocal(static_cast<int64_t>(instant), unit_);
+    const Int128 local = AddToDate(start, span);
+    const Int128 unchanged = instant + (local - start);
+    if (!Fits(local) || !Fits(unchanged)) return Fits(local) ? unchanged : local;
+    if (span.months == 0 && zone_.ToLocal(static_cast<int64_t>(unchanged), unit_) == local)
+      return unchanged;
+    return zone_.FromLocal(static_cast<int64_t>(local), unit_);
+  }
 
   Int128 AddToDate(int64_t local, Interval span) const {
     Int128 days = span.days;
