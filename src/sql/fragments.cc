@@ -83,7 +83,8 @@ std::vector<NamedExpr> BindFragmentList(const std::string& text, const FragmentN
     if (!value.is(ast::Expr::Kind::kStar) || !names.columns) {
       outputs.push_back({binder.NameOf(item), binder.Bind(value)});
       if (!statement.collations.Of(outputs.back().expr).empty()) {
-        binder.env().Fail(value.span, "a stream's column cannot keep a collation; use collation_key");
+        binder.env().Fail(value.span,
+                          "a stream's column cannot keep a collation; use collation_key");
       }
       continue;
     }

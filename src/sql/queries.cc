@@ -11,8 +11,7 @@ Relation Unordered(const Environment& env, const ast::Query& query) {
   if (const auto* operation = std::get_if<ast::SetOperation>(&query.body)) {
     return BindSetOperation(env, *operation, query.span);
   }
-  if (const auto* values = std::get_if<ast::Values>(&query.body))
-    return BindValues(env, *values);
+  if (const auto* values = std::get_if<ast::Values>(&query.body)) return BindValues(env, *values);
   if (const auto* describe = std::get_if<ast::Describe>(&query.body))
     return BindDescribe(env, *describe);
   if (const auto* show = std::get_if<ast::Show>(&query.body))
@@ -31,8 +30,7 @@ Relation BindQuery(const Environment& env, const ast::Query& query) {
   });
 }
 
-Relation BindValues(const Environment& env, const ast::Values& values,
-                    const CellBinding& bind) {
+Relation BindValues(const Environment& env, const ast::Values& values, const CellBinding& bind) {
   QueryBinder binder(env, NoTable(), {"VALUES"});
   std::vector<std::vector<ExprPtr>> rows;
   for (const ast::Exprs& row : values.rows) {

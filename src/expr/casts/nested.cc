@@ -23,7 +23,8 @@ std::vector<std::string> MemberTexts(const Column& column, bool quotes = true) {
   std::vector<std::string> members;
   if (const std::optional<std::vector<Field>> choices = UnionMembers(column.type())) {
     std::vector<std::vector<std::string>> by_tag;
-    for (size_t i = 0; i < choices->size(); ++i) by_tag.push_back(MemberTexts(UnionMember(column, i)));
+    for (size_t i = 0; i < choices->size(); ++i)
+      by_tag.push_back(MemberTexts(UnionMember(column, i)));
     for (const uint8_t tag : UnionTags(column)) members.push_back(by_tag[tag][members.size()]);
     return members;
   }

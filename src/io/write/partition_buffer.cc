@@ -51,7 +51,8 @@ void PartitionBuffer::Spill() {
   constexpr size_t kFewestRows = 64;
   if (!file_) file_ = context_.run().NewSpillFile();
   const Batch sorted = TakeSorted();
-  const size_t step = std::max(sorted.rows / kBatchesInRun, RowsInBatch(kFewestRows, 8 * RowBytes(sorted)));
+  const size_t step =
+      std::max(sorted.rows / kBatchesInRun, RowsInBatch(kFewestRows, 8 * RowBytes(sorted)));
   Run& run = runs_.emplace_back();
   for (size_t row = 0; row < sorted.rows; row += step) {
     run.spilled.Write(sorted.Slice(row, std::min(step, sorted.rows - row)), file_);

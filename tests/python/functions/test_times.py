@@ -97,7 +97,9 @@ def test_functions_that_read_the_session_zone(ctx, zone):
     assert ctx.sql(sql).collect().rows() == reference.sql(sql).fetchall()
 
 
-@pytest.mark.parametrize("call", ["avg(t) from v group by g", "avg(t) over (partition by g) from v"])
+@pytest.mark.parametrize(
+    "call", ["avg(t) from v group by g", "avg(t) over (partition by g) from v"]
+)
 def test_the_mean_of_infinite_times(ctx, call):
     sql = f"""
         with v(g, t) as (values (1, timestamp 'infinity'), (1, '2020-01-01'), (2, '-infinity'),
