@@ -1,24 +1,27 @@
 """Times a suite of queries on Tammar, DuckDB and Polars, and checks the answers against DuckDB's.
 
 The engine tammar-sql plans from the standard text, as the peers do. The engine tammar runs TPC-H's
-queries as DataStreams whose joins are ordered by hand.
+queries as DataStreams whose joins are ordered by hand. The engine polars is its streaming one, and
+polars-mem the other. Polars is not timed on a query that its SQL refuses or answers otherwise.
 """
 
 import argparse
 import os
 import sys
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from bench import answers, data, operators, report
-from bench.engines import ENGINES, Workload, in_fresh_process, measure
+from bench import answers, data, report
+from bench.engines import ENGINES, Measurement, Workload, in_fresh_process, measure
 from bench.layouts import LAYOUTS, rewritten
 from bench.shuffle import shuffle_tables
 
 DEFAULT_ENGINES = {
     "tpch": list(ENGINES),
+    "broad": ["tammar-sql", "duckdb", "polars", "polars-mem"],
     "tpcds": ["tammar-sql", "duckdb"],
-    "operators": ["tammar-sql", "duckdb", "polars"],
+    "operators": ["tammar-sql", "duckdb", "polars", "polars-mem"],
 }
 
 
@@ -64,21 +67,38 @@ def load_workload(options: argparse.Namespace) -> Workload:
     if not files:
         sys.exit(f"no Parquet files in {folder}")
     print(f"{folder}, {options.threads} threads, best of {options.rounds} x {options.repeats} runs")
-    return Workload(files, {n: sql[n] for n in numbers}, options.threads, options.repeats)
+    texts = {n: sql[n].replace("$data", str(folder)) for n in numbers}
+    return Workload(files, texts, options.threads, options.repeats)
 
 
-def faults(rounds: report.Rounds, sql: dict[int, str]) -> list[str]:
-    """The queries that failed, or whose answer in some round was not DuckDB's."""
+def run_round(engine: str, work: Workload) -> Measurement:
+    with tempfile.TemporaryDirectory() as scratch:
+        work = replace(work, scratch=Path(scratch))
+        run = in_fresh_process(measure, engine, work)
+        for number, folder in work.outputs().items():
+            if number not in run.errors:
+                run.answers[number] = answers.digest_of_files(folder)
+    return run
+
+
+def note_wrong_answers(rounds: report.Rounds, sql: dict[int, str]) -> None:
+    """An answer that is not DuckDB's counts as an error."""
     expected = rounds["duckdb"][0].answers if "duckdb" in rounds else {}
-    found = {}
-    for engine, runs in rounds.items():
-        for run in runs:
-            for number, text in sql.items():
-                fault = run.errors.get(number)
-                if not fault and number in expected:
-                    fault = answers.difference(run.answers[number], expected[number], text)
-                if fault:
-                    found[engine, number] = f"{engine} Q{number}: {fault}"
+    for run in (run for runs in rounds.values() for run in runs):
+        for number in expected.keys() - run.errors.keys():
+            if fault := answers.difference(run.answers[number], expected[number], sql[number]):
+                run.errors[number] = fault
+
+
+def faults(rounds: report.Rounds) -> list[str]:
+    """The queries that Tammar or DuckDB failed on, in any round."""
+    found = {
+        (engine, number): f"{engine} Q{number}: {fault}"
+        for engine, runs in rounds.items()
+        for run in runs
+        for number, fault in run.errors.items()
+        if not engine.startswith("polars")
+    }
     return list(found.values())
 
 
@@ -93,24 +113,24 @@ def main() -> int:
     shuffles: report.Rounds = {name: [] for name in shuffled}
     for _ in range(options.rounds):
         for engine, runs in rounds.items():
-            runs.append(in_fresh_process(measure, engine, work))
+            runs.append(run_round(engine, work))
         for name, runs in shuffles.items():
-            runs.append(in_fresh_process(measure, "tammar-sql", replace(work, sql=shuffled[name])))
+            runs.append(run_round("tammar-sql", replace(work, sql=shuffled[name])))
 
     if options.cpu:
         for run in (run for runs in (rounds | shuffles).values() for run in runs):
             run.seconds = run.cpu_seconds
-    labels = dict(enumerate(operators.QUERIES, start=1)) if options.suite == "operators" else {}
-    print(report.table(rounds, list(work.sql), labels))
+    note_wrong_answers(rounds | shuffles, work.sql)
+    print(report.table(rounds, list(work.sql), data.labels(options.suite)))
     if "tammar-sql" in rounds:
         print(report.verdict(rounds, list(work.sql)))
     if shuffles:
         print("\n" + report.shuffle_table(rounds["tammar-sql"], shuffles, list(work.sql)))
-    if found := faults(rounds | shuffles, work.sql):
+    if found := faults(rounds | shuffles):
         print("\n".join(found))
         return 1
     checked = "duckdb" in rounds
-    print("All answers equal DuckDB's." if checked else "Answers are only checked beside duckdb.")
+    print("All timed answers equal DuckDB's." if checked else "Answers are only checked beside duckdb.")
     return 0
 
 

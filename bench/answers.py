@@ -2,6 +2,7 @@
 
 import math
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import sqlglot
@@ -22,6 +23,8 @@ def difference(actual: pa.Table, expected: pa.Table, sql: str) -> str | None:
     if actual.num_rows != expected.num_rows:
         return f"{actual.num_rows} rows, not {expected.num_rows}"
     got, wanted = _rows(actual), _rows(expected)
+    if len(wanted) == 1:
+        return _first_difference(got, wanted)
     query = normalize_identifiers(sqlglot.parse_one(sql, dialect="duckdb"), dialect="duckdb")
     keys = _sort_columns(query, expected.column_names)
     if None in keys:
@@ -35,6 +38,16 @@ def difference(actual: pa.Table, expected: pa.Table, sql: str) -> str | None:
     if is_cut and (first_tie := wanted_keys.index(wanted_keys[-1])) and first_tie + 1 < len(wanted):
         got, wanted = got[:first_tie], wanted[:first_tie]
     return _first_difference(sorted(got, key=_rank), sorted(wanted, key=_rank))
+
+
+def digest_of_files(folder: Path) -> pa.Table:
+    """Stands for the rows that a query has written, in any order, as DuckDB reads them."""
+    import duckdb
+
+    suffix = next(folder.rglob("[!._]*.*")).suffix
+    rows = duckdb.sql(f"from '{folder}/**/*{suffix}'")
+    values = ", ".join(f"{name}::varchar" for name in sorted(rows.columns))
+    return rows.aggregate(f"count(*) as n, bit_xor(hash({values})) as digest").to_arrow_table()
 
 
 def _same_names(actual: list[str], expected: list[str]) -> bool:

@@ -11,16 +11,24 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bench import operators
+from bench.broad import queries as broad_queries
+from bench.broad import tables as broad_tables
 
 CACHE = Path(__file__).resolve().parent.parent / "data"
 SUITES = {"tpch": "tpc-h", "tpcds": "tpc-ds"}
 """Each suite's name in tpcgen-cli, and in SQLGlot's test fixtures."""
+OWN_SUITES = {
+    "operators": (operators.QUERIES, operators.write_tables),
+    "broad": (broad_queries.QUERIES, broad_tables.write_tables),
+}
+"""The queries of each by their names, and what writes its tables."""
 
 
 def generate(suite: str, scale: float, file_format: str = "parquet") -> Path:
     """Returns a folder with one file a table, in `file_format`: parquet or csv."""
-    if suite == "operators":
-        return cached(f"operators-sf{scale:g}", lambda to: operators.write_tables(to, scale))
+    if suite in OWN_SUITES:
+        _, write_tables = OWN_SUITES[suite]
+        return cached(f"{suite}-sf{scale:g}", lambda to: write_tables(to, scale))
 
     def run_generator(folder: Path) -> None:
         generator = Path(sysconfig.get_path("scripts"), "tpcgen-cli")
@@ -37,8 +45,8 @@ def table_files(folder: Path, file_format: str = "parquet") -> dict[str, str]:
 
 def standard_sql(suite: str) -> dict[int, str]:
     """The queries by number, from the test fixtures in SQLGlot's source package."""
-    if suite == "operators":
-        return dict(enumerate(operators.QUERIES.values(), start=1))
+    if suite in OWN_SUITES:
+        return dict(enumerate(OWN_SUITES[suite][0].values(), start=1))
     text = (cached("queries", _download_fixtures) / f"{suite}.sql").read_text()
     text = re.sub(r"(?m)^(--|#).*$", "", text)
     # The fixture's own tables hold dates as text. Its casts could keep a peer from pruning.
@@ -47,6 +55,11 @@ def standard_sql(suite: str) -> dict[int, str]:
     # Each query is followed by SQLGlot's rewrite of it.
     queries = text.split(";")[:-1:2]
     return {number: query.strip() for number, query in enumerate(queries, start=1)}
+
+
+def labels(suite: str) -> dict[int, str]:
+    """The names of the queries, where they have any."""
+    return dict(enumerate(OWN_SUITES[suite][0], start=1)) if suite in OWN_SUITES else {}
 
 
 def cached(name: str, fill: Callable[[Path], None]) -> Path:

@@ -8,10 +8,12 @@ import importlib
 import multiprocessing
 import os
 import re
+import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,11 @@ class Workload:
     repeats: int = 1
     settings: dict[str, str] = field(default_factory=dict)
     """For the engine tammar-sql."""
+    scratch: Path | None = None
+    """Holds a folder for each query that writes to `$out`."""
+
+    def outputs(self) -> dict[int, Path]:
+        return {n: self.scratch / str(n) for n, sql in self.sql.items() if "$out" in sql}
 
 
 @dataclass
@@ -70,21 +77,44 @@ def open_duckdb(work: Workload) -> RunQuery:
     connection.execute("set enable_progress_bar = false")
     for name, path in work.files.items():
         connection.read_parquet(path).create_view(name)
-    return lambda number: connection.sql(work.sql[number]).to_arrow_table()
+
+    def run(number: int) -> pa.Table:
+        rows = connection.sql(work.sql[number])
+        return pa.table({}) if rows is None else rows.to_arrow_table()
+
+    return run
 
 
-def open_polars(work: Workload) -> RunQuery:
+def open_polars(engine: str, work: Workload) -> RunQuery:
     import polars as pl
 
     context = pl.SQLContext({name: pl.scan_parquet(path) for name, path in work.files.items()})
-    return lambda number: context.execute(work.sql[number]).collect(engine="streaming").to_arrow()
+
+    def run(number: int) -> pa.Table:
+        # Its SQL has no COPY, and reads lines of JSON only through its API.
+        sql = work.sql[number]
+        if lines := re.search(r"read_json\('(.+?)'\)", sql):
+            context.register("lines", pl.scan_ndjson(lines[1]))
+            sql = sql.replace(lines[0], "lines")
+        copy = re.fullmatch(r"(?s)copy \((.+)\)\s+to '(.+?)'(?: .*partition_by \((.+)\)\))?", sql)
+        if not copy:
+            return context.execute(sql).collect(engine=engine).to_arrow()
+        query, path, keys = copy.groups()
+        sinks = {".csv": pl.LazyFrame.sink_csv, ".json": pl.LazyFrame.sink_ndjson}
+        sink = sinks.get(Path(path).suffix, partial(pl.LazyFrame.sink_parquet, compression="snappy"))
+        target = pl.PartitionBy(path, key=keys.split(", ")) if keys else path
+        sink(context.execute(query), target, engine=engine)
+        return pa.table({})
+
+    return run
 
 
 ENGINES = {
     "tammar-sql": open_tammar_sql,
     "tammar": open_tammar,
     "duckdb": open_duckdb,
-    "polars": open_polars,
+    "polars": partial(open_polars, "streaming"),
+    "polars-mem": partial(open_polars, "in-memory"),
 }
 
 
@@ -96,13 +126,19 @@ def import_engine(package: str, threads: int) -> None:
 
 def measure(engine: str, work: Workload) -> Measurement:
     """Keeps each query's best time. A query that fails does not stop the others."""
-    import_engine(engine.removesuffix("-sql"), work.threads)
+    import_engine(engine.partition("-")[0], work.threads)
+    outputs = work.outputs()
+    texts = {n: sql.replace("$out", str(outputs.get(n))) for n, sql in work.sql.items()}
+    work = replace(work, sql=texts)
     result = Measurement(bytes_after_imports=process_memory("VmRSS"))
     run = ENGINES[engine](work)
     for number in work.sql:
         try:
             times = []
             for _ in range(work.repeats):
+                if number in outputs:
+                    shutil.rmtree(outputs[number], ignore_errors=True)
+                    outputs[number].mkdir()
                 start, cpu = time.perf_counter(), time.process_time()
                 result.answers[number] = run(number)
                 times.append((time.perf_counter() - start, time.process_time() - cpu))

@@ -48,7 +48,12 @@ def verdict(rounds: Rounds, queries: list[int]) -> str:
         return "No peer was timed."
     worst = max(ratios, key=ratios.get)
     mean = geometric_mean(ratios.values())
-    return f"To the faster peer: {mean:.2f}x, and at worst {ratios[worst]:.2f}x (Q{worst})."
+    lines = [f"To the faster peer: {mean:.2f}x, and at worst {ratios[worst]:.2f}x (Q{worst})."]
+    for peer in (name for name in rounds if "tammar" not in name):
+        times = [(_best_ms(rounds["tammar-sql"], n), _best_ms(rounds[peer], n)) for n in ratios]
+        if shares := [ours / theirs for ours, theirs in times if theirs]:
+            lines.append(f"To {peer}, on {len(shares)} queries: {geometric_mean(shares):.2f}x.")
+    return "\n".join(lines)
 
 
 def shuffle_table(written: list[Measurement], shuffles: Rounds, queries: list[int]) -> str:
@@ -82,4 +87,4 @@ def _ratio(ours: float | None, theirs: float | None) -> str:
 
 
 def _line(label: str, cells: list[str]) -> str:
-    return (f"{label:<20}" + "".join(f"{cell:>11}" for cell in cells)).rstrip()
+    return (f"{label:<25}" + "".join(f"{cell:>11}" for cell in cells)).rstrip()

@@ -46,8 +46,7 @@ void ColumnBuilder::AppendFrom(const VectorPtr& source, const uint32_t* position
   if (count == 0) return;
   TAMMAR_CHECK(source->type().layout() == layout_);
   if (layout_ == Layout::kArrow) {
-    const ArrowArrayPtr& array = source->array();
-    nested_.push_back(positions != nullptr ? ArrowTake(array, positions, count) : array);
+    nested_.push_back((positions != nullptr ? Gather(source, positions, count) : source)->array());
     nested_bytes_ += ArrowBytes(nested_.back());
     size_ += count;
     return;

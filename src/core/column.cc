@@ -31,6 +31,9 @@ Column Column::Slice(size_t offset, size_t size) const {
   if (is_constant_) return Constant(vector_, size);
   if (indices_) return {vector_, Indices::Copy({indices_->data() + offset, size})};
   const Layout layout = type().layout();
+  if (vector_->members() != nullptr) {
+    return Column(Gather(vector_, Indices::Sequence(offset, size)->data(), size));
+  }
   if (layout == Layout::kArrow) {
     return Column(Vector::Wrap(type(), ArrowSlice(vector_->array(), offset, size)));
   }

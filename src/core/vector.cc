@@ -2,9 +2,17 @@
 
 #include <arrow/array/array_base.h>
 
-#include "core/arrow_kernels.h"
+#include <mutex>
+
+#include "core/members.h"
 
 namespace tammar::internal {
+
+struct Vector::Composition {
+  Members members;
+  std::mutex mutex;
+  ArrowArrayPtr exported;
+};
 
 std::shared_ptr<Vector> Vector::Make(const Type& type, size_t size) {
   TAMMAR_CHECK(type.layout() != Layout::kArrow);
@@ -45,6 +53,22 @@ std::shared_ptr<Vector> Vector::Wrap(const Type& type, std::shared_ptr<arrow::Ar
   return vector;
 }
 
+std::shared_ptr<Vector> Vector::Compose(const Type& type, size_t size, Members members) {
+  auto vector = std::make_shared<Vector>(type, size);
+  vector->composition_ = std::make_shared<Composition>();
+  vector->composition_->members = std::move(members);
+  return vector;
+}
+
+const std::shared_ptr<arrow::Array>& Vector::array() const {
+  if (!composition_) return array_;
+  const std::scoped_lock lock(composition_->mutex);
+  if (!composition_->exported) composition_->exported = ExportMembers(*this);
+  return composition_->exported;
+}
+
+const Members* Vector::members() const { return composition_ ? &composition_->members : nullptr; }
+
 uint8_t* Vector::mutable_validity() {
   if (!own_validity_ || validity_ != own_validity_.as<uint8_t>()) {
     own_validity_ = Buffer(size_);
@@ -76,6 +100,7 @@ void GatherValues(Layout layout, const void* values, const uint32_t* rows, size_
 std::shared_ptr<Vector> Gather(const VectorPtr& source, const uint32_t* rows, size_t count) {
   const Type& type = source->type();
   const Layout layout = type.layout();
+  if (source->members() != nullptr) return GatherMembers(*source, rows, count);
   if (layout == Layout::kArrow) return Vector::Wrap(type, ArrowTake(source->array(), rows, count));
   Buffer values(count * Width(layout));
   GatherValues(layout, source->values<void>(), rows, count, values.as());

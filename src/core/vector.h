@@ -14,6 +14,7 @@ class Array;
 namespace tammar::internal {
 
 class Vector;
+struct Members;
 using VectorPtr = std::shared_ptr<const Vector>;
 /// Keeps memory alive.
 using Owner = std::shared_ptr<const void>;
@@ -37,6 +38,8 @@ class Vector {
                                         const uint8_t* validity, Owner owner);
   /// For a nested `type`, which `array` must have exactly.
   static std::shared_ptr<Vector> Wrap(const Type& type, std::shared_ptr<arrow::Array> array);
+  /// Lists or structs, none of them null, that are made of `members`.
+  static std::shared_ptr<Vector> Compose(const Type& type, size_t size, Members members);
 
   Vector(Type type, size_t size) : type_(std::move(type)), size_(size) {}
 
@@ -49,8 +52,10 @@ class Vector {
   /// A byte a value, 0 for null and 1 otherwise; or nullptr, which means no nulls.
   const uint8_t* validity() const { return validity_; }
   bool IsValid(size_t index) const { return validity_ == nullptr || validity_[index] != 0; }
-  /// The values of a nested vector.
-  const std::shared_ptr<arrow::Array>& array() const { return array_; }
+  /// The values of a nested vector. A composed one converts its members at the first call.
+  const std::shared_ptr<arrow::Array>& array() const;
+  /// Null unless the vector was composed.
+  const Members* members() const;
   /// Whether many batches index this vector, so that a result per entry is worth caching. Entries
   /// may repeat, and some may belong to no row.
   bool is_dictionary() const { return is_dictionary_; }
@@ -73,6 +78,8 @@ class Vector {
   void Truncate(size_t size) { size_ = size; }
 
  private:
+  struct Composition;
+
   Type type_;
   size_t size_;
   const void* values_ = nullptr;
@@ -82,6 +89,7 @@ class Vector {
   Buffer own_validity_;
   StringHeap heap_;
   std::shared_ptr<arrow::Array> array_;
+  std::shared_ptr<Composition> composition_;
   std::vector<Owner> owners_;
 };
 

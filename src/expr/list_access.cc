@@ -110,6 +110,7 @@ Column MakeTextLists(Args args, const TextSplitter& split) {
   for (size_t i = 0; i < texts.size(); ++i) {
     StoreRow(*items, i, texts[i].data() != nullptr ? std::optional(texts[i]) : std::nullopt);
   }
+  items->heap().Adopt(items->mutable_values<StringView>(), texts.size());
   return JoinLists(ListType(TypeId::kString), {Column(std::move(items)), std::move(offsets)}, args);
 }
 

@@ -53,7 +53,7 @@ Column PickLists(const Column& items, size_t size, std::span<const Column> nulls
 /// For each row, the item at the position that `pick` gives; a null if that is negative.
 Column PickItems(const Column& items, size_t size, const std::function<int64_t(size_t row)>& pick);
 
-/// Appends the items of a row, which point into the arguments.
+/// Appends the items of a row. They are copied once all rows have been split.
 using TextSplitter = std::function<void(size_t row, std::vector<std::string_view>& items)>;
 
 /// Lists of strings, null wherever an argument is. A view without data stands for a null item.

@@ -1,14 +1,14 @@
 #include "expr/nested.h"
 
 #include <arrow/array/array_nested.h>
-#include <arrow/array/util.h>
-#include <arrow/util/bitmap_builders.h>
 
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
+#include "core/members.h"
 #include "core/row_type.h"
 #include "expr/calendar.h"
 #include "expr/cast.h"
@@ -18,23 +18,24 @@
 namespace tammar::internal {
 namespace {
 
-std::shared_ptr<arrow::Buffer> ValidityBitmap(Args columns) {
-  if (columns.empty()) return nullptr;
-  const auto nulls = MakeResult(TypeId::kBool, columns);
-  if (nulls->validity() == nullptr) return nullptr;
-  return Unwrap(arrow::internal::BytesToBits({nulls->validity(), nulls->size()}));
+Column Composed(const Type& type, size_t size, Members members, Args nulls_from) {
+  const auto vector = Vector::Compose(type, size, std::move(members));
+  if (!nulls_from.empty()) vector->ShareValidity(MakeResult(TypeId::kBool, nulls_from));
+  return Column(vector);
 }
 
-Column Wrap(const Type& type, size_t size, arrow::BufferVector buffers, Args children) {
-  auto data =
-      arrow::ArrayData::Make(type.ToArrow(), static_cast<int64_t>(size), std::move(buffers));
-  for (const Column& child : children) data->child_data.push_back(ExportColumn(child)->data());
-  if (IsMap(type)) {
-    // The type of its entries says that a key is never null, which no Type of a struct does.
-    data->child_data[0] = data->child_data[0]->Copy();
-    data->child_data[0]->type = data->type->field(0)->type();
+// `values`, with a null wherever `holder` has one.
+Column UnderNullsOf(const Vector& holder, const Column& values) {
+  const auto shows_through = [&](size_t row) {
+    return !holder.IsValid(row) && values.IsValid(row);
+  };
+  if (holder.validity() == nullptr ||
+      std::ranges::none_of(std::views::iota(size_t{0}, holder.size()), shows_through)) {
+    return values;
   }
-  return Column(Vector::Wrap(type, arrow::MakeArray(data)));
+  return PickItems(values, holder.size(), [&](size_t row) {
+    return holder.IsValid(row) ? static_cast<int64_t>(row) : -1;
+  });
 }
 
 Column JoinFixedSizeLists(const Type& type, int32_t length, const Lists& lists, Args nulls_from) {
@@ -51,8 +52,7 @@ Column JoinFixedSizeLists(const Type& type, int32_t length, const Lists& lists, 
     const std::span own = std::span(positions).subspan(row * length, length);
     std::iota(own.begin(), own.end(), lists.offsets[row]);
   }
-  const Column items = ItemsAt(lists.items, positions);
-  return Wrap(type, size, {ValidityBitmap(nulls_from)}, {&items, 1});
+  return Composed(type, size, {{ItemsAt(lists.items, positions)}}, nulls_from);
 }
 
 }  // namespace
@@ -142,7 +142,12 @@ Type RowType(const std::vector<Type>& fields) {
 }
 
 Lists SplitLists(const Column& column) {
-  const ArrowArrayPtr array = column.Flat()->array();
+  const VectorPtr flat = column.Flat();
+  const Members* members = flat->members();
+  if (members != nullptr && !members->offsets.empty()) {
+    return {members->columns[0], members->offsets};
+  }
+  const ArrowArrayPtr array = flat->array();
   Lists lists{{}, std::vector<int32_t>(column.size() + 1)};
   const auto split = [&](const auto& source) {
     const int64_t first = column.size() == 0 ? 0 : source.value_offset(0);
@@ -163,9 +168,10 @@ Column JoinLists(const Type& type, const Lists& lists, Args nulls_from) {
   if (const std::optional<int32_t> size = ArraySize(type)) {
     return JoinFixedSizeLists(type, *size, lists, nulls_from);
   }
-  return Wrap(type, lists.offsets.size() - 1,
-              {ValidityBitmap(nulls_from), arrow::Buffer::FromVector(lists.offsets)},
-              {&lists.items, 1});
+  const int32_t first = lists.offsets.front();
+  Members members{{lists.items.Slice(first, lists.offsets.back() - first)}, lists.offsets};
+  for (int32_t& offset : members.offsets) offset -= first;
+  return Composed(type, lists.offsets.size() - 1, std::move(members), nulls_from);
 }
 
 Column StructField(const Column& column, size_t index) {
@@ -176,21 +182,20 @@ Column StructField(const Column& column, size_t index) {
   if (column.indices() && column.vector()->size() <= column.size()) {
     return StructField(Column(column.vector()), index).Select(column.indices());
   }
-  const ArrowArrayPtr array = column.Flat()->array();
-  const auto& structs = static_cast<const arrow::StructArray&>(*array);
+  const VectorPtr flat = column.Flat();
+  if (const Members* members = flat->members()) return UnderNullsOf(*flat, members->columns[index]);
+  const auto& structs = static_cast<const arrow::StructArray&>(*flat->array());
   // Arrow cannot lay the nulls of a struct over a union, which has no bitmap.
   if (const ArrowArrayPtr& field = structs.field(static_cast<int>(index));
       arrow::is_union(field->type_id())) {
-    return PickItems(ImportArray(field), column.size(), [&](size_t row) {
-      return column.IsValid(row) ? static_cast<int64_t>(row) : -1;
-    });
+    return UnderNullsOf(*flat, ImportArray(field));
   }
   return ImportArray(Unwrap(structs.GetFlattenedField(static_cast<int>(index))));
 }
 
 Column JoinStruct(const Type& type, Args fields, Args nulls_from) {
-  return Wrap(type, (fields.empty() ? nulls_from : fields)[0].size(), {ValidityBitmap(nulls_from)},
-              fields);
+  const size_t size = (fields.empty() ? nulls_from : fields)[0].size();
+  return Composed(type, size, {{fields.begin(), fields.end()}}, nulls_from);
 }
 
 std::optional<Type> CommonNestedType(const Type& a, const Type& b, TypeRule rule) {

@@ -45,6 +45,8 @@ struct ScalarProperties {
   std::optional<OrderTest> comparison;
   /// It tests text against a pattern.
   bool matches_pattern = false;
+  /// Given a struct and a name, it gives the field of that name.
+  bool picks_field = false;
   /// It gives about as many different values as it gets.
   bool keeps_variety = false;
 };

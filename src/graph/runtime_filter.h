@@ -20,8 +20,8 @@ class RuntimeFilter {
   virtual std::optional<std::pair<Value, Value>> Bounds() const = 0;
   /// A guess at the share of keys between `low` and `high` that pass.
   virtual double Density(const Value& low, const Value& high) const = 0;
-  /// pass[i] = 0 if keys[i] is null or surely not in the set, else 1. `keys` has the type of the
-  /// scanned column. A dictionary's entries may be tested as well as rows.
+  /// pass[i] = 0 if keys[i] is surely not in the set, else 1. A join's set has no null. `keys` has
+  /// the type of the scanned column. A dictionary's entries may be tested as well as rows.
   virtual void Test(const Vector& keys, uint8_t* pass) const = 0;
 };
 

@@ -38,6 +38,8 @@ class SourceSpec : public Portable {
   virtual SchemaPtr schema() const = 0;
   /// Items are numbered in the order of the data.
   virtual size_t items() const = 0;
+  /// All items in the order in which one process had best read them. Empty for that of the data.
+  virtual std::vector<uint32_t> ReadingOrder() const { return {}; }
   /// About what a channel holds while it reads a large item, apart from the batches that it gives.
   virtual size_t ItemBytes() const { return 0; }
   /// If it reads files: the position among them of the one that `item` is part of.

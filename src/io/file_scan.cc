@@ -158,6 +158,7 @@ class DriversScan final : public SourceSpec {
   std::string Describe() const override { return scan_->Describe(); }
   SchemaPtr schema() const override { return scan_->schema(); }
   size_t items() const override { return scan_->items(); }
+  std::vector<uint32_t> ReadingOrder() const override { return scan_->ReadingOrder(); }
   size_t ItemBytes() const override { return scan_->ItemBytes(); }
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return scan_->Open(context);

@@ -50,11 +50,18 @@ class PartitionedTable : public FileTable {
     return empty_->Rejects() ? TableOf(FilesThatMayPass({}))->Rejects() : nullptr;
   }
   SchemaPtr schema() const override { return schema_; }
+  const FieldColumns* field_columns() const override { return empty_->field_columns(); }
+  std::optional<size_t> CountRows() const override {
+    return IsColumnar() ? TableOf(FilesThatMayPass({}))->CountRows() : std::nullopt;
+  }
+  ColumnFacts FactsOf(size_t column) const override {
+    return IsColumnar() ? TableOf(FilesThatMayPass({}))->FactsOf(column) : ColumnFacts();
+  }
   bool IsColumnar() const override { return empty_->IsColumnar(); }
   double EstimateRows() const override { return sample_ ? sample_->EstimateRows() * scale_ : 1; }
 
   ColumnStatistics Statistics(size_t column) const override {
-    if (const auto partition = files().FindPartition((*schema_)[column].name)) {
+    if (const auto partition = files().FindPartition((*scannable_schema())[column].name)) {
       return PartitionStatistics(*partition);
     }
     if (!sample_) return {};

@@ -59,6 +59,7 @@ std::string DescribeScan(const Table& table, const ScanRequest& request) {
   for (const ScanRuntimeFilter& filter : request.runtime_filters) {
     text += Cat("; ", filter.column, " in keys of ", filter.id->description);
   }
+  if (request.top) text += Cat("; ", request.top->column, " within the top");
   return text;
 }
 

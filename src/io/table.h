@@ -8,6 +8,8 @@
 #include "expr/expr.h"
 #include "graph/runtime_filter.h"
 #include "graph/source.h"
+#include "graph/top_bound.h"
+#include "io/field_columns.h"
 
 namespace tammar::internal {
 
@@ -19,6 +21,13 @@ struct ColumnStatistics {
   Value max;
   std::optional<double> distinct;
   double null_share = 0;
+};
+
+/// What a table knows of a column for certain, without reading a row.
+struct ColumnFacts {
+  std::optional<size_t> values;  ///< How many are not null.
+  std::optional<Value> min;
+  std::optional<Value> max;
 };
 
 struct ScanRuntimeFilter {
@@ -36,6 +45,8 @@ struct ScanRequest {
   std::vector<ScanRuntimeFilter> runtime_filters;
   /// Work items are cut smaller than is best only to make this many, which keep the threads busy.
   size_t enough_items = 64;
+  /// Rows that cannot be among the first in this order may be dropped or kept.
+  std::optional<TopKey> top;
 };
 
 /// Immutable and thread-safe. The function that makes one lists its files and reads their schemas,
@@ -45,8 +56,18 @@ class Table : public Portable, public std::enable_shared_from_this<Table> {
   /// Short, such as "parquet 'orders/*.parquet'".
   virtual std::string Describe() const = 0;
   virtual SchemaPtr schema() const = 0;
+  /// Null unless it can read the fields of its structs by themselves. Lives as long as this table.
+  virtual const FieldColumns* field_columns() const { return nullptr; }
+  /// The columns that a scan may name: those of schema(), then any such fields. The methods below
+  /// number columns as this does.
+  SchemaPtr scannable_schema() const {
+    return field_columns() != nullptr ? field_columns()->schema() : schema();
+  }
   virtual double EstimateRows() const = 0;
   virtual ColumnStatistics Statistics(size_t /*column*/) const { return {}; }
+  /// Nothing unless it is known for certain.
+  virtual std::optional<size_t> CountRows() const { return std::nullopt; }
+  virtual ColumnFacts FactsOf(size_t /*column*/) const { return {}; }
   /// The column that its rows ascend by. Such a table's scans can be asked for marks
   /// (graph/order.h), as their last two columns.
   virtual std::optional<std::string> SortedBy() const { return std::nullopt; }

@@ -8,6 +8,7 @@
 #include "ops/join/filter_merge.h"
 #include "physical/join_exchange.h"
 #include "physical/size_bound.h"
+#include "plan/join_bounds.h"
 
 namespace tammar::internal {
 namespace {
@@ -37,7 +38,8 @@ class JoinPlanner {
     auto [keys, residual] = SplitConditions(join.conditions, *left()->schema, *right()->schema);
     options_ = {.kind = join.kind,
                 .keys = std::move(keys),
-                .residual = residual.empty() ? nullptr : Conjunction(std::move(residual)),
+                .residual = residual.empty() ? nullptr : Conjunction(residual),
+                .bounds = ChooseBounds(residual, *left()->schema, *right()->schema),
                 .columns = std::move(columns),
                 .mark = join.mark,
                 .runtime_filters = join.runtime_filters};

@@ -4,6 +4,8 @@
 
 #include "ops/basic.h"
 #include "ops/ordered/numbering.h"
+#include "ops/window/functions.h"
+#include "ops/window/partition_top.h"
 #include "physical/aggregate.h"
 #include "physical/graph_builder.h"
 #include "physical/join.h"
@@ -108,10 +110,23 @@ struct NodePlanner {
     for (ExprPtr& key : options.partition) partition.push_back(&key);
     const std::vector<std::string> keys = NameKeys(partition, columns);
     PhysicalPtr rows = Project(planning.Unmarked(input()), columns, schema);
+    if (window.top) rows = WithoutLateRows(rows, keys, *window.top, options);
     // A window breaks ties by its rows' origins.
     rows = GroupedBy(rows, keys, planning.parallelism(), /*keeps_origin=*/true);
     rows = ApplyInPlace(WindowSpec(options), rows);
-    return columns.size() == schema.size() ? rows : KeepColumns(rows, plan->schema->names());
+    const bool has_further_columns = window.top || columns.size() > schema.size();
+    return has_further_columns ? KeepColumns(rows, plan->schema->names()) : rows;
+  }
+
+  // The rows lose their origins while they are held, so the window is told to order by a column.
+  static PhysicalPtr WithoutLateRows(const PhysicalPtr& rows, const std::vector<std::string>& keys,
+                                     size_t top, WindowOptions& window) {
+    PartitionTopOptions options{keys, std::nullopt, top, PrivateName("origin")};
+    if (!window.order.empty()) options.key = window.order[0];
+    if (RankMeasureOf(window.functions[0].call) == RankMeasure::kRowNumber) {
+      window.order.push_back({ColumnRef(options.origin_column)});
+    }
+    return ApplyInPlace(PartitionTopSpec(std::move(options)), rows);
   }
 
   PhysicalPtr operator()(const UnnestNode& unnest) const {

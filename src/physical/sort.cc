@@ -18,7 +18,10 @@ PhysicalPtr TopOfChannels(const PhysicalPtr& rows, const SortNode& sort, const S
   const std::string origin = PrivateName("origin");
   std::vector<SortKey> keys = sort.keys;
   keys.push_back({ColumnRef(origin)});
-  const PhysicalPtr tops = Apply(SortSpec({sort.keys, sort.limit, origin}), {rows});
+  const PhysicalPtr tops = Apply(
+      SortSpec(
+          {.keys = sort.keys, .limit = sort.limit, .origin_column = origin, .bound = sort.bound}),
+      {rows});
   return KeepColumns(Apply(SortSpec({std::move(keys), sort.limit}), {OnOneChannel(tops)}),
                      schema.names());
 }
@@ -73,7 +76,8 @@ PhysicalPtr SortInRanges(PhysicalPtr rows, std::vector<SortKey> keys, const Sche
 PhysicalPtr SortedRows(const PlanPtr& plan, Planning& planning) {
   const SortNode& sort = *plan->as<SortNode>();
   const PhysicalPtr rows = planning.InSequence(plan->inputs[0]);
-  if (rows->gives.channels == 1) return Apply(SortSpec({sort.keys, sort.limit}), {rows});
+  if (rows->gives.channels == 1)
+    return Apply(SortSpec({.keys = sort.keys, .limit = sort.limit, .bound = sort.bound}), {rows});
   if (sort.limit) return TopOfChannels(rows, sort, *plan->schema);
   if (planning.parallelism().shards == 1) {
     return Received(OnOneChannel(Apply(ParallelSortSpec({sort.keys}), {rows})));

@@ -68,7 +68,7 @@ struct Estimating {
     NameSet used;
     for (const NamedExpr& column : scan.columns) used.insert(column.expr->name);
     for (const ExprPtr& filter : scan.filters) CollectColumns(filter, used);
-    const Schema& schema = *scan.table->schema();
+    const Schema& schema = *scan.table->scannable_schema();
     for (const std::string& name : used) {
       const ColumnStatistics known = scan.table->Statistics(schema.IndexOf(name));
       ColumnEstimate& column = table.columns[name] =
@@ -246,6 +246,12 @@ const Estimate& Estimator::Of(const PlanPtr& plan) {
   if (known != known_.end()) return known->second;
   Estimate estimate = std::visit(Estimating{*this, *plan}, plan->node);
   return known_[plan] = std::move(estimate);
+}
+
+double RowsPerKey(const Estimate& side, const std::vector<JoinKey>& keys, ExprPtr JoinKey::* own) {
+  double rows = side.rows;
+  for (const JoinKey& key : keys) rows /= side.Of(key.*own).distinct;
+  return std::max(rows, 1.0);
 }
 
 double RowBytes(const Schema& schema) {

@@ -51,6 +51,9 @@ double KeySelectivity(const KeyEstimates& keys);
 double JoinGrowth(JoinKind kind, const KeyEstimates& keys, double right_rows,
                   double residual_selectivity);
 
+/// How many rows of `side` agree in its sides of `keys`, on average.
+double RowsPerKey(const Estimate& side, const std::vector<JoinKey>& keys, ExprPtr JoinKey::* own);
+
 /// For a map by the addresses of nodes. It multiplies in ascending order, since rounding that went
 /// by addresses would break ties between plans differently in each run.
 template <class Key>

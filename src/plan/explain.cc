@@ -56,7 +56,8 @@ std::string Describe(const AsofNode& asof) {
 
 std::string Describe(const WindowNode& window) {
   return Cat("Window ", ToSql(window.functions), Part(" partition by ", ToSql(window.partition)),
-             Part(" order by ", ToSql(window.order)));
+             Part(" order by ", ToSql(window.order)),
+             window.top ? Cat(" up to ", *window.top) : "");
 }
 
 std::string Describe(const UnnestNode& unnest) { return "Unnest " + ToSql(unnest.lists); }

@@ -16,8 +16,10 @@ std::pair<Exprs, Exprs> SplitMovable(const Plan& plan) {
   std::pair<Exprs, Exprs> split;
   for (const ExprPtr& condition : plan.as<JoinNode>()->conditions) {
     const auto has_columns = [](const ExprPtr& side) { return !ColumnsOf(side).empty(); };
-    const bool may_be_key =
-        IsEquality(*condition) && std::ranges::all_of(condition->args, has_columns);
+    // What a join looks up is computed for all rows of its side in any order.
+    const OrderTest* test = AsComparison(*condition);
+    const bool may_be_key = test != nullptr && (test->is_equality() || test->is_bound()) &&
+                            std::ranges::all_of(condition->args, has_columns);
     const bool moves = !IsVolatile(condition) && (may_be_key || !CanFail(condition, *both));
     (moves ? split.first : split.second).push_back(condition);
   }

@@ -25,6 +25,7 @@ constexpr Rule kMergeProjections{"merge_projections", MergeProjections};
 constexpr std::array kRules = {
     Rule{"roll_up_groups", RollUpGroups},
     Rule{"reread_scans", RereadScans},
+    Rule{"push_struct_fields", PushStructFields},
     kPruneColumns,
     kMergeProjections,
     Rule{"fold_constants", FoldConstants},
@@ -37,6 +38,9 @@ constexpr std::array kRules = {
     Rule{"filter_shared_plans", FilterSharedPlans},
     kPushFilters,
     Rule{"push_limits", PushLimits},
+    Rule{"aggregate_from_metadata", AggregateFromMetadata},
+    Rule{"factor_sums", FactorSums},
+    Rule{"top_of_partitions", TopOfPartitions},
     Rule{"join_whole_windows", JoinWholeWindows},
     Rule{"window_by_ranges", WindowByRanges, 4, /*is_final=*/true},
     Rule{"quantiles_by_ranges", QuantilesByRanges, 1, /*is_final=*/true},
@@ -49,11 +53,13 @@ constexpr std::array kRules = {
     Rule{"aggregate_joined_rows", AggregateJoinedRows},
     Rule{"merge_exists", MergeExists},
     Rule{"order_joins", OrderJoins},
+    Rule{"split_disjunctive_joins", SplitDisjunctiveJoins},
     Rule{"aggregate_below_joins", AggregateBelowJoins},
     kPruneColumns,
     Rule{"choose_build_sides", ChooseBuildSides, 1, /*is_final=*/true},
     kMergeProjections,
     Rule{"push_to_storage", PushToStorage, 1, /*is_final=*/true},
+    Rule{"push_top_bounds", PushTopBounds, 1, /*is_final=*/true},
     Rule{"push_join_keys", PushJoinKeys, 1, /*is_final=*/true},
 };
 

@@ -32,8 +32,9 @@ struct SchemaOf {
 
   SchemaPtr operator()(const ScanNode& scan) const {
     std::vector<Field> fields;
-    AddFields(scan.columns, *scan.table->schema(), fields);
-    for (const ExprPtr& filter : scan.filters) CheckCondition(filter, *scan.table->schema());
+    AddFields(scan.columns, *scan.table->scannable_schema(), fields);
+    for (const ExprPtr& filter : scan.filters)
+      CheckCondition(filter, *scan.table->scannable_schema());
     return MakeSchema(std::move(fields));
   }
 

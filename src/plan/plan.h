@@ -26,7 +26,8 @@ using PlanPtr = std::shared_ptr<const Plan>;
 
 struct ScanNode {
   TablePtr table;
-  /// What it emits, under the names that the plan uses; each is a bare column of the table.
+  /// What it emits, under the names that the plan uses; each is a bare column of the table's
+  /// scannable schema.
   std::vector<NamedExpr> columns;
   /// Over the table's own names.
   std::vector<ExprPtr> filters;
@@ -34,6 +35,8 @@ struct ScanNode {
   std::vector<ScanRuntimeFilter> runtime_filters;
   /// If set, it reads only these. No rule may run afterwards, since filters change their numbers.
   std::optional<ItemRange> items;
+  /// By the table's own name. It comes from a top-k that has this scan beneath it.
+  std::optional<TopKey> top;
 };
 
 struct FilterNode {
@@ -63,6 +66,8 @@ struct AggregateNode {
 struct SortNode {
   std::vector<SortKey> keys;
   std::optional<size_t> limit;
+  /// If set, a scan beneath it follows the bound of its first key; see graph/top_bound.h.
+  RuntimeFilterId bound;
 };
 
 struct LimitNode {
@@ -81,7 +86,11 @@ struct UnionNode {
 struct AsofNode : AsofOptions {};
 
 /// Emits the input's columns, then one for each function.
-struct WindowNode : WindowOptions {};
+struct WindowNode : WindowOptions {
+  /// If set, its only function is row_number or rank, and it may drop the rows where that is
+  /// greater.
+  std::optional<size_t> top;
+};
 
 /// Emits the input's columns, then one for each list.
 struct UnnestNode : UnnestOptions {};

@@ -256,7 +256,8 @@ bool IsWholeTable(const Plan& plan) {
 }
 
 ScanRequest RequestOf(const ScanNode& scan) {
-  ScanRequest request{.filters = scan.filters, .runtime_filters = scan.runtime_filters};
+  ScanRequest request{
+      .filters = scan.filters, .runtime_filters = scan.runtime_filters, .top = scan.top};
   NameSet seen;
   for (const NamedExpr& column : scan.columns) {
     if (seen.insert(column.expr->name).second) request.columns.push_back(column.expr->name);

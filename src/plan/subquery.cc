@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "expr/evaluator.h"
-#include "plan/correlation.h"
+#include "plan/quantified.h"
 
 namespace tammar::internal {
 namespace {
@@ -12,13 +12,6 @@ Decorrelated Decorrelate(const PlanPtr& outer, const PlanPtr& subquery) {
   const Correlation correlation(outer, subquery);
   std::optional<Decorrelated> lifted = LiftConditions(correlation, subquery);
   return lifted ? *std::move(lifted) : JoinDomain(correlation, subquery);
-}
-
-JoinedSubquery MarkJoin(const PlanPtr& outer, const Decorrelated& inner, const ExprPtr& test) {
-  JoinNode join{JoinKind::kMark, inner.conditions, PrivateName("exists")};
-  if (test) join.conditions.push_back(test);
-  ExprPtr mark = ColumnRef(join.mark);
-  return {MakePlan(std::move(join), {outer, inner.plan}), std::move(mark)};
 }
 
 // An aggregate without keys has one row for every outer row, so its value needs no check. What is
@@ -52,24 +45,6 @@ std::optional<JoinedSubquery> JoinAggregate(const PlanPtr& outer, const PlanPtr&
       correlation.Resolve(Substitute(value, results))};
 }
 
-// Whether `comparison` is null for some row of the subquery, for rows of `outer`.
-JoinedSubquery JoinAnyNull(const PlanPtr& outer, const Decorrelated& inner,
-                           const ExprPtr& comparison) {
-  const auto [keys, rest] = SplitConditions({comparison}, *outer->schema, *inner.plan->schema);
-  if (!inner.conditions.empty() || keys.empty() || keys[0].nulls_match) {
-    return MarkJoin(outer, inner, Call("is_null", {comparison}));
-  }
-  // Two counts answer this for an equality, where a join would try every pair.
-  const std::string rows = PrivateName("rows");
-  const std::string values = PrivateName("values");
-  const PlanPtr counts = MakePlan(
-      AggregateNode{{}, {{rows, {"count"}}, {values, {"count", {keys[0].right}}}}}, {inner.plan});
-  const ExprPtr has_rows = Call(">", {ColumnRef(rows), Literal(Value::Integer(TypeId::kInt32, 0))});
-  return {MakePlan(JoinNode{}, {outer, counts}),
-          Call("or", {Call("<", {ColumnRef(values), ColumnRef(rows)}),
-                      Call("and", {has_rows, Call("is_null", {keys[0].left})})})};
-}
-
 }  // namespace
 
 JoinedSubquery JoinScalarSubquery(PlanPtr outer, const PlanPtr& subquery) {
@@ -96,12 +71,7 @@ JoinedSubquery JoinExists(const PlanPtr& outer, const PlanPtr& subquery) {
 
 JoinedSubquery JoinAny(const PlanPtr& outer, const PlanPtr& subquery, const ExprPtr& comparison,
                        bool null_is_false) {
-  const Decorrelated inner = Decorrelate(outer, subquery);
-  JoinedSubquery found = MarkJoin(outer, inner, comparison);
-  if (null_is_false) return found;
-  const JoinedSubquery unsure = JoinAnyNull(found.plan, inner, comparison);
-  const ExprPtr null = Literal(Value::Null(TypeId::kBool));
-  return {unsure.plan, Call("or", {found.value, Call("and", {unsure.value, null})})};
+  return CompareWithAny(outer, Decorrelate(outer, subquery), comparison, null_is_false);
 }
 
 PlanPtr JoinLateral(PlanPtr outer, const PlanPtr& subquery, JoinKind kind,

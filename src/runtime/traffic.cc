@@ -71,7 +71,9 @@ void Traffic::SetUpItems(ActorId id) {
     actors_[id].has_all_items = false;
     return;
   }
-  for (size_t item = 0; item < source.items(); ++item) {
+  const std::vector<uint32_t> order = source.ReadingOrder();
+  for (size_t turn = 0; turn < source.items(); ++turn) {
+    const size_t item = order.empty() ? turn : order[turn];
     const std::optional<int> owner = source.ChannelOf(item);
     if (!owner) actors_[id].items.push_back(item);
     if (owner && hosted_[id].Has(*owner)) At({id, *owner}).own_items.push_back(item);

@@ -75,13 +75,9 @@ ExprPtr ExpressionBinder::BindCall(const ast::Expr& call) {
   }
   if (!call.path.empty() && !IsSchemaOfFunctions(call.path))
     return BindCall(WithReceiverFirst(call));
-<<<<<<< HEAD
-  if (const MacroEntry* macro = BuiltInMacro(call.text)) return BindMacro(*macro, call);
   if (JsonCallNames().contains(call.text)) return BindJsonCall(*this, call);
-=======
   const MacroEntry* macro = BuiltInMacro(call.text);
   if (macro != nullptr && !IsAggregate(call)) return BindMacro(*macro, call);
->>>>>>> e3a7ce2 (Bind fill's own order, sorted quantiles and modes, and histograms as tables)
   if (call.clauses && call.clauses->window) return BindWindow(call);
   if (IsAggregate(call)) return BindAggregate(call);
   if (IsWindowFunction(call.text))

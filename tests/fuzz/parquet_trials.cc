@@ -99,9 +99,9 @@ std::string RandomFile(Random& random) {
 
 // Reads the first column whole, then through selections, which must give the same values.
 bool ReadGroup(const pq::OpenGroup& group, Random& random) {
-  group.file.Statistics(group.index, 0);
+  group.file.Statistics(group.index, group.file.column(0));
   const size_t rows = std::min<size_t>(group.file.group_rows()[group.index], 5000);
-  const auto reader = pq::OpenFlatReader(group, 0);
+  const auto reader = pq::OpenFlatReader(group, group.file.column(0));
   if (!reader || rows == 0) return false;
   // The selections go first, as they may pass over damage that the whole read refuses.
   std::vector<std::pair<size_t, Value>> picked;
@@ -120,7 +120,7 @@ bool ReadGroup(const pq::OpenGroup& group, Random& random) {
     const Column values = reader->Read(picks);
     for (size_t i = 0; i < count; ++i) picked.emplace_back(picks[i], Value::At(values, i));
   }
-  const Column whole = pq::OpenFlatReader(group, 0)->Read({.size = rows});
+  const Column whole = pq::OpenFlatReader(group, group.file.column(0))->Read({.size = rows});
   for (const auto& [row, value] : picked) {
     Expect(value == Value::At(whole, row), Cat("a selection changes row ", row));
   }

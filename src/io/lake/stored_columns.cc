@@ -92,6 +92,22 @@ ArrayDataPtr Reshape(const ArrayDataPtr& data, const arrow::DataType& stored,
   return shaped;
 }
 
+// Whether each field of a struct is stored in its own place. The two types are otherwise equal.
+bool KeepsPlaces(const arrow::DataType& stored, const StoredAs& source, bool ignores_case,
+                 bool by_position = false) {
+  if (stored.id() == arrow::Type::MAP) {
+    return KeepsPlaces(*stored.field(0)->type(), source, ignores_case, /*by_position=*/true);
+  }
+  const bool is_named = stored.id() == arrow::Type::STRUCT && !by_position;
+  if (std::ssize(source.children) != stored.num_fields()) return false;
+  for (size_t i = 0; i < source.children.size(); ++i) {
+    const StoredAs& child = source.children[i];
+    if (is_named && FindStored(stored.fields(), child, ignores_case) != i) return false;
+    if (!KeepsPlaces(*stored.fields()[i]->type(), child, ignores_case)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 pq::FileView MatchColumns(const pq::ParquetFile& file, const Schema& schema,
@@ -113,14 +129,17 @@ pq::FileView MatchColumns(const pq::ParquetFile& file, const Schema& schema,
   for (size_t i = 0; i < file.schema().size(); ++i) view.names.push_back(Cat('\0', i));
   for (size_t i = 0; i < columns.size(); ++i) {
     std::optional<size_t> place;
+    bool is_as_stored = false;
     try {
       place = FindStored(stored->fields(), columns[i], ignores_case);
+      is_as_stored = place && file.schema()[*place].type == schema[i].type &&
+                     KeepsPlaces(*stored->fields()[*place]->type(), columns[i], ignores_case);
     } catch (const Error&) {
       file.Rethrow();
     }
     if (!place) continue;
     view.names[*place] = schema[i].name;
-    if (!schema[i].type.is(TypeId::kNested)) continue;
+    if (is_as_stored || !schema[i].type.is(TypeId::kNested)) continue;
     view.shapes[schema[i].name] = [stored = stored->fields()[*place]->type(), source = columns[i],
                                    type = schema[i].type.ToArrow(),
                                    ignores_case](const Column& values) {

@@ -25,7 +25,7 @@ class ArrowReader : public ColumnReader {
     Check(file_->GetColumn(static_cast<int>(column), &column_));
     if (!column_) Fail(Fault::kData, "it has no values");
     declared_ = file_->manifest().schema_fields[column].field->type();
-    for (const int leaf : group.file.leaves(column)) {
+    for (const int leaf : group.file.column(column).leaves) {
       run_.bytes_read += metadata->RowGroup(0)->ColumnChunk(leaf)->total_compressed_size();
     }
   }

@@ -25,9 +25,16 @@ class ColumnReader {
   virtual Column Read(const Picks& rows) = 0;
 };
 
-/// Reads only the pages that hold a wanted row. Null for a type or encoding that it does not know.
-std::unique_ptr<ColumnReader> OpenFlatReader(const OpenGroup& group, size_t column);
-/// Has Arrow decode every row up to the last one wanted.
+/// These two return null for a type or an encoding that they do not know. `column` outlives the
+/// reader, and is not inside a list. The first reads only the pages that hold a wanted row.
+std::unique_ptr<ColumnReader> OpenFlatReader(const OpenGroup& group, const FileColumn& column);
+std::unique_ptr<ColumnReader> OpenNestedReader(const OpenGroup& group, const FileColumn& column);
+/// Has Arrow decode every row up to the last one wanted. `column` is a position in the file's
+/// schema.
 std::unique_ptr<ColumnReader> OpenArrowReader(const OpenGroup& group, size_t column);
+
+/// `column` as operators want it: flat, unless it is constant, or has a dictionary that is small
+/// or of strings. Joins, groups and expressions then work on the codes.
+Column Materialize(Column column);
 
 }  // namespace tammar::internal::pq

@@ -15,10 +15,10 @@ FetchedItems::Fetched FetchedItems::Fetch(size_t item) const {
   std::vector<arrow::io::ReadRange> ranges;
   try {
     const auto entry = file.metadata()->RowGroup(group.index);
-    for (const size_t column : plan_.columns) {
-      const std::optional<size_t> stored = plan_.files.StoredColumn(file, column);
-      if (!stored) continue;
-      for (const int leaf : file.leaves(*stored)) {
+    for (size_t input = 0; input < plan_.columns.size(); ++input) {
+      const FileColumn* stored = plan_.StoredIn(file, input);
+      if (stored == nullptr) continue;
+      for (const int leaf : stored->leaves) {
         const auto chunk = entry->ColumnChunk(leaf);
         const int64_t dictionary = chunk->dictionary_page_offset();
         const int64_t data = chunk->data_page_offset();

@@ -14,9 +14,11 @@
 #include "core/arrow_status.h"
 #include "core/builder.h"
 #include "expr/cast.h"
+#include "expr/nested.h"
 #include "io/column_union.h"
 #include "io/parallel.h"
 #include "io/parquet/legacy_calendar.h"
+#include "io/parquet/page_index.h"
 
 namespace tammar::internal::pq {
 namespace {
@@ -100,6 +102,12 @@ ColumnStatistics Summarize(const Type& type, const std::vector<ChunkStatistics>&
 
 }  // namespace
 
+Zones::Zones(const Type& type, std::vector<ChunkStatistics> statistics)
+    : chunks(std::move(statistics)),
+      mins(BoundColumn(type, chunks, &ChunkStatistics::min)),
+      maxes(type.is_float() ? Value::Double(NAN, type).Repeat(chunks.size())
+                            : BoundColumn(type, chunks, &ChunkStatistics::max)) {}
+
 FileSet::FileSet(const TableFiles& files, std::string name_column, const SchemaPtr& settled)
     : files_(ReadFooters(files.files)),
       partition_values_(files.partition_values),
@@ -121,7 +129,8 @@ FileSet::FileSet(std::vector<ParquetFile> files, const SchemaPtr& schema)
 }
 
 void FileSet::FindGroups() {
-  zones_.resize(schema_->size());
+  fields_.emplace(schema_);
+  zones_.resize(fields_->schema()->size());
   for (const ParquetFile& file : files_) {
     int index = 0;
     for (const size_t rows : file.group_rows()) {
@@ -144,13 +153,27 @@ TypesByName FileSet::PartitionTypes() const {
   return types;
 }
 
-std::optional<size_t> FileSet::StoredColumn(const ParquetFile& file, size_t column) const {
-  if (column >= stored_schema_->size()) return std::nullopt;
-  return file.schema().Find((*schema_)[column].name);
+FileSet::Stored FileSet::Locate(const ParquetFile& file, size_t column) const {
+  const std::optional<FieldColumns::Origin> origin = fields_->OriginOf(column);
+  if (!origin) {
+    if (column >= stored_schema_->size()) return {};
+    const std::optional<size_t> position = file.schema().Find((*schema_)[column].name);
+    return {position ? &file.column(*position) : nullptr};
+  }
+  const Stored parent = Locate(file, origin->parent);
+  if (parent.column == nullptr || !parent.is_exact) return parent;
+  const auto& [name, type] = (*fields_->schema())[origin->parent];
+  const Type& stored = parent.column->type;
+  const bool is_plain_struct = !parent.column->members.empty() && !ItemType(stored);
+  if (!is_plain_struct || file.view().shapes.contains(name)) return {parent.column, false};
+  if (stored == type) return {&parent.column->members[origin->position]};
+  const std::optional<size_t> position = MatchFields(stored, type)[origin->position];
+  return {position ? &parent.column->members[*position] : nullptr};
 }
 
 Value FileSet::AbsentValue(const ParquetFile& file, size_t column) const {
-  const Field& field = (*schema_)[column];
+  const Field& field = (*fields_->schema())[column];
+  if (fields_->OriginOf(column)) return Value::Null(field.type);
   if (file.view().defaults.contains(column)) return file.view().defaults.at(column);
   if (column < stored_schema_->size()) return Value::Null(field.type);
   if (name_column_.empty() || field.name != name_column_) {
@@ -160,38 +183,88 @@ Value FileSet::AbsentValue(const ParquetFile& file, size_t column) const {
   return Value::String(path.extension() == ".parquet" ? path.stem() : path.filename());
 }
 
+void FileSet::Translate(const ParquetFile& file, size_t column, ChunkStatistics& chunk) const {
+  const Type& type = (*fields_->schema())[column].type;
+  if (chunk.min.is_null()) return;
+  if (!IsPastLegacyCalendar(file, *Locate(file, column).column, chunk.min)) {
+    chunk.min = chunk.max = {};
+  } else if (chunk.min.type() != type) {
+    try {
+      chunk.min = Cast(chunk.min, type, CastMode::kLossless);
+      chunk.max = Cast(chunk.max, type, CastMode::kLossless);
+    } catch (const Error&) {
+      chunk.min = chunk.max = {};
+    }
+  }
+  chunk.are_bounds_exact &= !chunk.min.is_null() && !file.has_deleted_rows();
+}
+
 ChunkStatistics FileSet::StatisticsOf(const RowGroup& group, size_t column) const {
-  const Field& field = (*schema_)[column];
-  const std::optional<size_t> stored = StoredColumn(*group.file, column);
-  if (!stored) {
+  const Stored stored = Locate(*group.file, column);
+  if (stored.column == nullptr) {
     const Value value = AbsentValue(*group.file, column);
-    return {value, value, value.is_null() ? group.rows : 0, 1};
+    return {.min = value,
+            .max = value,
+            .nulls = value.is_null() ? group.rows : 0,
+            .distinct = 1,
+            .are_bounds_exact = !value.is_null() && !group.file->has_deleted_rows()};
   }
-  ChunkStatistics chunk = group.file->Statistics(group.index, *stored);
-  if (!chunk.min.is_null() && !IsPastLegacyCalendar(*group.file, *stored, chunk.min)) {
-    chunk.min = chunk.max = {};
-  }
-  if (chunk.min.is_null() || chunk.min.type() == field.type) return chunk;
-  try {
-    chunk.min = Cast(chunk.min, field.type, CastMode::kLossless);
-    chunk.max = Cast(chunk.max, field.type, CastMode::kLossless);
-  } catch (const Error&) {
-    chunk.min = chunk.max = {};
-  }
+  // A struct has nothing but its size.
+  ChunkStatistics chunk = group.file->Statistics(group.index, *stored.column);
+  Translate(*group.file, column, chunk);
   return chunk;
 }
 
 const Zones& FileSet::ZonesOf(size_t column) const {
   const std::scoped_lock lock(mutex_);
   if (zones_[column]) return *zones_[column];
-  const Type& type = (*schema_)[column].type;
-  auto zones = std::make_unique<Zones>();
-  for (const RowGroup& group : groups_) zones->chunks.push_back(StatisticsOf(group, column));
-  zones->mins = BoundColumn(type, zones->chunks, &ChunkStatistics::min);
-  zones->maxes = type.is_float() ? Value::Double(NAN, type).Repeat(groups_.size())
-                                 : BoundColumn(type, zones->chunks, &ChunkStatistics::max);
+  const Type& type = (*fields_->schema())[column].type;
+  std::vector<ChunkStatistics> chunks;
+  chunks.reserve(groups_.size());
+  for (const RowGroup& group : groups_) chunks.push_back(StatisticsOf(group, column));
+  auto zones = std::make_unique<Zones>(type, std::move(chunks));
   zones->summary = Summarize(type, zones->chunks, groups_, rows_);
   return *(zones_[column] = std::move(zones));
+}
+
+std::optional<size_t> FileSet::CountRows() const {
+  if (std::ranges::any_of(files_, &ParquetFile::has_deleted_rows)) return std::nullopt;
+  size_t rows = 0;
+  for (const RowGroup& group : groups_) rows += group.rows;
+  return rows;
+}
+
+ColumnFacts FileSet::FactsOf(size_t column) const {
+  if (!CountRows()) return {};
+  const Type& type = (*fields_->schema())[column].type;
+  const Zones& zones = ZonesOf(column);
+  ColumnFacts facts{.values = 0};
+  // The bounds of floats leave out NaN, and writers may change the sign of a zero.
+  bool has_bounds = !type.is_float() && !type.is(TypeId::kNested);
+  for (size_t i = 0; i < groups_.size(); ++i) {
+    const ChunkStatistics& chunk = zones.chunks[i];
+    has_bounds &= chunk.are_bounds_exact || chunk.nulls == groups_[i].rows;
+    if (!chunk.nulls) facts.values.reset();
+    if (facts.values) *facts.values += groups_[i].rows - *chunk.nulls;
+  }
+  if (!has_bounds) return facts;
+  facts.min = zones.summary.min.is_null() ? Value::Null(type) : zones.summary.min;
+  facts.max = zones.summary.max.is_null() ? Value::Null(type) : zones.summary.max;
+  return facts;
+}
+
+// One row group stands for all, as a writer treats them alike.
+bool FileSet::HasClusteredPages(size_t column) const {
+  const std::scoped_lock lock(mutex_);
+  const auto known = has_clustered_pages_.find(column);
+  if (known != has_clustered_pages_.end()) return known->second;
+  const RowGroup& group = *std::ranges::max_element(groups_, {}, &RowGroup::rows);
+  const Stored stored = Locate(*group.file, column);
+  const bool can_look =
+      stored.column != nullptr && HasPageIndex(*group.file, group.index, *stored.column);
+  return has_clustered_pages_[column] =
+             can_look && AreClustered(ReadPageIndex(*group.file, group.index, *stored.column,
+                                                    *OpenFile(group.file->location())));
 }
 
 }  // namespace tammar::internal::pq

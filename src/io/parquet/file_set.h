@@ -13,9 +13,11 @@ struct RowGroup {
   size_t rows;
 };
 
-/// The statistics of one column of a table, in its type.
+/// The statistics of one column of a table, in its type, for each of some stretches of rows: row
+/// groups, or pages.
 struct Zones {
-  /// For each row group.
+  Zones(const Type& type, std::vector<ChunkStatistics> statistics);
+
   std::vector<ChunkStatistics> chunks;
   /// The chunks' bounds as columns. Statistics leave NaN out, so for floats each of `maxes` is NaN.
   Column mins;
@@ -36,6 +38,8 @@ class FileSet {
   /// The stored columns, then the partition columns, then the one for the files' names.
   const SchemaPtr& schema() const { return schema_; }
   const SchemaPtr& stored_schema() const { return stored_schema_; }
+  /// The methods below number columns as this does.
+  const FieldColumns& fields() const { return *fields_; }
   /// As far as the files state them.
   TypesByName PartitionTypes() const;
   /// Those that have rows, in the order of the data.
@@ -44,12 +48,25 @@ class FileSet {
   /// Among the files that this was made from.
   size_t PositionOf(const ParquetFile& file) const { return &file - files_.data(); }
 
-  /// Where `file` has a column of the table.
-  std::optional<size_t> StoredColumn(const ParquetFile& file, size_t column) const;
+  /// What has to be read of a file for a column of the table.
+  struct Stored {
+    /// Null if the file lacks the column.
+    const FileColumn* column = nullptr;
+    /// Otherwise it is a struct around the wanted field, which has to be converted whole.
+    bool is_exact = true;
+  };
+  Stored Locate(const ParquetFile& file, size_t column) const;
   /// The value of every row, for a column of the table that `file` does not have.
   Value AbsentValue(const ParquetFile& file, size_t column) const;
   /// Computed on first use.
   const Zones& ZonesOf(size_t column) const;
+  /// See Table.
+  std::optional<size_t> CountRows() const;
+  ColumnFacts FactsOf(size_t column) const;
+  /// Makes statistics of a file's column those of the table's, or drops what does not carry over.
+  void Translate(const ParquetFile& file, size_t column, ChunkStatistics& chunk) const;
+  /// Whether a row group's page index tells its pages apart by this column. Computed on first use.
+  bool HasClusteredPages(size_t column) const;
 
  private:
   void FindGroups();
@@ -61,10 +78,12 @@ class FileSet {
   std::string name_column_;
   SchemaPtr stored_schema_;
   SchemaPtr schema_;
+  std::optional<FieldColumns> fields_;
   std::vector<RowGroup> groups_;
   double rows_ = 0;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<const Zones>> zones_;
+  mutable std::map<size_t, bool> has_clustered_pages_;
 };
 
 }  // namespace tammar::internal::pq

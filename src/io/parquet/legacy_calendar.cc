@@ -140,18 +140,18 @@ class RebasingReader : public ColumnReader {
 }  // namespace
 
 std::unique_ptr<ColumnReader> WithLegacyCalendar(std::unique_ptr<ColumnReader> reader,
-                                                 const OpenGroup& group, size_t column) {
+                                                 const OpenGroup& group, const FileColumn& column) {
   const ParquetFile& file = group.file;
   std::vector<Rebase> leaves;
-  for (const int leaf : file.leaves(column)) leaves.push_back(RebaseOf(*file.metadata(), leaf));
+  for (const int leaf : column.leaves) leaves.push_back(RebaseOf(*file.metadata(), leaf));
   if (std::ranges::count(leaves, Rebase::kNone) == std::ssize(leaves)) return reader;
   const Value least = file.Statistics(group.index, column).min;
   if (!least.is_null() && IsPastLegacyCalendar(file, column, least)) return reader;
   return std::make_unique<RebasingReader>(std::move(reader), std::move(leaves));
 }
 
-bool IsPastLegacyCalendar(const ParquetFile& file, size_t column, const Value& value) {
-  const Rebase rebase = RebaseOf(*file.metadata(), file.leaves(column)[0]);
+bool IsPastLegacyCalendar(const ParquetFile& file, const FileColumn& column, const Value& value) {
+  const Rebase rebase = RebaseOf(*file.metadata(), column.leaves[0]);
   if (rebase == Rebase::kNone) return true;
   const Type& type = value.type();
   const int64_t ticks_per_day =

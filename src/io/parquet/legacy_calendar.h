@@ -14,9 +14,9 @@ namespace tammar::internal::pq {
 /// writer. Read then throws a data error for a timestamp before 1900, unless the footer says that
 /// the writer was in UTC.
 std::unique_ptr<ColumnReader> WithLegacyCalendar(std::unique_ptr<ColumnReader> reader,
-                                                 const OpenGroup& group, size_t column);
+                                                 const OpenGroup& group, const FileColumn& column);
 
 /// Whether that leaves `value` of a column, and all later ones, as they are stored.
-bool IsPastLegacyCalendar(const ParquetFile& file, size_t column, const Value& value);
+bool IsPastLegacyCalendar(const ParquetFile& file, const FileColumn& column, const Value& value);
 
 }  // namespace tammar::internal::pq

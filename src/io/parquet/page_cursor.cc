@@ -168,16 +168,21 @@ class ArrowPageCursor : public PageCursor {
     const bool is_raw = !page.is_compressed || codec_ == parquet::Compression::UNCOMPRESSED;
     Bytes bytes =
         is_snappy || is_raw ? FetchVerified(page, page.body_offset) : DecompressWithArrow(page);
-    bytes.Take(page.repetition_bytes);
-    Bytes levels = bytes.Take(page.definition_bytes);
+    PageBody body;
+    body.repetitions = bytes.Take(page.repetition_bytes);
+    body.definitions = bytes.Take(page.definition_bytes);
     if (is_snappy && bytes.size > 0) bytes = SnappyDecompress(std::move(bytes));
-    if (page.kind == PageHeader::Kind::kDictionary || !is_nullable()) return {{}, std::move(bytes)};
-    if (page.kind == PageHeader::Kind::kDataV1) levels = TakePrefixed(bytes);
-    return {std::move(levels), std::move(bytes)};
+    if (page.kind == PageHeader::Kind::kDataV1) {
+      if (repeats()) body.repetitions = TakePrefixed(bytes);
+      if (is_nullable()) body.definitions = TakePrefixed(bytes);
+    }
+    body.values = std::move(bytes);
+    return body;
   }
 
  private:
   bool is_nullable() const { return leaf_.max_definition_level() > 0; }
+  bool repeats() const { return leaf_.max_repetition_level() > 0; }
 
   Bytes FetchVerified(const PageHeader& page, size_t begin) {
     Bytes stored = stream_->Fetch(begin, page.end_offset);
@@ -196,8 +201,9 @@ class ArrowPageCursor : public PageCursor {
     std::optional<PageEncoding> encoding = KnownEncoding(page.encoding());
     if (page.type() == parquet::PageType::DATA_PAGE) {
       header.kind = PageHeader::Kind::kDataV1;
-      const auto levels = static_cast<const parquet::DataPageV1&>(page).definition_level_encoding();
-      if (is_nullable() && levels != Encoding::RLE) encoding.reset();
+      const auto& v1 = static_cast<const parquet::DataPageV1&>(page);
+      if (is_nullable() && v1.definition_level_encoding() != Encoding::RLE) encoding.reset();
+      if (repeats() && v1.repetition_level_encoding() != Encoding::RLE) encoding.reset();
     } else {
       const auto& v2 = static_cast<const parquet::DataPageV2&>(page);
       header.kind = PageHeader::Kind::kDataV2;

@@ -12,7 +12,7 @@ struct PageHeader {
 
   Kind kind = Kind::kDictionary;
   PageEncoding encoding = PageEncoding::kPlain;
-  /// Entries, or rows.
+  /// Of a dictionary, its values. Of data, its entries: one a row, unless they are in lists.
   size_t count = 0;
   size_t header_offset = 0;
   size_t body_offset = 0;
@@ -26,12 +26,13 @@ struct PageHeader {
 };
 
 struct PageBody {
-  /// The runs of definition levels, if the column can hold nulls.
-  std::optional<Bytes> levels;
+  /// The runs of each kind of level; empty if the leaf has only level 0.
+  Bytes repetitions;
+  Bytes definitions;
   Bytes values;
 };
 
-/// Walks the page headers of a column chunk that is not nested, and reads a page's body only on
+/// Walks the page headers of one leaf in one row group, and reads a page's body only on
 /// demand. Throws for damaged pages.
 class PageCursor {
  public:

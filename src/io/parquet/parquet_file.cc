@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "core/arrow_status.h"
+#include "expr/nested.h"
 #include "io/parquet/logical_types.h"
 
 namespace tammar::internal::pq {
@@ -48,6 +49,34 @@ std::optional<Storage> StorageOf(const Type& type, const parquet::ColumnDescript
     default:
       return std::nullopt;
   }
+}
+
+std::vector<Type> MemberTypesOf(const Type& type) {
+  if (const std::optional<Type> item = ItemType(type)) return {*item};
+  std::vector<Type> types;
+  for (const Field& field : StructFields(type).value_or(std::vector<Field>())) {
+    types.push_back(field.type);
+  }
+  return types;
+}
+
+FileColumn DescribeColumn(const parquet::arrow::SchemaField& field, Type type,
+                          const parquet::SchemaDescriptor& schema) {
+  FileColumn column{.type = std::move(type),
+                    .present_level = field.level_info.repeated_ancestor_def_level,
+                    .defined_level = field.level_info.def_level,
+                    .repetition_level = field.level_info.rep_level};
+  CollectLeaves(field, column.leaves);
+  if (field.is_leaf()) {
+    column.storage = StorageOf(column.type, *schema.Column(field.column_index));
+    return column;
+  }
+  const std::vector<Type> types = MemberTypesOf(column.type);
+  if (types.size() != field.children.size()) return column;
+  for (size_t i = 0; i < types.size(); ++i) {
+    column.members.push_back(DescribeColumn(field.children[i], types[i], schema));
+  }
+  return column;
 }
 
 // Without a declared order, writers compared bytes and unsigned integers as if they were signed.
@@ -123,7 +152,7 @@ void ParquetFile::SetView(FileView view) {
 }
 
 IndicesPtr ParquetFile::LiveRows(int group, size_t first, size_t count) const {
-  if (!view_.deleted_rows || view_.deleted_rows->empty()) return nullptr;
+  if (!has_deleted_rows()) return nullptr;
   const auto begin =
       static_cast<int64_t>(std::reduce(group_rows_.begin(), group_rows_.begin() + group, first));
   const auto from = std::ranges::lower_bound(*view_.deleted_rows, begin);
@@ -143,11 +172,7 @@ void ParquetFile::ReadColumns(const std::shared_ptr<arrow::io::RandomAccessFile>
   std::vector<Field> fields;
   for (const parquet::arrow::SchemaField& field : manifest.schema_fields) {
     fields.push_back({field.field->name(), TypeOfColumn(field, metadata_, input)});
-    FileColumn& column = columns_.emplace_back();
-    CollectLeaves(field, column.leaves);
-    if (!field.is_leaf()) continue;
-    column.storage =
-        StorageOf(fields.back().type, *metadata_->schema()->Column(field.column_index));
+    columns_.push_back(DescribeColumn(field, fields.back().type, *metadata_->schema()));
   }
   schema_ = MakeSchema(std::move(fields));
 }
@@ -175,38 +200,51 @@ size_t ParquetFile::GroupBytes(int group) const {
   return std::max<int64_t>(0, metadata_->RowGroup(group)->total_byte_size());
 }
 
-size_t ParquetFile::ChunkBytes(int group, size_t column) const {
+size_t ParquetFile::ChunkBytes(int group, const FileColumn& column) const {
   const auto row_group = metadata_->RowGroup(group);
   size_t bytes = 0;
-  for (const int leaf : leaves(column)) {
+  for (const int leaf : column.leaves) {
     bytes += std::max<int64_t>(0, row_group->ColumnChunk(leaf)->total_uncompressed_size());
   }
   return bytes;
 }
 
-ChunkStatistics ParquetFile::Statistics(int group, size_t column) const {
+void ParquetFile::DecodeBounds(const FileColumn& column, std::string min, std::string max,
+                               ChunkStatistics& out) const {
+  const Storage& storage = column.storage.value();
+  if (!HasSoundOrder(*metadata_, *metadata_->schema()->Column(column.leaves[0]), storage)) return;
+  Value least = DecodeBound(storage, std::move(min));
+  Value greatest = DecodeBound(storage, std::move(max));
+  if (least.is_null() || greatest.is_null() || greatest < least) return;
+  out.min = std::move(least);
+  out.max = std::move(greatest);
+}
+
+ChunkStatistics ParquetFile::Statistics(int group, const FileColumn& column) const {
   ChunkStatistics result;
   try {
     const auto row_group = metadata_->RowGroup(group);
     result.bytes = static_cast<double>(ChunkBytes(group, column));
-    const Storage* stored = storage(column);
-    if (stored == nullptr) return result;
-    const parquet::ColumnDescriptor& leaf = *metadata_->schema()->Column(leaves(column)[0]);
-    const auto chunk = row_group->ColumnChunk(leaves(column)[0]);
-    result.distinct = GuessDistinct(*chunk, *stored);
+    if (!column.storage) return result;
+    const parquet::ColumnDescriptor& leaf = *metadata_->schema()->Column(column.leaves[0]);
+    const auto chunk = row_group->ColumnChunk(column.leaves[0]);
+    result.distinct = GuessDistinct(*chunk, *column.storage);
     if (leaf.max_definition_level() == 0) result.nulls = 0;
     const auto statistics = chunk->type() == leaf.physical_type() ? chunk->statistics() : nullptr;
     if (!statistics) return result;
-    if (!result.nulls && statistics->HasNullCount() &&
+    // Writers disagree on whether a null struct counts among the nulls of its fields.
+    const bool is_field = leaf.schema_node()->parent() != metadata_->schema()->group_node();
+    if (!result.nulls && !is_field && statistics->HasNullCount() &&
         static_cast<size_t>(statistics->null_count()) <= group_rows_[group]) {
       result.nulls = statistics->null_count();
     }
-    if (!statistics->HasMinMax() || !HasSoundOrder(*metadata_, leaf, *stored)) return result;
-    Value min = DecodeBound(*stored, statistics->EncodeMin());
-    Value max = DecodeBound(*stored, statistics->EncodeMax());
-    if (min.is_null() || max.is_null() || max < min) return result;
-    result.min = std::move(min);
-    result.max = std::move(max);
+    if (!statistics->HasMinMax()) return result;
+    DecodeBounds(column, statistics->EncodeMin(), statistics->EncodeMax(), result);
+    const bool is_number = column.storage->physical != Physical::kBytes &&
+                           column.storage->physical != Physical::kFixedBytes;
+    result.are_bounds_exact = !result.min.is_null() &&
+                              statistics->is_min_value_exact().value_or(is_number) &&
+                              statistics->is_max_value_exact().value_or(is_number);
   } catch (const parquet::ParquetException&) {  // NOLINT(bugprone-empty-catch)
     // The rows can be read without statistics.
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)

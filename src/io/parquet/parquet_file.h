@@ -19,7 +19,7 @@ namespace tammar::internal::pq {
 
 /// What the footer says of one column in one row group.
 struct ChunkStatistics {
-  /// Bounds of the values other than null and NaN, which need not occur. Both are null if unknown.
+  /// Bounds of the values other than null and NaN. Both are null if unknown.
   Value min;
   Value max;
   std::optional<size_t> nulls;
@@ -27,6 +27,30 @@ struct ChunkStatistics {
   std::optional<double> distinct;
   /// Uncompressed.
   double bytes = 0;
+  /// Whether rows have the bounds as their values. Writers shorten those of long texts.
+  bool are_bounds_exact = false;
+};
+
+/// A column of a file, or a member of one at any depth.
+///
+/// Parquet stores only the leaves. Each entry of a leaf has a *definition level*, which tells how
+/// far down the path to the leaf nothing is null or empty, and a *repetition level*, which tells in
+/// which of the lists on that path it starts a new item. Level 0 starts a row.
+struct FileColumn {
+  Type type;
+  /// Parquet's own columns that make it up: one, unless it is nested.
+  std::vector<int> leaves;
+  /// Set for a leaf that the engine can decode itself.
+  std::optional<Storage> storage;
+  /// The items of a list or a map, or the fields of a struct. Empty for other nested types.
+  std::vector<FileColumn> members;
+
+  /// From this definition level on an entry stands for a value here, if only for a null.
+  int present_level = 0;
+  /// From this one on the value is not null; or for a list, has an item.
+  int defined_level = 0;
+  /// That of the innermost list, counting this one.
+  int repetition_level = 0;
 };
 
 /// What a lake table makes of one of its files.
@@ -50,6 +74,7 @@ class ParquetFile {
   /// Renames the columns of schema().
   void SetView(FileView view);
   const FileView& view() const { return view_; }
+  bool has_deleted_rows() const { return view_.deleted_rows && !view_.deleted_rows->empty(); }
   /// Of `count` rows of a row group, those that are not deleted, counted from `first`. Null if that
   /// is all of them.
   IndicesPtr LiveRows(int group, size_t first, size_t count) const;
@@ -60,27 +85,23 @@ class ParquetFile {
   /// The rows of each row group.
   const std::vector<size_t>& group_rows() const { return group_rows_; }
 
-  /// Parquet's own columns that make up `column`: one, unless it is nested.
-  const std::vector<int>& leaves(size_t column) const { return columns_[column].leaves; }
-  /// Null if only Arrow can decode the column.
-  const Storage* storage(size_t column) const {
-    return columns_[column].storage ? &*columns_[column].storage : nullptr;
-  }
-  ChunkStatistics Statistics(int group, size_t column) const;
+  /// By its position in schema().
+  const FileColumn& column(size_t position) const { return columns_[position]; }
+  /// Here and below, `column` is not inside a list.
+  ChunkStatistics Statistics(int group, const FileColumn& column) const;
+  /// Sets the bounds of `out` from those that a footer or a page index has encoded, if they can be
+  /// trusted. `column` has a storage. Throws for bytes that are no value of its type.
+  void DecodeBounds(const FileColumn& column, std::string min, std::string max,
+                    ChunkStatistics& out) const;
   /// Uncompressed, of all columns in a row group, and of one.
   size_t GroupBytes(int group) const;
-  size_t ChunkBytes(int group, size_t column) const;
+  size_t ChunkBytes(int group, const FileColumn& column) const;
 
   /// Call while handling an exception: throws it as an Error that names the file, and the column
   /// if there is one.
   [[noreturn]] void Rethrow(std::string_view column = {}) const;
 
  private:
-  struct FileColumn {
-    std::vector<int> leaves;
-    std::optional<Storage> storage;
-  };
-
   void ReadColumns(const std::shared_ptr<arrow::io::RandomAccessFile>& input);
   void ReadGroupRows();
 

@@ -14,6 +14,7 @@ class ParquetScan : public SourceSpec {
   std::string Describe() const override { return DescribeScan(*table_, request_); }
   SchemaPtr schema() const override { return plan_.output; }
   size_t items() const override { return plan_.items.size(); }
+  std::vector<uint32_t> ReadingOrder() const override { return plan_.ReadingOrder(); }
   size_t ItemBytes() const override { return plan_.ItemBytes(); }
   std::optional<size_t> FileOf(size_t item) const override {
     return plan_.files.PositionOf(*plan_.files.groups()[plan_.items[item].group].file);
@@ -38,6 +39,9 @@ class ParquetTable : public FileTable {
   TypesByName StatedTypes() const override { return footers_->PartitionTypes(); }
   bool AreStatedByFiles() const override { return true; }
   SchemaPtr schema() const override { return footers_->schema(); }
+  const FieldColumns* field_columns() const override { return &footers_->fields(); }
+  std::optional<size_t> CountRows() const override { return footers_->CountRows(); }
+  ColumnFacts FactsOf(size_t column) const override { return footers_->FactsOf(column); }
   bool IsColumnar() const override { return true; }
   size_t MetadataBytes() const override {
     constexpr size_t kBytesOfChunk = 900;

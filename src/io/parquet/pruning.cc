@@ -2,13 +2,17 @@
 
 #include <algorithm>
 
+#include "expr/cast.h"
 #include "expr/evaluator.h"
 #include "expr/properties.h"
 
 namespace tammar::internal::pq {
 namespace {
 
-// For each row group, 0 if no row can pass.
+// Longer lists of values are not worth a look at each.
+constexpr size_t kMostItems = 64;
+
+// For each zone, 0 if no row can pass.
 using Mask = std::vector<uint8_t>;
 
 Mask Both(Mask a, const Mask& b) {
@@ -25,7 +29,10 @@ bool IsConstant(const ExprPtr& expr) { return ColumnsOf(expr).empty() && !IsVola
 
 class Pruner {
  public:
-  explicit Pruner(const FileSet& files) : files_(files), schema_(*files.schema()) {}
+  using ZonesOfColumn = std::function<const Zones&(size_t column)>;
+
+  Pruner(const Schema& schema, std::vector<size_t> zone_rows, ZonesOfColumn zones)
+      : schema_(schema), zone_rows_(std::move(zone_rows)), zones_(std::move(zones)) {}
 
   Mask MayMatch(const ExprPtr& filter) const {
     if (!filter->is(Expr::Kind::kCall) || filter->args.empty()) return Uniform(1);
@@ -49,16 +56,16 @@ class Pruner {
 
  private:
   static bool IsColumn(const ExprPtr& expr) { return expr->is(Expr::Kind::kColumn); }
-  Mask Uniform(uint8_t value) const { return Mask(files_.groups().size(), value); }
+  Mask Uniform(uint8_t value) const { return Mask(zone_rows_.size(), value); }
   const Zones& ZonesOf(const ExprPtr& column) const {
-    return files_.ZonesOf(schema_.IndexOf(column->name));
+    return zones_(schema_.IndexOf(column->name));
   }
 
   Mask MayHold(const ExprPtr& column, bool null) const {
     const Zones& zones = ZonesOf(column);
     Mask mask = Uniform(1);
     for (size_t i = 0; i < mask.size(); ++i) {
-      mask[i] = zones.chunks[i].nulls != (null ? 0 : files_.groups()[i].rows);
+      mask[i] = zones.chunks[i].nulls != (null ? 0 : zone_rows_[i]);
     }
     return mask;
   }
@@ -88,7 +95,6 @@ class Pruner {
   }
 
   Mask In(const ExprPtr& column, std::span<const ExprPtr> items) const {
-    constexpr size_t kMostItems = 64;
     if (items.size() > kMostItems) return Uniform(1);
     Mask mask = Uniform(0);
     for (const ExprPtr& item : items) {
@@ -115,20 +121,90 @@ class Pruner {
     return mask;
   }
 
-  const FileSet& files_;
   const Schema& schema_;
+  std::vector<size_t> zone_rows_;
+  ZonesOfColumn zones_;
 };
+
+// The one value of `type` that equals `constant`. Nothing if there may be several, or none.
+std::optional<Value> OnlyEqual(const ExprPtr& constant, const Type& type) {
+  if (!constant->is(Expr::Kind::kLiteral) && !constant->is(Expr::Kind::kCast)) return std::nullopt;
+  if (!IsConstant(constant) || TypeOf(constant, Schema({})).is(TypeId::kNested))
+    return std::nullopt;
+  try {
+    const Value value = EvaluateConstant(constant);
+    const Type& own = value.type();
+    const bool are_exact =
+        own.is_numeric() && type.is_numeric() && !own.is_float() && !type.is_float();
+    const bool is_uuid = type.is(TypeId::kUuid) && own.is(TypeId::kString);
+    if (value.is_null() || (own != type && !are_exact && !is_uuid)) return std::nullopt;
+    return Cast(value, type, CastMode::kLossless);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 }  // namespace
 
 std::vector<size_t> GroupsThatMayMatch(const FileSet& files, const std::vector<ExprPtr>& filters) {
   if (files.groups().empty()) return {};
-  const Mask mask = Pruner(files).MayMatch(Conjunction(filters));
+  std::vector<size_t> rows;
+  rows.reserve(files.groups().size());
+  for (const RowGroup& group : files.groups()) rows.push_back(group.rows);
+  const auto zones = [&](size_t column) -> const Zones& { return files.ZonesOf(column); };
+  const Mask mask =
+      Pruner(*files.fields().schema(), std::move(rows), zones).MayMatch(Conjunction(filters));
   std::vector<size_t> groups;
   for (size_t i = 0; i < mask.size(); ++i) {
     if (mask[i] != 0) groups.push_back(i);
   }
   return groups;
+}
+
+std::vector<RowSpan> InPagesThatMayMatch(const std::vector<RowSpan>& spans, const Field& column,
+                                         IndexedPages pages, const ExprPtr& filter) {
+  if (pages.statistics.size() < 2) return spans;
+  std::vector<size_t> rows;
+  for (size_t i = 0; i + 1 < pages.starts.size(); ++i) {
+    rows.push_back(pages.starts[i + 1] - pages.starts[i]);
+  }
+  const Zones zones(column.type, std::move(pages.statistics));
+  const Schema schema({column});
+  const Mask mask = Pruner(schema, std::move(rows), [&](size_t) -> const Zones& {
+                      return zones;
+                    }).MayMatch(filter);
+  std::vector<RowSpan> kept;
+  size_t page = 0;
+  for (const auto& [first, end] : spans) {
+    for (size_t row = first; row < end;) {
+      while (pages.starts[page + 1] <= row) ++page;
+      const size_t stop = std::min(end, pages.starts[page + 1]);
+      if (mask[page] != 0) {
+        if (kept.empty() || kept.back().end != row) kept.push_back({row, row});
+        kept.back().end = stop;
+      }
+      row = stop;
+    }
+  }
+  return kept;
+}
+
+std::optional<std::vector<Value>> SoughtValues(const ExprPtr& filter, const Field& column) {
+  std::vector<ExprPtr> constants = filter->args;
+  if (IsEquality(*filter) && !constants[0]->is(Expr::Kind::kColumn)) {
+    std::ranges::reverse(constants);
+  }
+  const bool is_lookup = IsEquality(*filter) || filter->is_call("in");
+  if (!is_lookup || !constants[0]->is(Expr::Kind::kColumn) || constants.size() > kMostItems) {
+    return std::nullopt;
+  }
+  std::vector<Value> values;
+  for (const ExprPtr& constant : std::span(constants).subspan(1)) {
+    std::optional<Value> value = OnlyEqual(constant, column.type);
+    if (!value) return std::nullopt;
+    values.push_back(*std::move(value));
+  }
+  return values;
 }
 
 std::optional<double> KeyShare(const RuntimeFilter& keys, const ChunkStatistics& chunk) {

@@ -50,13 +50,6 @@ void LookUp(const uint8_t* verdicts, [[maybe_unused]] size_t entries, const Indi
 
 }  // namespace
 
-Column Materialize(Column column) {
-  constexpr size_t kMostCodedNumbers = size_t{1} << 14;
-  const bool stays_coded = column.is_dictionary() && (column.type().layout() == Layout::kString ||
-                                                      column.vector()->size() <= kMostCodedNumbers);
-  return column.indices() && !stays_coded ? Column(column.Flat()) : std::move(column);
-}
-
 ScanFilter::ScanFilter(const ExprPtr& condition, SchemaPtr schema, std::vector<size_t> inputs,
                        bool movable)
     : inputs_(std::move(inputs)),

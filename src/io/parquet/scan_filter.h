@@ -2,6 +2,7 @@
 
 #include "expr/evaluator.h"
 #include "graph/runtime_filter.h"
+#include "io/parquet/column_reader.h"
 
 namespace tammar::internal::pq {
 
@@ -22,6 +23,8 @@ class ScanFilter {
 
   /// Begins a work item, with a relative `cost` a row and a guess at the `share` that will pass.
   void Reset(double cost, double share);
+  /// For a runtime filter whose slot now holds a stricter one.
+  void NoteTightened() { Reset(cost_, share() / 2); }
   /// The cost of each row rejected: filters with a low rank should go first.
   double rank() const;
   /// Whether this is a runtime filter that rejects too little to pay.
@@ -53,9 +56,5 @@ class ScanFilter {
   size_t passing_entries_ = 0;
   Buffer mask_;
 };
-
-/// `column` as operators want it: flat, unless it is constant, or has a dictionary that is small
-/// or of strings. Joins, groups and expressions then work on the codes.
-Column Materialize(Column column);
 
 }  // namespace tammar::internal::pq

@@ -1,10 +1,12 @@
 #include "io/parquet/scan_plan.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "expr/evaluator.h"
 #include "io/parquet/page_cursor.h"
 #include "io/parquet/pruning.h"
+#include "io/parquet/top_scan.h"
 
 namespace tammar::internal::pq {
 namespace {
@@ -20,9 +22,9 @@ bool CanSplit(const ScanPlan& plan, const RowGroup& group) {
   // Each part would fetch whole column chunks.
   if (file.location().s3) return false;
   return std::ranges::all_of(plan.columns, [&](size_t column) {
-    const std::optional<size_t> stored = plan.files.StoredColumn(file, column);
-    return !stored || (file.storage(*stored) != nullptr &&
-                       PageCursor::SeeksCheaply(file, group.index, file.leaves(*stored)[0]));
+    const FileColumn* stored = plan.files.Locate(file, column).column;
+    return stored == nullptr ||
+           (stored->storage && PageCursor::SeeksCheaply(file, group.index, stored->leaves[0]));
   });
 }
 
@@ -48,9 +50,9 @@ std::vector<ScanPlan::Item> ItemsOf(const ScanPlan& plan, const std::vector<size
 
 ScanPlan::ScanPlan(const FileSet& table, const ScanRequest& request)
     : files(table),
-      columns(table.schema()->IndicesOf(request.columns)),
-      output(table.schema()->Select(request.columns)) {
-  const Schema& schema = *table.schema();
+      columns(table.fields().schema()->IndicesOf(request.columns)),
+      output(table.fields().schema()->Select(request.columns)) {
+  const Schema& schema = *table.fields().schema();
   std::vector<ExprPtr> conjuncts;
   for (const ExprPtr& filter : request.filters) {
     std::ranges::copy(Conjuncts(filter), std::back_inserter(conjuncts));
@@ -62,6 +64,10 @@ ScanPlan::ScanPlan(const FileSet& table, const ScanRequest& request)
     condition.is_movable = !CanFail(conjunct, *condition.schema) && !IsVolatile(conjunct);
     for (const size_t column : schema.IndicesOf(names)) {
       condition.inputs.push_back(FindOrAdd(columns, column));
+    }
+    if (condition.inputs.size() == 1) {
+      std::optional<std::vector<Value>> values = SoughtValues(conjunct, (*condition.schema)[0]);
+      if (values) lookups.push_back({condition.inputs[0], *std::move(values)});
     }
     // Conditions on the same columns become one, so that a range takes one look-up a row.
     const auto twin = std::ranges::find_if(conditions, [&](const Condition& other) {
@@ -77,6 +83,23 @@ ScanPlan::ScanPlan(const FileSet& table, const ScanRequest& request)
     runtime_filters.push_back({filter.id, FindOrAdd(columns, schema.IndexOf(filter.column))});
   }
   items = ItemsOf(*this, GroupsThatMayMatch(table, conjuncts), request.enough_items);
+  if (!request.top) return;
+  const size_t key = schema.IndexOf(request.top->column);
+  top = {*request.top, FindOrAdd(columns, key)};
+  if (conjuncts.empty()) top->first_bound = BoundFromFooters(table.ZonesOf(key), top->key);
+}
+
+// The best rows come first, so that the bound soon rules out the other row groups.
+std::vector<uint32_t> ScanPlan::ReadingOrder() const {
+  // Objects are fetched ahead in the order of the data.
+  if (!top || items.empty() || files.groups()[0].file->location().s3) return {};
+  const std::vector<ChunkStatistics>& chunks = files.ZonesOf(columns[top->input]).chunks;
+  std::vector<uint32_t> order(items.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](uint32_t a, uint32_t b) {
+    return PromisesMore(chunks[items[a].group], chunks[items[b].group], top->key);
+  });
+  return order;
 }
 
 // A reader holds a page of each column.
@@ -86,10 +109,10 @@ size_t ScanPlan::ItemBytes() const {
   for (size_t item = 0; item < items.size(); item += items.size() / kSampledItems + 1) {
     const RowGroup& group = files.groups()[items[item].group];
     size_t bytes = 0;
-    for (const size_t column : columns) {
-      const std::optional<size_t> stored = files.StoredColumn(*group.file, column);
-      if (!stored) continue;
-      for (const int leaf : group.file->leaves(*stored)) {
+    for (size_t input = 0; input < columns.size(); ++input) {
+      const FileColumn* stored = StoredIn(*group.file, input);
+      if (stored == nullptr) continue;
+      for (const int leaf : stored->leaves) {
         bytes += PageCursor::HeldBytes(*group.file, group.index, leaf);
       }
     }

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "expr/cast.h"
-#include "io/parquet/column_reader.h"
 #include "io/parquet/fetched_items.h"
 #include "io/parquet/legacy_calendar.h"
 #include "io/parquet/pruning.h"
 #include "io/parquet/scan_filter.h"
+#include "io/parquet/table_reader.h"
+#include "io/parquet/top_scan.h"
 
 namespace tammar::internal::pq {
 namespace {
@@ -32,6 +32,10 @@ class ScanSource : public Source {
     for (const ScanPlan::Keys& keys : plan.runtime_filters) {
       filters_.emplace_back(RuntimeFilterSlot::Of(keys.id, run_), keys.input);
     }
+    if (!plan.top) return;
+    top_bound_ = TopBound::Of(plan.top->key.id, context);
+    top_bound_->Tighten(plan.top->first_bound, plan.top->key.descending);
+    filters_.emplace_back(top_slot_, plan.top->input);
   }
 
   void Start(size_t item) override {
@@ -39,17 +43,19 @@ class ScanSource : public Source {
     const RowGroup& group = plan_.files.groups()[item_.group];
     if (group_ == nullptr || group_->file != group.file) input_.reset();
     group_ = &group;
-    passed_rows_ = 0;
+    seen_rows_ = passed_rows_ = 0;
     most_window_rows_ = RowsInBatch(kWidestWindow * batch_rows_, RowBytes());
-    next_row_ = ResetFilters(item_.group) ? item_.first_row : item_.end_row;
-    if (group.file->location().s3) input_ = fetched_->Take(item, next_row_ < item_.end_row);
+    spans_.clear();
+    if (ResetFilters(item_.group) && !IsBehindTop()) spans_ = SpansThatMayMatch();
+    std::ranges::reverse(spans_);
+    if (group.file->location().s3) input_ = fetched_->Take(item, !spans_.empty());
   }
 
   bool Next(Batch& out) override {
     if (sliced_rows_ == window_output_.rows) {
       sliced_rows_ = 0;
       window_output_ = {};
-      if (next_row_ == item_.end_row) {
+      if (spans_.empty() || IsBehindTop()) {
         for (auto& reader : readers_) reader.reset();
         return false;
       }
@@ -67,8 +73,61 @@ class ScanSource : public Source {
   }
 
  private:
-  const ChunkStatistics& StatisticsOf(size_t column, size_t group) const {
-    return plan_.files.ZonesOf(plan_.columns[column]).chunks[group];
+  arrow::io::RandomAccessFile& Input() {
+    if (!input_) input_ = OpenFile(group_->file->location());
+    return *input_;
+  }
+
+  bool IsBehindTop() const {
+    if (!top_bound_) return false;
+    return LiesBehind(plan_.StatisticsOf(plan_.top->input, item_.group), plan_.top->key,
+                      top_bound_->value());
+  }
+
+  // The top-k's filter is the last. It takes part once there is a bound.
+  void FollowTopBound() {
+    Value bound = top_bound_ ? top_bound_->value() : Value();
+    if (bound.is_null() || bound == followed_bound_) return;
+    followed_bound_ = std::move(bound);
+    top_slot_->filter = UpToBound(plan_.top->key, followed_bound_);
+    ScanFilter& filter = filters_.back();
+    filter.NoteTightened();
+    if (std::ranges::count(order_, &filter) == 0) order_.push_back(&filter);
+  }
+
+  bool MayHold(const ScanPlan::Lookup& lookup) {
+    const ParquetFile& file = *group_->file;
+    const FileColumn* stored = plan_.StoredIn(file, lookup.input);
+    if (stored == nullptr || stored->type != plan_.FieldOf(lookup.input).type ||
+        !HasBloomFilter(file, group_->index, *stored)) {
+      return true;
+    }
+    const auto is_as_stored = [&](const Value& value) {
+      return IsPastLegacyCalendar(file, *stored, value);
+    };
+    return !std::ranges::all_of(lookup.values, is_as_stored) ||
+           BloomFilterMayHold(file, group_->index, *stored, lookup.values, Input());
+  }
+
+  // The item's rows that neither a Bloom filter nor a page index rules out.
+  std::vector<RowSpan> SpansThatMayMatch() {
+    const ParquetFile& file = *group_->file;
+    for (const ScanPlan::Lookup& lookup : plan_.lookups) {
+      if (!MayHold(lookup)) return {};
+    }
+    std::vector<RowSpan> spans = {{item_.first_row, item_.end_row}};
+    for (const ScanPlan::Condition& condition : plan_.conditions) {
+      if (condition.inputs.size() != 1 || file.location().s3) continue;
+      const size_t input = condition.inputs[0];
+      const FileColumn* stored = plan_.StoredIn(file, input);
+      if (stored == nullptr || !plan_.files.HasClusteredPages(plan_.columns[input])) continue;
+      IndexedPages pages = ReadPageIndex(file, group_->index, *stored, Input());
+      for (ChunkStatistics& page : pages.statistics) {
+        plan_.files.Translate(file, plan_.columns[input], page);
+      }
+      spans = InPagesThatMayMatch(spans, plan_.FieldOf(input), std::move(pages), condition.expr);
+    }
+    return spans;
   }
 
   // On average in this row group. It is 0 for the usual rows, too short to be worth counting.
@@ -78,12 +137,12 @@ class ScanSource : public Source {
     if (file.GroupBytes(group_->index) / rows < kBatchBytes / (kWidestWindow * batch_rows_))
       return 0;
     size_t bytes = 0;
-    for (const size_t column : plan_.columns) {
-      const std::optional<size_t> stored = plan_.files.StoredColumn(file, column);
+    for (size_t input = 0; input < plan_.columns.size(); ++input) {
+      const FileColumn* stored = plan_.StoredIn(file, input);
       try {
-        if (stored) bytes += file.ChunkBytes(group_->index, *stored);
+        if (stored != nullptr) bytes += file.ChunkBytes(group_->index, *stored);
       } catch (...) {
-        file.Rethrow((*plan_.files.schema())[column].name);
+        file.Rethrow(plan_.FieldOf(input).name);
       }
     }
     return bytes / rows;
@@ -97,13 +156,13 @@ class ScanSource : public Source {
       std::optional<double> share = kConditionShare;
       if (filter.is_runtime_filter()) {
         if (filter.keys() == nullptr) continue;
-        share = KeyShare(*filter.keys(), StatisticsOf(filter.inputs()[0], group));
+        share = KeyShare(*filter.keys(), plan_.StatisticsOf(filter.inputs()[0], group));
         if (!share) return false;
       }
       // A column's bytes tell small codes from large dictionaries and from text.
       double cost = 1;
       for (const size_t input : filter.inputs()) {
-        const double bytes = std::max(0.0, StatisticsOf(input, group).bytes);
+        const double bytes = std::max(0.0, plan_.StatisticsOf(input, group).bytes);
         cost += 1 + bytes / static_cast<double>(group_->rows) / 2;
       }
       filter.Reset(cost, std::isnan(*share) ? 1 : std::clamp(*share, 0.0, 1.0));
@@ -121,25 +180,29 @@ class ScanSource : public Source {
 
   // As many rows as should yield one batch, by the share that has passed so far.
   size_t WindowRows() const {
-    const double widening = static_cast<double>(next_row_ - item_.first_row + 1) /
-                            static_cast<double>(passed_rows_ + 1);
+    const double widening =
+        static_cast<double>(seen_rows_ + 1) / static_cast<double>(passed_rows_ + 1);
     const double rows =
         static_cast<double>(batch_rows_) * std::min<double>(widening, kWidestWindow);
-    return std::min({static_cast<size_t>(rows), most_window_rows_, item_.end_row - next_row_});
+    return std::min(static_cast<size_t>(rows), most_window_rows_);
   }
 
   Batch ReadWindow() {
-    const size_t width = WindowRows();
-    window_ = {.first = next_row_, .size = width};
-    selection_ = group_->file->LiveRows(group_->index, next_row_, width);
+    RowSpan& span = spans_.back();
+    const size_t width = std::min(WindowRows(), span.end - span.first);
+    window_ = {.first = span.first, .size = width};
+    selection_ = group_->file->LiveRows(group_->index, span.first, width);
     if (selection_) {
       window_.offsets = selection_->data();
       window_.size = selection_->size();
     }
-    next_row_ += width;
-    OrderFilters();
+    seen_rows_ += width;
+    span.first += width;
     const double windows_ahead =
-        static_cast<double>(item_.end_row - next_row_) / static_cast<double>(width);
+        static_cast<double>(span.end - span.first) / static_cast<double>(width);
+    if (span.first == span.end) spans_.pop_back();
+    FollowTopBound();
+    OrderFilters();
     for (size_t step = 0; step < order_.size() && window_.size > 0; ++step) {
       ApplyFilter(step, windows_ahead);
     }
@@ -190,45 +253,19 @@ class ScanSource : public Source {
   Column Take(size_t column) {
     if (decoded_[column].vector()) return std::exchange(decoded_[column], {});
     const ParquetFile& file = *group_->file;
-    const Field& field = (*plan_.files.schema())[plan_.columns[column]];
     std::unique_ptr<ColumnReader>& reader = readers_[column];
-    if (!reader) reader = OpenReader(plan_.columns[column]);
+    if (!reader && plan_.StoredIn(file, column) != nullptr) Input();
     try {
-      Column values = reader->Read(window_);
-      const auto shape = file.view().shapes.find(field.name);
-      if (shape != file.view().shapes.end()) return shape->second(values);
-      if (values.type() == field.type) return values;
-      return Cast(Column(values.Flat()), field.type, CastMode::kLossless);
+      if (!reader) {
+        reader = OpenTableColumn(plan_.files, {file, group_->index, input_, run_},
+                                 plan_.columns[column]);
+      }
+      return reader->Read(window_);
     } catch (...) {
       run_.CheckCancelled();
-      file.Rethrow(field.name);
+      file.Rethrow(plan_.FieldOf(column).name);
     }
   }
-
-  std::unique_ptr<ColumnReader> OpenReader(size_t table_column) {
-    const ParquetFile& file = *group_->file;
-    const std::string& name = (*plan_.files.schema())[table_column].name;
-    const std::optional<size_t> stored = plan_.files.StoredColumn(file, table_column);
-    if (!stored) return std::make_unique<AbsentReader>(plan_.files.AbsentValue(file, table_column));
-    if (!input_) input_ = OpenFile(file.location());
-    const OpenGroup group{file, group_->index, input_, run_};
-    try {
-      auto reader = OpenFlatReader(group, *stored);
-      if (!reader) reader = OpenArrowReader(group, *stored);
-      return WithLegacyCalendar(std::move(reader), group, *stored);
-    } catch (...) {
-      file.Rethrow(name);
-    }
-  }
-
-  class AbsentReader : public ColumnReader {
-   public:
-    explicit AbsentReader(const Value& value) : single_(value.Repeat(1).vector()) {}
-    Column Read(const Picks& rows) override { return Column::Constant(single_, rows.size); }
-
-   private:
-    VectorPtr single_;
-  };
 
   const ScanPlan& plan_;
   RunContext& run_;
@@ -236,13 +273,18 @@ class ScanSource : public Source {
   std::vector<ScanFilter> filters_;
   std::shared_ptr<FetchedItems> fetched_;
   std::shared_ptr<arrow::io::RandomAccessFile> input_;
+  // Null without a top-k. The slot holds the filter for `followed_bound_`.
+  std::shared_ptr<TopBound> top_bound_;
+  std::shared_ptr<RuntimeFilterSlot> top_slot_ = std::make_shared<RuntimeFilterSlot>();
+  Value followed_bound_;
 
   // The work item. A column's reader is opened when the first row is wanted of it.
   ScanPlan::Item item_{};
   const RowGroup* group_ = nullptr;
   std::vector<ScanFilter*> order_;
   std::vector<std::unique_ptr<ColumnReader>> readers_;
-  size_t next_row_ = 0;
+  std::vector<RowSpan> spans_;  // The rows that are left to read, the first of them last.
+  size_t seen_rows_ = 0;
   size_t passed_rows_ = 0;
   size_t most_window_rows_ = 0;
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "core/arrow_bridge.h"
+#include "expr/nested.h"
 #include "ops/aggregate/group_table.h"
 
 namespace tammar::internal {
@@ -111,17 +112,8 @@ class RowCollector final : public Accumulator {
 }  // namespace
 
 ListParts ListParts::Of(const Column& column) {
-  ArrowArrayPtr flat = column.Flat()->array();
-  if (flat->type_id() != arrow::Type::LIST) {
-    flat = ArrowCast(flat, arrow::list(flat->type()->field(0)));
-  }
-  const auto& array = static_cast<const arrow::ListArray&>(*flat);
-  const int32_t first = array.length() == 0 ? 0 : array.value_offset(0);
-  ListParts lists{.offsets = {0}};
-  for (int64_t i = 1; i <= array.length(); ++i)
-    lists.offsets.push_back(array.value_offset(i) - first);
-  lists.values = ImportArray(ArrowSlice(array.values(), first, lists.offsets.back()));
-  return lists;
+  Lists lists = SplitLists(column);
+  return {std::move(lists.items), {lists.offsets.begin(), lists.offsets.end()}};
 }
 
 Column ListParts::ToColumn(bool empty_is_null) const {

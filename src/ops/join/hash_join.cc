@@ -41,7 +41,8 @@ HashJoinSpecs HashJoin(JoinOptions options) {
         Call(key.nulls_match ? "is_not_distinct_from" : "=", {key.left, key.right}));
   }
   if (options.residual) conditions.push_back(options.residual);
-  const std::string join = Cat(Name(options.kind), " join on ", ToSql(Conjunction(conditions)));
+  const std::string join = Cat(Name(options.kind), options.bounds.empty() ? "" : " range",
+                               " join on ", ToSql(Conjunction(conditions)));
   const auto shared = std::make_shared<const JoinOptions>(std::move(options));
   return {MakeJoinSide("Build " + join, shared, true),
           MakeJoinSide("Probe " + join, shared, false)};

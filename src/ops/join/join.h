@@ -40,12 +40,23 @@ struct JoinKey {
   bool nulls_match = false;
 };
 
-/// Two rows match if all keys are equal and `residual` is true. Without keys, every pair is tried.
-/// The two sides have no column name in common.
+/// Two rows can match only if `right` lies on one side of `left`. Both have one known type.
+struct JoinBound {
+  ExprPtr left;
+  ExprPtr right;
+  bool is_lower = false;  ///< Whether `right` must be the greater.
+  bool is_strict = false;
+};
+
+/// Two rows match if all keys are equal and `residual` is true. It is tried on every pair with
+/// equal keys that `bounds` allow. The two sides have no column name in common.
 struct JoinOptions {
   JoinKind kind = JoinKind::kInner;
   std::vector<JoinKey> keys;
   ExprPtr residual;
+  /// What `residual` implies, in its columns. They have at most two different right sides, and only
+  /// the last bound can have the second.
+  std::vector<JoinBound> bounds;
   /// The columns to emit, in order; by default all that the kind has.
   std::optional<std::vector<std::string>> columns;
   /// The column that a mark join adds.

@@ -22,7 +22,7 @@ class JoinBuild : public Operator {
     batch = input_->Reduce(batch);
     if (part().spilled) return Spill(batch);
     batch = batch.Compact();
-    const size_t bytes = part().memory->bytes() + TableBytes(batch);
+    const size_t bytes = part().memory->bytes() + TableBytes(batch, options_.bounds);
     part().chunks.Add(std::move(batch), input_->layout());
     if (MustRelease(context_, *part().memory, bytes)) SpillChunks();
   }
@@ -49,9 +49,10 @@ class JoinBuild : public Operator {
     if (phase_ == Phase::kIndexing) {
       if (join_->table->IndexChunk()) return Poll::kYield;
       // Threads link rows in the order of their timing, which a replay could not repeat.
-      if (!context_.run().logs_lineage || context_.peers() == 1) return Poll::kFinished;
+      const bool must_repeat = context_.run().logs_lineage && context_.peers() > 1;
+      if (!must_repeat && options_.bounds.empty()) return Poll::kFinished;
       phase_ = Phase::kSortingChains;
-      join_->indexed.Arrive(context_);
+      join_->indexed.Arrive(context_, [this] { join_->table->PrepareSorting(); });
     }
     if (!join_->indexed.is_open()) return Poll::kBlocked;
     return join_->table->SortSomeChains() ? Poll::kYield : Poll::kFinished;

@@ -128,6 +128,22 @@ uint32_t JoinIndex::HeadOf(size_t chain) const {
   return static_cast<uint32_t>(heads_.as<uint64_t>()[chain]) - 1;
 }
 
+bool JoinIndex::HasChainsOf(size_t length, size_t rows) const {
+  constexpr size_t kSampleRows = 512;
+  if (!links_ || rows < length) return false;
+  const auto sample = Indices::Make(std::min(rows, kSampleRows));
+  for (size_t i = 0; i < sample->size(); ++i) sample->data()[i] = i * rows / sample->size();
+  std::vector<Column> keys;
+  keys.reserve(keys_.size());
+  for (const Key& key : keys_)
+    keys.emplace_back(Gather(key.values, sample->data(), sample->size()));
+  const RowPairs chains = FindChains(keys, sample->size());
+  return std::ranges::any_of(*chains.build, [&](uint32_t row) {
+    for (size_t seen = 1; seen < length && row != kNoRow; ++seen) row = links()[row];
+    return row != kNoRow;
+  });
+}
+
 void JoinIndex::SetHead(size_t chain, uint32_t row) {
   if (bitmap_) {
     heads_.as<uint32_t>()[chain] = row;

@@ -36,6 +36,10 @@ class JoinIndex {
   void Insert(size_t first, size_t count);
   /// How many there may be that have more than one row.
   size_t chains() const;
+  /// Its first row, or kNoRow.
+  uint32_t HeadOf(size_t chain) const;
+  /// After the last Insert: whether a sample of the table's `rows` meets a chain of that length.
+  bool HasChainsOf(size_t length, size_t rows) const;
   /// After the last Insert: makes the rows of `count` chains from `first` descend. Several threads
   /// may sort different chains at once.
   void SortChains(size_t first, size_t count);
@@ -52,7 +56,6 @@ class JoinIndex {
  private:
   // The rows that can match anything.
   IndicesPtr RowsWithKeys(std::span<const Column> keys, size_t rows) const;
-  uint32_t HeadOf(size_t chain) const;
   void SetHead(size_t chain, uint32_t row);
   void InsertRanked(const Vector& keys, const Indices& rows, size_t first);
   void InsertHashed(std::span<const Column> keys, size_t count, const Indices& rows, size_t first);

@@ -60,8 +60,9 @@ void JoinRounds::Load() {
   if (!is_last_block()) {
     const Batch& batch = block_.emplace_back(round_.build.Read(next_build_++));
     block_rows_ += batch.rows;
-    const bool is_full = MustRelease(context_, memory_, memory_.bytes() + TableBytes(batch)) ||
-                         block_rows_ > JoinIndex::kNoRow / 2;
+    const bool is_full =
+        MustRelease(context_, memory_, memory_.bytes() + TableBytes(batch, options_.bounds)) ||
+        block_rows_ > JoinIndex::kNoRow / 2;
     if (!is_full) return;
   }
   const size_t rows = std::exchange(block_rows_, 0);

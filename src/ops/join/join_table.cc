@@ -131,7 +131,13 @@ bool JoinTable::IndexChunk() {
   return true;
 }
 
+void JoinTable::PrepareSorting() {
+  ranges_ = RangeIndex::Make(options_.bounds, rows_, *index_, run_);
+}
+
 bool JoinTable::SortSomeChains() {
+  if (ranges_) return ranges_->SortSomeChains();
+  if (!run_.logs_lineage) return false;
   const size_t first = next_to_sort_.fetch_add(kRowsIndexedAtOnce);
   if (first >= index_->chains()) return false;
   index_->SortChains(first, std::min(kRowsIndexedAtOnce, index_->chains() - first));
@@ -157,6 +163,8 @@ std::shared_ptr<JoinTable> JoinTable::Build(BuildLayout layout, std::vector<Batc
   while (table->CopyChunk()) run.CheckCancelled();
   table->PrepareIndex();
   while (table->IndexChunk()) run.CheckCancelled();
+  table->PrepareSorting();
+  while (table->ranges() != nullptr && table->SortSomeChains()) run.CheckCancelled();
   return table;
 }
 

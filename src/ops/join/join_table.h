@@ -5,7 +5,7 @@
 
 #include "core/batch.h"
 #include "ops/join/join.h"
-#include "ops/join/join_index.h"
+#include "ops/join/range_index.h"
 
 namespace tammar::internal {
 
@@ -40,8 +40,10 @@ class JoinTable {
   bool CopyChunk();
   void PrepareIndex();
   bool IndexChunk();
-  /// An optional fifth phase, which threads may share too. It leaves the index as one thread would
-  /// have made it.
+  /// Two more phases, of which threads may share the second. They leave the index as one thread
+  /// would have made it, and sort its chains for the join's bounds. Without bounds they are
+  /// optional.
+  void PrepareSorting();
   bool SortSomeChains();
 
   /// All phases on this thread, with the keys of `batches` cast to `key_types` first.
@@ -52,6 +54,8 @@ class JoinTable {
   const BuildLayout& layout() const { return layout_; }
   const Batch& rows() const { return rows_; }
   const JoinIndex& index() const { return *index_; }
+  /// Null if the join has no use for one.
+  const RangeIndex* ranges() const { return ranges_.get(); }
   /// Of a key that JoinOptions::runtime_filters lists; null if its type has none.
   std::shared_ptr<const RuntimeFilter> filter(size_t key) const { return key_sets_[key]; }
   /// A byte a row, for kinds that emit build rows at the end. Probes set it with atomic stores.
@@ -75,10 +79,13 @@ class JoinTable {
   std::shared_ptr<KeyBitmap> index_bitmap_;
   Batch rows_;
   std::optional<JoinIndex> index_;
+  std::unique_ptr<RangeIndex> ranges_;
   Buffer matched_;
 };
 
 /// What a table of `batch` would take, with its index.
-inline size_t TableBytes(const Batch& batch) { return batch.Bytes() + 16 * batch.rows; }
+inline size_t TableBytes(const Batch& batch, std::span<const JoinBound> bounds = {}) {
+  return batch.Bytes() + (16 + 32 * std::min<size_t>(bounds.size(), 2)) * batch.rows;
+}
 
 }  // namespace tammar::internal

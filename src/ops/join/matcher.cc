@@ -107,6 +107,7 @@ Matcher::Matcher(const JoinOptions& options, const Schema& probe, const BuildLay
     residual_columns_.emplace(std::vector(names.begin(), names.end()), "", probe, *build.schema);
     residual_.emplace(options.residual, *residual_columns_->schema);
   }
+  if (!options.bounds.empty()) ranges_.emplace(options.bounds, probe);
 }
 
 void Matcher::Start(Batch probe, JoinTable& table) {
@@ -121,6 +122,9 @@ void Matcher::Start(Batch probe, JoinTable& table) {
   } else {
     for (Column& key : keys_) key = Column(key.Flat());
     chains_ = table.index().FindChains(keys_, probe_.rows);
+    const bool is_narrowed = table.ranges() != nullptr && chains_.size() > 0 &&
+                             ranges_->Start(probe_, chains_, *table.ranges());
+    if (is_narrowed) chains_ = {};
   }
   std::fill_n(settled_.Scratch<uint8_t>(probe_.rows), probe_.rows, 0);
   owes_probe_rows_ = emits_by_probe_row_;
@@ -129,6 +133,11 @@ void Matcher::Start(Batch probe, JoinTable& table) {
 // Takes as many rows of each chain as fit a batch: one if there are many chains, so that the loop
 // has no branch to mispredict, and a long run if there are few.
 RowPairs Matcher::TakeCandidates() {
+  if (chains_.size() == 0) {
+    const bool needs_one_match = emits_by_probe_row_ && !emits_pairs_;
+    return needs_one_match ? ranges_->TakeFromUnsettled(batch_rows_, settled_.as<uint8_t>())
+                           : ranges_->Take(batch_rows_);
+  }
   const uint32_t* links = table_->index().links();
   if (links == nullptr || has_exact_chains_) return std::exchange(chains_, {});
   const size_t chains = chains_.size();
@@ -207,7 +216,7 @@ IndicesPtr Matcher::UnlessAll(const IndicesPtr& probe_rows) const {
 }
 
 bool Matcher::Next(Batch& out) {
-  if (chains_.size() > 0) {
+  if (chains_.size() > 0 || (ranges_ && ranges_->has_candidates())) {
     const RowPairs pairs = KeepMatches(TakeCandidates());
     NoteMatches(pairs);
     DropFinishedChains();

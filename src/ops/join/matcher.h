@@ -64,6 +64,7 @@ class Matcher {
   SchemaPtr output_;
   std::optional<Columns> residual_columns_;
   std::optional<Predicate> residual_;
+  std::optional<RangeProbe> ranges_;  // While it has candidates, `chains_` has none.
 
   // Unset where a replay must repeat the order of the output, whatever the input's encoding.
   std::optional<CodedMatches> coded_;

@@ -11,7 +11,7 @@ constexpr size_t kMaxRunRows = size_t{1} << 30;
 constexpr size_t kSharedRunRows = size_t{1} << 16;
 constexpr size_t kSharedRunBytes = size_t{16} << 20;
 constexpr size_t kMaxMergedRuns = 64;
-constexpr size_t kMinTopRows = 1024;
+constexpr size_t kMinTopRows = 32;
 
 // The rows of `keys` that sort before the single row `bound`.
 IndicesPtr RowsBefore(std::span<const Column> keys, std::span<const Column> bound,
@@ -51,7 +51,8 @@ RunMaker::RunMaker(const SortOptions& options, const Schema& input, int sharers,
       sharers_(sharers),
       is_shared_(sharers > 1),
       context_(context),
-      reservation_(*context.run().memory, meter) {
+      reservation_(*context.run().memory, meter),
+      bound_(options.bound ? TopBound::Of(options.bound, context) : nullptr) {
   std::vector<Field> stored = input.fields();
   if (options.takes_origin_column) stored.pop_back();
   std::vector<Field> emitted = stored;
@@ -152,7 +153,9 @@ void RunMaker::Hold(Batch batch) {
 
 Batch RunMaker::SortHeld() {
   Batch sorted = order_.Sort(held_->Finish(), limit_, context_.run());
-  if (sorted.rows == limit_) threshold_ = order_.KeysOf(sorted.Slice(limit_ - 1, 1).Compact());
+  if (sorted.rows != limit_) return sorted;
+  threshold_ = order_.KeysOf(sorted.Slice(limit_ - 1, 1).Compact());
+  if (bound_) bound_->Tighten(Value::At(threshold_[0], 0), order_.orders[0].descending);
   return sorted;
 }
 

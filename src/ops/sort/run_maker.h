@@ -66,7 +66,8 @@ class RunMaker {
   int64_t origin_ = 0;
   bool has_ended_ = false;
   std::optional<BatchBuilder> held_;
-  std::vector<Column> threshold_;  // The keys of a row that has `limit_` - 1 rows before it.
+  std::vector<Column> threshold_;    // The keys of a row that has `limit_` - 1 rows before it.
+  std::shared_ptr<TopBound> bound_;  // May be null.
 
   std::vector<SortedRun> runs_;  // Those on disk come first.
   size_t disk_runs_ = 0;

@@ -4,6 +4,7 @@
 
 #include "expr/expr.h"
 #include "graph/operator.h"
+#include "graph/top_bound.h"
 
 namespace tammar::internal {
 
@@ -17,6 +18,8 @@ struct SortOptions {
   /// Whether the input's last column holds each row's origin, as AddOriginSpec gives it. That
   /// column is not emitted.
   bool takes_origin_column = false;
+  /// If set, there is a limit, and it tightens the TopBound of this name.
+  RuntimeFilterId bound;
 };
 
 /// Sorts one channel's input, spilling when it must. Ties go by ChannelContext::origin, and then

@@ -1,4 +1,5 @@
 #include "plan/estimate.h"
+#include "plan/join_bounds.h"
 #include "plan/rules/rules.h"
 
 namespace tammar::internal {
@@ -14,6 +15,19 @@ std::optional<JoinKind> Mirrored(JoinKind kind) {
   return std::nullopt;
 }
 
+// A semi or anti join stops at a left row's first match. Mirrored, it has to visit all of them.
+bool HasManyMatches(const Plan& plan, Estimator& estimator) {
+  constexpr double kManyMatches = 16;
+  const JoinNode& join = *plan.as<JoinNode>();
+  if (OutputsRight(join.kind)) return false;
+  const Schema& left = *plan.inputs[0]->schema;
+  const Schema& right = *plan.inputs[1]->schema;
+  const auto [keys, residual] = SplitConditions(join.conditions, left, right);
+  // Two bounds mostly make a band or an interval, which leaves few.
+  return ChooseBounds(residual, left, right).size() == 1 &&
+         RowsPerKey(estimator.Of(plan.inputs[0]), keys, &JoinKey::left) >= kManyMatches;
+}
+
 }  // namespace
 
 PlanPtr ChooseBuildSides(const PlanPtr& root) {
@@ -27,6 +41,7 @@ PlanPtr ChooseBuildSides(const PlanPtr& root) {
     const auto* join = plan->as<JoinNode>();
     const std::optional<JoinKind> mirrored = join != nullptr ? Mirrored(join->kind) : std::nullopt;
     if (!mirrored || build_cost(plan->inputs[1]) <= build_cost(plan->inputs[0])) return plan;
+    if (HasManyMatches(*plan, estimator)) return plan;
     const PlanPtr swapped =
         Replan(JoinNode{*mirrored, join->conditions}, {plan->inputs[1], plan->inputs[0]});
     return Selected(swapped, plan->schema->names());

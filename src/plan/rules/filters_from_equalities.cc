@@ -75,7 +75,8 @@ class Inferrer {
     if (known != facts_.end()) return known->second;
     Facts facts;
     if (const auto* scan = plan->as<ScanNode>()) {
-      for (const ExprPtr& filter : scan->filters) Learn(filter, *scan->table->schema(), facts);
+      for (const ExprPtr& filter : scan->filters)
+        Learn(filter, *scan->table->scannable_schema(), facts);
       facts = Renamed(facts, scan->columns);
     } else if (const auto* filter = plan->as<FilterNode>()) {
       facts = FactsOf(plan->inputs[0]);

@@ -28,7 +28,9 @@ std::optional<Lookup> AsLookup(const Plan& plan, const PlanSet& shared) {
   const Schema& left = *plan.inputs[0]->schema;
   const Schema& right = *plan.inputs[1]->schema;
   auto [keys, residual] = SplitConditions(join->conditions, left, right);
-  const auto can_fail = [&](const ExprPtr& e) { return CanFail(e, *scan->table->schema()); };
+  const auto can_fail = [&](const ExprPtr& e) {
+    return CanFail(e, *scan->table->scannable_schema());
+  };
   if (keys.empty() || residual.size() > 1 || HasUnknownType(left.fields()) ||
       std::ranges::any_of(scan->filters, can_fail)) {
     return {};

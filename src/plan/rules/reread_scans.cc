@@ -16,7 +16,8 @@ PlanPtr Copy(const PlanPtr& plan) {
 bool IsCheap(const Plan& step) {
   const auto* scan = step.as<ScanNode>();
   if (scan != nullptr && !scan->table->IsColumnar()) return false;
-  const SchemaPtr input = scan != nullptr ? scan->table->schema() : step.inputs[0]->schema;
+  const SchemaPtr input =
+      scan != nullptr ? scan->table->scannable_schema() : step.inputs[0]->schema;
   const auto has_fixed_width = [&](const std::string& column) {
     const Layout layout = input->TypeOf(column).layout();
     return layout != Layout::kString && layout != Layout::kArrow;

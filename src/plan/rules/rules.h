@@ -2,7 +2,7 @@
 //
 // A rule keeps a plan's result and schema, and works whichever others are switched off. It never
 // exposes an expression that can fail to rows that a filter or join had kept from it, with one
-// exception: a join key is computed for all rows of its side. A shared node stays shared.
+// exception: a join key or bound is computed for all rows of its side. A shared node stays shared.
 #pragma once
 
 #include "plan/rewrite.h"
@@ -16,6 +16,9 @@ PlanPtr RollUpGroups(const PlanPtr& root);
 PlanPtr RereadScans(const PlanPtr& root);
 /// The same, only as far as computing the rows again costs less than keeping them would.
 PlanPtr RereadCheapScans(const PlanPtr& root);
+
+/// Has scans read the fields of structs that are picked above them as columns of their own.
+PlanPtr PushStructFields(const PlanPtr& root);
 
 /// Drops the columns that nothing reads, as early as possible.
 PlanPtr PruneColumns(const PlanPtr& root);
@@ -47,6 +50,15 @@ PlanPtr FilterSharedPlans(const PlanPtr& root);
 
 /// Moves limits below projections and unions, and into sorts, which become top-k.
 PlanPtr PushLimits(const PlanPtr& root);
+
+/// Takes counts, minima and maxima of a whole table from its metadata, where that is exact.
+PlanPtr AggregateFromMetadata(const PlanPtr& root);
+
+/// Computes many sums of `a * x + b`, for integers, from one sum and one count of x.
+PlanPtr FactorSums(const PlanPtr& root);
+
+/// Lets a window drop rows early if only the first few of each partition pass the filter above it.
+PlanPtr TopOfPartitions(const PlanPtr& root);
 
 /// Aggregates over whole, large partitions of a window become a grouping, joined to the rows.
 PlanPtr JoinWholeWindows(const PlanPtr& root);
@@ -81,6 +93,9 @@ PlanPtr MergeExists(const PlanPtr& root);
 /// Orders inner joins by cost, with the left, semi, anti and mark joins among them.
 PlanPtr OrderJoins(const PlanPtr& root);
 
+/// Makes a join on an OR one join for each operand, if all of those have keys or bounds.
+PlanPtr SplitDisjunctiveJoins(const PlanPtr& root);
+
 /// Groups the side of a join that the aggregates above read, if that leaves far fewer rows to join.
 PlanPtr AggregateBelowJoins(const PlanPtr& root);
 
@@ -90,6 +105,9 @@ PlanPtr ChooseBuildSides(const PlanPtr& root);
 /// Moves into a remote table's scan the filters, projections and partial aggregate that its storage
 /// computes exactly as the engine does.
 PlanPtr PushToStorage(const PlanPtr& root);
+
+/// Lets the scan beneath a top-k skip the rows that can no longer be among the first.
+PlanPtr PushTopBounds(const PlanPtr& root);
 
 /// Lets the scans beneath a join's left side skip rows whose keys the right side lacks. No rule
 /// may follow it.

@@ -26,7 +26,7 @@ struct Shape {
   std::string operator()(const ScanNode& scan) const {
     std::string shape = Address(scan.table.get());
     for (const NamedExpr& column : scan.columns) {
-      shape += Cat(' ', scan.table->schema()->IndexOf(column.expr->name));
+      shape += Cat(' ', scan.table->scannable_schema()->IndexOf(column.expr->name));
     }
     return shape;
   }
@@ -43,7 +43,7 @@ struct Shape {
     return Cat(Of(sort.keys), ' ', sort.limit.value_or(SIZE_MAX));
   }
   std::string operator()(const WindowNode& window) const {
-    std::string shape = Of(window.order);
+    std::string shape = Cat(Of(window.order), window.top.value_or(0));
     for (const auto& [name, call, frame, ignore_nulls] : window.functions) {
       shape += Cat(Of(call), ':', static_cast<int>(frame.unit), static_cast<int>(frame.start.kind),
                    static_cast<int>(frame.end.kind), static_cast<int>(frame.exclusion),

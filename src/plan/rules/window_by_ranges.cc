@@ -139,6 +139,7 @@ PlanPtr WindowByRanges(const PlanPtr& root) {
   return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
     const auto* window = plan->as<WindowNode>();
     if (window == nullptr || !window->partition.empty() || window->order.empty()) return plan;
+    if (window->top) return plan;
     const RangedWindow ranged(*plan);
     if (!ranged.has_all_results() || std::ranges::any_of(ExprsOf(*window), IsVolatile)) return plan;
     const std::optional<Ranges> ranges =

@@ -151,7 +151,7 @@ def test_aggregates_take_an_order(ctx):
 
 
 def test_aggregates_agree_with_duckdb(agree):
-    agree("""select json_group_array(x::json), json_group_object(i, z), json_group_structure(y::json)
-             from t group by i order by i""")
+    agree("""select json_group_array(x::json), json_group_object(i, z),
+             json_group_structure(y::json) from t group by i order by i""")
     agree("select json_normalize(json_group_object(i, z::json)) from t group by i % 7 order by 1")
     agree("select json_group_array(i) over (order by i rows 2 preceding) from t order by i")

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "io/parquet/column_reader.h"
+#include "io/parquet/file_set.h"
+
+namespace tammar::internal::pq {
+
+/// Reads a column of the table, or a field of one, from a row group of any of its files. The values
+/// have the table's type, whatever the file has. `files` outlives the reader. If the file lacks the
+/// column, `group` need not have an input.
+std::unique_ptr<ColumnReader> OpenTableColumn(const FileSet& files, const OpenGroup& group,
+                                              size_t column);
+
+}  // namespace tammar::internal::pq

@@ -1,0 +1,263 @@
+#include "ops/join/range_index.h"
+
+#include <algorithm>
+
+#include "core/comparable.h"
+#include "ops/sort/ordinals.h"
+#include "ops/sort/sort_rows.h"
+
+namespace tammar::internal {
+namespace {
+
+constexpr size_t kBlockBits = 3;
+constexpr size_t kBlockSize = size_t{1} << kBlockBits;
+
+bool HasSecondAxis(const std::vector<JoinBound>& bounds) {
+  return *bounds.back().right != *bounds.front().right;
+}
+
+// Nothing if some row makes an expression fail.
+std::optional<std::vector<Column>> TryToEvaluate(Evaluator& evaluator, const Batch& rows) {
+  try {
+    std::vector<Column> columns = evaluator.Evaluate(rows);
+    for (Column& column : columns) column = ComparableForm(column);
+    return columns;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kData) throw;
+    return std::nullopt;
+  }
+}
+
+std::vector<ExprPtr> LeftSides(const std::vector<JoinBound>& bounds) {
+  std::vector<ExprPtr> sides;
+  sides.reserve(bounds.size());
+  for (const JoinBound& bound : bounds) sides.push_back(bound.left);
+  return sides;
+}
+
+// The outermost place that `bound` allows, given that of its left side. At the ends of the
+// integers it allows one place too many, which the join's condition then rejects.
+int64_t EdgeOf(const JoinBound& bound, int64_t place) {
+  if (!bound.is_strict) return place;
+  return bound.is_lower ? place + (place < INT64_MAX ? 1 : 0) : place - (place > INT64_MIN ? 1 : 0);
+}
+
+// A reach must be at least some value, so the places under an upper bound are turned round.
+int64_t AsReach(const JoinBound& bound, int64_t place) { return bound.is_lower ? place : ~place; }
+
+// How many of some ascending places are at most `edge`. The loop has no branch to mispredict.
+uint32_t CountUpTo(const int64_t* places, uint32_t size, int64_t edge) {
+  if (size == 0) return 0;
+  const int64_t* base = places;
+  while (size > 1) {
+    const uint32_t half = size / 2;
+    base += base[half - 1] <= edge ? half : 0;
+    size -= half;
+  }
+  return (base - places) + (*base <= edge ? 1 : 0);
+}
+
+}  // namespace
+
+RangeIndex::Axis::Axis(const Column& given, const RunContext& run) : values(given) {
+  if (!HasExactOrdinals(values.type().layout())) {
+    const std::array<uint32_t, 2> all = {0, static_cast<uint32_t>(values.size())};
+    const auto order = SortSegments({&values, 1}, std::array{SortOrder{}}, all, run);
+    const auto is_valid = [&](uint32_t row) { return values.IsValid(row); };
+    order->Truncate(std::ranges::partition_point(*order, is_valid) - order->begin());
+    sorted_ = values.Select(order).Flat();
+  }
+  places = Place(values);
+}
+
+std::vector<int64_t> RangeIndex::Axis::Place(const Column& placed) const {
+  if (!sorted_) return OrdinalsOf(placed);
+  std::vector<int64_t> ranks(placed.size());
+  VisitLayout(placed.type().layout(), [&]<class T>() {
+    const std::span known(sorted_->values<T>(), sorted_->size());
+    for (size_t row = 0; row < placed.size(); ++row) {
+      const T& value = placed.At<T>(row);
+      const auto at = std::ranges::lower_bound(known, value, SqlLess<T>);
+      // Even ranks are left for the values between those of the table.
+      ranks[row] = 2 * (at - known.begin()) + (at != known.end() && SqlEqual(*at, value) ? 1 : 0);
+    }
+  });
+  return ranks;
+}
+
+std::unique_ptr<RangeIndex> RangeIndex::Make(const std::vector<JoinBound>& bounds,
+                                             const Batch& rows, JoinIndex& index,
+                                             const RunContext& run) {
+  // The harsh settings of tests should reach the index with their few rows.
+  const size_t long_chain = std::clamp<size_t>(run.settings.batch_rows, 2, 16);
+  if (bounds.empty() || !index.HasChainsOf(long_chain, rows.rows)) return nullptr;
+  std::vector<ExprPtr> sides = {bounds.front().right};
+  if (HasSecondAxis(bounds)) sides.push_back(bounds.back().right);
+  Evaluator evaluator(sides, *rows.schema);
+  const std::optional<std::vector<Column>> values = TryToEvaluate(evaluator, rows);
+  return values ? std::make_unique<RangeIndex>(bounds, *values, index, run) : nullptr;
+}
+
+RangeIndex::RangeIndex(const std::vector<JoinBound>& bounds, const std::vector<Column>& values,
+                       JoinIndex& index, const RunContext& run)
+    : bounds_(bounds),
+      index_(index),
+      run_(run),
+      chains_in_part_(std::clamp<size_t>(index.chains() / 64, 1, 8192)),
+      parts_((index.chains() + chains_in_part_ - 1) / chains_in_part_),
+      stretches_(values[0].size() * sizeof(Stretch)) {
+  for (const Column& column : values) axes_.emplace_back(column, run);
+}
+
+bool RangeIndex::SortSomeChains() {
+  const size_t number = next_part_++;
+  if (number >= parts_.size()) return false;
+  const size_t first = number * chains_in_part_;
+  const size_t count = std::min(chains_in_part_, index_.chains() - first);
+  // Rows with equal values then come in an order that does not depend on timing.
+  index_.SortChains(first, count);
+  std::vector<uint32_t> rows;
+  std::vector<uint32_t> starts = {0};
+  const uint32_t* links = index_.links();
+  for (size_t chain = first; chain < first + count; ++chain) {
+    const uint32_t head = index_.HeadOf(chain);
+    if (head == JoinIndex::kNoRow) continue;
+    for (uint32_t row = head; row != JoinIndex::kNoRow; row = links[row]) {
+      if (axes_.front().values.IsValid(row) && axes_.back().values.IsValid(row))
+        rows.push_back(row);
+    }
+    const auto end = static_cast<uint32_t>(rows.size());
+    stretches_.as<Stretch>()[head] = {static_cast<uint32_t>(number), starts.back(), end};
+    if (end > starts.back()) starts.push_back(end);
+  }
+  if (rows.empty()) return true;
+  const std::vector<int64_t>& places = axes_.front().places;
+  const Column all(Vector::Borrow(TypeId::kInt64, places.size(), places.data(), nullptr, nullptr));
+  const Column own(Gather(all.vector(), rows.data(), rows.size()));
+  const IndicesPtr order = SortSegments({&own, 1}, std::array{SortOrder{}}, starts, run_);
+  Part& part = parts_[number];
+  for (const uint32_t at : *order) {
+    part.rows.push_back(rows[at]);
+    part.places.push_back(own.At<int64_t>(at));
+  }
+  if (axes_.size() == 2) AddReaches(part, starts);
+  return true;
+}
+
+void RangeIndex::AddReaches(Part& part, std::span<const uint32_t> starts) const {
+  std::vector<int64_t> level;
+  level.reserve(part.rows.size());
+  for (const uint32_t row : part.rows) {
+    level.push_back(AsReach(bounds_.back(), axes_.back().places[row]));
+  }
+  part.reach_so_far = level;
+  for (size_t chain = 0; chain + 1 < starts.size(); ++chain) {
+    for (size_t at = starts[chain] + 1; at < starts[chain + 1]; ++at) {
+      part.reach_so_far[at] = std::max(part.reach_so_far[at], part.reach_so_far[at - 1]);
+    }
+  }
+  while (!level.empty()) {
+    std::vector<int64_t> maxima(level.size() / kBlockSize);
+    for (size_t block = 0; block < maxima.size(); ++block) {
+      maxima[block] = std::ranges::max(std::span(level).subspan(block * kBlockSize, kBlockSize));
+    }
+    part.reaches.push_back(std::exchange(level, std::move(maxima)));
+  }
+}
+
+size_t RangeIndex::Part::LastReaching(size_t begin, size_t end, int64_t least) const {
+  if (end <= begin || reach_so_far[end - 1] < least) return begin;
+  // The blocks of `level` before `at` are yet to be looked at.
+  size_t level = 0;
+  size_t at = end;
+  while (at << (kBlockBits * level) > begin) {
+    if (reaches[level][at - 1] < least) {
+      for (--at; at > 0 && at % kBlockSize == 0; at /= kBlockSize) ++level;
+    } else if (level == 0) {
+      return at;
+    } else {
+      --level;
+      at *= kBlockSize;
+    }
+  }
+  return begin;
+}
+
+RangeProbe::RangeProbe(const std::vector<JoinBound>& bounds, const Schema& probe)
+    : bounds_(bounds), evaluator_(LeftSides(bounds), probe) {}
+
+bool RangeProbe::Start(const Batch& probe, const RowPairs& chains, const RangeIndex& index) {
+  cursors_.clear();
+  next_ = 0;
+  const std::optional<std::vector<Column>> values = TryToEvaluate(evaluator_, probe);
+  if (!values) return false;
+  const size_t on_first_axis = bounds_.size() - (index.axes_.size() - 1);
+  std::vector<std::vector<int64_t>> places;
+  for (size_t b = 0; b < bounds_.size(); ++b) {
+    places.push_back(index.axes_[b < on_first_axis ? 0 : 1].Place((*values)[b]));
+  }
+  for (size_t i = 0; i < chains.size(); ++i) {
+    const uint32_t row = (*chains.probe)[i];
+    if (!std::ranges::all_of(*values, [&](const Column& side) { return side.IsValid(row); }))
+      continue;
+    auto [part, begin, end] = index.stretches_.as<RangeIndex::Stretch>()[(*chains.build)[i]];
+    Cursor cursor{&index.parts_[part], 0, row, begin, end};
+    for (size_t b = 0; b < on_first_axis; ++b) {
+      const int64_t edge = EdgeOf(bounds_[b], places[b][row]);
+      const int64_t* stretch = cursor.part->places.data() + cursor.begin;
+      const uint32_t size = cursor.end - cursor.begin;
+      if (!bounds_[b].is_lower) {
+        cursor.end = cursor.begin + CountUpTo(stretch, size, edge);
+      } else if (edge > INT64_MIN) {
+        cursor.begin += CountUpTo(stretch, size, edge - 1);
+      }
+    }
+    if (on_first_axis < bounds_.size()) {
+      cursor.least_reach = AsReach(bounds_.back(), EdgeOf(bounds_.back(), places.back()[row]));
+      cursor.end = cursor.part->LastReaching(cursor.begin, cursor.end, cursor.least_reach);
+    }
+    if (cursor.begin < cursor.end) cursors_.push_back(cursor);
+  }
+  return true;
+}
+
+// Fills `pairs` from `from` on, but not past `to`, and returns where it stopped.
+size_t RangeProbe::Advance(Cursor& cursor, const RowPairs& pairs, size_t from, size_t to) {
+  const RangeIndex::Part& part = *cursor.part;
+  uint32_t* probe = pairs.probe->data();
+  uint32_t* build = pairs.build->data();
+  for (; from < to && cursor.begin < cursor.end; ++from) {
+    --cursor.end;
+    probe[from] = cursor.row;
+    build[from] = part.rows[cursor.end];
+    if (part.reaches.empty()) continue;
+    cursor.end = part.LastReaching(cursor.begin, cursor.end, cursor.least_reach);
+  }
+  return from;
+}
+
+RowPairs RangeProbe::Take(size_t count) {
+  const RowPairs pairs = RowPairs::Make(count);
+  size_t taken = 0;
+  while (taken < count && has_candidates()) {
+    Cursor& cursor = cursors_[next_];
+    taken = Advance(cursor, pairs, taken, count);
+    if (cursor.begin == cursor.end) ++next_;
+  }
+  pairs.Truncate(taken);
+  return pairs;
+}
+
+RowPairs RangeProbe::TakeFromUnsettled(size_t count, const uint8_t* settled) {
+  std::erase_if(cursors_, [&](const Cursor& cursor) {
+    return cursor.begin == cursor.end || settled[cursor.row] != 0;
+  });
+  const size_t depth = std::max<size_t>(1, count / (cursors_.size() + 1));
+  const RowPairs pairs = RowPairs::Make(depth * cursors_.size());
+  size_t taken = 0;
+  for (Cursor& cursor : cursors_) taken = Advance(cursor, pairs, taken, taken + depth);
+  pairs.Truncate(taken);
+  return pairs;
+}
+
+}  // namespace tammar::internal
