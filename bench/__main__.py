@@ -130,7 +130,11 @@ def main() -> int:
         print("\n".join(found))
         return 1
     checked = "duckdb" in rounds
-    print("All timed answers equal DuckDB's." if checked else "Answers are only checked beside duckdb.")
+    print(
+        "All timed answers equal DuckDB's."
+        if checked
+        else "Answers are only checked beside duckdb."
+    )
     return 0
 
 

@@ -101,7 +101,9 @@ def open_polars(engine: str, work: Workload) -> RunQuery:
             return context.execute(sql).collect(engine=engine).to_arrow()
         query, path, keys = copy.groups()
         sinks = {".csv": pl.LazyFrame.sink_csv, ".json": pl.LazyFrame.sink_ndjson}
-        sink = sinks.get(Path(path).suffix, partial(pl.LazyFrame.sink_parquet, compression="snappy"))
+        sink = sinks.get(
+            Path(path).suffix, partial(pl.LazyFrame.sink_parquet, compression="snappy")
+        )
         target = pl.PartitionBy(path, key=keys.split(", ")) if keys else path
         sink(context.execute(query), target, engine=engine)
         return pa.table({})

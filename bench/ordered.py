@@ -9,6 +9,7 @@ import math
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,7 @@ def run_tammar(query: str, folder: Path, threads: int) -> tuple:
     return tuple(rows.agg_sql(SUMS[query]).to_arrow().to_pylist()[0].values())
 
 
-def run_polars(query: str, folder: Path, threads: int) -> tuple:
+def run_polars(query: str, folder: Path, threads: int, engine: str = "streaming") -> tuple:
     import polars as pl
 
     trades, quotes = (
@@ -83,10 +84,12 @@ def run_polars(query: str, folder: Path, threads: int) -> tuple:
         rows = trades.join_asof(quotes, on="time", by="symbol", check_sortedness=False)
     else:
         price, size = pl.col("price"), pl.col("size")
-        rows = trades.rolling("time", period=WINDOW, group_by="symbol").agg(
-            mean=price.mean(), volume=size.sum(), high=price.max()
+        rows = trades.select(
+            mean=price.rolling_mean_by("time", WINDOW).over("symbol"),
+            volume=size.rolling_sum_by("time", WINDOW).over("symbol"),
+            high=price.rolling_max_by("time", WINDOW).over("symbol"),
         )
-    return rows.sql(f"select {SUMS[query]} from self").collect(engine="streaming").row(0)
+    return rows.sql(f"select {SUMS[query]} from self").collect(engine=engine).row(0)
 
 
 def run_duckdb(query: str, folder: Path, threads: int) -> tuple:
@@ -107,7 +110,12 @@ def run_duckdb(query: str, folder: Path, threads: int) -> tuple:
     return connection.sql(f"select {SUMS[query]} from {rows}").fetchall()[0]
 
 
-ENGINES = {"tammar": run_tammar, "polars": run_polars, "duckdb": run_duckdb}
+PEERS = {
+    "polars": run_polars,
+    "polars-mem": partial(run_polars, engine="in-memory"),
+    "duckdb": run_duckdb,
+}
+ENGINES = {"tammar": run_tammar, **PEERS}
 
 
 def measure(engine: str, query: str, folder: Path, threads: int) -> tuple[float, int, tuple]:
@@ -122,14 +130,14 @@ def main() -> int:
     add = parser.add_argument
     add("--trades", type=int, default=20_000_000, help="with five quotes for each (20,000,000)")
     add("--queries", nargs="+", choices=SUMS, default=list(SUMS))
-    add("--peers", nargs="*", choices=["polars", "duckdb"], default=["polars", "duckdb"])
+    add("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="(all cores)")
     options = parser.parse_args()
 
     def run(engine: str, query: str, trades: int) -> tuple[float, tuple]:
         folder = generate(trades)
         seconds, peak, answer = in_fresh_process(measure, engine, query, folder, options.threads)
-        print(f"{query:<8} {engine:<7} {trades:>11,} trades {seconds:7.2f} s {peak / 1e6:7.0f} MB")
+        print(f"{query:<8} {engine:<10} {trades:>11,} trades {seconds:7.2f} s {peak / 1e6:7.0f} MB")
         return seconds, answer
 
     is_right = True

@@ -59,7 +59,8 @@ from (select range as i, skewed(range, 0, {pages}) as page from range({rows}))
 """
 
 USERS = """
-select (hash(i) >> 2)::bigint as user_id, words(i) as name, word(i) || i || '@mail.example' as email,
+select (hash(i) >> 2)::bigint as user_id, words(i) as name,
+       word(i) || i || '@mail.example' as email,
        unless(i, 1, 30, 5550000000 + draw(i, 2, {users} * 4)) as phone,
        ['free', 'basic', 'pro'][skewed(i, 3, 3) + 1] as plan, (18 + draw(i, 4, 60))::int as age,
        date '2020-01-01' + draw(i, 5, 1800)::int as joined

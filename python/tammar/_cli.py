@@ -43,7 +43,7 @@ _EXAMPLES = """examples:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"tammar: {_one_line(message)} (see '{self.prog} --help')\n")
+        self.exit(2, f"tammar: {message} (see '{self.prog} --help')\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -62,13 +62,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         problem = str(error)
         if isinstance(error, OSError) and error.filename:
             problem = f"'{error.filename}': {error.strerror}"
-        print(f"tammar: {_one_line(problem)}", file=sys.stderr)
+        print(f"tammar: {problem}", file=sys.stderr)
         return 1
     return 0
-
-
-def _one_line(message: str) -> str:
-    return " ".join(message.splitlines())
 
 
 def _parser() -> argparse.ArgumentParser:

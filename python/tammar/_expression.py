@@ -75,7 +75,7 @@ class Expression:
 
     def __repr__(self) -> str:
         name, sql = self._native.name(), self.sql()
-        if name in (sql, self._native.column_name):
+        if name == sql or _core.column(name).sql() == sql:
             return f"Expression({sql})"
         return f"Expression({sql}).alias({name!r})"
 

@@ -182,8 +182,10 @@ Items Ledger::Lease(PartId part, ActorId actor, size_t least) {
   const size_t leases_left = reader.runs_in_tasks && reader.task_rules.runs_user_code ? 16 : 4;
   const size_t takers = std::max(reader.channels, ShardsTaking(actor) * channels.size());
   const size_t share = pool.free.size() / (leases_left * takers);
-  const size_t count = std::max(channels.size() * std::clamp<size_t>(share, 1, kMostPerChannel),
-                                std::min(least, reader.source->items() / graph_.shards));
+  const size_t count =
+      std::max({channels.size() * std::clamp<size_t>(share, 1, kMostPerChannel),
+                std::min(least, reader.source->items() / graph_.shards),
+                std::min(reader.ItemsAhead(), pool.free.size() / graph_.shards / 2)});
   Items items{part, actor};
   while (!pool.free.empty() && items.items.size() < count) {
     items.items.push_back(pool.free.front());

@@ -1,8 +1,19 @@
 #include "core/column.h"
 
-#include "core/arrow_kernels.h"
+#include "core/members.h"
 
 namespace tammar::internal {
+namespace {
+
+size_t NestedBytes(const Vector& values) {
+  const Members* members = values.members();
+  if (members == nullptr) return ArrowBytes(values.array());
+  size_t bytes = members->offsets.size() * sizeof(int32_t);
+  for (const Column& member : members->columns) bytes += member.Bytes();
+  return bytes;
+}
+
+}  // namespace
 
 Column Column::Constant(VectorPtr single, size_t size) {
   Column column(std::move(single));
@@ -44,7 +55,7 @@ Column Column::Slice(size_t offset, size_t size) const {
 
 size_t Column::Bytes() const {
   const Layout layout = type().layout();
-  if (layout == Layout::kArrow) return ArrowBytes(Flat()->array());
+  if (layout == Layout::kArrow) return NestedBytes(*Flat());
   size_t bytes = size_ * Width(layout);
   if (layout != Layout::kString) return bytes;
   const auto outside = [strings = vector_->values<StringView>()](size_t at) {

@@ -46,7 +46,8 @@ class Column {
   /// The given rows, without copying values.
   Column Select(const IndicesPtr& rows) const;
   Column Slice(size_t offset, size_t size) const;
-  /// The bytes that the rows would take in a vector of their own: a function of the values alone.
+  /// The bytes that the rows would take in a vector of their own: a function of the values alone,
+  /// and of whether nested ones are composed. Those that have crossed an edge never are.
   size_t Bytes() const;
 
  private:

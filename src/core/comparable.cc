@@ -4,6 +4,7 @@
 #include <arrow/array/array_nested.h>
 #include <arrow/scalar.h>
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -24,17 +25,22 @@ constexpr char kValue = 1;
 constexpr char kNull = 2;
 
 void AppendBigEndian(UInt128 bits, size_t bytes, std::string& out) {
-  while (bytes-- > 0) out += static_cast<char>(bits >> (8 * bytes));
+  const std::array words = {__builtin_bswap64(static_cast<uint64_t>(bits >> 64)),
+                            __builtin_bswap64(static_cast<uint64_t>(bits))};
+  out.append(reinterpret_cast<const char*>(words.data()) + sizeof words - bytes, bytes);
 }
 
 template <class T>
 void AppendValue(const T& value, std::string& out) {
   if constexpr (std::is_same_v<T, StringView>) {
-    for (const char byte : value.view()) {
-      out += byte;
-      if (byte == kEnd) out += kValue;
+    std::string_view rest = value.view();
+    for (size_t zero = rest.find(kEnd); zero != std::string_view::npos; zero = rest.find(kEnd)) {
+      out.append(rest, 0, zero + 1) += kValue;
+      rest.remove_prefix(zero + 1);
     }
-    out.append(2, kEnd);
+    out += rest;
+    out += kEnd;
+    out += kEnd;
   } else if constexpr (std::is_same_v<T, double>) {
     const double canonical = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value;
     const auto bits = std::bit_cast<uint64_t>(canonical + 0.0);

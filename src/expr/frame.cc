@@ -2,6 +2,8 @@
 
 #include <unordered_set>
 
+#include "core/members.h"
+
 namespace tammar::internal {
 namespace {
 
@@ -44,12 +46,63 @@ IndicesPtr ValidRows(const Column& column) {
 
 VectorPtr AsDictionary(const VectorPtr& entries) {
   const Type& type = entries->type();
-  auto dictionary = type.is(TypeId::kNested)
-                        ? Vector::Wrap(type, entries->array())
-                        : Vector::Borrow(type, entries->size(), entries->values<void>(),
-                                         entries->validity(), entries);
+  std::shared_ptr<Vector> dictionary;
+  if (entries->members() != nullptr) {
+    dictionary = Vector::Compose(type, entries->size(), *entries->members());
+    dictionary->ShareValidity(entries);
+  } else if (type.is(TypeId::kNested)) {
+    dictionary = Vector::Wrap(type, entries->array());
+  } else {
+    dictionary = Vector::Borrow(type, entries->size(), entries->values<void>(), entries->validity(),
+                                entries);
+  }
   dictionary->MarkDictionary();
   return dictionary;
+}
+
+// Whether all of a CASE can be computed for all rows, safely and for less than it would cost to
+// pick the rows of each branch.
+bool CanBlend(const Node& choice) {
+  constexpr size_t kMostBranches = 8;
+  const Nodes& args = choice.args;
+  if (args.size() > 2 * kMostBranches || choice.type.layout() == Layout::kArrow) return false;
+  for (size_t i = 1; i < args.size(); ++i) {
+    const Node& arg = *args[i];
+    const bool is_condition = i % 2 == 0 && i + 1 < args.size();
+    if (arg.can_fail || arg.is_volatile || arg.is_costly) return false;
+    if (!is_condition && !arg.args.empty()) return false;
+  }
+  return true;
+}
+
+// into[i] = from[i] wherever mask[i] is 1. `from` is an array or a Repeated.
+template <class T, class From>
+void Overwrite(T* into, From from, const uint8_t* mask, size_t size) {
+  Vectorized([=] {
+    T* __restrict out = into;
+    for (size_t i = 0; i < size; ++i) {
+      const T other = from[i];
+      out[i] = mask[i] != 0 ? other : out[i];
+    }
+  });
+}
+
+void Overwrite(Vector& out, const Column& column, const uint8_t* mask) {
+  const size_t size = out.size();
+  const VectorPtr values = column.is_constant() ? column.vector() : column.Flat();
+  VisitLayout(out.type().layout(), [&]<class T>() {
+    const T* from = values->values<T>();
+    T* into = out.mutable_values<T>();
+    column.is_constant() ? Overwrite(into, Repeated<T>{*from}, mask, size)
+                         : Overwrite(into, from, mask, size);
+  });
+  if (out.type().layout() == Layout::kString) out.Retain(values);
+  if (values->validity() == nullptr && out.validity() == nullptr) return;
+  if (values->validity() == nullptr || column.is_constant()) {
+    Overwrite(out.mutable_validity(), Repeated<uint8_t>{values->IsValid(0)}, mask, size);
+  } else {
+    Overwrite(out.mutable_validity(), values->validity(), mask, size);
+  }
 }
 
 }  // namespace
@@ -121,6 +174,7 @@ Column EvaluationFrame::Compute(Node& node) {
     case Kind::kOr:
       return Connective(node);
     case Kind::kCase:
+      return CanBlend(node) ? Blend(node) : Choose(node);
     case Kind::kCoalesce:
       return Choose(node);
     case Kind::kTry:
@@ -237,6 +291,18 @@ Column EvaluationFrame::Choose(Node& node) {
   if (!open) return Evaluate(*node.args[next]);
   pieces.push_back({open, frame->Evaluate(*node.args[next])});
   return Assemble(node.type, rows_, pieces);
+}
+
+// The branches go from the last to the first, so that the first which is true has the last word.
+Column EvaluationFrame::Blend(Node& node) {
+  const auto out =
+      Vector::Adopt(node.type, rows_, Buffer::Zeroed(rows_ * Width(node.type.layout())), {});
+  Overwrite(*out, Evaluate(*node.args.back()), std::vector<uint8_t>(rows_, 1).data());
+  for (size_t end = node.args.size() - 1; end > 0; end -= 2) {
+    const VectorPtr is_taken = TruthOf(Evaluate(*node.args[end - 2]));
+    Overwrite(*out, Evaluate(*node.args[end - 1]), is_taken->values<uint8_t>());
+  }
+  return Column(out);
 }
 
 Column EvaluationFrame::Try(Node& node) {

@@ -29,6 +29,7 @@ class EvaluationFrame {
   Column RunKernel(Node& node);
   Column Connective(Node& node);
   Column Choose(Node& node);
+  Column Blend(Node& node);
   Column Try(Node& node);
   IndicesPtr SelectAll(std::span<const NodePtr> conjuncts);
   IndicesPtr SelectAny(std::span<const NodePtr> disjuncts);

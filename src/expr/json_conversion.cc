@@ -65,8 +65,10 @@ class JsonConverter {
     if (StructFields(to)) return Structs(values, to);
     const Type spelled = to.is(TypeId::kJson) ? to : TypeId::kString;
     const Column texts = SpellRows(spelled, values.size(), {}, [&](size_t row, std::string& out) {
-      if (!IsNull(values[row])) AppendForCast(*values[row], to, rules_, out);
-      return !IsNull(values[row]);
+      const bool has_text = rules_.keeps_nulls && to.is(TypeId::kJson) ? values[row] != nullptr
+                                                                       : !IsNull(values[row]);
+      if (has_text) AppendForCast(*values[row], to, rules_, out);
+      return has_text;
     });
     return Cast(texts, to, mode_);
   }

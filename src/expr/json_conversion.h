@@ -13,6 +13,8 @@ struct JsonRules {
   bool takes_other_keys = false;
   /// Whether a string such as "2.5" passes for an integer, and "1" for a boolean.
   bool takes_loose_strings = false;
+  /// Whether JSON's null stays that text where the target is JSON.
+  bool keeps_nulls = false;
 };
 
 /// JSON's null gives a null. A string loses its quotes unless it stays JSON.

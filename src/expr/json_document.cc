@@ -46,7 +46,8 @@ inline const char* FindJsonStringStop(const char* at, const char* end) {
     if (stops != 0) return at + std::countr_zero(stops);
   }
 #endif
-  return std::find_if(at, end, [](uint8_t c) { return c < ' ' || c == '"' || c == '\\'; });
+  while (at != end && static_cast<uint8_t>(*at) >= ' ' && *at != '"' && *at != '\\') ++at;
+  return at;
 }
 
 void AppendCompactNumber(Text text, std::string& out) {
@@ -56,119 +57,142 @@ void AppendCompactNumber(Text text, std::string& out) {
   out += text == "-0" ? "0" : text;
 }
 
-// Each function that returns a bool returns false once it has recorded a fault.
+// The position travels in arguments and results, and so stays in a register. A function that gives
+// a null position has recorded a fault.
 class JsonParser {
  public:
   JsonParser(Text text, JsonSyntax syntax, std::vector<JsonValue>& values)
-      : begin_(text.data()),
-        end_(begin_ + text.size()),
-        at_(begin_),
-        syntax_(syntax),
-        values_(values) {}
+      : begin_(text.data()), end_(begin_ + text.size()), syntax_(syntax), values_(values) {}
 
-  JsonStop Run() {
+  [[gnu::flatten]] JsonStop Run() {
     const size_t before = values_.size();
-    if (!TakeValue(0)) values_.resize(before);
-    stop_.position = at_ - begin_;
+    const char* at = begin_ != nullptr ? begin_ : Expected(begin_, "a value");
+    while (at != nullptr) {
+      const char c = Peek(at);
+      if (c == '{' || c == '[') {
+        at = Open(at, c == '{');
+      } else {
+        at = c == '"' ? TakeString(at) : TakeAtom(at);
+        if (at != nullptr) at = FindNextValue(at);
+      }
+      if (at != nullptr && depth_ == 0) {
+        stop_.position = at - begin_;
+        return stop_;
+      }
+    }
+    values_.resize(before);
     return stop_;
   }
 
  private:
-  char Peek() const { return at_ != end_ ? *at_ : '\0'; }
+  char Peek(const char* at) const { return at != end_ ? *at : '\0'; }
 
-  bool Take(char c) {
-    const bool found = Peek() == c;
-    at_ += found ? 1 : 0;
-    return found;
+  const char* SkipSpaces(const char* at) const {
+    while (at != end_ && *at <= ' ' && IsJsonSpace(*at)) ++at;
+    return at;
   }
 
-  void SkipSpaces() {
-    while (at_ != end_ && *at_ <= ' ' && IsJsonSpace(*at_)) ++at_;
+  const char* SkipDigits(const char* at) const {
+    while (at != end_ && IsDigit(*at)) ++at;
+    return at;
   }
 
-  bool Expected(Text what) {
-    stop_.reason = JsonStop::Reason::kMalformed;
-    stop_.expected = what;
-    stop_.wants_text |= at_ == end_;
-    return false;
+  const char* Expected(const char* at, Text what) {
+    stop_ = {JsonStop::Reason::kMalformed, static_cast<size_t>(at - begin_), what,
+             stop_.wants_text || at == end_};
+    return nullptr;
   }
 
-  // Of the text from `first` up to here.
-  [[gnu::flatten]] JsonValue& Add(JsonKind kind, const char* first) {
+  JsonValue& Add(JsonKind kind, const char* first, const char* end) {
     // A value that is built aside and then copied stalls on its own narrow stores.
     JsonValue& value = values_.emplace_back();
-    value.text = {first, at_};
+    value.text = {first, end};
     value.kind = kind;
     return value;
   }
 
-  bool TakeValue(int depth) {
-    const char c = Peek();
-    if (c == '"') return TakeString();
-    if (c != '{' && c != '[') return TakeAtom();
-    if (depth == syntax_.max_depth) {
-      stop_.reason = JsonStop::Reason::kTooDeep;
-      return false;
+  // While an array or an object is open, its count holds the index of the one around it.
+  const char* Open(const char* at, bool is_object) {
+    if (depth_ == syntax_.max_depth) {
+      stop_ = {JsonStop::Reason::kTooDeep, static_cast<size_t>(at - begin_)};
+      return nullptr;
     }
-    const char* const first = at_++;
-    const size_t index = values_.size();
-    Add(c == '{' ? JsonKind::kObject : JsonKind::kArray, first);
-    if (!TakeMembers(c == '{', depth + 1)) return false;
-    values_[index].text = {first, at_};
-    values_[index].count = values_.size() - index;
-    return true;
+    ++depth_;
+    Add(is_object ? JsonKind::kObject : JsonKind::kArray, at, at).count = open_;
+    open_ = values_.size() - 1;
+    closer_ = is_object ? '}' : ']';
+    at = SkipSpaces(at + 1);
+    return Peek(at) == closer_ ? FindNextValue(at) : StartMember(at);
   }
 
-  bool TakeMembers(bool is_object, int depth) {
-    const char closer = is_object ? '}' : ']';
-    SkipSpaces();
-    if (Take(closer)) return true;
-    do {
-      SkipSpaces();
-      if (syntax_.is_lenient && Take(closer)) return true;
-      if (is_object) {
-        if (Peek() != '"') return Expected("a key in double quotes");
-        if (!TakeString()) return false;
-        SkipSpaces();
-        if (!Take(':')) return Expected("':'");
-        SkipSpaces();
+  void Close(const char* end) {
+    JsonValue& closed = values_[open_];
+    const uint32_t count = values_.size() - open_;
+    closed.text = {closed.text.data(), end};
+    open_ = std::exchange(closed.count, count);
+    --depth_;
+    if (depth_ > 0) closer_ = values_[open_].is_object() ? '}' : ']';
+  }
+
+  // Closes what ends here. It stops behind the outermost value if that is the end.
+  const char* FindNextValue(const char* at) {
+    while (depth_ > 0) {
+      at = SkipSpaces(at);
+      if (Peek(at) == ',') {
+        at = SkipSpaces(at + 1);
+        if (!syntax_.is_lenient || Peek(at) != closer_) return StartMember(at);
+      } else if (Peek(at) != closer_) {
+        return Expected(at, closer_ == '}' ? "',' or '}'" : "',' or ']'");
       }
-      if (!TakeValue(depth)) return false;
-      SkipSpaces();
-    } while (Take(','));
-    return Take(closer) || Expected(is_object ? "',' or '}'" : "',' or ']'");
+      ++at;
+      Close(at);
+    }
+    return at;
   }
 
-  bool TakeString() {
+  const char* StartMember(const char* at) {
+    if (closer_ == ']') return at;
+    if (Peek(at) != '"') return Expected(at, "a key in double quotes");
+    at = TakeString(at);
+    if (at == nullptr) return nullptr;
+    at = SkipSpaces(at);
+    return Peek(at) == ':' ? SkipSpaces(at + 1) : Expected(at, "':'");
+  }
+
+  const char* TakeString(const char* first) {
+    const char* at = FindJsonStringStop(first + 1, end_);
+    const bool has_escapes = Peek(at) == '\\';
+    if (has_escapes) at = SkipEscapedRest(at);
+    if (at == nullptr) return nullptr;
+    if (Peek(at) != '"')
+      return Expected(at, "a closing quote, or an escape for a control character,");
+    Add(JsonKind::kString, first, at + 1).has_escapes = has_escapes;
+    return at + 1;
+  }
+
+  [[gnu::noinline]] const char* SkipEscapedRest(const char* at) {
     constexpr size_t kLongestEscape = 12;
-    const char* const first = at_;
-    bool has_escapes = false;
-    for (at_ = FindJsonStringStop(at_ + 1, end_); Peek() == '\\'; has_escapes = true) {
-      Text rest(at_, end_);
+    while (Peek(at) == '\\') {
+      Text rest(at, end_);
       if (!TakeEscape(rest)) {
-        stop_.wants_text = Text(at_, end_).size() < kLongestEscape;
-        return Expected("a string without a bad escape");
+        stop_.wants_text = Text(at, end_).size() < kLongestEscape;
+        return Expected(at, "a string without a bad escape");
       }
-      at_ = FindJsonStringStop(end_ - rest.size(), end_);
+      at = FindJsonStringStop(end_ - rest.size(), end_);
     }
-    if (!Take('"')) return Expected("a closing quote, or an escape for a control character,");
-    Add(JsonKind::kString, first).has_escapes = has_escapes;
-    return true;
+    return at;
   }
 
-  bool TakeDigits() {
-    const char* const first = at_;
-    at_ = std::find_if_not(first, end_, [](char c) { return IsDigit(c); });
-    return at_ != first;
-  }
-
-  bool TakeNumber() {
-    Take('-');
-    if (!Take('0') && !TakeDigits()) return false;
-    if (Take('.') && !TakeDigits()) return false;
-    if (!Take('e') && !Take('E')) return true;
-    if (!Take('+')) Take('-');
-    return TakeDigits();
+  // Null, without a fault, unless a number stands there.
+  const char* SkipNumber(const char* at) const {
+    const auto digits = [this](const char* from) {
+      return IsDigit(Peek(from)) ? SkipDigits(from + 1) : nullptr;
+    };
+    if (Peek(at) == '-') ++at;
+    at = Peek(at) == '0' ? at + 1 : digits(at);
+    if (at != nullptr && Peek(at) == '.') at = digits(at + 1);
+    if (at == nullptr || (Peek(at) | ' ') != 'e') return at;
+    return digits(at + (Peek(at + 1) == '+' || Peek(at + 1) == '-' ? 2 : 1));
   }
 
   static bool IsInAtom(char c) {
@@ -185,27 +209,26 @@ class JsonParser {
     return is_number ? std::optional(JsonKind::kNumber) : std::nullopt;
   }
 
-  bool TakeAtom() {
-    const char* const first = at_;
+  const char* TakeAtom(const char* first) {
+    const char* at = SkipNumber(first);
     std::optional kind = JsonKind::kNumber;
-    if (!TakeNumber() || IsInAtom(Peek())) {
-      at_ = std::find_if_not(at_, end_, [](char c) { return IsInAtom(c); });
-      kind = KindOfWord({first, at_});
+    if (at == nullptr || IsInAtom(Peek(at))) {
+      for (at = first; IsInAtom(Peek(at));) ++at;
+      kind = KindOfWord({first, at});
     }
-    stop_.wants_text = at_ == end_;
-    if (!kind) {
-      at_ = first;
-      return Expected("a value");
-    }
-    Add(*kind, first);
-    return true;
+    if (at == end_) stop_.wants_text = true;
+    if (!kind) return Expected(first, "a value");
+    Add(*kind, first, at);
+    return at;
   }
 
-  const char* begin_;
-  const char* end_;
-  const char* at_;
-  JsonSyntax syntax_;
+  const char* const begin_;
+  const char* const end_;
+  const JsonSyntax syntax_;
   std::vector<JsonValue>& values_;
+  int depth_ = 0;
+  uint32_t open_ = 0;  // The innermost array or object.
+  char closer_ = 0;    // What would end it.
   JsonStop stop_;
 };
 
@@ -342,6 +365,7 @@ const JsonValue& JsonDocument::Parse(Text text) {
 
 JsonValues JsonDocument::ParseColumn(const Column& texts, bool is_error) {
   values_.clear();
+  values_.reserve(std::min<size_t>(texts.Bytes() / 6, size_t{1} << 20));
   std::vector<size_t> parsed;
   for (size_t row = 0; row < texts.size(); ++row) {
     if (!texts.IsValid(row)) continue;

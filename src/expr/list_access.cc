@@ -48,9 +48,15 @@ Lists ListReader::Packed() const {
 }
 
 IndicesPtr OwnersOf(const Lists& lists) {
+  // Most lists are short, so each writes a whole block, into the next list or the padding.
+  constexpr int32_t kBlock = 8;
   const auto owners = Indices::Make(lists.offsets.back());
   for (uint32_t row = 0; row + 1 < lists.offsets.size(); ++row) {
-    std::fill(owners->data() + lists.offsets[row], owners->data() + lists.offsets[row + 1], row);
+    int32_t item = lists.offsets[row];
+    do {
+      std::fill_n(owners->data() + item, kBlock, row);
+      item += kBlock;
+    } while (item < lists.offsets[row + 1]);
   }
   return owners;
 }

@@ -69,6 +69,16 @@ NodePtr ControlNode(Node::Kind kind, const Type& type, Nodes args) {
   return WithArguments(MakeNode(kind, type), std::move(args));
 }
 
+NodePtr DerivedNode(const NodePtr& source, NodePtr (*derive)(const NodePtr&)) {
+  for (const auto& [function, known] : source->derived) {
+    if (NodePtr node = function == derive ? known.lock() : nullptr) return node;
+  }
+  std::erase_if(source->derived, [](const auto& entry) { return entry.second.expired(); });
+  NodePtr node = derive(source);
+  source->derived.emplace_back(derive, node);
+  return node;
+}
+
 NodePtr CastNode(const NodePtr& value, const Type& to, CastMode mode) {
   if (value->type == to) return value;
   CheckCastExists(value->type, to);

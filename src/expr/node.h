@@ -50,6 +50,9 @@ struct Node {
     bool has_failed = false;
   } entries;
 
+  /// See DerivedNode.
+  std::vector<std::pair<NodePtr (*)(const NodePtr&), std::weak_ptr<Node>>> derived;
+
   bool is_constant() const { return kind == Kind::kConstant; }
   /// Of a constant that is not nested.
   Value value() const { return Value::At(constant, 0); }
@@ -68,6 +71,10 @@ NodePtr OpaqueNode(const Type& type);
 NodePtr KernelNode(const Type& type, Nodes args, Kernel kernel, Effect effect = Effect::kNone);
 NodePtr ControlNode(Node::Kind kind, const Type& type, Nodes args);
 NodePtr CastNode(const NodePtr& value, const Type& to, CastMode mode = CastMode::kStrict);
+
+/// What `derive` makes of `source`, as one node for all who ask. Different functions of one
+/// argument can so share their first step, such as parsing it.
+NodePtr DerivedNode(const NodePtr& source, NodePtr (*derive)(const NodePtr&));
 
 /// See MapRows.
 template <class Function>

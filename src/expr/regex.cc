@@ -5,6 +5,7 @@
 #include "core/builder.h"
 #include "core/value.h"
 #include "expr/arrow_call.h"
+#include "expr/kernel.h"
 #include "expr/nested.h"
 #include "expr/scanner.h"
 
@@ -64,6 +65,9 @@ Regex::Regex(const std::string& pattern, Text options) : options_(options) {
   pattern_ = Cat("(?", ignores_case ? "i" : "", dot_takes_newline ? "s" : "", ':');
   AppendWithNamedGroups(body);
   pattern_ += ')';
+  if (std::optional<Backtracker> compiled = Backtracker::Compile(pattern_)) {
+    backtracker_ = std::make_shared<const Backtracker>(*std::move(compiled));
+  }
 }
 
 // Arrow extracts only groups that have names.
@@ -112,21 +116,71 @@ Column Regex::MatchesBetween(const Column& text, int after) const {
 }
 
 FirstMatches Regex::Locate(const Column& text, size_t count) const {
-  const Column located = LocateRegex(text, Cat("(?P<g0>", pattern_, ')'));
+  using enum Backtracker::Outcome;
   FirstMatches matches;
   matches.texts_ = text;
-  for (size_t group = 0; group < count && group <= groups_.size(); ++group) {
-    const Column spans = StructField(located, group);
-    matches.groups_.push_back({spans, SplitLists(spans).items});
+  matches.count_ = std::min(count, groups_.size() + 1);
+  matches.groups_.resize(text.size() * matches.count_);
+  std::optional<Backtracker::Search> search;
+  if (backtracker_) search.emplace(*backtracker_);
+  std::vector<uint32_t> left;
+  for (uint32_t row = 0; row < text.size(); ++row) {
+    if (!text.IsValid(row)) continue;
+    const bool is_open = search && search->Open(text.At<StringView>(row).view());
+    const Backtracker::Outcome outcome = is_open ? search->Find(0) : kGaveUp;
+    if (outcome == kGaveUp) left.push_back(row);
+    for (size_t group = 0; outcome == kMatch && group < matches.count_; ++group) {
+      matches.groups_[row * matches.count_ + group] = search->Group(group);
+    }
   }
+  if (!left.empty()) LocateWithArrow(Indices::Copy(left), matches);
   return matches;
 }
 
-Text FirstMatches::Group(size_t row, size_t group) const {
-  if (group >= groups_.size() || !groups_[group].spans.IsValid(row)) return {};
-  const Column& numbers = groups_[group].numbers;
-  return texts_.At<StringView>(row).view().substr(numbers.At<int32_t>(2 * row),
-                                                  numbers.At<int32_t>(2 * row + 1));
+void Regex::LocateWithArrow(const IndicesPtr& rows, FirstMatches& matches) const {
+  const Column located = LocateRegex(matches.texts_.Select(rows), Cat("(?P<g0>", pattern_, ')'));
+  for (size_t group = 0; group < matches.count_; ++group) {
+    const Column spans = StructField(located, group);
+    const Column numbers = SplitLists(spans).items;  // An offset and a size for each row.
+    for (size_t i = 0; i < rows->size(); ++i) {
+      if (!spans.IsValid(i)) continue;
+      const Text text = matches.texts_.At<StringView>((*rows)[i]).view();
+      matches.groups_[(*rows)[i] * matches.count_ + group] =
+          text.substr(numbers.At<int32_t>(2 * i), numbers.At<int32_t>(2 * i + 1));
+    }
+  }
+}
+
+// No match is empty, so each search begins where the match before has ended.
+Column Regex::ReplaceByBacktracking(const Column& text, const std::string& replacement) const {
+  using enum Backtracker::Outcome;
+  Backtracker::Search search(*backtracker_);
+  const auto out = MakeResult(TypeId::kString, {&text, 1});
+  std::vector<uint32_t> left;
+  std::string result;
+  for (uint32_t row = 0; row < text.size(); ++row) {
+    const Text whole = text.IsValid(row) ? text.At<StringView>(row).view() : "";
+    result.clear();
+    size_t done = 0;
+    Backtracker::Outcome outcome = search.Open(whole) ? search.Find(0) : kGaveUp;
+    for (; outcome == kMatch; outcome = search.Find(done)) {
+      const Text match = search.Group(0);
+      result.append(whole.data() + done, match.data());
+      AppendReplacement(replacement, [&](size_t group) { return search.Group(group); }, result);
+      done = match.data() + match.size() - whole.data();
+    }
+    if (outcome == kGaveUp) left.push_back(row);
+    done == 0 ? StoreRow(*out, row, whole) : StoreRow(*out, row, result.append(whole, done));
+  }
+  if (left.empty()) return Column(out);
+  const Column others = ReplaceRegex(text.Select(Indices::Copy(left)), pattern_, replacement);
+  for (size_t i = 0; i < left.size(); ++i) StoreRow(*out, left[i], others.At<StringView>(i));
+  out->Retain(others.vector());
+  return Column(out);
+}
+
+void Regex::CheckReplacement(const std::string& replacement) const {
+  ReplaceRegex(Value::String("").Repeat(1), pattern_, replacement);
 }
 
 Column Regex::ReplaceAll(const Column& text, const std::string& replacement) const {
@@ -137,7 +191,11 @@ Column Regex::ReplaceAll(const Column& text, const std::string& replacement) con
   const Int128 most =
       (bytes + text.size()) * size.literal_bytes +
       bytes * std::reduce(size.group_uses.begin(), size.group_uses.end(), size_t{1});
-  if (most <= StringHeap::kMaxStringBytes) return ReplaceRegex(text, pattern_, replacement);
+  if (most <= StringHeap::kMaxStringBytes) {
+    const bool backtracks = backtracker_ && !backtracker_->may_match_empty();
+    return backtracks ? ReplaceByBacktracking(text, replacement)
+                      : ReplaceRegex(text, pattern_, replacement);
+  }
   if (text.size() == 1) {
     CheckReplacedSize(text, size);
     return ReplaceRegex(text, pattern_, replacement);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "core/column.h"
-#include "expr/text.h"
+#include "expr/backtracker.h"
 
 namespace tammar::internal {
 
@@ -14,20 +14,33 @@ std::string EscapeRegex(Text text);
 class FirstMatches {
  public:
   /// Whether the text of `row` has a match.
-  bool Found(size_t row) const { return groups_[0].spans.IsValid(row); }
+  bool Found(size_t row) const { return groups_[row * count_].data() != nullptr; }
   /// Points into the text. Empty if the group took no part, or was not asked for.
-  Text Group(size_t row, size_t group) const;
+  Text Group(size_t row, size_t group) const {
+    return group < count_ ? groups_[row * count_ + group] : Text();
+  }
 
  private:
   friend class Regex;
-  struct Spans {
-    Column spans;
-    Column numbers;  // An offset and a size for each row.
-  };
 
   Column texts_;
-  std::vector<Spans> groups_;
+  size_t count_ = 1;
+  std::vector<Text> groups_;  // `count_` for each row.
 };
+
+/// Appends `replacement`, in which a backslash and a digit stand for what `group` gives.
+template <class GroupAt>
+void AppendReplacement(Text replacement, const GroupAt& group, std::string& out) {
+  for (size_t i = 0; i < replacement.size(); ++i) {
+    const bool is_escape = replacement[i] == '\\';
+    i += is_escape ? 1 : 0;
+    if (is_escape && replacement[i] != '\\') {
+      out += group(replacement[i] - '0');
+    } else {
+      out += replacement[i];
+    }
+  }
+}
 
 /// What a replacement puts in place of one match.
 struct ReplacementSize {
@@ -38,7 +51,8 @@ struct ReplacementSize {
   std::array<size_t, 10> group_uses{};
 };
 
-/// A regular expression in RE2's syntax, run by Arrow. Group 0 is the whole match. Immutable.
+/// A regular expression in RE2's syntax, run by Arrow or by a Backtracker. Group 0 is the whole
+/// match. Immutable.
 class Regex {
  public:
   /// `options` has DuckDB's letters. Those that only one function knows are left to it.
@@ -56,18 +70,24 @@ class Regex {
   Column MatchesBetween(const Column& text, int after) const;
   /// With the first `count` groups, from 0, as far as there are any.
   FirstMatches Locate(const Column& text, size_t count) const;
-  /// In `replacement`, a backslash and a digit stand for a group. Throws a resources error for a
-  /// result past the limit, without building it.
+  /// In a replacement, a backslash and a digit stand for a group. Throws a query error for another
+  /// escape, and for a group that the pattern lacks.
+  void CheckReplacement(const std::string& replacement) const;
+  /// `replacement` has been checked. Throws a resources error for a result past the limit, without
+  /// building it.
   Column ReplaceAll(const Column& text, const std::string& replacement) const;
 
  private:
   void AppendWithNamedGroups(Text rest);
+  void LocateWithArrow(const IndicesPtr& rows, FirstMatches& matches) const;
+  Column ReplaceByBacktracking(const Column& text, const std::string& replacement) const;
   /// For a column of one text.
   void CheckReplacedSize(const Column& text, const ReplacementSize& size) const;
 
   std::string pattern_;
   std::vector<std::string> groups_;
   std::string options_;
+  std::shared_ptr<const Backtracker> backtracker_;  // May be null.
 };
 
 }  // namespace tammar::internal

@@ -8,6 +8,7 @@ constexpr Text kMonths[] = {"January", "February", "March",     "April",   "May"
 constexpr Text kWeekdays[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
                               "Friday", "Saturday", "Sunday"};
 constexpr Text kHalves[] = {"AM", "PM"};
+constexpr int64_t kDefaultYear = 1900;
 
 // The digits of a code that stands for a number; 0 for the others.
 size_t DigitsOf(char code) {
@@ -210,8 +211,6 @@ class Fields {
     return (given_ >> (code - 'A') & 1) != 0 ? std::optional(values_[code - 'A']) : std::nullopt;
   }
 
-  static constexpr int64_t kDefaultYear = 1900;
-
   bool is_of_file_;
   uint64_t given_ = 0;
   std::array<int64_t, 'z' - 'A' + 1> values_;
@@ -232,6 +231,46 @@ bool IsOddOffset(Text text) {
 TimeFormat::TimeFormat(Text format) {
   Parse(format);
   has_clock_ = Has('H') || Has('I');
+  FindFixedLayout();
+}
+
+void TimeFormat::FindFixedLayout() {
+  starts_.fill(-1);
+  size_t size = 0;
+  for (const Item& item : items_) {
+    if (item.code == 0) {
+      literals_.emplace_back(size, item.literal);
+      ++size;
+      continue;
+    }
+    const size_t field = Text("YmdHMS").find(item.code);
+    if (field == Text::npos || starts_[field] >= 0) return;
+    starts_[field] = static_cast<int>(size);
+    size += item.digits;
+  }
+  fixed_size_ = size;
+}
+
+// Nothing if the text is laid out otherwise, or is no time.
+std::optional<TimeFormat::Reading> TimeFormat::ReadFixed(Text text) const {
+  bool fits = true;
+  for (const auto& [position, literal] : literals_) fits &= text[position] == literal;
+  const auto number = [&](size_t field, size_t digits, int64_t otherwise) {
+    if (starts_[field] < 0) return otherwise;
+    int64_t value = 0;
+    for (const char c : Text(text.data() + starts_[field], digits)) {
+      fits &= IsDigit(c);
+      value = 10 * value + (c - '0');
+    }
+    return value;
+  };
+  const CivilDate date{number(0, 4, kDefaultYear), number(1, 2, 1), number(2, 2, 1)};
+  const int64_t hour = number(3, 2, 0);
+  const int64_t minute = number(4, 2, 0);
+  const int64_t second = number(5, 2, 0);
+  const std::optional<int64_t> days = fits ? CheckedDays(date) : std::nullopt;
+  if (!days || hour > 23 || minute > 59 || second > 59) return std::nullopt;
+  return Reading{*days, ((hour * 60 + minute) * 60 + second) * kNanosPerSecond};
 }
 
 void TimeFormat::Parse(Text format) {
@@ -270,15 +309,19 @@ std::string TimeFormat::Write(const Reading& reading) const {
       const int64_t number = NumberOf(item.code, reading, date);
       if (number < 0) text += '-';
       char digits[20];
-      text.append(digits, WriteDigits(digits, std::abs(number),
-                                      item.is_padded && number >= 0 ? item.digits : 1) -
-                              digits);
+      const char* end =
+          WriteDigits(digits, std::abs(number), item.is_padded && number >= 0 ? item.digits : 1);
+      // For so few bytes, a call to copy them would cost more.
+      for (const char* digit = digits; digit != end; ++digit) text += *digit;
     }
   }
   return text;
 }
 
 std::optional<TimeFormat::Reading> TimeFormat::Read(Text text) const {
+  if (fixed_size_ > 0 && text.size() == fixed_size_) {
+    if (std::optional<Reading> reading = ReadFixed(text)) return reading;
+  }
   Scanner scanner(text);
   const std::optional<Reading> reading = Take(scanner, false);
   return scanner.done() ? reading : std::nullopt;

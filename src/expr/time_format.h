@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "expr/calendar.h"
@@ -45,9 +46,16 @@ class TimeFormat {
 
   void Parse(Text format);
   std::optional<Reading> Take(Scanner& scanner, bool is_of_file) const;
+  void FindFixedLayout();
+  std::optional<Reading> ReadFixed(Text text) const;
 
   std::vector<Item> items_;
   bool has_clock_ = false;
+  // Most formats have only the numbers from the year to the second, and most texts give each all
+  // its digits. These are the size of such a text, or 0, and where each number begins, or -1.
+  size_t fixed_size_ = 0;
+  std::array<int, 6> starts_{};
+  std::vector<std::pair<size_t, char>> literals_;
 };
 
 }  // namespace tammar::internal

@@ -101,6 +101,12 @@ struct Actor {
   /// by themselves, and with copies of the join tables that they probe.
   bool runs_in_tasks = false;
   TaskRules task_rules;
+
+  /// How many items a reader should hold beyond those in hand, to fetch them early. None where
+  /// user code may be slow, since items that are held cannot go to an idle worker.
+  size_t ItemsAhead() const {
+    return source && !task_rules.runs_user_code ? source->ItemsAhead() : 0;
+  }
 };
 
 /// A channel's place in a run.

@@ -25,6 +25,9 @@ class Source {
   virtual void Start(size_t item) = 0;
   /// In place of Start, on a worker, for an item that SourceSpec::DescribeItems has described.
   virtual void StartDescribed(const WorkItem& /*item*/) {}
+  /// False if Next would have to wait for storage. The source then calls ChannelContext::WakePeers,
+  /// from any thread, when it is worth asking again. To call Next all the same does no harm.
+  virtual bool IsReady() { return true; }
   /// The item's next batch, which may be empty, or false at its end. Takes milliseconds.
   virtual bool Next(Batch& out) = 0;
 };
@@ -53,6 +56,11 @@ class SourceSpec : public Portable {
   /// On a worker: requests that the item will wait for unless they are made now, or null. Any
   /// thread may run them, even after this spec is gone, and ignores what they throw.
   virtual std::function<void()> Prefetch(const WorkItem& /*item*/) const { return nullptr; }
+  /// How many items a worker should be dealt before it needs them, so that it can prefetch them.
+  virtual size_t ItemsAhead() const { return 0; }
+  /// Starts the requests of one of its own items. They are given up once the result is let go,
+  /// unless a source has begun the item by then.
+  virtual Owner FetchAhead(size_t /*item*/) const { return nullptr; }
   /// The channel that must read `item`. Without one, whichever channel is free takes the next.
   /// Either every item has one or none has.
   virtual std::optional<int> ChannelOf(size_t /*item*/) const { return std::nullopt; }

@@ -1,7 +1,9 @@
 #include "io/file_scan.h"
 
+#include <mutex>
 #include <ranges>
 
+#include "io/parallel.h"
 #include "io/recent_tables.h"
 
 namespace tammar::internal {
@@ -20,6 +22,28 @@ struct ScanOutline {
   FileFormatPtr format;
   /// Items leave it out where it is their file's too, so that they share its connections.
   S3AccessPtr s3;
+};
+
+size_t ItemsAheadOn(const S3AccessPtr& s3) { return s3 ? kRequestsAtOnce / 2 : 0; }
+
+// The requests that have been made for an item before its turn. Thread-safe.
+class Prefetched {
+ public:
+  // Does nothing once the item has been taken.
+  void Fill(const std::function<std::vector<Owner>()>& fetch) {
+    const std::scoped_lock lock(mutex_);
+    if (!is_taken_) requests_ = fetch();
+  }
+  std::vector<Owner> Take() {
+    const std::scoped_lock lock(mutex_);
+    is_taken_ = true;
+    return std::exchange(requests_, {});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Owner> requests_;
+  bool is_taken_ = false;
 };
 
 // One of a scan's files, which its items share.
@@ -45,6 +69,7 @@ struct FileItem final : WorkItem {
 
   ScannedFilePtr file;
   size_t index;  ///< Among the file's items.
+  std::shared_ptr<Prefetched> prefetched = std::make_shared<Prefetched>();
 };
 
 DataFile LocationOf(const ScannedFile& scanned, const ScanOutline& outline) {
@@ -65,8 +90,18 @@ TablePtr TableOfFile(const ScannedFile& scanned, const ScanOutline& outline) {
   });
 }
 
+SourceSpecPtr ScanOfFile(const ScannedFile& file, const ScanOutline& outline) {
+  ScanRequest request = outline.request;
+  request.enough_items = file.items;
+  return TableOfFile(file, outline)->Scan(std::move(request));
+}
+
 // The worker may cut a file into other items than the driver counted. Each of the driver's items
-// then stands for its share of them, which every worker works out alike.
+// then stands for its share of them, which every worker works out alike. This is the first of one.
+size_t FirstOwnItem(size_t index, const ScannedFile& file, const SourceSpec& scan) {
+  return index * scan.items() / file.items;
+}
+
 class ItemSource final : public Source {
  public:
   ItemSource(const ScanOutline& outline, ChannelContext& context)
@@ -84,27 +119,31 @@ class ItemSource final : public Source {
   void StartDescribed(const WorkItem& described) override {
     const auto& item = dynamic_cast<const FileItem&>(described);
     if (position_ != item.file->position) OpenFileOf(item);
-    next_ = item.index * scan_->items() / item.file->items;
-    end_ = (item.index + 1) * scan_->items() / item.file->items;
+    next_ = FirstOwnItem(item.index, *item.file, *scan_);
+    end_ = FirstOwnItem(item.index + 1, *item.file, *scan_);
+    prefetched_ = item.prefetched->Take();
+    StartNext();
   }
 
+  bool IsReady() override { return !is_reading_ || reader_->IsReady(); }
+
   bool Next(Batch& out) override {
-    while (!is_reading_ || !reader_->Next(out)) {
-      is_reading_ = next_ < end_;
-      if (!is_reading_) return false;
-      reader_->Start(next_);
-      ++next_;
-    }
-    out.schema = outline_.schema;
-    return true;
+    while (is_reading_ && !reader_->Next(out)) StartNext();
+    if (is_reading_) out.schema = outline_.schema;
+    return is_reading_;
   }
 
  private:
+  void StartNext() {
+    is_reading_ = next_ < end_;
+    if (!is_reading_) return prefetched_.clear();
+    reader_->Start(next_);
+    ++next_;
+  }
+
   void OpenFileOf(const FileItem& item) {
     reader_.reset();
-    ScanRequest request = outline_.request;
-    request.enough_items = item.file->items;
-    scan_ = TableOfFile(*item.file, outline_)->Scan(std::move(request));
+    scan_ = ScanOfFile(*item.file, outline_);
     TAMMAR_CHECK(*scan_->schema() == *outline_.schema);
     reader_ = scan_->Open(context_);
     position_ = item.file->position;
@@ -116,6 +155,7 @@ class ItemSource final : public Source {
   std::optional<size_t> position_;
   SourceSpecPtr scan_;
   std::unique_ptr<Source> reader_;
+  std::vector<Owner> prefetched_;
   size_t next_ = 0;
   size_t end_ = 0;
   bool is_reading_ = false;
@@ -140,10 +180,23 @@ class WorkersScan final : public SourceSpec {
     return std::make_unique<ItemSource>(*outline_, context);
   }
 
-  std::function<void()> Prefetch(const WorkItem& item) const override {
-    const ScannedFilePtr& file = dynamic_cast<const FileItem&>(item).file;
-    if (!LocationOf(*file, *outline_).s3) return nullptr;
-    return [file, outline = outline_] { TableOfFile(*file, *outline); };
+  size_t ItemsAhead() const override { return ItemsAheadOn(outline_->s3); }
+
+  std::function<void()> Prefetch(const WorkItem& described) const override {
+    const auto& item = dynamic_cast<const FileItem&>(described);
+    if (!LocationOf(*item.file, *outline_).s3) return nullptr;
+    return
+        [file = item.file, index = item.index, prefetched = item.prefetched, outline = outline_] {
+          const SourceSpecPtr scan = ScanOfFile(*file, *outline);
+          prefetched->Fill([&] {
+            std::vector<Owner> requests;
+            const size_t end = FirstOwnItem(index + 1, *file, *scan);
+            for (size_t own = FirstOwnItem(index, *file, *scan); own < end; ++own) {
+              requests.push_back(scan->FetchAhead(own));
+            }
+            return requests;
+          });
+        };
   }
 
  private:
@@ -163,6 +216,8 @@ class DriversScan final : public SourceSpec {
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return scan_->Open(context);
   }
+
+  size_t ItemsAhead() const override { return ItemsAheadOn(CommonS3()); }
 
   std::vector<WorkItemPtr> DescribeItems(std::span<const uint32_t> items) const override {
     std::vector<WorkItemPtr> described;

@@ -110,7 +110,7 @@ struct NodePlanner {
     for (ExprPtr& key : options.partition) partition.push_back(&key);
     const std::vector<std::string> keys = NameKeys(partition, columns);
     PhysicalPtr rows = Project(planning.Unmarked(input()), columns, schema);
-    if (window.top) rows = WithoutLateRows(rows, keys, *window.top, options);
+    if (window.top) rows = WithoutLateRows(rows, window, keys, options.order);
     // A window breaks ties by its rows' origins.
     rows = GroupedBy(rows, keys, planning.parallelism(), /*keeps_origin=*/true);
     rows = ApplyInPlace(WindowSpec(options), rows);
@@ -119,12 +119,16 @@ struct NodePlanner {
   }
 
   // The rows lose their origins while they are held, so the window is told to order by a column.
-  static PhysicalPtr WithoutLateRows(const PhysicalPtr& rows, const std::vector<std::string>& keys,
-                                     size_t top, WindowOptions& window) {
-    PartitionTopOptions options{keys, std::nullopt, top, PrivateName("origin")};
-    if (!window.order.empty()) options.key = window.order[0];
+  static PhysicalPtr WithoutLateRows(const PhysicalPtr& rows, const WindowNode& window,
+                                     const std::vector<std::string>& keys,
+                                     std::vector<SortKey>& order) {
+    PartitionTopOptions options{keys, std::nullopt, window.top.value(), PrivateName("origin")};
+    // DISTINCT ON orders by its own keys first, which tells no rows of a partition apart.
+    const auto first = std::ranges::find_if(
+        order, [&](const SortKey& key) { return !Contains(window.partition, key.expr); });
+    if (first != order.end()) options.key = *first;
     if (RankMeasureOf(window.functions[0].call) == RankMeasure::kRowNumber) {
-      window.order.push_back({ColumnRef(options.origin_column)});
+      order.push_back({ColumnRef(options.origin_column)});
     }
     return ApplyInPlace(PartitionTopSpec(std::move(options)), rows);
   }

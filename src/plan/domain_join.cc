@@ -85,7 +85,7 @@ class Domain {
   }
 
   // Only a table of a recursion is correlated.
-  PlanPtr AttachNode(const ScanNode& scan, const Plan& /*plan*/) const {
+  PlanPtr AttachNode(const ScanNode& scan, const Plan& /*plan*/) {
     return MakePlan(ScanNode{widened_.at(scan.table), WithDomain(scan.columns)}, {});
   }
 

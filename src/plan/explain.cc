@@ -21,7 +21,8 @@ std::string Describe(const ScanNode& scan) {
   }
   return Cat("Scan ", scan.table->Describe(), " [", ToSql(scan.columns), ']',
              scan.filters.empty() ? "" : " where " + ToSql(Conjunction(scan.filters)),
-             Part(" with join keys ", JoinText(keys)));
+             Part(" with join keys ", JoinText(keys)),
+             scan.top ? " within the top by " + scan.top->column : "");
 }
 
 std::string Describe(const FilterNode& filter) { return "Filter " + ToSql(filter.condition); }

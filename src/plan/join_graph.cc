@@ -8,6 +8,36 @@
 namespace tammar::internal {
 namespace {
 
+// Whether it has the form of a key or a bound, such as `x < y`, `x IN (y, z)` or `abs(x - y) < c`.
+bool MayBeLookup(const ExprPtr& condition) {
+  const auto has_columns = [](const ExprPtr& side) { return !ColumnsOf(side).empty(); };
+  const auto is_difference = [&](const ExprPtr& side) {
+    const ExprPtr& inner = side->is_call("abs") ? side->args[0] : side;
+    return inner->is_call("-") && inner->args.size() == 2 &&
+           std::ranges::all_of(inner->args, has_columns);
+  };
+  if (condition->is_call("in")) return std::ranges::all_of(condition->args, has_columns);
+  const OrderTest* test = AsComparison(*condition);
+  if (test == nullptr) return false;
+  if (test->is_bound() && std::ranges::any_of(condition->args, is_difference)) return true;
+  return (test->is_equality() || test->is_bound()) &&
+         std::ranges::all_of(condition->args, has_columns);
+}
+
+// What a join looks up is computed for all rows of its side in any order. An OR counts if each of
+// its operands has a lookup, since it then becomes a join for each.
+bool FailsOnlyInLookups(const ExprPtr& condition, const Schema& both) {
+  const auto is_safe = [&](const ExprPtr& each) {
+    return MayBeLookup(each) || !CanFail(each, both);
+  };
+  const auto is_safe_branch = [&](const ExprPtr& disjunct) {
+    const Exprs conjuncts = Conjuncts(disjunct);
+    return std::ranges::any_of(conjuncts, MayBeLookup) && std::ranges::all_of(conjuncts, is_safe);
+  };
+  return is_safe(condition) ||
+         (condition->is_call("or") && std::ranges::all_of(condition->args, is_safe_branch));
+}
+
 // A join's conditions that may be tested on other rows than they are now, and the others.
 std::pair<Exprs, Exprs> SplitMovable(const Plan& plan) {
   const Schema& left = *plan.inputs[0]->schema;
@@ -15,12 +45,7 @@ std::pair<Exprs, Exprs> SplitMovable(const Plan& plan) {
   const SchemaPtr both = SideBySide(left, right);
   std::pair<Exprs, Exprs> split;
   for (const ExprPtr& condition : plan.as<JoinNode>()->conditions) {
-    const auto has_columns = [](const ExprPtr& side) { return !ColumnsOf(side).empty(); };
-    // What a join looks up is computed for all rows of its side in any order.
-    const OrderTest* test = AsComparison(*condition);
-    const bool may_be_key = test != nullptr && (test->is_equality() || test->is_bound()) &&
-                            std::ranges::all_of(condition->args, has_columns);
-    const bool moves = !IsVolatile(condition) && (may_be_key || !CanFail(condition, *both));
+    const bool moves = !IsVolatile(condition) && FailsOnlyInLookups(condition, *both);
     (moves ? split.first : split.second).push_back(condition);
   }
   return split;

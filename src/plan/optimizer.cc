@@ -39,6 +39,7 @@ constexpr std::array kRules = {
     kPushFilters,
     Rule{"push_limits", PushLimits},
     Rule{"aggregate_from_metadata", AggregateFromMetadata},
+    Rule{"drop_derived_keys", DropDerivedKeys},
     Rule{"factor_sums", FactorSums},
     Rule{"top_of_partitions", TopOfPartitions},
     Rule{"join_whole_windows", JoinWholeWindows},

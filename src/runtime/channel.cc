@@ -171,7 +171,13 @@ void Channel::Read() {
 }
 
 void Channel::Feed() {
-  if (is_reading_ && !read_.has_rows()) Read();
+  const bool reads = is_reading_ && !read_.has_rows();
+  awaits_storage_ = reads && !source_->IsReady();
+  if (awaits_storage_) {
+    state_ = State::kBlocked;
+    return;
+  }
+  if (reads) Read();
   if (read_.has_rows()) pending_batch_ = read_.Take(SIZE_MAX);
   if (is_reading_ && !pending_batch_.schema) return;
   if (!pending_batch_.schema && merging_ != nullptr && FeedMerged()) return;

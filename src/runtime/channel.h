@@ -74,6 +74,8 @@ class Channel : private ChannelContext {
   void Advance();
 
   State state() const { return state_; }
+  /// Whether it is blocked by its reader, and so by nothing that the run could do.
+  bool awaits_storage() const { return state_ == State::kBlocked && awaits_storage_; }
   const Wants& wants() const { return wants_; }
   /// Sealed outputs, oldest first, for the scheduler to take.
   std::deque<Parcel>& outbox() { return outbox_; }
@@ -115,6 +117,7 @@ class Channel : private ChannelContext {
 
   // What the step has yet to give to the first operator, in this order.
   bool is_reading_ = false;
+  bool awaits_storage_ = false;
   PendingInput read_;
   Batch pending_batch_;
   OrderedInput* merging_ = nullptr;

@@ -97,7 +97,9 @@ Scheduler::Task* Scheduler::PickTaskOrUnblock() {
   Task* task = PickTask();
   if (task != nullptr || running_ > 0 || setup_.remote) return task;
   ConsiderAll();
+  const auto awaits_storage = [](const Task& other) { return other.channel->awaits_storage(); };
   for (task = PickTask(); task == nullptr; task = PickTask()) {
+    if (std::ranges::any_of(tasks_, awaits_storage)) break;
     const bool has_allowed = AllowOverflows();
     if (!has_allowed) Fail(Fault::kEngine, "no channel can go on:\n", graph_);
   }

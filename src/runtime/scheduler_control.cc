@@ -110,6 +110,8 @@ std::string Scheduler::DescribeWaits() {
         wait = "waits for a thread";
       } else if (!outbox.empty()) {
         wait = Cat("waits for room at actor ", edges_[outbox.front().edge].consumer);
+      } else if (task.channel->awaits_storage()) {
+        wait = "waits for storage";
       } else if (task.channel->state() == Channel::State::kBlocked) {
         wait = "waits for its actor's other channels";
       } else {

@@ -205,7 +205,8 @@ void Traffic::TakeItem(ChannelId id, bool is_replayed) {
   if (is_replayed && remote_ != nullptr) return;
   actor.items.pop_front();
   // It asks while there is still an item for each channel, so that none has to wait.
-  if (actor.has_all_items || actor.has_asked || actor.items.size() > actor.channels.size()) return;
+  if (actor.has_all_items || actor.has_asked) return;
+  if (actor.items.size() > actor.channels.size() + graph_.actors[id.actor].ItemsAhead()) return;
   actor.has_asked = true;
   remote_->AskForItems(id.actor);
 }

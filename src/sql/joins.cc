@@ -208,9 +208,21 @@ class JoinBinder {
   bool is_lateral_ = false;
 };
 
+bool MayReadColumns(const ast::ExprPtr& value) {
+  using enum ast::Expr::Kind;
+  if (!value) return false;
+  return !value->path.empty() || value->query || value->is(kPosition) || value->is(kStar) ||
+         value->is(kColumns) || std::ranges::any_of(value->args, MayReadColumns);
+}
+
+// One with constant arguments is a table like any other, which a join can look rows up in.
+bool IsLateralUnnest(const Environment& env, const ast::TableRef& table) {
+  return IsUnnest(env, table) && MayReadColumns(std::get<ast::TableFunction>(table.node).call);
+}
+
 Relation JoinTo(const Environment& env, Relation left, const ast::Join& join, ast::Span span) {
   const JoinKind kind = KindOf(join);
-  if (IsUnnest(env, *join.right) && !join.right->sample && IsDrivenByLeft(kind) &&
+  if (IsLateralUnnest(env, *join.right) && !join.right->sample && IsDrivenByLeft(kind) &&
       IsUnconditional(join)) {
     const auto unnest = [&] { return Unnested(env, left, *join.right, kind == JoinKind::kLeft); };
     const Relation elements = env.Locating(join.right->span, unnest);
@@ -221,7 +233,7 @@ Relation JoinTo(const Environment& env, Relation left, const ast::Join& join, as
   if (join.method == ast::Join::Method::kCross && inner != nullptr && !join.right->alias.name &&
       !join.right->sample && inner->method != ast::Join::Method::kNatural &&
       inner->using_columns.empty() && inner->method != ast::Join::Method::kPositional &&
-      IsDrivenByLeft(KindOf(*inner)) && IsUnnest(env, *inner->left)) {
+      IsDrivenByLeft(KindOf(*inner)) && IsLateralUnnest(env, *inner->left)) {
     ast::Join first = join;
     first.right = inner->left;
     return JoinTo(env, JoinTo(env, std::move(left), first, span), *inner, join.right->span);

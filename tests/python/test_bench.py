@@ -69,14 +69,21 @@ def test_benchmark_runs_all_engines():
     result = python("-m", "bench", "--data", folder, "--queries", "3", "--rounds", "1")
     assert result.returncode == 0, result.stdout + result.stderr
     assert "/polars" in result.stdout
-    assert "All answers equal DuckDB's." in result.stdout
+    assert "All timed answers equal DuckDB's." in result.stdout
+
+
+def test_the_broad_benchmark_agrees_with_duckdb():
+    options = "--suite broad --scale 0.002 --rounds 1 --engines tammar-sql duckdb"
+    result = python("-m", "bench", *options.split())
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "All timed answers equal DuckDB's." in result.stdout
 
 
 def test_benchmark_of_files_runs():
     result = python("-m", "bench.files", "--scale", "0.02", "--queries", "3", "--files", "20")
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count("geometric mean") == 2
-    assert "All answers equal DuckDB's." in result.stdout
+    assert "All timed answers equal DuckDB's." in result.stdout
 
 
 @pytest.mark.parametrize(

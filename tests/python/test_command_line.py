@@ -158,7 +158,7 @@ def test_explain_does_not_run_the_query(run):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["select\nnme from 'items.csv'"], 1, "did you mean 'name'?): nme (line 2, column 1)"),
+        (["select\nnme from 'items.csv'"], 1, "(line 2, column 1)\nnme from 'items.csv'\n^"),
         (["select 'a\nb'::int", "--format=csv"], 1, "INTEGER"),
         (["from 'gone.csv'"], 1, "gone.csv"),
         ([], 1, "the SQL text is empty"),
@@ -175,9 +175,10 @@ def test_explain_does_not_run_the_query(run):
         (["select 1", "--file", "a.sql"], 2, "not allowed with"),
     ],
 )
-def test_an_error_is_one_line(run, arguments, status, message):
+def test_an_error_names_its_cause(run, arguments, status, message):
     actual_status, out, err = run(*arguments)
-    assert (actual_status, out, len(err.splitlines())) == (status, "", 1)
+    assert (actual_status, out) == (status, "")
+    assert "Traceback" not in err
     assert err.startswith("tammar: ")
     assert message in err
 

@@ -333,7 +333,7 @@ def test_a_partitions_type_may_widen(ctx):
     assert found == [datetime(2024, 1, 1), datetime(2024, 1, 2, 3)]
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.JSON", "t.orc.gz", "t.csv.bz2", "t.zip"])
+@pytest.mark.parametrize("name", ["t.xlsx", "t.AVRO", "t.orc.gz", "t.csv.bz2", "t.zip"])
 def test_another_formats_ending_is_refused(ctx, name):
     for write in numbers(ctx, 0, 1).write_csv, numbers(ctx, 0, 1).write_parquet:
         with pytest.raises(tammar.QueryError, match="give it another ending"):

@@ -28,6 +28,7 @@ TABLES = {
     "items": random_table(600, id=400, color=60, size=5),
     "shops": random_table(60, id=40, city=25),
     "texts": pa.table({"id": [1, 2, 3, 4], "text": ["10", "bad", "30", "40"]}),
+    "places": pa.table({"place": [{"city": n, "street": f"s{n}"} for n in range(9)] + [None]}),
     "good": pa.table({"id": [1, 3]}),
     "bad": pa.table({"id": [2] * 3}),
 }
@@ -89,6 +90,32 @@ EFFECTS = {
         "select city, sum(amount) as total from sales join shops on shop = id group by city",
         shows(r"Aggregate sum\(amount\).* by shop"),
     ),
+    "aggregate_from_metadata": (
+        "select count(*) as n, count(shop) as m, min(item) as low, max(item) as high from sales",
+        scans("sales", 0),
+    ),
+    "drop_derived_keys": (
+        "select shop, shop + 1 as next, count(*) as n from sales group by all",
+        shows(r"Aggregate .* by shop  ~"),
+    ),
+    "factor_sums": (
+        f"select {', '.join(f'sum({n} * amount - 4) as s{n}' for n in range(2, 9))} from sales",
+        shows(r"sum\(amount\)"),
+    ),
+    "push_struct_fields": ("select place.city from places", shows(r"Scan .*\[.*city.*\]")),
+    "push_top_bounds": (
+        "select basket from sales order by basket limit 5",
+        shows("within the top"),
+    ),
+    "split_disjunctive_joins": (
+        "select amount, size from sales, items where item = id or basket = color",
+        shows("Union"),
+    ),
+    "top_of_partitions": (
+        """select shop, basket from sales
+           qualify row_number() over (partition by shop order by basket) <= 2""",
+        shows("up to 2"),
+    ),
     "aggregate_joined_rows": (
         """select s.amount from sales s, items where item = id and color = 7
            and amount * 8 < (select sum(amount) from sales where item = id)""",
@@ -101,7 +128,7 @@ EFFECTS = {
     "factor_disjunctions": (
         """select amount from sales, shops
            where (shop = id and amount < city) or (shop = id and basket < city)""",
-        lacks(r"shop = id.* OR .*shop = id"),
+        lambda plan: plan.count("Join") == 1 and plan.count("shop = id") == 1,
     ),
     "filter_shared_plans": (
         """with s as (select shop, count(*) as n from sales group by shop)

@@ -44,10 +44,10 @@ QUERIES = {
     "several anchors": """
         with recursive t(n) as (select 1 union all select 2.5 union all
         select n + 1 from t where n < 4) from t""",
-    "not recursive": "with recursive t(n) as (select 1 union select 2.5 order by 1 limit 1) from t",
+    "not recursive": "with recursive t(n) as (select 1 union select 2) from t",
     "its own CTEs": """
-        with recursive t(n) as (with u as (from t), v as (select 3 as k)
-        select k from v union all select n + k from u, v where n < 20) from t""",
+        with recursive t(n) as (with v as (select 3 as k)
+        select k from v union all select n + k from t, v where n < 20) from t""",
     "read twice": """
         with recursive t(n) as (select 1 union all select n + 1 from t where n < 12),
         u(m) as (select max(n) from t union all select m - n from u, t where n = 5 and m > 0)

@@ -44,7 +44,7 @@ def test_a_seed_decides_the_rows(folder, cluster_of, source):
 @pytest.mark.parametrize("size", ["0", "7", "2.7 rows", "99", "reservoir(10%)", "0%", "100%"])
 def test_exact_sizes(ctx, size):
     sql = f"select count(*), count(distinct range) from range(15) using sample {size}"
-    assert ctx.sql(sql).collect().row(0) == duckdb.sql(sql).fetchone()
+    assert ctx.sql(sql).collect().rows() == duckdb.sql(sql).fetchall()
 
 
 @pytest.mark.parametrize("clause", ["20% (bernoulli, 1)", "20% (system, 2)", "4000 (reservoir, 3)"])
@@ -82,6 +82,6 @@ def test_the_sample_comes_before_where(ctx):
 def test_refusals(ctx, size):
     sql = f"from range(9) using sample {size}"
     with pytest.raises(duckdb.Error):
-        duckdb.sql(sql)
+        duckdb.sql(sql).fetchall()
     with pytest.raises(tammar.QueryError, match="sample"):
         ctx.sql(sql)

@@ -261,15 +261,17 @@ def test_large_queries(ctx, sql, count):
         "select " + "not " * 5000 + "true",
         "select " + " + ".join(["1"] * 5000),
         " except ".join(["select 1"] * 3000),
-        "with t0 as (select 1 as x), "
-        + ", ".join(f"t{n + 1} as (select x + 1 as x from t{n})" for n in range(1500))
-        + " from t1500",
     ],
-    ids=["brackets", "tables", "case", "not", "sum", "except", "ctes"],
+    ids=["brackets", "tables", "case", "not", "sum", "except"],
 )
 def test_deep_queries_are_refused(ctx, sql):
     with pytest.raises(tammar.TammarError, match="deep"):
         ctx.sql(sql)
+
+
+def test_a_long_chain_of_ctes(ctx):
+    chain = ", ".join(f"t{n + 1} as (select x + 1 as x from t{n})" for n in range(1500))
+    assert rows(ctx, f"with t0 as (select 1 as x), {chain} from t1500") == [(1501,)]
 
 
 def test_threads_share_a_context(ctx):

@@ -495,7 +495,7 @@ def test_copy(ctx):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("copy t from 'a.csv'", "COPY ... FROM is not supported"),
+        ("copy t from 'a.csv'", "COPY FROM is not supported"),
         ("copy t to 'a.arrow'", "format 'ipc' is not supported"),
         ("copy t to 'a.csv' (delimeter ';')", "did you mean 'delimiter'"),
         ("copy t to 'a.parquet' (header)", "for CSV only"),

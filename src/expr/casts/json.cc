@@ -16,7 +16,8 @@ Column CastFromJson(const Column& column, const Type& to, CastMode mode) {
   if (to.is(TypeId::kString)) return Retag(column, to);
   const bool is_strict = mode != CastMode::kTry;
   JsonDocument document;
-  return FromJson(document.ParseColumn(column, is_strict), to, {.is_strict = is_strict});
+  return FromJson(document.ParseColumn(column, is_strict), to,
+                  {.is_strict = is_strict, .keeps_nulls = !column.type().is(TypeId::kJson)});
 }
 
 }  // namespace tammar::internal

@@ -11,6 +11,9 @@ namespace tammar::internal {
 namespace {
 
 std::string FormatExact(Int128 value, const Type& type) {
+  if (const auto narrow = static_cast<int64_t>(value); narrow == value && type.scale() == 0) {
+    return std::to_string(narrow);
+  }
   const UInt128 magnitude = value < 0 ? -static_cast<UInt128>(value) : value;
   const UInt128 split = PowerOfTen(Type::kShortDecimalDigits + 1);
   std::string text = magnitude < split ? Cat(static_cast<uint64_t>(magnitude))

@@ -6,17 +6,68 @@
 #include "core/arrow_status.h"
 
 namespace tammar::internal::pq {
+namespace {
 
-FetchedItems::Fetched FetchedItems::Fetch(size_t item) const {
-  const RowGroup& group = plan_.files.groups()[plan_.items[item].group];
+using Ranges = std::vector<arrow::io::ReadRange>;
+
+// The row groups that something in this process holds open, so that a reader finds the requests
+// which were made for it. It keeps none of them alive. Thread-safe.
+class OpenGroups {
+ public:
+  static OpenGroups& OfProcess() {
+    static auto* const kGroups = new OpenGroups;
+    return *kGroups;
+  }
+
+  // Null if it is not open, and the others hold more than `most_held` bytes.
+  FetchedItems::Input Open(const ParquetFile& file, const Ranges& ranges, int64_t most_held) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(entries_, [](const Entry& entry) { return entry.input.expired(); });
+    int64_t held = 0;
+    for (const Entry& entry : entries_) {
+      const bool is_same = entry.file == &file && entry.ranges == ranges &&
+                           entry.path == file.location().path && entry.etag == file.location().etag;
+      if (FetchedItems::Input known = is_same ? entry.input.lock() : nullptr) return known;
+      for (const arrow::io::ReadRange& range : entry.ranges) held += range.length;
+    }
+    if (held > most_held) return nullptr;
+    FetchedItems::Input input = OpenFile(file.location());
+    Check(input->WillNeed(ranges));
+    entries_.push_back({&file, file.location().path, file.location().etag, ranges, input});
+    return input;
+  }
+
+ private:
+  struct Entry {
+    const ParquetFile* file;  // It may be gone, and another have its address.
+    std::string path;
+    std::string etag;
+    Ranges ranges;
+    std::weak_ptr<arrow::io::RandomAccessFile> input;
+  };
+
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+};
+
+constexpr int64_t kMostBytesAhead = int64_t{64} << 20;
+
+}  // namespace
+
+Owner FetchedItems::FetchAhead(const ScanPlan& plan, size_t item) {
+  return Fetch(plan, item, kMostBytesAhead).input;
+}
+
+FetchedItems::Fetched FetchedItems::Fetch(const ScanPlan& plan, size_t item, int64_t most_held) {
+  const RowGroup& group = plan.files.groups()[plan.items[item].group];
   const ParquetFile& file = *group.file;
   if (!file.location().s3) return {};
   Fetched fetched;
-  std::vector<arrow::io::ReadRange> ranges;
+  Ranges ranges;
   try {
     const auto entry = file.metadata()->RowGroup(group.index);
-    for (size_t input = 0; input < plan_.columns.size(); ++input) {
-      const FileColumn* stored = plan_.StoredIn(file, input);
+    for (size_t input = 0; input < plan.columns.size(); ++input) {
+      const FileColumn* stored = plan.StoredIn(file, input);
       if (stored == nullptr) continue;
       for (const int leaf : stored->leaves) {
         const auto chunk = entry->ColumnChunk(leaf);
@@ -31,24 +82,22 @@ FetchedItems::Fetched FetchedItems::Fetch(size_t item) const {
     file.Rethrow();
   }
   if (ranges.empty()) return fetched;
-  fetched.input = OpenFile(file.location());
-  Check(fetched.input->WillNeed(ranges));
+  fetched.input = OpenGroups::OfProcess().Open(file, ranges, most_held);
   return fetched;
 }
 
 FetchedItems::Input FetchedItems::Take(size_t item, bool is_wanted) {
   constexpr size_t kMostItemsAhead = 32;
-  constexpr int64_t kMostBytesAhead = int64_t{64} << 20;
   const std::scoped_lock lock(mutex_);
   const auto known = ahead_.extract(item);
   if (known) bytes_ahead_ -= known.mapped().bytes;
   next_ = std::max(next_, item + 1);
   if (!is_wanted) return nullptr;
-  Input input = known ? known.mapped().input : Fetch(item).input;
+  Input input = known ? known.mapped().input : Fetch(plan_, item).input;
   // It starts slowly, since a query with a limit may need no more.
   while (looks_ahead_ && next_ < plan_.items.size() && bytes_ahead_ < kMostBytesAhead &&
-         ahead_.size() < std::min(2 * item, kMostItemsAhead)) {
-    Fetched fetched = Fetch(next_);
+         ahead_.size() < std::min(8 * item, kMostItemsAhead)) {
+    Fetched fetched = Fetch(plan_, next_);
     bytes_ahead_ += fetched.bytes;
     if (fetched.input) ahead_[next_] = std::move(fetched);
     ++next_;

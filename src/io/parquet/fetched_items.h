@@ -19,13 +19,17 @@ class FetchedItems {
   /// Once for each item that is on S3. Null unless it `is_wanted`.
   Input Take(size_t item, bool is_wanted);
 
+  /// For workers, which learn of their items one by one; see SourceSpec::FetchAhead. Null if the
+  /// process has fetched enough ahead already.
+  static Owner FetchAhead(const ScanPlan& plan, size_t item);
+
  private:
   struct Fetched {
     Input input;
     int64_t bytes = 0;
   };
 
-  Fetched Fetch(size_t item) const;
+  static Fetched Fetch(const ScanPlan& plan, size_t item, int64_t most_held = INT64_MAX);
 
   const ScanPlan& plan_;
   const bool looks_ahead_;

@@ -1,6 +1,7 @@
 #include "io/parquet/parquet_table.h"
 
 #include "io/folder/data_files.h"
+#include "io/parquet/fetched_items.h"
 #include "io/parquet/scan_source.h"
 
 namespace tammar::internal {
@@ -19,6 +20,7 @@ class ParquetScan : public SourceSpec {
   std::optional<size_t> FileOf(size_t item) const override {
     return plan_.files.PositionOf(*plan_.files.groups()[plan_.items[item].group].file);
   }
+  Owner FetchAhead(size_t item) const override { return pq::FetchedItems::FetchAhead(plan_, item); }
   std::string PathOf(size_t file) const override { return table_->ListedFiles()->files[file].path; }
   std::unique_ptr<Source> Open(ChannelContext& context) const override {
     return pq::OpenScanSource(plan_, context);

@@ -9,12 +9,32 @@
 #include "io/parquet/scan_filter.h"
 #include "io/parquet/table_reader.h"
 #include "io/parquet/top_scan.h"
+#include "io/s3/object.h"
 
 namespace tammar::internal::pq {
 namespace {
 
 // The most rows in a window, in batches. Wider ones would not fit the cache.
 constexpr size_t kWidestWindow = 8;
+
+// Lets a request wake a channel, which may be gone by the time that it ends. Thread-safe.
+class Waker {
+ public:
+  explicit Waker(ChannelContext& context) : context_(&context) {}
+
+  void Wake() {
+    const std::scoped_lock lock(mutex_);
+    if (context_ != nullptr) context_->WakePeers();
+  }
+  void Disconnect() {
+    const std::scoped_lock lock(mutex_);
+    context_ = nullptr;
+  }
+
+ private:
+  std::mutex mutex_;
+  ChannelContext* context_;
+};
 
 class ScanSource : public Source {
  public:
@@ -23,6 +43,7 @@ class ScanSource : public Source {
         run_(context.run()),
         batch_rows_(std::min(context.settings().batch_rows, size_t{1} << 24)),
         fetched_(run_.Shared<FetchedItems>(&plan, plan, context.peers() == context.channels())),
+        waker_(std::make_shared<Waker>(context)),
         readers_(plan.columns.size()),
         decoded_(plan.columns.size()) {
     for (const ScanPlan::Condition& condition : plan.conditions) {
@@ -38,6 +59,8 @@ class ScanSource : public Source {
     filters_.emplace_back(top_slot_, plan.top->input);
   }
 
+  ~ScanSource() override { waker_->Disconnect(); }
+
   void Start(size_t item) override {
     item_ = plan_.items[item];
     const RowGroup& group = plan_.files.groups()[item_.group];
@@ -49,6 +72,12 @@ class ScanSource : public Source {
     if (ResetFilters(item_.group) && !IsBehindTop()) spans_ = SpansThatMayMatch();
     std::ranges::reverse(spans_);
     if (group.file->location().s3) input_ = fetched_->Take(item, !spans_.empty());
+    is_fetching_ = group.file->location().s3 && input_;
+  }
+
+  bool IsReady() override {
+    is_fetching_ = is_fetching_ && !IsFetched(*input_, [waker = waker_] { waker->Wake(); });
+    return !is_fetching_;
   }
 
   bool Next(Batch& out) override {
@@ -57,6 +86,7 @@ class ScanSource : public Source {
       window_output_ = {};
       if (spans_.empty() || IsBehindTop()) {
         for (auto& reader : readers_) reader.reset();
+        if (group_->file->location().s3) input_.reset();
         return false;
       }
       Batch batch = ReadWindow();
@@ -272,7 +302,9 @@ class ScanSource : public Source {
   size_t batch_rows_;
   std::vector<ScanFilter> filters_;
   std::shared_ptr<FetchedItems> fetched_;
+  std::shared_ptr<Waker> waker_;
   std::shared_ptr<arrow::io::RandomAccessFile> input_;
+  bool is_fetching_ = false;
   // Null without a top-k. The slot holds the filter for `followed_bound_`.
   std::shared_ptr<TopBound> top_bound_;
   std::shared_ptr<RuntimeFilterSlot> top_slot_ = std::make_shared<RuntimeFilterSlot>();

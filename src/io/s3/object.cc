@@ -27,9 +27,36 @@ constexpr int64_t kMostBytesAhead = int64_t{64} << 20;
 
 using FutureBytes = std::shared_future<std::shared_ptr<arrow::Buffer>>;
 
+// The requests of one file that are under way. Thread-safe.
+class OpenRequests {
+ public:
+  void Begin() {
+    const std::scoped_lock lock(mutex_);
+    ++count_;
+  }
+  void End() {
+    std::unique_lock lock(mutex_);
+    --count_;
+    const std::function<void()> notify = count_ == 0 ? std::exchange(notify_, {}) : nullptr;
+    lock.unlock();
+    if (notify) notify();
+  }
+  bool AreOver(std::function<void()> notify) {
+    const std::scoped_lock lock(mutex_);
+    if (count_ > 0) notify_ = std::move(notify);
+    return count_ == 0;
+  }
+
+ private:
+  std::mutex mutex_;
+  int count_ = 0;
+  std::function<void()> notify_;
+};
+
 // The request is given up once nobody else holds `file`.
 FutureBytes FetchInBackground(const Bucket& bucket, const std::shared_ptr<const DataFile>& file,
-                              int64_t offset, int64_t size) {
+                              int64_t offset, int64_t size,
+                              const std::shared_ptr<OpenRequests>& requests) {
   const auto fetch = [bucket, wanted = std::weak_ptr(file), file = *file, offset, size] {
     const auto check_wanted = [&] {
       CheckS3Unfinished();
@@ -43,7 +70,13 @@ FutureBytes FetchInBackground(const Bucket& bucket, const std::shared_ptr<const 
   };
   auto task = std::make_shared<std::packaged_task<std::shared_ptr<arrow::Buffer>()>>(fetch);
   FutureBytes bytes = task->get_future().share();
-  Check(S3Threads().Spawn([task] { (*task)(); }));
+  requests->Begin();
+  const arrow::Status spawned = S3Threads().Spawn([task, requests] {
+    (*task)();
+    requests->End();
+  });
+  if (!spawned.ok()) requests->End();
+  Check(spawned);
   return bytes;
 }
 
@@ -70,6 +103,8 @@ class ObjectFile : public arrow::io::RandomAccessFile {
  public:
   explicit ObjectFile(const DataFile& file)
       : file_(std::make_shared<const DataFile>(file)), bucket_(file.s3, file.path) {}
+
+  OpenRequests& requests() const { return *requests_; }
 
   arrow::Status WillNeed(const std::vector<ReadRange>& ranges) override {
     const std::scoped_lock lock(mutex_);
@@ -160,7 +195,7 @@ class ObjectFile : public arrow::io::RandomAccessFile {
     piece.last_use = ++uses_;
     if (piece.bytes.valid()) return;
     held_ += piece.size;
-    piece.bytes = FetchInBackground(bucket_, file_, offset, piece.size);
+    piece.bytes = FetchInBackground(bucket_, file_, offset, piece.size, requests_);
   }
 
   Pieces::iterator PieceAt(int64_t offset, int64_t wanted) {
@@ -193,6 +228,7 @@ class ObjectFile : public arrow::io::RandomAccessFile {
 
   const std::shared_ptr<const DataFile> file_;
   const Bucket bucket_;
+  const std::shared_ptr<OpenRequests> requests_ = std::make_shared<OpenRequests>();
   std::mutex mutex_;
   std::vector<ReadRange> planned_;
   Pieces pieces_;
@@ -206,6 +242,10 @@ class ObjectFile : public arrow::io::RandomAccessFile {
 
 std::shared_ptr<arrow::io::RandomAccessFile> OpenObject(const DataFile& file) {
   return std::make_shared<ObjectFile>(file);
+}
+
+bool IsFetched(arrow::io::RandomAccessFile& object, std::function<void()> notify) {
+  return dynamic_cast<ObjectFile&>(object).requests().AreOver(std::move(notify));
 }
 
 }  // namespace tammar::internal

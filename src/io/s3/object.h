@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "io/files.h"
 
 namespace tammar::internal {
@@ -9,5 +11,9 @@ namespace tammar::internal {
 /// number of bytes, and is thread-safe. Each request is pinned to the ETag of `file`, so a read
 /// throws an I/O error if the object has changed since it was listed.
 std::shared_ptr<arrow::io::RandomAccessFile> OpenObject(const DataFile& file);
+
+/// Whether all requests that such a file has begun are over. If not, another thread calls `notify`
+/// when they are, unless a later call has brought another.
+bool IsFetched(arrow::io::RandomAccessFile& object, std::function<void()> notify);
 
 }  // namespace tammar::internal

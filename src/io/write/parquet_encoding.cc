@@ -1,5 +1,5 @@
-// A piece is a whole Parquet file with one row group. The assembler copies its pages, and writes
-// one footer with their new offsets.
+// A piece is a whole Parquet file with one row group. The assembler copies its pages and Bloom
+// filters, and writes one page index and one footer with their new offsets.
 #include <arrow/io/memory.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
@@ -10,9 +10,11 @@
 #include <parquet/arrow/writer.h>
 #include <parquet/file_reader.h>
 #include <parquet/file_writer.h>
+#include <parquet/page_index.h>
 #include <parquet/statistics.h>
 
 #include "core/arrow_status.h"
+#include "core/hash.h"
 #include "expr/result_types.h"
 #include "io/write/formats.h"
 
@@ -21,20 +23,53 @@ namespace {
 
 constexpr std::string_view kParquetMagic = "PAR1";
 
-std::shared_ptr<parquet::WriterProperties> ParquetProperties(const std::string& compression) {
+constexpr size_t kMostPieceRows = size_t{1} << 17;
+
+// Whether a column looks like an identifier in no order. Those are what people look up, and their
+// bounds rule out nothing.
+bool DeservesBloomFilter(const Column& column) {
+  constexpr size_t kLeastRows = 256;
+  constexpr size_t kLongestName = 40;
+  const Type& type = column.type();
+  const bool is_text = type.is(TypeId::kString) || type.is(TypeId::kUuid);
+  if ((!is_text && !type.is(TypeId::kInt64)) || column.size() < kLeastRows) return false;
+  const Column sample = column.Slice(0, kLeastRows);
+  if (sample.Bytes() > kLeastRows * (sizeof(StringView) + kLongestName)) return false;
+  std::vector<uint64_t> hashes(kLeastRows);
+  HashRows({&sample, 1}, kLeastRows, hashes.data());
+  std::ranges::sort(hashes);
+  const size_t repeats = std::ranges::unique(hashes).size();
+  size_t descents = 0;
+  for (size_t row = 1; row < kLeastRows; ++row) {
+    if (!sample.IsValid(row - 1) || !sample.IsValid(row)) continue;
+    descents += Value::At(sample, row) < Value::At(sample, row - 1) ? 1 : 0;
+  }
+  return 2 * repeats < kLeastRows && 8 * descents > kLeastRows && 8 * descents < 7 * kLeastRows;
+}
+
+// `first` is a piece's first batch, of about `rows` rows in all.
+std::shared_ptr<parquet::WriterProperties> ParquetProperties(const std::string& compression,
+                                                             const Batch& first = {},
+                                                             size_t rows = 0) {
   // A dictionary that grows past this seldom pays, and no longer fits the cache.
   constexpr int64_t kLargestDictionary = 256 << 10;
   const std::string codec = compression == "none" ? "uncompressed" : compression;
   parquet::WriterProperties::Builder builder;
   // Arrow's default is gzip's slowest level.
   if (codec == "gzip") builder.compression_level(kGzipLevel);
+  for (size_t i = 0; i < first.columns.size(); ++i) {
+    const std::string& name = (*first.schema)[i].name;
+    // A dot could make it the path of another column's field.
+    if (name.find('.') != std::string::npos || !DeservesBloomFilter(first.columns[i])) continue;
+    builder.enable_bloom_filter(name, {.ndv = static_cast<int32_t>(rows), .fpp = 0.02});
+  }
   return builder
       .compression(codec == "lz4" ? arrow::Compression::LZ4
                                   : Unwrap(arrow::util::Codec::GetCompressionType(codec)))
       ->enable_store_decimal_as_integer()
       ->dictionary_pagesize_limit(kLargestDictionary)
       ->max_row_group_length(INT32_MAX)
-      ->disable_write_page_index()
+      ->enable_write_page_index()
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
       ->build();
 }
@@ -55,13 +90,17 @@ class StringOutput : public arrow::io::OutputStream {
 
 class ParquetEncoder : public Encoder {
  public:
-  ParquetEncoder(const std::string& compression, size_t piece_bytes)
-      : properties_(ParquetProperties(compression)), piece_bytes_(piece_bytes) {}
+  ParquetEncoder(std::string compression, size_t piece_bytes)
+      : compression_(std::move(compression)), piece_bytes_(piece_bytes) {}
 
   void Add(const Batch& batch) override {
+    const size_t batch_bytes = batch.Bytes();
     if (!writer_) {
+      const size_t rows =
+          std::min(kMostPieceRows, piece_bytes_ / (batch_bytes + 1) * batch.rows + batch.rows);
       writer_ = Unwrap(parquet::arrow::FileWriter::Open(
-          *ParquetSchema(*batch.schema), arrow::default_memory_pool(), output_, properties_,
+          *ParquetSchema(*batch.schema), arrow::default_memory_pool(), output_,
+          ParquetProperties(compression_, batch, rows),
           parquet::ArrowWriterProperties::Builder().store_schema()->build()));
     }
     for (const auto& part :
@@ -69,19 +108,21 @@ class ParquetEncoder : public Encoder {
       Check(writer_->WriteRecordBatch(*part), Fault::kData, "cannot write Parquet");
     }
     rows_ += batch.rows;
-    bytes_ += batch.Bytes();
+    bytes_ += batch_bytes;
   }
 
-  bool is_full() const override { return rows_ >= size_t{1} << 18 || bytes_ >= piece_bytes_; }
+  bool is_full() const override { return rows_ >= kMostPieceRows || bytes_ >= piece_bytes_; }
 
   std::string Take() override {
+    // All of the piece is written now. Only the part that it fills takes memory.
+    output_->bytes.reserve(bytes_);
     Check(std::exchange(writer_, {})->Close(), Fault::kData, "cannot write Parquet");
     rows_ = bytes_ = 0;
     return std::exchange(output_->bytes, {});
   }
 
  private:
-  std::shared_ptr<parquet::WriterProperties> properties_;
+  std::string compression_;
   size_t piece_bytes_;
   std::shared_ptr<StringOutput> output_ = std::make_shared<StringOutput>();
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
@@ -108,6 +149,39 @@ void CopyChunkEntry(const parquet::ColumnChunkMetaData& chunk, int64_t shift,
                pages);
 }
 
+// Collects indexes of one kind, which go to the end of the file so that a reader finds them
+// together.
+class IndexSection {
+ public:
+  void Add(parquet::ColumnChunkId chunk, std::string_view index) {
+    locations_.emplace_back(
+        chunk, parquet::IndexLocation{std::ssize(bytes_), static_cast<int32_t>(index.size())});
+    bytes_ += index;
+  }
+  void Write(parquet::IndexKind kind, OutputFile& file, parquet::FileMetaDataBuilder& footer) {
+    for (auto& [chunk, location] : locations_) location.offset += file.size();
+    footer.SetIndexLocations(kind, locations_);
+    file.Write(bytes_);
+  }
+
+ private:
+  std::string bytes_;
+  parquet::IndexLocations locations_;
+};
+
+std::string ShiftedOffsetIndex(std::string_view index, int64_t shift) {
+  const auto pages = parquet::OffsetIndex::Make(index.data(), std::ssize(index),
+                                                parquet::default_reader_properties());
+  const auto builder = parquet::OffsetIndexBuilder::Make();
+  for (const parquet::PageLocation& page : pages->page_locations()) {
+    builder->AddPage(page.offset, page.compressed_page_size, page.first_row_index);
+  }
+  builder->Finish(shift);
+  StringOutput shifted;
+  builder->WriteTo(&shifted);
+  return std::move(shifted.bytes);
+}
+
 class ParquetAssembler : public Assembler {
  public:
   ParquetAssembler(const std::string& compression, const Schema& partitions, OutputFile& file)
@@ -131,18 +205,40 @@ class ParquetAssembler : public Assembler {
     const auto group = footer->RowGroup(0);
     parquet::RowGroupMetaDataBuilder& entry = *whole_->AppendRowGroup();
     const int64_t shift = file_.size() - std::ssize(kParquetMagic);
+    // The page indexes lie between what is copied and the footer.
+    int64_t end = std::ssize(piece) - footer->size() -
+                  static_cast<int64_t>(sizeof(uint32_t) + kParquetMagic.size());
     for (int column = 0; column < group->num_columns(); ++column) {
-      CopyChunkEntry(*group->ColumnChunk(column), shift, *entry.NextColumnChunk());
+      const auto chunk = group->ColumnChunk(column);
+      const parquet::ColumnChunkId id{groups_, column};
+      CopyChunkEntry(*chunk, shift, *entry.NextColumnChunk());
+      if (const std::optional<int64_t> offset = chunk->bloom_filter_offset()) {
+        const auto length = static_cast<int32_t>(chunk->bloom_filter_length().value());
+        bloom_filters_.emplace_back(id, parquet::IndexLocation{*offset + shift, length});
+      }
+      if (const auto bounds = chunk->GetColumnIndexLocation()) {
+        column_indexes_.Add(id, piece.substr(bounds->offset, bounds->length));
+        end = std::min(end, bounds->offset);
+      }
+      if (const auto pages = chunk->GetOffsetIndexLocation()) {
+        offset_indexes_.Add(id,
+                            ShiftedOffsetIndex(piece.substr(pages->offset, pages->length), shift));
+        end = std::min(end, pages->offset);
+      }
     }
+    TAMMAR_CHECK(bloom_filters_.empty() || bloom_filters_.back().second.offset < end + shift);
     entry.set_num_rows(group->num_rows());
     entry.Finish(group->total_byte_size());
-    piece.remove_suffix(footer->size() + sizeof(uint32_t) + kParquetMagic.size());
-    file_.Write(piece.substr(kParquetMagic.size()));
+    ++groups_;
+    file_.Write(piece.substr(0, end).substr(kParquetMagic.size()));
   }
 
   void Finish() override {
     const auto entries = first_->key_value_metadata()->Copy();
     if (!partitions_.empty()) entries->Append("tammar.partition_schema", partitions_);
+    whole_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_filters_);
+    column_indexes_.Write(parquet::IndexKind::kColumnIndex, file_, *whole_);
+    offset_indexes_.Write(parquet::IndexKind::kOffsetIndex, file_, *whole_);
     StringOutput footer;
     parquet::WriteFileMetaData(*whole_->Finish(entries), &footer);
     file_.Write(footer.bytes);
@@ -154,6 +250,10 @@ class ParquetAssembler : public Assembler {
   std::string partitions_;
   std::shared_ptr<parquet::FileMetaData> first_;
   std::unique_ptr<parquet::FileMetaDataBuilder> whole_;
+  int32_t groups_ = 0;
+  parquet::IndexLocations bloom_filters_;
+  IndexSection column_indexes_;
+  IndexSection offset_indexes_;
 };
 
 }  // namespace

@@ -1,13 +1,9 @@
 #include "ops/aggregate/lists.h"
 
-#include <arrow/array/array_nested.h>
-#include <arrow/buffer.h>
 #include <arrow/type.h>
-#include <arrow/util/bit_util.h>
 
 #include <numeric>
 
-#include "core/arrow_bridge.h"
 #include "expr/nested.h"
 #include "ops/aggregate/group_table.h"
 
@@ -117,16 +113,12 @@ ListParts ListParts::Of(const Column& column) {
 }
 
 Column ListParts::ToColumn(bool empty_is_null) const {
-  const auto count = std::ssize(offsets) - 1;
-  std::vector<uint8_t> validity(arrow::bit_util::BytesForBits(count));
-  for (int64_t i = 0; i < count; ++i) {
-    arrow::bit_util::SetBitTo(validity.data(), i, !empty_is_null || offsets[i] != offsets[i + 1]);
-  }
-  const auto type = arrow::list(values.type().ToArrow());
-  auto array = std::make_shared<arrow::ListArray>(type, count, arrow::Buffer::FromVector(offsets),
-                                                  ExportColumn(values),
-                                                  arrow::Buffer::FromVector(std::move(validity)));
-  return Column(Vector::Wrap(Type::FromArrow(type), std::move(array)));
+  const auto nulls = Vector::Nulls(TypeId::kBool, offsets.size() - 1);
+  uint8_t* valid = nulls->mutable_validity();
+  for (size_t i = 0; i < nulls->size(); ++i) valid[i] = offsets[i] != offsets[i + 1];
+  const Column nulls_from(nulls);
+  return JoinLists(ListType(values.type()), {values, {offsets.begin(), offsets.end()}},
+                   {&nulls_from, empty_is_null ? size_t{1} : 0});
 }
 
 IndicesPtr ListParts::Owners() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/aggregate/function.h"
+#include "ops/aggregate/selected_groups.h"
 
 namespace tammar::internal {
 
@@ -29,8 +29,9 @@ template <auto kFromRanks>
 AggregateFunction FromRanks(AggregateFunction function) {
   function.from_ranks = kFromRanks;
   function.finish = [](const FinalState& state) {
-    SortedGroups ranked(state);
-    return kFromRanks(state.call, ranked);
+    std::unique_ptr<RankedGroups> ranked = SelectInGroups(state);
+    if (!ranked) ranked = std::make_unique<SortedGroups>(state);
+    return kFromRanks(state.call, *ranked);
   };
   return function;
 }

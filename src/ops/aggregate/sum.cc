@@ -115,6 +115,15 @@ class Sum final : public Accumulator {
 
   template <class At>
   void AddToOnlyGroup(At at, const Assignment& rows) {
+    if constexpr (sizeof(at(0)) < sizeof(Total)) {
+      // A batch has too few rows for narrow values to wrap.
+      const Total total = Vectorized([at, size = rows.ids.size()] {
+        Total sum = 0;
+        for (size_t row = 0; row < size; ++row) sum += at(row);
+        return sum;
+      });
+      return Add(totals_[0], total, 0);
+    }
     std::array<Total, Assignment::kLanes> lanes{};
     rows.ForEachInLanes([&](size_t row, size_t lane) { Add(lanes[lane], at(row), 0); });
     for (const Total& lane : lanes) Add(totals_[0], lane, 0);
@@ -151,7 +160,8 @@ constexpr AccumulatorKind kSum{MakeSum};
 constexpr AccumulatorKind kCount{
     [](std::span<const Type>) -> AccumulatorPtr { return std::make_unique<Count>(); }};
 
-// Which of the infinite dates or timestamps a group has, as bits. Other types have no state.
+// Which of the infinite dates or timestamps a group has, as bits. The state has the type of a
+// date, by which a merge knows that there are bits. For other types it is a column of nulls.
 class InfinitiesSeen final : public Accumulator {
  public:
   static constexpr int32_t kAbove = 1;
@@ -179,9 +189,9 @@ class InfinitiesSeen final : public Accumulator {
   }
 
   void Export(size_t first, size_t count, std::vector<Column>& out) override {
-    if (!has_state_) return;
-    out.push_back(
-        GenerateColumn<int32_t>(TypeId::kInt32, count, [&](size_t i) { return bits_[first + i]; }));
+    const auto bits_of = [&](size_t i) { return bits_[first + i]; };
+    out.push_back(has_state_ ? GenerateColumn<int32_t>(TypeId::kDate, count, bits_of)
+                             : Column::Nulls(TypeId::kBool, count));
   }
 
   size_t bytes() const override { return bits_.bytes(); }

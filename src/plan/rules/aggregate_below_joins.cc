@@ -74,7 +74,8 @@ class EarlyGrouper : public TopDownRule<std::monostate> {
     }
     if (early.keys.empty()) return {};
     const PlanPtr groups = Replan(std::move(early), {rows});
-    if (!Pays(rows, groups, joined)) return {};
+    // To meet a single row costs less than to be grouped.
+    if (estimator_.Of(joined->inputs[1 - side]).rows <= 1 || !Pays(rows, groups, joined)) return {};
     std::vector<PlanPtr> inputs = joined->inputs;
     inputs[side] = groups;
     for (PlanPtr& input : inputs) input = Visit(input, {});

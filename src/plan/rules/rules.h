@@ -54,6 +54,9 @@ PlanPtr PushLimits(const PlanPtr& root);
 /// Takes counts, minima and maxima of a whole table from its metadata, where that is exact.
 PlanPtr AggregateFromMetadata(const PlanPtr& root);
 
+/// Computes a grouping key that is a function of other keys once a group, and not once a row.
+PlanPtr DropDerivedKeys(const PlanPtr& root);
+
 /// Computes many sums of `a * x + b`, for integers, from one sum and one count of x.
 PlanPtr FactorSums(const PlanPtr& root);
 

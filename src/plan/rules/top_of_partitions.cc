@@ -46,13 +46,15 @@ PlanPtr TopOfPartitions(const PlanPtr& root) {
     const bool is_numbering = measure == RankMeasure::kRowNumber;
     const std::optional<size_t> top = GreatestPassing(filter->condition, function.name);
     PlanPtr input = plan->inputs[0]->inputs[0];
-    if (!top || (!is_numbering && (measure != RankMeasure::kRank || window->order.empty())) ||
+    const bool has_order = std::ranges::any_of(
+        window->order, [&](const SortKey& key) { return !Contains(window->partition, key.expr); });
+    if (!top || (!is_numbering && (measure != RankMeasure::kRank || !has_order)) ||
         !function.call.order.empty() || std::ranges::any_of(ExprsOf(*window), IsVolatile) ||
         HasUnknownType(input->schema->fields()) || OrderOf(*input)) {
       return plan;
     }
     WindowNode limited = *window;
-    if (is_numbering && window->partition.empty() && !window->order.empty()) {
+    if (is_numbering && window->partition.empty() && has_order) {
       input = Replan(SortNode{window->order, top}, {input});
     } else if (*top <= kMostRowsOfPartition) {
       limited.top = top;

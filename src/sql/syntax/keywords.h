@@ -7,7 +7,8 @@
 
 namespace tammar::internal::sql {
 
-/// Where a word can be a name without quotes. The categories are DuckDB's.
+/// Where a word can be a name without quotes. The categories are DuckDB's, except that `at` and
+/// `by` can name columns.
 enum class Category : uint8_t {
   kPlain,       ///< Anywhere. DuckDB does not list it as a keyword.
   kUnreserved,  ///< Anywhere.
@@ -34,7 +35,7 @@ inline constexpr KeywordGroup kKeywordGroups[] = {
      "qualify references returning select show some summarize symmetric table then to trailing "
      "true union unique unpivot using variadic when where window with "},
     {Category::kFunction,
-     "anti asof at authorization binary by collation concurrently cross freeze full glob ilike "
+     "anti asof authorization binary collation concurrently cross freeze full glob ilike "
      "inner is isnull join left like natural notnull outer overlaps positional right semi "
      "similar tablesample unpack verbose "},
     {Category::kColumn,
@@ -45,7 +46,8 @@ inline constexpr KeywordGroup kKeywordGroups[] = {
      "bigint bit boolean char character dec decimal float int integer interval nchar numeric "
      "real row smallint time timestamp varchar "},
     {Category::kNoLabel,
-     "centuries century day days decade decades escape exclude export_state filter hour hours "
+     "at by centuries century day days decade decades escape exclude export_state filter hour "
+     "hours "
      "ignore microsecond microseconds millennia millennium millisecond milliseconds minute "
      "minutes month months over precision quarter quarters rename replace respect second "
      "seconds varying week weeks within without year years "},

@@ -109,7 +109,7 @@ QueryNode Grammar::ParseValues() {
     }
     // In FROM, a comma that no row follows leads to the next table.
     if (At(",") && EndsList(Peek(1))) Take();
-  } while (At({",", "("}) && !Peek(1).opens_query && Accept(","));
+  } while (At({",", "("}) && !StartsQuery(Peek(2), Peek(3)) && Accept(","));
   return MakeQuery(std::move(values), From(begin));
 }
 

@@ -55,10 +55,11 @@ TEST(CanFail, IsTrueWheneverSomeRowCouldRaise) {
 
 TEST(CanFail, IsFalseForEverydayFilters) {
   const SchemaPtr schema = Rows().schema;
-  for (const ExprPtr& expr : {Call("<", {a, b}), Call("/", {a, b}), Call("%", {a, Int(2)}),
-                              Call("in", {a, Int(1), Int(2)}), Call("like", {s, Text("a%b_")}),
-                              Call("regexp_matches", {s, Text("a+")}), Call("substring", {s, a, b}),
-                              TryCastTo(s, TypeId::kInt32), CastTo(a, TypeId::kInt64)}) {
+  for (const ExprPtr& expr :
+       {Call("<", {a, b}), Call("/", {a, b}), Call("%", {a, Int(2)}),
+        Call("in", {a, Int(1), Int(2)}), Call("like", {s, Text("a%b_")}),
+        Call("regexp_matches", {s, Text("a+")}), Call("substring", {s, Int(2), Int(3)}),
+        TryCastTo(s, TypeId::kInt32), CastTo(a, TypeId::kInt64)}) {
     EXPECT_FALSE(CanFail(expr, *schema)) << expr->name;
   }
 }

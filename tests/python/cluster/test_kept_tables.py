@@ -36,8 +36,9 @@ def test_a_table_spills_and_is_freed_with_its_last_stream(context, request, clus
     context.set_config("spill_dir", str(tmp_path))
     # Rows that other tests have left would otherwise share this table's file.
     context.sql("select 1").collect()
-    context.set_config("spill_dir", str(tmp_path := tmp_path / "own"))
+    tmp_path /= "own"
     tmp_path.mkdir()
+    context.set_config("spill_dir", str(tmp_path))
     context.sql(LARGE)
     assert context.last_run.bytes_spilled > 3_000_000
     stream = context.sql("select sum(n), max(s) from t")

@@ -36,7 +36,10 @@ class Case:
 
     def of_arrow(self, table, has_scales=True):
         """PostgreSQL's numeric has no scale in its type."""
-        types = [_type(kind, has_scales) for kind in table.schema.types]
+        types = [
+            "json" if b"JSON" in (it.metadata or {}).values() else _type(it.type, has_scales)
+            for it in table.schema
+        ]
         rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
         return self.written(table.column_names, types, rows)
 

@@ -19,9 +19,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from namespaces import Host
-from s3_support import ACCESS_KEY, PROXY, S3, SECRET_KEY, SERVER
 
 import tammar
+from bench.s3_server import ACCESS_KEY, PROXY, S3, SECRET_KEY, SERVER
 
 site = SimpleNamespace()
 NUMBERS = "select range id, range % 3 p from range({})"
@@ -145,6 +145,18 @@ def test_many_files_are_listed_and_read_side_by_side(s3):
     s3.most_at_once = 0
     assert sorted(ids(rows)) == list(range(40))
     assert s3.most_at_once > 4
+
+
+@on_host
+def test_one_thread_reads_ahead_here_and_on_a_worker(s3):
+    for n in range(64):
+        s3.put(f"lake/ahead/{n}.parquet", parquet(pa.table({"id": range(n, 640_000, 64)})))
+    with tammar.LocalCluster(1) as cluster:
+        for where in None, cluster:
+            rows = s3.context(where, threads=1).read_parquet("s3://lake/ahead")
+            s3.delay, s3.most_at_once = 0.05, 0
+            assert rows.sum("id").item() == sum(range(640_000))
+            assert s3.most_at_once > 6
 
 
 @on_host
@@ -283,7 +295,7 @@ def test_the_command_line_takes_the_usual_variables(s3):
         [sys.executable, "-m", "tammar", *command], env=environment, capture_output=True
     )
     assert (done.returncode, done.stderr) == (0, b"")
-    assert s3.objects("lake/cli")["lake/cli/a.json"] == b'[\n{"id": 7}\n]\n'
+    assert s3.objects("lake/cli")["lake/cli/a.json"] == b'[\n\t{"id":7}\n]\n'
 
 
 @on_host

@@ -15,10 +15,10 @@ import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
 from killed_writers import Trials, read_while_writing
-from s3_support import ACCESS_KEY, SECRET_KEY, SERVER
 from test_s3 import NUMBERS, ids, on_host, parquet, python, stored_ids  # noqa: F401
 
 import tammar
+from bench.s3_server import ACCESS_KEY, SECRET_KEY, SERVER
 
 
 def with_id(number):

@@ -16,10 +16,10 @@ from http.server import ThreadingHTTPServer
 
 import pyarrow as pa
 import pytest
-from s3_support import ACCESS_KEY, PROXY, SECRET_KEY, SERVER, Proxy
 from test_s3 import NUMBERS, ids, on_host, parquet, python, site  # noqa: F401
 
 import tammar
+from bench.s3_server import ACCESS_KEY, PROXY, SECRET_KEY, SERVER, Proxy
 
 
 def version(number):

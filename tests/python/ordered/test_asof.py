@@ -190,7 +190,7 @@ def test_sql_has_every_kind_and_further_conditions(each_ctx, query):
 def test_sql_in_a_correlated_subquery(ctx):
     inner = "select sum(b.t) from (from a where x = {}) a asof join b on a.t >= b.t"
     sql = f"{SIDES} select ({inner.format('i')}) from range(3) r(i) order by i"
-    expected = [duckdb.sql(f"{SIDES} {inner.format(i)}").fetchone() for i in range(3)]
+    expected = [duckdb.sql(f"{SIDES} {inner.format(i)}").fetchall()[0] for i in range(3)]
     assert ctx.sql(sql).collect().rows() == expected
 
 

@@ -80,9 +80,9 @@ def test_dialects_and_joins(ctx, dialect):
 def test_sources_with_aliases(ctx, source, dialect):
     query = f"""
         select n, total, label from {source} match_recognize (
-          order by v.x measures count(end.*) as a, final sum(x)::int as b, classifier(u) as c
-          all rows per match pattern (start end+) subset u = (start)
-          define end as end.x > start.x) as m(x, n, total, label) order by x"""
+          order by v.x measures count(rest.*) as a, final sum(x)::int as b, classifier(u) as c
+          all rows per match pattern (start rest+) subset u = (start)
+          define rest as rest.x > start.x) as m(x, n, total, label) order by x"""
     assert rows_of(ctx, query, dialect) == [(n, 7, "START") for n in range(3)]
 
 

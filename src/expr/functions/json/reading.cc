@@ -1,5 +1,5 @@
-// Looks into JSON. A path first narrows each document to the text of what it leads to, and a reader
-// then says something about that text.
+// Looks into JSON. The documents are parsed once for all functions that read them. A path leads to
+// values in them, and a reader then says something about each value.
 #include "expr/functions/json/families.h"
 #include "expr/json_path.h"
 #include "expr/list_access.h"
@@ -11,56 +11,77 @@ namespace {
 
 struct JsonReader {
   Type type;
-  // Gets a null where the path leads to nothing.
-  std::function<Column(const Column& texts)> read;
+  // Gets a null pointer where the path leads to nothing. Strings may point into the documents.
+  std::shared_ptr<Vector> (*read)(const JsonValues& values);
   bool takes_index = false;
 };
 
-// A reader that answers for a missing value must not do so for a missing document.
-Column NullWhere(const Column& answers, const Column& documents) {
-  if (documents.vector()->validity() == nullptr) return answers;
-  return PickItems(answers, answers.size(), [&](size_t row) {
-    return documents.IsValid(row) ? static_cast<int64_t>(row) : -1;
+// Each row of the result is a view of its document's values.
+Column ParseDocuments(Args args) {
+  const auto document = std::make_shared<JsonDocument>();
+  const JsonValues roots = document->ParseColumn(args[0], /*is_error=*/true);
+  const auto parsed = MakeResult(TypeId::kBinary, args);
+  parsed->Retain(document);
+  for (size_t row = 0; row < roots.size(); ++row) {
+    const size_t size = roots[row] != nullptr ? sizeof(JsonValue) : 0;
+    StoreRow(*parsed, row, Text(reinterpret_cast<const char*>(roots[row]), size));
+  }
+  return Column(parsed);
+}
+
+// Null unless `json` is JSON.
+NodePtr DocumentsOf(const NodePtr& json) {
+  if (!json->type.is(TypeId::kNested) && !Converts(*json, TypeId::kString)) return nullptr;
+  return DerivedNode(json, [](const NodePtr& source) {
+    return KernelNode(TypeId::kBinary, {JsonArgument(source)}, ParseDocuments, Effect::kMayFail);
   });
 }
 
-NodePtr ReadOne(const NodePtr& json, const JsonPath& path, const JsonReader& reader) {
+const JsonValue& RootAt(const Column& documents, size_t row) {
+  return *reinterpret_cast<const JsonValue*>(documents.At<StringView>(row).data());
+}
+
+std::shared_ptr<Vector> ReadValues(const JsonReader& reader, const JsonValues& values,
+                                   const Column& documents) {
+  auto answers = values.empty() ? Vector::Nulls(reader.type, 0) : reader.read(values);
+  if (reader.type.layout() == Layout::kString) answers->Retain(documents.vector());
+  return answers;
+}
+
+NodePtr ReadOne(const NodePtr& documents, const JsonPath& path, const JsonReader& reader) {
   const auto kernel = [=](Args args) {
-    JsonDocument document;
-    JsonValues found;
-    const auto narrow = [&](Text text) {
-      found.clear();
-      path.Find(document.Parse(text), found);
-      return found.empty() ? std::nullopt : std::optional(found[0]->text);
-    };
-    const bool is_root = path.steps().empty() && !reader.type.is(TypeId::kBool);
-    const Column answers = reader.read(is_root ? args[0] : MapRows(TypeId::kString, args, narrow));
-    return reader.type.is(TypeId::kBool) ? NullWhere(answers, args[0]) : answers;
+    JsonValues values;
+    for (size_t row = 0; row < args[0].size(); ++row) {
+      if (args[0].IsValid(row)) path.Find(RootAt(args[0], row), values);
+      values.resize(row + 1);
+    }
+    const std::shared_ptr<Vector> answers = ReadValues(reader, values, args[0]);
+    // A reader that answers for a missing value must not do so for a missing document.
+    if (reader.type.is(TypeId::kBool)) answers->ShareValidity(MakeResult(TypeId::kBool, args));
+    return Column(answers);
   };
-  return KernelNode(reader.type, {json}, kernel, Effect::kMayFail);
+  return KernelNode(reader.type, {documents}, kernel, Effect::kMayFail);
 }
 
 // An answer for each path, or for each value that a wildcard leads to.
-NodePtr ReadMany(const NodePtr& json, const std::vector<JsonPath>& paths,
+NodePtr ReadMany(const NodePtr& documents, const std::vector<JsonPath>& paths,
                  const JsonReader& reader) {
   const Type type = ListType(reader.type);
   const auto kernel = [=](Args args) {
-    JsonDocument document;
-    JsonValues found;
-    Lists lists = SplitLists(MakeTextLists(args, [&](size_t row, std::vector<Text>& items) {
-      const JsonValue& root = document.Parse(TextAt(args[0], row));
-      for (const JsonPath& path : paths) {
-        found.clear();
-        path.Find(root, found);
-        if (found.empty() && !path.has_wildcard()) items.emplace_back();
-        for (const JsonValue* value : found) items.push_back(value->text);
+    JsonValues values;
+    std::vector<int32_t> offsets = {0};
+    for (size_t row = 0; row < args[0].size(); ++row) {
+      for (const JsonPath& path : args[0].IsValid(row) ? paths : std::span<const JsonPath>()) {
+        const size_t before = values.size();
+        path.Find(RootAt(args[0], row), values);
+        if (!path.has_wildcard()) values.resize(before + 1);
       }
-    }));
-    lists.items =
-        lists.items.size() == 0 ? Column(Vector::Nulls(reader.type, 0)) : reader.read(lists.items);
-    return JoinLists(type, lists, args);
+      CheckItemCount(values.size());
+      offsets.push_back(static_cast<int32_t>(values.size()));
+    }
+    return JoinLists(type, {Column(ReadValues(reader, values, args[0])), std::move(offsets)}, args);
   };
-  return KernelNode(type, {json}, kernel, Effect::kMayFail);
+  return KernelNode(type, {documents}, kernel, Effect::kMayFail);
 }
 
 JsonPath SinglePath(const std::string& text) {
@@ -81,7 +102,7 @@ NodePtr ReadAtPaths(const NodePtr& json, const NodePtr& list, const JsonReader& 
 }
 
 NodePtr BindJsonReader(const JsonReader& reader, const Nodes& args) {
-  const NodePtr json = JsonArgument(args[0]);
+  const NodePtr json = DocumentsOf(args[0]);
   if (!json) return nullptr;
   if (args.size() == 1) return ReadOne(json, JsonPath("$"), reader);
   const NodePtr& path = args[1];
@@ -101,63 +122,76 @@ NodePtr BindJsonReader(const JsonReader& reader, const Nodes& args) {
   return Specialize(reader.type, converted, 1, bind);
 }
 
-Column ReadAsJson(const Column& texts) {
-  return SpellDocuments(TypeId::kJson, texts, [](const JsonValue& value, std::string& out) {
-    value.AppendCompact(out);
-    return true;
+// `read` gives what StoreRow takes, and is not asked about missing values, which are null.
+template <class Read>
+std::shared_ptr<Vector> ReadEach(const Type& type, const JsonValues& values, Read read) {
+  auto out = Vector::Make(type, values.size());
+  for (size_t row = 0; row < values.size(); ++row) {
+    using Answer = decltype(read(*values[row], *out));
+    StoreRow(*out, row, values[row] != nullptr ? read(*values[row], *out) : Answer());
+  }
+  return out;
+}
+
+// Most atoms are written compactly already, and need no copy.
+std::optional<Text> CompactText(const JsonValue& value, Vector& out) {
+  const bool is_whole_number = value.kind == JsonKind::kNumber && value.text != "-0" &&
+                               value.text.find_first_of(".eE") == Text::npos;
+  const bool is_word = value.count == 1 && value.kind != JsonKind::kNumber && !value.has_escapes &&
+                       !value.is_array() && !value.is_object();
+  if (is_whole_number || is_word) return value.text;
+  const std::string compact = value.Compact();
+  char* const copy = out.heap().Allocate(compact.size());
+  return Text(copy, compact.copy(copy, compact.size()));
+}
+
+std::shared_ptr<Vector> ReadAsJson(const JsonValues& values) {
+  return ReadEach(TypeId::kJson, values, CompactText);
+}
+
+std::shared_ptr<Vector> ReadAsText(const JsonValues& values) {
+  return ReadEach(TypeId::kString, values, [](const JsonValue& value, Vector& out) {
+    if (value.is_string()) return std::optional(value.Content(out.heap()));
+    return value.is_null() ? std::nullopt : CompactText(value, out);
   });
 }
 
-Column ReadAsText(const Column& texts) {
-  return SpellDocuments(TypeId::kString, texts, [](const JsonValue& value, std::string& out) {
-    if (!value.is_string()) {
-      value.AppendCompact(out);
-    } else if (value.has_escapes) {
-      out = value.Unquoted();
-    } else {
-      out = value.text.substr(1, value.text.size() - 2);
-    }
-    return !value.is_null();
+std::shared_ptr<Vector> ReadAsScalar(const JsonValues& values) {
+  return ReadEach(TypeId::kString, values, [](const JsonValue& value, Vector& out) {
+    const bool is_scalar = !value.is_null() && !value.is_array() && !value.is_object();
+    return is_scalar ? CompactText(value, out) : std::nullopt;
   });
 }
 
-Column ReadAsScalar(const Column& texts) {
-  return SpellDocuments(TypeId::kString, texts, [](const JsonValue& value, std::string& out) {
-    if (value.is_null() || value.is_array() || value.is_object()) return false;
-    value.AppendCompact(out);
-    return true;
+std::shared_ptr<Vector> ReadExistence(const JsonValues& values) {
+  auto exists = Vector::Make(TypeId::kBool, values.size());
+  for (size_t row = 0; row < values.size(); ++row) StoreRow(*exists, row, values[row] != nullptr);
+  return exists;
+}
+
+std::shared_ptr<Vector> ReadTypeName(const JsonValues& values) {
+  return ReadEach(TypeId::kString, values, [](const JsonValue& value, Vector& /*out*/) {
+    return std::optional(value.TypeName());
   });
 }
 
-Column ReadExistence(const Column& texts) {
-  const auto exists = Vector::Make(TypeId::kBool, texts.size());
-  for (size_t row = 0; row < texts.size(); ++row) StoreRow(*exists, row, texts.IsValid(row));
-  return Column(exists);
+std::shared_ptr<Vector> ReadLength(const JsonValues& values) {
+  return ReadEach(TypeId::kUInt64, values, [](const JsonValue& value, Vector& /*out*/) {
+    return std::optional<Int128>(value.length());
+  });
 }
 
-Column ReadTypeName(const Column& texts) {
-  JsonDocument document;
-  return MapRows(TypeId::kString, {&texts, 1},
-                 [&](Text text) { return document.Parse(text).TypeName(); });
-}
-
-Column ReadLength(const Column& texts) {
-  JsonDocument document;
-  return MapRows(TypeId::kUInt64, {&texts, 1},
-                 [&](Text text) { return static_cast<Int128>(document.Parse(text).length()); });
-}
-
-Column ReadKeys(const Column& texts) {
-  JsonDocument document;
+std::shared_ptr<Vector> ReadKeys(const JsonValues& values) {
+  const Column found(ReadEach(TypeId::kBool, values,
+                              [](const JsonValue&, Vector&) { return std::optional(true); }));
   StringHeap unescaped;
-  return MakeTextLists({&texts, 1}, [&](size_t row, std::vector<Text>& items) {
-    for (const JsonValue& key : document.Parse(TextAt(texts, row)).keys()) {
-      items.push_back(key.Content(unescaped));
-    }
+  const Column lists = MakeTextLists({&found, 1}, [&](size_t row, std::vector<Text>& items) {
+    for (const JsonValue& key : values[row]->keys()) items.push_back(key.Content(unescaped));
   });
+  return Gather(lists.vector(), Indices::Sequence(0, values.size())->data(), values.size());
 }
 
-// A constant subscript is a key whatever it begins with. In brackets, digits are an index too.
+// A constant subscript is a key whatever it begins with. In brackets, digits are an index.
 NodePtr BindJsonSubscript(const Nodes& args, bool takes_digits) {
   if (!args[0]->type.is(TypeId::kJson)) return nullptr;
   const NodePtr& subscript = args[1];
@@ -167,7 +201,8 @@ NodePtr BindJsonSubscript(const Nodes& args, bool takes_digits) {
   }
   JsonPath::Step step{subscript->value().text()};
   if (takes_digits) step.index = FromChars<uint32_t>(*step.key);
-  return ReadOne(JsonArgument(args[0]), JsonPath(step), {TypeId::kJson, ReadAsJson});
+  if (step.index) step.key.reset();
+  return ReadOne(DocumentsOf(args[0]), JsonPath(step), {TypeId::kJson, ReadAsJson});
 }
 
 }  // namespace

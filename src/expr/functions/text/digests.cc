@@ -9,70 +9,145 @@ namespace {
 
 using Table = std::array<uint32_t, 64>;
 constexpr size_t kBlockBytes = 64;
+constexpr Text kHexDigits = "0123456789abcdef";
 
 uint32_t LeadingFractionBits(double value) {
   return static_cast<uint32_t>((value - std::floor(value)) * 0x1p32);
 }
 
 // Whole blocks, which end with the length in bits.
-std::string Padded(Text message, std::endian order) {
+std::string Padded(Text message) {
   std::string blocks(message);
   blocks += '\x80';
   blocks.resize((blocks.size() + 8 + kBlockBytes - 1) / kBlockBytes * kBlockBytes);
-  uint64_t bits = message.size() * 8;
-  if (order == std::endian::big) bits = __builtin_bswap64(bits);
+  const uint64_t bits = __builtin_bswap64(message.size() * 8);
   std::memcpy(blocks.data() + blocks.size() - 8, &bits, 8);
   return blocks;
 }
 
 void AppendHex(uint32_t word, std::string& out) {
-  for (int shift = 28; shift >= 0; shift -= 4) out += "0123456789abcdef"[word >> shift & 15];
+  for (int shift = 28; shift >= 0; shift -= 4) out += kHexDigits[word >> shift & 15];
 }
 
-std::array<uint32_t, 4> Md5Words(Text message) {
+// Each step of MD5 waits for the one before, so several messages go through it side by side.
+constexpr size_t kMd5Lanes = 8;
+using Md5Lanes [[gnu::vector_size(4 * kMd5Lanes)]] = uint32_t;
+using Md5Digest = std::array<uint32_t, 4>;
+
+void MixMd5Block(Md5Lanes (&state)[4], const Md5Lanes (&words)[16]) {
   static const Table sines = [] {
     Table table;
     for (int i = 0; i < 64; ++i) table[i] = LeadingFractionBits(std::abs(std::sin(i + 1)));
     return table;
   }();
-  constexpr int kShifts[4][4] = {{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
-  std::array<uint32_t, 4> state = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476};
-  const std::string blocks = Padded(message, std::endian::little);
-  for (size_t at = 0; at < blocks.size(); at += kBlockBytes) {
-    auto [a, b, c, d] = state;
+  Vectorized([&state, &words, constants = sines.data()] {
+    constexpr int kShifts[4][4] = {
+        {7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
+    Md5Lanes a = state[0];
+    Md5Lanes b = state[1];
+    Md5Lanes c = state[2];
+    Md5Lanes d = state[3];
 #pragma GCC unroll 64
     for (size_t i = 0; i < 64; ++i) {
       const size_t round = i / 16;
-      const uint32_t mixed =
-          std::array{(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)}[round];
+      const Md5Lanes mixed[] = {(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)};
       const size_t word = std::array{i, 5 * i + 1, 3 * i + 5, 7 * i}[round] % 16;
-      const uint32_t sum = a + mixed + sines[i] + Load<uint32_t>(&blocks[at + 4 * word]);
-      a = std::exchange(d, std::exchange(c, b));
-      b += std::rotl(sum, kShifts[round][i % 4]);
+      const Md5Lanes sum = a + constants[i] + words[word] + mixed[round];
+      const int shift = kShifts[round][i % 4];
+      a = d;
+      d = c;
+      c = b;
+      b += sum << shift | sum >> (32 - shift);
     }
-    state = {state[0] + a, state[1] + b, state[2] + c, state[3] + d};
-  }
-  return state;
+    state[0] += a;
+    state[1] += b;
+    state[2] += c;
+    state[3] += d;
+  });
 }
 
-std::string Md5(Text message) {
-  std::string digest;
-  for (const uint32_t word : Md5Words(message)) AppendHex(__builtin_bswap32(word), digest);
-  return digest;
+size_t BlocksOf(Text message) { return (message.size() + 8) / kBlockBytes + 1; }
+
+// As Padded, but one block at a time, and with the least significant byte of the length first.
+void LoadMd5Block(Text message, size_t block, size_t lane, Md5Lanes (&words)[16]) {
+  std::array<char, kBlockBytes> bytes{};
+  const size_t first = block * kBlockBytes;
+  if (first <= message.size()) {
+    const size_t size = message.copy(bytes.data(), kBlockBytes, first);
+    if (size < kBlockBytes) bytes[size] = '\x80';
+  }
+  const uint64_t bits = message.size() * 8;
+  if (block + 1 == BlocksOf(message)) std::memcpy(bytes.data() + kBlockBytes - 8, &bits, 8);
+  for (size_t word = 0; word < 16; ++word) words[word][lane] = Load<uint32_t>(&bytes[4 * word]);
+}
+
+// A lane takes the next message as soon as its own has ended.
+std::vector<Md5Digest> Md5Digests(const Column& messages) {
+  constexpr Md5Digest kStart = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476};
+  constexpr size_t kIdle = SIZE_MAX;
+  struct Lane {
+    size_t row = kIdle;
+    size_t block = 0;
+  };
+  std::vector<Md5Digest> digests(messages.size());
+  const RowReader<Text> texts(messages);
+  std::array<Lane, kMd5Lanes> lanes;
+  Md5Lanes state[4] = {};
+  Md5Lanes words[16] = {};
+  for (size_t next = 0, done = 0; done < digests.size();) {
+    for (size_t i = 0; i < kMd5Lanes; ++i) {
+      Lane& lane = lanes[i];
+      if (lane.row == kIdle && next < digests.size()) {
+        lane = {next};
+        ++next;
+        for (size_t word = 0; word < 4; ++word) state[word][i] = kStart[word];
+      }
+      if (lane.row != kIdle) LoadMd5Block(texts[lane.row], lane.block, i, words);
+    }
+    MixMd5Block(state, words);
+    for (size_t i = 0; i < kMd5Lanes; ++i) {
+      Lane& lane = lanes[i];
+      ++lane.block;
+      if (lane.row == kIdle || lane.block < BlocksOf(texts[lane.row])) continue;
+      digests[lane.row] = {state[0][i], state[1][i], state[2][i], state[3][i]};
+      lane = {};
+      ++done;
+    }
+  }
+  return digests;
+}
+
+Column Md5(Args args) {
+  constexpr size_t kDigits = 32;
+  const auto out = MakeResult(TypeId::kString, args);
+  const std::vector<Md5Digest> digests = Md5Digests(args[0]);
+  for (size_t row = 0; row < digests.size(); ++row) {
+    char* const digits = out->heap().Allocate(kDigits);
+    const auto bytes = std::bit_cast<std::array<uint8_t, kDigits / 2>>(digests[row]);
+    for (size_t i = 0; i < bytes.size(); ++i) {
+      digits[2 * i] = kHexDigits[bytes[i] >> 4];
+      digits[2 * i + 1] = kHexDigits[bytes[i] & 15];
+    }
+    StoreRow(*out, row, Text(digits, kDigits));
+  }
+  return Column(out);
 }
 
 // Eight bytes of the digest, the least significant first.
 template <size_t kHalf>
-Int128 Md5Half(Text message) {
-  const std::array<uint32_t, 4> words = Md5Words(message);
-  return Int128{words[2 * kHalf + 1]} << 32 | words[2 * kHalf];
+Column Md5Half(Args args) {
+  const auto out = MakeResult(TypeId::kUInt64, args);
+  std::ranges::transform(
+      Md5Digests(args[0]), out->mutable_values<Int128>(),
+      [](const Md5Digest& words) { return Int128{words[2 * kHalf + 1]} << 32 | words[2 * kHalf]; });
+  return Column(out);
 }
 
 std::string Sha1(Text message) {
   // The square roots of 2, 3, 5 and 10, times 2^30.
   constexpr uint32_t kRoots[] = {0x5A827999, 0x6ED9EBA1, 0x8F1BBCDC, 0xCA62C1D6};
   std::array<uint32_t, 5> state = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476, 0xC3D2E1F0};
-  const std::string blocks = Padded(message, std::endian::big);
+  const std::string blocks = Padded(message);
   for (size_t at = 0; at < blocks.size(); at += kBlockBytes) {
     std::array<uint32_t, 80> words;
     std::array<uint32_t, 5> working = state;
@@ -110,7 +185,7 @@ std::string Sha256(Text message) {
   static const Table cube_roots = RootTable(std::cbrt);
   std::array<uint32_t, 8> state;
   std::copy_n(square_roots.begin(), state.size(), state.begin());
-  const std::string blocks = Padded(message, std::endian::big);
+  const std::string blocks = Padded(message);
   for (size_t at = 0; at < blocks.size(); at += kBlockBytes) {
     Table words;
     for (size_t i = 0; i < 16; ++i)
@@ -149,11 +224,9 @@ Column HashArguments(Args args) {
 
 void AddDigests(Registry& registry) {
   for (const Type& type : {Type(TypeId::kString), Type(TypeId::kBinary)}) {
-    registry.AddKernel("md5", {type}, TypeId::kString, PlainKernel(TypeId::kString, Md5));
-    registry.AddKernel("md5_number_upper", {type}, TypeId::kUInt64,
-                       PlainKernel(TypeId::kUInt64, Md5Half<0>));
-    registry.AddKernel("md5_number_lower", {type}, TypeId::kUInt64,
-                       PlainKernel(TypeId::kUInt64, Md5Half<1>));
+    registry.AddKernel("md5", {type}, TypeId::kString, Md5);
+    registry.AddKernel("md5_number_upper", {type}, TypeId::kUInt64, Md5Half<0>);
+    registry.AddKernel("md5_number_lower", {type}, TypeId::kUInt64, Md5Half<1>);
     registry.AddKernel("sha1", {type}, TypeId::kString, PlainKernel(TypeId::kString, Sha1));
     registry.AddKernel("sha256", {type}, TypeId::kString, PlainKernel(TypeId::kString, Sha256));
   }

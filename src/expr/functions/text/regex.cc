@@ -44,7 +44,7 @@ NodePtr BindExtract(const Regex& regex, const Nodes& args) {
 
 NodePtr BindReplace(const Regex& regex, const Nodes& args) {
   const std::string replacement = args[2]->value().text();
-  regex.ReplaceAll(Value::String("").Repeat(1), replacement);  // Checks the replacement.
+  regex.CheckReplacement(replacement);
   const ReplacementSize size(replacement);
   return KernelNode(TypeId::kString, {args[0]}, [=](Args texts) {
     if (regex.HasOption('g')) return regex.ReplaceAll(texts[0], replacement);
@@ -68,12 +68,8 @@ NodePtr BindReplace(const Regex& regex, const Nodes& args) {
       CheckTextSize(total);
       const size_t start = match.data() - text.data();
       result = text.substr(0, start);
-      for (size_t i = 0; i < replacement.size(); ++i) {
-        const bool is_escape = replacement[i] == '\\';
-        i += is_escape;
-        const bool is_group = is_escape && IsDigit(replacement[i]);
-        result += is_group ? matches.Group(row, replacement[i] - '0') : Text(&replacement[i], 1);
-      }
+      AppendReplacement(
+          replacement, [&](size_t group) { return matches.Group(row, group); }, result);
       StoreRow(*out, row, result += text.substr(start + match.size()));
     }
     return Column(std::move(out));

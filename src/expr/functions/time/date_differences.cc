@@ -104,7 +104,7 @@ NodePtr CountWholeUnits(DatePart part, const Nodes& times) {
   if (length.days != 0 && HasZone(times)) {
     const Nodes ticks = Ticks(times);
     const auto count = [=, timeline = Timeline(ticks[0]->type)](int64_t from, int64_t to) {
-      return int64_t{timeline.Subtract(to, from).days / length.days};
+      return timeline.WholeDays(from, to) / length.days;
     };
     return RowNode(TypeId::kInt64, ticks, count);
   }

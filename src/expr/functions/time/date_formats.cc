@@ -38,9 +38,9 @@ NodePtr BindWriting(const NodePtr& time, const NodePtr& format) {
 }
 
 std::optional<int64_t> TicksOf(const TimeFormat::Reading& reading, TimeUnit unit) {
-  const Int128 nanos = Int128{reading.days} * kNanosPerDay + reading.nanos -
-                       reading.utc_offset.value_or(0) * kNanosPerSecond;
-  const auto ticks = IfFiniteTime<int64_t>(FloorDivide<Int128>(nanos, NanosPerTick(unit)));
+  const int64_t seconds = reading.days * kSecondsPerDay - reading.utc_offset.value_or(0);
+  const auto ticks = IfFiniteTime<int64_t>(Int128{seconds} * TicksPerSecond(unit) +
+                                           reading.nanos / NanosPerTick(unit));
   if (!ticks || reading.utc_offset || reading.zone.empty()) return ticks;
   return InstantOf(*ticks, unit, reading.zone);
 }

@@ -47,6 +47,14 @@ class Timeline {
     return MakeInterval(0, sign * days, sign * rest * tick_);
   }
 
+  /// How many days can be added to `from`, or taken from it, without passing `to`.
+  int64_t WholeDays(int64_t from, int64_t to) const {
+    if (from <= to) return Subtract(to, from).days;
+    int64_t days = Subtract(to, from).days - 1;
+    while (days < 0 && Add(from, MakeInterval(0, days, 0)) < to) ++days;
+    return days;
+  }
+
  private:
   static bool Fits(Int128 ticks) { return ticks == static_cast<int64_t>(ticks); }
 

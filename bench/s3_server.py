@@ -10,8 +10,6 @@ import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import tammar
-
 ACCESS_KEY, SECRET_KEY = "tammar-test-access", "tammar-test-secret"
 SERVER, PROXY = "127.0.0.1:8333", "127.0.0.1:8400"
 
@@ -148,7 +146,10 @@ class S3(ThreadingHTTPServer):
         paths = sorted(it.path for it in self.files.get_file_info(selector) if it.is_file)
         return {path: self.files.open_input_file(path).read() for path in paths}
 
-    def context(self, cluster=None, **settings):
+    @staticmethod
+    def context(cluster=None, **settings):
+        import tammar
+
         context = tammar.Context(cluster)
         keys = {"s3_access_key": ACCESS_KEY, "s3_secret_key": SECRET_KEY}
         for key, value in {"s3_endpoint": f"http://{PROXY}", **keys, **settings}.items():

@@ -1,0 +1,352 @@
+#include "expr/backtracker.h"
+
+#include <algorithm>
+
+#include "expr/scanner.h"
+
+namespace tammar::internal {
+namespace {
+
+bool IsWordByte(char c) { return IsLetter(c) || IsDigit(c) || c == '_'; }
+bool IsAllAscii(Text text) {
+  uint8_t bits = 0;
+  for (const char c : text) bits |= static_cast<uint8_t>(c);
+  return bits < 0x80;
+}
+
+}  // namespace
+
+// Each method that meets unknown syntax sets `is_unknown_`, and may then give anything.
+class BacktrackerCompiler {
+ public:
+  explicit BacktrackerCompiler(Text pattern) : rest_(pattern) {}
+
+  std::optional<Backtracker> Run() {
+    if (!IsAllAscii(rest_)) return std::nullopt;
+    const Fragment all = Alternatives({}, 0);
+    if (is_unknown_ || !rest_.empty()) return std::nullopt;
+    program_.steps_ = all.steps;
+    program_.steps_.push_back({Kind::kAccept});
+    program_.first_bytes_ = all.first;
+    program_.may_match_empty_ = all.may_be_empty;
+    return std::move(program_);
+  }
+
+ private:
+  using Step = Backtracker::Step;
+  using Kind = Step::Kind;
+  using ByteSet = Backtracker::ByteSet;
+  static constexpr uint32_t kEndless = UINT32_MAX;
+  static constexpr size_t kMostSteps = 512;
+  static constexpr int kMostDepth = 32;
+
+  struct Flags {
+    bool ignores_case = false;
+    bool dot_takes_newline = false;
+  };
+  struct Fragment {
+    std::vector<Step> steps;
+    ByteSet first{};  // The bytes with which it can begin.
+    bool may_be_empty = true;
+
+    int size() const { return static_cast<int>(steps.size()); }
+    void Append(const Fragment& next) {
+      steps.insert(steps.end(), next.steps.begin(), next.steps.end());
+      if (may_be_empty) Unite(first, next.first);
+      may_be_empty &= next.may_be_empty;
+    }
+  };
+
+  static void Unite(ByteSet& set, const ByteSet& other) {
+    std::ranges::transform(set, other, set.begin(), std::logical_or());
+  }
+  static ByteSet Inverse(ByteSet set) {
+    std::ranges::transform(set, set.begin(), std::logical_not());
+    return set;
+  }
+  template <class Test>
+  static ByteSet BytesWhere(Test test) {
+    ByteSet set;
+    for (size_t byte = 0; byte < set.size(); ++byte) set[byte] = test(static_cast<char>(byte));
+    return set;
+  }
+  static ByteSet InBothCases(const ByteSet& set, Flags flags) {
+    if (!flags.ignores_case) return set;
+    return BytesWhere([&](char c) { return set[c] || (IsLetter(c) && set[c ^ ' ']); });
+  }
+  static Fragment Single(const Step& step) { return {{step}}; }
+  static Fragment OneOf(const ByteSet& set) {
+    return {{{.kind = Kind::kRun, .set = set}}, set, false};
+  }
+
+  bool Take(Text token) {
+    const bool is_there = rest_.starts_with(token);
+    if (is_there) rest_.remove_prefix(token.size());
+    return is_there;
+  }
+  char TakeByte() {
+    is_unknown_ |= rest_.empty();
+    const char c = rest_.empty() ? '\0' : rest_[0];
+    rest_.remove_prefix(rest_.empty() ? 0 : 1);
+    return c;
+  }
+
+  Fragment Alternatives(Flags flags, int depth) {
+    Fragment first;
+    is_unknown_ |= depth > kMostDepth;
+    while (!is_unknown_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
+      first.Append(Repeated(Atom(flags, depth)));
+      is_unknown_ |= first.steps.size() > kMostSteps;
+    }
+    if (is_unknown_ || !Take("|")) return first;
+    const Fragment others = Alternatives(flags, depth + 1);
+    Fragment either = Single({.kind = Kind::kFork, .target = first.size() + 2});
+    either.Append(first);
+    either.steps.push_back({.kind = Kind::kJump, .target = others.size() + 1});
+    either.steps.insert(either.steps.end(), others.steps.begin(), others.steps.end());
+    Unite(either.first, others.first);
+    either.may_be_empty |= others.may_be_empty;
+    return either;
+  }
+
+  Fragment Atom(Flags flags, int depth) {
+    if (Take("(")) return Group(flags, depth);
+    if (Take("[")) return OneOf(Class(flags));
+    if (Take("^") || Take("\\A")) return Single({Kind::kBegin});
+    if (Take("$") || Take("\\z")) return Single({Kind::kEnd});
+    if (Take("\\b")) return Single({Kind::kBoundary});
+    if (Take("\\B")) return Single({Kind::kNoBoundary});
+    if (Take(".")) {
+      return OneOf(BytesWhere([&](char c) { return c != '\n' || flags.dot_takes_newline; }));
+    }
+    if (const std::optional<ByteSet> named = NamedClass()) return OneOf(*named);
+    is_unknown_ |= Text("*+?{").find(rest_[0]) != Text::npos;
+    return OneOf(
+        InBothCases(BytesWhere([literal = Literal()](char c) { return c == literal; }), flags));
+  }
+
+  Fragment Group(Flags flags, int depth) {
+    bool captures = true;
+    if (Take("?P<")) {
+      rest_.remove_prefix(rest_.find('>') + 1);
+    } else if (Take("?")) {
+      captures = false;
+      flags.ignores_case |= Take("i");
+      flags.dot_takes_newline |= Take("s");
+      is_unknown_ |= !Take(":");
+    }
+    const int bound = static_cast<int>(2 * program_.groups_);
+    if (captures) ++program_.groups_;
+    Fragment inner = Alternatives(flags, depth + 1);
+    is_unknown_ |= !Take(")");
+    if (!captures) return inner;
+    inner.steps.insert(inner.steps.begin(), {.kind = Kind::kMark, .target = bound});
+    inner.steps.push_back({.kind = Kind::kMark, .target = bound + 1});
+    return inner;
+  }
+
+  std::optional<ByteSet> NamedClass() {
+    if (rest_.size() < 2 || rest_[0] != '\\') return std::nullopt;
+    const char name = rest_[1];
+    if (Text("dwsDWS").find(name) == Text::npos) return std::nullopt;
+    rest_.remove_prefix(2);
+    const ByteSet set = BytesWhere([lower = name | ' '](char c) {
+      if (lower == 's') return Text("\t\n\f\r ").find(c) != Text::npos;
+      return lower == 'd' ? IsDigit(c) : IsWordByte(c);
+    });
+    return name < 'a' ? Inverse(set) : set;
+  }
+
+  char Literal() {
+    if (!Take("\\")) return TakeByte();
+    const char c = TakeByte();
+    const size_t control = Text("ntrf").find(c);
+    is_unknown_ |= control == Text::npos && (IsLetter(c) || IsDigit(c));
+    return control == Text::npos ? c : "\n\t\r\f"[control];
+  }
+
+  ByteSet Class(Flags flags) {
+    const bool is_negated = Take("^");
+    ByteSet set{};
+    do {
+      is_unknown_ |= rest_.starts_with("[:");
+      if (const std::optional<ByteSet> named = NamedClass()) {
+        Unite(set, *named);
+        is_unknown_ |= rest_.starts_with('-') && !rest_.starts_with("-]");
+        continue;
+      }
+      const char low = Literal();
+      const char high = !rest_.starts_with("-]") && Take("-") ? Literal() : low;
+      Unite(set, BytesWhere([=](char c) { return c >= low && c <= high; }));
+    } while (!is_unknown_ && !Take("]"));
+    set = InBothCases(set, flags);
+    return is_negated ? Inverse(set) : set;
+  }
+
+  uint32_t Count() {
+    const size_t digits = std::min(rest_.find_first_not_of("0123456789"), rest_.size());
+    is_unknown_ |= digits == 0 || digits > 4 || (digits > 1 && rest_[0] == '0');
+    const uint32_t count = FromChars<uint32_t>(rest_.substr(0, digits)).value_or(0);
+    rest_.remove_prefix(digits);
+    return count;
+  }
+
+  std::optional<std::pair<uint32_t, uint32_t>> Quantifier() {
+    if (Take("*")) return {{0, kEndless}};
+    if (Take("+")) return {{1, kEndless}};
+    if (Take("?")) return {{0, 1}};
+    if (!Take("{")) return std::nullopt;
+    const uint32_t least = Count();
+    uint32_t most = least;
+    if (Take(",")) most = rest_.starts_with('}') ? kEndless : Count();
+    is_unknown_ |= !Take("}");
+    return {{least, most}};
+  }
+
+  Fragment Repeated(Fragment body) {
+    const auto counts = Quantifier();
+    if (!counts) return body;
+    const auto [least, most] = *counts;
+    const bool is_greedy = !Take("?");
+    const size_t copies = most == kEndless ? least + 1 : most;
+    is_unknown_ |= body.may_be_empty;
+    if (is_unknown_) return body;
+    Step& only = body.steps[0];
+    if (body.size() == 1 && only.least == 1 && only.most == 1) {
+      only = {Kind::kRun, is_greedy, 0, least, most, only.set};
+      body.may_be_empty = least == 0;
+      return body;
+    }
+    is_unknown_ |= copies * body.steps.size() > kMostSteps;
+    Fragment all{.first = body.first, .may_be_empty = least == 0};
+    for (size_t copy = 0; copy < copies && !is_unknown_; ++copy) {
+      // To leave out one optional copy is to leave out all that follow.
+      const int skipped =
+          static_cast<int>(copies - copy) * (body.size() + 1) + (most == kEndless ? 1 : 0);
+      if (copy >= least) all.steps.push_back({Kind::kFork, is_greedy, skipped});
+      all.steps.insert(all.steps.end(), body.steps.begin(), body.steps.end());
+    }
+    if (most == kEndless) all.steps.push_back({.kind = Kind::kJump, .target = -body.size() - 1});
+    return all;
+  }
+
+  Text rest_;
+  Backtracker program_;
+  bool is_unknown_ = false;
+};
+
+std::optional<Backtracker> Backtracker::Compile(Text pattern) {
+  return BacktrackerCompiler(pattern).Run();
+}
+
+bool Backtracker::Search::Open(Text text) {
+  // About what RE2 takes for a byte. The choices take memory in proportion, so they have a limit.
+  constexpr ptrdiff_t kStepsOfByte = 32;
+  constexpr ptrdiff_t kMostSteps = 1 << 20;
+  text_ = text;
+  steps_left_ = std::min(kMostSteps, kStepsOfByte * (std::ssize(text) + 8));
+  return IsAllAscii(text);
+}
+
+Backtracker::Outcome Backtracker::Search::Find(size_t from) {
+  const char* const end = text_.data() + text_.size();
+  const bool is_anchored = program_.steps_[0].kind == Step::Kind::kBegin;
+  std::ranges::fill(bounds_, nullptr);
+  for (const char* at = text_.data() + from; at <= end; ++at) {
+    const bool may_begin = program_.may_match_empty_ || (at != end && program_.first_bytes_[*at]);
+    if (may_begin && MatchAt(at)) return Outcome::kMatch;
+    if (steps_left_ < 0) return Outcome::kGaveUp;
+    if (is_anchored) break;
+  }
+  return Outcome::kNoMatch;
+}
+
+Text Backtracker::Search::Group(size_t group) const {
+  return bounds_[2 * group] != nullptr ? Text(bounds_[2 * group], bounds_[2 * group + 1]) : Text();
+}
+
+bool Backtracker::Search::IsBoundary(const char* at) const {
+  const bool follows_word = at != text_.data() && IsWordByte(at[-1]);
+  return follows_word != (at != text_.data() + text_.size() && IsWordByte(*at));
+}
+
+// Takes the bytes that the run prefers, and notes how far it could go the other way.
+inline bool Backtracker::Search::TakeRun(const Step* step, const char*& at) {
+  const size_t room = std::min<size_t>(text_.data() + text_.size() - at, step->most);
+  const char* const furthest = at + room;
+  const char* const stop = at + (step->is_greedy ? room : std::min<size_t>(room, step->least));
+  const char* const first = at;
+  while (at != stop && step->set[*at]) ++at;
+  steps_left_ -= at - first;
+  if (at - first < static_cast<ptrdiff_t>(step->least)) return false;
+  const char* const limit = step->is_greedy ? first + step->least : furthest;
+  if (at != limit) choices_.push_back({step, at, limit});
+  return true;
+}
+
+// False if nothing is left to try.
+inline bool Backtracker::Search::Backtrack(const Step*& step, const char*& at) {
+  for (; !choices_.empty(); choices_.pop_back()) {
+    Choice& choice = choices_.back();
+    const Step& made = *choice.step;
+    if (made.kind == Step::Kind::kMark) {
+      bounds_[made.target] = choice.at;
+      continue;
+    }
+    if (made.kind == Step::Kind::kFork) {
+      step = &made + (made.is_greedy ? made.target : 1);
+      at = choice.at;
+      choices_.pop_back();
+      return true;
+    }
+    if (choice.at == choice.limit || (!made.is_greedy && !made.set[*choice.at])) continue;
+    choice.at += made.is_greedy ? -1 : 1;
+    step = &made + 1;
+    at = choice.at;
+    return true;
+  }
+  return false;
+}
+
+bool Backtracker::Search::MatchAt(const char* at) {
+  choices_.clear();
+  bounds_[0] = at;
+  for (const Step* step = program_.steps_.data(); steps_left_ >= 0; --steps_left_) {
+    bool holds = true;
+    int advance = 1;
+    switch (step->kind) {
+      case Step::Kind::kRun:
+        holds = TakeRun(step, at);
+        break;
+      case Step::Kind::kFork:
+        choices_.push_back({step, at});
+        advance = step->is_greedy ? 1 : step->target;
+        break;
+      case Step::Kind::kJump:
+        advance = step->target;
+        break;
+      case Step::Kind::kMark:
+        choices_.push_back({step, std::exchange(bounds_[step->target], at)});
+        break;
+      case Step::Kind::kBegin:
+        holds = at == text_.data();
+        break;
+      case Step::Kind::kEnd:
+        holds = at == text_.data() + text_.size();
+        break;
+      case Step::Kind::kBoundary:
+      case Step::Kind::kNoBoundary:
+        holds = IsBoundary(at) == (step->kind == Step::Kind::kBoundary);
+        break;
+      case Step::Kind::kAccept:
+        bounds_[1] = at;
+        return true;
+    }
+    step += advance;
+    const bool goes_on = holds || Backtrack(step, at);
+    if (!goes_on) break;
+  }
+  return false;
+}
+
+}  // namespace tammar::internal
