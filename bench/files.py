@@ -104,7 +104,7 @@ def main() -> int:
             files = f"'{folder}/*.parquet'"
             queries = {label: sql.format(files=files) for label, sql in SMALL_QUERIES.items()}
             faults += compare(open_engines({}, options.threads), queries, options.repeats)
-    print("\n".join(faults) or "All answers equal DuckDB's.")
+    print("\n".join(faults) or "All timed answers equal DuckDB's.")
     return 1 if faults else 0
 
 

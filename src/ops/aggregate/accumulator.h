@@ -69,6 +69,9 @@ struct AccumulatorKind {
   /// Takes the arguments' types, or as many of the state's first types: both must do.
   AccumulatorPtr (*make)(std::span<const Type> types);
   SkipNulls skip = SkipNulls::kInAnyColumn;
+  /// Whether its state begins with columns of the types that `make` needs. If not, it is made for
+  /// the types of its function's first accumulator.
+  bool tells_types = true;
 };
 
 /// Updates or merges, without the rows that `skip` names or that fail `filter`, which may be null.

@@ -117,7 +117,14 @@ void Aggregator::BindInputs(std::span<const Type> types) {
 void Aggregator::BindState(std::span<const Type> types) {
   size_t next = 0;
   for (Slot& slot : slots_) {
-    const size_t telling = slot.code != nullptr ? 0 : slot.inputs.size();
+    const bool follows = slot.kind != nullptr && !slot.kind->tells_types;
+    if (follows) {
+      const auto uses_it = [&](const Entry& entry) {
+        return std::ranges::count(entry.slots, &slot - slots_.data()) > 0;
+      };
+      slot.types = slots_[std::ranges::find_if(entries_, uses_it)->slots[0]].types;
+    }
+    const size_t telling = follows || slot.code != nullptr ? 0 : slot.inputs.size();
     if (next + telling > types.size()) FailForeignState();
     for (const Type& type : types.subspan(next, telling)) {
       if (slot.kind == nullptr && !IsList(type)) FailForeignState();

@@ -160,8 +160,7 @@ constexpr AccumulatorKind kSum{MakeSum};
 constexpr AccumulatorKind kCount{
     [](std::span<const Type>) -> AccumulatorPtr { return std::make_unique<Count>(); }};
 
-// Which of the infinite dates or timestamps a group has, as bits. The state has the type of a
-// date, by which a merge knows that there are bits. For other types it is a column of nulls.
+// Which of the infinite dates or timestamps a group has, as bits. Other types have no state.
 class InfinitiesSeen final : public Accumulator {
  public:
   static constexpr int32_t kAbove = 1;
@@ -189,9 +188,9 @@ class InfinitiesSeen final : public Accumulator {
   }
 
   void Export(size_t first, size_t count, std::vector<Column>& out) override {
+    if (!has_state_) return;
     const auto bits_of = [&](size_t i) { return bits_[first + i]; };
-    out.push_back(has_state_ ? GenerateColumn<int32_t>(TypeId::kDate, count, bits_of)
-                             : Column::Nulls(TypeId::kBool, count));
+    out.push_back(GenerateColumn<int32_t>(TypeId::kInt32, count, bits_of));
   }
 
   size_t bytes() const override { return bits_.bytes(); }
@@ -210,9 +209,11 @@ class InfinitiesSeen final : public Accumulator {
   StateArray<int32_t> bits_;
 };
 
-constexpr AccumulatorKind kInfinitiesSeen{[](std::span<const Type> types) -> AccumulatorPtr {
+AccumulatorPtr MakeInfinitiesSeen(std::span<const Type> types) {
   return std::make_unique<InfinitiesSeen>(types[0]);
-}};
+}
+
+constexpr AccumulatorKind kInfinitiesSeen{.make = MakeInfinitiesSeen, .tells_types = false};
 
 Int128 ShortTotal(const FinalState& state, size_t group) {
   return state.columns[0].At<int64_t>(group) + (Int128{state.columns[1].At<int64_t>(group)} << 64);
