@@ -19,7 +19,8 @@ from bench.shuffle import shuffle_tables
 
 DEFAULT_ENGINES = {
     "tpch": list(ENGINES),
-    "broad": ["tammar-sql", "duckdb", "polars", "polars-mem"],
+    # Polars' in-memory engine takes 6 GB for these at a twentieth of the scale.
+    "broad": ["tammar-sql", "duckdb", "polars"],
     "tpcds": ["tammar-sql", "duckdb"],
     "operators": ["tammar-sql", "duckdb", "polars", "polars-mem"],
 }

@@ -44,7 +44,7 @@ void BindSql(nb::module_& module) {
       .def("register_aggregate", &Context::RegisterAggregate)
       .def("call_registered", CallRegistered)
       .def("tables", &Context::tables);
-  nb::class_<FragmentNames>(module, "FragmentNames");
+  nb::class_<FragmentNames>(module, "FragmentNames").doc() = "The names that SQL text may use.";
   module.def("fragment_names", NamesInSight, nb::arg().none(), nb::arg("context") = nb::none(),
              nb::arg("events") = Names());
   module.def("sql_expression", [](const std::string& text, const FragmentNames& names) {

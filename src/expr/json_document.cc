@@ -128,7 +128,7 @@ class JsonParser {
   void Close(const char* end) {
     JsonValue& closed = values_[open_];
     const uint32_t count = values_.size() - open_;
-    closed.text = {closed.text.data(), end};
+    closed.text = {closed.text.begin(), end};
     open_ = std::exchange(closed.count, count);
     --depth_;
     if (depth_ > 0) closer_ = values_[open_].is_object() ? '}' : ']';

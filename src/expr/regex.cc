@@ -165,7 +165,7 @@ Column Regex::ReplaceByBacktracking(const Column& text, const std::string& repla
     Backtracker::Outcome outcome = search.Open(whole) ? search.Find(0) : kGaveUp;
     for (; outcome == kMatch; outcome = search.Find(done)) {
       const Text match = search.Group(0);
-      result.append(whole.data() + done, match.data());
+      result.append(whole.substr(done, match.data() - whole.data() - done));
       AppendReplacement(replacement, [&](size_t group) { return search.Group(group); }, result);
       done = match.data() + match.size() - whole.data();
     }

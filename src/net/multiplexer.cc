@@ -86,7 +86,7 @@ void Multiplexer::Send(uint32_t stream, std::vector<Packet> packets) {
   for (Packet& packet : packets) {
     frames.push_back({PacketFrame::Kind::kPacket, stream, std::move(packet)});
   }
-  Write(std::move(frames));
+  Write(frames);
 }
 
 Multiplexer::CallbacksPtr Multiplexer::End(uint32_t stream, std::string reason) {
@@ -108,7 +108,7 @@ std::map<uint32_t, Multiplexer::CallbacksPtr> Multiplexer::RemoveAll() {
   return std::exchange(streams_, {});
 }
 
-void Multiplexer::Write(std::vector<PacketFrame> frames) const {
+void Multiplexer::Write(const std::vector<PacketFrame>& frames) const {
   if (const auto connection = connection_.lock()) connection->Send(frames);
 }
 

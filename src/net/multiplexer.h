@@ -29,7 +29,7 @@ class Multiplexer : public std::enable_shared_from_this<Multiplexer> {
   CallbacksPtr End(uint32_t stream, std::string reason);
   CallbacksPtr Remove(uint32_t stream);
   std::map<uint32_t, CallbacksPtr> RemoveAll();
-  void Write(std::vector<PacketFrame> frames) const;
+  void Write(const std::vector<PacketFrame>& frames) const;
 
   const std::weak_ptr<FramedSocket> connection_;
   const Network::Acceptor accept_;

@@ -104,7 +104,7 @@ struct NodePlanner {
 
   PhysicalPtr operator()(const WindowNode& window) const {
     const Schema& schema = *input()->schema;
-    WindowOptions options = window;
+    WindowOptions options = static_cast<const WindowOptions&>(window);
     std::vector<NamedExpr> columns = ColumnRefs(schema.names());
     std::vector<ExprPtr*> partition;
     for (ExprPtr& key : options.partition) partition.push_back(&key);

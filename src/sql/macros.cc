@@ -90,7 +90,7 @@ std::pair<const ast::Macro*, Environment> ExpressionBinder::EnterMacro(const Mac
     locals = std::make_shared<const Local>(
         Local{AsciiLower(parameter.name.text), value, gives_table ? nullptr : this, locals});
   }
-  inner.locals = locals;
+  inner.locals = std::move(locals);
   return {best, inner};
 }
 

@@ -72,8 +72,8 @@ Encoding Encoding::Choose(Encoding wanted, const std::string& name) {
 std::string Encoding::extension() const {
   if (is_parquet()) return ".parquet";
   const std::string plain = csv ? ".csv" : ".json";
-  if (compression == "none") return plain;
-  return plain + (compression == "gzip" ? ".gz" : ".zst");
+  const char* const packed = compression == "gzip" ? ".gz" : ".zst";
+  return plain + (compression == "none" ? "" : packed);
 }
 
 std::vector<std::string> Encoding::endings() const {

@@ -283,7 +283,7 @@ Column FinishAverage(const FinalState& state) {
     const auto infinities = [&](size_t group) {
       return InfinitiesSeen::Suits(type) ? state.columns[2].At<int32_t>(group) : 0;
     };
-    const Column means =
+    Column means =
         FromTotals<int64_t>(state, finer, [&, factor = PowerOfTen(3 * steps)](size_t group) {
           if (infinities(group) != 0) {
             return InfiniteTimeLike<int64_t>(infinities(group) & InfinitiesSeen::kAbove);

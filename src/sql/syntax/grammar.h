@@ -58,7 +58,7 @@ class Grammar : public Cursor {
   ast::Exprs ParseExprs();
   Node ParseOperand();
   Node ParseSuffix(Node value, uint32_t begin);
-  Node ParseSubscript(Node value, uint32_t begin);
+  Node ParseSubscript(const Node& value, uint32_t begin);
   Node ParsePrimary();
   Node ParseSymbolic();
   Node ParseNamed();

@@ -60,7 +60,7 @@ Node Grammar::ParseSuffix(Node value, uint32_t begin) {
   return MakeNode(NodeKind::kField, From(begin), name.text, {value});
 }
 
-Node Grammar::ParseSubscript(Node value, uint32_t begin) {
+Node Grammar::ParseSubscript(const Node& value, uint32_t begin) {
   Expect("[");
   const Node first = At(":") ? nullptr : ParseExpr();
   if (!Accept(":")) {

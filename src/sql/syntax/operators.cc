@@ -32,7 +32,7 @@ Precedence PrecedenceOfSymbol(const Token& token) {
   return IsMatchSymbol(token) ? Precedence::kPredicate : Precedence::kNone;
 }
 
-Node NegatedIf(bool is_negated, Node value) {
+Node NegatedIf(bool is_negated, const Node& value) {
   return is_negated ? MakeOperator("not", value->span, {value}) : value;
 }
 

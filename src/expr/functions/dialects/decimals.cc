@@ -61,7 +61,7 @@ NodePtr LongDecimalNode(const Type& type, const NodePtr& left, const NodePtr& ri
     return CastNode(node, Type::Decimal(kMostDigits, AsDecimal(node->type).scale()));
   };
   return CastNode(RowNode(Type::Decimal(kMostDigits, type.scale()),
-                          {lengthen(left), lengthen(right)}, function, Effect::kMayFail),
+                          {lengthen(left), lengthen(right)}, std::move(function), Effect::kMayFail),
                   type);
 }
 

@@ -85,10 +85,11 @@ std::vector<double> RealEnds(const BinRequest<double>& bins) {
   if (top - width >= top || (bins.is_nice && !std::isnormal(resolution))) return {top};
   std::vector<double> ends;
   // Far from 0, a width may be too small to move an end.
-  for (size_t step = 0; top > bins.min && step < 2 * bins.most_ends(); ++step, top -= width) {
+  for (size_t step = 0; top > bins.min && step < 2 * bins.most_ends(); ++step) {
     const double end = bins.is_nice ? std::round(top * resolution) / resolution : top;
     if (end <= bins.min || ends.size() == bins.most_ends()) break;
     if (ends.empty() || end != ends.back()) ends.push_back(end);
+    top -= width;
   }
   return ends;
 }

@@ -11,7 +11,7 @@ namespace {
 std::u32string CodesOf(Text text) {
   std::u32string codes;
   codes.reserve(text.size());
-  while (!text.empty()) codes += DecodeCharacter(TakeCharacter(text));
+  while (!text.empty()) codes += static_cast<char32_t>(DecodeCharacter(TakeCharacter(text)));
   return codes;
 }
 
