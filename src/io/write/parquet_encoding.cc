@@ -25,20 +25,38 @@ constexpr std::string_view kParquetMagic = "PAR1";
 
 constexpr size_t kMostPieceRows = size_t{1} << 17;
 
+// The fewest rows by which a column is judged.
+constexpr size_t kLeastRows = 256;
+
+// The rows whose value an earlier row has.
+size_t CountRepeats(const Column& column) {
+  std::vector<uint64_t> hashes(column.size());
+  HashRows({&column, 1}, column.size(), hashes.data());
+  std::ranges::sort(hashes);
+  return std::ranges::unique(hashes).size();
+}
+
+// Whether a column has so many values that its dictionary would be given up. Arrow finds that out
+// only after it has built one, in ten times the memory of the values.
+bool OutgrowsDictionary(const Column& column) {
+  constexpr size_t kMostRows = 1024;
+  constexpr size_t kManyValues = 100'000;
+  if (column.type().is(TypeId::kNested) || column.size() < kLeastRows) return false;
+  const size_t rows = std::min(column.size(), kMostRows);
+  // A sample of n rows from d equally likely values has about n * n / 2d repeats.
+  return CountRepeats(column.Slice(0, rows)) <= rows * rows / (2 * kManyValues);
+}
+
 // Whether a column looks like an identifier in no order. Those are what people look up, and their
 // bounds rule out nothing.
 bool DeservesBloomFilter(const Column& column) {
-  constexpr size_t kLeastRows = 256;
   constexpr size_t kLongestName = 40;
   const Type& type = column.type();
   const bool is_text = type.is(TypeId::kString) || type.is(TypeId::kUuid);
   if ((!is_text && !type.is(TypeId::kInt64)) || column.size() < kLeastRows) return false;
   const Column sample = column.Slice(0, kLeastRows);
   if (sample.Bytes() > kLeastRows * (sizeof(StringView) + kLongestName)) return false;
-  std::vector<uint64_t> hashes(kLeastRows);
-  HashRows({&sample, 1}, kLeastRows, hashes.data());
-  std::ranges::sort(hashes);
-  const size_t repeats = std::ranges::unique(hashes).size();
+  const size_t repeats = CountRepeats(sample);
   size_t descents = 0;
   for (size_t row = 1; row < kLeastRows; ++row) {
     if (!sample.IsValid(row - 1) || !sample.IsValid(row)) continue;
@@ -50,9 +68,13 @@ bool DeservesBloomFilter(const Column& column) {
 // `first` is a piece's first batch, of about `rows` rows in all.
 std::shared_ptr<parquet::WriterProperties> ParquetProperties(const std::string& compression,
                                                              const Batch& first = {},
-                                                             size_t rows = 0) {
+                                                             size_t rows = 0,
+                                                             size_t piece_bytes = kMostPieceBytes) {
   // A dictionary that grows past this seldom pays, and no longer fits the cache.
-  constexpr int64_t kLargestDictionary = 256 << 10;
+  constexpr size_t kLargestDictionary = 256 << 10;
+  // Each column has one, whose hash table takes several times its size.
+  const size_t dictionary_bytes =
+      std::min(kLargestDictionary, piece_bytes / 4 / (first.columns.size() + 1));
   const std::string codec = compression == "none" ? "uncompressed" : compression;
   parquet::WriterProperties::Builder builder;
   // Arrow's default is gzip's slowest level.
@@ -60,14 +82,16 @@ std::shared_ptr<parquet::WriterProperties> ParquetProperties(const std::string& 
   for (size_t i = 0; i < first.columns.size(); ++i) {
     const std::string& name = (*first.schema)[i].name;
     // A dot could make it the path of another column's field.
-    if (name.find('.') != std::string::npos || !DeservesBloomFilter(first.columns[i])) continue;
+    if (name.find('.') != std::string::npos) continue;
+    if (OutgrowsDictionary(first.columns[i])) builder.disable_dictionary(name);
+    if (!DeservesBloomFilter(first.columns[i])) continue;
     builder.enable_bloom_filter(name, {.ndv = static_cast<int32_t>(rows), .fpp = 0.02});
   }
   return builder
       .compression(codec == "lz4" ? arrow::Compression::LZ4
                                   : Unwrap(arrow::util::Codec::GetCompressionType(codec)))
       ->enable_store_decimal_as_integer()
-      ->dictionary_pagesize_limit(kLargestDictionary)
+      ->dictionary_pagesize_limit(static_cast<int64_t>(dictionary_bytes))
       ->max_row_group_length(INT32_MAX)
       ->enable_write_page_index()
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
@@ -100,7 +124,7 @@ class ParquetEncoder : public Encoder {
           std::min(kMostPieceRows, piece_bytes_ / (batch_bytes + 1) * batch.rows + batch.rows);
       writer_ = Unwrap(parquet::arrow::FileWriter::Open(
           *ParquetSchema(*batch.schema), arrow::default_memory_pool(), output_,
-          ParquetProperties(compression_, batch, rows),
+          ParquetProperties(compression_, batch, rows, piece_bytes_),
           parquet::ArrowWriterProperties::Builder().store_schema()->build()));
     }
     for (const auto& part :
