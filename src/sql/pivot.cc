@@ -145,13 +145,17 @@ std::vector<Item> CellsOf(QueryBinder& rows, const ast::Pivot& pivot) {
       cells.push_back(std::move(cell));
     }
   }
-  if (cells.empty()) cells.push_back({.name = "count_star()", .value = AggregateRef({"count"})});
+  if (cells.empty() && !pivot.fields.empty()) {
+    cells.push_back({.name = "count_star()", .value = AggregateRef({"count"})});
+  }
   return cells;
 }
 
 std::vector<Attribute> RowKeys(QueryBinder& rows, const ast::Pivot& pivot, const NameSet& used) {
   std::vector<Attribute> keys;
   if (!pivot.group_by) {
+    // Without ON, it is a plain aggregate.
+    if (pivot.fields.empty()) return keys;
     for (const Attribute* column : rows.scope().ColumnsOf({})) {
       if (!used.contains(column->id)) keys.push_back({column->name, column->id});
     }
@@ -171,6 +175,7 @@ std::vector<Attribute> RowKeys(QueryBinder& rows, const ast::Pivot& pivot, const
 Relation BindPivot(const Environment& env, const ast::Pivot& pivot, ast::Span span) {
   CellBinder rows(env, BindTable(env, *pivot.source), {"the keys of a PIVOT"});
   const std::vector<Item> cells = CellsOf(rows, pivot);
+  if (cells.empty() && !pivot.group_by) env.Fail(span, "PIVOT needs ON, USING or GROUP BY");
   NameSet used;
   for (const Item& cell : cells) CollectColumns(cell.value, used);
   std::vector<Choice> choices(1);
