@@ -156,10 +156,14 @@ bool Ledger::MayLease(PartId part, ActorId actor) {
   Cell& asking = cells_.at(actor)[place.shard];
   if (!asking.first_asked_at) asking.first_asked_at = now_;
   if (!pools_[actor].first_asked_at) pools_[actor].first_asked_at = now_;
-  return pools_[actor].free.empty() || std::ranges::none_of(cells_[actor], [&](const Cell& cell) {
-           return cell.is_replay && cell.running > 0 && !cell.first_asked_at &&
-                  parts_.at(*cell.owner).address == place.address;
-         });
+  const auto goes_first = [&](const Cell& cell) {
+    // Outside a task, channels that have had their last item may wait for the other shards, as for
+    // the plan of an exchange. To hold those back for them would be a deadlock.
+    const bool needs_no_other = cell.takes_items || graph_.actors[actor].runs_in_tasks;
+    return needs_no_other && cell.is_replay && cell.running > 0 && !cell.first_asked_at &&
+           parts_.at(*cell.owner).address == place.address;
+  };
+  return pools_[actor].free.empty() || std::ranges::none_of(cells_[actor], goes_first);
 }
 
 // Leases shrink as the pool does, so that the workers finish together.

@@ -80,6 +80,18 @@ def thawing(pids, after):
             thread.join()
 
 
+@pytest.mark.parametrize("attempt", range(4))
+def test_a_replay_that_waits_for_an_exchanges_plan_holds_no_reader_back(cluster, tpch, attempt):
+    faults = [
+        fault(2, step=38),
+        fault(1, step=21, in_replay=True, committed=True),
+        fault(0, step=2, in_replay=True, committed=True),
+    ]
+    context = configured(cluster, threads=2, broadcast_bytes=1 << 30, _faults=faults)
+    tpch.check(9, tpch.register(context).sql(tpch.sql[9]).to_arrow())
+    assert context.last_run.workers_lost > 0
+
+
 @pytest.mark.timeout(3600)
 def test_chaos(impatient, tpch):
     cluster, choose = impatient, random.Random(CHAOS_SEED)
