@@ -119,7 +119,7 @@ ENGINES = {"tammar": run_tammar, **PEERS}
 
 
 def measure(engine: str, query: str, folder: Path, threads: int) -> tuple[float, int, tuple]:
-    import_engine(engine, threads)
+    import_engine(engine.partition("-")[0], threads)
     start = time.perf_counter()
     answer = ENGINES[engine](query, folder, threads)
     return time.perf_counter() - start, process_memory("VmHWM"), answer
