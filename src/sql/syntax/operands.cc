@@ -48,7 +48,7 @@ Node Grammar::ParseSuffix(Node value, uint32_t begin) {
     return MakeCast(std::move(value), std::move(type), From(begin));
   }
   if (Accept("!")) return MakeOperator("!", From(begin), {value});
-  if (At("[")) return ParseSubscript(std::move(value), begin);
+  if (At("[")) return ParseSubscript(value, begin);
   Expect(".");
   if (At("*")) {
     Node star = ParseStar({}, begin);
