@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
+#include "expr/functions/text/graphemes.h"
 #include "expr/scanner.h"
 
 namespace tammar::internal {
 namespace {
 
 bool IsWordByte(char c) { return IsLetter(c) || IsDigit(c) || c == '_'; }
-bool IsAllAscii(Text text) {
-  uint8_t bits = 0;
-  for (const char c : text) bits |= static_cast<uint8_t>(c);
-  return bits < 0x80;
-}
 
 }  // namespace
 
@@ -22,7 +18,7 @@ class BacktrackerCompiler {
   explicit BacktrackerCompiler(Text pattern) : rest_(pattern) {}
 
   std::optional<Backtracker> Run() {
-    if (!IsAllAscii(rest_)) return std::nullopt;
+    if (!IsAscii(rest_)) return std::nullopt;
     const Fragment all = Alternatives({}, 0);
     if (is_unknown_ || !rest_.empty()) return std::nullopt;
     program_.steps_ = all.steps;
@@ -245,7 +241,7 @@ bool Backtracker::Search::Open(Text text) {
   constexpr ptrdiff_t kMostSteps = 1 << 20;
   text_ = text;
   steps_left_ = std::min(kMostSteps, kStepsOfByte * (std::ssize(text) + 8));
-  return IsAllAscii(text);
+  return IsAscii(text);
 }
 
 Backtracker::Outcome Backtracker::Search::Find(size_t from) {

@@ -24,7 +24,7 @@ std::optional<Sides> SidesOf(const Expr& call, const Schema& left, const Schema&
   const bool is_swapped = !Covers(left, call.args[0]);
   Sides sides{call.args[is_swapped ? 1 : 0], call.args[is_swapped ? 0 : 1], is_swapped};
   const bool is_split = Covers(left, sides.left) && Covers(right, sides.right) &&
-                        !ColumnsOf(sides.left).empty() && !ColumnsOf(sides.right).empty();
+                        ReadsColumn(sides.left) && ReadsColumn(sides.right);
   return is_split ? std::optional(std::move(sides)) : std::nullopt;
 }
 

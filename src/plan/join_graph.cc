@@ -10,18 +10,17 @@ namespace {
 
 // Whether it has the form of a key or a bound, such as `x < y`, `x IN (y, z)` or `abs(x - y) < c`.
 bool MayBeLookup(const ExprPtr& condition) {
-  const auto has_columns = [](const ExprPtr& side) { return !ColumnsOf(side).empty(); };
-  const auto is_difference = [&](const ExprPtr& side) {
+  const auto is_difference = [](const ExprPtr& side) {
     const ExprPtr& inner = side->is_call("abs") ? side->args[0] : side;
     return inner->is_call("-") && inner->args.size() == 2 &&
-           std::ranges::all_of(inner->args, has_columns);
+           std::ranges::all_of(inner->args, ReadsColumn);
   };
-  if (condition->is_call("in")) return std::ranges::all_of(condition->args, has_columns);
+  if (condition->is_call("in")) return std::ranges::all_of(condition->args, ReadsColumn);
   const OrderTest* test = AsComparison(*condition);
   if (test == nullptr) return false;
   if (test->is_bound() && std::ranges::any_of(condition->args, is_difference)) return true;
   return (test->is_equality() || test->is_bound()) &&
-         std::ranges::all_of(condition->args, has_columns);
+         std::ranges::all_of(condition->args, ReadsColumn);
 }
 
 // What a join looks up is computed for all rows of its side in any order. An OR counts if each of

@@ -90,10 +90,6 @@ void AddShared(const Plan& plan, PlanSet& seen, PlanSet& shared) {
   }
 }
 
-bool ReadsColumn(const ExprPtr& expr) {
-  return AnyNode(expr, [](const Expr& node) { return node.is(Expr::Kind::kColumn); });
-}
-
 std::optional<JoinKey> AsKey(const ExprPtr& condition, const Schema& left, const Schema& right) {
   const bool nulls_match = condition->is_call("is_not_distinct_from");
   if ((!nulls_match && !IsEquality(*condition)) || IsVolatile(condition)) return std::nullopt;
@@ -290,6 +286,10 @@ bool AreIdentity(const std::vector<NamedExpr>& columns, const Schema& input) {
          std::ranges::equal(columns, input.fields(), [](const NamedExpr& a, const Field& b) {
            return a.name == b.name && a.expr->name == b.name;
          });
+}
+
+bool ReadsColumn(const ExprPtr& expr) {
+  return AnyNode(expr, [](const Expr& node) { return node.is(Expr::Kind::kColumn); });
 }
 
 ExprPtr Settled(const ExprPtr& expr) {

@@ -98,6 +98,8 @@ bool AreBare(const std::vector<NamedExpr>& columns);
 /// Whether they pass on the columns of `input` as they are.
 bool AreIdentity(const std::vector<NamedExpr>& columns, const Schema& input);
 
+/// Whether `expr` names any column. It costs less than ColumnsOf.
+bool ReadsColumn(const ExprPtr& expr);
 /// `expr` in a form that has the type of the column that it defines, wherever it is put.
 ExprPtr Settled(const ExprPtr& expr);
 /// What Substitute needs to put these definitions in place of their names, with the same types.

@@ -109,7 +109,7 @@ PlanPtr FactorSums(const PlanPtr& root) {
       const auto& [name, call] = node->aggregates[i];
       const std::optional<Affine>& sum = sums[i];
       const bool pays =
-          sum && sums_of_base[sum->base->hash] >= kLeastSums && !ColumnsOf(sum->base).empty();
+          sum && sums_of_base[sum->base->hash] >= kLeastSums && ReadsColumn(sum->base);
       results.push_back({name, pays ? FactoredSum(call.args[0], *sum) : AggregateRef(call)});
       has_factored |= pays;
     }
