@@ -5,6 +5,8 @@
 #include "expr/evaluator.h"
 #include "expr/print.h"
 #include "graph/pending_input.h"
+#include "ops/common/batch_columns.h"
+#include "ops/common/row_order.h"
 
 namespace tammar::internal {
 namespace {
@@ -16,7 +18,7 @@ class Filter : public BatchMapper {
 
  private:
   Batch Map(Batch batch) override {
-    // On an edge from user code the types have not been settled, and can change.
+    // The types of user code's output are not known in advance, and can change between batches.
     if (!predicate_ || (batch.schema != bound_ && *batch.schema != *bound_)) {
       predicate_.emplace(condition_, *batch.schema);
     }
@@ -29,7 +31,8 @@ class Filter : public BatchMapper {
   std::optional<Predicate> predicate_;
 };
 
-// Short rows can give long texts and lists, so it goes by the size of those that it last made.
+// A short input row can give a long text or list. To keep output batches bounded in bytes, the
+// operator evaluates a slice at a time, and sizes each slice by the rows that the last one gave.
 class Project : public Operator {
  public:
   Project(const std::vector<NamedExpr>& columns, ChannelContext& /*context*/,
@@ -47,18 +50,18 @@ class Project : public Operator {
 
   Poll Pull(Batch& out) override {
     if (!input_.schema) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
-    const size_t rows = std::min(most_rows_, input_.rows - taken_);
+    const size_t rows = std::min(slice_rows_, input_.rows - taken_);
     out = {output_, evaluator_->Evaluate(input_.Slice(taken_, rows)), rows};
     taken_ += rows;
     if (taken_ == input_.rows) input_ = {};
-    // There is room for rows a little longer than those of a full batch.
-    if (makes_long_values_ && rows > 0) most_rows_ = 2 * RowsInBatch(SIZE_MAX, RowBytes(out));
+    // The factor of two keeps a full batch whole when its rows are only a little too long.
+    if (makes_long_values_ && rows > 0) slice_rows_ = 2 * RowsInBatch(SIZE_MAX, RowBytes(out));
     return Poll::kOutput;
   }
 
  private:
   void Bind(const Schema& input) {
-    constexpr size_t kRowsOfTrial = 64;
+    constexpr size_t kFirstSliceRows = 64;
     std::vector<ExprPtr> exprs;
     for (const NamedExpr& column : columns_) exprs.push_back(column.expr);
     evaluator_.emplace(exprs, input);
@@ -70,14 +73,14 @@ class Project : public Operator {
       makes_long_values_ |= may_be_long && !exprs[i]->is(Expr::Kind::kColumn);
     }
     output_ = MakeSchema(std::move(fields));
-    if (makes_long_values_) most_rows_ = kRowsOfTrial;
+    if (makes_long_values_) slice_rows_ = kFirstSliceRows;
   }
 
   const std::vector<NamedExpr>& columns_;
   std::optional<Evaluator> evaluator_;
   SchemaPtr output_;
   bool makes_long_values_ = false;
-  size_t most_rows_ = SIZE_MAX;
+  size_t slice_rows_ = SIZE_MAX;
   Batch input_;
   size_t taken_ = 0;
   Mark watermark_;
@@ -91,12 +94,8 @@ class AddOrigin : public BatchMapper {
 
  private:
   Batch Map(Batch batch) override {
-    if (!output_) {
-      std::vector<Field> fields = batch.schema->fields();
-      fields.push_back({column_, TypeId::kInt64});
-      output_ = MakeSchema(std::move(fields));
-    }
-    const auto origin = static_cast<int64_t>(std::min<size_t>(context_.origin(), INT64_MAX));
+    if (!output_) output_ = WithAddedFields(*batch.schema, {{column_, TypeId::kInt64}});
+    const int64_t origin = OriginAsInteger(context_);
     batch.columns.push_back(Value::Integer(TypeId::kInt64, origin).Repeat(batch.rows));
     batch.schema = output_;
     return batch;
@@ -163,7 +162,7 @@ class Forward : public Operator {
 
   void Push(Batch batch, int /*stream*/) override { batch_ = std::move(batch); }
   void Finish(int /*stream*/) override { --open_streams_; }
-  // Only a sole stream has marks.
+  // Watermarks matter only if there is a single stream, since a union has no order.
   void AdvanceWatermark(Mark mark, int /*stream*/) override { watermark_ = mark; }
   Mark Watermark() const override { return watermark_; }
   Poll Pull(Batch& out) override {

@@ -34,26 +34,26 @@ void Collected::Add(const Batch& batch, size_t origin, int channel) {
   arrow::RecordBatchVector exported;
   ExportBatch(batch, exported);
   const std::scoped_lock lock(mutex_);
-  for (auto& rows : exported) parts_.push_back({origin, channel, std::move(rows)});
+  for (auto& rows : exported) entries_.push_back({origin, channel, std::move(rows)});
 }
 
 void Collected::Clear() {
   const std::scoped_lock lock(mutex_);
-  parts_.clear();
+  entries_.clear();
 }
 
 std::shared_ptr<arrow::Table> Collected::ToTable() const {
   std::unique_lock lock(mutex_);
-  std::vector<Part> parts = parts_;
+  std::vector<Entry> entries = entries_;
   lock.unlock();
-  if (parts.empty()) return nullptr;
-  std::ranges::stable_sort(parts, {},
-                           [](const Part& part) { return std::pair(part.origin, part.channel); });
+  if (entries.empty()) return nullptr;
+  std::ranges::stable_sort(
+      entries, {}, [](const Entry& entry) { return std::pair(entry.origin, entry.channel); });
   arrow::RecordBatchVector batches;
-  for (const Part& part : parts) {
-    if (part.rows->num_rows() > 0) batches.push_back(part.rows);
+  for (const Entry& entry : entries) {
+    if (entry.rows->num_rows() > 0) batches.push_back(entry.rows);
   }
-  if (batches.empty()) batches.push_back(parts[0].rows);
+  if (batches.empty()) batches.push_back(entries[0].rows);
   return Unwrap(arrow::Table::FromRecordBatches(batches));
 }
 

@@ -1,4 +1,4 @@
-// Where a graph's results end up.
+// The sink that gathers a query's result in memory.
 #pragma once
 
 #include <mutex>
@@ -15,6 +15,7 @@ namespace tammar::internal {
 /// The rows of one sink, as Arrow batches. Thread-safe.
 class Collected {
  public:
+  /// Converts `batch` to Arrow and keeps it. `origin` and `channel` decide its place in the result.
   void Add(const Batch& batch, size_t origin, int channel);
 
   void Clear();
@@ -23,14 +24,14 @@ class Collected {
   std::shared_ptr<arrow::Table> ToTable() const;
 
  private:
-  struct Part {
+  struct Entry {
     size_t origin;
     int channel;
     std::shared_ptr<arrow::RecordBatch> rows;
   };
 
   mutable std::mutex mutex_;
-  std::vector<Part> parts_;
+  std::vector<Entry> entries_;
 };
 
 /// Stores its input, and emits nothing.

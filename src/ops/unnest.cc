@@ -2,34 +2,36 @@
 
 #include "expr/evaluator.h"
 #include "expr/print.h"
-#include "ops/aggregate/lists.h"
-#include "ops/sort/holding.h"
+#include "graph/pending_input.h"
+#include "ops/common/column_access.h"
+#include "ops/common/flat_lists.h"
 
 namespace tammar::internal {
 namespace {
 
-// The lists of one column, for some rows.
+// One column's lists for the current batch.
 class ListColumn {
  public:
   explicit ListColumn(const Column& column)
       : column_(column),
-        lists_(column.type().is(TypeId::kNull) ? ListParts{column} : ListParts::Of(column)) {}
+        lists_(column.type().is(TypeId::kNull) ? FlatLists{column} : FlatLists::Of(column)) {}
 
   size_t LengthAt(size_t row) const {
     return column_.IsValid(row) ? lists_.offsets[row + 1] - lists_.offsets[row] : 0;
   }
 
-  // Element places[i] of the list in rows[i], or null beyond its end.
-  Column Elements(const Indices& rows, std::vector<uint32_t> places) const {
-    for (size_t i = 0; i < places.size(); ++i) {
-      places[i] = places[i] < LengthAt(rows[i]) ? lists_.offsets[rows[i]] + places[i] : kNoRow;
+  // For each i, gives element elements[i] of the list in rows[i], or null beyond that list's end.
+  Column Elements(const Indices& rows, std::vector<uint32_t> elements) const {
+    for (size_t i = 0; i < elements.size(); ++i) {
+      elements[i] =
+          elements[i] < LengthAt(rows[i]) ? lists_.offsets[rows[i]] + elements[i] : kNoRow;
     }
-    return TakeOrNull(lists_.values, places);
+    return TakeOrNull(lists_.values, elements);
   }
 
  private:
   Column column_;
-  ListParts lists_;
+  FlatLists lists_;
 };
 
 class Unnest final : public Operator {
@@ -75,23 +77,27 @@ class Unnest final : public Operator {
     for (const Column& column : evaluator_->Evaluate(current_)) lists_.emplace_back(column);
   }
 
+  // Makes one batch of output. A long list can span several, so `row_` and `element_` say where to
+  // go on.
   Batch Next() {
     std::vector<uint32_t> rows;
-    std::vector<uint32_t> places;
+    std::vector<uint32_t> elements;
     while (row_ < current_.rows && rows.size() < batch_rows_) {
       size_t length = options_.keeps_empty ? 1 : 0;
       for (const ListColumn& list : lists_) length = std::max(length, list.LengthAt(row_));
-      for (; place_ < length && rows.size() < batch_rows_; ++place_) {
+      for (; element_ < length && rows.size() < batch_rows_; ++element_) {
         rows.push_back(row_);
-        places.push_back(place_);
+        elements.push_back(element_);
       }
-      if (place_ < length) break;
+      if (element_ < length) break;
       ++row_;
-      place_ = 0;
+      element_ = 0;
     }
     const IndicesPtr repeated = Indices::Copy(rows);
     Batch batch = current_.Select(repeated);
-    for (const ListColumn& list : lists_) batch.columns.push_back(list.Elements(*repeated, places));
+    for (const ListColumn& list : lists_) {
+      batch.columns.push_back(list.Elements(*repeated, elements));
+    }
     batch.schema = schema_;
     return batch;
   }
@@ -104,7 +110,7 @@ class Unnest final : public Operator {
   Batch current_;
   std::vector<ListColumn> lists_;
   uint32_t row_ = 0;
-  uint32_t place_ = 0;
+  uint32_t element_ = 0;
   bool has_ended_ = false;
   bool has_emitted_ = false;
 };

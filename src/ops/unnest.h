@@ -1,4 +1,4 @@
-// Turns the elements of lists into rows.
+// UNNEST, which turns the elements of lists into rows.
 #pragma once
 
 #include "expr/expr.h"
@@ -7,7 +7,7 @@
 namespace tammar::internal {
 
 struct UnnestOptions {
-  /// Walked side by side; the shorter ones are padded with nulls.
+  /// The lists are read in step, and the shorter ones are padded with nulls.
   std::vector<NamedExpr> lists;
   /// Whether a row whose lists are all null or empty comes out once, with nulls.
   bool keeps_empty = false;
@@ -16,7 +16,8 @@ struct UnnestOptions {
 /// Repeats each input row, in order, with a column added for each list's elements.
 OperatorSpecPtr UnnestSpec(UnnestOptions options);
 
-/// The type of the elements. Throws a query error unless `list` is a list, null or unknown.
+/// The type of the elements of `list`. Throws a query error unless its type is a list, the null
+/// type or unknown.
 Type ElementTypeOf(const ExprPtr& list, const Schema& input);
 
 }  // namespace tammar::internal

@@ -5,7 +5,8 @@
 namespace tammar::internal {
 namespace {
 
-// Narrows `mask`, which stays empty while it holds every row, to where `flags` is 1.
+// Clears `mask` for the rows of `column` whose entry in `flags` is 0. An empty mask stands for all
+// rows, and null flags change nothing.
 void Restrict(const Column& column, const uint8_t* flags, std::vector<uint8_t>& mask) {
   if (flags == nullptr) return;
   const size_t rows = column.size();
@@ -20,9 +21,12 @@ void Restrict(const Column& column, const uint8_t* flags, std::vector<uint8_t>& 
 
 }  // namespace
 
-std::span<const uint32_t> Assignment::sizes() const {
+std::span<const uint32_t> GroupAssignment::sizes() const {
   if (!sizes_.empty()) return sizes_;
-  if (groups == 1) return sizes_ = {static_cast<uint32_t>(ids.size())};
+  if (groups == 1) {
+    sizes_ = {static_cast<uint32_t>(ids.size())};
+    return sizes_;
+  }
   std::array<std::array<uint32_t, kFewGroups>, kLanes> lanes{};
   ForEachInLanes([&lanes, id = ids.data()](size_t row, size_t lane) { ++lanes[lane][id[row]]; });
   sizes_.resize(groups);
@@ -33,7 +37,7 @@ std::span<const uint32_t> Assignment::sizes() const {
 }
 
 void Feed(Accumulator& accumulator, bool is_state, std::span<const Column> columns, SkipNulls skip,
-          const Column* filter, const Assignment& rows) {
+          const Column* filter, const GroupAssignment& rows) {
   const auto add = is_state ? &Accumulator::Merge : &Accumulator::Update;
   accumulator.Resize(rows.groups);
   std::vector<uint8_t> mask;
@@ -47,15 +51,16 @@ void Feed(Accumulator& accumulator, bool is_state, std::span<const Column> colum
     }
   }
   if (mask.empty() || std::memchr(mask.data(), 0, mask.size()) == nullptr) {
-    return (accumulator.*add)(columns, rows);
+    (accumulator.*add)(columns, rows);
+    return;
   }
   const IndicesPtr kept = Indices::FromMask(mask.data(), mask.size());
   const auto ids = Indices::Make(kept->size());
   GatherValues(Layout::kInt32, rows.ids.data(), kept->data(), kept->size(), ids->data());
-  (accumulator.*add)(SelectRows(columns, kept), Assignment(*ids, rows.groups, false));
+  (accumulator.*add)(SelectRows(columns, kept), GroupAssignment(*ids, rows.groups, false));
 }
 
-void SeenGroups::Add(const Assignment& rows) {
+void SeenGroups::Add(const GroupAssignment& rows) {
   if (seen_.empty() && (rows.is_filling || rows.groups == all_below_)) {
     all_below_ = rows.groups;
     return;
@@ -66,7 +71,7 @@ void SeenGroups::Add(const Assignment& rows) {
   for (const uint32_t group : rows.ids) seen[group] = 1;
 }
 
-void SeenGroups::MarkNulls(size_t first, Vector& vector) const {
+void SeenGroups::ApplyNulls(size_t first, Vector& vector) const {
   if (first + vector.size() <= all_below_) return;
   for (size_t i = 0; i < vector.size(); ++i) {
     const size_t group = first + i;

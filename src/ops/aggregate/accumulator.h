@@ -1,27 +1,32 @@
-// The running states that aggregate functions are made of.
+// Accumulators: the per-group states that aggregate functions are made of.
 #pragma once
 
 #include <array>
 #include <memory>
 
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 
 namespace tammar::internal {
 
-/// The groups of a batch's rows.
-class Assignment {
+/// Says which group each row of a batch belongs to. It borrows the group numbers.
+class GroupAssignment {
  public:
   static constexpr size_t kFewGroups = 64;
   /// With few groups, neighbouring rows add to separate copies of the state. Otherwise each
   /// addition would wait for the one before to reach memory.
   static constexpr size_t kLanes = 4;
 
-  /// `fills_new_groups` promises a row for each group added since the previous batch.
-  Assignment(std::span<const uint32_t> row_groups, size_t group_count, bool fills_new_groups)
+  /// `row_groups` are all below `group_count`. `fills_new_groups` promises that each group that was
+  /// added since the previous batch has a row in this one.
+  GroupAssignment(std::span<const uint32_t> row_groups, size_t group_count, bool fills_new_groups)
       : ids(row_groups), groups(group_count), is_filling(fills_new_groups) {}
 
-  bool has_few_groups() const { return groups <= kFewGroups && ids.size() >= 16 * groups; }
-  /// The rows of each group, counted once for all callers. Only if has_few_groups().
+  /// Whether each group has enough rows in this batch to repay a copy of its state for each lane.
+  bool has_few_groups() const {
+    constexpr size_t kRowsPerGroup = 16;
+    return groups <= kFewGroups && ids.size() >= kRowsPerGroup * groups;
+  }
+  /// The number of rows in each group, counted once for all callers. Requires has_few_groups().
   std::span<const uint32_t> sizes() const;
 
   /// Calls visit(row, lane) for every row.
@@ -44,29 +49,38 @@ class Assignment {
   mutable std::vector<uint32_t> sizes_;
 };
 
-/// One state for each group. Not thread-safe.
+/// Holds one state for each group. States are exported as ordinary columns, so they can be spilled
+/// or sent to another channel, and merged there. Not thread-safe.
 class Accumulator {
  public:
   virtual ~Accumulator() = default;
 
   /// Adds empty states until there are `groups`.
   virtual void Resize(size_t groups) = 0;
-  virtual void Update(std::span<const Column> args, const Assignment& rows) = 0;
-  /// Takes what Export gave, as coming after all that it has.
-  virtual void Merge(std::span<const Column> state, const Assignment& rows) { Update(state, rows); }
-  /// Appends the state columns of some groups to `out`. Nothing may be added afterwards.
+  /// Adds each row of `args` to the state of its group. Resize must have made room for the groups.
+  virtual void Update(std::span<const Column> args, const GroupAssignment& rows) = 0;
+  /// Adds states that Export gave. They count as coming after all rows so far.
+  virtual void Merge(std::span<const Column> state, const GroupAssignment& rows) {
+    Update(state, rows);
+  }
+  /// Appends to `out` the state columns of `count` groups from `first`. After the first call,
+  /// nothing more may be added.
   virtual void Export(size_t first, size_t count, std::vector<Column>& out) = 0;
-  /// A function of the rows' values alone.
+  /// The size of the states. It must depend only on the rows' values, and not on their encoding or
+  /// on the allocator, so that a replay decides alike.
   virtual size_t bytes() const = 0;
 };
 
 using AccumulatorPtr = std::unique_ptr<Accumulator>;
 
-/// The rows, of arguments and of state alike, that an accumulator is not shown.
+/// Which rows are hidden from an accumulator because of their nulls. It applies to arguments and to
+/// state alike.
 enum class SkipNulls : uint8_t { kNever, kInAnyColumn, kInLastColumn };
 
+/// Describes one kind of accumulator.
 struct AccumulatorKind {
-  /// Takes the arguments' types, or as many of the state's first types: both must do.
+  /// Makes an accumulator. It gets the arguments' types or, for one that merges, as many of the
+  /// state's first types, and must work with either.
   AccumulatorPtr (*make)(std::span<const Type> types);
   SkipNulls skip = SkipNulls::kInAnyColumn;
   /// Whether its state begins with columns of the types that `make` needs. If not, it is made for
@@ -74,28 +88,31 @@ struct AccumulatorKind {
   bool tells_types = true;
 };
 
-/// Updates or merges, without the rows that `skip` names or that fail `filter`, which may be null.
+/// Calls Merge if `is_state`, and else Update. It leaves out the rows that `skip` names, and those
+/// for which `filter`, which may be null, is not true.
 void Feed(Accumulator& accumulator, bool is_state, std::span<const Column> columns, SkipNulls skip,
-          const Column* filter, const Assignment& rows);
+          const Column* filter, const GroupAssignment& rows);
 
-/// Which groups have had a row. Free while all have.
+/// Tracks which groups have had a row, since the result of the others is null. It takes no memory
+/// as long as all have.
 class SeenGroups {
  public:
-  void Add(const Assignment& rows);
-  /// A column of `values`, which start at group `first`, with nulls for the groups without rows.
+  void Add(const GroupAssignment& rows);
+  /// Copies `count` of `values`, which start at group `first`, into a column that is null for the
+  /// groups without rows.
   template <class T>
   Column Export(const Type& type, const T* values, size_t first, size_t count) const {
     const auto vector = Vector::Make(type, count);
     std::copy_n(values, count, vector->template mutable_values<T>());
-    MarkNulls(first, *vector);
+    ApplyNulls(first, *vector);
     return Column(vector);
   }
 
  private:
-  void MarkNulls(size_t first, Vector& vector) const;
+  void ApplyNulls(size_t first, Vector& vector) const;
 
-  size_t all_below_ = 0;
-  std::vector<uint8_t> seen_;  // Once it is not empty, it alone counts.
+  size_t all_below_ = 0;       // Every group below this has had a row.
+  std::vector<uint8_t> seen_;  // A flag for each group. Empty while `all_below_` says it all.
 };
 
 /// A growing array of plain values, in the engine's memory pool.

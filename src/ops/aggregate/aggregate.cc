@@ -1,14 +1,16 @@
 #include "ops/aggregate/aggregate.h"
 
 #include "expr/print.h"
+#include "graph/pending_input.h"
 #include "ops/aggregate/grouped_state.h"
 #include "ops/aggregate/large_group.h"
-#include "ops/sort/holding.h"
+#include "ops/common/memory_pressure.h"
 #include "ops/spill/spill_rounds.h"
 
 namespace tammar::internal {
 namespace {
 
+// What the partial and the final aggregation have in common.
 class Aggregation : public Operator {
  public:
   Aggregation(const AggregateOptions& options, ChannelContext& context, MemoryMeter& meter)
@@ -24,7 +26,7 @@ class Aggregation : public Operator {
   Poll AwaitInput() const { return input_.has_rows() ? Poll::kYield : Poll::kNeedsInput; }
 
   Batch Drain(size_t count) {
-    // The average changes as the first groups leave.
+    // The size of a group is measured once, since the average changes as groups leave.
     if (!state_->is_draining()) group_bytes_ = state_->value_bytes() / (state_->groups() + 1);
     Batch batch = state_->Drain(RowsInBatch(count, group_bytes_));
     if (!state_->is_draining()) reservation_.Resize(0);
@@ -40,7 +42,8 @@ class Aggregation : public Operator {
   bool has_ended_ = false;
 };
 
-// Gives state. It reduces what fits in the cache and emits the rest, so it never spills.
+// Gives state. It reduces as many groups as fit in the cache and then emits them, so it never
+// spills.
 class PartialAggregation final : public Aggregation {
  public:
   using Aggregation::Aggregation;
@@ -57,8 +60,12 @@ class PartialAggregation final : public Aggregation {
   static constexpr size_t kMaxGroups = size_t{1} << 18;
   static constexpr size_t kEarlyGroups = size_t{1} << 14;
   static constexpr size_t kMaxBytes = size_t{16} << 20;
-  // A table that has not reduced its rows is tried again after this many times as many.
+  // After a table that did not reduce its rows, this many times as many rows pass ungrouped.
   static constexpr size_t kPause = 16;
+  // The groups for each 100 rows above which a table counts as not reducing its rows, and above
+  // which the first table is given up early.
+  static constexpr size_t kPoorReduction = 80;
+  static constexpr size_t kNoReduction = 99;
 
   Poll Reduce(Batch& out) {
     const Batch batch = input_.Take();
@@ -68,18 +75,19 @@ class PartialAggregation final : public Aggregation {
     const bool is_full = state_->groups() >= kMaxGroups || state_->value_bytes() >= kMaxBytes;
     if (is_full) has_sorted_input_ = state_->is_clustered();
     if (!is_full && !is_refused && !IsNotWorthFilling()) return AwaitInput();
-    if (!options_.keys.empty() && state_->groups() * 5 > rows_held_ * 4) {
+    if (!options_.keys.empty() && state_->groups() * 100 > rows_held_ * kPoorReduction) {
       rows_to_pass_ = kPause * rows_held_;
     }
     return Flush(out);
   }
 
+  // Whether to emit the table before it is full, since more rows would not be reduced by it.
   bool IsNotWorthFilling() const {
     if (state_->groups() < kEarlyGroups) return false;
     if (has_sorted_input_ && state_->is_clustered()) return true;
-    // Random keys that repeat so seldom are far more than a table holds. But keys may also come in
-    // cycles, so only the first table is judged by this.
-    return !has_emitted_ && state_->groups() * 100 > rows_held_ * 99;
+    // If random keys repeat so seldom, there are far more of them than a table holds. But keys may
+    // also come in cycles, so only the first table is judged by this.
+    return !has_emitted_ && state_->groups() * 100 > rows_held_ * kNoReduction;
   }
 
   Poll Pass(Batch& out) {
@@ -101,12 +109,13 @@ class PartialAggregation final : public Aggregation {
 
   size_t rows_held_ = 0;
   size_t rows_to_pass_ = 0;
-  bool has_sorted_input_ = false;  // The keys of the last full table did not come back.
+  bool has_sorted_input_ = false;  // The keys of the last full table were clustered.
   bool has_emitted_ = false;
 };
 
-// Gives values. It works in rounds: the input first, then each partition that was spilled. A round
-// either emits all its groups or spills them all, apart from one that may be too large by itself.
+// Gives values. It works in rounds: first the input, then each partition that was spilled. A round
+// either emits all its groups or spills them all. The exception is a group that is too large by
+// itself, which becomes a LargeGroup and is emitted at the end of its round.
 class FinalAggregation final : public Aggregation {
  public:
   FinalAggregation(const AggregateOptions& options, ChannelContext& context, MemoryMeter& meter)
@@ -114,8 +123,9 @@ class FinalAggregation final : public Aggregation {
 
   void Finish(int stream) override {
     Aggregation::Finish(stream);
-    if (!state_ && options_.keys.empty())
+    if (!state_ && options_.keys.empty()) {
       state_.emplace(options_, NullInput(), false, context_.run());
+    }
   }
 
   Poll Pull(Batch& out) override {
@@ -123,7 +133,8 @@ class FinalAggregation final : public Aggregation {
     if (is_spilling_) return SpillSome();
     if (input_.has_rows()) {
       state_->Add(input_.Take());
-      return CheckMemory() ? Poll::kYield : AwaitInput();
+      CheckMemory();
+      return is_spilling_ ? Poll::kYield : AwaitInput();
     }
     if (!has_ended_) return Poll::kNeedsInput;
     if (spill_.has_unread()) {
@@ -132,7 +143,8 @@ class FinalAggregation final : public Aggregation {
       return Poll::kYield;
     }
     if (is_round_over_ && large_) {
-      out = std::exchange(large_, nullptr)->Finish();
+      out = large_->Finish();
+      large_.reset();
       return Poll::kOutput;
     }
     if (is_round_over_) {
@@ -161,18 +173,21 @@ class FinalAggregation final : public Aggregation {
     return Schema(std::move(fields));
   }
 
-  bool CheckMemory() {
+  // Decides whether the groups must be spilled.
+  void CheckMemory() {
     // Rows that the groups keep are copied and sorted on their way out.
     constexpr size_t kCopiesOfKeptRows = 4;
     const bool keeps_rows = state_->aggregator().keeps_rows();
     const size_t bytes = state_->bytes() * (keeps_rows ? kCopiesOfKeptRows : 1);
-    is_spilling_ = MustRelease(context_, reservation_, bytes) &&
-                   (state_->groups() > 1 ? spill_.can_split() : keeps_rows);
+    const bool must_release = MustRelease(context_, reservation_, bytes);
+    const bool can_release = state_->groups() > 1 ? spill_.can_split() : keeps_rows;
+    is_spilling_ = must_release && can_release;
     // A group can leave the table only while none of its state has been spilled.
     seeks_large_group_ = is_spilling_ && keeps_rows && !spill_.has_written();
-    return is_spilling_;
   }
 
+  // Drains the state of up to `count` groups, except that of the large group, which absorbs its
+  // own.
   Batch DrainOthers(size_t count) {
     Batch state = Drain(count);
     if (seeks_large_group_ && !large_) {

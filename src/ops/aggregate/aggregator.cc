@@ -6,14 +6,15 @@
 #include "expr/evaluator.h"
 #include "expr/print.h"
 #include "ops/aggregate/aggregate.h"
-#include "ops/aggregate/lists.h"
+#include "ops/aggregate/row_collector.h"
 #include "ops/aggregate/user_accumulator.h"
+#include "ops/common/flat_lists.h"
 #include "ops/sort/sort_rows.h"
 
 namespace tammar::internal {
 namespace {
 
-// Runs a function's accumulators over all rows of all groups.
+// Runs a function's accumulators over rows that were kept. `ids` has the group of each row.
 std::vector<Column> Accumulate(const AggregateCall& call, std::span<const Column> args,
                                const Indices& ids, size_t groups, const RunContext& run) {
   constexpr size_t kStep = size_t{1} << 16;
@@ -25,10 +26,10 @@ std::vector<Column> Accumulate(const AggregateCall& call, std::span<const Column
     for (size_t first = 0; first < ids.size(); first += kStep) {
       run.CheckCancelled();
       const size_t count = std::min(kStep, ids.size() - first);
-      std::vector<Column> part;
-      for (const Column& arg : args) part.push_back(arg.Slice(first, count));
-      Feed(*accumulator, false, part, kind->skip, nullptr,
-           Assignment({ids.data() + first, count}, groups, false));
+      std::vector<Column> slices;
+      for (const Column& arg : args) slices.push_back(arg.Slice(first, count));
+      Feed(*accumulator, false, slices, kind->skip, nullptr,
+           GroupAssignment({ids.data() + first, count}, groups, false));
     }
     accumulator->Export(0, groups, state);
   }
@@ -55,8 +56,9 @@ void Aggregator::AddCall(const AggregateCall& call) {
   for (size_t i = 0; i < std::min(call.args.size(), function.row_args); ++i) {
     inputs.push_back(AddInput(call.args[i]));
   }
-  if (!function.constant_input.is_null())
+  if (!function.constant_input.is_null()) {
     inputs.push_back(AddInput(Literal(function.constant_input)));
+  }
   std::optional<size_t> filter;
   if (call.filter) filter = AddInput(call.filter);
 
@@ -110,27 +112,27 @@ void Aggregator::BindInputs(std::span<const Type> types) {
   size_t next = 0;
   for (Slot& slot : slots_) {
     for (const size_t input : slot.inputs) slot.types.push_back(types[input]);
-    next = Place(slot, next);
+    next = Allocate(slot, next);
   }
 }
 
 void Aggregator::BindState(std::span<const Type> types) {
   size_t next = 0;
   for (Slot& slot : slots_) {
-    const bool follows = slot.kind != nullptr && !slot.kind->tells_types;
-    if (follows) {
+    const bool borrows_types = slot.kind != nullptr && !slot.kind->tells_types;
+    if (borrows_types) {
       const auto uses_it = [&](const Entry& entry) {
         return std::ranges::count(entry.slots, &slot - slots_.data()) > 0;
       };
       slot.types = slots_[std::ranges::find_if(entries_, uses_it)->slots[0]].types;
     }
-    const size_t telling = follows || slot.code != nullptr ? 0 : slot.inputs.size();
-    if (next + telling > types.size()) FailForeignState();
-    for (const Type& type : types.subspan(next, telling)) {
+    const size_t typed_columns = borrows_types || slot.code != nullptr ? 0 : slot.inputs.size();
+    if (next + typed_columns > types.size()) FailForeignState();
+    for (const Type& type : types.subspan(next, typed_columns)) {
       if (slot.kind == nullptr && !IsList(type)) FailForeignState();
       slot.types.push_back(slot.kind != nullptr ? type : ElementType(type));
     }
-    next = Place(slot, next);
+    next = Allocate(slot, next);
   }
   if (!std::ranges::equal(TypesOf(Export(0, 0)), types)) FailForeignState();
   Clear();
@@ -143,7 +145,7 @@ AccumulatorPtr Aggregator::MakeAccumulator(const Slot& slot) const {
   return MakeRowCollector(slot.types, slot.distinct_inputs, run_.settings.collide_hashes);
 }
 
-size_t Aggregator::Place(Slot& slot, size_t first_state) {
+size_t Aggregator::Allocate(Slot& slot, size_t first_state) {
   std::vector<Column> state;
   MakeAccumulator(slot)->Export(0, 0, state);
   slot.first_state = first_state;
@@ -152,7 +154,7 @@ size_t Aggregator::Place(Slot& slot, size_t first_state) {
   return first_state + state.size();
 }
 
-void Aggregator::Update(std::span<const Column> inputs, const Assignment& rows) {
+void Aggregator::Update(std::span<const Column> inputs, const GroupAssignment& rows) {
   for (Entry& entry : entries_) {
     if (!entry.joined_sizes) continue;
     const Slot& slot = slots_[entry.slots[0]];
@@ -168,7 +170,7 @@ void Aggregator::Update(std::span<const Column> inputs, const Assignment& rows) 
   }
 }
 
-void Aggregator::Merge(std::span<const Column> state, const Assignment& rows) {
+void Aggregator::Merge(std::span<const Column> state, const GroupAssignment& rows) {
   for (Slot& slot : slots_) {
     Feed(*slot.accumulator, true, state.subspan(slot.first_state, slot.state_width), slot.skip(),
          nullptr, rows);
@@ -202,21 +204,23 @@ std::vector<Column> Aggregator::Finish(std::span<const Column> state, size_t gro
 Column Aggregator::FinishCollected(const Entry& entry, std::span<const Column> state,
                                    size_t groups) const {
   std::vector<Column> args;
-  ListParts lists;
+  FlatLists lists;
   for (const Column& column : state) {
-    lists = ListParts::Of(column);
+    lists = FlatLists::Of(column);
     args.push_back(lists.values);
   }
   if (const std::vector<SortKey>& order = entry.call.order; entry.sort_keys > 0) {
     std::vector<Column> keys;
-    for (const Column& key : std::span(args).last(order.size()))
+    for (const Column& key : std::span(args).last(order.size())) {
       keys.push_back(ComparableForm(key));
+    }
     args.resize(args.size() - order.size());
     args = SelectRows(args, SortSegments(keys, OrdersOf(order), lists.offsets, run_));
   }
   const AggregateFunction& function = *entry.function;
-  if (!function.accumulators.empty())
-    args = Accumulate(entry.call, args, *lists.Owners(), groups, run_);
+  if (!function.accumulators.empty()) {
+    args = Accumulate(entry.call, args, *lists.ParentIndices(), groups, run_);
+  }
   return function.finish({entry.call, groups, args, lists.offsets, run_});
 }
 

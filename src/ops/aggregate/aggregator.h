@@ -1,3 +1,4 @@
+// Evaluates a list of aggregate calls over numbered groups.
 #pragma once
 
 #include "ops/aggregate/concatenation.h"
@@ -8,29 +9,34 @@ namespace tammar::internal {
 /// Throws the query error for input that should be an aggregation's own state, and is not.
 [[noreturn]] void FailForeignState();
 
-/// The states of some aggregate calls, by group. Which accumulators there are follows from the
-/// calls alone, so all stages of an aggregation agree on the state columns. Not thread-safe.
+/// Holds the states of some aggregate calls, by group. Calls share accumulators where they can:
+/// sum(x), count(x) and avg(x) have one total and one count between them.
+///
+/// Which accumulators there are follows from the calls alone, so all modes of an aggregation agree
+/// on the state columns. Not thread-safe.
 class Aggregator {
  public:
   /// `run` must outlive it. Throws a query error for an unknown function.
   Aggregator(const std::vector<AggregateCall>& calls, const RunContext& run);
 
-  /// What Update takes.
+  /// The expressions whose values Update takes: arguments, filters and sort keys.
   const std::vector<ExprPtr>& inputs() const { return inputs_; }
 
-  /// One of these comes first, with the types of inputs() or of the state columns.
+  /// One of these two must be called first, with the types of inputs() or of the state columns.
   void BindInputs(std::span<const Type> types);
   void BindState(std::span<const Type> types);
 
-  void Update(std::span<const Column> inputs, const Assignment& rows);
-  void Merge(std::span<const Column> state, const Assignment& rows);
-  /// The state of some groups. Nothing may be added afterwards, until Clear.
+  void Update(std::span<const Column> inputs, const GroupAssignment& rows);
+  void Merge(std::span<const Column> state, const GroupAssignment& rows);
+  /// Returns the state of `count` groups from `first`. Nothing may be added afterwards, until
+  /// Clear.
   std::vector<Column> Export(size_t first, size_t count);
-  /// A column for each call, from exported state in which each row is a whole group.
+  /// Returns a column of results for each call, from exported state in which each row is a whole
+  /// group.
   std::vector<Column> Finish(std::span<const Column> state, size_t groups) const;
   void Clear();
 
-  /// A function of the rows' values alone.
+  /// See Accumulator::bytes.
   size_t bytes() const;
   /// Whether a state can be as large as the rows behind it.
   bool keeps_rows() const;
@@ -42,17 +48,17 @@ class Aggregator {
     size_t distinct_columns;
     size_t sort_keys;
   };
-  /// Nothing for a call that keeps none. Only once it is bound.
+  /// Returns nothing for a call that keeps no rows. The aggregator must be bound.
   std::optional<KeptRows> KeptRowsOf(size_t call) const;
 
  private:
   // One accumulator, shared by the calls that need it.
   struct Slot {
-    const AccumulatorKind* kind;  // Null if it collects the rows.
+    const AccumulatorKind* kind;  // Null if it keeps the rows themselves.
     std::vector<size_t> inputs;
     std::optional<size_t> filter;
     size_t distinct_inputs = 0;
-    bool counts = false;  // It collects values with their counts.
+    bool counts = false;  // Whether it keeps each distinct value with its count.
     const AggregateCode* code = nullptr;
 
     std::vector<Type> types;
@@ -62,9 +68,10 @@ class Aggregator {
 
     SkipNulls skip() const { return kind != nullptr ? kind->skip : SkipNulls::kNever; }
   };
+  // One call, and the slots that its result is made from.
   struct Entry {
     AggregateCall call;
-    size_t sort_keys;  // None if the order of the rows makes no difference.
+    size_t sort_keys;  // 0 if the order of the rows makes no difference.
     const AggregateFunction* function;
     std::vector<size_t> slots;
     std::optional<JoinedSizes> joined_sizes;
@@ -75,7 +82,8 @@ class Aggregator {
   size_t AddSlot(Slot slot);
   void CheckTypes(const Entry& entry, std::span<const Type> types) const;
   AccumulatorPtr MakeAccumulator(const Slot& slot) const;
-  size_t Place(Slot& slot, size_t first_state);
+  // Gives `slot` its accumulator and its state columns, and returns the column after those.
+  size_t Allocate(Slot& slot, size_t first_state);
   Column FinishCollected(const Entry& entry, std::span<const Column> state, size_t groups) const;
 
   const RunContext& run_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 
 namespace tammar::internal {
 
@@ -19,11 +19,12 @@ std::optional<size_t> AscendingIndex::AssignRows(std::span<const T> keys, std::s
   };
   uint32_t count = 0;
   for (size_t row = 0; row < rows;) {
-    if (++searches_ > kFreeSearches + (rows_ + row) / kRowsPerSearch) return std::nullopt;
+    ++searches_;
+    if (searches_ > kFreeSearches + (rows_ + row) / kRowsPerSearch) return std::nullopt;
     const T key = keys[row];
-    auto next = stretches_.upper_bound(key);
-    if (next != stretches_.begin()) {
-      Groups& before = std::prev(next)->second;
+    auto next = segments_.upper_bound(key);
+    if (next != segments_.begin()) {
+      Segment& before = std::prev(next)->second;
       const auto candidates = std::views::iota(before.begin, before.end);
       const uint32_t at = before.begin + (std::ranges::lower_bound(candidates, key, {}, key_of) -
                                           candidates.begin());
@@ -32,20 +33,26 @@ std::optional<size_t> AscendingIndex::AssignRows(std::span<const T> keys, std::s
         continue;
       }
       if (at < before.end) {
-        next = stretches_.emplace_hint(next, key_of(at), Groups{at, std::exchange(before.end, at)});
+        // The new key falls inside a segment, which is split to make room for it.
+        next = segments_.emplace_hint(next, key_of(at), Segment{at, before.end});
+        before.end = at;
       }
     }
-    const int64_t greatest = next == stretches_.end() ? INT64_MAX : next->first - 1;
+    // A new segment takes rows while they ascend and stay below the next segment.
+    const int64_t greatest = next == segments_.end() ? INT64_MAX : next->first - 1;
     const uint32_t first = groups + count;
-    fresh[count++] = row;
-    ids[row++] = first;
+    fresh[count] = row;
+    ++count;
+    ids[row] = first;
+    ++row;
     for (T previous = key; row < rows && keys[row] >= previous && keys[row] <= greatest; ++row) {
-      const bool is_new = std::exchange(previous, keys[row]) != keys[row];
+      const bool is_new = keys[row] != previous;
+      previous = keys[row];
       fresh[count] = row;
       count += is_new;
       ids[row] = groups + count - 1;
     }
-    stretches_.emplace_hint(next, key, Groups{first, groups + count});
+    segments_.emplace_hint(next, key, Segment{first, groups + count});
   }
   rows_ += rows;
   return count;

@@ -1,3 +1,4 @@
+// The group index for a key that arrives in order.
 #pragma once
 
 #include <map>
@@ -7,18 +8,22 @@
 
 namespace tammar::internal {
 
-/// Finds groups by one integer key that comes in long ascending stretches, as from a sorted file
-/// that several threads read. It needs no memory for each group: the keys of a stretch are
-/// neighbours in the table, and sorted.
+/// Finds groups by one integer key that comes in long ascending runs, as it does from a sorted file
+/// that several threads read.
+///
+/// Segment are numbered as they appear, so the keys of a run are neighbours in the table, and
+/// sorted. The index therefore stores only where each *segment* of sorted keys begins and ends, and
+/// needs no memory for each group. Within a run, a row is compared with the one before it. Only the
+/// first row of a run needs a search.
 class AscendingIndex {
  public:
-  /// As DenseIndex::Assign, where `known` has the key of each group so far. Returns nothing at a
-  /// null or if the stretches are short, and the index is then of no more use.
+  /// As DenseIndex::Assign, where `known` has the key of each group so far. Returns nothing if it
+  /// meets a null or the runs are short, and the index is then of no more use.
   std::optional<size_t> Assign(const Vector& keys, const ColumnBuilder& known, uint32_t* ids,
                                uint32_t* fresh);
 
  private:
-  struct Groups {
+  struct Segment {
     uint32_t begin;
     uint32_t end;
   };
@@ -27,8 +32,8 @@ class AscendingIndex {
   std::optional<size_t> AssignRows(std::span<const T> keys, std::span<const T> known, uint32_t* ids,
                                    uint32_t* fresh);
 
-  // By their least key. No stretch has a key between two of another's.
-  std::map<int64_t, Groups> stretches_;
+  // The segments by their least key. No segment has a key between two keys of another.
+  std::map<int64_t, Segment> segments_;
   size_t rows_ = 0;
   size_t searches_ = 0;
 };

@@ -15,12 +15,13 @@ class Bitwise final : public Accumulator {
     bits_.Resize(groups, std::is_same_v<Combine, std::bit_and<>> ? ~T{0} : T{0});
   }
 
-  void Update(std::span<const Column> args, const Assignment& rows) override {
+  void Update(std::span<const Column> args, const GroupAssignment& rows) override {
     seen_.Add(rows);
     if (rows.ids.empty()) return;
     WithValues<T>(args[0], [bits = bits_.data(), ids = rows.ids](auto at) {
-      for (size_t row = 0; row < ids.size(); ++row)
+      for (size_t row = 0; row < ids.size(); ++row) {
         bits[ids[row]] = Combine()(bits[ids[row]], at(row));
+      }
     });
   }
 

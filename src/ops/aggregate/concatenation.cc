@@ -3,14 +3,13 @@
 
 #include "expr/cast.h"
 #include "expr/text.h"
-#include "ops/aggregate/function.h"
-#include "ops/aggregate/lists.h"
+#include "ops/common/flat_lists.h"
 
 namespace tammar::internal {
 namespace {
 
 Column FinishList(const FinalState& state) {
-  return ListParts{state.columns[0], {state.offsets.begin(), state.offsets.end()}}.ToColumn(true);
+  return FlatLists{state.columns[0], {state.offsets.begin(), state.offsets.end()}}.ToColumn(true);
 }
 
 Value SeparatorOf(const AggregateCall& call) {
@@ -40,7 +39,8 @@ Column FinishText(const FinalState& state) {
     bool has_values = false;
     for (size_t row = state.offsets[group]; row < state.offsets[group + 1]; ++row) {
       if (!texts.IsValid(row)) continue;
-      if (std::exchange(has_values, true)) joined += separator.text();
+      if (has_values) joined += separator.text();
+      has_values = true;
       joined += texts.At<StringView>(row).view();
     }
     result->mutable_values<StringView>()[group] = result->heap().Copy(joined);
@@ -58,7 +58,7 @@ std::optional<JoinedSizes> JoinedSizes::For(const AggregateCall& call) {
   return JoinedSizes(separator.text().size());
 }
 
-void JoinedSizes::Add(const Column& values, const Column* filter, const Assignment& rows) {
+void JoinedSizes::Add(const Column& values, const Column* filter, const GroupAssignment& rows) {
   if (!values.type().is(TypeId::kString)) return;
   if (filter != nullptr && !filter->type().is(TypeId::kBool)) return;
   for (size_t row = 0; row < values.size(); ++row) {

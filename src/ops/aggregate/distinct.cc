@@ -1,15 +1,18 @@
+// DISTINCT and DISTINCT ON.
 #include "core/comparable.h"
+#include "graph/pending_input.h"
 #include "ops/aggregate/aggregate.h"
-#include "ops/aggregate/column_access.h"
 #include "ops/aggregate/group_table.h"
-#include "ops/sort/holding.h"
+#include "ops/common/column_access.h"
+#include "ops/common/memory_pressure.h"
 #include "ops/spill/spill_rounds.h"
 
 namespace tammar::internal {
 namespace {
 
-// Streams until memory is refused. Then the keys that it has seen go to disk, followed by the rest
-// of the input, and each partition is a round of its own that starts from its seen keys.
+// Streams until memory is refused. Then it spills the keys that it has seen, followed by the rest
+// of the input. A partition keeps that order, so its round first learns which keys were already
+// emitted, and then goes on with the rows.
 class Distinct final : public Operator {
  public:
   Distinct(const std::vector<std::string>& keys, ChannelContext& context, MemoryMeter& meter)
@@ -22,7 +25,9 @@ class Distinct final : public Operator {
   void Finish(int /*stream*/) override { has_ended_ = true; }
 
   Poll Pull(Batch& out) override {
-    if (schema_ && !std::exchange(has_emitted_, true) && !input_.has_rows()) {
+    const bool owes_schema = schema_ && !has_emitted_ && !input_.has_rows();
+    if (schema_) has_emitted_ = true;
+    if (owes_schema) {
       out = Batch::Empty(schema_);
       return Poll::kOutput;
     }
@@ -70,8 +75,9 @@ class Distinct final : public Operator {
     table_->Assign(KeysOf(batch));
     const auto fresh = Indices::Copy(table_->fresh_rows());
     std::sort(fresh->data(), fresh->data() + fresh->size());
-    if (MustRelease(context_, reservation_, table_->bytes()) && table_->size() > 1 &&
-        spill_.can_split() && (!has_ended_ || spill_.has_unread())) {
+    const bool must_release = MustRelease(context_, reservation_, table_->bytes());
+    const bool has_more_rows = !has_ended_ || spill_.has_unread();
+    if (must_release && has_more_rows && table_->size() > 1 && spill_.can_split()) {
       seen_to_spill_.Set({seen_schema_, table_->TakeKeys(), table_->size()});
       ClearTable();
     }
@@ -84,7 +90,7 @@ class Distinct final : public Operator {
   ChannelContext& context_;
   Reservation reservation_;
   SchemaPtr schema_;
-  SchemaPtr seen_schema_;  // Marks the spilled batches that are keys already emitted.
+  SchemaPtr seen_schema_;  // The schema of the spilled batches that hold keys already emitted.
   std::vector<size_t> indices_;
   std::vector<Type> types_;
   std::optional<GroupTable> table_;

@@ -1,9 +1,9 @@
-// lttb, which thins a series for a chart by the method of the largest triangle in three buckets.
+// lttb, which downsamples a series for a chart by Largest-Triangle-Three-Buckets.
 #include <cmath>
 
 #include "expr/nested.h"
 #include "ops/aggregate/function.h"
-#include "ops/aggregate/lists.h"
+#include "ops/common/flat_lists.h"
 
 namespace tammar::internal {
 namespace {
@@ -14,9 +14,10 @@ struct ChartPoint {
   long double y;
 };
 
-// Keeps both ends. Of each bucket between them it keeps the point that makes the largest triangle
-// with the point kept before and the mean of the next bucket.
-void Thin(std::span<const ChartPoint> points, size_t count, std::vector<uint32_t>& rows) {
+// Appends to `rows` the rows of at most `count` points. It keeps both ends, and cuts the rest into
+// buckets. Of each bucket it keeps the point that makes the largest triangle with the point kept
+// before and the mean of the next bucket.
+void Downsample(std::span<const ChartPoint> points, size_t count, std::vector<uint32_t>& rows) {
   if (points.size() <= count) {
     for (const ChartPoint& point : points) rows.push_back(point.row);
     return;
@@ -51,7 +52,7 @@ Column AsCoordinate(const Column& column) {
   return Cast(column, is_time ? FinerType(type) : TypeId::kFloat64);
 }
 
-Column FinishThinned(const FinalState& state) {
+Column FinishDownsampled(const FinalState& state) {
   const size_t count = ConstantCount(state.call, 2, 2);
   const Column xs = AsCoordinate(state.columns[0]);
   const Column ys = AsCoordinate(state.columns[1]);
@@ -67,13 +68,13 @@ Column FinishThinned(const FinalState& state) {
           xs.type().is_float() ? xs.At<double>(row) : static_cast<long double>(xs.At<int64_t>(row));
       points.push_back({row, x, ys.At<double>(row)});
     }
-    Thin(points, count, rows);
+    Downsample(points, count, rows);
     offsets.push_back(rows.size());
   }
   const IndicesPtr kept = Indices::Copy(rows);
   const Column pairs = JoinStruct(StructType({{"x", xs.type()}, {"y", ys.type()}}),
                                   std::array{xs.Select(kept), ys.Select(kept)}, {});
-  return ListParts{pairs, std::move(offsets)}.ToColumn(true);
+  return FlatLists{pairs, std::move(offsets)}.ToColumn(true);
 }
 
 bool IsCoordinate(const Type& type) {
@@ -84,7 +85,7 @@ bool IsCoordinate(const Type& type) {
 
 std::vector<AggregateFunction> DownsamplingFunctions() {
   return {{.names = {"lttb"},
-           .finish = FinishThinned,
+           .finish = FinishDownsampled,
            .accepts = IsCoordinate,
            .min_args = 3,
            .max_args = 3,

@@ -1,4 +1,4 @@
-// Functions that keep one value or one row of each group.
+// The functions that keep one value or one row of each group: min, max, arg_min, first and so on.
 #include <limits>
 
 #include "core/builder.h"
@@ -11,6 +11,8 @@ namespace {
 
 enum class Rule : uint8_t { kLeast, kGreatest, kFirst, kLast };
 
+// min or max of fixed-width values.
+
 template <class T, Rule kRule>
 class Extreme final : public Accumulator {
  public:
@@ -18,7 +20,7 @@ class Extreme final : public Accumulator {
 
   void Resize(size_t groups) override { best_.Resize(groups, Worst()); }
 
-  void Update(std::span<const Column> args, const Assignment& rows) override {
+  void Update(std::span<const Column> args, const GroupAssignment& rows) override {
     seen_.Add(rows);
     WithValues<T>(args[0], [best = best_.data(), ids = rows.ids, groups = rows.groups](auto at) {
       if (groups == 1) {
@@ -60,11 +62,11 @@ class Extreme final : public Accumulator {
   SeenGroups seen_;
 };
 
-// Keeps each group's winning row, of any types, judged by its last column. Winners are appended to
-// a store, which is rebuilt when most of it has been beaten.
-class Winner final : public Accumulator {
+// Keeps the best row of each group, judged by its last column. The columns may have any types. Each
+// new best row is appended to a store, which is rebuilt once many of its rows have been replaced.
+class BestRow final : public Accumulator {
  public:
-  Winner(std::span<const Type> types, Rule rule) : rule_(rule), width_(types.size()) {
+  BestRow(std::span<const Type> types, Rule rule) : rule_(rule), width_(types.size()) {
     for (const Type& type : types) store_.emplace_back(type);
     if (NeedsComparableForm(types.back()) && compares()) {
       store_.emplace_back(ComparableType(types.back()));
@@ -72,94 +74,99 @@ class Winner final : public Accumulator {
     for (ColumnBuilder& column : store_) column.AppendNulls(1);
   }
 
-  void Resize(size_t groups) override { winners_.Resize(groups, kNoWinner); }
+  void Resize(size_t groups) override { best_rows_.Resize(groups, kNoBestRow); }
 
-  void Update(std::span<const Column> args, const Assignment& rows) override {
+  void Update(std::span<const Column> args, const GroupAssignment& rows) override {
     std::vector<Column> columns(args.begin(), args.end());
     if (store_.size() > width_) columns.push_back(ComparableForm(args.back()));
     const size_t stored = store_[0].size();
-    const std::vector<uint32_t> changed = Compete(columns.back(), rows);
-    std::vector<uint32_t> winning_rows;
+    const std::vector<uint32_t> changed = FindBetterRows(columns.back(), rows);
+    std::vector<uint32_t> new_rows;
     for (const uint32_t group : changed) {
-      const auto place = static_cast<uint32_t>(stored + winning_rows.size());
-      winning_rows.push_back(std::exchange(winners_[group], place) - stored);
+      const auto position = static_cast<uint32_t>(stored + new_rows.size());
+      new_rows.push_back(best_rows_[group] - stored);
+      best_rows_[group] = position;
     }
-    for (size_t i = 0; i < store_.size(); ++i) store_[i].Append(columns[i], winning_rows);
-    if (store_[0].size() > winners_.size() * 3 / 2 + kSpareRows) DropLosers();
+    for (size_t i = 0; i < store_.size(); ++i) store_[i].Append(columns[i], new_rows);
+    if (store_[0].size() > best_rows_.size() * 3 / 2 + kSpareRows) DropReplacedRows();
   }
 
   void Export(size_t first, size_t count, std::vector<Column>& out) override {
     while (finished_.size() < width_) finished_.push_back(store_[finished_.size()].Finish());
     for (const VectorPtr& column : finished_) {
-      out.emplace_back(Gather(column, winners_.data() + first, count));
+      out.emplace_back(Gather(column, best_rows_.data() + first, count));
     }
   }
 
   size_t bytes() const override {
-    size_t bytes = winners_.bytes();
+    size_t bytes = best_rows_.bytes();
     for (const ColumnBuilder& column : store_) bytes += column.bytes();
     return bytes;
   }
 
  private:
-  static constexpr uint32_t kNoWinner = 0;  // The store's first row is all nulls.
+  static constexpr uint32_t kNoBestRow = 0;  // The store's first row is all nulls.
   static constexpr size_t kSpareRows = 64;
 
   bool compares() const { return rule_ == Rule::kLeast || rule_ == Rule::kGreatest; }
 
-  // Returns the groups that a row of the batch now wins. Rows are numbered on from the store's.
-  std::vector<uint32_t> Compete(const Column& key, const Assignment& rows) {
+  // Updates `best_rows_`, and returns the groups whose best row is now in the batch. For the
+  // moment, row i of the batch has the number that follows the store's rows by i.
+  std::vector<uint32_t> FindBetterRows(const Column& key, const GroupAssignment& rows) {
     const size_t stored = store_[0].size();
     std::vector<uint32_t> changed;
-    const auto compete = [&](auto beats) {
+    const auto find_better = [&](auto is_better) {
       for (size_t row = 0; row < rows.ids.size(); ++row) {
-        uint32_t& winner = winners_[rows.ids[row]];
-        if (winner != kNoWinner && !beats(row, winner)) continue;
-        if (winner < stored) changed.push_back(rows.ids[row]);
-        winner = static_cast<uint32_t>(stored + row);
+        uint32_t& best = best_rows_[rows.ids[row]];
+        if (best != kNoBestRow && !is_better(row, best)) continue;
+        if (best < stored) changed.push_back(rows.ids[row]);
+        best = static_cast<uint32_t>(stored + row);
       }
     };
     if (!compares()) {
-      compete([this](size_t, size_t) { return rule_ == Rule::kLast; });
+      find_better([this](size_t, size_t) { return rule_ == Rule::kLast; });
       return changed;
     }
     const VectorPtr flat = key.Flat();
     VisitLayout(key.type().layout(), [&]<class T>() {
-      compete(
-          [&, old = store_.back().values<T>(), now = flat->values<T>()](size_t row, size_t winner) {
-            const T& held = winner < stored ? old[winner] : now[winner - stored];
+      find_better(
+          [&, old = store_.back().values<T>(), now = flat->values<T>()](size_t row, size_t best) {
+            const T& held = best < stored ? old[best] : now[best - stored];
             return rule_ == Rule::kLeast ? SqlLess(now[row], held) : SqlLess(held, now[row]);
           });
     });
     return changed;
   }
 
-  void DropLosers() {
-    std::vector<uint32_t> kept = {kNoWinner};
-    for (uint32_t& winner : std::span(winners_.data(), winners_.size())) {
-      if (winner != kNoWinner) kept.push_back(std::exchange(winner, kept.size()));
+  void DropReplacedRows() {
+    std::vector<uint32_t> kept = {kNoBestRow};
+    for (uint32_t& best : std::span(best_rows_.data(), best_rows_.size())) {
+      if (best == kNoBestRow) continue;
+      kept.push_back(best);
+      best = kept.size() - 1;
     }
     for (ColumnBuilder& column : store_) column.Append(Column(column.Finish()), kept);
   }
 
   Rule rule_;
   size_t width_;
-  std::vector<ColumnBuilder> store_;  // The columns, then the last one's comparable form.
-  StateArray<uint32_t> winners_;
+  // The columns, then the last one's comparable form if that differs.
+  std::vector<ColumnBuilder> store_;
+  StateArray<uint32_t> best_rows_;
   std::vector<VectorPtr> finished_;
 };
 
 template <Rule kRule>
-AccumulatorPtr MakeWinner(std::span<const Type> types) {
-  return std::make_unique<Winner>(types, kRule);
+AccumulatorPtr MakeBestRow(std::span<const Type> types) {
+  return std::make_unique<BestRow>(types, kRule);
 }
 
 template <Rule kRule>
 AccumulatorPtr MakeExtreme(std::span<const Type> types) {
-  if (NeedsComparableForm(types[0])) return MakeWinner<kRule>(types);
+  if (NeedsComparableForm(types[0])) return MakeBestRow<kRule>(types);
   return VisitLayout(types[0].layout(), [&]<class T>() -> AccumulatorPtr {
     if constexpr (std::is_same_v<T, StringView>) {
-      return MakeWinner<kRule>(types);
+      return MakeBestRow<kRule>(types);
     } else {
       return std::make_unique<Extreme<T, kRule>>(types[0]);
     }
@@ -169,7 +176,7 @@ AccumulatorPtr MakeExtreme(std::span<const Type> types) {
 constexpr AccumulatorKind kMin{MakeExtreme<Rule::kLeast>};
 constexpr AccumulatorKind kMax{MakeExtreme<Rule::kGreatest>};
 template <Rule kRule, SkipNulls kSkip = SkipNulls::kInAnyColumn>
-constexpr AccumulatorKind kWinner{MakeWinner<kRule>, kSkip};
+constexpr AccumulatorKind kBestRow{MakeBestRow<kRule>, kSkip};
 
 Column AsBoolean(const FinalState& state) { return Cast(state.columns[0], TypeId::kBool); }
 
@@ -214,13 +221,13 @@ std::vector<AggregateFunction> ExtremeFunctions() {
       OfValues({{"max"}, {&kMax}, FirstStateColumn}, Statistic::kGreatest, "arg_max"),
       OfValues({{"bool_and"}, {&kMin}, AsBoolean, IsBoolean}),
       OfValues({{"bool_or"}, {&kMax}, AsBoolean, IsBoolean}),
-      ByKey({"arg_min", "argmin", "min_by"}, kWinner<Rule::kLeast>),
-      ByKey({"arg_max", "argmax", "max_by"}, kWinner<Rule::kGreatest>),
-      ByKey({"arg_min_null"}, kWinner<Rule::kLeast, kKeepsNullValues>),
-      ByKey({"arg_max_null"}, kWinner<Rule::kGreatest, kKeepsNullValues>),
-      ByPosition({"any_value"}, kWinner<Rule::kFirst>),
-      ByPosition({"first", "arbitrary"}, kWinner<Rule::kFirst, kKeepsNullValues>, "first_value"),
-      ByPosition({"last"}, kWinner<Rule::kLast, kKeepsNullValues>, "last_value"),
+      ByKey({"arg_min", "argmin", "min_by"}, kBestRow<Rule::kLeast>),
+      ByKey({"arg_max", "argmax", "max_by"}, kBestRow<Rule::kGreatest>),
+      ByKey({"arg_min_null"}, kBestRow<Rule::kLeast, kKeepsNullValues>),
+      ByKey({"arg_max_null"}, kBestRow<Rule::kGreatest, kKeepsNullValues>),
+      ByPosition({"any_value"}, kBestRow<Rule::kFirst>),
+      ByPosition({"first", "arbitrary"}, kBestRow<Rule::kFirst, kKeepsNullValues>, "first_value"),
+      ByPosition({"last"}, kBestRow<Rule::kLast, kKeepsNullValues>, "last_value"),
   };
 }
 

@@ -1,7 +1,11 @@
-// Aggregates whose state is a struct of doubles, which travel as a column each.
+// The accumulator for aggregates whose state is a struct of doubles. Each field is exported as a
+// column.
 //
-// A State has kArgs, which is 1 or 2; State::Of(arguments...), the state of one row; and
-// Add(other), for an `other` that has rows. Its `count` tells how many it has.
+// A State has:
+// - kArgs, the number of arguments, which is 1 or 2;
+// - State::Of(arguments...), which gives the state of one row;
+// - Add(other), which merges in a state that has at least one row;
+// - `count`, the number of its rows.
 #pragma once
 
 #include "expr/cast.h"
@@ -20,8 +24,9 @@ class FloatStates final : public Accumulator {
 
   void Resize(size_t groups) override { states_.Resize(groups); }
 
-  void Update(std::span<const Column> args, const Assignment& rows) override {
-    // Flat first, so that only the values of these rows are cast.
+  void Update(std::span<const Column> args, const GroupAssignment& rows) override {
+    // The column is flattened first, so that only these rows' values are cast and not its whole
+    // dictionary.
     std::array<VectorPtr, State::kArgs> values;
     for (size_t i = 0; i < values.size(); ++i) {
       values[i] = Cast(Column(args[i].Flat()), TypeId::kFloat64).Flat();
@@ -37,7 +42,7 @@ class FloatStates final : public Accumulator {
     }
   }
 
-  void Merge(std::span<const Column> state, const Assignment& rows) override {
+  void Merge(std::span<const Column> state, const GroupAssignment& rows) override {
     for (size_t row = 0; row < rows.ids.size(); ++row) {
       const State other = At(state, row);
       if (other.count > 0) states_[rows.ids[row]].Add(other);
@@ -64,8 +69,8 @@ template <class State>
 inline constexpr AccumulatorKind kFloatStates{
     [](std::span<const Type>) -> AccumulatorPtr { return std::make_unique<FloatStates<State>>(); }};
 
-/// A function whose result is null without rows, and otherwise `kResultOf(state)`: a double, or an
-/// optional one.
+/// Defines a function whose result is null for a group without rows, and otherwise
+/// `kResultOf(state)`, which is a double or an optional one.
 template <class State, auto kResultOf>
 AggregateFunction OfFloats(std::vector<std::string_view> names) {
   const auto finish = [](const FinalState& final) {

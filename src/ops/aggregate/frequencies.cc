@@ -1,7 +1,9 @@
-// The functions of how often each value occurs: mode, entropy, histogram and approx_top_k.
+// The functions that depend on how often each value occurs: mode, entropy, histogram and
+// approx_top_k.
 #include "core/comparable.h"
 #include "ops/aggregate/histogram.h"
 #include "ops/aggregate/sorted_groups.h"
+#include "ops/common/flat_lists.h"
 #include "ops/sort/sort_rows.h"
 
 namespace tammar::internal {
@@ -11,14 +13,14 @@ bool IsOrderedByOthers(const AggregateCall& call) {
   return !call.order.empty() && *call.order[0].expr != *call.args[0];
 }
 
-// Ties go to the value that comes first in the call's order.
+// mode with an ORDER BY on other columns. Ties go to the value that comes first in that order.
 Column FinishOrderedMode(const FinalState& state) {
   const Column key = ComparableForm(state.columns[0]);
   const SortOrder ascending;
   const IndicesPtr order = SortSegments({&key, 1}, {&ascending, 1}, state.offsets, state.run);
   const Column sorted = key.Select(order);
   std::vector<uint8_t> is_new(key.size());
-  MarkChanges({&sorted, 1}, key.size(), is_new.data());
+  FlagChanges({&sorted, 1}, key.size(), is_new.data());
   std::vector<uint32_t> rows(state.groups, kNoRow);
   for (size_t group = 0; group < state.groups; ++group) {
     const size_t group_end = state.offsets[group + 1];
@@ -40,8 +42,9 @@ Column Mode(const AggregateCall& call, RankedGroups& ranked) {
   const bool prefers_greatest = !call.order.empty() && call.order[0].descending;
   std::vector<uint32_t> rows(ranked.groups, kNoRow);
   for (size_t group = 0; group < ranked.groups; ++group) {
-    if (ranked.Open(group) > 0)
+    if (ranked.Open(group) > 0) {
       rows[group] = ranked.RowAt(ranked.MostFrequent(1, prefers_greatest)[0]);
+    }
   }
   return TakeOrNull(ranked.Values(), rows);
 }
@@ -55,7 +58,7 @@ Column MostFrequentValues(const AggregateCall& call, RankedGroups& ranked) {
     for (const size_t rank : ranked.MostFrequent(count, false)) rows.push_back(ranked.RowAt(rank));
     offsets.push_back(ListEnd(rows.size()));
   }
-  return ListParts{ranked.Values().Select(Indices::Copy(rows)), std::move(offsets)}.ToColumn(true);
+  return FlatLists{ranked.Values().Select(Indices::Copy(rows)), std::move(offsets)}.ToColumn(true);
 }
 
 Column Entropy(const AggregateCall& /*call*/, RankedGroups& ranked) {
@@ -78,8 +81,9 @@ Column Histogram(const AggregateCall& /*call*/, RankedGroups& ranked) {
     offsets.push_back(ListEnd(rows.size()));
   }
   std::vector<bool> is_filled;
-  for (size_t group = 0; group < ranked.groups; ++group)
+  for (size_t group = 0; group < ranked.groups; ++group) {
     is_filled.push_back(offsets[group + 1] > offsets[group]);
+  }
   return CountMaps({ranked.Values().Select(Indices::Copy(rows)), std::move(offsets)}, counts,
                    is_filled);
 }

@@ -10,11 +10,11 @@
 namespace tammar::internal {
 namespace {
 
-using FormsByName = std::map<std::string_view, std::vector<AggregateFunction>>;
+using OverloadsByName = std::map<std::string_view, std::vector<AggregateFunction>>;
 
-const FormsByName& Functions() {
+const OverloadsByName& Functions() {
   static const auto functions = [] {
-    FormsByName by_name;
+    OverloadsByName by_name;
     for (const auto family : {SumFunctions, ExtremeFunctions, MomentFunctions, QuantileFunctions,
                               ConcatenationFunctions, SketchFunctions, FloatTotalFunctions,
                               BitwiseFunctions, TopRowFunctions, FrequencyFunctions, BinFunctions,
@@ -44,18 +44,18 @@ const AggregateFunction& FunctionOf(const AggregateCall& call) {
   if (found == Functions().end()) {
     FailUnknown("aggregate function", call.function, AggregateFunctionNames());
   }
-  const std::vector<AggregateFunction>& forms = found->second;
+  const std::vector<AggregateFunction>& overloads = found->second;
   size_t least = SIZE_MAX;
   size_t most = 0;
-  for (const AggregateFunction& form : forms) {
-    least = std::min(least, form.min_args);
-    most = std::max(most, form.max_args);
+  for (const AggregateFunction& overload : overloads) {
+    least = std::min(least, overload.min_args);
+    most = std::max(most, overload.max_args);
   }
   CheckArgumentCount(call, least, most);
   if (call.distinct && call.args.empty()) Fail(Fault::kQuery, "DISTINCT needs an argument");
-  return *std::ranges::find_if(forms, [&](const AggregateFunction& form) {
-    return call.args.size() >= form.min_args && call.args.size() <= form.max_args &&
-           (form.suits == nullptr || form.suits(call));
+  return *std::ranges::find_if(overloads, [&](const AggregateFunction& overload) {
+    return call.args.size() >= overload.min_args && call.args.size() <= overload.max_args &&
+           (overload.suits == nullptr || overload.suits(call));
   });
 }
 

@@ -1,3 +1,5 @@
+// Lends the aggregate functions to scalar functions such as list_aggregate, which lie in a lower
+// layer.
 #include "expr/group_aggregator.h"
 
 #include "expr/evaluator.h"
@@ -12,7 +14,9 @@ Column AggregateAtOnce(const AggregateCall& call, const Batch& rows,
   Aggregator aggregator({call}, no_run);
   Evaluator inputs(aggregator.inputs(), *rows.schema);
   aggregator.BindInputs(inputs.types());
-  if (rows.rows > 0) aggregator.Update(inputs.Evaluate(rows), Assignment(groups, count, false));
+  if (rows.rows > 0) {
+    aggregator.Update(inputs.Evaluate(rows), GroupAssignment(groups, count, false));
+  }
   return aggregator.Finish(aggregator.Export(0, count), count)[0];
 }
 

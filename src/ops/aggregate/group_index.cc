@@ -1,6 +1,6 @@
 #include "ops/aggregate/group_index.h"
 
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 
 namespace tammar::internal {
 namespace {
@@ -31,7 +31,8 @@ bool DenseIndex::AddPage(int64_t page, size_t keys) {
   directory_.insert(directory_.begin(), first_page_ - first, nullptr);
   directory_.resize(end - first);
   first_page_ = first;
-  directory_[page - first] = pages_.emplace_back(Buffer::Zeroed(kPageBytes)).as<uint32_t>();
+  pages_.push_back(Buffer::Zeroed(kPageBytes));
+  directory_[page - first] = pages_.back().as<uint32_t>();
   return true;
 }
 
@@ -43,13 +44,14 @@ void DenseIndex::Prefetch(std::span<const T> keys) const {
     const auto page = static_cast<size_t>((key >> kPageBits) - first_page_);
     if (page >= directory_.size() || directory_[page] == nullptr) continue;
     __builtin_prefetch(directory_[page] + (key & (kPageSlots - 1)), 1);
-    asm volatile("");  // Or GCC drops the loop, as one without effects.
+    asm volatile("");  // Without this, GCC drops the loop as one that has no effect.
   }
 }
 
 template <bool kMostlyKnown, class KeyAt>
 std::optional<size_t> DenseIndex::AssignRows(KeyAt key_at, size_t rows, size_t groups,
                                              uint32_t* ids, uint32_t* fresh) {
+  constexpr size_t kRowsPerNewKey = 16;
   size_t count = 0;
   for (size_t row = 0; row < rows;) {
     uint32_t* const* directory = directory_.data();
@@ -60,8 +62,9 @@ std::optional<size_t> DenseIndex::AssignRows(KeyAt key_at, size_t rows, size_t g
       uint32_t* slot = &null_slot_;
       if (key.is_valid) {
         const auto page = static_cast<size_t>((key.value >> kPageBits) - first_page);
-        if (page >= pages || directory[page] == nullptr) [[unlikely]]
+        if (page >= pages || directory[page] == nullptr) [[unlikely]] {
           break;
+        }
         slot = directory[page] + (key.value & (kPageSlots - 1));
       }
       uint32_t found = *slot;
@@ -75,9 +78,10 @@ std::optional<size_t> DenseIndex::AssignRows(KeyAt key_at, size_t rows, size_t g
       }
       ids[row] = found - 1;
     }
-    if (row < rows && !AddPage(key_at(row).value >> kPageBits, groups + rows)) return std::nullopt;
+    if (row == rows) break;
+    if (!AddPage(key_at(row).value >> kPageBits, groups + rows)) return std::nullopt;
   }
-  mostly_known_ = count * 16 < rows;
+  mostly_known_ = count * kRowsPerNewKey < rows;
   return count;
 }
 
@@ -109,9 +113,12 @@ void HashIndex::Reserve(size_t groups) {
   constexpr size_t kSmall = size_t{1} << 18;
   if (2 * groups <= capacity_) return;
   const size_t needed = std::bit_ceil(2 * groups);
-  const size_t old_capacity = std::exchange(capacity_, needed < kSmall ? 2 * needed : needed);
+  const size_t old_capacity = capacity_;
+  capacity_ = needed < kSmall ? 2 * needed : needed;
   shift_ = 64 - std::countr_zero(capacity_);
   Buffer old = std::exchange(slots_, Buffer::Zeroed(capacity_ * sizeof(uint64_t)));
+  // The used slots are packed first, so that the loop that inserts them has no branch on empty
+  // ones.
   auto* used = old.as<uint64_t>();
   size_t count = 0;
   for (size_t i = 0; i < old_capacity; ++i) {
@@ -126,6 +133,9 @@ void HashIndex::Fill(std::span<const uint64_t> hashes) {
   Reserve(hashes.size());
   for (size_t i = 0; i < hashes.size(); ++i) Insert((hashes[i] & kHashBits) | (i + 1));
 }
+
+// `start(i)` gives the i-th row to search for, and the slot to begin at. The loop has no branch on
+// whether a row is new: it writes the row to both lists, and advances only one of them.
 
 template <class Start>
 void HashIndex::Search(const uint64_t* hashes, size_t count, size_t groups, Outcome& outcome,

@@ -1,11 +1,12 @@
 #include "ops/aggregate/group_table.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/comparable.h"
 #include "core/cpu.h"
 #include "core/hash.h"
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 #include "ops/sort/row_compare.h"
 
 namespace tammar::internal {
@@ -14,10 +15,12 @@ namespace {
 constexpr uint32_t kUnknownGroup = UINT32_MAX;
 constexpr size_t kMaxGroups = size_t{1} << 31;
 constexpr size_t kMaxCodeCombinations = size_t{1} << 18;
+// The dense index is tried again whenever the table has grown by this factor.
+constexpr size_t kDenseTrialGrowth = 4;
 
-// Sets differs[i] where the key of rows[i] is not that of its group.
+// Sets differs[i] if the key of rows[i] is not the key of its group.
 template <class T>
-void MarkDiffering(const Column& key, const ColumnBuilder& stored, const uint32_t* ids,
+void FlagDiffering(const Column& key, const ColumnBuilder& stored, const uint32_t* ids,
                    std::span<const uint32_t> rows, uint8_t* differs) {
   const T* values = stored.values<T>();
   const uint8_t* validity = stored.validity();
@@ -25,11 +28,12 @@ void MarkDiffering(const Column& key, const ColumnBuilder& stored, const uint32_
     PrefetchStrings({values, stored.size()}, rows.size(), [=](size_t i) { return ids[rows[i]]; });
   }
   if (validity == nullptr && key.vector()->validity() == nullptr) {
-    return WithValues<T>(key, [=](auto at) {
+    WithValues<T>(key, [=](auto at) {
       for (size_t i = 0; i < rows.size(); ++i) {
         differs[i] |= !SqlEqual(at(rows[i]), values[ids[rows[i]]]);
       }
     });
+    return;
   }
   for (size_t i = 0; i < rows.size(); ++i) {
     const uint32_t group = ids[rows[i]];
@@ -37,6 +41,15 @@ void MarkDiffering(const Column& key, const ColumnBuilder& stored, const uint32_
     differs[i] |= is_valid != (validity == nullptr || validity[group] != 0) ||
                   (is_valid && !SqlEqual(key.At<T>(rows[i]), values[group]));
   }
+}
+
+// Whether enough of the first rows repeat the row before them to repay finding the runs.
+bool HasRuns(std::span<const Column> keys) {
+  constexpr size_t kSample = 64;
+  if (keys[0].size() < kSample) return false;
+  std::array<uint8_t, kSample> changes;
+  FlagChanges(keys, kSample, changes.data());
+  return std::ranges::count(changes, 0) >= static_cast<ptrdiff_t>(kSample / 3);
 }
 
 }  // namespace
@@ -95,7 +108,9 @@ const uint32_t* GroupTable::Assign(std::span<const Column> keys) {
   const bool is_hashed = !ascending_ && !dense_;
   if (is_hashed && PrepareCodeCache(comparable)) {
     AssignByCodes(comparable, ids);
-  } else if (!is_hashed || !AssignByRuns(comparable, ids)) {
+  } else if (is_hashed && HasRuns(comparable)) {
+    AssignByRuns(comparable, ids);
+  } else {
     LookUp(comparable, ids);
   }
   for (size_t k = 0; k < keys.size(); ++k) {
@@ -138,6 +153,7 @@ void GroupTable::AssignByCodes(std::span<const Column> keys, uint32_t* ids) {
   }
   uint32_t* groups = cache_.groups.data();
   GatherValues(Layout::kInt32, groups, codes, rows, ids);
+  // kUnknownGroup has all bits set, and a real group never has the top one.
   const uint32_t all_bits = Vectorized([=] {
     uint32_t bits = 0;
     for (size_t i = 0; i < rows; ++i) bits |= ids[i];
@@ -149,8 +165,9 @@ void GroupTable::AssignByCodes(std::span<const Column> keys, uint32_t* ids) {
   size_t count = 0;
   for (uint32_t row = 0; row < rows; ++row) {
     if (groups[codes[row]] != kUnknownGroup) continue;
-    groups[codes[row]] = 0;
-    unknown->data()[count++] = row;
+    groups[codes[row]] = 0;  // Any known group, so that the combination is looked up only once.
+    unknown->data()[count] = row;
+    ++count;
   }
   unknown->Truncate(count);
   const uint32_t* found = LookUpRows(keys, unknown);
@@ -158,20 +175,15 @@ void GroupTable::AssignByCodes(std::span<const Column> keys, uint32_t* ids) {
   GatherValues(Layout::kInt32, groups, codes, rows, ids);
 }
 
-bool GroupTable::AssignByRuns(std::span<const Column> keys, uint32_t* ids) {
-  constexpr size_t kSample = 64;
+void GroupTable::AssignByRuns(std::span<const Column> keys, uint32_t* ids) {
   const size_t rows = keys[0].size();
-  if (rows < kSample) return false;
   auto* changes = reinterpret_cast<uint8_t*>(codes_.Scratch<uint32_t>(rows));
-  MarkChanges(keys, kSample, changes);
-  if (std::count(changes, changes + kSample, 0) < static_cast<int>(kSample / 3)) return false;
-  MarkChanges(keys, rows, changes);
+  FlagChanges(keys, rows, changes);
   const uint32_t* found = LookUpRows(keys, Indices::FromMask(changes, rows));
   for (size_t row = 0, runs = 0; row < rows; ++row) {
     runs += changes[row];
     ids[row] = found[runs - 1];
   }
-  return true;
 }
 
 const uint32_t* GroupTable::LookUpRows(std::span<const Column> keys, const IndicesPtr& rows) {
@@ -184,13 +196,20 @@ const uint32_t* GroupTable::LookUpRows(std::span<const Column> keys, const Indic
 void GroupTable::LookUp(std::span<const Column> keys, uint32_t* ids) {
   if (ascending_) {
     const auto added = ascending_->Assign(*keys[0].Flat(), keys_[0], ids, fresh_.as<uint32_t>());
-    if (added) return AddGroups(keys, *added);
+    if (added) {
+      AddGroups(keys, *added);
+      return;
+    }
     ascending_.reset();
-    if (!TryDenseIndex()) FillHashIndex();
+    TryDenseIndex();
+    if (!dense_) FillHashIndex();
   }
   if (dense_) {
     const auto added = dense_->Assign(*keys[0].Flat(), size_, ids, fresh_.as<uint32_t>());
-    if (added) return AddGroups(keys, *added);
+    if (added) {
+      AddGroups(keys, *added);
+      return;
+    }
     FillHashIndex();
   }
   LookUpByHash(keys, ids);
@@ -219,12 +238,14 @@ size_t GroupTable::KeepDiffering(std::span<const Column> keys, const uint32_t* i
   std::memset(differs, 0, rows.size());
   for (size_t k = 0; k < keys.size(); ++k) {
     VisitLayout(keys[k].type().layout(),
-                [&]<class T>() { MarkDiffering<T>(keys[k], keys_[k], ids, rows, differs); });
+                [&]<class T>() { FlagDiffering<T>(keys[k], keys_[k], ids, rows, differs); });
   }
   if (std::memchr(differs, 1, rows.size()) == nullptr) return 0;
   size_t count = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (differs[i] != 0) rows[count++] = rows[i];
+    if (differs[i] == 0) continue;
+    rows[count] = rows[i];
+    ++count;
   }
   return count;
 }
@@ -244,23 +265,24 @@ VectorPtr GroupTable::OnlyKey() const {
 }
 
 // Keys that looked sparse at first may fill their range as more of them come.
-bool GroupTable::TryDenseIndex() {
+void GroupTable::TryDenseIndex() {
   const auto ids = Indices::Make(size_);
   const auto fresh = Indices::Make(size_);
-  if (dense_.emplace().Assign(*OnlyKey(), 0, ids->data(), fresh->data())) {
+  dense_.emplace();
+  const std::optional<size_t> added = dense_->Assign(*OnlyKey(), 0, ids->data(), fresh->data());
+  if (added) {
     hashed_ = {};
     next_dense_trial_ = SIZE_MAX;
   } else {
     dense_.reset();
-    next_dense_trial_ = 4 * size_;
+    next_dense_trial_ = kDenseTrialGrowth * size_;
   }
-  return dense_.has_value();
 }
 
 void GroupTable::FillHashIndex() {
   constexpr size_t kFirstTrial = size_t{1} << 15;
   dense_.reset();
-  next_dense_trial_ = std::max(kFirstTrial, 4 * size_);
+  next_dense_trial_ = std::max(kFirstTrial, kDenseTrialGrowth * size_);
   std::vector<uint64_t> hashes(size_);
   const Column key(OnlyKey());
   HashRows({&key, 1}, size_, hashes.data());

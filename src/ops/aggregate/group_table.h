@@ -1,3 +1,16 @@
+// Maps keys to dense group numbers, for aggregates and for every other operator that keeps state by
+// key.
+//
+// No one index is best for all data, so the table adapts as rows arrive. A single integer key
+// starts with the cheapest index, and falls back when the keys do not suit it:
+//
+//   AscendingIndex --short runs--> DenseIndex --sparse keys--> HashIndex
+//                                      ^                           |
+//                                      +--tried again as it grows--+
+//
+// All other keys use the HashIndex from the start. Two shortcuts then avoid a lookup for each row:
+// dictionary-encoded keys are looked up once for each combination of codes, and repeated keys once
+// for each run.
 #pragma once
 
 #include "core/builder.h"
@@ -13,55 +26,62 @@ class GroupTable {
   /// For `collide`, see HashRows.
   GroupTable(std::span<const Type> types, bool collide);
 
-  /// The group of each row, until the next call.
+  /// Returns the group of each row, and adds a group for each new key. The result is valid until
+  /// the next call.
   const uint32_t* Assign(std::span<const Column> keys);
   /// The first row of each group that the last Assign added, in the order of the groups.
   std::span<const uint32_t> fresh_rows() const { return {fresh_.as<uint32_t>(), fresh_count_}; }
 
   size_t size() const { return size_; }
-  /// Whether there is one key, which so far came in ascending stretches or in long runs.
+  /// Whether there is one key, which has so far come in ascending or constant runs.
   bool is_clustered() const { return ascending_.has_value(); }
-  /// The bytes of the keys: a function of their values alone.
+  /// The size of the keys, which depends only on their values.
   size_t key_bytes() const;
   size_t bytes() const;
 
-  /// The keys by group in comparable form, until the next change.
+  /// Returns the keys by group, in comparable form. They are valid until the table changes.
   std::vector<Column> ComparableKeys() const;
-  /// The keys by group. The table is of no more use.
+  /// Returns the keys by group. The table cannot be used afterwards.
   std::vector<Column> TakeKeys();
 
  private:
-  // The group of each combination of dictionary codes that has been met.
+  // Remembers the group of each combination of dictionary codes that has been seen. A combination's
+  // index in `groups` is the sum of its codes, each times its stride.
   struct CodeCache {
     std::vector<VectorPtr> dictionaries;
-    std::vector<ptrdiff_t> owners;  // The first key that has the same codes.
+    std::vector<ptrdiff_t> owners;  // For each key, the first key that has the same codes.
     std::vector<uint32_t> strides;
     std::vector<uint32_t> groups;
   };
 
+  // Returns false unless all keys are constants or have small dictionaries.
   bool PrepareCodeCache(std::span<const Column> keys);
   void AssignByCodes(std::span<const Column> keys, uint32_t* ids);
-  bool AssignByRuns(std::span<const Column> keys, uint32_t* ids);
+  void AssignByRuns(std::span<const Column> keys, uint32_t* ids);
   const uint32_t* LookUpRows(std::span<const Column> keys, const IndicesPtr& rows);
   void LookUp(std::span<const Column> keys, uint32_t* ids);
   void LookUpByHash(std::span<const Column> keys, uint32_t* ids);
+  // Moves the `rows` whose keys differ from their groups' to the front, and returns their count.
   size_t KeepDiffering(std::span<const Column> keys, const uint32_t* ids, std::span<uint32_t> rows);
   void AddGroups(std::span<const Column> keys, size_t count);
   VectorPtr OnlyKey() const;
-  bool TryDenseIndex();
+  void TryDenseIndex();
   void FillHashIndex();
 
   bool collide_;
   size_t size_ = 0;
-  std::vector<ColumnBuilder> keys_;                      // In comparable form.
-  std::vector<std::optional<ColumnBuilder>> originals_;  // Where that form is another.
+  std::vector<ColumnBuilder> keys_;  // In comparable form.
+  // For the keys whose comparable form differs.
+  std::vector<std::optional<ColumnBuilder>> originals_;
   // One index is in use at a time: the first of these three that is set.
   std::optional<AscendingIndex> ascending_;
   std::optional<DenseIndex> dense_;
   HashIndex hashed_;
+  // The size at which the dense index is tried again.
   size_t next_dense_trial_ = SIZE_MAX;
   CodeCache cache_;
   size_t fresh_count_ = 0;
+  // Scratch space, kept from one batch to the next.
   Buffer ids_, some_ids_, fresh_, codes_, hashes_, slots_, matching_, mask_;
 };
 

@@ -11,7 +11,8 @@ std::vector<AggregateCall> CallsOf(const AggregateOptions& options) {
   return calls;
 }
 
-// The name tells the calls, so that one function's state is never read as another's.
+// The names of the state columns hold a hash of the calls, so that one function's state is never
+// read as another's.
 std::string StatePrefix(const AggregateOptions& options) {
   std::string calls;
   for (const NamedAggregate& aggregate : options.aggregates) calls += ToSql(aggregate.call);
@@ -53,7 +54,8 @@ GroupedState::GroupedState(const AggregateOptions& options, const Schema& input,
     std::vector<ExprPtr> exprs;
     for (const NamedExpr& key : options.keys) exprs.push_back(key.expr);
     exprs.insert(exprs.end(), aggregator_.inputs().begin(), aggregator_.inputs().end());
-    key_types_ = evaluator_.emplace(exprs, input).types();
+    evaluator_.emplace(exprs, input);
+    key_types_ = evaluator_->types();
     aggregator_.BindInputs(std::span(key_types_).subspan(keys));
   }
   key_types_.resize(keys);
@@ -67,14 +69,17 @@ void GroupedState::Clear() {
   drained_ = 0;
 }
 
-Assignment GroupedState::Assign(std::span<const Column> keys, size_t rows) {
+GroupAssignment GroupedState::Assign(std::span<const Column> keys, size_t rows) {
   if (!table_ && zeros_.size() < rows) zeros_.resize(rows);
   const uint32_t* ids = table_ ? table_->Assign(keys) : zeros_.data();
   return {{ids, rows}, groups(), true};
 }
 
 void GroupedState::Add(const Batch& batch) {
-  if (!evaluator_) return AddState(batch);
+  if (!evaluator_) {
+    AddState(batch);
+    return;
+  }
   const std::vector<Column> evaluated = evaluator_->Evaluate(batch);
   const std::span columns(evaluated);
   const size_t keys = key_types_.size();

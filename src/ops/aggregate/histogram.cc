@@ -1,4 +1,4 @@
-// Histograms over given bins.
+// histogram and histogram_exact over bins that the call gives.
 #include "ops/aggregate/histogram.h"
 
 #include <map>
@@ -9,12 +9,13 @@
 #include "expr/nested.h"
 #include "expr/other_bin.h"
 #include "ops/aggregate/function.h"
+#include "ops/common/column_access.h"
 #include "ops/sort/row_compare.h"
 
 namespace tammar::internal {
 namespace {
 
-// The type in which values meet their bins.
+// The type in which values are compared with the bounds of their bins.
 Type BinType(const Type& value, const Type& bins) {
   if (!bins.is(TypeId::kNested) || !IsList(bins)) {
     Fail(Fault::kQuery, "the bins of a histogram must be a list, not ", bins);
@@ -24,8 +25,9 @@ Type BinType(const Type& value, const Type& bins) {
   return common->is(TypeId::kDecimal) ? TypeId::kFloat64 : *common;
 }
 
-// The state is a column of nulls that carries the bins' type, each group's bins, and its counts:
-// one for each bin and one for the other values, or none if it has had no value.
+// The state has three columns: nulls that carry the bins' type, each group's bins, and its counts.
+// A group has a count for each bin and one for all other values, or no counts if it has had no
+// value.
 template <bool kIsExact>
 class Bins final : public Accumulator {
  public:
@@ -33,15 +35,15 @@ class Bins final : public Accumulator {
 
   void Resize(size_t groups) override { groups_.Resize(groups); }
 
-  void Update(std::span<const Column> args, const Assignment& rows) override {
+  void Update(std::span<const Column> args, const GroupAssignment& rows) override {
     const VectorPtr keys = ComparableForm(Cast(Column(args[0].Flat()), type_)).Flat();
-    const Column spellings = Spellings(args[1]);
+    const Column list_keys = ListKeys(args[1]);
     VisitLayout(keys->type().layout(), [&]<class T>() {
       std::optional<size_t> position;
       uint32_t set = 0;
       for (size_t row = 0; row < rows.ids.size(); ++row) {
         if (!keys->IsValid(row)) continue;
-        if (position != args[1].Position(row)) set = SetAt(args[1], spellings, row);
+        if (position != args[1].Position(row)) set = SetAt(args[1], list_keys, row);
         position = args[1].Position(row);
         const std::span bounds(sets_[set].keys->template values<T>(), sets_[set].keys->size());
         const T& key = keys->values<T>()[row];
@@ -52,14 +54,14 @@ class Bins final : public Accumulator {
     });
   }
 
-  void Merge(std::span<const Column> state, const Assignment& rows) override {
-    const Column spellings = Spellings(state[1]);
-    const ListParts counts = ListParts::Of(state[2]);
+  void Merge(std::span<const Column> state, const GroupAssignment& rows) override {
+    const Column list_keys = ListKeys(state[1]);
+    const FlatLists counts = FlatLists::Of(state[2]);
     for (size_t row = 0; row < rows.ids.size(); ++row) {
       if (counts.offsets[row] == counts.offsets[row + 1]) continue;
-      int64_t* total = CountsOf(rows.ids[row], SetAt(state[1], spellings, row));
+      int64_t* total = CountsOf(rows.ids[row], SetAt(state[1], list_keys, row));
       for (size_t i = counts.offsets[row]; i < counts.offsets[row + 1]; ++i) {
-        *total++ += counts.values.At<int64_t>(i);
+        total[i - counts.offsets[row]] += counts.values.At<int64_t>(i);
       }
     }
   }
@@ -69,8 +71,8 @@ class Bins final : public Accumulator {
     std::map<uint32_t, uint32_t> set_starts;
     std::vector<uint32_t> bin_rows;
     std::vector<int64_t> totals;
-    ListParts bins{.offsets = {0}};
-    ListParts counts{.offsets = {0}};
+    FlatLists bins{.offsets = {0}};
+    FlatLists counts{.offsets = {0}};
     for (const Group& group : std::span(groups_.data() + first, count)) {
       if (group.set != kNoRow) {
         const Column& bounds = sets_[group.set].bounds;
@@ -91,7 +93,7 @@ class Bins final : public Accumulator {
   size_t bytes() const override { return groups_.bytes() + counts_.bytes() + set_bytes_; }
 
  private:
-  // Bins in ascending order, each once. Groups mostly share one set.
+  // The bounds of some bins, ascending and without repeats. Most often all groups share one set.
   struct Set {
     Column bounds;
     VectorPtr keys;  // Their comparable form.
@@ -101,26 +103,27 @@ class Bins final : public Accumulator {
     size_t first_count = 0;
   };
 
-  // Bytes that are equal for equal lists.
-  static Column Spellings(const Column& lists) {
+  // Returns bytes for each list that are equal exactly if the lists are.
+  static Column ListKeys(const Column& lists) {
     if (!lists.is_constant()) return ComparableForm(lists);
     return Column::Constant(ComparableForm(Column(lists.vector())).Flat(), lists.size());
   }
 
-  uint32_t SetAt(const Column& lists, const Column& spellings, size_t row) {
+  // Returns the number of the set that the list in `row` stands for, and adds the set if it is new.
+  uint32_t SetAt(const Column& lists, const Column& list_keys, size_t row) {
     if (!lists.IsValid(row)) Fail(Fault::kData, "the bins of a histogram cannot be null");
-    // Lists of two types may be spelled alike.
+    // Lists of different types may have the same bytes, so those that need a cast are kept apart.
     const bool is_cast = ElementType(lists.type()) != type_;
-    const std::string_view spelling = spellings.At<StringView>(row).view();
+    const std::string_view list_key = list_keys.At<StringView>(row).view();
     auto& known = is_cast ? set_of_other_type_ : set_of_;
-    if (const auto found = known.find(spelling); found != known.end()) return found->second;
-    Set set = Sorted(Cast(ListParts::Of(lists.Slice(row, 1)).values, type_));
+    if (const auto found = known.find(list_key); found != known.end()) return found->second;
+    Set set = Sorted(Cast(FlatLists::Of(lists.Slice(row, 1)).values, type_));
     const auto size = static_cast<uint32_t>(set.bounds.size());
-    const Column sorted = ComparableForm(ListParts{set.bounds, {0, size}}.ToColumn());
+    const Column sorted = ComparableForm(FlatLists{set.bounds, {0, size}}.ToColumn());
     const auto [same, is_new] = set_of_.emplace(sorted.At<StringView>(0).view(), sets_.size());
-    set_bytes_ += spelling.size() + (is_new ? 3 * set.bounds.Bytes() : 0);
+    set_bytes_ += list_key.size() + (is_new ? 3 * set.bounds.Bytes() : 0);
     if (is_new) sets_.push_back(std::move(set));
-    known.emplace(spelling, same->second);
+    known.emplace(list_key, same->second);
     return same->second;
   }
 
@@ -165,8 +168,8 @@ constexpr AccumulatorKind kBins{[](std::span<const Type> types) -> AccumulatorPt
                                 SkipNulls::kNever};
 
 Column FinishBins(const FinalState& state) {
-  const ListParts bins = ListParts::Of(state.columns[1]);
-  const ListParts totals = ListParts::Of(state.columns[2]);
+  const FlatLists bins = FlatLists::Of(state.columns[1]);
+  const FlatLists totals = FlatLists::Of(state.columns[2]);
   const std::optional<Column> other = OtherBin(bins.values.type());
   ColumnBuilder builder(bins.values.type());
   builder.Append(bins.values);
@@ -189,7 +192,8 @@ Column FinishBins(const FinalState& state) {
     is_filled.push_back(next < totals.offsets[group + 1]);
     for (const uint32_t row : own) {
       rows.push_back(row);
-      counts.push_back(totals.values.At<int64_t>(next++));
+      counts.push_back(totals.values.At<int64_t>(next));
+      ++next;
     }
     const size_t others = is_filled.back() ? totals.values.At<int64_t>(next) : 0;
     if (others > 0 && other && std::ranges::none_of(own, is_other)) {
@@ -212,19 +216,19 @@ AggregateFunction OverBins(std::string_view name, const AccumulatorKind& kind) {
 
 }  // namespace
 
-Column CountMaps(const ListParts& keys, std::span<const size_t> counts,
+Column CountMaps(const FlatLists& keys, std::span<const size_t> counts,
                  const std::vector<bool>& is_filled) {
   if (keys.values.type().is(TypeId::kNull)) {
     return Column::Nulls(MapType(TypeId::kInt32, TypeId::kUInt64), is_filled.size());
   }
   const Type type = MapType(keys.values.type(), TypeId::kUInt64);
-  const std::array parts = {
+  const std::array members = {
       keys.values,
       GenerateColumn<Int128>(TypeId::kUInt64, counts.size(), [&](size_t i) { return counts[i]; })};
   const Column nulls = GenerateColumn<uint8_t>(TypeId::kBool, is_filled.size(), [&](size_t i) {
     return is_filled[i] ? std::optional<uint8_t>(1) : std::nullopt;
   });
-  const Lists entries{JoinStruct(*ItemType(type), parts, {}),
+  const Lists entries{JoinStruct(*ItemType(type), members, {}),
                       {keys.offsets.begin(), keys.offsets.end()}};
   return JoinLists(type, entries, {&nulls, 1});
 }

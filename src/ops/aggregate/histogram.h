@@ -1,11 +1,13 @@
+// The result type that the two forms of histogram share.
 #pragma once
 
-#include "ops/aggregate/lists.h"
+#include "ops/common/flat_lists.h"
 
 namespace tammar::internal {
 
-/// For each list of `keys`, a map from them to their `counts`; null unless it `is_filled`.
-Column CountMaps(const ListParts& keys, std::span<const size_t> counts,
+/// For each list of `keys`, makes a map from those keys to their `counts`. Map i is null unless
+/// is_filled[i].
+Column CountMaps(const FlatLists& keys, std::span<const size_t> counts,
                  const std::vector<bool>& is_filled);
 
 }  // namespace tammar::internal

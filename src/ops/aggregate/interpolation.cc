@@ -14,6 +14,7 @@ double Between(double from, double to, double share, const Type& type) {
 Int128 Between(Int128 from, Int128 to, double share, const Type& type) {
   if (to < from) return Between(to, from, 1 - share, type);
   if (share == 0 || share == 1) return share == 0 ? from : to;
+  // Keeps a step that is a whole number but for rounding errors from being cut to the one below.
   constexpr long double kNoise = 1e-7L;
   const long double step =
       static_cast<long double>(static_cast<UInt128>(to) - static_cast<UInt128>(from)) * share;

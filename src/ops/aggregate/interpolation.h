@@ -1,5 +1,5 @@
-// Values between two others of a type that IsContinuous. `share` runs from 0 at `from` to 1 at
-// `to`.
+// Linear interpolation between two values of a type that IsContinuous. `share` runs from 0 at
+// `from` to 1 at `to`.
 #pragma once
 
 #include "core/column.h"
@@ -7,9 +7,9 @@
 namespace tammar::internal {
 
 double Between(double from, double to, double share, const Type& type);
-/// Decimals are cut toward zero, and times go to the nearest unit.
+/// Decimals are truncated toward zero, and times are rounded to the nearest unit.
 Int128 Between(Int128 from, Int128 to, double share, const Type& type);
-/// Row by row, for any such type but the integers and dates.
+/// Interpolates row by row, for any such type except integers and dates.
 Column Interpolate(const Column& from, const Column& to, const std::vector<double>& shares);
 
 }  // namespace tammar::internal

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/comparable.h"
-#include "ops/aggregate/lists.h"
+#include "ops/common/flat_lists.h"
 #include "ops/sort/row_compare.h"
 
 namespace tammar::internal {
@@ -15,7 +15,7 @@ std::unique_ptr<LargeGroup> LargeGroup::Find(const AggregateOptions& options,
   for (size_t call = 0; call < options.aggregates.size(); ++call) {
     const auto kept = aggregator.KeptRowsOf(call);
     if (!kept) continue;
-    const ListParts lists = ListParts::Of(state.columns[options.keys.size() + kept->first_state]);
+    const FlatLists lists = FlatLists::Of(state.columns[options.keys.size() + kept->first_state]);
     for (size_t i = 0; i < state.rows; ++i) sizes[i] += lists.offsets[i + 1] - lists.offsets[i];
   }
   const auto largest = std::ranges::max_element(sizes);
@@ -72,8 +72,8 @@ void LargeGroup::Add(Batch group) {
     std::vector<Column> values;
     for (size_t i = 0; i < call.columns.state_width; ++i) {
       const size_t column = key_count_ + call.columns.first_state + i;
-      values.push_back(ListParts::Of(given[column]).values);
-      group.columns[column] = ListParts{values.back().Slice(0, 0), {0, 0}}.ToColumn();
+      values.push_back(FlatLists::Of(given[column]).values);
+      group.columns[column] = FlatLists{values.back().Slice(0, 0), {0, 0}}.ToColumn();
     }
     call.rows->Add(std::move(values));
   }
@@ -83,7 +83,8 @@ void LargeGroup::Add(Batch group) {
 Batch LargeGroup::Finish() {
   Batch result = rest_.Finish(rest_.Drain(1));
   for (Call& call : calls_) {
-    result.columns[key_count_ + call.number] = std::exchange(call.rows, nullptr)->Finish();
+    result.columns[key_count_ + call.number] = call.rows->Finish();
+    call.rows.reset();
   }
   return result;
 }

@@ -14,8 +14,8 @@ UInt128 DistanceOf(Int128 a, Int128 b) {
   return static_cast<UInt128>(std::max(a, b)) - static_cast<UInt128>(std::min(a, b));
 }
 
-// The distance number `rank` from `centre`, among `count` ascending values. The nearest rank + 1
-// values are neighbours, so a binary search finds them.
+// Returns the distance from `centre` that has this rank among the distances of `count` ascending
+// values. The rank + 1 nearest values are neighbours, so a binary search finds the first of them.
 template <class T, class ValueAt>
 T DistanceAt(size_t rank, size_t count, T centre, const ValueAt& value_at) {
   const auto leans_left = [&](size_t first) {
@@ -24,19 +24,19 @@ T DistanceAt(size_t rank, size_t count, T centre, const ValueAt& value_at) {
     if (SqlLess(high, centre)) return true;
     return SqlLess(low, centre) && SqlLess(DistanceOf(high, centre), DistanceOf(low, centre));
   };
-  const auto reach = [&](size_t first) {
+  const auto farthest = [&](size_t first) {
     const auto low = DistanceOf(value_at(first), centre);
     const auto high = DistanceOf(value_at(first + rank), centre);
     return SqlLess(low, high) ? high : low;
   };
   const auto firsts = std::views::iota(size_t{0}, count - rank);
   const size_t first = std::ranges::partition_point(firsts, leans_left) - firsts.begin();
-  const auto left = reach(first > 0 ? first - 1 : 0);
-  const auto right = reach(std::min(first, count - rank - 1));
+  const auto left = farthest(first > 0 ? first - 1 : 0);
+  const auto right = farthest(std::min(first, count - rank - 1));
   return static_cast<T>(SqlLess(right, left) ? right : left);
 }
 
-// For each group, with its values cast to `type` and read as T.
+// Returns each group's deviation. Its values are cast to `type` and read as T.
 template <class T>
 std::vector<std::optional<T>> Deviations(RankedGroups& ranked, const Type& type) {
   const auto value_at = [&](size_t rank) -> T {

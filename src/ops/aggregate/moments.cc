@@ -6,12 +6,13 @@
 namespace tammar::internal {
 namespace {
 
-// Moments are kept about the running mean, so that a large common offset costs no precision.
-struct Spread {
+// The state of a variance. Moments are kept about the running mean, so that a large common offset
+// costs no precision. `x - x` is 0, or NaN for a value that is not finite.
+struct SecondMoments {
   static constexpr size_t kArgs = 1;
-  static Spread Of(double x) { return {1, x, x - x}; }
+  static SecondMoments Of(double x) { return {1, x, x - x}; }
 
-  void Add(const Spread& other) {
+  void Add(const SecondMoments& other) {
     const double share = other.count / (count + other.count);
     const double gap = other.mean - mean;
     squares += other.squares + count * share * gap * gap;
@@ -24,12 +25,12 @@ struct Spread {
   double squares = 0;
 };
 
-// A Spread with the sums of the third and fourth powers too.
-struct Shape {
+// The state of skewness and kurtosis, which adds the sums of the third and fourth powers.
+struct FourthMoments {
   static constexpr size_t kArgs = 1;
-  static Shape Of(double x) { return {1, x, x - x}; }
+  static FourthMoments Of(double x) { return {1, x, x - x}; }
 
-  void Add(const Shape& other) {
+  void Add(const FourthMoments& other) {
     if (count == 0) {
       *this = other;
       return;
@@ -56,12 +57,12 @@ struct Shape {
   double fourths = 0;
 };
 
-// As in SQL's regression functions, the dependent variable comes first.
-struct JointSpread {
+// The state of a covariance or a regression. As in SQL, the dependent variable comes first.
+struct JointMoments {
   static constexpr size_t kArgs = 2;
-  static JointSpread Of(double y, double x) { return {1, y, x, y - y, x - x, (y - y) * (x - x)}; }
+  static JointMoments Of(double y, double x) { return {1, y, x, y - y, x - x, (y - y) * (x - x)}; }
 
-  void Add(const JointSpread& other) {
+  void Add(const JointMoments& other) {
     const double share = other.count / (count + other.count);
     const double weight = count * share;
     const double y_gap = other.y_mean - y_mean;
@@ -86,71 +87,74 @@ using Result = std::optional<double>;
 
 // A sample loses one degree of freedom, and a population none.
 template <int kLost>
-Result Variance(const Spread& spread) {
-  if (spread.count <= kLost) return std::nullopt;
-  return spread.count == 1 ? 0 : spread.squares / (spread.count - kLost);
+Result Variance(const SecondMoments& moments) {
+  if (moments.count <= kLost) return std::nullopt;
+  return moments.count == 1 ? 0 : moments.squares / (moments.count - kLost);
 }
 
 template <int kLost>
-Result Deviation(const Spread& spread) {
-  const Result variance = Variance<kLost>(spread);
+Result Deviation(const SecondMoments& moments) {
+  const Result variance = Variance<kLost>(moments);
   return variance ? std::sqrt(*variance) : variance;
 }
 
-double ErrorOfMean(const Spread& spread) { return std::sqrt(spread.squares) / spread.count; }
+double ErrorOfMean(const SecondMoments& moments) {
+  return std::sqrt(moments.squares) / moments.count;
+}
 
 double Finite(double value, std::string_view what) {
   if (!std::isfinite(value)) Fail(Fault::kData, "the ", what, " is out of range");
   return value;
 }
 
-Result Skewness(const Shape& shape) {
-  const double n = shape.count;
-  if (n < 3 || shape.squares == 0) return std::nullopt;
-  const double standardized = shape.cubes / shape.squares / std::sqrt(shape.squares);
+Result Skewness(const FourthMoments& moments) {
+  const double n = moments.count;
+  if (n < 3 || moments.squares == 0) return std::nullopt;
+  const double standardized = moments.cubes / moments.squares / std::sqrt(moments.squares);
   return Finite(standardized * n * std::sqrt(n - 1) / (n - 2), "skewness");
 }
 
-Result PopulationKurtosis(const Shape& shape) {
-  if (shape.count < 2 || shape.squares == 0) return std::nullopt;
-  return Finite(shape.fourths / shape.squares / shape.squares * shape.count - 3, "kurtosis");
+Result PopulationKurtosis(const FourthMoments& moments) {
+  if (moments.count < 2 || moments.squares == 0) return std::nullopt;
+  return Finite(moments.fourths / moments.squares / moments.squares * moments.count - 3,
+                "kurtosis");
 }
 
-Result SampleKurtosis(const Shape& shape) {
-  const double n = shape.count;
-  const Result excess = n < 4 ? std::nullopt : PopulationKurtosis(shape);
+Result SampleKurtosis(const FourthMoments& moments) {
+  const double n = moments.count;
+  const Result excess = n < 4 ? std::nullopt : PopulationKurtosis(moments);
   return excess ? (n - 1) * ((n + 1) * *excess + 6) / ((n - 2) * (n - 3)) : excess;
 }
 
 template <int kLost>
-Result Covariance(const JointSpread& joint) {
+Result Covariance(const JointMoments& joint) {
   return joint.count > kLost ? Result(joint.products / (joint.count - kLost)) : std::nullopt;
 }
 
-double Correlation(const JointSpread& joint) {
+double Correlation(const JointMoments& joint) {
   return joint.products / (std::sqrt(joint.x_squares) * std::sqrt(joint.y_squares));
 }
 
-double Slope(const JointSpread& joint) { return joint.products / joint.x_squares; }
+double Slope(const JointMoments& joint) { return joint.products / joint.x_squares; }
 
-Result Intercept(const JointSpread& joint) {
+Result Intercept(const JointMoments& joint) {
   if (joint.x_squares == 0) return std::nullopt;
   return joint.y_mean - Slope(joint) * joint.x_mean;
 }
 
-Result Determination(const JointSpread& joint) {
+Result Determination(const JointMoments& joint) {
   if (joint.x_squares == 0) return std::nullopt;
   return joint.y_squares == 0 ? 1 : std::pow(Correlation(joint), 2);
 }
 
-template <double JointSpread::* kField>
-double JointField(const JointSpread& joint) {
+template <double JointMoments::* kField>
+double JointField(const JointMoments& joint) {
   return joint.*kField;
 }
 
 AggregateFunction PairCount() {
   AggregateFunction function =
-      OfFloats<JointSpread, JointField<&JointSpread::count>>({"regr_count"});
+      OfFloats<JointMoments, JointField<&JointMoments::count>>({"regr_count"});
   function.finish = [](const FinalState& state) { return Cast(state.columns[0], TypeId::kUInt32); };
   function.is_zero_without_rows = true;
   return function;
@@ -160,25 +164,25 @@ AggregateFunction PairCount() {
 
 std::vector<AggregateFunction> MomentFunctions() {
   return {
-      OfFloats<Spread, Variance<1>>({"var_samp", "variance"}),
-      OfFloats<Spread, Variance<0>>({"var_pop"}),
-      OfFloats<Spread, Deviation<1>>({"stddev_samp", "stddev"}),
-      OfFloats<Spread, Deviation<0>>({"stddev_pop"}),
-      OfFloats<Spread, ErrorOfMean>({"sem"}),
-      OfFloats<Shape, Skewness>({"skewness"}),
-      OfFloats<Shape, SampleKurtosis>({"kurtosis"}),
-      OfFloats<Shape, PopulationKurtosis>({"kurtosis_pop"}),
-      OfFloats<JointSpread, Covariance<1>>({"covar_samp"}),
-      OfFloats<JointSpread, Covariance<0>>({"covar_pop"}),
-      OfFloats<JointSpread, Correlation>({"corr"}),
-      OfFloats<JointSpread, Slope>({"regr_slope"}),
-      OfFloats<JointSpread, Intercept>({"regr_intercept"}),
-      OfFloats<JointSpread, Determination>({"regr_r2"}),
-      OfFloats<JointSpread, JointField<&JointSpread::x_mean>>({"regr_avgx"}),
-      OfFloats<JointSpread, JointField<&JointSpread::y_mean>>({"regr_avgy"}),
-      OfFloats<JointSpread, JointField<&JointSpread::x_squares>>({"regr_sxx"}),
-      OfFloats<JointSpread, JointField<&JointSpread::y_squares>>({"regr_syy"}),
-      OfFloats<JointSpread, JointField<&JointSpread::products>>({"regr_sxy"}),
+      OfFloats<SecondMoments, Variance<1>>({"var_samp", "variance"}),
+      OfFloats<SecondMoments, Variance<0>>({"var_pop"}),
+      OfFloats<SecondMoments, Deviation<1>>({"stddev_samp", "stddev"}),
+      OfFloats<SecondMoments, Deviation<0>>({"stddev_pop"}),
+      OfFloats<SecondMoments, ErrorOfMean>({"sem"}),
+      OfFloats<FourthMoments, Skewness>({"skewness"}),
+      OfFloats<FourthMoments, SampleKurtosis>({"kurtosis"}),
+      OfFloats<FourthMoments, PopulationKurtosis>({"kurtosis_pop"}),
+      OfFloats<JointMoments, Covariance<1>>({"covar_samp"}),
+      OfFloats<JointMoments, Covariance<0>>({"covar_pop"}),
+      OfFloats<JointMoments, Correlation>({"corr"}),
+      OfFloats<JointMoments, Slope>({"regr_slope"}),
+      OfFloats<JointMoments, Intercept>({"regr_intercept"}),
+      OfFloats<JointMoments, Determination>({"regr_r2"}),
+      OfFloats<JointMoments, JointField<&JointMoments::x_mean>>({"regr_avgx"}),
+      OfFloats<JointMoments, JointField<&JointMoments::y_mean>>({"regr_avgy"}),
+      OfFloats<JointMoments, JointField<&JointMoments::x_squares>>({"regr_sxx"}),
+      OfFloats<JointMoments, JointField<&JointMoments::y_squares>>({"regr_syy"}),
+      OfFloats<JointMoments, JointField<&JointMoments::products>>({"regr_sxy"}),
       PairCount(),
   };
 }

@@ -6,14 +6,14 @@
 #include "expr/cast.h"
 #include "expr/print.h"
 #include "ops/aggregate/interpolation.h"
-#include "ops/aggregate/lists.h"
 #include "ops/aggregate/sorted_groups.h"
+#include "ops/common/flat_lists.h"
 
 namespace tammar::internal {
 namespace {
 
-// Calls visit(count, fraction, row_at) for each fraction of each group that has values. Returns
-// which groups do.
+// Calls visit(count, fraction, row_at) for each fraction of each group that has values, where
+// row_at(rank) is a row of ranked.Values(). Returns which groups have values.
 template <class Visit>
 std::vector<bool> ForEachFraction(const Fractions& fractions, RankedGroups& ranked, Visit visit) {
   std::vector<bool> is_filled(ranked.groups);
@@ -37,9 +37,9 @@ Column ContinuousQuantiles(const AggregateCall& call, RankedGroups& ranked) {
   std::vector<double> shares;
   const auto is_filled =
       ForEachFraction(fractions, ranked, [&](size_t count, double fraction, auto row_at) {
-        const double place = fraction * static_cast<double>(count - 1);
-        const auto rank = static_cast<size_t>(place);
-        shares.push_back(place - static_cast<double>(rank));
+        const double position = fraction * static_cast<double>(count - 1);
+        const auto rank = static_cast<size_t>(position);
+        shares.push_back(position - static_cast<double>(rank));
         below.push_back(row_at(rank));
         above.push_back(shares.back() == 0 ? below.back() : row_at(rank + 1));
       });
@@ -51,9 +51,9 @@ Column ContinuousQuantiles(const AggregateCall& call, RankedGroups& ranked) {
   return fractions.Arrange(Interpolate(values_at(below), values_at(above), shares), is_filled);
 }
 
-// `rank_of(count, fraction)` is cut to a whole number.
+// Gives the value at `rank_of(count, fraction)`, which is truncated to a whole number.
 template <class RankOf>
-Column PickQuantiles(const AggregateCall& call, RankedGroups& ranked, RankOf rank_of) {
+Column QuantilesAtRanks(const AggregateCall& call, RankedGroups& ranked, RankOf rank_of) {
   const Fractions fractions(call);
   std::vector<uint32_t> rows;
   const auto is_filled =
@@ -64,7 +64,7 @@ Column PickQuantiles(const AggregateCall& call, RankedGroups& ranked, RankOf ran
 }
 
 Column DiscreteQuantiles(const AggregateCall& call, RankedGroups& ranked) {
-  return PickQuantiles(call, ranked, [](double count, double fraction) {
+  return QuantilesAtRanks(call, ranked, [](double count, double fraction) {
     return std::max(std::ceil(fraction * count * kJustBelowOne), 1.0) - 1;
   });
 }
@@ -73,11 +73,12 @@ Column Median(const AggregateCall& call, RankedGroups& ranked) {
   return (IsContinuous(ranked.type) ? ContinuousQuantiles : DiscreteQuantiles)(call, ranked);
 }
 
-// The sample size, if there is one, is only checked: all values are kept, and they spill.
+// The sample size is checked and then ignored. All values are kept, which is safe as they can
+// spill.
 Column ReservoirQuantiles(const AggregateCall& call, RankedGroups& ranked) {
   if (call.args.size() > 2) ConstantCount(call, 2, 1);
-  return PickQuantiles(call, ranked,
-                       [](double count, double fraction) { return fraction * (count - 1); });
+  return QuantilesAtRanks(call, ranked,
+                          [](double count, double fraction) { return fraction * (count - 1); });
 }
 
 }  // namespace
@@ -89,7 +90,7 @@ Fractions::Fractions(const AggregateCall& call) {
   }
   Column given = ConstantArgument(call, 1);
   is_list_ = IsList(given.type()) && given.IsValid(0);
-  if (is_list_) given = ListParts::Of(given).values;
+  if (is_list_) given = FlatLists::Of(given).values;
   const bool may_be_negative = FunctionOf(call).statistic != Statistic::kOther;
   bool has_positive = false;
   for (size_t i = 0; i < given.size(); ++i) {
@@ -98,14 +99,15 @@ Fractions::Fractions(const AggregateCall& call) {
     has_positive |= fraction > 0;
     is_descending_ |= std::signbit(fraction);
     values_.push_back(std::abs(fraction));
-    if (values_.back() <= 1 && (!is_descending_ || (may_be_negative && !has_positive))) continue;
+    const bool has_valid_sign = !is_descending_ || (may_be_negative && !has_positive);
+    if (values_.back() <= 1 && has_valid_sign) continue;
     Fail(Fault::kQuery, call.function, " takes a fraction from 0 to 1, or a list of them, ",
          may_be_negative ? "which may all be negated, " : "", "not ", ToSql(call.args[1]));
   }
 }
 
 Column Fractions::Arrange(const Column& quantiles, const std::vector<bool>& is_filled) const {
-  ListParts lists{quantiles, {0}};
+  FlatLists lists{quantiles, {0}};
   std::vector<uint32_t> rows;
   for (const bool has_values : is_filled) {
     rows.push_back(has_values ? lists.offsets.size() - 1 : kNoRow);

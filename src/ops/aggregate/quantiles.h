@@ -5,11 +5,11 @@
 
 namespace tammar::internal {
 
-/// Scales a discrete quantile's place before it is rounded up. As doubles, 0.07 * 100 is a little
-/// more than 7.
+/// Scales the position of a discrete quantile before it is rounded up. As doubles, 0.07 * 100 is a
+/// little more than 7, and would otherwise round up to 8.
 inline constexpr double kJustBelowOne = 1 - 0x1p-50;
 
-/// The fractions that a call asks for: one, or a list. Without a second argument, a half.
+/// The fractions that a call asks for: one, or a list. Without a second argument, it is one half.
 class Fractions {
  public:
   /// Throws a query error unless they are constants from 0 to 1. An exact quantile's may also
@@ -21,7 +21,8 @@ class Fractions {
   /// Whether they count from the greatest value.
   bool is_descending() const { return is_descending_; }
 
-  /// The result by group, given a value for each fraction of each group that `is_filled`.
+  /// Makes the result column. `quantiles` has a value for each fraction of each group that
+  /// `is_filled`, and the other groups get null.
   Column Arrange(const Column& quantiles, const std::vector<bool>& is_filled) const;
 
  private:

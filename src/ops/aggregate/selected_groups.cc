@@ -7,8 +7,8 @@
 namespace tammar::internal {
 namespace {
 
-// Moves the values that pass to the front, and returns their count. A branch on each would be
-// mispredicted half of the time.
+// Moves the values that pass to the front, and returns their count. It has no branch, since one
+// would be mispredicted half of the time.
 template <class T, class Test>
 size_t MoveToFront(std::span<T> values, Test passes) {
   size_t front = 0;
@@ -21,8 +21,8 @@ size_t MoveToFront(std::span<T> values, Test passes) {
   return front;
 }
 
-// Quickselect. Each partition leaves cuts, across which the values are in order, and a later rank
-// is looked for only between the cuts around it.
+// Each partitioning step of the quickselect leaves a *cut*: no value before it is greater than one
+// after it. A later rank is looked for only between the cuts around it.
 template <class T>
 class SelectedGroups final : public RankedGroups {
  public:
@@ -60,24 +60,26 @@ class SelectedGroups final : public RankedGroups {
   }
 
   T Select(size_t rank) {
-    // Past this, the pivots have been unlucky or chosen by an adversary.
-    constexpr int kMostRounds = 64;
+    // After so many rounds the pivots are evidently bad, and the library's selection takes over.
+    constexpr int kMaxRounds = 64;
     T* values = buffer_.as<T>();
     for (int round = 0;; ++round) {
       const auto above = std::ranges::upper_bound(cuts_, rank);
       const size_t begin = above[-1];
-      const std::span part(values + begin, *above - begin);
-      if (part.size() <= kFewValues || round == kMostRounds) {
-        std::ranges::nth_element(part, part.begin() + (rank - begin), SqlLess<T>);
+      const std::span range(values + begin, *above - begin);
+      if (range.size() <= kFewValues || round == kMaxRounds) {
+        std::ranges::nth_element(range, range.begin() + (rank - begin), SqlLess<T>);
         return values[rank];
       }
       state_.run.CheckCancelled();
-      std::array sample = {part[part.size() / 4], part[part.size() / 2], part[part.size() / 4 * 3]};
+      std::array sample = {range[range.size() / 4], range[range.size() / 2],
+                           range[range.size() / 4 * 3]};
       std::ranges::sort(sample, SqlLess<T>);
       const T pivot = sample[1];
-      size_t front = MoveToFront(part, [pivot](T value) { return SqlLess(value, pivot); });
+      size_t front = MoveToFront(range, [pivot](T value) { return SqlLess(value, pivot); });
       if (front == 0) {
-        front = MoveToFront(part, [pivot](T value) { return !SqlLess(pivot, value); });
+        // The pivot is the least value, so its copies are split off to make progress.
+        front = MoveToFront(range, [pivot](T value) { return !SqlLess(pivot, value); });
         if (rank < begin + front) return values[rank];
       }
       cuts_.insert(above, begin + front);

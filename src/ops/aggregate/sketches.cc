@@ -10,8 +10,9 @@
 namespace tammar::internal {
 namespace {
 
-// The least hashes of the values: the closer they lie, the more values there are.
-class LeastHashes {
+// A K-minimum-values sketch. It keeps the least hashes of the values: the closer together they lie,
+// the more distinct values there are.
+class MinHashSketch {
  public:
   using Item = uint64_t;
 
@@ -26,7 +27,7 @@ class LeastHashes {
   void Add(Item hash) {
     if (hash > bound_) return;
     items.push_back(hash);
-    if (items.size() >= 2 * compacted_ + 32) Compact();
+    if (items.size() >= 2 * compacted_ + kSpareItems) Compact();
   }
 
   void Compact() {
@@ -50,13 +51,14 @@ class LeastHashes {
 
  private:
   static constexpr size_t kKept = 4096;
+  static constexpr size_t kSpareItems = 32;
 
   Item bound_ = UINT64_MAX;
   size_t compacted_ = 0;
 };
 
 // A t-digest: sorted clusters of values, which are smaller toward both ends.
-class Digest {
+class TDigest {
  public:
   struct Item {
     double mean;
@@ -98,7 +100,8 @@ class Digest {
       } else {
         // The extremes stay clusters of their own.
         limit = std::min(total * NextEdge(reached / total), total - 1);
-        items[++last] = item;
+        ++last;
+        items[last] = item;
       }
       reached += item.weight;
     }
@@ -136,7 +139,8 @@ class Digest {
   }
 };
 
-// The state is a column of nulls that carries the argument's type, then each sketch's items.
+// The state has two columns: nulls that carry the argument's type, and the bytes of each group's
+// items.
 template <class Sketch>
 class Sketches final : public Accumulator {
  public:
@@ -146,12 +150,12 @@ class Sketches final : public Accumulator {
 
   void Resize(size_t groups) override { sketches_.resize(std::max(groups, sketches_.size())); }
 
-  void Update(std::span<const Column> args, const Assignment& rows) override {
+  void Update(std::span<const Column> args, const GroupAssignment& rows) override {
     const std::vector<Item> items = Sketch::ItemsOf(args[0]);
     for (size_t row = 0; row < items.size(); ++row) Add(rows.ids[row], items[row]);
   }
 
-  void Merge(std::span<const Column> state, const Assignment& rows) override {
+  void Merge(std::span<const Column> state, const GroupAssignment& rows) override {
     for (size_t row = 0; row < rows.ids.size(); ++row) {
       const std::string_view bytes = state[1].At<StringView>(row).view();
       for (size_t at = 0; at < bytes.size(); at += sizeof(Item)) {
@@ -172,19 +176,21 @@ class Sketches final : public Accumulator {
     out.emplace_back(states);
   }
 
-  size_t bytes() const override { return sketches_.size() * sizeof(Sketch) + room_ * sizeof(Item); }
+  size_t bytes() const override {
+    return sketches_.size() * sizeof(Sketch) + item_capacity_ * sizeof(Item);
+  }
 
  private:
   void Add(uint32_t group, Item item) {
     Sketch& sketch = sketches_[group];
-    room_ -= sketch.items.capacity();
+    item_capacity_ -= sketch.items.capacity();
     sketch.Add(item);
-    room_ += sketch.items.capacity();
+    item_capacity_ += sketch.items.capacity();
   }
 
   Type type_;
   std::vector<Sketch> sketches_;
-  size_t room_ = 0;
+  size_t item_capacity_ = 0;
 };
 
 template <class Sketch>
@@ -195,11 +201,12 @@ constexpr AccumulatorKind kSketches{[](std::span<const Type> types) -> Accumulat
 
 Column FinishDistinctCount(const FinalState& state) {
   return GenerateColumn<int64_t>(TypeId::kInt64, state.groups, [&](size_t group) {
-    return LeastHashes::Estimate(state.columns[1].At<StringView>(group).view());
+    return MinHashSketch::Estimate(state.columns[1].At<StringView>(group).view());
   });
 }
 
-// A double near the end of a type's range may lie beyond it.
+// Rounds `value` to the nearest value of `type`. A double near the end of the type's range may lie
+// beyond it.
 Int128 NearestOf(const Type& type, double value) {
   const Range range = RangeOf(type);
   if (value >= 0x1p127) return range.max;
@@ -214,8 +221,9 @@ Column FinishQuantiles(const FinalState& state) {
     const std::string_view digest = state.columns[1].At<StringView>(group).view();
     is_filled.push_back(!digest.empty());
     if (digest.empty()) continue;
-    for (const double share : fractions.values())
-      quantiles.push_back(Digest::Quantile(digest, share));
+    for (const double share : fractions.values()) {
+      quantiles.push_back(TDigest::Quantile(digest, share));
+    }
   }
   const Type& given = state.columns[0].type();
   const Type type = given.is_float() ? TypeId::kFloat64 : given;
@@ -249,14 +257,14 @@ bool FitsDigest(const Type& type) { return IsContinuous(type) && !type.is(TypeId
 std::vector<AggregateFunction> SketchFunctions() {
   return {
       {.names = {"approx_count_distinct"},
-       .accumulators = {&kSketches<LeastHashes>},
+       .accumulators = {&kSketches<MinHashSketch>},
        .finish = FinishDistinctCount,
        .depends_on_duplicates = false,
        .is_zero_without_rows = true,
        .compared_argument = 0,
        .exact_form = AsDistinctCount},
       {.names = {"approx_quantile"},
-       .accumulators = {&kSketches<Digest>},
+       .accumulators = {&kSketches<TDigest>},
        .finish = FinishQuantiles,
        .accepts = FitsDigest,
        .min_args = 2,

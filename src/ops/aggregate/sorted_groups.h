@@ -1,13 +1,14 @@
+// Ranks the values of groups by sorting them.
 #pragma once
 
 #include "ops/aggregate/selected_groups.h"
 
 namespace tammar::internal {
 
-/// Ranks the kept rows of groups that are in memory.
+/// Ranks the kept rows of groups that are in memory, for values of any type.
 class SortedGroups final : public RankedGroups {
  public:
-  /// `state` outlives it.
+  /// `state` must outlive it.
   explicit SortedGroups(const FinalState& state);
 
   size_t Open(size_t group) override;
@@ -20,11 +21,12 @@ class SortedGroups final : public RankedGroups {
 
   const FinalState& state_;
   IndicesPtr order_;
+  // The open group's rows that are not null, in order.
   std::span<const uint32_t> rows_;
   std::vector<size_t> ends_;  // With counts: the rank after each row's run.
 };
 
-/// Completes a function that makes its results from ranks.
+/// Completes the definition of a function that computes its results from ranks.
 template <auto kFromRanks>
 AggregateFunction FromRanks(AggregateFunction function) {
   function.from_ranks = kFromRanks;

@@ -1,11 +1,11 @@
 #include "ops/aggregate/spilling_call.h"
 
 #include "core/builder.h"
+#include "graph/pending_input.h"
 #include "ops/aggregate/aggregate.h"
-#include "ops/aggregate/lists.h"
 #include "ops/aggregate/stored_ranks.h"
 #include "ops/aggregate/user_accumulator.h"
-#include "ops/sort/holding.h"
+#include "ops/common/flat_lists.h"
 #include "ops/sort/sort.h"
 
 namespace tammar::internal {
@@ -20,9 +20,10 @@ class SpillingCall::Consumer {
 
 namespace {
 
-class Accumulating final : public SpillingCall::Consumer {
+// Serves a function that has accumulators.
+class AccumulatorConsumer final : public SpillingCall::Consumer {
  public:
-  Accumulating(const AggregateCall& call, std::span<const Type> types, const RunContext& run)
+  AccumulatorConsumer(const AggregateCall& call, std::span<const Type> types, const RunContext& run)
       : call_(call), function_(FunctionOf(call)), run_(run) {
     for (const AccumulatorKind* kind : function_.accumulators) {
       accumulators_.push_back(call.code ? MakeUserAccumulator(*call.code, run) : kind->make(types));
@@ -34,7 +35,7 @@ class Accumulating final : public SpillingCall::Consumer {
     const std::vector<uint32_t> zeros(args[0].size());
     for (size_t i = 0; i < accumulators_.size(); ++i) {
       Feed(*accumulators_[i], false, args, function_.accumulators[i]->skip, nullptr,
-           Assignment(zeros, 1, false));
+           GroupAssignment(zeros, 1, false));
     }
   }
 
@@ -51,10 +52,10 @@ class Accumulating final : public SpillingCall::Consumer {
   std::vector<AccumulatorPtr> accumulators_;
 };
 
-// For a result that needs all the values at once.
-class Listing final : public SpillingCall::Consumer {
+// Serves a function that needs all its values at once.
+class ListConsumer final : public SpillingCall::Consumer {
  public:
-  Listing(const AggregateCall& call, std::span<const Type> types, const RunContext& run)
+  ListConsumer(const AggregateCall& call, std::span<const Type> types, const RunContext& run)
       : call_(call), run_(run) {
     for (const Type& type : types) values_.emplace_back(type);
   }
@@ -77,10 +78,10 @@ class Listing final : public SpillingCall::Consumer {
   std::array<uint32_t, 2> offsets_{};
 };
 
-// For a function of ranks, whose values come sorted.
-class RankingOnDisk final : public SpillingCall::Consumer {
+// Serves a function of ranks. Its values come sorted, and stay on disk.
+class RankConsumer final : public SpillingCall::Consumer {
  public:
-  RankingOnDisk(const AggregateCall& call, const Type& type, RunContext& run)
+  RankConsumer(const AggregateCall& call, const Type& type, RunContext& run)
       : call_(call), ranks_(type, run) {}
 
   void Take(std::span<const Column> args) override {
@@ -109,17 +110,17 @@ SpillingCall::SpillingCall(const AggregateCall& call, const Aggregator::KeptRows
 
   const AggregateFunction& function = FunctionOf(call);
   if (!function.accumulators.empty()) {
-    consumer_ = std::make_unique<Accumulating>(call, types.first(arguments_), run_);
+    consumer_ = std::make_unique<AccumulatorConsumer>(call, types.first(arguments_), run_);
   } else if (function.from_ranks != nullptr) {
-    consumer_ = std::make_unique<RankingOnDisk>(call, types[0], context.run());
+    consumer_ = std::make_unique<RankConsumer>(call, types[0], context.run());
     order = {{.expr = ColumnRef(names[0]), .nulls_first = false}};
   } else {
-    consumer_ = std::make_unique<Listing>(call, types.first(arguments_), run_);
+    consumer_ = std::make_unique<ListConsumer>(call, types.first(arguments_), run_);
   }
   names.resize(kept.distinct_columns);
   if (!names.empty()) specs_.push_back(DistinctSpec(std::move(names)));
   if (!order.empty()) specs_.push_back(SortSpec({std::move(order)}));
-  for (const OperatorSpecPtr& spec : specs_) stages_.push_back(spec->Open(context, meter));
+  for (const OperatorSpecPtr& spec : specs_) operators_.push_back(spec->Open(context, meter));
 }
 
 SpillingCall::~SpillingCall() = default;
@@ -131,27 +132,30 @@ void SpillingCall::Add(std::vector<Column> columns) {
   while (rows.has_rows()) Push(0, rows.Take());
 }
 
-void SpillingCall::Push(size_t stage, const Batch& rows) {
+void SpillingCall::Push(size_t step, const Batch& rows) {
   run_.CheckCancelled();
   if (rows.rows == 0) return;
-  if (stage == stages_.size()) return consumer_->Take(std::span(rows.columns).first(arguments_));
-  stages_[stage]->Push(rows, 0);
-  Drain(stage);
+  if (step == operators_.size()) {
+    consumer_->Take(std::span(rows.columns).first(arguments_));
+    return;
+  }
+  operators_[step]->Push(rows, 0);
+  Drain(step);
 }
 
-void SpillingCall::Drain(size_t stage) {
+void SpillingCall::Drain(size_t step) {
   for (Poll poll = Poll::kYield; poll == Poll::kYield || poll == Poll::kOutput;) {
     Batch rows;
-    poll = stages_[stage]->Pull(rows);
-    Push(stage + 1, rows);
+    poll = operators_[step]->Pull(rows);
+    Push(step + 1, rows);
   }
 }
 
 Column SpillingCall::Finish() {
-  for (size_t stage = 0; stage < stages_.size(); ++stage) {
-    stages_[stage]->Finish(0);
-    Drain(stage);
-    stages_[stage].reset();
+  for (size_t step = 0; step < operators_.size(); ++step) {
+    operators_[step]->Finish(0);
+    Drain(step);
+    operators_[step].reset();
   }
   return consumer_->Finish();
 }

@@ -1,3 +1,4 @@
+// One aggregate call over one group whose rows do not fit in memory.
 #pragma once
 
 #include "graph/operator.h"
@@ -5,12 +6,12 @@
 
 namespace tammar::internal {
 
-/// One group's result of a call that keeps its rows. They pass through the distinct and sort
-/// operators, which spill, so only a result that has them all needs them all in memory.
-/// Not thread-safe.
+/// Computes one group's result for a call that keeps its rows. The rows pass through the distinct
+/// and sort operators as the call needs, and both can spill. So all rows are in memory at once only
+/// if the result contains them all. Not thread-safe.
 class SpillingCall {
  public:
-  /// `types` are those of the kept columns. `call`, `context` and `meter` outlive it.
+  /// `types` are those of the kept columns. `call`, `context` and `meter` must outlive it.
   SpillingCall(const AggregateCall& call, const Aggregator::KeptRows& kept,
                std::span<const Type> types, ChannelContext& context, MemoryMeter& meter);
   SpillingCall(const SpillingCall&) = delete;
@@ -18,22 +19,22 @@ class SpillingCall {
   ~SpillingCall();
 
   void Add(std::vector<Column> columns);
-  /// One row.
+  /// Returns the result, as one row.
   Column Finish();
 
   /// Makes the result from the arguments, which come distinct and in order.
   class Consumer;
 
  private:
-  // Gives `rows` to a stage or, past the last, to the consumer.
-  void Push(size_t stage, const Batch& rows);
-  void Drain(size_t stage);
+  // Pushes `rows` into operator number `step` or, past the last one, into the consumer.
+  void Push(size_t step, const Batch& rows);
+  void Drain(size_t step);
 
   const RunContext& run_;
   SchemaPtr schema_;
   size_t arguments_;
   std::vector<OperatorSpecPtr> specs_;
-  std::vector<std::unique_ptr<Operator>> stages_;
+  std::vector<std::unique_ptr<Operator>> operators_;
   std::unique_ptr<Consumer> consumer_;
 };
 

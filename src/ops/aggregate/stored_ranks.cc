@@ -1,7 +1,7 @@
 #include "ops/aggregate/stored_ranks.h"
 
 #include "core/comparable.h"
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 #include "ops/sort/row_compare.h"
 
 namespace tammar::internal {
@@ -11,13 +11,13 @@ StoredRanks::StoredRanks(const Type& value_type, RunContext& run)
       run_(run),
       file_(run.NewSpillFile()),
       schema_(MakeSchema({{"value", value_type}, {"rank", TypeId::kInt64}})),
-      picked_(value_type) {}
+      selected_(value_type) {}
 
 void StoredRanks::Append(const Column& values, const Column* counts) {
   if (values.size() == 0 || !values.IsValid(0)) return;
   const Column key = ComparableForm(values);
   std::vector<uint8_t> is_new(values.size());
-  MarkChanges({&key, 1}, values.size(), is_new.data());
+  FlagChanges({&key, 1}, values.size(), is_new.data());
   if (size_ > 0) {
     const SortOrder ascending;
     is_new[0] = CompareRows({&key, 1}, 0, {&last_key_, 1}, 0, {&ascending, 1}) != 0;
@@ -54,13 +54,13 @@ Column StoredRanks::ColumnAt(size_t rank) {
 }
 
 uint32_t StoredRanks::RowAt(size_t rank) {
-  picked_.Append(ColumnAt(rank));
-  return picked_.size() - 1;
+  selected_.Append(ColumnAt(rank));
+  return selected_.size() - 1;
 }
 
 Column StoredRanks::Values() {
-  Column values(picked_.Finish());
-  picked_.Append(values);
+  Column values(selected_.Finish());
+  selected_.Append(values);
   return values;
 }
 

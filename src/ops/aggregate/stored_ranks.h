@@ -1,3 +1,4 @@
+// Ranks the values of one group on disk.
 #pragma once
 
 #include <optional>
@@ -9,14 +10,15 @@
 
 namespace tammar::internal {
 
-/// Ranks one group whose values do not fit in memory. It is filled, and then opened.
+/// Ranks one group whose values do not fit in memory. It is filled with sorted values, and then
+/// opened.
 class StoredRanks final : public RankedGroups {
  public:
-  /// `run` outlives it.
+  /// `run` must outlive it.
   StoredRanks(const Type& value_type, RunContext& run);
 
-  /// `values` go on in ascending order, with nulls last. Each stands for as many as `counts` says,
-  /// or for one if that is a null pointer.
+  /// Appends `values`, which continue the ascending order, with nulls last. Each occurs as often as
+  /// `counts` says, or once if that is a null pointer.
   void Append(const Column& values, const Column* counts);
 
   size_t Open(size_t /*group*/) override { return size_; }
@@ -26,14 +28,14 @@ class StoredRanks final : public RankedGroups {
   void VisitRuns(const std::function<void(Run)>& visit) override;
 
  private:
-  // Makes `block_` that block.
+  // Reads a block into `block_`, unless it is there already.
   void Load(size_t block);
-  // One row.
+  // Returns the value of this rank, as one row.
   Column ColumnAt(size_t rank);
 
   const RunContext& run_;
   std::unique_ptr<SpillFile> file_;
-  // Each different value once, with the rank at which its run starts.
+  // The blocks hold each distinct value once, with the rank at which its run starts.
   SchemaPtr schema_;
   std::vector<SpilledBatch> blocks_;
   std::vector<size_t> first_ranks_;  // By block.
@@ -41,7 +43,8 @@ class StoredRanks final : public RankedGroups {
   Column last_key_;
   std::optional<size_t> loaded_;
   Batch block_;
-  ColumnBuilder picked_;
+  // The values that RowAt has given.
+  ColumnBuilder selected_;
 };
 
 }  // namespace tammar::internal

@@ -16,16 +16,17 @@ class Count final : public Accumulator {
  public:
   void Resize(size_t groups) override { counts_.Resize(groups); }
 
-  void Update(std::span<const Column> /*args*/, const Assignment& rows) override {
+  void Update(std::span<const Column> /*args*/, const GroupAssignment& rows) override {
     int64_t* counts = counts_.data();
     if (rows.has_few_groups()) {
-      for (const uint32_t size : rows.sizes()) *counts++ += size;
+      const std::span sizes = rows.sizes();
+      for (size_t group = 0; group < sizes.size(); ++group) counts[group] += sizes[group];
     } else {
       for (const uint32_t group : rows.ids) ++counts[group];
     }
   }
 
-  void Merge(std::span<const Column> state, const Assignment& rows) override {
+  void Merge(std::span<const Column> state, const GroupAssignment& rows) override {
     WithValues<int64_t>(state[0], [counts = counts_.data(), ids = rows.ids](auto at) {
       for (size_t row = 0; row < ids.size(); ++row) counts[ids[row]] += at(row);
     });
@@ -42,8 +43,9 @@ class Count final : public Accumulator {
   StateArray<int64_t> counts_;
 };
 
-// An integer total wraps around, and the wraps are counted apart. So additions are as narrow as
-// their input, and no overflow is judged before the end. The state is the total, then the wraps.
+// An integer total is allowed to wrap around, and the wraps are counted separately. So additions
+// are no wider than their input, and a sum overflows only if its final value does. The state is the
+// total and, for integers, the wraps.
 template <class Total>
 class Sum final : public Accumulator {
  public:
@@ -51,7 +53,7 @@ class Sum final : public Accumulator {
 
   void Resize(size_t groups) override { totals_.Resize(groups); }
 
-  void Update(std::span<const Column> args, const Assignment& rows) override {
+  void Update(std::span<const Column> args, const GroupAssignment& rows) override {
     seen_.Add(rows);
     if constexpr (std::is_same_v<Total, int64_t>) {
       const Column values = args[0].type().is(TypeId::kDate) ? Cast(args[0], type_) : args[0];
@@ -61,7 +63,7 @@ class Sum final : public Accumulator {
     }
   }
 
-  void Merge(std::span<const Column> state, const Assignment& rows) override {
+  void Merge(std::span<const Column> state, const GroupAssignment& rows) override {
     Update(state, rows);
     if (!kWraps) return;
     WithValues<int64_t>(state[1], [&](auto at) {
@@ -74,7 +76,10 @@ class Sum final : public Accumulator {
   void Export(size_t first, size_t count, std::vector<Column>& out) override {
     out.push_back(seen_.Export(type_, totals_.data() + first, first, count));
     if (!kWraps) return;
-    if (wraps_.size() == 0) return out.push_back(Value::Integer(TypeId::kInt64, 0).Repeat(count));
+    if (wraps_.size() == 0) {
+      out.push_back(Value::Integer(TypeId::kInt64, 0).Repeat(count));
+      return;
+    }
     wraps_.Resize(totals_.size());
     out.push_back(GenerateColumn<int64_t>(TypeId::kInt64, count,
                                           [&](size_t i) { return wraps_[first + i]; }));
@@ -95,18 +100,25 @@ class Sum final : public Accumulator {
       Total sum;
       const bool wrapped = __builtin_add_overflow(total, value, &sum);
       total = sum;
-      if (wrapped) [[unlikely]]
+      if (wrapped) [[unlikely]] {
         AddWraps(group, value < 0 ? -1 : 1);
+      }
     } else {
       total += value;
     }
   }
 
   template <class T>
-  void AddColumn(const Column& column, const Assignment& rows) {
+  void AddColumn(const Column& column, const GroupAssignment& rows) {
     WithValues<T>(column, [&](auto at) {
-      if (rows.groups == 1) return AddToOnlyGroup(at, rows);
-      if (rows.has_few_groups()) return AddInLanes(at, rows);
+      if (rows.groups == 1) {
+        AddToOnlyGroup(at, rows);
+        return;
+      }
+      if (rows.has_few_groups()) {
+        AddInLanes(at, rows);
+        return;
+      }
       Total* totals = totals_.data();
       const std::span ids = rows.ids;
       for (size_t row = 0; row < ids.size(); ++row) Add(totals[ids[row]], at(row), ids[row]);
@@ -114,7 +126,7 @@ class Sum final : public Accumulator {
   }
 
   template <class At>
-  void AddToOnlyGroup(At at, const Assignment& rows) {
+  void AddToOnlyGroup(At at, const GroupAssignment& rows) {
     if constexpr (sizeof(at(0)) < sizeof(Total)) {
       // A batch has too few rows for narrow values to wrap.
       const Total total = Vectorized([at, size = rows.ids.size()] {
@@ -122,16 +134,17 @@ class Sum final : public Accumulator {
         for (size_t row = 0; row < size; ++row) sum += at(row);
         return sum;
       });
-      return Add(totals_[0], total, 0);
+      Add(totals_[0], total, 0);
+      return;
     }
-    std::array<Total, Assignment::kLanes> lanes{};
+    std::array<Total, GroupAssignment::kLanes> lanes{};
     rows.ForEachInLanes([&](size_t row, size_t lane) { Add(lanes[lane], at(row), 0); });
     for (const Total& lane : lanes) Add(totals_[0], lane, 0);
   }
 
   template <class At>
-  void AddInLanes(At at, const Assignment& rows) {
-    std::array<std::array<Total, Assignment::kFewGroups>, Assignment::kLanes> lanes{};
+  void AddInLanes(At at, const GroupAssignment& rows) {
+    std::array<std::array<Total, GroupAssignment::kFewGroups>, GroupAssignment::kLanes> lanes{};
     rows.ForEachInLanes([this, &lanes, at, ids = rows.ids.data()](size_t row, size_t lane) {
       Add(lanes[lane][ids[row]], at(row), ids[row]);
     });
@@ -160,7 +173,8 @@ constexpr AccumulatorKind kSum{MakeSum};
 constexpr AccumulatorKind kCount{
     [](std::span<const Type>) -> AccumulatorPtr { return std::make_unique<Count>(); }};
 
-// Which of the infinite dates or timestamps a group has, as bits. Other types have no state.
+// Records, as two bits, whether a group has the date or timestamp infinity or -infinity. For other
+// types it has no state.
 class InfinitiesSeen final : public Accumulator {
  public:
   static constexpr int32_t kAbove = 1;
@@ -174,13 +188,16 @@ class InfinitiesSeen final : public Accumulator {
 
   void Resize(size_t groups) override { bits_.Resize(has_state_ ? groups : 0); }
 
-  void Update(std::span<const Column> args, const Assignment& rows) override {
+  void Update(std::span<const Column> args, const GroupAssignment& rows) override {
     if (!has_state_) return;
-    if (args[0].type().is(TypeId::kDate)) return Note<int32_t>(args[0], rows);
-    Note<int64_t>(args[0], rows);
+    if (args[0].type().is(TypeId::kDate)) {
+      Note<int32_t>(args[0], rows);
+    } else {
+      Note<int64_t>(args[0], rows);
+    }
   }
 
-  void Merge(std::span<const Column> state, const Assignment& rows) override {
+  void Merge(std::span<const Column> state, const GroupAssignment& rows) override {
     if (!has_state_) return;
     WithValues<int32_t>(state[0], [&](auto at) {
       for (size_t row = 0; row < rows.ids.size(); ++row) bits_[rows.ids[row]] |= at(row);
@@ -197,7 +214,7 @@ class InfinitiesSeen final : public Accumulator {
 
  private:
   template <class T>
-  void Note(const Column& times, const Assignment& rows) {
+  void Note(const Column& times, const GroupAssignment& rows) {
     WithValues<T>(times, [&](auto at) {
       for (size_t row = 0; row < rows.ids.size(); ++row) {
         if (!IsFiniteTime<T>(at(row))) bits_[rows.ids[row]] |= at(row) > 0 ? kAbove : kBelow;
@@ -215,11 +232,13 @@ AccumulatorPtr MakeInfinitiesSeen(std::span<const Type> types) {
 
 constexpr AccumulatorKind kInfinitiesSeen{.make = MakeInfinitiesSeen, .tells_types = false};
 
+// The exact value of a 64-bit total, with its wraps.
 Int128 ShortTotal(const FinalState& state, size_t group) {
   return state.columns[0].At<int64_t>(group) + (Int128{state.columns[1].At<int64_t>(group)} << 64);
 }
 
-// A column with the nulls of the totals. `value_of` also sees the groups without rows.
+// Makes a column of `value_of(group)` that is null where the total is. `value_of` is also called
+// for the groups without rows.
 template <class T, class ValueOf>
 Column FromTotals(const FinalState& state, const Type& type, ValueOf value_of) {
   const auto result = Vector::Make(type, state.groups);
@@ -262,56 +281,60 @@ long double ExactTotal(const FinalState& state, size_t group) {
   return static_cast<long double>(totals.At<Int128>(group)) + wraps * 0x1p128L;
 }
 
+// The divisor of a mean. It is 1 for a group without rows, whose result is null anyway.
+int64_t DivisorOf(const FinalState& state, size_t group) {
+  return std::max<int64_t>(state.columns.back().At<int64_t>(group), 1);
+}
+
+// The mean of dates, times, timestamps or durations.
+Column FinishTimeAverage(const FinalState& state) {
+  const Type& type = state.columns[0].type();
+  const Type finer = FinerType(type);
+  const int steps = static_cast<int>(finer.unit()) - static_cast<int>(type.unit());
+  const auto factor = PowerOfTen(3 * steps);
+  const bool has_infinities = InfinitiesSeen::Suits(type);
+  Column means = FromTotals<int64_t>(state, finer, [&](size_t group) {
+    const int32_t infinities = has_infinities ? state.columns[2].At<int32_t>(group) : 0;
+    if (infinities != 0) return InfiniteTimeLike<int64_t>(infinities & InfinitiesSeen::kAbove);
+    // The mean is rounded to the nearest unit, with halves toward zero.
+    const int64_t count = DivisorOf(state, group);
+    const Int128 total = ShortTotal(state, group) * factor;
+    const Int128 half = (count - 1) / 2;
+    const Int128 mean = (total < 0 ? total - half : total + half) / count;
+    if (mean != static_cast<int64_t>(mean)) {
+      Fail(Fault::kData, "overflow in ", ToSql(state.call), ": the result does not fit ", finer);
+    }
+    return static_cast<int64_t>(mean);
+  });
+  if (!has_infinities || state.groups == 0) return means;
+  // The two infinities together have no mean.
+  return MapRows(finer, std::array{means, state.columns[2]}, [](int64_t mean, int32_t bits) {
+    const bool has_both = bits == (InfinitiesSeen::kAbove | InfinitiesSeen::kBelow);
+    return has_both ? std::nullopt : std::optional(mean);
+  });
+}
+
 Column FinishAverage(const FinalState& state) {
   const Type& type = state.columns[0].type();
-  const auto count = [&](size_t group) {
-    return std::max<int64_t>(state.columns.back().At<int64_t>(group), 1);
-  };
   if (type.is_float()) {
     return FromTotals<double>(state, type, [&](size_t group) {
-      return state.columns[0].At<double>(group) / static_cast<double>(count(group));
+      return state.columns[0].At<double>(group) / static_cast<double>(DivisorOf(state, group));
     });
   }
   if (type.is(TypeId::kInterval)) {
     return FromTotals<Int128>(state, type, [&](size_t group) {
-      return DivideIntervalSum(state.columns, group, count(group));
+      return DivideIntervalSum(state.columns, group, DivisorOf(state, group));
     });
   }
-  if (!type.is_numeric()) {
-    const Type finer = FinerType(type);
-    const int steps = static_cast<int>(finer.unit()) - static_cast<int>(type.unit());
-    const auto infinities = [&](size_t group) {
-      return InfinitiesSeen::Suits(type) ? state.columns[2].At<int32_t>(group) : 0;
-    };
-    Column means =
-        FromTotals<int64_t>(state, finer, [&, factor = PowerOfTen(3 * steps)](size_t group) {
-          if (infinities(group) != 0) {
-            return InfiniteTimeLike<int64_t>(infinities(group) & InfinitiesSeen::kAbove);
-          }
-          // To the nearest unit, with halves toward zero.
-          const Int128 total = ShortTotal(state, group) * factor;
-          const Int128 half = (count(group) - 1) / 2;
-          const Int128 mean = (total < 0 ? total - half : total + half) / count(group);
-          if (mean != static_cast<int64_t>(mean)) {
-            Fail(Fault::kData, "overflow in ", ToSql(state.call), ": the result does not fit ",
-                 finer);
-          }
-          return static_cast<int64_t>(mean);
-        });
-    if (!InfinitiesSeen::Suits(type) || state.groups == 0) return means;
-    // The two infinities together have no mean.
-    return MapRows(finer, std::array{means, state.columns[2]}, [](int64_t mean, int32_t bits) {
-      const bool has_both = bits == (InfinitiesSeen::kAbove | InfinitiesSeen::kBelow);
-      return has_both ? std::nullopt : std::optional(mean);
-    });
-  }
+  if (!type.is_numeric()) return FinishTimeAverage(state);
   const auto unit = static_cast<long double>(PowerOfTen(type.scale()));
   return FromTotals<double>(state, TypeId::kFloat64, [&](size_t group) {
-    return static_cast<double>(ExactTotal(state, group) / (count(group) * unit));
+    return static_cast<double>(ExactTotal(state, group) / (DivisorOf(state, group) * unit));
   });
 }
 
-// In the argument's own type, which the last column carries. Halves go to the even neighbour.
+// Gives the mean in the argument's own type, which the last state column carries. Halves are
+// rounded to the even neighbour.
 Column FinishDecimalAverage(const FinalState& state) {
   const Column totals = FinishSum(state);
   const Column means = FromTotals<Int128>(state, totals.type(), [&](size_t group) {
@@ -323,13 +346,14 @@ Column FinishDecimalAverage(const FinalState& state) {
   return Cast(means, state.columns.back().type());
 }
 
-// Its state is a column of nulls of the argument's type, which a wide total does not tell.
+// Its state is a column of nulls of the argument's type, since that cannot be told from a widened
+// total.
 class TypeCarrier final : public Accumulator {
  public:
   explicit TypeCarrier(Type type) : type_(std::move(type)) {}
 
   void Resize(size_t /*groups*/) override {}
-  void Update(std::span<const Column> /*args*/, const Assignment& /*rows*/) override {}
+  void Update(std::span<const Column> /*args*/, const GroupAssignment& /*rows*/) override {}
   void Export(size_t /*first*/, size_t count, std::vector<Column>& out) override {
     out.push_back(Column::Nulls(type_, count));
   }

@@ -7,7 +7,8 @@
 #include "expr/aggregate_code.h"
 #include "expr/result_types.h"
 #include "graph/user_output.h"
-#include "ops/aggregate/lists.h"
+#include "ops/aggregate/row_collector.h"
+#include "ops/common/flat_lists.h"
 
 namespace tammar::internal {
 namespace {
@@ -24,7 +25,7 @@ struct GroupedRows {
   std::vector<uint32_t> offsets = {0};
 };
 
-// A value for each of rows.groups.
+// Calls one step of the user's code, and returns a value for each of rows.groups.
 Column RunStep(const AggregateCode& code, AggregateStep step, const GroupedRows& rows,
                const RunContext& run) {
   const Type& type = step == AggregateStep::kFinalize ? code.result_type : code.state_type;
@@ -40,10 +41,10 @@ Column RunStep(const AggregateCode& code, AggregateStep step, const GroupedRows&
   return column;
 }
 
-// Rows that wait until a call of the user's code is worth its cost.
-class WaitingRows {
+// Buffers rows until there are enough to repay a call of the user's code.
+class BufferedRows {
  public:
-  void Add(std::span<const Column> columns, const Assignment& rows) {
+  void Add(std::span<const Column> columns, const GroupAssignment& rows) {
     if (rows.ids.empty()) return;
     if (!collector_) collector_ = MakeRowCollector(TypesOf(columns), 0, false);
     Feed(*collector_, false, columns, SkipNulls::kInAnyColumn, nullptr, rows);
@@ -53,16 +54,17 @@ class WaitingRows {
   size_t count() const { return count_; }
   size_t bytes() const { return collector_ ? collector_->bytes() : 0; }
 
-  // Leaves out the groups without rows, and keeps the order within the others.
+  // Removes all rows and returns them by group, each group's in their order. Groups without rows
+  // are left out.
   GroupedRows Take(size_t groups) {
     GroupedRows rows;
     if (!collector_) return rows;
     collector_->Resize(groups);
     collector_->Export(0, groups, rows.columns);
     *this = {};
-    ListParts lists;
+    FlatLists lists;
     for (Column& column : rows.columns) {
-      lists = ListParts::Of(column);
+      lists = FlatLists::Of(column);
       column = lists.values;
     }
     for (uint32_t group = 0; group < groups; ++group) {
@@ -83,13 +85,13 @@ class UserAccumulator final : public Accumulator {
 
   void Resize(size_t groups) override { groups_ = std::max(groups_, groups); }
 
-  void Update(std::span<const Column> args, const Assignment& rows) override {
+  void Update(std::span<const Column> args, const GroupAssignment& rows) override {
     rows_.Add(args, rows);
-    const size_t enough = std::max(kLeastRows, kRowsPerGroup * groups_);
-    if (rows_.count() >= enough || rows_.bytes() >= kMostRowBytes) ReduceRows();
+    const size_t enough = std::max(kMinRows, kRowsPerGroup * groups_);
+    if (rows_.count() >= enough || rows_.bytes() >= kMaxRowBytes) ReduceRows();
   }
 
-  void Merge(std::span<const Column> state, const Assignment& rows) override {
+  void Merge(std::span<const Column> state, const GroupAssignment& rows) override {
     ReduceRows();
     AddStates(state[0], rows.ids);
   }
@@ -103,10 +105,10 @@ class UserAccumulator final : public Accumulator {
   size_t bytes() const override { return rows_.bytes() + states_.bytes(); }
 
  private:
-  static constexpr size_t kLeastRows = size_t{1} << 16;
+  static constexpr size_t kMinRows = size_t{1} << 16;
   static constexpr size_t kRowsPerGroup = 256;
-  static constexpr size_t kMostRowBytes = size_t{64} << 20;
-  static constexpr size_t kLeastStateBytes = size_t{1} << 20;
+  static constexpr size_t kMaxRowBytes = size_t{64} << 20;
+  static constexpr size_t kMinStateBytes = size_t{1} << 20;
 
   void ReduceRows() {
     if (rows_.count() == 0) return;
@@ -116,12 +118,13 @@ class UserAccumulator final : public Accumulator {
 
   void AddStates(const Column& states, std::span<const uint32_t> groups) {
     Keep(states, groups);
-    // Waiting for a multiple keeps the work linear, even if states grow as they merge.
-    if (states_.bytes() >= std::max(kLeastStateBytes, 4 * merged_bytes_)) MergeStates();
+    // States are merged only when they have grown fourfold. That keeps the work linear, even if
+    // merging does not shrink them.
+    if (states_.bytes() >= std::max(kMinStateBytes, 4 * merged_bytes_)) MergeStates();
   }
 
   void Keep(const Column& states, std::span<const uint32_t> groups) {
-    states_.Add({&states, 1}, Assignment(groups, groups_, false));
+    states_.Add({&states, 1}, GroupAssignment(groups, groups_, false));
   }
 
   // Leaves at most one state for each group.
@@ -129,12 +132,19 @@ class UserAccumulator final : public Accumulator {
     const GroupedRows all = states_.Take(groups_);
     if (all.groups.empty()) return;
     GroupedRows several;
-    std::vector<uint32_t> several_rows, lone_rows, lone_groups;
+    std::vector<uint32_t> several_rows;
+    std::vector<uint32_t> lone_rows;
+    std::vector<uint32_t> lone_groups;
     for (size_t i = 0; i < all.groups.size(); ++i) {
       const uint32_t size = all.offsets[i + 1] - all.offsets[i];
-      size == 1 ? lone_groups.push_back(all.groups[i]) : several.AddGroup(all.groups[i], size);
+      if (size == 1) {
+        lone_groups.push_back(all.groups[i]);
+        lone_rows.push_back(all.offsets[i]);
+        continue;
+      }
+      several.AddGroup(all.groups[i], size);
       for (uint32_t row = all.offsets[i]; row < all.offsets[i + 1]; ++row) {
-        (size == 1 ? lone_rows : several_rows).push_back(row);
+        several_rows.push_back(row);
       }
     }
     several.columns = {all.columns[0].Select(Indices::Copy(several_rows))};
@@ -157,8 +167,8 @@ class UserAccumulator final : public Accumulator {
   const AggregateCode& code_;
   const RunContext& run_;
   size_t groups_ = 0;
-  WaitingRows rows_;  // They come after all of states_.
-  WaitingRows states_;
+  BufferedRows rows_;  // These rows come after all those that `states_` stands for.
+  BufferedRows states_;
   size_t merged_bytes_ = 0;
   std::optional<Column> finished_;
   std::vector<uint32_t> row_of_group_;

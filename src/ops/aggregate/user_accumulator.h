@@ -5,10 +5,12 @@
 
 namespace tammar::internal {
 
-/// Stands for every call that has code. Its one accumulator comes from MakeUserAccumulator.
+/// The definition that serves every call with user code. Its one accumulator comes from
+/// MakeUserAccumulator.
 const AggregateFunction& UserFunction();
 
-/// The state is one column, null for a group without rows. Both arguments must outlive it.
+/// Makes an accumulator whose state is one column, which is null for a group without rows. Both
+/// arguments must outlive it.
 AccumulatorPtr MakeUserAccumulator(const AggregateCode& code, const RunContext& run);
 
 }  // namespace tammar::internal

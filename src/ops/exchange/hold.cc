@@ -4,7 +4,7 @@
 #include "core/hash.h"
 #include "graph/adaptive.h"
 #include "graph/spillable_rows.h"
-#include "ops/sort/holding.h"
+#include "ops/common/memory_pressure.h"
 
 namespace tammar::internal {
 namespace {
@@ -50,7 +50,7 @@ class StreamSample {
   const size_t wanted_;
   BatchBuilder rows_;
   size_t stride_ = 1;
-  size_t next_ = 0;  // Counted from the start of the next batch.
+  size_t next_ = 0;  // The next row to take, counted from the start of the next batch.
   int64_t gaps_ = 0;
 };
 
@@ -121,7 +121,7 @@ class Hold final : public Operator {
 
   const SpillFilePtr file_ = context_.run().NewSpillFile();
   SpillableRows held_;
-  Batch passing_;  // It came after the plan, and follows the held rows.
+  Batch passing_;  // A batch that came after the plan. It follows the held rows.
   bool is_planned_ = false;
   bool has_ended_ = false;
 };

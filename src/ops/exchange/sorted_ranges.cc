@@ -1,7 +1,5 @@
 #include "ops/exchange/sorted_ranges.h"
 
-#include <array>
-
 #include "core/comparable.h"
 #include "ops/sort/sort_rows.h"
 
@@ -16,7 +14,7 @@ std::vector<Column> FlatAndComparable(std::span<const Column> keys) {
 
 class BoundedRanges final : public KeyRanges {
  public:
-  /// Each row of `bounds` is the last key of a range. They ascend.
+  // Each row of `bounds` is the last key of a range. They ascend.
   BoundedRanges(Batch bounds, std::vector<SortOrder> orders)
       : bounds_(std::move(bounds)),
         comparable_(FlatAndComparable(bounds_.columns)),
@@ -27,7 +25,10 @@ class BoundedRanges final : public KeyRanges {
   }
 
   void Assign(std::span<const Column> keys, size_t rows, uint32_t* out) const override {
-    if (bounds_.rows == 0) return void(std::fill_n(out, rows, 0));
+    if (bounds_.rows == 0) {
+      std::fill_n(out, rows, 0);
+      return;
+    }
     const std::vector<Column> flat = FlatAndComparable(keys);
     VisitLayout(flat[0].type().layout(), [&]<class T>() { Search<T>(flat, rows, out); });
   }
@@ -42,12 +43,13 @@ class BoundedRanges final : public KeyRanges {
     const Vector& first_bound = *comparable_[0].vector();
     const auto is_past = [&](size_t row, size_t bound) {
       const int order = CompareValues<T>(first_key, row, first_bound, bound, orders_[0]);
-      if (order != 0) [[likely]]
+      if (order != 0) [[likely]] {
         return order > 0;
+      }
       return CompareRows(keys, row, comparable_, bound, orders_) > 0;
     };
     for (size_t row = 0; row < rows; ++row) {
-      // The number of ranges that the row may lie in halves whatever the comparison says.
+      // A binary search without branches: the candidates halve whichever way a comparison goes.
       size_t low = 0;
       for (size_t count = bounds_.rows + 1; count > 1; count -= count / 2) {
         low += static_cast<size_t>(is_past(row, low + count / 2 - 1)) * (count / 2);
@@ -66,6 +68,7 @@ class BoundedRanges final : public KeyRanges {
 std::shared_ptr<const KeyRanges> EvenRanges(const InputStatistics& input,
                                             const std::vector<SortOrder>& orders, int count) {
   std::vector<Batch> samples;
+  // A sampled row stands for as many rows as its channel had for each one in its sample.
   std::vector<double> weights;
   for (const ChannelStatistics& report : input.reports) {
     if (report.sample.rows == 0) continue;
@@ -76,8 +79,7 @@ std::shared_ptr<const KeyRanges> EvenRanges(const InputStatistics& input,
   if (samples.empty()) return BoundedRanges::Make({}, orders);
   const Batch all = Concatenate(samples);
   const RunContext run({}, std::make_shared<MemoryBudget>(SIZE_MAX));
-  const std::array<uint32_t, 2> whole = {0, static_cast<uint32_t>(all.rows)};
-  const auto sorted = SortSegments(FlatAndComparable(all.columns), orders, whole, run);
+  const auto sorted = SortRows(FlatAndComparable(all.columns), orders, all.rows, run);
 
   const double share = static_cast<double>(input.rows) / count;
   const auto bounds = Indices::Make(count - 1);

@@ -1,3 +1,4 @@
+// Chooses the bounds of a range partitioning from samples.
 #pragma once
 
 #include "graph/adaptive.h"
@@ -5,8 +6,9 @@
 
 namespace tammar::internal {
 
-/// At most `count` ranges that hold about equal shares of the rows that `input` has sampled. Each
-/// of the samples' columns is a key, with its entry in `orders`. Equal keys lie in one range.
+/// Returns at most `count` ranges that hold about equal shares of the rows that `input` has
+/// sampled. Each column of the samples is a key, with its entry in `orders`. Equal keys lie in one
+/// range.
 std::shared_ptr<const KeyRanges> EvenRanges(const InputStatistics& input,
                                             const std::vector<SortOrder>& orders, int count);
 

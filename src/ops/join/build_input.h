@@ -1,3 +1,4 @@
+// Prepares the build side's batches for a join table.
 #pragma once
 
 #include "expr/evaluator.h"
@@ -5,13 +6,14 @@
 
 namespace tammar::internal {
 
-/// Reduces a join's right input to what its table keeps. Not thread-safe.
+/// Reduces a join's right input to what its table keeps: the columns that are emitted or tested,
+/// and the keys. Not thread-safe.
 class BuildInput {
  public:
   BuildInput(const JoinOptions& options, const Schema& input);
 
   const BuildLayout& layout() const { return layout_; }
-  /// A batch of the layout's schema, not yet compact.
+  /// Returns a batch of the layout's schema. It is not compact yet.
   Batch Reduce(const Batch& batch) {
     return {layout_.schema, evaluator_->Evaluate(batch), batch.rows};
   }

@@ -1,6 +1,7 @@
+// The joins that one channel does by itself, for hand-written task graphs.
 #include "graph/lone_channel.h"
+#include "ops/join/channel_join_adapter.h"
 #include "ops/join/shared_join.h"
-#include "ops/join/side_by_side.h"
 
 namespace tammar::internal {
 namespace {
@@ -10,13 +11,14 @@ struct Options {
   std::vector<Batch> given_right;  // Empty if the right side is stream 1.
 };
 
+// Runs the build and the probe operator of a hash join inside one operator.
 class BuildProbeJoin : public Operator {
  public:
   BuildProbeJoin(const Options& options, ChannelContext& context, MemoryMeter& meter)
       : given_right_(options.given_right),
         context_(&context),
         sides_(options.join),
-        join_(sides_.Options(SideBySide::kLeft)) {
+        join_(sides_.Options(ChannelJoinAdapter::kLeft)) {
     const auto shared = std::make_shared<SharedJoin>();
     build_ = OpenJoinBuild(join_, shared, context_, meter);
     probe_ = OpenJoinProbe(join_, shared, context_, meter);
@@ -39,11 +41,11 @@ class BuildProbeJoin : public Operator {
   }
 
   std::optional<int> WantedStream() const override {
-    return build_ ? SideBySide::kRight : SideBySide::kLeft;
+    return build_ ? ChannelJoinAdapter::kRight : ChannelJoinAdapter::kLeft;
   }
 
  private:
-  Operator& side(int stream) { return stream == SideBySide::kLeft ? *probe_ : *build_; }
+  Operator& side(int stream) { return stream == ChannelJoinAdapter::kLeft ? *probe_ : *build_; }
 
   Poll Build() {
     Batch none;
@@ -52,17 +54,18 @@ class BuildProbeJoin : public Operator {
     if (poll != Poll::kNeedsInput) return Poll::kYield;
     if (given_right_.empty()) return poll;
     if (next_given_ < given_right_.size()) {
-      Push(given_right_[next_given_++], SideBySide::kRight);
+      Push(given_right_[next_given_], ChannelJoinAdapter::kRight);
+      ++next_given_;
     } else {
-      Finish(SideBySide::kRight);
+      Finish(ChannelJoinAdapter::kRight);
     }
     return Poll::kYield;
   }
 
   const std::vector<Batch>& given_right_;
   size_t next_given_ = 0;
-  LoneChannel context_;  // So that the join's barriers wait for nobody else.
-  SideBySide sides_;
+  LoneChannel context_;  // It has no peers, so the join's barriers wait for no other channel.
+  ChannelJoinAdapter sides_;
   JoinOptions join_;
   std::unique_ptr<Operator> build_;
   std::unique_ptr<Operator> probe_;
@@ -71,7 +74,7 @@ class BuildProbeJoin : public Operator {
 }  // namespace
 
 OperatorSpecPtr BuildProbeJoinSpec(ChannelJoinOptions options) {
-  std::string description = "Build and probe " + SideBySide::Describe(options);
+  std::string description = "Build and probe " + ChannelJoinAdapter::Describe(options);
   return MakeOperatorSpec<BuildProbeJoin>(std::move(description), Options{std::move(options)});
 }
 
@@ -81,7 +84,7 @@ OperatorSpecPtr BroadcastJoinSpec(ChannelJoinOptions options, std::vector<Batch>
     Fail(Fault::kQuery, "a broadcast join cannot be a ", Name(options.kind),
          " join: no channel knows which rows of the small table the others matched");
   }
-  std::string description = "Broadcast " + SideBySide::Describe(options);
+  std::string description = "Broadcast " + ChannelJoinAdapter::Describe(options);
   return MakeOperatorSpec<BuildProbeJoin>(std::move(description),
                                           Options{std::move(options), std::move(right)});
 }

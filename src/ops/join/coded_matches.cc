@@ -12,14 +12,14 @@ std::optional<RowPairs> CodedMatches::Find(const Column& key, const JoinIndex& i
     dictionary_ = key.vector();
     build_keys_ = index.key(0);
     rows_seen_ = 0;
-    has_matches_.reset();
+    is_usable_.reset();
   }
   const size_t rows = key.size();
   rows_seen_ += rows;
-  if (!has_matches_ && rows_seen_ > key.vector()->size()) {
-    has_matches_ = LookUpEntries(key.vector(), index);
+  if (!is_usable_ && rows_seen_ > key.vector()->size()) {
+    is_usable_ = LookUpEntries(key.vector(), index);
   }
-  if (!has_matches_.value_or(false)) return std::nullopt;
+  if (!is_usable_.value_or(false)) return std::nullopt;
 
   const auto build = Indices::Make(rows);
   GatherValues(Layout::kInt32, matches_.data(), key.indices()->data(), rows, build->data());
@@ -33,7 +33,7 @@ std::optional<RowPairs> CodedMatches::Find(const Column& key, const JoinIndex& i
 }
 
 bool CodedMatches::LookUpEntries(const VectorPtr& entries, const JoinIndex& index) {
-  // Longer chains come from keys that repeat.
+  // A longer chain comes from a key that repeats, so there is no need to follow it.
   constexpr int kLongestChain = 16;
   const Column key(entries);
   matches_.assign(key.size(), JoinIndex::kNoRow);
@@ -43,7 +43,8 @@ bool CodedMatches::LookUpEntries(const VectorPtr& entries, const JoinIndex& inde
     index.KeepEqual({&key, 1}, equal);
     for (size_t i = 0; i < equal.size(); ++i) {
       uint32_t& match = matches_[(*equal.probe)[i]];
-      if (std::exchange(match, (*equal.build)[i]) != JoinIndex::kNoRow) return false;
+      if (match != JoinIndex::kNoRow) return false;
+      match = (*equal.build)[i];
     }
     size_t kept = 0;
     for (size_t i = 0; index.links() != nullptr && i < chains.size(); ++i) {

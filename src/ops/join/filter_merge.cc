@@ -1,8 +1,8 @@
 #include "ops/join/filter_merge.h"
 
 #include "graph/user_output.h"
+#include "ops/common/memory_pressure.h"
 #include "ops/join/key_sets.h"
-#include "ops/sort/holding.h"
 
 namespace tammar::internal {
 namespace {
@@ -17,7 +17,8 @@ class MergeFilters final : public Operator {
     rows_ += batch.rows;
     const size_t bytes = memory_.bytes() + batch.Bytes();
     keys_.push_back(std::move(batch));
-    gives_up_ = MustRelease(context_, memory_, bytes) || rows_ > options_.most_rows;
+    const bool must_release = MustRelease(context_, memory_, bytes);
+    gives_up_ = must_release || rows_ > options_.most_rows;
   }
 
   void Finish(int /*stream*/) override { has_ended_ = true; }
@@ -39,8 +40,10 @@ class MergeFilters final : public Operator {
     for (const Batch& batch : keys_) range.Add(*batch.columns[column].Flat());
     // A Bloom filter has up to 32 bits a key. A bitmap is faster to test, which pays for sending a
     // few more bits for each tested row.
-    const bool is_bitmap =
-        range.IsWithin(32 * rows_ + 4 * options_.tested_rows) && KeyBitmap::Suits(range, rows_);
+    constexpr size_t kBloomBitsPerKey = 32;
+    constexpr size_t kBitsPerTestedRow = 4;
+    const size_t max_bits = kBloomBitsPerKey * rows_ + kBitsPerTestedRow * options_.tested_rows;
+    const bool is_bitmap = range.IsWithin(max_bits) && KeyBitmap::Suits(range, rows_);
     const auto set = KeySet::Make(keys_.front().columns[column].type(), range, rows_, is_bitmap);
     if (!set) return Value::Null(TypeId::kBinary);
     for (const Batch& batch : keys_) {

@@ -1,8 +1,9 @@
-// Runtime filters for a join whose right side is spread over workers.
+// Runtime filters for a join whose build side is spread over workers.
 //
-// A worker's share of the keys is no filter. So one channel merges the keys of all workers into one
-// Bloom filter or bitmap, and every worker gets that. Keys travel once, where a filter of each
-// worker's keys would be as large as the merged one.
+// One worker's share of the keys cannot serve as a filter, since it lacks the others' keys. So one
+// channel merges the keys of all workers into one Bloom filter or bitmap, and every worker gets
+// that. The keys are sent rather than each worker's filter, because each of those filters would
+// have to be as large as the merged one.
 #pragma once
 
 #include "graph/operator.h"
@@ -11,13 +12,15 @@
 namespace tammar::internal {
 
 struct MergeFiltersOptions {
+  /// With more keys than this, no filter is made.
   size_t most_rows = 0;
   /// About how many rows each worker will test.
   size_t tested_rows = 0;
 };
 
 /// Takes a column of keys for each filter. Emits one row, with each filter's bytes under its
-/// column's name. Past `most_rows`, or short of memory, it stops its input and emits no row.
+/// column's name. If it gets more than `most_rows` rows or is short of memory, it stops its input
+/// and emits no row.
 OperatorSpecPtr MergeFiltersSpec(MergeFiltersOptions options);
 
 /// Puts the filter in each named column into its slot, and emits nothing.

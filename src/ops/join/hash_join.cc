@@ -1,3 +1,4 @@
+// The specs of a hash join's two operators, which find their shared state through their options.
 #include "expr/print.h"
 #include "ops/join/shared_join.h"
 

@@ -1,30 +1,38 @@
+// The build operator of a hash join.
+#include "ops/common/memory_pressure.h"
 #include "ops/join/build_input.h"
 #include "ops/join/shared_join.h"
-#include "ops/sort/holding.h"
 
 namespace tammar::internal {
 namespace {
 
+// The channels go through the phases of JoinTable together, with a barrier between each two.
 class JoinBuild : public Operator {
  public:
   JoinBuild(const JoinOptions& options, std::shared_ptr<SharedJoin> join, ChannelContext& context,
             MemoryMeter& meter)
       : options_(options), join_(std::move(join)), context_(context) {
-    join_->build_parts.resize(context.peers());
-    part().memory = std::make_unique<Reservation>(*context.run().memory, meter);
+    join_->builds.resize(context.peers());
+    own().memory = std::make_unique<Reservation>(*context.run().memory, meter);
     for (const auto& [key, id] : options.runtime_filters) {
       filter_slots_.emplace_back(key, RuntimeFilterSlot::Of(id, context.run()));
     }
   }
 
   void Push(Batch batch, int /*stream*/) override {
-    if (!input_) part().layout = input_.emplace(options_, *batch.schema).layout();
+    if (!input_) {
+      input_.emplace(options_, *batch.schema);
+      own().layout = input_->layout();
+    }
     batch = input_->Reduce(batch);
-    if (part().spilled) return Spill(batch);
+    if (own().spilled) {
+      Spill(batch);
+      return;
+    }
     batch = batch.Compact();
-    const size_t bytes = part().memory->bytes() + TableBytes(batch, options_.bounds);
-    part().chunks.Add(std::move(batch), input_->layout());
-    if (MustRelease(context_, *part().memory, bytes)) SpillChunks();
+    const size_t bytes = own().memory->bytes() + TableBytes(batch, options_.bounds);
+    own().chunks.Add(std::move(batch), input_->layout());
+    if (MustRelease(context_, *own().memory, bytes)) SpillChunks();
   }
 
   void Finish(int /*stream*/) override {
@@ -37,7 +45,7 @@ class JoinBuild : public Operator {
     if (!join_->collected.is_open()) return Poll::kBlocked;
     if (!join_->table) {
       SpillChunks();
-      part().spilled->Flush();
+      own().spilled->Flush();
       return Poll::kFinished;
     }
     if (phase_ == Phase::kCopying) {
@@ -48,7 +56,8 @@ class JoinBuild : public Operator {
     if (!join_->copied.is_open()) return Poll::kBlocked;
     if (phase_ == Phase::kIndexing) {
       if (join_->table->IndexChunk()) return Poll::kYield;
-      // Threads link rows in the order of their timing, which a replay could not repeat.
+      // The order of a chain depends on the threads' timing, which a replay could not repeat. So
+      // the chains are sorted if lineage is logged, and also for a range join.
       const bool must_repeat = context_.run().logs_lineage && context_.peers() > 1;
       if (!must_repeat && options_.bounds.empty()) return Poll::kFinished;
       phase_ = Phase::kSortingChains;
@@ -61,34 +70,35 @@ class JoinBuild : public Operator {
  private:
   enum class Phase : uint8_t { kCollecting, kCopying, kIndexing, kSortingChains };
 
-  SharedJoin::BuildPart& part() { return join_->build_parts[context_.peer()]; }
+  SharedJoin::ChannelBuild& own() { return join_->builds[context_.peer()]; }
 
   void Spill(const Batch& batch) {
     std::vector<Column> keys;
     for (const size_t key : input_->layout().keys) keys.push_back(batch.columns[key]);
-    part().spilled->Add(batch, keys);
+    own().spilled->Add(batch, keys);
   }
 
   void SpillChunks() {
-    if (!part().spilled) part().spilled = std::make_unique<SpillPartitions>(context_.run());
-    for (Batch& chunk : part().chunks.batches) {
+    if (!own().spilled) own().spilled = std::make_unique<SpillPartitions>(context_.run());
+    for (Batch& chunk : own().chunks.batches) {
       context_.run().CheckCancelled();
-      Spill(std::exchange(chunk, {}));
+      Spill(chunk);
+      chunk = {};
     }
-    part().chunks = {};
-    part().memory->Resize(0);
+    own().chunks = {};
+    own().memory->Resize(0);
   }
 
   void MakeTableUnlessSpilled() {
     bool is_spilled = false;
-    for (const SharedJoin::BuildPart& each : join_->build_parts) {
+    for (const SharedJoin::ChannelBuild& each : join_->builds) {
       if (each.layout) join_->layout = *each.layout;
       is_spilled |= each.spilled != nullptr;
     }
     TAMMAR_CHECK(join_->layout.schema != nullptr);
     if (is_spilled) return;
     JoinTable::Chunks chunks;
-    for (SharedJoin::BuildPart& each : join_->build_parts) chunks.Add(std::move(each.chunks));
+    for (SharedJoin::ChannelBuild& each : join_->builds) chunks.Add(std::move(each.chunks));
     join_->table =
         std::make_shared<JoinTable>(join_->layout, std::move(chunks), options_, context_.run());
   }

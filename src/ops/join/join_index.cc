@@ -9,7 +9,11 @@ namespace tammar::internal {
 namespace {
 
 constexpr size_t kPrefetchDistance = 16;
+constexpr size_t kMinSlots = 1024;
+// The half of a slot that holds the Bloom filter.
+constexpr uint64_t kTagBits = 0xFFFFFFFF00000000;
 
+// The two bits that a hash sets in its slot's Bloom filter.
 uint64_t TagOf(uint64_t hash) {
   return uint64_t{1} << (32 + (hash & 31)) | uint64_t{1} << (32 + (hash >> 5 & 31));
 }
@@ -23,7 +27,8 @@ void KeepEqualValues(const Vector& probe, const Vector& build, const RowPairs& p
                     [=](size_t i) { return build_rows[i]; });
   }
   const auto keep_if = [&](auto is_equal) {
-    // In two passes, so that no store's address waits for a build key to come from memory.
+    // There are two passes, so that no store's address has to wait for a build key to come from
+    // memory.
     const size_t size = pairs.size();
     Buffer scratch;
     auto* mask = scratch.Scratch<uint8_t>(size);
@@ -38,8 +43,11 @@ void KeepEqualValues(const Vector& probe, const Vector& build, const RowPairs& p
   };
   const auto values_equal = [left = probe.values<T>(), right = build.values<T>()](
                                 uint32_t i, uint32_t j) { return SqlEqual(left[i], right[j]); };
-  if (probe.validity() == nullptr && build.validity() == nullptr) return keep_if(values_equal);
-  // Nulls that match nothing were never linked or looked up, so two nulls here are equal.
+  if (probe.validity() == nullptr && build.validity() == nullptr) {
+    keep_if(values_equal);
+    return;
+  }
+  // Nulls that match nothing were never linked or looked up, so two nulls that meet here are equal.
   keep_if([&](uint32_t i, uint32_t j) {
     return probe.IsValid(i) == build.IsValid(j) && (!probe.IsValid(i) || values_equal(i, j));
   });
@@ -53,10 +61,11 @@ JoinIndex::JoinIndex(std::vector<Key> keys, size_t rows, std::shared_ptr<KeyBitm
   if (bitmap_) {
     const size_t distinct = bitmap_->CountKeys();
     heads_ = Buffer(distinct * sizeof(uint32_t));
+    // If all keys are unique, no links are needed.
     if (distinct == rows) return;
     std::fill_n(heads_.as<uint32_t>(), distinct, kNoRow);
   } else {
-    const size_t slots = std::bit_ceil(std::max<size_t>(keys_.empty() ? 0 : rows * 3 / 2, 1024));
+    const size_t slots = std::bit_ceil(std::max(keys_.empty() ? 0 : rows * 3 / 2, kMinSlots));
     shift_ = 64 - std::countr_zero(slots);
     heads_ = Buffer::Zeroed(slots * sizeof(uint64_t));
   }
@@ -112,7 +121,8 @@ void JoinIndex::InsertHashed(std::span<const Column> keys, size_t count, const I
     const std::atomic_ref slot(slots[hashes[i] >> shift_]);
     const uint64_t entry = TagOf(hashes[i]) | (first + i + 1);
     uint64_t old = slot.load(std::memory_order_relaxed);
-    while (!slot.compare_exchange_weak(old, old >> 32 << 32 | entry, std::memory_order_relaxed)) {
+    while (!slot.compare_exchange_weak(old, (old & kTagBits) | entry, std::memory_order_relaxed)) {
+      // Another thread changed the slot, and `old` now has its new value.
     }
     if (links_) links_.as<uint32_t>()[first + i] = static_cast<uint32_t>(old) - 1;
   }
@@ -135,8 +145,9 @@ bool JoinIndex::HasChainsOf(size_t length, size_t rows) const {
   for (size_t i = 0; i < sample->size(); ++i) sample->data()[i] = i * rows / sample->size();
   std::vector<Column> keys;
   keys.reserve(keys_.size());
-  for (const Key& key : keys_)
+  for (const Key& key : keys_) {
     keys.emplace_back(Gather(key.values, sample->data(), sample->size()));
+  }
   const RowPairs chains = FindChains(keys, sample->size());
   return std::ranges::any_of(*chains.build, [&](uint32_t row) {
     for (size_t seen = 1; seen < length && row != kNoRow; ++seen) row = links()[row];
@@ -149,11 +160,11 @@ void JoinIndex::SetHead(size_t chain, uint32_t row) {
     heads_.as<uint32_t>()[chain] = row;
   } else {
     uint64_t& slot = heads_.as<uint64_t>()[chain];
-    slot = slot >> 32 << 32 | (row + 1);
+    slot = (slot & kTagBits) | (row + 1);
   }
 }
 
-// Threads take rows in ascending runs, so most chains descend already.
+// Each thread inserts ascending rows, so most chains descend already and need only be checked.
 void JoinIndex::SortChains(size_t first, size_t count) {
   auto* links = links_.as<uint32_t>();
   std::vector<uint32_t> rows;
@@ -207,7 +218,8 @@ RowPairs JoinIndex::FindChains(std::span<const Column> keys, size_t rows) const 
 }
 
 void JoinIndex::KeepEqual(std::span<const Column> keys, const RowPairs& pairs) const {
-  for (size_t k = 0; k < keys.size() && !bitmap_; ++k) {
+  if (bitmap_) return;  // Each chain has one key.
+  for (size_t k = 0; k < keys.size(); ++k) {
     VisitLayout(keys[k].type().layout(),
                 [&]<class T>() { KeepEqualValues<T>(*keys[k].vector(), *keys_[k].values, pairs); });
   }

@@ -1,3 +1,14 @@
+// The index of a join table.
+//
+// It stores only row numbers. `heads` has the first row of each *chain*, and `links` has each row's
+// successor. For the build keys 7, 3, 7, 7 and a chain for each key:
+//
+//   heads   key 3 -> row 1     links   row 0 -> none    row 2 -> row 0
+//           key 7 -> row 3             row 1 -> none    row 3 -> row 2
+//
+// If the only key is an integer in a narrow range, a bitmap numbers the keys, and each key has its
+// own chain. That needs neither hashes nor comparisons. Otherwise there is a chain for each slot of
+// a hash table, and the keys of its rows must still be compared.
 #pragma once
 
 #include "ops/join/key_sets.h"
@@ -17,9 +28,8 @@ struct RowPairs {
   }
 };
 
-/// Finds the build rows that have a key. Rows are linked in chains: one for each key if a bitmap
-/// numbers the keys, else one for each slot of a hash table.
-/// Several threads may Insert at once; after the last, any number may look up.
+/// Finds the build rows that may have a key. Several threads may Insert at once. After the last
+/// Insert, any number may look up.
 class JoinIndex {
  public:
   static constexpr uint32_t kNoRow = UINT32_MAX;
@@ -29,23 +39,25 @@ class JoinIndex {
     bool nulls_match;
   };
 
-  /// `bitmap` may be null; else it holds all values of the only key, whose nulls match nothing.
+  /// `bitmap` may be null. If it is not, there is one key, the bitmap holds all its values, and its
+  /// nulls match nothing.
   JoinIndex(std::vector<Key> keys, size_t rows, std::shared_ptr<KeyBitmap> bitmap, bool collide);
 
-  /// Links `count` rows from `first`. A chain has the reverse order of insertion.
+  /// Links `count` rows from `first`, each at the head of its chain.
   void Insert(size_t first, size_t count);
-  /// How many there may be that have more than one row.
+  /// The number of chains, some of which may be empty. It is 0 if links() is null.
   size_t chains() const;
-  /// Its first row, or kNoRow.
+  /// The first row of a chain, or kNoRow.
   uint32_t HeadOf(size_t chain) const;
-  /// After the last Insert: whether a sample of the table's `rows` meets a chain of that length.
+  /// Whether one of a sample of the table's `rows` rows lies in a chain of at least that length.
+  /// Call it after the last Insert.
   bool HasChainsOf(size_t length, size_t rows) const;
-  /// After the last Insert: makes the rows of `count` chains from `first` descend. Several threads
-  /// may sort different chains at once.
+  /// Sorts `count` chains from `first` so that their row numbers descend. Call it after the last
+  /// Insert. Several threads may sort different chains at once.
   void SortChains(size_t first, size_t count);
 
-  /// For each probe row that may have a match, the head of its chain; ascending by probe row.
-  /// `keys` are flat and comparable, and have the build keys' types.
+  /// Pairs each probe row that may have a match with the head of its chain, ascending by probe row.
+  /// `keys` are flat and in comparable form, and have the build keys' types.
   RowPairs FindChains(std::span<const Column> keys, size_t rows) const;
   const VectorPtr& key(size_t number) const { return keys_[number].values; }
   /// For each build row the next in its chain, or kNoRow. Null if no chain has two rows.
@@ -54,7 +66,7 @@ class JoinIndex {
   void KeepEqual(std::span<const Column> keys, const RowPairs& pairs) const;
 
  private:
-  // The rows that can match anything.
+  // Returns the rows that can match anything, which leaves out those with a null key.
   IndicesPtr RowsWithKeys(std::span<const Column> keys, size_t rows) const;
   void SetHead(size_t chain, uint32_t row);
   void InsertRanked(const Vector& keys, const Indices& rows, size_t first);
@@ -63,8 +75,9 @@ class JoinIndex {
   std::vector<Key> keys_;
   std::shared_ptr<KeyBitmap> bitmap_;
   bool collide_;
-  // With a bitmap, a row for each rank. Else slots of 64 bits: a row plus one, under 32 bits that
-  // are a Bloom filter of the chain's hashes and stop most misses before they touch a row.
+  // With a bitmap, this has a row for each key's rank. Otherwise it has slots of 64 bits. The low
+  // half is a row plus one. The high half is a Bloom filter of the chain's hashes, which stops most
+  // misses before they touch a row.
   Buffer heads_;
   int shift_ = 0;
   Buffer links_;

@@ -1,3 +1,4 @@
+// The probe operator of a hash join.
 #include <algorithm>
 
 #include "ops/join/join_rounds.h"
@@ -6,17 +7,17 @@
 namespace tammar::internal {
 namespace {
 
-// Streams matches while its input lasts. After that it is the source for the rest of its pipeline:
-// of its share of the build rows that come last or, if the join spilled, of its share of the
-// partitions.
+// Emits matches while its input lasts. After that, it emits its share of the build rows that come
+// last or, if the join has spilled, joins its share of the partitions.
 class JoinProbe : public Operator {
  public:
   JoinProbe(const JoinOptions& options, std::shared_ptr<SharedJoin> join, ChannelContext& context,
             MemoryMeter& meter)
       : options_(options), join_(std::move(join)), context_(context), meter_(meter) {
-    join_->probe_parts.resize(context.peers());
+    join_->spilled_probes.resize(context.peers());
   }
 
+  // A channel that is stopped early must not keep its peers waiting.
   ~JoinProbe() override {
     if (input_has_ended_) return;
     join_->was_cut_short = true;
@@ -47,7 +48,8 @@ class JoinProbe : public Operator {
 
   Poll Pull(Batch& out) override {
     if (!matcher_) return Poll::kNeedsInput;
-    if (!std::exchange(has_sent_schema_, true)) {
+    if (!has_sent_schema_) {
+      has_sent_schema_ = true;
       out = Batch::Empty(matcher_->output_schema());
       return Poll::kOutput;
     }
@@ -62,13 +64,13 @@ class JoinProbe : public Operator {
       return Poll::kYield;
     }
     const size_t count = std::min(context_.settings().batch_rows, end_build_row_ - next_build_row_);
-    out = matcher_->BuildRows(*table_, std::exchange(next_build_row_, next_build_row_ + count),
-                              count);
+    out = matcher_->BuildRows(*table_, next_build_row_, count);
+    next_build_row_ += count;
     return Poll::kOutput;
   }
 
  private:
-  std::unique_ptr<SpillPartitions>& spilled() { return join_->probe_parts[context_.peer()]; }
+  std::unique_ptr<SpillPartitions>& spilled() { return join_->spilled_probes[context_.peer()]; }
 
   std::shared_ptr<JoinTable> BuildTable(std::vector<Batch> batches) const {
     return JoinTable::Build(join_->layout, std::move(batches), matcher_->key_types(), options_,
@@ -99,20 +101,21 @@ class JoinProbe : public Operator {
       for (size_t p = context_.peer(); p < SpillPartitions::kCount; p += context_.peers()) {
         SpillableRows build;
         SpillableRows probe;
-        for (const auto& part : join_->build_parts) build.Extend(part.spilled->partition(p));
-        for (const auto& part : join_->probe_parts) probe.Extend(part->partition(p));
+        for (const auto& peer : join_->builds) build.Extend(peer.spilled->partition(p));
+        for (const auto& peer : join_->spilled_probes) probe.Extend(peer->partition(p));
         rounds_->Add(std::move(build), std::move(probe));
       }
       return;
     }
-    // There are no keys, or they were spilled in a type that hashes otherwise.
+    // There are no keys, or the two sides were partitioned in types that hash differently. So every
+    // probe row must meet the whole build side.
     SpillableRows build;
-    for (const auto& part : join_->build_parts) build.Extend(part.spilled->All());
+    for (const auto& peer : join_->builds) build.Extend(peer.spilled->All());
     if (!EmitsBuildRowsLast(options_.kind)) {
       rounds_->Add(std::move(build), spilled()->All());
     } else if (context_.peer() == 0) {
       SpillableRows probe;
-      for (const auto& part : join_->probe_parts) probe.Extend(part->All());
+      for (const auto& peer : join_->spilled_probes) probe.Extend(peer->All());
       rounds_->Add(std::move(build), std::move(probe));
     }
   }
@@ -128,6 +131,7 @@ class JoinProbe : public Operator {
   size_t next_build_row_ = 0;
   size_t end_build_row_ = 0;
 
+  // Whether equal keys of the two sides hash to the same partition.
   bool partitions_agree_ = true;
   std::optional<JoinRounds> rounds_;
 };

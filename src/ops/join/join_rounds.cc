@@ -1,7 +1,7 @@
 #include "ops/join/join_rounds.h"
 
 #include "expr/cast.h"
-#include "ops/sort/holding.h"
+#include "ops/common/memory_pressure.h"
 
 namespace tammar::internal {
 
@@ -55,25 +55,26 @@ void JoinRounds::Begin() {
 }
 
 void JoinRounds::Load() {
-  // Splitting writes and reads both sides once more, which costs about as much as these passes.
-  constexpr size_t kMostBlocks = 3;
+  // Splitting writes and reads both sides once more, which costs about as much as reading the
+  // probe side for this many blocks.
+  constexpr size_t kMaxBlocks = 3;
   if (!is_last_block()) {
-    const Batch& batch = block_.emplace_back(round_.build.Read(next_build_++));
+    const Batch& batch = block_.emplace_back(round_.build.Read(next_build_));
+    ++next_build_;
     block_rows_ += batch.rows;
-    const bool is_full =
-        MustRelease(context_, memory_, memory_.bytes() + TableBytes(batch, options_.bounds)) ||
-        block_rows_ > JoinIndex::kNoRow / 2;
-    if (!is_full) return;
+    const size_t bytes = memory_.bytes() + TableBytes(batch, options_.bounds);
+    const bool must_release = MustRelease(context_, memory_, bytes);
+    if (!must_release && block_rows_ <= JoinIndex::kNoRow / 2) return;
   }
-  const size_t rows = std::exchange(block_rows_, 0);
-  next_probe_ = probe_begin_ = probe_end_ = 0;
-  if (std::exchange(round_.may_split, false) && round_.build.rows() > kMostBlocks * rows) {
-    block_.clear();
-    memory_.Resize(0);
-    next_build_ = 0;
-    build_parts_.emplace(context_.run(), round_.level + 1);
-    probe_parts_.emplace(context_.run(), round_.level + 1);
-    phase_ = Phase::kSplitting;
+  // The first block shows how many there would be.
+  const bool splits = round_.may_split && round_.build.rows() > kMaxBlocks * block_rows_;
+  round_.may_split = false;
+  block_rows_ = 0;
+  next_probe_ = 0;
+  probe_begin_ = 0;
+  probe_end_ = 0;
+  if (splits) {
+    BeginSplit();
     return;
   }
   if (!is_last_block() && matcher_.emits_by_probe_row()) has_matched_.resize(round_.probe.rows());
@@ -82,30 +83,43 @@ void JoinRounds::Load() {
   phase_ = Phase::kProbing;
 }
 
+void JoinRounds::BeginSplit() {
+  block_.clear();
+  memory_.Resize(0);
+  next_build_ = 0;
+  build_partitions_.emplace(context_.run(), round_.level + 1);
+  probe_partitions_.emplace(context_.run(), round_.level + 1);
+  phase_ = Phase::kSplitting;
+}
+
 void JoinRounds::Split() {
   if (next_build_ < round_.build.batches()) {
-    const Batch batch = round_.build.Read(next_build_++);
+    const Batch batch = round_.build.Read(next_build_);
+    ++next_build_;
     std::vector<Column> keys;
     keys.reserve(layout_.keys.size());
     for (size_t k = 0; k < layout_.keys.size(); ++k) {
       keys.push_back(Cast(batch.columns[layout_.keys[k]], matcher_.key_types()[k]));
     }
-    return build_parts_->Add(batch, keys);
+    build_partitions_->Add(batch, keys);
+    return;
   }
   if (next_probe_ < round_.probe.batches()) {
-    const Batch batch = round_.probe.Read(next_probe_++);
-    return probe_parts_->Add(batch, matcher_.Keys(batch));
+    const Batch batch = round_.probe.Read(next_probe_);
+    ++next_probe_;
+    probe_partitions_->Add(batch, matcher_.Keys(batch));
+    return;
   }
-  build_parts_->Flush();
-  probe_parts_->Flush();
-  for (size_t part = 0; part < SpillPartitions::kCount; ++part) {
-    SpillableRows build = build_parts_->Take(part);
-    // A part that has kept most of the rows has a hot key.
+  build_partitions_->Flush();
+  probe_partitions_->Flush();
+  for (size_t partition = 0; partition < SpillPartitions::kCount; ++partition) {
+    SpillableRows build = build_partitions_->Take(partition);
+    // A partition that got most of the rows has a hot key, which another split would not divide.
     const bool may_split = 2 * build.rows() <= round_.build.rows();
-    Schedule({std::move(build), probe_parts_->Take(part), round_.level + 1, may_split});
+    Schedule({std::move(build), probe_partitions_->Take(partition), round_.level + 1, may_split});
   }
-  build_parts_.reset();
-  probe_parts_.reset();
+  build_partitions_.reset();
+  probe_partitions_.reset();
   phase_ = Phase::kIdle;
 }
 
@@ -120,8 +134,10 @@ Poll JoinRounds::Probe(Batch& out) {
     phase_ = Phase::kEmittingBuildRows;
     return Poll::kYield;
   }
-  Batch batch = round_.probe.Read(next_probe_++);
-  probe_begin_ = std::exchange(probe_end_, probe_end_ + batch.rows);
+  Batch batch = round_.probe.Read(next_probe_);
+  ++next_probe_;
+  probe_begin_ = probe_end_;
+  probe_end_ += batch.rows;
   matcher_.Start(std::move(batch), *table_);
   if (!has_matched_.empty()) {
     std::copy_n(has_matched_.begin() + static_cast<ptrdiff_t>(probe_begin_),

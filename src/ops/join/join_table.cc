@@ -9,8 +9,9 @@
 namespace tammar::internal {
 namespace {
 
-// Up to here, a result per build row is cheaper than one per match.
-constexpr size_t kMostDictionaryRows = 4096;
+// The strings of a table this small count as a dictionary, so that later expressions are computed
+// once for each build row and not for each match.
+constexpr size_t kMaxDictionaryRows = 4096;
 constexpr size_t kRowsIndexedAtOnce = 8192;
 
 }  // namespace
@@ -53,8 +54,9 @@ JoinTable::JoinTable(BuildLayout layout, Chunks chunks, const JoinOptions& optio
   chunks_.ranges.resize(layout_.keys.size());
   if (layout_.keys.size() == 1 && !options.keys[0].nulls_match && !run.settings.collide_hashes &&
       KeyBitmap::Suits(chunks_.ranges[0], rows_.rows)) {
-    key_sets_[0] = index_bitmap_ =
+    index_bitmap_ =
         std::make_shared<KeyBitmap>(layout_.key_types()[0], chunks_.ranges[0], rows_.rows);
+    key_sets_[0] = index_bitmap_;
   }
   for (const auto& [key, id] : options.runtime_filters) MakeKeySet(key);
   if (EmitsBuildRowsLast(options.kind)) matched_ = Buffer::Zeroed(rows_.rows);
@@ -72,6 +74,7 @@ void JoinTable::AllocateColumn(size_t column) {
   const auto has_nulls = [&](const Batch& chunk) {
     return chunk.columns[column].vector()->validity() != nullptr;
   };
+  // The validity is allocated now, since several threads will write to it.
   if (std::ranges::any_of(chunks_.batches, has_nulls)) columns_.back()->mutable_validity();
 }
 
@@ -83,7 +86,7 @@ void JoinTable::MakeKeySet(size_t key) {
 }
 
 bool JoinTable::CopyChunk() {
-  const size_t number = next_to_copy_++;
+  const size_t number = next_to_copy_.fetch_add(1);
   if (number >= chunks_.batches.size()) return false;
   const Batch chunk = std::move(chunks_.batches[number]);
   const size_t offset = offsets_[number];
@@ -112,7 +115,7 @@ void JoinTable::PrepareIndex() {
   for (const std::shared_ptr<Vector>& column : columns_) {
     if (column->type().layout() == Layout::kString) {
       column->Retain(strings);
-      if (rows_.rows <= kMostDictionaryRows) column->MarkDictionary();
+      if (rows_.rows <= kMaxDictionaryRows) column->MarkDictionary();
     }
     rows_.columns.emplace_back(column);
   }

@@ -1,3 +1,4 @@
+// The build side of a hash join, in memory.
 #pragma once
 
 #include <atomic>
@@ -12,17 +13,25 @@ namespace tammar::internal {
 /// What a join keeps of its build side: the columns that it emits or tests, and the keys.
 struct BuildLayout {
   SchemaPtr schema;
+  /// The column of `schema` that holds each key.
   std::vector<size_t> keys;
 
   std::vector<Type> key_types() const;
 };
 
-/// The build side of a join, as one contiguous batch with an index, so that a match is only a row
-/// number and no build column is copied until something reads it.
+/// Holds the build side as one contiguous batch with an index. So a match is only a row number, and
+/// no build column is copied until something reads it.
 ///
-/// It is made in four phases, each over before the next begins: the constructor, CopyChunk,
-/// PrepareIndex, IndexChunk. Any number of threads may share the work of the second and fourth.
-/// After that it is thread-safe.
+/// It is made in phases, each of which must be over before the next begins:
+///
+///   the constructor   one thread    allocates the columns
+///   CopyChunk         any threads   copies the rows, and fills the key sets
+///   PrepareIndex      one thread    allocates the index
+///   IndexChunk        any threads   links the rows
+///   PrepareSorting    one thread    makes the range index, if it pays
+///   SortSomeChains    any threads   puts the chains in order
+///
+/// The last two are optional for a join without bounds. Afterwards the table is thread-safe.
 class JoinTable {
  public:
   /// Flat batches that have the layout's schema, and the range of each key in them.
@@ -34,19 +43,19 @@ class JoinTable {
     void Add(Chunks other);
   };
 
-  /// `options` and `run` outlive the table. Throws a resources error past 2^32 - 2 rows.
+  /// `options` and `run` must outlive the table. Throws a resources error past 2^32 - 2 rows.
   JoinTable(BuildLayout layout, Chunks chunks, const JoinOptions& options, const RunContext& run);
-  /// These two return false, having done nothing, when no chunk is left to begin.
+  /// CopyChunk, IndexChunk and SortSomeChains each take on a share of their phase. They return
+  /// false if none was left, though other threads may still be at work on theirs.
   bool CopyChunk();
   void PrepareIndex();
   bool IndexChunk();
-  /// Two more phases, of which threads may share the second. They leave the index as one thread
-  /// would have made it, and sort its chains for the join's bounds. Without bounds they are
-  /// optional.
+  /// Sorting leaves the index as one thread would have made it, and orders its chains for the
+  /// join's bounds.
   void PrepareSorting();
   bool SortSomeChains();
 
-  /// All phases on this thread, with the keys of `batches` cast to `key_types` first.
+  /// Runs all phases on this thread, after casting the keys of `batches` to `key_types`.
   static std::shared_ptr<JoinTable> Build(BuildLayout layout, std::vector<Batch> batches,
                                           const std::vector<Type>& key_types,
                                           const JoinOptions& options, const RunContext& run);
@@ -54,11 +63,13 @@ class JoinTable {
   const BuildLayout& layout() const { return layout_; }
   const Batch& rows() const { return rows_; }
   const JoinIndex& index() const { return *index_; }
-  /// Null if the join has no use for one.
+  /// The range index, or null if the join has no use for one.
   const RangeIndex* ranges() const { return ranges_.get(); }
-  /// Of a key that JoinOptions::runtime_filters lists; null if its type has none.
+  /// The runtime filter of a key that JoinOptions::runtime_filters lists, or null if its type has
+  /// none.
   std::shared_ptr<const RuntimeFilter> filter(size_t key) const { return key_sets_[key]; }
-  /// A byte a row, for kinds that emit build rows at the end. Probes set it with atomic stores.
+  /// A flag for each row that has matched, or null unless the kind emits build rows last. Probes
+  /// set the flags with atomic stores.
   uint8_t* matched() { return matched_.as<uint8_t>(); }
 
  private:
@@ -69,7 +80,7 @@ class JoinTable {
   const JoinOptions& options_;
   const RunContext& run_;
   Chunks chunks_;
-  std::vector<size_t> offsets_;    // Of each chunk's first row, and of the end.
+  std::vector<size_t> offsets_;    // The first row of each chunk, and then the row count.
   std::vector<StringHeap> heaps_;  // By chunk.
   std::atomic<size_t> next_to_copy_ = 0;
   std::atomic<size_t> next_to_index_ = 0;
@@ -83,9 +94,12 @@ class JoinTable {
   Buffer matched_;
 };
 
-/// What a table of `batch` would take, with its index.
+/// Estimates the memory that `batch` takes in a table, with its share of the indexes.
 inline size_t TableBytes(const Batch& batch, std::span<const JoinBound> bounds = {}) {
-  return batch.Bytes() + (16 + 32 * std::min<size_t>(bounds.size(), 2)) * batch.rows;
+  constexpr size_t kIndexBytesPerRow = 16;
+  constexpr size_t kAxisBytesPerRow = 32;
+  const size_t axes = std::min<size_t>(bounds.size(), 2);
+  return batch.Bytes() + (kIndexBytesPerRow + kAxisBytesPerRow * axes) * batch.rows;
 }
 
 }  // namespace tammar::internal

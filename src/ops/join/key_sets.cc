@@ -25,6 +25,8 @@ uint64_t Offset(int64_t key, int64_t min) {
   return static_cast<uint64_t>(key) - static_cast<uint64_t>(min);
 }
 
+// Reading first avoids an atomic write, and contention for the cache line, when the bits are set
+// already.
 void SetBits(uint64_t& word, uint64_t bits) {
   const std::atomic_ref shared(word);
   if ((shared.load(std::memory_order_relaxed) & bits) != bits) {
@@ -42,7 +44,7 @@ uint64_t BloomBits(uint64_t hash) {
   return bit(0) | bit(6) | bit(12) | bit(18);
 }
 
-// A view of `keys` for the length of a call.
+// Views `keys` as a column, without owning it.
 Column Unowned(const Vector& keys) { return Column(VectorPtr(VectorPtr(), &keys)); }
 
 }  // namespace
@@ -123,7 +125,9 @@ double KeySet::Density(const Value& low, const Value& high) const {
 bool KeyBitmap::Suits(const KeyRange& range, size_t rows) {
   // At 128 bits a key the bitmap and its ranks are as large as a hash table. A small one is cheap
   // however few keys it has.
-  return range.IsWithin(128 * rows + (1 << 21));
+  constexpr size_t kBitsPerKey = 128;
+  constexpr size_t kFreeBits = size_t{1} << 21;
+  return range.IsWithin(kBitsPerKey * rows + kFreeBits);
 }
 
 KeyBitmap::KeyBitmap(Type type, KeyRange range, size_t rows)
@@ -143,9 +147,9 @@ std::shared_ptr<KeyBitmap> KeyBitmap::Within(int64_t low, int64_t high) const {
   for (const uint64_t word : words) keys += std::popcount(word);
   const KeyRange range{range_.min + static_cast<int64_t>(64 * first),
                        range_.min + static_cast<int64_t>(std::min(64 * end, span_) - 1)};
-  const auto part = std::make_shared<KeyBitmap>(type_, range, keys);
-  std::ranges::copy(words, part->bits_.as<uint64_t>());
-  return part;
+  const auto subset = std::make_shared<KeyBitmap>(type_, range, keys);
+  std::ranges::copy(words, subset->bits_.as<uint64_t>());
+  return subset;
 }
 
 void KeyBitmap::Add(const VectorPtr& keys) {
@@ -157,8 +161,11 @@ void KeyBitmap::Add(const VectorPtr& keys) {
     for (size_t i = 0; i < keys->size(); ++i) {
       if (!keys->IsValid(i)) continue;
       const uint64_t offset = Offset(values[i], range_.min);
-      if (offset / 64 != word)
-        SetBits(words[std::exchange(word, offset / 64)], std::exchange(bits, 0));
+      if (offset / 64 != word) {
+        SetBits(words[word], bits);
+        word = offset / 64;
+        bits = 0;
+      }
       bits |= uint64_t{1} << offset % 64;
     }
     SetBits(words[word], bits);
@@ -204,8 +211,10 @@ void KeyBitmap::Rank(const Vector& keys, std::span<const uint32_t> rows, uint32_
 }
 
 KeyBloom::KeyBloom(Type type, KeyRange range, size_t rows) : KeySet(std::move(type), range, rows) {
-  // At least 16 bits a key, and enough for few keys to have almost no false positives.
-  const size_t words = std::bit_ceil(std::max<size_t>(rows / 4, 512));
+  // Each key gets at least 16 bits. The minimum leaves a small set almost no false positives.
+  constexpr size_t kKeysPerWord = 4;
+  constexpr size_t kMinWords = 512;
+  const size_t words = std::bit_ceil(std::max(rows / kKeysPerWord, kMinWords));
   shift_ = 64 - std::countr_zero(words);
   bits_ = Buffer::Zeroed(words * sizeof(uint64_t));
 }

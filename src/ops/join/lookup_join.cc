@@ -4,6 +4,7 @@
 
 #include "core/comparable.h"
 #include "expr/evaluator.h"
+#include "ops/common/batch_columns.h"
 #include "ops/join/join_index.h"
 
 namespace tammar::internal {
@@ -15,23 +16,21 @@ std::vector<Column> FlatKeys(Evaluator& evaluator, const Batch& batch) {
   return keys;
 }
 
-struct LookupTable {
+struct PrebuiltTable {
   Batch rows;
   std::vector<ExprPtr> left_keys;
   JoinIndex index;
 };
 
-class LookupJoin : public Operator {
+class PrebuiltJoin : public Operator {
  public:
-  LookupJoin(const LookupTable& table, size_t batch_rows)
+  PrebuiltJoin(const PrebuiltTable& table, size_t batch_rows)
       : table_(table), batch_rows_(batch_rows) {}
 
   void Push(Batch batch, int /*stream*/) override {
     if (!evaluator_) {
       evaluator_.emplace(table_.left_keys, *batch.schema);
-      std::vector<Field> fields = batch.schema->fields();
-      std::ranges::copy(table_.rows.schema->fields(), std::back_inserter(fields));
-      output_ = MakeSchema(std::move(fields));
+      output_ = WithAddedFields(*batch.schema, table_.rows.schema->fields());
     }
     left_ = std::move(batch);
     keys_ = FlatKeys(*evaluator_, left_);
@@ -69,7 +68,7 @@ class LookupJoin : public Operator {
     return pairs;
   }
 
-  const LookupTable& table_;
+  const PrebuiltTable& table_;
   const size_t batch_rows_;
   std::optional<Evaluator> evaluator_;
   SchemaPtr output_;
@@ -80,17 +79,17 @@ class LookupJoin : public Operator {
   bool finished_ = false;
 };
 
-class LookupSpec : public OperatorSpec {
+class PrebuiltSpec : public OperatorSpec {
  public:
-  explicit LookupSpec(LookupTable table) : table_(std::move(table)) {}
+  explicit PrebuiltSpec(PrebuiltTable table) : table_(std::move(table)) {}
 
   std::string Describe() const override { return Cat("Look up in ", table_.rows.rows, " rows"); }
   std::unique_ptr<Operator> Open(ChannelContext& context, MemoryMeter& /*meter*/) const override {
-    return std::make_unique<LookupJoin>(table_, context.settings().batch_rows);
+    return std::make_unique<PrebuiltJoin>(table_, context.settings().batch_rows);
   }
 
  private:
-  LookupTable table_;
+  PrebuiltTable table_;
 };
 
 }  // namespace
@@ -106,8 +105,8 @@ OperatorSpecPtr LookupJoinSpec(Batch right, const std::vector<JoinKey>& keys,
   }
   JoinIndex index(std::move(indexed), right.rows, nullptr, settings.collide_hashes);
   index.Insert(0, right.rows);
-  return std::make_shared<LookupSpec>(
-      LookupTable{std::move(right), std::move(left_keys), std::move(index)});
+  return std::make_shared<PrebuiltSpec>(
+      PrebuiltTable{std::move(right), std::move(left_keys), std::move(index)});
 }
 
 }  // namespace tammar::internal

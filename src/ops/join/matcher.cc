@@ -5,7 +5,7 @@
 #include "core/comparable.h"
 #include "expr/cast.h"
 #include "expr/print.h"
-#include "ops/routed_keys.h"
+#include "ops/common/routed_keys.h"
 
 namespace tammar::internal {
 namespace {
@@ -51,9 +51,8 @@ Matcher::Columns::Columns(const std::vector<std::string>& names, const std::stri
 
 Batch Matcher::Columns::Assemble(const Batch* probe, const IndicesPtr& probe_rows,
                                  const Batch* build, const IndicesPtr& build_rows) const {
-  const size_t rows = build_rows   ? build_rows->size()
-                      : probe_rows ? probe_rows->size()
-                                   : probe->rows;
+  const IndicesPtr& either_rows = build_rows ? build_rows : probe_rows;
+  const size_t rows = either_rows ? either_rows->size() : probe->rows;
   std::vector<Column> from_probe;
   for (const auto& [side, index] : sources) {
     if (side == Side::kProbe && probe != nullptr) from_probe.push_back(probe->columns[index]);
@@ -64,7 +63,8 @@ Batch Matcher::Columns::Assemble(const Batch* probe, const IndicesPtr& probe_row
   auto next = from_probe.begin();
   for (const auto& [side, index] : sources) {
     if (side == Side::kProbe && probe != nullptr) {
-      batch.columns.push_back(std::move(*next++));
+      batch.columns.push_back(std::move(*next));
+      ++next;
     } else if (side == Side::kBuild && build != nullptr) {
       const VectorPtr& values = build->columns[index].vector();
       batch.columns.push_back(build->rows == 1 ? Column::Constant(values, rows)
@@ -122,9 +122,10 @@ void Matcher::Start(Batch probe, JoinTable& table) {
   } else {
     for (Column& key : keys_) key = Column(key.Flat());
     chains_ = table.index().FindChains(keys_, probe_.rows);
-    const bool is_narrowed = table.ranges() != nullptr && chains_.size() > 0 &&
-                             ranges_->Start(probe_, chains_, *table.ranges());
-    if (is_narrowed) chains_ = {};
+    if (table.ranges() != nullptr && chains_.size() > 0) {
+      const bool is_narrowed = ranges_->Start(probe_, chains_, *table.ranges());
+      if (is_narrowed) chains_ = {};
+    }
   }
   std::fill_n(settled_.Scratch<uint8_t>(probe_.rows), probe_.rows, 0);
   owes_probe_rows_ = emits_by_probe_row_;
@@ -133,6 +134,7 @@ void Matcher::Start(Batch probe, JoinTable& table) {
 // Takes as many rows of each chain as fit a batch: one if there are many chains, so that the loop
 // has no branch to mispredict, and a long run if there are few.
 RowPairs Matcher::TakeCandidates() {
+  constexpr size_t kMinRunDepth = 4;
   if (chains_.size() == 0) {
     const bool needs_one_match = emits_by_probe_row_ && !emits_pairs_;
     return needs_one_match ? ranges_->TakeFromUnsettled(batch_rows_, settled_.as<uint8_t>())
@@ -143,7 +145,7 @@ RowPairs Matcher::TakeCandidates() {
   const size_t chains = chains_.size();
   const size_t depth = std::min(batch_rows_ / chains, table_->rows().rows);
   uint32_t* next = chains_.build->data();
-  if (depth < 4) {
+  if (depth < kMinRunDepth) {
     RowPairs pairs{Indices::Copy(*chains_.probe), Indices::Copy(*chains_.build)};
     for (size_t i = 0; i < chains; ++i) next[i] = links[next[i]];
     return pairs;
@@ -153,7 +155,9 @@ RowPairs Matcher::TakeCandidates() {
   for (size_t i = 0; i < chains; ++i) {
     for (const size_t end = count + depth; count < end && next[i] != JoinIndex::kNoRow; ++count) {
       pairs.probe->data()[count] = (*chains_.probe)[i];
-      pairs.build->data()[count] = std::exchange(next[i], links[next[i]]);
+      const uint32_t row = next[i];
+      pairs.build->data()[count] = row;
+      next[i] = links[row];
     }
   }
   pairs.Truncate(count);
@@ -163,8 +167,8 @@ RowPairs Matcher::TakeCandidates() {
 RowPairs Matcher::KeepMatches(RowPairs pairs) {
   if (!has_exact_chains_) table_->index().KeepEqual(keys_, pairs);
   if (!residual_ || pairs.size() == 0) return pairs;
-  const IndicesPtr passed = residual_->Select(
-      residual_columns_->Assemble(&probe_, UnlessAll(pairs.probe), &table_->rows(), pairs.build));
+  const IndicesPtr passed = residual_->Select(residual_columns_->Assemble(
+      &probe_, NullIfAllRows(pairs.probe), &table_->rows(), pairs.build));
   return passed ? RowPairs{pairs.probe->Take(*passed), pairs.build->Take(*passed)} : pairs;
 }
 
@@ -172,14 +176,14 @@ void Matcher::NoteMatches(const RowPairs& pairs) {
   auto* settled = settled_.as<uint8_t>();
   const uint32_t* probe = pairs.probe->data();
   if (uint8_t* matched = table_->matched()) {
-    // Without a residual, probes of one key mark the same rows. Whichever is first at the furthest
-    // of them goes on, so one that finds its last row marked can stop.
+    // Without a residual, all probes of one key flag the same rows. Whichever probe is furthest
+    // along the chain goes on to its end, so a probe that finds its latest row flagged can stop.
     const bool may_stop = !OutputsLeft(options_.kind) && !residual_;
     for (size_t i = 0, size = pairs.size(); i < size; ++i) {
-      const std::atomic_ref mark(matched[(*pairs.build)[i]]);
-      const uint8_t was_marked = mark.load(std::memory_order_relaxed);
-      if (was_marked == 0) mark.store(1, std::memory_order_relaxed);
-      if (may_stop) settled[probe[i]] = was_marked;
+      const std::atomic_ref flag(matched[(*pairs.build)[i]]);
+      const uint8_t was_set = flag.load(std::memory_order_relaxed);
+      if (was_set == 0) flag.store(1, std::memory_order_relaxed);
+      if (may_stop) settled[probe[i]] = was_set;
     }
   }
   if (!emits_by_probe_row_) return;
@@ -200,14 +204,16 @@ void Matcher::DropFinishedChains() {
   const uint8_t stops_if_settled = emits_pairs_ ? 0 : 1;
   size_t kept = 0;
   for (size_t i = 0, size = chains_.size(); i < size; ++i) {
-    const uint32_t row = probe[kept] = probe[i];
-    const uint32_t candidate = next[kept] = next[i];
+    const uint32_t row = probe[i];
+    const uint32_t candidate = next[i];
+    probe[kept] = row;
+    next[kept] = candidate;
     kept += (candidate != JoinIndex::kNoRow) & ((settled[row] & stops_if_settled) == 0);
   }
   chains_.Truncate(kept);
 }
 
-IndicesPtr Matcher::UnlessAll(const IndicesPtr& probe_rows) const {
+IndicesPtr Matcher::NullIfAllRows(const IndicesPtr& probe_rows) const {
   if (probe_rows->size() != probe_.rows) return probe_rows;
   uint32_t differences = 0;
   const uint32_t* rows = probe_rows->data();
@@ -221,12 +227,13 @@ bool Matcher::Next(Batch& out) {
     NoteMatches(pairs);
     DropFinishedChains();
     out = emits_pairs_ && pairs.size() > 0
-              ? output_columns_.Assemble(&probe_, UnlessAll(pairs.probe), &table_->rows(),
+              ? output_columns_.Assemble(&probe_, NullIfAllRows(pairs.probe), &table_->rows(),
                                          pairs.build)
               : Batch();
     return true;
   }
-  const bool has_rows = std::exchange(owes_probe_rows_, false);
+  const bool has_rows = owes_probe_rows_;
+  owes_probe_rows_ = false;
   if (has_rows) out = ProbeRows();
   probe_ = {};
   keys_.clear();
@@ -237,7 +244,7 @@ Batch Matcher::ProbeRows() {
   if (options_.kind != JoinKind::kMark) {
     const IndicesPtr rows =
         RowsWhere(settled_.as<uint8_t>(), probe_.rows, options_.kind == JoinKind::kSemi);
-    return output_columns_.Assemble(&probe_, UnlessAll(rows), nullptr, nullptr);
+    return output_columns_.Assemble(&probe_, NullIfAllRows(rows), nullptr, nullptr);
   }
   Batch batch = output_columns_.Assemble(&probe_, nullptr, nullptr, nullptr);
   if (const auto mark = output_->Find(options_.mark)) {

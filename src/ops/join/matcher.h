@@ -1,3 +1,4 @@
+// The probe loop of a hash join.
 #pragma once
 
 #include "expr/evaluator.h"
@@ -6,10 +7,11 @@
 
 namespace tammar::internal {
 
-/// Probes join tables with batches of one schema, and forms the join's output. Not thread-safe.
+/// Probes join tables with batches of one schema, and forms the join's output. The caller calls
+/// Start for each batch, and then Next until that returns false. Not thread-safe.
 class Matcher {
  public:
-  /// `options` outlives it. Throws a query error if two keys cannot be compared.
+  /// `options` must outlive it. Throws a query error if the two sides of a key cannot be compared.
   Matcher(const JoinOptions& options, const Schema& probe, const BuildLayout& build,
           const RunContext& run);
 
@@ -18,19 +20,23 @@ class Matcher {
   const SchemaPtr& output_schema() const { return output_; }
   std::vector<Column> Keys(const Batch& probe) { return keys_of_->Evaluate(probe); }
 
-  /// `table` must live until Next has returned false.
+  /// Begins to probe with a batch. `table` must live until Next has returned false.
   void Start(Batch probe, JoinTable& table);
-  /// Does a bounded piece of work and stores its rows, which may be none; false if none is left.
+  /// Does a bounded amount of work and stores the resulting rows, which may be none. Returns false
+  /// if the batch is done.
   bool Next(Batch& out);
 
-  /// Whether a probe row's output depends on whether it has any match. If so, and the build side
-  /// comes as several tables, the caller carries `has_matched`, a byte for each row of the batch,
-  /// from the end of one table to the start of the next, and withholds the rows until the last.
+  /// Whether a probe row's output depends on whether it has any match, as in a left or semi join.
+  ///
+  /// If so, and the build side comes as several tables, the caller must carry has_matched(), a byte
+  /// for each row of the batch, from the end of one table to the start of the next. For all tables
+  /// but the last, it must also call WithholdProbeRows after Start.
   bool emits_by_probe_row() const { return emits_by_probe_row_; }
   uint8_t* has_matched() { return settled_.as<uint8_t>(); }
   void WithholdProbeRows() { owes_probe_rows_ = false; }
 
-  /// What the kind emits last of the given build rows, once every probe is over.
+  /// Returns those of `count` build rows from `first` that the kind emits last. All probing must be
+  /// over.
   Batch BuildRows(JoinTable& table, size_t first, size_t count) const;
 
  private:
@@ -39,7 +45,8 @@ class Matcher {
   struct Columns {
     Columns(const std::vector<std::string>& names, const std::string& mark, const Schema& probe,
             const Schema& build);
-    // A null `probe` or `build` gives nulls, and null `probe_rows` all rows.
+    // If `probe` or `build` is null, its columns are nulls. If `probe_rows` is null, it stands for
+    // all rows.
     Batch Assemble(const Batch* probe, const IndicesPtr& probe_rows, const Batch* build,
                    const IndicesPtr& build_rows) const;
 
@@ -51,7 +58,8 @@ class Matcher {
   RowPairs KeepMatches(RowPairs pairs);
   void NoteMatches(const RowPairs& pairs);
   void DropFinishedChains();
-  IndicesPtr UnlessAll(const IndicesPtr& probe_rows) const;
+  // Returns null if `probe_rows` is every row in order, so that no selection is needed.
+  IndicesPtr NullIfAllRows(const IndicesPtr& probe_rows) const;
   Batch ProbeRows();
 
   const JoinOptions& options_;
@@ -73,9 +81,9 @@ class Matcher {
   JoinTable* table_ = nullptr;
   std::vector<Column> keys_;
   RowPairs chains_;                // The next candidate of each probe row that has one.
-  bool has_exact_chains_ = false;  // Each is one row, whose key is equal.
-  // By probe row: whether it has matched. For kinds that only mark build rows: whether another
-  // probe has marked the rest of its chain.
+  bool has_exact_chains_ = false;  // Whether each chain is one row whose key is known to be equal.
+  // By probe row: whether it has matched. For the kinds that emit only build rows: whether another
+  // probe has flagged the rest of its chain.
   Buffer settled_;
   bool owes_probe_rows_ = false;
 };

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "core/comparable.h"
-#include "ops/sort/ordinals.h"
+#include "graph/order.h"
+#include "ops/common/column_access.h"
 #include "ops/sort/sort_rows.h"
 
 namespace tammar::internal {
@@ -11,12 +12,15 @@ namespace {
 
 constexpr size_t kBlockBits = 3;
 constexpr size_t kBlockSize = size_t{1} << kBlockBits;
+// The chains are cut into about this many groups for threads to share, of a bounded size.
+constexpr size_t kChainGroups = 64;
+constexpr size_t kMaxChainsInGroup = 8192;
 
 bool HasSecondAxis(const std::vector<JoinBound>& bounds) {
   return *bounds.back().right != *bounds.front().right;
 }
 
-// Nothing if some row makes an expression fail.
+// Returns nothing if some row makes an expression fail.
 std::optional<std::vector<Column>> TryToEvaluate(Evaluator& evaluator, const Batch& rows) {
   try {
     std::vector<Column> columns = evaluator.Evaluate(rows);
@@ -35,25 +39,28 @@ std::vector<ExprPtr> LeftSides(const std::vector<JoinBound>& bounds) {
   return sides;
 }
 
-// The outermost place that `bound` allows, given that of its left side. At the ends of the
-// integers it allows one place too many, which the join's condition then rejects.
-int64_t EdgeOf(const JoinBound& bound, int64_t place) {
-  if (!bound.is_strict) return place;
-  return bound.is_lower ? place + (place < INT64_MAX ? 1 : 0) : place - (place > INT64_MIN ? 1 : 0);
+// The outermost ordinal that `bound` allows, given that of its left side. At the ends of the 64-bit
+// range it allows one too many, which the join's condition then rejects.
+int64_t EdgeOf(const JoinBound& bound, int64_t ordinal) {
+  if (!bound.is_strict) return ordinal;
+  return bound.is_lower ? ordinal + (ordinal < INT64_MAX ? 1 : 0)
+                        : ordinal - (ordinal > INT64_MIN ? 1 : 0);
 }
 
-// A reach must be at least some value, so the places under an upper bound are turned round.
-int64_t AsReach(const JoinBound& bound, int64_t place) { return bound.is_lower ? place : ~place; }
+// A reach must be at least some value, so the ordinals under an upper bound are inverted.
+int64_t AsReach(const JoinBound& bound, int64_t ordinal) {
+  return bound.is_lower ? ordinal : ~ordinal;
+}
 
-// A binary search for how many of some ascending places are at most `edge`.
+// A binary search for how many of `size` ascending ordinals are at most `edge`.
 struct Search {
   const int64_t* base;
   uint32_t size;
   int64_t edge;
 };
 
-// Leaves each `base` behind those places. One search would wait for each load before it could begin
-// the next, so all take a step in turn.
+// Leaves each `base` just after those ordinals. A single search must wait for each load before it
+// can begin the next, so the searches are interleaved, one step of each at a time.
 void SearchTogether(std::span<Search> searches) {
   uint32_t longest = 0;
   for (const Search& search : searches) longest = std::max(longest, search.size);
@@ -70,25 +77,27 @@ void SearchTogether(std::span<Search> searches) {
 }  // namespace
 
 RangeIndex::Axis::Axis(const Column& given, const RunContext& run) : values(given) {
-  if (!HasExactOrdinals(values.type().layout())) {
-    const std::array<uint32_t, 2> all = {0, static_cast<uint32_t>(values.size())};
-    const auto order = SortSegments({&values, 1}, std::array{SortOrder{}}, all, run);
+  if (!HasExactOrdinals(values.type())) {
+    const auto order = SortRows({&values, 1}, std::array{SortOrder{}}, values.size(), run);
     const auto is_valid = [&](uint32_t row) { return values.IsValid(row); };
     order->Truncate(std::ranges::partition_point(*order, is_valid) - order->begin());
     sorted_ = values.Select(order).Flat();
   }
-  places = Place(values);
+  ordinals = OrdinalsOf(values);
 }
 
-std::vector<int64_t> RangeIndex::Axis::Place(const Column& placed) const {
-  if (!sorted_) return OrdinalsOf(placed);
-  std::vector<int64_t> ranks(placed.size());
-  VisitLayout(placed.type().layout(), [&]<class T>() {
+std::vector<int64_t> RangeIndex::Axis::OrdinalsOf(const Column& column) const {
+  if (!sorted_) {
+    const VectorPtr exact = Ordinals(column);
+    return {exact->values<int64_t>(), exact->values<int64_t>() + column.size()};
+  }
+  std::vector<int64_t> ranks(column.size());
+  VisitLayout(column.type().layout(), [&]<class T>() {
     const std::span known(sorted_->values<T>(), sorted_->size());
-    for (size_t row = 0; row < placed.size(); ++row) {
-      const T& value = placed.At<T>(row);
+    for (size_t row = 0; row < column.size(); ++row) {
+      const T& value = column.At<T>(row);
       const auto at = std::ranges::lower_bound(known, value, SqlLess<T>);
-      // Even ranks are left for the values between those of the table.
+      // The table's values get odd numbers, which leaves the even ones for the values between them.
       ranks[row] = 2 * (at - known.begin()) + (at != known.end() && SqlEqual(*at, value) ? 1 : 0);
     }
   });
@@ -98,8 +107,9 @@ std::vector<int64_t> RangeIndex::Axis::Place(const Column& placed) const {
 std::unique_ptr<RangeIndex> RangeIndex::Make(const std::vector<JoinBound>& bounds,
                                              const Batch& rows, JoinIndex& index,
                                              const RunContext& run) {
-  // The harsh settings of tests should reach the index with their few rows.
-  const size_t long_chain = std::clamp<size_t>(run.settings.batch_rows, 2, 16);
+  // The threshold shrinks with the batch size, so that tests reach the index with few rows.
+  constexpr size_t kLongChain = 16;
+  const size_t long_chain = std::clamp<size_t>(run.settings.batch_rows, 2, kLongChain);
   if (bounds.empty() || !index.HasChainsOf(long_chain, rows.rows)) return nullptr;
   std::vector<ExprPtr> sides = {bounds.front().right};
   if (HasSecondAxis(bounds)) sides.push_back(bounds.back().right);
@@ -113,18 +123,18 @@ RangeIndex::RangeIndex(const std::vector<JoinBound>& bounds, const std::vector<C
     : bounds_(bounds),
       index_(index),
       run_(run),
-      chains_in_part_(std::clamp<size_t>(index.chains() / 64, 1, 8192)),
-      parts_((index.chains() + chains_in_part_ - 1) / chains_in_part_),
-      stretches_(values[0].size() * sizeof(Stretch)) {
+      chains_in_group_(std::clamp<size_t>(index.chains() / kChainGroups, 1, kMaxChainsInGroup)),
+      groups_((index.chains() + chains_in_group_ - 1) / chains_in_group_),
+      chain_ranges_(values[0].size() * sizeof(ChainRange)) {
   for (const Column& column : values) axes_.emplace_back(column, run);
 }
 
 bool RangeIndex::SortSomeChains() {
-  const size_t number = next_part_++;
-  if (number >= parts_.size()) return false;
-  const size_t first = number * chains_in_part_;
-  const size_t count = std::min(chains_in_part_, index_.chains() - first);
-  // Rows with equal values then come in an order that does not depend on timing.
+  const size_t number = next_group_.fetch_add(1);
+  if (number >= groups_.size()) return false;
+  const size_t first = number * chains_in_group_;
+  const size_t count = std::min(chains_in_group_, index_.chains() - first);
+  // This gives rows with equal values an order that does not depend on the threads' timing.
   index_.SortChains(first, count);
   std::vector<uint32_t> rows;
   std::vector<uint32_t> starts = {0};
@@ -133,37 +143,37 @@ bool RangeIndex::SortSomeChains() {
     const uint32_t head = index_.HeadOf(chain);
     if (head == JoinIndex::kNoRow) continue;
     for (uint32_t row = head; row != JoinIndex::kNoRow; row = links[row]) {
-      if (axes_.front().values.IsValid(row) && axes_.back().values.IsValid(row))
+      if (axes_.front().values.IsValid(row) && axes_.back().values.IsValid(row)) {
         rows.push_back(row);
+      }
     }
     const auto end = static_cast<uint32_t>(rows.size());
-    stretches_.as<Stretch>()[head] = {static_cast<uint32_t>(number), starts.back(), end};
+    chain_ranges_.as<ChainRange>()[head] = {static_cast<uint32_t>(number), starts.back(), end};
     if (end > starts.back()) starts.push_back(end);
   }
   if (rows.empty()) return true;
-  const std::vector<int64_t>& places = axes_.front().places;
-  const Column all(Vector::Borrow(TypeId::kInt64, places.size(), places.data(), nullptr, nullptr));
+  const Column all = BorrowColumn(TypeId::kInt64, axes_.front().ordinals);
   const Column own(Gather(all.vector(), rows.data(), rows.size()));
   const IndicesPtr order = SortSegments({&own, 1}, std::array{SortOrder{}}, starts, run_);
-  Part& part = parts_[number];
+  ChainGroup& group = groups_[number];
   for (const uint32_t at : *order) {
-    part.rows.push_back(rows[at]);
-    part.places.push_back(own.At<int64_t>(at));
+    group.rows.push_back(rows[at]);
+    group.ordinals.push_back(own.At<int64_t>(at));
   }
-  if (axes_.size() == 2) AddReaches(part, starts);
+  if (axes_.size() == 2) AddReaches(group, starts);
   return true;
 }
 
-void RangeIndex::AddReaches(Part& part, std::span<const uint32_t> starts) const {
+void RangeIndex::AddReaches(ChainGroup& group, std::span<const uint32_t> starts) const {
   std::vector<int64_t> level;
-  level.reserve(part.rows.size());
-  for (const uint32_t row : part.rows) {
-    level.push_back(AsReach(bounds_.back(), axes_.back().places[row]));
+  level.reserve(group.rows.size());
+  for (const uint32_t row : group.rows) {
+    level.push_back(AsReach(bounds_.back(), axes_.back().ordinals[row]));
   }
-  part.reach_so_far = level;
+  group.reach_so_far = level;
   for (size_t chain = 0; chain + 1 < starts.size(); ++chain) {
     for (size_t at = starts[chain] + 1; at < starts[chain + 1]; ++at) {
-      part.reach_so_far[at] = std::max(part.reach_so_far[at], part.reach_so_far[at - 1]);
+      group.reach_so_far[at] = std::max(group.reach_so_far[at], group.reach_so_far[at - 1]);
     }
   }
   while (!level.empty()) {
@@ -171,18 +181,25 @@ void RangeIndex::AddReaches(Part& part, std::span<const uint32_t> starts) const 
     for (size_t block = 0; block < maxima.size(); ++block) {
       maxima[block] = std::ranges::max(std::span(level).subspan(block * kBlockSize, kBlockSize));
     }
-    part.reaches.push_back(std::exchange(level, std::move(maxima)));
+    group.reaches.push_back(std::move(level));
+    level = std::move(maxima);
   }
 }
 
-size_t RangeIndex::Part::LastReaching(size_t begin, size_t end, int64_t least) const {
+size_t RangeIndex::ChainGroup::LastReaching(size_t begin, size_t end, int64_t least) const {
   if (end <= begin || reach_so_far[end - 1] < least) return begin;
-  // The blocks of `level` before `at` are yet to be looked at.
+  // The search walks backward. It climbs a level whenever it is at the start of a block, and
+  // descends into a block that reaches far enough. The entries of `level` before `at` are yet to be
+  // looked at.
   size_t level = 0;
   size_t at = end;
   while (at << (kBlockBits * level) > begin) {
     if (reaches[level][at - 1] < least) {
-      for (--at; at > 0 && at % kBlockSize == 0; at /= kBlockSize) ++level;
+      --at;
+      while (at > 0 && at % kBlockSize == 0) {
+        at /= kBlockSize;
+        ++level;
+      }
     } else if (level == 0) {
       return at;
     } else {
@@ -202,58 +219,62 @@ bool RangeProbe::Start(const Batch& probe, const RowPairs& chains, const RangeIn
   const std::optional<std::vector<Column>> values = TryToEvaluate(evaluator_, probe);
   if (!values) return false;
   const size_t on_first_axis = bounds_.size() - (index.axes_.size() - 1);
-  std::vector<std::vector<int64_t>> places;
+  std::vector<std::vector<int64_t>> ordinals;
   for (size_t b = 0; b < bounds_.size(); ++b) {
-    places.push_back(index.axes_[b < on_first_axis ? 0 : 1].Place((*values)[b]));
+    ordinals.push_back(index.axes_[b < on_first_axis ? 0 : 1].OrdinalsOf((*values)[b]));
   }
   for (size_t i = 0; i < chains.size(); ++i) {
     const uint32_t row = (*chains.probe)[i];
-    if (!std::ranges::all_of(*values, [&](const Column& side) { return side.IsValid(row); }))
+    if (!std::ranges::all_of(*values, [&](const Column& side) { return side.IsValid(row); })) {
       continue;
-    auto [part, begin, end] = index.stretches_.as<RangeIndex::Stretch>()[(*chains.build)[i]];
-    cursors_.push_back({&index.parts_[part], 0, row, begin, end});
+    }
+    auto [group, begin, end] = index.chain_ranges_.as<RangeIndex::ChainRange>()[(*chains.build)[i]];
+    cursors_.push_back({&index.groups_[group], 0, row, begin, end});
   }
-  for (size_t b = 0; b < on_first_axis; ++b) Narrow(bounds_[b], places[b]);
+  for (size_t b = 0; b < on_first_axis; ++b) Narrow(bounds_[b], ordinals[b]);
   for (size_t i = 0; on_first_axis < bounds_.size() && i < cursors_.size(); ++i) {
     Cursor& cursor = cursors_[i];
-    cursor.least_reach = AsReach(bounds_.back(), EdgeOf(bounds_.back(), places.back()[cursor.row]));
-    cursor.end = cursor.part->LastReaching(cursor.begin, cursor.end, cursor.least_reach);
+    cursor.least_reach =
+        AsReach(bounds_.back(), EdgeOf(bounds_.back(), ordinals.back()[cursor.row]));
+    cursor.end = cursor.group->LastReaching(cursor.begin, cursor.end, cursor.least_reach);
   }
   std::erase_if(cursors_, [](const Cursor& cursor) { return cursor.begin >= cursor.end; });
   return true;
 }
 
-void RangeProbe::Narrow(const JoinBound& bound, const std::vector<int64_t>& places) {
-  std::array<Search, 16> searches{};
+void RangeProbe::Narrow(const JoinBound& bound, const std::vector<int64_t>& ordinals) {
+  constexpr size_t kSearchesAtOnce = 16;
+  std::array<Search, kSearchesAtOnce> searches{};
   for (size_t first = 0; first < cursors_.size(); first += searches.size()) {
     const size_t count = std::min(searches.size(), cursors_.size() - first);
     for (size_t i = 0; i < count; ++i) {
       const Cursor& cursor = cursors_[first + i];
-      const int64_t edge = EdgeOf(bound, places[cursor.row]);
+      const int64_t edge = EdgeOf(bound, ordinals[cursor.row]);
       const bool allows_all = bound.is_lower && edge == INT64_MIN;
-      searches[i] = {cursor.part->places.data() + cursor.begin,
+      searches[i] = {cursor.group->ordinals.data() + cursor.begin,
                      allows_all ? 0 : cursor.end - cursor.begin,
                      bound.is_lower && !allows_all ? edge - 1 : edge};
     }
     SearchTogether(std::span(searches).first(count));
     for (size_t i = 0; i < count; ++i) {
       Cursor& cursor = cursors_[first + i];
-      (bound.is_lower ? cursor.begin : cursor.end) = searches[i].base - cursor.part->places.data();
+      uint32_t& edge = bound.is_lower ? cursor.begin : cursor.end;
+      edge = searches[i].base - cursor.group->ordinals.data();
     }
   }
 }
 
 // Fills `pairs` from `from` on, but not past `to`, and returns where it stopped.
 size_t RangeProbe::Advance(Cursor& cursor, const RowPairs& pairs, size_t from, size_t to) {
-  const RangeIndex::Part& part = *cursor.part;
+  const RangeIndex::ChainGroup& group = *cursor.group;
   uint32_t* probe = pairs.probe->data();
   uint32_t* build = pairs.build->data();
   for (; from < to && cursor.begin < cursor.end; ++from) {
     --cursor.end;
     probe[from] = cursor.row;
-    build[from] = part.rows[cursor.end];
-    if (part.reaches.empty()) continue;
-    cursor.end = part.LastReaching(cursor.begin, cursor.end, cursor.least_reach);
+    build[from] = group.rows[cursor.end];
+    if (group.reaches.empty()) continue;
+    cursor.end = group.LastReaching(cursor.begin, cursor.end, cursor.least_reach);
   }
   return from;
 }

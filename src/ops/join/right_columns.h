@@ -1,3 +1,4 @@
+// Names the right side's columns in the output of a DataStream's join.
 #pragma once
 
 #include "core/schema.h"
@@ -5,8 +6,8 @@
 
 namespace tammar::internal {
 
-/// The columns of a join's right side but `omitted`, with `suffix` where the left side has the name
-/// too. Throws a query error if that name is taken as well.
+/// Returns the columns of `right` except `omitted`, with `suffix` appended where the left side has
+/// the name too. Throws a query error if the new name is taken as well.
 std::vector<NamedExpr> RightColumns(const Schema& left, const Schema& right, const NameSet& omitted,
                                     const std::string& suffix);
 

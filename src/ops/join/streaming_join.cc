@@ -1,16 +1,18 @@
+// A symmetric hash join, which emits matches while both sides are still arriving.
+#include "graph/pending_input.h"
+#include "ops/common/memory_pressure.h"
 #include "ops/join/build_input.h"
+#include "ops/join/channel_join_adapter.h"
 #include "ops/join/join_rounds.h"
-#include "ops/join/side_by_side.h"
-#include "ops/sort/holding.h"
 
 namespace tammar::internal {
 namespace {
 
-// Each batch probes the rows that the other side has sent so far, and is then kept for those still
-// to come. Join tables are immutable, so a side is a stack of them, each at least twice the size
-// of the next: a row is rebuilt, and a batch probes, a logarithmic number of times.
+// Each batch probes the rows that the other side has sent so far, and is then kept for the rows
+// still to come. Join tables are immutable, so each side is a stack of tables, each at least twice
+// the size of the next. A row is thus rebuilt, and a batch probes, a logarithmic number of times.
 //
-// Once memory is refused, the kept rows and all later ones go to disk, and the pairs that have a
+// Once memory is refused, the kept rows and all later ones go to disk. The pairs that include a
 // later row come out when both streams have ended.
 class StreamingJoin : public Operator {
  public:
@@ -27,7 +29,10 @@ class StreamingJoin : public Operator {
       side.input.emplace(side.as_build, *batch.schema);
       if (other.input) Bind();
     }
-    if (file_) return Write(std::move(batch), side.later);
+    if (file_) {
+      Write(std::move(batch), side.later);
+      return;
+    }
     if (!other.has_ended) {
       const Batch& kept = side.unindexed.emplace_back(side.input->Reduce(batch).Compact());
       side.bytes += TableBytes(kept);
@@ -53,7 +58,8 @@ class StreamingJoin : public Operator {
   }
 
   Poll Pull(Batch& out) override {
-    if (std::exchange(owes_schema_, false)) {
+    if (owes_schema_) {
+      owes_schema_ = false;
       out = names_.Present(Batch::Empty(sides_[0].matcher->output_schema()));
       return Poll::kOutput;
     }
@@ -68,10 +74,14 @@ class StreamingJoin : public Operator {
       return Poll::kOutput;
     }
     if (tables_left_ > 0) {
-      probed_->matcher->Start(probe_, *probed_->tables[--tables_left_]);
+      --tables_left_;
+      probed_->matcher->Start(probe_, *probed_->tables[tables_left_]);
       return Poll::kYield;
     }
-    if (std::exchange(must_spill_, false)) SpillKeptRows();
+    if (must_spill_) {
+      must_spill_ = false;
+      SpillKeptRows();
+    }
     if (!sides_[0].has_ended || !sides_[1].has_ended) return Poll::kNeedsInput;
     if (!file_) return Poll::kFinished;
     PlanRounds();
@@ -87,7 +97,9 @@ class StreamingJoin : public Operator {
     std::vector<std::shared_ptr<JoinTable>> tables;
     size_t bytes = 0;
     bool has_ended = false;
-    SpillableRows earlier;  // These have met the other side's earlier rows.
+    // The spilled rows from before memory was refused, which have already met the other side's
+    // earlier rows, and those from after.
+    SpillableRows earlier;
     SpillableRows later;
   };
 
@@ -100,16 +112,18 @@ class StreamingJoin : public Operator {
     owes_schema_ = true;
   }
 
+  // Makes a table of the side's new rows, together with those of any tables that are not much
+  // larger.
   void Index(Side& side) {
     size_t rows = 0;
     for (const Batch& batch : side.unindexed) rows += batch.rows;
     if (rows == 0) return;
     const BuildLayout& layout = side.input->layout();
-    for (; !side.tables.empty() && side.tables.back()->rows().rows < 2 * rows;
-         side.tables.pop_back()) {
+    while (!side.tables.empty() && side.tables.back()->rows().rows < 2 * rows) {
       Batch& older = side.unindexed.emplace_back(side.tables.back()->rows());
-      older.columns.resize(layout.schema->size());  // Without the keys that Build has cast.
+      older.columns.resize(layout.schema->size());  // Drops the keys that Build has cast.
       rows += older.rows;
+      side.tables.pop_back();
     }
     side.tables.push_back(JoinTable::Build(layout, std::exchange(side.unindexed, {}),
                                            side.matcher->key_types(), side.as_build,
@@ -125,7 +139,7 @@ class StreamingJoin : public Operator {
     }
   }
 
-  // The layouts keep every column in its place, so a kept row can also probe.
+  // The layouts keep every column in its position, so a kept row can also serve as a probe row.
   void SpillKeptRows() {
     file_ = context_.run().NewSpillFile();
     for (Side& side : sides_) {
@@ -152,7 +166,7 @@ class StreamingJoin : public Operator {
 
   ChannelContext& context_;
   MemoryMeter& meter_;
-  SideBySide names_;
+  ChannelJoinAdapter names_;
   Reservation memory_;
   std::array<Side, 2> sides_;
   bool owes_schema_ = false;
@@ -171,7 +185,7 @@ OperatorSpecPtr StreamingJoinSpec(ChannelJoinOptions options) {
   if (options.kind != JoinKind::kInner) {
     Fail(Fault::kQuery, "a join with both sides streaming can only be an inner join");
   }
-  std::string description = "Streaming " + SideBySide::Describe(options);
+  std::string description = "Streaming " + ChannelJoinAdapter::Describe(options);
   return MakeOperatorSpec<StreamingJoin>(std::move(description), std::move(options));
 }
 

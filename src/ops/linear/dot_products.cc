@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kLanes = PaddedVectors::kBlock;
 using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
 
-// Two vectors against four, which keeps the eight sums in registers.
+// Multiplies two vectors of `a` with four of `b`, which keeps the eight sums in registers.
 inline void AddBlock(const double* a, const double* b, size_t stride, double* out, size_t width) {
   Lanes sums[2][4] = {};  // NOLINT(modernize-avoid-c-arrays): a template drops vector_size.
   for (size_t at = 0; at < stride; at += kLanes) {

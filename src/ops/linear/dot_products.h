@@ -1,3 +1,4 @@
+// The dot products of all pairs of vectors from two sets, blocked for the cache and for SIMD.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +12,7 @@ class PaddedVectors {
   static constexpr size_t kBlock = 4;
   static constexpr size_t Padded(size_t size) { return (size + kBlock - 1) / kBlock * kBlock; }
 
-  /// Makes all values zero.
+  /// Makes room for `count` vectors of `length` zeros.
   void Reset(size_t count, size_t length) {
     count_ = count;
     stride_ = Padded(length);
@@ -29,9 +30,10 @@ class PaddedVectors {
   std::vector<double> values_;
 };
 
-/// Adds a[i] . b[j] to out[i * Padded(b.count()) + j], which has Padded(a.count()) such rows. With
-/// `is_symmetric` it may leave out j < i. A product has the same bits wherever its vectors lie, and
-/// on every CPU.
+/// Adds the dot product of a[i] and b[j] to out[i * Padded(b.count()) + j]. `out` must have
+/// Padded(a.count()) such rows. With `is_symmetric`, it may leave out j < i.
+///
+/// A product has the same bits wherever its vectors lie in their sets, and on every CPU.
 void AddDotProducts(const PaddedVectors& a, const PaddedVectors& b, bool is_symmetric, double* out);
 
 }  // namespace tammar::internal

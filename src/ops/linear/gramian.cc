@@ -8,15 +8,16 @@
 namespace tammar::internal {
 namespace {
 
-// Of some rows. For a covariance the products are about `means`, so that no large sums cancel.
+// The sums of products over some rows. For a covariance the products are taken about `means`, so
+// that no large sums cancel.
 struct ProductSums {
   double rows = 0;
   std::vector<double> means;
-  std::vector<double> products;  // Only j >= i counts, at i * width + j.
+  std::vector<double> products;  // Entry (i, j) is at i * width + j. Only j >= i is used.
 
   size_t width() const { return PaddedVectors::Padded(means.size()); }
 
-  // Accounts for rows whose products about their own means have been added.
+  // Corrects the sums after the products of other rows, taken about their own means, were added.
   void AddMeans(double other_rows, std::vector<double> other_means) {
     if (rows == 0) {
       rows = other_rows;
@@ -36,15 +37,16 @@ struct ProductSums {
   }
 };
 
-class GramianStage : public Operator {
+class GramianOperator : public Operator {
  public:
-  GramianStage(const GramianOptions& options, ChannelContext& context, MemoryMeter& meter)
+  GramianOperator(const GramianOptions& options, ChannelContext& context, MemoryMeter& meter)
       : options_(options), run_(context.run()), memory_(*context.run().memory, meter) {}
 
   void Finish(int /*stream*/) final { is_finished_ = true; }
   Poll Pull(Batch& out) final {
     if (!is_finished_) return Poll::kNeedsInput;
-    if (std::exchange(has_emitted_, true)) return Poll::kFinished;
+    if (has_emitted_) return Poll::kFinished;
+    has_emitted_ = true;
     out = Result();
     return Poll::kOutput;
   }
@@ -72,9 +74,9 @@ class GramianStage : public Operator {
   bool has_emitted_ = false;
 };
 
-class PartialGramian : public GramianStage {
+class PartialGramian : public GramianOperator {
  public:
-  using GramianStage::GramianStage;
+  using GramianOperator::GramianOperator;
 
   void Push(Batch batch, int /*stream*/) override {
     std::vector<uint32_t> rows(batch.rows);
@@ -118,16 +120,16 @@ class PartialGramian : public GramianStage {
   PaddedVectors tile_;
 };
 
-class FinalGramian : public GramianStage {
+class FinalGramian : public GramianOperator {
  public:
-  using GramianStage::GramianStage;
+  using GramianOperator::GramianOperator;
 
   void Push(Batch batch, int /*stream*/) override {
     for (size_t row = 0; row < batch.rows; ++row) {
-      auto part = FromBytes<ProductSums>(batch.columns[0].At<StringView>(row).view());
+      auto partial = FromBytes<ProductSums>(batch.columns[0].At<StringView>(row).view());
       std::vector<double>& products = sums().products;
-      std::ranges::transform(products, part.products, products.begin(), std::plus());
-      if (part.rows > 0) sums().AddMeans(part.rows, std::move(part.means));
+      std::ranges::transform(products, partial.products, products.begin(), std::plus());
+      if (partial.rows > 0) sums().AddMeans(partial.rows, std::move(partial.means));
     }
   }
 

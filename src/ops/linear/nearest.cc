@@ -9,15 +9,17 @@
 
 #include "core/arrow_bridge.h"
 #include "expr/cast.h"
+#include "ops/common/flat_lists.h"
 #include "ops/linear/dot_products.h"
 
 namespace tammar::internal {
 namespace {
 
-// Those of a column's vectors that have a direction, scaled to length 1.
-class Directions {
+// The vectors of a column that have a direction, scaled to length 1, and the rows that they came
+// from.
+class UnitVectors {
  public:
-  // The first vector ever seen sets `length`.
+  // The first vector that is ever seen sets `length`, and all others must agree.
   void Load(const Column& column, const std::string& name, std::optional<size_t>& length) {
     rows.clear();
     if (column.type().is(TypeId::kNull) || column.size() == 0) return;
@@ -36,11 +38,15 @@ class Directions {
              " numbers, but the first probe has ", *length);
       }
       length = size;
-      if (!std::exchange(is_reset, true)) vectors.Reset(column.size(), size);
+      if (!is_reset) {
+        vectors.Reset(column.size(), size);
+        is_reset = true;
+      }
       const int64_t start = lists->value_offset(row) - first;
       if (values->null_count() > 0 &&
-          values->Slice(start, lists->value_length(row))->null_count() > 0)
+          values->Slice(start, lists->value_length(row))->null_count() > 0) {
         continue;
+      }
       if (Normalize({values->raw_values() + start, size}, vectors[rows.size()])) {
         rows.push_back(row);
       }
@@ -95,7 +101,11 @@ class Nearest : public Operator {
   Poll Pull(Batch& out) override {
     if (!input_.schema) return is_finished_ ? Poll::kFinished : Poll::kNeedsInput;
     // A tile's vectors stay in cache while all probes pass, and its cosines take at most 2 MB.
-    const size_t tile_rows = std::clamp<size_t>((1 << 18) / (probes_.rows.size() + 1), 4, 128);
+    constexpr size_t kMaxCosines = size_t{1} << 18;
+    constexpr size_t kMinTileRows = 4;
+    constexpr size_t kMaxTileRows = 128;
+    const size_t tile_rows =
+        std::clamp(kMaxCosines / (probes_.rows.size() + 1), kMinTileRows, kMaxTileRows);
     const Batch tile = input_.Slice(offset_, std::min(tile_rows, input_.rows - offset_));
     offset_ += tile.rows;
     if (offset_ == input_.rows) input_ = {};
@@ -127,9 +137,11 @@ class Nearest : public Operator {
       const std::ptrdiff_t first = std::ssize(pairs);
       for (size_t j = 0; j < probes_.rows.size(); ++j) {
         const double cosine = cosines_[i * width + j];
-        if (options_.is_for_each_row || Enters(best_[j], cosine)) {
-          pairs.push_back({cosine, tile_.rows[i], probes_.rows[j]});
+        if (!options_.is_for_each_row) {
+          const bool is_candidate = Admit(best_[j], cosine);
+          if (!is_candidate) continue;
         }
+        pairs.push_back({cosine, tile_.rows[i], probes_.rows[j]});
       }
       if (options_.is_for_each_row && probes_.rows.size() > options_.k) {
         const auto end = pairs.begin() + first + static_cast<std::ptrdiff_t>(options_.k);
@@ -140,8 +152,9 @@ class Nearest : public Operator {
     return pairs;
   }
 
-  // `heap` has the k greatest cosines so far, the least on top.
-  bool Enters(std::vector<double>& heap, double cosine) const {
+  // Adds `cosine` to `heap` and returns true if it is among the k greatest so far. The least of
+  // those is on top.
+  bool Admit(std::vector<double>& heap, double cosine) const {
     if (heap.size() == options_.k) {
       if (cosine <= heap.front()) return false;
       std::ranges::pop_heap(heap, std::greater());
@@ -171,8 +184,8 @@ class Nearest : public Operator {
   SchemaPtr schema_;
   size_t column_ = 0;
   std::optional<size_t> length_;
-  Directions probes_;
-  Directions tile_;
+  UnitVectors probes_;
+  UnitVectors tile_;
   std::vector<std::vector<double>> best_;
   std::vector<double> cosines_;
   Batch input_;
@@ -184,10 +197,7 @@ class Nearest : public Operator {
 
 void CheckHoldsVectors(const Field& field) {
   if (field.type.is(TypeId::kUnknown) || field.type.is(TypeId::kNull)) return;
-  const auto type = field.type.ToArrow();
-  const bool is_list =
-      type->id() == arrow::Type::LIST || type->id() == arrow::Type::FIXED_SIZE_LIST;
-  if (!is_list || !Type::FromArrow(type->field(0)->type()).is_numeric()) {
+  if (!IsList(field.type) || !ElementType(field.type).is_numeric()) {
     Fail(Fault::kQuery, "column '", field.name, "' must hold lists of numbers, not ", field.type);
   }
 }

@@ -3,22 +3,21 @@
 #include <algorithm>
 #include <array>
 
-#include "core/comparable.h"
 #include "expr/cast.h"
 #include "expr/print.h"
 #include "ops/aggregate/group_table.h"
+#include "ops/common/batch_columns.h"
+#include "ops/common/routed_keys.h"
 #include "ops/ordered/asof_waiting.h"
 #include "ops/ordered/order_check.h"
-#include "ops/routed_keys.h"
+#include "ops/ordered/timed_batch.h"
 #include "ops/spill/keyed_operator.h"
 
 namespace tammar::internal {
 namespace {
 
-constexpr Int128 kBeforeAll = Int128{INT64_MIN} - 1;
-constexpr Int128 kAfterAll = Int128{INT64_MAX} + 1;
+constexpr Int128 kBeforeAllTimes = Int128{INT64_MIN} - 1;
 
-// Both sides' rows are walked in one order of time, and a left row meets the state of its key.
 class AsofJoin : public KeyedOperator {
  public:
   static constexpr int kStreams = 2;
@@ -43,50 +42,53 @@ class AsofJoin : public KeyedOperator {
 
   Poll Pull(Batch& out) override {
     if (!output_) return Begin(out);
-    Absorb(left_);
-    Absorb(right_);
-    if (Batch left, matches; waiting_ && waiting_->Next(RightProgress(), left, matches)) {
-      left.columns.pop_back();
-      out = Combine(std::move(left), matches);
-      return Poll::kOutput;
+    PrepareArrived(left_);
+    PrepareArrived(right_);
+    if (waiting_) {
+      Batch left;
+      Batch matches;
+      if (waiting_->Next(RightProgress(), left, matches)) {
+        left.columns.pop_back();
+        out = Combine(std::move(left), matches);
+        return Poll::kOutput;
+      }
     }
-    if (store_ && store_->IsWasteful(last_.size(), context_.settings().batch_rows)) Tidy();
+    if (store_ && store_->IsWasteful(last_.size(), context_.settings().batch_rows)) CompactStore();
     if (waiting_) waiting_->SpillIfNeeded();
     if (const size_t count = CountReadyLeft(); count > 0) return JoinLeft(count, out);
-    if (!right_.pieces.empty() && Precedes(right_.Next(), left_.Next())) {
+    if (!right_.batches.empty() && Precedes(right_.Next(), left_.Next())) {
       PassRight(left_.Next());
-      FileAnswers();
+      DeliverAnswers();
       return Poll::kYield;
     }
-    // The right side is read to its end, as a row out of order there would have been a match.
+    // The right side is read to its end, since a row that is out of order there could have been a
+    // match.
     return left_.has_ended && right_.has_ended ? Poll::kFinished : Poll::kNeedsInput;
   }
 
   std::optional<int> WantedStream() const override {
     if (left_.has_ended || right_.has_ended) return std::nullopt;
     if (!output_) return left_.schema ? 1 : 0;
-    if (left_.Next() == kAfterAll) return 0;
+    if (left_.Next() == kAfterAllTimes) return 0;
     return Precedes(right_.Next(), left_.Next()) ? 1 : 0;
   }
 
   Mark Watermark() const override {
     if (waiting_ && !waiting_->empty()) return waiting_->first_mark();
     if (!left_.arrived.empty()) return {};
-    return left_.pieces.empty() ? left_.watermark : NextLeftMark();
+    return left_.batches.empty() ? left_.watermark : NextLeftMark();
   }
 
   size_t state_bytes() const override {
-    // A reference and a time for each direction, and a ticket.
+    // A key has a row reference and a time for each direction, and a request.
     constexpr size_t kBytesOfKey = 48;
-    // The store is copied when it is tidied.
+    // The store is copied when it is compacted.
     return (store_ ? 2 * store_->bytes() : 0) + (groups_ ? groups_->bytes() : 0) +
            last_.size() * kBytesOfKey;
   }
 
   std::vector<Column> KeysOf(const Batch& batch, int stream) const override {
-    std::vector<Column> keys = KeyColumns(batch, sides_[stream]);
-    for (Column& key : keys) key = ComparableForm(key);
-    return keys;
+    return ComparableForms(CastKeys(batch, sides_[stream]));
   }
 
   std::vector<std::vector<Column>> HeldKeys() const override {
@@ -95,16 +97,6 @@ class AsofJoin : public KeyedOperator {
   }
 
  private:
-  static constexpr uint32_t kNullRightKey = 1;
-  static constexpr uint32_t kFirstKey = 2;
-
-  struct Piece {
-    Batch batch;
-    VectorPtr times;
-    IndicesPtr keys;
-    size_t at = 0;
-    std::optional<RowStore::Ref> stored;
-  };
   struct Side {
     Side(const AsofOptions::Side& named, const char* which)
         : columns(named), check([&named, which] {
@@ -112,30 +104,28 @@ class AsofJoin : public KeyedOperator {
                        ToSql(named.time));
           }) {}
 
-    // The time of the first row that has not been passed, or a lower bound.
-    Int128 Next() const {
-      if (pieces.empty()) return frontier;
-      return pieces.front().times->values<int64_t>()[pieces.front().at];
-    }
+    // The time of the first row that has not been passed, or a lower bound for it.
+    Int128 Next() const { return batches.empty() ? frontier : batches.front().next_time(); }
 
     const AsofOptions::Side& columns;
     OrderCheck check;
     SchemaPtr schema;
     std::vector<Batch> arrived;
-    std::deque<Piece> pieces;
+    std::deque<TimedBatch> batches;
     Mark watermark;
-    Int128 frontier = kBeforeAll;  // No row that is yet to come is earlier.
+    Int128 frontier = kBeforeAllTimes;  // No row that is yet to come is earlier.
     bool has_ended = false;
   };
 
+  // Whether a right row at `right_time` is visited before a left row at `left_time`.
   bool Precedes(Int128 right_time, Int128 left_time) const {
-    return right_time != kAfterAll && right_time < left_time + (right_goes_first_ ? 1 : 0);
+    return right_time != kAfterAllTimes && right_time < left_time + (right_goes_first_ ? 1 : 0);
   }
 
   Poll Begin(Batch& out) {
     if (!left_.schema) return left_.has_ended ? Poll::kFinished : Poll::kNeedsInput;
     if (!right_.schema && !right_.has_ended) return Poll::kNeedsInput;
-    // User code that emitted nothing has no columns to add.
+    // A right side from user code that emitted nothing has no schema, and adds no columns.
     if (!right_.schema) {
       std::vector<Field> fields = {{options_.right.time->name, TypeId::kNull}};
       for (const ExprPtr& key : options_.right.keys) fields.push_back({key->name, TypeId::kNull});
@@ -162,9 +152,7 @@ class AsofJoin : public KeyedOperator {
       kept_columns_.push_back(right.IndexOf(column->name));
       kept.push_back({name, right.TypeOf(column->name)});
     }
-    std::vector<Field> fields = left.fields();
-    fields.insert(fields.end(), kept.begin(), kept.end());
-    output_ = MakeSchema(std::move(fields));
+    output_ = WithAddedFields(left, kept);
     const bool looks_forward = options_.direction != AsofDirection::kBackward;
     const Field ordinals{"#0:ordinal", TypeId::kInt64};
     if (looks_forward) kept.push_back(ordinals);
@@ -172,44 +160,33 @@ class AsofJoin : public KeyedOperator {
     if (options_.direction != AsofDirection::kForward) store_.emplace(kept_);
     if (!looks_forward) return;
     waiting_.emplace(kept_, *axis_, context_, meter_);
-    fields = left.fields();
-    fields.push_back(ordinals);
-    timed_left_ = MakeSchema(std::move(fields));
+    timed_left_ = WithAddedFields(left, {ordinals});
   }
 
-  void Absorb(Side& side) {
+  // Checks the order of the batches that have arrived, and finds their times and key numbers.
+  void PrepareArrived(Side& side) {
     const bool is_right = &side == &right_;
     for (Batch& batch : std::exchange(side.arrived, {})) {
       Column time = Cast(batch.columns[batch.schema->IndexOf(side.columns.time->name)], time_type_);
       if (!HasExactOrdinals(time_type_)) CheckFitsOrdinals(time);
       VectorPtr times = side.check.Pass(time);
-      if (!is_right && options_.left_offset != 0) times = WithOffset(*times);
+      if (!is_right) times = ShiftTimes(times, options_.left_offset);
       side.frontier = times->values<int64_t>()[batch.rows - 1];
-      if (is_right && left_.Next() == kAfterAll && (!waiting_ || waiting_->empty())) continue;
-      IndicesPtr keys =
-          NumberKeys(batch, side, time, is_right ? kNullRightKey : AsofWaiting::kNoKey);
+      const bool is_left_done = left_.Next() == kAfterAllTimes && (!waiting_ || waiting_->empty());
+      if (is_right && is_left_done) continue;
+      std::vector<uint32_t> keys = NumberJoinKeys(groups_, CastKeys(batch, side), time,
+                                                  is_right ? kNullRightKey : kNullLeftKey);
+      MakeRoomForKeys();
       if (is_right) batch = batch.Project(kept_columns_, kept_);
       if (is_right && waiting_) batch.columns.emplace_back(times);
-      side.pieces.push_back({std::move(batch), std::move(times), std::move(keys)});
+      side.batches.push_back({std::move(batch), std::move(times), std::move(keys)});
     }
     if (side.watermark == Mark::End()) {
-      side.frontier = kAfterAll;
+      side.frontier = kAfterAllTimes;
     } else if (side.schema->TypeOf(side.columns.time->name) == time_type_) {
-      const int64_t time = side.watermark.time;
-      side.frontier = std::max<Int128>(side.frontier, is_right ? time : WithOffset(time));
+      const int64_t time = ShiftTime(side.watermark.time, is_right ? 0 : options_.left_offset);
+      side.frontier = std::max<Int128>(side.frontier, time);
     }
-  }
-
-  int64_t WithOffset(int64_t time) const {
-    return static_cast<int64_t>(
-        std::clamp<Int128>(Int128{time} + options_.left_offset, INT64_MIN, INT64_MAX));
-  }
-
-  VectorPtr WithOffset(const Vector& times) const {
-    const auto later = Vector::Make(TypeId::kInt64, times.size());
-    std::transform(times.values<int64_t>(), times.values<int64_t>() + times.size(),
-                   later->mutable_values<int64_t>(), [this](int64_t it) { return WithOffset(it); });
-    return later;
   }
 
   static void CheckFitsOrdinals(const Column& time) {
@@ -221,96 +198,83 @@ class AsofJoin : public KeyedOperator {
     }
   }
 
-  std::vector<Column> KeyColumns(const Batch& batch, const Side& side) const {
-    std::vector<Column> columns;
-    for (size_t i = 0; i < key_types_.size(); ++i) {
-      const size_t index = batch.schema->IndexOf(side.columns.keys[i]->name);
-      columns.push_back(Cast(batch.columns[index], key_types_[i]));
-    }
-    return columns;
-  }
-
-  IndicesPtr NumberKeys(const Batch& batch, const Side& side, const Column& time,
-                        uint32_t null_key) {
-    std::vector<Column> columns = KeyColumns(batch, side);
-    const auto keys = Indices::Make(batch.rows);
-    std::ranges::fill(*keys, kFirstKey);
-    if (groups_) {
-      const uint32_t* groups = groups_->Assign(columns);
-      for (size_t row = 0; row < batch.rows; ++row) keys->data()[row] += groups[row];
-    }
-    columns.push_back(time);
-    for (const Column& column : columns) {
-      for (size_t row = 0; column.vector()->validity() != nullptr && row < batch.rows; ++row) {
-        if (!column.IsValid(row)) keys->data()[row] = null_key;
-      }
-    }
-    const size_t count = kFirstKey + (groups_ ? groups_->size() : 1);
-    if (waiting_) waiting_->SetKeyCount(count);
-    last_.resize(count, RowStore::kNulls);
-    last_times_.resize(count);
+  std::vector<Column> CastKeys(const Batch& batch, const Side& side) const {
+    std::vector<Column> keys = KeyColumns(batch, side.columns.keys);
+    for (size_t i = 0; i < keys.size(); ++i) keys[i] = Cast(keys[i], key_types_[i]);
     return keys;
   }
 
-  void Tidy() {
-    store_->Keep(last_);
-    if (!right_.pieces.empty()) right_.pieces.front().stored.reset();
+  void MakeRoomForKeys() {
+    const size_t count = CountJoinKeys(groups_);
+    if (waiting_) waiting_->SetKeyCount(count);
+    last_.resize(count, RowStore::kNulls);
+    last_times_.resize(count);
   }
 
+  void CompactStore() {
+    store_->Keep(last_);
+    first_right_ref_.reset();
+  }
+
+  // No right row that is still to be passed is earlier than this. Nothing if there are no more.
   std::optional<int64_t> RightProgress() const {
-    if (right_.Next() == kAfterAll) return std::nullopt;
+    if (right_.Next() == kAfterAllTimes) return std::nullopt;
     return static_cast<int64_t>(std::max<Int128>(right_.Next(), INT64_MIN));
   }
 
-  // The rows of the first left piece that no right row to come can precede.
+  // Counts the rows of the first left batch that no right row still to come can precede.
   size_t CountReadyLeft() const {
-    if (left_.pieces.empty()) return 0;
-    const Piece& piece = left_.pieces.front();
-    const std::span times(piece.times->values<int64_t>() + piece.at, piece.batch.rows - piece.at);
+    if (left_.batches.empty()) return 0;
+    const TimedBatch& pending = left_.batches.front();
+    const std::span times = pending.time_span().subspan(pending.next);
     const auto is_ready = [&](int64_t time) { return !Precedes(right_.frontier, time); };
     return std::ranges::partition_point(times, is_ready) - times.begin();
   }
 
-  // Passes the right rows that precede a left row at `time`.
+  // Passes the right rows that precede a left row at `time`. Each becomes the last row of its key.
   void PassRight(Int128 time) {
     if (!right_goes_first_) --time;
     if (time < INT64_MIN) return;
     const auto limit = static_cast<int64_t>(std::min<Int128>(time, INT64_MAX));
-    for (; !right_.pieces.empty(); right_.pieces.pop_front()) {
-      Piece& piece = right_.pieces.front();
-      const auto* times = piece.times->values<int64_t>();
-      const uint32_t* keys = piece.keys->data();
-      if (store_ && !piece.stored) piece.stored = store_->Add(piece.batch);
-      const RowStore::Ref stored = piece.stored.value_or(RowStore::kNulls);
-      const size_t rows = piece.batch.rows;
-      size_t row = piece.at;
+    while (!right_.batches.empty()) {
+      TimedBatch& pending = right_.batches.front();
+      const auto* times = pending.times->values<int64_t>();
+      const uint32_t* keys = pending.keys.data();
+      if (store_ && !first_right_ref_) first_right_ref_ = store_->Add(pending.batch);
+      const RowStore::Ref stored = first_right_ref_.value_or(RowStore::kNulls);
+      const size_t rows = pending.batch.rows;
+      size_t row = pending.next;
       RowStore::Ref* last = last_.data();
       int64_t* last_times = last_times_.data();
       for (; row < rows && times[row] <= limit; ++row) {
         last[keys[row]] = stored + row;
         last_times[keys[row]] = times[row];
       }
-      for (size_t at = piece.at; waiting_ && at < row; ++at) waiting_->NoteRight(keys[at], at);
-      piece.at = row;
+      for (size_t at = pending.next; waiting_ && at < row; ++at) waiting_->NoteRight(keys[at], at);
+      pending.next = row;
       if (row < rows) break;
-      if (waiting_) waiting_->EndRight(piece.batch);
+      if (waiting_) waiting_->EndRight(pending.batch);
+      right_.batches.pop_front();
+      first_right_ref_.reset();
     }
   }
 
-  void FileAnswers() {
-    if (waiting_ && !right_.pieces.empty()) waiting_->EndRight(right_.pieces.front().batch);
+  void DeliverAnswers() {
+    if (waiting_ && !right_.batches.empty()) waiting_->EndRight(right_.batches.front().batch);
   }
 
   Mark NextLeftMark() const {
-    const Piece& piece = left_.pieces.front();
-    return piece.batch.schema->Find(kTimeColumn) ? Mark::At(piece.batch, piece.at) : Mark{};
+    const TimedBatch& pending = left_.batches.front();
+    return pending.batch.schema->Find(kTimeColumn) ? Mark::At(pending.batch, pending.next) : Mark{};
   }
 
+  // Finds the backward matches of the next `count` left rows. It emits the rows, unless the join
+  // also looks forward.
   Poll JoinLeft(size_t count, Batch& out) {
     const Mark mark = NextLeftMark();
-    Piece& piece = left_.pieces.front();
-    const int64_t* times = piece.times->values<int64_t>() + piece.at;
-    const uint32_t* keys = piece.keys->data() + piece.at;
+    TimedBatch& pending = left_.batches.front();
+    const int64_t* times = pending.times->values<int64_t>() + pending.next;
+    const uint32_t* keys = pending.keys.data() + pending.next;
     refs_.resize(count);
     for (size_t row = 0; row < count; ++row) {
       PassRight(times[row]);
@@ -319,20 +283,20 @@ class AsofJoin : public KeyedOperator {
       if (!waiting_) continue;
       const bool is_exact =
           store_ && refs_[row] != RowStore::kNulls && last_times_[key] == times[row];
-      waiting_->NoteLeft(is_exact ? AsofWaiting::kNoKey : key);
+      waiting_->NoteLeft(is_exact ? kNullLeftKey : key);
     }
-    FileAnswers();
-    Batch left = piece.batch.Slice(piece.at, count);
+    DeliverAnswers();
+    Batch left = pending.batch.Slice(pending.next, count);
     const Batch earlier = store_ ? store_->Gather(refs_) : Batch{};
     if (waiting_) {
       left.schema = timed_left_;
-      left.columns.push_back(Column(piece.times).Slice(piece.at, count));
+      left.columns.push_back(Column(pending.times).Slice(pending.next, count));
       waiting_->EndLeft(left, earlier, mark);
     } else {
       out = Combine(std::move(left), earlier);
     }
-    piece.at += count;
-    if (piece.at == piece.batch.rows) left_.pieces.pop_front();
+    pending.next += count;
+    if (pending.is_done()) left_.batches.pop_front();
     return waiting_ ? Poll::kYield : Poll::kOutput;
   }
 
@@ -345,7 +309,7 @@ class AsofJoin : public KeyedOperator {
   const AsofOptions& options_;
   ChannelContext& context_;
   MemoryMeter& meter_;
-  const bool right_goes_first_;  // Where times are equal.
+  const bool right_goes_first_;  // Whether right rows are visited first where times are equal.
   std::array<Side, 2> sides_;
   Side& left_ = sides_[0];
   Side& right_ = sides_[1];
@@ -360,10 +324,13 @@ class AsofJoin : public KeyedOperator {
   std::optional<AsofAxis> axis_;
   std::optional<GroupTable> groups_;
 
-  // By key: the last right row. The store is unset unless the join looks backward.
+  // The last right row of each key, and its time. The store is unset unless the join looks
+  // backward.
   std::optional<RowStore> store_;
   std::vector<RowStore::Ref> last_;
   std::vector<int64_t> last_times_;
+  // The first row of the first right batch, once that batch is in the store.
+  std::optional<RowStore::Ref> first_right_ref_;
   std::vector<RowStore::Ref> refs_;
   std::optional<AsofWaiting> waiting_;
 };

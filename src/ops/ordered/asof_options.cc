@@ -1,4 +1,4 @@
-// What can be said of an as-of join before it runs.
+// The checks and the description of an as-of join, which the planner needs before it runs.
 #include <algorithm>
 #include <cmath>
 

@@ -3,23 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ops/sort/holding.h"
+#include "ops/common/batch_columns.h"
+#include "ops/common/column_access.h"
+#include "ops/common/memory_pressure.h"
 
 namespace tammar::internal {
-namespace {
-
-SchemaPtr WithFields(const Schema& schema, const std::vector<Field>& added) {
-  std::vector<Field> fields = schema.fields();
-  fields.insert(fields.end(), added.begin(), added.end());
-  return MakeSchema(std::move(fields));
-}
-
-template <class T>
-Column ViewOf(TypeId type, const std::vector<T>& values) {
-  return Column(Vector::Borrow(type, values.size(), values.data(), nullptr, nullptr));
-}
-
-}  // namespace
 
 AsofWaiting::AsofWaiting(const SchemaPtr& right, const AsofAxis& axis, ChannelContext& context,
                          MemoryMeter& meter)
@@ -28,11 +16,11 @@ AsofWaiting::AsofWaiting(const SchemaPtr& right, const AsofAxis& axis, ChannelCo
       reservation_(*context.run().memory, meter),
       file_(context.run().NewSpillFile()),
       right_(right),
-      answer_schema_(WithFields(*right, {{"#0:opener", TypeId::kInt32}})),
+      answer_schema_(WithAddedFields(*right, {{"#0:opener", TypeId::kInt32}})),
       store_(right) {}
 
 void AsofWaiting::SetKeyCount(size_t keys) {
-  tickets_.resize(keys);
+  requests_.resize(keys);
   next_.resize(keys, RowStore::kNulls);
   next_times_.resize(keys);
 }
@@ -41,45 +29,46 @@ AsofWaiting::Held& AsofWaiting::HeldAt(uint64_t number) {
   return number - first_ == held_.size() ? noted_ : held_[number - first_];
 }
 
-void AsofWaiting::Put(SpillableRows& pile, const Batch& batch, std::span<const uint32_t> rows) {
-  bytes_ -= pile.bytes();
-  pile.Append(batch, rows);
-  bytes_ += pile.bytes();
+void AsofWaiting::AppendTo(SpillableRows& store, const Batch& batch,
+                           std::span<const uint32_t> rows) {
+  bytes_ -= store.bytes();
+  store.Append(batch, rows);
+  bytes_ += store.bytes();
 }
 
-Batch AsofWaiting::TakeAll(SpillableRows& pile) {
-  bytes_ -= pile.bytes();
-  return pile.TakeAll();
+Batch AsofWaiting::TakeAll(SpillableRows& store) {
+  bytes_ -= store.bytes();
+  return store.TakeAll();
 }
 
 void AsofWaiting::EndRight(const Batch& right) {
   if (answered_.empty()) return;
-  std::ranges::sort(answered_, {}, [](const Answered& answer) { return answer.ticket.batch; });
+  std::ranges::sort(answered_, {}, [](const Answered& answer) { return answer.request.batch; });
   std::vector<uint32_t> openers;
   const auto rows = Indices::Make(answered_.size());
   for (const Answered& answer : answered_) {
     rows->data()[openers.size()] = answer.row;
-    openers.push_back(answer.ticket.row);
+    openers.push_back(answer.request.row);
   }
   Batch answers = right.Select(rows);
   size_t begin = 0;
-  if (answered_[0].ticket.batch < first_) {
+  if (answered_[0].request.batch < first_) {
     const RowStore::Ref stored = store_.Add(answers.Compact());
-    for (; begin < answered_.size() && answered_[begin].ticket.batch < first_;
-         ++begin, --orphans_) {
+    for (; begin < answered_.size() && answered_[begin].request.batch < first_; ++begin) {
+      --orphans_;
       next_[answered_[begin].key] = stored + begin;
       next_times_[answered_[begin].key] = answers.columns.back().At<int64_t>(begin);
     }
   }
   answers.schema = answer_schema_;
-  answers.columns.push_back(ViewOf(TypeId::kInt32, openers));
+  answers.columns.push_back(BorrowColumn(TypeId::kInt32, openers));
   const auto all = Indices::Sequence(0, answers.rows);
   for (size_t end = begin; begin < answered_.size(); begin = end) {
-    const uint64_t batch = answered_[begin].ticket.batch;
-    while (end < answered_.size() && answered_[end].ticket.batch == batch) ++end;
+    const uint64_t batch = answered_[begin].request.batch;
+    while (end < answered_.size() && answered_[end].request.batch == batch) ++end;
     Held& held = HeldAt(batch);
-    Put(held.answers, answers, {all->data() + begin, end - begin});
-    held.open_tickets -= static_cast<int64_t>(end - begin);
+    AppendTo(held.answers, answers, {all->data() + begin, end - begin});
+    held.open_requests -= static_cast<int64_t>(end - begin);
   }
   answered_.clear();
 }
@@ -88,15 +77,15 @@ void AsofWaiting::EndLeft(const Batch& left, const Batch& earlier, Mark first_ma
   if (!left_schema_) {
     bare_left_schema_ = left.schema;
     left_schema_ =
-        WithFields(*left.schema, {{"#0:key", TypeId::kInt32}, {"#0:opens", TypeId::kBool}});
+        WithAddedFields(*left.schema, {{"#0:key", TypeId::kInt32}, {"#0:opens", TypeId::kBool}});
   }
   Batch rows{left_schema_, left.columns, left.rows};
-  rows.columns.push_back(ViewOf(TypeId::kInt32, keys_));
-  rows.columns.push_back(ViewOf(TypeId::kBool, opens_));
+  rows.columns.push_back(BorrowColumn(TypeId::kInt32, keys_));
+  rows.columns.push_back(BorrowColumn(TypeId::kBool, opens_));
   const auto all = Indices::Sequence(0, left.rows);
-  Put(noted_.left, rows, *all);
-  if (earlier.schema) Put(noted_.earlier, earlier, *all);
-  noted_.open_tickets += std::accumulate(opens_.begin(), opens_.end(), int64_t{0});
+  AppendTo(noted_.left, rows, *all);
+  if (earlier.schema) AppendTo(noted_.earlier, earlier, *all);
+  noted_.open_requests += std::accumulate(opens_.begin(), opens_.end(), int64_t{0});
   noted_.last_time = left.columns.back().At<int64_t>(left.rows - 1);
   noted_.first_mark = first_mark;
   held_.push_back(std::exchange(noted_, {}));
@@ -105,7 +94,7 @@ void AsofWaiting::EndLeft(const Batch& left, const Batch& earlier, Mark first_ma
 }
 
 Batch AsofWaiting::Match(Held& held, const Batch& left) {
-  // By the row that opened a ticket.
+  // These two are indexed by the row that opened a request.
   std::vector<RowStore::Ref> refs(left.rows, RowStore::kNulls);
   std::vector<int64_t> answer_times(left.rows);
   if (Batch answers = TakeAll(held.answers); answers.schema) {
@@ -144,14 +133,14 @@ Batch AsofWaiting::Match(Held& held, const Batch& left) {
 bool AsofWaiting::Next(std::optional<int64_t> progress, Batch& left, Batch& matches) {
   if (held_.empty()) return false;
   Held& held = held_.front();
-  const bool is_hopeless =
+  const bool is_past_tolerance =
       !progress || (*progress > held.last_time && !axis_.Tolerates(held.last_time, *progress));
-  if (!is_hopeless && held.open_tickets + orphans_ > 0) return false;
+  if (!is_past_tolerance && held.open_requests + orphans_ > 0) return false;
   left = TakeAll(held.left);
   matches = Match(held, left);
   left.columns.resize(bare_left_schema_->size());
   left.schema = bare_left_schema_;
-  orphans_ += held.open_tickets;
+  orphans_ += held.open_requests;
   held_.pop_front();
   ++first_;
   if (store_.IsWasteful(next_.size(), context_.settings().batch_rows)) store_.Keep(next_);
@@ -161,9 +150,9 @@ bool AsofWaiting::Next(std::optional<int64_t> progress, Batch& left, Batch& matc
 void AsofWaiting::SpillIfNeeded() {
   if (!MustRelease(context_, reservation_, bytes_)) return;
   for (Held& held : held_) {
-    for (SpillableRows* pile : {&held.left, &held.earlier, &held.answers}) {
-      bytes_ -= pile->bytes();
-      pile->Spill(file_);
+    for (SpillableRows* store : {&held.left, &held.earlier, &held.answers}) {
+      bytes_ -= store->bytes();
+      store->Spill(file_);
     }
   }
   reservation_.Resize(bytes_);

@@ -23,7 +23,9 @@ class MarkChunks : public BatchMapper {
       std::fill_n(times->mutable_values<int64_t>() + done, count, (rows_ + done) / chunk_rows_);
       done += count;
     }
-    return marker_.Add(std::move(batch), times, std::exchange(rows_, rows_ + rows), 1);
+    const int64_t first = rows_;
+    rows_ += rows;
+    return marker_.Add(std::move(batch), times, first, 1);
   }
 
   int64_t chunk_rows_;
@@ -37,10 +39,12 @@ class InChunks : public Operator {
       : spec_(*spec), context_(context), meter_(meter) {}
 
   void Push(Batch batch, int /*stream*/) override {
-    // An operator without rows tells the schema, without which no watermark can travel.
-    if (!std::exchange(has_begun_, true)) {
+    // A first inner operator gets no rows. It is there to tell the output's schema, without which
+    // no watermark can travel.
+    if (!has_begun_) {
+      has_begun_ = true;
       inner_ = spec_.Open(context_, meter_);
-      unfed_ = Batch::Empty(batch.schema);
+      empty_input_ = Batch::Empty(batch.schema);
     }
     input_ = std::move(batch);
     at_ = 0;
@@ -63,8 +67,8 @@ class InChunks : public Operator {
     if (poll == Poll::kOutput) AddMarks(out);
     if (poll == Poll::kFinished) inner_.reset();
     if (poll != Poll::kNeedsInput) return poll == Poll::kFinished ? Poll::kYield : poll;
-    if (unfed_.schema) {
-      inner_->Push(marker_.Remove(std::exchange(unfed_, {})), 0);
+    if (empty_input_.schema) {
+      inner_->Push(marker_.Remove(std::exchange(empty_input_, {})), 0);
     } else if (chunk_ == kNoChunk || next > chunk_ || (has_ended_ && !has_rows)) {
       inner_->Finish(0);
     } else if (has_rows) {
@@ -89,7 +93,8 @@ class InChunks : public Operator {
   // The types of user code's output may change from batch to batch.
   void AddMarks(Batch& batch) {
     const VectorPtr times = Value::Integer(TypeId::kInt64, chunk_).Repeat(batch.rows).Flat();
-    const int64_t first = std::exchange(position_, position_ + static_cast<int64_t>(batch.rows));
+    const int64_t first = position_;
+    position_ += static_cast<int64_t>(batch.rows);
     if (batch.schema != emitted_ && (!emitted_ || *batch.schema != *emitted_)) adder_ = {};
     emitted_ = batch.schema;
     batch = adder_.Add(std::move(batch), times, first, 1);
@@ -105,7 +110,7 @@ class InChunks : public Operator {
   std::unique_ptr<Operator> inner_;
   int64_t chunk_ = kNoChunk;
   int64_t position_ = 0;
-  Batch unfed_;
+  Batch empty_input_;
   Batch input_;
   size_t at_ = 0;
   int64_t frontier_ = INT64_MIN;

@@ -2,16 +2,18 @@
 
 #include "core/value.h"
 #include "ops/basic.h"
+#include "ops/common/row_order.h"
 
 namespace tammar::internal {
 namespace {
 
-SourceSpecPtr DealInTurn(SourceSpecPtr source, int channels);
+SourceSpecPtr AssignRoundRobin(SourceSpecPtr source, int channels);
 
-// A channel that could take any free item might, after a recovery, go back to an earlier one.
-class DealtInTurn : public SourceSpec {
+// Fixes the channel of each work item. A channel that could take any free item might, after a
+// recovery, go back to an earlier one.
+class RoundRobinSource : public SourceSpec {
  public:
-  DealtInTurn(SourceSpecPtr source, int channels)
+  RoundRobinSource(SourceSpecPtr source, int channels)
       : source_(std::move(source)), channels_(channels) {}
 
   std::string Describe() const override { return source_->Describe(); }
@@ -26,15 +28,17 @@ class DealtInTurn : public SourceSpec {
   std::vector<WorkItemPtr> DescribeItems(std::span<const uint32_t> items) const override {
     return source_->DescribeItems(items);
   }
-  void Save(Archive& archive) const override { archive.SaveCall<&DealInTurn>(source_, channels_); }
+  void Save(Archive& archive) const override {
+    archive.SaveCall<&AssignRoundRobin>(source_, channels_);
+  }
 
  private:
   SourceSpecPtr source_;
   int channels_;
 };
 
-SourceSpecPtr DealInTurn(SourceSpecPtr source, int channels) {
-  return std::make_shared<DealtInTurn>(std::move(source), channels);
+SourceSpecPtr AssignRoundRobin(SourceSpecPtr source, int channels) {
+  return std::make_shared<RoundRobinSource>(std::move(source), channels);
 }
 
 class MarkByItem : public BatchMapper {
@@ -46,12 +50,11 @@ class MarkByItem : public BatchMapper {
 
  private:
   Batch Map(Batch batch) override {
-    constexpr int kRowBits = 36;
     TAMMAR_CHECK(batch.rows == 0 || context_.origin() != SIZE_MAX);
     const auto item = static_cast<int64_t>(context_.origin());
     if (item > item_) {
       item_ = item;
-      reached_ = {key_ ? reached_.time : item, item << kRowBits};
+      reached_ = {key_ ? reached_.time : item, item << kRowBitsInItem};
     }
     const VectorPtr times = key_ ? Ordinals(batch.columns[batch.schema->IndexOf(key_->expr->name)],
                                             key_->descending, key_->nulls_first)
@@ -79,7 +82,7 @@ OperatorSpecPtr MarkByItemSpec(std::optional<SortKey> key) {
 
 ActorId AddItemOrder(Graph& graph, ActorId reader, const std::string& untyped_code) {
   Actor& source = graph.actors[reader];
-  source.source = DealInTurn(source.source, source.channels);
+  source.source = AssignRoundRobin(source.source, source.channels);
   // The marks are added in an actor of their own, so that other consumers do not see them.
   Actor marking{.inputs = {{.source = reader, .untyped_code = untyped_code}},
                 .operators = {MarkByItemSpec(std::nullopt)},

@@ -4,12 +4,12 @@
 #include <array>
 #include <deque>
 
-#include "core/comparable.h"
 #include "expr/print.h"
 #include "graph/pending_input.h"
-#include "ops/aggregate/column_access.h"
+#include "ops/aggregate/live_keys.h"
+#include "ops/common/batch_columns.h"
+#include "ops/common/column_access.h"
 #include "ops/spill/keyed_operator.h"
-#include "ops/time_window/live_keys.h"
 
 namespace tammar::internal {
 namespace {
@@ -28,7 +28,7 @@ class LookupJoin final : public KeyedOperator {
       if (batch.rows > 0) waiting_.push_back(std::move(batch));
       return;
     }
-    const std::vector<Column> keys = KeyColumns(batch, 1);
+    const std::vector<Column> keys = KeyColumns(batch, options_.right_keys);
     if (!gathered_) gathered_.emplace(batch.schema);
     if (!keys.empty() && !groups_) groups_.emplace(TypesOf(keys), settings_.collide_hashes);
     if (batch.rows == 0) return;
@@ -68,15 +68,14 @@ class LookupJoin final : public KeyedOperator {
     return waiting_.empty() ? watermark_ : Mark::At(waiting_.front(), row_);
   }
 
-  // Once the right side has ended the state grows no more, and other keys must not be diverted.
+  // Once the right side has ended, the state grows no more, and no key may be diverted.
   size_t state_bytes() const override {
     if (!schemas_[0] || !gathered_ || has_ended_[1]) return final_bytes_;
     return bytes_ + (groups_ ? groups_->bytes() : 0);
   }
   std::vector<Column> KeysOf(const Batch& batch, int stream) const override {
-    std::vector<Column> keys = KeyColumns(batch, stream);
-    for (Column& key : keys) key = ComparableForm(key);
-    return keys;
+    return ComparableForms(
+        KeyColumns(batch, stream == 0 ? options_.left_keys : options_.right_keys));
   }
   std::vector<std::vector<Column>> HeldKeys() const override {
     if (!groups_ || has_ended_[1]) return {};
@@ -86,14 +85,6 @@ class LookupJoin final : public KeyedOperator {
   }
 
  private:
-  std::vector<Column> KeyColumns(const Batch& batch, int stream) const {
-    std::vector<Column> keys;
-    for (const ExprPtr& key : stream == 0 ? options_.left_keys : options_.right_keys) {
-      keys.push_back(batch.columns[batch.schema->IndexOf(key->name)]);
-    }
-    return keys;
-  }
-
   std::span<const uint32_t> NumbersOf(const std::vector<Column>& keys, size_t rows) {
     if (groups_) return {groups_->Assign(keys), rows};
     zeros_.resize(rows);
@@ -115,16 +106,17 @@ class LookupJoin final : public KeyedOperator {
     output_ = MakeSchema(std::move(fields));
   }
 
-  // kNoRow for a row that has no match.
+  // Sets `found_` to the key number of each row, or to kNoRow if the row has no match.
   void LookUp(const Batch& batch) {
-    // Looking up a key adds it to the table, so now and then that is made anew.
-    if (groups_ && groups_->size() > 2 * known_keys_ + 4 * settings_.batch_rows) {
+    // Looking up a key adds it to the table, so the table is rebuilt when it has many such keys.
+    constexpr size_t kSpareBatches = 4;
+    if (groups_ && groups_->size() > 2 * known_keys_ + kSpareBatches * settings_.batch_rows) {
       const std::vector<Column> known =
           SelectRows(groups_->TakeKeys(), Indices::Sequence(0, known_keys_));
       groups_.emplace(TypesOf(known), settings_.collide_hashes);
       if (known_keys_ > 0) groups_->Assign(known);
     }
-    const std::vector<Column> keys = KeyColumns(batch, 0);
+    const std::vector<Column> keys = KeyColumns(batch, options_.left_keys);
     const std::span<const uint32_t> numbers = NumbersOf(keys, batch.rows);
     found_.resize(batch.rows);
     std::ranges::transform(numbers, found_.begin(),
@@ -163,7 +155,8 @@ class LookupJoin final : public KeyedOperator {
     return Poll::kOutput;
   }
 
-  // The right rows with which a left row of this key comes out.
+  // Returns the right rows with which a left row of this key comes out. A left row that is kept
+  // without right columns, or without a match, gets the row of nulls.
   std::span<const uint32_t> MatchesOf(uint32_t key) {
     if (by_key_ && key != kNoRow) {
       const uint32_t begin = key == 0 ? 0 : by_key_->ends[key - 1];
@@ -184,12 +177,12 @@ class LookupJoin final : public KeyedOperator {
   std::optional<GroupTable> groups_;
   std::vector<uint32_t> zeros_;
 
-  // Until the right side has ended.
+  // The right rows and their key numbers, until the right side has ended.
   std::optional<BatchBuilder> gathered_;
   std::vector<uint32_t> numbers_;
   size_t bytes_ = 0;
 
-  // From then on.
+  // These are set once it has.
   SchemaPtr output_;
   Batch right_;
   size_t right_row_bytes_ = 1;
@@ -198,7 +191,7 @@ class LookupJoin final : public KeyedOperator {
   size_t final_bytes_ = 0;
   uint32_t null_row_ = 0;
 
-  // Left rows. The first batch is joined up to a match of a row.
+  // The left rows. The first batch has been joined up to match `match_` of row `row_`.
   std::deque<Batch> waiting_;
   std::vector<uint32_t> found_;
   size_t row_ = 0;

@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include "ops/common/batch_columns.h"
+#include "ops/common/row_order.h"
+
 namespace tammar::internal {
 namespace {
 
@@ -17,15 +20,10 @@ class NumberRows : public BatchMapper {
 
  private:
   Batch Map(Batch batch) override {
-    if (!schema_) {
-      std::vector<Field> fields = batch.schema->fields();
-      fields.push_back({options_.column, TypeId::kInt64});
-      schema_ = MakeSchema(std::move(fields));
-    }
+    if (!schema_) schema_ = WithAddedFields(*batch.schema, {{options_.column, TypeId::kInt64}});
     if (options_.by_item && context_.origin() != item_) {
-      constexpr int kRowBits = 36;
       item_ = context_.origin();
-      next_ = item_ << kRowBits;
+      next_ = item_ << kRowBitsInItem;
     }
     const auto numbers = Vector::Make(TypeId::kInt64, batch.rows);
     auto* values = numbers->mutable_values<int64_t>();

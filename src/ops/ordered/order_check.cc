@@ -25,9 +25,11 @@ VectorPtr OrderCheck::Pass(const Column& column) {
     for (size_t row = 1; row < rows; ++row) count += values[row] < values[row - 1] ? 1 : 0;
     return count;
   });
-  // A null has the ordinal of the greatest integer.
-  if (descents == 0 && HasExactOrdinals(column.type()) && values[rows - 1] < INT64_MAX)
+  // The ordinals are proof enough unless they are inexact, or a null may be among them. A null has
+  // the same ordinal as the greatest integer.
+  if (descents == 0 && HasExactOrdinals(column.type()) && values[rows - 1] < INT64_MAX) {
     return ordinals;
+  }
   const SortOrder ascending;
   const std::span keys(&column, 1);
   for (size_t row = 1; row < rows; ++row) {

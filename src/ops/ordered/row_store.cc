@@ -20,14 +20,17 @@ RowStore::Ref RowStore::Add(Batch batch) {
 }
 
 Batch RowStore::Gather(std::span<const Ref> refs) const {
-  // Rows are copied a batch at a time, and then seen in the order asked for.
+  // The rows are copied batch by batch, and then put in the order of `refs` by a selection.
   std::vector<uint32_t> ends(batches_.size());
   for (const Ref ref : refs) ++ends[ref >> 32];
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
   const auto places = Indices::Make(refs.size());
   Indices rows(refs.size());
   for (size_t i = 0; i < refs.size(); ++i) {
-    const uint32_t place = places->data()[i] = ends[refs[i] >> 32]++;
+    uint32_t& next = ends[refs[i] >> 32];
+    const uint32_t place = next;
+    ++next;
+    places->data()[i] = place;
     rows.data()[place] = static_cast<uint32_t>(refs[i]);
   }
   BatchBuilder copy(batches_[0].schema);
@@ -49,7 +52,8 @@ bool RowStore::IsWasteful(size_t refs, size_t batch_rows) const {
 void RowStore::Keep(std::span<Ref> refs) {
   Batch kept = Gather(refs);
   batches_.resize(1);
-  rows_ = bytes_ = 0;
+  rows_ = 0;
+  bytes_ = 0;
   Ref next = Add(std::move(kept));
   kept_bytes_ = bytes_;
   for (Ref& ref : refs) {

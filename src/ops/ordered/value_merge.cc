@@ -96,14 +96,15 @@ class MarkRows : public BatchMapper {
   MarkRows(const std::optional<SortKey>& key, ChannelContext& /*context*/, MemoryMeter& /*meter*/)
       : key_(key) {}
 
-  // What it hears is about marks that the rows no longer have.
+  // The watermarks of its input are about marks that the rows no longer have.
   Mark Watermark() const override { return {}; }
 
  private:
   Batch Map(Batch batch) override {
     VectorPtr times = key_ ? OrdinalsOfKey(batch, *key_)
                            : Value::Integer(TypeId::kInt64, 0).Repeat(batch.rows).Flat();
-    const int64_t first = std::exchange(rows_, rows_ + static_cast<int64_t>(batch.rows));
+    const int64_t first = rows_;
+    rows_ += static_cast<int64_t>(batch.rows);
     return marker_.Add(std::move(batch), std::move(times), first, 1);
   }
 

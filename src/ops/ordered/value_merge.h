@@ -1,3 +1,4 @@
+// Merges sorted inputs by the values of their keys, for rows that carry no marks.
 #pragma once
 
 #include "expr/expr.h"
@@ -6,8 +7,8 @@
 
 namespace tammar::internal {
 
-/// Merges runs that are sorted by `keys`, which are bare columns. Ties go to the earlier run.
-/// Not thread-safe.
+/// Merges runs that are sorted by `keys`, which are plain column references. Ties go to the earlier
+/// run. Not thread-safe.
 class ValueMerge {
  public:
   /// `keys` must outlive it.
@@ -16,13 +17,13 @@ class ValueMerge {
   ValueMerge& operator=(const ValueMerge&) = delete;
 
   void Add(size_t run, Batch batch);
-  /// No later row of `run` has a smaller ordinal of its first key.
+  /// Promises that no later row of `run` has a smaller ordinal of its first key.
   void AdvanceWatermark(size_t run, int64_t ordinal) {
     merger_.AdvanceWatermark(run, {ordinal, INT64_MIN});
   }
   void End(size_t run) { merger_.AdvanceWatermark(run, Mark::End()); }
 
-  /// As Merger's.
+  /// These two are as in Merger.
   bool Next(size_t most_rows, Batch& out);
   std::optional<size_t> lagging() const { return merger_.lagging(); }
 
@@ -30,7 +31,7 @@ class ValueMerge {
   int CompareTied(const Batch& a, size_t i, const Batch& b, size_t j) const;
 
   const std::vector<SortKey>& keys_;
-  std::vector<size_t> columns_;  // Of the keys.
+  std::vector<size_t> columns_;  // The column of each key.
   Marker marker_;
   Merger merger_;
 };
@@ -39,7 +40,8 @@ class ValueMerge {
 /// Types that differ are cast to their common one.
 OperatorSpecPtr MergeSpec(int streams, std::vector<SortKey> keys);
 
-/// Gives marks to one channel's rows, which are in order: by `first_key`, if there is one.
+/// Gives marks to one channel's rows, which are already in order. The marks' times are the ordinals
+/// of `first_key`, if there is one.
 OperatorSpecPtr MarkSpec(std::optional<SortKey> first_key);
 
 }  // namespace tammar::internal

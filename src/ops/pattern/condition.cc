@@ -12,7 +12,8 @@
 namespace tammar::internal::pattern {
 namespace {
 
-// The type in which the raw values of two operands compare as SQL says, if plain casts get there.
+// Returns the type in which the raw values of the two operands compare as SQL says, if plain casts
+// lead to one.
 std::optional<Type> ComparedType(const Expr& comparison, bool is_equality, const Schema& schema) {
   Binder binder(schema);
   const Nodes operands = {binder.Bind(comparison.args[0]), binder.Bind(comparison.args[1])};
@@ -25,7 +26,8 @@ std::optional<Type> ComparedType(const Expr& comparison, bool is_equality, const
   return !compared.empty() && common == compared[0]->type ? common : std::nullopt;
 }
 
-// `x - y <= n` as `x <= y + n`, whose sides each read one row, where that is the same to the tick.
+// Rewrites `x - y <= n` as `x <= y + n`, whose sides each read one row, if that is exactly
+// equivalent.
 ExprPtr WithoutDifference(const ExprPtr& conjunct, const Schema& schema) {
   if (AsComparison(*conjunct) == nullptr) return conjunct;
   const size_t side = conjunct->args[0]->is_call("-") ? 0 : 1;
@@ -58,8 +60,9 @@ Condition::Condition(const Formula& formula, RowStore& store, size_t note)
       continue;
     }
     reads_match_ = true;
-    if (!AddComparison(*conjunct) && !AddComparison(*WithoutDifference(conjunct, *schema_)))
-      has_other_conjuncts_ = true;
+    bool is_comparison = AddComparison(*conjunct);
+    if (!is_comparison) is_comparison = AddComparison(*WithoutDifference(conjunct, *schema_));
+    has_other_conjuncts_ |= !is_comparison;
   }
   if (local.empty()) return;
   const ExprPtr screen = CastTo(Conjunction(std::move(local)), TypeId::kBool);
@@ -110,11 +113,15 @@ Condition::Operand Condition::AddOperand(const ExprPtr& value, const RowPointer&
 
 void Condition::Screen(const std::function<std::span<const Slot>(int32_t)>& neighbours) {
   const std::span<const Slot> rows = neighbours(0);
-  const auto note_all = [&](Verdict verdict) {
-    for (const Slot row : rows) store_.note(row, note_) = static_cast<uint8_t>(verdict);
+  const auto note_all = [&](ConditionResult result) {
+    for (const Slot row : rows) store_.note(row, note_) = static_cast<uint8_t>(result);
   };
-  const Verdict passed = reads_match_ ? Verdict::kOpen : Verdict::kTrue;
-  if (!local_) return note_all(passed);
+  const ConditionResult passed =
+      reads_match_ ? ConditionResult::kNeedsCompare : ConditionResult::kTrue;
+  if (!local_) {
+    note_all(passed);
+    return;
+  }
   Batch batch{local_schema_, {}, rows.size()};
   for (const Field& field : local_schema_->fields()) {
     const Term& term = TermNamed(field.name);
@@ -124,25 +131,32 @@ void Condition::Screen(const std::function<std::span<const Slot>(int32_t)>& neig
   try {
     selected = local_->Select(batch);
   } catch (const Error&) {
-    return note_all(Verdict::kUnknown);
+    note_all(ConditionResult::kNeedsSelect);
+    return;
   }
-  if (!selected) return note_all(passed);
+  if (!selected) {
+    note_all(passed);
+    return;
+  }
   for (const uint32_t i : *selected) store_.note(rows[i], note_) = static_cast<uint8_t>(passed);
 }
 
-Verdict Condition::Test(const Comparison& comparison, Slot a, Slot b) const {
+ConditionResult Condition::Test(const Comparison& comparison, Slot a, Slot b) const {
   const ColumnBuilder& left = store_.values(comparison.a.column);
   const ColumnBuilder& right = store_.values(comparison.b.column);
-  // A derived null may stand for an error, or for a value that needs no row.
-  if (left.validity()[a] == 0) return comparison.a.is_derived ? Verdict::kUnknown : Verdict::kFalse;
-  if (right.validity()[b] == 0)
-    return comparison.b.is_derived ? Verdict::kUnknown : Verdict::kFalse;
+  // A derived null may stand for an error, or for a value that would not be null without its row.
+  if (left.validity()[a] == 0) {
+    return comparison.a.is_derived ? ConditionResult::kNeedsSelect : ConditionResult::kFalse;
+  }
+  if (right.validity()[b] == 0) {
+    return comparison.b.is_derived ? ConditionResult::kNeedsSelect : ConditionResult::kFalse;
+  }
   const bool holds = VisitLayout(comparison.layout, [&]<class T>() {
     const T& x = left.values<T>()[a];
     const T& y = right.values<T>()[b];
     return comparison.is_equality ? SqlEqual(x, y) : SqlLess(x, y);
   });
-  return holds != comparison.is_negated ? Verdict::kTrue : Verdict::kFalse;
+  return holds != comparison.is_negated ? ConditionResult::kTrue : ConditionResult::kFalse;
 }
 
 void CheckCondition(const Formula& formula, const std::string& variable, const Schema& input) {

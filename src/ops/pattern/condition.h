@@ -1,44 +1,54 @@
+// Evaluates the condition of one pattern variable.
 #pragma once
 
 #include "ops/pattern/row_store.h"
 
 namespace tammar::internal::pattern {
 
-/// What is known of a condition.
-enum class Verdict : uint8_t {
+/// What is known so far about a condition on one row.
+enum class ConditionResult : uint8_t {
   kFalse,
   kTrue,
-  kOpen,    ///< The conjuncts that read the match remain to be compared.
-  kUnknown  ///< Only Select can tell.
+  kNeedsCompare,  ///< The conjuncts that read the match remain to be compared.
+  kNeedsSelect    ///< Only the full evaluation can tell.
 };
 
-/// The condition of one variable, tested in up to three steps, of which each costs more a row:
-/// Screen, Compare and Select. Only the last raises errors, so a row that the search never comes to
-/// raises none. Not thread-safe.
+/// Tests a condition in up to three steps, each of which costs more for a row than the one before:
+/// - Screen evaluates, for whole batches, the conjuncts that do not depend on the match, such as
+///   `price > PREV(price)`.
+/// - Compare tests simple comparisons between two rows, such as `price > FIRST(price)`, on raw
+///   values.
+/// - Select runs the whole expression.
+///
+/// Only Select raises errors, so a row that the search never comes to raises none. Not thread-safe.
 class Condition {
  public:
-  /// `formula` has one expression. It and `store`, which has no rows yet, outlive the condition.
-  /// Verdicts go to the store's note at `note`.
+  /// `formula` has one expression. It and `store`, which has no rows yet, must outlive the
+  /// condition. The results of Screen go to byte `note` of each row's notes.
   Condition(const Formula& formula, RowStore& store, size_t note);
 
   /// Whether its value can depend on what has been matched.
   bool reads_match() const { return reads_match_; }
 
-  /// Notes a verdict for some new rows, from the conjuncts whose terms are all local.
-  /// `neighbours(n)` gives the row that lies n after each of them.
+  /// Records a result for some new rows, from the conjuncts whose terms are all local.
+  /// `neighbours(n)` gives the row that lies n rows after each of them.
   void Screen(const std::function<std::span<const Slot>(int32_t)>& neighbours);
-  Verdict Screened(Slot row) const { return static_cast<Verdict>(store_.note(row, note_)); }
+  ConditionResult Screened(Slot row) const {
+    return static_cast<ConditionResult>(store_.note(row, note_));
+  }
 
-  /// Tries to settle a row that was screened. `locate` turns a RowPointer into a slot.
+  /// Tries to decide the condition for a row that was screened. `locate` turns a RowPointer into a
+  /// slot.
   template <class Locate>
-  Verdict Compare(Slot row, Locate locate) const {
-    const Verdict screened = Screened(row);
-    if (screened != Verdict::kOpen) return screened;
+  ConditionResult Compare(Slot row, Locate locate) const {
+    const ConditionResult screened = Screened(row);
+    if (screened != ConditionResult::kNeedsCompare) return screened;
     for (const Comparison& comparison : comparisons_) {
-      const Verdict verdict = Test(comparison, locate(comparison.a.row), locate(comparison.b.row));
-      if (verdict != Verdict::kTrue) return verdict;
+      const ConditionResult result =
+          Test(comparison, locate(comparison.a.row), locate(comparison.b.row));
+      if (result != ConditionResult::kTrue) return result;
     }
-    return has_other_conjuncts_ ? Verdict::kUnknown : Verdict::kTrue;
+    return has_other_conjuncts_ ? ConditionResult::kNeedsSelect : ConditionResult::kTrue;
   }
 
   /// As Predicate::Select, given a column for each term of the formula.
@@ -47,13 +57,13 @@ class Condition {
   }
 
  private:
-  // A value that is computed from one row, when that arrives.
+  // A value that depends on one row only, and is computed when that row arrives.
   struct Operand {
     RowPointer row;
     size_t column = 0;
     bool is_derived = false;
   };
-  // a = b or a < b, or the opposite.
+  // Either a = b or a < b, or the negation of that.
   struct Comparison {
     Operand a;
     Operand b;
@@ -65,7 +75,7 @@ class Condition {
   bool AddComparison(const Expr& conjunct);
   std::optional<RowPointer> OnlyRow(const ExprPtr& value) const;
   Operand AddOperand(const ExprPtr& value, const RowPointer& row, const Type& type);
-  Verdict Test(const Comparison& comparison, Slot a, Slot b) const;
+  ConditionResult Test(const Comparison& comparison, Slot a, Slot b) const;
   const Term& TermNamed(const std::string& name) const { return terms_[schema_->IndexOf(name)]; }
 
   std::span<const Term> terms_;

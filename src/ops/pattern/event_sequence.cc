@@ -4,11 +4,11 @@
 #include "expr/print.h"
 #include "expr/ticks.h"
 #include "graph/order.h"
+#include "ops/aggregate/live_keys.h"
+#include "ops/common/row_order.h"
 #include "ops/pattern/finder_operator.h"
 #include "ops/pattern/partial_matches.h"
 #include "ops/pattern/term_reader.h"
-#include "ops/time_window/live_keys.h"
-#include "ops/time_window/sweeping_operator.h"
 
 namespace tammar::internal::pattern {
 namespace {
@@ -54,10 +54,10 @@ class SequenceFinder {
     return store_.bytes() + keys_.bytes() + partial_.bytes() + matches_.size() * sizeof(int64_t);
   }
 
-  /// No later row, and so no later match, is earlier.
+  // No later row, and so no later match, is earlier than this.
   int64_t now() const { return now_; }
   void AdvanceTo(int64_t time) { now_ = std::max(now_, time); }
-  void End() { is_whole_ = true; }
+  void End() { has_ended_ = true; }
 
   void Add(const Batch& input) {
     if (store_.is_due_for_sweep(keys_.size() + 2 * run_.settings.batch_rows)) Sweep();
@@ -77,10 +77,11 @@ class SequenceFinder {
     }
   }
 
-  // A match waits until time has moved on, since a tie may yet end one that began earlier.
+  // A match waits until time has moved on, since another row of the same time may yet end one that
+  // began earlier.
   std::optional<Batch> Next() {
     const auto end = std::ranges::partition_point(
-        found_, [&](const Found& match) { return is_whole_ || TimeOf(match.last) < now_; });
+        found_, [&](const Found& match) { return has_ended_ || TimeOf(match.last) < now_; });
     if (end == found_.begin()) return std::nullopt;
     const std::span ready(found_.begin(), end);
     std::ranges::sort(
@@ -91,7 +92,8 @@ class SequenceFinder {
     for (const Found& match : ready) {
       firsts.push_back(match.first);
       lasts.push_back(match.last);
-      numbers.push_back(matches_[match.key]++);
+      numbers.push_back(matches_[match.key]);
+      ++matches_[match.key];
     }
     found_.erase(found_.begin(), end);
     Batch batch{schema_,
@@ -150,11 +152,11 @@ class SequenceFinder {
   LiveKeys keys_;
   RowStore store_;
   PartialMatches partial_;
-  std::vector<int64_t> matches_;  // By key.
+  std::vector<int64_t> matches_;  // The number of matches so far, by key.
   std::vector<Found> found_;      // In the order of their last rows.
   int64_t now_ = INT64_MIN;
   Slot latest_ = kNoRow;
-  bool is_whole_ = false;
+  bool has_ended_ = false;
 };
 
 class SequenceOperator final : public FinderOperator<SequenceFinder, SequenceOptions> {

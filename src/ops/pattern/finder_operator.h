@@ -1,3 +1,4 @@
+// The operator that both kinds of pattern run in.
 #pragma once
 
 #include "ops/pattern/row_store.h"
@@ -5,15 +6,16 @@
 
 namespace tammar::internal::pattern {
 
-/// Binds a Finder at the first batch, and hands out what it finds in batches of the usual size.
-/// A Finder is made from (options, input schema, run), and has
-///   void Add(const Batch&)        takes rows; only after Next gave nothing
-///   void End()                    no rows follow
-///   std::optional<Batch> Next()   does a bounded amount of work, or gives nothing if none is left
-///   SchemaPtr schema()            of its output
-///   size_t bytes()
-///   KeysOf(batch), HeldKeys()     as those of a KeyedOperator
-///   kIsOrdered                    see KeyedSetup
+/// Makes a Finder at the first batch, and hands out what it finds in batches of the usual size. A
+/// Finder is constructed from (options, input schema, run), and has these members:
+///
+///   void Add(const Batch&)        takes rows; called only after Next gave nothing
+///   void End()                    says that no rows follow
+///   std::optional<Batch> Next()   does a bounded amount of work; nothing if none is left
+///   SchemaPtr schema()            the schema of its output
+///   size_t bytes()                the size of its state
+///   KeysOf(batch), HeldKeys()     as in KeyedOperator
+///   kIsOrdered                    as in KeyedSetup
 template <class Finder, class Options>
 class FinderOperator : public KeyedOperator {
  public:
@@ -29,7 +31,7 @@ class FinderOperator : public KeyedOperator {
     CheckRoom(*run_.memory, finder_->bytes());
   }
 
-  // The rows are copied when those that are not needed are dropped.
+  // The store is copied when it drops the rows that are no longer needed.
   size_t state_bytes() const override { return finder_ ? 2 * finder_->bytes() : 0; }
   std::vector<Column> KeysOf(const Batch& batch, int /*stream*/) const override {
     return finder_->KeysOf(batch);
@@ -37,23 +39,23 @@ class FinderOperator : public KeyedOperator {
   std::vector<std::vector<Column>> HeldKeys() const override { return finder_->HeldKeys(); }
 
   void Finish(int /*stream*/) override {
-    is_over_ = true;
+    has_ended_ = true;
     if (finder_) finder_->End();
   }
 
   Poll Pull(Batch& out) override {
-    if (!finder_) return is_over_ ? Poll::kFinished : Poll::kNeedsInput;
-    if (handed_ == found_.rows) {
+    if (!finder_) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
+    if (emitted_rows_ == found_.rows) {
       std::optional<Batch> next = finder_->Next();
-      if (!next && !is_over_) return Poll::kNeedsInput;
+      if (!next && !has_ended_) return Poll::kNeedsInput;
       if (!next && has_emitted_) return Poll::kFinished;
       if (next && next->rows == 0) return Poll::kYield;
       found_ = next ? *std::move(next) : Batch::Empty(finder_->schema());
-      handed_ = 0;
+      emitted_rows_ = 0;
     }
-    const size_t rows = std::min(found_.rows - handed_, run_.settings.batch_rows);
-    out = rows == found_.rows ? found_ : found_.Slice(handed_, rows);
-    handed_ += rows;
+    const size_t rows = std::min(found_.rows - emitted_rows_, run_.settings.batch_rows);
+    out = rows == found_.rows ? found_ : found_.Slice(emitted_rows_, rows);
+    emitted_rows_ += rows;
     has_emitted_ = true;
     return Poll::kOutput;
   }
@@ -68,8 +70,8 @@ class FinderOperator : public KeyedOperator {
   RunContext& run_;
   std::optional<Finder> finder_;
   Batch found_;
-  size_t handed_ = 0;
-  bool is_over_ = false;
+  size_t emitted_rows_ = 0;
+  bool has_ended_ = false;
   bool has_emitted_ = false;
 };
 

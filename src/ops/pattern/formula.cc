@@ -58,7 +58,7 @@ class TermFinder {
  private:
   using Kind = Term::Kind;
 
-  // What the argument of a navigation or an aggregate has named so far.
+  // Tracks the argument of a navigation or an aggregate, all of whose columns must name one set.
   struct Argument {
     std::string owner;
     std::optional<uint32_t> set;
@@ -107,7 +107,8 @@ class TermFinder {
     return Read(call.args[0], row, Keyword(call));
   }
 
-  // `value` on the row that `row` finds in the set that `value` names; null without such a row.
+  // Computes `value` on the row that `row` finds in the set that `value` names. It is null if there
+  // is no such row.
   ExprPtr Read(const ExprPtr& value, RowPointer row, std::string owner) {
     Argument argument{std::move(owner)};
     const ExprPtr plain = Strip(value, Variables::kAllRows, argument);
@@ -134,8 +135,8 @@ class TermFinder {
 
   ExprPtr Aggregated(const AggregateCall& given, RowPointer row) {
     Argument argument{"an aggregate"};
-    AggregateCall call =
-        given.Map([&](const ExprPtr& part) { return Strip(part, Variables::kAllRows, argument); });
+    AggregateCall call = given.Map(
+        [&](const ExprPtr& operand) { return Strip(operand, Variables::kAllRows, argument); });
     row.set = argument.set.value_or(Variables::kAllRows);
     const bool takes_every_row =
         call.args.empty() ||
@@ -147,20 +148,21 @@ class TermFinder {
     return Use({.kind = Kind::kAggregate, .row = row, .call = std::move(call)});
   }
 
-  // `expr` over the columns of one row. Its bare columns mean `set`.
+  // Removes the variables from `expr`, which leaves it over the columns of one row. Its columns
+  // without a variable mean `set`.
   ExprPtr Strip(const ExprPtr& expr, uint32_t set, Argument& argument) const {
     if (expr->is(Expr::Kind::kColumn)) {
-      Name(set, argument);
+      RequireSet(set, argument);
       return expr;
     }
     if (expr->is_call(kVariableCall)) {
       set = variables_.Find(expr->args[0]->value.text());
-      Name(set, argument);
+      RequireSet(set, argument);
       return Strip(expr->args[1], set, argument);
     }
     if (expr->is_call("classifier")) {
       CheckArguments(*expr, 0, 1);
-      Name(expr->args.empty() ? set : SetNamedBy(*expr->args[0]), argument);
+      RequireSet(expr->args.empty() ? set : SetNamedBy(*expr->args[0]), argument);
       return ColumnRef(kClassifierColumn);
     }
     if (expr->is_call("match_number")) {
@@ -187,7 +189,7 @@ class TermFinder {
     return variables_.Find(value.text());
   }
 
-  static void Name(uint32_t set, Argument& argument) {
+  static void RequireSet(uint32_t set, Argument& argument) {
     if (argument.set.value_or(set) != set) {
       Fail(Fault::kQuery, "the columns inside ", argument.owner,
            " must all have the same pattern variable, or all have none");
@@ -195,6 +197,7 @@ class TermFinder {
     argument.set = set;
   }
 
+  // Returns a reference to `term`, and adds the term unless an equal one is known.
   ExprPtr Use(Term term) {
     for (const Term& known : terms_) {
       if (known.kind == term.kind && known.row == term.row && known.column == term.column &&
@@ -208,7 +211,8 @@ class TermFinder {
     if (term.row.set != Variables::kAllRows) {
       term.name = Cat(variables_.names[term.row.set], '.', term.name);
     }
-    while (!names_.insert(term.name).second) term.name += Cat('#', terms_.size());
+    while (names_.contains(term.name)) term.name += Cat('#', terms_.size());
+    names_.insert(term.name);
     return ColumnRef(terms_.emplace_back(std::move(term)).name);
   }
 

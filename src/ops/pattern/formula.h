@@ -1,4 +1,8 @@
-// Conditions and measures, as plain expressions over values that are read from a match.
+// Turns a pattern's conditions and measures into ordinary expressions.
+//
+// Whatever reads the match becomes a *term*, and the expression sees each term as a column. So
+// `LAST(b.price) - FIRST(a.price)` is a subtraction over two terms, each of which is a column of
+// one row that a RowPointer finds.
 #pragma once
 
 #include <optional>
@@ -8,17 +12,18 @@
 
 namespace tammar::internal::pattern {
 
-/// The call (name of a variable, value) says whose rows the columns in the value mean.
+/// The function that stands for `variable.value`. Its arguments are the variable's name and the
+/// value, whose columns then mean that variable's rows.
 inline const std::string kVariableCall = "#variable";
-/// What an aggregate's arguments read beside the input's columns.
+/// The two columns that an aggregate's arguments can read beside those of the input.
 inline const std::string kClassifierColumn = "CLASSIFIER()";
 inline const std::string kMatchNumberColumn = "MATCH_NUMBER()";
 
-/// The sets of a match's rows that have a name. A set is known by its place in `names`.
+/// The named sets of a match's rows. A set is identified by its index in `names`.
 struct Variables {
   static constexpr uint32_t kAllRows = UINT32_MAX;
 
-  /// Those of the pattern, then the subsets.
+  /// The pattern's variables, and then the subsets.
   std::vector<std::string> names;
   /// For each variable of the pattern, the sets that hold its rows: its own, then subsets.
   std::vector<std::vector<uint32_t>> sets_of;
@@ -31,12 +36,12 @@ struct Variables {
   bool Holds(uint32_t set, uint32_t variable) const;
 };
 
-/// Finds a row: from one end of a set, it steps over `skipped` of the set's rows, and from there
-/// over `moved` rows of the partition. The default finds the current row.
+/// Points at a row. It starts from one end of a set, steps over `skipped` of the set's rows, and
+/// from there moves by `moved` rows of the partition. The default points at the current row.
 struct RowPointer {
   uint32_t set = Variables::kAllRows;
   bool from_first = false;
-  /// Whether the set has its rows after the current one too.
+  /// Whether the set includes its rows after the current one, as with FINAL.
   bool is_final = false;
   int32_t skipped = 0;
   int32_t moved = 0;
@@ -45,15 +50,16 @@ struct RowPointer {
   friend bool operator==(const RowPointer&, const RowPointer&) = default;
 };
 
+/// A value that is read from a match.
 struct Term {
   enum class Kind : uint8_t { kColumn, kExists, kClassifier, kCount, kAggregate, kMatchNumber };
 
   Kind kind = Kind::kColumn;
-  /// A count or an aggregate takes the whole set.
+  /// For a count or an aggregate, it only names the set.
   RowPointer row;
   std::string column;
   AggregateCall call;
-  /// As the column that expressions read.
+  /// The name of the column as which expressions read it.
   std::string name;
 
   /// Whether the current row decides its value, whatever has been matched.
@@ -62,23 +68,23 @@ struct Term {
 
 struct Formula {
   std::vector<Term> terms;
-  /// Over the terms.
+  /// Expressions whose columns are the terms.
   std::vector<ExprPtr> exprs;
 };
 
-/// Takes variables, PREV, NEXT, FIRST, LAST, RUNNING, FINAL, CLASSIFIER, MATCH_NUMBER and
-/// aggregates out of `exprs`. `defined` is set for the condition of that variable. Throws a query
-/// error for what the standard does not allow.
+/// Replaces the variables, PREV, NEXT, FIRST, LAST, RUNNING, FINAL, CLASSIFIER, MATCH_NUMBER and
+/// aggregates in `exprs` by terms. For a condition, `defined` is the variable that it defines.
+/// Throws a query error for what the standard does not allow.
 Formula MakeFormula(const std::vector<ExprPtr>& exprs, const Variables& variables,
                     std::optional<uint32_t> defined);
 
 /// A column for each term. Throws a query error for an unknown column or a wrong aggregate.
 SchemaPtr TermSchema(std::span<const Term> terms, const Schema& input);
 
-/// The columns that `call` reads, from `input` and the two above.
+/// The columns that `call` reads, which may include kClassifierColumn and kMatchNumberColumn.
 SchemaPtr ArgumentSchema(const AggregateCall& call, const Schema& input);
 
-/// The input columns that `formula` reads.
+/// Adds to `names` the input columns that `formula` reads.
 void CollectInputs(const Formula& formula, NameSet& names);
 
 }  // namespace tammar::internal::pattern

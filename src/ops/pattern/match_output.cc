@@ -10,21 +10,24 @@ MatchOutput::MatchOutput(const MatchOptions& options, const RowStore& store, con
       reader_(options.measures.terms, options.variables, store, run),
       evaluator_(options.measures.exprs, *term_schema_) {}
 
-void MatchOutput::AddMatch(const Trail& trail, const KeptRows& rows) {
+void MatchOutput::AddMatch(const MatchPath& path, const KeptRows& rows) {
   lengths_.clear();
-  if (options_.rows != RowsPerMatch::kOne && trail.size() > 0) {
-    for (size_t offset = 0; offset < trail.size(); ++offset) {
-      if (trail[offset].is_excluded) continue;
+  if (options_.rows != RowsPerMatch::kOne && path.size() > 0) {
+    for (size_t offset = 0; offset < path.size(); ++offset) {
+      if (path[offset].is_excluded) continue;
       lengths_.push_back(offset + 1);
-      rows_.push_back(rows.At(trail.start + static_cast<int64_t>(offset)));
+      rows_.push_back(rows.At(path.start + static_cast<int64_t>(offset)));
     }
   } else if (options_.rows != RowsPerMatch::kAllOmitEmpty) {
-    lengths_.push_back(trail.size());
-    rows_.push_back(rows.At(trail.start));
+    lengths_.push_back(path.size());
+    rows_.push_back(rows.At(path.start));
   }
-  while (measure_of_row_.size() < rows_.size()) measure_of_row_.push_back(++measured_);
-  matched_rows_ += trail.size();
-  reader_.Add(trail, rows, lengths_);
+  while (measure_of_row_.size() < rows_.size()) {
+    ++measured_;
+    measure_of_row_.push_back(measured_);
+  }
+  matched_rows_ += path.size();
+  reader_.Add(path, rows, lengths_);
 }
 
 void MatchOutput::AddUnmatched(Slot row) {
@@ -52,7 +55,8 @@ Batch MatchOutput::Take() {
   pass_on(options_.trailing);
   rows_.clear();
   measure_of_row_.clear();
-  matched_rows_ = measured_ = 0;
+  matched_rows_ = 0;
+  measured_ = 0;
   return batch;
 }
 

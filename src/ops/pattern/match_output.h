@@ -1,3 +1,4 @@
+// Computes the measures of matches, and forms the output of MATCH_RECOGNIZE.
 #pragma once
 
 #include "ops/pattern/match_recognize.h"
@@ -5,18 +6,19 @@
 
 namespace tammar::internal::pattern {
 
-/// Turns matches into the rows of MATCH_RECOGNIZE. Not thread-safe.
+/// Collects matches, and turns them into output rows a batch at a time. Not thread-safe.
 class MatchOutput {
  public:
-  /// All arguments outlive it.
+  /// All arguments must outlive it.
   MatchOutput(const MatchOptions& options, const RowStore& store, const RunContext& run);
 
   const SchemaPtr& schema() const { return schema_; }
-  /// What is waiting: the rows to emit, or the rows that were matched if those are more.
+  /// The work that is waiting for Take: the rows to emit, or the matched rows if those are more.
   size_t load() const { return std::max(rows_.size(), matched_rows_); }
-  void AddMatch(const Trail& trail, const KeptRows& rows);
+  void AddMatch(const MatchPath& path, const KeptRows& rows);
   void AddUnmatched(Slot row);
-  /// The store must not have dropped rows since the last call.
+  /// Returns the rows that were added since the last call. The store must not have dropped rows
+  /// meanwhile.
   Batch Take();
 
  private:
@@ -27,7 +29,8 @@ class MatchOutput {
   TermReader reader_;
   Evaluator evaluator_;
   Slots rows_;
-  std::vector<uint32_t> measure_of_row_;  // From 1; 0 for an unmatched row.
+  // For each row, its measures' number from 1, or 0 if it is unmatched.
+  std::vector<uint32_t> measure_of_row_;
   uint32_t measured_ = 0;
   size_t matched_rows_ = 0;
   std::vector<size_t> lengths_;

@@ -1,9 +1,9 @@
 #include "ops/pattern/match_recognize.h"
 
+#include "ops/aggregate/live_keys.h"
 #include "ops/pattern/finder_operator.h"
 #include "ops/pattern/match_output.h"
 #include "ops/pattern/matcher.h"
-#include "ops/time_window/live_keys.h"
 
 namespace tammar::internal::pattern {
 namespace {
@@ -21,8 +21,8 @@ class MatchFinder {
         store_(stored_, options.conditions.size()),
         matcher_(options, store_, run),
         output_(options, store_, run) {
-    for (const Formula& condition : options.conditions) Widen(condition);
-    Widen(options.measures);
+    for (const Formula& condition : options.conditions) ExtendLookaround(condition);
+    ExtendLookaround(options.measures);
   }
 
   SchemaPtr schema() const { return output_.schema(); }
@@ -43,9 +43,12 @@ class MatchFinder {
     for (size_t i = 0; i < batch.rows; ++i) {
       Partition& partition = partitions_[keys[i]];
       partition.rows.slots.push_back(first + i);
-      if (!std::exchange(partition.is_queued, true)) queue_.push_back(keys[i]);
+      if (partition.is_queued) continue;
+      partition.is_queued = true;
+      queue_.push_back(keys[i]);
     }
-    // Coming back to a key misses the cache, so where keys interleave, some rows of each gather.
+    // Coming back to a key misses the cache. So where keys interleave, it waits until each has
+    // several new rows.
     constexpr size_t kRowsPerVisit = 16;
     gathered_ += batch.rows;
     if (gathered_ >= kRowsPerVisit * std::min(queue_.size(), run_.settings.batch_rows)) {
@@ -54,7 +57,7 @@ class MatchFinder {
   }
 
   void End() {
-    is_whole_ = true;
+    has_ended_ = true;
     queue_.clear();
     for (uint32_t key = 0; key < partitions_.size(); ++key) queue_.push_back(key);
     Screen(0);
@@ -62,7 +65,11 @@ class MatchFinder {
 
   std::optional<Batch> Next() {
     if (queue_.empty() || gathered_ > 0) return std::nullopt;
-    while (served_ < queue_.size() && Advance(partitions_[queue_[served_]])) ++served_;
+    while (served_ < queue_.size()) {
+      const bool has_room = Advance(partitions_[queue_[served_]]);
+      if (!has_room) break;
+      ++served_;
+    }
     if (served_ == queue_.size()) {
       queue_.clear();
       served_ = 0;
@@ -73,16 +80,19 @@ class MatchFinder {
  private:
   struct Partition {
     KeptRows rows;
+    // The rows before this position have been screened.
     int64_t screened = 0;
-    // Where the next match is looked for, and the end of the rows that some match has had.
+    // The row at which the next match is looked for, and the end of the rows that some match has
+    // covered.
     int64_t start = 0;
     int64_t covered = 0;
     int64_t matches = 0;
-    std::unique_ptr<Search> search;  // Only while one is under way, since most keys are idle.
+    // Set only while a search is under way, since most keys are idle.
+    std::unique_ptr<Search> search;
     bool is_queued = false;
   };
 
-  void Widen(const Formula& formula) {
+  void ExtendLookaround(const Formula& formula) {
     for (const Term& term : formula.terms) {
       rows_ahead_ = std::max<int64_t>(rows_ahead_, term.row.moved);
       rows_behind_ = std::max<int64_t>(rows_behind_, -term.row.moved);
@@ -115,7 +125,7 @@ class MatchFinder {
     gathered_ = 0;
   }
 
-  // False if it stopped because the output is full.
+  // Searches the partition's new rows. Returns false if it stopped because the output is full.
   bool Advance(Partition& partition) {
     std::unique_ptr<Search>& search = partition.search;
     if (search) {
@@ -126,10 +136,10 @@ class MatchFinder {
     }
     const auto has_room = [&] { return output_.load() < run_.settings.batch_rows; };
     while (partition.start < partition.screened && has_room()) {
-      const auto outcome = matcher_.Run(*search, partition.rows, partition.screened, is_whole_);
+      const auto outcome = matcher_.Run(*search, partition.rows, partition.screened, has_ended_);
       if (outcome == Matcher::Outcome::kNeedsRows) break;
       if (outcome == Matcher::Outcome::kMatch) {
-        Accept(partition, search->trail());
+        Accept(partition, search->path());
       } else {
         Reject(partition);
       }
@@ -145,12 +155,11 @@ class MatchFinder {
     return has_room();
   }
 
-  void Accept(Partition& partition, const Trail& trail) {
-    output_.AddMatch(trail, partition.rows);
+  void Accept(Partition& partition, const MatchPath& path) {
+    output_.AddMatch(path, partition.rows);
     ++partition.matches;
-    partition.covered =
-        std::max(partition.covered, trail.start + static_cast<int64_t>(trail.size()));
-    partition.start += RowsToSkip(trail);
+    partition.covered = std::max(partition.covered, path.start + static_cast<int64_t>(path.size()));
+    partition.start += RowsToSkip(path);
   }
 
   void Reject(Partition& partition) {
@@ -160,11 +169,11 @@ class MatchFinder {
     ++partition.start;
   }
 
-  int64_t RowsToSkip(const Trail& trail) const {
-    if (trail.size() == 0 || options_.skip == AfterMatch::kToNextRow) return 1;
-    if (options_.skip == AfterMatch::kPastLastRow) return static_cast<int64_t>(trail.size());
+  int64_t RowsToSkip(const MatchPath& path) const {
+    if (path.size() == 0 || options_.skip == AfterMatch::kToNextRow) return 1;
+    if (options_.skip == AfterMatch::kPastLastRow) return static_cast<int64_t>(path.size());
     const std::optional<int64_t> offset =
-        trail.Find({options_.skip_set, options_.skip == AfterMatch::kToFirst}, trail.size());
+        path.Find({options_.skip_set, options_.skip == AfterMatch::kToFirst}, path.size());
     if (offset && *offset > 0) return *offset;
     Fail(Fault::kData, "AFTER MATCH SKIP cannot go to '",
          options_.variables.names[options_.skip_set], "', ",
@@ -203,7 +212,7 @@ class MatchFinder {
   size_t served_ = 0;
   std::unique_ptr<Search> spare_;
   size_t search_bytes_ = 0;
-  bool is_whole_ = false;
+  bool has_ended_ = false;
 };
 
 }  // namespace

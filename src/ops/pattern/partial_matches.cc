@@ -17,13 +17,13 @@ PartialMatches::PartialMatches(const SequenceOptions& options, RowStore& store,
       if (!term.is_local()) last_reader[term.row.set] = std::max(last_reader[term.row.set], event);
     }
   }
-  LeastStage(kNoRow) = UINT8_MAX;
-  stages_.resize(events + 1);
-  for (size_t stage = 1; stage <= events; ++stage) {
-    auto& [remembered, places] = stages_[stage];
-    for (uint32_t event = 0; event < stage; ++event) {
+  MinStep(kNoRow) = UINT8_MAX;
+  steps_.resize(events + 1);
+  for (size_t step = 1; step <= events; ++step) {
+    auto& [remembered, places] = steps_[step];
+    for (uint32_t event = 0; event < step; ++event) {
       places.push_back(remembered.size());
-      if (last_reader[event] >= stage) remembered.push_back(event);
+      if (last_reader[event] >= step) remembered.push_back(event);
     }
   }
 }
@@ -35,24 +35,24 @@ void PartialMatches::Screen(std::span<const Slot> rows, size_t keys) {
 
 std::span<const Slot> PartialMatches::Offer(uint32_t key, Slot row) {
   const size_t last = conditions_.size() - 1;
-  const auto list_of = [&](size_t stage) -> Slots& { return lists_[key * last + stage - 1]; };
+  const auto list_of = [&](size_t step) -> Slots& { return lists_[key * last + step - 1]; };
   completed_.clear();
-  // Later stages go first, so that no sequence takes the row twice.
-  for (size_t stage = last; stage > 0; --stage) {
-    if (conditions_[stage].Screened(row) == Verdict::kFalse) continue;
-    Slots& list = list_of(stage);
-    DropStale(stage, TimeOf(row), list);
+  // Later steps go first, so that no sequence takes the row twice.
+  for (size_t step = last; step > 0; --step) {
+    if (conditions_[step].Screened(row) == ConditionResult::kFalse) continue;
+    Slots& list = list_of(step);
+    DropStale(step, TimeOf(row), list);
     if (list.empty()) continue;
     run_.CheckCancelled();
-    Test(stage, row, list);
-    if (!passed_.empty()) MoveOn(stage, row, list, stage == last ? completed_ : list_of(stage + 1));
+    Test(step, row, list);
+    if (!passed_.empty()) MoveOn(step, row, list, step == last ? completed_ : list_of(step + 1));
   }
-  Verdict starts = conditions_[0].Screened(row);
-  if (starts == Verdict::kUnknown) {
+  ConditionResult starts = conditions_[0].Screened(row);
+  if (starts == ConditionResult::kNeedsSelect) {
     Test(0, row, {row});
-    starts = passed_.empty() ? Verdict::kFalse : Verdict::kTrue;
+    starts = passed_.empty() ? ConditionResult::kFalse : ConditionResult::kTrue;
   }
-  if (starts == Verdict::kTrue) {
+  if (starts == ConditionResult::kTrue) {
     list_of(1).push_back(row);
     ++slots_;
   }
@@ -60,39 +60,40 @@ std::span<const Slot> PartialMatches::Offer(uint32_t key, Slot row) {
   return completed_;
 }
 
-void PartialMatches::DropStale(size_t stage, int64_t now, Slots& list) {
-  const size_t width = stages_[stage].remembered.size();
+void PartialMatches::DropStale(size_t step, int64_t now, Slots& list) {
+  const size_t width = steps_[step].remembered.size();
   size_t kept = 0;
   for (size_t i = 0; i < list.size(); i += width) {
     const uint64_t age = static_cast<uint64_t>(now) - static_cast<uint64_t>(TimeOf(list[i]));
-    if (age > span_ || LeastStage(list[i]) > stage) continue;
-    for (size_t j = 0; j < width; ++j) list[kept++] = list[i + j];
+    if (age > span_ || MinStep(list[i]) > step) continue;
+    for (size_t j = 0; j < width; ++j) list[kept + j] = list[i + j];
+    kept += width;
   }
   slots_ -= list.size() - kept;
   list.resize(kept);
 }
 
-// Leaves in `passed_` where the sequences that can take `row` begin in `list`.
-void PartialMatches::Test(size_t stage, Slot row, const Slots& list) {
-  const Stage& present = stages_[stage];
-  Condition& condition = conditions_[stage];
+// Finds the sequences of `list` that can take `row`, and leaves their offsets in `passed_`.
+void PartialMatches::Test(size_t step, Slot row, const Slots& list) {
+  const Step& present = steps_[step];
+  Condition& condition = conditions_[step];
   const auto locate = [&](const RowPointer& pointer, size_t at) {
     return pointer.set == Variables::kAllRows ? row : list[at + present.places[pointer.set]];
   };
-  const bool is_last = stage + 1 == conditions_.size();
+  const bool is_last = step + 1 == conditions_.size();
   passed_.clear();
   unsettled_.clear();
   for (size_t at = 0; at < list.size(); at += std::max<size_t>(present.remembered.size(), 1)) {
     if (is_last && TimeOf(list[at]) == TimeOf(row)) continue;
-    const Verdict verdict =
+    const ConditionResult result =
         condition.Compare(row, [&](const RowPointer& pointer) { return locate(pointer, at); });
-    if (verdict == Verdict::kTrue) passed_.push_back(at);
-    if (verdict == Verdict::kUnknown) unsettled_.push_back(at);
+    if (result == ConditionResult::kTrue) passed_.push_back(at);
+    if (result == ConditionResult::kNeedsSelect) unsettled_.push_back(at);
   }
   if (unsettled_.empty()) return;
   std::vector<Column> terms;
   Slots rows(unsettled_.size());
-  for (const Term& term : options_.conditions[stage].terms) {
+  for (const Term& term : options_.conditions[step].terms) {
     for (size_t i = 0; i < rows.size(); ++i) rows[i] = locate(term.row, unsettled_[i]);
     terms.push_back(store_.Read(term, rows));
   }
@@ -101,19 +102,21 @@ void PartialMatches::Test(size_t stage, Slot row, const Slots& list) {
   for (const uint32_t i : *selected) passed_.push_back(unsettled_[i]);
 }
 
-void PartialMatches::MoveOn(size_t stage, Slot row, Slots& list, Slots& next) {
-  const Stage& from = stages_[stage];
-  const std::vector<uint32_t>& remembered = stages_[stage + 1].remembered;
+// Copies the sequences in `passed_` from `list` to `next`, with `row` as their new event.
+void PartialMatches::MoveOn(size_t step, Slot row, Slots& list, Slots& next) {
+  const Step& from = steps_[step];
+  const std::vector<uint32_t>& remembered = steps_[step + 1].remembered;
   const size_t width = remembered.size();
-  const bool remembers_row = remembered.back() == stage;
+  const bool remembers_row = remembered.back() == step;
   moved_.clear();
   for (const uint32_t at : passed_) {
     for (const uint32_t event : remembered) {
-      moved_.push_back(event == stage ? row : list[at + from.places[event]]);
+      moved_.push_back(event == step ? row : list[at + from.places[event]]);
     }
-    // With nothing else to remember, this one is ahead of all others from its first row for good.
-    if (width == 1) LeastStage(list[at]) = stage + 1;
-    // A later row would lead to the same place. kNoRow is at no stage, so DropStale takes it.
+    // If nothing else is remembered, this sequence stays ahead of all others with its first row.
+    if (width == 1) MinStep(list[at]) = step + 1;
+    // A later row would only lead to the same sequence, so the old one is retired. DropStale
+    // removes it, since kNoRow is obsolete at every step.
     if (!remembers_row) list[at] = kNoRow;
   }
   const auto sequence = [&](uint32_t i) { return std::span(moved_).subspan(i * width, width); };

@@ -1,3 +1,4 @@
+// The automaton that finds sequences of events.
 #pragma once
 
 #include "graph/context.h"
@@ -6,16 +7,16 @@
 
 namespace tammar::internal::pattern {
 
-/// The sequences of events that have begun, for all keys of a channel. Of each it remembers the
-/// first row and those that later conditions read, so sequences that agree in these are one.
-/// Not thread-safe.
+/// Holds the sequences of events that have begun, for all keys of a channel. A sequence is at
+/// *step* n once it has had n events. Of its rows, only the first and those that later conditions
+/// read are remembered, so sequences that agree in these are merged into one. Not thread-safe.
 class PartialMatches {
  public:
-  /// The notes that a row needs.
+  /// The bytes of notes that each row of the store needs.
   static size_t NoteBytes(const SequenceOptions& options) { return options.conditions.size() + 1; }
 
-  /// `store` has no rows yet, and its BIGINT column `time` has their times, in whose units `span`
-  /// is. The first three arguments outlive it.
+  /// `store` has no rows yet. Its BIGINT column `time` holds their times, and `span` is in the same
+  /// units. The first three arguments must outlive it.
   PartialMatches(const SequenceOptions& options, RowStore& store, const RunContext& run,
                  size_t time, int64_t span);
 
@@ -23,27 +24,29 @@ class PartialMatches {
 
   /// Prepares for `rows`, which are new, and whose keys are below `keys`.
   void Screen(std::span<const Slot> rows, size_t keys);
-  /// Offers the next row. Returns, until the next call, the first rows of the sequences that it
-  /// completes.
+  /// Offers the next row to the sequences of its key. Returns the first rows of those that it
+  /// completes, which are valid until the next call.
   std::span<const Slot> Offer(uint32_t key, Slot row);
 
-  /// Drops what cannot be completed from `now` on, and adds the rest to `lists`.
+  /// Drops the sequences that cannot be completed from `now` on, and adds the rows of the rest to
+  /// `lists`.
   void Sweep(int64_t now, std::vector<std::span<Slot>>& lists);
 
  private:
-  // What holds for the sequences that have had some number of events.
-  struct Stage {
-    // The events whose rows they remember, in that order. The first event is always one.
+  // Describes the sequences that are at one step.
+  struct Step {
+    // The events whose rows they remember, in order. The first event is always among them.
     std::vector<uint32_t> remembered;
-    // Where each event's row is among those.
+    // For each event, its index in `remembered`.
     std::vector<uint32_t> places;
   };
 
-  void DropStale(size_t stage, int64_t now, Slots& list);
-  void Test(size_t stage, Slot row, const Slots& list);
-  void MoveOn(size_t stage, Slot row, Slots& list, Slots& next);
+  void DropStale(size_t step, int64_t now, Slots& list);
+  void Test(size_t step, Slot row, const Slots& list);
+  void MoveOn(size_t step, Slot row, Slots& list, Slots& next);
   int64_t TimeOf(Slot row) const { return store_.values(time_).values<int64_t>()[row]; }
-  uint8_t& LeastStage(Slot first) { return store_.note(first, conditions_.size()); }
+  // The sequences that begin with `first` are obsolete if they are at an earlier step than this.
+  uint8_t& MinStep(Slot first) { return store_.note(first, conditions_.size()); }
 
   const SequenceOptions& options_;
   RowStore& store_;
@@ -51,8 +54,8 @@ class PartialMatches {
   size_t time_;
   uint64_t span_;
   std::vector<Condition> conditions_;
-  std::vector<Stage> stages_;
-  // For each key and stage from 1 on, the remembered rows of one sequence after another.
+  std::vector<Step> steps_;
+  // For each key and step from 1 on, the remembered rows of one sequence after another.
   std::vector<Slots> lists_;
   size_t slots_ = 0;
   std::vector<uint32_t> passed_;

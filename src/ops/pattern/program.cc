@@ -11,7 +11,7 @@ namespace {
 
 class Compiler {
  public:
-  Program Whole(const Syntax& pattern) {
+  Program CompileAll(const Syntax& pattern) {
     constexpr uint32_t kFewStates = 6;
     Emit(pattern);
     Add({Op::kAccept});
@@ -24,7 +24,7 @@ class Compiler {
   using Kind = Syntax::Kind;
 
   void Emit(const Syntax& node) {
-    Spend(1);
+    CountElements(1);
     switch (node.kind) {
       case Kind::kVariable:
         Add({Op::kRow, is_excluded_, static_cast<uint16_t>(node.variable)});
@@ -36,7 +36,7 @@ class Compiler {
         Add({Op::kAtEnd});
         break;
       case Kind::kSequence:
-        for (const Syntax& part : node.parts) Emit(part);
+        for (const Syntax& child : node.children) Emit(child);
         break;
       case Kind::kChoice:
         EmitChoice(node);
@@ -45,7 +45,7 @@ class Compiler {
         EmitPermutations(node);
         break;
       case Kind::kExclusion:
-        EmitExcluded(node.parts[0]);
+        EmitExcluded(node.children[0]);
         break;
       case Kind::kRepetition:
         EmitRepetition(node);
@@ -55,12 +55,13 @@ class Compiler {
 
   void EmitExcluded(const Syntax& body) {
     program_.has_exclusions = true;
-    const bool outside = std::exchange(is_excluded_, true);
+    const bool outside = is_excluded_;
+    is_excluded_ = true;
     Emit(body);
     is_excluded_ = outside;
   }
 
-  // Any option of a choice but its last. Returns the jump that follows it.
+  // Emits any option of a choice but its last. Returns the jump that follows it.
   template <class EmitBody>
   uint32_t EmitOption(EmitBody emit_body) {
     const uint32_t branch = AddBranch(Here() + 1);
@@ -72,30 +73,31 @@ class Compiler {
 
   void EmitChoice(const Syntax& node) {
     std::vector<uint32_t> jumps;
-    for (size_t i = 0; i + 1 < node.parts.size(); ++i) {
-      jumps.push_back(EmitOption([&] { Emit(node.parts[i]); }));
+    for (size_t i = 0; i + 1 < node.children.size(); ++i) {
+      jumps.push_back(EmitOption([&] { Emit(node.children[i]); }));
     }
-    Emit(node.parts.back());
+    Emit(node.children.back());
     for (const uint32_t jump : jumps) program_.code[jump].target = Here();
   }
 
-  // The standard prefers them in lexicographic order.
+  // The standard prefers the permutations in lexicographic order.
   void EmitPermutations(const Syntax& node) {
-    std::vector<size_t> order(node.parts.size());
+    std::vector<size_t> order(node.children.size());
     std::iota(order.begin(), order.end(), 0);
-    const auto emit_parts = [&] {
-      for (const size_t part : order) Emit(node.parts[part]);
+    const auto emit_children = [&] {
+      for (const size_t child : order) Emit(node.children[child]);
     };
     std::vector<uint32_t> jumps;
-    for (; !std::ranges::is_sorted(order, std::greater()); std::ranges::next_permutation(order)) {
-      jumps.push_back(EmitOption(emit_parts));
+    while (!std::ranges::is_sorted(order, std::greater())) {
+      jumps.push_back(EmitOption(emit_children));
+      std::ranges::next_permutation(order);
     }
-    emit_parts();
+    emit_children();
     for (const uint32_t jump : jumps) program_.code[jump].target = Here();
   }
 
   void EmitRepetition(const Syntax& node) {
-    const Syntax& body = node.parts[0];
+    const Syntax& body = node.children[0];
     std::vector<uint32_t> branches;
     std::vector<uint32_t> round_ends;
     if (node.most == Syntax::kUnbounded) {
@@ -122,7 +124,10 @@ class Compiler {
   }
 
   void EmitRound(const Syntax& body, std::vector<uint32_t>& round_ends) {
-    if (!body.can_be_empty) return Emit(body);
+    if (!body.can_be_empty) {
+      Emit(body);
+      return;
+    }
     Add({Op::kBeginRound});
     ++open_rounds_;
     Emit(body);
@@ -131,8 +136,9 @@ class Compiler {
   }
 
   uint32_t AddBranch(uint32_t target) {
-    Spend(open_rounds_);
-    const uint32_t state = std::exchange(program_.states, program_.states + open_rounds_ + 1);
+    CountElements(open_rounds_);
+    const uint32_t state = program_.states;
+    program_.states += open_rounds_ + 1;
     return Add({.op = Op::kBranch, .target = target, .state = state});
   }
 
@@ -143,7 +149,7 @@ class Compiler {
 
   uint32_t Here() const { return program_.code.size(); }
 
-  void Spend(size_t elements) {
+  void CountElements(size_t elements) {
     elements_ += elements;
     if (elements_ <= Program::kMaxElements) return;
     Fail(Fault::kQuery, "the pattern is too large: with its quantifiers and PERMUTE written out, ",
@@ -158,6 +164,6 @@ class Compiler {
 
 }  // namespace
 
-Program Compile(const Syntax& pattern) { return Compiler().Whole(pattern); }
+Program Compile(const Syntax& pattern) { return Compiler().CompileAll(pattern); }
 
 }  // namespace tammar::internal::pattern

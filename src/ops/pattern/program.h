@@ -1,19 +1,24 @@
-// A row pattern as instructions for a backtracking search.
+// Compiles a row pattern into instructions for a backtracking search. `A+ B` becomes:
+//
+//   0  kRow A
+//   1  kBranch to 0, or else to 2
+//   2  kRow B
+//   3  kAccept
 #pragma once
 
 #include "ops/pattern/syntax.h"
 
 namespace tammar::internal::pattern {
 
-/// A search is in a state (instruction, row, idle rounds), where the last counts the enclosing
-/// rounds of repetitions that have taken no row yet. Such a round is its repetition's last, so no
-/// path comes back to a state.
+/// The state of a search is an instruction, a row and a count of *idle rounds*: the enclosing
+/// rounds of repetitions that have taken no row yet. A round that ends idle is its repetition's
+/// last, so even in `(A*)*` no path comes back to a state.
 struct Instruction {
   enum class Op : uint8_t {
     kRow,         ///< Takes a row that satisfies `variable`.
     kBranch,      ///< Goes to `target`, and to `fallback` if that fails.
     kJump,        ///< Goes to `target`.
-    kBeginRound,  ///< Of a repetition whose body can be empty.
+    kBeginRound,  ///< Begins a round of a repetition whose body can be empty.
     kEndRound,    ///< Goes to `target` if the round was idle.
     kAtStart,
     kAtEnd,
@@ -25,12 +30,12 @@ struct Instruction {
   uint16_t variable = 0;
   uint32_t target = 0;
   uint32_t fallback = 0;
-  /// Of a branch: this plus the idle rounds numbers the state among those of one row.
+  /// For a branch: this plus the idle rounds numbers the state among those of one row.
   uint32_t state = 0;
 };
 
 struct Program {
-  /// Of a pattern with its bounded repetitions and permutations written out.
+  /// The limit on a pattern's size, with its bounded repetitions and permutations written out.
   static constexpr size_t kMaxElements = 20'000;
 
   std::vector<Instruction> code;

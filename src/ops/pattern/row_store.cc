@@ -10,14 +10,14 @@ RowStore::Stored::Stored(const Type& type) : flat(type) { Append(Column::Nulls(t
 void RowStore::Stored::Append(const Column& column) {
   flat.Append(column);
   if (!column.type().is(TypeId::kNested) || column.size() == 0) return;
-  piece_bytes += flat.bytes();
-  pieces.emplace_back(flat.Finish());
-  piece_ends.push_back((piece_ends.empty() ? 0 : piece_ends.back()) + column.size());
+  segment_bytes += flat.bytes();
+  segments.emplace_back(flat.Finish());
+  segment_ends.push_back((segment_ends.empty() ? 0 : segment_ends.back()) + column.size());
 }
 
 Column RowStore::Stored::Gather(std::span<const Slot> slots) const {
   ColumnBuilder out(flat.type());
-  if (pieces.empty()) {
+  if (segments.empty()) {
     const auto all =
         Vector::Borrow(flat.type(), flat.size(), flat.values<void>(), flat.validity(), nullptr);
     out.Append(Column(all), slots);
@@ -28,14 +28,15 @@ Column RowStore::Stored::Gather(std::span<const Slot> slots) const {
   std::ranges::sort(order, {}, [&](uint32_t i) { return slots[i]; });
   const auto places = Indices::Make(slots.size());
   for (size_t i = 0; i < order.size();) {
-    const size_t piece = std::ranges::upper_bound(piece_ends, slots[order[i]]) - piece_ends.begin();
-    const Slot first = piece == 0 ? 0 : piece_ends[piece - 1];
+    const size_t segment =
+        std::ranges::upper_bound(segment_ends, slots[order[i]]) - segment_ends.begin();
+    const Slot first = segment == 0 ? 0 : segment_ends[segment - 1];
     std::vector<uint32_t> rows;
-    for (; i < order.size() && slots[order[i]] < piece_ends[piece]; ++i) {
+    for (; i < order.size() && slots[order[i]] < segment_ends[segment]; ++i) {
       places->data()[order[i]] = i;
       rows.push_back(slots[order[i]] - first);
     }
-    out.Append(pieces[piece], rows);
+    out.Append(segments[segment], rows);
   }
   return {out.Finish(), places};
 }
@@ -47,7 +48,7 @@ RowStore::RowStore(SchemaPtr schema, size_t note_bytes)
 
 size_t RowStore::bytes() const {
   size_t bytes = notes_.size();
-  for (const Stored& column : columns_) bytes += column.flat.bytes() + column.piece_bytes;
+  for (const Stored& column : columns_) bytes += column.flat.bytes() + column.segment_bytes;
   return bytes;
 }
 
@@ -70,7 +71,9 @@ Slot RowStore::Append(const Batch& batch) {
     }
   }
   notes_.resize((size_ + batch.rows) * note_bytes_);
-  return std::exchange(size_, size_ + batch.rows);
+  const Slot first = size_;
+  size_ += batch.rows;
+  return first;
 }
 
 Column RowStore::Gather(size_t column, std::span<const Slot> slots) const {
@@ -106,7 +109,8 @@ void RowStore::Keep(std::span<const std::span<Slot>> lists) {
     column = Stored(rows.type());
     column.Append(rows);
   }
-  size_ = kept_ = kept.size() + 1;
+  size_ = kept.size() + 1;
+  kept_ = size_;
   notes_.resize(size_ * note_bytes_);
 }
 

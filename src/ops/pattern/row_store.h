@@ -1,3 +1,4 @@
+// The rows that unfinished matches may still need.
 #pragma once
 
 #include "core/builder.h"
@@ -7,14 +8,15 @@
 
 namespace tammar::internal::pattern {
 
-/// A row's place in a RowStore.
+/// The number of a row in a RowStore.
 using Slot = uint32_t;
 using Slots = std::vector<Slot>;
-/// Holds a null in every column.
+/// The slot that stands for no row. It holds a null in every column.
 inline constexpr Slot kNoRow = 0;
 
-/// Copies of the rows that the keys of one channel may still need, in the order of their arrival.
-/// Each has some bytes for notes, which start as 0. Not thread-safe.
+/// Holds copies of the rows that the keys of one channel may still need, in the order of their
+/// arrival. Each row has some bytes of *notes* for the search to use, which start as 0. Not
+/// thread-safe.
 class RowStore {
  public:
   RowStore(SchemaPtr schema, size_t note_bytes);
@@ -23,22 +25,24 @@ class RowStore {
   size_t size() const { return size_; }
   size_t bytes() const;
 
-  /// Adds a column, of a type that is not nested, and returns its index. It is null for all rows of
-  /// a batch on which `value` raises an error. Only before the first Append.
+  /// Adds a column that is computed from each row, and returns its index. Its type must not be
+  /// nested. It is null for all rows of a batch on which `value` raises an error. Call it only
+  /// before the first Append.
   size_t Derive(const ExprPtr& value);
 
   /// `batch` has the store's schema. Returns the slot of its first row; the others follow.
   Slot Append(const Batch& batch);
 
-  /// A copy that does not depend on the store.
+  /// Returns a copy of these rows' values, which does not depend on the store.
   Column Gather(size_t column, std::span<const Slot> slots) const;
-  /// For a term that is a column or tells whether a row exists.
+  /// Returns the values of a term that is a column, or that tells whether a row exists.
   Column Read(const Term& term, std::span<const Slot> slots) const;
-  /// By slot, until the next change. Not for nested types.
+  /// A column's values by slot, until the store changes. Its type must not be nested.
   const ColumnBuilder& values(size_t column) const { return columns_[column].flat; }
   uint8_t& note(Slot slot, size_t index) { return notes_[slot * note_bytes_ + index]; }
 
-  /// Whether enough rows have come since the last Keep to pay for `effort` steps more.
+  /// Whether enough rows have come since the last Keep to pay for another, which takes `effort`
+  /// steps beyond the copying.
   bool is_due_for_sweep(size_t effort) const { return size_ > 2 * kept_ + effort; }
   /// Drops all rows but those in `lists`, and changes the lists to their rows' new slots.
   void Keep(std::span<const std::span<Slot>> lists);
@@ -50,10 +54,11 @@ class RowStore {
     Column Gather(std::span<const Slot> slots) const;
 
     ColumnBuilder flat;
-    // A builder cannot be read while it grows nested values, so those stay in pieces.
-    std::vector<Column> pieces;
-    Slots piece_ends;
-    size_t piece_bytes = 0;
+    // A builder of nested values cannot be read while it grows, so each batch of those stays a
+    // separate segment.
+    std::vector<Column> segments;
+    Slots segment_ends;
+    size_t segment_bytes = 0;
   };
 
   SchemaPtr schema_;
@@ -65,7 +70,8 @@ class RowStore {
   size_t kept_ = 0;
 };
 
-/// The keys that a pattern holds do not spill, so this throws if their `bytes` are past the limit.
+/// Throws a resources error if `bytes` is past the memory limit. It is needed because the state of
+/// the keys that a pattern holds cannot spill.
 void CheckRoom(const MemoryBudget& budget, size_t bytes);
 
 }  // namespace tammar::internal::pattern

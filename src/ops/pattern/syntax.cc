@@ -15,12 +15,12 @@ bool IsNameCharacter(char c) {
   return std::isalnum(byte) != 0 || c == '_' || byte >= 0x80;
 }
 
-Syntax Combined(Syntax::Kind kind, std::vector<Syntax> parts) {
-  if (parts.size() == 1 && kind != Syntax::Kind::kExclusion) return std::move(parts[0]);
+Syntax Combined(Syntax::Kind kind, std::vector<Syntax> children) {
+  if (children.size() == 1 && kind != Syntax::Kind::kExclusion) return std::move(children[0]);
   const bool can_be_empty = kind == Syntax::Kind::kChoice
-                                ? std::ranges::any_of(parts, &Syntax::can_be_empty)
-                                : std::ranges::all_of(parts, &Syntax::can_be_empty);
-  return {.kind = kind, .parts = std::move(parts), .can_be_empty = can_be_empty};
+                                ? std::ranges::any_of(children, &Syntax::can_be_empty)
+                                : std::ranges::all_of(children, &Syntax::can_be_empty);
+  return {.kind = kind, .children = std::move(children), .can_be_empty = can_be_empty};
 }
 
 class PatternParser {
@@ -28,7 +28,7 @@ class PatternParser {
   PatternParser(std::string_view text, std::vector<std::string>& variables)
       : rest_(text), variables_(variables) {}
 
-  Syntax Whole() {
+  Syntax ParseAll() {
     if (AtEndOfSequence() && rest_.empty()) return {};
     Syntax whole = Choice();
     if (!rest_.empty()) FailExpecting("the end");
@@ -39,7 +39,8 @@ class PatternParser {
   using Kind = Syntax::Kind;
 
   Syntax Choice() {
-    if (++depth_ > Syntax::kMaxDepth + 1) {
+    ++depth_;
+    if (depth_ > Syntax::kMaxDepth + 1) {
       Fail(Fault::kQuery, "the pattern is nested too deeply: the limit is ", Syntax::kMaxDepth,
            " levels");
     }
@@ -51,19 +52,19 @@ class PatternParser {
   }
 
   Syntax Sequence() {
-    std::vector<Syntax> parts;
-    while (parts.empty() || !AtEndOfSequence()) parts.push_back(Quantified(Primary()));
-    return Combined(Kind::kSequence, std::move(parts));
+    std::vector<Syntax> children;
+    while (children.empty() || !AtEndOfSequence()) children.push_back(Quantified(Primary()));
+    return Combined(Kind::kSequence, std::move(children));
   }
 
   Syntax Primary() {
     if (Take("^")) return {.kind = Kind::kStart};
     if (Take("$")) return {.kind = Kind::kEnd};
     if (Take("(")) return Take(")") ? Syntax{} : ChoiceUntil(")");
-    std::vector<Syntax> parts;
+    std::vector<Syntax> children;
     if (Take("{-")) {
-      parts.push_back(ChoiceUntil("-}"));
-      return Combined(Kind::kExclusion, std::move(parts));
+      children.push_back(ChoiceUntil("-}"));
+      return Combined(Kind::kExclusion, std::move(children));
     }
     if (Take("\"")) return Variable(QuotedName());
     const size_t size = std::ranges::find_if_not(rest_, IsNameCharacter) - rest_.begin();
@@ -73,10 +74,10 @@ class PatternParser {
     const std::string name(rest_.substr(0, size));
     rest_.remove_prefix(size);
     if (name != "PERMUTE" || !Take("(")) return Variable(name);
-    parts.push_back(Choice());
-    while (Take(",")) parts.push_back(Choice());
+    children.push_back(Choice());
+    while (Take(",")) children.push_back(Choice());
     Expect(")");
-    return Combined(Kind::kPermutation, std::move(parts));
+    return Combined(Kind::kPermutation, std::move(children));
   }
 
   Syntax ChoiceUntil(std::string_view closer) {
@@ -116,7 +117,7 @@ class PatternParser {
     }
     loop.is_greedy = !Take("?");
     loop.can_be_empty = loop.least == 0 || body.can_be_empty;
-    loop.parts.push_back(std::move(body));
+    loop.children.push_back(std::move(body));
     return loop;
   }
 
@@ -139,7 +140,8 @@ class PatternParser {
 
   std::optional<uint32_t> Number() {
     SkipSpaces();
-    // One that is out of range stays as it is here, which no program has room for.
+    // A number that is out of range leaves this value, and the compiler then refuses the pattern as
+    // too large.
     uint32_t number = Syntax::kUnbounded;
     const char* begin = rest_.data();
     const size_t size = std::from_chars(begin, begin + rest_.size(), number).ptr - begin;
@@ -186,7 +188,7 @@ Syntax ParsePattern(std::string_view text, std::vector<std::string>& variables) 
     Fail(Fault::kQuery, "the pattern is too large: the limit is ", Syntax::kMaxCharacters,
          " characters");
   }
-  return PatternParser(text, variables).Whole();
+  return PatternParser(text, variables).ParseAll();
 }
 
 }  // namespace tammar::internal::pattern

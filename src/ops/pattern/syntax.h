@@ -1,4 +1,4 @@
-// The text of a row pattern, as a tree.
+// Parses the text of a row pattern into a tree.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ struct Syntax {
     kVariable,
     kStart,
     kEnd,
-    kSequence,  ///< Without parts, the empty pattern.
+    kSequence,  ///< Without children, the empty pattern.
     kChoice,
     kPermutation,
     kExclusion,
@@ -23,7 +23,7 @@ struct Syntax {
   static constexpr uint32_t kUnbounded = UINT32_MAX;
 
   Kind kind = Kind::kSequence;
-  std::vector<Syntax> parts;
+  std::vector<Syntax> children;
   uint32_t variable = 0;
   uint32_t least = 0;
   uint32_t most = kUnbounded;
@@ -31,9 +31,9 @@ struct Syntax {
   bool can_be_empty = true;
 };
 
-/// Adds the variables to `variables` in the order in which they first appear. A name is taken as it
-/// is written, with or without double quotes. Throws a query error for wrong text, and for text
-/// past the limits above.
+/// Appends the pattern's variables to `variables`, in the order in which they first appear. A name
+/// is taken as it is written, with or without double quotes. Throws a query error for wrong text,
+/// and for text past the limits above.
 Syntax ParsePattern(std::string_view text, std::vector<std::string>& variables);
 
 }  // namespace tammar::internal::pattern

@@ -4,6 +4,7 @@
 
 namespace tammar::internal::pattern {
 
+// Computes one aggregate term. The rows of each request are a frame, as in a window function.
 class TermReader::Aggregation {
  public:
   Aggregation(const Term& term, const RowStore& store, VectorPtr names, const RunContext& run)
@@ -17,15 +18,15 @@ class TermReader::Aggregation {
     aggregator_.BindInputs(evaluator_.types());
   }
 
-  void Add(const Trail& trail, const KeptRows& rows, std::span<const size_t> lengths) {
+  void Add(const MatchPath& path, const KeptRows& rows, std::span<const size_t> lengths) {
     const auto begin = static_cast<uint32_t>(slots_.size());
     size_t most = 0;
     for (const size_t length : lengths) {
-      const size_t count = trail.Count(term_.row.set, term_.row.is_final ? trail.size() : length);
+      const size_t count = path.Count(term_.row.set, term_.row.is_final ? path.size() : length);
       frames_.push_back({begin, static_cast<uint32_t>(begin + count)});
       most = std::max(most, count);
     }
-    AddMembers(trail, rows, 0, most);
+    AddMembers(path, rows, 0, most);
   }
 
   Column Take() {
@@ -36,14 +37,16 @@ class TermReader::Aggregation {
     return aggregator_.Finish(states, frames.size())[0].Select(frame_of_row);
   }
 
-  Column ReadLast(Trail& trail, const KeptRows& rows) {
+  // The path keeps a checkpoint of the state after every kStride members, so only the members since
+  // the last checkpoint are aggregated again.
+  Column ReadLast(MatchPath& path, const KeptRows& rows) {
     constexpr size_t kStride = 32;
-    const size_t count = trail.Count(term_.row.set, trail.size());
-    std::vector<Trail::Checkpoint>& saved = trail.CheckpointsOf(term_);
+    const size_t count = path.Count(term_.row.set, path.size());
+    std::vector<MatchPath::Checkpoint>& saved = path.CheckpointsOf(term_);
     const auto state_until = [&](size_t end) {
       if (!saved.empty()) aggregator_.Merge(saved.back().state, OneGroup(1));
       const size_t begin = saved.size() * kStride;
-      AddMembers(trail, rows, begin, end);
+      AddMembers(path, rows, begin, end);
       if (begin < end) aggregator_.Update(TakeInputs(), OneGroup(end - begin));
       std::vector<Column> state = aggregator_.Export(0, 1);
       aggregator_.Clear();
@@ -51,19 +54,19 @@ class TermReader::Aggregation {
     };
     while (!aggregator_.keeps_rows() && (saved.size() + 1) * kStride <= count) {
       const size_t end = (saved.size() + 1) * kStride;
-      saved.push_back({trail.Member(term_.row.set, end - 1) + 1, state_until(end)});
+      saved.push_back({path.Member(term_.row.set, end - 1) + 1, state_until(end)});
     }
     return aggregator_.Finish(state_until(count), 1)[0];
   }
 
  private:
-  void AddMembers(const Trail& trail, const KeptRows& rows, size_t begin, size_t end) {
+  void AddMembers(const MatchPath& path, const KeptRows& rows, size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
-      const size_t offset = trail.Member(term_.row.set, i);
-      slots_.push_back(rows.At(trail.start + static_cast<int64_t>(offset)));
-      classifiers_.push_back(trail[offset].variable + 1);
+      const size_t offset = path.Member(term_.row.set, i);
+      slots_.push_back(rows.At(path.start + static_cast<int64_t>(offset)));
+      classifiers_.push_back(path[offset].variable + 1);
     }
-    numbers_.resize(slots_.size(), trail.number);
+    numbers_.resize(slots_.size(), path.number);
   }
 
   std::vector<Column> TakeInputs() {
@@ -83,7 +86,7 @@ class TermReader::Aggregation {
     return evaluator_.Evaluate(batch);
   }
 
-  Assignment OneGroup(size_t rows) {
+  GroupAssignment OneGroup(size_t rows) {
     if (zeros_.size() < rows) zeros_.resize(rows);
     return {{zeros_.data(), rows}, 1, false};
   }
@@ -121,12 +124,12 @@ TermReader::TermReader(std::span<const Term> terms, const Variables& variables,
 TermReader::TermReader(TermReader&&) noexcept = default;
 TermReader::~TermReader() = default;
 
-void TermReader::Add(const Trail& trail, const KeptRows& rows, std::span<const size_t> lengths) {
+void TermReader::Add(const MatchPath& path, const KeptRows& rows, std::span<const size_t> lengths) {
   for (size_t i = 0; i < terms_.size(); ++i) {
     if (pending_[i].aggregation) {
-      pending_[i].aggregation->Add(trail, rows, lengths);
+      pending_[i].aggregation->Add(path, rows, lengths);
     } else {
-      for (const size_t length : lengths) AddValue(i, trail, rows, length);
+      for (const size_t length : lengths) AddValue(i, path, rows, length);
     }
   }
 }
@@ -139,35 +142,38 @@ std::vector<Column> TermReader::Take() {
   return columns;
 }
 
-std::vector<Column> TermReader::ReadLast(Trail& trail, const KeptRows& rows) {
+std::vector<Column> TermReader::ReadLast(MatchPath& path, const KeptRows& rows) {
   std::vector<Column> columns;
   columns.reserve(terms_.size());
   for (size_t i = 0; i < terms_.size(); ++i) {
     if (pending_[i].aggregation) {
-      columns.push_back(pending_[i].aggregation->ReadLast(trail, rows));
+      columns.push_back(pending_[i].aggregation->ReadLast(path, rows));
     } else {
-      AddValue(i, trail, rows, trail.size());
+      AddValue(i, path, rows, path.size());
       columns.push_back(TakeValues(i));
     }
   }
   return columns;
 }
 
-void TermReader::AddValue(size_t term, const Trail& trail, const KeptRows& rows, size_t length) {
+void TermReader::AddValue(size_t term, const MatchPath& path, const KeptRows& rows, size_t length) {
   const RowPointer& row = terms_[term].row;
   Pending& pending = pending_[term];
   switch (terms_[term].kind) {
     case Term::Kind::kMatchNumber:
-      return pending.numbers.push_back(trail.number);
+      pending.numbers.push_back(path.number);
+      break;
     case Term::Kind::kCount:
-      return pending.numbers.push_back(
-          static_cast<int64_t>(trail.Count(row.set, row.is_final ? trail.size() : length)));
+      pending.numbers.push_back(
+          static_cast<int64_t>(path.Count(row.set, row.is_final ? path.size() : length)));
+      break;
     case Term::Kind::kClassifier: {
-      const auto offset = static_cast<size_t>(trail.Find(row, length).value_or(-1));
-      return pending.slots.push_back(offset < trail.size() ? trail[offset].variable + 1 : 0);
+      const auto offset = static_cast<size_t>(path.Find(row, length).value_or(-1));
+      pending.slots.push_back(offset < path.size() ? path[offset].variable + 1 : 0);
+      break;
     }
     default:
-      return pending.slots.push_back(trail.Locate(row, length, rows));
+      pending.slots.push_back(path.Locate(row, length, rows));
   }
 }
 

@@ -1,4 +1,5 @@
-// The kernels that combine the values of a frame.
+// The kernels that combine all values of a frame: counts, sums, extremes, variances and
+// exponentially weighted moments.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -10,15 +11,15 @@
 namespace tammar::internal {
 namespace {
 
-// Combines the items of each key's frame in a few steps a row. Nothing is ever subtracted, so a
-// value that has left a frame leaves no trace in it.
+// Combines the items of each key's frame in amortized constant time for each row. Nothing is ever
+// subtracted, so a value that has left a frame leaves no rounding error or NaN in it.
 template <class Total, class Combine>
 class Folds {
  public:
   explicit Folds(Total identity) : identity_(identity) {}
 
-  // Calls store(row, total). It may begin in the middle of a stream whose items so far were all
-  // the identity.
+  // Calls store(row, total) for each row, whose item is at(row). The first call may come in the
+  // middle of a stream, if all items so far were the identity.
   template <class At, class Store>
   void Run(const FramedRows& rows, At at, Store store) {
     const Combine combine;
@@ -39,16 +40,16 @@ class Folds {
       if (row + kRowsFetchedAhead < count) {
         __builtin_prefetch(&queues[keys[row + kRowsFetchedAhead]]);
         const Queue& soon = queues[keys[row + kRowsFetchedAhead / 2]];
-        __builtin_prefetch(soon.items.get() + soon.PlaceOf(soon.size > 0 ? 1 : 0));
-        __builtin_prefetch(soon.items.get() + soon.PlaceOf(soon.size));
+        __builtin_prefetch(soon.items.get() + soon.PositionOf(soon.size > 0 ? 1 : 0));
+        __builtin_prefetch(soon.items.get() + soon.PositionOf(soon.size));
       }
       Queue& queue = queues[keys[row]];
-      const bool adds = !rows.OnlyAsks(row);
+      const bool adds = !rows.IsProbe(row);
       KeepLast(queue, sizes[row] - (adds ? 1 : 0));
       if (adds) {
         const Total item = at(row);
         if (queue.size == queue.capacity) Grow(queue, rows.largest_size);
-        queue.items[queue.PlaceOf(queue.size)] = item;
+        queue.items[queue.PositionOf(queue.size)] = item;
         ++queue.size;
         queue.back = combine(queue.back, item);
       }
@@ -61,14 +62,21 @@ class Folds {
   }
 
  private:
-  // A ring of a frame's items, oldest first. Each of the first `folded` is the total from there to
-  // the last of these. The others are as they came, and `back` is their total. So the frame's total
-  // takes one more step, and dropping an item takes none until the folded ones run out.
+  // A frame's items in a ring, oldest first: the two-stack queue. Each of the first `folded` items
+  // has been replaced by the total from there to the last folded one. The others are as they came,
+  // and `back` is their total. With sums:
+  //
+  //   items   1 2 3 | 4 5      the frame's total is 6 + 9
+  //   stored  6 5 3 | 4 5      folded = 3, back = 9
+  //
+  // Dropping the oldest item costs nothing until the folded ones run out, and then all the rest are
+  // folded.
   struct Queue {
-    // The place of the item that has `older` before it, which is at most `capacity`.
-    size_t PlaceOf(size_t older) const {
-      const size_t place = head + older;
-      return place >= capacity ? place - capacity : place;
+    // The position in the ring of the item that has `older` items before it. `older` is at most
+    // `capacity`.
+    size_t PositionOf(size_t older) const {
+      const size_t position = head + older;
+      return position >= capacity ? position - capacity : position;
     }
 
     std::unique_ptr<Total[]> items;  // NOLINT(modernize-avoid-c-arrays): A vector is thrice as big.
@@ -81,7 +89,7 @@ class Folds {
 
   void KeepLast(Queue& queue, size_t most) const {
     const uint32_t dropped = queue.size - std::min<size_t>(queue.size, most);
-    queue.head = queue.PlaceOf(dropped);
+    queue.head = queue.PositionOf(dropped);
     queue.size -= dropped;
     if (dropped <= queue.folded) {
       queue.folded -= dropped;
@@ -89,7 +97,7 @@ class Folds {
     }
     Total rest = identity_;
     for (size_t i = queue.size; i-- > 0;) {
-      Total& item = queue.items[queue.PlaceOf(i)];
+      Total& item = queue.items[queue.PositionOf(i)];
       rest = Combine()(item, rest);
       item = rest;
     }
@@ -97,13 +105,14 @@ class Folds {
     queue.back = identity_;
   }
 
-  // A ring that is just as long as its frame has the oldest item next to the newest.
+  // The ring never gets longer than its frame. The oldest item then lies next to the newest, in the
+  // same cache line.
   [[gnu::noinline]] void Grow(Queue& queue, size_t largest_size) {
     const size_t capacity =
         std::min({2 * size_t{queue.capacity} + 2, largest_size, size_t{UINT32_MAX}});
     if (capacity == queue.capacity) Fail(Fault::kResources, "a window has too many rows");
     auto items = std::make_unique<Total[]>(capacity);  // NOLINT(modernize-avoid-c-arrays)
-    for (size_t i = 0; i < queue.size; ++i) items[i] = queue.items[queue.PlaceOf(i)];
+    for (size_t i = 0; i < queue.size; ++i) items[i] = queue.items[queue.PositionOf(i)];
     capacity_ += capacity - queue.capacity;
     queue.items = std::move(items);
     queue.capacity = capacity;
@@ -113,16 +122,17 @@ class Folds {
   Total identity_;
   std::vector<Total> totals_;
   std::vector<Queue> queues_;
-  size_t capacity_ = 0;  // Of all queues.
+  size_t capacity_ = 0;  // The total over all queues.
 };
 
-// It counts the nulls, and so has nothing to do until it meets one.
+// Counts the nulls, and subtracts them from the frame's size. So it has nothing to do until it
+// meets one.
 class Count final : public RunningKernel {
  public:
   std::vector<Column> Compute(const Column& values, const FramedRows& rows) override {
     const bool may_have_nulls = values.vector()->validity() != nullptr;
     for (size_t row = 0; may_have_nulls && !has_nulls_ && row < values.size(); ++row) {
-      has_nulls_ = !values.IsValid(row) && !rows.OnlyAsks(row);
+      has_nulls_ = !values.IsValid(row) && !rows.IsProbe(row);
     }
     if (!has_nulls_) return {Column(rows.sizes)};
     const auto counts = Vector::Make(TypeId::kInt64, values.size());
@@ -184,8 +194,9 @@ struct Extreme {
   T operator()(T a, T b) const {
     // NaN is the greatest value. Only this rare case needs a branch.
     if constexpr (std::is_floating_point_v<T>) {
-      if (std::isunordered(a, b)) [[unlikely]]
+      if (std::isunordered(a, b)) [[unlikely]] {
         return std::isnan(a) == kIsMin ? b : a;
+      }
     }
     return kIsMin ? std::min(a, b) : std::max(a, b);
   }
@@ -206,15 +217,15 @@ RunningKernelPtr ScanOfValues(ScanKind kind, const Type& state) {
   return std::make_unique<Scan<T, Sum, std::plus<>>>(0, state);
 }
 
-struct Spread {
+struct Moments {
   double count = 0;
   double mean = 0;
-  double squares = 0;  // Of the distances from the mean.
+  double squares = 0;  // The sum of the squared distances from the mean.
 };
 
-// Chan's formula, which loses nothing to a mean that is far from zero.
-struct MergeSpreads {
-  Spread operator()(const Spread& a, const Spread& b) const {
+// Chan's formula, which stays precise when the mean is far from zero.
+struct MergeMoments {
+  Moments operator()(const Moments& a, const Moments& b) const {
     if (a.count == 0) return b;
     if (b.count == 0) return a;
     const double count = a.count + b.count;
@@ -226,29 +237,29 @@ struct MergeSpreads {
 
 class Variance final : public RunningKernel {
  public:
-  explicit Variance(int lost_freedoms) : lost_(lost_freedoms) {}
+  explicit Variance(int ddof) : ddof_(ddof) {}
 
   std::vector<Column> Compute(const Column& values, const FramedRows& rows) override {
     const VectorPtr flat = values.Flat();
     const auto result = Vector::Make(TypeId::kFloat64, values.size());
     // A value that is not finite has NaN as its distance from itself.
     const auto at = [&flat, value = flat->values<double>()](size_t row) {
-      return flat->IsValid(row) ? Spread{1, value[row], value[row] * 0} : Spread{};
+      return flat->IsValid(row) ? Moments{1, value[row], value[row] * 0} : Moments{};
     };
     folds_.Run(rows, at,
-               [lost = lost_, out = result->mutable_values<double>(),
-                valid = result->mutable_validity()](size_t row, const Spread& spread) {
-                 valid[row] = spread.count > lost ? 1 : 0;
+               [ddof = ddof_, out = result->mutable_values<double>(),
+                valid = result->mutable_validity()](size_t row, const Moments& moments) {
+                 valid[row] = moments.count > ddof ? 1 : 0;
                  out[row] =
-                     spread.count > lost ? std::abs(spread.squares) / (spread.count - lost) : 0;
+                     moments.count > ddof ? std::abs(moments.squares) / (moments.count - ddof) : 0;
                });
     return {Column(result)};
   }
   size_t Bytes() const override { return folds_.Bytes(); }
 
  private:
-  double lost_;
-  Folds<Spread, MergeSpreads> folds_{{}};
+  double ddof_;
+  Folds<Moments, MergeMoments> folds_{{}};
 };
 
 template <DecayingMoment kMoment>
@@ -332,9 +343,7 @@ RunningKernelPtr ScanKernel(ScanKind kind, const Type& argument, const Type& sta
   return ScanOfValues<int32_t>(kind, state);
 }
 
-RunningKernelPtr VarianceKernel(int lost_freedoms) {
-  return std::make_unique<Variance>(lost_freedoms);
-}
+RunningKernelPtr VarianceKernel(int ddof) { return std::make_unique<Variance>(ddof); }
 
 RunningKernelPtr DecayKernel(const Decay& decay, DecayingMoment moment) {
   using enum DecayingMoment;

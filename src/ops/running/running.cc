@@ -6,15 +6,17 @@
 #include "expr/evaluator.h"
 #include "expr/print.h"
 #include "graph/pending_input.h"
+#include "ops/aggregate/live_keys.h"
+#include "ops/ordered/timed_batch.h"
 #include "ops/running/running_calls.h"
 #include "ops/spill/keyed_operator.h"
-#include "ops/time_window/live_keys.h"
 #include "ops/window/window.h"
 
 namespace tammar::internal {
 namespace {
 
-// Rows of one time are peers. Where a frame goes by time, they wait until a later one has come.
+// Rows of the same time are peers. If a frame goes by time it includes all of them, so they wait
+// until a later time has come.
 class Running final : public KeyedOperator {
  public:
   static constexpr int kStreams = 1;
@@ -28,15 +30,15 @@ class Running final : public KeyedOperator {
   void Push(Batch batch, int /*stream*/) override {
     if (!output_) Bind(*batch.schema);
     if (batch.rows == 0) return;
-    Piece piece{.times = waits_for_peers_ ? Ordinals(batch.columns[time_]) : nullptr};
-    keys_->Assign(batch, piece.keys);
-    piece.batch = std::move(batch);
+    TimedBatch timed{.times = waits_for_peers_ ? Ordinals(batch.columns[time_]) : nullptr};
+    keys_->Assign(batch, timed.keys);
+    timed.batch = std::move(batch);
     if (waits_for_peers_) {
-      Divide(piece);
+      SplitAtLastTime(timed);
     } else {
-      Admit(piece);
+      Admit(timed);
     }
-    AnswerIfDue();
+    ComputeIfDue();
   }
 
   void AdvanceWatermark(Mark mark, int /*stream*/) override {
@@ -44,19 +46,19 @@ class Running final : public KeyedOperator {
     if (!peers_.empty() && mark.time > Mark::At(peers_[0].batch, 0).time) AdmitPeers();
     if (admitted_.empty()) return;
     ++watermarks_;
-    AnswerIfDue();
+    ComputeIfDue();
   }
 
   void Finish(int /*stream*/) override {
     AdmitPeers();
-    Answer();
+    ComputeAdmitted();
     has_ended_ = true;
   }
 
   Poll Pull(Batch& out) override {
-    if (answered_.empty()) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
-    out = std::move(answered_.front());
-    answered_.pop_front();
+    if (finished_.empty()) return has_ended_ ? Poll::kFinished : Poll::kNeedsInput;
+    out = std::move(finished_.front());
+    finished_.pop_front();
     return Poll::kOutput;
   }
 
@@ -73,23 +75,11 @@ class Running final : public KeyedOperator {
   std::vector<std::vector<Column>> HeldKeys() const override { return keys_->Tables(); }
 
  private:
-  struct Piece {
-    Piece Slice(size_t first, size_t end) const {
-      const auto at = [&](size_t row) { return keys.begin() + static_cast<ptrdiff_t>(row); };
-      return {batch.Slice(first, end - first),
-              {at(first), at(end)},
-              Column(times).Slice(first, end - first).Flat()};
-    }
-
-    Batch batch;
-    std::vector<uint32_t> keys;
-    VectorPtr times;
-  };
-  struct Moment {
+  struct Time {
     bool is_null = false;
     int64_t tick = 0;
 
-    friend bool operator==(const Moment&, const Moment&) = default;
+    friend bool operator==(const Time&, const Time&) = default;
   };
 
   void Bind(const Schema& input) {
@@ -102,49 +92,47 @@ class Running final : public KeyedOperator {
       fields.push_back({function.name, TypeOf(function, input)});
     }
     output_ = MakeSchema(std::move(fields));
-    answered_.push_back(Batch::Empty(output_));
+    finished_.push_back(Batch::Empty(output_));
   }
 
-  // Admits the rows that are earlier than its last one, and holds the others.
-  void Divide(const Piece& piece) {
-    const auto moment = [&](size_t row) {
-      return Moment{!piece.batch.columns[time_].IsValid(row), piece.times->values<int64_t>()[row]};
+  // Admits the rows that are earlier than the batch's last row, and holds the others as peers.
+  void SplitAtLastTime(const TimedBatch& timed) {
+    const auto time_at = [&](size_t row) {
+      return Time{!timed.batch.columns[time_].IsValid(row), timed.times->values<int64_t>()[row]};
     };
-    const size_t rows = piece.batch.rows;
-    const Moment last = moment(rows - 1);
+    const size_t rows = timed.batch.rows;
+    const Time last = time_at(rows - 1);
     size_t end = rows;
-    while (end > 0 && moment(end - 1) == last) --end;
+    while (end > 0 && time_at(end - 1) == last) --end;
     if (last != now_) AdmitPeers();
-    if (end > 0) Admit(piece.Slice(0, end));
+    if (end > 0) Admit(timed.Slice(0, end));
     // Nulls come last, and are within no distance of a time.
     if (last.is_null && !now_.is_null) {
-      Answer();
+      ComputeAdmitted();
       calls_->ForgetTimes();
     }
     now_ = last;
-    peers_.push_back(piece.Slice(end, rows));
-    peer_bytes_ += (rows - end) * RowBytes(piece.batch);
+    peers_.push_back(timed.Slice(end, rows));
+    peer_bytes_ += (rows - end) * RowBytes(timed.batch);
   }
 
   void AdmitPeers() {
-    for (const Piece& piece : std::exchange(peers_, {})) Admit(piece);
+    for (const TimedBatch& timed : std::exchange(peers_, {})) Admit(timed);
     peer_bytes_ = 0;
   }
 
-  void Admit(const Piece& piece) {
-    const size_t timed = piece.times ? piece.batch.rows : 0;
-    calls_->Add(arguments_->Evaluate(piece.batch), piece.keys,
-                {piece.times ? piece.times->values<int64_t>() : nullptr, timed});
-    rows_ += piece.batch.rows;
-    bytes_ += piece.batch.rows * RowBytes(piece.batch);
-    admitted_.push_back(piece.batch);
+  void Admit(const TimedBatch& timed) {
+    calls_->Add(arguments_->Evaluate(timed.batch), timed.keys, timed.time_span());
+    rows_ += timed.batch.rows;
+    bytes_ += timed.batch.rows * RowBytes(timed.batch);
+    admitted_.push_back(timed.batch);
   }
 
-  void AnswerIfDue() {
-    if (calls_->IsFull(rows_, bytes_, watermarks_)) Answer();
+  void ComputeIfDue() {
+    if (calls_->IsFull(rows_, bytes_, watermarks_)) ComputeAdmitted();
   }
 
-  void Answer() {
+  void ComputeAdmitted() {
     if (admitted_.empty()) return;
     const Batch results{nullptr, calls_->Take(keys_->size(), waits_for_peers_), rows_};
     size_t first = 0;
@@ -153,9 +141,11 @@ class Running final : public KeyedOperator {
                         std::back_inserter(batch.columns));
       batch.schema = output_;
       first += batch.rows;
-      answered_.push_back(std::move(batch));
+      finished_.push_back(std::move(batch));
     }
-    rows_ = bytes_ = watermarks_ = 0;
+    rows_ = 0;
+    bytes_ = 0;
+    watermarks_ = 0;
   }
 
   const RunningOptions& options_;
@@ -167,16 +157,16 @@ class Running final : public KeyedOperator {
   std::optional<RunningCalls> calls_;
   std::optional<Evaluator> arguments_;
 
-  // The latest rows, all of one moment.
-  std::vector<Piece> peers_;
-  Moment now_;
+  // The latest rows, which all have the time `now_`.
+  std::vector<TimedBatch> peers_;
+  Time now_;
   size_t peer_bytes_ = 0;
-  // The rows before those, which `calls_` has and has not yet answered.
+  // The rows before those. `calls_` has them, and has not yet given their results.
   std::vector<Batch> admitted_;
   size_t rows_ = 0;
   size_t bytes_ = 0;
   size_t watermarks_ = 0;
-  std::deque<Batch> answered_;
+  std::deque<Batch> finished_;
   Mark watermark_;
   bool has_ended_ = false;
 };

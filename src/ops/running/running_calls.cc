@@ -6,24 +6,25 @@
 #include "core/cpu.h"
 #include "expr/evaluator.h"
 #include "expr/kernel.h"
+#include "expr/ticks.h"
 #include "ops/aggregate/aggregate.h"
 #include "ops/aggregate/aggregator.h"
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 #include "ops/running/kernels.h"
 #include "ops/window/positional.h"
 
 namespace tammar::internal {
 namespace {
 
-enum class Family : uint8_t { kNone, kScans, kSpread, kDecay, kRowNumber, kLag, kFirst, kLast };
+enum class Family : uint8_t { kNone, kScans, kVariance, kDecay, kRowNumber, kLag, kFirst, kLast };
 
-struct SpreadForm {
-  int lost_freedoms;
+struct VarianceForm {
+  int ddof;
   bool takes_root;
 };
 
-const SpreadForm* SpreadFormOf(const AggregateCall& call) {
-  static const std::map<std::string, SpreadForm> kForms = {
+const VarianceForm* VarianceFormOf(const AggregateCall& call) {
+  static const std::map<std::string, VarianceForm> kForms = {
       {"var_samp", {1, false}},   {"variance", {1, false}}, {"var_pop", {0, false}},
       {"stddev_samp", {1, true}}, {"stddev", {1, true}},    {"stddev_pop", {0, true}}};
   const auto found = kForms.find(call.function);
@@ -34,13 +35,23 @@ Value ConstantAs(const AggregateCall& call, size_t index, TypeId type) {
   return EvaluateConstant(CastTo(call.args.at(index), type));
 }
 
-// 0 unless it is a constant for which each key can hold that many rows.
+// The offset of a lag, or 0 unless it is a constant that is small enough for each key to hold that
+// many rows.
 size_t LagDistance(const AggregateCall& call) {
-  constexpr int kFarthest = 64;
-  const ExprPtr distance = CountArgument(call, 1);
-  if (!ColumnsOf(distance).empty() || IsVolatile(distance)) return 0;
-  const Value rows = EvaluateConstant(distance);
-  return !rows.is_null() && rows.integer() > 0 && rows.integer() <= kFarthest ? rows.integer() : 0;
+  constexpr int64_t kMaxDistance = 64;
+  const int64_t rows =
+      call.args.size() < 2 ? 1 : FixedTicks(call.args[1], TypeId::kInt64).value_or(0);
+  return rows > 0 && rows <= kMaxDistance ? rows : 0;
+}
+
+RunningKernelPtr DecayKernelFor(const AggregateCall& call) {
+  const auto flag = [&](size_t i) { return ConstantAs(call, i, TypeId::kBool).integer() != 0; };
+  const Decay decay{ConstantAs(call, 1, TypeId::kFloat64).real(), flag(2), flag(3)};
+  DecayingMoment moment = DecayingMoment::kMean;
+  if (call.function == kDecayingVariance) {
+    moment = flag(4) ? DecayingMoment::kBiasedVariance : DecayingMoment::kVariance;
+  }
+  return DecayKernel(decay, moment);
 }
 
 Family FamilyOf(const RunningFunction& function, const Schema& input) {
@@ -58,11 +69,11 @@ Family FamilyOf(const RunningFunction& function, const Schema& input) {
   if (call.function == "last_value" || call.function == "last") {
     return function.ignore_nulls ? kLast : kNone;
   }
-  if (SpreadFormOf(call) != nullptr) return type.is_numeric() ? kSpread : kNone;
+  if (VarianceFormOf(call) != nullptr) return type.is_numeric() ? kVariance : kNone;
   return IsAggregateFunction(call.function) && !ScansOf(call, type).empty() ? kScans : kNone;
 }
 
-// Both columns are flat.
+// Returns `column` with nulls where `counts` is 0. Both must be flat.
 Column NullWhereZero(const Column& column, const Column& counts) {
   const std::span numbers(counts.vector()->values<int64_t>(), counts.size());
   const bool has_zero = Vectorized([numbers] { return std::ranges::count(numbers, 0) > 0; });
@@ -74,8 +85,8 @@ Column NullWhereZero(const Column& column, const Column& counts) {
   return Column(masked);
 }
 
-// For each row, the last one of its key and time. Null if no two rows have one time. `latest`
-// has kNoRow for each key, and is left so.
+// Returns, for each row, the last row of its key and time, or null if no two rows have the same
+// time. `latest` is scratch space, which has kNoRow for each key before and after.
 IndicesPtr LastPeers(std::span<const uint32_t> keys, std::span<const int64_t> times,
                      std::vector<uint32_t>& latest) {
   if (std::ranges::adjacent_find(times) == times.end()) return nullptr;
@@ -95,13 +106,13 @@ bool CanRun(const RunningFunction& function, const Schema& input) {
   return FamilyOf(function, input) != Family::kNone;
 }
 
-// Tells how many rows of its key the frame of each row holds.
-class RunningCalls::Frames {
+// Computes how many rows of its key the frame of each row holds.
+class RunningCalls::FrameSizes {
  public:
-  Frames(std::optional<int64_t> reach, bool is_by_time)
+  FrameSizes(std::optional<int64_t> reach, bool is_by_time)
       : reach_(reach), is_by_time_(is_by_time && reach) {}
 
-  bool IsLike(const Frames& other) const {
+  bool IsLike(const FrameSizes& other) const {
     return reach_ == other.reach_ && is_by_time_ == other.is_by_time_;
   }
   const FramedRows& rows() const { return rows_; }
@@ -111,10 +122,10 @@ class RunningCalls::Frames {
   }
 
   void Advance(std::span<const uint32_t> keys, size_t key_count, std::span<const int64_t> times,
-               std::span<const uint8_t> only_asks) {
+               std::span<const uint8_t> is_probe) {
     const auto sizes = Vector::Make(TypeId::kInt64, keys.size());
     auto* out = sizes->mutable_values<int64_t>();
-    rows_ = {keys, key_count, sizes, reach_.has_value(), only_asks};
+    rows_ = {keys, key_count, sizes, reach_.has_value(), is_probe};
     if (is_by_time_) {
       by_key_.resize(key_count);
       for (size_t row = 0; row < keys.size(); ++row) {
@@ -125,7 +136,7 @@ class RunningCalls::Frames {
           __builtin_prefetch(soon.all.data() + soon.first);
         }
         Times& own = by_key_[keys[row]];
-        if (!rows_.OnlyAsks(row)) {
+        if (!rows_.IsProbe(row)) {
           own.all.push_back(times[row]);
           ++held_rows_;
         }
@@ -148,10 +159,10 @@ class RunningCalls::Frames {
  private:
   struct Times {
     std::vector<int64_t> all;
-    size_t first = 0;  // Those before it have left the frame.
+    size_t first = 0;  // The times before this one have left the frame.
   };
 
-  // Returns how many are left.
+  // Drops the times that a frame ending at `now` does not reach, and returns how many are left.
   int64_t DropOld(int64_t now, Times& times) {
     const auto reach = static_cast<uint64_t>(reach_.value_or(0));
     size_t first = times.first;
@@ -173,7 +184,7 @@ class RunningCalls::Frames {
   bool is_by_time_;
   std::vector<int64_t> counts_;
   std::vector<Times> by_key_;
-  size_t held_rows_ = 0;  // In `by_key_`.
+  size_t held_rows_ = 0;  // The total in `by_key_`.
   FramedRows rows_{};
 };
 
@@ -191,7 +202,7 @@ struct RunningCalls::Entry {
   bool is_by_time;
   std::vector<size_t> kernels;
   std::unique_ptr<Aggregator> of_scans;
-  // The kernel that counts the values of the frame, where a state needs nulls for none.
+  // The kernel that counts the frame's values, for a state that must be null if there are none.
   std::optional<size_t> counter;
   bool takes_root = false;
   std::optional<size_t> otherwise;  // The argument that is lag's default.
@@ -213,32 +224,40 @@ size_t RunningCalls::AddArgument(const ExprPtr& value) {
   return arguments_.size() - 1;
 }
 
+size_t RunningCalls::AddFrames(const RunningFunction& function) {
+  const FrameSizes wanted(function.reach, function.is_by_time);
+  const auto known =
+      std::ranges::find_if(frames_, [&](const FrameSizes& it) { return it.IsLike(wanted); });
+  if (known != frames_.end()) return known - frames_.begin();
+  frames_.push_back(wanted);
+  return frames_.size() - 1;
+}
+
+size_t RunningCalls::AddKernel(Kernel kernel) {
+  const auto known = std::ranges::find_if(kernels_, [&](const Kernel& it) {
+    return it.form == kernel.form && it.argument == kernel.argument && it.frames == kernel.frames;
+  });
+  if (known != kernels_.end()) return known - kernels_.begin();
+  kernels_.push_back(std::move(kernel));
+  return kernels_.size() - 1;
+}
+
 RunningCalls::Entry RunningCalls::Bind(const RunningFunction& function, const Schema& input) {
   const AggregateCall& call = function.call;
-  const Frames wanted(function.reach, function.is_by_time);
-  const size_t frames =
-      std::ranges::find_if(frames_, [&](const Frames& it) { return it.IsLike(wanted); }) -
-      frames_.begin();
-  if (frames == frames_.size()) frames_.push_back(wanted);
+  Entry entry{FamilyOf(function, input), function.is_by_time};
+  const size_t frames = AddFrames(function);
   const ExprPtr value = call.args.empty() ? Literal(Value::Bool(true)) : call.args[0];
   const Type type = TypeOf(value, input);
-  const bool is_real = type.is(TypeId::kFloat64);
-  size_t argument = 0;
-  const auto kernel = [&](const std::string& form, RunningKernelPtr code) -> size_t {
-    const auto known = std::ranges::find_if(kernels_, [&](const Kernel& it) {
-      return it.form == form && it.argument == argument && it.frames == frames;
-    });
-    if (known != kernels_.end()) return known - kernels_.begin();
-    kernels_.push_back({form, argument, frames, std::move(code)});
-    return kernels_.size() - 1;
+  const bool needs_reals = entry.family == Family::kVariance || entry.family == Family::kDecay;
+  const bool needs_cast = needs_reals && !type.is(TypeId::kFloat64);
+  const size_t argument = AddArgument(needs_cast ? CastTo(value, TypeId::kFloat64) : value);
+  const auto kernel = [&](std::string form, RunningKernelPtr code) {
+    return AddKernel({std::move(form), argument, frames, std::move(code)});
   };
   const auto scan = [&](ScanKind kind, const Type& state) {
     return kernel(Cat("scan ", static_cast<int>(kind)), ScanKernel(kind, type, state));
   };
 
-  Entry entry{FamilyOf(function, input), function.is_by_time};
-  const bool needs_reals = entry.family == Family::kSpread || entry.family == Family::kDecay;
-  argument = AddArgument(needs_reals && !is_real ? CastTo(value, TypeId::kFloat64) : value);
   const size_t batch_rows = run_.settings.batch_rows;
   if (entry.family == Family::kScans) {
     entry.of_scans = std::make_unique<Aggregator>(std::vector{call}, run_);
@@ -247,18 +266,12 @@ RunningCalls::Entry RunningCalls::Bind(const RunningFunction& function, const Sc
     const std::vector<ScanKind> kinds = ScansOf(call, type);
     for (const ScanKind kind : kinds) entry.kernels.push_back(scan(kind, state));
     if (kinds[0] != ScanKind::kCount) entry.counter = scan(ScanKind::kCount, state);
-  } else if (entry.family == Family::kSpread) {
-    const auto [lost_freedoms, takes_root] = *SpreadFormOf(call);
-    entry.kernels = {kernel(Cat("variance ", lost_freedoms), VarianceKernel(lost_freedoms))};
+  } else if (entry.family == Family::kVariance) {
+    const auto [ddof, takes_root] = *VarianceFormOf(call);
+    entry.kernels = {kernel(Cat("variance ", ddof), VarianceKernel(ddof))};
     entry.takes_root = takes_root;
   } else if (entry.family == Family::kDecay) {
-    const auto flag = [&](size_t i) { return ConstantAs(call, i, TypeId::kBool).integer() != 0; };
-    const Decay decay{ConstantAs(call, 1, TypeId::kFloat64).real(), flag(2), flag(3)};
-    DecayingMoment moment = DecayingMoment::kMean;
-    if (call.function == kDecayingVariance) {
-      moment = flag(4) ? DecayingMoment::kBiasedVariance : DecayingMoment::kVariance;
-    }
-    entry.kernels = {kernel(Cat("decay ", entries_.size()), DecayKernel(decay, moment))};
+    entry.kernels = {kernel(Cat("decay ", entries_.size()), DecayKernelFor(call))};
   } else if (entry.family == Family::kLag) {
     const size_t distance = LagDistance(call);
     entry.kernels = {kernel(Cat("lag ", distance), LagKernel(type, distance, batch_rows))};
@@ -275,22 +288,24 @@ RunningCalls::Entry RunningCalls::Bind(const RunningFunction& function, const Sc
 }
 
 void RunningCalls::Add(std::span<const Column> arguments, std::span<const uint32_t> keys,
-                       std::span<const int64_t> times, std::span<const uint8_t> only_asks) {
+                       std::span<const int64_t> times, std::span<const uint8_t> is_probe) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (i == values_.size()) values_.emplace_back(arguments[i].type());
     values_[i].Append(arguments[i]);
   }
   keys_.insert(keys_.end(), keys.begin(), keys.end());
   times_.insert(times_.end(), times.begin(), times.end());
-  only_asks_.insert(only_asks_.end(), only_asks.begin(), only_asks.end());
+  is_probe_.insert(is_probe_.end(), is_probe.begin(), is_probe.end());
 }
 
-// A channel that gets few rows must answer too, since whatever merges the channels waits for it.
+// A channel that gets few rows must emit them too, since whatever merges the channels waits for it.
 bool RunningCalls::IsFull(size_t rows, size_t bytes, size_t watermarks) const {
-  constexpr size_t kMostWatermarks = 64;
+  constexpr size_t kMaxWatermarks = 64;
+  constexpr size_t kRowsPerKey = 4;
+  constexpr size_t kMaxBatches = 4;
   const size_t batch_rows = run_.settings.batch_rows;
-  return rows >= std::clamp(4 * key_count_, batch_rows, 4 * batch_rows) ||
-         bytes >= 2 * kBatchBytes || watermarks >= kMostWatermarks;
+  return rows >= std::clamp(kRowsPerKey * key_count_, batch_rows, kMaxBatches * batch_rows) ||
+         bytes >= 2 * kBatchBytes || watermarks >= kMaxWatermarks;
 }
 
 std::vector<Column> RunningCalls::Take(size_t key_count, bool shares_with_peers) {
@@ -303,7 +318,7 @@ std::vector<Column> RunningCalls::Take(size_t key_count, bool shares_with_peers)
     arguments.emplace_back(values.Finish());
     values.Reserve(rows);
   }
-  for (Frames& frames : frames_) frames.Advance(keys_, key_count, times_, only_asks_);
+  for (FrameSizes& frames : frames_) frames.Advance(keys_, key_count, times_, is_probe_);
   for (Kernel& kernel : kernels_) {
     kernel.results =
         kernel.code->Compute(arguments[kernel.argument], frames_[kernel.frames].rows());
@@ -316,7 +331,7 @@ std::vector<Column> RunningCalls::Take(size_t key_count, bool shares_with_peers)
   for (Kernel& kernel : kernels_) kernel.results.clear();
   keys_.clear();
   times_.clear();
-  only_asks_.clear();
+  is_probe_.clear();
   return results;
 }
 
@@ -339,12 +354,12 @@ Column RunningCalls::Finish(Entry& entry, std::span<const Column> arguments, siz
 }
 
 void RunningCalls::ForgetTimes() {
-  for (Frames& frames : frames_) frames.ForgetTimes();
+  for (FrameSizes& frames : frames_) frames.ForgetTimes();
 }
 
 size_t RunningCalls::bytes() const {
   size_t bytes = 0;
-  for (const Frames& frames : frames_) bytes += frames.bytes();
+  for (const FrameSizes& frames : frames_) bytes += frames.bytes();
   for (const Kernel& kernel : kernels_) bytes += kernel.code->Bytes();
   return bytes;
 }

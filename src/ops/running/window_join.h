@@ -10,11 +10,12 @@ struct WindowJoinOptions {
   /// The keys of both sides have the same types.
   AsofOptions::Side left;
   AsofOptions::Side right;
-  /// That of the times when they are compared. It has exact ordinals.
+  /// The type in which the times are compared. It must have exact ordinals.
   Type time_type;
   /// A left row's frame ends this many ticks after its time, which may be negative.
   int64_t ahead = 0;
-  /// Over the right columns, with an argument each. They reach back from the frame's end by time.
+  /// Aggregates over the right columns, with one argument each. Their frames reach back by time
+  /// from that end.
   std::vector<RunningFunction> functions;
 };
 

@@ -5,12 +5,14 @@
 
 #include "expr/print.h"
 #include "graph/barrier.h"
+#include "graph/pending_input.h"
 #include "ops/sort/run_maker.h"
 
 namespace tammar::internal {
 namespace {
 
-// What the peers of one sort share. Until the barrier opens, each uses only its own maker.
+// The state that the peers of one sort share. Until `sorted` opens, each peer touches only its own
+// entry of `makers`.
 struct SharedSort {
   std::vector<std::unique_ptr<RunMaker>> makers;
   Barrier sorted;
@@ -19,14 +21,16 @@ struct SharedSort {
   const RunMaker* any_maker = nullptr;
   std::optional<RunMerger> merger;
 
+  // Guards the three members that follow.
   std::mutex mutex;
   size_t next_to_merge = 0;
   size_t next_to_emit = 0;
   std::map<size_t, Batch> merged;
 };
 
-// Each peer makes runs of its own input. Then all merge ranges, a few ahead of the one that the
-// first peer emits. A range's rows do not depend on who merges it.
+// Each peer first makes sorted runs of its own input. Then all peers merge key ranges of those
+// runs, staying a few ranges ahead of the one that the first peer is emitting. The rows of a range
+// do not depend on which peer merges it.
 class ParallelSort final : public Operator {
  public:
   ParallelSort(const SortOptions& options, ChannelContext& context, MemoryMeter& meter)
@@ -38,7 +42,8 @@ class ParallelSort final : public Operator {
     shared_->makers.resize(context.peers());
   }
 
-  // Stopped early, because nothing wants the rows any more.
+  // An operator is destroyed unfinished when nothing wants its rows any more. Its peers must then
+  // not wait for it.
   ~ParallelSort() override {
     if (has_finished_) return;
     shared_->was_cut_short = true;
@@ -67,7 +72,8 @@ class ParallelSort final : public Operator {
     }
     if (!shared_->sorted.is_open()) return Poll::kBlocked;
     if (shared_->was_cut_short || !shared_->merger) return End();
-    if (!std::exchange(has_sent_schema_, true)) {
+    if (!has_sent_schema_) {
+      has_sent_schema_ = true;
       merging_.Resize(shared_->merger->working_bytes());
       out = Batch::Empty(shared_->any_maker->output_schema());
       return Poll::kOutput;
@@ -93,19 +99,26 @@ class ParallelSort final : public Operator {
     shared_->merger.emplace(std::move(runs), shared_->any_maker->order(), context_.run());
   }
 
+  // Takes one step of the merge: picks up the next range to emit, or merges a range.
   Poll Merge() {
+    constexpr size_t kRangesAheadPerPeer = 2;
     SharedSort& shared = *shared_;
     const size_t ranges = shared.merger->ranges();
     std::unique_lock lock(shared.mutex);
+    const size_t merge_limit =
+        std::min(ranges, shared.next_to_emit + kRangesAheadPerPeer * context_.peers());
     if (emits() && shared.merged.contains(shared.next_to_emit)) {
-      output_.Set(std::move(shared.merged.extract(shared.next_to_emit++).mapped()));
+      output_.Set(std::move(shared.merged.at(shared.next_to_emit)));
+      shared.merged.erase(shared.next_to_emit);
+      ++shared.next_to_emit;
     } else if ((emits() ? shared.next_to_emit : shared.next_to_merge) == ranges) {
       return End();
-    } else if (shared.next_to_merge < std::min(ranges, shared.next_to_emit + 2 * peers())) {
-      const size_t range = shared.next_to_merge++;
+    } else if (shared.next_to_merge < merge_limit) {
+      const size_t range = shared.next_to_merge;
+      ++shared.next_to_merge;
       lock.unlock();
       Batch rows = shared.any_maker->Narrow(shared.merger->Merge(range));
-      // The values are put in order while they are in this core's cache.
+      // Copying the values into their order is cheapest now, while they are in this core's cache.
       if (!emits()) rows = rows.Compact();
       lock.lock();
       shared.merged.emplace(range, std::move(rows));
@@ -116,8 +129,6 @@ class ParallelSort final : public Operator {
     context_.WakePeers();
     return Poll::kYield;
   }
-
-  size_t peers() const { return context_.peers(); }
 
   Poll End() {
     has_finished_ = true;

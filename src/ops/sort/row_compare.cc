@@ -1,6 +1,6 @@
 #include "ops/sort/row_compare.h"
 
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 
 namespace tammar::internal {
 
@@ -16,7 +16,7 @@ int CompareRows(std::span<const Column> a, size_t i, std::span<const Column> b, 
   return 0;
 }
 
-void MarkChanges(std::span<const Column> keys, size_t rows, uint8_t* changes) {
+void FlagChanges(std::span<const Column> keys, size_t rows, uint8_t* changes) {
   if (rows == 0) return;
   std::memset(changes, 0, rows);
   changes[0] = 1;
@@ -24,14 +24,17 @@ void MarkChanges(std::span<const Column> keys, size_t rows, uint8_t* changes) {
     if (key.is_constant()) continue;
     VisitLayout(key.type().layout(), [&]<class T>() {
       if (key.vector()->validity() == nullptr) {
-        return WithValues<T>(key, [rows, changes](auto at) {
+        WithValues<T>(key, [rows, changes](auto at) {
           for (size_t i = 1; i < rows; ++i) {
-            // A string may cost a miss of the cache, and another key has often told already.
-            if (std::is_same_v<T, StringView> && (changes[i] != 0 || &at(i) == &at(i - 1)))
+            // Comparing strings may miss the cache, so it is skipped if an earlier key has already
+            // differed, or if both rows share a dictionary entry.
+            if (std::is_same_v<T, StringView> && (changes[i] != 0 || &at(i) == &at(i - 1))) {
               continue;
+            }
             changes[i] |= !SqlEqual(at(i), at(i - 1));
           }
         });
+        return;
       }
       for (size_t i = 1; i < rows; ++i) {
         changes[i] |= key.IsValid(i) != key.IsValid(i - 1) ||

@@ -7,12 +7,13 @@
 
 namespace tammar::internal {
 
+/// The direction of one sort key.
 struct SortOrder {
   bool descending = false;
   bool nulls_first = false;
 };
 
-/// As CompareRows, for values of the layout T.
+/// Compares a[i] with b[j] as CompareRows does, for one key whose values have the C++ type T.
 template <class T>
 int CompareValues(const Vector& a, size_t i, const Vector& b, size_t j, SortOrder order) {
   const bool is_valid = a.IsValid(i);
@@ -23,11 +24,13 @@ int CompareValues(const Vector& a, size_t i, const Vector& b, size_t j, SortOrde
   return SqlLess(x, y) == order.descending ? 1 : -1;
 }
 
-/// Negative, zero or positive as row `i` of `a` sorts before, with or after row `j` of `b`.
+/// Returns a negative number, zero or a positive number as row `i` of `a` sorts before, with or
+/// after row `j` of `b`. Each key has its entry in `orders`.
 int CompareRows(std::span<const Column> a, size_t i, std::span<const Column> b, size_t j,
                 std::span<const SortOrder> orders);
 
-/// Sets changes[i] to 1 where row i of `keys` differs from row i - 1, and for row 0; else to 0.
-void MarkChanges(std::span<const Column> keys, size_t rows, uint8_t* changes);
+/// Sets changes[i] to 1 if row i of `keys` differs from row i - 1, and to 0 if not. Row 0 always
+/// counts as a change. Nulls equal each other.
+void FlagChanges(std::span<const Column> keys, size_t rows, uint8_t* changes);
 
 }  // namespace tammar::internal

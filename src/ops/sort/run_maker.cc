@@ -1,7 +1,9 @@
 #include "ops/sort/run_maker.h"
 
 #include "core/comparable.h"
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
+#include "ops/common/memory_pressure.h"
+#include "ops/common/row_order.h"
 
 namespace tammar::internal {
 namespace {
@@ -13,7 +15,8 @@ constexpr size_t kSharedRunBytes = size_t{16} << 20;
 constexpr size_t kMaxMergedRuns = 64;
 constexpr size_t kMinTopRows = 32;
 
-// The rows of `keys` that sort before the single row `bound`.
+// Returns the rows of `keys` that sort before the single row of `bound`. A tight loop over the
+// first key rules out most rows, and only the rest are compared in full.
 IndicesPtr RowsBefore(std::span<const Column> keys, std::span<const Column> bound,
                       std::span<const SortOrder> orders) {
   const Column& first = keys[0];
@@ -37,8 +40,8 @@ IndicesPtr RowsBefore(std::span<const Column> keys, std::span<const Column> boun
   }
   const auto before = Indices::FromMask(mask.data(), rows);
   const auto is_late = [&](uint32_t row) { return CompareRows(keys, row, bound, 0, orders) >= 0; };
-  before->Truncate(std::remove_if(before->data(), before->data() + before->size(), is_late) -
-                   before->data());
+  const auto kept_end = std::remove_if(before->begin(), before->end(), is_late);
+  before->Truncate(kept_end - before->begin());
   return before;
 }
 
@@ -82,7 +85,7 @@ RunMaker::RunMaker(const SortOptions& options, const Schema& input, int sharers,
 }
 
 void RunMaker::Push(Batch batch) {
-  origin_ = static_cast<int64_t>(std::min<size_t>(context_.origin(), INT64_MAX));
+  origin_ = OriginAsInteger(context_);
   input_.Set(std::move(batch));
 }
 
@@ -99,7 +102,7 @@ bool RunMaker::Work() {
   if (held_->rows() > 0) {
     SealRun();
   } else if (disk_runs_ > 0 && disk_runs_ < runs_.size()) {
-    Spill();  // Memory was short, so what follows the sort needs it more.
+    Spill();  // Memory was short once, so the rest is better left to the next operator.
   } else if (disk_runs_ > MostDiskRuns()) {
     ReduceRuns();
   } else {
@@ -127,7 +130,6 @@ Batch RunMaker::Narrow(Batch wide) const {
 }
 
 void RunMaker::Hold(Batch batch) {
-  const RunContext& run = context_.run();
   batch = Widen(std::move(batch));
   if (threshold_.empty()) {
     held_->Append(batch);
@@ -137,18 +139,23 @@ void RunMaker::Hold(Batch batch) {
   if (held_->rows() / 2 >= limit_ && held_->rows() >= kMinTopRows) held_->Append(SortHeld());
   const size_t rows = held_->rows();
   const size_t bytes = bytes_of_memory_runs_ + held_->bytes() + rows * kSortBytesPerRow;
-  // Sealing a run copies it twice.
-  const size_t shared_run_bytes =
-      std::clamp(run.memory->limit() / 16 / sharers_, kBatchBytes / 2, kSharedRunBytes);
   if (MustRelease(context_, reservation_, bytes)) {
     SealRun();
     Spill();
-  } else if (is_shared_
-                 ? rows >= ScaleToBatches(kSharedRunRows, run) || held_->bytes() >= shared_run_bytes
-                 : rows >= kMaxRunRows) {
+  } else if (IsRunFull()) {
     SealRun();
     if (is_shared_) held_->Reserve(rows);
   }
+}
+
+bool RunMaker::IsRunFull() const {
+  if (!is_shared_) return held_->rows() >= kMaxRunRows;
+  // Sealing a run copies it twice, so the open runs may take only a small share of the budget.
+  constexpr size_t kShareOfBudget = 16;
+  const RunContext& run = context_.run();
+  const size_t max_bytes =
+      std::clamp(run.memory->limit() / kShareOfBudget / sharers_, kBatchBytes / 2, kSharedRunBytes);
+  return held_->rows() >= ScaleToBatches(kSharedRunRows, run) || held_->bytes() >= max_bytes;
 }
 
 Batch RunMaker::SortHeld() {
@@ -173,11 +180,11 @@ void RunMaker::Spill() {
   if (disk_runs_ < runs_.size()) StartRewrite(disk_runs_, runs_.size() - disk_runs_);
 }
 
-// In one merge, while every sharer has one under way.
+// How many runs one merge can read at once, if every sharer has a merge under way.
 size_t RunMaker::RunsThatFit() const {
-  constexpr size_t kLeastRoom = size_t{8} << 20;
+  constexpr size_t kMinRoom = size_t{8} << 20;
   const RunContext& run = context_.run();
-  const size_t room = std::max(run.memory->limit() / 2 / sharers_, kLeastRoom);
+  const size_t room = std::max(run.memory->limit() / 2 / sharers_, kMinRoom);
   return room / RunMerger::WorkingBytesOfRun(most_row_bytes_, run);
 }
 
@@ -191,10 +198,11 @@ void RunMaker::ReduceRuns() {
                                 disk_runs_ - MostDiskRuns() + 1);
   if (next_to_reduce_ > disk_runs_ - count) {
     next_to_reduce_ = 0;
-    file_.reset();  // Each pass has its own, so that the one before can go.
+    file_.reset();  // Each pass has its own file, so that the previous one can be deleted.
   }
   disk_runs_ -= count;
-  StartRewrite(next_to_reduce_++, count);
+  StartRewrite(next_to_reduce_, count);
+  ++next_to_reduce_;
 }
 
 void RunMaker::StartRewrite(size_t first, size_t count) {
@@ -209,12 +217,18 @@ void RunMaker::StartRewrite(size_t first, size_t count) {
 }
 
 void RunMaker::ContinueRewrite() {
+  constexpr size_t kRowsPerWrite = size_t{1} << 16;
   Rewrite& rewrite = *rewrite_;
-  if (rewrite.merged.has_rows()) return rewrite.writer.Write(rewrite.merged.Take(1 << 16));
-  if (rewrite.next_range < rewrite.merger.ranges()) {
-    return rewrite.merged.Set(rewrite.merger.Merge(rewrite.next_range++));
+  if (rewrite.merged.has_rows()) {
+    rewrite.writer.Write(rewrite.merged.Take(kRowsPerWrite));
+    return;
   }
-  runs_.insert(runs_.begin() + static_cast<ptrdiff_t>(rewrite.place), rewrite.writer.Finish());
+  if (rewrite.next_range < rewrite.merger.ranges()) {
+    rewrite.merged.Set(rewrite.merger.Merge(rewrite.next_range));
+    ++rewrite.next_range;
+    return;
+  }
+  runs_.insert(runs_.begin() + static_cast<ptrdiff_t>(rewrite.position), rewrite.writer.Finish());
   ++disk_runs_;
   rewrite_.reset();
   bytes_of_memory_runs_ = 0;

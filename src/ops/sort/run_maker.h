@@ -1,40 +1,50 @@
+// The first phase of an external sort: cutting the input into sorted runs.
 #pragma once
 
 #include "expr/evaluator.h"
-#include "ops/sort/holding.h"
+#include "graph/operator.h"
+#include "graph/pending_input.h"
 #include "ops/sort/run_merger.h"
 #include "ops/sort/sort.h"
 
 namespace tammar::internal {
 
-/// Turns one channel's input into sorted runs, which go to disk when memory is refused. Their rows
-/// are wide: the input's columns, then the keys that are not among them, then the origin.
+/// Turns one channel's input into sorted runs, which go to disk when memory is refused. If there
+/// are more runs on disk than one merge can read at once, it merges some of them first.
+///
+/// The rows of a run are *wide*: the input's columns, then the keys that are not among them, then
+/// the origin, which breaks ties.
+///
+/// With a limit, it keeps the keys of the last row that is within the limit so far, and drops each
+/// new row that does not sort before them.
+///
 /// Not thread-safe, except for its const members once the runs are taken.
 class RunMaker {
  public:
-  /// `sharers` is the number of channels whose runs will be merged together. Alone, it makes one
-  /// run of all that fits in memory. `options`, `context` and `meter` outlive it.
+  /// `sharers` is the number of channels whose runs will be merged together. With only one, all
+  /// rows that fit in memory become one run. `options`, `context` and `meter` must outlive it.
   RunMaker(const SortOptions& options, const Schema& input, int sharers, ChannelContext& context,
            MemoryMeter& meter);
 
-  /// These two may be called once Work has returned false.
+  /// These two may be called only after Work has returned false.
   void Push(Batch batch);
   void Finish() { has_ended_ = true; }
-  /// Does a bounded piece of work; false if none is left.
+  /// Does a bounded amount of work. Returns false if there was none to do.
   bool Work();
 
-  /// In order of arrival, when the work after Finish is done. Their memory stays reserved.
+  /// Returns the runs in order of arrival. Call it after Finish, once Work has returned false. The
+  /// runs' memory stays reserved until this object is destroyed.
   std::vector<SortedRun> TakeRuns() { return std::exchange(runs_, {}); }
   const BatchOrder& order() const { return order_; }
   const SchemaPtr& output_schema() const { return output_; }
-  /// Rows of a run as the sort emits them.
+  /// Drops the columns that were added to the rows of a run, which leaves what the sort emits.
   Batch Narrow(Batch wide) const;
 
  private:
-  // Neighbouring runs on their way into one on disk, which takes their place: so ties keep their
-  // order.
+  // A merge of neighbouring runs into one on disk. The new run takes their place in `runs_`, so
+  // ties keep their order.
   struct Rewrite {
-    size_t place;
+    size_t position;
     RunMerger merger;
     RunWriter writer;
     size_t next_range = 0;
@@ -43,6 +53,7 @@ class RunMaker {
 
   Batch Widen(Batch batch);
   void Hold(Batch batch);
+  bool IsRunFull() const;
   Batch SortHeld();
   void SealRun();
   void Spill();
@@ -66,8 +77,9 @@ class RunMaker {
   int64_t origin_ = 0;
   bool has_ended_ = false;
   std::optional<BatchBuilder> held_;
-  std::vector<Column> threshold_;    // The keys of a row that has `limit_` - 1 rows before it.
-  std::shared_ptr<TopBound> bound_;  // May be null.
+  // The keys of row number `limit_` in the order so far. Empty until there is such a row.
+  std::vector<Column> threshold_;
+  std::shared_ptr<TopBound> bound_;  // Tells the scan about the threshold. May be null.
 
   std::vector<SortedRun> runs_;  // Those on disk come first.
   size_t disk_runs_ = 0;

@@ -8,13 +8,14 @@ namespace tammar::internal {
 namespace {
 
 constexpr size_t kRunBlockBytes = 32 << 10;
-constexpr size_t kBytesPerFence = 16 << 10;  // Of a run in memory.
-constexpr size_t kLeastRangeBytes = 1 << 20;
+// For a run in memory. On disk, each block ends in a fence.
+constexpr size_t kBytesPerFence = 16 << 10;
+constexpr size_t kMinRangeBytes = 1 << 20;
 
-// Each fence keeps a row's keys in memory, so long rows too must share one.
+// Each fence keeps a row's keys in memory, so even long rows must be several to a fence.
 size_t RowsPerFence(size_t bytes, size_t row_bytes, const RunContext& run) {
-  constexpr size_t kFewestRows = 16;
-  return std::max(RowsInBatch(ScaleToBatches(kFewestRows, run), 2 * row_bytes),
+  constexpr size_t kMinRows = 16;
+  return std::max(RowsInBatch(ScaleToBatches(kMinRows, run), 2 * row_bytes),
                   ScaleToBatches(bytes, run) / row_bytes);
 }
 
@@ -37,8 +38,7 @@ Batch BatchOrder::KeyBatchOf(const Batch& batch) const {
 }
 
 Batch BatchOrder::Sort(const Batch& batch, size_t limit, const RunContext& run) const {
-  const std::array<uint32_t, 2> whole = {0, static_cast<uint32_t>(batch.rows)};
-  const auto rows = SortSegments(KeysOf(batch), orders, whole, run);
+  const auto rows = SortRows(KeysOf(batch), orders, batch.rows, run);
   rows->Truncate(std::min(limit, batch.rows));
   return batch.Select(rows);
 }
@@ -100,13 +100,14 @@ void RunMerger::CollectFences() {
       rows.push_back(end - 1);
     }
     keys.push_back(run.file ? run.fences : order_.KeyBatchOf(run.rows).Select(Indices::Copy(rows)));
-    // A range costs a search of every run, and reads one block too many of each on disk.
+    // Each range costs a search of every run, and an extra block of each run on disk. So the more
+    // runs there are, the larger a range must be.
     range_bytes_ += std::max(run.file ? 3 * kRunBlockBytes : kBytesPerFence,
                              fences_[first_fences_.back()].bytes);
   }
-  range_bytes_ = ScaleToBatches(std::max(range_bytes_, kLeastRangeBytes), run_);
+  range_bytes_ = ScaleToBatches(std::max(range_bytes_, kMinRangeBytes), run_);
   fence_keys_ = Concatenate(keys);
-  // Long keys are worth keeping only once.
+  // Keys can be long, so the runs drop their own copies of the fences and share this one.
   for (size_t number = 0; number < runs_.size(); ++number) {
     SortedRun& run = runs_[number];
     if (run.file) run.fences = fence_keys_.Slice(first_fences_[number], run.blocks.size());
@@ -114,8 +115,7 @@ void RunMerger::CollectFences() {
 }
 
 void RunMerger::ChooseBounds() {
-  const std::array<uint32_t, 2> whole = {0, static_cast<uint32_t>(fences_.size())};
-  const IndicesPtr sorted = SortSegments(fence_keys_.columns, order_.orders, whole, run_);
+  const IndicesPtr sorted = SortRows(fence_keys_.columns, order_.orders, fences_.size(), run_);
   size_t bytes = 0;
   for (size_t i = 0; i < sorted->size(); ++i) {
     const Fence& fence = fences_[(*sorted)[i]];
@@ -138,18 +138,18 @@ size_t RunMerger::CountUpTo(const Fence& bound, size_t run, std::span<const Colu
   return std::ranges::partition_point(all, is_within) - all.begin();
 }
 
-void RunMerger::TakePart(size_t range, size_t run, const Batch& rows, size_t first_row,
-                         std::vector<Batch>& parts) const {
+void RunMerger::TakeSlice(size_t range, size_t run, const Batch& rows, size_t first_row,
+                          std::vector<Batch>& slices) const {
   const std::vector<Column> keys = order_.KeysOf(rows);
   const auto count_up_to = [&](const Fence& bound) {
     return CountUpTo(bound, run, keys, rows.rows, [&](size_t i) { return first_row + i; });
   };
   const size_t begin = range == 0 ? 0 : count_up_to(bounds_[range - 1]);
   const size_t end = count_up_to(bounds_[range]);
-  if (begin < end) parts.push_back(rows.Slice(begin, end - begin));
+  if (begin < end) slices.push_back(rows.Slice(begin, end - begin));
 }
 
-void RunMerger::ReadParts(size_t range, size_t run, std::vector<Batch>& parts) const {
+void RunMerger::ReadSlices(size_t range, size_t run, std::vector<Batch>& slices) const {
   const SortedRun& source = runs_[run];
   const auto last_row = [&](size_t block) { return fences_[first_fences_[run] + block].row; };
   const auto blocks_up_to = [&](const Fence& bound) {
@@ -158,20 +158,24 @@ void RunMerger::ReadParts(size_t range, size_t run, std::vector<Batch>& parts) c
   const size_t end = std::min(blocks_up_to(bounds_[range]) + 1, source.blocks.size());
   for (size_t block = range == 0 ? 0 : blocks_up_to(bounds_[range - 1]); block < end; ++block) {
     const Batch rows = source.file->Read(source.blocks[block]);
-    TakePart(range, run, rows, last_row(block) + 1 - rows.rows, parts);
+    TakeSlice(range, run, rows, last_row(block) + 1 - rows.rows, slices);
   }
 }
 
-// The parts are radix-sorted together, which is faster than a heap that compares row by row.
+// The slices are radix-sorted together, which is faster than a heap that compares row by row.
 Batch RunMerger::Merge(size_t range) const {
   if (fences_.empty()) return runs_[0].rows;
-  std::vector<Batch> parts;
+  std::vector<Batch> slices;
   for (size_t run = 0; run < runs_.size(); ++run) {
-    runs_[run].file ? ReadParts(range, run, parts)
-                    : TakePart(range, run, runs_[run].rows, 0, parts);
+    if (runs_[run].file) {
+      ReadSlices(range, run, slices);
+    } else {
+      TakeSlice(range, run, runs_[run].rows, 0, slices);
+    }
   }
-  if (parts.size() == 1) return parts[0];
-  const Batch rows = Concatenate(std::exchange(parts, {}));
+  if (slices.size() == 1) return slices[0];
+  const Batch rows = Concatenate(slices);
+  slices.clear();
   return order_.Sort(rows, SIZE_MAX, run_);
 }
 

@@ -1,3 +1,15 @@
+// The second phase of an external sort: merging sorted runs.
+//
+// There is no heap of cursors. Every few kilobytes, a run has a *fence*: a row whose keys are kept
+// in memory. Sorting the fences of all runs shows where to cut the merged order into ranges of
+// about equal size, however the keys are distributed:
+//
+//   run 0   a c e|g h k|p q r|      '|' follows a fence
+//   run 1   b d f|i j l|m n o|
+//   ranges  a..f   g..l  m..r
+//
+// A binary search then finds each run's slice of a range, and the slices are sorted together.
+// Ranges are independent of each other, so several threads can merge at once.
 #pragma once
 
 #include "core/builder.h"
@@ -11,16 +23,16 @@ struct BatchOrder {
   std::vector<SortOrder> orders;
 
   std::vector<Column> KeysOf(const Batch& batch) const;
-  /// The keys alone, as a batch.
+  /// Returns the keys alone, as a batch.
   Batch KeyBatchOf(const Batch& batch) const;
-  /// The first `limit` rows in order, without copying values. Stable.
+  /// Returns the first `limit` rows in order, without copying values. The sort is stable.
   Batch Sort(const Batch& batch, size_t limit, const RunContext& run) const;
 };
 
-/// One or more sorted rows: in memory, or in blocks of a file.
+/// A sorted run of at least one row. It is either in memory, in `rows`, or in `blocks` of `file`.
 struct SortedRun {
   Batch rows;
-  size_t row_bytes = 1;  ///< On average.
+  size_t row_bytes = 1;  ///< The average size of a row.
 
   std::shared_ptr<SpillFile> file;
   std::vector<SpilledBatch> blocks;
@@ -30,13 +42,13 @@ struct SortedRun {
 /// Writes a run to disk. Not thread-safe.
 class RunWriter {
  public:
-  /// `order` and `run` outlive it.
+  /// `order` and `run` must outlive it.
   RunWriter(std::shared_ptr<SpillFile> file, size_t row_bytes, const BatchOrder& order,
             const RunContext& run);
 
-  /// Takes the next rows.
+  /// Appends rows, which must not sort before those already written.
   void Write(const Batch& sorted);
-  /// There must have been a row.
+  /// Returns the run. At least one row must have been written.
   SortedRun Finish();
 
  private:
@@ -46,20 +58,21 @@ class RunWriter {
   std::unique_ptr<BatchBuilder> fences_;
 };
 
-/// Cuts the merged order of some runs into ranges of a few megabytes, however the keys are
-/// distributed, and merges any range by itself. Ties go to the earlier run. Thread-safe.
+/// Cuts the merged order of some runs into ranges of a few megabytes, and merges any range on
+/// demand. Ties go to the earlier run. Thread-safe.
 class RunMerger {
  public:
-  /// `order` and `run` outlive it.
+  /// `order` and `run` must outlive it.
   RunMerger(std::vector<SortedRun> runs, const BatchOrder& order, const RunContext& run);
 
   size_t ranges() const { return bounds_.size(); }
-  /// One or more rows. Each range's come after those of the one before.
+  /// Returns the sorted rows of a range. There is at least one, and they all follow the rows of the
+  /// range before.
   Batch Merge(size_t range) const;
 
-  /// About what it holds during a call of Merge.
+  /// Estimates the memory that it holds during a call of Merge.
   size_t working_bytes() const { return 4 * range_bytes_ + fence_keys_.Bytes(); }
-  /// About what each run on disk adds to that.
+  /// Estimates what each run on disk adds to working_bytes().
   static size_t WorkingBytesOfRun(size_t row_bytes, const RunContext& run);
   size_t row_bytes() const { return row_bytes_; }
 
@@ -69,18 +82,21 @@ class RunMerger {
     uint32_t run;
     uint32_t key;  // A row of `fence_keys_`.
     size_t row;
-    size_t bytes;  // Since the run's previous fence.
+    size_t bytes;  // The bytes of the run since its previous fence.
   };
 
   void CollectFences();
   void ChooseBounds();
-  // How many of `count` sorted keys are not past `bound`. Key i is that of row `row_of(i)`.
+  // Counts how many of `count` sorted keys of `run` are not past `bound`. Key i belongs to row
+  // `row_of(i)` of the run.
   template <class RowOf>
   size_t CountUpTo(const Fence& bound, size_t run, std::span<const Column> keys, size_t count,
                    RowOf row_of) const;
-  void TakePart(size_t range, size_t run, const Batch& rows, size_t first_row,
-                std::vector<Batch>& parts) const;
-  void ReadParts(size_t range, size_t run, std::vector<Batch>& parts) const;
+  // These two append to `slices` the rows of a run that lie in `range`. The first takes them from
+  // `rows`, which start at the run's row `first_row`, and the second reads them from disk.
+  void TakeSlice(size_t range, size_t run, const Batch& rows, size_t first_row,
+                 std::vector<Batch>& slices) const;
+  void ReadSlices(size_t range, size_t run, std::vector<Batch>& slices) const;
 
   std::vector<SortedRun> runs_;
   const BatchOrder& order_;
@@ -93,7 +109,8 @@ class RunMerger {
   std::vector<Fence> bounds_;         // Each range's last row.
 };
 
-/// A size that suits batches of 4,096 rows, scaled down for smaller ones.
+/// Scales a size that suits batches of 4,096 rows down for smaller batches, so that tests with few
+/// rows still get several runs and ranges.
 inline size_t ScaleToBatches(size_t size, const RunContext& run) {
   constexpr size_t kUsualRows = 4096;
   return size * std::min(run.settings.batch_rows, kUsualRows) / kUsualRows;

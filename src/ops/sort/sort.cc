@@ -1,6 +1,7 @@
 #include "ops/sort/sort.h"
 
 #include "expr/print.h"
+#include "graph/pending_input.h"
 #include "ops/sort/run_maker.h"
 
 namespace tammar::internal {
@@ -35,7 +36,8 @@ class Sort final : public Operator {
       merging_.Resize(merger_->working_bytes());
     }
     if (next_range_ == merger_->ranges()) return End(out);
-    sorted_.Set(maker_->Narrow(merger_->Merge(next_range_++)));
+    sorted_.Set(maker_->Narrow(merger_->Merge(next_range_)));
+    ++next_range_;
     return Poll::kYield;
   }
 
@@ -48,7 +50,8 @@ class Sort final : public Operator {
   }
 
   Poll End(Batch& out) {
-    if (!std::exchange(has_emitted_, true)) {
+    if (!has_emitted_) {
+      has_emitted_ = true;
       out = Batch::Empty(maker_->output_schema());
       return Poll::kOutput;
     }

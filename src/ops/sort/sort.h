@@ -1,3 +1,4 @@
+// ORDER BY and top-N for the rows of one channel.
 #pragma once
 
 #include <optional>
@@ -10,7 +11,7 @@ namespace tammar::internal {
 
 struct SortOptions {
   std::vector<SortKey> keys;
-  /// Keeps only this many of the first rows, and holds little more than that.
+  /// If set, only the first rows are kept, and the operator holds little more than that many.
   std::optional<size_t> limit;
   /// If not empty, each row's origin comes out in a last column of this name, so that a later sort
   /// of several channels' rows can break ties the same way.
@@ -18,7 +19,8 @@ struct SortOptions {
   /// Whether the input's last column holds each row's origin, as AddOriginSpec gives it. That
   /// column is not emitted.
   bool takes_origin_column = false;
-  /// If set, there is a limit, and it tightens the TopBound of this name.
+  /// If set, the sort tightens the TopBound of this name as it finds better rows, so that a scan
+  /// can skip the others. It needs a limit.
   RuntimeFilterId bound;
 };
 

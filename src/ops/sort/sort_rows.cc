@@ -1,5 +1,9 @@
-// A key is a sequence of 64-bit words whose unsigned order is the key's. Rows are radix-sorted by
-// one word, and only those that tie go on to the next, so later keys are seldom read.
+// Each key is read as a sequence of 64-bit words whose unsigned order is the key's order: a word
+// that separates nulls from values, and then one word for a number, two for a 128-bit integer, or
+// one for every seven bytes of a string.
+//
+// Rows are radix-sorted by one word at a time, and only the rows that tie go on to the next word.
+// So later keys, and the ends of long strings, are seldom read.
 #include "ops/sort/sort_rows.h"
 
 #include <algorithm>
@@ -12,6 +16,8 @@ namespace {
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 constexpr size_t kTextBytesPerWord = 7;
+// The low byte of a string's word when another word follows. Otherwise it holds the word's length.
+constexpr uint64_t kTextGoesOn = 8;
 
 struct [[gnu::packed]] Entry {
   uint64_t word;
@@ -21,16 +27,19 @@ struct [[gnu::packed]] Entry {
 template <class T>
 uint64_t WordOf(const T& value, size_t index) {
   if constexpr (std::is_same_v<T, StringView>) {
-    // Seven bytes, then how many were left, which is 8 if another word follows.
     const size_t left = value.size() - index * kTextBytesPerWord;
     const char* text = value.data() + index * kTextBytesPerWord;
-    if (left > kTextBytesPerWord) return (__builtin_bswap64(Load<uint64_t>(text)) & ~0xFFUL) | 8;
+    if (left > kTextBytesPerWord) {
+      return (__builtin_bswap64(Load<uint64_t>(text)) & ~0xFFUL) | kTextGoesOn;
+    }
     uint64_t word = left;
-    for (size_t i = 0; i < left; ++i)
+    for (size_t i = 0; i < left; ++i) {
       word |= uint64_t{static_cast<uint8_t>(text[i])} << (56 - 8 * i);
+    }
     return word;
   } else if constexpr (std::is_same_v<T, double>) {
     if (std::isnan(value)) return UINT64_MAX;
+    // Adding 0.0 turns -0.0 into 0.0, so that the two tie.
     const auto bits = std::bit_cast<uint64_t>(value + 0.0);
     return value < 0 ? ~bits : bits | kSignBit;
   } else if constexpr (std::is_same_v<T, Int128>) {
@@ -71,13 +80,14 @@ class Sorter {
   uint32_t RowAt(size_t position) const { return entries_.as<Entry>()[position].row; }
 
  private:
-  static constexpr int kNullWord = -1;  // Comes before a key's value, and tells nulls from others.
+  // The word before a key's value, which separates nulls from values.
+  static constexpr int kNullWord = -1;
   static constexpr size_t kFewEntries = 24;
   static constexpr int kWideDigitBits = 11;
   static constexpr size_t kWideDigits = size_t{1} << kWideDigitBits;
   static constexpr size_t kCachedEntries = size_t{1} << 18;
 
-  // Rows that tie on all that comes before a word of a key.
+  // Rows that tie on everything before word `word` of key `key`, and are yet to be sorted by it.
   struct Task {
     std::span<Entry> entries;
     uint32_t key;
@@ -88,12 +98,14 @@ class Sorter {
     if (task.entries.size() > 1 && task.key < keys_.size()) tasks_.push_back(task);
   }
 
+  // Sorts the rows of `task` by its word, and schedules each group of ties for the next word.
   void Refine(Task task) {
     if (task.word == kNullWord && keys_[task.key].vector()->validity() == nullptr) task.word = 0;
     LoadWords(task);
     RadixSort(task.entries);
     const std::span entries = task.entries;
-    for (size_t begin = 0, end = 1; begin < entries.size(); begin = end++) {
+    for (size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
+      end = begin + 1;
       while (end < entries.size() && entries[end].word == entries[begin].word) ++end;
       if (end - begin == 1) continue;
       const std::span ties = entries.subspan(begin, end - begin);
@@ -106,7 +118,8 @@ class Sorter {
     const Column& key = keys_[task.key];
     if (task.word == kNullWord) return key.IsValid(entry.row);
     if (key.type().layout() == Layout::kInt128) return task.word == 0;
-    return key.type().layout() == Layout::kString && ((entry.word ^ FlipOf(task)) & 0xFF) == 8;
+    return key.type().layout() == Layout::kString &&
+           ((entry.word ^ FlipOf(task)) & 0xFF) == kTextGoesOn;
   }
 
   uint64_t FlipOf(const Task& task) const { return orders_[task.key].descending ? UINT64_MAX : 0; }
@@ -123,9 +136,12 @@ class Sorter {
     });
   }
 
-  // By the highest bits that vary, and then within each bucket.
+  // Sorts by the highest bits that vary among the words, and then sorts within each bucket.
   void RadixSort(std::span<Entry> entries) {
-    if (entries.size() <= kFewEntries) return InsertionSort(entries);
+    if (entries.size() <= kFewEntries) {
+      InsertionSort(entries);
+      return;
+    }
     run_.CheckCancelled();
     uint64_t least = UINT64_MAX;
     uint64_t greatest = 0;
@@ -149,21 +165,27 @@ class Sorter {
     for (const Entry& entry : entries) ++next[(entry.word - least) >> shift];
     uint32_t fullest = 0;
     for (uint32_t total = 0; uint32_t& start : next) {
-      fullest = std::max(fullest, start);
-      total += std::exchange(start, total);
+      const uint32_t count = start;
+      fullest = std::max(fullest, count);
+      start = total;
+      total += count;
     }
     auto* scratch = scratch_.Scratch<Entry>(entries.size());
     for (const Entry& entry : entries) scratch[next[(entry.word - least) >> shift]++] = entry;
     std::copy_n(scratch, entries.size(), entries.data());
     if (shift == 0) return;
-    if (fullest <= kFewEntries) return InsertionSort(entries);
+    if (fullest <= kFewEntries) {
+      InsertionSort(entries);
+      return;
+    }
     for (uint32_t begin = 0; const uint32_t end : next) {
       if (end - begin > 1) RadixSort(entries.subspan(begin, end - begin));
       begin = end;
     }
   }
 
-  // The lower digit first. That leaves few ties, and has no branch to mispredict.
+  // Sorts by the 22 highest bits that vary, in two passes with the lower digit first. That leaves
+  // few ties, and has no branch to mispredict.
   void SortByTwoDigits(std::span<Entry> entries, uint64_t least, int shift) {
     const auto top = [=](const Entry& entry) { return (entry.word - least) >> shift; };
     Buffer counts = Buffer::Zeroed(2 * kWideDigits * sizeof(uint32_t));
@@ -179,7 +201,8 @@ class Sorter {
     for (const Entry& entry : entries) scratch[low[top(entry) % kWideDigits]++] = entry;
     for (const Entry& entry : scratch) entries[high[top(entry) / kWideDigits]++] = entry;
     if (shift == 0) return;
-    for (size_t begin = 0, end = 1; begin < entries.size(); begin = end++) {
+    for (size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
+      end = begin + 1;
       while (end < entries.size() && top(entries[end]) == top(entries[begin])) ++end;
       if (end - begin > 1) RadixSort(entries.subspan(begin, end - begin));
     }

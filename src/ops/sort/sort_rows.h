@@ -1,6 +1,8 @@
 // Sorts rows that are in memory. Keys must be in comparable form (core/comparable.h).
 #pragma once
 
+#include <array>
+
 #include "expr/expr.h"
 #include "graph/context.h"
 #include "ops/sort/row_compare.h"
@@ -9,13 +11,22 @@ namespace tammar::internal {
 
 std::vector<SortOrder> OrdersOf(std::span<const SortKey> keys);
 
-/// The rows in order, where each stays within its segment [offsets[i], offsets[i + 1]). The
-/// offsets run from 0 to the number of rows. Stable. Checks `run` for cancellation.
+/// Sorts each segment [offsets[i], offsets[i + 1]) of the rows by itself, and returns the row
+/// numbers in their new order. The offsets run from 0 to the number of rows. The sort is stable,
+/// and checks `run` for cancellation.
 std::shared_ptr<Indices> SortSegments(std::span<const Column> keys,
                                       std::span<const SortOrder> orders,
                                       std::span<const uint32_t> offsets, const RunContext& run);
 
-/// The working memory of a sort.
+/// Sorts all `rows` rows as one segment.
+inline std::shared_ptr<Indices> SortRows(std::span<const Column> keys,
+                                         std::span<const SortOrder> orders, size_t rows,
+                                         const RunContext& run) {
+  const std::array<uint32_t, 2> whole = {0, static_cast<uint32_t>(rows)};
+  return SortSegments(keys, orders, whole, run);
+}
+
+/// The working memory that a sort needs for each row.
 inline constexpr size_t kSortBytesPerRow = 28;
 
 }  // namespace tammar::internal

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "core/hash.h"
-#include "ops/sort/holding.h"
+#include "ops/common/memory_pressure.h"
 #include "ops/spill/ordered_runs.h"
 #include "ops/spill/spill_partitions.h"
 
 namespace tammar::internal {
 namespace {
 
-// Keys, by their hashes. Another key with the same hash counts as one of them every time, so its
-// rows stay together too.
+// A set of keys that stores only their hashes. A different key with the same hash always counts as
+// a member, which does no harm, since all its rows still go the same way.
 class HashedKeys {
  public:
   explicit HashedKeys(const std::vector<std::vector<Column>>& tables) {
@@ -25,7 +25,7 @@ class HashedKeys {
 
   size_t bytes() const { return hashes_.size() * sizeof(uint64_t); }
 
-  // The rows that have other keys, and then those that have these.
+  // Returns two lists: the rows whose keys are not in the set, and the rows whose keys are.
   std::vector<IndicesPtr> Split(std::span<const Column> keys, size_t rows) const {
     std::vector<uint64_t> hashes(rows);
     HashRows(keys, rows, hashes.data());
@@ -40,6 +40,8 @@ class HashedKeys {
   std::vector<uint64_t> hashes_;
 };
 
+// Wraps one KeyedOperator, the live one. A *round* runs one of the diverted partitions through
+// another KeyDiverter, one level deeper.
 class KeyDiverter final : public Operator {
  public:
   KeyDiverter(KeyedSetup setup, uint32_t level, ChannelContext& context, MemoryMeter& meter)
@@ -82,12 +84,13 @@ class KeyDiverter final : public Operator {
   struct Stream {
     SchemaPtr schema;
     std::optional<SpillPartitions> diverted;
-    // Of the round.
+    // The rest describes the stream's input to the current round.
     SpillableRows unread;
     bool has_begun = false;
     bool has_ended = false;
   };
 
+  // From now on, the live operator gets no keys but those that it has.
   void FixKeys() {
     may_divert_ = false;
     const std::vector<std::vector<Column>> keys = live_->HeldKeys();
@@ -100,7 +103,7 @@ class KeyDiverter final : public Operator {
     if (setup_.is_ordered) runs_.emplace(context_.run());
   }
 
-  // Returns the rows that stay.
+  // Writes the rows of other keys to disk, and returns the rows that stay.
   Batch Divert(const Batch& batch, int stream) {
     const std::vector<Column> keys = live_->KeysOf(batch, stream);
     const std::vector<IndicesPtr> rows = held_keys_->Split(keys, batch.rows);
@@ -110,7 +113,8 @@ class KeyDiverter final : public Operator {
     return batch.Select(rows[1]);
   }
 
-  // For a batch in `out`. One without rows goes on, since it may be the only one.
+  // Emits the batch in `out`, or adds it to the current run if the output must be merged. An empty
+  // batch is always emitted, since it may be the only one that tells the schema.
   Poll EmitOrHold(Batch& out) {
     if (!runs_ || out.rows == 0) return Poll::kOutput;
     runs_->Add(std::exchange(out, {}));
@@ -169,13 +173,13 @@ class KeyDiverter final : public Operator {
   ChannelContext& context_;
   MemoryMeter& meter_;
   Reservation reservation_;
-  std::unique_ptr<KeyedOperator> live_;  // Until its input and output have ended.
+  std::unique_ptr<KeyedOperator> live_;  // Null once it has finished.
   std::vector<Stream> streams_;
   bool may_divert_ = level_ < SpillPartitions::kLastLevel;
   std::optional<HashedKeys> held_keys_;  // Set once memory is refused.
 
-  // Set once rows are diverted. Their results may come out anywhere after the watermark of that
-  // time.
+  // Set once rows are diverted. Their results may belong anywhere after the watermark of that
+  // moment, so the watermark can advance no further.
   std::optional<Mark> last_watermark_;
   std::optional<OrderedRuns> runs_;
   size_t next_partition_ = 0;

@@ -1,15 +1,17 @@
-// Spilling for operators that stream, and keep some state for each key.
+// Spilling for streaming operators that keep some state for each key, such as as-of joins, running
+// functions and row patterns.
 //
-// When memory is refused, the keys that the operator holds stay with it, and the rows of all other
-// keys go to hash partitions on disk. At the end of the input each partition passes through an
-// operator of its own, which may divert keys in its turn:
+// When memory is refused, the keys that the operator already holds stay with it, and the rows of
+// all other keys are diverted to hash partitions on disk. At the end of the input, each partition
+// passes through a new operator, which may itself divert keys. If the output is ordered, each
+// operator's output is written as a run, and the runs are merged:
 //
-//   rows --+-- held keys ---> operator -----------------> run --+
-//          +-- other keys --> partition 0 --> operator --> run --+-- merge by marks -->
-//                             partition 1 --> operator --> run --+
+//   rows --+-- held keys ---> operator -------------------> run --+
+//          +-- other keys --> partition 0 --> operator ---> run --+--> merge by marks
+//                             partition 1 --> operator ---> run --+
 //
-// No state is ever saved, so this needs to know nothing of it. But the state of the keys that stay
-// must fit in memory.
+// No state is ever written to disk, so this works for any such operator. The price is that the
+// state of the keys that stay must fit in memory.
 #pragma once
 
 #include <functional>
@@ -21,28 +23,31 @@ namespace tammar::internal {
 /// An operator whose output for a key follows from that key's rows alone.
 class KeyedOperator : public Operator {
  public:
-  /// What to reserve for it. 0 until it knows the schemas of its streams.
+  /// The memory to reserve for its state. It is 0 until the operator knows its streams' schemas.
   virtual size_t state_bytes() const = 0;
 
-  // The rest is asked while it needs input, and has state.
+  // The next two are called only while the operator needs input and has some state.
 
-  /// The keys of a batch in comparable form, and of the same types for all streams.
+  /// Returns the keys of a batch in comparable form. Their types are the same for all streams.
   virtual std::vector<Column> KeysOf(const Batch& batch, int stream) const = 0;
-  /// Tables of such keys, which have all those that it has state for. None if it has no keys, or
-  /// if its output has an order and no marks to restore that by. They last until the next call.
+  /// Returns tables of such keys, which together include every key that it has state for. They are
+  /// valid until the next call.
+  ///
+  /// Returning no table forbids diverting. An operator does so if it has no keys, or if its output
+  /// has an order but no marks by which to restore it.
   virtual std::vector<std::vector<Column>> HeldKeys() const = 0;
 };
 
 struct KeyedSetup {
-  /// Makes an operator without state.
+  /// Makes a new operator, which has no state yet.
   std::function<std::unique_ptr<KeyedOperator>()> open;
   int streams = 1;
   /// Whether the output ascends by its marks. If not, only each key's rows have an order.
   bool is_ordered = true;
 };
 
-/// Runs a KeyedOperator within the memory budget. It emits nothing for keys that lack rows in
-/// stream 0. `context` and `meter` outlive it.
+/// Runs a KeyedOperator within the memory budget. The operator must emit nothing for a key that has
+/// no rows in stream 0. `context` and `meter` must outlive the result.
 std::unique_ptr<Operator> OpenKeyed(KeyedSetup setup, ChannelContext& context, MemoryMeter& meter);
 
 /// As MakeOperatorSpec, for a KeyedOperator that has the constants kStreams and kIsOrdered.

@@ -5,7 +5,7 @@
 namespace tammar::internal {
 
 void OrderedRuns::Add(const Batch& batch) {
-  // Merging holds a batch of each run.
+  // The merge holds one batch of each run in memory, so the batches are kept small.
   constexpr size_t kBytesOfRead = size_t{128} << 10;
   const size_t step = kBytesOfRead / (RowBytes(batch) + 1) + 1;
   for (size_t first = 0; first < batch.rows; first += step) {

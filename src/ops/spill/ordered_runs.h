@@ -1,3 +1,4 @@
+// Restores the order of a stream whose rows were computed in several passes.
 #pragma once
 
 #include "graph/merger.h"
@@ -6,16 +7,16 @@
 
 namespace tammar::internal {
 
-/// Runs on disk, each of rows that ascend by their marks. They are written one after the other, and
-/// then read as one. Not thread-safe.
+/// Sorted runs on disk, in each of which the rows ascend by their marks. The runs are written one
+/// after the other, and then read as one merged stream. Not thread-safe.
 class OrderedRuns {
  public:
   explicit OrderedRuns(RunContext& run) : run_(run), file_(run.NewSpillFile()), runs_(1) {}
 
-  /// All batches have one schema.
+  /// Appends rows to the current run. All batches must have one schema.
   void Add(const Batch& batch);
   void EndRun() { runs_.emplace_back(); }
-  /// After the last Add. Answers kOutput, kYield or kFinished.
+  /// Gives the next merged rows, and answers kOutput, kYield or kFinished. No Add may follow.
   Poll Pull(Batch& out);
 
  private:

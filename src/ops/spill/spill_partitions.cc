@@ -9,9 +9,9 @@ std::vector<IndicesPtr> SplitByKeys(std::span<const Column> keys, size_t rows, u
   Buffer scratch;
   auto* hashes = scratch.Scratch<uint64_t>(rows);
   HashRows(keys, rows, hashes, run.settings.collide_hashes);
-  Indices parts(rows);
-  for (size_t i = 0; i < rows; ++i) parts.data()[i] = PartitionOf(hashes[i], count, level);
-  return GroupRowsByPart(parts, count);
+  Indices partitions(rows);
+  for (size_t i = 0; i < rows; ++i) partitions.data()[i] = PartitionOf(hashes[i], count, level);
+  return GroupRowsByPart(partitions, count);
 }
 
 void SpillPartitions::Add(const Batch& batch, std::span<const Column> keys) {

@@ -10,7 +10,8 @@ void ChainSliding(const TimedRows& rows, int64_t size, Chains& chains) {
   const auto none = static_cast<uint32_t>(rows.times.size());
   const auto answered = static_cast<uint32_t>(rows.answered);
   chains.none = none;
-  chains.first_framed = chains.first_head = answered;
+  chains.first_framed = answered;
+  chains.first_head = answered;
   chains.previous.resize(none);
   chains.next.resize(none);
   chains.oldest.resize(none - answered);
@@ -21,7 +22,8 @@ void ChainSliding(const TimedRows& rows, int64_t size, Chains& chains) {
   uint32_t* next = chains.next.data();
   uint32_t* oldest = chains.oldest.data();
   uint32_t* newest = chains.newest.data();
-  // By key: its first row in the block before that is not yet gone, and its latest in this block.
+  // By key: its first row in the previous block that has not expired, and its latest row in this
+  // block.
   struct Ends {
     uint32_t head;
     uint32_t tail;
@@ -31,28 +33,34 @@ void ChainSliding(const TimedRows& rows, int64_t size, Chains& chains) {
 
   const auto link_block = [=](uint32_t begin, uint32_t end) {
     for (uint32_t row = end; row-- > begin;) {
-      next[row] = std::exchange(ends[keys[row]], {row, none}).head;
+      Ends& own = ends[keys[row]];
+      next[row] = own.head;
+      own = {row, none};
     }
   };
   link_block(0, answered);
-  uint32_t gone = 0;
+  uint32_t expired = 0;
   for (uint32_t begin = answered, end = begin; begin < none; begin = end) {
     bool has_ties = false;
-    for (; end < none && !IsGone(times[begin], times[end], size); ++end) {
+    for (; end < none && !IsExpired(times[begin], times[end], size); ++end) {
       const int64_t now = times[end];
-      for (; IsGone(times[gone], now, size); ++gone) ends[keys[gone]].head = next[gone];
+      for (; IsExpired(times[expired], now, size); ++expired) {
+        ends[keys[expired]].head = next[expired];
+      }
       Ends& own = ends[keys[end]];
       oldest[end - answered] = own.head;
       newest[end - answered] = end;
-      previous[end] = std::exchange(own.tail, end);
+      previous[end] = own.tail;
+      own.tail = end;
       has_ties |= end > begin && times[end - 1] == now;
     }
-    for (; gone < begin; ++gone) ends[keys[gone]].head = none;
+    for (; expired < begin; ++expired) ends[keys[expired]].head = none;
     if (end < none) {
       link_block(begin, end);
     } else {
       chains.next.resize(begin);
     }
+    // Rows of one key and time all share the frame of the last of them.
     for (uint32_t row = end; has_ties && row-- > begin;) {
       const uint32_t before = previous[row];
       if (before != none && times[before] == times[row]) {
@@ -83,7 +91,11 @@ IndicesPtr ChainRunning(const TimedRows& rows, WindowGrid& grid, int64_t now, Ch
     if (rows.times[row] > open.until) open = closed;
     open.until = grid.Until(rows.times[row]);
     chains.previous[row] = open.tail;
-    (row < carried_rows ? open.carried : open.tail) = row;
+    if (row < carried_rows) {
+      open.carried = row;
+    } else {
+      open.tail = row;
+    }
     if (row >= chains.first_framed) chains.newest[row - chains.first_framed] = open.tail;
     if (carry == nullptr || open.carried == none) continue;
     carry->from.push_back(open.carried);

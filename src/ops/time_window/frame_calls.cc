@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/builder.h"
-#include "ops/time_window/live_keys.h"
+#include "ops/aggregate/live_keys.h"
 #include "ops/window/state_tree.h"
 
 namespace tammar::internal {
@@ -102,8 +102,8 @@ void FrameCalls::Continue(Entry& entry, const Carry& carry, size_t frames,
                           std::vector<Column>& state) {
   if (!carry.from.empty()) {
     entry.aggregator.Merge(SelectRows(entry.carried, Indices::Copy(carry.from)),
-                           Assignment(carry.to, frames, false));
-    entry.aggregator.Merge(state, Assignment(*Indices::Sequence(0, frames), frames, false));
+                           GroupAssignment(carry.to, frames, false));
+    entry.aggregator.Merge(state, GroupAssignment(*Indices::Sequence(0, frames), frames, false));
     state = entry.aggregator.Export(0, frames);
     entry.aggregator.Clear();
   }

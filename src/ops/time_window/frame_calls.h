@@ -1,3 +1,4 @@
+// Computes the aggregates of time windows that give a result for each row.
 #pragma once
 
 #include "ops/time_window/scans.h"
@@ -5,7 +6,8 @@
 
 namespace tammar::internal {
 
-/// Computes aggregates over chained frames. Not thread-safe.
+/// Computes aggregates over chained frames. Counts, sums and extremes are scanned along the chains,
+/// and for other calls the rows are first sorted by key. Not thread-safe.
 class FrameCalls {
  public:
   /// `run` must outlive it.
@@ -13,8 +15,8 @@ class FrameCalls {
 
   /// False if some call needs the rows of a frame, rather than a state for it.
   bool can_carry() const { return can_carry_; }
-  /// A column for each call, with a row for each frame. `arguments` has the values of `rows`, and
-  /// `carry` may be null.
+  /// Returns a column for each call, with a row for each frame. `arguments` has the values of
+  /// `rows`, and `carry` may be null.
   std::vector<Column> Compute(const Batch& arguments, const TimedRows& rows, const Chains& chains,
                               const Carry* carry);
 
@@ -31,7 +33,7 @@ class FrameCalls {
     Type state_type;
     std::vector<Column> carried;
   };
-  // What calls have in common, within one Compute.
+  // What the calls with one argument share, within one Compute.
   struct Shared {
     ExprPtr argument;
     VectorPtr values;
@@ -48,6 +50,7 @@ class FrameCalls {
   Ranges ToRanges(const Batch& arguments, const TimedRows& rows, const Chains& chains);
   std::vector<Column> Scanned(Entry& entry, const Batch& arguments, const Chains& chains,
                               std::vector<Shared>& known);
+  // Merges the carried states into `state`, and keeps those that `carry` names for the next time.
   static void Continue(Entry& entry, const Carry& carry, size_t frames, std::vector<Column>& state);
 
   const RunContext& run_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/time_window/live_keys.h"
+#include "ops/aggregate/live_keys.h"
 #include "ops/window/state_tree.h"
 
 namespace tammar::internal {
@@ -19,7 +19,8 @@ std::vector<Column> Panes::Keys() const {
   return LiveKeys(*rows_.schema, keys_, run_.settings).Of(rows_);
 }
 
-// The latest end that gives at most `most` windows. No one start gives more.
+// Returns the latest end that gives at most `most` windows, by binary search. A single window
+// number never gives more.
 Int128 Panes::EndOfFirst(std::span<const Span> led, Int128 end, size_t most) {
   const auto fits = [&](Int128 tried) {
     Int128 windows = 0;
@@ -33,7 +34,11 @@ Int128 Panes::EndOfFirst(std::span<const Span> led, Int128 end, size_t most) {
   Int128 high = std::min(end, std::ranges::max(led, {}, &Span::end).end);
   while (high - low > 1) {
     const Int128 middle = low + (high - low) / 2;
-    (fits(middle) ? low : high) = middle;
+    if (fits(middle)) {
+      low = middle;
+    } else {
+      high = middle;
+    }
   }
   return low;
 }
@@ -50,7 +55,7 @@ WindowStates Panes::Take(Int128 end, size_t most) {
   const RowsByKey order(numbers, keys.size());
   const Indices& panes = *order.rows;
 
-  // The windows in which each pane is the first of its key.
+  // For each pane, the windows in which it is the first pane of its key.
   std::vector<Span> led;
   order.ForEachKey([&](uint32_t begin, uint32_t stop) {
     Int128 free = next_;

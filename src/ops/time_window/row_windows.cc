@@ -1,8 +1,10 @@
-// Windows that give a row for each input row: sliding ones, and running aggregates.
+// The time windows that give a row for each input row: sliding windows, and running aggregates
+// within sessions or tumbling windows.
 #include <algorithm>
 #include <deque>
 
-#include "ops/sort/holding.h"
+#include "ops/common/memory_pressure.h"
+#include "ops/common/row_order.h"
 #include "ops/time_window/frame_calls.h"
 #include "ops/time_window/sorted_slide.h"
 #include "ops/time_window/sweeping_operator.h"
@@ -10,15 +12,16 @@
 namespace tammar::internal {
 namespace {
 
-// Holds rows in their order of arrival: first answered ones that later frames need, then those
-// without an answer.
+// Holds rows in their order of arrival. The first ones already have results, and are kept because
+// later frames need them. The rest are still without a result.
 class RowWindows final : public SweepingOperator {
  public:
   RowWindows(const TimeWindowOptions& options, ChannelContext& context, MemoryMeter& meter)
       : SweepingOperator(options.keys, context, meter), options_(options) {}
 
-  // For sliding windows, while it needs input. Only AsRows may follow.
-  std::unique_ptr<SortedSlide> HandOver(ChannelContext& context, MemoryMeter& meter) {
+  // Moves the state of sliding windows into a SortedSlide. Call it only while the operator needs
+  // input. Afterwards, only AsRows may be called.
+  std::unique_ptr<SortedSlide> MoveToDisk(ChannelContext& context, MemoryMeter& meter) {
     auto sorted = std::make_unique<SortedSlide>(options_, grid_->size(), output(), context, meter);
     const Batch arguments = arguments_->Finish();
     const std::vector<Column> row_keys = SelectRows(keys().All(), Indices::Copy(numbers_));
@@ -102,11 +105,11 @@ class RowWindows final : public SweepingOperator {
     return swept;
   }
 
-  // Returns the rows to keep.
+  // Chains the frames, and returns the rows that later frames still need.
   IndicesPtr Slide(const TimedRows& rows, int64_t now) {
     ChainSliding(rows, grid_->size(), chains_);
     const auto first_kept = std::ranges::partition_point(
-        times_, [&](int64_t then) { return IsGone(then, now, grid_->size()); });
+        times_, [&](int64_t then) { return IsExpired(then, now, grid_->size()); });
     return Indices::Sequence(first_kept - times_.begin(), times_.end() - first_kept);
   }
 
@@ -152,12 +155,13 @@ class RowWindows final : public SweepingOperator {
   std::vector<int64_t> times_;
   std::vector<uint32_t> numbers_;
   size_t answered_ = 0;
-  // The passed columns of the rows after those.
+  // The columns that are passed to the output, for the rows that have no result yet.
   std::deque<Batch> unanswered_;
   Chains chains_;
 };
 
-// A few keys can have any number of rows in their windows, so diverting keys would not do.
+// Streams while memory lasts, and then falls back to sorting. Even a few keys can have any number
+// of rows in their windows, so diverting keys to disk would not be enough.
 class SlidingWindows final : public Operator {
  public:
   SlidingWindows(const TimeWindowOptions& options, ChannelContext& context, MemoryMeter& meter)
@@ -167,22 +171,31 @@ class SlidingWindows final : public Operator {
         streaming_(options, context, meter) {}
 
   void Push(Batch batch, int stream) override {
-    if (!sorted_ && MustRelease(context_, reservation_, streaming_.state_bytes())) {
-      sorted_ = streaming_.HandOver(context_, meter_);
-      reservation_.Resize(0);
+    if (!sorted_) {
+      const bool must_release = MustRelease(context_, reservation_, streaming_.state_bytes());
+      if (must_release) {
+        sorted_ = streaming_.MoveToDisk(context_, meter_);
+        reservation_.Resize(0);
+      }
     }
-    if (sorted_) return sorted_->Add(streaming_.AsRows(batch));
+    if (sorted_) {
+      sorted_->Add(streaming_.AsRows(batch));
+      return;
+    }
     streaming_.Push(std::move(batch), stream);
   }
   void Finish(int stream) override {
-    if (sorted_) return sorted_->Finish();
+    if (sorted_) {
+      sorted_->Finish();
+      return;
+    }
     streaming_.Finish(stream);
   }
   Poll Pull(Batch& out) override { return sorted_ ? sorted_->Pull(out) : streaming_.Pull(out); }
   void AdvanceWatermark(Mark mark, int stream) override {
     streaming_.AdvanceWatermark(mark, stream);
   }
-  // It stays where the last sweep left it.
+  // After the fall back to sorting, it stays where the last sweep left it.
   Mark Watermark() const override { return streaming_.Watermark(); }
 
  private:

@@ -3,24 +3,26 @@
 #include <algorithm>
 #include <limits>
 
-#include "ops/aggregate/column_access.h"
 #include "ops/aggregate/function.h"
+#include "ops/common/column_access.h"
 
 namespace tammar::internal {
 namespace {
 
-// Combines the values from the start of each row's chain, and those up to its end.
+// Combines the values of every prefix and every suffix of each chain, and then one of each for a
+// frame.
 class ChainScanner {
  public:
   ChainScanner(const Chains& chains, Buffer& scratch) : chains_(chains), scratch_(scratch) {}
 
-  // Calls store(frame, total).
+  // Calls store(frame, total) for each frame.
   template <class Total, class At, class Combine, class Store>
   void Scan(At at, Total identity, Combine combine, Store store) const {
     const size_t none = chains_.none;
     auto* prefixes = scratch_.Scratch<Total>(2 * (none + 1));
     Total* suffixes = prefixes + none + 1;
-    prefixes[none] = suffixes[none] = identity;
+    prefixes[none] = identity;
+    suffixes[none] = identity;
     const uint32_t* next = chains_.next.data();
     for (size_t row = chains_.next.size(); row-- > 0;) {
       suffixes[row] = combine(Total{at(row)}, suffixes[next[row]]);
@@ -41,7 +43,7 @@ class ChainScanner {
     }
   }
 
-  // With the identity for a null.
+  // Scans a column, with the identity in place of each null.
   template <class T, class Total, class Combine, class Store>
   void ScanValues(const Vector& vector, Total identity, Combine combine, Store store) const {
     const T* values = vector.values<T>();
@@ -75,7 +77,8 @@ class ChainScanner {
         const auto better = [=](T a, T b) {
           return (is_min ? SqlLess(b, a) : SqlLess(a, b)) ? b : a;
         };
-        return ScanValues<T>(values, is_min ? Limits::quiet_NaN() : lowest, better, store);
+        ScanValues<T>(values, is_min ? Limits::quiet_NaN() : lowest, better, store);
+        return;
       }
     }
     if (is_min) {
@@ -85,7 +88,8 @@ class ChainScanner {
     }
   }
 
-  // Returns how often each total wrapped around.
+  // Writes the 64-bit totals, and returns how often each wrapped around. If the values are too
+  // small to wrap, it adds them as 64-bit numbers.
   template <class T>
   Column SumIntegers(const Vector& values, int64_t* totals) const {
     uint64_t bits = 0;

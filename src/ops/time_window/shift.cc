@@ -4,23 +4,25 @@
 #include "expr/cast.h"
 #include "expr/evaluator.h"
 #include "expr/print.h"
-#include "ops/aggregate/column_access.h"
-#include "ops/time_window/live_keys.h"
-#include "ops/time_window/parked_rows.h"
+#include "ops/aggregate/live_keys.h"
+#include "ops/common/column_access.h"
+#include "ops/common/row_order.h"
 #include "ops/time_window/sweeping_operator.h"
 #include "ops/time_window/time_window.h"
+#include "ops/time_window/unfilled_rows.h"
 
 namespace tammar::internal {
 namespace {
 
-// One row of what fills the gaps of `column`, whose type is known.
+// Returns, as one row, the value that `column` gets where there is no row to take it from. Its type
+// must be known.
 Column FillOf(const ShiftOptions& options, const Field& column) {
   const Type& type = column.type;
   if (!options.fill) return Column::Nulls(type, 1);
   const Batch one_row{MakeSchema({}), {}, 1};
   Column value = Evaluator({options.fill}, *one_row.schema).Evaluate(one_row)[0];
   if (type.is(TypeId::kNull)) return value;
-  // No float is exactly 0.1.
+  // A float cannot hold a fill such as 0.1 exactly, so it may round.
   const bool may_round = type.is_float() && value.type().is_numeric();
   try {
     return Cast(value, type, may_round ? CastMode::kStrict : CastMode::kLossless);
@@ -31,8 +33,8 @@ Column FillOf(const ShiftOptions& options, const Field& column) {
   }
 }
 
-// Between sweeps it holds the last rows of each key: the sources of rows to come or, in a shift
-// that looks ahead, the rows that wait for theirs.
+// Between sweeps it holds the last rows of each key. Those are the sources of rows to come or, in a
+// shift that looks ahead, the rows that wait for their own sources.
 class ShiftRows final : public SweepingOperator {
  public:
   ShiftRows(const ShiftOptions& options, ChannelContext& context, MemoryMeter& meter)
@@ -50,7 +52,7 @@ class ShiftRows final : public SweepingOperator {
     }
     rows_.emplace(input);
     if (options_.fills_nulls && distance_ == kNoRow) {
-      parked_.emplace(input, input->IndicesOf(options_.columns), context_.run(), meter_);
+      unfilled_.emplace(input, input->IndicesOf(options_.columns), context_.run(), meter_);
     }
     return MakeSchema(ShiftedFields(options_, *input));
   }
@@ -63,7 +65,7 @@ class ShiftRows final : public SweepingOperator {
   // For each row, the one whose value it takes, or kNoRow.
   using Sources = std::vector<uint32_t>;
 
-  // These two also mark the rows that the next sweep needs, which are the last of their key.
+  // These two also flag the rows that the next sweep needs, which are the last of their key.
   Sources RowsAtDistance(const RowsByKey& order, std::vector<uint8_t>& is_kept) const {
     const uint32_t* rows = order.rows->data();
     Sources sources(is_kept.size(), kNoRow);
@@ -99,8 +101,8 @@ class ShiftRows final : public SweepingOperator {
     return sources;
   }
 
-  // The given rows of `all`, with their new values. `sources` has one list for all columns, or one
-  // for each.
+  // Returns the given rows of `all`, with their new values. `sources` has one list for all columns,
+  // or one for each.
   Batch Moved(const Batch& all, const IndicesPtr& rows, const std::vector<Sources>& sources) const {
     Batch moved = all.Select(rows);
     moved.schema = output();
@@ -116,10 +118,10 @@ class ShiftRows final : public SweepingOperator {
     return moved;
   }
 
-  // Returns the rows that are finished, and keeps or parks the others.
+  // Returns the rows that are finished, and keeps the others, in memory or in `unfilled_`.
   Batch SweepGathered(Mark frontier, bool is_last) {
     const Batch all = rows_->Finish();
-    if (parked_) parked_->Close(all, numbers_);
+    if (unfilled_) unfilled_->Close(all, numbers_);
     const RowsByKey order(numbers_, keys().size());
     std::vector<uint8_t> is_kept(all.rows);
     std::vector<Sources> sources;
@@ -146,23 +148,23 @@ class ShiftRows final : public SweepingOperator {
     numbers_.resize(kept_);
     rows_->Reserve(all.rows);
     rows_->Append(all, *kept);
-    if (parked_ && kept_ > 0 && (kept_ >= chunk_rows() || rows_->bytes() >= kBatchBytes)) {
-      parked_->Park(Moved(all, kept, sources), numbers_);
+    if (unfilled_ && kept_ > 0 && (kept_ >= chunk_rows() || rows_->bytes() >= kBatchBytes)) {
+      unfilled_->Add(Moved(all, kept, sources), numbers_);
       rows_.emplace(all.schema);
       numbers_.clear();
       kept_ = 0;
     }
-    unparked_bound_ = looks_back_ || kept_ == 0 ? frontier : MarkOfRow(all, (*kept)[0]);
+    bound_in_memory_ = looks_back_ || kept_ == 0 ? frontier : MarkOfRow(all, (*kept)[0]);
     return Moved(all, finished, sources);
   }
 
   Swept Sweep(Mark frontier, bool is_last) override {
-    Swept swept{{is_releasing_ ? parked_->Release() : SweepGathered(frontier, is_last)}};
-    const bool has_parked = parked_ && !parked_->is_empty();
-    is_releasing_ = has_parked && (is_last || !parked_->has_open_gaps());
-    swept.bound = has_parked ? parked_->bound() : unparked_bound_;
+    Swept swept{{is_releasing_ ? unfilled_->Release() : SweepGathered(frontier, is_last)}};
+    const bool has_unfilled = unfilled_ && !unfilled_->is_empty();
+    is_releasing_ = has_unfilled && (is_last || !unfilled_->has_open_gaps());
+    swept.bound = has_unfilled ? unfilled_->bound() : bound_in_memory_;
     swept.units = kept_;
-    swept.bytes = rows_->bytes() + keys().bytes() + (parked_ ? parked_->bytes() : 0);
+    swept.bytes = rows_->bytes() + keys().bytes() + (unfilled_ ? unfilled_->bytes() : 0);
     swept.has_more = is_releasing_;
     return swept;
   }
@@ -176,11 +178,11 @@ class ShiftRows final : public SweepingOperator {
   std::optional<BatchBuilder> rows_;
   std::vector<uint32_t> numbers_;
   size_t kept_ = 0;
-  // Only for a fill without a limit, where nothing else bounds the rows that wait.
-  std::optional<ParkedRows> parked_;
+  // Set only for a fill without a limit, where nothing else bounds the rows that wait.
+  std::optional<UnfilledRows> unfilled_;
   bool is_releasing_ = false;
-  // No row that waits outside `parked_`, or has yet to come, precedes it.
-  Mark unparked_bound_;
+  // No row that waits outside `unfilled_`, or has yet to come, precedes this.
+  Mark bound_in_memory_;
 };
 
 }  // namespace

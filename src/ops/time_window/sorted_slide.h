@@ -1,3 +1,4 @@
+// The fallback for sliding windows whose open rows do not fit in memory.
 #pragma once
 
 #include <deque>
@@ -7,26 +8,26 @@
 
 namespace tammar::internal {
 
-/// Sliding windows whose open rows do not fit in memory. They become SQL's window with a RANGE
-/// frame, and then a sort by marks, both of which spill. Nothing comes out before the input ends.
-/// Not thread-safe.
+/// Computes sliding windows as SQL's window with a RANGE frame, and then sorts the result by marks.
+/// Both steps can spill. Nothing comes out before the input ends. Not thread-safe.
 class SortedSlide {
  public:
   /// Rows in order of time.
   struct Rows {
     Batch arguments;
-    /// In comparable form.
+    /// The keys, in comparable form.
     std::vector<Column> keys;
     Column ticks;
-    /// The output's columns but for the aggregates. None for rows that only serve others' frames.
+    /// The output's columns other than the aggregates. Empty for rows that only serve others'
+    /// frames.
     std::vector<Column> passed;
   };
 
-  /// `size` is in ticks. `options`, `context` and `meter` outlive it.
+  /// `size` is in ticks. `options`, `context` and `meter` must outlive it.
   SortedSlide(const TimeWindowOptions& options, int64_t size, SchemaPtr output,
               ChannelContext& context, MemoryMeter& meter);
 
-  /// At any time before Finish, and at least once.
+  /// It may be called at any time before Finish, and must be at least once.
   void Add(Rows rows);
   void Finish() { has_ended_ = true; }
   /// As Operator::Pull.

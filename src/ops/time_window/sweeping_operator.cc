@@ -1,14 +1,9 @@
 #include "ops/time_window/sweeping_operator.h"
 
 #include "graph/pending_input.h"
+#include "ops/common/row_order.h"
 
 namespace tammar::internal {
-
-SchemaPtr WithMarkFields(std::vector<Field> fields) {
-  fields.push_back({kTimeColumn, TypeId::kInt64});
-  fields.push_back({kPositionColumn, TypeId::kInt64});
-  return MakeSchema(std::move(fields));
-}
 
 SweepingOperator::SweepingOperator(const std::vector<std::string>& keys, ChannelContext& context,
                                    MemoryMeter& meter)
@@ -36,16 +31,17 @@ void SweepingOperator::Finish(int /*stream*/) {
   swept_.has_more = true;
 }
 
-// It gathers as much again as the last sweep left, and the next sweep copies both.
+// It gathers as much again as the last sweep left, and the next sweep copies both, which makes four
+// times as much.
 size_t SweepingOperator::state_bytes() const { return 4 * swept_.bytes; }
 
 // A channel that gets few rows must sweep too, since whatever merges the channels waits for it.
 bool SweepingOperator::IsSweepDue() const {
-  constexpr size_t kFewestCalls = 64;
+  constexpr size_t kMinCalls = 64;
   constexpr size_t kUnitsPerCall = 256;
   return swept_.has_more || rows_ >= std::max(chunk_rows(), swept_.units) ||
          bytes_ >= std::max(2 * kBatchBytes, swept_.bytes) ||
-         calls_ >= kFewestCalls + swept_.units / kUnitsPerCall;
+         calls_ >= kMinCalls + swept_.units / kUnitsPerCall;
 }
 
 Poll SweepingOperator::Pull(Batch& out) {
@@ -57,11 +53,14 @@ Poll SweepingOperator::Pull(Batch& out) {
   if (IsSweepDue()) {
     swept_ = Sweep(frontier_, has_ended_);
     if (has_ended_ && !swept_.has_more) swept_.bound = Mark::End();
-    rows_ = bytes_ = calls_ = 0;
+    rows_ = 0;
+    bytes_ = 0;
+    calls_ = 0;
     for (const Batch& batch : std::exchange(swept_.finished, {})) held_.Add(batch, swept_.bound);
     return Poll::kYield;
   }
-  if (!std::exchange(has_emitted_, true)) {
+  if (!has_emitted_) {
+    has_emitted_ = true;
     out = Batch::Empty(output_);
     return Poll::kOutput;
   }

@@ -1,17 +1,16 @@
+// The base class of the time windows and the shift.
 #pragma once
 
+#include "ops/aggregate/live_keys.h"
 #include "ops/spill/keyed_operator.h"
-#include "ops/time_window/held_rows.h"
-#include "ops/time_window/live_keys.h"
+#include "ops/time_window/reorder_buffer.h"
 
 namespace tammar::internal {
 
-/// `fields`, then the two columns of an ordered stream.
-SchemaPtr WithMarkFields(std::vector<Field> fields);
-
-/// An operator on an ordered stream that gathers rows, and now and then sweeps all its state for
-/// what is finished. It sweeps once it has gathered as much as the last sweep left, so the cost of
-/// a row stays constant, and the state stays within a multiple of what is open.
+/// An operator on an ordered stream that gathers rows, and now and then *sweeps* all its state for
+/// what is finished. It sweeps once it has gathered as much as the last sweep left. So the cost of
+/// a row stays constant, and the state stays within a multiple of what is open. The finished rows
+/// are put back in order before they are emitted.
 class SweepingOperator : public KeyedOperator {
  public:
   static constexpr int kStreams = 1;
@@ -30,43 +29,45 @@ class SweepingOperator : public KeyedOperator {
 
  protected:
   struct Swept {
-    /// In any order.
+    /// The rows that are finished, in any order.
     std::vector<Batch> finished;
-    /// No later sweep gives a row that precedes it.
+    /// No later sweep gives a row that precedes this.
     Mark bound;
-    /// The state that is left: in rows or the like, and in bytes.
+    /// The size of the state that is left: in rows or a like unit, and in bytes.
     size_t units = 0;
     size_t bytes = 0;
-    /// Whether another sweep would finish more at once.
+    /// Whether another sweep would finish more without new input.
     bool has_more = false;
   };
 
-  /// All three outlive it.
+  /// All arguments must outlive it.
   SweepingOperator(const std::vector<std::string>& keys, ChannelContext& context,
                    MemoryMeter& meter);
 
-  /// Comes first, and returns the schema of the output.
+  /// Called first. Returns the schema of the output.
   virtual SchemaPtr Bind(const SchemaPtr& input) = 0;
-  /// `batch` has rows.
+  /// Takes a batch, which is not empty.
   virtual void Gather(const Batch& batch) = 0;
-  /// No later row precedes `frontier`. With `is_last` there is none.
+  /// No later row precedes `frontier`. With `is_last`, there is no later row.
   virtual Swept Sweep(Mark frontier, bool is_last) = 0;
 
   const RunContext& run() const { return run_; }
-  /// From Bind on.
+  /// These three are valid from Bind on.
   LiveKeys& keys() { return *keys_; }
   const LiveKeys& keys() const { return *keys_; }
   const SchemaPtr& output() const { return output_; }
   /// The fewest rows that are worth a sweep.
-  size_t chunk_rows() const { return 16 * run_.settings.batch_rows; }
+  size_t chunk_rows() const { return kBatchesInSweep * run_.settings.batch_rows; }
 
  private:
+  static constexpr size_t kBatchesInSweep = 16;
+
   bool IsSweepDue() const;
 
   const RunContext& run_;
   const std::vector<std::string>& key_names_;
   std::optional<LiveKeys> keys_;
-  HeldRows held_;
+  ReorderBuffer held_;
   SchemaPtr output_;
   Mark frontier_;
   Swept swept_;

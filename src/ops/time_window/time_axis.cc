@@ -6,16 +6,16 @@
 #include "expr/kernel.h"
 #include "expr/ticks.h"
 #include "expr/time_zone.h"
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 
 namespace tammar::internal {
 namespace {
 
-constexpr int64_t kMostWindowsOfRow = 1'000'000;
+constexpr int64_t kMaxWindowsOfRow = 1'000'000;
 
 int64_t Clamped(Int128 ticks) { return std::clamp<Int128>(ticks, INT64_MIN, INT64_MAX); }
 
-// Rounds in the way that leaves the same rows in a window.
+// Converts `span` to ticks, and rounds in the way that leaves the same rows in a window.
 int64_t TicksIn(TimeSpan span, std::string_view what, const TimeWindowOptions& options,
                 const Type& type) {
   if (!span.is_nanos || type.is(TypeId::kUnknown) || type.is(TypeId::kNull)) return span.count;
@@ -32,7 +32,7 @@ int64_t TicksIn(TimeSpan span, std::string_view what, const TimeWindowOptions& o
   return span.count / tick + (has_rest && options.kind == TimeWindowOptions::Kind::kSliding);
 }
 
-// The seconds by which the clocks of `zone` are ahead.
+// The seconds by which the clocks of `zone` are ahead of UTC at an instant.
 int64_t OffsetOf(const std::string& zone, int64_t seconds) {
   const Column instant =
       Value::Integer(Type::Timestamp(TimeUnit::kSecond, zone), seconds).Repeat(1);
@@ -82,8 +82,8 @@ WindowGrid::WindowGrid(const TimeWindowOptions& options, const Type& type) : typ
   size_ = TicksIn(options.size, is_session ? "timeout" : "size", options, type);
   if (options.kind != TimeWindowOptions::Kind::kHopping) return;
   hop_ = TicksIn(options.hop, "hop", options, type);
-  if (type.id() > TypeId::kNull && (size_ - 1) / hop_ >= kMostWindowsOfRow) {
-    Fail(Fault::kQuery, "a window's size may be at most ", kMostWindowsOfRow, " times its hop");
+  if (type.id() > TypeId::kNull && (size_ - 1) / hop_ >= kMaxWindowsOfRow) {
+    Fail(Fault::kQuery, "a window's size may be at most ", kMaxWindowsOfRow, " times its hop");
   }
   if (hop_ % (TicksPerSecond(type.unit()) * kSecondsPerDay) == 0) zone_ = type.zone();
 }
@@ -126,16 +126,18 @@ int64_t WindowGrid::Label(Int128 window) {
 // Where the clocks show a midnight twice, the day begins at the first. Where they skip it, the day
 // begins as they jump.
 Int128 WindowGrid::FirstInstantOf(Int128 midnight) {
-  constexpr size_t kMostRemembered = size_t{1} << 16;
+  constexpr size_t kMaxRemembered = size_t{1} << 16;
   constexpr Int128 kRoomToShift = Int128{1} << 62;
   if (const auto known = instants_.find(midnight); known != instants_.end()) return known->second;
-  if (instants_.size() == kMostRemembered) instants_.clear();
+  if (instants_.size() == kMaxRemembered) instants_.clear();
   const int64_t ticks = TicksPerSecond(type_.unit());
   const int64_t local = std::clamp(midnight / ticks, -kRoomToShift, kRoomToShift);
   const int64_t before = OffsetOf(zone_, local - kSecondsPerDay);
   const int64_t then = OffsetOf(zone_, local - before);
   const bool has_changed = then != before && OffsetOf(zone_, local - then) == then;
-  return instants_[midnight] = midnight - Int128{has_changed ? then : before} * ticks;
+  const Int128 instant = midnight - Int128{has_changed ? then : before} * ticks;
+  instants_[midnight] = instant;
+  return instant;
 }
 
 }  // namespace tammar::internal

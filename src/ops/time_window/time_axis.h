@@ -1,4 +1,4 @@
-// Times as ticks, the raw values of their column, and where windows begin and end among them.
+// The time axis of windows. Times are handled as *ticks*, the raw values of their column.
 #pragma once
 
 #include <map>
@@ -10,19 +10,20 @@ namespace tammar::internal {
 /// Throws a query error unless windows can go by this column. Unknown and null types pass.
 void CheckTimeType(const Field& time);
 
-/// Flat 64-bit ticks. Throws a data error for a null.
+/// Returns the ticks as a flat BIGINT column. Throws a data error, which quotes `name`, for a null.
 VectorPtr TicksOf(const Column& times, const std::string& name);
 
-/// The converse, for ticks that `type` can hold.
+/// The inverse of TicksOf, for ticks that `type` can hold.
 Column TimesOf(const VectorPtr& ticks, const Type& type);
 
-/// The edges of windows. Window n of a hopping grid starts n hops after tick 0. Where the times
-/// have a zone, a hop of whole days follows its clocks, and then so does a size of whole days.
-/// Not thread-safe.
+/// Computes where windows begin and end. Hopping window n starts n hops after tick 0. If the times
+/// have a zone, a hop of whole days follows that zone's clocks, and then so does a size of whole
+/// days. Not thread-safe.
 class WindowGrid {
  public:
-  /// A stretch of time in which no window starts or ends. It lies in the windows `first` to `last`,
-  /// which are none between windows that are shorter than their hop.
+  /// A span of time, up to and including `until`, in which no window starts or ends. It lies in the
+  /// windows `first` to `last`. Between windows that are shorter than their hop, that range is
+  /// empty.
   struct Pane {
     Int128 first;
     Int128 last;
@@ -32,11 +33,11 @@ class WindowGrid {
   /// Throws a query error if the lengths do not suit `type`.
   WindowGrid(const TimeWindowOptions& options, const Type& type);
 
-  /// Of any kind of window.
+  /// The size of a window, or the timeout of a session, in ticks.
   int64_t size() const { return size_; }
   bool tumbles() const { return hop_ == size_; }
 
-  /// The latest time that shares a session, or a pane, with a row at `time` directly before it.
+  /// The latest time at which the next row shares a session, or a pane, with a row at `time`.
   int64_t Until(int64_t time) {
     if (hop_ != 0) return PaneAt(time).until;
     return time > INT64_MAX - size_ ? INT64_MAX : time + size_;
@@ -44,15 +45,16 @@ class WindowGrid {
 
   // The rest is for hopping windows.
 
-  /// Cheap while times ascend.
+  /// The pane that holds `time`. It is cheap while times ascend.
   const Pane& PaneAt(int64_t time) {
     if (time < since_ || time > pane_.until) FindPane(time);
     return pane_;
   }
   Int128 Start(Int128 window);
-  /// The start. Throws a data error if the type cannot hold it.
+  /// The window's start, as its label in the output. Throws a data error if the type cannot hold
+  /// it.
   int64_t Label(Int128 window);
-  /// The start, or the nearest 64-bit number.
+  /// The window's start, clamped to 64 bits.
   int64_t Bound(Int128 window);
   /// Whether the clocks skip the day on which it starts.
   bool IsSkipped(Int128 window) { return !zone_.empty() && Start(window) == Start(window + 1); }

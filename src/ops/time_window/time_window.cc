@@ -26,7 +26,8 @@ class NumberInOrder final : public BatchMapper {
       }
       latest_ = now;
     }
-    const int64_t first = std::exchange(rows_, rows_ + batch.rows);
+    const int64_t first = rows_;
+    rows_ += batch.rows;
     return marker_.Add(std::move(batch), ticks, first, 1);
   }
 

@@ -1,15 +1,16 @@
-// Windows that give one row each, when they are complete.
+// The time windows that give one row each, when they are complete.
 #include <algorithm>
 
-#include "ops/time_window/live_keys.h"
+#include "ops/aggregate/live_keys.h"
+#include "ops/common/row_order.h"
 #include "ops/time_window/panes.h"
 #include "ops/time_window/sweeping_operator.h"
 
 namespace tammar::internal {
 namespace {
 
-// Aggregates rows into groups: a key's sessions, or its panes. Groups are numbered in the order of
-// their first rows. A sweep takes out those that no row can join any more.
+// Aggregates rows into groups, each of which is a session or a pane of one key. Groups are numbered
+// in the order of their first rows. A sweep takes out those that no row can join any more.
 class WholeWindows final : public SweepingOperator {
  public:
   WholeWindows(const TimeWindowOptions& options, ChannelContext& context, MemoryMeter& meter)
@@ -26,6 +27,7 @@ class WholeWindows final : public SweepingOperator {
   }
 
  private:
+  // A key's latest group, and the last time at which a row can still join it.
   struct Latest {
     int64_t until = 0;
     uint32_t group = kNoRow;
@@ -40,8 +42,9 @@ class WholeWindows final : public SweepingOperator {
     aggregator_.BindInputs(inputs_->types());
     pane_merger_.BindInputs(inputs_->types());
     grid_.emplace(options_, (*schema)[0].type);
-    if (!is_session_ && !grid_->tumbles())
+    if (!is_session_ && !grid_->tumbles()) {
       panes_.emplace(options_.keys, *grid_, pane_merger_, run());
+    }
 
     std::vector<Field> fields = key_values_->schema()->fields();
     for (const Column& state : pane_merger_.Export(0, 0)) {
@@ -71,7 +74,7 @@ class WholeWindows final : public SweepingOperator {
       ids[row] = latest.group;
     }
     key_values_->Append(batch.Project(key_columns_, key_values_->schema()), first_rows);
-    aggregator_.Update(inputs_->Evaluate(batch), Assignment(ids, firsts_.size(), true));
+    aggregator_.Update(inputs_->Evaluate(batch), GroupAssignment(ids, firsts_.size(), true));
   }
 
   Swept Sweep(Mark frontier, bool is_last) override {
@@ -125,7 +128,7 @@ class WholeWindows final : public SweepingOperator {
     const size_t open = open_groups.size();
     if (open > 0) {
       aggregator_.Merge(SelectRows(state, Indices::Copy(open_groups)),
-                        Assignment(*Indices::Sequence(0, open), open, true));
+                        GroupAssignment(*Indices::Sequence(0, open), open, true));
     }
     all.columns.insert(all.columns.end(), state.begin(), state.end());
     all.schema = state_schema_;
@@ -135,8 +138,9 @@ class WholeWindows final : public SweepingOperator {
     numbers_.resize(open);
     keys().Retain(numbers_);
     latest_.assign(keys().size(), {});
-    for (uint32_t group = 0; group < open; ++group)
+    for (uint32_t group = 0; group < open; ++group) {
       latest_[numbers_[group]] = {untils[group], group};
+    }
     return closed;
   }
 
@@ -149,11 +153,12 @@ class WholeWindows final : public SweepingOperator {
     Batch batch{output(), {TimesOf(labels.vector(), (*output())[0].type)}, rows};
     std::vector<Column> state;
     for (size_t i = 0; i < windows.rows.columns.size(); ++i) {
-      (i < key_columns_.size() ? batch.columns : state)
-          .emplace_back(windows.rows.columns[i].Flat());
+      std::vector<Column>& to = i < key_columns_.size() ? batch.columns : state;
+      to.emplace_back(windows.rows.columns[i].Flat());
     }
-    for (Column& result : aggregator_.Finish(state, rows))
+    for (Column& result : aggregator_.Finish(state, rows)) {
       batch.columns.push_back(std::move(result));
+    }
     batch.columns.push_back(labels);
     batch.columns.push_back(column_of(windows.positions));
     return batch;
@@ -172,7 +177,7 @@ class WholeWindows final : public SweepingOperator {
   std::optional<BatchBuilder> key_values_;
   std::vector<uint32_t> numbers_;
   std::vector<Mark> firsts_;
-  // For windows that overlap or leave gaps.
+  // These are used only for windows that overlap or leave gaps.
   Aggregator pane_merger_;
   std::optional<Panes> panes_;
 };

@@ -1,3 +1,4 @@
+// Runs several operators, one after the other, as one.
 #include <algorithm>
 
 #include "ops/user/user.h"
@@ -44,7 +45,7 @@ class Chain : public Operator {
   }
 
   std::vector<std::unique_ptr<Operator>> links_;
-  std::vector<Mark> watermark_;  // What each link has been told.
+  std::vector<Mark> watermark_;  // The last watermark that each link was given.
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Appends the columns that users' functions compute.
 #include <arrow/table.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Holds the output of user code to the schema that was declared for it.
 #include "expr/cast.h"
 #include "ops/user/user.h"
 
@@ -17,7 +18,7 @@ class Conform : public Operator {
   void Push(Batch batch, int /*stream*/) override {
     if (batch.rows == 0) return;
     std::vector<Column> columns;
-    for (const Field& field : options_.outputs) columns.push_back(Pick(batch, field));
+    for (const Field& field : options_.outputs) columns.push_back(ConformedColumn(batch, field));
     Emit(std::move(columns), batch.rows);
   }
 
@@ -44,7 +45,7 @@ class Conform : public Operator {
   }
 
  private:
-  Column Pick(const Batch& batch, const Field& field) const {
+  Column ConformedColumn(const Batch& batch, const Field& field) const {
     const std::optional<size_t> index = batch.schema->Find(field.name);
     if (!index) {
       Fail(Fault::kQuery, "the output of ", options_.code, " lacks column '", field.name,
@@ -68,7 +69,7 @@ class Conform : public Operator {
   }
 
   const ConformOptions& options_;
-  SchemaPtr schema_;  // Of the last output.
+  SchemaPtr schema_;  // The schema of the last output.
   Batch output_;
   bool finished_ = false;
 };

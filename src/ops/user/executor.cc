@@ -1,3 +1,4 @@
+// Runs users' executors, table functions and partition functions.
 #include <algorithm>
 
 #include "expr/result_types.h"
@@ -42,7 +43,8 @@ class UserExecutor : public Operator {
       return Poll::kYield;
     }
     if (!std::ranges::all_of(inputs_, &Rebatcher::ended)) return Poll::kNeedsInput;
-    if (!std::exchange(is_done_, true)) {
+    if (!is_done_) {
+      is_done_ = true;
       output_.Start([&] { return executor().Done(channel_); });
       return Poll::kYield;
     }
@@ -79,7 +81,7 @@ class UserExecutor : public Operator {
   int channel_;
   Reservation memory_;
   std::vector<Rebatcher> inputs_;
-  int stream_ = 0;  // The only one that can have a batch ready.
+  int stream_ = 0;  // The stream of the last input, which alone can have a batch ready.
   bool is_done_ = false;
   std::unique_ptr<Executor> executor_;
   UserOutput output_;  // May refer to the executor, so it is destroyed first.
@@ -137,7 +139,8 @@ OperatorSpecPtr UserExecutorSpec(std::string code, std::function<std::unique_ptr
 std::vector<OperatorSpecPtr> TableFunctionSpecs(const TableFunction& function, Batching batching) {
   std::vector<OperatorSpecPtr> specs;
   if (batching.kind == Batching::Kind::kWorkItems) {
-    specs.push_back(RebatchSpec(std::exchange(batching, {Batching::Kind::kAsGiven})));
+    specs.push_back(RebatchSpec(batching));
+    batching = {Batching::Kind::kAsGiven};
   }
   specs.push_back(UserExecutorSpec(FunctionCode(function.name),
                                    MakePortable(MakeFunctionExecutor{function.call}),

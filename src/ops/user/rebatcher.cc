@@ -5,7 +5,7 @@
 namespace tammar::internal {
 namespace {
 
-// Lets rows of up to 512 bytes fill a batch.
+// With this bound, rows of up to 512 bytes still fill a batch.
 constexpr size_t kUserBatchBytes = size_t{32} << 20;
 
 class Rebatch : public Operator {
@@ -19,7 +19,8 @@ class Rebatch : public Operator {
   void Push(Batch batch, int /*stream*/) override {
     if (!emitted_) schema_ = batch.schema;
     if (kind_ == Batching::Kind::kWorkItems && batch.rows > 0) {
-      has_new_item_ = std::exchange(item_, context_.origin()) != context_.origin();
+      has_new_item_ = item_ != context_.origin();
+      item_ = context_.origin();
     }
     rows_.Add(std::move(batch));
   }
@@ -31,20 +32,15 @@ class Rebatch : public Operator {
   Mark Watermark() const override { return rows_.is_gathering() ? Mark{} : watermark_; }
 
   Poll Pull(Batch& out) override {
-    // A channel with few rows must not hold up those that it is merged with.
-    constexpr size_t kMostWatermarksHeld = 16;
-    const bool is_overdue =
-        kind_ == Batching::Kind::kGathered && watermarks_ >= kMostWatermarksHeld;
-    const bool has_output = (std::exchange(has_new_item_, false) && rows_.TakeGathered(out)) ||
-                            rows_.Take(out) || (is_overdue && rows_.TakeGathered(out));
+    const bool has_output = TakeOutput(out);
     if (!rows_.is_gathering()) watermarks_ = 0;
     memory_.Resize(rows_.bytes());
-    if (!has_output && watermark_ != Mark{} && !emitted_ && schema_ && !rows_.is_gathering()) {
-      // Watermarks need a schema to travel with.
-      out = Batch::Empty(schema_);
-    } else if (!has_output) {
-      if (!rows_.ended()) return Poll::kNeedsInput;
-      if (emitted_ || !schema_) return Poll::kFinished;
+    if (!has_output) {
+      // The schema goes out with an empty batch at the end, or before that if a watermark needs it
+      // to travel with.
+      const bool has_watermark = watermark_ != Mark{} && !rows_.is_gathering();
+      const bool owes_schema = !emitted_ && schema_ && (has_watermark || rows_.ended());
+      if (!owes_schema) return rows_.ended() ? Poll::kFinished : Poll::kNeedsInput;
       out = Batch::Empty(schema_);
     }
     emitted_ = true;
@@ -52,6 +48,18 @@ class Rebatch : public Operator {
   }
 
  private:
+  bool TakeOutput(Batch& out) {
+    if (has_new_item_) {
+      has_new_item_ = false;
+      if (rows_.TakeGathered(out)) return true;
+    }
+    if (rows_.Take(out)) return true;
+    // A channel with few rows must not hold up those that it is merged with.
+    constexpr size_t kMaxWatermarksHeld = 16;
+    if (kind_ != Batching::Kind::kGathered || watermarks_ < kMaxWatermarksHeld) return false;
+    return rows_.TakeGathered(out);
+  }
+
   Batching::Kind kind_;
   const ChannelContext& context_;
   Reservation memory_;
@@ -61,7 +69,7 @@ class Rebatch : public Operator {
   SchemaPtr schema_;
   bool emitted_ = false;
   Mark watermark_;
-  size_t watermarks_ = 0;  // Since it last held no rows.
+  size_t watermarks_ = 0;  // The number of watermarks since it last held no rows.
 };
 
 }  // namespace
@@ -74,13 +82,13 @@ void Rebatcher::Add(Batch batch) {
 
 Batch Rebatcher::Cut(size_t most_rows) {
   if (offset_ == 0 && input_.rows <= most_rows) return std::exchange(input_, {});
-  Batch part = input_.Slice(offset_, std::min(most_rows, input_.rows - offset_));
-  offset_ += part.rows;
+  Batch slice = input_.Slice(offset_, std::min(most_rows, input_.rows - offset_));
+  offset_ += slice.rows;
   if (offset_ == input_.rows) {
     input_ = {};
     offset_ = 0;
   }
-  return part;
+  return slice;
 }
 
 bool Rebatcher::Take(Batch& out) {
@@ -102,7 +110,8 @@ bool Rebatcher::Take(Batch& out) {
   if (!gathered_) return false;
   const bool is_full =
       gathered_->rows() == most || (is_bounded && gathered_->bytes() >= kUserBatchBytes);
-  return (is_full || ended_ || input_.rows > 0) && TakeGathered(out);
+  if (!is_full && !ended_ && input_.rows == 0) return false;
+  return TakeGathered(out);
 }
 
 bool Rebatcher::TakeGathered(Batch& out) {
@@ -115,7 +124,9 @@ bool Rebatcher::TakeGathered(Batch& out) {
 void Rebatcher::TransferState(Archive& archive) {
   Batch held = gathered_ ? gathered_->Finish() : Batch();
   archive(ended_, held);
-  if (held.schema) gathered_.emplace(held.schema).Append(held);
+  if (!held.schema) return;
+  gathered_.emplace(held.schema);
+  gathered_->Append(held);
 }
 
 OperatorSpecPtr RebatchSpec(Batching batching) {

@@ -1,3 +1,4 @@
+// Turns the engine's batches into those that user code asked for.
 #pragma once
 
 #include "core/builder.h"
@@ -11,27 +12,28 @@ struct Batching {
   enum class Kind : uint8_t {
     kGathered,   ///< Up to kUserBatchRows rows, and up to a bound in bytes.
     kCut,        ///< As they come, but cut to kUserBatchRows rows.
-    kExact,      ///< Of `rows` rows, but for the last.
+    kExact,      ///< Exactly `rows` rows, except for the last batch.
     kWorkItems,  ///< All rows of each work item. Only RebatchSpec can tell where one ends.
-    kAsGiven,
+    kAsGiven,    ///< As they come.
   };
 
   Kind kind = Kind::kGathered;
   size_t rows = 0;
 };
 
-/// Not thread-safe.
+/// Cuts and gathers batches as a Batching says. Not thread-safe.
 class Rebatcher {
  public:
   explicit Rebatcher(Batching batching) : batching_(batching) {}
 
-  /// Only after Take has answered false.
+  /// Add, TakeGathered and TransferState may be called only after Take has returned false.
   void Add(Batch batch);
   void End() { ended_ = true; }
+  /// Gives the next batch, if one is ready.
   bool Take(Batch& out);
-  /// Only after Take has answered false: what has been gathered, if anything.
+  /// Gives the rows that have been gathered, though they are not a full batch. False if there are
+  /// none.
   bool TakeGathered(Batch& out);
-  /// Only after Take has answered false.
   void TransferState(Archive& archive);
 
   bool is_gathering() const { return gathered_.has_value(); }
@@ -49,7 +51,7 @@ class Rebatcher {
   std::optional<BatchBuilder> gathered_;
 };
 
-/// A Rebatcher as an operator.
+/// Runs a Rebatcher as an operator.
 OperatorSpecPtr RebatchSpec(Batching batching = {});
 
 }  // namespace tammar::internal

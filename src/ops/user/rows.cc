@@ -14,7 +14,7 @@
 namespace tammar::internal {
 namespace {
 
-// Rows are bulky, so few are held at a time.
+// Rows of scalars are bulky, so only this many are held at a time.
 constexpr size_t kHeldRows = 4096;
 
 ArrowArrayPtr ColumnOfRows(const std::vector<Row>& rows, size_t column, const std::string& code) {
@@ -32,7 +32,7 @@ ArrowArrayPtr ColumnOfRows(const std::vector<Row>& rows, size_t column, const st
   return Unwrap(builder->Finish(), Fault::kData, subject);
 }
 
-// Null for no rows.
+// Returns null if there are no rows.
 ArrowTable TableOfRows(const std::vector<Row>& rows, const std::string& code) {
   if (rows.empty()) return nullptr;
   const Names& names = rows.front().names();
@@ -117,11 +117,12 @@ struct MakeRowAdapter {
 
 Output TakeOnEitherPath(const std::function<std::optional<Output>()>& whole,
                         const std::function<Output()>& by_row) {
-  // No RunContext is made constant, and its counters are atomic.
+  // The cast is safe, since no RunContext is created constant and its counters are atomic.
   auto* run = const_cast<RunContext*>(InUserCode::Current());
   TAMMAR_CHECK(run != nullptr);
   std::optional<Output> output = run->settings.columnar ? whole() : std::nullopt;
-  ++(output ? run->columnar_batches : run->row_batches);
+  auto& counter = output ? run->columnar_batches : run->row_batches;
+  ++counter;
   return output ? std::move(*output) : by_row();
 }
 

@@ -6,13 +6,14 @@
 
 namespace tammar::internal {
 
-/// Offers a batch to `whole` if the run allows it, and else, or if that gives nothing, to `by_row`.
-/// Counts it for the path that took it. Only for use inside Executor::Execute.
+/// Offers a batch to `whole` if the run allows columnar execution. If it does not, or `whole` gives
+/// nothing, the batch goes to `by_row`. The run counts the batch for the path that took it. Call it
+/// only inside Executor::Execute.
 Output TakeOnEitherPath(const std::function<std::optional<Output>()>& whole,
                         const std::function<Output()>& by_row);
 
-/// A factory of the executors that run those of `make`. It is portable if `make` is. `code` names
-/// them in messages.
+/// Returns a factory of Executors that wrap the RowExecutors of `make`. It is portable if `make`
+/// is. `code` names them in messages.
 std::function<std::unique_ptr<Executor>()> AdaptRowExecutors(
     std::function<std::unique_ptr<RowExecutor>()> make, std::string code);
 

@@ -1,11 +1,12 @@
-// fill, which puts each missing value on the line through the two nearest known ones.
+// The window function fill, which interpolates each missing value on the line through the two
+// nearest known ones.
 #include <cmath>
 
 #include "expr/infinity.h"
 #include "expr/numeric.h"
 #include "expr/print.h"
-#include "ops/aggregate/column_access.h"
 #include "ops/aggregate/function.h"
+#include "ops/common/column_access.h"
 #include "ops/window/kept_values.h"
 #include "ops/window/positional.h"
 
@@ -20,7 +21,7 @@ decltype(auto) VisitLinear(const Type& type, Visitor&& visit) {
   return VisitShortInteger(type.layout(), visit);
 }
 
-// 1 where the value is neither null nor infinite nor NaN.
+// Returns 1 for each value that is neither null nor infinite nor NaN.
 std::vector<uint8_t> FiniteRows(const Column& column) {
   std::vector<uint8_t> is_finite = ValidRows(column);
   const bool has_infinity = column.type().is(TypeId::kDate) || column.type().is(TypeId::kTimestamp);
@@ -46,7 +47,8 @@ long double Difference(T to, T from) {
   return static_cast<long double>(to) - static_cast<long double>(from);
 }
 
-// Between the two points the sum is cut toward zero, and beyond them the step is rounded.
+// Returns `from` + `step` if that is in `range`. Between the two points the sum is truncated toward
+// zero, and beyond them the step is rounded.
 std::optional<Int128> Stepped(Int128 from, long double step, bool is_between, const Range& range) {
   if (std::abs(step) >= 0x1p127L) return std::nullopt;
   const long double whole = is_between ? std::floor(step) : std::round(step);
@@ -68,8 +70,8 @@ struct Points {
   }
 };
 
-// The value at each of `keys` on the line from its first point to its second. Null where it has no
-// points, or leaves the range of its type.
+// Returns the value at each of `keys` on the line from its first point to its second. It is null if
+// there are no points, or if it leaves the range of its type.
 Column OnLines(const Column& keys, const Points& first, const Points& second) {
   std::vector<long double> runs(keys.size());
   std::vector<long double> spans(keys.size());
@@ -102,7 +104,7 @@ Column OnLines(const Column& keys, const Points& first, const Points& second) {
 using TakePoints = std::function<Points(std::span<const uint32_t>)>;
 
 // `sides` has the known points of each row's partition before it, and those after it.
-Column Filled(const Points& rows, const FrameParts& sides, const TakePoints& take) {
+Column Filled(const Points& rows, const FrameSegments& sides, const TakePoints& take) {
   const std::vector<uint8_t> has_key = FiniteRows(rows.keys);
   std::vector<uint32_t> own(has_key.size(), kNoRow);
   std::vector<uint32_t> firsts = own;
@@ -112,7 +114,8 @@ Column Filled(const Points& rows, const FrameParts& sides, const TakePoints& tak
     if (rows.values.IsValid(row)) {
       own[row] = row;
     } else if (has_key[row] != 0 && known.size() == 1) {
-      firsts[row] = seconds[row] = known.begin;
+      firsts[row] = known.begin;
+      seconds[row] = known.begin;
     } else if (has_key[row] != 0 && known.size() > 1) {
       seconds[row] = std::clamp(sides[1][row].begin, known.begin + 1, known.end - 1);
       firsts[row] = seconds[row] - 1;
@@ -127,7 +130,7 @@ class Fill final : public WindowKernel {
 
   Column Compute(const Partitions& partitions) override {
     const Points rows = PointsOf(partitions.batch);
-    FrameParts sides(2, Frames(partitions.batch.rows));
+    FrameSegments sides(2, Frames(partitions.batch.rows));
     partitions.ForEachRow([&](const Partitions::Place& place) {
       sides[0][place.row] = {place.begin, place.row};
       sides[1][place.row] = {place.row + 1, place.end};
@@ -139,16 +142,16 @@ class Fill final : public WindowKernel {
     });
   }
 
-  StretchKernel Over(const LargePartition& partition) override {
+  SliceKernel Over(const LargePartition& partition) override {
     return [this, &partition, keys = Known(partition, &Points::keys),
-            values = Known(partition, &Points::values)](const Stretch& stretch) {
-      FrameParts sides(2);
-      for (uint32_t i = 0; i < stretch.batch.rows; ++i) {
-        sides[0].push_back({0, stretch.first_row + i});
-        sides[1].push_back({stretch.first_row + i + 1, partition.size()});
+            values = Known(partition, &Points::values)](const PartitionSlice& slice) {
+      FrameSegments sides(2);
+      for (uint32_t i = 0; i < slice.batch.rows; ++i) {
+        sides[0].push_back({0, slice.first_row + i});
+        sides[1].push_back({slice.first_row + i + 1, partition.size()});
       }
       keys->Renumber(sides);
-      return Filled(PointsOf(stretch.batch), sides, [&](std::span<const uint32_t> numbers) {
+      return Filled(PointsOf(slice.batch), sides, [&](std::span<const uint32_t> numbers) {
         return Points{keys->values().Take(numbers), values->values().Take(numbers)};
       });
     };
@@ -172,11 +175,11 @@ class Fill final : public WindowKernel {
     return {columns[0], columns[1]};
   }
 
-  std::shared_ptr<KeptValues> Known(const LargePartition& partition, Column Points::* part) {
+  std::shared_ptr<KeptValues> Known(const LargePartition& partition, Column Points::* member) {
     return std::make_shared<KeptValues>(partition, [&](const Batch& block) {
       const Points points = PointsOf(block);
       const IndicesPtr known = Indices::FromMask(points.KnownRows().data(), block.rows);
-      const Column kept = (points.*part).Select(known);
+      const Column kept = (points.*member).Select(known);
       return std::pair(Batch{MakeSchema({{"value", kept.type()}}), {kept}, kept.size()}, known);
     });
   }

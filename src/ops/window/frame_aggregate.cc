@@ -1,4 +1,3 @@
-// Aggregates as window functions.
 #include "ops/window/frame_aggregate.h"
 
 #include <algorithm>
@@ -17,7 +16,7 @@ bool MovesForward(const Frames& frames) {
          std::ranges::is_sorted(frames, {}, &Frame::end);
 }
 
-// For each row, a number that it shares with the rows that have its keys.
+// Returns a number for each row that it shares with exactly the rows that have its keys.
 std::vector<uint32_t> KeyNumbers(std::span<const Column> keys, const RunContext& run) {
   constexpr size_t kStep = 4096;
   const size_t rows = keys[0].size();
@@ -32,44 +31,47 @@ std::vector<uint32_t> KeyNumbers(std::span<const Column> keys, const RunContext&
   return numbers;
 }
 
-// A row, and some frames that hold it.
-struct Reach {
+// A row, and a range of frames that hold it.
+struct RowInFrames {
   uint32_t row;
   Frame frames;
 };
 
-// Where each row lies in each part, by the first frame. The parts move forward.
-std::vector<Reach> ReachesOf(size_t rows, const FrameParts& parts) {
-  std::vector<Reach> reaches;
-  for (const Frames& part : parts) {
-    const auto earlier = std::ssize(reaches);
+// Finds, for each row and segment, the frames that hold the row in that segment. The result is
+// sorted by the first of those frames. The segments must move forward.
+std::vector<RowInFrames> FramesOfRows(size_t rows, const FrameSegments& segments) {
+  std::vector<RowInFrames> frame_ranges;
+  for (const Frames& segment : segments) {
+    const auto earlier = std::ssize(frame_ranges);
     Frame holding{};
     for (uint32_t row = 0; row < rows; ++row) {
-      while (holding.begin < part.size() && part[holding.begin].end <= row) ++holding.begin;
-      while (holding.end < part.size() && part[holding.end].begin <= row) ++holding.end;
-      if (holding.begin < holding.end) reaches.push_back({row, holding});
+      while (holding.begin < segment.size() && segment[holding.begin].end <= row) ++holding.begin;
+      while (holding.end < segment.size() && segment[holding.end].begin <= row) ++holding.end;
+      if (holding.begin < holding.end) frame_ranges.push_back({row, holding});
     }
-    std::ranges::inplace_merge(reaches, reaches.begin() + earlier, {},
-                               [](const Reach& reach) { return reach.frames.begin; });
+    std::ranges::inplace_merge(frame_ranges, frame_ranges.begin() + earlier, {},
+                               [](const RowInFrames& entry) { return entry.frames.begin; });
   }
-  return reaches;
+  return frame_ranges;
 }
 
-// Picks rows, and frames for each, so that a frame gets each of its keys once.
-std::pair<IndicesPtr, Frames> OnePerKey(std::span<const Column> keys, const FrameParts& parts,
+// Chooses rows, and a range of frames for each, so that every frame gets each of its keys exactly
+// once.
+std::pair<IndicesPtr, Frames> OnePerKey(std::span<const Column> keys, const FrameSegments& segments,
                                         const RunContext& run) {
   const std::vector<uint32_t> numbers = KeyNumbers(keys, run);
-  std::vector<uint32_t> covered(numbers.size());  // By key: the end of the frames that have it.
+  // By key: the end of the frames that already have it.
+  std::vector<uint32_t> covered(numbers.size());
   std::vector<uint32_t> rows;
-  Frames reaches;
-  for (const auto [row, frames] : ReachesOf(numbers.size(), parts)) {
+  Frames frame_ranges;
+  for (const auto [row, frames] : FramesOfRows(numbers.size(), segments)) {
     uint32_t& end = covered[numbers[row]];
     if (frames.end <= end) continue;
     rows.push_back(row);
-    reaches.push_back({std::max(frames.begin, end), frames.end});
+    frame_ranges.push_back({std::max(frames.begin, end), frames.end});
     end = frames.end;
   }
-  return {Indices::Copy(rows), std::move(reaches)};
+  return {Indices::Copy(rows), std::move(frame_ranges)};
 }
 
 // A sketch for each frame would cost more than the exact answer.
@@ -84,7 +86,8 @@ AggregateCall Unfiltered(AggregateCall call, bool is_distinct) {
   return call;
 }
 
-// Equal arguments are one input of an aggregator.
+// Counts the different ones among the first `most` arguments, since equal ones are one input of an
+// aggregator.
 size_t DifferentArguments(const AggregateCall& call, size_t most) {
   const auto args = std::span(call.args).first(std::min(most, call.args.size()));
   size_t count = 0;
@@ -106,7 +109,7 @@ class FrameAggregate final : public WindowKernel {
     return aggregator_.Compute(partitions.batch, finder_.Find(partitions));
   }
 
-  StretchKernel Over(const LargePartition& partition) override {
+  SliceKernel Over(const LargePartition& partition) override {
     if (finder_.IsWhole(partition)) return AggregateWholePartition(call_, partition);
     return AggregateLargeFrames(call_, partition, finder_.Over(partition));
   }
@@ -132,7 +135,7 @@ FrameAggregator::FrameAggregator(const AggregateCall& call, const Schema& input,
   if (call_.filter) filter_.emplace(call_.filter, input);
 }
 
-Column FrameAggregator::Compute(Batch batch, FrameParts frames) {
+Column FrameAggregator::Compute(Batch batch, FrameSegments frames) {
   if (const IndicesPtr passed = filter_ ? filter_->Select(batch) : nullptr) {
     std::vector<uint8_t> is_kept(batch.rows);
     for (const uint32_t row : *passed) is_kept[row] = 1;
@@ -145,37 +148,39 @@ Column FrameAggregator::Compute(Batch batch, FrameParts frames) {
   return results.Select(frame_of_row);
 }
 
-Column FrameAggregator::FromRanks(const Column& values, FrameParts& frames) const {
+Column FrameAggregator::FromRanks(const Column& values, FrameSegments& frames) const {
   const IndicesPtr valid = KeepRows(frames, ValidRows(values));
   SlidingRanks ranks(values.Select(valid), frames, call_.distinct, run_);
   return function_.from_ranks(call_, ranks);
 }
 
 Column FrameAggregator::FromStates(std::span<const Column> inputs, size_t rows,
-                                   const FrameParts& frames) {
+                                   const FrameSegments& frames) {
   const size_t count = frames[0].size();
   if (!call_.distinct || !function_.depends_on_duplicates ||
       !std::ranges::all_of(frames, MovesForward)) {
     return of_distinct_.Finish(StatesOf(inputs, rows, frames), count)[0];
   }
   const size_t keys = DifferentArguments(call_, function_.row_args);
-  const auto [picked, reaches] = OnePerKey(inputs.first(keys), frames, run_);
-  return of_all_.Finish(AggregateReaches(of_all_, SelectRows(inputs, picked), reaches, count, run_),
-                        count)[0];
+  const auto [chosen, frame_ranges] = OnePerKey(inputs.first(keys), frames, run_);
+  return of_all_.Finish(
+      AggregateByRow(of_all_, SelectRows(inputs, chosen), frame_ranges, count, run_), count)[0];
 }
 
 std::vector<Column> FrameAggregator::StatesOf(std::span<const Column> inputs, size_t rows,
-                                              const FrameParts& frames) {
+                                              const FrameSegments& frames) {
   if (frames.size() == 1) return AggregateFrames(of_distinct_, inputs, rows, frames[0], run_);
   std::vector<std::vector<Column>> states;
-  for (Frames part : frames) {
-    const IndicesPtr part_of = DropRepeats(part);
-    states.push_back(SelectRows(AggregateFrames(of_distinct_, inputs, rows, part, run_), part_of));
+  for (Frames segment : frames) {
+    const IndicesPtr segment_of = DropRepeats(segment);
+    states.push_back(
+        SelectRows(AggregateFrames(of_distinct_, inputs, rows, segment, run_), segment_of));
   }
   const size_t count = frames[0].size();
   const IndicesPtr all = Indices::Sequence(0, count);
-  for (const std::vector<Column>& state : states)
-    of_distinct_.Merge(state, Assignment(*all, count, false));
+  for (const std::vector<Column>& state : states) {
+    of_distinct_.Merge(state, GroupAssignment(*all, count, false));
+  }
   std::vector<Column> merged = of_distinct_.Export(0, count);
   of_distinct_.Clear();
   return merged;

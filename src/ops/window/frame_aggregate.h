@@ -1,3 +1,4 @@
+// Aggregates over window frames whose rows are in memory.
 #pragma once
 
 #include "ops/aggregate/aggregator.h"
@@ -5,26 +6,27 @@
 
 namespace tammar::internal {
 
-/// Computes one aggregate over any frames. Not thread-safe.
+/// Computes one aggregate over any frames. Functions of ranks use SlidingRanks, and all others
+/// combine states (state_tree.h). Not thread-safe.
 class FrameAggregator {
  public:
   /// `run` must outlive it.
   FrameAggregator(const AggregateCall& call, const Schema& input, const RunContext& run);
 
-  /// A value for each frame of the rows of `batch`.
-  Column Compute(Batch batch, FrameParts frames);
+  /// Returns a value for each frame over the rows of `batch`.
+  Column Compute(Batch batch, FrameSegments frames);
 
  private:
-  Column FromRanks(const Column& values, FrameParts& frames) const;
-  Column FromStates(std::span<const Column> inputs, size_t rows, const FrameParts& frames);
+  Column FromRanks(const Column& values, FrameSegments& frames) const;
+  Column FromStates(std::span<const Column> inputs, size_t rows, const FrameSegments& frames);
   std::vector<Column> StatesOf(std::span<const Column> inputs, size_t rows,
-                               const FrameParts& frames);
+                               const FrameSegments& frames);
 
   AggregateCall call_;
   const AggregateFunction& function_;
   const RunContext& run_;
   Aggregator of_all_;
-  Aggregator of_distinct_;  // The same, unless the call is DISTINCT.
+  Aggregator of_distinct_;  // It differs from `of_all_` only if the call is DISTINCT.
   Evaluator evaluator_;
   std::optional<Predicate> filter_;
 };

@@ -17,7 +17,8 @@ using Place = Partitions::Place;
        ToSql(bound.offset), " is");
 }
 
-// The first of [begin, end) for which `is_before` fails, or `end`. It is usually near `guess`.
+// Returns the first of [begin, end) for which `is_before` fails, or `end`. It gallops forward from
+// `guess`, which is usually near.
 template <class IsBefore>
 uint32_t SearchNear(size_t begin, size_t end, size_t guess, IsBefore is_before) {
   if (guess > begin && !is_before(guess - 1)) {
@@ -65,7 +66,7 @@ FrameFinder::Edge FrameFinder::Bind(const FrameBound& bound, uint32_t Frame::* s
   order_ = {order[0].descending, order[0].nulls_first};
   ExprPtr key = order[0].expr;
   const Type type = TypeOf(key, input);
-  // Widened, so that an edge may lie beyond the range of the key's type.
+  // The key is widened, so that an edge may lie beyond the range of its type.
   if (type.is_integer()) {
     key = CastTo(key, type.layout() == Layout::kInt32 ? TypeId::kInt64 : TypeId::kHugeInt);
   } else if (type.is(TypeId::kTime)) {
@@ -85,7 +86,7 @@ FrameFinder::Edge FrameFinder::Bind(const FrameBound& bound, uint32_t Frame::* s
   return edge;
 }
 
-FrameParts FrameFinder::Find(const Partitions& partitions) {
+FrameSegments FrameFinder::Find(const Partitions& partitions) {
   Frames frames(partitions.batch.rows);
   for (Edge& edge : edges_) {
     if (edge.bound.kind == Kind::kUnbounded) {
@@ -108,26 +109,26 @@ FrameParts FrameFinder::Find(const Partitions& partitions) {
   return Exclude(std::move(frames), 0, peers);
 }
 
-FrameParts FrameFinder::Exclude(Frames frames, uint32_t first_row, const Frames& peers) const {
+FrameSegments FrameFinder::Exclude(Frames frames, uint32_t first_row, const Frames& peers) const {
   using enum WindowFrame::Exclusion;
   for (Frame& frame : frames) frame.end = std::max(frame.begin, frame.end);
-  FrameParts parts;
-  parts.push_back(std::move(frames));
-  if (exclusion_ == kNone) return parts;
-  parts.resize(exclusion_ == kTies ? 3 : 2, Frames(parts[0].size()));
-  for (uint32_t i = 0; i < parts[0].size(); ++i) {
-    const Frame frame = parts[0][i];
+  FrameSegments segments;
+  segments.push_back(std::move(frames));
+  if (exclusion_ == kNone) return segments;
+  segments.resize(exclusion_ == kTies ? 3 : 2, Frames(segments[0].size()));
+  for (uint32_t i = 0; i < segments[0].size(); ++i) {
+    const Frame frame = segments[0][i];
     const auto within = [&](Frame rows) {
       return Frame{std::clamp(rows.begin, frame.begin, frame.end),
                    std::clamp(rows.end, frame.begin, frame.end)};
     };
     const Frame own = within({first_row + i, first_row + i + 1});
     const Frame hole = excludes_peers() ? within(peers[i]) : own;
-    parts.front()[i] = {frame.begin, hole.begin};
-    if (exclusion_ == kTies) parts[1][i] = own;
-    parts.back()[i] = {hole.end, frame.end};
+    segments.front()[i] = {frame.begin, hole.begin};
+    if (exclusion_ == kTies) segments[1][i] = own;
+    segments.back()[i] = {hole.end, frame.end};
   }
-  return parts;
+  return segments;
 }
 
 Column FrameFinder::Edge::Offsets(const Batch& batch) {
@@ -189,22 +190,23 @@ bool FrameFinder::IsWhole(const LargePartition& partition) const {
   });
 }
 
-StretchFrames FrameFinder::Over(const LargePartition& partition) {
+SliceFrames FrameFinder::Over(const LargePartition& partition) {
   std::array<std::shared_ptr<StoredKeys>, 2> stored;
   for (Edge& edge : edges_) {
-    if (unit_ == Unit::kRange && edge.evaluator)
+    if (unit_ == Unit::kRange && edge.evaluator) {
       stored.at(edge.is_end()) = StoreKeys(edge, partition);
+    }
   }
-  return [this, &partition, stored](const Stretch& stretch) {
-    Frames frames(stretch.batch.rows, {0, partition.size()});
+  return [this, &partition, stored](const PartitionSlice& slice) {
+    Frames frames(slice.batch.rows, {0, partition.size()});
     for (Edge& edge : edges_) {
       if (edge.bound.kind == Kind::kUnbounded) continue;
       const auto& keys = stored.at(edge.is_end());
-      const auto found = keys ? Search(edge, *keys, stretch) : Count(edge, partition, stretch);
+      const auto found = keys ? Search(edge, *keys, slice) : Count(edge, partition, slice);
       for (size_t row = 0; row < frames.size(); ++row) frames[row].*edge.side = found[row];
     }
-    return Exclude(std::move(frames), stretch.first_row,
-                   excludes_peers() ? partition.PeersOf(stretch) : Frames());
+    return Exclude(std::move(frames), slice.first_row,
+                   excludes_peers() ? partition.PeersOf(slice) : Frames());
   };
 }
 
@@ -222,31 +224,32 @@ std::shared_ptr<FrameFinder::StoredKeys> FrameFinder::StoreKeys(Edge& edge,
 }
 
 std::vector<uint32_t> FrameFinder::Count(Edge& edge, const LargePartition& partition,
-                                         const Stretch& stretch) const {
-  const Column offsets = edge.Offsets(stretch.batch);
+                                         const PartitionSlice& slice) const {
+  const Column offsets = edge.Offsets(slice.batch);
   const bool counts_rows = unit_ == Unit::kRows;
   const int64_t end = counts_rows ? partition.size() : partition.peer_groups();
-  std::vector<uint32_t> found(stretch.batch.rows);
+  std::vector<uint32_t> found(slice.batch.rows);
   for (uint32_t row = 0; row < found.size(); ++row) {
-    const int64_t own = counts_rows ? stretch.first_row + row : stretch.peers[row];
+    const int64_t own = counts_rows ? slice.first_row + row : slice.peers[row];
     found[row] = std::clamp<int64_t>(own + edge.Step(offsets, row), 0, end);
   }
   return counts_rows ? found : partition.PeerStarts(found);
 }
 
 std::vector<uint32_t> FrameFinder::Search(Edge& edge, const StoredKeys& stored,
-                                          const Stretch& stretch) const {
-  const std::vector<Column> evaluated = edge.evaluator->Evaluate(stretch.batch);
+                                          const PartitionSlice& slice) const {
+  const std::vector<Column> evaluated = edge.evaluator->Evaluate(slice.batch);
   const VectorPtr keys = ComparableForm(evaluated[0]).Flat();
   const VectorPtr moved = ComparableForm(evaluated[1]).Flat();
-  std::vector<uint32_t> found(stretch.batch.rows, stored.keys.size());
+  std::vector<uint32_t> found(slice.batch.rows, stored.keys.size());
   VisitLayout(keys->type().layout(), [&]<class T>() {
     uint32_t near = 0;
     const auto seek = [&](const Vector& among, size_t row) {
-      return near =
-                 SearchNear(0, among.size(), std::min<size_t>(near, among.size()), [&](size_t i) {
-                   return CompareValues<T>(among, i, *moved, row, order_) < (edge.is_end() ? 1 : 0);
-                 });
+      const auto is_before = [&](size_t i) {
+        return CompareValues<T>(among, i, *moved, row, order_) < (edge.is_end() ? 1 : 0);
+      };
+      near = SearchNear(0, among.size(), std::min<size_t>(near, among.size()), is_before);
+      return near;
     };
     std::vector<uint32_t> blocks(found.size());
     for (size_t row = 0; row < found.size(); ++row) {

@@ -1,28 +1,30 @@
-// Which rows each row's window function sees.
+// Finds the frame of each row from a window's ROWS, RANGE or GROUPS clause.
 #pragma once
 
 #include "expr/evaluator.h"
 #include "ops/sort/row_compare.h"
-#include "ops/window/frame_parts.h"
+#include "ops/window/frame_segments.h"
 #include "ops/window/large_partition.h"
 #include "ops/window/partitions.h"
 #include "ops/window/window.h"
 
 namespace tammar::internal {
 
-/// Gives a frame for each row of a stretch, in the row numbers of its partition.
-using StretchFrames = std::function<FrameParts(const Stretch&)>;
+/// Gives a frame for each row of a slice, in the row numbers of its partition.
+using SliceFrames = std::function<FrameSegments(const PartitionSlice&)>;
 
-/// Not thread-safe.
+/// Finds the two edges of each frame. ROWS and GROUPS count from the row, and RANGE with an offset
+/// searches the sort keys. Not thread-safe.
 class FrameFinder {
  public:
   /// Throws a query error for a frame that does not suit `order`.
   FrameFinder(const WindowFrame& frame, const std::vector<SortKey>& order, const Schema& input);
 
-  /// A frame for each row. Throws a data error for an offset that is null or negative.
-  FrameParts Find(const Partitions& partitions);
-  /// The same for a sealed partition on disk. It and this finder must outlive the result.
-  StretchFrames Over(const LargePartition& partition);
+  /// Returns a frame for each row. Throws a data error for an offset that is null or negative.
+  FrameSegments Find(const Partitions& partitions);
+  /// The same for a sealed partition on disk. The partition and this finder must outlive the
+  /// result.
+  SliceFrames Over(const LargePartition& partition);
   /// Whether every frame is sure to be all of `partition`.
   bool IsWhole(const LargePartition& partition) const;
 
@@ -30,19 +32,19 @@ class FrameFinder {
   struct Edge {
     FrameBound bound;
     uint32_t Frame::* side;
-    // Of the offset or, in a RANGE, of the key and of the key moved by the offset.
+    // Computes the offset or, in a RANGE, the key and the key moved by the offset.
     std::optional<Evaluator> evaluator;
 
     bool is_end() const { return side == &Frame::end; }
     bool is_preceding() const { return bound.kind == FrameBound::Kind::kPreceding; }
     Column Offsets(const Batch& batch);
-    // The rows or groups from a row to its edge.
+    // The number of rows or groups from a row to its edge.
     int64_t Step(const Column& offsets, size_t row) const;
     template <class T>
     void CheckMove(const Vector& keys, const Vector& moved, size_t row, SortOrder order) const;
   };
 
-  // The keys that an edge is sought among, and the last of each block.
+  // The keys among which an edge is searched for, and the last key of each block.
   struct StoredKeys {
     PagedRows keys;
     VectorPtr fences;
@@ -54,12 +56,13 @@ class FrameFinder {
   void Search(Edge& edge, const Partitions& partitions, Frames& frames) const;
   static std::shared_ptr<StoredKeys> StoreKeys(Edge& edge, const LargePartition& partition);
   std::vector<uint32_t> Count(Edge& edge, const LargePartition& partition,
-                              const Stretch& stretch) const;
-  std::vector<uint32_t> Search(Edge& edge, const StoredKeys& stored, const Stretch& stretch) const;
+                              const PartitionSlice& slice) const;
+  std::vector<uint32_t> Search(Edge& edge, const StoredKeys& stored,
+                               const PartitionSlice& slice) const;
 
-  // Cuts what the frame excludes out of `frames`, which start at `first_row`. `peers` has each
-  // row's peers, unless only the row itself is excluded.
-  FrameParts Exclude(Frames frames, uint32_t first_row, const Frames& peers) const;
+  // Cuts what the frame excludes out of `frames`, which belong to the rows from `first_row` on.
+  // `peers` has each row's peers, unless only the row itself is excluded.
+  FrameSegments Exclude(Frames frames, uint32_t first_row, const Frames& peers) const;
   bool excludes_peers() const {
     return exclusion_ == WindowFrame::Exclusion::kGroup ||
            exclusion_ == WindowFrame::Exclusion::kTies;

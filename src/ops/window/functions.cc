@@ -36,14 +36,15 @@ bool IsWindowFunction(std::string_view name) { return FindPositional(name) != nu
 
 std::vector<std::string> WindowFunctionNames() {
   std::vector<std::string> names;
-  for (const PositionalFunction& function : PositionalFunctions())
+  for (const PositionalFunction& function : PositionalFunctions()) {
     names.emplace_back(function.name);
+  }
   return names;
 }
 
 RankMeasure RankMeasureOf(const AggregateCall& call) {
   const PositionalFunction* function = FindPositional(call.function);
-  // With an order of its own, it counts within the frame.
+  // A call with an ORDER BY of its own counts within the frame, not the partition.
   return function != nullptr && call.order.empty() ? function->measure : RankMeasure::kNone;
 }
 

@@ -34,9 +34,9 @@ std::shared_ptr<KeptValues> KeptValues::OfFirst(const LargePartition& partition,
   });
 }
 
-void KeptValues::Renumber(std::span<Frames> parts) const {
+void KeptValues::Renumber(std::span<Frames> segments) const {
   if (values_.size() + 1 == kept_before_.size()) return;
-  for (Frames& frames : parts) {
+  for (Frames& frames : segments) {
     std::vector<uint32_t> rows(frames.size());
     for (const auto side : {&Frame::begin, &Frame::end}) {
       for (size_t i = 0; i < frames.size(); ++i) rows[i] = frames[i].*side;

@@ -1,28 +1,30 @@
+// The counterpart of KeepRows for a partition on disk.
 #pragma once
 
 #include "ops/window/frames.h"
 
 namespace tammar::internal {
 
-/// KeepRows for a large partition: some of its rows' values, on disk. Not thread-safe.
+/// Stores on disk the values of some of a large partition's rows, such as those that are not null.
+/// Not thread-safe.
 class KeptValues {
  public:
-  /// Gives a block's kept values, and which rows they are, or null for all.
+  /// Gives a block's kept values, and their rows, or null if all are kept.
   using Keep = std::function<std::pair<Batch, IndicesPtr>(const Batch& block)>;
 
   /// `partition` must outlive this.
   KeptValues(const LargePartition& partition, const Keep& keep);
-  /// The first of what `evaluator` gives, with or without its nulls.
+  /// Keeps the first column that `evaluator` gives, with or without its nulls.
   static std::shared_ptr<KeptValues> OfFirst(const LargePartition& partition, Evaluator& evaluator,
                                              bool drops_nulls);
 
   const PagedRows& values() const { return values_; }
   /// Makes the frames count only the rows that are kept.
-  void Renumber(std::span<Frames> parts) const;
+  void Renumber(std::span<Frames> segments) const;
 
  private:
   PagedRows values_;
-  PagedRows kept_before_;  // By row, and for the end.
+  PagedRows kept_before_;  // The number of kept rows before each row, and before the end.
 };
 
 }  // namespace tammar::internal

@@ -1,4 +1,5 @@
-// How one window function is computed.
+// The interface that each window function implements, and the table of those that are not
+// aggregates.
 #pragma once
 
 #include "graph/context.h"
@@ -7,20 +8,21 @@
 
 namespace tammar::internal {
 
-/// Not thread-safe.
+/// Computes one window function. Not thread-safe.
 class WindowKernel {
  public:
   virtual ~WindowKernel() = default;
 
-  /// A value for each row. Without rows, this still gives the result's type.
+  /// Returns a value for each row. Without rows, it still tells the result's type.
   virtual Column Compute(const Partitions& partitions) = 0;
-  /// The same for a sealed partition on disk. It and this kernel must outlive the result.
-  virtual StretchKernel Over(const LargePartition& partition) = 0;
+  /// The same for a sealed partition on disk. The partition and this kernel must outlive the
+  /// result.
+  virtual SliceKernel Over(const LargePartition& partition) = 0;
 };
 
 using WindowKernelPtr = std::unique_ptr<WindowKernel>;
 
-/// What a kernel is made from. `function` and `run` outlive it.
+/// What a kernel is made from. `function` and `run` must outlive the kernel.
 struct WindowBinding {
   const WindowFunction& function;
   const std::vector<SortKey>& order;
@@ -32,18 +34,18 @@ struct WindowBinding {
 struct PositionalFunction {
   std::string_view name;
   WindowKernelPtr (*bind)(const WindowBinding& binding);
-  /// For a call with an ORDER BY of its own; null if it takes none.
+  /// Binds a call with an ORDER BY of its own. Null if the function takes none.
   WindowKernelPtr (*bind_ordered)(const WindowBinding& binding) = nullptr;
   size_t min_args = 0;
   size_t max_args = 0;
   bool can_ignore_nulls = false;
   RankMeasure measure = RankMeasure::kNone;
-  /// It computes with the values of the window's sort keys.
+  /// Whether it computes with the values of the window's sort keys.
   bool reads_order = false;
 };
 
 std::span<const PositionalFunction> PositionalFunctions();
-/// Null if there is none.
+/// Returns null if there is no such function.
 const PositionalFunction* FindPositional(std::string_view name);
 
 WindowKernelPtr BindAggregate(const WindowBinding& binding);

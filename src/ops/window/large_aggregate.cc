@@ -14,20 +14,20 @@ AggregateCall WithoutFilter(AggregateCall call) {
   return call;
 }
 
-// Holds a state for each block. A frame is its head, then whole blocks, then its tail, and only
-// the blocks of heads and tails are read again.
+// Holds a state for each block. A frame consists of a head, whole blocks and a tail, and only the
+// blocks of heads and tails are read again.
 class BlockStates {
  public:
   BlockStates(const AggregateCall& call, const LargePartition& partition)
       : run_(partition.context().run()),
-        of_pieces_({WithoutFilter(call)}, run_),
+        of_ranges_({WithoutFilter(call)}, run_),
         of_frames_({WithoutFilter(call)}, run_) {
     StoreInputs(call, partition);
     const PagedRows& inputs = inputs_->values();
     std::vector<ColumnBuilder> states;
     for (size_t block = 0; block < inputs.size() / inputs.block_rows(); ++block) {
       const std::vector<Column> state =
-          AggregateFrames(of_pieces_, inputs.Block(block).columns, inputs.block_rows(),
+          AggregateFrames(of_ranges_, inputs.Block(block).columns, inputs.block_rows(),
                           {{0, inputs.block_rows()}}, run_);
       for (size_t i = 0; i < state.size(); ++i) {
         if (block == 0) states.emplace_back(state[i].type());
@@ -37,10 +37,10 @@ class BlockStates {
     for (ColumnBuilder& state : states) states_.emplace_back(state.Finish());
   }
 
-  Column Compute(FrameParts frames) {
+  Column Compute(FrameSegments frames) {
     inputs_->Renumber(frames);
     const IndicesPtr frame_of_row = DropRepeats(frames);
-    for (const Frames& part : frames) AddFrames(part);
+    for (const Frames& segment : frames) AddFrames(segment);
     const size_t count = frames[0].size();
     const std::vector<Column> state = of_frames_.Export(0, count);
     of_frames_.Clear();
@@ -60,19 +60,19 @@ class BlockStates {
       middles[i] = blocks;
       tails[i] = {blocks.end * rows, frames[i].end};
     }
-    AddPieces(heads);
+    AddWithinBlocks(heads);
     if (!states_.empty()) {
       const IndicesPtr middle_of = DropRepeats(middles);
-      Add(MergeFrames(of_pieces_, states_, states_[0].size(), middles, run_), middle_of,
+      Add(MergeFrames(of_ranges_, states_, states_[0].size(), middles, run_), middle_of,
           *Indices::Sequence(0, frames.size()), frames.size());
     }
-    AddPieces(tails);
+    AddWithinBlocks(tails);
   }
 
   void StoreInputs(const AggregateCall& call, const LargePartition& partition) {
     const SchemaPtr input = partition.Block(0).schema;
-    Evaluator evaluator(of_pieces_.inputs(), *input);
-    of_pieces_.BindInputs(evaluator.types());
+    Evaluator evaluator(of_ranges_.inputs(), *input);
+    of_ranges_.BindInputs(evaluator.types());
     of_frames_.BindInputs(evaluator.types());
     std::vector<Field> fields;
     for (const Type& type : evaluator.types()) fields.push_back({Cat(fields.size()), type});
@@ -86,33 +86,35 @@ class BlockStates {
     });
   }
 
-  // Each piece lies within a block.
-  void AddPieces(const Frames& pieces) {
+  // Adds one range of rows to each frame. Each range lies within one block.
+  void AddWithinBlocks(const Frames& ranges) {
     const uint32_t rows = inputs_->values().block_rows();
     std::vector<uint32_t> blocks;
-    blocks.reserve(pieces.size());
-    for (const Frame& piece : pieces)
-      blocks.push_back(piece.size() > 0 ? piece.begin / rows : kNoRow);
+    blocks.reserve(ranges.size());
+    for (const Frame& range : ranges) {
+      blocks.push_back(range.size() > 0 ? range.begin / rows : kNoRow);
+    }
     inputs_->values().VisitBlocks(
         blocks, [&](const Batch& block, std::span<const uint32_t> places) {
           const uint32_t first = blocks[places[0]] * rows;
           Frames within;
           within.reserve(places.size());
-          for (const uint32_t i : places)
-            within.push_back({pieces[i].begin - first, pieces[i].end - first});
-          const IndicesPtr piece_of = DropRepeats(within);
-          Add(AggregateFrames(of_pieces_, block.columns, block.rows, within, run_), piece_of,
-              places, pieces.size());
+          for (const uint32_t i : places) {
+            within.push_back({ranges[i].begin - first, ranges[i].end - first});
+          }
+          const IndicesPtr range_of = DropRepeats(within);
+          Add(AggregateFrames(of_ranges_, block.columns, block.rows, within, run_), range_of,
+              places, ranges.size());
         });
   }
 
   void Add(std::span<const Column> states, const IndicesPtr& rows, std::span<const uint32_t> frames,
            size_t frame_count) {
-    of_frames_.Merge(SelectRows(states, rows), Assignment(frames, frame_count, false));
+    of_frames_.Merge(SelectRows(states, rows), GroupAssignment(frames, frame_count, false));
   }
 
   const RunContext& run_;
-  Aggregator of_pieces_;
+  Aggregator of_ranges_;
   Aggregator of_frames_;
   std::optional<KeptValues> inputs_;
   std::vector<Column> states_;  // A row for each whole block.
@@ -120,7 +122,7 @@ class BlockStates {
 
 }  // namespace
 
-StretchKernel AggregateWholePartition(const AggregateCall& call, const LargePartition& partition) {
+SliceKernel AggregateWholePartition(const AggregateCall& call, const LargePartition& partition) {
   const OperatorSpecPtr spec = AggregateSpec({{}, {{"value", call}}, kSingle});
   const std::unique_ptr<Operator> aggregation = spec->Open(partition.context(), partition.meter());
   VectorPtr value;
@@ -129,22 +131,23 @@ StretchKernel AggregateWholePartition(const AggregateCall& call, const LargePart
     if (aggregation->Pull(out) != Poll::kNeedsInput) {
       if (out.rows > 0) value = out.columns[0].Flat();
     } else if (block < partition.blocks()) {
-      aggregation->Push(partition.Block(block++), 0);
+      aggregation->Push(partition.Block(block), 0);
+      ++block;
     } else {
       aggregation->Finish(0);
     }
   }
-  return [value](const Stretch& stretch) { return Column::Constant(value, stretch.batch.rows); };
+  return [value](const PartitionSlice& slice) { return Column::Constant(value, slice.batch.rows); };
 }
 
-StretchKernel AggregateLargeFrames(const AggregateCall& call, const LargePartition& partition,
-                                   StretchFrames frames_of) {
+SliceKernel AggregateLargeFrames(const AggregateCall& call, const LargePartition& partition,
+                                 SliceFrames frames_of) {
   if (FunctionOf(call).from_ranks != nullptr ||
       Aggregator({call}, partition.context().run()).keeps_rows()) {
     const auto bind = [&](const Schema& loaded) -> FrameFunction {
       return
           [aggregator = std::make_shared<FrameAggregator>(call, loaded, partition.context().run())](
-              Batch rows, FrameParts frames, uint32_t /*first_row*/) {
+              Batch rows, FrameSegments frames, uint32_t /*first_row*/) {
             return aggregator->Compute(std::move(rows), std::move(frames));
           };
     };
@@ -152,8 +155,8 @@ StretchKernel AggregateLargeFrames(const AggregateCall& call, const LargePartiti
                             std::move(frames_of));
   }
   return [states = std::make_shared<BlockStates>(call, partition),
-          frames_of = std::move(frames_of)](const Stretch& stretch) {
-    return states->Compute(frames_of(stretch));
+          frames_of = std::move(frames_of)](const PartitionSlice& slice) {
+    return states->Compute(frames_of(slice));
   };
 }
 

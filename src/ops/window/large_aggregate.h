@@ -1,16 +1,17 @@
-// Aggregates over the frames of a large partition. `call` and `partition` outlive the results.
+// Aggregates over the frames of a partition on disk. `call` and `partition` must outlive the
+// results.
 #pragma once
 
 #include "ops/window/frames.h"
 
 namespace tammar::internal {
 
-/// For frames that are all the whole partition.
-StretchKernel AggregateWholePartition(const AggregateCall& call, const LargePartition& partition);
+/// Serves frames that are all the whole partition.
+SliceKernel AggregateWholePartition(const AggregateCall& call, const LargePartition& partition);
 
-/// For any frames. If the call's state keeps rows, as for a median, the arguments of a few
+/// Serves any frames. If the call's state keeps rows, as a median's does, the arguments of a few
 /// frames' rows must fit in memory.
-StretchKernel AggregateLargeFrames(const AggregateCall& call, const LargePartition& partition,
-                                   StretchFrames frames_of);
+SliceKernel AggregateLargeFrames(const AggregateCall& call, const LargePartition& partition,
+                                 SliceFrames frames_of);
 
 }  // namespace tammar::internal

@@ -4,12 +4,21 @@
 
 namespace tammar::internal {
 
+namespace {
+
+uint32_t RowsInBlock(size_t row_bytes, const Settings& settings) {
+  constexpr size_t kBatchesInBlock = 4;
+  constexpr size_t kMaxBlockRows = size_t{1} << 14;
+  return RowsInBatch(std::min(kBatchesInBlock * settings.batch_rows, kMaxBlockRows), row_bytes);
+}
+
+}  // namespace
+
 LargePartition::LargePartition(size_t row_bytes, ChannelContext& context, MemoryMeter& meter)
     : context_(context),
       meter_(meter),
       file_(context.run().NewSpillFile()),
-      block_rows_(
-          RowsInBatch(std::min(4 * context.settings().batch_rows, size_t{1} << 14), row_bytes)),
+      block_rows_(RowsInBlock(row_bytes, context.settings())),
       rows_(NewStore()),
       peers_(NewStore()),
       peer_starts_(NewStore()) {}
@@ -17,7 +26,7 @@ LargePartition::LargePartition(size_t row_bytes, ChannelContext& context, Memory
 void LargePartition::Append(const Batch& rows, std::span<const Column> order) {
   if (rows.rows == 0) return;
   std::vector<uint8_t> changes(rows.rows);
-  MarkChanges(order, rows.rows, changes.data());
+  FlagChanges(order, rows.rows, changes.data());
   if (size() > 0) {
     changes[0] = CompareRows(order, 0, last_order_, 0, std::vector<SortOrder>(order.size())) != 0;
   }
@@ -45,18 +54,18 @@ Batch LargePartition::Block(size_t number) const {
   return rows_.Block(number);
 }
 
-Frames LargePartition::PeersOf(const Stretch& stretch) const {
-  const uint32_t first = stretch.peers.front();
+Frames LargePartition::PeersOf(const PartitionSlice& slice) const {
+  const uint32_t first = slice.peers.front();
   const std::vector<uint32_t> starts =
-      PeerStarts(*Indices::Sequence(first, stretch.peers.back() - first + 2));
+      PeerStarts(*Indices::Sequence(first, slice.peers.back() - first + 2));
   Frames peers;
-  for (const uint32_t group : stretch.peers) {
+  for (const uint32_t group : slice.peers) {
     peers.push_back({starts[group - first], starts[group - first + 1]});
   }
   return peers;
 }
 
-Stretch LargePartition::StretchAt(size_t block) const {
+PartitionSlice LargePartition::SliceAt(size_t block) const {
   const Batch peers = peers_.Block(block);
   const auto* numbers = peers.columns[0].vector()->values<uint32_t>();
   return {

@@ -1,28 +1,28 @@
-// A window's partition that does not fit in memory. Its functions are computed a block at a time.
+// A window's partition that does not fit in memory. It is stored in blocks of equal size, and its
+// functions are computed a block at a time.
 #pragma once
 
 #include "graph/context.h"
-#include "ops/window/frame_parts.h"
+#include "ops/window/frame_segments.h"
 #include "ops/window/paged_rows.h"
 
 namespace tammar::internal {
 
-/// One block of a large partition.
-struct Stretch {
+/// The rows of one block of a large partition.
+struct PartitionSlice {
   Batch batch;
   uint32_t first_row;
   /// For each row, the number of its group of peers.
   std::vector<uint32_t> peers;
 };
 
-/// It is filled in order, sealed, and then read. Not thread-safe.
+/// It is filled in order, then sealed, and then read. Not thread-safe.
 class LargePartition {
  public:
-  /// Both outlive it.
-  /// `row_bytes` is about the size of a row.
+  /// `row_bytes` is about the size of a row. `context` and `meter` must outlive it.
   LargePartition(size_t row_bytes, ChannelContext& context, MemoryMeter& meter);
 
-  /// `order` is the rows' keys, in comparable form.
+  /// Appends rows, whose sort keys in comparable form are `order`.
   void Append(const Batch& rows, std::span<const Column> order);
   void Seal();
 
@@ -32,16 +32,17 @@ class LargePartition {
   uint32_t block_rows() const { return block_rows_; }
   /// These two check for cancellation.
   Batch Block(size_t number) const;
-  Stretch StretchAt(size_t block) const;
-  /// The first row of each of `groups`. That of peer_groups() is size().
+  PartitionSlice SliceAt(size_t block) const;
+  /// Returns the first row of each of these groups of peers. For group peer_groups(), that is
+  /// size().
   std::vector<uint32_t> PeerStarts(std::span<const uint32_t> groups) const {
     return peer_starts_.TakeNumbers(groups);
   }
 
-  /// The peers of each row.
-  Frames PeersOf(const Stretch& stretch) const;
+  /// Returns the range of each row's peers.
+  Frames PeersOf(const PartitionSlice& slice) const;
 
-  /// For what a function derives from the rows.
+  /// Makes a store with the same blocks, for what a function derives from the rows.
   PagedRows NewStore() const { return {file_, block_rows_}; }
   ChannelContext& context() const { return context_; }
   MemoryMeter& meter() const { return meter_; }
@@ -58,7 +59,7 @@ class LargePartition {
   std::vector<Column> last_order_;
 };
 
-/// Gives a function's values for each stretch of one partition, which must come in order.
-using StretchKernel = std::function<Column(const Stretch&)>;
+/// Gives a function's values for each slice of one partition. The slices must come in order.
+using SliceKernel = std::function<Column(const PartitionSlice&)>;
 
 }  // namespace tammar::internal

@@ -3,12 +3,12 @@
 namespace tammar::internal {
 namespace {
 
-// Loads the rows that some frames span. It takes frames until they are about as many as those rows,
-// so that a row is loaded only a few times.
+// Loads the rows that some frames span. It takes frames until they are about half as many as those
+// rows, so that each row is loaded only a few times.
 class LoadedFrames {
  public:
   LoadedFrames(const LoadedFunction& function, const LargePartition& partition,
-               StretchFrames frames_of)
+               SliceFrames frames_of)
       : partition_(partition),
         frames_of_(std::move(frames_of)),
         reads_own_row_(function.reads_own_row),
@@ -20,26 +20,26 @@ class LoadedFrames {
     compute_ = function.bind(*schema_);
   }
 
-  Column Compute(const Stretch& stretch) {
-    if (stretch.first_row == first_row_ + results_.size()) ComputeFrom(stretch);
-    return results_.Slice(stretch.first_row - first_row_, stretch.batch.rows);
+  Column Compute(const PartitionSlice& slice) {
+    if (slice.first_row == first_row_ + results_.size()) ComputeFrom(slice);
+    return results_.Slice(slice.first_row - first_row_, slice.batch.rows);
   }
 
  private:
-  void ComputeFrom(const Stretch& stretch) {
+  void ComputeFrom(const PartitionSlice& slice) {
     results_ = {};
-    first_row_ = stretch.first_row;
+    first_row_ = slice.first_row;
     const uint32_t block_rows = partition_.block_rows();
-    FrameParts frames;
+    FrameSegments frames;
     Frame span{UINT32_MAX, 0};
-    Collect(stretch, frames, span);
+    Collect(slice, frames, span);
     for (size_t block = first_row_ / block_rows + 1;
          block < partition_.blocks() && frames[0].size() < span.size() / 2; ++block) {
-      Collect(partition_.StretchAt(block), frames, span);
+      Collect(partition_.SliceAt(block), frames, span);
     }
     const uint32_t first = span.begin / block_rows * block_rows;
-    for (Frames& part : frames) {
-      for (Frame& frame : part) frame = {frame.begin - first, frame.end - first};
+    for (Frames& segment : frames) {
+      for (Frame& frame : segment) frame = {frame.begin - first, frame.end - first};
     }
     BatchBuilder rows(schema_);
     for (size_t block = first / block_rows; block * block_rows < span.end; ++block) {
@@ -49,23 +49,23 @@ class LoadedFrames {
     results_ = compute_(rows.Finish(), std::move(frames), first_row_ - first);
   }
 
-  // Appends the frames of `stretch`, and widens `span` to the rows that they need.
-  void Collect(const Stretch& stretch, FrameParts& frames, Frame& span) const {
+  // Appends the frames of `slice`, and widens `span` to the rows that they need.
+  void Collect(const PartitionSlice& slice, FrameSegments& frames, Frame& span) const {
     const auto widen = [&span](Frame rows) {
       span = {std::min(span.begin, rows.begin), std::max(span.end, rows.end)};
     };
-    const FrameParts more = frames_of_(stretch);
+    const FrameSegments more = frames_of_(slice);
     frames.resize(more.size());
-    for (size_t part = 0; part < more.size(); ++part) {
-      std::ranges::for_each(more[part], widen);
-      frames[part].insert(frames[part].end(), more[part].begin(), more[part].end());
+    for (size_t segment = 0; segment < more.size(); ++segment) {
+      std::ranges::for_each(more[segment], widen);
+      frames[segment].insert(frames[segment].end(), more[segment].begin(), more[segment].end());
     }
-    const auto end_row = static_cast<uint32_t>(stretch.first_row + stretch.batch.rows);
-    if (reads_own_row_) widen({stretch.first_row, end_row});
+    const auto end_row = static_cast<uint32_t>(slice.first_row + slice.batch.rows);
+    if (reads_own_row_) widen({slice.first_row, end_row});
   }
 
   const LargePartition& partition_;
-  StretchFrames frames_of_;
+  SliceFrames frames_of_;
   bool reads_own_row_;
   Reservation memory_;
   std::vector<size_t> columns_;
@@ -77,10 +77,10 @@ class LoadedFrames {
 
 }  // namespace
 
-StretchKernel OverLoadedFrames(const LoadedFunction& function, const LargePartition& partition,
-                               StretchFrames frames_of) {
+SliceKernel OverLoadedFrames(const LoadedFunction& function, const LargePartition& partition,
+                             SliceFrames frames_of) {
   const auto loaded = std::make_shared<LoadedFrames>(function, partition, std::move(frames_of));
-  return [loaded](const Stretch& stretch) { return loaded->Compute(stretch); };
+  return [loaded](const PartitionSlice& slice) { return loaded->Compute(slice); };
 }
 
 }  // namespace tammar::internal

@@ -1,6 +1,7 @@
-// The functions of a row's position, for calls such as rank(ORDER BY x). They see the rows of their
-// frame in that order. The row itself has a place in it even if it lies outside the frame.
-#include "ops/aggregate/column_access.h"
+// The functions of a row's position, for calls with an ORDER BY of their own, such as rank(ORDER BY
+// x). They see the rows of their frame in that order. The row itself has a position in that order
+// even if it lies outside the frame.
+#include "ops/common/column_access.h"
 #include "ops/sort/sort_rows.h"
 #include "ops/window/loaded_frames.h"
 #include "ops/window/positional.h"
@@ -10,18 +11,19 @@
 namespace tammar::internal {
 namespace {
 
-// The frames of consecutive rows, each in the call's order.
+// The frames of consecutive rows, each sorted in the call's order.
 class OrderedFrames {
  public:
-  // Rows in which `needed`, if given, is null do not count.
-  OrderedFrames(SortedRows sorted, const Column* needed, const FrameParts& frames,
+  // If `needed` is given, the rows in which it is null do not count.
+  OrderedFrames(SortedRows sorted, const Column* needed, const FrameSegments& frames,
                 uint32_t first_row, const RunContext& run)
       : sorted_(std::move(sorted)),
         places_(sorted_.peers.size()),
         size_(frames[0].size()),
         first_row_(first_row) {
-    for (uint32_t place = 0; place < places_.size(); ++place)
+    for (uint32_t place = 0; place < places_.size(); ++place) {
       places_[(*sorted_.rows)[place]] = place;
+    }
     std::vector<uint32_t> counted = places_;
     for (size_t row = 0; needed != nullptr && row < counted.size(); ++row) {
       if (!needed->IsValid(row)) counted[row] = kNoRow;
@@ -31,7 +33,7 @@ class OrderedFrames {
 
   size_t size() const { return size_; }
 
-  // Turns to a frame, and returns the row that it belongs to.
+  // Makes `frame` the open one, and returns the row that it belongs to.
   uint32_t Open(size_t frame) {
     open_rows_ = counts_->Open(frame);
     return first_row_ + frame;
@@ -41,7 +43,7 @@ class OrderedFrames {
   uint32_t RowsBefore(uint32_t row) const { return counts_->CountBelow(places_[row]); }
   uint32_t RowsUpTo(uint32_t row) const { return counts_->CountBelow(places_[row] + 1); }
 
-  Standing StandingOf(uint32_t row) const {
+  RankPosition PositionOf(uint32_t row) const {
     const uint32_t peers = sorted_.peers[row];
     return {.row = RowsBefore(row),
             .rows = open_rows_,
@@ -49,14 +51,14 @@ class OrderedFrames {
             .end_peer = static_cast<uint32_t>(counts_->CountBelow(sorted_.peer_starts[peers + 1]))};
   }
 
-  // kNoRow if the frame has no such rank.
+  // Returns the open frame's row of this rank, or kNoRow if it has none.
   uint32_t RowAt(int64_t rank) const {
     return rank >= 0 && rank < open_rows_ ? (*sorted_.rows)[counts_->NumberAt(rank)] : kNoRow;
   }
 
  private:
   SortedRows sorted_;
-  std::vector<uint32_t> places_;  // By row.
+  std::vector<uint32_t> places_;  // The position of each row in the call's order.
   std::optional<SlidingCounts> counts_;
   size_t size_;
   uint32_t first_row_;
@@ -81,7 +83,7 @@ class OwnOrder final : public WindowKernel {
     return in_memory_(partitions.batch, finder_.Find(partitions), 0);
   }
 
-  StretchKernel Over(const LargePartition& partition) override {
+  SliceKernel Over(const LargePartition& partition) override {
     const LoadedFunction loaded{ColumnsOf(AggregateRef(function_.call)), true,
                                 [this](const Schema& schema) { return For(schema); }};
     return OverLoadedFrames(loaded, partition, finder_.Over(partition));
@@ -90,7 +92,7 @@ class OwnOrder final : public WindowKernel {
  private:
   FrameFunction For(const Schema& schema) const {
     return [this, evaluator = std::make_shared<Evaluator>(inputs_, schema)](
-               const Batch& rows, const FrameParts& frames, uint32_t first_row) {
+               const Batch& rows, const FrameSegments& frames, uint32_t first_row) {
       const std::vector<SortKey>& order = function_.call.order;
       const std::vector<Column> inputs = evaluator->Evaluate(rows);
       const auto keys = std::span(inputs).last(order.size());
@@ -114,7 +116,7 @@ Column OrderedRanks(std::span<const Column> /*args*/, OrderedFrames& frames) {
   using T = decltype(kValueAt({}));
   return GenerateColumn<T>(
       std::is_integral_v<T> ? TypeId::kInt64 : TypeId::kFloat64, frames.size(),
-      [&](size_t frame) { return kValueAt(frames.StandingOf(frames.Open(frame))); });
+      [&](size_t frame) { return kValueAt(frames.PositionOf(frames.Open(frame))); });
 }
 
 Column OrderedTiles(std::span<const Column> args, OrderedFrames& frames) {
@@ -160,7 +162,7 @@ OrderedFunction OrderedRankFunction(RankMeasure measure) {
   return measure == RankMeasure::kTile ? OrderedTiles : OrderedRanks<CumulativeShareAt>;
 }
 
-// Only the functions that pick from the frame by rank have a meaning with holes in it.
+// These functions look at the rows around their own, which has no meaning if the frame has holes.
 WindowKernelPtr BindAroundRow(const WindowBinding& binding, std::vector<ExprPtr> args,
                               OrderedFunction compute) {
   if (binding.function.frame.exclusion != WindowFrame::Exclusion::kNone) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 
 namespace tammar::internal {
 

@@ -1,3 +1,4 @@
+// Random access to rows on disk.
 #pragma once
 
 #include <functional>
@@ -6,15 +7,15 @@
 
 namespace tammar::internal {
 
-/// Rows on disk that can be read by number, in blocks of one size. It is filled with at least one
-/// batch, sealed, and then read. Not thread-safe.
+/// Stores rows on disk in blocks of one size, so that they can be read by number. It is filled with
+/// at least one batch, then sealed, and then read. Not thread-safe.
 class PagedRows {
  public:
   PagedRows(SpillFilePtr file, uint32_t block_rows)
       : file_(std::move(file)), block_rows_(block_rows) {}
 
   void Append(const Batch& batch);
-  /// For a store that has one column.
+  /// These two are for a store that has one column.
   void Append(const Column& column);
   void AppendNumbers(std::span<const uint32_t> numbers);
   void Seal() { rows_.Spill(file_); }
@@ -24,12 +25,12 @@ class PagedRows {
   size_t blocks() const { return rows_.batches(); }
   Batch Block(size_t number) const { return rows_.Read(number); }
 
-  /// Reads each block that `wanted` names, once, and tells `visit` the places in `wanted` that name
-  /// it. Entries past the last block are skipped.
+  /// Reads each block that `wanted` names, once, and gives `visit` the positions in `wanted` that
+  /// name it. Entries past the last block are skipped.
   using Visit = std::function<void(const Batch& block, std::span<const uint32_t> places)>;
   void VisitBlocks(std::span<const uint32_t> wanted, const Visit& visit) const;
 
-  /// The first column at `rows`, and null for kNoRow.
+  /// Returns the first column's values at `rows`, and null for kNoRow.
   Column Take(std::span<const uint32_t> rows) const;
   std::vector<uint32_t> TakeNumbers(std::span<const uint32_t> rows) const;
 

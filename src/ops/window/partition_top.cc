@@ -1,13 +1,16 @@
 // Each partition has a heap of the best ordinals that it has seen, with the worst of them on top. A
-// row is held if it is no worse than that, and is looked at again when enough rows have come since.
+// row is held if it is no worse than that. Once enough new rows have come, the held ones are pruned
+// against the heaps again.
 #include "ops/window/partition_top.h"
 
-#include "core/comparable.h"
 #include "expr/evaluator.h"
-#include "ops/aggregate/column_access.h"
+#include "graph/order.h"
+#include "graph/pending_input.h"
 #include "ops/aggregate/group_table.h"
-#include "ops/sort/holding.h"
-#include "ops/sort/ordinals.h"
+#include "ops/common/batch_columns.h"
+#include "ops/common/column_access.h"
+#include "ops/common/memory_pressure.h"
+#include "ops/common/row_order.h"
 
 namespace tammar::internal {
 namespace {
@@ -30,16 +33,21 @@ class PartitionTop final : public Operator {
 
   void Push(Batch batch, int /*stream*/) override {
     if (!held_) Bind(*batch.schema);
-    const auto origin = static_cast<int64_t>(std::min<size_t>(context_.origin(), INT64_MAX));
-    std::vector<int64_t> ordinals = has_given_up_ ? std::vector<int64_t>() : Rate(batch, origin);
+    const int64_t origin = OriginAsInteger(context_);
+    std::vector<int64_t> ordinals =
+        has_given_up_ ? std::vector<int64_t>() : OrdinalsOfRows(batch, origin);
     batch.columns.push_back(Value::Integer(TypeId::kInt64, origin).Repeat(batch.rows));
     batch.schema = held_->schema();
-    if (has_given_up_) return output_.Set(std::move(batch));
+    if (has_given_up_) {
+      output_.Set(std::move(batch));
+      return;
+    }
     if (batch.rows > 0) Hold(batch, ordinals);
-    if (held_->rows() >= next_review_) Review();
+    if (held_->rows() >= next_prune_) Prune();
     const size_t bytes = held_->bytes() + (groups_ ? groups_->bytes() : 0) +
                          heaps_.size() * sizeof(int64_t) + candidates_.size() * sizeof(Candidate);
-    if (MustRelease(context_, reservation_, bytes) || has_given_up_) Release();
+    const bool must_release = MustRelease(context_, reservation_, bytes);
+    if (must_release || has_given_up_) Release();
   }
 
   void Finish(int /*stream*/) override {
@@ -65,22 +73,23 @@ class PartitionTop final : public Operator {
     uint32_t group;
   };
 
-  size_t LeastReviewed() const { return 16 * context_.settings().batch_rows; }
-
-  void Bind(const Schema& input) {
-    std::vector<Field> fields = input.fields();
-    fields.push_back({options_.origin_column, TypeId::kInt64});
-    held_.emplace(MakeSchema(std::move(fields)));
-    partition_ = input.IndicesOf(options_.partition);
-    if (options_.key) key_.emplace(std::vector{options_.key->expr}, input);
-    next_review_ = LeastReviewed();
+  size_t MinRowsToPrune() const {
+    constexpr size_t kBatches = 16;
+    return kBatches * context_.settings().batch_rows;
   }
 
-  // A lower ordinal means an earlier row.
-  std::vector<int64_t> Rate(const Batch& batch, int64_t origin) {
+  void Bind(const Schema& input) {
+    held_.emplace(WithAddedFields(input, {{options_.origin_column, TypeId::kInt64}}));
+    partition_ = input.IndicesOf(options_.partition);
+    if (options_.key) key_.emplace(std::vector{options_.key->expr}, input);
+    next_prune_ = MinRowsToPrune();
+  }
+
+  // Returns an ordinal for each row. A row with a lower ordinal sorts earlier.
+  std::vector<int64_t> OrdinalsOfRows(const Batch& batch, int64_t origin) {
     if (!key_) {
       std::vector<int64_t> ordinals(batch.rows, INT64_MAX);
-      // An origin that is unknown is the same for all rows.
+      // An unknown origin is the same for all rows.
       const int64_t high = origin == INT64_MAX ? INT32_MAX : origin;
       for (size_t row = 0; row < batch.rows; ++row) {
         ordinals[row] =
@@ -88,15 +97,9 @@ class PartitionTop final : public Operator {
       }
       return ordinals;
     }
-    const Column values = ComparableForm(key_->Evaluate(batch)[0]);
-    std::vector<int64_t> ordinals = OrdinalsOf(values);
-    if (options_.key->descending) {
-      for (int64_t& ordinal : ordinals) ordinal = ~ordinal;
-    }
-    for (size_t row = 0; values.vector()->validity() != nullptr && row < batch.rows; ++row) {
-      if (!values.IsValid(row)) ordinals[row] = options_.key->nulls_first ? INT64_MIN : INT64_MAX;
-    }
-    return ordinals;
+    const VectorPtr ordinals =
+        Ordinals(key_->Evaluate(batch)[0], options_.key->descending, options_.key->nulls_first);
+    return {ordinals->values<int64_t>(), ordinals->values<int64_t>() + batch.rows};
   }
 
   int64_t WorstOf(uint32_t group) const { return heaps_[group * options_.rows]; }
@@ -141,21 +144,21 @@ class PartitionTop final : public Operator {
     return held_->Finish().Select(survivors);
   }
 
-  void Review() {
+  void Prune() {
     constexpr double kFutileShare = 0.98;
     held_->Append(TakeSurvivors());
-    next_review_ = 3 * held_->rows() + LeastReviewed();
-    has_given_up_ = seen_ >= 2 * LeastReviewed() &&
+    next_prune_ = 3 * held_->rows() + MinRowsToPrune();
+    has_given_up_ = seen_ >= 2 * MinRowsToPrune() &&
                     static_cast<double>(held_->rows()) > kFutileShare * static_cast<double>(seen_);
   }
 
-  // What is forgotten here only lets more rows through.
+  // Emits the held rows and forgets the heaps, which only lets more rows through later.
   void Release() {
     output_.Set(TakeSurvivors());
     groups_.reset();
     heaps_ = {};
     candidates_ = {};
-    next_review_ = LeastReviewed();
+    next_prune_ = MinRowsToPrune();
     reservation_.Resize(0);
   }
 
@@ -170,7 +173,7 @@ class PartitionTop final : public Operator {
   std::optional<BatchBuilder> held_;
   std::vector<Candidate> candidates_;  // One for each held row.
   size_t seen_ = 0;
-  size_t next_review_ = 0;
+  size_t next_prune_ = 0;
   bool has_given_up_ = false;
 
   PendingInput output_;

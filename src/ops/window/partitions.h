@@ -1,20 +1,22 @@
+// The sorted rows that window functions are computed over.
 #pragma once
 
 #include "core/batch.h"
 
 namespace tammar::internal {
 
-/// Whole partitions in sorted order. Many small ones are computed together.
+/// Whole partitions, in sorted order. Many small ones are computed together.
 struct Partitions {
   /// `partition` and `order` are the key columns, in comparable form.
   Partitions(Batch rows, std::span<const Column> partition, std::span<const Column> order);
 
-  /// A row, its partition [begin, end), and its peers: the rows that tie with it.
+  /// A row, the rows [begin, end) of its partition, and its peers: the rows that tie with it.
   struct Place {
     uint32_t row;
     uint32_t begin;
     uint32_t end;
-    uint32_t peers;  ///< An index into peer_starts, as are the next two.
+    /// Indices into peer_starts: the row's group of peers, and the range of its partition's groups.
+    uint32_t peers;
     uint32_t first_peers;
     uint32_t end_peers;
   };

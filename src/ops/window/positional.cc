@@ -1,7 +1,7 @@
 // The functions of a row's position: ranks, and the values of other rows.
 #include "ops/window/positional.h"
 
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 #include "ops/window/kept_values.h"
 
 namespace tammar::internal {
@@ -26,11 +26,11 @@ class Ranking final : public WindowKernel {
     return Column(result);
   }
 
-  StretchKernel Over(const LargePartition& partition) override {
-    return [&partition](const Stretch& stretch) {
-      const Frames peers = partition.PeersOf(stretch);
-      return GenerateColumn<T>(kType, stretch.batch.rows, [&](uint32_t row) {
-        return kValueOf({stretch.first_row + row, partition.size(), stretch.peers[row],
+  SliceKernel Over(const LargePartition& partition) override {
+    return [&partition](const PartitionSlice& slice) {
+      const Frames peers = partition.PeersOf(slice);
+      return GenerateColumn<T>(kType, slice.batch.rows, [&](uint32_t row) {
+        return kValueOf({slice.first_row + row, partition.size(), slice.peers[row],
                          peers[row].begin, peers[row].end});
       });
     };
@@ -58,11 +58,11 @@ class Tiles final : public WindowKernel {
     return Column(result);
   }
 
-  StretchKernel Over(const LargePartition& partition) override {
-    return [this, &partition](const Stretch& stretch) {
-      const VectorPtr counts = evaluator_.Evaluate(stretch.batch)[0].Flat();
-      return GenerateColumn<int64_t>(TypeId::kInt64, stretch.batch.rows, [&](uint32_t row) {
-        const int64_t tile = TileOf(stretch.first_row + row, partition.size(), *counts, row);
+  SliceKernel Over(const LargePartition& partition) override {
+    return [this, &partition](const PartitionSlice& slice) {
+      const VectorPtr counts = evaluator_.Evaluate(slice.batch)[0].Flat();
+      return GenerateColumn<int64_t>(TypeId::kInt64, slice.batch.rows, [&](uint32_t row) {
+        const int64_t tile = TileOf(slice.first_row + row, partition.size(), *counts, row);
         return counts->IsValid(row) ? std::optional(tile) : std::nullopt;
       });
     };
@@ -76,7 +76,7 @@ class Tiles final : public WindowKernel {
   Evaluator evaluator_;
 };
 
-// lag and lead.
+// Computes lag and lead.
 template <int kDirection>
 class Neighbour final : public WindowKernel {
  public:
@@ -97,19 +97,19 @@ class Neighbour final : public WindowKernel {
       if (!args[1].IsValid(row)) continue;
       defaults[row] = row;
       const int64_t step = StepAt(args[1], row);
-      const uint32_t found = Reach(step, sides[row]);
+      const uint32_t found = RowAtStep(step, sides[row]);
       rows[row] = step == 0 ? row : (kept && found != kNoRow ? (*kept)[found] : found);
     }
     return TakeOr(args[0], rows, TakeOrNull(args[2], defaults));
   }
 
-  StretchKernel Over(const LargePartition& partition) override {
+  SliceKernel Over(const LargePartition& partition) override {
     const auto kept = KeptValues::OfFirst(partition, evaluator_, ignores_nulls_);
-    return [this, &partition, kept](const Stretch& stretch) {
-      const std::vector<Column> args = evaluator_.Evaluate(stretch.batch);
-      Frames sides(stretch.batch.rows);
+    return [this, &partition, kept](const PartitionSlice& slice) {
+      const std::vector<Column> args = evaluator_.Evaluate(slice.batch);
+      Frames sides(slice.batch.rows);
       for (uint32_t row = 0; row < sides.size(); ++row) {
-        sides[row] = SideOf(StepAt(args[1], row), stretch.first_row + row, {0, partition.size()});
+        sides[row] = SideOf(StepAt(args[1], row), slice.first_row + row, {0, partition.size()});
       }
       kept->Renumber({&sides, 1});
       std::vector<uint32_t> reached(sides.size(), kNoRow);
@@ -119,8 +119,14 @@ class Neighbour final : public WindowKernel {
       for (uint32_t row = 0; row < sides.size(); ++row) {
         if (!args[1].IsValid(row)) continue;
         const int64_t step = StepAt(args[1], row);
-        reached[row] = Reach(step, sides[row]);
-        (step == 0 ? own : (reached[row] != kNoRow ? others : defaults))[row] = row;
+        reached[row] = RowAtStep(step, sides[row]);
+        if (step == 0) {
+          own[row] = row;
+        } else if (reached[row] != kNoRow) {
+          others[row] = row;
+        } else {
+          defaults[row] = row;
+        }
       }
       return TakeOr(kept->values().Take(reached), others,
                     TakeOr(args[0], own, TakeOrNull(args[2], defaults)));
@@ -131,11 +137,11 @@ class Neighbour final : public WindowKernel {
   static int64_t StepAt(const Column& offsets, size_t row) {
     return kDirection * OffsetAt(offsets, row);
   }
-  // The rows on the side that `row` looks to.
+  // The rows of the partition on the side that `row` looks to.
   static Frame SideOf(int64_t step, uint32_t row, Frame partition) {
     return step < 0 ? Frame{partition.begin, row} : Frame{row + 1, partition.end};
   }
-  static uint32_t Reach(int64_t step, Frame side) {
+  static uint32_t RowAtStep(int64_t step, Frame side) {
     if (step == 0 || static_cast<size_t>(std::abs(step)) > side.size()) return kNoRow;
     return step < 0 ? side.end + step : side.begin + step - 1;
   }
@@ -144,7 +150,7 @@ class Neighbour final : public WindowKernel {
   Evaluator evaluator_;
 };
 
-// first_value, last_value and nth_value.
+// Computes first_value, last_value and nth_value.
 template <bool kFromEnd>
 class NthValue final : public WindowKernel {
  public:
@@ -156,29 +162,31 @@ class NthValue final : public WindowKernel {
 
   Column Compute(const Partitions& partitions) override {
     std::vector<Column> args = evaluator_.Evaluate(partitions.batch);
-    FrameParts frames = finder_.Find(partitions);
+    FrameSegments frames = finder_.Find(partitions);
     if (ignores_nulls_) args[0] = args[0].Select(KeepRows(frames, ValidRows(args[0])));
-    return TakeOrNull(args[0], Pick(frames, args[1]));
+    return TakeOrNull(args[0], NthRows(frames, args[1]));
   }
 
-  StretchKernel Over(const LargePartition& partition) override {
+  SliceKernel Over(const LargePartition& partition) override {
     const auto kept = KeptValues::OfFirst(partition, evaluator_, ignores_nulls_);
-    return [this, kept, frames_of = finder_.Over(partition)](const Stretch& stretch) {
-      FrameParts frames = frames_of(stretch);
+    return [this, kept, frames_of = finder_.Over(partition)](const PartitionSlice& slice) {
+      FrameSegments frames = frames_of(slice);
       kept->Renumber(frames);
-      return kept->values().Take(Pick(frames, evaluator_.Evaluate(stretch.batch)[1]));
+      return kept->values().Take(NthRows(frames, evaluator_.Evaluate(slice.batch)[1]));
     };
   }
 
  private:
-  static std::vector<uint32_t> Pick(const FrameParts& parts, const Column& counts) {
+  static std::vector<uint32_t> NthRows(const FrameSegments& segments, const Column& counts) {
     std::vector<uint32_t> rows(counts.size(), kNoRow);
     for (size_t row = 0; row < rows.size(); ++row) {
       int64_t nth = counts.IsValid(row) ? counts.At<int64_t>(row) : 0;
-      for (size_t i = 0; i < parts.size() && nth > 0; ++i) {
-        const Frame part = parts[kFromEnd ? parts.size() - 1 - i : i][row];
-        if (nth <= std::ssize(part)) rows[row] = kFromEnd ? part.end - nth : part.begin + nth - 1;
-        nth -= std::ssize(part);
+      for (size_t i = 0; i < segments.size() && nth > 0; ++i) {
+        const Frame segment = segments[kFromEnd ? segments.size() - 1 - i : i][row];
+        if (nth <= std::ssize(segment)) {
+          rows[row] = kFromEnd ? segment.end - nth : segment.begin + nth - 1;
+        }
+        nth -= std::ssize(segment);
       }
     }
     return rows;

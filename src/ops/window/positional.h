@@ -5,8 +5,8 @@
 
 namespace tammar::internal {
 
-/// Where a row stands among some rows, counted from their start.
-struct Standing {
+/// The position of a row among some sorted rows. All numbers count from the first of those rows.
+struct RankPosition {
   uint32_t row;
   uint32_t rows;
   uint32_t peer_group;
@@ -14,25 +14,25 @@ struct Standing {
   uint32_t end_peer;
 };
 
-inline int64_t RowNumberAt(const Standing& at) { return at.row + 1; }
-inline int64_t RankAt(const Standing& at) { return at.first_peer + 1; }
-inline int64_t DenseRankAt(const Standing& at) { return at.peer_group + 1; }
-inline double PercentRankAt(const Standing& at) {
+inline int64_t RowNumberAt(const RankPosition& at) { return at.row + 1; }
+inline int64_t RankAt(const RankPosition& at) { return at.first_peer + 1; }
+inline int64_t DenseRankAt(const RankPosition& at) { return at.peer_group + 1; }
+inline double PercentRankAt(const RankPosition& at) {
   return at.rows > 1 ? static_cast<double>(at.first_peer) / (at.rows - 1) : 0;
 }
-inline double CumulativeShareAt(const Standing& at) {
+inline double CumulativeShareAt(const RankPosition& at) {
   return at.rows > 0 ? static_cast<double>(at.end_peer) / at.rows : 0;
 }
 
-/// Throws a data error unless `tiles` is positive.
+/// The result of ntile for row `row` of `rows`. Throws a data error unless `tiles` is positive.
 int64_t TileAt(int64_t row, int64_t rows, int64_t tiles);
 
-/// An argument that counts rows or tiles, and is 1 if it is absent.
+/// Returns an argument that counts rows or tiles as a BIGINT, or 1 if it is absent.
 ExprPtr CountArgument(const AggregateCall& call, size_t index);
 
 /// The value, the offset and the default of lag or lead.
 std::vector<ExprPtr> NeighbourArguments(const AggregateCall& call, const Schema& input);
-/// An offset of lag or lead, cut to what no partition exceeds.
+/// Reads an offset of lag or lead, clamped to a distance that no partition exceeds.
 inline int64_t OffsetAt(const Column& offsets, size_t row) {
   constexpr int64_t kFar = UINT32_MAX;
   return std::clamp<int64_t>(offsets.At<int64_t>(row), -kFar, kFar);

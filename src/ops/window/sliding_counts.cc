@@ -1,12 +1,12 @@
 #include "ops/window/sliding_counts.h"
 
-#include "ops/aggregate/column_access.h"
 #include "ops/aggregate/ranked.h"
+#include "ops/common/column_access.h"
 
 namespace tammar::internal {
 
-SlidingCounts::SlidingCounts(std::vector<uint32_t> numbers, size_t limit, const FrameParts& frames,
-                             bool is_distinct, const RunContext& run)
+SlidingCounts::SlidingCounts(std::vector<uint32_t> numbers, size_t limit,
+                             const FrameSegments& frames, bool is_distinct, const RunContext& run)
     : numbers_(std::move(numbers)),
       frames_(frames),
       is_distinct_(is_distinct),
@@ -50,11 +50,11 @@ size_t SlidingCounts::Open(size_t frame) {
     Change({rows.begin, std::clamp(other.begin, rows.begin, rows.end)}, by);
     Change({std::clamp(other.end, rows.begin, rows.end), rows.end}, by);
   };
-  for (size_t part = 0; part < open_.size(); ++part) {
-    const Frame next = frames_[part][frame];
-    change_outside(open_[part], next, -1);
-    change_outside(next, open_[part], 1);
-    open_[part] = next;
+  for (size_t segment = 0; segment < open_.size(); ++segment) {
+    const Frame next = frames_[segment][frame];
+    change_outside(open_[segment], next, -1);
+    change_outside(next, open_[segment], 1);
+    open_[segment] = next;
   }
   return tree_[1].total;
 }
@@ -72,7 +72,9 @@ uint32_t SlidingCounts::NumberAt(size_t rank) const {
   size_t node = 1;
   while (node < leaves_) {
     node *= 2;
-    if (rank >= tree_[node].total) rank -= tree_[node++].total;
+    if (rank < tree_[node].total) continue;
+    rank -= tree_[node].total;
+    ++node;
   }
   return node - leaves_;
 }

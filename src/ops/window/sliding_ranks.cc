@@ -4,7 +4,7 @@
 
 namespace tammar::internal {
 
-SlidingRanks::SlidingRanks(Column all_values, const FrameParts& frames, bool is_distinct,
+SlidingRanks::SlidingRanks(Column all_values, const FrameSegments& frames, bool is_distinct,
                            const RunContext& run)
     : RankedGroups(all_values.type(), frames[0].size()), values_(std::move(all_values)) {
   const SortedRows sorted({values_}, {SortOrder()}, run);

@@ -1,3 +1,4 @@
+// Lets functions such as median and mode run over window frames.
 #pragma once
 
 #include "ops/aggregate/ranked.h"
@@ -5,11 +6,12 @@
 
 namespace tammar::internal {
 
-/// Frames as ranked groups, at the cost of SlidingCounts.
+/// Presents each frame as a ranked group. The values are numbered in their order once, and
+/// SlidingCounts follows the frames.
 class SlidingRanks final : public RankedGroups {
  public:
-  /// `all_values` has no nulls. `frames` and `run` outlive it.
-  SlidingRanks(Column all_values, const FrameParts& frames, bool is_distinct,
+  /// `all_values` has no nulls. `frames` and `run` must outlive it.
+  SlidingRanks(Column all_values, const FrameSegments& frames, bool is_distinct,
                const RunContext& run);
 
   size_t Open(size_t group) override;

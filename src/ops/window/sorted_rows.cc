@@ -1,8 +1,6 @@
 #include "ops/window/sorted_rows.h"
 
-#include <array>
-
-#include "core/comparable.h"
+#include "ops/common/batch_columns.h"
 #include "ops/sort/sort_rows.h"
 
 namespace tammar::internal {
@@ -10,11 +8,11 @@ namespace tammar::internal {
 SortedRows::SortedRows(std::vector<Column> keys, const std::vector<SortOrder>& orders,
                        const RunContext& run)
     : peers(keys[0].size()) {
-  for (Column& key : keys) key = ComparableForm(key);
+  keys = ComparableForms(std::move(keys));
   const auto count = static_cast<uint32_t>(peers.size());
-  rows = SortSegments(keys, orders, std::array<uint32_t, 2>{0, count}, run);
+  rows = SortRows(keys, orders, count, run);
   std::vector<uint8_t> is_new(count);
-  MarkChanges(SelectRows(keys, rows), count, is_new.data());
+  FlagChanges(SelectRows(keys, rows), count, is_new.data());
   for (uint32_t i = 0; i < count; ++i) {
     if (is_new[i] != 0) peer_starts.push_back(i);
     peers[(*rows)[i]] = peer_starts.size() - 1;

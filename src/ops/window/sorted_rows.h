@@ -1,3 +1,4 @@
+// Sorts rows by keys other than the window's.
 #pragma once
 
 #include "graph/context.h"
@@ -5,7 +6,7 @@
 
 namespace tammar::internal {
 
-/// An order of rows other than the window's. Ties keep the order that they have.
+/// Rows in the order of some keys, with their groups of peers. The sort is stable.
 struct SortedRows {
   /// `keys` is not empty, and need not be in comparable form.
   SortedRows(std::vector<Column> keys, const std::vector<SortOrder>& orders, const RunContext& run);
@@ -15,7 +16,7 @@ struct SortedRows {
   IndicesPtr rows;
   /// For each row, the number of its group of peers.
   std::vector<uint32_t> peers;
-  /// Where in `rows` each group of peers starts, and then their count.
+  /// Where in `rows` each group of peers starts, and then the number of rows.
   std::vector<uint32_t> peer_starts;
 };
 

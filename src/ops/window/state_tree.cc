@@ -26,7 +26,8 @@ class Feeder {
   void Add(uint32_t unit, uint32_t group) {
     pending_units_[count_] = unit;
     pending_groups_[count_] = group;
-    if (++count_ == kBatch) Flush();
+    ++count_;
+    if (count_ == kBatch) Flush();
   }
 
   void AddUnits(Frame units, uint32_t group) {
@@ -50,8 +51,12 @@ class Feeder {
     if (count_ == 0) return;
     run_.CheckCancelled();
     const auto columns = SelectRows(units_.columns, Indices::Copy({pending_units_.data(), count_}));
-    const Assignment rows({pending_groups_.data(), count_}, groups_, false);
-    units_.is_state ? aggregator_.Merge(columns, rows) : aggregator_.Update(columns, rows);
+    const GroupAssignment rows({pending_groups_.data(), count_}, groups_, false);
+    if (units_.is_state) {
+      aggregator_.Merge(columns, rows);
+    } else {
+      aggregator_.Update(columns, rows);
+    }
     count_ = 0;
   }
 
@@ -64,7 +69,8 @@ class Feeder {
   size_t count_ = 0;
 };
 
-// A frame is its head, then whole blocks, then its tail.
+// The whole blocks that lie within a frame. The rows before them are its head, and those after them
+// its tail.
 Frame BlocksOf(Frame frame) {
   const uint32_t begin = (frame.begin + kFanOut - 1) / kFanOut;
   const uint32_t end = frame.end / kFanOut;
@@ -130,19 +136,22 @@ std::vector<Column> MergeFrames(Aggregator& aggregator, std::span<const Column> 
   return Combine(aggregator, {states, true}, count, frames, run);
 }
 
-std::vector<Column> AggregateReaches(Aggregator& aggregator, std::span<const Column> inputs,
-                                     const Frames& reaches, size_t frames, const RunContext& run) {
+std::vector<Column> AggregateByRow(Aggregator& aggregator, std::span<const Column> inputs,
+                                   const Frames& frames_of_row, size_t frames,
+                                   const RunContext& run) {
   Feeder feeder(aggregator, frames, run);
   feeder.From({inputs, false});
-  if (IsLastLevel(aggregator, reaches, frames)) {
-    for (uint32_t row = 0; row < reaches.size(); ++row) feeder.AddToGroups(row, reaches[row]);
+  if (IsLastLevel(aggregator, frames_of_row, frames)) {
+    for (uint32_t row = 0; row < frames_of_row.size(); ++row) {
+      feeder.AddToGroups(row, frames_of_row[row]);
+    }
     return feeder.Finish();
   }
   const size_t blocks = frames / kFanOut;
-  const auto shared = AggregateReaches(aggregator, inputs, BlocksOf(reaches), blocks, run);
-  for (uint32_t row = 0; row < reaches.size(); ++row) {
-    feeder.AddToGroups(row, HeadOf(reaches[row]));
-    feeder.AddToGroups(row, TailOf(reaches[row]));
+  const auto shared = AggregateByRow(aggregator, inputs, BlocksOf(frames_of_row), blocks, run);
+  for (uint32_t row = 0; row < frames_of_row.size(); ++row) {
+    feeder.AddToGroups(row, HeadOf(frames_of_row[row]));
+    feeder.AddToGroups(row, TailOf(frames_of_row[row]));
   }
   feeder.From({shared, true});
   for (uint32_t frame = 0; frame < blocks * kFanOut; ++frame) feeder.Add(frame / kFanOut, frame);

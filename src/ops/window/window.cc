@@ -3,18 +3,19 @@
 #include <ranges>
 
 #include "core/builder.h"
-#include "core/comparable.h"
 #include "expr/print.h"
+#include "graph/pending_input.h"
 #include "ops/aggregate/aggregate.h"
 #include "ops/aggregate/function.h"
-#include "ops/sort/holding.h"
+#include "ops/common/batch_columns.h"
+#include "ops/common/memory_pressure.h"
 #include "ops/sort/sort.h"
 #include "ops/window/kernel.h"
 
 namespace tammar::internal {
 namespace {
 
-// Checks all that does not depend on types. Null for an aggregate.
+// Finds the function, and checks all that does not depend on types. Returns null for an aggregate.
 const PositionalFunction* LookUp(const WindowFunction& function) {
   const AggregateCall& call = function.call;
   const PositionalFunction* found = FindPositional(call.function);
@@ -32,8 +33,9 @@ const PositionalFunction* LookUp(const WindowFunction& function) {
     return nullptr;
   }
   CheckArgumentCount(call, found->min_args, found->max_args);
-  if (call.distinct || call.filter)
+  if (call.distinct || call.filter) {
     Fail(Fault::kQuery, call.function, " takes no DISTINCT or FILTER");
+  }
   if (!call.order.empty() && found->bind_ordered == nullptr) {
     Fail(Fault::kQuery, call.function, " takes no ORDER BY of its own");
   }
@@ -43,8 +45,9 @@ const PositionalFunction* LookUp(const WindowFunction& function) {
 // Replaces an aggregate such as first by the window function that does the same.
 WindowFunction Resolve(WindowFunction function) {
   AggregateCall& call = function.call;
-  if (call.code || call.distinct || call.filter || !IsAggregateFunction(call.function))
+  if (call.code || call.distinct || call.filter || !IsAggregateFunction(call.function)) {
     return function;
+  }
   const std::string_view positional = FunctionOf(call).in_windows;
   if (!positional.empty()) call.function = positional;
   return function;
@@ -93,11 +96,7 @@ WindowPlan PlanWindow(const WindowOptions& options) {
 }
 
 std::vector<Column> KeysOf(const Batch& batch, const std::vector<std::string>& names) {
-  std::vector<Column> keys;
-  for (const size_t index : batch.schema->IndicesOf(names)) {
-    keys.push_back(ComparableForm(batch.columns[index]));
-  }
-  return keys;
+  return ComparableForms(batch.Project(batch.schema->IndicesOf(names), nullptr).columns);
 }
 
 class Window final : public Operator {
@@ -122,15 +121,21 @@ class Window final : public Operator {
       out = output_.Take(context_.settings().batch_rows);
       return Poll::kOutput;
     }
-    if (next_stretch_) return ComputeStretch();
+    if (next_slice_) return ComputeSlice();
     if (is_sort_over_) {
       reservation_.Resize(0);
       return Poll::kFinished;
     }
+    // The rows that followed a large partition come before any new ones.
     Batch sorted = std::exchange(after_large_, {});
-    const Poll poll = sorted.rows > 0 ? Poll::kOutput : sort_->Pull(sorted);
+    Poll poll = Poll::kOutput;
+    if (sorted.rows == 0) poll = sort_->Pull(sorted);
     if (poll == Poll::kOutput) {
-      large_ ? Store(sorted) : Hold(sorted);
+      if (large_) {
+        Store(sorted);
+      } else {
+        Hold(sorted);
+      }
       return Poll::kYield;
     }
     if (poll != Poll::kFinished || !held_) return poll;
@@ -149,8 +154,10 @@ class Window final : public Operator {
 
  private:
   static constexpr size_t kMaxPartitionRows = size_t{1} << 31;
-  // For each row while a function is computed: its frame, states and result.
+  // The memory that a row needs while a function is computed, for its frame and its states, and
+  // then for each function's result.
   static constexpr size_t kWorkingBytes = 64;
+  static constexpr size_t kResultBytes = 16;
 
   void Start(const Schema& input) {
     evaluator_.emplace(plan_.computed, input);
@@ -186,7 +193,8 @@ class Window final : public Operator {
     held_->Append(sorted.Slice(start, sorted.rows - start));
     held_key_ = SelectRows(keys, Indices::Sequence(last, 1));
     CheckSize(held_->rows());
-    const size_t bytes = held_->bytes() + held_->rows() * (kWorkingBytes + 16 * kernels_.size());
+    const size_t bytes =
+        held_->bytes() + held_->rows() * (kWorkingBytes + kResultBytes * kernels_.size());
     if (!MustRelease(context_, reservation_, bytes)) return;
     large_.emplace(held_->bytes() / held_->rows(), context_, meter_);
     PendingInput held;
@@ -201,6 +209,8 @@ class Window final : public Operator {
          " rows");
   }
 
+  // Appends to the large partition the rows of `sorted` that belong to it, and seals it if others
+  // follow.
   void Store(const Batch& sorted) {
     context_.run().CheckCancelled();
     const std::vector<Column> keys = KeysOf(sorted, plan_.partition_names);
@@ -220,21 +230,21 @@ class Window final : public Operator {
 
   void SealLarge() {
     large_->Seal();
-    next_stretch_ = 0;
-    for (const WindowKernelPtr& kernel : kernels_)
-      stretch_kernels_.push_back(kernel->Over(*large_));
+    next_slice_ = 0;
+    for (const WindowKernelPtr& kernel : kernels_) slice_kernels_.push_back(kernel->Over(*large_));
   }
 
-  Poll ComputeStretch() {
-    const Stretch stretch = large_->StretchAt((*next_stretch_)++);
-    Batch batch{schema_, stretch.batch.columns, stretch.batch.rows};
+  Poll ComputeSlice() {
+    const PartitionSlice slice = large_->SliceAt(*next_slice_);
+    ++*next_slice_;
+    Batch batch{schema_, slice.batch.columns, slice.batch.rows};
     batch.columns.resize(schema_->size() - kernels_.size());
-    for (const StretchKernel& kernel : stretch_kernels_) batch.columns.push_back(kernel(stretch));
+    for (const SliceKernel& kernel : slice_kernels_) batch.columns.push_back(kernel(slice));
     output_.Set(std::move(batch));
-    if (next_stretch_ == large_->blocks()) {
-      stretch_kernels_.clear();
+    if (next_slice_ == large_->blocks()) {
+      slice_kernels_.clear();
       large_.reset();
-      next_stretch_.reset();
+      next_slice_.reset();
     }
     return Poll::kYield;
   }
@@ -265,9 +275,9 @@ class Window final : public Operator {
   bool is_sort_over_ = false;
 
   std::optional<LargePartition> large_;
-  Batch after_large_;  // Rows of later partitions that came with its last ones.
-  std::vector<StretchKernel> stretch_kernels_;
-  std::optional<size_t> next_stretch_;  // Set once it is sealed.
+  Batch after_large_;  // Rows of later partitions that came in one batch with its last rows.
+  std::vector<SliceKernel> slice_kernels_;
+  std::optional<size_t> next_slice_;  // Set once the large partition is sealed.
 };
 
 }  // namespace

@@ -1,4 +1,19 @@
 // SQL's window functions.
+//
+// The operator sorts its input by the PARTITION BY and ORDER BY keys, with the ordinary sort, which
+// can spill. It then holds sorted rows until they make up whole partitions (partitions.h), and has
+// a kernel (kernel.h) compute each function for all of those at once:
+//
+//   sort -> whole partitions -> FrameFinder -> a range of rows for each row -> kernel -> a column
+//
+// Ranks and offsets need only the bounds of partitions and peers. Aggregates combine states in a
+// segment tree (state_tree.h), so a wide frame costs little more than a narrow one. Medians and
+// their like keep counts as the frame slides (sliding_counts.h).
+//
+// A partition that does not fit in memory goes to disk (large_partition.h), and each kernel has a
+// second form that computes it a block at a time.
+//
+// If the input already has the window's order, the planner uses ops/running where it can.
 #pragma once
 
 #include "expr/expr.h"
@@ -24,10 +39,10 @@ struct WindowFrame {
 };
 
 struct WindowFunction {
-  /// Of the column that it adds.
+  /// The name of the column that it adds.
   std::string name;
-  /// Any aggregate, or row_number, rank, dense_rank, percent_rank, cume_dist, ntile, lag, lead,
-  /// first_value, last_value or nth_value.
+  /// Any aggregate, or one of row_number, rank, dense_rank, percent_rank, cume_dist, ntile, lag,
+  /// lead, first_value, last_value, nth_value and fill.
   AggregateCall call;
   WindowFrame frame;
   bool ignore_nulls = false;
@@ -43,8 +58,8 @@ struct WindowOptions {
 /// must get all rows of a partition. Ties go by ChannelContext::origin, then by order of arrival.
 OperatorSpecPtr WindowSpec(const WindowOptions& options);
 
-/// Throws a query error for an unknown function, wrong arguments or a frame that does not suit
-/// `order`. Unknown if an argument is.
+/// The type of the result, which is unknown if that of an argument is. Throws a query error for an
+/// unknown function, wrong arguments or a frame that does not suit `order`.
 Type TypeOf(const WindowFunction& function, const std::vector<SortKey>& order, const Schema& input);
 
 }  // namespace tammar::internal

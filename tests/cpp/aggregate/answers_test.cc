@@ -1,14 +1,14 @@
-// Small inputs with known answers, each split into one row a Partial.
+// Aggregates of small inputs with known answers. Each row goes through a Partial of its own.
 #include <gtest/gtest.h>
 
-#include "aggregate/stages.h"
+#include "aggregate/aggregation.h"
 
 namespace tammar::internal {
 namespace {
 
 Strings Answer(const Aggregation& aggregation, const Type& type, const std::string& values) {
   TestChannel channel;
-  return aggregation.Staged(channel, Split(BatchFrom({{"v", type, values}}), 1));
+  return aggregation.InThreeModes(channel, Split(BatchFrom({{"v", type, values}}), 1));
 }
 
 const Aggregation kTotal{{}, {Of("sum", {"v"})}};
@@ -19,8 +19,8 @@ TEST(Answers, NoRowsGiveOneRowOnlyWithoutKeys) {
   TestChannel channel;
   EXPECT_EQ(Answer({{}, calls}, TypeId::kInt32, "[]"), Strings{"0|null|null"});
   EXPECT_EQ(Answer({{"v"}, calls}, TypeId::kInt32, "[]"), Strings{});
-  EXPECT_EQ((Aggregation{{}, calls}.Staged(channel, {})), Strings{"0|null|null"});
-  EXPECT_EQ((Aggregation{{"v"}, calls}.Staged(channel, {})), Strings{});
+  EXPECT_EQ((Aggregation{{}, calls}.InThreeModes(channel, {})), Strings{"0|null|null"});
+  EXPECT_EQ((Aggregation{{"v"}, calls}.InThreeModes(channel, {})), Strings{});
 }
 
 TEST(Answers, ASumOverflowsOnlyByItsTotal) {

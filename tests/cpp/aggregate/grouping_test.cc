@@ -4,9 +4,9 @@
 #include <functional>
 #include <map>
 
-#include "aggregate/stages.h"
+#include "aggregate/aggregation.h"
 #include "core/hash.h"
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 #include "support/mixed_rows.h"
 
 namespace tammar::internal {
@@ -14,11 +14,12 @@ namespace {
 
 using KeyOf = std::function<int64_t(int64_t row)>;
 
-// In [0, range), and in no order.
+// Returns a number in [0, range) that looks random.
 int64_t Scattered(int64_t row, int64_t range) {
   return static_cast<int64_t>(static_cast<uint64_t>(HashValue(row)) % range);
 }
 
+// Sums the row numbers by `key_of`, through a Partial and a Final, and checks every group.
 void ExpectTotals(const KeyOf& key_of, size_t memory_limit = SIZE_MAX) {
   constexpr int64_t kRows = 400'000;
   std::map<int64_t, int64_t> expected;
@@ -32,7 +33,8 @@ void ExpectTotals(const KeyOf& key_of, size_t memory_limit = SIZE_MAX) {
   const auto state = channel.Drive(totals.Spec(kPartial), Split(input, 4096));
   size_t groups = 0;
   for (const Batch& batch : channel.Drive(totals.Spec(kFinal), state)) {
-    for (size_t i = 0; i < batch.rows; ++i, ++groups) {
+    groups += batch.rows;
+    for (size_t i = 0; i < batch.rows; ++i) {
       ASSERT_TRUE(batch.columns[1].At<Int128>(i) == expected.at(batch.columns[0].At<int64_t>(i)));
     }
   }
@@ -46,13 +48,13 @@ TEST(Grouping, FewKeys) {
 TEST(Grouping, AscendingRuns) {
   ExpectTotals([](int64_t row) { return row / 4 * 5; });
 }
-TEST(Grouping, AscendingStretchesThatMeetAndNest) {
+TEST(Grouping, AscendingSegmentsThatMeetAndNest) {
   ExpectTotals([](int64_t row) {
-    const int64_t stretch = row / 1001;
-    return (stretch * 163 % 400 * 1001 + row % 1001) / 3 * 1'000'003;
+    const int64_t segment = row / 1001;
+    return (segment * 163 % 400 * 1001 + row % 1001) / 3 * 1'000'003;
   });
 }
-TEST(Grouping, AscendingStretchesThatInterleave) {
+TEST(Grouping, AscendingSegmentsThatInterleave) {
   ExpectTotals([](int64_t row) { return row % 100'000 * 3 + row / 100'000; });
 }
 TEST(Grouping, AscendingUniqueKeys) {
@@ -89,7 +91,9 @@ TEST(Distinct, KeepsTheFirstRowOfEachKey) {
     std::set<std::string> seen;
     Strings expected;
     for (size_t row = 0; row < all.size(); ++row) {
-      if (seen.insert(key_texts[row]).second) expected.push_back(all[row]);
+      if (seen.contains(key_texts[row])) continue;
+      seen.insert(key_texts[row]);
+      expected.push_back(all[row]);
     }
     TestChannel roomy({.collide_hashes = true});
     EXPECT_EQ(RowsOf(roomy.Drive(DistinctSpec(keys), Split(rows, 100))), expected);

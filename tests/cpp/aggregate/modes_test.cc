@@ -1,7 +1,7 @@
 // However rows are split, encoded, hashed or spilled, an aggregation gives what one pass gives.
 #include <gtest/gtest.h>
 
-#include "aggregate/stages.h"
+#include "aggregate/aggregation.h"
 #include "support/mixed_rows.h"
 
 namespace tammar::internal {
@@ -10,7 +10,7 @@ namespace {
 const Strings kColumns = {"flag", "small", "big",  "real", "money", "wide",
                           "text", "day",   "span", "list", "pair"};
 
-// Those whose results are exact. The tests against DuckDB cover the ones that round.
+// The calls whose results are exact. The tests against DuckDB cover those that round.
 std::vector<AggregateCall> ExactCalls() {
   std::vector<AggregateCall> calls = {Of("count"), Of("bool_and", {"flag"}),
                                       Of("bool_or", {"flag"})};
@@ -19,8 +19,9 @@ std::vector<AggregateCall> ExactCalls() {
   }
   const ExprPtr three = Literal(Value::Integer(TypeId::kInt32, 3));
   for (const char* column : {"small", "big"}) {
-    for (const char* function : {"bit_and", "bit_or", "bit_xor", "mad"})
+    for (const char* function : {"bit_and", "bit_or", "bit_xor", "mad"}) {
       calls.push_back(Of(function, {column}));
+    }
     calls.emplace_back(Of("histogram", {column})).args.push_back(Call("list_value", {three}));
   }
   calls.push_back(Of("decimal_average", {"wide"}));
@@ -52,7 +53,9 @@ class Modes : public testing::TestWithParam<Strings> {
   const Strings expected_ = aggregation_.Single(plain_, {rows_});
 };
 
-TEST_P(Modes, StagesAgree) { EXPECT_EQ(aggregation_.Staged(plain_, Split(rows_, 37)), expected_); }
+TEST_P(Modes, ThreeModesAgree) {
+  EXPECT_EQ(aggregation_.InThreeModes(plain_, Split(rows_, 37)), expected_);
+}
 
 TEST_P(Modes, OneRowBatchesAgree) {
   TestChannel channel({.batch_rows = 1});
@@ -69,12 +72,12 @@ TEST_P(Modes, DictionariesAgree) {
 
 TEST_P(Modes, CollidingHashesAgree) {
   TestChannel channel({.collide_hashes = true});
-  EXPECT_EQ(aggregation_.Staged(channel, Split(rows_, 100)), expected_);
+  EXPECT_EQ(aggregation_.InThreeModes(channel, Split(rows_, 100)), expected_);
 }
 
 TEST_P(Modes, SpillingAgrees) {
   TestChannel channel({}, 100'000);
-  EXPECT_EQ(aggregation_.Staged(channel, Split(rows_, 60)), expected_);
+  EXPECT_EQ(aggregation_.InThreeModes(channel, Split(rows_, 60)), expected_);
   EXPECT_GT(channel.run().bytes_spilled, 0);
 }
 

@@ -1,13 +1,14 @@
+// The partitioning by which operators spill.
 #include <gtest/gtest.h>
 
 #include "core/hash.h"
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 #include "ops/spill/spill_partitions.h"
 
 namespace tammar::internal {
 namespace {
 
-TEST(SplitByKeys, LeavesEachPartSpreadOverAHashTable) {
+TEST(SplitByKeys, LeavesEachPartitionSpreadOverAHashTable) {
   const RunContext run({}, nullptr);
   std::vector<int64_t> values;
   for (int64_t value = 0; values.size() < 1 << 19; ++value) {

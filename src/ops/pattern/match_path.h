@@ -1,4 +1,4 @@
-// The rows of one partition, and what a match has made of them.
+// The rows of one partition, and the variables that a match has assigned to them.
 #pragma once
 
 #include <algorithm>
@@ -19,13 +19,15 @@ struct KeptRows {
   }
 };
 
+/// The variable that a row was matched as.
 struct Label {
   uint16_t variable = 0;
   bool is_excluded = false;
 };
 
-/// A match, or as much of one as has been found. Its rows are known by their offset from `start`.
-class Trail {
+/// A match, or as much of one as has been found. Its rows are identified by their offset from
+/// `start`.
+class MatchPath {
  public:
   /// An aggregate's state over the rows before `length`.
   struct Checkpoint {
@@ -34,7 +36,7 @@ class Trail {
   };
 
   /// `variables` must outlive it.
-  explicit Trail(const Variables& variables)
+  explicit MatchPath(const Variables& variables)
       : variables_(variables), members_(variables.names.size()) {}
 
   size_t size() const { return labels_.size(); }
@@ -67,12 +69,13 @@ class Trail {
     return length == size() ? rows.size() : std::ranges::lower_bound(rows, length) - rows.begin();
   }
 
+  /// The offset of the set's row number `index`.
   size_t Member(uint32_t set, size_t index) const {
     return set == Variables::kAllRows ? index : members_[set][index];
   }
 
-  /// The offset of a row, which may lie outside the match, while the last of the first `length`
-  /// rows is the current one.
+  /// Returns the offset of the row that `row` points at, while the last of the first `length` rows
+  /// is the current one. It may lie outside the match.
   std::optional<int64_t> Find(const RowPointer& row, size_t length) const {
     const size_t count = Count(row.set, row.is_final ? size() : length);
     const auto skipped = static_cast<size_t>(row.skipped);
@@ -86,11 +89,11 @@ class Trail {
     return offset ? rows.At(start + *offset) : kNoRow;
   }
 
-  /// In ascending order. Truncate drops those that no longer hold.
+  /// The checkpoints of one term, by ascending length. Truncate drops those that no longer hold.
   std::vector<Checkpoint>& CheckpointsOf(const Term& owner) { return checkpoints_[&owner]; }
 
   int64_t start = 0;
-  /// Among the matches of its partition, from 1.
+  /// The match's number within its partition, from 1.
   int64_t number = 1;
 
  private:

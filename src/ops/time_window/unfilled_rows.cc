@@ -1,23 +1,24 @@
-#include "ops/time_window/parked_rows.h"
+#include "ops/time_window/unfilled_rows.h"
 
 #include <algorithm>
 
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
+#include "ops/common/row_order.h"
 
 namespace tammar::internal {
 
-ParkedRows::ParkedRows(const SchemaPtr& schema, const std::vector<size_t>& columns, RunContext& run,
-                       MemoryMeter& meter)
+UnfilledRows::UnfilledRows(const SchemaPtr& schema, const std::vector<size_t>& columns,
+                           RunContext& run, MemoryMeter& meter)
     : schema_(schema), run_(run), reservation_(*run.memory, meter) {
   std::vector<Field> fields = schema->fields();
   for (const size_t column : columns) {
     gaps_.push_back({column, ColumnBuilder((*schema)[column].type)});
     fields.push_back({Cat("#gap of ", column), TypeId::kUInt32});
   }
-  parked_schema_ = MakeSchema(std::move(fields));
+  stored_schema_ = MakeSchema(std::move(fields));
 }
 
-size_t ParkedRows::bytes() const {
+size_t UnfilledRows::bytes() const {
   size_t bytes = 0;
   for (const Gaps& gaps : gaps_) {
     bytes += gaps.found.bytes() +
@@ -26,14 +27,15 @@ size_t ParkedRows::bytes() const {
   return bytes;
 }
 
-void ParkedRows::Close(const Batch& rows, std::span<const uint32_t> keys) {
+void UnfilledRows::Close(const Batch& rows, std::span<const uint32_t> keys) {
   for (Gaps& gaps : gaps_) {
     const Column& values = rows.columns[gaps.column];
     std::vector<uint32_t> closing;
     for (uint32_t row = 0; has_open_gaps() && row < rows.rows; ++row) {
       if (keys[row] >= gaps.open_gap_of_key.size() || !values.IsValid(row)) continue;
-      const uint32_t gap = std::exchange(gaps.open_gap_of_key[keys[row]], kNoRow);
+      const uint32_t gap = gaps.open_gap_of_key[keys[row]];
       if (gap == kNoRow) continue;
+      gaps.open_gap_of_key[keys[row]] = kNoRow;
       gaps.value_of_gap[gap] = gaps.found.size() + closing.size();
       closing.push_back(row);
       --open_gaps_;
@@ -42,7 +44,7 @@ void ParkedRows::Close(const Batch& rows, std::span<const uint32_t> keys) {
   }
 }
 
-Column ParkedRows::GapsOfNulls(const Column& values, std::span<const uint32_t> keys, Gaps& gaps) {
+Column UnfilledRows::GapsOfNulls(const Column& values, std::span<const uint32_t> keys, Gaps& gaps) {
   const size_t key_count = size_t{std::ranges::max(keys)} + 1;
   gaps.open_gap_of_key.resize(std::max(key_count, gaps.open_gap_of_key.size()), kNoRow);
   const auto numbers = Vector::Make(TypeId::kUInt32, keys.size());
@@ -58,12 +60,12 @@ Column ParkedRows::GapsOfNulls(const Column& values, std::span<const uint32_t> k
   return Column(numbers);
 }
 
-void ParkedRows::Park(Batch rows, std::span<const uint32_t> keys) {
+void UnfilledRows::Add(Batch rows, std::span<const uint32_t> keys) {
   if (is_empty()) bound_ = MarkOfRow(rows, 0);
   for (Gaps& gaps : gaps_) {
     rows.columns.push_back(GapsOfNulls(rows.columns[gaps.column], keys, gaps));
   }
-  rows.schema = parked_schema_;
+  rows.schema = stored_schema_;
   rows_.Append(rows);
   rows_.Seal();
   if (reservation_.Resize(rows_.bytes())) return;
@@ -72,7 +74,7 @@ void ParkedRows::Park(Batch rows, std::span<const uint32_t> keys) {
   reservation_.Resize(0);
 }
 
-Batch ParkedRows::Release() {
+Batch UnfilledRows::Release() {
   Batch rows = rows_.TakeFirst();
   reservation_.Resize(rows_.bytes());
   std::vector<uint32_t> sources(rows.rows);

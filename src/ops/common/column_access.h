@@ -1,4 +1,4 @@
-// Reads columns in tight loops, whatever their encoding.
+// Helpers for reading and making columns in tight loops, whatever their encoding.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,8 @@
 
 namespace tammar::internal {
 
-/// Calls `use(at)`, where at(row) is the row's raw value. `use` is compiled twice.
+/// Calls `use(at)`, where at(row) is the row's raw value. `use` is compiled twice: for a flat
+/// column, and for one that is read through indices.
 template <class T, class Use>
 decltype(auto) WithValues(const Column& column, Use&& use) {
   if (column.indices()) {
@@ -29,7 +30,7 @@ decltype(auto) VisitShortInteger(Layout layout, Visitor&& visit) {
   return visit.template operator()<int64_t>();
 }
 
-/// A flat column whose row i is `value_of(i)`, or null where that is an empty optional.
+/// Makes a flat column whose row i is `value_of(i)`, or null where that is an empty optional.
 template <class T, class ValueOf>
 Column GenerateColumn(const Type& type, size_t rows, const ValueOf& value_of) {
   const auto vector = Vector::Make(type, rows);
@@ -42,14 +43,17 @@ Column GenerateColumn(const Type& type, size_t rows, const ValueOf& value_of) {
   return Column(vector);
 }
 
+/// Whether a row is in fact null. A vector can have a validity array and no nulls.
 inline bool HasNulls(const Vector& vector) {
   return vector.validity() != nullptr &&
          std::memchr(vector.validity(), 0, vector.size()) != nullptr;
 }
 
+/// A row number that stands for no row.
 inline constexpr uint32_t kNoRow = UINT32_MAX;
 
-/// Row i is values[rows[i]], or otherwise[i] where that is kNoRow. Both have one type.
+/// Makes a column whose row i is values[rows[i]], or otherwise[i] if rows[i] is kNoRow. The two
+/// columns must have one type.
 Column TakeOr(const Column& values, std::span<const uint32_t> rows, const Column& otherwise);
 inline Column TakeOrNull(const Column& values, std::span<const uint32_t> rows) {
   return TakeOr(values, rows, Column::Nulls(values.type(), rows.size()));
@@ -59,6 +63,12 @@ inline std::vector<Type> TypesOf(std::span<const Column> columns) {
   std::vector<Type> types;
   for (const Column& column : columns) types.push_back(column.type());
   return types;
+}
+
+/// Views `values` as a column without nulls. They must not change or move while it is in use.
+template <class T>
+Column BorrowColumn(TypeId type, const std::vector<T>& values) {
+  return Column(Vector::Borrow(type, values.size(), values.data(), nullptr, nullptr));
 }
 
 }  // namespace tammar::internal

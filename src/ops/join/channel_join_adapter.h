@@ -1,3 +1,4 @@
+// Adapts the joins of hand-written task graphs to the hash join.
 #pragma once
 
 #include <array>
@@ -7,30 +8,32 @@
 
 namespace tammar::internal {
 
-/// Puts a ChannelJoinOptions join in terms of JoinOptions: it gives the two sides disjoint names,
-/// and turns the joined rows into the columns that users expect. Not thread-safe.
-class SideBySide {
+/// Expresses a ChannelJoinOptions join as JoinOptions. It gives the two sides' columns disjoint
+/// names, and turns the joined rows into the columns that users expect. Not thread-safe.
+class ChannelJoinAdapter {
  public:
   static constexpr int kLeft = 0;
   static constexpr int kRight = 1;
 
-  /// `options` outlives it.
-  explicit SideBySide(const ChannelJoinOptions& options) : options_(options) {}
+  /// `options` must outlive it.
+  explicit ChannelJoinAdapter(const ChannelJoinOptions& options) : options_(options) {}
 
   static std::string Describe(const ChannelJoinOptions& options);
 
-  /// The join in which `probe_side` probes. Only an inner join can be probed by the right side.
+  /// Returns the join in which `probe_side` probes. Only an inner join can be probed by the right
+  /// side.
   JoinOptions Options(int probe_side) const;
 
-  /// `batch` under the names that the join uses. Throws a query error if it lacks a key.
+  /// Returns `batch` under the names that the join uses. Throws a query error if it lacks a key.
   Batch Rename(Batch batch, int side);
   bool HasSeen(int side) const { return schemas_.at(side) != nullptr; }
-  /// What stands for a side that ended without a batch: no rows, and only its keys. Not renamed.
+  /// Returns a stand-in for a side that ended without a batch. It has only the keys and no rows,
+  /// and is not yet renamed.
   Batch Placeholder(int side) const;
   /// A side's renamed schema, once it has been seen.
   const SchemaPtr& schema(int side) const { return renamed_.at(side); }
 
-  /// The output for `joined`. Both sides have been seen.
+  /// Turns joined rows into the output. Both sides must have been seen.
   Batch Present(const Batch& joined);
 
  private:

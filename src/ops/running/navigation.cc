@@ -8,37 +8,40 @@ namespace {
 
 using Ref = RowStore::Ref;
 
-class Pick : public RunningKernel {
+// Keeps the values in a RowStore, and `refs_of_key` references into it for each key.
+class NavigationKernel : public RunningKernel {
  public:
   std::vector<Column> Compute(const Column& values, const FramedRows& rows) final {
     kept_.resize(rows.key_count * refs_of_key_, RowStore::kNulls);
     counts_.resize(rows.key_count);
     if (store_.IsWasteful(kept_.size(), batch_rows_)) store_.Keep(kept_);
-    picked_.resize(values.size());
+    chosen_.resize(values.size());
     std::vector<Column> columns =
         Choose(values, store_.Add({schema_, {values}, values.size()}), rows);
-    columns.insert(columns.begin(), store_.Gather(picked_).columns[0]);
+    columns.insert(columns.begin(), store_.Gather(chosen_).columns[0]);
     return columns;
   }
-  // The store is copied when it is tidied.
+  // The store is copied when it is compacted.
   size_t Bytes() const final {
     return 2 * store_.bytes() + (kept_.size() + counts_.size()) * sizeof(Ref);
   }
 
  protected:
-  Pick(const Type& type, size_t refs_of_key, size_t batch_rows)
+  NavigationKernel(const Type& type, size_t refs_of_key, size_t batch_rows)
       : refs_of_key_(refs_of_key),
         schema_(MakeSchema({{"value", type}})),
         store_(schema_),
         batch_rows_(batch_rows) {}
 
-  // Fills `picked_`, and returns any further columns. `first` refers to the first of `values`.
+  // Fills `chosen_`, and returns any further columns of the result. `first` refers to the first of
+  // `values`.
   virtual std::vector<Column> Choose(const Column& values, Ref first, const FramedRows& rows) = 0;
 
   const size_t refs_of_key_;
   std::vector<Ref> kept_;
-  std::vector<int64_t> counts_;  // One for each key, which begins at 0.
-  std::vector<Ref> picked_;
+  // One for each key, from 0. Each subclass gives it its own meaning.
+  std::vector<int64_t> counts_;
+  std::vector<Ref> chosen_;
 
  private:
   SchemaPtr schema_;
@@ -55,10 +58,11 @@ Column WhetherRowsExist(const FramedRows& rows, size_t distance) {
   return Column(exists);
 }
 
-// A key's rows lie in a ring, and its count is the place of the oldest.
-class Lag final : public Pick {
+// A key's last rows lie in a ring, and its entry in `counts_` is the position of the oldest.
+class Lag final : public NavigationKernel {
  public:
-  Lag(const Type& type, size_t distance, size_t batch_rows) : Pick(type, distance, batch_rows) {}
+  Lag(const Type& type, size_t distance, size_t batch_rows)
+      : NavigationKernel(type, distance, batch_rows) {}
 
  private:
   std::vector<Column> Choose(const Column& values, Ref first, const FramedRows& rows) override {
@@ -66,7 +70,9 @@ class Lag final : public Pick {
     for (size_t row = 0; row < values.size(); ++row) {
       const size_t key = rows.keys[row];
       int64_t& oldest = counts_[key];
-      picked_[row] = std::exchange(kept_[key * distance + oldest], first + row);
+      Ref& slot = kept_[key * distance + oldest];
+      chosen_[row] = slot;
+      slot = first + row;
       oldest = oldest + 1 == distance ? 0 : oldest + 1;
     }
     return {WhetherRowsExist(rows, distance)};
@@ -117,10 +123,10 @@ class LagOfNumbers final : public RunningKernel {
   std::vector<uint32_t> oldest_;
 };
 
-// A key's count is that of the rows since its value.
-class LastValue final : public Pick {
+// A key's entry in `counts_` is the number of rows since its last value.
+class LastValue final : public NavigationKernel {
  public:
-  LastValue(const Type& type, size_t batch_rows) : Pick(type, 1, batch_rows) {}
+  LastValue(const Type& type, size_t batch_rows) : NavigationKernel(type, 1, batch_rows) {}
 
  private:
   std::vector<Column> Choose(const Column& values, Ref first, const FramedRows& rows) override {
@@ -130,17 +136,17 @@ class LastValue final : public Pick {
       const bool has_value = values.IsValid(row);
       if (has_value) kept_[key] = first + row;
       counts_[key] = has_value ? 0 : counts_[key] + 1;
-      picked_[row] = counts_[key] < sizes[row] ? kept_[key] : RowStore::kNulls;
+      chosen_[row] = counts_[key] < sizes[row] ? kept_[key] : RowStore::kNulls;
     }
     return {};
   }
 };
 
-// A key's count is 1 once it has its value.
-class FirstValue final : public Pick {
+// A key's entry in `counts_` is 1 once it has its value.
+class FirstValue final : public NavigationKernel {
  public:
   FirstValue(const Type& type, bool ignores_nulls, size_t batch_rows)
-      : Pick(type, 1, batch_rows), ignores_nulls_(ignores_nulls) {}
+      : NavigationKernel(type, 1, batch_rows), ignores_nulls_(ignores_nulls) {}
 
  private:
   std::vector<Column> Choose(const Column& values, Ref first, const FramedRows& rows) override {
@@ -150,7 +156,7 @@ class FirstValue final : public Pick {
         kept_[key] = first + row;
         counts_[key] = 1;
       }
-      picked_[row] = kept_[key];
+      chosen_[row] = kept_[key];
     }
     return {};
   }

@@ -1,10 +1,10 @@
-#include "ops/time_window/live_keys.h"
+#include "ops/aggregate/live_keys.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "core/comparable.h"
-#include "ops/aggregate/column_access.h"
+#include "ops/common/batch_columns.h"
+#include "ops/common/column_access.h"
 
 namespace tammar::internal {
 
@@ -19,24 +19,26 @@ void LiveKeys::Assign(const Batch& batch, std::vector<uint32_t>& numbers) {
   if (numbers.size() + batch.rows >= kNoRow) {
     Fail(Fault::kResources, "one thread cannot hold more than ", kNoRow, " rows of open windows");
   }
-  if (!table_) return numbers.resize(numbers.size() + batch.rows);
+  if (!table_) {
+    numbers.resize(numbers.size() + batch.rows);
+    return;
+  }
   const uint32_t* found = table_->Assign(batch.Project(columns_, nullptr).columns);
   numbers.insert(numbers.end(), found, found + batch.rows);
 }
 
 void LiveKeys::Retain(std::span<uint32_t> numbers) {
-  // Keys that come back soon keep their entries.
-  if (size() <= 2 * numbers.size() + 4 * settings_.batch_rows) return;
+  // The table is rebuilt only when most of it is unused, so keys that come back soon keep their
+  // entries.
+  constexpr size_t kSpareBatches = 4;
+  if (size() <= 2 * numbers.size() + kSpareBatches * settings_.batch_rows) return;
   const std::vector<Column> keys = SelectRows(table_->TakeKeys(), Indices::Copy(numbers));
   table_.emplace(TypesOf(keys), settings_.collide_hashes);
   std::copy_n(table_->Assign(keys), numbers.size(), numbers.begin());
 }
 
 std::vector<Column> LiveKeys::Of(const Batch& batch) const {
-  std::vector<Column> keys;
-  keys.reserve(columns_.size());
-  for (const size_t column : columns_) keys.push_back(ComparableForm(batch.columns[column]));
-  return keys;
+  return ComparableForms(batch.Project(columns_, nullptr).columns);
 }
 
 std::vector<Column> LiveKeys::All() const {

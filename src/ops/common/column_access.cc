@@ -1,4 +1,4 @@
-#include "ops/aggregate/column_access.h"
+#include "ops/common/column_access.h"
 
 #include "core/builder.h"
 
@@ -8,7 +8,11 @@ Column TakeOr(const Column& values, std::span<const uint32_t> rows, const Column
   std::vector<uint32_t> taken;
   std::vector<uint32_t> missing;
   for (uint32_t i = 0; i < rows.size(); ++i) {
-    rows[i] == kNoRow ? missing.push_back(i) : taken.push_back(rows[i]);
+    if (rows[i] == kNoRow) {
+      missing.push_back(i);
+    } else {
+      taken.push_back(rows[i]);
+    }
   }
   if (missing.empty()) return values.Select(Indices::Copy(rows));
   ColumnBuilder both(values.type());
@@ -18,7 +22,9 @@ Column TakeOr(const Column& values, std::span<const uint32_t> rows, const Column
   size_t next_taken = 0;
   size_t next_missing = taken.size();
   for (size_t i = 0; i < rows.size(); ++i) {
-    places->data()[i] = rows[i] == kNoRow ? next_missing++ : next_taken++;
+    size_t& next = rows[i] == kNoRow ? next_missing : next_taken;
+    places->data()[i] = next;
+    ++next;
   }
   return {both.Finish(), places};
 }

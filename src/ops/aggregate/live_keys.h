@@ -1,3 +1,4 @@
+// Key numbers for the streaming operators that keep state by key.
 #pragma once
 
 #include "core/batch.h"
@@ -15,14 +16,16 @@ class LiveKeys {
 
   /// Appends the number of each row to `numbers`.
   void Assign(const Batch& batch, std::vector<uint32_t>& numbers);
-  /// Takes all numbers that are still in use, and may change them.
+  /// Takes all numbers that are still in use. It may forget the other keys, and then updates
+  /// `numbers` to match.
   void Retain(std::span<uint32_t> numbers);
 
-  /// The keys of a batch of the input, in comparable form.
+  /// Returns the keys of a batch of the input, in comparable form.
   std::vector<Column> Of(const Batch& batch) const;
-  /// Those that have numbers, by number and in that form, until the next change.
+  /// Returns the keys that have numbers, by number and in comparable form. They are valid until the
+  /// next change.
   std::vector<Column> All() const;
-  /// For KeyedOperator::HeldKeys.
+  /// The same, in the form of KeyedOperator::HeldKeys.
   std::vector<std::vector<Column>> Tables() const;
 
   size_t size() const { return table_ ? table_->size() : 1; }
@@ -34,12 +37,12 @@ class LiveKeys {
   std::optional<GroupTable> table_;
 };
 
-/// Rows brought together by key. Each key's rows keep their order.
+/// Rows sorted by their key numbers, with a counting sort. Each key's rows keep their order.
 struct RowsByKey {
   /// All `numbers` are below `keys`.
   RowsByKey(std::span<const uint32_t> numbers, size_t keys);
 
-  /// Calls visit(begin, end) with each key's places in `rows`, if it has any.
+  /// Calls visit(begin, end) with the range of `rows` that each key has, unless that is empty.
   template <class Visit>
   void ForEachKey(Visit visit) const {
     uint32_t begin = 0;

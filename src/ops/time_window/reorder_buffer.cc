@@ -1,8 +1,9 @@
-#include "ops/time_window/held_rows.h"
+#include "ops/time_window/reorder_buffer.h"
 
 #include <algorithm>
 
 #include "graph/pending_input.h"
+#include "ops/common/row_order.h"
 
 namespace tammar::internal {
 namespace {
@@ -23,52 +24,52 @@ Batch SortedByMark(const Batch& batch) {
 
 }  // namespace
 
-void HeldRows::Add(const Batch& rows, Mark bound) {
+void ReorderBuffer::Add(const Batch& rows, Mark bound) {
   const Batch sorted = SortedByMark(rows);
   const size_t step = RowsInBatch(run_.settings.batch_rows, RowBytes(sorted));
   for (size_t first = 0; first < sorted.rows; first += step) {
     Batch batch = sorted.Slice(first, std::min(step, sorted.rows - first));
-    Piece piece{MarkOfRow(batch, 0), MarkOfRow(batch, batch.rows - 1), std::move(batch)};
-    if (piece.last > bound) Store(piece);
-    pieces_.push_back(std::move(piece));
-    std::ranges::push_heap(pieces_, std::greater(), &Piece::first);
+    SortedBatch entry{MarkOfRow(batch, 0), MarkOfRow(batch, batch.rows - 1), std::move(batch)};
+    if (entry.last > bound) Store(entry);
+    batches_.push_back(std::move(entry));
+    std::ranges::push_heap(batches_, std::greater(), &SortedBatch::first);
   }
 }
 
-void HeldRows::Store(Piece& piece) {
+void ReorderBuffer::Store(SortedBatch& entry) {
   const size_t held = reservation_.bytes();
-  piece.stored.Append(std::exchange(piece.leaving, {}));
-  if (reservation_.Resize(held + piece.stored.bytes())) return;
+  entry.stored.Append(std::exchange(entry.leaving, {}));
+  if (reservation_.Resize(held + entry.stored.bytes())) return;
   SpillFilePtr file = file_.lock();
   if (!file) file = run_.NewSpillFile();
   file_ = file;
-  piece.stored.Spill(file);
+  entry.stored.Spill(file);
   reservation_.Resize(held);
 }
 
-Batch HeldRows::TakeFirstPiece() {
-  std::ranges::pop_heap(pieces_, std::greater(), &Piece::first);
-  Piece piece = std::move(pieces_.back());
-  pieces_.pop_back();
-  if (piece.leaving.schema) return std::move(piece.leaving);
-  reservation_.Resize(reservation_.bytes() - piece.stored.bytes());
-  return piece.stored.TakeAll();
+Batch ReorderBuffer::TakeFirstBatch() {
+  std::ranges::pop_heap(batches_, std::greater(), &SortedBatch::first);
+  SortedBatch entry = std::move(batches_.back());
+  batches_.pop_back();
+  if (entry.leaving.schema) return std::move(entry.leaving);
+  reservation_.Resize(reservation_.bytes() - entry.stored.bytes());
+  return entry.stored.TakeAll();
 }
 
-Mark HeldRows::Limit(Mark bound) const {
-  return pieces_.empty() ? bound : std::min(bound, pieces_.front().first);
+Mark ReorderBuffer::Limit(Mark bound) const {
+  return batches_.empty() ? bound : std::min(bound, batches_.front().first);
 }
 
-bool HeldRows::Take(Mark bound, Batch& out) {
-  constexpr size_t kMostMerged = 16;
-  if (pieces_.empty() || pieces_.front().first > bound) return false;
+bool ReorderBuffer::Take(Mark bound, Batch& out) {
+  constexpr size_t kMaxMerged = 16;
+  if (batches_.empty() || batches_.front().first > bound) return false;
   std::vector<Batch> overlapping;
   Mark last;
   do {
-    last = std::max(last, pieces_.front().last);
-    overlapping.push_back(TakeFirstPiece());
-  } while (overlapping.size() < kMostMerged && !pieces_.empty() &&
-           pieces_.front().first < std::min(bound, last));
+    last = std::max(last, batches_.front().last);
+    overlapping.push_back(TakeFirstBatch());
+  } while (overlapping.size() < kMaxMerged && !batches_.empty() &&
+           batches_.front().first < std::min(bound, last));
   out = overlapping.size() == 1 ? overlapping[0] : SortedByMark(Concatenate(overlapping));
 
   const Mark limit = Limit(bound);

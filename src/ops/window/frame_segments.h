@@ -16,18 +16,19 @@ struct Frame {
 
 using Frames = std::vector<Frame>;
 
-/// Frames with holes. Frame i is parts[0][i], then parts[1][i], and so on; there is at least one
-/// part. If the frames move forward, so does each of their parts.
-using FrameParts = std::vector<Frames>;
+/// Frames that EXCLUDE may have cut holes in. Frame i is segments[0][i], then segments[1][i], and
+/// so on, and there is at least one segment. If the frames move forward, so does each of their
+/// segments.
+using FrameSegments = std::vector<Frames>;
 
-/// Removes each frame that equals the one before. Returns where each frame now is.
-IndicesPtr DropRepeats(std::span<Frames> parts);
+/// Removes each frame that equals the one before. Returns the new index of each old frame.
+IndicesPtr DropRepeats(std::span<Frames> segments);
 inline IndicesPtr DropRepeats(Frames& frames) { return DropRepeats({&frames, 1}); }
 
 /// Renumbers the frames to count only the rows that are kept, and returns those rows.
-IndicesPtr KeepRows(std::span<Frames> parts, std::span<const uint8_t> is_kept);
+IndicesPtr KeepRows(std::span<Frames> segments, std::span<const uint8_t> is_kept);
 
-/// For KeepRows: 1 where `column` is not null.
+/// Returns 1 for each row that is not null, as KeepRows takes it.
 std::vector<uint8_t> ValidRows(const Column& column);
 
 }  // namespace tammar::internal

@@ -1,4 +1,4 @@
-// Builds aggregate calls, and runs them in one stage or in three.
+// Builds aggregate calls, and runs them in a single mode or through the three that pass state.
 #pragma once
 
 #include "ops/aggregate/aggregate.h"
@@ -29,8 +29,8 @@ struct Aggregation {
     return SortedRowsOf(channel.Drive(Spec(kSingle), input));
   }
 
-  /// A Partial for each batch, a PartialReduce for each three of those, and one Final.
-  Strings Staged(TestChannel& channel, const std::vector<Batch>& input) const {
+  /// Runs a Partial for each batch, a PartialReduce for each three of those, and one Final.
+  Strings InThreeModes(TestChannel& channel, const std::vector<Batch>& input) const {
     std::vector<Batch> partial;
     std::vector<Batch> reduced;
     for (size_t i = 0; i < input.size(); ++i) {

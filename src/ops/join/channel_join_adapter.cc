@@ -1,4 +1,4 @@
-#include "ops/join/side_by_side.h"
+#include "ops/join/channel_join_adapter.h"
 
 #include <algorithm>
 
@@ -6,19 +6,19 @@ namespace tammar::internal {
 namespace {
 
 std::string JoinName(const std::string& name, int side) {
-  return Cat(side == SideBySide::kLeft ? "left." : "right.", name);
+  return Cat(side == ChannelJoinAdapter::kLeft ? "left." : "right.", name);
 }
 
 ExprPtr JoinColumn(const std::string& name, int side) { return ColumnRef(JoinName(name, side)); }
 
 }  // namespace
 
-std::string SideBySide::Describe(const ChannelJoinOptions& options) {
+std::string ChannelJoinAdapter::Describe(const ChannelJoinOptions& options) {
   return Cat(Name(options.kind), " join on [", JoinText(options.left_on), "] = [",
              JoinText(options.right_on), ']');
 }
 
-JoinOptions SideBySide::Options(int probe_side) const {
+JoinOptions ChannelJoinAdapter::Options(int probe_side) const {
   JoinOptions join{options_.kind};
   const int build_side = 1 - probe_side;
   for (size_t k = 0; k < keys(kLeft).size(); ++k) {
@@ -28,8 +28,9 @@ JoinOptions SideBySide::Options(int probe_side) const {
   return join;
 }
 
-Batch SideBySide::Rename(Batch batch, int side) {
+Batch ChannelJoinAdapter::Rename(Batch batch, int side) {
   if (!HasSeen(side)) {
+    // The call only checks that the keys exist.
     batch.schema->IndicesOf(keys(side));
     std::vector<Field> fields = batch.schema->fields();
     for (Field& field : fields) field.name = JoinName(field.name, side);
@@ -40,7 +41,7 @@ Batch SideBySide::Rename(Batch batch, int side) {
   return batch;
 }
 
-Batch SideBySide::Placeholder(int side) const {
+Batch ChannelJoinAdapter::Placeholder(int side) const {
   std::vector<Field> fields;
   for (const std::string& key : keys(side)) {
     if (std::ranges::count(fields, key, &Field::name) == 0) fields.push_back({key, TypeId::kNull});
@@ -48,7 +49,7 @@ Batch SideBySide::Placeholder(int side) const {
   return Batch::Empty(MakeSchema(std::move(fields)));
 }
 
-std::vector<NamedExpr> SideBySide::OutputColumns() const {
+std::vector<NamedExpr> ChannelJoinAdapter::OutputColumns() const {
   std::vector<NamedExpr> columns;
   for (const Field& field : schemas_[kLeft]->fields()) {
     NamedExpr& column = columns.emplace_back(NamedExpr{field.name, JoinColumn(field.name, kLeft)});
@@ -70,8 +71,8 @@ std::vector<NamedExpr> SideBySide::OutputColumns() const {
   return columns;
 }
 
-Batch SideBySide::Present(const Batch& joined) {
-  // A streaming join's columns come in two orders, depending on the side that probed.
+Batch ChannelJoinAdapter::Present(const Batch& joined) {
+  // A streaming join's columns come in either of two orders, depending on the side that probed.
   if (joined.schema != joined_) {
     joined_ = joined.schema;
     std::vector<ExprPtr> exprs;

@@ -1,4 +1,4 @@
-#include "ops/routed_keys.h"
+#include "ops/common/routed_keys.h"
 
 #include <limits>
 
