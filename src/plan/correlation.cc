@@ -9,15 +9,16 @@
 namespace tammar::internal {
 namespace {
 
-class Lifter {
+class ConditionLifter {
  public:
-  explicit Lifter(const Correlation& correlation) : correlation_(correlation) {}
+  explicit ConditionLifter(const Correlation& correlation) : correlation_(correlation) {}
 
   std::optional<Decorrelated> Lift(const PlanPtr& plan) {
     if (!correlation_.Touches(plan)) return Decorrelated{plan, {}};
     if (plan->as<RecursiveNode>() != nullptr) return std::nullopt;
     // A shared node would be copied for each consumer.
-    if (!visited_.insert(plan.get()).second) return std::nullopt;
+    if (visited_.contains(plan.get())) return std::nullopt;
+    visited_.insert(plan.get());
     std::optional<Decorrelated> input = Lift(plan->inputs[0]);
     if (!input) return std::nullopt;
     if (const auto* filter = plan->as<FilterNode>()) {
@@ -39,7 +40,8 @@ class Lifter {
     return std::ranges::any_of(exprs, [&](const ExprPtr& e) { return correlation_.Touches(e); });
   }
 
-  // Returns the conjuncts that stay.
+  // Appends the conjuncts that must move up to `lifted`, and returns the others. A volatile one
+  // moves too, since it has to be computed anew for each outer row.
   Exprs LiftOut(const Exprs& conjuncts, Exprs& lifted) const {
     Exprs local;
     for (const ExprPtr& conjunct : conjuncts) {
@@ -52,6 +54,7 @@ class Lifter {
     return local;
   }
 
+  // The projection also has to pass on the columns that the lifted conditions read.
   static Decorrelated LiftProject(ProjectNode project, const Decorrelated& input) {
     Replacements passed_on;
     Exprs conditions;
@@ -100,11 +103,13 @@ Correlation::Correlation(PlanPtr outer, const PlanPtr& subquery) : outer_(std::m
       });
     }
   }
-  if (!correlated_.empty()) Spread(nodes);
+  if (!correlated_.empty()) PropagateToConsumers(nodes);
 }
 
-// A recursion that is correlated has other rows for each outer row, and so have its own tables.
-void Correlation::Spread(const std::vector<PlanPtr>& nodes) {
+// A node is correlated if one of its inputs is. A correlated recursion has different rows for each
+// outer row, so the scans of its tables are correlated too, and the loop repeats until it finds no
+// more such tables.
+void Correlation::PropagateToConsumers(const std::vector<PlanPtr>& nodes) {
   std::set<TablePtr> tables;
   for (size_t known = SIZE_MAX; known != tables.size();) {
     known = tables.size();
@@ -139,7 +144,7 @@ ExprPtr Correlation::Resolve(const ExprPtr& expr,
 }
 
 std::optional<Decorrelated> LiftConditions(const Correlation& correlation, const PlanPtr& plan) {
-  return Lifter(correlation).Lift(plan);
+  return ConditionLifter(correlation).Lift(plan);
 }
 
 std::optional<Decorrelated> GroupByConditions(const Correlation& correlation, AggregateNode node,

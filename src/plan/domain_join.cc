@@ -1,4 +1,19 @@
 // General decorrelation, after Neumann and Kemper, "Unnesting Arbitrary Queries" (2015).
+//
+// The domain D is the distinct values of the outer columns that the subquery refers to. The
+// subquery is computed for all of D at once. D is cross joined to the highest nodes that are not
+// correlated, and every node above them carries D's columns and treats the rows of each value
+// apart: an aggregation groups by them, a window partitions by them, and a limit becomes a filter
+// on a row number.
+//
+//   Top 1 by v                        Filter n <= 1
+//     Filter k < outer.x        =>      Window row_number() AS n partition by d order by v
+//       Scan t                            Filter k < d
+//                                           Join inner
+//                                             Scan t
+//                                             Aggregate by x AS d    (D, from the outer query)
+//
+// The caller then joins the result to the outer query on `x IS NOT DISTINCT FROM d`.
 #include <algorithm>
 
 #include "plan/correlation.h"
@@ -11,14 +26,15 @@ ExprPtr NotDistinct(const std::string& a, const std::string& b) {
   return Call("is_not_distinct_from", {ColumnRef(a), ColumnRef(b)});
 }
 
-// The domain is the distinct values of the referenced columns. Attaching it to a plan gives that
-// plan's rows for each value, with the value in further columns.
+// Attaching the domain to a plan gives that plan's rows for each value of the domain, with the
+// value in further columns.
 class Domain {
  public:
   explicit Domain(const Correlation& correlation) : correlation_(correlation) {
     AggregateNode distinct;
     for (const std::string& column : correlation.columns()) {
-      const std::string& name = names_[column] = PrivateName(column);
+      const std::string name = PrivateName(column);
+      names_[column] = name;
       distinct.keys.push_back({name, ColumnRef(column)});
       columns_.push_back({name, ColumnRef(name)});
     }
@@ -27,20 +43,25 @@ class Domain {
 
   Decorrelated Decorrelate(const PlanPtr& plan) {
     Decorrelated result{Attach(plan), {}};
-    for (const auto& [column, name] : names_)
+    for (const auto& [column, name] : names_) {
       result.conditions.push_back(NotDistinct(column, name));
+    }
     return result;
   }
 
  private:
   PlanPtr Attach(const PlanPtr& plan) {
     PlanPtr& known = attached_[plan];
-    if (known) return known;
-    if (!correlation_.Touches(plan)) return known = MakePlan(JoinNode{}, {plan, values_});
+    if (!known) known = AttachUncached(plan);
+    return known;
+  }
+
+  PlanPtr AttachUncached(const PlanPtr& plan) {
+    if (!correlation_.Touches(plan)) return MakePlan(JoinNode{}, {plan, values_});
     const Plan::Node node =
         MapExprs(plan->node, [&](const ExprPtr& e) { return correlation_.Resolve(e, names_); });
     const PlanPtr result = std::visit([&](const auto& n) { return AttachNode(n, *plan); }, node);
-    return known = Projected(result, WithDomain(ColumnRefs(plan->schema->names())));
+    return Projected(result, WithDomain(ColumnRefs(plan->schema->names())));
   }
 
   std::vector<NamedExpr> WithDomain(std::vector<NamedExpr> columns) const {
@@ -48,7 +69,7 @@ class Domain {
     return columns;
   }
 
-  // Only nodes that treat each row by itself and pass on all columns need no more than this.
+  // The default suits the nodes that treat each row by itself and pass on all columns.
   template <class Node>
   PlanPtr AttachNode(const Node& node, const Plan& plan) {
     if (IsAnyOf<TimeWindowNode, ShiftNode, EventSequenceNode, MatchRecognizeNode, NearestNode,
@@ -69,7 +90,8 @@ class Domain {
     Fail(Fault::kQuery, user.name, " cannot run inside a correlated subquery");
   }
 
-  // The recursions of all values run together, each only until it has a round without rows.
+  // The recursions of all domain values run together. The semi join ends that of a value once it
+  // has had a round without rows.
   PlanPtr AttachNode(RecursiveNode node, const Plan& plan) {
     for (TablePtr* table : {&node.working, &node.recurring, &node.history}) {
       if (!*table) continue;
@@ -84,7 +106,7 @@ class Domain {
     return MakePlan(std::move(node), std::move(inputs));
   }
 
-  // Only a table of a recursion is correlated.
+  // The only scans that can be correlated are those of a recursion's own tables.
   PlanPtr AttachNode(const ScanNode& scan, const Plan& /*plan*/) {
     return MakePlan(ScanNode{widened_.at(scan.table), WithDomain(scan.columns)}, {});
   }
@@ -102,6 +124,7 @@ class Domain {
     PlanPtr groups =
         MakePlan(AggregateNode{WithDomain(node.keys), node.aggregates}, {Attach(plan.inputs[0])});
     if (!node.keys.empty()) return groups;
+    // An aggregation without keys has a row even for a domain value that has no input rows.
     std::vector<NamedExpr> results;
     for (const auto& [name, call] : node.aggregates) {
       results.push_back({name, OrValueOfNoRows(call, ColumnRef(name))});
@@ -121,7 +144,7 @@ class Domain {
     return InRange(Numbered(input, number), number, limit);
   }
 
-  // Attach(plan), with a column that counts the rows of each domain value from 1.
+  // As Attach(plan), with a column `number` that counts the rows of each domain value from 1.
   PlanPtr Numbered(const PlanPtr& plan, const std::string& number) {
     const Plan::Node node =
         MapExprs(plan->node, [&](const ExprPtr& e) { return correlation_.Resolve(e, names_); });
@@ -178,14 +201,16 @@ class Domain {
     return JoinOnDomain(join, Attach(left), Attach(right));
   }
 
-  // Both inputs have the domain's columns, and so has the result.
+  // Joins the rows that have the same domain value. Both inputs have the domain's columns, and the
+  // result has them once.
   PlanPtr JoinOnDomain(JoinNode join, const PlanPtr& left, const PlanPtr& right) const {
     std::vector<NamedExpr> renamed = ColumnRefs(right->schema->names());
     std::vector<NamedExpr> merged;
     for (const auto& [name, column] : columns_) {
-      const std::string& twin = renamed[right->schema->IndexOf(name)].name = PrivateName(name);
-      join.conditions.push_back(NotDistinct(name, twin));
-      merged.push_back({name, Call("coalesce", {column, ColumnRef(twin)})});
+      const std::string right_name = PrivateName(name);
+      renamed[right->schema->IndexOf(name)].name = right_name;
+      join.conditions.push_back(NotDistinct(name, right_name));
+      merged.push_back({name, Call("coalesce", {column, ColumnRef(right_name)})});
     }
     PlanPtr joined = MakePlan(join, {left, Projected(right, std::move(renamed))});
     if (!KeepsUnmatchedRight(join.kind)) return joined;
@@ -195,7 +220,7 @@ class Domain {
   }
 
   const Correlation& correlation_;
-  std::map<std::string, std::string> names_;  // Of the domain's columns, by the outer query's.
+  std::map<std::string, std::string> names_;  // From outer columns to the domain's.
   std::vector<NamedExpr> columns_;
   PlanPtr values_;
   std::unordered_map<PlanPtr, PlanPtr> attached_;

@@ -10,15 +10,16 @@ namespace tammar::internal {
 namespace {
 
 // Products of many tables must stay finite.
-constexpr double kMostRows = 1e30;
+constexpr double kMaxRows = 1e30;
 
 ColumnEstimate NewColumn(const Plan& origin, double rows, double distinct) {
   return {.distinct = distinct, .domain = distinct, .origin = &origin, .origin_rows = rows};
 }
 
-// Keeps a random `rows` of the rows.
+// Scales the estimate to `rows`. A value that occurs n times survives a random sample of a share s
+// of the rows with probability 1 - (1 - s)^n.
 void Resize(Estimate& estimate, double rows) {
-  rows = std::clamp(rows, 1.0, kMostRows);
+  rows = std::clamp(rows, 1.0, kMaxRows);
   const double share = std::min(1.0, rows / estimate.rows);
   for (auto& [name, column] : estimate.columns) {
     const double kept = 1 - std::pow(1 - share, estimate.rows / column.distinct);
@@ -49,14 +50,15 @@ Estimate Project(const Estimate& input, const std::vector<NamedExpr>& columns) {
   return output;
 }
 
-struct Estimating {
+// Estimates one node from the estimates of its inputs.
+struct NodeEstimator {
   Estimator& estimator;
   const Plan& plan;
 
   const Estimate& input(size_t index = 0) const { return estimator.Of(plan.inputs[index]); }
 
-  // Adds the columns of the plan that `estimate` lacks.
-  Estimate Completed(Estimate estimate) const {
+  // Adds the columns of the plan that `estimate` lacks, and takes their values to be unique.
+  Estimate WithNewColumns(Estimate estimate) const {
     for (const Field& field : plan.schema->fields()) {
       estimate.columns.try_emplace(field.name, NewColumn(plan, estimate.rows, estimate.rows));
     }
@@ -71,8 +73,8 @@ struct Estimating {
     const Schema& schema = *scan.table->scannable_schema();
     for (const std::string& name : used) {
       const ColumnStatistics known = scan.table->Statistics(schema.IndexOf(name));
-      ColumnEstimate& column = table.columns[name] =
-          NewColumn(plan, table.rows, std::max(1.0, known.distinct.value_or(table.rows)));
+      ColumnEstimate& column = table.columns[name];
+      column = NewColumn(plan, table.rows, std::max(1.0, known.distinct.value_or(table.rows)));
       column.null_share = known.null_share;
       if (known.min.type().layout() == Layout::kString) continue;
       column.min = known.min;
@@ -111,7 +113,7 @@ struct Estimating {
       key.distinct = std::min(key.distinct, pairs[k].second.distinct);
       key.domain = std::min(key.domain, pairs[k].second.distinct);
     }
-    if (is_mirrored || !OutputsRight(join.kind)) return Completed(std::move(left));
+    if (is_mirrored || !OutputsRight(join.kind)) return WithNewColumns(std::move(left));
     Resize(right, rows);
     left.columns.merge(right.columns);
     for (size_t k = 0; k < keys.size() && join.kind == JoinKind::kInner; ++k) {
@@ -134,7 +136,8 @@ struct Estimating {
     }
     groups.rows = std::clamp(ProductOfValues(by_origin), 1.0, input().rows);
     if (by_origin.size() == 1) {
-      // The keys determine the results, which so count as further columns of the keys' table.
+      // The keys determine the aggregates, which therefore count as further columns of the keys'
+      // table.
       const ColumnEstimate key = groups.columns.begin()->second;
       for (const NamedAggregate& aggregate : node.aggregates) {
         groups.columns[aggregate.name] = {.distinct = groups.rows,
@@ -143,7 +146,7 @@ struct Estimating {
                                           .origin_rows = key.origin_rows};
       }
     }
-    return Completed(std::move(groups));
+    return WithNewColumns(std::move(groups));
   }
 
   Estimate AtMost(size_t count) const {
@@ -169,22 +172,22 @@ struct Estimating {
     return output;
   }
 
-  Estimate operator()(const AsofNode& /*asof*/) const { return Completed(input()); }
-  Estimate operator()(const WindowNode& /*window*/) const { return Completed(input()); }
+  Estimate operator()(const AsofNode& /*asof*/) const { return WithNewColumns(input()); }
+  Estimate operator()(const WindowNode& /*window*/) const { return WithNewColumns(input()); }
 
   Estimate operator()(const UnnestNode& /*unnest*/) const {
     constexpr double kElementsPerList = 4;
     Estimate output = input();
     Resize(output, output.rows * kElementsPerList);
-    return Completed(std::move(output));
+    return WithNewColumns(std::move(output));
   }
 
-  // For a node that emits these columns of its input, and others of its own.
+  // Estimates a node that passes on the columns `keys` of its input, and computes the others.
   Estimate WithKeys(const std::vector<std::string>& keys, double rows) const {
     Estimate output = Project(input(), ColumnRefs(keys));
     std::erase_if(output.columns, [&](const auto& key) { return !plan.schema->Find(key.first); });
     Resize(output, rows);
-    return Completed(std::move(output));
+    return WithNewColumns(std::move(output));
   }
 
   Estimate operator()(const TimeWindowNode& window) const {
@@ -199,17 +202,17 @@ struct Estimating {
   }
   Estimate operator()(const ShiftNode& /*shift*/) const { return input(); }
   Estimate operator()(const SourceOrderNode& /*order*/) const { return input(); }
-  Estimate operator()(const RunningNode& /*node*/) const { return Completed(input()); }
-  Estimate operator()(const WindowJoinNode& /*join*/) const { return Completed(input()); }
-  Estimate operator()(const LookupJoinNode& /*join*/) const { return Completed(input()); }
-  Estimate operator()(const RowNumberNode& /*number*/) const { return Completed(input()); }
+  Estimate operator()(const RunningNode& /*node*/) const { return WithNewColumns(input()); }
+  Estimate operator()(const WindowJoinNode& /*join*/) const { return WithNewColumns(input()); }
+  Estimate operator()(const LookupJoinNode& /*join*/) const { return WithNewColumns(input()); }
+  Estimate operator()(const RowNumberNode& /*number*/) const { return WithNewColumns(input()); }
 
   Estimate operator()(const NearestNode& nearest) const {
     Estimate output = input();
-    const double seekers =
+    const double searches =
         nearest.is_for_each_row ? output.rows : static_cast<double>(nearest.probes.rows);
-    Resize(output, seekers * static_cast<double>(nearest.k));
-    return Completed(std::move(output));
+    Resize(output, searches * static_cast<double>(nearest.k));
+    return WithNewColumns(std::move(output));
   }
 
   Estimate operator()(const GramianNode& gramian) const {
@@ -218,7 +221,7 @@ struct Estimating {
   Estimate operator()(const WriteNode& /*write*/) const { return WithKeys({}, 1); }
   Estimate operator()(const RecursiveNode& /*node*/) const {
     constexpr double kTypicalRounds = 10;
-    return Completed({std::min(kMostRows, input(0).rows + kTypicalRounds * input(1).rows), {}});
+    return WithNewColumns({std::min(kMaxRows, input(0).rows + kTypicalRounds * input(1).rows), {}});
   }
   Estimate operator()(const UserNode& /*user*/) const { return WithKeys({}, input().rows); }
 };
@@ -228,19 +231,23 @@ struct Estimating {
 ColumnEstimate Estimate::Of(const ExprPtr& expr) const {
   if (expr->is(Expr::Kind::kColumn)) return columns.at(expr->name);
   if (IsVolatile(expr)) return {.distinct = rows, .domain = rows, .origin_rows = rows};
-  // A function has no more values than its most varied argument, near enough.
+  // An expression is taken to have as many distinct values as the column in it that has the most.
   ColumnEstimate result;
   for (const std::string& name : ColumnsOf(expr)) {
     const ColumnEstimate& column = columns.at(name);
     if (result.origin == nullptr || column.distinct > result.distinct) result = column;
   }
-  result.min = result.max = {};
-  // Except for casts and arithmetic, functions tend to lump values together.
+  result.min = {};
+  result.max = {};
+  // Except for casts and arithmetic, functions tend to map many values to one.
   static constexpr double kTypicalResults = 25;
   if (expr->is(Expr::Kind::kCall) && !PropertiesOf(*expr).keeps_variety) {
-    const auto lumped = [](double n) { return std::min(n, std::max(kTypicalResults, n / 100)); };
-    result.distinct = lumped(result.distinct);
-    result.domain = lumped(result.domain);
+    static constexpr double kValuesPerResult = 100;
+    const auto coarsened = [](double n) {
+      return std::min(n, std::max(kTypicalResults, n / kValuesPerResult));
+    };
+    result.distinct = coarsened(result.distinct);
+    result.domain = coarsened(result.domain);
   }
   return result;
 }
@@ -248,8 +255,8 @@ ColumnEstimate Estimate::Of(const ExprPtr& expr) const {
 const Estimate& Estimator::Of(const PlanPtr& plan) {
   const auto known = known_.find(plan);
   if (known != known_.end()) return known->second;
-  Estimate estimate = std::visit(Estimating{*this, *plan}, plan->node);
-  return known_[plan] = std::move(estimate);
+  Estimate estimate = std::visit(NodeEstimator{*this, *plan}, plan->node);
+  return known_.emplace(plan, std::move(estimate)).first->second;
 }
 
 double RowsPerKey(const Estimate& side, const std::vector<JoinKey>& keys, ExprPtr JoinKey::* own) {

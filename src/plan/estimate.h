@@ -1,19 +1,21 @@
-// Guesses at the size of a plan's result. Only the speed of a query depends on them.
+// Cardinality estimation: how many rows a plan gives, and how many distinct values its columns
+// have. The estimates start from the tables' statistics, and assume that values are uniform and
+// that conditions are independent. Only the speed of a query depends on them.
 #pragma once
 
 #include "plan/rewrite.h"
 
 namespace tammar::internal {
 
-/// One thread gets through fewer rows sooner than a plan that spreads them could start.
+/// With fewer rows than this, one thread finishes before a plan that spreads them pays off.
 inline constexpr double kManyRows = 1 << 17;
 
 struct ColumnEstimate {
   double distinct = 1;
-  /// How many values it could have, before conditions on other columns removed rows.
+  /// The number of distinct values before conditions on other columns removed rows.
   double domain = 1;
   double null_share = 0;
-  /// The bounds of numbers and times.
+  /// The least and the greatest value. They are null for text, and where they are not known.
   Value min;
   Value max;
   /// The node that made the column, and that node's rows before any filter.
@@ -25,11 +27,11 @@ struct Estimate {
   double rows = 1;
   std::map<std::string, ColumnEstimate, std::less<>> columns;
 
-  /// `expr` reads only these columns.
+  /// Estimates an expression over these columns.
   ColumnEstimate Of(const ExprPtr& expr) const;
 };
 
-/// Remembers its answers, and keeps the plans alive.
+/// Estimates plans and caches the results, which keeps the plans alive. Not thread-safe.
 class Estimator {
  public:
   const Estimate& Of(const PlanPtr& plan);
@@ -51,11 +53,13 @@ double KeySelectivity(const KeyEstimates& keys);
 double JoinGrowth(JoinKind kind, const KeyEstimates& keys, double right_rows,
                   double residual_selectivity);
 
-/// How many rows of `side` agree in its sides of `keys`, on average.
+/// The average number of rows of `side` that have the same join key. `own` is &JoinKey::left or
+/// &JoinKey::right, whichever `side` is.
 double RowsPerKey(const Estimate& side, const std::vector<JoinKey>& keys, ExprPtr JoinKey::* own);
 
-/// For a map by the addresses of nodes. It multiplies in ascending order, since rounding that went
-/// by addresses would break ties between plans differently in each run.
+/// Multiplies the values of a map whose keys are the addresses of nodes. It takes them in ascending
+/// order, since otherwise the rounding would depend on the addresses, and ties between plans would
+/// fall differently in each run.
 template <class Key>
 double ProductOfValues(const std::map<Key, double>& factors) {
   std::multiset<double> ascending;
@@ -65,7 +69,7 @@ double ProductOfValues(const std::map<Key, double>& factors) {
   return product;
 }
 
-/// What a row of `schema` takes, roughly.
+/// The approximate size of a row of `schema`.
 double RowBytes(const Schema& schema);
 
 }  // namespace tammar::internal

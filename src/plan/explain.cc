@@ -10,7 +10,7 @@ namespace tammar::internal {
 namespace {
 
 // `label` and `text`, or nothing if there is no text.
-std::string Part(std::string_view label, const std::string& text) {
+std::string Labeled(std::string_view label, const std::string& text) {
   return text.empty() ? "" : Cat(label, text);
 }
 
@@ -21,7 +21,7 @@ std::string Describe(const ScanNode& scan) {
   }
   return Cat("Scan ", scan.table->Describe(), " [", ToSql(scan.columns), ']',
              scan.filters.empty() ? "" : " where " + ToSql(Conjunction(scan.filters)),
-             Part(" with join keys ", JoinText(keys)),
+             Labeled(" with join keys ", JoinText(keys)),
              scan.top ? " within the top by " + scan.top->column : "");
 }
 
@@ -31,11 +31,11 @@ std::string Describe(const ProjectNode& project) { return "Project " + ToSql(pro
 std::string Describe(const JoinNode& join) {
   return Cat("Join ", Name(join.kind),
              join.conditions.empty() ? "" : " on " + ToSql(Conjunction(join.conditions)),
-             Part(" as ", join.mark));
+             Labeled(" as ", join.mark));
 }
 
 std::string Describe(const AggregateNode& node) {
-  return Cat("Aggregate", Part(" ", ToSql(node.aggregates)), Part(" by ", ToSql(node.keys)));
+  return Cat("Aggregate", Labeled(" ", ToSql(node.aggregates)), Labeled(" by ", ToSql(node.keys)));
 }
 
 std::string Describe(const SortNode& sort) {
@@ -48,7 +48,7 @@ std::string Describe(const LimitNode& limit) {
 }
 
 std::string Describe(const UnionNode& all) {
-  return "Union" + Part(" merged by ", ToSql(all.order));
+  return "Union" + Labeled(" merged by ", ToSql(all.order));
 }
 
 std::string Describe(const AsofNode& asof) {
@@ -56,8 +56,8 @@ std::string Describe(const AsofNode& asof) {
 }
 
 std::string Describe(const WindowNode& window) {
-  return Cat("Window ", ToSql(window.functions), Part(" partition by ", ToSql(window.partition)),
-             Part(" order by ", ToSql(window.order)),
+  return Cat("Window ", ToSql(window.functions), Labeled(" partition by ", ToSql(window.partition)),
+             Labeled(" order by ", ToSql(window.order)),
              window.top ? Cat(" up to ", *window.top) : "");
 }
 
@@ -100,7 +100,8 @@ class Explainer {
       text_ += Cat("(shared ", entry->second, is_new ? ") " : ", as above)\n");
       if (!is_new) return;
     }
-    const double rows = std::min(estimator_.Of(plan).rows, 1e18);
+    constexpr double kMaxShownRows = 1e18;  // It fits the result of llround.
+    const double rows = std::min(estimator_.Of(plan).rows, kMaxShownRows);
     text_ += Cat(DescribeNode(*plan), "  ~", std::llround(rows), " rows\n");
     for (const PlanPtr& input : plan->inputs) Add(input, indent + 2);
   }

@@ -1,13 +1,14 @@
+// Prints logical plans, for explain().
 #pragma once
 
 #include "plan/plan.h"
 
 namespace tammar::internal {
 
-/// An indented tree, a node a line, with estimated rows.
+/// Returns an indented tree with a line for each node, which ends in its estimated rows.
 std::string Explain(const PlanPtr& plan);
 
-/// One line, without its inputs.
+/// Describes one node on one line, without its inputs.
 std::string DescribeNode(const Plan& plan);
 
 }  // namespace tammar::internal

@@ -30,15 +30,17 @@ std::optional<Sides> SidesOf(const Expr& call, const Schema& left, const Schema&
 
 ExprPtr Real(double value) { return Literal(Value::Double(value)); }
 
-// A double whose differences are those of `value`, in days for dates and in seconds for timestamps.
-// Null for other types, and where a zone makes days differ in length.
+// Converts `value` to a double on which distances can be measured: in days for dates, and in
+// seconds for timestamps. Returns null for other types, and where a time zone makes days differ in
+// length.
 ExprPtr AsReal(const ExprPtr& value, const Type& type) {
   if (type.is_numeric()) return CastTo(value, TypeId::kFloat64);
   if (type.is(TypeId::kDate)) {
     return CastTo(Call("-", {value, Literal(Value::Integer(type, 0))}), TypeId::kFloat64);
   }
-  const bool is_even = type.is(TypeId::kTimestamp) && (type.zone().empty() || type.zone() == "UTC");
-  return is_even ? CastTo(Call("epoch", {value}), TypeId::kFloat64) : nullptr;
+  const bool has_fixed_days =
+      type.is(TypeId::kTimestamp) && (type.zone().empty() || type.zone() == "UTC");
+  return has_fixed_days ? CastTo(Call("epoch", {value}), TypeId::kFloat64) : nullptr;
 }
 
 std::optional<double> LimitAsReal(const ExprPtr& limit) {
@@ -46,15 +48,19 @@ std::optional<double> LimitAsReal(const ExprPtr& limit) {
   const Value& value = limit->value;
   if (value.type().is(TypeId::kInterval)) {
     const auto [months, days, nanos] = std::bit_cast<Interval>(value.integer());
-    return (30.0 * months + days) * 86'400 + static_cast<double>(nanos) / 1e9;
+    constexpr double kMonthDays = 30;
+    constexpr double kDaySeconds = 86'400;
+    constexpr double kSecondNanos = 1e9;
+    return (kMonthDays * months + days) * kDaySeconds + static_cast<double>(nanos) / kSecondNanos;
   }
   if (!value.type().is_numeric()) return std::nullopt;
   const double real = Cast(value, TypeId::kFloat64).real();
   return std::isfinite(real) ? std::optional(real) : std::nullopt;
 }
 
-// For `x - y < c` and `abs(x - y) < c`. Solving these for one side exactly could overflow or round
-// otherwise, so the bounds are doubles with some slack. The condition itself is still tested.
+// Derives bounds from `x - y < c` and `abs(x - y) < c`; the latter gives `x - c <= y <= x + c`.
+// Solving for y in the operands' own type could overflow or round differently, so the bounds are
+// doubles, widened by some slack. The join still tests the condition itself.
 Bounds BoundsOfDifference(const ExprPtr& condition, const Schema& left, const Schema& right) {
   const bool is_mirrored = condition->args[0]->is(Expr::Kind::kLiteral);
   const bool is_below = AsComparison(*condition)->if_less != is_mirrored;
@@ -74,10 +80,17 @@ Bounds BoundsOfDifference(const ExprPtr& condition, const Schema& left, const Sc
   if (!origin || !other || !are_alike || (has_floats && !is_distance)) return {};
 
   const bool is_single = left_type.is(TypeId::kFloat32) || right_type.is(TypeId::kFloat32);
-  const double least_slack = left_type.is(TypeId::kTimestamp) ? 1e-5 : 1e-300;
+  // The relative slack is several rounding errors of each type. The absolute slack covers the
+  // microseconds of a timestamp, or else keeps the slack above zero.
+  constexpr double kFloatSlack = 1e-6;
+  constexpr double kDoubleSlack = 4e-15;
+  constexpr double kTimestampSlack = 1e-5;
+  constexpr double kTinySlack = 1e-300;
+  const double absolute_slack = left_type.is(TypeId::kTimestamp) ? kTimestampSlack : kTinySlack;
+  const ExprPtr origin_slack =
+      Call("*", {Call("abs", {origin}), Real(is_single ? kFloatSlack : kDoubleSlack)});
   const ExprPtr slack =
-      Call("+", {Call("*", {Call("abs", {origin}), Real(is_single ? 1e-6 : 4e-15)}),
-                 Real(std::abs(*limit) * 1e-6 + least_slack)});
+      Call("+", {origin_slack, Real(std::abs(*limit) * kFloatSlack + absolute_slack)});
   const auto bound = [&](double offset, bool is_lower) {
     const ExprPtr edge = Call("+", {origin, Real(offset)});
     return JoinBound{Call(is_lower ? "-" : "+", {edge, slack}), other, is_lower};
@@ -86,8 +99,9 @@ Bounds BoundsOfDifference(const ExprPtr& condition, const Schema& left, const Sc
   return {sides->is_swapped ? bound(*limit, !is_below) : bound(-*limit, is_below)};
 }
 
-// Higher for two bounds that are likely to leave fewer rows.
-int MeritOf(const JoinBound& a, const JoinBound& b) {
+// Ranks a pair of bounds, higher if it is likely to leave fewer rows. The best is a band around one
+// right expression, and the next best an interval that contains a point.
+int SelectivityRank(const JoinBound& a, const JoinBound& b) {
   if (a.is_lower == b.is_lower) return *a.right == *b.right ? 0 : 1;
   if (*a.right == *b.right) return 5;
   if (*a.left == *b.left || ColumnsOf(a.right) == ColumnsOf(b.right)) return 4;
@@ -115,12 +129,12 @@ std::optional<JoinBound> AsBound(const ExprPtr& condition, const Schema& left,
 }
 
 Bounds ChooseBounds(const Exprs& residual, const Schema& left, const Schema& right) {
-  // Each pair is rated, and a join with more than this has been generated.
-  constexpr size_t kMostBounds = 16;
+  // All pairs are ranked, so this limits the work for generated queries.
+  constexpr size_t kMaxBounds = 16;
   Bounds all;
   for (const ExprPtr& condition : residual) {
     const OrderTest* test = AsComparison(*condition);
-    if (test == nullptr || !test->is_bound() || all.size() >= kMostBounds) continue;
+    if (test == nullptr || !test->is_bound() || all.size() >= kMaxBounds) continue;
     if (std::optional<JoinBound> bound = AsBound(condition, left, right)) {
       all.push_back(*std::move(bound));
     } else if (!IsVolatile(condition)) {
@@ -131,7 +145,8 @@ Bounds ChooseBounds(const Exprs& residual, const Schema& left, const Schema& rig
   Bounds chosen = {all[0], all[1]};
   for (size_t i = 0; i < all.size(); ++i) {
     for (size_t j = i + 1; j < all.size(); ++j) {
-      if (MeritOf(all[i], all[j]) > MeritOf(chosen[0], chosen[1])) chosen = {all[i], all[j]};
+      if (SelectivityRank(all[i], all[j]) > SelectivityRank(chosen[0], chosen[1]))
+        chosen = {all[i], all[j]};
     }
   }
   const auto is_on_other_axis = [&](const JoinBound& b) { return *b.right != *chosen[0].right; };

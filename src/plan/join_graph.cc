@@ -23,8 +23,9 @@ bool MayBeLookup(const ExprPtr& condition) {
          std::ranges::all_of(condition->args, ReadsColumn);
 }
 
-// What a join looks up is computed for all rows of its side in any order. An OR counts if each of
-// its operands has a lookup, since it then becomes a join for each.
+// Whether `condition` can fail only in a key or a bound. Those are computed for all rows of their
+// side in any join order, so moving them raises no new error. An OR qualifies if each of its
+// operands has a lookup, since it then becomes a join for each.
 bool FailsOnlyInLookups(const ExprPtr& condition, const Schema& both) {
   const auto is_safe = [&](const ExprPtr& each) {
     return MayBeLookup(each) || !CanFail(each, both);
@@ -37,22 +38,25 @@ bool FailsOnlyInLookups(const ExprPtr& condition, const Schema& both) {
          (condition->is_call("or") && std::ranges::all_of(condition->args, is_safe_branch));
 }
 
-// A join's conditions that may be tested on other rows than they are now, and the others.
+// Splits a join's conditions into those that may be tested on other rows than now, and the rest.
 std::pair<Exprs, Exprs> SplitMovable(const Plan& plan) {
   const Schema& left = *plan.inputs[0]->schema;
   const Schema& right = *plan.inputs[1]->schema;
   const SchemaPtr both = SideBySide(left, right);
   std::pair<Exprs, Exprs> split;
   for (const ExprPtr& condition : plan.as<JoinNode>()->conditions) {
-    const bool moves = !IsVolatile(condition) && FailsOnlyInLookups(condition, *both);
-    (moves ? split.first : split.second).push_back(condition);
+    if (!IsVolatile(condition) && FailsOnlyInLookups(condition, *both)) {
+      split.first.push_back(condition);
+    } else {
+      split.second.push_back(condition);
+    }
   }
   return split;
 }
 
 // Whether `plan` is a join that can be taken apart. The top one's conditions that cannot move
 // are tested after all joins.
-bool Suits(const Plan& plan, bool is_top) {
+bool CanFlatten(const Plan& plan, bool is_top) {
   using enum JoinKind;
   const auto* join = plan.as<JoinNode>();
   if (join == nullptr) return false;
@@ -64,10 +68,11 @@ bool Suits(const Plan& plan, bool is_top) {
               .keys.empty();
 }
 
-// Columns get names that are unique in the graph.
-class Flattening {
+// Builds the join graph, and renames columns as needed to make their names unique in it.
+class JoinFlattener {
  public:
-  Flattening(const PlanSet& shared, size_t most_joins) : shared_(shared), most_joins_(most_joins) {}
+  JoinFlattener(const PlanSet& shared, size_t most_joins)
+      : shared_(shared), most_joins_(most_joins) {}
 
   FlatJoins Run(const PlanPtr& plan) && {
     const bool is_join = IsMovableJoin(*plan);
@@ -78,7 +83,7 @@ class Flattening {
   }
 
  private:
-  // Returns the graph's names for the columns of `plan`, which suits.
+  // Returns the graph's names for the columns of `plan`, for which CanFlatten holds.
   Replacements AddJoin(const Plan& plan) {
     ++joins_;
     JoinNode join = *plan.as<JoinNode>();
@@ -94,23 +99,25 @@ class Flattening {
     both.insert(names.begin(), names.end());
     for (ExprPtr& condition : join.conditions) condition = Substitute(condition, both);
     if (join.kind == JoinKind::kMark) {
-      join.mark = (names[join.mark] = ColumnRef(FreeName(join.mark)))->name;
+      const std::string mark = FreeName(join.mark);
+      names[join.mark] = ColumnRef(mark);
+      join.mark = mark;
     }
     graph_.relations.back().join = join;
     return OutputsRight(join.kind) ? both : names;
   }
 
-  // Whether `plan` is a join that suits, beneath nodes that Add can look through.
+  // Whether `plan` is a join that can be flattened, perhaps beneath nodes that Add looks through.
   bool LeadsToJoin(const PlanPtr& plan) const {
     if (shared_.contains(plan.get())) return false;
     if (const auto* project = plan->as<ProjectNode>()) {
-      return AreBare(project->columns) && LeadsToJoin(plan->inputs[0]);
+      return AreColumnRefs(project->columns) && LeadsToJoin(plan->inputs[0]);
     }
     if (const auto* filter = plan->as<FilterNode>()) {
       return !IsVolatile(filter->condition) && !CanFail(filter->condition, *plan->schema) &&
              LeadsToJoin(plan->inputs[0]);
     }
-    return joins_ < most_joins_ && Suits(*plan, /*is_top=*/false);
+    return joins_ < most_joins_ && CanFlatten(*plan, /*is_top=*/false);
   }
 
   Replacements Add(const PlanPtr& plan) {
@@ -141,7 +148,9 @@ class Flattening {
   }
 
   std::string FreeName(const std::string& name) {
-    return used_.insert(name).second ? name : PrivateName(name);
+    if (used_.contains(name)) return PrivateName(name);
+    used_.insert(name);
+    return name;
   }
 
   const PlanSet& shared_;
@@ -157,10 +166,10 @@ PlanPtr FlatJoins::Restore(PlanPtr joined) const {
   return Filtered(Projected(std::move(joined), columns), last);
 }
 
-bool IsMovableJoin(const Plan& plan) { return Suits(plan, /*is_top=*/true); }
+bool IsMovableJoin(const Plan& plan) { return CanFlatten(plan, /*is_top=*/true); }
 
 FlatJoins Flatten(const PlanPtr& plan, const PlanSet& shared, size_t most_joins) {
-  return Flattening(shared, most_joins).Run(plan);
+  return JoinFlattener(shared, most_joins).Run(plan);
 }
 
 }  // namespace tammar::internal

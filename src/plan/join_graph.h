@@ -1,4 +1,12 @@
-// A tree of joins, taken apart.
+// Flattens a tree of joins into a join graph, whose relations can be joined in another order.
+//
+//   Join inner on b = c               relations:   A, B, C (semi, on a = e), D
+//     Join semi on a = e        =>    conditions:  a = b, b = c
+//       Join inner on a = b
+//         A
+//         B
+//       C
+//     D
 #pragma once
 
 #include "plan/rewrite.h"
@@ -9,13 +17,14 @@ namespace tammar::internal {
 struct JoinGraph {
   struct Relation {
     PlanPtr plan;
-    /// Unless it is inner, the one join that the relation can take part in, as its right side. Its
-    /// conditions read earlier relations only, and at least one.
+    /// If its kind is not inner, this is the only join that can add the relation, as its right
+    /// side. Its conditions then read at least one earlier relation, and no later one.
     JoinNode join;
   };
 
   std::vector<Relation> relations;
-  /// Of the inner joins. None is volatile, and each may be tested as soon as its columns are there.
+  /// The conditions of the inner joins. None is volatile, and each may be tested as soon as its
+  /// columns are available.
   Exprs conditions;
 };
 
@@ -24,14 +33,15 @@ struct FlatJoins {
   JoinGraph graph;
   /// The plan's columns, each a bare column of the graph.
   std::vector<NamedExpr> columns;
-  /// Over the plan's columns: conditions that must wait for all joins.
+  /// Conditions over the plan's columns that can fail or are volatile, and so must wait for all
+  /// joins.
   Exprs last;
 
-  /// The plan again, from one that has the graph's columns.
+  /// Returns the equivalent of the original plan, given any join of the graph's relations.
   PlanPtr Restore(PlanPtr joined) const;
 };
 
-/// Whether Flatten makes several relations of `plan`, which it is given directly.
+/// Whether `plan` is a join that Flatten can take apart.
 bool IsMovableJoin(const Plan& plan);
 
 /// Looks through joins, and the renamings and filters between them, but into none of `shared` other

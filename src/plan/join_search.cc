@@ -8,39 +8,41 @@
 namespace tammar::internal {
 namespace {
 
-// Every order is tried for this many parts. More are first joined greedily, down to this many.
-constexpr size_t kMostPartsSearched = 10;
+// Dynamic programming over n subtrees takes 3^n steps, so more are first joined greedily.
+constexpr size_t kMaxExhaustiveSubtrees = 10;
 
-struct Tree {
+struct JoinTree {
   RelationSet set = 0;
   double rows = 0;
   double cost = 0;
-  std::shared_ptr<const Tree> left;
-  std::shared_ptr<const Tree> right;
+  std::shared_ptr<const JoinTree> left;
+  std::shared_ptr<const JoinTree> right;
 };
-using TreePtr = std::shared_ptr<const Tree>;
+using JoinTreePtr = std::shared_ptr<const JoinTree>;
 
-class Search {
+class JoinEnumerator {
  public:
-  Search(const JoinGraph& graph, Estimator& estimator) : graph_(graph), sizes_(graph, estimator) {}
+  JoinEnumerator(const JoinGraph& graph, Estimator& estimator)
+      : graph_(graph), sizes_(graph, estimator) {}
 
   PlanPtr Run() {
-    std::vector<TreePtr> parts;
+    std::vector<JoinTreePtr> subtrees;
     for (size_t i = 0; i < graph_.relations.size(); ++i) {
       const RelationSet set = RelationSet{1} << i;
-      parts.push_back(std::make_shared<Tree>(Tree{set, sizes_.Rows(set)}));
+      subtrees.push_back(std::make_shared<JoinTree>(JoinTree{set, sizes_.Rows(set)}));
     }
-    while (parts.size() > kMostPartsSearched) JoinCheapestPair(parts);
+    while (subtrees.size() > kMaxExhaustiveSubtrees) JoinCheapestPair(subtrees);
     Exprs constant;
     for (const auto& condition : sizes_.conditions()) {
       if (condition.reads == 0) constant.push_back(condition.expr);
     }
-    return Filtered(Build(*Cheapest(parts)), std::move(constant));
+    return Filtered(Build(*Cheapest(subtrees)), std::move(constant));
   }
 
  private:
-  // Of a tree that is one relation with a join of its own; else nothing.
-  RelationSet Needs(const Tree& tree) const {
+  // If `tree` is one relation with a join other than an inner one, returns the relations that must
+  // be on the left of that join. Otherwise returns the empty set.
+  RelationSet Needs(const JoinTree& tree) const {
     return tree.left ? 0 : sizes_.Needs(std::countr_zero(tree.set));
   }
 
@@ -57,36 +59,37 @@ class Search {
            std::ranges::any_of(sizes_.conditions(), is_key);
   }
 
-  // Nothing if the two cannot be joined this way round. A unit is what probing with a row costs.
-  std::optional<Tree> Join(const TreePtr& left, const TreePtr& right) {
+  // Estimates the join of two subtrees, or returns nothing if they cannot be joined this way round.
+  // The unit of cost is one probe of a hash table.
+  std::optional<JoinTree> Join(const JoinTreePtr& left, const JoinTreePtr& right) {
     constexpr double kBuildCost = 3;
     // Estimates of a few rows are often far too low, which hurts most where all pairs are tried.
-    constexpr double kLeastLoopedRows = 10;
+    constexpr double kMinLoopedRows = 10;
     const RelationSet needs = Needs(*right);
     if (Needs(*left) != 0 || !Includes(left->set, needs)) return std::nullopt;
-    Tree tree{left->set | right->set};
+    JoinTree tree{left->set | right->set};
     tree.rows = std::max(1.0, sizes_.Rows(tree.set));
     const auto [fewer, more] = std::minmax(left->rows, right->rows);
     const double work = needs != 0 || HasKey(left->set, right->set)
                             ? kBuildCost * fewer + more
-                            : (kLeastLoopedRows + fewer) * (kLeastLoopedRows + more);
+                            : (kMinLoopedRows + fewer) * (kMinLoopedRows + more);
     tree.cost = left->cost + right->cost + work + tree.rows;
     return tree;
   }
 
-  static TreePtr Link(Tree tree, TreePtr left, TreePtr right) {
+  static JoinTreePtr Link(JoinTree tree, JoinTreePtr left, JoinTreePtr right) {
     tree.left = std::move(left);
     tree.right = std::move(right);
-    return std::make_shared<const Tree>(std::move(tree));
+    return std::make_shared<const JoinTree>(std::move(tree));
   }
 
-  // Takes the join that leaves the fewest rows, among those with a key if there are any.
-  void JoinCheapestPair(std::vector<TreePtr>& parts) {
-    TreePtr best;
+  // Makes the join that leaves the fewest rows, among those with a key if there are any.
+  void JoinCheapestPair(std::vector<JoinTreePtr>& subtrees) {
+    JoinTreePtr best;
     std::pair<bool, double> best_rank;
-    for (const TreePtr& left : parts) {
-      for (const TreePtr& right : parts) {
-        const std::optional<Tree> tree = left == right ? std::nullopt : Join(left, right);
+    for (const JoinTreePtr& left : subtrees) {
+      for (const JoinTreePtr& right : subtrees) {
+        const std::optional<JoinTree> tree = left == right ? std::nullopt : Join(left, right);
         if (!tree) continue;
         const std::pair rank(Needs(*right) == 0 && !HasKey(left->set, right->set), tree->rows);
         if (best && rank >= best_rank) continue;
@@ -94,19 +97,22 @@ class Search {
         best_rank = rank;
       }
     }
-    std::erase_if(parts, [&](const TreePtr& part) { return Includes(best->set, part->set); });
-    parts.push_back(best);
+    std::erase_if(subtrees,
+                  [&](const JoinTreePtr& tree) { return Includes(best->set, tree->set); });
+    subtrees.push_back(best);
   }
 
-  TreePtr Cheapest(const std::vector<TreePtr>& parts) {
-    std::vector<TreePtr> best(size_t{1} << parts.size());
-    for (size_t i = 0; i < parts.size(); ++i) best[size_t{1} << i] = parts[i];
+  // `best` is indexed by a bit set of `subtrees`. The inner loop visits each proper subset of
+  // `set`.
+  JoinTreePtr Cheapest(const std::vector<JoinTreePtr>& subtrees) {
+    std::vector<JoinTreePtr> best(size_t{1} << subtrees.size());
+    for (size_t i = 0; i < subtrees.size(); ++i) best[size_t{1} << i] = subtrees[i];
     for (size_t set = 1; set < best.size(); ++set) {
       for (size_t right = (set - 1) & set; right != 0; right = (right - 1) & set) {
-        const TreePtr& a = best[set & ~right];
-        const TreePtr& b = best[right];
+        const JoinTreePtr& a = best[set & ~right];
+        const JoinTreePtr& b = best[right];
         if (!a || !b || (best[set] && a->cost + b->cost >= best[set]->cost)) continue;
-        const std::optional<Tree> tree = Join(a, b);
+        const std::optional<JoinTree> tree = Join(a, b);
         if (tree && (!best[set] || tree->cost < best[set]->cost)) best[set] = Link(*tree, a, b);
       }
     }
@@ -124,7 +130,7 @@ class Search {
     return exprs;
   }
 
-  PlanPtr BuildRelation(const Tree& tree) const {
+  PlanPtr BuildRelation(const JoinTree& tree) const {
     Exprs filters = NewConditions(tree.set, 0, 0);
     for (const auto& equal : sizes_.classes()) {
       ExprPtr first;
@@ -137,7 +143,7 @@ class Search {
     return Filtered(graph_.relations[std::countr_zero(tree.set)].plan, std::move(filters));
   }
 
-  PlanPtr Build(const Tree& tree) const {
+  PlanPtr Build(const JoinTree& tree) const {
     if (!tree.left) return BuildRelation(tree);
     const PlanPtr left = Build(*tree.left);
     if (Needs(*tree.right) != 0) {
@@ -163,18 +169,19 @@ class Search {
   JoinSizes sizes_;
 };
 
-// Moves the first relation and others, as many as can be searched, to a graph of their own. Those
-// that conditions link to it come first, so that the part needs no cross join if the whole does
-// not.
-JoinGraph TakeLinkedPart(JoinGraph& graph) {
-  JoinGraph part;
+// Moves the first relation and others, as many as a RelationSet holds, to a graph of their own. It
+// prefers relations that conditions connect to those taken, so that the subgraph needs no cross
+// join unless the whole graph does.
+JoinGraph TakeConnectedSubgraph(JoinGraph& graph) {
+  JoinGraph subgraph;
   NameSet taken;
   const auto is_taken = [&](const std::string& name) { return taken.contains(name); };
-  while (part.relations.size() < kMostRelations) {
+  while (subgraph.relations.size() < kMaxRelations) {
     std::vector<NameSet> missing;
     for (const ExprPtr& condition : graph.conditions) {
       NameSet names = ColumnsOf(condition);
-      if (std::erase_if(names, is_taken) > 0) missing.push_back(std::move(names));
+      const size_t taken_columns = std::erase_if(names, is_taken);
+      if (taken_columns > 0) missing.push_back(std::move(names));
     }
     auto next = std::ranges::find_if(graph.relations, [&](const JoinGraph::Relation& relation) {
       const auto is_there = [&](const std::string& name) {
@@ -188,25 +195,25 @@ JoinGraph TakeLinkedPart(JoinGraph& graph) {
     if (next == graph.relations.end()) next = graph.relations.begin();
     for (const Field& field : next->plan->schema->fields()) taken.insert(field.name);
     if (next->join.kind == JoinKind::kMark) taken.insert(next->join.mark);
-    part.relations.push_back(*next);
+    subgraph.relations.push_back(*next);
     graph.relations.erase(next);
     std::erase_if(graph.conditions, [&](const ExprPtr& condition) {
       if (!std::ranges::all_of(ColumnsOf(condition), is_taken)) return false;
-      part.conditions.push_back(condition);
+      subgraph.conditions.push_back(condition);
       return true;
     });
   }
-  return part;
+  return subgraph;
 }
 
 }  // namespace
 
 PlanPtr SearchJoinOrder(JoinGraph graph, Estimator& estimator) {
-  while (graph.relations.size() > kMostRelations) {
-    const JoinGraph part = TakeLinkedPart(graph);
-    graph.relations.insert(graph.relations.begin(), {Search(part, estimator).Run()});
+  while (graph.relations.size() > kMaxRelations) {
+    const JoinGraph subgraph = TakeConnectedSubgraph(graph);
+    graph.relations.insert(graph.relations.begin(), {JoinEnumerator(subgraph, estimator).Run()});
   }
-  return Search(graph, estimator).Run();
+  return JoinEnumerator(graph, estimator).Run();
 }
 
 }  // namespace tammar::internal

@@ -8,6 +8,7 @@
 namespace tammar::internal {
 
 JoinSizes::JoinSizes(const JoinGraph& graph, Estimator& estimator) : graph_(graph) {
+  constexpr double kMinOrSelectivity = 0.25;
   for (const auto& [plan, join] : graph.relations) {
     const Estimate& estimate = estimator.Of(plan);
     for (const Field& field : plan->schema->fields()) owners_[field.name] = rows_.size();
@@ -20,15 +21,16 @@ JoinSizes::JoinSizes(const JoinGraph& graph, Estimator& estimator) : graph_(grap
   }
   for (size_t i = 0; i < rows_.size(); ++i) attachments_.push_back(Attach(i));
   for (const ExprPtr& expr : graph.conditions) {
-    if (AddToClass(expr)) continue;
+    const bool is_in_class = AddToClass(expr);
+    if (is_in_class) continue;
     Condition& condition = conditions_.emplace_back(Condition{expr, Reads(expr)});
     condition.selectivity = Selectivity({expr}, all_);
     if (IsEquality(*expr) || expr->is_call("is_not_distinct_from")) {
       condition.left = Reads(expr->args[0]);
       condition.right = Reads(expr->args[1]);
     } else if (expr->is_call("or")) {
-      // What it implies for each table has been counted there.
-      condition.selectivity = std::max(condition.selectivity, 0.25);
+      // FiltersFromDisjunctions has already applied much of an OR to the single relations.
+      condition.selectivity = std::max(condition.selectivity, kMinOrSelectivity);
     }
   }
 }
@@ -39,6 +41,7 @@ RelationSet JoinSizes::Reads(const ExprPtr& expr) const {
   return set;
 }
 
+// Returns false unless `condition` equates columns of two relations, and so extends a class.
 bool JoinSizes::AddToClass(const ExprPtr& condition) {
   if (!IsEquality(*condition)) return false;
   EqualColumns merged;
@@ -127,8 +130,10 @@ double JoinSizes::Rows(RelationSet set) {
       growth *= condition.selectivity;
     }
   }
-  constexpr double kMostRows = 1e100;
-  return known_[set] = std::min(Rows(rest) * growth, kMostRows);
+  constexpr double kMaxRows = 1e100;
+  const double rows = std::min(Rows(rest) * growth, kMaxRows);
+  known_[set] = rows;
+  return rows;
 }
 
 }  // namespace tammar::internal

@@ -13,7 +13,7 @@ namespace tammar::internal {
 namespace {
 
 PlanPtr WithoutDeleted(const PlanPtr& rows, const EqualityDeletes& deletes) {
-  // Of the deletes with one key only the newest matters, so no row meets many.
+  // Only the newest delete of each key matters, so the anti join finds at most one for a row.
   AggregateNode newest;
   JoinNode join{JoinKind::kAnti};
   for (const Names& key : deletes.keys) {
@@ -46,7 +46,9 @@ PlanPtr SnapshotPlan(const LakeTable& table, const FileNumbers* numbers) {
   return SnapshotPlan(table.Snapshot(), numbers);
 }
 
-ExprPtr FileNumberOf(const ExprPtr& row_id) { return Call(">>", {row_id, Whole(kRowIdBits)}); }
+ExprPtr FileNumberOf(const ExprPtr& row_id) {
+  return Call(">>", {row_id, BigintConstant(kRowIdBits)});
+}
 
 bool ReadsNewest(const PlanPtr& plan, const LakeTable& table) {
   const LakeTable::Info& info = table.info();

@@ -14,7 +14,7 @@ struct Rule {
   PlanPtr (*apply)(const PlanPtr&);
   /// For a rule that adds work in order to spread it: the fewest threads with which that pays.
   int least_threads = 1;
-  /// Whether it serves only a plan that runs as it is, in one piece.
+  /// Whether the rule assumes that the plan will run as it is, and not be cut into several.
   bool is_final = false;
 };
 
@@ -70,7 +70,7 @@ constexpr std::array kRules = {
 
 }  // namespace
 
-// Not a rule, as it changes the result: all of a run sees one time.
+// This is not a rule, because the result depends on it: all of a run must see the same time.
 PlanPtr WithPinnedClock(const PlanPtr& root, const Value& now) {
   return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
     return WithExprs(plan, [&](const ExprPtr& expr) { return PinClock(expr, now); });
@@ -92,7 +92,8 @@ PlanPtr Optimize(PlanPtr plan, const Settings& settings, int workers) {
       Fail(Fault::kEngine, "the rule ", rule.name, " changed the schema ", *plan->schema, " to ",
            *rewritten->schema);
     }
-    plan = last_result = std::move(rewritten);
+    plan = std::move(rewritten);
+    last_result = plan;
   }
   return plan;
 }

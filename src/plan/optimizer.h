@@ -1,3 +1,4 @@
+// The optimizer, which runs the rules of plan/rules/rules.h in a fixed order.
 #pragma once
 
 #include "core/settings.h"
@@ -5,14 +6,15 @@
 
 namespace tammar::internal {
 
-/// A plan with the same result and schema, rewritten by every rule that is not switched off.
-/// It is to run on `workers` processes.
+/// Returns a plan with the same result and schema, rewritten by every rule that is not disabled.
+/// `workers` is the number of processes that will run it.
 PlanPtr Optimize(PlanPtr plan, const Settings& settings, int workers);
 
-/// For a plan that will be cut into several, each of which is then optimized again.
+/// Optimizes a plan that will be cut into several, each of which is then optimized again. It leaves
+/// out the rules that assume that the plan runs as it is.
 PlanPtr OptimizeBeforeCutting(PlanPtr plan, Settings settings);
 
-/// With `now` in place of each call that reads the clock. Optimize begins with this.
+/// Replaces each call that reads the clock by its value at `now`. Optimize begins with this.
 PlanPtr WithPinnedClock(const PlanPtr& root, const Value& now);
 
 /// The names that Settings::disabled_rules can hold.

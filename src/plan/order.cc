@@ -11,7 +11,7 @@
 namespace tammar::internal {
 namespace {
 
-// A sort key under all the names that it has, so that no rule can hide it by dropping one.
+// A sort key, with all the columns that hold it. The order thus stays known if a rule drops one.
 struct KnownKey {
   std::vector<std::string> names;
   bool descending = false;
@@ -50,7 +50,8 @@ std::optional<KnownOrder> OrderAfter(const std::vector<NamedExpr>& columns,
 
 std::optional<KnownOrder> KnownOrderOf(const Plan& plan);
 
-// After a node that keeps its input's rows in order, and gives the columns `changed` other values.
+// The order after a node that keeps its input's rows in order, but overwrites the columns
+// `changed`.
 std::optional<KnownOrder> OrderWithout(const std::vector<std::string>& changed, const Plan& input) {
   std::vector<std::string> passed = input.schema->names();
   for (const std::string& name : changed) std::erase(passed, name);
@@ -72,8 +73,9 @@ std::optional<KnownOrder> KnownOrderOf(const Plan& plan) {
   if (const auto* user = plan.as<UserNode>(); user != nullptr && user->appends) {
     return OrderWithout(Schema(user->outputs).names(), *plan.inputs[0]);
   }
-  if (const auto* user = plan.as<UserNode>(); user != nullptr && user->keeps_order)
+  if (const auto* user = plan.as<UserNode>(); user != nullptr && user->keeps_order) {
     return KnownOrder();
+  }
   if (const auto* source = plan.as<SourceOrderNode>()) return LeadingColumns(source->keys);
   if (const auto* shift = plan.as<ShiftNode>()) {
     return OrderWithout(shift->columns, *plan.inputs[0]).value_or(KnownOrder());
@@ -85,7 +87,7 @@ std::optional<KnownOrder> KnownOrderOf(const Plan& plan) {
   return passes_order ? KnownOrderOf(*plan.inputs[0]) : std::nullopt;
 }
 
-// A column that is another, which has the same type, plus a constant.
+// Describes a column that is computed as the column `base`, of the same type, plus a constant.
 struct Offset {
   std::string base;
   int64_t ticks;
@@ -106,7 +108,8 @@ std::optional<Offset> OffsetOf(const std::string& column, const Plan& plan) {
   } else if ((value->is_call("+") || value->is_call("-")) && value->args.size() == 2 &&
              value->args[0]->is(Expr::Kind::kColumn)) {
     const std::optional<int64_t> ticks = FixedTicks(value->args[1], type);
-    if (ticks > INT64_MIN) offset = {value->args[0]->name, value->name == "+" ? *ticks : -*ticks};
+    const bool can_negate = ticks && *ticks != INT64_MIN;
+    if (can_negate) offset = {value->args[0]->name, value->is_call("+") ? *ticks : -*ticks};
   }
   const std::optional<std::string> base =
       offset ? NameAfter(project->columns, offset->base) : std::nullopt;
@@ -114,7 +117,7 @@ std::optional<Offset> OffsetOf(const std::string& column, const Plan& plan) {
   return Offset{*base, offset->ticks};
 }
 
-// A join at a fixed distance from the left side's own time needs no sort.
+// An as-of join on `t + c` needs no sort if the left side is ordered by t: the operator adds c.
 void TakeOffsetOutOfTime(AsofOptions& options, const Plan& left, const Type& compared) {
   const std::string& time = options.left.time->name;
   const std::optional<Offset> offset = OffsetOf(time, left);
@@ -160,7 +163,7 @@ bool HasBorrowedPositions(const Plan& plan) {
   if (IsAnyOf<TimeWindowNode, EventSequenceNode>(plan.node)) return true;
   const auto* join = plan.as<LookupJoinNode>();
   if (join != nullptr && OutputsRight(join->kind)) return true;
-  // Only the rows of one chunk are counted together.
+  // User code numbers its output rows only within each chunk.
   if (const auto* user = plan.as<UserNode>(); user != nullptr && user->keeps_order) return true;
   // These number their rows anew.
   if (plan.inputs.empty() || IsAnyOf<SortNode, UnionNode, LimitNode>(plan.node)) return false;

@@ -1,46 +1,47 @@
-// The order that a plan's rows are known to come in.
+// Derives the order that a plan's rows are known to have, and builds the plans that depend on it.
 #pragma once
 
 #include "plan/plan.h"
 
 namespace tammar::internal {
 
-/// Nothing if the rows have no order. Otherwise its leading keys, as far as they are still columns
-/// of the plan, which may be none.
+/// Returns nothing if the rows have no order. Otherwise returns the leading sort keys that are
+/// still columns of the plan. That list is empty if the rows have an order that no column shows.
 std::optional<std::vector<SortKey>> OrderOf(const Plan& plan);
 
 /// The column that the rows ascend by, with nulls last, if there is one.
 std::optional<std::string> OrderColumn(const Plan& plan);
 
-/// Whether the rows come from a window, a pattern or a join, which gives a row the position
-/// (graph/order.h) of an input. Such positions may repeat or fall, and order rows only with their
-/// times.
+/// Whether the rows come from a time window, a pattern or a join, whose output rows inherit the
+/// position (graph/order.h) of an input row. Such positions may repeat or decrease, so they order
+/// rows only together with their times.
 bool HasBorrowedPositions(const Plan& plan);
 
 /// `plan`, sorted by `keys` unless it is already.
 PlanPtr InOrder(PlanPtr plan, std::vector<SortKey> keys);
 
-/// Whether the scan's rows are the same in each run, in an order that is not that of a column.
+/// Whether the scan can give its rows in a repeatable order that is not that of a column.
 bool HasSourceOrder(const ScanNode& scan);
 
-/// `plan` in the order of its source, if it only picks rows and adds columns to such a scan.
-/// Otherwise `plan` itself.
+/// Returns `plan` in the order of its source, if it only filters such a scan and adds columns to
+/// it. Otherwise returns `plan` itself.
 PlanPtr InSourceOrder(const PlanPtr& plan);
 
-/// Sorts `plan` into the order that `original` had, whose rows are counted in the column `number`.
+/// Sorts `plan` back into the order of `original`, whose rows were numbered in the column `number`.
 PlanPtr BackInOrder(const PlanPtr& plan, const Plan& original, const std::string& number);
 
-/// Whether the order of its input can show in its results.
+/// Whether the aggregation's results can depend on the order of its input.
 bool DependsOnOrder(const AggregateNode& node);
 
-/// Makes each of `keys`, which are bare columns of `side`, one of the type at its place. Only keys
-/// of one type are sure to reach the same channel from both sides of a join.
+/// Casts `keys`, which are bare columns of `side`, to `types`. Each cast becomes a further column
+/// of the result, and replaces its key. Only keys of one type are sure to reach the same channel
+/// from both sides of a join.
 PlanPtr WithKeysAs(const std::vector<Type>& types, std::vector<ExprPtr>& keys, const PlanPtr& side);
 
 /// All rows of both, merged by the leading keys that their orders have in common.
 PlanPtr UnionInOrder(const PlanPtr& first, const PlanPtr& second);
 
-/// Sorts the sides that are not in order of their times.
+/// Plans an as-of join, and sorts each side that is not yet in order of its time.
 PlanPtr AsofPlan(AsofOptions options, PlanPtr left, PlanPtr right);
 
 /// The name under which `columns` pass on `column` unchanged, if they do.

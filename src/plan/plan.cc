@@ -33,8 +33,9 @@ struct SchemaOf {
   SchemaPtr operator()(const ScanNode& scan) const {
     std::vector<Field> fields;
     AddFields(scan.columns, *scan.table->scannable_schema(), fields);
-    for (const ExprPtr& filter : scan.filters)
+    for (const ExprPtr& filter : scan.filters) {
       CheckCondition(filter, *scan.table->scannable_schema());
+    }
     return MakeSchema(std::move(fields));
   }
 
@@ -191,16 +192,16 @@ std::vector<PlanPtr> UnionInputs(const UnionNode& all, const std::vector<PlanPtr
   for (const PlanPtr& input : inputs) {
     PlanPtr cast = CastColumns(input, *common);
     const auto* inner = cast->as<UnionNode>();
-    // One that is merged by more keys breaks the ties of this one.
+    // An inner union that is merged by more keys must stay, since it breaks the ties of this one.
     if (inner != nullptr && (all.order.empty() || inner->order.size() == all.order.size())) {
       flat.insert(flat.end(), cast->inputs.begin(), cast->inputs.end());
     } else {
       flat.push_back(std::move(cast));
     }
   }
-  constexpr size_t kMostInputs = 10000;
-  if (flat.size() > kMostInputs) {
-    Fail(Fault::kQuery, "a union has more than ", kMostInputs, " inputs");
+  constexpr size_t kMaxInputs = 10000;
+  if (flat.size() > kMaxInputs) {
+    Fail(Fault::kQuery, "a union has more than ", kMaxInputs, " inputs");
   }
   return flat;
 }
@@ -209,7 +210,7 @@ std::vector<PlanPtr> UnionInputs(const UnionNode& all, const std::vector<PlanPtr
 
 PlanPtr Replan(Plan::Node node, std::vector<PlanPtr> inputs) {
   SchemaPtr schema = std::visit(SchemaOf{inputs}, node);
-  return Unchecked(std::move(node), std::move(inputs), std::move(schema));
+  return MakePlanUnchecked(std::move(node), std::move(inputs), std::move(schema));
 }
 
 PlanPtr MakePlan(Plan::Node node, std::vector<PlanPtr> inputs) {
@@ -235,7 +236,8 @@ std::string PrivateName(std::string_view hint) {
   if (hint.starts_with('#') && hint.find(':') != std::string_view::npos) {
     hint.remove_prefix(hint.find(':') + 1);
   }
-  return Cat('#', ++next, ':', hint);
+  const uint64_t number = ++next;
+  return Cat('#', number, ':', hint);
 }
 
 PlanPtr AggregatePlan(const PlanPtr& input, std::vector<NamedExpr> keys,

@@ -1,5 +1,8 @@
-// Logical plans. A column is identified by its name. Nodes are immutable, and one with several
-// parents is computed once.
+// Logical plans: what a query computes, whatever the channels and workers that run it.
+//
+// A plan is a directed acyclic graph of immutable nodes, so threads may share it. A node with
+// several consumers is "shared", and is computed once. Columns are identified by their names, which
+// are unique within a node's schema. A "bare column" is an expression that only names a column.
 #pragma once
 
 #include <optional>
@@ -31,13 +34,15 @@ struct ScanNode {
   /// What it emits, under the names that the plan uses; each is a bare column of the table's
   /// scannable schema.
   std::vector<NamedExpr> columns;
-  /// Over the table's own names.
+  /// Conditions over the table's own column names. All must be true.
   std::vector<ExprPtr> filters;
-  /// By the table's own names. Each comes from a join that has this scan beneath its left side.
+  /// These name the table's own columns. Each comes from a join that has this scan beneath its
+  /// probe side.
   std::vector<ScanRuntimeFilter> runtime_filters;
-  /// If set, it reads only these. No rule may run afterwards, since filters change their numbers.
+  /// If set, the scan reads only these work items. No rule may run afterwards, since filters change
+  /// how items are numbered.
   std::optional<ItemRange> items;
-  /// By the table's own name. It comes from a top-k that has this scan beneath it.
+  /// Set by a top-k above this scan. It names one of the table's own columns.
   std::optional<TopKey> top;
 };
 
@@ -55,8 +60,10 @@ struct JoinNode {
   JoinKind kind = JoinKind::kInner;
   /// All must be true. Equalities between the sides become hash keys.
   std::vector<ExprPtr> conditions;
+  /// For a mark join, the name of the BOOLEAN column that says whether a row has a match.
   std::string mark;
-  /// For scans beneath the left side: the right side's values of the key at some position.
+  /// The runtime filters that the join builds for scans beneath its probe side, each with the
+  /// position of its key.
   std::vector<std::pair<size_t, RuntimeFilterId>> runtime_filters;
 };
 
@@ -67,10 +74,12 @@ struct AggregateNode {
 
 struct SortNode {
   std::vector<SortKey> keys;
+  /// If set, the node is a top-k, and emits only this many rows.
   std::optional<size_t> limit;
   /// If set, a scan beneath it follows the bound of its first key; see graph/top_bound.h.
   RuntimeFilterId bound;
-  /// Whether it only gives the rows back an order that a step has lost, which nothing may need.
+  /// Whether the sort only restores an order that an operator beneath it has lost. It is dropped if
+  /// nothing depends on that order.
   bool is_implied = false;
 };
 
@@ -115,28 +124,30 @@ struct LookupJoinNode : LookupJoinOptions {};
 /// Emits the input's columns, then one for each list.
 struct UnnestNode : UnnestOptions {};
 
-/// Emits the time, the keys and the aggregates, in order of the time. So is its input.
+/// Emits the time, the keys and the aggregates. Its input and its output are in order of the time.
 struct TimeWindowNode : TimeWindowOptions {};
 
 /// Emits the input's columns, in its order.
 struct ShiftNode : ShiftOptions {};
 
-/// Its input is in order of the time, and its output in that of each match's last event.
+/// Finds sequences of events. Its input is in order of the time, and its output in order of each
+/// match's last event.
 struct EventSequenceNode : pattern::SequenceOptions {};
 
-/// Its input has each key's rows in order.
+/// MATCH_RECOGNIZE. Its input has each key's rows in order.
 struct MatchRecognizeNode : pattern::MatchOptions {};
 
 /// Emits the input's columns, the probe's position and the cosine.
 struct NearestNode : NearestOptions {};
 
-/// Its input's columns are doubles.
+/// Computes the Gram matrix of its input's columns, which are doubles.
 struct GramianNode : GramianOptions {};
 
 /// Emits the input's columns, in its order, and then one that counts the rows from 0.
 struct RowNumberNode {
   std::string name;
-  /// For rows that come from a scan: each work item's are counted apart, from a number of its own.
+  /// If set, the rows come from a scan, and each work item numbers its own from a separate base.
+  /// The numbers are then unique, but not consecutive.
   bool by_item = false;
 };
 
@@ -145,7 +156,7 @@ struct RowNumberNode {
 /// any third input scan the tables below, which only stand for rows.
 struct RecursiveNode {
   std::string name;
-  /// Whether only the rows that no earlier round has found count.
+  /// True for UNION, where a round keeps only the rows that no earlier round has found.
   bool is_distinct = false;
   /// The rows of the round before. The recursion ends when there are none.
   TablePtr working;
@@ -155,7 +166,8 @@ struct RecursiveNode {
   /// these into the result.
   TablePtr history;
   std::string number;
-  /// Whether the result so far can stand for the history behind it.
+  /// Whether the history can be replaced by the result so far, since aggregating that again gives
+  /// the same values.
   bool forgets_history = false;
 };
 
@@ -174,28 +186,30 @@ struct WriteNode {
 
 /// User code. No rule moves a filter or a projection across it, unless it `appends`.
 struct UserNode {
-  /// For messages, such as "function 'tokenize'".
+  /// What messages call it, such as "function 'tokenize'".
   std::string name;
   /// Takes input i on stream i, and emits `outputs`.
   OperatorSpecPtr spec;
-  /// The first input's columns that it gets, in this order. Of a second input it gets all.
+  /// The columns that it gets of its first input, in this order. It gets all those of a second
+  /// input.
   std::vector<std::string> required;
   /// Types that were not declared are unknown.
   std::vector<Field> outputs;
   /// Whether it may run inside the actor before it.
   bool foldable = true;
-  /// For an actor of its own. No count means one channel a thread.
+  /// These three apply if it has an actor of its own. By default that has a channel for each
+  /// thread.
   Partitioner partitioner;
   std::optional<int> channels;
   std::string tag;
   /// Whether `spec` keeps its rows and their order, and passes on, ahead of `outputs`, every input
   /// column that these do not replace. It then gets any other columns that are needed later too.
   bool appends = false;
-  /// Whether each channel gets the rows of an input with an order in that order. The partitioner
-  /// has keys, or there is one channel. Not if `foldable`.
+  /// Whether each channel must get its rows in the input's order. If so, the partitioner has keys
+  /// or there is one channel, and `foldable` is false.
   bool needs_order = false;
-  /// Whether its output has an order, as its input has: that of the input's batches for a function,
-  /// and for an executor that in which each channel emits. Not if it `appends`.
+  /// Whether the output is ordered. A function keeps the order of its input's batches, and an
+  /// executor that in which each channel emits. False if it `appends`.
   bool keeps_order = false;
   /// If not 0, `spec` cuts its input into batches of exactly this size.
   size_t batch_rows = 0;
@@ -207,7 +221,7 @@ struct Plan {
                             TimeWindowNode, ShiftNode, EventSequenceNode, MatchRecognizeNode,
                             NearestNode, GramianNode, RowNumberNode, WriteNode, RecursiveNode,
                             SourceOrderNode, RunningNode, WindowJoinNode, LookupJoinNode>;
-  /// Deeper plans are refused when they are built, so code may recurse over them.
+  /// NextDepth plans are refused when they are built, so code may recurse over them.
   static constexpr int kMaxDepth = 1000;
 
   Node node;
@@ -240,12 +254,12 @@ PlanPtr ScanPlan(TablePtr table);
 /// One row without columns: what a SELECT without FROM reads.
 PlanPtr SingleRowPlan();
 
-/// A row for each list of expressions, which refer to no column. Each column has the common type
+/// Makes a row of each list of expressions, which read no column. Each column has the common type
 /// of its values.
 PlanPtr ValuesPlan(const std::vector<std::string>& names,
                    const std::vector<std::vector<ExprPtr>>& rows);
 
-/// No rows. All types of `schema` are known.
+/// A plan without rows. REQUIRES: all types of `schema` are known.
 PlanPtr EmptyPlan(SchemaPtr schema);
 
 /// A column name that no other call returns and no user would write, which ends in `hint`.

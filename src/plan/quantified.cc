@@ -31,8 +31,9 @@ std::vector<JoinKey> ComparedPairs(const ExprPtr& comparison, const Schema& oute
   return pairs;
 }
 
-// All that one comparison with the rows of an uncorrelated subquery depends on.
-class Summary {
+// Collects the aggregates of an uncorrelated subquery that a comparison with its rows needs. They
+// are computed in one pass, and joined to the outer rows as a single row.
+class SubqueryAggregates {
  public:
   ExprPtr Of(AggregateCall call) {
     node_.aggregates.push_back({PrivateName(call.function), std::move(call)});
@@ -55,7 +56,7 @@ class Summary {
 // Some value is greater if the greatest is, and some value differs if the least or the greatest
 // does. Null for an equality, and for operands without an order in common.
 ExprPtr CompareWithExtremes(const ExprPtr& comparison, const Schema& outer, const Schema& inner,
-                            Summary& summary) {
+                            SubqueryAggregates& aggregates) {
   const OrderTest& test = *AsComparison(*comparison);
   if (test.is_equality()) return nullptr;
   const ExprPtr ordered = test.is_bound() ? comparison : Call("<", comparison->args);
@@ -64,17 +65,18 @@ ExprPtr CompareWithExtremes(const ExprPtr& comparison, const Schema& outer, cons
   const auto bound =
       test.is_bound() || has_one_type ? AsBound(ordered, outer, inner) : std::nullopt;
   if (!bound) return nullptr;
-  const auto versus = [&](const char* function, const char* extreme) {
-    const ExprPtr holds = Call(function, {bound->left, summary.Of({extreme, {bound->right}})});
+  const auto compare_with = [&](const char* function, const char* extreme) {
+    const ExprPtr holds = Call(function, {bound->left, aggregates.Of({extreme, {bound->right}})});
     return Call("coalesce", {holds, Literal(Value::Bool(false))});
   };
-  if (!test.is_bound()) return AnyOf({versus("<>", "min"), versus("<>", "max")});
-  return bound->is_lower ? versus(bound->is_strict ? "<" : "<=", "max")
-                         : versus(bound->is_strict ? ">" : ">=", "min");
+  if (!test.is_bound()) return AnyOf({compare_with("<>", "min"), compare_with("<>", "max")});
+  return bound->is_lower ? compare_with(bound->is_strict ? "<" : "<=", "max")
+                         : compare_with(bound->is_strict ? ">" : ">=", "min");
 }
 
-// Looks for an inner row in which each pair outside `equal`, a set of bits, has a null, and the
-// others are equal or null. Such rows differ in few ways, so they are grouped first.
+// Looks for an inner row that has one pattern of nulls. Among the first `split` pairs, those in the
+// bit set `equal` are equal, and the others have a null. Each later pair is equal or has a null.
+// The inner rows are grouped first, since few distinct ones remain.
 JoinedSubquery JoinNullPattern(const PlanPtr& outer, const Decorrelated& inner, const Exprs& tests,
                                const std::vector<JoinKey>& pairs, size_t split, size_t equal) {
   NameSet kept = ColumnsOf(Conjunction(inner.conditions));
@@ -105,8 +107,8 @@ JoinedSubquery JoinNullPattern(const PlanPtr& outer, const Decorrelated& inner, 
 JoinedSubquery JoinPossibleMatch(PlanPtr outer, const Decorrelated& inner, const Exprs& tests,
                                  const std::vector<JoinKey>& pairs) {
   // Further pairs are only tested, as each would double the joins.
-  constexpr size_t kMostSplitPairs = 3;
-  const size_t split = std::min(pairs.size(), kMostSplitPairs);
+  constexpr size_t kMaxSplitPairs = 3;
+  const size_t split = std::min(pairs.size(), kMaxSplitPairs);
   // If all pairs are equal the result is true, which has been looked for already.
   const size_t choices = (size_t{1} << split) - (split == pairs.size() ? 1 : 0);
   Exprs marks;
@@ -133,15 +135,16 @@ JoinedSubquery CompareWithAny(const PlanPtr& outer, const Decorrelated& inner,
   const Schema& right = *inner.plan->schema;
   const std::vector<JoinKey> pairs = ComparedPairs(comparison, left, right);
   if (pairs.size() == 1 && inner.conditions.empty()) {
-    Summary summary;
-    JoinedSubquery found{outer, CompareWithExtremes(comparison, left, right, summary)};
+    SubqueryAggregates aggregates;
+    JoinedSubquery found{outer, CompareWithExtremes(comparison, left, right, aggregates)};
     if (!found.value) {
       found = MarkJoin(outer, inner, comparison);
       if (null_is_false) return found;
     }
-    const ExprPtr value =
-        null_is_false ? found.value : ThreeValued(found.value, summary.HasNullComparison(pairs[0]));
-    return {summary.JoinedTo(found.plan, inner.plan), value};
+    const ExprPtr value = null_is_false
+                              ? found.value
+                              : ThreeValued(found.value, aggregates.HasNullComparison(pairs[0]));
+    return {aggregates.JoinedTo(found.plan, inner.plan), value};
   }
   JoinedSubquery found = MarkJoin(outer, inner, comparison);
   if (null_is_false) return found;

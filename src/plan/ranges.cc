@@ -14,8 +14,8 @@ bool HasRanges(const Type& type) {
          type.is(TypeId::kTimestamp);
 }
 
-// Ascending values without repeats or nulls, which cut `values` into at most `count` ranges. None
-// if one value is so frequent that its range would be about as much work as all rows were.
+// Returns distinct, ascending values that cut `values` into at most `count` ranges. Returns none if
+// one value is so frequent that its range would be nearly as much work as all rows.
 std::vector<Value> BoundsOf(const Column& values, size_t count) {
   std::vector<Value> sorted;
   for (size_t row = 0; row < values.size(); ++row) {
@@ -36,8 +36,8 @@ std::vector<Value> BoundsOf(const Column& values, size_t count) {
 
 std::optional<Ranges> RangesOf(const PlanPtr& plan, const ExprPtr& key, Estimator& estimator) {
   constexpr double kRowsOfRange = 1 << 16;
-  constexpr double kLeastRanges = 64;
-  constexpr double kMostRanges = 1024;
+  constexpr double kMinRanges = 64;
+  constexpr double kMaxRanges = 1024;
   // Where a table is sorted by the key, each sampled item yields only about one useful bound.
   constexpr size_t kSampledItems = 128;
   if (HasUnknownType(plan->schema->fields()) || OrderOf(*plan)) return std::nullopt;
@@ -45,7 +45,7 @@ std::optional<Ranges> RangesOf(const PlanPtr& plan, const ExprPtr& key, Estimato
   if (rows < kManyRows || !HasRanges(TypeOf(key, *plan->schema))) return std::nullopt;
   const std::vector<Column> sample = Sample(plan, {key}, kSampledItems);
   if (sample.empty()) return std::nullopt;
-  const double wanted = std::clamp(rows / kRowsOfRange, kLeastRanges, kMostRanges);
+  const double wanted = std::clamp(rows / kRowsOfRange, kMinRanges, kMaxRanges);
   const std::vector<Value> bounds = BoundsOf(sample[0], static_cast<size_t>(wanted));
   if (bounds.empty()) return std::nullopt;
   Exprs args = {key};

@@ -84,8 +84,9 @@ PlanPtr RecursionBuilder::Groups(const RecursionKeys& keys) {
     const auto given = std::ranges::find(keys.aggregates, name, &NamedAggregate::name);
     AggregateCall call =
         given != keys.aggregates.end() ? given->call : AggregateCall{"last", {ColumnRef(name)}};
-    if (!call.distinct && !call.code && call.order.empty())
+    if (!call.distinct && !call.code && call.order.empty()) {
       call.order = {{ColumnRef(node_.number)}};
+    }
     grouping.aggregates.push_back({name, std::move(call)});
   }
   return Selected(MakePlan(std::move(grouping), {ScanPlan(node_.history)}),

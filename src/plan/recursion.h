@@ -9,7 +9,7 @@
 
 namespace tammar::internal {
 
-/// USING KEY, over the anchor's columns.
+/// The USING KEY clause, over the anchor's columns.
 struct RecursionKeys {
   std::vector<std::string> keys;
   /// Each gives the column of its name, from all of a key's rows in the order in which they were
@@ -17,16 +17,18 @@ struct RecursionKeys {
   std::vector<NamedAggregate> aggregates;
 };
 
-/// Gives the tables that a step can read, and then takes the step.
+/// Builds a RecursiveNode. The caller binds the step over Working() and Recurring(), and passes it
+/// to Finish.
 class RecursionBuilder {
  public:
   /// Throws a query error if a type of `anchor` is unknown.
   RecursionBuilder(std::string name, PlanPtr anchor, bool is_distinct,
                    const RecursionKeys& keys = {});
 
-  /// These two have the anchor's names.
+  /// These scan the last round's rows and the result so far, under the anchor's column names.
   PlanPtr Working() const { return ScanPlan(node_.working); }
   PlanPtr Recurring() const { return ScanPlan(node_.recurring); }
+  /// Whether `plan` scans either of those, and so is really recursive.
   bool IsReadBy(const PlanPtr& plan) const;
 
   /// `step` has as many columns as the anchor, and they are cast to the anchor's types.
@@ -40,13 +42,13 @@ class RecursionBuilder {
   PlanPtr groups_;
 };
 
-/// The node's tables that are set.
+/// The placeholder tables that the node has.
 std::vector<TablePtr> TablesOf(const RecursiveNode& node);
 
-/// Whether it is one of those of some RecursiveNode.
+/// Whether `table` belongs to a RecursiveNode, and so has rows only during a round.
 bool IsPlaceholder(const Table& table);
 
-/// Another placeholder, with further columns.
+/// Returns a new placeholder that also has the columns `added`.
 TablePtr Widened(const Table& placeholder, const Schema& added);
 
 bool HasRecursion(const PlanPtr& plan);

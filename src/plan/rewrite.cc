@@ -58,7 +58,7 @@ struct ExprMapper {
   void operator()(auto& /*other*/) const {}
 };
 
-struct Naming {
+struct NamedInputLister {
   using Names = std::vector<std::string>;
 
   const Schema& input;
@@ -87,10 +87,11 @@ struct Naming {
   Names operator()(const auto& /*other*/) const { return {}; }
 };
 
-void AddInputsFirst(const PlanPtr& plan, PlanSet& seen, std::vector<PlanPtr>& order) {
-  if (!seen.insert(plan.get()).second) return;
-  for (const PlanPtr& input : plan->inputs) AddInputsFirst(input, seen, order);
-  order.push_back(plan);
+void AddInputsFirst(const PlanPtr& plan, PlanSet& seen, std::vector<PlanPtr>& nodes) {
+  const bool is_new = seen.insert(plan.get()).second;
+  if (!is_new) return;
+  for (const PlanPtr& input : plan->inputs) AddInputsFirst(input, seen, nodes);
+  nodes.push_back(plan);
 }
 
 void AddShared(const Plan& plan, PlanSet& seen, PlanSet& shared) {
@@ -124,14 +125,14 @@ std::optional<JoinKey> AsKey(const ExprPtr& condition, const Schema& left, const
 }  // namespace
 
 std::vector<std::string> NamedInputs(const Plan::Node& node, const Schema& input) {
-  return std::visit(Naming{input}, node);
+  return std::visit(NamedInputLister{input}, node);
 }
 
 std::vector<PlanPtr> InputsFirst(const PlanPtr& root) {
   PlanSet seen;
-  std::vector<PlanPtr> order;
-  AddInputsFirst(root, seen, order);
-  return order;
+  std::vector<PlanPtr> nodes;
+  AddInputsFirst(root, seen, nodes);
+  return nodes;
 }
 
 PlanSet SharedNodes(const PlanPtr& root) {
@@ -141,7 +142,7 @@ PlanSet SharedNodes(const PlanPtr& root) {
   return shared;
 }
 
-PlanPtr Unchecked(Plan::Node node, std::vector<PlanPtr> inputs, SchemaPtr schema) {
+PlanPtr MakePlanUnchecked(Plan::Node node, std::vector<PlanPtr> inputs, SchemaPtr schema) {
   int depth = 1;
   for (const PlanPtr& input : inputs) depth = std::max(depth, input->depth + 1);
   return std::make_shared<const Plan>(
@@ -156,22 +157,22 @@ PlanPtr WithInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs) {
   if (!std::ranges::equal(inputs, plan->inputs, same_schema)) {
     return Replan(plan->node, std::move(inputs));
   }
-  return Unchecked(plan->node, std::move(inputs), plan->schema);
+  return MakePlanUnchecked(plan->node, std::move(inputs), plan->schema);
 }
 
 PlanPtr TransformUp(const PlanPtr& root,
                     const std::function<PlanPtr(const PlanPtr&, bool)>& change) {
   const PlanSet shared = SharedNodes(root);
-  // A node that is dropped hands its place to its input, which may be shared.
+  // Sharing is tracked on the results, since `change` may replace a node by its shared input.
   PlanSet shared_results;
   std::unordered_map<const Plan*, PlanPtr> done;
   for (const PlanPtr& plan : InputsFirst(root)) {
     std::vector<PlanPtr> inputs;
     for (const PlanPtr& input : plan->inputs) inputs.push_back(done.at(input.get()));
     const bool input_is_shared = !inputs.empty() && shared_results.contains(inputs[0].get());
-    const PlanPtr& result = done[plan.get()] =
-        change(WithInputs(plan, std::move(inputs)), input_is_shared);
+    PlanPtr result = change(WithInputs(plan, std::move(inputs)), input_is_shared);
     if (shared.contains(plan.get())) shared_results.insert(result.get());
+    done[plan.get()] = std::move(result);
   }
   return done.at(root.get());
 }
@@ -202,7 +203,10 @@ Exprs ExprsOf(const Plan::Node& node) {
   } else if (const auto* scan = std::get_if<ScanNode>(&node)) {
     exprs = scan->filters;
   } else {
-    MapExprs(node, [&](const ExprPtr& expr) { return exprs.emplace_back(expr); });
+    MapExprs(node, [&](const ExprPtr& expr) {
+      exprs.push_back(expr);
+      return expr;
+    });
   }
   return exprs;
 }
@@ -238,6 +242,19 @@ PlanPtr Extended(PlanPtr plan, const std::vector<NamedExpr>& added) {
   return Projected(std::move(plan), std::move(columns));
 }
 
+std::vector<std::string> MaterializeKeys(const std::vector<ExprPtr*>& keys,
+                                         std::vector<NamedExpr>& columns) {
+  std::vector<std::string> names;
+  for (ExprPtr* key : keys) {
+    if (!(*key)->is(Expr::Kind::kColumn)) {
+      columns.push_back({PrivateName("key"), *key});
+      *key = ColumnRef(columns.back().name);
+    }
+    names.push_back((*key)->name);
+  }
+  return names;
+}
+
 SchemaPtr SideBySide(const Schema& left, const Schema& right) {
   std::vector<Field> fields;
   fields.reserve(left.size() + right.size());
@@ -250,7 +267,7 @@ bool HasUnknownType(const std::vector<Field>& fields) {
   return std::ranges::any_of(fields, [](const Field& f) { return f.type.is(TypeId::kUnknown); });
 }
 
-bool HasEqualTwins(const Type& type) {
+bool EqualValuesMayDiffer(const Type& type) {
   return type.is_float() || type.is(TypeId::kInterval) || type.is(TypeId::kNested);
 }
 
@@ -270,7 +287,8 @@ ScanRequest RequestOf(const ScanNode& scan) {
       .filters = scan.filters, .runtime_filters = scan.runtime_filters, .top = scan.top};
   NameSet seen;
   for (const NamedExpr& column : scan.columns) {
-    if (seen.insert(column.expr->name).second) request.columns.push_back(column.expr->name);
+    const bool is_new = seen.insert(column.expr->name).second;
+    if (is_new) request.columns.push_back(column.expr->name);
   }
   return request;
 }
@@ -281,7 +299,7 @@ std::optional<ScanNode> AsScan(const PlanPtr& plan, const PlanSet& shared) {
     return std::ranges::any_of(scan->filters, IsVolatile) ? std::nullopt : std::optional(*scan);
   }
   const auto* project = plan->as<ProjectNode>();
-  if (project == nullptr || !AreBare(project->columns)) return std::nullopt;
+  if (project == nullptr || !AreColumnRefs(project->columns)) return std::nullopt;
   std::optional<ScanNode> scan = AsScan(plan->inputs[0], shared);
   if (!scan) return std::nullopt;
   const Replacements sources = Definitions(scan->columns);
@@ -290,13 +308,13 @@ std::optional<ScanNode> AsScan(const PlanPtr& plan, const PlanSet& shared) {
   return scan;
 }
 
-bool AreBare(const std::vector<NamedExpr>& columns) {
+bool AreColumnRefs(const std::vector<NamedExpr>& columns) {
   return std::ranges::all_of(
       columns, [](const NamedExpr& column) { return column.expr->is(Expr::Kind::kColumn); });
 }
 
 bool AreIdentity(const std::vector<NamedExpr>& columns, const Schema& input) {
-  return AreBare(columns) &&
+  return AreColumnRefs(columns) &&
          std::ranges::equal(columns, input.fields(), [](const NamedExpr& a, const Field& b) {
            return a.name == b.name && a.expr->name == b.name;
          });
@@ -306,13 +324,13 @@ bool ReadsColumn(const ExprPtr& expr) {
   return AnyNode(expr, [](const Expr& node) { return node.is(Expr::Kind::kColumn); });
 }
 
-ExprPtr Settled(const ExprPtr& expr) {
+ExprPtr WithFixedType(const ExprPtr& expr) {
   return expr->is(Expr::Kind::kLiteral) ? Constant(expr->value) : expr;
 }
 
 Replacements Definitions(const std::vector<NamedExpr>& columns) {
   Replacements definitions;
-  for (const auto& [name, expr] : columns) definitions[name] = Settled(expr);
+  for (const auto& [name, expr] : columns) definitions[name] = WithFixedType(expr);
   return definitions;
 }
 

@@ -27,7 +27,7 @@ void SetPattern(const PatternClauses& clauses, pattern::MatchOptions& options) {
   }
 }
 
-// No row of a match is later than its first by more than `within`.
+// The condition that WITHIN stands for: `time <= first(time) + within`.
 ExprPtr SpanCondition(const PatternClauses& clauses) {
   if (clauses.order_by.empty() || clauses.order_by[0].descending) {
     Fail(Fault::kQuery, "WITHIN needs an ORDER BY that ascends by the time");
@@ -72,10 +72,12 @@ void SetColumns(const PatternClauses& clauses, const Schema& input,
   for (const Field& field : input.fields()) add(field.name, options.trailing);
 }
 
-// An order by some of the keys and then by `order` does as well as one by `order` alone.
+// Sorts `input` by `order`, unless each key's rows are in that order already. They are if the input
+// is sorted by some of the keys and then by `order`.
 PlanPtr OrderedWithinKeys(const PlanPtr& input, const Names& keys, std::vector<SortKey> order) {
-  if (order.empty())
+  if (order.empty()) {
     return OrderOf(*input) ? input : InOrder(input, {{Literal(Value::Bool(true))}});
+  }
   std::vector<SortKey> longer = order;
   for (size_t i = 0; i < keys.size(); ++i) {
     longer.insert(longer.begin() + static_cast<ptrdiff_t>(i), {ColumnRef(keys[i])});

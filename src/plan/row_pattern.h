@@ -27,8 +27,9 @@ PlanPtr MatchRecognizePlan(const PlanPtr& input, const PatternClauses& clauses);
 /// See tammar::Of.
 ExprPtr OfVariable(const std::string& variable, const ExprPtr& value);
 
-/// A null `condition` holds for any row. No rule looks into a pattern's operator, so the caller
-/// reads the clock, once for all channels.
+/// Compiles the condition of a pattern variable. A null `condition` holds for any row. No rule
+/// looks into a pattern's operator, so the caller reads the clock and passes `now`, which all
+/// channels then share.
 pattern::Formula ConditionFormula(const ExprPtr& condition, uint32_t variable,
                                   const pattern::Variables& variables, const Value& now);
 

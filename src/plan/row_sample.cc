@@ -48,7 +48,7 @@ KeyedRows WithRandomKeys(const PlanPtr& plan, SampleSeed seed) {
           Call("*", {CastTo(Call("hash", {salted}), TypeId::kFloat64), DoubleLiteral(0x1p-64)})};
 }
 
-// The key is a column.
+// As WithRandomKeys, but the key is computed once, into a column.
 KeyedRows WithKeyColumn(const PlanPtr& plan, SampleSeed seed) {
   const auto [rows, key] = WithRandomKeys(plan, seed);
   const std::string name = PrivateName("key");

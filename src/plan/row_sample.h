@@ -1,4 +1,5 @@
-// SQL's samples. Each row gets a random key, and the least keys win.
+// Plans of USING SAMPLE and TABLESAMPLE. Each row gets a random key, and the rows with the least
+// keys are kept.
 #pragma once
 
 #include "plan/plan.h"
@@ -9,13 +10,13 @@ namespace tammar::internal {
 /// from the run's own seed, as random() does.
 using SampleSeed = std::optional<int64_t>;
 
-/// `count` of the rows, or all if they are fewer.
+/// Keeps `count` rows, or all if there are fewer.
 PlanPtr SampleRows(const PlanPtr& plan, size_t count, SampleSeed seed);
 
-/// Each row with a probability of `share`, which is from 0 to 1.
+/// Keeps each row with the probability `share`, which is from 0 to 1.
 PlanPtr SampleEachRow(const PlanPtr& plan, double share, SampleSeed seed);
 
-/// That share of the rows, rounded to the nearest count.
+/// Keeps exactly that share of the rows, rounded to the nearest count.
 PlanPtr SampleShare(const PlanPtr& plan, double share, SampleSeed seed);
 
 }  // namespace tammar::internal

@@ -14,15 +14,15 @@ namespace {
 // Restates `exprs` over the input of `columns`. False if they could then give other values, or have
 // grown too large to be worth it.
 bool Inline(const std::vector<NamedExpr>& columns, Exprs& exprs) {
-  constexpr size_t kMostNodes = 100;
-  const auto is_modest = [](const ExprPtr& expr) {
-    return TreeSize(expr, kMostNodes) < kMostNodes && !IsVolatile(expr);
+  constexpr size_t kMaxNodes = 100;
+  const auto can_inline = [](const ExprPtr& expr) {
+    return TreeSize(expr, kMaxNodes) < kMaxNodes && !IsVolatile(expr);
   };
-  if (!std::ranges::all_of(exprs, is_modest)) return false;
+  if (!std::ranges::all_of(exprs, can_inline)) return false;
   NameSet used;
   for (const ExprPtr& expr : exprs) CollectColumns(expr, used);
   for (const auto& [name, definition] : columns) {
-    if (used.contains(name) && !is_modest(definition)) return false;
+    if (used.contains(name) && !can_inline(definition)) return false;
   }
   const Replacements definitions = Definitions(columns);
   for (ExprPtr& expr : exprs) expr = Substitute(expr, definitions);
@@ -48,16 +48,16 @@ PlanPtr TraceToScan(PlanPtr plan, Exprs& exprs) {
   return Inline(plan->as<ScanNode>()->columns, exprs) ? plan : nullptr;
 }
 
-// Up to `most` rows, from all over the item's first batch. That may be none.
+// Returns up to `most` rows, spread over the item's first batch that has any.
 std::vector<Column> SampleOfItem(const SourceSpec& scan, size_t item, const Exprs& exprs,
                                  size_t most, RunContext& run) {
   // A filter that few rows pass must not make it read the whole item.
-  constexpr int kMostBatches = 8;
+  constexpr int kMaxBatches = 8;
   LoneChannel channel(run);
   const std::unique_ptr<Source> source = scan.Open(channel);
   source->Start(item);
   Batch batch;
-  for (int tried = 0; tried < kMostBatches && batch.rows == 0; ++tried) {
+  for (int tried = 0; tried < kMaxBatches && batch.rows == 0; ++tried) {
     if (!source->Next(batch)) return {};
   }
   if (batch.rows == 0) return {};
@@ -73,12 +73,12 @@ std::vector<Column> SampleOfItem(const SourceSpec& scan, size_t item, const Expr
   return columns;
 }
 
-std::vector<Column> Concatenated(std::vector<std::vector<Column>> pieces) {
-  std::erase_if(pieces, [](const std::vector<Column>& piece) { return piece.empty(); });
+std::vector<Column> Concatenated(std::vector<std::vector<Column>> samples) {
+  std::erase_if(samples, [](const std::vector<Column>& sample) { return sample.empty(); });
   std::vector<Column> columns;
-  for (size_t i = 0; !pieces.empty() && i < pieces[0].size(); ++i) {
-    ColumnBuilder whole(pieces[0][i].type());
-    for (const std::vector<Column>& piece : pieces) whole.Append(piece[i]);
+  for (size_t i = 0; !samples.empty() && i < samples[0].size(); ++i) {
+    ColumnBuilder whole(samples[0][i].type());
+    for (const std::vector<Column>& sample : samples) whole.Append(sample[i]);
     columns.emplace_back(whole.Finish());
   }
   return columns;
@@ -97,18 +97,18 @@ std::vector<Column> Sample(PlanPtr plan, Exprs exprs, size_t most_items) {
   if (std::ranges::any_of(request.filters, IsVolatile)) request.filters.clear();
   const SourceSpecPtr scan = node.table->Scan(std::move(request));
   const size_t count = std::min(most_items, scan->items());
-  std::vector<std::vector<Column>> pieces(count);
+  std::vector<std::vector<Column>> samples(count);
   RunContext run({}, std::make_shared<MemoryBudget>(SIZE_MAX));
   ForEachOnCores(count, [&](size_t i) {
     const size_t item = (2 * i + 1) * scan->items() / (2 * count);
     try {
-      pieces[i] = SampleOfItem(*scan, item, exprs, kSampleRows / count, run);
+      samples[i] = SampleOfItem(*scan, item, exprs, kSampleRows / count, run);
     } catch (const Error& error) {
       // The query may never reach the row at fault. If it does, it reports the same.
       if (error.fault() != Fault::kData) throw;
     }
   });
-  return Concatenated(std::move(pieces));
+  return Concatenated(std::move(samples));
 }
 
 std::map<uint64_t, double> SharesOfHashes(const std::vector<Column>& keys) {

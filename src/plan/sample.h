@@ -6,12 +6,12 @@
 
 namespace tammar::internal {
 
-/// A column for each of `exprs`, which are over the rows of `plan`. The values come from the table
-/// that they stem from, as though the joins between kept each row once. They are from the first
-/// rows of at most `most_items` work items, spread evenly over that table.
+/// Returns a column of sampled values for each of `exprs`, which are over the rows of `plan`. It
+/// reads the table that they stem from, and ignores the joins in between. The values come from the
+/// first batch of at most `most_items` work items, spread evenly over that table.
 ///
-/// Empty if they stem from several tables, from an aggregate or from user code, if the table cannot
-/// be sampled, or if it gave no row.
+/// Returns no columns if the expressions stem from several tables, from an aggregate or from user
+/// code, if the table cannot be sampled, or if it gave no row.
 std::vector<Column> Sample(PlanPtr plan, Exprs exprs, size_t most_items);
 
 /// The share of the rows of `keys` that has each hash.

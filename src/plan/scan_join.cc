@@ -22,7 +22,8 @@ ExprPtr Emitted(ScanNode& scan, const ExprPtr& column) {
   for (const auto& [name, source] : scan.columns) {
     if (source->name == column->name) return ColumnRef(name);
   }
-  return ColumnRef(scan.columns.emplace_back(PrivateName(column->name), column).name);
+  scan.columns.push_back({PrivateName(column->name), column});
+  return ColumnRef(scan.columns.back().name);
 }
 
 }  // namespace
@@ -61,7 +62,8 @@ std::optional<ScanJoin::Match> ScanJoin::FindIn(const JoinGraph& other, const Pl
       return std::ranges::all_of(ColumnsOf(theirs), is_found) &&
              AreSameCondition(*own, *Substitute(theirs, names));
     };
-    if (std::erase_if(match.rest.conditions, is_same) == 0) return std::nullopt;
+    const size_t matched = std::erase_if(match.rest.conditions, is_same);
+    if (matched == 0) return std::nullopt;
   }
   scans_ = std::move(widened);
   return match;

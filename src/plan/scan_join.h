@@ -1,3 +1,4 @@
+// Recognizes the same join of scans in several places of a plan, so that it can be computed once.
 #pragma once
 
 #include "plan/estimate.h"
@@ -9,9 +10,9 @@ namespace tammar::internal {
 class ScanJoin {
  public:
   /// Plans with more joins are not worth searching.
-  static constexpr size_t kMostJoins = 16;
+  static constexpr size_t kMaxJoins = 16;
 
-  /// Nothing if `graph` is anything else.
+  /// Returns nothing unless all relations of `graph` are unshared scans, and all joins inner ones.
   static std::optional<ScanJoin> Of(const JoinGraph& graph, const PlanSet& shared);
 
   struct Match {
@@ -20,7 +21,8 @@ class ScanJoin {
     /// The other relations and conditions, which may read those columns.
     JoinGraph rest;
   };
-  /// Finds these scans and conditions in `other`, and gains the columns that it reads from them.
+  /// Looks for this join's scans and conditions in `other`. If it finds them all, this join's scans
+  /// gain the columns that `other` reads from them.
   std::optional<Match> FindIn(const JoinGraph& other, const PlanSet& shared);
 
   JoinGraph graph() const;

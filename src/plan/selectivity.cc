@@ -1,3 +1,4 @@
+// Estimates the selectivity of conditions and of join keys. See plan/estimate.h.
 #include <algorithm>
 #include <cmath>
 
@@ -9,8 +10,15 @@
 namespace tammar::internal {
 namespace {
 
+// The selectivities of conditions about which statistics say nothing.
 constexpr double kUnknownShare = 1.0 / 3;
 constexpr double kPatternShare = 0.1;
+constexpr double kBooleanColumnShare = 0.5;
+
+// Floors for conditions whose estimate would otherwise come close to zero.
+constexpr double kMinNotShare = 0.05;
+constexpr double kMinUnequalShare = 0.5;
+constexpr double kMinNullShare = 0.01;
 
 double AsNumber(const Value& value) {
   return value.type().is_float() ? value.real() : static_cast<double>(value.integer());
@@ -57,25 +65,26 @@ double EqualShare(const ExprPtr& a, const ExprPtr& b, const Estimate& input) {
 double Share(const ExprPtr& expr, const Estimate& input) {
   const Exprs& args = expr->args;
   if (expr->is(Expr::Kind::kLiteral)) return expr->value == Value::Bool(true) ? 1 : 0;
-  if (!expr->is(Expr::Kind::kCall)) return 0.5;
+  if (!expr->is(Expr::Kind::kCall)) return kBooleanColumnShare;
   const std::string& name = expr->name;
   if (name == "and") return Selectivity(args, input);
-  if (name == "not") return std::max(0.05, 1 - Selectivity(args, input));
+  if (name == "not") return std::max(kMinNotShare, 1 - Selectivity(args, input));
   if (name == "or") {
     double missed = 1;
     for (const ExprPtr& arg : args) missed *= 1 - Selectivity({arg}, input);
     return 1 - missed;
   }
-  if (IsEquality(*expr) || name == "is_not_distinct_from")
+  if (IsEquality(*expr) || name == "is_not_distinct_from") {
     return EqualShare(args[0], args[1], input);
+  }
   const OrderTest* comparison = AsComparison(*expr);
   if ((comparison != nullptr && comparison->is_inequality()) || name == "is_distinct_from") {
-    return std::max(0.5, 1 - EqualShare(args[0], args[1], input));
+    return std::max(kMinUnequalShare, 1 - EqualShare(args[0], args[1], input));
   }
   if (name == "in") {
     return std::min(1.0, static_cast<double>(args.size() - 1) / input.Of(args[0]).distinct);
   }
-  if (name == "is_null") return std::max(0.01, input.Of(args[0]).null_share);
+  if (name == "is_null") return std::max(kMinNullShare, input.Of(args[0]).null_share);
   if (name == "is_not_null") return 1 - input.Of(args[0]).null_share;
   return PropertiesOf(*expr).matches_pattern ? kPatternShare : kUnknownShare;
 }
@@ -97,6 +106,7 @@ double SharedDomain(const ColumnEstimate& a, const ColumnEstimate& b) {
 
 double Selectivity(const Exprs& conjuncts, const Estimate& input) {
   double share = 1;
+  // The bounds of one column are not independent, so they are combined into a range first.
   std::map<std::string, std::pair<double, double>> ranges;
   for (const ExprPtr& conjunct : conjuncts) {
     if (const std::optional<Bound> bound = AsBound(*conjunct, input)) {
@@ -141,10 +151,10 @@ double JoinGrowth(JoinKind kind, const KeyEstimates& keys, double right_rows,
   right_keys = std::min(right_keys, right_rows);
   const double matched = std::min(1.0, right_keys * KeySelectivity(keys)) *
                          std::min(1.0, residual_selectivity * right_rows / right_keys);
-  // Nobody asks for the rows without a match who expects none.
-  constexpr double kLeastUnmatched = 0.2;
+  // A query with an anti join expects some rows to have no match, whatever the statistics say.
+  constexpr double kMinUnmatched = 0.2;
   const bool is_semi = kind == JoinKind::kSemi || kind == JoinKind::kRightSemi;
-  return is_semi ? matched : std::max(kLeastUnmatched, 1 - matched);
+  return is_semi ? matched : std::max(kMinUnmatched, 1 - matched);
 }
 
 }  // namespace tammar::internal

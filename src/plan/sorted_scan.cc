@@ -8,8 +8,8 @@
 namespace tammar::internal {
 namespace {
 
-// Some items of one file, and where the file's items end.
-struct Stretch {
+// Consecutive work items of one file. `file_end` is the end of all that file's items.
+struct FileSlice {
   FileItems items;
   size_t file_end = 0;
   const FileSpan* span = nullptr;
@@ -19,7 +19,8 @@ class SortedScan : public SourceSpec {
  public:
   SortedScan(TablePtr owner, const SortedFiles& sorted, ScanRequest request)
       : files(sorted), description_(DescribeScan(*owner, request)), owner_(std::move(owner)) {
-    has_marks = std::erase(request.columns, kTimeColumn) > 0;
+    has_marks = std::ranges::count(request.columns, kTimeColumn) > 0;
+    std::erase(request.columns, kTimeColumn);
     std::erase(request.columns, kPositionColumn);
     unmarked = files.table->schema()->Select(request.columns);
     if (!unmarked->Find(files.column)) request.columns.push_back(files.column);
@@ -48,23 +49,23 @@ class SortedScan : public SourceSpec {
   /// These have the same items. `rows` has the columns of `unmarked` first, and `keys` the key.
   SourceSpecPtr rows;
   SourceSpecPtr keys;
-  /// By item: the stretches to merge.
-  std::vector<std::vector<Stretch>> work;
+  /// For each work item, the slices that it merges.
+  std::vector<std::vector<FileSlice>> work;
 
  private:
   void ListWork() {
-    std::map<size_t, std::vector<Stretch>> groups;
+    std::map<size_t, std::vector<FileSlice>> groups;
     for (const FileItems& file : ItemsByFile(*rows)) {
       if (files.spans && !files.spans->contains(file.path)) continue;
       const FileSpan* span = files.spans ? &files.spans->at(file.path) : nullptr;
       groups[span != nullptr ? span->group : 0].push_back({file, file.end, span});
     }
-    for (const auto& [group, stretches] : groups) {
-      if (stretches.size() > 1) {
-        work.push_back(stretches);
+    for (const auto& [group, slices] : groups) {
+      if (slices.size() > 1) {
+        work.push_back(slices);
         continue;
       }
-      const Stretch& file = stretches[0];
+      const FileSlice& file = slices[0];
       for (size_t item = file.items.begin; item < file.items.end; ++item) {
         work.push_back({{{file.items.path, item, item + 1}, file.file_end, file.span}});
       }
@@ -75,26 +76,31 @@ class SortedScan : public SourceSpec {
   TablePtr owner_;
 };
 
-// Reads a stretch, and checks its order up to the row after it.
-class StretchReader {
+// Reads a slice and checks that it is sorted. The check includes the first row after the slice, so
+// that no boundary between work items goes unchecked.
+class FileSliceReader {
  public:
-  StretchReader(const SortedScan& scan, const Stretch& stretch, ChannelContext& context)
+  FileSliceReader(const SortedScan& scan, const FileSlice& slice, ChannelContext& context)
       : scan_(scan),
-        stretch_(stretch),
+        slice_(slice),
         context_(context),
         source_(scan.rows->Open(context)),
         key_(scan.rows->schema()->IndexOf(scan.files.column)),
-        item_(stretch.items.begin),
+        item_(slice.items.begin),
         check_([&] {
-          return Cat('\'', stretch.items.path, "' is not sorted by '", scan.files.column, '\'');
+          return Cat('\'', slice.items.path, "' is not sorted by '", scan.files.column, '\'');
         }) {
-    if (stretch.span != nullptr) check_.Pass(stretch.span->first.Repeat(1));
+    if (slice.span != nullptr) check_.Pass(slice.span->first.Repeat(1));
     source_->Start(item_);
   }
 
   bool Next(Batch& out, VectorPtr& times) {
     while (!source_->Next(out)) {
-      if (++item_ == stretch_.items.end) return CheckWhatFollows();
+      ++item_;
+      if (item_ == slice_.items.end) {
+        CheckWhatFollows();
+        return false;
+      }
       source_->Start(item_);
     }
     has_rows_ |= out.rows > 0;
@@ -103,16 +109,15 @@ class StretchReader {
   }
 
  private:
-  bool CheckWhatFollows() {
-    if (!has_rows_) return false;
-    std::optional<Value> next = FirstValue(*scan_.keys, {{}, item_, stretch_.file_end}, context_);
-    if (!next && stretch_.span != nullptr) next = stretch_.span->last;
+  void CheckWhatFollows() {
+    if (!has_rows_) return;
+    std::optional<Value> next = FirstValue(*scan_.keys, {{}, item_, slice_.file_end}, context_);
+    if (!next && slice_.span != nullptr) next = slice_.span->last;
     if (next) check_.Pass(next->Repeat(1));
-    return false;
   }
 
   const SortedScan& scan_;
-  const Stretch& stretch_;
+  const FileSlice& slice_;
   ChannelContext& context_;
   std::unique_ptr<Source> source_;
   size_t key_;
@@ -130,16 +135,17 @@ class SortedSource : public Source {
         order_{{ColumnRef(scan.files.column)}} {}
 
   void Start(size_t item) override {
+    // A row's position has its work item in the high bits, and its number within that in the low.
     constexpr int kRowBits = 40;
     position_ = static_cast<int64_t>(item) << kRowBits;
-    stretches_ = &scan_.work[item];
+    slices_ = &scan_.work[item];
     readers_.clear();
-    readers_.resize(stretches_->size());
+    readers_.resize(slices_->size());
     merge_.reset();
-    if (stretches_->size() == 1) return;
-    merge_.emplace(stretches_->size(), order_);
-    for (size_t run = 0; run < stretches_->size(); ++run) {
-      const FileSpan* span = (*stretches_)[run].span;
+    if (slices_->size() == 1) return;
+    merge_.emplace(slices_->size(), order_);
+    for (size_t run = 0; run < slices_->size(); ++run) {
+      const FileSpan* span = (*slices_)[run].span;
       if (span != nullptr) merge_->AdvanceWatermark(run, OrdinalOfValue(span->first));
     }
   }
@@ -154,7 +160,8 @@ class SortedSource : public Source {
     }
     out.schema = scan_.unmarked;
     out.columns.resize(out.schema->size());
-    const int64_t first = std::exchange(position_, position_ + static_cast<int64_t>(out.rows));
+    const int64_t first = position_;
+    position_ += static_cast<int64_t>(out.rows);
     if (scan_.has_marks) out = marker_.Add(std::move(out), std::move(times), first, 1);
     return true;
   }
@@ -162,8 +169,8 @@ class SortedSource : public Source {
  private:
   // A file is open only from its first row to its last.
   bool Read(size_t run, Batch& out, VectorPtr& times) {
-    std::unique_ptr<StretchReader>& reader = readers_[run];
-    if (!reader) reader = std::make_unique<StretchReader>(scan_, (*stretches_)[run], context_);
+    std::unique_ptr<FileSliceReader>& reader = readers_[run];
+    if (!reader) reader = std::make_unique<FileSliceReader>(scan_, (*slices_)[run], context_);
     if (reader->Next(out, times)) return true;
     reader.reset();
     return false;
@@ -175,7 +182,11 @@ class SortedSource : public Source {
       const std::optional<size_t> run = merge_->lagging();
       if (!run) return false;
       VectorPtr times;
-      Read(*run, out, times) ? merge_->Add(*run, std::move(out)) : merge_->End(*run);
+      if (Read(*run, out, times)) {
+        merge_->Add(*run, std::move(out));
+      } else {
+        merge_->End(*run);
+      }
     }
     return true;
   }
@@ -185,8 +196,8 @@ class SortedSource : public Source {
   // Never read: it keeps alive what the table's sources share.
   std::unique_ptr<Source> shared_state_;
   const std::vector<SortKey> order_;
-  const std::vector<Stretch>* stretches_ = nullptr;
-  std::vector<std::unique_ptr<StretchReader>> readers_;
+  const std::vector<FileSlice>* slices_ = nullptr;
+  std::vector<std::unique_ptr<FileSliceReader>> readers_;
   std::optional<ValueMerge> merge_;
   Marker marker_;
   int64_t position_ = 0;
@@ -214,8 +225,9 @@ std::optional<Value> FirstValue(const SourceSpec& scan, const FileItems& items,
   const std::unique_ptr<Source> source = scan.Open(context);
   for (size_t item = items.begin; item < items.end; ++item) {
     source->Start(item);
-    for (Batch batch; source->Next(batch); context.run().CheckCancelled()) {
+    for (Batch batch; source->Next(batch);) {
       if (batch.rows > 0) return Value::At(batch.columns[0], 0);
+      context.run().CheckCancelled();
     }
   }
   return std::nullopt;

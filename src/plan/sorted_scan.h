@@ -1,3 +1,5 @@
+// Scans a table of sorted files in order; see plan/sorted_table.h. Each work item is either one
+// item of a file that overlaps no other, or a whole group of overlapping files, which it merges.
 #pragma once
 
 #include <map>
@@ -6,9 +8,9 @@
 
 namespace tammar::internal {
 
-/// Where a file's rows lie in a sorted table.
+/// The first and the last value of a file's sort column.
 struct FileSpan {
-  /// Files that overlap have one group. Groups are numbered in the order of their rows.
+  /// Files that overlap are in the same group. Groups are numbered in the order of their rows.
   size_t group = 0;
   Value first;
   Value last;
@@ -17,7 +19,7 @@ struct FileSpan {
 struct SortedFiles {
   TablePtr table;
   std::string column;
-  /// By path, for the files that have rows. Unset if there is only one file.
+  /// The span of each file that has rows, by its path. Unset if there is only one file.
   std::optional<std::map<std::string, FileSpan>> spans;
 };
 
@@ -38,7 +40,7 @@ std::optional<Value> LastValue(const SourceSpec& scan, const FileItems& items,
 
 int64_t OrdinalOfValue(const Value& value);
 
-/// `files` belongs to `owner`.
+/// `files` must live as long as `owner`, which the scan keeps alive.
 SourceSpecPtr ScanSorted(TablePtr owner, const SortedFiles& files, ScanRequest request);
 
 }  // namespace tammar::internal

@@ -54,6 +54,8 @@ Spans ReadSpans(const SourceSpec& scan, const std::vector<FileItems>& files) {
   return spans;
 }
 
+// Sweeps over the files by their first rows. A file that begins after `reach`, the last row of all
+// files so far, starts a new group.
 std::map<std::string, FileSpan> GroupOverlaps(const std::vector<FileItems>& files,
                                               const Spans& spans) {
   // A row's place: its value, with nulls last, and then its file.
@@ -85,7 +87,8 @@ void CheckListedOnce(const Table& table) {
   if (listed == nullptr) return;
   NameSet paths;
   for (const DataFile& file : listed->files().files) {
-    if (paths.insert(file.path).second) continue;
+    const bool is_new = paths.insert(file.path).second;
+    if (is_new) continue;
     Fail(Fault::kQuery, '\'', file.path, "' is listed twice among files that are read in order");
   }
 }

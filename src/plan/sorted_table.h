@@ -1,14 +1,16 @@
+// A table of files that are each sorted by one column, read as one ordered stream.
 #pragma once
 
 #include "io/table.h"
 
 namespace tammar::internal {
 
-/// The rows of `files`, each of which ascends by `column` with nulls last, in one order: that of
-/// the column, then of the files, then of their rows. Of several files it reads the first and the
-/// last value at once. Files that overlap are merged by one thread. A scan that meets a row out of
-/// order throws a data error that names the file and the two values. A file that is listed
-/// twice is a query error.
+/// Each of `files` must ascend by `column`, with nulls last. The result is ordered by that column,
+/// then by file, then by row. If there are several files, this call reads the first and the last
+/// value of each, to find those that overlap. One thread merges each group of those.
+///
+/// Throws a query error if a file is listed twice. A scan that meets a row out of order throws a
+/// data error that names the file and the two values.
 TablePtr SortedTable(TablePtr files, const std::string& column);
 
 }  // namespace tammar::internal

@@ -1,6 +1,6 @@
-// Rows are kept where that spares costly work: on both sides of users' functions, which then run a
-// few work items at a time, and behind groupings and executors. Rows with an order are not kept,
-// since they would lose it. Nor are those beneath a limit, of which few may be needed.
+// Rows are stored where that saves costly work: before and after users' functions, which can then
+// run a few work items at a time, and after groupings and executors. Ordered rows are not stored,
+// since they would lose their order. Nor are the rows beneath a limit, of which few may be needed.
 #include "plan/stages.h"
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// Where a job's plan is cut, so that a second run need not repeat what lies before a cut.
+// Cuts the plan of a resumable job into stages. The result of each is stored, so that a job that
+// was interrupted need not compute it again.
 #pragma once
 
 #include <functional>
@@ -10,14 +11,14 @@ namespace tammar::internal {
 /// Whether the plan is a scan without an order, beneath steps that treat each row by itself. Its
 /// work items can then run in separate queries.
 bool IsRowWise(const Plan& plan);
-/// Of a plan that IsRowWise.
+/// For these three, IsRowWise must hold. WithItems restricts the scan to some of its work items.
 bool RunsUserCode(const Plan& plan);
 const ScanNode& ScanOfRowWise(const Plan& plan);
 PlanPtr WithItems(const PlanPtr& row_wise, ItemRange items);
 
-/// Calls `keep` for each stage but the last, inputs first, and returns the last. `keep` gives a
-/// plan with the same rows, whose unknown types may have become known. The same plan is always cut
-/// in the same places.
+/// Calls `keep` for each stage but the last, inputs first, and returns the last. `keep` stores a
+/// stage's rows and returns a plan that reads them, in which unknown types may have become known.
+/// The same plan is always cut in the same places.
 PlanPtr CutIntoStages(const PlanPtr& plan, const std::function<PlanPtr(const PlanPtr&)>& keep);
 
 }  // namespace tammar::internal

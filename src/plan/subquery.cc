@@ -14,8 +14,9 @@ Decorrelated Decorrelate(const PlanPtr& outer, const PlanPtr& subquery) {
   return lifted ? *std::move(lifted) : JoinDomain(correlation, subquery);
 }
 
-// An aggregate without keys has one row for every outer row, so its value needs no check. What is
-// computed from it is computed after the join, where a missing group has become that row.
+// Handles a scalar subquery that is an aggregation without keys. It has exactly one row for each
+// outer row, so no check for a second is needed. The projections above the aggregation are computed
+// after the left join, once a missing group has got the aggregates' values for no rows.
 std::optional<JoinedSubquery> JoinAggregate(const PlanPtr& outer, const PlanPtr& subquery) {
   const Correlation correlation(outer, subquery);
   ExprPtr value = ColumnRef((*subquery->schema)[0].name);

@@ -1,4 +1,10 @@
-// Turns subqueries into joins.
+// Turns subqueries into joins. Each is decorrelated (plan/correlation.h), and then joined to the
+// outer query on the conditions that this yields:
+//
+//   (SELECT v FROM t WHERE k = x)          Join single on k = x, which fails on a second match
+//   (SELECT sum(v) FROM t WHERE k = x)     Join left on k = x, to Aggregate sum(v) by k
+//   EXISTS (SELECT * FROM t WHERE k = x)   Join mark on k = x
+//   x IN (SELECT k FROM t)                 See plan/quantified.h
 //
 // A subquery is a plan that shares no column name with `outer`, and refers to the columns of
 // enclosing queries by OuterColumnRef, anywhere but in user code. References to columns of `outer`

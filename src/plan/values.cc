@@ -108,13 +108,14 @@ PlanPtr ValuesPlan(const std::vector<std::string>& names, const Rows& rows) {
   if (!is_correlated) {
     return ScanPlan(MakeValuesTable(MakeSchema(std::move(fields)), std::move(cast)));
   }
-  std::vector<PlanPtr> parts;
+  // A scan cannot refer to an outer query, so each row becomes a projection.
+  std::vector<PlanPtr> branches;
   for (const std::vector<ExprPtr>& row : cast) {
     ProjectNode project;
     for (size_t i = 0; i < names.size(); ++i) project.columns.push_back({names[i], row[i]});
-    parts.push_back(MakePlan(std::move(project), {SingleRowPlan()}));
+    branches.push_back(MakePlan(std::move(project), {SingleRowPlan()}));
   }
-  return parts.size() == 1 ? parts[0] : MakePlan(UnionNode{}, std::move(parts));
+  return branches.size() == 1 ? branches[0] : MakePlan(UnionNode{}, std::move(branches));
 }
 
 }  // namespace tammar::internal

@@ -1,10 +1,12 @@
+// Tables whose rows are expressions in the query, as in VALUES. ValuesPlan in plan/plan.h makes
+// them.
 #pragma once
 
 #include "io/table.h"
 
 namespace tammar::internal {
 
-/// The rows of a table that a query spells out. Null for any other table.
+/// Returns the rows of such a table, or null for any other table.
 const std::vector<std::vector<ExprPtr>>* SpelledRows(const Table& table);
 
 }  // namespace tammar::internal

@@ -15,7 +15,8 @@ class FileSource : public Source {
   }
   bool Next(Batch& out) override {
     while (!inner_->Next(out)) {
-      if (++item_ == end_) return false;
+      ++item_;
+      if (item_ == end_) return false;
       inner_->Start(item_);
     }
     return true;

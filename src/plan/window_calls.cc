@@ -40,13 +40,15 @@ bool IsOver(const Expr& node) { return node.is_call("over") && node.args.size() 
 bool IsFrame(const Expr& node) {
   return node.is_call("frame") && node.args.size() == 8 && node.args[0]->aggregate;
 }
-bool IsWindowPart(const Expr& node) { return node.aggregate || IsOver(node); }
+bool IsAggregateOrOver(const Expr& node) { return node.aggregate || IsOver(node); }
 
 bool DependsOnOrder(const AggregateCall& call) {
   return IsAggregateFunction(call.function) && !call.code && call.order.empty() &&
          FunctionOf(call).depends_on_order;
 }
 
+// Replaces the window functions in expressions by columns, and plans the windows that compute them.
+// Window functions may be nested: one that reads another's result is computed at a later level.
 class WindowExtractor {
  public:
   struct Scope {
@@ -60,7 +62,7 @@ class WindowExtractor {
 
   ExprPtr Extract(const ExprPtr& expr, const Scope& scope) {
     const auto matters = [](const Expr& node) {
-      return IsWindowPart(node) || IsConversion(node) || node.is_call(kInOrder);
+      return IsAggregateOrOver(node) || IsConversion(node) || node.is_call(kInOrder);
     };
     if (!AnyNode(expr, matters)) return expr;
     if (expr->is_call(kInOrder) && expr->args.size() == 1) {
@@ -69,8 +71,8 @@ class WindowExtractor {
     }
     if (IsOver(*expr)) return Extract(expr->args[0], Inner(*expr, scope));
     const Scope rows{scope.partition, scope.order};
-    const auto in_rows = [&](const ExprPtr& part) { return Extract(part, rows); };
-    if (IsFrame(*expr)) return Note(FunctionOfFrame(*expr, rows), rows);
+    const auto in_rows = [&](const ExprPtr& child) { return Extract(child, rows); };
+    if (IsFrame(*expr)) return AddFunction(FunctionOfFrame(*expr, rows), rows);
     if (expr->aggregate && scope.keeps_aggregates) {
       return MapChildren(expr, in_rows);
     }
@@ -78,19 +80,19 @@ class WindowExtractor {
       WindowFunction whole{"", expr->aggregate->Map(in_rows), {WindowFrame::Unit::kRows, {}, {}}};
       const bool has_order = !scope.order.empty() && DependsOnOrder(whole.call);
       if (!has_order) whole.frame = {};
-      return Note(std::move(whole), has_order ? rows : Scope{scope.partition});
+      return AddFunction(std::move(whole), has_order ? rows : Scope{scope.partition});
     }
-    return WithoutIdleConversion(
-        MapChildren(expr, [&](const ExprPtr& part) { return Extract(part, scope); }));
+    return WithoutNoOpConversion(
+        MapChildren(expr, [&](const ExprPtr& child) { return Extract(child, scope); }));
   }
 
   PlanPtr Build() {
     if (pending_.empty() && !reads_order_) return input_;
     PlanPtr plan = InSourceOrder(input_);
-    std::ranges::stable_sort(pending_, {}, &Pending::level);
-    for (Pending& window : pending_) {
+    std::ranges::stable_sort(pending_, {}, &PendingWindow::level);
+    for (PendingWindow& window : pending_) {
       for (WindowFunction& function : window.options.functions) {
-        Settle(function, window.options.order, *plan);
+        ResolveFrame(function, window.options.order, *plan);
       }
       plan = OrderedWindowPlan(plan, std::move(window.options));
     }
@@ -108,7 +110,7 @@ class WindowExtractor {
   }
 
   // The functions of one window, whose arguments need only the windows of lower levels.
-  struct Pending {
+  struct PendingWindow {
     int level;
     ExprPtr window;
     WindowOptions options;
@@ -126,8 +128,8 @@ class WindowExtractor {
   }
 
   WindowFunction FunctionOfFrame(const Expr& frame, const Scope& scope) {
-    const Exprs& parts = frame.args;
-    const auto in_scope = [&](const ExprPtr& part) { return Extract(part, scope); };
+    const Exprs& args = frame.args;
+    const auto in_scope = [&](const ExprPtr& child) { return Extract(child, scope); };
     const auto bound = [&](const ExprPtr& kind, const ExprPtr& offset) -> FrameBound {
       if (kind->value == Value::String("within")) {
         return {FrameBound::Kind::kPreceding, Call("within", {offset})};
@@ -138,24 +140,25 @@ class WindowExtractor {
       return {known, has_offset ? in_scope(offset) : nullptr};
     };
     return {"",
-            parts[0]->aggregate->Map(in_scope),
-            {EnumOf<WindowFrame::Unit>(parts[1], kUnits), bound(parts[2], parts[3]),
-             bound(parts[4], parts[5]), EnumOf<WindowFrame::Exclusion>(parts[6], kExclusions)},
-            IsTrue(parts[7])};
+            args[0]->aggregate->Map(in_scope),
+            {EnumOf<WindowFrame::Unit>(args[1], kUnits), bound(args[2], args[3]),
+             bound(args[4], args[5]), EnumOf<WindowFrame::Exclusion>(args[6], kExclusions)},
+            IsTrue(args[7])};
   }
 
-  // Equal aggregates can then be seen to be equal.
-  ExprPtr WithoutIdleConversion(const ExprPtr& expr) const {
+  // Drops a conversion that does nothing for its argument's type, so that equal aggregates are
+  // recognized and computed once.
+  ExprPtr WithoutNoOpConversion(const ExprPtr& expr) const {
     if (!IsConversion(*expr)) return expr;
     const ExprPtr& value = expr->args[0];
-    if (!Covers(*input_->schema, value) || AnyNode(value, IsWindowPart)) return expr;
+    if (!Covers(*input_->schema, value) || AnyNode(value, IsAggregateOrOver)) return expr;
     const Type type = TypeOf(value, *input_->schema);
     if (type.is(TypeId::kUnknown)) return expr;
-    const bool is_idle = expr->is_call(kSigned) ? type.is_float() : !type.is_float();
-    return is_idle ? value : expr;
+    const bool is_no_op = expr->is_call(kSigned) ? type.is_float() : !type.is_float();
+    return is_no_op ? value : expr;
   }
 
-  ExprPtr Note(WindowFunction function, const Scope& scope) {
+  ExprPtr AddFunction(WindowFunction function, const Scope& scope) {
     const ExprPtr whole = WindowCall(function, scope.partition, scope.order);
     const auto same = [&](const auto& entry) { return *entry.first == *whole; };
     if (const auto known = std::ranges::find_if(known_, same); known != known_.end()) {
@@ -166,8 +169,9 @@ class WindowExtractor {
       if (levels_.contains(name)) level = std::max(level, levels_.at(name) + 1);
     }
     const ExprPtr window = Call("window", {whole->args[1], whole->args[2]});
-    auto pending = std::ranges::find_if(
-        pending_, [&](const Pending& it) { return it.level == level && *it.window == *window; });
+    auto pending = std::ranges::find_if(pending_, [&](const PendingWindow& it) {
+      return it.level == level && *it.window == *window;
+    });
     if (pending == pending_.end()) {
       pending = pending_.insert(pending, {level, window, {scope.partition, scope.order}});
     }
@@ -178,9 +182,9 @@ class WindowExtractor {
     return known_.back().second;
   }
 
-  // Does what needs the types and the order of the function's input.
-  static void Settle(WindowFunction& function, const std::vector<SortKey>& order,
-                     const Plan& input) {
+  // Checks and completes the frame, which needs the types and the order of the function's input.
+  static void ResolveFrame(WindowFunction& function, const std::vector<SortKey>& order,
+                           const Plan& input) {
     WindowFrame& frame = function.frame;
     if (frame.unit == WindowFrame::Unit::kRows && order.empty() && !OrderOf(input)) {
       Fail(Fault::kQuery,
@@ -200,7 +204,7 @@ class WindowExtractor {
   }
 
   PlanPtr input_;
-  std::vector<Pending> pending_;
+  std::vector<PendingWindow> pending_;
   std::vector<std::pair<ExprPtr, ExprPtr>> known_;
   std::map<std::string, int> levels_;
   bool reads_order_ = false;

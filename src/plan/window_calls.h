@@ -14,11 +14,11 @@
 
 namespace tammar::internal {
 
-/// `function` over that window, as such an expression.
+/// Encodes `function` over the given window as such an expression.
 ExprPtr WindowCall(const WindowFunction& function, const Exprs& partition,
                    const std::vector<SortKey>& order);
 
-/// Whether all that `expr` reads of the rows is inside aggregates that have no window.
+/// Whether `expr` reads columns only inside aggregates that have no window.
 bool IsSummary(const ExprPtr& expr);
 
 /// Returns `input` with further columns, which `exprs` then read in place of their window

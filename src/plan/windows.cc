@@ -16,13 +16,14 @@ using FrameUnit = WindowFrame::Unit;
 using BoundKind = FrameBound::Kind;
 
 // Whether its result depends on the order among rows that the window's own order leaves tied.
-bool SeesTies(const WindowFunction& function) {
+bool DependsOnTies(const WindowFunction& function) {
   const AggregateCall& call = function.call;
   if (function.frame.unit == FrameUnit::kRows) return true;
   return call.function == "lag" || call.function == "lead" || call.function == "row_number";
 }
 
-// `input` has the window's order.
+// Returns `function` in a form that streams, if it reads no later row. REQUIRES: `input` has the
+// window's order.
 std::optional<RunningFunction> AsRunning(const WindowFunction& function,
                                          const std::vector<SortKey>& order, const Plan& input) {
   const auto& [unit, start, end, exclusion] = function.frame;
@@ -48,16 +49,14 @@ std::optional<RunningFunction> AsRunning(const WindowFunction& function,
   return CanRun(running, *input.schema) ? std::optional(running) : std::nullopt;
 }
 
-// Makes each of `keys` a column of the plan. Returns their names.
-Names WithKeyColumns(PlanPtr& plan, Exprs& keys) {
+// Extends `plan` so that the window's partition keys are columns, and returns their distinct names.
+Names MaterializePartitionKeys(PlanPtr& plan, WindowOptions& window) {
+  std::vector<ExprPtr*> keys;
+  for (ExprPtr& key : window.partition) keys.push_back(&key);
   std::vector<NamedExpr> added;
   Names names;
-  for (ExprPtr& key : keys) {
-    if (!key->is(Expr::Kind::kColumn)) {
-      added.push_back({PrivateName("key"), key});
-      key = ColumnRef(added.back().name);
-    }
-    if (std::ranges::count(names, key->name) == 0) names.push_back(key->name);
+  for (const std::string& name : MaterializeKeys(keys, added)) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   plan = Extended(plan, added);
   return names;
@@ -74,7 +73,7 @@ bool CanShareOperator(const RunningOptions& earlier, const RunningOptions& later
          (earlier.time.empty() || later.time.empty() || earlier.time == later.time);
 }
 
-// Takes the functions that can stream out of `window`.
+// Moves the functions that read only earlier rows out of `window`, into a RunningNode.
 PlanPtr WithRunningFunctions(PlanPtr input, WindowOptions& window) {
   if (!OrderOf(*input) || InOrder(input, window.order) != input) return input;
   RunningOptions options;
@@ -85,7 +84,7 @@ PlanPtr WithRunningFunctions(PlanPtr input, WindowOptions& window) {
     return running.has_value();
   });
   if (options.functions.empty()) return input;
-  options.keys = WithKeyColumns(input, window.partition);
+  options.keys = MaterializePartitionKeys(input, window);
   const auto* earlier = input->as<RunningNode>();
   if (earlier != nullptr && CanShareOperator(*earlier, options, *input)) {
     options.functions.insert(options.functions.begin(), earlier->functions.begin(),
@@ -96,7 +95,7 @@ PlanPtr WithRunningFunctions(PlanPtr input, WindowOptions& window) {
   return MakePlan(RunningNode{std::move(options)}, {input});
 }
 
-// As in ShiftOptions.
+// Functions that agree in these fields of ShiftOptions share an operator.
 struct ShiftKind {
   int64_t rows;
   bool fills_nulls;
@@ -104,7 +103,7 @@ struct ShiftKind {
   friend auto operator<=>(const ShiftKind&, const ShiftKind&) = default;
 };
 
-// Nothing unless a shift of its argument gives `function`.
+// Returns the shift of its argument that computes `function`, if there is one.
 std::optional<ShiftKind> AsShift(const WindowFunction& function) {
   const auto& [name, args, distinct, filter, order, code] = function.call;
   if (!order.empty() || filter) return std::nullopt;
@@ -125,20 +124,19 @@ std::optional<ShiftKind> AsShift(const WindowFunction& function) {
   return ShiftKind{-count(end.offset), true};
 }
 
-// The same for lead and lag without a default, of any distance and type, and for the next value
-// that is not null.
+// Moves functions out of `window` into ShiftNodes: lead and lag without a default, of any distance
+// and type, and the next value that is not null.
 PlanPtr WithShifts(PlanPtr input, WindowOptions& window) {
   if (!OrderOf(*input) || InOrder(input, window.order) != input) return input;
   std::map<ShiftKind, std::vector<NamedExpr>> by_kind;
   std::erase_if(window.functions, [&](const WindowFunction& function) {
     const std::optional<ShiftKind> kind = AsShift(function);
-    if (kind) by_kind[*kind].push_back({function.name, Settled(function.call.args[0])});
+    if (kind) by_kind[*kind].push_back({function.name, WithFixedType(function.call.args[0])});
     return kind.has_value();
   });
   for (const auto& [kind, columns] : by_kind) {
-    ShiftOptions shift{.rows = kind.rows,
-                       .keys = WithKeyColumns(input, window.partition),
-                       .fills_nulls = kind.fills_nulls};
+    ShiftOptions shift{.rows = kind.rows, .fills_nulls = kind.fills_nulls};
+    shift.keys = MaterializePartitionKeys(input, window);
     for (const NamedExpr& column : columns) shift.columns.push_back(column.name);
     input = MakePlan(ShiftNode{std::move(shift)}, {Extended(input, columns)});
   }
@@ -149,7 +147,8 @@ PlanPtr WithStreamedFunctions(const PlanPtr& input, WindowOptions& window) {
   return WithShifts(WithRunningFunctions(input, window), window);
 }
 
-// `number` counts the rows in the stream's order. It is null if there is none.
+// Plans the functions that cannot stream. `number` counts the rows in the input's order and breaks
+// ties. It is null if the input has no order.
 PlanPtr WithSortedFunctions(PlanPtr plan, const WindowOptions& window, const ExprPtr& number) {
   WindowOptions with_peers{window.partition, window.order};
   WindowOptions without_ties = with_peers;
@@ -166,10 +165,11 @@ PlanPtr WithSortedFunctions(PlanPtr plan, const WindowOptions& window, const Exp
     const bool is_whole = window.order.empty() && function.frame.unit != FrameUnit::kRows;
     const bool is_rank = RankMeasureOf(call) != RankMeasure::kNone || call.function == "dense_rank";
     if (is_whole && sees_order && !is_rank) function.frame = {FrameUnit::kRows, {}, {}};
-    (SeesTies(function) ? without_ties : with_peers).functions.push_back(std::move(function));
+    WindowOptions& target = DependsOnTies(function) ? without_ties : with_peers;
+    target.functions.push_back(std::move(function));
   }
-  for (WindowOptions* part : {&with_peers, &without_ties}) {
-    if (!part->functions.empty()) plan = MakePlan(WindowNode{std::move(*part)}, {plan});
+  for (WindowOptions* options : {&with_peers, &without_ties}) {
+    if (!options->functions.empty()) plan = MakePlan(WindowNode{std::move(*options)}, {plan});
   }
   if (decaying.functions.empty()) return plan;
   std::vector<SortKey> order = window.order;

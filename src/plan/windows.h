@@ -5,12 +5,12 @@
 
 namespace tammar::internal {
 
-/// `input` with a column for each function, in any order of columns. The rows keep their order only
-/// if all the functions can stream.
+/// Returns `input` with a further column for each function, in any order of columns. The rows keep
+/// their order only if all the functions can stream.
 PlanPtr WindowPlan(PlanPtr input, WindowOptions window);
 
-/// The same with the rows in their order, if they have one. That order also breaks ties, and stands
-/// in for the window's own where it has none.
+/// As WindowPlan, but rows that have an order keep it. That order also breaks ties, and stands in
+/// for the window's own where it has none.
 PlanPtr OrderedWindowPlan(PlanPtr input, WindowOptions window);
 
 }  // namespace tammar::internal

@@ -1,16 +1,25 @@
-// Rows that agree in all columns that the join and the grouping read have the same fate, so they
-// can travel as one. The grouping above stays, so no key needs to be unique.
+// Eager aggregation: groups one side of a join before the join.
+//
+//   Aggregate sum(amount) by city       Aggregate sum(partial) by city
+//     Join on shop = id           =>      Join on shop = id
+//       Scan sales                          Aggregate sum(amount) AS partial by shop
+//       Scan shops                            Scan sales
+//                                           Scan shops
+//
+// Rows that agree in all columns that the join and the grouping read find the same matches and end
+// in the same groups, so they can be combined first. The upper aggregation stays, so no key needs
+// to be unique.
 #include <algorithm>
 
 #include "expr/evaluator.h"
 #include "plan/estimate.h"
 #include "plan/rules/rules.h"
-#include "plan/two_steps.h"
+#include "plan/two_phase.h"
 
 namespace tammar::internal {
 namespace {
 
-class EarlyGrouper : public TopDownRule<std::monostate> {
+class EagerAggregator : public TopDownRule<std::monostate> {
  public:
   using TopDownRule::TopDownRule;
 
@@ -20,7 +29,7 @@ class EarlyGrouper : public TopDownRule<std::monostate> {
     return rewritten ? rewritten : WithInputs(plan, VisitInputs(plan, none));
   }
 
-  // Null if it cannot be done, or does not pay.
+  // Returns null if the aggregation `plan` cannot be split, or if that does not pay.
   PlanPtr GroupEarly(const Plan& plan) {
     constexpr size_t kLargestExpr = 100;
     const auto is_unfit = [](const ExprPtr& expr) {
@@ -54,6 +63,7 @@ class EarlyGrouper : public TopDownRule<std::monostate> {
     const Schema& schema = *rows->schema;
     // The join may have kept rows from an argument that would fail on them.
     const auto moves = [&](const ExprPtr& e) { return Covers(schema, e) && !CanFail(e, schema); };
+    // Padded rows get no partial results, so each aggregate must ignore them, as count(*) does not.
     const auto skips_padding = [](const NamedAggregate& aggregate) {
       return !aggregate.call.args.empty() && aggregate.call.args[0]->is(Expr::Kind::kColumn);
     };
@@ -62,33 +72,34 @@ class EarlyGrouper : public TopDownRule<std::monostate> {
         (is_padded && !std::ranges::all_of(node.aggregates, skips_padding))) {
       return {};
     }
-    const std::optional<TwoSteps> steps = InTwoSteps(node.aggregates, schema);
-    if (!steps) return {};
+    const std::optional<TwoPhaseAggregates> phases = SplitIntoTwoPhases(node.aggregates, schema);
+    if (!phases) return {};
     NameSet read = ColumnsOf(Conjunction(join.conditions));
     for (const NamedExpr& key : node.keys) CollectColumns(key.expr, read);
-    AggregateNode early{{}, steps->partial};
+    AggregateNode early{{}, phases->partial};
     for (const auto& [name, type] : schema.fields()) {
       if (!read.contains(name)) continue;
-      if (HasEqualTwins(type)) return {};
+      if (EqualValuesMayDiffer(type)) return {};
       early.keys.push_back({name, ColumnRef(name)});
     }
     if (early.keys.empty()) return {};
     const PlanPtr groups = Replan(std::move(early), {rows});
-    // To meet a single row costs less than to be grouped.
+    // A join to a single row costs less than the grouping would.
     if (estimator_.Of(joined->inputs[1 - side]).rows <= 1 || !Pays(rows, groups, joined)) return {};
     std::vector<PlanPtr> inputs = joined->inputs;
     inputs[side] = groups;
     for (PlanPtr& input : inputs) input = Visit(input, {});
-    return steps->Finish(
-        Replan(AggregateNode{node.keys, steps->combining}, {Replan(join, std::move(inputs))}));
+    return phases->Finish(
+        Replan(AggregateNode{node.keys, phases->combining}, {Replan(join, std::move(inputs))}));
   }
 
   // The groups must be few, and the join must not be about to drop most of them.
   bool Pays(const PlanPtr& input, const PlanPtr& groups, const PlanPtr& joined) {
-    constexpr double kLeastRowsPerGroup = 4;
+    constexpr double kMinRowsPerGroup = 4;
+    constexpr double kMinJoinedShare = 0.5;
     const double rows = estimator_.Of(input).rows;
-    return estimator_.Of(groups).rows * kLeastRowsPerGroup <= rows &&
-           estimator_.Of(joined).rows * 2 >= rows;
+    return estimator_.Of(groups).rows * kMinRowsPerGroup <= rows &&
+           estimator_.Of(joined).rows >= kMinJoinedShare * rows;
   }
 
   Estimator estimator_;
@@ -96,6 +107,6 @@ class EarlyGrouper : public TopDownRule<std::monostate> {
 
 }  // namespace
 
-PlanPtr AggregateBelowJoins(const PlanPtr& root) { return EarlyGrouper(root).Visit(root, {}); }
+PlanPtr AggregateBelowJoins(const PlanPtr& root) { return EagerAggregator(root).Visit(root, {}); }
 
 }  // namespace tammar::internal

@@ -1,3 +1,10 @@
+// Answers counts, minima and maxima of a whole table from its metadata.
+//
+//   Aggregate count(*), max(x), sum(y)        Project 1000, 42, s
+//     Scan t                              =>    Aggregate sum(y) AS s
+//                                                 Scan t
+//
+// If the metadata answers all aggregates, the scan goes too.
 #include <algorithm>
 
 #include "ops/aggregate/function.h"
@@ -10,7 +17,7 @@ std::optional<Value> AsCount(std::optional<size_t> count) {
   return count ? std::optional(Value::Integer(TypeId::kInt64, *count)) : std::nullopt;
 }
 
-// Nothing unless the table knows it. `scan` has no filters.
+// Returns the result of `call` if the table knows it exactly. REQUIRES: `scan` has no filters.
 std::optional<Value> KnownResult(const AggregateCall& call, const ScanNode& scan) {
   if (call.filter || call.distinct || call.args.size() > 1) return std::nullopt;
   const Statistic statistic = FunctionOf(call).statistic;

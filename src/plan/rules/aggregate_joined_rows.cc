@@ -1,5 +1,15 @@
-// (T join R) join aggregate(T), all on the group key, becomes (S join R) join aggregate(S), where S
-// is T semi join R. A semi join repeats no row, so R's keys need not be unique.
+// Scans a table once where its rows are joined to an aggregation of the same table, as in TPC-H
+// Q17.
+//
+//   Join on T.k = k                     Join on S.k = k
+//     Join on T.k = R.k                   Join on S.k = R.k
+//       T                         =>        S = (T semi join R), shared
+//       R                                   R
+//     Aggregate avg(v) by k               Aggregate avg(v) by k
+//       T                                   S
+//
+// Only the groups whose keys are in R can match, and S has all their rows. A semi join repeats no
+// row, so R's keys need not be unique. T may itself be a join of scans.
 #include <algorithm>
 #include <ranges>
 
@@ -45,12 +55,13 @@ ExprPtr SourceOf(const std::vector<NamedExpr>& columns, const ExprPtr& column) {
 }
 
 // An aggregation of scans, beneath projections.
-struct Summary {
+struct AggregatedScans {
   std::vector<PlanPtr> steps;  // From the top, down to the aggregation.
   FlatJoins input;
   ScanJoin join;
 
-  // The column of `join` that a column of the summary groups by; null if none.
+  // Traces an output column to the column of `join` that it groups by. Returns null if it is no
+  // grouping key.
   ExprPtr GroupedColumn(ExprPtr column) const {
     for (const PlanPtr& step : steps) {
       const auto* project = step->as<ProjectNode>();
@@ -60,6 +71,7 @@ struct Summary {
     return SourceOf(input.columns, column);
   }
 
+  // The same aggregation and projections, over `rows` in place of `join`.
   PlanPtr Over(const PlanPtr& rows) const {
     PlanPtr plan = input.Restore(rows);
     for (const PlanPtr& step : std::views::reverse(steps)) plan = WithInputs(step, {plan});
@@ -77,51 +89,53 @@ class ScanSharer : public TopDownRule<std::monostate> {
     return rewritten ? rewritten : WithInputs(plan, VisitInputs(plan, none));
   }
 
-  std::optional<Summary> AsSummary(PlanPtr plan) const {
+  std::optional<AggregatedScans> AsAggregatedScans(PlanPtr plan) const {
     std::vector<PlanPtr> steps;
     while (steps.empty() || steps.back()->as<ProjectNode>() != nullptr) {
       if (IsShared(plan) || plan->inputs.empty()) return std::nullopt;
-      steps.push_back(std::exchange(plan, plan->inputs[0]));
+      steps.push_back(plan);
+      plan = steps.back()->inputs[0];
     }
     if (steps.back()->as<AggregateNode>() == nullptr || IsShared(plan)) return std::nullopt;
-    FlatJoins input = Flatten(plan, shared(), ScanJoin::kMostJoins);
+    FlatJoins input = Flatten(plan, shared(), ScanJoin::kMaxJoins);
     std::optional<ScanJoin> join = ScanJoin::Of(input.graph, shared());
     if (!join) return std::nullopt;
-    return Summary{std::move(steps), std::move(input), *std::move(join)};
+    return AggregatedScans{std::move(steps), std::move(input), *std::move(join)};
   }
 
   // Null if `plan` is not such a join.
   PlanPtr ShareScans(const PlanPtr& plan) {
     const auto* join = plan->as<JoinNode>();
     if (join == nullptr || KeepsUnmatchedRight(join->kind) || IsShared(plan->inputs[0])) return {};
-    std::optional<Summary> summary = AsSummary(plan->inputs[1]);
-    if (!summary) return {};
-    const FlatJoins outer = Flatten(plan->inputs[0], shared(), ScanJoin::kMostJoins);
-    std::optional<ScanJoin::Match> match = summary->join.FindIn(outer.graph, shared());
+    std::optional<AggregatedScans> aggregated = AsAggregatedScans(plan->inputs[1]);
+    if (!aggregated) return {};
+    const FlatJoins outer = Flatten(plan->inputs[0], shared(), ScanJoin::kMaxJoins);
+    std::optional<ScanJoin::Match> match = aggregated->join.FindIn(outer.graph, shared());
     if (!match) return {};
     const JoinConditions conditions =
         SplitConditions(join->conditions, *plan->inputs[0]->schema, *plan->inputs[1]->schema);
     for (const auto& [left, right, nulls_match] : conditions.keys) {
       if (!left->is(Expr::Kind::kColumn) || !right->is(Expr::Kind::kColumn)) continue;
-      const ExprPtr key = summary->GroupedColumn(right);
+      const ExprPtr key = aggregated->GroupedColumn(right);
       if (!key) continue;
       const NameSet equal = EqualTo(SourceOf(outer.columns, left)->name, outer.graph);
       const auto is_key = [&](const NamedExpr& column) {
         return equal.contains(column.name) && column.expr->name == key->name;
       };
       if (std::ranges::none_of(match->columns, is_key)) continue;
-      const PlanPtr rows = Restrict(summary->join, key, equal, match->rest);
+      const PlanPtr rows = Restrict(aggregated->join, key, equal, match->rest);
       if (!rows) continue;
       auto& relations = match->rest.relations;
       relations.insert(relations.begin(), {Projected(rows, match->columns)});
       return WithInputs(
-          plan, {outer.Restore(SearchJoinOrder(match->rest, estimator_)), summary->Over(rows)});
+          plan, {outer.Restore(SearchJoinOrder(match->rest, estimator_)), aggregated->Over(rows)});
     }
     return {};
   }
 
-  // The rows of `join` whose `key` is in an `equal` column of some relation of `rest`, if they are
-  // few, else null. If they are, this rule is applied to `rest`.
+  // Semi joins `join` on `key` to a relation of `rest` that has one of the columns `equal`. Returns
+  // null unless that leaves few rows. On success it also applies this rule to the relations of
+  // `rest`.
   PlanPtr Restrict(const ScanJoin& join, const ExprPtr& key, const NameSet& equal,
                    JoinGraph& rest) {
     const auto restricted = [&](const PlanPtr& relation, const std::string& column) {

@@ -1,3 +1,10 @@
+// A hash join builds its table from its right input, so this rule puts the cheaper side there.
+//
+//   Join left on id = shop          Join right on id = shop
+//     Scan shops              =>      Scan sales
+//     Scan sales                      Scan shops
+//
+// A projection above restores the order of the columns.
 #include "plan/estimate.h"
 #include "plan/join_bounds.h"
 #include "plan/rules/rules.h"

@@ -1,3 +1,8 @@
+// Runs users' functions only on the rows that a limit or a top-k keeps.
+//
+//   Top 10 by time                      Project time, embed(text)
+//     Project time, embed(text)   =>      Top 10 by time
+//       Scan t                              Scan t
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -13,9 +18,9 @@ bool CallsUserCode(const ProjectNode& project) {
   });
 }
 
-class Deferrer {
+class FunctionDeferrer {
  public:
-  explicit Deferrer(const PlanPtr& root) : shared_(SharedNodes(root)) {}
+  explicit FunctionDeferrer(const PlanPtr& root) : shared_(SharedNodes(root)) {}
 
   PlanPtr Visit(const PlanPtr& plan) {
     PlanPtr& done = done_[plan.get()];
@@ -23,16 +28,17 @@ class Deferrer {
     std::vector<PlanPtr> inputs;
     for (const PlanPtr& input : plan->inputs) inputs.push_back(Visit(input));
     const auto* sort = plan->as<SortNode>();
-    const bool picks = plan->as<LimitNode>() != nullptr || (sort != nullptr && sort->limit);
-    if (picks) done = Beneath(plan->node, inputs[0]);
+    const bool is_limit = plan->as<LimitNode>() != nullptr || (sort != nullptr && sort->limit);
+    if (is_limit) done = PushBeneathUserCode(plan->node, inputs[0]);
     if (!done) done = WithInputs(plan, std::move(inputs));
     if (shared_.contains(plan.get())) shared_.insert(done.get());
     return done;
   }
 
  private:
-  // The result of a limit or a top-k, moved beneath the lowest user code that it can pass, or null.
-  PlanPtr Beneath(Plan::Node picker, const PlanPtr& plan) const {
+  // Applies `limit`, a limit or a top-k, to `plan`, beneath the lowest user code that it can pass.
+  // Returns null if it can pass none.
+  PlanPtr PushBeneathUserCode(Plan::Node limit, const PlanPtr& plan) const {
     const auto* user = plan->as<UserNode>();
     const auto* project = plan->as<ProjectNode>();
     if (shared_.contains(plan.get()) ||
@@ -41,20 +47,20 @@ class Deferrer {
     }
     if (project != nullptr) {
       const Replacements definitions = Definitions(project->columns);
-      picker = MapExprs(picker, [&](const ExprPtr& key) { return Substitute(key, definitions); });
+      limit = MapExprs(limit, [&](const ExprPtr& key) { return Substitute(key, definitions); });
     }
-    for (const ExprPtr& key : ExprsOf(picker)) {
+    for (const ExprPtr& key : ExprsOf(limit)) {
       const NameSet read = ColumnsOf(key);
       const auto is_read = [&](const Field& field) { return read.contains(field.name); };
       if (IsVolatile(key) || (user != nullptr && std::ranges::any_of(user->outputs, is_read))) {
         return nullptr;
       }
     }
-    PlanPtr picked = Beneath(picker, plan->inputs[0]);
-    if (!picked && (user != nullptr || CallsUserCode(*project))) {
-      picked = Replan(std::move(picker), {plan->inputs[0]});
+    PlanPtr limited = PushBeneathUserCode(limit, plan->inputs[0]);
+    if (!limited && (user != nullptr || CallsUserCode(*project))) {
+      limited = Replan(std::move(limit), {plan->inputs[0]});
     }
-    return picked ? WithInputs(plan, {picked}) : nullptr;
+    return limited ? WithInputs(plan, {limited}) : nullptr;
   }
 
   PlanSet shared_;
@@ -63,6 +69,6 @@ class Deferrer {
 
 }  // namespace
 
-PlanPtr DeferFunctions(const PlanPtr& root) { return Deferrer(root).Visit(root); }
+PlanPtr DeferFunctions(const PlanPtr& root) { return FunctionDeferrer(root).Visit(root); }
 
 }  // namespace tammar::internal

@@ -1,3 +1,7 @@
+// A grouping key that is a function of other keys splits no group, so it is computed afterwards.
+//
+//   Aggregate count(*) AS n by ip, ip - 1   =>   Project ip, ip - 1, n
+//                                                  Aggregate count(*) AS n by ip
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -12,7 +16,7 @@ PlanPtr DropDerivedKeys(const PlanPtr& root) {
     Replacements bare;
     for (const auto& [name, key] : node->keys) {
       const Type& type = plan->schema->TypeOf(name);
-      const bool tells_value = !HasEqualTwins(type) && !type.is(TypeId::kUnknown);
+      const bool tells_value = !EqualValuesMayDiffer(type) && !type.is(TypeId::kUnknown);
       if (key->is(Expr::Kind::kColumn) && tells_value) bare[key->name] = ColumnRef(name);
     }
     const auto is_derived = [&](const NamedExpr& key) {

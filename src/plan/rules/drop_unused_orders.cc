@@ -1,3 +1,12 @@
+// A DataStream keeps its rows in order by default. This rule removes that work wherever no consumer
+// depends on the order: implied sorts and SourceOrderNodes go, and joins and user code take their
+// unordered forms.
+//
+//   Aggregate sum(x)                Aggregate sum(x)
+//     Lookup join on k = id   =>      Join on k = id
+//       In source order                 Scan t
+//         Scan t                        Scan u
+//       Scan u
 #include <algorithm>
 
 #include "plan/order.h"
@@ -37,18 +46,19 @@ class OrderDropper : public TopDownRule<OrderUse> {
   using TopDownRule::TopDownRule;
 
  private:
-  PlanPtr Rewrite(const PlanPtr& plan, OrderUse wish) override {
+  PlanPtr Rewrite(const PlanPtr& plan, OrderUse request) override {
     std::vector<PlanPtr> inputs;
     for (const PlanPtr& input : plan->inputs) {
-      inputs.push_back(Visit(input, {UsesOrder(*plan, inputs.size(), wish.is_used)}));
+      inputs.push_back(Visit(input, {UsesOrder(*plan, inputs.size(), request.is_used)}));
     }
-    if (wish.is_used) return WithInputs(plan, std::move(inputs));
+    if (request.is_used) return WithInputs(plan, std::move(inputs));
     const auto* sort = plan->as<SortNode>();
     if ((sort != nullptr && sort->is_implied) || plan->as<SourceOrderNode>() != nullptr) {
       return inputs[0];
     }
-    if (const auto* lookup = plan->as<LookupJoinNode>())
+    if (const auto* lookup = plan->as<LookupJoinNode>()) {
       return PlainJoin(*lookup, std::move(inputs));
+    }
     const auto* user = plan->as<UserNode>();
     if (user == nullptr || !user->keeps_order) return WithInputs(plan, std::move(inputs));
     UserNode unordered = *user;

@@ -1,3 +1,7 @@
+// Takes the conjuncts that all operands of an OR share out of it. They can then become join keys,
+// or be pushed down.
+//
+//   Filter (k = id AND a) OR (k = id AND b)   =>   Filter k = id AND (a OR b)
 #include <algorithm>
 
 #include "expr/evaluator.h"

@@ -1,3 +1,10 @@
+// Computes many sums of linear functions of one integer expression from four aggregates.
+//
+//   Aggregate sum(x + 1), sum(2 * x), ...
+//     =>  Project s + n, 2 * s, ...
+//           Aggregate sum(x) AS s, count(x) AS n, min(x), max(x)
+//
+// The extremes serve only to raise the overflow errors that the original summands would.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -14,12 +21,15 @@ struct Affine {
   Int128 offset = 0;
 };
 
-// Small enough that no product of two overflows.
-bool IsModest(Int128 number) { return number > -(Int128{1} << 40) && number < Int128{1} << 40; }
+// Whether `number` is so small that no product of two such numbers overflows.
+bool IsSmallFactor(Int128 number) {
+  constexpr Int128 kLimit = Int128{1} << 40;
+  return number > -kLimit && number < kLimit;
+}
 
-bool IsModestLiteral(const ExprPtr& expr) {
+bool IsSmallLiteral(const ExprPtr& expr) {
   return expr->is(Expr::Kind::kLiteral) && expr->value.type().is_integer() &&
-         !expr->value.is_null() && IsModest(expr->value.integer());
+         !expr->value.is_null() && IsSmallFactor(expr->value.integer());
 }
 
 bool IsShortInteger(const ExprPtr& expr, const Schema& input) {
@@ -27,17 +37,17 @@ bool IsShortInteger(const ExprPtr& expr, const Schema& input) {
   return type.is_integer() && type.layout() != Layout::kInt128;
 }
 
-// `expr` IsShortInteger.
+// REQUIRES: IsShortInteger(expr).
 Affine AsAffine(const ExprPtr& expr, const Schema& input) {
   if (expr->is(Expr::Kind::kCast) && IsShortInteger(expr->args[0], input)) {
     return AsAffine(expr->args[0], input);
   }
   const bool is_arithmetic = expr->is_call("+") || expr->is_call("-") || expr->is_call("*");
   if (!is_arithmetic || expr->args.size() != 2) return {expr};
-  const bool is_constant_first = IsModestLiteral(expr->args[0]);
+  const bool is_constant_first = IsSmallLiteral(expr->args[0]);
   const ExprPtr& constant = expr->args[is_constant_first ? 0 : 1];
   const ExprPtr& operand = expr->args[is_constant_first ? 1 : 0];
-  if (!IsModestLiteral(constant) || !IsShortInteger(operand, input)) return {expr};
+  if (!IsSmallLiteral(constant) || !IsShortInteger(operand, input)) return {expr};
   const Int128 number = constant->value.integer();
   Affine result = AsAffine(operand, input);
   const auto scale = [&](Int128 by) {
@@ -52,7 +62,7 @@ Affine AsAffine(const ExprPtr& expr, const Schema& input) {
     scale(expr->is_call("-") ? -1 : 1);
     result.offset += number;
   }
-  return IsModest(result.factor) && IsModest(result.offset) ? result : Affine{expr};
+  return IsSmallFactor(result.factor) && IsSmallFactor(result.offset) ? result : Affine{expr};
 }
 
 std::optional<Affine> SummedAffine(const AggregateCall& call, const Schema& input) {
@@ -70,8 +80,8 @@ ExprPtr WithBase(const ExprPtr& expr, const ExprPtr& base, const ExprPtr& replac
                      [&](const ExprPtr& child) { return WithBase(child, base, replacement); });
 }
 
-// Each step of the summand only rises or only falls with the base. So it overflows for some row
-// just if it does for the least or the greatest base, and computing these two keeps that error.
+// Each operation in the summand is monotonic in the base. So it overflows for some row exactly if
+// it does for the least or the greatest base, and computing it for those two raises the same error.
 ExprPtr FactoredSum(const ExprPtr& summand, const Affine& affine) {
   const auto of_base = [&](const char* function) {
     return AggregateRef({function, {affine.base}});
@@ -91,11 +101,11 @@ ExprPtr FactoredSum(const ExprPtr& summand, const Affine& affine) {
 }  // namespace
 
 PlanPtr FactorSums(const PlanPtr& root) {
-  // They are replaced by four aggregates.
-  constexpr ptrdiff_t kLeastSums = 5;
+  // Fewer sums than this cost no more than the four aggregates that replace them.
+  constexpr ptrdiff_t kMinSums = 5;
   return TransformUp(root, [](const PlanPtr& plan, bool /*input_is_shared*/) {
     const auto* node = plan->as<AggregateNode>();
-    if (node == nullptr || std::ssize(node->aggregates) < kLeastSums) return plan;
+    if (node == nullptr || std::ssize(node->aggregates) < kMinSums) return plan;
     const Schema& input = *plan->inputs[0]->schema;
     std::vector<std::optional<Affine>> sums;
     std::unordered_map<size_t, ptrdiff_t> sums_of_base;
@@ -108,8 +118,7 @@ PlanPtr FactorSums(const PlanPtr& root) {
     for (size_t i = 0; i < sums.size(); ++i) {
       const auto& [name, call] = node->aggregates[i];
       const std::optional<Affine>& sum = sums[i];
-      const bool pays =
-          sum && sums_of_base[sum->base->hash] >= kLeastSums && ReadsColumn(sum->base);
+      const bool pays = sum && sums_of_base[sum->base->hash] >= kMinSums && ReadsColumn(sum->base);
       results.push_back({name, pays ? FactoredSum(call.args[0], *sum) : AggregateRef(call)});
       has_factored |= pays;
     }

@@ -1,3 +1,10 @@
+// No consumer's filter can be pushed into a shared node, but the OR of all their filters can.
+//
+//   Filter y = 2001 --+                 Filter y = 2001 --+
+//                     +-- CTE     =>                      +-- Filter y = 2001 OR y = 2002 -- CTE
+//   Filter y = 2002 --+                 Filter y = 2002 --+
+//
+// PushFilters then moves the new filter further down.
 #include <algorithm>
 #include <ranges>
 
@@ -7,7 +14,8 @@
 namespace tammar::internal {
 namespace {
 
-// For some columns, conditions of which each row that is wanted meets at least one.
+// For each of some columns, a list of conditions. Every row that a consumer wants meets at least
+// one condition of each list.
 using Demand = std::map<std::string, Exprs>;
 
 // What `consumer` asks of single columns of its input.
@@ -26,6 +34,7 @@ Demand DemandOf(const Plan& consumer) {
   return demand;
 }
 
+// Makes `demand` also admit the rows that `other`, the demand of one consumer, does.
 void Widen(Demand& demand, const Demand& other) {
   std::erase_if(demand, [&](const auto& entry) { return !other.contains(entry.first); });
   for (auto& [name, choices] : demand) {
@@ -38,17 +47,18 @@ void Widen(Demand& demand, const Demand& other) {
 PlanPtr FilterSharedPlans(const PlanPtr& root) {
   const PlanSet shared = SharedNodes(root);
   if (shared.empty()) return root;
-  const std::vector<PlanPtr> order = InputsFirst(root);
+  const std::vector<PlanPtr> nodes = InputsFirst(root);
   std::unordered_map<const Plan*, Demand> demands;
-  for (const PlanPtr& plan : order) {
+  for (const PlanPtr& plan : nodes) {
     for (const PlanPtr& input : plan->inputs) {
       if (!shared.contains(input.get())) continue;
       const Demand own = DemandOf(*plan);
-      Widen(demands.try_emplace(input.get(), own).first->second, own);
+      Demand& all = demands.try_emplace(input.get(), own).first->second;
+      Widen(all, own);
     }
   }
   std::unordered_map<const Plan*, PlanPtr> done;
-  for (const PlanPtr& plan : order) {
+  for (const PlanPtr& plan : nodes) {
     std::vector<PlanPtr> inputs = plan->inputs;
     for (PlanPtr& input : inputs) input = done.at(input.get());
     Exprs conjuncts;

@@ -1,3 +1,9 @@
+// An OR over several tables cannot be pushed down, but what it implies for each table can.
+//
+//   Join on (a = 1 AND b = 2) OR (a = 3 AND b = 4)
+//     =>  Join on the same AND (a = 1 OR a = 3) AND (b = 2 OR b = 4)
+//
+// PushFilters then moves the new conditions to the tables of a and b.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -16,16 +22,16 @@ ExprPtr Implied(const ExprPtr& condition, const Schema& table) {
   }
   const bool is_or = condition->is_call("or");
   if (!is_or && !condition->is_call("and")) return nullptr;
-  Exprs parts;
+  Exprs operands;
   for (const ExprPtr& arg : condition->args) {
-    if (ExprPtr part = Implied(arg, table)) {
-      parts.push_back(std::move(part));
+    if (ExprPtr operand = Implied(arg, table)) {
+      operands.push_back(std::move(operand));
     } else if (is_or) {
       return nullptr;
     }
   }
-  if (parts.empty()) return nullptr;
-  return parts.size() == 1 ? parts[0] : Call(condition->name, std::move(parts));
+  if (operands.empty()) return nullptr;
+  return operands.size() == 1 ? operands[0] : Call(condition->name, std::move(operands));
 }
 
 }  // namespace

@@ -1,3 +1,11 @@
+// Copies the comparisons that hold for a join key to the key on the other side.
+//
+//   Join on a = b                   Join on a = b
+//     Scan t where a < 10     =>      Scan t where a < 10
+//     Scan u                          Filter b < 10
+//                                       Scan u
+//
+// A side whose unmatched rows the join keeps gets no filter.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -10,7 +18,7 @@ namespace {
 // Comparisons of a column with constants that all rows meet, by that column.
 using Facts = std::map<std::string, Exprs>;
 
-void Learn(const ExprPtr& conjunct, const Schema& schema, Facts& facts) {
+void AddFact(const ExprPtr& conjunct, const Schema& schema, Facts& facts) {
   const OrderTest* comparison = AsComparison(*conjunct);
   const bool narrows =
       comparison != nullptr ? !comparison->is_inequality() : conjunct->is_call("in");
@@ -22,6 +30,7 @@ void Learn(const ExprPtr& conjunct, const Schema& schema, Facts& facts) {
   }
 }
 
+// The facts about `column`, as conditions on the column `name`.
 Exprs Restated(const Facts& facts, const ExprPtr& column, const std::string& name) {
   const auto found = facts.find(column->name);
   if (!column->is(Expr::Kind::kColumn) || found == facts.end()) return {};
@@ -42,7 +51,7 @@ Facts Renamed(const Facts& facts, const std::vector<NamedExpr>& columns) {
   return renamed;
 }
 
-class Inferrer {
+class FilterInferrer {
  public:
   PlanPtr Infer(const PlanPtr& plan) {
     const auto* join = plan->as<JoinNode>();
@@ -75,12 +84,14 @@ class Inferrer {
     if (known != facts_.end()) return known->second;
     Facts facts;
     if (const auto* scan = plan->as<ScanNode>()) {
-      for (const ExprPtr& filter : scan->filters)
-        Learn(filter, *scan->table->scannable_schema(), facts);
+      for (const ExprPtr& filter : scan->filters) {
+        AddFact(filter, *scan->table->scannable_schema(), facts);
+      }
       facts = Renamed(facts, scan->columns);
     } else if (const auto* filter = plan->as<FilterNode>()) {
       facts = FactsOf(plan->inputs[0]);
-      for (const ExprPtr& part : Conjuncts(filter->condition)) Learn(part, *plan->schema, facts);
+      for (const ExprPtr& conjunct : Conjuncts(filter->condition))
+        AddFact(conjunct, *plan->schema, facts);
     } else if (const auto* project = plan->as<ProjectNode>()) {
       facts = Renamed(FactsOf(plan->inputs[0]), project->columns);
     } else if (const auto* aggregate = plan->as<AggregateNode>()) {
@@ -93,7 +104,7 @@ class Inferrer {
         facts.merge(Facts(FactsOf(plan->inputs[1])));
       }
     }
-    return facts_[plan] = std::move(facts);
+    return facts_.emplace(plan, std::move(facts)).first->second;
   }
 
   std::unordered_map<PlanPtr, Facts> facts_;
@@ -102,7 +113,7 @@ class Inferrer {
 }  // namespace
 
 PlanPtr FiltersFromEqualities(const PlanPtr& root) {
-  Inferrer inferrer;
+  FilterInferrer inferrer;
   return TransformUp(root, [&](const PlanPtr& plan, bool) { return inferrer.Infer(plan); });
 }
 

@@ -1,3 +1,7 @@
+// Evaluates constant expressions, and replaces the nodes that can give no rows by an empty table.
+//
+//   Filter x > 1 + 2 AND true   =>   Filter x > 3
+//   Filter 1 = 2                =>   Scan values (0 rows)
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -24,7 +28,7 @@ ExprPtr SimplifyLogic(const ExprPtr& expr) {
   return args.size() == 1 ? CastTo(args[0], TypeId::kBool) : Call(expr->name, std::move(args));
 }
 
-class Folder {
+class ConstantFolder {
  public:
   ExprPtr Fold(const ExprPtr& expr) {
     if (expr->is(Expr::Kind::kColumn) || IsConstant(expr)) return expr;
@@ -36,8 +40,9 @@ class Folder {
  private:
   ExprPtr FoldNew(ExprPtr expr) {
     expr = MapChildren(expr, [this](const ExprPtr& child) { return Fold(child); });
-    if (!std::ranges::all_of(expr->args, IsConstant) || IsVolatile(expr))
+    if (!std::ranges::all_of(expr->args, IsConstant) || IsVolatile(expr)) {
       return SimplifyLogic(expr);
+    }
     try {
       if (TypeOf(expr, *no_columns_).is(TypeId::kNested)) return expr;
       return Constant(EvaluateConstant(expr));
@@ -50,7 +55,7 @@ class Folder {
   std::unordered_map<ExprPtr, ExprPtr> done_;
 };
 
-// Of a condition that is constant.
+// REQUIRES: `condition` is constant.
 bool IsTrue(const ExprPtr& condition) {
   return EvaluateConstant(CastTo(condition, TypeId::kBool)) == Value::Bool(true);
 }
@@ -63,8 +68,9 @@ bool GivesNoRows(const Plan& plan, const PlanSet& empty) {
   if (const auto* filter = plan.as<FilterNode>(); filter != nullptr) {
     return IsNeverTrue(filter->condition) || is_empty(plan.inputs[0]);
   }
-  if (const auto* limit = plan.as<LimitNode>())
+  if (const auto* limit = plan.as<LimitNode>()) {
     return limit->count == 0 || is_empty(plan.inputs[0]);
+  }
   if (const auto* sort = plan.as<SortNode>()) return sort->limit == 0 || is_empty(plan.inputs[0]);
   if (const auto* node = plan.as<AggregateNode>()) {
     return !node->keys.empty() && is_empty(plan.inputs[0]);
@@ -80,7 +86,8 @@ bool GivesNoRows(const Plan& plan, const PlanSet& empty) {
          std::ranges::all_of(plan.inputs, is_empty);
 }
 
-// No other rule can empty a side of a full join, which would then try all pairs of rows.
+// Rewrites a full join whose condition is never true as the union of its sides, padded with nulls.
+// The join would try all pairs of rows, and no filter can be pushed into its sides.
 PlanPtr WithoutMatches(const Plan& full_join) {
   std::vector<PlanPtr> sides;
   for (const PlanPtr& side : full_join.inputs) {
@@ -98,7 +105,7 @@ PlanPtr WithoutMatches(const Plan& full_join) {
 }  // namespace
 
 PlanPtr FoldConstants(const PlanPtr& root) {
-  Folder folder;
+  ConstantFolder folder;
   PlanSet empty;
   return TransformUp(root, [&](PlanPtr plan, bool /*input_is_shared*/) {
     plan = WithExprs(plan, [&](const ExprPtr& expr) { return folder.Fold(expr); });

@@ -1,3 +1,6 @@
+// Groups by the fields of a struct, which hash and compare faster than the struct as a whole.
+//
+//   Aggregate count(*) by s   =>   Aggregate count(*), any_value(s) AS s by s IS NULL, s.a, s.b
 #include "expr/evaluator.h"
 #include "expr/nested.h"
 #include "plan/ranges.h"
@@ -11,7 +14,8 @@ void AddFieldKeys(const ExprPtr& value, const Type& type, std::vector<NamedExpr>
   const std::optional<std::vector<Field>> fields = StructFields(type);
   keys.push_back({PrivateName("field"), fields ? Call("is_null", {value}) : value});
   for (size_t i = 0; fields && i < fields->size(); ++i) {
-    const ExprPtr field = Call("struct_extract_at", {value, Whole(static_cast<int64_t>(i) + 1)});
+    const ExprPtr field =
+        Call("struct_extract_at", {value, BigintConstant(static_cast<int64_t>(i) + 1)});
     AddFieldKeys(field, (*fields)[i].type, keys);
   }
 }

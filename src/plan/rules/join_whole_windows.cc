@@ -1,3 +1,10 @@
+// An aggregate over a whole partition needs no sort. If partitions are large, it is computed by a
+// grouping, which is joined back to the rows.
+//
+//   Window sum(x) partition by k        Join left on k IS NOT DISTINCT FROM g
+//     rows                        =>      rows, shared
+//                                         Aggregate sum(x) by k AS g
+//                                           rows
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -51,7 +58,7 @@ PlanPtr JoinedToGroups(const WindowNode& window, const PlanPtr& input) {
 
 PlanPtr JoinWholeWindows(const PlanPtr& root) {
   // With larger partitions than this, the table of groups stays small beside the rows.
-  constexpr double kLeastPartitionRows = 1000;
+  constexpr double kMinPartitionRows = 1000;
   Estimator estimator;
   return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
     const auto* window = plan->as<WindowNode>();
@@ -61,7 +68,7 @@ PlanPtr JoinWholeWindows(const PlanPtr& root) {
     const Estimate& estimate = estimator.Of(input);
     double partitions = 1;
     for (const ExprPtr& key : window->partition) partitions *= estimate.Of(key).distinct;
-    if (estimate.rows < std::max(kManyRows, partitions * kLeastPartitionRows)) return plan;
+    if (estimate.rows < std::max(kManyRows, partitions * kMinPartitionRows)) return plan;
     return Selected(JoinedToGroups(*window, input), plan->schema->names());
   });
 }

@@ -1,3 +1,11 @@
+// An inner join need not repeat the rows of one side if only that side's columns are read, and if
+// the consumers ignore duplicates.
+//
+//   Aggregate max(price)            Aggregate max(price)
+//     Project price           =>      Project price
+//       Join inner on id = item         Join semi on id = item
+//         Scan items                      Scan items
+//         Scan sales                      Scan sales
 #include <algorithm>
 #include <ranges>
 
@@ -52,7 +60,7 @@ PlanSet UncountedProjections(const PlanPtr& root) {
 
 PlanPtr JoinsToSemiJoins(const PlanPtr& root) {
   // A join that repeats fewer rows than this is left to the rules for inner joins.
-  constexpr double kLeastGrowth = 2;
+  constexpr double kMinGrowth = 2;
   const PlanSet uncounted = UncountedProjections(root);
   if (uncounted.empty()) return root;
   Estimator estimator;
@@ -60,14 +68,15 @@ PlanPtr JoinsToSemiJoins(const PlanPtr& root) {
   for (const PlanPtr& plan : InputsFirst(root)) {
     std::vector<PlanPtr> inputs;
     for (const PlanPtr& input : plan->inputs) inputs.push_back(rewritten[input.get()]);
-    PlanPtr& result = rewritten[plan.get()] = WithInputs(plan, inputs);
+    PlanPtr& result = rewritten[plan.get()];
+    result = WithInputs(plan, inputs);
     if (!uncounted.contains(plan.get())) continue;
     const PlanPtr& join = inputs[0];
     for (const size_t side : {0, 1}) {
       const PlanPtr& kept = join->inputs[side];
       const auto is_kept = [&](const ExprPtr& expr) { return Covers(*kept->schema, expr); };
       if (!std::ranges::all_of(ExprsOf(plan->node), is_kept)) continue;
-      if (estimator.Of(join).rows < kLeastGrowth * estimator.Of(kept).rows) continue;
+      if (estimator.Of(join).rows < kMinGrowth * estimator.Of(kept).rows) continue;
       const JoinNode semi{JoinKind::kSemi, join->as<JoinNode>()->conditions};
       result = Replan(plan->node, {Replan(semi, {kept, join->inputs[1 - side]})});
     }

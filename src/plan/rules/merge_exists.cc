@@ -1,5 +1,14 @@
-// Some y of a key's rows is less than x exactly if the least one is, and so on. One grouping can
-// therefore answer several such questions, each under its own filter, from one scan.
+// Answers several EXISTS and NOT EXISTS over one table and key from one scan, as in TPC-H Q21.
+//
+//   Join anti on k = t.k AND x < t.y        Filter (x <> lo OR x <> hi) AND NOT x < late_hi
+//     Join semi on k = t.k AND x <> t.y       Join on k = t.k
+//       rows                            =>      rows
+//       Scan t                                  Aggregate min(y) AS lo, max(y) AS hi,
+//     Scan t where late                             max(y) FILTER (late) AS late_hi by k
+//                                                 Scan t
+//
+// Some y of a key's rows is greater than x exactly if the greatest is, and likewise for the other
+// comparisons. The example leaves out the handling of nulls.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -11,7 +20,7 @@ namespace tammar::internal {
 namespace {
 
 // A semi or anti join to a scan. The keys' right sides are columns of the table.
-struct Lookup {
+struct ExistsJoin {
   bool is_semi;
   ScanNode scan;
   std::vector<JoinKey> keys;
@@ -19,10 +28,11 @@ struct Lookup {
   NamedExpr compared;
 };
 
-std::optional<Lookup> AsLookup(const Plan& plan, const PlanSet& shared) {
+std::optional<ExistsJoin> AsExistsJoin(const Plan& plan, const PlanSet& shared) {
   const auto* join = plan.as<JoinNode>();
-  if (join == nullptr || (join->kind != JoinKind::kSemi && join->kind != JoinKind::kAnti))
+  if (join == nullptr || (join->kind != JoinKind::kSemi && join->kind != JoinKind::kAnti)) {
     return {};
+  }
   const std::optional<ScanNode> scan = AsScan(plan.inputs[1], shared);
   if (!scan) return {};
   const Schema& left = *plan.inputs[0]->schema;
@@ -41,7 +51,7 @@ std::optional<Lookup> AsLookup(const Plan& plan, const PlanSet& shared) {
     if (key.nulls_match) return {};
     key.right = sources.at(key.right->name);
   }
-  Lookup lookup{join->kind == JoinKind::kSemi, *scan, std::move(keys)};
+  ExistsJoin lookup{join->kind == JoinKind::kSemi, *scan, std::move(keys)};
   if (residual.empty()) return lookup;
   const ExprPtr& test = residual[0];
   const auto is_column = [](const ExprPtr& side) { return side->is(Expr::Kind::kColumn); };
@@ -60,7 +70,7 @@ std::optional<Lookup> AsLookup(const Plan& plan, const PlanSet& shared) {
   return lookup;
 }
 
-bool HaveSameKeys(const Lookup& a, const Lookup& b) {
+bool HaveSameKeys(const ExistsJoin& a, const ExistsJoin& b) {
   const auto same = [](const JoinKey& x, const JoinKey& y) {
     return *x.left == *y.left && *x.right == *y.right;
   };
@@ -68,7 +78,7 @@ bool HaveSameKeys(const Lookup& a, const Lookup& b) {
 }
 
 // Adds what `lookup` needs to `groups`, and returns the condition under which it keeps a row.
-ExprPtr Summarize(const Lookup& lookup, AggregateNode& groups) {
+ExprPtr Summarize(const ExistsJoin& lookup, AggregateNode& groups) {
   const Exprs& filters = lookup.scan.filters;
   const auto add = [&](const char* function, Exprs args) {
     groups.aggregates.push_back({PrivateName(function),
@@ -91,7 +101,7 @@ ExprPtr Summarize(const Lookup& lookup, AggregateNode& groups) {
   return Call("not", {Call("coalesce", {found, Literal(Value::Bool(false))})});
 }
 
-PlanPtr JoinToGroups(const PlanPtr& left, const std::vector<Lookup>& lookups) {
+PlanPtr JoinToGroups(const PlanPtr& left, const std::vector<ExistsJoin>& lookups) {
   AggregateNode groups;
   JoinNode join;
   for (const JoinKey& key : lookups[0].keys) {
@@ -99,7 +109,7 @@ PlanPtr JoinToGroups(const PlanPtr& left, const std::vector<Lookup>& lookups) {
     join.conditions.push_back(Call("=", {key.left, ColumnRef(groups.keys.back().name)}));
   }
   Exprs tests;
-  for (const Lookup& lookup : lookups) tests.push_back(Summarize(lookup, groups));
+  for (const ExistsJoin& lookup : lookups) tests.push_back(Summarize(lookup, groups));
   NameSet read;
   for (const ExprPtr& expr : ExprsOf(groups)) CollectColumns(expr, read);
   const PlanPtr scan =
@@ -114,11 +124,11 @@ class ExistsMerger : public TopDownRule<std::monostate> {
 
  private:
   PlanPtr Rewrite(const PlanPtr& plan, std::monostate none) override {
-    constexpr size_t kMostLookups = 16;
-    std::vector<Lookup> lookups;
+    constexpr size_t kMaxLookups = 16;
+    std::vector<ExistsJoin> lookups;
     PlanPtr left = plan;
-    while (lookups.size() < kMostLookups && (lookups.empty() || !IsShared(left))) {
-      std::optional<Lookup> lookup = AsLookup(*left, shared());
+    while (lookups.size() < kMaxLookups && (lookups.empty() || !IsShared(left))) {
+      std::optional<ExistsJoin> lookup = AsExistsJoin(*left, shared());
       if (!lookup || (!lookups.empty() && !HaveSameKeys(lookups[0], *lookup))) break;
       lookups.push_back(*std::move(lookup));
       left = BelowSelections(left->inputs[0]);
@@ -139,10 +149,10 @@ class ExistsMerger : public TopDownRule<std::monostate> {
 
   // A semi join makes the join to the groups an inner one, whose keys keep the grouping small if
   // the left side is. One lookup that reads the whole table anyway makes the others' rows free.
-  bool Pays(const PlanPtr& left, const std::vector<Lookup>& lookups) {
+  bool Pays(const PlanPtr& left, const std::vector<ExistsJoin>& lookups) {
     constexpr double kScannedPerLeftRow = 10;
-    const auto reads_all = [](const Lookup& lookup) { return lookup.scan.filters.empty(); };
-    return lookups.size() > 1 && std::ranges::any_of(lookups, &Lookup::is_semi) &&
+    const auto reads_all = [](const ExistsJoin& lookup) { return lookup.scan.filters.empty(); };
+    return lookups.size() > 1 && std::ranges::any_of(lookups, &ExistsJoin::is_semi) &&
            std::ranges::any_of(lookups, reads_all) &&
            estimator_.Of(left).rows * kScannedPerLeftRow <= lookups[0].scan.table->EstimateRows();
   }

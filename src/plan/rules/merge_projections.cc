@@ -1,3 +1,7 @@
+// Merges a projection into the projection or scan beneath it, and drops one that changes nothing.
+//
+//   Project y * 2 AS z          =>   Project (x + 1) * 2 AS z
+//     Project x + 1 AS y
 #include <algorithm>
 
 #include "plan/rules/rules.h"
@@ -14,15 +18,16 @@ void CountUses(const Expr& expr, const Schema& schema, std::vector<int>& uses, i
   for (const ExprPtr& arg : expr.args) CountUses(*arg, schema, uses, weight);
 }
 
-// `lower` gives the columns of `between`.
+// Whether merging computes nothing twice and keeps expressions small. `between` is the schema of
+// `lower`.
 bool CanMerge(const std::vector<NamedExpr>& upper, const std::vector<NamedExpr>& lower,
               const Schema& between) {
-  if (AreBare(lower)) return true;
+  if (AreColumnRefs(lower)) return true;
   const auto is_large = [](const NamedExpr& column) {
     return TreeSize(column.expr, kLargestMergedExpr) == kLargestMergedExpr;
   };
   if (std::ranges::any_of(upper, is_large)) return false;
-  if (!AreBare(upper) && std::ranges::any_of(lower, is_large)) return false;
+  if (!AreColumnRefs(upper) && std::ranges::any_of(lower, is_large)) return false;
   std::vector<int> uses(lower.size());
   for (const NamedExpr& column : upper) CountUses(*column.expr, between, uses);
   for (size_t i = 0; i < lower.size(); ++i) {
@@ -35,12 +40,12 @@ std::vector<NamedExpr> Merge(std::vector<NamedExpr> upper, const std::vector<Nam
                              const Schema& between) {
   for (auto& [name, expr] : upper) {
     if (expr->is(Expr::Kind::kColumn)) {
-      expr = Settled(lower[between.IndexOf(expr->name)].expr);
+      expr = WithFixedType(lower[between.IndexOf(expr->name)].expr);
       continue;
     }
     Replacements definitions;
     for (const std::string& read : ColumnsOf(expr)) {
-      definitions[read] = Settled(lower[between.IndexOf(read)].expr);
+      definitions[read] = WithFixedType(lower[between.IndexOf(read)].expr);
     }
     expr = Substitute(expr, definitions);
   }
@@ -56,15 +61,16 @@ PlanPtr MergeProjections(const PlanPtr& root) {
     const PlanPtr& input = plan->inputs[0];
     if (AreIdentity(upper->columns, *input->schema)) return input;
     if (input_is_shared) return plan;
-    if (const auto* scan = input->as<ScanNode>(); scan != nullptr && AreBare(upper->columns)) {
+    if (const auto* scan = input->as<ScanNode>();
+        scan != nullptr && AreColumnRefs(upper->columns)) {
       ScanNode merged = *scan;
       merged.columns = Merge(upper->columns, scan->columns, *input->schema);
-      return Unchecked(std::move(merged), {}, plan->schema);
+      return MakePlanUnchecked(std::move(merged), {}, plan->schema);
     }
     const auto* lower = input->as<ProjectNode>();
     if (lower == nullptr || !CanMerge(upper->columns, lower->columns, *input->schema)) return plan;
-    return Unchecked(ProjectNode{Merge(upper->columns, lower->columns, *input->schema)},
-                     input->inputs, plan->schema);
+    return MakePlanUnchecked(ProjectNode{Merge(upper->columns, lower->columns, *input->schema)},
+                             input->inputs, plan->schema);
   });
 }
 

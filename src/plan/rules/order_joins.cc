@@ -1,3 +1,7 @@
+// Reorders each tree of joins by cost. plan/join_graph.h shows how the tree is taken apart, and
+// plan/join_search.h how it is rebuilt.
+//
+//   (sales JOIN shops) JOIN red_items   =>   (sales JOIN red_items) JOIN shops
 #include "plan/join_search.h"
 #include "plan/rules/rules.h"
 

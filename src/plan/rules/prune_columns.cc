@@ -1,3 +1,12 @@
+// Drops the columns that nothing reads, as early as possible.
+//
+//   Project a                           Project a
+//     Aggregate sum(x), max(y) by a   =>  Aggregate by a
+//       Scan t [a, x, y, z]                 Scan t [a]
+//
+// A first pass, from the root down, finds the columns that each node's consumers read. A second,
+// from the scans up, rebuilds the nodes with only those. A shared node keeps what any consumer
+// reads.
 #include <algorithm>
 #include <ranges>
 
@@ -52,7 +61,7 @@ class ColumnSet {
 };
 
 // Drops from a node the columns that it computes and nothing reads.
-struct Trim {
+struct OutputTrimmer {
   const ColumnSet& wanted;
 
   template <class Items>
@@ -91,7 +100,7 @@ bool PassesOn(const Plan::Node& node, const std::string& name) {
 }
 
 // Whether nothing is left for the node to do but pass its first input on.
-bool IsIdle(const Plan::Node& node, const ColumnSet& wanted) {
+bool IsNoOp(const Plan::Node& node, const ColumnSet& wanted) {
   if (const auto* window = std::get_if<WindowNode>(&node)) return window->functions.empty();
   if (const auto* shift = std::get_if<ShiftNode>(&node)) return shift->columns.empty();
   if (const auto* running = std::get_if<RunningNode>(&node)) return running->functions.empty();
@@ -105,16 +114,19 @@ bool IsIdle(const Plan::Node& node, const ColumnSet& wanted) {
   return join != nullptr && join->kind == JoinKind::kMark && !wanted.contains(join->mark);
 }
 
-class Pruned {
+class PrunedNode {
  public:
-  explicit Pruned(const PlanPtr& plan) : plan_(plan), wanted_(*plan->schema) {}
+  explicit PrunedNode(const PlanPtr& plan) : plan_(plan), wanted_(*plan->schema) {}
 
-  // By any consumer.
+  // The output columns that at least one consumer reads.
   ColumnSet& wanted() { return wanted_; }
 
-  // Once all consumers have said what they want: works out what it reads of each input.
+  // Returns the columns that the node reads of each input. REQUIRES: wanted() is complete.
   const std::vector<ColumnSet>& FindReads() {
-    if (!wanted_.is_whole()) std::visit(Trim{wanted_}, trimmed_.emplace(plan_->node));
+    if (!wanted_.is_whole()) {
+      trimmed_ = plan_->node;
+      std::visit(OutputTrimmer{wanted_}, *trimmed_);
+    }
     if (plan_->inputs.empty()) return read_;
     for (const PlanPtr& input : plan_->inputs) read_.emplace_back(*input->schema);
     for (size_t i = 0; i < plan_->schema->size(); ++i) {
@@ -124,9 +136,9 @@ class Pruned {
     if (IsAnyOf<UserNode, RecursiveNode>(node())) {
       for (ColumnSet& other : read_ | std::views::drop(1)) other.AddAll();
     }
-    if (IsIdle(node(), wanted_)) return read_;
-    const std::function<bool(const Expr&)> note = [this](const Expr& part) {
-      if (part.is(Expr::Kind::kColumn)) Read(part.name);
+    if (IsNoOp(node(), wanted_)) return read_;
+    const std::function<bool(const Expr&)> note = [this](const Expr& child) {
+      if (child.is(Expr::Kind::kColumn)) Read(child.name);
       return false;
     };
     for (const ExprPtr& expr : ExprsOf(node())) AnyNode(expr, note);
@@ -134,22 +146,22 @@ class Pruned {
     return read_;
   }
 
-  // The plan of the wanted columns, given those of its inputs.
+  // Rebuilds the node over its pruned inputs, so that it emits only the wanted columns.
   PlanPtr Narrowed(std::vector<PlanPtr> inputs) {
-    const bool picks_its_own = plan_->as<ProjectNode>() != nullptr;
-    for (size_t i = 0; i < inputs.size() && !picks_its_own; ++i) {
+    const bool is_projection = plan_->as<ProjectNode>() != nullptr;
+    for (size_t i = 0; i < inputs.size() && !is_projection; ++i) {
       inputs[i] = read_[i].SelectFrom(inputs[i]);
     }
     const auto* aggregate = std::get_if<AggregateNode>(&node());
     if (aggregate != nullptr && aggregate->keys.empty() && aggregate->aggregates.empty()) {
       return SingleRowPlan();
     }
-    if (IsIdle(node(), wanted_)) return wanted_.SelectFrom(inputs[0]);
+    if (IsNoOp(node(), wanted_)) return wanted_.SelectFrom(inputs[0]);
     if (!trimmed_ && inputs == plan_->inputs) return plan_;
     SchemaPtr schema = KnownSchema(inputs);
     if (!trimmed_) trimmed_ = plan_->node;
     return wanted_.SelectFrom(
-        schema ? Unchecked(*std::move(trimmed_), std::move(inputs), std::move(schema))
+        schema ? MakePlanUnchecked(*std::move(trimmed_), std::move(inputs), std::move(schema))
                : Replan(*std::move(trimmed_), std::move(inputs)));
   }
 
@@ -160,7 +172,8 @@ class Pruned {
     for (ColumnSet& input : read_) input.Add(name);
   }
 
-  // Null for the rarer nodes, whose schemas are worked out anew.
+  // Derives the schema of the common nodes without typing their expressions again. Returns null for
+  // the others.
   SchemaPtr KnownSchema(const std::vector<PlanPtr>& inputs) const {
     if (IsAnyOf<FilterNode, SortNode, LimitNode>(node())) return inputs[0]->schema;
     if (!IsAnyOf<ScanNode, ProjectNode, JoinNode, AggregateNode>(node())) return nullptr;
@@ -180,7 +193,7 @@ class Pruned {
 
   PlanPtr plan_;
   ColumnSet wanted_;
-  // The node, unless all its columns are wanted.
+  // A copy of the node without its unwanted outputs. Unset if all are wanted.
   std::optional<Plan::Node> trimmed_;
   std::vector<ColumnSet> read_;
 };
@@ -188,16 +201,16 @@ class Pruned {
 }  // namespace
 
 PlanPtr PruneColumns(const PlanPtr& root) {
-  const std::vector<PlanPtr> order = InputsFirst(root);
-  std::unordered_map<const Plan*, Pruned> pruned;
-  for (const PlanPtr& plan : order) pruned.try_emplace(plan.get(), plan);
+  const std::vector<PlanPtr> nodes = InputsFirst(root);
+  std::unordered_map<const Plan*, PrunedNode> pruned;
+  for (const PlanPtr& plan : nodes) pruned.try_emplace(plan.get(), plan);
   pruned.at(root.get()).wanted().AddAll();
-  for (const PlanPtr& plan : std::views::reverse(order)) {
+  for (const PlanPtr& plan : std::views::reverse(nodes)) {
     const std::vector<ColumnSet>& read = pruned.at(plan.get()).FindReads();
     for (size_t i = 0; i < read.size(); ++i) pruned.at(plan->inputs[i].get()).wanted().Add(read[i]);
   }
   std::unordered_map<const Plan*, PlanPtr> done;
-  for (const PlanPtr& plan : order) {
+  for (const PlanPtr& plan : nodes) {
     std::vector<PlanPtr> inputs;
     for (const PlanPtr& input : plan->inputs) inputs.push_back(done.at(input.get()));
     done[plan.get()] = pruned.at(plan.get()).Narrowed(std::move(inputs));

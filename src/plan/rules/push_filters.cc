@@ -1,3 +1,13 @@
+// Predicate pushdown: moves each conjunct of a filter as far down as it can go.
+//
+//   Filter shop = id AND city < 3       Join inner on shop = id
+//     Join inner                  =>      Scan sales
+//       Scan sales                        Scan shops where city < 3
+//       Scan shops
+//
+// Conjuncts keep their order, since one may guard a later one that can fail, as in `s <> '' AND
+// s::INT > 0`. For the same reason, a conjunct that can fail passes neither a conjunct that stays
+// behind nor a node that drops rows.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -6,16 +16,17 @@
 namespace tammar::internal {
 namespace {
 
-// Conjuncts in the order in which they are tested: one may guard a later one that can fail.
-struct Split {
+// The conjuncts that move beneath a node, and those that stay above it.
+struct ConjunctSplit {
   Exprs moved;
   Exprs held;
 };
 
-// `move` gives a conjunct's form beneath the node, or null. With `drops_rows`, the node is a guard.
-Split SplitConjuncts(const Exprs& conjuncts, const Schema& schema, bool drops_rows,
-                     const std::function<ExprPtr(const ExprPtr&)>& move) {
-  Split split;
+// `move` restates a conjunct over the node's input, or returns null if it cannot pass. `drops_rows`
+// says that the node drops rows, and so guards the conjuncts that can fail.
+ConjunctSplit SplitConjuncts(const Exprs& conjuncts, const Schema& schema, bool drops_rows,
+                             const std::function<ExprPtr(const ExprPtr&)>& move) {
+  ConjunctSplit split;
   for (const ExprPtr& conjunct : conjuncts) {
     ExprPtr moved = IsVolatile(conjunct) ? nullptr : move(conjunct);
     const bool is_guarded = drops_rows || !split.held.empty();
@@ -29,7 +40,8 @@ Split SplitConjuncts(const Exprs& conjuncts, const Schema& schema, bool drops_ro
 }
 
 // Moves the conjuncts that read only `columns`, in terms of their definitions.
-Split Through(const std::vector<NamedExpr>& columns, const Exprs& conjuncts, const Schema& schema) {
+ConjunctSplit SplitByDefinitions(const std::vector<NamedExpr>& columns, const Exprs& conjuncts,
+                                 const Schema& schema) {
   constexpr size_t kLargestDefinition = 100;
   if (conjuncts.empty()) return {};
   NameSet read;
@@ -56,7 +68,9 @@ Split Through(const std::vector<NamedExpr>& columns, const Exprs& conjuncts, con
   });
 }
 
-Split Onto(const Schema& side, const Exprs& conjuncts, const Schema& schema, bool drops_rows) {
+// Moves the conjuncts that read only columns of `side`.
+ConjunctSplit SplitByColumns(const Schema& side, const Exprs& conjuncts, const Schema& schema,
+                             bool drops_rows) {
   return SplitConjuncts(conjuncts, schema, drops_rows, [&](const ExprPtr& conjunct) {
     return Covers(side, conjunct) ? conjunct : nullptr;
   });
@@ -68,7 +82,9 @@ void AddNew(const Exprs& added, Exprs& conjuncts) {
   }
 }
 
-bool BeginsLongChain(const Plan& plan, int steps = 24) {
+constexpr int kLongChainNodes = 24;
+
+bool BeginsLongChain(const Plan& plan, int steps = kLongChainNodes) {
   return steps == 0 || (IsAnyOf<FilterNode, ProjectNode>(plan.node) &&
                         BeginsLongChain(*plan.inputs[0], steps - 1));
 }
@@ -88,7 +104,7 @@ class FilterPusher : public TopDownRule<Exprs> {
                       plan->node);
   }
 
-  PlanPtr Apply(const PlanPtr& plan, Split split) {
+  PlanPtr Apply(const PlanPtr& plan, ConjunctSplit split) {
     std::vector<PlanPtr> inputs;
     for (const PlanPtr& input : plan->inputs) inputs.push_back(Push(input, split.moved));
     return Filtered(WithInputs(plan, std::move(inputs)), std::move(split.held));
@@ -100,11 +116,11 @@ class FilterPusher : public TopDownRule<Exprs> {
   }
 
   static PlanPtr PushInto(const ScanNode& scan, const PlanPtr& plan, const Exprs& conjuncts) {
-    auto [moved, held] = Through(scan.columns, conjuncts, *plan->schema);
+    auto [moved, held] = SplitByDefinitions(scan.columns, conjuncts, *plan->schema);
     if (moved.empty()) return Filtered(plan, std::move(held));
     ScanNode filtered = scan;
     AddNew(moved, filtered.filters);
-    return Filtered(Unchecked(std::move(filtered), {}, plan->schema), std::move(held));
+    return Filtered(MakePlanUnchecked(std::move(filtered), {}, plan->schema), std::move(held));
   }
 
   PlanPtr PushInto(const FilterNode& filter, const PlanPtr& plan, const Exprs& conjuncts) {
@@ -124,28 +140,30 @@ class FilterPusher : public TopDownRule<Exprs> {
   }
 
   PlanPtr PushInto(const ProjectNode& project, const PlanPtr& plan, const Exprs& conjuncts) {
-    return Apply(plan, Through(project.columns, conjuncts, *plan->schema));
+    return Apply(plan, SplitByDefinitions(project.columns, conjuncts, *plan->schema));
   }
 
   PlanPtr PushInto(const AggregateNode& node, const PlanPtr& plan, const Exprs& conjuncts) {
     if (node.keys.empty()) return Apply(plan, {{}, conjuncts});
     std::vector<NamedExpr> keys = node.keys;
-    std::erase_if(keys,
-                  [&](const NamedExpr& k) { return HasEqualTwins(plan->schema->TypeOf(k.name)); });
-    return Apply(plan, Through(keys, conjuncts, *plan->schema));
+    std::erase_if(keys, [&](const NamedExpr& k) {
+      return EqualValuesMayDiffer(plan->schema->TypeOf(k.name));
+    });
+    return Apply(plan, SplitByDefinitions(keys, conjuncts, *plan->schema));
   }
 
-  // For a node that treats the rows of each key apart. A condition on the keys drops whole ones.
-  // With `drops_keys`, the node may emit nothing for a key, and so guards a condition that can
-  // fail.
+  // Pushes through a node that treats the rows of each key separately, where a condition on the
+  // keys drops whole groups. With `drops_keys`, the node may emit nothing for a key, and so guards
+  // a condition that can fail.
   PlanPtr PushOnKeys(std::vector<std::string> keys, const PlanPtr& plan, const Exprs& conjuncts,
                      bool drops_keys = false) {
     const NameSet distinct(keys.begin(), keys.end());
     keys.assign(distinct.begin(), distinct.end());
     std::erase_if(keys, [&](const std::string& key) {
-      return !plan->schema->Find(key) || HasEqualTwins(plan->schema->TypeOf(key));
+      return !plan->schema->Find(key) || EqualValuesMayDiffer(plan->schema->TypeOf(key));
     });
-    return Apply(plan, Onto(*plan->schema->Select(keys), conjuncts, *plan->schema, drops_keys));
+    return Apply(plan,
+                 SplitByColumns(*plan->schema->Select(keys), conjuncts, *plan->schema, drops_keys));
   }
 
   PlanPtr PushInto(const WindowNode& window, const PlanPtr& plan, const Exprs& conjuncts) {
@@ -171,14 +189,14 @@ class FilterPusher : public TopDownRule<Exprs> {
   }
 
   PlanPtr PushInto(const SourceOrderNode& /*order*/, const PlanPtr& plan, const Exprs& conjuncts) {
-    return Apply(plan, Onto(*plan->schema, conjuncts, *plan->schema, false));
+    return Apply(plan, SplitByColumns(*plan->schema, conjuncts, *plan->schema, false));
   }
 
   PlanPtr PushInto(const UserNode& user, const PlanPtr& plan, const Exprs& conjuncts) {
     if (!user.appends) return Apply(plan, {{}, conjuncts});
     std::vector<Field> passed = plan->schema->fields();
     passed.resize(passed.size() - user.outputs.size());
-    return Apply(plan, Onto(Schema(std::move(passed)), conjuncts, *plan->schema, false));
+    return Apply(plan, SplitByColumns(Schema(std::move(passed)), conjuncts, *plan->schema, false));
   }
 
   PlanPtr PushInto(const EventSequenceNode& sequence, const PlanPtr& plan, const Exprs& conjuncts) {
@@ -194,28 +212,29 @@ class FilterPusher : public TopDownRule<Exprs> {
   // A probe's nearest rows depend on all the others.
   PlanPtr PushInto(const NearestNode& nearest, const PlanPtr& plan, const Exprs& conjuncts) {
     if (!nearest.is_for_each_row) return Apply(plan, {{}, conjuncts});
-    return Apply(plan, Onto(*plan->inputs[0]->schema, conjuncts, *plan->schema, true));
+    return Apply(plan, SplitByColumns(*plan->inputs[0]->schema, conjuncts, *plan->schema, true));
   }
 
   PlanPtr PushInto(const SortNode& sort, const PlanPtr& plan, const Exprs& conjuncts) {
     if (sort.limit) return Apply(plan, {{}, conjuncts});
-    return Apply(plan, Onto(*plan->schema, conjuncts, *plan->schema, false));
+    return Apply(plan, SplitByColumns(*plan->schema, conjuncts, *plan->schema, false));
   }
 
   PlanPtr PushInto(const UnionNode& /*all*/, const PlanPtr& plan, const Exprs& conjuncts) {
     // Where types are unknown, the inputs' may differ from the union's.
     std::vector<Field> typed = plan->schema->fields();
     std::erase_if(typed, [](const Field& field) { return field.type.is(TypeId::kUnknown); });
-    return Apply(plan, Onto(Schema(std::move(typed)), conjuncts, *plan->schema, false));
+    return Apply(plan, SplitByColumns(Schema(std::move(typed)), conjuncts, *plan->schema, false));
   }
 
   PlanPtr PushInto(const UnnestNode& unnest, const PlanPtr& plan, const Exprs& conjuncts) {
-    return Apply(plan,
-                 Onto(*plan->inputs[0]->schema, conjuncts, *plan->schema, !unnest.keeps_empty));
+    return Apply(plan, SplitByColumns(*plan->inputs[0]->schema, conjuncts, *plan->schema,
+                                      !unnest.keeps_empty));
   }
 
   PlanPtr PushLeft(const PlanPtr& plan, const Exprs& conjuncts, bool drops_rows) {
-    auto [moved, held] = Onto(*plan->inputs[0]->schema, conjuncts, *plan->schema, drops_rows);
+    auto [moved, held] =
+        SplitByColumns(*plan->inputs[0]->schema, conjuncts, *plan->schema, drops_rows);
     return Filtered(
         WithInputs(plan, {Push(plan->inputs[0], std::move(moved)), Push(plan->inputs[1], {})}),
         std::move(held));
@@ -237,29 +256,36 @@ class FilterPusher : public TopDownRule<Exprs> {
     const Schema& right = *plan->inputs[1]->schema;
     const bool emits_both = OutputsLeft(join.kind) && OutputsRight(join.kind);
     const SchemaPtr both = emits_both ? plan->schema : SideBySide(left, right);
-    if (join.kind == JoinKind::kInner) AddNew(std::exchange(above, {}), join.conditions);
+    if (join.kind == JoinKind::kInner) {
+      AddNew(above, join.conditions);
+      above.clear();
+    }
     Exprs to_left;
     Exprs to_right;
-    const auto move = [](Split split, Exprs& from, Exprs& to) {
+    const auto move = [](ConjunctSplit split, Exprs& from, Exprs& to) {
       from = std::move(split.held);
       AddNew(split.moved, to);
     };
+    // A join condition can filter a side whose unmatched rows are dropped anyway.
     if (!KeepsUnmatchedLeft(join.kind)) {
-      move(Onto(left, join.conditions, *both, true), join.conditions, to_left);
+      move(SplitByColumns(left, join.conditions, *both, true), join.conditions, to_left);
     }
     if (!KeepsUnmatchedRight(join.kind)) {
-      move(Onto(right, join.conditions, *both, true), join.conditions, to_right);
+      move(SplitByColumns(right, join.conditions, *both, true), join.conditions, to_right);
     }
+    // A condition from above can filter a side that is never padded with nulls.
     if (OutputsLeft(join.kind) && !KeepsUnmatchedRight(join.kind)) {
       const bool drops_rows = join.kind == JoinKind::kSemi || join.kind == JoinKind::kAnti;
-      move(Onto(left, above, *plan->schema, drops_rows), above, to_left);
+      move(SplitByColumns(left, above, *plan->schema, drops_rows), above, to_left);
     }
     if (OutputsRight(join.kind) && !KeepsUnmatchedLeft(join.kind)) {
-      move(Onto(right, above, *plan->schema, join.kind != JoinKind::kRight), above, to_right);
+      move(SplitByColumns(right, above, *plan->schema, join.kind != JoinKind::kRight), above,
+           to_right);
     }
     std::vector<PlanPtr> inputs = {Push(plan->inputs[0], std::move(to_left)),
                                    Push(plan->inputs[1], std::move(to_right))};
-    return Filtered(Unchecked(std::move(join), std::move(inputs), plan->schema), std::move(above));
+    return Filtered(MakePlanUnchecked(std::move(join), std::move(inputs), plan->schema),
+                    std::move(above));
   }
 };
 

@@ -1,3 +1,12 @@
+// Plans runtime filters. Once a join has built its table, the scans beneath its probe side can skip
+// the rows whose keys are not in it.
+//
+//   Join on shop = id                 Join on shop = id
+//     Scan sales                =>      Scan sales with join keys shop in id
+//     Scan shops where city < 3         Scan shops where city < 3
+//
+// A filter travels down through projections, filters, unions, grouping keys and other joins, where
+// it also crosses to the other side's equal key. One that reaches no scan is not built.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -8,32 +17,36 @@
 namespace tammar::internal {
 namespace {
 
-// A join's wish that rows be dropped whose `column` is not among its keys.
-struct Offer {
+// A runtime filter on its way from its join down to a scan. It applies to `column`.
+struct PendingFilter {
   std::string column;
   RuntimeFilterId id;
-  // Whether something on the way to that join can fail, and so must see no row that it would not.
+  // Whether an expression between here and the join can fail. The filter must then not cause new
+  // rows, such as padded ones, to reach that expression.
   bool is_guarded = false;
 };
-using Offers = std::vector<Offer>;
+using PendingFilters = std::vector<PendingFilter>;
 
-Offers Through(const std::vector<NamedExpr>& columns, const Offers& offers) {
-  Offers passed;
-  for (const Offer& offer : offers) {
-    const auto found = std::ranges::find(columns, offer.column, &NamedExpr::name);
+PendingFilters TraceToInput(const std::vector<NamedExpr>& columns, const PendingFilters& filters) {
+  PendingFilters passed;
+  for (const PendingFilter& filter : filters) {
+    const auto found = std::ranges::find(columns, filter.column, &NamedExpr::name);
     if (found == columns.end() || !found->expr->is(Expr::Kind::kColumn)) continue;
-    passed.emplace_back(offer).column = found->expr->name;
+    passed.push_back({found->expr->name, filter.id, filter.is_guarded});
   }
   return passed;
 }
 
-void AddIfNew(const Offer& offer, const std::string& column, Offers& offers) {
-  const auto is_same = [&](const Offer& o) { return o.id == offer.id && o.column == column; };
-  if (std::ranges::none_of(offers, is_same)) offers.emplace_back(offer).column = column;
+void AddIfNew(const PendingFilter& filter, const std::string& column, PendingFilters& filters) {
+  const auto is_same = [&](const PendingFilter& o) {
+    return o.id == filter.id && o.column == column;
+  };
+  if (std::ranges::none_of(filters, is_same))
+    filters.push_back({column, filter.id, filter.is_guarded});
 }
 
-void NoteFailures(const Plan& plan, Offers& offers) {
-  if (plan.inputs.empty() || std::ranges::all_of(offers, &Offer::is_guarded)) return;
+void GuardIfCanFail(const Plan& plan, PendingFilters& filters) {
+  if (plan.inputs.empty() || std::ranges::all_of(filters, &PendingFilter::is_guarded)) return;
   const SchemaPtr input = plan.as<JoinNode>() == nullptr
                               ? plan.inputs[0]->schema
                               : SideBySide(*plan.inputs[0]->schema, *plan.inputs[1]->schema);
@@ -41,82 +54,98 @@ void NoteFailures(const Plan& plan, Offers& offers) {
     return !expr->is(Expr::Kind::kColumn) && CanFail(expr, *input);
   };
   if (std::ranges::none_of(ExprsOf(plan.node), can_fail)) return;
-  for (Offer& offer : offers) offer.is_guarded = true;
+  for (PendingFilter& filter : filters) filter.is_guarded = true;
 }
 
-class KeyPusher : public TopDownRule<Offers> {
+class RuntimeFilterPusher : public TopDownRule<PendingFilters> {
  public:
   using TopDownRule::TopDownRule;
 
  private:
-  PlanPtr Rewrite(const PlanPtr& plan, Offers offers) override {
-    if (const auto* join = plan->as<JoinNode>()) return PushIntoJoin(*join, plan, offers);
-    NoteFailures(*plan, offers);
+  PlanPtr Rewrite(const PlanPtr& plan, PendingFilters filters) override {
+    if (const auto* join = plan->as<JoinNode>()) return PushIntoJoin(*join, plan, filters);
+    GuardIfCanFail(*plan, filters);
     if (const auto* scan = plan->as<ScanNode>()) {
-      if (offers.empty()) return plan;
+      if (filters.empty()) return plan;
       ScanNode filtered = *scan;
-      for (const Offer& offer : Through(scan->columns, offers)) {
-        filtered.runtime_filters.push_back({offer.column, offer.id});
-        taken_.insert(offer.id);
+      for (const PendingFilter& filter : TraceToInput(scan->columns, filters)) {
+        filtered.runtime_filters.push_back({filter.column, filter.id});
+        applied_.insert(filter.id);
       }
-      return Unchecked(std::move(filtered), {}, plan->schema);
+      return MakePlanUnchecked(std::move(filtered), {}, plan->schema);
     }
     if (const auto* project = plan->as<ProjectNode>()) {
-      offers = Through(project->columns, offers);
+      filters = TraceToInput(project->columns, filters);
     } else if (const auto* aggregate = plan->as<AggregateNode>()) {
       // A filter passes equal values alike, so groups stay whole or vanish. A scan may also apply
       // it to some rows only, but what is left of such a group matches nothing.
-      offers = Through(aggregate->keys, offers);
+      filters = TraceToInput(aggregate->keys, filters);
     } else if (plan->as<FilterNode>() == nullptr && plan->as<UnionNode>() == nullptr) {
-      offers.clear();
+      filters.clear();
     }
-    return WithInputs(plan, VisitInputs(plan, offers));
+    return WithInputs(plan, VisitInputs(plan, filters));
   }
 
-  PlanPtr PushIntoJoin(JoinNode join, const PlanPtr& plan, const Offers& offers) {
-    const Schema& left = *plan->inputs[0]->schema;
-    const Schema& right = *plan->inputs[1]->schema;
-    const std::vector<JoinKey> keys = SplitConditions(join.conditions, left, right).keys;
-    const auto is_plain = [&](const JoinKey& key) {
-      return key.left->is(Expr::Kind::kColumn) && !key.nulls_match &&
-             !left.TypeOf(key.left->name).is(TypeId::kUnknown) && HasKnownType(key.right, right);
-    };
-    // A row that is padded because its match was dropped has a null key, which matches nothing.
-    Offers to_left;
-    Offers to_right;
-    for (const Offer& offer : offers) {
-      const bool is_left = left.Find(offer.column).has_value();
-      if (!is_left && (!right.Find(offer.column) || join.kind == JoinKind::kSingle)) continue;
-      AddIfNew(offer, offer.column, is_left ? to_left : to_right);
+  // Whether a scan can test the key: its left side is a column, and its nulls match nothing.
+  static bool CanFilterBy(const JoinKey& key, const Plan& join) {
+    return key.left->is(Expr::Kind::kColumn) && !key.nulls_match &&
+           HasKnownType(key.left, *join.inputs[0]->schema) &&
+           HasKnownType(key.right, *join.inputs[1]->schema);
+  }
+
+  // Returns the filters from above that go to the left and to the right input of the join `plan`.
+  // A row that is padded because its match was dropped has a null key, which matches nothing.
+  static std::pair<PendingFilters, PendingFilters> SplitBySide(const PendingFilters& filters,
+                                                               const Plan& plan,
+                                                               const std::vector<JoinKey>& keys) {
+    const JoinKind kind = plan.as<JoinNode>()->kind;
+    const Schema& left = *plan.inputs[0]->schema;
+    const Schema& right = *plan.inputs[1]->schema;
+    PendingFilters to_left;
+    PendingFilters to_right;
+    for (const PendingFilter& filter : filters) {
+      const bool is_left = left.Find(filter.column).has_value();
+      if (!is_left && (!right.Find(filter.column) || kind == JoinKind::kSingle)) continue;
+      AddIfNew(filter, filter.column, is_left ? to_left : to_right);
       for (const JoinKey& key : keys) {
-        if (!is_plain(key) || !key.right->is(Expr::Kind::kColumn)) continue;
-        if (key.left->name == offer.column) AddIfNew(offer, key.right->name, to_right);
-        if (key.right->name == offer.column) AddIfNew(offer, key.left->name, to_left);
+        if (!CanFilterBy(key, plan) || !key.right->is(Expr::Kind::kColumn)) continue;
+        if (key.left->name == filter.column) AddIfNew(filter, key.right->name, to_right);
+        if (key.right->name == filter.column) AddIfNew(filter, key.left->name, to_left);
       }
     }
-    // To drop a row's match makes a new row: a padded one, or one that an anti join had held back.
-    if (KeepsUnmatchedLeft(join.kind)) std::erase_if(to_right, std::mem_fn(&Offer::is_guarded));
-    if (KeepsUnmatchedRight(join.kind)) std::erase_if(to_left, std::mem_fn(&Offer::is_guarded));
-    NoteFailures(*plan, to_right);
+    // Dropping a row's match makes a new row: a padded one, or one that an anti join had held back.
+    const auto is_guarded = std::mem_fn(&PendingFilter::is_guarded);
+    if (KeepsUnmatchedLeft(kind)) std::erase_if(to_right, is_guarded);
+    if (KeepsUnmatchedRight(kind)) std::erase_if(to_left, is_guarded);
+    return {std::move(to_left), std::move(to_right)};
+  }
+
+  PlanPtr PushIntoJoin(JoinNode join, const PlanPtr& plan, const PendingFilters& filters) {
+    const std::vector<JoinKey> keys =
+        SplitConditions(join.conditions, *plan->inputs[0]->schema, *plan->inputs[1]->schema).keys;
+    auto [to_left, to_right] = SplitBySide(filters, *plan, keys);
+
+    GuardIfCanFail(*plan, to_right);
     const bool right_is_filtered = !to_right.empty();
     PlanPtr build = Visit(plan->inputs[1], std::move(to_right));
     for (size_t k = 0; k < keys.size() && !KeepsUnmatchedLeft(join.kind); ++k) {
-      if (!is_plain(keys[k])) continue;
+      if (!CanFilterBy(keys[k], *plan)) continue;
       const ColumnEstimate values = estimator_.Of(plan->inputs[1]).Of(keys[k].right);
       const double wanted = estimator_.Of(plan->inputs[0]).Of(keys[k].left).domain;
-      // A whole table's keys that are as many as the other side's will drop nothing.
+      // An unfiltered table that has nearly all the probe side's keys would drop almost nothing.
       const bool is_whole = !right_is_filtered && IsWholeTable(*plan->inputs[1]);
-      if (is_whole && values.distinct >= 0.9 * wanted) continue;
+      constexpr double kMaxPassingShare = 0.9;
+      if (is_whole && values.distinct >= kMaxPassingShare * wanted) continue;
       const auto id =
           std::make_shared<const RuntimeFilterName>(RuntimeFilterName{ToSql(keys[k].right)});
       join.runtime_filters.emplace_back(k, id);
       to_left.push_back({keys[k].left->name, id});
     }
-    NoteFailures(*plan, to_left);
+    GuardIfCanFail(*plan, to_left);
     PlanPtr probe = Visit(plan->inputs[0], std::move(to_left));
     std::erase_if(join.runtime_filters,
-                  [&](const auto& entry) { return !taken_.contains(entry.second); });
-    return Unchecked(std::move(join), {std::move(probe), std::move(build)}, plan->schema);
+                  [&](const auto& entry) { return !applied_.contains(entry.second); });
+    return MakePlanUnchecked(std::move(join), {std::move(probe), std::move(build)}, plan->schema);
   }
 
   static bool HasKnownType(const ExprPtr& expr, const Schema& schema) {
@@ -126,11 +155,11 @@ class KeyPusher : public TopDownRule<Offers> {
   }
 
   Estimator estimator_;
-  std::set<RuntimeFilterId> taken_;
+  std::set<RuntimeFilterId> applied_;
 };
 
 }  // namespace
 
-PlanPtr PushJoinKeys(const PlanPtr& root) { return KeyPusher(root).Visit(root, {}); }
+PlanPtr PushJoinKeys(const PlanPtr& root) { return RuntimeFilterPusher(root).Visit(root, {}); }
 
 }  // namespace tammar::internal

@@ -1,3 +1,8 @@
+// Moves limits through projections and unions. A sort beneath a limit becomes a top-k.
+//
+//   Limit 10 offset 5           Limit 10 offset 5
+//     Project a           =>      Project a
+//       Sort by b                   Top 15 by b
 #include <algorithm>
 
 #include "plan/rules/rules.h"
@@ -6,7 +11,7 @@ namespace tammar::internal {
 namespace {
 
 // How many of a result's first rows will be read, at most.
-struct Wanted {
+struct WantedRows {
   size_t rows = SIZE_MAX;
 };
 
@@ -17,13 +22,13 @@ bool IsTopOf(const Plan& plan, size_t rows) {
   return sort != nullptr && sort->limit && *sort->limit <= rows;
 }
 
-class LimitPusher : public TopDownRule<Wanted> {
+class LimitPusher : public TopDownRule<WantedRows> {
  public:
   using TopDownRule::TopDownRule;
 
  private:
-  PlanPtr Rewrite(const PlanPtr& plan, Wanted wish) override {
-    const size_t wanted = wish.rows;
+  PlanPtr Rewrite(const PlanPtr& plan, WantedRows request) override {
+    const size_t wanted = request.rows;
     size_t from_input = SIZE_MAX;
     const auto* limit = plan->as<LimitNode>();
     if (limit != nullptr) {

@@ -1,3 +1,10 @@
+// Makes a scan read the struct fields that the query uses as columns of their own. PruneColumns
+// then drops the whole struct, and PushFilters can push conditions on the fields into the scan.
+//
+//   Project address.city        =>   Project city
+//     Scan t [address]                 Scan t [address, address.city AS city]
+//
+// A "chain" is a series of field accesses on a column, such as `a.b.c`.
 #include <algorithm>
 
 #include "expr/properties.h"
@@ -6,24 +13,24 @@
 namespace tammar::internal {
 namespace {
 
-// Fields that a consumer wants as further columns. Each is a chain of picks from a column.
+// The chains that a consumer wants as further columns.
 using WantedFields = std::vector<NamedExpr>;
 
-bool PicksField(const Expr& expr) {
+bool IsFieldAccess(const Expr& expr) {
   return PropertiesOf(expr).picks_field && expr.args.size() == 2 &&
          expr.args[1]->is(Expr::Kind::kLiteral) && !expr.args[1]->value.is_null() &&
          expr.args[1]->value.type().is(TypeId::kString);
 }
 
-// Null unless `expr` is a column or a chain of picks from one.
+// Returns the column at the start of a chain, or null if `expr` is neither a chain nor a column.
 const Expr* BaseColumnOf(const Expr& expr) {
-  if (PicksField(expr)) return BaseColumnOf(*expr.args[0]);
+  if (IsFieldAccess(expr)) return BaseColumnOf(*expr.args[0]);
   return expr.is(Expr::Kind::kColumn) ? &expr : nullptr;
 }
 
 // The column of the table's scannable schema that such a chain stands for.
 std::optional<size_t> ScannableColumn(const Expr& chain, const FieldColumns& fields) {
-  if (!PicksField(chain)) return fields.schema()->Find(chain.name);
+  if (!IsFieldAccess(chain)) return fields.schema()->Find(chain.name);
   const std::optional<size_t> parent = ScannableColumn(*chain.args[0], fields);
   return parent ? fields.Find(*parent, chain.args[1]->value.text()) : std::nullopt;
 }
@@ -44,7 +51,7 @@ class FieldPusher : public TopDownRule<WantedFields> {
   using TopDownRule::TopDownRule;
 
  private:
-  // Whether a scan beneath `plan` can read the field that `chain` picks from a column of it.
+  // Whether a scan beneath `plan` can read `chain` as a column.
   bool CanSupply(const PlanPtr& plan, const ExprPtr& chain) const {
     const Expr* base = BaseColumnOf(*chain);
     if (base == nullptr || IsShared(plan) || !plan->schema->Find(base->name)) return false;
@@ -81,8 +88,9 @@ class FieldPusher : public TopDownRule<WantedFields> {
     });
     const bool is_unchanged = std::ranges::all_of(of_inputs, &WantedFields::empty);
     std::vector<PlanPtr> inputs;
-    for (size_t i = 0; i < of_inputs.size(); ++i)
+    for (size_t i = 0; i < of_inputs.size(); ++i) {
       inputs.push_back(Visit(plan->inputs[i], of_inputs[i]));
+    }
     if (is_unchanged) return WithInputs(plan, std::move(inputs));
     return Selected(Replan(std::move(node), std::move(inputs)), names);
   }
@@ -90,7 +98,7 @@ class FieldPusher : public TopDownRule<WantedFields> {
   // Replaces the longest chains that an input can supply, and asks it for them.
   ExprPtr WithSuppliedFields(const ExprPtr& expr, const std::vector<PlanPtr>& inputs,
                              std::vector<WantedFields>& of_inputs) const {
-    for (size_t i = 0; i < inputs.size() && PicksField(*expr); ++i) {
+    for (size_t i = 0; i < inputs.size() && IsFieldAccess(*expr); ++i) {
       if (!CanSupply(inputs[i], expr)) continue;
       WantedFields& fields = of_inputs[i];
       auto known =

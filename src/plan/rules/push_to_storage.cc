@@ -1,4 +1,11 @@
-// Runs last, so that the rest of the plan is what it would be over local files.
+// Moves work into the scan of a remote table, so that the storage side does it.
+//
+//   Aggregate sum(a * b) by k         Aggregate sum(a * b) by k
+//     Filter a > b              =>      Scan remote t, whose subplan filters and can also
+//       Scan remote t                   give partial aggregates
+//
+// An aggregation, a top-k or a limit stays in the plan, to combine the results from the stored
+// objects. This rule runs last, so that the rest of the plan is what it would be over local files.
 #include <algorithm>
 
 #include "io/remote_table.h"
@@ -9,20 +16,20 @@ namespace tammar::internal {
 namespace {
 
 // A scan of a remote table with the filters and projections above it, as one subplan.
-struct Chain {
+struct RemoteChain {
   const RemoteTable* table;
   Subplan subplan;
-  // By the stored table's names.
+  // These name the stored table's columns.
   std::vector<ScanRuntimeFilter> runtime_filters;
 
-  // An expression over the chain's columns, as one over the stored table's.
+  // Returns a function that restates an expression over the chain's columns in the stored table's.
   std::function<ExprPtr(const ExprPtr&)> Expansion() const {
     return [definitions = Definitions(subplan.columns)](const ExprPtr& expr) {
       return Substitute(expr, definitions);
     };
   }
 
-  // Drops those whose column does not come out as it is.
+  // Returns the runtime filters whose columns the chain passes on unchanged, under their new names.
   std::vector<ScanRuntimeFilter> FiltersOnResult() const {
     std::vector<ScanRuntimeFilter> renamed;
     for (const ScanRuntimeFilter& filter : runtime_filters) {
@@ -42,15 +49,15 @@ const RemoteTable* WholeRemoteTable(const ScanNode* scan) {
 
 // Putting one expression into another adds their depths, which must stay within Expr::kMaxDepth,
 // and multiplies their sizes.
-bool IsModest(const ExprPtr& expr) {
-  constexpr size_t kMostNodes = 10'000;
-  return 2 * expr->depth < Expr::kMaxDepth && TreeSize(expr, kMostNodes) < kMostNodes;
+bool IsSmallEnough(const ExprPtr& expr) {
+  constexpr size_t kMaxNodes = 10'000;
+  return 2 * expr->depth < Expr::kMaxDepth && TreeSize(expr, kMaxNodes) < kMaxNodes;
 }
 
-bool IsModest(const Subplan& subplan) {
+bool IsSmallEnough(const Subplan& subplan) {
   Exprs all = ExprsOf(AggregateNode{subplan.columns, subplan.aggregates});
   all.insert(all.end(), subplan.filters.begin(), subplan.filters.end());
-  return std::ranges::all_of(all, [](const ExprPtr& expr) { return IsModest(expr); });
+  return std::ranges::all_of(all, [](const ExprPtr& expr) { return IsSmallEnough(expr); });
 }
 
 class StoragePusher : public TopDownRule<std::monostate> {
@@ -71,10 +78,11 @@ class StoragePusher : public TopDownRule<std::monostate> {
 
   // Null unless the storage side can do the node's work, or its share of it.
   PlanPtr Push(const PlanPtr& plan) {
-    if (const std::optional<Chain> chain = ChainOf(plan, Sharing::kKeep))
+    if (const std::optional<RemoteChain> chain = ChainOf(plan, Sharing::kKeep)) {
       return ScanInPlaceOf(*chain, plan);
+    }
     if (!IsAnyOf<AggregateNode, SortNode, LimitNode>(plan->node)) return nullptr;
-    std::optional<Chain> chain = ChainBeneath(plan, SharingFor(plan));
+    std::optional<RemoteChain> chain = ChainBeneath(plan, SharingFor(plan));
     if (!chain) return nullptr;
     PlanPtr scan;
     if (plan->as<AggregateNode>() != nullptr) {
@@ -88,24 +96,26 @@ class StoragePusher : public TopDownRule<std::monostate> {
     return scan ? WithInputs(plan, {scan}) : nullptr;
   }
 
-  // To scan again for a few groups costs less than to move the rows that other nodes read too.
+  // Scanning again for a few groups costs less than transferring the rows that other nodes read
+  // too.
   Sharing SharingFor(const PlanPtr& plan) {
     constexpr double kFewGroups = 0.1;
     constexpr double kFewRows = 1000;
-    if (plan->as<AggregateNode>() == nullptr || !ChainBeneath(plan, Sharing::kUndo))
+    if (plan->as<AggregateNode>() == nullptr || !ChainBeneath(plan, Sharing::kUndo)) {
       return Sharing::kKeep;
+    }
     const double few = std::max(kFewRows, kFewGroups * estimator_.Of(plan->inputs[0]).rows);
     return estimator_.Of(plan).rows <= few ? Sharing::kUndo : Sharing::kKeep;
   }
 
-  std::optional<Chain> ChainOf(const PlanPtr& plan, Sharing sharing) const {
+  std::optional<RemoteChain> ChainOf(const PlanPtr& plan, Sharing sharing) const {
     if (const auto* scan = plan->as<ScanNode>()) {
       const RemoteTable* table = WholeRemoteTable(scan);
       if (table == nullptr) return std::nullopt;
-      return Chain{table, {scan->filters, scan->columns}, scan->runtime_filters};
+      return RemoteChain{table, {scan->filters, scan->columns}, scan->runtime_filters};
     }
     if (!IsAnyOf<FilterNode, ProjectNode>(plan->node)) return std::nullopt;
-    std::optional<Chain> chain = ChainBeneath(plan, sharing);
+    std::optional<RemoteChain> chain = ChainBeneath(plan, sharing);
     if (!chain) return std::nullopt;
     const auto expand = chain->Expansion();
     if (const auto* filter = plan->as<FilterNode>()) {
@@ -117,18 +127,18 @@ class StoragePusher : public TopDownRule<std::monostate> {
     return chain;
   }
 
-  std::optional<Chain> ChainBeneath(const PlanPtr& plan, Sharing sharing) const {
+  std::optional<RemoteChain> ChainBeneath(const PlanPtr& plan, Sharing sharing) const {
     if (sharing == Sharing::kKeep && IsShared(plan->inputs[0])) return std::nullopt;
-    std::optional<Chain> chain = ChainOf(plan->inputs[0], sharing);
-    const auto is_modest = [](const ExprPtr& expr) { return IsModest(expr); };
-    if (!chain || !IsModest(chain->subplan) ||
-        !std::ranges::all_of(ExprsOf(plan->node), is_modest)) {
+    std::optional<RemoteChain> chain = ChainOf(plan->inputs[0], sharing);
+    const auto is_small_enough = [](const ExprPtr& expr) { return IsSmallEnough(expr); };
+    if (!chain || !IsSmallEnough(chain->subplan) ||
+        !std::ranges::all_of(ExprsOf(plan->node), is_small_enough)) {
       return std::nullopt;
     }
     return chain;
   }
 
-  static bool AddTop(const SortNode& sort, Chain& chain) {
+  static bool AddTop(const SortNode& sort, RemoteChain& chain) {
     if (!sort.limit || sort.keys.empty() || *sort.limit > kLargestPushedTop) return false;
     const auto expand = chain.Expansion();
     for (SortKey key : sort.keys) {
@@ -153,9 +163,9 @@ class StoragePusher : public TopDownRule<std::monostate> {
   }
 
   // The scan that takes the place of `rows`, or null.
-  PlanPtr ScanInPlaceOf(const Chain& chain, const PlanPtr& rows,
+  PlanPtr ScanInPlaceOf(const RemoteChain& chain, const PlanPtr& rows,
                         const RemoteTablePtr& states = nullptr) {
-    if (!IsModest(chain.subplan)) return nullptr;
+    if (!IsSmallEnough(chain.subplan)) return nullptr;
     RemoteTablePtr table =
         chain.table->With(chain.subplan, Guess(rows, rows, rows->schema->size()));
     if (!table) return nullptr;
@@ -165,7 +175,7 @@ class StoragePusher : public TopDownRule<std::monostate> {
     return *scan->schema == *rows->schema ? scan : nullptr;
   }
 
-  PlanPtr ScanOfStates(const Chain& chain, const PlanPtr& aggregate) {
+  PlanPtr ScanOfStates(const RemoteChain& chain, const PlanPtr& aggregate) {
     const AggregateNode& node = *aggregate->as<AggregateNode>();
     const auto expand = chain.Expansion();
     Subplan grouped{.filters = chain.subplan.filters, .is_grouped = true};
@@ -173,13 +183,15 @@ class StoragePusher : public TopDownRule<std::monostate> {
     for (const auto& [name, call] : node.aggregates) {
       grouped.aggregates.push_back({name, call.Map(expand)});
     }
-    if (!IsModest(grouped)) return nullptr;
+    if (!IsSmallEnough(grouped)) return nullptr;
     const PlanPtr& rows = aggregate->inputs[0];
     const RemoteTablePtr states =
         chain.table->With(std::move(grouped), Guess(rows, aggregate, node.keys.size()));
     return states ? ScanInPlaceOf(chain, rows, states) : nullptr;
   }
 
+  // For a scan of which storage cannot run all filters: pushes those that it can, and keeps the
+  // rest.
   PlanPtr PushSomeFilters(const PlanPtr& plan, const RemoteTable& table) {
     ScanNode scan = *plan->as<ScanNode>();
     auto [pushed, kept] = table.Split(scan.filters);

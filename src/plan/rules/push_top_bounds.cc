@@ -1,3 +1,9 @@
+// Once a top-k holds k rows, no row that sorts after the last of them can enter it. This rule
+// connects that bound to the scan beneath, which then skips such rows; see graph/top_bound.h.
+//
+//   Top 10 by time            Top 10 by time
+//     Filter ok         =>      Filter ok
+//       Scan t                    Scan t within the top by time
 #include <algorithm>
 
 #include "core/comparable.h"
@@ -18,7 +24,7 @@ PlanPtr WithBoundedScan(const PlanPtr& plan, TopKey key, const PlanSet& shared) 
     ScanNode bounded = *scan;
     key.column = source_in(scan->columns)->name;
     bounded.top = std::move(key);
-    return Unchecked(std::move(bounded), {}, plan->schema);
+    return MakePlanUnchecked(std::move(bounded), {}, plan->schema);
   }
   if (const auto* project = plan->as<ProjectNode>()) {
     const ExprPtr source = source_in(project->columns);
@@ -26,8 +32,9 @@ PlanPtr WithBoundedScan(const PlanPtr& plan, TopKey key, const PlanSet& shared) 
     key.column = source->name;
   } else if (const auto* join = plan->as<JoinNode>()) {
     // To drop a left row could leave a right one unmatched.
-    if (EmitsBuildRowsLast(join->kind) || !plan->inputs[0]->schema->Find(key.column))
+    if (EmitsBuildRowsLast(join->kind) || !plan->inputs[0]->schema->Find(key.column)) {
       return nullptr;
+    }
     key.rows.reset();
   } else if (plan->as<FilterNode>() != nullptr) {
     key.rows.reset();
@@ -62,10 +69,11 @@ class BoundPusher : public TopDownRule<std::monostate> {
     const auto id = std::make_shared<const RuntimeFilterName>(RuntimeFilterName{ToSql(column)});
     const PlanPtr input = WithBoundedScan(
         plan->inputs[0], {id, column->name, descending, nulls_first, sort->limit}, shared_);
-    return input ? Unchecked(SortNode{sort->keys, sort->limit, id}, {input}, plan->schema) : plan;
+    return input ? MakePlanUnchecked(SortNode{sort->keys, sort->limit, id}, {input}, plan->schema)
+                 : plan;
   }
 
-  PlanSet shared_;  // As rewritten.
+  PlanSet shared_;  // The shared nodes, after they have been rewritten.
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 //
 //   values -+-> count by range -> keep the ranges with a wanted rank -+
 //           |                                                         v
-//           +------------------------------------------------------> join -> rank -> pick
+//           +------------------------------------------------------> join -> rank -> select
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -22,7 +22,7 @@ bool IsDiscrete(const AggregateCall& call) {
 }
 
 // Other types have their own ways to round a value between two, which only the function knows.
-bool CanPick(const AggregateCall& call, const Schema& input) {
+bool CanSelectByRank(const AggregateCall& call, const Schema& input) {
   if (call.code || call.distinct || call.filter || !call.order.empty()) return false;
   const Statistic statistic = FunctionOf(call).statistic;
   if (statistic == Statistic::kMedian) return true;
@@ -35,22 +35,23 @@ bool CanPick(const AggregateCall& call, const Schema& input) {
 
 // Where a quantile lies among `count` values, from 0. It follows ops/aggregate/quantiles.cc.
 ExprPtr PlaceOf(const AggregateCall& call, double fraction, const ExprPtr& count) {
-  if (!IsDiscrete(call)) return Times(Real(fraction), AsReal(Minus(count, Whole(1))));
+  if (!IsDiscrete(call)) return Times(Real(fraction), AsReal(Minus(count, BigintConstant(1))));
   const ExprPtr reached = Times(Times(Real(fraction), AsReal(count)), Real(kJustBelowOne));
   return Minus(Call("greatest", {Call("ceil", {reached}), Real(1)}), Real(1));
 }
 
-// The quantiles of one expression.
-class Picker {
+// Builds the plan for all quantiles of one expression.
+class QuantileSelector {
  public:
   void Add(const NamedAggregate& aggregate, const Type& type) {
     const AggregateCall& call = aggregate.call;
     const Fractions fractions(call);
     Exprs quantiles;
-    for (const double fraction : fractions.values()) quantiles.push_back(Pick(call, fraction));
+    for (const double fraction : fractions.values())
+      quantiles.push_back(SelectQuantile(call, fraction));
     const bool is_list = type.is(TypeId::kNested);
     const ExprPtr found = is_list ? Call("list_value", quantiles) : quantiles[0];
-    const ExprPtr result = Call("case", {Call("is_null", {picked_count_}), Literal({}), found});
+    const ExprPtr result = Call("case", {Call("is_null", {final_count_}), Literal({}), found});
     results_.push_back({aggregate.name, CastTo(result, type)});
   }
 
@@ -73,41 +74,43 @@ class Picker {
     const ExprPtr within = ColumnRef(PrivateName("within"));
     PlanPtr ranked = Replan(JoinNode{.conditions = {Call("=", {range, group})}}, {rows, groups});
     ranked = Replan(WindowNode{{{range}, {{value_}}, {{within->name, {"row_number"}}}}}, {ranked});
-    ranked = Extended(ranked, {{rank_->name, AsReal(Minus(Plus(begin_, within), Whole(1)))}});
-    return Projected(Replan(AggregateNode{{}, picks_}, {ranked}), results_);
+    ranked =
+        Extended(ranked, {{rank_->name, AsReal(Minus(Plus(begin_, within), BigintConstant(1)))}});
+    return Projected(Replan(AggregateNode{{}, aggregates_}, {ranked}), results_);
   }
 
  private:
-  ExprPtr Pick(const AggregateCall& call, double fraction) {
+  ExprPtr SelectQuantile(const AggregateCall& call, double fraction) {
     const ExprPtr place = PlaceOf(call, fraction, count_);
     const ExprPtr below = Call("floor", {place});
     const ExprPtr above = Call("ceil", {place});
     holds_wanted_.push_back(
         Call("and", {Call("<=", {AsReal(begin_), above}), Call("<", {below, AsReal(end_)})}));
     const ExprPtr is_wanted = Call("and", {Call("<=", {below, rank_}), Call("<=", {rank_, above})});
-    const auto pick = [&](const std::string& function) {
-      picks_.push_back({PrivateName("pick"), {function, {value_}, false, is_wanted}});
-      return ColumnRef(picks_.back().name);
+    const auto aggregate_wanted = [&](const std::string& function) {
+      aggregates_.push_back({PrivateName("pick"), {function, {value_}, false, is_wanted}});
+      return ColumnRef(aggregates_.back().name);
     };
-    if (FunctionOf(call).statistic == Statistic::kMedian) return pick("median");
-    if (IsDiscrete(call)) return pick("min");
-    const ExprPtr from = AsReal(pick("min"));
-    const ExprPtr to = AsReal(pick("max"));
-    const ExprPtr picked_place = PlaceOf(call, fraction, picked_count_);
-    const ExprPtr share = Minus(picked_place, Call("floor", {picked_place}));
+    if (FunctionOf(call).statistic == Statistic::kMedian) return aggregate_wanted("median");
+    if (IsDiscrete(call)) return aggregate_wanted("min");
+    const ExprPtr from = AsReal(aggregate_wanted("min"));
+    const ExprPtr to = AsReal(aggregate_wanted("max"));
+    const ExprPtr final_place = PlaceOf(call, fraction, final_count_);
+    const ExprPtr share = Minus(final_place, Call("floor", {final_place}));
     const ExprPtr between = Plus(Times(from, Minus(Real(1), share)), Times(to, share));
     return Call("case", {Call("=", {from, to}), from, between});
   }
 
   ExprPtr value_ = ColumnRef(PrivateName("value"));
   ExprPtr rank_ = ColumnRef(PrivateName("rank"));
-  // The ranks that a range holds, and the number of all values.
+  // A range holds the ranks from `begin_` up to `end_`. `count_` is the number of all values, and
+  // `final_count_` the same after the last aggregation.
   ExprPtr begin_ = ColumnRef(PrivateName("begin"));
   ExprPtr end_ = ColumnRef(PrivateName("end"));
   ExprPtr count_ = ColumnRef(PrivateName("count"));
-  ExprPtr picked_count_ = ColumnRef(PrivateName("count"));
+  ExprPtr final_count_ = ColumnRef(PrivateName("count"));
   Exprs holds_wanted_;
-  std::vector<NamedAggregate> picks_ = {{picked_count_->name, {"max", {count_}}}};
+  std::vector<NamedAggregate> aggregates_ = {{final_count_->name, {"max", {count_}}}};
   std::vector<NamedExpr> results_;
 };
 
@@ -115,8 +118,8 @@ class Picker {
 
 PlanPtr QuantilesByRanges(const PlanPtr& root) {
   // Each argument adds two copies of the input, and each fraction a range to sort.
-  constexpr size_t kMostArguments = 8;
-  constexpr size_t kMostFractions = 16;
+  constexpr size_t kMaxArguments = 8;
+  constexpr size_t kMaxFractions = 16;
   Estimator estimator;
   return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
     const auto* node = plan->as<AggregateNode>();
@@ -127,28 +130,30 @@ PlanPtr QuantilesByRanges(const PlanPtr& root) {
     Exprs arguments;
     size_t fractions = 0;
     for (const NamedAggregate& aggregate : node->aggregates) {
-      if (!CanPick(aggregate.call, *input->schema)) {
+      if (!CanSelectByRank(aggregate.call, *input->schema)) {
         others.aggregates.push_back(aggregate);
         continue;
       }
       fractions += Fractions(aggregate.call).values().size();
       if (!Contains(arguments, aggregate.call.args[0])) arguments.push_back(aggregate.call.args[0]);
     }
-    if (arguments.empty() || arguments.size() > kMostArguments) return plan;
-    if (fractions > kMostFractions * arguments.size()) return plan;
+    if (arguments.empty() || arguments.size() > kMaxArguments) return plan;
+    if (fractions > kMaxFractions * arguments.size()) return plan;
 
     PlanPtr joined = others.aggregates.empty() ? nullptr : Replan(std::move(others), {input});
     for (const ExprPtr& argument : arguments) {
       const std::optional<Ranges> ranges = RangesOf(input, argument, estimator);
       if (!ranges) return plan;
-      Picker picker;
+      QuantileSelector selector;
       for (const NamedAggregate& aggregate : node->aggregates) {
-        if (!CanPick(aggregate.call, *input->schema) || *aggregate.call.args[0] != *argument)
+        if (!CanSelectByRank(aggregate.call, *input->schema) ||
+            *aggregate.call.args[0] != *argument) {
           continue;
-        picker.Add(aggregate, plan->schema->TypeOf(aggregate.name));
+        }
+        selector.Add(aggregate, plan->schema->TypeOf(aggregate.name));
       }
-      const PlanPtr picked = picker.Build(input, argument, *ranges);
-      joined = joined ? Replan(JoinNode{}, {joined, picked}) : picked;
+      const PlanPtr quantiles = selector.Build(input, argument, *ranges);
+      joined = joined ? Replan(JoinNode{}, {joined, quantiles}) : quantiles;
     }
     return Selected(joined, plan->schema->names());
   });

@@ -1,3 +1,11 @@
+// Gives each consumer of a shared scan a copy of its own. Each copy can then take its consumer's
+// filters and read only its columns, and no rows are buffered for a consumer that starts later.
+//
+//   Filter a = 1 --+                    Filter a = 1 -- Scan t
+//                  +-- Scan t     =>
+//   Filter b = 2 --+                    Filter b = 2 -- Scan t
+//
+// Filters and projections above the scan are copied with it, unless they are volatile.
 #include <algorithm>
 
 #include "expr/evaluator.h"

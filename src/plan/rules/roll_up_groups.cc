@@ -1,8 +1,17 @@
+// Computes the coarser grouping sets of a ROLLUP or CUBE from finer ones, so that the input is
+// aggregated only once.
+//
+//   Union                                 Union
+//     Aggregate count(*) by a, b (rows)     F = Aggregate count(*) AS n by a, b (rows)
+//     Aggregate count(*) by a (rows)    =>  G = Aggregate sum(n) AS n by a (F)
+//     Aggregate count(*) (rows)             Aggregate sum(n) (G)
+//
+// Each set is computed from the nearest earlier one that has all its keys.
 #include <algorithm>
 
 #include "expr/evaluator.h"
 #include "plan/rules/rules.h"
-#include "plan/two_steps.h"
+#include "plan/two_phase.h"
 
 namespace tammar::internal {
 namespace {
@@ -49,18 +58,19 @@ PlanPtr RollUp(const PlanPtr& all) {
       !std::ranges::all_of(sets, [&](const PlanPtr& set) { return IsCoarser(*set, finest); })) {
     return all;
   }
-  const std::optional<TwoSteps> steps = InTwoSteps(node->aggregates, *finest.inputs[0]->schema);
-  if (!steps) return all;
-  std::vector<PlanPtr> levels = {Replan(AggregateNode{node->keys, steps->partial}, finest.inputs)};
+  const std::optional<TwoPhaseAggregates> phases =
+      SplitIntoTwoPhases(node->aggregates, *finest.inputs[0]->schema);
+  if (!phases) return all;
+  std::vector<PlanPtr> levels = {Replan(AggregateNode{node->keys, phases->partial}, finest.inputs)};
   for (size_t i = 1; i < sets.size(); ++i) {
-    AggregateNode coarse{sets[i]->as<AggregateNode>()->keys, steps->combining};
+    AggregateNode coarse{sets[i]->as<AggregateNode>()->keys, phases->combining};
     size_t source = i - 1;
     while (!HasKeysOf(*sets[source]->as<AggregateNode>(), coarse)) --source;
     for (NamedExpr& key : coarse.keys) key.expr = ColumnRef(key.name);
     levels.push_back(Replan(std::move(coarse), {levels[source]}));
   }
   for (size_t i = 0; i < levels.size(); ++i) {
-    levels[i] = ProjectedLike(all->inputs[i], steps->Finish(levels[i]));
+    levels[i] = ProjectedLike(all->inputs[i], phases->Finish(levels[i]));
   }
   return WithInputs(all, std::move(levels));
 }

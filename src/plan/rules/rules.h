@@ -1,18 +1,19 @@
-// The optimizer's rules, each in the file of its name.
+// The optimizer's rules. Each is in the file of its name, which begins with an example.
 //
-// A rule keeps a plan's result and schema, and works whichever others are switched off. It never
+// A rule keeps a plan's result and schema, and works whichever others are disabled. It never
 // exposes an expression that can fail to rows that a filter or join had kept from it, with one
-// exception: a join key or bound is computed for all rows of its side. A shared node stays shared.
+// exception: a join key or bound is computed for all rows of its side. A shared node stays shared,
+// unless unsharing it is the rule's purpose.
 #pragma once
 
 #include "plan/rewrite.h"
 
 namespace tammar::internal {
 
-/// Stops keeping the order of rows where nothing that follows can tell.
+/// Stops keeping rows in order where no consumer depends on that order.
 PlanPtr DropUnusedOrders(const PlanPtr& root);
 
-/// Has users' functions compute their columns after a limit or a top-k that does not read them.
+/// Moves a limit or a top-k beneath the users' functions whose results it does not read.
 PlanPtr DeferFunctions(const PlanPtr& root);
 
 /// In a union of groupings of one input, such as a ROLLUP, computes coarse groups from finer ones.
@@ -23,7 +24,7 @@ PlanPtr RereadScans(const PlanPtr& root);
 /// The same, only as far as computing the rows again costs less than keeping them would.
 PlanPtr RereadCheapScans(const PlanPtr& root);
 
-/// Has scans read the fields of structs that are picked above them as columns of their own.
+/// Makes scans read only those fields of structs that the query uses, as columns of their own.
 PlanPtr PushStructFields(const PlanPtr& root);
 
 /// Groups by a struct's fields, which hash and compare faster than the struct as a whole.
@@ -44,8 +45,8 @@ PlanPtr FactorDisjunctions(const PlanPtr& root);
 /// Moves conditions down, into joins and scans.
 PlanPtr PushFilters(const PlanPtr& root);
 
-/// An outer join whose padded rows are dropped later becomes an inner one; a mark join whose mark
-/// is a filter becomes a semi or anti join.
+/// Turns an outer join into an inner one if its null-padded rows are dropped later, and a mark join
+/// into a semi or anti join if a filter tests its mark.
 PlanPtr SimplifyJoins(const PlanPtr& root);
 
 /// Adds to an OR over several tables what it implies for each of them.
@@ -115,7 +116,7 @@ PlanPtr AggregateBelowJoins(const PlanPtr& root);
 /// nothing counts its rows.
 PlanPtr JoinsToSemiJoins(const PlanPtr& root);
 
-/// Puts the smaller side of a join on the right.
+/// Puts the smaller side of a join on the right, which is the build side.
 PlanPtr ChooseBuildSides(const PlanPtr& root);
 
 /// Moves into a remote table's scan the filters and projections above it, and then the first phase
@@ -125,8 +126,8 @@ PlanPtr PushToStorage(const PlanPtr& root);
 /// Lets the scan beneath a top-k skip the rows that can no longer be among the first.
 PlanPtr PushTopBounds(const PlanPtr& root);
 
-/// Lets the scans beneath a join's left side skip rows whose keys the right side lacks. No rule
-/// may follow it.
+/// Adds runtime filters, with which the scans beneath a join's probe side skip the rows whose keys
+/// the build side lacks. Only PushToStorage may follow it, as other rules do not keep the filters.
 PlanPtr PushJoinKeys(const PlanPtr& root);
 
 }  // namespace tammar::internal

@@ -1,3 +1,9 @@
+// Computes a selective join of scans once for all the aggregations that read it, however each names
+// and orders its tables.
+//
+//   Aggregate sum(x) -- Join(t, u)          Aggregate sum(x) --+
+//                                     =>                       +-- Join(t, u)
+//   Aggregate max(y) -- Join(u, t)          Aggregate max(y) --+
 #include <algorithm>
 
 #include "plan/join_search.h"
@@ -7,7 +13,7 @@
 namespace tammar::internal {
 namespace {
 
-// A join, and the inputs of aggregations that are that join.
+// A join, and the places beneath aggregations where the plan computes it.
 struct JoinCopies {
   struct Copy {
     const Plan* place;
@@ -27,9 +33,20 @@ struct JoinCopies {
   }
 };
 
+// Returns false if none of `joins` is the join at `place`.
+bool AddToEqualJoin(std::vector<JoinCopies>& joins, const PlanPtr& place, const FlatJoins& flat,
+                    const PlanSet& shared) {
+  for (JoinCopies& known : joins) {
+    if (std::ranges::count(known.copies, place.get(), &JoinCopies::Copy::place) > 0) return true;
+    const bool is_added = known.Add(place, flat, shared);
+    if (is_added) return true;
+  }
+  return false;
+}
+
 std::vector<JoinCopies> FindCopies(const PlanPtr& root) {
   // Each join is compared with all that were kept.
-  constexpr size_t kMostKept = 64;
+  constexpr size_t kMaxKept = 64;
   std::vector<PlanPtr> aggregates = InputsFirst(root);
   std::erase_if(aggregates, [](const PlanPtr& plan) { return !plan->as<AggregateNode>(); });
   if (aggregates.size() < 2) return {};
@@ -39,15 +56,13 @@ std::vector<JoinCopies> FindCopies(const PlanPtr& root) {
     PlanPtr place = aggregate->inputs[0];
     while (place->as<ProjectNode>() != nullptr) place = place->inputs[0];
     if (!IsMovableJoin(*place)) continue;
-    const FlatJoins flat = Flatten(place, shared, ScanJoin::kMostJoins);
+    const FlatJoins flat = Flatten(place, shared, ScanJoin::kMaxJoins);
     const std::optional<ScanJoin> join = ScanJoin::Of(flat.graph, shared);
-    const auto takes = [&](JoinCopies& known) {
-      const auto& copies = known.copies;
-      return std::ranges::count(copies, place.get(), &JoinCopies::Copy::place) > 0 ||
-             known.Add(place, flat, shared);
-    };
-    if (!join || std::ranges::any_of(found, takes) || found.size() == kMostKept) continue;
-    found.emplace_back(*join).Add(place, flat, shared);
+    if (!join) continue;
+    const bool is_known = AddToEqualJoin(found, place, flat, shared);
+    if (is_known || found.size() == kMaxKept) continue;
+    found.emplace_back(*join);
+    found.back().Add(place, flat, shared);
   }
   return found;
 }

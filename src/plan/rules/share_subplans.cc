@@ -1,3 +1,11 @@
+// Common subplan elimination: computes aggregations and windows once if they differ only in the
+// names of their columns.
+//
+//   Join                                  Join
+//     Aggregate sum(x) AS a by k (t)  =>    A = Aggregate sum(x) AS a by k (t)
+//     Aggregate sum(x) AS b by j (t)        Project k AS j, a AS b (A)
+//
+// Equal subplans are found by value numbering, from the scans up.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -6,16 +14,17 @@
 namespace tammar::internal {
 namespace {
 
-// Everything about a node but its expressions, its inputs and its names.
-struct Shape {
-  // For what is equal only to itself.
+// Describes everything about a node but its expressions, its inputs and its column names.
+struct NodeShape {
+  // Stands for an object that is equal only to itself.
   static std::string Address(const void* object) {
     return Cat(reinterpret_cast<uintptr_t>(object));
   }
   static std::string Of(const std::vector<SortKey>& keys) {
     std::string shape;
-    for (const SortKey& key : keys)
+    for (const SortKey& key : keys) {
       shape += Cat(key.descending ? 'd' : 'a', key.nulls_first ? 1 : 0);
+    }
     return shape;
   }
   static std::string Of(const AggregateCall& call) {
@@ -55,12 +64,19 @@ struct Shape {
 };
 
 // Gives the same number to plans that differ only in the names of their columns.
-class Numbering {
+class SubplanNumbering {
  public:
   size_t Of(const PlanPtr& plan) {
     const auto known = numbers_.find(plan);
     if (known != numbers_.end()) return known->second;
-    std::string shape = Cat(plan->node.index(), ' ', std::visit(Shape{}, plan->node));
+    const size_t number = FindOrAssign(plan);
+    numbers_[plan] = number;
+    return number;
+  }
+
+ private:
+  size_t FindOrAssign(const PlanPtr& plan) {
+    std::string shape = Cat(plan->node.index(), ' ', std::visit(NodeShape{}, plan->node));
     Replacements positions;
     for (const PlanPtr& input : plan->inputs) {
       shape += Cat(" <", Of(input));
@@ -69,19 +85,18 @@ class Numbering {
       }
     }
     Exprs exprs = ExprsOf(plan->node);
-    if (std::ranges::any_of(exprs, IsVolatile)) shape += Shape::Address(plan.get());
+    if (std::ranges::any_of(exprs, IsVolatile)) shape += NodeShape::Address(plan.get());
     for (ExprPtr& expr : exprs) expr = Substitute(expr, positions);
     auto& candidates = by_shape_[shape];
     for (const auto& [other, number] : candidates) {
       const auto same = [](const ExprPtr& a, const ExprPtr& b) { return *a == *b; };
-      if (std::ranges::equal(exprs, other, same)) return numbers_[plan] = number;
+      if (std::ranges::equal(exprs, other, same)) return number;
     }
     const size_t number = numbers_.size();
     candidates.emplace_back(std::move(exprs), number);
-    return numbers_[plan] = number;
+    return number;
   }
 
- private:
   std::unordered_map<PlanPtr, size_t> numbers_;
   std::map<std::string, std::vector<std::pair<Exprs, size_t>>> by_shape_;
 };
@@ -90,7 +105,7 @@ bool IsWorthSharing(const PlanPtr& plan) {
   return plan->as<AggregateNode>() != nullptr || plan->as<WindowNode>() != nullptr;
 }
 
-class Sharer {
+class SubplanSharer {
  public:
   PlanPtr Share(const PlanPtr& plan) {
     PlanPtr& result = done_[plan.get()];
@@ -99,7 +114,8 @@ class Sharer {
     if (first != nullptr && *first) {
       std::vector<NamedExpr> columns = ColumnRefs((*first)->schema->names());
       for (size_t i = 0; i < columns.size(); ++i) columns[i].name = (*plan->schema)[i].name;
-      return result = Projected(*first, std::move(columns));
+      result = Projected(*first, std::move(columns));
+      return result;
     }
     std::vector<PlanPtr> inputs;
     for (const PlanPtr& input : plan->inputs) inputs.push_back(Share(input));
@@ -109,7 +125,7 @@ class Sharer {
   }
 
  private:
-  Numbering numbering_;
+  SubplanNumbering numbering_;
   std::unordered_map<size_t, PlanPtr> first_of_;
   std::unordered_map<const Plan*, PlanPtr> done_;
 };
@@ -118,7 +134,7 @@ class Sharer {
 
 PlanPtr ShareSubplans(const PlanPtr& root) {
   if (std::ranges::count_if(InputsFirst(root), IsWorthSharing) < 2) return root;
-  return Sharer().Share(root);
+  return SubplanSharer().Share(root);
 }
 
 }  // namespace tammar::internal

@@ -1,3 +1,11 @@
+// Replaces joins by cheaper kinds. A filter that rejects nulls drops the padded rows of an outer
+// join, and a filter on the mark of a mark join keeps just the matched or the unmatched rows.
+//
+//   Filter u.x > 0                =>   Filter u.x > 0
+//     Join left (t, u)                   Join inner (t, u)
+//
+//   Filter NOT m                  =>   Join anti (t, u)
+//     Join mark as m (t, u)
 #include <algorithm>
 
 #include "expr/properties.h"
@@ -6,8 +14,11 @@
 namespace tammar::internal {
 namespace {
 
-// Adds the columns whose being null makes `expr` null.
-void AddStrictColumns(const ExprPtr& expr, NameSet& columns, int depth = 8) {
+// Subexpressions can be shared, so a search without a limit could take exponential time.
+constexpr int kMaxStrictDepth = 8;
+
+// Adds the columns in which a null makes `expr` null.
+void AddStrictColumns(const ExprPtr& expr, NameSet& columns, int depth = kMaxStrictDepth) {
   using Strictness = ScalarProperties::Strictness;
   if (expr->is(Expr::Kind::kColumn)) columns.insert(expr->name);
   if (depth == 0 || expr->args.empty()) return;
@@ -19,7 +30,7 @@ void AddStrictColumns(const ExprPtr& expr, NameSet& columns, int depth = 8) {
   }
 }
 
-// Adds the columns whose being null keeps `condition` from being true.
+// Adds the columns in which a null keeps `condition` from being true.
 void AddRejectedColumns(const ExprPtr& condition, NameSet& columns) {
   for (const ExprPtr& conjunct : Conjuncts(condition)) {
     AddStrictColumns(conjunct->is_call("is_not_null") ? conjunct->args[0] : conjunct, columns);
@@ -34,8 +45,8 @@ JoinKind Narrowed(JoinKind kind, bool needs_left, bool needs_right) {
   return keeps_right ? JoinKind::kRight : JoinKind::kInner;
 }
 
-// The wish is the columns in which a null will get its row dropped.
-class Simplifier : public TopDownRule<NameSet> {
+// The request is the set of columns in which a null will get its row dropped further up.
+class JoinSimplifier : public TopDownRule<NameSet> {
  public:
   using TopDownRule::TopDownRule;
 
@@ -43,7 +54,8 @@ class Simplifier : public TopDownRule<NameSet> {
   PlanPtr Rewrite(const PlanPtr& plan, NameSet rejected) override {
     if (const auto* join = plan->as<JoinNode>()) return SimplifyJoin(*join, plan, rejected);
     if (const auto* filter = plan->as<FilterNode>()) {
-      if (PlanPtr simplified = FilterMark(*filter, plan->inputs[0], rejected)) return simplified;
+      if (PlanPtr simplified = MarkJoinToSemiJoin(*filter, plan->inputs[0], rejected))
+        return simplified;
       AddRejectedColumns(filter->condition, rejected);
     } else if (const auto* project = plan->as<ProjectNode>()) {
       const NameSet above = std::exchange(rejected, {});
@@ -75,13 +87,14 @@ class Simplifier : public TopDownRule<NameSet> {
     return Replan(std::move(join), std::move(inputs));
   }
 
-  PlanPtr FilterMark(const FilterNode& filter, const PlanPtr& input, NameSet rejected) {
+  PlanPtr MarkJoinToSemiJoin(const FilterNode& filter, const PlanPtr& input, NameSet rejected) {
     const auto* join = input->as<JoinNode>();
     if (join == nullptr || join->kind != JoinKind::kMark || IsShared(input)) return {};
     for (const bool is_semi : {true, false}) {
       const ExprPtr test = is_semi ? ColumnRef(join->mark) : Call("not", {ColumnRef(join->mark)});
       Exprs rest = Conjuncts(filter.condition);
-      if (std::erase_if(rest, [&](const ExprPtr& e) { return *e == *test; }) == 0) continue;
+      if (!Contains(rest, test)) continue;
+      std::erase_if(rest, [&](const ExprPtr& e) { return *e == *test; });
       AddRejectedColumns(Conjunction(rest), rejected);
       const JoinNode filtering{is_semi ? JoinKind::kSemi : JoinKind::kAnti, join->conditions};
       return Filtered(Extended(SimplifyJoin(filtering, input, rejected),
@@ -94,6 +107,6 @@ class Simplifier : public TopDownRule<NameSet> {
 
 }  // namespace
 
-PlanPtr SimplifyJoins(const PlanPtr& root) { return Simplifier(root).Visit(root, {}); }
+PlanPtr SimplifyJoins(const PlanPtr& root) { return JoinSimplifier(root).Visit(root, {}); }
 
 }  // namespace tammar::internal

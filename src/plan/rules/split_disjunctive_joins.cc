@@ -1,3 +1,12 @@
+// A join on an OR has no key, and would try all pairs of rows. This rule makes a join for each
+// operand, which can use a key or a bound.
+//
+//   Join on a = x OR b = y    =>   Union
+//                                    Join on a = x
+//                                    Join on b = y AND (a = x) IS NOT TRUE
+//
+// Each join leaves out the pairs that an earlier one has found. Semi, anti and mark joins become a
+// chain of mark joins, and an outer join adds its unmatched rows to the union.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -33,8 +42,14 @@ struct Branch {
         return Covers(side, conjunct) && !CanFail(conjunct, side);
       };
       const bool is_bool = TypeOf(conjunct, *SideBySide(left, right)).is(TypeId::kBool);
-      Exprs& list = suits(left) ? of_left : suits(right) ? of_right : of_both;
-      list.push_back(is_bool ? conjunct : CastTo(conjunct, TypeId::kBool));
+      const ExprPtr test = is_bool ? conjunct : CastTo(conjunct, TypeId::kBool);
+      if (suits(left)) {
+        of_left.push_back(test);
+      } else if (suits(right)) {
+        of_right.push_back(test);
+      } else {
+        of_both.push_back(test);
+      }
     }
     const auto [keys, residual] = SplitConditions(of_both, left, right);
     can_look_up = !keys.empty() || !ChooseBounds(residual, left, right).empty();
@@ -54,8 +69,9 @@ class DisjunctiveJoin {
         right_(std::move(right)),
         common_(std::move(common)),
         disjuncts_(std::move(disjuncts)) {
-    for (const ExprPtr& each : disjuncts_)
+    for (const ExprPtr& each : disjuncts_) {
       branches_.emplace_back(each, *left_->schema, *right_->schema);
+    }
   }
 
   // Whether each branch looks its rows up, or matches all the pairs that it tries.
@@ -66,15 +82,15 @@ class DisjunctiveJoin {
   }
 
   PlanPtr Plan(const JoinNode& join, const Schema& schema) const {
-    if (join.kind == JoinKind::kMark) return Selected(Marked(join.mark), schema.names());
+    if (join.kind == JoinKind::kMark) return Selected(WithMarkColumn(join.mark), schema.names());
     if (!OutputsRight(join.kind)) return LeftRows(/*with_match=*/join.kind == JoinKind::kSemi);
-    std::vector<PlanPtr> parts = Pairs();
-    if (KeepsUnmatchedLeft(join.kind)) parts.push_back(Padded(LeftRows(false), schema));
+    std::vector<PlanPtr> inputs = Pairs();
+    if (KeepsUnmatchedLeft(join.kind)) inputs.push_back(Padded(LeftRows(false), schema));
     if (KeepsUnmatchedRight(join.kind)) {
       const DisjunctiveJoin mirrored(right_, left_, common_, disjuncts_);
-      parts.push_back(Padded(mirrored.LeftRows(false), schema));
+      inputs.push_back(Padded(mirrored.LeftRows(false), schema));
     }
-    return Replan(UnionNode{}, std::move(parts));
+    return Replan(UnionNode{}, std::move(inputs));
   }
 
  private:
@@ -85,20 +101,22 @@ class DisjunctiveJoin {
     return conditions;
   }
 
-  // A pair comes from the first branch that matches it.
+  // Returns an inner join for each branch. A pair of rows comes from the first branch that matches
+  // it.
   std::vector<PlanPtr> Pairs() const {
-    std::vector<PlanPtr> parts;
+    std::vector<PlanPtr> inputs;
     Exprs not_earlier;
     for (size_t i = 0; i < branches_.size(); ++i) {
       const Branch& branch = branches_[i];
-      parts.push_back(Replan(JoinNode{JoinKind::kInner, ConditionsOf(branch, not_earlier)},
-                             {Filtered(left_, branch.of_left), Filtered(right_, branch.of_right)}));
+      inputs.push_back(
+          Replan(JoinNode{JoinKind::kInner, ConditionsOf(branch, not_earlier)},
+                 {Filtered(left_, branch.of_left), Filtered(right_, branch.of_right)}));
       not_earlier.push_back(Call("not", {SurelyTrue(disjuncts_[i])}));
     }
-    return parts;
+    return inputs;
   }
 
-  PlanPtr Marked(const std::string& mark) const {
+  PlanPtr WithMarkColumn(const std::string& mark) const {
     PlanPtr rows = left_;
     Exprs matches;
     for (const Branch& branch : branches_) {
@@ -113,7 +131,7 @@ class DisjunctiveJoin {
   PlanPtr LeftRows(bool with_match) const {
     const std::string mark = PrivateName("matches");
     const ExprPtr test = with_match ? ColumnRef(mark) : Call("not", {ColumnRef(mark)});
-    return Selected(Filtered(Marked(mark), {test}), left_->schema->names());
+    return Selected(Filtered(WithMarkColumn(mark), {test}), left_->schema->names());
   }
 
   static PlanPtr Padded(const PlanPtr& rows, const Schema& schema) {
@@ -146,8 +164,8 @@ bool TriesManyPairs(const Plan& plan, Estimator& estimator) {
 }  // namespace
 
 PlanPtr SplitDisjunctiveJoins(const PlanPtr& root) {
-  // Each adds a join, and a test to all later ones.
-  constexpr size_t kMostDisjuncts = 16;
+  // Each disjunct adds a join, and a condition to all later joins.
+  constexpr size_t kMaxDisjuncts = 16;
   Estimator estimator;
   return TransformUp(root, [&](const PlanPtr& plan, bool /*input_is_shared*/) {
     const auto* join = plan->as<JoinNode>();
@@ -161,7 +179,7 @@ PlanPtr SplitDisjunctiveJoins(const PlanPtr& root) {
     if (HasUnknownType(both->fields()) || !TriesManyPairs(*plan, estimator)) return plan;
     for (const ExprPtr& condition : join->conditions) {
       Exprs disjuncts = DisjunctsOf(condition, *both);
-      if (disjuncts.size() < 2 || disjuncts.size() > kMostDisjuncts) continue;
+      if (disjuncts.size() < 2 || disjuncts.size() > kMaxDisjuncts) continue;
       Exprs common = join->conditions;
       std::erase(common, condition);
       const DisjunctiveJoin split(plan->inputs[0], plan->inputs[1], std::move(common),

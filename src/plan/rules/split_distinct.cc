@@ -1,3 +1,10 @@
+// Computes DISTINCT aggregates by two plain groupings, which can run in parallel and spill.
+//
+//   Aggregate count(DISTINCT x) by k    =>   Aggregate count(x) by k
+//                                              Aggregate by k, x
+//
+// Without keys there may be several distinct arguments, and plain aggregates too. Each kind is then
+// computed separately, and the single rows are cross joined.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -14,17 +21,17 @@ ExprPtr DistinctArgument(const AggregateCall& call) {
 
 // The aggregates of `node`, sorted into nodes by their distinct argument.
 std::vector<AggregateNode> ByDistinctArgument(const AggregateNode& node) {
-  std::vector<AggregateNode> parts;
+  std::vector<AggregateNode> groupings;
   for (const NamedAggregate& aggregate : node.aggregates) {
     const ExprPtr own = DistinctArgument(aggregate.call);
-    auto part = std::ranges::find_if(parts, [&](const AggregateNode& other) {
+    auto grouping = std::ranges::find_if(groupings, [&](const AggregateNode& other) {
       const ExprPtr theirs = DistinctArgument(other.aggregates[0].call);
       return own && theirs ? *own == *theirs : own == theirs;
     });
-    if (part == parts.end()) part = parts.insert(part, {node.keys, {}});
-    part->aggregates.push_back(aggregate);
+    if (grouping == groupings.end()) grouping = groupings.insert(grouping, {node.keys, {}});
+    grouping->aggregates.push_back(aggregate);
   }
-  return parts;
+  return groupings;
 }
 
 PlanPtr GroupedTwice(AggregateNode node, const PlanPtr& input) {
@@ -44,16 +51,16 @@ PlanPtr GroupedTwice(AggregateNode node, const PlanPtr& input) {
 }  // namespace
 
 PlanPtr SplitDistinct(const PlanPtr& root) {
-  // Each part adds a join, and gets a copy of the input.
-  constexpr size_t kMaxParts = 16;
+  // Each grouping adds a join, and gets a copy of the input.
+  constexpr size_t kMaxGroupings = 16;
   return TransformUp(root, [](const PlanPtr& plan, bool /*input_is_shared*/) {
     const auto* node = plan->as<AggregateNode>();
     if (node == nullptr || node->aggregates.empty()) return plan;
-    const std::vector<AggregateNode> parts = ByDistinctArgument(*node);
-    if (parts.size() > (node->keys.empty() ? kMaxParts : 1)) return plan;
-    PlanPtr joined = GroupedTwice(parts[0], plan->inputs[0]);
-    for (const AggregateNode& part : std::span(parts).subspan(1)) {
-      joined = Replan(JoinNode{}, {joined, GroupedTwice(part, plan->inputs[0])});
+    const std::vector<AggregateNode> groupings = ByDistinctArgument(*node);
+    if (groupings.size() > (node->keys.empty() ? kMaxGroupings : 1)) return plan;
+    PlanPtr joined = GroupedTwice(groupings[0], plan->inputs[0]);
+    for (const AggregateNode& grouping : std::span(groupings).subspan(1)) {
+      joined = Replan(JoinNode{}, {joined, GroupedTwice(grouping, plan->inputs[0])});
     }
     return Selected(joined, plan->schema->names());
   });

@@ -1,3 +1,10 @@
+// Tells a window that only the first ranks of each partition pass the filter above it, so that it
+// can drop the other rows before it sorts.
+//
+//   Filter n <= 3                                 Filter n <= 3
+//     Window rank() AS n partition by k ...   =>    Window rank() AS n partition by k ... up to 3
+//
+// A row_number without partitions gets a top-k beneath it instead.
 #include <algorithm>
 
 #include "expr/evaluator.h"
@@ -33,8 +40,8 @@ std::optional<size_t> GreatestPassing(const ExprPtr& condition, const std::strin
 }  // namespace
 
 PlanPtr TopOfPartitions(const PlanPtr& root) {
-  // Each partition takes a word for each of its top rows, however few it has.
-  constexpr size_t kMostRowsOfPartition = 128;
+  // The operator reserves room for this many rows in each partition, however few it has.
+  constexpr size_t kMaxRowsOfPartition = 128;
   return TransformUp(root, [](const PlanPtr& plan, bool input_is_shared) {
     const auto* filter = plan->as<FilterNode>();
     const auto* window = filter != nullptr ? plan->inputs[0]->as<WindowNode>() : nullptr;
@@ -56,12 +63,13 @@ PlanPtr TopOfPartitions(const PlanPtr& root) {
     WindowNode limited = *window;
     if (is_numbering && window->partition.empty() && has_order) {
       input = Replan(SortNode{window->order, top}, {input});
-    } else if (*top <= kMostRowsOfPartition) {
+    } else if (*top <= kMaxRowsOfPartition) {
       limited.top = top;
     } else {
       return plan;
     }
-    return WithInputs(plan, {Unchecked(std::move(limited), {input}, plan->inputs[0]->schema)});
+    return WithInputs(plan,
+                      {MakePlanUnchecked(std::move(limited), {input}, plan->inputs[0]->schema)});
   });
 }
 

@@ -19,21 +19,23 @@
 namespace tammar::internal {
 namespace {
 
-// The first `rows % tiles` tiles have one row more than the others.
+// Computes ntile from a row's rank. The first `rows % tiles` tiles have one row more than the
+// others.
 ExprPtr Tile(const ExprPtr& rows_before, const ExprPtr& rows, const ExprPtr& tiles) {
   const ExprPtr small_size = Call("//", {rows, tiles});
-  const ExprPtr large_size = Plus(small_size, Whole(1));
+  const ExprPtr large_size = Plus(small_size, BigintConstant(1));
   const ExprPtr large_tiles = Call("%", {rows, tiles});
   const ExprPtr is_in_large = Call("<", {rows_before, Times(large_tiles, large_size)});
-  return Plus(Whole(1), Call("case", {is_in_large, Call("//", {rows_before, large_size}),
-                                      Call("//", {Minus(rows_before, large_tiles), small_size})}));
+  return Plus(BigintConstant(1),
+              Call("case", {is_in_large, Call("//", {rows_before, large_size}),
+                            Call("//", {Minus(rows_before, large_tiles), small_size})}));
 }
 
 class RangedWindow {
  public:
   /// `plan` is a window without partitions, and outlives this.
   explicit RangedWindow(const Plan& plan) : plan_(plan), window_(*plan.as<WindowNode>()) {
-    rows_before_ = Call("coalesce", {Before({"count"}, TypeId::kInt64), Whole(0)});
+    rows_before_ = Call("coalesce", {Before({"count"}, TypeId::kInt64), BigintConstant(0)});
     rows_ = SumOverRanges({"count"}, {FrameBound::Kind::kUnbounded}, TypeId::kInt64);
     for (const WindowFunction& function : window_.functions) {
       const Type type = plan.schema->TypeOf(function.name);
@@ -56,7 +58,8 @@ class RangedWindow {
     std::vector<NamedExpr> of_range = sums_;
     of_range.push_back({group->name, group});
 
-    // Behind the window, the join would make all rows wait on disk until the ranges are counted.
+    // The join comes first. After the window, it would make all rows wait on disk until the ranges
+    // are counted.
     const PlanPtr joined =
         Replan(JoinNode{JoinKind::kLeft, {Call("is_not_distinct_from", {range, group})}},
                {rows, Projected(groups, std::move(of_range))});
@@ -65,25 +68,27 @@ class RangedWindow {
   }
 
  private:
-  // Null for a function that needs more of other ranges than a sum.
+  // Returns the expression that gives the function's result, or null if that needs more from the
+  // other ranges than a sum.
   ExprPtr ResultOf(const WindowFunction& function, const Type& type) {
     const AggregateCall& call = function.call;
     if (call.code || call.distinct || !call.order.empty()) return nullptr;
     const RankMeasure measure = RankMeasureOf(call);
-    if (measure == RankMeasure::kRowNumber || measure == RankMeasure::kRank)
+    if (measure == RankMeasure::kRowNumber || measure == RankMeasure::kRank) {
       return Overall(call.function);
+    }
     if (measure == RankMeasure::kCumulativeShare) return Call("/", {Overall("count"), rows_});
     if (measure == RankMeasure::kPercentRank) {
-      const ExprPtr others = Call("greatest", {Minus(rows_, Whole(1)), Whole(1)});
-      return Call("/", {Minus(Overall("rank"), Whole(1)), others});
+      const ExprPtr others = Call("greatest", {Minus(rows_, BigintConstant(1)), BigintConstant(1)});
+      return Call("/", {Minus(Overall("rank"), BigintConstant(1)), others});
     }
     if (measure == RankMeasure::kTile) {
       const Value& tiles = call.args[0]->value;
       const bool is_count = tiles.type().is_integer() && !tiles.is_null() && tiles.integer() > 0 &&
                             tiles.integer() <= INT32_MAX;
       if (!is_count) return nullptr;
-      return Tile(Minus(Overall("row_number"), Whole(1)), rows_,
-                  Whole(static_cast<int64_t>(tiles.integer())));
+      return Tile(Minus(Overall("row_number"), BigintConstant(1)), rows_,
+                  BigintConstant(static_cast<int64_t>(tiles.integer())));
     }
     const bool is_running = function.frame.start.kind == FrameBound::Kind::kUnbounded &&
                             function.frame.end.kind == FrameBound::Kind::kCurrentRow;
@@ -95,7 +100,7 @@ class RangedWindow {
     return Call("coalesce", {Plus(before, within), before, within});
   }
 
-  // For a function without arguments that counts rows from the window's start.
+  // The value over all ranges of a function that counts rows from the window's start.
   ExprPtr Overall(const std::string& function) {
     return Plus(rows_before_, Within({.call = {function}}));
   }
@@ -106,9 +111,9 @@ class RangedWindow {
     return ColumnRef(within_.back().name);
   }
 
-  // Null in the first range.
+  // The total of `call` over all earlier ranges, which is null in the first range.
   ExprPtr Before(AggregateCall call, const Type& type) {
-    return SumOverRanges(std::move(call), {FrameBound::Kind::kPreceding, Whole(1)}, type);
+    return SumOverRanges(std::move(call), {FrameBound::Kind::kPreceding, BigintConstant(1)}, type);
   }
 
   // Adds up what `call` gives for each range, from the first one to `end`.

@@ -1,4 +1,4 @@
-#include "plan/two_steps.h"
+#include "plan/two_phase.h"
 
 #include "expr/evaluator.h"
 #include "ops/aggregate/aggregate.h"
@@ -9,26 +9,28 @@ namespace {
 
 bool HasRoomToSum(const Type& type) {
   // The other 12 of a sum's digits take a trillion rows to fill.
-  constexpr int kMostDigits = 26;
+  constexpr int kMaxDigits = 26;
   if (type.is(TypeId::kHugeInt)) return false;
   return type.is_integer() || type.is_float() ||
-         (type.is(TypeId::kDecimal) && type.precision() <= kMostDigits);
+         (type.is(TypeId::kDecimal) && type.precision() <= kMaxDigits);
 }
 
 }  // namespace
 
-std::optional<TwoSteps> InTwoSteps(const std::vector<NamedAggregate>& aggregates,
-                                   const Schema& input) {
+std::optional<TwoPhaseAggregates> SplitIntoTwoPhases(const std::vector<NamedAggregate>& aggregates,
+                                                     const Schema& input) {
   if (HasUnknownType(input.fields())) return std::nullopt;
-  TwoSteps steps;
+  TwoPhaseAggregates phases;
   for (const NamedAggregate& aggregate : aggregates) {
     const AggregateCall& call = aggregate.call;
-    if (call.code || call.distinct || !call.order.empty() || call.args.size() > 1)
+    if (call.code || call.distinct || !call.order.empty() || call.args.size() > 1) {
       return std::nullopt;
+    }
     const auto add = [&](const std::string& partial, const std::string& combining) {
       const std::string name = PrivateName(partial);
-      steps.partial.emplace_back(name, call).call.function = partial;
-      steps.combining.push_back({name, {combining, {ColumnRef(name)}}});
+      phases.partial.push_back({name, call});
+      phases.partial.back().call.function = partial;
+      phases.combining.push_back({name, {combining, {ColumnRef(name)}}});
       return ColumnRef(name);
     };
     const AggregateFunction& function = FunctionOf(call);
@@ -49,9 +51,9 @@ std::optional<TwoSteps> InTwoSteps(const std::vector<NamedAggregate>& aggregates
     } else {
       return std::nullopt;
     }
-    steps.results.push_back({aggregate.name, std::move(result)});
+    phases.results.push_back({aggregate.name, std::move(result)});
   }
-  return steps;
+  return phases;
 }
 
 }  // namespace tammar::internal
