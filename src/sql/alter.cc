@@ -61,7 +61,7 @@ CatalogChange RenameView(const Environment& env, const ast::Alter& alter) {
   };
 }
 
-// `column` is the position of the one that is renamed.
+// `column` is the position of the column that is renamed, if one is.
 void AlterLakeTable(const Environment& env, const ast::Alter& alter, const LakeTablePtr& table,
                     const Schema& schema, std::optional<size_t> column) {
   if (alter.added) {
@@ -73,7 +73,7 @@ void AlterLakeTable(const Environment& env, const ast::Alter& alter, const LakeT
   const LakeTablePtr renamed = table->RenameColumn(schema[*column].name, alter.new_name.text);
   if (!renamed) return;
   env.statement->host->WriteLake(
-      WithColumnRenamed(RowsOf(env, table), *column, alter.new_name.text), renamed,
+      WithColumnRenamed(LakeRows(env, table), *column, alter.new_name.text), renamed,
       {"RENAME COLUMN", WriteMode::kOverwrite});
 }
 
@@ -82,22 +82,25 @@ CatalogChange AlterInContext(const Environment& env, const ast::Alter& alter,
   const RelationalEntry& entry = TableInContext(env, alter.path, kAlterTable);
   const auto& table = std::get<TableEntry>(entry.definition);
   if (!alter.added && !column) {
-    return Replacing(entry, NewNameInContext(env, entry, alter.new_name), table);
+    return ReplaceTable(entry, NewNameInContext(env, entry, alter.new_name), table);
   }
-  std::vector<TableEntry::Rule> rules = *table.rules;
+  std::vector<ColumnConstraints> constraints = *table.constraints;
   PlanPtr rows = table.Rows();
   if (column) {
     rows = WithColumnRenamed(rows, *column, alter.new_name.text);
   } else {
-    const TableEntry::Rule& rule = rules.emplace_back(BindRule(env, *alter.added));
+    const ColumnConstraints& column_constraints =
+        constraints.emplace_back(BindConstraints(env, *alter.added));
     const Field field{alter.added->name.text, env.Resolve(alter.added->type)};
-    const ExprPtr value =
-        rule.default_value ? rule.default_value : CastTo(Literal(Value()), field.type);
-    rows = Extended(rows, {{field.name, rule.is_not_null ? NeverNull(value, field) : value}});
+    const ExprPtr value = column_constraints.default_value ? column_constraints.default_value
+                                                           : CastTo(Literal(Value()), field.type);
+    rows = Extended(
+        rows, {{field.name, column_constraints.is_not_null ? NeverNull(value, field) : value}});
   }
-  return Replacing(entry, entry.name,
-                   {{env.statement->host->Store(rows)},
-                    std::make_shared<const std::vector<TableEntry::Rule>>(std::move(rules))});
+  return ReplaceTable(
+      entry, entry.name,
+      {{env.statement->host->Store(rows)},
+       std::make_shared<const std::vector<ColumnConstraints>>(std::move(constraints))});
 }
 
 }  // namespace

@@ -1,8 +1,9 @@
-// ASOF JOIN. Of the right rows that meet all conditions, a left row takes the one that is nearest
-// in the one inequality between the sides.
+// ASOF JOIN. It has exactly one inequality between its sides. Among the right rows that meet all
+// conditions, each left row is joined to the one that is nearest in that inequality.
 #include <algorithm>
 
 #include "expr/evaluator.h"
+#include "expr/properties.h"
 #include "plan/order.h"
 #include "plan/rewrite.h"
 #include "sql/binder.h"
@@ -11,7 +12,7 @@
 namespace tammar::internal::sql {
 namespace {
 
-bool IsOver(const PlanPtr& plan, const ExprPtr& value) {
+bool ReadsOnly(const PlanPtr& plan, const ExprPtr& value) {
   return !ColumnsOf(value).empty() && Covers(*plan->schema, value);
 }
 
@@ -20,19 +21,20 @@ class AsofBinder {
   AsofBinder(const Environment& env, const PlanPtr& left, const PlanPtr& right,
              const std::vector<ExprPtr>& conditions, ast::Span span)
       : env_(env), left_(left), conditions_(conditions) {
-    static const NameSet kComparisons = {"=", "<", "<=", ">", ">="};
     int inequalities = 0;
     for (const ExprPtr& test : conditions) {
-      const bool is_comparison = test->is(Expr::Kind::kCall) && kComparisons.contains(test->name);
-      const bool is_mirrored = is_comparison && IsOver(right, test->args[0]);
-      if (!is_comparison || !IsOver(left, test->args[is_mirrored ? 1 : 0]) ||
-          !IsOver(right, test->args[is_mirrored ? 0 : 1])) {
-        (Covers(*right->schema, test) ? of_right_ : others_).push_back(test);
+      const OrderTest* comparison = AsComparison(*test);
+      const bool is_comparison = comparison != nullptr && !comparison->is_inequality();
+      const bool is_mirrored = is_comparison && ReadsOnly(right, test->args[0]);
+      if (!is_comparison || !ReadsOnly(left, test->args[is_mirrored ? 1 : 0]) ||
+          !ReadsOnly(right, test->args[is_mirrored ? 0 : 1])) {
+        std::vector<ExprPtr>& rest = Covers(*right->schema, test) ? of_right_ : others_;
+        rest.push_back(test);
         continue;
       }
       const ExprPtr& of_left = test->args[is_mirrored ? 1 : 0];
       const ExprPtr& of_right = test->args[is_mirrored ? 0 : 1];
-      if (test->name == "=") {
+      if (comparison->is_equality()) {
         options_.left.keys.push_back(of_left);
         options_.right.keys.push_back(of_right);
         continue;
@@ -40,9 +42,9 @@ class AsofBinder {
       ++inequalities;
       options_.left.time = of_left;
       options_.right.time = of_right;
-      options_.is_strict = test->name.size() == 1;
-      options_.direction = test->name.starts_with('>') != is_mirrored ? AsofDirection::kBackward
-                                                                      : AsofDirection::kForward;
+      options_.is_strict = !comparison->if_equal;
+      const bool is_left_later = comparison->if_greater != is_mirrored;
+      options_.direction = is_left_later ? AsofDirection::kBackward : AsofDirection::kForward;
     }
     if (inequalities != 1) {
       env.Fail(span, "an ASOF JOIN needs exactly one of <, <=, > and >= between its sides");
@@ -61,14 +63,14 @@ class AsofBinder {
       return !env_.statement->OuterColumns(plan).empty();
     };
     const bool suits_operator =
-        others_.empty() && IsOnAxis(options_.left.time, left_) &&
-        IsOnAxis(options_.right.time, right) &&
+        others_.empty() && IsOrderedScalar(options_.left.time, left_) &&
+        IsOrderedScalar(options_.right.time, right) &&
         !is_correlated(MakePlan(JoinNode{JoinKind::kInner, conditions_}, {left_, right}));
-    return suits_operator ? ByMerging(right) : ByPairs(right);
+    return suits_operator ? JoinByMerging(right) : JoinByRanking(right);
   }
 
  private:
-  static bool IsOnAxis(const ExprPtr& time, const PlanPtr& side) {
+  static bool IsOrderedScalar(const ExprPtr& time, const PlanPtr& side) {
     const TypeId id = TypeOf(time, *side->schema).id();
     return id == TypeId::kUnknown || (id >= TypeId::kInt8 && id <= TypeId::kDuration);
   }
@@ -87,7 +89,7 @@ class AsofBinder {
     return plan;
   }
 
-  Matches ByMerging(const PlanPtr& right) const {
+  Matches JoinByMerging(const PlanPtr& right) const {
     AsofOptions options = options_;
     const PlanPtr wider_left = WithBareColumns(left_, options.left);
     const PlanPtr wider_right = WithBareColumns(Filtered(right, of_right_), options.right);
@@ -95,16 +97,17 @@ class AsofBinder {
     return {AsofPlan(options, wider_left, wider_right), options.right.time};
   }
 
-  // Makes all pairs that meet the conditions, and keeps each left row's nearest.
-  Matches ByPairs(PlanPtr right) const {
+  // The general way, for what the operator cannot do: joins all pairs that meet the conditions, and
+  // keeps the nearest for each left row.
+  Matches JoinByRanking(PlanPtr right) const {
     const ExprPtr time = AsColumnOf(right, options_.right.time);
     const std::string row = env_.statement->NewId("row");
     const std::string rank = env_.statement->NewId("rank");
     const PlanPtr pairs = MakePlan(JoinNode{JoinKind::kLeft, conditions_},
-                                   {Ranked(left_, "row_number", row, {}), right});
+                                   {WithWindowColumn(left_, "row_number", row, {}), right});
     const SortKey nearest{time, /*descending=*/options_.direction == AsofDirection::kBackward};
     const ExprPtr one = Literal(Value::Integer(TypeId::kInt64, 1));
-    return {Filtered(Ranked(pairs, "row_number", rank, {ColumnRef(row)}, {nearest}),
+    return {Filtered(WithWindowColumn(pairs, "row_number", rank, {ColumnRef(row)}, {nearest}),
                      {Call("=", {ColumnRef(rank), one})}),
             time};
   }
@@ -131,10 +134,11 @@ PlanPtr JoinAsof(const Environment& env, const PlanPtr& left, const PlanPtr& rig
     const ExprPtr test = Call(kind == JoinKind::kAnti ? "is_null" : "is_not_null", {time});
     return Selected(Filtered(joined, {test}), output->names());
   }
-  // Each left row learns the number of its match, and an outer join by numbers does the rest.
+  // For a right or full join, the right rows are numbered. The as-of join gives each left row the
+  // number of its match, and an outer join on those numbers then adds the unmatched right rows.
   const std::string number = env.statement->NewId("row");
   const std::string match = env.statement->NewId("match");
-  const PlanPtr numbered = Ranked(right, "row_number", number, {});
+  const PlanPtr numbered = WithWindowColumn(right, "row_number", number, {});
   std::vector<NamedExpr> columns = ColumnRefs(left->schema->names());
   columns.push_back({match, ColumnRef(number)});
   const PlanPtr matches = Projected(binder.LeftJoin(numbered).plan, std::move(columns));

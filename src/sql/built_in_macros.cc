@@ -11,8 +11,8 @@ create macro ago(span) as now() - span::interval;
 create macro assert_true(test) as case when test then null else error('Assertion failed') end,
   (test, message) as case when test then null
     else error(coalesce('Assertion: ' || message, 'Assertion failed')) end;
-create macro current_database() as 'memory';
-create macro current_catalog() as 'memory';
+create macro current_database() as _current_database();
+create macro current_catalog() as _current_database();
 create macro generate_subscripts(items, dimension) as unnest(
   case when dimension = 1 then generate_series(1, len(items)) end);
 create macro regexp_split_to_table(text, pattern) as unnest(string_split_regex(text, pattern));

@@ -1,10 +1,11 @@
+// The built-in functions that are defined in SQL.
 #pragma once
 
 #include "sql/catalog.h"
 
 namespace tammar::internal::sql {
 
-/// Of the functions that are defined in SQL. Null if `name`, in lower case, is none of them.
+/// Returns null unless `name`, in lower case, is one of them. Thread-safe.
 const MacroEntry* BuiltInMacro(const std::string& name);
 std::vector<std::string> BuiltInMacroNames();
 

@@ -1,4 +1,5 @@
-// Finds what a call means. An ordinary function reaches the engine under the name it was given.
+// Binds calls: decides whether a name means a macro, an aggregate, a window function or a scalar
+// function. An ordinary function reaches the engine under the name that was written.
 #include <algorithm>
 
 #include "expr/aggregate_code.h"
@@ -28,34 +29,36 @@ bool IsOfAnotherDialect(const std::string& function) {
 
 // `a.f(x)` is `f(a, x)`.
 ast::Expr WithReceiverFirst(ast::Expr call) {
-  ast::Expr receiver{ast::Expr::Kind::kName, {call.path[0].span.begin, call.path.back().span.end}};
+  ast::Expr receiver{ast::Expr::Kind::kName, SpanOf(call.path)};
   receiver.path = std::exchange(call.path, {});
   call.args.insert(call.args.begin(), std::make_shared<const ast::Expr>(std::move(receiver)));
   return call;
 }
 
-// For the quantile of rows that are sorted by one key. A negative fraction counts from the greatest
-// value, and as a double even zero has a sign.
+// Removes the ORDER BY of a quantile. A descending order becomes negative fractions, which count
+// from the greatest value. They are doubles, so that even zero has a sign.
 void MoveDirectionIntoFractions(AggregateCall& call) {
-  FunctionOf(call);
+  FunctionOf(call);  // Checks the number of arguments.
   const Fractions fractions(call);
-  if (fractions.is_descending())
+  if (fractions.is_descending()) {
     Fail(Fault::kQuery, "a sorted quantile takes no negative fraction");
+  }
   const bool is_descending = call.order[0].descending;
   call.order.clear();
   if (!is_descending) return;
   std::vector<ExprPtr> negated;
-  for (const double fraction : fractions.values())
+  for (const double fraction : fractions.values()) {
     negated.push_back(Literal(Value::Double(-fraction)));
+  }
   call.args[1] = fractions.is_list() ? Call("list_value", std::move(negated)) : negated[0];
 }
 
 // Whether `value` is the same for rows that agree in `args`.
-bool FollowsFrom(const ExprPtr& value, const std::vector<ExprPtr>& args) {
+bool IsFunctionOf(const ExprPtr& value, const std::vector<ExprPtr>& args) {
   if (std::ranges::any_of(args, [&](const ExprPtr& arg) { return *arg == *value; })) return true;
   return !value->is(Expr::Kind::kColumn) &&
          std::ranges::all_of(value->args,
-                             [&](const ExprPtr& part) { return FollowsFrom(part, args); });
+                             [&](const ExprPtr& arg) { return IsFunctionOf(arg, args); });
 }
 
 }  // namespace
@@ -73,15 +76,17 @@ ExprPtr ExpressionBinder::BindCall(const ast::Expr& call) {
     const auto* macro = catalog.Find(catalog.macros, path);
     if (macro != nullptr) return BindMacro(macro->definition, call);
   }
-  if (!call.path.empty() && !IsSchemaOfFunctions(call.path))
+  if (!call.path.empty() && !IsSchemaOfFunctions(call.path)) {
     return BindCall(WithReceiverFirst(call));
+  }
   if (JsonCallNames().contains(call.text)) return BindJsonCall(*this, call);
   const MacroEntry* macro = BuiltInMacro(call.text);
   if (macro != nullptr && !IsAggregate(call)) return BindMacro(*macro, call);
   if (call.clauses && call.clauses->window) return BindWindow(call);
   if (IsAggregate(call)) return BindAggregate(call);
-  if (IsWindowFunction(call.text))
+  if (IsWindowFunction(call.text)) {
     env_.Fail(call.span, "the window function '", call.text, "' needs OVER");
+  }
   if (catalog.functions.contains(call.text) && !call.clauses) {
     return UserCall(catalog.functions.at(call.text), BindAll(call.args));
   }
@@ -94,8 +99,9 @@ ExprPtr ExpressionBinder::BindCall(const ast::Expr& call) {
 }
 
 ExprPtr ExpressionBinder::BindFunction(const ast::Expr& call) {
-  if (call.text == "struct_pack" || call.text == "union_value")
+  if (call.text == "struct_pack" || call.text == "union_value") {
     return Apply(call.text, BindFields(call, 0));
+  }
   if (call.text == "struct_insert" || call.text == "struct_update") {
     return Apply(call.text, BindFields(call, 1));
   }
@@ -112,7 +118,8 @@ ExprPtr ExpressionBinder::BindFunction(const ast::Expr& call) {
   return Apply(call.text, args);
 }
 
-// Null for a function that does not read the session.
+// Binds the functions that read the session's state, such as its time zone. Returns null for any
+// other.
 ExprPtr ExpressionBinder::BindSessionFunction(const ast::Expr& call) {
   const Catalog& catalog = env_.catalog();
   constexpr size_t kTimestampParts = 6;
@@ -126,7 +133,8 @@ ExprPtr ExpressionBinder::BindSessionFunction(const ast::Expr& call) {
     return Apply(call.text, std::move(args));
   }
   if (call.args.empty()) {
-    if (call.text == "current_schema") return TextLiteral(catalog.current_schema);
+    if (call.text == "current_schema") return TextLiteral(catalog.CurrentSchemaName());
+    if (call.text == "_current_database") return TextLiteral(catalog.CurrentDatabase());
     static const std::map<std::string, TypeId> kLocalClocks = {
         {"current_date", TypeId::kDate},
         {"today", TypeId::kDate},
@@ -146,7 +154,7 @@ ExprPtr ExpressionBinder::BindSessionFunction(const ast::Expr& call) {
   return variable == catalog.variables.end() ? Literal(Value()) : variable->second;
 }
 
-// From the argument `first` on, each becomes a name and a value.
+// Binds the arguments of struct_pack and its kin. From `first` on, each becomes a name and a value.
 std::vector<ExprPtr> ExpressionBinder::BindFields(const ast::Expr& call, size_t first) {
   std::vector<ExprPtr> args;
   for (size_t i = 0; i < call.args.size(); ++i) {
@@ -188,7 +196,7 @@ AggregateCall ExpressionBinder::BindAggregateCall(const ast::Expr& node) {
     call.distinct = clauses.distinct;
     call.order = BindOrder(clauses.order);
     for (const SortKey& key : call.order) {
-      if (!call.distinct || clauses.window || FollowsFrom(key.expr, call.args)) continue;
+      if (!call.distinct || clauses.window || IsFunctionOf(key.expr, call.args)) continue;
       env_.Fail(node.span, "with DISTINCT, an aggregate can be ordered only by its arguments");
     }
     if (clauses.filter) {
@@ -228,8 +236,9 @@ void ExpressionBinder::PlaceSortedValue(const ast::Expr& node, AggregateCall& ca
 void ExpressionBinder::FailUnknownFunction(const ast::Expr& call, std::string_view kind) const {
   std::vector<std::string> known = AggregateFunctionNames();
   for (const auto& [name, code] : env_.catalog().aggregates) known.push_back(name);
-  if (!call.clauses || call.clauses->window)
+  if (!call.clauses || call.clauses->window) {
     std::ranges::move(WindowFunctionNames(), std::back_inserter(known));
+  }
   if (!call.clauses) {
     std::ranges::move(FunctionNames(), std::back_inserter(known));
     std::ranges::copy(JsonCallNames(), std::back_inserter(known));

@@ -12,6 +12,18 @@ std::string QualifiedName::Key() const {
   return schema == kMainSchema ? AsciiLower(name) : Cat(schema, '.', AsciiLower(name));
 }
 
+std::string Catalog::CurrentDatabase() const {
+  const std::string first = current_schema.substr(0, current_schema.find('.'));
+  return attachments.contains(first) ? first : kDatabaseName;
+}
+
+std::string Catalog::CurrentSchemaName() const {
+  if (CurrentDatabase() == kDatabaseName) return current_schema;
+  return current_schema.substr(current_schema.find('.') + 1);
+}
+
+// A single qualifier can name a database or a schema. An attached database comes first, then a
+// schema of the context other than `main`, and then a schema of the current database.
 QualifiedName Catalog::Qualify(std::span<const ast::Name> path) const {
   std::vector<std::string> qualifiers;
   for (const ast::Name& part : path.first(path.size() - 1)) {
@@ -27,7 +39,7 @@ QualifiedName Catalog::Qualify(std::span<const ast::Name> path) const {
       kTemporaryNames.contains(JoinText(qualifiers, "."))) {
     return {kTemporarySchema, path.back().text};
   }
-  const std::string current_database = current_schema.substr(0, current_schema.find('.'));
+  const std::string current_database = CurrentDatabase();
   const bool is_of_memory = qualifiers[0] == kDatabaseName || qualifiers[0] == "temp" ||
                             qualifiers[0] == "information_schema" ||
                             (qualifiers[0] != kMainSchema && schemas.contains(qualifiers[0]));
@@ -49,7 +61,7 @@ std::shared_ptr<const Catalog> SharedCatalog::Snapshot() const {
 
 void SharedCatalog::Apply(std::span<const CatalogChange> changes) {
   if (changes.empty()) return;
-  // It outlives the lock, since freeing a table may call Python.
+  // The old catalog is freed after the lock is released, since freeing a table may call Python.
   std::shared_ptr<const Catalog> old;
   const std::lock_guard lock(mutex_);
   auto changed = std::make_shared<Catalog>(*newest_);

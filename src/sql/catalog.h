@@ -1,4 +1,5 @@
-// What a context knows by name: tables, views, macros, types, aggregates and SQL's settings.
+// The catalog: the tables, views, macros, types, functions and SQL settings that a context knows by
+// name. A published Catalog is immutable; a change makes a copy, which shares the entries.
 #pragma once
 
 #include <atomic>
@@ -18,21 +19,21 @@ struct RegisteredLake {
   std::atomic<bool> is_written = false;
 };
 
+/// What CREATE TABLE declared for a column, beside its name and type.
+struct ColumnConstraints {
+  ExprPtr default_value;
+  bool is_not_null = false;
+  std::string collation;
+};
+
 /// A table that was registered, or that CREATE TABLE made.
 struct TableEntry {
-  /// What CREATE TABLE said of a column beside its name and type.
-  struct Rule {
-    ExprPtr default_value;
-    bool is_not_null = false;
-    std::string collation;
-  };
-
-  /// Its rows are those of all parts, which have one schema.
+  /// The table's rows are the union of these plans, which have one schema.
   std::vector<PlanPtr> parts;
-  /// One for each column. Null for a registered table. It stays the same as rows are added, and so
-  /// tells a table from a later one of the same name.
-  std::shared_ptr<const std::vector<Rule>> rules;
-  /// Null for any other table.
+  /// One for each column, or null for a registered table. The pointer stays the same as rows
+  /// change, so it also tells this table from a later one of the same name.
+  std::shared_ptr<const std::vector<ColumnConstraints>> constraints;
+  /// Null unless this is a registered lake table.
   std::shared_ptr<RegisteredLake> lake;
 
   PlanPtr Rows() const;
@@ -40,14 +41,14 @@ struct TableEntry {
 
 struct Catalog;
 
-/// Bound at each use, so it follows the tables that it names.
+/// A view is bound anew at each use, so it sees changes to the tables that it names.
 struct ViewEntry {
   Source source;
   ast::QueryPtr query;
-  /// Of the query.
+  /// The text of the query.
   std::string text;
   ast::Names columns;
-  /// What a stored view looks its names up in. Null for a view of the context.
+  /// The catalog in which a stored view looks up names. Null for a view of the context.
   std::shared_ptr<const Catalog> names;
 };
 
@@ -56,26 +57,27 @@ struct MacroEntry {
   std::vector<ast::Macro> overloads;
 };
 
+/// A database of lake tables that ATTACH has added.
 struct Attachment {
-  /// As ATTACH gave it, in lower case. A stored view may know the database by another.
+  /// The name that ATTACH gave it, in lower case. A stored view may know the database by another.
   std::string name;
   LakeCatalogPtr tables;
   bool is_read_only = false;
 };
 
-/// Where an object is, in lower case, and its name as it was written.
+/// An object's schema, in lower case, and its name as it was written.
 struct QualifiedName {
-  /// In an attached database, that one's name, a dot and the schema's own.
+  /// In an attached database this is "database.schema".
   std::string schema;
   std::string name;
 
-  /// What the catalog files it under. Objects of the schema `main` go by their names alone.
+  /// The object's key in Catalog::Entries. Objects of the schema `main` have no prefix.
   std::string Key() const;
 };
 
 inline const std::string kMainSchema = "main";
-/// Only the catalog of a server's client has it. Other schemas are in lower case, so none has this
-/// name.
+/// The schema that holds the temporary objects of a server's client. Other schemas are in lower
+/// case, so none can have this name.
 inline const std::string kTemporarySchema = "TEMP";
 inline const std::string kDatabaseName = "memory";
 
@@ -85,7 +87,7 @@ struct Catalog {
     QualifiedName name;
     Definition definition;
   };
-  /// By key.
+  /// The key is QualifiedName::Key().
   template <class Definition>
   using Entries = std::map<std::string, std::shared_ptr<const Entry<Definition>>>;
   using Relational = std::variant<TableEntry, ViewEntry>;
@@ -100,14 +102,19 @@ struct Catalog {
   std::map<std::string, std::shared_ptr<const ScalarCode>> functions;
   std::map<std::string, ExprPtr> variables;
 
+  /// What USE has chosen, in the form of QualifiedName::schema.
   std::string current_schema = kMainSchema;
   /// Unless it is set, each timestamp keeps the zone of its type, and new ones are in UTC.
   std::optional<std::string> time_zone;
   bool sorts_descending = false;
-  /// For ascending and for descending keys.
+  /// The default place of nulls: element 0 for ascending keys, and 1 for descending ones.
   std::array<bool, 2> sorts_nulls_first = {false, false};
 
-  /// Where CREATE puts `path`. The schema need not exist.
+  /// The two halves of `current_schema`, as current_database() and current_schema() give them.
+  std::string CurrentDatabase() const;
+  std::string CurrentSchemaName() const;
+
+  /// Resolves `path` to where CREATE would put it. The schema need not exist.
   QualifiedName Qualify(std::span<const ast::Name> path) const;
 
   /// Looks for a bare name in kTemporarySchema, in the current schema, and then in `main`.
@@ -140,14 +147,14 @@ struct Catalog {
 using CatalogChange = std::function<void(Catalog&)>;
 inline void NoChange(Catalog& /*catalog*/) {}
 
-/// A catalog that threads share. A script works on a snapshot, and at its end makes its changes
-/// again on the newest catalog, so that it waits for no other script and undoes none.
+/// A catalog that threads share. A script works on a snapshot, and at its end replays its changes
+/// on the newest catalog. So it neither waits for another script nor undoes one's changes.
 class CatalogStore {
  public:
   virtual ~CatalogStore() = default;
 
   virtual std::shared_ptr<const Catalog> Snapshot() const = 0;
-  /// All of them at once, or none if one throws.
+  /// Applies all the changes atomically, or none if one throws.
   virtual void Apply(std::span<const CatalogChange> changes) = 0;
 };
 

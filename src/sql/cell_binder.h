@@ -12,7 +12,7 @@ class CellBinder : public QueryBinder {
  protected:
   ExprPtr BindAggregate(const ast::Expr& call) override {
     if (!clause().has_aggregates) return QueryBinder::BindAggregate(call);
-    const auto inside = Visit({"another aggregate function"});
+    const auto inside = EnterScoped({"another aggregate function"});
     return AggregateRef(BindAggregateCall(call));
   }
 };

@@ -1,6 +1,9 @@
-// UPDATE, DELETE and MERGE run in two steps. A first query finds the ids of the rows that go, and
-// the rows that come, and stores both. The table then writes what they change. So each expression
-// is computed once, and only the files that hold changed rows are read whole.
+// UPDATE, DELETE and MERGE run in two steps. A first query finds the ids of the rows to remove,
+// computes the rows to add, and stores both. The table then applies these changes. So each
+// expression is computed once, and only the files that hold changed rows are read whole.
+//
+// MERGE joins the target to the source, gives each joined row the number of the first WHEN clause
+// that applies to it, and unites the changes that each clause makes of its rows.
 #include <algorithm>
 
 #include "expr/calendar.h"
@@ -39,7 +42,7 @@ class ChangeBinder {
     row_id_ = ColumnRef(target_.columns.back().id);
     target_.columns.pop_back();
     for (size_t i = 0; i < target_.columns.size(); ++i) {
-      target_.columns[i].collation = table.rules()[i].collation;
+      target_.columns[i].collation = table.constraints()[i].collation;
       if (!change.alias) target_.columns[i].schema = env.catalog().Qualify(change.path).schema;
     }
     if (change.source) source_ = BindTable(env, *change.source);
@@ -51,14 +54,16 @@ class ChangeBinder {
   PlanPtr BindPlain() {
     matched_ = target_;
     if (change_.source) {
-      matched_ = Joined(env_, {.method = ast::Join::Method::kCross}, target_, source_, span_);
+      matched_ =
+          JoinRelations(env_, {.method = ast::Join::Method::kCross}, target_, source_, span_);
     }
     QueryBinder rows(env_, matched_, {"WHERE"});
     if (change_.condition) rows.Filter(rows.BindConditions(change_.condition));
     // A row is deleted once, however many rows it matches.
     const bool has_repeats = change_.source && change_.kind == ast::Change::Kind::kDelete;
     if (!has_repeats) return ChangesOf(rows.plan(), change_.clauses[0]);
-    return Flagged(MakePlan(AggregateNode{{{row_id_->name, row_id_}}, {}}, {rows.plan()}), True());
+    return AsChanges(MakePlan(AggregateNode{{{row_id_->name, row_id_}}, {}}, {rows.plan()}),
+                     True());
   }
 
   bool Has(When when) const {
@@ -73,7 +78,7 @@ class ChangeBinder {
     if (Has(When::kNotMatchedBySource)) kind = kind == Kind::kRight ? Kind::kFull : Kind::kLeft;
     const ast::Join join{
         .kind = kind, .on = change_.condition, .using_columns = change_.using_columns};
-    matched_ = Joined(env_, join, target_, source_, span_);
+    matched_ = JoinRelations(env_, join, target_, source_, span_);
 
     PlanPtr rows = matched_.plan;
     const ExprPtr of_source = ChooseClause(rows, When::kNotMatched);
@@ -84,51 +89,54 @@ class ChangeBinder {
         rows, {{chosen->name, Call("case", {Call("is_null", {row_id_}), of_source,
                                             Call("is_null", {has_source}), of_target, of_both})}});
     const auto rows_of = [&](int64_t number) {
-      return Filtered(rows, {Call("=", {chosen, Whole(number)})});
+      return Filtered(rows, {Call("=", {chosen, BigintConstant(number)})});
     };
-    std::vector<PlanPtr> parts;
+    std::vector<PlanPtr> branches;
     for (int64_t number = 0; const ast::MergeClause& clause : change_.clauses) {
-      if (clause.action != Action::kNothing) parts.push_back(ChangesOf(rows_of(number), clause));
+      if (clause.action != Action::kNothing) branches.push_back(ChangesOf(rows_of(number), clause));
       ++number;
     }
-    // Rows that stay are noted too, as a second match is an error whatever becomes of them.
-    if (Has(When::kMatched) || parts.empty()) {
-      parts.push_back(Flagged(rows_of(kMatchedAndKept), Literal(Value::Bool(false))));
+    // Matched rows that stay are stored too, since a second match is an error even for them.
+    if (Has(When::kMatched) || branches.empty()) {
+      branches.push_back(AsChanges(rows_of(kMatchedAndKept), Literal(Value::Bool(false))));
     }
-    return parts.size() == 1 ? parts[0] : MakePlan(UnionNode{}, std::move(parts));
+    return branches.size() == 1 ? branches[0] : MakePlan(UnionNode{}, std::move(branches));
   }
 
-  // The number of the first such clause that applies to a row. Subqueries are joined to `rows`.
+  // Returns an expression for the number of the first clause of the kind `when` that applies to a
+  // row. The subqueries in the clauses' conditions are joined to `rows`.
   ExprPtr ChooseClause(PlanPtr& rows, When when) const {
-    const ExprPtr none = Whole(when == When::kMatched && Has(when) ? kMatchedAndKept : kIgnored);
+    const ExprPtr none =
+        BigintConstant(when == When::kMatched && Has(when) ? kMatchedAndKept : kIgnored);
     std::vector<ExprPtr> cases;
     bool has_catch_all = false;
     for (int64_t number = 0; number < std::ssize(change_.clauses); ++number) {
       const ast::MergeClause& clause = change_.clauses[number];
       if (clause.when != when) continue;
-      if (has_catch_all)
+      if (has_catch_all) {
         env_.Fail(clause.span, "an earlier WHEN without a condition takes all such rows");
+      }
       has_catch_all = !clause.condition;
-      QueryBinder binder(env_, {rows, ColumnsInSight(when)}, {"WHEN"});
+      QueryBinder binder(env_, {rows, VisibleColumns(when)}, {"WHEN"});
       cases.push_back(has_catch_all
                           ? True()
                           : binder.Evaluable(Conjunction(binder.BindConditions(clause.condition))));
-      cases.push_back(clause.action == Action::kNothing ? none : Whole(number));
+      cases.push_back(clause.action == Action::kNothing ? none : BigintConstant(number));
       rows = binder.plan();
     }
     cases.push_back(none);
     return cases.size() == 1 ? none : Call("case", std::move(cases));
   }
 
-  const std::vector<Attribute>& ColumnsInSight(When when) const {
+  const std::vector<Attribute>& VisibleColumns(When when) const {
     if (when == When::kMatched) return matched_.columns;
     return when == When::kNotMatched ? source_.columns : target_.columns;
   }
 
-  // What `clause` does to all of `rows`.
+  // The changes that `clause` makes, given the rows that it applies to.
   PlanPtr ChangesOf(const PlanPtr& rows, const ast::MergeClause& clause) const {
-    if (clause.action == Action::kDelete) return Flagged(rows, True());
-    QueryBinder binder(env_, {rows, ColumnsInSight(clause.when)}, {verb_});
+    if (clause.action == Action::kDelete) return AsChanges(rows, True());
+    QueryBinder binder(env_, {rows, VisibleColumns(clause.when)}, {verb_});
     if (clause.action == Action::kError) {
       const ExprPtr message =
           clause.values.empty()
@@ -136,13 +144,14 @@ class ChangeBinder {
               : binder.Evaluable(binder.Bind(*clause.values[0]));
       const ExprPtr text =
           Call("coalesce", {CastTo(message, TypeId::kString), TextLiteral("ERROR")});
-      return Flagged(binder.plan(), CastTo(Call("error", {text}), TypeId::kBool));
+      return AsChanges(binder.plan(), CastTo(Call("error", {text}), TypeId::kBool));
     }
     const bool is_update = clause.action == Action::kUpdate;
     const std::vector<ExprPtr> defaults = table_.Defaults();
     std::vector<ExprPtr> values = defaults;
-    for (size_t i = 0; is_update && i < values.size(); ++i)
+    for (size_t i = 0; is_update && i < values.size(); ++i) {
       values[i] = ColumnRef(target_.columns[i].id);
+    }
     const bool is_listed = clause.form == ast::MergeClause::Values::kListed;
     const std::vector<size_t> places = is_listed ? PlacesOfListed(clause) : PlacesOfSource(clause);
     for (size_t i = 0; i < places.size(); ++i) {
@@ -156,14 +165,13 @@ class ChangeBinder {
                                        table_.schema()[places[i]].type, clause.values[i]->span));
       }
     }
-    return Flagged(binder.plan(), Literal(Value::Bool(is_update)), table_.AsStored(values));
+    return AsChanges(binder.plan(), Literal(Value::Bool(is_update)), table_.AsStored(values));
   }
 
   // These two give the table's column for each value.
   std::vector<size_t> PlacesOfListed(const ast::MergeClause& clause) const {
     if (clause.values.empty()) return {};
-    return OnePlaceForEach(table_.ColumnsNamed(clause.columns, verb_), clause.values.size(),
-                           clause);
+    return CheckedPlaces(table_.ColumnsNamed(clause.columns, verb_), clause.values.size(), clause);
   }
 
   std::vector<size_t> PlacesOfSource(const ast::MergeClause& clause) const {
@@ -172,11 +180,12 @@ class ChangeBinder {
       env_.Fail(clause.span, "there is no source row to take values from, so this needs SET");
     }
     ast::Names names;
-    for (const Attribute& column : source_.columns)
+    for (const Attribute& column : source_.columns) {
       names.push_back({column.name, true, clause.span});
+    }
     if (clause.form == kByName) return table_.ColumnsNamed(names, verb_);
     std::vector<size_t> places =
-        OnePlaceForEach(table_.ColumnsNamed({}, verb_), names.size(), clause);
+        CheckedPlaces(table_.ColumnsNamed({}, verb_), names.size(), clause);
     // DuckDB goes by position here, and Spark by name.
     const Scope table(target_);
     for (size_t i = 0; clause.form == kAll && i < names.size(); ++i) {
@@ -188,8 +197,8 @@ class ChangeBinder {
     return places;
   }
 
-  std::vector<size_t> OnePlaceForEach(std::vector<size_t> places, size_t values,
-                                      const ast::MergeClause& clause) const {
+  std::vector<size_t> CheckedPlaces(std::vector<size_t> places, size_t values,
+                                    const ast::MergeClause& clause) const {
     if (places.size() != values) {
       env_.Fail(clause.span, "the clause has ", values, " values for ", places.size(), " columns");
     }
@@ -197,8 +206,8 @@ class ChangeBinder {
   }
 
   // `rows` in the form of the stored changes. They add no row unless they have `values`.
-  PlanPtr Flagged(const PlanPtr& rows, const ExprPtr& is_removed,
-                  const std::vector<NamedExpr>& values = {}) const {
+  PlanPtr AsChanges(const PlanPtr& rows, const ExprPtr& is_removed,
+                    const std::vector<NamedExpr>& values = {}) const {
     std::vector<NamedExpr> columns = {{kRowId, row_id_},
                                       {kIsRemoved, is_removed},
                                       {kIsAdded, Literal(Value::Bool(!values.empty()))}};
@@ -213,7 +222,7 @@ class ChangeBinder {
 
   static ExprPtr True() { return Literal(Value::Bool(true)); }
 
-  // In place of a clause's number.
+  // These take the place of a clause's number for a row to which no clause applies.
   static constexpr int64_t kIgnored = -1;
   static constexpr int64_t kMatchedAndKept = -2;
 
@@ -224,7 +233,7 @@ class ChangeBinder {
   const std::string verb_;
   Relation target_;
   Relation source_;
-  // The pairs of both.
+  // The join of the target and the source.
   Relation matched_;
   ExprPtr row_id_;
 };
@@ -243,12 +252,12 @@ PlanPtr CountsByFile(const PlanPtr& changes, bool may_repeat) {
                        {{"removed", count_where(is_removed)},
                         {"added", count_where(is_added)},
                         {"changed", count_where(Call("or", {is_removed, is_added}))},
-                        {"repeated", may_repeat ? repeats : Whole(0)}});
+                        {"repeated", may_repeat ? repeats : BigintConstant(0)}});
 }
 
 }  // namespace
 
-Written BindChange(const Environment& env, const ast::Change& change, ast::Span span) {
+WriteResult BindChange(const Environment& env, const ast::Change& change, ast::Span span) {
   const std::unique_ptr<Target> table = Target::Find(env, change.path, VerbOf(change));
   const Environment inner = WithCtes(env, change.with);
   const PlanPtr stored = table->StoreChanges(ChangeBinder(inner, change, *table, span).Bind());

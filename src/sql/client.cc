@@ -10,7 +10,7 @@ bool IsOneOf(const ast::Statement& statement) {
   return (std::holds_alternative<Nodes>(statement.node) || ...);
 }
 
-// EXPLAIN is not among these, since a plan shows where tables are, and what views hold.
+// EXPLAIN needs all rights, since a plan shows where tables are and what views contain.
 Rights RightsFor(const ast::Statement& statement) {
   if (IsOneOf<ast::QueryPtr>(statement)) return Rights::kRead;
   const auto* drop = std::get_if<ast::Drop>(&statement.node);
@@ -20,7 +20,8 @@ Rights RightsFor(const ast::Statement& statement) {
   return writes ? Rights::kWrite : Rights::kAll;
 }
 
-// A name could be a macro's parameter, and a call or a subquery could read what a client wrote.
+// Whether `node` consists only of literals. A name could be a macro's parameter, and a call or a
+// subquery could read what a client wrote.
 bool IsSpelledOut(const ast::ExprPtr& node) {
   using enum ast::Expr::Kind;
   if (node->is(kNull) || node->is(kBool) || node->is(kNumber) || node->is(kString)) return true;

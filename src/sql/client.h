@@ -1,5 +1,5 @@
-// What keeps a server's client inside the catalog. The rule is that nothing is allowed unless it is
-// listed: CheckAllowed lists the statements, and ClientHost the services of the context.
+// Confines a server's client to the tables of the catalog. Nothing is allowed unless it is listed:
+// CheckAllowed lists the statements, and ClientHost the services of the context.
 #pragma once
 
 #include "sql/environment.h"
@@ -30,14 +30,15 @@ class ClientCatalog final : public CatalogStore {
   SharedCatalog temporary_;
 };
 
-/// Each may wait, and may throw to end the statement.
+/// Calls back into the server. Each hook may wait, and may throw to end the statement.
 struct ClientHooks {
-  /// Comes before each query that the binder runs.
+  /// Called before each query that the binder runs.
   std::function<void()> before_run;
-  /// Comes before anything is done that the failure of the script would not undo.
+  /// Called before anything is done that a failure of the script would not undo.
   std::function<void()> before_lake_write;
 };
 
+/// Passes the calls that a client may make on to the context's host, and refuses the others.
 class ClientHost : public Host {
  public:
   /// `context` must outlive it.

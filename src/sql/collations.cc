@@ -6,7 +6,8 @@
 namespace tammar::internal::sql {
 namespace {
 
-// A function that orders the items of a list, by the order of their `keys`; null for any other.
+// Rewrites a function that orders the items of a list so that it orders them by `keys`. Returns
+// null for any other function.
 ExprPtr OrderedByKeys(std::string_view function, std::vector<ExprPtr> args, const ExprPtr& keys) {
   if (function.starts_with("list_") || function.starts_with("array_")) {
     function.remove_prefix(function.find('_') + 1);
@@ -26,11 +27,11 @@ ExprPtr OrderedByKeys(std::string_view function, std::vector<ExprPtr> args, cons
 
 }  // namespace
 
-ExprPtr Collations::Mark(const ExprPtr& value, const std::string& collation) {
+ExprPtr Collations::WithCollation(const ExprPtr& value, const std::string& collation) {
   if (collation.empty()) return value;
-  ExprPtr marked = std::make_shared<const Expr>(*value);
-  by_node_[marked] = collation;
-  return marked;
+  ExprPtr collated = std::make_shared<const Expr>(*value);
+  by_node_[collated] = collation;
+  return collated;
 }
 
 std::string Collations::Of(const ExprPtr& value) const {

@@ -1,5 +1,5 @@
-// COLLATE. The engine's text has no collation, so the binder follows which values have one, and
-// compares their keys in place of them.
+// COLLATE. The engine's text has no collation, so the binder tracks which expressions have one, and
+// compares their collation keys in their place.
 #pragma once
 
 #include <unordered_map>
@@ -11,13 +11,13 @@ namespace tammar::internal::sql {
 class Collations {
  public:
   bool empty() const { return by_node_.empty(); }
-  /// The same value, which now has `collation`, unless that is empty.
-  ExprPtr Mark(const ExprPtr& value, const std::string& collation);
-  /// Empty if it has none.
+  /// Returns a copy of `value` that has `collation`, or `value` itself if that is empty.
+  ExprPtr WithCollation(const ExprPtr& value, const std::string& collation);
+  /// The collation of `value`, which is empty if it has none.
   std::string Of(const ExprPtr& value) const;
-  /// The one that any of `values` has. Throws a query error if they have several.
+  /// The collation that any of `values` has. Throws a query error if they have different ones.
   std::string Of(std::span<const ExprPtr> values) const;
-  /// What sorts and groups as `value` does.
+  /// An expression that sorts and groups as `value` does under its collation.
   ExprPtr Key(const ExprPtr& value) const { return KeyUnder(value, Of(value)); }
   static ExprPtr KeyUnder(const ExprPtr& value, const std::string& collation);
 
@@ -26,7 +26,7 @@ class Collations {
   AggregateCall Apply(AggregateCall call) const;
 
  private:
-  // By the address of a node, and not by its tree.
+  // The key is a node's address, since equal expressions can have different collations.
   std::unordered_map<ExprPtr, std::string> by_node_;
 };
 

@@ -1,4 +1,4 @@
-// OPTIMIZE, which puts a lake table's small files together, and applies its delete files.
+// OPTIMIZE, which merges a lake table's small files and applies its delete files, and VACUUM.
 #include "io/write/draft_output.h"
 #include "plan/lakes.h"
 #include "plan/rewrite.h"
@@ -19,7 +19,8 @@ struct FileBin {
   bool has_deletes = false;
 };
 
-// A file that is over half full is left alone, so that no row is written again and again.
+// Packs the files into bins, each within one partition. A file that is over half full is left alone
+// unless it has deletes, so that no row is rewritten again and again.
 std::vector<FileBin> BinsOf(const TableSnapshot& snapshot) {
   std::vector<FileBin> bins;
   std::map<int64_t, size_t> open_bins;
@@ -27,8 +28,9 @@ std::vector<FileBin> BinsOf(const TableSnapshot& snapshot) {
     const SnapshotFile& file = snapshot.files[i];
     const int64_t rows = file.rows.value_or(0);
     const bool has_deletes = !file.deleted_rows.empty() || !snapshot.equality_deletes.empty();
-    if (!has_deletes && (2 * file.size > kCompactedBytes || 2 * rows > kRowsOfParquetFile))
+    if (!has_deletes && (2 * file.size > kCompactedBytes || 2 * rows > kRowsOfParquetFile)) {
       continue;
+    }
     size_t& open = open_bins.try_emplace(file.partition, bins.size()).first->second;
     if (open == bins.size() || bins[open].bytes + file.size > kCompactedBytes ||
         bins[open].rows + rows > kRowsOfParquetFile) {
@@ -46,7 +48,7 @@ std::vector<FileBin> BinsOf(const TableSnapshot& snapshot) {
 
 }  // namespace
 
-Written BindOptimize(const Environment& env, const ast::Optimize& optimize) {
+WriteResult BindOptimize(const Environment& env, const ast::Optimize& optimize) {
   const LakeTablePtr table = LakeTableToWrite(env, optimize.path);
   if (!table) env.Fail(SpanOf(optimize.path), "no Delta or Iceberg table has this name");
   LakeChange change{.operation = "OPTIMIZE", .reads = LakeChange::Reads::kRemovedFiles};
@@ -66,7 +68,7 @@ Written BindOptimize(const Environment& env, const ast::Optimize& optimize) {
   return {NoChange, ValuesPlan({"files_removed", "files_added"}, {{count(numbers), count(added)}})};
 }
 
-Written BindVacuum(const Environment& env, const ast::Vacuum& vacuum) {
+WriteResult BindVacuum(const Environment& env, const ast::Vacuum& vacuum) {
   constexpr int64_t kHoursOfWeek = 168;
   const LakeTablePtr table = LakeTableToWrite(env, vacuum.path);
   if (!table) env.Fail(SpanOf(vacuum.path), "no Delta or Iceberg table has this name");

@@ -8,15 +8,10 @@
 namespace tammar::internal::sql {
 namespace {
 
-Environment WithoutColumns(Environment env) {
-  env.outer = nullptr;
-  return env;
-}
-
 class ConstantBinder : public QueryBinder {
  public:
   explicit ConstantBinder(const Environment& env)
-      : QueryBinder(WithoutColumns(env), NoTable(), {"a constant"}) {}
+      : QueryBinder(env.WithoutOuterQuery(), NoTable(), {"a constant"}) {}
 
   Column Evaluate(const ExprPtr& unresolved) {
     const ExprPtr value = Evaluable(unresolved);
@@ -47,7 +42,7 @@ class ConstantBinder : public QueryBinder {
     const Column column = Evaluate(value);
     if (!column.IsValid(0)) return {};
     const Type& type = column.type();
-    // ExprOf spells a nested value out beneath a cast.
+    // ExprOf gives a nested value as a cast around calls of list_value or struct_pack.
     if (type.is(TypeId::kNested) && !IsMap(type)) return Option(ExprOf(column, 0)->args[0]);
     const auto as = [&](TypeId id) { return Value::At(Cast(column, id), 0); };
     if (type.is(TypeId::kBool)) return as(TypeId::kBool).integer() != 0;
@@ -62,7 +57,7 @@ class ConstantBinder : public QueryBinder {
 Relation NoTable() { return {SingleRowPlan()}; }
 
 Column ConstantColumn(const Environment& env, const ast::Expr& node, const Type& type) {
-  return env.Locating(node.span, [&] {
+  return env.WithErrorPosition(node.span, [&] {
     ConstantBinder binder(env);
     const ExprPtr value = binder.Bind(node);
     return binder.Evaluate(type.is(TypeId::kUnknown) ? value : env.Cast(value, type, node.span));
@@ -81,7 +76,7 @@ std::string TextConstant(const Environment& env, const ast::Expr& node) {
 }
 
 OptionValue OptionConstant(const Environment& env, const ast::Expr& node) {
-  return env.Locating(node.span, [&] {
+  return env.WithErrorPosition(node.span, [&] {
     ConstantBinder binder(env);
     return binder.Option(binder.Bind(node));
   });

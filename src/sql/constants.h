@@ -6,14 +6,14 @@
 
 namespace tammar::internal::sql {
 
-/// What a SELECT without FROM reads.
+/// The single row without columns that a SELECT without FROM reads.
 Relation NoTable();
 
-/// One row.
+/// Evaluates `node` to a column of one row. It is cast to `type`, unless that is unknown.
 Column ConstantColumn(const Environment& env, const ast::Expr& node, const Type& type = {});
-/// Nothing for a null.
+/// Returns nothing for a null.
 std::optional<int64_t> IntegerConstant(const Environment& env, const ast::Expr& node);
-/// Refuses a null.
+/// Throws a query error for a null.
 std::string TextConstant(const Environment& env, const ast::Expr& node);
 OptionValue OptionConstant(const Environment& env, const ast::Expr& node);
 /// Each alias is a name, and an option without a value is true.

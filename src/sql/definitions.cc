@@ -36,7 +36,8 @@ bool Exists(const Catalog& catalog, ast::ObjectKind kind, const QualifiedName& n
 ViewEntry DefineView(const Environment& env, const ast::Create& create, const QualifiedName& name) {
   const ViewEntry view{env.source, create.query, std::string(env.source.TextOf(create.query_span)),
                        create.column_names};
-  // Under its own name, it could find only itself.
+  // The query is bound once now, to report its errors. The view is entered as being bound, since at
+  // each later use its own name can only mean itself, even if a table has that name now.
   Catalog with_view = env.catalog();
   const std::optional<AttachedName> place = FindAttached(env.catalog(), name);
   if (!place) Catalog::Put(with_view.relations, name, view);
@@ -49,34 +50,34 @@ ViewEntry DefineView(const Environment& env, const ast::Create& create, const Qu
   return view;
 }
 
-// The rows are not stored yet.
+// The table's plan is still the query. The caller runs it and stores the rows.
 TableEntry TableFromQuery(const Environment& env, const ast::Create& create) {
   const Relation query = WithColumnNames(env, BindQuery(env, *create.query), create.column_names);
-  std::vector<TableEntry::Rule> rules;
+  std::vector<ColumnConstraints> constraints;
   std::vector<NamedExpr> columns;
   for (const Attribute& column : query.columns) {
-    rules.push_back({.collation = column.collation});
+    constraints.push_back({.collation = column.collation});
     const ExprPtr value = ColumnRef(column.id);
     columns.push_back({column.name, query.TypeOf(column).is(TypeId::kNull)
                                         ? CastTo(value, TypeId::kInt32)
                                         : value});
   }
   return {{Projected(query.plan, std::move(columns))},
-          std::make_shared<const std::vector<TableEntry::Rule>>(std::move(rules))};
+          std::make_shared<const std::vector<ColumnConstraints>>(std::move(constraints))};
 }
 
 TableEntry EmptyTable(const Environment& env, const ast::Create& create) {
   std::vector<Field> fields;
-  std::vector<TableEntry::Rule> rules;
+  std::vector<ColumnConstraints> constraints;
   NameSet names;
   for (const ast::ColumnDefinition& column : create.columns) {
     const bool is_new = names.insert(AsciiLower(column.name.text)).second;
     if (!is_new) env.Fail(column.name.span, "the table has two columns of this name");
     fields.push_back({column.name.text, env.Resolve(column.type)});
-    rules.push_back(BindRule(env, column));
+    constraints.push_back(BindConstraints(env, column));
   }
   return {{EmptyPlan(MakeSchema(std::move(fields)))},
-          std::make_shared<const std::vector<TableEntry::Rule>>(std::move(rules))};
+          std::make_shared<const std::vector<ColumnConstraints>>(std::move(constraints))};
 }
 
 // Under listed columns, a query's values go by position and are cast, as in INSERT.
@@ -93,15 +94,15 @@ TableEntry DefineTable(const Environment& env, const ast::Create& create) {
   std::vector<NamedExpr> columns;
   for (size_t i = 0; i < fields.size(); ++i) {
     const ExprPtr value = CastTo(ColumnRef(query.columns[i].id), fields[i].type);
-    const bool is_not_null = (*table.rules)[i].is_not_null;
+    const bool is_not_null = (*table.constraints)[i].is_not_null;
     columns.push_back({fields[i].name, is_not_null ? NeverNull(value, fields[i]) : value});
   }
   table.parts = {Projected(query.plan, std::move(columns))};
   return table;
 }
 
-// TEMP keeps an object in the context, even while an attached database is the current one.
-// That of a server's client is its own.
+// TEMP keeps an object in the context, even while an attached database is the current one. The
+// temporary objects of a server's client go into its private schema.
 QualifiedName NameToCreate(const Environment& env, const ast::Create& create) {
   QualifiedName name = env.catalog().Qualify(create.path);
   if (!create.is_temporary) return name;
@@ -112,7 +113,7 @@ QualifiedName NameToCreate(const Environment& env, const ast::Create& create) {
   if (create.path.size() > 1) {
     env.Fail(SpanOf(create.path), "an attached database holds nothing that is temporary");
   }
-  // The name would go on meaning that one, in DROP too.
+  // The bare name would still mean the lake's table or view, even in DROP.
   const bool is_relation = create.kind == kTable || create.kind == kView;
   if (is_relation && (OpenAttached(env, create.path) || OpenStoredView(env, create.path))) {
     env.Fail(SpanOf(create.path), "a table or view of this name exists in ", name.schema);
@@ -138,8 +139,9 @@ CatalogChange CreateSchema(const Environment& env, const ast::Create& create) {
     return NoChange;
   }
   const bool is_taken = env.catalog().schemas.contains(name) || name == "information_schema";
-  if (is_taken && !create.if_not_exists)
+  if (is_taken && !create.if_not_exists) {
     env.Fail(SpanOf(create.path), "a schema of this name exists");
+  }
   return [name](Catalog& catalog) { catalog.schemas.insert(name); };
 }
 
@@ -151,14 +153,16 @@ CatalogChange DropSchema(const Environment& env, const ast::Drop& drop, const as
     return NoChange;
   }
   if (name == kMainSchema) env.Fail(SpanOf(path), "the schema 'main' cannot be dropped");
-  if (!known.schemas.contains(name) && !drop.if_exists)
+  if (!known.schemas.contains(name) && !drop.if_exists) {
     env.FailUnknown(SpanOf(path), "schema", name, {});
+  }
   const auto is_inside = [name](const auto& entry) { return entry.second->name.schema == name; };
   const bool has_objects = std::ranges::any_of(known.relations, is_inside) ||
                            std::ranges::any_of(known.macros, is_inside) ||
                            std::ranges::any_of(known.types, is_inside);
-  if (has_objects && !drop.cascade)
+  if (has_objects && !drop.cascade) {
     env.Fail(SpanOf(path), "the schema is not empty; drop what it holds, or add CASCADE");
+  }
   return [name, is_inside](Catalog& catalog) {
     std::erase_if(catalog.relations, is_inside);
     std::erase_if(catalog.macros, is_inside);
@@ -172,8 +176,9 @@ template <class Definition>
 CatalogChange DropFrom(const Environment& env, const ast::Drop& drop, const ast::Names& path,
                        Catalog::Entries<Definition> Catalog::* entries) {
   const auto* entry = env.catalog().Find(env.catalog().*entries, path);
-  if (entry == nullptr && !drop.if_exists)
+  if (entry == nullptr && !drop.if_exists) {
     env.FailUnknown(SpanOf(path), WordFor(drop.kind), PathText(path), {});
+  }
   if (entry == nullptr) return NoChange;
   return [entries, key = entry->name.Key()](Catalog& catalog) { (catalog.*entries).erase(key); };
 }
@@ -184,7 +189,7 @@ CatalogChange DropFrom(const Environment& env, const ast::Drop& drop, const ast:
            drop.kind == kTable ? "VIEW" : "TABLE");
 }
 
-// False unless an attached database has a table or a view of that name.
+// Drops a table or view of an attached database. Returns false if `path` names none.
 bool DropFromLake(const Environment& env, const ast::Drop& drop, const ast::Names& path) {
   const std::optional<AttachedName> place =
       FindAttached(env.catalog(), env.catalog().Qualify(path));
@@ -214,10 +219,10 @@ CatalogChange DropOne(const Environment& env, const ast::Drop& drop, const ast::
   const bool is_dropped = DropFromLake(env, drop, path);
   if (is_dropped) return NoChange;
   if (const auto* entry = env.catalog().Find(env.catalog().relations, path)) {
-    // Either word drops what was registered.
+    // A registered table can be dropped by DROP TABLE or by DROP VIEW.
     const auto* table = std::get_if<TableEntry>(&entry->definition);
     const bool is_other =
-        table == nullptr ? drop.kind == kTable : table->rules && drop.kind == kView;
+        table == nullptr ? drop.kind == kTable : table->constraints && drop.kind == kView;
     if (is_other) FailOtherKind(env, drop, path);
   }
   return DropFrom(env, drop, path, &Catalog::relations);
@@ -225,17 +230,19 @@ CatalogChange DropOne(const Environment& env, const ast::Drop& drop, const ast::
 
 }  // namespace
 
-TableEntry::Rule BindRule(const Environment& env, const ast::ColumnDefinition& column) {
+ColumnConstraints BindConstraints(const Environment& env, const ast::ColumnDefinition& column) {
   const Type type = env.Resolve(column.type);
-  TableEntry::Rule rule{.is_not_null = column.is_not_null, .collation = column.collation};
+  ColumnConstraints column_constraints{.is_not_null = column.is_not_null,
+                                       .collation = column.collation};
   env.statement->TypeOf(Collations::KeyUnder(CastTo(Literal(Value()), type), column.collation));
-  if (!column.default_value) return rule;
+  if (!column.default_value) return column_constraints;
   QueryBinder binder(env, NoTable(), {"DEFAULT"});
-  rule.default_value = CastTo(binder.Bind(*column.default_value), type);
-  if (binder.subqueries().AnyIn(rule.default_value))
+  column_constraints.default_value = CastTo(binder.Bind(*column.default_value), type);
+  if (binder.subqueries().AnyIn(column_constraints.default_value)) {
     env.Refuse(column.default_value->span, "a subquery in DEFAULT");
-  env.statement->TypeOf(rule.default_value);
-  return rule;
+  }
+  env.statement->TypeOf(column_constraints.default_value);
+  return column_constraints;
 }
 
 CatalogChange BindCreate(const Environment& env, const ast::Create& create, ast::Span span) {

@@ -19,7 +19,7 @@ using CellRows = std::vector<std::vector<ExprPtr>>;
 
 const Type kText = TypeId::kString;
 
-ExprPtr Absent() { return Literal(Value()); }
+ExprPtr NullCell() { return Literal(Value()); }
 
 PlanPtr TableOfCells(const std::vector<Field>& fields, CellRows rows) {
   if (rows.empty()) return EmptyPlan(MakeSchema(fields));
@@ -33,7 +33,7 @@ PlanPtr DescriptionOf(const Relation& subject) {
   CellRows rows;
   for (const Attribute& column : subject.columns) {
     rows.push_back({TextLiteral(column.name), TextLiteral(subject.TypeOf(column).ToString()),
-                    TextLiteral("YES"), Absent(), Absent(), Absent()});
+                    TextLiteral("YES"), NullCell(), NullCell(), NullCell()});
   }
   return TableOfCells({{"column_name", kText},
                        {"column_type", kText},
@@ -48,7 +48,7 @@ PlanPtr DescriptionOf(const Relation& subject) {
 std::vector<NamedExpr> SummaryOf(const Attribute& column, const Type& type) {
   const ExprPtr value = ColumnRef(column.id);
   const auto text = [&](bool applies, AggregateCall call) {
-    return CastTo(applies ? AggregateRef(std::move(call)) : Absent(), kText);
+    return CastTo(applies ? AggregateRef(std::move(call)) : NullCell(), kText);
   };
   const bool is_number = type.is_numeric();
   const bool has_middle = is_number || type.is(TypeId::kDate) || type.is(TypeId::kTimestamp);
@@ -73,11 +73,13 @@ std::vector<NamedExpr> SummaryOf(const Attribute& column, const Type& type) {
       {"null_percentage", CastTo(Call("*", {share, IntegerLiteral(100)}), Type::Decimal(9, 2))}};
 }
 
-// One pass gives a row of lists, which have an element for each column.
+// Aggregates the table in one pass into a row of lists, with an element for each column, and then
+// unnests those into rows.
 PlanPtr SummaryOf(const Relation& subject) {
   std::vector<std::vector<NamedExpr>> rows;
-  for (const Attribute& column : subject.columns)
+  for (const Attribute& column : subject.columns) {
     rows.push_back(SummaryOf(column, subject.TypeOf(column)));
+  }
   std::vector<NamedExpr> lists;
   UnnestNode unnest;
   std::vector<std::string> names;
@@ -115,12 +117,12 @@ DescribedTable DescribeEntry(const Environment& env, const RelationalEntry& entr
   for (size_t i = 0; i < rows.columns.size(); ++i) {
     described.columns.push_back(
         {{rows.columns[i].name, rows.TypeOf(rows.columns[i])},
-         table != nullptr && table->rules && (*table->rules)[i].is_not_null});
+         table != nullptr && table->constraints && (*table->constraints)[i].is_not_null});
   }
   return described;
 }
 
-// Those of the context, and the stored views.
+// The tables and views of the context, and the stored views of attached databases.
 std::vector<RelationalEntry> AllEntries(const Environment& env) {
   std::vector<RelationalEntry> entries;
   for (const auto& [key, entry] : env.catalog().relations) entries.push_back(*entry);
@@ -147,15 +149,15 @@ std::vector<DescribedTable> DescribeAll(const Environment& env) {
   return tables;
 }
 
-// The database, and the schema's name in it.
-std::vector<ExprPtr> PlaceOf(const Catalog& catalog, const std::string& schema) {
+// The first cells of a row about `schema`: its database, and its name within that.
+std::vector<ExprPtr> NameCells(const Catalog& catalog, const std::string& schema) {
   const std::optional<AttachedName> attached = FindAttached(catalog, {schema, ""});
   if (!attached) return {TextLiteral(kDatabaseName), TextLiteral(schema)};
   return {TextLiteral(schema.substr(0, schema.find('.'))), TextLiteral(attached->name.schema)};
 }
 
-std::vector<ExprPtr> PlaceOf(const Catalog& catalog, const QualifiedName& name) {
-  std::vector<ExprPtr> place = PlaceOf(catalog, name.schema);
+std::vector<ExprPtr> NameCells(const Catalog& catalog, const QualifiedName& name) {
+  std::vector<ExprPtr> place = NameCells(catalog, name.schema);
   place.push_back(TextLiteral(name.name));
   return place;
 }
@@ -166,7 +168,7 @@ PlanPtr SchemataView(const Catalog& catalog, const std::string& database,
   const bool has_temporary = std::ranges::any_of(
       catalog.relations, [](const auto& it) { return it.second->name.schema == kTemporarySchema; });
   for (const std::string& name : AllSchemas(catalog)) {
-    if (name != kTemporarySchema || has_temporary) rows.push_back(PlaceOf(catalog, name));
+    if (name != kTemporarySchema || has_temporary) rows.push_back(NameCells(catalog, name));
   }
   return TableOfCells({{database, kText}, {schema, kText}}, std::move(rows));
 }
@@ -181,19 +183,19 @@ PlanPtr TablesView(const Catalog& catalog) {
   CellRows rows;
   for (const auto& [key, entry] : catalog.relations) {
     const auto* table = std::get_if<TableEntry>(&entry->definition);
-    rows.push_back(PlaceOf(catalog, entry->name));
+    rows.push_back(NameCells(catalog, entry->name));
     rows.back().push_back(TextLiteral(table != nullptr ? "BASE TABLE" : "VIEW"));
     rows.back().push_back(
-        TextLiteral(table != nullptr && (table->rules || table->lake) ? "YES" : "NO"));
+        TextLiteral(table != nullptr && (table->constraints || table->lake) ? "YES" : "NO"));
   }
   for (const QualifiedName& name : AttachedTables(catalog)) {
     const bool is_read_only = FindAttached(catalog, name).value().database.is_read_only;
-    rows.push_back(PlaceOf(catalog, name));
+    rows.push_back(NameCells(catalog, name));
     rows.back().push_back(TextLiteral("BASE TABLE"));
     rows.back().push_back(TextLiteral(is_read_only ? "NO" : "YES"));
   }
   for (const QualifiedName& name : StoredViews(catalog)) {
-    std::vector<ExprPtr>& row = rows.emplace_back(PlaceOf(catalog, name));
+    std::vector<ExprPtr>& row = rows.emplace_back(NameCells(catalog, name));
     row.insert(row.end(), {TextLiteral("VIEW"), TextLiteral("NO")});
   }
   return TableOfCells({{"table_catalog", kText},
@@ -209,9 +211,9 @@ PlanPtr ViewsView(const Environment& env) {
   for (const RelationalEntry& entry : AllEntries(env)) {
     const auto* view = std::get_if<ViewEntry>(&entry.definition);
     if (view == nullptr) continue;
-    rows.push_back(PlaceOf(env.catalog(), entry.name));
+    rows.push_back(NameCells(env.catalog(), entry.name));
     // The text may name paths and hold passwords.
-    rows.back().push_back(env.has_all_rights() ? TextLiteral(view->text) : Absent());
+    rows.back().push_back(env.has_all_rights() ? TextLiteral(view->text) : NullCell());
   }
   return TableOfCells({{"table_catalog", kText},
                        {"table_schema", kText},
@@ -227,11 +229,11 @@ PlanPtr ColumnsView(const Environment& env) {
       const auto& [field, is_not_null] = columns[i];
       const Type& type = field.type;
       const bool is_decimal = type.is(TypeId::kDecimal);
-      std::vector<ExprPtr>& row = rows.emplace_back(PlaceOf(env.catalog(), name));
+      std::vector<ExprPtr>& row = rows.emplace_back(NameCells(env.catalog(), name));
       row.insert(row.end(), {TextLiteral(field.name), IntegerLiteral(static_cast<int64_t>(i + 1)),
                              TextLiteral(is_not_null ? "NO" : "YES"), TextLiteral(type.ToString()),
-                             is_decimal ? IntegerLiteral(type.precision()) : Absent(),
-                             is_decimal ? IntegerLiteral(type.scale()) : Absent(), Absent()});
+                             is_decimal ? IntegerLiteral(type.precision()) : NullCell(),
+                             is_decimal ? IntegerLiteral(type.scale()) : NullCell(), NullCell()});
     }
   }
   return TableOfCells({{"table_catalog", kText},
@@ -256,7 +258,7 @@ PlanPtr AllTables(const Environment& env) {
       names.push_back(TextLiteral(column.field.name));
       types.push_back(TextLiteral(column.field.type.ToString()));
     }
-    std::vector<ExprPtr>& row = rows.emplace_back(PlaceOf(env.catalog(), name));
+    std::vector<ExprPtr>& row = rows.emplace_back(NameCells(env.catalog(), name));
     row.insert(row.end(),
                {Call("list_value", names), Call("list_value", types), Literal(Value::Bool(false))});
   }

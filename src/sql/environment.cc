@@ -14,7 +14,10 @@ std::string Statement::NewId(std::string_view name, std::string_view table) {
     stem = Cat(table, '.', stem);
   }
   std::string id = stem;
-  while (uses_.contains(id)) id = Cat(stem, '_', ++uses_[stem]);
+  while (uses_.contains(id)) {
+    const int number = ++uses_[stem];
+    id = Cat(stem, '_', number);
+  }
   uses_[id] = 1;
   return id;
 }
@@ -57,11 +60,11 @@ const NameSet& Statement::OuterColumns(const PlanPtr& plan) {
       return false;
     });
   }
-  return outer_columns_[plan] = std::move(ids);
+  return outer_columns_.emplace(plan, std::move(ids)).first->second;
 }
 
 std::optional<ast::Span> Statement::Locate(const Error& error) const {
-  for (const auto& [site, value] : written_) {
+  for (const auto& [site, value] : noted_) {
     try {
       TypeOf(value);
     } catch (const Error& other) {
@@ -74,6 +77,12 @@ std::optional<ast::Span> Statement::Locate(const Error& error) const {
 Environment Environment::Within(QueryBinder& query) const {
   Environment inner = *this;
   inner.outer = &query;
+  return inner;
+}
+
+Environment Environment::WithoutOuterQuery() const {
+  Environment inner = *this;
+  inner.outer = nullptr;
   return inner;
 }
 
@@ -139,9 +148,9 @@ void Environment::FailUnknown(ast::Span span, std::string_view kind, std::string
   }
 }
 
-int Environment::Deeper(ast::Span span) const {
-  constexpr int kMostLevels = 1100;
-  if (statement->depth >= kMostLevels) Fail(span, "the SQL is nested too deeply");
+int Environment::NextDepth(ast::Span span) const {
+  constexpr int kMaxLevels = 1100;
+  if (statement->depth >= kMaxLevels) Fail(span, "the SQL is nested too deeply");
   return statement->depth + 1;
 }
 

@@ -1,4 +1,6 @@
-// What a part of a statement is bound in.
+// The binder's context. A Statement holds what all of one statement shares. An Environment adds
+// what is visible at one place in it: CTEs, parameters of lambdas and macros, and enclosing
+// queries. Neither is thread-safe.
 #pragma once
 
 #include <unordered_set>
@@ -13,7 +15,7 @@ namespace tammar::internal::sql {
 class ExpressionBinder;
 class QueryBinder;
 
-/// Gives `slot` a value for as long as it lives.
+/// Sets `slot` to a value, and restores the old one when it is destroyed.
 template <class T>
 class Scoped {
  public:
@@ -28,7 +30,7 @@ class Scoped {
   T old_;
 };
 
-/// Finds an expression by its whole tree.
+/// Hashes and compares expressions by their structure, and not by their addresses.
 struct TreeIdentity {
   size_t operator()(const ExprPtr& expr) const { return expr->hash; }
   bool operator()(const ExprPtr& a, const ExprPtr& b) const { return *a == *b; }
@@ -36,17 +38,18 @@ struct TreeIdentity {
 template <class T>
 using ExprMap = std::unordered_map<ExprPtr, T, TreeIdentity, TreeIdentity>;
 
-/// By name or number, in lower case. A list is a call of list_value.
+/// The values of a statement's parameters, by name in lower case or by number. A list is a call of
+/// list_value.
 using Parameters = std::map<std::string, ExprPtr>;
 
 /// What all parts of one statement share.
 class Statement {
  public:
-  /// All must outlive it. A piece of SQL that a DataStream takes has no host.
+  /// `names`, `services` and `values` must outlive it. A fragment (sql/fragments.h) has no host.
   Statement(Source text, const Catalog& names, Host* services, const Parameters& values)
       : source(std::move(text)), catalog(names), host(services), parameters(values) {}
 
-  /// An unused column name that stays close to the query's, since users read plans.
+  /// Returns an unused column id. It stays close to `name`, since users read plans.
   std::string NewId(std::string_view name, std::string_view table = {});
   /// A new id for a column of `type`.
   std::string NewColumn(std::string_view name, const Type& type);
@@ -59,10 +62,10 @@ class Statement {
   const NameSet& OuterColumns(const PlanPtr& plan);
 
   /// Notes where `value` was written, for Locate.
-  void Note(ast::Span site, ExprPtr value) { written_.emplace_back(site, std::move(value)); }
-  /// An expression comes after its parts.
-  const std::vector<std::pair<ast::Span, ExprPtr>>& noted() const { return written_; }
-  /// The smallest expression whose types alone raise `error`.
+  void Note(ast::Span site, ExprPtr value) { noted_.emplace_back(site, std::move(value)); }
+  /// The noted expressions, each after its subexpressions.
+  const std::vector<std::pair<ast::Span, ExprPtr>>& noted() const { return noted_; }
+  /// Finds where the smallest noted expression was written whose typing raises `error`.
   std::optional<ast::Span> Locate(const Error& error) const;
 
   const Source source;
@@ -79,6 +82,7 @@ class Statement {
   /// False if the statement is only being explained.
   bool may_write_lakes = true;
   bool has_outer_columns = false;
+  /// These count work that has a limit, so that no statement can make the binder run without end.
   int depth = 0;
   int macro_calls = 0;
   int ctes_bound_again = 0;
@@ -87,27 +91,28 @@ class Statement {
   std::unordered_map<std::string, int> uses_;
   std::unordered_map<std::string, Type> types_;
   std::unordered_map<PlanPtr, NameSet> outer_columns_;
-  std::vector<std::pair<ast::Span, ExprPtr>> written_;
+  std::vector<std::pair<ast::Span, ExprPtr>> noted_;
 };
 
 /// The queries that one WITH has named so far, inside those of the enclosing ones.
 struct Ctes {
-  /// By name, in lower case. The error in a query is raised only where the query is used.
+  /// The key is the name in lower case. A CTE that failed to bind holds its error, which is raised
+  /// only if the CTE is used.
   std::unordered_map<std::string, std::variant<Relation, Error>> own;
   std::shared_ptr<const Ctes> enclosing;
 };
 
-/// A parameter of a lambda or a macro, inside the other ones in sight.
+/// A parameter of a lambda or a macro, in a list of all that are visible, innermost first.
 struct Local {
-  /// In lower case.
+  /// The parameter's name, in lower case.
   std::string name;
   ExprPtr value;
-  /// Whose columns `value` reads, if any.
+  /// The binder of the query whose columns `value` reads. It may be null.
   ExpressionBinder* owner = nullptr;
   std::shared_ptr<const Local> enclosing;
 };
 
-/// Cheap to copy.
+/// What is visible at one place in a statement. It is cheap to copy.
 struct Environment {
   /// Where the statement uses a view or a macro, whose own text is elsewhere.
   struct Use {
@@ -118,9 +123,11 @@ struct Environment {
 
   explicit Environment(Statement& shared) : statement(&shared), source(shared.source) {}
 
-  /// For a query that can refer to the columns of `query`.
+  /// The environment of a subquery, which can refer to the columns of `query`.
   Environment Within(QueryBinder& query) const;
-  /// For the text of a view or a macro that is used at `span`. It sees no local name.
+  /// The environment of an expression that cannot refer to any enclosing query.
+  Environment WithoutOuterQuery() const;
+  /// The environment of the text of a view or a macro that is used at `span`. It sees no Local.
   Environment Inside(const Source& definition, ast::Span span, std::string what) const;
 
   const Catalog& catalog() const { return own_catalog ? *own_catalog : statement->catalog; }
@@ -128,18 +135,18 @@ struct Environment {
     return statement->host == nullptr || statement->host->rights() == Rights::kAll;
   }
   Type Resolve(const ast::TypeName& name) const;
-  /// A cast that the place of `value`, at `span`, implies. The statement notes it.
+  /// Casts `value` implicitly, and notes `span` as the place to blame if that is impossible.
   ExprPtr Cast(ExprPtr value, const Type& type, ast::Span span) const;
-  /// The rows of `relation`, whose plan stays shared, with ids of their own.
+  /// One use of `relation`: its plan is shared, but its columns get new ids.
   Relation Instance(const Relation& relation, const std::string& table = "") const;
   Relation Instance(const PlanPtr& plan, const std::string& table = "") const;
 
   /// The place in the statement's own text that stands for `span`.
   ast::Span Site(ast::Span span) const { return use ? use->span : span; }
   Error ErrorAt(ast::Span span, const std::string& problem) const;
-  template <class... Pieces>
-  [[noreturn, gnu::cold, gnu::noinline]] void Fail(ast::Span span, const Pieces&... pieces) const {
-    throw ErrorAt(span, Cat(pieces...));
+  template <class... Args>
+  [[noreturn, gnu::cold, gnu::noinline]] void Fail(ast::Span span, const Args&... args) const {
+    throw ErrorAt(span, Cat(args...));
   }
   [[noreturn]] void Refuse(ast::Span span, std::string_view what) const {
     Fail(span, what, " is not supported");
@@ -147,11 +154,11 @@ struct Environment {
   [[noreturn]] void FailUnknown(ast::Span span, std::string_view kind, std::string_view name,
                                 std::span<const std::string> known) const;
 
-  /// Calls `step`. A query error that has no position, as the engine's have not, gets that of the
-  /// expression at fault, or else `span`.
+  /// Calls `step`, one level deeper in the recursion. The engine's errors have no position, so a
+  /// query error without one gets that of the expression at fault, or else `span`.
   template <class Step>
-  auto Locating(ast::Span span, const Step& step) const {
-    const Scoped deeper(statement->depth, Deeper(span));
+  auto WithErrorPosition(ast::Span span, const Step& step) const {
+    const Scoped deeper(statement->depth, NextDepth(span));
     try {
       return step();
     } catch (const Error& error) {
@@ -159,15 +166,15 @@ struct Environment {
       throw ErrorAt(statement->Locate(error).value_or(span), error.what());
     }
   }
-  /// The next level of the binder's recursion. Views and macros can make it deeper than any one
-  /// text is, so it has a limit of its own.
-  int Deeper(ast::Span span) const;
+  /// Returns the next depth of the binder's recursion, or throws if that is too great. Views and
+  /// macros can make it deeper than any one text is, so the parser's limit does not suffice.
+  int NextDepth(ast::Span span) const;
 
   Statement* statement;
   /// The text that the spans at hand refer to.
   Source source;
   std::shared_ptr<const Use> use;
-  /// Takes the place of the statement's, as it does inside a stored view. Null as a rule.
+  /// If set, it replaces the statement's catalog, as it does inside a stored view.
   std::shared_ptr<const Catalog> own_catalog;
   std::shared_ptr<const Ctes> ctes;
   std::shared_ptr<const Local> locals;

@@ -17,7 +17,7 @@ ExprPtr IntegerLiteral(int64_t value) {
 
 ExprPtr TextLiteral(std::string text) { return Literal(Value::String(std::move(text))); }
 
-std::string Negated(const std::string& comparison) {
+std::string NegatedComparison(const std::string& comparison) {
   static const std::map<std::string, std::string> kNegations = {
       {"=", "<>"}, {"<>", "="}, {"<", ">="}, {"<=", ">"}, {">", "<="}, {">=", "<"}};
   const auto found = kNegations.find(comparison);
@@ -40,7 +40,7 @@ std::optional<std::string> BareFunction(const ast::Name& name) {
 }
 
 ExprPtr ExpressionBinder::Bind(const ast::Expr& node) {
-  ExprPtr value = env_.Locating(node.span, [&] { return BindNode(node); });
+  ExprPtr value = env_.WithErrorPosition(node.span, [&] { return BindNode(node); });
   if (!value->args.empty()) statement().Note(env_.Site(node.span), value);
   return value;
 }
@@ -61,12 +61,12 @@ std::vector<SortKey> ExpressionBinder::BindOrder(const std::vector<ast::OrderKey
   std::vector<SortKey> order;
   for (const ast::OrderKey& key : keys) {
     if (!key.value) Fail(Fault::kQuery, "ORDER BY ALL can order only a query");
-    order.push_back(Directed(Bind(*key.value), key));
+    order.push_back(MakeSortKey(Bind(*key.value), key));
   }
   return order;
 }
 
-SortKey ExpressionBinder::Directed(const ExprPtr& value, const ast::OrderKey& key) const {
+SortKey ExpressionBinder::MakeSortKey(const ExprPtr& value, const ast::OrderKey& key) const {
   const bool descending = key.descending.value_or(env_.catalog().sorts_descending);
   const bool nulls_first = env_.catalog().sorts_nulls_first[descending ? 1 : 0];
   return {statement().collations.Key(value), descending, key.nulls_first.value_or(nulls_first)};
@@ -84,7 +84,7 @@ ExprPtr ExpressionBinder::Apply(const std::string& function, std::vector<ExprPtr
     return CastTo(value, Type::Timestamp(type.unit(), *zone));
   }
   const bool holds_text = type.is(TypeId::kString) || function == "list_value";
-  return holds_text ? collations.Mark(value, collation) : value;
+  return holds_text ? collations.WithCollation(value, collation) : value;
 }
 
 Type ExpressionBinder::TypeIfKnown(const ExprPtr& value) const {
@@ -206,7 +206,7 @@ ExprPtr ExpressionBinder::BindCast(const ast::Expr& node) {
   const ExprPtr cast =
       node.is(ast::Expr::Kind::kCast) ? CastTo(value, type) : TryCastTo(value, type);
   Collations& collations = statement().collations;
-  return type.is(TypeId::kString) ? collations.Mark(cast, collations.Of(value)) : cast;
+  return type.is(TypeId::kString) ? collations.WithCollation(cast, collations.Of(value)) : cast;
 }
 
 ExprPtr ExpressionBinder::BindCollate(const ast::Expr& node) {
@@ -217,13 +217,13 @@ ExprPtr ExpressionBinder::BindCollate(const ast::Expr& node) {
   }
   // This refuses a collation that does not exist.
   statement().TypeOf(Collations::KeyUnder(TextLiteral(""), node.text));
-  return statement().collations.Mark(value, node.text);
+  return statement().collations.WithCollation(value, node.text);
 }
 
 ExprPtr ExpressionBinder::BindSlice(const ast::Expr& node) {
   const bool has_step = node.args.size() > 3 && node.args[3];
   const ExprPtr step = has_step ? Bind(*node.args[3]) : nullptr;
-  // An open end is the one that the step comes from or goes to.
+  // An omitted bound is the first or the last element, and a negative step swaps the two.
   const auto end = [&](const ast::ExprPtr& written, int forward) {
     if (written) return Bind(*written);
     if (!step) return IntegerLiteral(forward);
@@ -260,17 +260,17 @@ ExprPtr ExpressionBinder::BindElementTest(const ast::Expr& node) {
   const ExprPtr list = Bind(*node.args[1]);
   const bool is_in = node.is(ast::Expr::Kind::kInList);
   const bool is_all = node.is(ast::Expr::Kind::kAll);
-  const std::string negation = is_in ? "<>" : Negated(node.text);
-  const std::string comparison = is_all ? negation : Negated(negation);
+  const std::string negation = is_in ? "<>" : NegatedComparison(node.text);
+  const std::string comparison = is_all ? negation : NegatedComparison(negation);
   const auto is_value = [](const ExprPtr& it) {
     return it->is(Expr::Kind::kLiteral) && !it->value.is_null();
   };
   // Scans can use IN. It differs from `contains` only for a null among the items.
-  const bool is_spelled_out = list->is_call("list_value") && !list->args.empty() &&
-                              (!is_in || node.args[1]->is(ast::Expr::Kind::kParameter) ||
-                               std::ranges::all_of(list->args, is_value));
+  const bool is_list_literal = list->is_call("list_value") && !list->args.empty() &&
+                               (!is_in || node.args[1]->is(ast::Expr::Kind::kParameter) ||
+                                std::ranges::all_of(list->args, is_value));
   ExprPtr any;
-  if (comparison == "=" && is_spelled_out) {
+  if (comparison == "=" && is_list_literal) {
     std::vector<ExprPtr> args = list->args;
     args.insert(args.begin(), value);
     any = Apply("in", std::move(args));

@@ -8,8 +8,9 @@ namespace tammar::internal::sql {
 ExprPtr IntegerLiteral(int64_t value);
 ExprPtr TextLiteral(std::string text);
 
-/// What depends on a surrounding query is left to subclasses. Types are checked only where the
-/// meaning depends on them; the plan that takes an expression checks the rest.
+/// Binds what means the same everywhere, and leaves columns, aggregates, windows and subqueries to
+/// subclasses. It checks types only where the meaning depends on them; the plan node that takes the
+/// expression checks the rest.
 class ExpressionBinder {
  public:
   explicit ExpressionBinder(Environment env) : env_(std::move(env)) {}
@@ -17,44 +18,47 @@ class ExpressionBinder {
   ExpressionBinder& operator=(const ExpressionBinder&) = delete;
   virtual ~ExpressionBinder() = default;
 
-  /// Inside a lambda or a macro, it is theirs.
+  /// While the body of a lambda or a macro is being bound, this is the body's environment.
   const Environment& env() const { return env_; }
   Statement& statement() const { return *env_.statement; }
 
   ExprPtr Bind(const ast::Expr& node);
-  /// A `*COLUMNS` among them gives several.
+  /// Binds each node. A `*COLUMNS(...)` among them gives several values.
   std::vector<ExprPtr> BindAll(const ast::Exprs& nodes);
   std::vector<SortKey> BindOrder(const std::vector<ast::OrderKey>& keys);
   /// `value` as a sort key in the direction of `key`.
-  SortKey Directed(const ExprPtr& value, const ast::OrderKey& key) const;
+  SortKey MakeSortKey(const ExprPtr& value, const ast::OrderKey& key) const;
   /// A call that honours collations and the session's time zone.
   ExprPtr Apply(const std::string& function, std::vector<ExprPtr> args);
-  /// The values that a call's arguments give a macro's parameters, in the overload that suits them.
+  /// Chooses the overload of `macro` that suits `call`, and returns it with the environment for its
+  /// body, in which the parameters stand for the arguments.
   std::pair<const ast::Macro*, Environment> EnterMacro(const MacroEntry& macro,
                                                        const ast::Expr& call, bool gives_table);
 
-  /// `value`, which reads this binder's columns, for a query inside this one.
+  /// Turns the columns of this binder's query in `value` into outer references, for use in a
+  /// subquery.
   virtual ExprPtr ForSubquery(const ExprPtr& value, ast::Span span);
 
  protected:
-  /// The value of a dotted name, or null if it means nothing.
+  /// Resolves a dotted name, or returns null if it is unknown.
   virtual ExprPtr FindColumn(Scope::Path path) = 0;
   [[noreturn]] virtual void FailUnknownColumn(const ast::Expr& name);
   virtual bool IsAggregate(const ast::Expr& call) const;
-  /// Without it, the stream that takes the expression finds a function that does not exist.
+  /// May throw for an unknown function. By default that is left to the stream that takes the
+  /// expression.
   virtual void CheckFunction(const ast::Expr& /*call*/) {}
   virtual ExprPtr BindAggregate(const ast::Expr& call);
   virtual ExprPtr BindWindow(const ast::Expr& call);
-  /// A call that is no macro, aggregate or window function.
+  /// Binds a call that is no macro, aggregate or window function.
   virtual ExprPtr BindFunction(const ast::Expr& call);
-  /// A node that has a query.
+  /// Binds a node that has a query.
   virtual ExprPtr BindSubquery(const ast::Expr& node);
-  /// `*`, COLUMNS or a position.
+  /// Binds `*`, COLUMNS or a position such as `#2`.
   virtual ExprPtr BindStar(const ast::Expr& node);
-  /// Each value has the name of its column.
+  /// Binds `*COLUMNS(...)` to the columns that it stands for, with their names.
   virtual std::vector<NamedExpr> BindUnpack(const ast::Expr& node);
 
-  /// The call of an aggregate or window function, without its window.
+  /// Binds the call of an aggregate or window function, without its window.
   AggregateCall BindAggregateCall(const ast::Expr& call);
   ExprPtr WithFields(ExprPtr value, Scope::Path fields);
   /// Unknown if it depends on a lambda's parameter, or on a type that is not known yet.
@@ -87,6 +91,6 @@ class ExpressionBinder {
 std::optional<std::string> BareFunction(const ast::Name& name);
 bool IsScalarFunction(const std::string& name);
 /// The comparison that is true where `comparison` is false.
-std::string Negated(const std::string& comparison);
+std::string NegatedComparison(const std::string& comparison);
 
 }  // namespace tammar::internal::sql

@@ -22,15 +22,16 @@ class FragmentBinder : public ExpressionBinder {
   std::string NameOf(const ast::Item& item) const {
     const ast::Expr& value = *item.value;
     if (item.alias) return item.alias.text;
-    if (value.is(ast::Expr::Kind::kName))
+    if (value.is(ast::Expr::Kind::kName)) {
       return value.path.size() > 1 ? value.path.back().text : ColumnName(value.path[0]);
+    }
     std::istringstream text{std::string(env().source.TextOf(value.span))};
     return JoinText(std::vector<std::string>(std::istream_iterator<std::string>(text), {}), " ");
   }
 
  protected:
   ExprPtr FindColumn(Scope::Path path) override {
-    const std::string event = path.size() > 1 ? Spelled(path[0], names_.events) : "";
+    const std::string event = path.size() > 1 ? MatchName(path[0], names_.events) : "";
     if (std::ranges::count(names_.events, event) > 0) {
       return OfVariable(event, WithFields(ColumnRef(ColumnName(path[1])), path.subspan(2)));
     }
@@ -41,8 +42,9 @@ class FragmentBinder : public ExpressionBinder {
   }
 
   ExprPtr BindWindow(const ast::Expr& call) override {
-    if (!IsAggregate(call) && !IsWindowFunction(call.text))
+    if (!IsAggregate(call) && !IsWindowFunction(call.text)) {
       FailUnknownFunction(call, "window function");
+    }
     return BindWindowCall(*this, BindAggregateCall(call), call);
   }
 
@@ -55,17 +57,18 @@ class FragmentBinder : public ExpressionBinder {
 
  private:
   std::string ColumnName(const ast::Name& name) const {
-    return names_.columns ? Spelled(name, *names_.columns) : name.text;
+    return names_.columns ? MatchName(name, *names_.columns) : name.text;
   }
 
-  std::string Spelled(const ast::Name& name, const std::vector<std::string>& known) const {
+  std::string MatchName(const ast::Name& name, const std::vector<std::string>& known) const {
     if (name.is_quoted || std::ranges::count(known, name.text) > 0) return name.text;
     std::vector<std::string> matches;
     std::ranges::copy_if(known, std::back_inserter(matches), [&](const std::string& it) {
       return AsciiLower(it) == AsciiLower(name.text);
     });
-    if (matches.size() > 1)
+    if (matches.size() > 1) {
       env().Fail(name.span, "the name could mean '", JoinText(matches, "' or '"), "'");
+    }
     return matches.empty() ? name.text : matches[0];
   }
 
@@ -102,8 +105,9 @@ std::vector<NamedExpr> BindFragmentList(const std::string& text, const FragmentN
     const bool has_clauses =
         value.star && !(value.star->excluded.empty() && value.star->replaced.empty() &&
                         value.star->renamed.empty());
-    if (has_clauses || !value.path.empty() || !value.args.empty())
+    if (has_clauses || !value.path.empty() || !value.args.empty()) {
       binder.env().Refuse(value.span, "anything but a plain *");
+    }
     std::ranges::move(ColumnRefs(*names.columns), std::back_inserter(outputs));
   }
   return outputs;

@@ -1,4 +1,4 @@
-// The pieces of SQL that DataStreams and task graphs take: expressions and select lists.
+// Binds fragments: the expressions and select lists that DataStreams and task graphs take as SQL.
 #pragma once
 
 #include "sql/catalog.h"
@@ -6,12 +6,12 @@
 namespace tammar::internal::sql {
 
 struct FragmentNames {
-  /// Unset if they are not known yet. Where they are, an unquoted name matches in any letter case,
-  /// and an exact match comes first. An unknown name stays, for the stream to refuse.
+  /// The stream's columns, if they are known yet. An unquoted name then matches in any letter case,
+  /// though an exact match wins. An unknown name is left for the stream to refuse.
   std::optional<std::vector<std::string>> columns;
   /// `event.column` reads the row of one of these.
   std::vector<std::string> events;
-  /// For macros and aggregates. It may be null.
+  /// Supplies macros and users' aggregates. It may be null.
   std::shared_ptr<const Catalog> catalog;
 };
 

@@ -13,15 +13,15 @@
 namespace tammar::internal::sql {
 namespace {
 
-constexpr size_t kMostSets = 1024;
+constexpr size_t kMaxSets = 1024;
 
 void CheckSetCount(const Environment& env, ast::Span span, size_t count) {
-  if (count > kMostSets) env.Fail(span, "GROUP BY can have at most ", kMostSets, " grouping sets");
+  if (count > kMaxSets) env.Fail(span, "GROUP BY can have at most ", kMaxSets, " grouping sets");
 }
 
 // The union of each of `left` with each of `right`.
-std::vector<std::set<size_t>> Combined(const std::vector<std::set<size_t>>& left,
-                                       const std::vector<std::set<size_t>>& right) {
+std::vector<std::set<size_t>> CrossProduct(const std::vector<std::set<size_t>>& left,
+                                           const std::vector<std::set<size_t>>& right) {
   std::vector<std::set<size_t>> sets;
   for (const std::set<size_t>& one : left) {
     for (const std::set<size_t>& other : right) {
@@ -41,18 +41,19 @@ void Grouping::BindKeys(QueryBinder& rows, const ast::Select& select) {
     return;
   }
   if (select.group_by.empty()) return;
-  const auto inside = rows.Visit({.name = kGroupBy, .has_unnests = true});
+  const auto inside = rows.EnterScoped({.name = kGroupBy, .has_unnests = true});
   std::vector<Set> sets(1);
   for (const ast::Grouping& element : select.group_by) {
     const std::vector<Set> choices = SetsOf(rows, element);
     CheckSetCount(rows.env(), element.span, sets.size() * choices.size());
-    sets = Combined(sets, choices);
+    sets = CrossProduct(sets, choices);
   }
   for (Set& set : sets) {
-    if (!select.distinct_sets || std::ranges::count(sets_, set) == 0)
+    if (!select.distinct_sets || std::ranges::count(sets_, set) == 0) {
       sets_.push_back(std::move(set));
+    }
   }
-  rows.unnests().AddEarlyOnes(rows);
+  rows.unnests().BuildBeforeGrouping(rows);
 }
 
 std::vector<Grouping::Set> Grouping::SetsOf(QueryBinder& rows, const ast::Grouping& element) {
@@ -64,13 +65,13 @@ std::vector<Grouping::Set> Grouping::SetsOf(QueryBinder& rows, const ast::Groupi
     if (element.kind == kSets) {
       sets.insert(sets.end(), own.begin(), own.end());
     } else if (element.kind == kRollup) {
-      sets.insert(sets.begin(), Combined({sets[0]}, own)[0]);
+      sets.insert(sets.begin(), CrossProduct({sets[0]}, own)[0]);
     } else {
-      sets = Combined(sets, {own[0], {}});
+      sets = CrossProduct(sets, {own[0], {}});
     }
     CheckSetCount(rows.env(), element.span, sets.size());
   }
-  // The optimizer computes a set from a larger one before it.
+  // RollUpGroups computes each set from a larger one that comes before it.
   if (element.kind == kCube) std::ranges::stable_sort(sets, std::greater(), &Set::size);
   return sets;
 }
@@ -83,8 +84,9 @@ Grouping::Set Grouping::KeysOf(QueryBinder& rows, const ast::Exprs& nodes) {
       continue;
     }
     std::optional<size_t> item;
-    if (node->is(ast::Expr::Kind::kNumber))
+    if (node->is(ast::Expr::Kind::kNumber)) {
       item = PositionAmong(rows.env(), *node, rows.items().size());
+    }
     if (node->is(ast::Expr::Kind::kName) && node->path.size() == 1 &&
         rows.scope().Find(node->path[0].text).empty()) {
       item = rows.FindAlias(node->path[0].text);
@@ -93,8 +95,9 @@ Grouping::Set Grouping::KeysOf(QueryBinder& rows, const ast::Exprs& nodes) {
       keys.insert(AddItem(rows, *item));
       continue;
     }
-    for (const Item& key : WithEachColumn(rows, node))
+    for (const Item& key : ExpandColumns(rows, node)) {
       keys.insert(AddKey(rows, rows.ValueOf(key), "key"));
+    }
   }
   return keys;
 }
@@ -104,9 +107,9 @@ Grouping::Set Grouping::AllPlainItems(QueryBinder& rows) {
   for (size_t i = 0; i < rows.items().size(); ++i) {
     const ExprPtr value = rows.ItemValue(i);
     const bool varies = !ColumnsOf(value).empty() || IsVolatile(value);
-    if (varies && !rows.IsLate(value)) keys.insert(AddItem(rows, i));
+    if (varies && !rows.IsAfterGrouping(value)) keys.insert(AddItem(rows, i));
   }
-  rows.unnests().AddEarlyOnes(rows);
+  rows.unnests().BuildBeforeGrouping(rows);
   return keys;
 }
 
@@ -125,12 +128,14 @@ size_t Grouping::AddKey(QueryBinder& rows, const ExprPtr& value, std::string_vie
   // A column keeps its id, by which subqueries find it after grouping too.
   const bool is_column = key->is(Expr::Kind::kColumn);
   const std::string id =
-      is_column ? key->name : rows.NewColumn(hint, statement.TypeOf(key), /*is_late=*/false);
+      is_column ? key->name
+                : rows.NewColumn(hint, statement.TypeOf(key), /*is_after_grouping=*/false);
   keys_.push_back({id, key});
   key_ids_.insert(id);
   CollectColumns(key, key_inputs_);
-  if (!is_column && (!ColumnsOf(key).empty() || IsVolatile(key)))
+  if (!is_column && (!ColumnsOf(key).empty() || IsVolatile(key))) {
     replacements_[key] = ColumnRef(id);
+  }
   // Under a collation, any one of a group's spellings stands for it.
   if (key != value) replacements_[value] = AddAggregate(rows, {"first", {value}});
   return entry->second;
@@ -141,14 +146,14 @@ ExprPtr Grouping::AddAggregate(QueryBinder& rows, const AggregateCall& call) {
   auto known = aggregate_ids_.find(value);
   if (known == aggregate_ids_.end()) {
     const Type type = TypeOf(call, rows.statement().SchemaFor({&value, 1}));
-    aggregates_.push_back({rows.NewColumn(call.function, type, /*is_late=*/true), call});
+    aggregates_.push_back({rows.NewColumn(call.function, type, /*is_after_grouping=*/true), call});
     known = aggregate_ids_.emplace(value, aggregates_.back().name).first;
   }
   return ColumnRef(known->second);
 }
 
 ExprPtr Grouping::BindGrouping(QueryBinder& rows, const ast::Expr& call) {
-  constexpr size_t kMostArguments = 63;
+  constexpr size_t kMaxArguments = 63;
   const Environment& env = rows.env();
   if (!rows.clause().has_aggregates || sets_.empty()) {
     env.Fail(call.span, "GROUPING is not allowed in ",
@@ -157,8 +162,8 @@ ExprPtr Grouping::BindGrouping(QueryBinder& rows, const ast::Expr& call) {
   // Without arguments it takes all keys.
   std::vector<size_t> positions(call.args.empty() ? keys_.size() : 0);
   std::iota(positions.begin(), positions.end(), 0);
-  if (positions.size() + call.args.size() > kMostArguments) {
-    env.Fail(call.span, "GROUPING takes at most ", kMostArguments, " keys");
+  if (positions.size() + call.args.size() > kMaxArguments) {
+    env.Fail(call.span, "GROUPING takes at most ", kMaxArguments, " keys");
   }
   for (const ast::ExprPtr& arg : call.args) {
     const auto key = key_positions_.find(rows.statement().collations.Key(rows.Bind(*arg)));
@@ -166,7 +171,7 @@ ExprPtr Grouping::BindGrouping(QueryBinder& rows, const ast::Expr& call) {
     positions.push_back(key->second);
   }
   std::string& id = groupings_[positions];
-  if (id.empty()) id = rows.NewColumn("grouping", TypeId::kInt64, /*is_late=*/true);
+  if (id.empty()) id = rows.NewColumn("grouping", TypeId::kInt64, /*is_after_grouping=*/true);
   return ColumnRef(id);
 }
 
@@ -220,8 +225,9 @@ PlanPtr Grouping::PlanOf(const PlanPtr& input, const Set& present,
   for (const NamedAggregate& it : aggregates_) columns.push_back({it.name, ColumnRef(it.name)});
   for (const auto& [positions, id] : groupings_) {
     int64_t absent = 0;
-    for (const size_t position : positions)
+    for (const size_t position : positions) {
       absent = 2 * absent + (present.contains(position) ? 0 : 1);
+    }
     columns.push_back({id, Constant(Value::Integer(TypeId::kInt64, absent))});
   }
   return MakePlan(ProjectNode{std::move(columns)}, {groups});

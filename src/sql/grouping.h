@@ -10,8 +10,7 @@ inline constexpr std::string_view kGroupBy = "GROUP BY";
 /// The keys and aggregates of one query.
 class Grouping {
  public:
-  /// Call it before any clause that can hold aggregates is bound, or for GROUP BY ALL after the
-  /// select list.
+  /// Binds GROUP BY. Call it before any clause that can hold aggregates is bound.
   void BindKeys(QueryBinder& rows, const ast::Select& select);
   ExprPtr AddAggregate(QueryBinder& rows, const AggregateCall& call);
   ExprPtr BindGrouping(QueryBinder& rows, const ast::Expr& call);
@@ -22,11 +21,12 @@ class Grouping {
 
   bool is_built() const { return is_built_; }
   bool HasKey(const std::string& id) const { return key_ids_.contains(id); }
-  /// Whether groups can have a use for the column, as far as is known yet.
+  /// Whether the column can still be used after grouping, as far as is known yet.
   bool Keeps(const std::string& id) const { return !is_needed() || key_inputs_.contains(id); }
   /// `value` with the keys' columns in place of their expressions.
   ExprPtr WithKeys(const ExprPtr& value) const;
-  /// The key that an entry of the select list is, or null. A constant can be told only so.
+  /// Returns the key's column if this entry of the select list is a constant grouping key, or else
+  /// null. WithKeys cannot tell such a key from any equal constant.
   ExprPtr KeyOfItem(size_t index) const;
 
  private:

@@ -1,4 +1,5 @@
-// What the binder needs of a context: to run plans, to open and write files, and its settings.
+// The services that the binder needs from a context: running plans, reading and writing files, and
+// settings.
 #pragma once
 
 #include "core/batch.h"
@@ -12,18 +13,18 @@ namespace tammar::internal::sql {
 /// all, and a client of a server one of the others: see sql/client.h.
 enum class Rights : uint8_t { kRead, kWrite, kAll };
 
-/// Its errors have no position.
+/// The errors that these functions throw have no position in the SQL text; the binder adds one.
 class Host {
  public:
   virtual ~Host() = default;
 
   virtual Rights rights() const = 0;
 
-  /// For what the shape of a plan depends on, such as the columns of a PIVOT.
+  /// Runs `plan` at once, for values that the binder needs, such as the columns of a PIVOT.
   virtual Batch Run(const PlanPtr& plan) = 0;
   /// Runs `plan`, keeps its rows, and gives a plan that reads them under the same schema.
   virtual PlanPtr Store(const PlanPtr& plan) = 0;
-  /// One plan for the rows of `parts` in turn. Each has come from Store or from here.
+  /// Returns one plan for the rows of all `parts`, in order. Each came from Store or Concatenate.
   virtual PlanPtr Concatenate(const std::vector<PlanPtr>& parts) = 0;
   virtual std::string Explain(const PlanPtr& plan, bool analyze) = 0;
 
@@ -37,7 +38,7 @@ class Host {
                        const Options& options) = 0;
 
   virtual LakeCatalogPtr Attach(const std::string& location, const Options& options) = 0;
-  /// Comes before any change to a lake. It may wait, or throw.
+  /// Called before any change to a lake. It may wait, or throw.
   virtual void BeforeLakeWrite() = 0;
   /// See api/lake_write.h.
   virtual std::vector<WrittenFile> WriteLake(const PlanPtr& rows, const LakeTablePtr& table,

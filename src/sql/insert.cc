@@ -27,15 +27,17 @@ class InsertBinder {
       CheckWidth(source.columns.size(), span);
     }
     std::vector<ExprPtr> values = table_.Defaults();
-    for (size_t i = 0; i < targets_.size(); ++i)
+    for (size_t i = 0; i < targets_.size(); ++i) {
       values[targets_[i]] = ColumnRef(source.columns[i].id);
+    }
     return Projected(source.plan, table_.AsStored(values));
   }
 
  private:
   void CheckWidth(size_t width, ast::Span span) const {
-    if (width != targets_.size())
+    if (width != targets_.size()) {
       env_.Fail(span, "INSERT has ", width, " values for ", targets_.size(), " columns");
+    }
   }
 
   // Each cell of a plain VALUES takes its column's type, and need have none in common with the
@@ -52,7 +54,7 @@ class InsertBinder {
       return env_.Cast(node.is(ast::Expr::Kind::kDefault) ? defaults[target] : binder.Bind(node),
                        schema_[target].type, node.span);
     };
-    return Ordered(inner, BindValues(inner, *values, cell), query);
+    return ApplyOrderAndLimit(inner, BindValues(inner, *values, cell), query);
   }
 
   const Environment& env_;
@@ -65,7 +67,7 @@ class InsertBinder {
 
 }  // namespace
 
-Written BindInsert(const Environment& env, const ast::Insert& insert, ast::Span span) {
+WriteResult BindInsert(const Environment& env, const ast::Insert& insert, ast::Span span) {
   const std::unique_ptr<Target> table = Target::Find(env, insert.path, "INSERT");
   return table->Append(InsertBinder(env, insert, *table).Bind(span));
 }

@@ -25,7 +25,8 @@ bool IsUnconditional(const ast::Join& join) {
          join.on->is(ast::Expr::Kind::kBool) && join.on->text == "true";
 }
 
-std::vector<Attribute> Both(std::vector<Attribute> left, const std::vector<Attribute>& right) {
+std::vector<Attribute> Concatenated(std::vector<Attribute> left,
+                                    const std::vector<Attribute>& right) {
   left.insert(left.end(), right.begin(), right.end());
   return left;
 }
@@ -58,32 +59,34 @@ class JoinBinder {
     }
     if (join_.method == kNatural || !join_.using_columns.empty()) return JoinByName();
     std::vector<Attribute> columns =
-        OutputsRight(kind_) ? Both(left_.columns, right_.columns) : left_.columns;
+        OutputsRight(kind_) ? Concatenated(left_.columns, right_.columns) : left_.columns;
     if (join_.method == kPositional) return {ByPosition(), std::move(columns)};
-    return {join_.on ? JoinOnCondition() : Connect({}), std::move(columns)};
+    return {join_.on ? JoinOnCondition() : MakeJoin({}), std::move(columns)};
   }
 
  private:
-  PlanPtr Connect(std::vector<ExprPtr> conditions) const {
+  PlanPtr MakeJoin(std::vector<ExprPtr> conditions) const {
     if (join_.method == ast::Join::Method::kAsof) {
       return JoinAsof(env_, left_.plan, right_.plan, kind_, conditions, span_);
     }
-    if (!is_lateral_)
+    if (!is_lateral_) {
       return MakePlan(JoinNode{kind_, std::move(conditions)}, {left_.plan, right_.plan});
-    if (IsDrivenByLeft(kind_))
+    }
+    if (IsDrivenByLeft(kind_)) {
       return JoinLateral(left_.plan, right_.plan, kind_, std::move(conditions));
-    for (ExprPtr& condition : conditions) condition = ReadFrom(left_, condition);
+    }
+    for (ExprPtr& condition : conditions) condition = AsOuterReferences(left_, condition);
     return WithMatches(left_.plan, Filtered(right_.plan, std::move(conditions)));
   }
 
-  ExprPtr ReadFrom(const Relation& outer, const ExprPtr& value) const {
+  ExprPtr AsOuterReferences(const Relation& outer, const ExprPtr& value) const {
     const auto is_outer = [&](const std::string& id) {
       return outer.plan->schema->Find(id).has_value();
     };
     return AsOuter(*env_.statement, value, is_outer);
   }
 
-  // `matches` is a subquery that gives the partners of a row of `preserved`.
+  // `matches` is a correlated subquery that gives the matches of one row of `preserved`.
   PlanPtr WithMatches(const PlanPtr& preserved, const PlanPtr& matches) const {
     if (OutputsRight(kind_)) return JoinLateral(preserved, matches, JoinKind::kLeft, {});
     const auto [plan, exists] = JoinExists(preserved, matches);
@@ -93,20 +96,21 @@ class JoinBinder {
   PlanPtr ByPosition() const {
     const std::string left = env_.statement->NewId("position");
     const std::string right = env_.statement->NewId("position");
-    return MakePlan(
-        JoinNode{JoinKind::kFull, {Call("=", {ColumnRef(left), ColumnRef(right)})}},
-        {Ranked(left_.plan, "row_number", left, {}), Ranked(right_.plan, "row_number", right, {})});
+    return MakePlan(JoinNode{JoinKind::kFull, {Call("=", {ColumnRef(left), ColumnRef(right)})}},
+                    {WithWindowColumn(left_.plan, "row_number", left, {}),
+                     WithWindowColumn(right_.plan, "row_number", right, {})});
   }
 
   PlanPtr JoinOnCondition() {
     const PlanPtr pairs = MakePlan(JoinNode{}, {left_.plan, right_.plan});
-    QueryBinder rows(env_, {pairs, Both(left_.columns, right_.columns)}, {"a join condition"});
+    QueryBinder rows(env_, {pairs, Concatenated(left_.columns, right_.columns)},
+                     {"a join condition"});
     std::vector<ExprPtr> conditions = rows.BindConditions(join_.on);
     Subqueries& subqueries = rows.subqueries();
     const ExprPtr whole = Conjunction(conditions);
-    if (!subqueries.AnyIn(whole)) return Connect(std::move(conditions));
+    if (!subqueries.AnyIn(whole)) return MakeJoin(std::move(conditions));
     if (kind_ == JoinKind::kInner && join_.method != ast::Join::Method::kAsof) {
-      rows.SetPlan(Connect({}));
+      rows.SetPlan(MakeJoin({}));
       rows.Filter(conditions);
       return rows.plan();
     }
@@ -119,23 +123,25 @@ class JoinBinder {
         return std::ranges::all_of(
             inputs, [&](const std::string& it) { return side.plan->schema->Find(it).has_value(); });
       };
-      if (!has_all(left_) && !has_all(right_)) return RowByRow(subqueries, whole);
+      if (!has_all(left_) && !has_all(right_)) return JoinAsLateral(subqueries, whole);
       places.emplace_back(ColumnRef(id), has_all(right_) ? &right_ : &left_);
     }
     for (const auto& [value, side] : places) subqueries.Resolve(side->plan, value, std::identity());
-    return Connect(Conjuncts(subqueries.Resolve(left_.plan, whole, std::identity())));
+    return MakeJoin(Conjuncts(subqueries.Resolve(left_.plan, whole, std::identity())));
   }
 
-  // Makes the matches of each preserved row a subquery, in which any condition can stand.
-  PlanPtr RowByRow(Subqueries& subqueries, const ExprPtr& condition) const {
+  // The general way, for a subquery that depends on both sides: the other side and the condition
+  // become a correlated subquery of the preserved side.
+  PlanPtr JoinAsLateral(Subqueries& subqueries, const ExprPtr& condition) const {
     if (kind_ == JoinKind::kFull || join_.method == ast::Join::Method::kAsof) {
       env_.Refuse(join_.on->span,
                   "a subquery that depends on both sides of a FULL JOIN or an ASOF JOIN");
     }
     const Relation& preserved = kind_ == JoinKind::kRight ? right_ : left_;
     PlanPtr other = kind_ == JoinKind::kRight ? left_.plan : right_.plan;
-    const ExprPtr test = subqueries.Resolve(
-        other, condition, [&](const ExprPtr& part) { return ReadFrom(preserved, part); });
+    const ExprPtr test = subqueries.Resolve(other, condition, [&](const ExprPtr& operand) {
+      return AsOuterReferences(preserved, operand);
+    });
     return WithMatches(preserved.plan, Filtered(other, Conjuncts(test)));
   }
 
@@ -176,12 +182,13 @@ class JoinBinder {
           Call(is_time ? ">=" : "=", {Collations::KeyUnder(ColumnRef(left.id), collation),
                                       Collations::KeyUnder(ColumnRef(right.id), collation)}));
     }
-    const PlanPtr plan = Connect(std::move(conditions));
-    return OutputsRight(kind_) ? Merged(plan, pairs) : Relation{plan, left_.columns};
+    const PlanPtr plan = MakeJoin(std::move(conditions));
+    return OutputsRight(kind_) ? MergeUsingColumns(plan, pairs) : Relation{plan, left_.columns};
   }
 
-  // Gives each pair's bare name to one column, which stands where the left one did.
-  Relation Merged(const PlanPtr& plan, const ColumnPairs& pairs) const {
+  // Gives the unqualified name of each USING pair to one column, in the place of the left one. It
+  // is the left column, the right one in a right join, and their coalesce in a full join.
+  Relation MergeUsingColumns(const PlanPtr& plan, const ColumnPairs& pairs) const {
     std::vector<Attribute> columns;
     std::vector<NamedExpr> coalesced;
     for (Attribute column : left_.columns) {
@@ -224,7 +231,8 @@ bool MayReadColumns(const ast::ExprPtr& value) {
          value->is(kColumns) || std::ranges::any_of(value->args, MayReadColumns);
 }
 
-// One with constant arguments is a table like any other, which a join can look rows up in.
+// An unnest with constant arguments is not lateral. It is a table like any other, in which a join
+// can look rows up.
 bool IsLateralUnnest(const Environment& env, const ast::TableRef& table) {
   return IsUnnest(env, table) && MayReadColumns(std::get<ast::TableFunction>(table.node).call);
 }
@@ -233,9 +241,9 @@ Relation JoinTo(const Environment& env, Relation left, const ast::Join& join, as
   const JoinKind kind = KindOf(join);
   if (IsLateralUnnest(env, *join.right) && !join.right->sample && IsDrivenByLeft(kind) &&
       IsUnconditional(join)) {
-    const auto unnest = [&] { return Unnested(env, left, *join.right, kind == JoinKind::kLeft); };
-    const Relation elements = env.Locating(join.right->span, unnest);
-    return {elements.plan, Both(std::move(left.columns), elements.columns)};
+    const auto unnest = [&] { return BindUnnest(env, left, *join.right, kind == JoinKind::kLeft); };
+    const Relation elements = env.WithErrorPosition(join.right->span, unnest);
+    return {elements.plan, Concatenated(std::move(left.columns), elements.columns)};
   }
   // In `a, unnest(a.list) x JOIN b`, the elements can join `a` first, which needs no subquery.
   const auto* inner = std::get_if<ast::Join>(&join.right->node);
@@ -252,8 +260,8 @@ Relation JoinTo(const Environment& env, Relation left, const ast::Join& join, as
 
 }  // namespace
 
-Relation Joined(const Environment& env, const ast::Join& join, Relation left, Relation right,
-                ast::Span span) {
+Relation JoinRelations(const Environment& env, const ast::Join& join, Relation left, Relation right,
+                       ast::Span span) {
   return JoinBinder(env, join, span, std::move(left), std::move(right)).Bind();
 }
 

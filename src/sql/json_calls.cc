@@ -12,8 +12,8 @@ namespace {
 // Its errors have no position in the statement.
 Type TypeOfStructure(Environment& env, const JsonValue& structure, int depth) {
   // Arrow exchanges types of up to 64 levels.
-  constexpr int kMostLevels = 60;
-  if (depth > kMostLevels) Fail(Fault::kQuery, "it has more than ", kMostLevels, " levels");
+  constexpr int kMaxLevels = 60;
+  if (depth > kMaxLevels) Fail(Fault::kQuery, "it has more than ", kMaxLevels, " levels");
   if (structure.is_string()) {
     if (AsciiLower(structure.Unquoted()) == "null") return TypeId::kNull;
     env.source = Source(structure.Unquoted());
@@ -28,8 +28,9 @@ Type TypeOfStructure(Environment& env, const JsonValue& structure, int depth) {
     fields.push_back({key.Unquoted(), TypeOfStructure(env, *key.next(), depth + 1)});
   }
   if (fields.empty()) {
+    constexpr int kMaxShownCharacters = 100;
     Fail(Fault::kQuery, "each part must be a type's name, an array of one part, or an object of ",
-         "some, which ", Characters(structure.text, 0, 100), " is not");
+         "some, which ", Characters(structure.text, 0, kMaxShownCharacters), " is not");
   }
   return StructType(fields);
 }

@@ -1,5 +1,5 @@
-// The functions of JSON that SQL defines by others: the aggregates, and from_json with its kin,
-// whose second argument names types, as in {"id": "INT", "tags": ["TEXT"]}.
+// The JSON functions that the binder rewrites into others: the aggregates, and from_json with its
+// variants, whose second argument names SQL types, as in {"id": "INT", "tags": ["TEXT"]}.
 #pragma once
 
 #include "sql/expression_binder.h"
@@ -8,7 +8,7 @@ namespace tammar::internal::sql {
 
 const NameSet& JsonCallNames();
 
-/// For a call that has one of those names.
+/// REQUIRES: the name of `call` is among JsonCallNames().
 ExprPtr BindJsonCall(ExpressionBinder& binder, const ast::Expr& call);
 
 }  // namespace tammar::internal::sql

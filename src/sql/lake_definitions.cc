@@ -13,13 +13,14 @@
 namespace tammar::internal::sql {
 namespace {
 
-// As LakeCatalog::Define takes it.
+// An entry of PARTITIONED BY as text, in the form that LakeCatalog::Define takes.
 std::string PartitionText(const Environment& env, const ast::Expr& node) {
   using enum ast::Expr::Kind;
   if (node.is(kNumber)) return node.text;
   if (node.is(kName)) return PathText(node.path);
-  if (!node.is(kCall))
+  if (!node.is(kCall)) {
     env.Fail(node.span, "a partition is a column, or a transform such as day(ts)");
+  }
   Names arguments;
   for (const ast::ExprPtr& argument : node.args) arguments.push_back(PartitionText(env, *argument));
   return Cat(node.text, '(', JoinText(arguments), ')');
@@ -28,7 +29,7 @@ std::string PartitionText(const Environment& env, const ast::Expr& node) {
 std::shared_ptr<arrow::Schema> LakeColumnsOf(const TableEntry& table) {
   arrow::FieldVector fields = ResultSchema(*table.parts[0]->schema)->fields();
   for (size_t i = 0; i < fields.size(); ++i) {
-    fields[i] = fields[i]->WithNullable(!(*table.rules)[i].is_not_null);
+    fields[i] = fields[i]->WithNullable(!(*table.constraints)[i].is_not_null);
   }
   return arrow::schema(std::move(fields));
 }
@@ -117,12 +118,13 @@ void CreateLakeTable(const Environment& env, const ast::Create& create,
   }
   for (const ast::ColumnDefinition& column : create.columns) CheckLakeColumn(env, column);
   Names partition_by;
-  for (const ast::ExprPtr& key : create.partition_by)
+  for (const ast::ExprPtr& key : create.partition_by) {
     partition_by.push_back(PartitionText(env, *key));
+  }
   TableEntry table = define();
   LakeChange change{old ? "REPLACE TABLE" : "CREATE TABLE",
                     old ? WriteMode::kOverwrite : WriteMode::kError};
-  // Stored rows no longer tell where they came from.
+  // This comes first, since a plan of stored rows no longer shows which tables they came from.
   if (old && ReadsNewest(table.parts[0], *old)) change.reads = LakeChange::Reads::kAll;
   if (HasUnknownType(table.parts[0]->schema->fields())) {
     table.parts[0] = env.statement->host->Store(table.parts[0]);
@@ -133,7 +135,7 @@ void CreateLakeTable(const Environment& env, const ast::Create& create,
   const bool is_as_seen = old ? info.version == old->info().version : !info.exists;
   if (!is_as_seen) throw WriteConflict(info.description);
   env.statement->host->WriteLake(ConformedTo(*defined, table.parts[0]), defined, change);
-  // A view of that name has stood until the commit.
+  // A view that the table replaces is dropped only after the commit, so the name is never missing.
   if (!old) place.database.tables->DropView(place.name);
 }
 

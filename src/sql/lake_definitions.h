@@ -16,10 +16,10 @@ void DropLakeSchema(const Environment& env, const ast::Drop& drop, const Attache
 /// `define` gives the columns, and the plan of the rows. It is not called if nothing is to be done.
 void CreateLakeTable(const Environment& env, const ast::Create& create,
                      const std::function<TableEntry()>& define);
-/// It exists.
+/// REQUIRES: the table exists.
 void DropLakeTable(const Environment& env, const ast::Names& path);
 
-/// Throws for what a lake table cannot keep.
+/// Throws for a default or a collation, which a lake table cannot keep.
 void CheckLakeColumn(const Environment& env, const ast::ColumnDefinition& column);
 
 }  // namespace tammar::internal::sql

@@ -38,8 +38,9 @@ std::optional<AttachedName> FindAttached(const Catalog& catalog, const Qualified
 Names AllSchemas(const Catalog& catalog) {
   Names all(catalog.schemas.begin(), catalog.schemas.end());
   for (const auto& [name, database] : catalog.attachments) {
-    for (const std::string& schema : database.tables->Schemas())
+    for (const std::string& schema : database.tables->Schemas()) {
       all.push_back(Cat(name, '.', schema));
+    }
   }
   return all;
 }
@@ -78,8 +79,8 @@ LakeTablePtr OpenAttached(const Environment& env, const ast::Names& path) {
                   [&] { return attached->database.tables->Open(attached->name); });
 }
 
-LakeTablePtr NewestOf(const Environment& env, const QualifiedName& name,
-                      const RegisteredLake& lake) {
+LakeTablePtr OpenNewestVersion(const Environment& env, const QualifiedName& name,
+                               const RegisteredLake& lake) {
   return OpenOnce(env, name, [&] { return lake.table->At(std::nullopt); });
 }
 
@@ -87,7 +88,7 @@ LakeTablePtr LakeTableNamed(const Environment& env, const ast::Names& path) {
   if (LakeTablePtr attached = OpenAttached(env, path)) return attached;
   const auto [name, lake] = FindRegistered(env.catalog(), path);
   if (lake == nullptr) env.Fail(SpanOf(path), "no Delta or Iceberg table has this name");
-  return NewestOf(env, *name, *lake);
+  return OpenNewestVersion(env, *name, *lake);
 }
 
 LakeTablePtr LakeTableToWrite(const Environment& env, const ast::Names& path) {
@@ -100,7 +101,7 @@ LakeTablePtr LakeTableToWrite(const Environment& env, const ast::Names& path) {
   if (lake == nullptr) return nullptr;
   CheckMayWrite(env, nullptr, SpanOf(path));
   lake->is_written = true;
-  return NewestOf(env, *name, *lake);
+  return OpenNewestVersion(env, *name, *lake);
 }
 
 void CheckMayWrite(const Environment& env, const Attachment* database, ast::Span span) {
@@ -117,7 +118,7 @@ AttachedName PlaceToWrite(const Environment& env, const ast::Names& path) {
   return place;
 }
 
-LakeTablePtr PastOf(const Environment& env, const ast::Names& path, const ast::Item& at) {
+LakeTablePtr OpenPastVersion(const Environment& env, const ast::Names& path, const ast::Item& at) {
   const LakeTablePtr table = LakeTableNamed(env, path);
   const bool is_time = AsciiLower(at.alias.text) == "timestamp";
   const Type instant = Type::Timestamp(TimeUnit::kMicro, env.catalog().time_zone.value_or("UTC"));
@@ -130,7 +131,7 @@ LakeTablePtr PastOf(const Environment& env, const ast::Names& path, const ast::I
   return table->At(PastVersion{static_cast<int64_t>(Value::At(value, 0).integer()), is_time});
 }
 
-PlanPtr RowsOf(const Environment& env, const LakeTablePtr& table) {
+PlanPtr LakeRows(const Environment& env, const LakeTablePtr& table) {
   const LakeTable::Info& info = table->info();
   if (info.table_id.empty()) return SnapshotPlan(*table);
   PlanPtr& rows = env.statement->files[Cat(info.description, info.table_id, info.version)];

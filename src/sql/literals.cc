@@ -1,5 +1,6 @@
 #include "sql/literals.h"
 
+#include <cfloat>
 #include <cstdlib>
 #include <unordered_map>
 #include <unordered_set>
@@ -10,7 +11,7 @@
 namespace tammar::internal::sql {
 namespace {
 
-/// Nothing if it does not fit.
+/// The digits of `text`, without its point, as one integer. Returns nothing if that overflows.
 std::optional<Int128> DigitsValue(std::string_view text, bool is_negative) {
   Int128 value = 0;
   for (const char c : text) {
@@ -23,7 +24,7 @@ std::optional<Int128> DigitsValue(std::string_view text, bool is_negative) {
   return value;
 }
 
-/// The types that their name says all about.
+/// Finds a type that needs no parameters, by any of its names.
 const Type* FindPlainType(const std::string& name) {
   static const auto kTypes = [] {
     const std::pair<Type, std::vector<std::string>> spellings[] = {
@@ -102,12 +103,17 @@ class TypeResolver {
     if (type.parameters.size() > 1) Refuse(type);
     // As in DuckDB, these parameters mean nothing.
     if (plain.is(TypeId::kString) || plain.is(TypeId::kInterval)) return plain;
-    if (type.name == "float" && parameter >= 1 && parameter <= 53) {
-      return parameter <= 24 ? TypeId::kFloat32 : TypeId::kFloat64;
+    // FLOAT(n) counts the bits of the significand.
+    if (type.name == "float" && parameter >= 1 && parameter <= DBL_MANT_DIG) {
+      return parameter <= FLT_MANT_DIG ? TypeId::kFloat32 : TypeId::kFloat64;
     }
-    if (!plain.is(TypeId::kTimestamp) || parameter > 9) Refuse(type);
+    // TIMESTAMP(n) counts the digits after the point, and each finer TimeUnit adds three.
+    constexpr int kMaxDigits = 9;
+    constexpr int kDigitsPerUnit = 3;
+    if (!plain.is(TypeId::kTimestamp) || parameter > kMaxDigits) Refuse(type);
     if (!plain.zone().empty()) return plain;
-    return Type::Timestamp(static_cast<TimeUnit>((parameter + 2) / 3));
+    const int64_t unit = (parameter + kDigitsPerUnit - 1) / kDigitsPerUnit;
+    return Type::Timestamp(static_cast<TimeUnit>(unit));
   }
 
   Type Decimal(const ast::TypeName& type) const {

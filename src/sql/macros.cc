@@ -44,23 +44,31 @@ std::optional<int> CountCasts(const Environment& env, const ast::Macro& macro,
   return casts;
 }
 
+// The name of each of the call's `count` values, which is empty for a positional one. The named
+// arguments come last, so they are found from the end: a `*COLUMNS` before them gives several
+// values.
+std::vector<std::string> ArgumentNames(const ast::Expr& call, size_t count) {
+  std::vector<std::string> names(count);
+  for (size_t i = 1; i <= call.args.size(); ++i) {
+    const ast::Expr& arg = *call.args[call.args.size() - i];
+    if (!arg.is(ast::Expr::Kind::kNamed)) break;
+    names[count - i] = AsciiLower(arg.text);
+  }
+  return names;
+}
+
 }  // namespace
 
 std::pair<const ast::Macro*, Environment> ExpressionBinder::EnterMacro(const MacroEntry& macro,
                                                                        const ast::Expr& call,
                                                                        bool gives_table) {
-  constexpr int kMostCalls = 100'000;
+  constexpr int kMaxCalls = 100'000;
   ++statement().macro_calls;
-  if (statement().macro_calls > kMostCalls) {
-    env_.Fail(call.span, "a statement can call macros at most ", kMostCalls, " times");
+  if (statement().macro_calls > kMaxCalls) {
+    env_.Fail(call.span, "a statement can call macros at most ", kMaxCalls, " times");
   }
   const std::vector<ExprPtr> args = BindAll(call.args);
-  std::vector<std::string> names(args.size());
-  for (size_t i = 1; i <= call.args.size(); ++i) {
-    const ast::Expr& arg = *call.args[call.args.size() - i];
-    if (!arg.is(ast::Expr::Kind::kNamed)) break;
-    names[args.size() - i] = AsciiLower(arg.text);
-  }
+  const std::vector<std::string> names = ArgumentNames(call, args.size());
 
   Environment inner = env_.Inside(macro.source, call.span, Cat("the macro '", call.text, "'"));
   const ast::Macro* best = nullptr;

@@ -7,27 +7,20 @@
 #include "plan/row_pattern.h"
 #include "sql/binder.h"
 #include "sql/query_binder.h"
+#include "sql/syntax/cursor.h"
 
 namespace tammar::internal::sql {
 namespace {
 
 std::string VariableName(const ast::Name& name) {
-  std::string text = name.text;
-  if (!name.is_quoted)
-    std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::toupper(c); });
-  return text;
-}
-
-Environment Uncorrelated(Environment env) {
-  env.outer = nullptr;
-  return env;
+  return name.is_quoted ? name.text : AsciiUpper(name.text);
 }
 
 // Binds over the input's rows. Joining a subquery to them would lose their order.
 class PatternInput : public QueryBinder {
  public:
   PatternInput(const Environment& env, const Relation& rows)
-      : QueryBinder(Uncorrelated(env), rows, {"MATCH_RECOGNIZE"}) {}
+      : QueryBinder(env.WithoutOuterQuery(), rows, {"MATCH_RECOGNIZE"}) {}
 
  protected:
   ExprPtr BindSubquery(const ast::Expr& node) override {
@@ -39,7 +32,7 @@ class PatternInput : public QueryBinder {
 class PatternBinder : public PatternInput {
  public:
   PatternBinder(const Environment& env, const Relation& rows, NameSet variables)
-      : PatternInput(env, Aliased(env, rows, {})), variables_(std::move(variables)) {}
+      : PatternInput(env, ApplyAlias(env, rows, {})), variables_(std::move(variables)) {}
 
  protected:
   ExprPtr FindColumn(Scope::Path path) override {
@@ -99,6 +92,34 @@ void BindOrdering(const Environment& env, const Relation& source, const ast::Mat
   if (clause.within) clauses.within = rows.Bind(*clause.within);
 }
 
+// Copies SUBSET into `clauses`, and returns the names of all the pattern's variables.
+NameSet BindVariables(const Environment& env, const ast::MatchRecognize& clause,
+                      PatternClauses& clauses) {
+  std::vector<std::string> primaries;
+  env.WithErrorPosition(clause.pattern.span,
+                        [&] { return pattern::ParsePattern(clauses.pattern, primaries); });
+  NameSet variables(primaries.begin(), primaries.end());
+  for (const auto& [name, members] : clause.subsets) {
+    if (clauses.subsets.contains(name.text)) env.Fail(name.span, "the variable is defined twice");
+    variables.insert(name.text);
+    for (const ast::Name& member : members) clauses.subsets[name.text].push_back(member.text);
+  }
+  return variables;
+}
+
+void CheckMeasureNames(const Environment& env, const ast::MatchRecognize& clause,
+                       const Relation& result) {
+  for (const ast::Item& measure : clause.measures) {
+    const ast::Name& alias = measure.alias;
+    const auto has_same_name = [&](const Attribute& column) {
+      return AsciiLower(column.name) == AsciiLower(alias.text);
+    };
+    if (std::ranges::count_if(result.columns, has_same_name) > 1) {
+      env.Fail(alias.span, "another column of the result has the name '", alias.text, "'");
+    }
+  }
+}
+
 }  // namespace
 
 Relation BindMatchRecognize(const Environment& env, const ast::MatchRecognize& clause) {
@@ -109,15 +130,7 @@ Relation BindMatchRecognize(const Environment& env, const ast::MatchRecognize& c
                          .skip_variable = clause.skip_variable.text,
                          .pattern = clause.pattern.text};
   BindOrdering(env, source, clause, clauses);
-  std::vector<std::string> primaries;
-  env.Locating(clause.pattern.span,
-               [&] { return pattern::ParsePattern(clauses.pattern, primaries); });
-  NameSet variables(primaries.begin(), primaries.end());
-  for (const auto& [name, members] : clause.subsets) {
-    if (clauses.subsets.contains(name.text)) env.Fail(name.span, "the variable is defined twice");
-    variables.insert(name.text);
-    for (const ast::Name& member : members) clauses.subsets[name.text].push_back(member.text);
-  }
+  NameSet variables = BindVariables(env, clause, clauses);
 
   PatternBinder binder(env, source, std::move(variables));
   std::vector<Attribute> known = source.columns;
@@ -126,8 +139,9 @@ Relation BindMatchRecognize(const Environment& env, const ast::MatchRecognize& c
     clauses.measures.push_back({known.back().id, binder.Bind(*value)});
   }
   for (const auto& [condition, variable] : clause.define) {
-    if (clauses.define.contains(variable.text))
+    if (clauses.define.contains(variable.text)) {
       env.Fail(variable.span, "the variable is defined twice");
+    }
     clauses.define[variable.text] = binder.Bind(*condition);
   }
   std::vector<std::string> ids;
@@ -135,19 +149,12 @@ Relation BindMatchRecognize(const Environment& env, const ast::MatchRecognize& c
     if (std::ranges::count(ids, column.id) == 0) ids.push_back(column.id);
   }
   Relation result;
-  result.plan = env.Locating(
+  result.plan = env.WithErrorPosition(
       clause.pattern.span, [&] { return MatchRecognizePlan(Selected(source.plan, ids), clauses); });
   for (const Field& field : result.plan->schema->fields()) {
     result.columns.push_back(*std::ranges::find(known, field.name, &Attribute::id));
   }
-  for (const auto& [value, alias] : clause.measures) {
-    const auto is_namesake = [&](const Attribute& it) {
-      return AsciiLower(it.name) == AsciiLower(alias.text);
-    };
-    if (std::ranges::count_if(result.columns, is_namesake) > 1) {
-      env.Fail(alias.span, "another column of the result has the name '", alias.text, "'");
-    }
-  }
+  CheckMeasureNames(env, clause, result);
   return result;
 }
 

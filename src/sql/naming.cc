@@ -37,7 +37,18 @@ class NameWriter {
 
   explicit NameWriter(const Source& source) : source_(source) {}
 
-  std::string Finish() { return std::move(out_); }
+  /// Arrow's C interface ends a name at the character 0, so that is written as an escape.
+  std::string Finish() const {
+    std::string name;
+    for (const char c : out_) {
+      if (c == '\0') {
+        name += "\\0";
+      } else {
+        name += c;
+      }
+    }
+    return name;
+  }
 
   void Write(const ast::Expr& expr) {
     const ast::Exprs& args = expr.args;
@@ -75,8 +86,9 @@ class NameWriter {
         return Put("contains(", args[1], ", ", args[0], ")");
       case Kind::kCase:
         Put("CASE ");
-        for (size_t i = 0; i + 1 < args.size(); i += 2)
+        for (size_t i = 0; i + 1 < args.size(); i += 2) {
           Put(" WHEN (", args[i], ") THEN (", args[i + 1], ")");
+        }
         return Put(" ELSE ", args.back(), " END");
       case Kind::kCast:
       case Kind::kTryCast:
@@ -130,16 +142,16 @@ class NameWriter {
     return Respelled(kSymbols, name);
   }
 
-  template <class... Pieces>
-  void Put(const Pieces&... pieces) {
-    (Write(pieces), ...);
+  template <class... Args>
+  void Put(const Args&... items) {
+    (Write(items), ...);
   }
 
   template <class Range>
-  void Separated(const Range& pieces, std::string_view separator = ", ") {
+  void Separated(const Range& items, std::string_view separator = ", ") {
     std::string_view before;
-    for (const auto& piece : pieces) {
-      Put(before, piece);
+    for (const auto& item : items) {
+      Put(before, item);
       before = separator;
     }
   }
@@ -151,14 +163,14 @@ class NameWriter {
     if (expr) Write(*expr);
   }
 
-  /// Its tokens, with reserved words in upper case, and one space for any blanks.
+  /// Writes a query's tokens, with reserved words in upper case and one space for any blanks.
   void Write(const ast::Query& query) {
     const Source text{std::string(source_.TextOf(query.span))};
     uint32_t end = 0;
     for (const Token& token : Tokenize(text)) {
-      const std::string_view piece = text.TextOf(token.span);
+      const std::string_view item = text.TextOf(token.span);
       const bool is_reserved = token.category() == Category::kReserved || token.is("by");
-      Put(token.span.begin > end ? " " : "", is_reserved ? AsciiUpper(piece) : std::string(piece));
+      Put(token.span.begin > end ? " " : "", is_reserved ? AsciiUpper(item) : std::string(item));
       end = token.span.end;
     }
   }
@@ -297,7 +309,10 @@ std::vector<std::string> UniqueNames(const std::vector<std::string>& names) {
   std::vector<std::string> unique_names;
   for (const std::string& name : names) {
     std::string unique = name;
-    while (repeats.contains(unique)) unique = Cat(name, "_", ++repeats[name]);
+    while (repeats.contains(unique)) {
+      const int number = ++repeats[name];
+      unique = Cat(name, "_", number);
+    }
     repeats.emplace(unique, 0);
     unique_names.push_back(std::move(unique));
   }

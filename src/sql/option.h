@@ -17,7 +17,7 @@ struct OptionValue : std::variant<std::monostate, bool, int64_t, double, std::st
   using variant::variant;
 };
 
-/// Also a field of a struct, whose name keeps its letter case. That of an option is in lower case.
+/// A named option, whose name is in lower case, or a field of a struct, whose name keeps its case.
 struct Option {
   std::string name;
   OptionValue value;

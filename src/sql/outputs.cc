@@ -13,7 +13,7 @@ namespace {
 
 std::optional<int64_t> RowCount(const Environment& env, const ast::ExprPtr& node) {
   const std::optional<int64_t> count = node ? IntegerConstant(env, *node) : std::nullopt;
-  if (count < 0 && count) env.Fail(node->span, "LIMIT and OFFSET must be 0 or more");
+  if (count && *count < 0) env.Fail(node->span, "LIMIT and OFFSET must be 0 or more");
   return count;
 }
 
@@ -22,8 +22,8 @@ PlanPtr Sorted(const PlanPtr& plan, const std::vector<SortKey>& keys) {
 }
 
 // The rows that a limit in percent or WITH TIES keeps, before its offset takes the first away.
-PlanPtr LeadingRows(const Environment& env, PlanPtr plan, const std::vector<SortKey>& keys,
-                    const ast::Limit& limit, int64_t offset) {
+PlanPtr FilterByRank(const Environment& env, PlanPtr plan, const std::vector<SortKey>& keys,
+                     const ast::Limit& limit, int64_t offset) {
   const ExprPtr place = ColumnRef(env.statement->NewId("place"));
   ExprPtr count;
   if (limit.is_percent) {
@@ -33,7 +33,7 @@ PlanPtr LeadingRows(const Environment& env, PlanPtr plan, const std::vector<Sort
       env.Fail(limit.count->span, "a limit in percent must be from 0 to 100");
     }
     const std::string rows = env.statement->NewId("rows");
-    plan = Ranked(plan, "count", rows, {});
+    plan = WithWindowColumn(plan, "count", rows, {});
     count = Call("*", {Literal(Value::Double(percent.real() / 100)), ColumnRef(rows)});
   } else {
     const std::optional<int64_t> given = RowCount(env, limit.count);
@@ -41,7 +41,7 @@ PlanPtr LeadingRows(const Environment& env, PlanPtr plan, const std::vector<Sort
     if (*given == 0) return MakePlan(LimitNode{0, 0}, {plan});
     count = IntegerLiteral(*given);
   }
-  plan = Ranked(plan, limit.with_ties ? "rank" : "row_number", place->name, {}, keys);
+  plan = WithWindowColumn(plan, limit.with_ties ? "rank" : "row_number", place->name, {}, keys);
   return Filtered(plan, {Call("<=", {Call("-", {place, IntegerLiteral(offset)}), count})});
 }
 
@@ -51,7 +51,7 @@ PlanPtr SortedAndLimited(const Environment& env, PlanPtr plan, const std::vector
   std::optional<int64_t> count;
   if (limit.with_ties && keys.empty()) Fail(Fault::kQuery, "WITH TIES needs ORDER BY");
   if (limit.count && (limit.is_percent || limit.with_ties)) {
-    plan = LeadingRows(env, plan, keys, limit, offset);
+    plan = FilterByRank(env, plan, keys, limit, offset);
   } else {
     count = RowCount(env, limit.count);
   }
@@ -69,12 +69,12 @@ Outputs::Outputs(QueryBinder& rows) : rows_(rows) {
     const ExprPtr key = rows.grouping().KeyOfItem(i);
     const ExprPtr value = key ? key : rows.ItemValue(i);
     const Item& item = rows.items()[i];
-    if (item.spreading.levels == 0) {
+    if (item.expansion.levels == 0) {
       outputs_.push_back({item.name, value, item.is_aliased});
       continue;
     }
     for (const auto& [name, field] :
-         Spread(value, rows.statement().TypeOf(value), item.spreading)) {
+         ExpandStruct(value, rows.statement().TypeOf(value), item.expansion)) {
       outputs_.push_back({name, field});
     }
   }
@@ -84,7 +84,7 @@ Outputs::Outputs(QueryBinder& rows) : rows_(rows) {
 void Outputs::BindOrder(const std::vector<ast::OrderKey>& keys) {
   for (const ast::OrderKey& key : keys) {
     for (const ExprPtr& value : ValuesOfKey(key.value, /*allows_constants=*/false)) {
-      const SortKey directed = rows_.Directed(value, key);
+      const SortKey directed = rows_.MakeSortKey(value, key);
       order_.push_back({PositionOf(directed.expr), directed.descending, directed.nulls_first});
     }
   }
@@ -105,7 +105,8 @@ void Outputs::BindDistinct(const ast::Select& select) {
   }
 }
 
-// A key is all outputs, the position or the name of one, or else an expression.
+// A key of ORDER BY or DISTINCT ON is ALL (a null `node`), the position or the name of an output,
+// or else an expression.
 std::vector<ExprPtr> Outputs::ValuesOfKey(const ast::ExprPtr& node, bool allows_constants) {
   using enum ast::Expr::Kind;
   const Environment& env = rows_.env();
@@ -119,20 +120,22 @@ std::vector<ExprPtr> Outputs::ValuesOfKey(const ast::ExprPtr& node, bool allows_
   if (const std::optional<size_t> position = PositionAmong(env, bare, visible_)) {
     output = outputs_[*position].value;
   } else if (bare.is(kName) && bare.path.size() == 1) {
-    output = Named(bare.path[0]);
+    output = FindByName(bare.path[0]);
   }
-  if (output)
-    return {node->is(kCollate) ? rows_.statement().collations.Mark(output, node->text) : output};
+  if (output) {
+    return {node->is(kCollate) ? rows_.statement().collations.WithCollation(output, node->text)
+                               : output};
+  }
   if (!allows_constants &&
       (node->is(kNumber) || node->is(kString) || node->is(kBool) || node->is(kParameter))) {
     env.Fail(node->span, "a constant does not order rows");
   }
-  for (const Item& item : WithEachColumn(rows_, node)) values.push_back(rows_.ValueOf(item));
+  for (const Item& item : ExpandColumns(rows_, node)) values.push_back(rows_.ValueOf(item));
   return values;
 }
 
 // An alias comes before the name of a column, and an exact match before one in another letter case.
-ExprPtr Outputs::Named(const ast::Name& name) const {
+ExprPtr Outputs::FindByName(const ast::Name& name) const {
   const std::string wanted = AsciiLower(name.text);
   std::vector<const Output*> best;
   int best_score = 0;
@@ -177,8 +180,9 @@ PlanPtr Outputs::Project() {
 
 PlanPtr Outputs::Distinct(const PlanPtr& plan) const {
   AggregateNode node;
-  for (const Output& it : std::span(outputs_).first(visible_))
+  for (const Output& it : std::span(outputs_).first(visible_)) {
     node.keys.push_back({it.id, ColumnRef(it.id)});
+  }
   // A sort key that is no output can differ among equal rows. The one that sorts first decides.
   for (size_t i = visible_; i < outputs_.size(); ++i) {
     const bool descends = std::ranges::find(order_, i, &Key::output)->descending;
@@ -199,7 +203,7 @@ Relation Outputs::Build(const ast::Limit& limit) {
     std::vector<ExprPtr> partition;
     for (const size_t output : distinct_on_) partition.push_back(ColumnRef(outputs_[output].id));
     const std::string rank = rows_.statement().NewId("rank");
-    result.plan = Filtered(Ranked(result.plan, "row_number", rank, partition, keys),
+    result.plan = Filtered(WithWindowColumn(result.plan, "row_number", rank, partition, keys),
                            {Call("=", {ColumnRef(rank), IntegerLiteral(1)})});
   }
   for (const Output& it : std::span(outputs_).first(visible_)) {

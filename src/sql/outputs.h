@@ -13,7 +13,7 @@ class Outputs {
 
   void BindOrder(const std::vector<ast::OrderKey>& keys);
   void BindDistinct(const ast::Select& select);
-  /// Call it once the plan has all that the outputs read.
+  /// Projects, deduplicates, sorts and limits. REQUIRES: the plan has all that the outputs read.
   Relation Build(const ast::Limit& limit);
 
  private:
@@ -30,7 +30,7 @@ class Outputs {
   };
 
   std::vector<ExprPtr> ValuesOfKey(const ast::ExprPtr& node, bool allows_constants);
-  ExprPtr Named(const ast::Name& name) const;
+  ExprPtr FindByName(const ast::Name& name) const;
   size_t PositionOf(const ExprPtr& value);
   PlanPtr Project();
   PlanPtr Distinct(const PlanPtr& plan) const;

@@ -8,15 +8,14 @@
 #include "expr/calendar.h"
 #include "sql/binder.h"
 #include "sql/definitions.h"
-#include "sql/naming.h"
 
 namespace tammar::internal::sql {
 namespace {
 
 // Lets a statement that writes be bound, and stops it where it would do any work.
-class IdleHost final : public ClientHost {
+class DryRunHost final : public ClientHost {
  public:
-  explicit IdleHost(Host& host) : ClientHost(host, host.rights(), {}) {}
+  explicit DryRunHost(Host& host) : ClientHost(host, host.rights(), {}) {}
 
   PlanPtr Store(const PlanPtr& plan) override { return plan; }
   void BeforeLakeWrite() override {}
@@ -31,9 +30,9 @@ class IdleHost final : public ClientHost {
   [[noreturn]] static void Stop() { Fail(Fault::kQuery, "the statement is only being prepared"); }
 };
 
-// Whether `step` passes without an error that other values of the parameters might avoid.
+// Runs `step`. Returns false if it throws an error that other values of the parameters might avoid.
 template <class Step>
-bool Binds(const Step& step) {
+bool TryBind(const Step& step) {
   try {
     step();
     return true;
@@ -45,7 +44,7 @@ bool Binds(const Step& step) {
 
 std::optional<Type> TypeOfValue(const Statement& statement, const ExprPtr& value) {
   Type type;
-  Binds([&] {
+  TryBind([&] {
     const bool has_aggregate =
         AnyNode(value, [](const Expr& node) { return node.is(Expr::Kind::kAggregate); });
     const PlanPtr rows = EmptyPlan(MakeSchema(statement.SchemaFor({&value, 1}).fields()));
@@ -79,17 +78,17 @@ std::optional<Type> TypeForArguments(const Statement& statement, const ExprPtr& 
   return std::nullopt;
 }
 
-// By the null that stands for each parameter.
+// The key is the null that stands for a parameter.
 using ParameterTypes = std::unordered_map<ExprPtr, std::optional<Type>>;
 
 void TypeArgumentsOf(const Statement& statement, const ExprPtr& parent, ParameterTypes& types) {
   const ExprTest is_untyped = [&](const ExprPtr& arg) {
     return types.contains(arg) && !types[arg];
   };
-  // A long call, as that of IN, takes one type for all, which is better found just once.
-  constexpr size_t kMostMixedArguments = 8;
+  // A call with many arguments, such as a long IN, gets one type for all, which is searched once.
+  constexpr size_t kMaxMixedArguments = 8;
   std::optional<Type> common;
-  if (parent->args.size() > kMostMixedArguments && std::ranges::any_of(parent->args, is_untyped)) {
+  if (parent->args.size() > kMaxMixedArguments && std::ranges::any_of(parent->args, is_untyped)) {
     common = TypeForArguments(statement, parent, is_untyped).value_or(TypeId::kString);
   }
   for (const ExprPtr& arg : parent->args) {
@@ -101,15 +100,14 @@ void TypeArgumentsOf(const Statement& statement, const ExprPtr& parent, Paramete
 
 PlanPtr BindResult(Statement& statement, const ast::Statement& written) {
   const Environment env(statement);
-  return env.Locating(written.span, [&] {
-    const Relation rows = BindQuery(env, *std::get<ast::QueryPtr>(written.node));
-    return rows.Renamed(UniqueNames(rows.names()));
+  return env.WithErrorPosition(written.span, [&] {
+    return BindQuery(env, *std::get<ast::QueryPtr>(written.node)).AsResult();
   });
 }
 
 void BindAsFarAsPossible(Statement& statement, const ast::Statement& written) {
   const Environment env(statement);
-  Binds([&] {
+  TryBind([&] {
     if (std::holds_alternative<ast::QueryPtr>(written.node)) BindResult(statement, written);
     if (const auto* insert = std::get_if<ast::Insert>(&written.node)) {
       BindInsert(env, *insert, written.span);
@@ -126,8 +124,8 @@ std::vector<Field> TypedParameters(const Source& source, const Script& script,
   if (names.empty()) return {};
   Parameters nulls;
   for (const std::string& name : names) nulls[name] = Literal(Value());
-  IdleHost idle(host);
-  Statement statement(source, catalog, &idle, nulls);
+  DryRunHost dry_run(host);
+  Statement statement(source, catalog, &dry_run, nulls);
   BindAsFarAsPossible(statement, script.statements[0]);
   ParameterTypes types;
   for (const auto& [name, null] : nulls) types[null] = std::nullopt;
@@ -170,14 +168,15 @@ ScriptSignature SignatureOf(const Source& source, const Script& script, const Ca
     return signature;
   }
   Parameters nulls;
-  for (const auto& [name, type] : signature.parameters)
+  for (const auto& [name, type] : signature.parameters) {
     nulls[name] = CastTo(Literal(Value()), type);
+  }
   Statement statement(source, catalog, &host, nulls);
   const auto bind = [&] { signature.result = BindResult(statement, first); };
   if (nulls.empty()) {
     bind();
   } else {
-    Binds(bind);
+    TryBind(bind);
   }
   return signature;
 }

@@ -5,7 +5,8 @@
 
 namespace tammar::internal::sql {
 
-/// In lower case. Numbers come first and in their order, and then names as they appear.
+/// The names of the script's parameters, in lower case: first the numbers, ascending, and then the
+/// other names as they appear.
 Names ParameterNames(const Script& script);
 
 struct ScriptSignature {

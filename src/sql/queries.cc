@@ -7,26 +7,29 @@
 namespace tammar::internal::sql {
 namespace {
 
-Relation Unordered(const Environment& env, const ast::Query& query) {
+Relation BindBody(const Environment& env, const ast::Query& query) {
   if (const auto* operation = std::get_if<ast::SetOperation>(&query.body)) {
     return BindSetOperation(env, *operation, query.span);
   }
   if (const auto* values = std::get_if<ast::Values>(&query.body)) return BindValues(env, *values);
-  if (const auto* describe = std::get_if<ast::Describe>(&query.body))
+  if (const auto* describe = std::get_if<ast::Describe>(&query.body)) {
     return BindDescribe(env, *describe);
-  if (const auto* show = std::get_if<ast::Show>(&query.body))
+  }
+  if (const auto* show = std::get_if<ast::Show>(&query.body)) {
     return BindShow(env, *show, query.span);
+  }
   return BindQuery(env, *std::get<ast::QueryPtr>(query.body));
 }
 
 }  // namespace
 
 Relation BindQuery(const Environment& env, const ast::Query& query) {
-  return env.Locating(query.span, [&] {
+  return env.WithErrorPosition(query.span, [&] {
     const Environment inner = WithCtes(env, query);
-    if (const auto* select = std::get_if<ast::Select>(&query.body))
+    if (const auto* select = std::get_if<ast::Select>(&query.body)) {
       return BindSelect(inner, *select, query);
-    return Ordered(inner, Unordered(inner, query), query);
+    }
+    return ApplyOrderAndLimit(inner, BindBody(inner, query), query);
   });
 }
 
@@ -35,8 +38,9 @@ Relation BindValues(const Environment& env, const ast::Values& values, const Cel
   std::vector<std::vector<ExprPtr>> rows;
   for (const ast::Exprs& row : values.rows) {
     std::vector<ExprPtr>& cells = rows.emplace_back();
-    for (const ast::ExprPtr& cell : row)
+    for (const ast::ExprPtr& cell : row) {
       cells.push_back(bind ? bind(binder, *cell, cells.size()) : binder.Bind(*cell));
+    }
   }
   Relation result;
   for (size_t i = 0; i < rows[0].size(); ++i) {
@@ -54,15 +58,15 @@ Relation BindValues(const Environment& env, const ast::Values& values, const Cel
     result.plan = ValuesPlan(ids, rows);
     return result;
   }
-  std::vector<Relation> parts;
+  std::vector<Relation> branches;
   for (const std::vector<ExprPtr>& row : rows) {
     binder.SetPlan(binder.relation().plan);
     std::vector<NamedExpr> columns;
     for (size_t i = 0; i < row.size(); ++i) columns.push_back({ids[i], binder.Evaluable(row[i])});
-    parts.push_back({Projected(binder.plan(), std::move(columns)), result.columns});
+    branches.push_back({Projected(binder.plan(), std::move(columns)), result.columns});
   }
   result.plan =
-      parts.size() == 1 ? parts[0].plan : MakePlan(UnionNode{}, InCommonTypes(parts, ids));
+      branches.size() == 1 ? branches[0].plan : MakePlan(UnionNode{}, InCommonTypes(branches, ids));
   return result;
 }
 

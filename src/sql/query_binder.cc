@@ -95,7 +95,7 @@ ExprPtr QueryBinder::AliasValue(const ast::Name& name) {
   if (IsVolatile(value) && !grouping_.KeyOfItem(*index)) {
     env().Refuse(name.span, "an alias of a value that differs each time it is computed");
   }
-  if (!clause_.has_aggregates && IsLate(value)) {
+  if (!clause_.has_aggregates && IsAfterGrouping(value)) {
     env().Fail(name.span, "an aggregate or window function is not allowed in ", clause_.name);
   }
   return value;
@@ -106,8 +106,8 @@ ExprPtr QueryBinder::Reference(const Attribute& column, ast::Span span) {
     owned_.insert(column.id);
     statement().Declare(column.id, relation_.TypeOf(column));
   }
-  if (clause_.has_aggregates) loose_.try_emplace(column.id, env().Site(span));
-  return statement().collations.Mark(ColumnRef(column.id), column.collation);
+  if (clause_.has_aggregates) ungrouped_uses_.try_emplace(column.id, env().Site(span));
+  return statement().collations.WithCollation(ColumnRef(column.id), column.collation);
 }
 
 ExprPtr QueryBinder::TableAsStruct(Scope::Path path) {
@@ -119,9 +119,9 @@ ExprPtr QueryBinder::TableAsStruct(Scope::Path path) {
   return fields.empty() ? nullptr : Call("struct_pack", std::move(fields));
 }
 
-// A column, else an alias, else a whole table.
+// Resolves `path` in this query alone: as a column, else as an alias, else as a whole table.
 ExprPtr QueryBinder::FindHere(Scope::Path path) {
-  const ast::Span span{path[0].span.begin, path.back().span.end};
+  const ast::Span span = SpanOf(path);
   const auto [columns, fields] = scope_.Find(path);
   // After the select list, an alias comes before a column that grouping has taken away.
   const bool is_after_items = clause_.has_aggregates && current_item_ == SIZE_MAX;
@@ -161,7 +161,7 @@ ExprPtr QueryBinder::ForSubquery(const ExprPtr& value, ast::Span span) {
   }
   Collations& collations = statement().collations;
   const ExprPtr outer = AsOuter(statement(), grouped, [](const std::string&) { return true; });
-  return collations.Mark(outer, collations.Of(value));
+  return collations.WithCollation(outer, collations.Of(value));
 }
 
 void QueryBinder::FailUnknownColumn(const ast::Expr& name) {
@@ -194,7 +194,7 @@ ExprPtr QueryBinder::BindStar(const ast::Expr& node) {
 
 std::vector<NamedExpr> QueryBinder::BindUnpack(const ast::Expr& node) {
   std::vector<NamedExpr> values;
-  for (const Item& item : Expanded(*this, {node.args[0]})) {
+  for (const Item& item : ExpandItem(*this, {node.args[0]})) {
     values.push_back({item.name, ValueOf(item)});
   }
   return values;
@@ -202,18 +202,19 @@ std::vector<NamedExpr> QueryBinder::BindUnpack(const ast::Expr& node) {
 
 // Calls
 
-std::string QueryBinder::NewColumn(std::string_view hint, const Type& type, bool is_late) {
+std::string QueryBinder::NewColumn(std::string_view hint, const Type& type,
+                                   bool is_after_grouping) {
   const bool is_aliased = current_item_ < items_.size() && items_[current_item_].is_aliased;
   std::string id = statement().NewColumn(is_aliased ? items_[current_item_].name : hint, type);
   owned_.insert(id);
-  if (is_late) late_.insert(id);
+  if (is_after_grouping) after_grouping_.insert(id);
   return id;
 }
 
-bool QueryBinder::IsLate(const ExprPtr& value) const {
-  if (late_.empty()) return false;
+bool QueryBinder::IsAfterGrouping(const ExprPtr& value) const {
+  if (after_grouping_.empty()) return false;
   return std::ranges::any_of(subqueries_.InputsOf(value),
-                             [&](const std::string& id) { return late_.contains(id); });
+                             [&](const std::string& id) { return after_grouping_.contains(id); });
 }
 
 void QueryBinder::CheckFunction(const ast::Expr& call) {
@@ -223,7 +224,7 @@ void QueryBinder::CheckFunction(const ast::Expr& call) {
 ExprPtr QueryBinder::BindAggregate(const ast::Expr& call) {
   ExprPtr value;
   {
-    const auto inside = Visit({"another aggregate function"});
+    const auto inside = EnterScoped({"another aggregate function"});
     value = ExpressionBinder::BindAggregate(call);
   }
   // An aggregate belongs to the innermost query whose columns it reads.
@@ -244,66 +245,69 @@ ExprPtr QueryBinder::AddAggregate(const AggregateCall& call, ast::Span span) {
   if (!clause_.has_aggregates) {
     env().Fail(span, "an aggregate function is not allowed in ", clause_.name);
   }
-  if (IsLate(AggregateRef(call))) {
+  if (IsAfterGrouping(AggregateRef(call))) {
     env().Fail(span, "an aggregate function is not allowed in another aggregate function");
   }
   return grouping_.AddAggregate(*this, call);
 }
 
 ExprPtr QueryBinder::BindWindow(const ast::Expr& call) {
-  if (!clause_.has_windows)
+  if (!clause_.has_windows) {
     env().Fail(call.span, "a window function is not allowed in ", clause_.name);
+  }
   if (!IsAggregate(call) && !IsWindowFunction(call.text)) {
     if (!IsScalarFunction(call.text)) FailUnknownFunction(call, "window function");
     env().Fail(call.span, "OVER needs an aggregate or a window function, which '", call.text,
                "' is not");
   }
-  const auto inside = Visit({"another window function", true});
+  const auto inside = EnterScoped({"another window function", true});
   return windows_.Bind(*this, BindAggregateCall(call), call);
 }
 
 ExprPtr QueryBinder::BindFunction(const ast::Expr& call) {
-  if (call.text == "grouping" || call.text == "grouping_id")
+  if (call.text == "grouping" || call.text == "grouping_id") {
     return grouping_.BindGrouping(*this, call);
+  }
   const bool is_item = current_item_ < items_.size() && items_[current_item_].source.get() == &call;
   if (call.text == "alias" && call.args.size() == 1) {
     Bind(*call.args[0]);
-    if (current_column_ != nullptr && call.args[0]->is(ast::Expr::Kind::kColumns))
+    if (current_column_ != nullptr && call.args[0]->is(ast::Expr::Kind::kColumns)) {
       return TextLiteral(current_column_->name);
+    }
     if (is_item && items_[current_item_].is_aliased) return TextLiteral(items_[current_item_].name);
-    return TextLiteral(Expanded(*this, {call.args[0]})[0].name);
+    return TextLiteral(ExpandItem(*this, {call.args[0]})[0].name);
   }
   if (call.text != "unnest" && call.text != "unlist") return ExpressionBinder::BindFunction(call);
   if (!clause_.has_unnests || is_in_lambda()) {
     env().Fail(call.span, "UNNEST is not allowed in ", is_in_lambda() ? "a lambda" : clause_.name);
   }
-  return unnests_.Bind(*this, call, is_item ? &items_[current_item_].spreading : nullptr);
+  return unnests_.Bind(*this, call, is_item ? &items_[current_item_].expansion : nullptr);
 }
 
 ExprPtr QueryBinder::BindSubquery(const ast::Expr& node) {
   if (is_in_lambda()) env().Refuse(node.span, "a subquery in a lambda");
-  return subqueries_.Bind(*this, node, tests_.contains(&node));
+  return subqueries_.Bind(*this, node, filter_subqueries_.contains(&node));
 }
 
 // Conditions
 
-void QueryBinder::MarkTests(const ast::Expr& condition) {
-  if (condition.is(ast::Expr::Kind::kAny)) tests_.insert(&condition);
+void QueryBinder::FindFilterSubqueries(const ast::Expr& condition) {
+  if (condition.is(ast::Expr::Kind::kAny)) filter_subqueries_.insert(&condition);
   if (!condition.is_operator("and") && !condition.is_operator("or")) return;
-  for (const ast::ExprPtr& operand : condition.args) MarkTests(*operand);
+  for (const ast::ExprPtr& operand : condition.args) FindFilterSubqueries(*operand);
 }
 
 std::vector<ExprPtr> QueryBinder::BindConditions(const ast::ExprPtr& condition) {
-  MarkTests(*condition);
+  FindFilterSubqueries(*condition);
   ast::Exprs operands;
   SplitAnd(condition, operands);
   std::vector<ExprPtr> conditions;
   for (const ast::ExprPtr& operand : operands) {
-    for (const Item& item : WithEachColumn(*this, operand)) {
+    for (const Item& item : ExpandColumns(*this, operand)) {
       const ExprPtr value = ValueOf(item);
       const auto type = [&] { return statement().TypeOf(value); };
       const bool is_boolean =
-          IsTest(*operand) || env().Locating(operand->span, type).is(TypeId::kBool);
+          IsTest(*operand) || env().WithErrorPosition(operand->span, type).is(TypeId::kBool);
       conditions.push_back(is_boolean ? value : CastTo(value, TypeId::kBool));
     }
   }
@@ -323,15 +327,15 @@ ExprPtr QueryBinder::OverGroups(const ExprPtr& value) const {
     }
     const std::string problem =
         Cat("column '", column->name, "' must be in GROUP BY or inside an aggregate function");
-    const auto site = loose_.find(id);
-    if (site == loose_.end()) Fail(Fault::kQuery, problem);
+    const auto site = ungrouped_uses_.find(id);
+    if (site == ungrouped_uses_.end()) Fail(Fault::kQuery, problem);
     own_env_.Fail(site->second, problem);
   }
   return grouped;
 }
 
 ExprPtr QueryBinder::Evaluable(const ExprPtr& value) {
-  return subqueries_.Resolve(plan_, value, [&](const ExprPtr& part) { return OverGroups(part); });
+  return subqueries_.Resolve(plan_, value, [&](const ExprPtr& child) { return OverGroups(child); });
 }
 
 void QueryBinder::Filter(const std::vector<ExprPtr>& conditions) {

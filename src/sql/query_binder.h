@@ -1,9 +1,9 @@
 // Binds the expressions of one query, over the columns of its FROM clause.
 //
 // Binding adds nothing to the plan. An aggregate, a window function, an UNNEST or a subquery is
-// noted under a new id, and the expression reads that column. So the clauses can be bound in any
-// order, a subquery can give the enclosing query an aggregate, and what a clause needs is added to
-// the plan only when that clause's turn comes.
+// recorded under a new id, and the expression reads that column. So the clauses can be bound in any
+// order, and a subquery can give the enclosing query an aggregate. The nodes that compute those
+// columns are added later, in SQL's order of evaluation; see BindSelect.
 #pragma once
 
 #include "sql/expression_binder.h"
@@ -14,7 +14,7 @@
 
 namespace tammar::internal::sql {
 
-/// The part of a query at hand, and what it can hold.
+/// The clause that is being bound, and which kinds of call it may contain.
 struct Clause {
   std::string_view name;
   bool has_aggregates = false;
@@ -24,7 +24,7 @@ struct Clause {
 
 inline constexpr Clause kSelectList{"the select list", true, true, true};
 
-/// An entry of a select list after `*` and COLUMNS are spelled out.
+/// An entry of a select list, after `*` and COLUMNS have been expanded.
 struct Item {
   std::string name;
   /// Null for a column that came from `*`.
@@ -35,7 +35,7 @@ struct Item {
   /// What COLUMNS stands for in `source`.
   std::shared_ptr<const Item> column;
   /// How UNNEST of a struct turns the value into several columns.
-  Spreading spreading;
+  StructExpansion expansion;
 };
 
 class QueryBinder : public ExpressionBinder {
@@ -47,13 +47,13 @@ class QueryBinder : public ExpressionBinder {
   const Clause& clause() const { return clause_; }
   void Enter(Clause clause) { clause_ = clause; }
   /// Enters `clause` for as long as the result lives.
-  Scoped<Clause> Visit(Clause clause) { return {clause_, clause}; }
+  Scoped<Clause> EnterScoped(Clause clause) { return {clause_, clause}; }
   Grouping& grouping() { return grouping_; }
   Windows& windows() { return windows_; }
   Unnests& unnests() { return unnests_; }
   Subqueries& subqueries() { return subqueries_; }
 
-  /// Their aliases become names that expressions can use.
+  /// Sets the select list, whose aliases become names that expressions can use.
   void SetItems(std::vector<Item> items);
   const std::vector<Item>& items() const { return items_; }
   /// Binds an item once, however often it is named.
@@ -61,21 +61,24 @@ class QueryBinder : public ExpressionBinder {
   std::optional<size_t> FindAlias(const std::string& name) const;
   ExprPtr ValueOf(const Item& item);
   ExprPtr Reference(const Attribute& column, ast::Span span);
-  /// The operands of AND, as booleans.
+  /// Splits `condition` at its ANDs, and binds each operand as a boolean.
   std::vector<ExprPtr> BindConditions(const ast::ExprPtr& condition);
 
-  /// An id for a column that is yet to be computed. It is late if only groups or windows have it.
-  std::string NewColumn(std::string_view hint, const Type& type, bool is_late);
-  bool IsLate(const ExprPtr& value) const;
+  /// Returns an id for a column that is yet to be computed. `is_after_grouping` says that it is, or
+  /// depends on, the result of an aggregate or a window function.
+  std::string NewColumn(std::string_view hint, const Type& type, bool is_after_grouping);
+  bool IsAfterGrouping(const ExprPtr& value) const;
   bool Owns(const std::string& id) const { return owned_.contains(id); }
   ExprPtr ForSubquery(const ExprPtr& value, ast::Span span) override;
 
-  /// The rows so far.
+  /// The plan of the clauses that have been built so far.
   const PlanPtr& plan() const { return plan_; }
   void SetPlan(PlanPtr plan) { plan_ = std::move(plan); }
-  /// `value` over the columns of plan(), to which it joins the subqueries that `value` needs.
+  /// Restates `value` over the columns of plan(), after joining to that the subqueries that it
+  /// needs.
   ExprPtr Evaluable(const ExprPtr& value);
-  /// Subqueries see only the rows that pass the plain conditions.
+  /// Adds filters to the plan. Those without subqueries come first, so that subqueries see fewer
+  /// rows.
   void Filter(const std::vector<ExprPtr>& conditions);
 
  protected:
@@ -94,7 +97,7 @@ class QueryBinder : public ExpressionBinder {
   ExprPtr AliasValue(const ast::Name& name);
   ExprPtr TableAsStruct(Scope::Path path);
   ExprPtr AddAggregate(const AggregateCall& call, ast::Span span);
-  void MarkTests(const ast::Expr& condition);
+  void FindFilterSubqueries(const ast::Expr& condition);
   ExprPtr OverGroups(const ExprPtr& value) const;
 
   const Environment own_env_;
@@ -113,11 +116,12 @@ class QueryBinder : public ExpressionBinder {
   size_t current_item_ = SIZE_MAX;
   const Item* current_column_ = nullptr;
   std::unordered_set<std::string> owned_;
-  NameSet late_;
-  // Where each column is first read outside an aggregate, in a clause that follows grouping.
-  std::unordered_map<std::string, ast::Span> loose_;
-  // The subqueries whose null counts as false.
-  std::unordered_set<const ast::Expr*> tests_;
+  NameSet after_grouping_;
+  // Where each column is first read outside an aggregate, in a clause that follows grouping. The
+  // error for a column that is not in GROUP BY points there.
+  std::unordered_map<std::string, ast::Span> ungrouped_uses_;
+  // The ANY subqueries that only filter rows, so that a null result may count as false.
+  std::unordered_set<const ast::Expr*> filter_subqueries_;
 };
 
 /// `value` with each column that `is_outer` accepts read from an enclosing query.

@@ -67,9 +67,9 @@ Environment EnvironmentOfStep(const Environment& env, const Environment& inner, 
   step.ctes = tables;
   if (!binds_again) return step;
   // Each level of such nesting doubles the work.
-  constexpr int kMostTimes = 1000;
+  constexpr int kMaxTimes = 1000;
   ++env.statement->ctes_bound_again;
-  if (env.statement->ctes_bound_again > kMostTimes) {
+  if (env.statement->ctes_bound_again > kMaxTimes) {
     env.Fail(cte.alias.name.span, "recursive CTEs are nested too deeply");
   }
   return WithCtes(step, *cte.query);
@@ -84,7 +84,7 @@ Relation BindRecursiveUnion(const Environment& env, const ast::Cte& cte,
     operands.push_back(BindQuery(inner, *operation.operands[i]));
   }
   const Relation first =
-      operands.size() == 1 ? operands[0] : Combined(inner, operation, operands, query.span);
+      operands.size() == 1 ? operands[0] : CombineOperands(inner, operation, operands, query.span);
   const Relation anchor = env.Instance(WithCteNames(env, first, cte));
   const RecursionBuilder recursion(cte.alias.name.text, anchor.plan, !operation.all,
                                    BindRecursionKeys(env, anchor, cte));
@@ -92,7 +92,8 @@ Relation BindRecursiveUnion(const Environment& env, const ast::Cte& cte,
       BindQuery(EnvironmentOfStep(env, inner, cte, recursion, anchor), *operation.operands.back());
   if (!recursion.IsReadBy(step.plan)) {
     operands.push_back(step);
-    return Ordered(inner, Combined(inner, operation, std::move(operands), query.span), query);
+    return ApplyOrderAndLimit(
+        inner, CombineOperands(inner, operation, std::move(operands), query.span), query);
   }
   if (!query.order.empty() || query.limit.count || query.limit.offset) {
     env.Fail(query.span, "a recursive CTE cannot have ORDER BY, LIMIT or OFFSET");
@@ -116,7 +117,8 @@ Relation BindRecursiveCte(const Environment& env, const ast::Cte& cte) {
       operation->by_name) {
     return BindQuery(env, *cte.query);
   }
-  return env.Locating(cte.query->span, [&] { return BindRecursiveUnion(env, cte, *operation); });
+  return env.WithErrorPosition(cte.query->span,
+                               [&] { return BindRecursiveUnion(env, cte, *operation); });
 }
 
 }  // namespace tammar::internal::sql

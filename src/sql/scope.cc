@@ -5,6 +5,7 @@
 #include "expr/calendar.h"
 #include "plan/rewrite.h"
 #include "sql/catalog.h"
+#include "sql/naming.h"
 
 namespace tammar::internal::sql {
 namespace {
@@ -35,6 +36,8 @@ PlanPtr Relation::Renamed(const std::vector<std::string>& new_ids) const {
   }
   return Projected(plan, std::move(outputs));
 }
+
+PlanPtr Relation::AsResult() const { return Renamed(UniqueNames(names())); }
 
 bool Qualifies(Scope::Path qualifiers, const Attribute& column) {
   if (qualifiers.empty()) return !column.is_qualified_only;
@@ -75,11 +78,11 @@ std::vector<const Attribute*> Scope::Named(Path qualifiers, const std::string& n
 std::vector<const Attribute*> Scope::Find(const std::string& name) const { return Named({}, name); }
 
 Scope::Match Scope::Find(Path path) const {
-  constexpr size_t kMostParts = 4;  // Database, schema, table and column.
-  for (size_t parts = std::min(path.size(), kMostParts); parts > 0; --parts) {
+  constexpr size_t kMaxParts = 4;  // Database, schema, table and column.
+  for (size_t parts = std::min(path.size(), kMaxParts); parts > 0; --parts) {
     Match match{Named(path.first(parts - 1), path[parts - 1].text), path.subspan(parts)};
     if (parts == 1 && !match.fields.empty()) {
-      // Else the first name is that of a table in an enclosing query.
+      // If no such column can have fields, the first name may be a table of an enclosing query.
       std::erase_if(match.columns,
                     [&](const Attribute* it) { return !MayHaveFields(relation_.TypeOf(*it)); });
     }

@@ -1,4 +1,4 @@
-// Which columns a name in a query can mean.
+// Name resolution: which columns a name in a query can mean.
 #pragma once
 
 #include <unordered_map>
@@ -23,7 +23,8 @@ struct Attribute {
   bool is_qualified_only = false;
 };
 
-/// Rows and their visible columns. A whole query's plan has just those, in order.
+/// A plan and the columns of it that a query can name. The plan of a whole query has exactly those
+/// columns, in order; that of a FROM clause may have more.
 struct Relation {
   PlanPtr plan;
   std::vector<Attribute> columns;
@@ -31,8 +32,10 @@ struct Relation {
   std::vector<std::string> names() const;
   std::vector<std::string> ids() const;
   const Type& TypeOf(const Attribute& column) const { return plan->schema->TypeOf(column.id); }
-  /// The visible columns, in order, under `new_ids`.
+  /// Projects the plan to the visible columns, in order, under the names `new_ids`.
   PlanPtr Renamed(const std::vector<std::string>& new_ids) const;
+  /// The same under the columns' SQL names, of which those that repeat are numbered.
+  PlanPtr AsResult() const;
 };
 
 /// Finds names, in any letter case, among the columns of a relation.

@@ -13,7 +13,6 @@
 #include "sql/definitions.h"
 #include "sql/expression_binder.h"
 #include "sql/lake_definitions.h"
-#include "sql/naming.h"
 #include "sql/parser.h"
 #include "sql/settings.h"
 
@@ -25,23 +24,26 @@ void CheckParameters(const Source& source, const Script& script, const Parameter
   NameSet used;
   for (const ast::ExprPtr& parameter : script.parameters) {
     const std::string name = AsciiLower(parameter->text);
-    if (!values.contains(name))
+    if (!values.contains(name)) {
       source.Fail(parameter->span, "params has no value for the parameter");
+    }
     used.insert(name);
   }
   std::vector<std::string> unused;
   for (const auto& [name, value] : values) {
     if (!used.contains(name)) unused.push_back(Cat('$', name));
   }
-  if (!unused.empty())
+  if (!unused.empty()) {
     Fail(Fault::kQuery, "params has a value for ", JoinText(unused), ", which the query lacks");
+  }
 }
 
 PlanPtr ResultOf(const Environment& env, const ast::Query& query) {
-  const Relation rows = BindQuery(env, query);
-  return rows.Renamed(UniqueNames(rows.names()));
+  return BindQuery(env, query).AsResult();
 }
 
+// The state of a running script. Each statement's change is applied to a private draft of the
+// catalog, which later statements see, and is kept so that it can be replayed on the shared one.
 class ScriptRun {
  public:
   ScriptRun(const Script& script, std::shared_ptr<const Catalog> snapshot, bool writes)
@@ -73,7 +75,8 @@ class ScriptRun {
   }
 
   void Run(const Environment& env, const ast::Copy& copy, ast::Span span) {
-    // It could replace the files that the query has yet to read.
+    // The script's query runs last, so a later COPY could replace the files that it has yet to
+    // read.
     if (query_) env.Fail(span, "a COPY must come before the script's query");
     report_ = ResultOf(env, *copy.query);
     if (!writes_) return;
@@ -83,22 +86,22 @@ class ScriptRun {
   }
 
   void Run(const Environment& env, const ast::Insert& insert, ast::Span span) {
-    Make(BindInsert(env, insert, span));
+    Record(BindInsert(env, insert, span));
   }
   void Run(const Environment& env, const ast::Change& change, ast::Span span) {
-    Make(BindChange(env, change, span));
+    Record(BindChange(env, change, span));
   }
   void Run(const Environment& env, const ast::Optimize& optimize, ast::Span /*span*/) {
-    Make(BindOptimize(env, optimize));
+    Record(BindOptimize(env, optimize));
   }
   void Run(const Environment& env, const ast::Vacuum& vacuum, ast::Span /*span*/) {
-    Make(BindVacuum(env, vacuum));
+    Record(BindVacuum(env, vacuum));
   }
   void Run(const Environment& env, const ast::Alter& alter, ast::Span /*span*/) {
-    Make(BindAlter(env, alter));
+    Record(BindAlter(env, alter));
   }
   void Run(const Environment& env, const ast::Attach& attach, ast::Span /*span*/) {
-    Make(BindAttach(env, attach));
+    Record(BindAttach(env, attach));
   }
 
   void Run(const Environment& env, const ast::Create& create, ast::Span span) {
@@ -108,14 +111,14 @@ class ScriptRun {
       const bool is_inside = parameter->span.begin >= span.begin && parameter->span.end <= span.end;
       if (keeps_text && is_inside) env.Refuse(parameter->span, "a parameter in a view or a macro");
     }
-    Make(BindCreate(env, create, span));
+    Record(BindCreate(env, create, span));
   }
 
   void Run(const Environment& env, const ast::Drop& drop, ast::Span /*span*/) {
-    Make(BindDrop(env, drop));
+    Record(BindDrop(env, drop));
   }
   void Run(const Environment& env, const ast::Set& set, ast::Span /*span*/) {
-    Make(BindSet(env, set));
+    Record(BindSet(env, set));
   }
 
   // Each change holds the table as it was then, so many UPDATEs would hold as many copies. This
@@ -125,7 +128,8 @@ class ScriptRun {
     for (const auto& [key, entry] : catalog().relations) {
       const auto& first = snapshot_->relations.at(key);
       if (entry == first) continue;
-      changes_.push_back(Replacing(*first, first->name, std::get<TableEntry>(entry->definition)));
+      changes_.push_back(
+          ReplaceTable(*first, first->name, std::get<TableEntry>(entry->definition)));
     }
   }
 
@@ -134,12 +138,12 @@ class ScriptRun {
     if (query_) env.Fail(span, "a script can hold only one query");
   }
 
-  void Make(Written written) {
+  void Record(WriteResult written) {
     report_ = std::move(written.report);
-    Make(std::move(written.change));
+    Record(std::move(written.change));
   }
 
-  void Make(CatalogChange change) {
+  void Record(CatalogChange change) {
     if (!draft_) draft_ = *snapshot_;
     change(*draft_);
     changes_.push_back(std::move(change));
@@ -160,7 +164,7 @@ void RunStatements(const Source& source, const Parameters& parameters, Host& hos
       Statement statement(source, run.catalog(), &host, parameters);
       statement.may_write_lakes = run.writes();
       const Environment env(statement);
-      env.Locating(written.span, [&] {
+      env.WithErrorPosition(written.span, [&] {
         std::visit([&](const auto& node) { run.Run(env, node, written.span); }, written.node);
       });
     });
@@ -174,20 +178,24 @@ bool IsQuery(const ast::Statement& statement) {
 
 }  // namespace
 
-// A statement that has lost to another writer starts again from that one's version. Each loss is
-// someone's progress, so short statements try for a minute, and long ones a few times.
+// A statement that conflicts with another writer starts again from that writer's version. Each
+// conflict means that someone has made progress, so short statements try for a minute, and long
+// ones a few times.
 void RepeatOnConflict(const std::function<void()>& run) {
   using namespace std::chrono_literals;
-  constexpr int kLeastAttempts = 5;
+  constexpr int kMinAttempts = 5;
   const auto start = std::chrono::steady_clock::now();
   for (int attempt = 1;; ++attempt) {
     try {
       return run();
     } catch (const WriteConflict&) {
-      if (attempt >= kLeastAttempts && std::chrono::steady_clock::now() - start > 1min) throw;
+      if (attempt >= kMinAttempts && std::chrono::steady_clock::now() - start > 1min) throw;
     }
-    // Writers that lost together must not come back together.
-    SleepInterruptibly(1ms * (std::random_device()() % (20 * std::min(attempt, 10))));
+    // A random pause keeps the writers that lost together from trying again together.
+    constexpr int kPauseStepMillis = 20;
+    constexpr int kMaxPauseSteps = 10;
+    const int longest_pause = kPauseStepMillis * std::min(attempt, kMaxPauseSteps);
+    SleepInterruptibly(1ms * (std::random_device()() % longest_pause));
   }
 }
 

@@ -15,13 +15,13 @@ struct ScriptResult {
   PlanPtr plan;
 };
 
-/// Runs the statements other than the query in their turn. The catalog changes only if the whole
-/// script is sound. Unless `writes`, a COPY is just its query.
+/// Runs the statements in order, but only plans the script's query. The catalog changes only if all
+/// of them succeed. If `writes` is false, as for explain, a COPY just gives its query.
 ScriptResult RunScript(const Source& source, const Parameters& parameters, CatalogStore& catalog,
                        Host& host, bool writes);
 
-/// Runs a script that has no query once for each of `bindings`, and changes the catalog only if all
-/// runs are sound. Gives the sum of their counts, unless they have none.
+/// Runs a script without a query once for each of `bindings`, and changes the catalog only if all
+/// runs succeed. Returns the sum of their row counts, if they have any.
 std::optional<int64_t> RunScriptForEach(const Source& source, std::span<const Parameters> bindings,
                                         CatalogStore& catalog, Host& host);
 

@@ -43,7 +43,7 @@ std::vector<ast::Span> InsidesOfStrings(std::string_view text) {
   return spans;
 }
 
-/// Of `user:password@host` at `at`. Empty if there is none.
+/// The password of a `user:password@host` that begins at `at`. Empty if there is none.
 ast::Span PasswordAt(std::string_view text, size_t at) {
   constexpr size_t kLongestPassword = 512;
   const uint32_t colon = UpTo(text, at, "/:@ \t\r\n");
@@ -56,11 +56,12 @@ ast::Span PasswordAt(std::string_view text, size_t at) {
   return {colon + 1, colon + 1 + size};
 }
 
-/// Of `name=value` at `at`. Empty unless the name says that it is secret.
+/// The value of a `name=value` that begins at `at`. Empty unless the name suggests a secret.
 ast::Span SecretValueAt(std::string_view text, size_t at) {
   const size_t sign = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.-", at);
-  if (sign == text.npos || text[sign] != '=' || !IsSecretName(text.substr(at, sign - at)))
+  if (sign == text.npos || text[sign] != '=' || !IsSecretName(text.substr(at, sign - at))) {
     return {};
+  }
   return {static_cast<uint32_t>(sign + 1), UpTo(text, sign + 1, "&;'\" \t\r\n")};
 }
 

@@ -3,16 +3,17 @@
 
 #include <string_view>
 
-#include "sql/ast.h"
+#include "sql/ast_expr.h"
 
 namespace tammar::internal::sql {
 
 inline constexpr std::string_view kHidden = "<hidden>";
 
-/// In order, and apart. They are the passwords and secret parameters of URLs. In text that speaks
-/// of keys, as other engines' SET and CREATE SECRET do, they are the insides of all strings.
+/// Returns the spans of the passwords and secret parameters in URLs, ascending and without overlap.
+/// If the text mentions keys, as other engines' SET and CREATE SECRET do, it returns the contents
+/// of all strings instead.
 std::vector<ast::Span> FindSecrets(std::string_view text);
-/// With kHidden in place of each of those.
+/// Returns `text` with kHidden in place of each secret.
 std::string WithoutSecrets(std::string_view text);
 
 }  // namespace tammar::internal::sql

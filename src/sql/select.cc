@@ -1,4 +1,5 @@
-// One SELECT, clause by clause.
+// Binds one SELECT. Its plan has the clauses in SQL's order of evaluation: FROM, WHERE, GROUP BY,
+// HAVING, windows, QUALIFY, UNNEST, the select list, DISTINCT, ORDER BY and LIMIT.
 #include "expr/calendar.h"
 #include "sql/binder.h"
 #include "sql/constants.h"
@@ -9,11 +10,13 @@
 namespace tammar::internal::sql {
 namespace {
 
-// A key of a set operation can be an entry of any of its select lists.
+// A sort key of a set operation can repeat an entry of any operand's select list. Returns that
+// entry's position.
 std::optional<size_t> PositionInOperands(const Environment& env, const ast::Query& query,
                                          const ast::Expr& key) {
-  if (const auto* inner = std::get_if<ast::QueryPtr>(&query.body))
+  if (const auto* inner = std::get_if<ast::QueryPtr>(&query.body)) {
     return PositionInOperands(env, **inner, key);
+  }
   if (const auto* operation = std::get_if<ast::SetOperation>(&query.body)) {
     if (operation->by_name) return std::nullopt;
     for (const ast::QueryPtr& operand : operation->operands) {
@@ -33,7 +36,8 @@ std::optional<size_t> PositionInOperands(const Environment& env, const ast::Quer
   return std::nullopt;
 }
 
-// `key` without what only the operands of `query` know: their tables, aliases and expressions.
+// Turns a sort key that uses the tables, aliases or expressions of an operand of `query` into a
+// position in the result.
 ast::ExprPtr OverResult(const QueryBinder& rows, const ast::Query& query, const ast::ExprPtr& key) {
   using enum ast::Expr::Kind;
   if (!key || key->is(kNumber) || key->is(kPosition)) return key;
@@ -43,8 +47,9 @@ ast::ExprPtr OverResult(const QueryBinder& rows, const ast::Query& query, const 
   const std::vector<Attribute>& columns = rows.relation().columns;
   for (size_t i = 0; i < columns.size() && !position && key->is(kName); ++i) {
     const std::string name = AsciiLower(key->path.back().text);
-    if (AsciiLower(columns[i].name) == name || std::ranges::count(columns[i].synonyms, name) > 0)
+    if (AsciiLower(columns[i].name) == name || std::ranges::count(columns[i].synonyms, name) > 0) {
       position = i;
+    }
   }
   if (!position) return key;
   return std::make_shared<const ast::Expr>(ast::Expr{kPosition, key->span, Cat(*position + 1)});
@@ -54,25 +59,25 @@ ast::ExprPtr OverResult(const QueryBinder& rows, const ast::Query& query, const 
 
 Relation BindSelect(const Environment& env, const ast::Select& select, const ast::Query& query) {
   Relation from = select.from ? BindTable(env, *select.from) : NoTable();
-  if (select.sample) from = Sampled(env, from, *select.sample);
+  if (select.sample) from = ApplySample(env, from, *select.sample);
   QueryBinder rows(env, std::move(from), kSelectList);
   std::vector<Item> items;
   for (const ast::Item& entry : select.items) {
-    std::ranges::move(Expanded(rows, entry), std::back_inserter(items));
+    std::ranges::move(ExpandItem(rows, entry), std::back_inserter(items));
   }
   if (items.empty()) env.Fail(query.span, "the select list is empty");
   rows.SetItems(std::move(items));
   for (const auto& [name, window] : select.windows) rows.windows().Define(env, name, window);
 
   if (select.where) {
-    const auto inside = rows.Visit({"WHERE"});
+    const auto inside = rows.EnterScoped({"WHERE"});
     rows.Filter(rows.BindConditions(select.where));
   }
   rows.grouping().BindKeys(rows, select);
   Outputs outputs(rows);
   std::vector<ExprPtr> having;
   if (select.having) {
-    const auto inside = rows.Visit({.name = "HAVING", .has_aggregates = true});
+    const auto inside = rows.EnterScoped({.name = "HAVING", .has_aggregates = true});
     rows.grouping().Force();
     having = rows.BindConditions(select.having);
   }
@@ -90,7 +95,7 @@ Relation BindSelect(const Environment& env, const ast::Select& select, const ast
   return outputs.Build(query.limit);
 }
 
-Relation Ordered(const Environment& env, const Relation& rows, const ast::Query& query) {
+Relation ApplyOrderAndLimit(const Environment& env, const Relation& rows, const ast::Query& query) {
   if (query.order.empty() && !query.limit.count && !query.limit.offset) return rows;
   QueryBinder binder(env, WithColumnNames(env, rows, {}), {"this ORDER BY"});
   std::vector<Item> items;

@@ -14,13 +14,16 @@ namespace {
 
 using Syntax = ast::Expr::Kind;
 
-// What `*` stands for, before its clauses.
-struct Starred {
+// One of the columns that a `*` stands for.
+struct StarMember {
   Attribute column;
   Item item;
+  // Whether EXCLUDE, REPLACE or RENAME has named it.
+  bool is_claimed = false;
+  bool is_excluded = false;
 };
 
-std::vector<Starred> FieldsOfStruct(QueryBinder& rows, const ast::Expr& star) {
+std::vector<StarMember> FieldsOfStruct(QueryBinder& rows, const ast::Expr& star) {
   ast::Expr name{Syntax::kName, star.span};
   name.path = star.path;
   if (star.args.empty() && rows.scope().Find(star.path).columns.empty()) {
@@ -29,15 +32,15 @@ std::vector<Starred> FieldsOfStruct(QueryBinder& rows, const ast::Expr& star) {
   const ExprPtr value = rows.Bind(star.args.empty() ? name : *star.args[0]);
   const Type type = rows.statement().TypeOf(value);
   if (!StructFields(type)) rows.env().Fail(star.span, ".* needs a table or a struct, not ", type);
-  std::vector<Starred> fields;
-  for (const auto& [field, expr] : Spread(value, type, {.levels = 1})) {
+  std::vector<StarMember> fields;
+  for (const auto& [field, expr] : ExpandStruct(value, type, {.levels = 1})) {
     fields.push_back({{field}, {.name = field, .value = expr}});
   }
   return fields;
 }
 
-std::vector<Starred> Members(QueryBinder& rows, const ast::Expr& star) {
-  std::vector<Starred> members;
+std::vector<StarMember> Members(QueryBinder& rows, const ast::Expr& star) {
+  std::vector<StarMember> members;
   if (!star.args.empty()) return FieldsOfStruct(rows, star);
   for (const Attribute* column : rows.scope().ColumnsOf(star.path)) {
     members.push_back(
@@ -53,56 +56,84 @@ bool IsQualifiedOnly(const Scope& scope, Scope::Path path) {
   return match.fields.empty() && match.columns.size() == 1 && match.columns[0]->is_qualified_only;
 }
 
-std::vector<Item> StarItems(QueryBinder& rows, const ast::Expr& star) {
-  const Environment& env = rows.env();
-  std::vector<Starred> members = Members(rows, star);
-  std::vector<bool> is_edited(members.size());
-  std::vector<bool> is_excluded(members.size());
-  const auto named = [&](Scope::Path path) {
-    const ast::Name& name = path.back();
-    const Scope::Path qualifiers = path.first(path.size() - 1);
-    std::vector<size_t> found;
-    std::vector<std::string> known;
-    for (size_t i = 0; i < members.size(); ++i) {
-      known.push_back(members[i].column.name);
-      if (AsciiLower(known[i]) != AsciiLower(name.text)) continue;
-      if (!qualifiers.empty() && !Qualifies(qualifiers, members[i].column)) continue;
-      if (is_edited[i]) env.Fail(name.span, "EXCLUDE, REPLACE and RENAME can name a column once");
-      is_edited[i] = true;
-      found.push_back(i);
+// The columns of one `*`, to which it applies EXCLUDE, REPLACE and RENAME.
+class StarExpander {
+ public:
+  StarExpander(QueryBinder& rows, const ast::Expr& star)
+      : rows_(rows), star_(star), members_(Members(rows, star)) {}
+
+  std::vector<Item> Expand() && {
+    if (star_.star) {
+      Exclude(star_.star->excluded);
+      for (const ast::Item& replacement : star_.star->replaced) Replace(replacement);
+      for (const auto& [path, alias] : star_.star->renamed) Rename(path, alias);
     }
-    // A column that USING has merged with another exists, though `*` lacks it.
-    const bool is_merged = !qualifiers.empty() && !rows.scope().Find(path).columns.empty();
-    if (found.empty() && !is_merged)
-      env.FailUnknown(name.span, "column of *", PathText(path), known);
-    return found;
-  };
-  if (star.star) {
+    std::vector<Item> items;
+    for (StarMember& member : members_) {
+      if (!member.is_excluded) items.push_back(std::move(member.item));
+    }
+    return items;
+  }
+
+ private:
+  void Exclude(const std::vector<ast::Names>& paths) {
     NameSet excluded;
-    for (const ast::Names& path : star.star->excluded) {
+    for (const ast::Names& path : paths) {
       const bool is_first = excluded.insert(AsciiLower(path.back().text)).second;
       // The other side of a USING column that is gone already was never among the members.
-      if (!is_first && star.path.empty() && IsQualifiedOnly(rows.scope(), path)) continue;
-      for (const size_t i : named(path)) is_excluded[i] = true;
+      if (!is_first && star_.path.empty() && IsQualifiedOnly(rows_.scope(), path)) continue;
+      for (StarMember* member : Claim(path)) member->is_excluded = true;
     }
-    for (const auto& [value, alias] : star.star->replaced) {
-      const std::vector<size_t> found = named({&alias, 1});
-      if (found.size() > 1)
-        env.Fail(alias.span, "the name is ambiguous, since * has it several times");
-      members[found[0]].item = {.name = alias.text, .source = value, .is_aliased = true};
+  }
+
+  void Replace(const ast::Item& replacement) {
+    const auto& [value, alias] = replacement;
+    const std::vector<StarMember*> found = Claim({&alias, 1});
+    if (found.size() > 1) {
+      rows_.env().Fail(alias.span, "the name is ambiguous, since * has it several times");
     }
-    for (const auto& [path, alias] : star.star->renamed) {
-      for (const size_t i : named(path)) {
-        members[i].item.name = alias.text;
-        members[i].item.is_aliased = true;
+    found[0]->item = {.name = alias.text, .source = value, .is_aliased = true};
+  }
+
+  void Rename(Scope::Path path, const ast::Name& alias) {
+    for (StarMember* member : Claim(path)) {
+      member->item.name = alias.text;
+      member->item.is_aliased = true;
+    }
+  }
+
+  // Returns the members that `path` names, which no other clause may then name.
+  std::vector<StarMember*> Claim(Scope::Path path) {
+    const Environment& env = rows_.env();
+    const ast::Name& name = path.back();
+    const Scope::Path qualifiers = path.first(path.size() - 1);
+    std::vector<StarMember*> found;
+    std::vector<std::string> known;
+    for (StarMember& member : members_) {
+      known.push_back(member.column.name);
+      if (AsciiLower(member.column.name) != AsciiLower(name.text)) continue;
+      if (!qualifiers.empty() && !Qualifies(qualifiers, member.column)) continue;
+      if (member.is_claimed) {
+        env.Fail(name.span, "EXCLUDE, REPLACE and RENAME can name a column once");
       }
+      member.is_claimed = true;
+      found.push_back(&member);
     }
+    // A column that USING has merged with another exists, though `*` lacks it.
+    const bool is_merged = !qualifiers.empty() && !rows_.scope().Find(path).columns.empty();
+    if (found.empty() && !is_merged) {
+      env.FailUnknown(name.span, "column of *", PathText(path), known);
+    }
+    return found;
   }
-  std::vector<Item> items;
-  for (size_t i = 0; i < members.size(); ++i) {
-    if (!is_excluded[i]) items.push_back(std::move(members[i].item));
-  }
-  return items;
+
+  QueryBinder& rows_;
+  const ast::Expr& star_;
+  std::vector<StarMember> members_;
+};
+
+std::vector<Item> StarItems(QueryBinder& rows, const ast::Expr& star) {
+  return StarExpander(rows, star).Expand();
 }
 
 ast::ExprPtr StringNode(const std::string& text, ast::Span span) {
@@ -146,8 +177,9 @@ ast::ExprPtr WithNamesForStars(QueryBinder& rows, const ast::ExprPtr& node) {
       rows.env().Fail(node->span, "a * that stands for its columns' names cannot have REPLACE");
     }
     changed = {Syntax::kCall, node->span, "list_value"};
-    for (const Item& item : StarItems(rows, *node))
+    for (const Item& item : StarItems(rows, *node)) {
       changed.args.push_back(StringNode(item.name, node->span));
+    }
   } else {
     for (ast::ExprPtr& arg : changed.args) arg = WithNamesForStars(rows, arg);
   }
@@ -155,9 +187,9 @@ ast::ExprPtr WithNamesForStars(QueryBinder& rows, const ast::ExprPtr& node) {
 }
 
 std::vector<Item> ItemsByName(QueryBinder& rows, std::vector<Item> all,
-                              const ast::ExprPtr& picker) {
+                              const ast::ExprPtr& selector) {
   const Environment& env = rows.env();
-  const OptionValue given = OptionConstant(env, *WithNamesForStars(rows, picker));
+  const OptionValue given = OptionConstant(env, *WithNamesForStars(rows, selector));
   if (const auto* pattern = std::get_if<std::string>(&given)) {
     std::erase_if(all, [&](const Item& item) {
       const ExprPtr test = Call("regexp_matches", {TextLiteral(item.name), TextLiteral(*pattern)});
@@ -170,48 +202,49 @@ std::vector<Item> ItemsByName(QueryBinder& rows, std::vector<Item> all,
     return std::holds_alternative<std::string>(it);
   };
   if (names == nullptr || !std::ranges::all_of(*names, is_text)) {
-    env.Fail(picker->span, "COLUMNS takes *, a pattern, a list of names or a lambda");
+    env.Fail(selector->span, "COLUMNS takes *, a pattern, a list of names or a lambda");
   }
   NameSet wanted;
   for (const OptionValue& name : *names) {
     const auto& text = std::get<std::string>(name);
-    if (rows.scope().Find(text).empty())
-      env.FailUnknown(picker->span, "column", text, rows.relation().names());
+    if (rows.scope().Find(text).empty()) {
+      env.FailUnknown(selector->span, "column", text, rows.relation().names());
+    }
     wanted.insert(AsciiLower(text));
   }
   std::erase_if(all, [&](const Item& item) { return !wanted.contains(AsciiLower(item.name)); });
   return all;
 }
 
-// The columns that COLUMNS(picker) stands for.
-std::vector<Item> Picked(QueryBinder& rows, const ast::ExprPtr& picker) {
+// The columns that COLUMNS(selector) stands for.
+std::vector<Item> SelectColumns(QueryBinder& rows, const ast::ExprPtr& selector) {
   const Environment& env = rows.env();
   std::vector<Item> items;
-  if (picker->is(Syntax::kStar)) {
-    items = StarItems(rows, *picker);
-  } else if (const ast::Expr* star = FilteredStar(*picker)) {
+  if (selector->is(Syntax::kStar)) {
+    items = StarItems(rows, *selector);
+  } else if (const ast::Expr* star = FilteredStar(*selector)) {
     items = StarItems(rows, *star);
-    std::erase_if(items, [&](const Item& it) { return !IsTrue(env, OfName(*picker, it.name)); });
-  } else if (picker->is(Syntax::kLambda) && picker->path.size() == 1) {
-    items = StarItems(rows, {Syntax::kStar, picker->span});
+    std::erase_if(items, [&](const Item& it) { return !IsTrue(env, OfName(*selector, it.name)); });
+  } else if (selector->is(Syntax::kLambda) && selector->path.size() == 1) {
+    items = StarItems(rows, {Syntax::kStar, selector->span});
     std::erase_if(items, [&](const Item& item) {
       Environment inner = env;
       inner.locals = std::make_shared<const Local>(
-          Local{AsciiLower(picker->path[0].text), TextLiteral(item.name), nullptr, env.locals});
-      return !IsTrue(inner, *picker->args[0]);
+          Local{AsciiLower(selector->path[0].text), TextLiteral(item.name), nullptr, env.locals});
+      return !IsTrue(inner, *selector->args[0]);
     });
   } else {
-    items = ItemsByName(rows, StarItems(rows, {Syntax::kStar, picker->span}), picker);
+    items = ItemsByName(rows, StarItems(rows, {Syntax::kStar, selector->span}), selector);
   }
-  if (items.empty()) env.Fail(picker->span, "no column matches");
+  if (items.empty()) env.Fail(selector->span, "no column matches");
   return items;
 }
 
 void CollectColumnsNodes(const ast::Expr& node, std::vector<const ast::Expr*>& found) {
   if (node.is(Syntax::kColumns)) return found.push_back(&node);
   if (node.is(Syntax::kUnpack)) return;
-  const auto visit = [&](const ast::ExprPtr& part) {
-    if (part) CollectColumnsNodes(*part, found);
+  const auto visit = [&](const ast::ExprPtr& child) {
+    if (child) CollectColumnsNodes(*child, found);
   };
   std::ranges::for_each(node.args, visit);
   if (!node.clauses) return;
@@ -268,7 +301,7 @@ bool HasColumns(const ast::Expr& node) {
   return !found.empty();
 }
 
-std::vector<Item> WithEachColumn(QueryBinder& rows, const ast::ExprPtr& node) {
+std::vector<Item> ExpandColumns(QueryBinder& rows, const ast::ExprPtr& node) {
   std::vector<const ast::Expr*> found;
   CollectColumnsNodes(*node, found);
   if (found.empty()) return {{.source = node}};
@@ -278,21 +311,21 @@ std::vector<Item> WithEachColumn(QueryBinder& rows, const ast::ExprPtr& node) {
     env.Fail(other->span, "each COLUMNS in one expression must be the same");
   }
   std::vector<Item> items;
-  for (Item& column : Picked(rows, found[0]->args[0])) {
+  for (Item& column : SelectColumns(rows, found[0]->args[0])) {
     items.push_back({.source = node, .column = std::make_shared<const Item>(std::move(column))});
   }
   return items;
 }
 
-std::vector<Item> Expanded(QueryBinder& rows, const ast::Item& entry) {
+std::vector<Item> ExpandItem(QueryBinder& rows, const ast::Item& entry) {
   const auto& [node, alias] = entry;
   std::vector<Item> items;
   if (node->is(Syntax::kStar)) {
     items = StarItems(rows, *node);
   } else if (FilteredStar(*node) != nullptr) {
-    items = Picked(rows, node);
+    items = SelectColumns(rows, node);
   } else {
-    items = WithEachColumn(rows, node);
+    items = ExpandColumns(rows, node);
     if (!items[0].column) {
       return {{.name = alias ? alias.text : NameOf(rows, *node),
                .source = node,

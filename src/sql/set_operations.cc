@@ -12,7 +12,8 @@
 namespace tammar::internal::sql {
 namespace {
 
-// Where two types have no common one, text takes any other but a nested one.
+// As CommonType, but where there is none, text is cast to a nested type, and any other type to
+// text.
 std::optional<Type> UnitedType(const Type& a, const Type& b) {
   if (std::optional<Type> common = CommonType(a, b)) return common;
   if (a.is(TypeId::kString) && b.is(TypeId::kNested)) return b;
@@ -52,19 +53,21 @@ std::vector<Relation> AlignedByName(const Environment& env, const std::vector<Re
 
 std::vector<ExprPtr> KeysOfRows(const Relation& rows) {
   std::vector<ExprPtr> keys;
-  for (const Attribute& it : rows.columns)
+  for (const Attribute& it : rows.columns) {
     keys.push_back(Collations::KeyUnder(ColumnRef(it.id), it.collation));
+  }
   return keys;
 }
 
-// With ALL, the nth copy of a row matches only the nth copy on the other side.
-PlanPtr Matching(const Environment& env, const Relation& left, const Relation& right, JoinKind kind,
-                 bool all) {
+// Plans INTERSECT as a semi join, and EXCEPT as an anti join. With ALL, equal rows are numbered, so
+// that the nth copy of a row matches only the nth copy on the other side.
+PlanPtr JoinEqualRows(const Environment& env, const Relation& left, const Relation& right,
+                      JoinKind kind, bool all) {
   std::array plans = {left.plan, right.plan};
   std::array keys = {KeysOfRows(left), KeysOfRows(right)};
   for (size_t side = 0; side < 2 && all; ++side) {
     const std::string copy = env.statement->NewId("copy");
-    plans[side] = Ranked(plans[side], "row_number", copy, keys[side]);
+    plans[side] = WithWindowColumn(plans[side], "row_number", copy, keys[side]);
     keys[side].push_back(ColumnRef(copy));
   }
   JoinNode join{kind};
@@ -122,11 +125,11 @@ Relation BindSetOperation(const Environment& env, const ast::SetOperation& opera
   for (const ast::QueryPtr& operand : operation.operands) {
     inputs.push_back(BindQuery(env, *operand));
   }
-  return Combined(env, operation, std::move(inputs), span);
+  return CombineOperands(env, operation, std::move(inputs), span);
 }
 
-Relation Combined(const Environment& env, const ast::SetOperation& operation,
-                  std::vector<Relation> inputs, ast::Span span) {
+Relation CombineOperands(const Environment& env, const ast::SetOperation& operation,
+                         std::vector<Relation> inputs, ast::Span span) {
   using enum ast::SetOperation::Kind;
   const std::string_view word =
       operation.kind == kUnion ? "UNION" : (operation.kind == kExcept ? "EXCEPT" : "INTERSECT");
@@ -135,8 +138,9 @@ Relation Combined(const Environment& env, const ast::SetOperation& operation,
     inputs = AlignedByName(env, inputs, span);
   }
   Relation result;
-  for (const Attribute& it : inputs[0].columns)
+  for (const Attribute& it : inputs[0].columns) {
     result.columns.push_back({it.name, env.statement->NewId(it.name)});
+  }
   for (const Relation& input : inputs) {
     if (input.columns.size() != result.columns.size()) {
       env.Fail(span, "the sides of ", word, " have ", result.columns.size(), " and ",
@@ -147,8 +151,9 @@ Relation Combined(const Environment& env, const ast::SetOperation& operation,
       synonyms.insert(synonyms.end(), input.columns[i].synonyms.begin(),
                       input.columns[i].synonyms.end());
       synonyms.push_back(AsciiLower(input.columns[i].name));
-      if (result.columns[i].collation.empty())
+      if (result.columns[i].collation.empty()) {
         result.columns[i].collation = input.columns[i].collation;
+      }
     }
   }
   const std::vector<PlanPtr> plans = InCommonTypes(inputs, result.ids());
@@ -157,7 +162,7 @@ Relation Combined(const Environment& env, const ast::SetOperation& operation,
   } else {
     const JoinKind kind = operation.kind == kIntersect ? JoinKind::kSemi : JoinKind::kAnti;
     const Relation right = env.Instance(Relation{plans[1], result.columns});
-    result.plan = Matching(env, {plans[0], result.columns}, right, kind, operation.all);
+    result.plan = JoinEqualRows(env, {plans[0], result.columns}, right, kind, operation.all);
   }
   if (!operation.all) result.plan = DistinctRows(env, result);
   return result;

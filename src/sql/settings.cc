@@ -27,6 +27,11 @@ CatalogChange SetTimeZone(std::optional<std::string> zone) {
 }
 
 CatalogChange SetSchema(const Catalog& known, std::string name) {
+  // As in a table's name, a bare schema is one of the current database unless the context has it.
+  const bool is_bare = name.find('.') == std::string::npos && !known.attachments.contains(name);
+  if (is_bare && name != kDatabaseName && known.CurrentDatabase() != kDatabaseName) {
+    name = known.Qualify(ast::Names{{name}, {}}).schema;
+  }
   if (name == kDatabaseName) name = kMainSchema;
   if (name.starts_with(kDatabaseName + '.')) name.erase(0, kDatabaseName.size() + 1);
   if (known.attachments.contains(name)) {
@@ -74,8 +79,9 @@ CatalogChange BindSet(const Environment& env, const ast::Set& set) {
   if (name == "timezone") {
     return SetTimeZone(set.value ? std::optional(TextConstant(env, *set.value)) : std::nullopt);
   }
-  if (name == "schema" || name == "search_path")
-    return SetSchema(env.catalog(), word_or(kMainSchema));
+  if (name == "schema" || name == "search_path") {
+    return SetSchema(env.catalog(), word_or(kDatabaseName));
+  }
   if (name == "default_order") return SetOrder(word_or("asc"));
   if (name == "default_null_order") return SetNullOrder(word_or("nulls_last"));
   HostOf(env).Configure(name, set.value ? OptionConstant(env, *set.value) : OptionValue());
@@ -85,7 +91,8 @@ CatalogChange BindSet(const Environment& env, const ast::Set& set) {
 ExprPtr SettingValue(const Environment& env, const std::string& name) {
   const Catalog& catalog = env.catalog();
   if (name == "timezone") return TextLiteral(catalog.time_zone.value_or("UTC"));
-  if (name == "schema" || name == "search_path") return TextLiteral(catalog.current_schema);
+  if (name == "schema") return TextLiteral(catalog.CurrentSchemaName());
+  if (name == "search_path") return TextLiteral(catalog.current_schema);
   if (name == "default_order") return TextLiteral(catalog.sorts_descending ? "desc" : "asc");
   if (name == "default_null_order") {
     const auto is_current = [&](const auto& it) { return it.second == catalog.sorts_nulls_first; };

@@ -5,7 +5,8 @@
 
 namespace tammar::internal::sql {
 
-/// Changes a setting of the host at once. For another, it gives the change to make.
+/// A setting of the host is changed at once. For one of the catalog, this returns the change to
+/// make.
 CatalogChange BindSet(const Environment& env, const ast::Set& set);
 
 /// `name` is in lower case.

@@ -23,14 +23,14 @@ size_t CharacterStart(std::string_view text, size_t at) {
 }
 
 /// The text from `begin` to `end`, with spaces for control characters. A secret that began earlier
-/// is left out, and `marks_earlier` says whether anything stands for it.
+/// is left out, and `shows_earlier` says whether anything stands for it.
 std::string Printable(std::string_view text, size_t begin, size_t end,
-                      const std::vector<ast::Span>& secrets, bool marks_earlier) {
+                      const std::vector<ast::Span>& secrets, bool shows_earlier) {
   std::string shown;
   auto secret = std::ranges::upper_bound(secrets, begin, {}, &ast::Span::end);
   for (size_t at = begin; at < end;) {
     if (secret != secrets.end() && secret->begin <= at) {
-      if (marks_earlier || secret->begin == at) shown += kHidden;
+      if (shows_earlier || secret->begin == at) shown += kHidden;
       at = secret->end;
       ++secret;
       continue;

@@ -10,7 +10,8 @@ namespace tammar::internal::sql {
 class Source {
  public:
   explicit Source(std::string text) : text_(std::make_shared<std::string>(std::move(text))) {}
-  /// Text that the owner of the context wrote.
+  /// Text that the owner of the context wrote. The files that it names may be read even when a
+  /// server's client uses it, through a view or a macro.
   static Source Trusted(std::string text) {
     Source source(std::move(text));
     source.is_trusted_ = true;
@@ -29,9 +30,9 @@ class Source {
   /// An error whose position is the start of `span`, and whose message shows that line.
   Error ErrorAt(ast::Span span, const std::string& problem, Fault fault = Fault::kQuery) const;
 
-  template <class... Pieces>
-  [[noreturn, gnu::cold, gnu::noinline]] void Fail(ast::Span span, const Pieces&... pieces) const {
-    throw ErrorAt(span, Cat(pieces...));
+  template <class... Args>
+  [[noreturn, gnu::cold, gnu::noinline]] void Fail(ast::Span span, const Args&... args) const {
+    throw ErrorAt(span, Cat(args...));
   }
 
  private:

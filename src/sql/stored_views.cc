@@ -65,9 +65,10 @@ void CreateStoredView(const Environment& env, const ast::Create& create,
     if (create.if_not_exists) return;
     fail();
   }
-  // Its rows and all its versions would be gone.
-  if (is_table)
+  // Replacing a table would delete its rows and all its versions.
+  if (is_table) {
     env.Fail(SpanOf(create.path), "a view cannot replace a table; use DROP TABLE first");
+  }
   check();
   StoredView view{.sql = std::string(env.source.TextOf(create.query_span)),
                   .database = place.database.name};

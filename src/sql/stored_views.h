@@ -1,5 +1,5 @@
-// The views that attached databases keep. Where a table has a view's name, the table counts: that
-// is how one commit turns a view into a table.
+// The views that attached databases store. If a table and a view have the same name, the table
+// wins, so that one commit can turn a view into a table.
 #pragma once
 
 #include "sql/lakes.h"
@@ -7,7 +7,7 @@
 
 namespace tammar::internal::sql {
 
-/// Nothing unless an attached database has the view. The caller has found no table of that name.
+/// Returns nothing unless an attached database has the view. REQUIRES: no table has that name.
 std::optional<RelationalEntry> OpenStoredView(const Environment& env, const ast::Names& path);
 std::optional<RelationalEntry> OpenStoredView(const Environment& env, const QualifiedName& name,
                                               ast::Span span);
@@ -21,7 +21,7 @@ std::shared_ptr<const Catalog> CatalogOfView(const Catalog& catalog, const Attac
 /// `check` binds the query. It is not called if nothing is to be done.
 void CreateStoredView(const Environment& env, const ast::Create& create,
                       const std::function<void()>& check);
-/// For these two, the view exists.
+/// These two require that the view exists.
 void DropStoredView(const Environment& env, const ast::Names& path);
 void RenameStoredView(const Environment& env, const ast::Alter& alter);
 

@@ -18,7 +18,7 @@ void CheckWidth(const Environment& env, const ast::Expr& node, const Relation& r
 }
 
 // One row with the list of the query's values, in the query's order.
-Relation Listed(const Environment& env, const Relation& query) {
+Relation AggregateIntoList(const Environment& env, const Relation& query) {
   const Attribute& column = query.columns[0];
   AggregateCall call{"list", {ColumnRef(column.id)}};
   PlanPtr input = query.plan;
@@ -39,7 +39,7 @@ Relation Listed(const Environment& env, const Relation& query) {
 }  // namespace
 
 void Subqueries::SetTest(QueryBinder& rows, const ast::Expr& node, Subquery& subquery) {
-  const std::string negation = Negated(node.text);
+  const std::string negation = NegatedComparison(node.text);
   const std::string comparison = node.is(ast::Expr::Kind::kAll) ? negation : node.text;
   const ExprPtr left = rows.Bind(*node.args[0]);
   const std::vector<Attribute>& columns = subquery.rows.columns;
@@ -52,8 +52,9 @@ void Subqueries::SetTest(QueryBinder& rows, const ast::Expr& node, Subquery& sub
   Collations& collations = rows.statement().collations;
   std::vector<ExprPtr> others;
   for (size_t i = 0; i < columns.size(); ++i) {
-    const std::string collation = collations.Of(std::array{
-        subquery.operands[i], collations.Mark(ColumnRef(columns[i].id), columns[i].collation)});
+    const std::string collation = collations.Of(
+        std::array{subquery.operands[i],
+                   collations.WithCollation(ColumnRef(columns[i].id), columns[i].collation)});
     subquery.operands[i] = Collations::KeyUnder(subquery.operands[i], collation);
     others.push_back(Collations::KeyUnder(ColumnRef(columns[i].id), collation));
     rows.statement().Declare(columns[i].id, subquery.rows.TypeOf(columns[i]));
@@ -92,16 +93,16 @@ ExprPtr Subqueries::Bind(QueryBinder& rows, const ast::Expr& node, bool null_is_
   } else {
     subquery.kind = Subquery::Kind::kScalar;
     CheckWidth(env, node, subquery.rows, 1);
-    if (node.is(kArrayQuery)) subquery.rows = Listed(env, subquery.rows);
+    if (node.is(kArrayQuery)) subquery.rows = AggregateIntoList(env, subquery.rows);
     type = subquery.rows.TypeOf(subquery.rows.columns[0]);
     collation = subquery.rows.columns[0].collation;
   }
   for (const std::string& id : rows.statement().OuterColumns(subquery.rows.plan)) {
     if (rows.Owns(id)) subquery.correlated.insert(id);
   }
-  subquery.id = rows.NewColumn("subquery", type, /*is_late=*/false);
+  subquery.id = rows.NewColumn("subquery", type, /*is_after_grouping=*/false);
   positions_[subquery.id] = all_.size();
-  ExprPtr value = rows.statement().collations.Mark(ColumnRef(subquery.id), collation);
+  ExprPtr value = rows.statement().collations.WithCollation(ColumnRef(subquery.id), collation);
   all_.push_back(std::move(subquery));
   if (node.is(kAll)) value = Call("not", {value});
   if (is_key && needs_text) keys_by_text_[text] = value;
@@ -133,7 +134,7 @@ ExprPtr Subqueries::Resolve(PlanPtr& plan, const ExprPtr& value, const Rewrite& 
   if (all_.empty()) return rewritten;
   std::set<size_t> due;
   for (const std::string& id : ColumnsOf(rewritten)) {
-    // One that is a grouping key has become a column.
+    // A subquery that is a grouping key is already a column of the plan.
     if (Has(id) && !plan->schema->Find(id)) due.insert(positions_.at(id));
   }
   Replacements values;
@@ -149,8 +150,9 @@ void Subqueries::Join(PlanPtr& plan, Subquery& subquery, const Rewrite& rewrite)
   // This refuses a column that the plan no longer has.
   for (const std::string& id : subquery.correlated) rewrite(ColumnRef(id));
   std::vector<ExprPtr> operands;
-  for (const ExprPtr& operand : subquery.operands)
+  for (const ExprPtr& operand : subquery.operands) {
     operands.push_back(Resolve(plan, operand, rewrite));
+  }
   const PlanPtr& inner = subquery.rows.plan;
   JoinedSubquery joined;
   switch (subquery.kind) {

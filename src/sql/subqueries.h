@@ -5,7 +5,8 @@
 
 namespace tammar::internal::sql {
 
-/// Those of one query. Each stands for a column until an expression that reads it is due.
+/// The subqueries of one query. Each is represented by a column id until an expression that reads
+/// it is added to the plan, and only then is it joined.
 class Subqueries {
  public:
   using Rewrite = std::function<ExprPtr(const ExprPtr&)>;
@@ -21,7 +22,8 @@ class Subqueries {
   /// Joins to `plan` the subqueries in `value` that are not joined yet, and puts their values in
   /// their places. All that is to be computed over `plan` goes through `rewrite` first.
   ExprPtr Resolve(PlanPtr& plan, const ExprPtr& value, const Rewrite& rewrite);
-  /// For when the plan has lost the columns of those that were joined.
+  /// Call this when the plan has lost the columns of the joined subqueries, as it does in a
+  /// grouping.
   void ForgetJoins();
 
  private:
@@ -46,7 +48,7 @@ class Subqueries {
 
   std::vector<Subquery> all_;
   std::unordered_map<std::string, size_t> positions_;
-  // Those in GROUP BY, which later clauses repeat.
+  // The subqueries of GROUP BY, by their text, so that later clauses can repeat them.
   std::map<std::string, ExprPtr> keys_by_text_;
 };
 

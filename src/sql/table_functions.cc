@@ -18,7 +18,7 @@
 namespace tammar::internal::sql {
 namespace {
 
-// Each but unnest is the scalar function of its name, which gives the list.
+// These table functions unnest the list that the scalar function of the same name returns.
 const NameSet kSeriesFunctions = {"range", "generate_series"};
 const NameSet kStructFunctions = {"json_each", "json_tree"};
 
@@ -31,7 +31,8 @@ const MacroEntry* TableMacro(const Environment& env, const ast::Expr& call) {
   return macro != nullptr && std::ranges::any_of(macro->overloads, gives_table) ? macro : nullptr;
 }
 
-// A scan in place of one long list, if the arguments are constant whole numbers.
+// Returns a scan of the series if the arguments are constant whole numbers, which avoids building
+// one long list. Otherwise returns null.
 PlanPtr SeriesScan(const Environment& env, const ast::Expr& call, const std::vector<ExprPtr>& args,
                    const std::string& id) {
   if (args.empty() || args.size() > 3) return nullptr;
@@ -62,10 +63,11 @@ ExprPtr Positions(const std::vector<NamedExpr>& lists) {
 }
 
 // The fields of the first column take its place.
-Relation WithFirstSpread(const Environment& env, Relation rows) {
+Relation ExpandFirstColumn(const Environment& env, Relation rows) {
   const Attribute whole = rows.columns[0];
   rows.columns.erase(rows.columns.begin());
-  std::vector<NamedExpr> fields = Spread(ColumnRef(whole.id), rows.TypeOf(whole), {.levels = 1});
+  std::vector<NamedExpr> fields =
+      ExpandStruct(ColumnRef(whole.id), rows.TypeOf(whole), {.levels = 1});
   for (size_t i = 0; i < fields.size(); ++i) {
     const Attribute column{fields[i].name, env.statement->NewId(fields[i].name)};
     rows.columns.insert(rows.columns.begin() + static_cast<ptrdiff_t>(i), column);
@@ -76,8 +78,9 @@ Relation WithFirstSpread(const Environment& env, Relation rows) {
 }
 
 Relation Read(const Environment& env, const ast::Expr& call) {
-  if (call.args.empty() || call.args[0]->is(ast::Expr::Kind::kNamed))
+  if (call.args.empty() || call.args[0]->is(ast::Expr::Kind::kNamed)) {
     env.Fail(call.span, call.text, " needs a path");
+  }
   Options options;
   for (const ast::ExprPtr& option : std::span(call.args).subspan(1)) {
     const bool has_name = option->is(ast::Expr::Kind::kNamed);
@@ -87,14 +90,15 @@ Relation Read(const Environment& env, const ast::Expr& call) {
   return env.Instance(ReadOnce(env, call.text, OptionConstant(env, *call.args[0]), options));
 }
 
-// `ctes` are in sight of the macro's text.
+// If `ctes` is set, the macro's text sees those in place of the caller's.
 Relation ExpandMacro(const Environment& env, const MacroEntry& macro, const ast::Expr& call,
                      std::shared_ptr<const Ctes> ctes = nullptr) {
   QueryBinder arguments(env, NoTable(), {"the arguments of a macro"});
   auto [overload, inner] = arguments.EnterMacro(macro, call, /*gives_table=*/true);
   for (const Local* local = inner.locals.get(); local != nullptr; local = local->enclosing.get()) {
-    if (arguments.subqueries().AnyIn(local->value))
+    if (arguments.subqueries().AnyIn(local->value)) {
       env.Refuse(call.span, "a subquery as an argument of a table macro");
+    }
   }
   if (ctes) inner.ctes = std::move(ctes);
   return WithColumnNames(env, BindQuery(inner, *overload->query), {});
@@ -118,7 +122,7 @@ Relation ExpandHistogram(const Environment& env, const MacroEntry& macro, ast::E
 }
 
 // query_table('name') reads the table that a value names, which lets a macro take one.
-Relation NamedByText(const Environment& env, const ast::Expr& call) {
+Relation BindQueryTable(const Environment& env, const ast::Expr& call) {
   if (call.args.size() != 1) env.Fail(call.span, "query_table takes one name");
   const ast::Expr& arg = *call.args[0];
   const std::string name = TextConstant(env, arg);
@@ -132,19 +136,20 @@ Relation NamedByText(const Environment& env, const ast::Expr& call) {
   return BindNamedTable(env, {path}, {}, arg.span);
 }
 
-Relation CalledRows(const Environment& env, const ast::TableFunction& function) {
+Relation BindTableCall(const Environment& env, const ast::TableFunction& function) {
   const ast::Expr& call = *function.call;
   if (const MacroEntry* macro = TableMacro(env, call)) {
     const bool is_histogram =
         macro == BuiltInMacro("histogram") || macro == BuiltInMacro("histogram_values");
     return is_histogram ? ExpandHistogram(env, *macro, call) : ExpandMacro(env, *macro, call);
   }
-  if (call.text == "query_table") return NamedByText(env, call);
+  if (call.text == "query_table") return BindQueryTable(env, call);
   std::vector<std::string> known = env.statement->host->ReaderNames();
   const bool is_reader = std::ranges::count(known, call.text) > 0;
   if (is_reader && MayReadFiles(env, function)) return Read(env, call);
-  if (is_reader)
+  if (is_reader) {
     env.Fail(call.span, "a client of a server can read only the tables that it serves");
+  }
   if (!env.has_all_rights()) known.clear();
   known.insert(known.end(), kSeriesFunctions.begin(), kSeriesFunctions.end());
   known.insert(known.end(), kStructFunctions.begin(), kStructFunctions.end());
@@ -168,8 +173,8 @@ bool IsUnnest(const Environment& env, const ast::TableRef& table) {
   return name == "unnest" || kSeriesFunctions.contains(name) || kStructFunctions.contains(name);
 }
 
-Relation Unnested(const Environment& env, const Relation& left, const ast::TableRef& table,
-                  bool keeps_empty) {
+Relation BindUnnest(const Environment& env, const Relation& left, const ast::TableRef& table,
+                    bool keeps_empty) {
   const auto& function = std::get<ast::TableFunction>(table.node);
   const ast::ExprPtr& call = function.call;
   QueryBinder rows(env, left, {"FROM"});
@@ -178,7 +183,7 @@ Relation Unnested(const Environment& env, const Relation& left, const ast::Table
   if (kSeriesFunctions.contains(call->text) && left.columns.empty() && !function.with_ordinality) {
     const std::string id = env.statement->NewId(name);
     if (const PlanPtr series = SeriesScan(env, *call, args, id)) {
-      return Aliased(env, {series, {{name, id}}}, table.alias, call->text);
+      return ApplyAlias(env, {series, {{name, id}}}, table.alias, call->text);
     }
   }
   if (call->text != "unnest") args = {rows.Apply(call->text, args)};
@@ -193,19 +198,19 @@ Relation Unnested(const Environment& env, const Relation& left, const ast::Table
   for (const ExprPtr& list : args) add(name, rows.Evaluable(list));
   if (function.with_ordinality) add("ordinality", Positions(node.lists));
   elements.plan = MakePlan(std::move(node), {rows.plan()});
-  if (kStructFunctions.contains(call->text)) elements = WithFirstSpread(env, std::move(elements));
-  return Aliased(env, WithColumnNames(env, std::move(elements), {}), table.alias, call->text);
+  if (kStructFunctions.contains(call->text)) elements = ExpandFirstColumn(env, std::move(elements));
+  return ApplyAlias(env, WithColumnNames(env, std::move(elements), {}), table.alias, call->text);
 }
 
 Relation BindTableFunction(const Environment& env, const ast::TableRef& table) {
-  if (IsUnnest(env, table)) return Unnested(env, NoTable(), table, /*keeps_empty=*/false);
+  if (IsUnnest(env, table)) return BindUnnest(env, NoTable(), table, /*keeps_empty=*/false);
   const auto& function = std::get<ast::TableFunction>(table.node);
-  Relation rows = CalledRows(env, function);
+  Relation rows = BindTableCall(env, function);
   if (function.with_ordinality) {
     rows.columns.push_back({"ordinality", env.statement->NewId("ordinality")});
-    rows.plan = Ranked(rows.plan, "row_number", rows.columns.back().id, {});
+    rows.plan = WithWindowColumn(rows.plan, "row_number", rows.columns.back().id, {});
   }
-  return Aliased(env, std::move(rows), table.alias, function.call->text);
+  return ApplyAlias(env, std::move(rows), table.alias, function.call->text);
 }
 
 }  // namespace tammar::internal::sql

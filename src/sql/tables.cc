@@ -25,14 +25,14 @@ Relation ViewRows(const Environment& env, const QualifiedName& name, const ViewE
   try {
     entry->second = WithColumnNames(inner, BindQuery(inner, *view.query), view.columns);
   } catch (const Error&) {
-    // The error may be one that an unused CTE keeps to itself.
+    // An unused CTE swallows this error, so a later use of the view must be able to bind it again.
     env.statement->views.erase(entry);
     throw;
   }
   return entry->second;
 }
 
-// What qualifies the columns of a path without an alias.
+// The file's name without its extensions, which qualifies the columns of a path without an alias.
 std::string Stem(std::string_view location) {
   while (location.ends_with('/')) location.remove_suffix(1);
   location.remove_prefix(location.rfind('/') + 1);
@@ -44,7 +44,7 @@ bool PathExists(const std::string& location) {
   return std::filesystem::exists(location, ignored);
 }
 
-// Null if `path` looks like a table's name.
+// Reads the files that `path` names, or returns null if it looks like a table's name.
 PlanPtr ReadPath(const Environment& env, const ast::Names& path, ast::Span span) {
   if (path.size() == 1 && !path[0].is_quoted) return nullptr;
   const std::string location = PathText(path);
@@ -64,8 +64,9 @@ PlanPtr ReadPath(const Environment& env, const ast::Names& path, ast::Span span)
     env.Fail(span, "a view of an attached database cannot read '", name,
              "', which lasts only as long as the context");
   }
-  if (env.has_all_rights() && PathExists(name))
+  if (env.has_all_rights() && PathExists(name)) {
     env.Fail(span, "unknown table '", name, "'; a path needs quotes, as in '", name, "'");
+  }
   std::vector<std::string> known;
   for (const Ctes* ctes = env.ctes.get(); ctes != nullptr; ctes = ctes->enclosing.get()) {
     for (const auto& [cte, rows] : ctes->own) known.push_back(cte);
@@ -73,40 +74,50 @@ PlanPtr ReadPath(const Environment& env, const ast::Names& path, ast::Span span)
   for (const auto& [key, entry] : env.catalog().relations) known.push_back(key);
   for (const QualifiedName& table : AttachedTables(env.catalog())) known.push_back(table.Key());
   for (const QualifiedName& view : StoredViews(env.catalog())) known.push_back(view.Key());
+  // A view that is being bound cannot read itself, and may not even exist yet.
+  for (const auto& [key, view] : env.statement->views) {
+    if (!view.plan) std::erase(known, key);
+  }
   env.FailUnknown(span, "table", name, known);
 }
 
-Relation Unsampled(const Environment& env, const ast::TableRef& table) {
+Relation BindTableWithoutSample(const Environment& env, const ast::TableRef& table) {
   const auto aliased = [&](Relation rows, const std::string& default_name = "") {
     if (!table.alias.name && default_name.empty()) return rows;
-    return Aliased(env, WithColumnNames(env, Aliased(env, std::move(rows), {}), {}), table.alias,
-                   default_name);
+    return ApplyAlias(env, WithColumnNames(env, ApplyAlias(env, std::move(rows), {}), {}),
+                      table.alias, default_name);
   };
   const auto& node = table.node;
   if (const auto* named = std::get_if<ast::NamedTable>(&node)) {
     return BindNamedTable(env, *named, table.alias, table.span);
   }
-  if (const auto* query = std::get_if<ast::QueryPtr>(&node))
+  if (const auto* query = std::get_if<ast::QueryPtr>(&node)) {
     return aliased(BindQuery(env, **query), "unnamed_subquery");
-  if (const auto* inner = std::get_if<ast::TableRefPtr>(&node))
+  }
+  if (const auto* inner = std::get_if<ast::TableRefPtr>(&node)) {
     return aliased(BindTable(env, **inner));
-  if (const auto* join = std::get_if<ast::Join>(&node))
+  }
+  if (const auto* join = std::get_if<ast::Join>(&node)) {
     return aliased(BindJoin(env, *join, table.span));
-  if (const auto* pivot = std::get_if<ast::Pivot>(&node))
+  }
+  if (const auto* pivot = std::get_if<ast::Pivot>(&node)) {
     return aliased(BindPivot(env, *pivot, table.span));
-  if (const auto* unpivot = std::get_if<ast::Unpivot>(&node))
+  }
+  if (const auto* unpivot = std::get_if<ast::Unpivot>(&node)) {
     return aliased(BindUnpivot(env, *unpivot, table.span));
-  if (const auto* clause = std::get_if<ast::MatchRecognize>(&node))
+  }
+  if (const auto* clause = std::get_if<ast::MatchRecognize>(&node)) {
     return aliased(BindMatchRecognize(env, *clause));
+  }
   return BindTableFunction(env, table);
 }
 
 }  // namespace
 
 Relation BindTable(const Environment& env, const ast::TableRef& table) {
-  return env.Locating(table.span, [&] {
-    const Relation rows = Unsampled(env, table);
-    return table.sample ? Sampled(env, rows, *table.sample) : rows;
+  return env.WithErrorPosition(table.span, [&] {
+    const Relation rows = BindTableWithoutSample(env, table);
+    return table.sample ? ApplySample(env, rows, *table.sample) : rows;
   });
 }
 
@@ -122,8 +133,8 @@ Relation WithColumnNames(const Environment& env, Relation relation, const ast::N
   return relation;
 }
 
-Relation Aliased(const Environment& env, Relation relation, const ast::Alias& alias,
-                 const std::string& default_name) {
+Relation ApplyAlias(const Environment& env, Relation relation, const ast::Alias& alias,
+                    const std::string& default_name) {
   std::erase_if(relation.columns, [](const Attribute& column) { return column.is_qualified_only; });
   const std::string name = alias.name ? AsciiLower(alias.name.text) : default_name;
   for (Attribute& column : relation.columns) {
@@ -141,11 +152,11 @@ Relation BindEntry(const Environment& env, const Catalog::Entry<Catalog::Relatio
   }
   const auto& stored = std::get<TableEntry>(entry.definition);
   if (stored.lake && stored.lake->is_written) {
-    return env.Instance(RowsOf(env, NewestOf(env, entry.name, *stored.lake)), table);
+    return env.Instance(LakeRows(env, OpenNewestVersion(env, entry.name, *stored.lake)), table);
   }
   Relation rows = env.Instance(stored.Rows(), table);
-  for (size_t i = 0; stored.rules && i < rows.columns.size(); ++i) {
-    rows.columns[i].collation = (*stored.rules)[i].collation;
+  for (size_t i = 0; stored.constraints && i < rows.columns.size(); ++i) {
+    rows.columns[i].collation = (*stored.constraints)[i].collation;
   }
   return rows;
 }
@@ -158,7 +169,7 @@ std::optional<Relation> CatalogRows(const Environment& env, const ast::Names& pa
     return rows;
   };
   if (const LakeTablePtr attached = OpenAttached(env, path)) {
-    return in_schema(env.Instance(RowsOf(env, attached), table), catalog.Qualify(path).schema);
+    return in_schema(env.Instance(LakeRows(env, attached), table), catalog.Qualify(path).schema);
   }
   if (const std::optional<RelationalEntry> view = OpenStoredView(env, path)) {
     return in_schema(BindEntry(env, *view, span, table), catalog.Qualify(path).schema);
@@ -180,8 +191,9 @@ PlanPtr BindTableName(Statement& statement, const std::vector<std::string>& name
     FailUnknown("table", PathText(path), known);
   }
   std::vector<NamedExpr> columns;
-  for (const Attribute& column : rows->columns)
+  for (const Attribute& column : rows->columns) {
     columns.push_back({column.name, ColumnRef(column.id)});
+  }
   return Projected(rows->plan, std::move(columns));
 }
 
@@ -192,7 +204,8 @@ Relation BindNamedTable(const Environment& env, const ast::NamedTable& item,
   const auto named = [&](Relation rows) {
     return alias.columns.empty() ? rows : WithColumnNames(env, std::move(rows), alias.columns);
   };
-  if (item.at) return named(env.Instance(RowsOf(env, PastOf(env, path, *item.at)), table));
+  if (item.at)
+    return named(env.Instance(LakeRows(env, OpenPastVersion(env, path, *item.at)), table));
   if (const std::optional<Relation> cte = FindCte(env, path)) {
     return named(env.Instance(*cte, table));
   }

@@ -19,11 +19,12 @@ const TableEntry* SameTableIn(const Catalog& catalog, const RelationalEntry& see
   const auto found = catalog.relations.find(seen.name.Key());
   if (found == catalog.relations.end()) return nullptr;
   const auto* table = std::get_if<TableEntry>(&found->second->definition);
-  return table != nullptr && table->rules == std::get<TableEntry>(seen.definition).rules ? table
-                                                                                         : nullptr;
+  return table != nullptr && table->constraints == std::get<TableEntry>(seen.definition).constraints
+             ? table
+             : nullptr;
 }
 
-// The `rows`, which have kRowId and may be null, as the changes leave them.
+// Applies `changes` to `rows`, which have kRowId. `rows` is null if no old row stays.
 PlanPtr AfterChanges(const PlanPtr& rows, const RowChanges& changes) {
   if (!rows) return changes.added;
   const std::string removed = PrivateName("removed");
@@ -36,10 +37,10 @@ PlanPtr AfterChanges(const PlanPtr& rows, const RowChanges& changes) {
 class ContextTarget final : public Target {
  public:
   ContextTarget(const Environment& env, const RelationalEntry& entry, const TableEntry& table)
-      : Target(env, table.parts[0]->schema, *table.rules), entry_(entry), table_(table) {}
+      : Target(env, table.parts[0]->schema, *table.constraints), entry_(entry), table_(table) {}
 
-  // The new rows are stored as a further part of the table.
-  Written Append(const PlanPtr& plan) const override {
+  // The new rows are stored by themselves, so the old ones are not copied.
+  WriteResult Append(const PlanPtr& plan) const override {
     const PlanPtr rows = env_.statement->host->Store(plan);
     std::vector<PlanPtr> parts = table_.parts;
     parts.push_back(rows);
@@ -70,7 +71,7 @@ class ContextTarget final : public Target {
     const SortNode by_id{{{ColumnRef(kRowId)}}};
     const PlanPtr rows = MakePlan(by_id, {AfterChanges(numbered_, changes)});
     const PlanPtr stored = env_.statement->host->Store(Selected(rows, schema().names()));
-    return Replacing(entry_, entry_.name, {{stored}, table_.rules});
+    return ReplaceTable(entry_, entry_.name, {{stored}, table_.constraints});
   }
 
  private:
@@ -79,21 +80,22 @@ class ContextTarget final : public Target {
   PlanPtr numbered_;
 };
 
-std::vector<TableEntry::Rule> RulesOf(const arrow::Schema& schema) {
-  std::vector<TableEntry::Rule> rules;
-  for (const auto& field : schema.fields()) rules.push_back({.is_not_null = !field->nullable()});
-  return rules;
+std::vector<ColumnConstraints> ConstraintsOf(const arrow::Schema& schema) {
+  std::vector<ColumnConstraints> constraints;
+  for (const auto& field : schema.fields())
+    constraints.push_back({.is_not_null = !field->nullable()});
+  return constraints;
 }
 
 // A file's number is its position in the snapshot. A file with a changed row is written anew.
 class LakeTarget final : public Target {
  public:
   LakeTarget(const Environment& env, LakeTablePtr table, std::string operation)
-      : Target(env, ImportSchema(*table->info().schema), RulesOf(*table->info().schema)),
+      : Target(env, ImportSchema(*table->info().schema), ConstraintsOf(*table->info().schema)),
         table_(std::move(table)),
         operation_(std::move(operation)) {}
 
-  Written Append(const PlanPtr& rows) const override {
+  WriteResult Append(const PlanPtr& rows) const override {
     int64_t count = 0;
     for (const WrittenFile& file : env_.statement->host->WriteLake(rows, table_, {operation_})) {
       count += file.rows;
@@ -108,7 +110,7 @@ class LakeTarget final : public Target {
   }
 
   PlanPtr StoreChanges(const PlanPtr& changes) const override {
-    ReadsNewest(changes, *table_);
+    ReadsNewest(changes, *table_);  // Throws if the plan reads an outdated version.
     return Target::StoreChanges(changes);
   }
 
@@ -166,9 +168,10 @@ std::vector<size_t> Target::ColumnsNamed(const ast::Names& names, std::string_vi
 
 std::vector<ExprPtr> Target::Defaults() const {
   std::vector<ExprPtr> values;
-  values.reserve(rules_.size());
-  for (const TableEntry::Rule& rule : rules_) {
-    values.push_back(rule.default_value ? rule.default_value : Literal(Value()));
+  values.reserve(constraints_.size());
+  for (const ColumnConstraints& column_constraints : constraints_) {
+    values.push_back(column_constraints.default_value ? column_constraints.default_value
+                                                      : Literal(Value()));
   }
   return values;
 }
@@ -178,7 +181,8 @@ std::vector<NamedExpr> Target::AsStored(const std::vector<ExprPtr>& values) cons
   for (size_t i = 0; i < values.size(); ++i) {
     const Field& column = (*schema_)[i];
     const ExprPtr value = CastTo(values[i], column.type);
-    columns.push_back({column.name, rules_[i].is_not_null ? NeverNull(value, column) : value});
+    columns.push_back(
+        {column.name, constraints_[i].is_not_null ? NeverNull(value, column) : value});
   }
   return columns;
 }
@@ -193,13 +197,14 @@ const RelationalEntry& TableInContext(const Environment& env, const ast::Names& 
   const RelationalEntry* entry = env.catalog().Find(env.catalog().relations, path);
   if (entry == nullptr) env.FailUnknown(SpanOf(path), "table", PathText(path), {});
   const auto* table = std::get_if<TableEntry>(&entry->definition);
-  if (table == nullptr || !table->rules) {
+  if (table == nullptr || !table->constraints) {
     env.Fail(SpanOf(path), operation, " needs a table that CREATE TABLE made, or a lake table");
   }
   return *entry;
 }
 
-CatalogChange Replacing(const RelationalEntry& old, const QualifiedName& name, TableEntry table) {
+CatalogChange ReplaceTable(const RelationalEntry& old, const QualifiedName& name,
+                           TableEntry table) {
   return [old, name, table = std::move(table)](Catalog& catalog) {
     const TableEntry* newest = SameTableIn(catalog, old);
     if (newest == nullptr || newest->parts != std::get<TableEntry>(old.definition).parts) {

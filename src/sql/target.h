@@ -5,10 +5,10 @@
 
 namespace tammar::internal::sql {
 
-/// What a statement that writes has done.
-struct Written {
+/// The outcome of a statement that writes.
+struct WriteResult {
   CatalogChange change;
-  /// What it shows.
+  /// The rows that the statement returns, such as a count.
   PlanPtr report;
 };
 
@@ -19,7 +19,7 @@ PlanPtr CountReport(int64_t rows);
 struct RowChanges {
   /// Only kRowId: the rows that are deleted or updated.
   PlanPtr removed;
-  /// How many of those each file has, by its number. None has 0.
+  /// How many of those rows each file has, by the file's number. Files with none are absent.
   std::map<int64_t, int64_t> removed_by_file;
   /// The table's columns, and then kRowId, which is null unless the row is an updated one. Null if
   /// there are no such rows.
@@ -35,16 +35,17 @@ class Target {
   virtual ~Target() = default;
 
   const Schema& schema() const { return *schema_; }
-  const std::vector<TableEntry::Rule>& rules() const { return rules_; }
-  /// Their positions; all positions if there are no `names`. Refuses one that repeats.
+  const std::vector<ColumnConstraints>& constraints() const { return constraints_; }
+  /// Returns the positions of the columns `names`, or of all columns if it is empty. Throws if a
+  /// name is unknown or repeated.
   std::vector<size_t> ColumnsNamed(const ast::Names& names, std::string_view clause) const;
-  /// A value for each column.
+  /// The default value of each column.
   std::vector<ExprPtr> Defaults() const;
   /// Casts a value for each column to its type, and refuses a null where the table does.
   std::vector<NamedExpr> AsStored(const std::vector<ExprPtr>& values) const;
 
   /// `rows` have the table's schema.
-  virtual Written Append(const PlanPtr& rows) const = 0;
+  virtual WriteResult Append(const PlanPtr& rows) const = 0;
   /// The table's columns, and then kRowId. Call it once.
   virtual PlanPtr RowsWithIds() = 0;
   /// Runs the plan that finds what to change, and gives one that reads its rows.
@@ -52,14 +53,14 @@ class Target {
   virtual CatalogChange Apply(const RowChanges& changes) const = 0;
 
  protected:
-  Target(const Environment& env, SchemaPtr schema, std::vector<TableEntry::Rule> rules)
-      : env_(env), schema_(std::move(schema)), rules_(std::move(rules)) {}
+  Target(const Environment& env, SchemaPtr schema, std::vector<ColumnConstraints> constraints)
+      : env_(env), schema_(std::move(schema)), constraints_(std::move(constraints)) {}
 
   const Environment& env_;
 
  private:
   SchemaPtr schema_;
-  std::vector<TableEntry::Rule> rules_;
+  std::vector<ColumnConstraints> constraints_;
 };
 
 using RelationalEntry = Catalog::Entry<Catalog::Relational>;
@@ -68,8 +69,9 @@ using RelationalEntry = Catalog::Entry<Catalog::Relational>;
 const RelationalEntry& TableInContext(const Environment& env, const ast::Names& path,
                                       const std::string& operation);
 
-/// Puts `table` in the place of such a one, under the `name`. The change throws if another thread
-/// has changed the old table meanwhile, and no change of the script is then made.
-CatalogChange Replacing(const RelationalEntry& old, const QualifiedName& name, TableEntry table);
+/// Returns a change that replaces the table `old` by `table`, under `name`. The change throws a
+/// WriteConflict if another thread has changed the old table meanwhile, and none of the script's
+/// changes is then made.
+CatalogChange ReplaceTable(const RelationalEntry& old, const QualifiedName& name, TableEntry table);
 
 }  // namespace tammar::internal::sql

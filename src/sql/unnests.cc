@@ -11,9 +11,9 @@ namespace tammar::internal::sql {
 namespace {
 
 // How many levels of lists, and then of structs, the call takes apart.
-Spreading OptionsOf(const Environment& env, const ast::Expr& call) {
+StructExpansion OptionsOf(const Environment& env, const ast::Expr& call) {
   if (call.args.empty()) env.Fail(call.span, "UNNEST needs a list or a struct");
-  Spreading options{.levels = 1};
+  StructExpansion options{.levels = 1};
   for (const ast::ExprPtr& arg : call.args | std::views::drop(1)) {
     if (!arg->is(ast::Expr::Kind::kNamed)) {
       env.Refuse(arg->span, "UNNEST in a select list with anything but one list");
@@ -37,8 +37,9 @@ Spreading OptionsOf(const Environment& env, const ast::Expr& call) {
 
 }  // namespace
 
-std::vector<NamedExpr> Spread(const ExprPtr& value, const Type& type, Spreading spreading) {
-  --spreading.levels;
+std::vector<NamedExpr> ExpandStruct(const ExprPtr& value, const Type& type,
+                                    StructExpansion expansion) {
+  --expansion.levels;
   const std::vector<Field> fields = *StructFields(type);
   std::vector<NamedExpr> columns;
   for (size_t i = 0; i < fields.size(); ++i) {
@@ -46,20 +47,20 @@ std::vector<NamedExpr> Spread(const ExprPtr& value, const Type& type, Spreading 
     const std::string name = has_name ? fields[i].name : Cat("element", i + 1);
     const ExprPtr key = has_name ? TextLiteral(name) : IntegerLiteral(static_cast<int64_t>(i + 1));
     const ExprPtr field = Call("struct_extract", {value, key});
-    if (spreading.levels == 0 || !StructFields(fields[i].type)) {
+    if (expansion.levels == 0 || !StructFields(fields[i].type)) {
       columns.push_back({name, field});
       continue;
     }
-    for (NamedExpr& inner : Spread(field, fields[i].type, spreading)) {
-      if (spreading.keeps_parent_names) inner.name = Cat(name, '.', inner.name);
+    for (NamedExpr& inner : ExpandStruct(field, fields[i].type, expansion)) {
+      if (expansion.keeps_parent_names) inner.name = Cat(name, '.', inner.name);
       columns.push_back(std::move(inner));
     }
   }
   return columns;
 }
 
-ExprPtr Unnests::Bind(QueryBinder& rows, const ast::Expr& call, Spreading* spreading) {
-  Spreading options = OptionsOf(rows.env(), call);
+ExprPtr Unnests::Bind(QueryBinder& rows, const ast::Expr& call, StructExpansion* expansion) {
+  StructExpansion options = OptionsOf(rows.env(), call);
   ExprPtr value;
   {
     const Scoped inside(depth_, depth_ + 1);
@@ -72,10 +73,10 @@ ExprPtr Unnests::Bind(QueryBinder& rows, const ast::Expr& call, Spreading* sprea
     ++lists;
   }
   const bool spreads = options.levels > 0 && StructFields(type);
-  if (spreads && spreading == nullptr) {
+  if (spreads && expansion == nullptr) {
     rows.env().Fail(call.span, "UNNEST of a struct must be a whole entry of the select list");
   }
-  if (spreads) *spreading = options;
+  if (spreads) *expansion = options;
   // The plan refuses what is no list, or finds out later.
   if (!spreads) lists = std::max<size_t>(lists, 1);
   for (; lists > 0; --lists) value = Elements(rows, value, depth_ + lists - 1);
@@ -87,17 +88,17 @@ ExprPtr Unnests::Elements(QueryBinder& rows, const ExprPtr& list, size_t level) 
   Level& own = levels_[level];
   if (!own.ids.contains(list)) {
     const Type type = ElementTypeOf(list, rows.statement().SchemaFor({&list, 1}));
-    own.pending.push_back({rows.NewColumn("unnest", type, rows.IsLate(list)), list});
+    own.pending.push_back({rows.NewColumn("unnest", type, rows.IsAfterGrouping(list)), list});
     own.ids[list] = own.pending.back().name;
   }
   return ColumnRef(own.ids[list]);
 }
 
-void Unnests::Add(QueryBinder& rows, bool only_early) {
+void Unnests::Add(QueryBinder& rows, bool only_before_grouping) {
   for (Level& level : levels_ | std::views::reverse) {
     UnnestNode node;
     for (const NamedExpr& list : std::exchange(level.pending, {})) {
-      if (only_early && rows.IsLate(list.expr)) {
+      if (only_before_grouping && rows.IsAfterGrouping(list.expr)) {
         level.pending.push_back(list);
       } else {
         node.lists.push_back({list.name, rows.Evaluable(list.expr)});

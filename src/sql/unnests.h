@@ -6,24 +6,26 @@
 namespace tammar::internal::sql {
 
 /// How a struct becomes columns.
-struct Spreading {
-  /// Of structs inside structs. With 0 it stays one column.
+struct StructExpansion {
+  /// How many levels of nested structs are expanded. With 0 the value stays one column.
   int64_t levels = 0;
   bool keeps_parent_names = false;
 };
 
 /// The fields of `value`, each under its name.
-std::vector<NamedExpr> Spread(const ExprPtr& value, const Type& type, Spreading spreading);
+std::vector<NamedExpr> ExpandStruct(const ExprPtr& value, const Type& type,
+                                    StructExpansion expansion);
 
-/// Those of one query. Calls at one depth walk their lists side by side, and inner ones go first.
+/// The UNNEST calls of one query. Calls at the same depth of nesting step through their lists
+/// together, and inner calls are computed first.
 class Unnests {
  public:
-  /// `spreading` is null unless `call` is a whole entry of the select list, where alone a struct
-  /// can become several columns.
-  ExprPtr Bind(QueryBinder& rows, const ast::Expr& call, Spreading* spreading);
-  /// Adds to the plan those so far that need no aggregate or window function.
-  void AddEarlyOnes(QueryBinder& rows) { Add(rows, /*only_early=*/true); }
-  void Build(QueryBinder& rows) { Add(rows, /*only_early=*/false); }
+  /// `expansion` is null unless `call` is a whole entry of the select list, the only place where a
+  /// struct can become several columns.
+  ExprPtr Bind(QueryBinder& rows, const ast::Expr& call, StructExpansion* expansion);
+  /// Adds to the plan the calls bound so far that need no aggregate or window function.
+  void BuildBeforeGrouping(QueryBinder& rows) { Add(rows, /*only_before_grouping=*/true); }
+  void Build(QueryBinder& rows) { Add(rows, /*only_before_grouping=*/false); }
   bool empty() const { return levels_.empty(); }
 
  private:
@@ -33,7 +35,7 @@ class Unnests {
   };
 
   ExprPtr Elements(QueryBinder& rows, const ExprPtr& list, size_t level);
-  void Add(QueryBinder& rows, bool only_early);
+  void Add(QueryBinder& rows, bool only_before_grouping);
 
   std::vector<Level> levels_;
   size_t depth_ = 0;

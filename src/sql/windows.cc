@@ -87,7 +87,7 @@ ExprPtr Windows::Bind(QueryBinder& rows, AggregateCall call, const ast::Expr& no
     rows.env().Fail(node.span, function.call.function,
                     " takes neither IGNORE NULLS nor RESPECT NULLS");
   }
-  function.name = rows.NewColumn("window", type, /*is_late=*/true);
+  function.name = rows.NewColumn("window", type, /*is_after_grouping=*/true);
   ids_.insert(function.name);
   functions_[signature] = function.name;
   const size_t position = orderings_.try_emplace(ordering, nodes_.size()).first->second;
@@ -119,8 +119,8 @@ ExprPtr BindWindowCall(ExpressionBinder& rows, AggregateCall call, const ast::Ex
                     partition, order);
 }
 
-PlanPtr Ranked(const PlanPtr& plan, const std::string& function, const std::string& id,
-               std::vector<ExprPtr> partition, std::vector<SortKey> order) {
+PlanPtr WithWindowColumn(const PlanPtr& plan, const std::string& function, const std::string& id,
+                         std::vector<ExprPtr> partition, std::vector<SortKey> order) {
   return MakePlan(WindowNode{{std::move(partition), std::move(order), {{id, {function}}}}}, {plan});
 }
 

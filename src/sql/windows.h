@@ -1,4 +1,4 @@
-// Calls with OVER.
+// Binds window functions: calls with OVER.
 #pragma once
 
 #include "sql/expression_binder.h"
@@ -26,12 +26,12 @@ class Windows {
   NameSet ids_;
 };
 
-/// For a fragment, which has no query: as in plan/window_calls.h. `call` is `node` without its
-/// window.
+/// Binds a window function in a fragment, which has no query to hold it, to the expression that
+/// plan/window_calls.h describes. `call` is `node` without its window.
 ExprPtr BindWindowCall(ExpressionBinder& rows, AggregateCall call, const ast::Expr& node);
 
 /// `plan` with a column `id` that holds a function without arguments, such as row_number.
-PlanPtr Ranked(const PlanPtr& plan, const std::string& function, const std::string& id,
-               std::vector<ExprPtr> partition, std::vector<SortKey> order = {});
+PlanPtr WithWindowColumn(const PlanPtr& plan, const std::string& function, const std::string& id,
+                         std::vector<ExprPtr> partition, std::vector<SortKey> order = {});
 
 }  // namespace tammar::internal::sql

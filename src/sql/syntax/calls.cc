@@ -91,7 +91,7 @@ ast::Exprs Grammar::ParseArguments(std::optional<size_t> lambda_index, bool equa
     const bool is_named = IsParameterName(Peek()) &&
                           (Peek(1).is_any({":=", "=>"}) || (equals_names && Peek(1).is("=")));
     if (!is_named) {
-      if (lambda_index == args.size()) MarkLambda();
+      if (lambda_index == args.size()) DetectArrowLambda();
       args.push_back(ParseExpr());
       return;
     }
@@ -103,7 +103,7 @@ ast::Exprs Grammar::ParseArguments(std::optional<size_t> lambda_index, bool equa
   return args;
 }
 
-void Grammar::MarkLambda() {
+void Grammar::DetectArrowLambda() {
   for (size_t ahead = 0;; ++ahead) {
     const Token& token = Peek(ahead);
     if (!token.is("(") && !IsName(token)) return;
@@ -151,7 +151,7 @@ Node Grammar::ParseSpecialArguments(const Token& function) {
     return cast;
   }
   if (function.is("columns")) {
-    MarkLambda();
+    DetectArrowLambda();
     return MakeNode(NodeKind::kColumns, {}, "", {ParseExpr()});
   }
   if (function.is("unpack")) return MakeNode(NodeKind::kUnpack, {}, "", {ParseExpr()});

@@ -25,8 +25,8 @@ ast::Change Grammar::ParseChange(ast::Query with) {
       ParseAssignments(clause);
     }
     clause.span = From(verb.span.begin);
-    if (change.kind == Kind::kUpdate ? Accept("from") : Accept("using"))
-      change.source = ParseFrom();
+    const Keyword before_source = change.kind == Kind::kUpdate ? Keyword("from") : Keyword("using");
+    if (Accept(before_source)) change.source = ParseFrom();
     if (Accept("where")) change.condition = ParseExpr();
   }
   if (At("returning")) Refuse(Peek().span, "RETURNING");

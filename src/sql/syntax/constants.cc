@@ -8,7 +8,7 @@ namespace {
 struct IntervalUnit {
   Keyword singular;
   Keyword plural;
-  /// What `to_days` and its kin take.
+  /// The argument type of the unit's function, such as `to_days`.
   const char* count_type;
 };
 

@@ -23,13 +23,14 @@ bool IsNameOrString(const Token& token) { return IsName(token) || token.is(Token
 
 std::string AsciiUpper(std::string_view text) {
   std::string upper(text);
-  for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c;
+  for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
   return upper;
 }
 
 const Token& Cursor::Take() {
   if (At(Token::Kind::kEnd)) FailExpected("more");
-  return tokens_[next_++];
+  ++next_;
+  return tokens_[next_ - 1];
 }
 
 bool Cursor::At(std::initializer_list<Keyword> phrase) const {

@@ -1,4 +1,4 @@
-// A place among the tokens, and the small steps that all of the grammar is made of.
+// A position among the tokens, and the basic steps from which the grammar's rules are built.
 #pragma once
 
 #include "expr/calendar.h"
@@ -6,10 +6,10 @@
 
 namespace tammar::internal::sql {
 
-/// A column, table or alias.
+/// Whether `token` can name a column, a table or an alias.
 bool IsName(const Token& token);
 bool IsFunctionName(const Token& token);
-/// Any word, as after a dot.
+/// Whether `token` is any word or quoted name, as may follow a dot.
 bool IsLabel(const Token& token);
 bool IsNameOrString(const Token& token);
 
@@ -18,7 +18,7 @@ std::string AsciiUpper(std::string_view text);
 /// `At` only looks, `Accept` moves past what it finds, and `Expect` throws if it finds nothing.
 class Cursor {
  public:
-  /// The levels of a syntax tree, so that a walk over it cannot overflow the stack.
+  /// The greatest height of a syntax tree, so that a recursive walk cannot overflow the stack.
   static constexpr int kMaxHeight = 1000;
 
   /// `source` must outlive it.
@@ -39,13 +39,15 @@ class Cursor {
   void Expect(std::initializer_list<Keyword> phrase);
   void ExpectEnd() const;
 
-  /// A syntax error at the next token.
+  /// Throws a syntax error at the next token.
   [[noreturn]] void FailExpected(std::string_view what) const;
   [[noreturn]] void FailAt(ast::Span span, std::string_view problem) const;
   [[noreturn]] void Refuse(ast::Span span, std::string_view what) const;
 
  protected:
-  /// Lasts while a rule reads a subtree. It bounds the parser's recursion, and the tree's height.
+  /// A guard that lives while a rule reads a subtree. It limits both the parser's recursion and the
+  /// tree's height. These differ because a loop can build a tall tree, such as `a + a + ...`,
+  /// without recursion.
   class Subtree {
    public:
     explicit Subtree(Cursor& cursor);
@@ -53,7 +55,7 @@ class Cursor {
     Subtree& operator=(const Subtree&) = delete;
     ~Subtree();
 
-    /// For a loop that puts a node on top of all that the rule has read so far.
+    /// Call this whenever a loop puts a node on top of all that the rule has read so far.
     void Grow() const;
 
    private:
@@ -64,7 +66,7 @@ class Cursor {
   const Source& source() const { return source_; }
   /// Where the next token begins.
   uint32_t Here() const { return Peek().span.begin; }
-  /// Up to the end of the last token taken.
+  /// The span from `begin` to the end of the last token taken.
   ast::Span From(uint32_t begin) const { return {begin, tokens_[next_ - 1].span.end}; }
 
   ast::Name ParseName(bool (*fits)(const Token&) = IsName);
@@ -104,14 +106,14 @@ class Cursor {
   static bool EndsList(const Token& token);
 
  private:
-  /// False also after a comma that ends its list.
+  /// Moves past a comma, and returns whether another item follows it.
   bool AcceptComma();
 
   const Source& source_;
   std::vector<Token> tokens_;
   size_t next_ = 0;
   int depth_ = 0;
-  /// Of the tallest tree within the innermost Subtree.
+  /// The height of the tallest tree within the innermost Subtree.
   int height_ = 0;
 };
 

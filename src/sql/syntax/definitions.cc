@@ -5,7 +5,7 @@
 namespace tammar::internal::sql {
 namespace {
 
-/// Empty if `token` begins no constraint that Tammar lacks.
+/// The name of the unsupported constraint that `token` begins, or nothing if it begins none.
 std::string ConstraintName(const Token& token) {
   if (token.is_any({"primary", "foreign"})) return AsciiUpper(token.keyword_text()) + " KEY";
   const bool is_one = token.is_any({"unique", "check", "references", "constraint"});
@@ -75,8 +75,9 @@ void Grammar::ParseViewDefinition(ast::Create& create) {
 
 void Grammar::ParseTableDefinition(ast::Create& create) {
   const bool has_definitions = At("(") && !Peek(2).is_any({",", ")"});
-  if (has_definitions)
+  if (has_definitions) {
     create.columns = ParseListInBrackets([&] { return ParseColumnDefinition(); });
+  }
   if (!has_definitions && At("(")) create.column_names = ParseNamesInBrackets();
   if (Accept({"partitioned", "by"})) create.partition_by = InBrackets([&] { return ParseExprs(); });
   if (has_definitions && !At("as")) return;

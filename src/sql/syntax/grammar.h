@@ -7,7 +7,7 @@
 
 namespace tammar::internal::sql {
 
-/// From the loosest to the tightest.
+/// How tightly operators bind, from the loosest to the tightest.
 enum class Precedence : uint8_t {
   kNone,
   kOr,
@@ -32,7 +32,7 @@ class Grammar : public Cursor {
   using Cursor::Cursor;
 
   ast::Statement ParseStatement();
-  /// It ends before an operator that binds more loosely than `loosest`.
+  /// Parses an expression up to the first operator that binds more loosely than `loosest`.
   Node ParseExpr(Precedence loosest = Precedence::kOr);
   std::vector<ast::Item> ParseItems();
   ast::TypeName ParseType();
@@ -77,13 +77,15 @@ class Grammar : public Cursor {
   Node ParseParameter();
   bool AtTypedLiteral() const;
   Node ParseInterval();
-  /// In the singular, or empty if none is next.
+  /// Returns the unit in the singular, or nothing if none is next.
   std::string_view AcceptIntervalUnit();
 
   // calls.cc
   Node ParseCall(ast::Names path, Node receiver, uint32_t begin);
   ast::Exprs ParseArguments(std::optional<size_t> lambda_index, bool equals_names = false);
-  void MarkLambda();
+  /// Call this where a lambda is expected. If `x ->` or `(x, y) ->` is next, it sets
+  /// `arrow_lambda_`.
+  void DetectArrowLambda();
   Node ParseLambda();
   void ParseCallSuffixes(ast::CallClauses& clauses);
   /// Null unless a call with a syntax of its own is next.

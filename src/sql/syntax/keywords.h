@@ -22,7 +22,7 @@ enum class Category : uint8_t {
 
 struct KeywordGroup {
   Category category;
-  /// A space follows each.
+  /// The keywords, each followed by a space.
   std::string_view words;
 };
 
@@ -89,7 +89,9 @@ inline constexpr KeywordGroup kKeywordGroups[] = {
      "-> ->> ^@ @> <@ && <-> <=> ~ ~* ~~ ~~* ~~~ !~ !~* !~~ !~~* @ ! "},
 };
 
-constexpr char LowerCase(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
+constexpr char LowerCase(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
 
 /// A hash table that the compiler fills. A keyword's number is its slot.
 class KeywordTable {
@@ -113,7 +115,7 @@ class KeywordTable {
     }
   }
 
-  /// In any letter case.
+  /// Returns the number of `word`, in any letter case, or kNone.
   constexpr uint16_t Find(std::string_view word) const {
     const uint16_t slot = SlotOf(word);
     return entries_[slot].text.empty() ? kNone : slot;

@@ -5,7 +5,7 @@
 
 namespace tammar::internal::sql {
 
-// The parser still changes these. It hands them out as constants.
+// The parser builds nodes through these mutable pointers, and hands them out as constants.
 using Node = std::shared_ptr<ast::Expr>;
 using QueryNode = std::shared_ptr<ast::Query>;
 using TableNode = std::shared_ptr<ast::TableRef>;
@@ -30,7 +30,8 @@ QueryNode MakeQuery(decltype(ast::Query::body) body, ast::Span span);
 ast::Item AllColumns(ast::Span span);
 /// `SELECT * FROM table`.
 QueryNode SelectAllFrom(const ast::TableRefPtr& table);
-/// `query`, or one around it if it has WITH, ORDER BY or LIMIT already.
+/// Returns a query that can take WITH, ORDER BY and LIMIT: `query` itself if it has none of them,
+/// or else a new one around it.
 QueryNode WithRoomForClauses(QueryNode query);
 
 }  // namespace tammar::internal::sql

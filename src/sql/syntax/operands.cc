@@ -5,7 +5,7 @@
 namespace tammar::internal::sql {
 namespace {
 
-/// A subject is shared by the conditions of its CASE, so nesting multiplies the work on it.
+/// The subject of a CASE is repeated in each condition, so nested ones multiply the work on it.
 constexpr uint64_t kMaxRepeatedBytes = 8'000'000;
 
 /// `[body FOR x, i IN list IF condition]`, where `i` counts the elements that are dropped too.

@@ -52,6 +52,8 @@ Node Grammar::ParseExpr(Precedence loosest) {
   return ParseOperators(subtree, ParsePrefixed(loosest), begin, loosest);
 }
 
+// Applies infix operators to `left` while they bind at least as tightly as `loosest`. Each parses
+// its right operand at the next tighter level, so operators of one level associate to the left.
 Node Grammar::ParseOperators(const Subtree& subtree, Node left, uint32_t begin,
                              Precedence loosest) {
   Precedence last = Precedence::kNone;

@@ -62,8 +62,9 @@ ast::PivotField Grammar::ParsePivotField() {
   const Subtree subtree(*this);
   const uint32_t begin = Here();
   const Node keys = ParseExpr(Precedence::kOther);
-  if (!Accept("in"))
+  if (!Accept("in")) {
     return {.keys = MembersOf(ParseOperators(subtree, keys, begin, Precedence::kOr))};
+  }
   ast::PivotField field{.keys = MembersOf(keys)};
   if (Peek().opens_query) {
     field.query = ParseQueryInBrackets();

@@ -24,8 +24,9 @@ ast::Query Grammar::AcceptWith() {
     ast::Cte& cte = with.ctes.emplace_back();
     cte.alias.name = ParseName(IsNameOrString);
     const bool is_new = names.insert(AsciiLower(cte.alias.name.text)).second;
-    if (!is_new)
+    if (!is_new) {
       source().Fail(cte.alias.name.span, "WITH defines '", cte.alias.name.text, "' twice");
+    }
     if (At("(")) cte.alias.columns = ParseNamesInBrackets();
     if (Accept({"using", "key"})) cte.key = InBrackets([&] { return ParseItems(); });
     Expect("as");
@@ -70,8 +71,9 @@ QueryNode Grammar::ParseSetOperations(bool of_intersections) {
     next.all = Accept("all");
     if (!next.all) Accept("distinct");
     next.by_name = Accept({"by", "name"});
-    if (next.by_name && next.kind != Kind::kUnion)
+    if (next.by_name && next.kind != Kind::kUnion) {
       FailAt(keyword.span, "only UNION can be BY NAME");
+    }
     const QueryNode right = operand();
     const bool continues = last && last->kind == Kind::kUnion && next.kind == Kind::kUnion &&
                            last->all == next.all && last->by_name == next.by_name;

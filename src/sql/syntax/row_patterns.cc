@@ -72,7 +72,7 @@ void Grammar::ParseAfterMatch(ast::MatchRecognize& clause) {
   clause.skip_variable = ParseVariable();
 }
 
-/// Without its comments, and with the names as ParseVariable gives them.
+/// Returns the pattern's text without comments, and with the names as ParseVariable gives them.
 ast::Name Grammar::ParsePatternText() {
   const uint32_t begin = Here();
   Expect("(");
@@ -84,8 +84,8 @@ ast::Name Grammar::ParsePatternText() {
     if (token.is_any({"(", ")"})) depth += token.is("(") ? 1 : -1;
     if (token.span.begin != end) text += ' ';
     end = token.span.end;
-    const std::string_view piece = source().TextOf(token.span);
-    text += token.is(Token::Kind::kQuotedName) ? std::string(piece) : AsciiUpper(piece);
+    const std::string_view token_text = source().TextOf(token.span);
+    text += token.is(Token::Kind::kQuotedName) ? std::string(token_text) : AsciiUpper(token_text);
   }
   Expect(")");
   return {text.empty() ? "()" : text, false, From(begin)};

@@ -98,7 +98,7 @@ ast::Attach Grammar::ParseAttach() {
   return attach;
 }
 
-// A token without quotes could pass for an expression, whose errors would name its pieces.
+// An access token without quotes could pass for an expression, whose errors would then reveal it.
 ast::Item Grammar::ParseAttachOption() {
   const size_t at = Peek(1).is("=") ? 2 : 1;
   const Token& value = Peek(at);
@@ -203,8 +203,9 @@ ast::Explain Grammar::ParseExplain() {
   ast::Explain explain{.analyze = AcceptAny({"analyze", "analyse"})};
   if (At("(") && !Peek().opens_query) {
     Take();
-    if (!AcceptAny({"analyze", "analyse"}) || !Accept(")"))
+    if (!AcceptAny({"analyze", "analyse"}) || !Accept(")")) {
       Refuse(Peek().span, "this option of EXPLAIN");
+    }
     explain.analyze = true;
   }
   if (StartsUnsupportedStatement(Peek()) || StartsChange(Peek()) ||

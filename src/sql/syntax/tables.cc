@@ -6,7 +6,7 @@ namespace tammar::internal::sql {
 namespace {
 
 template <class Meaning>
-struct Choice {
+struct KeywordChoice {
   Keyword keyword;
   Meaning meaning;
 };
@@ -54,13 +54,13 @@ TableNode Grammar::ParseJoins() {
 TableNode Grammar::ParseJoin(TableNode left) {
   using Kind = ast::Join::Kind;
   using Method = ast::Join::Method;
-  static constexpr Choice<Method> kMethods[] = {{"cross", Method::kCross},
-                                                {"natural", Method::kNatural},
-                                                {"asof", Method::kAsof},
-                                                {"positional", Method::kPositional}};
-  static constexpr Choice<Kind> kKinds[] = {{"inner", Kind::kInner}, {"left", Kind::kLeft},
-                                            {"right", Kind::kRight}, {"full", Kind::kFull},
-                                            {"semi", Kind::kSemi},   {"anti", Kind::kAnti}};
+  static constexpr KeywordChoice<Method> kMethods[] = {{"cross", Method::kCross},
+                                                       {"natural", Method::kNatural},
+                                                       {"asof", Method::kAsof},
+                                                       {"positional", Method::kPositional}};
+  static constexpr KeywordChoice<Kind> kKinds[] = {{"inner", Kind::kInner}, {"left", Kind::kLeft},
+                                                   {"right", Kind::kRight}, {"full", Kind::kFull},
+                                                   {"semi", Kind::kSemi},   {"anti", Kind::kAnti}};
   const auto choose = [&](const auto& choices, auto& choice) {
     for (const auto& [keyword, meaning] : choices) {
       if (!Accept(keyword)) continue;
@@ -71,8 +71,9 @@ TableNode Grammar::ParseJoin(TableNode left) {
   const ast::Span first = Peek().span;
   ast::Join join{.left = std::move(left)};
   choose(kMethods, join.method);
-  if (join.method != Method::kCross && join.method != Method::kPositional)
+  if (join.method != Method::kCross && join.method != Method::kPositional) {
     choose(kKinds, join.kind);
+  }
   if (join.kind == Kind::kLeft || join.kind == Kind::kRight || join.kind == Kind::kFull) {
     Accept("outer");
   }

@@ -11,7 +11,7 @@ bool IsLetter(char c) {
   return (LowerCase(c) >= 'a' && LowerCase(c) <= 'z') || c == '_' || (c & 0x80) != 0;
 }
 
-/// 16 for what is no digit in any base up to that.
+/// The value of a hexadecimal digit, or 16 for any other character.
 int DigitValue(char c) {
   if (IsDigit(c)) return c - '0';
   return LowerCase(c) >= 'a' && LowerCase(c) <= 'f' ? LowerCase(c) - 'a' + 10 : 16;
@@ -31,7 +31,8 @@ size_t SpaceBytes(std::string_view text) {
 /// Reads one token at a time.
 class Scanner {
  public:
-  /// What a quoted token stands for is appended to `value`, unless that is null.
+  /// Starts at the byte `at`. Unless `value` is null, the contents of quoted tokens are appended to
+  /// it.
   Scanner(const Source& source, size_t at, std::string* value)
       : source_(source), text_(source.text()), at_(at), value_(value) {}
 
@@ -146,7 +147,7 @@ class Scanner {
     return index == std::string_view::npos ? letter : "\b\f\n\r\t"[index];
   }
 
-  /// Strings with a line break between them are one.
+  /// Strings that are separated only by blanks with a line break count as one, as in the standard.
   Token::Kind ScanString(bool has_escapes) {
     size_t end = at_;
     do {
@@ -216,8 +217,9 @@ class Scanner {
   std::string* value_;
 };
 
-/// `inside` follows a round bracket. The brackets within have been looked at already, so no
-/// bracket is read twice to tell `((SELECT 1) UNION ...)` from `((SELECT 1) + 1)`.
+/// Whether the round bracket before `inside` holds a query. The brackets within it have been
+/// classified already, so telling `((SELECT 1) UNION ...)` from `((SELECT 1) + 1)` reads no token
+/// twice.
 bool HoldsQuery(const Token* inside) {
   if (!inside->opens_query) return StartsQuery(inside[0], inside[1]);
   const Token& next = inside[inside->extent];

@@ -30,7 +30,7 @@ struct Token {
     return std::ranges::any_of(others, [this](Keyword other) { return is(other); });
   }
   Category category() const { return kKeywords[keyword].category; }
-  /// In lower case. Empty unless this is a keyword or a symbol.
+  /// The keyword or symbol, in lower case. Empty for any other token.
   std::string_view keyword_text() const { return kKeywords[keyword].text; }
 };
 

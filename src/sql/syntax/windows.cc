@@ -15,8 +15,9 @@ ast::Window Grammar::ParseWindow() {
   const auto at_frame = [&] { return Peek().is_any({"rows", "range", "groups"}); };
   Expect("(");
   ast::Window window;
-  if (IsName(Peek()) && (Peek(1).is(")") || !(At("partition") || at_frame())))
+  if (IsName(Peek()) && (Peek(1).is(")") || !(At("partition") || at_frame()))) {
     window.base = ParseName();
+  }
   window.partition = AcceptPartitionBy();
   if (At({"order", "by", "all"})) FailAt(Peek(2).span, "a window cannot be ordered by ALL");
   window.order = AcceptOrderBy();

@@ -20,6 +20,19 @@ TEST(Binder, BindsSoundText) {
   for (const char* text : kSoundSql) EXPECT_NO_THROW(Plan(text)) << text;
 }
 
+TEST(Binder, DoesNotSuggestTheViewThatItIsCreating) {
+  const Context context;
+  context.Sql("create view known as select 1");
+  try {
+    context.Sql("create view unborn as select * from missing");
+    FAIL() << "the view was created";
+  } catch (const Error& error) {
+    EXPECT_TRUE(std::string_view(error.what())
+                    .starts_with("unknown table 'missing'; choose from: known (line 1"))
+        << error.what();
+  }
+}
+
 TEST(Binder, NeverBlamesItselfForDamagedText) {
   const char* setting = std::getenv("TAMMAR_SQL_SEEDS");
   const int seeds = setting ? std::stoi(setting) : 1000;

@@ -75,6 +75,14 @@ TEST(Parser, ReadsEveryKindOfQuoteAndBlank) {
   }
 }
 
+TEST(Parser, KeepsTheCharacterZeroInAStringButNotInItsName) {
+  using namespace std::string_literals;
+  for (const std::string& text : {"'a\0b'"s, "e'a\0b'"s, "$$a\0b$$"s}) {
+    EXPECT_EQ(ParseExpression(Source(text))->text, "a\0b"s);
+    EXPECT_EQ(NameOf(text), R"('a\0b')");
+  }
+}
+
 TEST(Parser, TypesNumbersByTheirDigits) {
   for (const auto& [text, type] : Cases{
            {"2_147_483_647", "INTEGER"},
