@@ -8,10 +8,11 @@ namespace tammar {
 /// when this is destroyed. Thread-safe.
 class BatchStream {
  public:
-  /// Waits for more rows, and gives null at the end. Only the first table can be empty, and then
-  /// it is the only one. Throws what the query throws, after the rows that came before.
+  /// Waits for more rows, and returns null at the end. A query without rows gives one empty table,
+  /// and no other table is empty. If the query fails, this throws its error after returning the
+  /// rows that came before.
   ArrowTable Next();
-  /// Stops the query and waits for that. Next then gives null.
+  /// Stops the query, and waits until it has stopped. Next then returns null.
   void Close();
 
  private:

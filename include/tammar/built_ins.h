@@ -10,30 +10,31 @@ namespace tammar {
 
 /// What a built-in reader emits.
 struct ScanOptions {
-  /// All of them if unset.
+  /// The columns to read, or all of them if unset.
   std::optional<Names> columns;
-  /// May name any column of the files.
+  /// The filter may use any column of the files, even one that is not emitted.
   std::optional<Expression> filter;
-  /// For files that each ascend by this column: the work items follow it across files, which are
-  /// merged where they overlap. A row out of order is a data error.
+  /// Declares that each file is sorted by this column. The work items then follow that order across
+  /// files, and files that overlap are merged. A row out of order is a data error.
   std::optional<std::string> sorted_by;
 };
 
-// A location is a file, a folder or a glob. The files are listed and typed at the call; on S3,
-// when the reader joins a graph, whose context has the settings.
+// A location is a file, a folder or a glob. The call lists the files and finds their types. For
+// files on S3, that waits until the reader is added to a graph, whose context has the settings.
 AnyReader InputParquetDataset(const Names& locations, const ScanOptions& scan = {});
 AnyReader InputDiskCSVDataset(const Names& locations, const CsvOptions& options = {},
                               const ScanOptions& scan = {});
 AnyReader InputDiskJSONDataset(const Names& locations, const JsonOptions& options = {},
                                const ScanOptions& scan = {});
-/// The rows of a table, whose memory it shares.
+/// Reads the rows of a table, and shares its memory.
 AnyReader InputArrowDataset(const ArrowTable& table, const ScanOptions& scan = {});
-/// As Context::ReadFiles.
+/// Reads whole files, like Context::ReadFiles.
 AnyReader InputDiskFilesDataset(const Names& locations, const ScanOptions& scan = {});
 /// `files` are on S3, with or without "s3://".
 AnyReader InputEC2ParquetDataset(Names files, const ScanOptions& scan = {},
                                  const ParquetOptions& options = {});
-/// A row for each object whose key begins with `prefix`: its `filename`, and its bytes as `object`.
+/// Emits a row for each object whose key begins with `prefix`, with the key as `filename` and the
+/// bytes as `object`.
 AnyReader InputS3FilesDataset(const std::string& bucket, const std::string& prefix = "");
 
 enum class JoinType : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti, kCross };
@@ -45,8 +46,8 @@ struct JoinOn {
   /// The same as `left` if empty.
   Names right;
   JoinType how = JoinType::kInner;
-  /// For right columns whose names the left side has too. By default "_2" in a DataStream,
-  /// "_small" in a BroadcastJoinExecutor and "_right" in other executors.
+  /// Appended to the names of right columns that the left side has too. The default is "_2" in a
+  /// DataStream, "_small" in a BroadcastJoinExecutor and "_right" in other executors.
   std::optional<std::string> suffix;
 };
 
@@ -57,17 +58,18 @@ enum class KeyToKeep : uint8_t { kLeft, kRight };
 AnyExecutor JoinExecutor(const JoinOn& on, KeyToKeep keep = KeyToKeep::kLeft);
 /// Takes all of stream 1 (right), and probes it with stream 0 (left).
 AnyExecutor BuildProbeJoinExecutor(const JoinOn& on, KeyToKeep keep = KeyToKeep::kLeft);
-/// Joins its input (left) to `small` (right). Not for right and full joins.
+/// Joins its input (left) to `small` (right). It does not support right and full joins.
 AnyExecutor BroadcastJoinExecutor(const ArrowTable& small, const JoinOn& on);
 /// Emits a channel's number of rows, as column_0.
 AnyExecutor CountExecutor();
 
-/// A stage of an aggregation. Partial and PartialReduce give state: the keys, then columns that
-/// only PartialReduce and Final, with the same keys and results, can take.
+/// The role of one step of an aggregation. kPartial and kPartialReduce emit aggregate state: the
+/// keys, and then columns that only a kPartialReduce or kFinal executor with the same keys and
+/// results can read.
 enum class AggregationMode : uint8_t { kSingle, kPartial, kPartialReduce, kFinal };
 
-/// Emits a channel's groups: the keys, then `results`, which are expressions over aggregates. State
-/// cannot have an `order`.
+/// Emits a channel's groups: the keys, then `results`, which are expressions over aggregates.
+/// `order` must be empty in the modes that emit state.
 AnyExecutor SQLAggExecutor(const Names& keys, const std::vector<OrderBy>& order,
                            const std::vector<Expression>& results,
                            AggregationMode mode = AggregationMode::kSingle);
@@ -75,7 +77,7 @@ AnyExecutor SQLAggExecutor(const Names& keys, const std::vector<OrderBy>& order,
 AnyExecutor DistinctExecutor(const Names& keys);
 /// Passes its input on.
 AnyExecutor StorageExecutor();
-/// Emits a channel's rows in order at the end, and spills them meanwhile if it must.
+/// Sorts a channel's rows, and emits them once its input has ended. It spills if memory runs short.
 AnyExecutor SuperFastSortExecutor(const std::vector<OrderBy>& keys);
 
 enum class OutputFormat : uint8_t { kParquet, kCsv };

@@ -6,7 +6,7 @@
 
 namespace tammar {
 
-/// The same for a driver and all its workers.
+/// The credentials that a driver and all its workers share.
 struct Credentials {
   /// A secret. Anyone who has it can run code on the workers.
   std::string token;
@@ -14,32 +14,33 @@ struct Credentials {
   std::string certificate;
   std::string private_key;
 
-  /// A random token, and a new certificate with its key.
+  /// Makes a random token, and a new certificate with its key.
   static Credentials Make();
 };
 
 /// Serves drivers until it is destroyed. A process can have one.
 class Worker {
  public:
-  /// Listens on a free port of `host`. `neighbours` workers, this one included, share the machine's
-  /// cores and memory. Off loopback it needs a certificate. Throws an I/O error.
+  /// Listens on a free port of `host`. `neighbours` is the number of workers, this one included,
+  /// that share the machine's cores and memory. A host other than loopback needs a certificate.
+  /// Throws an I/O error if it cannot listen.
   explicit Worker(const Credentials& credentials, const std::string& host = "127.0.0.1",
                   int neighbours = 1);
 
-  /// "host:port".
+  /// Returns the address as "host:port".
   std::string address() const;
 
  private:
   std::shared_ptr<internal::Worker> impl_;
 };
 
-/// What whoever starts and stops a cluster's workers needs to know.
+/// How busy a cluster is, for the code that starts and stops its workers.
 struct ClusterLoad {
-  /// Since it last had a query or a dataset.
+  /// How long the cluster has had neither a query nor a dataset.
   double idle_seconds = 0;
   /// About how long one worker would take over what the running readers have left.
   double work_seconds = 0;
-  /// How many workers could share that.
+  /// How many workers could share that work.
   int64_t most_workers = 0;
 };
 
@@ -50,14 +51,14 @@ class Cluster {
   /// worker left waits a minute for a new one, or six times the timeout if that is longer.
   explicit Cluster(const Credentials& credentials, double timeout_seconds = 10);
 
-  /// Queries that are running may use it too. Throws an I/O error if it does not answer.
+  /// Adds a worker, which running queries may use too. Throws an I/O error if it does not answer.
   void AddWorker(const std::string& address, const Names& tags = {});
-  /// For a death that is known sooner than the cluster would notice it.
+  /// Declares a worker dead, without waiting for the timeout.
   void RemoveWorker(const std::string& address);
-  /// For a worker whose machine is about to go. It gets no new work while there are others, and
-  /// running queries move theirs off it.
+  /// Prepares for the loss of a worker. It gets no new work while there are others, and running
+  /// queries move their work off it.
   void DrainWorker(const std::string& address);
-  /// The addresses of those that are alive.
+  /// Returns the addresses of the workers that are alive.
   Names workers() const;
   /// Says that workers will come as queries need them, so that even a query which starts on one
   /// worker leaves room for more.
@@ -65,7 +66,7 @@ class Cluster {
   ClusterLoad load() const;
   /// Removes the worker unless the cluster has a query or a dataset. Returns whether it did.
   bool ReleaseWorker(const std::string& address);
-  /// Lets go of all workers. Queries fail from then on.
+  /// Releases all workers. Queries fail from then on.
   void Close();
 
  private:

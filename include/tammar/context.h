@@ -14,7 +14,8 @@ namespace tammar {
 
 using ConfigValue = std::variant<bool, int64_t, double, std::string, Names>;
 
-/// By the name after `$`. Those for `?` and `$1` are "1", "2" and so on.
+/// The values of a query's parameters, by the name after `$`. Positional ones, `?` and `$1`, have
+/// the names "1", "2" and so on.
 using SqlParameters = std::map<std::string, Expression>;
 
 using RunObserver = std::function<void(const Progress&)>;
@@ -23,9 +24,11 @@ using RunObserver = std::function<void(const Progress&)>;
 /// are the same context, and streams keep theirs alive. Thread-safe.
 class Context {
  public:
-  /// The channels that CustomChannelsStrategy(1) gives a reader and an executor.
+  /// The arguments are how many channels CustomChannelsStrategy(1) gives a reader and an executor
+  /// on each machine.
   explicit Context(int io_per_node = 2, int exec_per_node = 1);
-  /// Its settings for threads and memory start as the least that a worker offers.
+  /// Runs queries on `cluster`. The settings for threads and memory start at the lowest values
+  /// among its workers.
   explicit Context(const Cluster& cluster, int io_per_node = 2, int exec_per_node = 1);
 
   /// docs/configuration.md lists the keys. A run keeps the settings that it started with, except
@@ -35,7 +38,7 @@ class Context {
   /// `observer` is called about 20 times a second on each thread that waits for a run. An exception
   /// from it stops the run, and comes out of the waiting call.
   void SetRunObserver(RunObserver observer);
-  /// Of the run that succeeded last, whichever thread started it.
+  /// Returns the statistics of the last run that succeeded, whichever thread started it.
   std::optional<RunStats> last_run() const;
 
   // A location is a file, a folder or a glob. The files are listed and typed at the call.
@@ -44,7 +47,7 @@ class Context {
   DataStream ReadJson(const Names& locations, const JsonOptions& options = {}) const;
   DataStream ReadOrc(const Names& locations, const OrcOptions& options = {}) const;
   DataStream ReadIpc(const Names& locations, const IpcOptions& options = {}) const;
-  /// A row for each file: its path as `filename`, and its bytes as `object`.
+  /// Gives a row for each file, with its path as `filename` and its bytes as `object`.
   DataStream ReadFiles(const Names& locations) const;
   // Each file ascends by `sorted_by`, with nulls last, and files that overlap are merged. A row out
   // of order is a data error.
@@ -52,28 +55,30 @@ class Context {
                                   const ParquetOptions& options = {}) const;
   OrderedStream ReadSortedCsv(const Names& locations, const std::string& sorted_by,
                               const CsvOptions& options = {}) const;
-  /// The rows of an Iceberg or Delta table whose files have been planned.
+  /// Reads an Iceberg or Delta table whose files have been planned.
   DataStream ReadSnapshot(const TableSnapshot& snapshot) const;
-  /// A table of the connection's catalog. The storage side runs what it can of a query.
+  /// Reads a table of the connection's catalog. The storage side runs as much of the query as it
+  /// can.
   DataStream ReadStorage(const SkyhookConnection& connection, const std::string& table) const;
-  /// A table of which each server or pool holds some rows.
+  /// Reads a table whose rows are spread over several servers or pools.
   DataStream ReadStorage(const std::vector<SkyhookConnection>& connections,
                          const std::string& table) const;
   /// Shares the table's memory.
   DataStream FromArrow(const ArrowTable& table) const;
   DataStream ReadDataset(const Dataset& dataset) const;
 
-  /// The query of a script in DuckDB's SQL. Its other statements run at the call. See docs/sql.md.
+  /// Returns the query of a script in DuckDB's SQL. Its other statements run at the call. See
+  /// docs/sql.md.
   DataStream Sql(const std::string& text, const SqlParameters& parameters = {}) const;
-  /// A Substrait plan in its binary form, over the tables that SQL knows. See docs/substrait.md.
+  /// Reads a binary Substrait plan over the tables that SQL knows. See docs/substrait.md.
   DataStream FromSubstrait(std::string_view plan) const;
-  // These name something for SQL, in place of what had that name.
+  // These make something available to SQL under a name, and replace what had that name before.
   void Register(const std::string& name, const DataStream& rows);
   void RegisterAggregate(const std::string& name, const AnyAggregate& aggregate);
   /// The name is `function.column`. It gets its arguments as the columns "0", "1" and so on, with
   /// their nulls. Its values are cast to `result` if that loses nothing.
   void RegisterFunction(const ColumnFunction& function, const ArrowType& result);
-  /// Of tables and views, in lower case.
+  /// Returns the names of the tables and views, in lower case.
   Names tables() const;
 
  private:

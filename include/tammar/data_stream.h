@@ -13,22 +13,22 @@ class OrderedStream;
 
 enum class JoinSide : uint8_t { kLeft, kRight };
 
-/// For DataStream::Clip. An end may be left open.
+/// The limits of a column in DataStream::Clip. Either may be left unset.
 struct Bounds {
   std::optional<Expression> low;
   std::optional<Expression> high;
 };
 
-/// For DataStream::VectorNnJoin.
+/// The options of DataStream::VectorNnJoin.
 struct VectorJoinOn {
-  /// Holds lists of numbers, all of one length.
+  /// The column of vectors: lists of numbers, all of one length.
   std::string column;
   /// The same as `column` if unset.
   std::optional<std::string> probe_column;
   int64_t k = 1;
-  /// For probe columns whose names the stream has too.
+  /// Appended to the names of probe columns that the stream has too.
   std::string suffix = "_probe";
-  /// Gives each row its k nearest probes instead.
+  /// If set, each row of the stream gets its k nearest probes, instead of the other way round.
   bool is_for_each_row = false;
 };
 
@@ -43,38 +43,38 @@ class DataStream {
   bool has_order() const;
   Expression operator[](const std::string& column) const;
 
-  /// The rows that OnBadRows::kReject leaves out of the files beneath this stream, as the columns
+  /// Returns the rows that OnBadRows::kReject leaves out of this stream's files, as the columns
   /// file, line, reason and text. Running it reads those files again.
   DataStream RejectedRows() const;
 
-  /// For a stream that was just read from files. A function then gets the rows of one file a call,
-  /// if only filters, projections and functions' columns lie between.
+  /// Call this directly after reading files. Each call of a later function then gets the rows of
+  /// one file, provided that only filters, projections and function columns lie in between.
   DataStream InWholeFiles() const;
-  /// The same rows in the order of their source, if the stream only picks rows and adds columns to
-  /// what it reads. Otherwise the stream as it is.
+  /// Returns the rows in the order of their source, if the stream only filters what it reads and
+  /// adds columns to it. Any other stream is returned as it is.
   DataStream InSourceOrder() const;
 
   DataStream Filter(const Expression& predicate) const;
   DataStream FilterSql(const std::string& predicate) const;
   DataStream Select(const Names& columns) const;
-  /// A column for each expression, under its name().
+  /// Gives a column for each expression, under its name().
   DataStream Project(const std::vector<Expression>& columns) const;
   /// An unknown name is a query error, since a misspelt one would leave its column in.
   DataStream Drop(const Names& columns) const;
   DataStream Rename(const std::map<std::string, std::string>& old_to_new) const;
-  /// Appends the columns, or replaces those of the same name. They do not see each other.
+  /// Appends the columns, or replaces those of the same name. They cannot refer to each other.
   DataStream WithColumns(const std::vector<Expression>& columns) const;
   /// This and AggSql take a select list, such as "price * 2 as double, lag(price) over () as old".
   DataStream WithColumnsSql(const std::string& columns) const;
 
-  /// A row for each element of the lists in `columns`, which are walked side by side. A row without
-  /// elements is dropped, or comes out once with nulls if `keep_empty`.
+  /// Gives a row for each element of the lists in `columns`, which are walked side by side. A row
+  /// without elements is dropped, or comes out once with nulls if `keep_empty` is set.
   DataStream Explode(const Names& columns, bool keep_empty = false) const;
 
   // User code gets the `required` columns, or all if that is empty.
 
-  /// As WithColumns. A function may be spared the rows that a later filter or limit drops, and is
-  /// not called if its column is dropped.
+  /// Like WithColumns, with columns that functions compute. A function may not see the rows that a
+  /// later filter or limit drops, and is not called at all if its column is dropped.
   DataStream WithFunctionColumns(const std::vector<ColumnFunction>& functions,
                                  const Names& required = {},
                                  const FunctionOptions& options = {}) const;
@@ -86,37 +86,42 @@ class DataStream {
       const Partitioner& partitioner = PassThroughPartitioner(),
       const PlacementStrategy& placement = CustomChannelsStrategy(1)) const;
 
-  /// It keeps the order of this stream, unless it is a right or a full join.
+  /// Joins with `right`. The result keeps the order of this stream, except in a right or a full
+  /// join.
   DataStream Join(const DataStream& right, const JoinOn& on) const;
-  /// The same, sorted back into the order of `side`, which must have a part in every joined row.
+  /// Joins, and sorts the result into the order of `side`. Every joined row must contain a row of
+  /// that side.
   OrderedStream JoinInOrder(const DataStream& right, const JoinOn& on, JoinSide side) const;
-  /// All rows of both, which must have the same names in the same order. If both are sorted by the
-  /// same columns they are merged, and ties go to this one.
+  /// Gives all rows of both streams, which must have the same column names in the same positions.
+  /// If both are sorted by the same columns they are merged, and on ties this stream's rows come
+  /// first.
   DataStream Union(const DataStream& other) const;
 
   /// `order` sorts the groups, and may only name keys.
   GroupedDataStream GroupBy(const Names& keys, const std::vector<OrderBy>& order = {}) const;
-  /// One row of expressions over aggregates; see Aggregate and Summary.
+  /// Gives one row of expressions over aggregates. See Aggregate and Summary.
   DataStream Agg(const std::vector<Expression>& results) const;
   DataStream AggSql(const std::string& results) const;
-  /// The number of different values that are not null, under the column's name.
+  /// Counts the distinct values that are not null. The result has the column's name.
   DataStream CountDistinct(const std::string& column) const;
-  /// The different values of `keys`, without the other columns.
+  /// Gives the distinct values of `keys`, without the other columns.
   DataStream Distinct(const Names& keys) const;
 
   /// Replaces values beyond a column's bounds by the bound. Nulls stay.
   DataStream Clip(const std::map<std::string, Bounds>& columns) const;
-  /// A row for each of `quantiles`, in their order, from sketches of a random `sample_factor` of
-  /// the rows. Numbers give doubles.
+  /// Gives a row for each of `quantiles`, in the order given. They are estimated from sketches of a
+  /// random fraction `sample_factor` of the rows. Numeric columns give doubles.
   DataStream ApproximateQuantile(const Names& columns, const std::vector<double>& quantiles,
                                  double sample_factor = 1) const;
-  /// The sums of products of `columns`, each less its value in `demean`: a row and a column for
-  /// each, in their order. Rows with a null in any of them are skipped.
+  /// Gives the matrix of the sums of products of `columns`, after subtracting from each its value
+  /// in `demean`. It has a row and a column for each of `columns`. Rows with a null in any of them
+  /// are skipped.
   DataStream Gramian(const Names& columns, std::vector<double> demean = {}) const;
-  /// The Gramian about the columns' means, divided by the number of rows.
+  /// Gives the Gramian about the columns' means, divided by the number of rows.
   DataStream Covariance(const Names& columns) const;
-  /// Pairs each row of `probes` with the k rows nearest by cosine: this stream's columns, then the
-  /// probe's. A vector that is null, has a null or has no direction is near nothing.
+  /// Pairs each row of `probes` with the k rows that are nearest by cosine similarity. The result
+  /// has this stream's columns, then the probe's. A vector that is null, contains a null or has no
+  /// direction matches nothing.
   DataStream VectorNnJoin(const ArrowTable& probes, const VectorJoinOn& on) const;
 
   OrderedStream Sort(const std::vector<OrderBy>& keys) const;
@@ -125,12 +130,13 @@ class DataStream {
 
   /// Runs the query.
   ArrowTable Collect() const;
-  /// Runs the query, and keeps the rows for Context::ReadDataset: on a cluster, on two workers.
+  /// Runs the query, and stores the rows for Context::ReadDataset. On a cluster, each row is kept
+  /// on two workers.
   Dataset Compute() const;
   /// Starts the query, and hands over its rows as they come.
   BatchStream ToBatches() const;
-  /// Run the query, and write its rows to a file or a folder, here or in a cloud. They appear only
-  /// if it succeeds. Return the files in the order of their names.
+  /// These run the query, and write its rows to a file or a folder, locally or in a cloud. The
+  /// files appear only if the query succeeds. They are returned in the order of their names.
   std::vector<WrittenFile> WriteParquet(const std::string& location,
                                         const WriteOptions& options = {}) const;
   std::vector<WrittenFile> WriteCsv(const std::string& location, const WriteOptions& options = {},
@@ -138,10 +144,10 @@ class DataStream {
   std::vector<WrittenFile> WriteJson(const std::string& location, const WriteOptions& options = {},
                                      const JsonSpelling& spelling = {}) const;
 
-  /// The optimized plan and its task graph. With `analyze` it runs the query, drops the rows, and
-  /// adds each operator's rows, time and memory.
+  /// Describes the optimized plan and its task graph. With `analyze` it runs the query, discards
+  /// the rows, and adds each operator's rows, time and memory.
   std::string Explain(bool analyze = false) const;
-  /// The task graph as an SVG picture.
+  /// Draws the task graph as an SVG picture.
   std::string Draw() const;
 
  private:
@@ -157,7 +163,8 @@ class DataStream {
   Plan impl_;
 };
 
-/// Its results have a row for each group, with the keys first. Null keys form a group.
+/// A stream with grouping keys. Its results have a row for each group, with the keys first. Null
+/// keys form a group.
 class GroupedDataStream {
  public:
   DataStream Agg(const std::vector<Expression>& results) const;

@@ -7,8 +7,8 @@ namespace tammar {
 /// Rows that a run has stored. Cheap to copy, and thread-safe.
 class Dataset {
  public:
-  // These throw a query error until the run that fills this dataset has succeeded.
-  /// Has no columns if the producer never told any. Rows that are on workers are fetched.
+  /// Returns the rows, and fetches those that are on workers. The table has no columns if the
+  /// producer never emitted or declared any.
   ArrowTable ToArrow() const;
   Names columns() const;
   size_t rows() const;

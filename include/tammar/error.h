@@ -29,7 +29,7 @@ class Error : public std::runtime_error {
       : std::runtime_error(message), fault_(fault), position_(position) {}
 
   Fault fault() const { return fault_; }
-  /// Where SQL text is at fault.
+  /// The place of the mistake, for an error in SQL text.
   const std::optional<Position>& position() const { return position_; }
 
  private:

@@ -26,21 +26,22 @@ class Expression {
   Expression(std::string text);
   // NOLINTEND(google-explicit-constructor)
 
-  /// The same, under the name that its column gets.
+  /// Returns this expression with a name for its column.
   Expression Alias(std::string name) const;
   /// A value that does not convert is an error if `strict`, else null.
   Expression Cast(const ArrowType& type, bool strict = true) const;
   Expression IsNull() const;
   Expression IsNotNull() const;
   Expression FillNull(const Expression& value) const;
-  /// SQL's IN; false for no values.
+  /// SQL's IN. It is false if `values` is empty.
   Expression IsIn(const std::vector<Expression>& values) const;
   /// Both ends are included.
   Expression IsBetween(const Expression& low, const Expression& high) const;
   StringMethods str() const;
   TimeMethods dt() const;
 
-  /// The alias, or else a bare column's name, or else the SQL text.
+  /// Returns the alias if there is one, the column's name for a bare column, and otherwise the SQL
+  /// text.
   std::string name() const;
   std::string Sql() const;
   std::set<std::string> RequiredColumns() const;
@@ -56,13 +57,13 @@ class Expression {
 };
 
 Expression Col(std::string name);
-/// The one value of `single`, which may be null, with its type.
+/// Makes a literal of the only value of `single`, which may be null, with the array's type.
 Expression Lit(const std::shared_ptr<arrow::Array>& single);
-/// From text such as "1995-03-15".
+/// Makes a date from text such as "1995-03-15".
 Expression Date(std::string text);
-/// A scalar function by its SQL name, such as "round".
+/// Calls a scalar function by its SQL name, such as "round".
 Expression Function(std::string name, const std::vector<Expression>& args);
-/// An aggregate function by its SQL name; "count" without arguments counts rows.
+/// Calls an aggregate function by its SQL name. "count" without arguments counts rows.
 Expression Aggregate(std::string name, const std::vector<Expression>& args, bool distinct = false);
 /// The aggregate `operation` ("mean" stands for "avg") of one column, named column_operation.
 /// The column "*" with "count" gives the number of rows, named count.
@@ -116,7 +117,7 @@ class StringMethods {
   Expression ToLowercase() const;
   Expression Length() const;
   Expression Hash() const;
-  /// Without spaces at either end.
+  /// Removes the spaces at both ends.
   Expression Strip() const;
   Expression Contains(const Expression& part) const;
   Expression StartsWith(const Expression& prefix) const;
@@ -127,7 +128,7 @@ class StringMethods {
   Expression ReplaceAll(const Expression& part, const Expression& replacement) const;
   /// `offset` counts from 0, or from the end if it is negative.
   Expression Slice(int32_t offset, std::optional<uint32_t> length = {}) const;
-  /// The field of a JSON object as text, or null.
+  /// Gives a field of a JSON object as text, or null.
   Expression JsonExtract(const std::string& field) const;
   /// Reads ISO text as a "datetime", "date" or "time".
   Expression Strptime(const std::string& kind = "datetime") const;
@@ -155,11 +156,11 @@ class TimeMethods {
   /// These two include the whole seconds.
   Expression Millisecond() const;
   Expression Microsecond() const;
-  /// ISO text, unless there is a format such as "%d/%m/%Y".
+  /// Writes ISO 8601 text, or text in a format such as "%d/%m/%Y".
   Expression Strftime(const std::optional<std::string>& format = {}) const;
   /// `unit` is ms, s, m (minute), h, d, w, M (month) or y.
   Expression OffsetBy(int64_t count, const std::string& unit) const;
-  /// The start of the `unit`, which is as for OffsetBy.
+  /// Rounds down to the start of the `unit`, which is written as for OffsetBy.
   Expression Truncate(const std::string& unit) const;
 
  private:
@@ -169,7 +170,7 @@ class TimeMethods {
   Expression time_;
 };
 
-/// One key of a sort. Text names a column.
+/// One key of a sort. A string stands for the column of that name.
 struct OrderBy {
   // NOLINTBEGIN(google-explicit-constructor)
   OrderBy(Expression by, bool is_descending = false, bool has_nulls_first = false)

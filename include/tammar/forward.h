@@ -1,4 +1,4 @@
-// Declarations that spare the other headers Arrow's and the engine's.
+// Forward declarations, so that the other public headers need not include Arrow's or the engine's.
 #pragma once
 
 #include <memory>

@@ -9,7 +9,7 @@
 
 namespace tammar {
 
-/// Which right row of its key a left row takes.
+/// Which of the right rows with the same key an as-of join matches with a left row.
 enum class AsofStrategy : uint8_t {
   kBackward,  ///< The last that is not later.
   kForward,   ///< The first that is not earlier.
@@ -29,9 +29,10 @@ struct AsofOn {
   AsofStrategy strategy = AsofStrategy::kBackward;
   /// The greatest distance of a match. A number is in the unit of the times.
   std::variant<std::monostate, int64_t, double, std::chrono::nanoseconds> tolerance;
-  /// For right columns whose names the left side has too.
+  /// Appended to the names of right columns that the left side has too.
   std::string suffix = "_2";
-  /// Whether a right row of the same time is no match. Not for kNearest.
+  /// If set, a right row with exactly the same time does not match. It cannot be used with
+  /// kNearest.
   bool is_strict = false;
   /// If not empty, a last column of this name has the time of the match.
   std::string matched_time;
@@ -62,12 +63,12 @@ class OrderedStream : public DataStream {
   /// A side that is not in order of its time column is sorted first.
   OrderedStream JoinAsof(const DataStream& right, const AsofOn& on) const;
 
-  /// Each row, then `results`: expressions over count, sum, avg, min, max, stddev and variance of
-  /// the right rows in its window.
+  /// Gives each row, followed by `results`. These are expressions over count, sum, avg, min, max,
+  /// stddev and variance of the right rows in that row's window.
   OrderedStream JoinWindow(const DataStream& right, const WindowOn& on,
                            const std::vector<Expression>& results) const;
 
-  /// The window's time, its keys and its results, in order of that time. A stream in another order
+  /// Gives each window's time, keys and results, in order of that time. A stream in another order
   /// is sorted first.
   OrderedStream WindowedTransform(const Window& window, Trigger trigger) const;
 
@@ -78,18 +79,21 @@ class OrderedStream : public DataStream {
                       const std::optional<Expression>& fill_value = {},
                       const Names& columns = {}) const;
 
-  /// Feeds the rows to `executor` in order, as stream 0. All rows that agree in `by` reach one
-  /// channel, which has other keys too. Without `by` there is one channel, and without `placement`
-  /// one for each thread. The result has each key's output in order. With `by`, it is sorted by
-  /// this stream's order column if it has that.
+  /// Feeds the rows to `executor` in order, as stream 0. All rows with the same values of `by`
+  /// reach the same channel, which gets other keys too. Without `by` there is one channel. With
+  /// `by` but no `placement`, there is one for each thread.
+  ///
+  /// The result has each key's output in order. With `by`, it is sorted by this stream's order
+  /// column if it contains that column.
   DataStream StatefulTransformBy(const AnyExecutor& executor, const NewSchema& new_schema,
                                  const Names& required = {}, const Names& by = {},
                                  const std::optional<PlacementStrategy>& placement = {}) const;
 
   /// SQL's MATCH_RECOGNIZE. The result has no order.
   DataStream MatchRecognize(const RowPattern& clauses) const;
-  /// For each row that starts the sequence, the match that ends first: event_number (from 0 within
-  /// its key), first_event_timestamp, last_event_timestamp, by which it is ordered, and the keys.
+  /// For each row that starts the sequence, finds the match that ends first. The result has the
+  /// columns event_number (from 0 within its key), first_event_timestamp, last_event_timestamp and
+  /// the keys, and is ordered by last_event_timestamp.
   OrderedStream PatternRecognize(const EventSequence& sequence) const;
 };
 

@@ -31,14 +31,14 @@
 
 namespace tammar {
 
-/// The executor that `library` registers as `name`. Each channel makes its own from `argument`.
-/// The library must be at the same path on every worker, and stays loaded. Throws an I/O error if
-/// it cannot be loaded, and a query error if it lacks the name.
+/// Returns the executor that `library` registers as `name`. Each channel constructs its own from
+/// `argument`. The library must be at the same path on every worker, and stays loaded. Throws an
+/// I/O error if it cannot be loaded, and a query error if it lacks the name.
 AnyExecutor PluginExecutor(const std::string& library, const std::string& name,
                            const std::string& argument = "");
 
-/// As PluginExecutor, for an aggregate. It is made from `argument` at the call, and again by each
-/// worker for each query.
+/// Like PluginExecutor, for an aggregate. It is constructed from `argument` at the call, and again
+/// by each worker for each query.
 AnyAggregate PluginAggregate(const std::string& library, const std::string& name,
                              const std::string& argument = "");
 

@@ -14,7 +14,7 @@ class Schema;
 
 namespace tammar {
 
-/// Folders such as year=2024, which become columns.
+/// Controls Hive partitioning, in which folders such as year=2024 become columns.
 struct PartitionOptions {
   bool enabled = true;
   /// How many of a partitioned table's files are opened to find its columns. Any other is opened
@@ -45,14 +45,15 @@ struct IpcOptions {
 /// What becomes of a row that is malformed, or has a value that does not fit its column.
 enum class OnBadRows : uint8_t {
   kError,
-  kReject,  ///< It is left out; see DataStream::RejectedRows.
+  /// The row is left out. See DataStream::RejectedRows.
+  kReject,
 };
 
-/// As a sample_size: every row.
+/// A sample_size that means every row.
 inline constexpr size_t kAllRows = SIZE_MAX;
 
 struct CsvOptions {
-  /// The columns' names. They win over a header's.
+  /// The names of the columns. They override those in a header.
   std::vector<std::string> names;
   /// Whether the first row holds names.
   std::optional<bool> header;
@@ -68,7 +69,7 @@ struct CsvOptions {
   std::optional<std::vector<std::string>> null_values;
   /// How dates are spelled, such as "%d/%m/%Y". A time of day may follow them in the file.
   std::string date_format;
-  /// The decimal mark: '.' or ','.
+  /// The decimal separator: '.' or ','.
   std::optional<char> decimal;
   /// A name that iconv knows, such as "cp1252". Empty means UTF-8.
   std::string encoding;
@@ -78,9 +79,10 @@ struct CsvOptions {
   PartitionOptions partitions;
   /// See ParquetOptions.
   std::string filename;
-  /// Inside quotes, it makes the quote or itself ordinary text. A doubled quote always is.
+  /// Inside quotes, this character makes a following quote, or itself, ordinary text. A doubled
+  /// quote is always ordinary text.
   std::optional<char> escape;
-  /// Outside quotes, it and the rest of its line are left out.
+  /// Outside quotes, this character starts a comment that runs to the end of the line.
   std::optional<char> comment;
   /// Whether all columns that `types` does not name are text.
   bool all_varchar = false;
@@ -88,8 +90,8 @@ struct CsvOptions {
   bool null_padding = false;
   /// How timestamps are spelled, such as "%d/%m/%Y %H.%M".
   std::string timestamp_format;
-  /// Types are inferred from at least so many rows at the start of each file. Unset, that is all
-  /// rows if the input is small or bad rows are rejected.
+  /// Types are inferred from at least this many rows at the start of each file. If it is unset,
+  /// they are inferred from all rows when the input is small or bad rows are rejected.
   std::optional<size_t> sample_size;
 };
 
@@ -102,14 +104,15 @@ struct JsonOptions {
   PartitionOptions partitions;
   /// See ParquetOptions.
   std::string filename;
-  /// As for CSV.
+  /// See CsvOptions.
   std::string date_format;
   std::string timestamp_format;
   /// Keys and types are inferred from at least so many records at the start of each file.
   size_t sample_size = kAllRows;
-  /// Whether each file is one array, whose elements are the rows. Else its values are the rows.
+  /// Whether each file is one array, whose elements are the rows. Otherwise each top-level value is
+  /// a row.
   std::optional<bool> is_array;
-  /// Whether the rows are objects, whose keys are the columns. Else they make up one column.
+  /// Whether the rows are objects, whose keys are the columns. Otherwise they make up one column.
   std::optional<bool> records;
   /// Values that lie deeper are read as JSON. The keys of a record are at depth 1.
   size_t maximum_depth = SIZE_MAX;

@@ -22,7 +22,8 @@ class Row {
 
   /// A row without columns.
   Row() : names_(std::make_shared<Names>()) {}
-  /// One value for each name. Rows that share `names` are the cheapest to make and to emit.
+  /// `values` has one value for each name. Rows that share `names` are the cheapest to make and to
+  /// emit.
   Row(std::shared_ptr<const Names> names, std::vector<Value> values)
       : names_(std::move(names)), values_(std::move(values)) {}
 
@@ -58,26 +59,28 @@ class Row {
   std::vector<Value> values_;
 };
 
-/// The batch was taken, and these rows come of it.
+/// The executor has processed the batch, and emits these rows.
 struct Emit {
   ArrowTable batch;
 };
-/// The batch was taken, and nothing comes of it.
+/// The executor has processed the batch, and emits nothing.
 struct Consumed {};
-/// The batch was not taken, and no state has changed: its rows go to ProcessRow.
+/// The executor has declined the batch, and has changed no state. The batch's rows go to
+/// ProcessRow.
 struct Unsupported {};
 using ColumnarAnswer = std::variant<Unsupported, Consumed, Emit>;
 
-/// Computes on rows. Each channel has its own copy, whose calls never overlap. All rows that it
-/// emits have the same names, and a column's values one type; a null may have any.
+/// An executor that works row by row. Each channel has its own copy, whose calls never overlap. All
+/// rows that it emits must have the same names, and all values of a column the same type, except
+/// that a null may have any type.
 class RowExecutor {
  public:
   virtual ~RowExecutor() = default;
 
-  /// Appends what comes of `row` to `out`. A value must not change once it is emitted.
+  /// Appends the output for `row` to `out`. A value must not change once it is emitted.
   virtual void ProcessRow(const Row& row, int stream, int channel, std::vector<Row>& out) = 0;
-  /// Is offered each batch first, unless the setting `columnar` is off. It must have the effect
-  /// that ProcessRow would have on the batch's rows.
+  /// Each batch is offered to this first, unless the setting `columnar` is off. It must have the
+  /// same effect as ProcessRow would have on the batch's rows.
   virtual ColumnarAnswer ProcessColumnarBatch(const ArrowTable& /*batch*/, int /*stream*/,
                                               int /*channel*/) {
     return Unsupported{};
@@ -85,7 +88,7 @@ class RowExecutor {
   /// Called once, after all inputs have ended, even if they were empty.
   virtual void Done(int /*channel*/, std::vector<Row>& /*out*/) {}
 
-  /// As Executor's.
+  /// See Executor::Checkpoint.
   virtual std::optional<std::string> Checkpoint() { return std::nullopt; }
   virtual void Restore(const std::string& /*checkpoint*/) {}
 };

@@ -28,28 +28,28 @@ struct RowPattern {
   std::vector<Expression> measures;
   RowsPerMatch rows = RowsPerMatch::kOne;
   AfterMatch skip = AfterMatch::kPastLastRow;
-  /// For kToFirst and kToLast.
+  /// The variable that kToFirst and kToLast skip to.
   std::string skip_variable;
-  /// Such as "A (B | C)+? D{2,}".
+  /// The pattern, such as "A (B | C)+? D{2,}".
   std::string pattern;
   std::map<std::string, Names> subsets;
   /// A variable without a condition matches any row.
   std::map<std::string, Expression> define;
-  /// The most by which the first of `order_by` may grow within a match.
+  /// Limits how much the first key of `order_by` may grow within a match.
   std::optional<Expression> within;
 };
 
 /// One step of a sequence of events.
 struct PatternEvent {
   std::string name;
-  /// Over the candidate row and, through Of, the rows of earlier events. Only the first event may
-  /// lack one.
+  /// A condition on the candidate row, which can refer to the rows of earlier events through Of.
+  /// Only the first event may lack one.
   std::optional<Expression> condition;
 };
 
 /// Events that follow each other within a key, with any rows between them.
 struct EventSequence {
-  /// Of integers, dates, times or timestamps. Rows with a null in it match nothing.
+  /// A column of integers, dates, times or timestamps. Rows with a null in it match nothing.
   std::string time_column;
   std::vector<PatternEvent> events;
   /// The last event is later than the first, by at most this. A number counts the column's units.
@@ -57,7 +57,8 @@ struct EventSequence {
   Names by;
 };
 
-/// As OrderedStream::PatternRecognize, within one channel. Rows out of order are a data error.
+/// Does what OrderedStream::PatternRecognize does, within one channel. Rows out of order are a data
+/// error.
 AnyExecutor CEPExecutor(const EventSequence& sequence);
 
 }  // namespace tammar

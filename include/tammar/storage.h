@@ -25,12 +25,12 @@ struct StorageSettings {
   /// "grpc://HOST:PORT", "grpc+tls://HOST:PORT" or "ceph://POOL".
   std::string location;
 
-  /// For a server. Empty means the variable TAMMAR_TOKEN.
+  /// The server's token. If it is empty, the environment variable TAMMAR_TOKEN is used.
   std::string token;
   /// For TLS: the server's certificate, as PEM text. It must be for the name "tammar".
   std::string certificate;
 
-  /// For Ceph. Empty means the places where Ceph looks.
+  /// Ceph's configuration file. If it is empty, Ceph searches its usual places.
   std::string config_path;
   std::string user_name = "client.admin";
   std::string cluster_name = "ceph";
@@ -45,7 +45,7 @@ class SkyhookConnection {
   /// The tables' schemas, as of the last refresh.
   std::map<std::string, std::shared_ptr<arrow::Schema>> catalog() const;
   arrow::Status RefreshCatalog();
-  /// For a `named_table` node in a declaration that runs on the storage side.
+  /// Returns the options of a `named_table` node, for a declaration that runs on the storage side.
   arrow::Result<arrow::acero::NamedTableNodeOptions> MakeNamedTableOptions(
       const std::string& name) const;
 
@@ -59,9 +59,9 @@ class SkyhookConnection {
 /// node `skyhook_source` with Acero.
 arrow::Result<std::shared_ptr<SkyhookConnection>> MakeSkyhookConnection(
     const StorageSettings& settings);
-/// To a server, with the token in TAMMAR_TOKEN.
+/// Connects to a server, with the token in TAMMAR_TOKEN.
 arrow::Result<std::shared_ptr<SkyhookConnection>> MakeSkyhookConnection(const std::string& address);
-/// To a Ceph pool.
+/// Connects to a Ceph pool.
 arrow::Result<std::shared_ptr<SkyhookConnection>> MakeSkyhookConnection(
     const std::string& config_path, const std::string& data_pool, const std::string& user_name,
     const std::string& cluster_name);

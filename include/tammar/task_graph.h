@@ -5,7 +5,7 @@
 
 namespace tammar {
 
-/// Counts from 0 in each graph.
+/// Identifies a node. The nodes of each graph are numbered from 0.
 using NodeId = int;
 
 /// One input of an executor.
@@ -17,13 +17,14 @@ struct Input {
   bool assume_sorted = false;
 };
 
-/// An executor's inputs, by any stream ids.
+/// An executor's inputs, by stream id. Any integers may serve as ids.
 using Inputs = std::map<int, Input>;
 
-/// Readers and executors, wired by hand, that run at the same time. A graph runs once.
+/// Readers and executors that are wired together by hand and run concurrently. A graph runs once.
+/// Not thread-safe.
 ///
-/// A reader starts when all nodes of lower stages have finished. An executor takes its inputs in
-/// the order of their stages, and has the greatest of those and its own. Not thread-safe.
+/// A reader starts when all nodes of lower stages have finished. An executor consumes its inputs in
+/// the order of their stages. Its own stage is the highest of theirs and the one that it was given.
 class TaskGraph {
  public:
   explicit TaskGraph(const Context& context);
@@ -39,12 +40,12 @@ class TaskGraph {
                           const std::optional<TableFunction>& transform = {});
 
   int TotalChannels(const PlacementStrategy& placement, NodeType type) const;
-  /// The nodes with their operators and edges, a line each.
+  /// Describes the nodes with their operators and edges, one on each line.
   std::string Explain() const;
-  /// The same as an SVG picture.
+  /// Draws the graph as an SVG picture.
   std::string Draw() const;
 
-  /// Ends the building: no node can be added after it.
+  /// Finishes the graph. No node can be added afterwards.
   void Create();
   /// Calls Create, and blocks until all channels have finished or one has failed.
   void Run();

@@ -18,9 +18,10 @@ struct AggregateCode;
 using ArrowValues = std::shared_ptr<arrow::Array>;
 using ArrowScalar = std::shared_ptr<arrow::Scalar>;
 
-/// Reduces a group's rows to states, the states to one, and that to a value. How the rows are split
-/// must make no difference. Rows with a null argument and null states are skipped, and a group that
-/// is left with none gives null. Threads share one object, and call it at the same time.
+/// An aggregate function. Update reduces some rows of a group to a state, Merge combines states,
+/// and Finalize turns the last state into the result. The result must not depend on how the rows
+/// are split. Rows with a null argument and null states are skipped, and a group that has none left
+/// gives null. Threads share one object, and call it at the same time.
 class UserAggregate {
  public:
   virtual ~UserAggregate() = default;
@@ -30,9 +31,10 @@ class UserAggregate {
   virtual ArrowType state_type() const = 0;
   virtual ArrowType result_type() const { return state_type(); }
 
-  /// The state of some rows of one group, at least one, given as an array for each argument.
+  /// Returns the state of one or more rows of one group, which are given as an array for each
+  /// argument.
   virtual ArrowScalar Update(const std::vector<ArrowValues>& arguments) const = 0;
-  /// One state for several of one group.
+  /// Combines several states of one group into one.
   virtual ArrowScalar Merge(const ArrowValues& states) const = 0;
   virtual ArrowScalar Finalize(const ArrowScalar& state) const { return state; }
 };
@@ -46,7 +48,7 @@ class AnyAggregate {
       : AnyAggregate(std::make_shared<const T>(std::move(aggregate)), name) {}
   AnyAggregate(std::shared_ptr<const UserAggregate> aggregate, const std::string& name);
 
-  /// A call, as Aggregate gives for a built-in function.
+  /// Makes a call of this aggregate, as Aggregate does for a built-in function.
   Expression operator()(const std::vector<Expression>& args, bool distinct = false) const;
 
  private:

@@ -19,13 +19,13 @@ class RowExecutor;
 class Output {
  public:
   Output() = default;
-  /// A null table is nothing.
+  /// A null table emits nothing.
   Output(ArrowTable table)  // NOLINT(google-explicit-constructor)
       : next_([table = std::move(table)]() mutable { return std::exchange(table, nullptr); }) {}
   /// `next` is called until it returns null, or until no consumer wants more.
   explicit Output(std::function<ArrowTable()> next) : next_(std::move(next)) {}
 
-  /// Null at the end.
+  /// Returns the next table, or null at the end.
   ArrowTable Next() { return next_ ? next_() : nullptr; }
 
  private:
@@ -35,7 +35,7 @@ class Output {
 /// A source of tables. Each channel has its own copy, made after GetOwnState.
 class Reader {
  public:
-  /// Each channel's work items, whose numbers mean what the reader likes.
+  /// The work items of each channel. The reader decides what their numbers mean.
   using WorkItems = std::map<int, std::vector<int64_t>>;
 
   virtual ~Reader() = default;
@@ -56,8 +56,9 @@ class Executor {
   /// Called once, after all inputs have ended, even if they were empty.
   virtual Output Done(int /*channel*/) { return {}; }
 
-  /// On a cluster with the setting checkpoint_interval: all state, from which Restore makes a new
-  /// copy go on. Without it, recovery replays the channel's input from the start.
+  /// Returns all of the executor's state, from which Restore lets a new copy continue. It is called
+  /// on a cluster, if the setting checkpoint_interval is on. Without checkpoints, recovery replays
+  /// the channel's input from the start.
   virtual std::optional<std::string> Checkpoint() { return std::nullopt; }
   virtual void Restore(const std::string& /*checkpoint*/) {}
 };
@@ -132,16 +133,18 @@ struct FunctionOptions {
   FunctionOptions(bool is_foldable = true)
       : foldable(is_foldable) {}  // NOLINT(*-explicit-constructor)
 
-  /// Whether it may run inside the actor before it.
+  /// Whether the function may be fused into the actor before it.
   bool foldable;
-  /// Each call gets exactly this many rows, but for the last of a thread, a task or a job's piece.
+  /// If set, each call gets exactly this many rows, except for the last call of a thread, a task or
+  /// a unit of a job's work.
   std::optional<int64_t> batch_rows;
-  /// Only workers that carry it call the function.
+  /// If set, only the workers with this tag call the function.
   std::optional<std::string> tag;
 };
 
-/// The columns that user code emits. With names alone, each column takes the type of its first
-/// value, and what follows is checked only then. Other types are cast if that loses nothing.
+/// The columns that user code emits. If only names are given, each column takes the type of its
+/// first value, and the rest of the query is checked only then. Values of other types are cast if
+/// that loses nothing.
 struct NewSchema {
   // NOLINTBEGIN(google-explicit-constructor)
   NewSchema(Names columns) : names(std::move(columns)) {}

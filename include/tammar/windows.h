@@ -18,7 +18,7 @@ class WindowLength {
       : count_(std::chrono::nanoseconds(duration).count()), is_duration_(true) {}
   // NOLINTEND(google-explicit-constructor)
 
-  /// Of nanoseconds, if this is a duration.
+  /// The length, which is in nanoseconds if this is a duration.
   int64_t count() const { return count_; }
   bool is_duration() const { return is_duration_; }
 
@@ -44,16 +44,17 @@ class Window {
 // Each value of `partition_by`, which may be empty, has its own windows. `results` are expressions
 // over aggregates, the keys and the output's time.
 
-/// [start, start + size), for each multiple of `size`.
+/// Windows [start, start + size), where start is each multiple of `size`.
 Window TumblingWindow(const std::string& order_by, const Names& partition_by, WindowLength size,
                       const std::vector<Expression>& results);
-/// [start, start + size), for each multiple of `hop`. Takes Trigger::kOnCompletion only.
+/// Windows [start, start + size), where start is each multiple of `hop`. The trigger must be
+/// Trigger::kOnCompletion.
 Window HoppingWindow(const std::string& order_by, const Names& partition_by, WindowLength hop,
                      WindowLength size, const std::vector<Expression>& results);
-/// (t - size_before, t], for each row, whatever the trigger.
+/// A window (t - size_before, t] for the time t of each row, whatever the trigger.
 Window SlidingWindow(const std::string& order_by, const Names& partition_by,
                      WindowLength size_before, const std::vector<Expression>& results);
-/// Ends where the gap between two rows is greater than `timeout`.
+/// Windows that end where the gap between two rows is greater than `timeout`.
 Window SessionWindow(const std::string& order_by, const Names& partition_by, WindowLength timeout,
                      const std::vector<Expression>& results);
 
@@ -62,8 +63,8 @@ enum class Trigger : uint8_t {
   kOnCompletion,  ///< A row for each window that has rows, with the time at which it starts.
 };
 
-/// OrderedStream::WindowedTransform for a task graph. A channel must get all rows of its keys, on
-/// one stream, and a time that falls is a data error.
+/// Does what OrderedStream::WindowedTransform does, in a task graph. A channel must get all rows of
+/// its keys, on one stream. A row out of time order is a data error.
 AnyExecutor WindowExecutor(const Window& window, Trigger trigger);
 
 }  // namespace tammar

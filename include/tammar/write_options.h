@@ -11,7 +11,7 @@ namespace tammar {
 /// What becomes of data that is at the location already.
 enum class WriteMode : uint8_t {
   kError,                ///< The write is refused.
-  kAppend,               ///< It stays. For folders only.
+  kAppend,               ///< The data stays. This is for folders only.
   kOverwrite,            ///< The file is replaced, or the folder's data files are.
   kOverwritePartitions,  ///< As kOverwrite, in the partitions that get rows.
 };
@@ -23,7 +23,8 @@ struct WriteOptions {
   /// For Parquet "snappy" (the default), "zstd", "gzip", "lz4", "brotli" or "none". For CSV and
   /// JSON "none", "gzip" or "zstd", by default as the file's name says.
   std::string compression;
-  /// For a folder. By default 5 million for Parquet, and 1 million for CSV and JSON.
+  /// The most rows in each file of a folder. The default is 5 million for Parquet, and 1 million
+  /// for CSV and JSON.
   std::optional<int64_t> rows_per_file;
   /// Whether a new location is one file even if its name lacks the extension of one.
   bool prefers_file = false;
@@ -36,7 +37,7 @@ struct CsvSpelling {
   /// By default a comma, or a tab in a file named *.tsv.
   std::optional<char> separator;
   bool header = true;
-  /// Text that looks the same is quoted.
+  /// How a null is written. A text value that looks the same is quoted.
   std::string null_value;
 };
 

@@ -1,5 +1,8 @@
-// Turns objects into bytes for another process of the same build, and back. No other build reads
-// the bytes, so the format has no version.
+// Serializes objects for another process of the same build, such as a task graph for a worker. No
+// other build reads the bytes, so the format has no version.
+//
+//   struct Range { int64_t first; std::optional<int64_t> last; };
+//   Range copy = FromBytes<Range>(ToBytes(range));  // A plain struct needs no code of its own.
 #pragma once
 
 #include <functional>
@@ -18,27 +21,30 @@ namespace tammar::internal {
 
 class Archive;
 
-/// The base of classes whose objects travel behind a pointer to a base class.
+/// The base of polymorphic classes whose objects are serialized through a pointer to a base class.
 class Portable {
  public:
   virtual ~Portable() = default;
-  /// Calls Archive::SaveCall. By default, throws a query error.
+  /// An override calls Archive::SaveCall. The default throws a query error.
   virtual void Save(Archive& archive) const;
 };
 
-/// Either saves or loads, through the same calls, so that the two cannot disagree.
+/// An archive either saves or loads. Both directions go through the same calls, so they cannot
+/// disagree about the format. Not thread-safe.
 ///
-/// It knows numbers, enums, strings, the standard containers, structs of all these, and pointers to
-/// constants, whose sharing it keeps. Another type needs `void Transfer(Archive&, T&)` in its own
-/// namespace. Loading throws a data error for bytes that end early or nest too deep.
+/// It handles numbers, enums, strings, the standard containers, structs of all these, and shared
+/// pointers to const, which still share their objects after loading. Any other type needs a `void
+/// Transfer(Archive&, T&)` in its own namespace. Loading throws a data error if the bytes end early
+/// or nest too deeply.
 class Archive {
  public:
   Archive() = default;
   /// Loads from `bytes`, which must outlive it.
   explicit Archive(std::string_view bytes) : is_loading_(true), rest_(bytes) {}
 
-  /// Saves bytes that cannot be loaded, but that equal objects give in any process. They leave out
-  /// what an object does not mean, such as which pointers are shared, and keys to clouds.
+  /// Returns an archive whose bytes serve as a fingerprint: they cannot be loaded, but equal
+  /// objects give equal bytes in any process. They leave out what is incidental, such as which
+  /// pointers are shared, and cloud credentials.
   static Archive ForDigests();
 
   bool is_loading() const { return is_loading_; }
@@ -47,6 +53,7 @@ class Archive {
   bool is_at_end() const { return rest_.empty(); }
   [[noreturn]] static void FailMalformed();
 
+  /// Saves or loads each of `objects`, whichever this archive does.
   template <class... Objects>
   void operator()(Objects&... objects) {
     (Visit(objects), ...);
@@ -62,7 +69,8 @@ class Archive {
     return object;
   }
 
-  /// Saves an object as the call that makes it again. `Make` returns a shared pointer.
+  /// Saves an object as a call of its factory, `Make(args...)`, which loading repeats. `Make`
+  /// returns a shared pointer.
   template <auto Make, class... Args>
   void SaveCall(const Args&... args) {
     Save(Call<Make, Args...>::kName, args...);
@@ -70,17 +78,37 @@ class Archive {
 
   /// Saves `bytes`, or loads a view into the archive's.
   void View(std::string_view& bytes);
-  /// A count of things that each take at least a byte.
+  /// Saves `count`, or loads a count, and returns it. Each counted item must take at least one
+  /// byte, so that a damaged count is refused before anything is allocated for it.
   size_t Count(size_t count);
   /// Runs `transfer` for the first pointer to each object, and makes later ones share its result.
   void Pointer(std::shared_ptr<const void>& pointer, const std::type_info& type,
                const std::function<std::shared_ptr<const void>()>& transfer);
+
+  /// Saves or loads the object behind `pointer`, as operator() does by default. It is public for
+  /// the Transfer functions of types that are incomplete where the pointer to them is declared.
+  template <class T>
+  void SharedObject(std::shared_ptr<const T>& pointer) {
+    std::shared_ptr<const void> untyped = pointer;
+    Pointer(untyped, typeid(T), [&]() -> std::shared_ptr<const void> {
+      if constexpr (std::is_base_of_v<Portable, T>) {
+        if (is_loading_) return std::dynamic_pointer_cast<const T>(LoadCall());
+        pointer->Save(*this);
+      } else {
+        if (is_loading_) return std::make_shared<const T>(Load<T>());
+        Save(*pointer);
+      }
+      return pointer;
+    });
+    if (is_loading_) pointer = std::static_pointer_cast<const T>(untyped);
+  }
 
  private:
   using PortablePtr = std::shared_ptr<const Portable>;
   using Loader = PortablePtr (*)(Archive&);
 
   static std::string Register(std::string name, Loader loader);
+  /// Each instantiation registers its loader under its own type name, before main starts.
   template <auto Make, class... Args>
   struct Call {
     static PortablePtr Load(Archive& archive) {
@@ -88,6 +116,12 @@ class Archive {
     }
     static inline const std::string kName = Register(typeid(Call).name(), Load);
   };
+  using PointerTransfer = std::function<std::shared_ptr<const void>()>;
+  void DigestPointer(const std::shared_ptr<const void>& pointer, const PointerTransfer& transfer);
+  void SavePointer(const std::shared_ptr<const void>& pointer, const PointerTransfer& transfer);
+  std::shared_ptr<const void> LoadPointer(const std::type_info& type,
+                                          const PointerTransfer& transfer);
+
   PortablePtr LoadCall();
   void Raw(void* data, size_t size);
 
@@ -135,8 +169,13 @@ class Archive {
   void VisitOther(std::optional<T>& object) {
     bool has_value = object.has_value();
     Visit(has_value);
-    if (is_loading_) object = has_value ? std::optional(Load<T>()) : std::nullopt;
-    if (!is_loading_ && has_value) Visit(*object);
+    if (!has_value) {
+      if (is_loading_) object.reset();
+    } else if (is_loading_) {
+      object = Load<T>();
+    } else {
+      Visit(*object);
+    }
   }
 
   template <class A, class B>
@@ -148,35 +187,39 @@ class Archive {
   void VisitOther(std::variant<Ts...>& object) {
     auto index = static_cast<uint8_t>(object.index());
     Visit(index);
-    if (!is_loading_) return std::visit([this](const auto& held) { Save(held); }, object);
-    if (index >= sizeof...(Ts)) FailMalformed();
-    uint8_t tried = 0;
-    ((tried++ == index ? void(object = Load<Ts>()) : void()), ...);
+    if (!is_loading_) {
+      std::visit([this](const auto& held) { Save(held); }, object);
+      return;
+    }
+    LoadAlternative<0>(index, object);
+  }
+
+  template <size_t kIndex, class Variant>
+  void LoadAlternative(size_t index, Variant& object) {
+    if constexpr (kIndex == std::variant_size_v<Variant>) {
+      FailMalformed();
+    } else if (index == kIndex) {
+      object = Load<std::variant_alternative_t<kIndex, Variant>>();
+    } else {
+      LoadAlternative<kIndex + 1>(index, object);
+    }
   }
 
   template <class T>
   void VisitOther(std::shared_ptr<const T>& pointer) {
-    std::shared_ptr<const void> untyped = pointer;
-    Pointer(untyped, typeid(T), [&]() -> std::shared_ptr<const void> {
-      if constexpr (std::is_base_of_v<Portable, T>) {
-        if (is_loading_) return std::dynamic_pointer_cast<const T>(LoadCall());
-        pointer->Save(*this);
-      } else {
-        if (is_loading_) return std::make_shared<const T>(Load<T>());
-        Save(*pointer);
-      }
-      return pointer;
-    });
-    if (is_loading_) pointer = std::static_pointer_cast<const T>(untyped);
+    SharedObject(pointer);
   }
 
-  // What can change belongs to one process, like the place where a result is collected.
+  // A mutable object, such as the place where a result is collected, belongs to one process.
   template <class T>
   void VisitOther(std::shared_ptr<T>& /*pointer*/) {
     Fail(Fault::kEngine, "a ", typeid(T).name(), " cannot leave its process");
   }
 
-  // A struct's fields, all of them, however it changes. Each must be constructible from {}.
+  // Visits every field of a struct, so that a field which is added later cannot be forgotten. C++20
+  // has no reflection, so the fields are counted by finding the longest list of `{}` that
+  // initializes the struct, and are then reached through a structured binding. A struct may have up
+  // to 16 fields, each of which must be constructible from `{}`.
   template <class T>
   void VisitOther(T& object) {
     static_assert(std::is_aggregate_v<T>, "this type needs a Transfer function");
@@ -221,13 +264,18 @@ class Archive {
   }
 
   bool is_loading_ = false;
-  std::string saved_;
-  std::string_view rest_;
-  std::map<std::shared_ptr<const void>, uint32_t> numbers_;
-  std::vector<std::pair<std::shared_ptr<const void>, const std::type_info*>> loaded_;
+  bool is_digest_ = false;
   int depth_ = 0;
 
-  bool is_digest_ = false;
+  // For saving: the output, and the number that each saved pointer got.
+  std::string saved_;
+  std::map<std::shared_ptr<const void>, uint32_t> numbers_;
+
+  // For loading: the unread input, and the objects loaded so far, in the order of their numbers.
+  std::string_view rest_;
+  std::vector<std::pair<std::shared_ptr<const void>, const std::type_info*>> loaded_;
+
+  // For fingerprints: the hash of each object, and a stable number for each private column name.
   std::map<std::shared_ptr<const void>, uint64_t> digests_;
   std::map<std::string, size_t, std::less<>> private_names_;
 };
@@ -247,7 +295,7 @@ T FromBytes(std::string_view bytes) {
   return object;
 }
 
-// The data model. A batch travels as core/batch_codec.h encodes it.
+// Serialization of the data model. A batch is saved in the encoding of core/batch_codec.h.
 class Schema;
 class Type;
 class Value;

@@ -1,4 +1,4 @@
-// How types, values and batches travel.
+// Serialization of types, values, schemas and batches.
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/dictionary.h>
@@ -25,72 +25,117 @@ arrow::io::BufferReader AlignedReader(std::string_view bytes) {
   return arrow::io::BufferReader(std::move(copy));
 }
 
-void SaveBuffer(Archive& archive, const std::shared_ptr<arrow::Buffer>& buffer) {
+// A nested type is saved as an Arrow IPC schema of one field.
+void SaveNestedType(Archive& archive, const Type& type) {
+  const auto buffer = Unwrap(arrow::ipc::SerializeSchema(*arrow::schema({{"", type.ToArrow()}})));
   std::string_view bytes(*buffer);
   archive.View(bytes);
 }
 
-arrow::io::BufferReader LoadBuffer(Archive& archive) {
+Type LoadNestedType(Archive& archive) {
   std::string_view bytes;
   archive.View(bytes);
-  return AlignedReader(bytes);
+  arrow::io::BufferReader reader = AlignedReader(bytes);
+  arrow::ipc::DictionaryMemo memo;
+  const auto schema = Unwrap(arrow::ipc::ReadSchema(&reader, &memo), Fault::kData, kBadType);
+  if (schema->num_fields() != 1) Archive::FailMalformed();
+  return Type::FromArrow(schema->field(0)->type());
+}
+
+void SaveType(Archive& archive, const Type& type) {
+  archive.Save(type.id());
+  switch (type.id()) {
+    case TypeId::kDecimal:
+      archive.Save(type.precision(), type.scale());
+      break;
+    case TypeId::kTime:
+    case TypeId::kDuration:
+    case TypeId::kTimestamp:
+      archive.Save(type.unit(), type.zone());
+      break;
+    case TypeId::kEnum:
+      archive.Save(type.categories().names());
+      break;
+    case TypeId::kNested:
+      SaveNestedType(archive, type);
+      break;
+    default:
+      break;
+  }
+}
+
+Type LoadType(Archive& archive) {
+  const auto id = archive.Load<TypeId>();
+  if (id > TypeId::kNested) Archive::FailMalformed();
+  switch (id) {
+    case TypeId::kDecimal: {
+      const auto [precision, scale] = archive.Load<std::pair<int, int>>();
+      return Type::Decimal(precision, scale);
+    }
+    case TypeId::kTime:
+    case TypeId::kDuration:
+    case TypeId::kTimestamp: {
+      const auto [unit, zone] = archive.Load<std::pair<TimeUnit, std::string>>();
+      if (unit > TimeUnit::kNano) Archive::FailMalformed();
+      if (id == TypeId::kTimestamp) return Type::Timestamp(unit, zone);
+      return id == TypeId::kTime ? Type::Time(unit) : Type::Duration(unit);
+    }
+    case TypeId::kEnum:
+      return Type::Enum(archive.Load<std::vector<std::string>>());
+    case TypeId::kNested:
+      return LoadNestedType(archive);
+    default:
+      return id;
+  }
+}
+
+void SaveValue(Archive& archive, const Value& value) {
+  archive.Save(value.type(), value.is_null());
+  if (value.is_null()) return;
+  if (value.type().is_float()) {
+    archive.Save(value.real());
+  } else if (value.type().layout() == Layout::kString) {
+    archive.Save(value.text());
+  } else {
+    const Int128 number = value.integer();
+    archive.Save(static_cast<uint64_t>(number >> 64), static_cast<uint64_t>(number));
+  }
+}
+
+Value LoadValue(Archive& archive) {
+  const auto type = archive.Load<Type>();
+  const auto is_null = archive.Load<bool>();
+  if (is_null) return Value::Null(type);
+  if (type.is_float()) return Value::Double(archive.Load<double>(), type);
+  if (type.layout() == Layout::kString) return Value::String(archive.Load<std::string>(), type);
+  const auto [high, low] = archive.Load<std::pair<uint64_t, uint64_t>>();
+  return Value::Integer(type, static_cast<Int128>(UInt128{high} << 64 | low));
+}
+
+// Hashes the logical values, so the result does not depend on how the columns are encoded.
+size_t HashOfAllRows(const Batch& batch) {
+  std::vector<uint64_t> hashes(batch.rows);
+  if (!batch.columns.empty()) HashRows(batch.columns, batch.rows, hashes.data());
+  const std::string_view bytes(reinterpret_cast<const char*>(hashes.data()),
+                               hashes.size() * sizeof(uint64_t));
+  return std::hash<std::string_view>()(bytes);
 }
 
 }  // namespace
 
 void Transfer(Archive& archive, Type& type) {
-  TypeId id = type.id();
-  archive(id);
-  if (id == TypeId::kDecimal) {
-    std::pair digits(type.precision(), type.scale());
-    archive(digits);
-    if (archive.is_loading()) type = Type::Decimal(digits.first, digits.second);
-  } else if (id == TypeId::kTime || id == TypeId::kDuration || id == TypeId::kTimestamp) {
-    TimeUnit unit = type.unit();
-    std::string zone = type.zone();
-    archive(unit, zone);
-    if (!archive.is_loading()) return;
-    if (unit > TimeUnit::kNano) Archive::FailMalformed();
-    type = id == TypeId::kTimestamp ? Type::Timestamp(unit, zone)
-           : id == TypeId::kTime    ? Type::Time(unit)
-                                    : Type::Duration(unit);
-  } else if (id == TypeId::kEnum && archive.is_loading()) {
-    type = Type::Enum(archive.Load<std::vector<std::string>>());
-  } else if (id == TypeId::kEnum) {
-    archive.Save(type.categories().names());
-  } else if (id == TypeId::kNested && archive.is_loading()) {
-    arrow::io::BufferReader reader = LoadBuffer(archive);
-    arrow::ipc::DictionaryMemo memo;
-    const auto schema = Unwrap(arrow::ipc::ReadSchema(&reader, &memo), Fault::kData, kBadType);
-    if (schema->num_fields() != 1) Archive::FailMalformed();
-    type = Type::FromArrow(schema->field(0)->type());
-  } else if (id == TypeId::kNested) {
-    SaveBuffer(archive,
-               Unwrap(arrow::ipc::SerializeSchema(*arrow::schema({{"", type.ToArrow()}}))));
-  } else if (archive.is_loading()) {
-    if (id > TypeId::kNested) Archive::FailMalformed();
-    type = id;
+  if (archive.is_loading()) {
+    type = LoadType(archive);
+  } else {
+    SaveType(archive, type);
   }
 }
 
 void Transfer(Archive& archive, Value& value) {
-  Type type = value.type();
-  bool is_null = value.is_null();
-  archive(type, is_null);
-  const bool loads = archive.is_loading();
-  if (is_null) {
-    if (loads) value = Value::Null(type);
-  } else if (type.is_float()) {
-    loads ? void(value = Value::Double(archive.Load<double>(), type)) : archive.Save(value.real());
-  } else if (type.layout() == Layout::kString) {
-    loads ? void(value = Value::String(archive.Load<std::string>(), type))
-          : archive.Save(value.text());
+  if (archive.is_loading()) {
+    value = LoadValue(archive);
   } else {
-    const Int128 number = loads ? 0 : value.integer();
-    auto high = static_cast<uint64_t>(number >> 64);
-    auto low = static_cast<uint64_t>(number);
-    archive(high, low);
-    if (loads) value = Value::Integer(type, static_cast<Int128>(UInt128{high} << 64 | low));
+    SaveValue(archive, value);
   }
 }
 
@@ -109,22 +154,18 @@ void Transfer(Archive& archive, Batch& batch) {
   if (!batch.schema) return;
   archive(batch.rows);
   if (archive.is_digest()) {
-    std::vector<uint64_t> hashes(batch.rows);
-    if (!batch.columns.empty()) HashRows(batch.columns, batch.rows, hashes.data());
-    const std::string_view bytes(reinterpret_cast<const char*>(hashes.data()),
-                                 hashes.size() * sizeof(uint64_t));
-    return archive.Save(std::hash<std::string_view>()(bytes));
-  }
-  std::string_view bytes;
-  if (!archive.is_loading()) {
+    archive.Save(HashOfAllRows(batch));
+  } else if (archive.is_loading()) {
+    std::string_view bytes;
+    archive.View(bytes);
+    const auto aligned = std::make_shared<Buffer>(bytes.size());
+    std::ranges::copy(bytes, aligned->as());
+    batch = DecodeBatch({batch.schema, batch.rows, aligned});
+  } else {
     const EncodedBatch encoded = EncodeBatch(batch);
-    bytes = {encoded.bytes->as(), encoded.bytes->size()};
-    return archive.View(bytes);
+    std::string_view bytes(encoded.bytes->as(), encoded.bytes->size());
+    archive.View(bytes);
   }
-  archive.View(bytes);
-  const auto aligned = std::make_shared<Buffer>(bytes.size());
-  std::ranges::copy(bytes, aligned->as());
-  batch = DecodeBatch({batch.schema, batch.rows, aligned});
 }
 
 }  // namespace tammar::internal

@@ -19,35 +19,40 @@ class Table;
 namespace tammar::internal {
 
 SchemaPtr ImportSchema(const arrow::Schema& schema);
-/// Takes the categories of ordered dictionaries from the rows. Throws a data error if they have no
-/// one order, or if they are not text and are ordered otherwise than their values.
+/// Also reads the categories of ordered dictionaries from the rows, to make ENUMs of them. Throws a
+/// data error if the chunks disagree about their order, or if categories that are not text do not
+/// ascend by value.
 SchemaPtr ImportSchema(const arrow::Table& table);
 /// Whether `type` has an ordered dictionary, at any depth.
 bool HasOrderedDictionary(const arrow::DataType& type);
 std::shared_ptr<arrow::Schema> ExportSchema(const Schema& schema);
 
-/// A column of Type::FromArrow(array->type()). `array` must be valid.
+/// Returns a column of the type Type::FromArrow(array->type()). `array` must pass Arrow's
+/// validation.
 Column ImportArray(const ArrowArrayPtr& array);
-/// For a `type` that a schema gives the array, which may know more than the array's own type does.
-/// Throws a data error if a value is none of that type.
+/// Imports `array` as the `type` that its schema gives it, which may say more than the array's own
+/// type does, such as an ENUM's categories. Throws a data error if a value does not belong to that
+/// type.
 Column ImportArray(const ArrowArrayPtr& array, const Type& type);
-/// An ordinary array of column.type().ToArrow(). Throws a resources error past 2 GiB of text.
+/// Returns a plain array of column.type().ToArrow(), never a dictionary or a view. Throws a
+/// resources error if the column has more than 2 GiB of text.
 ArrowArrayPtr ExportColumn(const Column& column);
 
-/// `schema` is ImportSchema of the batch's own.
+/// `schema` must be what ImportSchema returns for the batch's own schema.
 Batch ImportBatch(const arrow::RecordBatch& batch, SchemaPtr schema);
-/// Batches of at most `max_rows`; a single empty one for a table without rows.
+/// Returns batches of at most `max_rows` rows. A table without rows gives one empty batch.
 std::vector<Batch> ImportTable(const arrow::Table& table, size_t max_rows);
 
 /// Whether `type` is a list, a map or a struct.
 bool HasMembers(const arrow::DataType& type);
-/// `type`, a list, map or struct, with other fields. A map has one, the struct of its entries.
+/// Returns `type`, which is a list, a map or a struct, with its fields replaced. A map has one
+/// field, the struct of its entries.
 std::shared_ptr<arrow::DataType> WithFields(
     const arrow::DataType& type, const std::vector<std::shared_ptr<arrow::Field>>& fields);
 /// Converts the child `index` of a nested array.
 using ChildConversion = std::function<ArrowArrayPtr(const ArrowArrayPtr& child, int index)>;
-/// The lists, maps or structs of `array` around converted children, as an array of `type`, which is
-/// the same kind of container.
+/// Rebuilds the lists, maps or structs of `array` around its converted children. The result has
+/// `type`, which must be the same kind of container.
 ArrowArrayPtr ConvertChildren(const ArrowArrayPtr& array,
                               const std::shared_ptr<arrow::DataType>& type,
                               const ChildConversion& convert);

@@ -15,6 +15,7 @@ namespace {
 
 using ArrowBufferPtr = std::shared_ptr<arrow::Buffer>;
 
+// Lends the values of a vector to Arrow, and keeps the vector alive meanwhile.
 class VectorBuffer : public arrow::Buffer {
  public:
   explicit VectorBuffer(VectorPtr vector)
@@ -150,9 +151,9 @@ void ExportBatch(const Batch& batch, std::vector<std::shared_ptr<arrow::RecordBa
 }
 
 std::shared_ptr<arrow::Table> ExportTable(const Batch& batch) {
-  arrow::RecordBatchVector parts;
-  ExportBatch(batch, parts);
-  return Unwrap(arrow::Table::FromRecordBatches(parts));
+  arrow::RecordBatchVector batches;
+  ExportBatch(batch, batches);
+  return Unwrap(arrow::Table::FromRecordBatches(batches));
 }
 
 }  // namespace tammar::internal

@@ -9,6 +9,7 @@
 #include "core/arrow_status.h"
 #include "core/builder.h"
 #include "core/categories.h"
+#include "core/time_units.h"
 
 namespace tammar::internal {
 namespace {
@@ -74,11 +75,12 @@ std::shared_ptr<Vector> ImportIntervals(const ArrowArrayPtr& array) {
     case arrow::Type::DURATION: {
       // Whole days count as days, as in the difference of two timestamps.
       const int digits = 3 * static_cast<int>(Type::FromArrow(array->type()).unit());
-      const auto day = static_cast<int64_t>(86'400 * PowerOfTen(digits));
-      const auto tick = static_cast<int64_t>(PowerOfTen(9 - digits));
+      const auto nanos_per_tick = static_cast<int64_t>(PowerOfTen(9 - digits));
+      const int64_t ticks_per_day = kNanosPerDay / nanos_per_tick;
       return GenerateIntervals(*array, [&](int64_t i) {
         const int64_t ticks = data.GetValues<int64_t>(1)[i];
-        return Interval{0, static_cast<int32_t>(ticks / day), ticks % day * tick};
+        return Interval{0, static_cast<int32_t>(ticks / ticks_per_day),
+                        ticks % ticks_per_day * nanos_per_tick};
       });
     }
     case arrow::Type::FIXED_SIZE_BINARY:
@@ -94,7 +96,7 @@ std::shared_ptr<Vector> ImportIntervals(const ArrowArrayPtr& array) {
   }
 }
 
-// From the codes, or from the categories' names.
+// `array` holds either the codes or the names of the categories.
 std::shared_ptr<Vector> ImportEnums(const ArrowArrayPtr& array, const Type& type) {
   const Categories& categories = type.categories();
   const Column given = ImportArray(array);
@@ -113,7 +115,7 @@ std::shared_ptr<Vector> ImportEnums(const ArrowArrayPtr& array, const Type& type
   return vector;
 }
 
-// Null for an array that has to be cast to the type's own Arrow form first.
+// Returns null if the array must first be cast to type.ToArrow(). The caller sets the validity.
 std::shared_ptr<Vector> ImportValues(const ArrowArrayPtr& array, const Type& type) {
   if (type.is(TypeId::kInterval)) return ImportIntervals(array);
   if (type.is(TypeId::kEnum)) return ImportEnums(array, type);
@@ -172,22 +174,27 @@ std::shared_ptr<Vector> ImportValues(const ArrowArrayPtr& array, const Type& typ
   }
 }
 
-Column ImportDictionary(const arrow::DictionaryArray& array, const Type& type) {
-  // A slice of a long column shares its whole dictionary, which is not worth importing each time.
-  const bool is_large = array.dictionary()->length() > 4 * array.length();
-  if (is_large && type.layout() != Layout::kString) {
+// Imports only the entries that the rows use, as a flat column.
+Column ImportUsedEntries(const arrow::DictionaryArray& array, const Type& type) {
+  if (type.layout() != Layout::kString) {
     return ImportArray(Unwrap(arrow::compute::Take(*array.dictionary(), *array.indices())), type);
   }
+  ColumnBuilder values(type);
+  for (int64_t i = 0; i < array.length(); ++i) {
+    values.Append(array.IsNull(i)
+                      ? Column::Nulls(type, 1)
+                      : ImportArray(array.dictionary()->Slice(array.GetValueIndex(i), 1), type));
+  }
+  return Column(values.Finish());
+}
+
+Column ImportDictionary(const arrow::DictionaryArray& array, const Type& type) {
+  // A slice of a long column shares its whole dictionary, which is not worth importing each time.
+  constexpr int64_t kMaxEntriesPerRow = 4;
+  if (array.dictionary()->length() > kMaxEntriesPerRow * array.length())
+    return ImportUsedEntries(array, type);
   auto codes = Indices::Make(array.length());
   ColumnBuilder entries(type);
-  if (is_large) {
-    for (int64_t i = 0; i < array.length(); ++i) {
-      entries.Append(array.IsNull(i)
-                         ? Column::Nulls(type, 1)
-                         : ImportArray(array.dictionary()->Slice(array.GetValueIndex(i), 1), type));
-    }
-    return Column(entries.Finish());
-  }
   entries.Append(ImportArray(array.dictionary(), type));
   const auto null_code = static_cast<int64_t>(entries.size());
   if (array.null_count() > 0) entries.AppendNulls(1);
@@ -197,7 +204,7 @@ Column ImportDictionary(const arrow::DictionaryArray& array, const Type& type) {
   return {entries.Finish(), std::move(codes)};
 }
 
-// Whether Arrow's own casts may not give `type`, or not with the same meaning.
+// Whether Arrow's casts would fail on `type`, or would change what its values mean.
 bool NeedsOwnImport(const arrow::DataType& type) {
   if (type.id() == arrow::Type::SPARSE_UNION) return true;
   return type.id() == arrow::Type::EXTENSION || arrow::is_interval(type.id()) ||
@@ -206,7 +213,8 @@ bool NeedsOwnImport(const arrow::DataType& type) {
                              [](const auto& field) { return NeedsOwnImport(*field->type()); });
 }
 
-// From large lists or list views. Arrow's cast of a view takes its offsets for those of a list.
+// Converts large lists or list views. Arrow's cast cannot do the latter: it mistakes the offsets of
+// a view for those of a list.
 ArrowArrayPtr AsPlainLists(ArrowArrayPtr array) {
   arrow::MemoryPool* pool = arrow::default_memory_pool();
   if (array->type_id() == arrow::Type::LIST_VIEW) {

@@ -1,4 +1,5 @@
-// The Arrow routines that the engine borrows, declared without Arrow's slow headers.
+// Wrappers for the Arrow routines that the engine uses, so that their callers need not include
+// Arrow's headers, which are slow to compile.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +25,8 @@ ArrowArrayPtr ArrowTake(const ArrowArrayPtr& array, const uint32_t* rows, size_t
 ArrowArrayPtr ArrowConcatenate(const std::vector<ArrowArrayPtr>& arrays);
 /// Throws a data error if a value does not fit.
 ArrowArrayPtr ArrowCast(const ArrowArrayPtr& array, const std::shared_ptr<arrow::DataType>& type);
-/// The bytes that the array's rows refer to.
+/// Returns the bytes that the array's rows refer to. For a slice, that is less than its buffers
+/// hold.
 size_t ArrowBytes(const ArrowArrayPtr& array);
 
 }  // namespace tammar::internal

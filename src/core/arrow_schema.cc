@@ -12,7 +12,8 @@ namespace {
 
 using ArrowFieldPtr = std::shared_ptr<arrow::Field>;
 
-// Such categories need no type of their own, as those of pandas' `cut` do not.
+// Ordered categories that are not text, such as those of pandas' `cut`, are imported as plain
+// values. That keeps their order only if they ascend by value.
 void CheckInOrderOfValues(const Column& categories, const std::string& column) {
   const Column keys = ComparableForm(categories);
   VisitLayout(keys.type().layout(), [&]<class T>() {
@@ -25,6 +26,7 @@ void CheckInOrderOfValues(const Column& categories, const std::string& column) {
   });
 }
 
+// Returns `field`, an ordered dictionary, with the merged categories of all chunks in its metadata.
 ArrowFieldPtr WithListedCategories(const ArrowFieldPtr& field, const arrow::ArrayDataVector& chunks,
                                    const std::string& column) {
   if (Type::FromArrow(*field).is(TypeId::kEnum)) return field;
@@ -52,7 +54,7 @@ ArrowFieldPtr WithListedCategories(const ArrowFieldPtr& field, const arrow::Arra
   return field->WithMetadata(arrow::key_value_metadata({kCategoriesKey}, {EncodeCategories(*all)}));
 }
 
-// `field`, with the categories of each ordered dictionary in the metadata.
+// Does the same for each ordered dictionary in `field`, at any depth.
 ArrowFieldPtr WithCategories(const ArrowFieldPtr& field, const arrow::ArrayDataVector& chunks,
                              const std::string& column) {
   const arrow::DataType& type = *field->type();

@@ -11,8 +11,8 @@
 
 namespace tammar::internal {
 
-/// Throws unless `status` is OK. `subject` (a file, a function) opens the message. Running out of
-/// memory is a resources error whatever `fault` says.
+/// Throws unless `status` is OK. The message begins with `subject`, such as the name of a file or a
+/// function. Running out of memory is a resources error, whatever `fault` says.
 inline void Check(const arrow::Status& status, Fault fault = Fault::kEngine,
                   std::string_view subject = {}) {
   if (status.ok()) return;

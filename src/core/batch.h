@@ -8,8 +8,9 @@
 
 namespace tammar::internal {
 
-/// Rows that move together. A batch may have no columns, or no rows, and is cheap to copy. Its
-/// columns may pin whole pages and join tables: what is kept for long goes through Compact.
+/// A set of rows in columnar form, the unit that operators take and emit. It may have no columns or
+/// no rows, and is cheap to copy. Its columns may keep whole Parquet pages and join tables alive,
+/// so call Compact on a batch that you hold for long.
 struct Batch {
   SchemaPtr schema;
   std::vector<Column> columns;
@@ -17,21 +18,21 @@ struct Batch {
 
   static Batch Empty(SchemaPtr schema);
 
-  /// The given rows, without copying values.
+  /// Returns the given rows without copying any values.
   Batch Select(const IndicesPtr& selection) const;
   Batch Slice(size_t offset, size_t size) const;
-  /// The columns at `indices`, under the schema `projected`.
+  /// Returns the columns at `indices`, under the schema `projected`.
   Batch Project(std::span<const size_t> indices, SchemaPtr projected) const;
-  /// A flat copy that owns its strings and pins nothing else.
+  /// Returns a flat copy that owns its strings and keeps nothing else alive.
   Batch Compact() const;
   /// See Column::Bytes.
   size_t Bytes() const;
 };
 
-/// Selects from each column. Columns that shared their indices still do.
+/// Selects the rows from each column. Columns that shared their indices before still share them.
 std::vector<Column> SelectRows(std::span<const Column> columns, const IndicesPtr& selection);
 
-/// A compact copy of `batches`, which have one schema and are at least one.
+/// Returns a compact copy of `batches`. There must be at least one, and all must have one schema.
 Batch Concatenate(std::span<const Batch> batches);
 
 }  // namespace tammar::internal

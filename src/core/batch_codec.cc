@@ -40,7 +40,8 @@ struct Section {
   enum class Content : uint8_t { kBytes, kLengths, kText };
 
   size_t size = 0;
-  const void* data = nullptr;  // For lengths and text, the StringViews.
+  // For kLengths and kText, this points to the StringViews.
+  const void* data = nullptr;
   Owner owner;
   Content content = Content::kBytes;
 };
@@ -68,7 +69,7 @@ void AddSections(const VectorPtr& vector, std::vector<Section>& sections) {
   sections.push_back({text_bytes, strings, vector, Section::Content::kText});
 }
 
-// May write a few bytes past the section, which the next one or the buffer's padding takes.
+// May write a few bytes past the section, into the next one or into the buffer's padding.
 void WriteContent(const Section& section, size_t rows, char* out) {
   if (section.content == Section::Content::kBytes) {
     std::copy_n(static_cast<const char*>(section.data), section.size, out);
@@ -89,7 +90,8 @@ void WriteContent(const Section& section, size_t rows, char* out) {
   }
 }
 
-// As StringView's constructor, without a branch for each short length. It reads 16 bytes.
+// Does what StringView's constructor does, but with no branches on the length of a short string. It
+// may read 16 bytes from `text`, whatever `size` is.
 StringView ViewOfPadded(const char* text, uint32_t size) {
   if (size > StringView::kInlineSize) return {text, size};
   const UInt128 kept = Load<UInt128>(text) & ((UInt128{1} << (8 * size)) - 1);
@@ -190,8 +192,8 @@ EncodedBatch EncodeBatch(const Batch& batch) {
 
 EncodedBatch Compress(EncodedBatch plain) {
   const Buffer& bytes = *plain.bytes;
-  Buffer room;
-  const std::optional<std::string_view> block = CompressLz4({bytes.as(), bytes.size()}, room);
+  Buffer scratch;
+  const std::optional<std::string_view> block = CompressLz4({bytes.as(), bytes.size()}, scratch);
   if (!block) return plain;
   const auto packed = std::make_shared<Buffer>(block->size());
   block->copy(packed->as(), block->size());

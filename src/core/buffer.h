@@ -39,7 +39,7 @@ class Buffer {
   /// Grows to at least `bytes`, by doubling, and keeps the first `kept` bytes.
   void Grow(size_t bytes, size_t kept);
 
-  /// Room for `count` values of T. What the buffer held is lost if it has to grow.
+  /// Returns room for `count` values of T. The buffer's content is lost if it has to grow.
   template <class T>
   T* Scratch(size_t count) {
     if (data_ == nullptr || size_ < count * sizeof(T)) Grow(count * sizeof(T), 0);

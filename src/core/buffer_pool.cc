@@ -11,8 +11,9 @@
 namespace tammar::internal {
 namespace {
 
-// glibc's aligned allocation cuts a piece off each end of a block, which then no longer fits the
-// next request of the same size. So a plain block is taken, and its address kept before the data.
+// glibc's aligned allocation trims both ends of a block, so that the freed block no longer fits the
+// next request of the same size. We therefore align within a plain block, and store the block's
+// address just before the data.
 arrow::Status AllocateSmall(size_t size, size_t alignment, uint8_t** out) {
   alignment = std::max(alignment, sizeof(void*));
   auto* block = static_cast<uint8_t*>(std::malloc(alignment + size));
@@ -24,8 +25,9 @@ arrow::Status AllocateSmall(size_t size, size_t alignment, uint8_t** out) {
 
 void FreeSmall(uint8_t* data) { std::free(reinterpret_cast<void**>(data)[-1]); }
 
-// Arrow's allocator has huge pages, which large tables need. But it keeps megabytes for each thread
-// and each smaller size, which would double a query's memory, so those sizes go to malloc.
+// Large allocations go to Arrow's allocator, whose huge pages speed up large hash tables. Small
+// ones go to malloc, because Arrow's allocator keeps megabytes for each thread and size class,
+// which would double a query's memory.
 class PaddedPool final : public arrow::MemoryPool {
  public:
   arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override {
@@ -36,15 +38,19 @@ class PaddedPool final : public arrow::MemoryPool {
     return large_.Allocate(size + kPadding, alignment, out);
   }
   void Free(uint8_t* data, int64_t size, int64_t alignment) override {
-    if (size < kLargeBytes) return FreeSmall(data);
-    large_.Free(data, size + kPadding, alignment);
+    if (size < kLargeBytes) {
+      FreeSmall(data);
+    } else {
+      large_.Free(data, size + kPadding, alignment);
+    }
   }
   arrow::Status Reallocate(int64_t old_size, int64_t size, int64_t alignment,
                            uint8_t** data) override {
     uint8_t* moved = nullptr;
     ARROW_RETURN_NOT_OK(Allocate(size, alignment, &moved));
     std::copy_n(*data, std::min(old_size, size), moved);
-    Free(std::exchange(*data, moved), old_size, alignment);
+    Free(*data, old_size, alignment);
+    *data = moved;
     return arrow::Status::OK();
   }
   void ReleaseUnused() override {
@@ -68,7 +74,7 @@ class PaddedPool final : public arrow::MemoryPool {
 }  // namespace
 
 arrow::MemoryPool& BufferPool() {
-  // Never destroyed: static objects and late threads may still free buffers at exit.
+  // The pool is never destroyed, because static objects and late threads may free buffers at exit.
   static auto* const kPool = new PaddedPool();
   return *kPool;
 }

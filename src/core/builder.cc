@@ -54,26 +54,33 @@ void ColumnBuilder::AppendFrom(const VectorPtr& source, const uint32_t* position
   Reserve(size_ + count);
   CopyValues(layout_, source->values<void>(), positions, count,
              values_.as() + size_ * Width(layout_));
-  if (source->validity() != nullptr) {
-    const bool had_nulls = static_cast<bool>(validity_);
-    validity_.Grow(size_ + count, had_nulls ? size_ : 0);
-    CopyValues(Layout::kByte, source->validity(), positions, count, validity_.as() + size_);
-    if (!had_nulls && std::memchr(validity_.as() + size_, 0, count) == nullptr) {
-      validity_ = Buffer();
-    } else if (!had_nulls) {
-      std::memset(validity_.as(), 1, size_);
-    }
-  } else if (validity_) {
-    std::memset(validity_.as() + size_, 1, count);
-  }
+  AppendValidity(*source, positions, count);
   if (layout_ == Layout::kString) {
     StringView* strings = values_.as<StringView>() + size_;
+    // The slot of a null may hold any string, which is not worth copying.
     for (size_t i = 0; validity_ && i < count; ++i) {
       if (validity()[size_ + i] == 0) strings[i] = {};
     }
     heap_.Adopt(strings, count);
   }
   size_ += count;
+}
+
+// The builder has no validity buffer until the first null is appended.
+void ColumnBuilder::AppendValidity(const Vector& source, const uint32_t* positions, size_t count) {
+  if (source.validity() == nullptr) {
+    if (validity_) std::memset(validity_.as() + size_, 1, count);
+    return;
+  }
+  const bool had_nulls = static_cast<bool>(validity_);
+  validity_.Grow(size_ + count, had_nulls ? size_ : 0);
+  CopyValues(Layout::kByte, source.validity(), positions, count, validity_.as() + size_);
+  if (had_nulls) return;
+  if (std::memchr(validity_.as() + size_, 0, count) == nullptr) {
+    validity_ = Buffer();
+  } else {
+    std::memset(validity_.as(), 1, size_);
+  }
 }
 
 std::shared_ptr<Vector> ColumnBuilder::Finish() {
@@ -116,7 +123,8 @@ void BatchBuilder::AppendNulls(size_t count) {
 }
 
 Batch BatchBuilder::Finish() {
-  Batch batch{schema_, {}, std::exchange(rows_, 0)};
+  Batch batch{schema_, {}, rows_};
+  rows_ = 0;
   batch.columns.reserve(columns_.size());
   for (ColumnBuilder& column : columns_) batch.columns.emplace_back(column.Finish());
   return batch;

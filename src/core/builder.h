@@ -1,4 +1,5 @@
-// Growing copies of columns and batches. They own their strings. Not thread-safe.
+// Builders copy rows into a growing column or batch, which owns its strings. They are not
+// thread-safe.
 #pragma once
 
 #include "core/arrow_kernels.h"
@@ -12,7 +13,7 @@ class ColumnBuilder {
 
   const Type& type() const { return type_; }
   size_t size() const { return size_; }
-  /// As Column::Bytes.
+  /// See Column::Bytes.
   size_t bytes() const { return size_ * Width(layout_) + heap_.bytes() + nested_bytes_; }
 
   void Reserve(size_t size);
@@ -21,20 +22,23 @@ class ColumnBuilder {
   void Append(const Column& column, std::span<const uint32_t> rows);
   void AppendNulls(size_t count);
 
-  /// What has been appended, until the next change. Not for nested types.
+  /// Returns the values appended so far. The pointer is valid until the next change. The type must
+  /// not be nested.
   template <class T>
   const T* values() const {
     return values_.as<T>();
   }
-  /// As Vector::validity.
+  /// See Vector::validity.
   const uint8_t* validity() const { return validity_.as<uint8_t>(); }
 
   /// Hands over the values and starts again empty.
   std::shared_ptr<Vector> Finish();
 
  private:
-  // Null `positions` means the first `count`.
+  // Appends source[positions[i]] for i below `count`, or the first `count` values if `positions` is
+  // null.
   void AppendFrom(const VectorPtr& source, const uint32_t* positions, size_t count);
+  void AppendValidity(const Vector& source, const uint32_t* positions, size_t count);
 
   Type type_;
   Layout layout_;
@@ -52,7 +56,7 @@ class BatchBuilder {
 
   const SchemaPtr& schema() const { return schema_; }
   size_t rows() const { return rows_; }
-  /// As Batch::Bytes.
+  /// See Batch::Bytes.
   size_t bytes() const;
 
   void Reserve(size_t rows);

@@ -49,17 +49,17 @@ class EnumType final : public arrow::ExtensionType {
   Categories categories_;
 };
 
-// Arrow gives back the bare codes of an extension type that it does not know. The call fails only
-// if another copy of this library has made it already.
+// Unless the type is registered, Arrow's readers return its bare codes. Registration fails only if
+// another copy of this library has done it already.
 [[maybe_unused]] const arrow::Status kEnumRegistration =
     arrow::RegisterExtensionType(std::make_shared<EnumType>(std::vector<std::string>()));
 
-bool IsSubsequence(const std::vector<std::string>& part, const std::vector<std::string>& whole) {
-  auto next = part.begin();
+bool IsSubsequence(const std::vector<std::string>& subset, const std::vector<std::string>& whole) {
+  auto next = subset.begin();
   for (const std::string& name : whole) {
-    if (next != part.end() && *next == name) ++next;
+    if (next != subset.end() && *next == name) ++next;
   }
-  return next == part.end();
+  return next == subset.end();
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 
 namespace tammar::internal {
 
-/// Distinct names in their order. A name's position is its code. Immutable.
+/// The distinct names of an ENUM, in their order. A name's position is its code. Immutable.
 class Categories {
  public:
   /// Throws a data error if a name occurs twice.
@@ -30,22 +30,22 @@ class Categories {
   VectorPtr dictionary_;
 };
 
-/// One list that keeps the order of both: the one that holds the other, or their union if both go
-/// by spelling. Nothing if there is none.
+/// Returns a list that keeps the order of both: the one that contains the other, or their union if
+/// both are sorted alphabetically. Returns nullopt in any other case.
 std::optional<std::vector<std::string>> MergeCategories(const std::vector<std::string>& a,
                                                         const std::vector<std::string>& b);
 
 /// Arrow's ordered dictionary type does not say what its categories are. Polars puts them in the
 /// field's metadata under this key, and so does Tammar.
 inline constexpr const char* kCategoriesKey = "_PL_ENUM_VALUES2";
-/// Each name's length in bytes, a semicolon, and the name.
+/// Writes, for each name, its length in bytes, a semicolon and the name, as in "3;low4;high".
 std::string EncodeCategories(const std::vector<std::string>& names);
 /// Throws a data error if `encoded` is malformed.
 std::vector<std::string> DecodeCategories(std::string_view encoded);
 
 /// The Arrow extension type "tammar.enum", which holds the codes as int32.
 std::shared_ptr<arrow::DataType> EnumExtension(std::vector<std::string> names);
-/// Null unless `type` is such a type. The result lives as long as `type`.
+/// Returns null unless `type` is a "tammar.enum". The result lives as long as `type`.
 const Categories* CategoriesOf(const arrow::DataType& type);
 
 }  // namespace tammar::internal

@@ -58,15 +58,15 @@ size_t Column::Bytes() const {
   if (layout == Layout::kArrow) return NestedBytes(*Flat());
   size_t bytes = size_ * Width(layout);
   if (layout != Layout::kString) return bytes;
-  const auto outside = [strings = vector_->values<StringView>()](size_t at) {
+  const auto heap_bytes = [strings = vector_->values<StringView>()](size_t at) {
     return strings[at].is_inline() ? 0 : strings[at].size();
   };
   if (vector_->validity() != nullptr || is_constant_) {
-    for (size_t row = 0; row < size_; ++row) bytes += IsValid(row) ? outside(Position(row)) : 0;
+    for (size_t row = 0; row < size_; ++row) bytes += IsValid(row) ? heap_bytes(Position(row)) : 0;
   } else if (indices_) {
-    for (const uint32_t at : *indices_) bytes += outside(at);
+    for (const uint32_t at : *indices_) bytes += heap_bytes(at);
   } else {
-    for (size_t row = 0; row < size_; ++row) bytes += outside(row);
+    for (size_t row = 0; row < size_; ++row) bytes += heap_bytes(row);
   }
   return bytes;
 }

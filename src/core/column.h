@@ -30,7 +30,7 @@ class Column {
   /// Null unless the column is indexed.
   const IndicesPtr& indices() const { return indices_; }
 
-  /// Where `row` is in the vector. For code that need not be fast.
+  /// Returns the position of `row` in the vector. It branches, so inner loops should avoid it.
   size_t Position(size_t row) const {
     if (indices_) return (*indices_)[row];
     return is_constant_ ? 0 : row;
@@ -41,13 +41,14 @@ class Column {
     return vector_->values<T>()[Position(row)];
   }
 
-  /// The rows as contiguous values; no copy if the column is flat.
+  /// Returns the rows as contiguous values. This copies them unless the column is flat.
   VectorPtr Flat() const;
-  /// The given rows, without copying values.
+  /// Returns the given rows without copying any values.
   Column Select(const IndicesPtr& rows) const;
   Column Slice(size_t offset, size_t size) const;
-  /// The bytes that the rows would take in a vector of their own: a function of the values alone,
-  /// and of whether nested ones are composed. Those that have crossed an edge never are.
+  /// Returns the bytes that the rows would take in a vector of their own. This depends only on the
+  /// values, and for nested types on whether the vector is composed (core/members.h). Vectors that
+  /// have crossed an edge never are.
   size_t Bytes() const;
 
  private:

@@ -1,3 +1,12 @@
+// A nested value is encoded as bytes that compare, with memcmp, as the values do:
+//
+//   any value   kValue and its encoding, or kNull alone, so that nulls sort last
+//   integer     big-endian, with the sign bit flipped
+//   double      big-endian, with all bits flipped if it is negative, else only the sign bit
+//   string      its bytes with each 0 written as 0 1, and then 0 0
+//   list, map   its items and then kEnd, so that a prefix sorts first
+//   struct      its fields
+//   union       the number of its member, and that member
 #include "core/comparable.h"
 
 #include <arrow/array/array_binary.h>
@@ -11,6 +20,7 @@
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
+#include "core/time_units.h"
 
 namespace tammar::internal {
 namespace {
@@ -35,7 +45,8 @@ void AppendValue(const T& value, std::string& out) {
   if constexpr (std::is_same_v<T, StringView>) {
     std::string_view rest = value.view();
     for (size_t zero = rest.find(kEnd); zero != std::string_view::npos; zero = rest.find(kEnd)) {
-      out.append(rest, 0, zero + 1) += kValue;
+      out.append(rest, 0, zero + 1);
+      out += kValue;
       rest.remove_prefix(zero + 1);
     }
     out += rest;
@@ -43,6 +54,7 @@ void AppendValue(const T& value, std::string& out) {
     out += kEnd;
   } else if constexpr (std::is_same_v<T, double>) {
     const double canonical = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value;
+    // Adding 0.0 turns -0.0 into 0.0.
     const auto bits = std::bit_cast<uint64_t>(canonical + 0.0);
     AppendBigEndian(canonical < 0 ? ~bits : bits | uint64_t{1} << 63, sizeof bits, out);
   } else {
@@ -152,14 +164,13 @@ Type ComparableType(const Type& type) {
 Column ComparableForm(const Column& column) {
   if (!NeedsComparableForm(column.type())) return column;
   if (column.type().is(TypeId::kNested)) return EncodeRows(column, Purpose::kOrder);
-  constexpr Int128 kNanosPerDay = 86'400'000'000'000;
   const VectorPtr flat = column.Flat();
   const auto keys = Vector::Make(ComparableType(column.type()), flat->size());
   keys->ShareValidity(flat);
   for (size_t i = 0; i < flat->size(); ++i) {
     const auto interval = std::bit_cast<Interval>(flat->values<Int128>()[i]);
     keys->mutable_values<Int128>()[i] =
-        (Int128{interval.months} * 30 + interval.days) * kNanosPerDay + interval.nanos;
+        (Int128{interval.months} * kDaysPerMonth + interval.days) * kNanosPerDay + interval.nanos;
   }
   return Column(keys);
 }

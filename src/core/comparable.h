@@ -1,3 +1,4 @@
+// Reduces values of any type to keys that the ordinary kernels can compare, sort and hash.
 #pragma once
 
 #include "core/column.h"
@@ -10,13 +11,13 @@ inline bool NeedsComparableForm(const Type& type) {
   return type.is(TypeId::kNested) || type.is(TypeId::kInterval);
 }
 
-/// A column with the same nulls, equality and order as `column`, whose raw values can be compared
-/// and hashed: `column` itself for most types, DECIMAL(38,0) for intervals and BLOB for nested
-/// types. Nulls inside a nested value equal each other and sort last.
+/// Returns a column with the same nulls, equality and order as `column`, whose raw values can be
+/// compared and hashed. That is DECIMAL(38,0) for intervals, BLOB for nested types, and `column`
+/// itself otherwise. Nulls inside a nested value equal each other and sort last. Throws a query
+/// error for a type that has no order, such as an opaque Arrow type.
 Column ComparableForm(const Column& column);
 
-/// As ComparableForm, but it also takes the types that have no order, such as unions, for which
-/// that throws a query error. Equal values still give equal bytes.
+/// Like ComparableForm, but also accepts types that have no order. Equal values give equal bytes.
 Column HashableForm(const Column& column);
 
 /// The type of ComparableForm's result.

@@ -9,7 +9,7 @@ namespace tammar::internal {
 namespace {
 
 using Path = std::filesystem::path;
-// The limit that a group's folder holds, or SIZE_MAX.
+// Returns the limit that a group's folder states, or SIZE_MAX.
 using ReadLimit = size_t (*)(const Path& folder);
 
 size_t NumberIn(const Path& file) {
@@ -31,9 +31,9 @@ size_t LeastLimitOnPath(const Path& mount, const std::string& group, ReadLimit r
   }
 }
 
-// The second version of control groups has one tree. The first has one for each controller.
-size_t LeastLimit(const Path& root, const std::string& controller, ReadLimit second_version,
-                  ReadLimit first_version) {
+// cgroup v2 has one tree for all controllers, and cgroup v1 has a tree for each.
+size_t LeastLimit(const Path& root, const std::string& controller, ReadLimit read_v2,
+                  ReadLimit read_v1) {
   const Path mount = root / "sys/fs/cgroup";
   std::ifstream groups(root / "proc/self/cgroup");
   size_t least = SIZE_MAX;
@@ -43,9 +43,9 @@ size_t LeastLimit(const Path& root, const std::string& controller, ReadLimit sec
   while (std::getline(groups, number, ':') && std::getline(groups, controllers, ':') &&
          std::getline(groups, group)) {
     if (controllers.empty()) {
-      least = std::min(least, LeastLimitOnPath(mount, group, second_version));
+      least = std::min(least, LeastLimitOnPath(mount, group, read_v2));
     } else if (("," + controllers + ",").find("," + controller + ",") != std::string::npos) {
-      least = std::min(least, LeastLimitOnPath(mount / controller, group, first_version));
+      least = std::min(least, LeastLimitOnPath(mount / controller, group, read_v1));
     }
   }
   return least;
@@ -60,13 +60,13 @@ size_t ContainerMemory(const std::string& root) {
 }
 
 size_t ContainerCores(const std::string& root) {
-  const ReadLimit second_version = [](const Path& folder) {
+  const ReadLimit read_v2 = [](const Path& folder) {
     size_t quota = 0;
     size_t period = 0;
     std::ifstream(folder / "cpu.max") >> quota >> period;
     return quota > 0 && period > 0 ? CoresOf(quota, period) : SIZE_MAX;
   };
-  return LeastLimit(root, "cpu", second_version, [](const Path& folder) {
+  return LeastLimit(root, "cpu", read_v2, [](const Path& folder) {
     return CoresOf(NumberIn(folder / "cpu.cfs_quota_us"), NumberIn(folder / "cpu.cfs_period_us"));
   });
 }

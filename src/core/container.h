@@ -1,3 +1,4 @@
+// Reads the limits that Linux's control groups put on this process, as in a container.
 #pragma once
 
 #include <cstddef>
@@ -5,11 +6,11 @@
 
 namespace tammar::internal {
 
-/// The least memory limit of this process's control group and of those above it, or SIZE_MAX.
-/// `root` is the folder that has proc/ and sys/.
+/// Returns the smallest memory limit of this process's control group and its ancestors, or SIZE_MAX
+/// if there is none. `root` is the folder that holds proc/ and sys/.
 size_t ContainerMemory(const std::string& root);
 
-/// The same for its quota of CPU time, as a number of cores that is rounded up.
+/// Does the same for the quota of CPU time, as a number of cores, rounded up.
 size_t ContainerCores(const std::string& root);
 
 }  // namespace tammar::internal

@@ -10,41 +10,43 @@
 
 namespace tammar::internal {
 
-inline void AppendPiece(std::string& out, std::string_view piece) { out += piece; }
-inline void AppendPiece(std::string& out, char piece) { out += piece; }
+inline void AppendText(std::string& out, std::string_view value) { out += value; }
+inline void AppendText(std::string& out, char value) { out += value; }
 template <std::integral T>
-void AppendPiece(std::string& out, T piece) {
-  out += std::to_string(piece);
+void AppendText(std::string& out, T value) {
+  out += std::to_string(value);
 }
 template <class T>
-  requires requires(const T& piece) { piece.ToString(); }
-void AppendPiece(std::string& out, const T& piece) {
-  out += piece.ToString();
+  requires requires(const T& value) { value.ToString(); }
+void AppendText(std::string& out, const T& value) {
+  out += value.ToString();
 }
 
 /// Concatenates text, integers and anything that has ToString().
-template <class... Pieces>
-std::string Cat(const Pieces&... pieces) {
+template <class... Values>
+std::string Cat(const Values&... values) {
   std::string out;
-  (AppendPiece(out, pieces), ...);
+  (AppendText(out, values), ...);
   return out;
 }
 
+/// Concatenates `values` as Cat does, with `separator` between them.
 template <class Range>
-std::string JoinText(const Range& pieces, std::string_view separator = ", ") {
+std::string JoinText(const Range& values, std::string_view separator = ", ") {
   std::string out;
   std::string_view before;
-  for (const auto& piece : pieces) {
+  for (const auto& value : values) {
     out += before;
-    AppendPiece(out, piece);
+    AppendText(out, value);
     before = separator;
   }
   return out;
 }
 
-template <class... Pieces>
-[[noreturn, gnu::cold, gnu::noinline]] void Fail(Fault fault, const Pieces&... pieces) {
-  throw Error(fault, Cat(pieces...));
+/// Throws an Error whose message is Cat(values...).
+template <class... Values>
+[[noreturn, gnu::cold, gnu::noinline]] void Fail(Fault fault, const Values&... values) {
+  throw Error(fault, Cat(values...));
 }
 
 /// Throws a query error "unknown <kind> 'name'" that suggests the nearest of `known`.
@@ -55,6 +57,6 @@ template <class... Pieces>
 
 }  // namespace tammar::internal
 
-/// For conditions that no input can break. Stays on in release builds.
+/// Asserts a condition that no input can break. It throws an engine error, in release builds too.
 #define TAMMAR_CHECK(condition) \
   ((condition) ? void() : ::tammar::internal::FailCheck(#condition, __FILE_NAME__, __LINE__))

@@ -60,36 +60,47 @@ void HashRows(std::span<const Column> keys, size_t rows, uint64_t* out, bool col
   for (size_t k = 0; k < keys.size(); ++k) {
     const Column key = HashableForm(keys[k]);
     VisitLayout(key.type().layout(), [&]<class T>() {
-      k == 0 ? HashColumn<T, false>(key, out) : HashColumn<T, true>(key, out);
+      if (k == 0) {
+        HashColumn<T, false>(key, out);
+      } else {
+        HashColumn<T, true>(key, out);
+      }
     });
   }
-  for (size_t i = 0; collide && i < rows; ++i) out[i] = HashValue(static_cast<int64_t>(out[i] & 3));
+  if (!collide) return;
+  for (size_t i = 0; i < rows; ++i) out[i] = HashValue(static_cast<int64_t>(out[i] & 3));
 }
 
-std::vector<IndicesPtr> GroupRowsByPart(std::span<const uint32_t> parts, uint32_t count) {
+std::vector<IndicesPtr> GroupRowsByPart(std::span<const uint32_t> partitions, uint32_t count) {
   std::vector<IndicesPtr> groups;
-  // With few parts, each row would wait for the counter that the row before it changed.
-  constexpr uint32_t kFewParts = 4;
-  if (count <= kFewParts) {
+  // With few partitions, the loop below would stall on the counter that the previous row changed.
+  // One vectorized pass for each partition is faster.
+  constexpr uint32_t kFewPartitions = 4;
+  if (count <= kFewPartitions) {
     Buffer scratch;
-    auto* mask = scratch.Scratch<uint8_t>(parts.size());
-    for (uint32_t part = 0; part < count; ++part) {
+    auto* mask = scratch.Scratch<uint8_t>(partitions.size());
+    for (uint32_t partition = 0; partition < count; ++partition) {
       Vectorized([=] {
-        for (size_t row = 0; row < parts.size(); ++row) mask[row] = parts[row] == part ? 1 : 0;
+        for (size_t row = 0; row < partitions.size(); ++row)
+          mask[row] = partitions[row] == partition ? 1 : 0;
       });
-      groups.push_back(Indices::FromMask(mask, parts.size()));
+      groups.push_back(Indices::FromMask(mask, partitions.size()));
     }
     return groups;
   }
   std::vector<size_t> sizes(count);
-  for (const uint32_t part : parts) ++sizes[part];
+  for (const uint32_t partition : partitions) ++sizes[partition];
   std::vector<uint32_t*> next;
   for (const size_t size : sizes) {
     auto rows = Indices::Make(size);
     next.push_back(rows->data());
     groups.push_back(std::move(rows));
   }
-  for (size_t row = 0; row < parts.size(); ++row) *next[parts[row]]++ = static_cast<uint32_t>(row);
+  for (size_t row = 0; row < partitions.size(); ++row) {
+    uint32_t*& cursor = next[partitions[row]];
+    *cursor = static_cast<uint32_t>(row);
+    ++cursor;
+  }
   return groups;
 }
 

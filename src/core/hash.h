@@ -9,6 +9,7 @@
 
 namespace tammar::internal {
 
+/// Multiplies to 128 bits and folds the halves, so that each input bit affects every output bit.
 inline uint64_t MixBits(uint64_t a, uint64_t b) {
   const UInt128 product = static_cast<UInt128>(a) * b;
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
@@ -38,12 +39,12 @@ inline uint64_t HashValue(const StringView& value) {
                        HashValue(static_cast<int64_t>(value.head())));
 }
 
-/// out[i] is the hash of row i of `keys`, which may be no columns. With `collide`, a test setting,
-/// there are only a few distinct hashes.
+/// Sets out[i] to the hash of row i of `keys`, which may be empty. `collide` is for tests: it
+/// leaves only four distinct hashes.
 void HashRows(std::span<const Column> keys, size_t rows, uint64_t* out, bool collide = false);
 
-/// Which of `count` parts a hash belongs to. Each `level` gives an independent split, and none
-/// correlates with the bits that a hash table uses.
+/// Returns which of `count` partitions a hash belongs to. Each `level` gives an independent split,
+/// and none correlates with the bits that a hash table uses.
 inline uint32_t PartitionOf(uint64_t hash, uint32_t count, uint32_t level = 0) {
   // One multiplication would only shift the splits of all levels against each other.
   const uint64_t salted = HashValue(static_cast<int64_t>(hash + level * 0x2545F4914F6CDD1DU));
@@ -51,7 +52,8 @@ inline uint32_t PartitionOf(uint64_t hash, uint32_t count, uint32_t level = 0) {
   return static_cast<uint32_t>(bits * count >> 32);
 }
 
-/// The rows of each of `count` parts, in order, given each row's part.
-std::vector<IndicesPtr> GroupRowsByPart(std::span<const uint32_t> parts, uint32_t count);
+/// Given each row's partition, returns the rows of each of the `count` partitions, in ascending
+/// order.
+std::vector<IndicesPtr> GroupRowsByPart(std::span<const uint32_t> partitions, uint32_t count);
 
 }  // namespace tammar::internal

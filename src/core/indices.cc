@@ -25,7 +25,7 @@ size_t MaskToRowsPortable(const uint8_t* mask, size_t first, size_t size, uint32
 }
 
 #ifdef __x86_64__
-// For each byte, the positions of its set bits, a byte each.
+// Entry b lists the positions of the set bits of b, one in each byte, lowest first.
 constexpr auto kBitPositions = [] {
   std::array<uint64_t, 256> table{};
   for (unsigned bits = 0; bits < table.size(); ++bits) {
@@ -44,10 +44,10 @@ TAMMAR_AVX2 size_t MaskToRowsAvx2(const uint8_t* mask, size_t size, uint32_t* ou
     const auto bits = static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_slli_epi16(bytes, 7)));
     if (bits == 0) continue;
 #pragma GCC unroll 4
-    for (size_t part = 0; part < 32; part += 8) {
-      const uint32_t eight = bits >> part & 0xFF;
+    for (size_t offset = 0; offset < 32; offset += 8) {
+      const uint32_t eight = bits >> offset & 0xFF;
       const __m128i positions = _mm_cvtsi64_si128(static_cast<int64_t>(kBitPositions[eight]));
-      const __m256i base = _mm256_set1_epi32(static_cast<int>(i + part));
+      const __m256i base = _mm256_set1_epi32(static_cast<int>(i + offset));
       _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + count),
                           _mm256_add_epi32(_mm256_cvtepu8_epi32(positions), base));
       count += std::popcount(eight);

@@ -8,16 +8,16 @@
 
 namespace tammar::internal {
 
-/// Row numbers: a filter's selection, dictionary codes or a join's matches. Its maker fills it,
-/// then shares it as an IndicesPtr, after which it is immutable.
+/// A list of row numbers: a filter's selection, dictionary codes or a join's matches. Its creator
+/// fills it and then shares it as an IndicesPtr, after which it is immutable.
 class Indices {
  public:
-  /// Uninitialised, and padded like a Buffer.
+  /// The numbers are uninitialised, and padded like a Buffer.
   static std::shared_ptr<Indices> Make(size_t size) { return std::make_shared<Indices>(size); }
   static std::shared_ptr<Indices> Copy(std::span<const uint32_t> rows);
-  /// first, first + 1, ...
+  /// Returns first, first + 1, and so on.
   static std::shared_ptr<Indices> Sequence(size_t first, size_t size);
-  /// The positions at which `mask`, of bytes 0 and 1, holds 1.
+  /// Returns the positions at which `mask` holds 1. Each of its bytes must be 0 or 1.
   static std::shared_ptr<Indices> FromMask(const uint8_t* mask, size_t size);
 
   explicit Indices(size_t size) : buffer_(size * sizeof(uint32_t)), size_(size) {}

@@ -1,4 +1,4 @@
-// Ends waits and long loops in code that knows nothing of who called it.
+// Lets a caller cancel waits and long loops, as on Ctrl-C, in code that does not know its caller.
 #pragma once
 
 #include <chrono>
@@ -9,8 +9,8 @@ namespace tammar::internal {
 /// How long a wait may go without a call of InterruptScope::Check.
 inline constexpr std::chrono::milliseconds kInterruptInterval{50};
 
-/// While it lives, Check calls `poll` on this thread, at most once in kInterruptInterval. An
-/// exception from `poll` ends the work, and comes out.
+/// While a scope lives, Check calls its `poll` on this thread, at most once per kInterruptInterval.
+/// To cancel the work, `poll` throws, and the exception propagates out of Check.
 class InterruptScope {
  public:
   explicit InterruptScope(std::function<void()> poll);
@@ -27,7 +27,7 @@ class InterruptScope {
   InterruptScope* outer_;
 };
 
-/// Sleeps, unless InterruptScope::Check throws.
+/// Sleeps for `length`, and calls InterruptScope::Check meanwhile.
 void SleepInterruptibly(std::chrono::duration<double> length);
 
 }  // namespace tammar::internal

@@ -7,7 +7,7 @@
 namespace tammar::internal {
 namespace {
 
-// The most that LZ4 packs as one block, and the most that one of its bytes can unpack to.
+// The largest input that is compressed as one block, and the highest ratio that LZ4 can reach.
 constexpr size_t kLargestLz4Block = size_t{1} << 30;
 constexpr size_t kGreatestLz4Ratio = 255;
 
@@ -18,14 +18,14 @@ arrow::util::Codec& Lz4() {
 
 }  // namespace
 
-std::optional<std::string_view> CompressLz4(std::string_view bytes, Buffer& room) {
+std::optional<std::string_view> CompressLz4(std::string_view bytes, Buffer& scratch) {
   if (bytes.size() > kLargestLz4Block) return std::nullopt;
   const auto* plain = reinterpret_cast<const uint8_t*>(bytes.data());
   const int64_t most = Lz4().MaxCompressedLen(std::ssize(bytes), plain);
   const int64_t size =
-      Unwrap(Lz4().Compress(std::ssize(bytes), plain, most, room.Scratch<uint8_t>(most)));
+      Unwrap(Lz4().Compress(std::ssize(bytes), plain, most, scratch.Scratch<uint8_t>(most)));
   if (size >= std::ssize(bytes)) return std::nullopt;
-  return std::string_view(room.as(), size);
+  return std::string_view(scratch.as(), size);
 }
 
 std::optional<Buffer> DecompressLz4(std::string_view block, size_t size) {

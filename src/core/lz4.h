@@ -8,11 +8,12 @@
 
 namespace tammar::internal {
 
-/// A view into `room`, which it grows. Nothing unless that is smaller than `bytes`.
-std::optional<std::string_view> CompressLz4(std::string_view bytes, Buffer& room);
+/// Compresses into `scratch`, which grows as needed, and returns a view into it. Returns nullopt
+/// unless the result is smaller than `bytes`.
+std::optional<std::string_view> CompressLz4(std::string_view bytes, Buffer& scratch);
 
-/// Nothing unless `block` is well formed and holds exactly `size` bytes. A size that no such block
-/// could have is refused before anything is allocated.
+/// Returns nullopt unless `block` is well formed and holds exactly `size` bytes. An impossible size
+/// is refused before anything is allocated.
 std::optional<Buffer> DecompressLz4(std::string_view block, size_t size);
 
 }  // namespace tammar::internal

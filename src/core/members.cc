@@ -21,7 +21,8 @@ int32_t CheckedItemCount(size_t count) {
   return static_cast<int32_t>(count);
 }
 
-// The positions of the items of some lists, and the offsets that these lists then have.
+// Returns the positions of the items of the lists at `rows`, and sets `gathered` to their new
+// offsets.
 IndicesPtr GatherItems(std::span<const int32_t> offsets, std::span<const uint32_t> rows,
                        std::vector<int32_t>& gathered) {
   gathered.resize(rows.size() + 1);
@@ -60,7 +61,7 @@ ArrowArrayPtr ExportMembers(const Vector& composed) {
     data->child_data.push_back(ExportColumn(member)->data());
   }
   if (data->type->id() == arrow::Type::MAP) {
-    // The type of its entries says that a key is never null, which no Type of a struct does.
+    // Arrow's type for a map's entries says that keys are never null, which a Type cannot express.
     data->child_data[0] = data->child_data[0]->Copy();
     data->child_data[0]->type = data->type->field(0)->type();
   }
@@ -71,15 +72,15 @@ std::shared_ptr<Vector> GatherMembers(const Vector& composed, const uint32_t* ro
   const Members& members = *composed.members();
   const std::shared_ptr<arrow::DataType> type = composed.type().ToArrow();
   Members gathered;
-  IndicesPtr picked;
+  IndicesPtr positions;
   if (!members.offsets.empty()) {
-    picked = GatherItems(members.offsets, {rows, count}, gathered.offsets);
+    positions = GatherItems(members.offsets, {rows, count}, gathered.offsets);
   } else if (const auto* fixed = dynamic_cast<const arrow::FixedSizeListType*>(type.get())) {
-    picked = GatherFixedItems(fixed->list_size(), {rows, count});
+    positions = GatherFixedItems(fixed->list_size(), {rows, count});
   } else {
-    picked = Indices::Copy({rows, count});
+    positions = Indices::Copy({rows, count});
   }
-  gathered.columns = SelectRows(members.columns, picked);
+  gathered.columns = SelectRows(members.columns, positions);
   auto result = Vector::Compose(composed.type(), count, std::move(gathered));
   if (composed.validity() != nullptr) {
     GatherValues(Layout::kByte, composed.validity(), rows, count, result->mutable_validity());

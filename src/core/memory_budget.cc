@@ -15,8 +15,9 @@ bool Reservation::Resize(size_t bytes) {
   // Threads would contend for the counters, and most batches change nothing.
   if (bytes == bytes_) return !IsOverdrawn(budget_);
   // Unsigned wrap-around makes this a subtraction when the reservation shrinks.
-  const size_t change = bytes - std::exchange(bytes_, bytes);
-  const size_t held = meter_.held += change;
+  const size_t change = bytes - bytes_;
+  bytes_ = bytes;
+  const size_t held = meter_.held.fetch_add(change) + change;
   size_t peak = meter_.peak;
   while (held > peak && !meter_.peak.compare_exchange_weak(peak, held)) {
   }
@@ -33,8 +34,8 @@ size_t MachineMemory() {
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};
     getrlimit(resource, &limit);
-    if (limit.rlim_cur != RLIM_INFINITY)
-      least = std::min(least, limit.rlim_cur / kAddressesPerByte);
+    if (limit.rlim_cur == RLIM_INFINITY) continue;
+    least = std::min(least, limit.rlim_cur / kAddressesPerByte);
   }
   return least;
 }

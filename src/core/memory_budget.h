@@ -1,3 +1,4 @@
+// Accounting for the memory that operators hold, which tells them when to spill.
 #pragma once
 
 #include <atomic>
@@ -5,8 +6,8 @@
 
 namespace tammar::internal {
 
-/// The bytes that joins, aggregates, sorts and queues may hold. A limit is compared with what all
-/// the budgets of the process hold. Thread-safe.
+/// The bytes that the joins, aggregates, sorts and queues of one run may hold. The limit is
+/// compared with the total of all budgets in the process (see core/process_memory.h). Thread-safe.
 class MemoryBudget {
  public:
   explicit MemoryBudget(size_t limit) : limit_(limit) {}
@@ -50,7 +51,8 @@ class Reservation {
   size_t bytes_ = 0;
 };
 
-/// The memory of this machine, or less if its container or `ulimit` says so.
+/// Returns the memory of this machine, or the limit of the container or of `ulimit` if that is
+/// lower.
 size_t MachineMemory();
 
 }  // namespace tammar::internal

@@ -1,4 +1,13 @@
-// Lets a std::function travel in an Archive, if MakePortable made it.
+// Lets an Archive serialize a std::function, provided that MakePortable made it.
+//
+//   struct AddTo {
+//     int operator()(int x) const { return x + amount; }
+//     int amount;
+//   };
+//   std::function<int(int)> add = MakePortable(AddTo{2});
+//
+// The functor's fields are saved along with the name of its type. A lambda will not do, because its
+// captures cannot be reached.
 #pragma once
 
 #include "core/archive.h"
@@ -38,7 +47,8 @@ struct CodeFor;
 template <class Signature>
 struct CodeFor<std::function<Signature>> : std::type_identity<PortableCode<Signature>> {};
 
-/// A std::function with the signature of `functor`, a struct that an Archive can transfer.
+/// Returns a std::function that calls `functor`, which must be a struct that an Archive can
+/// serialize.
 template <class Functor>
 auto MakePortable(Functor functor) {
   using Function = decltype(std::function(functor));

@@ -47,9 +47,9 @@ void MeasureProcess(size_t limit) {
 }
 
 void PollProcess(size_t limit) {
-  constexpr std::chrono::milliseconds kLeastPause{40};
+  constexpr std::chrono::milliseconds kMinPause{40};
   const Clock::time_point now = Clock::now();
-  if (now - last_polled.load() < kLeastPause) return;
+  if (now - last_polled.load() < kMinPause) return;
   last_polled = now;
   if (ResidentBytes() > resident_before_runs + limit / 2) MeasureProcess(limit);
 }
@@ -60,19 +60,20 @@ bool IsOverdrawn(const MemoryBudget& run) {
   if (used <= limit) return false;
   const int runs = runs_with_reservations;
   const bool is_within_share = runs > 1 && run.used() <= reserved_by_process / runs;
-  // A large run takes a few batches to notice, and one that waits for its caller never does.
+  // A small run tolerates an excess of an eighth of the limit. The large run needs a few batches to
+  // notice and spill, and never does so while it waits for its caller.
   return !is_within_share || used - limit > limit / 8;
 }
 
 void NoteUsage(size_t before, size_t after, size_t limit) {
-  constexpr size_t kLeastInterval = size_t{8} << 20;
+  constexpr size_t kMinInterval = size_t{8} << 20;
   // Unsigned wrap-around makes this a subtraction when the run shrinks.
   reserved_by_process += after - before;
   if (before == 0) ++runs_with_reservations;
   if (after == 0) --runs_with_reservations;
   if (after <= before) return;
   growth_since_check += after - before;
-  if (growth_since_check < std::max(limit / 32, kLeastInterval)) return;
+  if (growth_since_check < std::max(limit / 32, kMinInterval)) return;
   growth_since_check = 0;
   MeasureProcess(limit);
 }
@@ -86,8 +87,8 @@ GrowthWatch::GrowthWatch() {
 }
 
 GrowthWatch::~GrowthWatch() {
-  const int left = --growth_watches;
-  if (left == 0) unreserved_growth = 0;
+  const int watches_before = growth_watches.fetch_sub(1);
+  if (watches_before == 1) unreserved_growth = 0;
 }
 
 }  // namespace tammar::internal

@@ -6,22 +6,24 @@
 
 namespace tammar::internal {
 
-/// Whether the holders of this run should give memory back. Once the process is past the limit,
-/// that falls to the runs that hold more than an equal share, so a large run spills for a small
-/// one. The others spill too if that does not help.
+/// Whether this run's operators should spill. Once the process is past the limit, the runs that
+/// hold more than an equal share spill first, so that a large run makes room for a small one. The
+/// others spill too if that does not help.
 bool IsOverdrawn(const MemoryBudget& run);
 
-/// Follows each change of a reservation. The run used `before` and now uses `after`.
+/// Must be called for each change of a reservation. The run used `before` bytes and now uses
+/// `after`.
 void NoteUsage(size_t before, size_t after, size_t limit);
 
-/// Looks at the size of the process, and lets the allocator give back what is free if that is past
-/// `limit`. Growing reservations do this by themselves.
+/// Measures the resident size of the process. If that is past `limit`, it makes the allocators
+/// return free memory to the system. Growing reservations call this by themselves.
 void MeasureProcess(size_t limit);
-/// The same, if it has not been done just now and the runs have grown by much.
+/// Calls MeasureProcess if the process has grown by half the limit since its runs began. It is
+/// cheap to call often, since it looks at most once in 40 ms.
 void PollProcess(size_t limit);
 
-/// Exists while a run does. What the process grows by from the first of these on counts towards the
-/// limit, up to half of it, although nothing has reserved it: decoding, batches on their way,
+/// Each run holds one of these. While any exists, growth of the process that nothing has reserved
+/// counts towards the limit, up to half of it. Such growth comes from decoding, batches in flight,
 /// writers' buffers and results. Thread-safe.
 class GrowthWatch {
  public:

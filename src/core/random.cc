@@ -20,7 +20,9 @@ uint64_t NextRandom() {
     std::random_device device;
     return uint64_t{device()} << 32 | device();
   }
-  const uint64_t step = *scoped_state += 0x9E3779B97F4A7C15;
+  // The state is a counter with an odd step, whose values are then scrambled.
+  *scoped_state += 0x9E3779B97F4A7C15;
+  const uint64_t step = *scoped_state;
   return MixBits(step, step ^ 0xD6E8FEB86659FD93);
 }
 

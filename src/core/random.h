@@ -1,4 +1,4 @@
-// Random numbers that a replay repeats.
+// Random numbers that are the same when recovery replays a step.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,8 @@ class RandomScope {
   uint64_t* outer_;
 };
 
-/// Outside any scope, they come from the system and cannot be repeated.
+/// Returns 64 random bits. Outside any RandomScope they come from the system, and cannot be
+/// repeated.
 uint64_t NextRandom();
 
 }  // namespace tammar::internal

@@ -40,6 +40,7 @@ class Schema {
 
  private:
   std::vector<Field> fields_;
+  // An open-addressing hash table of indices into `fields_`.
   std::vector<uint32_t> by_name_;
 };
 

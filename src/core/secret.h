@@ -4,7 +4,7 @@
 
 namespace tammar::internal {
 
-/// As ==, in a time that does not tell how much of a guess was right.
+/// Compares in constant time, so that timing does not reveal how much of a guess was right.
 inline bool MatchesSecret(std::string_view given, std::string_view secret) {
   if (given.size() != secret.size()) return false;
   int differences = 0;

@@ -2,8 +2,8 @@
 
 namespace tammar::internal {
 
-/// Of all the engine's sources. Processes that have the same one mean the same by a function's
-/// name, an aggregate's state and a hash. The build generates it.
+/// Returns a digest of all the engine's sources, which the build generates. Processes with the same
+/// digest agree on function names, aggregate states and hashes, and so can work together.
 const char* SourceDigest();
 
 }  // namespace tammar::internal

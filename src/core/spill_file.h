@@ -33,9 +33,9 @@ class SpillFile {
   SpilledBatch Write(const EncodedBatch& encoded);
   SpilledBatch Write(const Batch& batch) { return Write(EncodeBatch(batch)); }
   EncodedBatch ReadEncoded(const SpilledBatch& spilled) const;
-  /// A flat batch that owns its strings.
+  /// Returns a flat batch that owns its strings.
   Batch Read(const SpilledBatch& spilled) const { return DecodeBatch(ReadEncoded(spilled)); }
-  /// Gives its room on disk back, where the file system can. It must not be read again.
+  /// Releases the batch's disk space, if the file system can. The batch must not be read again.
   void Free(const SpilledBatch& spilled) const;
 
  private:

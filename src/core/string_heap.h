@@ -18,7 +18,9 @@ class StringHeap {
     if (bytes > left_) AddBlock(bytes);
     left_ -= bytes;
     used_ += bytes;
-    return std::exchange(next_, next_ + bytes);
+    char* const allocated = next_;
+    next_ += bytes;
+    return allocated;
   }
 
   StringView Copy(std::string_view text) {
@@ -28,7 +30,7 @@ class StringHeap {
     return {copy, text.size()};
   }
 
-  /// Makes each of `strings` point into this heap.
+  /// Copies the bytes of the long ones among `strings` into this heap, and points them there.
   void Adopt(StringView* strings, size_t count);
 
   size_t bytes() const { return used_; }

@@ -17,8 +17,14 @@ T Load(const void* address) {
   return value;
 }
 
-/// A string in 16 bytes: its length, then either up to 12 bytes padded with zeros, or its first
-/// 4 bytes and a pointer to all of them. It owns nothing. `StringView{}` is the empty string.
+/// A string in 16 bytes, laid out as in Umbra, DuckDB and Velox. Most comparisons are settled by
+/// the first 8 bytes, without following a pointer.
+///
+///   bytes           0-3      4-7             8-15
+///   up to 12 bytes  length   the text, padded with zeros
+///   longer          length   first 4 bytes   pointer to the whole text
+///
+/// It owns nothing. `StringView{}` is the empty string.
 class StringView {
  public:
   static constexpr size_t kInlineSize = 12;
@@ -26,6 +32,7 @@ class StringView {
   StringView() = default;
   explicit StringView(std::string_view text) : StringView(text.data(), text.size()) {}
   StringView(const char* data, size_t size) : head_(size), tail_(0) {
+    // Overlapping loads and shifts copy a short string without reading past its end.
     if (size >= 4) {
       head_ |= uint64_t{Load<uint32_t>(data)} << 32;
       if (size > kInlineSize) {
@@ -82,8 +89,9 @@ class StringView {
 
 static_assert(sizeof(StringView) == 16 && std::endian::native == std::endian::little);
 
-/// Fetches the text of strings[position(i)], for i below `count`, if they are too many for the
-/// cache. A loop that compares them would wait for each view, and then for its text.
+/// Prefetches the text of strings[position(i)] for each i below `count`, if `strings` is too large
+/// for the cache. Without this, a loop over them would miss the cache twice for each string: once
+/// for the view, and once for its text.
 template <class Position>
 void PrefetchStrings(std::span<const StringView> strings, size_t count, Position position) {
   constexpr size_t kCachedStrings = size_t{1} << 14;
@@ -94,7 +102,8 @@ void PrefetchStrings(std::span<const StringView> strings, size_t count, Position
     const std::string_view text = strings[position(i)].view();
     __builtin_prefetch(text.data());
     __builtin_prefetch(text.data() + text.size());
-    asm volatile("");  // Or GCC drops the loop, as one without effects.
+    // Without this, GCC removes the loop as having no effect.
+    asm volatile("");
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace tammar::internal {
 
-/// All that this thread has written to spill files. The difference between two calls tells what the
-/// code between them spilled, whichever files it used.
+/// Returns the bytes that this thread has written to spill files so far. The difference between two
+/// calls is what the code between them spilled, whichever files it used.
 size_t BytesSpilledByThread();
 
 }  // namespace tammar::internal

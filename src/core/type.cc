@@ -9,7 +9,6 @@
 #include <array>
 
 #include "core/categories.h"
-#include "core/row_type.h"
 
 namespace tammar::internal {
 namespace {
@@ -99,13 +98,18 @@ ArrowType CanonicalNested(const ArrowType& type) {
   }
 }
 
+// Encloses `text` in `quote`, which is doubled wherever the text contains it.
+std::string InQuotes(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
+  return quoted + quote;
+}
+
 std::string FieldName(const std::string& name) {
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   const bool starts_well = !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0;
   if (starts_well && std::ranges::all_of(name, is_plain)) return name;
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return InQuotes(name, '"');
 }
 
 std::string NestedName(const ArrowType& type) {
@@ -140,9 +144,7 @@ std::string NestedName(const ArrowType& type) {
 std::string EnumName(const Categories& categories) {
   std::vector<std::string> quoted;
   for (const std::string& name : categories.names()) {
-    std::string& text = quoted.emplace_back("'");
-    for (const char c : name) text.append(c == '\'' ? 2 : 1, c);
-    text += '\'';
+    quoted.push_back(InQuotes(name, '\''));
   }
   return Cat("ENUM(", JoinText(quoted), ')');
 }
@@ -180,17 +182,17 @@ Type Type::Timestamp(TimeUnit unit, const std::string& zone) {
 }
 
 Type Type::Enum(std::vector<std::string> categories) {
-  return Holding(TypeId::kEnum, EnumExtension(std::move(categories)));
+  return WithArrowType(TypeId::kEnum, EnumExtension(std::move(categories)));
 }
 
-Type Type::Holding(TypeId id, ArrowType arrow) {
+Type Type::WithArrowType(TypeId id, ArrowType arrow) {
   Type type(id);
   type.arrow_ = std::move(arrow);
   return type;
 }
 
 Type Type::FromExtension(const ArrowType& type) {
-  if (CategoriesOf(*type) != nullptr) return Holding(TypeId::kEnum, type);
+  if (CategoriesOf(*type) != nullptr) return WithArrowType(TypeId::kEnum, type);
   const auto& extension = As<arrow::ExtensionType>(type);
   const std::string name = extension.extension_name();
   if (name == "arrow.uuid") return TypeId::kUuid;
@@ -198,7 +200,7 @@ Type Type::FromExtension(const ArrowType& type) {
   if (name == "arrow.bool8") return TypeId::kBool;
   if (type->Equals(HugeIntExtension())) return TypeId::kHugeInt;
   // The storage of an opaque type says nothing about how its values compare or add up.
-  if (name == "arrow.opaque") return Holding(TypeId::kNested, type);
+  if (name == "arrow.opaque") return WithArrowType(TypeId::kNested, type);
   return FromArrow(extension.storage_type());
 }
 
@@ -266,7 +268,7 @@ Type Type::FromArrow(const ArrowType& type) {
     default:
       break;
   }
-  return Holding(TypeId::kNested, CanonicalNested(type));
+  return WithArrowType(TypeId::kNested, CanonicalNested(type));
 }
 
 ArrowType Type::ToArrow() const {

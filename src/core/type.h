@@ -78,7 +78,7 @@ struct Interval {
 /// HUGEINT for a decimal, or INTERVAL for a duration.
 inline constexpr const char* kSqlTypeKey = "tammar.type";
 
-/// An immutable value, cheap to copy.
+/// A logical SQL type with its parameters. Immutable and cheap to copy.
 class Type {
  public:
   static constexpr int kShortDecimalDigits = 18;
@@ -98,8 +98,9 @@ class Type {
   static Type FromArrow(const std::shared_ptr<arrow::DataType>& type);
   /// Also reads the field's metadata, without which an ordered dictionary is just text.
   static Type FromArrow(const arrow::Field& field);
-  /// FromArrow turns it back into this type, so it is an extension type for an ENUM or a HUGEINT.
-  /// Users get those as expr/result_types.h says. An unknown type becomes Arrow's null type.
+  /// Returns the Arrow type that FromArrow turns back into this one, which for an ENUM or a HUGEINT
+  /// is an extension type. expr/result_types.h replaces those where values leave the engine. An
+  /// unknown type becomes Arrow's null type.
   std::shared_ptr<arrow::DataType> ToArrow() const;
 
   TypeId id() const { return id_; }
@@ -109,7 +110,7 @@ class Type {
   TimeUnit unit() const { return unit_; }
   /// Empty unless this is a timestamp with a zone.
   std::string zone() const;
-  /// Of an ENUM.
+  /// The type must be an ENUM.
   const Categories& categories() const;
 
   bool is(TypeId id) const { return id_ == id; }
@@ -123,22 +124,27 @@ class Type {
 
  private:
   static Type FromExtension(const std::shared_ptr<arrow::DataType>& type);
-  static Type Holding(TypeId id, std::shared_ptr<arrow::DataType> arrow);
+  static Type WithArrowType(TypeId id, std::shared_ptr<arrow::DataType> arrow);
 
   TypeId id_;
   uint8_t precision_ = 0;
   uint8_t scale_ = 0;
   TimeUnit unit_ = TimeUnit::kMicro;
-  std::shared_ptr<arrow::DataType> arrow_;  // Of nested types, enums and timestamps with a zone.
+  // This is set only for nested types, enums and timestamps with a zone.
+  std::shared_ptr<arrow::DataType> arrow_;
 };
 
-/// Whether `type` is a struct whose fields have no names, as SQL's `(a, b)` makes it.
+/// A row, as in SQL's `(a, b)`, is a struct whose fields have empty names. An ordinary struct may
+/// have one field with an empty name too, so a row with one field gives it this name instead.
+inline constexpr std::string_view kLoneRowField("\0", 1);
+
+/// Whether `type` is such a row.
 bool IsRow(const arrow::DataType& type);
 
-/// Bytes a value; 0 for kArrow.
+/// Returns the bytes that one value takes, or 0 for kArrow.
 size_t Width(Layout layout);
 
-/// 10 to the power of 0 to 38.
+/// Returns 10 to the power of `exponent`, which must be from 0 to 38.
 Int128 PowerOfTen(int exponent);
 
 /// Calls the template lambda `visit.operator()<T>()` with the C++ type of `layout`, which must

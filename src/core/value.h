@@ -10,7 +10,7 @@ namespace tammar::internal {
 /// One value of a type that is not nested, or a null of any type: a literal or a statistic.
 class Value {
  public:
-  /// The null of the null type.
+  /// Makes a null of the null type.
   Value() = default;
   static Value Null(const Type& type) { return {type, std::monostate{}}; }
   static Value Bool(bool value) { return Integer(TypeId::kBool, value ? 1 : 0); }
@@ -28,10 +28,10 @@ class Value {
   double real() const { return std::get<double>(data_); }
   const std::string& text() const { return std::get<std::string>(data_); }
 
-  /// A constant column of `size` rows.
+  /// Returns a constant column of `size` rows with this value.
   Column Repeat(size_t size) const;
 
-  /// Identity: the same type and the same bits.
+  /// Tests for the same type and the same bits, which is stricter than SQL's equality.
   friend bool operator==(const Value& a, const Value& b);
   /// SQL's order, for two values of one type that are not null.
   friend bool operator<(const Value& a, const Value& b);

@@ -19,14 +19,14 @@ using VectorPtr = std::shared_ptr<const Vector>;
 /// Keeps memory alive.
 using Owner = std::shared_ptr<const void>;
 
-/// Contiguous values of one type. Its maker fills it, then shares it as a VectorPtr, after which
-/// it is immutable and any thread may read it.
+/// Contiguous values of one type. Its creator fills it and then shares it as a VectorPtr, after
+/// which it is immutable and any thread may read it.
 ///
-/// A null's slot holds any value that is safe to read (0 or 1 for a bool, a live view for a
-/// string). Kernels may compute on it, but must not raise an error for it.
+/// The slot of a null holds an arbitrary value that is safe to read: 0 or 1 for a bool, and a live
+/// view for a string. Kernels may compute on that value, but must not raise an error for it.
 class Vector {
  public:
-  /// Uninitialised values, none of them null. `type` must not be nested.
+  /// Makes a vector of uninitialised values, none of them null. `type` must not be nested.
   static std::shared_ptr<Vector> Make(const Type& type, size_t size);
   static std::shared_ptr<Vector> Nulls(const Type& type, size_t size);
   /// Takes over filled buffers. `validity` may be empty.
@@ -36,9 +36,9 @@ class Vector {
   /// vector has no padding.
   static std::shared_ptr<Vector> Borrow(const Type& type, size_t size, const void* values,
                                         const uint8_t* validity, Owner owner);
-  /// For a nested `type`, which `array` must have exactly.
+  /// Wraps an Arrow array, which must have exactly the nested `type`.
   static std::shared_ptr<Vector> Wrap(const Type& type, std::shared_ptr<arrow::Array> array);
-  /// Lists or structs, none of them null, that are made of `members`.
+  /// Makes lists or structs of `members` (see core/members.h). None of them is null at first.
   static std::shared_ptr<Vector> Compose(const Type& type, size_t size, Members members);
 
   Vector(Type type, size_t size) : type_(std::move(type)), size_(size) {}
@@ -49,18 +49,19 @@ class Vector {
   const T* values() const {
     return static_cast<const T*>(values_);
   }
-  /// A byte a value, 0 for null and 1 otherwise; or nullptr, which means no nulls.
+  /// Returns one byte for each value, 0 for a null and 1 otherwise. Null means that there are no
+  /// nulls.
   const uint8_t* validity() const { return validity_; }
   bool IsValid(size_t index) const { return validity_ == nullptr || validity_[index] != 0; }
   /// The values of a nested vector. A composed one converts its members at the first call.
   const std::shared_ptr<arrow::Array>& array() const;
   /// Null unless the vector was composed.
   const Members* members() const;
-  /// Whether many batches index this vector, so that a result per entry is worth caching. Entries
-  /// may repeat, and some may belong to no row.
+  /// Whether many batches index this vector, so that caching a result for each entry pays off.
+  /// Entries may repeat, and some may belong to no row.
   bool is_dictionary() const { return is_dictionary_; }
 
-  /// Not for borrowed values.
+  /// The vector must own its values, which one from Borrow does not.
   template <class T>
   T* mutable_values() {
     return own_values_.as<T>();
@@ -69,7 +70,7 @@ class Vector {
   uint8_t* mutable_validity();
   /// Takes the nulls of `other`, which has at least as many values.
   void ShareValidity(const VectorPtr& other);
-  /// Where new long strings go.
+  /// The heap that holds the text of this vector's own long strings.
   StringHeap& heap() { return heap_; }
   /// Keeps alive what this vector's strings point into.
   void Retain(Owner owner) { owners_.push_back(std::move(owner)); }
@@ -93,7 +94,8 @@ class Vector {
   std::vector<Owner> owners_;
 };
 
-/// The values at `rows`. Strings are not copied: the result retains `source`.
+/// Returns the values at `rows`. The text of strings is not copied: the result keeps `source`
+/// alive.
 std::shared_ptr<Vector> Gather(const VectorPtr& source, const uint32_t* rows, size_t count);
 
 /// out[i] = values[rows[i]], for any layout but kArrow.

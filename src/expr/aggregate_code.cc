@@ -17,13 +17,7 @@ AggregateCall CallOf(std::shared_ptr<const AggregateCode> code, AggregateCall ca
 }
 
 void Transfer(Archive& archive, std::shared_ptr<const AggregateCode>& code) {
-  std::shared_ptr<const void> untyped = code;
-  archive.Pointer(untyped, typeid(AggregateCode), [&]() -> std::shared_ptr<const void> {
-    if (archive.is_loading()) return std::make_shared<AggregateCode>(archive.Load<AggregateCode>());
-    archive.Save(*code);
-    return code;
-  });
-  if (archive.is_loading()) code = std::static_pointer_cast<const AggregateCode>(untyped);
+  archive.SharedObject(code);
 }
 
 }  // namespace tammar::internal

@@ -6,13 +6,9 @@
 #include "expr/scanner.h"
 
 namespace tammar::internal {
-namespace {
 
-bool IsWordByte(char c) { return IsLetter(c) || IsDigit(c) || c == '_'; }
-
-}  // namespace
-
-// Each method that meets unknown syntax sets `is_unknown_`, and may then give anything.
+// A recursive-descent parser that emits steps. A method that meets unsupported syntax sets
+// `is_unsupported_`, after which results are meaningless and the compilation fails.
 class BacktrackerCompiler {
  public:
   explicit BacktrackerCompiler(Text pattern) : rest_(pattern) {}
@@ -20,7 +16,7 @@ class BacktrackerCompiler {
   std::optional<Backtracker> Run() {
     if (!IsAscii(rest_)) return std::nullopt;
     const Fragment all = Alternatives({}, 0);
-    if (is_unknown_ || !rest_.empty()) return std::nullopt;
+    if (is_unsupported_ || !rest_.empty()) return std::nullopt;
     program_.steps_ = all.steps;
     program_.steps_.push_back({Kind::kAccept});
     program_.first_bytes_ = all.first;
@@ -32,9 +28,9 @@ class BacktrackerCompiler {
   using Step = Backtracker::Step;
   using Kind = Step::Kind;
   using ByteSet = Backtracker::ByteSet;
-  static constexpr uint32_t kEndless = UINT32_MAX;
-  static constexpr size_t kMostSteps = 512;
-  static constexpr int kMostDepth = 32;
+  static constexpr uint32_t kUnbounded = UINT32_MAX;
+  static constexpr size_t kMaxSteps = 512;
+  static constexpr int kMaxDepth = 32;
 
   struct Flags {
     bool ignores_case = false;
@@ -81,20 +77,21 @@ class BacktrackerCompiler {
     return is_there;
   }
   char TakeByte() {
-    is_unknown_ |= rest_.empty();
-    const char c = rest_.empty() ? '\0' : rest_[0];
-    rest_.remove_prefix(rest_.empty() ? 0 : 1);
+    is_unsupported_ |= rest_.empty();
+    if (rest_.empty()) return '\0';
+    const char c = rest_[0];
+    rest_.remove_prefix(1);
     return c;
   }
 
   Fragment Alternatives(Flags flags, int depth) {
     Fragment first;
-    is_unknown_ |= depth > kMostDepth;
-    while (!is_unknown_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
+    is_unsupported_ |= depth > kMaxDepth;
+    while (!is_unsupported_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       first.Append(Repeated(Atom(flags, depth)));
-      is_unknown_ |= first.steps.size() > kMostSteps;
+      is_unsupported_ |= first.steps.size() > kMaxSteps;
     }
-    if (is_unknown_ || !Take("|")) return first;
+    if (is_unsupported_ || !Take("|")) return first;
     const Fragment others = Alternatives(flags, depth + 1);
     Fragment either = Single({.kind = Kind::kFork, .target = first.size() + 2});
     either.Append(first);
@@ -116,7 +113,7 @@ class BacktrackerCompiler {
       return OneOf(BytesWhere([&](char c) { return c != '\n' || flags.dot_takes_newline; }));
     }
     if (const std::optional<ByteSet> named = NamedClass()) return OneOf(*named);
-    is_unknown_ |= Text("*+?{").find(rest_[0]) != Text::npos;
+    is_unsupported_ |= Text("*+?{").find(rest_[0]) != Text::npos;
     const char literal = Literal();
     Fragment one = OneOf(InBothCases(BytesWhere([=](char c) { return c == literal; }), flags));
     if (!flags.ignores_case || !IsLetter(literal)) one.steps[0].literal = literal;
@@ -131,15 +128,15 @@ class BacktrackerCompiler {
       captures = false;
       flags.ignores_case |= Take("i");
       flags.dot_takes_newline |= Take("s");
-      is_unknown_ |= !Take(":");
+      is_unsupported_ |= !Take(":");
     }
     const int bound = static_cast<int>(2 * program_.groups_);
     if (captures) ++program_.groups_;
     Fragment inner = Alternatives(flags, depth + 1);
-    is_unknown_ |= !Take(")");
+    is_unsupported_ |= !Take(")");
     if (!captures) return inner;
-    inner.steps.insert(inner.steps.begin(), {.kind = Kind::kMark, .target = bound});
-    inner.steps.push_back({.kind = Kind::kMark, .target = bound + 1});
+    inner.steps.insert(inner.steps.begin(), {.kind = Kind::kSave, .target = bound});
+    inner.steps.push_back({.kind = Kind::kSave, .target = bound + 1});
     return inner;
   }
 
@@ -150,7 +147,7 @@ class BacktrackerCompiler {
     rest_.remove_prefix(2);
     const ByteSet set = BytesWhere([lower = name | ' '](char c) {
       if (lower == 's') return Text("\t\n\f\r ").find(c) != Text::npos;
-      return lower == 'd' ? IsDigit(c) : IsWordByte(c);
+      return lower == 'd' ? IsDigit(c) : IsWordCharacter(c);
     });
     return name < 'a' ? Inverse(set) : set;
   }
@@ -159,7 +156,7 @@ class BacktrackerCompiler {
     if (!Take("\\")) return TakeByte();
     const char c = TakeByte();
     const size_t control = Text("ntrf").find(c);
-    is_unknown_ |= control == Text::npos && (IsLetter(c) || IsDigit(c));
+    is_unsupported_ |= control == Text::npos && (IsLetter(c) || IsDigit(c));
     return control == Text::npos ? c : "\n\t\r\f"[control];
   }
 
@@ -167,37 +164,41 @@ class BacktrackerCompiler {
     const bool is_negated = Take("^");
     ByteSet set{};
     do {
-      is_unknown_ |= rest_.starts_with("[:");
+      is_unsupported_ |= rest_.starts_with("[:");
       if (const std::optional<ByteSet> named = NamedClass()) {
         Unite(set, *named);
-        is_unknown_ |= rest_.starts_with('-') && !rest_.starts_with("-]");
+        is_unsupported_ |= rest_.starts_with('-') && !rest_.starts_with("-]");
         continue;
       }
       const char low = Literal();
-      const char high = !rest_.starts_with("-]") && Take("-") ? Literal() : low;
+      char high = low;
+      if (rest_.starts_with('-') && !rest_.starts_with("-]")) {
+        rest_.remove_prefix(1);
+        high = Literal();
+      }
       Unite(set, BytesWhere([=](char c) { return c >= low && c <= high; }));
-    } while (!is_unknown_ && !Take("]"));
+    } while (!is_unsupported_ && !Take("]"));
     set = InBothCases(set, flags);
     return is_negated ? Inverse(set) : set;
   }
 
   uint32_t Count() {
     const size_t digits = std::min(rest_.find_first_not_of("0123456789"), rest_.size());
-    is_unknown_ |= digits == 0 || digits > 4 || (digits > 1 && rest_[0] == '0');
+    is_unsupported_ |= digits == 0 || digits > 4 || (digits > 1 && rest_[0] == '0');
     const uint32_t count = FromChars<uint32_t>(rest_.substr(0, digits)).value_or(0);
     rest_.remove_prefix(digits);
     return count;
   }
 
   std::optional<std::pair<uint32_t, uint32_t>> Quantifier() {
-    if (Take("*")) return {{0, kEndless}};
-    if (Take("+")) return {{1, kEndless}};
+    if (Take("*")) return {{0, kUnbounded}};
+    if (Take("+")) return {{1, kUnbounded}};
     if (Take("?")) return {{0, 1}};
     if (!Take("{")) return std::nullopt;
     const uint32_t least = Count();
     uint32_t most = least;
-    if (Take(",")) most = rest_.starts_with('}') ? kEndless : Count();
-    is_unknown_ |= !Take("}");
+    if (Take(",")) most = rest_.starts_with('}') ? kUnbounded : Count();
+    is_unsupported_ |= !Take("}");
     return {{least, most}};
   }
 
@@ -206,31 +207,31 @@ class BacktrackerCompiler {
     if (!counts) return body;
     const auto [least, most] = *counts;
     const bool is_greedy = !Take("?");
-    const size_t copies = most == kEndless ? least + 1 : most;
-    is_unknown_ |= body.may_be_empty;
-    if (is_unknown_) return body;
+    const size_t copies = most == kUnbounded ? least + 1 : most;
+    is_unsupported_ |= body.may_be_empty;
+    if (is_unsupported_) return body;
     Step& only = body.steps[0];
     if (body.size() == 1 && only.least == 1 && only.most == 1) {
       only = {Kind::kRun, is_greedy, 0, least, most, only.set};
       body.may_be_empty = least == 0;
       return body;
     }
-    is_unknown_ |= copies * body.steps.size() > kMostSteps;
+    is_unsupported_ |= copies * body.steps.size() > kMaxSteps;
     Fragment all{.first = body.first, .may_be_empty = least == 0};
-    for (size_t copy = 0; copy < copies && !is_unknown_; ++copy) {
+    for (size_t copy = 0; copy < copies && !is_unsupported_; ++copy) {
       // To leave out one optional copy is to leave out all that follow.
       const int skipped =
-          static_cast<int>(copies - copy) * (body.size() + 1) + (most == kEndless ? 1 : 0);
+          static_cast<int>(copies - copy) * (body.size() + 1) + (most == kUnbounded ? 1 : 0);
       if (copy >= least) all.steps.push_back({Kind::kFork, is_greedy, skipped});
       all.steps.insert(all.steps.end(), body.steps.begin(), body.steps.end());
     }
-    if (most == kEndless) all.steps.push_back({.kind = Kind::kJump, .target = -body.size() - 1});
+    if (most == kUnbounded) all.steps.push_back({.kind = Kind::kJump, .target = -body.size() - 1});
     return all;
   }
 
   Text rest_;
   Backtracker program_;
-  bool is_unknown_ = false;
+  bool is_unsupported_ = false;
 };
 
 std::optional<Backtracker> Backtracker::Compile(Text pattern) {
@@ -244,17 +245,17 @@ std::vector<Backtracker::Words> Backtracker::RequiredWords() const {
 
 std::vector<Backtracker::Words> Backtracker::RequiredWords(size_t begin, size_t end) const {
   // Shorter words are in most texts.
-  constexpr size_t kLeastWordSize = 3;
+  constexpr size_t kMinWordSize = 3;
   std::vector<Words> required;
   std::string word;
   const auto end_word = [&] {
-    if (word.size() >= kLeastWordSize) required.push_back({word});
+    if (word.size() >= kMinWordSize) required.push_back({word});
     word.clear();
   };
   for (size_t at = begin; at < end; ++at) {
     const Step& step = steps_[at];
     if (step.literal != 0) word += step.literal;
-    if (step.literal != 0 || step.kind == Step::Kind::kMark) continue;
+    if (step.literal != 0 || step.kind == Step::Kind::kSave) continue;
     end_word();
     if (step.kind != Step::Kind::kFork) continue;
     // What a fork can skip is either optional, or an alternative that ends by jumping over the
@@ -277,11 +278,12 @@ std::vector<Backtracker::Words> Backtracker::RequiredWords(size_t begin, size_t 
 }
 
 bool Backtracker::Search::Open(Text text) {
-  // About what RE2 takes for a byte. The choices take memory in proportion, so they have a limit.
-  constexpr ptrdiff_t kStepsOfByte = 32;
-  constexpr ptrdiff_t kMostSteps = 1 << 20;
+  // The budget is about what RE2 would cost. The stack of choices grows with the steps taken, so
+  // the budget also has a fixed limit.
+  constexpr ptrdiff_t kStepsPerByte = 32;
+  constexpr ptrdiff_t kMaxSteps = 1 << 20;
   text_ = text;
-  steps_left_ = std::min(kMostSteps, kStepsOfByte * (std::ssize(text) + 8));
+  steps_left_ = std::min(kMaxSteps, kStepsPerByte * (std::ssize(text) + 8));
   return IsAscii(text);
 }
 
@@ -303,11 +305,12 @@ Text Backtracker::Search::Group(size_t group) const {
 }
 
 bool Backtracker::Search::IsBoundary(const char* at) const {
-  const bool follows_word = at != text_.data() && IsWordByte(at[-1]);
-  return follows_word != (at != text_.data() + text_.size() && IsWordByte(*at));
+  const bool follows_word = at != text_.data() && IsWordCharacter(at[-1]);
+  return follows_word != (at != text_.data() + text_.size() && IsWordCharacter(*at));
 }
 
-// Takes the bytes that the run prefers, and notes how far it could go the other way.
+// Consumes the most bytes that a greedy run can, or the fewest for a lazy one, and pushes a choice
+// from which backtracking tries the other lengths.
 inline bool Backtracker::Search::TakeRun(const Step* step, const char*& at) {
   const size_t room = std::min<size_t>(text_.data() + text_.size() - at, step->most);
   const char* const furthest = at + room;
@@ -321,12 +324,12 @@ inline bool Backtracker::Search::TakeRun(const Step* step, const char*& at) {
   return true;
 }
 
-// False if nothing is left to try.
+// Resumes at the latest untried alternative. Returns false if there is none.
 inline bool Backtracker::Search::Backtrack(const Step*& step, const char*& at) {
   for (; !choices_.empty(); choices_.pop_back()) {
     Choice& choice = choices_.back();
     const Step& made = *choice.step;
-    if (made.kind == Step::Kind::kMark) {
+    if (made.kind == Step::Kind::kSave) {
       bounds_[made.target] = choice.at;
       continue;
     }
@@ -362,8 +365,9 @@ bool Backtracker::Search::MatchAt(const char* at) {
       case Step::Kind::kJump:
         advance = step->target;
         break;
-      case Step::Kind::kMark:
-        choices_.push_back({step, std::exchange(bounds_[step->target], at)});
+      case Step::Kind::kSave:
+        choices_.push_back({step, bounds_[step->target]});
+        bounds_[step->target] = at;
         break;
       case Step::Kind::kBegin:
         holds = at == text_.data();
@@ -380,8 +384,8 @@ bool Backtracker::Search::MatchAt(const char* at) {
         return true;
     }
     step += advance;
-    const bool goes_on = holds || Backtrack(step, at);
-    if (!goes_on) break;
+    if (holds) continue;
+    if (!Backtrack(step, at)) break;
   }
   return false;
 }

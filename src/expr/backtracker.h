@@ -16,20 +16,26 @@
 
 namespace tammar::internal {
 
-/// Immutable.
+/// A compiled pattern: a short program of steps, which a Search runs. Immutable. For example,
+/// `a+(b|c)` becomes:
+///
+///   0 run of a, at least 1     3 run of b       6 save end of group 1
+///   1 save start of group 1    4 jump to 6      7 accept
+///   2 fork to 5                5 run of c
 class Backtracker {
  public:
   enum class Outcome : uint8_t { kMatch, kNoMatch, kGaveUp };
   class Search;
   using Words = std::vector<std::string>;
 
-  /// `pattern` is valid for RE2. Nothing if it has syntax that this does not know, or repeats
-  /// something that may be empty, on which engines differ.
+  /// `pattern` must be valid for RE2. Returns nullopt if it has syntax that this class does not
+  /// know, or if it repeats something that may be empty, which engines handle differently.
   static std::optional<Backtracker> Compile(Text pattern);
 
   bool may_match_empty() const { return may_match_empty_; }
-  /// Every match, in any text, holds at least one word of each list. A pattern that must match at
-  /// the start gives none, as it rejects a text sooner than a search for words could.
+  /// Returns lists of words such that every match contains at least one word of each list. A
+  /// pattern that is anchored at the start gives none, because it rejects a text sooner than a
+  /// search for words could.
   std::vector<Words> RequiredWords() const;
 
  private:
@@ -38,9 +44,9 @@ class Backtracker {
   struct Step {
     enum class Kind : uint8_t {
       kRun,   ///< From `least` to `most` bytes of `set`.
-      kFork,  ///< Goes on at `target`, or before that at the next step if it is greedy.
+      kFork,  ///< Tries both the next step and `target`, the next step first if it is greedy.
       kJump,
-      kMark,  ///< Notes the position as bound number `target` of the groups.
+      kSave,  ///< Records the position as bound `target`. Group g has the bounds 2g and 2g + 1.
       kBegin,
       kEnd,
       kBoundary,
@@ -49,7 +55,7 @@ class Backtracker {
     };
     Kind kind;
     bool is_greedy = true;
-    int target = 0;  ///< Counted from this step.
+    int target = 0;  ///< For forks and jumps, it is relative to this step.
     uint32_t least = 1;
     uint32_t most = 1;
     ByteSet set{};
@@ -65,21 +71,23 @@ class Backtracker {
   bool may_match_empty_ = false;
 };
 
-/// The state of one search after another. Not thread-safe.
+/// Runs a program on one text after another, and reuses its memory between them. Not thread-safe.
 class Backtracker::Search {
  public:
-  /// `program` outlives it.
+  /// `program` must outlive this object.
   explicit Search(const Backtracker& program) : program_(program), bounds_(2 * program.groups_) {}
 
-  /// Turns to a text. False if it is not ASCII.
+  /// Starts on a new text. Returns false if it is not ASCII, and must then not be searched.
   bool Open(Text text);
-  /// Looks for a match that begins at `from` or later. All calls for one text share its steps.
+  /// Looks for a match that begins at `from` or later. All calls for one text share one budget of
+  /// steps.
   Outcome Find(size_t from);
-  /// Of the last match. Without data if the group took no part.
+  /// Returns a group of the last match. Its data() is null if the group took no part in the match.
   Text Group(size_t group) const;
 
  private:
-  // A way on that is yet to be tried, or a bound to put back.
+  // An entry of the backtracking stack: an alternative that is yet to be tried, or a group's bound
+  // to restore.
   struct Choice {
     const Step* step;
     const char* at;

@@ -8,8 +8,8 @@
 namespace tammar::internal {
 namespace {
 
-// A literal, perhaps with a type, as in DATE '2024-01-01'.
-bool IsWritten(const ExprPtr& expr) {
+// A typed literal such as DATE '2024-01-01' is a cast of a literal.
+bool IsLiteralOrCastOfOne(const ExprPtr& expr) {
   return (expr->is(Expr::Kind::kCast) ? expr->args[0] : expr)->is(Expr::Kind::kLiteral);
 }
 
@@ -29,8 +29,9 @@ Binder::Binder(Binder& outer, const Expr& lambda, std::span<const Type> types)
   }
 }
 
-// Turns `x = 1 OR ... OR x = 2` into one IN, and `x <> 1 AND ... AND x <> 2` into one NOT IN. It
-// takes the place of the first, so what follows is guarded no less.
+// Binds the operands of an AND or an OR. It merges `x = 1 OR ... OR x = 2` into one IN, and `x <> 1
+// AND ... AND x <> 2` into one NOT IN. The merged test takes the place of the first comparison, so
+// every later operand is still guarded by it.
 Nodes Binder::BindConnected(const Expr& expr) {
   const bool is_or = expr.name == "or";
   std::vector<Nodes> tests;  // One operand, or else the arguments of an IN.
@@ -38,12 +39,12 @@ Nodes Binder::BindConnected(const Expr& expr) {
   for (const ExprPtr& operand : expr.args) {
     const std::vector<ExprPtr>& sides = operand->args;
     if (!operand->is_call(is_or ? "=" : "<>") || sides.size() != 2 ||
-        IsWritten(sides[0]) == IsWritten(sides[1])) {
+        IsLiteralOrCastOfOne(sides[0]) == IsLiteralOrCastOfOne(sides[1])) {
       tests.push_back({Bind(operand)});
       continue;
     }
-    const NodePtr subject = Bind(sides[IsWritten(sides[0]) ? 1 : 0]);
-    const NodePtr item = Bind(sides[IsWritten(sides[0]) ? 0 : 1]);
+    const NodePtr subject = Bind(sides[IsLiteralOrCastOfOne(sides[0]) ? 1 : 0]);
+    const NodePtr item = Bind(sides[IsLiteralOrCastOfOne(sides[0]) ? 0 : 1]);
     const auto [begin, end] = by_subject.equal_range(subject.get());
     const auto known = std::find_if(begin, end, [&](const auto& entry) {
       const Node& first = *tests[entry.second][1];
@@ -58,10 +59,13 @@ Nodes Binder::BindConnected(const Expr& expr) {
   }
   Nodes operands;
   for (const Nodes& test : tests) {
-    if (test.size() <= 2) {
-      operands.push_back(test.size() == 1 ? test[0] : CallNode(is_or ? "=" : "<>", test));
+    if (test.size() == 1) {
+      operands.push_back(test[0]);
+    } else if (test.size() == 2) {
+      operands.push_back(CallNode(is_or ? "=" : "<>", test));
     } else {
-      operands.push_back(is_or ? CallNode("in", test) : CallNode("not", {CallNode("in", test)}));
+      const NodePtr is_in = CallNode("in", test);
+      operands.push_back(is_or ? is_in : CallNode("not", {is_in}));
     }
   }
   return operands;
@@ -74,7 +78,8 @@ NodePtr Binder::Bind(const ExprPtr& expr) {
   }
   NodePtr node = BindNew(expr);
   if (node->is_literal && !expr->is(Expr::Kind::kLiteral)) {
-    // Such as a cast that changes nothing: its type is settled.
+    // The literal went through something like a cast to its own type. That fixes its type, so it
+    // must no longer adapt to other operands.
     node = ConstantNode(node->value());
   }
   by_hash_.emplace(expr->hash, std::pair(expr, node));

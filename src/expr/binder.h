@@ -8,7 +8,8 @@
 
 namespace tammar::internal {
 
-/// Turns expressions into nodes. Equal subtrees become one node, across expressions too.
+/// Binds expressions to a schema: resolves their columns and functions, and so turns them into
+/// typed nodes. Equal subtrees become one node, even in different expressions. Not thread-safe.
 class Binder {
  public:
   /// `schema` must outlive the binder.
@@ -17,7 +18,7 @@ class Binder {
   NodePtr Bind(const ExprPtr& expr);
 
  private:
-  // For the body of `lambda`, which stands where `outer` binds.
+  // Makes the binder for the body of `lambda`, which occurs in an expression that `outer` binds.
   Binder(Binder& outer, const Expr& lambda, std::span<const Type> types);
 
   NodePtr BindNew(const ExprPtr& expr);
@@ -27,7 +28,8 @@ class Binder {
   Nodes BindConnected(const Expr& expr);
 
   const Schema& schema_;
-  // A body has a binder of its own, since its rows are not those of the expression around it.
+  // A lambda's body has its own binder, because it runs on other rows than the expression around
+  // it.
   Binder* outer_ = nullptr;
   int lambda_depth_ = 0;
   std::vector<Field> parameters_;

@@ -53,7 +53,9 @@ Interval LengthOf(DatePart unit) { return kParts[static_cast<int>(unit)].length;
 
 std::string AsciiLower(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) c += c >= 'A' && c <= 'Z' ? 'a' - 'A' : 0;
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
   return lower;
 }
 

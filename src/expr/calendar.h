@@ -3,17 +3,10 @@
 
 #include <array>
 
+#include "core/time_units.h"
 #include "expr/numeric.h"
 
 namespace tammar::internal {
-
-inline constexpr int64_t kSecondsPerDay = 86'400;
-inline constexpr int64_t kMicrosPerSecond = 1'000'000;
-inline constexpr int64_t kMicrosPerDay = kSecondsPerDay * kMicrosPerSecond;
-inline constexpr int64_t kNanosPerSecond = 1'000'000'000;
-inline constexpr int64_t kNanosPerDay = kSecondsPerDay * kNanosPerSecond;
-/// Where an interval's months have to be measured.
-inline constexpr int64_t kDaysPerMonth = 30;
 
 inline int64_t TicksPerSecond(TimeUnit unit) {
   return std::array<int64_t, 4>{1, 1'000, kMicrosPerSecond,
@@ -23,8 +16,8 @@ inline int64_t NanosPerTick(TimeUnit unit) {
   return std::array<int64_t, 4>{kNanosPerSecond, 1'000'000, 1'000, 1}[static_cast<int>(unit)];
 }
 
-/// Calls `loop` with the ticks of a day: as a constant in the usual unit, which is cheap to divide
-/// by.
+/// Calls `loop` with the number of ticks in a day. For microseconds, the usual unit, that is a
+/// compile-time constant, which is cheap to divide by.
 template <class Loop>
 auto WithTicksPerDay(TimeUnit unit, Loop loop) {
   if (unit == TimeUnit::kMicro) return loop(std::integral_constant<int64_t, kMicrosPerDay>());
@@ -73,10 +66,10 @@ inline int64_t DaysInMonth(int64_t year, int64_t month) {
   return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 29 : 28;
 }
 
-/// Days since 1970; nothing if there is no such date or a DATE cannot hold it.
+/// Returns the days since 1970, or nullopt if there is no such date or a DATE cannot hold it.
 inline std::optional<int32_t> CheckedDays(const CivilDate& date) {
-  constexpr int64_t kMostYears = 5'900'000;
-  if (date.year < -kMostYears || date.year > kMostYears || date.month < 1 || date.month > 12 ||
+  constexpr int64_t kMaxYears = 5'900'000;
+  if (date.year < -kMaxYears || date.year > kMaxYears || date.month < 1 || date.month > 12 ||
       date.day < 1 || date.day > DaysInMonth(date.year, date.month)) {
     return std::nullopt;
   }
@@ -85,7 +78,7 @@ inline std::optional<int32_t> CheckedDays(const CivilDate& date) {
   return std::abs(days) < INT32_MAX ? std::optional<int32_t>(days) : std::nullopt;
 }
 
-/// A day that the new month lacks becomes its last.
+/// If the new month is too short for the day, the result is its last day.
 inline int64_t AddMonths(int64_t days, int64_t months) {
   const CivilDate date = ToCivil(days);
   const int64_t count = date.year * 12 + date.month - 1 + months;
@@ -94,7 +87,7 @@ inline int64_t AddMonths(int64_t days, int64_t months) {
   return ToDays({year, month, std::min(date.day, DaysInMonth(year, month))});
 }
 
-/// 0 for Monday.
+/// 1 January 1970 was a Thursday.
 inline int64_t DaysSinceMonday(int64_t days) { return FloorModulo(days + 3, 7); }
 
 inline int64_t DayOfYear(int64_t days) { return days - ToDays({ToCivil(days).year, 1, 1}) + 1; }
@@ -143,7 +136,7 @@ enum class DatePart : uint8_t {
 /// Takes any case, plurals and the usual abbreviations.
 std::optional<DatePart> FindDatePart(std::string_view name);
 
-/// The length of a unit; zero for other parts.
+/// Returns the length of a unit, and zero for the parts that are not units.
 Interval LengthOf(DatePart unit);
 
 std::string AsciiLower(std::string_view text);

@@ -1,3 +1,4 @@
+// Casts between types, and the rules that find a common type for two operands.
 #pragma once
 
 #include <optional>
@@ -20,17 +21,17 @@ Value Cast(const Value& value, const Type& to, CastMode mode = CastMode::kStrict
 
 using TypeRule = std::optional<Type> (*)(const Type&, const Type&);
 
-/// The type in which SQL compares or unites the two, if it does so without an explicit cast.
-/// Unknown if either is. Timestamps in different zones meet in UTC.
+/// Returns the type to which SQL implicitly casts both, as in a CASE or a UNION, or nullopt if
+/// there is none. It is unknown if either is. Timestamps in different zones get UTC.
 std::optional<Type> CommonType(const Type& a, const Type& b);
 
-/// As CommonType, but for decimals that need more than 38 digits between them it keeps the larger
-/// scale, so that a cast fails rather than make different values equal. JSON meets text
-/// as text. Use it for keys.
+/// Like CommonType, but never makes different values equal, so use it for keys. Decimals that need
+/// more than 38 digits between them keep the larger scale, so that a cast fails rather than rounds.
+/// JSON is compared with text as text.
 std::optional<Type> ComparisonType(const Type& a, const Type& b);
 
-/// As ComparisonType, for `<` and its kin. Text takes the order of an ENUM that it meets, and two
-/// ENUMs need categories that agree.
+/// Like ComparisonType, for `<`, `<=`, `>` and `>=`. Text that is compared with an ENUM sorts as
+/// the ENUM does, and the categories of two ENUMs must sort the same way.
 std::optional<Type> OrderingType(const Type& a, const Type& b);
 
 /// Throws the query error that Cast would.

@@ -18,16 +18,10 @@ ExprPtr PinClock(const ExprPtr& expr, const Value& now) {
     return PropertiesOf(node).at_instant != nullptr;
   };
   if (!AnyNode(expr, reads_clock)) return expr;
-  std::unordered_map<const Expr*, ExprPtr> done;
-  const std::function<ExprPtr(const ExprPtr&)> visit = [&](const ExprPtr& node) {
+  return RewriteBottomUp(expr, [&](const ExprPtr& node) {
     const auto at_instant = PropertiesOf(*node).at_instant;
-    if (at_instant != nullptr) return at_instant(MapChildren(node, visit)->args, Literal(now));
-    if (node->depth == 1) return node;
-    ExprPtr& result = done[node.get()];
-    if (!result) result = MapChildren(node, visit);
-    return result;
-  };
-  return visit(expr);
+    return at_instant != nullptr ? at_instant(node->args, Literal(now)) : node;
+  });
 }
 
 }  // namespace tammar::internal

@@ -22,7 +22,7 @@ bool LiteralFits(const Node& node, const Type& type) {
   return RangeOf(type).Holds(value.integer());
 }
 
-// A string literal that an ENUM cannot hold, if there is one.
+// Returns a string literal among `nodes` that is not a category of the ENUM `type`, or null.
 const Node* FindNonCategory(const Nodes& nodes, const Type& type) {
   if (!type.is(TypeId::kEnum)) return nullptr;
   const auto found = std::ranges::find_if(nodes, [&](const NodePtr& node) {
@@ -32,8 +32,8 @@ const Node* FindNonCategory(const Nodes& nodes, const Type& type) {
   return found == nodes.end() ? nullptr : found->get();
 }
 
-// The timestamps that SQL makes are in UTC, so that zone gives way to another. Two others meet in
-// it.
+// The timestamps that SQL makes are in UTC, so any other zone takes precedence over it. Two
+// different other zones give UTC.
 std::string ZoneOfOperands(const Nodes& nodes) {
   std::string zone = "UTC";
   for (const NodePtr& node : nodes) {
@@ -47,15 +47,16 @@ std::string ZoneOfOperands(const Nodes& nodes) {
 
 // The digits after the point that a number needs, or a few more.
 int DecimalPlacesOf(std::string_view number) {
-  const size_t mark = std::min(number.find_first_of("eE"), number.size());
-  const size_t point = std::min(number.find('.'), mark);
+  const size_t exponent_at = std::min(number.find_first_of("eE"), number.size());
+  const size_t point = std::min(number.find('.'), exponent_at);
   int64_t exponent = 0;
-  if (mark < number.size()) std::from_chars(number.begin() + mark + 1, number.end(), exponent);
-  const Int128 places = Int128{point < mark ? mark - point - 1 : 0} - exponent;
+  if (exponent_at < number.size())
+    std::from_chars(number.begin() + exponent_at + 1, number.end(), exponent);
+  const Int128 places = Int128{point < exponent_at ? exponent_at - point - 1 : 0} - exponent;
   return static_cast<int>(std::clamp<Int128>(places, 0, Type::kMaxDecimalDigits));
 }
 
-// The types that may hold more of `text` than `type` does, the finest first.
+// Returns the types that may represent `text` more precisely than `type` does, the finest first.
 std::vector<Type> FinerTypes(const std::string& text, const Type& type) {
   if (type.is(TypeId::kDate) || type.is(TypeId::kTimestamp)) {
     // Nanoseconds reach only from 1677 to 2262.
@@ -69,8 +70,8 @@ std::vector<Type> FinerTypes(const std::string& text, const Type& type) {
   return {Type::Decimal(Type::kMaxDecimalDigits, places)};
 }
 
-// Timestamps as nanoseconds in 128 bits, since a coarser one may lie outside the years that 64
-// hold.
+// Converts timestamps to nanoseconds in 128 bits, because a timestamp in a coarser unit may lie
+// outside the years that 64 bits of nanoseconds cover.
 Nodes AsWideNanoseconds(const Nodes& nodes, const Type& common) {
   Nodes wide;
   for (const NodePtr& node : nodes) {
@@ -85,8 +86,8 @@ Nodes AsWideNanoseconds(const Nodes& nodes, const Type& common) {
   return wide;
 }
 
-// `nodes`, with the constants moved from `common` to the type of the only other operand; empty if
-// that could change the outcome.
+// Casts the constants among `nodes` to the type of the only other operand, instead of casting that
+// operand to `common`. Returns nothing if this could change the outcome.
 Nodes InTypeOfColumn(const Nodes& nodes, const Type& common) {
   const auto varies = [](const NodePtr& node) { return !node->is_constant(); };
   if (std::ranges::count_if(nodes, varies) != 1) return {};
@@ -107,11 +108,32 @@ Nodes InTypeOfColumn(const Nodes& nodes, const Type& common) {
   return narrowed;
 }
 
-// Inside nested values, it is text that another type gives way to.
+// Inside nested values, text is compared with another type as text.
 std::optional<Type> MemberEqualityType(const Type& a, const Type& b) {
   if (std::optional<Type> common = ComparisonType(a, b)) return common;
   if (a.is(TypeId::kString) || b.is(TypeId::kString)) return TypeId::kString;
   return CommonNestedType(a, b, MemberEqualityType);
+}
+
+// Prepares the string literals among the operands of a comparison for the type of the others.
+void ResolveStringLiterals(Nodes& nodes, TypeRule rule, bool for_equality) {
+  Nodes typed = nodes;
+  std::erase_if(typed, [](const NodePtr& node) { return IsStringLiteral(*node); });
+  if (typed.empty() || typed.size() == nodes.size()) return;
+  Type type = UnifiedType(typed, rule).value_or(TypeId::kNull);
+  // Falling back to a comparison of text would sort the categories alphabetically.
+  const Node* stray = for_equality ? nullptr : FindNonCategory(nodes, type);
+  if (stray != nullptr && !type.categories().names().empty()) {
+    Fail(Fault::kQuery, '\'', stray->value().text(), "' has no place in the order of ", type);
+  }
+  // In an IN list, text is read in the zone of the value that is looked for.
+  const std::string zone = typed.front()->type.zone();
+  const bool has_own_zone = !zone.empty() && !type.zone().empty() && zone != type.zone();
+  if (has_own_zone) type = Type::Timestamp(type.unit(), zone);
+  for (NodePtr& node : nodes) {
+    node = Unrounded(node, type);
+    if (has_own_zone && IsStringLiteral(*node)) node = CastNode(node, type);
+  }
 }
 
 }  // namespace
@@ -129,7 +151,8 @@ bool Converts(const Node& node, const Type& type) {
 
 std::optional<Type> UnifiedType(const Nodes& nodes, TypeRule rule) {
   std::optional<Type> unified = TypeId::kNull;
-  const Node* only = nullptr;  // While one node alone has decided the type.
+  // This is set while a single node has decided the type.
+  const Node* only = nullptr;
   bool has_text = false;
   for (const NodePtr& node : nodes) {
     if (IsStringLiteral(*node) || node->type.is(TypeId::kNull)) {
@@ -188,24 +211,7 @@ std::optional<Type> EqualityType(const Type& a, const Type& b) {
 
 Nodes ComparableOperands(Nodes nodes, bool for_equality) {
   const TypeRule rule = for_equality ? EqualityType : OrderingType;
-  Nodes typed = nodes;
-  std::erase_if(typed, [](const NodePtr& node) { return IsStringLiteral(*node); });
-  if (!typed.empty() && typed.size() < nodes.size()) {
-    Type type = UnifiedType(typed, rule).value_or(TypeId::kNull);
-    // Compared as text, it would put the categories in the order of their spelling.
-    const Node* stray = for_equality ? nullptr : FindNonCategory(nodes, type);
-    if (stray != nullptr && !type.categories().names().empty()) {
-      Fail(Fault::kQuery, '\'', stray->value().text(), "' has no place in the order of ", type);
-    }
-    // In an IN list, text is read in the zone of the value that is looked for.
-    const std::string zone = typed.front()->type.zone();
-    const bool has_own_zone = !zone.empty() && !type.zone().empty() && zone != type.zone();
-    if (has_own_zone) type = Type::Timestamp(type.unit(), zone);
-    for (NodePtr& node : nodes) {
-      node = Unrounded(node, type);
-      if (has_own_zone && IsStringLiteral(*node)) node = CastNode(node, type);
-    }
-  }
+  ResolveStringLiterals(nodes, rule, for_equality);
   const std::optional<Type> common = UnifiedType(nodes, rule);
   if (!common) return {};
   const auto is_coarser = [](const NodePtr& node) {

@@ -1,4 +1,4 @@
-// The casts that SQL applies unasked. A string literal converts to any type, and an integer
+// The casts that SQL applies implicitly. A string literal converts to any type, and an integer
 // literal to any integer type that holds it.
 #pragma once
 
@@ -10,29 +10,36 @@ inline bool IsStringLiteral(const Node& node) {
   return node.is_literal && node.type.is(TypeId::kString);
 }
 
+/// Whether `node` is a constant integer that is not null.
+inline bool IsIntegerConstant(const Node& node) {
+  return node.is_constant() && node.type.is_integer() && !node.value().is_null();
+}
+
 /// Whether `node` may stand where a function wants a `type`.
 bool Converts(const Node& node, const Type& type);
 
-/// The type that `rule` gives all of `nodes`, which are at least one. If just one time zone
-/// other than UTC is among them, it has that.
+/// Returns the common type of `nodes` under `rule`. There must be at least one node. If they have
+/// just one time zone besides UTC, the result has that zone.
 std::optional<Type> UnifiedType(const Nodes& nodes, TypeRule rule = CommonType);
 
 Nodes CastAll(const Nodes& nodes, const Type& type);
 
-/// `node` itself, unless it is a string literal that says more than `type` holds, such as a
-/// fraction of a second or of a whole number. Then it is a constant of a finer type.
+/// Keeps a string literal from being rounded to `type`. If the literal is more precise than `type`,
+/// as '2.5' is for an integer, this returns it as a constant of a finer type. Otherwise it returns
+/// `node`.
 NodePtr Unrounded(const NodePtr& node, const Type& type);
 
-/// The type in which `=` compares the two: their ComparisonType, or else that of the one which is
-/// neither text nor JSON.
+/// Returns the type in which `=` compares the two: their ComparisonType, or else the type of the
+/// one that is neither text nor JSON.
 std::optional<Type> EqualityType(const Type& a, const Type& b);
 
-/// `nodes` in one type, in which their raw values compare as SQL says; empty if there is none.
-/// Where it can, this converts constants to the type of the one operand that is not constant.
-/// No constant is rounded. A test `for_equality` goes by EqualityType.
+/// Casts `nodes` to one type whose raw values compare as SQL requires, or returns nothing if there
+/// is none. Where it can, it converts the constants to the type of the only operand that is not
+/// constant, which saves casting a column. No constant is rounded. With `for_equality`, the type is
+/// EqualityType.
 Nodes ComparableOperands(Nodes nodes, bool for_equality);
 
-/// As a boolean; null if the type has no truth.
+/// Casts `node` to a boolean. Returns null if its type cannot be a condition.
 NodePtr AsCondition(const NodePtr& node);
 
 }  // namespace tammar::internal

@@ -31,7 +31,7 @@ Type CommonNumber(const Type& a, const Type& b, bool keep_scale) {
                        keep_scale ? scale : Type::kMaxDecimalDigits - whole);
 }
 
-// Which of two zones a day is counted in must not depend on which comes first.
+// The result must not depend on which operand comes first, so two different zones give UTC.
 std::string CommonZone(const std::string& a, const std::string& b) {
   if (a.empty() || a == b) return b;
   return b.empty() ? a : "UTC";

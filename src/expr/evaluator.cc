@@ -1,7 +1,7 @@
 #include "expr/evaluator.h"
 
 #include "expr/binder.h"
-#include "expr/frame.h"
+#include "expr/evaluation_context.h"
 #include "expr/print.h"
 #include "expr/properties.h"
 #include "expr/registry.h"
@@ -38,9 +38,10 @@ Evaluator::Evaluator(const std::vector<ExprPtr>& exprs, const Schema& schema)
     : state_(std::make_unique<State>()) {
   Binder binder(schema);
   for (const ExprPtr& expr : exprs) {
-    state_->types.push_back(state_->roots.emplace_back(binder.Bind(expr))->type);
+    state_->roots.push_back(binder.Bind(expr));
+    state_->types.push_back(state_->roots.back()->type);
   }
-  state_->slots = EvaluationFrame::AssignSlots(state_->roots);
+  state_->slots = EvaluationContext::AssignSlots(state_->roots);
 }
 
 Evaluator::Evaluator(Evaluator&&) noexcept = default;
@@ -50,10 +51,10 @@ Evaluator::~Evaluator() = default;
 const std::vector<Type>& Evaluator::types() const { return state_->types; }
 
 std::vector<Column> Evaluator::Evaluate(const Batch& batch) {
-  EvaluationFrame frame(batch.columns, batch.rows, state_->slots);
+  EvaluationContext context(batch.columns, batch.rows, state_->slots);
   std::vector<Column> columns;
   columns.reserve(state_->roots.size());
-  for (const NodePtr& root : state_->roots) columns.push_back(frame.Evaluate(*root));
+  for (const NodePtr& root : state_->roots) columns.push_back(context.Evaluate(*root));
   return columns;
 }
 
@@ -69,7 +70,7 @@ Predicate::Predicate(const ExprPtr& condition, const Schema& schema)
     Fail(Fault::kQuery, "the condition ", ToSql(condition), " is ", root->type, ", not BOOLEAN");
   }
   state_->root = CastNode(root, TypeId::kBool);
-  state_->slots = EvaluationFrame::AssignSlots({state_->root});
+  state_->slots = EvaluationContext::AssignSlots({state_->root});
 }
 
 Predicate::Predicate(Predicate&&) noexcept = default;
@@ -77,7 +78,8 @@ Predicate& Predicate::operator=(Predicate&&) noexcept = default;
 Predicate::~Predicate() = default;
 
 IndicesPtr Predicate::Select(const Batch& batch) {
-  IndicesPtr rows = EvaluationFrame(batch.columns, batch.rows, state_->slots).Select(*state_->root);
+  IndicesPtr rows =
+      EvaluationContext(batch.columns, batch.rows, state_->slots).Select(*state_->root);
   return rows->size() == batch.rows ? nullptr : rows;
 }
 

@@ -8,11 +8,12 @@
 
 namespace tammar::internal {
 
-/// Throws a query error for an unknown column or function, a wrong argument or an aggregate.
-/// What depends on a column of unknown type is unknown, and only its names are checked.
+/// Returns the type of `expr`. Throws a query error for an unknown column or function, a wrong
+/// argument or an aggregate. An expression over a column of unknown type has an unknown type, and
+/// only its names are checked.
 Type TypeOf(const ExprPtr& expr, const Schema& schema);
 
-/// Of all scalar functions and operators, sorted.
+/// Returns the names of all scalar functions and operators, sorted.
 std::vector<std::string> FunctionNames();
 
 /// Whether `expr` may give another value each time, like random().
@@ -22,13 +23,13 @@ bool IsVolatile(const ExprPtr& expr);
 /// on rows that an earlier filter or join would have removed.
 bool CanFail(const ExprPtr& expr, const Schema& schema);
 
-/// `expr` has no columns, and its type is not nested. Throws what evaluation throws.
+/// `expr` must use no columns, and its type must not be nested. Throws what evaluation throws.
 Value EvaluateConstant(const ExprPtr& expr);
 
 /// Computes expressions for batches of one schema. Constant parts and equal subtrees are computed
-/// once, and functions of one dictionary column once an entry. An error is raised only for a row
-/// that SQL evaluates: never for a null, an unused entry, or a CASE branch not taken.
-/// Holds caches, so each channel has its own.
+/// once, and a function of one dictionary column is computed once for each entry. Only a row that
+/// SQL evaluates can raise an error: never a null, an unused entry, or a CASE branch that is not
+/// taken. It holds caches and is not thread-safe, so each channel has its own.
 class Evaluator {
  public:
   Evaluator(const std::vector<ExprPtr>& exprs, const Schema& schema);
@@ -37,7 +38,7 @@ class Evaluator {
   ~Evaluator();
 
   const std::vector<Type>& types() const;
-  /// A column for each expression. A bare column comes back as it is, still encoded.
+  /// Returns a column for each expression. A bare column comes back as it is, still encoded.
   std::vector<Column> Evaluate(const Batch& batch);
 
  private:
@@ -46,7 +47,7 @@ class Evaluator {
 };
 
 /// A condition on batches of one schema. A conjunct that can fail sees only the rows that passed
-/// those before it. Holds caches, so each channel has its own.
+/// those before it. It holds caches and is not thread-safe, so each channel has its own.
 class Predicate {
  public:
   /// Throws a query error unless `condition` is boolean or null.
@@ -55,7 +56,8 @@ class Predicate {
   Predicate& operator=(Predicate&&) noexcept;
   ~Predicate();
 
-  /// The rows for which the condition is true, ascending; nullptr if that is all of them.
+  /// Returns the rows for which the condition is true, in ascending order, or null if it is true
+  /// for all.
   IndicesPtr Select(const Batch& batch);
 
   Batch Filter(Batch batch) {

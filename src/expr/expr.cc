@@ -19,12 +19,12 @@ std::vector<ExprPtr> ChildrenOf(const AggregateCall& call) {
 
 bool SameTree(const ExprPtr& a, const ExprPtr& b) { return a == b || (a && b && *a == *b); }
 
-// To walk a shallower tree again costs less than to remember it.
-constexpr int kLeastRememberedDepth = 4;
+// Walking a shallower tree again costs less than remembering it.
+constexpr int kMinRememberedDepth = 4;
 
 bool AnyUnseenNode(const Expr& node, const std::function<bool(const Expr&)>& test,
                    std::unordered_set<const Expr*>& seen) {
-  if (node.depth >= kLeastRememberedDepth) {
+  if (node.depth >= kMinRememberedDepth) {
     const bool is_new = seen.insert(&node).second;
     if (!is_new) return false;
   }
@@ -34,6 +34,7 @@ bool AnyUnseenNode(const Expr& node, const std::function<bool(const Expr&)>& tes
                         : std::ranges::any_of(node.args, visit);
 }
 
+// Computes the node's hash and depth, and refuses a tree that is too deep.
 ExprPtr Finish(Expr expr) {
   // The number in a private name differs from process to process, and a job's digest must not.
   std::string_view name = expr.name;
@@ -172,20 +173,24 @@ ExprPtr MapChildren(const ExprPtr& expr, const std::function<ExprPtr(const ExprP
   return Finish({.kind = expr->kind, .args = std::move(args), .type = expr->type});
 }
 
-ExprPtr Substitute(const ExprPtr& expr, const std::map<std::string, ExprPtr>& replacements) {
-  // Shared subtrees are visited once, or `x = x + x` in a loop would take exponential time.
+ExprPtr RewriteBottomUp(const ExprPtr& expr,
+                        const std::function<ExprPtr(const ExprPtr&)>& rewrite) {
   std::unordered_map<const Expr*, ExprPtr> done;
   const std::function<ExprPtr(const ExprPtr&)> visit = [&](const ExprPtr& node) {
-    if (node->is(Expr::Kind::kColumn)) {
-      const auto found = replacements.find(node->name);
-      return found == replacements.end() ? node : found->second;
-    }
-    if (node->depth == 1) return node;
+    if (node->depth == 1) return rewrite(node);
     ExprPtr& result = done[node.get()];
-    if (!result) result = MapChildren(node, visit);
+    if (!result) result = rewrite(MapChildren(node, visit));
     return result;
   };
   return visit(expr);
+}
+
+ExprPtr Substitute(const ExprPtr& expr, const std::map<std::string, ExprPtr>& replacements) {
+  return RewriteBottomUp(expr, [&](const ExprPtr& node) {
+    if (!node->is(Expr::Kind::kColumn)) return node;
+    const auto found = replacements.find(node->name);
+    return found == replacements.end() ? node : found->second;
+  });
 }
 
 bool AnyNode(const ExprPtr& expr, const std::function<bool(const Expr&)>& test) {

@@ -20,7 +20,8 @@ struct ScalarCode;
 using ExprPtr = std::shared_ptr<const Expr>;
 using NameSet = std::set<std::string, std::less<>>;
 
-/// Immutable, and made only by the functions below. Subtrees may be shared.
+/// A node of an expression tree. It is immutable, and only the functions below make one. Subtrees
+/// may be shared.
 ///
 /// Functions have DuckDB's names, in lower case. SQL's operators are calls too:
 ///   + - * / // % neg ||        = <> < <= > >=   is_distinct_from   is_not_distinct_from
@@ -42,10 +43,10 @@ struct Expr {
   static constexpr int kMaxDepth = 500;
 
   Kind kind;
-  std::string name;  ///< Of the column or function.
+  std::string name;  ///< The name of a column, a function or a lambda's parameter.
   std::vector<ExprPtr> args;
-  Value value;  ///< Of a literal.
-  Type type;    ///< What a cast gives, or an outer column holds.
+  Value value;  ///< The value of a literal.
+  Type type;    ///< The target of a cast, or the type of an outer column.
   std::shared_ptr<const AggregateCall> aggregate;
   /// Set for a call of a function that a user wrote.
   std::shared_ptr<const ScalarCode> code;
@@ -79,11 +80,12 @@ struct AggregateCall {
   /// Set if a user wrote the function, whose name is then only a label.
   std::shared_ptr<const AggregateCode> code;
 
-  /// A copy with `change` applied to the arguments, the filter and the sort keys.
+  /// Returns a copy with `change` applied to the arguments, the filter and the sort keys.
   AggregateCall Map(const std::function<ExprPtr(const ExprPtr&)>& change) const;
   friend bool operator==(const AggregateCall& a, const AggregateCall& b);
 };
 
+/// These let an Archive serialize an Expr where the two types of code are only declared.
 void Transfer(Archive& archive, std::shared_ptr<const AggregateCode>& code);
 void Transfer(Archive& archive, std::shared_ptr<const ScalarCode>& code);
 
@@ -99,7 +101,8 @@ ExprPtr Call(std::string function, std::vector<ExprPtr> args);
 ExprPtr UserCall(std::shared_ptr<const ScalarCode> code, std::vector<ExprPtr> args);
 ExprPtr CastTo(ExprPtr value, Type type);
 ExprPtr TryCastTo(ExprPtr value, Type type);
-/// Cannot be evaluated: ExtractAggregates takes it out of the tree.
+/// Wraps an aggregate call. It cannot be evaluated: ExtractAggregates must take it out of the tree
+/// first.
 ExprPtr AggregateRef(AggregateCall call);
 /// A column of an enclosing query. Cannot be evaluated: see plan/subquery.h.
 ExprPtr OuterColumnRef(std::string name, Type type);
@@ -108,16 +111,19 @@ ExprPtr Lambda(const std::vector<std::string>& parameters, ExprPtr body);
 /// Refers to the innermost lambda that has a parameter of this name.
 ExprPtr LambdaParameter(std::string name);
 
-/// Each column under its own name.
+/// Returns a reference to each column, under the column's own name.
 std::vector<NamedExpr> ColumnRefs(const std::vector<std::string>& names);
 
-/// The AND of `conjuncts`; TRUE for none.
+/// Returns the AND of `conjuncts`, or TRUE if there are none.
 ExprPtr Conjunction(std::vector<ExprPtr> conjuncts);
-/// The inverse of Conjunction. A null pointer has none.
+/// Splits an AND into its operands. A null pointer and TRUE have none.
 std::vector<ExprPtr> Conjuncts(const ExprPtr& predicate);
 
 /// Applies `change` to each direct child. Returns `expr` itself if none changed.
 ExprPtr MapChildren(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& change);
+/// Applies `rewrite` to every node, after its children have been rewritten. A shared subtree is
+/// rewritten once, or a tree built by `x = x + x` in a loop would take exponential time.
+ExprPtr RewriteBottomUp(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& rewrite);
 /// Replaces the columns that `replacements` names.
 ExprPtr Substitute(const ExprPtr& expr, const std::map<std::string, ExprPtr>& replacements);
 /// Whether `test` holds for any node, inside aggregates too.

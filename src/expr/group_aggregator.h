@@ -6,8 +6,8 @@
 
 namespace tammar::internal {
 
-/// The result of `call` for each of `count` groups, where `groups` has the group of each row. With
-/// no groups, it only checks and types the call.
+/// Returns the result of `call` for each of `count` groups, where `groups` has the group of each
+/// row. If `count` is 0, it only checks the call and finds its type.
 using GroupAggregator = Column (*)(const AggregateCall& call, const Batch& rows,
                                    std::span<const uint32_t> groups, size_t count);
 

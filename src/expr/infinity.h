@@ -25,7 +25,7 @@ T InfiniteTimeLike(int64_t time) {
 
 inline std::string FormatInfinity(int64_t time) { return time > 0 ? "infinity" : "-infinity"; }
 
-/// Nothing unless `time` lies between the infinities.
+/// Returns nullopt unless `time` lies between the infinities.
 template <class T>
 std::optional<T> IfFiniteTime(Int128 time) {
   if (time <= -kInfiniteTime<T> || time >= kInfiniteTime<T>) return std::nullopt;

@@ -15,16 +15,18 @@ struct ItemKeys {
   std::vector<uint64_t> hashes;
 };
 
-/// The distinct values in one range of a column at a time. A null equals a null.
+/// A hash set of the values in one range of a column, such as the items of one list. It is reloaded
+/// for each range. A null equals a null.
 class ItemSet {
  public:
   explicit ItemSet(const Column& items) : keys_(items) {}
 
   const ItemKeys& keys() const { return keys_; }
-  /// Replaces the range. Free if it is the same, as it is for each row of a constant.
+  /// Loads the range [begin, end). This costs nothing if that range is loaded already, as for each
+  /// row of a constant list.
   void Load(int64_t begin, int64_t end);
-  /// Where in the range the value at `position` of `wanted` first occurs; -1 if nowhere. `wanted`
-  /// is made from a column of the same type.
+  /// Returns the position in the column at which the value at `position` of `wanted` first occurs
+  /// in the range, or -1. `wanted` must be made from a column of the same type.
   int64_t Find(const ItemKeys& wanted, size_t position) const {
     return int64_t{slots_[SlotOf(wanted, position)]} - 1;
   }
@@ -36,7 +38,8 @@ class ItemSet {
 
   ItemKeys keys_;
   std::pair<int64_t, int64_t> range_ = {0, 0};
-  std::vector<uint32_t> slots_ = {0};  // An item's position plus 1.
+  // Each slot holds an item's position plus 1, or 0 if it is empty.
+  std::vector<uint32_t> slots_ = {0};
 };
 
 }  // namespace tammar::internal

@@ -14,7 +14,7 @@
 namespace tammar::internal {
 namespace {
 
-// A very large or very small double is spelled otherwise in text than in JSON.
+// A very large or very small double is written differently in text than in JSON.
 std::optional<double> RealAsText(const JsonValue& value, const Type& to) {
   if (!to.is(TypeId::kString) || value.kind != JsonKind::kNumber) return std::nullopt;
   if (value.text.find_first_of(".eE") == Text::npos) return std::nullopt;
@@ -22,6 +22,7 @@ std::optional<double> RealAsText(const JsonValue& value, const Type& to) {
   return real && (std::abs(*real) < 1e-4 || std::abs(*real) >= 1e15) ? real : std::nullopt;
 }
 
+// Whether a cast would accept the string, although strict JSON conversion must not. See JsonRules.
 bool IsLooseFor(Text quoted, const Type& to) {
   if (to.is(TypeId::kBool))
     return IsOneOf(quoted.substr(1, quoted.size() - 2), {"1", "0", "y", "n"});
@@ -29,11 +30,12 @@ bool IsLooseFor(Text quoted, const Type& to) {
          quoted.find_first_of("._+eE") != Text::npos;
 }
 
-// Appends what a cast from text turns into the right value.
+// Scalars are converted by way of text. This appends the text that a cast to `to` turns into the
+// right value.
 void AppendForCast(const JsonValue& value, const Type& to, JsonRules rules, std::string& out) {
   const Text text = value.text;
   if (value.is_string() && !to.is(TypeId::kJson)) {
-    // With its quotes it does not convert.
+    // A string that must be refused keeps its quotes, which makes the cast fail.
     out +=
         !rules.takes_loose_strings && IsLooseFor(text, to) ? std::string(text) : value.Unquoted();
   } else if (value.kind == JsonKind::kBool && to.is_numeric()) {
@@ -63,19 +65,20 @@ class JsonConverter {
     if (IsMap(to)) return Maps(values, to);
     if (ItemType(to)) return Arrays(values, to);
     if (StructFields(to)) return Structs(values, to);
-    const Type spelled = to.is(TypeId::kJson) ? to : TypeId::kString;
-    const Column texts = SpellRows(spelled, values.size(), {}, [&](size_t row, std::string& out) {
-      const bool has_text = rules_.keeps_nulls && to.is(TypeId::kJson) ? values[row] != nullptr
-                                                                       : !IsNull(values[row]);
-      if (has_text) AppendForCast(*values[row], to, rules_, out);
-      return has_text;
-    });
+    const Type text_type = to.is(TypeId::kJson) ? to : TypeId::kString;
+    const Column texts =
+        FormatRows(text_type, values.size(), {}, [&](size_t row, std::string& out) {
+          const bool has_text = rules_.keeps_nulls && to.is(TypeId::kJson) ? values[row] != nullptr
+                                                                           : !IsNull(values[row]);
+          if (has_text) AppendForCast(*values[row], to, rules_, out);
+          return has_text;
+        });
     return Cast(texts, to, mode_);
   }
 
  private:
   // Throws if the rules are strict.
-  void Misfit(const JsonValue& value, const Type& to, Text reason = "") const {
+  void ReportMismatch(const JsonValue& value, const Type& to, Text reason = "") const {
     if (!rules_.is_strict) return;
     Fail(Fault::kData, "cannot convert the JSON ", Characters(value.text, 0, 100), " to ", to,
          reason);
@@ -101,7 +104,7 @@ class JsonConverter {
     std::vector<int32_t> offsets = {0};
     for (const JsonValue*& array : arrays) {
       if (!IsNull(array) && !fits(*array)) {
-        Misfit(*array, to);
+        ReportMismatch(*array, to);
         array = nullptr;
       }
       if (array != nullptr) {
@@ -129,7 +132,7 @@ class JsonConverter {
     std::vector<int32_t> offsets = {0};
     for (const JsonValue*& object : objects) {
       if (!IsNull(object) && (!object->is_object() || !HasUniqueKeys(*object))) {
-        Misfit(*object, to, object->is_object() ? ": a key occurs twice" : "");
+        ReportMismatch(*object, to, object->is_object() ? ": a key occurs twice" : "");
         object = nullptr;
       }
       if (object != nullptr) {
@@ -153,7 +156,10 @@ class JsonConverter {
 
   void TakeFields(const JsonValue& object, const Type& to, const FieldIndex& index, size_t row,
                   std::vector<JsonValues>& fields) {
-    if (!object.is_object()) return Misfit(object, to);
+    if (!object.is_object()) {
+      ReportMismatch(object, to);
+      return;
+    }
     size_t taken = 0;
     for (const JsonValue& key : object.keys()) {
       const auto field = index.find(key.Content(heap_));
@@ -162,15 +168,15 @@ class JsonConverter {
         ++taken;
       } else if (rules_.is_strict && (field != index.end() || !rules_.takes_other_keys)) {
         const Text problem = field != index.end() ? " occurs twice" : " is no field";
-        Misfit(object, to, Cat(": the key ", key.text, problem));
+        ReportMismatch(object, to, Cat(": the key ", key.text, problem));
       }
     }
-    if (taken < fields.size()) Misfit(object, to, ": a key is missing");
+    if (taken < fields.size()) ReportMismatch(object, to, ": a key is missing");
   }
 
   void TakeElements(const JsonValue& array, const Type& to, size_t row,
                     std::vector<JsonValues>& fields) const {
-    if (array.length() != fields.size()) Misfit(array, to);
+    if (array.length() != fields.size()) ReportMismatch(array, to);
     size_t field = 0;
     for (const JsonValue& element : array.elements()) {
       if (field == fields.size()) return;

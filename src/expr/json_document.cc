@@ -51,14 +51,16 @@ inline const char* FindJsonStringStop(const char* at, const char* end) {
 }
 
 void AppendCompactNumber(Text text, std::string& out) {
-  const auto marks_real = [](char c) { return c == '.' || c == 'e' || c == 'E'; };
-  const auto real = std::ranges::any_of(text, marks_real) ? FromChars<double>(text) : std::nullopt;
+  const auto denotes_real = [](char c) { return c == '.' || c == 'e' || c == 'E'; };
+  const auto real =
+      std::ranges::any_of(text, denotes_real) ? FromChars<double>(text) : std::nullopt;
   if (real) return AppendJsonReal(*real, out);
   out += text == "-0" ? "0" : text;
 }
 
-// The position travels in arguments and results, and so stays in a register. A function that gives
-// a null position has recorded a fault.
+// An iterative parser, so that deep nesting cannot overflow the stack. The position is passed in
+// arguments and results, which keeps it in a register. A function that returns a null position has
+// recorded an error in `stop_`.
 class JsonParser {
  public:
   JsonParser(Text text, JsonSyntax syntax, std::vector<JsonValue>& values)
@@ -118,7 +120,8 @@ class JsonParser {
       return nullptr;
     }
     ++depth_;
-    Add(is_object ? JsonKind::kObject : JsonKind::kArray, at, at).count = open_;
+    JsonValue& opened = Add(is_object ? JsonKind::kObject : JsonKind::kArray, at, at);
+    opened.count = open_;
     open_ = values_.size() - 1;
     closer_ = is_object ? '}' : ']';
     at = SkipSpaces(at + 1);
@@ -129,12 +132,14 @@ class JsonParser {
     JsonValue& closed = values_[open_];
     const uint32_t count = values_.size() - open_;
     closed.text = {closed.text.begin(), end};
-    open_ = std::exchange(closed.count, count);
+    open_ = closed.count;
+    closed.count = count;
     --depth_;
     if (depth_ > 0) closer_ = values_[open_].is_object() ? '}' : ']';
   }
 
-  // Closes what ends here. It stops behind the outermost value if that is the end.
+  // Closes the arrays and objects that end here, and returns the start of the next value. If the
+  // outermost one ends, it returns the position after that.
   const char* FindNextValue(const char* at) {
     while (depth_ > 0) {
       at = SkipSpaces(at);
@@ -166,7 +171,8 @@ class JsonParser {
     if (at == nullptr) return nullptr;
     if (Peek(at) != '"')
       return Expected(at, "a closing quote, or an escape for a control character,");
-    Add(JsonKind::kString, first, at + 1).has_escapes = has_escapes;
+    JsonValue& string = Add(JsonKind::kString, first, at + 1);
+    string.has_escapes = has_escapes;
     return at + 1;
   }
 
@@ -183,7 +189,7 @@ class JsonParser {
     return at;
   }
 
-  // Null, without a fault, unless a number stands there.
+  // Returns null, without recording an error, unless a number starts at `at`.
   const char* SkipNumber(const char* at) const {
     const auto digits = [this](const char* from) {
       return IsDigit(Peek(from)) ? SkipDigits(from + 1) : nullptr;
@@ -240,21 +246,23 @@ void AppendJsonReal(double value, std::string& out) {
   char buffer[48];
   const Text digits(buffer, std::to_chars(buffer, std::end(buffer), value, format).ptr);
   if (is_plain) {
-    out.append(digits) += digits.find('.') == Text::npos ? ".0" : "";
+    out += digits;
+    if (digits.find('.') == Text::npos) out += ".0";
     return;
   }
-  const size_t mark = digits.find('e');
-  const int exponent = std::stoi(std::string(digits.substr(mark + 1)));
+  const size_t exponent_at = digits.find('e');
+  const int exponent = std::stoi(std::string(digits.substr(exponent_at + 1)));
   if (exponent < 0 || exponent > 20) {
-    out += Cat(digits.substr(0, mark + 1), exponent);
+    out += Cat(digits.substr(0, exponent_at + 1), exponent);
     return;
   }
   // The fixed format would go on with the exact digits, where zeros belong.
-  std::string number(digits.substr(0, mark));
+  std::string number(digits.substr(0, exponent_at));
   std::erase(number, '.');
   const size_t whole = exponent + (value < 0 ? 2 : 1);
   number.resize(std::max(number.size(), whole + 1), '0');
-  out += number.insert(whole, 1, '.');
+  number.insert(whole, 1, '.');
+  out += number;
 }
 
 void AppendJsonString(Text content, std::string& out) {
@@ -321,19 +329,20 @@ std::string JsonValue::Unquoted() const {
 Text JsonValue::Unescaped(char* out) const {
   const char* const first = out;
   Text rest = text.substr(1, text.size() - 2);
-  for (size_t at = 0; (at = rest.find('\\')) != Text::npos;) {
+  for (size_t at = rest.find('\\'); at != Text::npos; at = rest.find('\\')) {
     out += rest.copy(out, at);
     rest.remove_prefix(at);
     out = std::ranges::copy(EncodeCharacter(*TakeEscape(rest)), out).out;
   }
-  return {first, out + rest.copy(out, rest.size())};
+  out += rest.copy(out, rest.size());
+  return {first, out};
 }
 
 JsonStop ParseJson(Text text, JsonSyntax syntax, std::vector<JsonValue>& values) {
   return JsonParser(text, syntax, values).Run();
 }
 
-// False, and appends nothing, if the text is not one value.
+// Returns false, and appends nothing, unless the text is exactly one value.
 bool JsonDocument::Append(Text text) {
   const auto skip_spaces = [&] {
     while (stop_ < text.size() && IsJsonSpace(text[stop_])) ++stop_;
@@ -365,7 +374,9 @@ const JsonValue& JsonDocument::Parse(Text text) {
 
 JsonValues JsonDocument::ParseColumn(const Column& texts, bool is_error) {
   values_.clear();
-  values_.reserve(std::min<size_t>(texts.Bytes() / 6, size_t{1} << 20));
+  constexpr size_t kTypicalValueBytes = 6;
+  constexpr size_t kMaxReserved = size_t{1} << 20;
+  values_.reserve(std::min(texts.Bytes() / kTypicalValueBytes, kMaxReserved));
   std::vector<size_t> parsed;
   for (size_t row = 0; row < texts.size(); ++row) {
     if (!texts.IsValid(row)) continue;

@@ -34,10 +34,14 @@ class JsonMembers {
   bool are_keys_;
 };
 
-/// An array's elements follow it, and so do an object's keys and values in turn.
+/// A parsed value. A document is a flat array of these in document order, so an array is followed
+/// by its elements, and an object by its keys and values in turn:
+///
+///   {"a": [1, 2], "b": 3}     value   {...}  "a"  [...]  1  2  "b"  3
+///                             count     7     1     3    1  1   1   1
 struct JsonValue {
-  Text text;           ///< As it is written.
-  uint32_t count = 1;  ///< This value and all inside it.
+  Text text;           ///< The value's text in the document.
+  uint32_t count = 1;  ///< The number of values in its subtree, itself included.
   JsonKind kind = JsonKind::kNull;
   bool has_escapes = false;
 
@@ -46,10 +50,10 @@ struct JsonValue {
   bool is_string() const { return kind == JsonKind::kString; }
   bool is_null() const { return kind == JsonKind::kNull; }
   const JsonValue* first() const { return this + 1; }
-  /// The value after all that is inside this one.
+  /// Returns the value that follows this one's subtree.
   const JsonValue* next() const { return this + count; }
 
-  /// There are none unless this is an array, or for the keys an object.
+  /// These ranges are empty unless the value is an array or an object, respectively.
   JsonMembers elements() const { return {first(), is_array() ? next() : first(), false}; }
   JsonMembers keys() const { return {first(), is_object() ? next() : first(), true}; }
   /// Whether the content of this string is `content`.
@@ -57,16 +61,17 @@ struct JsonValue {
     return has_escapes ? Unquoted() == content : text.substr(1, text.size() - 2) == content;
   }
 
-  /// The elements of an array; 0 for anything else.
+  /// Returns the number of elements of an array, and 0 for anything else.
   size_t length() const;
   /// DuckDB's name for the kind of value.
   Text TypeName() const;
-  /// JSON without spaces, with numbers and escapes in their shortest form.
+  /// Returns the value as JSON without spaces, with numbers and escapes in their shortest form.
   std::string Compact() const;
   void AppendCompact(std::string& out) const;
   /// The content of a string.
   std::string Unquoted() const;
-  /// The content of a string, which is put in `heap` if it has escapes; the text of anything else.
+  /// Returns the content of a string, which is unescaped into `heap` if it has escapes. Any other
+  /// value gives its text.
   Text Content(StringHeap& heap) const {
     if (has_escapes) return Unescaped(heap.Allocate(text.size()));
     return is_string() ? Text(text.data() + 1, text.size() - 2) : text;
@@ -94,16 +99,17 @@ inline bool IsJsonSpace(char c) { return c == ' ' || c == '\n' || c == '\t' || c
 /// NaN, Infinity and -Infinity always pass as numbers.
 struct JsonSyntax {
   int max_depth;
-  /// Whether trailing commas pass, and nan, inf and infinity in any letter case.
+  /// Whether to accept trailing commas, and nan, inf and infinity in any letter case.
   bool is_lenient;
 };
 
+/// Where and why parsing stopped.
 struct JsonStop {
   enum class Reason : uint8_t { kEndOfValue, kMalformed, kTooDeep };
 
   Reason reason = Reason::kEndOfValue;
   size_t position = 0;
-  /// What had to stand there, if the text is malformed.
+  /// What was expected at `position`, if the text is malformed.
   Text expected;
   /// Whether more text could change the outcome.
   bool wants_text = false;
@@ -112,18 +118,19 @@ struct JsonStop {
 /// Appends the value with which `text` starts, and all inside it. Appends nothing if it fails.
 JsonStop ParseJson(Text text, JsonSyntax syntax, std::vector<JsonValue>& values);
 
-/// Takes trailing commas, NaN and Infinity too. Can be used again, to save allocations.
+/// A lenient parser that owns its values. It accepts trailing commas, NaN and Infinity. Reuse it to
+/// save allocations. Not thread-safe.
 class JsonDocument {
  public:
   static constexpr int kMaxDepth = 500;
 
-  /// The root, which points into `text` and lives until the next call; null if the text is
-  /// malformed or nested deeper than kMaxDepth.
+  /// Returns the root, which points into `text` and lives until the next call. Returns null if the
+  /// text is malformed or nested deeper than kMaxDepth.
   const JsonValue* TryParse(Text text);
-  /// Throws a data error instead.
+  /// Like TryParse, but throws a data error instead of returning null.
   const JsonValue& Parse(Text text);
-  /// The roots of a column of text, which live until the next call. A null has none, and nor has
-  /// malformed text, unless that `is_error`.
+  /// Returns the root of each text in a column. They live until the next call. A null row gives a
+  /// null pointer. So does malformed text, unless `is_error` makes that a data error.
   JsonValues ParseColumn(const Column& texts, bool is_error);
 
  private:

@@ -7,21 +7,21 @@ namespace {
 
 using JsonReach = JsonPath::Step::Reach;
 
-// A number that is past every array stays so.
+// An index too large for int64_t is clamped, and is still past the end of every array.
 std::optional<int64_t> ParseJsonIndex(Text digits) {
   const std::optional<uint64_t> index = FromChars<uint64_t>(digits);
   if (!index) return std::nullopt;
   return std::min<uint64_t>(*index, INT64_MAX);
 }
 
-// Nothing if it has a tilde that is no escape.
-std::optional<std::string> KeyInPointer(Text part) {
+// Unescapes one token of a JSON Pointer. Returns nullopt if it has a tilde that is not ~0 or ~1.
+std::optional<std::string> KeyInPointer(Text token) {
   std::string key;
-  while (!part.empty()) {
-    const bool is_escape = part.starts_with("~0") || part.starts_with("~1");
-    if (!is_escape && part[0] == '~') return std::nullopt;
-    key += is_escape ? "~/"[part[1] - '0'] : part[0];
-    part.remove_prefix(is_escape ? 2 : 1);
+  while (!token.empty()) {
+    const bool is_escape = token.starts_with("~0") || token.starts_with("~1");
+    if (!is_escape && token[0] == '~') return std::nullopt;
+    key += is_escape ? "~/"[token[1] - '0'] : token[0];
+    token.remove_prefix(is_escape ? 2 : 1);
   }
   return key;
 }
@@ -42,20 +42,20 @@ JsonPath::JsonPath(Text text, Fault fault) {
   } else if (!text.empty()) {
     steps_.push_back({std::string(text)});
   }
-  if (steps_.size() > kMostSteps ||
-      std::ranges::count(steps_, JsonReach::kDescent, &Step::reach) > kMostDescents) {
-    Fail(fault, "a JSON path can have at most ", kMostSteps, " steps, and ", kMostDescents,
+  if (steps_.size() > kMaxSteps ||
+      std::ranges::count(steps_, JsonReach::kDescent, &Step::reach) > kMaxDescents) {
+    Fail(fault, "a JSON path can have at most ", kMaxSteps, " steps, and ", kMaxDescents,
          " that are .. or **");
   }
 }
 
 void JsonPath::ParsePointer(Text rest) {
-  std::vector<Text> parts;
-  SplitText(rest, "/", parts);
-  for (const Text part : parts) {
-    const bool is_padded = part.size() > 1 && part[0] == '0';
+  std::vector<Text> tokens;
+  SplitText(rest, "/", tokens);
+  for (const Text token : tokens) {
+    const bool is_padded = token.size() > 1 && token[0] == '0';
     steps_.push_back(
-        {KeyInPointer(part), is_padded ? std::nullopt : ParseJsonIndex(part), part == "-"});
+        {KeyInPointer(token), is_padded ? std::nullopt : ParseJsonIndex(token), token == "-"});
   }
 }
 

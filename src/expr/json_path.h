@@ -7,12 +7,13 @@
 
 namespace tammar::internal {
 
-/// A way into a JSON document. Immutable.
+/// A parsed JSONPath or JSON Pointer, which selects values in a document. Immutable.
 class JsonPath {
  public:
-  static constexpr size_t kMostSteps = JsonDocument::kMaxDepth;
-  /// Each one multiplies the values that are found by up to the depth of the document.
-  static constexpr int kMostDescents = 2;
+  static constexpr size_t kMaxSteps = JsonDocument::kMaxDepth;
+  /// Limits the steps `..` and `**`. Each can multiply the values found by the depth of the
+  /// document.
+  static constexpr int kMaxDescents = 2;
 
   struct Step {
     enum class Reach : uint8_t {
@@ -21,24 +22,24 @@ class JsonPath {
       kDescent,  ///< The value itself and all inside it, a level at a time.
     };
 
-    /// Leads into an object.
+    /// The key to follow, if the value is an object.
     std::optional<std::string> key;
-    /// Leads into an array, from its end if it is negative.
+    /// The index to follow, if the value is an array. A negative one counts from the end.
     std::optional<int64_t> index;
     /// Whether a value that is written here goes after the last element.
     bool appends = false;
     Reach reach = Reach::kOne;
   };
 
-  /// From a path such as `$.a."b c"[0][#-1][*]..d`, a pointer such as `/a/0`, or else one key.
-  /// Throws an error with `fault` if it is malformed.
+  /// Parses a path such as `$.a."b c"[0][#-1][*]..d`, or a pointer such as `/a/0`. Any other text
+  /// is a single key. Throws an error with `fault` if it is malformed.
   explicit JsonPath(Text text, Fault fault = Fault::kQuery);
   explicit JsonPath(Step step) : steps_{std::move(step)} {}
 
   std::span<const Step> steps() const { return steps_; }
   /// Whether it may lead to several values.
   bool has_wildcard() const;
-  /// Appends what it leads to.
+  /// Appends the values that the path selects.
   void Find(const JsonValue& root, JsonValues& found) const { Follow(root, 0, found); }
 
  private:

@@ -148,12 +148,13 @@ void JsonWriter::AppendItems(size_t row, std::string& out) {
   out += is_map ? '}' : ']';
 }
 
-Column SpellRows(const Type& type, size_t size, Args nulls_from, const RowSpeller& spell) {
+Column FormatRows(const Type& type, size_t size, Args nulls_from, const RowFormatter& format) {
   const auto out = nulls_from.empty() ? Vector::Make(type, size) : MakeResult(type, nulls_from);
   std::string text;
   for (size_t row = 0; row < size; ++row) {
     text.clear();
-    const bool has_value = out->IsValid(row) && spell(row, text);
+    bool has_value = false;
+    if (out->IsValid(row)) has_value = format(row, text);
     CheckTextSize(text.size());
     if (has_value) {
       StoreRow(*out, row, text);
@@ -166,7 +167,7 @@ Column SpellRows(const Type& type, size_t size, Args nulls_from, const RowSpelle
 
 Column ToJson(const Column& column, bool quotes_non_finite) {
   JsonWriter writer(column, quotes_non_finite);
-  return SpellRows(TypeId::kJson, column.size(), {&column, 1}, [&](size_t row, std::string& out) {
+  return FormatRows(TypeId::kJson, column.size(), {&column, 1}, [&](size_t row, std::string& out) {
     writer.Append(row, out);
     return true;
   });

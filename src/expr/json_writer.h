@@ -1,4 +1,4 @@
-// Spells values as JSON, as DuckDB does, for casts, functions and files alike.
+// Writes values as JSON, as DuckDB does, for casts, functions and files alike.
 #pragma once
 
 #include <functional>
@@ -11,8 +11,8 @@ namespace tammar::internal {
 /// Holds the rows of a column, prepared for writing. Not thread-safe.
 class JsonWriter {
  public:
-  /// NaN and the infinities are no part of standard JSON. If it `quotes_non_finite`, they become
-  /// the strings "nan", "inf" and "-inf".
+  /// Standard JSON has no NaN or infinity. With `quotes_non_finite`, they become the strings "nan",
+  /// "inf" and "-inf".
   explicit JsonWriter(const Column& column, bool quotes_non_finite = false);
   /// Each row is an object, with a key for each column.
   JsonWriter(std::span<const std::string> keys, Args columns, bool quotes_non_finite);
@@ -41,24 +41,24 @@ class JsonWriter {
 
   Form form_ = Form::kObject;
   bool quotes_non_finite_;
-  /// Unset if no row is null and all is in the members.
+  /// This is unset for the writer of whole rows, which are never null and consist of `members_`.
   std::optional<Column> values_;
   std::vector<JsonWriter> members_;
-  /// What stands before each field.
+  /// The text that precedes each field: a comma and its key.
   std::vector<std::string> labels_;
   std::vector<int32_t> offsets_;
   std::vector<uint8_t> tags_;
   JsonDocument document_;
 };
 
-/// Appends the text of a row, or gives false for a null.
-using RowSpeller = std::function<bool(size_t row, std::string& out)>;
+/// Appends the text of a row and returns true, or returns false for a null.
+using RowFormatter = std::function<bool(size_t row, std::string& out)>;
 
-/// `size` strings of `type`. A row is null if it is in any of `nulls_from`, and `spell` is then not
-/// asked.
-Column SpellRows(const Type& type, size_t size, Args nulls_from, const RowSpeller& spell);
+/// Makes `size` strings of `type`. A row is null if it is null in any of `nulls_from`, and `format`
+/// is then not called for it.
+Column FormatRows(const Type& type, size_t size, Args nulls_from, const RowFormatter& format);
 
-/// Any values as JSON, where a null stays one.
+/// Writes values of any type as JSON. A null stays SQL's null.
 Column ToJson(const Column& column, bool quotes_non_finite = false);
 
 }  // namespace tammar::internal

@@ -23,13 +23,16 @@ void AndInto(uint8_t* __restrict out, const uint8_t* in, size_t size) {
   for (size_t i = 0; i < size; ++i) out[i] &= in[i];
 }
 
-Column AssembleNested(const Type& type, size_t size, std::span<const Piece> pieces) {
+Column AssembleNested(const Type& type, size_t size, std::span<const ResultFragment> fragments) {
   ColumnBuilder all(type);
   auto positions = Indices::Make(size);
-  for (const Piece& piece : pieces) {
+  for (const ResultFragment& fragment : fragments) {
     uint32_t next = all.size();
-    for (const uint32_t row : *piece.rows) positions->data()[row] = next++;
-    all.Append(piece.values);
+    for (const uint32_t row : *fragment.rows) {
+      positions->data()[row] = next;
+      ++next;
+    }
+    all.Append(fragment.values);
   }
   return {all.Finish(), positions};
 }
@@ -83,10 +86,10 @@ VectorPtr TruthOf(const Column& column) {
   return truth;
 }
 
-Column Assemble(const Type& type, size_t size, std::span<const Piece> pieces) {
-  if (type.layout() == Layout::kArrow) return AssembleNested(type, size, pieces);
+Column Assemble(const Type& type, size_t size, std::span<const ResultFragment> fragments) {
+  if (type.layout() == Layout::kArrow) return AssembleNested(type, size, fragments);
   auto out = Vector::Make(type, size);
-  for (const auto& [rows, column] : pieces) {
+  for (const auto& [rows, column] : fragments) {
     const VectorPtr& vector = column.vector();
     VisitLayout(type.layout(), [&]<class T>() {
       Scatter(vector->values<T>(), column, *rows, out->mutable_values<T>());

@@ -1,4 +1,5 @@
-// What scalar functions are written with.
+// Helpers for writing kernels, the functions that compute a column from other columns. MapRows
+// turns a lambda over single values into one, and MapPairs is the vectorized form for two operands.
 #pragma once
 
 #include <functional>
@@ -12,29 +13,31 @@ namespace tammar::internal {
 
 using Args = std::span<const Column>;
 
-/// Computes a column from at least one other, all of one size, which is not 0.
+/// Computes a column from one or more others. They all have the same size, which is not 0.
 using Kernel = std::function<Column(Args)>;
 
-/// Uninitialised values, null wherever an argument is. Strings may point into the arguments.
+/// Makes a vector of uninitialised values that is null wherever an argument is. It keeps string
+/// arguments alive, so its strings may point into them.
 std::shared_ptr<Vector> MakeResult(const Type& type, Args args);
 
-/// The same values under another type of the same layout, without a copy.
+/// Returns the same values as another type of the same layout, without copying them.
 Column Retag(const Column& column, const Type& type);
 
-/// `column` itself if it is flat or constant.
+/// Flattens an indexed column, and returns a flat or constant one as it is.
 Column WithoutIndices(const Column& column);
 
-/// A byte for each row of a boolean column: 1 if it is true, and 0 if it is false or null.
+/// Returns a byte for each row of a boolean column: 1 if it is true, and 0 if it is false or null.
 VectorPtr TruthOf(const Column& column);
 
-/// Some rows of a result.
-struct Piece {
+/// Some rows of a result: values[i] belongs in row rows[i].
+struct ResultFragment {
   IndicesPtr rows;
   Column values;
 };
 
-/// Puts together pieces that hold each of `size` rows once.
-Column Assemble(const Type& type, size_t size, std::span<const Piece> pieces);
+/// Scatters the fragments into one column. Together they must hold each of the `size` rows exactly
+/// once.
+Column Assemble(const Type& type, size_t size, std::span<const ResultFragment> fragments);
 
 /// Reads the rows of a column of any encoding. The column must outlive it.
 template <class T>
@@ -62,6 +65,7 @@ class RowReader {
   size_t mask_;
 };
 
+/// These store one result. A std::string is copied, a view is not, and nullopt makes the row null.
 template <class T>
 void StoreRow(Vector& out, size_t row, const T& value) {
   out.mutable_values<T>()[row] = value;
@@ -115,7 +119,7 @@ Kernel RowKernel(const Type& type, Function function) {
       [type, function = std::move(function)](Args args) { return MapRows(type, args, function); };
 }
 
-/// Stands in for an array whose values are all the same.
+/// Acts as an array whose values are all the same, so that one loop serves columns and constants.
 template <class T>
 struct Repeated {
   T value;

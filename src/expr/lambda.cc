@@ -1,6 +1,6 @@
 #include "expr/lambda.h"
 
-#include "expr/frame.h"
+#include "expr/evaluation_context.h"
 
 namespace tammar::internal {
 
@@ -8,9 +8,9 @@ BoundLambda::BoundLambda(size_t parameters, NodePtr body, Nodes captures)
     : parameters_(parameters),
       body_(std::move(body)),
       captures_(std::move(captures)),
-      slots_(EvaluationFrame::AssignSlots({body_})) {}
+      slots_(EvaluationContext::AssignSlots({body_})) {}
 
-BoundLambda BoundLambda::Giving(const Type& type) const {
+BoundLambda BoundLambda::WithResultType(const Type& type) const {
   // A cast adds no shared node, so the slots stay as they are.
   BoundLambda cast = *this;
   cast.body_ = CastNode(body_, type);
@@ -27,11 +27,11 @@ NodePtr BoundLambda::Call(const Type& type, Nodes args, Kernel kernel, Effect ef
   return call;
 }
 
-Column BoundLambda::Evaluate(Args values, Args captured, const IndicesPtr& owners) const {
+Column BoundLambda::Evaluate(Args values, Args captured, const IndicesPtr& parent_rows) const {
   const Args used = values.first(parameters_);
   std::vector<Column> inputs(used.begin(), used.end());
-  for (const Column& column : captured) inputs.push_back(column.Select(owners));
-  return EvaluationFrame(inputs, owners->size(), slots_).Evaluate(*body_);
+  for (const Column& column : captured) inputs.push_back(column.Select(parent_rows));
+  return EvaluationContext(inputs, parent_rows->size(), slots_).Evaluate(*body_);
 }
 
 }  // namespace tammar::internal

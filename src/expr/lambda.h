@@ -13,15 +13,16 @@ class BoundLambda {
 
   const Type& type() const { return body_->type; }
   size_t parameters() const { return parameters_; }
-  /// The same lambda with its result cast to `type`.
-  BoundLambda Giving(const Type& type) const;
+  /// Returns this lambda with its result cast to `type`.
+  BoundLambda WithResultType(const Type& type) const;
 
-  /// A call whose `kernel` gets the columns of `args`, and after them the captured ones.
+  /// Makes the node of a call that uses this lambda. `kernel` gets the columns of `args`, followed
+  /// by the captured ones.
   NodePtr Call(const Type& type, Nodes args, Kernel kernel, Effect effect = Effect::kNone) const;
 
-  /// The result for each row of `values`, which has a column for each parameter; more are ignored.
-  /// `owners` says which row of the `captured` columns goes with each.
-  Column Evaluate(Args values, Args captured, const IndicesPtr& owners) const;
+  /// Returns the result for each row of `values`, which has a column for each parameter. Further
+  /// columns are ignored. Row i uses row parent_rows[i] of the `captured` columns.
+  Column Evaluate(Args values, Args captured, const IndicesPtr& parent_rows) const;
 
  private:
   size_t parameters_;
@@ -30,8 +31,9 @@ class BoundLambda {
   size_t slots_;
 };
 
+/// A lambda before its function has chosen the types of its parameters.
 struct UnboundLambda {
-  /// Where it stood among the arguments.
+  /// Its position among the function's arguments.
   size_t position;
   size_t parameters;
   /// Takes a type for each parameter; more are ignored. Throws what binding the body throws.

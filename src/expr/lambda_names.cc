@@ -10,14 +10,9 @@ bool IsParameterNamed(const Expr& node, std::string_view name) {
 }
 
 ExprPtr RenameParameter(const ExprPtr& lambda, const std::string& from, const std::string& to) {
-  std::unordered_map<const Expr*, ExprPtr> done;
-  const std::function<ExprPtr(const ExprPtr&)> visit = [&](const ExprPtr& node) {
-    if (IsParameterNamed(*node, from)) return LambdaParameter(to);
-    ExprPtr& result = done[node.get()];
-    if (!result) result = MapChildren(node, visit);
-    return result;
-  };
-  return visit(lambda);
+  return RewriteBottomUp(lambda, [&](const ExprPtr& node) {
+    return IsParameterNamed(*node, from) ? LambdaParameter(to) : node;
+  });
 }
 
 }  // namespace

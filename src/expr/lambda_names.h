@@ -4,8 +4,8 @@
 
 namespace tammar::internal {
 
-/// `lambda` with `names` for its parameters, each lengthened until it is not used in the body. So
-/// lambdas that are written alike become equal, whatever their parameters were called before.
+/// Renames the parameters of `lambda` to `names`, with underscores appended to any name that its
+/// body already uses. Lambdas that differ only in the names of their parameters so become equal.
 ExprPtr WithParameterNames(ExprPtr lambda, const std::vector<std::string>& names);
 
 }  // namespace tammar::internal

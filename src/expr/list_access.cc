@@ -11,7 +11,7 @@ bool AllValid(Args columns, size_t row) {
   return std::ranges::all_of(columns, [&](const Column& column) { return column.IsValid(row); });
 }
 
-// The same rows, over a vector that holds one value for each run of them.
+// Returns the same rows over a vector that has one value for each run of equal indices.
 Column ByRuns(const Column& column) {
   if (!column.indices()) return column;
   const Indices& positions = *column.indices();
@@ -47,18 +47,18 @@ Lists ListReader::Packed() const {
   return packed;
 }
 
-IndicesPtr OwnersOf(const Lists& lists) {
+IndicesPtr ParentRowsOf(const Lists& lists) {
   // Most lists are short, so each writes a whole block, into the next list or the padding.
   constexpr int32_t kBlock = 8;
-  const auto owners = Indices::Make(lists.offsets.back());
+  const auto parent_rows = Indices::Make(lists.offsets.back());
   for (uint32_t row = 0; row + 1 < lists.offsets.size(); ++row) {
     int32_t item = lists.offsets[row];
     do {
-      std::fill_n(owners->data() + item, kBlock, row);
+      std::fill_n(parent_rows->data() + item, kBlock, row);
       item += kBlock;
     } while (item < lists.offsets[row + 1]);
   }
-  return owners;
+  return parent_rows;
 }
 
 Column ItemsAt(const Column& items, std::span<const uint32_t> positions) {
@@ -68,26 +68,30 @@ Column ItemsAt(const Column& items, std::span<const uint32_t> positions) {
   std::vector<uint32_t> found;
   std::vector<uint32_t> missing;
   for (uint32_t i = 0; i < positions.size(); ++i) {
-    (positions[i] == kNoItem ? missing : found).push_back(i);
+    if (positions[i] == kNoItem) {
+      missing.push_back(i);
+    } else {
+      found.push_back(i);
+    }
   }
-  const std::array<Piece, 2> pieces = {
+  const std::array<ResultFragment, 2> fragments = {
       {{Indices::Copy(found), items.Select(Indices::Copy(positions)->Take(found))},
        {Indices::Copy(missing), Column::Nulls(items.type(), missing.size())}}};
-  return Assemble(items.type(), positions.size(), pieces);
+  return Assemble(items.type(), positions.size(), fragments);
 }
 
 void CheckItemCount(Int128 count) {
-  constexpr int32_t kMostItems = 1 << 28;
-  if (count > kMostItems) {
-    Fail(Fault::kResources, "the lists of one batch would hold more than ", kMostItems, " items");
+  constexpr int32_t kMaxItems = 1 << 28;
+  if (count > kMaxItems) {
+    Fail(Fault::kResources, "the lists of one batch would hold more than ", kMaxItems, " items");
   }
 }
 
-Column PickLists(const Column& items, size_t size, Args nulls_from, const ItemPicker& pick) {
+Column GatherLists(const Column& items, size_t size, Args nulls_from, const ItemSelector& select) {
   std::vector<uint32_t> positions;
   std::vector<int32_t> offsets = {0};
   for (size_t row = 0; row < size; ++row) {
-    if (AllValid(nulls_from, row)) pick(row, positions);
+    if (AllValid(nulls_from, row)) select(row, positions);
     CheckItemCount(positions.size());
     offsets.push_back(static_cast<int32_t>(positions.size()));
   }
@@ -95,10 +99,11 @@ Column PickLists(const Column& items, size_t size, Args nulls_from, const ItemPi
                    nulls_from);
 }
 
-Column PickItems(const Column& items, size_t size, const std::function<int64_t(size_t)>& pick) {
+Column GatherListItems(const Column& items, size_t size,
+                       const std::function<int64_t(size_t)>& select) {
   std::vector<uint32_t> positions(size);
   for (size_t row = 0; row < size; ++row) {
-    const int64_t position = pick(row);
+    const int64_t position = select(row);
     positions[row] = position < 0 ? kNoItem : static_cast<uint32_t>(position);
   }
   return ItemsAt(items, positions);

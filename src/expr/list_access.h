@@ -22,41 +22,45 @@ class ListReader {
   }
   int64_t size(size_t row) const { return end(row) - begin(row); }
 
-  /// The rows' items in turn, and no others.
+  /// Returns the items of the rows one after another, without those that belong to no row or to a
+  /// null.
   Lists Packed() const;
 
  private:
   size_t Position(size_t row) const { return lists_.Position(row); }
 
-  // Neighbours that repeat one list, as a join or a lambda makes them, share its items.
+  // Adjacent rows that repeat one list, as after a join or in a lambda, share its items.
   Column lists_;
   Lists split_;
 };
 
-/// The row of each item.
-IndicesPtr OwnersOf(const Lists& lists);
+/// Returns the row that each item belongs to.
+IndicesPtr ParentRowsOf(const Lists& lists);
 
-/// As a position among items, stands for a null.
+/// A position among items that stands for a null.
 inline constexpr uint32_t kNoItem = ~uint32_t{0};
 
-/// The items at `positions`, which may include kNoItem.
+/// Returns the items at `positions`, which may include kNoItem.
 Column ItemsAt(const Column& items, std::span<const uint32_t> positions);
 
 /// Appends the positions of a row's items, which may include kNoItem.
-using ItemPicker = std::function<void(size_t row, std::vector<uint32_t>& positions)>;
+using ItemSelector = std::function<void(size_t row, std::vector<uint32_t>& positions)>;
 
-/// `size` lists of some of `items`. A row is null if it is in any of `nulls_from`, and `pick` is
-/// then not asked.
-Column PickLists(const Column& items, size_t size, std::span<const Column> nulls_from,
-                 const ItemPicker& pick);
+/// Makes `size` lists from `items`. A row is null if it is null in any of `nulls_from`, and
+/// `select` is then not called for it.
+Column GatherLists(const Column& items, size_t size, std::span<const Column> nulls_from,
+                   const ItemSelector& select);
 
-/// For each row, the item at the position that `pick` gives; a null if that is negative.
-Column PickItems(const Column& items, size_t size, const std::function<int64_t(size_t row)>& pick);
+/// Returns, for each row, the item at the position that `select` gives, or a null if that is
+/// negative.
+Column GatherListItems(const Column& items, size_t size,
+                       const std::function<int64_t(size_t row)>& select);
 
 /// Appends the items of a row. They are copied once all rows have been split.
 using TextSplitter = std::function<void(size_t row, std::vector<std::string_view>& items)>;
 
-/// Lists of strings, null wherever an argument is. A view without data stands for a null item.
+/// Makes lists of strings that are null wherever an argument is. A view whose data() is null stands
+/// for a null item.
 Column MakeTextLists(std::span<const Column> args, const TextSplitter& split);
 
 /// Throws a resources error if the lists of one batch cannot hold `count` items between them.

@@ -28,8 +28,8 @@ Column JoinMaps(const Type& type, const Lists& entries, Args nulls_from, CastMod
     offsets.push_back(static_cast<int32_t>(kept.size()));
   }
   // Arrow allows no null key even under a null row, so the entries are put together anew.
-  const Column picked = ItemsAt(entries.items, kept);
-  const std::array sides = {StructField(picked, 0), StructField(picked, 1)};
+  const Column kept_entries = ItemsAt(entries.items, kept);
+  const std::array sides = {StructField(kept_entries, 0), StructField(kept_entries, 1)};
   return JoinLists(type, {JoinStruct(*ItemType(type), sides, {}), std::move(offsets)},
                    std::array{Column(nulls)});
 }

@@ -10,7 +10,6 @@
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
 #include "core/members.h"
-#include "core/row_type.h"
 #include "expr/calendar.h"
 #include "expr/cast.h"
 #include "expr/kernel.h"
@@ -25,16 +24,14 @@ Column Composed(const Type& type, size_t size, Members members, Args nulls_from)
   return Column(vector);
 }
 
-// `values`, with a null wherever `holder` has one.
+// Returns `values` with a null wherever `holder` has one.
 Column UnderNullsOf(const Vector& holder, const Column& values) {
-  const auto shows_through = [&](size_t row) {
-    return !holder.IsValid(row) && values.IsValid(row);
-  };
+  const auto needs_null = [&](size_t row) { return !holder.IsValid(row) && values.IsValid(row); };
   if (holder.validity() == nullptr ||
-      std::ranges::none_of(std::views::iota(size_t{0}, holder.size()), shows_through)) {
+      std::ranges::none_of(std::views::iota(size_t{0}, holder.size()), needs_null)) {
     return values;
   }
-  return PickItems(values, holder.size(), [&](size_t row) {
+  return GatherListItems(values, holder.size(), [&](size_t row) {
     return holder.IsValid(row) ? static_cast<int64_t>(row) : -1;
   });
 }
@@ -57,9 +54,9 @@ Column JoinFixedSizeLists(const Type& type, int32_t length, const Lists& lists, 
 }
 
 void CountMembers(const arrow::DataType& type, size_t& count) {
-  constexpr size_t kMostMembers = 100'000;
+  constexpr size_t kMaxMembers = 100'000;
   count += type.num_fields();
-  if (count > kMostMembers) Fail(Fault::kQuery, "a type has more than ", kMostMembers, " members");
+  if (count > kMaxMembers) Fail(Fault::kQuery, "a type has more than ", kMaxMembers, " members");
   for (const auto& field : type.fields()) CountMembers(*field->type(), count);
 }
 
@@ -124,9 +121,9 @@ std::vector<std::optional<size_t>> MatchFields(const Type& from, const Type& to)
 Type ListType(const Type& item) { return Type::FromArrow(arrow::list(item.ToArrow())); }
 
 Type ArrayType(const Type& item, int64_t size) {
-  constexpr int64_t kMostItems = 100'000;
-  if (size < 1 || size > kMostItems) {
-    Fail(Fault::kQuery, "an array has from 1 to ", kMostItems, " items, not ", size);
+  constexpr int64_t kMaxItems = 100'000;
+  if (size < 1 || size > kMaxItems) {
+    Fail(Fault::kQuery, "an array has from 1 to ", kMaxItems, " items, not ", size);
   }
   return Type::FromArrow(arrow::fixed_size_list(item.ToArrow(), static_cast<int32_t>(size)));
 }
@@ -229,14 +226,14 @@ std::optional<Type> CommonNestedType(const Type& a, const Type& b, TypeRule rule
   if (!fields || !others) return std::nullopt;
   const bool has_row = IsRow(a) || IsRow(b);
   if (has_row && fields->size() != others->size()) return std::nullopt;
-  const std::vector<std::optional<size_t>> namesakes = MatchFields(a, b);
+  const std::vector<std::optional<size_t>> matches = MatchFields(a, b);
   for (size_t i = 0; i < others->size(); ++i) {
     const Field& other = (*others)[i];
-    if (!namesakes[i]) {
+    if (!matches[i]) {
       fields->push_back(other);
       continue;
     }
-    Field& field = (*fields)[*namesakes[i]];
+    Field& field = (*fields)[*matches[i]];
     const std::optional<Type> common = rule(field.type, other.type);
     if (!common) return std::nullopt;
     field = {IsRow(a) ? other.name : field.name, *common};

@@ -1,6 +1,6 @@
 #include "expr/node.h"
 
-#include "expr/frame.h"
+#include "expr/evaluation_context.h"
 
 namespace tammar::internal {
 namespace {
@@ -32,9 +32,9 @@ NodePtr WithArguments(NodePtr node, Nodes args) {
   node->args = std::move(args);
   if (!is_constant) return node;
   try {
-    return ConstantOf(EvaluationFrame({}, 1, 0).Evaluate(*node));
+    return ConstantOf(EvaluationContext({}, 1, 0).Evaluate(*node));
   } catch (const Error& error) {
-    // It is an error only if a row gets this far.
+    // The error must be raised only if a row reaches this node, so the node stays unfolded.
     if (error.fault() != Fault::kData) throw;
     node->can_fail = true;
     return node;
@@ -71,7 +71,8 @@ NodePtr ControlNode(Node::Kind kind, const Type& type, Nodes args) {
 
 NodePtr DerivedNode(const NodePtr& source, NodePtr (*derive)(const NodePtr&)) {
   for (const auto& [function, known] : source->derived) {
-    if (NodePtr node = function == derive ? known.lock() : nullptr) return node;
+    if (function != derive) continue;
+    if (NodePtr node = known.lock()) return node;
   }
   std::erase_if(source->derived, [](const auto& entry) { return entry.second.expired(); });
   NodePtr node = derive(source);

@@ -11,7 +11,8 @@ struct Node;
 using NodePtr = std::shared_ptr<Node>;
 using Nodes = std::vector<NodePtr>;
 
-/// Belongs to one evaluator, and so to one thread at a time. Equal subtrees are one node.
+/// A node of a bound expression. Equal subtrees are one node. Nodes cache results, so they belong
+/// to one evaluator, and to one thread at a time.
 struct Node {
   enum class Kind : uint8_t {
     kInput,
@@ -22,7 +23,7 @@ struct Node {
     kCase,
     kCoalesce,
     kTry,     ///< Null where its argument raises a data error.
-    kOpaque,  ///< Can only be typed.
+    kOpaque,  ///< Has a type, but cannot be evaluated.
   };
   static constexpr int kNoInput = -1;
   static constexpr int kManyInputs = -2;
@@ -31,16 +32,19 @@ struct Node {
   Type type;
   Nodes args;
   Kernel kernel;
-  Column constant;          ///< One row.
-  bool is_literal = false;  ///< Written as such, so that it may adapt to another operand's type.
+  /// The value of a constant, as a column of one row.
+  Column constant;
+  /// Whether the query wrote this constant as a literal, which may adapt to another operand's type.
+  bool is_literal = false;
 
   // These describe the whole subtree.
   int input = kNoInput;  ///< The one column that it reads, if it reads just one.
   bool can_fail = false;
   bool is_volatile = false;
-  bool is_costly = false;  ///< Dearer than picking out the rows that need it.
+  /// Whether computing it for all rows costs more than selecting the rows that need it.
+  bool is_costly = false;
 
-  /// Where a frame keeps the result, for a node with several users.
+  /// Where an EvaluationContext caches the result, for a node with several users.
   int slot = -1;
   /// The last vector that `input` indexed, and the result for each of its entries.
   struct {
@@ -54,7 +58,7 @@ struct Node {
   std::vector<std::pair<NodePtr (*)(const NodePtr&), std::weak_ptr<Node>>> derived;
 
   bool is_constant() const { return kind == Kind::kConstant; }
-  /// Of a constant that is not nested.
+  /// The node must be a constant whose type is not nested.
   Value value() const { return Value::At(constant, 0); }
 };
 
@@ -67,13 +71,14 @@ enum class Effect : uint8_t {
 NodePtr InputNode(size_t index, const Type& type);
 NodePtr ConstantNode(const Value& value);
 NodePtr OpaqueNode(const Type& type);
-/// These compute at once what has only constant arguments, unless that fails.
+/// These fold constants: a node whose arguments are all constant is computed at once, unless that
+/// fails.
 NodePtr KernelNode(const Type& type, Nodes args, Kernel kernel, Effect effect = Effect::kNone);
 NodePtr ControlNode(Node::Kind kind, const Type& type, Nodes args);
 NodePtr CastNode(const NodePtr& value, const Type& to, CastMode mode = CastMode::kStrict);
 
-/// What `derive` makes of `source`, as one node for all who ask. Different functions of one
-/// argument can so share their first step, such as parsing it.
+/// Returns derive(source), and the same node for every caller. Different functions of one argument
+/// can so share their first step, such as parsing JSON.
 NodePtr DerivedNode(const NodePtr& source, NodePtr (*derive)(const NodePtr&));
 
 /// See MapRows.

@@ -58,20 +58,21 @@ size_t GroupRun(Text text, char decimal_mark) {
   return 0;
 }
 
-// Far past what any type holds, an exponent stops growing.
+// The exponent saturates at a value far past what any type can hold.
 std::optional<int64_t> ParseExponent(Text text, NumberSyntax syntax) {
-  constexpr int64_t kMost = int64_t{1} << 40;
+  constexpr int64_t kLimit = int64_t{1} << 40;
   const bool is_negative = text.starts_with('-');
   text.remove_prefix(is_negative || text.starts_with('+') ? 1 : 0);
   if (text.empty() || DigitRun(text, syntax) < text.size()) return std::nullopt;
   int64_t value = 0;
   for (const char c : text) {
-    if (IsDigit(c)) value = std::min(kMost, (value * 10) + (c - '0'));
+    if (IsDigit(c)) value = std::min(kLimit, (value * 10) + (c - '0'));
   }
   return is_negative ? -value : value;
 }
 
-// The number times 10 to the power of `scale`.
+// Returns the number times 10 to the power of `scale`, or nullopt if it overflows or may not be
+// rounded.
 std::optional<Int128> ScaledNumeral(const Numeral& numeral, int scale, bool rounds) {
   const UInt128 most = (UInt128{1} << 127) - (numeral.is_negative ? 0 : 1);
   UInt128 value = 0;
@@ -86,7 +87,11 @@ std::optional<Int128> ScaledNumeral(const Numeral& numeral, int scale, bool roun
   for (const Text part : {numeral.whole, numeral.fraction}) {
     for (const char c : part) {
       if (!IsDigit(c)) continue;
-      if (before_point > 0 ? !append(c - '0') : !rounds && c != '0') return std::nullopt;
+      if (before_point > 0) {
+        if (!append(c - '0')) return std::nullopt;
+      } else if (!rounds && c != '0') {
+        return std::nullopt;
+      }
       if (before_point == 0 && c >= '5') ++value;
       --before_point;
     }
@@ -108,17 +113,17 @@ std::optional<Int128> ParseOtherBase(Text text, int base) {
   return FromChars<uint64_t>(digits, base);
 }
 
-// The number as from_chars reads it.
-std::string PlainSpelling(const Numeral& numeral) {
+// Rewrites the number in the form that from_chars reads.
+std::string CanonicalText(const Numeral& numeral) {
   std::string plain = numeral.is_negative ? "-" : "";
   std::ranges::copy_if(numeral.whole, std::back_inserter(plain), IsDigit);
-  if (numeral.has_mark) plain += '.';
+  if (numeral.has_point) plain += '.';
   std::ranges::copy_if(numeral.fraction, std::back_inserter(plain), IsDigit);
   if (numeral.exponent) plain += 'e' + std::to_string(*numeral.exponent);
   return plain;
 }
 
-// Without the exponent, and the zeros at both ends.
+// Returns the digits, without the exponent and without zeros at either end.
 std::string SignificantDigits(Text plain) {
   std::string digits;
   for (const char c : plain.substr(0, plain.find_first_of("eE"))) {
@@ -155,7 +160,8 @@ bool IsPrintOf(Text plain, double value) {
   return prints_digits() || prints_digits(static_cast<int>(digits.size()) - 1);
 }
 
-// Whether a digit that is no leading zero follows any minus. Such text is seldom respelled.
+// Whether the text begins, after any minus, with a digit that is not a leading zero. from_chars can
+// usually read such text as it is.
 bool StartsPlainly(Text text) {
   text.remove_prefix(text.starts_with('-') ? 1 : 0);
   return text.size() > 1 && IsDigit(text[0]) && (text[0] != '0' || !IsDigit(text[1]));
@@ -176,7 +182,7 @@ std::optional<Float> ParseFloating(Text text, NumberStyle style) {
     const auto value = !word.empty() && IsLetter(word[0]) ? FromChars<Float>(word) : std::nullopt;
     return value ? std::optional(std::copysign(*value, sign)) : std::nullopt;
   }
-  const std::string plain = PlainSpelling(*numeral);
+  const std::string plain = CanonicalText(*numeral);
   if (const std::optional<Float> value = FromChars<Float>(plain)) return checked(plain, *value);
   // It is too large or too small for the type.
   const auto limit = static_cast<Float>(std::strtod(plain.c_str(), nullptr));
@@ -197,8 +203,8 @@ std::optional<Numeral> ParseNumeral(Text text, NumberStyle style) {
   }
   numeral.whole = text.substr(0, size);
   text.remove_prefix(size);
-  numeral.has_mark = text.starts_with(style.decimal_mark);
-  if (numeral.has_mark) {
+  numeral.has_point = text.starts_with(style.decimal_mark);
+  if (numeral.has_point) {
     numeral.fraction = text.substr(1, DigitRun(text.substr(1), style.syntax));
     text.remove_prefix(1 + numeral.fraction.size());
   }

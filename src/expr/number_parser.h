@@ -10,8 +10,8 @@
 namespace tammar::internal {
 
 enum class NumberSyntax : uint8_t {
-  /// What nothing but a number looks like: no plus sign and no leading zero, and for a whole
-  /// number no fraction or exponent.
+  /// Only text that can be nothing but a number: no plus sign, no leading zero, and for an integer
+  /// no fraction or exponent.
   kPlain,
   kSigned,  ///< A plus sign too.
   kLedger,  ///< Also (5) and 5- for -5.
@@ -24,7 +24,8 @@ struct NumberStyle {
   /// Whether digits that the type cannot hold are rounded. Otherwise the number is refused.
   bool rounds = false;
   char decimal_mark = '.';
-  /// Whether the other mark, a space or an apostrophe may stand between thousands.
+  /// Whether thousands may be separated, by a space, an apostrophe, or whichever of '.' and ',' is
+  /// not the decimal separator.
   bool grouped = false;
 
   bool operator==(const NumberStyle&) const = default;
@@ -38,17 +39,18 @@ struct Numeral {
   /// Digits, perhaps with separators among them.
   Text whole;
   Text fraction;
-  bool has_mark = false;
+  bool has_point = false;
   std::optional<int64_t> exponent;
 
-  bool is_whole() const { return !has_mark && !exponent; }
+  bool is_whole() const { return !has_point && !exponent; }
 };
 
 // Spaces may stand at both ends of a number.
 
 std::optional<Numeral> ParseNumeral(Text text, NumberStyle style);
 
-/// The raw value of an integer or decimal `type`. It may lie outside the range of that type.
+/// Returns the raw value of an integer or decimal `type`. It may lie outside the range of that
+/// type.
 std::optional<Int128> ParseExact(Text text, const Type& type, NumberStyle style);
 
 /// Unless `style` rounds, this refuses a number with digits that a double would lose, and a whole
@@ -61,8 +63,8 @@ std::optional<float> ParseFloat(Text text, NumberStyle style);
 /// opposites.
 std::optional<bool> ParseBool(Text text, bool abbreviations);
 
-/// The quick way through nearly every number, which all styles read alike: an optional minus and up
-/// to 15 digits, without a leading zero, and with an optional decimal mark among them.
+/// The fast path for nearly every number, which all styles read alike: an optional minus and up to
+/// 15 digits, with no leading zero and an optional decimal separator.
 struct ShortNumber {
   static constexpr size_t kMaxDigits = 15;
   static constexpr auto kPowersOfTen = [] {
@@ -75,18 +77,19 @@ struct ShortNumber {
   int scale = 0;
   bool negative = false;
 
-  /// False for any other text, which may still be a number.
+  /// Returns false for any other text, which may still be a number.
   bool Parse(Text text, char decimal_mark) {
     const char* at = text.data();
     const char* const end = at + text.size();
     negative = at != end && *at == '-';
-    at += negative ? 1 : 0;
+    if (negative) ++at;
     if (at == end || static_cast<size_t>(end - at) > kMaxDigits) return false;
     const char* const first = at;
     for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');
     if (at == first || (*first == '0' && at - first > 1)) return false;
     if (at == end) return true;
-    if (*at++ != decimal_mark) return false;
+    if (*at != decimal_mark) return false;
+    ++at;
     scale = static_cast<int>(end - at);
     for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');
     return at == end && scale > 0;

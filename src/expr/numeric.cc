@@ -54,11 +54,11 @@ std::optional<Int128> ShiftDigits(Int128 value, int64_t exponent) {
   if (value == 0 || exponent == 0) return value;
   if (exponent < -Type::kMaxDecimalDigits) return 0;
   if (exponent < 0) return DivideRounded(value, PowerOfTen(static_cast<int>(-exponent)));
-  if (exponent > Type::kMaxDecimalDigits ||
-      __builtin_mul_overflow(value, PowerOfTen(static_cast<int>(exponent)), &value)) {
-    return std::nullopt;
-  }
-  return value;
+  if (exponent > Type::kMaxDecimalDigits) return std::nullopt;
+  Int128 shifted = 0;
+  const bool overflows =
+      __builtin_mul_overflow(value, PowerOfTen(static_cast<int>(exponent)), &shifted);
+  return overflows ? std::nullopt : std::optional(shifted);
 }
 
 }  // namespace tammar::internal

@@ -17,10 +17,12 @@ struct Range {
   bool Holds(const Range& other) const { return Holds(other.min) && Holds(other.max); }
 };
 
-/// The raw values of any type that is held as an integer, except intervals.
+/// Returns the range of the raw values of a type that is held as an integer, other than an
+/// interval.
 Range RangeOf(const Type& type);
 
-/// The decimal type that holds every value of an exact type, but for a HUGEINT of 39 digits.
+/// Returns the decimal type that holds every value of an exact type, except for HUGEINTs of 39
+/// digits.
 Type AsDecimal(const Type& type);
 
 /// The type of a sum of integers, booleans or decimals.
@@ -51,7 +53,7 @@ T FloorModulo(T value, std::type_identity_t<T> divisor) {
   return rest < 0 ? rest + divisor : rest;
 }
 
-/// `value` times 10 to the power of `exponent`, rounded; nothing on overflow.
+/// Returns `value` times 10 to the power of `exponent`, rounded, or nullopt on overflow.
 std::optional<Int128> ShiftDigits(Int128 value, int64_t exponent);
 
 /// Throws a data error about `what` unless `value` fits T.

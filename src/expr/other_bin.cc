@@ -1,5 +1,6 @@
 #include "expr/other_bin.h"
 
+#include "core/time_units.h"
 #include "expr/infinity.h"
 #include "expr/nested.h"
 #include "expr/numeric.h"
@@ -13,7 +14,8 @@ std::optional<Column> OtherBin(const Type& type) {
   if (type.is(TypeId::kDate)) return Value::Integer(type, kInfiniteTime<int32_t>).Repeat(1);
   if (type.is(TypeId::kTimestamp)) return Value::Integer(type, kInfiniteTime<int64_t>).Repeat(1);
   if (type.is(TypeId::kTime)) {
-    return Value::Integer(type, 86'400 * PowerOfTen(3 * static_cast<int>(type.unit()))).Repeat(1);
+    return Value::Integer(type, kSecondsPerDay * PowerOfTen(3 * static_cast<int>(type.unit())))
+        .Repeat(1);
   }
   if (type.is(TypeId::kString) || type.is(TypeId::kBinary))
     return Value::String("", type).Repeat(1);

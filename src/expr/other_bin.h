@@ -6,7 +6,8 @@
 
 namespace tammar::internal {
 
-/// The key under which a histogram counts the values of no bin, as one row. Some types have none.
+/// Returns, as one row, the key under which a histogram counts the values that fall into no bin.
+/// Some types have no such key.
 std::optional<Column> OtherBin(const Type& type);
 
 }  // namespace tammar::internal

@@ -9,39 +9,39 @@
 namespace tammar::internal {
 namespace {
 
-// From the loosest to the tightest.
-enum class Binding : uint8_t { kAny, kOr, kAnd, kNot, kTest, kOther, kSum, kProduct, kAtom };
+// From the lowest precedence to the highest.
+enum class Precedence : uint8_t { kAny, kOr, kAnd, kNot, kTest, kOther, kSum, kProduct, kAtom };
 
 struct Infix {
   std::string_view function;
   std::string_view sql;
-  Binding binding;
+  Precedence precedence;
 };
 
 constexpr Infix kInfixes[] = {
-    {"or", "OR", Binding::kOr},
-    {"and", "AND", Binding::kAnd},
-    {"=", "=", Binding::kTest},
-    {"<>", "<>", Binding::kTest},
-    {"<", "<", Binding::kTest},
-    {"<=", "<=", Binding::kTest},
-    {">", ">", Binding::kTest},
-    {">=", ">=", Binding::kTest},
-    {"like", "LIKE", Binding::kTest},
-    {"ilike", "ILIKE", Binding::kTest},
-    {"is_distinct_from", "IS DISTINCT FROM", Binding::kTest},
-    {"is_not_distinct_from", "IS NOT DISTINCT FROM", Binding::kTest},
-    {"||", "||", Binding::kOther},
-    {"&", "&", Binding::kOther},
-    {"|", "|", Binding::kOther},
-    {"<<", "<<", Binding::kOther},
-    {">>", ">>", Binding::kOther},
-    {"+", "+", Binding::kSum},
-    {"-", "-", Binding::kSum},
-    {"*", "*", Binding::kProduct},
-    {"/", "/", Binding::kProduct},
-    {"//", "//", Binding::kProduct},
-    {"%", "%", Binding::kProduct},
+    {"or", "OR", Precedence::kOr},
+    {"and", "AND", Precedence::kAnd},
+    {"=", "=", Precedence::kTest},
+    {"<>", "<>", Precedence::kTest},
+    {"<", "<", Precedence::kTest},
+    {"<=", "<=", Precedence::kTest},
+    {">", ">", Precedence::kTest},
+    {">=", ">=", Precedence::kTest},
+    {"like", "LIKE", Precedence::kTest},
+    {"ilike", "ILIKE", Precedence::kTest},
+    {"is_distinct_from", "IS DISTINCT FROM", Precedence::kTest},
+    {"is_not_distinct_from", "IS NOT DISTINCT FROM", Precedence::kTest},
+    {"||", "||", Precedence::kOther},
+    {"&", "&", Precedence::kOther},
+    {"|", "|", Precedence::kOther},
+    {"<<", "<<", Precedence::kOther},
+    {">>", ">>", Precedence::kOther},
+    {"+", "+", Precedence::kSum},
+    {"-", "-", Precedence::kSum},
+    {"*", "*", Precedence::kProduct},
+    {"/", "/", Precedence::kProduct},
+    {"//", "//", Precedence::kProduct},
+    {"%", "%", Precedence::kProduct},
 };
 
 std::string Quote(std::string_view text, char quote) {
@@ -71,10 +71,10 @@ class Printer {
  public:
   std::string Finish() && { return std::move(out_); }
 
-  void Print(const Expr& expr, Binding context = Binding::kAny) {
+  void Print(const Expr& expr, Precedence context = Precedence::kAny) {
     // Shared subtrees can make the text exponentially longer than the tree.
-    constexpr size_t kMostBytes = 1 << 20;
-    if (out_.size() > kMostBytes) {
+    constexpr size_t kMaxBytes = 1 << 20;
+    if (out_.size() > kMaxBytes) {
       out_ += "...";
       return;
     }
@@ -132,45 +132,50 @@ class Printer {
     out_ += " END";
   }
 
-  void PrintCall(const Expr& call, Binding context) {
-    const auto& [name, args] = std::tie(call.name, call.args);
+  void PrintCall(const Expr& call, Precedence context) {
+    const std::string& name = call.name;
+    const std::vector<ExprPtr>& args = call.args;
     const auto* infix = std::ranges::find(kInfixes, name, &Infix::function);
     const bool is_infix = infix != std::end(kInfixes) && args.size() >= 2;
     const bool is_unary = args.size() == 1;
     const bool is_null_test = is_unary && (name == "is_null" || name == "is_not_null");
     const bool is_in = name == "in" && args.size() >= 2;
     const bool is_sign = is_unary && (name == "neg" || name == "~");
-    Binding binding = is_infix ? infix->binding : Binding::kAtom;
-    if (is_null_test || is_in) binding = Binding::kTest;
-    if (is_unary && name == "not") binding = Binding::kNot;
-    if (is_sign) binding = name == "neg" ? Binding::kProduct : Binding::kOther;
+    Precedence precedence = is_infix ? infix->precedence : Precedence::kAtom;
+    if (is_null_test || is_in) precedence = Precedence::kTest;
+    if (is_unary && name == "not") precedence = Precedence::kNot;
+    if (is_sign) precedence = name == "neg" ? Precedence::kProduct : Precedence::kOther;
 
-    if (binding < context) out_ += '(';
-    const auto tighter = static_cast<Binding>(static_cast<int>(binding) + 1);
+    if (precedence < context) out_ += '(';
+    const auto tighter = static_cast<Precedence>(static_cast<int>(precedence) + 1);
     if (is_infix) {
-      Print(*args[0], binding == Binding::kTest ? tighter : binding);
+      Print(*args[0], precedence == Precedence::kTest ? tighter : precedence);
       for (size_t i = 1; i < args.size(); ++i) {
         out_ += Cat(' ', infix->sql, ' ');
         Print(*args[i], tighter);
       }
-    } else if (binding == Binding::kTest) {
+    } else if (precedence == Precedence::kTest) {
       Print(*args[0], tighter);
       out_ += is_in ? " IN " : (name == "is_null" ? " IS NULL" : " IS NOT NULL");
       if (is_in) PrintList(std::span(args).subspan(1));
-    } else if (binding == Binding::kNot) {
+    } else if (precedence == Precedence::kNot) {
       out_ += "NOT ";
-      Print(*args[0], binding);
+      Print(*args[0], precedence);
     } else if (is_sign) {
       out_ += name == "neg" ? '-' : '~';
       // Two minus signs in a row would open a comment.
-      args[0]->is(Expr::Kind::kLiteral) ? PrintList(args) : Print(*args[0], Binding::kAtom);
+      if (args[0]->is(Expr::Kind::kLiteral)) {
+        PrintList(args);
+      } else {
+        Print(*args[0], Precedence::kAtom);
+      }
     } else if (name == "case") {
       PrintCase(args);
     } else {
       out_ += call.code ? call.code->name : name;
       PrintList(args);
     }
-    if (binding < context) out_ += ')';
+    if (precedence < context) out_ += ')';
   }
 
   std::string out_;

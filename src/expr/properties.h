@@ -8,7 +8,8 @@
 
 namespace tammar::internal {
 
-/// A function of two values that says whether their order is one of some. It is null if either is.
+/// Describes a comparison operator by the outcomes for which it is true: `<=` has if_less and
+/// if_equal. Every comparison is null if either operand is.
 struct OrderTest {
   bool if_less = false;
   bool if_equal = false;
@@ -43,18 +44,18 @@ struct ScalarProperties {
   /// Set for a function that reads the clock. Gives the same call at the instant `now`.
   ExprPtr (*at_instant)(const std::vector<ExprPtr>& args, const ExprPtr& now) = nullptr;
   std::optional<OrderTest> comparison;
-  /// It tests text against a pattern.
+  /// Whether it tests text against a pattern.
   bool matches_pattern = false;
-  /// Given a struct and a name, it gives the field of that name.
+  /// Whether, given a struct and a name, it returns the field of that name.
   bool picks_field = false;
-  /// It gives about as many different values as it gets.
+  /// Whether its result has about as many distinct values as its argument.
   bool keeps_variety = false;
 };
 
-/// The defaults for what is not a call of a known function. Thread-safe.
+/// Returns the defaults for anything but a call of a known function. Thread-safe.
 const ScalarProperties& PropertiesOf(const Expr& expr);
 
-/// Null unless `expr` compares two arguments.
+/// Returns null unless `expr` is a comparison of two arguments.
 inline const OrderTest* AsComparison(const Expr& expr) {
   const std::optional<OrderTest>& comparison = PropertiesOf(expr).comparison;
   return comparison && expr.args.size() == 2 ? &*comparison : nullptr;

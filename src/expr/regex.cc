@@ -30,7 +30,12 @@ size_t ClassSize(Text rest) {
   return at + 1;
 }
 
-// The rows of `texts` that hold any of the `words`.
+Backtracker::Outcome FindFirst(Backtracker::Search& search, Text text) {
+  if (!search.Open(text)) return Backtracker::Outcome::kGaveUp;
+  return search.Find(0);
+}
+
+// Returns the rows of `texts` that hold any of the `words`.
 IndicesPtr RowsWithAny(const Vector& texts, const Backtracker::Words& words) {
   Buffer any = Buffer::Zeroed(texts.size());
   Buffer found(texts.size());
@@ -48,7 +53,7 @@ IndicesPtr RowsWithAny(const Vector& texts, const Backtracker::Words& words) {
 std::string EscapeRegex(Text text) {
   std::string escaped;
   for (const char c : text) {
-    const bool is_plain = IsLetter(c) || IsDigit(c) || c == '_' || (c & 0x80) != 0;
+    const bool is_plain = IsWordCharacter(c) || (c & 0x80) != 0;
     escaped += c == 0 ? "\\x00" : Cat(is_plain ? "" : "\\", c);
   }
   return escaped;
@@ -57,8 +62,12 @@ std::string EscapeRegex(Text text) {
 ReplacementSize::ReplacementSize(Text replacement) {
   for (size_t i = 0; i < replacement.size(); ++i) {
     const bool is_escape = replacement[i] == '\\' && i + 1 < replacement.size();
-    i += is_escape ? 1 : 0;
-    ++(is_escape && IsDigit(replacement[i]) ? group_uses[replacement[i] - '0'] : literal_bytes);
+    if (is_escape) ++i;
+    if (is_escape && IsDigit(replacement[i])) {
+      ++group_uses[replacement[i] - '0'];
+    } else {
+      ++literal_bytes;
+    }
   }
 }
 
@@ -75,13 +84,15 @@ Regex::Regex(const std::string& pattern, Text options) : options_(options) {
     is_literal |= option == 'l';
   }
   const std::string body = is_literal ? EscapeRegex(pattern) : pattern;
-  MatchesEmpty(body);  // Reports a mistake in the words in which it was written.
+  // Compiling the pattern before it is rewritten makes an error quote what the user wrote.
+  MatchesEmpty(body);
   pattern_ = Cat("(?", ignores_case ? "i" : "", dot_takes_newline ? "s" : "", ':');
   AppendWithNamedGroups(body);
   pattern_ += ')';
   if (std::optional<Backtracker> compiled = Backtracker::Compile(pattern_)) {
     backtracker_ = std::make_shared<const Backtracker>(*std::move(compiled));
-    size_t searches_left = 6;
+    constexpr size_t kMaxWordSearches = 6;
+    size_t searches_left = kMaxWordSearches;
     for (Backtracker::Words& words : backtracker_->RequiredWords()) {
       if (words.size() > searches_left) continue;
       searches_left -= words.size();
@@ -90,7 +101,7 @@ Regex::Regex(const std::string& pattern, Text options) : options_(options) {
   }
 }
 
-// Arrow extracts only groups that have names.
+// Appends `rest` to `pattern_`, with its capturing groups named g1, g2 and so on.
 void Regex::AppendWithNamedGroups(Text rest) {
   struct Open {
     size_t group = 0;  // 0 if it captures nothing.
@@ -156,17 +167,17 @@ FirstMatches Regex::Locate(const Column& text, size_t count) const {
   matches.groups_.resize(text.size() * matches.count_);
   std::optional<Backtracker::Search> search;
   if (backtracker_) search.emplace(*backtracker_);
-  std::vector<uint32_t> left;
+  std::vector<uint32_t> rows_for_re2;
   for (uint32_t row = 0; row < text.size(); ++row) {
     if (!text.IsValid(row)) continue;
-    const bool is_open = search && search->Open(text.At<StringView>(row).view());
-    const Backtracker::Outcome outcome = is_open ? search->Find(0) : kGaveUp;
-    if (outcome == kGaveUp) left.push_back(row);
+    const Backtracker::Outcome outcome =
+        search ? FindFirst(*search, text.At<StringView>(row).view()) : kGaveUp;
+    if (outcome == kGaveUp) rows_for_re2.push_back(row);
     for (size_t group = 0; outcome == kMatch && group < matches.count_; ++group) {
       matches.groups_[row * matches.count_ + group] = search->Group(group);
     }
   }
-  if (!left.empty()) LocateWithArrow(Indices::Copy(left), matches);
+  if (!rows_for_re2.empty()) LocateWithArrow(Indices::Copy(rows_for_re2), matches);
   return matches;
 }
 
@@ -189,25 +200,32 @@ Column Regex::ReplaceByBacktracking(const Column& text, const std::string& repla
   using enum Backtracker::Outcome;
   Backtracker::Search search(*backtracker_);
   const auto out = MakeResult(TypeId::kString, {&text, 1});
-  std::vector<uint32_t> left;
+  std::vector<uint32_t> rows_for_re2;
   std::string result;
   for (uint32_t row = 0; row < text.size(); ++row) {
     const Text whole = text.IsValid(row) ? text.At<StringView>(row).view() : "";
     result.clear();
     size_t done = 0;
-    Backtracker::Outcome outcome = search.Open(whole) ? search.Find(0) : kGaveUp;
+    Backtracker::Outcome outcome = FindFirst(search, whole);
     for (; outcome == kMatch; outcome = search.Find(done)) {
       const Text match = search.Group(0);
       result.append(whole.substr(done, match.data() - whole.data() - done));
       AppendReplacement(replacement, [&](size_t group) { return search.Group(group); }, result);
       done = match.data() + match.size() - whole.data();
     }
-    if (outcome == kGaveUp) left.push_back(row);
-    done == 0 ? StoreRow(*out, row, whole) : StoreRow(*out, row, result.append(whole, done));
+    if (outcome == kGaveUp) rows_for_re2.push_back(row);
+    if (done == 0) {
+      StoreRow(*out, row, whole);
+    } else {
+      result.append(whole, done);
+      StoreRow(*out, row, result);
+    }
   }
-  if (left.empty()) return Column(out);
-  const Column others = ReplaceRegex(text.Select(Indices::Copy(left)), pattern_, replacement);
-  for (size_t i = 0; i < left.size(); ++i) StoreRow(*out, left[i], others.At<StringView>(i));
+  if (rows_for_re2.empty()) return Column(out);
+  const Column others =
+      ReplaceRegex(text.Select(Indices::Copy(rows_for_re2)), pattern_, replacement);
+  for (size_t i = 0; i < rows_for_re2.size(); ++i)
+    StoreRow(*out, rows_for_re2[i], others.At<StringView>(i));
   out->Retain(others.vector());
   return Column(out);
 }
@@ -241,7 +259,8 @@ Column Regex::ReplaceAll(const Column& text, const std::string& replacement) con
   return Column(halves.Finish());
 }
 
-// Short replacements show how many matches there are, and how long their groups are together.
+// Computes the size of the result from a few cheap replacements, which reveal the number of matches
+// and the total length of each group.
 void Regex::CheckReplacedSize(const Column& text, const ReplacementSize& size) const {
   const auto size_with = [&](const std::string& replacement) -> Int128 {
     return ReplaceRegex(text, pattern_, replacement).At<StringView>(0).size();

@@ -1,3 +1,17 @@
+// Regular expressions in RE2's syntax, with DuckDB's semantics.
+//
+// RE2 does the matching, through Arrow's compute functions. Those were made for other semantics, so
+// this class adapts patterns to them:
+//
+//   - Arrow extracts only named groups, so each group gets a name: (a)(b) -> (?P<g1>a)(?P<g2>b).
+//   - Arrow has no option for a dot that matches a newline, so options become flags: (?is:...).
+//   - Arrow's single replacement loses the context of \b and $, so it is built from the first
+//   match.
+//
+// Calling RE2 directly would need none of this, but there is no RE2 to call. Arrow links it
+// statically and ships neither its headers nor those of Abseil, on which its classes' layout
+// depends. Building both from source would add a download and two libraries to every install.
+// std::regex has another syntax, no UTF-8, and exponential worst cases.
 #pragma once
 
 #include <array>
@@ -7,7 +21,7 @@
 
 namespace tammar::internal {
 
-/// A pattern that matches just `text`.
+/// Returns a pattern that matches exactly `text`.
 std::string EscapeRegex(Text text);
 
 /// Where the first match in each text of a column lies.
@@ -15,7 +29,8 @@ class FirstMatches {
  public:
   /// Whether the text of `row` has a match.
   bool Found(size_t row) const { return groups_[row * count_].data() != nullptr; }
-  /// Points into the text. Empty if the group took no part, or was not asked for.
+  /// Returns a view into the text. It is empty if the group took no part in the match, or was not
+  /// asked for.
   Text Group(size_t row, size_t group) const {
     return group < count_ ? groups_[row * count_ + group] : Text();
   }
@@ -42,21 +57,21 @@ void AppendReplacement(Text replacement, const GroupAt& group, std::string& out)
   }
 }
 
-/// What a replacement puts in place of one match.
+/// Measures a replacement, so that the size of a result is known before it is built.
 struct ReplacementSize {
   explicit ReplacementSize(Text replacement);
 
   size_t literal_bytes = 0;
-  /// How often each group is named.
+  /// How often the replacement refers to each group.
   std::array<size_t, 10> group_uses{};
 };
 
-/// A regular expression in RE2's syntax, run by Arrow or by a Backtracker. Group 0 is the whole
-/// match. Immutable.
+/// A compiled pattern. Everyday patterns on ASCII text run in a Backtracker, which finds groups
+/// faster, and everything else runs in RE2. Group 0 is the whole match. Immutable.
 class Regex {
  public:
-  /// `options` has DuckDB's letters. Those that only one function knows are left to it.
-  /// Throws a query error if either argument is invalid.
+  /// `options` has DuckDB's letters. A function handles those that only it knows, through
+  /// HasOption. Throws a query error if either argument is invalid.
   Regex(const std::string& pattern, Text options);
 
   size_t group_count() const { return groups_.size(); }
@@ -64,30 +79,33 @@ class Regex {
   /// Whether the group matches the empty string.
   bool MayBeEmpty(size_t group) const;
 
-  /// Anywhere, or the `whole` text.
+  /// Tests whether the pattern matches anywhere in each text, or with `whole`, all of it.
   Column Matches(const Column& text, bool whole) const;
   /// Whether each text is one character, a match, and then `after` characters.
   Column MatchesBetween(const Column& text, int after) const;
-  /// With the first `count` groups, from 0, as far as there are any.
+  /// Finds the first match in each text, with its groups from 0 up to `count`, as far as the
+  /// pattern has them.
   FirstMatches Locate(const Column& text, size_t count) const;
   /// In a replacement, a backslash and a digit stand for a group. Throws a query error for another
   /// escape, and for a group that the pattern lacks.
   void CheckReplacement(const std::string& replacement) const;
-  /// `replacement` has been checked. Throws a resources error for a result past the limit, without
-  /// building it.
+  /// `replacement` must have passed CheckReplacement. Throws a resources error for a result past
+  /// the size limit, without building it.
   Column ReplaceAll(const Column& text, const std::string& replacement) const;
 
  private:
   void AppendWithNamedGroups(Text rest);
   void LocateWithArrow(const IndicesPtr& rows, FirstMatches& matches) const;
   Column ReplaceByBacktracking(const Column& text, const std::string& replacement) const;
-  /// For a column of one text.
+  /// `text` must have one row.
   void CheckReplacedSize(const Column& text, const ReplacementSize& size) const;
 
   std::string pattern_;
+  // The pattern inside each capturing group.
   std::vector<std::string> groups_;
   std::string options_;
-  std::shared_ptr<const Backtracker> backtracker_;  // May be null.
+  // This is null if the Backtracker does not support the pattern.
+  std::shared_ptr<const Backtracker> backtracker_;
   std::vector<Backtracker::Words> required_words_;
 };
 

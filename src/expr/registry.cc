@@ -18,7 +18,7 @@ std::vector<std::string> SplitNames(std::string_view names) {
   return split;
 }
 
-// Null unless the type of an argument is unknown.
+// Returns a node of unknown type if an argument has one, and otherwise null.
 NodePtr UnknownResult(const Nodes& args) {
   const auto is_unknown = [](const NodePtr& arg) { return arg->type.is(TypeId::kUnknown); };
   if (std::ranges::none_of(args, is_unknown)) return nullptr;
@@ -30,9 +30,9 @@ NodePtr UnknownResult(const Nodes& args) {
 [[noreturn]] void FailArguments(std::string_view name, const Nodes& args, std::string_view more) {
   std::vector<std::string> types;
   for (const NodePtr& arg : args) {
-    constexpr size_t kMostShown = 8;
+    constexpr size_t kMaxShown = 8;
     std::string type = arg->type.ToString();
-    if (types.size() < kMostShown || std::ranges::find(types, type) == types.end()) {
+    if (types.size() < kMaxShown || std::ranges::find(types, type) == types.end()) {
       types.push_back(std::move(type));
     }
   }
@@ -73,9 +73,10 @@ const Registry& Registry::Get() {
   return built_in;
 }
 
-void Registry::Add(std::string_view names, size_t least, size_t most, const Overload& overload) {
+void Registry::Add(std::string_view names, size_t min_args, size_t max_args,
+                   const Overload& overload) {
   for (const std::string& name : SplitNames(names)) {
-    functions_[name].push_back({least, most, overload});
+    functions_[name].push_back({min_args, max_args, overload});
   }
 }
 
@@ -122,9 +123,9 @@ NodePtr Registry::Bind(std::string_view name, const Nodes& args) const {
   if (found == functions_.end()) FailUnknown("function", name, names());
   if (higher_order_.contains(name)) Fail(Fault::kQuery, '\'', name, "' needs a lambda");
   if (NodePtr unknown = UnknownResult(args)) return unknown;
-  for (const Form& form : found->second) {
-    if (args.size() < form.least || args.size() > form.most) continue;
-    if (NodePtr node = form.overload(args)) return node;
+  for (const Signature& signature : found->second) {
+    if (args.size() < signature.min_args || args.size() > signature.max_args) continue;
+    if (NodePtr node = signature.overload(args)) return node;
   }
   FailArguments(name, args, "");
 }

@@ -8,25 +8,26 @@
 
 namespace tammar::internal {
 
-/// Binds one form of a function to its arguments; null if they do not suit it.
+/// Binds one overload of a function to its arguments. Returns null if they do not suit it.
 using Overload = std::function<NodePtr(const Nodes& args)>;
 
 struct UnboundLambda;
 /// The same for a function that takes a lambda, which is not among the `args`.
 using HigherOrder = std::function<NodePtr(const Nodes& args, const UnboundLambda& lambda)>;
 
-/// `names` always lists a function's name and aliases, with spaces between them. A function's
-/// forms are tried in the order in which they were added.
+/// The table of built-in scalar functions. Each `names` parameter lists a function's name and its
+/// aliases, separated by spaces. A function's overloads are tried in the order in which they were
+/// added.
 class Registry {
  public:
   static constexpr size_t kAnyCount = ~size_t{0};
 
-  /// Every built-in function. Thread-safe.
+  /// Returns the registry of all built-in functions. Thread-safe.
   static const Registry& Get();
 
-  /// A form that takes from `least` to `most` arguments, as they are.
-  void Add(std::string_view names, size_t least, size_t most, const Overload& overload);
-  /// A form that takes what converts to `parameters`, and gets it converted.
+  /// Adds an overload that takes from `min_args` to `max_args` arguments, and gets them uncast.
+  void Add(std::string_view names, size_t min_args, size_t max_args, const Overload& overload);
+  /// Adds an overload whose arguments must convert to `parameters`, and are cast to them.
   void Add(std::string_view names, std::vector<Type> parameters, Overload overload);
   void AddKernel(std::string_view names, std::vector<Type> parameters, const Type& result,
                  Kernel kernel, Effect effect = Effect::kNone);
@@ -38,8 +39,8 @@ class Registry {
   }
   void AddHigherOrder(std::string_view names, const HigherOrder& function);
 
-  /// States what holds for all forms of a function. A volatile one, or one that reads the clock,
-  /// must do so.
+  /// States what holds for all overloads of a function. This is required for a function that is
+  /// volatile or reads the clock.
   void Declare(std::string_view names, const ScalarProperties& properties);
   const ScalarProperties& PropertiesOf(std::string_view name) const;
 
@@ -49,29 +50,30 @@ class Registry {
   std::vector<std::string> names() const;
 
  private:
-  struct Form {
-    size_t least;
-    size_t most;
+  struct Signature {
+    size_t min_args;
+    size_t max_args;
     Overload overload;
   };
 
-  std::map<std::string, std::vector<Form>, std::less<>> functions_;
+  std::map<std::string, std::vector<Signature>, std::less<>> functions_;
   std::map<std::string, ScalarProperties, std::less<>> properties_;
   std::map<std::string, HigherOrder, std::less<>> higher_order_;
 };
 
-/// For functions that are defined by others.
+/// Binds a call of a built-in function, so that one function can be defined in terms of others.
 inline NodePtr CallNode(std::string_view name, const Nodes& args) {
   return Registry::Get().Bind(name, args);
 }
 
-/// The text of an argument that must be a constant string. Throws a query error that names `role`.
+/// Returns the text of an argument that must be a constant string. Throws a query error that names
+/// `role` if it is not.
 std::string ConstantText(const NodePtr& node, std::string_view role);
 
 /// As ConstantText, for a constant string or a constant list of them.
 std::vector<std::string> ConstantTexts(const NodePtr& node, std::string_view role);
 
-// One for each file in functions/.
+// Each of these registers a family of functions from functions/.
 void AddArithmetic(Registry& registry);
 void AddBits(Registry& registry);
 void AddComparisons(Registry& registry);

@@ -17,8 +17,8 @@ namespace {
 using ArrowType = std::shared_ptr<arrow::DataType>;
 using ArrowField = std::shared_ptr<arrow::Field>;
 
-// One choice of the types that stand in for the engine's.
-struct StandIns {
+// One choice of the Arrow types that replace the engine's own.
+struct ExportTypes {
   ArrowType huge_integer = arrow::int64();
   // Intervals stay as they are if this is null.
   ArrowType interval;
@@ -26,13 +26,13 @@ struct StandIns {
   bool has_json = true;
 };
 
-ArrowField Marked(const ArrowField& field, const ArrowType& type, const char* key,
-                  const std::string& value) {
+ArrowField WithTypeAndTag(const ArrowField& field, const ArrowType& type, const char* key,
+                          const std::string& value) {
   return field->WithType(type)->WithMetadata(arrow::key_value_metadata({key}, {value}));
 }
 
-// `field` itself if nothing in it needs a stand-in.
-ArrowField StandInFor(const ArrowField& field, const StandIns& stand_ins) {
+// Returns `field` itself if nothing in it needs replacing.
+ArrowField ExportField(const ArrowField& field, const ExportTypes& export_types) {
   const ArrowType& given = field->type();
   if (HasMembers(*given)) {
     const bool is_row = IsRow(*given);
@@ -40,26 +40,29 @@ ArrowField StandInFor(const ArrowField& field, const StandIns& stand_ins) {
     for (const ArrowField& member : given->fields()) {
       const ArrowField named =
           is_row ? member->WithName(Cat("element", members.size() + 1)) : member;
-      members.push_back(StandInFor(named, stand_ins));
+      members.push_back(ExportField(named, export_types));
     }
     return members == given->fields() ? field : field->WithType(WithFields(*given, members));
   }
   const Type type = Type::FromArrow(given);
   switch (type.id()) {
     case TypeId::kHugeInt:
-      if (stand_ins.huge_integer->id() == arrow::Type::INT64)
+      if (export_types.huge_integer->id() == arrow::Type::INT64)
         return field->WithType(arrow::int64());
-      return Marked(field, stand_ins.huge_integer, kSqlTypeKey, "HUGEINT");
+      return WithTypeAndTag(field, export_types.huge_integer, kSqlTypeKey, "HUGEINT");
     case TypeId::kEnum:
-      return Marked(field, arrow::dictionary(arrow::int32(), arrow::utf8(), /*ordered=*/true),
-                    kCategoriesKey, EncodeCategories(type.categories().names()));
+      return WithTypeAndTag(field,
+                            arrow::dictionary(arrow::int32(), arrow::utf8(), /*ordered=*/true),
+                            kCategoriesKey, EncodeCategories(type.categories().names()));
     case TypeId::kInterval:
-      return stand_ins.interval ? Marked(field, stand_ins.interval, kSqlTypeKey, "INTERVAL")
-                                : field;
+      return export_types.interval
+                 ? WithTypeAndTag(field, export_types.interval, kSqlTypeKey, "INTERVAL")
+                 : field;
     case TypeId::kUuid:
-      return stand_ins.has_uuid ? field : field->WithType(arrow::utf8());
+      return export_types.has_uuid ? field : field->WithType(arrow::utf8());
     case TypeId::kJson:
-      return stand_ins.has_json ? field : Marked(field, arrow::utf8(), kSqlTypeKey, "JSON");
+      return export_types.has_json ? field
+                                   : WithTypeAndTag(field, arrow::utf8(), kSqlTypeKey, "JSON");
     default:
       return field;
   }
@@ -102,13 +105,13 @@ ArrowArrayPtr ConvertTo(const ArrowArrayPtr& array, const ArrowType& type) {
 
 // Each column takes the first of `choices` that holds its values. `explain` words the error of the
 // last one.
-ArrowTablePtr ConvertTable(const arrow::Table& table, std::span<const StandIns> choices,
+ArrowTablePtr ConvertTable(const arrow::Table& table, std::span<const ExportTypes> choices,
                            std::string (*explain)(std::string_view cause)) {
   arrow::FieldVector fields = table.fields();
   arrow::ChunkedArrayVector columns = table.columns();
   for (size_t i = 0; i < fields.size(); ++i) {
-    for (const StandIns& choice : choices) {
-      const ArrowField field = StandInFor(fields[i], choice);
+    for (const ExportTypes& choice : choices) {
+      const ArrowField field = ExportField(fields[i], choice);
       if (field == fields[i]) break;
       try {
         arrow::ArrayVector chunks = columns[i]->chunks();
@@ -126,9 +129,10 @@ ArrowTablePtr ConvertTable(const arrow::Table& table, std::span<const StandIns> 
   return arrow::Table::Make(arrow::schema(std::move(fields)), columns, table.num_rows());
 }
 
-std::shared_ptr<arrow::Schema> ConvertSchema(const Schema& schema, const StandIns& stand_ins) {
+std::shared_ptr<arrow::Schema> ConvertSchema(const Schema& schema,
+                                             const ExportTypes& export_types) {
   arrow::FieldVector fields = ExportSchema(schema)->fields();
-  for (ArrowField& field : fields) field = StandInFor(field, stand_ins);
+  for (ArrowField& field : fields) field = ExportField(field, export_types);
   return arrow::schema(std::move(fields));
 }
 
@@ -136,20 +140,20 @@ std::string ExplainOverflow(std::string_view cause) {
   return Cat("leaves the engine as BIGINT, but ", cause, "; cast it to DECIMAL(38,0) or DOUBLE");
 }
 
-StandIns ResultStandIns(const ArrowType& huge_integer = arrow::int64()) {
+ExportTypes ResultExportTypes(const ArrowType& huge_integer = arrow::int64()) {
   return {.huge_integer = huge_integer, .has_json = false};
 }
 
-StandIns ParquetStandIns() { return {.interval = arrow::duration(arrow::TimeUnit::NANO)}; }
+ExportTypes ParquetExportTypes() { return {.interval = arrow::duration(arrow::TimeUnit::NANO)}; }
 
 }  // namespace
 
 std::shared_ptr<arrow::Schema> ResultSchema(const Schema& schema) {
-  return ConvertSchema(schema, ResultStandIns());
+  return ConvertSchema(schema, ResultExportTypes());
 }
 
 ArrowTablePtr ResultTable(const Batch& batch) {
-  return ConvertTable(*ExportTable(batch), std::array{ResultStandIns()}, ExplainOverflow);
+  return ConvertTable(*ExportTable(batch), std::array{ResultExportTypes()}, ExplainOverflow);
 }
 
 std::shared_ptr<arrow::Schema> UserSchema(const Schema& schema) {
@@ -157,25 +161,25 @@ std::shared_ptr<arrow::Schema> UserSchema(const Schema& schema) {
 }
 
 ArrowTablePtr UserTable(const Batch& batch) {
-  return ConvertTable(*ExportTable(batch), std::array{StandIns()}, ExplainOverflow);
+  return ConvertTable(*ExportTable(batch), std::array{ExportTypes()}, ExplainOverflow);
 }
 
 ArrowArrayPtr UserArray(const Column& column, const std::string& name) {
   const ArrowArrayPtr array = ExportColumn(column);
   const auto table = arrow::Table::Make(arrow::schema({{name, array->type()}}), {array});
-  return ConvertTable(*table, std::array{StandIns()}, ExplainOverflow)->column(0)->chunk(0);
+  return ConvertTable(*table, std::array{ExportTypes()}, ExplainOverflow)->column(0)->chunk(0);
 }
 
 ArrowTablePtr WholeResult(const arrow::Table& table) {
-  const std::array choices = {ResultStandIns(),
-                              ResultStandIns(arrow::decimal128(Type::kMaxDecimalDigits, 0)),
-                              ResultStandIns(arrow::decimal256(Type::kMaxDecimalDigits + 1, 0))};
+  const std::array choices = {ResultExportTypes(),
+                              ResultExportTypes(arrow::decimal128(Type::kMaxDecimalDigits, 0)),
+                              ResultExportTypes(arrow::decimal256(Type::kMaxDecimalDigits + 1, 0))};
   return ConvertTable(table, choices, ExplainOverflow);
 }
 
 ArrowTablePtr ForPolars(const arrow::Table& table) {
   const auto with_unit = [](arrow::TimeUnit::type unit) {
-    return StandIns{.interval = arrow::duration(unit), .has_uuid = false, .has_json = false};
+    return ExportTypes{.interval = arrow::duration(unit), .has_uuid = false, .has_json = false};
   };
   const std::array choices = {with_unit(arrow::TimeUnit::MICRO), with_unit(arrow::TimeUnit::NANO)};
   return ConvertTable(table, choices, [](std::string_view cause) {
@@ -184,13 +188,14 @@ ArrowTablePtr ForPolars(const arrow::Table& table) {
 }
 
 std::shared_ptr<arrow::Schema> ParquetSchema(const Schema& schema) {
-  return ConvertSchema(schema, ParquetStandIns());
+  return ConvertSchema(schema, ParquetExportTypes());
 }
 
 ArrowTablePtr ParquetTable(const Batch& batch) {
-  return ConvertTable(*UserTable(batch), std::array{ParquetStandIns()}, [](std::string_view cause) {
-    return Cat("has ", cause, ", which Parquet cannot hold; cast it to VARCHAR");
-  });
+  return ConvertTable(
+      *UserTable(batch), std::array{ParquetExportTypes()}, [](std::string_view cause) {
+        return Cat("has ", cause, ", which Parquet cannot hold; cast it to VARCHAR");
+      });
 }
 
 }  // namespace tammar::internal

@@ -39,18 +39,13 @@ Column Run(const ScalarCode& code, Args args) {
 NodePtr UserFunctionNode(const std::shared_ptr<const ScalarCode>& code, Nodes args) {
   const auto kernel = [code](Args values) { return Run(*code, values); };
   NodePtr node = KernelNode(code->result_type, std::move(args), kernel, Effect::kVolatile);
-  node->can_fail = node->is_costly = true;
+  node->can_fail = true;
+  node->is_costly = true;
   return node;
 }
 
 void Transfer(Archive& archive, std::shared_ptr<const ScalarCode>& code) {
-  std::shared_ptr<const void> untyped = code;
-  archive.Pointer(untyped, typeid(ScalarCode), [&]() -> std::shared_ptr<const void> {
-    if (archive.is_loading()) return std::make_shared<ScalarCode>(archive.Load<ScalarCode>());
-    archive.Save(*code);
-    return code;
-  });
-  if (archive.is_loading()) code = std::static_pointer_cast<const ScalarCode>(untyped);
+  archive.SharedObject(code);
 }
 
 }  // namespace tammar::internal

@@ -7,14 +7,15 @@
 
 namespace tammar::internal {
 
-/// The name of its calls. They count as volatile, so that the planner neither runs nor copies them.
+/// The function name in every call of a user's function. Such calls count as volatile, so that the
+/// planner neither evaluates nor duplicates them.
 inline const std::string kUserFunction = "#user_function";
 
-/// Equal only to itself.
+/// Two of these are the same function only if they are the same object.
 struct ScalarCode {
   std::string name;
   Type result_type;
-  /// Gives a value for each row of the arguments. Threads call it at the same time.
+  /// Returns a value for each row of the arguments. Threads may call it concurrently.
   std::function<std::shared_ptr<arrow::ChunkedArray>(const ArrowTable&)> run;
 };
 

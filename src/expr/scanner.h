@@ -1,4 +1,4 @@
-// The pieces in which numbers, dates and times are read and written.
+// Helpers for reading and writing numbers, dates and times as text.
 #pragma once
 
 #include <algorithm>
@@ -14,18 +14,21 @@ inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 inline bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 inline bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
+/// Whether `c` is in the class \w of regular expressions.
+inline bool IsWordCharacter(char c) { return IsLetter(c) || IsDigit(c) || c == '_'; }
+
 /// Only ASCII letters have a case.
 inline bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
   const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
   return std::ranges::equal(a, b, {}, lower, lower);
 }
 
-/// In any letter case.
+/// Whether `text` is one of `words`, in any letter case.
 inline bool IsOneOf(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words, [&](auto word) { return EqualsIgnoringCase(text, word); });
 }
 
-/// std::from_chars on the whole of `text`.
+/// Calls std::from_chars, and returns nullopt unless it consumes all of `text`.
 template <class T, class... Base>
 std::optional<T> FromChars(std::string_view text, Base... base) {
   T value{};
@@ -42,7 +45,7 @@ inline std::optional<char> TakeByteEscape(std::string_view& text) {
   return byte;
 }
 
-/// -1 for any other character.
+/// Returns the value of a hexadecimal digit, or -1 for any other character.
 inline int HexDigit(char c) {
   if (IsDigit(c)) return c - '0';
   return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
@@ -53,7 +56,10 @@ inline char* WriteDigits(char* out, uint64_t value, size_t width) {
   size_t count = 1;
   for (uint64_t rest = value; rest >= 10; rest /= 10) ++count;
   char* const end = out + std::max(count, width);
-  for (char* at = end; at != out; value /= 10) *--at = static_cast<char>('0' + value % 10);
+  for (char* at = end; at != out; --at) {
+    at[-1] = static_cast<char>('0' + value % 10);
+    value /= 10;
+  }
   return end;
 }
 
@@ -63,7 +69,7 @@ inline std::string ZeroPadded(uint64_t value, size_t width) {
   return {digits, WriteDigits(digits, value, width)};
 }
 
-/// Such as +02 or -03:30.
+/// Writes an offset such as +02 or -03:30.
 inline std::string FormatUtcOffset(int64_t seconds) {
   const int64_t minutes = std::abs(seconds) / 60;
   return Cat(seconds < 0 ? '-' : '+', ZeroPadded(minutes / 60, 2),
@@ -71,7 +77,8 @@ inline std::string FormatUtcOffset(int64_t seconds) {
              seconds % 60 == 0 ? "" : ':' + ZeroPadded(std::abs(seconds) % 60, 2));
 }
 
-/// Consumes text from the left. Spaces at either end are dropped.
+/// Consumes text from the left, after dropping the spaces at both ends. Each Take method consumes
+/// what it recognises.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : rest_(text) {
@@ -89,7 +96,7 @@ class Scanner {
     Skip(found ? 1 : 0);
     return found;
   }
-  /// In any letter case.
+  /// Matches `word` in any letter case.
   bool TakeWord(std::string_view word) {
     const bool found = EqualsIgnoringCase(rest_.substr(0, word.size()), word);
     Skip(found ? word.size() : 0);
@@ -103,10 +110,14 @@ class Scanner {
     return taken;
   }
   void SkipSpaces() { TakeWhile(IsSpace); }
-  /// -1 after a minus, and otherwise 1.
-  int TakeSign() { return !Take('+') && Take('-') ? -1 : 1; }
+  /// Consumes any sign. Returns -1 for a minus, and otherwise 1.
+  int TakeSign() {
+    if (Take('-')) return -1;
+    Take('+');
+    return 1;
+  }
 
-  /// From 1 to `most` digits, which is at most 18.
+  /// Consumes from 1 to `most` digits. `most` must not exceed 18.
   std::optional<int64_t> TakeNumber(size_t most) {
     const std::string_view digits = TakeWhile(IsDigit, most);
     int64_t value = 0;
@@ -114,7 +125,7 @@ class Scanner {
     return digits.empty() ? std::nullopt : std::optional(value);
   }
 
-  /// The digits after a decimal point, in billionths.
+  /// Consumes the digits after a decimal point, and returns them in billionths.
   int64_t TakeFraction() {
     const std::string_view digits = TakeWhile(IsDigit);
     int64_t value = 0;
@@ -122,14 +133,17 @@ class Scanner {
     return value;
   }
 
-  /// Z, +HH, +HHMM, +HH:MM or +HH:MM:SS, in seconds.
+  /// Consumes Z, +HH, +HHMM, +HH:MM or +HH:MM:SS, and returns it in seconds.
   std::optional<int64_t> TakeUtcOffset() {
     if (Take('Z')) return 0;
     if (peek() != '+' && peek() != '-') return std::nullopt;
     const int sign = TakeSign();
     const std::optional<int64_t> hours = TakeNumber(2);
-    const std::optional<int64_t> minutes = Take(':') ? TakeNumber(2) : TakeNumber(2).value_or(0);
-    const std::optional<int64_t> seconds = Take(':') ? TakeNumber(2) : 0;
+    const bool needs_minutes = Take(':');
+    std::optional<int64_t> minutes = TakeNumber(2);
+    if (!minutes && !needs_minutes) minutes = 0;
+    std::optional<int64_t> seconds = 0;
+    if (Take(':')) seconds = TakeNumber(2);
     if (!hours || !minutes || !seconds) return std::nullopt;
     return sign * (*hours * 3600 + *minutes * 60 + *seconds);
   }

@@ -1,11 +1,11 @@
 #include "expr/specialize.h"
 
-#include "expr/frame.h"
+#include "expr/evaluation_context.h"
 
 namespace tammar::internal {
 namespace {
 
-// The rows are at fault for what would be a mistake in the query if it were a constant.
+// What would be a query error for a constant is a data error when the value comes from a row.
 NodePtr BindForRows(const Overload& bind, const Nodes& args) {
   try {
     if (NodePtr node = bind(args)) return node;
@@ -30,18 +30,23 @@ NodePtr Specialize(const Type& type, const Nodes& args, size_t position, Overloa
     std::map<Value, std::vector<uint32_t>> groups;
     std::vector<uint32_t> nulls;
     for (uint32_t row = 0; row < parameter.size(); ++row) {
-      (parameter.IsValid(row) ? groups[Value::At(parameter, row)] : nulls).push_back(row);
+      if (parameter.IsValid(row)) {
+        groups[Value::At(parameter, row)].push_back(row);
+      } else {
+        nulls.push_back(row);
+      }
     }
-    std::vector<Piece> pieces = {{Indices::Copy(nulls), Column::Nulls(type, nulls.size())}};
+    std::vector<ResultFragment> fragments = {
+        {Indices::Copy(nulls), Column::Nulls(type, nulls.size())}};
     Nodes fixed = inputs;
     for (const auto& [value, members] : groups) {
       fixed[position] = ConstantNode(value);
       const NodePtr root = CastNode(BindForRows(bind, fixed), type);
-      EvaluationFrame all(columns, parameter.size(), EvaluationFrame::AssignSlots({root}));
+      EvaluationContext all(columns, parameter.size(), EvaluationContext::AssignSlots({root}));
       const IndicesPtr rows = Indices::Copy(members);
-      pieces.push_back({rows, EvaluationFrame(all, rows).Evaluate(*root)});
+      fragments.push_back({rows, EvaluationContext(all, rows).Evaluate(*root)});
     }
-    return Assemble(type, parameter.size(), pieces);
+    return Assemble(type, parameter.size(), fragments);
   };
   return KernelNode(type, args, kernel, Effect::kMayFail);
 }

@@ -16,6 +16,7 @@ using Text = std::string_view;
 
 inline bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 
+/// Counts the bytes that are not continuation bytes (10xxxxxx), eight at a time.
 inline int64_t CountCharacters(Text text) {
   constexpr uint64_t kLowBits = 0x0101010101010101;
   const auto continuations = [](uint64_t word) {
@@ -32,7 +33,8 @@ inline int64_t CountCharacters(Text text) {
   return count - continuations(Load<uint64_t>(&text[last]) >> 8 * (at - last));
 }
 
-/// The byte at which the text goes on, `count` characters after the byte `from`; at most its size.
+/// Returns the byte offset that lies `count` characters after the offset `from`, or the end of the
+/// text.
 inline size_t SkipCharacters(Text text, size_t from, int64_t count) {
   for (; count > 0 && from < text.size(); --count) {
     ++from;
@@ -41,7 +43,7 @@ inline size_t SkipCharacters(Text text, size_t from, int64_t count) {
   return from;
 }
 
-/// The characters from `first` up to `last`, counted from 0. Both may lie outside the text.
+/// Returns the characters [first, last), counted from 0. Both may lie outside the text.
 inline Text Characters(Text text, int64_t first, int64_t last) {
   first = std::max<int64_t>(first, 0);
   if (last <= first) return {};
@@ -62,7 +64,10 @@ inline std::string EncodeCharacter(uint32_t code) {
   if (code < 0x80) return {static_cast<char>(code)};
   const int size = code < 0x800 ? 2 : (code < 0x10000 ? 3 : 4);
   std::string bytes(size, 0);
-  for (int i = size - 1; i > 0; --i, code >>= 6) bytes[i] = static_cast<char>(0x80 | (code & 0x3F));
+  for (int i = size - 1; i > 0; --i) {
+    bytes[i] = static_cast<char>(0x80 | (code & 0x3F));
+    code >>= 6;
+  }
   bytes[0] = static_cast<char>(0xFF00 >> size | code);
   return bytes;
 }
@@ -97,7 +102,7 @@ inline size_t FindText(Text text, Text needle) {
   return text.find(needle);
 }
 
-/// Appends the parts between the separators; the characters, if the separator is empty.
+/// Appends the substrings between the separators, or each character if the separator is empty.
 inline void SplitText(Text text, Text separator, std::vector<Text>& parts) {
   if (separator.empty()) {
     while (!text.empty()) parts.push_back(TakeCharacter(text));
@@ -121,7 +126,7 @@ inline void SplitText(Text text, Text separator, std::vector<Text>& parts) {
     return;
   }
 #endif
-  for (size_t at = 0; (at = FindText(text, separator)) != Text::npos;) {
+  for (size_t at = FindText(text, separator); at != Text::npos; at = FindText(text, separator)) {
     parts.push_back(text.substr(0, at));
     text.remove_prefix(at + separator.size());
   }

@@ -40,7 +40,8 @@ TAMMAR_AVX2 size_t FindInLongText(Text text, Text needle) {
   return place == Text::npos ? place : at + place;
 }
 
-// The strings are long, and in ascending order with small gaps.
+// Searches strings that lie almost end to end in memory as one long text, and maps each match back
+// to its string. None of them may be inline.
 void FindInRun(std::span<const StringView> run, Text needle, uint8_t* found) {
   const auto end_of = [&](size_t i) { return run[i].data() + run[i].size(); };
   const char* const end = end_of(run.size() - 1);
@@ -51,14 +52,16 @@ void FindInRun(std::span<const StringView> run, Text needle, uint8_t* found) {
     const char* match = rest.data() + at;
     while (end_of(i) < match + needle.size()) ++i;
     // A match that begins before the string spans a border, and says nothing about it.
-    if (match >= run[i].data()) found[i++] = 1;
+    if (match < run[i].data()) continue;
+    found[i] = 1;
+    ++i;
   }
 }
 
 }  // namespace
 
 void FindInEach(std::span<const StringView> strings, Text needle, uint8_t* found) {
-  // Room for a length in between. Separate buffers are further apart.
+  // Parquet puts a 4-byte length between strings. Separate buffers are always further apart.
   constexpr uint64_t kWidestGap = 4;
   std::memset(found, needle.empty(), strings.size());
   for (size_t first = 0, end = 0; first < strings.size() && !needle.empty(); first = end) {

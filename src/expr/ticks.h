@@ -1,3 +1,4 @@
+// Converts lengths of time to ticks, the raw values of a column of dates, times or timestamps.
 #pragma once
 
 #include <optional>
@@ -6,15 +7,16 @@
 
 namespace tammar::internal {
 
-/// What one raw value of a date, time, timestamp or duration stands for.
+/// Returns the nanoseconds in one tick of a date, time, timestamp or duration.
 int64_t NanosOfTick(const Type& time);
 
-/// `length` in ticks, the raw values of a column of the type `time`. Nothing unless it is a
-/// constant, and the same whole number of them from every time, as a month never is.
+/// Returns `length` in ticks of the type `time`. Returns nullopt unless it is a constant, and the
+/// same whole number of ticks wherever it starts, which a month is not.
 std::optional<int64_t> FixedTicks(const ExprPtr& length, const Type& time);
 
-/// The longest distance between two values of the type `time` that is less than `length`. Null
-/// unless they are integers, dates, times or timestamps.
+/// Returns the longest distance between two values of the type `time` that is less than `length`,
+/// which turns `< length` into `<=`. Returns null unless they are integers, dates, times or
+/// timestamps.
 ExprPtr JustUnder(const ExprPtr& length, const Type& time);
 
 }  // namespace tammar::internal

@@ -7,7 +7,7 @@ constexpr Text kMonths[] = {"January", "February", "March",     "April",   "May"
                             "July",    "August",   "September", "October", "November", "December"};
 constexpr Text kWeekdays[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
                               "Friday", "Saturday", "Sunday"};
-constexpr Text kHalves[] = {"AM", "PM"};
+constexpr Text kMeridiems[] = {"AM", "PM"};
 constexpr int64_t kDefaultYear = 1900;
 
 // The digits of a code that stands for a number; 0 for the others.
@@ -20,9 +20,9 @@ size_t DigitsOf(char code) {
   return 0;
 }
 
-int64_t NumberOf(char code, const TimeFormat::Reading& reading, const CivilDate& date) {
-  const int64_t seconds = reading.nanos / kNanosPerSecond;
-  const int64_t weekday = DaysSinceMonday(reading.days);
+int64_t NumberOf(char code, const TimeFormat::LocalTime& local, const CivilDate& date) {
+  const int64_t seconds = local.nanos / kNanosPerSecond;
+  const int64_t weekday = DaysSinceMonday(local.days);
   switch (code) {
     case 'Y':
       return date.year;
@@ -41,34 +41,34 @@ int64_t NumberOf(char code, const TimeFormat::Reading& reading, const CivilDate&
     case 'S':
       return seconds % 60;
     case 'j':
-      return DayOfYear(reading.days);
+      return DayOfYear(local.days);
     case 'u':
       return weekday + 1;
     case 'w':
       return (weekday + 1) % 7;
     case 'U':
-      return (DayOfYear(reading.days) + 6 - (weekday + 1) % 7) / 7;
+      return (DayOfYear(local.days) + 6 - (weekday + 1) % 7) / 7;
     case 'W':
-      return (DayOfYear(reading.days) + 6 - weekday) / 7;
+      return (DayOfYear(local.days) + 6 - weekday) / 7;
     case 'V':
-      return IsoWeek(reading.days);
+      return IsoWeek(local.days);
     case 'G':
-      return IsoYear(reading.days);
+      return IsoYear(local.days);
     default:
-      return reading.nanos % kNanosPerSecond / static_cast<int64_t>(PowerOfTen(9 - DigitsOf(code)));
+      return local.nanos % kNanosPerSecond / static_cast<int64_t>(PowerOfTen(9 - DigitsOf(code)));
   }
 }
 
-std::string WordOf(char code, const TimeFormat::Reading& reading, const CivilDate& date) {
-  if (code == 'z') return FormatUtcOffset(reading.utc_offset.value_or(0));
-  if (code == 'Z') return std::string(reading.zone);
-  if (code == 'p') return std::string(kHalves[reading.nanos >= kNanosPerDay / 2]);
-  const Text name = code == 'a' || code == 'A' ? kWeekdays[DaysSinceMonday(reading.days)]
-                                               : kMonths[date.month - 1];
+std::string WordOf(char code, const TimeFormat::LocalTime& local, const CivilDate& date) {
+  if (code == 'z') return FormatUtcOffset(local.utc_offset.value_or(0));
+  if (code == 'Z') return std::string(local.zone);
+  if (code == 'p') return std::string(kMeridiems[local.nanos >= kNanosPerDay / 2]);
+  const Text name =
+      code == 'a' || code == 'A' ? kWeekdays[DaysSinceMonday(local.days)] : kMonths[date.month - 1];
   return std::string(code == 'a' || code == 'b' ? name.substr(0, 3) : name);
 }
 
-// Which of `names`, cut to `size` letters, comes next, counted from 1.
+// Consumes one of `names`, cut to `size` letters, and returns its position, counted from 1.
 std::optional<int64_t> TakeName(Scanner& scanner, std::span<const Text> names, size_t size) {
   for (size_t i = 0; i < names.size(); ++i) {
     if (scanner.TakeWord(names[i].substr(0, size))) return i + 1;
@@ -117,7 +117,7 @@ bool IsInRange(char code, int64_t value) {
 // What has been read so far, by the code's letter.
 class Fields {
  public:
-  explicit Fields(bool is_of_file) : is_of_file_(is_of_file) {}
+  explicit Fields(bool is_from_file) : is_from_file_(is_from_file) {}
 
   bool Take(char code, size_t digits, Scanner& scanner) {
     const size_t before = scanner.rest().size();
@@ -130,9 +130,10 @@ class Fields {
     if (code == 'z') {
       const Text rest = scanner.rest();
       value = scanner.TakeUtcOffset();
-      if (!is_of_file_ && IsOddOffset(rest.substr(0, before - scanner.rest().size()))) return false;
+      if (!is_from_file_ && IsOddOffset(rest.substr(0, before - scanner.rest().size())))
+        return false;
     } else if (code == 'p') {
-      value = TakeName(scanner, kHalves, Text::npos);
+      value = TakeName(scanner, kMeridiems, Text::npos);
     } else if (code == 'a' || code == 'A') {
       value = TakeLongName(scanner, kWeekdays, code == 'a');
     } else if (code == 'b' || code == 'B') {
@@ -145,7 +146,7 @@ class Fields {
     // An ISO week belongs to an ISO year.
     if (code == 'V' && Get('Y') && !Get('m') && !Get('d')) return false;
     const bool is_year = code == 'Y' || code == 'y';
-    if (is_of_file_ && is_year && before - scanner.rest().size() < digits) return false;
+    if (is_from_file_ && is_year && before - scanner.rest().size() < digits) return false;
     if (code == 'g' || code == 'f' || code == 'n') {
       *value *= static_cast<int64_t>(PowerOfTen(9 - (before - scanner.rest().size())));
       code = 'n';
@@ -159,7 +160,7 @@ class Fields {
     return true;
   }
 
-  std::optional<TimeFormat::Reading> Finish() const {
+  std::optional<TimeFormat::LocalTime> Finish() const {
     const std::optional<int64_t> days = Days();
     int64_t hour = Get('H').value_or(0);
     const int64_t minute = Get('M').value_or(0);
@@ -202,7 +203,7 @@ class Fields {
   std::optional<int64_t> TakeLongName(Scanner& scanner, std::span<const Text> names,
                                       bool is_short) const {
     constexpr size_t kShort = 3;
-    if (!is_of_file_) return TakeName(scanner, names, is_short ? kShort : Text::npos);
+    if (!is_from_file_) return TakeName(scanner, names, is_short ? kShort : Text::npos);
     const std::optional<int64_t> full = TakeName(scanner, names, Text::npos);
     return full ? full : TakeName(scanner, names, kShort);
   }
@@ -211,7 +212,7 @@ class Fields {
     return (given_ >> (code - 'A') & 1) != 0 ? std::optional(values_[code - 'A']) : std::nullopt;
   }
 
-  bool is_of_file_;
+  bool is_from_file_;
   uint64_t given_ = 0;
   std::array<int64_t, 'z' - 'A' + 1> values_;
   Text zone_;
@@ -251,8 +252,8 @@ void TimeFormat::FindFixedLayout() {
   fixed_size_ = size;
 }
 
-// Nothing if the text is laid out otherwise, or is no time.
-std::optional<TimeFormat::Reading> TimeFormat::ReadFixed(Text text) const {
+// Returns nullopt if the text has another layout, or is not a valid time.
+std::optional<TimeFormat::LocalTime> TimeFormat::ReadFixed(Text text) const {
   bool fits = true;
   for (const auto& [position, literal] : literals_) fits &= text[position] == literal;
   const auto number = [&](size_t field, size_t digits, int64_t otherwise) {
@@ -270,14 +271,14 @@ std::optional<TimeFormat::Reading> TimeFormat::ReadFixed(Text text) const {
   const int64_t second = number(5, 2, 0);
   const std::optional<int64_t> days = fits ? CheckedDays(date) : std::nullopt;
   if (!days || hour > 23 || minute > 59 || second > 59) return std::nullopt;
-  return Reading{*days, ((hour * 60 + minute) * 60 + second) * kNanosPerSecond};
+  return LocalTime{*days, ((hour * 60 + minute) * 60 + second) * kNanosPerSecond};
 }
 
 void TimeFormat::Parse(Text format) {
   for (size_t i = 0; i < format.size(); ++i) {
     if (format[i] != '%' || format.substr(i).starts_with("%%")) {
       items_.push_back({0, format[i]});
-      i += format[i] == '%';
+      if (format[i] == '%') ++i;
       continue;
     }
     const bool is_padded = !format.substr(i).starts_with("%-");
@@ -297,16 +298,16 @@ void TimeFormat::Parse(Text format) {
 
 bool TimeFormat::Has(char code) const { return std::ranges::count(items_, code, &Item::code) > 0; }
 
-std::string TimeFormat::Write(const Reading& reading) const {
-  const CivilDate date = ToCivil(reading.days);
+std::string TimeFormat::Write(const LocalTime& local) const {
+  const CivilDate date = ToCivil(local.days);
   std::string text;
   for (const Item& item : items_) {
     if (item.code == 0) {
       text += item.literal;
     } else if (item.digits == 0) {
-      text += WordOf(item.code, reading, date);
+      text += WordOf(item.code, local, date);
     } else {
-      const int64_t number = NumberOf(item.code, reading, date);
+      const int64_t number = NumberOf(item.code, local, date);
       if (number < 0) text += '-';
       char digits[20];
       const char* end =
@@ -318,31 +319,34 @@ std::string TimeFormat::Write(const Reading& reading) const {
   return text;
 }
 
-std::optional<TimeFormat::Reading> TimeFormat::Read(Text text) const {
+std::optional<TimeFormat::LocalTime> TimeFormat::Read(Text text) const {
   if (fixed_size_ > 0 && text.size() == fixed_size_) {
-    if (std::optional<Reading> reading = ReadFixed(text)) return reading;
+    if (std::optional<LocalTime> local = ReadFixed(text)) return local;
   }
   Scanner scanner(text);
-  const std::optional<Reading> reading = Take(scanner, false);
-  return scanner.done() ? reading : std::nullopt;
+  const std::optional<LocalTime> local = Take(scanner, false);
+  return scanner.done() ? local : std::nullopt;
 }
 
-std::optional<TimeFormat::Reading> TimeFormat::ReadStart(Scanner& scanner) const {
+std::optional<TimeFormat::LocalTime> TimeFormat::ReadStart(Scanner& scanner) const {
   return Take(scanner, true);
 }
 
-std::optional<TimeFormat::Reading> TimeFormat::Take(Scanner& scanner, bool is_of_file) const {
-  Fields fields(is_of_file);
+std::optional<TimeFormat::LocalTime> TimeFormat::Take(Scanner& scanner, bool is_from_file) const {
+  Fields fields(is_from_file);
   bool follows_space = true;
   for (const Item& item : items_) {
     const bool is_space = IsSpace(item.literal);
+    bool matches = false;
     if (is_space) {
-      if (scanner.TakeWhile(IsSpace).empty() && !follows_space && !scanner.done())
-        return std::nullopt;
-    } else if (!(item.code == 0 ? scanner.Take(item.literal)
-                                : fields.Take(item.code, item.digits, scanner))) {
-      return std::nullopt;
+      const Text spaces = scanner.TakeWhile(IsSpace);
+      matches = !spaces.empty() || follows_space || scanner.done();
+    } else if (item.code == 0) {
+      matches = scanner.Take(item.literal);
+    } else {
+      matches = fields.Take(item.code, item.digits, scanner);
     }
+    if (!matches) return std::nullopt;
     follows_space = is_space;
   }
   return fields.Finish();

@@ -9,7 +9,8 @@ constexpr size_t kIsoDateSize = 10;
 constexpr size_t kIsoClockSize = 8;
 constexpr int64_t kNanosPerHour = 3600 * kNanosPerSecond;
 
-// Eight characters, a byte each, as four numbers of two digits. False unless all are digits.
+// Converts eight characters, packed into one word, to four numbers of two digits. Returns false
+// unless all are digits.
 bool ReadDigitPairs(uint64_t characters, std::array<uint32_t, 4>& numbers) {
   const uint64_t digits = characters ^ 0x3030303030303030;
   const uint64_t pairs = (digits * 10) + (digits >> 8);
@@ -19,7 +20,7 @@ bool ReadDigitPairs(uint64_t characters, std::array<uint32_t, 4>& numbers) {
 
 uint64_t TwoCharacters(const char* at) { return Load<uint16_t>(at); }
 
-// The quick way through exactly HH:MM:SS before 24:00, in seconds; negative for other text.
+// The fast path for exactly HH:MM:SS before 24:00. Returns the seconds, or -1 for any other text.
 int64_t IsoClockSeconds(Text text) {
   if (text.size() != kIsoClockSize || text[2] != ':' || text[5] != ':') return -1;
   std::array<uint32_t, 4> parts{};
@@ -53,7 +54,7 @@ std::optional<int32_t> TakeDate(Scanner& scanner, Moment& moment) {
   return CheckedDays({is_bc ? 1 - *year : (is_negative ? -*year : *year), *month, *day});
 }
 
-// Minutes or seconds.
+// Consumes minutes or seconds.
 std::optional<int64_t> TakeSixtieths(Scanner& scanner, Moment& moment) {
   const size_t before = scanner.rest().size();
   // A text may end with a colon.
@@ -77,13 +78,15 @@ std::optional<int64_t> TakeMinutes(Scanner& scanner, Moment& moment) {
   const bool has_seconds = scanner.Take(':');
   const std::optional<int64_t> seconds = has_seconds ? TakeSixtieths(scanner, moment) : 0;
   if (!minutes || !seconds) return std::nullopt;
-  const int64_t fraction = has_seconds && scanner.Take('.') ? TakeNanos(scanner, moment) : 0;
+  int64_t fraction = 0;
+  if (has_seconds && scanner.Take('.')) fraction = TakeNanos(scanner, moment);
   return (((*minutes * 60) + *seconds) * kNanosPerSecond) + fraction;
 }
 
 bool TakeClock(Scanner& scanner, Moment& moment) {
   std::optional<int64_t> hours = scanner.TakeNumber(2);
-  const auto rest = scanner.Take(':') ? TakeMinutes(scanner, moment) : std::nullopt;
+  if (!scanner.Take(':')) return false;
+  const std::optional<int64_t> rest = TakeMinutes(scanner, moment);
   if (!hours || !rest) return false;
   if (!scanner.done()) {
     Scanner half = scanner;
@@ -173,7 +176,8 @@ bool TakeIntervalTerm(Scanner& scanner, bool is_first, WideInterval& sum) {
     sum.nanos += sign * ((Int128{*count} * kNanosPerHour) + rest.value_or(0));
     return rest.has_value();
   }
-  const Text digits = scanner.Take('.') ? scanner.TakeWhile(IsDigit) : Text();
+  Text digits;
+  if (scanner.Take('.')) digits = scanner.TakeWhile(IsDigit);
   const Text kept = digits.substr(0, kFractionDigits);
   const Int128 fraction = FromChars<int64_t>(kept).value_or(0) *
                           PowerOfTen(kFractionDigits - static_cast<int>(kept.size()));
@@ -240,12 +244,12 @@ std::optional<Moment> ParseMoment(Text text) {
 
 std::optional<Moment> ParseMoment(Text text, const TimeFormat& format) {
   Scanner scanner(text);
-  const std::optional<TimeFormat::Reading> reading = format.ReadStart(scanner);
-  if (!reading || IsDigit(scanner.peek())) return std::nullopt;
-  Moment moment{.days = static_cast<int32_t>(reading->days), .utc_offset = reading->utc_offset};
-  if (!reading->zone.empty() && !moment.utc_offset) SetZone(reading->zone, moment);
+  const std::optional<TimeFormat::LocalTime> parsed = format.ReadStart(scanner);
+  if (!parsed || IsDigit(scanner.peek())) return std::nullopt;
+  Moment moment{.days = static_cast<int32_t>(parsed->days), .utc_offset = parsed->utc_offset};
+  if (!parsed->zone.empty() && !moment.utc_offset) SetZone(parsed->zone, moment);
   if (format.has_clock()) {
-    moment.nanos = reading->nanos;
+    moment.nanos = parsed->nanos;
     if (format.Has('S') && scanner.Take('.')) *moment.nanos += TakeNanos(scanner, moment);
   }
   if (scanner.done()) return moment;
@@ -260,13 +264,14 @@ std::optional<Interval> ParseInterval(Text text) {
   Scanner scanner(text);
   scanner.Take('@');
   WideInterval sum;
-  bool is_first = true;
-  for (scanner.SkipSpaces(); is_first || !scanner.done(); scanner.SkipSpaces(), is_first = false) {
-    if (!is_first && EqualsIgnoringCase(scanner.rest(), "ago")) {
+  scanner.SkipSpaces();
+  if (!TakeIntervalTerm(scanner, /*is_first=*/true, sum)) return std::nullopt;
+  for (scanner.SkipSpaces(); !scanner.done(); scanner.SkipSpaces()) {
+    if (EqualsIgnoringCase(scanner.rest(), "ago")) {
       sum = {-sum.months, -sum.days, -sum.nanos};
       break;
     }
-    if (!TakeIntervalTerm(scanner, is_first, sum)) return std::nullopt;
+    if (!TakeIntervalTerm(scanner, /*is_first=*/false, sum)) return std::nullopt;
   }
   const Interval span{static_cast<int32_t>(sum.months), static_cast<int32_t>(sum.days),
                       static_cast<int64_t>(sum.nanos)};

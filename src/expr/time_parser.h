@@ -6,15 +6,15 @@
 
 namespace tammar::internal {
 
-/// A date, a time of day or both, as a text spells them.
+/// A date, a time of day or both, as parsed from text.
 struct Moment {
   std::optional<int32_t> days;        ///< Since 1970.
   std::optional<int64_t> nanos;       ///< Since midnight, up to 24:00.
   std::optional<int64_t> utc_offset;  ///< In seconds; 0 for the zones UTC and GMT.
   Text zone;                          ///< The name of any other zone. It points into the text.
 
-  // A cast takes any text. A reader takes only what can be nothing else, and loses nothing.
-  /// The year has under four digits, so it may be a day or a month.
+  // A cast accepts all that parses. The readers of files use these flags to refuse text that is
+  // ambiguous, or that would lose something.
   bool has_short_year = false;
   /// It departs from ISO 8601's YYYY-MM-DD, or from a clock's MM:SS, or its time is 24:00.
   bool is_loose = false;
@@ -22,29 +22,29 @@ struct Moment {
   bool is_cut = false;
   /// The offset has a lone digit, as in +5 or +053.
   bool has_odd_offset = false;
-  /// It is the word epoch, infinity or -infinity, and not a time on some zone's clocks.
+  /// The text is the word epoch, infinity or -infinity, which no time zone shifts.
   bool is_word = false;
 
   bool is_infinite() const { return days && !IsFiniteTime(*days); }
   bool is_placed() const { return utc_offset || !zone.empty(); }
-  /// Since 1970, less the offset.
+  /// Returns the nanoseconds since 1970, with any UTC offset subtracted.
   Int128 Nanos() const {
     return (Int128{days.value_or(0)} * kNanosPerDay) + nanos.value_or(0) -
            (utc_offset.value_or(0) * kNanosPerSecond);
   }
 };
 
-/// The quick way through exactly YYYY-MM-DD, as days since 1970.
+/// The fast path for exactly YYYY-MM-DD. Returns the days since 1970.
 std::optional<int32_t> ParseIsoDate(Text text);
 
-/// A date with the year first, a time or both, then perhaps an offset or the name of a zone. Or
-/// one of the words, which count as loose.
+/// Parses a date with the year first, a time or both, and then an optional offset or name of a
+/// zone. It also accepts epoch and the infinities, which count as loose.
 std::optional<Moment> ParseMoment(Text text);
 
-/// The same for text that starts as `format` says. What the format lacks may follow.
+/// Parses text that starts in `format`. A time or a zone that the format lacks may follow.
 std::optional<Moment> ParseMoment(Text text, const TimeFormat& format);
 
-/// Such as '1 year 2.5 days 03:00:00 ago'.
+/// Parses text such as '1 year 2.5 days 03:00:00 ago'.
 std::optional<Interval> ParseInterval(Text text);
 
 }  // namespace tammar::internal

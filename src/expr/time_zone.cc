@@ -47,11 +47,12 @@ constexpr std::pair<const char*, const char*> kZoneAliases[] = {
     {"us/pacific-new", "america/los_angeles"},
 };
 
-// The database spells out a rule that holds for ever up to the end of this year.
+// The database lists the transitions of a rule that never ends only up to the end of this year.
 constexpr int64_t kLastListedYear = 2037;
 constexpr int64_t kEndOfListedYears = 2'145'916'800;
 
-// The same time in the last listed year in which its date falls on the same weekday.
+// Maps a later time to the last listed year with the same calendar, in which the transitions fall
+// on the same dates.
 int64_t WithinListedYears(int64_t seconds) {
   const int64_t days = seconds / kSecondsPerDay;
   CivilDate date = ToCivil(days);
@@ -61,7 +62,7 @@ int64_t WithinListedYears(int64_t seconds) {
   return ToDays(date) * kSecondsPerDay + seconds % kSecondsPerDay;
 }
 
-// Of a name such as +05:30, UTC-8 or GMT+0100, in seconds.
+// Returns the offset in seconds of a name such as +05:30, UTC-8 or GMT+0100.
 std::optional<int64_t> FixedOffsetOf(std::string_view name) {
   Scanner scanner(name);
   if (!scanner.TakeWord("UTC")) scanner.TakeWord("GMT");
@@ -87,8 +88,9 @@ int64_t PlusSeconds(int64_t ticks, int64_t seconds, TimeUnit unit) {
 
 }  // namespace
 
-// The changes of one zone's clocks, copied out of Arrow's library, whose own look-up builds a
-// string for each call.
+// The transitions of one zone, copied out of Arrow's time zone library, whose own lookup builds a
+// string on each call. Time is cut into slots of equal length, and a table gives the first period
+// that overlaps each slot, so a lookup takes a shift and seldom more than two comparisons.
 class TimeZone::Rules {
  public:
   /// Thread-safe. Null for an unknown name.
@@ -165,8 +167,10 @@ class TimeZone::Rules {
   const tz::time_zone& source_;
   std::once_flag loaded_;
   std::vector<Period> periods_;
-  std::vector<uint16_t> first_periods_;  // Of each slot, from the first change to the last.
-  bool repeats_ = false;                 // The clocks go on changing after the listed years.
+  // The first period of each slot, from the first transition to the last.
+  std::vector<uint16_t> first_periods_;
+  // Whether transitions continue after the listed years.
+  bool repeats_ = false;
 };
 
 std::optional<TimeZone> TimeZone::Find(std::string_view name) {

@@ -1,5 +1,6 @@
-// Moves timestamps between UTC and the clocks of a zone: a name such as Europe/Berlin or PST in any
-// letter case, or an offset such as +05:30 or UTC-8. An unknown zone is a query error.
+// Converts timestamps between UTC and the local time of a zone. A zone is a name such as
+// Europe/Berlin or PST, in any letter case, or an offset such as +05:30 or UTC-8. An unknown zone
+// is a query error.
 #pragma once
 
 #include <optional>
@@ -12,7 +13,7 @@ namespace tammar::internal {
 /// its range stays as it is.
 class TimeZone {
  public:
-  /// UTC.
+  /// Makes the zone UTC.
   TimeZone() = default;
   /// Throws the error for an unknown zone.
   static TimeZone Named(std::string_view name);
@@ -20,35 +21,36 @@ class TimeZone {
   /// The zone of a timestamp type, or UTC if it has none.
   static TimeZone Of(const Type& type);
 
-  /// As Arrow spells it.
+  /// Returns the zone's name in the form that Arrow accepts.
   std::string name() const;
   bool is_utc() const { return rules_ == nullptr && offset_ == 0; }
 
-  /// The seconds by which the clocks are ahead of UTC, so many `seconds` after 1970.
+  /// Returns the seconds by which local time is ahead of UTC at the instant `seconds` after 1970.
   int64_t OffsetAt(int64_t seconds) const;
-  /// What the clocks show at `instant`.
+  /// Returns the local time at `instant`.
   int64_t ToLocal(int64_t instant, TimeUnit unit) const;
-  /// The inverse. A time that the clocks show twice is the later instant, and one that they skip is
-  /// read with the offset from before the jump.
+  /// The inverse of ToLocal. A local time that occurs twice gives the later instant, and one that
+  /// is skipped is read with the offset from before the transition.
   int64_t FromLocal(int64_t local, TimeUnit unit) const;
 
  private:
   class Rules;
 
   const Rules* rules_ = nullptr;  // They last as long as the process.
-  int64_t offset_ = 0;            // Of a zone without rules.
+  int64_t offset_ = 0;            // The fixed offset of a zone without rules.
 };
 
 /// Throws the error for an unknown zone.
 void CheckZone(const std::string& zone);
 
-/// What the clocks of `zone` show at `instants`, as timestamps of the same unit without a zone.
+/// Returns the local times in `zone` at `instants`, as timestamps of the same unit without a zone.
 Column ToLocalTime(const Column& instants, const std::string& zone);
 
 /// The inverse, as timestamps in `zone`.
 Column FromLocalTime(const Column& local, const std::string& zone);
 
-/// FromLocalTime for one time, whose zone comes from the data; nothing if the zone is unknown.
+/// Like FromLocalTime, for one time whose zone comes from the data. Returns nullopt if the zone is
+/// unknown.
 std::optional<int64_t> InstantOf(int64_t local, TimeUnit unit, std::string_view zone);
 
 }  // namespace tammar::internal

@@ -33,9 +33,9 @@ std::optional<std::vector<Field>> UnionMembers(const Type& type) {
 }
 
 Type UnionType(const std::vector<Field>& members) {
-  constexpr size_t kMostMembers = arrow::UnionType::kMaxTypeCode + 1;
-  if (members.empty() || members.size() > kMostMembers) {
-    Fail(Fault::kQuery, "a UNION has from 1 to ", kMostMembers, " members");
+  constexpr size_t kMaxMembers = arrow::UnionType::kMaxTypeCode + 1;
+  if (members.empty() || members.size() > kMaxMembers) {
+    Fail(Fault::kQuery, "a UNION has from 1 to ", kMaxMembers, " members");
   }
   return Type::FromArrow(arrow::sparse_union(StructType(members).ToArrow()->fields()));
 }
@@ -64,14 +64,14 @@ std::optional<Type> CommonUnionType(const Type& a, const Type& b, TypeRule rule)
   std::vector<Field> others = *UnionMembers(b);
   if (others.size() > members.size()) std::swap(members, others);
   for (const Field& other : others) {
-    const std::optional<size_t> namesake = FindMember(members, other.name);
-    if (!namesake) {
+    const std::optional<size_t> same_name = FindMember(members, other.name);
+    if (!same_name) {
       members.push_back(other);
       continue;
     }
-    const std::optional<Type> common = rule(members[*namesake].type, other.type);
+    const std::optional<Type> common = rule(members[*same_name].type, other.type);
     if (!common) return std::nullopt;
-    members[*namesake].type = *common;
+    members[*same_name].type = *common;
   }
   return UnionType(members);
 }
@@ -87,8 +87,9 @@ Column UnionMember(const Column& column, size_t index) {
   const Column flat(column.Flat());
   const auto& unions = static_cast<const arrow::UnionArray&>(*flat.vector()->array());
   const std::vector<uint8_t> tags = UnionTags(flat);
-  return PickItems(ImportArray(unions.field(static_cast<int>(index))), tags.size(),
-                   [&](size_t row) { return tags[row] == index ? static_cast<int64_t>(row) : -1; });
+  return GatherListItems(
+      ImportArray(unions.field(static_cast<int>(index))), tags.size(),
+      [&](size_t row) { return tags[row] == index ? static_cast<int64_t>(row) : -1; });
 }
 
 Column JoinUnion(const Type& type, std::span<const uint8_t> tags, std::span<const Column> members) {

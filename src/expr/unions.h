@@ -5,7 +5,7 @@
 
 namespace tammar::internal {
 
-/// Nothing unless `type` is a union.
+/// Returns nullopt unless `type` is a union.
 std::optional<std::vector<Field>> UnionMembers(const Type& type);
 bool IsUnion(const Type& type);
 /// Throws a query error unless there are from 1 to 128 members.
@@ -13,15 +13,15 @@ Type UnionType(const std::vector<Field>& members);
 /// Names match in any letter case.
 std::optional<size_t> FindMember(const std::vector<Field>& members, std::string_view name);
 
-/// The member of the union `to` that a value of another type converts to best; nothing if there is
-/// none, or no best.
+/// Returns the member of the union `to` that a value of type `from` converts to best, or nullopt if
+/// there is none or a tie.
 std::optional<size_t> MemberFor(const Type& from, const Type& to);
-/// The type in which two types meet, of which at least one is a union.
+/// Returns the common type of two types, of which at least one is a union.
 std::optional<Type> CommonUnionType(const Type& a, const Type& b, TypeRule rule);
 
-/// The position of each row's member.
+/// Returns the position of the member that each row holds.
 std::vector<uint8_t> UnionTags(const Column& column);
-/// Null in the rows that hold another member.
+/// Returns one member, which is null in the rows that hold another.
 Column UnionMember(const Column& column, size_t index);
 /// `members` has a column for each member, and `tags` says which each row takes.
 Column JoinUnion(const Type& type, std::span<const uint8_t> tags, std::span<const Column> members);

@@ -8,18 +8,18 @@
 namespace tammar::internal {
 namespace {
 
-enum class Family : uint8_t { kNull, kNumber, kMoment, kSpan, kText, kNested };
+enum class Family : uint8_t { kNull, kNumber, kDateTime, kSpan, kText, kNested };
 
 Family FamilyOf(const Type& type) {
   if (type.id() <= TypeId::kNull) return Family::kNull;
   if (type.id() <= TypeId::kDecimal) return Family::kNumber;
-  if (type.id() <= TypeId::kTimestamp) return Family::kMoment;
+  if (type.id() <= TypeId::kTimestamp) return Family::kDateTime;
   if (type.id() <= TypeId::kInterval) return Family::kSpan;
   return type.is(TypeId::kNested) ? Family::kNested : Family::kText;
 }
 
-// The types whose values are what their text says.
-bool IsSpelled(const Type& type) {
+// Whether a value of the type is fully described by its text.
+bool IsTextual(const Type& type) {
   return type.is(TypeId::kString) || type.is(TypeId::kJson) || type.is(TypeId::kEnum) ||
          type.is(TypeId::kUuid);
 }
@@ -34,7 +34,7 @@ bool KeepsKind(const Type& from, const Type& to) {
   if (FamilyOf(from) != FamilyOf(to) || from.is(TypeId::kBool) || to.is(TypeId::kBool))
     return false;
   if (FamilyOf(from) != Family::kText) return CastExists(from, to);
-  if (from.is(TypeId::kString) || to.is(TypeId::kString)) return IsSpelled(from) && IsSpelled(to);
+  if (from.is(TypeId::kString) || to.is(TypeId::kString)) return IsTextual(from) && IsTextual(to);
   return from.id() == to.id() || AreUuidAndBytes(from, to);
 }
 
@@ -64,6 +64,7 @@ void CheckNoNewNulls(const Column& column, const Column& result) {
   }
 }
 
+// A cast has lost nothing if casting back gives the same values.
 void CheckUnchanged(const Column& column, const Column& result) {
   const Column back = Cast(result, column.type(), CastMode::kTry);
   VisitLayout(column.type().layout(), [&]<class T>() {
@@ -79,10 +80,10 @@ void CheckUnchanged(const Column& column, const Column& result) {
 }  // namespace
 
 void FailCast(const Column& column, size_t row, const Type& to, const char* how) {
-  constexpr size_t kMostShown = 100;
+  constexpr size_t kMaxShown = 100;
   std::string text = Value::At(Cast(column.Slice(row, 1), TypeId::kString), 0).text();
-  if (text.size() > kMostShown) {
-    size_t size = kMostShown;
+  if (text.size() > kMaxShown) {
+    size_t size = kMaxShown;
     while (size > 0 && (text[size] & 0xC0) == 0x80) --size;
     text.replace(size, std::string::npos, "...");
   }

@@ -9,7 +9,8 @@ namespace {
 using std::nullopt;
 using std::optional;
 
-// What a cast takes of all that ParseMoment reads.
+// A cast refuses two things that the parser accepts: an odd offset, and a zone's name without a
+// date.
 optional<Moment> ParseForCast(Text text) {
   optional<Moment> moment = ParseMoment(text);
   if (moment && (moment->has_odd_offset || (!moment->days && !moment->zone.empty())))
@@ -17,8 +18,8 @@ optional<Moment> ParseForCast(Text text) {
   return moment;
 }
 
-// A type without a zone gets what the clocks show, wherever they are. One with a zone reads a text
-// in that zone, unless the text says where it is.
+// A type without a zone gets the local time as written, and ignores any offset. A type with a zone
+// reads the text in that zone, unless the text states its own.
 Column ParseTimestamps(const Column& column, const Type& to) {
   const TimeUnit unit = to.unit();
   const int64_t finest = NanosPerTick(std::max(unit, TimeUnit::kMicro));

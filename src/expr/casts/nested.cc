@@ -14,11 +14,15 @@ namespace {
 
 std::string QuotedMember(std::string_view text) {
   std::string quoted = "'";
-  for (const char c : text) quoted.append(c == '\'' || c == '\\' ? "\\" : "") += c;
+  for (const char c : text) {
+    if (c == '\'' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
   return quoted + '\'';
 }
 
-// Each value as it appears inside a list or a struct.
+// Returns each value's text as it appears inside a list or a struct, in quotes where it would be
+// ambiguous.
 std::vector<std::string> MemberTexts(const Column& column, bool quotes = true) {
   std::vector<std::string> members;
   if (const std::optional<std::vector<Field>> choices = UnionMembers(column.type())) {

@@ -18,10 +18,10 @@ class MemberReader {
  public:
   explicit MemberReader(Text text) : rest_(text) {}
 
-  // Takes `mark` if it comes next, after any spaces.
-  bool Take(char mark) {
+  // Takes `symbol` if it comes next, after any spaces.
+  bool Take(char symbol) {
     SkipBlanks();
-    if (has_failed_ || !rest_.starts_with(mark)) return false;
+    if (has_failed_ || !rest_.starts_with(symbol)) return false;
     rest_.remove_prefix(1);
     return true;
   }
@@ -36,7 +36,7 @@ class MemberReader {
     SkipBlanks();
     std::string value;
     std::string closers;
-    size_t solid = 0;  // The size without the bare spaces at the end.
+    size_t trimmed_size = 0;  // The size without the bare spaces at the end.
     bool is_bare = true;
     while (!rest_.empty() && !(closers.empty() && ends.find(rest_[0]) != Text::npos)) {
       const char next = rest_[0];
@@ -51,10 +51,10 @@ class MemberReader {
         value += next;
         rest_.remove_prefix(1);
       }
-      if (!IsSpace(next)) solid = value.size();
+      if (!IsSpace(next)) trimmed_size = value.size();
     }
     has_failed_ |= rest_.empty();
-    value.resize(solid);
+    value.resize(trimmed_size);
     const bool is_null = is_bare && value.size() == 4 && AsciiLower(value) == "null";
     return is_null ? Member() : std::move(value);
   }
@@ -114,8 +114,11 @@ Column TextToLists(const Column& column, const Type& to, CastMode mode) {
   for (size_t row = 0; row < column.size(); ++row) {
     MemberReader reader(column.IsValid(row) ? column.At<StringView>(row).view() : "");
     const auto read = [&] {
-      if (is_map) keys.push_back(reader.Next("="));
-      if (is_map && (!keys.back() || !reader.Take('='))) return false;
+      if (is_map) {
+        keys.push_back(reader.Next("="));
+        if (!keys.back()) return false;
+        if (!reader.Take('=')) return false;
+      }
       items.push_back(reader.Next(is_map ? ",}" : ",]"));
       return true;
     };
@@ -164,12 +167,16 @@ Column TextToStructs(const Column& column, const Type& to, CastMode mode) {
       // A comma may follow the last value, as it must in a row of one.
       if (MemberReader(reader).Take(')')) return true;
       if (next == fields.size()) return false;
-      members[next++][row] = reader.Next(",)");
+      members[next][row] = reader.Next(",)");
+      ++next;
       return true;
     };
-    const bool is_named = reader.Take('{');
-    const bool is_read = is_named ? ReadMembers(reader, '}', read_named)
-                                  : reader.Take('(') && ReadMembers(reader, ')', read_unnamed);
+    bool is_read = false;
+    if (reader.Take('{')) {
+      is_read = ReadMembers(reader, '}', read_named);
+    } else if (reader.Take('(')) {
+      is_read = ReadMembers(reader, ')', read_unnamed);
+    }
     if (is_read) continue;
     nulls->mutable_validity()[row] = 0;
     for (std::vector<Member>& field : members) field[row].reset();

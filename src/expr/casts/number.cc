@@ -22,7 +22,7 @@ Column ScaleUp(const Column& column, const Type& to, Int128 factor) {
   VisitIntegerLayout(column.type(), [&]<class From>() {
     VisitIntegerLayout(to, [&]<class To>() {
       if constexpr (sizeof(To) >= sizeof(From) && sizeof(To) > 1) {
-        // Unsigned, as what nulls hold may overflow.
+        // The arithmetic is unsigned, because the value under a null may overflow.
         using Bits = std::conditional_t<sizeof(To) == sizeof(Int128), UInt128, uint64_t>;
         const From* values = flat.vector()->values<From>();
         To* __restrict results = out->mutable_values<To>();
@@ -39,6 +39,8 @@ Column ScaleUp(const Column& column, const Type& to, Int128 factor) {
   return Column(std::move(out));
 }
 
+// Converts integers and decimals. A decimal with more digits than the float holds is divided in
+// long double, so that it is not first rounded to the float's precision.
 template <class Float>
 Column ExactToFloat(const Column& column, const Type& to) {
   const Column flat(column.Flat());
@@ -54,6 +56,9 @@ Column ExactToFloat(const Column& column, const Type& to) {
       const std::common_type_t<From, int64_t> value = values[i];
       if (value >= -kLargestExact && value <= kLargestExact) {
         results[i] = static_cast<Float>(static_cast<int64_t>(value)) / divisor;
+      } else if (unit == 1) {
+        // This is correctly rounded on every CPU, and avoids long double, which Arm emulates.
+        results[i] = static_cast<Float>(value);
       } else {
         results[i] = static_cast<Float>(static_cast<long double>(value) / wide_divisor);
       }

@@ -34,11 +34,11 @@ std::string FormatFloat(Float value) {
   char buffer[40];
   char* end = std::to_chars(buffer, std::end(buffer), value, std::chars_format::scientific).ptr;
   std::string text(buffer, end);
-  const size_t mark = text.find('e');
-  if (mark == std::string::npos) return text;
-  const int exponent = std::stoi(text.substr(mark + 1));
+  const size_t exponent_at = text.find('e');
+  if (exponent_at == std::string::npos) return text;
+  const int exponent = std::stoi(text.substr(exponent_at + 1));
   if (exponent < -4 || exponent >= 16) return text;
-  text.resize(mark);
+  text.resize(exponent_at);
   std::erase_if(text, [](char c) { return !IsDigit(c); });
   if (exponent < 0) text.insert(0, -exponent, '0');
   const size_t whole = std::max(exponent, 0) + 1;
@@ -50,25 +50,28 @@ std::string FormatFloat(Float value) {
 // Holds any date and time.
 using TimeBuffer = std::array<char, 64>;
 
+// The Write functions return the end of what they have written.
+
+char* WriteField(char* out, char separator, uint64_t value, size_t width) {
+  *out = separator;
+  return WriteDigits(out + 1, value, width);
+}
+
 char* WriteDate(char* out, int64_t days) {
   const auto [year, month, day] = ToCivil(days);
   out = WriteDigits(out, year > 0 ? year : 1 - year, 4);
-  *out++ = '-';
-  out = WriteDigits(out, month, 2);
-  *out++ = '-';
-  out = WriteDigits(out, day, 2);
-  return year > 0 ? out : std::ranges::copy(std::string_view(" (BC)"), out).out;
+  out = WriteField(out, '-', month, 2);
+  out = WriteField(out, '-', day, 2);
+  if (year > 0) return out;
+  return std::ranges::copy(std::string_view(" (BC)"), out).out;
 }
 
 char* WriteTime(char* out, uint64_t seconds, uint64_t nanos) {
   out = WriteDigits(out, seconds / 3600, 2);
-  *out++ = ':';
-  out = WriteDigits(out, seconds / 60 % 60, 2);
-  *out++ = ':';
-  out = WriteDigits(out, seconds % 60, 2);
+  out = WriteField(out, ':', seconds / 60 % 60, 2);
+  out = WriteField(out, ':', seconds % 60, 2);
   if (nanos == 0) return out;
-  *out++ = '.';
-  out = WriteDigits(out, nanos, 9);
+  out = WriteField(out, '.', nanos, 9);
   while (out[-1] == '0') --out;
   return out;
 }
@@ -93,17 +96,20 @@ std::string FormatTimestamp(int64_t ticks, TimeUnit unit) {
   const int64_t day = TicksPerSecond(unit) * kSecondsPerDay;
   TimeBuffer buffer;
   char* end = WriteDate(buffer.data(), FloorDivide(ticks, day));
-  *end++ = ' ';
-  return {buffer.data(), WriteTime(end, FloorModulo(ticks, day) * NanosPerTick(unit))};
+  *end = ' ';
+  return {buffer.data(), WriteTime(end + 1, FloorModulo(ticks, day) * NanosPerTick(unit))};
 }
 
-// As the time of an interval, which holds less.
+// A duration is written like the time of an interval, though it can be longer than one.
 std::string FormatDuration(int64_t ticks, TimeUnit unit) {
   const uint64_t magnitude = ticks < 0 ? -static_cast<uint64_t>(ticks) : ticks;
   const uint64_t second = TicksPerSecond(unit);
   TimeBuffer buffer;
   char* end = buffer.data();
-  if (ticks < 0) *end++ = '-';
+  if (ticks < 0) {
+    *end = '-';
+    ++end;
+  }
   return {buffer.data(),
           WriteTime(end, magnitude / second, magnitude % second * NanosPerTick(unit))};
 }

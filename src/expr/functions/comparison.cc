@@ -1,9 +1,10 @@
+// The comparison operators, IS DISTINCT FROM, greatest and least.
 #include "expr/registry.h"
 
 namespace tammar::internal {
 namespace {
 
-// Fills `out` for nulls too.
+// Compares the raw values of all rows, including those under nulls.
 void Compare(OrderTest::Basic comparison, const Column& a, const Column& b, uint8_t* out) {
   const uint8_t negation = comparison.is_negated ? 1 : 0;
   VisitLayout(a.type().layout(), [&]<class T>() {
@@ -35,7 +36,7 @@ NodePtr BindComparison(OrderTest::Basic comparison, const Nodes& args) {
   });
 }
 
-NodePtr BindSameness(uint8_t negation, const Nodes& args) {
+NodePtr BindDistinctFrom(uint8_t negation, const Nodes& args) {
   Nodes operands = ComparableOperands(args, true);
   if (operands.empty()) return nullptr;
   return KernelNode(TypeId::kBool, std::move(operands), [=](Args columns) {
@@ -53,11 +54,12 @@ NodePtr BindSameness(uint8_t negation, const Nodes& args) {
   });
 }
 
-// Skips nulls. `beats` is the comparison by which a value replaces the best so far.
+// Binds greatest or least, which skip nulls. `beats` is the comparison by which a value replaces
+// the best so far.
 NodePtr BindExtreme(std::string_view beats, const Nodes& args) {
   const std::optional<Type> type = UnifiedType(args);
   if (!type) return nullptr;
-  // Halving keeps the tree shallow.
+  // Comparing in pairs, round by round, keeps the tree shallow.
   Nodes best = CastAll(args, *type);
   for (; best.size() > 1; best.resize((best.size() + 1) / 2)) {
     for (size_t i = 0; i < best.size(); i += 2) {
@@ -85,8 +87,9 @@ void AddComparisons(Registry& registry) {
   add(">", {.if_greater = true, .mirror = "<"});
   add(">=", {.if_equal = true, .if_greater = true, .mirror = "<="});
   registry.Add("is_not_distinct_from", 2, 2,
-               [](const Nodes& args) { return BindSameness(0, args); });
-  registry.Add("is_distinct_from", 2, 2, [](const Nodes& args) { return BindSameness(1, args); });
+               [](const Nodes& args) { return BindDistinctFrom(0, args); });
+  registry.Add("is_distinct_from", 2, 2,
+               [](const Nodes& args) { return BindDistinctFrom(1, args); });
   registry.Add("greatest", 1, Registry::kAnyCount,
                [](const Nodes& args) { return BindExtreme(">", args); });
   registry.Add("least", 1, Registry::kAnyCount,

@@ -1,3 +1,4 @@
+// The operator || and the functions concat, concat_ws and array_to_string.
 #include "expr/list_access.h"
 #include "expr/registry.h"
 #include "expr/text.h"
@@ -5,17 +6,17 @@
 namespace tammar::internal {
 namespace {
 
-// `visit_pieces` calls its argument with each piece in turn. The pieces are measured before any is
-// copied, so a text past the limit is refused at once.
-template <class VisitPieces>
-void StoreJoined(Vector& out, size_t row, const VisitPieces& visit_pieces) {
+// Stores the concatenation of the texts with which `for_each_text` calls its argument. They are
+// measured before any is copied, so a result past the size limit is refused at once.
+template <class ForEachText>
+void StoreJoined(Vector& out, size_t row, const ForEachText& for_each_text) {
   size_t size = 0;
-  visit_pieces([&](Text piece) { size += piece.size(); });
+  for_each_text([&](Text text) { size += text.size(); });
   CheckTextSize(size);
   char short_text[StringView::kInlineSize];
   char* const start = size <= sizeof short_text ? short_text : out.heap().Allocate(size);
   char* next = start;
-  visit_pieces([&](Text piece) { next = std::ranges::copy(piece, next).out; });
+  for_each_text([&](Text text) { next = std::ranges::copy(text, next).out; });
   StoreRow(out, row, Text(start, size));
 }
 

@@ -1,4 +1,4 @@
-// Connectives, tests for null, and choices between values.
+// AND, OR and NOT, tests for null, CASE and COALESCE.
 #include "expr/registry.h"
 
 namespace tammar::internal {

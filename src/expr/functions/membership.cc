@@ -7,12 +7,13 @@
 namespace tammar::internal {
 namespace {
 
+// The constants of an IN list. A few are compared one by one, and more go into a hash table.
 class ValueSet {
  public:
   /// `items` has no nulls.
   explicit ValueSet(VectorPtr items) : items_(std::move(items)) {
-    constexpr size_t kMostScanned = 4;
-    if (items_->size() <= kMostScanned) return;
+    constexpr size_t kMaxScanned = 4;
+    if (items_->size() <= kMaxScanned) return;
     // A sparse table makes most misses one well-predicted step.
     slots_.resize(std::bit_ceil(items_->size() * 8));
     VisitLayout(items_->type().layout(), [&]<class T>() {
@@ -78,8 +79,9 @@ NodePtr BindIn(const Nodes& args) {
   return CallNode("or", tests);
 }
 
-// Binary searches for all values side by side, a step at a time, so that none waits for its own
-// last comparison. There is at least one bound.
+// Sets counts[i] to the number of `bounds` that are at most values[i]. The binary searches of all
+// values advance together, a step at a time, so that the CPU overlaps their memory accesses. There
+// must be at least one bound.
 template <class T>
 void CountAtMost(std::span<const T> bounds, std::span<const T> values, int32_t* counts) {
   std::fill_n(counts, values.size(), 0);

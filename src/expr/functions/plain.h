@@ -22,13 +22,13 @@ inline constexpr TypeId kPlainType<Text> = TypeId::kString;
 template <>
 inline constexpr TypeId kPlainType<std::string> = TypeId::kString;
 
-/// See MapRows.
+/// Makes a kernel that calls `function` for each row, as MapRows does.
 template <class Result, class... Parameters>
 Kernel PlainKernel(const Type& type, Result (*function)(Parameters...)) {
   return RowKernel(type, [function](Parameters... values) { return function(values...); });
 }
 
-/// The SQL types follow from the C++ types.
+/// Registers `function`, whose SQL types follow from its C++ types.
 template <class Result, class... Parameters>
 void AddPlain(Registry& registry, std::string_view names, Result (*function)(Parameters...),
               Effect effect = Effect::kNone) {

@@ -20,7 +20,7 @@ inline bool IsSpan(const Node& node) {
 /// Microseconds, unless `type` has nanoseconds.
 inline TimeUnit WorkingUnit(const Type& type) { return std::max(type.unit(), TimeUnit::kMicro); }
 
-/// The unit that a part is counted and truncated in, or else the part itself if it is the ISO year.
+/// Returns the unit in which a date part is counted and truncated. The ISO year is its own unit.
 inline std::optional<DatePart> UnitOf(DatePart part) {
   using enum DatePart;
   if (part < kNanosecond || part == kIsoYear) return part;
@@ -31,33 +31,34 @@ inline std::optional<DatePart> UnitOf(DatePart part) {
   return part == kEpoch ? std::optional(kSecond) : std::nullopt;
 }
 
-/// Text and nulls as timestamps. Any other node stays as it is.
+/// Casts a string literal or a bare NULL to a timestamp. Any other node stays as it is.
 inline NodePtr WithTimeType(const NodePtr& node) {
-  const bool is_open = IsStringLiteral(*node) || node->type.is(TypeId::kNull);
-  return is_open ? CastNode(node, TypeId::kTimestamp) : node;
+  const bool is_untyped = IsStringLiteral(*node) || node->type.is(TypeId::kNull);
+  return is_untyped ? CastNode(node, TypeId::kTimestamp) : node;
 }
 
-/// A date or a timestamp as a timestamp in microseconds, rounded down, in the same zone.
+/// Converts a date or a timestamp to a timestamp in microseconds, rounded down, in the same zone.
 NodePtr InMicros(const NodePtr& node);
 
-/// As InMicros, but what the clocks of the zone show, without a zone.
+/// Like InMicros, but gives the local time, without a zone.
 inline NodePtr LocalMicros(const NodePtr& node) {
   return CastNode(InMicros(node), TypeId::kTimestamp);
 }
 
-/// A date or a timestamp, with nulls in place of the infinities. Any other node stays as it is.
+/// Replaces the infinities of a date or a timestamp by nulls. Any other node stays as it is.
 NodePtr FiniteOrNull(const NodePtr& node);
 
-/// The same ticks under another type.
+/// Gives the same raw values another type.
 inline NodePtr RetagNode(const NodePtr& node, const Type& type) {
   return KernelNode(type, {node}, [=](Args args) { return Retag(args[0], type); });
 }
 
-/// For a function whose first argument names a date part, as Specialize. `bind` gets the others.
+/// Binds a function whose first argument names a date part, as Specialize does. `bind` gets the
+/// other arguments.
 NodePtr WithDatePart(const Type& type, const Nodes& args,
                      std::function<NodePtr(DatePart, const Nodes&)> bind);
 
-/// range and generate_series of timestamps.
+/// Registers range and generate_series for timestamps.
 void AddDateSeries(Registry& registry);
 
 }  // namespace tammar::internal

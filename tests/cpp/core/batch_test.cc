@@ -112,7 +112,7 @@ TEST(MemoryBudget, AsksTheLargerRunToSpill) {
   EXPECT_TRUE(large.Resize(790));
   EXPECT_TRUE(small.Resize(100));
   EXPECT_FALSE(large.Resize(790));
-  // The large run has not given way.
+  // The large run has not spilled, so the small one must spill too.
   EXPECT_FALSE(small.Resize(200));
   EXPECT_TRUE(large.Resize(0));
   EXPECT_TRUE(small.Resize(700));

@@ -123,6 +123,21 @@ TEST(Evaluator, ComputesASharedSubtreeOnce) {
   EXPECT_EQ(Evaluate(halved, Rows()), (Strings{"6", "7", "null", "9"}));
 }
 
+TEST(Substitute, RewritesASharedSubtreeOnceAndNotItsReplacements) {
+  ExprPtr doubled = a;
+  for (int i = 0; i < 100; ++i) doubled = Call("+", {doubled, doubled});
+  const ExprPtr swapped = Substitute(doubled, {{"a", b}, {"b", s}});
+  EXPECT_EQ(swapped->args[0], swapped->args[1]);
+  EXPECT_EQ(ColumnsOf(swapped), NameSet{"b"});
+}
+
+TEST(Cast, RoundsALargeIntegerToTheNearestDouble) {
+  // This lies just above the midpoint of two doubles. Rounding it twice would give the lower one.
+  const Int128 number = (Int128{1} << 100) + (Int128{1} << 47) + 1;
+  const ExprPtr huge = Literal(Value::Integer(TypeId::kHugeInt, number));
+  EXPECT_EQ(EvaluateConstant(CastTo(huge, TypeId::kFloat64)).real(), 0x1p100 + 0x1p48);
+}
+
 TEST(Evaluator, RefusesDeepTrees) {
   ExprPtr deep = a;
   while (deep->depth < Expr::kMaxDepth) deep = Call("+", {deep, Int(1)});
@@ -144,7 +159,8 @@ TEST(Predicate, SelectsTheSameRowsWithAndWithoutVectorInstructions) {
   std::vector<int> values;
   std::vector<uint32_t> expected;
   for (int row = 0; row < 1000; ++row) {
-    const int value = values.emplace_back(row * 7919 % 1009);
+    const int value = row * 7919 % 1009;
+    values.push_back(value);
     if (value * 3 > 900 && value <= 800) expected.push_back(row);
   }
   const Batch batch = BatchFrom({{"a", TypeId::kInt32, Cat('[', JoinText(values), ']')}});

@@ -6,7 +6,7 @@ namespace tammar::internal {
 namespace {
 
 NodePtr NonZero(const NodePtr& divisor) {
-  return Expecting(divisor, CallNode("<>", {divisor, IntegerNode(0)}), "division by zero");
+  return CheckedNode(divisor, CallNode("<>", {divisor, IntegerNode(0)}), "division by zero");
 }
 
 NodePtr BindFloats(SqlDialect dialect, char operation, const NodePtr& left, const NodePtr& right) {
@@ -19,7 +19,7 @@ NodePtr BindFloats(SqlDialect dialect, char operation, const NodePtr& left, cons
                                    (dialect != SqlDialect::kSpark || operation != '/');
   Nodes operands = CastAll({left, right}, is_single ? TypeId::kFloat32 : TypeId::kFloat64);
   if (dialect != SqlDialect::kTrino && (operation == '/' || operation == '%')) {
-    // A null over zero is null.
+    // A null divided by zero is null, not an error.
     const NodePtr checked = NonZero(operands[1]);
     if (checked != operands[1]) {
       operands[1] = CallNode("case", {CallNode("is_null", {left}), operands[1], checked});
@@ -58,7 +58,7 @@ NodePtr ShiftDate(SqlDialect dialect, char operation, const NodePtr& date, const
   const NodePtr is_whole_days =
       RowNode(TypeId::kBool, {interval}, [](Interval it) { return it.nanos % kNanosPerDay == 0; });
   if (dialect == SqlDialect::kTrino) {
-    const NodePtr days = Expecting(interval, is_whole_days, "cannot add a time of day to a date");
+    const NodePtr days = CheckedNode(interval, is_whole_days, "cannot add a time of day to a date");
     return CastNode(CallNode(symbol, {date, days}), TypeId::kDate);
   }
   const NodePtr has_time = RowNode(TypeId::kBool, {interval}, [](Interval it) {
@@ -68,9 +68,9 @@ NodePtr ShiftDate(SqlDialect dialect, char operation, const NodePtr& date, const
       std::bit_cast<Interval>(interval->value().integer()).nanos == 0) {
     return CastNode(CallNode(symbol, {date, interval}), TypeId::kDate);
   }
-  const NodePtr time = Expecting(interval, has_time,
-                                 "only a constant interval of days or months can be added to a "
-                                 "date: use date_add or add_months");
+  const NodePtr time = CheckedNode(interval, has_time,
+                                   "only a constant interval of days or months can be added to a "
+                                   "date: use date_add or add_months");
   return CallNode(symbol, {CastNode(date, InstantType()), time});
 }
 
@@ -104,7 +104,8 @@ NodePtr BindTimes(SqlDialect dialect, char operation, const NodePtr& left, const
 
 // A null takes the other operand's type, and so does a string literal in PostgreSQL. Spark casts
 // any text beside a number.
-NodePtr Settled(SqlDialect dialect, char operation, const NodePtr& operand, const Node& other) {
+NodePtr WithResolvedType(SqlDialect dialect, char operation, const NodePtr& operand,
+                         const Node& other) {
   if (dialect == SqlDialect::kSpark && operand->type.is(TypeId::kString) &&
       other.type.is_numeric()) {
     return DialectCast(dialect, operand,
@@ -121,13 +122,14 @@ NodePtr Settled(SqlDialect dialect, char operation, const NodePtr& operand, cons
 NodePtr BindOperator(SqlDialect dialect, char operation, const Nodes& args) {
   NodePtr result = args[0];
   for (size_t i = 1; result && i < args.size(); ++i) {
-    const NodePtr left = Settled(dialect, operation, result, *args[i]);
-    const NodePtr right = Settled(dialect, operation, args[i], *result);
+    const NodePtr left = WithResolvedType(dialect, operation, result, *args[i]);
+    const NodePtr right = WithResolvedType(dialect, operation, args[i], *result);
     if (!left || !right || left->type.is(TypeId::kString) || right->type.is(TypeId::kString)) {
       return nullptr;
     }
     const bool are_numbers = left->type.is_numeric() && right->type.is_numeric();
-    result = (are_numbers ? BindNumbers : BindTimes)(dialect, operation, left, right);
+    const auto bind = are_numbers ? BindNumbers : BindTimes;
+    result = bind(dialect, operation, left, right);
   }
   return result;
 }
@@ -146,7 +148,7 @@ NodePtr BindWholeQuotient(const Nodes& args) {
 }
 
 // The arguments are Tammar's sum and a witness of what was summed.
-NodePtr BindTotal(SqlDialect dialect, const Nodes& args) {
+NodePtr BindSumResult(SqlDialect dialect, const Nodes& args) {
   const Type& item = args[1]->type;
   const int most = Type::kMaxDecimalDigits;
   if (item.is(TypeId::kBool)) return nullptr;
@@ -158,11 +160,13 @@ NodePtr BindTotal(SqlDialect dialect, const Nodes& args) {
     return item.is(TypeId::kFloat32) ? CastNode(args[0], item) : args[0];
   }
   if (!item.is(TypeId::kDecimal)) return args[0];
-  return CastNode(args[0], Type::Decimal(std::min(item.precision() + 10, most), item.scale()));
+  constexpr int kSparkSumExtraDigits = 10;
+  return CastNode(args[0], Type::Decimal(std::min(item.precision() + kSparkSumExtraDigits, most),
+                                         item.scale()));
 }
 
 // The arguments are Tammar's sum, the count, and a witness of what was summed.
-NodePtr BindMean(SqlDialect dialect, const Nodes& args) {
+NodePtr BindAverage(SqlDialect dialect, const Nodes& args) {
   const Type& item = args[2]->type;
   if (!item.is_numeric() && !item.is(TypeId::kNull)) return nullptr;
   if (dialect == SqlDialect::kPostgres && IsExact(item)) {
@@ -229,8 +233,8 @@ void AddDialectArithmetic(Registry& registry) {
   registry.AddRows(
       "dialect_power", {TypeId::kHugeInt, TypeId::kHugeInt}, TypeId::kHugeInt,
       [](Int128 base, Int128 exponent) { return WholePower(base, exponent); }, kMayFail);
-  AddForDialects(registry, "sum", 2, 2, BindTotal);
-  AddForDialects(registry, "average", 3, 3, BindMean);
+  AddForDialects(registry, "sum", 2, 2, BindSumResult);
+  AddForDialects(registry, "average", 3, 3, BindAverage);
   registry.Add("postgres_nullif", 2, 2, BindPostgresNullIf);
   registry.Add("postgres_real", 2, 3, BindPostgresReal);
 }

@@ -1,4 +1,4 @@
-// The dialects' casts, but for those from text.
+// The dialects' casts, except those from text.
 #include <charconv>
 #include <cmath>
 
@@ -154,8 +154,8 @@ NodePtr DialectCast(SqlDialect dialect, const NodePtr& value, const Type& to, Ca
   }
   if (from.is_numeric()) return FromNumber(dialect, value, to, mode);
   if (from.is(TypeId::kBool)) return to.is_numeric() ? CastNode(value, to, mode) : nullptr;
-  const bool is_moment = from.is(TypeId::kDate) || from.is(TypeId::kTimestamp);
-  if (is_moment && to.id() >= TypeId::kDate && to.id() <= TypeId::kTimestamp) {
+  const bool is_date_time = from.is(TypeId::kDate) || from.is(TypeId::kTimestamp);
+  if (is_date_time && to.id() >= TypeId::kDate && to.id() <= TypeId::kTimestamp) {
     return CastNode(InSessionZone(value), to, mode);
   }
   if (from.is(TypeId::kTimestamp) && to.is_numeric() && dialect == SqlDialect::kSpark) {

@@ -1,5 +1,6 @@
-// Each dialect takes other spellings than Tammar. These check a text, and respell it if need be,
-// before Tammar's own cast reads it.
+// Each dialect accepts other texts in its casts than Tammar does. The Normalize functions check a
+// text by the dialect's rules, and rewrite it in the form that Tammar's own cast reads. They return
+// nullopt for a text that the dialect refuses.
 #include "expr/calendar.h"
 #include "expr/functions/dialects/dialect.h"
 #include "expr/text.h"
@@ -7,7 +8,7 @@
 namespace tammar::internal {
 namespace {
 
-using Respelled = std::optional<std::string>;
+using NormalizedText = std::optional<std::string>;
 
 Text Unpadded(Text text) {
   while (!text.empty() && static_cast<uint8_t>(text.front()) <= ' ') text.remove_prefix(1);
@@ -27,83 +28,88 @@ bool TakeOneOf(Text& text, Text characters) {
   return is_there;
 }
 
-Respelled RespellInteger(SqlDialect, Text text, const Type&) {
+NormalizedText NormalizeInteger(SqlDialect, Text text, const Type&) {
   Text rest = text;
   TakeOneOf(rest, "+-");
   const bool has_digits = !TakeDigits(rest).empty();
-  return has_digits && rest.empty() ? Respelled(text) : std::nullopt;
+  return has_digits && rest.empty() ? NormalizedText(text) : std::nullopt;
 }
 
-Respelled RespellFraction(SqlDialect dialect, Text text, const Type& to) {
+NormalizedText NormalizeFraction(SqlDialect dialect, Text text, const Type& to) {
   // Java takes the suffixes of its literals.
   const bool may_have_suffix = dialect != SqlDialect::kPostgres && to.is_float() && text.size() > 1;
   if (may_have_suffix && Text("dDfF").find(text.back()) != Text::npos &&
       Text("0123456789.").find(text[text.size() - 2]) != Text::npos) {
     text.remove_suffix(1);
   }
-  return text.find('_') == Text::npos ? Respelled(text) : std::nullopt;
+  return text.find('_') == Text::npos ? NormalizedText(text) : std::nullopt;
 }
 
-Respelled RespellTruth(SqlDialect dialect, Text text, const Type&) {
+NormalizedText NormalizeBoolean(SqlDialect dialect, Text text, const Type&) {
   const std::string word = AsciiLower(text);
-  const auto spells = [&](Text full) {
+  const auto matches = [&](Text full) {
     if (dialect == SqlDialect::kPostgres) return !word.empty() && full.starts_with(word);
     return word == full || word == full.substr(0, 1);
   };
   const bool has_yes = dialect != SqlDialect::kTrino;
   const bool has_on = dialect == SqlDialect::kPostgres && word.size() > 1;
-  if (spells("true") || word == "1" || (has_yes && spells("yes")) || (has_on && spells("on"))) {
+  if (matches("true") || word == "1" || (has_yes && matches("yes")) || (has_on && matches("on"))) {
     return "true";
   }
-  if (spells("false") || word == "0" || (has_yes && spells("no")) || (has_on && spells("off"))) {
+  if (matches("false") || word == "0" || (has_yes && matches("no")) || (has_on && matches("off"))) {
     return "false";
   }
   return std::nullopt;
 }
 
-// A field of one or two digits, as two.
-Respelled TakeField(Text& text) {
+// Consumes a field of one or two digits, and returns it with two.
+NormalizedText TakeField(Text& text) {
   const Text digits = TakeDigits(text);
   if (digits.empty() || digits.size() > 2) return std::nullopt;
   return std::string(2 - digits.size(), '0').append(digits);
 }
 
-Respelled TakeDate(SqlDialect dialect, Text& text) {
+NormalizedText TakeDate(SqlDialect dialect, Text& text) {
   std::string date(TakeDigits(text));
   const bool is_postgres = dialect == SqlDialect::kPostgres;
   if (is_postgres && date.size() == 8) return date.insert(6, "-").insert(4, "-");
   if (date.size() < 4) return std::nullopt;
   for (int field = 0; field < 2; ++field) {
-    const bool is_left_out = text.empty() && dialect == SqlDialect::kSpark;
-    if (!is_left_out && !TakeOneOf(text, is_postgres ? "-/" : "-")) return std::nullopt;
-    const Respelled digits = is_left_out ? "01" : TakeField(text);
+    if (text.empty() && dialect == SqlDialect::kSpark) {
+      date += "-01";
+      continue;
+    }
+    if (!TakeOneOf(text, is_postgres ? "-/" : "-")) return std::nullopt;
+    const NormalizedText digits = TakeField(text);
     if (!digits) return std::nullopt;
     date += '-' + *digits;
   }
   return date;
 }
 
-Respelled TakeTime(SqlDialect dialect, Text& text) {
-  Respelled time = TakeField(text);
+NormalizedText TakeTime(SqlDialect dialect, Text& text) {
+  NormalizedText time = TakeField(text);
   if (!time || (*time >= "24" && dialect != SqlDialect::kPostgres)) return std::nullopt;
   for (int field = 0; field < 2; ++field) {
-    const Respelled digits = TakeOneOf(text, ":") ? TakeField(text) : "00";
+    NormalizedText digits = "00";
+    if (TakeOneOf(text, ":")) digits = TakeField(text);
     if (!digits) return std::nullopt;
     *time += ':' + *digits;
   }
-  const Text fraction = TakeOneOf(text, ".") ? TakeDigits(text) : Text();
+  Text fraction;
+  if (TakeOneOf(text, ".")) fraction = TakeDigits(text);
   // PostgreSQL would round what the others cut off.
   if (fraction.size() > 6 && dialect == SqlDialect::kPostgres) return std::nullopt;
   if (!fraction.empty()) time->append(".").append(fraction.substr(0, 6));
   return time;
 }
 
-Respelled RespellMoment(SqlDialect dialect, Text text, const Type& to) {
-  Respelled date = TakeDate(dialect, text);
+NormalizedText NormalizeDateTime(SqlDialect dialect, Text text, const Type& to) {
+  NormalizedText date = TakeDate(dialect, text);
   if (!date || text.empty()) return date;
   if (!TakeOneOf(text, dialect == SqlDialect::kTrino ? " " : " T")) return std::nullopt;
   if (to.is(TypeId::kDate) && dialect == SqlDialect::kSpark) return date;
-  const Respelled time = TakeTime(dialect, text);
+  const NormalizedText time = TakeTime(dialect, text);
   if (!time || (to.is(TypeId::kDate) && dialect == SqlDialect::kTrino)) return std::nullopt;
   const Text zone = Unpadded(text);
   const bool is_utc = zone.empty() || zone == "Z" || zone == "UTC" || zone == "GMT";
@@ -120,14 +126,14 @@ Respelled RespellMoment(SqlDialect dialect, Text text, const Type& to) {
   return *date + ' ' + *time + (applies ? (is_region ? " " : "") + std::string(zone) : "");
 }
 
-Respelled RespellTime(SqlDialect dialect, Text text, const Type&) {
-  const Respelled time = TakeTime(dialect, text);
+NormalizedText NormalizeTime(SqlDialect dialect, Text text, const Type&) {
+  const NormalizedText time = TakeTime(dialect, text);
   return text.empty() ? time : std::nullopt;
 }
 
 // Counts with units, and then perhaps a time of day. The engines spread a part of a month or a week
 // over the smaller units differently.
-Respelled RespellInterval(SqlDialect, Text text, const Type&) {
+NormalizedText NormalizeInterval(SqlDialect, Text text, const Type&) {
   Text rest = text;
   while (!rest.empty()) {
     TakeOneOf(rest, "-");
@@ -144,13 +150,13 @@ Respelled RespellInterval(SqlDialect, Text text, const Type&) {
   return std::string(text);
 }
 
-auto RespellerOf(const Type& to) -> Respelled (*)(SqlDialect, Text, const Type&) {
-  if (to.is_integer()) return RespellInteger;
-  if (to.is_numeric()) return RespellFraction;
-  if (to.is(TypeId::kBool)) return RespellTruth;
-  if (to.is(TypeId::kDate) || to.is(TypeId::kTimestamp)) return RespellMoment;
-  if (to.is(TypeId::kTime)) return RespellTime;
-  return to.is(TypeId::kInterval) ? RespellInterval : nullptr;
+auto NormalizerFor(const Type& to) -> NormalizedText (*)(SqlDialect, Text, const Type&) {
+  if (to.is_integer()) return NormalizeInteger;
+  if (to.is_numeric()) return NormalizeFraction;
+  if (to.is(TypeId::kBool)) return NormalizeBoolean;
+  if (to.is(TypeId::kDate) || to.is(TypeId::kTimestamp)) return NormalizeDateTime;
+  if (to.is(TypeId::kTime)) return NormalizeTime;
+  return to.is(TypeId::kInterval) ? NormalizeInterval : nullptr;
 }
 
 }  // namespace
@@ -163,10 +169,10 @@ NodePtr FromDialectText(SqlDialect dialect, const NodePtr& text, const Type& to,
   if (to.is(TypeId::kBinary)) {
     return dialect == SqlDialect::kPostgres ? nullptr : CallNode("encode", {text});
   }
-  const auto respell = RespellerOf(to);
-  if (respell == nullptr) return nullptr;
+  const auto normalize = NormalizerFor(to);
+  if (normalize == nullptr) return nullptr;
   const auto checked = [=](Text it) {
-    Respelled result = respell(dialect, Unpadded(it), to);
+    NormalizedText result = normalize(dialect, Unpadded(it), to);
     if (!result && mode == CastMode::kStrict) {
       Fail(Fault::kData, "cannot cast '", Characters(it, 0, 60), "' to ", to);
     }

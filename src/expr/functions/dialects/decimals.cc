@@ -9,7 +9,7 @@ namespace {
 
 using Wide = arrow::BasicDecimal256;
 
-constexpr int kMostDigits = Type::kMaxDecimalDigits;
+constexpr int kMaxDigits = Type::kMaxDecimalDigits;
 
 Wide Widen(Int128 value) {
   return Wide(
@@ -18,7 +18,7 @@ Wide Widen(Int128 value) {
 
 int CountDigits(Int128 value) {
   int count = 1;
-  while (count <= kMostDigits && (value < 0 ? -value : value) >= PowerOfTen(count)) ++count;
+  while (count <= kMaxDigits && (value < 0 ? -value : value) >= PowerOfTen(count)) ++count;
   return count;
 }
 
@@ -39,7 +39,7 @@ Int128 WideQuotient(const Wide& dividend, const Wide& divisor, const Type& type)
   return static_cast<Int128>(UInt128{words[1]} << 64 | words[0]);
 }
 
-// `a` times 10 to the power of `shift`, over `b`.
+// Returns `a` times 10 to the power of `shift`, divided by `b` and rounded.
 Int128 ShiftedQuotient(Int128 a, Int128 b, int shift, const Type& type) {
   if (b == 0) Fail(Fault::kData, "division by zero");
   if (shift < 0) return WideQuotient(Widen(a), Widen(b).IncreaseScaleBy(-shift), type);
@@ -49,7 +49,7 @@ Int128 ShiftedQuotient(Int128 a, Int128 b, int shift, const Type& type) {
     if (!RangeOf(type).Holds(quotient)) FailDecimalOverflow(type);
     return quotient;
   }
-  if (CountDigits(a) + shift > 2 * kMostDigits) FailDecimalOverflow(type);
+  if (CountDigits(a) + shift > 2 * kMaxDigits) FailDecimalOverflow(type);
   return WideQuotient(Widen(a).IncreaseScaleBy(shift), Widen(b), type);
 }
 
@@ -58,9 +58,9 @@ template <class Function>
 NodePtr LongDecimalNode(const Type& type, const NodePtr& left, const NodePtr& right,
                         Function function) {
   const auto lengthen = [](const NodePtr& node) {
-    return CastNode(node, Type::Decimal(kMostDigits, AsDecimal(node->type).scale()));
+    return CastNode(node, Type::Decimal(kMaxDigits, AsDecimal(node->type).scale()));
   };
-  return CastNode(RowNode(Type::Decimal(kMostDigits, type.scale()),
+  return CastNode(RowNode(Type::Decimal(kMaxDigits, type.scale()),
                           {lengthen(left), lengthen(right)}, std::move(function), Effect::kMayFail),
                   type);
 }
@@ -90,15 +90,15 @@ NodePtr PostgresQuotient(const NodePtr& left, const NodePtr& right, int a_scale,
     const int places = std::min(
         std::max({16 - 4 * place, OwnPlaces(a, a_scale), OwnPlaces(b, b_scale)}), kNumericPlaces);
     const int padding = kNumericPlaces - places;
-    const Type type = Type::Decimal(kMostDigits - padding, places);
+    const Type type = Type::Decimal(kMaxDigits - padding, places);
     return ShiftedQuotient(a, b, places + b_scale - a_scale, type) * PowerOfTen(padding);
   });
 }
 
-// Spark gives up places, down to six, to keep the digits before the point.
+// Past 38 digits, Spark reduces the scale, down to six, to keep the digits before the point.
 Type SparkAdjusted(int precision, int scale) {
-  if (precision <= kMostDigits) return Type::Decimal(precision, scale);
-  return Type::Decimal(kMostDigits, std::max(kMostDigits - precision + scale, std::min(scale, 6)));
+  if (precision <= kMaxDigits) return Type::Decimal(precision, scale);
+  return Type::Decimal(kMaxDigits, std::max(kMaxDigits - precision + scale, std::min(scale, 6)));
 }
 
 Type DecimalResultType(SqlDialect dialect, char operation, const Type& a, const Type& b) {
@@ -117,7 +117,7 @@ Type DecimalResultType(SqlDialect dialect, char operation, const Type& a, const 
     whole = a_whole + b.scale();
   }
   if (dialect == SqlDialect::kSpark) return SparkAdjusted(whole + scale, scale);
-  return Type::Decimal(std::clamp(whole + scale, 1, kMostDigits), scale);
+  return Type::Decimal(std::clamp(whole + scale, 1, kMaxDigits), scale);
 }
 
 // Spark gives an integer literal just the digits that it has, and a BIGINT one to spare.
@@ -131,7 +131,8 @@ Type OperandType(SqlDialect dialect, const Node& node) {
   return Type::Decimal(CountDigits(node.value().integer()), 0);
 }
 
-// The result of `operation`, rounded to `type`. The operands are taken for `a` and `b`.
+// Computes `operation`, rounded to `type`. The operands are treated as having the types `a` and
+// `b`.
 NodePtr DecimalsAs(const Type& type, char operation, const NodePtr& left, const Type& a,
                    const NodePtr& right, const Type& b) {
   if (operation == '/') return DecimalQuotient(left, right, type);

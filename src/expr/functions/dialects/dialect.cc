@@ -3,7 +3,8 @@
 namespace tammar::internal {
 namespace {
 
-// The value in the type in which its witnesses meet. Unlike an operand, a literal keeps its type.
+// Casts the first argument to the common type of the witnesses. Unlike an operand, a literal among
+// them keeps its type.
 NodePtr BindAs(const Nodes& args) {
   std::optional<Type> type = args[1]->type;
   for (size_t i = 2; type && i < args.size(); ++i) type = CommonType(*type, args[i]->type);
@@ -25,7 +26,7 @@ void AddForDialects(Registry& registry, std::string_view name, size_t least, siz
   }
 }
 
-NodePtr Expecting(const NodePtr& value, const NodePtr& condition, std::string problem) {
+NodePtr CheckedNode(const NodePtr& value, const NodePtr& condition, std::string problem) {
   const auto check = [problem = std::move(problem)](Args args) {
     const RowReader<bool> holds(args[1]);
     for (size_t row = 0; row < args[1].size(); ++row) {
@@ -56,7 +57,7 @@ void AddDialects(Registry& registry) {
                [](const Nodes& args) { return CastNode(ConstantNode(Value()), args[0]->type); });
   registry.Add("dialect_as", 2, Registry::kAnyCount, BindAs);
   registry.Add("dialect_expect", 3, 3, [](const Nodes& args) {
-    return Expecting(args[0], args[1], ConstantText(args[2], "the problem"));
+    return CheckedNode(args[0], args[1], ConstantText(args[2], "the problem"));
   });
 }
 

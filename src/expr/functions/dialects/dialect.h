@@ -21,23 +21,21 @@ inline NodePtr IntegerNode(int64_t value) {
   return ConstantNode(Value::Integer(TypeId::kInt64, value));
 }
 
-inline bool IsIntegerConstant(const Node& node) {
-  return node.is_constant() && node.type.is_integer() && !node.value().is_null();
-}
-
 using DialectOverload = std::function<NodePtr(SqlDialect, const Nodes&)>;
 
 /// Adds `name` under each dialect's prefix.
 void AddForDialects(Registry& registry, std::string_view name, size_t least, size_t most,
                     const DialectOverload& overload, const ScalarProperties& properties = {});
 
-/// `value`, but a data error with `problem` in the rows where `condition` is false.
-NodePtr Expecting(const NodePtr& value, const NodePtr& condition, std::string problem);
+/// Gives `value`, but raises a data error with the message `problem` for a row in which `condition`
+/// is false.
+NodePtr CheckedNode(const NodePtr& value, const NodePtr& condition, std::string problem);
 
-/// A timestamp with a zone in UTC, the dialects' session zone. Anything else stays as it is.
+/// Converts a timestamp with a zone to UTC, the dialects' session zone. Anything else stays as it
+/// is.
 NodePtr InSessionZone(const NodePtr& value);
 
-/// Null if the dialect's cast is not mapped.
+/// These return null if the dialect's cast has no translation.
 NodePtr DialectCast(SqlDialect dialect, const NodePtr& value, const Type& to,
                     CastMode mode = CastMode::kStrict);
 NodePtr DialectText(SqlDialect dialect, const NodePtr& value);
@@ -59,7 +57,7 @@ struct ShortestDigits {
   int exponent = 0;
 };
 
-/// Calls the others.
+/// AddDialects calls all the others.
 void AddDialects(Registry& registry);
 void AddDialectArithmetic(Registry& registry);
 void AddDialectCasts(Registry& registry);

@@ -17,8 +17,8 @@ struct Indexing {
 NodePtr BindIndexed(const Indexing& how, const Nodes& args) {
   const Type& type = args[0]->type;
   if (IsMap(type) && how.needs_key) {
-    return Expecting(CallNode("list_extract", args), CallNode("map_contains", args),
-                     "the map has no such key");
+    return CheckedNode(CallNode("list_extract", args), CallNode("map_contains", args),
+                       "the map has no such key");
   }
   if (IsMap(type) || StructFields(type) || type.is(TypeId::kNull)) {
     return CallNode("list_extract", args);
@@ -43,10 +43,10 @@ NodePtr SequenceStep(const Nodes& args, bool is_time) {
     return is_time ? CallNode("to_days", {number}) : number;
   };
   if (args.size() == 2) return CallNode("case", {is_rising, unit(1), unit(-1)});
-  const NodePtr leads_there = CallNode("=", {is_rising, CallNode(">", {args[2], unit(0)})});
+  const NodePtr reaches_end = CallNode("=", {is_rising, CallNode(">", {args[2], unit(0)})});
   NodePtr step =
-      Expecting(args[2], CallNode("or", {leads_there, CallNode("=", {args[0], args[1]})}),
-                "the step of a sequence leads away from its end");
+      CheckedNode(args[2], CallNode("or", {reaches_end, CallNode("=", {args[0], args[1]})}),
+                  "the step of a sequence leads away from its end");
   if (!is_time) return step;
   // These engines multiply the step, while generate_series adds it again and again.
   const NodePtr is_same =
@@ -54,8 +54,9 @@ NodePtr SequenceStep(const Nodes& args, bool is_time) {
               [](Interval it, int64_t day) {
                 return it.months == 0 || (day <= 28 && it.days == 0 && it.nanos == 0);
               });
-  return Expecting(step, is_same,
-                   "a sequence of months from the end of a month is not supported in this dialect");
+  return CheckedNode(
+      step, is_same,
+      "a sequence of months from the end of a month is not supported in this dialect");
 }
 
 NodePtr BindSeries(SqlDialect dialect, const Nodes& args) {
@@ -73,7 +74,7 @@ NodePtr BindSeries(SqlDialect dialect, const Nodes& args) {
     if (is_date) {
       const NodePtr is_whole_days = RowNode(TypeId::kBool, {CastNode(step, TypeId::kInterval)},
                                             [](Interval it) { return it.nanos == 0; });
-      step = Expecting(step, is_whole_days, "the step between dates must be in days or months");
+      step = CheckedNode(step, is_whole_days, "the step between dates must be in days or months");
     }
     bounds = {bounds[0], bounds[1], step};
   }

@@ -101,7 +101,7 @@ NodePtr BindTrinoRound(const Nodes& args) {
                   WithPlaces(type, args.size() == 1 ? 0 : type.scale()));
 }
 
-// floor, ceil, trunc or sign.
+// `name` is floor, ceil, trunc or sign.
 NodePtr BindWhole(SqlDialect dialect, std::string_view name, const NodePtr& argument) {
   const NodePtr value = AsNumber(argument);
   if (!value) return nullptr;

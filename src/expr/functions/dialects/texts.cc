@@ -65,40 +65,41 @@ NodePtr BindConcatenation(SqlDialect dialect, const Nodes& args) {
       std::ranges::all_of(args, [](const NodePtr& arg) { return arg->type.is(TypeId::kBinary); });
   NodePtr result;
   for (const NodePtr& arg : args) {
-    const NodePtr piece = are_bytes ? arg : DialectText(dialect, arg);
-    if (!piece) return nullptr;
-    result = result ? CallNode("||", {result, piece}) : piece;
+    const NodePtr operand = are_bytes ? arg : DialectText(dialect, arg);
+    if (!operand) return nullptr;
+    result = result ? CallNode("||", {result, operand}) : operand;
   }
   return result;
 }
 
-// concat_ws, which spreads lists of text.
+// Binds concat_ws, which treats the items of a list as separate arguments.
 NodePtr BindJoined(SqlDialect dialect, const Nodes& args) {
   const bool has_list = dialect != SqlDialect::kPostgres && HasType(args, IsList);
-  Nodes pieces;
+  Nodes operands;
   for (const NodePtr& arg : args) {
     if (has_list && IsList(arg->type)) {
-      pieces.push_back(DialectCast(dialect, arg, ListType(TypeId::kString)));
+      operands.push_back(DialectCast(dialect, arg, ListType(TypeId::kString)));
     } else {
-      pieces.push_back(DialectText(dialect, arg));
+      operands.push_back(DialectText(dialect, arg));
     }
-    if (!pieces.back()) return nullptr;
+    if (!operands.back()) return nullptr;
     if (dialect == SqlDialect::kPostgres && arg->type.is(TypeId::kBool)) {
-      pieces.back() = CallNode("left", {pieces.back(), IntegerNode(1)});
+      operands.back() = CallNode("left", {operands.back(), IntegerNode(1)});
     }
   }
-  if (!has_list) return CallNode("concat_ws", pieces);
-  // Each list becomes one piece, which is null if it has no text.
-  for (NodePtr& piece : pieces) {
-    if (!IsList(piece->type)) continue;
-    const NodePtr is_empty = CallNode("=", {CallNode("list_count", {piece}), IntegerNode(0)});
-    piece = CallNode(
-        "case", {is_empty, ConstantNode(Value()), CallNode("array_to_string", {piece, pieces[0]})});
+  if (!has_list) return CallNode("concat_ws", operands);
+  // Each list becomes one operand, which is null if it has no text.
+  for (NodePtr& operand : operands) {
+    if (!IsList(operand->type)) continue;
+    const NodePtr is_empty = CallNode("=", {CallNode("list_count", {operand}), IntegerNode(0)});
+    operand = CallNode("case", {is_empty, ConstantNode(Value()),
+                                CallNode("array_to_string", {operand, operands[0]})});
   }
-  return CallNode("concat_ws", pieces);
+  return CallNode("concat_ws", operands);
 }
 
-// The text, but a data error unless it matches a regular expression. The last argument says why.
+// Gives the text, but raises a data error unless it matches a regular expression. The last argument
+// is the message.
 NodePtr BindMatching(const Nodes& args) {
   const auto checked = [problem = ConstantText(args[2], "the problem")](Text text, bool matches) {
     if (!matches) Fail(Fault::kData, '\'', Characters(text, 0, 60), "' ", problem);
@@ -108,7 +109,8 @@ NodePtr BindMatching(const Nodes& args) {
                  checked, Effect::kMayFail);
 }
 
-// For where a line break at the end would change what `$` matches.
+// In Java, `$` also matches before a final line break, and in RE2 it does not. Such a text is
+// refused.
 Text WithoutFinalBreak(Text text) {
   if (text.ends_with('\n') || text.ends_with('\r')) {
     Fail(Fault::kData, "a pattern with $ is not supported in this dialect for a text that ends in ",
@@ -117,18 +119,19 @@ Text WithoutFinalBreak(Text text) {
   return text;
 }
 
-// Applies `read` to what a constant path leads to. Unlike json_extract, it respells no number.
-NodePtr JsonPartNode(const Type& type, const Nodes& args, bool must_parse,
+// Applies `read` to the value at a constant path. Unlike json_extract, it keeps numbers as they are
+// written.
+NodePtr JsonPathNode(const Type& type, const Nodes& args, bool must_parse,
                      std::optional<std::string> (*read)(const JsonValue&)) {
   if (!args[0]->type.is(TypeId::kJson) && !Converts(*args[0], TypeId::kString)) return nullptr;
-  const auto part = [=, path = JsonPath(ConstantText(args[1], "the path")),
-                     document = std::make_shared<JsonDocument>()](Text json) {
+  const auto read_at_path = [=, path = JsonPath(ConstantText(args[1], "the path")),
+                             document = std::make_shared<JsonDocument>()](Text json) {
     const JsonValue* root = must_parse ? &document->Parse(json) : document->TryParse(json);
     JsonValues found;
     if (root != nullptr) path.Find(*root, found);
     return found.empty() || found[0] == nullptr ? std::nullopt : read(*found[0]);
   };
-  return RowNode(type, {CastNode(args[0], TypeId::kString)}, part, Effect::kMayFail);
+  return RowNode(type, {CastNode(args[0], TypeId::kString)}, read_at_path, Effect::kMayFail);
 }
 
 std::optional<std::string> JsonScalar(const JsonValue& value) {
@@ -166,15 +169,15 @@ void AddDialectTexts(Registry& registry) {
     return args[0]->type.is(TypeId::kBinary) ? args[0] : CallNode("encode", args);
   });
   registry.Add("postgres_json", 2, 2, [](const Nodes& args) {
-    return JsonPartNode(TypeId::kJson, args, /*must_parse=*/true, [](const JsonValue& value) {
+    return JsonPathNode(TypeId::kJson, args, /*must_parse=*/true, [](const JsonValue& value) {
       return std::optional<std::string>(value.text);
     });
   });
   registry.Add("postgres_json_text", 2, 2, [](const Nodes& args) {
-    return JsonPartNode(TypeId::kString, args, /*must_parse=*/true, PostgresJsonText);
+    return JsonPathNode(TypeId::kString, args, /*must_parse=*/true, PostgresJsonText);
   });
   registry.Add("trino_json_scalar", 2, 2, [](const Nodes& args) {
-    return JsonPartNode(TypeId::kString, args, /*must_parse=*/false, JsonScalar);
+    return JsonPathNode(TypeId::kString, args, /*must_parse=*/false, JsonScalar);
   });
   registry.Add("dialect_matching", {text, text, text}, BindMatching);
   registry.AddRows(

@@ -14,8 +14,9 @@ NodePtr BindEarlierInstant(const Nodes& args) {
   const NodePtr& zone = args[1];
   const auto clock = [&](const NodePtr& instant) { return CallNode("timezone", {zone, instant}); };
   const NodePtr later = InSessionZone(CallNode("timezone", {zone, local}));
-  const NodePtr eve = CallNode("-", {later, CallNode("to_hours", {IntegerNode(24)})});
-  const NodePtr by_old_offset = CallNode("+", {eve, CallNode("-", {local, clock(eve)})});
+  const NodePtr day_before = CallNode("-", {later, CallNode("to_hours", {IntegerNode(24)})});
+  const NodePtr by_old_offset =
+      CallNode("+", {day_before, CallNode("-", {local, clock(day_before)})});
   return CallNode("case", {CallNode("=", {clock(by_old_offset), local}), by_old_offset, later});
 }
 
@@ -85,8 +86,8 @@ void AddDialectTimes(Registry& registry) {
   registry.Add("dialect_instant", {TypeId::kTimestamp, TypeId::kString}, BindEarlierInstant);
   // Where PostgreSQL needs a timestamp, it prefers one with a zone.
   registry.Add("postgres_moment", 1, 1, [](const Nodes& args) {
-    const bool is_open = args[0]->type.is(TypeId::kDate) || args[0]->type.is(TypeId::kNull);
-    return is_open ? CastNode(args[0], InstantType()) : InSessionZone(args[0]);
+    const bool needs_cast = args[0]->type.is(TypeId::kDate) || args[0]->type.is(TypeId::kNull);
+    return needs_cast ? CastNode(args[0], InstantType()) : InSessionZone(args[0]);
   });
   const std::vector<Type> two = {TypeId::kTimestamp, TypeId::kTimestamp};
   registry.AddKernel("spark_whole_months", two, TypeId::kInt64,

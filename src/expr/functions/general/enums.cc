@@ -15,7 +15,7 @@ NodePtr BindEnumRange(const Nodes& args) {
   if (!type.is(TypeId::kEnum) || !std::ranges::all_of(args, suits)) return nullptr;
   return KernelNode(ListType(TypeId::kString), CastAll(args, type), [=](Args ends) {
     const Categories& categories = type.categories();
-    const auto pick = [&](size_t row, std::vector<uint32_t>& positions) {
+    const auto select = [&](size_t row, std::vector<uint32_t>& positions) {
       const size_t stop =
           ends[1].IsValid(row) ? ends[1].At<int32_t>(row) + 1 : categories.names().size();
       for (uint32_t code = ends[0].IsValid(row) ? ends[0].At<int32_t>(row) : 0; code < stop;
@@ -23,11 +23,11 @@ NodePtr BindEnumRange(const Nodes& args) {
         positions.push_back(code);
       }
     };
-    return PickLists(Column(categories.dictionary()), ends[0].size(), {}, pick);
+    return GatherLists(Column(categories.dictionary()), ends[0].size(), {}, select);
   });
 }
 
-// In the narrowest unsigned type that can count the categories.
+// The code has the narrowest unsigned type that can count the categories.
 NodePtr BindEnumCode(const Nodes& args) {
   if (!args[0]->type.is(TypeId::kEnum)) return nullptr;
   const size_t count = args[0]->type.categories().names().size();

@@ -15,7 +15,7 @@ const Type& TargetTypeOf(const NodePtr& example) {
   return example->type;
 }
 
-// At any depth.
+// Replaces `from` by `to` at any depth.
 Type WithTypeReplaced(const Type& type, const Type& from, const Type& to) {
   if (type == from) return to;
   if (std::optional<std::vector<Field>> fields = StructFields(type)) {

@@ -26,22 +26,22 @@ uint32_t Murmur3(Text bytes) {
   return hash ^ (hash >> 16);
 }
 
-// The fewest bytes that hold the digits in two's complement, the highest first.
+// Hashes the fewest big-endian bytes that hold the digits in two's complement.
 uint32_t HashOfDecimal(Int128 digits) {
   std::array<char, sizeof digits> bytes{};
   size_t first = bytes.size();
   bool has_sign = false;
   while (!has_sign) {
     has_sign = digits >= INT8_MIN && digits <= INT8_MAX;
-    bytes[--first] = static_cast<char>(digits);
+    --first;
+    bytes[first] = static_cast<char>(digits);
     digits >>= 8;
   }
   return Murmur3(Text(bytes.data(), bytes.size()).substr(first));
 }
 
 int64_t PositiveConstant(const NodePtr& node, int64_t most) {
-  const bool is_number = node->is_constant() && node->type.is_integer() && !node->value().is_null();
-  const Int128 number = is_number ? node->value().integer() : 0;
+  const Int128 number = IsIntegerConstant(*node) ? node->value().integer() : 0;
   if (number < 1 || number > most) {
     Fail(Fault::kQuery, "a number of buckets, or a width, is a constant from 1 to ", most);
   }
@@ -49,7 +49,7 @@ int64_t PositiveConstant(const NodePtr& node, int64_t most) {
 }
 
 NodePtr AsWidestDecimal(const NodePtr& value) {
-  return CastNode(value, Type::Decimal(38, value->type.scale()));
+  return CastNode(value, Type::Decimal(Type::kMaxDecimalDigits, value->type.scale()));
 }
 
 NodePtr BindBucket(const Nodes& args) {

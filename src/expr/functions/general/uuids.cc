@@ -23,8 +23,10 @@ std::string RandomUuid(int version) {
 // Version 7 starts with the milliseconds since 1970.
 std::string UuidAt(int64_t micros) {
   std::string bytes = RandomUuid(7);
-  int64_t millis = micros / 1000;
-  for (size_t i = kUuidTimeBytes; i-- > 0; millis >>= 8) bytes[i] = static_cast<char>(millis);
+  const int64_t millis = micros / 1000;
+  for (size_t i = 0; i < kUuidTimeBytes; ++i) {
+    bytes[i] = static_cast<char>(millis >> (8 * (kUuidTimeBytes - 1 - i)));
+  }
   return bytes;
 }
 

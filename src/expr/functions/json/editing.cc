@@ -17,7 +17,7 @@ struct JsonEdit {
 // Writes a document again, with a change. Where the path cannot be followed, nothing changes.
 class JsonEditor {
  public:
-  // Without a `value` it removes.
+  // If `value` is null, the edit removes what is at the path.
   JsonEditor(JsonEdit edit, const JsonValue* value, std::string& out)
       : edit_(edit), value_(value), out_(out) {}
 
@@ -31,7 +31,8 @@ class JsonEditor {
  private:
   bool Removes(JsonSteps steps) const { return value_ == nullptr && steps.size() == 1; }
 
-  // A new array has no place but its first.
+  // Whether a missing value can be created. In an array that is itself new, only the first position
+  // exists.
   bool Adds(JsonSteps steps) const {
     return edit_.adds && std::ranges::all_of(steps.subspan(1), [](const JsonPath::Step& step) {
              return step.key || step.appends || step.index == 0;
@@ -109,7 +110,7 @@ Column EditJson(JsonEdit edit, Args args) {
   JsonDocument value_document;
   Text path_text = "$";
   JsonPath path(path_text);
-  return SpellRows(TypeId::kJson, args[0].size(), args, [&](size_t row, std::string& out) {
+  return FormatRows(TypeId::kJson, args[0].size(), args, [&](size_t row, std::string& out) {
     if (TextAt(args[1], row) != path_text) {
       path_text = TextAt(args[1], row);
       path = PathToEdit(path_text);

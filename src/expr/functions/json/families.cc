@@ -17,15 +17,16 @@ void AddOverJson(Registry& registry, Text names, size_t least, size_t most, cons
   });
 }
 
-Column SpellDocuments(const Type& type, const Column& texts, const DocumentSpeller& spell) {
+Column FormatDocuments(const Type& type, const Column& texts, const DocumentFormatter& format) {
   JsonDocument document;
-  return SpellRows(type, texts.size(), {&texts, 1}, [&](size_t row, std::string& out) {
-    return spell(document.Parse(TextAt(texts, row)), out);
+  return FormatRows(type, texts.size(), {&texts, 1}, [&](size_t row, std::string& out) {
+    return format(document.Parse(TextAt(texts, row)), out);
   });
 }
 
-void AddSpeller(Registry& registry, Text names, const Type& type, const DocumentSpeller& spell) {
-  const auto kernel = [=](Args args) { return SpellDocuments(type, args[0], spell); };
+void AddDocumentFormatter(Registry& registry, Text names, const Type& type,
+                          const DocumentFormatter& format) {
+  const auto kernel = [=](Args args) { return FormatDocuments(type, args[0], format); };
   AddOverJson(registry, names, 1, 1,
               [=](const Nodes& args) { return KernelNode(type, args, kernel, Effect::kMayFail); });
 }

@@ -6,8 +6,8 @@
 
 namespace tammar::internal {
 
-/// The text of an argument that is JSON: text that spells it, or a list, map or struct. Null for
-/// any other type.
+/// Returns the JSON text of an argument that is text, JSON, a list, a map or a struct. Returns null
+/// for any other type.
 NodePtr JsonArgument(const NodePtr& node);
 
 /// Adds a function whose arguments are all JSON, and which `bind` gets as text.
@@ -15,14 +15,15 @@ void AddOverJson(Registry& registry, Text names, size_t least, size_t most, cons
 
 inline Text TextAt(const Column& column, size_t row) { return column.At<StringView>(row).view(); }
 
-/// Appends what a document gives, or is false for a null.
-using DocumentSpeller = std::function<bool(const JsonValue& root, std::string& out)>;
+/// Appends the result for a document and returns true, or returns false for a null.
+using DocumentFormatter = std::function<bool(const JsonValue& root, std::string& out)>;
 
-/// Strings of `type`, from each of `texts` that is not null.
-Column SpellDocuments(const Type& type, const Column& texts, const DocumentSpeller& spell);
+/// Parses each of `texts` that is not null, and makes a string of `type` from it.
+Column FormatDocuments(const Type& type, const Column& texts, const DocumentFormatter& format);
 
 /// Adds a function of one document.
-void AddSpeller(Registry& registry, Text names, const Type& type, const DocumentSpeller& spell);
+void AddDocumentFormatter(Registry& registry, Text names, const Type& type,
+                          const DocumentFormatter& format);
 
 /// Appends the members of an array or an object, with commas between them.
 class JsonBrackets {

@@ -1,4 +1,4 @@
-// Writes a document again: with indents, with its keys in order, or without its nulls.
+// Reformats a document: with indents, with its keys sorted, or without its nulls.
 #include <algorithm>
 
 #include "expr/functions/json/families.h"
@@ -21,7 +21,8 @@ void AppendIndented(const JsonValue& value, size_t depth, std::string& out) {
     CheckTextSize(out.size());
   }
   out += '\n';
-  out.append(depth * kIndent, ' ') += value.text.back();
+  out.append(depth * kIndent, ' ');
+  out += value.text.back();
 }
 
 // Sorts the keys of an object, or removes some.
@@ -50,7 +51,7 @@ void DropKeysOfNulls(JsonValues& keys) {
   std::erase_if(keys, [](const JsonValue* key) { return key->next()->is_null(); });
 }
 
-DocumentSpeller Arranging(KeyArranger arrange) {
+DocumentFormatter Arranging(KeyArranger arrange) {
   return [=](const JsonValue& root, std::string& out) {
     AppendArranged(root, arrange, out);
     return true;
@@ -60,12 +61,13 @@ DocumentSpeller Arranging(KeyArranger arrange) {
 }  // namespace
 
 void AddJsonFormatting(Registry& registry) {
-  AddSpeller(registry, "json_pretty", TypeId::kString, [](const JsonValue& root, std::string& out) {
-    AppendIndented(root, 0, out);
-    return true;
-  });
-  AddSpeller(registry, "json_normalize", TypeId::kString, Arranging(SortJsonKeys));
-  AddSpeller(registry, "json_strip_nulls", TypeId::kJson, Arranging(DropKeysOfNulls));
+  AddDocumentFormatter(registry, "json_pretty", TypeId::kString,
+                       [](const JsonValue& root, std::string& out) {
+                         AppendIndented(root, 0, out);
+                         return true;
+                       });
+  AddDocumentFormatter(registry, "json_normalize", TypeId::kString, Arranging(SortJsonKeys));
+  AddDocumentFormatter(registry, "json_strip_nulls", TypeId::kJson, Arranging(DropKeysOfNulls));
 }
 
 }  // namespace tammar::internal

@@ -15,12 +15,12 @@ Text KeyAt(const Column& keys, size_t row) {
   return TextAt(keys, row);
 }
 
-// From lists of rows that have a key and a value.
+// Makes an object of each list of (key, value) rows.
 Column ObjectsOfPairs(Args args) {
   const ListReader lists(args[0]);
   const Column keys = Cast(StructField(lists.items(), 0), TypeId::kString);
   JsonWriter values(StructField(lists.items(), 1));
-  return SpellRows(TypeId::kJson, args[0].size(), args, [&](size_t row, std::string& out) {
+  return FormatRows(TypeId::kJson, args[0].size(), args, [&](size_t row, std::string& out) {
     JsonBrackets brackets(true, out);
     for (int64_t i = lists.begin(row); i < lists.end(row); ++i) {
       brackets.StartMember(KeyAt(keys, i));
@@ -31,12 +31,12 @@ Column ObjectsOfPairs(Args args) {
   });
 }
 
-// An array of all arguments, or an object whose keys and values they are in turn.
+// Makes an array of the arguments, or an object whose keys and values they are in turn.
 NodePtr BracketsNode(const Nodes& args, bool is_object) {
   if (args.empty()) return ConstantNode(Value::String(is_object ? "{}" : "[]", TypeId::kJson));
   const auto kernel = [=](Args columns) {
     std::vector<JsonWriter> writers(columns.begin(), columns.end());
-    return SpellRows(TypeId::kJson, columns[0].size(), {}, [&](size_t row, std::string& out) {
+    return FormatRows(TypeId::kJson, columns[0].size(), {}, [&](size_t row, std::string& out) {
       JsonBrackets brackets(is_object, out);
       for (size_t i = is_object ? 1 : 0; i < writers.size(); i += is_object ? 2 : 1) {
         if (is_object) {

@@ -48,31 +48,31 @@ bool AreEqualJson(const JsonValue& a, const JsonValue& b) {
   return true;
 }
 
-// Whether `whole` has all elements or members of `part`, each of which may lack some in turn.
-bool CoversJson(const JsonValue& whole, const JsonValue& part) {
-  if (whole.kind != part.kind) return false;
-  if (!part.is_array() && !part.is_object()) return AreEqualScalars(whole, part);
+// Whether `whole` has all elements or members of `subset`, by the same rule at every depth.
+bool CoversJson(const JsonValue& whole, const JsonValue& subset) {
+  if (whole.kind != subset.kind) return false;
+  if (!subset.is_array() && !subset.is_object()) return AreEqualScalars(whole, subset);
   const auto has_element = [&](const JsonValue& wanted) {
     for (const JsonValue& element : whole.elements()) {
       if (CoversJson(element, wanted)) return true;
     }
     return false;
   };
-  for (const JsonValue& wanted : part.elements()) {
+  for (const JsonValue& wanted : subset.elements()) {
     if (!has_element(wanted)) return false;
   }
   JsonKeyIndex index(&whole);
-  for (const JsonValue& key : part.keys()) {
+  for (const JsonValue& key : subset.keys()) {
     const JsonValue* value = index.Find(key);
     if (value == nullptr || !CoversJson(*value, *key.next())) return false;
   }
   return true;
 }
 
-bool ContainsJson(const JsonValue& whole, const JsonValue& part) {
-  if (CoversJson(whole, part)) return true;
+bool ContainsJson(const JsonValue& whole, const JsonValue& subset) {
+  if (CoversJson(whole, subset)) return true;
   for (const JsonValue& member : whole.is_object() ? whole.keys() : whole.elements()) {
-    if (ContainsJson(whole.is_object() ? *member.next() : member, part)) return true;
+    if (ContainsJson(whole.is_object() ? *member.next() : member, subset)) return true;
   }
   return false;
 }
@@ -82,7 +82,7 @@ void AppendPatchedMember(const JsonValue* old, const JsonValue& patch, std::stri
   if (!patch.is_object()) return patch.AppendCompact(out);
   JsonBrackets brackets(true, out);
   JsonKeyIndex patched(&patch);
-  JsonKeyIndex olds(old);
+  JsonKeyIndex old_keys(old);
   if (old != nullptr) {
     for (const JsonValue& key : old->keys()) {
       if (patched.Find(key) == nullptr) brackets.CopyMember(key);
@@ -91,7 +91,7 @@ void AppendPatchedMember(const JsonValue* old, const JsonValue& patch, std::stri
   for (const JsonValue& key : patch.keys()) {
     if (key.next()->is_null()) continue;
     brackets.StartMember(key);
-    AppendPatchedMember(olds.Find(key), *key.next(), out);
+    AppendPatchedMember(old_keys.Find(key), *key.next(), out);
   }
   brackets.Close();
 }
@@ -108,13 +108,13 @@ void AppendMerged(const JsonValue& old, const JsonValue& patch, std::string& out
   if (!old.is_object() || !patch.is_object()) return patch.AppendCompact(out);
   JsonBrackets brackets(true, out);
   JsonKeyIndex patched(&patch);
-  JsonKeyIndex olds(&old);
+  JsonKeyIndex old_keys(&old);
   for (const JsonValue& key : old.keys()) {
     if (IsNull(patched.Find(key))) brackets.CopyMember(key);
   }
   for (const JsonValue& key : patch.keys()) {
     if (key.next()->is_null()) continue;
-    if (const JsonValue* value = olds.Find(key)) {
+    if (const JsonValue* value = old_keys.Find(key)) {
       brackets.StartMember(key);
       AppendMerged(*value, *key.next(), out);
     } else {
@@ -124,19 +124,19 @@ void AppendMerged(const JsonValue& old, const JsonValue& patch, std::string& out
   brackets.Close();
 }
 
-// The patch that makes `changed` of `old`.
+// Appends the merge patch that turns `old` into `changed`.
 void AppendDifference(const JsonValue& old, const JsonValue& changed, std::string& out) {
   if (!old.is_object() || !changed.is_object()) return changed.AppendCompact(out);
   JsonBrackets brackets(true, out);
   JsonKeyIndex kept(&changed);
-  JsonKeyIndex olds(&old);
+  JsonKeyIndex old_keys(&old);
   for (const JsonValue& key : old.keys()) {
     if (kept.Find(key) != nullptr) continue;
     brackets.StartMember(key);
     out += "null";
   }
   for (const JsonValue& key : changed.keys()) {
-    const JsonValue* value = olds.Find(key);
+    const JsonValue* value = old_keys.Find(key);
     if (value == nullptr) {
       brackets.CopyMember(key);
     } else if (!AreEqualJson(*value, *key.next())) {
@@ -153,22 +153,23 @@ using JsonCombiner = void (*)(const JsonValue& first, const JsonValue& second, s
 Column CombineJson(JsonCombiner combine, const Column& firsts, const Column& seconds) {
   JsonDocument first;
   JsonDocument second;
-  return SpellRows(TypeId::kJson, seconds.size(), {&seconds, 1}, [&](size_t row, std::string& out) {
-    const JsonValue& value = second.Parse(TextAt(seconds, row));
-    if (firsts.IsValid(row)) {
-      combine(first.Parse(TextAt(firsts, row)), value, out);
-    } else {
-      value.AppendCompact(out);
-    }
-    return true;
-  });
+  return FormatRows(TypeId::kJson, seconds.size(), {&seconds, 1},
+                    [&](size_t row, std::string& out) {
+                      const JsonValue& value = second.Parse(TextAt(seconds, row));
+                      if (firsts.IsValid(row)) {
+                        combine(first.Parse(TextAt(firsts, row)), value, out);
+                      } else {
+                        value.AppendCompact(out);
+                      }
+                      return true;
+                    });
 }
 
 Column ContainsKernel(Args args) {
   JsonDocument whole;
-  JsonDocument part;
-  return MapRows(TypeId::kBool, args, [&](Text whole_text, Text part_text) {
-    return ContainsJson(whole.Parse(whole_text), part.Parse(part_text));
+  JsonDocument subset;
+  return MapRows(TypeId::kBool, args, [&](Text whole_text, Text subset_text) {
+    return ContainsJson(whole.Parse(whole_text), subset.Parse(subset_text));
   });
 }
 

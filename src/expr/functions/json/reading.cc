@@ -1,5 +1,5 @@
-// Looks into JSON. The documents are parsed once for all functions that read them. A path leads to
-// values in them, and a reader then says something about each value.
+// The functions that read from JSON. Documents are parsed once for all functions that read them. A
+// path selects values in each document, and a JsonReader then computes a result from each value.
 #include "expr/functions/json/families.h"
 #include "expr/json_path.h"
 #include "expr/list_access.h"
@@ -16,7 +16,8 @@ struct JsonReader {
   bool takes_index = false;
 };
 
-// Each row of the result is a view of its document's values.
+// The parsed documents travel between kernels as a BLOB column, in which each row is a view of the
+// bytes of its root JsonValue. The column keeps the parser, and so the values, alive.
 Column ParseDocuments(Args args) {
   const auto document = std::make_shared<JsonDocument>();
   const JsonValues roots = document->ParseColumn(args[0], /*is_error=*/true);
@@ -29,7 +30,7 @@ Column ParseDocuments(Args args) {
   return Column(parsed);
 }
 
-// Null unless `json` is JSON.
+// Returns null unless `json` can be read as JSON.
 NodePtr DocumentsOf(const NodePtr& json) {
   if (!json->type.is(TypeId::kNested) && !Converts(*json, TypeId::kString)) return nullptr;
   return DerivedNode(json, [](const NodePtr& source) {
@@ -43,9 +44,9 @@ const JsonValue& RootAt(const Column& documents, size_t row) {
 
 std::shared_ptr<Vector> ReadValues(const JsonReader& reader, const JsonValues& values,
                                    const Column& documents) {
-  auto answers = values.empty() ? Vector::Nulls(reader.type, 0) : reader.read(values);
-  if (reader.type.layout() == Layout::kString) answers->Retain(documents.vector());
-  return answers;
+  auto results = values.empty() ? Vector::Nulls(reader.type, 0) : reader.read(values);
+  if (reader.type.layout() == Layout::kString) results->Retain(documents.vector());
+  return results;
 }
 
 NodePtr ReadOne(const NodePtr& documents, const JsonPath& path, const JsonReader& reader) {
@@ -55,15 +56,15 @@ NodePtr ReadOne(const NodePtr& documents, const JsonPath& path, const JsonReader
       if (args[0].IsValid(row)) path.Find(RootAt(args[0], row), values);
       values.resize(row + 1);
     }
-    const std::shared_ptr<Vector> answers = ReadValues(reader, values, args[0]);
-    // A reader that answers for a missing value must not do so for a missing document.
-    if (reader.type.is(TypeId::kBool)) answers->ShareValidity(MakeResult(TypeId::kBool, args));
-    return Column(answers);
+    const std::shared_ptr<Vector> results = ReadValues(reader, values, args[0]);
+    // json_exists is false for a missing value, but must be null for a missing document.
+    if (reader.type.is(TypeId::kBool)) results->ShareValidity(MakeResult(TypeId::kBool, args));
+    return Column(results);
   };
   return KernelNode(reader.type, {documents}, kernel, Effect::kMayFail);
 }
 
-// An answer for each path, or for each value that a wildcard leads to.
+// Gives a list with a result for each path, or for each value that a wildcard selects.
 NodePtr ReadMany(const NodePtr& documents, const std::vector<JsonPath>& paths,
                  const JsonReader& reader) {
   const Type type = ListType(reader.type);
@@ -122,13 +123,14 @@ NodePtr BindJsonReader(const JsonReader& reader, const Nodes& args) {
   return Specialize(reader.type, converted, 1, bind);
 }
 
-// `read` gives what StoreRow takes, and is not asked about missing values, which are null.
+// `read` returns anything that StoreRow takes. It is not called for missing values, which give
+// null.
 template <class Read>
 std::shared_ptr<Vector> ReadEach(const Type& type, const JsonValues& values, Read read) {
   auto out = Vector::Make(type, values.size());
   for (size_t row = 0; row < values.size(); ++row) {
-    using Answer = decltype(read(*values[row], *out));
-    StoreRow(*out, row, values[row] != nullptr ? read(*values[row], *out) : Answer());
+    using Result = decltype(read(*values[row], *out));
+    StoreRow(*out, row, values[row] != nullptr ? read(*values[row], *out) : Result());
   }
   return out;
 }

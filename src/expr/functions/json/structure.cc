@@ -1,4 +1,5 @@
-// Tells which types a document's values have, and converts it to given ones.
+// json_structure, which describes the types in a document, and from_json, which converts a document
+// to given types.
 #include <unordered_map>
 
 #include "expr/functions/json/families.h"
@@ -41,7 +42,7 @@ void AppendObjectStructure(const JsonValues& objects, std::string& out) {
   brackets.Close();
 }
 
-// `values` are all that stand at one place in the document.
+// `values` are all the values at one path, such as the same key in every element of an array.
 void AppendStructure(JsonValues values, std::string& out) {
   std::erase_if(values, [](const JsonValue* value) { return value->is_null(); });
   if (values.empty()) return AppendJsonString("NULL", out);
@@ -77,11 +78,11 @@ NodePtr BindConversion(const Nodes& args, bool is_strict) {
 }  // namespace
 
 void AddJsonStructure(Registry& registry) {
-  AddSpeller(registry, "json_structure", TypeId::kJson,
-             [](const JsonValue& root, std::string& out) {
-               AppendStructure({&root}, out);
-               return true;
-             });
+  AddDocumentFormatter(registry, "json_structure", TypeId::kJson,
+                       [](const JsonValue& root, std::string& out) {
+                         AppendStructure({&root}, out);
+                         return true;
+                       });
   registry.Add("_from_json", 2, 2, [](const Nodes& args) { return BindConversion(args, false); });
   registry.Add("_from_json_strict", 2, 2,
                [](const Nodes& args) { return BindConversion(args, true); });

@@ -21,13 +21,16 @@ Type VisitType() {
 
 std::string QuotedKeyStep(Text key) {
   std::string step = ".\"";
-  for (const char c : key) step.append(c == '"' || c == '\\' ? "\\" : "") += c;
+  for (const char c : key) {
+    if (c == '"' || c == '\\') step += '\\';
+    step += c;
+  }
   return step + '"';
 }
 
 std::string KeyStep(Text key) {
-  const auto is_plain = [](char c) { return IsLetter(c) || IsDigit(c) || c == '_'; };
-  const bool is_word = !key.empty() && IsLetter(key[0]) && std::ranges::all_of(key, is_plain);
+  const bool is_word =
+      !key.empty() && IsLetter(key[0]) && std::ranges::all_of(key, IsWordCharacter);
   return is_word ? Cat('.', key) : QuotedKeyStep(key);
 }
 
@@ -57,8 +60,8 @@ class JsonWalk {
 
   Column Finish() const {
     if (visits_.empty()) return Column(Vector::Nulls(VisitType(), 0));
-    const auto spell = [&](bool only_atoms) {
-      return SpellRows(TypeId::kJson, size(), {}, [&](size_t row, std::string& out) {
+    const auto format_values = [&](bool only_atoms) {
+      return FormatRows(TypeId::kJson, size(), {}, [&](size_t row, std::string& out) {
         const JsonValue& value = *visits_[row].value;
         if (only_atoms && (value.is_null() || value.is_array() || value.is_object())) return false;
         value.AppendCompact(out);
@@ -68,9 +71,9 @@ class JsonWalk {
     const Type text = TypeId::kString;
     const std::array fields = {
         FieldOf(text, &JsonVisit::key),
-        spell(false),
+        format_values(false),
         FieldOf(text, [](const JsonVisit& visit) { return visit.value->TypeName(); }),
-        spell(true),
+        format_values(true),
         FieldOf(TypeId::kUInt64, &JsonVisit::id),
         FieldOf(TypeId::kUInt64, &JsonVisit::parent),
         FieldOf(text, &JsonVisit::full_key),

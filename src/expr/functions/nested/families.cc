@@ -3,7 +3,7 @@
 namespace tammar::internal {
 
 void AddLists(Registry& registry) {
-  for (const auto add : {AddLambdas, AddListAggregates, AddListMaking, AddListPicking,
+  for (const auto add : {AddLambdas, AddListAggregates, AddListMaking, AddListSelection,
                          AddListReading, AddListSets, AddListSorting, AddSeries, AddVectors}) {
     add(registry);
   }

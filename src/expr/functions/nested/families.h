@@ -32,7 +32,8 @@ inline NodePtr AsList(const NodePtr& node) {
   return IsList(node->type) ? node : nullptr;
 }
 
-/// `bind` for a first argument that is a list or an array. A bare NULL there gives a null `type`.
+/// Restricts `bind` to a first argument that is a list or an array. A bare NULL there gives a null
+/// of `type`.
 inline Overload OfList(Overload bind, const Type& type = TypeId::kNull) {
   return [bind = std::move(bind), type](const Nodes& args) {
     if (IsNullType(args[0])) return NullNode(type);
@@ -54,7 +55,7 @@ Column MapLists(const Type& type, Args nulls_from, Function function) {
 void AddLambdas(Registry& registry);
 void AddListAggregates(Registry& registry);
 void AddListMaking(Registry& registry);
-void AddListPicking(Registry& registry);
+void AddListSelection(Registry& registry);
 void AddListReading(Registry& registry);
 void AddListSets(Registry& registry);
 void AddListSorting(Registry& registry);

@@ -8,8 +8,9 @@
 namespace tammar::internal {
 namespace {
 
-// The frame computes what depends on one captured column once a row, rather than once an item, only
-// if that column's vector is much shorter than the items.
+// Flattens captured columns whose vectors are longer than they are. An expression of one captured
+// column is computed once for each row, rather than for each item, only if that column's vector is
+// much shorter than the items.
 std::vector<Column> Compacted(Args captured) {
   std::vector<Column> columns;
   for (const Column& column : captured) {
@@ -27,16 +28,16 @@ struct MappedItems {
 
 MappedItems MapItems(const BoundLambda& lambda, Args args) {
   Lists lists = ListReader(args[0]).Packed();
-  const IndicesPtr owners = OwnersOf(lists);
+  const IndicesPtr parent_rows = ParentRowsOf(lists);
   std::vector<Column> values = {lists.items};
   if (lambda.parameters() > 1) {
-    auto indices = Vector::Make(TypeId::kInt64, owners->size());
-    for (size_t i = 0; i < owners->size(); ++i) {
-      indices->mutable_values<int64_t>()[i] = i + 1 - lists.offsets[(*owners)[i]];
+    auto indices = Vector::Make(TypeId::kInt64, parent_rows->size());
+    for (size_t i = 0; i < parent_rows->size(); ++i) {
+      indices->mutable_values<int64_t>()[i] = i + 1 - lists.offsets[(*parent_rows)[i]];
     }
     values.emplace_back(std::move(indices));
   }
-  return {std::move(lists), lambda.Evaluate(values, Compacted(args.subspan(1)), owners)};
+  return {std::move(lists), lambda.Evaluate(values, Compacted(args.subspan(1)), parent_rows)};
 }
 
 void CheckParameters(const UnboundLambda& lambda, size_t least, std::string_view usage) {
@@ -46,7 +47,8 @@ void CheckParameters(const UnboundLambda& lambda, size_t least, std::string_view
   }
 }
 
-// What a function of a list and a lambda takes for an item; nothing if it is called wrongly.
+// Returns the type of the items for a function of a list and a lambda, or nullopt if the call has
+// another form.
 std::optional<Type> ItemFor(const Nodes& args, const UnboundLambda& lambda) {
   return lambda.position == 1 ? ItemOrNull(args[0]->type) : std::nullopt;
 }
@@ -73,17 +75,17 @@ NodePtr BindFilter(const Nodes& args, const UnboundLambda& unbound) {
   const std::optional<BoundLambda> lambda = OverItems(args, unbound);
   if (!lambda) return nullptr;
   if (IsNullType(args[0])) return NullNode();
-  const BoundLambda test = lambda->Giving(TypeId::kBool);
+  const BoundLambda test = lambda->WithResultType(TypeId::kBool);
   return test.Call(ListType(*ItemType(args[0]->type)), args, [=](Args columns) {
     const MappedItems mapped = MapItems(test, columns);
     const VectorPtr truth = TruthOf(mapped.results);
     const std::vector<int32_t>& offsets = mapped.lists.offsets;
-    return PickLists(mapped.lists.items, columns[0].size(), columns.first(1),
-                     [&](size_t row, Positions& positions) {
-                       for (int32_t i = offsets[row]; i < offsets[row + 1]; ++i) {
-                         if (truth->values<uint8_t>()[i] != 0) positions.push_back(i);
-                       }
-                     });
+    return GatherLists(mapped.lists.items, columns[0].size(), columns.first(1),
+                       [&](size_t row, Positions& positions) {
+                         for (int32_t i = offsets[row]; i < offsets[row + 1]; ++i) {
+                           if (truth->values<uint8_t>()[i] != 0) positions.push_back(i);
+                         }
+                       });
   });
 }
 
@@ -94,14 +96,19 @@ Column OwnCopy(const Column& column) {
   return Column(copy.Finish());
 }
 
-// Step k folds in the k-th item of every list that has one.
+// Reduces all lists together: step k evaluates the lambda once, on the k-th item of every list that
+// has one. A list that has ended leaves its total as a fragment of the result.
 Column Reduce(const BoundLambda& lambda, Args args, bool has_initial) {
   const ListReader lists(args[0]);
   const std::vector<Column> captured = Compacted(args.subspan(has_initial ? 2 : 1));
   Positions rows;
   Positions nulls;
   for (uint32_t row = 0; row < args[0].size(); ++row) {
-    (args[0].IsValid(row) ? rows : nulls).push_back(row);
+    if (args[0].IsValid(row)) {
+      rows.push_back(row);
+    } else {
+      nulls.push_back(row);
+    }
   }
   const auto items_at = [&](int64_t step) {
     const auto positions = Indices::Make(rows.size());
@@ -113,7 +120,8 @@ Column Reduce(const BoundLambda& lambda, Args args, bool has_initial) {
     }
     return lists.items().Select(positions);
   };
-  std::vector<Piece> pieces = {{Indices::Copy(nulls), Column::Nulls(lambda.type(), nulls.size())}};
+  std::vector<ResultFragment> fragments = {
+      {Indices::Copy(nulls), Column::Nulls(lambda.type(), nulls.size())}};
   Column totals =
       has_initial ? args[1].Select(Indices::Copy(rows)) : Cast(items_at(0), lambda.type());
   for (int64_t step = has_initial ? 0 : 1;; ++step) {
@@ -121,18 +129,23 @@ Column Reduce(const BoundLambda& lambda, Args args, bool has_initial) {
     Positions ended;
     Positions open;
     for (uint32_t i = 0; i < rows.size(); ++i) {
-      (step < lists.size(rows[i]) ? open : ended).push_back(i);
+      if (step < lists.size(rows[i])) {
+        open.push_back(i);
+      } else {
+        ended.push_back(i);
+      }
     }
-    IndicesPtr owners = Indices::Copy(rows);
+    IndicesPtr parent_rows = Indices::Copy(rows);
     if (!ended.empty()) {
-      pieces.push_back({owners->Take(ended), OwnCopy(totals.Select(Indices::Copy(ended)))});
+      fragments.push_back({parent_rows->Take(ended), OwnCopy(totals.Select(Indices::Copy(ended)))});
       totals = totals.Select(Indices::Copy(open));
-      owners = owners->Take(open);
-      rows.assign(owners->begin(), owners->end());
+      parent_rows = parent_rows->Take(open);
+      rows.assign(parent_rows->begin(), parent_rows->end());
     }
-    if (rows.empty()) return Assemble(lambda.type(), args[0].size(), pieces);
+    if (rows.empty()) return Assemble(lambda.type(), args[0].size(), fragments);
     const Column index = Value::Integer(TypeId::kInt64, step + 1).Repeat(rows.size());
-    totals = OwnCopy(lambda.Evaluate(std::array{totals, items_at(step), index}, captured, owners));
+    totals =
+        OwnCopy(lambda.Evaluate(std::array{totals, items_at(step), index}, captured, parent_rows));
   }
 }
 
@@ -154,7 +167,7 @@ NodePtr BindReduce(const Nodes& args, const UnboundLambda& unbound) {
     types[0] = *total;
     lambda = unbound.bind(types);
   }
-  lambda = lambda.Giving(*total);
+  lambda = lambda.WithResultType(*total);
   Nodes operands = {args[0]};
   if (has_initial) operands.push_back(CastNode(args[1], *total));
   return lambda.Call(

@@ -40,15 +40,17 @@ NodePtr BindListConcat(const Nodes& args) {
   const Type item = *ItemType(*common);
   return KernelNode(ListType(item), CastAll(args, ListType(item)), [=](Args columns) {
     ColumnBuilder all(item);
-    std::vector<std::pair<ListReader, int64_t>> parts;
+    std::vector<std::pair<ListReader, int64_t>> inputs;
     for (const Column& column : columns) {
-      all.Append(parts.emplace_back(column, all.size()).first.items());
+      const ListReader lists(column);
+      inputs.emplace_back(lists, all.size());
+      all.Append(lists.items());
     }
-    return PickLists(Column(all.Finish()), columns[0].size(), {},
-                     [&](size_t row, Positions& positions) {
-                       for (const auto& [lists, first] : parts)
-                         AppendRange(first + lists.begin(row), first + lists.end(row), positions);
-                     });
+    return GatherLists(Column(all.Finish()), columns[0].size(), {},
+                       [&](size_t row, Positions& positions) {
+                         for (const auto& [lists, first] : inputs)
+                           AppendRange(first + lists.begin(row), first + lists.end(row), positions);
+                       });
   });
 }
 
@@ -59,17 +61,17 @@ NodePtr BindFlatten(const Nodes& args) {
   return KernelNode(ListType(*item), {nested}, [](Args columns) {
     const ListReader outer(columns[0]);
     const ListReader inner(outer.items());
-    return PickLists(inner.items(), columns[0].size(), columns,
-                     [&](size_t row, Positions& positions) {
-                       for (int64_t i = outer.begin(row); i < outer.end(row); ++i)
-                         AppendRange(inner.begin(i), inner.end(i), positions);
-                     });
+    return GatherLists(inner.items(), columns[0].size(), columns,
+                       [&](size_t row, Positions& positions) {
+                         for (int64_t i = outer.begin(row); i < outer.end(row); ++i)
+                           AppendRange(inner.begin(i), inner.end(i), positions);
+                       });
   });
 }
 
 Column RepeatLists(Args args) {
   const ListReader lists(args[0]);
-  return PickLists(lists.items(), args[0].size(), args, [&](size_t row, Positions& positions) {
+  return GatherLists(lists.items(), args[0].size(), args, [&](size_t row, Positions& positions) {
     const int64_t times = lists.size(row) == 0 ? 0 : args[1].At<int64_t>(row);
     CheckItemCount(Int128{times} * lists.size(row) + positions.size());
     for (int64_t i = 0; i < times; ++i) AppendRange(lists.begin(row), lists.end(row), positions);
@@ -83,11 +85,11 @@ NodePtr BindRepeat(const Nodes& args) {
                     {args[0], CastNode(args[1], TypeId::kInt64)}, RepeatLists, Effect::kMayFail);
 }
 
-// From the lists, their new sizes and what fills them up. A null size counts as 0.
+// `args` are the lists, their new sizes and the value that pads them. A null size counts as 0.
 Column ResizeLists(Args args) {
   const ListReader lists(args[0]);
   const Column all = Stacked(args[2].type(), std::array{lists.items(), args[2]});
-  return PickLists(all, args[0].size(), args.first(1), [&](size_t row, Positions& positions) {
+  return GatherLists(all, args[0].size(), args.first(1), [&](size_t row, Positions& positions) {
     const Int128 size = args[1].IsValid(row) ? args[1].At<Int128>(row) : 0;
     CheckItemCount(size + positions.size());
     const int64_t kept = std::min(static_cast<int64_t>(size), lists.size(row));

@@ -44,9 +44,9 @@ Column PositionsBy(const ListReader& lists, Args args, Find find) {
 
 // A null equals a null.
 Column ItemPosition(Args args) {
-  constexpr int64_t kMostScanned = 16;
+  constexpr int64_t kMaxScanned = 16;
   const ListReader lists(args[0]);
-  if (args[0].is_constant() && lists.size(0) > kMostScanned) {
+  if (args[0].is_constant() && lists.size(0) > kMaxScanned) {
     ItemSet set(lists.items());
     set.Load(lists.begin(0), lists.end(0));
     const ItemKeys wanted(args[1]);

@@ -5,7 +5,7 @@
 namespace tammar::internal {
 namespace {
 
-// Two lists of one type; empty if there is none.
+// Casts both lists to their common type. Returns nothing if there is none.
 Nodes AsSets(const Nodes& args) {
   const std::optional<Type> type = UnifiedType(args, ComparisonType);
   const std::optional<Type> item = type ? ItemOrNull(*type) : std::nullopt;
@@ -25,7 +25,8 @@ Column CountUnique(Args args) {
   });
 }
 
-// Whether any item of the second list is in the first or, if not `wanted`, whether none is missing.
+// With `wanted`, tests whether any item of the second list is in the first. Otherwise it tests
+// whether all are.
 NodePtr BindOverlap(const Nodes& args, bool wanted) {
   Nodes sets = AsSets(args);
   if (sets.empty()) return nullptr;
@@ -50,7 +51,7 @@ NodePtr BindOverlap(const Nodes& args, bool wanted) {
 Column Intersect(Args args) {
   const std::array lists = {ListReader(args[0]), ListReader(args[1])};
   std::array sets = {ItemSet(lists[0].items()), ItemSet(lists[1].items())};
-  const auto pick = [&](size_t row, Positions& positions) {
+  const auto select = [&](size_t row, Positions& positions) {
     for (const int side : {0, 1}) sets[side].Load(lists[side].begin(row), lists[side].end(row));
     const int longer = lists[0].size(row) > lists[1].size(row) ? 0 : 1;
     const ItemKeys& keys = sets[longer].keys();
@@ -60,7 +61,7 @@ Column Intersect(Args args) {
       if (match >= 0) positions.push_back(longer == 0 ? i : match);
     }
   };
-  return PickLists(lists[0].items(), args[0].size(), args.first(1), pick);
+  return GatherLists(lists[0].items(), args[0].size(), args.first(1), select);
 }
 
 }  // namespace

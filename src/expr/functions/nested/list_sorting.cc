@@ -6,38 +6,38 @@
 namespace tammar::internal {
 namespace {
 
-struct ItemOrder {
+struct ListSortOptions {
   bool descends = false;
   bool nulls_first = false;
   bool is_distinct = false;  ///< Drops nulls too.
 };
 
-// Appends the positions of the items from `begin` to `end`. Ties keep their order.
+// Appends the positions of the items from `begin` to `end`. The sort is stable.
 template <class T>
-void AppendSorted(const Vector& keys, int64_t begin, int64_t end, ItemOrder order,
+void AppendSorted(const Vector& keys, int64_t begin, int64_t end, ListSortOptions options,
                   Positions& positions) {
   const auto append = [&](bool valid) {
     for (int64_t i = begin; i < end; ++i) {
       if (keys.IsValid(i) == valid) positions.push_back(i);
     }
   };
-  const bool has_nulls = keys.validity() != nullptr && !order.is_distinct;
-  if (has_nulls && order.nulls_first) append(false);
+  const bool has_nulls = keys.validity() != nullptr && !options.is_distinct;
+  if (has_nulls && options.nulls_first) append(false);
   const auto first = std::ssize(positions);
   append(true);
   const T* values = keys.values<T>();
   const auto same = [=](uint32_t a, uint32_t b) { return SqlEqual(values[a], values[b]); };
   std::sort(positions.begin() + first, positions.end(), [=](uint32_t a, uint32_t b) {
-    return same(a, b) ? a < b : SqlLess(values[a], values[b]) != order.descends;
+    return same(a, b) ? a < b : SqlLess(values[a], values[b]) != options.descends;
   });
-  if (order.is_distinct) {
+  if (options.is_distinct) {
     positions.erase(std::unique(positions.begin() + first, positions.end(), same), positions.end());
   }
-  if (has_nulls && !order.nulls_first) append(false);
+  if (has_nulls && !options.nulls_first) append(false);
 }
 
-// Gives the items, or with `grades` their indices.
-Column SortLists(Args args, ItemOrder order, bool grades) {
+// Returns the sorted items, or with `grades` their original positions, counted from 1.
+Column SortLists(Args args, ListSortOptions options, bool grades) {
   const ListReader lists(args[0]);
   const VectorPtr keys = ComparableForm(lists.items()).Flat();
   Column items = lists.items();
@@ -53,18 +53,19 @@ Column SortLists(Args args, ItemOrder order, bool grades) {
   }
   const auto append =
       VisitLayout(keys->type().layout(), []<class T>() { return &AppendSorted<T>; });
-  return PickLists(items, args[0].size(), args, [&](size_t row, Positions& positions) {
-    append(*keys, lists.begin(row), lists.end(row), order, positions);
+  return GatherLists(items, args[0].size(), args, [&](size_t row, Positions& positions) {
+    append(*keys, lists.begin(row), lists.end(row), options, positions);
   });
 }
 
-NodePtr SortNode(const NodePtr& list, ItemOrder order, bool grades = false) {
+NodePtr SortNode(const NodePtr& list, ListSortOptions options, bool grades = false) {
   return KernelNode(ListType(grades ? TypeId::kInt64 : *ItemType(list->type)), {list},
-                    [=](Args args) { return SortLists(args, order, grades); });
+                    [=](Args args) { return SortLists(args, options, grades); });
 }
 
 // Whether the argument at `index` says `chosen` rather than `usual`.
-bool Says(const Nodes& args, size_t index, std::string_view usual, std::string_view chosen) {
+bool ChoosesOption(const Nodes& args, size_t index, std::string_view usual,
+                   std::string_view chosen) {
   if (index >= args.size()) return false;
   std::string word = AsciiLower(ConstantText(args[index], "the order of a list"));
   std::ranges::replace(word, '_', ' ');
@@ -79,9 +80,10 @@ Overload Sorting(bool is_reverse, bool grades) {
   const Type of_null = grades ? ListType(TypeId::kInt64) : TypeId::kNull;
   const auto bind = [=](const Nodes& args) {
     if (std::ranges::any_of(args, IsNullType)) return NullNode(of_null);
-    const ItemOrder order = {is_reverse || Says(args, 1, "asc", "desc"),
-                             Says(args, is_reverse ? 1 : 2, "nulls last", "nulls first")};
-    return SortNode(args[0], order, grades);
+    const ListSortOptions options = {
+        is_reverse || ChoosesOption(args, 1, "asc", "desc"),
+        ChoosesOption(args, is_reverse ? 1 : 2, "nulls last", "nulls first")};
+    return SortNode(args[0], options, grades);
   };
   return OfList(bind, of_null);
 }

@@ -9,7 +9,7 @@ namespace {
 
 Type UntypedMap() { return MapType(TypeId::kNull, TypeId::kNull); }
 
-// `bind` for a first argument that is a map. A bare NULL there counts as a null map.
+// Restricts `bind` to a first argument that is a map. A bare NULL there counts as a null map.
 Overload OfMap(Overload bind) {
   return [bind = std::move(bind)](Nodes args) {
     if (IsNullType(args[0])) args[0] = NullNode(UntypedMap());
@@ -27,7 +27,7 @@ NodePtr MapEntries(const NodePtr& map) {
   });
 }
 
-// The keys for 0, and the values for 1.
+// Gives the list of keys if `side` is 0, and the list of values if it is 1.
 NodePtr MapSide(const NodePtr& map, size_t side) {
   const Type type = ListType((*StructFields(*ItemType(map->type)))[side].type);
   return KernelNode(type, {map}, [=](Args args) {
@@ -92,7 +92,8 @@ NodePtr BindFromEntries(const Nodes& args) {
       Effect::kMayFail);
 }
 
-// From the entries of several maps in turn. A key keeps its first place, and gets its last value.
+// Makes maps of the concatenated entries of several. A repeated key keeps its first position, and
+// gets its last value.
 Column MergeEntries(const Type& type, Args args) {
   const Lists lists = ListReader(args[0]).Packed();
   ItemSet keys(StructField(lists.items, 0));
@@ -153,7 +154,7 @@ void AddMaps(Registry& registry) {
   registry.Add("map_values", 1, 1, OfMap([](const Nodes& args) { return MapSide(args[0], 1); }));
   registry.Add("map_extract element_at", 2, 2, OfMap(BindMatches));
   registry.Add("map_extract_value", 2, 2, OfMap(BindLookup));
-  // Subscripts arrive as either name, by the look of what is in the brackets.
+  // The parser turns a subscript into either name, depending on what is in the brackets.
   registry.Add("struct_extract list_extract array_extract", 2, 2,
                [](const Nodes& args) { return IsMap(args[0]->type) ? BindLookup(args) : nullptr; });
   registry.Add("map_contains contains", 2, 2, OfMap(BindHasKey));

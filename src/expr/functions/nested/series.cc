@@ -4,7 +4,7 @@
 namespace tammar::internal {
 namespace {
 
-// From the start, the stop and the step.
+// `args` are the start, the stop and the step.
 Column Series(Args args, bool includes_stop) {
   const VectorPtr nulls = MakeResult(TypeId::kBool, args);
   Lists lists{{}, {0}};
@@ -22,7 +22,8 @@ Column Series(Args args, bool includes_stop) {
   for (size_t row = 0; row < nulls->size(); ++row) {
     uint64_t value = args[0].At<int64_t>(row);
     for (int32_t i = lists.offsets[row]; i < lists.offsets[row + 1]; ++i) {
-      items->mutable_values<uint64_t>()[i] = std::exchange(value, value + args[2].At<int64_t>(row));
+      items->mutable_values<uint64_t>()[i] = value;
+      value += args[2].At<int64_t>(row);
     }
   }
   lists.items = Column(std::move(items));

@@ -52,7 +52,7 @@ NodePtr FieldNode(const NodePtr& record, size_t index, const Type& type) {
   return KernelNode(type, {record}, [=](Args columns) { return StructField(columns[0], index); });
 }
 
-// Each is null where the whole is.
+// Returns a node for each field, which is null wherever the struct is.
 Members MembersOf(const NodePtr& record) {
   const std::vector<Field> fields = *StructFields(record->type);
   Members members;
@@ -62,7 +62,7 @@ Members MembersOf(const NodePtr& record) {
   return members;
 }
 
-// Names and values take turns.
+// `args` alternate between names and values.
 Members NamedArguments(std::span<const NodePtr> args) {
   if (args.size() % 2 != 0) Fail(Fault::kQuery, "each field of a struct needs a name");
   Members members;
@@ -76,8 +76,8 @@ bool HasNames(const NodePtr& node) { return StructFields(node->type) && !IsRow(n
 
 // Fields count from 1.
 size_t PositionInRow(const Node& index, size_t size) {
-  const bool is_number = index.is_constant() && index.type.is_integer() && !index.value().is_null();
-  if (!is_number || index.value().integer() < 1 || index.value().integer() > Int128{size}) {
+  if (!IsIntegerConstant(index) || index.value().integer() < 1 ||
+      index.value().integer() > Int128{size}) {
     Fail(Fault::kQuery, "the fields of a row have no names; give a constant from 1 to ", size);
   }
   return static_cast<size_t>(index.value().integer() - 1);
@@ -109,11 +109,11 @@ NodePtr BindInsert(const Nodes& args, bool replaces) {
   const Members added = NamedArguments(std::span(args).subspan(1));
   CheckDistinctNames(added);
   for (const NamedNode& member : added) {
-    const auto namesake = std::ranges::find_if(members, [&](const NamedNode& other) {
+    const auto existing = std::ranges::find_if(members, [&](const NamedNode& other) {
       return AsciiLower(other.name) == AsciiLower(member.name);
     });
-    if (replaces && namesake != members.end()) {
-      *namesake = member;
+    if (replaces && existing != members.end()) {
+      *existing = member;
     } else {
       members.push_back(member);
     }
@@ -190,7 +190,7 @@ void AddStructs(Registry& registry) {
   registry.Add("struct_pack", 0, kAny,
                [](const Nodes& args) { return StructNode(NamedArguments(args)); });
   registry.Add("row", 0, kAny, BindRow);
-  // Subscripts arrive as either name, by the look of what is in the brackets.
+  // The parser turns a subscript into either name, depending on what is in the brackets.
   registry.Declare("struct_extract list_extract array_extract", {.picks_field = true});
   registry.Add("struct_extract list_extract array_extract", 2, 2,
                [](const Nodes& args) { return BindField(args, IsRow(args[0]->type)); });

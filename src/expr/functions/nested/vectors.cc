@@ -62,7 +62,8 @@ std::optional<double> MeasureOf(VectorMeasure measure, std::span<const double> a
   return measure == VectorMeasure::kCosineSimilarity ? cosine : 1 - cosine;
 }
 
-// FLOAT if that is the widest float among the items, and else DOUBLE.
+// Returns the type to compute in: FLOAT if that is the widest float among the items, and otherwise
+// DOUBLE.
 std::optional<Type> NumberOfVectors(const Nodes& args) {
   std::optional<Type> number;
   for (const NodePtr& arg : args) {
@@ -94,7 +95,7 @@ NodePtr BindMeasure(VectorMeasure measure, const Nodes& args) {
   return KernelNode(*type, AsVectors(args, *type), kernel, Effect::kMayFail);
 }
 
-// One of them is enough to say which float.
+// One array of floats is enough to decide the type, so the other may hold any numbers.
 bool AreFloatArrays(const Nodes& args) {
   const auto is_array = [](const NodePtr& arg) { return ArraySize(arg->type) || IsNullType(arg); };
   const auto has_floats = [](const NodePtr& arg) { return ItemOrNull(arg->type)->is_float(); };

@@ -14,8 +14,10 @@ const char* SymbolOf(Op op) {
   return std::array{"+", "-", "*", "/", "//", "%"}[static_cast<int>(op)];
 }
 
-// Computes in place of checking each row: `operation` wraps round, and the loop also gathers a
-// bound on the magnitude of each operand. Returns whether those bounds rule out overflow.
+// The fast path, which checks for overflow once for the column instead of once for each row.
+// `operation` wraps around, and the same vectorized loop ORs together the magnitudes of each
+// operand, which bounds them. Returns whether those bounds rule out overflow. If not, the caller
+// computes again with checks.
 template <class T, class Operation>
 bool ComputeBounded(Op op, Args args, Vector& out, Operation operation) {
   using Bits = std::make_unsigned_t<T>;
@@ -53,7 +55,7 @@ bool DivideByConstant(Op op, Args args, Vector& out) {
 }
 
 template <class T>
-bool ComputeQuickly(Op op, Args args, Vector& out) {
+bool TryFastPath(Op op, Args args, Vector& out) {
   if (op == Op::kAdd) return ComputeBounded<T>(op, args, out, std::plus());
   if (op == Op::kSubtract) return ComputeBounded<T>(op, args, out, std::minus());
   if (op == Op::kMultiply) return ComputeBounded<T>(op, args, out, std::multiplies());
@@ -79,12 +81,21 @@ void ComputeChecked(Op op, Args args, Vector& out) {
   T* results = out.mutable_values<T>();
   for (size_t i = 0, size = out.size(); i < size; ++i) {
     T result = 0;
-    if (out.IsValid(i) && (Overflows(op, a[i], b[i], result) || !range.Holds(result))) {
-      Fail(Fault::kData, ToSql(Value::At(args[0], i)), ' ', SymbolOf(op), ' ',
-           ToSql(Value::At(args[1], i)), " overflows ", out.type());
+    if (out.IsValid(i)) {
+      const bool overflows = Overflows(op, a[i], b[i], result);
+      if (overflows || !range.Holds(result)) {
+        Fail(Fault::kData, ToSql(Value::At(args[0], i)), ' ', SymbolOf(op), ' ',
+             ToSql(Value::At(args[1], i)), " overflows ", out.type());
+      }
     }
     results[i] = result;
   }
+}
+
+template <class T>
+void ComputeNarrow(Op op, Args args, Vector& out) {
+  const bool is_done = TryFastPath<T>(op, args, out);
+  if (!is_done) ComputeChecked<T>(op, args, out);
 }
 
 // The operands have the layout of `type`.
@@ -92,9 +103,9 @@ Column ComputeExact(Op op, const Type& type, Args operands) {
   const std::array args{WithoutIndices(operands[0]), WithoutIndices(operands[1])};
   auto out = MakeResult(type, args);
   if (type.layout() == Layout::kInt32) {
-    if (!ComputeQuickly<int32_t>(op, args, *out)) ComputeChecked<int32_t>(op, args, *out);
+    ComputeNarrow<int32_t>(op, args, *out);
   } else if (type.layout() == Layout::kInt64) {
-    if (!ComputeQuickly<int64_t>(op, args, *out)) ComputeChecked<int64_t>(op, args, *out);
+    ComputeNarrow<int64_t>(op, args, *out);
   } else {
     ComputeChecked<Int128>(op, args, *out);
   }

@@ -1,4 +1,5 @@
-// Ends are found from the top down. What counts as round, and how, follows DuckDB.
+// The upper ends of the bins are found from the top down. The choice of round numbers follows
+// DuckDB.
 #include "expr/functions/numbers/bins.h"
 
 #include <cmath>
@@ -10,7 +11,7 @@
 namespace tammar::internal {
 namespace {
 
-constexpr int64_t kMostBins = 1'000'000;
+constexpr int64_t kMaxBins = 1'000'000;
 
 template <class T>
 struct BinRequest {
@@ -49,11 +50,11 @@ T RoundWidth(T width) {
   return distance(even) < distance(other) ? even : other;
 }
 
-// In thousandths, so that the ends stay evenly spread where the width is not whole.
+// Computes in thousandths, so that the ends stay evenly spread where the width is not an integer.
 std::vector<int64_t> WholeEnds(const BinRequest<int64_t>& bins) {
-  constexpr Int128 kParts = 1000;
-  const Int128 bottom = bins.min * kParts;
-  Int128 top = bins.max * kParts;
+  constexpr Int128 kScale = 1000;
+  const Int128 bottom = bins.min * kScale;
+  Int128 top = bins.max * kScale;
   Int128 width = std::max<Int128>((top - bottom) / bins.count, 1);
   if (bins.is_nice) {
     const Int128 round = RoundWidth(width);
@@ -63,9 +64,9 @@ std::vector<int64_t> WholeEnds(const BinRequest<int64_t>& bins) {
       width = round;
     }
   }
-  std::vector<int64_t> ends = {Narrow<int64_t>(top / kParts, "the end of a bin")};
+  std::vector<int64_t> ends = {Narrow<int64_t>(top / kScale, "the end of a bin")};
   for (Int128 at = top - width; at > bottom && ends.size() < bins.most_ends(); at -= width) {
-    if (at / kParts != ends.back()) ends.push_back(static_cast<int64_t>(at / kParts));
+    if (at / kScale != ends.back()) ends.push_back(static_cast<int64_t>(at / kScale));
   }
   return ends;
 }
@@ -121,20 +122,22 @@ CalendarWidth RoundCalendarWidth(const BinRequest<int64_t>& bins) {
   if (width.months >= 6) return {width.months, 0, 0};
   if (width.months > 0 || width.days >= 5) return {width.months, width.days, 0};
   // From each length on, the time is a multiple of this.
-  constexpr std::pair<int64_t, int64_t> kGrains[] = {{6 * kMicrosPerHour, kMicrosPerHour},
-                                                     {kMicrosPerHour, 15 * kMicrosPerMinute},
-                                                     {10 * kMicrosPerMinute, kMicrosPerMinute},
-                                                     {kMicrosPerMinute, 15 * kMicrosPerSecond},
-                                                     {10 * kMicrosPerSecond, kMicrosPerSecond}};
-  for (const auto& [length, grain] : kGrains) {
+  constexpr std::pair<int64_t, int64_t> kGranularities[] = {
+      {6 * kMicrosPerHour, kMicrosPerHour},
+      {kMicrosPerHour, 15 * kMicrosPerMinute},
+      {10 * kMicrosPerMinute, kMicrosPerMinute},
+      {kMicrosPerMinute, 15 * kMicrosPerSecond},
+      {10 * kMicrosPerSecond, kMicrosPerSecond}};
+  for (const auto& [length, granularity] : kGranularities) {
     if (width.days <= 0 && width.micros < length) continue;
-    width.micros = static_cast<int64_t>(NearestMultiple(Int128{width.micros}, grain));
+    width.micros = static_cast<int64_t>(NearestMultiple(Int128{width.micros}, granularity));
     break;
   }
   return width.days <= 0 && width.micros <= 0 ? CalendarWidth{0, 0, 1} : width;
 }
 
-// Up to the start of a month, a day, an hour, a minute or a second, as suits the width.
+// Rounds `top` up to the start of a month, a day, an hour, a minute or a second, whichever suits
+// the width.
 Int128 RoundTop(int64_t top, const CalendarWidth& width) {
   int64_t unit = 1;
   for (const int64_t length : {kMicrosPerSecond, kMicrosPerMinute, kMicrosPerHour}) {
@@ -170,8 +173,8 @@ void CheckBins(const BinRequest<T>& bins, bool are_times) {
     Fail(Fault::kData,
          "equi_width_bins takes a finite minimum, and a finite maximum that is no less");
   }
-  if (bins.count < 1 || bins.count > kMostBins) {
-    Fail(Fault::kData, "equi_width_bins makes 1 to ", kMostBins, " bins, not ", bins.count);
+  if (bins.count < 1 || bins.count > kMaxBins) {
+    Fail(Fault::kData, "equi_width_bins makes 1 to ", kMaxBins, " bins, not ", bins.count);
   }
 }
 

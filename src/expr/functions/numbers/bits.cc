@@ -50,7 +50,7 @@ NodePtr BindBits(Operation operation, const Nodes& args, const std::optional<Typ
                   result.value_or(*type));
 }
 
-// These keep the range of any integer type.
+// AND, OR and XOR cannot leave the range of an integer type, so they need no check.
 template <class Logic>
 NodePtr BindBitLogic(const Nodes& args) {
   const std::optional<Type> type = WholeType(args);

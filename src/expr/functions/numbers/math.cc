@@ -64,14 +64,16 @@ void AddRealFunctions(Registry& registry) {
   for (const auto& [names, function] : tests) AddPlain(registry, names, function);
 }
 
-// For the methods of streams, which are written without knowing whether a value is a float.
+// This serves DataStream methods, which build expressions without knowing whether a value is a
+// float.
 NodePtr NanToNull(const Nodes& args) {
   if (!args[0]->type.is_float()) return args[0];
   return RowNode(args[0]->type, args,
                  [](double x) { return std::isnan(x) ? std::nullopt : std::optional(x); });
 }
 
-// The same for booleans and unsigned integers, which become numbers that can be subtracted.
+// This serves them too. It turns booleans and unsigned integers into numbers that can be
+// subtracted.
 NodePtr AsSigned(const Nodes& args) {
   const TypeId id = args[0]->type.id();
   if (id == TypeId::kUInt64) return CastNode(args[0], TypeId::kHugeInt);
@@ -92,14 +94,14 @@ double NextAfter(double x, double toward) {
 }
 
 // The result is a FLOAT if an argument is one, and none is a DOUBLE.
-void AddForBothFloats(Registry& registry, Text name, double (*single)(double, double),
-                      double (*twice)(double, double)) {
+void AddForBothFloats(Registry& registry, Text name, double (*for_float)(double, double),
+                      double (*for_double)(double, double)) {
   const Type type = TypeId::kFloat32;
   registry.Add(name, 2, 2, [=](const Nodes& args) {
     if (UnifiedType(args) != type) return NodePtr();
-    return KernelNode(type, CastAll(args, type), PlainKernel(type, single));
+    return KernelNode(type, CastAll(args, type), PlainKernel(type, for_float));
   });
-  AddPlain(registry, name, twice);
+  AddPlain(registry, name, for_double);
 }
 
 uint64_t Magnitude(int64_t x) { return x < 0 ? -static_cast<uint64_t>(x) : x; }
@@ -118,7 +120,11 @@ Int128 WideCommonDivisor(Int128 a, Int128 b) {
   // The least HUGEINT has no opposite, so this works with negative numbers.
   a = a > 0 ? -a : a;
   b = b > 0 ? -b : b;
-  while (b < -1) a = std::exchange(b, a % b);
+  while (b < -1) {
+    const Int128 rest = a % b;
+    a = b;
+    b = rest;
+  }
   if (b == -1) return 1;
   if (a < -RangeOf(TypeId::kHugeInt).max) Fail(Fault::kData, "the result of gcd is out of range");
   return -a;

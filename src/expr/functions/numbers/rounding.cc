@@ -29,7 +29,7 @@ double RoundFloat(double x, Mode mode) {
 Column RoundToWhole(const Column& column, Mode mode) {
   const Column flat(column.Flat());
   auto out = MakeResult(column.type(), {&flat, 1});
-  // The baseline instructions cannot round.
+  // Baseline x86-64 has no rounding instruction, so this gains from AVX2 even without vectors.
   Vectorized([mode, values = flat.vector()->values<double>(),
               results = out->mutable_values<double>(), size = flat.size()] {
     for (size_t i = 0; i < size; ++i) results[i] = RoundFloat(values[i], mode);
@@ -99,7 +99,7 @@ NodePtr ExactNode(Mode mode, const NodePtr& value, int64_t digits) {
                   from.is_integer() ? from : Type::Decimal(precision, 0));
 }
 
-// Null unless `node` is a number, or a null.
+// Returns null unless `node` is a number or a bare NULL.
 NodePtr AsNumber(const NodePtr& node) {
   if (node->type.is(TypeId::kNull)) return CastNode(node, TypeId::kInt64);
   return node->type.is_numeric() ? node : nullptr;
@@ -123,7 +123,8 @@ NodePtr BindRounding(Mode mode, const Nodes& args) {
   return Specialize(value->type, {value, CastNode(digits, TypeId::kInt64)}, 1,
                     [=](const Nodes& fixed) {
                       const auto places = static_cast<int64_t>(fixed[1]->value().integer());
-                      return (type.is_float() ? FloatNode : ExactNode)(mode, fixed[0], places);
+                      const auto round = type.is_float() ? FloatNode : ExactNode;
+                      return round(mode, fixed[0], places);
                     });
 }
 
@@ -134,9 +135,8 @@ NodePtr BindDecimalDivision(const Nodes& args) {
   const Type b = AsDecimal(args[1]->type);
   int scale = std::max(6, a.scale() + b.precision() + 1);
   if (args.size() > 2) {
-    const bool is_number =
-        args[2]->is_constant() && args[2]->type.is_integer() && args[2]->constant.IsValid(0);
-    if (!is_number || !Range{0, Type::kMaxDecimalDigits}.Holds(args[2]->value().integer())) {
+    if (!IsIntegerConstant(*args[2]) ||
+        !Range{0, Type::kMaxDecimalDigits}.Holds(args[2]->value().integer())) {
       Fail(Fault::kQuery, "the scale of decimal_division must be a constant from 0 to 38");
     }
     scale = static_cast<int>(args[2]->value().integer());

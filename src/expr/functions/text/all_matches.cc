@@ -1,6 +1,10 @@
-// Arrow can only replace all matches. So this replaces each by itself and its groups between marks,
-// and then splits at the marks. That skips an empty match directly after another, which is put
-// back.
+// Arrow has no function that lists all matches, but it can replace them all. So each match is
+// replaced by itself and its groups between delimiters, and the result is split at the delimiters.
+// With | for the delimiter and the pattern (\d)\d:
+//
+//   a12b34c   ->   a|12|1|b|34|3|c
+//
+// A replacement skips an empty match that directly follows another match, so those are added back.
 #include "expr/functions/text/all_matches.h"
 
 #include "core/builder.h"
@@ -11,13 +15,13 @@ namespace tammar::internal {
 namespace {
 
 // No UTF-8 text holds this byte.
-constexpr char kMark = '\xFF';
+constexpr char kDelimiter = '\xFF';
 
 // One of each kind of character that ^, $ and \b tell apart.
 constexpr Text kNeighbours = "a\n ";
 
 size_t KindOfNeighbour(char c) {
-  if (IsLetter(c) || IsDigit(c) || c == '_') return 0;
+  if (IsWordCharacter(c)) return 0;
   return c == '\n' ? 1 : 2;
 }
 
@@ -45,8 +49,8 @@ MatchFinder::MatchFinder(Regex regex, std::vector<size_t> groups)
 }
 
 AllMatches MatchFinder::FindIn(const Column& texts) const {
-  std::string replacement = Cat(kMark, "\\0", kMark);
-  for (const size_t group : groups_) replacement += Cat('\\', group, kMark);
+  std::string replacement = Cat(kDelimiter, "\\0", kDelimiter);
+  for (const size_t group : groups_) replacement += Cat('\\', group, kDelimiter);
   return {*this, texts, regex_.ReplaceAll(texts, replacement)};
 }
 
@@ -57,17 +61,17 @@ bool MatchFinder::MatchesEmptyAt(Text text, size_t at) const {
 
 std::span<const Text> AllMatches::Of(size_t row) {
   const Text text = texts_.At<StringView>(row).view();
-  pieces_.clear();
+  fields_.clear();
   found_.clear();
-  SplitText(marked_.At<StringView>(row).view(), {&kMark, 1}, pieces_);
+  SplitText(delimited_.At<StringView>(row).view(), {&kDelimiter, 1}, fields_);
   const size_t groups = finder_.groups_.size();
   const size_t stride = groups + 2;
   size_t at = 0;
-  for (size_t i = 0; i + stride < pieces_.size(); i += stride) {
-    const Text match = text.substr(at + pieces_[i].size(), pieces_[i + 1].size());
-    Append(match, std::span(pieces_).subspan(i + 2, groups));
-    at += pieces_[i].size() + match.size();
-    const bool has_next_here = i + 2 * stride < pieces_.size() && pieces_[i + stride].empty();
+  for (size_t i = 0; i + stride < fields_.size(); i += stride) {
+    const Text match = text.substr(at + fields_[i].size(), fields_[i + 1].size());
+    Append(match, std::span(fields_).subspan(i + 2, groups));
+    at += fields_[i].size() + match.size();
+    const bool has_next_here = i + 2 * stride < fields_.size() && fields_[i + stride].empty();
     if (!match.empty() && !has_next_here && finder_.MatchesEmptyAt(text, at)) {
       Append(text.substr(at, 0), {});
     }
@@ -75,7 +79,7 @@ std::span<const Text> AllMatches::Of(size_t row) {
   return found_;
 }
 
-// A group is empty in the marked text if it took no part, so only its pattern can tell.
+// A group is empty in the delimited text if it took no part, so only its pattern can tell.
 void AllMatches::Append(Text match, std::span<const Text> groups) {
   found_.push_back(match);
   for (size_t i = 0; i < finder_.groups_.size(); ++i) {

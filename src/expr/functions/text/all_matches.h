@@ -8,7 +8,7 @@ namespace tammar::internal {
 
 class AllMatches;
 
-/// Immutable.
+/// Finds all matches of one pattern, with some of its groups. Immutable.
 class MatchFinder {
  public:
   /// Throws a query error unless `groups` are from 1 to 9.
@@ -25,10 +25,13 @@ class MatchFinder {
 
   Regex regex_;
   std::vector<size_t> groups_;
-  std::vector<bool> may_be_empty_;  // Of each of `groups_`.
-  std::vector<bool> empty_places_;  // By the kinds of character that follow and precede.
+  // Whether each of `groups_` can match the empty string.
+  std::vector<bool> may_be_empty_;
+  // Whether the empty string matches between two characters, by their kinds.
+  std::vector<bool> empty_places_;
 };
 
+/// The matches in one column. Not thread-safe.
 class AllMatches {
  public:
   /// For each match in a text that is not null: the match, which points into the text, and then the
@@ -37,15 +40,15 @@ class AllMatches {
 
  private:
   friend class MatchFinder;
-  AllMatches(const MatchFinder& finder, Column texts, Column marked)
-      : finder_(finder), texts_(std::move(texts)), marked_(std::move(marked)) {}
+  AllMatches(const MatchFinder& finder, Column texts, Column delimited)
+      : finder_(finder), texts_(std::move(texts)), delimited_(std::move(delimited)) {}
 
   void Append(Text match, std::span<const Text> groups);
 
   const MatchFinder& finder_;
   Column texts_;
-  Column marked_;
-  std::vector<Text> pieces_;
+  Column delimited_;
+  std::vector<Text> fields_;
   std::vector<Text> found_;
 };
 

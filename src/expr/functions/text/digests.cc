@@ -1,4 +1,10 @@
-// MD5 (RFC 1321), SHA-1 and SHA-256 (FIPS 180-4) and the engine's own hash.
+// MD5 (RFC 1321), SHA-1 and SHA-256 (FIPS 180-4), and the engine's own hash.
+//
+// These are written here because no library that every installation has offers them. Neither the
+// C++ standard library nor Arrow's API has a digest. The system's OpenSSL 3 is optional for Tammar,
+// and is missing where Python brings its own or the system has OpenSSL 1.1, so a query would fail
+// on some workers. OpenSSL also hashes one message at a time, while md5() here hashes eight rows at
+// once with vector instructions.
 #include <cmath>
 
 #include "core/hash.h"
@@ -15,7 +21,7 @@ uint32_t LeadingFractionBits(double value) {
   return static_cast<uint32_t>((value - std::floor(value)) * 0x1p32);
 }
 
-// Whole blocks, which end with the length in bits.
+// Pads the message to whole blocks as SHA does: a 1 bit, zeros, and the length in bits, big-endian.
 std::string Padded(Text message) {
   std::string blocks(message);
   blocks += '\x80';
@@ -29,10 +35,11 @@ void AppendHex(uint32_t word, std::string& out) {
   for (int shift = 28; shift >= 0; shift -= 4) out += kHexDigits[word >> shift & 15];
 }
 
-// Each step of MD5 waits for the one before, so several messages go through it side by side.
+// Each step of MD5 depends on the one before, so one message cannot use vector instructions.
+// Instead, each lane of a vector works on a message of its own.
 constexpr size_t kMd5Lanes = 8;
 using Md5Lanes [[gnu::vector_size(4 * kMd5Lanes)]] = uint32_t;
-using Md5Digest = std::array<uint32_t, 4>;
+using Md5State = std::array<uint32_t, 4>;
 
 void MixMd5Block(Md5Lanes (&state)[4], const Md5Lanes (&words)[16]) {
   static const Table sines = [] {
@@ -68,7 +75,8 @@ void MixMd5Block(Md5Lanes (&state)[4], const Md5Lanes (&words)[16]) {
 
 size_t BlocksOf(Text message) { return (message.size() + 8) / kBlockBytes + 1; }
 
-// As Padded, but one block at a time, and with the least significant byte of the length first.
+// Loads one padded block of `message` into a lane. MD5 pads as SHA does, but its length is
+// little-endian.
 void LoadMd5Block(Text message, size_t block, size_t lane, Md5Lanes (&words)[16]) {
   std::array<char, kBlockBytes> bytes{};
   const size_t first = block * kBlockBytes;
@@ -82,14 +90,14 @@ void LoadMd5Block(Text message, size_t block, size_t lane, Md5Lanes (&words)[16]
 }
 
 // A lane takes the next message as soon as its own has ended.
-std::vector<Md5Digest> Md5Digests(const Column& messages) {
-  constexpr Md5Digest kStart = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476};
+std::vector<Md5State> Md5Digests(const Column& messages) {
+  constexpr Md5State kStart = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476};
   constexpr size_t kIdle = SIZE_MAX;
   struct Lane {
     size_t row = kIdle;
     size_t block = 0;
   };
-  std::vector<Md5Digest> digests(messages.size());
+  std::vector<Md5State> digests(messages.size());
   const RowReader<Text> texts(messages);
   std::array<Lane, kMd5Lanes> lanes;
   Md5Lanes state[4] = {};
@@ -120,7 +128,7 @@ std::vector<Md5Digest> Md5Digests(const Column& messages) {
 Column Md5(Args args) {
   constexpr size_t kDigits = 32;
   const auto out = MakeResult(TypeId::kString, args);
-  const std::vector<Md5Digest> digests = Md5Digests(args[0]);
+  const std::vector<Md5State> digests = Md5Digests(args[0]);
   for (size_t row = 0; row < digests.size(); ++row) {
     char* const digits = out->heap().Allocate(kDigits);
     const auto bytes = std::bit_cast<std::array<uint8_t, kDigits / 2>>(digests[row]);
@@ -133,13 +141,13 @@ Column Md5(Args args) {
   return Column(out);
 }
 
-// Eight bytes of the digest, the least significant first.
+// Gives one half of the digest as a little-endian integer.
 template <size_t kHalf>
 Column Md5Half(Args args) {
   const auto out = MakeResult(TypeId::kUInt64, args);
   std::ranges::transform(
       Md5Digests(args[0]), out->mutable_values<Int128>(),
-      [](const Md5Digest& words) { return Int128{words[2 * kHalf + 1]} << 32 | words[2 * kHalf]; });
+      [](const Md5State& words) { return Int128{words[2 * kHalf + 1]} << 32 | words[2 * kHalf]; });
   return Column(out);
 }
 
@@ -168,13 +176,15 @@ std::string Sha1(Text message) {
   return digest;
 }
 
-// From the roots of the first primes.
+// SHA-256's constants are the leading fractional bits of the roots of the first primes.
 Table RootTable(double (*root)(double)) {
   Table table;
   for (int number = 2, count = 0; count < 64; ++number) {
     int divisor = 2;
     while (number % divisor != 0) ++divisor;
-    if (divisor == number) table[count++] = LeadingFractionBits(root(number));
+    if (divisor != number) continue;
+    table[count] = LeadingFractionBits(root(number));
+    ++count;
   }
   return table;
 }

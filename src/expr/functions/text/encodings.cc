@@ -1,7 +1,8 @@
-// Bytes and numbers in other spellings: hexadecimal, Base64, percent escapes.
+// Encodes bytes and numbers as text, and back: hexadecimal, Base64 and percent escapes.
 #include <arrow/util/base64.h>
 #include <arrow/util/utf8.h>
 
+#include "core/arrow_status.h"
 #include "expr/functions/plain.h"
 #include "expr/scanner.h"
 
@@ -26,7 +27,7 @@ std::string ToBase(int64_t value, int64_t base, int64_t least) {
   return InBase<uint64_t>(value, base, std::max<int64_t>(least, 1));
 }
 
-// In digits of `kBits` bits each.
+// Writes each byte as digits of `kBits` bits.
 template <int kBits>
 std::string ToDigits(Text bytes) {
   CheckTextSize(8 / kBits * bytes.size());
@@ -67,13 +68,7 @@ std::string FromBase64(Text text) {
       digits.find_first_not_of(kBase64) != Text::npos) {
     Fail(Fault::kData, "the argument of from_base64 is not Base64");
   }
-  std::string bytes;
-  uint32_t bits = 0;
-  for (size_t i = 0; i < digits.size(); ++i) {
-    bits = bits << 6 | kBase64.find(digits[i]);
-    if (i % 4 != 0) bytes += static_cast<char>(bits >> (6 - 2 * (i % 4)));
-  }
-  return bytes;
+  return Unwrap(arrow::util::base64_decode(text), Fault::kData);
 }
 
 std::string CheckedUtf8(Text bytes) {
@@ -94,13 +89,13 @@ std::string DecodeUtf8(Text bytes, Text mode) {
     const int ones = std::countl_one(static_cast<uint8_t>(bytes[0]));
     const size_t expected = ones >= 2 && ones <= 4 ? ones : 1;
     const size_t found = SkipCharacters(bytes.substr(0, expected), 0, 1);
-    const Text piece = bytes.substr(0, found + (replaces && found < expected ? 1 : 0));
-    if (arrow::util::ValidateUTF8(piece)) {
-      text += piece;
+    const Text sequence = bytes.substr(0, found + (replaces && found < expected ? 1 : 0));
+    if (arrow::util::ValidateUTF8(sequence)) {
+      text += sequence;
     } else if (replaces) {
-      text.append(piece.size(), '?');
+      text.append(sequence.size(), '?');
     }
-    bytes.remove_prefix(piece.size());
+    bytes.remove_prefix(sequence.size());
   }
   return text;
 }

@@ -12,13 +12,13 @@ class TemplateParser {
   std::vector<FormatSlot> Parse() {
     std::vector<FormatSlot> slots(1);
     while (!rest_.empty()) {
-      const char mark = TakeOneOf(has_braces_ ? "{}" : "%");
-      if (mark == 0) {
+      const char symbol = TakeOneOf(has_braces_ ? "{}" : "%");
+      if (symbol == 0) {
         slots.back().before += TakeCharacter(rest_);
-      } else if (Take(mark)) {
-        slots.back().before += mark;
+      } else if (Take(symbol)) {
+        slots.back().before += symbol;
       } else {
-        Expect(mark != '}');
+        Expect(symbol != '}');
         if (has_braces_) {
           ParseBraces(slots.back());
         } else {
@@ -41,13 +41,18 @@ class TemplateParser {
   }
   bool Take(char c) { return TakeOneOf({&c, 1}) != 0; }
 
+  void Require(char c) {
+    const bool is_there = Take(c);
+    Expect(is_there);
+  }
+
   Text LeadingDigits() const { return rest_.substr(0, rest_.find_first_not_of("0123456789")); }
 
   std::optional<int64_t> TakeNumber() {
     const Text digits = LeadingDigits();
     if (digits.empty()) return std::nullopt;
     const std::optional<int64_t> number = FromChars<int64_t>(digits);
-    Expect(number && *number <= kMostFormatWidth);
+    Expect(number && *number <= kMaxFormatWidth);
     rest_.remove_prefix(digits.size());
     return number;
   }
@@ -56,14 +61,16 @@ class TemplateParser {
   size_t ArgumentAt(std::optional<int64_t> position) {
     Expect(position ? next_argument_ == 0 : !has_positions_);
     has_positions_ = position.has_value();
-    return position ? *position : next_argument_++;
+    if (position) return *position;
+    ++next_argument_;
+    return next_argument_ - 1;
   }
 
   // A width or a precision that is an argument: * or {}.
   std::optional<size_t> TakeReference() {
     if (!Take(has_braces_ ? '{' : '*')) return std::nullopt;
     const size_t argument = ArgumentAt(has_braces_ ? TakeNumber() : TakeDollarPosition());
-    Expect(!has_braces_ || Take('}'));
+    if (has_braces_) Require('}');
     return argument;
   }
 
@@ -71,7 +78,8 @@ class TemplateParser {
   std::optional<int64_t> TakeDollarPosition() {
     if (!rest_.substr(LeadingDigits().size()).starts_with('$')) return std::nullopt;
     const int64_t position = TakeNumber().value_or(0);
-    Expect(position > 0 && Take('$'));
+    Expect(position > 0);
+    Require('$');
     return position - 1;
   }
 
@@ -79,8 +87,8 @@ class TemplateParser {
     if (has_braces_ && Take('t')) {
       Expect(!rest_.empty() && rest_[0] != '}' && (rest_[0] & 0x80) == 0);
       spec.thousands = TakeCharacter(rest_)[0];
-    } else if (const char mark = TakeOneOf(",_'")) {
-      spec.thousands = mark;
+    } else if (const char symbol = TakeOneOf(",_'")) {
+      spec.thousands = symbol;
     }
   }
 
@@ -135,11 +143,12 @@ class TemplateParser {
         spec.fill = "0";
         spec.align = '=';
       }
-      Expect(!ParseSizes(slot));
+      const bool has_bare_point = ParseSizes(slot);
+      Expect(!has_bare_point);
       // These two ask for the locale's digit groups, and there is no locale.
       if (TakeOneOf("nL") == 0) spec.code = TakeOneOf("dxXobBfFeEgGaAs");
     }
-    Expect(Take('}'));
+    Require('}');
   }
 
   Text text_;

@@ -9,7 +9,7 @@
 namespace tammar::internal {
 
 /// The largest width or precision.
-inline constexpr int64_t kMostFormatWidth = 65'535;
+inline constexpr int64_t kMaxFormatWidth = 65'535;
 
 /// How one value is written.
 struct FormatSpec {

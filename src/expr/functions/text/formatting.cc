@@ -14,7 +14,7 @@ namespace {
 bool IsCodeAmong(char code, Text codes) { return codes.find(code) != Text::npos; }
 
 // The type in which `spec` writes an argument of the type `given`.
-Type WrittenType(const FormatSpec& spec, const Type& given) {
+Type FormattedType(const FormatSpec& spec, const Type& given) {
   if (given.is(TypeId::kNull)) return TypeId::kString;
   // In groups of digits, an integer stays exact whatever the code.
   if (given.is_integer() && (spec.code == 0 || spec.thousands != 0)) return TypeId::kHugeInt;
@@ -27,8 +27,8 @@ Type WrittenType(const FormatSpec& spec, const Type& given) {
   Fail(Fault::kQuery, "the format code '", spec.code, "' cannot write a ", given);
 }
 
-// What padding with zeros comes between.
-struct Written {
+// Padding with zeros goes between the prefix, such as a sign or 0x, and the body.
+struct FormattedValue {
   std::string prefix;
   std::string body;
 };
@@ -38,17 +38,17 @@ std::string SignOf(bool is_negative, const FormatSpec& spec) {
   return spec.sign != 0 ? std::string(1, spec.sign) : "";
 }
 
-void GroupThousands(std::string& number, char mark) {
-  if (mark == 0) return;
+void GroupThousands(std::string& number, char separator) {
+  if (separator == 0) return;
   size_t at = std::ranges::find_if_not(number, IsDigit) - number.begin();
-  if (mark == '.') std::ranges::replace(number, '.', ',');
+  if (separator == '.') std::ranges::replace(number, '.', ',');
   while (at > 3) {
     at -= 3;
-    number.insert(at, 1, mark);
+    number.insert(at, 1, separator);
   }
 }
 
-Written WriteWhole(Int128 value, const FormatSpec& spec) {
+FormattedValue WriteWhole(Int128 value, const FormatSpec& spec) {
   if (spec.code == 'c') {
     if (value < 0 || value > 127) Fail(Fault::kData, "the format code 'c' writes only ASCII");
     return {"", std::string(1, static_cast<char>(value))};
@@ -58,7 +58,7 @@ Written WriteWhole(Int128 value, const FormatSpec& spec) {
   if (spec.is_unsigned && value < 0 && value >= INT64_MIN) rest = static_cast<uint64_t>(value);
   const char code = static_cast<char>(spec.code | 0x20);
   const unsigned base = code == 'x' ? 16 : (code == 'o' ? 8 : (code == 'b' ? 2 : 10));
-  Written out{SignOf(is_negative, spec), ""};
+  FormattedValue out{SignOf(is_negative, spec), ""};
   // A zero gets a prefix only from format, and never the 0 of octal numbers.
   const bool shows_base = spec.is_alternate && (rest != 0 || (!spec.is_unsigned && base != 8));
   if (shows_base && base != 10) out.prefix += base == 8 ? "0" : Cat('0', code);
@@ -91,7 +91,7 @@ std::string SignificantDigits(double value, int64_t count) {
   return RealDigits(value, std::chars_format::fixed, count - 1 - exponent);
 }
 
-// Of a finite value without a sign.
+// `value` must be finite and not negative.
 std::string MagnitudeDigits(double value, const FormatSpec& spec) {
   using enum std::chars_format;
   const int64_t precision = spec.precision.value_or(6);
@@ -114,8 +114,8 @@ std::string MagnitudeDigits(double value, const FormatSpec& spec) {
   }
 }
 
-Written WriteReal(double value, const FormatSpec& spec) {
-  Written out{SignOf(std::signbit(value), spec), std::isnan(value) ? "nan" : "inf"};
+FormattedValue WriteReal(double value, const FormatSpec& spec) {
+  FormattedValue out{SignOf(std::signbit(value), spec), std::isnan(value) ? "nan" : "inf"};
   if (!std::isfinite(value)) return out;
   out.body = MagnitudeDigits(std::abs(value), spec);
   if (spec.is_alternate && out.body.find('.') == Text::npos) {
@@ -125,16 +125,18 @@ Written WriteReal(double value, const FormatSpec& spec) {
   return out;
 }
 
-Written WriteValue(const FormatSpec& spec, const Column& column, size_t row) {
+FormattedValue WriteValue(const FormatSpec& spec, const Column& column, size_t row) {
   if (column.type().is(TypeId::kString)) {
     const Text text = column.At<StringView>(row).view();
     return {"", std::string(Characters(text, 0, spec.precision.value_or(INT32_MAX)))};
   }
-  Written out = column.type().is_float() ? WriteReal(column.At<double>(row), spec)
-                                         : WriteWhole(column.At<Int128>(row), spec);
+  FormattedValue out = column.type().is_float() ? WriteReal(column.At<double>(row), spec)
+                                                : WriteWhole(column.At<Int128>(row), spec);
   if (!IsCodeAmong(spec.code, "XBFEGA")) return out;
   for (std::string* text : {&out.prefix, &out.body}) {
-    for (char& c : *text) c -= c >= 'a' && c <= 'z' ? 'a' - 'A' : 0;
+    for (char& c : *text) {
+      if (c >= 'a' && c <= 'z') c -= 'a' - 'A';
+    }
   }
   return out;
 }
@@ -153,7 +155,8 @@ void AppendValue(const FormatSpec& spec, const Column& column, size_t row, std::
   for (int64_t i = leading; i < missing; ++i) out += spec.fill;
 }
 
-// AppendValue writes at least so many bytes.
+// Returns a lower bound on the bytes that AppendValue writes, so that a huge result is refused
+// before it is built.
 size_t LeastBytes(const FormatSpec& spec, const Column& column, size_t row) {
   size_t body = 0;
   if (column.type().is(TypeId::kString)) {
@@ -169,8 +172,8 @@ size_t LeastBytes(const FormatSpec& spec, const Column& column, size_t row) {
 void ReadSizes(std::vector<FormatSlot>& slots, Args columns, size_t row) {
   const auto size_in = [&](size_t column) {
     const int64_t size = columns[column].At<int64_t>(row);
-    if (size < 0 || size > kMostFormatWidth) {
-      Fail(Fault::kData, "a width or a precision is 0 to ", kMostFormatWidth, ", not ", size);
+    if (size < 0 || size > kMaxFormatWidth) {
+      Fail(Fault::kData, "a width or a precision is 0 to ", kMaxFormatWidth, ", not ", size);
     }
     return size;
   };
@@ -205,7 +208,8 @@ Column FillTemplate(std::vector<FormatSlot> slots, Args columns) {
 
 NodePtr BindTemplate(const Nodes& args, bool has_braces) {
   std::vector<FormatSlot> slots = ParseFormatTemplate(args[0]->value().text(), has_braces);
-  // Each argument in each type that a slot wants, then all of them, as any null gives a null.
+  // The kernel gets each argument in each type that a slot needs. All original arguments follow,
+  // because a null in any of them makes the result null.
   Nodes values;
   std::map<std::pair<size_t, TypeId>, size_t> known;
   const auto given = [&](size_t argument) {
@@ -219,7 +223,7 @@ NodePtr BindTemplate(const Nodes& args, bool has_braces) {
   };
   bool may_fail = false;
   for (FormatSlot& slot : std::span(slots).first(slots.size() - 1)) {
-    slot.argument = place_of(*slot.argument, WrittenType(slot.spec, given(*slot.argument)->type));
+    slot.argument = place_of(*slot.argument, FormattedType(slot.spec, given(*slot.argument)->type));
     for (std::optional<size_t>* size : {&slot.width_argument, &slot.precision_argument}) {
       if (!*size) continue;
       if (!Converts(*given(**size), TypeId::kInt64)) {

@@ -44,8 +44,10 @@ bool MatchesGlob(Text text, Text pattern) {
       unstarred = text;
       continue;
     }
-    const bool suits = !pattern.empty() && TakeGlobItem(pattern, TakeCode(text));
-    if (suits) continue;
+    if (!pattern.empty()) {
+      const uint32_t code = TakeCode(text);
+      if (TakeGlobItem(pattern, code)) continue;
+    }
     if (!after_star) return false;
     TakeCharacter(unstarred);
     text = unstarred;

@@ -26,14 +26,15 @@ CodeSet ListMarks() {
   return marks;
 }
 
-enum class Joining : uint8_t {
+// The classes by which annex 29 decides whether a cluster ends between two code points.
+enum class BreakClass : uint8_t {
   kOther,
   kControl,
   kExtend,
   kJoiner,
   kPrepend,
-  kPicture,
-  kFlagLetter,
+  kPictographic,
+  kRegionalIndicator,
   // Indic consonants, and the viramas that link them.
   kConsonant,
   kLinker,
@@ -48,28 +49,45 @@ enum class Joining : uint8_t {
 struct CodeRange {
   uint32_t first;
   uint32_t last;
-  Joining joining;
+  BreakClass break_class;
 };
 
 // In ascending order.
-constexpr CodeRange kJoiningRanges[] = {
-    {0x7F, 0x9F, Joining::kControl},       {0xA9, 0xA9, Joining::kPicture},
-    {0xAD, 0xAD, Joining::kControl},       {0xAE, 0xAE, Joining::kPicture},
-    {0x600, 0x605, Joining::kPrepend},     {0x61C, 0x61C, Joining::kControl},
-    {0x6DD, 0x6DD, Joining::kPrepend},     {0x70F, 0x70F, Joining::kPrepend},
-    {0xE33, 0xE33, Joining::kExtend},      {0xEB3, 0xEB3, Joining::kExtend},
-    {0x1100, 0x115F, Joining::kLeading},   {0x1160, 0x11A7, Joining::kVowel},
-    {0x11A8, 0x11FF, Joining::kTrailing},  {0x200B, 0x200B, Joining::kControl},
-    {0x200C, 0x200C, Joining::kExtend},    {0x200D, 0x200D, Joining::kJoiner},
-    {0x200E, 0x200F, Joining::kControl},   {0x2028, 0x202E, Joining::kControl},
-    {0x2060, 0x206F, Joining::kControl},   {0x2194, 0x21AA, Joining::kPicture},
-    {0x231A, 0x23FA, Joining::kPicture},   {0x25AA, 0x27BF, Joining::kPicture},
-    {0x2B05, 0x2B55, Joining::kPicture},   {0xA960, 0xA97C, Joining::kLeading},
-    {0xD7B0, 0xD7C6, Joining::kVowel},     {0xD7CB, 0xD7FB, Joining::kTrailing},
-    {0xFEFF, 0xFEFF, Joining::kControl},   {0xFF9E, 0xFF9F, Joining::kExtend},
-    {0x1F000, 0x1F1E5, Joining::kPicture}, {0x1F1E6, 0x1F1FF, Joining::kFlagLetter},
-    {0x1F200, 0x1F3FA, Joining::kPicture}, {0x1F3FB, 0x1F3FF, Joining::kExtend},
-    {0x1F400, 0x1FAFF, Joining::kPicture}, {0xE0020, 0xE007F, Joining::kExtend},
+constexpr CodeRange kBreakClassRanges[] = {
+    {0x7F, 0x9F, BreakClass::kControl},
+    {0xA9, 0xA9, BreakClass::kPictographic},
+    {0xAD, 0xAD, BreakClass::kControl},
+    {0xAE, 0xAE, BreakClass::kPictographic},
+    {0x600, 0x605, BreakClass::kPrepend},
+    {0x61C, 0x61C, BreakClass::kControl},
+    {0x6DD, 0x6DD, BreakClass::kPrepend},
+    {0x70F, 0x70F, BreakClass::kPrepend},
+    {0xE33, 0xE33, BreakClass::kExtend},
+    {0xEB3, 0xEB3, BreakClass::kExtend},
+    {0x1100, 0x115F, BreakClass::kLeading},
+    {0x1160, 0x11A7, BreakClass::kVowel},
+    {0x11A8, 0x11FF, BreakClass::kTrailing},
+    {0x200B, 0x200B, BreakClass::kControl},
+    {0x200C, 0x200C, BreakClass::kExtend},
+    {0x200D, 0x200D, BreakClass::kJoiner},
+    {0x200E, 0x200F, BreakClass::kControl},
+    {0x2028, 0x202E, BreakClass::kControl},
+    {0x2060, 0x206F, BreakClass::kControl},
+    {0x2194, 0x21AA, BreakClass::kPictographic},
+    {0x231A, 0x23FA, BreakClass::kPictographic},
+    {0x25AA, 0x27BF, BreakClass::kPictographic},
+    {0x2B05, 0x2B55, BreakClass::kPictographic},
+    {0xA960, 0xA97C, BreakClass::kLeading},
+    {0xD7B0, 0xD7C6, BreakClass::kVowel},
+    {0xD7CB, 0xD7FB, BreakClass::kTrailing},
+    {0xFEFF, 0xFEFF, BreakClass::kControl},
+    {0xFF9E, 0xFF9F, BreakClass::kExtend},
+    {0x1F000, 0x1F1E5, BreakClass::kPictographic},
+    {0x1F1E6, 0x1F1FF, BreakClass::kRegionalIndicator},
+    {0x1F200, 0x1F3FA, BreakClass::kPictographic},
+    {0x1F3FB, 0x1F3FF, BreakClass::kExtend},
+    {0x1F400, 0x1FAFF, BreakClass::kPictographic},
+    {0xE0020, 0xE007F, BreakClass::kExtend},
 };
 
 // Devanagari, Bengali, Gujarati, Oriya, Telugu and Malayalam, whose blocks have one layout.
@@ -78,8 +96,8 @@ bool IsInLinkingScript(uint32_t code) {
   return std::ranges::count(kBlocks, code & ~0x7FU) > 0;
 }
 
-Joining JoiningOf(uint32_t code) {
-  using enum Joining;
+BreakClass BreakClassOf(uint32_t code) {
+  using enum BreakClass;
   if (code < 0x7F) return code < ' ' ? kControl : kOther;
   if (code >= 0xAC00 && code <= 0xD7A3) {
     return (code - 0xAC00) % 28 == 0 ? kOpenSyllable : kClosedSyllable;
@@ -90,24 +108,24 @@ Joining JoiningOf(uint32_t code) {
     if (place >= 0x15 && place <= 0x39) return kConsonant;
   }
   if (IsCombiningMark(code)) return kExtend;
-  const CodeRange* range = std::ranges::lower_bound(kJoiningRanges, code, {}, &CodeRange::last);
-  return range != std::end(kJoiningRanges) && range->first <= code ? range->joining : kOther;
+  const CodeRange* range = std::ranges::lower_bound(kBreakClassRanges, code, {}, &CodeRange::last);
+  return range != std::end(kBreakClassRanges) && range->first <= code ? range->break_class : kOther;
 }
 
 // The characters of one cluster so far.
 class GraphemeState {
  public:
-  explicit GraphemeState(Joining first) : base_(first), last_(first) {}
+  explicit GraphemeState(BreakClass first) : base_(first), last_(first) {}
 
-  bool Takes(Joining next) const {
-    using enum Joining;
+  bool ContinuesWith(BreakClass next) const {
+    using enum BreakClass;
     if (last_ == kControl || next == kControl) return false;
     if (Extends(next) || last_ == kPrepend) return true;
     switch (next) {
-      case kPicture:
-        return base_ == kPicture && last_ == kJoiner;
-      case kFlagLetter:
-        return last_ == kFlagLetter && !is_whole_flag_;
+      case kPictographic:
+        return base_ == kPictographic && last_ == kJoiner;
+      case kRegionalIndicator:
+        return last_ == kRegionalIndicator && !is_whole_flag_;
       case kConsonant:
         return base_ == kConsonant && is_linked_;
       case kLeading:
@@ -123,21 +141,21 @@ class GraphemeState {
     }
   }
 
-  void Add(Joining next) {
-    is_whole_flag_ = last_ == Joining::kFlagLetter;
-    is_linked_ = next == Joining::kLinker || (is_linked_ && Extends(next));
+  void Add(BreakClass next) {
+    is_whole_flag_ = last_ == BreakClass::kRegionalIndicator;
+    is_linked_ = next == BreakClass::kLinker || (is_linked_ && Extends(next));
     if (!Extends(next)) base_ = next;
     last_ = next;
   }
 
  private:
-  static bool Extends(Joining joining) {
-    return joining == Joining::kExtend || joining == Joining::kJoiner ||
-           joining == Joining::kLinker;
+  static bool Extends(BreakClass break_class) {
+    return break_class == BreakClass::kExtend || break_class == BreakClass::kJoiner ||
+           break_class == BreakClass::kLinker;
   }
 
-  Joining base_;  // The last character that is not a mark.
-  Joining last_;
+  BreakClass base_;  // The last character that is not a mark.
+  BreakClass last_;
   bool is_whole_flag_ = false;
   bool is_linked_ = false;
 };
@@ -168,10 +186,10 @@ Text TakeGrapheme(Text& text) {
   if (text.starts_with("\r\n")) {
     text.remove_prefix(2);
   } else if (!text.empty()) {
-    GraphemeState cluster(JoiningOf(DecodeCharacter(TakeCharacter(text))));
+    GraphemeState cluster(BreakClassOf(DecodeCharacter(TakeCharacter(text))));
     for (Text rest = text; !rest.empty(); text = rest) {
-      const Joining next = JoiningOf(DecodeCharacter(TakeCharacter(rest)));
-      if (!cluster.Takes(next)) break;
+      const BreakClass next = BreakClassOf(DecodeCharacter(TakeCharacter(rest)));
+      if (!cluster.ContinuesWith(next)) break;
       cluster.Add(next);
     }
   }

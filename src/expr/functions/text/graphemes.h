@@ -19,7 +19,7 @@ Text TakeGrapheme(Text& text);
 
 // In text that is all ASCII, these count each byte, as DuckDB does. Elsewhere CR LF is one cluster.
 int64_t CountGraphemes(Text text);
-/// As Characters.
+/// Like Characters, but counts clusters.
 Text Graphemes(Text text, int64_t first, int64_t last);
 
 }  // namespace tammar::internal

@@ -1,9 +1,14 @@
+// LIKE and ILIKE, and the tests for a prefix, a suffix or a substring, to which simple patterns
+// reduce.
 #include "expr/functions/text/families.h"
 #include "expr/text_search.h"
 
 namespace tammar::internal {
 namespace {
 
+// A pattern, cut at its percent signs into segments. The first must match at the start of the text
+// and the last at its end. Each of the others takes its leftmost match, which leaves the most text
+// for those after it, so there is no backtracking.
 class LikePattern {
  public:
   LikePattern(Text pattern, Text escape) : segments_(1) {
@@ -11,12 +16,13 @@ class LikePattern {
     for (size_t i = 0; i < pattern.size(); ++i) {
       Segment& segment = segments_.back();
       if (escape.starts_with(pattern[i])) {
-        if (++i == pattern.size()) Fail(Fault::kData, "a LIKE pattern ends with its escape");
+        ++i;
+        if (i == pattern.size()) Fail(Fault::kData, "a LIKE pattern ends with its escape");
         segment.back() += pattern[i];
       } else if (pattern[i] == '%') {
         segments_.emplace_back();
       } else if (pattern[i] == '_') {
-        segment.pieces.emplace_back();
+        segment.literals.emplace_back();
       } else {
         segment.back() += pattern[i];
       }
@@ -33,54 +39,57 @@ class LikePattern {
     return true;
   }
 
-  /// Those of the pattern's literal pieces that are searched for, not just compared at an end.
-  std::vector<Text> InnerPieces() const {
-    std::vector<Text> pieces;
+  /// Returns the literals that must be searched for, which are those outside the first and last
+  /// segments.
+  std::vector<Text> InnerLiterals() const {
+    std::vector<Text> literals;
     for (size_t i = 1; i + 1 < segments_.size(); ++i) {
-      pieces.insert(pieces.end(), segments_[i].pieces.begin(), segments_[i].pieces.end());
+      literals.insert(literals.end(), segments_[i].literals.begin(), segments_[i].literals.end());
     }
-    return pieces;
+    return literals;
   }
 
  private:
-  // What lies between percent signs: literal pieces, with any one character between each two.
-  // The methods drop what they match from the text.
+  // The part of a pattern between two percent signs: literals, with an underscore between each two.
+  // The methods remove what they match from the text.
   struct Segment {
-    std::vector<std::string> pieces = {""};
+    std::vector<std::string> literals = {""};
 
-    std::string& back() { return pieces.back(); }
+    std::string& back() { return literals.back(); }
 
     bool TakePrefix(Text& text) const {
-      for (const std::string& piece : pieces) {
-        if (&piece != &pieces.front()) {
+      for (const std::string& literal : literals) {
+        if (&literal != &literals.front()) {
           if (text.empty()) return false;
           text.remove_prefix(SkipCharacters(text, 0, 1));
         }
-        if (piece.empty()) continue;
-        if (text.empty() || text[0] != piece[0] || !text.starts_with(piece)) return false;
-        text.remove_prefix(piece.size());
+        if (literal.empty()) continue;
+        if (text.empty() || text[0] != literal[0] || !text.starts_with(literal)) return false;
+        text.remove_prefix(literal.size());
       }
       return true;
     }
 
     bool TakeSuffix(Text& text) const {
-      for (size_t i = pieces.size(); i-- > 0;) {
-        if (!text.ends_with(pieces[i])) return false;
-        text.remove_suffix(pieces[i].size());
-        for (bool is_skipped = i == 0; !is_skipped; text.remove_suffix(1)) {
-          if (text.empty()) return false;
-          is_skipped = StartsCharacter(text.back());
-        }
+      for (size_t left = literals.size(); left > 0; --left) {
+        const std::string& literal = literals[left - 1];
+        if (!text.ends_with(literal)) return false;
+        text.remove_suffix(literal.size());
+        if (left == 1) break;
+        // An underscore precedes this literal, and takes one character.
+        while (!text.empty() && !StartsCharacter(text.back())) text.remove_suffix(1);
+        if (text.empty()) return false;
+        text.remove_suffix(1);
       }
       return true;
     }
 
     bool TakeThroughFirst(Text& text) const {
       while (true) {
-        const size_t at = FindText(text, pieces[0]);
+        const size_t at = FindText(text, literals[0]);
         if (at == Text::npos) return false;
-        Text rest = text.substr(pieces.size() == 1 ? at + pieces[0].size() : at);
-        if (pieces.size() == 1 || TakePrefix(rest)) {
+        Text rest = text.substr(literals.size() == 1 ? at + literals[0].size() : at);
+        if (literals.size() == 1 || TakePrefix(rest)) {
           text = rest;
           return true;
         }
@@ -100,23 +109,27 @@ std::shared_ptr<Vector> ContainsText(const VectorPtr& texts, Text needle) {
   return out;
 }
 
-// The piece that the fewest of the first texts hold; empty if most hold each.
-Text RarestPiece(const std::vector<Text>& pieces, const Vector& texts) {
+// Returns the literal that the fewest of the first texts contain, or an empty one if each is in
+// most of them.
+Text RarestLiteral(const std::vector<Text>& literals, const Vector& texts) {
   std::array<uint8_t, 64> found;
   const size_t sample = std::min(texts.size(), found.size());
   Text rarest;
   size_t fewest = sample / 2;
-  for (const Text piece : pieces) {
-    FindInEach({texts.values<StringView>(), sample}, piece, found.data());
+  for (const Text literal : literals) {
+    FindInEach({texts.values<StringView>(), sample}, literal, found.data());
     const size_t count = std::count(found.begin(), found.begin() + sample, 1);
-    if (count <= fewest) fewest = count, rarest = piece;
+    if (count > fewest) continue;
+    fewest = count;
+    rarest = literal;
   }
   return rarest;
 }
 
-// One pass over all texts rules out most, and is quicker than matching each.
+// A search for one rare literal, in one pass over all texts, rules out most of them far faster than
+// matching each.
 Column MatchAll(const LikePattern& like, const VectorPtr& texts) {
-  auto out = ContainsText(texts, RarestPiece(like.InnerPieces(), *texts));
+  auto out = ContainsText(texts, RarestLiteral(like.InnerLiterals(), *texts));
   auto* matches = out->mutable_values<uint8_t>();
   const IndicesPtr candidates = Indices::FromMask(matches, texts->size());
   for (const uint32_t row : *candidates)

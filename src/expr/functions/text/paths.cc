@@ -14,21 +14,21 @@ Text SlashesOf(Text option) {
   return option == "backslash" ? "\\" : kBothSlashes;
 }
 
-void AppendPathParts(Text path, Text slashes, std::vector<Text>& parts) {
+void AppendSegments(Text path, Text slashes, std::vector<Text>& segments) {
   while (!path.empty()) {
-    const Text part = path.substr(0, path.find_first_of(slashes));
-    if (!part.empty()) parts.push_back(part);
-    path.remove_prefix(std::min(path.size(), part.size() + 1));
+    const Text segment = path.substr(0, path.find_first_of(slashes));
+    if (!segment.empty()) segments.push_back(segment);
+    path.remove_prefix(std::min(path.size(), segment.size() + 1));
   }
 }
 
-// The root counts as a part.
+// The root counts as a segment.
 Column SplitPaths(Args args) {
-  return MakeTextLists(args, [&](size_t row, std::vector<Text>& parts) {
+  return MakeTextLists(args, [&](size_t row, std::vector<Text>& segments) {
     const Text path = args[0].At<StringView>(row).view();
     const Text slashes = SlashesOf(args[1].At<StringView>(row).view());
-    if (path.find_first_of(slashes) == 0) parts.push_back(path.substr(0, 1));
-    AppendPathParts(path, slashes, parts);
+    if (path.find_first_of(slashes) == 0) segments.push_back(path.substr(0, 1));
+    AppendSegments(path, slashes, segments);
   });
 }
 
@@ -48,7 +48,7 @@ Text FileNameOf(Text path, bool drops_ending, Text option) {
   return drops_ending ? name.substr(0, name.rfind('.')) : name;
 }
 
-// A path without empty parts, and with no dots that can be resolved.
+// A path without empty segments, and with no dots that can be resolved.
 class NormalPath {
  public:
   explicit NormalPath(Text path) : text_(path) {
@@ -60,41 +60,42 @@ class NormalPath {
       size = path.find('/');
     }
     if (size > 0 || path.find_first_of(kBothSlashes) == 0) root_ = Cat(path.substr(0, size), '/');
-    std::vector<Text> parts;
-    AppendPathParts(path.substr(size), kBothSlashes, parts);
-    for (const Text part : parts) Append(part);
+    std::vector<Text> segments;
+    AppendSegments(path.substr(size), kBothSlashes, segments);
+    for (const Text segment : segments) Append(segment);
   }
 
   // A path with a root can only go on from this one.
   void Join(const NormalPath& next) {
     if (!next.root_.empty()) {
-      if (next.root_ != root_ || std::ranges::mismatch(parts_, next.parts_).in1 != parts_.end()) {
+      if (next.root_ != root_ ||
+          std::ranges::mismatch(segments_, next.segments_).in1 != segments_.end()) {
         Fail(Fault::kData, "cannot join the path '", next.text_, "' to '", ToString(), '\'');
       }
-      parts_.clear();
+      segments_.clear();
     }
-    for (const Text part : next.parts_) Append(part);
+    for (const Text segment : next.segments_) Append(segment);
     text_ = next.text_;
   }
 
   std::string ToString() const {
-    if (parts_.empty()) return root_.empty() ? "." : root_;
-    return Cat(root_, JoinText(parts_, "/"), text_.ends_with('/') ? "/" : "");
+    if (segments_.empty()) return root_.empty() ? "." : root_;
+    return Cat(root_, JoinText(segments_, "/"), text_.ends_with('/') ? "/" : "");
   }
 
  private:
-  void Append(Text part) {
-    if (part.empty() || part == ".") return;
-    if (part == ".." && !parts_.empty() && parts_.back() != "..") {
-      parts_.pop_back();
-    } else if (part != ".." || root_.empty()) {
-      parts_.push_back(part);
+  void Append(Text segment) {
+    if (segment.empty() || segment == ".") return;
+    if (segment == ".." && !segments_.empty() && segments_.back() != "..") {
+      segments_.pop_back();
+    } else if (segment != ".." || root_.empty()) {
+      segments_.push_back(segment);
     }
   }
 
   Text text_;  // Of the last path that was joined.
   std::string root_;
-  std::vector<Text> parts_;
+  std::vector<Text> segments_;
 };
 
 Column JoinPaths(Args args) {
@@ -118,7 +119,7 @@ NodePtr OptionOr(const Nodes& args, size_t position, const Value& fallback) {
   return CallNode("coalesce", {args[position], ConstantNode(fallback)});
 }
 
-void AddPathPart(Registry& registry, Text name, const Type& result, const Kernel& kernel) {
+void AddPathFunction(Registry& registry, Text name, const Type& result, const Kernel& kernel) {
   const Type text = TypeId::kString;
   const auto bind = [=](const Nodes& args) {
     return KernelNode(result, {args[0], OptionOr(args, 1, Value::String(""))}, kernel);
@@ -140,9 +141,9 @@ NodePtr BindFileName(const Nodes& args) {
 void AddPaths(Registry& registry) {
   const Type text = TypeId::kString;
   const Type flag = TypeId::kBool;
-  AddPathPart(registry, "parse_path", ListType(text), SplitPaths);
-  AddPathPart(registry, "parse_dirname", text, PlainKernel(text, TopFolder));
-  AddPathPart(registry, "parse_dirpath", text, PlainKernel(text, FolderOf));
+  AddPathFunction(registry, "parse_path", ListType(text), SplitPaths);
+  AddPathFunction(registry, "parse_dirname", text, PlainKernel(text, TopFolder));
+  AddPathFunction(registry, "parse_dirpath", text, PlainKernel(text, FolderOf));
   for (const std::vector<Type>& parameters :
        {std::vector{text}, {text, text}, {text, flag}, {text, flag, text}}) {
     registry.Add("parse_filename", parameters, BindFileName);

@@ -49,7 +49,8 @@ Int128 ParseByteCount(Text text) {
   return static_cast<uint64_t>(*count * *unit);
 }
 
-// Blocks for the way from `least` to `value`, in eighths of a character, and then spaces.
+// Draws how far `value` is from `least` towards `most`, with block characters in eighths of a cell,
+// and pads with spaces to `width`.
 std::string Bar(double value, double least, double most, double width) {
   if (!(width >= 1 && width <= 1000)) Fail(Fault::kData, "the width of a bar is 1 to 1000");
   double length = 0;
@@ -60,7 +61,8 @@ std::string Bar(double value, double least, double most, double width) {
   constexpr uint32_t kFullBlock = 0x2588;
   std::string bar;
   int cells = 0;
-  for (auto eighths = static_cast<int>(length * 8); eighths > 0; eighths -= 8, ++cells) {
+  for (auto eighths = static_cast<int>(length * 8); eighths > 0; eighths -= 8) {
+    ++cells;
     bar += EncodeCharacter(kFullBlock + 8 - std::min(eighths, 8));
   }
   return bar.append(std::max(static_cast<int>(width) - cells, 0), ' ');

@@ -1,3 +1,4 @@
+// The SQL functions of regular expressions. expr/regex.h explains how they reach RE2.
 #include "expr/regex.h"
 
 #include <numeric>
@@ -42,37 +43,41 @@ NodePtr BindExtract(const Regex& regex, const Nodes& args) {
   });
 }
 
+// Arrow's own single replacement loses the context that \b and $ depend on.
+Column ReplaceFirst(const Regex& regex, const std::string& replacement, Args texts) {
+  const ReplacementSize size(replacement);
+  const bool uses_groups = replacement.find('\\') != Text::npos;
+  const FirstMatches matches = regex.Locate(texts[0], uses_groups ? size.group_uses.size() : 1);
+  auto out = MakeResult(TypeId::kString, texts);
+  std::string result;
+  for (size_t row = 0; row < out->size(); ++row) {
+    const Text text = texts[0].At<StringView>(row).view();
+    if (!matches.Found(row)) {
+      StoreRow(*out, row, text);
+      continue;
+    }
+    const Text match = matches.Group(row, 0);
+    Int128 total = text.size() - match.size() + size.literal_bytes;
+    for (size_t group = 0; group < size.group_uses.size(); ++group) {
+      const size_t uses = size.group_uses[group];
+      if (uses > 0) total += Int128{uses} * matches.Group(row, group).size();
+    }
+    CheckTextSize(total);
+    const size_t start = match.data() - text.data();
+    result = text.substr(0, start);
+    AppendReplacement(replacement, [&](size_t group) { return matches.Group(row, group); }, result);
+    result += text.substr(start + match.size());
+    StoreRow(*out, row, result);
+  }
+  return Column(std::move(out));
+}
+
 NodePtr BindReplace(const Regex& regex, const Nodes& args) {
   const std::string replacement = args[2]->value().text();
   regex.CheckReplacement(replacement);
-  const ReplacementSize size(replacement);
   return KernelNode(TypeId::kString, {args[0]}, [=](Args texts) {
     if (regex.HasOption('g')) return regex.ReplaceAll(texts[0], replacement);
-    // Arrow's own single replacement loses the context that \b and $ depend on.
-    const FirstMatches matches =
-        regex.Locate(texts[0], replacement.find('\\') == Text::npos ? 1 : 10);
-    auto out = MakeResult(TypeId::kString, texts);
-    std::string result;
-    for (size_t row = 0; row < out->size(); ++row) {
-      const Text text = texts[0].At<StringView>(row).view();
-      if (!matches.Found(row)) {
-        StoreRow(*out, row, text);
-        continue;
-      }
-      const Text match = matches.Group(row, 0);
-      Int128 total = text.size() - match.size() + size.literal_bytes;
-      for (size_t group = 0; group < size.group_uses.size(); ++group) {
-        const size_t uses = size.group_uses[group];
-        if (uses > 0) total += Int128{uses} * matches.Group(row, group).size();
-      }
-      CheckTextSize(total);
-      const size_t start = match.data() - text.data();
-      result = text.substr(0, start);
-      AppendReplacement(
-          replacement, [&](size_t group) { return matches.Group(row, group); }, result);
-      StoreRow(*out, row, result += text.substr(start + match.size()));
-    }
-    return Column(std::move(out));
+    return ReplaceFirst(regex, replacement, texts);
   });
 }
 
@@ -126,8 +131,8 @@ NodePtr BindSplit(const Regex& regex, const Nodes& args) {
                     });
 }
 
-// The options are the argument at `position`, if there is one. Of those that only some functions
-// know, it may have `own_options`.
+// The options are the argument at `position`, if there is one. `own_options` are the
+// function-specific options that this function accepts.
 Regex RegexOf(const std::string& pattern, const Nodes& args, size_t position, Text own_options) {
   Regex regex(pattern, args.size() > position
                            ? ConstantText(args[position], "the options of a regular expression")

@@ -20,17 +20,20 @@ int64_t EditDistance(Text first, Text second) {
   std::vector<int64_t> costs(columns.size() + 1);
   std::iota(costs.begin(), costs.end(), 0);
   for (const char32_t code : CodesOf(first)) {
-    int64_t diagonal = costs[0]++;
+    int64_t diagonal = costs[0];
+    ++costs[0];
     for (size_t i = 0; i < columns.size(); ++i) {
-      const int64_t replaced = std::exchange(diagonal, costs[i + 1]) + (code != columns[i]);
+      const int64_t replaced = diagonal + (code != columns[i]);
+      diagonal = costs[i + 1];
       costs[i + 1] = std::min({replaced, costs[i] + 1, costs[i + 1] + 1});
     }
   }
   return costs.back();
 }
 
-// A swap of two neighbours is one edit, and more may be inserted or deleted between them. A swap
-// with edits between the characters in both texts is never needed, so three rows of the table do.
+// The Damerau-Levenshtein distance. A swap of two neighbours is one edit, and characters may be
+// inserted or deleted between them. An optimal solution never needs a swap with edits between the
+// characters in both texts, so three rows of the table are enough.
 int64_t EditDistanceWithSwaps(Text first, Text second) {
   constexpr int64_t kNever = INT32_MAX;
   const std::u32string a = CodesOf(first);
@@ -102,7 +105,9 @@ double JaroOfCodes(const std::u32string& a, const std::u32string& b) {
   if (matched.empty()) return 0;
   size_t misplaced = 0;
   for (size_t i = 0, next = 0; i < a.size(); ++i) {
-    if (is_taken[i] != 0) misplaced += a[i] != matched[next++];
+    if (is_taken[i] == 0) continue;
+    misplaced += a[i] != matched[next];
+    ++next;
   }
   const size_t in_order = matched.size() - misplaced / 2;
   const auto share = [](size_t part, size_t whole) {

@@ -8,8 +8,11 @@ namespace {
 Column SplitRows(Args args) {
   return MakeTextLists(args.first(1), [&](size_t row, std::vector<Text>& parts) {
     const Text text = args[0].At<StringView>(row).view();
-    args[1].IsValid(row) ? SplitText(text, args[1].At<StringView>(row).view(), parts)
-                         : parts.push_back(text);
+    if (args[1].IsValid(row)) {
+      SplitText(text, args[1].At<StringView>(row).view(), parts);
+    } else {
+      parts.push_back(text);
+    }
   });
 }
 

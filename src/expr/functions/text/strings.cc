@@ -15,7 +15,7 @@ constexpr Text kSpaces =
     " \u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A\u202F\u205F"
     "\u3000";
 
-// How the functions that cut text count.
+// The two units in which substring, left and right can count.
 struct CodePoints {
   static int64_t Count(Text text) { return CountCharacters(text); }
   static Text Cut(Text text, int64_t first, int64_t last) { return Characters(text, first, last); }
@@ -92,8 +92,10 @@ Text Slice(Text text, int64_t first, int64_t last) {
 }
 
 Text TrimLeft(Text text, Text unwanted) {
-  for (Text rest = text; !rest.empty() && unwanted.find(TakeCharacter(rest)) != Text::npos;) {
-    text = rest;
+  while (!text.empty()) {
+    const size_t size = SkipCharacters(text, 0, 1);
+    if (unwanted.find(text.substr(0, size)) == Text::npos) break;
+    text.remove_prefix(size);
   }
   return text;
 }
@@ -115,11 +117,11 @@ std::string Repeat(Text text, int64_t count) {
   if (text.empty() || count <= 0) return result;
   CheckTextSize(Int128{count} * text.size());
   result.reserve(count * text.size());
-  while (count-- > 0) result += text;
+  for (int64_t i = 0; i < count; ++i) result += text;
   return result;
 }
 
-// What makes `text` as long as `length`.
+// Returns the padding that brings `text` to `length` characters.
 std::string Padding(Text text, int64_t length, Text fill) {
   const int64_t missing = std::max<int64_t>(length, 0) - CountCharacters(text);
   if (missing <= 0) return "";
@@ -127,18 +129,22 @@ std::string Padding(Text text, int64_t length, Text fill) {
   if (period == 0) Fail(Fault::kData, "cannot pad with an empty string");
   const Text last = Characters(fill, 0, missing % period);
   CheckTextSize(Int128{missing / period} * fill.size() + last.size() + text.size());
-  return Repeat(fill, missing / period) += last;
+  std::string padding = Repeat(fill, missing / period);
+  padding += last;
+  return padding;
 }
 
 std::string PadLeft(Text text, int64_t length, Text fill) {
-  return Padding(text, length, fill) += Characters(text, 0, length);
+  std::string padded = Padding(text, length, fill);
+  padded += Characters(text, 0, length);
+  return padded;
 }
 
 std::string PadRight(Text text, int64_t length, Text fill) {
   return std::string(Characters(text, 0, length)) + Padding(text, length, fill);
 }
 
-// Stops counting at the limit.
+// Throws as soon as the result is known to exceed the size limit.
 void CheckReplacedSize(Text text, Text part, Text replacement) {
   size_t size = text.size();
   for (size_t at = FindText(text, part); at != Text::npos; at = FindText(text, part)) {
@@ -159,7 +165,8 @@ std::string Replace(Text text, Text part, Text replacement) {
     result.append(text, 0, at).append(replacement);
     text.remove_prefix(at + part.size());
   }
-  return result += text;
+  result += text;
+  return result;
 }
 
 int64_t Position(Text text, Text part) {
@@ -177,7 +184,7 @@ std::string Translate(Text text, Text from, Text to) {
   return result;
 }
 
-// Most texts are ASCII, and then as long as their bytes are many.
+// Most texts are ASCII, in which each byte is a character.
 int64_t Length(const StringView& text) {
   constexpr uint64_t kHighBits = 0x8080808080808080;
   uint64_t bits = text.head() >> 32 | text.tail();

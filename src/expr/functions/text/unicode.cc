@@ -1,4 +1,4 @@
-// What rests on Unicode's tables: letter case, accents, normal forms and collations.
+// The functions that need Unicode's tables: letter case, accents, normal forms and collations.
 #include "expr/arrow_call.h"
 #include "expr/calendar.h"
 #include "expr/functions/plain.h"
@@ -30,7 +30,8 @@ std::string CharacterOf(int64_t code) {
   return EncodeCharacter(code);
 }
 
-// Arrow has the tables for text beyond ASCII.
+// Changes the case of all ASCII text in one vectorized pass. If a byte turns out not to be ASCII,
+// Arrow does the whole column instead.
 Column ChangeCase(const Column& column, bool to_upper) {
   const Column flat(column.Flat());
   auto out = MakeResult(TypeId::kString, {&flat, 1});
@@ -51,8 +52,10 @@ Column ChangeCase(const Column& column, bool to_upper) {
   });
   if (seen > 127) return CallArrow(to_upper ? "utf8_upper" : "utf8_lower", flat);
   next = buffer.as();
-  for (size_t row = 0; row < texts.size(); next += texts[row++].size())
+  for (size_t row = 0; row < texts.size(); ++row) {
     StoreRow(*out, row, Text(next, texts[row].size()));
+    next += texts[row].size();
+  }
   out->Retain(std::make_shared<Buffer>(std::move(buffer)));
   return Column(std::move(out));
 }
@@ -114,8 +117,8 @@ class Collation {
       return JoinLists(type, lists, {&column, 1});
     }
     std::vector<Column> fields;
-    for (size_t i = 0, count = StructFields(type).value_or(std::vector<Field>()).size(); i < count;
-         ++i) {
+    const size_t count = StructFields(type).value_or(std::vector<Field>()).size();
+    for (size_t i = 0; i < count; ++i) {
       fields.push_back(KeysOf(StructField(column, i)));
     }
     return fields.empty() ? column : JoinStruct(type, fields, {&column, 1});

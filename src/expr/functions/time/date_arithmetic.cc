@@ -76,17 +76,17 @@ Int128 Whole(double value) {
 // microseconds, unless `span` has nanoseconds or `in_nanos` asks for them.
 Interval Scale(Interval span, double factor, double divisor, bool in_nanos = false) {
   const auto scaled = [&](double part) { return part * factor / divisor; };
-  const auto tidy = [](double value) { return std::nearbyint(value * 1e6) / 1e6; };
+  const auto round_to_millionths = [](double value) { return std::nearbyint(value * 1e6) / 1e6; };
   const double months = scaled(span.months);
   const double days = scaled(span.days);
-  const double spilled_days = tidy((months - std::trunc(months)) * kDaysPerMonth);
-  const double seconds =
-      tidy((days - std::trunc(days) + spilled_days - std::trunc(spilled_days)) * kSecondsPerDay);
+  const double carried_days = round_to_millionths((months - std::trunc(months)) * kDaysPerMonth);
+  const double seconds = round_to_millionths(
+      (days - std::trunc(days) + carried_days - std::trunc(carried_days)) * kSecondsPerDay);
   const double micros = scaled(static_cast<double>(span.nanos) / 1000) +
                         std::fmod(seconds, kSecondsPerDay) * kMicrosPerSecond;
   const bool keeps_nanos = in_nanos || span.nanos % 1000 != 0;
   return MakeInterval(
-      Whole(months), Whole(days) + Whole(spilled_days) + Whole(seconds / kSecondsPerDay),
+      Whole(months), Whole(days) + Whole(carried_days) + Whole(seconds / kSecondsPerDay),
       keeps_nanos ? Whole(std::nearbyint(micros * 1000)) : Whole(std::nearbyint(micros)) * 1000);
 }
 

@@ -8,8 +8,8 @@ namespace {
 
 using enum DatePart;
 
-struct Clock {
-  explicit Clock(int64_t micros)
+struct CivilTime {
+  explicit CivilTime(int64_t micros)
       : date(ToCivil(FloorDivide(micros, kMicrosPerDay))),
         time(FloorModulo(micros, kMicrosPerDay)) {}
 
@@ -48,7 +48,8 @@ Nodes Ticks(const Nodes& times) {
 NodePtr ElapsedUnits(const Nodes& ticks, int64_t unit) {
   const auto count = [=](int64_t from, int64_t to) {
     int64_t elapsed = 0;
-    if (!__builtin_sub_overflow(to, from, &elapsed)) return elapsed / unit;
+    const bool overflows = __builtin_sub_overflow(to, from, &elapsed);
+    if (!overflows) return elapsed / unit;
     return Narrow<int64_t>((Int128{to} - from) / unit, "a difference");
   };
   return RowNode(TypeId::kInt64, ticks, count, Effect::kMayFail);
@@ -83,12 +84,12 @@ NodePtr CountBoundaries(DatePart part, const Nodes& times) {
                  [=](int32_t from, int32_t to) { return DateBoundaries(*unit, from, to); });
 }
 
-// From a day that the last month lacks, its last day completes the month.
-// DuckDB counts from the earlier time, but with a zone from the first.
+// Counts whole months. If the last month is too short for the starting day, its last day completes
+// the month. DuckDB counts from the earlier time, but with a zone from the first argument.
 int64_t WholeMonths(int64_t from, int64_t to, bool has_zone) {
   if (from > to && !has_zone) return -WholeMonths(to, from, has_zone);
-  const Clock start(from);
-  const Clock end(to);
+  const CivilTime start(from);
+  const CivilTime end(to);
   const std::pair due(std::min(start.date.day, end.month_length()), start.time);
   const std::pair shown(end.date.day, end.time);
   return end.months() - start.months() + (from > to ? shown > due : -(shown < due));
@@ -117,8 +118,8 @@ NodePtr CountWholeUnits(DatePart part, const Nodes& times) {
 
 // Days are borrowed from the month of the earlier time.
 Interval Age(int64_t later, int64_t earlier) {
-  const Clock end(std::max(later, earlier));
-  const Clock start(std::min(later, earlier));
+  const CivilTime end(std::max(later, earlier));
+  const CivilTime start(std::min(later, earlier));
   const int64_t days = end.date.day - start.date.day - (end.time < start.time);
   const int sign = later < earlier ? -1 : 1;
   return MakeInterval(sign * (end.months() - start.months() - (days < 0)),
@@ -126,8 +127,8 @@ Interval Age(int64_t later, int64_t earlier) {
                       sign * FloorModulo(end.time - start.time, kMicrosPerDay) * 1000);
 }
 
-// The last two arguments in one type of date, time or timestamp, with nulls for infinities; empty
-// if there is none.
+// Casts the last two arguments to one date, time or timestamp type, with nulls for infinities.
+// Returns nothing if there is no such type.
 Nodes UnifiedTimes(const Nodes& args) {
   const Nodes times(args.end() - 2, args.end());
   std::optional<Type> type = UnifiedType(times);

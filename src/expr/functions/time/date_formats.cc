@@ -37,15 +37,15 @@ NodePtr BindWriting(const NodePtr& time, const NodePtr& format) {
   return Specialize(TypeId::kString, {time, CastNode(format, TypeId::kString)}, 1, Write);
 }
 
-std::optional<int64_t> TicksOf(const TimeFormat::Reading& reading, TimeUnit unit) {
-  const int64_t seconds = reading.days * kSecondsPerDay - reading.utc_offset.value_or(0);
+std::optional<int64_t> TicksOf(const TimeFormat::LocalTime& parsed, TimeUnit unit) {
+  const int64_t seconds = parsed.days * kSecondsPerDay - parsed.utc_offset.value_or(0);
   const auto ticks = IfFiniteTime<int64_t>(Int128{seconds} * TicksPerSecond(unit) +
-                                           reading.nanos / NanosPerTick(unit));
-  if (!ticks || reading.utc_offset || reading.zone.empty()) return ticks;
-  return InstantOf(*ticks, unit, reading.zone);
+                                           parsed.nanos / NanosPerTick(unit));
+  if (!ticks || parsed.utc_offset || parsed.zone.empty()) return ticks;
+  return InstantOf(*ticks, unit, parsed.zone);
 }
 
-// These suit every format.
+// These words are accepted whatever the format.
 std::optional<int64_t> TicksOfWord(Text text) {
   const Text word = Scanner(text).rest();
   if (EqualsIgnoringCase(word, "infinity")) return kInfiniteTime<int64_t>;
@@ -60,14 +60,15 @@ NodePtr Read(const NodePtr& text, const std::vector<std::string>& sources, bool 
   TimeUnit unit = TimeUnit::kMicro;
   bool has_zone = false;
   for (const std::string& source : sources) {
-    const TimeFormat& format = formats.emplace_back(CheckedFormat(source));
+    formats.push_back(CheckedFormat(source));
+    const TimeFormat& format = formats.back();
     if (format.Has('n')) unit = TimeUnit::kNano;
     has_zone |= format.Has('z') || format.Has('Z');
   }
   const auto read = [=](Text value) -> std::optional<int64_t> {
     for (const TimeFormat& format : formats) {
-      const std::optional<TimeFormat::Reading> reading = format.Read(value);
-      if (const std::optional<int64_t> ticks = reading ? TicksOf(*reading, unit) : std::nullopt)
+      const std::optional<TimeFormat::LocalTime> parsed = format.Read(value);
+      if (const std::optional<int64_t> ticks = parsed ? TicksOf(*parsed, unit) : std::nullopt)
         return ticks;
     }
     if (const std::optional<int64_t> ticks = TicksOfWord(value); ticks || !is_strict) return ticks;

@@ -65,7 +65,8 @@ int64_t FromSeconds(double seconds) {
   return static_cast<int64_t>(micros);
 }
 
-// An instant becomes what the zone's clocks show, and a local time the instant that it is there.
+// Binds timezone(), which converts an instant to local time in the zone, and a local time to an
+// instant.
 NodePtr BindZone(const Nodes& args) {
   const NodePtr value = WithTimeType(args[1]);
   if (!Converts(*args[0], TypeId::kString) || !IsDateOrTimestamp(*value)) return nullptr;
@@ -87,7 +88,8 @@ NodePtr InstantFromParts(const Nodes& args) {
   return BindZone({args.size() > 6 ? args[6] : ConstantNode(Value::String("UTC")), local});
 }
 
-// A function that gives the present as a `kType`, or as an instant if that is the null type.
+// Registers a function that gives the current time as a `kType`, or as an instant if that is the
+// null type.
 template <TypeId kType>
 void AddClockReading(Registry& registry, Text names) {
   registry.Add(names, 0, 0, [](const Nodes&) {

@@ -10,7 +10,7 @@ namespace {
 
 using enum DatePart;
 
-// The century or the millennium. There is no number 0.
+// Returns the number of the century or the millennium. There is no number 0.
 int64_t Ordinal(int64_t year, int64_t span) {
   return year > 0 ? (year - 1) / span + 1 : year / span - 1;
 }
@@ -121,7 +121,7 @@ NodePtr BindEpoch(const NodePtr& value) {
                  [=](int64_t ticks) { return static_cast<double>(ticks) / second; });
 }
 
-// The whole units since 1970, or in a span.
+// Gives the whole units since 1970, or in an interval.
 NodePtr BindTicks(TimeUnit unit, const NodePtr& value) {
   // DuckDB rounds only its usual timestamps.
   const bool rounds = value->type.is(TypeId::kTimestamp) && value->type.unit() == TimeUnit::kMicro;
@@ -222,10 +222,10 @@ NodePtr BindPartList(const Nodes& args) {
   std::vector<Field> fields;
   Nodes operands = {value};
   for (const std::string& name : ConstantTexts(args[0], "the name of a date part")) {
-    const auto is_namesake = [&](const Field& field) {
+    const auto has_same_name = [&](const Field& field) {
       return EqualsIgnoringCase(field.name, name);
     };
-    if (std::ranges::any_of(fields, is_namesake)) {
+    if (std::ranges::any_of(fields, has_same_name)) {
       Fail(Fault::kQuery, "the date part '", name, "' is asked for twice");
     }
     const DatePart part = NamedPart(name);

@@ -9,8 +9,7 @@ using enum DatePart;
 
 int64_t ToMicros(Int128 days) { return CheckedTime<int64_t>(days * kMicrosPerDay); }
 
-// With a zone, DuckDB rounds the year within its era, in which the year 0 is the first of the
-// other.
+// With a zone, DuckDB rounds the year within its era, so the year 0 counts as 1 BC.
 int64_t FirstYear(int64_t year, int64_t years, bool has_zone) {
   if (!has_zone || year > 0) return year - year % years;
   return 1 - (1 - year) / years * years;
@@ -89,7 +88,8 @@ int64_t BucketStart(Interval width, int64_t micros, int64_t origin) {
   return CheckedTime<int64_t>(micros - FloorModulo(Int128{micros} - origin, length));
 }
 
-// A Monday, in the first month of a millennium.
+// DuckDB's default origin is Monday, 3 January 2000, so that weeks start on Mondays and years in
+// January.
 NodePtr DefaultOrigin() {
   return ConstantNode(Value::Integer(TypeId::kTimestamp, ToMicros(ToDays({2000, 1, 3}))));
 }

@@ -6,9 +6,9 @@
 namespace tammar::internal {
 namespace {
 
-constexpr size_t kMostMoments = 50'000'000;
+constexpr size_t kMaxTimestamps = 50'000'000;
 
-// 1 or -1.
+// Returns 1 if the step leads forwards, and -1 if it leads backwards.
 int DirectionOf(Interval step) {
   const auto [least, most] = std::minmax<int64_t>({step.months, step.days, step.nanos / 1000});
   if ((least < 0) == (most > 0)) {
@@ -23,7 +23,7 @@ Column TimeSeries(Args args, bool includes_stop) {
   const Timeline timeline(type);
   const VectorPtr nulls = MakeResult(TypeId::kBool, args);
   Lists lists{{}, {0}};
-  std::vector<int64_t> moments;
+  std::vector<int64_t> timestamps;
   for (size_t row = 0; row < nulls->size(); ++row) {
     if (nulls->IsValid(row)) {
       const int64_t start = args[0].At<int64_t>(row);
@@ -34,17 +34,18 @@ Column TimeSeries(Args args, bool includes_stop) {
       const auto step = std::bit_cast<Interval>(args[2].At<Int128>(row));
       const int sign = DirectionOf(step);
       const Int128 end = Int128{stop} + (includes_stop ? sign : 0);
-      for (Int128 at = start; sign * at < sign * end; at = timeline.Add(moments.back(), step)) {
-        if (moments.size() == kMostMoments) {
-          Fail(Fault::kResources, "series of timestamps can have ", kMostMoments, " items a batch");
+      for (Int128 at = start; sign * at < sign * end; at = timeline.Add(timestamps.back(), step)) {
+        if (timestamps.size() == kMaxTimestamps) {
+          Fail(Fault::kResources, "series of timestamps can have ", kMaxTimestamps,
+               " items a batch");
         }
-        moments.push_back(static_cast<int64_t>(at));
+        timestamps.push_back(static_cast<int64_t>(at));
       }
     }
-    lists.offsets.push_back(static_cast<int32_t>(moments.size()));
+    lists.offsets.push_back(static_cast<int32_t>(timestamps.size()));
   }
-  auto items = Vector::Make(type, moments.size());
-  std::ranges::copy(moments, items->mutable_values<int64_t>());
+  auto items = Vector::Make(type, timestamps.size());
+  std::ranges::copy(timestamps, items->mutable_values<int64_t>());
   lists.items = Column(std::move(items));
   return JoinLists(ListType(type), lists, args);
 }

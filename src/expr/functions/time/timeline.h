@@ -29,7 +29,7 @@ class Timeline {
     return !Fits(at) || is_time_first ? at : at + elapsed;
   }
 
-  /// Whole days, counted from the earlier time, and then the time that is left.
+  /// Returns a - b as whole days, counted from the earlier time, and the time that is left.
   Interval Subtract(int64_t a, int64_t b) const {
     if (zone_.is_utc()) {
       const Int128 ticks = Int128{a} - b;
@@ -39,7 +39,7 @@ class Timeline {
     const auto rest_after = [&, from = early, to = late](Int128 count) {
       return to - Add(from, MakeInterval(0, count, 0));
     };
-    // The clocks give the days, but for one where they change.
+    // The local times give the number of days, to within one where the offset changes.
     Int128 days = (Int128{zone_.ToLocal(late, unit_)} - zone_.ToLocal(early, unit_)) / day_ + 1;
     while (days > 0 && rest_after(days) < 0) --days;
     const Int128 rest = rest_after(days);
@@ -58,8 +58,8 @@ class Timeline {
  private:
   static bool Fits(Int128 ticks) { return ticks == static_cast<int64_t>(ticks); }
 
-  // By months or by days. In an hour that the clocks show twice, days keep the offset that they
-  // had.
+  // Moves the local time by months or by days. If days lead into an hour that occurs twice, the
+  // offset stays as it was.
   Int128 MoveClocks(Int128 instant, Interval span) const {
     if (!Fits(instant)) return instant;
     const int64_t start = zone_.ToLocal(static_cast<int64_t>(instant), unit_);

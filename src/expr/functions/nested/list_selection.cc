@@ -1,4 +1,4 @@
-// Functions that pick items of lists by their positions.
+// Functions that select items of lists by their positions.
 #include "expr/functions/nested/families.h"
 
 namespace tammar::internal {
@@ -7,7 +7,7 @@ namespace {
 // Counts from 1, or from the end if negative.
 Column ExtractItems(Args args) {
   const ListReader lists(args[0]);
-  return PickItems(lists.items(), args[0].size(), [&](size_t row) -> int64_t {
+  return GatherListItems(lists.items(), args[0].size(), [&](size_t row) -> int64_t {
     const int64_t index = args[1].IsValid(row) ? args[1].At<int64_t>(row) : 0;
     if (index == 0 || index > lists.size(row) || index < -lists.size(row)) return -1;
     return index > 0 ? lists.begin(row) + index - 1 : lists.end(row) + index;
@@ -21,7 +21,8 @@ NodePtr BindItem(const Nodes& args) {
                     ExtractItems);
 }
 
-// A subscript in the dialects whose lists begin at 0. Those of maps and structs are as ever.
+// Binds a subscript for the dialects whose lists begin at 0. Subscripts of maps and structs are
+// unchanged.
 NodePtr BindItemFromZero(const Nodes& args) {
   if (!IsList(args[0]->type) || !Converts(*args[1], TypeId::kInt64)) {
     return CallNode("list_extract", args);
@@ -48,7 +49,7 @@ Column SliceBytes(Args args) {
 // A negative step goes backwards.
 Column SliceLists(Args args) {
   const ListReader lists(args[0]);
-  return PickLists(lists.items(), args[0].size(), args, [&](size_t row, Positions& positions) {
+  return GatherLists(lists.items(), args[0].size(), args, [&](size_t row, Positions& positions) {
     const int64_t size = lists.size(row);
     const int64_t step = std::clamp(args[3].At<int64_t>(row), -size - 1, size + 1);
     const auto [begin, end] = SliceRange(args[step >= 0 ? 1 : 2].At<int64_t>(row),
@@ -60,8 +61,8 @@ Column SliceLists(Args args) {
   });
 }
 
-// An empty list stands for an end that was left out. That is `forwards` unless the step is
-// negative.
+// An empty list stands for an end that was left out. Such an end is `forwards`, or its negation if
+// the step is negative.
 NodePtr SliceEnd(const NodePtr& end, const NodePtr& step, int64_t forwards) {
   const bool is_open = end->is_constant() && IsList(end->type) && end->constant.IsValid(0) &&
                        ListReader(end->constant).size(0) == 0;
@@ -95,7 +96,7 @@ Column SelectItems(Args args) {
   const ListReader choices(args[1]);
   const Column& chosen = choices.items();
   const bool is_mask = chosen.type().is(TypeId::kBool);
-  return PickLists(lists.items(), args[0].size(), args, [&](size_t row, Positions& positions) {
+  return GatherLists(lists.items(), args[0].size(), args, [&](size_t row, Positions& positions) {
     for (int64_t i = choices.begin(row); i < choices.end(row); ++i) {
       if (!chosen.IsValid(i)) Fail(Fault::kData, "a list that selects items cannot hold a null");
       if (is_mask && chosen.At<uint8_t>(i) == 0) continue;
@@ -120,7 +121,7 @@ Overload SelectionBy(const Type& choice) {
 
 }  // namespace
 
-void AddListPicking(Registry& registry) {
+void AddListSelection(Registry& registry) {
   registry.Add("list_extract list_element array_extract", 2, 2, BindItem);
   registry.Add("_extract_from_zero", 2, 2, BindItemFromZero);
   registry.Add("list_slice array_slice", 3, 4, BindSlice);

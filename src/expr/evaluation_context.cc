@@ -1,4 +1,4 @@
-#include "expr/frame.h"
+#include "expr/evaluation_context.h"
 
 #include <unordered_set>
 
@@ -60,12 +60,12 @@ VectorPtr AsDictionary(const VectorPtr& entries) {
   return dictionary;
 }
 
-// Whether all of a CASE can be computed for all rows, safely and for less than it would cost to
-// pick the rows of each branch.
-bool CanBlend(const Node& choice) {
-  constexpr size_t kMostBranches = 8;
+// Whether every branch of a CASE can be computed for all rows, without errors and more cheaply than
+// by selecting the rows of each branch.
+bool CanRunBranchless(const Node& choice) {
+  constexpr size_t kMaxBranches = 8;
   const Nodes& args = choice.args;
-  if (args.size() > 2 * kMostBranches || choice.type.layout() == Layout::kArrow) return false;
+  if (args.size() > 2 * kMaxBranches || choice.type.layout() == Layout::kArrow) return false;
   for (size_t i = 1; i < args.size(); ++i) {
     const Node& arg = *args[i];
     const bool is_condition = i % 2 == 0 && i + 1 < args.size();
@@ -93,8 +93,11 @@ void Overwrite(Vector& out, const Column& column, const uint8_t* mask) {
   VisitLayout(out.type().layout(), [&]<class T>() {
     const T* from = values->values<T>();
     T* into = out.mutable_values<T>();
-    column.is_constant() ? Overwrite(into, Repeated<T>{*from}, mask, size)
-                         : Overwrite(into, from, mask, size);
+    if (column.is_constant()) {
+      Overwrite(into, Repeated<T>{*from}, mask, size);
+    } else {
+      Overwrite(into, from, mask, size);
+    }
   });
   if (out.type().layout() == Layout::kString) out.Retain(values);
   if (values->validity() == nullptr && out.validity() == nullptr) return;
@@ -105,7 +108,7 @@ void Overwrite(Vector& out, const Column& column, const uint8_t* mask) {
   }
 }
 
-// It shares the values, and copies none.
+// Returns `values` with a null wherever `truth` is 0, without copying them.
 Column NullUnless(const Vector& truth, const VectorPtr& values) {
   const size_t size = values->size();
   if (std::memchr(truth.values<uint8_t>(), 0, size) == nullptr) return Column(values);
@@ -117,14 +120,14 @@ Column NullUnless(const Vector& truth, const VectorPtr& values) {
 
 }  // namespace
 
-EvaluationFrame::EvaluationFrame(EvaluationFrame& parent, IndicesPtr rows)
+EvaluationContext::EvaluationContext(EvaluationContext& parent, IndicesPtr rows)
     : parent_(&parent),
       selection_(std::move(rows)),
       rows_(selection_->size()),
       results_(parent.results_.size()),
       is_over_entries_(parent.is_over_entries_) {}
 
-size_t EvaluationFrame::AssignSlots(const Nodes& roots) {
+size_t EvaluationContext::AssignSlots(const Nodes& roots) {
   int slots = 0;
   std::unordered_set<const Node*> seen;
   Nodes pending = roots;
@@ -132,71 +135,76 @@ size_t EvaluationFrame::AssignSlots(const Nodes& roots) {
     const NodePtr node = std::move(pending.back());
     pending.pop_back();
     if (node->args.empty()) continue;
-    if (seen.insert(node.get()).second) {
+    const bool is_first_use = seen.insert(node.get()).second;
+    if (is_first_use) {
       pending.insert(pending.end(), node->args.begin(), node->args.end());
     } else if (node->slot < 0) {
-      node->slot = slots++;
+      node->slot = slots;
+      ++slots;
     }
   }
   return slots;
 }
 
-Column EvaluationFrame::Narrow(const Column& column) {
+Column EvaluationContext::SelectFromParent(const Column& column) {
   if (!column.indices()) return column.Select(selection_);
-  for (const auto& [all, some] : narrowed_) {
+  for (const auto& [all, some] : selected_indices_) {
     if (all == column.indices()) return {column.vector(), some};
   }
   Column selected = column.Select(selection_);
-  narrowed_.emplace_back(column.indices(), selected.indices());
+  selected_indices_.emplace_back(column.indices(), selected.indices());
   return selected;
 }
 
-Column EvaluationFrame::Input(int index) {
-  if (parent_ != nullptr) return Narrow(parent_->Input(index));
+Column EvaluationContext::Input(int index) {
+  if (parent_ != nullptr) return SelectFromParent(parent_->Input(index));
   return inputs_[is_over_entries_ ? 0 : index];
 }
 
-std::optional<Column> EvaluationFrame::Recall(int slot) {
+std::optional<Column> EvaluationContext::FindCached(int slot) {
   if (results_[slot].vector()) return results_[slot];
   if (parent_ == nullptr) return std::nullopt;
-  const std::optional<Column> known = parent_->Recall(slot);
-  return known ? std::optional(Narrow(*known)) : std::nullopt;
+  const std::optional<Column> known = parent_->FindCached(slot);
+  return known ? std::optional(SelectFromParent(*known)) : std::nullopt;
 }
 
-Column EvaluationFrame::Evaluate(Node& node) {
+Column EvaluationContext::Evaluate(Node& node) {
   if (node.kind == Kind::kInput) return Input(node.input);
   if (node.kind == Kind::kConstant) return Column::Constant(node.constant.vector(), rows_);
   if (rows_ == 0) return Column(Vector::Nulls(node.type, 0));
   if (node.slot >= 0) {
-    if (std::optional<Column> known = Recall(node.slot)) return *std::move(known);
+    if (std::optional<Column> known = FindCached(node.slot)) return *std::move(known);
   }
-  std::optional<Column> by_entry = ComputeByEntry(node);
+  std::optional<Column> by_entry = ComputeOverDictionary(node);
   Column result = by_entry ? *std::move(by_entry) : Compute(node);
   if (node.slot >= 0) results_[node.slot] = result;
   return result;
 }
 
-Column EvaluationFrame::Compute(Node& node) {
+Column EvaluationContext::Compute(Node& node) {
   switch (node.kind) {
     case Kind::kKernel:
       return RunKernel(node);
     case Kind::kAnd:
     case Kind::kOr:
-      return Connective(node);
+      return EvaluateAndOr(node);
     case Kind::kCase:
-      return CanBlend(node) ? Blend(node) : Choose(node);
+      return CanRunBranchless(node) ? EvaluateCaseBranchless(node) : EvaluateBranches(node);
     case Kind::kCoalesce:
-      return Choose(node);
+      return EvaluateBranches(node);
     case Kind::kTry:
-      return Try(*node.args[0]);
+      return EvaluateTry(*node.args[0]);
     default:
       Fail(Fault::kQuery, "a column of an enclosing query cannot be used here");
   }
 }
 
-std::optional<Column> EvaluationFrame::ComputeByEntry(Node& node) {
+// If `node` reads a single indexed column, this computes it once for each entry of that column's
+// vector, and lays the column's indices over the results. These stay in the node for later batches
+// with the same dictionary. Returns nullopt if the node must be computed row by row.
+std::optional<Column> EvaluationContext::ComputeOverDictionary(Node& node) {
   if (node.input < 0 || node.is_volatile || is_over_entries_) return std::nullopt;
-  const EvaluationFrame* root = this;
+  const EvaluationContext* root = this;
   while (root->parent_ != nullptr) root = root->parent_;
   const Column& input = root->inputs_[node.input];
   if (!input.indices()) return std::nullopt;
@@ -206,18 +214,18 @@ std::optional<Column> EvaluationFrame::ComputeByEntry(Node& node) {
   auto& entries = node.entries;
   if (entries.source.lock() != source) entries = {source, nullptr, 0, false};
   if (!entries.results) {
-    // Waiting until the rows have cost a part of what the entries would bounds the loss if few
-    // more come.
+    // The entries are computed only once the rows seen so far amount to a fair share of them. That
+    // bounds the wasted work if a large dictionary turns out to have few rows.
     constexpr size_t kEntriesPerRow = 4;
     entries.rows_seen += rows_;
     if (entries.has_failed || entries.rows_seen * kEntriesPerRow < source->size()) {
       return std::nullopt;
     }
     const Column all(source);
-    EvaluationFrame frame({&all, 1}, all.size(), results_.size());
-    frame.is_over_entries_ = true;
+    EvaluationContext context({&all, 1}, all.size(), results_.size());
+    context.is_over_entries_ = true;
     try {
-      const VectorPtr results = frame.Compute(node).Flat();
+      const VectorPtr results = context.Compute(node).Flat();
       entries.results = source->is_dictionary() ? AsDictionary(results) : results;
     } catch (const Error&) {
       // The entry at fault may belong to no row.
@@ -228,34 +236,37 @@ std::optional<Column> EvaluationFrame::ComputeByEntry(Node& node) {
   return Column(entries.results, Input(node.input).indices());
 }
 
-Column EvaluationFrame::RunKernel(Node& node) {
+Column EvaluationContext::RunKernel(Node& node) {
   std::vector<Column> args;
   args.reserve(node.args.size());
   bool is_constant = !node.is_volatile;
   for (const NodePtr& arg : node.args) {
-    is_constant &= args.emplace_back(Evaluate(*arg)).is_constant();
+    args.push_back(Evaluate(*arg));
+    is_constant &= args.back().is_constant();
   }
   if (!is_constant) return node.kernel(args);
   for (Column& arg : args) arg = Column::Constant(arg.vector(), 1);
   return Column::Constant(node.kernel(args).Flat(), rows_);
 }
 
-Column EvaluationFrame::Connective(Node& node) {
+// SQL's three-valued AND and OR. An operand that can fail sees only the undecided rows, and any
+// other is computed for all rows, which is cheaper than selecting them.
+Column EvaluationContext::EvaluateAndOr(Node& node) {
   // A row is decided by the first false of an AND, or the first true of an OR.
   const uint8_t neutral = node.kind == Kind::kAnd ? 1 : 0;
   auto out = Vector::Adopt(node.type, rows_, Buffer::Zeroed(rows_), {});
   auto* decided = out->mutable_values<uint8_t>();
   for (const NodePtr& arg : node.args) {
-    const IndicesPtr open = arg->can_fail ? RowsWithZero(decided, rows_) : nullptr;
+    const IndicesPtr undecided = arg->can_fail ? RowsWithZero(decided, rows_) : nullptr;
     const VectorPtr operand =
-        (open ? EvaluationFrame(*this, open).Evaluate(*arg) : Evaluate(*arg)).Flat();
+        (undecided ? EvaluationContext(*this, undecided).Evaluate(*arg) : Evaluate(*arg)).Flat();
     const auto* values = operand->values<uint8_t>();
-    if (!open && operand->validity() == nullptr) {
+    if (!undecided && operand->validity() == nullptr) {
       CombineMasks(decided, values, rows_, [=](uint8_t a, uint8_t b) { return a | (b ^ neutral); });
       continue;
     }
     uint8_t* valid = operand->validity() != nullptr ? out->mutable_validity() : nullptr;
-    if (!open) {
+    if (!undecided) {
       Vectorized([=, known = operand->validity(), size = rows_] {
         uint8_t* __restrict results = decided;
         for (size_t i = 0; i < size; ++i) results[i] |= known[i] & (values[i] ^ neutral);
@@ -264,7 +275,7 @@ Column EvaluationFrame::Connective(Node& node) {
       continue;
     }
     for (size_t i = 0; i < operand->size(); ++i) {
-      const size_t row = (*open)[i];
+      const size_t row = (*undecided)[i];
       const uint8_t is_valid = operand->IsValid(i);
       decided[row] |= is_valid & (values[i] ^ neutral);
       if (valid != nullptr) valid[row] &= is_valid;
@@ -277,34 +288,36 @@ Column EvaluationFrame::Connective(Node& node) {
   return Column(std::move(out));
 }
 
-Column EvaluationFrame::Choose(Node& node) {
+// Evaluates a CASE or a COALESCE. Each branch sees only the rows that no earlier branch has taken.
+Column EvaluationContext::EvaluateBranches(Node& node) {
   const bool is_case = node.kind == Kind::kCase;
-  std::vector<Piece> pieces;
-  IndicesPtr open;  // The rows without a result; null while that is all of them.
-  std::optional<EvaluationFrame> rest;
-  EvaluationFrame* frame = this;
+  std::vector<ResultFragment> fragments;
+  IndicesPtr undecided;  // The rows without a result; null while that is all of them.
+  std::optional<EvaluationContext> rest;
+  EvaluationContext* context = this;
   size_t next = 0;
   for (; next + 1 < node.args.size(); next += is_case ? 2 : 1) {
     Node& value = *node.args[is_case ? next + 1 : next];
-    const Column candidates = is_case ? Column() : frame->Evaluate(value);
-    const IndicesPtr taken = is_case ? frame->Select(*node.args[next]) : ValidRows(candidates);
+    const Column candidates = is_case ? Column() : context->Evaluate(value);
+    const IndicesPtr taken = is_case ? context->Select(*node.args[next]) : ValidRows(candidates);
     if (taken->size() == 0) continue;
     if (taken->size() == rows_) return is_case ? Evaluate(value) : candidates;
-    pieces.push_back(
-        {open ? open->Take(*taken) : taken,
-         is_case ? EvaluationFrame(*frame, taken).Evaluate(value) : candidates.Select(taken)});
-    if (taken->size() == frame->rows_) return Assemble(node.type, rows_, pieces);
-    const IndicesPtr left = Complement(*taken, frame->rows_);
-    open = open ? open->Take(*left) : left;
-    frame = &rest.emplace(*this, open);
+    Column results =
+        is_case ? EvaluationContext(*context, taken).Evaluate(value) : candidates.Select(taken);
+    fragments.push_back({undecided ? undecided->Take(*taken) : taken, std::move(results)});
+    if (taken->size() == context->rows_) return Assemble(node.type, rows_, fragments);
+    const IndicesPtr left = Complement(*taken, context->rows_);
+    undecided = undecided ? undecided->Take(*left) : left;
+    rest.emplace(*this, undecided);
+    context = &*rest;
   }
-  if (!open) return Evaluate(*node.args[next]);
-  pieces.push_back({open, frame->Evaluate(*node.args[next])});
-  return Assemble(node.type, rows_, pieces);
+  if (!undecided) return Evaluate(*node.args[next]);
+  fragments.push_back({undecided, context->Evaluate(*node.args[next])});
+  return Assemble(node.type, rows_, fragments);
 }
 
-// The branches go from the last to the first, so that the first which is true has the last word.
-Column EvaluationFrame::Blend(Node& node) {
+// The branches are applied from the last to the first, so the first true one overwrites the others.
+Column EvaluationContext::EvaluateCaseBranchless(Node& node) {
   const Column otherwise = Evaluate(*node.args.back());
   if (node.args.size() == 3 && otherwise.is_constant() && !otherwise.IsValid(0)) {
     return NullUnless(*TruthOf(Evaluate(*node.args[0])), Evaluate(*node.args[1]).Flat());
@@ -319,22 +332,24 @@ Column EvaluationFrame::Blend(Node& node) {
   return Column(out);
 }
 
-Column EvaluationFrame::Try(Node& node) {
+// Kernels fail for a whole column, so this finds the failing rows by bisection.
+Column EvaluationContext::EvaluateTry(Node& node) {
   try {
     return Evaluate(node);
   } catch (const Error& error) {
     if (error.fault() != Fault::kData) throw;
   }
   if (rows_ == 1) return Column::Nulls(node.type, 1);
-  std::array<Piece, 2> halves = {
+  std::array<ResultFragment, 2> halves = {
       {{Indices::Sequence(0, rows_ / 2)}, {Indices::Sequence(rows_ / 2, rows_ - rows_ / 2)}}};
-  for (Piece& half : halves) half.values = EvaluationFrame(*this, half.rows).Try(node);
+  for (ResultFragment& half : halves)
+    half.values = EvaluationContext(*this, half.rows).EvaluateTry(node);
   return Assemble(node.type, rows_, halves);
 }
 
-IndicesPtr EvaluationFrame::Select(Node& node) {
+IndicesPtr EvaluationContext::Select(Node& node) {
   if (rows_ == 0) return Indices::Make(0);
-  // Connectives of one column go the other way, where they may be computed by entry.
+  // An AND or OR of a single column goes through Evaluate, which may compute it over a dictionary.
   if (node.input == Node::kManyInputs && node.slot < 0) {
     if (node.kind == Kind::kAnd) return SelectAll(node.args);
     if (node.kind == Kind::kOr) return SelectAny(node.args);
@@ -342,30 +357,33 @@ IndicesPtr EvaluationFrame::Select(Node& node) {
   return Indices::FromMask(TruthOf(Evaluate(node))->values<uint8_t>(), rows_);
 }
 
-IndicesPtr EvaluationFrame::SelectAll(std::span<const NodePtr> conjuncts) {
+// Selects the rows that pass all conjuncts. Their results gather in a mask, which is turned into a
+// selection, with a child context over it, whenever the next conjunct should see fewer rows.
+IndicesPtr EvaluationContext::SelectAll(std::span<const NodePtr> conjuncts) {
   Buffer mask;
-  IndicesPtr passed;  // The rows of `frame`; null while that is this one.
-  std::optional<EvaluationFrame> rest;
-  EvaluationFrame* frame = this;
+  IndicesPtr passed;  // The rows of `context`; null while that is this one.
+  std::optional<EvaluationContext> rest;
+  EvaluationContext* context = this;
   const auto keep = [&](const IndicesPtr& rows) {
     passed = passed ? passed->Take(*rows) : rows;
-    frame = &rest.emplace(*this, passed);
+    rest.emplace(*this, passed);
+    context = &*rest;
   };
-  for (size_t i = 0; i < conjuncts.size() && frame->rows_ > 0; ++i) {
+  for (size_t i = 0; i < conjuncts.size() && context->rows_ > 0; ++i) {
     Node& conjunct = *conjuncts[i];
-    const size_t size = frame->rows_;
+    const size_t size = context->rows_;
     if (!mask && conjunct.kind == Kind::kOr) {
-      keep(frame->Select(conjunct));
+      keep(context->Select(conjunct));
       continue;
     }
-    const VectorPtr truth = TruthOf(frame->Evaluate(conjunct));
+    const VectorPtr truth = TruthOf(context->Evaluate(conjunct));
     if (mask) {
       CombineMasks(mask.as<uint8_t>(), truth->values<uint8_t>(), size, std::bit_and());
     } else {
       mask = Buffer(size);
       std::memcpy(mask.as(), truth->values<uint8_t>(), size);
     }
-    // While many rows pass, a cheap test of all of them beats picking those out.
+    // While a third of the rows or more pass, a cheap test of all rows beats selecting those.
     const Node* next = i + 1 < conjuncts.size() ? conjuncts[i + 1].get() : nullptr;
     if (next == nullptr || next->can_fail || next->is_costly || next->kind == Kind::kOr ||
         3 * CountOnes(mask.as<uint8_t>(), size) < size) {
@@ -376,14 +394,14 @@ IndicesPtr EvaluationFrame::SelectAll(std::span<const NodePtr> conjuncts) {
   return passed;
 }
 
-IndicesPtr EvaluationFrame::SelectAny(std::span<const NodePtr> disjuncts) {
+IndicesPtr EvaluationContext::SelectAny(std::span<const NodePtr> disjuncts) {
   Buffer buffer = Buffer::Zeroed(rows_);
   auto* mask = buffer.as<uint8_t>();
   for (const NodePtr& disjunct : disjuncts) {
     if (disjunct->can_fail) {
-      const IndicesPtr open = RowsWithZero(mask, rows_);
-      const IndicesPtr passed = EvaluationFrame(*this, open).Select(*disjunct);
-      for (const uint32_t row : *passed) mask[(*open)[row]] = 1;
+      const IndicesPtr undecided = RowsWithZero(mask, rows_);
+      const IndicesPtr passed = EvaluationContext(*this, undecided).Select(*disjunct);
+      for (const uint32_t row : *passed) mask[(*undecided)[row]] = 1;
     } else if (disjunct->kind == Kind::kAnd) {
       const IndicesPtr passed = Select(*disjunct);
       for (const uint32_t row : *passed) mask[row] = 1;
