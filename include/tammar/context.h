@@ -31,8 +31,7 @@ class Context {
   /// among its workers.
   explicit Context(const Cluster& cluster, int io_per_node = 2, int exec_per_node = 1);
 
-  /// docs/configuration.md lists the keys. A run keeps the settings that it started with, except
-  /// for the memory limit.
+  /// docs/configuration.md lists the keys. A run keeps the settings that it started with.
   void SetConfig(const std::string& key, const ConfigValue& value);
   ConfigValue GetConfig(const std::string& key) const;
   /// `observer` is called about 20 times a second on each thread that waits for a run. An exception

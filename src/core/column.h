@@ -27,7 +27,7 @@ class Column {
   bool is_flat() const { return !is_constant_ && !indices_; }
   bool is_dictionary() const { return indices_ && vector_->is_dictionary(); }
   const VectorPtr& vector() const { return vector_; }
-  /// Null unless the column is indexed.
+  /// Returns null unless the column is indexed.
   const IndicesPtr& indices() const { return indices_; }
 
   /// Returns the position of `row` in the vector. It branches, so inner loops should avoid it.

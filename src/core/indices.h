@@ -32,7 +32,7 @@ class Indices {
   uint32_t* end() { return data() + size_; }
   void Truncate(size_t size) { size_ = size; }
 
-  /// result[i] = (*this)[rows[i]].
+  /// Returns the indices at `rows`: result[i] = (*this)[rows[i]].
   std::shared_ptr<Indices> Take(std::span<const uint32_t> rows) const;
 
  private:

@@ -13,13 +13,12 @@ class MemoryBudget {
   explicit MemoryBudget(size_t limit) : limit_(limit) {}
 
   size_t limit() const { return limit_; }
-  void set_limit(size_t limit) { limit_ = limit; }
   size_t used() const { return used_; }
 
  private:
   friend class Reservation;
 
-  std::atomic<size_t> limit_;
+  const size_t limit_;
   std::atomic<size_t> used_ = 0;
 };
 

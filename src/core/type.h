@@ -74,8 +74,8 @@ struct Interval {
   int64_t nanos;
 };
 
-/// In a field's metadata, the SQL name of a type that the field's own type only stands in for:
-/// HUGEINT for a decimal, or INTERVAL for a duration.
+/// The key in an Arrow field's metadata that names the SQL type which the field represents, where
+/// its Arrow type does not tell: HUGEINT for a decimal, INTERVAL for a duration, or JSON for text.
 inline constexpr const char* kSqlTypeKey = "tammar.type";
 
 /// A logical SQL type with its parameters. Immutable and cheap to copy.
@@ -84,7 +84,7 @@ class Type {
   static constexpr int kShortDecimalDigits = 18;
   static constexpr int kMaxDecimalDigits = 38;
 
-  /// For types without parameters. Times, timestamps and durations get microseconds.
+  /// Makes a type without parameters. Times, timestamps and durations get microseconds.
   Type(TypeId id = TypeId::kUnknown) : id_(id) {}  // NOLINT(google-explicit-constructor)
   /// Throws a query error unless 0 <= scale <= precision <= 38.
   static Type Decimal(int precision, int scale);

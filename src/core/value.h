@@ -14,7 +14,8 @@ class Value {
   Value() = default;
   static Value Null(const Type& type) { return {type, std::monostate{}}; }
   static Value Bool(bool value) { return Integer(TypeId::kBool, value ? 1 : 0); }
-  /// For every type held as an integer, such as a decimal's digits or a date's days.
+  /// Makes a value of any type that is held as an integer, such as a decimal's digits or a date's
+  /// days.
   static Value Integer(const Type& type, Int128 value) { return {type, value}; }
   static Value Double(double value, const Type& type = TypeId::kFloat64) { return {type, value}; }
   static Value String(std::string value, const Type& type = TypeId::kString) {

@@ -16,7 +16,7 @@ namespace tammar::internal {
 class Vector;
 struct Members;
 using VectorPtr = std::shared_ptr<const Vector>;
-/// Keeps memory alive.
+/// A handle that keeps some memory alive.
 using Owner = std::shared_ptr<const void>;
 
 /// Contiguous values of one type. Its creator fills it and then shares it as a VectorPtr, after
@@ -55,7 +55,7 @@ class Vector {
   bool IsValid(size_t index) const { return validity_ == nullptr || validity_[index] != 0; }
   /// The values of a nested vector. A composed one converts its members at the first call.
   const std::shared_ptr<arrow::Array>& array() const;
-  /// Null unless the vector was composed.
+  /// Returns null unless Compose made the vector.
   const Members* members() const;
   /// Whether many batches index this vector, so that caching a result for each entry pays off.
   /// Entries may repeat, and some may belong to no row.

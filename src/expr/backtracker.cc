@@ -219,7 +219,7 @@ class BacktrackerCompiler {
     is_unsupported_ |= copies * body.steps.size() > kMaxSteps;
     Fragment all{.first = body.first, .may_be_empty = least == 0};
     for (size_t copy = 0; copy < copies && !is_unsupported_; ++copy) {
-      // To leave out one optional copy is to leave out all that follow.
+      // Skipping one optional copy skips all that follow it.
       const int skipped =
           static_cast<int>(copies - copy) * (body.size() + 1) + (most == kUnbounded ? 1 : 0);
       if (copy >= least) all.steps.push_back({Kind::kFork, is_greedy, skipped});

@@ -87,7 +87,7 @@ inline int64_t AddMonths(int64_t days, int64_t months) {
   return ToDays({year, month, std::min(date.day, DaysInMonth(year, month))});
 }
 
-/// 1 January 1970 was a Thursday.
+/// Returns 0 for a Monday. 1 January 1970 was a Thursday.
 inline int64_t DaysSinceMonday(int64_t days) { return FloorModulo(days + 3, 7); }
 
 inline int64_t DayOfYear(int64_t days) { return days - ToDays({ToCivil(days).year, 1, 1}) + 1; }

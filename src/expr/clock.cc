@@ -1,7 +1,6 @@
 #include "expr/clock.h"
 
 #include <chrono>
-#include <unordered_map>
 
 #include "expr/properties.h"
 

@@ -54,7 +54,10 @@ void AppendCompactNumber(Text text, std::string& out) {
   const auto denotes_real = [](char c) { return c == '.' || c == 'e' || c == 'E'; };
   const auto real =
       std::ranges::any_of(text, denotes_real) ? FromChars<double>(text) : std::nullopt;
-  if (real) return AppendJsonReal(*real, out);
+  if (real) {
+    AppendJsonReal(*real, out);
+    return;
+  }
   out += text == "-0" ? "0" : text;
 }
 
@@ -303,8 +306,14 @@ std::string JsonValue::Compact() const {
 }
 
 void JsonValue::AppendCompact(std::string& out) const {
-  if (has_escapes) return AppendJsonString(Unquoted(), out);
-  if (kind == JsonKind::kNumber) return AppendCompactNumber(text, out);
+  if (has_escapes) {
+    AppendJsonString(Unquoted(), out);
+    return;
+  }
+  if (kind == JsonKind::kNumber) {
+    AppendCompactNumber(text, out);
+    return;
+  }
   if (!is_object() && !is_array()) {
     out += text;
     return;

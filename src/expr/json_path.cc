@@ -71,7 +71,11 @@ bool JsonPath::ParseSteps(Text rest) {
       steps_.insert(steps_.end(), {descent, any_member});
     } else if (SkipPathPrefix(rest, "..")) {
       steps_.push_back(descent);
-      is_step = rest.starts_with('[') ? TakeIndex(rest) : TakeKey(rest);
+      if (rest.starts_with('[')) {
+        is_step = TakeIndex(rest);
+      } else {
+        is_step = TakeKey(rest);
+      }
     } else if (SkipPathPrefix(rest, ".")) {
       is_step = TakeKey(rest);
     } else {
@@ -128,9 +132,15 @@ bool JsonPath::has_wildcard() const {
 }
 
 void JsonPath::Follow(const JsonValue& value, size_t depth, JsonValues& found) const {
-  if (depth == steps_.size()) return found.push_back(&value);
+  if (depth == steps_.size()) {
+    found.push_back(&value);
+    return;
+  }
   const Step& step = steps_[depth];
-  if (step.reach == JsonReach::kDescent) return Descend(value, depth, found);
+  if (step.reach == JsonReach::kDescent) {
+    Descend(value, depth, found);
+    return;
+  }
   const bool takes_all = step.reach == JsonReach::kAll;
   if (value.is_object() && step.key) {
     for (const JsonValue& key : value.keys()) {

@@ -96,16 +96,21 @@ void JsonWriter::Append(size_t row, std::string& out) {
       return;
     }
     case Form::kReal:
-      return AppendReal(values_->At<double>(row), out);
+      AppendReal(values_->At<double>(row), out);
+      return;
     case Form::kWord:
-      return AppendJsonWord(text(), out);
+      AppendJsonWord(text(), out);
+      return;
     case Form::kString:
-      return AppendJsonString(text(), out);
+      AppendJsonString(text(), out);
+      return;
     case Form::kJson:
-      return document_.Parse(text()).AppendCompact(out);
+      document_.Parse(text()).AppendCompact(out);
+      return;
     case Form::kList:
     case Form::kMap:
-      return AppendItems(row, out);
+      AppendItems(row, out);
+      return;
     case Form::kUnion:
       out += '{';
       out += labels_[tags_[row]];
@@ -124,7 +129,10 @@ void JsonWriter::Append(size_t row, std::string& out) {
 }
 
 void JsonWriter::AppendReal(double value, std::string& out) const {
-  if (std::isfinite(value)) return AppendJsonReal(value, out);
+  if (std::isfinite(value)) {
+    AppendJsonReal(value, out);
+    return;
+  }
   if (std::isnan(value)) {
     out += quotes_non_finite_ ? R"("nan")" : "NaN";
   } else if (value > 0) {

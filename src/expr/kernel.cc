@@ -69,7 +69,8 @@ Column Retag(const Column& column, const Type& type) {
   auto vector =
       Vector::Borrow(type, source->size(), source->values<void>(), source->validity(), source);
   if (column.is_constant()) return Column::Constant(std::move(vector), column.size());
-  // Not a dictionary even if the source is: no other batch shares the new vector.
+  // The result is not a dictionary even if the source is, because no other batch shares the new
+  // vector.
   return column.indices() ? Column(std::move(vector), column.indices()) : Column(std::move(vector));
 }
 

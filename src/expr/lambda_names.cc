@@ -1,7 +1,5 @@
 #include "expr/lambda_names.h"
 
-#include <unordered_map>
-
 namespace tammar::internal {
 namespace {
 

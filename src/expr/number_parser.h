@@ -56,7 +56,7 @@ std::optional<Int128> ParseExact(Text text, const Type& type, NumberStyle style)
 /// Unless `style` rounds, this refuses a number with digits that a double would lose, and a whole
 /// number from 2^53 on, which may be an id. Only in SQL's syntax is an overflow infinity.
 std::optional<double> ParseDouble(Text text, NumberStyle style);
-/// Always rounds.
+/// Always rounds, whatever `style` says.
 std::optional<float> ParseFloat(Text text, NumberStyle style);
 
 /// `true` and `false` in any letter case; with `abbreviations` also t, yes, y, 1 and their

@@ -36,7 +36,7 @@ struct OrderTest {
 
 /// The defaults are those of a pure function of which nothing more is known.
 struct ScalarProperties {
-  /// The arguments whose being null makes the result null.
+  /// Which arguments make the result null when they are null.
   enum class Strictness : uint8_t { kNone, kFirst, kAll };
   Strictness strictness = Strictness::kNone;
   /// Equal arguments may give different results.

@@ -5,13 +5,13 @@
 //
 //   - Arrow extracts only named groups, so each group gets a name: (a)(b) -> (?P<g1>a)(?P<g2>b).
 //   - Arrow has no option for a dot that matches a newline, so options become flags: (?is:...).
-//   - Arrow's single replacement loses the context of \b and $, so it is built from the first
-//   match.
+//   - Arrow's single replacement loses the context of \b and $, so ours is built on Locate.
 //
-// Calling RE2 directly would need none of this, but there is no RE2 to call. Arrow links it
-// statically and ships neither its headers nor those of Abseil, on which its classes' layout
-// depends. Building both from source would add a download and two libraries to every install.
-// std::regex has another syntax, no UTF-8, and exponential worst cases.
+// Calling RE2 directly would need none of this, but Arrow's copy of it is not usable. Arrow exports
+// its symbols only as a side effect of linking it, and ships neither its headers nor those of
+// Abseil, on which the layout of its classes depends. Building both from source would add their
+// download and compile time to every install. std::regex has another syntax, does not know UTF-8,
+// and can take exponential time.
 #pragma once
 
 #include <array>

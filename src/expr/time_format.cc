@@ -93,7 +93,7 @@ Text ExpansionOf(char code) {
   return {};
 }
 
-// For the codes whose values are not checked as parts of a date or a time.
+// Checks the codes whose values are not checked later, as parts of a date or a time.
 bool IsInRange(char code, int64_t value) {
   switch (code) {
     case 'I':
@@ -114,7 +114,7 @@ bool IsInRange(char code, int64_t value) {
   }
 }
 
-// What has been read so far, by the code's letter.
+// The fields that have been read so far, by their code's letter.
 class Fields {
  public:
   explicit Fields(bool is_from_file) : is_from_file_(is_from_file) {}

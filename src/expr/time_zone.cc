@@ -216,8 +216,6 @@ int64_t TimeZone::FromLocal(int64_t local, TimeUnit unit) const {
   return PlusSeconds(local, -OffsetAt(guess), unit);
 }
 
-void CheckZone(const std::string& zone) { TimeZone::Named(zone); }
-
 Column ToLocalTime(const Column& instants, const std::string& zone) {
   const TimeUnit unit = instants.type().unit();
   const TimeZone clocks = TimeZone::Named(zone);

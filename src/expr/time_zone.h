@@ -40,9 +40,6 @@ class TimeZone {
   int64_t offset_ = 0;            // The fixed offset of a zone without rules.
 };
 
-/// Throws the error for an unknown zone.
-void CheckZone(const std::string& zone);
-
 /// Returns the local times in `zone` at `instants`, as timestamps of the same unit without a zone.
 Column ToLocalTime(const Column& instants, const std::string& zone);
 

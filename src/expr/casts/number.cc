@@ -15,7 +15,8 @@ void VisitIntegerLayout(const Type& type, Visitor visit) {
   });
 }
 
-// For a cast that cannot overflow, to a layout that is no narrower.
+// Multiplies by `factor`. The cast must be unable to overflow, and the layout of `to` must be no
+// narrower.
 Column ScaleUp(const Column& column, const Type& to, Int128 factor) {
   const Column flat(column.Flat());
   auto out = MakeResult(to, {&flat, 1});

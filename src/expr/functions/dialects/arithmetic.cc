@@ -134,7 +134,7 @@ NodePtr BindOperator(SqlDialect dialect, char operation, const Nodes& args) {
   return result;
 }
 
-// Spark's DIV.
+// Binds Spark's DIV, the integral quotient.
 NodePtr BindWholeQuotient(const Nodes& args) {
   const auto is_exact = [](const NodePtr& arg) {
     return IsExact(arg->type) || arg->type.is(TypeId::kNull);

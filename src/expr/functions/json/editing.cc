@@ -22,9 +22,18 @@ class JsonEditor {
       : edit_(edit), value_(value), out_(out) {}
 
   void Write(const JsonValue& old, JsonSteps steps) {
-    if (steps.empty()) return (edit_.replaces ? *value_ : old).AppendCompact(out_);
-    if (old.is_object() && steps[0].key) return WriteObject(old, steps);
-    if (old.is_array() && (steps[0].index || steps[0].appends)) return WriteArray(old, steps);
+    if (steps.empty()) {
+      (edit_.replaces ? *value_ : old).AppendCompact(out_);
+      return;
+    }
+    if (old.is_object() && steps[0].key) {
+      WriteObject(old, steps);
+      return;
+    }
+    if (old.is_array() && (steps[0].index || steps[0].appends)) {
+      WriteArray(old, steps);
+      return;
+    }
     old.AppendCompact(out_);
   }
 
@@ -40,7 +49,10 @@ class JsonEditor {
   }
 
   void WriteNew(JsonSteps steps) {
-    if (steps.empty()) return value_->AppendCompact(out_);
+    if (steps.empty()) {
+      value_->AppendCompact(out_);
+      return;
+    }
     JsonBrackets brackets(steps[0].key.has_value(), out_);
     if (steps[0].key) brackets.StartMember(*steps[0].key);
     WriteNew(steps.subspan(1));

@@ -60,7 +60,7 @@ class JsonBrackets {
   std::string& out_;
 };
 
-// One for each file here.
+// Each of these registers the functions of one file in this folder.
 void AddJsonEditing(Registry& registry);
 void AddJsonFormatting(Registry& registry);
 void AddJsonMaking(Registry& registry);

@@ -8,7 +8,10 @@ namespace {
 
 void AppendIndented(const JsonValue& value, size_t depth, std::string& out) {
   constexpr size_t kIndent = 4;
-  if (value.count == 1) return value.AppendCompact(out);
+  if (value.count == 1) {
+    value.AppendCompact(out);
+    return;
+  }
   out += value.text.front();
   for (const JsonValue& member : value.is_object() ? value.keys() : value.elements()) {
     out += &member == value.first() ? "\n" : ",\n";
@@ -29,7 +32,10 @@ void AppendIndented(const JsonValue& value, size_t depth, std::string& out) {
 using KeyArranger = void (*)(JsonValues& keys);
 
 void AppendArranged(const JsonValue& value, KeyArranger arrange, std::string& out) {
-  if (value.count == 1) return value.AppendCompact(out);
+  if (value.count == 1) {
+    value.AppendCompact(out);
+    return;
+  }
   JsonBrackets brackets(value.is_object(), out);
   for (const JsonValue& element : value.elements()) {
     brackets.StartElement();

@@ -14,7 +14,7 @@ class JsonKeyIndex {
     for (const JsonValue& key : object->keys()) values_.emplace(key.Content(heap_), key.next());
   }
 
-  // `key` may be of another object.
+  // `key` may belong to another object.
   const JsonValue* Find(const JsonValue& key) {
     const auto found = values_.find(key.Content(heap_));
     return found == values_.end() ? nullptr : found->second;
@@ -79,7 +79,10 @@ bool ContainsJson(const JsonValue& whole, const JsonValue& subset) {
 
 // As RFC 7396 says: a null removes its key. `old` may be missing.
 void AppendPatchedMember(const JsonValue* old, const JsonValue& patch, std::string& out) {
-  if (!patch.is_object()) return patch.AppendCompact(out);
+  if (!patch.is_object()) {
+    patch.AppendCompact(out);
+    return;
+  }
   JsonBrackets brackets(true, out);
   JsonKeyIndex patched(&patch);
   JsonKeyIndex old_keys(old);
@@ -98,14 +101,23 @@ void AppendPatchedMember(const JsonValue* old, const JsonValue& patch, std::stri
 
 // As in DuckDB, a patch keeps its nulls if the whole document is no object.
 void AppendPatched(const JsonValue& old, const JsonValue& patch, std::string& out) {
-  if (!old.is_object()) return patch.AppendCompact(out);
+  if (!old.is_object()) {
+    patch.AppendCompact(out);
+    return;
+  }
   AppendPatchedMember(&old, patch, out);
 }
 
 // A null in the patch leaves the old value.
 void AppendMerged(const JsonValue& old, const JsonValue& patch, std::string& out) {
-  if (patch.is_null()) return old.AppendCompact(out);
-  if (!old.is_object() || !patch.is_object()) return patch.AppendCompact(out);
+  if (patch.is_null()) {
+    old.AppendCompact(out);
+    return;
+  }
+  if (!old.is_object() || !patch.is_object()) {
+    patch.AppendCompact(out);
+    return;
+  }
   JsonBrackets brackets(true, out);
   JsonKeyIndex patched(&patch);
   JsonKeyIndex old_keys(&old);
@@ -126,7 +138,10 @@ void AppendMerged(const JsonValue& old, const JsonValue& patch, std::string& out
 
 // Appends the merge patch that turns `old` into `changed`.
 void AppendDifference(const JsonValue& old, const JsonValue& changed, std::string& out) {
-  if (!old.is_object() || !changed.is_object()) return changed.AppendCompact(out);
+  if (!old.is_object() || !changed.is_object()) {
+    changed.AppendCompact(out);
+    return;
+  }
   JsonBrackets brackets(true, out);
   JsonKeyIndex kept(&changed);
   JsonKeyIndex old_keys(&old);

@@ -33,7 +33,10 @@ void AppendObjectStructure(const JsonValues& objects, std::string& out) {
       values.push_back(key.next());
     }
   }
-  if (keys.empty()) return AppendJsonString("JSON", out);
+  if (keys.empty()) {
+    AppendJsonString("JSON", out);
+    return;
+  }
   JsonBrackets brackets(true, out);
   for (const Text key : keys) {
     brackets.StartMember(key);
@@ -45,13 +48,23 @@ void AppendObjectStructure(const JsonValues& objects, std::string& out) {
 // `values` are all the values at one path, such as the same key in every element of an array.
 void AppendStructure(JsonValues values, std::string& out) {
   std::erase_if(values, [](const JsonValue* value) { return value->is_null(); });
-  if (values.empty()) return AppendJsonString("NULL", out);
+  if (values.empty()) {
+    AppendJsonString("NULL", out);
+    return;
+  }
   const JsonKind kind = values[0]->kind;
   if (std::ranges::count(values, kind, &JsonValue::kind) < std::ssize(values)) {
-    return AppendJsonString("JSON", out);
+    AppendJsonString("JSON", out);
+    return;
   }
-  if (kind == JsonKind::kObject) return AppendObjectStructure(values, out);
-  if (kind != JsonKind::kArray) return AppendJsonString(CommonJsonType(values), out);
+  if (kind == JsonKind::kObject) {
+    AppendObjectStructure(values, out);
+    return;
+  }
+  if (kind != JsonKind::kArray) {
+    AppendJsonString(CommonJsonType(values), out);
+    return;
+  }
   JsonValues elements;
   for (const JsonValue* array : values) {
     for (const JsonValue& element : array->elements()) elements.push_back(&element);

@@ -51,7 +51,7 @@ Column MapLists(const Type& type, Args nulls_from, Function function) {
   return Column(std::move(out));
 }
 
-// One for each file in this folder.
+// Each of these registers the functions of one file in this folder.
 void AddLambdas(Registry& registry);
 void AddListAggregates(Registry& registry);
 void AddListMaking(Registry& registry);

@@ -115,7 +115,7 @@ Column MergeEntries(const Type& type, Args args) {
   return JoinMaps(type, {ItemsAt(lists.items, kept), std::move(offsets)}, args.subspan(1));
 }
 
-// Null only where all the maps are.
+// The result is null only where all the maps are.
 NodePtr BindMapConcat(const Nodes& args) {
   if (std::ranges::all_of(args, IsNullType)) return NullNode();
   const std::optional<Type> type = UnifiedType(args);

@@ -144,7 +144,7 @@ Int128 WideCommonMultiple(Int128 a, Int128 b) {
   return CheckedProduct(product, product < 0 ? -1 : 1, "lcm");
 }
 
-// For integers that a BIGINT may not hold.
+// Adds the overload for integers that a BIGINT may not hold.
 void AddForWideIntegers(Registry& registry, Text names, Int128 (*function)(Int128, Int128)) {
   const Type wide = TypeId::kHugeInt;
   registry.Add(names, 2, 2, [=](const Nodes& args) {

@@ -74,7 +74,7 @@ class TemplateParser {
     return argument;
   }
 
-  // Such as 2$ for the second argument.
+  // Consumes a position such as 2$, which means the second argument.
   std::optional<int64_t> TakeDollarPosition() {
     if (!rest_.substr(LeadingDigits().size()).starts_with('$')) return std::nullopt;
     const int64_t position = TakeNumber().value_or(0);

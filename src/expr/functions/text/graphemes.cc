@@ -13,7 +13,7 @@ constexpr uint32_t kEndOfMarks = 0x20000;
 using CodeSet = std::bitset<kEndOfMarks>;
 
 // Arrow's regular expressions have Unicode's categories, so one call lists the marks.
-CodeSet ListMarks() {
+CodeSet ListCombiningMarks() {
   std::string all;
   for (uint32_t code = 0x80; code < kEndOfMarks; ++code) {
     if (code < 0xD800 || code > 0xDFFF) all += EncodeCharacter(code);
@@ -52,7 +52,7 @@ struct CodeRange {
   BreakClass break_class;
 };
 
-// In ascending order.
+// The ranges are sorted, for a binary search.
 constexpr CodeRange kBreakClassRanges[] = {
     {0x7F, 0x9F, BreakClass::kControl},
     {0xA9, 0xA9, BreakClass::kPictographic},
@@ -177,7 +177,7 @@ bool IsAscii(Text text) {
 
 bool IsCombiningMark(uint32_t code) {
   if (code < 0x300) return false;
-  static const CodeSet marks = ListMarks();
+  static const CodeSet marks = ListCombiningMarks();
   return code < kEndOfMarks ? marks[code] : code >= 0xE0100 && code <= 0xE01EF;
 }
 

@@ -8,7 +8,7 @@
 namespace tammar::internal {
 namespace {
 
-// With one decimal place, rounded down.
+// Writes a size such as "1.5 KiB", rounded down to one decimal place.
 template <uint64_t kStep>
 std::string FormatByteCount(int64_t bytes) {
   const Text sign = bytes < 0 ? "-" : "";

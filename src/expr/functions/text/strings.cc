@@ -25,7 +25,7 @@ struct Clusters {
   static Text Cut(Text text, int64_t first, int64_t last) { return Graphemes(text, first, last); }
 };
 
-// The limits are DuckDB's.
+// Refuses a position or a length outside DuckDB's limits.
 int64_t CheckedPosition(int64_t number) {
   constexpr int64_t kLimit = int64_t{1} << 32;
   if (number >= kLimit || number < -kLimit) {

@@ -50,7 +50,7 @@ NodePtr FromStruct(const Nodes& args) {
   return CallNode("make_date", parts);
 }
 
-// For make_timestamptz, in which a part that is too large carries over, and the year -1 is 1 BC.
+// In make_timestamptz, a part that is too large carries over, and the year -1 is 1 BC.
 int64_t FromLooseParts(int64_t year, int64_t month, int64_t day, int64_t hour, int64_t minute,
                        int64_t micros) {
   const auto months = Narrow<int32_t>((Int128{year} + (year < 0)) * 12 + month - 1, "a timestamp");

@@ -50,7 +50,7 @@ int64_t PartOfDate(DatePart part, int64_t days) {
   }
 }
 
-// The year, the month or the day.
+// Extracts the year, the month or the day from dates.
 template <DatePart kPart>
 Column CivilPart(Args args) {
   // Dates within a million years of ours take the vector loop.
