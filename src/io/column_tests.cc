@@ -8,10 +8,10 @@ namespace tammar::internal {
 namespace {
 
 // Other engines have limits on the size and the depth of a condition.
-constexpr size_t kMostOperands = 200;
+constexpr size_t kMaxOperands = 200;
 constexpr int kDeepestTest = 16;
 
-// The value of `type` that compares with any other as `constant` does.
+// Converts `constant` to `type`, if the result compares with every value as `constant` does.
 std::optional<Value> AsValueOf(const Type& type, const ExprPtr& constant) {
   if (!ColumnsOf(constant).empty() || IsVolatile(constant)) return std::nullopt;
   if (type.is(TypeId::kNested) || type.is(TypeId::kEnum)) return std::nullopt;
@@ -24,7 +24,7 @@ std::optional<Value> AsValueOf(const Type& type, const ExprPtr& constant) {
     if (value.is_null()) return std::nullopt;
     return Cast(value, type, is_exact ? CastMode::kLossless : CastMode::kStrict);
   } catch (const Error&) {
-    return std::nullopt;  // Whether this is an error is for the rows to decide.
+    return std::nullopt;  // The filter raises this error itself, if any row reaches it.
   }
 }
 
@@ -40,8 +40,8 @@ std::optional<ColumnTest> TestOfValues(const std::string& function, const ExprPt
   return test;
 }
 
-std::string NameOfComparison(const OrderTest& order) {
-  return Cat(order.if_less ? "<" : "", order.if_greater ? ">" : "", order.if_equal ? "=" : "");
+std::string NameOfComparison(const OrderTest& test) {
+  return Cat(test.if_less ? "<" : "", test.if_greater ? ">" : "", test.if_equal ? "=" : "");
 }
 
 std::optional<ColumnTest> TestOf(const ExprPtr& filter, const Schema& schema) {
@@ -51,7 +51,7 @@ std::optional<ColumnTest> TestOf(const ExprPtr& filter, const Schema& schema) {
     return is_flag ? std::optional(ColumnTest{"=", filter->name, {Value::Bool(true)}})
                    : std::nullopt;
   }
-  if (args.empty() || args.size() > kMostOperands || filter->depth > kDeepestTest) {
+  if (args.empty() || args.size() > kMaxOperands || filter->depth > kDeepestTest) {
     return std::nullopt;
   }
   if (filter->is_call("and") || filter->is_call("or")) {
@@ -60,10 +60,10 @@ std::optional<ColumnTest> TestOf(const ExprPtr& filter, const Schema& schema) {
     return test.operands.size() >= needed ? std::optional(test) : std::nullopt;
   }
   if (const OrderTest* found = AsComparison(*filter)) {
-    OrderTest order = *found;
+    OrderTest comparison = *found;
     const size_t column = args[0]->is(Expr::Kind::kColumn) ? 0 : 1;
-    if (column == 1) std::swap(order.if_less, order.if_greater);
-    return TestOfValues(NameOfComparison(order), args[column], {&args[1 - column], 1}, schema);
+    if (column == 1) std::swap(comparison.if_less, comparison.if_greater);
+    return TestOfValues(NameOfComparison(comparison), args[column], {&args[1 - column], 1}, schema);
   }
   const bool is_known = (filter->is_call("in") && args.size() > 1) || filter->is_call("is_null") ||
                         filter->is_call("is_not_null");
@@ -77,7 +77,7 @@ std::vector<ColumnTest> ColumnTestsOf(const std::vector<ExprPtr>& filters, const
   std::vector<ColumnTest> tests;
   for (const ExprPtr& filter : filters) {
     std::optional<ColumnTest> test = TestOf(filter, schema);
-    if (test && tests.size() < kMostOperands) tests.push_back(*std::move(test));
+    if (test && tests.size() < kMaxOperands) tests.push_back(*std::move(test));
   }
   return tests;
 }

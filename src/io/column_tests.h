@@ -1,4 +1,4 @@
-// The part of a scan's filters that another engine can be asked to apply first.
+// Extracts from a scan's filters the simple comparisons that another engine can apply for us.
 #pragma once
 
 #include "core/schema.h"
@@ -6,17 +6,19 @@
 
 namespace tammar::internal {
 
+/// A comparison of a column with constants, or an AND or OR of such tests.
 struct ColumnTest {
-  /// One of = <> < <= > >= in is_null is_not_null and or.
+  /// One of `=`, `<>`, `<`, `<=`, `>`, `>=`, `in`, `is_null`, `is_not_null`, `and` and `or`.
   std::string function;
   /// Empty for `and` and `or`.
   std::string column;
-  /// Of the column's own type, and not null. A comparison has one.
+  /// The constants. They have the column's type and are not null. A comparison has exactly one.
   std::vector<Value> values;
   std::vector<ColumnTest> operands;
 };
 
-/// Tests that each row passes if it passes `filters`. The reverse need not hold.
+/// Returns tests that every row passes if it passes `filters`. The reverse need not hold, so the
+/// caller must still apply the filters.
 std::vector<ColumnTest> ColumnTestsOf(const std::vector<ExprPtr>& filters, const Schema& schema);
 
 }  // namespace tammar::internal

@@ -1,10 +1,9 @@
 #include "io/column_union.h"
 
 #include <arrow/record_batch.h>
-
 #include <arrow/util/string.h>
-#include "core/arrow_bridge.h"
 
+#include "core/arrow_bridge.h"
 #include "core/categories.h"
 #include "expr/cast.h"
 #include "expr/nested.h"
@@ -47,7 +46,8 @@ void ColumnUnion::Add(const DataFile& file, const Schema& schema) {
     if (is_new) fields_.push_back(field);
     Type& type = fields_[entry->second].type;
     if (!is_new && type == field.type) continue;
-    if (const std::string text = Cat(field.name, field.type); ValidUtf8Prefix(text) < text.size()) {
+    const std::string names = Cat(field.name, field.type);
+    if (ValidUtf8Prefix(names) < names.size()) {
       Fail(Fault::kData, "a name in the schema of '", file.path, "' is not UTF-8");
     }
     const std::optional<Type> wider = WiderType(type, field.type);
@@ -80,8 +80,8 @@ std::optional<Type> WiderType(const Type& a, const Type& b) {
   return is_one_kind && a.zone().empty() == b.zone().empty() ? CommonType(a, b) : std::nullopt;
 }
 
-Batch UnitedBatch(const arrow::RecordBatch& batch, const Schema& stored, const SchemaPtr& columns,
-                  std::string_view format, const DataFile& file) {
+Batch ToTableBatch(const arrow::RecordBatch& batch, const Schema& stored, const SchemaPtr& columns,
+                   std::string_view format, const DataFile& file) {
   Batch united{columns, {}, static_cast<size_t>(batch.num_rows())};
   for (const Field& field : columns->fields()) {
     const std::optional<size_t> position = stored.Find(field.name);

@@ -1,3 +1,4 @@
+// Unifies the schemas of a table's files by column name.
 #pragma once
 
 #include <unordered_map>
@@ -10,10 +11,11 @@ class RecordBatch;
 
 namespace tammar::internal {
 
-/// The first spelling of each name, where ASCII letter case does not count.
+/// Remembers how each name was first spelled. Names that differ only in ASCII case are one name.
 class Spellings {
  public:
-  /// The result lives as long as this object.
+  /// Returns the first spelling of `name`, which is `name` itself if it is new. The result lives as
+  /// long as this object.
   const std::string& First(const std::string& name);
 
  private:
@@ -24,16 +26,17 @@ class Spellings {
 /// still lose digits as doubles, so a scan must cast losslessly.
 class ColumnUnion {
  public:
-  /// `files` must outlive it. If there are `settled` columns, they do not change.
+  /// `files` must outlive this object. If `settled` is not null it fixes the columns, and Add only
+  /// checks files against it.
   ColumnUnion(const TableFiles& files, const SchemaPtr& settled);
 
   /// Throws a data error if a column's types have no common one, if settled ones would change, or
   /// if an earlier file has a column under another letter case.
   void Add(const DataFile& file, const Schema& schema);
 
-  /// In the order of their first appearance, without the partition columns.
+  /// The columns in the order of their first appearance, without the partition columns.
   const std::vector<Field>& fields() const { return fields_; }
-  /// Of the files' columns that partition columns hide.
+  /// The types of the files' own columns that are hidden by partition columns of the same names.
   const TypesByName& hidden_types() const { return hidden_types_; }
 
  private:
@@ -45,12 +48,14 @@ class ColumnUnion {
   TypesByName hidden_types_;
 };
 
-/// The rows of `batch` under `columns`, which a ColumnUnion has given. It is from `file`, whose own
-/// columns are `stored`, and has those of them that are wanted. Errors name the file's `format`.
-Batch UnitedBatch(const arrow::RecordBatch& batch, const Schema& stored, const SchemaPtr& columns,
-                  std::string_view format, const DataFile& file);
+/// Converts `batch`, which was read from `file`, to the table's `columns`. `stored` is the file's
+/// schema. Columns that the file lacks become null, and the others are cast losslessly. Errors name
+/// the file and its `format`.
+Batch ToTableBatch(const arrow::RecordBatch& batch, const Schema& stored, const SchemaPtr& columns,
+                   std::string_view format, const DataFile& file);
 
-/// The type that holds the values of both, if they are of one kind.
+/// Returns a type that holds the values of both, or nothing if they are of different kinds, as a
+/// number and text are.
 std::optional<Type> WiderType(const Type& a, const Type& b);
 
 }  // namespace tammar::internal

@@ -4,8 +4,8 @@
 
 namespace tammar::internal {
 
-/// Rows that an earlier run has computed. Their order, and how they fall into work items, may
-/// depend on that run's threads and workers.
+/// The base of tables whose rows an earlier run has computed. The order of the rows, and how they
+/// are divided into work items, may depend on that run's threads and workers.
 class ComputedTable : public Table {};
 
 }  // namespace tammar::internal

@@ -5,27 +5,31 @@
 namespace tammar::internal {
 namespace {
 
-// An archive takes no batch of 2 GiB.
-void CutForArchive(const Batch& rows, std::vector<Batch>& pieces) {
-  constexpr size_t kLargestPiece = size_t{256} << 20;
-  if (rows.rows <= 1 || rows.Bytes() <= kLargestPiece) return pieces.push_back(rows);
+// An archive cannot hold a batch of 2 GiB, so large batches are halved until they are well below
+// that.
+void SliceForArchive(const Batch& rows, std::vector<Batch>& slices) {
+  constexpr size_t kMaxSliceBytes = size_t{256} << 20;
+  if (rows.rows <= 1 || rows.Bytes() <= kMaxSliceBytes) {
+    slices.push_back(rows);
+    return;
+  }
   const size_t half = rows.rows / 2;
-  CutForArchive(rows.Slice(0, half), pieces);
-  CutForArchive(rows.Slice(half, rows.rows - half), pieces);
+  SliceForArchive(rows.Slice(0, half), slices);
+  SliceForArchive(rows.Slice(half, rows.rows - half), slices);
 }
 
 class RowsItem final : public DealtItem {
  public:
-  explicit RowsItem(std::vector<Batch> pieces) : pieces_(std::move(pieces)) {}
+  explicit RowsItem(std::vector<Batch> batches) : batches_(std::move(batches)) {}
 
-  static DealtItemPtr Make(std::vector<Batch> pieces) {
-    return std::make_shared<RowsItem>(std::move(pieces));
+  static DealtItemPtr Make(std::vector<Batch> batches) {
+    return std::make_shared<RowsItem>(std::move(batches));
   }
 
   Batches Open(const SchemaPtr& columns, const RunContext& /*run*/) const override {
     return [this, columns, next = size_t{0}](Batch& out) mutable {
-      if (next == pieces_.size()) return false;
-      out = pieces_[next];
+      if (next == batches_.size()) return false;
+      out = batches_[next];
       out.schema = columns;
       ++next;
       return true;
@@ -33,13 +37,13 @@ class RowsItem final : public DealtItem {
   }
 
   void Save(Archive& archive) const override {
-    std::vector<Batch> pieces;
-    for (const Batch& rows : pieces_) CutForArchive(rows, pieces);
-    archive.SaveCall<&Make>(pieces);
+    std::vector<Batch> slices;
+    for (const Batch& rows : batches_) SliceForArchive(rows, slices);
+    archive.SaveCall<&Make>(slices);
   }
 
  private:
-  std::vector<Batch> pieces_;
+  std::vector<Batch> batches_;
 };
 
 class DealtSource final : public Source {
@@ -69,10 +73,10 @@ class DealtSource final : public Source {
   DealtItem::Batches batches_;
 };
 
-// All that a worker knows of the table.
-class OutlinedTable final : public Table {
+// Stands in for the table on a worker, which knows only its description and schema.
+class PlaceholderTable final : public Table {
  public:
-  OutlinedTable(std::string description, SchemaPtr schema)
+  PlaceholderTable(std::string description, SchemaPtr schema)
       : description_(std::move(description)), schema_(std::move(schema)) {}
 
   std::string Describe() const override { return description_; }
@@ -100,7 +104,7 @@ class DealtSpec final : public SourceSpec {
   DealtSpec(std::string description, const SchemaPtr& schema, ScanRequest request, size_t items,
             ItemMaker make)
       : read_(ColumnsToRead(*schema, request)),
-        table_(std::make_shared<OutlinedTable>(std::move(description), read_)),
+        table_(std::make_shared<PlaceholderTable>(std::move(description), read_)),
         request_(std::move(request)),
         make_(std::move(make)),
         scan_(PlainScan(table_, request_, items,

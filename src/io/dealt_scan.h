@@ -1,5 +1,5 @@
-// A scan whose table stays on the driver. Each work item carries its rows, or what reads them, to
-// the one worker that gets it.
+// A scan of a table that stays on the driver, such as a DataFrame in memory. Each work item ships
+// its rows, or the means to read them, to the one worker that is assigned the item.
 #pragma once
 
 #include <functional>
@@ -8,24 +8,28 @@
 
 namespace tammar::internal {
 
+/// A work item that can be read without its table.
 class DealtItem : public WorkItem, public std::enable_shared_from_this<DealtItem> {
  public:
-  /// Gives a batch at each call, and then false. It may refer to this item and to `run`.
+  /// Yields one batch for each call, and returns false at the end. It may refer to this item and to
+  /// `run`.
   using Batches = std::function<bool(Batch&)>;
 
-  /// `columns` are those that the item was made for.
+  /// `columns` must be those that the item was made for.
   virtual Batches Open(const SchemaPtr& columns, const RunContext& run) const = 0;
 };
 
 using DealtItemPtr = std::shared_ptr<const DealtItem>;
 
+/// Returns an item that holds `rows` itself.
 DealtItemPtr ItemOfRows(Batch rows);
 
-/// Makes an item for `columns`, which are ColumnsToRead. Any thread may call it.
+/// Makes the item with the given number. `columns` is the result of ColumnsToRead. It must be
+/// thread-safe.
 using ItemMaker = std::function<DealtItemPtr(size_t item, const SchemaPtr& columns)>;
 
-/// It filters and projects as PlainScan does, wherever an item is read. `description` is the
-/// table's, and `schema` has at least the columns that `request` names.
+/// The scan filters and projects as PlainScan does, on whichever worker reads an item.
+/// `description` describes the table, and `schema` has at least the columns that `request` names.
 SourceSpecPtr DealtScan(std::string description, const SchemaPtr& schema, ScanRequest request,
                         size_t items, ItemMaker make);
 

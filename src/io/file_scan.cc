@@ -17,16 +17,17 @@ struct ScanOutline {
   size_t item_bytes = 0;
   ScanRequest request;
   uint64_t table = 0;
-  /// Without any file.
+  /// The table's description and partition columns. The list of files is empty.
   TableFiles files;
   FileFormatPtr format;
-  /// Items leave it out where it is their file's too, so that they share its connections.
+  /// The access of the first file. Items whose file has the same one leave it out, so that they
+  /// share its connections.
   CloudAccessPtr cloud;
 };
 
 size_t ItemsAheadOn(const CloudAccessPtr& cloud) { return cloud ? kRequestsAtOnce / 2 : 0; }
 
-// The requests that have been made for an item before its turn. Thread-safe.
+// Holds the requests that were sent for an item before a channel started it. Thread-safe.
 class Prefetched {
  public:
   // Does nothing once the item has been taken.
@@ -52,9 +53,9 @@ struct ScannedFile {
   DataFile file;
   bool has_common_cloud = false;
   std::vector<Value> partition_values;
-  /// Null if the outline's serves.
+  /// Null if the outline's format serves for this file.
   FileFormatPtr format;
-  /// How many the driver has counted in it.
+  /// The number of work items that the driver has counted in this file.
   size_t items = 0;
 };
 using ScannedFilePtr = std::shared_ptr<const ScannedFile>;
@@ -68,7 +69,7 @@ struct FileItem final : WorkItem {
   void Save(Archive& archive) const override { archive.SaveCall<&Make>(file, index); }
 
   ScannedFilePtr file;
-  size_t index;  ///< Among the file's items.
+  size_t index;  ///< The position among the file's items.
   std::shared_ptr<Prefetched> prefetched = std::make_shared<Prefetched>();
 };
 
@@ -78,7 +79,7 @@ DataFile LocationOf(const ScannedFile& scanned, const ScanOutline& outline) {
   return file;
 }
 
-// A process keeps the files that it opened last, as a context keeps its streams' metadata.
+// A process caches the files that it opened last, so that repeated queries read no footer again.
 TablePtr TableOfFile(const ScannedFile& scanned, const ScanOutline& outline) {
   static auto* const kRecent = new RecentTables<std::pair<uint64_t, size_t>>;
   return kRecent->FindOrOpen({outline.table, scanned.position}, [&] {
@@ -96,12 +97,14 @@ SourceSpecPtr ScanOfFile(const ScannedFile& file, const ScanOutline& outline) {
   return TableOfFile(file, outline)->Scan(std::move(request));
 }
 
-// The worker may cut a file into other items than the driver counted. Each of the driver's items
-// then stands for its share of them, which every worker works out alike. This is the first of one.
+// The worker may divide a file into more or fewer items than the driver counted. Each of the
+// driver's items then stands for a proportional range of the worker's, which every worker computes
+// alike. Returns where the range of the driver's item `index` begins.
 size_t FirstOwnItem(size_t index, const ScannedFile& file, const SourceSpec& scan) {
   return index * scan.items() / file.items;
 }
 
+// Reads work items on a worker, and opens the file of each when it first comes up.
 class ItemSource final : public Source {
  public:
   ItemSource(const ScanOutline& outline, ChannelContext& context)
@@ -136,7 +139,10 @@ class ItemSource final : public Source {
  private:
   void StartNext() {
     is_reading_ = next_ < end_;
-    if (!is_reading_) return prefetched_.clear();
+    if (!is_reading_) {
+      prefetched_.clear();
+      return;
+    }
     reader_->Start(next_);
     ++next_;
   }
@@ -161,15 +167,17 @@ class ItemSource final : public Source {
   bool is_reading_ = false;
 };
 
-class WorkersScan final : public SourceSpec {
+// The scan as a worker loads it.
+class WorkerScan final : public SourceSpec {
  public:
-  explicit WorkersScan(std::shared_ptr<const ScanOutline> outline) : outline_(std::move(outline)) {}
+  explicit WorkerScan(std::shared_ptr<const ScanOutline> outline) : outline_(std::move(outline)) {}
 
-  /// One file is tried at once, so that a path which workers lack is told before any work.
+  /// Opens the first file at once, so that a path which the workers lack is reported before any
+  /// work is done.
   static SourceSpecPtr Make(std::shared_ptr<const ScanOutline> outline,
                             const std::optional<DataFile>& first) {
     if (first) CheckIsShared(*first);
-    return std::make_shared<WorkersScan>(std::move(outline));
+    return std::make_shared<WorkerScan>(std::move(outline));
   }
 
   std::string Describe() const override { return outline_->description; }
@@ -203,9 +211,10 @@ class WorkersScan final : public SourceSpec {
   std::shared_ptr<const ScanOutline> outline_;
 };
 
-class DriversScan final : public SourceSpec {
+// The scan in the process that planned it. It is saved as a WorkerScan.
+class DriverScan final : public SourceSpec {
  public:
-  DriversScan(FileTablePtr table, ScanRequest request)
+  DriverScan(FileTablePtr table, ScanRequest request)
       : table_(std::move(table)), request_(std::move(request)), scan_(table_->Scan(request_)) {}
 
   std::string Describe() const override { return scan_->Describe(); }
@@ -243,7 +252,7 @@ class DriversScan final : public SourceSpec {
         ScanOutline{Describe(), schema(), items(), ItemBytes(), request_, table_->id(),
                     std::move(none), narrowed ? narrowed : table_->format(), CommonCloud()});
     const auto first = files.files.empty() ? std::nullopt : std::optional(files.files.front());
-    archive.SaveCall<&WorkersScan::Make>(outline, first);
+    archive.SaveCall<&WorkerScan::Make>(outline, first);
   }
 
  private:
@@ -251,7 +260,7 @@ class DriversScan final : public SourceSpec {
     return table_->files().files.empty() ? nullptr : table_->files().files.front().cloud;
   }
 
-  // Items are in the order of their files.
+  // Returns the first item of the file at `position` or of a later one. Items are sorted by file.
   size_t FirstItemFrom(size_t position) const {
     const auto all = std::views::iota(size_t{0}, items());
     const auto is_before = [&](size_t item) { return scan_->FileOf(item).value() < position; };
@@ -279,7 +288,7 @@ class DriversScan final : public SourceSpec {
 
 SourceSpecPtr FileScan(const FileTablePtr& table, ScanRequest request) {
   FileTablePtr opened = table->OpenedFor(request);
-  return std::make_shared<DriversScan>(std::move(opened), std::move(request));
+  return std::make_shared<DriverScan>(std::move(opened), std::move(request));
 }
 
 }  // namespace tammar::internal

@@ -31,7 +31,8 @@ void FindFiles(const std::vector<std::string>& locations,
   for (const std::string& pipe : pipes) files.files.push_back(files.pipes.Add(pipe));
 }
 
-// A path is relative unless an absolute location leads to it.
+// Adds the column of the files' paths. A path is relative unless the user named an absolute
+// location that leads to it.
 void AddFilenames(const std::vector<std::string>& locations, TableFiles& files) {
   if (files.FindPartition(files.filename)) files.CheckNotFilename(files.filename);
   std::error_code unknown;
@@ -93,7 +94,8 @@ void FileTable::CheckFilename() const {
 
 void FileTable::Save(Archive& archive) const {
   if (archive.is_digest()) {
-    return archive.Save(files_.files, files_.partition_columns, files_.partition_values, format());
+    archive.Save(files_.files, files_.partition_columns, files_.partition_values, format());
+    return;
   }
   archive.SaveCall<&ReopenFiles>(id_, files_, format());
 }

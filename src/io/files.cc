@@ -35,23 +35,24 @@ DataFile Inspect(const fs::path& path) {
   return {path, info.st_size, NanosOf(info.st_mtim)};
 }
 
+// What a location turns out to be.
 using Named = std::variant<DataFile, FolderOrGlob>;
 
-// At the last slash before the first wildcard.
+// Splits at the last slash before the first wildcard.
 FolderOrGlob SplitGlob(const std::string& pattern, const CloudAccessPtr& cloud) {
   const size_t slash = pattern.rfind('/', pattern.find_first_of(kWildcards));
   if (cloud) return {pattern.substr(0, slash), pattern.substr(slash + 1), cloud};
   return {fs::current_path() / pattern.substr(0, slash + 1), pattern.substr(slash + 1)};
 }
 
-Named NamedHere(const std::string& location) {
+Named ResolveLocal(const std::string& location) {
   if (!fs::exists(location) && HasWildcard(location)) return SplitGlob(location, nullptr);
   if (fs::is_directory(location)) return FolderOrGlob{fs::absolute(location)};
   return Inspect(fs::absolute(location));
 }
 
 // The file's path is shown in plans and errors, so what may be secret goes with its access.
-DataFile NamedOnWeb(const std::string& url, double retry_seconds) {
+DataFile ResolveOnWeb(const std::string& url, double retry_seconds) {
   CloudAccess access{.web = SecretsOf(url), .retry_seconds = retry_seconds};
   const std::string path = WithoutSecrets(url);
   const std::optional<DataFile> file =
@@ -61,9 +62,9 @@ DataFile NamedOnWeb(const std::string& url, double retry_seconds) {
        HasWildcard(KeyOf(path)) ? "; a web server lists no files, so name each" : "");
 }
 
-// Some tools mark a folder by an empty object of its name.
-Named NamedInCloud(const std::string& location, const CloudAccessPtr& cloud) {
-  if (CloudOf(location) == Cloud::kWeb) return NamedOnWeb(location, cloud->retry_seconds);
+// Some tools represent a folder by an empty object of the same name, so a folder takes precedence.
+Named ResolveInCloud(const std::string& location, const CloudAccessPtr& cloud) {
+  if (CloudOf(location) == Cloud::kWeb) return ResolveOnWeb(location, cloud->retry_seconds);
   const BucketListing named = Bucket(cloud, location).Find(location);
   if (!named.folders.empty()) return FolderOrGlob{named.folders[0], "", cloud};
   if (!named.files.empty()) return named.files[0];
@@ -71,29 +72,31 @@ Named NamedInCloud(const std::string& location, const CloudAccessPtr& cloud) {
   return SplitGlob(location, cloud);
 }
 
-// A link such as `latest` may lead to a folder that is listed anyway. The way without links stays.
-void KeepOneWayToEachFolder(std::vector<DataFile>& files) {
-  std::set<std::string_view> folders;
-  for (const DataFile& file : files) folders.insert(FolderOf(file.path));
-  const auto links = [](fs::path path) {
-    int count = 0;
-    for (; path.has_relative_path(); path = path.parent_path())
-      count += fs::is_symlink(path) ? 1 : 0;
-    return count;
-  };
-  RealPaths real;
-  std::map<std::string, std::string_view> ways;  // By where they lead.
-  std::set<std::string, std::less<>> detours;
-  for (const std::string_view folder : folders) {
-    const auto [way, is_first] = ways.try_emplace(real.Of(Cat(folder, '/')), folder);
-    if (is_first) continue;
-    detours.emplace(links(folder) < links(way->second) ? std::exchange(way->second, folder)
-                                                       : folder);
-  }
-  std::erase_if(files, [&](const DataFile& file) { return detours.contains(FolderOf(file.path)); });
+int CountSymlinksIn(fs::path path) {
+  int count = 0;
+  for (; path.has_relative_path(); path = path.parent_path()) count += fs::is_symlink(path) ? 1 : 0;
+  return count;
 }
 
-// Name by name on this machine, so that `a/b` comes before `a.csv`, and byte by byte in a cloud.
+// A link such as `latest` may lead to a folder that is listed anyway, whose rows would then be read
+// twice. Of all paths to one folder, this keeps the one with the fewest links.
+void DropAliasedFolders(std::vector<DataFile>& files) {
+  std::set<std::string_view> folders;
+  for (const DataFile& file : files) folders.insert(FolderOf(file.path));
+  RealPaths real;
+  std::map<std::string, std::string_view> best_by_target;
+  std::set<std::string, std::less<>> aliases;
+  for (std::string_view folder : folders) {
+    const auto [best, is_first] = best_by_target.try_emplace(real.Of(Cat(folder, '/')), folder);
+    if (is_first) continue;
+    if (CountSymlinksIn(folder) < CountSymlinksIn(best->second)) std::swap(best->second, folder);
+    aliases.emplace(folder);
+  }
+  std::erase_if(files, [&](const DataFile& file) { return aliases.contains(FolderOf(file.path)); });
+}
+
+// Local paths are compared name by name, so that `a/b` comes before `a.csv`. Those of a cloud are
+// compared byte by byte, as the cloud lists them.
 bool ComesBefore(const DataFile& a, const DataFile& b) {
   const auto [left, right] = std::ranges::mismatch(a.path, b.path);
   if (left == a.path.end() || right == b.path.end()) return right != b.path.end();
@@ -101,11 +104,11 @@ bool ComesBefore(const DataFile& a, const DataFile& b) {
   return rank(*left) < rank(*right);
 }
 
-// Of the files that a folder or a glob has yielded.
+// Reduces what a folder or a glob has yielded to the files of the table, and sorts them.
 void KeepTableFiles(std::vector<DataFile>& files, const std::string& location,
                     const std::vector<std::string>& extensions) {
   if (files.empty()) Fail(Fault::kIo, "no file found at '", location, "'");
-  if (!files[0].cloud) KeepOneWayToEachFolder(files);
+  if (!files[0].cloud) DropAliasedFolders(files);
   KeepFilesToRead(files, extensions);
   std::ranges::sort(files, ComesBefore);
   files.erase(std::ranges::unique(files, {}, &DataFile::path).begin(), files.end());
@@ -113,8 +116,9 @@ void KeepTableFiles(std::vector<DataFile>& files, const std::string& location,
     if (file.size == kNoRegularFile) file = Inspect(file.path);
   }
   // Lake tables consist of Parquet or ORC files, so other readers need not look for one.
-  if (HasEnding(".parquet", extensions) || HasEnding(".orc", extensions))
+  if (HasEnding(".parquet", extensions) || HasEnding(".orc", extensions)) {
     CheckNotOfLake(location, files);
+  }
 }
 
 }  // namespace
@@ -123,7 +127,7 @@ void Listing::Add(Listing other) {
   std::ranges::move(other.files, std::back_inserter(files));
   std::ranges::move(other.folders, std::back_inserter(folders));
   hidden.merge(other.hidden);
-  is_cut = is_cut || other.is_cut;
+  is_truncated = is_truncated || other.is_truncated;
 }
 
 bool IsHiddenName(std::string_view name) {
@@ -136,7 +140,8 @@ std::string ResolveLocation(const std::string& location) {
     if (!location.starts_with(start)) continue;
     if (start == "file://") Fail(Fault::kQuery, "a file: URL must be file:///PATH, without a host");
     path = location.substr(start.size() - 1);
-    // Many a URL is a path with file:// put before it, in which %2F is a part of a folder's name.
+    // Many URLs are just a path with file:// before it, in which %2F is part of a folder's name. So
+    // the path is decoded only if it does not exist as it stands.
     const size_t percent = path.rfind('%');
     std::error_code ignored;
     const bool is_literal = fs::exists(path.substr(0, path.find('/', percent)), ignored);
@@ -166,18 +171,23 @@ std::vector<DataFile> ListFiles(const std::vector<std::string>& locations,
   ListingOrigin asked{.extensions = extensions, .time = MicrosNow()};
   std::vector<Named> named(paths.size());
   for_each_location([&](size_t i) {
-    named[i] = IsRemote(paths[i]) ? NamedInCloud(paths[i], cloud) : NamedHere(paths[i]);
+    named[i] = IsRemote(paths[i]) ? ResolveInCloud(paths[i], cloud) : ResolveLocal(paths[i]);
   });
   for (const Named& one : named) {
     if (const auto* place = std::get_if<FolderOrGlob>(&one)) asked.places.push_back(*place);
   }
-  // Together, since they may be partitions of one table.
+  // The folders are listed together, since they may be partitions of one table that a commit
+  // changes at once.
   std::vector<std::vector<DataFile>> listed = ListCommitted(asked.places);
   std::vector<std::vector<DataFile>> found;
   auto next = listed.begin();
   for (const Named& one : named) {
-    const auto* file = std::get_if<DataFile>(&one);
-    found.push_back(file != nullptr ? std::vector{*file} : std::move(*next++));
+    if (const auto* file = std::get_if<DataFile>(&one)) {
+      found.push_back({*file});
+    } else {
+      found.push_back(std::move(*next));
+      ++next;
+    }
   }
   for_each_location([&](size_t i) {
     if (std::holds_alternative<DataFile>(named[i])) return;

@@ -1,4 +1,4 @@
-// Finds and opens the files that a user names.
+// Findings and opens the files that a user names.
 #pragma once
 
 #include <cstdint>
@@ -15,14 +15,15 @@ class RandomAccessFile;
 
 namespace tammar::internal {
 
+/// A file or a cloud's object, in the version that was listed.
 struct DataFile {
-  /// In place of the time, for a file of a table format that never changes its files.
+  /// The value of `modified_nanos` for a file of a lake table, whose files never change.
   static constexpr int64_t kNeverModified = INT64_MIN;
 
-  std::string path;  ///< Absolute, or a location in a cloud.
+  std::string path;  ///< An absolute path, or a location in a cloud.
   int64_t size = 0;
   int64_t modified_nanos = 0;
-  /// Null on this machine.
+  /// Null for a local file.
   CloudAccessPtr cloud;
   /// In a cloud, the version that was listed: an ETag without quotes, or what the cloud has in its
   /// place. Empty if the object was not listed.
@@ -34,26 +35,27 @@ struct DataFile {
 /// What was found in one or more folders, in no order.
 struct Listing {
   std::vector<DataFile> files;
-  /// Those that were not entered.
+  /// The subfolders that were not entered.
   std::vector<std::string> folders;
-  /// The files and folders with hidden names that it passed by.
+  /// The paths of the files and folders that were skipped because their names are hidden.
   std::set<std::string> hidden;
-  /// Whether it stopped before the end.
-  bool is_cut = false;
+  /// Whether the listing stopped before the end.
+  bool is_truncated = false;
 
   void Add(Listing other);
 };
 
+/// A location that stands for several files.
 struct FolderOrGlob {
-  /// Absolute, and no pattern.
+  /// An absolute path without wildcards.
   std::string folder;
-  /// Below the folder. If it is empty, all files count.
+  /// A pattern relative to the folder. If it is empty, all files below the folder count.
   std::string glob;
-  /// Null on this machine.
+  /// Null for a local folder.
   CloudAccessPtr cloud;
 };
 
-/// How some files were found, so that a writer can tell which have come since.
+/// Records how files were listed, so that a writer can tell which have been added since.
 struct ListingOrigin {
   std::vector<FolderOrGlob> places;
   std::vector<std::string> extensions;
@@ -67,7 +69,7 @@ inline bool HasWildcard(std::string_view text) {
   return text.find_first_of(kWildcards) != std::string_view::npos;
 }
 
-/// What comes before the last slash, and after it.
+/// These two return what comes before the last slash of a path, and what comes after it.
 inline std::string_view FolderOf(std::string_view path) { return path.substr(0, path.rfind('/')); }
 inline std::string_view NameIn(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
@@ -77,12 +79,12 @@ bool IsHiddenName(std::string_view name);
 /// The path that a file: URL names, or else `location` itself. Throws as CheckLocation does.
 std::string ResolveLocation(const std::string& location);
 
-/// The files of each location in turn: a file, a glob, or a folder with all that lies below it,
-/// in the order of their paths. Folders and globs leave out hidden names, files that are not
-/// committed (folder/committed_files.h), and those of other formats than `extensions` stand for
-/// (folder/data_files.h). `**` is any run of folders. Clouds go by CloudScope. Throws an I/O error
-/// that names a location without files, or a folder or glob that would yield a lake table's files
-/// as plain Parquet. Fills `origin` if it is given.
+/// Lists the files of one location after the other. Each is a file, a glob, or a folder with all
+/// that lies below it, in the order of their paths. Folders and globs leave out hidden names, files
+/// that are not committed (folder/committed_files.h), and those of other formats than `extensions`
+/// stand for (folder/data_files.h). `**` is any run of folders. Clouds go by CloudScope. Throws an
+/// I/O error that names a location without files, or a folder or glob that would yield a lake
+/// table's files as plain Parquet. Fills `origin` if it is given.
 std::vector<DataFile> ListFiles(const std::vector<std::string>& locations,
                                 const std::vector<std::string>& extensions,
                                 ListingOrigin* origin = nullptr);
@@ -91,6 +93,7 @@ std::vector<DataFile> ListFiles(const std::vector<std::string>& locations,
 /// In a cloud the first read does that: see OpenObject.
 std::shared_ptr<arrow::io::RandomAccessFile> OpenFile(const DataFile& file);
 
+/// Whether two listings of one path have found the same version of the file.
 bool IsUnchanged(const DataFile& then, const DataFile& now);
 [[noreturn]] void FailChanged(const DataFile& file);
 

@@ -27,14 +27,15 @@ class FolderParser {
       const std::string location = ResolveLocation(given);
       Path root = location;
       roots_.insert(Normalized(root));
-      while (root.native().find_first_of(kWildcards) != std::string::npos)
+      while (root.native().find_first_of(kWildcards) != std::string::npos) {
         root = root.parent_path();
+      }
       if (root != location) roots_.insert(Normalized(root / "."));
-      if (root.is_relative()) unnamed_ = std::filesystem::current_path();
+      if (root.is_relative()) working_folder_ = std::filesystem::current_path();
     }
   }
 
-  // From the outermost folder inwards.
+  // Returns the file's partition keys and values, from the outermost folder inwards.
   std::vector<std::pair<std::string, Value>> KeysOf(const DataFile& file) const {
     std::vector<std::pair<std::string, Value>> keys;
     if (file.path.find('=') == std::string::npos) return keys;
@@ -46,11 +47,11 @@ class FolderParser {
       const std::string folder = path.filename();
       const size_t equals = folder.find('=');
       const bool is_key = equals != std::string::npos && equals > 0;
-      if (!is_below && (!is_key || path == unnamed_)) break;
+      if (!is_below && (!is_key || path == working_folder_)) break;
       if (!is_key) continue;
       const std::string_view value = std::string_view(folder).substr(equals + 1);
       const Value missing =
-          HasEmptyMark(file.path, level) ? Value::String("") : Value::Null(TypeId::kString);
+          HasEmptySuffix(file.path, level) ? Value::String("") : Value::Null(TypeId::kString);
       keys.emplace(keys.begin(), PercentDecoded(folder.substr(0, equals)),
                    value == kNullFolder ? missing : Value::String(PercentDecoded(value)));
     }
@@ -59,12 +60,12 @@ class FolderParser {
 
  private:
   std::set<Path> roots_;
-  Path unnamed_;  // The working folder, which a relative location does not spell.
+  Path working_folder_;  // Set if a location is relative. Its name gives no key.
 };
 
 bool IsText(std::string_view bytes) { return ValidUtf8Prefix(bytes) == bytes.size(); }
 
-// Nothing if the text is no value of the type, or would be rounded.
+// Returns nothing if the text is no value of the type, or would be rounded.
 std::optional<Value> ParseFolderValue(const std::string& text, const Type& type) {
   if (type.is(TypeId::kBinary)) return Value::String(text, type);
   if (!IsText(text) || type.is(TypeId::kNested)) return std::nullopt;
@@ -80,12 +81,12 @@ std::optional<Value> ParseFolderValue(const std::string& text, const Type& type)
 Type TypeThatSpells(const std::map<std::string, size_t>& texts) {
   if (texts.empty()) return TypeId::kString;
   for (const Type type : {TypeId::kInt64, TypeId::kBool, TypeId::kDate, TypeId::kTimestamp}) {
-    const auto comes_back = [&](const auto& entry) {
+    const auto round_trips = [&](const auto& entry) {
       const std::optional<Value> value = ParseFolderValue(entry.first, type);
       return value && entry.first.find("infinity") == std::string::npos &&
              Cast(*value, TypeId::kString).text() == entry.first;
     };
-    if (std::ranges::all_of(texts, comes_back)) return type;
+    if (std::ranges::all_of(texts, round_trips)) return type;
   }
   return TypeId::kString;
 }
@@ -96,7 +97,7 @@ bool IsValueOf(const std::string& text, const Type& type) {
   return Cast(*value, TypeId::kString).text() == text || !ExactFolderValue(text, type).is_null();
 }
 
-void TypeFolderColumn(const TypesByName& stated, bool may_give_way, size_t column,
+void TypeFolderColumn(const TypesByName& stated, bool may_infer_anew, size_t column,
                       TableFiles& files) {
   std::map<std::string, size_t> first_files;
   for (size_t file = 0; file < files.files.size(); ++file) {
@@ -107,7 +108,7 @@ void TypeFolderColumn(const TypesByName& stated, bool may_give_way, size_t colum
   const auto given = stated.find(field.name);
   const auto fits = [&](const auto& entry) { return IsValueOf(entry.first, given->second); };
   const bool is_given = given != stated.end() && !given->second.is(TypeId::kNull) &&
-                        (!may_give_way || std::ranges::all_of(first_files, fits));
+                        (!may_infer_anew || std::ranges::all_of(first_files, fits));
   field.type = is_given ? given->second : TypeThatSpells(first_files);
   std::map<std::string, Value> values;
   for (const auto& [text, file] : first_files) {
@@ -177,7 +178,8 @@ void FindPartitions(const std::vector<std::string>& locations, TableFiles& files
         files.partition_columns.push_back({name, TypeId::kString});
       }
       row.resize(files.partition_columns.size(), null);
-      if (!IsText(name) || (!seen.insert(column).second && row[column] != value)) {
+      const bool is_repeated = !seen.insert(column).second;
+      if (!IsText(name) || (is_repeated && row[column] != value)) {
         Fail(Fault::kData, "'", file.path, "': the folders' name ", Excerpt(name),
              IsText(name) ? " has two values" : " is not UTF-8", kHiveAdvice);
       }
@@ -189,10 +191,12 @@ void FindPartitions(const std::vector<std::string>& locations, TableFiles& files
 }
 
 void TypePartitions(const TypesByName& stated, bool are_from_files, TableFiles& files) {
-  const auto is_ours = [](const DataFile& file) { return PartName(file.path).time.has_value(); };
-  const bool may_give_way = are_from_files && std::ranges::any_of(files.files, is_ours);
+  const auto is_ours = [](const DataFile& file) {
+    return PartFileName(file.path).time.has_value();
+  };
+  const bool may_infer_anew = are_from_files && std::ranges::any_of(files.files, is_ours);
   for (size_t column = 0; column < files.partition_columns.size(); ++column) {
-    TypeFolderColumn(stated, may_give_way, column, files);
+    TypeFolderColumn(stated, may_infer_anew, column, files);
   }
 }
 

@@ -5,7 +5,8 @@
 
 namespace tammar::internal {
 
-/// Shares the memory of `table`. Throws a data error if it is malformed.
+/// Returns a table of the rows of `table`, whose memory it shares. Throws a data error if `table`
+/// is malformed.
 TablePtr MemoryTable(const ArrowTable& table);
 
 }  // namespace tammar::internal

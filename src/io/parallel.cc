@@ -18,11 +18,13 @@ void ForEachOnOtherThreads(size_t count, size_t threads, const std::function<voi
   std::vector<std::exception_ptr> errors(count);
   std::atomic<size_t> next = 0;
   std::atomic<bool> is_interrupted = false;
-  const auto take_turns = [&] {
+  const auto run_tasks = [&] {
     const InterruptScope scope([&] {
       if (is_interrupted) Fail(Fault::kIo, "interrupted");
     });
-    for (size_t i = next++; i < count && !is_interrupted; i = next++) {
+    while (!is_interrupted) {
+      const size_t i = next.fetch_add(1);
+      if (i >= count) break;
       try {
         work(i);
       } catch (...) {
@@ -31,11 +33,12 @@ void ForEachOnOtherThreads(size_t count, size_t threads, const std::function<voi
       }
     }
   };
-  // This thread only waits, so that it is free to poll. A future's destructor waits too.
+  // This thread only waits, so that it is free to poll for interrupts. If it throws, the futures'
+  // destructors wait for the other threads.
   std::vector<std::future<void>> workers;
   try {
     while (workers.size() < std::min(count, threads)) {
-      workers.push_back(std::async(std::launch::async, take_turns));
+      workers.push_back(std::async(std::launch::async, run_tasks));
     }
     for (const std::future<void>& worker : workers) {
       while (worker.wait_for(kInterruptInterval) != std::future_status::ready) {
@@ -58,10 +61,14 @@ void ForEachOnCores(size_t count, const std::function<void(size_t)>& work) {
 }
 
 void ForEachFile(const std::vector<DataFile>& files, const std::function<void(size_t)>& work) {
-  // Even one remote file gets a thread, so that no reader takes an interrupt for the file's fault.
+  // Even a single remote file gets a thread. An interrupt is then thrown on this one, where no
+  // reader can mistake it for a fault of the file.
   const bool is_remote = !files.empty() && files[0].cloud;
-  is_remote ? ForEachOnOtherThreads(files.size(), kRequestsAtOnce, work)
-            : ForEachOnCores(files.size(), work);
+  if (is_remote) {
+    ForEachOnOtherThreads(files.size(), kRequestsAtOnce, work);
+  } else {
+    ForEachOnCores(files.size(), work);
+  }
 }
 
 void ForEachOnThreads(size_t count, size_t threads, const std::function<void(size_t)>& work) {

@@ -20,7 +20,7 @@ double BytesOf(const TableFiles& files) {
   return std::max(1.0, bytes);
 }
 
-// A row for each file.
+// Returns the partition values as a batch, with one row for each file.
 Batch PartitionRows(const TableFiles& files) {
   Batch rows{MakeSchema(files.partition_columns), {}, files.files.size()};
   for (size_t column = 0; column < rows.schema->size(); ++column) {
@@ -66,7 +66,7 @@ class PartitionedTable : public FileTable {
     }
     if (!sample_) return {};
     ColumnStatistics statistics = sample_->Statistics(column);
-    // Values that seldom repeat in the sample go on to be new in the other files.
+    // Values that seldom repeat in the sample are probably new in the other files too.
     constexpr double kRowsPerRareValue = 10;
     if (statistics.distinct && *statistics.distinct * kRowsPerRareValue > sample_->EstimateRows()) {
       *statistics.distinct *= scale_;
@@ -101,7 +101,8 @@ class PartitionedTable : public FileTable {
     return {*values.begin(), *values.rbegin(), values.size(), statistics.null_share};
   }
 
-  // What `filter` implies of the partition columns alone; null if nothing.
+  // Returns a condition on the partition columns alone that `filter` implies, or null if there is
+  // none.
   ExprPtr PartitionTest(const ExprPtr& filter) const {
     const auto is_partition = [&](const std::string& name) {
       return partitions_.schema->Find(name).has_value();
@@ -127,7 +128,7 @@ class PartitionedTable : public FileTable {
       try {
         if (test) passed = Predicate(test, *rows.schema).Select(rows);
       } catch (const Error&) {
-        continue;  // Whether this is an error is for the rows to decide.
+        continue;  // The filter raises this error itself, if any row reaches it.
       }
       if (!passed) continue;
       rows = rows.Select(passed);
@@ -138,16 +139,17 @@ class PartitionedTable : public FileTable {
     return kept;
   }
 
-  // Repeated queries read no footer again.
+  // Opens the files at `positions`. The last few results are cached, so that repeated queries read
+  // no footer again.
   FileTablePtr TableOf(const FilePositions& positions) const {
-    constexpr size_t kMostKept = 4;
+    constexpr size_t kMaxKept = 4;
     const std::scoped_lock lock(mutex_);
     const auto found = std::ranges::find(opened_, positions, &Opened::first);
     if (found != opened_.end()) {
       opened_.splice(opened_.begin(), opened_, found);
     } else {
       opened_.emplace_front(positions, format_->Open(files().Select(positions)));
-      if (opened_.size() > kMostKept) opened_.pop_back();
+      if (opened_.size() > kMaxKept) opened_.pop_back();
     }
     return opened_.front().second;
   }
@@ -156,10 +158,10 @@ class PartitionedTable : public FileTable {
 
   FileFormatPtr format_;
   FileTablePtr sample_;
-  FileTablePtr empty_;
+  FileTablePtr empty_;  // A table of no files, which has the schema.
   SchemaPtr schema_;
   Batch partitions_;
-  double scale_;
+  double scale_;  // The bytes of all files over those of the sample.
   mutable std::mutex mutex_;
   mutable std::list<Opened> opened_;
 };
@@ -169,6 +171,7 @@ TablePtr ReopenPartitioned(uint64_t id, const TableFiles& files, const FileForma
                      [&] { return std::make_shared<PartitionedTable>(files, format, nullptr); });
 }
 
+// Damaged files are left out of the sample, unless all are damaged.
 FileTablePtr OpenSample(const FileFormat& format, const TableFiles& files, size_t most) {
   FilePositions sample = SampleOfFiles(files.files, most);
   try {
@@ -182,9 +185,9 @@ FileTablePtr OpenSample(const FileFormat& format, const TableFiles& files, size_
         return true;
       }
     };
-    if (error.fault() != Fault::kData || std::erase_if(sample, is_damaged) == 0 || sample.empty()) {
-      throw;
-    }
+    if (error.fault() != Fault::kData) throw;
+    const size_t damaged = std::erase_if(sample, is_damaged);
+    if (damaged == 0 || sample.empty()) throw;
   }
   return format.Open(files.Select(sample));
 }

@@ -14,6 +14,7 @@
 #include "core/buffer.h"
 #include "io/folder/walk.h"
 #include "io/parallel.h"
+#include "io/temporary_file.h"
 
 namespace tammar::internal {
 namespace {
@@ -22,9 +23,13 @@ using arrow::internal::FileDescriptor;
 
 constexpr std::string_view kStandardInput = "/dev/stdin";
 
+std::string CannotCopy(const std::string& location) {
+  return Cat("cannot read '", location, "' into a temporary file");
+}
+
 [[noreturn]] void FailOnPipe(const std::string& location) {
   const std::string reason = std::generic_category().message(errno);
-  Fail(Fault::kIo, "cannot read '", location, "' into a temporary file: ", reason);
+  Fail(Fault::kIo, CannotCopy(location), ": ", reason);
 }
 
 // Standard input may be a socket, which cannot be opened again. A FIFO is opened without waiting
@@ -39,16 +44,17 @@ FileDescriptor OpenPipe(const std::string& location) {
 
 void CopyPipe(const std::string& location, const FileDescriptor& copy) {
   const FileDescriptor pipe = OpenPipe(location);
-  Buffer piece(size_t{256} << 10);
+  constexpr size_t kBufferBytes = size_t{256} << 10;
+  Buffer buffer(kBufferBytes);
   while (true) {
     InterruptScope::Check();
     pollfd readable{.fd = pipe.fd(), .events = POLLIN};
     if (poll(&readable, 1, kInterruptInterval.count()) <= 0) continue;
-    const ssize_t size = read(pipe.fd(), piece.as(), piece.size());
+    const ssize_t size = read(pipe.fd(), buffer.as(), buffer.size());
     if (size == 0) return;
     if (size > 0) {
-      Check(arrow::internal::FileWrite(copy.fd(), piece.as<uint8_t>(), size), Fault::kIo,
-            Cat("cannot read '", location, "' into a temporary file"));
+      Check(arrow::internal::FileWrite(copy.fd(), buffer.as<uint8_t>(), size), Fault::kIo,
+            CannotCopy(location));
     } else if (errno != EINTR && errno != EAGAIN) {
       FailOnPipe(location);
     }
@@ -64,10 +70,7 @@ bool IsPipe(const std::string& location) {
 }
 
 DataFile PipeCopies::Add(const std::string& location) {
-  std::error_code unknown;
-  std::string name = std::filesystem::temp_directory_path(unknown) / "tammar-XXXXXX";
-  const auto copy = std::make_shared<FileDescriptor>(mkostemp(name.data(), O_CLOEXEC));
-  if (copy->closed() || unlink(name.c_str()) != 0) FailOnPipe(location);
+  const auto copy = std::make_shared<FileDescriptor>(MakeTemporaryFile(CannotCopy(location)));
   CopyPipe(location, *copy);
   struct stat info{};
   if (fstat(copy->fd(), &info) != 0) FailOnPipe(location);

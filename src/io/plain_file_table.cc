@@ -8,9 +8,9 @@ namespace {
 // Appends the wanted partition columns to the batches of a reader.
 class PartitionSource : public Source {
  public:
-  PartitionSource(const TableFiles& files, const PlainFileParts& parts, SchemaPtr columns,
+  PartitionSource(const TableFiles& files, const PlainFileSpec& spec, SchemaPtr columns,
                   ChannelContext& context)
-      : files_(files), parts_(parts), columns_(std::move(columns)) {
+      : files_(files), spec_(spec), columns_(std::move(columns)) {
     std::vector<Field> stored;
     for (const Field& field : columns_->fields()) {
       const std::optional<size_t> partition = files.FindPartition(field.name);
@@ -20,11 +20,11 @@ class PartitionSource : public Source {
         stored.push_back(field);
       }
     }
-    reader_ = parts.open(MakeSchema(std::move(stored)), context);
+    reader_ = spec.open(MakeSchema(std::move(stored)), context);
   }
 
   void Start(size_t item) override {
-    file_ = parts_.file_of(item);
+    file_ = spec_.file_of(item);
     reader_->Start(item);
   }
 
@@ -39,7 +39,7 @@ class PartitionSource : public Source {
 
  private:
   const TableFiles& files_;
-  const PlainFileParts& parts_;
+  const PlainFileSpec& spec_;
   SchemaPtr columns_;
   std::vector<size_t> partitions_;
   std::unique_ptr<Source> reader_;
@@ -50,60 +50,63 @@ TablePtr RejectsOf(const TablePtr& table) {
   return dynamic_cast<const FileTable&>(*table).Rejects();
 }
 
-// Bad rows are read as any others are, so they come exactly once whatever workers are lost.
+// Bad rows are found by a scan of their own, so each comes exactly once even if workers are lost.
 class RejectsTable : public Table {
  public:
-  RejectsTable(FileTablePtr table, const PlainFileParts& parts)
-      : table_(std::move(table)), parts_(parts) {}
+  RejectsTable(FileTablePtr table, const PlainFileSpec& spec)
+      : table_(std::move(table)), spec_(spec) {}
 
   std::string Describe() const override { return Cat("rejected rows of ", table_->Describe()); }
   SchemaPtr schema() const override { return RejectsSchema(); }
-  double EstimateRows() const override { return parts_.rows / 100; }
+  double EstimateRows() const override {
+    constexpr double kRowsPerBadRow = 100;
+    return spec_.rows / kRowsPerBadRow;
+  }
   SourceSpecPtr Scan(ScanRequest request) const override {
-    return PlainScan(shared_from_this(), std::move(request), parts_.items, parts_.open_rejects);
+    return PlainScan(shared_from_this(), std::move(request), spec_.items, spec_.open_rejects);
   }
   void Save(Archive& archive) const override { archive.SaveCall<&RejectsOf>(TablePtr(table_)); }
 
  private:
   FileTablePtr table_;
-  const PlainFileParts& parts_;  // Of that table.
+  const PlainFileSpec& spec_;  // Owned by `table_`.
 };
 
 class PlainFileTable : public FileTable {
  public:
-  PlainFileTable(TableFiles all, PlainFileParts parts)
-      : FileTable(std::move(all)), parts_(std::move(parts)) {
-    std::vector<Field> fields = parts_.fields;
+  PlainFileTable(TableFiles all, PlainFileSpec spec)
+      : FileTable(std::move(all)), spec_(std::move(spec)) {
+    std::vector<Field> fields = spec_.fields;
     std::ranges::copy(files().partition_columns, std::back_inserter(fields));
     schema_ = MakeSchema(std::move(fields));
-    parts_.statistics.resize(schema_->size());
+    spec_.statistics.resize(schema_->size());
   }
 
-  FileFormatPtr format() const override { return parts_.format; }
-  TypesByName StatedTypes() const override { return parts_.stated_types; }
+  FileFormatPtr format() const override { return spec_.format; }
+  TypesByName StatedTypes() const override { return spec_.stated_types; }
   TablePtr Rejects() const override {
-    if (!parts_.open_rejects) return nullptr;
-    return std::make_shared<RejectsTable>(FileTablePtr(shared_from_this(), this), parts_);
+    if (!spec_.open_rejects) return nullptr;
+    return std::make_shared<RejectsTable>(FileTablePtr(shared_from_this(), this), spec_);
   }
   SchemaPtr schema() const override { return schema_; }
-  double EstimateRows() const override { return parts_.rows; }
-  ColumnStatistics Statistics(size_t column) const override { return parts_.statistics[column]; }
+  double EstimateRows() const override { return spec_.rows; }
+  ColumnStatistics Statistics(size_t column) const override { return spec_.statistics[column]; }
   SourceSpecPtr Scan(ScanRequest request) const override {
     const auto open = [this](const SchemaPtr& columns, ChannelContext& context) {
-      return std::make_unique<PartitionSource>(files(), parts_, columns, context);
+      return std::make_unique<PartitionSource>(files(), spec_, columns, context);
     };
-    return PlainScan(shared_from_this(), std::move(request), parts_.items, open, parts_.file_of);
+    return PlainScan(shared_from_this(), std::move(request), spec_.items, open, spec_.file_of);
   }
 
  private:
-  PlainFileParts parts_;
+  PlainFileSpec spec_;
   SchemaPtr schema_;
 };
 
 }  // namespace
 
-FileTablePtr MakePlainFileTable(TableFiles files, PlainFileParts parts) {
-  return std::make_shared<PlainFileTable>(std::move(files), std::move(parts));
+FileTablePtr MakePlainFileTable(TableFiles files, PlainFileSpec spec) {
+  return std::make_shared<PlainFileTable>(std::move(files), std::move(spec));
 }
 
 const SchemaPtr& RejectsSchema() {

@@ -1,4 +1,5 @@
-// The table of a format that can only read whole columns.
+// The table for formats whose readers cannot filter: CSV, JSON, ORC and Arrow IPC. It adds the
+// partition columns, and leaves filters and projection to PlainScan.
 #pragma once
 
 #include "io/file_table.h"
@@ -6,29 +7,30 @@
 
 namespace tammar::internal {
 
-struct PlainFileParts {
-  /// Without the partition columns.
+/// What a format has found out about its files, and how to read them.
+struct PlainFileSpec {
+  /// The files' own columns, without the partition columns.
   std::vector<Field> fields;
-  /// One for each field, or none.
+  /// One entry for each field, or else empty.
   std::vector<ColumnStatistics> statistics;
   double rows = 0;
   size_t items = 0;
-  /// The position among the table's files of the one that a work item reads.
+  /// Returns the position, among the table's files, of the file that a work item reads.
   std::function<size_t(size_t item)> file_of;
-  /// It is never asked for a partition column.
+  /// Opens a reader. It is never asked for a partition column.
   OpenColumns open;
-  /// If set, reads the same items for the rows that `open` leaves out.
+  /// If set, opens a reader of the same items that yields the bad rows which `open` leaves out.
   OpenColumns open_rejects;
   FileFormatPtr format;
   TypesByName stated_types;
 };
 
-FileTablePtr MakePlainFileTable(TableFiles files, PlainFileParts parts);
+FileTablePtr MakePlainFileTable(TableFiles files, PlainFileSpec spec);
 
-/// file, line, reason and text.
+/// The columns of a table of bad rows: file, line, reason and text.
 const SchemaPtr& RejectsSchema();
 
-/// Of a schema that may be null.
+/// Returns the types of the columns of `schema`, or none if it is null.
 TypesByName TypesOf(const std::shared_ptr<arrow::Schema>& schema);
 
 }  // namespace tammar::internal

@@ -1,9 +1,9 @@
 #include "io/plain_scan.h"
 
 #include <algorithm>
-#include "io/file_table.h"
 
 #include "expr/evaluator.h"
+#include "io/file_table.h"
 
 namespace tammar::internal {
 namespace {

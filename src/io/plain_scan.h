@@ -1,4 +1,5 @@
-// A scan for tables that can only read whole columns: it filters and projects behind them.
+// A scan for tables whose readers cannot filter. It applies the request's filters, runtime filters
+// and projection to the batches that they yield.
 #pragma once
 
 #include <functional>
@@ -11,8 +12,8 @@ namespace tammar::internal {
 using OpenColumns =
     std::function<std::unique_ptr<Source>(const SchemaPtr& columns, ChannelContext&)>;
 
-/// Those of `table` that `request` names anywhere, in the table's order. Throws a query error for
-/// an unknown one.
+/// Returns the columns of `table` that `request` names anywhere, in the table's order. Throws a
+/// query error for an unknown column.
 SchemaPtr ColumnsToRead(const Schema& table, const ScanRequest& request);
 
 /// See SourceSpec::FileOf. The files are those that the table lists.

@@ -9,12 +9,13 @@
 
 namespace tammar::internal {
 
-/// The tables that were asked for last, by any ordered key. It keeps as many as have 64 MB of
-/// metadata, and always the last few. Thread-safe.
+/// An LRU cache of opened tables, by any ordered key. It evicts tables once their metadata exceeds
+/// 64 MiB, but always keeps the latest 16. Thread-safe.
 template <class Key>
 class RecentTables {
  public:
-  /// Calls `open` unless the table is there. A second thread that wants it waits for the first.
+  /// Calls `open` unless the table is cached. A second thread that wants the same table waits for
+  /// the first.
   TablePtr FindOrOpen(const Key& key, const std::function<TablePtr()>& open) {
     const std::shared_ptr<Slot> slot = SlotOf(key);
     const std::scoped_lock lock(slot->mutex);
@@ -25,8 +26,8 @@ class RecentTables {
   }
 
  private:
-  static constexpr size_t kMostBytes = size_t{64} << 20;
-  static constexpr size_t kFewestTables = 16;
+  static constexpr size_t kMaxBytes = size_t{64} << 20;
+  static constexpr size_t kMinTables = 16;
   static constexpr size_t kBytesOfSlot = size_t{8} << 10;
 
   struct Slot {
@@ -56,16 +57,17 @@ class RecentTables {
     if (!slot.is_kept) return;
     slot.bytes += bytes;
     bytes_ += bytes;
-    for (; bytes_ > kMostBytes && entries_.size() > kFewestTables; entries_.pop_back()) {
+    while (bytes_ > kMaxBytes && entries_.size() > kMinTables) {
       const auto& [key, oldest] = entries_.back();
       oldest->is_kept = false;
       bytes_ -= oldest->bytes;
       places_.erase(key);
+      entries_.pop_back();
     }
   }
 
   std::mutex mutex_;
-  Entries entries_;  // The latest first.
+  Entries entries_;  // The most recently used comes first.
   std::map<Key, typename Entries::iterator> places_;
   size_t bytes_ = 0;
 };

@@ -8,10 +8,10 @@
 namespace tammar::internal {
 namespace {
 
-// A run lists its work items before it starts, so those of a long series are longer.
+// A run lists its work items before it starts, so a long series gets larger items rather than more.
 size_t ItemRowsOf(size_t count) {
-  constexpr size_t kMostItems = 1 << 16;
-  return kUserBatchRows * (1 + count / (kMostItems * kUserBatchRows));
+  constexpr size_t kMaxItems = 1 << 16;
+  return kUserBatchRows * (1 + count / (kMaxItems * kUserBatchRows));
 }
 
 struct Series {
@@ -19,7 +19,7 @@ struct Series {
   int64_t step;
   size_t count;
 
-  /// The product alone may not fit, but wraps to the right sum.
+  /// The product alone may overflow, but unsigned arithmetic wraps around to the right sum.
   int64_t operator[](size_t index) const {
     return static_cast<int64_t>(static_cast<uint64_t>(first) + static_cast<uint64_t>(step) * index);
   }

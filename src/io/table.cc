@@ -6,7 +6,7 @@
 namespace tammar::internal {
 namespace {
 
-// Work items are dealt by number, so every process must see the same ones.
+// Work items are assigned by number, so every process must see the same ones.
 SourceSpecPtr ScanAgain(const TablePtr& table, ScanRequest request, const SchemaPtr& schema,
                         size_t items, int channels) {
   SourceSpecPtr scan = ScanOf(table, std::move(request), channels);
@@ -16,6 +16,7 @@ SourceSpecPtr ScanAgain(const TablePtr& table, ScanRequest request, const Schema
   return scan;
 }
 
+// Sends the whole table to workers, each of which plans the scan again.
 class PortableScan : public SourceSpec {
  public:
   PortableScan(TablePtr table, ScanRequest request, int channels)

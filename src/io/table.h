@@ -30,20 +30,23 @@ struct ColumnFacts {
   std::optional<Value> max;
 };
 
+/// A join's runtime filter, and the column of the scan that it tests.
 struct ScanRuntimeFilter {
   std::string column;
   RuntimeFilterId id;
 };
 
+/// The projection and the filters that are pushed into a scan.
 struct ScanRequest {
-  /// What the batches hold, in order. May be empty.
+  /// The output columns, in order. The list may be empty.
   std::vector<std::string> columns;
-  /// Only rows for which all are true come out. They may name any column of the table. One that
-  /// can fail sees only rows that passed those before it.
+  /// Only rows for which all filters are true come out. They may name any column of the table. A
+  /// filter that can fail sees only the rows that passed those before it.
   std::vector<ExprPtr> filters;
   /// Rows that these reject may be dropped or kept.
   std::vector<ScanRuntimeFilter> runtime_filters;
-  /// Work items are cut smaller than is best only to make this many, which keep the threads busy.
+  /// A scan splits work items below their best size only until it has this many, which keep the
+  /// threads busy.
   size_t enough_items = 64;
   /// Rows that cannot be among the first in this order may be dropped or kept.
   std::optional<TopKey> top;
@@ -53,10 +56,11 @@ struct ScanRequest {
 /// so a missing or damaged file fails early. Rows are never cached between runs.
 class Table : public Portable, public std::enable_shared_from_this<Table> {
  public:
-  /// Short, such as "parquet 'orders/*.parquet'".
+  /// Returns a short description, such as "parquet 'orders/*.parquet'".
   virtual std::string Describe() const = 0;
   virtual SchemaPtr schema() const = 0;
-  /// Null unless it can read the fields of its structs by themselves. Lives as long as this table.
+  /// Returns null unless the table can read single fields of its structs. The result lives as long
+  /// as this table.
   virtual const FieldColumns* field_columns() const { return nullptr; }
   /// The columns that a scan may name: those of schema(), then any such fields. The methods below
   /// number columns as this does.
@@ -65,21 +69,21 @@ class Table : public Portable, public std::enable_shared_from_this<Table> {
   }
   virtual double EstimateRows() const = 0;
   virtual ColumnStatistics Statistics(size_t /*column*/) const { return {}; }
-  /// Nothing unless it is known for certain.
+  /// Returns nothing unless the count is known exactly without a scan.
   virtual std::optional<size_t> CountRows() const { return std::nullopt; }
   virtual ColumnFacts FactsOf(size_t /*column*/) const { return {}; }
-  /// The column that its rows ascend by. Such a table's scans can be asked for marks
-  /// (graph/order.h), as their last two columns.
+  /// The column by which the rows are sorted, ascending. A scan of such a table can be asked for
+  /// marks (graph/order.h), as its last two columns.
   virtual std::optional<std::string> SortedBy() const { return std::nullopt; }
-  /// Whether a scan costs little more than the columns that it reads, as one of text does not.
+  /// Whether the cost of a scan follows the columns that it reads. That of CSV or JSON does not.
   virtual bool IsColumnar() const { return false; }
   /// Whether the first batch of a work item is cheap to read in this process, outside any run.
   virtual bool CanBeSampled() const { return false; }
-  /// Roughly what it keeps in memory of its files.
+  /// Estimates the memory that the table holds for its files' metadata.
   virtual size_t MetadataBytes() const { return 0; }
-  /// Null unless it was listed from files. It lives as long as this table.
+  /// Returns null unless the table was listed from files. The result lives as long as this table.
   virtual const TableFiles* ListedFiles() const { return nullptr; }
-  /// Whether its scans go to workers without it, as those of dealt_scan.h do.
+  /// Whether the table stays on the driver and its work items carry the rows; see dealt_scan.h.
   virtual bool DealsItems() const { return false; }
   /// The spec keeps this table alive. Throws a query error for an unknown column.
   virtual SourceSpecPtr Scan(ScanRequest request) const = 0;
@@ -89,11 +93,12 @@ class Table : public Portable, public std::enable_shared_from_this<Table> {
 
 using TablePtr = std::shared_ptr<const Table>;
 
-/// As Table::Scan, with a spec that can be sent to workers. With `channels`, that many take
-/// the items in turn, so each sees them in order whatever fails.
+/// As Table::Scan, but the spec can be sent to workers. If `channels` is not 0, the work items are
+/// assigned to that many channels round-robin, so that each reads its items in order even after a
+/// failure.
 SourceSpecPtr ScanOf(TablePtr table, ScanRequest request, int channels = 0);
 
-/// One line: the table, the columns and the filters.
+/// Returns the line for `explain`: the table, the columns and the filters.
 std::string DescribeScan(const Table& table, const ScanRequest& request);
 
 }  // namespace tammar::internal

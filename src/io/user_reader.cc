@@ -10,7 +10,7 @@ namespace {
 struct ReaderItem {
   int channel;
   int64_t number;
-  size_t turn;  // Among its channel's.
+  size_t position;  // Among the items of its channel.
 };
 
 struct ReaderOptions {
@@ -56,8 +56,9 @@ class UserSourceSpec : public SourceSpec {
   }
   void Save(Archive& archive) const override {
     const auto reader = std::dynamic_pointer_cast<const PortableReader>(options_.original);
-    if (!reader)
+    if (!reader) {
       Fail(Fault::kQuery, options_.code, " is C++ code, which cannot be sent to workers");
+    }
     archive.SaveCall<&RemakeReader>(options_.code, reader, options_.items);
   }
 
@@ -82,12 +83,12 @@ SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader, R
       Fail(Fault::kQuery, code, " gave work to channel ", channel, ", but its channels are 0 to ",
            channels - 1);
     }
-    for (size_t turn = 0; turn < numbers.size(); ++turn) {
-      items.push_back({channel, numbers[turn], turn});
+    for (size_t position = 0; position < numbers.size(); ++position) {
+      items.push_back({channel, numbers[position], position});
     }
   }
-  // The order of the data, for a reader that deals it out in turn.
-  std::ranges::stable_sort(items, {}, &ReaderItem::turn);
+  // This restores the order of the data, if the reader has assigned it round-robin.
+  std::ranges::stable_sort(items, {}, &ReaderItem::position);
   return std::make_shared<UserSourceSpec>(
       ReaderOptions{std::move(code), std::move(reader), copy, std::move(items)});
 }

@@ -1,3 +1,4 @@
+// Runs a user's Reader as the source of a task graph.
 #pragma once
 
 #include "graph/source.h"
@@ -5,7 +6,7 @@
 
 namespace tammar::internal {
 
-/// A reader that can be sent to workers, once it has given its work items.
+/// A reader that can be sent to workers after it has listed its work items.
 class PortableReader : public Reader, public Portable {
  public:
   virtual std::shared_ptr<Reader> Copy() const = 0;
@@ -14,7 +15,7 @@ class PortableReader : public Reader, public Portable {
 using ReaderCopier = std::shared_ptr<Reader> (*)(const Reader&);
 
 /// Asks `reader` for its work items at once. Each channel then reads through a `copy` of it.
-/// `code` names it, such as "reader 'Numbers'".
+/// `code` names the reader in messages, as in "reader 'Numbers'".
 SourceSpecPtr UserReaderSpec(std::string code, std::shared_ptr<Reader> reader, ReaderCopier copy,
                              int channels);
 

@@ -28,7 +28,7 @@ class WholeFileSource : public Source {
   }
 
  private:
-  // No two columns have the same type.
+  // No two of the table's columns have the same type, so the type tells which column is wanted.
   Column ColumnOf(const Type& type) const {
     const auto vector = Vector::Make(type, files_.size());
     for (size_t row = 0; row < files_.size(); ++row) {

@@ -1,3 +1,4 @@
+// Fuzzes our Snappy against Arrow's, and the Parquet decoders with damaged files.
 #include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 #include <arrow/io/memory.h>
@@ -21,7 +22,7 @@ constexpr std::string_view kEdgeBytes{"\x00\x01\x02\x03\x20\x21\x40\x7F\x80\xF0\
 
 uint8_t* Raw(std::string& bytes) { return reinterpret_cast<uint8_t*>(bytes.data()); }
 
-// Literals of every length, and copies from near and far.
+// Returns bytes that compress to literals of every length, and copies from near and far.
 std::string RepetitiveBytes(Random& random) {
   std::string bytes;
   for (const size_t size = Below(size_t{2} << Below(14, random), random); bytes.size() < size;) {
@@ -72,17 +73,19 @@ std::shared_ptr<arrow::Array> RandomArray(size_t rows, Random& random) {
   return arrow::MakeArray(arrow::ArrayData::Make(type, static_cast<int64_t>(rows), buffers));
 }
 
-// One column, in any of the forms that our own decoders take.
+// Returns a file of one column, in any of the forms that our own decoders take.
 std::string RandomFile(Random& random) {
   const auto array = RandomArray(1 + Below(1500, random), random);
   parquet::WriterProperties::Builder properties;
   const auto sometimes = [&] { return Below(2, random) == 0; };
   if (sometimes()) properties.data_page_version(parquet::ParquetDataPageVersion::V2);
-  if (sometimes())
+  if (sometimes()) {
     properties.compression(sometimes() ? parquet::Compression::SNAPPY : parquet::Compression::ZSTD);
+  }
   if (sometimes()) properties.enable_store_decimal_as_integer();
-  if (sometimes())
+  if (sometimes()) {
     properties.data_pagesize(200)->write_batch_size(100)->dictionary_pagesize_limit(500);
+  }
   if (sometimes()) {
     properties.disable_dictionary();
     if (arrow::is_integer(array->type_id()) && sometimes()) {
@@ -105,7 +108,7 @@ bool ReadGroup(const pq::OpenGroup& group, Random& random) {
   const auto reader = pq::OpenFlatReader(group, group.file.column(0));
   if (!reader || rows == 0) return false;
   // The selections go first, as they may pass over damage that the whole read refuses.
-  std::vector<std::pair<size_t, Value>> picked;
+  std::vector<std::pair<size_t, Value>> selected;
   const size_t step = size_t{1} << Below(8, random);
   for (size_t first = 0; first < rows;) {
     const size_t width = 1 + Below(rows - first, random);
@@ -115,14 +118,14 @@ bool ReadGroup(const pq::OpenGroup& group, Random& random) {
     }
     const size_t count = offsets.size();
     offsets.resize(count + (Buffer::kPadding / sizeof(uint32_t)));
-    const pq::Picks picks{first, step == 1 ? nullptr : offsets.data(), count};
+    const pq::Selection selection{first, step == 1 ? nullptr : offsets.data(), count};
     first += width + Below(10, random);
     if (count == 0) continue;
-    const Column values = reader->Read(picks);
-    for (size_t i = 0; i < count; ++i) picked.emplace_back(picks[i], Value::At(values, i));
+    const Column values = reader->Read(selection);
+    for (size_t i = 0; i < count; ++i) selected.emplace_back(selection[i], Value::At(values, i));
   }
   const Column whole = pq::OpenFlatReader(group, group.file.column(0))->Read({.size = rows});
-  for (const auto& [row, value] : picked) {
+  for (const auto& [row, value] : selected) {
     Expect(value == Value::At(whole, row), Cat("a selection changes row ", row));
   }
   return true;
@@ -165,8 +168,8 @@ bool ParquetTrial(Random& random) {
   RunContext run({}, std::make_shared<MemoryBudget>(size_t{1} << 30));
   bool has_read = false;
   try {
-    for (int group = 0; file.schema().size() > 0 && group < std::ssize(file.group_rows());
-         ++group) {
+    const int groups = file.schema().size() > 0 ? static_cast<int>(file.group_rows().size()) : 0;
+    for (int group = 0; group < groups; ++group) {
       has_read = ReadGroup({file, group, OpenFile(file.location()), run}, random);
     }
   } catch (...) {

@@ -1,4 +1,5 @@
-// However a file is cut into ranges, it gives the same rows, and fails or not alike.
+// Fuzzes the parallel reading of CSV and JSON. However a file is cut into ranges, it must give the
+// same rows as when it is read whole, or fail as it does then.
 #include <numeric>
 
 #include "fuzz.h"
@@ -8,7 +9,7 @@
 namespace tammar::internal::fuzz {
 namespace {
 
-// Each good or bad row as text, by its offset.
+// The text of each good or bad row, by its offset.
 using Rows = std::multimap<int64_t, std::string>;
 using ReadRange = std::function<void(TextRange, Rows&)>;
 
@@ -27,7 +28,7 @@ std::optional<Rows> ReadRanges(const std::vector<TextRange>& ranges, const ReadR
   return rows;
 }
 
-// Threads and workers take the ranges in any order.
+// The ranges are shuffled, since threads and workers take them in any order.
 bool ExpectSameWhenSplit(TextRange whole, const ReadRange& read, Random& random) {
   if (whole.begin == whole.end) return false;
   std::vector<TextRange> ranges;
@@ -94,12 +95,14 @@ bool CsvTrial(Random& random) {
     CsvRowStarts unknown;
     CsvRows source(reader, layout, options, range, Below(2, random) == 0 ? known : unknown);
     for (CsvBlock block; source.Next(fields, block);) {
-      for (const auto& column : block.columns)
+      for (const auto& column : block.columns) {
         InferColumn(column, HintsFor(options, layout.dialect));
+      }
       for (size_t row = 0; row < block.offsets.size(); ++row) {
         std::string& cells = rows.emplace(block.offsets[row], "")->second;
-        for (const auto& column : block.columns)
+        for (const auto& column : block.columns) {
           cells += Cat(column[row].size, ':', column[row].text());
+        }
       }
       AddBadRows(block.bad_rows, rows);
     }

@@ -16,7 +16,7 @@ namespace tammar::internal {
 namespace {
 
 constexpr std::string_view kHidden = "<hidden>";
-// What is shorter keeps no secret, and is part of too many words.
+// A shorter text keeps no secret, and hiding it would garble too many words.
 constexpr size_t kShortestSecret = 4;
 
 thread_local const CloudAccess* scoped_settings = nullptr;
@@ -32,7 +32,9 @@ void FillFromEnvironment(S3Settings& s3) {
   FillFromVariable(s3.region, "AWS_REGION");
   FillFromVariable(s3.region, "AWS_DEFAULT_REGION");
   if (s3.anonymous) {
-    s3.access_key = s3.secret_key = s3.session_token = "";
+    s3.access_key.clear();
+    s3.secret_key.clear();
+    s3.session_token.clear();
   } else if (s3.access_key.empty() && s3.secret_key.empty()) {
     FillFromVariable(s3.access_key, "AWS_ACCESS_KEY_ID");
     FillFromVariable(s3.secret_key, "AWS_SECRET_ACCESS_KEY");
@@ -55,17 +57,17 @@ void FillFromEnvironment(GcsSettings& gcs) {
 }
 
 AzureSettings OfConnectionString(std::string_view text) {
-  std::map<std::string, std::string> parts;
-  for (const std::string_view part : arrow::internal::SplitString(text, ';')) {
-    const size_t sign = part.find('=');
-    if (sign == part.npos) continue;
-    parts[AsciiLower(arrow::internal::TrimString(std::string(part.substr(0, sign))))] =
-        arrow::internal::TrimString(std::string(part.substr(sign + 1)));
+  std::map<std::string, std::string> values;
+  for (const std::string_view entry : arrow::internal::SplitString(text, ';')) {
+    const size_t sign = entry.find('=');
+    if (sign == entry.npos) continue;
+    const std::string key = arrow::internal::TrimString(std::string(entry.substr(0, sign)));
+    values[AsciiLower(key)] = arrow::internal::TrimString(std::string(entry.substr(sign + 1)));
   }
-  AzureSettings named{parts["accountname"], parts["blobendpoint"], parts["accountkey"],
-                      parts["sharedaccesssignature"]};
-  if (named.endpoint.empty() && !parts["endpointsuffix"].empty()) {
-    named.endpoint = Cat("https://", named.account, ".blob.", parts["endpointsuffix"]);
+  AzureSettings named{values["accountname"], values["blobendpoint"], values["accountkey"],
+                      values["sharedaccesssignature"]};
+  if (named.endpoint.empty() && !values["endpointsuffix"].empty()) {
+    named.endpoint = Cat("https://", named.account, ".blob.", values["endpointsuffix"]);
   }
   return named;
 }
@@ -89,11 +91,14 @@ void FillFromEnvironment(AzureSettings& azure) {
       azure.sas_token = named.sas_token;
     }
   }
-  if (azure.anonymous) azure.account_key = azure.sas_token = "";
+  if (azure.anonymous) {
+    azure.account_key.clear();
+    azure.sas_token.clear();
+  }
   if (azure.sas_token.starts_with('?')) azure.sas_token.erase(0, 1);
 }
 
-// Of a host such as ACCOUNT.dfs.core.windows.net.
+// Returns the domain of a host such as ACCOUNT.dfs.core.windows.net.
 std::string AzureDomainOf(std::string_view host) {
   constexpr auto kDomains =
       std::to_array<std::string_view>({"core.windows.net", "core.chinacloudapi.cn",
@@ -110,7 +115,8 @@ std::string AzureDomainOf(std::string_view host) {
 
 void Hide(std::string& text, std::string_view secret) {
   if (secret.size() < kShortestSecret) return;
-  for (size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += kHidden.size()) {
+  for (size_t at = text.find(secret); at != std::string::npos;
+       at = text.find(secret, at + kHidden.size())) {
     text.replace(at, secret.size(), kHidden);
   }
 }
@@ -172,7 +178,9 @@ std::string CloudAccess::Scrub(std::string text) const {
 }
 
 CloudScope::CloudScope(CloudAccess settings)
-    : settings_(std::move(settings)), outer_(std::exchange(scoped_settings, &settings_)) {}
+    : settings_(std::move(settings)), outer_(scoped_settings) {
+  scoped_settings = &settings_;
+}
 
 CloudScope::~CloudScope() { scoped_settings = outer_; }
 

@@ -1,4 +1,4 @@
-// Where the clouds are, and who asks.
+// The endpoints and credentials with which the clouds are reached.
 #pragma once
 
 #include <memory>
@@ -38,28 +38,30 @@ struct AzureSettings {
   std::string sas_token;
   bool anonymous = false;
 
-  /// With the account and the endpoint that serve `location`. If that names another account than
-  /// this one, it gets none of this one's keys. Throws a query error if no account is named, or a
-  /// host that is not Azure's, which would be sent the user's token.
+  /// Returns these settings with the account and the endpoint that serve `location`. If that names
+  /// another account than this one, it gets none of this one's keys. Throws a query error if no
+  /// account is named, or if the host is not Azure's, since that would be sent the user's token.
   AzureSettings For(std::string_view location) const;
 
   friend auto operator<=>(const AzureSettings&, const AzureSettings&) = default;
 };
 
-/// Goes to workers, and into no text that people see. An empty member is unset.
+/// The settings of all clouds. They are sent to workers, and must appear in no text that people
+/// see. An empty member is unset.
 struct CloudAccess {
   S3Settings s3;
   GcsSettings gcs;
   AzureSettings azure;
-  /// Of the one URL that this access is for.
+  /// The secrets of the one URL that this access is for.
   WebSecrets web;
-  /// For how long a request is repeated after a failure that may pass.
+  /// For how long a request is retried after a transient failure.
   double retry_seconds = 90;
 
-  /// With what is unset taken from each cloud's usual environment variables. A cloud's keys come
-  /// all from one place. Throws a query error if only one of S3's two is there.
+  /// Returns a copy in which what is unset is taken from each cloud's usual environment variables.
+  /// A cloud's keys all come from one place. Throws a query error if only one of S3's two keys is
+  /// there.
   CloudAccess WithEnvironment() const;
-  /// `text` without the endpoints, the keys and signatures, which servers and clients quote in
+  /// Returns `text` without the endpoints, keys and signatures, which servers and clients quote in
   /// their errors.
   std::string Scrub(std::string text) const;
 
@@ -70,7 +72,8 @@ using CloudAccessPtr = std::shared_ptr<const CloudAccess>;
 
 void Transfer(Archive& archive, CloudAccess& access);
 
-/// While it lives, the remote locations that this thread names go by `settings`.
+/// While a scope lives, the remote locations that this thread names are reached with its
+/// `settings`.
 class CloudScope {
  public:
   explicit CloudScope(CloudAccess settings);
@@ -78,7 +81,7 @@ class CloudScope {
   CloudScope& operator=(const CloudScope&) = delete;
   ~CloudScope();
 
-  /// The innermost scope's settings, if there is one, and the environment.
+  /// Returns the innermost scope's settings, if there is one, completed from the environment.
   static CloudAccessPtr Current();
 
  private:

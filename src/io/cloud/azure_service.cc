@@ -13,7 +13,7 @@
 namespace tammar::internal {
 namespace {
 
-// Azure's Shared Key scheme.
+// Returns the text that Azure's Shared Key scheme signs.
 std::string TextToSign(const CloudRequest& request, const HttpRequest& sent,
                        const std::string& account) {
   HttpHeaders headers = sent.headers;
@@ -108,7 +108,7 @@ class AzureService final : public EtagService {
   void SendPart(PendingWrite& write, std::string_view bytes) override {
     // The ids of all blocks of one name must be equally long, whoever sends them.
     std::string id =
-        arrow::util::base64_encode(Sha256Digest(Cat(write.mark, '/', write.parts.size())));
+        arrow::util::base64_encode(Sha256Digest(Cat(write.nonce, '/', write.parts.size())));
     CloudRequest request = RequestFor("PUT", "write", write.object);
     request.query = {{"comp", "block"}, {"blockid", id}};
     request.body = bytes;
@@ -140,8 +140,10 @@ class AzureService final : public EtagService {
  private:
   bool uses_sas() const { return key_.empty() && !settings_.sas_token.empty(); }
 
-  // Within one account a copy is as a rule over when it is answered, but it need not be.
+  // Within one account a copy has usually finished when the request is answered, but it need not
+  // have.
   WriteResult AwaitCopy(const PendingWrite& write) {
+    constexpr std::chrono::milliseconds kPollInterval{200};
     while (true) {
       const HttpResponse response = Send(RequestFor("HEAD", "write", write.object));
       const std::string status = response.header("x-ms-copy-status");
@@ -150,7 +152,7 @@ class AzureService final : public EtagService {
         Fail(Fault::kIo, "cannot write '", write.object.location, "': its copy's status is ",
              status);
       }
-      SleepInterruptibly(std::chrono::milliseconds(200));
+      SleepInterruptibly(kPollInterval);
     }
   }
 
@@ -177,26 +179,26 @@ class AzureService final : public EtagService {
     }
     const bool needs_token = key_.empty() && !uses_sas() && !settings_.anonymous;
     return WithToken(needs_token ? &TokenSource::Of(Cloud::kAzure) : nullptr, sent,
-                     [&] { return JudgeByCode(request, Exchange(origin, sent)); });
+                     [&] { return OutcomeByCode(request, SendHttpRequest(origin, sent)); });
   }
 
-  static Outcome JudgeByCode(const CloudRequest& request, HttpResponse response) {
+  static Outcome OutcomeByCode(const CloudRequest& request, HttpResponse response) {
     if (response.is_success()) return {std::move(response)};
     const std::string code = response.header("x-ms-error-code");
     const std::string message = XmlText(response.body, "Message");
-    // S3 has these statuses for the same cases.
+    // The callers expect the statuses that S3 has for these cases.
     if (code == "BlobAlreadyExists" || code == "PathAlreadyExists") response.status = 412;
     if (code == "InvalidBlockList") response.status = 404;
     // The further lines are the request's id and its time.
     Outcome outcome =
-        Judge(request, std::move(response), {code, message.substr(0, message.find('\n'))});
-    if (code == "PendingCopyOperation") outcome.outlook = Outcome::Outlook::kPassing;
+        OutcomeOf(request, std::move(response), {code, message.substr(0, message.find('\n'))});
+    if (code == "PendingCopyOperation") outcome.retry = Outcome::Retry::kUntilDeadline;
     return outcome;
   }
 
   const AzureSettings settings_;
   Endpoint container_;
-  // The account key's bytes.
+  // The account key, decoded from base 64.
   std::string key_;
 };
 

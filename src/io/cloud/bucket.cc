@@ -16,7 +16,7 @@ std::string WithoutFinalSlashes(std::string location) {
   return location;
 }
 
-// What the keys below `folder` begin with.
+// Returns the prefix of the keys below `folder`.
 std::string PrefixOf(const std::string& folder) {
   const std::string key = WithoutFinalSlashes(std::string(KeyOf(folder)));
   return key.empty() ? key : key + '/';
@@ -29,14 +29,14 @@ Bucket::Bucket(CloudAccessPtr access, std::string_view location)
       root_(Cat(location.substr(0, location.find("://") + 3), AuthorityOf(location), '/')),
       service_(CloudService::For(access_, location)) {}
 
-Bucket Bucket::Impatient() const {
-  Bucket impatient = *this;
-  impatient.is_impatient_ = true;
-  return impatient;
+Bucket Bucket::BestEffort() const {
+  Bucket best_effort = *this;
+  best_effort.is_best_effort_ = true;
+  return best_effort;
 }
 
 ObjectName Bucket::NameOf(std::string location) const {
-  return {std::move(location), is_impatient_};
+  return {std::move(location), is_best_effort_};
 }
 
 DataFile Bucket::FileOf(std::string location, const ObjectInfo& info) const {
@@ -92,7 +92,7 @@ BucketListing Bucket::List(const std::string& folder, bool recursive, size_t mos
       if (end > 0 && key[end - 1] != '/') folders.insert(root_ + key.substr(0, end));
     }
   };
-  found.is_cut = ListPages(folder, recursive, most, [&](const ListedPage& page) {
+  found.is_truncated = ListPages(folder, recursive, most, [&](const ListedPage& page) {
     std::ranges::for_each(page.prefixes, add_folders_above);
     for (const ObjectInfo& object : page.objects) {
       add_folders_above(object.is_folder ? object.key + '/' : object.key);
@@ -115,7 +115,8 @@ std::optional<WholeObject> Bucket::Read(const std::string& location) const {
 void Bucket::ReadRange(const DataFile& file, int64_t offset, std::span<char> out) const {
   if (out.empty()) return;
   const ObjectInfo known{.size = file.size, .version = file.etag};
-  if (!service_->ReadRange(NameOf(file.path), known, offset, out)) FailChanged(file);
+  const bool is_unchanged = service_->ReadRange(NameOf(file.path), known, offset, out);
+  if (!is_unchanged) FailChanged(file);
 }
 
 std::optional<std::string> Bucket::Put(const std::string& location, std::string_view bytes,
@@ -131,8 +132,9 @@ std::optional<std::string> Bucket::Copy(const DataFile& from, const std::string&
 bool Bucket::Delete(const std::string& location, const std::string& etag) const {
   // Without a key, the request would be for the bucket.
   TAMMAR_CHECK(!KeyOf(location).empty());
-  // Some servers refuse for an object that is gone, as it is when a request is repeated.
-  return service_->Delete(NameOf(location), etag) || !Inspect(location);
+  const bool is_deleted = service_->Delete(NameOf(location), etag);
+  // Some servers refuse the request for an object that is gone, as it is after a retry.
+  return is_deleted || !Inspect(location);
 }
 
 void Bucket::DeleteFolder(const std::string& folder) const {
@@ -149,18 +151,13 @@ void Bucket::DeleteFolder(const std::string& folder) const {
       }
     }
   });
-  InParallelRequests(files.size(), [&](size_t i) { Delete(files[i]); });
+  ForEachRequest(files.size(), /*is_remote=*/true, [&](size_t i) { Delete(files[i]); });
   // On Azure the folder itself may be an object.
   if (CloudOf(folder) == Cloud::kAzure) {
     const std::optional<ObjectInfo> own = service_->Inspect(NameOf(WithoutFinalSlashes(folder)));
     if (own && own->is_folder) folders.insert(WithoutFinalSlashes(folder));
   }
   for (const std::string& location : folders) service_->DeleteEmptyFolder(NameOf(location));
-}
-
-void InParallelRequests(size_t count, const std::function<void(size_t)>& request) {
-  // Not the threads that fetch ahead, for which a request may have to wait.
-  ForEachOnThreads(count, kRequestsAtOnce, request);
 }
 
 }  // namespace tammar::internal

@@ -1,17 +1,15 @@
 #include "io/cloud/downloads.h"
 
 #include <arrow/util/string.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <list>
 #include <mutex>
 
 #include "core/arrow_status.h"
 #include "core/interrupt.h"
 #include "io/parallel.h"
+#include "io/temporary_file.h"
 #include "net/openssl.h"
 
 namespace tammar::internal {
@@ -27,8 +25,8 @@ struct DownloadSlot {
 };
 
 std::shared_ptr<DownloadSlot> SlotOfVersion(const std::string& version) {
-  // More than are opened at once, or those would push each other out.
-  constexpr size_t kMostKept = 2 * kRequestsAtOnce;
+  // This must exceed the number of files that are opened at once, or those would evict each other.
+  constexpr size_t kMaxKept = 2 * kRequestsAtOnce;
   static std::mutex mutex;
   static auto* const kSlots = new std::list<std::shared_ptr<DownloadSlot>>;
   const std::scoped_lock lock(mutex);
@@ -36,33 +34,27 @@ std::shared_ptr<DownloadSlot> SlotOfVersion(const std::string& version) {
   if (known != kSlots->end()) {
     kSlots->splice(kSlots->begin(), *kSlots, known);
   } else {
-    kSlots->emplace_front(std::make_shared<DownloadSlot>())->version = version;
-    if (kSlots->size() > kMostKept) kSlots->pop_back();
+    kSlots->push_front(std::make_shared<DownloadSlot>());
+    kSlots->front()->version = version;
+    if (kSlots->size() > kMaxKept) kSlots->pop_back();
   }
   return kSlots->front();
 }
 
 }  // namespace
 
-Download::Download() {
-  std::error_code unknown;
-  std::string name = std::filesystem::temp_directory_path(unknown) / "tammar-XXXXXX";
-  file_ = arrow::internal::FileDescriptor(mkostemp(name.data(), O_CLOEXEC));
-  if (file_.closed() || unlink(name.c_str()) != 0) {
-    Fail(Fault::kIo, "cannot make a temporary file: ", std::generic_category().message(errno));
-  }
-}
+Download::Download() : file_(MakeTemporaryFile("cannot make a temporary file")) {}
 
 void Download::Finish() {
-  constexpr int64_t kPieceBytes = int64_t{1} << 20;
+  constexpr int64_t kBlockBytes = int64_t{1} << 20;
   size_ = Unwrap(arrow::internal::FileGetSize(file_.fd()), Fault::kIo, kUnreadable);
   std::string digests;
-  std::string piece;
-  for (int64_t offset = 0; offset < size_; offset += kPieceBytes) {
+  std::string block;
+  for (int64_t offset = 0; offset < size_; offset += kBlockBytes) {
     InterruptScope::Check();
-    piece.resize(std::min(kPieceBytes, size_ - offset));
-    Read(offset, piece);
-    digests += Sha256Digest(piece);
+    block.resize(std::min(kBlockBytes, size_ - offset));
+    Read(offset, block);
+    digests += Sha256Digest(block);
   }
   version_ = Cat(kDigestLabel, arrow::HexEncode(Sha256Digest(digests)));
 }

@@ -1,4 +1,4 @@
-// Copies of the files that a web server gives only whole.
+// Local copies of the files that a web server gives only whole, and not in ranges.
 #pragma once
 
 #include <arrow/util/io_util.h>
@@ -10,13 +10,14 @@
 
 namespace tammar::internal {
 
-/// A temporary file without a name.
+/// One such copy, in a temporary file without a name.
 class Download {
  public:
   Download();
 
   int descriptor() const { return file_.fd(); }
-  /// Takes note of the bytes that have been written to the descriptor.
+  /// Call this once the bytes have been written to the descriptor. It computes the size and the
+  /// version.
   void Finish();
   int64_t size() const { return size_; }
   /// A digest of those bytes, for which IsDownloadVersion holds.
@@ -34,8 +35,9 @@ using DownloadPtr = std::shared_ptr<const Download>;
 
 bool IsDownloadVersion(std::string_view version);
 
-/// The download of this version, of which a process keeps the last few. If it is not there, `fetch`
-/// is called, by one thread at a time. Null if that brings another version, or null.
+/// Returns the download of this version from the process's cache of the last few. If it is not
+/// there, `fetch` is called, by one thread at a time. Returns null if that brings another version,
+/// or nothing.
 DownloadPtr FindOrFetch(const std::string& version, const std::function<DownloadPtr()>& fetch);
 
 }  // namespace tammar::internal

@@ -19,8 +19,8 @@ std::optional<ObjectInfo> EtagService::Fetch(std::string_view method, const Obje
   ObjectInfo info{.size = ParseSize(response.header("content-length")),
                   .modified = ParseHeaderTime(response.header("last-modified")),
                   .version = PlainEtag(response.header("etag")),
-                  .mark = response.header(mark_header_)};
-  // Some servers and tools stand such an object in for a folder.
+                  .nonce = response.header(nonce_header_)};
+  // Some servers and tools represent a folder by such an object.
   const std::string type = response.header("content-type");
   info.is_folder = info.size <= 0 && (type.starts_with("application/x-directory") ||
                                       type.starts_with("httpd/unix-directory") ||
@@ -60,7 +60,7 @@ bool EtagService::Delete(const ObjectName& object, const std::string& version) {
 CloudRequest EtagService::Describing(std::string_view method, const PendingWrite& write) const {
   CloudRequest request = RequestFor(method, "write", write.object);
   request.headers["content-type"] = "application/octet-stream";
-  request.headers[mark_header_] = write.mark;
+  request.headers[nonce_header_] = write.nonce;
   return request;
 }
 
@@ -72,7 +72,7 @@ WriteResult EtagService::Commit(CloudRequest request, const PendingWrite& write)
     request.headers["if-match"] = QuotedEtag(write.condition.etag);
     request.expected.insert(request.expected.end(), {404, 412});
   }
-  // A repeated request finds no parts if the first has joined them.
+  // A retry finds no parts if the first request has joined them.
   const bool has_parts = !write.parts.empty();
   if (has_parts) request.expected.push_back(404);
   const HttpResponse response = Send(request);

@@ -8,9 +8,9 @@ namespace tammar::internal {
 
 class EtagService : public CloudService {
  public:
-  /// `mark_header` carries the mark of a write.
-  EtagService(CloudAccessPtr access, std::string mark_header)
-      : CloudService(std::move(access)), mark_header_(std::move(mark_header)) {}
+  /// `nonce_header` is the header that carries the nonce of a write.
+  EtagService(CloudAccessPtr access, std::string nonce_header)
+      : CloudService(std::move(access)), nonce_header_(std::move(nonce_header)) {}
 
   std::optional<ObjectInfo> Inspect(const ObjectName& object) override;
   std::optional<ObjectInfo> Read(const ObjectName& object, std::string& bytes) override;
@@ -19,20 +19,20 @@ class EtagService : public CloudService {
   bool Delete(const ObjectName& object, const std::string& version) override;
 
  protected:
-  /// Its path is the object's key.
+  /// Returns a request whose path is the object's key.
   static CloudRequest RequestFor(std::string_view method, std::string_view verb,
                                  const ObjectName& object);
-  /// A request that gives the new object its type and its mark.
+  /// Returns a request that gives the new object its content type and its nonce.
   CloudRequest Describing(std::string_view method, const PendingWrite& write) const;
   /// Sends the request that makes the object appear, under the write's condition.
   WriteResult Commit(CloudRequest request, const PendingWrite& write);
 
  private:
-  /// Nothing if there is no such object.
+  /// Returns nothing if there is no such object.
   std::optional<ObjectInfo> Fetch(std::string_view method, const ObjectName& object,
                                   std::string& body);
 
-  const std::string mark_header_;
+  const std::string nonce_header_;
 };
 
 }  // namespace tammar::internal

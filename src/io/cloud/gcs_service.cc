@@ -12,9 +12,9 @@
 namespace tammar::internal {
 namespace {
 
-constexpr const char* kGcsMark = "tammar-write";
+constexpr const char* kNonceKey = "tammar-write";
 
-// These take a null pointer for a missing value.
+// These two accept a null pointer, which stands for a missing value.
 const JsonValue* MemberOf(const JsonValue* object, std::string_view name) {
   if (object == nullptr) return nullptr;
   for (const JsonValue& key : object->keys()) {
@@ -32,15 +32,15 @@ std::string MemberText(const JsonValue* object, std::string_view name) {
 ObjectInfo InfoOfResource(const JsonValue* resource) {
   return {MemberText(resource, "name"), ParseSize(MemberText(resource, "size")),
           ParseListedTime(MemberText(resource, "updated")), MemberText(resource, "generation"),
-          MemberText(MemberOf(resource, "metadata"), kGcsMark)};
+          MemberText(MemberOf(resource, "metadata"), kNonceKey)};
 }
 
-// `more` is further members, each after a comma.
+// Returns the JSON that describes the new object. `more` has further members, each after a comma.
 std::string NewResource(const PendingWrite& write, std::string_view more = "") {
   std::string json = R"({"name":)";
   AppendJsonString(write.object.key(), json);
-  return Cat(json, R"(,"contentType":"application/octet-stream","metadata":{")", kGcsMark, R"(":")",
-             write.mark, R"("})", more, '}');
+  return Cat(json, R"(,"contentType":"application/octet-stream","metadata":{")", kNonceKey,
+             R"(":")", write.nonce, R"("})", more, '}');
 }
 
 WriteResult ResultOfResource(const PendingWrite& write, const JsonValue* resource) {
@@ -118,8 +118,8 @@ class GcsService final : public CloudService {
   }
 
   WriteResult Put(PendingWrite& write, std::string_view bytes) override {
-    // The mark is random, so the bytes do not hold it.
-    const std::string boundary = "tammar-" + write.mark;
+    // The nonce is random, so the bytes do not contain it.
+    const std::string boundary = "tammar-" + write.nonce;
     const std::string digest = arrow::util::base64_encode(Md5Digest(bytes));
     const std::string body =
         Cat("--", boundary, "\r\nContent-Type: application/json\r\n\r\n",
@@ -263,11 +263,11 @@ class GcsService final : public CloudService {
     if (!settings.token.empty()) sent.headers["authorization"] = "Bearer " + settings.token;
     const bool needs_token = settings.token.empty() && !settings.anonymous;
     return WithToken(needs_token ? &TokenSource::Of(Cloud::kGcs) : nullptr, sent, [&] {
-      HttpResponse response = Exchange(origin, sent);
+      HttpResponse response = SendHttpRequest(origin, sent);
       if (response.is_success()) return Outcome{std::move(response)};
       const std::string message =
           MemberText(MemberOf(JsonDocument().TryParse(response.body), "error"), "message");
-      return Judge(request, std::move(response), {message});
+      return OutcomeOf(request, std::move(response), {message});
     });
   }
 

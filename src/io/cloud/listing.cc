@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include "io/parallel.h"
 
 namespace tammar::internal {
 namespace {
 
-// `location` up to the end of its first hidden name below `folder`. Empty if it has none.
+// Returns `location` up to the end of its first hidden name below `folder`, or an empty string if
+// it has none.
 std::string HiddenStart(const std::string& location, const std::string& folder) {
   for (size_t slash = folder.size(); slash != std::string::npos;) {
     const size_t begin = slash + 1;
@@ -19,10 +21,11 @@ std::string HiddenStart(const std::string& location, const std::string& folder) 
   return "";
 }
 
-// What `listed` has under a name that matches. Only a name without wildcards matches a hidden one.
+// Returns the entries of `listed` whose names match. Only a pattern without wildcards matches a
+// hidden name.
 Listing MatchesIn(BucketListing listed, const std::string& folder, const std::string& pattern) {
   const bool is_literal = !HasWildcard(pattern);
-  Listing found{.is_cut = listed.is_cut};
+  Listing found{.is_truncated = listed.is_truncated};
   const auto admit = [&](const std::string& location) {
     const std::string hidden = HiddenStart(location, folder);
     if (!hidden.empty()) found.hidden.insert(hidden);
@@ -40,13 +43,13 @@ Listing MatchesIn(BucketListing listed, const std::string& folder, const std::st
 void Descend(const Bucket& bucket, Listing& found, const std::string& pattern, bool recursive) {
   const std::vector<std::string> folders = std::exchange(found.folders, {});
   std::vector<Listing> listings(folders.size());
-  InParallelRequests(folders.size(), [&](size_t i) {
+  ForEachRequest(folders.size(), /*is_remote=*/true, [&](size_t i) {
     listings[i] = MatchesIn(bucket.List(folders[i], recursive), folders[i], pattern);
   });
   for (Listing& listing : listings) found.Add(std::move(listing));
 }
 
-// A listing comes a page after the other, so it is split at the first level.
+// The pages of one listing come one after the other, so each subfolder gets a listing of its own.
 Listing WithObjectsBelow(const Bucket& bucket, Listing found) {
   for (const bool recursive : {false, true}) Descend(bucket, found, "*", recursive);
   found.folders.clear();

@@ -49,7 +49,7 @@ void CheckBucketName(std::string_view location, Cloud cloud) {
 }
 
 void CheckHoldsNoKeys(std::string_view location) {
-  // Any other question mark is a wildcard.
+  // Any other question nonce is a wildcard.
   const std::string query =
       AsciiLower(location.substr(std::min(location.find('?'), location.size())));
   for (const char* name : {"signature=", "sig=", "access_key=", "secret_key=", "access_key_id=",
@@ -118,9 +118,9 @@ WebSecrets SecretsOf(std::string_view web_url) {
   const std::string_view url = web_url.substr(0, web_url.find('#'));
   const std::string_view authority = AuthorityOf(WithoutQuery(url));
   const size_t at = authority.rfind('@');
-  const size_t mark = url.find('?');
+  const size_t query = url.find('?');
   return {std::string(at == authority.npos ? "" : authority.substr(0, at)),
-          std::string(mark == url.npos ? "" : url.substr(mark + 1))};
+          std::string(query == url.npos ? "" : url.substr(query + 1))};
 }
 
 std::string WithoutSecrets(std::string_view location) {

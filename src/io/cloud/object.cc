@@ -19,15 +19,15 @@ namespace {
 
 using arrow::io::ReadRange;
 
-// A request costs about as much time as this many bytes.
-constexpr int64_t kWidestHole = int64_t{512} << 10;
-constexpr int64_t kSmallestPiece = int64_t{64} << 10;
-constexpr int64_t kLargestPiece = int64_t{4} << 20;
-constexpr int64_t kMostBytesAhead = int64_t{64} << 20;
+// A request costs about as much time as this many bytes, so a smaller hole is fetched too.
+constexpr int64_t kMaxHoleBytes = int64_t{512} << 10;
+constexpr int64_t kMinRangeBytes = int64_t{64} << 10;
+constexpr int64_t kMaxRangeBytes = int64_t{4} << 20;
+constexpr int64_t kMaxBytesAhead = int64_t{64} << 20;
 
 using FutureBytes = std::shared_future<std::shared_ptr<arrow::Buffer>>;
 
-// The requests of one file that are under way. Thread-safe.
+// Counts the requests of one file that are under way. Thread-safe.
 class OpenRequests {
  public:
   void Begin() {
@@ -37,7 +37,8 @@ class OpenRequests {
   void End() {
     std::unique_lock lock(mutex_);
     --count_;
-    const std::function<void()> notify = count_ == 0 ? std::exchange(notify_, {}) : nullptr;
+    std::function<void()> notify;
+    if (count_ == 0) notify.swap(notify_);
     lock.unlock();
     if (notify) notify();
   }
@@ -90,7 +91,7 @@ std::vector<ReadRange> Coalesce(std::vector<ReadRange> ranges, int64_t size) {
   std::vector<ReadRange> joined;
   for (const auto& [offset, length] : ranges) {
     if (offset < 0 || offset >= size || length <= 0) continue;
-    if (joined.empty() || offset - joined.back().offset - joined.back().length > kWidestHole) {
+    if (joined.empty() || offset - joined.back().offset - joined.back().length > kMaxHoleBytes) {
       joined.push_back({offset, 0});
     }
     ReadRange& last = joined.back();
@@ -113,13 +114,14 @@ class ObjectFile : public arrow::io::RandomAccessFile {
       return arrow::Status::OK();
     }
     planned_ = wanted;
-    pieces_.clear();
+    ranges_.clear();
     held_ = 0;
-    most_held_ = 2 * kMostBytesAhead;
+    most_held_ = 2 * kMaxBytesAhead;
     for (const auto& [offset, length] : planned_) {
-      for (int64_t done = 0; done < length; done += kLargestPiece) {
-        Piece& piece = pieces_[offset + done] = {std::min(kLargestPiece, length - done)};
-        if (held_ < kMostBytesAhead) Fetch(offset + done, piece);
+      for (int64_t done = 0; done < length; done += kMaxRangeBytes) {
+        CachedRange& range = ranges_[offset + done];
+        range.size = std::min(kMaxRangeBytes, length - done);
+        if (held_ < kMaxBytesAhead) Fetch(offset + done, range);
       }
     }
     return arrow::Status::OK();
@@ -130,9 +132,9 @@ class ObjectFile : public arrow::io::RandomAccessFile {
     const std::scoped_lock lock(mutex_);
     const int64_t end = position + std::clamp<int64_t>(file_->size - position, 0, size);
     for (int64_t at = position; at < end;) {
-      const auto& [offset, piece] = *PieceAt(at, end - at);
-      const arrow::Buffer& bytes = AwaitBytes(piece.bytes);
-      const int64_t count = std::min(end, offset + piece.size) - at;
+      const auto& [offset, range] = *RangeAt(at, end - at);
+      const arrow::Buffer& bytes = AwaitBytes(range.bytes);
+      const int64_t count = std::min(end, offset + range.size) - at;
       std::memcpy(static_cast<char*>(out) + (at - position), bytes.data() + (at - offset), count);
       at += count;
     }
@@ -177,51 +179,54 @@ class ObjectFile : public arrow::io::RandomAccessFile {
   bool closed() const override { return false; }
 
  private:
-  struct Piece {
+  // A byte range that is fetched by one request. They are kept by offset, and do not overlap.
+  struct CachedRange {
     int64_t size = 0;
-    /// Not valid until it is asked for, nor once it has been dropped.
+    /// Not valid before the range is requested, or after it has been evicted.
     FutureBytes bytes;
     uint64_t last_use = 0;
     bool is_planned = true;
   };
-  using Pieces = std::map<int64_t, Piece>;
+  using CachedRanges = std::map<int64_t, CachedRange>;
 
   arrow::Status CheckRange(int64_t position, int64_t size) const {
     const bool fits = position >= 0 && size >= 0 && size <= file_->size - position;
     return fits ? arrow::Status::OK() : arrow::Status::IOError("the file ends too early");
   }
 
-  void Fetch(int64_t offset, Piece& piece) {
-    piece.last_use = ++uses_;
-    if (piece.bytes.valid()) return;
-    held_ += piece.size;
-    piece.bytes = FetchInBackground(bucket_, file_, offset, piece.size, requests_);
+  void Fetch(int64_t offset, CachedRange& range) {
+    ++uses_;
+    range.last_use = uses_;
+    if (range.bytes.valid()) return;
+    held_ += range.size;
+    range.bytes = FetchInBackground(bucket_, file_, offset, range.size, requests_);
   }
 
-  Pieces::iterator PieceAt(int64_t offset, int64_t wanted) {
-    auto at = pieces_.upper_bound(offset);
-    const int64_t room = (at == pieces_.end() ? file_->size : at->first) - offset;
-    const Piece* before = at == pieces_.begin() ? nullptr : &std::prev(at)->second;
+  // Returns the range that holds `offset`, with its request sent. If none does, it adds one.
+  CachedRanges::iterator RangeAt(int64_t offset, int64_t wanted) {
+    auto at = ranges_.upper_bound(offset);
+    const int64_t room = (at == ranges_.end() ? file_->size : at->first) - offset;
+    const CachedRange* before = at == ranges_.begin() ? nullptr : &std::prev(at)->second;
     const int64_t gap = before != nullptr ? offset - std::prev(at)->first - before->size : 1;
     if (gap < 0) {
       --at;
     } else {
-      // A reader that goes straight on gets more each time.
-      const int64_t least = gap == 0 && !before->is_planned ? 2 * before->size : kSmallestPiece;
-      const int64_t size = std::min({std::max(wanted, least), kLargestPiece, room});
-      at = pieces_.emplace_hint(at, offset, Piece{.size = size, .is_planned = false});
+      // A sequential reader gets twice as much each time.
+      const int64_t least = gap == 0 && !before->is_planned ? 2 * before->size : kMinRangeBytes;
+      const int64_t size = std::min({std::max(wanted, least), kMaxRangeBytes, room});
+      at = ranges_.emplace_hint(at, offset, CachedRange{.size = size, .is_planned = false});
     }
     Fetch(at->first, at->second);
     const auto next = std::next(at);
-    if (next != pieces_.end() && next->second.last_use == 0) Fetch(next->first, next->second);
+    if (next != ranges_.end() && next->second.last_use == 0) Fetch(next->first, next->second);
     while (held_ > most_held_) DropOldest();
     return at;
   }
 
   void DropOldest() {
-    Piece& oldest = std::ranges::min_element(pieces_, {}, [](const auto& entry) {
-                      return entry.second.bytes.valid() ? entry.second.last_use : UINT64_MAX;
-                    })->second;
+    CachedRange& oldest = std::ranges::min_element(ranges_, {}, [](const auto& entry) {
+                            return entry.second.bytes.valid() ? entry.second.last_use : UINT64_MAX;
+                          })->second;
     oldest.bytes = {};
     held_ -= oldest.size;
   }
@@ -231,9 +236,9 @@ class ObjectFile : public arrow::io::RandomAccessFile {
   const std::shared_ptr<OpenRequests> requests_ = std::make_shared<OpenRequests>();
   std::mutex mutex_;
   std::vector<ReadRange> planned_;
-  Pieces pieces_;
+  CachedRanges ranges_;
   int64_t held_ = 0;
-  int64_t most_held_ = 4 * kLargestPiece;
+  int64_t most_held_ = 4 * kMaxRangeBytes;
   uint64_t uses_ = 0;
   int64_t position_ = 0;
 };

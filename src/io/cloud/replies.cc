@@ -12,7 +12,8 @@
 namespace tammar::internal {
 namespace {
 
-// 0 if `name` is no entity for an ASCII character. Servers write other characters as themselves.
+// Returns 0 if `name` is no entity for an ASCII character. Servers write other characters as
+// themselves.
 char EntityCharacter(std::string_view name) {
   static const std::map<std::string_view, char> kNamed = {
       {"amp", '&'}, {"lt", '<'}, {"gt", '>'}, {"quot", '"'}, {"apos", '\''}};
@@ -28,9 +29,9 @@ char EntityCharacter(std::string_view name) {
 std::time_t ParseUtcTime(const std::string& text, const char* format) {
   std::istringstream stream(text);
   stream.imbue(std::locale::classic());
-  std::tm parts{};
-  stream >> std::get_time(&parts, format);
-  return text.empty() || stream.fail() ? 0 : timegm(&parts);
+  std::tm fields{};
+  stream >> std::get_time(&fields, format);
+  return text.empty() || stream.fail() ? 0 : timegm(&fields);
 }
 
 }  // namespace
@@ -82,11 +83,11 @@ std::string EtagOfWrite(const HttpResponse& response) {
 }
 
 std::string HeaderTimeText(std::time_t time) {
-  std::tm parts{};
-  gmtime_r(&time, &parts);
+  std::tm fields{};
+  gmtime_r(&time, &fields);
   std::ostringstream stream;
   stream.imbue(std::locale::classic());
-  stream << std::put_time(&parts, "%a, %d %b %Y %H:%M:%S GMT");
+  stream << std::put_time(&fields, "%a, %d %b %Y %H:%M:%S GMT");
   return std::move(stream).str();
 }
 

@@ -1,4 +1,4 @@
-// Amazon's S3, and the servers that speak as it does.
+// Amazon's S3, and the servers that are compatible with it.
 #include <arrow/util/base64.h>
 #include <arrow/util/uri.h>
 
@@ -30,7 +30,7 @@ std::string PathBelow(const std::string& root, const std::string& path) {
   return path.empty() && !root.empty() ? root : Cat(root, '/', path);
 }
 
-bool MayPassOnS3(const std::string& code) {
+bool IsTransientOnS3(const std::string& code) {
   return code == "RequestTimeout" || code == "SlowDown" || code == "InternalError" ||
          code == "ServiceUnavailable" || code == "OperationAborted" ||
          code == "ConditionalRequestConflict";
@@ -154,7 +154,7 @@ class S3Service final : public EtagService {
       const std::string page = Send(request).body;
       const ListedNames names(page);
       const std::vector<std::string_view> uploads = XmlElements(page, "Upload");
-      InParallelRequests(uploads.size(), [&](size_t i) {
+      ForEachRequest(uploads.size(), /*is_remote=*/true, [&](size_t i) {
         const std::string key = names.In(uploads[i], "Key");
         const std::string id = XmlText(uploads[i], "UploadId");
         if (!key.starts_with(prefix) || id.empty()) return;
@@ -189,7 +189,7 @@ class S3Service final : public EtagService {
 
   void CopyParts(PendingWrite& write, const DataFile& from) {
     constexpr size_t kPartsAtOnce = 8;
-    const int64_t part_bytes = std::max(kCopiedPartBytes, from.size / kMostParts + 1);
+    const int64_t part_bytes = std::max(kCopiedPartBytes, from.size / kMaxUploadParts + 1);
     BeginParts(write);
     write.parts.resize((from.size + part_bytes - 1) / part_bytes);
     ForEachOnThreads(write.parts.size(), kPartsAtOnce, [&](size_t part) {
@@ -200,7 +200,7 @@ class S3Service final : public EtagService {
           Cat("bytes=", start, '-', std::min(from.size, start + part_bytes) - 1);
       write.parts[part] = EtagOfWrite(Send(request));
     });
-    const std::optional<ObjectInfo> now = Inspect({from.path, write.object.is_impatient});
+    const std::optional<ObjectInfo> now = Inspect({from.path, write.object.is_best_effort});
     const bool is_same =
         now && now->size == from.size && (from.etag.empty() || now->version == from.etag);
     if (!is_same) FailChanged(from);
@@ -223,6 +223,7 @@ class S3Service final : public EtagService {
   }
 
   Outcome Try(const CloudRequest& request, HttpOrigin& origin) override {
+    // An error names the origin even if the search for the region is what fails.
     origin = AddressIn(kFirstRegion).origin;
     const std::string region = Region();
     const Endpoint address = AddressIn(region);
@@ -235,34 +236,38 @@ class S3Service final : public EtagService {
     const S3Keys keys = keys_.Current();
     const std::time_t now = std::time(nullptr) + clock_offset_;
     SignRequest(sent, keys, region, now);
-    HttpResponse response = Exchange(origin, sent);
+    HttpResponse response = SendHttpRequest(origin, sent);
     const bool is_refusal = response.status == 301 || response.status == 307 ||
                             response.status == 400 || response.status == 403;
-    const bool has_learned = is_refusal && LearnFrom(response, region, now);
+    bool has_learned = false;
+    if (is_refusal) has_learned = LearnFrom(response, region, now);
     // Keys may expire on the way.
     const bool has_new_keys = is_refusal && keys_.Current().access_key != keys.access_key;
-    Outcome outcome = JudgeByCode(request, std::move(response));
-    // The chain's keys are in no setting.
+    Outcome outcome = OutcomeByCode(request, std::move(response));
+    // Keys from the credentials chain are in no setting, so they have to be scrubbed here.
     const CloudAccess used{{.access_key = keys.access_key,
                             .secret_key = keys.secret_key,
                             .session_token = keys.session_token}};
     outcome.problem = used.Scrub(std::move(outcome.problem));
-    if (has_learned || has_new_keys) outcome.outlook = Outcome::Outlook::kDoubtful;
+    if (has_learned || has_new_keys) outcome.retry = Outcome::Retry::kBriefly;
     return outcome;
   }
 
-  static Outcome JudgeByCode(const CloudRequest& request, HttpResponse response) {
+  static int StatusOfLateFailure(const std::string& code) {
+    if (code == "PreconditionFailed") return 412;
+    return code.empty() ? 500 : 400;
+  }
+
+  static Outcome OutcomeByCode(const CloudRequest& request, HttpResponse response) {
     // A server that takes long says "200 OK" first, and may then still fail.
     const bool is_late_failure =
         request.is_slow && response.is_success() && XmlElements(response.body, "ETag").empty();
     if (response.is_success() && !is_late_failure) return {std::move(response)};
     const std::string code = XmlText(response.body, "Code");
     const std::string message = XmlText(response.body, "Message");
-    if (is_late_failure) {
-      response.status = code == "PreconditionFailed" ? 412 : code.empty() ? 500 : 400;
-    }
-    Outcome outcome = Judge(request, std::move(response), {code, message});
-    if (MayPassOnS3(code)) outcome.outlook = Outcome::Outlook::kPassing;
+    if (is_late_failure) response.status = StatusOfLateFailure(code);
+    Outcome outcome = OutcomeOf(request, std::move(response), {code, message});
+    if (IsTransientOnS3(code)) outcome.retry = Outcome::Retry::kUntilDeadline;
     return outcome;
   }
 
@@ -275,18 +280,19 @@ class S3Service final : public EtagService {
     return {{.host = Cat(bucket_, '.', host)}};
   }
 
-  // Asks AWS, if the settings leave it open.
+  // Returns the bucket's region. If the settings leave it open, AWS is asked.
   std::string Region() {
     {
       const std::scoped_lock lock(mutex_);
       if (!region_.empty()) return region_;
     }
-    // Any region names a bucket's own, to anyone, even as it refuses the request.
+    // Every region tells anyone which region a bucket is in, even as it refuses the request.
     const auto [origin, root] = AddressIn(kFirstRegion);
-    const HttpResponse response = Exchange(origin, {.method = "HEAD",
-                                                    .target = PathBelow(root, ""),
-                                                    .headers = {{"host", origin.Authority()}},
-                                                    .patience = std::chrono::seconds(10)});
+    const HttpResponse response =
+        SendHttpRequest(origin, {.method = "HEAD",
+                                 .target = PathBelow(root, ""),
+                                 .headers = {{"host", origin.Authority()}},
+                                 .timeout = std::chrono::seconds(10)});
     std::string named = response.header("x-amz-bucket-region");
     if (!IsHostLabel(named)) return kFirstRegion;
     const std::scoped_lock lock(mutex_);
@@ -294,10 +300,10 @@ class S3Service final : public EtagService {
     return named;
   }
 
-  // Takes over the region and the time that a refusal names. False if neither is news.
+  // Adopts the region or the time that a refusal names. Returns false if neither is new.
   bool LearnFrom(const HttpResponse& refusal, const std::string& region, std::time_t signed_at) {
     // S3 refuses what was signed a quarter of an hour from its own time.
-    constexpr std::time_t kMostSkewSeconds = 600;
+    constexpr std::time_t kMaxSkewSeconds = 600;
     const std::string named = refusal.header("x-amz-bucket-region");
     if (IsHostLabel(named) && named != region) {
       const std::scoped_lock lock(mutex_);
@@ -305,7 +311,7 @@ class S3Service final : public EtagService {
       return true;
     }
     const std::time_t server_time = ParseHeaderTime(refusal.header("date"));
-    if (server_time == 0 || std::abs(server_time - signed_at) < kMostSkewSeconds) return false;
+    if (server_time == 0 || std::abs(server_time - signed_at) < kMaxSkewSeconds) return false;
     clock_offset_ = server_time - std::time(nullptr);
     return true;
   }
@@ -315,7 +321,7 @@ class S3Service final : public EtagService {
   std::optional<Endpoint> endpoint_;
   std::mutex mutex_;
   std::string region_;
-  // By how much the server's clock is ahead.
+  // How many seconds the server's clock is ahead of ours.
   std::atomic<std::time_t> clock_offset_ = 0;
 };
 

@@ -16,10 +16,10 @@ std::string LowerHex(std::string_view bytes) {
 }
 
 std::string BasicTimeText(std::time_t time) {
-  std::tm parts{};
-  gmtime_r(&time, &parts);
-  char text[32];
-  return {text, std::strftime(text, sizeof text, "%Y%m%dT%H%M%SZ", &parts)};
+  std::tm fields{};
+  gmtime_r(&time, &fields);
+  char text[sizeof "20240305T100000Z"];
+  return {text, std::strftime(text, sizeof text, "%Y%m%dT%H%M%SZ", &fields)};
 }
 
 }  // namespace
@@ -34,12 +34,12 @@ KeySource::KeySource(const S3Settings& settings)
 S3Keys KeySource::Current() const {
   // A search that finds nothing ends only when the machine's metadata service has timed out.
   constexpr std::time_t kSecondsBetweenSearches = 30;
-  constexpr int kMostRounds = 3;
+  constexpr int kMaxRounds = 3;
   if (!chain_ || std::time(nullptr) < next_search_) return given_;
   if (arrow::fs::IsS3Finalized()) Fail(Fault::kIo, "AWS's library has been shut down");
   S3Keys keys;
-  // The chain gives one part at a time, and may renew the keys in between.
-  for (int round = 0; round < kMostRounds; ++round) {
+  // The chain gives one of the three values at a time, and may renew the keys in between.
+  for (int round = 0; round < kMaxRounds; ++round) {
     const std::string access_key = chain_->GetAccessKey();
     if (access_key == keys.access_key) break;
     keys = {access_key, chain_->GetSecretKey(), chain_->GetSessionToken()};
@@ -71,14 +71,14 @@ void SignRequest(HttpRequest& request, const S3Keys& keys, const std::string& re
   }
   const std::string signed_names = JoinText(names, ";");
   const std::string& target = request.target;
-  const size_t mark = target.find('?');
-  const std::string query = mark == std::string::npos ? "" : target.substr(mark + 1);
-  const std::string canonical = Cat(request.method, '\n', target.substr(0, mark), '\n', query, '\n',
-                                    lines, '\n', signed_names, '\n', payload);
+  const size_t path_end = target.find('?');
+  const std::string query = path_end == std::string::npos ? "" : target.substr(path_end + 1);
+  const std::string canonical = Cat(request.method, '\n', target.substr(0, path_end), '\n', query,
+                                    '\n', lines, '\n', signed_names, '\n', payload);
 
   const std::vector<std::string> scope = {day, region, "s3", "aws4_request"};
   std::string key = "AWS4" + keys.secret_key;
-  for (const std::string& part : scope) key = HmacSha256(key, part);
+  for (const std::string& element : scope) key = HmacSha256(key, element);
   const std::string statement = Cat(kAlgorithm, '\n', time, '\n', JoinText(scope, "/"), '\n',
                                     LowerHex(Sha256Digest(canonical)));
   request.headers["authorization"] =

@@ -1,4 +1,6 @@
-// Finds the keys for a request to S3, and signs it.
+// Findings the keys for a request to S3, and signs it. Arrow's library contains AWS's signer but
+// does not export it, so the signature is put together here from OpenSSL's digests. Arrow does give
+// access to AWS's credentials chain.
 #pragma once
 
 #include <atomic>
@@ -21,8 +23,9 @@ struct S3Keys {
   std::string session_token;
 };
 
-/// The keys of the settings. If those have none, they come from the chain of AWS's own library,
-/// which knows profiles, single sign-on and machines' roles, and renews what expires. Thread-safe.
+/// Provides the keys of the settings. If those have none, they come from the credentials chain of
+/// AWS's own library, which knows profiles, single sign-on and machines' roles, and renews what
+/// expires. Thread-safe.
 class KeySource {
  public:
   explicit KeySource(const S3Settings& settings);
@@ -32,7 +35,7 @@ class KeySource {
  private:
   S3Keys given_;
   std::shared_ptr<const arrow::fs::S3Options> chain_;
-  /// Until then, the chain counts as empty.
+  /// After a search has found nothing, the chain is not asked again until this time.
   mutable std::atomic<std::time_t> next_search_ = 0;
 };
 

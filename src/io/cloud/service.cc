@@ -31,23 +31,26 @@ std::shared_ptr<CloudService> MakeService(const CloudAccessPtr& access, std::str
   }
 }
 
-std::chrono::seconds PatienceWith(const CloudRequest& request) {
-  if (request.object.is_impatient) return std::chrono::seconds(2);
-  return std::chrono::seconds(request.is_slow ? 300 : 30);
+std::chrono::seconds TimeoutOf(const CloudRequest& request) {
+  constexpr std::chrono::seconds kBestEffortTimeout{2};
+  constexpr std::chrono::seconds kUsualTimeout{30};
+  constexpr std::chrono::seconds kSlowTimeout{300};
+  if (request.object.is_best_effort) return kBestEffortTimeout;
+  return request.is_slow ? kSlowTimeout : kUsualTimeout;
 }
 
-bool MayPass(int status) {
+bool IsTransient(int status) {
   if (status >= 500) return status != 501 && status != 505;
   return status == 408 || status == 429;
 }
 
-// Between a half and the whole of a length that doubles, so that clients which failed together do
-// not come back together.
+// The pause is between a half and the whole of a length that doubles, so that clients which failed
+// together do not come back together.
 std::chrono::duration<double> PauseAfter(int failures) {
   constexpr double kFirstSeconds = 0.05;
-  constexpr double kMostSeconds = 4;
+  constexpr double kMaxSeconds = 4;
   std::random_device source;
-  const double most = std::min(kMostSeconds, std::ldexp(kFirstSeconds, failures - 1));
+  const double most = std::min(kMaxSeconds, std::ldexp(kFirstSeconds, failures - 1));
   return std::chrono::duration<double>(std::uniform_real_distribution(most / 2, most)(source));
 }
 
@@ -55,50 +58,53 @@ std::chrono::duration<double> PauseAfter(int failures) {
 
 std::shared_ptr<CloudService> CloudService::For(const CloudAccessPtr& access,
                                                 std::string_view location) {
-  constexpr size_t kMostServices = 64;
+  constexpr size_t kMaxServices = 64;
   using Key = std::tuple<CloudAccess, Cloud, std::string>;
   static std::mutex mutex;
   static auto* const kServices = new std::map<Key, std::shared_ptr<CloudService>>;
   const std::scoped_lock lock(mutex);
   CheckCloudsUnfinished();
-  if (kServices->size() > kMostServices) kServices->clear();
+  if (kServices->size() > kMaxServices) kServices->clear();
   std::shared_ptr<CloudService>& service =
       (*kServices)[Key(*access, CloudOf(location).value(), AuthorityOf(location))];
   if (service) return service;
   service = MakeService(access, location);
-  // What is registered last runs first, so this precedes the ends of the libraries just started.
+  // Exit handlers run in reverse order. Loading OpenSSL first makes ours run before those of the
+  // libraries that the service uses.
   Sha256Digest("");
   std::ignore = std::atexit(FinishClouds);
   return service;
 }
 
 std::optional<ObjectInfo> CloudService::Read(const ObjectName& object, std::string& bytes) {
-  constexpr int kMostTries = 100;
-  for (int tries = 0; tries < kMostTries; ++tries) {
+  constexpr int kMaxTries = 100;
+  for (int tries = 0; tries < kMaxTries; ++tries) {
     std::optional<ObjectInfo> info = Inspect(object);
     if (!info) return std::nullopt;
     bytes.resize(std::max<int64_t>(info->size, 0));
-    if (bytes.empty() || ReadRange(object, *info, 0, bytes)) return info;
+    if (bytes.empty()) return info;
+    const bool is_unchanged = ReadRange(object, *info, 0, bytes);
+    if (is_unchanged) return info;
   }
   FailChanged({object.location});
 }
 
 HttpResponse CloudService::Send(const CloudRequest& request) {
   using Clock = std::chrono::steady_clock;
-  using Outlook = Outcome::Outlook;
-  // A cancelled run stays cancelled, so its scope would end the clearing up too.
+  using Retry = Outcome::Retry;
+  // A cancelled run stays cancelled, so its scope would interrupt the clean-up too.
   std::optional<InterruptScope> no_interrupts;
-  if (request.object.is_impatient) no_interrupts.emplace([] {});
+  if (request.object.is_best_effort) no_interrupts.emplace([] {});
   Clock::time_point first_failure;
   for (int failures = 1;; ++failures) {
     Outcome outcome = TryToReach(request);
     if (outcome.response) return *std::move(outcome.response);
     if (failures == 1) first_failure = Clock::now();
     const std::chrono::duration<double> spent = Clock::now() - first_failure;
-    const bool is_brief = outcome.outlook == Outlook::kDoubtful || request.object.is_impatient;
+    const bool is_brief = outcome.retry == Retry::kBriefly || request.object.is_best_effort;
     const std::chrono::duration<double> allowed(is_brief ? 1 : access_->retry_seconds);
-    if (outcome.outlook == Outlook::kLasting || spent >= allowed) {
-      const bool has_run_out = outcome.outlook == Outlook::kPassing && !is_brief;
+    if (outcome.retry == Retry::kNever || spent >= allowed) {
+      const bool has_run_out = outcome.retry == Retry::kUntilDeadline && !is_brief;
       const std::string tries =
           Cat(" (tried ", failures, " times", has_run_out ? "; see s3_retry_seconds)" : ")");
       Fail(Fault::kIo, "cannot ", request.verb, " '", request.object.location,
@@ -109,25 +115,23 @@ HttpResponse CloudService::Send(const CloudRequest& request) {
 }
 
 CloudService::Outcome CloudService::TryToReach(const CloudRequest& request) {
-  using Outlook = Outcome::Outlook;
+  using Retry = Outcome::Retry;
   HttpOrigin origin;
   try {
     return Try(request, origin);
   } catch (const NetworkError& error) {
-    const bool is_doubtful = error.kind() == NetworkError::Kind::kUnreachable &&
-                             request.may_be_first && !HasResponded(origin);
-    const bool is_lasting = error.kind() == NetworkError::Kind::kLasting;
-    return {.problem = error.what(),
-            .outlook = is_lasting    ? Outlook::kLasting
-                       : is_doubtful ? Outlook::kDoubtful
-                                     : Outlook::kPassing};
+    const bool may_be_wrong_endpoint = error.kind() == NetworkError::Kind::kUnreachable &&
+                                       request.may_be_first && !HasResponded(origin);
+    Retry retry = may_be_wrong_endpoint ? Retry::kBriefly : Retry::kUntilDeadline;
+    if (error.kind() == NetworkError::Kind::kLasting) retry = Retry::kNever;
+    return {.problem = error.what(), .retry = retry};
   }
 }
 
 HttpRequest CloudService::Addressed(const CloudRequest& request, const HttpOrigin& origin,
                                     const std::string& path) {
-  HttpRequest sent{request.method,        path,         request.headers, request.body, request.sink,
-                   PatienceWith(request), request.spool};
+  HttpRequest sent{request.method,     path,         request.headers, request.body, request.sink,
+                   TimeoutOf(request), request.spool};
   char joint = '?';
   for (const auto& [name, value] : request.query) {
     sent.target += Cat(joint, name, '=', arrow::util::UriEscape(value));
@@ -138,19 +142,19 @@ HttpRequest CloudService::Addressed(const CloudRequest& request, const HttpOrigi
   return sent;
 }
 
-CloudService::Outcome CloudService::Judge(const CloudRequest& request, HttpResponse response,
-                                          const std::vector<std::string>& said) {
+CloudService::Outcome CloudService::OutcomeOf(const CloudRequest& request, HttpResponse response,
+                                              const std::vector<std::string>& said) {
   constexpr size_t kLongestMessage = 4000;
   const int status = response.status;
   if (response.is_success() || std::ranges::count(request.expected, status) > 0) {
     return {std::move(response)};
   }
   std::string problem = status == 401 || status == 403 ? "ACCESS_DENIED" : Cat("status ", status);
-  for (const std::string& piece : said) {
-    if (!piece.empty() && piece.size() < kLongestMessage) problem += ": " + piece;
+  for (const std::string& text : said) {
+    if (!text.empty() && text.size() < kLongestMessage) problem += ": " + text;
   }
   return {.problem = std::move(problem),
-          .outlook = MayPass(status) ? Outcome::Outlook::kPassing : Outcome::Outlook::kLasting,
+          .retry = IsTransient(status) ? Outcome::Retry::kUntilDeadline : Outcome::Retry::kNever,
           .status = status};
 }
 
@@ -161,12 +165,14 @@ CloudService::Outcome CloudService::WithToken(TokenSource* tokens, HttpRequest& 
   if (!token.text.empty()) sent.headers["authorization"] = "Bearer " + token.text;
   Outcome outcome = send();
   if (outcome.response) return outcome;
-  // The token is in no setting.
+  // The token is in no setting, so it has to be scrubbed here.
   outcome.problem = CloudAccess{.gcs = {.token = token.text}}.Scrub(std::move(outcome.problem));
-  if (outcome.outlook != Outcome::Outlook::kLasting) return outcome;
+  if (outcome.retry != Outcome::Retry::kNever) return outcome;
   if (token.text.empty()) outcome.problem += Cat("; no credentials were found: ", token.problem);
   const bool may_be_stale = outcome.status == 401 || token.text.empty();
-  if (may_be_stale && tokens->Renew(token)) outcome.outlook = Outcome::Outlook::kDoubtful;
+  if (!may_be_stale) return outcome;
+  const bool has_new_token = tokens->Renew(token);
+  if (has_new_token) outcome.retry = Outcome::Retry::kBriefly;
   return outcome;
 }
 
@@ -191,19 +197,19 @@ void CloudService::FailPartialListing(const ObjectName& folder) {
 }
 
 Endpoint Endpoint::Parse(const std::string& url, std::string_view cloud) {
-  arrow::util::Uri parts;
+  arrow::util::Uri uri;
   const bool has_scheme = url.find("://") != std::string::npos;
-  const arrow::Status parsed = parts.Parse(has_scheme ? url : "https://" + url);
-  const std::string scheme = parsed.ok() ? arrow::internal::AsciiToLower(parts.scheme()) : "";
+  const arrow::Status parsed = uri.Parse(has_scheme ? url : "https://" + url);
+  const std::string scheme = parsed.ok() ? arrow::internal::AsciiToLower(uri.scheme()) : "";
   const bool has_tls = scheme == "https";
-  if ((!has_tls && scheme != "http") || parts.host().empty() ||
+  if ((!has_tls && scheme != "http") || uri.host().empty() ||
       url.find_first_of("@?") != std::string::npos) {
     Fail(Fault::kQuery, cloud, "'s endpoint must be http://HOST:PORT or https://HOST");
   }
-  std::string path = EscapeKey(parts.path());
+  std::string path = EscapeKey(uri.path());
   while (path.ends_with('/')) path.pop_back();
-  const int port = parts.port() >= 0 ? parts.port() : has_tls ? 443 : 80;
-  return {{has_tls, parts.host(), port}, path};
+  const int default_port = has_tls ? 443 : 80;
+  return {{has_tls, uri.host(), uri.port() >= 0 ? uri.port() : default_port}, path};
 }
 
 std::string EscapeKey(std::string_view key) {

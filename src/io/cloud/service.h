@@ -14,23 +14,23 @@ class TokenSource;
 /// The object or folder that a request is about. Errors name its location.
 struct ObjectName {
   std::string location;
-  /// See Bucket::Impatient.
-  bool is_impatient = false;
+  /// See Bucket::BestEffort.
+  bool is_best_effort = false;
 
   std::string_view key() const { return KeyOf(location); }
 };
 
 struct ObjectInfo {
-  /// Only in a listing.
+  /// Set only in a listing.
   std::string key;
-  /// -1 if the server gave none.
+  /// It is -1 if the server gave none.
   int64_t size = -1;
   std::time_t modified = 0;
   /// See DataFile::etag.
   std::string version;
-  /// Of the write that made it. Not in a listing.
-  std::string mark;
-  /// Whether it only stands in for a folder.
+  /// The nonce of the write that made the object. A listing does not have it.
+  std::string nonce;
+  /// Whether the object only represents a folder.
   bool is_folder = false;
 };
 
@@ -38,7 +38,7 @@ struct ListQuery {
   std::string prefix;
   bool recursive = false;
   size_t most = 0;
-  /// The `next` of the page before.
+  /// The `next` of the previous page.
   std::string token;
 };
 
@@ -50,16 +50,16 @@ struct ListedPage {
   std::string next;
 };
 
-/// S3 takes no more of them for one object.
-inline constexpr int64_t kMostParts = 10'000;
+/// S3 takes no more parts than this for one object.
+inline constexpr int64_t kMaxUploadParts = 10'000;
 
-/// An object in the making.
+/// The state of a write that has not finished.
 struct PendingWrite {
   ObjectName object;
   WriteCondition condition;
-  /// Is stored with the object, and tells it from any other.
-  std::string mark;
-  /// Empty unless the server holds unfinished parts.
+  /// A random text that is stored with the object, and tells this write from any other.
+  std::string nonce;
+  /// The id of the multipart upload. It is empty unless the server holds unfinished parts.
   std::string id;
   /// What the service must remember of each part that it has sent.
   std::vector<std::string> parts;
@@ -67,7 +67,7 @@ struct PendingWrite {
 };
 
 struct WriteResult {
-  /// Nothing if the server refused the write.
+  /// Unset if the server refused the write.
   std::optional<std::string> version;
   /// Whether it did so because it no longer has the parts.
   bool has_lost_parts = false;
@@ -75,10 +75,10 @@ struct WriteResult {
 
 struct CloudRequest {
   std::string_view method;
-  /// For errors: "read" or the like.
+  /// What errors say could not be done, such as "read".
   std::string_view verb;
   ObjectName object;
-  /// Escaped, and below what the service puts before it.
+  /// The escaped path, relative to what the service puts before it.
   std::string path;
   std::map<std::string, std::string> query;
   HttpHeaders headers;
@@ -103,14 +103,15 @@ class CloudService {
   explicit CloudService(CloudAccessPtr access) : access_(std::move(access)) {}
   virtual ~CloudService() = default;
 
-  // These two give nothing if there is no such object.
+  // These two return nothing if there is no such object.
   virtual std::optional<ObjectInfo> Inspect(const ObjectName& object) = 0;
   /// By default it inspects the object, and reads that version as one range.
   virtual std::optional<ObjectInfo> Read(const ObjectName& object, std::string& bytes);
-  /// False unless the object still has the size of `known`, and its version if that is not empty.
+  /// Returns false unless the object still has the size of `known`, and its version if that is not
+  /// empty.
   virtual bool ReadRange(const ObjectName& object, const ObjectInfo& known, int64_t offset,
                          std::span<char> out) = 0;
-  /// Nothing if there is no such bucket.
+  /// Returns nothing if there is no such bucket.
   virtual std::optional<ListedPage> List(const ObjectName& folder, const ListQuery& query) = 0;
 
   virtual WriteResult Put(PendingWrite& write, std::string_view bytes) = 0;
@@ -123,30 +124,32 @@ class CloudService {
   virtual void AbortWrite(const PendingWrite& /*write*/) {}
   virtual void AbortWrites(const ObjectName& /*folder*/, const std::string& /*prefix*/) {}
 
-  /// False if the server says that the object does not have `version`, which may be empty.
+  /// Returns false if the server says that the object does not have `version`. An empty one matches
+  /// any.
   virtual bool Delete(const ObjectName& object, const std::string& version) = 0;
-  /// For an object that `is_folder`, and has nothing below it.
+  /// Deletes an object that `is_folder`, and has nothing below it.
   virtual void DeleteEmptyFolder(const ObjectName& folder) { Delete(folder, ""); }
 
  protected:
-  /// What one try came to: a response for the caller, or else a problem.
+  /// The result of one attempt: a response for the caller, or else a problem.
   struct Outcome {
-    enum class Outlook : uint8_t { kLasting, kDoubtful, kPassing };
+    /// For how long the problem is worth retrying.
+    enum class Retry : uint8_t { kNever, kBriefly, kUntilDeadline };
 
     std::optional<HttpResponse> response;
     std::string problem;
-    Outlook outlook = Outlook::kLasting;
-    /// Of the refusal, if the problem is one.
+    Retry retry = Retry::kNever;
+    /// The HTTP status, if the problem is a refusal.
     int status = 0;
   };
 
   const CloudAccess& access() const { return *access_; }
 
-  /// The response is a success, or has an expected status. After a failure that may pass, such as
-  /// status 503 or a broken connection, the request is repeated for the access's `retry_seconds`,
-  /// with pauses that grow and that differ at random. Any other failure is an I/O error at once,
-  /// without the endpoint or the keys in it. It says ACCESS_DENIED for the statuses 401 and 403.
-  /// InterruptScope ends any wait.
+  /// Returns a response that is a success, or has an expected status. After a transient failure,
+  /// such as status 503 or a broken connection, the request is retried for the access's
+  /// `retry_seconds`, with exponential backoff and jitter. Any other failure is an I/O error at
+  /// once, without the endpoint or the keys in it. The message says ACCESS_DENIED for the statuses
+  /// 401 and 403. InterruptScope ends any wait.
   ///
   /// If a request `may_be_first`, and this process has never reached the server, a failure to
   /// connect is taken for a wrong endpoint after a second.
@@ -159,16 +162,17 @@ class CloudService {
   /// `path` is the whole of the target's path.
   static HttpRequest Addressed(const CloudRequest& request, const HttpOrigin& origin,
                                const std::string& path);
-  /// Goes by the status. `said` is the server's own account of a refusal, in pieces.
-  static Outcome Judge(const CloudRequest& request, HttpResponse response,
-                       const std::vector<std::string>& said);
-  /// Calls `send` once `sent` bears a token of `tokens`. If there is none, or `tokens` is null,
-  /// the request goes without, as a public bucket allows.
+  /// Turns a response into an outcome by its status. `said` has the server's own explanations of a
+  /// refusal.
+  static Outcome OutcomeOf(const CloudRequest& request, HttpResponse response,
+                           const std::vector<std::string>& said);
+  /// Adds a bearer token from `tokens` to `sent`, and calls `send`. If there is no token, or
+  /// `tokens` is null, the request goes without one, as a public bucket allows.
   static Outcome WithToken(TokenSource* tokens, HttpRequest& sent,
                            const std::function<Outcome()>& send);
-  /// Makes `request` one for a range, which a missing or changed object does not fail.
+  /// Makes `request` ask for a range. A missing or changed object is then no error.
   static void AskForRange(CloudRequest& request, int64_t offset, std::span<char> out);
-  /// Whether the answer to such a request has brought that range of an object of `size` bytes.
+  /// Whether the response to such a request has brought that range, of an object of `size` bytes.
   static bool HasBroughtRange(const CloudRequest& request, const HttpResponse& response,
                               int64_t size);
   [[noreturn]] static void FailPartialListing(const ObjectName& folder);
@@ -186,7 +190,7 @@ std::shared_ptr<CloudService> MakeWebService(CloudAccessPtr access);
 
 struct Endpoint {
   HttpOrigin origin;
-  /// Escaped, and without a final slash.
+  /// The escaped path, without a final slash.
   std::string path;
 
   /// Throws a query error, which names `cloud` and does not quote `url`.

@@ -1,4 +1,4 @@
-// The threads that fetch ahead, and the end of all requests.
+// The pool of threads that prefetch from clouds, and its shutdown.
 #pragma once
 
 namespace arrow::internal {
@@ -9,7 +9,8 @@ namespace tammar::internal {
 
 arrow::internal::ThreadPool& CloudThreads();
 
-/// Ends the requests of those threads, and fails all later ones. It runs at exit, if not before.
+/// Ends the requests of those threads, and makes all later ones fail. It runs at exit, if it was
+/// not called before.
 void FinishClouds();
 /// Throws an I/O error after FinishClouds.
 void CheckCloudsUnfinished();

@@ -43,7 +43,8 @@ class ChildProcess {
     posix_spawn_file_actions_adddup2(&actions, theirs.fd(), STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    if (posix_spawn(&id_, arguments[0], &actions, nullptr, arguments.data(), environ) != 0) id_ = 0;
+    const int error = posix_spawn(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
+    if (error != 0) id_ = 0;
     posix_spawn_file_actions_destroy(&actions);
   }
   ChildProcess(const ChildProcess&) = delete;
@@ -54,11 +55,11 @@ class ChildProcess {
     waitpid(id_, nullptr, 0);
   }
 
-  // Empty unless a whole line comes in time.
+  // Returns an empty string unless a whole line comes in time.
   std::string FirstLine(std::time_t seconds) const {
     std::string text;
-    for (const std::time_t end = std::time(nullptr) + seconds;
-         id_ != 0 && std::time(nullptr) < end;) {
+    const std::time_t deadline = std::time(nullptr) + seconds;
+    while (id_ != 0 && std::time(nullptr) < deadline) {
       InterruptScope::Check();
       pollfd readable{.fd = output_.fd(), .events = POLLIN};
       if (poll(&readable, 1, kInterruptInterval.count()) <= 0) continue;
@@ -77,13 +78,13 @@ class ChildProcess {
 };
 
 AccessToken AskForToken(const std::string& cloud) {
-  constexpr std::time_t kMostSeconds = 60;
+  constexpr std::time_t kMaxSeconds = 60;
   std::unique_lock lock(TokenCommand::Get().mutex);
   std::vector<std::string> words = TokenCommand::Get().words;
   lock.unlock();
   if (words.empty()) return {.problem = "C++ alone takes them only from the settings"};
   words.push_back(cloud);
-  const std::string line = ChildProcess(std::move(words)).FirstLine(kMostSeconds);
+  const std::string line = ChildProcess(std::move(words)).FirstLine(kMaxSeconds);
   if (line.empty()) return {.problem = "the search for them gave no answer"};
   const std::string rest = line.substr(line.find(' ') + 1);
   const std::time_t expiry = ParseSize(line);

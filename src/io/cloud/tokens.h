@@ -1,8 +1,8 @@
-// Finds the access tokens of the user's or the machine's identity, for Google's cloud and Azure.
+// Findings the access tokens of the user's or the machine's identity, for Google's cloud and Azure.
 //
 // Only the vendors' own libraries know all the places where an identity may be, and Arrow exports
-// nothing of those that it holds. So a program asks Python's. It is a process of its own, since
-// the thread that needs a token may be awaited by one that holds the GIL.
+// nothing of those that it contains. So a helper program asks Python's libraries. It is a separate
+// process, since a thread that holds the GIL may be waiting for the one that needs a token.
 #pragma once
 
 #include <ctime>
@@ -14,8 +14,8 @@
 
 namespace tammar::internal {
 
-/// The program gets one more argument, "gcs" or "azure". It prints the Unix time at which a token
-/// expires, a space and the token; or else "0", a space and why there is none.
+/// Sets the helper program. It gets one more argument, "gcs" or "azure". It prints the Unix time at
+/// which a token expires, a space and the token; or else "0", a space and why there is none.
 void SetTokenCommand(std::vector<std::string> command);
 
 struct AccessToken {
@@ -29,13 +29,13 @@ struct AccessToken {
 /// Thread-safe. InterruptScope ends its waits.
 class TokenSource {
  public:
-  /// A process has one for each of the two clouds.
+  /// A process has one source for each of the two clouds.
   static TokenSource& Of(Cloud cloud);
 
   /// Looks for a token at the first call, and again shortly before that one expires.
   AccessToken Current();
-  /// After a server has refused `used`: looks again, unless it has just done so. True if there is
-  /// another token now.
+  /// Call this after a server has refused `used`. It looks again, unless it has just done so, and
+  /// returns true if there is another token now.
   bool Renew(const AccessToken& used);
 
  private:

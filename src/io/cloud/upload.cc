@@ -12,15 +12,15 @@ constexpr size_t PartBytes(size_t part) { return size_t{10} << 20 << part / 1000
 
 constexpr size_t MostObjectBytes() {
   size_t bytes = 0;
-  for (size_t part = 0; part < kMostParts; ++part) bytes += PartBytes(part);
+  for (size_t part = 0; part < kMaxUploadParts; ++part) bytes += PartBytes(part);
   return bytes;
 }
 
-static_assert(PartBytes(kMostParts - 1) <= size_t{5} << 30, "S3 takes no larger part");
+static_assert(PartBytes(kMaxUploadParts - 1) <= size_t{5} << 30, "S3 takes no larger part");
 static_assert(MostObjectBytes() >= 10'000'000'000'000, "the manual promises 10 TB");
 
-// Not NextRandom, whose numbers a replay repeats.
-std::string NewMark() {
+// This cannot use NextRandom, whose numbers a replay repeats.
+std::string NewNonce() {
   std::random_device source;
   return Cat(source(), '-', source(), '-', source());
 }
@@ -29,11 +29,11 @@ std::string NewMark() {
 
 Upload::Upload(const Bucket& bucket, std::string location, WriteCondition condition)
     : service_(bucket.service_),
-      write_{bucket.NameOf(std::move(location)), std::move(condition), NewMark()} {}
+      write_{bucket.NameOf(std::move(location)), std::move(condition), NewNonce()} {}
 
 Upload::~Upload() {
   if (write_.id.empty()) return;
-  write_.object.is_impatient = true;
+  write_.object.is_best_effort = true;
   try {
     service_->AbortWrite(write_);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
@@ -44,7 +44,7 @@ Upload::~Upload() {
 void Upload::Write(std::string_view bytes) {
   while (!bytes.empty()) {
     if (unsent_.size() == PartBytes(write_.parts.size())) {
-      if (write_.parts.size() + 1 == kMostParts) {
+      if (write_.parts.size() + 1 == kMaxUploadParts) {
         Fail(Fault::kIo, "cannot write '", write_.object.location,
              "': an object holds at most 10 TB");
       }
@@ -78,7 +78,7 @@ std::optional<std::string> Upload::VersionAfter(WriteResult result) {
         condition.must_be_absent
             ? found.has_value()
             : !condition.is_empty() && (!found || found->version != condition.etag);
-    if (found && found->mark == write_.mark) {
+    if (found && found->nonce == write_.nonce) {
       result.version = found->version;
     } else if (condition.is_empty() || (result.has_lost_parts && !is_in_the_way)) {
       Fail(Fault::kIo, "cannot write '", write_.object.location, "': its upload has been aborted");

@@ -5,8 +5,9 @@
 
 namespace tammar::internal {
 
-/// An object in the making. It appears whole at Finish, or never: the destructor aborts what is
-/// unfinished. It holds one part in memory: 10 MiB, and twice as much after each thousand parts.
+/// An object that is being written. It appears whole at Finish, or never: the destructor aborts
+/// what is unfinished. It holds one part in memory, which has 10 MiB at first and twice as much
+/// after each thousand parts.
 class Upload {
  public:
   /// Sends no request. The condition comes first, since Google's cloud wants it with the first

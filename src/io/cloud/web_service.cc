@@ -24,12 +24,12 @@ std::string EscapeTarget(std::string_view target) {
   return escaped;
 }
 
-// Where a request goes.
+// The server and the target of a request.
 struct WebAddress {
   HttpOrigin origin;
   std::string target;
 
-  // Throws a NetworkError if `url` is not one of the web.
+  // Throws a NetworkError if `url` is not an HTTP or HTTPS URL.
   static WebAddress Of(std::string_view url) {
     url = url.substr(0, url.find('#'));
     const size_t path = std::min(url.find_first_of("/?", url.find("://") + 3), url.size());
@@ -42,15 +42,16 @@ struct WebAddress {
     }
   }
 
-  // Where a redirect leads.
+  // Returns where a redirect to `link` leads.
   WebAddress Follow(const std::string& link) const {
     const std::string scheme = origin.has_tls ? "https:" : "http:";
     if (link.starts_with("//")) return Of(scheme + link);
     if (link.find("://") < link.find_first_of("/?")) return Of(link);
-    const std::string path = target.substr(0, target.find('?'));
-    const std::string base = link.starts_with('/')   ? ""
-                             : link.starts_with('?') ? path
-                                                     : path.substr(0, path.rfind('/') + 1);
+    std::string base;
+    if (!link.starts_with('/')) {
+      base = target.substr(0, target.find('?'));
+      if (!link.starts_with('?')) base.resize(base.rfind('/') + 1);
+    }
     return Of(Cat(scheme, "//", origin.Authority(), base, link));
   }
 };
@@ -59,7 +60,8 @@ bool IsRedirect(const HttpResponse& response) {
   return response.status / 100 == 3 && !response.header("location").empty();
 }
 
-// Empty unless the headers tell this version from any other. A weak ETag does not.
+// Returns an empty string unless the headers tell this version from any other. A weak ETag does
+// not.
 std::string VersionOfResponse(const HttpResponse& response) {
   const std::string etag = response.header("etag");
   if (!etag.empty() && !etag.starts_with("W/")) return "etag:" + PlainEtag(etag);
@@ -73,7 +75,8 @@ class WebService final : public CloudService {
  public:
   using CloudService::CloudService;
 
-  // Not by HEAD, which a signed URL does not allow, and which says nothing sure of ranges.
+  // This asks for the first byte. A signed URL does not allow HEAD, and that would not show whether
+  // ranges work.
   std::optional<ObjectInfo> Inspect(const ObjectName& object) override {
     auto download = std::make_shared<Download>();
     CloudRequest request = WholeRequest(object, *download);
@@ -164,12 +167,12 @@ class WebService final : public CloudService {
 
   // Each request follows the redirects anew, since they often lead to URLs that soon expire.
   Outcome Try(const CloudRequest& request, HttpOrigin& origin) override {
-    constexpr int kMostRedirects = 10;
+    constexpr int kMaxRedirects = 10;
     const WebSecrets& secrets = access().web;
     const WebAddress first = WebAddress::Of(
         Cat(request.object.location, secrets.query.empty() ? "" : "?", secrets.query));
     WebAddress address = first;
-    for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
+    for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
       origin = address.origin;
       HttpRequest sent = Addressed(request, origin, address.target);
       sent.headers["accept"] = "*/*";
@@ -180,8 +183,8 @@ class WebService final : public CloudService {
             Cat(arrow::util::UriUnescape(secrets.user), has_password ? "" : ":");
         sent.headers["authorization"] = "Basic " + arrow::util::base64_encode(user);
       }
-      HttpResponse response = Exchange(origin, sent);
-      if (!IsRedirect(response)) return Judge(request, std::move(response), {});
+      HttpResponse response = SendHttpRequest(origin, sent);
+      if (!IsRedirect(response)) return OutcomeOf(request, std::move(response), {});
       address = address.Follow(response.header("location"));
       if (origin.has_tls && !address.origin.has_tls) {
         return {.problem = "it redirects from https to http"};

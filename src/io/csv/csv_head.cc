@@ -10,16 +10,17 @@ namespace {
 
 using Step = CsvTokenizer::Step;
 
-constexpr size_t kMostRows = 200;
-constexpr size_t kFewestRows = 3;
+constexpr size_t kMaxRows = 200;
+constexpr size_t kMinRows = 3;
 
+// The result of reading the first rows in one candidate dialect.
 struct Attempt {
   CsvHead head;
   Step stop = Step::kRow;
   int64_t stop_offset = 0;
   size_t bad_rows = 0;
-  // Greater is better: the share of rows of the usual width, whether quotes only enclose fields,
-  // the share of numeric cells, the width.
+  // Compared in this order, and greater is better: the share of rows of the usual width, whether
+  // quotes only enclose fields, the share of numeric cells, and the width.
   std::tuple<double, bool, double, size_t> score;
 };
 
@@ -40,7 +41,9 @@ void Score(Attempt& attempt, bool pads) {
   }
   double usual = 0;
   for (const auto& [width, rows] : rows_of_width) {
-    if (rows >= usual) std::tie(head.width, usual) = std::pair(width, rows);
+    if (rows < usual) continue;
+    head.width = width;
+    usual = rows;
   }
   if (pads && !head.rows.empty()) {
     head.width = rows_of_width.rbegin()->first;
@@ -60,7 +63,7 @@ Attempt Try(const TextWindow& window, const CsvOptions& options, char separator,
   CsvTokenizer tokenizer(window, dialect);
   int64_t offset = window.offset();
   bool follows_blank = false;
-  while (attempt.head.rows.size() + attempt.bad_rows < kMostRows) {
+  while (attempt.head.rows.size() + attempt.bad_rows < kMaxRows) {
     attempt.stop = tokenizer.Next();
     const bool skips =
         rejects && attempt.stop == Step::kTextAfterQuote && !attempt.head.rows.empty();
@@ -99,8 +102,9 @@ Attempt TryEachSeparator(const TextWindow& window, const CsvOptions& options) {
   if (options.separator) return Try(window, options, *options.separator, false);
   std::optional<Attempt> best;
   for (const char separator : kUsualSeparators) {
-    if (separator == options.quote || separator == options.escape || separator == options.comment)
+    if (separator == options.quote || separator == options.escape || separator == options.comment) {
       continue;
+    }
     if (best && window.text().find(separator) == std::string_view::npos) continue;
     Attempt attempt = Try(window, options, separator, false);
     if (IsPadded(attempt.head)) {
@@ -131,7 +135,7 @@ CsvHead ReadHead(TextWindow& window, const CsvOptions& options) {
       CsvTokenizer(window, attempt.head.dialect).Reject(attempt.stop, attempt.stop_offset);
     }
     const bool is_full = rows > 0 && text.size() >= kMaxRowBytes / 2;
-    if (attempt.stop != Step::kEnd || rows >= kFewestRows || window.is_last() || is_full) {
+    if (attempt.stop != Step::kEnd || rows >= kMinRows || window.is_last() || is_full) {
       return std::move(attempt.head);
     }
     window.Extend();

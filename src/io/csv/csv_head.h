@@ -1,4 +1,4 @@
-// The first rows of a CSV file, and the dialect under which they look most like a table.
+// Detects a CSV file's dialect: the one under which its first rows look most like a table.
 #pragma once
 
 #include "io/csv/csv_tokenizer.h"
@@ -6,6 +6,7 @@
 
 namespace tammar::internal {
 
+/// One of the first rows, with its byte range in the file.
 struct HeadRow {
   std::vector<Cell> cells;
   int64_t offset = 0;
@@ -23,9 +24,9 @@ inline size_t CountFilled(const HeadRow& row) {
 
 struct CsvHead {
   CsvDialect dialect;
-  /// Without the blank ones. The window's block holds their text.
+  /// The rows that are not blank. The window's block holds their text.
   std::vector<HeadRow> rows;
-  /// The most usual number of fields; with null_padding, the greatest.
+  /// The most common number of fields, or with null_padding the greatest.
   size_t width = 0;
 };
 

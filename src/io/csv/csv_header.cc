@@ -23,9 +23,9 @@ enum class CellKind : uint8_t {
 bool IsValueKind(CellKind kind) { return kind > CellKind::kWord; }
 
 std::optional<ColumnNumber> NumberIn(std::string_view text) {
-  for (const char mark : {'.', ','}) {
+  for (const char decimal_mark : {'.', ','}) {
     if (const std::optional<double> value =
-            ParseDouble(text, {NumberSyntax::kSql, true, mark, true})) {
+            ParseDouble(text, {NumberSyntax::kSql, true, decimal_mark, true})) {
       return ColumnNumber{*value,
                           Trim(text).find_first_not_of("-0123456789") == std::string_view::npos};
     }
@@ -56,7 +56,8 @@ class CellKinds {
     return std::ranges::any_of(row.cells, [&](const Cell& cell) { return IsValueKind(Of(cell)); });
   }
 
-  // What all cells below the first row are, missing ones aside; a word if they differ.
+  // Returns the kind that all cells below the first row share, missing ones aside, or kWord if they
+  // differ.
   CellKind Below(HeadRows rows, size_t column) const {
     CellKind shared = CellKind::kMissing;
     for (const HeadRow& row : rows.subspan(1)) {
@@ -87,8 +88,9 @@ bool NeedsQuotes(std::string_view text) {
          text.empty();
 }
 
-// Whether it quotes every field, even values that need no quotes, and the rows below do not.
-std::optional<FirstRow> JudgeByQuotes(HeadRows rows, const CellKinds& kinds) {
+// A row is a header if it quotes every field, even values that need no quotes, and the rows below
+// do not.
+std::optional<FirstRow> ClassifyByQuotes(HeadRows rows, const CellKinds& kinds) {
   const auto is_quoted_value = [&](const Cell& cell) {
     return !NeedsQuotes(cell.text()) && kinds.Of(cell) != CellKind::kWord;
   };
@@ -120,27 +122,27 @@ NumberedColumn NumbersOf(HeadRows rows, size_t column, CellKind below) {
   return numbers;
 }
 
-// The cells of a first row, by how they compare with those below them.
+// Counts the cells of the first row by how they compare with those below them.
 struct Comparison {
-  size_t words = 0;    // Above text, or above nothing.
-  size_t misfits = 0;  // Above values of another kind, as a word is above numbers.
-  // Values other than numbers:
+  size_t words = 0;       // Words above text, or above nothing.
+  size_t mismatches = 0;  // Cells above values of another kind, such as a word above numbers.
+  // These three count the values other than numbers.
   size_t fitting = 0;
   size_t above_words = 0;
   size_t moments = 0;
   std::vector<NumberedColumn> numbers;
 
   Comparison(HeadRows rows, const CellKinds& kinds) {
-    // In a row without values, one misfit tells all.
+    // In a row without values, one mismatch settles the matter.
     const size_t enough = kinds.HasValue(rows[0]) ? SIZE_MAX : 1;
-    for (size_t column = 0; column < rows[0].cells.size() && misfits < enough; ++column) {
+    for (size_t column = 0; column < rows[0].cells.size() && mismatches < enough; ++column) {
       const CellKind kind = kinds.Of(rows[0].cells[column]);
       if (kind == CellKind::kMissing) continue;
       const CellKind below = kinds.Below(rows, column);
       if (kind == CellKind::kNumber) {
         numbers.push_back(NumbersOf(rows, column, below));
       } else if (IsValueKind(below) && below != kind) {
-        ++misfits;
+        ++mismatches;
       } else if (kind == CellKind::kWord) {
         ++words;
       } else if (below == CellKind::kWord && !kinds.OccursBelow(rows, column, kind)) {
@@ -153,12 +155,12 @@ struct Comparison {
   }
 
   // A row of data may have a word for a number that is unknown. Its other values then fit.
-  FirstRow WithMisfits() const {
+  FirstRow WithMismatches() const {
     const size_t like_data =
         FormSeries(numbers)
             ? 0
             : std::ranges::count_if(numbers, std::not_fn(&NumberedColumn::StandsOut));
-    return fitting + like_data >= misfits ? FirstRow::kUnclear : FirstRow::kHeader;
+    return fitting + like_data >= mismatches ? FirstRow::kUnclear : FirstRow::kHeader;
   }
 };
 
@@ -178,12 +180,12 @@ bool HasEmptyCorner(HeadRows rows) {
 
 // Whether both are ids of one pattern, such as AB-1234, or both are addresses.
 bool HaveOnePattern(std::string_view a, std::string_view b) {
-  for (const std::string_view mark : {"://", "@"}) {
-    // A name such as @id begins with its mark.
-    const auto has_mark = [=](std::string_view text) {
-      return text.find(mark, 1) != std::string_view::npos;
+  for (const std::string_view sign : {"://", "@"}) {
+    // A name such as @id begins with the sign, and is no address.
+    const auto has_sign = [=](std::string_view text) {
+      return text.find(sign, 1) != std::string_view::npos;
     };
-    if (has_mark(a) && has_mark(b)) return true;
+    if (has_sign(a) && has_sign(b)) return true;
   }
   const auto class_of = [](char c) { return IsDigit(c) || IsLetter(c) ? 'a' : c; };
   return std::ranges::count_if(a, IsDigit) >= 3 && std::ranges::count_if(b, IsDigit) >= 3 &&
@@ -222,22 +224,22 @@ bool MayBeUnit(std::string_view word) {
 
 }  // namespace
 
-HeaderJudge::HeaderJudge(const CsvOptions& options, const CsvDialect& dialect)
+HeaderDetector::HeaderDetector(const CsvOptions& options, const CsvDialect& dialect)
     : options_(options), hints_(HintsFor(options, dialect)) {}
 
-bool HeaderJudge::HasValue(const HeadRow& row) const {
+bool HeaderDetector::HasValue(const HeadRow& row) const {
   return CellKinds(options_, hints_).HasValue(row);
 }
 
-bool HeaderJudge::HasGivenNames(const HeadRow& row) const {
+bool HeaderDetector::HasGivenNames(const HeadRow& row) const {
   const auto is_named = [](const std::string& name, const Cell& cell) {
     return EqualsIgnoringCase(name, Trim(cell.text()));
   };
   return std::ranges::equal(options_.names, row.cells, is_named);
 }
 
-// Nothing for a row of words above text.
-std::optional<FirstRow> HeaderJudge::Weigh(HeadRows rows) const {
+// Returns nothing for a row of words above text, which is no evidence either way.
+std::optional<FirstRow> HeaderDetector::Weigh(HeadRows rows) const {
   const auto has_given_type = [&](const Cell& cell) {
     return options_.types && options_.types->GetFieldIndex(Trim(cell.text())) >= 0;
   };
@@ -246,39 +248,39 @@ std::optional<FirstRow> HeaderJudge::Weigh(HeadRows rows) const {
     return FirstRow::kHeader;
   }
   const CellKinds kinds(options_, hints_);
-  const std::optional<FirstRow> by_quotes = JudgeByQuotes(rows, kinds);
+  const std::optional<FirstRow> by_quotes = ClassifyByQuotes(rows, kinds);
   if (by_quotes == FirstRow::kHeader) return by_quotes;
   const Comparison cells(rows, kinds);
-  if (cells.misfits > 0) return cells.WithMisfits();
+  if (cells.mismatches > 0) return cells.WithMismatches();
   if (cells.numbers.empty() && cells.fitting + cells.above_words == 0) return std::nullopt;
   const bool has_corner = HasEmptyCorner(rows);
   if (has_corner && HasIndexColumn(rows)) return FirstRow::kHeader;
-  FirstRow verdict = FirstRow::kData;
+  FirstRow result = FirstRow::kData;
   if (cells.fitting == 0 && !cells.numbers.empty()) {
-    const Beside beside =
-        cells.numbers.size() == rows[0].cells.size() ? Beside::kNothing : Beside::kWords;
-    verdict = JudgeNumbers(cells.numbers, has_corner ? Beside::kEmptyCorner : beside);
+    const OtherCells others =
+        cells.numbers.size() == rows[0].cells.size() ? OtherCells::kNothing : OtherCells::kWords;
+    result = ClassifyNumbers(cells.numbers, has_corner ? OtherCells::kEmptyCorner : others);
   } else if (cells.fitting == 0 && cells.moments > 1) {
-    verdict = FirstRow::kHeader;
+    result = FirstRow::kHeader;
   } else if (cells.fitting == 0 && rows.size() > 2) {
-    verdict = FirstRow::kUnclear;
+    result = FirstRow::kUnclear;
   }
-  if (verdict == FirstRow::kData) verdict = by_quotes.value_or(verdict);
-  // Names are given above all for files that have none.
-  return has_names && verdict == FirstRow::kUnclear ? FirstRow::kData : verdict;
+  if (result == FirstRow::kData) result = by_quotes.value_or(result);
+  // Users give names mostly for files that have no header.
+  return has_names && result == FirstRow::kUnclear ? FirstRow::kData : result;
 }
 
-bool HeaderJudge::IsCertain(HeadRows rows) const { return Weigh(rows) == FirstRow::kHeader; }
+bool HeaderDetector::IsCertain(HeadRows rows) const { return Weigh(rows) == FirstRow::kHeader; }
 
-FirstRow HeaderJudge::Judge(HeadRows rows) const {
-  if (const std::optional<FirstRow> verdict = Weigh(rows)) return *verdict;
+FirstRow HeaderDetector::Classify(HeadRows rows) const {
+  if (const std::optional<FirstRow> result = Weigh(rows)) return *result;
   if (!options_.names.empty() || CountFilled(rows[0]) == 0) return FirstRow::kData;
   return WordsMayBeData(rows, CellKinds(options_, hints_)) ? FirstRow::kUnclear : FirstRow::kHeader;
 }
 
 // A row of data may have `unknown` in each column of values, so the words there must differ, or be
 // all that the row has.
-bool HeaderJudge::IsUnits(HeadRows rows) const {
+bool HeaderDetector::IsUnits(HeadRows rows) const {
   if (rows.size() < 2 || rows[0].cells.size() < 2 || HasValue(rows[0])) return false;
   const CellKinds kinds(options_, hints_);
   std::set<std::string_view> units;

@@ -1,4 +1,4 @@
-// Tells whether the first of some rows holds the columns' names.
+// Detects whether the first row of a CSV file is a header.
 #pragma once
 
 #include "io/csv/csv_head.h"
@@ -8,20 +8,23 @@ namespace tammar::internal {
 
 enum class FirstRow : uint8_t { kHeader, kData, kUnclear };
 
-/// `options` must outlive it.
-class HeaderJudge {
+/// Each method takes some rows, and compares the first with those below it. `options` must outlive
+/// the detector.
+class HeaderDetector {
  public:
-  HeaderJudge(const CsvOptions& options, const CsvDialect& dialect);
+  HeaderDetector(const CsvOptions& options, const CsvDialect& dialect);
 
-  /// Goes by the rows, and by the names and types that the user gave, but not by `header`.
-  FirstRow Judge(HeadRows rows) const;
-  /// Whether something shows that it is a header. A row of words is taken for one without that.
+  /// Goes by the rows, and by the names and types that the user gave. It ignores the option
+  /// `header`.
+  FirstRow Classify(HeadRows rows) const;
+  /// Whether there is evidence of a header. Classify takes a row of words for one even without any.
   bool IsCertain(HeadRows rows) const;
-  /// Whether it holds units, such as kg and EUR above numbers.
+  /// Whether the first row holds units, such as kg and EUR above numbers.
   bool IsUnits(HeadRows rows) const;
 
-  /// Whether it has a number, a date or the like.
+  /// Whether `row` has a number, a date or the like.
   bool HasValue(const HeadRow& row) const;
+  /// Whether `row` has exactly the names that the user gave.
   bool HasGivenNames(const HeadRow& row) const;
 
  private:

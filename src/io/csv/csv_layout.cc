@@ -13,10 +13,11 @@ bool ReadsLikeTitle(HeadRows above, HeadRows table) {
          Trim(above[0].cells[0].text()).find(' ') != std::string_view::npos;
 }
 
-// Whether lines that are narrower or wider than the table are its title; unset where nothing tells.
+// Whether lines that are narrower or wider than the table are its title. Returns nothing if that
+// cannot be told.
 std::optional<bool> IsRaggedTitle(HeadRows above, HeadRows table, const CsvOptions& options,
-                                  const HeaderJudge& judge) {
-  if (judge.IsCertain(table)) return true;
+                                  const HeaderDetector& detector) {
+  if (detector.IsCertain(table)) return true;
   if (options.null_padding || (!options.names.empty() && !options.header)) return false;
   const auto is_caption = [](const HeadRow& row) {
     return CountFilled(row) == 1 && !IsEmptyCell(row.cells[0]);
@@ -26,52 +27,55 @@ std::optional<bool> IsRaggedTitle(HeadRows above, HeadRows table, const CsvOptio
   return ReadsLikeTitle(above, table) ? std::optional(true) : std::nullopt;
 }
 
-// The same for lines of which some have the table's width, as a spreadsheet saves its title. They
-// may as well be a header and rows with empty fields, so this is unset where nothing tells.
+// As IsRaggedTitle, for lines of which some have the table's width, which is how a spreadsheet
+// saves its title. They may as well be a header and rows with empty fields.
 std::optional<bool> IsPaddedTitle(HeadRows above, HeadRows table, const CsvOptions& options,
-                                  const HeaderJudge& judge) {
-  const bool is_certain = judge.IsCertain(table);
+                                  const HeaderDetector& detector) {
+  const bool is_certain = detector.IsCertain(table);
   const bool is_apart = table[0].follows_blank;
   if (!options.names.empty() && !options.header) {
     return is_certain && is_apart ? std::nullopt : std::optional(false);
   }
   const auto is_caption = [&](const HeadRow& row) {
-    return CountFilled(row) == 1 && !IsEmptyCell(row.cells[0]) && !judge.HasValue(row);
+    return CountFilled(row) == 1 && !IsEmptyCell(row.cells[0]) && !detector.HasValue(row);
   };
   const bool are_captions = std::ranges::all_of(above, is_caption);
   if (options.header && !(is_certain && are_captions)) return false;
   if (!is_certain && (!are_captions || table[0].cells.size() < 3)) return false;
   if (is_apart) return true;
-  if (are_captions && above.size() == 1 && (is_certain || ReadsLikeTitle(above, table)))
+  if (are_captions && above.size() == 1 && (is_certain || ReadsLikeTitle(above, table))) {
     return true;
+  }
   return std::nullopt;
 }
 
 // Rows are taken for a title only if a header follows them, so that no data is dropped.
 size_t CountTitleRows(const TextFile& file, const CsvHead& head, const CsvOptions& options,
-                      const HeaderJudge& judge) {
+                      const HeaderDetector& detector) {
   if (options.skip_rows || options.header == false) return 0;
   const HeadRows rows = head.rows;
   // The header may lack the rows' trailing separator, or have one that they lack.
   const auto is_table_row = [&](const HeadRow& row) {
     const size_t size = row.cells.size();
     if (options.null_padding && size > 1) return true;
-    if (size + 1 == head.width && IsEmptyCell(rows.back().cells.back()))
+    if (size + 1 == head.width && IsEmptyCell(rows.back().cells.back())) {
       return CountFilled(row) == size;
-    if (size == head.width + 1 && IsEmptyCell(row.cells.back()))
+    }
+    if (size == head.width + 1 && IsEmptyCell(row.cells.back())) {
       return CountFilled(row) == head.width;
+    }
     return size == head.width && 2 * CountFilled(row) > head.width;
   };
   const size_t titles = std::ranges::find_if(rows, is_table_row) - rows.begin();
   if (titles == 0 || titles == rows.size()) return 0;
   const HeadRows above = rows.first(titles);
   const HeadRows table = rows.subspan(titles);
-  if (judge.HasGivenNames(table[0])) return titles;
-  if (judge.HasValue(table[0]) && !judge.IsCertain(table)) return 0;
+  if (detector.HasGivenNames(table[0])) return titles;
+  if (detector.HasValue(table[0]) && !detector.IsCertain(table)) return 0;
   const auto fits = [&](const HeadRow& row) { return row.cells.size() == head.width; };
   const std::optional<bool> is_title = std::ranges::any_of(above, fits)
-                                           ? IsPaddedTitle(above, table, options, judge)
-                                           : IsRaggedTitle(above, table, options, judge);
+                                           ? IsPaddedTitle(above, table, options, detector)
+                                           : IsRaggedTitle(above, table, options, detector);
   if (!is_title) {
     FailAt(file, table[0].offset, ": this may be the header below a title, or a row below others ",
            "with empty or fewer fields; set skip_rows to ",
@@ -109,7 +113,7 @@ bool StartWithAmounts(HeadRows rows) {
 
 // R writes a label at the start of each row, and no name for it in the header. Rows that are too
 // long for another reason must not pass for that, since every column would get the wrong name.
-bool HasRowLabels(const CsvHead& head, const CsvOptions& options, const HeaderJudge& judge) {
+bool HasRowLabels(const CsvHead& head, const CsvOptions& options, const HeaderDetector& detector) {
   const HeadRows rows = head.rows;
   const std::vector<Cell>& names = rows[0].cells;
   const HeadRows body = rows.subspan(1);
@@ -125,14 +129,15 @@ bool HasRowLabels(const CsvHead& head, const CsvOptions& options, const HeaderJu
     if (row.cells.size() != head.width && options.on_bad_rows == OnBadRows::kReject) continue;
     const Cell& label = row.cells[0];
     if (row.cells.size() != head.width || IsEmptyCell(label)) return false;
-    if (!labels.insert(label.text()).second) return false;
+    const bool is_unique = labels.insert(label.text()).second;
+    if (!is_unique) return false;
     is_quoted &= label.quoted;
     is_like_r |= LooksNumeric(label.text()) || !row.cells.back().quoted;
   }
   // One name may be a title, or the only column of numbers with decimal commas.
-  if (names.size() == 1) return is_quoted && is_like_r && !judge.IsCertain(body);
+  if (names.size() == 1) return is_quoted && is_like_r && !detector.IsCertain(body);
   if (is_quoted) return true;
-  if (body.size() < 2 || judge.HasValue(rows[0]) || judge.IsCertain(body)) return false;
+  if (body.size() < 2 || detector.HasValue(rows[0]) || detector.IsCertain(body)) return false;
   return head.dialect.separator != ',' || !(MayHaveCutAmounts(body) || StartWithAmounts(body));
 }
 
@@ -158,15 +163,22 @@ bool QuotesOnlyWhereNeeded(HeadRows rows) {
          std::ranges::none_of(rows, has_quoted_number);
 }
 
-// A blank name becomes column<position>, and a repeated one gets a number.
+// A blank name becomes "column" and its position, and a repeated name gets a number.
 std::vector<std::string> UniqueNames(std::vector<std::string> names) {
   std::set<std::string> taken(names.begin(), names.end());
   std::map<std::string, int> repeats;
   for (size_t i = 0; i < names.size(); ++i) {
-    if (!names[i].empty() && repeats.emplace(names[i], 0).second) continue;
+    if (!names[i].empty()) {
+      const bool is_first = repeats.emplace(names[i], 0).second;
+      if (is_first) continue;
+    }
     const std::string stem = names[i].empty() ? Cat("column", i) : names[i];
     names[i] = stem;
-    while (!taken.insert(names[i]).second) names[i] = Cat(stem, "_", ++repeats[stem]);
+    while (taken.contains(names[i])) {
+      ++repeats[stem];
+      names[i] = Cat(stem, "_", repeats[stem]);
+    }
+    taken.insert(names[i]);
   }
   return names;
 }
@@ -208,9 +220,9 @@ void NameColumns(const TextFile& file, HeadRows rows, const CsvOptions& options,
       (!body.empty() && AllEndInSeparator(body) && body[0].cells.size() == width + 1);
 }
 
-// The header and the rows of the usual width, so that a bad row shapes nothing.
-std::vector<HeadRow> SoundRows(HeadRows rows, size_t usual, const CsvOptions& options,
-                               const CsvLayout& layout) {
+// Returns the header and the rows of the usual width, so that a bad row cannot affect the layout.
+std::vector<HeadRow> WellFormedRows(HeadRows rows, size_t usual, const CsvOptions& options,
+                                    const CsvLayout& layout) {
   const size_t named = options.names.size();
   const auto has_names = [&](const HeadRow& row) { return row.cells.size() == named; };
   if (usual != named + 1 && std::ranges::any_of(rows, has_names)) usual = named;
@@ -230,20 +242,27 @@ std::string DescribeDoubt(const TextWindow& window, const HeadRow& row) {
              "(header in SQL)");
 }
 
+// `window` is at the start of its file.
+void CheckNotOtherFormat(const TextWindow& window, const CsvOptions& options) {
+  const DataFile& file = window.file().stored;
+  const std::string_view text = window.text();
+  if (text.starts_with("PAR1\x15")) {
+    Fail(Fault::kData, "'", file.path, "' is Parquet, not CSV; use read_parquet");
+  }
+  // A pipe has no name to tell its format by.
+  const bool is_pipe = !file.copy.empty();
+  if (is_pipe && !options.separator && (text.starts_with("{\"") || text.starts_with("[{"))) {
+    Fail(Fault::kData, "'", file.path, "' is JSON, not CSV; use read_json");
+  }
+}
+
 }  // namespace
 
 CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t bytes) {
   TextReader reader(file);
   TextWindow window(reader, {0, bytes});
   window.SkipByteOrderMark();
-  if (window.text().starts_with("PAR1\x15")) {
-    Fail(Fault::kData, "'", file.stored.path, "' is Parquet, not CSV; use read_parquet");
-  }
-  // A pipe has no name to tell its format by.
-  if (!file.stored.copy.empty() && !options.separator &&
-      (window.text().starts_with("{\"") || window.text().starts_with("[{"))) {
-    Fail(Fault::kData, "'", file.stored.path, "' is JSON, not CSV; use read_json");
-  }
+  CheckNotOtherFormat(window, options);
   for (size_t skipped = 0; skipped < options.skip_rows.value_or(0); ++skipped) {
     const size_t size = window.PeekLine();
     if (size == 0) break;
@@ -252,26 +271,26 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t 
   CsvHead head = ReadHead(window, options);
   CsvLayout layout{.dialect = head.dialect, .first_row = window.offset(), .names = options.names};
   if (head.rows.empty()) return layout;
-  const HeaderJudge judge(options, head.dialect);
-  const bool has_row_labels = HasRowLabels(head, options, judge);
+  const HeaderDetector detector(options, head.dialect);
+  const bool has_row_labels = HasRowLabels(head, options, detector);
   if (has_row_labels) head.rows[0].cells.insert(head.rows[0].cells.begin(), {"", 0, true});
   HeadRows rows = head.rows;
-  if (!has_row_labels) rows = rows.subspan(CountTitleRows(file, head, options, judge));
+  if (!has_row_labels) rows = rows.subspan(CountTitleRows(file, head, options, detector));
   if (options.header || has_row_labels) {
     layout.has_header = options.header.value_or(true);
   } else {
-    const FirstRow first = judge.Judge(rows);
+    const FirstRow first = detector.Classify(rows);
     layout.has_header = first == FirstRow::kHeader;
     if (first == FirstRow::kUnclear) layout.header_doubt = DescribeDoubt(window, rows[0]);
   }
   if (layout.has_header) {
     layout.first_row = rows[0].end;
     window.CheckUtf8(layout.first_row - window.offset(), kEncodingAdvice);
-    if (judge.IsUnits(rows.subspan(1))) layout.units_row = rows[1].offset;
+    if (detector.IsUnits(rows.subspan(1))) layout.units_row = rows[1].offset;
   }
   std::vector<HeadRow> sound;
   if (options.on_bad_rows == OnBadRows::kReject && !options.null_padding) {
-    sound = SoundRows(rows, head.width, options, layout);
+    sound = WellFormedRows(rows, head.width, options, layout);
     rows = sound;
   }
   layout.quotes_sparingly = QuotesOnlyWhereNeeded(rows);

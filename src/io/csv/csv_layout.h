@@ -10,13 +10,13 @@ struct CsvLayout {
   /// Where the rows begin, after any title and header.
   int64_t first_row = 0;
   bool has_header = false;
-  /// If the first row may as well be a header as data: the error that says so. The layout is then
-  /// that without a header.
+  /// If the first row may as well be a header as data, this is the message that says so. The layout
+  /// then assumes no header.
   std::string header_doubt;
-  /// Where the first row begins, if it seems to hold the columns' units. It is a row as any other,
-  /// but has no say in their types.
+  /// The offset of the first row, if it seems to hold the columns' units. It is read like any other
+  /// row, but is left out of type inference.
   std::optional<int64_t> units_row;
-  /// Unique, one for each field of a row. Empty if the file is, and no names were given.
+  /// One unique name for each field of a row. Empty if the file is empty and no names were given.
   std::vector<std::string> names;
   /// Whether a row may end in one more separator.
   bool trailing_separator = false;
@@ -29,7 +29,7 @@ struct CsvLayout {
 /// Looks at about `bytes` of text, and settles only what `options` leave open.
 CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t bytes);
 
-/// What `options` say about every column of a file in `dialect`.
+/// Returns the hints for type inference that `options` give for a file in `dialect`.
 FormatHints HintsFor(const CsvOptions& options, const CsvDialect& dialect);
 
 /// Whether the row holds nothing but separators, or is a line of spaces.
@@ -38,7 +38,7 @@ inline bool IsBlankRow(std::span<const Cell> row) {
   return std::ranges::all_of(row, [](const Cell& cell) { return cell.size == 0 && !cell.quoted; });
 }
 
-/// Whether the row is "" and then only separators, as a row of nulls is written.
+/// Whether the row is "" followed only by separators, which is how Tammar writes a row of nulls.
 inline bool IsNullRow(std::span<const Cell> row) {
   const auto is_bare = [](const Cell& cell) { return cell.size == 0 && !cell.quoted; };
   return row[0].size == 0 && row[0].quoted && row.size() > 1 &&
@@ -53,7 +53,8 @@ inline bool IsNullCell(const Cell& cell, const CsvOptions& options, bool quotes_
   return std::ranges::find(nulls, cell.text()) != nulls.end();
 }
 
-/// Whether a row with bytes that are no text is set aside. Other encodings cannot go on past them.
+/// Whether a row with invalid bytes is set aside. That works only for UTF-8, since other encodings
+/// cannot be decoded past such bytes.
 inline bool RejectsBadBytes(const CsvOptions& options, const TextFile& file) {
   return options.on_bad_rows == OnBadRows::kReject && file.encoding.empty();
 }

@@ -5,7 +5,8 @@
 namespace tammar::internal {
 namespace {
 
-// Whether whole lines end inside quotes, as the tokenizer reads them.
+// Whether `text`, which consists of whole lines, ends inside quotes. It must agree with the
+// tokenizer.
 bool EndsInQuotes(std::string_view text, const CsvDialect& dialect, bool in_quotes) {
   for (size_t at = 0;;) {
     if (in_quotes) {
@@ -32,14 +33,16 @@ bool EndsInQuotes(std::string_view text, const CsvDialect& dialect, bool in_quot
   }
 }
 
-// `known` is an earlier line and its state.
+// The backward search. `known` is an earlier line and whether that begins inside quotes. `flipped`
+// tells whether the blocks seen so far invert the state that they begin with.
 bool BeginsInQuotes(TextReader& reader, const CsvDialect& dialect, int64_t line,
                     std::pair<int64_t, bool> known, size_t longest_row) {
+  constexpr int64_t kFirstStep = 1024;
   constexpr int64_t kLargestStep = int64_t{128} << 10;
   Buffer buffer;
   bool flipped = false;
   size_t unclosed = 0;
-  for (int64_t step = 1024; line > known.first;) {
+  for (int64_t step = kFirstStep; line > known.first;) {
     const int64_t from = std::max(known.first, line - step);
     char* bytes = buffer.Scratch<char>(line - from);
     std::string_view text(bytes, reader.Read(from, line - from, bytes));

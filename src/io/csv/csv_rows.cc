@@ -9,7 +9,7 @@ bool HasRightWidth(std::span<const Cell> row, const CsvLayout& layout) {
          (layout.trailing_separator && row.size() == width + 1 && row.back().size == 0);
 }
 
-// Otherwise they would mark a word such as NA as text.
+// A writer that quotes freely does not mean "NA" to be text, so its quotes must not count.
 void ForgetQuotes(CsvBlock& block) {
   for (std::vector<Cell>& column : block.columns) {
     for (Cell& cell : column) cell.quoted = false;
@@ -49,12 +49,17 @@ bool CsvRows::Next(std::span<const size_t> fields, CsvBlock& block) {
   for (; offset < end_; offset = window_.offset() + static_cast<int64_t>(tokenizer.consumed())) {
     const size_t begin = tokenizer.consumed();
     const Step step = tokenizer.Next();
-    if (step == Step::kEnd || (step == Step::kOpenQuote && TakeOpenLastLine(begin, block))) break;
+    if (step == Step::kEnd) break;
+    if (step == Step::kOpenQuote) {
+      const bool is_taken = TakeOpenLastLine(begin, block);
+      if (is_taken) break;
+    }
     if (step != Step::kRow && step != Step::kTextAfterQuote) tokenizer.Reject(step, offset);
     std::span<const Cell> row = tokenizer.row();
-    if (IsBlankRow(row) &&
-        (!keeps_empty_rows_ || row.size() < layout_.names.size() || tokenizer.is_comment()))
-      continue;
+    const bool is_skipped =
+        IsBlankRow(row) &&
+        (!keeps_empty_rows_ || row.size() < layout_.names.size() || tokenizer.is_comment());
+    if (is_skipped) continue;
     const bool quotes_nulls = layout_.quotes_all || IsNullRow(row);
     if (options_.null_padding && row.size() < layout_.names.size()) [[unlikely]] {
       padded_.assign(row.begin(), row.end());
@@ -89,7 +94,7 @@ bool CsvRows::Next(std::span<const size_t> fields, CsvBlock& block) {
   return true;
 }
 
-// Empty if there is none.
+// Returns why the row is malformed, or an empty string if it is not.
 std::string CsvRows::FindFault(CsvTokenizer::Step step, std::span<const Cell> row) const {
   if (step != CsvTokenizer::Step::kRow) return CsvTokenizer::Describe(step);
   if (HasRightWidth(row, layout_)) return "";
@@ -102,7 +107,8 @@ std::string CsvRows::FindFault(CsvTokenizer::Step step, std::span<const Cell> ro
              row.size() < width ? ", or set null_padding" : "");
 }
 
-// A file that was cut off ends so. A quote that is open earlier may hide any number of good rows.
+// Rejects a last line whose quote is never closed, as in a file that was cut off. A quote that
+// opens earlier may hide any number of good rows, so that stays an error, and this returns false.
 bool CsvRows::TakeOpenLastLine(size_t begin, CsvBlock& block) {
   const std::string_view rest = window_.text().substr(begin);
   if (!rejects_ || rest.find_first_of("\r\n") < rest.find_last_not_of("\r\n")) return false;

@@ -9,28 +9,28 @@ namespace tammar::internal {
 
 /// Rows that were read together.
 struct CsvBlock {
-  /// One for each wanted field.
+  /// The cells of each wanted field.
   std::vector<std::vector<Cell>> columns;
   /// Where each row begins in the file.
   std::vector<int64_t> offsets;
-  /// Holds the cells' text.
+  /// Keeps the cells' text alive.
   Owner text;
-  // Only if bad rows are rejected:
-  /// Each row as it is written.
+  /// The text of each row as the file has it. This and the next are filled only if bad rows are
+  /// rejected.
   std::vector<std::string_view> written;
   /// The malformed rows that were left out.
   BadRows bad_rows;
 };
 
-/// All arguments of the constructor must outlive it.
+/// All arguments of the constructor must outlive this object.
 class CsvRows {
  public:
   /// See CsvRowStarts::Seek for `longest_row`.
   CsvRows(TextReader& reader, const CsvLayout& layout, const CsvOptions& options, TextRange range,
           CsvRowStarts& starts, size_t longest_row = kMaxRowBytes);
 
-  /// Replaces `block` with the given fields of the next rows, which may be none. False at the end
-  /// of the range. Throws a data error for a malformed row, unless it can be rejected.
+  /// Replaces `block` with the given fields of the next rows, which may be none. Returns false at
+  /// the end of the range. Throws a data error for a malformed row, unless it can be rejected.
   bool Next(std::span<const size_t> fields, CsvBlock& block);
 
  private:

@@ -11,7 +11,7 @@ using Numbered = std::span<const NumberedColumn>;
 using Series = std::vector<double>;
 
 // With fewer rows, it says little that a number is unlike them.
-constexpr size_t kTellingRows = 5;
+constexpr size_t kSignificantRows = 5;
 
 bool IsFraction(const ColumnNumber& number) { return number.value != std::floor(number.value); }
 
@@ -29,7 +29,7 @@ Series FirstSeries(Numbered columns) {
   return series;
 }
 
-// Empty unless the row has all its numbers.
+// Returns the numbers of one row below the first, or none if it lacks any of them.
 Series SeriesBelow(Numbered columns, size_t row) {
   Series series;
   for (const NumberedColumn& column : columns) {
@@ -45,7 +45,7 @@ bool IsSorted(const Series& series) {
           std::ranges::adjacent_find(series, std::less_equal()) == series.end());
 }
 
-// Whether it goes in even steps. Any two numbers do, so two must be neighbours.
+// Whether the series goes in even steps. Any two numbers do, so a pair must differ by 1.
 bool IsRun(const Series& series) {
   if (!IsSorted(series)) return false;
   const double step = series[1] - series[0];
@@ -58,6 +58,7 @@ bool IsRun(const Series& series) {
 
 bool IsCount(const Series& series) { return IsRun(series) && std::abs(series[1] - series[0]) == 1; }
 
+// Whether `test` holds for at least a third of the rows below the first.
 bool IsUsualBelow(Numbered columns, bool (*test)(const Series&)) {
   const size_t rows = columns[0].below.size();
   size_t passed = 0;
@@ -65,7 +66,8 @@ bool IsUsualBelow(Numbered columns, bool (*test)(const Series&)) {
   return passed > 0 && 3 * passed >= rows;
 }
 
-// A wide table may have a few columns that happen to be like their names, or empty.
+// Whether nearly all first numbers are unlike their columns. A wide table may have a few columns
+// that happen to be like their names, or are empty.
 bool StandOut(Numbered columns) {
   size_t unlike = 0;
   size_t like = 0;
@@ -80,7 +82,10 @@ bool StandOut(Numbered columns) {
 }
 
 bool IsYear(const ColumnNumber& number, double margin) {
-  return !IsFraction(number) && number.value >= 1800 - margin && number.value <= 2100 + margin;
+  constexpr double kFirstYear = 1800;
+  constexpr double kLastYear = 2100;
+  return !IsFraction(number) && number.value >= kFirstYear - margin &&
+         number.value <= kLastYear + margin;
 }
 
 bool AreMostlyYearsBelow(Numbered columns) {
@@ -95,7 +100,7 @@ bool AreMostlyYearsBelow(Numbered columns) {
   return 2 * years > numbers;
 }
 
-FirstRow JudgeYears(Numbered columns) {
+FirstRow ClassifyYears(Numbered columns) {
   const Series years = FirstSeries(columns);
   if (AreMostlyYearsBelow(columns)) {
     const bool is_odd = years.size() > 2 && IsRun(years) && !IsUsualBelow(columns, IsCount);
@@ -112,8 +117,9 @@ FirstRow JudgeYears(Numbered columns) {
   return !stand_out && may_be_amounts ? FirstRow::kData : FirstRow::kUnclear;
 }
 
-// For a row that is just 0,1,2 and so on, as pandas names columns that have no names.
-FirstRow JudgePositions(Numbered columns) {
+// Decides about a first row that is just 0,1,2 and so on, which is how pandas names unnamed
+// columns.
+FirstRow ClassifyPositions(Numbered columns) {
   const size_t rows = columns[0].below.size();
   if (rows == 0) return FirstRow::kData;
   const bool is_repeated = columns.size() > 2 && SeriesBelow(columns, 0) == FirstSeries(columns);
@@ -157,39 +163,43 @@ bool FormSeries(Numbered columns) {
          (series.size() > 3 && IsSorted(series) && !IsUsualBelow(columns, IsSorted));
 }
 
-FirstRow JudgeNumbers(Numbered columns, Beside beside) {
+FirstRow ClassifyNumbers(Numbered columns, OtherCells others) {
   const Series series = FirstSeries(columns);
   const size_t count = series.size();
   const size_t rows = columns[0].below.size();
   const bool are_whole = std::ranges::all_of(columns, [](auto& it) { return it.first.is_whole; });
   const auto has_year = [](const NumberedColumn& column) { return IsYear(column.first, 0); };
-  if (std::ranges::all_of(columns, has_year) && (are_whole || count > 1))
-    return JudgeYears(columns);
+  if (std::ranges::all_of(columns, has_year) && (are_whole || count > 1)) {
+    return ClassifyYears(columns);
+  }
   const bool counts_up = are_whole && count > 1 && IsRun(series) && series[1] == series[0] + 1;
   const bool are_positions = are_whole && series[0] == 0 && (count == 1 || counts_up);
-  if (are_positions && beside == Beside::kNothing) return JudgePositions(columns);
+  if (are_positions && others == OtherCells::kNothing) return ClassifyPositions(columns);
 
   const bool stand_out = StandOut(columns);
   const bool is_run = IsRun(series) && !IsUsualBelow(columns, IsRun);
-  const bool is_telling = rows >= kTellingRows;
-  if (is_run && stand_out && (count > 3 || (count == 3 && is_telling))) return FirstRow::kHeader;
-  if (beside == Beside::kEmptyCorner && FormSeries(columns)) return FirstRow::kHeader;
+  const bool is_significant = rows >= kSignificantRows;
+  if (is_run && stand_out && (count > 3 || (count == 3 && is_significant))) {
+    return FirstRow::kHeader;
+  }
+  if (others == OtherCells::kEmptyCorner && FormSeries(columns)) return FirstRow::kHeader;
 
-  // The rest would be odd for data, but is too little for a header.
-  const bool has_label = beside != Beside::kNothing;
+  // Each of the signs below would be odd for data, but is too weak to prove a header.
+  const bool has_label = others != OtherCells::kNothing;
   const bool is_sorted = count > 2 && IsSorted(series) && !IsUsualBelow(columns, IsSorted);
   const bool is_numbering = is_run && counts_up && series[0] <= 1;
   const bool may_be_names = are_whole && count > 1 && std::ranges::count(series, 0) == 0 &&
                             std::set(series.begin(), series.end()).size() == count;
   const auto signs = std::to_array<bool>({
-      beside == Beside::kEmptyCorner &&
+      others == OtherCells::kEmptyCorner &&
           (is_sorted || are_positions || may_be_names || (stand_out && are_whole && rows > 1)),
       is_run && stand_out && (count > 2 || rows > 1),
       IsRun(series) && stand_out && series[0] >= 100 && rows > 1,
-      is_numbering && count > 2 && (is_telling || (rows > 1 && (has_label || count > 3))),
+      is_numbering && count > 2 && (is_significant || (rows > 1 && (has_label || count > 3))),
       // By chance, one row of seven numbers in 2,520 is sorted.
       rows > 1 && ((is_run && count > 4) || (is_sorted && (stand_out || count > 6))),
-      std::ranges::all_of(columns, &NumberedColumn::is_of_other_kind) && (count > 1 || is_telling),
+      std::ranges::all_of(columns, &NumberedColumn::is_of_other_kind) &&
+          (count > 1 || is_significant),
       may_be_names && stand_out && (rows > 2 || (series[0] >= 1000 && (rows > 1 || has_label))),
   });
   return std::ranges::count(signs, true) > 0 ? FirstRow::kUnclear : FirstRow::kData;

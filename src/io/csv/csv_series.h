@@ -18,7 +18,7 @@ struct ColumnNumber {
 /// A column whose first row has a number.
 struct NumberedColumn {
   ColumnNumber first;
-  /// One for each further row; none where that has no number.
+  /// One entry for each further row. It is unset where that row has no number.
   std::vector<std::optional<ColumnNumber>> below;
   /// Whether those rows have values, but no numbers.
   bool is_of_other_kind = false;
@@ -28,10 +28,10 @@ struct NumberedColumn {
 };
 
 /// What else the first row holds.
-enum class Beside : uint8_t { kNothing, kWords, kEmptyCorner };
+enum class OtherCells : uint8_t { kNothing, kWords, kEmptyCorner };
 
-/// `columns` is not empty.
-FirstRow JudgeNumbers(std::span<const NumberedColumn> columns, Beside beside);
+/// Tells whether the numbers of the first row are names or data. `columns` must not be empty.
+FirstRow ClassifyNumbers(std::span<const NumberedColumn> columns, OtherCells others);
 
 /// Whether the first numbers go in even steps, or many of them are sorted, unlike those below.
 bool FormSeries(std::span<const NumberedColumn> columns);

@@ -6,7 +6,7 @@
 namespace tammar::internal {
 namespace {
 
-class CsvSource : public SiftingSource {
+class CsvSource : public RejectingSource {
  public:
   CsvSource(const CsvInput& input, SchemaPtr columns, RunContext& run)
       : input_(input),
@@ -44,7 +44,7 @@ class CsvSource : public SiftingSource {
  private:
   struct Target {
     const CellFormat* format;
-    // None if the field is converted only to find bad rows.
+    // Unset if the field is converted only to find bad rows.
     std::optional<size_t> column;
   };
 
@@ -76,7 +76,7 @@ class CsvSource : public SiftingSource {
     return Column(std::move(converted.vector));
   }
 
-  // Of a cell that did not convert, the kind of row that it seems to be in, if that is no data.
+  // For a cell that did not convert, describes its row if that seems to be no data.
   std::optional<std::string_view> StrayRow(size_t i, size_t row) const {
     const std::string_view text = block_.columns[i][row].text();
     if (IsTotalLabel(text)) return "a row of totals";
@@ -98,7 +98,7 @@ class CsvSource : public SiftingSource {
     FailAt(file(), block_.offsets[row], Explain(i, row));
   }
 
-  // Leaves nulls in their place.
+  // Records the rows whose cells do not convert as bad, and replaces those cells by nulls.
   void RejectFailures(size_t i) {
     is_good_.resize(block_.offsets.size() + Buffer::kPadding, 1);
     const CellFormat& format = *targets_[i].format;
@@ -107,7 +107,8 @@ class CsvSource : public SiftingSource {
       if (IsAmbiguous(block_.columns[i][row], format) || (!format.is_given && !StrayRow(i, row))) {
         Report(i, row);
       }
-      if (std::exchange(is_good_[row], 0) != 0) {
+      if (is_good_[row] != 0) {
+        is_good_[row] = 0;
         block_.bad_rows.push_back(
             {block_.offsets[row], Explain(i, row), std::string(block_.written[row])});
       }
@@ -122,18 +123,18 @@ class CsvSource : public SiftingSource {
   std::shared_ptr<std::vector<CsvRowStarts>> starts_;
 
   const CsvFile* file_ = nullptr;
-  std::vector<size_t> fields_;   // The file's fields that are converted,
-  std::vector<Target> targets_;  // and what each becomes.
+  std::vector<size_t> fields_;   // The file's fields that are converted.
+  std::vector<Target> targets_;  // What each of them becomes.
   std::optional<TextReader> reader_;
   std::optional<CsvRows> rows_;
   CsvBlock block_;
-  std::vector<uint8_t> is_good_;  // Empty while all rows of the block are.
+  std::vector<uint8_t> is_good_;  // Empty while all rows of the block are good.
 };
 
 }  // namespace
 
-std::unique_ptr<SiftingSource> OpenCsvSource(const CsvInput& input, const SchemaPtr& columns,
-                                             ChannelContext& context) {
+std::unique_ptr<RejectingSource> OpenCsvSource(const CsvInput& input, const SchemaPtr& columns,
+                                               ChannelContext& context) {
   return std::make_unique<CsvSource>(input, columns, context.run());
 }
 

@@ -10,18 +10,18 @@ namespace tammar::internal {
 struct CsvFile {
   TextFile text;
   CsvLayout layout;
-  /// Among the table's files.
+  /// The file's position among the table's files.
   size_t position = 0;
 };
 
-/// What is the same for all files of a table.
+/// The columns of a table, which are the same for all its files.
 struct CsvColumns {
   std::vector<std::string> names;
   std::map<std::string, CellFormat> formats;
   bool has_header = false;
 };
 
-/// All that was settled when the table was opened.
+/// Everything that was settled when the table was opened.
 struct CsvInput {
   CsvOptions options;
   std::vector<CsvFile> files;
@@ -30,7 +30,7 @@ struct CsvInput {
 };
 
 /// Columns that a file lacks are null. `input` must outlive the source.
-std::unique_ptr<SiftingSource> OpenCsvSource(const CsvInput& input, const SchemaPtr& columns,
-                                             ChannelContext& context);
+std::unique_ptr<RejectingSource> OpenCsvSource(const CsvInput& input, const SchemaPtr& columns,
+                                               ChannelContext& context);
 
 }  // namespace tammar::internal

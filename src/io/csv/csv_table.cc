@@ -14,9 +14,9 @@ namespace {
 constexpr int64_t kHeadBytes = int64_t{32} << 10;
 
 void CheckOptions(const CsvOptions& options) {
-  for (const std::optional<char> mark :
+  for (const std::optional<char> special :
        {options.separator, options.quote, options.escape, options.comment}) {
-    if (mark && (IsLineBreak(*mark) || static_cast<uint8_t>(*mark) > 127)) {
+    if (special && (IsLineBreak(*special) || static_cast<uint8_t>(*special) > INT8_MAX)) {
       Fail(Fault::kQuery,
            "the separator, quote, escape and comment must be ASCII, and not a line break");
     }
@@ -39,17 +39,18 @@ void CheckOptions(const CsvOptions& options) {
   CheckTimeFormats(HintsFor(options, {}));
   std::set<std::string_view> names;
   for (const std::string& name : options.names) {
-    if (!names.insert(name).second) Fail(Fault::kQuery, "the name '", name, "' is given twice");
+    const bool is_new = names.insert(name).second;
+    if (!is_new) Fail(Fault::kQuery, "the name '", name, "' is given twice");
   }
 }
 
-// Leaves out files without rows or names. One that may or may not have a header is as the others
-// are, or as those were that `settled` the columns.
+// Detects the layout of each file, and leaves out those without rows or names. Where it is unclear
+// whether a file has a header, it follows the other files, or those that `settled` the columns.
 std::vector<CsvFile> DetectFiles(const TableFiles& stored, CsvOptions options,
                                  const std::optional<CsvColumns>& settled) {
   const std::vector<TextFile> texts = AsText(stored.files, options.encoding);
   std::vector<CsvFile> files(texts.size());
-  const int64_t bytes = std::min(kHeadBytes, SampleBytes(stored.sharers()));
+  const int64_t bytes = std::min(kHeadBytes, SampleBytes(stored.files_sharing_sample()));
   ForEachFile(stored.files,
               [&](size_t i) { files[i] = {texts[i], DetectLayout(texts[i], options, bytes), i}; });
   std::erase_if(files, [](const CsvFile& file) { return file.layout.names.empty(); });
@@ -78,37 +79,39 @@ void CheckFits(const CsvFile& file, const CsvInput& input, const TableFiles& fil
   }
 }
 
-// A column is spelled as in the first file that has it, or as in `settled`, in any letter case.
+// Respells each name as in `settled`, or else as in the first file that has it in any letter case.
 void SpellAlike(std::vector<CsvFile>& files, const std::vector<std::string>& settled) {
   Spellings spellings;
   for (const std::string& name : settled) spellings.First(name);
   for (CsvFile& file : files) {
     NameSet own(file.layout.names.begin(), file.layout.names.end());
     for (std::string& name : file.layout.names) {
-      if (const std::string& first = spellings.First(name); own.insert(first).second) name = first;
+      const std::string& first = spellings.First(name);
+      const bool is_free = own.insert(first).second;
+      if (is_free) name = first;
     }
   }
 }
 
-// Sets the columns of `input`, and the estimates of `parts`.
-void SettleColumns(const TableFiles& files, CsvInput& input, PlainFileParts& parts) {
+// Sets the columns of `input`, and the estimates of `spec`.
+void SettleColumns(const TableFiles& files, CsvInput& input, PlainFileSpec& spec) {
   if (input.files.empty()) {
     Fail(Fault::kData, "'", files.files[0].path, "' is empty; give names to read it as a table");
   }
   const CsvTypes types = InferCsvTypes(input.files, input.options);
   const NameSet found(types.names.begin(), types.names.end());
-  for (const auto& [name, type] : parts.stated_types) {
+  for (const auto& [name, type] : spec.stated_types) {
     if (found.contains(name) || files.FindPartition(name)) continue;
     FailUnknown("column", name, types.names);
   }
   input.columns = {.has_header = input.files[0].layout.has_header};
-  parts.rows = types.rows;
+  spec.rows = types.rows;
   for (size_t i = 0; i < types.names.size(); ++i) {
     files.CheckNotFilename(types.names[i]);
     if (files.FindPartition(types.names[i])) continue;
     input.columns.names.push_back(types.names[i]);
     input.columns.formats[types.names[i]] = types.columns[i].format;
-    parts.statistics.push_back(EstimateStatistics(types.columns[i].values, parts.rows));
+    spec.statistics.push_back(EstimateStatistics(types.columns[i].values, spec.rows));
   }
 }
 
@@ -124,23 +127,23 @@ class CsvFormat : public FileFormat {
         CsvInput{options_, DetectFiles(files, options_, settled_), TextItems(options_.stride),
                  settled_.value_or(CsvColumns{})});
     SpellAlike(input->files, input->columns.names);
-    PlainFileParts parts{.stated_types = TypesOf(options_.types)};
-    if (!settled_) SettleColumns(files, *input, parts);
+    PlainFileSpec spec{.stated_types = TypesOf(options_.types)};
+    if (!settled_) SettleColumns(files, *input, spec);
     for (const CsvFile& file : input->files) {
       CheckFits(file, *input, files);
       input->items.Add(file.text, file.layout.first_row, file.text.is_plain());
     }
     for (const std::string& name : input->columns.names) {
-      parts.fields.push_back({name, input->columns.formats.at(name).type});
+      spec.fields.push_back({name, input->columns.formats.at(name).type});
     }
-    parts.items = input->items.size();
-    parts.file_of = [input](size_t item) { return input->files[input->items[item].file].position; };
+    spec.items = input->items.size();
+    spec.file_of = [input](size_t item) { return input->files[input->items[item].file].position; };
     const auto open = [input](const SchemaPtr& wanted, ChannelContext& context) {
       return OpenCsvSource(*input, wanted, context);
     };
-    SetReaders(open, options_.on_bad_rows, parts);
-    parts.format = CsvFormatOf(options_, input->columns);
-    return MakePlainFileTable(std::move(files), std::move(parts));
+    SetReaders(open, options_.on_bad_rows, spec);
+    spec.format = CsvFormatOf(options_, input->columns);
+    return MakePlainFileTable(std::move(files), std::move(spec));
   }
 
   void Save(Archive& archive) const override {
@@ -158,7 +161,8 @@ FileFormatPtr CsvFormatOf(CsvOptions options, CsvColumns settled) {
 
 }  // namespace
 
-// It has more fields than an archive takes by itself. A new one does not compile until it is here.
+// CsvOptions has more fields than an archive can find by itself. The binding stops compiling if one
+// is added.
 void Transfer(Archive& archive, CsvOptions& options) {
   auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t] = options;
   archive(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t);

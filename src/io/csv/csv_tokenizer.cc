@@ -7,7 +7,8 @@
 namespace tammar::internal {
 namespace {
 
-// Finds the separators and line breaks in text that ends in a line break and padding.
+// Findings the separators and line breaks in text that ends in a line break and padding. It
+// compares 64 bytes at a time, and keeps a bit for each match.
 class FieldEnds {
  public:
   FieldEnds(const char* from, char separator) : separator_(separator) { MoveTo(from); }
@@ -150,9 +151,10 @@ Cell CsvTokenizer::Unescape(std::string_view text) const {
   char* out = window_.block()->unescaped.Allocate(text.size());
   uint32_t size = 0;
   for (size_t i = 0; i < text.size(); ++i) {
-    const bool is_mark = (text[i] == quote || text[i] == escape) && i + 1 < text.size();
-    if (is_mark && (text[i + 1] == quote || text[i + 1] == text[i])) ++i;
-    out[size++] = text[i];
+    const bool may_escape = (text[i] == quote || text[i] == escape) && i + 1 < text.size();
+    if (may_escape && (text[i + 1] == quote || text[i + 1] == text[i])) ++i;
+    out[size] = text[i];
+    ++size;
   }
   return {out, size, true};
 }

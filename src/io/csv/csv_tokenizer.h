@@ -1,5 +1,5 @@
-// Cuts CSV text into rows and fields, without copying it. Arrow's parser copies every field, and
-// silently drops the quotes of a field such as "a"b.
+// Cuts CSV text into rows and fields, without copying it. Arrow's parser is not used because it
+// copies every field, and silently drops the quotes of a field such as "a"b.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,7 @@
 namespace tammar::internal {
 
 inline constexpr size_t kMaxCsvColumns = 100'000;
-/// Those that are detected, the likeliest first.
+/// The separators that are detected, the likeliest first.
 inline constexpr std::string_view kUsualSeparators = ",\t;|";
 
 /// A quote opens a field only as its first character; elsewhere in an unquoted field it is text.
@@ -20,15 +20,15 @@ struct CsvDialect {
   std::optional<char> quote = '"';
   /// Whether spaces at the start of a field are left out.
   bool padded = false;
-  /// Inside quotes, and before anything but the quote or itself, it is ordinary text. It is not
-  /// the quote.
+  /// It escapes only the quote and itself, and only inside quotes. Elsewhere it is ordinary text.
+  /// It must differ from the quote.
   std::optional<char> escape;
   /// Outside quotes, the row ends here, and the rest of the line is left out.
   std::optional<char> comment;
 };
 
-/// For text that begins inside quotes: the quote that closes them, or null. Sets `has_escapes` if
-/// it passes a doubled quote or an escape.
+/// Returns the closing quote in `text`, which begins inside quotes, or null if there is none. Sets
+/// `has_escapes` if it passes a doubled quote or an escape.
 const char* FindClosingQuote(std::string_view text, const CsvDialect& dialect, bool& has_escapes);
 
 class CsvTokenizer {
@@ -44,17 +44,18 @@ class CsvTokenizer {
   /// `window` must be at the start of a row, and must not be extended while this is in use.
   CsvTokenizer(const TextWindow& window, const CsvDialect& dialect);
 
-  /// Only kRow and kTextAfterQuote move on. A blank line is a row of one empty field.
+  /// Reads the next row. Only kRow and kTextAfterQuote advance past it. A blank line is a row of
+  /// one empty field.
   Step Next() { return dialect_.comment ? NextRow<true>() : NextRow<false>(); }
   /// The fields of the last row, none of them null. The window's block holds their text.
   std::span<const Cell> row() const { return {row_.data(), fields_}; }
   /// Whether the last row was a line with only a comment.
   bool is_comment() const { return has_comment_ && fields_ == 1 && IsBare(row_[0]); }
-  /// The bytes of the rows so far.
+  /// Returns the number of bytes in the rows so far.
   size_t consumed() const { return next_row_ - begin_; }
   /// Throws the error that `step` stands for, in the row at `offset` of the file.
   [[noreturn]] void Reject(Step step, int64_t offset) const;
-  /// What follows the line in that error.
+  /// Returns what follows the line number in that error's message.
   static std::string Describe(Step step);
 
  private:

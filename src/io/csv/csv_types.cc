@@ -20,7 +20,8 @@ std::vector<size_t> AllFields(const CsvLayout& layout) {
   return fields;
 }
 
-// Whether a row holds units, or the header again. It has no say in the types, so a scan names it.
+// Whether a row holds units, or repeats the header. It is left out of inference, so that a scan
+// reports it.
 bool IsAboutColumns(const CsvLayout& layout, const CsvBlock& block, size_t row) {
   const auto repeats = [row](const std::string& name, const std::vector<Cell>& cells) {
     return RepeatsName(cells[row].text(), name);
@@ -63,15 +64,15 @@ void CsvSample::Add(const CsvFile& file, const CsvOptions& options, int64_t byte
         count += block.offsets.size();
       }
     } catch (const Error&) {
-      // A later piece may have begun inside quotes. If its fault is real, the scan will meet it.
+      // A later range may have begun inside quotes. If its fault is real, the scan will meet it.
       if (range.begin == first_row) throw;
     }
   }
   input_rows += ExtrapolateRows(count, reader);
 }
 
-// Were "Total" to widen a column of numbers or dates to text, its row would pass for data and
-// double every sum. Without it the column keeps its type, and a scan names the row.
+// If "Total" widened a column of numbers or dates to text, its row would pass for data and double
+// every sum. Without it the column keeps its type, and a scan reports the row.
 InferredColumn InferWithoutTotals(const std::vector<Cell>& sample, const FormatHints& hints) {
   const auto is_label = [](const Cell& cell) { return IsTotalLabel(cell.text()); };
   InferredColumn column = InferColumn(sample, hints);
@@ -106,14 +107,15 @@ class Proposal {
     const auto is_alike = [&](const CsvFile& file) {
       return file.layout.dialect.separator == dialect.separator;
     };
-    if (!options.decimal) ShareDecimalMark(dialect.separator);
-    if (!options.decimal && !std::ranges::all_of(files, is_alike)) DoubtGroups();
+    if (!options.decimal) ShareDecimalSeparator(dialect.separator);
+    if (!options.decimal && !std::ranges::all_of(files, is_alike)) MakeGroupedNumbersAmbiguous();
     ShareDateOrder();
   }
 
   std::vector<InferredColumn> TakeColumns() { return std::move(columns_); }
 
-  // Empty if no further cell can change the column.
+  // Returns the formats that the rest of the column must fit, or none if no further cell can change
+  // its type.
   std::vector<CellFormat> ChecksOf(size_t column) const {
     const CellFormat& format = columns_[column].format;
     if (hints_[column].type && format.ambiguity == Ambiguity::kNone) return {};
@@ -127,9 +129,9 @@ class Proposal {
   }
 
  private:
-  // Files with different separators may have different marks, so 2,5 in one says nothing of 1.125
-  // in another.
-  void DoubtGroups() {
+  // Files with different separators may have different decimal separators, so 2,5 in one says
+  // nothing of 1.125 in another.
+  void MakeGroupedNumbersAmbiguous() {
     for (size_t i = 0; i < columns_.size(); ++i) {
       CellFormat& format = columns_[i].format;
       const char other = format.numbers.decimal_mark == '.' ? ',' : '.';
@@ -137,22 +139,25 @@ class Proposal {
         return std::ranges::count(cell.text(), other) > 0;
       };
       if (format.numbers.grouped && std::ranges::any_of(*cells_[i], has_other)) {
-        format.ambiguity = Ambiguity::kDecimalMark;
+        format.ambiguity = Ambiguity::kDecimalSeparator;
       }
     }
   }
 
-  void ShareDecimalMark(char separator) {
+  // If some columns prove a decimal separator, it settles those that are ambiguous.
+  void ShareDecimalSeparator(char separator) {
     std::set<char> shown;
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (const auto mark = ShownDecimalMark(*cells_[i], columns_[i].format)) shown.insert(*mark);
+      if (const auto decimal_mark = ShownDecimalSeparator(*cells_[i], columns_[i].format)) {
+        shown.insert(*decimal_mark);
+      }
     }
     for (size_t i = 0; i < columns_.size(); ++i) {
       CellFormat& format = columns_[i].format;
       // Beside numbers with decimal commas, 1.234 may well be a thousand and more.
       if (shown.contains(',') && format.type.is_numeric() && format.numbers.decimal_mark == '.' &&
           MayBeThousands(*cells_[i], '.')) {
-        format.ambiguity = Ambiguity::kDecimalMark;
+        format.ambiguity = Ambiguity::kDecimalSeparator;
         format.numbers.grouped = true;
       }
       // Between tabs, what showed the comma may be a list such as 12,30.
@@ -160,7 +165,7 @@ class Proposal {
                                 (separator != ';' || AllHavePoints(*cells_[i]));
       if (shown.size() != 1 || keeps_points) continue;
       FormatHints hints = hints_[i];
-      if (format.ambiguity == Ambiguity::kDecimalMark) {
+      if (format.ambiguity == Ambiguity::kDecimalSeparator) {
         hints.decimal_mark = *shown.begin();
       } else if (shown.contains(',') && format.type.is(TypeId::kString) && !hints.decimal_commas) {
         hints.decimal_commas = true;
@@ -171,6 +176,7 @@ class Proposal {
     }
   }
 
+  // If other columns prove exactly one of an ambiguous column's date formats, it gets that.
   void ShareDateOrder() {
     std::set<std::string> shown;
     for (const InferredColumn& column : columns_) {
@@ -191,7 +197,7 @@ class Proposal {
 };
 
 struct SurveyScope {
-  // How many at the start of each file must fit the types.
+  // How many rows at the start of each file must fit the types.
   size_t rows = 0;
   // Whether that holds only for the columns in which the sample has no value. They would be text,
   // and never fail, whatever numbers they hold.
@@ -225,32 +231,32 @@ class CsvSurvey {
       files_.emplace_back(file);
       bytes += file.text.stored.size;
     }
-    pieces_ = TextItems(SurveyStride(bytes));
+    ranges_ = TextItems(SurveyStride(bytes));
     for (const Surveyed& surveyed : files_) {
       const CsvFile& file = surveyed.file;
-      pieces_.Add(file.text, file.layout.first_row, file.text.is_plain() && rows_ == kAllRows);
+      ranges_.Add(file.text, file.layout.first_row, file.text.is_plain() && rows_ == kAllRows);
     }
   }
 
-  // Adds a few such cells from each piece. False if there are none.
-  bool AddMisfits(const Checks& checks, CsvSample& sample) {
-    std::vector<Misfits> found(pieces_.size());
+  // Adds a few such cells from each range to `sample`. Returns false if there are none.
+  bool AddMismatches(const Checks& checks, CsvSample& sample) {
+    std::vector<Mismatches> found(ranges_.size());
     ForEachOnCores(found.size(), [&](size_t i) {
-      Surveyed& surveyed = files_[pieces_[i].file];
+      Surveyed& surveyed = files_[ranges_[i].file];
       try {
-        if (!surveyed.is_damaged) Search(surveyed, pieces_[i].range, checks, found[i]);
+        if (!surveyed.is_damaged) Search(surveyed, ranges_[i].range, checks, found[i]);
       } catch (const Error& error) {
         if (error.fault() != Fault::kData) throw;
         surveyed.is_damaged = true;
       }
     });
     bool has_any = false;
-    for (Misfits& misfits : found) {
-      for (const auto& [name, cells] : misfits.columns) {
+    for (Mismatches& mismatches : found) {
+      for (const auto& [name, cells] : mismatches.columns) {
         std::ranges::copy(cells, std::back_inserter(sample.columns[name]));
         has_any = true;
       }
-      sample.texts.push_back(std::move(misfits.text));
+      sample.texts.push_back(std::move(mismatches.text));
     }
     return has_any;
   }
@@ -264,7 +270,7 @@ class CsvSurvey {
     std::atomic<bool> is_damaged = false;
   };
 
-  struct Misfits {
+  struct Mismatches {
     CellsByName columns;
     std::shared_ptr<StringHeap> text = std::make_shared<StringHeap>();
 
@@ -276,8 +282,9 @@ class CsvSurvey {
     }
   };
 
-  // A column that has a misfit will get another format, so it is checked no further.
-  void Search(Surveyed& surveyed, TextRange range, const Checks& checks, Misfits& misfits) const {
+  // A column that has a mismatch will get another format, so it is checked no further.
+  void Search(Surveyed& surveyed, TextRange range, const Checks& checks,
+              Mismatches& mismatches) const {
     const CsvLayout& layout = surveyed.file.layout;
     const std::vector<size_t> fields = AllFields(layout);
     std::vector<size_t> open = fields;
@@ -289,21 +296,21 @@ class CsvSurvey {
       InterruptScope::Check();
       for (const size_t field : open) {
         for (const CellFormat& format : checks.at(layout.names[field])) {
-          AddFirstMisfit(layout, block, field, format, misfits);
+          AddFirstMismatch(layout, block, field, format, mismatches);
         }
       }
-      std::erase_if(open, [&](size_t it) { return misfits.columns.contains(layout.names[it]); });
+      std::erase_if(open, [&](size_t it) { return mismatches.columns.contains(layout.names[it]); });
       count += block.offsets.size();
     }
   }
 
-  static void AddFirstMisfit(const CsvLayout& layout, const CsvBlock& block, size_t field,
-                             const CellFormat& format, Misfits& misfits) {
+  static void AddFirstMismatch(const CsvLayout& layout, const CsvBlock& block, size_t field,
+                               const CellFormat& format, Mismatches& mismatches) {
     const std::vector<Cell>& cells = block.columns[field];
     if (ConvertCells(cells, format).vector) return;
     for (const size_t row : FindFailures(cells, format)) {
       if (IsTotalLabel(cells[row].text()) || IsAboutColumns(layout, block, row)) continue;
-      misfits.Add(layout.names[field], cells[row]);
+      mismatches.Add(layout.names[field], cells[row]);
       return;
     }
   }
@@ -311,7 +318,7 @@ class CsvSurvey {
   const CsvOptions& options_;
   size_t rows_;
   std::deque<Surveyed> files_;
-  TextItems pieces_{1};
+  TextItems ranges_{1};
 };
 
 }  // namespace
@@ -339,7 +346,8 @@ CsvTypes InferCsvTypes(const std::vector<CsvFile>& files, const CsvOptions& opti
       if (checks != surveyed[name]) changed[name] = checks;
       surveyed[name] = checks;
     }
-    const bool has_grown = !changed.empty() && survey.AddMisfits(changed, sample);
+    bool has_grown = false;
+    if (!changed.empty()) has_grown = survey.AddMismatches(changed, sample);
     if (!has_grown) return {sample.names, proposal.TakeColumns(), sample.input_rows, sample.texts};
   }
 }

@@ -10,20 +10,20 @@
 namespace tammar::internal {
 
 struct CsvTypes {
-  /// In the order of their first appearance.
+  /// The columns' names, in the order of their first appearance.
   std::vector<std::string> names;
   /// One for each name.
   std::vector<InferredColumn> columns;
-  /// An estimate.
+  /// An estimate of the rows in all files.
   double rows = 0;
-  /// They hold the text of the columns' values.
+  /// These keep the text of the columns' sampled values alive.
   std::vector<Owner> texts;
 };
 
 /// `files` is not empty. A malformed row past the start of a file is left for a scan to report.
 CsvTypes InferCsvTypes(const std::vector<CsvFile>& files, const CsvOptions& options);
 
-/// Whether `text` is the column's name, as where files were strung together.
+/// Whether `text` is the column's name, as it is where files with headers were concatenated.
 bool RepeatsName(std::string_view text, std::string_view name);
 
 }  // namespace tammar::internal

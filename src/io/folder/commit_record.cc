@@ -36,8 +36,8 @@ std::string CommitRecord::ToString() const {
 
 CommitRecord CommitRecord::Parse(std::string_view text, const std::string& path) {
   if (text.empty()) return {};
-  const auto check = [&](bool is_sound) {
-    if (!is_sound) Fail(Fault::kIo, "the commit record '", path, "' is damaged");
+  const auto check = [&](bool is_valid) {
+    if (!is_valid) Fail(Fault::kIo, "the commit record '", path, "' is damaged");
   };
   std::string_view line = TakeUpTo('\n', text);
   check(TakeUpTo(' ', line) == kRecordFormat);
@@ -54,8 +54,11 @@ CommitRecord CommitRecord::Parse(std::string_view text, const std::string& path)
     check(age == "new" || age == "old");
     File& file = record.files.emplace_back();
     if (age == "old") {
-      const std::string_view size = TakeUpTo(' ', line);
-      check(std::from_chars(size.begin(), size.end(), file.size.emplace()).ptr == size.end());
+      const std::string_view digits = TakeUpTo(' ', line);
+      int64_t size = 0;
+      const auto parsed = std::from_chars(digits.begin(), digits.end(), size);
+      check(parsed.ptr == digits.end());
+      file.size = size;
     }
     file.name = PercentDecoded(line);
     check(IsPlainPathBelow(file.name));
@@ -65,7 +68,9 @@ CommitRecord CommitRecord::Parse(std::string_view text, const std::string& path)
 
 std::optional<CommitRecord> ReadRecord(const std::string& folder, const CloudAccessPtr& cloud) {
   const std::string path = Cat(folder, '/', kRecordName);
-  if (!cloud && (access(path.c_str(), F_OK) != 0 || IsOfStranger(path))) return std::nullopt;
+  if (!cloud && (access(path.c_str(), F_OK) != 0 || IsPlantedByOtherUser(path))) {
+    return std::nullopt;
+  }
   const std::optional<std::string> text = ReadSmallFile(path, cloud);
   return text ? std::optional(CommitRecord::Parse(*text, path)) : std::nullopt;
 }

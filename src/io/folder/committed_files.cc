@@ -1,7 +1,3 @@
-// A listing takes time, so a whole commit can happen during one, and leave no record to show for
-// it. A round therefore goes: listing, records, listing. If both listings have the same files,
-// apart from those that the records name, these were the table when the records were read.
-// Otherwise the second listing is the first of another round.
 #include "io/folder/committed_files.h"
 
 #include <algorithm>
@@ -23,26 +19,27 @@ Listing ListPlace(const FolderOrGlob& place) {
   return place.glob.empty() ? ListBelow(place.folder, place.cloud) : ListGlob(place);
 }
 
-// The records and logs that bear on a listing.
+// The commit records and Spark's logs that bear on a listing.
 class FolderStates {
  public:
-  // In a cloud a look costs a request, so below the place only the folders that show a need get
-  // one.
+  // In a cloud each look costs a request. So below the place, only those folders are looked at
+  // whose listing shows a record or a log.
   FolderStates(const FolderOrGlob& place, const Listing& listing) {
     std::set<std::string> above = FoldersAbove(
         place.cloud ? std::vector{place.folder} : OneFileOfEachFolder(listing.files), place.cloud);
-    marked_ = MarkedFolders(listing);
-    above.insert(marked_.begin(), marked_.end());
+    with_state_ = FoldersWithState(listing);
+    above.insert(with_state_.begin(), with_state_.end());
     Read({above.begin(), above.end()}, listing, place.cloud);
   }
 
   // Whether `later` shows no record or log that was not looked at.
   bool Covers(const Listing& later) const {
-    return std::ranges::includes(marked_, MarkedFolders(later));
+    return std::ranges::includes(with_state_, FoldersWithState(later));
   }
-  bool is_empty() const { return marked_.empty() && left_out_.empty() && sinks_.empty(); }
+  bool is_empty() const { return with_state_.empty() && left_out_.empty() && sinks_.empty(); }
   bool is_replacing() const { return is_replacing_; }
 
+  // Whether a record names the file, or a log fails to.
   bool LeavesOut(const DataFile& file) {
     if (left_out_.empty() && sinks_.empty()) return false;
     const std::string path = real_.Of(file.path);
@@ -57,11 +54,11 @@ class FolderStates {
   }
 
  private:
-  static std::set<std::string> MarkedFolders(const Listing& listing) {
+  static std::set<std::string> FoldersWithState(const Listing& listing) {
     std::set<std::string> folders;
     for (const std::string& path : listing.hidden) {
-      const bool is_mark = NameIn(path) == kRecordName || NameIn(path) == kSinkLogName;
-      if (is_mark && IsRemote(path)) folders.emplace(FolderOf(path));
+      const bool is_state = NameIn(path) == kRecordName || NameIn(path) == kSinkLogName;
+      if (is_state && IsRemote(path)) folders.emplace(FolderOf(path));
     }
     return folders;
   }
@@ -76,7 +73,11 @@ class FolderStates {
         if (task % 2 == 0) records[i] = ReadRecord(folders[i], cloud);
         if (task % 2 == 1) logs[i] = SinkLog::Read(folders[i], cloud);
       };
-      cloud && !marked_.contains(folders[i]) ? LookIfAllowed(read) : read();
+      if (cloud && !with_state_.contains(folders[i])) {
+        LookIfAllowed(read);
+      } else {
+        read();
+      }
     });
     for (size_t i = 0; i < folders.size(); ++i) {
       // In a cloud, a log that has no batch yet shows only in the listing of its folder.
@@ -92,7 +93,7 @@ class FolderStates {
     }
   }
 
-  // The nearest folder above `path` that has a log, with a final slash; empty if there is none.
+  // Returns the nearest folder above `path` that has a log, with a final slash, or an empty string.
   std::string_view SinkStart(std::string_view path) const {
     for (size_t slash = path.rfind('/'); slash != std::string_view::npos && slash > 0;
          slash = path.rfind('/', slash - 1)) {
@@ -107,30 +108,34 @@ class FolderStates {
   }
 
   RealPaths real_;
-  std::set<std::string> marked_;
+  std::set<std::string> with_state_;
   std::unordered_map<std::string, CommitRecord::File> left_out_;
   std::map<std::string, SinkLog, std::less<>> sinks_;
   bool is_replacing_ = false;
 };
 
-// From the least to the greatest.
-enum class Change : uint8_t { kNone, kFilesCame, kOther };
+// How a second listing differs from the first, from the least difference to the greatest.
+enum class Change : uint8_t { kNone, kFilesAdded, kOther };
 
-// One place's part in the rounds.
-class PlaceReading {
+// The last two listings of one place, and the records that were read between them.
+class PlaceListings {
  public:
-  explicit PlaceReading(const FolderOrGlob& place) : place_(place) {}
+  explicit PlaceListings(const FolderOrGlob& place) : place_(place) {}
 
-  void List() { before_ = std::exchange(after_, ListPlace(place_)); }
+  void List() {
+    before_ = std::move(after_);
+    after_ = ListPlace(place_);
+  }
   void ReadStates() { states_.emplace(place_, after_); }
 
-  // A second listing of a cloud is dear. It can be spared where no commit is under way or has
-  // lately added a file. S3 refuses a client whose clock is 15 minutes off.
+  // A second listing of a cloud is expensive. It can be skipped if no commit is under way, and none
+  // has added a file in the last hour. That margin is safe because S3 refuses a client whose clock
+  // is 15 minutes off.
   bool IsAtRest() const {
     constexpr int64_t kHourInMicros = 3'600'000'000;
     const auto is_fresh = [&](const DataFile& file) {
       return file.modified_nanos / 1000 > began_ - kHourInMicros &&
-             !PartName(file.path).prefix.empty();
+             !PartFileName(file.path).prefix.empty();
     };
     return place_.cloud && states_->is_empty() && std::ranges::none_of(after_.files, is_fresh);
   }
@@ -148,30 +153,32 @@ class PlaceReading {
       if (found == now.end()) return Change::kOther;
       if (found->second == nullptr) continue;
       // An OutputExecutor gives new files the names of old ones.
-      const bool is_ours = !PartName(file.path).prefix.empty();
+      const bool is_ours = !PartFileName(file.path).prefix.empty();
       if (is_ours && !IsUnchanged(file, *found->second)) return Change::kOther;
       found->second = nullptr;
       ++kept;
     }
     if (kept == now.size()) return Change::kNone;
-    return states_->is_replacing() ? Change::kOther : Change::kFilesCame;
+    return states_->is_replacing() ? Change::kOther : Change::kFilesAdded;
   }
 
-  // Of the first listing's files that count: the paths, and the prefixes of their writes.
+  // Adds the committed files of the first listing to `known`: the prefix of the write for Tammar's
+  // files, and the path for others.
   void AddKnown(std::unordered_set<std::string_view>& known) {
     for (const DataFile& file : before_.files) {
       if (states_->LeavesOut(file)) continue;
-      const std::string_view prefix = PartName(file.path).prefix;
+      const std::string_view prefix = PartFileName(file.path).prefix;
       known.insert(prefix.empty() ? std::string_view(file.path) : prefix);
     }
   }
 
-  // With `known`, only the files that have one of these paths or prefixes.
+  // Returns the committed files of the last listing. With `known`, it returns only those that have
+  // one of these paths or prefixes.
   std::vector<DataFile> TakeFiles(const std::unordered_set<std::string_view>* known) {
     std::erase_if(after_.files, [&](const DataFile& file) {
       if (states_->LeavesOut(file)) return true;
       if (known == nullptr || states_->IsLogged(file)) return false;
-      return !known->contains(file.path) && !known->contains(PartName(file.path).prefix);
+      return !known->contains(file.path) && !known->contains(PartFileName(file.path).prefix);
     });
     return std::move(after_.files);
   }
@@ -192,36 +199,37 @@ class PlaceReading {
 }  // namespace
 
 std::vector<std::vector<DataFile>> ListCommitted(const std::vector<FolderOrGlob>& places) {
-  constexpr int kLeastRounds = 8;
+  constexpr int kMinRounds = 8;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
-  std::vector<PlaceReading> readings(places.begin(), places.end());
+  std::vector<PlaceListings> readings(places.begin(), places.end());
   const bool has_cloud =
       std::ranges::any_of(places, [](auto& place) { return place.cloud != nullptr; });
-  const auto for_each = [&](void (PlaceReading::*step)()) {
+  const auto for_each = [&](void (PlaceListings::*step)()) {
     ForEachRequest(readings.size(), has_cloud, [&](size_t i) { (readings[i].*step)(); });
   };
   const auto take_files = [&](const std::unordered_set<std::string_view>* known) {
     std::vector<std::vector<DataFile>> files;
-    for (PlaceReading& reading : readings) files.push_back(reading.TakeFiles(known));
+    for (PlaceListings& reading : readings) files.push_back(reading.TakeFiles(known));
     return files;
   };
-  for_each(&PlaceReading::List);
+  for_each(&PlaceListings::List);
   Change last = Change::kOther;
   for (int round = 1;; ++round) {
-    for_each(&PlaceReading::ReadStates);
-    if (round == 1 && std::ranges::all_of(readings, &PlaceReading::IsAtRest)) break;
-    for_each(&PlaceReading::List);
+    for_each(&PlaceListings::ReadStates);
+    if (round == 1 && std::ranges::all_of(readings, &PlaceListings::IsAtRest)) break;
+    for_each(&PlaceListings::List);
     Change change = Change::kNone;
-    for (PlaceReading& reading : readings) change = std::max(change, reading.Compare());
+    for (PlaceListings& reading : readings) change = std::max(change, reading.Compare());
     if (change == Change::kNone) break;
     // A folder that gets appends all the time is never the same twice. But a write that the first
-    // listing met, and that no record names, was over before the second. So that has all its files.
-    if (change == Change::kFilesCame && last == Change::kFilesCame) {
+    // listing met, and that no record names, had ended before the second listing. So the second has
+    // all files of such writes, and later writes are left out.
+    if (change == Change::kFilesAdded && last == Change::kFilesAdded) {
       std::unordered_set<std::string_view> known;
-      for (PlaceReading& reading : readings) reading.AddKnown(known);
+      for (PlaceListings& reading : readings) reading.AddKnown(known);
       return take_files(&known);
     }
-    if (round >= kLeastRounds && std::chrono::steady_clock::now() > deadline) {
+    if (round >= kMinRounds && std::chrono::steady_clock::now() > deadline) {
       Fail(Fault::kIo, "cannot list '", places[0].folder, "': its files keep being replaced");
     }
     last = change;

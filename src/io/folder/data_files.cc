@@ -20,30 +20,36 @@
 namespace tammar::internal {
 namespace {
 
-// A name in lower case, as STEM ENDING PACKING, such as "a", ".csv" and ".gz".
-struct NameParts {
-  explicit NameParts(std::string_view path) : stem(arrow::internal::AsciiToLower(NameIn(path))) {
+// A file's name in lower case, split into its stem, its ending and its packing, such as "a", ".csv"
+// and ".gz".
+struct SplitName {
+  explicit SplitName(std::string_view path) : stem(arrow::internal::AsciiToLower(NameIn(path))) {
     // Impala's text files end in a dot.
     if (stem.ends_with('.')) stem.pop_back();
     ending = TakeEnding();
-    if (IsCompressionEnding(ending) || IsSerial(ending)) packing = std::exchange(ending, "");
-    if (!packing.empty()) ending = TakeEnding();
+    if (IsCompressionEnding(ending) || IsSerial(ending)) {
+      packing = ending;
+      ending = TakeEnding();
+    }
     if (IsSerial(ending)) ending.clear();
   }
 
-  // As in a rotated log's "a.json.1" or "a.json.2024-01-31", or in Spark's "part-00000.c000".
+  // Whether the ending is a serial number, as in a rotated log's "a.json.1" or "a.json.2024-01-31",
+  // or in Spark's "part-00000.c000".
   static bool IsSerial(std::string_view ending) {
     ending.remove_prefix(ending.starts_with(".c") ? 2 : std::min<size_t>(1, ending.size()));
     return !ending.empty() && ending.find_first_not_of("0123456789-_") == std::string_view::npos;
   }
 
-  // As Hive, Hadoop and Trino name their files: 000000_0, part-r-00000, 20240101_120000_00001_a.
+  // Whether the file is named as Hive, Hadoop and Trino do it: 000000_0, part-r-00000,
+  // 20240101_120000_00001_a.
   bool is_numbered() const {
     static const std::regex kNumbered(R"((\d{4,}_(part_)?|part-([mr]-)?)\d.*)");
     return std::regex_match(stem, kNumbered);
   }
 
-  // Such as a_backup and tmp1x9k, or the manifest that Redshift puts beside its files.
+  // Whether the name is like a_backup or tmp1x9k, or that of the manifest that Redshift puts beside
+  // its files.
   bool suggests_no_data() const {
     static const std::regex kAside(
         R"((tmp.*|.*(backup|manifest)|(.*[-_. ])?(bak|config|copy|metadata|old|orig|schema|te?mp)))"
@@ -93,7 +99,7 @@ std::string FirstLineOf(const std::string& head) {
   return head.substr(0, head.find_first_of("\r\n"));
 }
 
-// Roughly: at any usual separator, whatever the quotes.
+// Splits roughly, at any usual separator and without regard to quotes.
 std::multiset<std::string> FieldsOfLine(std::string_view line) {
   std::multiset<std::string> fields;
   for (size_t begin = 0; begin <= line.size();) {
@@ -107,13 +113,14 @@ std::multiset<std::string> FieldsOfLine(std::string_view line) {
 // Decides about the files whose names do not end as the format's do.
 class FormatTest {
  public:
-  // `model` has one of the endings, or is null.
+  // `model` is a file that has one of the endings, with which text is compared. It may be null.
   FormatTest(const std::vector<std::string>& endings, const DataFile* model)
       : endings_(endings), model_(model) {}
 
+  // The cheap test, which goes by the name alone.
   bool MayHoldRows(const DataFile& file) const {
-    const NameParts name(file.path);
-    if (file.size <= 0 || IsNoteForPeople(file.path)) return false;
+    const SplitName name(file.path);
+    if (file.size <= 0 || IsDocumentation(file.path)) return false;
     if (!name.ending.empty()) return Takes(name.ending) || HasUnknownEnding(name);
     // A link such as `latest` is a second name for a file that is read anyway.
     std::error_code ignored;
@@ -122,9 +129,11 @@ class FormatTest {
     return !is_alias && !name.suggests_no_data();
   }
 
+  // The full test, which reads the start of the file. It throws where a wrong guess could lose or
+  // double rows.
   bool HoldsRows(const DataFile& file) const {
-    const NameParts name(file.path);
-    if (NameParts::IsSerial(name.packing) && Takes(name.ending)) RefuseAsDoubtful(file);
+    const SplitName name(file.path);
+    if (SplitName::IsSerial(name.packing) && Takes(name.ending)) RefuseAsDoubtful(file);
     std::string head = StoredHeadOf(file);
     std::string_view content = EndingOfHead(head);
     if (HasUnknownEnding(name)) {
@@ -160,12 +169,13 @@ class FormatTest {
  private:
   bool Takes(std::string_view ending) const { return std::ranges::count(endings_, ending) > 0; }
 
-  // Such as "b.v2" or "b.dat". Not "a.bak" or "a.csv.partial", which say what they are.
-  bool HasUnknownEnding(const NameParts& name) const {
+  // Whether the ending says nothing, as in "b.v2" or "b.dat". "a.bak" and "a.csv.partial" do say
+  // what they are.
+  bool HasUnknownEnding(const SplitName& name) const {
     const bool is_known = name.ending == ".csv" || name.ending == ".parquet" ||
                           Takes(name.ending) || IsEndingOfOtherFormat(name.ending);
     return !name.ending.empty() && !is_known && !HasEnding(name.stem, endings_) &&
-           !NameParts(name.ending.substr(1)).suggests_no_data();
+           !SplitName(name.ending.substr(1)).suggests_no_data();
   }
 
   [[noreturn]] static void RefuseAsDoubtful(const DataFile& file) {
@@ -173,7 +183,7 @@ class FormatTest {
          "or name the files by their ending, in a glob");
   }
 
-  // It is read only if a file needs it, and then once for all threads.
+  // The line is read only if a file needs it, and then once for all threads.
   const std::string& FirstLineOfModel() const {
     const std::scoped_lock lock(mutex_);
     if (!model_line_) model_line_ = FirstLineOf(UnpackedHeadOf(*model_));
@@ -209,13 +219,13 @@ std::vector<uint8_t> TestEach(const std::vector<DataFile>& files, const FormatTe
   return passes;
 }
 
-// A table of Hive's may have very many files. If a sample of them has the format, all are taken,
-// and any other fails when it is read.
+// A Hive table may have very many files. If a sample of them has the format, all are taken, and any
+// that does not fails when it is read.
 bool AreAllOfFormat(const std::vector<DataFile>& numbered, const FormatTest& test) {
-  constexpr size_t kMostTested = 64;
-  if (numbered.size() <= kMostTested) return false;
+  constexpr size_t kMaxTested = 64;
+  if (numbered.size() <= kMaxTested) return false;
   std::vector<DataFile> sample;
-  for (const size_t i : SampleOfFiles(numbered, kMostTested)) sample.push_back(numbered[i]);
+  for (const size_t i : SampleOfFiles(numbered, kMaxTested)) sample.push_back(numbered[i]);
   return std::ranges::count(TestEach(sample, test), 0) == 0;
 }
 
@@ -258,10 +268,10 @@ bool IsEndingOfOtherFormat(std::string_view ending) {
   return std::ranges::count(kEndings, ending) > 0;
 }
 
-bool IsNoteForPeople(std::string_view path) {
+bool IsDocumentation(std::string_view path) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"authors", "changelog", "copying", "licence", "license", "notes", "notice", "readme"});
-  const NameParts name(path);
+  const SplitName name(path);
   const bool is_prose = name.ending.empty() || name.ending == ".txt" || name.ending == ".rst";
   return name.ending == ".md" || (is_prose && std::ranges::count(kNames, name.stem) > 0);
 }
@@ -279,7 +289,8 @@ void KeepFilesOfFormat(std::vector<DataFile>& files, const std::vector<std::stri
   std::vector<DataFile> tested;
   for (DataFile& file : others) {
     if (!test.MayHoldRows(file)) continue;
-    (NameParts(file.path).is_numbered() ? numbered : tested).push_back(std::move(file));
+    std::vector<DataFile>& group = SplitName(file.path).is_numbered() ? numbered : tested;
+    group.push_back(std::move(file));
   }
   if (!AreAllOfFormat(numbered, test)) {
     std::ranges::move(numbered, std::back_inserter(tested));
@@ -298,12 +309,12 @@ void KeepFilesToRead(std::vector<DataFile>& files, const std::vector<std::string
   if (std::ranges::any_of(files, [&](auto& file) { return HasEnding(file.path, endings); })) {
     return KeepFilesOfFormat(files, endings);
   }
-  const bool has_unmarked = std::ranges::any_of(files, [](const DataFile& file) {
-    return file.size > 0 && NameParts(file.path).ending.empty() && !IsNoteForPeople(file.path);
+  const bool has_bare_name = std::ranges::any_of(files, [](const DataFile& file) {
+    return file.size > 0 && SplitName(file.path).ending.empty() && !IsDocumentation(file.path);
   });
   const auto has_no_rows = [&](const DataFile& file) {
-    return file.size == 0 || IsNoteForPeople(file.path) ||
-           (has_unmarked && IsEndingOfOtherFormat(NameParts(file.path).ending));
+    return file.size == 0 || IsDocumentation(file.path) ||
+           (has_bare_name && IsEndingOfOtherFormat(SplitName(file.path).ending));
   };
   if (!std::ranges::all_of(files, has_no_rows)) std::erase_if(files, has_no_rows);
 }

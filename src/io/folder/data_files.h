@@ -7,14 +7,14 @@
 namespace tammar::internal {
 
 inline const std::vector<std::string> kParquetEndings = {".parquet", ".parq", ".pq"};
-/// Without those of compressions; see TextEndings.
+/// TextEndings adds the endings of compressions to the next two.
 inline const std::vector<std::string> kCsvEndings = {".csv", ".tsv", ".tbl"};
 inline const std::vector<std::string> kJsonEndings = {".json", ".jsonl", ".ndjson"};
 inline const std::vector<std::string> kOrcEndings = {".orc"};
 inline const std::vector<std::string> kIpcEndings = {".arrow", ".arrows", ".feather", ".ipc"};
 
-/// What the ending of a name says, before that of any compression: "parquet", "csv", "json", "orc",
-/// "ipc", or nothing.
+/// Returns the format that a name's ending stands for, ignoring that of a compression: "parquet",
+/// "csv", "json", "orc", "ipc", or an empty string.
 std::string_view FormatByName(std::string_view path);
 
 bool HasEnding(std::string_view path, const std::vector<std::string>& endings);
@@ -25,11 +25,11 @@ bool IsCompressionEnding(std::string_view ending);
 /// Whether `ending`, in lower case, is known for something other than Parquet and CSV.
 bool IsEndingOfOtherFormat(std::string_view ending);
 
-/// A README or the like.
-bool IsNoteForPeople(std::string_view path);
+/// Whether the file is a README or the like.
+bool IsDocumentation(std::string_view path);
 
-/// The ending that a file without one would have, by its first bytes: ".parquet", ".orc", ".arrow",
-/// ".json" or, for any other text, ".csv". Empty for anything else.
+/// Guesses from a file's first bytes which ending it should have: ".parquet", ".orc", ".arrow",
+/// ".json" or, for any other text, ".csv". Returns an empty string for anything else.
 std::string_view EndingByContent(const DataFile& file);
 
 /// Keeps the files that have one of `endings`, and those without any ending that hold this format,
@@ -37,8 +37,9 @@ std::string_view EndingByContent(const DataFile& file);
 /// read, as one with an unknown compression.
 void KeepFilesOfFormat(std::vector<DataFile>& files, const std::vector<std::string>& endings);
 
-/// What a reader takes of a folder: as KeepFilesOfFormat if some file has one of `endings`, and
-/// else all but notes, empty files, and those of other formats beside files without an ending.
+/// Keeps the files of a folder that a reader takes. If some file has one of `endings`, this is
+/// KeepFilesOfFormat. Otherwise it keeps all but documentation, empty files, and files of other
+/// formats that lie beside files without an ending.
 void KeepFilesToRead(std::vector<DataFile>& files, const std::vector<std::string>& endings);
 
 }  // namespace tammar::internal

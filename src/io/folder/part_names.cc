@@ -22,7 +22,7 @@ std::string_view TakeLastNumber(std::string_view& text) {
 
 }  // namespace
 
-PartName::PartName(std::string_view path) {
+PartFileName::PartFileName(std::string_view path) {
   const std::string_view name = NameIn(path);
   std::string_view rest = name.substr(0, name.find('.', name.rfind('-')));
   const std::string_view number = TakeLastNumber(rest);
@@ -35,7 +35,9 @@ PartName::PartName(std::string_view path) {
   const std::string_view digits = first.empty() ? before : first;
   constexpr size_t kDigitsOfTime = 16;
   if (rest != "part" || digits.size() != kDigitsOfTime) return;
-  std::from_chars(digits.begin(), digits.end(), time.emplace());
+  int64_t micros = 0;
+  std::from_chars(digits.begin(), digits.end(), micros);
+  time = micros;
   if (!first.empty()) digest = last;
 }
 
@@ -46,9 +48,12 @@ int64_t MicrosNow() {
 std::string UnusedPrefix() { return Cat("part-", MicrosNow(), '-', NextRandom() % 1'000'000'000); }
 
 std::string DigestOfColumns(std::string_view description) {
-  // FNV-1a, since the engine's own hashes may change from one build to the next.
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char c : description) hash = (hash ^ c) * 0x100000001b3;
+  // The digest is stored, so it is FNV-1a: the engine's hashes and std::hash may change from one
+  // build to the next.
+  constexpr uint64_t kOffsetBasis = 0xcbf29ce484222325;
+  constexpr uint64_t kPrime = 0x100000001b3;
+  uint64_t hash = kOffsetBasis;
+  for (const unsigned char c : description) hash = (hash ^ c) * kPrime;
   return Cat(hash % 1'000'000'000'000);
 }
 
@@ -58,20 +63,20 @@ std::vector<size_t> SampleOfFiles(std::span<const DataFile> files, size_t most) 
   std::set<std::string_view> digests;
   for (size_t i = 0; i < count; ++i) {
     sample.push_back(i * (files.size() - 1) / std::max<size_t>(1, count - 1));
-    digests.insert(PartName(files[sample.back()].path).digest);
+    digests.insert(PartFileName(files[sample.back()].path).digest);
   }
   for (size_t i = 0; i < files.size(); ++i) {
-    const bool is_new = digests.insert(PartName(files[i].path).digest).second;
+    const bool is_new = digests.insert(PartFileName(files[i].path).digest).second;
     if (is_new) sample.push_back(i);
   }
   std::ranges::sort(sample);
   return sample;
 }
 
-std::string EmptyMark(size_t level) { return Cat(".empty", level); }
+std::string EmptySuffix(size_t level) { return Cat(".empty", level); }
 
-bool HasEmptyMark(std::string_view path, size_t level) {
-  return NameIn(path).find(EmptyMark(level) + '.') != std::string_view::npos;
+bool HasEmptySuffix(std::string_view path, size_t level) {
+  return NameIn(path).find(EmptySuffix(level) + '.') != std::string_view::npos;
 }
 
 }  // namespace tammar::internal

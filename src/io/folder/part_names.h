@@ -2,7 +2,7 @@
 //
 //   part-TIME-RANDOM-COLUMNS-CHANNEL-NUMBER.empty1.parquet
 //
-// COLUMNS is a digest, which older files lack, and most files have no mark such as `.empty1`. An
+// COLUMNS is a digest, which older files lack. Most files have no suffix such as `.empty1`. An
 // OutputExecutor's files have the user's prefix in place of all that comes before CHANNEL.
 #pragma once
 
@@ -17,9 +17,9 @@
 
 namespace tammar::internal {
 
-/// Views into the path. All are empty for a name of another form.
-struct PartName {
-  explicit PartName(std::string_view path);
+/// The fields of such a name, as views into the path. All are empty for a name of another form.
+struct PartFileName {
+  explicit PartFileName(std::string_view path);
 
   /// All that comes before CHANNEL, which the files of one write share.
   std::string_view prefix;
@@ -31,19 +31,19 @@ struct PartName {
 
 int64_t MicrosNow();
 
-/// part-TIME-RANDOM, which no other write has. Later writes sort later.
+/// Returns a new part-TIME-RANDOM, which no other write has. Later writes sort later.
 std::string UnusedPrefix();
 
-/// COLUMNS for any text that describes them.
+/// Returns the digest COLUMNS for any text that describes the columns.
 std::string DigestOfColumns(std::string_view description);
 
-/// The positions of `most` files that are spread from the first to the last, and of one more for
-/// each digest that these lack. They ascend.
+/// Returns the ascending positions of a sample: `most` files that are spread from the first to the
+/// last, and one more for each digest that these lack.
 std::vector<size_t> SampleOfFiles(std::span<const DataFile> files, size_t most);
 
-/// Says that a folder above the file stands for the empty string, although it is named as for null.
-/// `level` is 1 for the file's own folder, 2 for the one above, and so on.
-std::string EmptyMark(size_t level);
-bool HasEmptyMark(std::string_view path, size_t level);
+/// Returns the suffix which says that a folder above the file stands for the empty string, although
+/// it is named as for null. `level` is 1 for the file's own folder, 2 for the one above, and so on.
+std::string EmptySuffix(size_t level);
+bool HasEmptySuffix(std::string_view path, size_t level);
 
 }  // namespace tammar::internal

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::string_view kCompactEnding = ".compact";
 
-// From the last compact one on, in order.
+// Returns the paths of the log's batches from the last compacted one on, in order.
 std::vector<std::string> CurrentBatches(const Listing& listing, const std::string& log) {
   std::map<uint64_t, std::string> batches;
   uint64_t next = 0;
@@ -42,11 +42,11 @@ std::vector<std::string> CurrentBatches(const Listing& listing, const std::strin
   return paths;
 }
 
-// Empty if `entry` has no such text.
+// Returns an empty string unless `entry` is an object with a string of that name.
 std::string TextMember(const JsonValue* entry, std::string_view name) {
   if (entry == nullptr || !entry->is_object()) return "";
-  for (const JsonValue* key = entry->first(); key != entry->next(); key = key->next()->next()) {
-    if (key->Unquoted() == name && key->next()->is_string()) return key->next()->Unquoted();
+  for (const JsonValue& key : entry->keys()) {
+    if (key.Spells(name) && key.next()->is_string()) return key.next()->Unquoted();
   }
   return "";
 }
@@ -88,20 +88,20 @@ void SinkLog::Apply(std::string_view batch, const std::string& path) {
     if (file.empty() || (action != "add" && action != "delete")) {
       Fail(Fault::kIo, "Spark's log '", path, "' has a line that neither adds nor deletes a file");
     }
-    std::set<std::string>& namesakes = paths_[std::string(NameIn(file))];
+    std::set<std::string>& same_name = paths_[std::string(NameIn(file))];
     file.insert(0, "/");
     if (action == "add") {
-      namesakes.insert(std::move(file));
+      same_name.insert(std::move(file));
     } else {
-      namesakes.erase(file);
+      same_name.erase(file);
     }
   }
 }
 
 bool SinkLog::Has(std::string_view name) const {
-  const auto namesakes = paths_.find(std::string(NameIn(name)));
+  const auto same_name = paths_.find(std::string(NameIn(name)));
   const auto is_file = [end = Cat('/', name)](const auto& path) { return path.ends_with(end); };
-  return namesakes != paths_.end() && std::ranges::any_of(namesakes->second, is_file);
+  return same_name != paths_.end() && std::ranges::any_of(same_name->second, is_file);
 }
 
 }  // namespace tammar::internal

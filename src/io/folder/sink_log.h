@@ -11,22 +11,23 @@ namespace tammar::internal {
 
 inline constexpr std::string_view kSinkLogName = "_spark_metadata";
 
-/// A log that may not be listed counts as none.
+/// Whether `folder` has such a log. One that we are not allowed to list counts as none.
 bool HasSinkLog(const std::string& folder, const CloudAccessPtr& cloud);
 
 class SinkLog {
  public:
-  /// The log of `folder`, if it has one. Throws an I/O error if it is damaged, lacks a batch, or is
-  /// of an unknown version.
+  /// Returns the log of `folder`, if it has one. Throws an I/O error if the log is damaged, lacks a
+  /// batch, or is of an unknown version.
   static std::optional<SinkLog> Read(const std::string& folder, const CloudAccessPtr& cloud);
 
-  /// `name` is a file's path below the folder, which may have moved since it was written.
+  /// Whether the log names the file with the path `name` below the folder. The folder may have
+  /// moved since it was written.
   bool Has(std::string_view name) const;
 
  private:
   void Apply(std::string_view batch, const std::string& path);
 
-  /// By the files' own names.
+  /// The logged paths, by their last names.
   std::unordered_map<std::string, std::set<std::string>> paths_;
 };
 

@@ -34,13 +34,16 @@ void AddEntry(int parent, const char* name, std::string path, Listing& found) {
     if (!IsAbsence(errno)) FailWithErrno("list", path);
     if (fstatat(parent, name, &info, AT_SYMLINK_NOFOLLOW) != 0) return;
   }
-  if (S_ISDIR(info.st_mode)) return found.folders.push_back(std::move(path));
+  if (S_ISDIR(info.st_mode)) {
+    found.folders.push_back(std::move(path));
+    return;
+  }
   found.files.push_back({std::move(path), S_ISREG(info.st_mode) ? info.st_size : kNoRegularFile,
                          NanosOf(info.st_mtim)});
 }
 
 // Without a `pattern`, every name matches.
-Listing ListLevelHere(const std::string& folder, const char* pattern, size_t most) {
+Listing ListLocalLevel(const std::string& folder, const char* pattern, size_t most) {
   InterruptScope::Check();
   const std::string start = folder.ends_with('/') ? folder : folder + '/';
   const auto close_folder = [](DIR* open) { closedir(open); };
@@ -48,7 +51,7 @@ Listing ListLevelHere(const std::string& folder, const char* pattern, size_t mos
   if (!entries && IsAbsence(errno)) return {};
   if (!entries) FailWithErrno("list", folder);
   Listing found;
-  while (!found.is_cut) {
+  while (!found.is_truncated) {
     errno = 0;
     const dirent* entry = readdir(entries.get());
     if (entry == nullptr && errno != 0) FailWithErrno("list", folder);
@@ -57,7 +60,7 @@ Listing ListLevelHere(const std::string& folder, const char* pattern, size_t mos
     if (IsHiddenName(name)) {
       if (name != "." && name != "..") found.hidden.insert(Cat(start, name));
     } else if (found.files.size() + found.folders.size() == most) {
-      found.is_cut = true;
+      found.is_truncated = true;
     } else if (pattern == nullptr || fnmatch(pattern, entry->d_name, 0) == 0) {
       AddEntry(dirfd(entries.get()), entry->d_name, Cat(start, name), found);
     }
@@ -65,23 +68,24 @@ Listing ListLevelHere(const std::string& folder, const char* pattern, size_t mos
   return found;
 }
 
-// Depth first, so that a cycle of links soon ends in an error.
+// It goes depth first, so that a cycle of links soon ends in an error.
 Listing WithFilesBelow(Listing found) {
   while (!found.folders.empty()) {
     const std::string folder = std::move(found.folders.back());
     found.folders.pop_back();
-    found.Add(ListLevelHere(folder, nullptr, SIZE_MAX));
+    found.Add(ListLocalLevel(folder, nullptr, SIZE_MAX));
   }
   return found;
 }
 
-// Adds what lies at the rest of a glob, from `name` to `end`, below `path`. A cycle of links ends
-// in an error, where glob(3) would silently list each file forty times.
+// Adds what the rest of a glob, from `name` to `end`, matches below `path`. glob(3) is not used
+// because it lacks `**`, and would silently list each file forty times in a cycle of links. Here a
+// cycle ends in an error.
 void AddMatches(const fs::path& path, fs::path::iterator name, const fs::path::iterator& end,
                 Listing& found) {
   if (name == end) return AddEntry(AT_FDCWD, path.c_str(), path, found);
   if (!HasWildcard(name->native())) return AddMatches(path / *name, std::next(name), end, found);
-  Listing matches = ListLevelHere(path, name->c_str(), SIZE_MAX);
+  Listing matches = ListLocalLevel(path, name->c_str(), SIZE_MAX);
   if (std::next(name) == end) return found.Add(std::move(matches));
   const bool is_deep = *name == "**";
   if (is_deep) AddMatches(path, std::next(name), end, found);
@@ -108,7 +112,7 @@ void AddFoldersAbove(std::string_view path, bool is_local, std::set<std::string>
 }  // namespace
 
 Listing ListLevel(const std::string& folder, const CloudAccessPtr& cloud, size_t most) {
-  return cloud ? ObjectsIn({cloud, folder}, folder, most) : ListLevelHere(folder, nullptr, most);
+  return cloud ? ObjectsIn({cloud, folder}, folder, most) : ListLocalLevel(folder, nullptr, most);
 }
 
 Listing ListBelow(const std::string& folder, const CloudAccessPtr& cloud) {
@@ -166,7 +170,7 @@ std::set<std::string> FoldersAbove(const std::vector<std::string>& paths,
   return folders;
 }
 
-bool IsOfStranger(const std::string& path) {
+bool IsPlantedByOtherUser(const std::string& path) {
   struct stat file{};
   struct stat folder{};
   return lstat(path.c_str(), &file) == 0 && file.st_uid != geteuid() &&

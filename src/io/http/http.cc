@@ -15,7 +15,7 @@
 namespace tammar::internal {
 namespace {
 
-// The connections that wait for another request.
+// Keeps idle connections for later requests. Thread-safe.
 class ConnectionPool {
  public:
   static ConnectionPool& Get() {
@@ -23,7 +23,7 @@ class ConnectionPool {
     return *kPool;
   }
 
-  // Null if there is none.
+  // Returns null if there is no usable connection.
   std::unique_ptr<Transport> Take(const HttpOrigin& origin) {
     // Servers close idle connections, and routers forget them without a word.
     constexpr std::chrono::seconds kLongestIdle{15};
@@ -41,14 +41,14 @@ class ConnectionPool {
     return nullptr;
   }
 
-  // After each response. `transport` is null if it cannot be used again.
+  // Call this after each response. `transport` is null if it cannot be used again.
   void Return(const HttpOrigin& origin, std::unique_ptr<Transport> transport) {
-    constexpr size_t kMostIdle = 64;
+    constexpr size_t kMaxIdle = 64;
     const std::scoped_lock lock(mutex_);
     std::deque<Idle>& idle = idle_[origin];
     if (!transport) return;
     idle.push_back({std::move(transport), std::chrono::steady_clock::now(), getpid()});
-    if (idle.size() > kMostIdle) idle.pop_front();
+    if (idle.size() > kMaxIdle) idle.pop_front();
   }
 
   bool Knows(const HttpOrigin& origin) {
@@ -112,14 +112,14 @@ class ResponseReader {
   }
 
   void ReadHead() {
-    constexpr size_t kMostHeaders = 1000;
+    constexpr size_t kMaxHeaders = 1000;
     constexpr size_t kStatusOffset = std::string_view("HTTP/1.1 ").size();
     const std::string first = ReadLine();
     if (!first.starts_with("HTTP/1.") || first.size() < kStatusOffset) FailNotHttp();
     response_ = {.status = static_cast<int>(LeadingNumber(first.substr(kStatusOffset, 3), 10))};
     for (std::string line = ReadLine(); !line.empty(); line = ReadLine()) {
       const size_t colon = line.find(':');
-      if (colon == std::string::npos || response_.headers.size() == kMostHeaders) FailNotHttp();
+      if (colon == std::string::npos || response_.headers.size() == kMaxHeaders) FailNotHttp();
       response_.headers[arrow::internal::AsciiToLower(line.substr(0, colon))] =
           arrow::internal::TrimString(line.substr(colon + 1));
     }
@@ -184,7 +184,7 @@ class ResponseReader {
   }
 
   size_t Receive(std::span<char> out) {
-    if (unread_.empty()) return transport_.Receive(out, request_.patience);
+    if (unread_.empty()) return transport_.Receive(out, request_.timeout);
     const size_t size = unread_.copy(out.data(), out.size());
     unread_.erase(0, size);
     return size;
@@ -201,7 +201,7 @@ class ResponseReader {
       }
       if (unread_.size() > kLongestLine) FailNotHttp();
       char bytes[2048];
-      const size_t received = transport_.Receive(bytes, request_.patience);
+      const size_t received = transport_.Receive(bytes, request_.timeout);
       if (received == 0) FailCutShort();
       unread_.append(bytes, received);
     }
@@ -247,15 +247,15 @@ std::string HttpResponse::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
-HttpResponse Exchange(const HttpOrigin& origin, const HttpRequest& request) {
+HttpResponse SendHttpRequest(const HttpOrigin& origin, const HttpRequest& request) {
   const std::string head = HeadOf(request);
   ConnectionPool& pool = ConnectionPool::Get();
   std::unique_ptr<Transport> transport = pool.Take(origin);
   if (!transport) transport = ConnectTo(origin);
   bool was_sent = true;
   try {
-    transport->Send(head, request.patience);
-    transport->Send(request.body, request.patience);
+    transport->Send(head, request.timeout);
+    transport->Send(request.body, request.timeout);
   } catch (const NetworkError&) {
     // A server that refuses a request may say why and close, without reading its body.
     if (transport->IsQuiet()) throw;

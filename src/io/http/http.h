@@ -1,7 +1,7 @@
-// As much of HTTP/1.1 as the clouds need: no redirects, proxies or compression.
+// A client for as much of HTTP/1.1 as the clouds need. It has no redirects, proxies or compression.
 //
-// Tammar has its own because no library for it comes with a compiler and Python alone. PyArrow
-// holds a libcurl, but does not export it.
+// The standard library has no client. Arrow's library contains libcurl, but does not export it, and
+// using the system's would make its headers a further requirement of the build.
 #pragma once
 
 #include <chrono>
@@ -18,28 +18,28 @@ struct HttpOrigin {
   std::string host;
   int port = 443;
 
-  /// As the header Host has it.
+  /// Returns the host and the port as the Host header has them.
   std::string Authority() const;
 
   friend auto operator<=>(const HttpOrigin&, const HttpOrigin&) = default;
 };
 
-/// By their names in lower case.
+/// The names are in lower case.
 using HttpHeaders = std::map<std::string, std::string>;
 
 struct HttpRequest {
   std::string_view method;
   /// The path and the query, escaped.
   std::string target;
-  /// With `host`, and without `content-length`.
+  /// They must include `host`, and must not include `content-length`.
   HttpHeaders headers;
   std::string_view body;
-  /// Unless it is empty, it takes the body of a successful response, as far as that fits.
+  /// If this is not empty, the body of a successful response goes here, as far as it fits.
   std::span<char> sink;
   /// How long the server may be silent.
-  std::chrono::seconds patience;
-  /// Unless it is negative, a file whose content is replaced by the body of a response with status
-  /// 200. Such a request has no sink.
+  std::chrono::seconds timeout;
+  /// If this is not negative, it is a file whose content is replaced by the body of a response with
+  /// status 200. Such a request must have no sink.
   int spool = -1;
 };
 
@@ -52,15 +52,15 @@ struct HttpResponse {
   bool fills_sink = false;
 
   bool is_success() const { return status / 100 == 2; }
-  /// Empty if there is none.
+  /// Returns an empty string if there is no such header.
   std::string header(const std::string& name) const;
 };
 
-/// One try, on a connection that is then kept for the next. Throws a NetworkError unless a response
-/// arrives whole. Thread-safe.
-HttpResponse Exchange(const HttpOrigin& origin, const HttpRequest& request);
+/// Sends the request once, on a pooled connection. Throws a NetworkError unless a whole response
+/// arrives. Thread-safe.
+HttpResponse SendHttpRequest(const HttpOrigin& origin, const HttpRequest& request);
 
-/// Whether this process has ever had a response from there.
+/// Whether this process has ever had a response from `origin`.
 bool HasResponded(const HttpOrigin& origin);
 
 }  // namespace tammar::internal

@@ -24,18 +24,19 @@ class IpcReader {
   explicit IpcReader(const DataFile& file, const std::vector<int>& wanted = {},
                      std::atomic<size_t>* counter = nullptr);
 
-  /// Of the wanted columns.
+  /// The schema of the wanted columns.
   const SchemaPtr& schema() const { return schema_; }
-  /// Nothing for a stream, which can only be read from its start.
+  /// Returns the number of batches, or nothing for a stream, which can only be read from its start.
   std::optional<size_t> batches() const;
-  /// Null past the end. The batch has been validated. A stream gives its next, whatever `index` is.
+  /// Returns a validated batch, or null past the end. A stream returns its next batch, whatever
+  /// `index` is.
   std::shared_ptr<arrow::RecordBatch> Read(size_t index);
 
  private:
   std::string subject_;
   std::shared_ptr<arrow::ipc::RecordBatchFileReader> file_;
   std::shared_ptr<arrow::RecordBatchReader> stream_;
-  std::shared_ptr<arrow::RecordBatch> first_;  // If it had to be read for the schema.
+  std::shared_ptr<arrow::RecordBatch> first_;  // Set if it had to be read for the schema.
   SchemaPtr schema_;
   std::atomic<size_t>* counter_;
 };

@@ -41,7 +41,7 @@ class IpcSource : public Source {
     for (size_t i = 0; i < file.schema->size(); ++i) {
       if (columns_->Find((*file.schema)[i].name)) wanted.push_back(static_cast<int>(i));
     }
-    // Rows are counted by one column rather than by all.
+    // An empty list would decode all columns, so a count of rows asks for one.
     if (wanted.empty() && file.schema->size() > 0) wanted = {0};
     reader_.emplace(file.stored, wanted, &run_.bytes_read);
     file_ = &file;
@@ -49,13 +49,16 @@ class IpcSource : public Source {
 
   bool Next(Batch& out) override {
     if (!batch_ || next_row_ == batch_->num_rows()) {
-      batch_ = item_.first_batch < item_.end_batch ? reader_->Read(item_.first_batch++) : nullptr;
+      batch_ = nullptr;
       next_row_ = 0;
+      if (item_.first_batch >= item_.end_batch) return false;
+      batch_ = reader_->Read(item_.first_batch);
+      ++item_.first_batch;
       if (!batch_) return false;
     }
     const int64_t rows = std::min<int64_t>(kUserBatchRows, batch_->num_rows() - next_row_);
-    out = UnitedBatch(*batch_->Slice(next_row_, rows), *reader_->schema(), columns_, "Arrow IPC",
-                      file_->stored);
+    out = ToTableBatch(*batch_->Slice(next_row_, rows), *reader_->schema(), columns_, "Arrow IPC",
+                       file_->stored);
     next_row_ += rows;
     return true;
   }
@@ -66,13 +69,16 @@ class IpcSource : public Source {
   RunContext& run_;
   const IpcFile* file_ = nullptr;
   std::optional<IpcReader> reader_;
-  IpcItem item_;  // What is left of it.
+  IpcItem item_;  // The batches of the work item that are left to read.
   std::shared_ptr<arrow::RecordBatch> batch_;
   int64_t next_row_ = 0;
 };
 
 void AddItems(size_t position, const IpcFile& file, std::vector<IpcItem>& items) {
-  if (!file.batches) return items.push_back({position});
+  if (!file.batches) {
+    items.push_back({position});
+    return;
+  }
   constexpr size_t kItemBytes = size_t{4} << 20;
   const size_t step = std::max<size_t>(1, *file.batches * kItemBytes / file.stored.size);
   for (size_t first = 0; first < *file.batches; first += step) {
@@ -80,7 +86,7 @@ void AddItems(size_t position, const IpcFile& file, std::vector<IpcItem>& items)
   }
 }
 
-// Counting them would mean a read for each batch.
+// The footer does not count the rows, and counting them would take a read for each batch.
 double GuessRows(const IpcFile& file) {
   constexpr size_t kValueBytes = 8;
   return static_cast<double>(file.stored.size) /
@@ -101,21 +107,21 @@ class IpcFormat : public FileFormat {
       input->files[i] = {files.files[i], reader.schema(), reader.batches()};
     });
     ColumnUnion columns(files, settled_);
-    PlainFileParts parts;
+    PlainFileSpec spec;
     for (size_t i = 0; i < input->files.size(); ++i) {
       columns.Add(files.files[i], *input->files[i].schema);
       AddItems(i, input->files[i], input->items);
-      parts.rows += GuessRows(input->files[i]);
+      spec.rows += GuessRows(input->files[i]);
     }
-    parts.fields = columns.fields();
-    parts.items = input->items.size();
-    parts.file_of = [input](size_t item) { return input->items[item].file; };
-    parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
+    spec.fields = columns.fields();
+    spec.items = input->items.size();
+    spec.file_of = [input](size_t item) { return input->items[item].file; };
+    spec.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
       return std::make_unique<IpcSource>(*input, wanted, context.run());
     };
-    parts.format = IpcFormatOf(MakeSchema(parts.fields));
-    parts.stated_types = columns.hidden_types();
-    return MakePlainFileTable(std::move(files), std::move(parts));
+    spec.format = IpcFormatOf(MakeSchema(spec.fields));
+    spec.stated_types = columns.hidden_types();
+    return MakePlainFileTable(std::move(files), std::move(spec));
   }
 
   void Save(Archive& archive) const override { archive.SaveCall<&IpcFormatOf>(settled_); }

@@ -5,8 +5,8 @@
 
 namespace tammar::internal {
 
-/// Arrow's IPC files and streams. See ListFiles for `locations`. Columns are matched by name across
-/// files.
+/// Opens files in either of Arrow's IPC formats. See ListFiles for `locations`. Columns are matched
+/// by name across files.
 TablePtr OpenIpc(const std::vector<std::string>& locations, const IpcOptions& options);
 
 }  // namespace tammar::internal

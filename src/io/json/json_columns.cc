@@ -52,12 +52,13 @@ class Converter {
       if (!IsNull(objects[row])) Distribute(*objects[row], shape, row, fields);
     }
     std::vector<Column> columns;
-    for (const size_t field : wanted)
+    for (const size_t field : wanted) {
       columns.push_back(Convert(fields[field], shape.children[field]));
+    }
     return columns;
   }
 
-  // Fields that are not wanted have no rows.
+  // Puts the members of `object` in `row` of their fields. Fields that are not wanted have no rows.
   void Distribute(const JsonValue& object, const JsonShape& shape, size_t row,
                   std::vector<JsonValues>& fields) const {
     size_t likely = 0;
@@ -106,8 +107,8 @@ class Converter {
       }
     }
     std::vector<Cell> cells = CellsOf(values, heap_);
-    for (size_t i = 0; (type.is(TypeId::kNull) || type.is(TypeId::kJson)) && i < cells.size();
-         ++i) {
+    const bool takes_raw_text = type.is(TypeId::kNull) || type.is(TypeId::kJson);
+    for (size_t i = 0; takes_raw_text && i < cells.size(); ++i) {
       if (cells[i].is_null()) continue;
       const JsonValue& value = *values[i];
       // The type JSON keeps the quotes of a string.
@@ -128,16 +129,19 @@ class Converter {
     return Assemble(shape.format.type.ToArrow(), objects.size(), {ValidityOf(objects)}, fields);
   }
 
-  // A map is a list whose members are keys and values in turn.
+  // A map is converted as a list whose members alternate between keys and values.
   ArrowArrayPtr Lists(const JsonValues& lists, const JsonShape& shape) const {
     const std::shared_ptr<arrow::DataType> type = shape.format.type.ToArrow();
     const auto* fixed = dynamic_cast<const arrow::FixedSizeListType*>(type.get());
     std::vector<JsonValues> members(shape.children.size());
     std::vector<int32_t> offsets{0};
     for (const JsonValue* list : lists) {
-      for (const JsonValue* at = IsNull(list) ? nullptr : list->first();
-           at != nullptr && at != list->next();) {
-        for (JsonValues& member : members) member.push_back(std::exchange(at, at->next()));
+      const JsonValue* at = IsNull(list) ? nullptr : list->first();
+      while (at != nullptr && at != list->next()) {
+        for (JsonValues& member : members) {
+          member.push_back(at);
+          at = at->next();
+        }
       }
       if (fixed != nullptr) {
         const size_t size = offsets.back() + fixed->list_size();
@@ -164,9 +168,10 @@ class Converter {
   StringHeap& heap_;
 };
 
-// Halves `records` until each part converts, or is one bad record. Appends them to `block`.
-void SiftRecords(const Converter& converter, const JsonValues& records, const JsonShape& shape,
-                 std::span<const size_t> fields, JsonBlock& block) {
+// Bisects `records` until each range either converts or is one bad record. Appends the good records
+// and the bad ones to `block`.
+void SeparateBadRecords(const Converter& converter, const JsonValues& records,
+                        const JsonShape& shape, std::span<const size_t> fields, JsonBlock& block) {
   try {
     converter.Columns(records, shape, fields);
     block.records.insert(block.records.end(), records.begin(), records.end());
@@ -179,8 +184,8 @@ void SiftRecords(const Converter& converter, const JsonValues& records, const Js
     }
   }
   const auto middle = records.begin() + (std::ssize(records) / 2);
-  SiftRecords(converter, {records.begin(), middle}, shape, fields, block);
-  SiftRecords(converter, {middle, records.end()}, shape, fields, block);
+  SeparateBadRecords(converter, {records.begin(), middle}, shape, fields, block);
+  SeparateBadRecords(converter, {middle, records.end()}, shape, fields, block);
 }
 
 }  // namespace
@@ -191,7 +196,8 @@ std::vector<Column> ConvertRecords(JsonBlock& block, const JsonShape& shape,
   if (file.rejects) {
     std::vector<size_t> all(shape.children.size());
     std::iota(all.begin(), all.end(), 0);
-    SiftRecords(converter, std::exchange(block.records, {}), shape, all, block);
+    const JsonValues records = std::exchange(block.records, {});
+    SeparateBadRecords(converter, records, shape, all, block);
   }
   try {
     return converter.Columns(block.records, shape, wanted);

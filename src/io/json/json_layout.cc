@@ -5,11 +5,11 @@
 namespace tammar::internal {
 namespace {
 
-// As in a file with an array on each line. Past a long first array it does not look.
+// This recognises a file with an array on each line. It does not look past a long first array.
 bool BeginsWithTwoArrays(TextWindow& window) {
-  constexpr size_t kMostBytes = size_t{64} << 10;
-  while (window.text().size() < kMostBytes && !window.is_last()) window.Extend();
-  const std::string_view head = window.text().substr(0, kMostBytes);
+  constexpr size_t kMaxBytes = size_t{64} << 10;
+  while (window.text().size() < kMaxBytes && !window.is_last()) window.Extend();
+  const std::string_view head = window.text().substr(0, kMaxBytes);
   std::vector<JsonValue> values;
   const JsonStop stop = ParseJson(head, {kMaxJsonDepth, false}, values);
   if (values.empty()) return false;
@@ -17,7 +17,7 @@ bool BeginsWithTwoArrays(TextWindow& window) {
   return next != std::string_view::npos && head[next] == '[';
 }
 
-// Of the first value that is not null, among those that are read first.
+// Returns the kind of the first record that is not null, in the first block that has records.
 std::optional<JsonKind> FirstKindIn(const JsonFile& file) {
   TextReader reader(file.text);
   JsonRecords records(reader, file, {file.first_record});

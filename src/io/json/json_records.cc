@@ -3,8 +3,9 @@
 namespace tammar::internal {
 namespace {
 
-// Each key takes a cell in every record, however few records have it.
-constexpr size_t kMostRecords = 4096;
+// This bounds a block's memory, since each key takes a cell in every record, however few records
+// have it.
+constexpr size_t kMaxRecords = 4096;
 
 }  // namespace
 
@@ -25,31 +26,32 @@ bool JsonRecords::Next(JsonBlock& block) {
   if (needs_text_ && !window_.is_last()) window_.Extend();
   block.values.clear();
   block.bad_rows.clear();
-  const bool sifts = file_.rejects && file_.framing == JsonFraming::kLines;
+  const bool rejects_lines = file_.rejects && file_.framing == JsonFraming::kLines;
   block.text = window_.block();
   const std::string_view text = window_.text();
   block.begin = text.data();
   block.offset = window_.offset();
   size_t at = 0;
   size_t records = 0;
-  while (at < text.size() && records < kMostRecords && !is_done_) {
+  while (at < text.size() && records < kMaxRecords && !is_done_) {
     const int64_t offset = window_.offset() + static_cast<int64_t>(at);
-    if (IsJsonSpace(text[at]) || TakePunctuation(text[at], offset)) {
-      // In a file that splits, a range ends only with a line.
+    const bool is_between_records = IsJsonSpace(text[at]) || TakePunctuation(text[at], offset);
+    if (is_between_records) {
+      // In a file that splits, a range ends only at the end of a line.
       is_done_ = offset + 1 >= end_ && (IsLineBreak(text[at]) || !splits_);
       ++at;
       continue;
     }
-    const size_t end = sifts ? TakeLine(at, block) : TakeRecord(at, block);
+    const size_t end = rejects_lines ? TakeLine(at, block) : TakeRecord(at, block);
     if (end == 0) break;
     if (file_.framing == JsonFraming::kArray) expect_ = Expect::kComma;
     at = end;
     ++records;
     is_done_ = !splits_ && offset >= end_;
   }
-  if (!sifts) window_.CheckUtf8(at, kJsonEncodingAdvice);
+  if (!rejects_lines) window_.CheckUtf8(at, kJsonEncodingAdvice);
   window_.Consume(at);
-  needs_text_ = records < kMostRecords;
+  needs_text_ = records < kMaxRecords;
   if (!is_done_ && window_.is_last() && window_.text().empty()) Finish();
   block.records.clear();
   for (size_t i = 0; i < block.values.size(); i += block.values[i].count) {
@@ -58,8 +60,8 @@ bool JsonRecords::Next(JsonBlock& block) {
   return true;
 }
 
-// This and the next two return where the text that they took ends, or 0 if they need more. The
-// record must end by `line_end`, unless that is npos.
+// This and the next two methods return where the text that they took ends, or 0 if they need more
+// text. The record must end by `line_end`, unless that is npos.
 size_t JsonRecords::Parse(size_t at, size_t line_end, JsonBlock& block) const {
   const bool is_line = line_end != std::string_view::npos;
   const std::string_view text = window_.text().substr(0, line_end).substr(at);
@@ -117,7 +119,8 @@ size_t JsonRecords::TakeLine(size_t at, JsonBlock& block) {
   return end;
 }
 
-// False if a record has to begin at `c`.
+// Consumes a bracket or a comma of the top-level array. Returns false if a record has to begin at
+// `c`.
 bool JsonRecords::TakePunctuation(char c, int64_t offset) {
   if (expect_ == Expect::kOpen) {
     expect_ = Expect::kFirst;

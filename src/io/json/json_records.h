@@ -7,7 +7,7 @@
 
 namespace tammar::internal {
 
-/// Arrow exchanges types of up to 64 levels.
+/// Arrow's C data interface takes types of up to 64 levels.
 inline constexpr int kMaxJsonDepth = 60;
 
 inline constexpr std::string_view kJsonEncodingAdvice = "JSON must be saved as UTF-8";
@@ -21,11 +21,13 @@ enum class JsonFraming : uint8_t {
 struct JsonFile {
   TextFile text;
   JsonFraming framing = JsonFraming::kLines;
-  /// After a byte-order mark.
+  /// The offset after the byte-order mark, if there is one.
   int64_t first_record = 0;
-  /// Whether a malformed line is set aside. In other framings there is no telling where to go on.
+  /// Whether a malformed line is set aside. That works only for kLines: otherwise there is no
+  /// telling where the next record begins.
   bool rejects = false;
-  /// Whether each record must be an object, whose keys are the columns. Else it is one column.
+  /// Whether each record must be an object, whose keys are the columns. Otherwise the record is the
+  /// only column.
   bool has_objects = true;
 
   bool splits() const { return framing == JsonFraming::kLines && text.is_plain(); }
@@ -55,9 +57,9 @@ class JsonRecords {
   /// Unless the file splits, `range` must begin at its first record.
   JsonRecords(TextReader& reader, const JsonFile& file, TextRange range);
 
-  /// Replaces `block` with the next records, which may be none. False at the end of the range.
-  /// Throws a data error for malformed JSON and for a record that is not the object that it must
-  /// be, unless they are rejected.
+  /// Replaces `block` with the next records, which may be none. Returns false at the end of the
+  /// range. Throws a data error for malformed JSON, and for a record that should be an object and
+  /// is not, unless they are rejected.
   bool Next(JsonBlock& block);
 
  private:

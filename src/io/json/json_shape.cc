@@ -20,7 +20,7 @@ void AddField(JsonShape& parent, std::string_view key, JsonShape field) {
 
 struct ShapeRules {
   const FormatHints& hints;
-  // The levels that are still looked into.
+  // The levels of nesting that are still inferred. Deeper values stay JSON.
   size_t depth;
 
   ShapeRules Below() const { return {hints, depth - 1}; }
@@ -28,7 +28,7 @@ struct ShapeRules {
 
 JsonShape Infer(JsonValues values, const std::string& path, ShapeRules rules);
 
-// False if the objects have too many keys.
+// Returns false if the objects have too many keys.
 bool InferFields(const JsonValues& objects, JsonShape& shape, ShapeRules rules) {
   StringHeap heap;
   std::vector<JsonValues> fields;
@@ -42,7 +42,8 @@ bool InferFields(const JsonValues& objects, JsonShape& shape, ShapeRules rules) 
         AddField(shape, name, {});
         fields.emplace_back();
       }
-      fields[index++].push_back(key + 1);
+      fields[index].push_back(key + 1);
+      ++index;
     }
   }
   for (size_t i = 0; i < fields.size(); ++i) {

@@ -6,25 +6,26 @@
 
 namespace tammar::internal {
 
-/// The few records in which a key, or a kind of value under some key, first appears.
+/// Findings the few records in which a key, or a class of value under some key, first appears.
+/// Inference on those gives the same types as on all records.
 class JsonSurvey {
  public:
   /// Reads `files` on all cores, as far as the sample_size of `options`. Malformed text is left for
   /// a scan to report.
   JsonSurvey(const std::vector<JsonFile>& files, const JsonOptions& options);
 
-  /// In the order of the files. Their arrays and objects have no text.
+  /// Returns the records in the order of the files. Their arrays and objects have no text.
   JsonValues records() const;
 
  private:
-  struct Finds {
+  struct Findings {
     std::vector<JsonValue> values;
     StringHeap text;
   };
 
-  static Finds Search(const JsonFile& file, TextRange range, const JsonOptions& options);
+  static Findings Search(const JsonFile& file, TextRange range, const JsonOptions& options);
 
-  std::vector<Finds> finds_;
+  std::vector<Findings> findings_;
 };
 
 }  // namespace tammar::internal

@@ -12,14 +12,14 @@
 namespace tammar::internal {
 namespace {
 
-// All that was settled when the table was opened.
+// Everything that was settled when the table was opened.
 struct JsonInput {
   TextItems items;
   std::vector<JsonFile> files;
   JsonShape shape;
 };
 
-class JsonSource : public SiftingSource {
+class JsonSource : public RejectingSource {
  public:
   JsonSource(const JsonInput& input, SchemaPtr columns, RunContext& run)
       : input_(input), columns_(std::move(columns)), run_(run) {
@@ -76,18 +76,20 @@ class Sample {
  public:
   const JsonValues& records() const { return records_; }
   double input_rows() const { return input_rows_; }
-  // The files that may have more records.
+  // The files that have more records than were sampled.
   const std::vector<JsonFile>& unfinished() const { return unfinished_; }
 
+  // Samples a file, and returns it with the framing that its sample shows.
   JsonFile Add(const TextFile& text, int64_t bytes, const JsonOptions& options) {
     JsonFile file = DetectFraming(text, options);
     const size_t before = records_.size();
     TextReader reader(text);
     const bool may_split = file.framing == JsonFraming::kObjects && text.is_plain();
     const std::vector<TextRange> ranges = SampleRanges(text, file.first_record, may_split, bytes);
-    if (TextReader again(text); file.rejects && file.framing == JsonFraming::kObjects &&
-                                IsMostlyLines(again, file, ranges[0])) {
-      file.framing = JsonFraming::kLines;
+    if (file.rejects && file.framing == JsonFraming::kObjects) {
+      // A reader of its own keeps these bytes out of the estimate of the rows.
+      TextReader probe(text);
+      if (IsMostlyLines(probe, file, ranges[0])) file.framing = JsonFraming::kLines;
     }
     Read(reader, file, ranges[0]);
     const auto spans_lines = [](const JsonValue* record) { return SpansLines(*record); };
@@ -126,7 +128,8 @@ std::vector<ColumnStatistics> StatisticsOf(const Sample& sample, const JsonShape
     }
     size_t likely = 0;
     for (const JsonValue& key : record->keys()) {
-      const std::optional<size_t> field = shape.Find(key.Content(heap), likely++);
+      const std::optional<size_t> field = shape.Find(key.Content(heap), likely);
+      ++likely;
       if (field && !key.next()->is_null()) fields[*field].push_back(key.next());
     }
   }
@@ -172,32 +175,32 @@ class JsonFormat : public FileFormat {
     Sample sample;
     for (const TextFile& text : texts) {
       InterruptScope::Check();
-      const JsonFile file = sample.Add(text, SampleBytes(files.sharers()), options);
+      const JsonFile file = sample.Add(text, SampleBytes(files.files_sharing_sample()), options);
       input->files.push_back(file);
       input->items.Add(text, file.first_record, file.splits());
     }
     input->shape = settled_ ? *settled_ : SettleShape(options, sample, files);
-    PlainFileParts parts{.rows = sample.input_rows(),
-                         .items = input->items.size(),
-                         .format = JsonFormatOf(options, input->shape),
-                         .stated_types = TypesOf(options.schema)};
+    PlainFileSpec spec{.rows = sample.input_rows(),
+                       .items = input->items.size(),
+                       .format = JsonFormatOf(options, input->shape),
+                       .stated_types = TypesOf(options.schema)};
     const std::vector<ColumnStatistics> statistics =
         StatisticsOf(sample, input->shape, *options.records);
     for (size_t i = 0; i < statistics.size(); ++i) {
       const JsonShape& column = input->shape.children[i];
       if (!settled_) files.CheckNotFilename(column.key);
       if (files.FindPartition(column.key)) continue;
-      parts.fields.push_back({column.key, column.format.type});
-      parts.statistics.push_back(statistics[i]);
+      spec.fields.push_back({column.key, column.format.type});
+      spec.statistics.push_back(statistics[i]);
     }
     // Some files may repeat their folders' keys although the sampled ones do not.
     for (const Field& partition : files.partition_columns) AddTextKey(partition.name, input->shape);
-    parts.file_of = [input](size_t item) { return input->items[item].file; };
+    spec.file_of = [input](size_t item) { return input->items[item].file; };
     const auto open = [input](const SchemaPtr& wanted, ChannelContext& context) {
       return std::make_unique<JsonSource>(*input, wanted, context.run());
     };
-    SetReaders(open, options.on_bad_rows, parts);
-    return MakePlainFileTable(std::move(files), std::move(parts));
+    SetReaders(open, options.on_bad_rows, spec);
+    return MakePlainFileTable(std::move(files), std::move(spec));
   }
 
   void Save(Archive& archive) const override {

@@ -20,14 +20,15 @@ Batch RowOfEachFile(const ArrowTable& table, size_t files) {
   return Concatenate(ImportTable(*table, kUserBatchRows));
 }
 
-// Null unless `known` has the column in that type.
+// Returns null unless `known` has the column in that type.
 Value KnownValue(const Batch& known, const Field& column, size_t file) {
   const std::optional<size_t> position = known.schema->Find(column.name);
   if (!position || known.columns[*position].type() != column.type) return {};
   return Value::At(known.columns[*position], file);
 }
 
-// The value of `type` that compares with others as `constant` does. Null if there is none.
+// Converts `constant` to `type`, if the result compares with every value as `constant` does.
+// Otherwise returns null.
 ExprPtr AsValueOf(const ExprPtr& constant, const Type& type) {
   if (!ColumnsOf(constant).empty() || IsVolatile(constant)) return nullptr;
   const Type own = TypeOf(constant, Schema({}));
@@ -38,13 +39,14 @@ ExprPtr AsValueOf(const ExprPtr& constant, const Type& type) {
   return EvaluateConstant(Call("=", {value, constant})) == Value::Bool(true) ? value : nullptr;
 }
 
-// Turns what a filter says of a partition field's source into what follows for the field.
+// Turns a filter on the source column of a partition field into one on the field. Iceberg calls
+// this an inclusive projection: `ts < '2024-03-05 10:00'` implies `day(ts) <= '2024-03-05'`.
 class Projection {
  public:
   Projection(const PartitionField& field, const Field& partition, const Schema& schema)
       : field_(field), partition_(partition), type_(schema.TypeOf(field.source[0])) {}
 
-  // Null if nothing follows.
+  // Returns null if nothing follows for the field.
   ExprPtr Of(const ExprPtr& test) const {
     if (test->is_call("in") && IsSource(test->args[0])) {
       std::vector<ExprPtr> items = {ColumnRef(partition_.name)};
@@ -63,8 +65,8 @@ class Projection {
     }
     const ExprPtr bound = PartitionOf(test->args[1]);
     if (!bound || (!comparison->is_equality() && !KeepsOrder(field_))) return nullptr;
-    const char* order = comparison->if_less ? "<=" : ">=";
-    return Call(comparison->is_equality() ? "=" : order, {ColumnRef(partition_.name), bound});
+    const char* inclusive = comparison->if_less ? "<=" : ">=";
+    return Call(comparison->is_equality() ? "=" : inclusive, {ColumnRef(partition_.name), bound});
   }
 
  private:
@@ -78,7 +80,7 @@ class Projection {
       if (!value) return nullptr;
       return Literal(EvaluateConstant(CastTo(Transformed(field_, value), partition_.type)));
     } catch (const Error&) {
-      return nullptr;  // Whether this is an error is for the rows to decide.
+      return nullptr;  // The filter raises this error itself, if any row reaches it.
     }
   }
 
@@ -87,7 +89,7 @@ class Projection {
   Type type_;
 };
 
-// Each test, and what follows from it for the partitions.
+// Adds to each test in `filter` what follows from it for the partition fields.
 ExprPtr WithProjections(const ExprPtr& filter, const std::vector<Projection>& projections) {
   if (filter->is_call("and") || filter->is_call("or")) {
     return MapChildren(filter, [&](const ExprPtr& it) { return WithProjections(it, projections); });
@@ -113,7 +115,10 @@ std::vector<pq::ChunkStatistics> StatisticsOf(const FileIndex& index, const Fiel
 
 std::vector<pq::ChunkStatistics> StatisticsOf(const Column& partition) {
   std::vector<pq::ChunkStatistics> files(partition.size());
-  for (size_t i = 0; i < files.size(); ++i) files[i].min = files[i].max = Value::At(partition, i);
+  for (size_t i = 0; i < files.size(); ++i) {
+    const Value value = Value::At(partition, i);
+    files[i] = {.min = value, .max = value};
+  }
   return files;
 }
 

@@ -7,16 +7,18 @@
 
 namespace tammar::internal {
 
-/// A snapshot's FileStatistics, in a form that workers can get.
+/// A snapshot's FileStatistics, in a form that can be sent to workers.
 struct FileIndex {
-  /// Nothing if the snapshot has no statistics.
+  /// Returns nothing if the snapshot has no statistics.
   static std::optional<FileIndex> Of(const TableSnapshot& snapshot);
 
-  /// For each file, 0 if no row passes `filter`, which is over `schema`.
+  /// Returns a byte for each file, which is 0 if no row in it passes `filter`. The filter is over
+  /// `schema`.
   std::vector<uint8_t> MayMatch(const Schema& schema, const ExprPtr& filter) const;
 
-  /// SIZE_MAX where it is not known.
+  /// The rows of each file, or SIZE_MAX where that is not known.
   std::vector<size_t> rows;
+  /// These four have a row for each file.
   Batch minima;
   Batch maxima;
   Batch null_counts;

@@ -21,14 +21,18 @@ ArrowTable TableOfValues(const std::vector<Field>& fields, const ValueRows& rows
   for (size_t column = 0; column < fields.size(); ++column) {
     ColumnBuilder values(fields[column].type);
     for (const std::vector<Value>& row : rows) {
-      row[column].is_null() ? values.AppendNulls(1) : values.Append(row[column].Repeat(1));
+      if (row[column].is_null()) {
+        values.AppendNulls(1);
+      } else {
+        values.Append(row[column].Repeat(1));
+      }
     }
     batch.columns.emplace_back(values.Finish());
   }
   return ExportTable(batch);
 }
 
-// The values that the folders in a file's name spell.
+// Returns the values that the folders in a file's path spell.
 std::vector<Value> PartitionValuesOf(const std::string& name, const Schema& keys) {
   std::vector<Value> values;
   for (const std::string& folder : PartitionFoldersIn(name)) {
@@ -42,7 +46,7 @@ std::vector<Value> PartitionValuesOf(const std::string& name, const Schema& keys
   return values;
 }
 
-// Of all row groups together.
+// Combines the statistics of all row groups.
 pq::ChunkStatistics StatisticsOfFile(const pq::ParquetFile& file, size_t column) {
   pq::ChunkStatistics all{.nulls = 0};
   bool has_bounds = true;
@@ -59,7 +63,8 @@ pq::ChunkStatistics StatisticsOfFile(const pq::ParquetFile& file, size_t column)
   return all;
 }
 
-// From the footers. `columns` are those that the files hold.
+// Reads the statistics for the log from the drafts' footers. `columns` are those that the files
+// hold.
 FileStatistics StatisticsOfDrafts(const std::vector<Publication>& files,
                                   const std::vector<Field>& columns, const Schema& keys) {
   std::vector<size_t> flat;
@@ -137,7 +142,8 @@ std::vector<WrittenFile> LakeOutput::Commit(FinishedDrafts drafts, const SchemaP
     change_.added.push_back({.location = file.name, .size = file.draft.size, .rows = file.rows});
   }
   if (is_job_ && !files.empty()) change_.mark = NameIn(files[0].name);
-  if (!table_->Commit(change_)) throw WriteConflict(table_->info().description);
+  const bool is_committed = table_->Commit(change_);
+  if (!is_committed) throw WriteConflict(table_->info().description);
   if (is_job_ && !table_->info().exists) table_ = table_->At(std::nullopt);
   return Finish(files);
 }

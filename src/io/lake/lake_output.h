@@ -6,7 +6,8 @@
 
 namespace tammar::internal {
 
-/// Its rows have the layout's columns, under any names, and then a column for each partition field.
+/// The rows must have the layout's columns, under any names, followed by a column for each
+/// partition field.
 class LakeOutput final : public DraftOutput {
  public:
   /// `options.partition_by` names those last columns. See DraftOptions for `gather_by`.
@@ -14,7 +15,7 @@ class LakeOutput final : public DraftOutput {
              std::string gather_by);
 
   void Begin() override;
-  /// Throws a WriteConflict too.
+  /// Throws a WriteConflict if another writer's commit is in the way.
   std::vector<WrittenFile> Commit(FinishedDrafts drafts, const SchemaPtr& schema,
                                   const std::vector<const TableFiles*>& scanned) override;
   bool HasCommitted(const std::string& first_file) const override;

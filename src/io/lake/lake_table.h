@@ -16,10 +16,10 @@ struct LakeLayout {
   std::string folder;
   /// The columns that the files hold.
   Names columns;
-  /// One for each; see LakeFields.
+  /// A field for each of those columns; see LakeFields.
   std::shared_ptr<arrow::Schema> fields;
   std::vector<PartitionField> partitions;
-  /// Empty unless the table asks for one.
+  /// Empty unless the table asks for a codec.
   std::string compression;
 };
 
@@ -28,22 +28,23 @@ struct LakeChange {
   /// Which of the table's rows the new ones were made from.
   enum class Reads : uint8_t { kNothing, kRemovedFiles, kAll };
 
-  /// For the log and for messages, such as "MERGE".
+  /// The name that the log and messages show, such as "MERGE".
   std::string operation;
   WriteMode mode = WriteMode::kAppend;
   Reads reads = Reads::kNothing;
-  /// Positions in the snapshot.
+  /// The positions in the snapshot of the files that are removed.
   std::vector<size_t> removed;
 
-  /// These are set for the commit. The files are named from the layout's folder on.
+  /// The rest is set just before the commit. The files' paths are relative to the layout's folder.
   std::vector<SnapshotFile> added;
   FileStatistics statistics;
-  /// If not empty, the log keeps it for HasMark.
+  /// If this is not empty, the log records it, so that a job can ask with HasMark whether its
+  /// commit happened.
   std::string mark;
 };
 
-/// Another writer has changed the rows that a write was made from. The table is as that one left
-/// it.
+/// Thrown if another writer has changed the rows that a write was made from. The table stays as
+/// that writer left it.
 class WriteConflict : public Error {
  public:
   explicit WriteConflict(const std::string& table)
@@ -51,8 +52,7 @@ class WriteConflict : public Error {
                               " since it was read, so nothing was written; read it again")) {}
 };
 
-/// A version's number, a snapshot's id, or the name of a tag or a branch. A time is in
-/// microseconds.
+/// A version's number, a snapshot's id, the name of a tag or a branch, or a time in microseconds.
 struct PastVersion {
   std::variant<int64_t, std::string> value;
   bool is_time = false;
@@ -65,7 +65,7 @@ using LakeTablePtr = std::shared_ptr<const LakeTable>;
 class LakeTable {
  public:
   struct Info {
-    /// Such as "Delta table 'events'".
+    /// A phrase such as "Delta table 'events'".
     std::string description;
     /// As in TableSnapshot.
     std::string table_id;
@@ -78,38 +78,39 @@ class LakeTable {
   virtual ~LakeTable() = default;
 
   virtual const Info& info() const = 0;
-  /// Lists the files at the first call. Lives as long as this.
+  /// Lists the files at the first call. The result lives as long as this object.
   virtual const TableSnapshot& Snapshot() const = 0;
-  /// Without a `past` version, the newest.
+  /// Returns the table at a `past` version, or else at the newest.
   virtual LakeTablePtr At(const std::optional<PastVersion>& past) const = 0;
-  /// A row for each version.
+  /// Returns a row for each version.
   virtual ArrowTable History() const = 0;
 
   /// Throws if the table has a feature or a constraint that forbids the change.
   virtual LakeLayout LayoutFor(const LakeChange& change) const = 0;
-  /// False if another writer's commit is in the way. The added files are deleted if it is certain
-  /// that the commit has not happened.
+  /// Returns false if another writer's commit is in the way. The added files are deleted if it is
+  /// certain that the commit has not happened.
   virtual bool Commit(const LakeChange& change) const = 0;
   virtual bool HasMark(const std::string& mark) const = 0;
 
   virtual void AddColumn(const Field& column) const = 0;
-  /// Null if that is done. Otherwise all rows have to be written to the result, in their place.
+  /// Returns null if the format could rename the column in place. Otherwise the caller must write
+  /// all rows to the returned table, which then replaces this one.
   virtual LakeTablePtr RenameColumn(const std::string& from, const std::string& to) const = 0;
   /// Deletes the files that no version of the last `hours` needs, and returns their number.
   virtual int64_t Vacuum(int64_t hours) const = 0;
 };
 
 struct LakeName {
-  /// In lower case.
+  /// The schema's name is in lower case.
   std::string schema;
-  /// In any case.
+  /// The table's name may be in any case.
   std::string table;
 };
 
 struct StoredView {
-  /// One query.
+  /// The text of one query.
   std::string sql;
-  /// Names for its first columns.
+  /// Names for the query's first columns.
   Names columns;
   /// What `sql` calls the database that holds the view, in lower case.
   std::string database;
@@ -120,14 +121,14 @@ class LakeCatalog {
  public:
   virtual ~LakeCatalog() = default;
 
-  /// In lower case.
+  /// The names are in lower case.
   virtual Names Schemas() const = 0;
   virtual void CreateSchema(const std::string& schema) const = 0;
-  /// With its tables and views. If it holds anything else, nothing is dropped.
+  /// Drops the schema with its tables and views. If it holds anything else, nothing is dropped.
   virtual void DropSchema(const std::string& schema) const = 0;
   virtual Names Tables(const std::string& schema) const = 0;
 
-  /// The newest version, or null if there is no such table.
+  /// Returns the newest version, or null if there is no such table.
   virtual LakeTablePtr Open(const LakeName& name) const = 0;
   /// Changes nothing until the result commits, which creates or replaces the table. Its columns
   /// have the nearest types that the format has. A partition is a column or a call, such as
@@ -137,12 +138,12 @@ class LakeCatalog {
   virtual void Drop(const LakeName& name) const = 0;
   virtual void Rename(const LakeName& name, const std::string& table) const = 0;
 
-  /// Without those whose name a table has too.
+  /// Leaves out the views whose name a table has too.
   virtual Names Views(const std::string& schema) const = 0;
   virtual std::optional<StoredView> OpenView(const LakeName& name) const = 0;
-  /// Readers see the old view or the new one. False if there is one, unless it `replaces` that.
+  /// Stores a view atomically. Returns false if one of that name exists, unless this `replaces` it.
   virtual bool PutView(const LakeName& name, const StoredView& view, bool replaces) const = 0;
-  /// If there is one.
+  /// Does nothing if there is no such view.
   virtual void DropView(const LakeName& name) const = 0;
 };
 

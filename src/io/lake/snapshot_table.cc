@@ -21,7 +21,7 @@ struct SnapshotLayout {
     std::shared_ptr<const std::vector<int64_t>> deleted_rows;
     std::map<size_t, Value> defaults;
     std::optional<int64_t> first_row_id;
-    size_t position = 0;  // In the index.
+    size_t position = 0;  // The file's position in the index.
   };
 
   SchemaPtr schema;
@@ -75,8 +75,9 @@ class SnapshotFormat : public FileFormat {
   }
   FileFormatPtr For(const TableFiles& files) const override {
     SnapshotLayout narrowed{layout_->schema, layout_->columns, layout_->ignores_case};
-    for (const DataFile& file : files.files)
+    for (const DataFile& file : files.files) {
       narrowed.files[file.path] = layout_->files.at(file.path);
+    }
     return SnapshotFormatOf(std::make_shared<const SnapshotLayout>(std::move(narrowed)));
   }
   void Prune(const TableFiles& files, const Schema& schema, const std::vector<ExprPtr>& filters,
@@ -97,7 +98,7 @@ FileFormatPtr SnapshotFormatOf(SnapshotLayoutPtr layout) {
   return std::make_shared<SnapshotFormat>(std::move(layout));
 }
 
-// For each file, by the table's columns.
+// Returns each file's defaults, by the positions of the table's columns.
 std::vector<std::map<size_t, Value>> DefaultsOf(const TableSnapshot& snapshot,
                                                 const Schema& schema) {
   if (!snapshot.defaults || snapshot.defaults->num_columns() == 0) {
@@ -164,7 +165,8 @@ TablePtr OpenSnapshot(const TableSnapshot& snapshot, const FileNumbers* numbers)
         std::make_shared<const std::vector<int64_t>>(std::move(deleted_rows)),
         std::move(defaults[i]), std::nullopt, i};
     if (numbers != nullptr) entry.first_row_id = numbers->at(i) << kRowIdBits;
-    if (!layout.files.emplace(files.files.back().path, std::move(entry)).second) {
+    const bool is_new = layout.files.emplace(files.files.back().path, std::move(entry)).second;
+    if (!is_new) {
       Fail(Fault::kData, snapshot.description, " lists '", location, "' twice");
     }
   }

@@ -19,7 +19,7 @@ namespace {
 
 using ArrayDataPtr = std::shared_ptr<arrow::ArrayData>;
 
-// Empty if it has none.
+// Returns an empty string if the field has no id.
 std::string FieldIdOf(const arrow::Field& field) {
   const std::string id =
       field.metadata() ? field.metadata()->Get("PARQUET:field_id").ValueOr("") : "";
@@ -62,7 +62,8 @@ std::optional<size_t> FindStored(const arrow::FieldVector& fields, const StoredA
   return std::nullopt;
 }
 
-// `stored` is the type of `data` with the file's field ids.
+// Converts a nested array to the table's `type`, with its fields matched at every depth. `stored`
+// is the type of `data` with the file's field ids.
 ArrayDataPtr Reshape(const ArrayDataPtr& data, const arrow::DataType& stored,
                      const StoredAs& source, const ArrowType& type, bool ignores_case,
                      bool by_position = false) {
@@ -92,7 +93,8 @@ ArrayDataPtr Reshape(const ArrayDataPtr& data, const arrow::DataType& stored,
   return shaped;
 }
 
-// Whether each field of a struct is stored in its own place. The two types are otherwise equal.
+// Whether each field of a struct is stored at the position that it has in the table. The two types
+// must otherwise be equal.
 bool KeepsPlaces(const arrow::DataType& stored, const StoredAs& source, bool ignores_case,
                  bool by_position = false) {
   if (stored.id() == arrow::Type::MAP) {

@@ -5,8 +5,8 @@
 
 namespace tammar::internal {
 
-/// The names and shapes under which a table with `schema` sees the columns of `file`. Throws a data
-/// error that names `table` if there is no telling which column is which.
+/// Matches the columns of `file` with those of a table that has `schema`, by field id or by name.
+/// Throws a data error that names `table` if there is no telling which column is which.
 pq::FileView MatchColumns(const pq::ParquetFile& file, const Schema& schema,
                           const std::vector<StoredAs>& columns, bool ignores_case,
                           const std::string& table);

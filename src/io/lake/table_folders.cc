@@ -11,9 +11,9 @@
 namespace tammar::internal {
 namespace {
 
-// Such as v3.metadata.json or 00003-UUID.gz.metadata.json.
+// The name is like v3.metadata.json or 00003-UUID.gz.metadata.json.
 bool IsIcebergMetadata(std::string_view path) {
-  std::string_view name = path.substr(path.rfind('/') + 1);
+  std::string_view name = NameIn(path);
   name.remove_prefix(name.starts_with('v') ? 1 : 0);
   return name.find_first_of("0123456789") == 0 &&
          (name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz"));
@@ -77,7 +77,8 @@ void CheckNotOfLake(const std::string& location, const std::vector<DataFile>& fi
   for (const DataFile& file : files) {
     std::string_view folder = FolderOf(file.path);
     if (file.cloud) folder = folder.substr(0, folder.find('=', named));
-    if (seen.insert(folder).second) paths.push_back(file.path);
+    const bool is_first = seen.insert(folder).second;
+    if (is_first) paths.push_back(file.path);
   }
   if (const std::optional<LakeFolder> table = FindLakeAbove(paths, files[0].cloud)) {
     Fail(Fault::kIo, "'", location, "' has files of ", table->Describe(),

@@ -1,4 +1,5 @@
-// Recognises the folders of Delta and Iceberg tables, whose files only their logs make sense of.
+// Recognises the folders of Delta and Iceberg tables, whose files must not be read or written
+// without their logs.
 #pragma once
 
 #include <optional>
@@ -11,16 +12,17 @@ struct LakeFolder {
   std::string path;
   bool is_delta = false;
 
-  /// Such as "the Delta table '/a/b'".
+  /// Returns a phrase such as "the Delta table '/a/b'".
   std::string Describe() const;
 };
 
-/// A table with one of the absolute `paths` below it, at any depth. They need not exist. `cloud` is
-/// null on this machine. A folder that may not be listed counts as no table.
+/// Returns a table that has one of the absolute `paths` below it, at any depth. They need not
+/// exist. `cloud` is null for local paths. A folder that we are not allowed to list counts as no
+/// table.
 std::optional<LakeFolder> FindLakeAbove(const std::vector<std::string>& paths,
                                         const CloudAccessPtr& cloud);
 
-/// A table whose log or metadata `listing` has met.
+/// Returns a table whose log or metadata `listing` has met.
 std::optional<LakeFolder> FindLakeIn(const Listing& listing);
 
 /// Throws an I/O error if `files`, which a folder or a glob has yielded, are a table's. In a cloud

@@ -1,3 +1,4 @@
+// Iceberg's partition transforms, as expressions.
 #pragma once
 
 #include "expr/expr.h"
@@ -5,11 +6,12 @@
 
 namespace tammar::internal {
 
-/// A column, or a field of one at any depth.
+/// Returns an expression for a column, or for a field of one at any depth.
 ExprPtr FieldAt(const Names& path);
 
-/// The partition of `value`, which has the type of the field's source. A day is a date, and years,
-/// months and hours are counted from 1970. Throws a query error for an unknown transform.
+/// Returns an expression for the partition of `value`, which has the type of the field's source. A
+/// day is a date, and years, months and hours are counted from 1970. Throws a query error for an
+/// unknown transform.
 ExprPtr Transformed(const PartitionField& field, const ExprPtr& value);
 
 /// Whether a greater value never has a lesser partition.

@@ -7,35 +7,26 @@
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
 #include "io/parquet/legacy_calendar.h"
+#include "io/varint.h"
 
 namespace tammar::internal {
 namespace {
 
-uint64_t TakeVarint(std::string_view& bytes) {
-  uint64_t value = 0;
-  for (int shift = 0; !bytes.empty() && shift < 64; shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) break;
-  }
-  return value;
-}
-
-// The bytes of a field in a message of Protocol Buffers that has only varints and strings, as ORC's
-// tail and footer do. Empty if there is no such field.
+// Returns the bytes of a field in a message of Protocol Buffers that has only varints and strings,
+// as ORC's tail and footer do. They are empty if there is no such field. Arrow exports neither
+// ORC's generated classes nor the library of Protocol Buffers.
 std::string_view ProtobufField(std::string_view message, uint64_t number) {
-  constexpr uint64_t kString = 2;
-  while (!message.empty()) {
-    const uint64_t tag = TakeVarint(message);
+  constexpr uint64_t kWireTypes = 8;
+  constexpr uint64_t kLengthDelimited = 2;
+  while (const std::optional<uint64_t> tag = TakeVarint(message)) {
     const std::string_view start = message;
-    const uint64_t varint = TakeVarint(message);
+    const uint64_t varint = TakeVarint(message).value_or(0);
     std::string_view field = start.substr(0, start.size() - message.size());
-    if (tag % 8 == kString) {
+    if (*tag % kWireTypes == kLengthDelimited) {
       field = message.substr(0, varint);
       message.remove_prefix(field.size());
     }
-    if (tag / 8 == number) return field;
+    if (*tag / kWireTypes == number) return field;
   }
   return {};
 }
@@ -48,15 +39,16 @@ bool HasJulianDates(arrow::adapters::orc::ORCFileReader& file) {
   constexpr uint64_t kJulianGregorian = 1;
   const std::string tail = file.GetSerializedFileTail();
   std::string_view field = ProtobufField(ProtobufField(tail, kFooter), kCalendar);
-  const uint64_t calendar = TakeVarint(field);
+  const uint64_t calendar = TakeVarint(field).value_or(0);
   if (calendar != 0) return calendar == kJulianGregorian;
   return file.GetWriterId() == arrow::adapters::orc::WriterId::kOrcJava;
 }
 
 }  // namespace
 
-// Arrow turns each exception into a status. This keeps those of the file as they are, such as an
-// interrupt, or the error for an object that has changed.
+// Arrow's adapter turns each exception into a status. This wrapper keeps the exceptions of the file
+// itself, such as an interrupt or the error for a changed object, so that they can be rethrown as
+// they were.
 class OrcReader::Input final : public arrow::io::RandomAccessFile {
  public:
   explicit Input(const DataFile& file) : file_(OpenFile(file)), size_(file.size) {}
@@ -148,8 +140,9 @@ std::shared_ptr<arrow::RecordBatch> OrcReader::Next() {
   CheckDecoded(batch->ValidateFull());
   if (!has_julian_dates_) return batch;
   arrow::ArrayDataVector columns;
-  for (const auto& column : batch->column_data())
+  for (const auto& column : batch->column_data()) {
     columns.push_back(pq::WithGregorianDates(*column));
+  }
   return arrow::RecordBatch::Make(batch->schema(), batch->num_rows(), std::move(columns));
 }
 

@@ -24,14 +24,15 @@ class OrcReader {
   ~OrcReader();
 
   const SchemaPtr& schema() const { return schema_; }
-  /// The number of rows in each.
+  /// Returns the number of rows in each stripe.
   std::vector<int64_t> stripes() const;
-  /// Those that have been read since the last call.
+  /// Returns the number of bytes that have been read since the last call.
   size_t TakeBytesRead();
 
   /// Begins a stripe. `columns` are some of the schema's, and at least one.
   void Start(size_t stripe, const std::vector<std::string>& columns);
-  /// Null at the stripe's end. The batch has been validated, and its dates are Gregorian.
+  /// Returns null at the end of the stripe. The batch has been validated, and its dates are
+  /// Gregorian.
   std::shared_ptr<arrow::RecordBatch> Next();
 
  private:

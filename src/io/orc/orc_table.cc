@@ -51,7 +51,7 @@ class OrcSource : public Source {
     }
     run_.bytes_read += reader_->TakeBytesRead();
     rows_left_ -= batch->num_rows();
-    out = UnitedBatch(*batch, *reader_->schema(), columns_, "ORC", *file_);
+    out = ToTableBatch(*batch, *reader_->schema(), columns_, "ORC", *file_);
     return true;
   }
 
@@ -78,29 +78,29 @@ class OrcFormat : public FileFormat {
     std::vector<std::vector<int64_t>> stripes(files.files.size());
     ForEachFile(files.files, [&](size_t i) {
       // Hive leaves an empty file for a bucket without rows.
-      if (files.files[i].size == 0 && files.sharers() > 1) return;
+      if (files.files[i].size == 0 && files.files_sharing_sample() > 1) return;
       const OrcReader reader(files.files[i]);
       schemas[i] = reader.schema();
       stripes[i] = reader.stripes();
     });
     ColumnUnion columns(files, settled_);
-    PlainFileParts parts;
+    PlainFileSpec spec;
     for (size_t file = 0; file < schemas.size(); ++file) {
       if (schemas[file]) columns.Add(files.files[file], *schemas[file]);
       for (size_t index = 0; index < stripes[file].size(); ++index) {
         input->stripes.push_back({file, index, stripes[file][index]});
-        parts.rows += static_cast<double>(stripes[file][index]);
+        spec.rows += static_cast<double>(stripes[file][index]);
       }
     }
-    parts.fields = columns.fields();
-    parts.stated_types = columns.hidden_types();
-    parts.format = OrcFormatOf(MakeSchema(parts.fields));
-    parts.items = input->stripes.size();
-    parts.file_of = [input](size_t item) { return input->stripes[item].file; };
-    parts.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
+    spec.fields = columns.fields();
+    spec.stated_types = columns.hidden_types();
+    spec.format = OrcFormatOf(MakeSchema(spec.fields));
+    spec.items = input->stripes.size();
+    spec.file_of = [input](size_t item) { return input->stripes[item].file; };
+    spec.open = [input](const SchemaPtr& wanted, ChannelContext& context) {
       return std::make_unique<OrcSource>(*input, wanted, context.run());
     };
-    return MakePlainFileTable(std::move(files), std::move(parts));
+    return MakePlainFileTable(std::move(files), std::move(spec));
   }
 
   void Save(Archive& archive) const override { archive.SaveCall<&OrcFormatOf>(settled_); }

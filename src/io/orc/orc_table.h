@@ -5,8 +5,8 @@
 
 namespace tammar::internal {
 
-/// ORC files, whose stripes are the work items. See ListFiles for `locations`. Columns are matched
-/// by name across files.
+/// Opens ORC files, whose stripes are the work items. See ListFiles for `locations`. Columns are
+/// matched by name across files.
 TablePtr OpenOrc(const std::vector<std::string>& locations, const OrcOptions& options);
 
 }  // namespace tammar::internal

@@ -1,3 +1,4 @@
+// The fallback for columns whose type or encoding our own decoders lack. Arrow decodes them.
 #include <arrow/array/array_base.h>
 #include <arrow/chunked_array.h>
 #include <parquet/arrow/reader.h>
@@ -30,7 +31,7 @@ class ArrowReader : public ColumnReader {
     }
   }
 
-  Column Read(const Picks& rows) override {
+  Column Read(const Selection& rows) override {
     constexpr size_t kSkipStep = 8192;
     while (next_row_ < rows[0]) Decode(std::min(kSkipStep, rows[0] - next_row_));
     Column span = Import(*Decode(rows.back() + 1 - next_row_));
@@ -62,7 +63,7 @@ class ArrowReader : public ColumnReader {
   }
 
   Type type_;
-  std::shared_ptr<arrow::DataType> declared_;  // What Arrow says that it will decode.
+  std::shared_ptr<arrow::DataType> declared_;  // The type that Arrow's schema promises.
   RunContext& run_;
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::unique_ptr<parquet::arrow::ColumnReader> column_;

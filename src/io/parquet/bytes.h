@@ -1,4 +1,4 @@
-// What the decoders of Parquet pages have in common.
+// The input of the page decoders: a range of bytes, and the positions of the values to decode.
 #pragma once
 
 #include <cstdint>
@@ -6,10 +6,12 @@
 
 #include "core/buffer.h"
 #include "core/error.h"
+#include "io/varint.h"
 
 namespace tammar::internal::pq {
 
-/// Part of some memory from the BufferPool, so Buffer::kPadding bytes past its end may be read.
+/// A range within memory from the BufferPool. Decoders may read Buffer::kPadding bytes past its
+/// end.
 struct Bytes {
   std::shared_ptr<const void> owner;
   const uint8_t* data = nullptr;
@@ -23,25 +25,27 @@ struct Bytes {
   /// Removes the first `count` bytes and returns them. Throws a data error if there are fewer.
   Bytes Take(size_t count) {
     if (count > size) Fail(Fault::kData, "a page ends too early");
+    Bytes taken{owner, data, count};
+    data += count;
     size -= count;
-    return {owner, std::exchange(data, data + count), count};
+    return taken;
   }
 
-  /// Removes a number that is written in groups of 7 bits, and returns it.
+  /// Removes a varint and returns it. Throws a data error if it is malformed.
   uint64_t TakeVarint() {
     uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64 && size > 0; shift += 7) {
-      --size;
-      number |= uint64_t{*data & 0x7FU} << shift;
-      if (*data++ < 0x80) return number;
-    }
-    Fail(Fault::kData, "a number in a page has no end");
+    const size_t length = ParseVarint(data, size, number);
+    if (length == 0) Fail(Fault::kData, "a number in a page has no end");
+    data += length;
+    size -= length;
+    return number;
   }
 };
 
-/// Ascending positions: `first` plus each of `offsets`, or without them `size` in a row. The sums
-/// are modular, so `first` may stand for a negative number.
-struct Picks {
+/// The ascending positions of the rows or values to decode. Position i is `first + offsets[i]`, or
+/// `first + i` if `offsets` is null. The sums wrap around, so `first` may stand for a negative
+/// number.
+struct Selection {
   size_t first = 0;
   const uint32_t* offsets = nullptr;
   size_t size = 0;

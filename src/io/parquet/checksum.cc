@@ -15,8 +15,8 @@ namespace {
 constexpr size_t kFoldLanes = 4;
 constexpr size_t kFoldBytes = kFoldLanes * sizeof(__m128i);
 
-// The remainder of x to the `power`. As in the checksum itself, higher powers are in lower bits,
-// and the shift makes up for the place that a product of two such numbers loses.
+// Returns x to the `power`, modulo the CRC's polynomial. As in the checksum itself, higher powers
+// are in lower bits. The final shift makes up for the bit that a product of two such numbers loses.
 constexpr int64_t FoldFactor(size_t power) {
   constexpr uint32_t kPolynomial = 0xEDB88320;
   uint32_t remainder = 0x80000000;
@@ -34,14 +34,16 @@ constexpr int64_t FoldFactor(size_t power) {
   const __m128i factors = _mm_set_epi64x(kForSecondHalf, kForFirstHalf);
   const auto* next = reinterpret_cast<const __m128i*>(bytes);
   __m128i lanes[kFoldLanes];
-  for (__m128i& lane : lanes) lane = _mm_loadu_si128(next++);
+  for (size_t lane = 0; lane < kFoldLanes; ++lane) lanes[lane] = _mm_loadu_si128(next + lane);
+  next += kFoldLanes;
   // The checksum starts from all ones. They go in here, so Arrow is made to start from zero below.
   lanes[0] ^= _mm_cvtsi32_si128(-1);
   for (size_t block = 1; block < size / kFoldBytes; ++block) {
 #pragma GCC unroll 4
     for (__m128i& lane : lanes) {
       lane = _mm_clmulepi64_si128(lane, factors, 0x00) ^ _mm_clmulepi64_si128(lane, factors, 0x11) ^
-             _mm_loadu_si128(next++);
+             _mm_loadu_si128(next);
+      ++next;
     }
   }
   const uint32_t of_blocks = arrow::internal::crc32(UINT32_MAX, lanes, kFoldBytes);

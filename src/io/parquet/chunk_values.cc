@@ -15,6 +15,8 @@ namespace tammar::internal::pq {
 namespace {
 
 // Moves the first `count` values to the valid ones of `rows` slots, and puts `null` in the others.
+// It goes backwards so that it can work in place, and selection by index because a branch would be
+// mispredicted.
 template <class T>
 void Spread(T* values, size_t count, const uint8_t* valid, size_t rows, const T null) {
   while (count < rows) {
@@ -81,14 +83,15 @@ ChunkValues::ChunkValues(const FileColumn& leaf, std::unique_ptr<PageCursor> pag
 ChunkValues::Levels ChunkValues::SeekPage(size_t entry) {
   plain_.reset();
   codes_ = {};
-  // The allocator would keep the last page for a while, beside the next.
+  // The allocator would otherwise keep a large page's memory while the next one is loaded.
   if (large_page_.bytes() > run_.memory->limit() / 8) BufferPool().ReleaseUnused();
   PageHeader page;
   while (entry >= page_end_) {
     run_.CheckCancelled();
     page = pages_->Next();
     if (page.kind != PageHeader::Kind::kDictionary) {
-      page_first_ = std::exchange(page_end_, page_end_ + page.count);
+      page_first_ = page_end_;
+      page_end_ += page.count;
     } else if (dictionary_page_) {
       Fail(Fault::kData, "a row group has two dictionaries");
     } else {
@@ -96,8 +99,8 @@ ChunkValues::Levels ChunkValues::SeekPage(size_t entry) {
     }
   }
   PageBody body = pages_->Load(page);
-  // Most pages have 1 MiB at most, but DuckDB's can have 100.
-  // The batches that are copied out of such a page take room too.
+  // Most pages have 1 MiB at most, but DuckDB's can have 100. Such a page is charged to the memory
+  // budget, along with the batches that are copied out of it.
   large_page_.Resize(body.values.size > kBatchBytes ? body.values.size + 2 * kBatchBytes : 0);
   StartValues(page.encoding, std::move(body.values));
   return {LevelsUpTo(leaf_.repetition_level, std::move(body.repetitions)),
@@ -148,7 +151,7 @@ void ChunkValues::LoadDictionary() {
   dictionary_ = std::move(entries);
 }
 
-void ChunkValues::Read(const Picks& values, size_t slots, size_t at, Output& out) {
+void ChunkValues::Read(const Selection& values, size_t slots, size_t at, Output& out) {
   const uint8_t* valid = values.size < slots ? out.ValidityFrom(at) : nullptr;
   if (plain_) {
     if (!out.values) out.values = Vector::Make(storage_.type, out.size);
@@ -169,11 +172,12 @@ void ChunkValues::Read(const Picks& values, size_t slots, size_t at, Output& out
   out.coded_ranges.emplace_back(at, slots);
 }
 
-void ChunkValues::ReadPlain(const Picks& values, Vector& out, size_t at) {
+void ChunkValues::ReadPlain(const Selection& values, Vector& out, size_t at) {
   if (large_page_.bytes() == 0 || storage_.type.layout() != Layout::kString) {
     return plain_->Read(values, out, at);
   }
-  // Strings that point into the page would keep all of it while the next one is loaded.
+  // Strings that point into a large page would keep it alive while the next is loaded, so they are
+  // copied.
   const std::shared_ptr<Vector> borrowed = Vector::Make(storage_.type, values.size);
   plain_->Read(values, *borrowed, 0);
   ColumnBuilder copy(storage_.type);

@@ -1,3 +1,4 @@
+// The interface through which a scan decodes a column, and its three implementations.
 #pragma once
 
 #include "core/column.h"
@@ -19,22 +20,24 @@ class ColumnReader {
  public:
   virtual ~ColumnReader() = default;
 
-  /// `rows` are at least one, and lie behind those of the call before. The column has the file's
-  /// type, and is a dictionary column if all its rows come from dictionary pages. Any exception
-  /// may come out: see ParquetFile::Rethrow.
-  virtual Column Read(const Picks& rows) = 0;
+  /// Decodes the selected `rows`. There must be at least one, and they must follow those of the
+  /// previous call. The result has the file's type, and is a dictionary column if all its rows come
+  /// from dictionary-encoded pages. Any exception may come out: see ParquetFile::Rethrow.
+  virtual Column Read(const Selection& rows) = 0;
 };
 
-/// These two return null for a type or an encoding that they do not know. `column` outlives the
-/// reader, and is not inside a list. The first reads only the pages that hold a wanted row.
+/// These two return null for a type or an encoding that they cannot decode. `column` must outlive
+/// the reader, and must not be inside a list. The flat reader reads only the pages that hold a
+/// selected row.
 std::unique_ptr<ColumnReader> OpenFlatReader(const OpenGroup& group, const FileColumn& column);
 std::unique_ptr<ColumnReader> OpenNestedReader(const OpenGroup& group, const FileColumn& column);
-/// Has Arrow decode every row up to the last one wanted. `column` is a position in the file's
-/// schema.
+/// The fallback, which has Arrow decode every row up to the last one selected. `column` is a
+/// position in the file's schema.
 std::unique_ptr<ColumnReader> OpenArrowReader(const OpenGroup& group, size_t column);
 
-/// `column` as operators want it: flat, unless it is constant, or has a dictionary that is small
-/// or of strings. Joins, groups and expressions then work on the codes.
+/// Returns `column` in the form that is best for operators. A dictionary column stays one if its
+/// dictionary is small or holds strings, so that joins, aggregates and expressions can work on the
+/// codes. Other dictionary columns are flattened.
 Column Materialize(Column column);
 
 }  // namespace tammar::internal::pq

@@ -8,10 +8,7 @@ namespace {
 
 [[noreturn]] void FailBadDeltas() { Fail(Fault::kData, "a page of differences is damaged"); }
 
-uint64_t TakeZigzag(Bytes& bytes) {
-  const uint64_t code = bytes.TakeVarint();
-  return (code >> 1) ^ -(code & 1);
-}
+uint64_t TakeZigzag(Bytes& bytes) { return FromZigzag(bytes.TakeVarint()); }
 
 // out[i] = out[i - 1] + least + the i-th value of `bits` bits. Sums wrap around.
 template <class T>
@@ -24,13 +21,16 @@ void AddUp(const uint8_t* packed, size_t bits, T least, size_t count, T* out) {
   }
 }
 
+// After a header and the first value come blocks. Each has its least difference, the bit widths of
+// its miniblocks, and then the miniblocks, which hold how far each difference exceeds the least.
 template <class T>
 Bytes DecodeDeltas(Bytes page, size_t most_values) {
   const size_t block_values = page.TakeVarint();
-  const size_t parts = page.TakeVarint();
+  const size_t miniblocks = page.TakeVarint();
   const size_t count = page.TakeVarint();
-  const size_t part_values = parts == 0 ? 0 : block_values / parts;
-  if (part_values == 0 || part_values % 8 != 0 || block_values > INT32_MAX || count > most_values) {
+  const size_t miniblock_values = miniblocks == 0 ? 0 : block_values / miniblocks;
+  if (miniblock_values == 0 || miniblock_values % 8 != 0 || block_values > INT32_MAX ||
+      count > most_values) {
     FailBadDeltas();
   }
   auto plain = std::make_shared<Buffer>(count * sizeof(T));
@@ -38,12 +38,14 @@ Bytes DecodeDeltas(Bytes page, size_t most_values) {
   if (count > 0) values[0] = TakeZigzag(page);
   for (size_t done = 1; done < count;) {
     const T least = TakeZigzag(page);
-    const uint8_t* widths = page.Take(parts).data;
-    for (size_t part = 0; part < parts && done < count; ++part, done += part_values) {
-      const size_t bits = widths[part];
+    const uint8_t* widths = page.Take(miniblocks).data;
+    for (size_t miniblock = 0; miniblock < miniblocks && done < count; ++miniblock) {
+      const size_t bits = widths[miniblock];
       if (bits > 64) FailBadDeltas();
-      const size_t wanted = std::min(part_values, count - done);
-      AddUp(page.Take((wanted * bits + 7) / 8).data, bits, least, wanted, values + done);
+      const size_t wanted = std::min(miniblock_values, count - done);
+      const Bytes packed = page.Take((wanted * bits + 7) / 8);
+      AddUp(packed.data, bits, least, wanted, values + done);
+      done += miniblock_values;
     }
   }
   return Bytes::Of(std::move(plain), count * sizeof(T));

@@ -9,16 +9,17 @@ namespace {
 
 using Ranges = std::vector<arrow::io::ReadRange>;
 
-// The row groups that something in this process holds open, so that a reader finds the requests
-// which were made for it. It keeps none of them alive. Thread-safe.
-class OpenGroups {
+// A registry of the row groups that are being fetched in this process, through which a reader finds
+// the requests that were sent for it. It keeps none of them alive. Thread-safe.
+class FetchedGroups {
  public:
-  static OpenGroups& OfProcess() {
-    static auto* const kGroups = new OpenGroups;
+  static FetchedGroups& OfProcess() {
+    static auto* const kGroups = new FetchedGroups;
     return *kGroups;
   }
 
-  // Null if it is not open, and the others hold more than `most_held` bytes.
+  // Returns null if the row group is not being fetched yet, and the others hold more than
+  // `most_held` bytes.
   FetchedItems::Input Open(const ParquetFile& file, const Ranges& ranges, int64_t most_held) {
     const std::scoped_lock lock(mutex_);
     std::erase_if(entries_, [](const Entry& entry) { return entry.input.expired(); });
@@ -49,12 +50,12 @@ class OpenGroups {
   std::vector<Entry> entries_;
 };
 
-constexpr int64_t kMostBytesAhead = int64_t{64} << 20;
+constexpr int64_t kMaxBytesAhead = int64_t{64} << 20;
 
 }  // namespace
 
 Owner FetchedItems::FetchAhead(const ScanPlan& plan, size_t item) {
-  return Fetch(plan, item, kMostBytesAhead).input;
+  return Fetch(plan, item, kMaxBytesAhead).input;
 }
 
 FetchedItems::Fetched FetchedItems::Fetch(const ScanPlan& plan, size_t item, int64_t most_held) {
@@ -76,21 +77,22 @@ FetchedItems::Fetched FetchedItems::Fetch(const ScanPlan& plan, size_t item, int
     file.Rethrow();
   }
   if (ranges.empty()) return fetched;
-  fetched.input = OpenGroups::OfProcess().Open(file, ranges, most_held);
+  fetched.input = FetchedGroups::OfProcess().Open(file, ranges, most_held);
   return fetched;
 }
 
 FetchedItems::Input FetchedItems::Take(size_t item, bool is_wanted) {
-  constexpr size_t kMostItemsAhead = 32;
+  constexpr size_t kItemsAheadPerItemRead = 8;
+  constexpr size_t kMaxItemsAhead = 32;
   const std::scoped_lock lock(mutex_);
   const auto known = ahead_.extract(item);
   if (known) bytes_ahead_ -= known.mapped().bytes;
   next_ = std::max(next_, item + 1);
   if (!is_wanted) return nullptr;
   Input input = known ? known.mapped().input : Fetch(plan_, item).input;
-  // It starts slowly, since a query with a limit may need no more.
-  while (looks_ahead_ && next_ < plan_.items.size() && bytes_ahead_ < kMostBytesAhead &&
-         ahead_.size() < std::min(8 * item, kMostItemsAhead)) {
+  // Prefetching starts slowly, since a query with a limit may need no more items.
+  while (looks_ahead_ && next_ < plan_.items.size() && bytes_ahead_ < kMaxBytesAhead &&
+         ahead_.size() < std::min(kItemsAheadPerItemRead * item, kMaxItemsAhead)) {
     Fetched fetched = Fetch(plan_, next_);
     bytes_ahead_ += fetched.bytes;
     if (fetched.input) ahead_[next_] = std::move(fetched);

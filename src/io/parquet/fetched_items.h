@@ -6,21 +6,22 @@
 
 namespace tammar::internal::pq {
 
-/// Opens the files of one scan's work items in a cloud, and has the column chunks that each needs
-/// fetched side by side. The scan's channels share it. Thread-safe.
+/// Prefetches the column chunks of a scan's work items from a cloud, many at once. The scan's
+/// channels share one such object. Thread-safe.
 class FetchedItems {
  public:
   using Input = std::shared_ptr<arrow::io::RandomAccessFile>;
 
-  /// `plan` must outlive it. `looks_ahead` also fetches the next items, which pays only if no other
-  /// process can get them.
+  /// `plan` must outlive this object. With `looks_ahead` it also fetches the items that follow,
+  /// which pays only if no other process can be assigned them.
   FetchedItems(const ScanPlan& plan, bool looks_ahead) : plan_(plan), looks_ahead_(looks_ahead) {}
 
-  /// Once for each item that is in a cloud. Null unless it `is_wanted`.
+  /// Returns the open file of `item`, with its requests sent. Call it once for each item that is in
+  /// a cloud. Unless the item `is_wanted`, this drops its requests and returns null.
   Input Take(size_t item, bool is_wanted);
 
-  /// For workers, which learn of their items one by one; see SourceSpec::FetchAhead. Null if the
-  /// process has fetched enough ahead already.
+  /// Prefetches for a worker, which learns of its items one by one; see SourceSpec::FetchAhead.
+  /// Returns null if the process has prefetched enough already.
   static Owner FetchAhead(const ScanPlan& plan, size_t item);
 
  private:

@@ -52,12 +52,18 @@ Column BoundColumn(const Type& type, const std::vector<ChunkStatistics>& chunks,
   ColumnBuilder values(type);
   for (const ChunkStatistics& chunk : chunks) {
     const Value& value = chunk.*bound;
-    value.is_null() ? values.AppendNulls(1) : values.Append(value.Repeat(1));
+    if (value.is_null()) {
+      values.AppendNulls(1);
+    } else {
+      values.Append(value.Repeat(1));
+    }
   }
   return Column(values.Finish());
 }
 
-// A dictionary that is small beside its rows has probably met every value. A large one says little.
+// Estimates the distinct values. If the row groups' ranges mostly ascend, each has values of its
+// own, and the dictionaries add up. Otherwise a dictionary that is small beside its rows has
+// probably met every value, and a large one says little.
 std::optional<double> DistinctByDictionaries(const std::vector<ChunkStatistics>& chunks,
                                              const std::vector<RowGroup>& groups) {
   double sum = 0;
@@ -225,7 +231,7 @@ ChunkStatistics FileSet::StatisticsOf(const RowGroup& group, size_t column) cons
             .distinct = 1,
             .are_bounds_exact = !value.is_null() && !group.file->has_deleted_rows()};
   }
-  // A struct has nothing but its size.
+  // For a struct, this yields only the size.
   ChunkStatistics chunk = group.file->Statistics(group.index, *stored.column);
   Translate(*group.file, column, chunk);
   return chunk;
@@ -240,7 +246,8 @@ const Zones& FileSet::ZonesOf(size_t column) const {
   for (const RowGroup& group : groups_) chunks.push_back(StatisticsOf(group, column));
   auto zones = std::make_unique<Zones>(type, std::move(chunks));
   zones->summary = Summarize(type, zones->chunks, groups_, rows_);
-  return *(zones_[column] = std::move(zones));
+  zones_[column] = std::move(zones);
+  return *zones_[column];
 }
 
 std::optional<size_t> FileSet::CountRows() const {
@@ -269,18 +276,20 @@ ColumnFacts FileSet::FactsOf(size_t column) const {
   return facts;
 }
 
-// One row group stands for all, as a writer treats them alike.
+// The largest row group stands for all, since a writer treats them alike.
 bool FileSet::HasClusteredPages(size_t column) const {
   const std::scoped_lock lock(mutex_);
   const auto known = has_clustered_pages_.find(column);
   if (known != has_clustered_pages_.end()) return known->second;
   const RowGroup& group = *std::ranges::max_element(groups_, {}, &RowGroup::rows);
   const Stored stored = Locate(*group.file, column);
-  const bool can_look =
+  const bool has_index =
       stored.column != nullptr && HasPageIndex(*group.file, group.index, *stored.column);
-  return has_clustered_pages_[column] =
-             can_look && AreClustered(ReadPageIndex(*group.file, group.index, *stored.column,
-                                                    *group.file->Open()));
+  const bool is_clustered =
+      has_index &&
+      AreClustered(ReadPageIndex(*group.file, group.index, *stored.column, *group.file->Open()));
+  has_clustered_pages_[column] = is_clustered;
+  return is_clustered;
 }
 
 }  // namespace tammar::internal::pq

@@ -1,3 +1,4 @@
+// The footers of all files of a Parquet table, and the statistics that follow from them.
 #pragma once
 
 #include <mutex>
@@ -13,8 +14,8 @@ struct RowGroup {
   size_t rows;
 };
 
-/// The statistics of one column of a table, in its type, for each of some stretches of rows: row
-/// groups, or pages.
+/// A zone map: the statistics of one column, in the table's type, for each of several ranges of
+/// rows. The ranges are row groups, pages or files.
 struct Zones {
   Zones(const Type& type, std::vector<ChunkStatistics> statistics);
 
@@ -22,7 +23,7 @@ struct Zones {
   /// The chunks' bounds as columns. Statistics leave NaN out, so for floats each of `maxes` is NaN.
   Column mins;
   Column maxes;
-  /// Of all row groups together.
+  /// Estimates for all ranges together.
   ColumnStatistics summary;
 };
 
@@ -32,7 +33,7 @@ class FileSet {
   /// Throws a data error if a column's types have no common one that loses nothing, or if the files
   /// need other columns than the `settled` ones.
   FileSet(const TableFiles& files, std::string name_column, const SchemaPtr& settled = nullptr);
-  /// For files whose views fit `schema`.
+  /// For the files of a lake table. Each must have a FileView that fits `schema`.
   FileSet(std::vector<ParquetFile> files, const SchemaPtr& schema);
 
   /// The stored columns, then the partition columns, then the one for the files' names.
@@ -40,32 +41,36 @@ class FileSet {
   const SchemaPtr& stored_schema() const { return stored_schema_; }
   /// The methods below number columns as this does.
   const FieldColumns& fields() const { return *fields_; }
-  /// As far as the files state them.
+  /// The types of the partition columns, as far as the files record them.
   TypesByName PartitionTypes() const;
-  /// Those that have rows, in the order of the data.
+  /// The row groups that have rows, in the order of the data.
   const std::vector<RowGroup>& groups() const { return groups_; }
   double rows() const { return rows_; }
-  /// Among the files that this was made from.
+  /// Returns the position of `file` among the files that this set was made from.
   size_t PositionOf(const ParquetFile& file) const { return &file - files_.data(); }
 
   /// What has to be read of a file for a column of the table.
   struct Stored {
     /// Null if the file lacks the column.
     const FileColumn* column = nullptr;
-    /// Otherwise it is a struct around the wanted field, which has to be converted whole.
+    /// If false, `column` is a struct that contains the wanted field, and has to be read and
+    /// converted whole.
     bool is_exact = true;
   };
   Stored Locate(const ParquetFile& file, size_t column) const;
-  /// Nothing unless `column` is the one that numbers the rows; see FileView.
+  /// Returns the id of a row group's first row, if `column` is the one that numbers the rows; see
+  /// FileView.
   std::optional<int64_t> FirstRowId(const ParquetFile& file, int group, size_t column) const;
-  /// The value of every row, for any other column of the table that `file` does not have.
+  /// Returns the constant value of a column that `file` does not store: a partition value, a
+  /// default, the file's name or null.
   Value AbsentValue(const ParquetFile& file, size_t column) const;
-  /// Computed on first use.
+  /// Returns a column's zone map, with a zone for each row group. It is computed on first use.
   const Zones& ZonesOf(size_t column) const;
   /// See Table.
   std::optional<size_t> CountRows() const;
   ColumnFacts FactsOf(size_t column) const;
-  /// Makes statistics of a file's column those of the table's, or drops what does not carry over.
+  /// Converts statistics from the file's type to the table's. Bounds that do not carry over are
+  /// dropped.
   void Translate(const ParquetFile& file, size_t column, ChunkStatistics& chunk) const;
   /// Whether a row group's page index tells its pages apart by this column. Computed on first use.
   bool HasClusteredPages(size_t column) const;

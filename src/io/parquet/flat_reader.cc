@@ -1,3 +1,4 @@
+// Reads a column that is not nested, and skips the pages in which no row is selected.
 #include <algorithm>
 #include <numeric>
 
@@ -6,14 +7,19 @@
 namespace tammar::internal::pq {
 namespace {
 
-// Turns the rows of a page that has nulls into positions among its values.
+// A page stores no value for a null, so this maps the positions of rows to those of values:
+//
+//   row    0  1  2  3  4
+//   level  1  0  1  1  0     The rows 1, 2 and 3 select the values 1 and 2,
+//   value  0  -  1  2  -     and have the validity 0, 1, 1.
 class NullMap {
  public:
   NullMap(HybridDecoder levels, uint32_t defined_level)
       : levels_(std::move(levels)), defined_level_(defined_level) {}
 
-  // Sets `valid` for each of `rows`. The result lasts until the next call.
-  Picks ValuesOf(const Picks& rows, uint8_t* valid) {
+  // Returns the values of those `rows` that are not null, and sets `valid` for each row. The result
+  // lasts until the next call.
+  Selection ValuesOf(const Selection& rows, uint8_t* valid) {
     constexpr size_t kSkipStep = 4096;
     while (next_row_ < rows[0]) CountValues(std::min(kSkipStep, rows[0] - next_row_));
     const size_t first_value = next_value_;
@@ -41,7 +47,7 @@ class NullMap {
   }
 
  private:
-  // Gives 1 for each of the next rows that has a value, and else 0.
+  // Advances by `rows` rows. Returns 1 for each of them that has a value, and 0 for each null.
   uint32_t* CountValues(size_t rows) {
     auto* levels = scratch_.Scratch<uint32_t>(rows);
     levels_.Read({.first = next_row_, .size = rows}, levels);
@@ -67,14 +73,14 @@ class FlatReader : public ColumnReader {
   FlatReader(std::unique_ptr<ChunkValues> values, int defined_level)
       : values_(std::move(values)), defined_level_(defined_level) {}
 
-  Column Read(const Picks& rows) override {
+  Column Read(const Selection& rows) override {
     ChunkValues::Output out{.size = rows.size};
     for (size_t done = 0; done < rows.size;) {
       if (rows[done] >= values_->page_end()) SeekPage(rows[done]);
-      const Picks part = PartInPage(rows, done);
-      const Picks values = nulls_ ? nulls_->ValuesOf(part, out.ValidityFrom(done)) : part;
-      values_->Read(values, part.size, done, out);
-      done += part.size;
+      const Selection in_page = RowsInPage(rows, done);
+      const Selection values = nulls_ ? nulls_->ValuesOf(in_page, out.ValidityFrom(done)) : in_page;
+      values_->Read(values, in_page.size, done, out);
+      done += in_page.size;
     }
     return values_->Finish(std::move(out));
   }
@@ -89,8 +95,9 @@ class FlatReader : public ColumnReader {
     }
   }
 
-  // Those of `rows`, from number `done` on, that the current page holds, counted from its start.
-  Picks PartInPage(const Picks& rows, size_t done) const {
+  // Returns those of `rows`, from number `done` on, that lie in the current page. Their positions
+  // count from the page's start.
+  Selection RowsInPage(const Selection& rows, size_t done) const {
     const size_t first = values_->page_first();
     const size_t end = values_->page_end();
     if (rows.offsets == nullptr) {

@@ -59,7 +59,7 @@ void Unpack(const uint8_t* packed, size_t bit, unsigned width, size_t count, uin
   for (size_t i = 0; i < count; ++i) out[i] = BitsAt(packed, bit + i * width, mask);
 }
 
-// Writes whole groups of 16, which most runs fit in.
+// Writes whole groups of 16 values, so it may write into the padding. Most runs need one group.
 void Fill(uint32_t value, size_t count, uint32_t* out) {
   for (size_t i = 0; i < count; i += 16) std::fill_n(out + i, 16, value);
 }
@@ -78,15 +78,15 @@ HybridDecoder HybridDecoder::OfBits(const Bytes& bits) {
   return decoder;
 }
 
+// A run begins with a varint. If that is odd, the rest of it counts bit-packed groups of eight
+// values. If it is even, the rest says how often the one value that follows is repeated.
 inline void HybridDecoder::SeekRun(size_t position) {
   while (position >= run_end_) {
-    size_t header = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      if (rest_.size == 0 || shift > 28) FailBadRun();
-      --rest_.size;
-      header |= size_t{*rest_.data & 0x7FU} << shift;
-      if (*rest_.data++ < 0x80) break;
-    }
+    uint32_t header = 0;
+    const size_t header_bytes = ParseVarint(rest_.data, rest_.size, header);
+    if (header_bytes == 0) FailBadRun();
+    rest_.data += header_bytes;
+    rest_.size -= header_bytes;
     size_t count = header / 2;
     size_t bytes = (width_ + 7) / 8;
     if (header % 2 == 1) {
@@ -106,7 +106,8 @@ inline void HybridDecoder::SeekRun(size_t position) {
     }
     rest_.data += bytes;
     rest_.size -= bytes;
-    run_first_ = std::exchange(run_end_, run_end_ + count);
+    run_first_ = run_end_;
+    run_end_ += count;
   }
 }
 
@@ -118,19 +119,19 @@ bool HybridDecoder::StartsWithRun(uint32_t value, size_t count) {
 void HybridDecoder::ReadRange(size_t first, size_t count, uint32_t* out) {
   for (const size_t end = first + count; first < end;) {
     SeekRun(first);
-    const size_t part = std::min(end, run_end_) - first;
+    const size_t in_run = std::min(end, run_end_) - first;
     if (packed_ != nullptr) {
-      Unpack(packed_, (first - run_first_) * width_, width_, part, out);
+      Unpack(packed_, (first - run_first_) * width_, width_, in_run, out);
     } else {
-      Fill(repeated_, part, out);
+      Fill(repeated_, in_run, out);
     }
-    first += part;
-    out += part;
+    first += in_run;
+    out += in_run;
   }
 }
 
-void HybridDecoder::ReadSparse(const Picks& picks, uint32_t* out) {
-  const auto [first, offsets, size] = picks;
+void HybridDecoder::ReadSparse(const Selection& selection, uint32_t* out) {
+  const auto [first, offsets, size] = selection;
   const size_t width = width_;
   const uint32_t mask = LowBits(width);
   for (size_t i = 0; i < size;) {
@@ -147,19 +148,21 @@ void HybridDecoder::ReadSparse(const Picks& picks, uint32_t* out) {
   }
 }
 
-void HybridDecoder::Read(const Picks& picks, uint32_t* out) {
-  if (picks.offsets == nullptr) return ReadRange(picks.first, picks.size, out);
+void HybridDecoder::Read(const Selection& selection, uint32_t* out) {
+  if (selection.offsets == nullptr) return ReadRange(selection.first, selection.size, out);
   // Unpacking all values costs about as much as extracting every fourth.
-  if (picks.size == 0 || picks.back() - picks[0] >= 4 * picks.size) return ReadSparse(picks, out);
+  if (selection.size == 0 || selection.back() - selection[0] >= 4 * selection.size) {
+    return ReadSparse(selection, out);
+  }
   constexpr size_t kBlock = 2048;
   alignas(64) std::array<uint32_t, kBlock + Buffer::kPadding / sizeof(uint32_t)> block;
-  const uint32_t* const end = picks.offsets + picks.size;
-  for (const uint32_t* next = picks.offsets; next < end;) {
+  const uint32_t* const end = selection.offsets + selection.size;
+  for (const uint32_t* next = selection.offsets; next < end;) {
     const size_t low = *next;
     const uint32_t* stop = std::lower_bound(next, end, low + kBlock);
-    ReadRange(picks.first + low, stop[-1] - low + 1, block.data());
+    ReadRange(selection.first + low, stop[-1] - low + 1, block.data());
 #pragma GCC unroll 4
-    for (; next < stop; ++next) *out++ = block[*next - low];
+    for (; next < stop; ++next, ++out) *out = block[*next - low];
   }
 }
 

@@ -4,24 +4,25 @@
 
 namespace tammar::internal::pq {
 
-/// Reads Parquet's mix of repeated and bit-packed runs: dictionary codes, levels and booleans.
-/// Throws a data error if the runs are damaged, or end before a value that is asked for.
+/// Decodes Parquet's RLE/bit-packing hybrid, which holds dictionary codes, levels and booleans.
+/// Unlike Arrow's decoder, it extracts selected values without unpacking the others. Throws a data
+/// error if the runs are damaged, or end before a value that is asked for.
 class HybridDecoder {
  public:
   HybridDecoder() = default;
   HybridDecoder(Bytes runs, unsigned bit_width);
-  /// For bits that come without a run's header.
+  /// Decodes PLAIN booleans, which are packed bits without a run's header.
   static HybridDecoder OfBits(const Bytes& bits);
 
-  /// `picks` lie behind those of the call before. `out` must be padded like a Buffer.
-  void Read(const Picks& picks, uint32_t* out);
+  /// The positions must follow those of the previous call. `out` must be padded like a Buffer.
+  void Read(const Selection& selection, uint32_t* out);
   /// Whether the first `count` values are one run of `value`. Call it before Read.
   bool StartsWithRun(uint32_t value, size_t count);
 
  private:
   void SeekRun(size_t position);
   void ReadRange(size_t first, size_t count, uint32_t* out);
-  void ReadSparse(const Picks& picks, uint32_t* out);
+  void ReadSparse(const Selection& selection, uint32_t* out);
 
   Bytes rest_;
   unsigned width_ = 0;

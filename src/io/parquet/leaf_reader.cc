@@ -8,8 +8,8 @@
 namespace tammar::internal::pq {
 namespace {
 
-// How many of `rows`, from number `from` on, follow each other without a gap.
-size_t RunLength(const Picks& rows, size_t from) {
+// Returns how many of `rows`, from number `from` on, are consecutive.
+size_t RunLength(const Selection& rows, size_t from) {
   if (rows.offsets == nullptr) return rows.size - from;
   size_t end = from + 1;
   while (end < rows.size && rows.offsets[end] == rows.offsets[end - 1] + 1) ++end;
@@ -25,7 +25,7 @@ Column JoinPages(const Type& type, const std::vector<Column>& pages) {
 
 }  // namespace
 
-const LeafReader::Entries& LeafReader::Read(const Picks& rows) {
+const LeafReader::Entries& LeafReader::Read(const Selection& rows) {
   kept_.repetitions.clear();
   kept_.definitions.clear();
   kept_.values = {};
@@ -41,18 +41,22 @@ const LeafReader::Entries& LeafReader::Read(const Picks& rows) {
 }
 
 void LeafReader::SkipTo(size_t row) {
-  // Outside lists each row is one entry, so whole pages can be passed by.
+  // Outside lists each row is one entry, so whole pages can be skipped.
   if (leaf_.repetition_level == 0 && row >= values_->page_end()) {
     DecodeKept();
     levels_ = {};
     levels_ = values_->SeekPage(row);
-    next_row_ = block_end_ = values_->page_first();
-    block_size_ = at_ = next_value_ = 0;
+    block_end_ = values_->page_first();
+    next_row_ = block_end_;
+    block_size_ = 0;
+    at_ = 0;
+    next_value_ = 0;
   }
   if (row > next_row_) Walk(row - next_row_, /*keeps=*/false);
 }
 
-// A row of lists ends only where the next begins, which may be on another page.
+// Advances by `rows` rows, and selects their entries if it `keeps` them. A row of lists ends only
+// where the next begins, at repetition level 0, and that may be on another page.
 void LeafReader::Walk(size_t rows, bool keeps) {
   const bool repeats = leaf_.repetition_level > 0;
   size_t begun = 0;
@@ -70,8 +74,11 @@ void LeafReader::Walk(size_t rows, bool keeps) {
       begun += end - at_;
     }
     const auto* definitions = definitions_.as<uint32_t>();
-    next_value_ +=
-        keeps ? Keep(end) : std::count(definitions + at_, definitions + end, leaf_.defined_level);
+    if (keeps) {
+      next_value_ += Keep(end);
+    } else {
+      next_value_ += std::count(definitions + at_, definitions + end, leaf_.defined_level);
+    }
     at_ = end;
     if (end < block_size_) break;
   }
@@ -79,7 +86,7 @@ void LeafReader::Walk(size_t rows, bool keeps) {
   next_row_ += rows;
 }
 
-// False at the end of the chunk.
+// Unpacks the next block of levels. Returns false at the end of the chunk.
 bool LeafReader::NextBlock() {
   constexpr size_t kBlockEntries = 4096;
   if (block_end_ >= values_->entries()) return false;
@@ -90,10 +97,14 @@ bool LeafReader::NextBlock() {
     next_value_ = 0;
   }
   block_size_ = std::min(kBlockEntries, values_->page_end() - block_end_);
-  const Picks block{.first = block_end_ - values_->page_first(), .size = block_size_};
+  const Selection block{.first = block_end_ - values_->page_first(), .size = block_size_};
   const auto unpack = [&](HybridDecoder& levels, int greatest, Buffer& buffer) {
     auto* out = buffer.Scratch<uint32_t>(kBlockEntries);
-    greatest > 0 ? levels.Read(block, out) : std::fill(out, out + block.size, 0);
+    if (greatest > 0) {
+      levels.Read(block, out);
+    } else {
+      std::fill_n(out, block.size, 0);
+    }
   };
   unpack(levels_.repetitions, leaf_.repetition_level, repetitions_);
   unpack(levels_.definitions, leaf_.defined_level, definitions_);
@@ -131,8 +142,11 @@ size_t LeafReader::Keep(size_t end) {
 }
 
 void LeafReader::DecodeKept() {
-  if (valid_.empty()) return value_ranges_.clear();
-  Picks values;
+  if (valid_.empty()) {
+    value_ranges_.clear();
+    return;
+  }
+  Selection values;
   for (const auto& [first, end] : value_ranges_) values.size += end - first;
   Buffer offsets;
   if (value_ranges_.size() == 1) {

@@ -7,19 +7,20 @@ namespace tammar::internal::pq {
 /// Reads a leaf of a nested column with its levels, by whole rows and front to back.
 class LeafReader {
  public:
-  /// The levels of each entry of some rows, and a value for each that is present.
+  /// The levels of every entry of the selected rows, and a slot of `values` for each entry that
+  /// stands for a value or a null of this leaf.
   struct Entries {
     std::vector<uint8_t> repetitions;
     std::vector<uint8_t> definitions;
     Column values;
   };
 
-  /// `leaf` outlives it, and its levels are below 256.
+  /// `leaf` must outlive the reader, and its levels must be below 256.
   LeafReader(const FileColumn& leaf, std::unique_ptr<ChunkValues> values)
       : leaf_(leaf), values_(std::move(values)) {}
 
   /// As ColumnReader::Read. The result lasts until the next call.
-  const Entries& Read(const Picks& rows);
+  const Entries& Read(const Selection& rows);
 
  private:
   void SkipTo(size_t row);
@@ -36,12 +37,13 @@ class LeafReader {
   ChunkValues::Levels levels_;
   Buffer repetitions_;
   Buffer definitions_;
-  size_t block_end_ = 0;  // The entry of the chunk that follows it.
+  size_t block_end_ = 0;  // The position in the chunk of the entry after the block.
   size_t block_size_ = 0;
   size_t at_ = 0;          // The next entry of the block.
-  size_t next_value_ = 0;  // Of the page.
+  size_t next_value_ = 0;  // The next value of the page.
 
-  // What has been kept of the current page: whether each slot has a value, and which values.
+  // What is selected of the current page, and not yet decoded: whether each slot has a value, and
+  // the ranges of those values.
   std::vector<uint8_t> valid_;
   std::vector<std::pair<uint32_t, uint32_t>> value_ranges_;
   std::vector<Column> pages_;

@@ -60,13 +60,13 @@ Rebase RebaseOf(const parquet::FileMetaData& file, int leaf) {
   return is_instant && !is_in_utc ? Rebase::kRefused : Rebase::kByDays;
 }
 
-int64_t FirstSoundDay(Rebase rebase) {
+int64_t FirstUnaffectedDay(Rebase rebase) {
   return rebase == Rebase::kRefused ? kFirstDayOf1900 : kFirstGregorianDay;
 }
 
-// The Gregorian day with the year, month and day that `day` has in the Julian calendar. A 29
-// February that only the Julian calendar has becomes 1 March, as in Spark.
-int64_t GregorianNamesake(int64_t day) {
+// Returns the Gregorian day with the year, month and day that `day` has in the Julian calendar. A
+// 29 February that only the Julian calendar has becomes 1 March, as in Spark.
+int64_t ToGregorianDay(int64_t day) {
   constexpr int64_t kJulianMarchOfYear0 = -719'470;
   constexpr int64_t kDaysPerFourYears = 1461;
   // Years begin on 1 March here, so that a leap day ends its year.
@@ -79,11 +79,11 @@ int64_t GregorianNamesake(int64_t day) {
 template <class Ticks>
 void RebaseValues(arrow::ArrayData& data, Rebase rebase, int64_t ticks_per_day) {
   const Ticks* const stored = data.GetValues<Ticks>(1);
-  const Int128 first_sound = Int128{FirstSoundDay(rebase)} * ticks_per_day;
+  const Int128 first_unaffected = Int128{FirstUnaffectedDay(rebase)} * ticks_per_day;
   Ticks* rebased = nullptr;
   const std::shared_ptr<arrow::Buffer> original = data.buffers[1];
   for (int64_t row = 0; row < data.length; ++row) {
-    if (stored[row] >= first_sound || data.IsNull(row)) continue;
+    if (stored[row] >= first_unaffected || data.IsNull(row)) continue;
     if (rebase == Rebase::kRefused) {
       Fail(Fault::kData,
            "it has a timestamp before 1900 in Spark's legacy calendar, whose meaning ",
@@ -96,11 +96,12 @@ void RebaseValues(arrow::ArrayData& data, Rebase rebase, int64_t ticks_per_day) 
     }
     const int64_t day = FloorDivide(int64_t{stored[row]}, ticks_per_day);
     rebased[row] =
-        static_cast<Ticks>(stored[row] + Int128{GregorianNamesake(day) - day} * ticks_per_day);
+        static_cast<Ticks>(stored[row] + Int128{ToGregorianDay(day) - day} * ticks_per_day);
   }
 }
 
-// Takes an entry off `leaves` for each array without children: they come in Parquet's order.
+// Rebases an array of any nesting. Each array without children takes the next entry off `leaves`,
+// which are in Parquet's order.
 std::shared_ptr<arrow::ArrayData> Rebased(const arrow::ArrayData& stored,
                                           std::span<const Rebase>& leaves) {
   const std::shared_ptr<arrow::ArrayData> data = stored.Copy();
@@ -126,7 +127,7 @@ class RebasingReader : public ColumnReader {
   RebasingReader(std::unique_ptr<ColumnReader> stored, std::vector<Rebase> leaves)
       : stored_(std::move(stored)), leaves_(std::move(leaves)) {}
 
-  Column Read(const Picks& rows) override {
+  Column Read(const Selection& rows) override {
     std::span<const Rebase> leaves = leaves_;
     const ArrowArrayPtr stored = ExportColumn(stored_->Read(rows));
     return ImportArray(arrow::MakeArray(Rebased(*stored->data(), leaves)));
@@ -156,7 +157,7 @@ bool IsPastLegacyCalendar(const ParquetFile& file, const FileColumn& column, con
   const Type& type = value.type();
   const int64_t ticks_per_day =
       type.is(TypeId::kDate) ? 1 : TicksPerSecond(type.unit()) * kSecondsPerDay;
-  return value.integer() >= Int128{FirstSoundDay(rebase)} * ticks_per_day;
+  return value.integer() >= Int128{FirstUnaffectedDay(rebase)} * ticks_per_day;
 }
 
 std::shared_ptr<arrow::ArrayData> WithGregorianDates(const arrow::ArrayData& stored) {

@@ -14,16 +14,17 @@ struct ArrayData;
 
 namespace tammar::internal::pq {
 
-/// Has `reader` give the dates and times of day that the writer meant, if the footer shows such a
-/// writer. Read then throws a data error for a timestamp before 1900, unless the footer says that
-/// the writer was in UTC.
+/// Wraps `reader` so that it yields the dates and times that the writer meant, if the footer shows
+/// such a writer. Read then throws a data error for a timestamp before 1900, unless the footer says
+/// that the writer was in UTC.
 std::unique_ptr<ColumnReader> WithLegacyCalendar(std::unique_ptr<ColumnReader> reader,
                                                  const OpenGroup& group, const FileColumn& column);
 
-/// Whether that leaves `value` of a column, and all later ones, as they are stored.
+/// Whether `value` and all later values of `column` need no rebasing, so that statistics and Bloom
+/// filters hold for them.
 bool IsPastLegacyCalendar(const ParquetFile& file, const FileColumn& column, const Value& value);
 
-/// `stored`, with each date in it, at any depth, taken for one of that calendar. ORC has it too.
+/// Rebases each date in `stored`, at any depth, from that calendar. The ORC reader uses this.
 std::shared_ptr<arrow::ArrayData> WithGregorianDates(const arrow::ArrayData& stored);
 
 }  // namespace tammar::internal::pq

@@ -74,19 +74,15 @@ class TypeReader {
     return logical.is_interval() ? TypeId::kInterval : type;
   }
 
-  // A period is stored as a count of its own units, which would pass for a number. Arrow gives it
-  // an extension type only in a process that has loaded pandas.
+  // A period is stored as a count of its own units, which would pass for a number. Our copy of
+  // Arrow has no such extension type registered, so the name stays in the field's metadata.
   static bool IsPandasPeriod(const arrow::Field& field) {
-    constexpr std::string_view kName = "pandas.period";
-    if (field.type()->storage_id() != arrow::Type::INT64) return false;
-    if (field.type()->id() == arrow::Type::EXTENSION) {
-      return static_cast<const arrow::ExtensionType&>(*field.type()).extension_name() == kName;
-    }
-    return field.metadata() && field.metadata()->Get("ARROW:extension:name").ValueOr("") == kName;
+    if (field.type()->id() != arrow::Type::INT64 || !field.metadata()) return false;
+    return field.metadata()->Get("ARROW:extension:name").ValueOr("") == "pandas.period";
   }
 
-  // Arrow writes all the categories, in their order, as the dictionary of each row group. Nothing
-  // if the file has not kept one order.
+  // Arrow writes all the categories, in their order, as the dictionary of each row group. Returns
+  // nothing if the row groups disagree on the order, or are not wholly dictionary-encoded.
   std::optional<std::vector<std::string>> StoredCategories(int leaf) const {
     parquet::ReaderProperties properties;
     properties.enable_buffered_stream();

@@ -15,9 +15,10 @@ struct SchemaField;
 
 namespace tammar::internal::pq {
 
-/// Arrow takes Parquet's UUID, JSON, ENUM and INTERVAL for plain bytes or text, and this does not.
-/// Parquet's ENUM lists no categories, so it is text. An ordered dictionary that the footer does
-/// not list the categories of has them in its dictionary pages, which this reads from `input`.
+/// Refines Arrow's type for `column`. Arrow takes Parquet's UUID, JSON, ENUM and INTERVAL for plain
+/// bytes or text, whereas this recognises them. Parquet's ENUM lists no categories, so it becomes
+/// text. If the footer does not list the categories of an ordered dictionary, they are read from
+/// the dictionary pages of `input`.
 Type TypeOfColumn(const parquet::arrow::SchemaField& column,
                   const std::shared_ptr<parquet::FileMetaData>& footer,
                   const std::shared_ptr<arrow::io::RandomAccessFile>& input);

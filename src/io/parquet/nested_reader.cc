@@ -1,4 +1,10 @@
-// Puts lists, maps and structs together from the levels of their leaves; see FileColumn.
+// Assembles lists, maps and structs from the levels of their leaves; see FileColumn. For a nullable
+// list of nullable integers:
+//
+//   row          [1, null]   []   null   [2]
+//   repetition    0  1       0    0      0      0 starts a row, and 1 continues its list
+//   definition    3  2       1    0      3      0: null list, 1: empty, 2: null item, 3: value
+//   values        1                      2
 #include <algorithm>
 #include <deque>
 
@@ -10,10 +16,11 @@ namespace {
 
 [[noreturn]] void FailLevels() { Fail(Fault::kData, "the levels of its pages do not agree"); }
 
-// Where the values of a list or a struct begin among the entries of one of its leaves.
+// The validity and offsets of a list or a struct, which follow from the levels of any of its
+// leaves.
 struct Slots {
-  Column nulls;                  // A row for each, which is null if the value is.
-  std::vector<int32_t> offsets;  // Of a list's items.
+  Column nulls;                  // One row for each list or struct, which is null if that is.
+  std::vector<int32_t> offsets;  // Where the items of each list begin.
 };
 
 Slots FindSlots(const FileColumn& column, const LeafReader::Entries& entries, bool is_list) {
@@ -54,7 +61,7 @@ class NestedReader : public ColumnReader {
  public:
   explicit NestedReader(const FileColumn& column) : column_(column) {}
 
-  // False if only Arrow can decode one of them.
+  // Returns false if one of the leaves needs Arrow's decoder.
   bool OpenLeaves(const OpenGroup& group, const FileColumn& column) {
     for (const FileColumn& member : column.members) {
       const bool is_open = OpenLeaves(group, member);
@@ -67,7 +74,7 @@ class NestedReader : public ColumnReader {
     return true;
   }
 
-  Column Read(const Picks& rows) override {
+  Column Read(const Selection& rows) override {
     std::vector<const LeafReader::Entries*> entries;
     for (LeafReader& leaf : leaves_) entries.push_back(&leaf.Read(rows));
     Column values = Build(column_, entries);

@@ -16,24 +16,21 @@ namespace {
 
 using parquet::Encoding;
 
-// Arrow's page reader does not hand the checksum out. It is the header's fourth field, after three
-// that no page lacks. Thrift's compact protocol writes each as a byte that says "the next field, an
-// integer of 32 bits", and then the number, with its sign in the lowest bit and seven bits a byte.
+// Arrow's page reader does not hand the checksum out, and its Thrift classes are in no installed
+// header. The checksum is the header's fourth field, after three that every page has. Thrift's
+// compact protocol writes each of the four as a byte that says "the next field, a 32-bit integer",
+// followed by a zigzag varint.
 std::optional<uint32_t> ChecksumInHeader(std::string_view header) {
   constexpr char kNextInteger = 0x15;
-  uint32_t number = 0;
-  for (int field = 0; field < 4; ++field) {
+  constexpr int kChecksumField = 4;
+  std::optional<uint64_t> code;
+  for (int field = 1; field <= kChecksumField; ++field) {
     if (!header.starts_with(kNextInteger)) return std::nullopt;
     header.remove_prefix(1);
-    number = 0;
-    for (int shift = 0; shift < 32 && !header.empty(); shift += 7) {
-      const auto byte = static_cast<uint8_t>(header[0]);
-      header.remove_prefix(1);
-      number |= (byte & 0x7FU) << shift;
-      if (byte < 0x80) break;
-    }
+    code = TakeVarint(header);
+    if (!code) return std::nullopt;
   }
-  return number >> 1 ^ -(number & 1);
+  return static_cast<uint32_t>(FromZigzag(code.value_or(0)));
 }
 
 // `stored` ends with the page's body.
@@ -44,8 +41,9 @@ void VerifyChecksum(const PageHeader& page, const Bytes& stored) {
   Fail(Fault::kData, "the page at byte ", page.header_offset, " does not match its checksum");
 }
 
-// Lets Arrow's page reader parse headers alone: of a body it gets the size and no bytes, which it
-// does not touch as long as it takes the chunk for uncompressed.
+// Lets Arrow's page reader parse the headers without reading the bodies. For a body it gets a
+// buffer with the right size and no bytes, which it does not touch because it is told that the
+// chunk is uncompressed.
 class HeaderStream : public arrow::io::InputStream {
  public:
   // Arrow peeks at 16 KiB, and at twice as much each time that a header does not fit. Most have
@@ -56,10 +54,11 @@ class HeaderStream : public arrow::io::InputStream {
       : input_(group.input), run_(group.run), position_(begin), end_(end) {}
 
   size_t position() const { return position_; }
-  // Of the header that was parsed last.
+  // Returns the checksum in the header that was parsed last.
   std::optional<uint32_t> checksum() const { return checksum_; }
 
-  // Reads the next header along with the range, which saves a system call for each page.
+  // Reads a range of the file. The next header is read along with it, which saves a system call for
+  // each page.
   Bytes Fetch(size_t begin, size_t end) {
     if (begin >= ahead_offset_ && end <= ahead_offset_ + ahead_.size()) {
       auto copy = std::make_shared<Buffer>(end - begin);
@@ -224,7 +223,7 @@ class ArrowPageCursor : public PageCursor {
     const std::shared_ptr<parquet::Page> page = pages->NextPage();
     if (!page) Fail(Fault::kData, "a page is missing");
     if (page->size() == 0) return Bytes::Of(std::make_shared<Buffer>(0), 0);
-    TAMMAR_CHECK(page->buffer()->is_mutable());  // It is the pool's, and no part of `view`.
+    TAMMAR_CHECK(page->buffer()->is_mutable());  // It is from the pool, not a slice of `view`.
     return {page->buffer(), page->data(), static_cast<size_t>(page->size())};
   }
 

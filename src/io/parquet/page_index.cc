@@ -60,7 +60,8 @@ IndexedPages DecodePageIndex(const ParquetFile& file, const FileColumn& column, 
   return pages;
 }
 
-// Of the bytes that the PLAIN encoding gives a value. Nothing for the types that it leaves alone.
+// Hashes the bytes that the PLAIN encoding gives `value`. Returns nothing for floats and for
+// decimals that are stored as bytes, which are not looked up.
 std::optional<uint64_t> BloomHash(const parquet::BloomFilter& filter, const Storage& storage,
                                   const Value& value) {
   if (storage.physical == Physical::kInt32) {

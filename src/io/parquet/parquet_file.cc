@@ -81,8 +81,8 @@ FileColumn DescribeColumn(const parquet::arrow::SchemaField& field, Type type,
 
 // Without a declared order, writers compared bytes and unsigned integers as if they were signed.
 // Those that call themselves parquet-cpp did so with the bytes of decimals in any case.
-bool HasSoundOrder(const parquet::FileMetaData& file, const parquet::ColumnDescriptor& leaf,
-                   const Storage& storage) {
+bool HasReliableSortOrder(const parquet::FileMetaData& file, const parquet::ColumnDescriptor& leaf,
+                          const Storage& storage) {
   const bool is_bytes =
       storage.physical == Physical::kBytes || storage.physical == Physical::kFixedBytes;
   if (!is_bytes && leaf.sort_order() == parquet::SortOrder::SIGNED) return true;
@@ -92,7 +92,7 @@ bool HasSoundOrder(const parquet::FileMetaData& file, const parquet::ColumnDescr
   return leaf.column_order().get_order() == parquet::ColumnOrder::TYPE_DEFINED_ORDER;
 }
 
-// Null for NaN, and for bytes that are not one value.
+// Returns null for NaN, and for bytes that are not exactly one value.
 Value DecodeBound(const Storage& storage, std::string bytes) {
   if (storage.physical == Physical::kBytes) return Value::String(std::move(bytes), storage.type);
   if (bytes.size() != storage.width) return {};
@@ -244,9 +244,10 @@ arrow::io::ReadRange ParquetFile::ChunkRange(int group, int leaf) const {
     Fail(Fault::kData, "its pages lie outside the file");
   }
   // Early writers left the dictionary page's header out of the size.
+  constexpr int64_t kMaxDictionaryHeaderBytes = 100;
   const parquet::ApplicationVersion& writer = metadata_->writer_version();
   if (writer.VersionLt(parquet::ApplicationVersion::PARQUET_816_FIXED_VERSION())) {
-    size = std::min(size + 100, location_.size - begin);
+    size = std::min(size + kMaxDictionaryHeaderBytes, location_.size - begin);
   }
   return {begin, size};
 }
@@ -254,7 +255,9 @@ arrow::io::ReadRange ParquetFile::ChunkRange(int group, int leaf) const {
 void ParquetFile::DecodeBounds(const FileColumn& column, std::string min, std::string max,
                                ChunkStatistics& out) const {
   const Storage& storage = column.storage.value();
-  if (!HasSoundOrder(*metadata_, *metadata_->schema()->Column(column.leaves[0]), storage)) return;
+  if (!HasReliableSortOrder(*metadata_, *metadata_->schema()->Column(column.leaves[0]), storage)) {
+    return;
+  }
   Value least = DecodeBound(storage, std::move(min));
   Value greatest = DecodeBound(storage, std::move(max));
   if (least.is_null() || greatest.is_null() || greatest < least) return;
@@ -272,8 +275,8 @@ ChunkStatistics ParquetFile::Statistics(int group, const FileColumn& column) con
     const auto chunk = row_group->ColumnChunk(column.leaves[0]);
     result.distinct = GuessDistinct(*chunk, *column.storage);
     if (leaf.max_definition_level() == 0) result.nulls = 0;
-    // A catalog's bounds have ruled out what they can before a file is fetched. The footer's have
-    // no checksum, so damage to them would lose rows.
+    // On the storage side, the catalog's bounds have already ruled out what they can. The footer's
+    // bounds have no checksum, so damage to them would silently lose rows.
     if (fetched_) return result;
     const auto statistics = chunk->type() == leaf.physical_type() ? chunk->statistics() : nullptr;
     if (!statistics) return result;
@@ -293,7 +296,7 @@ ChunkStatistics ParquetFile::Statistics(int group, const FileColumn& column) con
   } catch (const parquet::ParquetException&) {  // NOLINT(bugprone-empty-catch)
     // The rows can be read without statistics.
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-    // So they can with a bound that is no value of the type.
+                            // A bound that is no value of the type is ignored in the same way.
   }
   return result;
 }

@@ -27,11 +27,11 @@ struct ChunkStatistics {
   Value min;
   Value max;
   std::optional<size_t> nulls;
-  /// A guess, for a chunk that has a dictionary.
+  /// An estimate, which only a chunk with a dictionary has.
   std::optional<double> distinct;
-  /// Uncompressed.
+  /// The uncompressed size of the chunk.
   double bytes = 0;
-  /// Whether rows have the bounds as their values. Writers shorten those of long texts.
+  /// Whether the bounds are the values of actual rows. Writers truncate those of long texts.
   bool are_bounds_exact = false;
 };
 
@@ -42,42 +42,44 @@ struct ChunkStatistics {
 /// which of the lists on that path it starts a new item. Level 0 starts a row.
 struct FileColumn {
   Type type;
-  /// Parquet's own columns that make it up: one, unless it is nested.
+  /// The numbers of its leaf columns in the Parquet schema. There is one unless it is nested.
   std::vector<int> leaves;
   /// Set for a leaf that the engine can decode itself.
   std::optional<Storage> storage;
   /// The items of a list or a map, or the fields of a struct. Empty for other nested types.
   std::vector<FileColumn> members;
 
-  /// From this definition level on an entry stands for a value here, if only for a null.
+  /// An entry with at least this definition level stands for a value of this column, if only for a
+  /// null. Below it, an enclosing list is null or empty.
   int present_level = 0;
-  /// From this one on the value is not null; or for a list, has an item.
+  /// From this definition level on, the value is not null. For a list, it has an item too.
   int defined_level = 0;
-  /// That of the innermost list, counting this one.
+  /// The repetition level of the innermost list that is this column or contains it.
   int repetition_level = 0;
 };
 
-/// What a lake table makes of one of its files.
+/// How a lake table sees one of its files.
 struct FileView {
-  /// For each of the file's columns.
+  /// The table's name for each of the file's columns.
   std::vector<std::string> names;
-  /// Turn nested columns into what the table has under their names.
+  /// By name, the conversions of nested columns whose fields differ from the table's.
   std::map<std::string, std::function<Column(const Column&)>> shapes;
-  /// For the table's columns that the file lacks, by their positions.
+  /// The values of the table's columns that the file lacks, by their positions in the table.
   std::map<size_t, Value> defaults;
-  /// Ascending, and counted from 0 in the whole file. May be null.
+  /// The positions of deleted rows in the whole file, ascending from 0. May be null.
   std::shared_ptr<const std::vector<int64_t>> deleted_rows;
   /// If set, the table's last column numbers the file's rows from this on.
   std::optional<int64_t> first_row_id;
 };
 
-/// Immutable once it is shared, and thread-safe.
+/// The parsed footer of one file. It is immutable once it is shared, and thread-safe.
 class ParquetFile {
  public:
   /// Throws an error that names the file if its footer cannot be read.
   explicit ParquetFile(DataFile location);
-  /// For a file in storage, which `fetched` reads. Its `footer` is in Thrift's form. `columns` may
-  /// be null, or else say what schema() was where the whole file lies.
+  /// For a file on the storage side, whose bytes `fetched` reads. `footer` is the serialized Thrift
+  /// footer. If `columns` is not null it becomes schema(); it must have been read from the whole
+  /// file.
   ParquetFile(DataFile location, std::shared_ptr<arrow::io::RandomAccessFile> fetched,
               std::string_view footer, const SchemaPtr& columns);
 
@@ -90,10 +92,10 @@ class ParquetFile {
   void SetView(FileView view);
   const FileView& view() const { return view_; }
   bool has_deleted_rows() const { return view_.deleted_rows && !view_.deleted_rows->empty(); }
-  /// The rows in the row groups before this one.
+  /// Returns the number of rows in the row groups before `group`.
   int64_t RowsBefore(int group) const;
-  /// Of `count` rows of a row group, those that are not deleted, counted from `first`. Null if that
-  /// is all of them.
+  /// Returns which of the `count` rows from `first` on in a row group are not deleted, counted from
+  /// `first`. Returns null if none is deleted.
   IndicesPtr LiveRows(int group, size_t first, size_t count) const;
 
   const DataFile& location() const { return location_; }
@@ -102,7 +104,7 @@ class ParquetFile {
   /// The rows of each row group.
   const std::vector<size_t>& group_rows() const { return group_rows_; }
 
-  /// By its position in schema().
+  /// `position` is the column's position in schema().
   const FileColumn& column(size_t position) const { return columns_[position]; }
   /// Here and below, `column` is not inside a list.
   ChunkStatistics Statistics(int group, const FileColumn& column) const;
@@ -110,7 +112,7 @@ class ParquetFile {
   /// trusted. `column` has a storage. Throws for bytes that are no value of its type.
   void DecodeBounds(const FileColumn& column, std::string min, std::string max,
                     ChunkStatistics& out) const;
-  /// Uncompressed, of all columns in a row group, and of one.
+  /// These two return the uncompressed size of a whole row group, and of one column in it.
   size_t GroupBytes(int group) const;
   size_t ChunkBytes(int group, const FileColumn& column) const;
   /// Where the pages of a leaf lie. Throws if that is outside the file.

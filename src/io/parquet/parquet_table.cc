@@ -46,8 +46,8 @@ class ParquetTable : public FileTable {
   ColumnFacts FactsOf(size_t column) const override { return footers_->FactsOf(column); }
   bool IsColumnar() const override { return true; }
   size_t MetadataBytes() const override {
-    constexpr size_t kBytesOfChunk = 900;
-    return kBytesOfChunk * footers_->groups().size() * schema()->size();
+    constexpr size_t kBytesPerChunk = 900;
+    return kBytesPerChunk * footers_->groups().size() * schema()->size();
   }
   double EstimateRows() const override { return footers_->rows(); }
   ColumnStatistics Statistics(size_t column) const override {

@@ -5,13 +5,14 @@
 
 namespace tammar::internal::pq {
 
+/// Parquet's physical types, other than INT96.
 enum class Physical : uint8_t { kBit, kInt32, kInt64, kFloat, kDouble, kFixedBytes, kBytes };
 
 /// How a file holds the values of a column that is not nested.
 struct Storage {
   Type type;
   Physical physical;
-  /// The bytes of a value; for kBytes, those of its length.
+  /// The size of a value in bytes. For kBytes it is the size of the length before each value.
   size_t width;
 };
 
@@ -22,15 +23,16 @@ class PlainDecoder {
   /// `storage` must outlive the decoder.
   PlainDecoder(const Storage& storage, Bytes bytes);
 
-  /// Fills `out`, of the storage's type, from position `at` on, and makes it retain what its
-  /// strings point into. `picks` lie behind those of the call before.
-  void Read(const Picks& picks, Vector& out, size_t at);
-  /// The first `count` values, in place of any Read.
+  /// Decodes the selected values into `out`, from position `at` on. `out` must have the storage's
+  /// type, and is made to retain the memory that its strings point into. The positions must follow
+  /// those of the previous call.
+  void Read(const Selection& selection, Vector& out, size_t at);
+  /// Decodes the first `count` values, without a copy if possible. It cannot be mixed with Read.
   std::shared_ptr<Vector> ReadAll(size_t count);
 
  private:
-  void ReadFixed(const Picks& picks, void* out) const;
-  void ReadStrings(const Picks& picks, StringView* out);
+  void ReadFixed(const Selection& selection, void* out) const;
+  void ReadStrings(const Selection& selection, StringView* out);
 
   const Storage* storage_;
   Bytes bytes_;

@@ -9,8 +9,8 @@
 namespace tammar::internal::pq {
 namespace {
 
-// Longer lists of values are not worth a look at each.
-constexpr size_t kMostItems = 64;
+// Longer IN lists are not worth testing value by value.
+constexpr size_t kMaxItems = 64;
 
 // For each zone, 0 if no row can pass.
 using Mask = std::vector<uint8_t>;
@@ -95,7 +95,7 @@ class Pruner {
   }
 
   Mask In(const ExprPtr& column, std::span<const ExprPtr> items) const {
-    if (items.size() > kMostItems) return Uniform(1);
+    if (items.size() > kMaxItems) return Uniform(1);
     Mask mask = Uniform(0);
     for (const ExprPtr& item : items) {
       // Items of several types are all compared in the widest.
@@ -112,7 +112,7 @@ class Pruner {
     try {
       passed = Predicate(condition, *batch.schema).Select(batch);
     } catch (const Error&) {
-      return Uniform(1);  // Whether this is an error is for the rows to decide.
+      return Uniform(1);  // The filter raises this error itself, if any row reaches it.
     }
     Mask mask = Uniform(1);
     if (!passed) return mask;
@@ -126,11 +126,13 @@ class Pruner {
   ZonesOfColumn zones_;
 };
 
-// The one value of `type` that equals `constant`. Nothing if there may be several, or none.
+// Returns the one value of `type` that equals `constant`, or nothing if there may be several or
+// none.
 std::optional<Value> OnlyEqual(const ExprPtr& constant, const Type& type) {
   if (!constant->is(Expr::Kind::kLiteral) && !constant->is(Expr::Kind::kCast)) return std::nullopt;
-  if (!IsConstant(constant) || TypeOf(constant, Schema({})).is(TypeId::kNested))
+  if (!IsConstant(constant) || TypeOf(constant, Schema({})).is(TypeId::kNested)) {
     return std::nullopt;
+  }
   try {
     const Value value = EvaluateConstant(constant);
     const Type& own = value.type();
@@ -193,13 +195,13 @@ std::vector<RowSpan> InPagesThatMayMatch(const std::vector<RowSpan>& spans, cons
   return kept;
 }
 
-std::optional<std::vector<Value>> SoughtValues(const ExprPtr& filter, const Field& column) {
+std::optional<std::vector<Value>> LookupValues(const ExprPtr& filter, const Field& column) {
   std::vector<ExprPtr> constants = filter->args;
   if (IsEquality(*filter) && !constants[0]->is(Expr::Kind::kColumn)) {
     std::ranges::reverse(constants);
   }
   const bool is_lookup = IsEquality(*filter) || filter->is_call("in");
-  if (!is_lookup || !constants[0]->is(Expr::Kind::kColumn) || constants.size() > kMostItems) {
+  if (!is_lookup || !constants[0]->is(Expr::Kind::kColumn) || constants.size() > kMaxItems) {
     return std::nullopt;
   }
   std::vector<Value> values;

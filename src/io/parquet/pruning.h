@@ -6,13 +6,14 @@
 
 namespace tammar::internal::pq {
 
-/// For each zone, 0 if no row can pass `filter`. `zones` takes the position of a column in
-/// `schema`.
+/// Returns a byte for each zone, which is 0 if no row in it can pass `filter`. `zone_rows` has the
+/// zones' sizes, and `zones` gives the zone map of a column by its position in `schema`.
 std::vector<uint8_t> ZonesThatMayMatch(const Schema& schema, std::vector<size_t> zone_rows,
                                        const std::function<const Zones&(size_t)>& zones,
                                        const ExprPtr& filter);
 
-/// The row groups, by their position in `files`, in which a row may pass all of `filters`.
+/// Returns the positions in `files.groups()` of the row groups in which a row may pass all
+/// `filters`.
 std::vector<size_t> GroupsThatMayMatch(const FileSet& files, const std::vector<ExprPtr>& filters);
 
 /// Rows of a row group, from `first` to before `end`.
@@ -21,16 +22,17 @@ struct RowSpan {
   size_t end;
 };
 
-/// Those of `spans`, which ascend, that lie in pages where a row may pass `filter`. It reads only
-/// the table's `column`, of which `pages` are.
+/// Narrows `spans`, which ascend, to the pages in which a row may pass `filter`. The filter must
+/// read only `column`, and `pages` is that column's page index.
 std::vector<RowSpan> InPagesThatMayMatch(const std::vector<RowSpan>& spans, const Field& column,
                                          IndexedPages pages, const ExprPtr& filter);
 
-/// If `filter` is true only where a column has one of a few values: those, in the column's type.
-/// It reads only `column`.
-std::optional<std::vector<Value>> SoughtValues(const ExprPtr& filter, const Field& column);
+/// If `filter` is an equality or a short IN list on `column`, returns the values that it accepts,
+/// in the column's type. The filter must read no other column.
+std::optional<std::vector<Value>> LookupValues(const ExprPtr& filter, const Field& column);
 
-/// A guess at the share of the chunk's rows that `keys` passes; nothing if surely none does.
+/// Estimates the share of the chunk's rows that the runtime filter `keys` passes. Returns nothing
+/// if certainly none does.
 std::optional<double> KeyShare(const RuntimeFilter& keys, const ChunkStatistics& chunk);
 
 }  // namespace tammar::internal::pq

@@ -15,11 +15,11 @@ namespace {
 #ifdef __x86_64__
 constexpr size_t kEntriesInRegister = 256;
 
-// Holds a bit for each verdict in one register. Reads and writes into the padding.
-TAMMAR_AVX2 void LookUpFewAvx2(const uint8_t* verdicts, size_t entries, const uint32_t* codes,
+// Holds one bit for each entry in a single register. It reads and writes into the padding.
+TAMMAR_AVX2 void LookUpFewAvx2(const uint8_t* entry_passes, size_t entries, const uint32_t* codes,
                                size_t count, uint8_t* mask) {
   alignas(32) uint32_t words[kEntriesInRegister / 32] = {};
-  for (size_t i = 0; i < entries; ++i) words[i / 32] |= uint32_t{verdicts[i]} << i % 32;
+  for (size_t i = 0; i < entries; ++i) words[i / 32] |= uint32_t{entry_passes[i]} << i % 32;
   const __m256i bits = _mm256_load_si256(reinterpret_cast<const __m256i*>(words));
   const auto look_up = [&](const uint32_t* eight) TAMMAR_AVX2 {
     const __m256i code = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(eight));
@@ -37,15 +37,15 @@ TAMMAR_AVX2 void LookUpFewAvx2(const uint8_t* verdicts, size_t entries, const ui
 }
 #endif
 
-// mask[i] = verdicts[codes[i]].
-void LookUp(const uint8_t* verdicts, [[maybe_unused]] size_t entries, const Indices& codes,
+// mask[i] = entry_passes[codes[i]].
+void LookUp(const uint8_t* entry_passes, [[maybe_unused]] size_t entries, const Indices& codes,
             uint8_t* mask) {
 #ifdef __x86_64__
   if (entries <= kEntriesInRegister && entries < codes.size() && UseAvx2()) {
-    return LookUpFewAvx2(verdicts, entries, codes.data(), codes.size(), mask);
+    return LookUpFewAvx2(entry_passes, entries, codes.data(), codes.size(), mask);
   }
 #endif
-  GatherValues(Layout::kByte, verdicts, codes.data(), codes.size(), mask);
+  GatherValues(Layout::kByte, entry_passes, codes.data(), codes.size(), mask);
 }
 
 }  // namespace
@@ -63,8 +63,9 @@ ScanFilter::ScanFilter(std::shared_ptr<RuntimeFilterSlot> keys, size_t input)
 void ScanFilter::Reset(double cost, double share) {
   cost_ = cost;
   guessed_share_ = share;
-  seen_ = passed_ = 0;
-  judged_.reset();
+  seen_ = 0;
+  passed_ = 0;
+  tested_dictionary_.reset();
 }
 
 double ScanFilter::share() const {
@@ -73,11 +74,16 @@ double ScanFilter::share() const {
          (static_cast<double>(seen_) + kWeightOfGuess);
 }
 
-double ScanFilter::rank() const { return cost_ / (1.001 - share()); }
+double ScanFilter::rank() const {
+  // This keeps the rank finite for a filter that rejects nothing.
+  constexpr double kSlightlyOverAll = 1.001;
+  return cost_ / (kSlightlyOverAll - share());
+}
 
 bool ScanFilter::is_futile() const {
   constexpr size_t kTrialRows = 4096;
-  return is_runtime_filter() && seen_ >= kTrialRows && share() > 0.8;
+  constexpr double kMaxUsefulShare = 0.8;
+  return is_runtime_filter() && seen_ >= kTrialRows && share() > kMaxUsefulShare;
 }
 
 IndicesPtr ScanFilter::Select(std::span<Column> columns, size_t rows, double rows_ahead) {
@@ -86,8 +92,8 @@ IndicesPtr ScanFilter::Select(std::span<Column> columns, size_t rows, double row
     const VectorPtr& dictionary = columns[0].vector();
     const bool pays =
         static_cast<double>(dictionary->size()) <= static_cast<double>(rows) + rows_ahead;
-    if (dictionary != judged_ && pays) JudgeEntries(dictionary);
-    by_codes = dictionary == judged_;
+    if (dictionary != tested_dictionary_ && pays) TestEntries(dictionary);
+    by_codes = dictionary == tested_dictionary_;
   }
   IndicesPtr passed =
       by_codes ? SelectByCodes(*columns[0].indices()) : SelectByValues(columns, rows);
@@ -97,31 +103,32 @@ IndicesPtr ScanFilter::Select(std::span<Column> columns, size_t rows, double row
   return passed;
 }
 
-void ScanFilter::JudgeEntries(const VectorPtr& dictionary) {
+void ScanFilter::TestEntries(const VectorPtr& dictionary) {
   const size_t size = dictionary->size();
-  auto* verdicts = verdicts_.Scratch<uint8_t>(size);
-  // In slices, so that the evaluator's intermediate results stay in the cache.
+  auto* entry_passes = entry_passes_.Scratch<uint8_t>(size);
+  // The entries are tested in slices, so that the evaluator's intermediate results stay in the
+  // cache.
   constexpr size_t kSlice = 4096;
   for (size_t first = 0; first < size; first += kSlice) {
     const Column slice = Column(dictionary).Slice(first, std::min(kSlice, size - first));
     if (!predicate_) {
-      keys()->Test(*slice.vector(), verdicts + first);
+      keys()->Test(*slice.vector(), entry_passes + first);
       continue;
     }
     const IndicesPtr passed = predicate_->Select({schema_, {slice}, slice.size()});
-    std::memset(verdicts + first, passed ? 0 : 1, slice.size());
+    std::memset(entry_passes + first, passed ? 0 : 1, slice.size());
     if (!passed) continue;
-    for (const uint32_t entry : *passed) verdicts[first + entry] = 1;
+    for (const uint32_t entry : *passed) entry_passes[first + entry] = 1;
   }
-  passing_entries_ = std::accumulate(verdicts, verdicts + size, uint32_t{0});
-  judged_ = dictionary;
+  passing_entries_ = std::accumulate(entry_passes, entry_passes + size, uint32_t{0});
+  tested_dictionary_ = dictionary;
 }
 
 IndicesPtr ScanFilter::SelectByCodes(const Indices& codes) {
-  if (passing_entries_ == judged_->size()) return nullptr;
+  if (passing_entries_ == tested_dictionary_->size()) return nullptr;
   if (passing_entries_ == 0) return Indices::Make(0);
   auto* mask = mask_.Scratch<uint8_t>(codes.size());
-  LookUp(verdicts_.as<uint8_t>(), judged_->size(), codes, mask);
+  LookUp(entry_passes_.as<uint8_t>(), tested_dictionary_->size(), codes, mask);
   return Indices::FromMask(mask, codes.size());
 }
 

@@ -19,7 +19,7 @@ size_t FindOrAdd(std::vector<size_t>& columns, size_t column) {
 
 bool CanSplit(const ScanPlan& plan, const RowGroup& group) {
   const ParquetFile& file = *group.file;
-  // Each part would fetch whole column chunks.
+  // Each work item would fetch the whole column chunks.
   if (file.location().cloud) return false;
   return std::ranges::all_of(plan.columns, [&](size_t column) {
     const FileColumn* stored = plan.files.Locate(file, column).column;
@@ -28,22 +28,48 @@ bool CanSplit(const ScanPlan& plan, const RowGroup& group) {
   });
 }
 
-// Large row groups are split if there are too few to keep a machine's threads busy. Each part
-// decodes the dictionaries again.
+// Large row groups are split if there are too few to keep a machine's threads busy. That has a
+// cost, since each item decodes the dictionaries again.
 std::vector<ScanPlan::Item> ItemsOf(const ScanPlan& plan, const std::vector<size_t>& groups,
                                     size_t enough) {
-  constexpr size_t kFewestRows = size_t{1} << 18;
+  constexpr size_t kMinRows = size_t{1} << 18;
   std::vector<ScanPlan::Item> items;
   for (const size_t index : groups) {
     const RowGroup& group = plan.files.groups()[index];
-    size_t parts = std::min(group.rows / kFewestRows, enough / groups.size());
-    if (parts < 2 || !CanSplit(plan, group)) parts = 1;
-    const size_t rows = group.rows / parts;
-    for (size_t part = 0; part < parts; ++part) {
-      items.push_back({index, part * rows, part + 1 == parts ? group.rows : (part + 1) * rows});
+    size_t slices = std::min(group.rows / kMinRows, enough / groups.size());
+    if (slices < 2 || !CanSplit(plan, group)) slices = 1;
+    const size_t rows = group.rows / slices;
+    for (size_t slice = 0; slice < slices; ++slice) {
+      const size_t end = slice + 1 == slices ? group.rows : (slice + 1) * rows;
+      items.push_back({index, slice * rows, end});
     }
   }
   return items;
+}
+
+// Adds `conjunct` to the conditions of `plan`, and its columns to those that are read.
+void AddCondition(const ExprPtr& conjunct, ScanPlan& plan) {
+  const Schema& schema = *plan.files.fields().schema();
+  const NameSet used = ColumnsOf(conjunct);
+  const std::vector<std::string> names(used.begin(), used.end());
+  ScanPlan::Condition condition{conjunct, schema.Select(names)};
+  condition.is_movable = !CanFail(conjunct, *condition.schema) && !IsVolatile(conjunct);
+  for (const size_t column : schema.IndicesOf(names)) {
+    condition.inputs.push_back(FindOrAdd(plan.columns, column));
+  }
+  if (condition.inputs.size() == 1) {
+    std::optional<std::vector<Value>> values = LookupValues(conjunct, (*condition.schema)[0]);
+    if (values) plan.lookups.push_back({condition.inputs[0], *std::move(values)});
+  }
+  // Conditions on the same columns are merged, so that a range takes one look-up for each row.
+  const auto same = std::ranges::find_if(plan.conditions, [&](const ScanPlan::Condition& other) {
+    return other.is_movable && condition.is_movable && other.inputs == condition.inputs;
+  });
+  if (same == plan.conditions.end()) {
+    plan.conditions.push_back(std::move(condition));
+  } else {
+    same->expr = Conjunction({same->expr, conjunct});
+  }
 }
 
 }  // namespace
@@ -57,28 +83,7 @@ ScanPlan::ScanPlan(const FileSet& table, const ScanRequest& request)
   for (const ExprPtr& filter : request.filters) {
     std::ranges::copy(Conjuncts(filter), std::back_inserter(conjuncts));
   }
-  for (const ExprPtr& conjunct : conjuncts) {
-    const NameSet used = ColumnsOf(conjunct);
-    const std::vector<std::string> names(used.begin(), used.end());
-    Condition condition{conjunct, schema.Select(names)};
-    condition.is_movable = !CanFail(conjunct, *condition.schema) && !IsVolatile(conjunct);
-    for (const size_t column : schema.IndicesOf(names)) {
-      condition.inputs.push_back(FindOrAdd(columns, column));
-    }
-    if (condition.inputs.size() == 1) {
-      std::optional<std::vector<Value>> values = SoughtValues(conjunct, (*condition.schema)[0]);
-      if (values) lookups.push_back({condition.inputs[0], *std::move(values)});
-    }
-    // Conditions on the same columns become one, so that a range takes one look-up a row.
-    const auto twin = std::ranges::find_if(conditions, [&](const Condition& other) {
-      return other.is_movable && condition.is_movable && other.inputs == condition.inputs;
-    });
-    if (twin == conditions.end()) {
-      conditions.push_back(std::move(condition));
-    } else {
-      twin->expr = Conjunction({twin->expr, conjunct});
-    }
-  }
+  for (const ExprPtr& conjunct : conjuncts) AddCondition(conjunct, *this);
   for (const ScanRuntimeFilter& filter : request.runtime_filters) {
     runtime_filters.push_back({filter.id, FindOrAdd(columns, schema.IndexOf(filter.column))});
   }
@@ -89,15 +94,16 @@ ScanPlan::ScanPlan(const FileSet& table, const ScanRequest& request)
   if (conjuncts.empty()) top->first_bound = BoundFromFooters(table.ZonesOf(key), top->key);
 }
 
-// The best rows come first, so that the bound soon rules out the other row groups.
+// Under a top-k, the row groups with the best rows come first, so that the bound soon rules out the
+// others.
 std::vector<uint32_t> ScanPlan::ReadingOrder() const {
-  // Objects are fetched ahead in the order of the data.
+  // A cloud's objects are prefetched in the order of the data, so they are read in that order.
   if (!top || items.empty() || files.groups()[0].file->location().cloud) return {};
   const std::vector<ChunkStatistics>& chunks = files.ZonesOf(columns[top->input]).chunks;
   std::vector<uint32_t> order(items.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, [&](uint32_t a, uint32_t b) {
-    return PromisesMore(chunks[items[a].group], chunks[items[b].group], top->key);
+    return IsMorePromising(chunks[items[a].group], chunks[items[b].group], top->key);
   });
   return order;
 }

@@ -4,7 +4,8 @@
 
 namespace tammar::internal::pq {
 
-/// What all channels of one scan go by. Its columns are numbered by their place in `columns`.
+/// The plan that all channels of one scan share: its columns, its filters, and the work items that
+/// are left after pruning. An `input` is a position in `columns`.
 struct ScanPlan {
   struct Condition {
     ExprPtr expr;
@@ -13,24 +14,26 @@ struct ScanPlan {
     /// Whether it may see rows that other conditions reject.
     bool is_movable;
   };
+  /// A join's runtime filter.
   struct Keys {
     RuntimeFilterId id;
     size_t input;
   };
-  /// A condition that only these values of a column pass.
+  /// A condition that only these values of a column pass. Bloom filters can answer it.
   struct Lookup {
     size_t input;
     std::vector<Value> values;
   };
+  /// The top-k above the scan.
   struct Top {
     TopKey key;
     size_t input;
-    /// May be null.
+    /// A bound that follows from the footers alone. May be null.
     Value first_bound;
   };
-  /// A row group or a part of one.
+  /// A work item: a row group, or a range of its rows.
   struct Item {
-    size_t group;  ///< Its position in files.groups().
+    size_t group;  ///< A position in files.groups().
     size_t first_row;
     size_t end_row;
   };
@@ -43,7 +46,7 @@ struct ScanPlan {
   /// See SourceSpec::ReadingOrder.
   std::vector<uint32_t> ReadingOrder() const;
   const Field& FieldOf(size_t input) const { return (*files.fields().schema())[columns[input]]; }
-  /// What has to be read of `file` for a column; null if nothing.
+  /// Returns the column of `file` that has to be read for `input`, or null if the file lacks it.
   const FileColumn* StoredIn(const ParquetFile& file, size_t input) const {
     return files.Locate(file, columns[input]).column;
   }
@@ -55,7 +58,7 @@ struct ScanPlan {
   /// The table's columns that are read: first those of `output`, then those only tested.
   std::vector<size_t> columns;
   SchemaPtr output;
-  /// Those that are not movable are in the request's order.
+  /// The conditions that are not movable keep the order that they have in the request.
   std::vector<Condition> conditions;
   std::vector<Lookup> lookups;
   std::vector<Keys> runtime_filters;

@@ -15,15 +15,17 @@
 namespace tammar::internal::pq {
 namespace {
 
-// The most rows in a window, in batches. Wider ones would not fit the cache.
+// The largest window, as a multiple of the batch size. A wider one would not fit the cache.
 constexpr size_t kWidestWindow = 8;
+// This keeps the offsets of a window's rows within 32 bits.
+constexpr size_t kMaxBatchRows = size_t{1} << 24;
 
 class ScanSource : public Source {
  public:
   ScanSource(const ScanPlan& plan, ChannelContext& context)
       : plan_(plan),
         run_(context.run()),
-        batch_rows_(std::min(context.settings().batch_rows, size_t{1} << 24)),
+        batch_rows_(std::min(context.settings().batch_rows, kMaxBatchRows)),
         fetched_(run_.Shared<FetchedItems>(&plan, plan, context.peers() == context.channels())),
         waker_(std::make_shared<Waker>(context)),
         readers_(plan.columns.size()),
@@ -48,17 +50,19 @@ class ScanSource : public Source {
     const RowGroup& group = plan_.files.groups()[item_.group];
     if (group_ == nullptr || group_->file != group.file) input_.reset();
     group_ = &group;
-    seen_rows_ = passed_rows_ = 0;
+    seen_rows_ = 0;
+    passed_rows_ = 0;
     most_window_rows_ = RowsInBatch(kWidestWindow * batch_rows_, RowBytes());
     spans_.clear();
-    if (ResetFilters(item_.group) && !IsBehindTop()) spans_ = SpansThatMayMatch();
+    const bool passes_runtime_filters = ResetFilters(item_.group);
+    if (passes_runtime_filters && !IsRuledOutByTop()) spans_ = SpansThatMayMatch();
     std::ranges::reverse(spans_);
     if (group.file->location().cloud) input_ = fetched_->Take(item, !spans_.empty());
     is_fetching_ = group.file->location().cloud && input_;
   }
 
   bool IsReady() override {
-    is_fetching_ = is_fetching_ && !IsFetched(*input_, [waker = waker_] { waker->Wake(); });
+    if (is_fetching_) is_fetching_ = !IsFetched(*input_, [waker = waker_] { waker->Wake(); });
     return !is_fetching_;
   }
 
@@ -66,7 +70,7 @@ class ScanSource : public Source {
     if (sliced_rows_ == window_output_.rows) {
       sliced_rows_ = 0;
       window_output_ = {};
-      if (spans_.empty() || IsBehindTop()) {
+      if (spans_.empty() || IsRuledOutByTop()) {
         for (auto& reader : readers_) reader.reset();
         if (group_->file->location().cloud) input_.reset();
         return false;
@@ -90,13 +94,15 @@ class ScanSource : public Source {
     return *input_;
   }
 
-  bool IsBehindTop() const {
+  // Whether the top-k's current bound rules out the whole row group.
+  bool IsRuledOutByTop() const {
     if (!top_bound_) return false;
-    return LiesBehind(plan_.StatisticsOf(plan_.top->input, item_.group), plan_.top->key,
-                      top_bound_->value());
+    return SortsAfterBound(plan_.StatisticsOf(plan_.top->input, item_.group), plan_.top->key,
+                           top_bound_->value());
   }
 
-  // The top-k's filter is the last. It takes part once there is a bound.
+  // Updates the top-k's filter, which is the last of `filters_`. It becomes active once there is a
+  // bound.
   void FollowTopBound() {
     Value bound = top_bound_ ? top_bound_->value() : Value();
     if (bound.is_null() || bound == followed_bound_) return;
@@ -104,9 +110,10 @@ class ScanSource : public Source {
     top_slot_->filter = UpToBound(plan_.top->key, followed_bound_);
     ScanFilter& filter = filters_.back();
     filter.NoteTightened();
-    if (std::ranges::count(order_, &filter) == 0) order_.push_back(&filter);
+    if (std::ranges::count(active_filters_, &filter) == 0) active_filters_.push_back(&filter);
   }
 
+  // Returns false if the row group's Bloom filter has none of the values.
   bool MayHold(const ScanPlan::Lookup& lookup) {
     const ParquetFile& file = *group_->file;
     const FileColumn* stored = plan_.StoredIn(file, lookup.input);
@@ -121,7 +128,7 @@ class ScanSource : public Source {
            BloomFilterMayHold(file, group_->index, *stored, lookup.values, Input());
   }
 
-  // The item's rows that neither a Bloom filter nor a page index rules out.
+  // Returns the ranges of the item's rows that neither a Bloom filter nor a page index rules out.
   std::vector<RowSpan> SpansThatMayMatch() {
     const ParquetFile& file = *group_->file;
     for (const ScanPlan::Lookup& lookup : plan_.lookups) {
@@ -142,12 +149,14 @@ class ScanSource : public Source {
     return spans;
   }
 
-  // On average in this row group. It is 0 for the usual rows, too short to be worth counting.
+  // Returns the average size of the scanned columns in a row. For ordinary rows, which are too
+  // short to limit a window, it returns 0 without adding that up.
   size_t RowBytes() const {
     const ParquetFile& file = *group_->file;
     const size_t rows = std::max<size_t>(1, group_->rows);
-    if (file.GroupBytes(group_->index) / rows < kBatchBytes / (kWidestWindow * batch_rows_))
+    if (file.GroupBytes(group_->index) / rows < kBatchBytes / (kWidestWindow * batch_rows_)) {
       return 0;
+    }
     size_t bytes = 0;
     for (size_t input = 0; input < plan_.columns.size(); ++input) {
       const FileColumn* stored = plan_.StoredIn(file, input);
@@ -160,10 +169,11 @@ class ScanSource : public Source {
     return bytes / rows;
   }
 
-  // False if a runtime filter rejects the whole row group.
+  // Gives the filters their estimates for a new row group. Returns false if a runtime filter
+  // rejects all of it.
   bool ResetFilters(size_t group) {
     constexpr double kConditionShare = 0.3;
-    order_.clear();
+    active_filters_.clear();
     for (ScanFilter& filter : filters_) {
       std::optional<double> share = kConditionShare;
       if (filter.is_runtime_filter()) {
@@ -171,26 +181,26 @@ class ScanSource : public Source {
         share = KeyShare(*filter.keys(), plan_.StatisticsOf(filter.inputs()[0], group));
         if (!share) return false;
       }
-      // A column's bytes tell small codes from large dictionaries and from text.
+      // A column's size tells cheap small codes from large dictionaries and from text.
       double cost = 1;
       for (const size_t input : filter.inputs()) {
         const double bytes = std::max(0.0, plan_.StatisticsOf(input, group).bytes);
         cost += 1 + bytes / static_cast<double>(group_->rows) / 2;
       }
       filter.Reset(cost, std::isnan(*share) ? 1 : std::clamp(*share, 0.0, 1.0));
-      order_.push_back(&filter);
+      active_filters_.push_back(&filter);
     }
     return true;
   }
 
-  void OrderFilters() {
-    std::erase_if(order_, [](const ScanFilter* filter) { return filter->is_futile(); });
-    std::ranges::stable_sort(order_, {}, [](const ScanFilter* filter) {
+  void RankFilters() {
+    std::erase_if(active_filters_, [](const ScanFilter* filter) { return filter->is_futile(); });
+    std::ranges::stable_sort(active_filters_, {}, [](const ScanFilter* filter) {
       return filter->is_movable() ? filter->rank() : INFINITY;
     });
   }
 
-  // As many rows as should yield one batch, by the share that has passed so far.
+  // Returns as many rows as should yield one full batch, going by the share that has passed so far.
   size_t WindowRows() const {
     const double widening =
         static_cast<double>(seen_rows_ + 1) / static_cast<double>(passed_rows_ + 1);
@@ -214,8 +224,8 @@ class ScanSource : public Source {
         static_cast<double>(span.end - span.first) / static_cast<double>(width);
     if (span.first == span.end) spans_.pop_back();
     FollowTopBound();
-    OrderFilters();
-    for (size_t step = 0; step < order_.size() && window_.size > 0; ++step) {
+    RankFilters();
+    for (size_t step = 0; step < active_filters_.size() && window_.size > 0; ++step) {
       ApplyFilter(step, windows_ahead);
     }
     passed_rows_ += window_.size;
@@ -224,8 +234,9 @@ class ScanSource : public Source {
     return batch;
   }
 
+  // Narrows the selection by one filter. Columns that it decodes are kept if they are needed again.
   void ApplyFilter(size_t step, double windows_ahead) {
-    ScanFilter& filter = *order_[step];
+    ScanFilter& filter = *active_filters_[step];
     std::vector<Column> columns;
     for (const size_t input : filter.inputs()) columns.push_back(Take(input));
     const IndicesPtr passed =
@@ -246,7 +257,7 @@ class ScanSource : public Source {
   bool IsNeededAfter(size_t step, size_t column) const {
     return column < plan_.output->size() ||
            std::ranges::any_of(
-               std::span(order_).subspan(step + 1),
+               std::span(active_filters_).subspan(step + 1),
                [&](const ScanFilter* filter) {
                  return std::ranges::count(filter->inputs(), column) > 0;
                });
@@ -261,12 +272,13 @@ class ScanSource : public Source {
     return batch;
   }
 
-  // The selected rows of the window. Each column is decoded at most once a window.
+  // Returns the column's values for the selected rows. Each column is decoded at most once for each
+  // window.
   Column Take(size_t column) {
     if (decoded_[column].vector()) return std::exchange(decoded_[column], {});
     const ParquetFile& file = *group_->file;
     std::unique_ptr<ColumnReader>& reader = readers_[column];
-    if (!reader && plan_.StoredIn(file, column) != nullptr) Input();
+    if (!reader && !input_ && plan_.StoredIn(file, column) != nullptr) input_ = file.Open();
     try {
       if (!reader) {
         reader = OpenTableColumn(plan_.files, {file, group_->index, input_, run_},
@@ -287,26 +299,26 @@ class ScanSource : public Source {
   std::shared_ptr<Waker> waker_;
   std::shared_ptr<arrow::io::RandomAccessFile> input_;
   bool is_fetching_ = false;
-  // Null without a top-k. The slot holds the filter for `followed_bound_`.
+  // `top_bound_` is null without a top-k. `top_slot_` holds the filter for `followed_bound_`.
   std::shared_ptr<TopBound> top_bound_;
   std::shared_ptr<RuntimeFilterSlot> top_slot_ = std::make_shared<RuntimeFilterSlot>();
   Value followed_bound_;
 
-  // The work item. A column's reader is opened when the first row is wanted of it.
+  // The current work item. A column's reader is opened when its first row is needed.
   ScanPlan::Item item_{};
   const RowGroup* group_ = nullptr;
-  std::vector<ScanFilter*> order_;
+  std::vector<ScanFilter*> active_filters_;
   std::vector<std::unique_ptr<ColumnReader>> readers_;
-  std::vector<RowSpan> spans_;  // The rows that are left to read, the first of them last.
+  std::vector<RowSpan> spans_;  // The rows that are left to read, in reverse order.
   size_t seen_rows_ = 0;
   size_t passed_rows_ = 0;
   size_t most_window_rows_ = 0;
 
   // The window: its rows that are still selected, and the columns that filters decoded for them.
-  Picks window_;
+  Selection window_;
   IndicesPtr selection_;
   std::vector<Column> decoded_;
-  // A window's output, while it goes out in slices for being too large.
+  // The output of a window that is too large for one batch, while it is emitted in slices.
   Batch window_output_;
   size_t sliced_rows_ = 0;
 };

@@ -4,9 +4,8 @@
 
 namespace tammar::internal::pq {
 
-/// One channel's reader. It takes a row group in windows of rows: each filter decodes its columns
-/// for the rows that are left, and the other columns are decoded for those that pass them all.
-/// `plan` must outlive it.
+/// Opens one channel's reader, which filters while it decodes; parquet_table.h explains how. `plan`
+/// must outlive it.
 std::unique_ptr<Source> OpenScanSource(const ScanPlan& plan, ChannelContext& context);
 
 }  // namespace tammar::internal::pq

@@ -15,8 +15,8 @@ namespace {
 // element's first byte, its tag, are 0 for a literal, or say how wide the copy's offset is.
 constexpr size_t kStride = 16;
 constexpr size_t kLongestShortLiteral = 60;
-// A copy of 64 bytes takes 3.
-constexpr size_t kMostExpansion = 22;
+// Nothing expands more than a copy, which turns 3 bytes into at most 64.
+constexpr size_t kMaxExpansion = 22;
 
 [[noreturn]] void FailDamaged() { Fail(Fault::kData, "a page's Snappy data is damaged"); }
 
@@ -59,12 +59,17 @@ struct Limits {
 
 // Reads the tag and length of the literal at `in`, and leaves `in` at its bytes.
 size_t ReadLiteralLength(const uint8_t*& in) {
-  const size_t length = kTags.length[*in++];
+  const size_t length = kTags.length[*in];
+  ++in;
   if (length <= kLongestShortLiteral) return length;
   const size_t bytes = length - kLongestShortLiteral;
-  return 1 + (Load<uint32_t>(std::exchange(in, in + bytes)) & ((uint64_t{1} << 8 * bytes) - 1));
+  const uint64_t mask = (uint64_t{1} << 8 * bytes) - 1;
+  const size_t long_length = 1 + (Load<uint32_t>(in) & mask);
+  in += bytes;
+  return long_length;
 }
 
+// The slow path, which decodes and checks one element of any kind.
 [[gnu::noinline]] Cursor DecodeAnyElement(Cursor at, const Limits& limits) {
   const unsigned tag = *at.in;
   const unsigned kind = tag & 3;
@@ -89,8 +94,8 @@ size_t ReadLiteralLength(const uint8_t*& in) {
   return {at.in + 1 + offset_bytes, at.out + length};
 }
 
-// Short literals and copies take the same instructions: they alternate too erratically to branch
-// on. Decodes the elements that begin before `stop`.
+// Decodes the elements that begin before `stop`. Short literals and copies take the same
+// instructions, because they alternate too erratically for a branch.
 Cursor DecodeElements(Cursor at, const uint8_t* stop, const Limits limits) {
   while (at.in < stop && at.out < limits.out_end) {
     const size_t tag = *at.in;
@@ -116,26 +121,26 @@ template <bool kRuns>
 TAMMAR_AVX2 size_t DecodeBlock(Cursor& at, size_t bytes, const Limits& limits) {
   const SnappyPairs<kRuns> pairs(at.in, bytes);
   const uint8_t* const stop = at.in + bytes;
-  for (size_t misfits = 0;; ++misfits) {
+  for (size_t slow_elements = 0;; ++slow_elements) {
     pairs.Decode(at.in, at.out, limits.out_begin);
-    if (at.in >= stop) return misfits;
+    if (at.in >= stop) return slow_elements;
     at = DecodeAnyElement(at, limits);
-    if (at.in >= stop) return misfits;
+    if (at.in >= stop) return slow_elements;
   }
 }
 
-// As DecodeBlock, but it may decode up to a window more.
+// As DecodeBlock, with AVX-512. It may decode up to one window more than `bytes`.
 TAMMAR_AVX512 size_t DecodeListed(Cursor& at, size_t bytes, const Limits& limits) {
   constexpr size_t kWindow = SnappyList::kWindow;
   uint8_t* const output = at.out - (at.out - limits.out_begin);
-  size_t misfits = 0;
+  size_t slow_elements = 0;
   const auto decode_others = [&](const uint8_t* begin, const uint8_t* end, size_t size) {
-    ++misfits;
+    ++slow_elements;
     Cursor other{begin, output + size};
     while (other.in < end) other = DecodeAnyElement(other, limits);
     return static_cast<size_t>(other.out - output);
   };
-  size_t reach = SnappyList::kMostBytes;
+  size_t reach = SnappyList::kMaxBytes;
   for (const uint8_t* const stop = at.in + bytes; at.in < stop;) {
     reach = std::min(reach, (stop - at.in + kWindow - 1) / kWindow * kWindow);
     const uint8_t* const planned = at.in + reach;
@@ -143,36 +148,49 @@ TAMMAR_AVX512 size_t DecodeListed(Cursor& at, size_t bytes, const Limits& limits
     at = {list.end(), output + list.Decode(output, at.out - output, decode_others)};
     reach *= 2;
     if (at.in >= planned) continue;
-    // What was parsed behind a long literal is lost, and more of them are likely.
+    // A long literal ended the list early, and wasted what was parsed after it. More are likely, so
+    // it counts as several slow elements, and the next list is short.
     at = DecodeAnyElement(at, limits);
-    misfits += 8;
+    constexpr size_t kWeightOfLongLiteral = 8;
+    slow_elements += kWeightOfLongLiteral;
     reach = kWindow;
   }
-  return misfits;
+  return slow_elements;
 }
 
-// Stops shortly before the end. Each stretch starts with the fastest way, and moves on to the next
-// when too many elements do not fit.
+// The decoders, from the fastest to the one that suffers least from irregular data.
+enum class Strategy : uint8_t { kPairs, kPairsWithRuns, kScalar };
+
+// Decodes up to shortly before the end of the stream. Each segment of the input starts with the
+// fastest strategy, and falls back to the next when too many elements take the slow path.
 Cursor DecodeInBlocks(Cursor at, const Limits& limits) {
-  constexpr ptrdiff_t kStretch = 32 << 10;
-  constexpr size_t kBytesPerMisfit = 40;
+  constexpr ptrdiff_t kSegmentBytes = 32 << 10;
+  constexpr size_t kBytesPerSlowElement = 40;
   constexpr ptrdiff_t kMargin = 2 * SnappyList::kWindow;
-  static_assert(kMostPairBytes <= SnappyList::kMostBytes);
-  const auto fastest = UseAvx512() ? DecodeListed : DecodeBlock<false>;
-  int way = 0;
-  for (const uint8_t* stretch = at.in;;) {
+  static_assert(kMaxPairBytes <= SnappyList::kMaxBytes);
+  const auto decode_pairs = UseAvx512() ? DecodeListed : DecodeBlock<false>;
+  Strategy strategy = Strategy::kPairs;
+  const uint8_t* segment = at.in;
+  while (true) {
     // However much a block expands, it fits the output.
     const ptrdiff_t room =
-        std::min(limits.in_end - at.in, (limits.out_end - at.out) / ptrdiff_t{kMostExpansion});
+        std::min(limits.in_end - at.in, (limits.out_end - at.out) / ptrdiff_t{kMaxExpansion});
     if (room < kMargin + ptrdiff_t{kPairLanes}) return at;
-    const size_t bytes = std::min(kMostPairBytes, (room - kMargin) / kPairLanes * kPairLanes);
-    if (at.in - stretch > kStretch) std::tie(stretch, way) = std::pair(at.in, 0);
-    if (way == 2) {
+    const size_t bytes = std::min(kMaxPairBytes, (room - kMargin) / kPairLanes * kPairLanes);
+    if (at.in - segment > kSegmentBytes) {
+      segment = at.in;
+      strategy = Strategy::kPairs;
+    }
+    if (strategy == Strategy::kScalar) {
       at = DecodeElements(at, at.in + bytes, limits);
       continue;
     }
-    const size_t misfits = (way == 0 ? fastest : DecodeBlock<true>)(at, bytes, limits);
-    way += misfits * kBytesPerMisfit > bytes ? 1 : 0;
+    const bool is_fastest = strategy == Strategy::kPairs;
+    const auto decode = is_fastest ? decode_pairs : DecodeBlock<true>;
+    const size_t slow_elements = decode(at, bytes, limits);
+    if (slow_elements * kBytesPerSlowElement > bytes) {
+      strategy = is_fastest ? Strategy::kPairsWithRuns : Strategy::kScalar;
+    }
   }
 }
 #endif
@@ -189,11 +207,12 @@ void DecodeAll(Cursor at, const Limits& limits) {
 
 Bytes SnappyDecompress(Bytes input) {
   const size_t size = input.TakeVarint();
-  if (size > input.size * kMostExpansion) FailDamaged();
+  if (size > input.size * kMaxExpansion) FailDamaged();
   const uint8_t* in_end = input.data + input.size;
   if (size > 0 && (*input.data & 3) == 0) {
     const uint8_t* text = input.data;
-    if (ReadLiteralLength(text) == size && in_end - text == static_cast<ptrdiff_t>(size)) {
+    const size_t length = ReadLiteralLength(text);
+    if (length == size && in_end - text == static_cast<ptrdiff_t>(size)) {
       return {std::move(input.owner), text, size};
     }
   }

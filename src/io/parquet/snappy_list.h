@@ -15,20 +15,21 @@
 
 namespace tammar::internal::pq {
 
-/// A pair yields at most kWidth bytes, and does not copy its own output.
+/// The parsed elements of one block. A pair yields at most kWidth bytes, and does not copy its own
+/// output.
 class SnappyList {
  public:
   static constexpr uint8_t kWidth = 32;
   static constexpr uint8_t kWindow = 64;
-  static constexpr size_t kMostBytes = 1024;
+  static constexpr size_t kMaxBytes = 1024;
 
   /// Lists the elements that begin in `bytes`, and stops before a literal of over 60 bytes.
-  /// `bytes` is a multiple of kWindow, at most kMostBytes. Reads kWindow bytes more.
+  /// `bytes` is a multiple of kWindow, at most kMaxBytes. Reads kWindow bytes more.
   TAMMAR_AVX512 __attribute__((flatten)) SnappyList(const uint8_t* block, size_t bytes)
       : block_(block) {
-    // In passes, since the processor overlaps the windows only where each has a short chain of
-    // steps.
-    std::array<Window, kMostBytes / kWindow> windows;
+    // The work is done in passes, since the processor overlaps the windows only if each has a short
+    // chain of dependent steps.
+    std::array<Window, kMaxBytes / kWindow> windows;
     const size_t count = bytes / kWindow;
     for (size_t i = 0; i < count; ++i) Parse(block + i * kWindow, windows[i]);
     for (size_t i = 0; i < count; ++i) FindJumps(windows[i]);
@@ -38,7 +39,8 @@ class SnappyList {
       const size_t entry = end - i * kWindow;
       const uint8_t last = windows[i].jumps.back()[entry];
       const uint8_t after = windows[i].after[last];
-      listed += List(windows[i], i * kWindow, entry, last, listed) - (after == last ? 1 : 0);
+      listed += List(windows[i], i * kWindow, entry, last, listed);
+      if (after == last) --listed;  // A long literal is left to the caller.
       end = i * kWindow + after;
     }
     count_ = listed;
@@ -57,7 +59,8 @@ class SnappyList {
 #pragma GCC unroll 2
     for (size_t i = 0, count = count_; i < count; ++i) {
       size_t from = 0;
-      if (length_[i] == 0 || __builtin_sub_overflow(size, offset_[i], &from)) [[unlikely]] {
+      const bool is_before_output = __builtin_sub_overflow(size, offset_[i], &from);
+      if (length_[i] == 0 || is_before_output) [[unlikely]] {
         size =
             decode_others(block + place_[i], i + 1 < count ? block + place_[i + 1] : end(), size);
         continue;
@@ -77,7 +80,7 @@ class SnappyList {
 
   // For each byte, the element or pair that would begin there.
   struct Window {
-    Lanes length;  // Of a pair's output; 0 for an element that is none.
+    Lanes length;  // The size of a pair's output, or 0 for an element that is no pair.
     Lanes literal;
     Lanes offset_low;
     Lanes offset_high;
@@ -86,7 +89,7 @@ class SnappyList {
   };
 
   // An element has at least two bytes, and List writes a whole window's worth.
-  static constexpr size_t kCapacity = (kMostBytes + kWindow) / 2;
+  static constexpr size_t kCapacity = (kMaxBytes + kWindow) / 2;
   static constexpr auto kPlaces = [] {
     std::array<uint8_t, kWindow> places{};
     std::iota(places.begin(), places.end(), 0);
@@ -94,11 +97,11 @@ class SnappyList {
   }();
 
   TAMMAR_AVX512 static Lanes Read(const uint8_t* bytes) { return Lanes(_mm512_loadu_si512(bytes)); }
-  TAMMAR_AVX512 static Lanes Pick(Lanes table, Lanes places) {
+  TAMMAR_AVX512 static Lanes Permute(Lanes table, Lanes places) {
     return Lanes(_mm512_maskz_permutexvar_epi8(~uint64_t{0}, __m512i(places), __m512i(table)));
   }
-  // Of the first 32 places, into words.
-  TAMMAR_AVX512 static Words PickWords(Lanes table, Words places) {
+  // As Permute for the first 32 places, with each result widened to 16 bits.
+  TAMMAR_AVX512 static Words PermuteWords(Lanes table, Words places) {
     constexpr uint64_t kLowBytes = 0x5555555555555555;
     return Words(_mm512_maskz_permutexvar_epi8(kLowBytes, __m512i(places), __m512i(table)));
   }
@@ -137,11 +140,12 @@ class SnappyList {
 #pragma GCC unroll 6
     for (Lanes& each : window.jumps) {
       each = jump;
-      jump = Pick(jump, jump);
+      jump = Permute(jump, jump);
     }
   }
 
-  // Lists those from `entry` to `last` at position `at`, and returns how many they are.
+  // Appends the elements from `entry` to `last` to the lists at position `at`, and returns their
+  // number.
   TAMMAR_AVX512 size_t List(const Window& window, size_t first, size_t entry, uint8_t last,
                             size_t at) {
     // Word n makes the jumps that the bits of n name.
@@ -158,11 +162,11 @@ class SnappyList {
     const auto store = [at](auto& list, Words words)
                            TAMMAR_AVX512 { _mm512_storeu_si512(&list[at], __m512i(words)); };
     store(place_, begins + static_cast<uint16_t>(first));
-    store(length_, PickWords(window.length, begins));
-    store(offset_, PickWords(window.offset_low, begins) | PickWords(window.offset_high, begins)
-                                                              << 8);
+    store(length_, PermuteWords(window.length, begins));
+    store(offset_,
+          PermuteWords(window.offset_low, begins) | PermuteWords(window.offset_high, begins) << 8);
     store(literal_mask_, ~Words(_mm512_sllv_epi16(_mm512_set1_epi16(-1),
-                                                  __m512i(PickWords(window.literal, begins)))));
+                                                  __m512i(PermuteWords(window.literal, begins)))));
     return 1 + std::popcount(_mm512_cmpneq_epi16_mask(places, _mm512_set1_epi16(last)));
   }
 

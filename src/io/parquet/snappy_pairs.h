@@ -17,15 +17,15 @@
 namespace tammar::internal::pq {
 
 inline constexpr size_t kPairLanes = 32;
-inline constexpr size_t kMostPairBytes = 1024;
+inline constexpr size_t kMaxPairBytes = 1024;
 
-/// A pair yields at most 32 bytes, and does not copy its own output. With `kRuns`, which is slower,
-/// it may do so, and yields 16 bytes, or 64 if they repeat every 16: sorted keys compress like
-/// that.
+/// The parsed pairs of one block. A pair yields at most 32 bytes, and does not copy its own output.
+/// With `kRuns`, which is slower, it may do so. It then yields up to 16 bytes, or up to 64 if they
+/// repeat every 16, which is how sorted keys compress.
 template <bool kRuns>
 class SnappyPairs {
  public:
-  /// `bytes` is a multiple of kPairLanes, at most kMostPairBytes. Reads kPairLanes bytes more.
+  /// `bytes` is a multiple of kPairLanes, at most kMaxPairBytes. Reads kPairLanes bytes more.
   TAMMAR_AVX2 SnappyPairs(const uint8_t* block, size_t bytes) : block_(block) {
     for (size_t i = 0; i < bytes; i += kPairLanes) Parse(i);
     Store(&step_[bytes], Lanes{});
@@ -38,7 +38,10 @@ class SnappyPairs {
     size_t at = in - block;
     size_t size = out - out_begin;
     uint8_t* const output = out - size;
-    for (size_t from = 0; step_[at] != 0 && !__builtin_sub_overflow(size, offset_[at], &from);) {
+    while (step_[at] != 0) {
+      size_t from = 0;
+      const bool is_before_output = __builtin_sub_overflow(size, offset_[at], &from);
+      if (is_before_output) break;
       const size_t step = step_[at];
       const size_t length = length_[at];
       const uint8_t* const literal = block + at + 1;
@@ -65,7 +68,7 @@ class SnappyPairs {
   using Lanes = uint8_t __attribute__((vector_size(kPairLanes)));
   using SignedLanes = int8_t __attribute__((vector_size(kPairLanes)));
 
-  // From position 16 - n on: n bytes of ones, then zeros.
+  // A load from position 16 - n gives n bytes of ones, followed by zeros.
   static constexpr std::array<uint64_t, 6> kOnesThenZeros = {~0ULL, ~0ULL};
   alignas(64) static constexpr auto kFirstBytes =
       std::bit_cast<std::array<uint8_t, 48>>(kOnesThenZeros);
@@ -85,9 +88,9 @@ class SnappyPairs {
     return Lanes(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
   }
 
-  // Each half of the result picks from the 16 bytes that the same half of `bytes` starts with.
-  TAMMAR_AVX2 static Lanes Shuffle(const uint8_t* bytes, Lanes picks) {
-    return Lanes(_mm256_shuffle_epi8(__m256i(LoadLanes(bytes)), __m256i(picks)));
+  // Each half of the result is taken from the 16 bytes of the same half of `bytes`.
+  TAMMAR_AVX2 static Lanes Shuffle(const uint8_t* bytes, Lanes indices) {
+    return Lanes(_mm256_shuffle_epi8(__m256i(LoadLanes(bytes)), __m256i(indices)));
   }
 
   TAMMAR_AVX2 void Parse(size_t first) {
@@ -99,7 +102,7 @@ class SnappyPairs {
     const auto has_literal = Lanes((head & 0xC3) == 0);
     const Lanes literal = ((head >> 2) + 1) & has_literal;
     const Lanes skipped = literal - has_literal;
-    // A shuffle gives 0 for a pick whose top bit is set.
+    // A shuffle gives 0 for an index whose top bit is set.
     const Lanes near = kPlace + skipped + 0x70;
     const Lanes far = kPlace + skipped - 16;
     const Lanes tag = Shuffle(in, near) | Shuffle(in + 16, far);
@@ -128,11 +131,13 @@ class SnappyPairs {
                          _mm256_unpackhi_epi8(__m256i(low), __m256i(high)));
   }
 
-  // For each byte of the block, the pair that would begin there.
-  alignas(32) std::array<uint8_t, kMostPairBytes + kPairLanes> step_;  // Its input; 0 if none.
-  std::array<uint8_t, kMostPairBytes> literal_mask_;                   // A place in kFirstBytes.
-  std::array<uint8_t, kMostPairBytes> length_;                         // Its output.
-  std::array<uint16_t, kMostPairBytes> offset_;
+  // For each byte of the block, these describe the pair that would begin there: the size of its
+  // input (0 if it is no pair), its position in kFirstBytes, the size of its output, and its copy's
+  // offset.
+  alignas(32) std::array<uint8_t, kMaxPairBytes + kPairLanes> step_;
+  std::array<uint8_t, kMaxPairBytes> literal_mask_;
+  std::array<uint8_t, kMaxPairBytes> length_;
+  std::array<uint16_t, kMaxPairBytes> offset_;
   const uint8_t* block_;
 };
 

@@ -13,7 +13,7 @@ using Conversion = std::function<Column(const Column&)>;
 class AbsentReader : public ColumnReader {
  public:
   explicit AbsentReader(const Value& value) : single_(value.Repeat(1).vector()) {}
-  Column Read(const Picks& rows) override { return Column::Constant(single_, rows.size); }
+  Column Read(const Selection& rows) override { return Column::Constant(single_, rows.size); }
 
  private:
   VectorPtr single_;
@@ -22,7 +22,7 @@ class AbsentReader : public ColumnReader {
 class RowIdReader : public ColumnReader {
  public:
   explicit RowIdReader(int64_t first) : first_(first) {}
-  Column Read(const Picks& rows) override {
+  Column Read(const Selection& rows) override {
     const auto ids = Vector::Make(TypeId::kInt64, rows.size);
     for (size_t i = 0; i < rows.size; ++i) {
       ids->mutable_values<int64_t>()[i] = first_ + static_cast<int64_t>(rows[i]);
@@ -38,7 +38,7 @@ class ConvertingReader : public ColumnReader {
  public:
   ConvertingReader(ReaderPtr stored, Conversion convert)
       : stored_(std::move(stored)), convert_(std::move(convert)) {}
-  Column Read(const Picks& rows) override { return convert_(stored_->Read(rows)); }
+  Column Read(const Selection& rows) override { return convert_(stored_->Read(rows)); }
 
  private:
   ReaderPtr stored_;
@@ -52,9 +52,9 @@ ReaderPtr Converting(ReaderPtr stored, Conversion convert) {
 }  // namespace
 
 Column Materialize(Column column) {
-  constexpr size_t kMostCodedNumbers = size_t{1} << 14;
+  constexpr size_t kMaxCodedNumbers = size_t{1} << 14;
   const bool stays_coded = column.is_dictionary() && (column.type().layout() == Layout::kString ||
-                                                      column.vector()->size() <= kMostCodedNumbers);
+                                                      column.vector()->size() <= kMaxCodedNumbers);
   return column.indices() && !stays_coded ? Column(column.Flat()) : std::move(column);
 }
 

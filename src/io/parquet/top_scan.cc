@@ -49,14 +49,15 @@ class BoundFilter final : public RuntimeFilter {
 
 }  // namespace
 
-bool LiesBehind(const ChunkStatistics& chunk, const TopKey& key, const Value& bound) {
+bool SortsAfterBound(const ChunkStatistics& chunk, const TopKey& key, const Value& bound) {
   const Value& best = BestOf(chunk, key);
   if (bound.is_null() || best.is_null() || (key.nulls_first && chunk.nulls != 0)) return false;
   // A chunk of floats may hold NaN above its maximum.
   return !(key.descending && best.type().is_float()) && Precedes(bound, best, key);
 }
 
-bool PromisesMore(const ChunkStatistics& chunk, const ChunkStatistics& other, const TopKey& key) {
+bool IsMorePromising(const ChunkStatistics& chunk, const ChunkStatistics& other,
+                     const TopKey& key) {
   const Value& best = BestOf(chunk, key);
   return !best.is_null() &&
          (BestOf(other, key).is_null() || Precedes(best, BestOf(other, key), key));

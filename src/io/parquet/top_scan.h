@@ -5,17 +5,20 @@
 
 namespace tammar::internal::pq {
 
-/// Whether no row of a chunk of the key's column can equal or precede `bound`, which may be null.
-bool LiesBehind(const ChunkStatistics& chunk, const TopKey& key, const Value& bound);
+/// Whether every row of a chunk of the key's column sorts after `bound`, so that the chunk can be
+/// skipped. A null bound rules nothing out.
+bool SortsAfterBound(const ChunkStatistics& chunk, const TopKey& key, const Value& bound);
 
-/// Whether a chunk's best row is likely to precede that of another.
-bool PromisesMore(const ChunkStatistics& chunk, const ChunkStatistics& other, const TopKey& key);
+/// Whether the best row of `chunk` is likely to sort before that of `other`.
+bool IsMorePromising(const ChunkStatistics& chunk, const ChunkStatistics& other, const TopKey& key);
 
-/// A bound that holds before any row is read, if all rows of the table reach the top-k; or null.
-/// Each exact bound of a row group is the value of a row, so the k-th best of them will do.
+/// Returns a bound that holds before any row is read, or null. It is valid only if no filter lies
+/// between the scan and the top-k. Each exact bound of a row group is the value of some row, so the
+/// k-th best of them will do.
 Value BoundFromFooters(const Zones& zones, const TopKey& key);
 
-/// Passes the values that equal or precede `bound`, which is not null.
+/// Returns a filter that passes the values which equal `bound` or sort before it. `bound` must not
+/// be null.
 std::shared_ptr<const RuntimeFilter> UpToBound(const TopKey& key, const Value& bound);
 
 }  // namespace tammar::internal::pq

@@ -7,8 +7,8 @@
 namespace tammar::internal {
 namespace {
 
-// With U+FFFD for each byte that is no UTF-8, and without line breaks at its end.
-Value Legible(std::string_view bytes) {
+// Drops the line breaks at the end, and replaces each byte that is not UTF-8 by U+FFFD.
+Value AsValidText(std::string_view bytes) {
   while (!bytes.empty() && IsLineBreak(bytes.back())) bytes.remove_suffix(1);
   std::string text;
   while (!bytes.empty()) {
@@ -22,7 +22,7 @@ Value Legible(std::string_view bytes) {
 
 class BadRowSource : public Source {
  public:
-  BadRowSource(std::unique_ptr<SiftingSource> reader, SchemaPtr columns)
+  BadRowSource(std::unique_ptr<RejectingSource> reader, SchemaPtr columns)
       : reader_(std::move(reader)), columns_(std::move(columns)) {}
 
   void Start(size_t item) override { reader_->Start(item); }
@@ -43,23 +43,23 @@ class BadRowSource : public Source {
     if (!lines_ || &lines_->file() != &file) lines_.emplace(file);
     const std::string_view reason = std::string_view(row.reason).substr(2);
     return {RejectsSchema(),
-            {Legible(file.stored.path).Repeat(1),
+            {AsValidText(file.stored.path).Repeat(1),
              Value::Integer(TypeId::kInt64, lines_->LineAt(row.offset)).Repeat(1),
-             Legible(reason).Repeat(1), Legible(row.text).Repeat(1)},
+             AsValidText(reason).Repeat(1), AsValidText(row.text).Repeat(1)},
             1};
   }
 
-  std::unique_ptr<SiftingSource> reader_;
+  std::unique_ptr<RejectingSource> reader_;
   SchemaPtr columns_;
   std::optional<LineCounter> lines_;
 };
 
 }  // namespace
 
-void SetReaders(const OpenSifting& open, OnBadRows policy, PlainFileParts& parts) {
-  parts.open = open;
+void SetReaders(const OpenRejectingSource& open, OnBadRows policy, PlainFileSpec& spec) {
+  spec.open = open;
   if (policy != OnBadRows::kReject) return;
-  parts.open_rejects = [open](const SchemaPtr& columns, ChannelContext& context) {
+  spec.open_rejects = [open](const SchemaPtr& columns, ChannelContext& context) {
     return std::make_unique<BadRowSource>(open(MakeSchema({}), context), columns);
   };
 }

@@ -1,4 +1,4 @@
-// Rows of text files that are set aside rather than fail a scan.
+// The malformed rows of text files, which a scan can set aside instead of failing.
 #pragma once
 
 #include <stdexcept>
@@ -8,8 +8,9 @@
 
 namespace tammar::internal {
 
-/// A fault in some text. Finding its line means reading the file up to it, so code that may meet
-/// many throws this, and its caller either notes a BadRow or calls Report.
+/// An error at some offset of a text file. Finding its line means reading the file up to there, so
+/// code that may meet many errors throws this instead. Its caller either records a BadRow or calls
+/// Report.
 class TextFault : public std::runtime_error {
  public:
   /// `reason` is what follows the line in a message: it starts with ": " or ", ".
@@ -22,28 +23,29 @@ class TextFault : public std::runtime_error {
 };
 
 struct BadRow {
-  /// Where it begins.
+  /// Where the row begins in the file.
   int64_t offset = 0;
-  /// As for a TextFault.
+  /// The reason, in the form that TextFault takes.
   std::string reason;
   std::string text;
 };
 
 using BadRows = std::vector<BadRow>;
 
-/// A reader that leaves out bad rows. Which they are must not depend on the columns that it reads.
-class SiftingSource : public Source {
+/// A reader that leaves out bad rows. Which rows are bad must not depend on the columns that it
+/// reads.
+class RejectingSource : public Source {
  public:
-  /// Of the current work item.
+  /// Returns the file of the current work item.
   virtual const TextFile& file() const = 0;
-  /// Those that the last call of Next left out, in any order.
+  /// Returns the rows that the last call of Next left out, in any order.
   virtual const BadRows& bad_rows() const = 0;
 };
 
-using OpenSifting =
-    std::function<std::unique_ptr<SiftingSource>(const SchemaPtr&, ChannelContext&)>;
+using OpenRejectingSource =
+    std::function<std::unique_ptr<RejectingSource>(const SchemaPtr&, ChannelContext&)>;
 
-/// Sets how `parts` reads its rows and, if `policy` keeps them, the bad ones.
-void SetReaders(const OpenSifting& open, OnBadRows policy, PlainFileParts& parts);
+/// Sets the reader of `spec` and, if `policy` keeps the bad rows, the reader of those.
+void SetReaders(const OpenRejectingSource& open, OnBadRows policy, PlainFileSpec& spec);
 
 }  // namespace tammar::internal

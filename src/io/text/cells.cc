@@ -16,8 +16,8 @@ bool StandsForNull(Cell cell, const CellFormat& format) {
   return IsMissing(cell, format.null_markers);
 }
 
-// `quick` takes the usual spellings, as bool(text, T&). `full` takes any trimmed text, and returns
-// an optional.
+// `quick` is a bool(text, T&) that parses the usual spellings. Where it fails, `full` gets the
+// trimmed text, and returns an optional value.
 template <class T, class Quick, class Full>
 Converted ConvertEach(std::span<const Cell> cells, const CellFormat& format, Quick quick,
                       Full full) {
@@ -57,7 +57,7 @@ Converted ConvertStrings(std::span<const Cell> cells, const CellFormat& format) 
                                  [](std::string_view) { return std::optional<StringView>(); });
 }
 
-// \xFF is one byte, as a cast to text spells it. All else stands for itself.
+// \xFF stands for one byte, as a cast to text spells it. Every other character stands for itself.
 Converted ConvertBinary(std::span<const Cell> cells, const CellFormat& format) {
   size_t size = 0;
   for (const Cell& cell : cells) size += cell.size;
@@ -69,7 +69,8 @@ Converted ConvertBinary(std::span<const Cell> cells, const CellFormat& format) {
     const char* const first = out;
     for (std::string_view text = cell.text(); !text.empty();) {
       const std::optional<char> escaped = TakeByteEscape(text);
-      *out++ = escaped ? *escaped : text[0];
+      *out = escaped ? *escaped : text[0];
+      ++out;
       text.remove_prefix(escaped ? 0 : 1);
     }
     cell = {first, static_cast<uint32_t>(out - first)};
@@ -126,7 +127,7 @@ Converted ConvertFloats(std::span<const Cell> cells, const CellFormat& format) {
   });
 }
 
-// Reads the moments that a column may hold.
+// Parses dates and times, and refuses those that would be guessed or truncated.
 class MomentReader {
  public:
   explicit MomentReader(const CellFormat& format) : is_given_(format.is_given) {
@@ -150,7 +151,7 @@ class MomentReader {
   std::optional<TimeFormat> spelling_;
 };
 
-// Since 1970 in UTC, if `unit` holds it exactly.
+// Returns the time since 1970 in UTC, if `unit` holds it exactly.
 std::optional<int64_t> ExactTicks(const Moment& moment, TimeUnit unit) {
   if (moment.is_infinite()) return InfiniteTimeLike<int64_t>(*moment.days);
   const int64_t nanos = moment.nanos.value_or(0);
@@ -209,6 +210,7 @@ Converted ConvertByCast(std::span<const Cell> cells, const CellFormat& format) {
   return {std::move(vector)};
 }
 
+// Converts the cells up to the first that fails in some reading, or on which the readings differ.
 Converted ConvertAmbiguous(std::span<const Cell> cells, const CellFormat& format) {
   const std::vector<CellFormat> readings = ReadingsOf(format);
   size_t agreed = cells.size();
@@ -236,7 +238,7 @@ std::vector<CellFormat> ReadingsOf(const CellFormat& format) {
   reading.ambiguity = Ambiguity::kNone;
   reading.other_date_formats.clear();
   std::vector<CellFormat> readings{reading};
-  if (format.ambiguity == Ambiguity::kDecimalMark) {
+  if (format.ambiguity == Ambiguity::kDecimalSeparator) {
     readings.push_back(reading);
     readings[0].numbers.decimal_mark = '.';
     readings[1].numbers.decimal_mark = ',';

@@ -12,7 +12,7 @@ namespace tammar::internal {
 
 /// The text of one value, unescaped. It owns nothing.
 struct Cell {
-  const char* data = nullptr;  ///< Null for a null.
+  const char* data = nullptr;  ///< A null pointer stands for SQL's null.
   uint32_t size = 0;
   bool quoted = false;
 
@@ -20,7 +20,8 @@ struct Cell {
   std::string_view text() const { return {data, size}; }
 };
 
-enum class Ambiguity : uint8_t { kNone, kDateOrder, kDecimalMark };
+/// What a sample has left open: whether 01/02 has the day first, or whether 1,234 is a fraction.
+enum class Ambiguity : uint8_t { kNone, kDateOrder, kDecimalSeparator };
 
 /// How a column's values are spelled.
 struct CellFormat {
@@ -29,19 +30,19 @@ struct CellFormat {
   bool is_given = false;
   /// Whether blanks and markers such as NA are null where they are no value of the type.
   bool null_markers = false;
-  /// Of a given type, only the mark and the groups count.
+  /// If the type is given, only the decimal separator and the grouping count.
   NumberStyle numbers;
-  /// For TimeFormat. If it is empty, the year comes first.
+  /// A format for TimeFormat. If it is empty, dates are in ISO's form.
   std::string date_format;
   /// If set, the sample could be read in several ways, and only cells on which they agree convert.
   Ambiguity ambiguity = Ambiguity::kNone;
-  /// The ways besides `date_format`.
+  /// If the date order is ambiguous, the other formats that fit the sample.
   std::vector<std::string> other_date_formats;
 
   bool operator==(const CellFormat&) const = default;
 };
 
-/// The ways in which an ambiguous format can be read; any other format itself.
+/// Returns the formats that an ambiguous format may stand for, or else just `format`.
 std::vector<CellFormat> ReadingsOf(const CellFormat& format);
 
 struct Converted {
@@ -50,7 +51,8 @@ struct Converted {
   size_t failed_cell = 0;
 };
 
-/// Throws a query error for a type that text cannot be cast to.
+/// Converts all cells, or finds the first that does not convert. Throws a query error for a type
+/// that text cannot be cast to.
 Converted ConvertCells(std::span<const Cell> cells, const CellFormat& format);
 
 /// The positions of all cells that do not convert, ascending.

@@ -12,15 +12,16 @@ namespace {
 using Found = std::optional<InferredColumn>;
 
 struct DateSpelling {
-  /// If several fit a column, it is ambiguous.
+  /// Formats that differ only in the order of day, month and year. If several fit a column, it is
+  /// ambiguous.
   std::array<const char*, 3> formats;
-  /// Whether each part has two digits. Without that, 1.2.10 would be no version but a date.
+  /// Whether each number must have two digits. Otherwise the version 1.2.10 would pass for a date.
   bool is_padded = false;
-  /// Whether the third, with the year first, is so rare that the values must suggest it.
+  /// Whether the third format, with the year first, is so rare that the values must suggest it.
   bool has_rare_third = false;
 };
 
-// The first that fits counts.
+// They are tried in this order.
 constexpr auto kLocalDates = std::to_array<DateSpelling>({
     {{"%Y-%m-%d"}},
     {{"%Y/%m/%d"}},
@@ -50,7 +51,7 @@ constexpr auto kLocalDates = std::to_array<DateSpelling>({
     {{"%d/%b/%Y:%H:%M:%S"}},
 });
 
-// Spares most texts the many local spellings.
+// A quick test that spares most texts the many formats above.
 bool HasDigitsOfDate(std::string_view text) {
   constexpr size_t kLongest = 60;
   if (text.size() > kLongest) return false;
@@ -67,6 +68,7 @@ bool Contains(std::span<const Cell> sample, char c) {
       sample, [c](const Cell& cell) { return cell.text().find(c) != std::string_view::npos; });
 }
 
+// Tries candidate formats on one column's sample, from the most specific to the most general.
 class Inference {
  public:
   Inference(std::span<const Cell> sample, const FormatHints& hints)
@@ -76,6 +78,7 @@ class Inference {
     base_.numbers.decimal_mark = hints.decimal_mark.value_or('.');
   }
 
+  // Findings the spelling for a type that the user gave.
   InferredColumn OfType(const Type& type) const {
     if (Found found = Spelled(type)) return *found;
     CellFormat format = base_;
@@ -83,7 +86,7 @@ class Inference {
     const bool is_stamp = type.is(TypeId::kTimestamp) && !hints_.timestamp_format.empty();
     format.date_format = is_stamp ? hints_.timestamp_format : hints_.date_format;
     if (VectorPtr values = ConvertCells(sample_, format).vector) return {format, std::move(values)};
-    // What is bad in every spelling must not make the other values bad too.
+    // A value that is bad in every spelling must not make the others bad too, so it is left out.
     std::vector<Cell> sound(sample_.begin(), sample_.end());
     for (const size_t odd : FindFailures(sample_, format)) {
       if (!Inference(sample_.subspan(odd, 1), hints_).Spelled(type)) sound[odd] = {};
@@ -104,19 +107,21 @@ class Inference {
   }
 
  private:
-  // For the types that have several spellings.
+  // Findings the spelling of `type`, if it is one of the types that have several.
   Found Spelled(const Type& type) const {
     if (type.is_numeric()) return Numbers();
     if (type.is(TypeId::kDate) || type.is(TypeId::kTimestamp)) return Dates({type});
     return std::nullopt;
   }
 
+  // Returns the first of `types` to which the whole sample converts under `format`.
   Found First(const std::vector<Type>& types, CellFormat format) const {
     for (const Type& type : types) {
       format.type = type;
-      // Most candidates fail at once, and need no vector for the whole sample.
-      if (!ConvertCells(sample_.first(std::min<size_t>(sample_.size(), 8)), format).vector)
-        continue;
+      // Most candidates fail on the first few cells, and need no vector for the whole sample.
+      constexpr size_t kProbedCells = 8;
+      const auto probe = sample_.first(std::min(sample_.size(), kProbedCells));
+      if (!ConvertCells(probe, format).vector) continue;
       if (VectorPtr values = ConvertCells(sample_, format).vector) {
         return InferredColumn{std::move(format), std::move(values)};
       }
@@ -132,9 +137,10 @@ class Inference {
     });
   }
 
-  // Numbers with more digits than a double holds. Whole numbers of one length are ids, and sort as
-  // well when they stay text. Amounts keep all digits, as decimals, and so does a column with a
-  // fixed number of decimals. Other long fractions are measurements, and are rounded.
+  // Chooses a type for numbers with more digits than a double holds. Whole numbers of one length
+  // are ids, and sort just as well as text. Amounts keep all their digits as decimals, and so does
+  // a column with a fixed number of decimal places. Other long fractions are measurements, and are
+  // rounded to doubles.
   Found LongNumbers(CellFormat format) const {
     constexpr size_t kDecimalsOfAmount = 9;
     size_t fewest = SIZE_MAX;
@@ -168,22 +174,22 @@ class Inference {
     return is_whole ? std::nullopt : First({TypeId::kFloat64}, format);
   }
 
-  // Among whole numbers, +49 may begin a telephone's number, (1) may be a note and 2- a grade. They
-  // are signs only among fractions, or a plus beside a minus.
+  // Among whole numbers, +49 may begin a telephone number, (1) may be a footnote and 2- a grade. So
+  // these count as signs only among fractions, or for a plus, beside a minus.
   NumberSyntax SyntaxOfSigns(char decimal_mark) const {
     bool has_plus = false;
     bool has_minus = false;
-    bool has_ledger_sign = false;
+    bool has_accounting_sign = false;
     bool has_fraction = false;
     for (const Cell& cell : sample_) {
       const std::string_view text = Trim(cell.text());
       has_plus |= text.starts_with('+');
       has_minus |= text.starts_with('-');
-      has_ledger_sign |= text.starts_with('(') || text.ends_with('-');
+      has_accounting_sign |= text.starts_with('(') || text.ends_with('-');
       has_fraction = has_fraction || text.find(decimal_mark) != std::string_view::npos;
     }
     // Where a minus is in use, brackets mean something else, such as a standard error.
-    if (has_ledger_sign && has_fraction && !has_minus) return NumberSyntax::kLedger;
+    if (has_accounting_sign && has_fraction && !has_minus) return NumberSyntax::kLedger;
     return has_plus && (has_minus || has_fraction) ? NumberSyntax::kSigned : NumberSyntax::kPlain;
   }
 
@@ -202,8 +208,10 @@ class Inference {
     return Numbers(decimal_mark, true);
   }
 
+  // Tries a decimal point and then a decimal comma. If both fit, as for 1,234, the result is
+  // ambiguous.
   Found Numbers() const {
-    // Spares columns of text the passes below.
+    // A quick test spares columns of text the passes below.
     const auto may_be_number = [](std::string_view text) {
       return text.empty() || !IsLetter(text[0]) || ParseDouble(text, {});
     };
@@ -219,7 +227,7 @@ class Inference {
         return hints_.type || !MayBeCodes() ? points : std::nullopt;
       }
       if (!hints_.type) points->format.type = TypeId::kFloat64;
-      points->format.ambiguity = Ambiguity::kDecimalMark;
+      points->format.ambiguity = Ambiguity::kDecimalSeparator;
       return InferredColumn{points->format};
     }
     if (!has_commas) {
@@ -233,7 +241,8 @@ class Inference {
     return commas && (hints_.decimal_commas || hints_.type || AreNoPairs()) ? commas : std::nullopt;
   }
 
-  // Whether all groups of digits have three, as in the list 101,102,103 or the number 555 123 456.
+  // Whether every group of digits has three, as in the list 101,102,103 or the telephone number 555
+  // 123 456.
   bool MayBeCodes() const {
     return All([](std::string_view text) {
       if (text.size() % 4 != 3) return false;
@@ -246,8 +255,8 @@ class Inference {
 
   // Whether texts such as 2,5 must be fractions rather than lists of one or two numbers.
   bool AreNoPairs() const {
-    constexpr size_t kFewestAmounts = 3;
-    constexpr size_t kFewestFractions = 20;
+    constexpr size_t kMinAmounts = 3;
+    constexpr size_t kMinFractions = 20;
     size_t fractions = 0;
     bool are_amounts = true;
     const bool may_be_pairs = All([&](std::string_view text) {
@@ -259,7 +268,7 @@ class Inference {
       return text.find('.') == std::string_view::npos &&
              !(fraction.size() > 1 && fraction[0] == '0');
     });
-    return !may_be_pairs || fractions >= (are_amounts ? kFewestAmounts : kFewestFractions);
+    return !may_be_pairs || fractions >= (are_amounts ? kMinAmounts : kMinFractions);
   }
 
   Found Dates(const std::vector<Type>& types, const std::string& date_format) const {
@@ -268,7 +277,7 @@ class Inference {
     return First(types, format);
   }
 
-  // In a table, years vary less than days.
+  // Whether the first of the three numbers may be the year. In a table, years vary less than days.
   bool MayStartWithYears() const {
     std::set<std::string_view> firsts;
     std::set<std::string_view> lasts;
@@ -327,7 +336,7 @@ void CheckTimeFormats(const FormatHints& hints) {
     if (!format.empty() && format.find('%') == std::string::npos) {
       Fail(Fault::kQuery, option, " must be a format such as '%d/%m/%Y', not ", Excerpt(format));
     }
-    std::ignore = TimeFormat(format);  // It refuses unknown codes.
+    std::ignore = TimeFormat(format);  // This throws for an unknown code.
   }
 }
 
@@ -362,12 +371,14 @@ bool MayBeMoment(std::string_view text, const FormatHints& hints) {
   return hints.local_dates && HasDigitsOfDate(text) && std::ranges::any_of(kFormats, fits);
 }
 
-std::optional<char> ShownDecimalMark(std::span<const Cell> sample, const CellFormat& format) {
+std::optional<char> ShownDecimalSeparator(std::span<const Cell> sample, const CellFormat& format) {
   if (!format.type.is_numeric() || format.ambiguity != Ambiguity::kNone) return std::nullopt;
-  const char mark = format.numbers.decimal_mark;
-  const bool has_groups = format.numbers.grouped && Contains(sample, mark == '.' ? ',' : '.');
-  const bool has_fractions = Contains(sample, mark) && !MayBeThousands(sample, mark);
-  return has_groups || has_fractions ? std::optional(mark) : std::nullopt;
+  const char decimal_mark = format.numbers.decimal_mark;
+  const bool has_groups =
+      format.numbers.grouped && Contains(sample, decimal_mark == '.' ? ',' : '.');
+  const bool has_fractions =
+      Contains(sample, decimal_mark) && !MayBeThousands(sample, decimal_mark);
+  return has_groups || has_fractions ? std::optional(decimal_mark) : std::nullopt;
 }
 
 bool MayBeThousands(std::span<const Cell> sample, char separator) {

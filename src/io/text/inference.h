@@ -10,11 +10,12 @@ struct FormatHints {
   std::optional<Type> type;
   /// See CellFormat.
   bool null_markers = false;
-  /// Which kinds of value the text may stand for.
+  /// These two say which kinds of value the text may stand for. Local dates are those that are not
+  /// in ISO's form.
   bool numbers_and_bools = true;
   bool local_dates = true;
   std::optional<char> decimal_mark;
-  /// Whether 1,5 is a number, and no list, although `decimal_mark` is unset.
+  /// Whether 1,5 is a number rather than a list, even though `decimal_mark` is unset.
   bool decimal_commas = false;
   std::string date_format;
   std::string timestamp_format;
@@ -25,18 +26,18 @@ void CheckTimeFormats(const FormatHints& hints);
 
 struct InferredColumn {
   CellFormat format;
-  /// The sample under that format; null if it does not convert, which a scan then reports.
+  /// The sample, converted under that format. It is null if that fails, which a scan then reports.
   VectorPtr values;
 };
 
-/// Falls back on text, as it does for a sample without values.
+/// Falls back on text if no other type fits, or if the sample has no values.
 InferredColumn InferColumn(std::span<const Cell> sample, const FormatHints& hints);
 
 /// Whether `text` alone could be a date, a time or both.
 bool MayBeMoment(std::string_view text, const FormatHints& hints);
 
-/// The decimal mark that a column's values prove, if they prove one.
-std::optional<char> ShownDecimalMark(std::span<const Cell> sample, const CellFormat& format);
+/// The decimal separator that a column's values prove, if they prove one.
+std::optional<char> ShownDecimalSeparator(std::span<const Cell> sample, const CellFormat& format);
 
 /// Whether `sample` has values such as 1.234, and all may be whole numbers with `separator`
 /// between their thousands.

@@ -13,7 +13,7 @@ struct Counts {
   double seen_once = 0;
 };
 
-// Equal values must be adjacent.
+// Counts the distinct values among `rows`, in which equal values must be adjacent.
 template <class T>
 Counts CountRuns(const T* values, const std::vector<uint32_t>& rows) {
   Counts counts{static_cast<double>(rows.size())};
@@ -57,8 +57,9 @@ void Estimate(const Column& sample, std::vector<uint32_t> rows, double total,
 
 ColumnStatistics EstimateStatistics(const VectorPtr& sample, double rows) {
   ColumnStatistics statistics;
-  if (!sample || sample->size() == 0 || sample->type().layout() == Layout::kArrow)
+  if (!sample || sample->size() == 0 || sample->type().layout() == Layout::kArrow) {
     return statistics;
+  }
   std::vector<uint32_t> valid;
   for (uint32_t row = 0; row < sample->size(); ++row) {
     if (sample->IsValid(row)) valid.push_back(row);

@@ -4,8 +4,8 @@
 
 namespace tammar::internal {
 
-/// Rough statistics of a column of `rows` rows, from a sample of it in the order of the data.
-/// A null `sample` tells nothing.
+/// Estimates the statistics of a column of `rows` rows from a sample, which is in the order of the
+/// data. A null `sample` gives empty statistics.
 ColumnStatistics EstimateStatistics(const VectorPtr& sample, double rows);
 
 }  // namespace tammar::internal

@@ -22,7 +22,8 @@ constexpr size_t kSkipBytes = size_t{256} << 10;
 
 struct Compression {
   std::string_view extension;
-  // None if Arrow cannot read it as a stream. Such a file is an error, not one to leave out.
+  // Unset if Arrow cannot read it as a stream. Such a file is an error, and is not silently
+  // skipped.
   std::optional<arrow::Compression::type> codec;
 };
 constexpr auto kCompressions = std::to_array<Compression>({{".gz", arrow::Compression::GZIP},
@@ -60,16 +61,20 @@ class Transcoder {
   }
 
   // What does not convert becomes a byte that UTF-8 forbids, so that the reader reports its line.
-  std::shared_ptr<arrow::Buffer> operator()(const std::shared_ptr<arrow::Buffer>& piece) {
-    pending_ += std::string_view(*piece);
-    std::string text((4 * pending_.size()) + 16, '\0');
+  std::shared_ptr<arrow::Buffer> operator()(const std::shared_ptr<arrow::Buffer>& input) {
+    constexpr size_t kMaxBytesPerCharacter = 4;
+    constexpr size_t kSpareBytes = 16;
+    pending_ += std::string_view(*input);
+    std::string text((kMaxBytesPerCharacter * pending_.size()) + kSpareBytes, '\0');
     char* in = pending_.data();
     char* out = text.data();
     size_t in_left = pending_.size();
     size_t out_left = text.size() - 1;
     const bool stopped = iconv(state_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX;
-    if (stopped && (errno != EINVAL || piece->size() == 0)) {
-      *out++ = '\xFF';
+    // EINVAL means that a character is incomplete, which is an error only at the end of the file.
+    if (stopped && (errno != EINVAL || input->size() == 0)) {
+      *out = '\xFF';
+      ++out;
       in_left = 0;
     }
     pending_.erase(0, pending_.size() - in_left);
@@ -83,7 +88,10 @@ class Transcoder {
 };
 
 bool IsUtf8(std::string_view text) {
-  [[maybe_unused]] static const bool initialized = (arrow::util::InitializeUTF8(), true);
+  [[maybe_unused]] static const bool kIsInitialized = [] {
+    arrow::util::InitializeUTF8();
+    return true;
+  }();
   return arrow::util::ValidateUTF8(text);
 }
 
@@ -151,7 +159,8 @@ size_t TextReader::Read(int64_t offset, size_t size, char* out) {
   if (offset < decoded_offset_) Rewind();
   while (decoded_offset_ < offset) {
     Buffer skipped(std::min<size_t>(kSkipBytes, offset - decoded_offset_));
-    if (ReadOn(skipped.size(), skipped.as()) == 0) return 0;
+    const size_t read = ReadOn(skipped.size(), skipped.as());
+    if (read == 0) return 0;
   }
   return ReadOn(size, out);
 }
@@ -171,11 +180,16 @@ void TextReader::Count(int64_t bytes) {
 }
 
 int64_t LineCounter::LineAt(int64_t offset) {
-  if (offset < offset_) std::tie(offset_, line_, before_) = std::tuple(0, 1, 0);
-  Buffer piece(std::min<size_t>(kSkipBytes, offset - offset_));
+  if (offset < offset_) {
+    offset_ = 0;
+    line_ = 1;
+    before_ = 0;
+  }
+  Buffer buffer(std::min<size_t>(kSkipBytes, offset - offset_));
   while (offset_ < offset) {
     const size_t wanted = std::min<size_t>(kSkipBytes, offset - offset_);
-    for (const char c : std::string_view(piece.as(), reader_.Read(offset_, wanted, piece.as()))) {
+    const size_t read = reader_.Read(offset_, wanted, buffer.as());
+    for (const char c : std::string_view(buffer.as(), read)) {
       line_ += c == '\r' || (c == '\n' && before_ != '\r') ? 1 : 0;
       before_ = c;
     }

@@ -14,7 +14,7 @@ class InputStream;
 
 namespace tammar::internal {
 
-/// Names that end in .gz, .zst, .bz2, .lz4 or .br are decompressed.
+/// A file of text. If its name ends in .gz, .zst, .bz2, .lz4 or .br, it is decompressed.
 struct TextFile {
   DataFile stored;
   /// A name that iconv knows, or empty for UTF-8.
@@ -25,12 +25,14 @@ struct TextFile {
   bool is_compressed() const;
 };
 
-/// `extensions`, alone and followed by those of compressions, also of some that TextReader refuses.
+/// Returns `extensions`, each alone and followed by the ending of each compression. That includes
+/// some compressions that TextReader refuses.
 std::vector<std::string> TextEndings(const std::vector<std::string>& extensions);
 
 std::vector<TextFile> AsText(const std::vector<DataFile>& files, const std::string& encoding = "");
 
-/// Not thread-safe. `file` and `counter` must outlive it.
+/// Reads a text file at any offset, and decompresses and transcodes it. Not thread-safe. `file` and
+/// `counter` must outlive it.
 class TextReader {
  public:
   /// The stored bytes that it reads are added to `counter`, if there is one.
@@ -39,9 +41,10 @@ class TextReader {
   const TextFile& file() const { return file_; }
   /// How many stored bytes have been read.
   int64_t bytes_read() const { return bytes_read_; }
-  /// Lets a cloud send these bytes in few requests.
+  /// Announces a read, so that a cloud's bytes are fetched in few requests.
   void WillRead(int64_t offset, int64_t size);
-  /// Returns less than `size` only at the end. Unless the file is plain, going back starts over.
+  /// Returns the number of bytes read, which is less than `size` only at the end. Unless the file
+  /// is plain, reading backwards decodes it again from the start.
   size_t Read(int64_t offset, size_t size, char* out);
 
  private:
@@ -57,8 +60,8 @@ class TextReader {
   int64_t bytes_read_ = 0;
 };
 
-/// Reads a file up to each offset that it is asked about, so these should ascend. `file` must
-/// outlive it.
+/// Findings the line numbers of offsets by reading the file up to each, so they should ascend.
+/// `file` must outlive it.
 class LineCounter {
  public:
   explicit LineCounter(const TextFile& file) : reader_(file) {}
@@ -74,24 +77,24 @@ class LineCounter {
   char before_ = 0;
 };
 
-/// "'path', line N". It reads the file up to `offset`, so it is for errors only.
+/// Returns "'path', line N". It reads the file up to `offset`, so it is for errors only.
 std::string DescribeLine(const TextFile& file, int64_t offset);
 
 /// Throws a data error that opens with the file and the line.
-template <class... Pieces>
-[[noreturn]] void FailAt(const TextFile& file, int64_t offset, const Pieces&... pieces) {
-  Fail(Fault::kData, DescribeLine(file, offset), pieces...);
+template <class... Args>
+[[noreturn]] void FailAt(const TextFile& file, int64_t offset, const Args&... message) {
+  Fail(Fault::kData, DescribeLine(file, offset), message...);
 }
 
-/// The start of `text` in quotes, fit for a message whatever its bytes.
+/// Returns the start of `text` in quotes, fit for a message whatever its bytes are.
 std::string Excerpt(std::string_view text);
 
-/// How many bytes at the start of `text` are valid UTF-8.
+/// Returns how many bytes at the start of `text` are valid UTF-8.
 size_t ValidUtf8Prefix(std::string_view text);
 
 inline bool IsLineBreak(char c) { return c == '\n' || c == '\r'; }
 
-/// Without the spaces and tabs at both ends.
+/// Removes the spaces and tabs at both ends.
 inline std::string_view Trim(std::string_view text) {
   while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
   while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);

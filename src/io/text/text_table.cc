@@ -25,28 +25,30 @@ TextItems::Item TextItems::operator[](size_t item) const {
 }
 
 size_t SurveyStride(int64_t bytes) {
-  constexpr int64_t kLeastBytes = int64_t{2} << 20;
-  constexpr int64_t kMostPieces = 256;
-  return std::max(kLeastBytes, bytes / kMostPieces);
+  constexpr int64_t kMinBytes = int64_t{2} << 20;
+  constexpr int64_t kMaxRanges = 256;
+  return std::max(kMinBytes, bytes / kMaxRanges);
 }
 
 int64_t SampleBytes(size_t files) {
-  constexpr int64_t kInAll = int64_t{4} << 20;
-  return std::clamp<int64_t>(kInAll / std::max<int64_t>(1, static_cast<int64_t>(files)), 4 << 10,
-                             1 << 20);
+  constexpr int64_t kTotalBytes = int64_t{4} << 20;
+  constexpr int64_t kMinBytesPerFile = int64_t{4} << 10;
+  constexpr int64_t kMaxBytesPerFile = int64_t{1} << 20;
+  const int64_t share = kTotalBytes / std::max<int64_t>(1, static_cast<int64_t>(files));
+  return std::clamp(share, kMinBytesPerFile, kMaxBytesPerFile);
 }
 
 std::vector<TextRange> SampleRanges(const TextFile& file, int64_t begin, bool splits,
                                     int64_t bytes) {
   const int64_t size = file.stored.size - begin;
   if (!splits || size <= bytes) return {{begin, begin + bytes}};
-  constexpr int64_t kPieces = 8;
+  constexpr int64_t kLaterRanges = 8;
   const int64_t head = bytes / 4;
-  const int64_t piece = bytes / (2 * kPieces);
+  const int64_t length = bytes / (2 * kLaterRanges);
   std::vector<TextRange> ranges{{begin, begin + head}};
-  for (int64_t i = 1; i <= kPieces; ++i) {
-    const int64_t end = begin + head + ((size - head) * i / kPieces);
-    ranges.push_back({end - piece, end});
+  for (int64_t i = 1; i <= kLaterRanges; ++i) {
+    const int64_t end = begin + head + ((size - head) * i / kLaterRanges);
+    ranges.push_back({end - length, end});
   }
   return ranges;
 }

@@ -7,7 +7,7 @@ namespace {
 
 // A block and its cells stay in the second-level cache while its columns are converted.
 constexpr int64_t kBlockBytes = int64_t{256} << 10;
-// Enough, as a rule, to finish the row that crosses the end of a range.
+// This is usually enough to finish the row that crosses the end of a range.
 constexpr int64_t kOverrunBytes = 512;
 
 }  // namespace

@@ -6,12 +6,13 @@
 
 namespace tammar::internal {
 
-/// The longest CSV row or JSON record.
+/// The limit on the length of a CSV row or a JSON record.
 inline constexpr size_t kMaxRowBytes = size_t{32} << 20;
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-/// The part of a file that one work item or one sample covers: the lines that begin in it.
+/// The byte range of one work item or one sample. It owns the rows that begin in it, wherever they
+/// end.
 struct TextRange {
   static constexpr int64_t kNoEnd = INT64_MAX;
 
@@ -47,15 +48,17 @@ class TextWindow {
   }
   /// Moves to a new block with more text. Throws a resources error if text() is kMaxRowBytes long.
   void Extend();
-  /// The size of the first line with its line break, which stays in text(); 0 at the file's end.
+  /// Returns the size of the first line with its line break, and consumes nothing. Returns 0 at the
+  /// end of the file.
   size_t PeekLine();
-  /// Consumes the rest of the line. False if no line begins before the end of the range.
+  /// Consumes the rest of the line. Returns false if no further line begins before the end of the
+  /// range.
   bool SkipLine();
-  /// For a window at the start of the file.
+  /// The window must be at the start of the file.
   void SkipByteOrderMark();
   /// Throws a data error, which ends with `advice`, unless the first `bytes` are UTF-8.
   void CheckUtf8(size_t bytes, std::string_view advice) const;
-  /// What follows the line in that error.
+  /// Returns what follows the line number in that error's message.
   std::string DescribeBadBytes(std::string_view advice) const;
 
  private:
@@ -67,7 +70,7 @@ class TextWindow {
   bool is_last_ = false;
 };
 
-/// Where the second line of `text` begins, or npos if `text` is too short to tell.
+/// Returns where the second line of `text` begins, or npos if `text` is too short to tell.
 size_t FindLineStart(std::string_view text);
 
 }  // namespace tammar::internal

@@ -21,9 +21,9 @@
 namespace tammar::internal {
 namespace {
 
-// Empty if there is none.
-std::string CsvMisfit(const DataFile& old, const CsvSpelling& spelling,
-                      const std::vector<std::string>& names) {
+// Returns why `old` cannot be read beside the new files, or an empty string if it can.
+std::string CsvMismatch(const DataFile& old, const CsvSpelling& spelling,
+                        const std::vector<std::string>& names) {
   const auto detect = [&](const CsvOptions& options) {
     constexpr int64_t kBytes = int64_t{32} << 10;
     return DetectLayout({old}, options, kBytes);
@@ -52,8 +52,9 @@ std::string CsvMisfit(const DataFile& old, const CsvSpelling& spelling,
 }
 
 // Tammar writes a decimal point and ISO dates. Beside 2,5 a reader would take 1.125 for a thousand,
-// and beside 25/12/2020 the dates would become text. Empty if `old` spells them the same way.
-std::string SpellingMisfit(const DataFile& old, const CsvSpelling& spelling, const Schema& ours) {
+// and beside 25/12/2020 the dates would become text. Returns an empty string if `old` spells them
+// as Tammar does.
+std::string SpellingMismatch(const DataFile& old, const CsvSpelling& spelling, const Schema& ours) {
   const CloudScope scope(old.cloud ? *old.cloud : CloudAccess());
   const auto columns = [&](CsvOptions options) -> SchemaPtr {
     options.separator = spelling.separator;
@@ -88,7 +89,7 @@ std::string SpellingMisfit(const DataFile& old, const CsvSpelling& spelling, con
   return "";
 }
 
-// Those of the partition columns too, if the file records them.
+// Returns the types of a file's columns, and of the partition columns if it records them.
 TypesByName ParquetTypesOf(const DataFile& file) {
   const pq::FileSet footer(TableFiles{.files = {file}}, "", nullptr);
   TypesByName types = footer.PartitionTypes();
@@ -103,7 +104,7 @@ bool WidensEveryValue(const Type& from, const Type& to) {
   return !to.is(TypeId::kNested) && CastAlwaysSucceeds(from, to);
 }
 
-// The columns that a reader would find in some Parquet files.
+// Returns the columns that a reader would find in some Parquet files.
 SchemaPtr ColumnsOfFiles(std::vector<DataFile> files) {
   return pq::FileSet(TableFiles{.files = std::move(files)}, "", nullptr).stored_schema();
 }
@@ -114,8 +115,9 @@ bool HaveSameTypes(const Schema& a, const Schema& b) {
   });
 }
 
-// Reads the columns of `files` that go from the types of `narrow` to those of `wide`, if a value
-// may not survive that, as a large integer does not as a double. Then the reader throws.
+// Reads those columns of `files` that go from the types of `narrow` to those of `wide` with a risk
+// to their values, as from a large integer to a double. The reader throws if a value does not
+// survive.
 void ReadWidenedColumns(std::span<const DataFile> files, const Schema& narrow,
                         const SchemaPtr& wide) {
   std::vector<std::string> names;
@@ -149,7 +151,7 @@ class AppendCheck {
 
   void Run(const Listing& peeked, const Schema& schema) {
     Take(peeked);
-    if (is_cut_ && kept_.empty()) TakeAll();
+    if (is_truncated_ && kept_.empty()) TakeAll();
     CheckNoneIsDropped();
     if (options_.encoding.csv) {
       CheckCsv(schema);
@@ -160,7 +162,7 @@ class AppendCheck {
 
  private:
   void Take(const Listing& listing) {
-    is_cut_ = listing.is_cut;
+    is_truncated_ = listing.is_truncated;
     listed_ = listing.files;
     std::erase_if(listed_, [&](const DataFile& file) { return removed_.contains(file.path); });
     kept_ = DataFilesAmong(listed_, options_.encoding);
@@ -170,15 +172,15 @@ class AppendCheck {
 
   void TakeAll() { Take(ListBelow(folder_.path, folder_.cloud)); }
 
-  // Where no file has the format's ending, a reader takes files of any name. It will not once the
-  // new ones are there.
+  // Where no file has the format's ending, a reader takes files of any name. It stops doing so once
+  // the new files are there, and the old rows would silently vanish.
   void CheckNoneIsDropped() {
     const std::vector<std::string> endings = options_.encoding.endings();
     const auto find_dropped = [&]() -> std::string {
       const auto is_named = [&](const DataFile& file) { return HasEnding(file.path, endings); };
       if (std::ranges::any_of(listed_, is_named)) return "";
       for (const DataFile& file : listed_) {
-        if (file.size == 0 || IsNoteForPeople(file.path)) continue;
+        if (file.size == 0 || IsDocumentation(file.path)) continue;
         if (std::ranges::binary_search(kept_, file.path, {}, &DataFile::path)) continue;
         const std::string_view name = NameIn(file.path);
         const std::string_view ending = name.substr(std::min(name.rfind('.'), name.size()));
@@ -187,7 +189,7 @@ class AppendCheck {
       return "";
     };
     if (std::ranges::any_of(removed_, [&](auto path) { return HasEnding(path, endings); })) return;
-    if (is_cut_ && !find_dropped().empty()) TakeAll();
+    if (is_truncated_ && !find_dropped().empty()) TakeAll();
     const std::string dropped = find_dropped();
     if (dropped.empty()) return;
     Fail(Fault::kIo, "'", folder_.path, "' holds '", dropped.substr(folder_.path.size() + 1),
@@ -195,35 +197,41 @@ class AppendCheck {
          " files; write elsewhere, or rename it if it has their format");
   }
 
-  // One file for each digest, and up to `most` of those that have none.
+  // Returns one file for each digest, and up to `most` of those that have none.
   std::vector<DataFile> Sample(size_t most = PartitionOptions().sample_files) const {
     std::vector<DataFile> sample;
     std::vector<DataFile> unknown;
     std::set<std::string_view> digests;
     for (const DataFile& file : kept_) {
-      const std::string_view digest = PartName(file.path).digest;
+      const std::string_view digest = PartFileName(file.path).digest;
       const bool is_new = digests.insert(digest).second;
-      if (digest.empty() || is_new) (digest.empty() ? unknown : sample).push_back(file);
+      if (digest.empty()) {
+        unknown.push_back(file);
+      } else if (is_new) {
+        sample.push_back(file);
+      }
     }
     for (const size_t i : SampleOfFiles(unknown, most)) sample.push_back(unknown[i]);
     return sample;
   }
 
-  bool IsTwin(const DataFile& old) const {
-    return PartName(old.path).digest == PartName(added_[0].name).digest;
+  // Whether the name of `old` shows that it has the same columns as the new files.
+  bool HasSameDigest(const DataFile& old) const {
+    return PartFileName(old.path).digest == PartFileName(added_[0].name).digest;
   }
 
-  bool HasTwin() const {
-    return std::ranges::any_of(kept_, [&](const DataFile& file) { return IsTwin(file); });
+  bool AnyHasSameDigest() const {
+    return std::ranges::any_of(kept_, [&](const DataFile& file) { return HasSameDigest(file); });
   }
 
-  // `misfit` gives the cause, or nothing.
+  // `mismatch` returns the cause, or an empty string if the file fits.
   static void CheckEach(const std::vector<DataFile>& files,
-                        const std::function<std::string(const DataFile&)>& misfit) {
+                        const std::function<std::string(const DataFile&)>& mismatch) {
     ForEachFile(files, [&](size_t i) {
-      const std::string cause = misfit(files[i]);
-      if (!cause.empty())
+      const std::string cause = mismatch(files[i]);
+      if (!cause.empty()) {
         Fail(Fault::kIo, "cannot add files beside '", files[i].path, "': ", cause);
+      }
     });
   }
 
@@ -242,19 +250,20 @@ class AppendCheck {
     std::vector<std::string> names = schema.names();
     for (const std::string& key : options_.partition_by) std::erase(names, key);
     CheckEach(Sample(), [&](const DataFile& old) {
-      if (IsTwin(old)) return std::string();
+      if (HasSameDigest(old)) return std::string();
       const CsvSpelling& spelling = *options_.encoding.csv;
-      std::string misfit = CsvMisfit(old, spelling, names);
-      if (!misfit.empty() || PartName(old.path).time) return misfit;
-      return SpellingMisfit(old, spelling, *schema.Select(names));
+      std::string mismatch = CsvMismatch(old, spelling, names);
+      if (!mismatch.empty() || PartFileName(old.path).time) return mismatch;
+      return SpellingMismatch(old, spelling, *schema.Select(names));
     });
   }
 
-  // Gives the columns of `sample` with the new files, if they have common ones.
+  // Returns the columns that `sample` and the new files have together. Throws if their types or
+  // spellings conflict.
   SchemaPtr Unite(std::vector<DataFile> sample) const {
     const TypesByName ours = ParquetTypesOf(added_[0].draft);
     CheckEach(sample, [&](const DataFile& old) -> std::string {
-      if (IsTwin(old)) return "";
+      if (HasSameDigest(old)) return "";
       const TypesByName theirs = ParquetTypesOf(old);
       Spellings spellings;
       for (const auto& entry : ours) spellings.First(entry.first);
@@ -280,17 +289,17 @@ class AppendCheck {
   // If the new files add nothing to the columns of some old ones, the folder's columns stay as they
   // are, whatever its other files hold. Only otherwise must those be looked at.
   void CheckParquet() {
-    if (!is_cut_ &&
-        std::ranges::all_of(kept_, [&](const DataFile& file) { return IsTwin(file); })) {
+    if (!is_truncated_ &&
+        std::ranges::all_of(kept_, [&](const DataFile& file) { return HasSameDigest(file); })) {
       return;
     }
     std::vector<DataFile> sample = Sample();
     SchemaPtr after = Unite(sample);
     SchemaPtr before = ColumnsOfFiles(sample);
     if (!HaveSameTypes(*before, *after)) {
-      if (is_cut_) TakeAll();
+      if (is_truncated_) TakeAll();
       // A reader opens all the files of a folder without partitions, and else a sample.
-      sample = options_.partition_by.empty() && !HasTwin() ? Sample(SIZE_MAX) : Sample();
+      sample = options_.partition_by.empty() && !AnyHasSameDigest() ? Sample(SIZE_MAX) : Sample();
       after = Unite(sample);
       before = ColumnsOfFiles(sample);
     }
@@ -306,10 +315,11 @@ class AppendCheck {
   const DraftOptions& options_;
   const std::vector<Publication>& added_;
   std::unordered_set<std::string_view> removed_;
-  // The old files that stay, as far as they were listed, and the data files among them.
+  // `listed_` has the old files that stay, as far as they were listed. `kept_` has the data files
+  // among them.
   std::vector<DataFile> listed_;
   std::vector<DataFile> kept_;
-  bool is_cut_ = false;
+  bool is_truncated_ = false;
 };
 
 }  // namespace
@@ -357,7 +367,7 @@ void CheckFitsTableAbove(const Destination& folder, DraftOptions options, const 
   // Folders such as table=users and table=orders are no partitions of one table. So only a file
   // that records the column shows that there is one.
   const auto is_ours = [](const DataFile& file) {
-    return PartName(file.path).time && file.path.ends_with(".parquet");
+    return PartFileName(file.path).time && file.path.ends_with(".parquet");
   };
   const auto witness = std::ranges::find_if(peeked.files, is_ours);
   if (witness == peeked.files.end()) return;

@@ -1,7 +1,7 @@
 #include "io/write/bloom_builder.h"
 
 #include "core/cpu.h"
-#include "io/write/parquet_piece.h"
+#include "io/write/parquet_fragment.h"
 
 namespace tammar::internal {
 
@@ -9,11 +9,12 @@ BloomBuilder::BloomBuilder(size_t values, double false_share)
     : false_share_(false_share),
       words_(parquet::BlockSplitBloomFilter::OptimalNumOfBytes(values, false_share) /
              sizeof(uint32_t)) {
-  // Until it has a size, it has no hash function.
+  // Arrow's filter has no hash function until it has been given a size.
   filter_.Init(parquet::BlockSplitBloomFilter::kMinimumBloomFilterBytes);
 }
 
-// A hash picks a block of eight words, and one bit in each of them.
+// A hash selects a block of eight words, and one bit in each of them. The salts are those of
+// Parquet's specification.
 void BloomBuilder::InsertHashes() {
   using Block = uint32_t __attribute__((vector_size(32), aligned(4), may_alias));
   Vectorized([hashes = std::span(hashes_), words = words_.data(), count = words_.size() / 8] {

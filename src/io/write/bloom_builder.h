@@ -8,10 +8,11 @@
 
 namespace tammar::internal {
 
-/// Fills one of Parquet's Bloom filters with vector instructions, which Arrow's own does not use.
+/// Builds one of Parquet's Bloom filters. Arrow hashes the values and serializes the filter, but we
+/// set the bits, with the vector instructions that Arrow's insertion lacks.
 class BloomBuilder {
  public:
-  /// For about this many `values`, and this share of false hits.
+  /// Sizes the filter for about this many `values`, and this rate of false positives.
   BloomBuilder(size_t values, double false_share);
 
   template <class T>
@@ -25,7 +26,7 @@ class BloomBuilder {
     InsertHashes();
   }
 
-  /// With its header, and no larger than the values that came need.
+  /// Returns the filter with its header, folded to the size that the actual values need.
   std::string Finish();
 
  private:

@@ -17,7 +17,7 @@
 namespace tammar::internal {
 namespace {
 
-// As Arrow's writer has them.
+// These are the limits that Arrow's writer has.
 constexpr size_t kPageRows = 20'000;
 constexpr size_t kPageBytes = size_t{1} << 20;
 
@@ -45,7 +45,7 @@ class ChunkPages {
 
   size_t page_rows() const { return page_rows_; }
 
-  // `validity` is as a vector's.
+  // `validity` has a byte for each row, or is null if no row is null.
   void AddRows(size_t rows, const uint8_t* validity) {
     if (validity != nullptr) {
       TAMMAR_CHECK(leaf_.max_definition_level() > 0);
@@ -55,15 +55,16 @@ class ChunkPages {
     page_rows_ += rows;
   }
 
-  // Ends a page of the rows that were added. `page` has their values, and gets the levels before
-  // them. `statistics` has their bounds.
+  // Ends a page with the rows that were added. `page` has their encoded values, and this puts the
+  // levels before them. `statistics` has their bounds.
   void EndPage(std::string& page, parquet::Encoding::type encoding,
                parquet::EncodedStatistics statistics) {
     const int64_t nulls = std::ranges::count(levels_, 0);
     page.insert(0, Levels());
     const int64_t size = std::ssize(page);
-    if (size > INT32_MAX)
+    if (size > INT32_MAX) {
       Fail(Fault::kData, "cannot write Parquet: a value is too long for a page");
+    }
     std::shared_ptr<arrow::Buffer> stored;
     if (writer_->has_compressor()) {
       const auto compressed = parquet::AllocateBuffer();
@@ -73,11 +74,12 @@ class ChunkPages {
       stored = Unwrap(BufferAt(page)->CopySlice(0, size));
     }
     statistics.all_null_value = nulls == static_cast<int64_t>(page_rows_);
-    // The pages wait, as the dictionary comes before them.
+    // The pages are held back, because the dictionary must come before them.
     pages_.emplace_back(stored, page_rows_, encoding, parquet::Encoding::RLE,
                         parquet::Encoding::RLE, size, Completed(std::move(statistics), nulls),
                         rows_);
-    rows_ += static_cast<int64_t>(std::exchange(page_rows_, 0));
+    rows_ += static_cast<int64_t>(page_rows_);
+    page_rows_ = 0;
     nulls_ += nulls;
   }
 
@@ -106,7 +108,7 @@ class ChunkPages {
   }
 
  private:
-  // After their size in bytes.
+  // Encodes the page's definition levels, preceded by their size in bytes.
   std::string Levels() {
     if (leaf_.max_definition_level() == 0) return {};
     std::string bytes(sizeof(uint32_t), '\0');
@@ -137,14 +139,14 @@ class ChunkPages {
   std::shared_ptr<StringOutput> output_ = std::make_shared<StringOutput>();
   std::unique_ptr<parquet::PageWriter> writer_;
   std::vector<parquet::DataPageV1> pages_;
-  std::vector<uint16_t> levels_;  // Up to the page's last batch that had a null.
+  std::vector<uint16_t> levels_;  // They reach only to the page's last batch that had a null.
   size_t page_rows_ = 0;
   int64_t rows_ = 0;
   int64_t nulls_ = 0;
 };
 
-// T is what the file stores. Pages have dictionary codes until the dictionary is full, and then
-// plain values.
+// T is the type that the file stores. Pages have dictionary codes until the dictionary is full, and
+// plain values after that.
 template <class T>
 class TypedChunkEncoder final : public ChunkEncoder {
  public:
@@ -165,7 +167,7 @@ class TypedChunkEncoder final : public ChunkEncoder {
       AddRows(rows == values.size() ? values : values.Slice(done, rows));
       done += rows;
       const bool is_full =
-          is_coding_ && (dictionary_.size() + kRowsAtOnce > ValueDictionary<T>::kMostEntries ||
+          is_coding_ && (dictionary_.size() + kRowsAtOnce > ValueDictionary<T>::kMaxEntries ||
                          dictionary_.plain().size() >= most_dictionary_bytes_);
       if (is_full || pages_.page_rows() == kPageRows || plain_.size() >= kPageBytes) EndPage();
       if (is_full) is_coding_ = false;
@@ -196,7 +198,7 @@ class TypedChunkEncoder final : public ChunkEncoder {
     if (bloom_filter_) bloom_filter_->Add(stored);
   }
 
-  // Gives the rows that are not null; null if that is all of them.
+  // Returns the rows that are not null, or a null pointer if that is all of them.
   IndicesPtr AddLevels(const Column& column) {
     const uint8_t* validity = column.vector()->validity();
     if (validity != nullptr && !column.is_flat()) {
@@ -204,8 +206,9 @@ class TypedChunkEncoder final : public ChunkEncoder {
       for (size_t row = 0; row < column.size(); ++row) own[row] = validity[column.Position(row)];
       validity = own;
     }
-    if (validity != nullptr && std::memchr(validity, 0, column.size()) == nullptr)
+    if (validity != nullptr && std::memchr(validity, 0, column.size()) == nullptr) {
       validity = nullptr;
+    }
     pages_.AddRows(column.size(), validity);
     return validity != nullptr ? Indices::FromMask(validity, column.size()) : nullptr;
   }
@@ -221,7 +224,8 @@ class TypedChunkEncoder final : public ChunkEncoder {
     }
     pages_.EndPage(plain_, has_codes ? parquet::Encoding::RLE_DICTIONARY : parquet::Encoding::PLAIN,
                    page_bounds_.Encoded());
-    bounds_.Add(std::exchange(page_bounds_, {}));
+    bounds_.Add(page_bounds_);
+    page_bounds_ = {};
     plain_.clear();
   }
 
@@ -232,7 +236,7 @@ class TypedChunkEncoder final : public ChunkEncoder {
   std::optional<BloomBuilder> bloom_filter_;
   ValueBounds<T> bounds_;
 
-  // The page.
+  // The current page.
   std::vector<uint16_t> codes_;
   std::string plain_;
   ValueBounds<T> page_bounds_;

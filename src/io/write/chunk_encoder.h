@@ -6,24 +6,25 @@
 #include <parquet/schema.h>
 
 #include "core/column.h"
-#include "io/write/parquet_piece.h"
+#include "io/write/parquet_fragment.h"
 
 namespace tammar::internal {
 
-/// Makes one chunk. Its bytes follow from the values and their batches, however these are encoded.
+/// Encodes one column chunk. Its bytes depend only on the values and on the sizes of their batches,
+/// and not on whether those are flat, constant or dictionary columns.
 class ChunkEncoder {
  public:
-  /// Whether there is one for values of `type` in such a leaf.
+  /// Whether there is an encoder for values of `type` in such a leaf.
   static bool Takes(const Type& type, const parquet::ColumnDescriptor& leaf);
-  /// `leaf` outlives the result. The `properties` say whether it has a dictionary and a Bloom
-  /// filter.
+  /// `leaf` must outlive the result. The `properties` say whether the chunk gets a dictionary and a
+  /// Bloom filter.
   static std::unique_ptr<ChunkEncoder> Make(
       const parquet::ColumnDescriptor& leaf,
       const std::shared_ptr<parquet::WriterProperties>& properties);
   virtual ~ChunkEncoder() = default;
 
   virtual void Add(const Column& values) = 0;
-  /// After at least one row.
+  /// At least one row must have been added.
   virtual EncodedChunk Finish() = 0;
 };
 

@@ -1,4 +1,4 @@
-// A piece is some whole lines.
+// Writes CSV. A fragment consists of whole lines.
 #include <array>
 #include <charconv>
 #include <utility>
@@ -21,19 +21,25 @@ struct CsvFields {
   std::vector<size_t> starts;
 };
 
+// Writes one character, and returns the position after it.
+char* PutChar(char* out, char c) {
+  *out = c;
+  return out + 1;
+}
+
 char* WriteFixedPoint(char* out, int64_t digits, int scale, uint64_t unit) {
-  constexpr size_t kMostDigits = 20;
-  if (digits < 0) *out++ = '-';
+  constexpr size_t kMaxDigits = 20;
+  if (digits < 0) out = PutChar(out, '-');
   const uint64_t magnitude = digits < 0 ? -static_cast<uint64_t>(digits) : digits;
-  if (scale == 0) return std::to_chars(out, out + kMostDigits, magnitude).ptr;
-  out = std::to_chars(out, out + kMostDigits, magnitude / unit).ptr;
-  // The fraction behind a 1 keeps its leading zeros, and the point replaces that 1.
-  char* const end = std::to_chars(out, out + kMostDigits, unit + (magnitude % unit)).ptr;
+  if (scale == 0) return std::to_chars(out, out + kMaxDigits, magnitude).ptr;
+  out = std::to_chars(out, out + kMaxDigits, magnitude / unit).ptr;
+  // A leading 1 makes to_chars keep the fraction's leading zeros, and the point then overwrites it.
+  char* const end = std::to_chars(out, out + kMaxDigits, unit + (magnitude % unit)).ptr;
   *out = '.';
   return end;
 }
 
-// Without quotes it would be null among texts that look like numbers.
+// Without quotes, such a text would be read as null among texts that look like numbers.
 bool MayPassForNull(std::string_view text) {
   constexpr size_t kLongestMarker = 4;
   return text.size() >= 2 && text.size() <= kLongestMarker && !IsDigit(text[0]) &&
@@ -49,8 +55,9 @@ class CsvEncoder : public Encoder {
         quotes_all_(quotes_all),
         compressor_(compression) {
     // A reader that detects the separator could take any usual one for it.
-    for (const char c : Cat(separator_, kUsualSeparators, "\"\r\n"))
+    for (const char c : Cat(separator_, kUsualSeparators, "\"\r\n")) {
       is_special_[static_cast<uint8_t>(c)] = 1;
+    }
     constexpr std::string_view kInNumbers = "0123456789-.";
     numbers_are_plain_ =
         kInNumbers.find(separator_) == std::string_view::npos &&
@@ -60,7 +67,7 @@ class CsvEncoder : public Encoder {
   void Add(const Batch& batch) override {
     columns_.resize(batch.columns.size());
     if (columns_.size() == 1 && null_value_.empty()) SpellLoneNulls(batch.columns[0]);
-    size_t bytes = 2 * batch.rows;  // For Respell.
+    size_t bytes = 2 * batch.rows;  // Respell may add two quotes to a row.
     for (size_t i = 0; i < columns_.size(); ++i) {
       Spell(batch.columns[i], columns_[i]);
       bytes += columns_[i].starts.back() + batch.rows;
@@ -77,7 +84,7 @@ class CsvEncoder : public Encoder {
           std::memcpy(out + done, field + done, CsvFields::kStep);
         }
         out += size;
-        *out++ = separator_;
+        out = PutChar(out, separator_);
       }
       out[-1] = '\n';
       if (std::cmp_less_equal(out - line, columns_.size() + 2)) [[unlikely]] {
@@ -87,12 +94,12 @@ class CsvEncoder : public Encoder {
     text_.resize(out - text_.data());
   }
 
-  bool is_full() const override { return text_.size() >= TextCompressor::kPieceBytes; }
+  bool is_full() const override { return text_.size() >= TextCompressor::kFragmentBytes; }
 
   std::string Take() override {
-    std::string piece = compressor_.Compress(text_);
+    std::string fragment = compressor_.Compress(text_);
     text_.clear();
-    return piece;
+    return fragment;
   }
 
  private:
@@ -116,9 +123,9 @@ class CsvEncoder : public Encoder {
     }
   }
 
-  // Readers skip a line of bare separators, so a row of nulls is spelled as IsNullRow expects. A
-  // row that has that spelling by itself makes way, with quotes for a null that cannot be text.
-  // Returns the line's new end.
+  // Readers skip a line of bare separators, so a row of nulls gets "" as its first field, as
+  // IsNullRow expects. A row of empty text and then nulls would look the same. It is told apart by
+  // quotes around a further null, in a column that cannot be text. Returns the line's new end.
   char* Respell(const Batch& batch, char* line, char* end) const {
     const size_t width = columns_.size();
     char* field = line;
@@ -179,18 +186,17 @@ class CsvEncoder : public Encoder {
                            text.starts_with(kByteOrderMark);
     for (const char c : text) needs_quotes |= is_special_[static_cast<uint8_t>(c)];
     if (needs_quotes == 0) return std::copy(text.begin(), text.end(), out);
-    *out++ = '"';
+    out = PutChar(out, '"');
     for (const char c : text) {
-      if (c == '"') *out++ = c;
-      *out++ = c;
+      if (c == '"') out = PutChar(out, c);
+      out = PutChar(out, c);
     }
-    *out++ = '"';
-    return out;
+    return PutChar(out, '"');
   }
 
   char separator_;
   std::string null_value_;
-  std::string null_;  // As it is written.
+  std::string null_;  // How a null is actually written.
   bool quotes_all_;
   std::array<uint8_t, 256> is_special_{};
   bool numbers_are_plain_ = false;
@@ -204,9 +210,9 @@ class CsvAssembler : public Assembler {
   explicit CsvAssembler(OutputFile& file, std::string header)
       : file_(file), header_(std::move(header)) {}
 
-  void Append(std::string_view piece) override {
+  void Append(std::string_view fragment) override {
     if (file_.size() == 0) file_.Write(header_);
-    file_.Write(piece);
+    file_.Write(fragment);
   }
   void Finish() override {}
 

@@ -17,7 +17,7 @@
 namespace tammar::internal {
 namespace {
 
-// They are links to whatever the shell has opened, which must not be replaced.
+// These are links to whatever the shell has opened, and must not be replaced.
 bool IsStandardStream(std::string_view path) {
   return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/");
 }
@@ -95,10 +95,9 @@ void CheckHoldsNoLog(const Destination& place, const Listing& listing) {
 }
 
 void SyncFile(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const int error = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
-  if (descriptor >= 0) close(descriptor);
-  if (error != 0) FailOnPath("write", path, {error, std::generic_category()});
+  const arrow::internal::FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.closed()) FailOnPath("write", path, {errno, std::generic_category()});
+  if (fsync(file.fd()) != 0) FailOnPath("write", path, {errno, std::generic_category()});
 }
 
 OutputFile::OutputFile(const Destination& place, std::string shown, WriteCondition condition)
@@ -117,7 +116,11 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::Write(std::string_view bytes) {
-  upload_ ? upload_->Write(bytes) : Check(stream_->Write(bytes));
+  if (upload_) {
+    upload_->Write(bytes);
+  } else {
+    Check(stream_->Write(bytes));
+  }
   size_ += std::ssize(bytes);
 }
 

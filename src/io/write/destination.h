@@ -18,12 +18,12 @@ namespace tammar::internal {
 struct Destination {
   enum class Kind : uint8_t { kNothing, kFile, kFolder, kDevice };
 
-  /// Absolute, without links and without a final slash.
+  /// An absolute path, without links and without a final slash.
   std::string path;
-  /// Null on this machine.
+  /// Null for a local path.
   CloudAccessPtr cloud;
 
-  /// What the user means by a location, here and now.
+  /// Resolves a user's location, with the current working folder and CloudScope.
   static Destination Of(const std::string& given);
 
   Destination operator/(std::string_view name) const;
@@ -37,7 +37,7 @@ struct Destination {
 /// Throws an I/O error if `place` belongs to a table whose files a log names: a lake table, or the
 /// folder of Spark's streaming sink.
 void CheckOutsideLogs(const Destination& place);
-/// The same for the files that `listing` has found below `place`.
+/// As CheckOutsideLogs, for the files that `listing` has found below `place`.
 void CheckHoldsNoLog(const Destination& place, const Listing& listing);
 
 /// Waits until the file's bytes are on the disk.
@@ -46,7 +46,7 @@ void SyncFile(const std::string& path);
 /// A new file, in a folder that exists. In a cloud it appears only once it is closed.
 class OutputFile {
  public:
-  /// Errors name `shown`. The condition counts only in a cloud.
+  /// Errors name the path `shown`. The condition counts only in a cloud.
   OutputFile(const Destination& place, std::string shown, WriteCondition condition = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -54,16 +54,16 @@ class OutputFile {
 
   int64_t size() const { return size_; }
   void Write(std::string_view bytes);
-  /// For a file without a condition.
+  /// Only for a file without a condition.
   void Close();
-  /// As Close, but it gives false, and leaves nothing, if the condition does not hold.
+  /// As Close, but it returns false, and leaves nothing behind, if the condition does not hold.
   bool TryClose();
 
  private:
   void Check(const arrow::Status& status) const;
 
   std::string shown_;
-  /// It has one of these two.
+  /// A cloud's file has the upload, and a local file has the stream.
   std::optional<Upload> upload_;
   std::shared_ptr<arrow::io::OutputStream> stream_;
   int64_t size_ = 0;

@@ -13,7 +13,7 @@
 namespace tammar::internal {
 namespace {
 
-// By their names, and by the digests of their receipts; see DraftSchema.
+// Returns the drafts both by their names and by the digests of their receipts; see DraftSchema.
 std::map<std::string, DataFile> DraftsIn(const Destination& scratch) {
   std::map<std::string, DataFile> drafts;
   const std::vector<DataFile> files = ListLevel(scratch.path, scratch.cloud).files;
@@ -48,8 +48,9 @@ FinishedDrafts FindDrafts(const DraftOptions& options, const arrow::Table& repor
 
 DraftOutput::DraftOutput(Destination folder, Encoding encoding, const WriteOptions& options)
     : folder_(std::move(folder)) {
+  constexpr int64_t kRowsOfTextFile = 1'000'000;
   const int64_t rows =
-      options.rows_per_file.value_or(encoding.is_parquet() ? kRowsOfParquetFile : 1'000'000);
+      options.rows_per_file.value_or(encoding.is_parquet() ? kRowsOfParquetFile : kRowsOfTextFile);
   if (rows < 1) Fail(Fault::kQuery, "a file must take at least 1 row, not ", rows);
   drafts_ = {.scratch = NewScratch(folder_),
              .folder = folder_.path,

@@ -14,13 +14,14 @@
 namespace tammar::internal {
 namespace {
 
-// From the system, since a replay repeats the engine's random numbers.
+// The numbers come from the system, since a replay repeats the engine's own.
 std::string UnusedDraftName() {
   std::random_device random;
-  // Without the format's extension, so that no glob for data finds it.
+  // The name lacks the format's extension, so that no glob for data finds it.
   return Cat(random(), '-', random(), '-', random(), ".tmp");
 }
 
+// One open file in the scratch folder.
 class Draft {
  public:
   Draft(const DraftOptions& options, std::string filename, const Schema& columns,
@@ -37,14 +38,14 @@ class Draft {
   int64_t bytes() const { return file_.size(); }
 
   void Add(const Batch& batch) {
-    if (encoder_->is_full()) WritePiece();
+    if (encoder_->is_full()) WriteFragment();
     encoder_->Add(batch);
     rows_ += batch.rows;
   }
 
-  // A row of DraftSchema.
+  // Completes the file, and returns its row of DraftSchema.
   Batch Close(const std::string& schema) {
-    WritePiece();
+    WriteFragment();
     assembler_->Finish();
     file_.Close();
     const std::string draft = is_logged_ ? Cat(digest_) : name_;
@@ -56,10 +57,10 @@ class Draft {
   }
 
  private:
-  void WritePiece() {
-    const std::string piece = encoder_->Take();
-    if (is_logged_) digest_ = CombineHashes(digest_, std::hash<std::string>()(piece));
-    assembler_->Append(piece);
+  void WriteFragment() {
+    const std::string fragment = encoder_->Take();
+    if (is_logged_) digest_ = CombineHashes(digest_, std::hash<std::string>()(fragment));
+    assembler_->Append(fragment);
   }
 
   const Destination& scratch_;
@@ -114,7 +115,10 @@ class DraftWriter : public Operator {
 
   Poll Pull(Batch& out) override {
     if (closed_.rows() == 0 && !has_ended_) return Poll::kNeedsInput;
-    if (closed_.rows() == 0 && WriteRest()) return Poll::kYield;
+    if (closed_.rows() == 0) {
+      const bool has_worked = WriteRest();
+      if (has_worked) return Poll::kYield;
+    }
     if (closed_.rows() == 0 && has_emitted_) return Poll::kFinished;
     has_emitted_ = true;
     out = closed_.Finish();
@@ -142,10 +146,11 @@ class DraftWriter : public Operator {
     const size_t of_columns = stored_->size() * kBytesOfColumn;
     const size_t room = EncodersBytes(context_.run());
     // A file that is too wide for its share waits until the reader has given its memory back.
-    open_files_ = std::clamp<size_t>(room / (kMostPieceBytes + of_columns),
+    open_files_ = std::clamp<size_t>(room / (kMaxFragmentBytes + of_columns),
                                      of_columns > room ? 0 : 1, kOpenFiles);
   }
 
+  // Opens `draft` if need be, and starts a new file whenever one is full.
   void Write(std::optional<Draft>& draft, const PartitionFolder& partition, const Batch& batch) {
     // S3 copies up to 5 GB in one request.
     constexpr int64_t kLargestFile = int64_t{2} << 30;
@@ -153,7 +158,8 @@ class DraftWriter : public Operator {
       context_.run().CheckCancelled();
       if (!draft) {
         const std::string name =
-            options_.NameOf(*input_, context_.channel(), files_++, partition.marks);
+            options_.NameOf(*input_, context_.channel(), files_, partition.suffixes);
+        ++files_;
         draft.emplace(options_, Cat(options_.folder, '/', partition.path, name), *stored_, *keys_,
                       context_.run());
       }
@@ -164,21 +170,31 @@ class DraftWriter : public Operator {
     }
   }
 
-  // False if it was not open.
-  bool Close(std::optional<Draft>& draft) {
-    if (!draft) return false;
-    closed_.Append(draft->Close(std::exchange(unreported_schema_, {})));
+  void Close(std::optional<Draft>& draft) {
+    if (!draft) return;
+    closed_.Append(draft->Close(unreported_schema_));
+    unreported_schema_.clear();
     draft.reset();
-    return true;
   }
 
-  // False once there is nothing left to do.
+  // Does one step of the work that is left after the input has ended: closes a file, or writes a
+  // batch of the waiting rows. Returns false if nothing was left.
   bool WriteRest() {
-    if (std::ranges::any_of(open_, [this](auto& draft) { return Close(draft); })) return true;
+    for (std::optional<Draft>& draft : open_) {
+      if (!draft) continue;
+      Close(draft);
+      return true;
+    }
     uint32_t partition = 0;
     Batch rows;
-    if (!waiting_ || !waiting_->Next(partition, rows)) return Close(late_);
-    if (std::exchange(late_partition_, partition) != partition) Close(late_);
+    const bool has_rows = waiting_ && waiting_->Next(partition, rows);
+    if (!has_rows) {
+      const bool was_open = late_.has_value();
+      Close(late_);
+      return was_open;
+    }
+    if (partition != late_partition_) Close(late_);
+    late_partition_ = partition;
     Write(late_, folders_[partition], rows);
     return true;
   }
@@ -196,7 +212,7 @@ class DraftWriter : public Operator {
   std::array<std::optional<Draft>, kOpenFiles> open_;
   size_t open_files_ = 0;
   std::optional<PartitionBuffer> waiting_;
-  std::optional<Draft> late_;
+  std::optional<Draft> late_;  // The file to which waiting rows are being written.
   uint32_t late_partition_ = 0;
   size_t files_ = options_.first_number;
   BatchBuilder closed_{DraftSchema()};
@@ -207,8 +223,10 @@ class DraftWriter : public Operator {
 }  // namespace
 
 std::string DraftOptions::NameOf(const Schema& schema, int channel, size_t number,
-                                 std::string_view marks) const {
-  if (!has_own_prefix) return Cat(prefix, '-', channel, '-', number, marks, encoding.extension());
+                                 std::string_view suffixes) const {
+  if (!has_own_prefix) {
+    return Cat(prefix, '-', channel, '-', number, suffixes, encoding.extension());
+  }
   std::string columns = JoinText(partition_by, "\n");
   for (const Field& field : schema.fields()) columns += Cat('\0', field.name, '\0', field.type);
   if (encoding.csv) columns += Cat('\0', *encoding.csv->separator, encoding.csv->header ? 1 : 0);
@@ -217,7 +235,7 @@ std::string DraftOptions::NameOf(const Schema& schema, int channel, size_t numbe
     return std::string(kDigits - std::min(kDigits, text.size()), '0') + text;
   };
   return Cat(prefix, '-', DigestOfColumns(columns), '-', padded(Cat(channel)), '-',
-             padded(Cat(number)), marks, encoding.extension());
+             padded(Cat(number)), suffixes, encoding.extension());
 }
 
 const SchemaPtr& DraftSchema() {

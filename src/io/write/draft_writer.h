@@ -1,5 +1,5 @@
-// The first half of writing a folder: each channel writes its rows to files in a scratch folder.
-// FolderOutput is the second half.
+// The first phase of writing many files: each channel writes its rows to drafts in a scratch
+// folder. draft_output.h has the second.
 #pragma once
 
 #include "graph/operator.h"
@@ -17,19 +17,21 @@ struct DraftOptions {
   Encoding encoding;
   std::vector<std::string> partition_by;
   size_t rows_per_file = 0;
-  /// What each channel numbers its files from.
+  /// The number of each channel's first file.
   size_t first_number = 0;
-  /// If not empty, a column that is not stored. Rows with one value of it go to one channel.
+  /// If not empty, names a column that is not stored. Rows with the same value in it go to one
+  /// channel.
   std::string gather_by;
 
-  /// `schema` has the partition columns too, and `marks` are those of the partition.
+  /// Returns the final name of a file. `schema` includes the partition columns, and `suffixes` are
+  /// those of the PartitionFolder.
   std::string NameOf(const Schema& schema, int channel, size_t number,
-                     std::string_view marks) const;
+                     std::string_view suffixes) const;
 };
 
-/// What a draft writer emits for each file: its `filename` to be, its `rows`, and its `draft`.
-/// With a channel's first file, `schema` has the bytes of the input's, whose types the plan may not
-/// know. Otherwise it is empty.
+/// The row that a draft writer emits for each file: its future `filename`, its `rows`, and its
+/// `draft`. With a channel's first file, `schema` has the serialized schema of the input, whose
+/// types the plan may not know. Otherwise it is empty.
 ///
 /// `draft` is a name in the scratch folder, or else a receipt. A replay must emit what the first
 /// run did, yet a worker that was given up for lost may still be writing, so no two runs can share
@@ -39,7 +41,7 @@ const SchemaPtr& DraftSchema();
 
 OperatorSpecPtr DraftWriterSpec(DraftOptions options);
 
-/// Throws a query error unless rows of `schema` can be written so.
+/// Throws a query error unless rows of `schema` can be written with `options`.
 void CheckDraftColumns(const DraftOptions& options, const Schema& schema);
 
 }  // namespace tammar::internal

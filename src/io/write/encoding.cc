@@ -1,5 +1,7 @@
 #include "io/write/encoding.h"
 
+#include <arrow/util/string.h>
+
 #include <algorithm>
 
 #include "core/arrow_bridge.h"
@@ -10,10 +12,10 @@
 namespace tammar::internal {
 namespace {
 
-// What a file's name says.
-struct NameMarks {
-  explicit NameMarks(std::string name) {
-    for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+// The format and the compression that a file's name indicates.
+struct FileNameTraits {
+  explicit FileNameTraits(std::string_view given) {
+    std::string name = arrow::internal::AsciiToLower(given);
     if (name.ends_with(".gz")) compression = "gzip";
     if (name.ends_with(".zst")) compression = "zstd";
     if (compression != "none") name.resize(name.rfind('.'));
@@ -41,12 +43,12 @@ void CheckSpelling(char separator, const std::string& null_value) {
 }  // namespace
 
 Encoding Encoding::Choose(Encoding wanted, const std::string& name) {
-  const NameMarks marks(name);
+  const FileNameTraits traits(name);
   auto& [csv, json, compression, fields] = wanted;
   const bool is_text = !wanted.is_parquet();
   const std::string_view text_format = csv ? "CSV" : "JSON";
   const std::string_view format = is_text ? text_format : "Parquet";
-  if (compression.empty()) compression = is_text ? marks.compression : "snappy";
+  if (compression.empty()) compression = is_text ? traits.compression : "snappy";
   if (compression == "uncompressed") compression = "none";
   std::vector<std::string> known = {"none", "gzip", "zstd"};
   if (!is_text) known.insert(known.end(), {"snappy", "lz4", "brotli"});
@@ -54,16 +56,16 @@ Encoding Encoding::Choose(Encoding wanted, const std::string& name) {
     Fail(Fault::kQuery, "the compression of ", format, " must be one of ", JoinText(known),
          ", not '", compression, "'");
   }
-  if ((marks.is_parquet() && csv) || (marks.is_csv() && !is_text)) {
+  if ((traits.is_parquet() && csv) || (traits.is_csv() && !is_text)) {
     Fail(Fault::kQuery, "'", name, "' is no name for a ", format, " file");
   }
   if (is_text && !name.empty() &&
-      (compression != marks.compression || IsCompressionEnding(marks.extension))) {
+      (compression != traits.compression || IsCompressionEnding(traits.extension))) {
     Fail(Fault::kQuery, "the name '", name, "' does not fit the compression ", compression,
          ": readers expect .gz for gzip, .zst for zstd, and else no ending of a compression");
   }
   if (csv) {
-    csv->separator = csv->separator.value_or(marks.extension == ".tsv" ? '\t' : ',');
+    csv->separator = csv->separator.value_or(traits.extension == ".tsv" ? '\t' : ',');
     CheckSpelling(*csv->separator, csv->null_value);
   }
   return wanted;
@@ -85,31 +87,31 @@ void Encoding::CheckColumns(const Schema& schema) const {
 }
 
 bool HasDataExtension(const std::string& name) {
-  const NameMarks marks(name);
-  return marks.is_parquet() || marks.is_csv() || marks.is_json() || marks.extension == ".txt" ||
-         marks.compression != "none";
+  const FileNameTraits traits(name);
+  return traits.is_parquet() || traits.is_csv() || traits.is_json() || traits.extension == ".txt" ||
+         traits.compression != "none";
 }
 
 void CheckNotOfOtherFormat(const std::string& name, const Encoding& encoding) {
-  const NameMarks marks(name);
-  if (encoding.json && marks.is_json()) return;
-  const bool is_packed = IsCompressionEnding(marks.extension) &&
-                         !NameMarks(name.substr(0, name.rfind('.'))).is_parquet();
-  if (!is_packed && !IsEndingOfOtherFormat(marks.extension)) return;
-  Fail(Fault::kQuery, "'", name, "' ends in ", marks.extension, ", which is not what would be ",
+  const FileNameTraits traits(name);
+  if (encoding.json && traits.is_json()) return;
+  const bool is_packed = IsCompressionEnding(traits.extension) &&
+                         !FileNameTraits(name.substr(0, name.rfind('.'))).is_parquet();
+  if (!is_packed && !IsEndingOfOtherFormat(traits.extension)) return;
+  Fail(Fault::kQuery, "'", name, "' ends in ", traits.extension, ", which is not what would be ",
        "written; give it another ending, or a final slash for a folder");
 }
 
 size_t EncodersBytes(const RunContext& run) {
-  // A piece is copied on its way to the file, and the rest of the query needs room too.
+  // A fragment is copied on its way to the file, and the rest of the query needs room too.
   constexpr size_t kLimitOverShare = 8;
   return std::max(kBatchBytes, run.memory->limit() / kLimitOverShare / run.settings.threads);
 }
 
-std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding, size_t piece_bytes) {
+std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding, size_t fragment_bytes) {
   if (encoding.json) return MakeJsonEncoder(*encoding.json, encoding.compression);
   return encoding.csv ? MakeCsvEncoder(*encoding.csv, encoding.compression)
-                      : MakeParquetEncoder(encoding, std::min(piece_bytes, kMostPieceBytes));
+                      : MakeParquetEncoder(encoding, std::min(fragment_bytes, kMaxFragmentBytes));
 }
 
 std::unique_ptr<Assembler> MakeAssembler(const Encoding& encoding,

@@ -10,8 +10,8 @@ namespace tammar::internal {
 /// how others can tell a dead writer from a slow one.
 class FileLock {
  public:
-  /// Makes the file if need be. Nothing if another has the lock, or if the file or its folder went
-  /// meanwhile. Other failures are errors that name `shown`.
+  /// Makes the file if need be. Returns nothing if another holds the lock, or if the file or its
+  /// folder was deleted meanwhile. Other failures are errors that name `shown`.
   static std::optional<FileLock> Try(const std::string& path, std::string_view shown);
 
   FileLock(FileLock&& other) noexcept;
@@ -20,7 +20,7 @@ class FileLock {
 
   /// False if the file system has no locks, so that every attempt succeeds.
   bool is_enforced() const { return is_enforced_; }
-  /// Adds to the file.
+  /// Appends to the file.
   void Write(std::string_view text, std::string_view shown) const;
 
  private:

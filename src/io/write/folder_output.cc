@@ -34,11 +34,11 @@ void FolderOutput::Begin() {
   }
   CheckOutsideLogs(folder_);
   scratch_.emplace(drafts_.scratch, folder_.path);
-  HealAbove(folder_);
-  Heal(folder_);
+  RecoverFoldersAbove(folder_);
+  RecoverFolder(folder_);
   scratch_->Sweep(folder_);
   if (!folder_.cloud) {
-    // The drafts of a new folder, and the twin of a replaced one, lie above it.
+    // The drafts of a new folder, and the replica of a replaced one, lie above it.
     for (const std::string& above : FoldersAbove({folder_.path}, nullptr)) scratch_->Sweep({above});
   }
   if (mode_ == WriteMode::kError) return CheckIsFree();
@@ -51,8 +51,8 @@ void FolderOutput::Begin() {
   CheckSameLayout(folder_, files, drafts_);
 }
 
-// What `list` gives once the subfolders that it meets have no writer, dead or alive. Each is waited
-// for once, since one that comes later gives way to this writer's turn.
+// Returns what `list` gives once the subfolders that it meets have no writer, dead or alive. Each
+// is waited for only once, since a writer that comes later yields to this one's lock.
 Listing FolderOutput::Settled(const std::function<Listing()>& list) const {
   Listing listing = list();
   CheckHoldsNoLog(folder_, listing);
@@ -60,8 +60,12 @@ Listing FolderOutput::Settled(const std::function<Listing()>& list) const {
   for (const std::string& path : listing.hidden) {
     const Destination below{std::string(FolderOf(path)), folder_.cloud};
     if (below.path == folder_.path || !NameIn(path).starts_with(kOwnNameStart)) continue;
-    has_waited = has_waited || NameIn(path) == kRecordName;
-    NameIn(path) == kRecordName ? Heal(below) : scratch_->Sweep(below);
+    if (NameIn(path) == kRecordName) {
+      RecoverFolder(below);
+      has_waited = true;
+    } else {
+      scratch_->Sweep(below);
+    }
   }
   SweepOwnerless(listing.hidden, folder_.cloud);
   return has_waited ? list() : listing;
@@ -71,8 +75,7 @@ Listing FolderOutput::Peek() const {
   return Settled([&] { return PeekBelow(folder_); });
 }
 
-// The files with this write's prefix.
-std::vector<DataFile> FolderOutput::Namesakes() const {
+std::vector<DataFile> FolderOutput::FilesWithPrefix() const {
   std::vector<DataFile> files = ListLevel(folder_.path, folder_.cloud).files;
   std::erase_if(files, [&](const DataFile& file) {
     return !IsNumbered(NameIn(file.path), drafts_.prefix, drafts_.encoding.extension());
@@ -83,8 +86,8 @@ std::vector<DataFile> FolderOutput::Namesakes() const {
 void FolderOutput::CheckIsFree() const {
   Listing found = Peek();
   if (!owns_folder_) {
-    found.files = Namesakes();
-  } else if (found.is_cut && found.files.empty()) {
+    found.files = FilesWithPrefix();
+  } else if (found.is_truncated && found.files.empty()) {
     found = Settled([&] { return ListBelow(folder_.path, folder_.cloud); });
   }
   if (found.files.empty()) return;
@@ -93,14 +96,15 @@ void FolderOutput::CheckIsFree() const {
        "'; give the mode overwrite", owns_folder_ ? " or append" : "");
 }
 
-// Throws if the files that stay do not go with the `added` ones, whose rows have `schema`.
+// Returns the old files that the write replaces. Throws if those that stay do not go with the
+// `added` ones, whose rows have `schema`.
 std::vector<DataFile> FolderOutput::Replaced(const std::vector<Publication>& added,
                                              const SchemaPtr& schema) const {
   if (mode_ == WriteMode::kError) {
     CheckIsFree();
     return {};
   }
-  if (!owns_folder_) return Namesakes();
+  if (!owns_folder_) return FilesWithPrefix();
   const auto data_files = [&](const std::function<Listing()>& list) {
     return DataFilesAmong(Settled(list).files, drafts_.encoding);
   };
@@ -112,16 +116,17 @@ std::vector<DataFile> FolderOutput::Replaced(const std::vector<Publication>& add
     replaced = data_files([&] { return ListPartitionsOf(folder_, added, *keys); });
     CheckSameLayout(folder_, replaced, drafts_);
     const auto is_recorded = [](const DataFile& file) {
-      return PartName(file.path).time.has_value();
+      return PartFileName(file.path).time.has_value();
     };
     const auto recorded = std::ranges::find_if(replaced, is_recorded);
-    if (drafts_.encoding.is_parquet() && recorded != replaced.end())
+    if (drafts_.encoding.is_parquet() && recorded != replaced.end()) {
       CheckSameKeyTypes(*recorded, *keys);
+    }
   }
   const Listing peeked = Peek();
   CheckFilesFit(folder_, peeked, drafts_, *schema, added, replaced);
   const bool has_known_columns = std::ranges::any_of(peeked.files, [&](const DataFile& file) {
-    return PartName(file.path).digest == PartName(added[0].name).digest;
+    return PartFileName(file.path).digest == PartFileName(added[0].name).digest;
   });
   if (drafts_.encoding.is_parquet() && !has_known_columns) {
     CheckFitsTableAbove(folder_, drafts_, *schema, added);
@@ -140,22 +145,28 @@ Publication FolderOutput::WriteEmptyDraft(const SchemaPtr& schema) const {
 
 void FolderOutput::Publish(const std::vector<Publication>& added, const SchemaPtr& schema,
                            const std::vector<const TableFiles*>& scanned) const {
-  // An append to a new partition is compared with its table, which takes a turn.
+  // An append to a new partition must be checked against the table above it, under the lock.
   const bool may_join_table = adds_files() && NameIn(folder_.path).find('=') != std::string::npos;
   if (!folder_.cloud && !may_join_table && folder_.kind() == Destination::Kind::kNothing) {
-    HealAbove(folder_);
-    if (TryNewFolder(folder_, *scratch_, added)) return;
+    RecoverFoldersAbove(folder_);
+    const bool is_created = TryNewFolder(folder_, *scratch_, added);
+    if (is_created) return;
   }
-  Turn turn(folder_, *scratch_);
+  FolderTransaction transaction(folder_, *scratch_);
   const std::vector<DataFile> removed = Replaced(added, schema);
   CheckNoneWasMissed(folder_, removed, scanned);
   CheckRemovable(folder_, removed);
+  // Old rows must not be given up for new ones that a crash of the machine could still lose.
   if (!folder_.cloud && !removed.empty()) {
     for (const Publication& file : added) SyncFile(file.draft.path);
   }
-  const bool is_whole = !folder_.cloud && owns_folder_ && mode_ == WriteMode::kOverwrite;
-  if (is_whole && TryExchange(folder_, *scratch_, added, removed)) return;
-  turn.Commit(added, removed);
+  const bool replaces_whole_folder =
+      !folder_.cloud && owns_folder_ && mode_ == WriteMode::kOverwrite;
+  if (replaces_whole_folder) {
+    const bool is_swapped = TrySwapFolder(folder_, *scratch_, added, removed);
+    if (is_swapped) return;
+  }
+  transaction.Commit(added, removed);
 }
 
 void FolderOutput::AddEmptyDraftIfNeeded(FinishedDrafts& drafts, const SchemaPtr& schema) const {
@@ -172,10 +183,10 @@ std::vector<WrittenFile> FolderOutput::Commit(FinishedDrafts drafts, const Schem
   return Finish(drafts.files);
 }
 
-// Once the folder is healed, it has all files of a commit or none.
+// Once the folder is recovered, it has all files of a commit or none.
 bool FolderOutput::HasCommitted(const std::string& first_file) const {
-  HealAbove(folder_);
-  Heal(folder_);
+  RecoverFoldersAbove(folder_);
+  RecoverFolder(folder_);
   return FindFile(first_file, folder_.cloud).has_value();
 }
 

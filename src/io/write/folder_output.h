@@ -1,4 +1,5 @@
-// Writes a plain folder, whose files are what its readers read.
+// Commits drafts to a plain folder, which has no log: its readers read whatever data files they
+// list.
 #pragma once
 
 #include "io/write/draft_output.h"
@@ -7,15 +8,16 @@ namespace tammar::internal {
 
 class FolderOutput final : public DraftOutput {
  public:
-  /// Touches nothing yet. With an empty `prefix`, the files get names that no other write has, and
-  /// kError refuses a folder that holds any file. Otherwise it refuses only a name that is taken,
-  /// and kOverwrite replaces only the files with that prefix.
+  /// Touches no file yet. With an empty `prefix`, the files get names that no other write has, and
+  /// kError refuses a folder that holds any file. With a prefix, kError refuses only files that
+  /// have it, and kOverwrite replaces only those.
   FolderOutput(Destination folder, Encoding encoding, const WriteOptions& options,
                std::string prefix);
 
-  /// Heals the folder too.
+  /// Also cleans up after writers of this folder that have died.
   void Begin() override;
-  /// Without any draft, and with a `schema`, a file without rows keeps that. Commit calls this.
+  /// If there is no draft but a `schema`, adds a file without rows, so that the folder keeps its
+  /// columns. Commit calls this.
   void AddEmptyDraftIfNeeded(FinishedDrafts& drafts, const SchemaPtr& schema) const override;
   std::vector<WrittenFile> Commit(FinishedDrafts drafts, const SchemaPtr& schema,
                                   const std::vector<const TableFiles*>& scanned) override;
@@ -28,7 +30,7 @@ class FolderOutput final : public DraftOutput {
 
   Listing Settled(const std::function<Listing()>& list) const;
   Listing Peek() const;
-  std::vector<DataFile> Namesakes() const;
+  std::vector<DataFile> FilesWithPrefix() const;
   void CheckIsFree() const;
   std::vector<DataFile> Replaced(const std::vector<Publication>& added,
                                  const SchemaPtr& schema) const;

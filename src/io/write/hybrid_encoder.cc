@@ -1,5 +1,7 @@
 #include "io/write/hybrid_encoder.h"
 
+#include <arrow/util/bit_util.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -12,8 +14,9 @@ constexpr size_t kGroup = 8;
 constexpr size_t kBlock = 4 * kGroup;
 
 void AppendVarint(size_t number, std::string& out) {
-  for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);
-  out += static_cast<char>(number);
+  std::array<uint8_t, arrow::bit_util::kMaxLEB128ByteLenFor<size_t>> bytes{};
+  const int32_t size = arrow::bit_util::WriteLEB128(number, bytes.data(), bytes.size());
+  out.append(bytes.begin(), bytes.begin() + size);
 }
 
 bool IsBlockOf(const uint16_t* values, uint16_t value) {
@@ -22,7 +25,7 @@ bool IsBlockOf(const uint16_t* values, uint16_t value) {
   return differences == 0;
 }
 
-// It writes 16 bytes, of which the first `width` count.
+// Packs eight values. It writes 16 bytes, of which the first `width` count.
 void PackGroup(const uint16_t* values, int width, char* out) {
   const auto four = [width](const uint16_t* of) {
     return of[0] | uint64_t{of[1]} << width | uint64_t{of[2]} << 2 * width |
@@ -33,7 +36,7 @@ void PackGroup(const uint16_t* values, int width, char* out) {
   std::memcpy(out, &bits, sizeof bits);
 }
 
-// Only the last values of a page may fill no whole group.
+// The last group is padded with zeros, which is allowed only at the end of a page.
 void AppendPacked(std::span<const uint16_t> values, int width, std::string& out) {
   if (values.empty()) return;
   const size_t groups = (values.size() + kGroup - 1) / kGroup;
@@ -70,7 +73,8 @@ void AppendHybrid(std::span<const uint16_t> values, int width, std::string& out)
     while (end < values.size() && values[end] == value) ++end;
     AppendPacked(values.subspan(done, at - done), width, out);
     AppendHybridRun(value, end - at, width, out);
-    done = at = end;
+    at = end;
+    done = end;
   }
   AppendPacked(values.subspan(done), width, out);
 }

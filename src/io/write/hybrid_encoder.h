@@ -1,4 +1,5 @@
-// Parquet's mix of runs and bit-packed groups, for dictionary codes and definition levels.
+// Encodes Parquet's RLE/bit-packing hybrid, for dictionary codes and definition levels. Arrow's
+// encoder is in no installed header.
 #pragma once
 
 #include <cstdint>
@@ -7,10 +8,10 @@
 
 namespace tammar::internal {
 
-/// Each value fits `width` bits, from 1 to 16.
+/// Each value must fit `width` bits, which is from 1 to 16.
 void AppendHybrid(std::span<const uint16_t> values, int width, std::string& out);
 
-/// `count` times the same value.
+/// Appends one run that has `value` `count` times.
 void AppendHybridRun(uint16_t value, size_t count, int width, std::string& out);
 
 }  // namespace tammar::internal

@@ -18,7 +18,8 @@ std::string NameOfBytes(std::string_view bytes) {
   return Cat(std::hash<std::string_view>()(bytes), '-', bytes.size(), ".rows");
 }
 
-// A replay gives the same name, and a worker that was given up for lost may still write it too.
+// The file appears atomically, since a replay and a worker that was given up for lost may both
+// write the same name.
 void WriteWhole(const Destination& place, std::string_view bytes) {
   Destination draft = place;
   if (!place.cloud) draft.path += Cat('-', std::random_device()());
@@ -132,7 +133,8 @@ class KeptRows : public Table {
     void Start(size_t item) override { item_ = item; }
     bool Next(Batch& out) override {
       if (!item_) return false;
-      out = table_.Read(*std::exchange(item_, std::nullopt), columns_);
+      out = table_.Read(*item_, columns_);
+      item_.reset();
       return true;
     }
 

@@ -12,22 +12,25 @@ class Table;
 
 namespace tammar::internal {
 
-/// Writes its input to files in `folder`, which exists, and emits a row of KeptSchema for each.
+/// The operator writes its input to files in `folder`, which must exist, and emits a row of
+/// KeptSchema for each.
 OperatorSpecPtr KeepRowsSpec(Destination folder);
 const SchemaPtr& KeptSchema();
 
 struct KeptFile {
-  /// A digest of its bytes. Empty if there are no rows, and so no file.
+  /// A digest of the file's bytes. It is empty if there are no rows, and so no file.
   std::string name;
   size_t rows = 0;
   SchemaPtr schema;
 };
 
-/// From the rows that KeepRowsSpec emitted, in the order of the work items that they came from.
+/// Returns the files that KeepRowsSpec has reported, in the order of the work items that their rows
+/// came from.
 std::vector<KeptFile> KeptFilesOf(const arrow::Table& emitted);
 
-/// The rows of `files`, of which there is at least one, in their order. Their names are paths below
-/// `folder`. Each column has the common type of all files, or this throws a data error.
+/// Returns a table of the rows of `files`, in their order. There must be at least one, and their
+/// names are paths below `folder`. Each column has the common type of all files; if there is none,
+/// this throws a data error.
 TablePtr KeptTable(Destination folder, std::vector<KeptFile> files);
 
 }  // namespace tammar::internal

@@ -88,11 +88,12 @@ ArrowTable LakeFields::Apply(const arrow::Table& table) const {
   return arrow::Table::Make(arrow::schema(stored), columns, table.num_rows());
 }
 
-// In Arrow's own form, as the engine's schemas have neither ids nor NOT NULL.
+// The schema travels in Arrow's own form, since the engine's schemas have neither ids nor NOT NULL.
 void Transfer(Archive& archive, LakeFields& fields) {
   std::string bytes;
-  if (!archive.is_loading())
+  if (!archive.is_loading()) {
     bytes = Unwrap(arrow::ipc::SerializeSchema(*fields.schema))->ToString();
+  }
   archive(bytes);
   if (!archive.is_loading()) return;
   arrow::io::BufferReader input(arrow::Buffer::FromString(std::move(bytes)));

@@ -6,11 +6,11 @@ namespace tammar::internal {
 
 class Archive;
 
-/// What a lake table's columns and their members are called in its Parquet files, their field ids,
-/// and which of them cannot be null.
+/// What a lake table's columns and their members are called in its Parquet files, which field ids
+/// they have, and which of them are NOT NULL.
 struct LakeFields {
-  /// The columns of `table`, by position, under these fields. Throws a data error for a null where
-  /// they allow none.
+  /// Returns the columns of `table`, matched by position, under these fields. Throws a data error
+  /// for a null in a field that is NOT NULL.
   ArrowTable Apply(const arrow::Table& table) const;
 
   std::shared_ptr<arrow::Schema> schema;

@@ -21,18 +21,19 @@ using FilesByPath = std::unordered_map<std::string, const DataFile*>;
        "its rows would be lost; read the folder again");
 }
 
-// When a file got its place, at the earliest. A rename or a link sets the time of its last change
-// of status, whereas its content may be much older. Both clocks are coarse, so the name counts too.
+// Returns the earliest time at which the file can have got its path. A rename or a link sets the
+// time of its last change of status, whereas its content may be much older. Both of those clocks
+// are coarse, so the time in the name counts too.
 int64_t ArrivalMicros(const DataFile& file) {
   int64_t nanos = file.modified_nanos;
   struct stat info{};
   if (!file.cloud && lstat(file.path.c_str(), &info) == 0) {
     nanos = NanosOf(info.st_ctim);
   }
-  return std::max(nanos / 1000, PartName(file.path).time.value_or(0));
+  return std::max(nanos / 1000, PartFileName(file.path).time.value_or(0));
 }
 
-// What the same call of a reader would list now.
+// Returns what the same call of a reader would list now.
 std::vector<DataFile> ListAgain(const ListingOrigin& origin) {
   std::vector<DataFile> files;
   for (std::vector<DataFile>& some : ListCommitted(origin.places)) {

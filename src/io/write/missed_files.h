@@ -6,8 +6,8 @@
 
 namespace tammar::internal {
 
-/// Throws an I/O error that names one of the `removed` files of `folder`, if it has come or changed
-/// since one of the `scanned` tables listed that folder or a part of it.
+/// Throws an I/O error that names one of the `removed` files of `folder`, if it was added or
+/// changed after one of the `scanned` tables listed that folder or a part of it.
 void CheckNoneWasMissed(const Destination& folder, const std::vector<DataFile>& removed,
                         const std::vector<const TableFiles*>& scanned);
 

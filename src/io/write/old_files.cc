@@ -15,7 +15,7 @@
 namespace tammar::internal {
 namespace {
 
-// Replaces the folders of `found` by what lies right in them, up to `most` entries of each.
+// Replaces the folders of `found` by their direct children, up to `most` entries of each.
 void EnterFolders(Listing& found, const CloudAccessPtr& cloud, size_t most = SIZE_MAX) {
   const std::vector<std::string> folders = std::exchange(found.folders, {});
   std::vector<Listing> levels(folders.size());
@@ -26,13 +26,14 @@ void EnterFolders(Listing& found, const CloudAccessPtr& cloud, size_t most = SIZ
 
 void CheckCanBeUnpacked(const DataFile& file) {
   const TextFile text{file};
-  if (!text.is_plain()) const TextReader reader(text);
+  if (text.is_plain()) return;
+  const TextReader reader(text);  // This throws for a compression that cannot be read.
 }
 
 }  // namespace
 
 Listing PeekBelow(const Destination& folder) {
-  // One page of a listing in a cloud, and the requests that go out at once.
+  // These match one page of a cloud's listing, and the number of requests that go out at once.
   constexpr size_t kEntriesPerLevel = 1000;
   constexpr size_t kFoldersPerLevel = kRequestsAtOnce;
   Listing found{.folders = {folder.path}};
@@ -43,7 +44,7 @@ Listing PeekBelow(const Destination& folder) {
       for (size_t i = 0; i < kFoldersPerLevel; ++i) {
         found.folders.push_back(all[i * (all.size() - 1) / (kFoldersPerLevel - 1)]);
       }
-      found.is_cut = true;
+      found.is_truncated = true;
     }
     EnterFolders(found, folder.cloud, kEntriesPerLevel / found.folders.size());
   }
@@ -53,21 +54,21 @@ Listing PeekBelow(const Destination& folder) {
 Listing ListPartitionsOf(const Destination& folder, const std::vector<Publication>& added,
                          const Schema& keys) {
   std::set<std::vector<std::string>> partitions;
-  std::set<std::vector<std::string>> ways;
+  std::set<std::vector<std::string>> ancestors;
   for (const Publication& file : added) {
     partitions.insert(PartitionOf(file.name, keys));
     for (std::string_view path = file.name; path.find('/') != std::string_view::npos;) {
       path = FolderOf(path);
-      ways.insert(WayOf(path, keys));
+      ancestors.insert(FolderPartitionOf(path, keys));
     }
   }
-  ways.emplace();
+  ancestors.emplace();
   const size_t start = folder.path.size() + 1;
   Listing found{.folders = {folder.path}};
   while (!found.folders.empty()) {
     EnterFolders(found, folder.cloud);
     std::erase_if(found.folders, [&](const std::string& path) {
-      return !ways.contains(WayOf(path.substr(start), keys));
+      return !ancestors.contains(FolderPartitionOf(path.substr(start), keys));
     });
   }
   std::erase_if(found.files, [&](const DataFile& file) {
@@ -102,7 +103,7 @@ bool IsNumbered(std::string_view name, const std::string& prefix, const std::str
 
 bool IsOwnFileName(std::string_view path) {
   const std::string_view name = NameIn(path);
-  return (PartName(name).time || IsNumbered(name, "part", ".csv") ||
+  return (PartFileName(name).time || IsNumbered(name, "part", ".csv") ||
           IsNumbered(name, "part", ".parquet")) &&
          HasDataExtension(std::string(name));
 }

@@ -1,5 +1,6 @@
-// Lays the row groups out one after the other, each with its Bloom filters, and then writes one
-// page index and one footer.
+// Assembles a Parquet file. It lays the row groups out one after the other, each with its Bloom
+// filters, and then writes one page index and one footer. Arrow's file writer cannot take row
+// groups that are already encoded.
 #include <arrow/ipc/writer.h>
 #include <arrow/util/base64.h>
 #include <arrow/util/key_value_metadata.h>
@@ -11,17 +12,24 @@
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
 #include "io/write/formats.h"
-#include "io/write/parquet_piece.h"
+#include "io/write/parquet_fragment.h"
 
 namespace tammar::internal {
 namespace {
 
-// The pages are now `shift` bytes further on than they were.
+// Fills the footer's entry for a chunk whose pages now lie `shift` bytes further on than when they
+// were encoded.
 void DescribeChunk(const EncodedChunk& chunk, int64_t shift,
                    parquet::ColumnChunkMetaDataBuilder& entry) {
   parquet::EncodedStatistics statistics;
-  if (chunk.min) statistics.set_min(*chunk.min).is_min_value_exact = true;
-  if (chunk.max) statistics.set_max(*chunk.max).is_max_value_exact = true;
+  if (chunk.min) {
+    statistics.set_min(*chunk.min);
+    statistics.is_min_value_exact = true;
+  }
+  if (chunk.max) {
+    statistics.set_max(*chunk.max);
+    statistics.is_max_value_exact = true;
+  }
   if (chunk.nulls) statistics.set_null_count(*chunk.nulls);
   statistics.set_is_signed(entry.descr()->sort_order() == parquet::SortOrder::SIGNED);
   if (statistics.is_set()) entry.SetStatistics(statistics);
@@ -78,34 +86,36 @@ class ParquetAssembler : public Assembler {
   }
 
   void Append(std::string_view bytes) override {
-    const auto piece = FromBytes<ParquetPiece>(bytes);
+    const auto fragment = FromBytes<ParquetFragment>(bytes);
     if (!first_) {
-      first_ = FooterOf(piece.schema);
+      first_ = FooterOf(fragment.schema);
       whole_ = parquet::FileMetaDataBuilder::Make(first_->schema(), properties_);
     }
-    if (piece.rows == 0) return;
-    TAMMAR_CHECK(std::ssize(piece.chunks) == first_->num_columns());
+    if (fragment.rows == 0) return;
+    TAMMAR_CHECK(std::ssize(fragment.chunks) == first_->num_columns());
     parquet::RowGroupMetaDataBuilder& entry = *whole_->AppendRowGroup();
     int64_t uncompressed_bytes = 0;
-    for (int leaf = 0; const EncodedChunk& chunk : piece.chunks) {
-      const parquet::ColumnChunkId id{groups_, leaf++};
+    for (int leaf = 0; leaf < std::ssize(fragment.chunks); ++leaf) {
+      const EncodedChunk& chunk = fragment.chunks[leaf];
+      const parquet::ColumnChunkId id{groups_, leaf};
       const int64_t shift = file_.size() - chunk.start;
       DescribeChunk(chunk, shift, *entry.NextColumnChunk());
       column_indexes_.Add(id, chunk.column_index);
-      if (!chunk.offset_index.empty())
+      if (!chunk.offset_index.empty()) {
         offset_indexes_.Add(id, ShiftedOffsetIndex(chunk.offset_index, shift));
+      }
       uncompressed_bytes += chunk.uncompressed_bytes;
       file_.Write(chunk.pages);
     }
-    for (int leaf = 0; leaf < std::ssize(piece.chunks); ++leaf) {
-      const std::string& filter = piece.chunks[leaf].bloom_filter;
+    for (int leaf = 0; leaf < std::ssize(fragment.chunks); ++leaf) {
+      const std::string& filter = fragment.chunks[leaf].bloom_filter;
       if (filter.empty()) continue;
       bloom_filters_.emplace_back(
           parquet::ColumnChunkId{groups_, leaf},
           parquet::IndexLocation{file_.size(), static_cast<int32_t>(filter.size())});
       file_.Write(filter);
     }
-    entry.set_num_rows(piece.rows);
+    entry.set_num_rows(fragment.rows);
     entry.Finish(uncompressed_bytes);
     ++groups_;
   }
@@ -125,8 +135,8 @@ class ParquetAssembler : public Assembler {
   std::shared_ptr<parquet::WriterProperties> properties_;
   OutputFile& file_;
   std::string partitions_;
-  std::shared_ptr<parquet::FileMetaData> first_;
-  std::unique_ptr<parquet::FileMetaDataBuilder> whole_;
+  std::shared_ptr<parquet::FileMetaData> first_;  // The first fragment's footer, for the schema.
+  std::unique_ptr<parquet::FileMetaDataBuilder> whole_;  // The footer of the whole file.
   int32_t groups_ = 0;
   parquet::IndexLocations bloom_filters_;
   IndexSection column_indexes_;

@@ -16,12 +16,12 @@
 namespace tammar::internal {
 namespace {
 
-constexpr size_t kMostPieceRows = size_t{1} << 17;
+constexpr size_t kMaxFragmentRows = size_t{1} << 17;
 
-// The fewest rows by which a column is judged.
-constexpr size_t kLeastRows = 256;
+// A column's encoding is chosen from a sample only if that has at least this many rows.
+constexpr size_t kMinRows = 256;
 
-// The rows whose value an earlier row has.
+// Counts the rows whose value an earlier row has too.
 size_t CountRepeats(const Column& column) {
   std::vector<uint64_t> hashes(column.size());
   HashRows({&column, 1}, column.size(), hashes.data());
@@ -32,50 +32,49 @@ size_t CountRepeats(const Column& column) {
 // Whether a column has so many values that its dictionary would be given up. Arrow finds that out
 // only after it has built one, in ten times the memory of the values.
 bool OutgrowsDictionary(const Column& column) {
-  constexpr size_t kMostRows = 1024;
+  constexpr size_t kMaxRows = 1024;
   constexpr size_t kManyValues = 100'000;
-  if (column.type().is(TypeId::kNested) || column.size() < kLeastRows) return false;
-  const size_t rows = std::min(column.size(), kMostRows);
+  if (column.type().is(TypeId::kNested) || column.size() < kMinRows) return false;
+  const size_t rows = std::min(column.size(), kMaxRows);
   // A sample of n rows from d equally likely values has about n * n / 2d repeats.
   return CountRepeats(column.Slice(0, rows)) <= rows * rows / (2 * kManyValues);
 }
 
-// Whether a column looks like an identifier in no order. Those are what people look up, and their
-// bounds rule out nothing.
+// Whether a column looks like an identifier in random order. Those are what people look up, and
+// their minimum and maximum rule out nothing.
 bool DeservesBloomFilter(const Column& column) {
   constexpr size_t kLongestName = 40;
   const Type& type = column.type();
   const bool is_text = type.is(TypeId::kString) || type.is(TypeId::kUuid);
-  if ((!is_text && !type.is(TypeId::kInt64)) || column.size() < kLeastRows) return false;
-  const Column sample = column.Slice(0, kLeastRows);
-  if (sample.Bytes() > kLeastRows * (sizeof(StringView) + kLongestName)) return false;
+  if ((!is_text && !type.is(TypeId::kInt64)) || column.size() < kMinRows) return false;
+  const Column sample = column.Slice(0, kMinRows);
+  if (sample.Bytes() > kMinRows * (sizeof(StringView) + kLongestName)) return false;
   size_t spaces = 0;
-  for (size_t row = 0; type.is(TypeId::kString) && row < kLeastRows; ++row) {
+  for (size_t row = 0; type.is(TypeId::kString) && row < kMinRows; ++row) {
     if (sample.IsValid(row)) spaces += std::ranges::count(sample.At<StringView>(row).view(), ' ');
   }
-  // Such text is prose.
-  if (spaces > 2 * kLeastRows) return false;
+  // Text with many spaces is prose.
+  if (spaces > 2 * kMinRows) return false;
   const size_t repeats = CountRepeats(sample);
   size_t descents = 0;
-  for (size_t row = 1; row < kLeastRows; ++row) {
+  for (size_t row = 1; row < kMinRows; ++row) {
     if (!sample.IsValid(row - 1) || !sample.IsValid(row)) continue;
     descents += Value::At(sample, row) < Value::At(sample, row - 1) ? 1 : 0;
   }
-  return 2 * repeats < kLeastRows && 8 * descents > kLeastRows && 8 * descents < 7 * kLeastRows;
+  return 2 * repeats < kMinRows && 8 * descents > kMinRows && 8 * descents < 7 * kMinRows;
 }
 
-// `first` is a piece's first batch, of about `rows` rows in all. The file has its columns as
-// `names`.
-std::shared_ptr<parquet::WriterProperties> ParquetProperties(const std::string& compression,
-                                                             const Names& names = {},
-                                                             const Batch& first = {},
-                                                             size_t rows = 0,
-                                                             size_t piece_bytes = kMostPieceBytes) {
+// Chooses dictionaries and Bloom filters by `first`, the first batch of a row group that will have
+// about `rows` rows. `names` are its columns' names in the file.
+std::shared_ptr<parquet::WriterProperties> ParquetProperties(
+    const std::string& compression, const Names& names = {}, const Batch& first = {},
+    size_t rows = 0, size_t fragment_bytes = kMaxFragmentBytes) {
   // A dictionary that grows past this seldom pays, and no longer fits the cache.
   constexpr size_t kLargestDictionary = 256 << 10;
-  // Each column has one, whose hash table takes several times its size.
+  // Each column has a dictionary, whose hash table takes several times its size.
   const size_t dictionary_bytes =
-      std::min(kLargestDictionary, piece_bytes / 4 / (first.columns.size() + 1));
+      std::min(kLargestDictionary, fragment_bytes / 4 / (first.columns.size() + 1));
+  constexpr double kFalsePositiveRate = 0.02;
   parquet::WriterProperties::Builder builder;
   // Arrow would give booleans runs, which Iceberg's reader for Spark refuses.
   builder.encoding(parquet::Encoding::PLAIN);
@@ -87,7 +86,8 @@ std::shared_ptr<parquet::WriterProperties> ParquetProperties(const std::string& 
     if (name.find('.') != std::string::npos) continue;
     if (OutgrowsDictionary(first.columns[i])) builder.disable_dictionary(name);
     if (!DeservesBloomFilter(first.columns[i])) continue;
-    builder.enable_bloom_filter(name, {.ndv = static_cast<int32_t>(rows), .fpp = 0.02});
+    builder.enable_bloom_filter(name,
+                                {.ndv = static_cast<int32_t>(rows), .fpp = kFalsePositiveRate});
   }
   return builder.compression(ParquetCodec(compression))
       ->enable_store_decimal_as_integer()
@@ -100,7 +100,7 @@ std::shared_ptr<parquet::WriterProperties> ParquetProperties(const std::string& 
 
 using WriterPropertiesPtr = std::shared_ptr<parquet::WriterProperties>;
 
-// One row group, or none, of some columns.
+// Has Arrow write some columns as a file in memory, with one row group or none.
 class ArrowGroupWriter {
  public:
   ArrowGroupWriter(const arrow::Schema& schema, const WriterPropertiesPtr& properties)
@@ -109,8 +109,8 @@ class ArrowGroupWriter {
             parquet::ArrowWriterProperties::Builder().store_schema()->build()))) {}
 
   void Add(const arrow::Table& rows) {
-    for (const auto& part : Unwrap(arrow::TableBatchReader(rows).ToRecordBatches())) {
-      Check(writer_->WriteRecordBatch(*part), Fault::kData, "cannot write Parquet");
+    for (const auto& batch : Unwrap(arrow::TableBatchReader(rows).ToRecordBatches())) {
+      Check(writer_->WriteRecordBatch(*batch), Fault::kData, "cannot write Parquet");
     }
   }
 
@@ -148,49 +148,57 @@ class ArrowGroupWriter {
 
 class ParquetEncoder : public Encoder {
  public:
-  ParquetEncoder(const Encoding& encoding, size_t piece_bytes)
-      : encoding_(encoding), piece_bytes_(piece_bytes) {}
+  ParquetEncoder(const Encoding& encoding, size_t fragment_bytes)
+      : encoding_(encoding), fragment_bytes_(fragment_bytes) {}
 
   void Add(const Batch& batch) override {
     if (!footer_) Bind(batch.schema);
     if (batch.rows == 0) return;
     const size_t batch_bytes = batch.Bytes();
     if (rows_ == 0) BeginGroup(batch, batch_bytes);
-    // Pages and dictionaries are measured between parts, so a part must not be large.
-    constexpr size_t kPartBytes = size_t{16} << 20;
-    const size_t part_rows = std::max<size_t>(1, batch.rows / (batch_bytes / kPartBytes + 1));
-    for (size_t done = 0; done < batch.rows; done += part_rows) {
-      const Batch part = part_rows == batch.rows
-                             ? batch
-                             : batch.Slice(done, std::min(part_rows, batch.rows - done));
-      for (const auto& [leaf, column] : own_columns_) encoders_[leaf]->Add(part.columns[column]);
+    // Pages and dictionaries are measured only between calls, so a large batch is added in slices.
+    constexpr size_t kSliceBytes = size_t{16} << 20;
+    const size_t slice_rows = std::max<size_t>(1, batch.rows / (batch_bytes / kSliceBytes + 1));
+    for (size_t done = 0; done < batch.rows; done += slice_rows) {
+      const Batch slice = slice_rows == batch.rows
+                              ? batch
+                              : batch.Slice(done, std::min(slice_rows, batch.rows - done));
+      for (const auto& [leaf, column] : own_columns_) encoders_[leaf]->Add(slice.columns[column]);
     }
     if (others_) others_->Add(*OtherColumnsOf(batch));
     rows_ += batch.rows;
     bytes_ += batch_bytes;
   }
 
-  bool is_full() const override { return rows_ >= kMostPieceRows || bytes_ >= piece_bytes_; }
+  bool is_full() const override { return rows_ >= kMaxFragmentRows || bytes_ >= fragment_bytes_; }
 
   std::string Take() override {
-    ParquetPiece piece{empty_file_, static_cast<int64_t>(rows_)};
+    ParquetFragment fragment{empty_file_, static_cast<int64_t>(rows_)};
     std::vector<EncodedChunk> others =
         others_ ? others_->FinishChunks() : std::vector<EncodedChunk>();
-    for (auto other = others.begin(); std::unique_ptr<ChunkEncoder>& encoder : encoders_) {
-      piece.chunks.push_back(encoder ? encoder->Finish() : std::move(*other++));
-      encoder.reset();
+    auto other = others.begin();
+    for (std::unique_ptr<ChunkEncoder>& encoder : encoders_) {
+      if (encoder) {
+        fragment.chunks.push_back(encoder->Finish());
+        encoder.reset();
+      } else {
+        fragment.chunks.push_back(std::move(*other));
+        ++other;
+      }
     }
     encoders_.clear();
     others_.reset();
-    rows_ = bytes_ = 0;
-    return ToBytes(piece);
+    rows_ = 0;
+    bytes_ = 0;
+    return ToBytes(fragment);
   }
 
  private:
   void Bind(const SchemaPtr& schema) {
     stored_ = ParquetSchema(*schema);
-    if (encoding_.fields)
+    if (encoding_.fields) {
       stored_ = encoding_.fields->Apply(*ParquetTable(Batch::Empty(schema)))->schema();
+    }
     empty_file_ = ArrowGroupWriter(*stored_, ParquetProperties(encoding_.compression)).FinishFile();
     footer_ = FooterOf(empty_file_);
     const parquet::SchemaDescriptor& leaves = *footer_->schema();
@@ -212,9 +220,9 @@ class ParquetEncoder : public Encoder {
 
   void BeginGroup(const Batch& first, size_t first_bytes) {
     const size_t rows =
-        std::min(kMostPieceRows, piece_bytes_ / (first_bytes + 1) * first.rows + first.rows);
-    const WriterPropertiesPtr properties =
-        ParquetProperties(encoding_.compression, stored_->field_names(), first, rows, piece_bytes_);
+        std::min(kMaxFragmentRows, fragment_bytes_ / (first_bytes + 1) * first.rows + first.rows);
+    const WriterPropertiesPtr properties = ParquetProperties(
+        encoding_.compression, stored_->field_names(), first, rows, fragment_bytes_);
     encoders_.resize(footer_->num_columns());
     for (const auto& [leaf, column] : own_columns_) {
       encoders_[leaf] = ChunkEncoder::Make(*footer_->schema()->Column(leaf), properties);
@@ -234,18 +242,18 @@ class ParquetEncoder : public Encoder {
   }
 
   const Encoding& encoding_;
-  size_t piece_bytes_;
+  size_t fragment_bytes_;
 
   std::shared_ptr<arrow::Schema> stored_;
   std::string empty_file_;
-  std::shared_ptr<parquet::FileMetaData> footer_;  // Of that file.
-  // The leaf and the column, for those that a ChunkEncoder takes.
+  std::shared_ptr<parquet::FileMetaData> footer_;  // The footer of `empty_file_`.
+  // The leaf and the position of each column that a ChunkEncoder takes.
   std::vector<std::pair<int, size_t>> own_columns_;
   std::vector<size_t> other_columns_;
   SchemaPtr other_schema_;
   std::optional<LakeFields> other_fields_;
 
-  // The row group. The leaves of the other columns have no encoder.
+  // The current row group. The leaves of the columns that Arrow writes have no encoder.
   std::vector<std::unique_ptr<ChunkEncoder>> encoders_;
   std::optional<ArrowGroupWriter> others_;
   size_t rows_ = 0;
@@ -266,8 +274,8 @@ void CheckParquetColumns(const Schema& schema) {
   }
 }
 
-std::unique_ptr<Encoder> MakeParquetEncoder(const Encoding& encoding, size_t piece_bytes) {
-  return std::make_unique<ParquetEncoder>(encoding, piece_bytes);
+std::unique_ptr<Encoder> MakeParquetEncoder(const Encoding& encoding, size_t fragment_bytes) {
+  return std::make_unique<ParquetEncoder>(encoding, fragment_bytes);
 }
 
 }  // namespace tammar::internal

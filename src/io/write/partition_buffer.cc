@@ -17,16 +17,17 @@ PartitionBuffer::PartitionBuffer(SchemaPtr schema, ChannelContext& context, Memo
 
 void PartitionBuffer::Add(const Batch& batch, std::span<const uint32_t> rows,
                           std::span<const uint32_t> partitions) {
-  constexpr size_t kMostBytes = size_t{32} << 20;
+  constexpr size_t kMaxBytes = size_t{32} << 20;
   // Shorter runs would be so many that merging them took more memory than they save.
-  constexpr size_t kLeastBytes = size_t{1} << 20;
+  constexpr size_t kMinBytes = size_t{1} << 20;
   rows_.Append(batch, rows);
   for (const uint32_t row : rows) partitions_.push_back(partitions[row]);
   const size_t bytes = rows_.bytes();
   const bool fits = memory_.Resize(bytes);
-  if (bytes >= kMostBytes || (bytes >= kLeastBytes && context_.Decide(!fits))) Spill();
+  if (bytes >= kMaxBytes || (bytes >= kMinBytes && context_.Decide(!fits))) Spill();
 }
 
+// Sorts the buffered rows by counting, which keeps the order within each partition.
 Batch PartitionBuffer::TakeSorted() {
   std::vector<uint32_t> starts(std::ranges::max(partitions_) + 2);
   for (const uint32_t partition : partitions_) ++starts[partition + 1];
@@ -34,7 +35,8 @@ Batch PartitionBuffer::TakeSorted() {
   const auto order = Indices::Make(partitions_.size());
   const auto numbers = Vector::Make(TypeId::kInt32, partitions_.size());
   for (size_t row = 0; row < partitions_.size(); ++row) {
-    const uint32_t place = starts[partitions_[row]]++;
+    const uint32_t place = starts[partitions_[row]];
+    ++starts[partitions_[row]];
     order->data()[place] = row;
     numbers->mutable_values<uint32_t>()[place] = partitions_[row];
   }
@@ -48,11 +50,11 @@ Batch PartitionBuffer::TakeSorted() {
 void PartitionBuffer::Spill() {
   // Merging holds one batch of each run.
   constexpr size_t kBatchesInRun = 256;
-  constexpr size_t kFewestRows = 64;
+  constexpr size_t kMinRows = 64;
   if (!file_) file_ = context_.run().NewSpillFile();
   const Batch sorted = TakeSorted();
   const size_t step =
-      std::max(sorted.rows / kBatchesInRun, RowsInBatch(kFewestRows, 8 * RowBytes(sorted)));
+      std::max(sorted.rows / kBatchesInRun, RowsInBatch(kMinRows, 8 * RowBytes(sorted)));
   Run& run = runs_.emplace_back();
   for (size_t row = 0; row < sorted.rows; row += step) {
     run.spilled.Write(sorted.Slice(row, std::min(step, sorted.rows - row)), file_);
@@ -77,8 +79,9 @@ bool PartitionBuffer::Next(uint32_t& partition, Batch& rows) {
     Enqueue(runs_.size() - 1);
   }
   if (heads_.empty()) return false;
-  size_t index = 0;
-  std::tie(partition, index) = heads_.extract(heads_.begin()).value();
+  const size_t index = heads_.begin()->second;
+  partition = heads_.begin()->first;
+  heads_.erase(heads_.begin());
   Run& run = runs_[index];
   const size_t limit = std::min(run.current.rows, run.offset + kUserBatchRows);
   size_t end = run.offset;

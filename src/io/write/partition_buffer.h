@@ -7,8 +7,9 @@
 
 namespace tammar::internal {
 
-/// Holds rows of any number of partitions, in bounded memory and on disk, and gives them back one
-/// partition after the other, each in the order of arrival. Not thread-safe.
+/// Holds rows of any number of partitions, and returns them one partition after the other, each in
+/// the order of arrival. It is an external sort by partition: when memory runs out it spills a
+/// sorted run, and at the end it merges the runs. Not thread-safe.
 class PartitionBuffer {
  public:
   /// `context` and `meter` must outlive it.
@@ -17,11 +18,11 @@ class PartitionBuffer {
   /// Takes the `rows` of `batch`. `partitions` has an entry for each row of the batch.
   void Add(const Batch& batch, std::span<const uint32_t> rows,
            std::span<const uint32_t> partitions);
-  /// False at the end. Nothing can be added after the first call.
+  /// Returns false at the end. Nothing can be added after the first call.
   bool Next(uint32_t& partition, Batch& rows);
 
  private:
-  // Rows in the order of their partitions, which are their last column.
+  // A run that is sorted by partition. The partition's number is its last column.
   struct Run {
     SpillableRows spilled;
     Batch current;

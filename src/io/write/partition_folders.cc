@@ -30,7 +30,7 @@ std::string EscapedValue(std::string_view text) {
   return EscapedAsInHive(text, text == kNullFolder);
 }
 
-// "name=" for the empty string.
+// The empty string gives "name=".
 std::string FolderFor(const std::string& name, const Value& value) {
   if (value.is_null()) return Cat(PartitionPrefix(name), kNullFolder);
   const bool is_bytes = value.type().is(TypeId::kString) || value.type().is(TypeId::kBinary);
@@ -44,7 +44,7 @@ void AddLevel(const std::string& name, const Value& value, size_t level, Partiti
   std::string last = FolderFor(name, value);
   if (last.ends_with('=')) {
     last += kNullFolder;
-    folder.marks += EmptyMark(level);
+    folder.suffixes += EmptySuffix(level);
   }
   if (last.size() > kLongestName) {
     Fail(Fault::kData, "a value of the partition column '", name, "' needs a folder's name of ",
@@ -97,13 +97,13 @@ std::vector<uint32_t> PartitionFolders::Assign(const Batch& keys) {
 std::vector<std::string> PartitionFoldersIn(std::string_view path) {
   std::vector<std::string> folders;
   size_t level = std::ranges::count(path, '/') + 1;
-  for (const std::filesystem::path& part : std::filesystem::path(path).parent_path()) {
+  for (const std::filesystem::path& name : std::filesystem::path(path).parent_path()) {
     --level;
-    const std::string& folder = part.native();
+    const std::string& folder = name.native();
     const size_t equals = folder.find('=');
     if (equals == std::string::npos || equals == 0) continue;
     std::string value = folder.substr(equals + 1);
-    if (value == kNullFolder && HasEmptyMark(path, level)) value.clear();
+    if (value == kNullFolder && HasEmptySuffix(path, level)) value.clear();
     folders.push_back(PartitionPrefix(PercentDecoded(folder.substr(0, equals))) +
                       (value == kNullFolder ? value : EscapedValue(PercentDecoded(value))));
   }
@@ -122,7 +122,7 @@ std::vector<std::string> PartitionOf(std::string_view path, const Schema& keys) 
   return folders;
 }
 
-std::vector<std::string> WayOf(std::string_view folder, const Schema& keys) {
+std::vector<std::string> FolderPartitionOf(std::string_view folder, const Schema& keys) {
   std::vector<std::string> folders = PartitionOf(Cat(folder, '/'), keys);
   for (std::string& name : folders) {
     if (name.ends_with('=')) name += kNullFolder;

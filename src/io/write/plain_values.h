@@ -12,8 +12,8 @@
 
 namespace tammar::internal {
 
-/// The file has 32 bits for a FLOAT and for a decimal of up to 9 digits, where a vector has 64.
-/// Those are converted in `scratch`.
+/// Returns the values as the file stores them. It has 32 bits for a FLOAT and for a decimal of up
+/// to 9 digits, where a vector has 64. Those are converted in `scratch`.
 template <class T>
 std::span<const T> StoredValues(const Vector& vector, Buffer& scratch) {
   if constexpr (sizeof(T) == sizeof(int32_t)) {
@@ -47,7 +47,8 @@ void AppendPlain(std::span<const T> values, std::string& out) {
   }
 }
 
-/// As Parquet defines them: NaN is left out, and a bound of zero takes both zeros in.
+/// The minimum and maximum as Parquet defines them: NaN is left out, and a bound of zero includes
+/// both zeros.
 template <class T>
 class ValueBounds {
  public:
@@ -73,7 +74,9 @@ class ValueBounds {
     const auto bytes = [](T value) {
       return std::string(reinterpret_cast<char*>(&value), sizeof value);
     };
-    return bounds.set_min(bytes(min_ == 0 ? -T{0} : min_)).set_max(bytes(max_ == 0 ? T{0} : max_));
+    bounds.set_min(bytes(min_ == 0 ? -T{0} : min_));
+    bounds.set_max(bytes(max_ == 0 ? T{0} : max_));
+    return bounds;
   }
 
  private:
@@ -102,7 +105,10 @@ class ValueBounds<StringView> {
 
   parquet::EncodedStatistics Encoded() const {
     parquet::EncodedStatistics bounds;
-    return bounds_ ? bounds.set_min(bounds_->first).set_max(bounds_->second) : bounds;
+    if (!bounds_) return bounds;
+    bounds.set_min(bounds_->first);
+    bounds.set_max(bounds_->second);
+    return bounds;
   }
 
  private:

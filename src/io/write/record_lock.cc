@@ -16,7 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A writer that shows no life for so long loses its turn. It outlasts the repeats of a request.
+// A writer that shows no sign of life for so long loses the lock. The lease outlasts the retries of
+// a request.
 constexpr auto kLease = 120s;
 
 class LocalRecordLock : public RecordLock {
@@ -25,12 +26,13 @@ class LocalRecordLock : public RecordLock {
                   CommitRecord left)
       : lock_(std::move(lock)), folder_(folder), scratch_(scratch), left_(std::move(left)) {}
 
-  // Null if another writer has the lock.
+  // Returns null if another writer has the lock.
   static std::unique_ptr<RecordLock> Try(const Destination& folder, const Scratch* scratch) {
     std::error_code code;
     std::filesystem::create_directories(folder.path, code);
-    if (code && code != std::errc::no_such_file_or_directory)
+    if (code && code != std::errc::no_such_file_or_directory) {
       FailOnPath("write", folder.path, code);
+    }
     const std::string path = (folder / kRecordName).path;
     std::optional<FileLock> lock = FileLock::Try(path, folder.path);
     if (!lock || (!lock->is_enforced() && SeemsInUse(path))) return nullptr;
@@ -55,6 +57,8 @@ class LocalRecordLock : public RecordLock {
   void Remove() noexcept override { unlink((folder_ / kRecordName).path.c_str()); }
 
  private:
+  // On a file system without locks, a record that was written lately is taken to have a live
+  // writer.
   static bool SeemsInUse(const std::string& path) {
     const std::optional<DataFile> file = FindFile(path, nullptr);
     return file && file->size > 0 &&
@@ -67,22 +71,23 @@ class LocalRecordLock : public RecordLock {
   CommitRecord left_;
 };
 
-// Each change to the record names the version that it replaces. So a writer that has lost its turn
-// cannot commit, however late it wakes.
+// Each change to the record is conditional on the version that it replaces. That fences off a
+// writer whose lease has expired: it cannot commit, however late it wakes.
 class CloudRecordLock : public RecordLock {
  public:
   CloudRecordLock(const Destination& folder, CommitRecord taken, std::string etag)
       : record_(folder / kRecordName), taken_(std::move(taken)), etag_(std::move(etag)) {}
 
-  // Null if another writer has the lock.
+  // Returns null if another writer has the lock.
   static std::unique_ptr<RecordLock> Try(const Destination& folder, const Scratch& scratch) {
     const Bucket bucket = folder.bucket();
     const std::string path = (folder / kRecordName).path;
     const std::optional<WholeObject> found = bucket.Read(path);
     CommitRecord record = found ? CommitRecord::Parse(found->bytes, path) : CommitRecord();
-    const std::string last = std::exchange(record.writer, scratch.id());
+    const std::string last = record.writer;
+    record.writer = scratch.id();
     const bool is_other = !last.empty() && last != scratch.id();
-    if (is_other && !scratch.HasOutlived(ScratchIn(folder, last), kLease)) return nullptr;
+    if (is_other && !scratch.IsAbandoned(ScratchIn(folder, last), kLease)) return nullptr;
     std::optional<std::string> etag =
         bucket.Put(path, record.ToString(),
                    found ? WriteCondition::Version(found->file.etag) : WriteCondition::Absent());
@@ -108,7 +113,7 @@ class CloudRecordLock : public RecordLock {
 
   void Remove() noexcept override {
     try {
-      const Bucket bucket = record_.bucket().Impatient();
+      const Bucket bucket = record_.bucket().BestEffort();
       if (IsOurs(bucket)) bucket.Delete(record_.path, etag_);
     } catch (...) {
       Free();
@@ -116,32 +121,33 @@ class CloudRecordLock : public RecordLock {
   }
 
  private:
-  // Some servers ignore the condition of a delete.
+  // Some servers ignore the condition of a delete, so the version is checked first.
   bool IsOurs(const Bucket& bucket) const {
     const std::optional<DataFile> found = bucket.Inspect(record_.path);
     return found && found->etag == etag_;
   }
 
-  // For keys that may not delete.
+  // Releases the lock by emptying the record, for keys that are not allowed to delete.
   void Free() const noexcept {
     try {
-      record_.bucket().Impatient().Put(record_.path, CommitRecord().ToString(),
-                                       WriteCondition::Version(etag_));
+      record_.bucket().BestEffort().Put(record_.path, CommitRecord().ToString(),
+                                        WriteCondition::Version(etag_));
     } catch (...) {  // NOLINT(bugprone-empty-catch)
-      // The next writer takes it over.
+                     // The next writer takes the record over.
     }
   }
 
   // The copies that a writer has asked for must not arrive after its files have been deleted.
   // Without its drafts no more can begin, and those under way get time in line with their size.
   static void EndCopies(const Destination& scratch) {
+    constexpr auto kMinWait = 300ms;
     constexpr int64_t kBytesPerMillisecond = 20'000;
     int64_t largest = 0;
     for (const DataFile& draft : ListLevel(scratch.path, scratch.cloud).files) {
       largest = std::max(largest, draft.size);
     }
     scratch.bucket().DeleteFolder(scratch.path);
-    SleepInterruptibly(300ms + std::chrono::milliseconds(largest / kBytesPerMillisecond));
+    SleepInterruptibly(kMinWait + std::chrono::milliseconds(largest / kBytesPerMillisecond));
   }
 
   Destination record_;

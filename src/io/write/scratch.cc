@@ -24,16 +24,17 @@ using namespace std::chrono_literals;
 constexpr std::string_view kOwnerName = "owner";
 constexpr std::string_view kOwnerFormat = "tammar-owner 1\n";
 constexpr auto kHeartbeatInterval = 10s;
-// How long drafts stay whose writer may be alive on another machine.
+// Drafts whose writer may be alive on another machine are kept for this long.
 constexpr auto kSilenceInCloud = 1h;
 constexpr auto kSilenceElsewhere = 24h;
 
-// The line that tells this run of this kernel from all others.
+// Returns a line that identifies this boot of this machine.
 std::string BootLine() {
   return Cat("boot ", ReadSmallFile("/proc/sys/kernel/random/boot_id", nullptr).value_or("\n"));
 }
 
-// All of `owner` but the number of the process, which means something only where this is the same.
+// Returns the text of `owner` up to the process id. That id means something only to a process for
+// which this text is the same.
 std::string OwnerStart() {
   std::error_code ignored;
   std::array<char, 256> host{};
@@ -42,14 +43,14 @@ std::string OwnerStart() {
              fs::read_symlink("/proc/self/ns/pid", ignored).native(), ' ');
 }
 
-bool IsEndedProcessHere(std::string_view owner) {
+bool IsEndedLocalProcess(std::string_view owner) {
   const std::string start = OwnerStart();
   if (!owner.starts_with(start)) return false;
   pid_t process = 0;
   std::from_chars(owner.data() + start.size(), owner.data() + owner.size(), process);
   if (process <= 0) return false;
   if (kill(process, 0) != 0) return errno == ESRCH;
-  // A process that has ended keeps its number until its parent asks after it.
+  // A zombie keeps its id until its parent waits for it.
   const std::string status = ReadSmallFile(Cat("/proc/", process, "/status"), nullptr).value_or("");
   return status.find("\nState:\tZ") != std::string::npos;
 }
@@ -60,15 +61,16 @@ bool IsOlderThan(const DataFile& file, std::chrono::seconds age) {
 }
 
 // Clearing up must not mask the outcome of a write, and what stays is hidden.
-void TryToClearUp(const std::function<void()>& clear_up) {
+void TryToCleanUp(const std::function<void()>& clean_up) {
   try {
-    clear_up();
+    clean_up();
   } catch (const Error& error) {
     if (error.fault() != Fault::kIo && error.fault() != Fault::kResources) throw;
   }
 }
 
-void RemoveHere(const std::string& scratch, std::optional<FileLock> lock) {
+// The folder is renamed first, so that a straggling worker can add no file to it.
+void RemoveLocal(const std::string& scratch, std::optional<FileLock> lock) {
   std::error_code ignored;
   const std::string out_of_reach = scratch + "-done";
   fs::rename(scratch, out_of_reach, ignored);
@@ -79,7 +81,7 @@ void RemoveHere(const std::string& scratch, std::optional<FileLock> lock) {
   rmdir(std::string(FolderOf(scratch)).c_str());
 }
 
-void RemoveIfDeadHere(const std::string& scratch) {
+void RemoveLocalIfDead(const std::string& scratch) {
   const std::string owner = Cat(scratch, '/', kOwnerName);
   std::optional<FileLock> lock = FileLock::Try(owner, owner);
   if (!lock || !lock->is_enforced()) return;
@@ -88,16 +90,16 @@ void RemoveIfDeadHere(const std::string& scratch) {
   const std::optional<DataFile> file = FindFile(owner, nullptr);
   const bool is_from_here = text.empty() || text.starts_with(Cat(kOwnerFormat, BootLine()));
   if (is_from_here || (file && IsOlderThan(*file, kSilenceElsewhere))) {
-    RemoveHere(scratch, std::move(lock));
+    RemoveLocal(scratch, std::move(lock));
   }
 }
 
-// Nothing if another writer has just removed one of the folders, which were empty.
-std::optional<FileLock> TryToMakeHere(const std::string& scratch, const std::string& shown) {
+// Returns nothing if another writer has just removed one of the folders, which were empty.
+std::optional<FileLock> TryToMakeLocal(const std::string& scratch, const std::string& shown) {
   const std::string drafts(FolderOf(scratch));
   std::error_code code;
   fs::create_directories(scratch, code);
-  if (IsOfStranger(drafts)) {
+  if (IsPlantedByOtherUser(drafts)) {
     Fail(Fault::kIo, "cannot write '", shown, "': '", drafts, "' belongs to another user");
   }
   if (code == std::errc::no_such_file_or_directory || code == std::errc::file_exists) {
@@ -107,15 +109,16 @@ std::optional<FileLock> TryToMakeHere(const std::string& scratch, const std::str
   return FileLock::Try(Cat(scratch, '/', kOwnerName), shown);
 }
 
-void KeepWriting(const std::stop_token& stop, const Destination& owner, const std::string& text) {
+void SendHeartbeats(const std::stop_token& stop, const Destination& owner,
+                    const std::string& text) {
   std::mutex mutex;
   std::condition_variable_any alarm;
   std::unique_lock lock(mutex);
   while (!alarm.wait_for(lock, stop, kHeartbeatInterval, [&] { return stop.stop_requested(); })) {
     try {
-      owner.bucket().Impatient().Put(owner.path, text);
+      owner.bucket().BestEffort().Put(owner.path, text);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-      // The next one may get through.
+                                       // The next heartbeat may get through.
     }
   }
 }
@@ -141,57 +144,57 @@ Scratch::Scratch(Destination place, const std::string& shown) : place_(std::move
     OutputFile owner(place_ / kOwnerName, shown);
     owner.Write(text);
     owner.Close();
-    heartbeat_ = std::jthread(KeepWriting, place_ / kOwnerName, text);
+    heartbeat_ = std::jthread(SendHeartbeats, place_ / kOwnerName, text);
     return;
   }
   constexpr int kAttempts = 1000;
   for (int attempt = 0; !lock_; ++attempt) {
     if (attempt == kAttempts) FailOnPath("write", shown, {ENOENT, std::generic_category()});
     if (attempt > 0) std::this_thread::sleep_for(1ms);
-    lock_ = TryToMakeHere(place_.path, shown);
+    lock_ = TryToMakeLocal(place_.path, shown);
   }
   try {
     lock_->Write(text, shown);
   } catch (const Error&) {
-    RemoveHere(place_.path, std::move(lock_));
+    RemoveLocal(place_.path, std::move(lock_));
     throw;
   }
 }
 
 Scratch::~Scratch() {
   if (!place_.cloud) {
-    RemoveHere(place_.path, std::move(lock_));
+    RemoveLocal(place_.path, std::move(lock_));
     return;
   }
   heartbeat_ = {};
   try {
-    place_.bucket().Impatient().DeleteFolder(place_.path);
+    place_.bucket().BestEffort().DeleteFolder(place_.path);
   } catch (...) {  // NOLINT(bugprone-empty-catch)
     // A later write sweeps what stays.
   }
 }
 
-bool Scratch::HasOutlived(const Destination& other, std::chrono::seconds patience) const {
+bool Scratch::IsAbandoned(const Destination& other, std::chrono::seconds timeout) const {
   const Bucket bucket = place_.bucket();
   const std::optional<WholeObject> owner = bucket.Read((other / kOwnerName).path);
-  if (!owner || IsEndedProcessHere(owner->bytes)) return true;
+  if (!owner || IsEndedLocalProcess(owner->bytes)) return true;
   // Both times are the server's, so no machine's clock matters.
   const std::optional<DataFile> own = bucket.Inspect((place_ / kOwnerName).path);
   return own &&
-         std::chrono::nanoseconds(own->modified_nanos - owner->file.modified_nanos) > patience;
+         std::chrono::nanoseconds(own->modified_nanos - owner->file.modified_nanos) > timeout;
 }
 
 void Scratch::Sweep(const Destination& folder) const {
   const std::string drafts(FolderOf(ScratchIn(folder, "").path));
   std::error_code ignored;
   if (!folder.cloud && !fs::is_directory(fs::symlink_status(drafts, ignored))) return;
-  if (!folder.cloud && IsOfStranger(drafts)) return;
-  TryToClearUp([&] {
+  if (!folder.cloud && IsPlantedByOtherUser(drafts)) return;
+  TryToCleanUp([&] {
     for (const std::string& path : ListLevel(drafts, folder.cloud).folders) {
       if (path == place_.path || std::isdigit(static_cast<uint8_t>(NameIn(path)[0])) == 0) continue;
       if (!folder.cloud) {
-        if (!fs::is_symlink(path, ignored)) RemoveIfDeadHere(path);
-      } else if (HasOutlived({path, folder.cloud}, kSilenceInCloud)) {
+        if (!fs::is_symlink(path, ignored)) RemoveLocalIfDead(path);
+      } else if (IsAbandoned({path, folder.cloud}, kSilenceInCloud)) {
         folder.bucket().DeleteFolder(path);
       }
     }
@@ -208,7 +211,7 @@ void SweepOwnerless(const std::set<std::string>& hidden, const CloudAccessPtr& c
     const size_t end = std::min(name.find_first_not_of("0123456789"), name.size());
     const std::string_view rest = name.substr(end);
     if (end == 0 || !(rest.empty() || rest == ".tmp" || rest == "-done")) continue;
-    TryToClearUp([&] {
+    TryToCleanUp([&] {
       std::vector<DataFile> files = ListBelow(path, cloud).files;
       struct stat info{};
       if (!cloud && lstat(path.c_str(), &info) == 0) {

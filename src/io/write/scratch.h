@@ -1,7 +1,7 @@
-// A write keeps its drafts in a hidden folder of its own, DRAFTS/ID. All of these that are in one
-// folder lie under one name, so the next write finds those of dead writers without listing the
-// data. The file `owner` in each shows that the writer lives: on this machine by its lock, and in
-// a cloud by being written again and again.
+// A write keeps its drafts in a hidden scratch folder of its own, DRAFTS/ID. All scratch folders in
+// one folder share DRAFTS, so the next write finds those of dead writers without listing the data.
+// The file `owner` in each shows that the writer is alive: on this machine by its lock, and in a
+// cloud by being rewritten as a heartbeat.
 #pragma once
 
 #include <chrono>
@@ -12,16 +12,18 @@
 
 namespace tammar::internal {
 
-/// How the names of all that Tammar hides in a folder begin.
+/// The names of everything that Tammar hides in a folder begin with this.
 inline constexpr std::string_view kOwnNameStart = ".tammar-";
 
-/// The scratch folder with this `id` in `folder`.
+/// Returns the path of the scratch folder with this `id` in `folder`.
 Destination ScratchIn(const Destination& folder, std::string_view id);
 
-/// An unused scratch folder from which a rename can reach `place`: in it if it is a folder, and
-/// else in the nearest folder above it that exists. In a cloud always in it.
+/// Returns the path for a new scratch folder from which a rename can reach `place`. It is in
+/// `place` if that is a folder, or in a cloud, and otherwise in the nearest folder above it that
+/// exists.
 Destination NewScratch(const Destination& place);
 
+/// Owns a scratch folder, and shows other writers that it is in use.
 class Scratch {
  public:
   /// Makes the folder, which in a cloud shows early whether the keys may write. Errors name
@@ -29,15 +31,15 @@ class Scratch {
   Scratch(Destination place, const std::string& shown);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  /// Removes it. On this machine, whoever still writes there can then make no more files.
+  /// Removes the folder. On this machine, whoever still writes there can then make no more files.
   ~Scratch();
 
   const Destination& place() const { return place_; }
   std::string id() const { return std::string(NameIn(place_.path)); }
 
-  /// In a cloud: whether the writer of `other` is known to have ended, or has been silent for
-  /// `patience`.
-  bool HasOutlived(const Destination& other, std::chrono::seconds patience) const;
+  /// For a cloud only: whether the writer of the scratch folder `other` is known to have ended, or
+  /// has sent no heartbeat for `timeout`.
+  bool IsAbandoned(const Destination& other, std::chrono::seconds timeout) const;
 
   /// Removes the scratch folders that dead writers have left in `folder`, as far as it can.
   void Sweep(const Destination& folder) const;

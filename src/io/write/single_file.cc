@@ -8,7 +8,7 @@
 
 #include "core/value.h"
 #include "io/folder/walk.h"
-#include "io/write/turn.h"
+#include "io/write/folder_transaction.h"
 
 namespace tammar::internal {
 namespace {
@@ -29,19 +29,21 @@ class Encode : public Operator {
 
   Poll Pull(Batch& out) override {
     if (!has_ended_ && !encoder_->is_full()) return Poll::kNeedsInput;
-    if (std::exchange(has_emitted_, true) && rows_ == 0) return Poll::kFinished;
-    out = rows_ == 0 ? Batch::Empty(PieceSchema()) : TakePiece();
+    if (has_emitted_ && rows_ == 0) return Poll::kFinished;
+    has_emitted_ = true;
+    out = rows_ == 0 ? Batch::Empty(PieceSchema()) : TakeFragment();
     return Poll::kOutput;
   }
 
  private:
-  Batch TakePiece() {
+  Batch TakeFragment() {
     const auto bytes = std::make_shared<const std::string>(encoder_->Take());
-    const auto piece = Vector::Make(TypeId::kBinary, 1);
-    *piece->mutable_values<StringView>() = StringView(*bytes);
-    piece->Retain(bytes);
-    const Value rows = Value::Integer(TypeId::kInt64, std::exchange(rows_, 0));
-    return {PieceSchema(), {Column(piece), rows.Repeat(1)}, 1};
+    const auto fragment = Vector::Make(TypeId::kBinary, 1);
+    *fragment->mutable_values<StringView>() = StringView(*bytes);
+    fragment->Retain(bytes);
+    const Value rows = Value::Integer(TypeId::kInt64, rows_);
+    rows_ = 0;
+    return {PieceSchema(), {Column(fragment), rows.Repeat(1)}, 1};
   }
 
   const Encoding& encoding_;
@@ -51,10 +53,10 @@ class Encode : public Operator {
   bool has_emitted_ = false;
 };
 
-class AssemblePieces : public Operator {
+class AssembleFragments : public Operator {
  public:
-  AssemblePieces(const std::shared_ptr<SingleFileOutput>& output, ChannelContext& /*context*/,
-                 MemoryMeter& /*meter*/)
+  AssembleFragments(const std::shared_ptr<SingleFileOutput>& output, ChannelContext& /*context*/,
+                    MemoryMeter& /*meter*/)
       : output_(*output) {}
 
   void Push(Batch batch, int /*stream*/) override { output_.Add(batch); }
@@ -70,11 +72,15 @@ class AssemblePieces : public Operator {
   Fail(Fault::kIo, "'", path, "' already exists; give the mode overwrite to replace it");
 }
 
-// `draft` may remain as a second name.
+// Renames `draft` unless `path` exists. Where that takes a link, `draft` remains as a second name.
 void MoveToFreeName(const std::string& draft, const std::string& path) {
-  if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0) return;
+  const int renamed = renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE);
+  if (renamed == 0) return;
   // NFS lacks that flag.
-  if (errno == EINVAL && link(draft.c_str(), path.c_str()) == 0) return;
+  if (errno == EINVAL) {
+    const int linked = link(draft.c_str(), path.c_str());
+    if (linked == 0) return;
+  }
   if (errno == EEXIST) FailExists(path);
   FailOnPath("write", path, {errno, std::generic_category()});
 }
@@ -90,7 +96,7 @@ PendingFile::PendingFile(Destination place, WriteMode mode)
     scratch_.emplace(NewScratch(place_), place_.path);
     for (const std::string& above : FoldersAbove({place_.path}, nullptr)) scratch_->Sweep({above});
   }
-  if (!is_device_) HealAbove(place_);
+  if (!is_device_) RecoverFoldersAbove(place_);
   CheckIsFree();
   Open();
 }
@@ -123,10 +129,11 @@ bool PendingFile::Restart() {
 
 void PendingFile::Commit() {
   namespace fs = std::filesystem;
-  if (!is_device_) HealAbove(place_);
+  if (!is_device_) RecoverFoldersAbove(place_);
   CheckIsFree();
   const bool replaces = CheckedKind() == Destination::Kind::kFile;
-  if (!file_->TryClose()) FailExists(place_.path);
+  const bool is_closed = file_->TryClose();
+  if (!is_closed) FailExists(place_.path);
   if (!scratch_) return;
   const std::string draft_path = draft().path;
   try {
@@ -135,8 +142,11 @@ void PendingFile::Commit() {
       fs::permissions(draft_path, fs::status(place_.path).permissions());
     }
     fs::create_directories(fs::path(place_.path).parent_path());
-    mode_ == WriteMode::kError ? MoveToFreeName(draft_path, place_.path)
-                               : fs::rename(draft_path, place_.path);
+    if (mode_ == WriteMode::kError) {
+      MoveToFreeName(draft_path, place_.path);
+    } else {
+      fs::rename(draft_path, place_.path);
+    }
     scratch_.reset();
   } catch (const fs::filesystem_error& error) {
     FailOnPath("write", place_.path, error.code());
@@ -147,14 +157,14 @@ SingleFileOutput::SingleFileOutput(const Destination& place, WriteMode mode, Enc
                                    SchemaPtr schema)
     : encoding_(std::move(encoding)), schema_(std::move(schema)), pending_(place, mode) {}
 
-void SingleFileOutput::Add(const Batch& pieces) {
+void SingleFileOutput::Add(const Batch& fragments) {
   const std::scoped_lock lock(mutex_);
-  for (size_t row = 0; row < pieces.rows; ++row) {
+  for (size_t row = 0; row < fragments.rows; ++row) {
     if (!assembler_) {
       assembler_ = MakeAssembler(encoding_, schema_->names(), Schema({}), pending_.file());
     }
-    assembler_->Append(pieces.columns[0].At<StringView>(row).view());
-    rows_ += pieces.columns[1].At<int64_t>(row);
+    assembler_->Append(fragments.columns[0].At<StringView>(row).view());
+    rows_ += fragments.columns[1].At<int64_t>(row);
   }
 }
 
@@ -167,14 +177,18 @@ bool SingleFileOutput::Reset() {
 
 int64_t SingleFileOutput::Commit() {
   const std::scoped_lock lock(mutex_);
-  assembler_ ? assembler_->Finish() : WriteWithoutRows(encoding_, schema_, pending_.file());
+  if (assembler_) {
+    assembler_->Finish();
+  } else {
+    WriteWithoutRows(encoding_, schema_, pending_.file());
+  }
   pending_.Commit();
   return rows_;
 }
 
 const SchemaPtr& PieceSchema() {
   static const auto* const kSchema =
-      new SchemaPtr(MakeSchema({{"piece", TypeId::kBinary}, {"rows", TypeId::kInt64}}));
+      new SchemaPtr(MakeSchema({{"fragment", TypeId::kBinary}, {"rows", TypeId::kInt64}}));
   return *kSchema;
 }
 
@@ -184,7 +198,7 @@ OperatorSpecPtr EncodeSpec(Encoding encoding) {
 }
 
 OperatorSpecPtr AssembleSpec(std::shared_ptr<SingleFileOutput> output, const std::string& path) {
-  return MakeOperatorSpec<AssemblePieces>(Cat("Write '", path, "'"), std::move(output));
+  return MakeOperatorSpec<AssembleFragments>(Cat("Write '", path, "'"), std::move(output));
 }
 
 }  // namespace tammar::internal

@@ -1,4 +1,5 @@
-// Writing one file: channels encode wherever they run, and the driver alone touches the file.
+// Writes a query's rows to one file. The channels encode wherever they run, and only the driver
+// touches the file.
 #pragma once
 
 #include <mutex>
@@ -9,8 +10,8 @@
 
 namespace tammar::internal {
 
-/// A file that appears, or replaces its namesake, only at Commit. A device or a pipe is written
-/// to directly. Not thread-safe.
+/// A file that appears, or replaces the one of the same name, only at Commit. A device or a pipe is
+/// written to directly. Not thread-safe.
 class PendingFile {
  public:
   /// Throws if `mode` forbids the write.
@@ -19,7 +20,7 @@ class PendingFile {
   PendingFile& operator=(const PendingFile&) = delete;
 
   OutputFile& file() { return *file_; }
-  /// Starts again with a new file(). False if bytes have gone to a device.
+  /// Starts again with an empty file(). Returns false if bytes have already gone to a device.
   bool Restart();
   void Commit();
 
@@ -32,20 +33,21 @@ class PendingFile {
   Destination place_;
   WriteMode mode_;
   bool is_device_;
-  /// Unset in a cloud, where an upload is pending by itself, and for a device.
+  /// Unset for a device, and in a cloud, where an unfinished upload is invisible anyway.
   std::optional<Scratch> scratch_;
   std::optional<OutputFile> file_;
 };
 
-/// Takes the pieces of one file in the order of their arrival. Thread-safe.
+/// Assembles the fragments of one file in the order of their arrival. Thread-safe.
 class SingleFileOutput {
  public:
-  /// `schema` is the plan's, whose unknown types the pieces settle.
+  /// `schema` is the plan's, whose unknown types the fragments settle.
   SingleFileOutput(const Destination& place, WriteMode mode, Encoding encoding, SchemaPtr schema);
 
-  /// `pieces` has PieceSchema.
-  void Add(const Batch& pieces);
-  /// See ClusterRun::reset.
+  /// `fragments` has PieceSchema.
+  void Add(const Batch& fragments);
+  /// Discards what has been added, for a query that restarts. Returns false if it is too late for
+  /// that.
   bool Reset();
   /// Returns the number of rows.
   int64_t Commit();
@@ -60,9 +62,9 @@ class SingleFileOutput {
 };
 
 const SchemaPtr& PieceSchema();
-/// Turns rows into batches of PieceSchema.
+/// The operator encodes rows, and emits batches of PieceSchema.
 OperatorSpecPtr EncodeSpec(Encoding encoding);
-/// Hands those to `output`, and emits nothing.
+/// The operator hands such batches to `output`, and emits nothing.
 OperatorSpecPtr AssembleSpec(std::shared_ptr<SingleFileOutput> output, const std::string& path);
 
 }  // namespace tammar::internal

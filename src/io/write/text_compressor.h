@@ -9,14 +9,14 @@ class Codec;
 
 namespace tammar::internal {
 
-/// Compresses each piece of a text file on its own: gzip and zstd allow such parts in a row. Not
-/// thread-safe.
+/// Compresses each fragment of a text file on its own. That works because a concatenation of gzip
+/// or zstd streams is a valid stream. Not thread-safe.
 class TextCompressor {
  public:
-  /// Of the text in a piece, at which it is full.
-  static constexpr size_t kPieceBytes = size_t{2} << 20;
+  /// A fragment is full when it has this much text.
+  static constexpr size_t kFragmentBytes = size_t{2} << 20;
 
-  /// "none", "gzip" or "zstd".
+  /// `compression` is "none", "gzip" or "zstd".
   explicit TextCompressor(const std::string& compression);
 
   std::string Compress(std::string_view text) const;

@@ -6,33 +6,34 @@
 
 namespace tammar::internal {
 
-/// The dictionary of a Parquet chunk. It numbers values as they first come, and tells floats apart
-/// by their bits. See plain_values.h for T.
+/// Builds the dictionary of a Parquet column chunk. It numbers the values in the order of their
+/// first appearance, and tells floats apart by their bits. See plain_values.h for T.
 template <class T>
 class ValueDictionary {
  public:
-  /// The caller keeps it from growing past this.
-  static constexpr size_t kMostEntries = UINT16_MAX;
+  /// The caller must keep the dictionary from growing past this.
+  static constexpr size_t kMaxEntries = UINT16_MAX;
 
   size_t size() const { return values_.size(); }
   std::span<const T> values() const { return values_; }
-  /// Its page.
+  /// The entries in the PLAIN encoding, which is the body of the dictionary page.
   const std::string& plain() const { return plain_; }
 
-  /// `column` has no null.
+  /// Appends the code of each value of `column`, which must have no null.
   void AppendCodes(const Column& column, std::vector<uint16_t>& codes) {
     codes.resize(codes.size() + column.size());
     const std::span added = std::span(codes).last(column.size());
-    const bool has_few_entries = column.vector()->size() <= 2 * kMostEntries;
+    const bool has_few_entries = column.vector()->size() <= 2 * kMaxEntries;
     if (column.is_dictionary() && has_few_entries) return Recode(column, added);
-    if (column.is_constant())
+    if (column.is_constant()) {
       return std::fill(added.begin(), added.end(), CodeAt(*column.vector(), 0));
+    }
     const VectorPtr flat = column.Flat();
     const std::span<const T> stored = StoredValues<T>(*flat, converted_);
     for (size_t row = 0; row < stored.size(); ++row) added[row] = CodeOf(stored[row]);
   }
 
-  /// Each once.
+  /// Returns the distinct values that `codes` stand for.
   std::vector<T> ValuesOf(std::span<const uint16_t> codes) const {
     std::vector<uint8_t> is_used(size());
     for (const uint16_t code : codes) is_used[code] = 1;
@@ -65,8 +66,9 @@ class ValueDictionary {
     const uint32_t* entries = column.indices()->data();
     for (size_t row = 0; row < codes.size(); ++row) {
       uint16_t& code = known[entries[row]];
-      if (code == kNoCode) [[unlikely]]
+      if (code == kNoCode) [[unlikely]] {
         code = CodeAt(*column.vector(), entries[row]);
+      }
       codes[row] = code;
     }
   }
@@ -81,7 +83,7 @@ class ValueDictionary {
     return CodeOf(vector.values<T>()[position]);
   }
 
-  // The slot that has `value`, or the free one where it belongs.
+  // Returns the slot that has `value`, or the free one where it belongs.
   uint16_t& SlotOf(const T& value) {
     const size_t mask = slots_.size() - 1;
     size_t slot = (HashValue(BitsOf(value)) >> 32) & mask;

@@ -22,7 +22,8 @@ void ThrowUnless(bool has_worked) {
   if (!has_worked) throw std::system_error(errno, std::generic_category());
 }
 
-// The drafts keep their names too, so that another way can still be tried.
+// The drafts keep their old names too, so that the general protocol can still be used if this
+// fails.
 void LinkDrafts(const std::vector<Publication>& added, const fs::path& folder) {
   for (const Publication& file : added) {
     const fs::path path = folder / file.name;
@@ -31,7 +32,7 @@ void LinkDrafts(const std::vector<Publication>& added, const fs::path& folder) {
   }
 }
 
-// Access lists are among them.
+// These include the access control lists.
 void CopyExtendedAttributes(const fs::path& from, const fs::path& to) {
   for (const char* inherited : {"system.posix_acl_access", "system.posix_acl_default"}) {
     removexattr(to.c_str(), inherited);
@@ -44,18 +45,21 @@ void CopyExtendedAttributes(const fs::path& from, const fs::path& to) {
   for (std::string_view rest(names.data(), size); !rest.empty();) {
     const char* name = TakeUpTo('\0', rest).data();
     const ssize_t length = getxattr(from.c_str(), name, value.data(), value.size());
-    ThrowUnless(length >= 0 && setxattr(to.c_str(), name, value.data(), length, 0) == 0);
+    ThrowUnless(length >= 0);
+    ThrowUnless(setxattr(to.c_str(), name, value.data(), length, 0) == 0);
   }
 }
 
-// Makes the twin of a folder, with a link to each file that stays.
-class TwinBuilder {
+// Makes the replica of a folder, with a hard link to each file that stays.
+class ReplicaBuilder {
  public:
-  TwinBuilder(const Scratch& own, const std::vector<DataFile>& removed) : own_(own.place().path) {
+  ReplicaBuilder(const Scratch& own, const std::vector<DataFile>& removed)
+      : own_(own.place().path) {
     for (const DataFile& file : removed) removed_.insert(file.path);
   }
 
-  // False if another write has drafts there, which it would miss for a moment.
+  // Returns false at a mount point, and if another write has drafts there, which it would miss for
+  // a moment.
   bool Build(const fs::path& from, const fs::path& to, dev_t device) const {
     struct stat info{};
     ThrowUnless(stat(from.c_str(), &info) == 0);
@@ -65,14 +69,15 @@ class TwinBuilder {
     CopyExtendedAttributes(from, to);
     ThrowUnless(chmod(to.c_str(), info.st_mode) == 0);
     for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
-      const fs::path twin = to / entry.path().filename();
+      const fs::path replica = to / entry.path().filename();
       if (removed_.contains(entry.path().native())) continue;
       if (entry.is_symlink() || !entry.is_directory()) {
-        fs::create_hard_link(entry, twin);
-      } else if (twin.filename().native().starts_with(Cat(kOwnNameStart, "drafts"))) {
+        fs::create_hard_link(entry, replica);
+      } else if (replica.filename().native().starts_with(Cat(kOwnNameStart, "drafts"))) {
         if (HasOtherDrafts(entry)) return false;
-      } else if (!Build(entry, twin, device)) {
-        return false;
+      } else {
+        const bool is_built = Build(entry, replica, device);
+        if (!is_built) return false;
       }
     }
     return true;
@@ -88,18 +93,18 @@ class TwinBuilder {
   std::unordered_set<std::string_view> removed_;
 };
 
-// Moves over what only `from` has.
+// Moves what `from` has and `to` lacks.
 void MoveMissing(const fs::path& from, const fs::path& to) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(from, ignored)) {
-    const fs::path twin = to / entry.path().filename();
+    const fs::path replica = to / entry.path().filename();
     const bool has_moved =
-        renameat2(AT_FDCWD, entry.path().c_str(), AT_FDCWD, twin.c_str(), RENAME_NOREPLACE) == 0;
-    if (!has_moved && fs::is_directory(entry.symlink_status(ignored))) MoveMissing(entry, twin);
+        renameat2(AT_FDCWD, entry.path().c_str(), AT_FDCWD, replica.c_str(), RENAME_NOREPLACE) == 0;
+    if (!has_moved && fs::is_directory(entry.symlink_status(ignored))) MoveMissing(entry, replica);
   }
 }
 
-// Relative paths would go on to lead into the old folder.
+// After a swap, relative paths would still lead into the old folder.
 bool HoldsWorkingFolder(const Destination& folder) {
   std::error_code ignored;
   return (fs::current_path(ignored) / "")
@@ -123,37 +128,40 @@ bool TryNewFolder(const Destination& folder, const Scratch& scratch,
   }
 }
 
-bool TryExchange(const Destination& folder, const Scratch& scratch,
-                 const std::vector<Publication>& added, const std::vector<DataFile>& removed) {
+bool TrySwapFolder(const Destination& folder, const Scratch& scratch,
+                   const std::vector<Publication>& added, const std::vector<DataFile>& removed) {
   if (HoldsWorkingFolder(folder)) return false;
-  std::optional<Scratch> beside;
+  std::optional<Scratch> outer;
   try {
-    beside.emplace(NewScratch({fs::path(folder.path).parent_path()}), folder.path);
+    outer.emplace(NewScratch({fs::path(folder.path).parent_path()}), folder.path);
   } catch (const Error&) {
     return false;
   }
-  const std::string twin = (beside->place() / "twin").path;
-  const auto in_twin = [&](const DataFile& file) {
-    return twin + file.path.substr(folder.path.size());
+  const std::string replica = (outer->place() / "replica").path;
+  const auto in_replica = [&](const DataFile& file) {
+    return replica + file.path.substr(folder.path.size());
   };
   try {
     struct stat info{};
-    ThrowUnless(stat(beside->place().path.c_str(), &info) == 0);
-    // The record is linked as any other file, so the twin is locked too.
-    if (!TwinBuilder(scratch, removed).Build(folder.path, twin, info.st_dev)) return false;
-    LinkDrafts(added, twin);
-    for (const DataFile& file : removed) RemoveEmptyFolders(in_twin(file), twin);
-    ThrowUnless(renameat2(AT_FDCWD, twin.c_str(), AT_FDCWD, folder.path.c_str(), RENAME_EXCHANGE) ==
-                0);
+    ThrowUnless(stat(outer->place().path.c_str(), &info) == 0);
+    // The record is linked like any other file, so the replica is locked too.
+    const bool is_built = ReplicaBuilder(scratch, removed).Build(folder.path, replica, info.st_dev);
+    if (!is_built) return false;
+    LinkDrafts(added, replica);
+    for (const DataFile& file : removed) RemoveEmptyFolders(in_replica(file), replica);
+    const int swapped =
+        renameat2(AT_FDCWD, replica.c_str(), AT_FDCWD, folder.path.c_str(), RENAME_EXCHANGE);
+    ThrowUnless(swapped == 0);
   } catch (const std::system_error&) {
     return false;
   }
-  // The old folder has the twin's path now. Others may have put files there since it was copied.
+  // The old folder has the replica's path now. Others may have put files there since it was copied.
   for (const DataFile& file : removed) {
-    if (unlink(in_twin(file).c_str()) != 0 && errno != ENOENT) return true;
+    const bool is_gone = unlink(in_replica(file).c_str()) == 0 || errno == ENOENT;
+    if (!is_gone) return true;
   }
-  for (const DataFile& file : removed) RemoveEmptyFolders(in_twin(file), twin);
-  MoveMissing(twin, folder.path);
+  for (const DataFile& file : removed) RemoveEmptyFolders(in_replica(file), replica);
+  MoveMissing(replica, folder.path);
   return true;
 }
 

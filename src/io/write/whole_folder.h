@@ -1,18 +1,19 @@
-// Ways to commit a folder of this machine by one rename, so that every reader sees it in one step.
-// Each returns false, with nothing changed, if it cannot be used.
+// Commits a local folder by a single rename, so that other tools see the change atomically too.
+// Each function returns false, with nothing changed, if it cannot be used.
 #pragma once
 
-#include "io/write/turn.h"
+#include "io/write/folder_transaction.h"
 
 namespace tammar::internal {
 
-/// For a folder that does not exist. Another writer may just have made it.
+/// Creates a folder that did not exist, with the `added` files. It fails if another writer has just
+/// made it.
 bool TryNewFolder(const Destination& folder, const Scratch& scratch,
                   const std::vector<Publication>& added);
 
-/// Builds a twin of the folder beside it, with the `added` files and without the `removed` ones,
-/// and exchanges the two. The caller has the Turn.
-bool TryExchange(const Destination& folder, const Scratch& scratch,
-                 const std::vector<Publication>& added, const std::vector<DataFile>& removed);
+/// Builds a replica of the folder beside it, with the `added` files and without the `removed` ones,
+/// and swaps the two. The caller must hold a FolderTransaction.
+bool TrySwapFolder(const Destination& folder, const Scratch& scratch,
+                   const std::vector<Publication>& added, const std::vector<DataFile>& removed);
 
 }  // namespace tammar::internal

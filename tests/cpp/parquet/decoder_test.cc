@@ -47,7 +47,8 @@ std::optional<std::string> Decompress(const std::string& stream) {
   }
 }
 
-// Noise, repeats from near and far, and rising integers, in pieces of up to `longest` bytes.
+// Returns noise, repeats from near and far, and rising integers, in segments of up to `longest`
+// bytes.
 std::string Compressible(size_t size, size_t longest, std::mt19937& random) {
   std::string text;
   while (text.size() < size) {
@@ -64,7 +65,7 @@ std::string Compressible(size_t size, size_t longest, std::mt19937& random) {
   return text.substr(0, size);
 }
 
-// Values of `width` bytes that rise by up to `jump`, each up to `repeats` times.
+// Returns values of `width` bytes that rise by up to `jump`, each repeated up to `repeats` times.
 std::string RisingNumbers(size_t size, size_t width, size_t jump, size_t repeats,
                           std::mt19937& random) {
   std::string text;
@@ -160,8 +161,12 @@ std::vector<uint32_t> RandomRuns(unsigned width, std::string& bytes, std::mt1993
     const size_t header = 2 + random() % 200;
     if (header >= 128) bytes += static_cast<char>(header | 128);
     bytes += static_cast<char>(header >= 128 ? header >> 7 : header);
-    header % 2 == 1 ? append(header / 2 * 8, width) : append(1, (width + 7) / 8 * 8);
-    if (header % 2 == 0) values.resize(values.size() + header / 2 - 1, values.back());
+    if (header % 2 == 1) {
+      append(header / 2 * 8, width);
+    } else {
+      append(1, (width + 7) / 8 * 8);
+      values.resize(values.size() + header / 2 - 1, values.back());
+    }
   }
   return values;
 }
@@ -176,10 +181,10 @@ std::vector<std::pair<size_t, uint32_t>> ReadRuns(HybridDecoder decoder, size_t 
     for (uint32_t i = 0; i < width; ++i) {
       if (random() % step == 0) offsets.push_back(i);
     }
-    const Picks picks{first, step == 1 ? nullptr : offsets.data(), offsets.size()};
-    const auto out = Indices::Make(picks.size);
-    decoder.Read(picks, out->data());
-    for (size_t i = 0; i < picks.size; ++i) read.emplace_back(picks[i], (*out)[i]);
+    const Selection selection{first, step == 1 ? nullptr : offsets.data(), offsets.size()};
+    const auto out = Indices::Make(selection.size);
+    decoder.Read(selection, out->data());
+    for (size_t i = 0; i < selection.size; ++i) read.emplace_back(selection[i], (*out)[i]);
     first += width + random() % 20;
   }
   return read;
@@ -208,12 +213,12 @@ TEST_P(Decoder, DamagedRunsFailOrKeepTheirWidth) {
     for (size_t trial = 0; trial < 40; ++trial) {
       std::string damaged = bytes;
       Mutate(damaged, random);
-      failures += ErrorOf([&] {
-                    for (const auto& read :
-                         ReadRuns({Padded(damaged), width}, count, 1 + trial % 7, random)) {
-                      ASSERT_EQ(read.second >> width, 0);
-                    }
-                  }) != "no error";
+      const std::string error = ErrorOf([&] {
+        for (const auto& read : ReadRuns({Padded(damaged), width}, count, 1 + trial % 7, random)) {
+          ASSERT_EQ(read.second >> width, 0);
+        }
+      });
+      if (error != "no error") ++failures;
     }
   }
   EXPECT_GT(failures, 0);

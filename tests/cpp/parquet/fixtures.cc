@@ -26,7 +26,7 @@ T HeldAs(const Made& value, Vector& owner) {
   }
 }
 
-// Runs of equal values and of nulls, between stretches without any.
+// The column has runs of equal values and of nulls, between ranges without runs.
 template <class Make>
 Column RandomColumn(const Type& type, size_t rows, double null_share, std::mt19937_64& random,
                     Make make) {

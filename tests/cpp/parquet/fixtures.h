@@ -25,10 +25,11 @@ struct FileStyle {
   int group_rows = 1 << 20;
 };
 
-/// Formats that between them take every path of the decoders.
+/// Returns styles that between them take every path of the decoders.
 std::vector<FileStyle> ManyFormats();
 
-/// A column "id" of 0, 1, 2..., and one of every type, named as in `fixtures.cc`.
+/// Returns a column "id" of 0, 1, 2 and so on, and a column of every type. `fixtures.cc` has their
+/// names.
 Batch RandomRows(size_t rows, double null_share, unsigned seed);
 
 /// Changes a few bytes, and sometimes the length.

@@ -94,10 +94,11 @@ TEST_F(ParquetScan, FiltersWhileDecodingAsAFilterAfterwardsWould) {
     const Batch rows = RandomRows(2000, null_share, 2);
     for (const FileStyle& format : ManyFormats()) {
       const TablePtr table = Open(Write(rows, format));
-      size_t turn = format.page_bytes;
+      size_t trial = format.page_bytes;
       for (const std::vector<ExprPtr>& filters : ManyFilters()) {
         SCOPED_TRACE(Cat(format.codec, format.page_bytes, ' ', ToSql(Conjunction(filters))));
-        const size_t batch_rows = std::array{1, 50, 4096}[++turn % 3];
+        ++trial;
+        const size_t batch_rows = std::array{1, 50, 4096}[trial % 3];
         ExpectRows(Read(table, {rows.schema->names(), filters}, batch_rows),
                    Filtered(rows, filters));
       }

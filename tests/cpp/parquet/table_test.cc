@@ -7,8 +7,8 @@ namespace {
 
 using ParquetTable = ParquetTest;
 
-bool Contains(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
+bool Contains(const std::string& text, const std::string& wanted) {
+  return text.find(wanted) != std::string::npos;
 }
 
 TEST_F(ParquetTable, MatchesColumnsByNameAndWidensTheirTypes) {
@@ -137,8 +137,9 @@ TEST_F(ParquetTable, DamageIsAnErrorThatNamesTheFile) {
       const std::string error = ErrorOf([&] {
         const TablePtr table = Open(path);
         ScanRequest request{table->schema()->names()};
-        for (size_t column = 0; column < request.columns.size(); ++column)
+        for (size_t column = 0; column < request.columns.size(); ++column) {
           table->Statistics(column);
+        }
         if (trial % 2 == 0) {
           request.filters = {
               Call("is_null", {ColumnRef(request.columns[trial % request.columns.size()])})};

@@ -1,4 +1,4 @@
-#include "io/write/turn.h"
+#include "io/write/folder_transaction.h"
 
 #include <unistd.h>
 
@@ -18,12 +18,17 @@ namespace {
 namespace fs = std::filesystem;
 using RecordedFiles = std::vector<CommitRecord::File>;
 
-void DeleteRecorded(const Destination& folder, const RecordedFiles& files, bool is_patient = true) {
+void DeleteRecorded(const Destination& folder, const RecordedFiles& files,
+                    bool is_best_effort = false) {
   ForEachRequest(files.size(), folder.cloud != nullptr, [&](size_t i) {
     const std::string path = (folder / files[i].name).path;
     if (folder.cloud) {
-      (is_patient ? folder.bucket() : folder.bucket().Impatient()).Delete(path);
-    } else if (unlink(path.c_str()) != 0 && errno != ENOENT && errno != ENOTDIR) {
+      const Bucket bucket = is_best_effort ? folder.bucket().BestEffort() : folder.bucket();
+      bucket.Delete(path);
+      return;
+    }
+    const bool is_gone = unlink(path.c_str()) == 0 || errno == ENOENT || errno == ENOTDIR;
+    if (!is_gone) {
       FailOnPath("delete", path, {errno, std::generic_category()});
     }
   });
@@ -33,7 +38,9 @@ void DeleteRecorded(const Destination& folder, const RecordedFiles& files, bool 
   }
 }
 
-std::unique_ptr<RecordLock> LockAndHeal(const Destination& folder, const Scratch* scratch) {
+// Takes the lock, and deletes what a dead writer's record names. A file of another size has been
+// put there since, and stays.
+std::unique_ptr<RecordLock> LockAndRecover(const Destination& folder, const Scratch* scratch) {
   std::unique_ptr<RecordLock> lock = LockRecord(folder, scratch);
   const RecordedFiles& named = lock->inherited();
   std::vector<uint8_t> is_another(named.size());
@@ -50,6 +57,7 @@ std::unique_ptr<RecordLock> LockAndHeal(const Destination& folder, const Scratch
   return lock;
 }
 
+// Returns the folders above `place` whose records show a writer, dead or alive.
 std::vector<Destination> RecordedFoldersAbove(const Destination& place) {
   const std::set<std::string> above = FoldersAbove({place.path}, place.cloud);
   const std::vector<std::string> paths(above.begin(), above.end());
@@ -87,28 +95,30 @@ void PlaceDraft(const DataFile& draft, const Destination& place, bool keeps_draf
   if (code) FailOnPath("write", place.path, code);
 }
 
-void Heal(const Destination& folder) {
+void RecoverFolder(const Destination& folder) {
   if (!ReadRecord(folder.path, folder.cloud)) return;
   std::optional<Scratch> scratch;
   if (folder.cloud) scratch.emplace(NewScratch(folder), folder.path);
-  LockAndHeal(folder, scratch ? &*scratch : nullptr)->Remove();
+  LockAndRecover(folder, scratch ? &*scratch : nullptr)->Remove();
 }
 
-void HealAbove(const Destination& place) {
-  for (const Destination& folder : RecordedFoldersAbove(place)) Heal(folder);
+void RecoverFoldersAbove(const Destination& place) {
+  for (const Destination& folder : RecordedFoldersAbove(place)) RecoverFolder(folder);
 }
 
 // Each of two writers, one of a folder and one of its subfolder, takes its own lock before it looks
-// for the other's. So at least one sees the other. The inner one then gives way, and the outer
-// waits.
-Turn::Turn(const Destination& folder, const Scratch& scratch) : folder_(folder) {
+// for the other's. So at least one sees the other. The inner one then releases its lock, and the
+// outer one waits.
+FolderTransaction::FolderTransaction(const Destination& folder, const Scratch& scratch)
+    : folder_(folder) {
   while (true) {
-    lock_ = LockAndHeal(folder, &scratch);
+    lock_ = LockAndRecover(folder, &scratch);
     const std::vector<Destination> busy = RecordedFoldersAbove(folder);
     if (busy.empty()) return;
-    std::exchange(lock_, nullptr)->Remove();
+    lock_->Remove();
+    lock_.reset();
     for (const Destination& above : busy) {
-      Heal(above);
+      RecoverFolder(above);
       if (!above.cloud && access(above.path.c_str(), W_OK) != 0 &&
           ReadRecord(above.path, nullptr)) {
         FailOnPath("delete", (above / kRecordName).path, {EACCES, std::generic_category()});
@@ -117,25 +127,26 @@ Turn::Turn(const Destination& folder, const Scratch& scratch) : folder_(folder) 
   }
 }
 
-Turn::~Turn() {
+FolderTransaction::~FolderTransaction() {
   if (!is_record_needed_) lock_->Remove();
 }
 
 // A name cannot hold the old file and the new at once. So if names are used again, a first commit
 // puts the new files under other names, and a second one only renames them.
-void Turn::Commit(const std::vector<Publication>& added, const std::vector<DataFile>& removed) {
+void FolderTransaction::Commit(const std::vector<Publication>& added,
+                               const std::vector<DataFile>& removed) {
   std::unordered_set<std::string_view> taken;
   for (const DataFile& file : removed) taken.insert(file.path);
   const auto is_taken = [&](const Publication& file) {
     return taken.contains((folder_ / file.name).path);
   };
   if (std::ranges::none_of(added, is_taken)) return CommitUnderFreeNames(added, removed, false);
-  const std::string mark = Cat('-', NextRandom() % 1'000'000'000);
+  const std::string tag = Cat('-', NextRandom() % 1'000'000'000);
   std::vector<Publication> interim = added;
   std::vector<DataFile> placed;
   for (Publication& file : interim) {
-    const std::string_view prefix = PartName(file.name).prefix;
-    file.name.insert(prefix.data() + prefix.size() - file.name.data(), mark);
+    const std::string_view prefix = PartFileName(file.name).prefix;
+    file.name.insert(prefix.data() + prefix.size() - file.name.data(), tag);
     placed.push_back({(folder_ / file.name).path, file.draft.size});
   }
   CommitUnderFreeNames(interim, removed, true);
@@ -146,8 +157,10 @@ void Turn::Commit(const std::vector<Publication>& added, const std::vector<DataF
   }
 }
 
-void Turn::CommitUnderFreeNames(const std::vector<Publication>& added,
-                                const std::vector<DataFile>& removed, bool keeps_drafts) {
+// These are steps 2 to 5 of the protocol.
+void FolderTransaction::CommitUnderFreeNames(const std::vector<Publication>& added,
+                                             const std::vector<DataFile>& removed,
+                                             bool keeps_drafts) {
   RecordedFiles new_files;
   for (const Publication& file : added) new_files.push_back({file.name});
   RecordedFiles old_files;
@@ -162,14 +175,15 @@ void Turn::CommitUnderFreeNames(const std::vector<Publication>& added,
     });
   } catch (...) {
     try {
-      DeleteRecorded(folder_, new_files, /*is_patient=*/false);
+      DeleteRecorded(folder_, new_files, /*is_best_effort=*/true);
       is_record_needed_ = false;
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
       // The record hides them until the next write deletes them.
     }
     throw;
   }
-  // Nothing may be undone after a failure here, since the request may have been carried out.
+  // This is the commit. Nothing may be undone if it fails, since the request may have been carried
+  // out all the same.
   try {
     lock_->Write(old_files);
   } catch (const Error& error) {

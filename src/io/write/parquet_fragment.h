@@ -1,4 +1,4 @@
-// A piece of a Parquet file is one row group, whose parts can be put at any offset.
+// A fragment of a Parquet file is one row group, in a form that can be placed at any offset.
 #pragma once
 
 #include <arrow/io/interfaces.h>
@@ -17,14 +17,15 @@ class FileMetaData;
 
 namespace tammar::internal {
 
-/// One leaf's part of a row group.
+/// One column chunk with its metadata.
 struct EncodedChunk {
-  /// The pages that `metadata` describes in `file`, without a Bloom filter or indexes.
+  /// Copies the pages that `metadata` describes out of `file`. The Bloom filter and the indexes
+  /// stay empty.
   static EncodedChunk In(std::string_view file, const parquet::ColumnChunkMetaData& metadata);
 
   /// A dictionary page comes first, if there is one.
   std::string pages;
-  /// Where the pages began when `data_offset` and `offset_index` were made.
+  /// The offset at which the pages began when `data_offset` and `offset_index` were computed.
   int64_t start = 0;
   int64_t data_offset = 0;
   int64_t values = 0;
@@ -34,21 +35,21 @@ struct EncodedChunk {
   std::optional<std::string> min;
   std::optional<std::string> max;
   std::optional<int64_t> nulls;
-  /// Each is empty if there is none.
+  /// Each of these three is empty if the chunk has none.
   std::string bloom_filter;
   std::string column_index;
   std::string offset_index;
 };
 
-struct ParquetPiece {
-  /// A whole file without rows.
+struct ParquetFragment {
+  /// The schema, as a whole Parquet file without rows.
   std::string schema;
   int64_t rows = 0;
   /// One for each leaf, unless there are no rows.
   std::vector<EncodedChunk> chunks;
 };
 
-/// For one of the names in WriteOptions.
+/// Returns the codec for one of the names in WriteOptions.
 parquet::Compression::type ParquetCodec(const std::string& compression);
 
 std::shared_ptr<parquet::FileMetaData> FooterOf(std::string_view file);
@@ -67,11 +68,11 @@ class StringOutput : public arrow::io::OutputStream {
   std::string bytes;
 };
 
-/// The bytes that `part.WriteTo` gives.
-template <class Part>
-std::string Serialized(const Part& part) {
+/// Returns the bytes that `object.WriteTo` writes.
+template <class T>
+std::string Serialized(const T& object) {
   StringOutput output;
-  part.WriteTo(&output);
+  object.WriteTo(&output);
   return std::move(output.bytes);
 }
 

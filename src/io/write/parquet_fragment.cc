@@ -1,4 +1,4 @@
-#include "io/write/parquet_piece.h"
+#include "io/write/parquet_fragment.h"
 
 #include <arrow/io/memory.h>
 #include <parquet/file_reader.h>
@@ -16,7 +16,8 @@ EncodedChunk EncodedChunk::In(std::string_view file, const parquet::ColumnChunkM
                      metadata.num_values(), metadata.total_uncompressed_size()};
   for (const parquet::PageEncodingStats& kind : metadata.encoding_stats()) {
     const bool is_dictionary = kind.page_type == parquet::PageType::DICTIONARY_PAGE;
-    (is_dictionary ? chunk.dictionary_pages : chunk.data_pages)[kind.encoding] += kind.count;
+    auto& pages = is_dictionary ? chunk.dictionary_pages : chunk.data_pages;
+    pages[kind.encoding] += kind.count;
   }
   if (const auto statistics = metadata.encoded_statistics()) {
     if (statistics->has_min) chunk.min = statistics->min();
