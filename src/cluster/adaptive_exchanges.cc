@@ -5,7 +5,8 @@ namespace tammar::internal {
 AdaptiveExchanges::AdaptiveExchanges(const Graph& graph) : graph_(graph) {
   for (const auto& [edge, consumer] : graph.Edges()) {
     if (!edge->adaptive) continue;
-    const auto [exchange, input] = inputs_[edge->source] = *edge->adaptive;
+    inputs_[edge->source] = *edge->adaptive;
+    const auto [exchange, input] = *edge->adaptive;
     std::vector<InputStatistics>& inputs = unplanned_[exchange];
     inputs.resize(std::max<size_t>(inputs.size(), input + 1));
     inputs[input].channels = graph.actors[edge->source].channels;

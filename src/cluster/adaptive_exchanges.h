@@ -6,8 +6,8 @@
 
 namespace tammar::internal {
 
-/// Gathers the statistics for a query's adaptive exchanges, and has each planned once.
-/// See graph/adaptive.h. Not thread-safe.
+/// Adds up the channels' reports for a query's adaptive exchanges (graph/adaptive.h), and has each
+/// exchange planned exactly once. Not thread-safe.
 class AdaptiveExchanges {
  public:
   /// `graph` outlives it.
@@ -20,6 +20,7 @@ class AdaptiveExchanges {
  private:
   const Graph& graph_;
   std::map<ActorId, AdaptiveInput> inputs_;  // By the actor that feeds it.
+  // The reports so far for each exchange that has no plan yet, by input.
   std::map<int, std::vector<InputStatistics>> unplanned_;
   std::set<ChannelId> reported_;
 };

@@ -12,8 +12,8 @@ namespace tammar::internal {
 struct Cluster::Link {
   Member member;
   std::shared_ptr<PacketStream> stream;
-  // The worker's first message, or else why none will come.
-  Mailbox<std::variant<Hello, std::string>> greeting;
+  // Gets the worker's first message, or the reason why none will come.
+  BlockingQueue<std::variant<Hello, std::string>> greeting;
   double silent_seconds = 0;
   bool is_listed = false;
   bool is_alive = false;
@@ -21,11 +21,12 @@ struct Cluster::Link {
   bool has_ended = false;
 };
 
+// The list of workers, and the queries that listen to them. Thread-safe.
 class Cluster::Membership {
  public:
   using LinkPtr = std::shared_ptr<Link>;
 
-  // False if its stream has ended already.
+  // Returns false if the worker's stream has ended already.
   bool Add(const LinkPtr& link) {
     const std::scoped_lock lock(mutex_);
     if (link->has_ended) return false;
@@ -37,7 +38,7 @@ class Cluster::Membership {
     return true;
   }
 
-  // Without an address, all.
+  // Without an address, it removes all workers.
   void Remove(const std::optional<std::string>& address) {
     const std::scoped_lock lock(mutex_);
     EndLinks(address);
@@ -55,7 +56,9 @@ class Cluster::Membership {
     std::vector<Member> members;
     std::vector<Member> draining;
     for (const LinkPtr& link : links_) {
-      if (link->is_alive) (link->is_draining ? draining : members).push_back(link->member);
+      if (!link->is_alive) continue;
+      std::vector<Member>& list = link->is_draining ? draining : members;
+      list.push_back(link->member);
     }
     return members.empty() ? draining : members;
   }
@@ -78,7 +81,7 @@ class Cluster::Membership {
     const std::scoped_lock lock(mutex_);
     Backlog total;
     for (const auto& [query, listener] : listeners_) {
-      if (listener.mailbox.expired()) continue;
+      if (listener.events.expired()) continue;
       total.seconds += listener.backlog.seconds;
       total.tasks += listener.backlog.tasks;
     }
@@ -94,7 +97,7 @@ class Cluster::Membership {
     }
   }
 
-  // Without addresses, to all.
+  // If `addresses` is null, it sends to all workers.
   void Send(const std::set<std::string>* addresses, const ToWorker& message) const {
     std::vector<std::shared_ptr<PacketStream>> streams;
     std::unique_lock lock(mutex_);
@@ -110,15 +113,16 @@ class Cluster::Membership {
     for (const auto& stream : streams) stream->Send({packet});
   }
 
-  size_t Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) {
+  size_t Listen(QueryId query, const std::shared_ptr<BlockingQueue<WorkerEvent>>& events) {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(listeners_, [](const auto& entry) { return entry.second.mailbox.expired(); });
-    listeners_[query] = {mailbox};
+    std::erase_if(listeners_, [](const auto& entry) { return entry.second.events.expired(); });
+    listeners_[query] = {events};
     idle_seconds_ = 0;
     return listeners_.size() - 1;
   }
 
-  // What it throws ends the stream: a worker that talks nonsense is as good as dead.
+  // Runs on the network's thread. If it throws, as for a malformed packet, the stream ends and the
+  // worker is lost.
   void Receive(Link& link, const Packet& packet) {
     auto message = FromPacket<ToDriver>(packet);
     if (const auto* hello = std::get_if<Hello>(&message)) link.greeting.Post(*hello);
@@ -127,8 +131,8 @@ class Cluster::Membership {
     link.is_alive = link.is_listed && !link.has_ended;
     auto* of_query = std::get_if<OfQuery>(&message);
     if (of_query == nullptr || !listeners_.contains(of_query->query)) return;
-    if (const auto mailbox = listeners_.at(of_query->query).mailbox.lock()) {
-      mailbox->Post({link.member.address, std::move(of_query->report)});
+    if (const auto events = listeners_.at(of_query->query).events.lock()) {
+      events->Post({link.member.address, std::move(of_query->report)});
     }
   }
 
@@ -139,7 +143,8 @@ class Cluster::Membership {
     AnnounceLoss(link);
   }
 
-  // Silence is counted in ticks, so that a driver which was itself suspended blames nobody.
+  // Silence is counted in ticks and not by the clock, so that a driver that was itself suspended
+  // does not find all its workers lost when it wakes.
   void Tick(double seconds, double timeout_seconds) {
     const std::scoped_lock lock(mutex_);
     idle_seconds_ = IsInUse() ? 0 : idle_seconds_ + seconds;
@@ -151,12 +156,12 @@ class Cluster::Membership {
 
  private:
   struct Listener {
-    std::weak_ptr<Mailbox<Mail>> mailbox;
+    std::weak_ptr<BlockingQueue<WorkerEvent>> events;
     Backlog backlog;
   };
 
   bool IsInUse() const {
-    const auto is_running = [](const auto& entry) { return !entry.second.mailbox.expired(); };
+    const auto is_running = [](const auto& entry) { return !entry.second.events.expired(); };
     return users_.use_count() > 1 || std::ranges::any_of(listeners_, is_running);
   }
 
@@ -177,9 +182,9 @@ class Cluster::Membership {
     TellQueries({link.member.address, {}});
   }
 
-  void TellQueries(const Mail& mail) {
+  void TellQueries(const WorkerEvent& event) {
     for (const auto& [query, listener] : listeners_) {
-      if (const auto mailbox = listener.mailbox.lock()) mailbox->Post(mail);
+      if (const auto events = listener.events.lock()) events->Post(event);
     }
   }
 
@@ -206,7 +211,8 @@ Cluster::Cluster(const Credentials& credentials, double timeout_seconds)
 
 Cluster::~Cluster() {
   Close();
-  // The sockets are shared with the parent, and the network's thread is not here to be joined.
+  // A forked process must leak the network: the sockets are shared with the parent, and the
+  // network's thread does not exist here, so it cannot be joined.
   if (!IsInherited()) return;
   std::ignore = new (std::nothrow) std::shared_ptr<Network>(network_);  // NOLINT(clang-analyzer-*)
 }
@@ -234,7 +240,7 @@ void Cluster::NoteBacklog(QueryId query, Backlog backlog) { members_->NoteBacklo
 bool Cluster::RemoveIfIdle(const std::string& address) { return members_->RemoveIfIdle(address); }
 
 void Cluster::Add(const std::string& address, std::set<std::string> tags) {
-  constexpr std::chrono::seconds kPatience{30};
+  constexpr std::chrono::seconds kTimeout{30};
   Remove(address);
   const auto link = std::make_shared<Link>();
   link->member = {address, std::move(tags)};
@@ -242,7 +248,7 @@ void Cluster::Add(const std::string& address, std::set<std::string> tags) {
       address, ToPacket(StreamRequest(Control{BuildName()})),
       {.on_packet = [members = members_, link](const Packet& p) { members->Receive(*link, p); },
        .on_end = [members = members_, link](const auto& why) { members->NoteEnd(*link, why); }});
-  const auto answer = link->greeting.Take(kPatience).value_or(std::string("it does not answer"));
+  const auto answer = link->greeting.Take(kTimeout).value_or(std::string("it does not answer"));
   if (const auto* reason = std::get_if<std::string>(&answer)) {
     link->stream->End(*reason);
     Fail(Fault::kIo, "the worker at ", address, " cannot be reached, or has refused: ", *reason);
@@ -277,8 +283,8 @@ void Cluster::SendToAll(const ToWorker& message) const {
   if (!IsInherited()) members_->Send(nullptr, message);
 }
 
-size_t Cluster::Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) {
-  return members_->Listen(query, mailbox);
+size_t Cluster::Listen(QueryId query, const std::shared_ptr<BlockingQueue<WorkerEvent>>& events) {
+  return members_->Listen(query, events);
 }
 
 }  // namespace tammar::internal

@@ -4,30 +4,34 @@
 
 namespace tammar::internal {
 
-/// A driver's workers: their streams, and which of them are alive. Whoever starts the workers adds
-/// them. One is lost when its stream ends or it is removed, and for as long as it is silent.
-/// It has one thread, however many they are. Thread-safe. In a forked process it runs no query, and
-/// leaves the workers alone.
+/// A driver's connections to its workers, and its view of which of them are alive.
+///
+/// Whoever starts a worker adds it here. A worker is lost for good when its stream ends or it is
+/// removed. One that has been silent for the timeout is lost too, but counts as alive again if it
+/// is heard from; queries then treat it as a new worker. Every running query is told of each loss.
+///
+/// The cluster has one thread, however many workers there are. Thread-safe. In a forked process it
+/// runs no query, and leaves the workers alone.
 class Cluster final : public Workers {
  public:
   Cluster(const Credentials& credentials, double timeout_seconds);
   ~Cluster() override;
 
-  /// Returns once the worker has answered. Throws an I/O error.
+  /// Connects to a worker, and returns once it has answered. Throws an I/O error.
   void Add(const std::string& address, std::set<std::string> tags);
   void Remove(const std::string& address);
   /// The worker gets no new work, and running queries move theirs off it.
   void Drain(const std::string& address);
-  /// Whether it has had several workers at once, or has been told to expect them.
+  /// Whether the cluster has ever had several workers at once, or ExpectGrowth has been called.
   bool may_have_several() const;
   void ExpectGrowth();
-  /// It is in use while it has a query, or while one of these lives.
+  /// The cluster is in use while it runs a query, or while a token that this returned is alive.
   std::shared_ptr<const void> KeepInUse();
-  /// 0 while it is in use.
+  /// How long the cluster has not been in use.
   double idle_seconds() const;
-  /// Of all its queries.
+  /// The sum of the backlogs of all its queries.
   Backlog backlog() const;
-  /// False if the cluster is in use.
+  /// Removes the worker and returns true, unless the cluster is in use.
   bool RemoveIfIdle(const std::string& address);
   /// Removes all workers, and makes queries fail rather than wait for new ones.
   void Close();
@@ -40,10 +44,11 @@ class Cluster final : public Workers {
   std::shared_ptr<Network> network() const override { return network_; }
   void Send(const std::string& address, const ToWorker& message) override;
   void Broadcast(const std::set<std::string>& addresses, const ToWorker& message) override;
-  size_t Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) override;
+  size_t Listen(QueryId query, const std::shared_ptr<BlockingQueue<WorkerEvent>>& events) override;
   void NoteBacklog(QueryId query, Backlog backlog) override;
-  std::optional<Mail> Await(Mailbox<Mail>& mailbox, std::chrono::milliseconds timeout) override {
-    return mailbox.Take(timeout);
+  std::optional<WorkerEvent> Await(BlockingQueue<WorkerEvent>& events,
+                                   std::chrono::milliseconds timeout) override {
+    return events.Take(timeout);
   }
 
  private:
@@ -52,6 +57,7 @@ class Cluster final : public Workers {
 
   bool IsInherited() const;
 
+  // The id of the process that made the cluster.
   const int process_;
   const double timeout_seconds_;
   std::atomic<bool> is_closed_ = false;

@@ -39,10 +39,11 @@ void Committer::RequestLocked(Urgency urgency) {
   Schedule();
 }
 
-// While a page is on its way, its acknowledgement schedules the next.
+// Sets a timer for the requested commit. It does nothing while a page is on its way, since the
+// acknowledgement calls it again.
 void Committer::Schedule() {
-  // A commit and the packets that follow it cost as much as many thousand rows, so outputs wait a
-  // little for company.
+  // A commit and the packets that follow it cost as much as many thousand rows, so an output waits
+  // a little for others to share them.
   constexpr std::chrono::milliseconds kLinger{25};
   if (requested_ == Urgency::kNone || acknowledged_ < sent_) return;
   const auto delay = requested_ == Urgency::kNow ? std::chrono::milliseconds() : kLinger;
@@ -57,10 +58,10 @@ void Committer::Commit(uint64_t page) {
   if (page <= sent_ || has_stopped_) return;
   sent_ = page;
   requested_ = Urgency::kNone;
-  JournalPage turned = journal_->TurnPage();
+  JournalPage sealed = journal_->SealPage();
   lock.unlock();
-  const bool is_blank = turned.is_blank();
-  if (!is_blank) scope_.report(internal::Commit{part_, std::move(turned)});
+  const bool is_blank = sealed.is_blank();
+  if (!is_blank) scope_.report(internal::Commit{fragment_, std::move(sealed)});
   if (is_blank || !scope_.settings.fault_tolerance) Acknowledge(page);
 }
 

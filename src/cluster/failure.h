@@ -16,7 +16,9 @@ class PortableException : public std::exception {
 
 using Rethrower = std::function<void()>;
 
-Failed DescribeFailure(const std::exception_ptr& error, PartId part);
+/// On a worker: turns any exception into a report.
+Failed DescribeFailure(const std::exception_ptr& error, FragmentId fragment);
+/// On the driver: throws the exception that a report describes.
 [[noreturn]] void Rethrow(const Failed& failed);
 
 }  // namespace tammar::internal

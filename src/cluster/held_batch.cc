@@ -4,6 +4,7 @@
 
 namespace tammar::internal {
 
+// All held batches of the process.
 struct HeldBatch::Registry {
   static Registry& Here() {
     static auto* const kHere = new Registry;
@@ -15,13 +16,15 @@ struct HeldBatch::Registry {
   // All batches share one file in each folder, since a process can keep only so many open.
   std::shared_ptr<SpillFile> FileIn(const std::string& directory) {
     std::shared_ptr<SpillFile> file = files[directory].lock();
-    if (!file) files[directory] = file = std::make_shared<SpillFile>(directory, bytes_spilled);
+    if (file) return file;
+    file = std::make_shared<SpillFile>(directory, bytes_spilled);
+    files[directory] = file;
     return file;
   }
 
   MemoryMeter meter;
   std::atomic<size_t> bytes_spilled = 0;
-  // It is taken before any batch's own.
+  // Guards the members below. Lock it before any batch's own mutex.
   std::mutex mutex;
   std::list<HeldBatch*> in_memory;
   std::map<std::string, std::weak_ptr<SpillFile>> files;

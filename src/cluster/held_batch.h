@@ -10,11 +10,11 @@
 
 namespace tammar::internal {
 
-/// A batch in memory, or on disk. Those in memory count towards the memory limit, and take half of
-/// it at most, so that queries have room. Thread-safe.
+/// One such batch, in memory or on disk. Those in memory count towards the memory limit, and
+/// together take at most half of it, so that queries have room. Thread-safe.
 class HeldBatch {
  public:
-  /// `batch` is compact. It goes to disk at once if there is no room.
+  /// `batch` must pin no memory beyond its own rows. It goes to disk at once if there is no room.
   HeldBatch(Batch batch, std::shared_ptr<MemoryBudget> memory, const std::string& spill_dir);
   HeldBatch(const HeldBatch&) = delete;
   HeldBatch& operator=(const HeldBatch&) = delete;
@@ -27,7 +27,7 @@ class HeldBatch {
   size_t rows() const { return rows_; }
   size_t bytes() const { return bytes_; }
   bool is_spilled() const;
-  /// The columns of these names.
+  /// Returns the columns that `columns` names.
   Batch Read(const SchemaPtr& columns) const;
   const SchemaPtr& schema() const { return schema_; }
 
@@ -46,7 +46,8 @@ class HeldBatch {
   mutable std::mutex mutex_;
   Reservation reservation_;
   std::vector<Column> columns_;
-  // Once it is spilled: each column apart, so that a scan reads only those that it needs.
+  // Set once the batch is spilled. Each column is written apart, so that a scan reads only those
+  // that it needs.
   std::shared_ptr<SpillFile> file_;
   std::vector<SpilledBatch> spilled_;
 };

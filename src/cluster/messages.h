@@ -1,8 +1,23 @@
-// What the processes of a cluster tell each other.
+// The messages between the processes of a cluster. coordinator.h explains the protocol.
 //
-// A query's channels run in parts. A part is some actors' channels of one shard, in one scheduler.
-// When it is lost, new parts with new numbers take over, and what the old one says is ignored.
+// A coordinator sends *commands* to workers, and they send it *reports*. Rows go from worker to
+// worker on streams of their own. A query without a loss goes like this:
+//
+//   coordinator                      worker
+//       |-- Prepare, Launch, Items ---->|
+//       |<-------------------- Ready ---|
+//       |-- FragmentList -------------->|  once all are ready; channels start, and Subscribe
+//       |<------------- RequestItems ---|   |
+//       |-- Items --------------------->|   |
+//       |<------------------- Commit ---|   | again and again
+//       |-- Acknowledge, Milestones --->|   |
+//       |-- End ----------------------->|
+//       |<-------------------- Ended ---|
+//
+// After a loss, Launch, Ready and FragmentList are repeated for the new fragments.
 #pragma once
+
+#include <algorithm>
 
 #include "cluster/packets.h"
 #include "core/portable_function.h"
@@ -11,12 +26,14 @@
 
 namespace tammar::internal {
 
-/// Random, so that drivers need not agree on them.
+/// Ids of queries and datasets are random, so that the drivers that share a worker need not agree.
 using QueryId = uint64_t;
 using DatasetId = uint64_t;
-using PartId = int;
+/// Counts a query's fragments from 0. A fragment that replaces a lost one gets a new id.
+using FragmentId = int;
+inline constexpr FragmentId kNoFragment = -1;
 
-/// The outputs for one channel over one edge.
+/// One edge into one target channel. Credit is counted for each lane.
 struct Lane {
   size_t edge = 0;
   int target = 0;
@@ -26,127 +43,141 @@ struct Lane {
 
 /// For tests: the worker sends itself `signal` as it begins that step of a query.
 struct PlannedFault {
+  /// A position among the cluster's workers.
   size_t worker = 0;
   uint64_t step = 0;
   int signal = 0;
   bool counts_only_replays = false;
-  /// It first waits until the coordinator has the steps before, so that they must be replayed.
+  /// The worker first waits until the coordinator has its earlier steps, so that they must be
+  /// replayed.
   bool commits_first = false;
-  /// How often the query has been restarted by then.
+  /// The fault happens in the attempt that follows this many restarts.
   size_t restarts = 0;
 };
 
-// From a query's coordinator to a worker.
+// Commands, from a query's coordinator to a worker.
 
+/// A query's first command to a worker.
 struct Prepare {
+  /// The task graph, as an Archive wrote it.
   std::shared_ptr<const std::string> graph;
   uint64_t checksum = 0;
   Settings settings;
   size_t memory_limit = 0;
   /// If not 0, the dataset that the query stores.
   DatasetId stored = 0;
-  /// How long another worker may fail to answer.
-  double patience_seconds = 0;
+  /// How long another worker may fail to answer before it is reported as Unreachable.
+  double peer_timeout_seconds = 0;
   std::optional<PlannedFault> fault;
 };
 
-struct PartPlace {
-  PartId id = 0;
+/// Where a fragment runs, and what it has: the shard with the number `shard` of each of `actors`.
+struct FragmentPlacement {
+  FragmentId id = 0;
   /// Empty for the driver.
   std::string address;
   int shard = 0;
   std::vector<ActorId> actors;
+
+  bool Has(ActorId actor) const { return std::ranges::count(actors, actor) > 0; }
 };
 
-/// By the numbers of the items. Empty for a reader that describes none.
+/// Work items by their numbers. It is empty for a reader that describes none.
 using DescribedItems = std::map<uint32_t, WorkItemPtr>;
 
-/// Answered by Ready. The part starts with the first Roster that has it.
+/// Opens a fragment's channels. The worker answers Ready, and starts them at the first FragmentList
+/// that has the fragment. By then all its producers can take its subscriptions.
 struct Launch {
-  PartPlace part;
+  FragmentPlacement fragment;
   Lineage replay;
-  /// By reader: those of the replay, and those that belong to the part's channels.
+  /// For each reader, the items that the fragment replays and those that its channels own.
   std::map<ActorId, DescribedItems> items;
 };
 
-/// All parts that count. A worker drops any other.
-struct Roster {
-  std::vector<PartPlace> parts;
+/// All live fragments. A worker stops any other that it has, and pulls its inputs from these.
+struct FragmentList {
+  std::vector<FragmentPlacement> fragments;
 };
 
+/// Facts that hold for the whole query once they are reached, whatever is lost later.
 struct Milestones {
-  /// With how many further tasks each has had.
+  /// The actors that have finished everywhere, each with its number of extra tasks.
   std::map<ActorId, size_t> finished;
+  /// The settled schemas, by edge.
   std::map<size_t, SchemaPtr> types;
-  /// Of adaptive exchanges.
+  /// The plans of adaptive exchanges, by exchange.
   std::map<int, ExchangePlan> plans;
 
   bool empty() const { return finished.empty() && types.empty() && plans.empty(); }
 };
 
+/// A lease of work items to one reader of one fragment.
 struct Items {
-  PartId part = 0;
+  FragmentId fragment = 0;
   ActorId actor = 0;
   std::vector<uint32_t> items;
   bool are_last = false;
   DescribedItems described;
 };
 
-/// The coordinator has the part's journal up to this page.
+/// The coordinator has the fragment's journal up to this page.
 struct Acknowledge {
-  PartId part = 0;
+  FragmentId fragment = 0;
   uint64_t page = 0;
 };
 
+/// Sent when the query has stalled. Answered by Waits.
 struct AskWaits {};
 
-/// Answered by Activity, of all the parts that the worker has had.
+/// Answered by an Activity that sums all fragments that the worker has had for the query.
 struct AskActivity {};
 
 /// Answered by Ended, once the query's files are gone.
 struct End {};
 
-using Order = std::variant<Prepare, Launch, Roster, Milestones, Items, Acknowledge, AskWaits,
-                           AskActivity, End>;
+using Command = std::variant<Prepare, Launch, FragmentList, Milestones, Items, Acknowledge,
+                             AskWaits, AskActivity, End>;
 
-// From a worker to a query's coordinator.
+// Reports, from a worker to a query's coordinator.
 
 struct Ready {
-  PartId part = 0;
+  FragmentId fragment = 0;
 };
 
 struct Commit {
-  PartId part = 0;
+  FragmentId fragment = 0;
   JournalPage page;
 };
 
-struct WantItems {
-  PartId part = 0;
+struct RequestItems {
+  FragmentId fragment = 0;
   ActorId actor = 0;
 };
 
 struct Failed {
-  /// -1 if it is no part's.
-  PartId part = -1;
+  /// kNoFragment if the failure was outside any fragment, as in loading the graph.
+  FragmentId fragment = kNoFragment;
   Fault fault = Fault::kEngine;
   std::string message;
   /// An exception of user code, from PortableException::ToBytes; else empty.
   std::string foreign;
+  /// Whether a replay differed from its lineage.
   bool has_diverged = false;
 };
 
-/// The worker has tried in vain to pull from `producer`.
+/// The worker of `fragment` cannot reach the worker of `producer`.
 struct Unreachable {
-  PartId part = 0;
-  PartId producer = 0;
+  FragmentId fragment = 0;
+  FragmentId producer = 0;
 };
 
-/// From the cluster itself: the worker's machine is about to go.
+/// The worker's machine is about to go away. The Cluster makes this report, not the worker.
 struct Draining {};
 
-/// Something has been done since the last one.
+/// The worker's channels have computed since its last such report. It keeps the watchdog quiet.
 struct Moved {};
 
+/// What each of the worker's unfinished channels is waiting for.
 struct Waits {
   std::string text;
 };
@@ -169,14 +200,14 @@ struct Ended {
   std::vector<PieceIndex> pieces;
 };
 
-using Report = std::variant<Ready, Commit, WantItems, Failed, Unreachable, Draining, Moved, Waits,
-                            Activity, Ended>;
+using Report = std::variant<Ready, Commit, RequestItems, Failed, Unreachable, Draining, Moved,
+                            Waits, Activity, Ended>;
 
 // The stream between a driver and a worker, after Control.
 
 struct ForQuery {
   QueryId query = 0;
-  Order order;
+  Command command;
 };
 
 struct ForgetDataset {
@@ -185,7 +216,7 @@ struct ForgetDataset {
 
 using ToWorker = std::variant<ForQuery, ForgetDataset>;
 
-/// A worker's first message.
+/// A worker's first message, with the defaults that it offers for these two settings.
 struct Hello {
   int threads = 1;
   size_t memory_limit = 0;
@@ -202,23 +233,24 @@ using ToDriver = std::variant<Hello, OfQuery, Heartbeat>;
 
 // The first packet of a stream says what it is for.
 
+/// Opens a driver's stream to a worker.
 struct Control {
   /// See BuildName.
   std::string build;
 };
 
-/// A part pulls outputs from another. An empty packet accepts that. Then packets with Labels come
-/// back, and Credits go on.
+/// Opens a stream on which a fragment pulls outputs from `producer`. An empty packet accepts it.
+/// Then outputs come back, each with an OutputHeader, and the consumer sends Credits.
 struct Subscribe {
   QueryId query = 0;
-  PartId producer = 0;
-  /// By lane and source channel: how many outputs the consumer has.
+  FragmentId producer = 0;
+  /// The lanes that it wants. For each source channel, how many outputs the consumer has already.
   std::map<Lane, std::map<int, uint64_t>> lanes;
-  /// The consumer is the driver, which never needs an output twice.
+  /// Whether the consumer is the driver, which never needs an output twice.
   bool is_final = false;
 };
 
-/// Answered by one packet, as an output would be.
+/// Asks for one stored batch of a dataset. The answer is one packet, in the form of an output.
 struct FetchBatch {
   DatasetId dataset = 0;
   ChannelId piece;
@@ -228,11 +260,12 @@ struct FetchBatch {
 
 using StreamRequest = std::variant<Control, Subscribe, FetchBatch>;
 
-/// Bytes that have left the consumer's inlet, so that as many more may be sent.
+/// The bytes that have left the consumer's receive queue, so that as many more may be sent.
 using Credits = std::map<Lane, size_t>;
 
-/// The head of a packet, whose body is an encoded batch unless it ends a shard.
-struct Label {
+/// The head of a packet that carries an output. The body is the encoded batch, unless the packet
+/// only ends a shard. See RoutedOutput and Output for the members.
+struct OutputHeader {
   Lane lane;
   int source = 0;
   bool ends_shard = false;

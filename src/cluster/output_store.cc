@@ -16,44 +16,45 @@ bool OutputStore::HasRoom(const Lane& lane, size_t bytes) const {
          queue->second.held_bytes + bytes <= window_;
 }
 
-OutputStore::Payload OutputStore::PayloadOf(const Parcel& parcel) {
-  const std::pair sender(parcel.edge, parcel.source);
+OutputStore::Payload OutputStore::PayloadOf(const RoutedOutput& routed) {
+  const std::pair sender(routed.edge, routed.source);
   std::unique_lock lock(mutex_);
   const std::shared_ptr<SpillFile> backups = backups_;
   const LastBatch last = last_batches_[sender];
   lock.unlock();
 
-  Payload payload = last.number == parcel.batch_number ? last.payload : Payload();
-  if (last.number == parcel.batch_number) payload.held.bytes = last.bytes.lock();
+  Payload payload = last.number == routed.batch_number ? last.payload : Payload();
+  if (last.number == routed.batch_number) payload.held.bytes = last.bytes.lock();
   if (payload.held.bytes) return payload;
-  payload.held = EncodeBatch(std::get<Batch>(parcel.output.rows));
+  payload.held = EncodeBatch(std::get<Batch>(routed.output.rows));
   if (compresses_) payload.held = Compress(std::move(payload.held));
   if (backups && !payload.backup) payload.backup = backups->Write(payload.held);
 
-  LastBatch next{parcel.batch_number, payload.held.bytes, payload};
+  LastBatch next{routed.batch_number, payload.held.bytes, payload};
   next.payload.held.bytes.reset();
   lock.lock();
   last_batches_[sender] = std::move(next);
   return payload;
 }
 
-bool OutputStore::Add(Parcel parcel, uint64_t page, bool never_waits) {
-  const Lane lane{parcel.edge, parcel.target};
-  const Output& output = parcel.output;
-  Entry entry{.label = {.lane = lane,
-                        .source = parcel.source,
-                        .sequence = parcel.sequence,
-                        .bytes = output.bytes,
-                        .origin = output.origin,
-                        .mark = output.mark},
+bool OutputStore::Add(RoutedOutput routed, uint64_t page, bool never_waits) {
+  const Lane lane{routed.edge, routed.target};
+  const Output& output = routed.output;
+  Entry entry{.header = {.lane = lane,
+                         .source = routed.source,
+                         .sequence = routed.sequence,
+                         .bytes = output.bytes,
+                         .origin = output.origin,
+                         .mark = output.mark},
               .page = page,
-              .payload = PayloadOf(parcel)};
-  parcel.output.rows = {};
+              .payload = PayloadOf(routed)};
+  routed.output.rows = {};
   const std::scoped_lock lock(mutex_);
   if (is_closed_) return false;
   Queue& queue = queues_[lane];
   queue.held_bytes += output.bytes;
   queue.entries.push_back(std::move(entry));
+  // The commit is hurried at a quarter of the window, so that it returns before the lane is full.
   const bool is_filling = 4 * queue.held_bytes > window_;
   const bool leaves_on_disk = never_waits && backups_ && 2 * queue.held_bytes > window_;
   if (!queue.is_wanted || leaves_on_disk) DropHeld(queue, queue.entries.size());
@@ -81,10 +82,11 @@ void OutputStore::SetWanted(const Lane& lane, bool is_wanted) {
   if (!is_wanted) DropHeld(queue, queue.entries.size());
 }
 
+// Frees the memory of the queue's entries before `end`.
 void OutputStore::DropHeld(Queue& queue, size_t end) {
   for (; queue.first_held < end; ++queue.first_held) {
     Entry& entry = queue.entries[queue.first_held];
-    queue.held_bytes -= entry.label.bytes;
+    queue.held_bytes -= entry.header.bytes;
     entry.payload.held.bytes.reset();
   }
 }
@@ -95,9 +97,9 @@ StreamCallbacks OutputStore::Serve(const Subscribe& request, std::shared_ptr<Pac
   subscription->is_final = request.is_final;
   {
     const std::scoped_lock lock(mutex_);
-    if (is_closed_) Fail(Fault::kIo, "that part has stopped");
-    for (const auto& [lane, had] : request.lanes) {
-      subscription->cursors[lane] = {&queues_[lane], had};
+    if (is_closed_) Fail(Fault::kIo, "that fragment has stopped");
+    for (const auto& [lane, received] : request.lanes) {
+      subscription->cursors[lane] = {&queues_[lane], received};
     }
     subscription->stream->Send({Packet{}});
     subscriptions_.push_back(subscription);
@@ -116,13 +118,15 @@ StreamCallbacks OutputStore::Serve(const Subscribe& request, std::shared_ptr<Pac
               }};
 }
 
-// The outputs that are still unpaid are the last that were sent.
-void OutputStore::DropPaidBackups(Cursor& cursor) {
+// Frees the backups of the outputs for which credit has come back. Those still in flight are the
+// last that were sent, so it walks back from the cursor to find where they begin.
+void OutputStore::DropConsumedBackups(Cursor& cursor) {
   Queue& queue = *cursor.queue;
   size_t end = cursor.next;
-  for (size_t unpaid = 0; unpaid < cursor.unpaid_bytes && end > queue.first_backed_up; --end) {
-    const Label& label = queue.entries[end - 1].label;
-    if (label.sequence >= cursor.had[label.source]) unpaid += label.bytes;
+  for (size_t in_flight = 0; in_flight < cursor.in_flight_bytes && end > queue.first_backed_up;
+       --end) {
+    const OutputHeader& header = queue.entries[end - 1].header;
+    if (header.sequence >= cursor.received[header.source]) in_flight += header.bytes;
   }
   for (; queue.first_backed_up < end; ++queue.first_backed_up) {
     const std::optional<SpilledBatch>& backup = queue.entries[queue.first_backed_up].payload.backup;
@@ -135,25 +139,26 @@ void OutputStore::TakeCredits(Subscription& subscription, const Credits& credits
     const std::scoped_lock lock(mutex_);
     for (const auto& [lane, bytes] : credits) {
       Cursor& cursor = subscription.cursors.at(lane);
-      cursor.unpaid_bytes -= std::min(cursor.unpaid_bytes, bytes);
-      if (subscription.is_final && backups_) DropPaidBackups(cursor);
+      cursor.in_flight_bytes -= std::min(cursor.in_flight_bytes, bytes);
+      if (subscription.is_final && backups_) DropConsumedBackups(cursor);
     }
   }
   SendTo(subscription);
   on_room_();
 }
 
+// Advances the cursors over all that is committed and has credit. Needs the lock.
 std::vector<OutputStore::Entry> OutputStore::TakeSendable(Subscription& subscription) {
   std::vector<Entry> sendable;
   for (auto& [lane, cursor] : subscription.cursors) {
     Queue& queue = *cursor.queue;
     for (; cursor.next < queue.entries.size(); ++cursor.next) {
       const Entry& entry = queue.entries[cursor.next];
-      const Label& label = entry.label;
+      const OutputHeader& header = entry.header;
       if (entry.page > released_) break;
-      if (!label.ends_shard && label.sequence < cursor.had[label.source]) continue;
-      if (cursor.unpaid_bytes >= window_ && !label.ends_shard) break;
-      cursor.unpaid_bytes += label.bytes;
+      if (!header.ends_shard && header.sequence < cursor.received[header.source]) continue;
+      if (cursor.in_flight_bytes >= window_ && !header.ends_shard) break;
+      cursor.in_flight_bytes += header.bytes;
       sendable.push_back(entry);
     }
     DropHeld(queue, cursor.next);
@@ -172,22 +177,26 @@ void OutputStore::SendTo(Subscription& subscription) {
 
   std::vector<Packet> packets;
   try {
-    for (auto& [label, page, payload] : sendable) {
+    for (auto& [header, page, payload] : sendable) {
       EncodedBatch& rows = payload.held;
-      if (!label.ends_shard && !rows.bytes) {
-        if (!backups)
+      if (!header.ends_shard && !rows.bytes) {
+        if (!backups) {
           Fail(Fault::kIo, "outputs were lost on their way, and fault_tolerance is off");
+        }
         rows = backups->ReadEncoded(payload.backup.value());
       }
-      label.rows = rows.rows;
-      label.plain_size = rows.plain_size;
-      SchemaPtr& known = subscription.schemas_sent[label.lane.edge];
-      if (rows.schema && (!known || *known != *rows.schema)) label.schema = known = rows.schema;
-      packets.push_back({ToBytes(label), rows.bytes});
+      header.rows = rows.rows;
+      header.plain_size = rows.plain_size;
+      SchemaPtr& known = subscription.schemas_sent[header.lane.edge];
+      if (rows.schema && (!known || *known != *rows.schema)) {
+        known = rows.schema;
+        header.schema = rows.schema;
+      }
+      packets.push_back({ToBytes(header), rows.bytes});
     }
   } catch (const Error& error) {
     // To end the stream would only make the consumer ask again.
-    packets = {{ToBytes(Label{.error = error.what()})}};
+    packets = {{ToBytes(OutputHeader{.error = error.what()})}};
   }
   subscription.stream->Send(std::move(packets));
 }

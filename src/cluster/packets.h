@@ -1,4 +1,4 @@
-// Messages as packets.
+// Converts messages to packets and back.
 #pragma once
 
 #include "core/archive.h"
@@ -6,7 +6,7 @@
 
 namespace tammar::internal {
 
-/// The message is the packet's body, so that all who are sent it share its bytes.
+/// The message goes into the packet's body, so that a broadcast does not copy its bytes.
 template <class Message>
 Packet ToPacket(const Message& message) {
   const std::string bytes = ToBytes(message);

@@ -1,30 +1,42 @@
-// Which channels must start, at first or after a loss, on which workers, and from what lineage.
+// Decides which shards must start, at first or after a loss, on which workers, and from what
+// lineage.
+//
+// A loss can reach back through the graph. Say a worker had a shard of each of these:
+//
+//   scan of shops --> build the table
+//                          : the probe runs after it, in the same process
+//   scan of sales --> probe the table --> aggregate
+//
+// If the worker's probe was running, it must run again. It needs the table, so the worker's build
+// runs again although it had finished. The build needs the shops from every shard of their scan:
+// the survivors have backups, but the lost shard's went with it, so that scan runs again too. If
+// only the aggregate is left running, it needs the lost probe's outputs, with the same result.
 #include <algorithm>
 
-#include "cluster/ledger.h"
+#include "cluster/query_tracker.h"
 
 namespace tammar::internal {
 namespace {
 
 std::string_view HostOf(std::string_view address) { return address.substr(0, address.rfind(':')); }
 
-// The best of `candidates`, which are positions in `workers`. It is none of `avoided` if it can be,
-// then on none of their machines, and then has the least load. Ties go to the first from `start`
-// on.
-size_t LeastBurdened(const std::vector<Workers::Member>& workers, const std::vector<int>& loads,
-                     const std::vector<size_t>& candidates, size_t start,
-                     const std::vector<std::string>& avoided) {
-  using Burden = std::tuple<bool, bool, int>;
-  std::optional<Burden> least;
+// Picks one of `candidates`, which are positions in `workers`. It prefers one that is not in
+// `avoided`, then one that is not on the machine of any of those, and then the least loaded. Ties
+// go to the first from `start` on.
+size_t CheapestWorker(const std::vector<Workers::Member>& workers, const std::vector<int>& loads,
+                      const std::vector<size_t>& candidates, size_t start,
+                      const std::vector<std::string>& avoided) {
+  using Cost = std::tuple<bool, bool, int>;
+  std::optional<Cost> least;
   size_t best = 0;
-  // A worker without any burden ends the search, so a first placement takes one look a group.
-  for (size_t i = 0; i < candidates.size() && least != Burden(); ++i) {
+  // A worker at no cost ends the search, so the first placement looks at one worker for each group.
+  for (size_t i = 0; i < candidates.size() && least != Cost(); ++i) {
     const size_t worker = candidates[(start + i) % candidates.size()];
     const std::string& address = workers[worker].address;
-    const Burden burden(std::ranges::count(avoided, address) > 0,
-                        std::ranges::count(avoided, HostOf(address), HostOf) > 0, loads[worker]);
-    if (least && burden >= *least) continue;
-    least = burden;
+    const Cost cost(std::ranges::count(avoided, address) > 0,
+                    std::ranges::count(avoided, HostOf(address), HostOf) > 0, loads[worker]);
+    if (least && cost >= *least) continue;
+    least = cost;
     best = worker;
   }
   return best;
@@ -32,87 +44,104 @@ size_t LeastBurdened(const std::vector<Workers::Member>& workers, const std::vec
 
 }  // namespace
 
-// Whether a cell that has no owner must run, given that `starts` will. One that has finished runs
-// again if another needs its outputs or its state.
-bool Ledger::IsNeeded(CellId id, const Starts& starts, const std::vector<bool>& is_running) const {
-  const auto [actor, shard] = id;
-  if (cells_[actor][shard].is_retired) return false;
-  if (!cells_[actor][shard].has_finished) return true;
-  if (graph_.actors[actor].place == Actor::Place::kStore) return true;
-  if (starts.groups.contains({groups_[actor], shard})) return true;
-  return std::ranges::any_of(edges_, [&](const std::pair<ActorId, ActorId>& edge) {
-    // Within a task, rows stay in their shard.
-    const bool is_paired =
-        graph_.actors[id.first].runs_in_tasks && groups_[edge.second] == groups_[id.first];
-    return edge.first == id.first && !is_paired &&
-           (is_running[edge.second] || starts.actors.contains(edge.second));
+bool QueryTracker::FeedsAny(ActorId actor, const std::set<ActorId>& consumers) const {
+  return std::ranges::any_of(edges_, [&](const EdgeEnds& edge) {
+    return edge.source == actor && consumers.contains(edge.consumer);
   });
 }
 
-std::set<Ledger::CellId> Ledger::CellsToStart() {
-  Starts starts;
-  for (bool has_grown = true; has_grown;) {
-    has_grown = false;
-    std::vector<bool> is_running;
-    for (const std::vector<Cell>& cells : cells_) {
-      is_running.push_back(std::ranges::any_of(cells, [](const Cell& c) { return c.running > 0; }));
-    }
-    for (CellId id{std::ssize(graph_.actors) - 1, 0}; id.first >= 0; --id.first) {
-      const auto feeds_a_start = [&](const std::pair<ActorId, ActorId>& edge) {
-        return edge.first == id.first && starts.actors.contains(edge.second);
-      };
-      for (id.second = 0; id.second < ShardsOf(id.first); ++id.second) {
-        const Cell& cell = cells_[id.first][id.second];
-        if (!Exists(id) || starts.cells.contains(id)) continue;
-        if (cell.owner && cell.is_restored && std::ranges::any_of(edges_, feeds_a_start)) {
-          Lose(*cell.owner);
-          has_grown = true;
-        }
-        if (cell.owner || !IsNeeded(id, starts, is_running)) continue;
-        starts.cells.insert(id);
-        starts.actors.insert(id.first);
-        starts.groups.emplace(groups_[id.first], id.second);
-        has_grown = true;
-      }
-    }
-  }
-  return starts.cells;
+// Whether a shard without an owner must run, given that `starts` will. One that has finished runs
+// again if another shard needs its outputs or its state. `is_running` is by actor.
+bool QueryTracker::IsNeeded(ShardId id, const Starts& starts,
+                            const std::vector<bool>& is_running) const {
+  const auto [actor, shard] = id;
+  if (shard_states_[actor][shard].is_retired) return false;
+  if (!shard_states_[actor][shard].has_finished) return true;
+  if (graph_.actors[actor].place == Actor::Place::kStore) return true;
+  if (starts.groups.contains({groups_[actor], shard})) return true;
+  return std::ranges::any_of(edges_, [&](const EdgeEnds& edge) {
+    // Within a task, rows stay in their shard.
+    const bool is_paired =
+        graph_.actors[id.actor].runs_in_tasks && groups_[edge.consumer] == groups_[id.actor];
+    return edge.source == id.actor && !is_paired &&
+           (is_running[edge.consumer] || starts.actors.contains(edge.consumer));
+  });
 }
 
-// The channels that are running on each of `workers`.
-std::vector<int> Ledger::Loads(const std::vector<Workers::Member>& workers) const {
+// Makes one pass over the shards, consumers first, and adds those that must run. Returns whether
+// anything changed.
+bool QueryTracker::ExtendStarts(Starts& starts) {
+  std::vector<bool> is_running;
+  for (const std::vector<ShardState>& shards : shard_states_) {
+    is_running.push_back(
+        std::ranges::any_of(shards, [](const ShardState& state) { return state.running > 0; }));
+  }
+  bool has_changed = false;
+  for (auto actor = static_cast<ActorId>(graph_.actors.size()) - 1; actor >= 0; --actor) {
+    for (int shard = 0; shard < ShardsOf(actor); ++shard) {
+      const ShardId id{actor, shard};
+      const ShardState& state = shard_states_[actor][shard];
+      if (!Exists(id) || starts.shards.contains(id)) continue;
+      // A restored shard has no backups from before its checkpoint, and a consumer that starts
+      // again needs those. So it has to start again too.
+      if (state.owner && state.is_restored && FeedsAny(actor, starts.actors)) {
+        Lose(*state.owner);
+        has_changed = true;
+      }
+      if (state.owner || !IsNeeded(id, starts, is_running)) continue;
+      starts.shards.insert(id);
+      starts.actors.insert(actor);
+      starts.groups.insert({groups_[actor], shard});
+      has_changed = true;
+    }
+  }
+  return has_changed;
+}
+
+// Each shard that starts may need others, so this repeats until the set stops growing.
+std::set<ShardId> QueryTracker::ShardsToStart() {
+  Starts starts;
+  bool has_changed = true;
+  while (has_changed) has_changed = ExtendStarts(starts);
+  return starts.shards;
+}
+
+// How many channels are running on each of `workers`.
+std::vector<int> QueryTracker::Loads(const std::vector<Workers::Member>& workers) const {
   std::map<std::string_view, int> by_address;
-  for (const auto& [id, part] : parts_) {
-    for (const ActorId actor : part.actors)
-      by_address[part.address] += cells_[actor][part.shard].running;
+  for (const auto& [id, fragment] : fragments_) {
+    for (const ActorId actor : fragment.actors) {
+      by_address[fragment.address] += shard_states_[actor][fragment.shard].running;
+    }
   }
   std::vector<int> loads;
   for (const Workers::Member& worker : workers) loads.push_back(by_address[worker.address]);
   return loads;
 }
 
-// Empty unless the cell stores a copy of a dataset's rows.
-std::vector<std::string> Ledger::HoldersOfOtherCopies(
-    CellId id, const std::map<CellId, std::string>& picked) const {
+// If the shard stores a copy of a dataset's rows, returns the workers that have the other copies.
+std::vector<std::string> QueryTracker::HoldersOfOtherCopies(
+    ShardId id, const std::map<ShardId, std::string>& picked) const {
   const auto [actor, shard] = id;
   std::vector<std::string> holders;
   if (graph_.actors[actor].place != Actor::Place::kStore) return holders;
   for (ActorId other = 0; other < std::ssize(graph_.actors); ++other) {
     if (graph_.actors[other].place != Actor::Place::kStore) continue;
-    const std::optional<PartId> owner = cells_[other][shard].owner;
-    if (owner) holders.push_back(parts_.at(*owner).address);
+    const std::optional<FragmentId> owner = shard_states_[other][shard].owner;
+    if (owner) holders.push_back(fragments_.at(*owner).address);
     if (picked.contains({other, shard})) holders.push_back(picked.at({other, shard}));
   }
   return holders;
 }
 
-// Cells that share state go to one worker, as a group. At first a shard is a worker. After a loss,
-// each group goes to the worker that has the fewest channels running. Nothing if a group has no
-// worker with its tag.
-std::optional<std::map<Ledger::CellId, std::string>> Ledger::PickWorkers(
-    const std::set<CellId>& starting, const std::vector<Workers::Member>& workers) const {
-  std::map<CellId, std::vector<CellId>> groups;
-  for (const CellId& id : starting) groups[{groups_[id.first], id.second}].push_back(id);
+// Picks a worker's address for each starting shard. The shards of a colocation group share state,
+// and go to one worker. At first, shard i of every actor goes to worker i. After a loss, each group
+// goes to the worker that has the fewest channels running, which spreads the replay. Returns
+// nothing if no worker has the tag that some group needs.
+std::optional<std::map<ShardId, std::string>> QueryTracker::PickWorkers(
+    const std::set<ShardId>& starting, const std::vector<Workers::Member>& workers) const {
+  std::map<ShardId, std::vector<ShardId>> groups;
+  for (const ShardId& id : starting) groups[{groups_[id.actor], id.shard}].push_back(id);
   std::map<std::string, std::vector<size_t>> by_tag = {{"", {}}};
   std::map<std::string, size_t> positions;
   for (size_t i = 0; i < workers.size(); ++i) {
@@ -120,45 +149,46 @@ std::optional<std::map<Ledger::CellId, std::string>> Ledger::PickWorkers(
     by_tag[""].push_back(i);
     for (const std::string& tag : workers[i].tags) by_tag[tag].push_back(i);
   }
-  const bool is_recovery = next_part_ > 0;
+  const bool is_recovery = next_fragment_ > 0;
   std::vector<int> loads = Loads(workers);
-  std::map<CellId, std::string> picked;
-  for (const auto& [name, group] : groups) {
-    const Actor& actor = graph_.actors[group.front().first];
+  std::map<ShardId, std::string> picked;
+  for (const auto& [key, group] : groups) {
+    const Actor& actor = graph_.actors[group.front().actor];
     if (actor.place == Actor::Place::kDriver) {
-      for (const CellId& id : group) picked[id] = "";
+      for (const ShardId& id : group) picked[id] = "";
       continue;
     }
     const std::vector<size_t>& candidates = by_tag[actor.tag];
     if (candidates.empty()) return std::nullopt;
     const auto [first, shard] = group.front();
-    const auto wanted = positions.find(cells_[first][shard].wanted_address);
+    const auto wanted = positions.find(shard_states_[first][shard].wanted_address);
     const size_t worker = wanted != positions.end()
                               ? wanted->second
-                              : LeastBurdened(workers, loads, candidates, shard,
-                                              HoldersOfOtherCopies(group.front(), picked));
-    for (const CellId& id : group) {
+                              : CheapestWorker(workers, loads, candidates, shard,
+                                               HoldersOfOtherCopies(group.front(), picked));
+    for (const ShardId& id : group) {
       picked[id] = workers[worker].address;
-      if (is_recovery) loads[worker] += graph_.ChannelsOf(id.first, id.second).size();
+      if (is_recovery) loads[worker] += graph_.ChannelsOf(id.actor, id.shard).size();
     }
   }
   return picked;
 }
 
-// Whether no consumer can ask for an output that came before the checkpoint.
-bool Ledger::HaveTaken(ChannelId id, const Checkpoint& checkpoint,
-                       const std::set<CellId>& starting) const {
+// Whether every consumer has taken all outputs from before the checkpoint, and cannot ask for them
+// again. Only then may a replay start from it.
+bool QueryTracker::HaveTaken(ChannelId id, const Checkpoint& checkpoint,
+                             const std::set<ShardId>& starting) const {
   return std::ranges::all_of(checkpoint.sent, [&](const auto& entry) {
     const auto [edge, target] = entry.first;
-    const ChannelId consumer{edges_.at(edge).second, target};
+    const ChannelId consumer{edges_.at(edge).consumer, target};
     const int shard = graph_.ShardOf(consumer);
-    const Cell& cell = cells_[consumer.actor][shard];
-    if (starting.contains({consumer.actor, shard}) || (cell.is_replay && cell.running > 0)) {
+    const ShardState& state = shard_states_[consumer.actor][shard];
+    if (starting.contains({consumer.actor, shard}) || (state.is_replay && state.running > 0)) {
       return false;
     }
     const auto history = lineage_.find(consumer);
     if (history == lineage_.end()) return false;
-    const auto first_input = std::ranges::find(edges_, consumer.actor, &CellId::second);
+    const auto first_input = std::ranges::find(edges_, consumer.actor, &EdgeEnds::consumer);
     const StepInput taking{StepInput::Kind::kOutput,
                            static_cast<uint16_t>(edges_.begin() + edge - first_input),
                            static_cast<uint32_t>(id.channel)};
@@ -167,7 +197,8 @@ bool Ledger::HaveTaken(ChannelId id, const Checkpoint& checkpoint,
   });
 }
 
-ChannelLineage Ledger::ReplayOf(ChannelId id, const std::set<CellId>& starting) const {
+// The channel's lineage, without the checkpoints that are too late to start from.
+ChannelLineage QueryTracker::ReplayOf(ChannelId id, const std::set<ShardId>& starting) const {
   const auto found = lineage_.find(id);
   ChannelLineage replay = found == lineage_.end() ? ChannelLineage() : found->second;
   while (!replay.checkpoints.empty() && !HaveTaken(id, replay.checkpoints.back(), starting)) {
@@ -176,35 +207,36 @@ ChannelLineage Ledger::ReplayOf(ChannelId id, const std::set<CellId>& starting) 
   return replay;
 }
 
-std::optional<std::vector<Launch>> Ledger::Place(const std::vector<Workers::Member>& workers) {
-  const std::set<CellId> starting = CellsToStart();
-  const std::optional<std::map<CellId, std::string>> picked = PickWorkers(starting, workers);
+std::optional<std::vector<Launch>> QueryTracker::Place(
+    const std::vector<Workers::Member>& workers) {
+  const std::set<ShardId> starting = ShardsToStart();
+  const std::optional<std::map<ShardId, std::string>> picked = PickWorkers(starting, workers);
   if (!picked) return std::nullopt;
   std::map<std::pair<std::string, int>, Launch> by_place;
   for (const auto& [id, address] : *picked) {
-    const auto [entry, is_new] = by_place.try_emplace({address, id.second});
+    const auto [entry, is_new] = by_place.try_emplace({address, id.shard});
     Launch& launch = entry->second;
     if (is_new) {
-      launch.part = {next_part_, address, id.second, {}};
-      ++next_part_;
+      launch.fragment = {next_fragment_, address, id.shard, {}};
+      ++next_fragment_;
     }
-    launch.part.actors.push_back(id.first);
-    const ChannelRange channels = graph_.ChannelsOf(id.first, id.second);
-    Cell& cell = cells_[id.first][id.second];
-    cell = {.owner = launch.part.id,
-            .running = channels.size(),
-            .has_finished = cell.has_finished,
-            .launched_at = now_};
-    for (ChannelId at{id.first, channels.first}; at.channel < channels.end; ++at.channel) {
+    launch.fragment.actors.push_back(id.actor);
+    const ChannelRange channels = graph_.ChannelsOf(id.actor, id.shard);
+    ShardState& state = shard_states_[id.actor][id.shard];
+    state = {.owner = launch.fragment.id,
+             .running = channels.size(),
+             .has_finished = state.has_finished,
+             .launched_at = now_};
+    for (ChannelId at{id.actor, channels.first}; at.channel < channels.end; ++at.channel) {
       if (!lineage_.contains(at)) continue;
       launch.replay[at] = ReplayOf(at, starting);
-      cell.is_replay |= !launch.replay[at].steps.empty();
-      cell.is_restored |= !launch.replay[at].checkpoints.empty();
+      state.is_replay |= !launch.replay[at].steps.empty();
+      state.is_restored |= !launch.replay[at].checkpoints.empty();
     }
   }
   std::vector<Launch> launches;
   for (auto& [place, launch] : by_place) {
-    parts_[launch.part.id] = launch.part;
+    fragments_[launch.fragment.id] = launch.fragment;
     DescribeItemsOf(launch);
     launches.push_back(std::move(launch));
   }

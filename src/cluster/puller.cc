@@ -2,8 +2,8 @@
 
 namespace tammar::internal {
 
-// Gives a producer credit for outputs that have been taken, once a lane is due half its window.
-// Thread-safe.
+// Gathers the credit for outputs that have been taken, and returns it to the producer once some
+// lane is owed half its window. Thread-safe.
 class Puller::CreditReturn {
  public:
   CreditReturn(std::shared_ptr<PacketStream> stream, size_t window)
@@ -24,41 +24,42 @@ class Puller::CreditReturn {
   Credits due_;
 };
 
-void Puller::PullFrom(std::map<PartId, Producer> producers) {
+void Puller::PullFrom(std::map<FragmentId, Producer> producers) {
   scope_.network->loop().After({}, [self = shared_from_this(), producers = std::move(producers)] {
     self->SetProducers(producers);
   });
 }
 
-void Puller::SetProducers(const std::map<PartId, Producer>& producers) {
-  for (const auto& [part, subscription] : subscriptions_) {
-    if (!producers.contains(part)) subscription.stream->End("it is no longer wanted");
+void Puller::SetProducers(const std::map<FragmentId, Producer>& producers) {
+  for (const auto& [fragment, subscription] : subscriptions_) {
+    if (!producers.contains(fragment)) subscription.stream->End("it is no longer wanted");
   }
   std::erase_if(subscriptions_,
                 [&](const auto& entry) { return !producers.contains(entry.first); });
-  for (const auto& [part, producer] : producers) {
-    if (subscriptions_.contains(part)) continue;
-    subscriptions_[part].producer = producer;
-    Open(part);
+  for (const auto& [fragment, producer] : producers) {
+    if (subscriptions_.contains(fragment)) continue;
+    subscriptions_[fragment].producer = producer;
+    Open(fragment);
   }
 }
 
 // A stream that breaks is opened again. If its worker is dead, the coordinator will say so.
-void Puller::Open(PartId part) {
+void Puller::Open(FragmentId fragment) {
   static constexpr std::chrono::milliseconds kRetryInterval{100};
-  if (!subscriptions_.contains(part)) return;
-  Subscription& subscription = subscriptions_.at(part);
+  if (!subscriptions_.contains(fragment)) return;
+  Subscription& subscription = subscriptions_.at(fragment);
   if (!subscription.unanswered_since) subscription.unanswered_since = Clock::now();
-  Subscribe request{.query = scope_.id, .producer = part, .is_final = place_.address.empty()};
+  Subscribe request{.query = scope_.id, .producer = fragment, .is_final = place_.address.empty()};
   for (const auto& [lane, sources] : subscription.producer.lanes) {
     request.lanes[lane] = received_[lane];
   }
   const auto self = shared_from_this();
   const StreamCallbacks callbacks{
-      .on_packet = [self, part](Packet packet) { self->Receive(part, std::move(packet)); },
+      .on_packet = [self, fragment](Packet packet) { self->Receive(fragment, std::move(packet)); },
       .on_end =
-          [self, part](const std::string& /*reason*/) {
-            self->scope_.network->loop().After(kRetryInterval, [self, part] { self->Open(part); });
+          [self, fragment](const std::string& /*reason*/) {
+            self->scope_.network->loop().After(kRetryInterval,
+                                               [self, fragment] { self->Open(fragment); });
           }};
   subscription.stream = scope_.network->Open(subscription.producer.address,
                                              ToPacket(StreamRequest(request)), callbacks);
@@ -66,58 +67,62 @@ void Puller::Open(PartId part) {
 }
 
 void Puller::CheckForSilence() {
-  const std::chrono::duration<double> patience(scope_.patience_seconds);
-  for (auto& [part, subscription] : subscriptions_) {
+  const std::chrono::duration<double> timeout(scope_.peer_timeout_seconds);
+  for (auto& [fragment, subscription] : subscriptions_) {
     std::optional<Clock::time_point>& since = subscription.unanswered_since;
-    if (!since || Clock::now() - *since < patience) continue;
+    if (!since || Clock::now() - *since < timeout) continue;
     since = Clock::now();
-    scope_.report(Unreachable{place_.id, part});
+    scope_.report(Unreachable{place_.id, fragment});
   }
 }
 
-void Puller::Receive(PartId part, Packet packet) {
-  subscriptions_.at(part).unanswered_since.reset();
+void Puller::Receive(FragmentId fragment, Packet packet) {
+  subscriptions_.at(fragment).unanswered_since.reset();
+  // An empty packet only accepts the subscription.
   if (packet.head.empty()) return;
   const std::shared_ptr<Scheduler> scheduler = scheduler_.lock();
   if (!scheduler) return;
   try {
-    std::optional<Arrival> arrival = Unpack(subscriptions_.at(part), std::move(packet));
-    if (arrival) scheduler->Receive(*std::move(arrival));
+    std::optional<IncomingOutput> incoming = Unpack(subscriptions_.at(fragment), std::move(packet));
+    if (incoming) scheduler->Receive(*std::move(incoming));
   } catch (...) {
     scheduler->Cancel(std::current_exception());
   }
 }
 
-// Nothing if an earlier attempt of the producer has sent this output.
-std::optional<Arrival> Puller::Unpack(Subscription& subscription, Packet packet) {
-  const auto label = FromBytes<Label>(packet.head);
-  if (!label.error.empty()) Fail(Fault::kIo, label.error);
-  const auto sources = subscription.producer.lanes.find(label.lane);
-  if (sources == subscription.producer.lanes.end() || !sources->second.Has(label.source)) {
+// Returns nothing if this output has come before, from an earlier attempt of the producer.
+std::optional<IncomingOutput> Puller::Unpack(Subscription& subscription, Packet packet) {
+  const auto header = FromBytes<OutputHeader>(packet.head);
+  if (!header.error.empty()) Fail(Fault::kIo, header.error);
+  const auto sources = subscription.producer.lanes.find(header.lane);
+  if (sources == subscription.producer.lanes.end() || !sources->second.Has(header.source)) {
     Archive::FailMalformed();
   }
   const Graph& graph = *scope_.graph;
+  // In an extra task, the lane names the home channel. The target is the channel that stands in for
+  // it.
   const int home = place_.shard % graph.shards;
-  const int target = label.lane.target + (place_.shard - home) * graph.task_channels;
-  Arrival arrival{{label.lane.edge, label.source, target, label.sequence}, label.ends_shard};
-  if (label.ends_shard) return arrival;
+  const int target = header.lane.target + (place_.shard - home) * graph.task_channels;
+  IncomingOutput incoming{{header.lane.edge, header.source, target, header.sequence},
+                          header.ends_shard};
+  if (header.ends_shard) return incoming;
 
-  SchemaPtr& schema = subscription.schemas[label.lane.edge];
-  if (label.schema) schema = label.schema;
-  uint64_t& count = received_[label.lane][label.source];
-  if (!schema || !packet.body || label.sequence > count) Archive::FailMalformed();
-  arrival.release = [credits = subscription.credits, lane = label.lane, bytes = label.bytes] {
+  SchemaPtr& schema = subscription.schemas[header.lane.edge];
+  if (header.schema) schema = header.schema;
+  uint64_t& count = received_[header.lane][header.source];
+  if (!schema || !packet.body || header.sequence > count) Archive::FailMalformed();
+  incoming.release = [credits = subscription.credits, lane = header.lane, bytes = header.bytes] {
     credits->Add(lane, bytes);
   };
-  if (label.sequence < count) {
-    arrival.release();
+  if (header.sequence < count) {
+    incoming.release();
     return std::nullopt;
   }
   ++count;
-  arrival.parcel.output = {
-      EncodedBatch{schema, label.rows, std::move(packet.body), label.plain_size}, label.bytes,
-      label.origin, label.mark};
-  return arrival;
+  incoming.routed.output = {
+      EncodedBatch{schema, header.rows, std::move(packet.body), header.plain_size}, header.bytes,
+      header.origin, header.mark};
+  return incoming;
 }
 
 }  // namespace tammar::internal

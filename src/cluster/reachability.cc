@@ -4,19 +4,19 @@
 
 namespace tammar::internal {
 
-void Reachability::NoteCut(const std::string& from, const std::string& to, double now) {
+void Reachability::NoteUnreachable(const std::string& from, const std::string& to, double now) {
   if (cut_from_.empty()) first_noted_at_ = now;
   cut_from_[from].insert(to);
   cut_from_[to].insert(from);
 }
 
-std::optional<std::string> Reachability::TakeCulprit(double now) {
+std::optional<std::string> Reachability::TakeWorkerToDrop(double now) {
   constexpr double kGatheringSeconds = 2;
   if (cut_from_.empty() || now - first_noted_at_ < kGatheringSeconds) return std::nullopt;
   const auto cuts = [](const auto& entry) { return entry.second.size(); };
-  std::string culprit = std::ranges::max_element(cut_from_, {}, cuts)->first;
+  std::string worker = std::ranges::max_element(cut_from_, {}, cuts)->first;
   cut_from_.clear();
-  return culprit;
+  return worker;
 }
 
 }  // namespace tammar::internal

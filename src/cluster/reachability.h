@@ -7,14 +7,15 @@
 
 namespace tammar::internal {
 
-/// Picks the worker to do without, when some cannot reach each other though all reach the driver.
-/// Times are in seconds. Not thread-safe.
+/// Picks a worker to do without when some workers cannot reach each other, though all reach the
+/// driver. Neither end of a broken link is to blame by itself, so it gathers reports for a moment
+/// and picks the worker with the most broken links. Times are in seconds. Not thread-safe.
 class Reachability {
  public:
-  void NoteCut(const std::string& from, const std::string& to, double now);
-  /// The worker that is in the most cuts, once other complaints have had time to come. All
-  /// complaints are then forgotten: those that still hold are made again.
-  std::optional<std::string> TakeCulprit(double now);
+  void NoteUnreachable(const std::string& from, const std::string& to, double now);
+  /// Returns that worker once the reports have had time to come, and then forgets them all. Workers
+  /// repeat the reports that still hold.
+  std::optional<std::string> TakeWorkerToDrop(double now);
 
  private:
   std::map<std::string, std::set<std::string>> cut_from_;

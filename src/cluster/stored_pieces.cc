@@ -1,6 +1,6 @@
 #include "cluster/stored_pieces.h"
 
-#include "cluster/mailbox.h"
+#include "cluster/blocking_queue.h"
 #include "core/batch_codec.h"
 #include "core/builder.h"
 
@@ -20,7 +20,10 @@ class Store : public Operator {
 
   void Push(Batch batch, int /*stream*/) override {
     constexpr size_t kBatchBytes = size_t{8} << 20;
-    if (!open_) open_.emplace(piece_.schema = batch.schema);
+    if (!open_) {
+      piece_.schema = batch.schema;
+      open_.emplace(batch.schema);
+    }
     if (origin_ != context_.origin() || open_->bytes() > kBatchBytes) Seal();
     origin_ = context_.origin();
     open_->Append(batch);
@@ -118,26 +121,26 @@ Batch StoredPieces::Get(const FetchBatch& wanted) const {
 
 Packet StoredPieces::Answer(const FetchBatch& wanted) const {
   const EncodedBatch encoded = EncodeBatch(Get(wanted));
-  return {ToBytes(Label{.schema = encoded.schema, .rows = encoded.rows}), encoded.bytes};
+  return {ToBytes(OutputHeader{.schema = encoded.schema, .rows = encoded.rows}), encoded.bytes};
 }
 
 Batch StoredPieces::Fetch(const std::string& address, const FetchBatch& wanted,
                           std::shared_ptr<Network> network) const {
-  constexpr std::chrono::seconds kPatience{10};
+  constexpr std::chrono::seconds kTimeout{10};
   if (IsHere(address)) return Get(wanted);
   if (!network) network = network_.lock();
   TAMMAR_CHECK(network != nullptr);
   // A packet without a body holds the reason why there is no answer.
-  const auto answers = std::make_shared<Mailbox<Packet>>();
+  const auto answers = std::make_shared<BlockingQueue<Packet>>();
   const std::shared_ptr<PacketStream> stream =
       network->Open(address, ToPacket(StreamRequest(wanted)),
                     {.on_packet = [answers](Packet packet) { answers->Post(std::move(packet)); },
                      .on_end = [answers](const std::string& reason) { answers->Post({reason}); }});
-  const Packet answer = answers->Take(kPatience).value_or(Packet{"it does not answer"});
+  const Packet answer = answers->Take(kTimeout).value_or(Packet{"it does not answer"});
   stream->End("it is no longer wanted");
   if (!answer.body) Fail(Fault::kIo, address, ": ", answer.head);
-  const auto label = FromBytes<Label>(answer.head);
-  return DecodeBatch({label.schema, label.rows, answer.body});
+  const auto header = FromBytes<OutputHeader>(answer.head);
+  return DecodeBatch({header.schema, header.rows, answer.body});
 }
 
 OperatorSpecPtr StoreSpec(DatasetId dataset, ActorId actor) {

@@ -1,4 +1,5 @@
-// What runs have stored in this process: the rows of datasets and of kept tables.
+// The rows that runs have stored in this process, for datasets and kept tables. A *slice* is what
+// one channel stored of one dataset.
 #pragma once
 
 #include <mutex>
@@ -9,30 +10,31 @@
 
 namespace tammar::internal {
 
-/// The pieces that this process holds, and its way to those of others. Thread-safe.
+/// Holds this process's slices, and fetches batches from those of other workers. Thread-safe.
 class StoredPieces {
  public:
   static StoredPieces& Here();
 
   struct Piece {
     SchemaPtr schema;
-    std::vector<std::pair<size_t, HeldBatchPtr>> batches;  ///< With their origins.
+    /// Each batch with its origin (ChannelContext::origin).
+    std::vector<std::pair<size_t, HeldBatchPtr>> batches;
   };
 
-  /// Called by the worker that this process is.
+  /// Tells the store that this process is the worker at `address`.
   void Attach(std::string address, std::weak_ptr<Network> network);
 
   void Open(DatasetId dataset);
   /// Drops the piece unless the dataset is open: a cancelled query may finish it after Forget.
   void Put(DatasetId dataset, ChannelId id, Piece piece);
   std::vector<PieceIndex> List(DatasetId dataset) const;
-  /// Hands over the pieces so far. The dataset stays open.
+  /// Removes and returns the slices so far. The dataset stays open.
   std::map<ChannelId, Piece> Take(DatasetId dataset);
   void Forget(DatasetId dataset);
-  /// Of a piece that is here. Throws an I/O error otherwise.
+  /// Answers another process's Fetch. Throws an I/O error if the batch is not here.
   Packet Answer(const FetchBatch& wanted) const;
-  /// From the worker at `address`, which may be this one. A process that is no worker must
-  /// give its `network`. Throws an I/O error.
+  /// Reads a batch from the worker at `address`, which may be this process. A process that is not a
+  /// worker must pass its `network`. Throws an I/O error.
   Batch Fetch(const std::string& address, const FetchBatch& wanted,
               std::shared_ptr<Network> network) const;
   bool IsHere(const std::string& address) const;
@@ -52,6 +54,7 @@ OperatorSpecPtr StoreSpec(DatasetId dataset, ActorId actor);
 /// A worker's address, and its name for the piece.
 using StoredCopy = std::pair<std::string, ChannelId>;
 
+/// A slice as the driver knows it.
 struct StoredPiece {
   PieceIndex index;
   std::vector<StoredCopy> copies;

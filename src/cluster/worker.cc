@@ -7,10 +7,9 @@
 
 namespace tammar::internal {
 
-// The build writes its definition.
 std::string BuildName() { return Cat(TAMMAR_VERSION, '+', SourceDigest()); }
 
-// Only the network's thread uses it, once it listens.
+// Once it listens, only the network's thread uses it.
 class Worker::State : public std::enable_shared_from_this<State> {
  public:
   explicit State(const Options& options)
@@ -26,7 +25,7 @@ class Worker::State : public std::enable_shared_from_this<State> {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() {
-    while (!tenants_.empty()) Evict(*tenants_.begin());
+    while (!sessions_.empty()) EndSession(*sessions_.begin());
   }
 
   std::string Listen(const std::string& host) {
@@ -44,12 +43,12 @@ class Worker::State : public std::enable_shared_from_this<State> {
 
  private:
   // What one driver has here.
-  struct Tenant {
+  struct DriverSession {
     std::shared_ptr<PacketStream> stream;
     std::set<QueryId> queries;
     std::set<DatasetId> datasets;
   };
-  using TenantPtr = std::shared_ptr<Tenant>;
+  using SessionPtr = std::shared_ptr<DriverSession>;
 
   static StreamCallbacks Serve(const FetchBatch& wanted,
                                const std::shared_ptr<PacketStream>& stream) {
@@ -60,7 +59,7 @@ class Worker::State : public std::enable_shared_from_this<State> {
   StreamCallbacks Serve(const Subscribe& request, const std::shared_ptr<PacketStream>& stream) {
     const auto query = queries_.find(request.query);
     const auto store = query != queries_.end() ? query->second->StoreOf(request.producer) : nullptr;
-    if (!store) Fail(Fault::kIo, "this worker does not run that part of that query");
+    if (!store) Fail(Fault::kIo, "this worker does not run that fragment of that query");
     return store->Serve(request, stream);
   }
 
@@ -68,57 +67,58 @@ class Worker::State : public std::enable_shared_from_this<State> {
     if (control.build != BuildName()) {
       Fail(Fault::kQuery, "the worker has Tammar ", BuildName(), ", and the driver another build");
     }
-    const auto tenant = std::make_shared<Tenant>(Tenant{stream});
-    tenants_.insert(tenant);
+    const auto session = std::make_shared<DriverSession>(DriverSession{stream});
+    sessions_.insert(session);
     stream->Send({ToPacket(ToDriver(hello_))});
-    heartbeats_.Repeat(kHeartbeatInterval, [stream, weak = std::weak_ptr(tenant)] {
+    heartbeats_.Repeat(kHeartbeatInterval, [stream, weak = std::weak_ptr(session)] {
       stream->Send({ToPacket(ToDriver(Heartbeat{}))});
       return !weak.expired();
     });
-    const auto follow = [weak = weak_from_this(), tenant](const Packet& packet) {
+    const auto execute = [weak = weak_from_this(), session](const Packet& packet) {
       const std::shared_ptr<State> self = weak.lock();
       if (!self) return;
-      std::visit([&](auto message) { self->Follow(std::move(message), *tenant); },
+      std::visit([&](auto message) { self->Execute(std::move(message), *session); },
                  FromPacket<ToWorker>(packet));
     };
-    const auto evict = [weak = weak_from_this(), tenant](const std::string& /*reason*/) {
-      if (const std::shared_ptr<State> self = weak.lock()) self->Evict(tenant);
+    const auto end_session = [weak = weak_from_this(), session](const std::string& /*reason*/) {
+      if (const std::shared_ptr<State> self = weak.lock()) self->EndSession(session);
     };
-    return {follow, evict};
+    return {execute, end_session};
   }
 
-  void Evict(TenantPtr tenant) {  // NOLINT(performance-*): the set may hold the caller's pointer.
-    tenant->stream->End("the worker has stopped");
-    while (!tenant->queries.empty()) Follow(ForQuery{*tenant->queries.begin(), End{}}, *tenant);
-    for (const DatasetId dataset : tenant->datasets) StoredPieces::Here().Forget(dataset);
-    tenants_.erase(tenant);
+  // The set may hold the caller's pointer, so this takes a copy.
+  void EndSession(SessionPtr session) {  // NOLINT(performance-*)
+    session->stream->End("the worker has stopped");
+    while (!session->queries.empty()) Execute(ForQuery{*session->queries.begin(), End{}}, *session);
+    for (const DatasetId dataset : session->datasets) StoredPieces::Here().Forget(dataset);
+    sessions_.erase(session);
   }
 
-  static void Follow(ForgetDataset forget, Tenant& tenant) {
-    tenant.datasets.erase(forget.dataset);
+  static void Execute(ForgetDataset forget, DriverSession& session) {
+    session.datasets.erase(forget.dataset);
     StoredPieces::Here().Forget(forget.dataset);
   }
 
-  void Follow(ForQuery message, Tenant& tenant) {
+  void Execute(ForQuery message, DriverSession& session) {
     const QueryId id = message.query;
-    const auto* prepare = std::get_if<Prepare>(&message.order);
-    if (prepare != nullptr && !queries_.contains(id)) StartQuery(id, *prepare, tenant);
-    if (!tenant.queries.contains(id)) return;
+    const auto* prepare = std::get_if<Prepare>(&message.command);
+    if (prepare != nullptr && !queries_.contains(id)) StartQuery(id, *prepare, session);
+    if (!session.queries.contains(id)) return;
     const std::shared_ptr<WorkerQuery> query = queries_.at(id);
-    if (std::holds_alternative<End>(message.order)) {
-      tenant.queries.erase(id);
+    if (std::holds_alternative<End>(message.command)) {
+      session.queries.erase(id);
       queries_.erase(id);
     }
-    query->Post(std::move(message.order));
+    query->Post(std::move(message.command));
   }
 
-  void StartQuery(QueryId id, const Prepare& prepare, Tenant& tenant) {
-    tenant.queries.insert(id);
+  void StartQuery(QueryId id, const Prepare& prepare, DriverSession& session) {
+    session.queries.insert(id);
     if (prepare.stored != 0) {
-      tenant.datasets.insert(prepare.stored);
+      session.datasets.insert(prepare.stored);
       StoredPieces::Here().Open(prepare.stored);
     }
-    const auto report = [id, stream = tenant.stream](Report made) {
+    const auto report = [id, stream = session.stream](Report made) {
       stream->Send({ToPacket(ToDriver(OfQuery{id, std::move(made)}))});
     };
     queries_[id] =
@@ -136,7 +136,7 @@ class Worker::State : public std::enable_shared_from_this<State> {
   const ThreadPool::Group compute_threads_;
   const std::shared_ptr<ThreadPool::Group> io_threads_ =
       std::make_shared<ThreadPool::Group>(ThreadPool::Io(), kIoThreads);
-  std::set<TenantPtr> tenants_;
+  std::set<SessionPtr> sessions_;
   std::map<QueryId, std::shared_ptr<WorkerQuery>> queries_;
 };
 

@@ -7,22 +7,24 @@
 
 namespace tammar::internal {
 
-/// Differs between builds whose messages may differ.
+/// Identifies this build. A driver and its workers must have the same, since messages have no
+/// versions.
 std::string BuildName();
 
-/// Runs the parts of queries that drivers give it. A process has at most one. What a driver asked
-/// for is dropped when its stream ends.
+/// The server in a worker process: it runs the fragments that drivers give it, and serves their
+/// outputs to other workers. A process has at most one. When a driver's stream ends, the worker
+/// drops that driver's queries and datasets.
 class Worker {
  public:
   struct Options {
     std::string host = "127.0.0.1";
     Credentials credentials;
-    /// What it offers to drivers as defaults for the settings.
+    /// The worker offers these two to drivers, as defaults for the settings.
     int threads = 1;
     size_t memory_limit = 0;
   };
 
-  /// Listens when it returns.
+  /// The worker is listening by the time this returns.
   explicit Worker(const Options& options);
   ~Worker();
 

@@ -14,8 +14,10 @@ std::shared_ptr<WorkerQuery> WorkerQuery::Start(QueryScope scope,
   const auto query = std::make_shared<WorkerQuery>(std::move(scope), std::move(threads));
   const std::weak_ptr<WorkerQuery> weak = query;
   // An exception is turned into a message on an I/O thread, since that may call user code.
-  query->scope_.fail = [weak](PartId part, std::exception_ptr error) {
-    if (const auto alive = weak.lock()) alive->PostEvent(PartFailure{part, std::move(error)});
+  query->scope_.fail = [weak](FragmentId fragment, std::exception_ptr error) {
+    if (const auto alive = weak.lock()) {
+      alive->PostEvent(FragmentFailure{fragment, std::move(error)});
+    }
   };
   constexpr std::chrono::milliseconds kReportInterval{200};
   query->scope_.network->loop().Repeat(kReportInterval, [weak] {
@@ -26,14 +28,14 @@ std::shared_ptr<WorkerQuery> WorkerQuery::Start(QueryScope scope,
   return query;
 }
 
-std::shared_ptr<OutputStore> WorkerQuery::StoreOf(PartId part) const {
+std::shared_ptr<OutputStore> WorkerQuery::StoreOf(FragmentId fragment) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = stores_.find(part);
+  const auto found = stores_.find(fragment);
   return found == stores_.end() ? nullptr : found->second;
 }
 
-void WorkerQuery::Follow(const auto& for_parts) {
-  for (const auto& [id, part] : parts_) part->Follow(for_parts);
+void WorkerQuery::Execute(const auto& command) {
+  for (const auto& [id, fragment] : fragments_) fragment->Execute(command);
 }
 
 void WorkerQuery::PostEvent(Event event) {
@@ -55,76 +57,78 @@ void WorkerQuery::HandleEvents() noexcept {
     try {
       std::visit([this](const auto& held) { Handle(held); }, event);
     } catch (...) {
-      scope_.report(DescribeFailure(std::current_exception(), -1));
+      scope_.report(DescribeFailure(std::current_exception(), kNoFragment));
     }
   }
 }
 
-void WorkerQuery::Handle(const Order& order) {
-  std::visit([this](const auto& held) { Follow(held); }, order);
+void WorkerQuery::Handle(const Command& command) {
+  std::visit([this](const auto& held) { Execute(held); }, command);
 }
 
-void WorkerQuery::Handle(const PartFailure& failure) {
-  if (parts_.contains(failure.part)) scope_.report(DescribeFailure(failure.error, failure.part));
+void WorkerQuery::Handle(const FragmentFailure& failure) {
+  if (fragments_.contains(failure.fragment)) {
+    scope_.report(DescribeFailure(failure.error, failure.fragment));
+  }
 }
 
 void WorkerQuery::Handle(ReportIsDue /*due*/) {
   uint64_t moves = 0;
-  for (const auto& [id, part] : parts_) moves += part->scheduler().Wait({}).moves;
+  for (const auto& [id, fragment] : fragments_) moves += fragment->scheduler().Wait({}).moves;
   if (moves > reported_moves_) scope_.report(Moved{});
   reported_moves_ = moves;
 }
 
-void WorkerQuery::Follow(const Prepare& prepare) {
+void WorkerQuery::Execute(const Prepare& prepare) {
   if (std::hash<std::string>()(*prepare.graph) != prepare.checksum) Archive::FailMalformed();
   scope_.graph = std::make_shared<const Graph>(FromBytes<Graph>(*prepare.graph));
   scope_.settings = prepare.settings;
-  scope_.patience_seconds = prepare.patience_seconds;
+  scope_.peer_timeout_seconds = prepare.peer_timeout_seconds;
   stored_ = prepare.stored;
   scope_.memory = std::make_shared<MemoryBudget>(prepare.memory_limit);
   HeldBatch::FitLimit(prepare.memory_limit, prepare.settings.spill_dir);
   if (prepare.fault) PlanFault(*prepare.fault, scope_);
 }
 
-void WorkerQuery::Follow(const Launch& launch) {
+void WorkerQuery::Execute(const Launch& launch) {
   if (!scope_.graph) return;  // Prepare has failed, and said so.
-  const PartId id = launch.part.id;
-  parts_[id] = std::make_unique<Part>(scope_, launch);
+  const FragmentId id = launch.fragment.id;
+  fragments_[id] = std::make_unique<QueryFragment>(scope_, launch);
   {
     const std::scoped_lock lock(mutex_);
-    stores_[id] = parts_[id]->store();
+    stores_[id] = fragments_[id]->store();
   }
   scope_.report(Ready{id});
 }
 
-void WorkerQuery::Follow(const Roster& roster) {
-  for (auto at = parts_.begin(); at != parts_.end();) {
-    if (std::ranges::count(roster.parts, at->first, &PartPlace::id) > 0) {
-      at->second->Follow(roster);
+void WorkerQuery::Execute(const FragmentList& list) {
+  for (auto at = fragments_.begin(); at != fragments_.end();) {
+    if (std::ranges::count(list.fragments, at->first, &FragmentPlacement::id) > 0) {
+      at->second->Execute(list);
       ++at;
     } else {
-      of_stopped_parts_.Add(at->second->Stop());
-      at = parts_.erase(at);
+      stopped_activity_.Add(at->second->Stop());
+      at = fragments_.erase(at);
     }
   }
 }
 
-void WorkerQuery::Follow(const AskWaits& /*ask*/) {
+void WorkerQuery::Execute(const AskWaits& /*ask*/) {
   Waits waits;
-  for (const auto& [id, part] : parts_) waits.text += part->scheduler().DescribeWaits();
+  for (const auto& [id, fragment] : fragments_) waits.text += fragment->scheduler().DescribeWaits();
   scope_.report(std::move(waits));
 }
 
-void WorkerQuery::Follow(const AskActivity& /*ask*/) {
-  Activity activity = of_stopped_parts_;
-  for (const auto& [id, part] : parts_) activity.Add(part->scheduler().Measure());
+void WorkerQuery::Execute(const AskActivity& /*ask*/) {
+  Activity activity = stopped_activity_;
+  for (const auto& [id, fragment] : fragments_) activity.Add(fragment->scheduler().Measure());
   scope_.report(std::move(activity));
 }
 
-void WorkerQuery::Follow(const End& /*end*/) {
-  Follow(Roster{});
+void WorkerQuery::Execute(const End& /*end*/) {
+  Execute(FragmentList{});
   scope_.graph.reset();
-  scope_.report(Ended{std::move(of_stopped_parts_), StoredPieces::Here().List(stored_)});
+  scope_.report(Ended{std::move(stopped_activity_), StoredPieces::Here().List(stored_)});
 }
 
 }  // namespace tammar::internal

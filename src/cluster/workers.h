@@ -2,17 +2,17 @@
 
 #include <set>
 
-#include "cluster/mailbox.h"
+#include "cluster/blocking_queue.h"
 #include "cluster/messages.h"
 #include "net/network.h"
 
 namespace tammar::internal {
 
-/// What a query's coordinator hears.
-struct Mail {
-  /// The worker's address; empty for the driver's own part.
+/// What a query's coordinator receives: a report, or the news that a worker is lost.
+struct WorkerEvent {
+  /// The worker's address; empty for the driver's own fragment.
   std::string from;
-  /// Without one, the worker is lost.
+  /// Empty if the worker is lost.
   std::optional<Report> report;
 };
 
@@ -24,8 +24,8 @@ struct Backlog {
   size_t tasks = 0;
 };
 
-/// All that a coordinator needs of its workers, so that simulated ones can stand in for a Cluster.
-/// Messages between the driver and one worker keep their order.
+/// All that a coordinator needs of its workers. Cluster implements it, and so do the simulated
+/// workers of the tests. Messages between the driver and one worker keep their order.
 class Workers {
  public:
   struct Member {
@@ -36,28 +36,32 @@ class Workers {
 
   virtual ~Workers() = default;
 
-  /// In the order in which they were added. Draining ones are left out, unless there is no other.
+  /// The live workers, in the order in which they were added. Draining ones are left out, unless
+  /// there is no other.
   virtual std::vector<Member> Alive() const = 0;
   /// Whether no worker will come any more.
   virtual bool is_closed() const = 0;
-  /// How long a worker may be silent.
+  /// How long a worker may be silent before it is lost.
   virtual double timeout_seconds() const = 0;
   /// A steady clock, in seconds.
   virtual double Now() const = 0;
-  /// With this, the driver's own part pulls rows from them.
+  /// The network over which the driver's own fragment pulls rows.
   virtual std::shared_ptr<Network> network() const = 0;
 
   /// These never wait. A silent worker gets the message if it comes back.
   virtual void Send(const std::string& address, const ToWorker& message) = 0;
   virtual void Broadcast(const std::set<std::string>& addresses, const ToWorker& message) = 0;
 
-  /// Until the mailbox is gone, it gets the query's reports and every loss of a worker.
-  /// Returns how many other queries are running.
-  virtual size_t Listen(QueryId query, const std::shared_ptr<Mailbox<Mail>>& mailbox) = 0;
-  /// Replaces what was last said of a query that listens.
+  /// For as long as `events` lives, it gets the query's reports and every loss of a worker. Returns
+  /// how many other queries are running.
+  virtual size_t Listen(QueryId query,
+                        const std::shared_ptr<BlockingQueue<WorkerEvent>>& events) = 0;
+  /// Replaces the backlog of a query that is listening.
   virtual void NoteBacklog(QueryId /*query*/, Backlog /*backlog*/) {}
-  /// The next mail for a mailbox that listens, or nothing if `timeout` passes first.
-  virtual std::optional<Mail> Await(Mailbox<Mail>& mailbox, std::chrono::milliseconds timeout) = 0;
+  /// Takes the next event from a queue that was given to Listen, or returns nothing if `timeout`
+  /// passes first. Simulated workers do their work inside this call.
+  virtual std::optional<WorkerEvent> Await(BlockingQueue<WorkerEvent>& events,
+                                           std::chrono::milliseconds timeout) = 0;
 };
 
 }  // namespace tammar::internal

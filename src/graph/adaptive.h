@@ -16,15 +16,17 @@ namespace tammar::internal {
 struct ChannelStatistics {
   size_t rows = 0;
   size_t bytes = 0;
-  /// If not, it has seen as much as the planner asked to hear of, and more rows follow.
+  /// Whether the channel's input has ended. If not, it reports because it has reached the planner's
+  /// limit of rows or bytes, and more rows follow.
   bool is_complete = false;
-  /// The keys of some of the rows, each of which stands for an equal share of them. May have no
-  /// schema.
+  /// The keys of some of the rows, each of which stands for an equal share of all. It has no schema
+  /// if nothing was sampled.
   Batch sample;
 };
 
 /// What the channels that feed one input of an exchange have reported so far.
 struct InputStatistics {
+  /// How many channels feed the input.
   int channels = 0;
   std::vector<ChannelStatistics> reports;
   /// The sums of the reports.
@@ -33,19 +35,19 @@ struct InputStatistics {
   int complete_reports = 0;
 
   bool is_complete() const { return complete_reports == channels; }
-  /// Whether some channel has seen as much as the planner asked to hear of.
+  /// Whether some channel has reported because it reached the planner's limit.
   bool has_reached_limit() const { return complete_reports < std::ssize(reports); }
 };
 
 struct ExchangePlan {
-  /// By input.
+  /// The partitioner for each input.
   std::vector<Partitioner> partitioners;
   /// What was chosen and why, for `analyze`.
   std::string description;
 };
 
-/// Runs on the driver. Nothing means that it needs more reports. It must answer once every channel
-/// that reports at all has done so.
+/// Gets the statistics of each input, on the driver. It returns nothing if it needs more reports,
+/// but must return a plan once every channel that reports at all has done so.
 using ExchangePlanner =
     std::function<std::optional<ExchangePlan>(std::span<const InputStatistics>)>;
 

@@ -6,14 +6,17 @@
 
 namespace tammar::internal {
 
-/// A point that all peers must reach before any goes on. Nothing waits on a thread:
-/// a channel that finds it closed answers Poll::kBlocked. Used once. Thread-safe.
+/// A point that all of an actor's channels in one process must reach before any goes on. No thread
+/// waits at it: a channel that finds it closed answers Poll::kBlocked. It can be used once.
+/// Thread-safe.
 class Barrier {
  public:
-  /// Once a channel. The last to arrive runs `complete` alone, and then opens the barrier.
+  /// Each channel calls this once. The last to arrive runs `complete` alone, and then opens the
+  /// barrier.
   template <class Completion>
   void Arrive(ChannelContext& context, Completion complete) {
-    if (++arrived_ < context.peers()) return;
+    const int arrived = arrived_.fetch_add(1) + 1;
+    if (arrived < context.peers()) return;
     complete();
     open_ = true;
     context.WakePeers();

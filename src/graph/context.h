@@ -14,21 +14,24 @@ namespace tammar::internal {
 
 struct ChannelStatistics;
 
-/// What the channels of one run, or on a cluster of one part, have in common. It outlives them.
+/// What the channels of one run, or on a cluster of one fragment, have in common. It outlives them.
 /// Thread-safe.
 class RunContext {
  public:
   RunContext(Settings run_settings, std::shared_ptr<MemoryBudget> budget, bool logs = false)
       : settings(std::move(run_settings)), memory(std::move(budget)), logs_lineage(logs) {}
 
-  /// The one T of this run under `key`, made by the first caller. The run does not keep it, so all
-  /// who share it must call while they are being opened, or while another holds it.
+  /// Returns the run's one T for `key`, which the first caller constructs from `args`. The run
+  /// holds it only weakly, so all who share it must call while they are being opened, or while
+  /// another still holds it.
   template <class T, class... Args>
   std::shared_ptr<T> Shared(const void* key, Args&&... args) {
     const std::scoped_lock lock(mutex_);
     std::weak_ptr<void>& entry = shared_[{key, &type_tag<T>}];
     auto state = std::static_pointer_cast<T>(entry.lock());
-    if (!state) entry = state = std::make_shared<T>(std::forward<Args>(args)...);
+    if (state) return state;
+    state = std::make_shared<T>(std::forward<Args>(args)...);
+    entry = state;
     return state;
   }
 
@@ -53,6 +56,7 @@ class RunContext {
   std::atomic<bool> cancelled = false;
 
  private:
+  // Its address identifies T.
   template <class T>
   static inline char type_tag = 0;
 
@@ -60,6 +64,7 @@ class RunContext {
   std::map<std::pair<const void*, const void*>, std::weak_ptr<void>> shared_;
 };
 
+/// The channels with numbers from `first` up to, but not including, `end`.
 struct ChannelRange {
   int first = 0;
   int end = 0;
@@ -81,13 +86,14 @@ class ChannelContext {
   /// This channel's number, and how many its actor has.
   int channel() const { return channel_; }
   int channels() const { return channels_; }
-  /// The same among the channels that share this RunContext, and so can share state.
+  /// Its position among its *peers*, and their number. The peers are the actor's channels that have
+  /// this RunContext, and so can share state.
   int peer() const { return channel_ - peers_.first; }
   int peers() const { return peers_.size(); }
 
-  /// Passes a choice that depends on timing or free memory, and changes the output, through the
-  /// lineage. Returns `observed`, or in a replay what the first run chose here. Only true is
-  /// logged.
+  /// An operator must pass through this any choice that depends on timing or free memory and
+  /// changes its output, such as whether to spill now. It returns `observed`, or in a replay what
+  /// the first attempt chose at this call. Only the true answers take room in the lineage.
   virtual bool Decide(bool observed) = 0;
 
   /// Lets the peers that answered kBlocked try again. Any thread may call it.
@@ -96,8 +102,9 @@ class ChannelContext {
   /// The work item that the current input comes from, if that is known; else SIZE_MAX.
   virtual size_t origin() const = 0;
 
-  /// For the last operator before an adaptive exchange (graph/adaptive.h). Only a channel's first
-  /// report counts. When the plan comes depends on timing, and wakes a channel that is blocked.
+  /// These two serve the last operator before an adaptive exchange (graph/adaptive.h). Only a
+  /// channel's first report counts. The plan arrives at a time that no replay repeats, so the
+  /// output must not depend on when. Its arrival wakes a channel that is blocked.
   virtual void ReportStatistics(const ChannelStatistics& /*statistics*/) {}
   virtual bool IsExchangePlanned() const { return true; }
 

@@ -13,13 +13,21 @@ std::string Describe(const Edge& edge) {
   for (const OperatorSpecPtr& function : edge.functions) steps.push_back(function->Describe());
   if (edge.is_ordered()) steps.emplace_back("in order");
   if (edge.concatenates) steps.emplace_back("worker by worker");
-  if (edge.adaptive)
+  if (edge.adaptive) {
     steps.push_back(Cat("or as exchange ", edge.adaptive->exchange, " is planned"));
+  }
   if (edge.projection) steps.push_back(edge.projection->Describe());
   return Cat("stream ", edge.stream, " from actor ", edge.source, ": ", JoinText(steps));
 }
 
 }  // namespace
+
+std::vector<std::string> Actor::DescribeOperators() const {
+  std::vector<std::string> lines;
+  if (source) lines.push_back(source->Describe());
+  for (const OperatorSpecPtr& op : operators) lines.push_back(op->Describe());
+  return lines;
+}
 
 ChannelRange Graph::ChannelsOf(ActorId actor, int shard) const {
   if (shard >= shards && actors[actor].runs_in_tasks) {
@@ -38,20 +46,23 @@ int Graph::ShardOf(ChannelId id) const {
 }
 
 int Graph::HomeOf(ChannelId id) const {
-  const bool is_further = id.channel >= actors[id.actor].channels;
-  return is_further ? id.channel % (shards * task_channels) : id.channel;
+  const bool is_extra = id.channel >= actors[id.actor].channels;
+  return is_extra ? id.channel % (shards * task_channels) : id.channel;
 }
 
-std::vector<ActorId> Graph::Groups() const {
+std::vector<ActorId> Graph::ColocationGroups() const {
   std::vector<ActorId> groups(actors.size());
   std::iota(groups.begin(), groups.end(), 0);
   for (ActorId id = 0; id < std::ssize(actors); ++id) {
-    std::vector<ActorId> companions = actors[id].after;
+    std::vector<ActorId> colocated = actors[id].after;
     for (const Edge& edge : actors[id].inputs) {
-      if (edge.is_paired) companions.push_back(edge.source);
+      if (edge.is_paired) colocated.push_back(edge.source);
     }
-    for (const ActorId other : companions) {
-      std::ranges::replace(groups, ActorId{groups[other]}, ActorId{groups[id]});
+    for (const ActorId other : colocated) {
+      // These are copies, since replace would otherwise change them as it goes.
+      const ActorId merged = groups[other];
+      const ActorId kept = groups[id];
+      std::ranges::replace(groups, merged, kept);
     }
   }
   return groups;
@@ -75,8 +86,7 @@ std::string Graph::ToString() const {
     if (!actor.after.empty()) text += Cat(", after ", JoinText(actor.after));
     text += '\n';
     for (const Edge& edge : actor.inputs) text += Cat("  ", Describe(edge), '\n');
-    if (actor.source) text += Cat("  ", actor.source->Describe(), '\n');
-    for (const OperatorSpecPtr& op : actor.operators) text += Cat("  ", op->Describe(), '\n');
+    for (const std::string& line : actor.DescribeOperators()) text += Cat("  ", line, '\n');
   }
   return text;
 }

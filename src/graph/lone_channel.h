@@ -7,9 +7,9 @@ namespace tammar::internal {
 /// A channel without peers, for a reader or operator that must share no state.
 class LoneChannel : public ChannelContext {
  public:
-  /// Outside any scheduler, and without lineage. `run` outlives it.
+  /// A channel outside any scheduler, which logs no lineage. `run` must outlive it.
   explicit LoneChannel(RunContext& run) : ChannelContext(run, 0, 1, {0, 1}) {}
-  /// Inside `real`, which outlives it and logs its decisions.
+  /// A channel that runs inside `real`, which logs its decisions and must outlive it.
   explicit LoneChannel(ChannelContext* real) : LoneChannel(real->run()) { real_ = real; }
 
   bool Decide(bool observed) override {

@@ -38,7 +38,9 @@ bool Merger::Precedes(const Batch& a, size_t i, const Batch& b, size_t j) const 
   return order == 0 ? x < y : order < 0;
 }
 
-// Takes from each run's first batch, up to the end of the one that ends first.
+// Takes from each run's first batch the rows that may be emitted. They reach up to the watermark,
+// and up to the last row of the batch that ends first, since that run's next batch may follow
+// closely.
 std::vector<Batch> Merger::CutSafeRows() {
   Batch limit;
   for (const Run& run : runs_) {
@@ -51,29 +53,27 @@ std::vector<Batch> Merger::CutSafeRows() {
     if (!limit.schema || Precedes(batch, batch.rows - 1, limit, limit.rows - 1)) limit = batch;
   }
   const Mark bound = watermark();
-  std::vector<Batch> parts;
+  std::vector<Batch> slices;
   for (Run& run : runs_) {
     if (run.batches.empty()) continue;
     const Batch& batch = run.batches.front();
     const auto rows = std::views::iota(run.taken, batch.rows);
-    const size_t safe =
-        std::ranges::partition_point(rows,
-                                     [&](size_t row) {
-                                       return MarkAt(batch, row) <= bound &&
-                                              !Precedes(limit, limit.rows - 1, batch, row);
-                                     }) -
-        rows.begin();
-    if (safe > 0) parts.push_back(batch.Slice(run.taken, safe));
+    const auto is_safe = [&](size_t row) {
+      return MarkAt(batch, row) <= bound && !Precedes(limit, limit.rows - 1, batch, row);
+    };
+    const size_t safe = std::ranges::partition_point(rows, is_safe) - rows.begin();
+    if (safe > 0) slices.push_back(batch.Slice(run.taken, safe));
     run.taken += safe;
     if (run.taken < batch.rows) continue;
     run.batches.erase(run.batches.begin());
     run.taken = 0;
   }
-  return parts;
+  return slices;
 }
 
-Batch Merger::Interleave(const std::vector<Batch>& parts) const {
-  const Batch all = Concatenate(parts);
+// A bottom-up merge sort of row numbers, which begins with the slices as its sorted runs.
+Batch Merger::Interleave(const std::vector<Batch>& slices) const {
+  const Batch all = Concatenate(slices);
   const auto* times = all.columns[time_].vector()->values<int64_t>();
   const auto* positions = all.columns[position_].vector()->values<int64_t>();
   const auto precedes = [&](uint32_t a, uint32_t b) {
@@ -81,26 +81,27 @@ Batch Merger::Interleave(const std::vector<Batch>& parts) const {
     return tie_ ? Precedes(all, a, all, b) : positions[a] < positions[b];
   };
   std::vector<size_t> starts = {0};
-  for (const Batch& part : parts) starts.push_back(starts.back() + part.rows);
+  for (const Batch& slice : slices) starts.push_back(starts.back() + slice.rows);
   auto order = Indices::Sequence(0, all.rows);
   auto spare = Indices::Make(all.rows);
-  for (size_t width = 1; width < parts.size(); width *= 2, std::swap(order, spare)) {
-    const auto at = [&](size_t part) {
-      return order->data() + starts[std::min(part, parts.size())];
+  for (size_t width = 1; width < slices.size(); width *= 2) {
+    const auto at = [&](size_t slice) {
+      return order->data() + starts[std::min(slice, slices.size())];
     };
-    for (size_t part = 0; part < parts.size(); part += 2 * width) {
-      std::merge(at(part), at(part + width), at(part + width), at(part + (2 * width)),
-                 spare->data() + starts[part], precedes);
+    for (size_t slice = 0; slice < slices.size(); slice += 2 * width) {
+      std::merge(at(slice), at(slice + width), at(slice + width), at(slice + (2 * width)),
+                 spare->data() + starts[slice], precedes);
     }
+    std::swap(order, spare);
   }
   return all.Select(order);
 }
 
 bool Merger::Next(size_t most_rows, Batch& out) {
   if (merged_.rows == 0) {
-    std::vector<Batch> parts = CutSafeRows();
-    if (parts.empty()) {
-      // Only marks that fall could leave rows behind for good.
+    std::vector<Batch> slices = CutSafeRows();
+    if (slices.empty()) {
+      // If no run is lagging and yet rows are left, some run's marks do not ascend.
       const auto is_empty = [](const Run& run) { return run.batches.empty(); };
       if (!lagging() && !std::ranges::all_of(runs_, is_empty)) {
         Fail(Fault::kData,
@@ -109,7 +110,7 @@ bool Merger::Next(size_t most_rows, Batch& out) {
       }
       return false;
     }
-    merged_ = parts.size() == 1 ? std::move(parts[0]) : Interleave(parts);
+    merged_ = slices.size() == 1 ? std::move(slices[0]) : Interleave(slices);
   }
   out = merged_.Slice(given_, std::min(most_rows, merged_.rows - given_));
   given_ += out.rows;

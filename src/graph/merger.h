@@ -8,25 +8,35 @@
 
 namespace tammar::internal {
 
-/// Merges runs of rows that ascend by their marks, as far as no run can still bring an earlier row.
-/// Rows are copied only where runs interleave. Not thread-safe.
+/// Merges sorted runs whose rows are still arriving. Each run ascends by its marks. A row is
+/// emitted once no run can bring an earlier one:
+///
+///   run 0   holds 1 4 9
+///   run 1   holds 2 6
+///   run 2   holds nothing, and its watermark is 5
+///
+/// Here 1, 2 and 4 can go, and run 2 is *lagging*: it must get rows or a later watermark before 6
+/// can. Rows are copied only where runs interleave. Not thread-safe.
 class Merger {
  public:
-  /// Negative, zero or positive: orders rows of the same time ahead of their positions.
+  /// Compares two rows that have the same time, and returns a negative number, zero or a positive
+  /// one. Their positions decide only if it returns zero.
   using Tie = std::function<int(const Batch&, size_t, const Batch&, size_t)>;
 
   explicit Merger(size_t runs, Tie tie = {}) : runs_(runs), tie_(std::move(tie)) {}
 
-  /// All batches have one schema, with the hidden columns.
+  /// All batches must have the same schema, which includes the marks' columns.
   void Add(size_t run, Batch batch);
   /// No row that is added to `run` from now on precedes `mark`.
   void AdvanceWatermark(size_t run, Mark mark);
 
-  /// One to `most_rows` of the next rows; false if some run must go on first, or all have ended.
+  /// Gives the next rows, at least one and at most `most_rows`. Returns false if a run is lagging,
+  /// or all have ended.
   bool Next(size_t most_rows, Batch& out);
-  /// After Next has answered false: the run that must go on, unless all have ended.
+  /// The run that holds the merge up, or nothing if all have ended. Call it after Next has returned
+  /// false.
   std::optional<size_t> lagging() const;
-  /// After Next has answered false: no row to come precedes it.
+  /// No row to come precedes the result. Call it after Next has returned false.
   Mark watermark() const;
 
   friend void Transfer(Archive& archive, Merger& merger) { archive(merger.runs_); }
@@ -34,19 +44,22 @@ class Merger {
  private:
   struct Run {
     std::vector<Batch> batches;
-    size_t taken = 0;  // Of the first batch.
+    // How many rows of the first batch have been merged.
+    size_t taken = 0;
     Mark watermark;
   };
 
   Mark MarkAt(const Batch& batch, size_t row) const;
   bool Precedes(const Batch& a, size_t i, const Batch& b, size_t j) const;
   std::vector<Batch> CutSafeRows();
-  Batch Interleave(const std::vector<Batch>& parts) const;
+  Batch Interleave(const std::vector<Batch>& slices) const;
 
   std::vector<Run> runs_;
   Tie tie_;
+  // The positions of the marks' columns.
   size_t time_ = 0;
   size_t position_ = 0;
+  // Rows that have been merged, of which Next has returned the first `given_`.
   Batch merged_;
   size_t given_ = 0;
 };

@@ -21,7 +21,7 @@ enum class Poll : uint8_t {
   kFinished,    ///< No more output. Before the input has ended, this stops the input.
 };
 
-/// One channel's state of one operator. The runtime pulls until it hears kNeedsInput, and only
+/// One channel's state of one operator. The runtime pulls until it gets kNeedsInput, and only
 /// then pushes a batch or ends a stream. Calls never overlap, but come from any thread; each should
 /// take milliseconds. After an exception, only the destructor runs.
 ///
@@ -37,15 +37,15 @@ class Operator {
 
   /// Only an actor's first operator can have streams other than 0.
   virtual void Push(Batch batch, int stream) = 0;
-  /// Once for each stream.
+  /// Ends a stream. It is called once for each.
   virtual void Finish(int stream) = 0;
   virtual Poll Pull(Batch& out) = 0;
-  /// The only stream that may come next, if it matters. That stream must not have ended.
+  /// The stream that must come next, if the operator cares. That stream must not have ended.
   virtual std::optional<int> WantedStream() const { return std::nullopt; }
   /// For streams with marks (graph/order.h). Called like Push: no later row of `stream` precedes
   /// `mark`. Watermarks only keep rows flowing, so the result must not depend on them.
   virtual void AdvanceWatermark(Mark /*mark*/, int /*stream*/) {}
-  /// Asked when it needs input: no later row of its output precedes this.
+  /// Called when the operator needs input. No later row of its output precedes the result.
   virtual Mark Watermark() const { return {}; }
   /// Saves the state of an operator that needs input, or loads it into a new one. False if the
   /// operator takes no checkpoints.
@@ -84,7 +84,7 @@ OperatorSpecPtr MakeOperatorSpec(std::string description, Options options) {
   return std::make_shared<Spec>(std::move(description), std::move(options));
 }
 
-/// An operator that turns each batch of one stream into one batch.
+/// The base of an operator that has one input stream, and turns each batch into one batch.
 class BatchMapper : public Operator {
  public:
   void Push(Batch batch, int /*stream*/) final { output_ = Map(std::move(batch)); }
@@ -99,7 +99,7 @@ class BatchMapper : public Operator {
 
  protected:
   virtual Batch Map(Batch batch) = 0;
-  /// Finishes once the batch being mapped is out.
+  /// Makes the operator finish after the batch that is being mapped, which stops its input.
   void StopEarly() { finished_ = true; }
 
  private:

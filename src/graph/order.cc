@@ -9,13 +9,14 @@
 namespace tammar::internal {
 namespace {
 
-// Its own inverse.
+// Maps the bits of a double to an integer that sorts as the double does. It is its own inverse.
 int64_t FlipNegative(int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
 
 template <class T>
 int64_t OrdinalOf(const T& value) {
   if constexpr (std::is_same_v<T, double>) {
     if (std::isnan(value)) return INT64_MAX - 1;
+    // Adding zero turns -0.0 into 0.0.
     return FlipNegative(std::bit_cast<int64_t>(value + 0.0));
   } else if constexpr (std::is_same_v<T, StringView>) {
     const std::string_view text = value.view();
@@ -74,7 +75,10 @@ Batch Marker::Add(Batch batch, VectorPtr times, int64_t first, int64_t step) {
   }
   const auto positions = Vector::Make(TypeId::kInt64, batch.rows);
   auto* out = positions->mutable_values<int64_t>();
-  for (size_t row = 0; row < batch.rows; ++row, first += step) out[row] = first;
+  for (size_t row = 0; row < batch.rows; ++row) {
+    out[row] = first;
+    first += step;
+  }
   batch.schema = marked_;
   batch.columns.emplace_back(std::move(times));
   batch.columns.emplace_back(positions);

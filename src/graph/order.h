@@ -1,4 +1,6 @@
-// How rows keep their order across channels: each carries its place in two hidden columns.
+// How rows keep their order across channels: each carries its *mark*, its place in the stream, in
+// two hidden columns. Channels can then work on any share of the rows, and a merge by marks
+// (graph/merger.h) restores the order.
 #pragma once
 
 #include <cstdint>
@@ -18,15 +20,16 @@ struct Mark {
   int64_t time = INT64_MIN;
   int64_t position = INT64_MIN;
 
-  /// After every row.
+  /// A mark that follows every row.
   static constexpr Mark End() { return {INT64_MAX, INT64_MAX}; }
-  /// `batch` has the hidden columns.
+  /// The mark of a row. `batch` must have the hidden columns.
   static Mark At(const Batch& batch, size_t row);
   friend auto operator<=>(const Mark&, const Mark&) = default;
 };
 
-/// BIGINTs that never descend where `column` is in that order. Ascending integers, dates, times and
-/// timestamps are their own ordinals, and a last null is INT64_MAX.
+/// Maps values to *ordinals*: BIGINTs that never descend where `column` is sorted as the arguments
+/// say. Ascending integers, dates, times and timestamps are their own ordinals. A string's is made
+/// of its first eight bytes. A null that sorts last is INT64_MAX.
 VectorPtr Ordinals(const Column& column, bool descending = false, bool nulls_first = false);
 /// Whether different values always have different ordinals.
 bool HasExactOrdinals(const Type& type);

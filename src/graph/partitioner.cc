@@ -9,7 +9,21 @@
 namespace tammar::internal {
 namespace {
 
-// The key as a whole number where it is one; the others are null.
+// `value` is a float or a decimal, and is not null.
+std::optional<Int128> AsWholeNumber(const Value& value, const Type& type) {
+  if (type.is_float()) {
+    constexpr double kLargestInt128 = 1e38;
+    const double real = value.real();
+    const bool is_whole = std::abs(real) < kLargestInt128 && real == std::trunc(real);
+    if (!is_whole) return std::nullopt;
+    return static_cast<Int128>(real);
+  }
+  const Int128 unit = PowerOfTen(type.scale());
+  if (value.integer() % unit != 0) return std::nullopt;
+  return value.integer() / unit;
+}
+
+// The keys that are whole numbers, as HUGEINT. The others become null.
 VectorPtr WholeNumbers(const Column& key) {
   const Type whole = TypeId::kHugeInt;
   const Type& type = key.type();
@@ -18,18 +32,16 @@ VectorPtr WholeNumbers(const Column& key) {
   for (size_t row = 0; type.is_numeric() && row < key.size(); ++row) {
     if (!key.IsValid(row)) continue;
     const Value value = Value::At(key, row);
-    const Int128 unit = PowerOfTen(type.scale());
-    if (type.is_float() ? std::abs(value.real()) < 1e38 && value.real() == std::trunc(value.real())
-                        : value.integer() % unit == 0) {
-      numbers->mutable_validity()[row] = 1;
-      numbers->mutable_values<Int128>()[row] =
-          type.is_float() ? static_cast<Int128>(value.real()) : value.integer() / unit;
-    }
+    const std::optional<Int128> number = AsWholeNumber(value, type);
+    if (!number) continue;
+    numbers->mutable_validity()[row] = 1;
+    numbers->mutable_values<Int128>()[row] = *number;
   }
   return numbers;
 }
 
-// Equal values of different scales, units or categories become the same bits. Unequal ones may too.
+// Converts a key so that equal values of different scales, units or categories hash alike. Unequal
+// values may then collide too, which only affects the balance.
 Column ScaleFree(const Column& key) {
   switch (key.type().id()) {
     case TypeId::kDecimal:
@@ -58,13 +70,15 @@ Column ScaleFree(const Column& key) {
 
 void AssignByHash(std::span<const Column> keys, size_t rows, uint32_t count, uint32_t* targets,
                   std::span<const uint64_t> hot_keys = {}, uint32_t hot_target = 0) {
-  // Level 0 is left to the operators behind the edge, which split their share again to spill.
+  // Operators behind the edge split their rows again to spill, from level 0 on. The edge uses a
+  // level far from theirs, so that the two splits are independent.
   constexpr uint32_t kEdgeLevel = 1000;
   Buffer scratch;
   auto* hashes = scratch.Scratch<uint64_t>(rows);
   HashRows(keys, rows, hashes);
-  for (size_t row = 0; row < rows; ++row)
+  for (size_t row = 0; row < rows; ++row) {
     targets[row] = PartitionOf(hashes[row], count, kEdgeLevel);
+  }
   for (size_t row = 0; !hot_keys.empty() && row < rows; ++row) {
     if (std::ranges::binary_search(hot_keys, hashes[row])) targets[row] = hot_target;
   }
@@ -87,9 +101,9 @@ void AssignByRange(const Column& key, int64_t total_range, uint32_t count, uint3
   const VectorPtr numbers = Cast(key, TypeId::kFloat64).Flat();
   const auto width = static_cast<double>(std::max<int64_t>(1, total_range / count));
   for (size_t row = 0; row < key.size(); ++row) {
-    const double part = numbers->IsValid(row) ? (numbers->values<double>()[row] - 1) / width : 0;
+    const double range = numbers->IsValid(row) ? (numbers->values<double>()[row] - 1) / width : 0;
     targets[row] =
-        SqlLess<double>(part, count) ? static_cast<uint32_t>(std::max(part, 0.0)) : count - 1;
+        SqlLess<double>(range, count) ? static_cast<uint32_t>(std::max(range, 0.0)) : count - 1;
   }
 }
 
@@ -130,9 +144,9 @@ Router::Router(const Partitioner& partitioner, int source, int sources, int targ
       sources_(sources),
       targets_(targets),
       partitions_(PartitionCount(partitioner, targets)),
-      turns_((partitioner.chooses_shard ? partitions_ : 1) + 1) {}
+      round_robin_((partitioner.chooses_shard ? partitions_ : 1) + 1) {}
 
-std::vector<int> Router::Deal(int partition) {
+std::vector<int> Router::NextTargets(int partition) {
   const int width = targets_ / partitioner_.shards;
   if (partitioner_.kind == Partitioner::Kind::kSortedRanges) {
     return {partition * width + source_ % width};
@@ -141,21 +155,22 @@ std::vector<int> Router::Deal(int partition) {
                       (partitioner_.copies_hot_keys && partition == partitioner_.shards);
   if (!copies && !partitioner_.chooses_shard) return {partition};
   // Sources begin at different channels, since each may have just one output for a shard.
-  const auto turn = static_cast<int>((source_ + turns_[partition]) % width);
-  ++turns_[partition];
-  if (!copies) return {partition * width + turn};
+  const auto offset = static_cast<int>((source_ + round_robin_[partition]) % width);
+  ++round_robin_[partition];
+  if (!copies) return {partition * width + offset};
   std::vector<int> channels;
-  for (int target = turn; target < targets_; target += width) channels.push_back(target);
+  for (int target = offset; target < targets_; target += width) channels.push_back(target);
   return channels;
 }
 
-// Sources share out `count` places in order, and each serves its own in turn.
+// Picks one of `count` targets. They are divided among the sources in consecutive ranges, so rows
+// tend to stay on their worker, and each source serves its own range round robin.
 int Router::NextNearSource(int count) {
   const int first = source_ * count / sources_;
   const int own = std::max(1, (source_ + 1) * count / sources_ - first);
-  const size_t turn = turns_.back();
-  ++turns_.back();
-  return first + static_cast<int>(turn % own);
+  const size_t offset = round_robin_.back();
+  ++round_robin_.back();
+  return first + static_cast<int>(offset % own);
 }
 
 void Router::AssignPartitions(const Batch& batch, uint32_t* partitions) {
@@ -190,9 +205,9 @@ std::vector<RoutedBatch> Router::Route(const Batch& batch) {
     routed.push_back({0, batch});
   } else if (partitioner_.kind == Partitioner::Kind::kFunction) {
     routed = partitioner_.function(batch, source_, targets_);
-    for (const RoutedBatch& part : routed) {
-      if (part.target < 0 || part.target >= targets_) {
-        Fail(Fault::kQuery, "a partition function chose channel ", part.target,
+    for (const RoutedBatch& share : routed) {
+      if (share.target < 0 || share.target >= targets_) {
+        Fail(Fault::kQuery, "a partition function chose channel ", share.target,
              ", but the target has channels 0 to ", targets_ - 1);
       }
     }

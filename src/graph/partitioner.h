@@ -22,18 +22,24 @@ class KeyRanges : public Portable {
   virtual void Assign(std::span<const Column> keys, size_t rows, uint32_t* out) const = 0;
 };
 
-/// How an edge deals rows from S source channels to T target channels.
+/// How an edge routes rows from its source channels to its T target channels.
 struct Partitioner {
   enum class Kind : uint8_t {
-    kPassThrough,  ///< Whole batches; a source with several targets serves them in turn.
+    /// Whole batches. A source with several targets serves them round robin.
+    kPassThrough,
     kBroadcast,
-    kHash,    ///< By the hash of `keys`, whose types must be the same on edges that have to agree.
-    kModulo,  ///< A whole number goes to value mod T, whatever its type; other keys are hashed.
-    kRange,   ///< One numeric key, counted from 1, goes to (key - 1) / (total_range / T), clamped.
+    /// By the hash of `keys`, whose types must be the same on all edges that have to agree.
+    kHash,
+    /// A whole number goes to its value mod T, whatever its type. Other keys are hashed in a way
+    /// that also agrees across types.
+    kModulo,
+    /// One numeric key, counted from 1, goes to (key - 1) / (total_range / T), clamped.
+    kRange,
     kFunction,
-    kEachShard,  ///< A copy for each of `shards` equal runs of targets, to one of its channels.
-    /// To the shard with the number of the keys' range in `ranges`. There a source's rows all go to
-    /// one channel, and so keep their order.
+    /// A copy goes to one channel of each of the target's `shards`.
+    kEachShard,
+    /// A row goes to the shard whose number `ranges` gives its keys. In that shard, all rows of one
+    /// source go to one channel, and so keep their order.
     kSortedRanges,
   };
   /// Any channel may call it at any time. Targets out of range are an error.
@@ -44,36 +50,37 @@ struct Partitioner {
   int64_t total_range = 0;
   Function function;
   int shards = 1;
-  /// With kHash and kModulo: the keys choose only among `shards` equal runs of targets, whose
-  /// channels take turns. That suits channels that share their state, as those of a join do.
+  /// With kHash and kModulo: the keys choose only the target's shard, whose channels get outputs
+  /// round robin. That suits channels that share their state, as those of a join do.
   bool chooses_shard = false;
-  /// With kHash and `chooses_shard`: the hashes of keys that have too many rows for one shard,
-  /// ascending. Such rows stay in the shard of their source, or are dealt in turn where there are
-  /// fewer sources than shards.
+  /// With kHash and `chooses_shard`: the hashes of the keys that have too many rows for one shard,
+  /// ascending. Such rows stay in the shard of their source. Where there are fewer sources than
+  /// shards, each source spreads them over several.
   std::vector<uint64_t> hot_keys;
-  /// Instead, every shard gets a copy of them, as the other side of that join needs.
+  /// Every shard gets a copy of the hot keys' rows instead, as the other side of that join needs.
   bool copies_hot_keys = false;
   std::shared_ptr<const KeyRanges> ranges;
 
   std::string ToString() const;
 };
 
-/// Applies a partitioner for one source channel, in two steps. Rows go to a partition, and gather
-/// there. Then each output of that partition is dealt to its target channels. As a rule a partition
-/// is one channel, but it may be a shard, or all shards at once. Not thread-safe.
+/// Applies a partitioner for one source channel, in two phases. Route assigns rows to partitions,
+/// where the sender gathers them. NextTargets then picks the channels for each sealed output. A
+/// partition is usually one channel, but it may be a shard, or all shards at once. Not thread-safe.
 class Router {
  public:
   /// `partitioner` must outlive the router.
   Router(const Partitioner& partitioner, int source, int sources, int targets);
 
   int partitions() const { return partitions_; }
-  /// `batch` has rows. Each `target` is a partition, and those that get no rows are left out.
+  /// Splits a batch that has rows. Each `target` is a partition, and those that get no rows are
+  /// left out.
   std::vector<RoutedBatch> Route(const Batch& batch);
   /// The channels that get the next output of `partition`.
-  std::vector<int> Deal(int partition);
-  /// All its state: how many outputs of each partition it has dealt in turn, and then how many
-  /// batches.
-  std::vector<size_t>& turns() { return turns_; }
+  std::vector<int> NextTargets(int partition);
+  /// All its state, for checkpoints: a round-robin counter for each partition that needs one, and
+  /// last the counter of NextNearSource.
+  std::vector<size_t>& round_robin() { return round_robin_; }
 
  private:
   int NextNearSource(int count);
@@ -84,7 +91,7 @@ class Router {
   int sources_;
   int targets_;
   int partitions_;
-  std::vector<size_t> turns_;
+  std::vector<size_t> round_robin_;
 };
 
 }  // namespace tammar::internal

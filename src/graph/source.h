@@ -11,7 +11,8 @@
 
 namespace tammar::internal {
 
-/// What a worker must be told of a work item, if the spec that it loaded does not know.
+/// The description of one work item, such as a file and a range in it. A worker needs it if the
+/// spec that it was sent does not list the items.
 class WorkItem : public Portable {};
 using WorkItemPtr = std::shared_ptr<const WorkItem>;
 
@@ -37,29 +38,31 @@ class SourceSpec : public Portable {
  public:
   /// One line, for plans and statistics.
   virtual std::string Describe() const = 0;
-  /// Of every batch; null for user code, which is known only by what it emits.
+  /// The schema of every batch. It is null for user code, which is known only by what it emits.
   virtual SchemaPtr schema() const = 0;
-  /// Items are numbered in the order of the data.
+  /// How many work items there are. They are numbered in the order of the data.
   virtual size_t items() const = 0;
-  /// All items in the order in which one process had best read them. Empty for that of the data.
+  /// All items, in the sequence in which one process should read them. Empty means by their
+  /// numbers.
   virtual std::vector<uint32_t> ReadingOrder() const { return {}; }
   /// About what a channel holds while it reads a large item, apart from the batches that it gives.
   virtual size_t ItemBytes() const { return 0; }
-  /// If it reads files: the position among them of the one that `item` is part of.
+  /// For a reader of files: the position, among its files, of the one that `item` belongs to.
   virtual std::optional<size_t> FileOf(size_t /*item*/) const { return std::nullopt; }
   /// The path of the file at such a position.
   virtual std::string PathOf(size_t /*file*/) const { return {}; }
-  /// On the driver, for the items of one worker. One for each, or none at all.
+  /// Called on the driver for the items that go to one worker. Returns a description of each, or an
+  /// empty list if workers need none.
   virtual std::vector<WorkItemPtr> DescribeItems(std::span<const uint32_t> /*items*/) const {
     return {};
   }
-  /// On a worker: requests that the item will wait for unless they are made now, or null. Any
-  /// thread may run them, even after this spec is gone, and ignores what they throw.
+  /// Called on a worker. Returns a function that makes the requests that the item will need, or
+  /// null. Any thread may run it, even after this spec is gone, and ignores what it throws.
   virtual std::function<void()> Prefetch(const WorkItem& /*item*/) const { return nullptr; }
-  /// How many items a worker should be dealt before it needs them, so that it can prefetch them.
+  /// How many items a worker should be leased before it needs them, so that it can prefetch them.
   virtual size_t ItemsAhead() const { return 0; }
-  /// Starts the requests of one of its own items. They are given up once the result is let go,
-  /// unless a source has begun the item by then.
+  /// Starts the requests for an item. They are cancelled when the result is destroyed, unless a
+  /// source has begun the item by then.
   virtual Owner FetchAhead(size_t /*item*/) const { return nullptr; }
   /// The channel that must read `item`. Without one, whichever channel is free takes the next.
   /// Either every item has one or none has.

@@ -67,10 +67,10 @@ Batch SpillableRows::TakeFirst() {
 
 Batch SpillableRows::TakeAll() {
   Seal();
-  std::vector<Batch> parts;
-  while (batches() > 0) parts.push_back(TakeFirst());
-  if (parts.empty()) return {};
-  return parts.size() == 1 ? parts[0] : Concatenate(parts);
+  std::vector<Batch> taken;
+  while (batches() > 0) taken.push_back(TakeFirst());
+  if (taken.empty()) return {};
+  return taken.size() == 1 ? taken[0] : Concatenate(taken);
 }
 
 }  // namespace tammar::internal

@@ -31,12 +31,12 @@ class SpillableRows {
 
   size_t rows() const { return sealed_rows_ + open_rows(); }
   size_t open_rows() const { return open_ ? open_->rows() : 0; }
-  /// Those in memory.
+  /// The bytes that are in memory.
   size_t bytes() const { return sealed_bytes_ + (open_ ? open_->bytes() : 0); }
-  /// Those that are sealed.
+  /// How many sealed batches there are.
   size_t batches() const { return entries_.size() - first_; }
 
-  /// A flat batch.
+  /// Returns a sealed batch, counted from the first that has not been taken. Its columns are flat.
   Batch Read(size_t number) const;
   /// Reads the first batch, and drops it.
   Batch TakeFirst();
@@ -53,8 +53,10 @@ class SpillableRows {
   BatchBuilder& OpenFor(const SchemaPtr& schema);
 
   std::vector<Entry> entries_;
-  size_t first_ = 0;            // The entries before it were taken,
-  size_t first_in_memory_ = 0;  // and those before this are taken or on disk.
+  // The entries before this one have been taken.
+  size_t first_ = 0;
+  // The entries before this one have been taken, or are on disk.
+  size_t first_in_memory_ = 0;
   size_t sealed_rows_ = 0;
   size_t sealed_bytes_ = 0;
   std::optional<BatchBuilder> open_;

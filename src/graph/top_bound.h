@@ -26,13 +26,13 @@ class TopBound {
     return context.run().Shared<TopBound>(key);
   }
 
-  /// Takes `value` if it comes earlier than the bound so far. Ignores a null.
+  /// Makes `value` the bound if it sorts before the bound so far. Ignores a null.
   void Tighten(const Value& value, bool descending) {
     if (value.is_null()) return;
     const std::scoped_lock lock(mutex_);
     if (value_.is_null() || (descending ? value_ < value : value < value_)) value_ = value;
   }
-  /// Null while there is none.
+  /// The bound, which is null until the first Tighten.
   Value value() const {
     const std::scoped_lock lock(mutex_);
     return value_;

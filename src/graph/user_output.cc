@@ -60,7 +60,8 @@ bool UserOutput::Next(Batch& out) {
 
 bool UserOutput::TakeEmpty(Batch& out) {
   const Names names = std::exchange(names_of_empty_, {});
-  if (std::exchange(had_rows_, false) || names.empty()) return false;
+  const bool had_rows = std::exchange(had_rows_, false);
+  if (had_rows || names.empty()) return false;
   out = Batch::Empty(MakeSchema(FieldsOfType(names, TypeId::kNull)));
   return true;
 }

@@ -1,4 +1,4 @@
-// Takes in the tables that user code emits.
+// Turns the tables that user code emits into batches.
 #pragma once
 
 #include "core/batch.h"
@@ -7,7 +7,7 @@
 
 namespace tammar::internal {
 
-/// Marks this thread, while it lives, as running user code for `run`.
+/// While this exists, the current thread is known to be running user code for `run`.
 class InUserCode {
  public:
   explicit InUserCode(const RunContext& run);
@@ -32,12 +32,12 @@ class UserOutput {
   /// `code` names the user code. Both arguments must outlive this.
   UserOutput(const std::string& code, const RunContext& run) : code_(code), run_(run) {}
 
-  /// Takes the result of `call`; the output before it has ended.
+  /// Calls the user code, and keeps its Output. The previous one must have been read to its end.
   void Start(const std::function<Output()>& call);
   /// The next batch with rows, or false at the output's end. Asks for a table only when it must.
   bool Next(Batch& out);
   /// If all tables since the last call were empty, gives a batch that tells their names. Its types
-  /// are null, because those of an empty frame are often arbitrary.
+  /// are null, because those of an empty DataFrame are often arbitrary.
   bool TakeEmpty(Batch& out);
 
  private:

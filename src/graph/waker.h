@@ -6,8 +6,8 @@
 
 namespace tammar::internal {
 
-/// Lets another thread wake a source's channel, which may have ended by then. The source calls
-/// Disconnect before it goes. Thread-safe.
+/// Lets another thread wake a source's channel, which may have ended by then. The source must call
+/// Disconnect before it is destroyed. Thread-safe.
 class Waker {
  public:
   explicit Waker(ChannelContext& context) : context_(&context) {}

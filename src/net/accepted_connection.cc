@@ -27,7 +27,8 @@ SocketEnd EndOf(int descriptor, decltype(getsockname)* name) {
   sockaddr_in6 address{};
   socklen_t size = sizeof address;
   auto* const generic = reinterpret_cast<sockaddr*>(&address);
-  if (name(descriptor, generic, &size) != 0) return {};
+  const int result = name(descriptor, generic, &size);
+  if (result != 0) return {};
   if (address.sin6_family != AF_INET && address.sin6_family != AF_INET6) return {};
   std::array<char, NI_MAXHOST> text{};
   getnameinfo(generic, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
@@ -55,28 +56,34 @@ bool Listens(int descriptor) {
   return is_listening != 0;
 }
 
-// The kernel gives each new socket a new number. A closed descriptor has 0.
+void SetOption(int descriptor, int level, int option, int value) {
+  const int result = setsockopt(descriptor, level, option, &value, sizeof value);
+  if (result == 0) return;
+  Fail(Fault::kIo, "cannot set a timeout on port ", EndOf(descriptor, getsockname).port);
+}
+
+// The kernel gives each new socket a new inode, which tells a reused descriptor from the old one.
+// Returns 0 for a closed descriptor.
 ino_t InodeOf(int descriptor) {
   struct stat status{};
-  return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+  const int result = fstat(descriptor, &status);
+  return result == 0 ? status.st_ino : 0;
 }
 
 }  // namespace
 
 void DropSilentPeers(int port, int seconds) {
+  constexpr int kProbes = 4;
+  constexpr int kLongestProbeSeconds = 3600;
+  constexpr int kMillisecondsOfSecond = 1000;
+  const int probe_seconds = std::clamp(seconds / kProbes, 1, kLongestProbeSeconds);
   // An accepted socket inherits the options of the one that listens.
   for (const int descriptor : SocketsOn(port)) {
     if (!Listens(descriptor)) continue;
-    const auto set = [&](int level, int option, int value) {
-      if (setsockopt(descriptor, level, option, &value, sizeof value) != 0) {
-        Fail(Fault::kIo, "cannot set a timeout on port ", port);
-      }
-    };
-    const int probe_seconds = std::clamp(seconds / 4, 1, 3600);
-    set(SOL_SOCKET, SO_KEEPALIVE, 1);
-    set(IPPROTO_TCP, TCP_KEEPIDLE, probe_seconds);
-    set(IPPROTO_TCP, TCP_KEEPINTVL, probe_seconds);
-    set(IPPROTO_TCP, TCP_USER_TIMEOUT, seconds * 1000);
+    SetOption(descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
+    SetOption(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, probe_seconds);
+    SetOption(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, probe_seconds);
+    SetOption(descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, seconds * kMillisecondsOfSecond);
   }
 }
 
@@ -93,7 +100,8 @@ std::optional<AcceptedConnection> AcceptedConnection::Find(int port, const std::
 bool AcceptedConnection::IsOpen() const {
   // A reset is a hang-up too. An error alone may be a mere notice from the network.
   pollfd watched{.fd = descriptor_, .events = POLLRDHUP};
-  const bool has_ended = poll(&watched, 1, 0) > 0 && watched.revents != POLLERR;
+  const int ready = poll(&watched, 1, 0);
+  const bool has_ended = ready > 0 && watched.revents != POLLERR;
   return !has_ended && InodeOf(descriptor_) == inode_;
 }
 

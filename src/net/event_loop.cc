@@ -16,7 +16,7 @@
 
 namespace tammar::internal {
 
-// Callbacks may own things that call the loop as they go, so none is destroyed under the lock.
+// A callback may own objects whose destructors call the loop, so none is destroyed under the lock.
 class EventLoop::State {
  public:
   using Clock = std::chrono::steady_clock;
@@ -26,13 +26,13 @@ class EventLoop::State {
   State& operator=(const State&) = delete;
   ~State() {
     close(poller_);
-    close(alarm_);
+    close(wakeup_);
   }
 
-  void WatchAlarm() {
-    Watch(alarm_, [this] {
+  void WatchWakeup() {
+    Watch(wakeup_, [this] {
       eventfd_t ignored = 0;
-      eventfd_read(alarm_, &ignored);
+      eventfd_read(wakeup_, &ignored);
     });
   }
 
@@ -50,18 +50,19 @@ class EventLoop::State {
 
   void Stop() {
     is_stopping_ = true;
-    eventfd_write(alarm_, 1);
+    eventfd_write(wakeup_, 1);
   }
 
   void After(std::chrono::milliseconds delay, std::function<void()> callback) {
     const std::scoped_lock lock(mutex_);
     const auto added = timers_.emplace(Clock::now() + delay, std::move(callback));
-    if (added == timers_.begin()) eventfd_write(alarm_, 1);
+    if (added == timers_.begin()) eventfd_write(wakeup_, 1);
   }
 
   void Repeat(std::chrono::milliseconds interval, std::function<bool()> callback) {
     After(interval, [this, interval, callback = std::move(callback)] {
-      if (callback()) Repeat(interval, callback);
+      const bool repeats = callback();
+      if (repeats) Repeat(interval, callback);
     });
   }
 
@@ -114,7 +115,8 @@ class EventLoop::State {
   }
 
   const int poller_ = epoll_create1(EPOLL_CLOEXEC);
-  const int alarm_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  // Written to interrupt epoll_wait, when an earlier timer is set or the loop must stop.
+  const int wakeup_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   std::atomic<bool> is_stopping_ = false;
   std::mutex mutex_;
   std::multimap<Clock::time_point, std::function<void()>> timers_;
@@ -122,7 +124,7 @@ class EventLoop::State {
 };
 
 EventLoop::EventLoop() : state_(std::make_shared<State>()) {
-  state_->WatchAlarm();
+  state_->WatchWakeup();
   thread_ = std::thread([state = state_] {
     pthread_setname_np(pthread_self(), "tammar-events");
     state->Run();

@@ -23,9 +23,10 @@ class EventLoop {
   /// Calls `callback` at this interval for as long as it returns true.
   void Repeat(std::chrono::milliseconds interval, std::function<bool()> callback);
 
-  /// Calls `on_ready` again and again while `descriptor` has input, has failed, or has room for
-  /// output that was announced. The descriptor must stay open until Forget.
+  /// Calls `on_ready` repeatedly while `descriptor` has input, has failed, or has room for output
+  /// that was announced. The descriptor must stay open until Forget.
   void Watch(int descriptor, std::function<void()> on_ready);
+  /// Says whether there is output waiting, so that room in the socket should wake the watcher.
   void AnnounceOutput(int descriptor, bool has_output);
   void Forget(int descriptor);
 

@@ -26,7 +26,7 @@ void Multiplexer::Start() {
     }
   };
   connection_.lock()->Start(
-      {[self](PacketFrame frame) { self->Receive(std::move(frame)); }, end_all});
+      {[self](TaggedPacket tagged) { self->Receive(std::move(tagged)); }, end_all});
 }
 
 std::shared_ptr<PacketStream> Multiplexer::Open(const Packet& first,
@@ -37,7 +37,7 @@ std::shared_ptr<PacketStream> Multiplexer::Open(const Packet& first,
   ++next_stream_;
   streams_[id] = std::make_shared<const StreamCallbacks>(callbacks);
   lock.unlock();
-  Write({{PacketFrame::Kind::kOpen, id, first}});
+  Write({{TaggedPacket::Kind::kOpen, id, first}});
   return std::make_shared<Stream>(weak_from_this(), id);
 }
 
@@ -46,23 +46,24 @@ void Multiplexer::Abandon() {
   if (const auto connection = connection_.lock()) connection->Abandon();
 }
 
-void Multiplexer::Receive(PacketFrame frame) {
-  if (frame.kind == PacketFrame::Kind::kEnd) {
-    if (const CallbacksPtr callbacks = Remove(frame.stream)) callbacks->on_end(frame.packet.head);
+void Multiplexer::Receive(TaggedPacket tagged) {
+  if (tagged.kind == TaggedPacket::Kind::kEnd) {
+    if (const CallbacksPtr callbacks = Remove(tagged.stream)) callbacks->on_end(tagged.packet.head);
     return;
   }
   try {
-    if (frame.kind == PacketFrame::Kind::kOpen && accept_)
-      return Accept(frame.stream, frame.packet);
+    if (tagged.kind == TaggedPacket::Kind::kOpen && accept_) {
+      return Accept(tagged.stream, tagged.packet);
+    }
     std::unique_lock lock(mutex_);
-    const auto found = streams_.find(frame.stream);
+    const auto found = streams_.find(tagged.stream);
     // Packets may have been on their way when this side ended their stream.
     if (found == streams_.end()) return;
     const CallbacksPtr callbacks = found->second;
     lock.unlock();
-    callbacks->on_packet(std::move(frame.packet));
+    callbacks->on_packet(std::move(tagged.packet));
   } catch (const std::exception& error) {
-    if (const CallbacksPtr callbacks = End(frame.stream, error.what())) {
+    if (const CallbacksPtr callbacks = End(tagged.stream, error.what())) {
       callbacks->on_end(error.what());
     }
   }
@@ -81,21 +82,21 @@ void Multiplexer::Accept(uint32_t stream, const Packet& first) {
 }
 
 void Multiplexer::Send(uint32_t stream, std::vector<Packet> packets) {
-  std::vector<PacketFrame> frames;
-  frames.reserve(packets.size());
+  std::vector<TaggedPacket> tagged_packets;
+  tagged_packets.reserve(packets.size());
   for (Packet& packet : packets) {
-    frames.push_back({PacketFrame::Kind::kPacket, stream, std::move(packet)});
+    tagged_packets.push_back({TaggedPacket::Kind::kPacket, stream, std::move(packet)});
   }
-  Write(frames);
+  Write(tagged_packets);
 }
 
 Multiplexer::CallbacksPtr Multiplexer::End(uint32_t stream, std::string reason) {
   CallbacksPtr callbacks = Remove(stream);
-  Write({{PacketFrame::Kind::kEnd, stream, {std::move(reason)}}});
+  Write({{TaggedPacket::Kind::kEnd, stream, {std::move(reason)}}});
   return callbacks;
 }
 
-// Callbacks are handed out, so that what they own is not destroyed under the lock.
+// Returns the callbacks, so that what they own is not destroyed under the lock.
 Multiplexer::CallbacksPtr Multiplexer::Remove(uint32_t stream) {
   const std::scoped_lock lock(mutex_);
   auto removed = streams_.extract(stream);
@@ -108,8 +109,8 @@ std::map<uint32_t, Multiplexer::CallbacksPtr> Multiplexer::RemoveAll(const std::
   return std::exchange(streams_, {});
 }
 
-void Multiplexer::Write(const std::vector<PacketFrame>& frames) const {
-  if (const auto connection = connection_.lock()) connection->Send(frames);
+void Multiplexer::Write(const std::vector<TaggedPacket>& tagged_packets) const {
+  if (const auto connection = connection_.lock()) connection->Send(tagged_packets);
 }
 
 }  // namespace tammar::internal

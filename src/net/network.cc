@@ -121,7 +121,8 @@ class Network::State : public std::enable_shared_from_this<State> {
     }
   }
 
-  // The caller stays in the queue, so the loop would spin until a descriptor is free.
+  // Called when the process has no descriptor to spare. The caller stays in the kernel's queue, so
+  // the loop would spin unless it stopped watching for a while.
   void PauseListener() {
     constexpr std::chrono::milliseconds kPause{100};
     loop_->Forget(listener_);
@@ -139,15 +140,15 @@ class Network::State : public std::enable_shared_from_this<State> {
         address.starts_with('[') ? address.substr(1, colon - 2) : address.substr(0, colon);
     const Addresses target = ResolveHost(host, address.substr(colon + 1));
     const int descriptor = NewSocket(*target);
-    const std::shared_ptr<FramedSocket> connection = Wrap(descriptor, /*has_dialled=*/true);
+    const std::shared_ptr<PacketSocket> connection = Wrap(descriptor, /*has_dialled=*/true);
     const int result = connect(descriptor, target->ai_addr, target->ai_addrlen);
     if (result != 0 && errno != EINPROGRESS) FailOnSocket("reach " + address);
     std::shared_ptr<Multiplexer> peer = AddPeer(address, connection, nullptr);
-    connection->Send({{PacketFrame::Kind::kToken, 0, {token_}}});
+    connection->Send({{TaggedPacket::Kind::kToken, 0, {token_}}});
     return peer;
   }
 
-  std::shared_ptr<FramedSocket> Wrap(int descriptor, bool has_dialled) const {
+  std::shared_ptr<PacketSocket> Wrap(int descriptor, bool has_dialled) const {
     const int on = 1;
     setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     setsockopt(descriptor, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
@@ -155,12 +156,12 @@ class Network::State : public std::enable_shared_from_this<State> {
     using Text = std::optional<std::string>;
     std::optional<TlsSession> tls;
     if (identity_) tls.emplace(*identity_, has_dialled ? Text("tammar") : std::nullopt);
-    return std::make_shared<FramedSocket>(loop_, descriptor, std::move(tls),
+    return std::make_shared<PacketSocket>(loop_, descriptor, std::move(tls),
                                           has_dialled ? std::nullopt : Text(token_));
   }
 
   std::shared_ptr<Multiplexer> AddPeer(const std::string& name,
-                                       const std::shared_ptr<FramedSocket>& connection,
+                                       const std::shared_ptr<PacketSocket>& connection,
                                        Acceptor accept) {
     const auto peer = std::make_shared<Multiplexer>(connection, std::move(accept));
     peer->Start();

@@ -5,7 +5,7 @@
 // passes every small message through three of them.
 #pragma once
 
-#include "net/framed_socket.h"
+#include "net/packet_socket.h"
 #include "tammar/cluster.h"
 
 namespace tammar::internal {
@@ -26,10 +26,11 @@ class PacketStream {
 struct StreamCallbacks {
   /// What it throws ends the stream, and goes to both sides as the reason.
   std::function<void(Packet)> on_packet = [](const Packet& /*packet*/) {};
-  /// Once, unless this side has called End.
+  /// Called once with the reason, unless this side has called End.
   std::function<void(const std::string&)> on_end = [](const std::string& /*reason*/) {};
 };
 
+/// A process's endpoint: it opens streams to other processes and, after Listen, accepts theirs.
 /// Thread-safe.
 class Network {
  public:
@@ -47,8 +48,8 @@ class Network {
 
   EventLoop& loop() const;
 
-  /// Takes streams from callers that have the token, on a free port, and returns "host:port".
-  /// Others are dropped before anything that they sent is parsed. Once. Throws an I/O error.
+  /// Listens on a free port, and returns "host:port". A caller without the token is dropped before
+  /// anything that it sent is parsed. Call it at most once. Throws an I/O error.
   std::string Listen(const std::string& host, Acceptor accept);
   /// `address` is "host:port". A failure to reach it ends the stream.
   std::shared_ptr<PacketStream> Open(const std::string& address, const Packet& first,

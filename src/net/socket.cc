@@ -23,9 +23,9 @@ Addresses ResolveHost(const std::string& host, const std::string& port) {
   return {first, freeaddrinfo};
 }
 
-// Once the other constructor has run, an exception from this one runs the destructor.
+// It delegates to the other constructor so that, if it throws, the destructor closes the socket.
 Socket::Socket(const std::string& host, int port) : Socket() {
-  constexpr std::chrono::seconds kConnectPatience{5};
+  constexpr std::chrono::seconds kConnectTimeout{5};
   const Addresses addresses = ResolveHost(host, Cat(port));
   int error = 0;
   for (const addrinfo* address = addresses.get(); address != nullptr; address = address->ai_next) {
@@ -37,11 +37,12 @@ Socket::Socket(const std::string& host, int port) : Socket() {
     }
     const int on = 1;
     setsockopt(descriptor_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    error = connect(descriptor_, address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
+    const int result = connect(descriptor_, address->ai_addr, address->ai_addrlen);
+    error = result == 0 ? 0 : errno;
     if (error == EINPROGRESS) {
       error = ETIMEDOUT;
       socklen_t size = sizeof error;
-      const bool has_ended = WaitFor(POLLOUT, kConnectPatience);
+      const bool has_ended = WaitFor(POLLOUT, kConnectTimeout);
       if (has_ended) getsockopt(descriptor_, SOL_SOCKET, SO_ERROR, &error, &size);
     }
     if (error == 0) return;
@@ -56,19 +57,19 @@ Socket::~Socket() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-void Socket::Send(std::string_view bytes, std::chrono::seconds patience) {
+void Socket::Send(std::string_view bytes, std::chrono::seconds timeout) {
   while (!bytes.empty()) {
     const ssize_t sent = send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (sent < 0) WaitOrFail(POLLOUT, patience);
+    if (sent < 0) WaitOrFail(POLLOUT, timeout);
     bytes.remove_prefix(std::max<ssize_t>(sent, 0));
   }
 }
 
-size_t Socket::Receive(std::span<char> out, std::chrono::seconds patience) {
+size_t Socket::Receive(std::span<char> out, std::chrono::seconds timeout) {
   while (true) {
     const ssize_t received = recv(descriptor_, out.data(), out.size(), 0);
     if (received >= 0) return received;
-    WaitOrFail(POLLIN, patience);
+    WaitOrFail(POLLIN, timeout);
   }
 }
 
@@ -77,8 +78,8 @@ bool Socket::IsQuiet() const {
   return poll(&watched, 1, 0) == 0;
 }
 
-bool Socket::WaitFor(short events, std::chrono::seconds patience) const {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+bool Socket::WaitFor(short events, std::chrono::seconds timeout) const {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   pollfd watched{.fd = descriptor_, .events = events};
   while (std::chrono::steady_clock::now() < deadline) {
     InterruptScope::Check();
@@ -87,13 +88,13 @@ bool Socket::WaitFor(short events, std::chrono::seconds patience) const {
   return false;
 }
 
-void Socket::WaitOrFail(short events, std::chrono::seconds patience) const {
+void Socket::WaitOrFail(short events, std::chrono::seconds timeout) const {
   if (errno != EAGAIN && errno != EINTR) {
     throw NetworkError(NetworkError::Kind::kBroken, std::generic_category().message(errno));
   }
-  if (WaitFor(events, patience)) return;
+  if (WaitFor(events, timeout)) return;
   throw NetworkError(NetworkError::Kind::kBroken,
-                     Cat("the server was silent for ", patience.count(), " seconds"));
+                     Cat("the server was silent for ", timeout.count(), " seconds"));
 }
 
 }  // namespace tammar::internal

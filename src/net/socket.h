@@ -1,4 +1,5 @@
-// A TCP connection. Its waits have a time limit, and poll InterruptScope.
+// A blocking TCP connection, for clients of storage. Its waits have a time limit, and can be
+// interrupted (core/interrupt.h).
 #pragma once
 
 #include <chrono>
@@ -31,14 +32,14 @@ using Addresses = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
 /// A list of at least one address for TCP. Throws a NetworkError.
 Addresses ResolveHost(const std::string& host, const std::string& port);
 
-/// Bytes in both directions. Throws a NetworkError if none move for `patience`.
+/// Bytes in both directions. Throws a NetworkError if none move for `timeout`.
 class Transport {
  public:
   virtual ~Transport() = default;
 
-  virtual void Send(std::string_view bytes, std::chrono::seconds patience) = 0;
+  virtual void Send(std::string_view bytes, std::chrono::seconds timeout) = 0;
   /// Waits for at least one byte, and returns their number. That is 0 once the peer has closed.
-  virtual size_t Receive(std::span<char> out, std::chrono::seconds patience) = 0;
+  virtual size_t Receive(std::span<char> out, std::chrono::seconds timeout) = 0;
   /// Whether the peer has sent nothing that is unread, and has not closed. Does not wait.
   virtual bool IsQuiet() const = 0;
 };
@@ -51,16 +52,17 @@ class Socket final : public Transport {
   Socket& operator=(const Socket&) = delete;
   ~Socket() override;
 
-  void Send(std::string_view bytes, std::chrono::seconds patience) override;
-  size_t Receive(std::span<char> out, std::chrono::seconds patience) override;
+  void Send(std::string_view bytes, std::chrono::seconds timeout) override;
+  size_t Receive(std::span<char> out, std::chrono::seconds timeout) override;
   bool IsQuiet() const override;
 
  private:
   Socket() = default;
-  /// False if `patience` ran out first.
-  bool WaitFor(short events, std::chrono::seconds patience) const;
-  /// After a call that moved no bytes and set errno.
-  void WaitOrFail(short events, std::chrono::seconds patience) const;
+  /// False if `timeout` ran out first.
+  bool WaitFor(short events, std::chrono::seconds timeout) const;
+  // Called after a send or receive that failed. Waits if errno says to try again, and throws
+  // otherwise.
+  void WaitOrFail(short events, std::chrono::seconds timeout) const;
 
   int descriptor_ = -1;
 };

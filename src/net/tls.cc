@@ -11,26 +11,26 @@ class TlsTransport final : public Transport {
  public:
   TlsTransport(const std::string& host, int port)
       : socket_(host, port), session_(TlsIdentity::OfSystem(), host) {
-    constexpr std::chrono::seconds kHandshakePatience{10};
-    while (!session_.ShakeHands()) {
-      const bool is_open = Refill(kHandshakePatience);
+    constexpr std::chrono::seconds kHandshakeTimeout{10};
+    while (!session_.Handshake()) {
+      const bool is_open = Refill(kHandshakeTimeout);
       if (!is_open) throw NetworkError(NetworkError::Kind::kBroken, "closed in the TLS handshake");
     }
-    socket_.Send(session_.TakeOutgoing(), kHandshakePatience);
+    socket_.Send(session_.TakeOutgoing(), kHandshakeTimeout);
   }
 
-  void Send(std::string_view bytes, std::chrono::seconds patience) override {
+  void Send(std::string_view bytes, std::chrono::seconds timeout) override {
     for (size_t sent = 0; sent < bytes.size(); sent += buffer_.size()) {
       session_.Write(bytes.substr(sent, buffer_.size()));
-      socket_.Send(session_.TakeOutgoing(), patience);
+      socket_.Send(session_.TakeOutgoing(), timeout);
     }
   }
 
-  size_t Receive(std::span<char> out, std::chrono::seconds patience) override {
+  size_t Receive(std::span<char> out, std::chrono::seconds timeout) override {
     while (true) {
       const std::optional<size_t> size = session_.Read(out);
       if (size != 0) return size.value_or(0);
-      const bool is_open = Refill(patience);
+      const bool is_open = Refill(timeout);
       if (!is_open) return 0;
     }
   }
@@ -39,9 +39,9 @@ class TlsTransport final : public Transport {
 
  private:
   // Sends what the session has to say, and feeds it the answer. False once the peer has closed.
-  bool Refill(std::chrono::seconds patience) {
-    socket_.Send(session_.TakeOutgoing(), patience);
-    const size_t received = socket_.Receive(buffer_, patience);
+  bool Refill(std::chrono::seconds timeout) {
+    socket_.Send(session_.TakeOutgoing(), timeout);
+    const size_t received = socket_.Receive(buffer_, timeout);
     session_.Feed({buffer_.data(), received});
     return received > 0;
   }

@@ -110,7 +110,7 @@ std::string TlsSession::TakeOutgoing() {
   return bytes;
 }
 
-bool TlsSession::ShakeHands() {
+bool TlsSession::Handshake() {
   if (is_established_) return true;
   const OpenSsl& ssl = OpenSsl::Get();
   ssl.clear_errors();

@@ -37,7 +37,7 @@ class TlsSession {
   std::string TakeOutgoing();
 
   /// Goes on as far as it can. True once the handshake is over, which Read and Write need.
-  bool ShakeHands();
+  bool Handshake();
   /// How many bytes it gave: 0 if it must be fed first, and nothing once the peer has closed.
   std::optional<size_t> Read(std::span<char> out);
   void Write(std::string_view bytes);

@@ -9,10 +9,12 @@
 namespace tammar::internal {
 namespace {
 
-// Few groups merge in a tree. Many would swamp its root, so each channel finishes some.
+// Up to this many groups merge in a tree. More would overload its root, so they are partitioned.
 constexpr double kFewGroups = 10000;
 
-// Rows that are on their workers by some of the keys stay there if their states go by the same.
+// Picks the keys by which to partition the states. If the rows are partitioned by some of the keys
+// already, using just those keeps the states on their workers, provided that they have enough
+// values to spread well.
 std::vector<std::string> KeysToMergeBy(const PlanPtr& plan, const Distribution& distribution,
                                        Planning& planning) {
   std::vector<std::string> keys;
@@ -28,7 +30,8 @@ std::vector<std::string> KeysToMergeBy(const PlanPtr& plan, const Distribution& 
   return values > kFewGroups ? placing : keys;
 }
 
-// The rows of each group reach one channel in their order, which no partial states could keep.
+// For aggregates that depend on order. Each group's rows reach one channel in order, and are
+// aggregated in one phase, since partial states would lose the order.
 PhysicalPtr PlanInOrder(AggregateNode node, const PlanPtr& input, Planning& planning) {
   std::vector<NamedExpr> columns = ColumnRefs(input->schema->names());
   std::vector<ExprPtr*> keys;
@@ -48,7 +51,8 @@ PhysicalPtr Phase(const AggregateNode& node, AggregateMode mode, const PhysicalP
   return groups;
 }
 
-// `states` are of `node`, which gives the rows of `plan`. `distribution` is that of their keys.
+// Merges and finishes the partial `states` of `node`, which computes the rows of `plan`.
+// `distribution` says how the states are spread by their keys.
 PhysicalPtr MergeStates(const PlanPtr& plan, const AggregateNode& node, PhysicalPtr states,
                         const Distribution& distribution, Planning& planning) {
   const int fan_in = planning.settings().reduce_fan_in;
@@ -58,16 +62,18 @@ PhysicalPtr MergeStates(const PlanPtr& plan, const AggregateNode& node, Physical
     groups->gives.distribution = states->gives.distribution;
     return groups;
   }
-  for (int count = planning.parallelism().shards; count > 1;
-       count = count > fan_in ? (count - 1) / fan_in + 1 : 1) {
+  // The tree's first level has a channel for each worker, and each next one `fan_in` times fewer.
+  int count = planning.parallelism().shards;
+  while (count > 1) {
     if (count < states->gives.channels) {
       states = Phase(node, kPartialReduce, Exchange(states, {}, count));
     }
+    count = count > fan_in ? (count - 1) / fan_in + 1 : 1;
   }
   return Phase(node, kFinal, OnOneChannel(states));
 }
 
-// Null unless the storage side makes the partial states.
+// Plans an aggregate whose partial states come from storage. Returns null if storage offers none.
 PhysicalPtr PlanOverStoredStates(const PlanPtr& plan, Planning& planning) {
   const auto* rows = plan->inputs[0]->as<ScanNode>();
   const auto* table = rows ? dynamic_cast<const RemoteTable*>(rows->table.get()) : nullptr;
@@ -80,7 +86,7 @@ PhysicalPtr PlanOverStoredStates(const PlanPtr& plan, Planning& planning) {
     }
   }
   const AggregateNode stored{states->subplan()->columns, states->subplan()->aggregates};
-  return MergeStates(plan, stored, PlanScan(scan, /*is_dealt=*/false, planning), {}, planning);
+  return MergeStates(plan, stored, PlanScan(scan, /*in_item_order=*/false, planning), {}, planning);
 }
 
 }  // namespace
@@ -88,7 +94,7 @@ PhysicalPtr PlanOverStoredStates(const PlanPtr& plan, Planning& planning) {
 PhysicalPtr PlanAggregate(const PlanPtr& plan, Planning& planning) {
   if (PhysicalPtr groups = PlanOverStoredStates(plan, planning)) return groups;
   const AggregateNode& node = *plan->as<AggregateNode>();
-  if (DependsOnOrder(node) && planning.AsTheyAre(plan->inputs[0])->gives.has_marks()) {
+  if (DependsOnOrder(node) && planning.AsPlanned(plan->inputs[0])->gives.has_marks()) {
     return PlanInOrder(node, plan->inputs[0], planning);
   }
   const PhysicalPtr rows = planning.Unmarked(plan->inputs[0]);

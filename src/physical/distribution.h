@@ -4,7 +4,7 @@
 
 namespace tammar::internal {
 
-/// What is known of the channels that some rows are on.
+/// What is known about how rows are spread over channels.
 struct Distribution {
   enum class Kind : uint8_t {
     kAny,
@@ -18,16 +18,16 @@ struct Distribution {
   };
 
   Kind kind = Kind::kAny;
-  /// Each key under all the names that it has.
+  /// For each key, the names of all columns that hold its value.
   std::vector<NameSet> keys;
 
   static Distribution Hashed(Kind kind, const std::vector<std::string>& keys);
 
   bool is_hashed() const { return kind == Kind::kHash || kind == Kind::kHashToWorker; }
-  /// The position of each key in `columns`. Nothing unless it is hashed and all are there. Rows
-  /// that agree in `columns` are then together.
+  /// Returns the position of each key in `columns`, or nothing unless the rows are hashed and all
+  /// keys are there. If they are, rows that agree in `columns` are together.
   std::optional<std::vector<size_t>> KeysAmong(const std::vector<std::string>& columns) const;
-  /// After a projection.
+  /// The distribution that is left after a projection to `columns`.
   Distribution After(const std::vector<NamedExpr>& columns) const;
 };
 

@@ -32,6 +32,7 @@ class GraphBuilder {
 
   bool EndsActor(const PhysicalPlan& plan) { return plan.ends_actor || consumers_[&plan] > 1; }
 
+  // Returns the actor whose last operator is `plan`, and builds it if it does not exist yet.
   ActorId ActorEndingIn(const PhysicalPlan& plan, const PhysicalPlan* reader_waits_for = nullptr) {
     const auto known = actors_.find(&plan);
     if (known != actors_.end()) return known->second;

@@ -18,7 +18,8 @@ struct JoinSide {
   PhysicalPtr rows;
   std::vector<std::string> keys;
 
-  // The order of the keys by whose hash the rows are on their workers already, if they are.
+  // If the rows are partitioned by exactly these keys already, returns the positions of the keys in
+  // the sequence in which they were hashed.
   std::optional<std::vector<size_t>> PlacingKeys() const {
     auto positions = rows->gives.distribution.KeysAmong(keys);
     return positions && positions->size() == keys.size() ? positions : std::nullopt;
@@ -52,8 +53,9 @@ class JoinPlanner {
     if (options_.keys.empty() && !CanBroadcast()) {
       return Join(OnOneChannel(probe), OnOneChannel(build));
     }
-    if (options_.keys.empty() || IsSureToBroadcast())
+    if (options_.keys.empty() || IsSureToBroadcast()) {
       return Join(probe, Broadcast(build, parallelism_));
+    }
     return PlanByKeys(probe, build);
   }
 
@@ -61,14 +63,15 @@ class JoinPlanner {
   const PlanPtr& left() const { return plan_->inputs[0]; }
   const PlanPtr& right() const { return plan_->inputs[1]; }
 
-  // No worker would know which right rows the others matched.
+  // A join that emits right rows by whether they matched cannot broadcast them, since no worker
+  // would know which ones the others matched.
   bool CanBroadcast() const { return !EmitsBuildRowsLast(options_.kind); }
 
   double EstimatedRightBytes() {
     return BytesToSend(planning_.EstimatedRows(right()), *right()->schema);
   }
 
-  // Runtime filters keep most rows without a match from being sent.
+  // Estimates the left rows that would be sent. Runtime filters drop most of those without a match.
   double FilteredLeftRows() {
     const double rows = planning_.EstimatedRows(left());
     if (options_.runtime_filters.empty()) return rows;
@@ -81,7 +84,9 @@ class JoinPlanner {
            FilteredLeftRows() * parallelism_.shards >= ScannedRows(left()) / 2;
   }
 
-  // The largest right side whose copies cost less than partitioning both sides would.
+  // The largest right side whose copies cost less than partitioning both sides would. With R and L
+  // bytes on the two sides and n workers, a broadcast sends (n - 1) R. Partitioning is taken to
+  // cost L + R / 2.
   double BroadcastLimit() {
     constexpr double kNegligibleBytes = 4 << 20;
     const double copies = parallelism_.shards - 1;
@@ -93,8 +98,9 @@ class JoinPlanner {
 
   bool ExpectsToBroadcast() { return CanBroadcast() && EstimatedRightBytes() <= BroadcastLimit(); }
 
-  // A probe that may have to move cannot be fused with the operators before it. So the choice is
-  // left open only if a wrong estimate could do real harm.
+  // Whether to broadcast without waiting for the right side's real size. To leave the choice open
+  // costs an exchange before the probe, so that is done only if a wrong estimate could do real
+  // harm.
   bool IsSureToBroadcast() {
     constexpr double kHarmlessBytes = 64 << 20;
     if (!ExpectsToBroadcast()) return false;
@@ -105,6 +111,7 @@ class JoinPlanner {
            most_bytes * (parallelism_.shards - 1) <= std::max(kHarmlessBytes, left_bytes);
   }
 
+  // Computes the side's keys as columns, and makes the join's options refer to those.
   JoinSide WithNamedKeys(const PhysicalPtr& rows, const Schema& schema, ExprPtr JoinKey::* side) {
     std::vector<ExprPtr*> keys;
     for (JoinKey& key : options_.keys) keys.push_back(&(key.*side));
@@ -127,33 +134,36 @@ class JoinPlanner {
     options_.is_routed_untyped = !is_hashed;
     const JoinSide probe = WithNamedKeys(probe_rows, *left()->schema, &JoinKey::left);
     const JoinSide build = WithNamedKeys(build_rows, *right()->schema, &JoinKey::right);
-    if (const auto order = is_hashed ? probe.PlacingKeys() : std::nullopt) {
-      return JoinPartitioned(probe, build, *order, exchange);
+    if (const auto key_positions = is_hashed ? probe.PlacingKeys() : std::nullopt) {
+      return JoinPartitioned(probe, build, *key_positions, exchange);
     }
 
-    // A right row that several workers have would be emitted by each of them.
+    // A hot key's right rows go to every worker, so only a join that could broadcast can spread
+    // one.
     bool samples_keys = false;
     if (is_hashed && CanBroadcast() && CouldBeOverloaded()) {
       const auto hot_keys = SampleHotKeys(*plan_, keys, parallelism_.shards, planning_.estimator());
       exchange.hot_keys = hot_keys.value_or(std::vector<uint64_t>());
-      // The left side would wait for a filter that waits for the left side's sample.
+      // If the keys cannot be sampled now, sample them while the query runs. That would deadlock
+      // with a runtime filter: the left side would wait for a filter that waits for the left side's
+      // sample.
       samples_keys = !hot_keys && options_.runtime_filters.empty();
     }
     const bool may_broadcast = CanBroadcast() && (!IsWholeTable(*right()) || ExpectsToBroadcast());
     if (may_broadcast || samples_keys) return JoinAdaptively(probe, build, exchange, samples_keys);
-    std::vector<size_t> order(keys.size());
-    std::iota(order.begin(), order.end(), 0);
-    return JoinPartitioned(probe, build, order, exchange);
+    std::vector<size_t> key_positions(keys.size());
+    std::iota(key_positions.begin(), key_positions.end(), 0);
+    return JoinPartitioned(probe, build, key_positions, exchange);
   }
 
   PhysicalPtr JoinPartitioned(const JoinSide& probe, const JoinSide& build,
-                              const std::vector<size_t>& order, JoinExchange exchange) {
-    exchange.left_keys = probe.KeysAt(order);
-    exchange.right_keys = build.KeysAt(order);
+                              const std::vector<size_t>& key_positions, JoinExchange exchange) {
+    exchange.left_keys = probe.KeysAt(key_positions);
+    exchange.right_keys = build.KeysAt(key_positions);
     const bool is_plain = exchange.kind == Partitioner::Kind::kHash && exchange.hot_keys.empty();
     const std::vector<Partitioner> partitioners = exchange.Partitioned();
     const auto placed = [&](const JoinSide& side, const Partitioner& partitioner) {
-      if (is_plain && side.PlacingKeys() == order) return side.rows;
+      if (is_plain && side.PlacingKeys() == key_positions) return side.rows;
       PhysicalPtr rows = Shuffle(side.rows, partitioner, parallelism_);
       if (is_plain) {
         rows->gives.distribution =
@@ -191,14 +201,15 @@ class JoinPlanner {
     return joined;
   }
 
-  // Rows that came before the table is there would have to wait on disk.
+  // Makes the left side's reader wait for the table, since rows that came earlier would spill.
   static void DelayReader(const PhysicalPlan& probe) {
     const PhysicalPtr& input = probe.inputs[0];
     if (input->is_exchange()) AsExchange(input).reader_waits_for = probe.after.front();
   }
 
-  // Takes the filters from the join's own table, which may have only a worker's share of the keys.
-  // Null if they would cost more than they could save, and so stay empty.
+  // Plans the runtime filters of a partitioned join. A worker's table has only its share of the
+  // keys, so they are gathered on one channel, merged and broadcast, and the table makes no filters
+  // itself. Returns null if the filters would cost more than they could save; they then stay empty.
   PhysicalPtr MergedFilters(const JoinSide& build) {
     // A filter has about two bytes a key, and goes to every worker. It is taken to drop half the
     // left rows.
@@ -240,11 +251,12 @@ class JoinPlanner {
     return joined;
   }
 
+  // The distribution of the join's output, given that of its left rows.
   Distribution DistributionAfter(Distribution distribution) const {
     // Right rows without a match have null left keys, on any worker.
     const bool keeps_places = distribution.is_hashed() && !KeepsUnmatchedRight(options_.kind);
     if (!keeps_places || parallelism_.shards == 1) return {};
-    // A join that spills deals its rows among its worker's channels anew.
+    // A join that spills redistributes its rows among its worker's channels.
     distribution.kind =
         parallelism_.threads == 1 ? Distribution::Kind::kHash : Distribution::Kind::kHashToWorker;
     const bool has_equal_keys = options_.kind == JoinKind::kInner;

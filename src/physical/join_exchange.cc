@@ -73,7 +73,7 @@ std::optional<ExchangePlan> JoinExchange::Plan(std::span<const InputStatistics> 
 
   JoinExchange chosen = *this;
   if (samples_keys) {
-    // Channels that get few rows may take until the end to report.
+    // Half the channels are enough, since those that get few rows may not report until the end.
     const ptrdiff_t at_limit = std::ssize(left.reports) - left.complete_reports;
     const bool is_known =
         left.is_complete() || (at_limit > 0 && 2 * std::ssize(left.reports) >= left.channels);

@@ -10,7 +10,7 @@ namespace tammar::internal {
 inline constexpr int kProbeInput = 0;
 inline constexpr int kBuildInput = 1;
 
-/// What so many rows cost to send and to hold, roughly.
+/// Roughly how many bytes it takes to send and to hold this many rows.
 double BytesToSend(double rows, const Schema& schema);
 
 /// The ways to bring a join's two sides together on a cluster, and the choice among them.
@@ -27,11 +27,12 @@ struct JoinExchange {
   double broadcast_limit = 0;
   /// Whether hot keys are to be found among the first rows of the left side.
   bool samples_keys = false;
-  /// Estimates.
+  /// The estimated rows of the two sides.
   double left_rows = 0;
   double right_rows = 0;
 
-  /// These two are by input. Under a broadcast, left rows stay where they are.
+  /// These two return the partitioner of each input. Under a broadcast, left rows stay where they
+  /// are.
   std::vector<Partitioner> Broadcasting() const;
   std::vector<Partitioner> Partitioned() const;
 

@@ -15,7 +15,8 @@ std::vector<std::string> NamesOfColumns(const Exprs& columns) {
   return names;
 }
 
-// One channel's rows are spread too, since these operators cost far more than their exchange.
+// Partitions rows by `keys`. It does so even if they are all on one channel, since the operators of
+// this file cost far more than the exchange.
 PhysicalPtr SpreadByKeys(const PhysicalPtr& rows, Partitioner::Kind kind,
                          const std::vector<std::string>& keys, int channels) {
   // Rows that are where the hash would send them go to the channel of their own number.

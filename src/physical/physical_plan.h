@@ -33,16 +33,17 @@ struct RowProperties {
   bool has_marks() const { return order == Order::kMarked; }
 };
 
-/// Moves its one input's rows. Only an operator can be its consumer, whose inputs are then all
-/// exchanges.
+/// Moves the rows of its one input to other channels. Its consumer must be an operator, all of
+/// whose inputs are exchanges.
 struct ExchangeNode {
-  /// Without its source and stream.
+  /// The edge that it becomes. BuildGraph fills in the source and the stream.
   Edge edge;
   /// See Actor::keeps_origin.
   bool keeps_origin = true;
-  /// Of an adaptive exchange, whose inputs all hold the same one. `edge` has the input's number.
+  /// Set for an adaptive exchange, whose inputs all share one planner. `edge.adaptive` says which
+  /// input this is.
   std::shared_ptr<const ExchangePlanner> planner;
-  /// If a reader feeds the exchange and nothing else, it starts only when this has finished.
+  /// If a reader feeds the exchange and nothing else, it starts only when this node has finished.
   PhysicalPtr reader_waits_for;
 };
 
@@ -54,14 +55,17 @@ struct PhysicalPlan {
 
   /// Nodes whose actors must finish before this one's starts. See Actor::after.
   std::vector<PhysicalPtr> after;
-  /// The runtime filters that it makes. It is in `after` of a node above the scans that await them.
+  /// The runtime filters that the node makes. It must be in `after` of a node above the scans that
+  /// await them.
   std::vector<RuntimeFilterId> publishes;
+  /// The runtime filters that a scan applies, and so must wait for.
   std::vector<RuntimeFilterId> awaits;
   /// See Actor::tag.
   std::string tag;
   /// What it adds to its actor's rules.
   TaskRules task_rules;
-  /// Nothing is fused behind it. That is so anyway if it has several consumers.
+  /// If set, no operator is fused behind the node. A node with several consumers always ends its
+  /// actor.
   bool ends_actor = false;
 
   bool is_exchange() const { return std::holds_alternative<ExchangeNode>(node); }

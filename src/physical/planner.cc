@@ -19,7 +19,7 @@
 namespace tammar::internal {
 namespace {
 
-// The same operators on one channel. Null unless they are all of one reader's actor.
+// Copies the plan so that it runs on one channel. Returns null unless it would be a single actor.
 PhysicalPtr WithOneReader(const PhysicalPtr& rows) {
   if (rows->is_exchange() || rows->ends_actor) return nullptr;
   auto copy = std::make_shared<PhysicalPlan>(*rows);
@@ -41,7 +41,7 @@ struct NodePlanner {
   }
 
   PhysicalPtr operator()(const ScanNode& scan) const {
-    return PlanScan(scan, /*is_dealt=*/false, planning);
+    return PlanScan(scan, /*in_item_order=*/false, planning);
   }
 
   PhysicalPtr operator()(const SourceOrderNode& order) const {
@@ -50,19 +50,21 @@ struct NodePlanner {
   }
 
   PhysicalPtr operator()(const FilterNode& filter) const {
-    return ApplyInPlace(FilterSpec(filter.condition), planning.AsTheyAre(input()));
+    return ApplyInPlace(FilterSpec(filter.condition), planning.AsPlanned(input()));
   }
 
   // A join makes only the columns that the projection reads.
   PhysicalPtr operator()(const ProjectNode& project) const {
     if (input()->as<JoinNode>() == nullptr || planning.IsShared(input())) {
-      return Project(planning.AsTheyAre(input()), project.columns, *input()->schema);
+      return Project(planning.AsPlanned(input()), project.columns, *input()->schema);
     }
     std::vector<std::string> used;
     NameSet seen;
     for (const NamedExpr& column : project.columns) {
       for (const std::string& name : ColumnsOf(column.expr)) {
-        if (seen.insert(name).second) used.push_back(name);
+        if (seen.contains(name)) continue;
+        seen.insert(name);
+        used.push_back(name);
       }
     }
     return Project(PlanJoin(input(), used, planning), project.columns,
@@ -122,7 +124,7 @@ struct NodePlanner {
     for (ExprPtr& key : options.partition) partition.push_back(&key);
     const std::vector<std::string> keys = NameKeys(partition, columns);
     PhysicalPtr rows = Project(planning.Unmarked(input()), columns, schema);
-    if (window.top) rows = WithoutLateRows(rows, window, keys, options.order);
+    if (window.top) rows = WithTopRowsOnly(rows, window, keys, options.order);
     // A window breaks ties by its rows' origins.
     rows = GroupedBy(rows, keys, planning.parallelism(), /*keeps_origin=*/true);
     rows = ApplyInPlace(WindowSpec(options), rows);
@@ -130,8 +132,10 @@ struct NodePlanner {
     return has_further_columns ? KeepColumns(rows, plan->schema->names()) : rows;
   }
 
-  // The rows lose their origins while they are held, so the window is told to order by a column.
-  static PhysicalPtr WithoutLateRows(const PhysicalPtr& rows, const WindowNode& window,
+  // Drops, before the exchange, the rows that cannot be among the first `window.top` of their
+  // partition. The others lose their origins while they are held, so the origin becomes a column,
+  // which is added to `order` where it has to break ties.
+  static PhysicalPtr WithTopRowsOnly(const PhysicalPtr& rows, const WindowNode& window,
                                      const std::vector<std::string>& keys,
                                      std::vector<SortKey>& order) {
     PartitionTopOptions options{keys, std::nullopt, window.top.value(), PrivateName("origin")};
@@ -194,7 +198,8 @@ struct NodePlanner {
     return Apply(spec, {number.by_item ? rows : OnOneChannel(rows)});
   }
 
-  // Only a graph that is to be shown has one: a recursion has run before its consumers are planned.
+  // This is reached only for a graph that is to be shown. In a real run, a recursion has become a
+  // scan of stored rows before its consumers are planned.
   PhysicalPtr operator()(const RecursiveNode& node) const {
     return (*this)(ScanNode{node.recurring, ColumnRefs(plan->schema->names())});
   }
@@ -218,7 +223,7 @@ Graph PlanForProcess(const PlanPtr& plan, OperatorSpecPtr sink, const Settings& 
 
 OpenGraph PlanForWorkers(const PlanPtr& plan, const Settings& settings, int shards) {
   Planning planning(plan, settings, shards, /*is_for_workers=*/true, PlanNode);
-  const PhysicalPtr rows = Sequenced(planning.AsTheyAre(plan));
+  const PhysicalPtr rows = Sequenced(planning.AsPlanned(plan));
   OpenGraph open{BuildGraph(rows, shards)};
   MarkTasks(open.graph, settings);
   open.result.source = static_cast<ActorId>(open.graph.actors.size() - 1);

@@ -17,7 +17,7 @@ struct OpenGraph {
   Edge result;
 };
 
-/// For a cluster of `shards` workers.
+/// Plans for a cluster of `shards` workers. The caller adds the actor that takes the result.
 OpenGraph PlanForWorkers(const PlanPtr& plan, const Settings& settings, int shards);
 
 }  // namespace tammar::internal

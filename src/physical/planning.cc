@@ -13,7 +13,7 @@ PhysicalPtr WithRangesGathered(const PhysicalPtr& rows) {
 
 }  // namespace
 
-PhysicalPtr Planning::AsTheyAre(const PlanPtr& plan) {
+PhysicalPtr Planning::AsPlanned(const PlanPtr& plan) {
   const auto known = planned_.find(plan.get());
   if (known != planned_.end()) return known->second;
   PhysicalPtr rows = plan_node_(plan, *this);
@@ -26,7 +26,7 @@ PhysicalPtr Planning::AsTheyAre(const PlanPtr& plan) {
   return rows;
 }
 
-PhysicalPtr Planning::Ordered(const PlanPtr& plan) { return WithRangesGathered(AsTheyAre(plan)); }
+PhysicalPtr Planning::Ordered(const PlanPtr& plan) { return WithRangesGathered(AsPlanned(plan)); }
 
 PhysicalPtr Planning::Unmarked(const PlanPtr& plan) {
   const PhysicalPtr rows = Ordered(plan);

@@ -5,8 +5,9 @@
 
 namespace tammar::internal {
 
-/// What the planners of all kinds of node share for one query. Each asks here for its inputs' rows,
-/// in the form that it can take. Not thread-safe.
+/// The state that the planners of all kinds of node share for one query. Each asks it for its
+/// inputs' rows, in the form that its operator can take. A logical node is planned once, however
+/// often it is asked for. Not thread-safe.
 class Planning {
  public:
   using PlanNode = std::function<PhysicalPtr(const PlanPtr&, Planning&)>;
@@ -27,17 +28,18 @@ class Planning {
   Estimator& estimator() { return estimator_; }
   double EstimatedRows(const PlanPtr& plan) { return estimator_.Of(plan).rows; }
 
-  /// The rows as their node leaves them: perhaps with marks, and perhaps in sorted ranges.
-  PhysicalPtr AsTheyAre(const PlanPtr& plan);
-  /// Rows that have an order either have marks, or are on one channel.
+  /// The rows as their node leaves them. They may have marks, or be in sorted ranges.
+  PhysicalPtr AsPlanned(const PlanPtr& plan);
+  /// As AsPlanned, but sorted ranges are gathered. Rows that have an order then either have marks,
+  /// or are on one channel.
   PhysicalPtr Ordered(const PlanPtr& plan);
-  /// Without marks. Sorted rows are still on one channel, as `list(x)` over a sorted subquery
-  /// needs.
+  /// As Ordered, but marks are dropped, and their order with them. Sorted rows are still on one
+  /// channel, as `list(x)` over a sorted subquery needs.
   PhysicalPtr Unmarked(const PlanPtr& plan);
-  /// Without marks. Rows that have an order are on one channel, in it.
+  /// The rows without marks. If they have an order, they are on one channel and in that order.
   PhysicalPtr InSequence(const PlanPtr& plan);
-  /// With marks, for a plan that has an order. With `needs_positions`, the positions ascend
-  /// strictly by themselves.
+  /// The rows with marks. `plan` must have an order. With `needs_positions`, the marks' positions
+  /// alone ascend strictly.
   PhysicalPtr Marked(const PlanPtr& plan, bool needs_positions = false);
 
  private:
@@ -50,10 +52,12 @@ class Planning {
   Estimator estimator_;
 };
 
-/// An exchange whose consumer gets rows with marks in order, and does not see the marks.
+/// Changes an exchange of rows with marks, so that its consumer gets them in order but without the
+/// marks.
 PhysicalPtr HidingMarks(PhysicalPtr exchange);
 
-/// Rows with marks on one channel, in order and without them. Other rows stay as they are.
+/// Merges rows that have marks onto one channel, and removes the marks. Other rows stay as they
+/// are.
 PhysicalPtr Sequenced(const PhysicalPtr& rows);
 
 }  // namespace tammar::internal

@@ -1,5 +1,5 @@
-// What an operator can need of an input. Each function returns its input if the rows are so
-// already, and otherwise puts the missing exchange on top of it.
+// The distributions that an operator can require of an input. OnOneChannel and GroupedBy return
+// their input if it meets the requirement already, and otherwise put an exchange on top of it.
 #pragma once
 
 #include "physical/physical_plan.h"
@@ -15,24 +15,26 @@ struct Parallelism {
   int channels() const { return shards * threads; }
 };
 
-/// All rows on one channel, in order if they have one.
+/// Requires all rows on one channel, in order if they have one.
 PhysicalPtr OnOneChannel(const PhysicalPtr& rows);
 
 /// Whether rows that agree in `keys` are on one channel.
 bool IsGroupedBy(const RowProperties& rows, const std::vector<std::string>& keys);
 
-/// Rows that agree in `keys` on one channel: without keys, all of them. Rows that have to move lose
-/// their origin, unless `keeps_origin`, which makes for smaller messages.
+/// Requires that rows which agree in `keys` are on one channel; without keys, that all are. Rows
+/// that have to move lose their origin, unless `keeps_origin` is set, at the price of smaller
+/// messages.
 PhysicalPtr GroupedBy(const PhysicalPtr& rows, const std::vector<std::string>& keys,
                       Parallelism parallelism, bool keeps_origin = false);
 
 // These always make an exchange.
 
-/// Rows with marks arrive in order.
+/// An exchange to `channels` channels. Rows with marks arrive in order.
 PhysicalPtr Exchange(const PhysicalPtr& rows, Partitioner partitioner, int channels);
-/// To every channel, for a built-in operator to which it does not matter how its rows are batched.
+/// An exchange to all channels that packs rows into full outputs. It suits a built-in operator, to
+/// which it does not matter how its rows are batched.
 PhysicalPtr Shuffle(const PhysicalPtr& rows, Partitioner partitioner, Parallelism parallelism);
-/// A copy of all rows for each worker.
+/// An exchange that gives each worker a copy of all rows.
 PhysicalPtr Broadcast(const PhysicalPtr& rows, Parallelism parallelism);
 /// As Shuffle, with the partitioner that `planner` will choose for that input. `rows` end in a
 /// Hold. `likely` is the one that `explain` shows.

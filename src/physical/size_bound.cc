@@ -28,11 +28,12 @@ class Bounds {
     }
     double rows = 0;
     for (const PlanPtr& input : plan->inputs) rows += Of(input);
-    if (const auto* node = plan->as<AggregateNode>(); node != nullptr && node->keys.empty())
-      return 1;
+    const auto* aggregate = plan->as<AggregateNode>();
+    if (aggregate != nullptr && aggregate->keys.empty()) return 1;
     if (const auto* limit = plan->as<LimitNode>()) return AtMost(limit->count, rows);
-    if (const auto* sort = plan->as<SortNode>())
+    if (const auto* sort = plan->as<SortNode>()) {
       return AtMost(sort->limit.value_or(SIZE_MAX), rows);
+    }
     return rows;
   }
 

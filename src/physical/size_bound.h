@@ -1,4 +1,5 @@
-// Sizes that do not rest on guesses at what conditions drop. Only speed depends on them.
+// Bounds on sizes that do not rest on guesses of selectivity. The planner uses them to judge what a
+// wrong estimate could cost. Only speed depends on them.
 #pragma once
 
 #include "plan/estimate.h"

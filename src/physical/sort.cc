@@ -10,8 +10,11 @@
 namespace tammar::internal {
 namespace {
 
-// Fewer rows are not worth a worker of their own.
-size_t RowsOfRange(const Settings& settings) { return 8 * settings.batch_rows; }
+// The fewest rows that are worth a range, and so a worker, of their own.
+size_t RowsOfRange(const Settings& settings) {
+  constexpr size_t kBatchesOfRange = 8;
+  return kBatchesOfRange * settings.batch_rows;
+}
 
 // Each channel keeps its first rows, and one channel picks among those.
 PhysicalPtr TopOfChannels(const PhysicalPtr& rows, const SortNode& sort, const Schema& schema) {
@@ -43,20 +46,27 @@ std::shared_ptr<const ExchangePlanner> RangePlanner(const Partitioner& by_ranges
       });
 }
 
-// Ties go by the rows' origins, which an exchange would lose, so these travel as the last key. That
-// also lets many equal keys be cut into several ranges.
+// A key that comes again tells no rows apart, and a sample can have each column only once.
+std::vector<SortKey> WithoutRepeats(const std::vector<SortKey>& keys) {
+  std::vector<SortKey> distinct;
+  Exprs seen;
+  for (const SortKey& key : keys) {
+    if (Contains(seen, key.expr)) continue;
+    seen.push_back(key.expr);
+    distinct.push_back(key);
+  }
+  return distinct;
+}
+
+// Gives each worker a range of the keys to sort. Ties go by the rows' origins, which the exchange
+// would lose, so the origin travels as the last key. That also lets many equal keys be cut into
+// several ranges.
 PhysicalPtr SortInRanges(PhysicalPtr rows, std::vector<SortKey> keys, const Schema& schema,
                          Planning& planning) {
   constexpr int kSampleRowsOfWorker = 1024;
   constexpr int kLeastSampleRows = 16;
   const Parallelism parallelism = planning.parallelism();
-  // A key that comes again tells no rows apart, and the sample has each column once.
-  Exprs seen;
-  std::erase_if(keys, [&](const SortKey& key) {
-    const bool is_repeated = Contains(seen, key.expr);
-    seen.push_back(key.expr);
-    return is_repeated;
-  });
+  keys = WithoutRepeats(keys);
   std::vector<NamedExpr> columns = ColumnRefs(schema.names());
   std::vector<ExprPtr*> exprs;
   for (SortKey& key : keys) exprs.push_back(&key.expr);
@@ -83,14 +93,16 @@ PhysicalPtr SortInRanges(PhysicalPtr rows, std::vector<SortKey> keys, const Sche
 PhysicalPtr SortedRows(const PlanPtr& plan, Planning& planning) {
   const SortNode& sort = *plan->as<SortNode>();
   const PhysicalPtr rows = planning.InSequence(plan->inputs[0]);
-  if (rows->gives.channels == 1)
+  if (rows->gives.channels == 1) {
     return Apply(SortSpec({.keys = sort.keys, .limit = sort.limit, .bound = sort.bound}), {rows});
+  }
   if (sort.limit) return TopOfChannels(rows, sort, *plan->schema);
   if (planning.parallelism().shards == 1) {
     return Received(OnOneChannel(Apply(ParallelSortSpec({sort.keys}), {rows})));
   }
-  const auto least_rows = static_cast<double>(4 * RowsOfRange(planning.settings()));
-  // A guess at what conditions drop is trusted only so far.
+  constexpr size_t kLeastRanges = 4;
+  const auto least_rows = static_cast<double>(kLeastRanges * RowsOfRange(planning.settings()));
+  // An estimate that filters drop more than 63 rows in 64 is not trusted.
   constexpr double kMostTrustedDrop = 64;
   if (planning.EstimatedRows(plan) >= least_rows ||
       MostRows(plan, planning.estimator()) >= kMostTrustedDrop * least_rows) {

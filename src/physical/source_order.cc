@@ -10,9 +10,11 @@ namespace tammar::internal {
 namespace {
 
 // A scan that is shared is read again, as its other consumers need no order.
-PhysicalPtr PlanDealt(const PlanPtr& plan, Planning& planning) {
-  if (const auto* scan = plan->as<ScanNode>()) return PlanScan(*scan, /*is_dealt=*/true, planning);
-  const PhysicalPtr rows = PlanDealt(plan->inputs.at(0), planning);
+PhysicalPtr PlanInItemOrder(const PlanPtr& plan, Planning& planning) {
+  if (const auto* scan = plan->as<ScanNode>()) {
+    return PlanScan(*scan, /*in_item_order=*/true, planning);
+  }
+  const PhysicalPtr rows = PlanInItemOrder(plan->inputs.at(0), planning);
   if (const auto* filter = plan->as<FilterNode>()) {
     return ApplyInPlace(FilterSpec(filter->condition), rows);
   }
@@ -21,13 +23,13 @@ PhysicalPtr PlanDealt(const PlanPtr& plan, Planning& planning) {
 
 }  // namespace
 
-PhysicalPtr PlanScan(const ScanNode& scan, bool is_dealt, Planning& planning) {
+PhysicalPtr PlanScan(const ScanNode& scan, bool in_item_order, Planning& planning) {
   const int channels = planning.parallelism().channels();
   ScanRequest request = RequestOf(scan);
   const bool has_marks = scan.table->SortedBy().has_value();
   if (has_marks) request.columns.insert(request.columns.end(), {kTimeColumn, kPositionColumn});
   SourceSpecPtr source =
-      ScanOf(scan.table, std::move(request), has_marks || is_dealt ? channels : 0);
+      ScanOf(scan.table, std::move(request), has_marks || in_item_order ? channels : 0);
   if (scan.items) source = ScanSlice(source, *scan.items);
   const auto rows = std::make_shared<PhysicalPlan>(PhysicalPlan{source});
   rows->gives.channels = static_cast<int>(std::clamp<size_t>(source->items(), 1, channels));
@@ -44,7 +46,7 @@ bool IsPlainScan(const PlanPtr& plan, const Planning& planning) {
 
 PhysicalPtr PlanInSourceOrder(const PlanPtr& plan, const std::optional<SortKey>& key,
                               Planning& planning) {
-  PhysicalPtr rows = Apply(MarkByItemSpec(key), {PlanDealt(plan, planning)});
+  PhysicalPtr rows = Apply(MarkByItemSpec(key), {PlanInItemOrder(plan, planning)});
   rows->gives.order = RowProperties::Order::kMarked;
   return rows;
 }

@@ -5,16 +5,17 @@
 
 namespace tammar::internal {
 
-/// With `is_dealt`, or for a sorted table, each channel reads its work items in their order.
-PhysicalPtr PlanScan(const ScanNode& scan, bool is_dealt, Planning& planning);
+/// With `in_item_order`, or for a sorted table, the work items are assigned to the channels round
+/// robin, and each channel reads its own in order.
+PhysicalPtr PlanScan(const ScanNode& scan, bool in_item_order, Planning& planning);
 
 /// Whether `plan` only filters and projects a table that has an order of its own and no sort key,
 /// and has one consumer all the way.
 bool IsPlainScan(const PlanPtr& plan, const Planning& planning);
 
-/// The rows of `plan`, which only filters and projects a scan, with marks in the order of its
-/// source. They ascend by `key` if there is one, and else their times are those of their work
-/// items.
+/// Plans `plan`, which only filters and projects a scan, so that its rows have marks in the order
+/// of the source. The marks' times come from `key` if there is one, and otherwise from the numbers
+/// of the work items.
 PhysicalPtr PlanInSourceOrder(const PlanPtr& plan, const std::optional<SortKey>& key,
                               Planning& planning);
 

@@ -7,7 +7,7 @@ namespace {
 
 class TaskFinder {
  public:
-  explicit TaskFinder(const Graph& graph) : graph_(graph), groups_(graph.Groups()) {}
+  explicit TaskFinder(const Graph& graph) : graph_(graph), groups_(graph.ColocationGroups()) {}
 
   // The actors of each group that can run in tasks.
   std::map<ActorId, std::vector<ActorId>> Find() const {

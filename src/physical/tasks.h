@@ -4,9 +4,12 @@
 
 namespace tammar::internal {
 
-/// Finds the actors of a planned graph that can run in tasks (see Actor::runs_in_tasks), marks
-/// them, and gives each such reader its rules. On entry, an edge `is_paired` if its consumer would
-/// be right on any share of the rows, and each actor's `task_rules` are its own.
+/// Finds the actors of a planned graph that can run in tasks, and sets their `runs_in_tasks` and
+/// `task_rules`.
+///
+/// On entry, an edge `is_paired` if its consumer could work on any share of the rows, and each
+/// actor's `task_rules` describe only its own operators. On return, only edges inside tasks are
+/// paired, and the rules describe the whole task.
 void MarkTasks(Graph& graph, const Settings& settings);
 
 }  // namespace tammar::internal

@@ -18,12 +18,15 @@ constexpr int kFewWorkers = 4;
 
 bool HasUnknownCost(const Plan& plan) {
   const auto is_users = [](const auto& function) { return function.call.code != nullptr; };
-  if (const auto* node = plan.as<AggregateNode>())
+  if (const auto* node = plan.as<AggregateNode>()) {
     return std::ranges::any_of(node->aggregates, is_users);
-  if (const auto* node = plan.as<WindowNode>())
+  }
+  if (const auto* node = plan.as<WindowNode>()) {
     return std::ranges::any_of(node->functions, is_users);
-  if (const auto* node = plan.as<TimeWindowNode>())
+  }
+  if (const auto* node = plan.as<TimeWindowNode>()) {
     return std::ranges::any_of(node->aggregates, is_users);
+  }
   return IsAnyOf<UserNode, EventSequenceNode, MatchRecognizeNode, NearestNode, GramianNode,
                  WriteNode>(plan.node);
 }

@@ -5,9 +5,10 @@
 
 namespace tammar::internal {
 
-/// At most `workers`, and at least `least` if there are as many. An exchange costs something for
-/// each pair of workers, so a query gets as many as its estimated work pays for. One with users'
-/// code, a pattern, vectors or a write gets all, since its bytes say little of its cost.
+/// Returns at most `workers`, and at least `least` if there are as many. An exchange costs
+/// something for each pair of workers, so a query gets as many as its estimated work pays for. A
+/// query with user code, a pattern, vectors or a write gets all, since its bytes say little of its
+/// cost.
 int UsefulWorkers(const PlanPtr& plan, int least, int workers);
 
 }  // namespace tammar::internal

@@ -6,21 +6,25 @@ namespace tammar::internal {
 namespace {
 
 PhysicalPtr FunctionInOrder(const UserNode& user, const PlanPtr& input, Planning& planning) {
-  const size_t usual = 16 * planning.settings().batch_rows;
+  constexpr size_t kBatchesOfChunk = 16;
+  const size_t usual = kBatchesOfChunk * planning.settings().batch_rows;
+  // A chunk is a whole number of the batches that the user asked for.
   const size_t unit = std::max<size_t>(user.batch_rows, 1);
+  const size_t chunk_rows = (usual + unit - 1) / unit * unit;
   const PhysicalPtr rows =
       Project(planning.Ordered(input), ColumnRefs(user.required), *input->schema);
-  return ApplyInChunks(user.spec, Sequenced(rows), (usual + unit - 1) / unit * unit, planning);
+  return ApplyInChunks(user.spec, Sequenced(rows), chunk_rows, planning);
 }
 
 PhysicalPtr InputOf(const UserNode& user, const PlanPtr& input, Planning& planning) {
-  if (!user.appends)
+  if (!user.appends) {
     return Project(planning.Unmarked(input), ColumnRefs(user.required), *input->schema);
+  }
   // A channel that waited for a full batch would hold up those that it is merged with.
   return user.batch_rows > 0 ? planning.InSequence(input) : planning.Ordered(input);
 }
 
-PhysicalPtr WhereTheRowsAre(const UserNode& user, const PlanPtr& input, Planning& planning) {
+PhysicalPtr PlanUnordered(const UserNode& user, const PlanPtr& input, Planning& planning) {
   const PhysicalPtr rows = InputOf(user, input, planning);
   if (user.foldable) return Apply(user.spec, {rows});
   const bool has_order = rows->gives.order != RowProperties::Order::kNone;
@@ -43,7 +47,7 @@ PhysicalPtr PlanUserCode(const PlanPtr& plan, Planning& planning) {
   } else if (user.keeps_order) {
     rows = FunctionInOrder(user, plan->inputs[0], planning);
   } else {
-    rows = WhereTheRowsAre(user, plan->inputs[0], planning);
+    rows = PlanUnordered(user, plan->inputs[0], planning);
   }
   rows->tag = user.tag;
   rows->task_rules.runs_user_code = true;

@@ -4,7 +4,7 @@
 
 namespace tammar::internal {
 
-/// `plan` is a UserNode.
+/// Plans a UserNode: a user's function or executor.
 PhysicalPtr PlanUserCode(const PlanPtr& plan, Planning& planning);
 
 }  // namespace tammar::internal

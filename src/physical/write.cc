@@ -8,9 +8,13 @@ namespace tammar::internal {
 namespace {
 
 // A chunk is encoded by itself, and so becomes at least one row group.
-size_t RowsOfChunk(const Settings& settings) { return 32 * settings.batch_rows; }
+size_t RowsOfChunk(const Settings& settings) {
+  constexpr size_t kBatchesOfChunk = 32;
+  return kBatchesOfChunk * settings.batch_rows;
+}
 
-// Work items serve as chunks if they are large enough, which spares moving their rows.
+// Work items serve as the chunks if they average at least a quarter of one, which saves moving
+// their rows.
 PhysicalPtr EncodedInSourceOrder(const PlanPtr& input, const OperatorSpecPtr& spec,
                                  Planning& planning) {
   const PhysicalPtr rows = PlanInSourceOrder(input, std::nullopt, planning);
@@ -48,7 +52,7 @@ PhysicalPtr PlanWrite(const PlanPtr& plan, Planning& planning) {
   if (!write.writes_folder && channels > 1 && IsPlainScan(input, planning)) {
     return EncodedInSourceOrder(input, write.spec, planning);
   }
-  const PhysicalPtr rows = planning.AsTheyAre(input);
+  const PhysicalPtr rows = planning.AsPlanned(input);
   // The files of each worker's range sort after those of the one before.
   if (rows->gives.distribution.kind == Distribution::Kind::kRanges && write.writes_folder) {
     PhysicalPtr files = Apply(write.spec, {rows});
@@ -62,7 +66,7 @@ PhysicalPtr PlanWrite(const PlanPtr& plan, Planning& planning) {
     written->task_rules.writes_files = write.writes_folder;
     return written;
   }
-  // Else each channel would write a file into each partition.
+  // Without this exchange, each channel would write a file into each of the many partitions.
   return Apply(write.spec, {Exchange(unordered, {Partitioner::Kind::kHash, keys}, channels)});
 }
 

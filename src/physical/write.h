@@ -4,7 +4,8 @@
 
 namespace tammar::internal {
 
-/// `plan` is a WriteNode. One file gets its rows in their order, or in that of a plain scan.
+/// Plans a WriteNode. A single file gets its rows in their order if they have one, and in the order
+/// of the source if they come from a plain scan.
 PhysicalPtr PlanWrite(const PlanPtr& plan, Planning& planning);
 
 }  // namespace tammar::internal

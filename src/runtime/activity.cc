@@ -28,7 +28,7 @@ void Activity::Add(const Activity& other) {
   moves += other.moves;
 }
 
-void Activity::Settle() {
+void Activity::KeepOnlyTotals() {
   waits.clear();
   for (OperatorActivity& op : operators) {
     op.held_bytes = 0;

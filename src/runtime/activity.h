@@ -9,7 +9,7 @@
 
 namespace tammar::internal {
 
-/// One reader or operator, summed over its channels.
+/// The counters of one reader or operator, summed over its channels.
 struct OperatorActivity {
   size_t rows = 0;
   double seconds = 0;
@@ -17,11 +17,11 @@ struct OperatorActivity {
   size_t peak_bytes = 0;
   size_t bytes_received = 0;
   size_t bytes_spilled = 0;
-  /// How many channels are inside it at this moment.
+  /// How many channels are inside a call of the operator at this moment.
   int calls = 0;
 };
 
-/// Of one scheduler, or the sum of several that run the same graph.
+/// A snapshot of one scheduler, or the sum of several schedulers that run the same graph.
 struct Activity {
   /// In the order of RunStats::operators. Empty if nothing has been added yet.
   std::vector<OperatorActivity> operators;
@@ -32,13 +32,13 @@ struct Activity {
   size_t steps_replayed = 0;
   size_t columnar_batches = 0;
   size_t row_batches = 0;
-  /// Grows while anything is being done.
+  /// Grows whenever a channel computes. If it stands still, the run has stalled.
   size_t moves = 0;
 
   void Add(const Activity& other);
-  /// Keeps what was done, and drops what is going on.
-  void Settle();
-  /// `stats` has a line for each operator.
+  /// Keeps the totals, and clears what describes the present moment: waits, calls and held memory.
+  void KeepOnlyTotals();
+  /// Adds the totals to `stats`, which must have an entry for each operator (see EmptyStats).
   void AddTo(RunStats& stats) const;
 };
 

@@ -18,14 +18,16 @@ Channel::Channel(Setup setup)
   ChannelContext& context = *this;
   if (actor_.source) {
     source_ = actor_.source->Open(context);
-    source_tally_ = &setup_.meters[0].AddChannel();
+    source_counters_ = &setup_.meters[0].AddChannel();
   }
   if (!actor_.operators.empty()) {
     pipeline_ = std::make_unique<Pipeline>(actor_.operators,
                                            setup_.meters.last(actor_.operators.size()), context);
   }
-  // An output that crosses the network has a fixed cost, which more rows share better.
-  const size_t output_rows = settings().batch_rows * (setup_.remote != nullptr ? 4 : 1);
+  // An output that crosses the network has a fixed cost, so on a cluster outputs are larger.
+  constexpr size_t kBatchesPerRemoteOutput = 4;
+  const size_t output_rows =
+      settings().batch_rows * (setup_.remote != nullptr ? kBatchesPerRemoteOutput : 1);
   for (size_t id = 0; id < setup_.edges.size(); ++id) {
     EdgeState& edge = setup_.edges[id];
     if (edge.consumer == setup_.id.actor) {
@@ -43,6 +45,7 @@ Channel::Channel(Setup setup)
   }
 }
 
+// A channel of an extra task routes its rows as its home channel does (see Graph::HomeOf).
 SenderPlace Channel::PlaceOn(const EdgeState& edge) const {
   const Graph& graph = setup_.graph;
   if (edge.edge.is_paired) return {.first_target = channel()};
@@ -52,7 +55,8 @@ SenderPlace Channel::PlaceOn(const EdgeState& edge) const {
 
 bool Channel::Decide(bool observed) {
   if (!run().logs_lineage) return observed;
-  const uint64_t number = decisions_asked_++;
+  const uint64_t number = decisions_asked_;
+  ++decisions_asked_;
   if (number < setup_.replay.decisions_asked) {
     return std::ranges::binary_search(setup_.replay.decisions, number);
   }
@@ -69,28 +73,28 @@ void Channel::ReportStatistics(const ChannelStatistics& statistics) {
   setup_.remote->Publish();
 }
 
-void Channel::Take(Delivery delivery) {
+void Channel::Take(StepData data) {
   const RandomScope random(random_state_);
-  const StepInput step = delivery.step;
+  const StepInput step = data.step;
   LogStep(step);
   state_ = State::kWorking;
   origin_ = SIZE_MAX;
   switch (step.kind) {
     case StepInput::Kind::kItem: {
       MeterReading since = MeterReading::Now();
-      source_tally_->Enter(since);
+      source_counters_->Enter(since);
       origin_ = step.number;
-      if (delivery.item) {
-        source_->StartDescribed(*delivery.item);
+      if (data.item) {
+        source_->StartDescribed(*data.item);
       } else {
         source_->Start(step.number);
       }
-      source_tally_->Leave(since);
+      source_counters_->Leave(since);
       is_reading_ = true;
       break;
     }
     case StepInput::Kind::kOutput:
-      TakeOutput(*inputs_[step.edge], static_cast<int>(step.number), std::move(delivery.output));
+      TakeOutput(*inputs_[step.edge], static_cast<int>(step.number), std::move(data.output));
       break;
     case StepInput::Kind::kAbandoned:
       senders_.clear();
@@ -104,7 +108,8 @@ void Channel::Take(Delivery delivery) {
 
 void Channel::TakeOutput(EdgeState& input, int source, Output output) {
   Batch batch = input.schema.Complete(output.TakeBatch(*input.overflow));
-  const bool is_first = std::exchange(has_schema_[input.input], 1) == 0;
+  const bool is_first = has_schema_[input.input] == 0;
+  has_schema_[input.input] = 1;
   pending_stream_ = input.edge.stream;
   merging_ = ordered_[input.input].get();
   if (merging_ != nullptr) {
@@ -116,6 +121,8 @@ void Channel::TakeOutput(EdgeState& input, int source, Output output) {
   if (actor_.keeps_origin) origin_ = output.origin;
 }
 
+// An operator is promised at least one batch on each stream, so an input that ends without any
+// gives an empty one first.
 void Channel::TakeEnd(size_t input) {
   const SchemaPtr schema = source_ ? actor_.source->schema() : inputs_[input]->schema.schema();
   if (schema && has_schema_[input] == 0) pending_batch_ = Batch::Empty(schema);
@@ -129,8 +136,9 @@ void Channel::TakeEnd(size_t input) {
 
 void Channel::Advance() {
   const RandomScope random(random_state_);
-  if (!std::exchange(has_begun_, true) && !setup_.replay.checkpoints.empty()) {
-    Restore(setup_.replay.checkpoints.back());
+  if (!has_begun_) {
+    has_begun_ = true;
+    if (!setup_.replay.checkpoints.empty()) Restore(setup_.replay.checkpoints.back());
   }
   const size_t first_new = outbox_.size();
   state_ = State::kWorking;
@@ -156,15 +164,15 @@ void Channel::Advance() {
 
 void Channel::Read() {
   MeterReading since = MeterReading::Now();
-  source_tally_->Enter(since);
+  source_counters_->Enter(since);
   Batch batch;
   is_reading_ = source_->Next(batch);
-  source_tally_->Leave(since);
+  source_counters_->Leave(since);
   if (!is_reading_) return;
-  source_tally_->AddRows(batch.rows);
+  source_counters_->AddRows(batch.rows);
   if (has_schema_[0] != 0 && batch.rows == 0) return;
   has_schema_[0] = 1;
-  // Senders cut their batches themselves.
+  // Operators get a large batch in slices. Senders need no such help, since they cut it themselves.
   if (pipeline_ && batch.rows > 0) {
     read_.Set(std::move(batch));
   } else {
@@ -172,6 +180,8 @@ void Channel::Read() {
   }
 }
 
+// Gives the operators the next thing that the step holds for them, or ends the step if nothing is
+// left.
 void Channel::Feed() {
   const bool reads = is_reading_ && !read_.has_rows();
   awaits_storage_ = reads && !source_->IsReady();
@@ -182,7 +192,10 @@ void Channel::Feed() {
   if (reads) Read();
   if (read_.has_rows()) pending_batch_ = read_.Take(SIZE_MAX);
   if (is_reading_ && !pending_batch_.schema) return;
-  if (!pending_batch_.schema && merging_ != nullptr && FeedMerged()) return;
+  if (!pending_batch_.schema && merging_ != nullptr) {
+    const bool has_fed = FeedMerged();
+    if (has_fed) return;
+  }
   if (pending_batch_.schema) {
     Batch batch = std::exchange(pending_batch_, {});
     if (!pipeline_) return Emit(batch);
@@ -196,13 +209,15 @@ void Channel::Feed() {
   }
 }
 
-// Gives the pipeline the next merged rows, and after them a watermark. False if there is neither.
+// Gives the pipeline the next merged rows or, after the last of them, a watermark. Returns false if
+// there is neither.
 bool Channel::FeedMerged() {
   if (Batch batch; merging_->Next(2 * settings().batch_rows, batch)) {
     pipeline_->Push(std::move(batch), pending_stream_);
     return true;
   }
-  const std::optional<Mark> mark = std::exchange(merging_, nullptr)->watermark();
+  const std::optional<Mark> mark = merging_->watermark();
+  merging_ = nullptr;
   if (!mark || pending_end_) return false;
   pipeline_->AdvanceWatermark(*mark, pending_stream_);
   return true;
@@ -211,17 +226,17 @@ bool Channel::FeedMerged() {
 void Channel::EndStep() {
   const Mark watermark = pipeline_ ? pipeline_->Watermark() : Mark{};
   for (Sender& sender : senders_) {
-    // A checkpoint does not hold the rows that wait in a sender.
+    // A checkpoint does not save the rows that wait in a sender, so they must leave before it.
     if (IsCheckpointStep()) {
       sender.Flush(watermark);
     } else {
       sender.EndStep(watermark);
     }
   }
-  if (pipeline_) wants_.stream = pipeline_->WantedStream();
-  wants_.sources.clear();
+  if (pipeline_) wanted_input_.stream = pipeline_->WantedStream();
+  wanted_input_.sources.clear();
   for (const auto& input : ordered_) {
-    wants_.sources.push_back(input ? input->wanted_source() : std::nullopt);
+    wanted_input_.sources.push_back(input ? input->wanted_source() : std::nullopt);
   }
   state_ = State::kNeedsInput;
 }
@@ -244,27 +259,32 @@ void Channel::Close() {
 
 void Channel::LearnTypes(size_t edge, const Batch& batch) {
   EdgeSchema& schema = setup_.edges[edge].schema;
-  if (!schema.Learn(batch) || setup_.remote == nullptr) return;
+  const bool has_learnt = schema.Learn(batch);
+  if (!has_learnt || setup_.remote == nullptr) return;
   setup_.journal.WriteTypes(edge, schema.learnt());
   setup_.remote->Publish();
 }
 
 void Channel::LogStep(StepInput step) {
-  const bool is_replayed = steps_++ < setup_.replay.steps.size();
+  const bool is_replayed = steps_ < setup_.replay.steps.size();
+  ++steps_;
   if (setup_.remote != nullptr) setup_.remote->NoteStep(is_replayed);
   if (is_replayed || !run().logs_lineage) return;
   setup_.journal.Write(setup_.id, [&](ChannelLineage& lineage) { lineage.steps.push_back(step); });
 }
 
+// Logs the checksums of the outbox's entries from `first` on. In a replay it compares them with the
+// logged ones instead, and checks that the channel ends where it ended before.
 void Channel::LogOutputs(size_t first) {
   const ChannelLineage& replay = setup_.replay;
-  uint64_t of_rows = 0;
+  uint64_t rows_checksum = 0;
   for (size_t i = first; i < outbox_.size(); ++i, ++outputs_) {
-    const Parcel& parcel = outbox_[i];
-    const bool is_copy = i > first && outbox_[i - 1].edge == parcel.edge &&
-                         outbox_[i - 1].batch_number == parcel.batch_number;
-    if (!is_copy) of_rows = Checksum(std::get<Batch>(parcel.output.rows));
-    const uint64_t checksum = CombineHashes(of_rows, parcel.target);
+    const RoutedOutput& routed = outbox_[i];
+    // The copies of a broadcast have the same rows, which are hashed only once.
+    const bool is_copy = i > first && outbox_[i - 1].edge == routed.edge &&
+                         outbox_[i - 1].batch_number == routed.batch_number;
+    if (!is_copy) rows_checksum = Checksum(std::get<Batch>(routed.output.rows));
+    const uint64_t checksum = CombineHashes(rows_checksum, routed.target);
     if (outputs_ >= replay.checksums.size() && !replay.is_finished) {
       setup_.journal.Write(setup_.id, [&](ChannelLineage& l) { l.checksums.push_back(checksum); });
     } else if (outputs_ >= replay.checksums.size() || replay.checksums[outputs_] != checksum) {
@@ -285,6 +305,7 @@ void Channel::TransferOwnState(Archive& state) {
   }
 }
 
+// Only executors outside tasks take checkpoints.
 bool Channel::IsCheckpointStep() const {
   const size_t interval = settings().checkpoint_interval;
   return !source_ && !actor_.runs_in_tasks && interval != 0 && steps_ % interval == 0;
@@ -295,8 +316,12 @@ void Channel::TakeCheckpoint() {
   Checkpoint checkpoint{steps_};
   Archive state;
   TransferOwnState(state);
-  const auto save = [&](Sender& sender) { return sender.Save(checkpoint, state); };
-  if (!std::ranges::all_of(senders_, save) || !pipeline_->TransferState(state)) return;
+  for (Sender& sender : senders_) {
+    const bool has_saved_sender = sender.Save(checkpoint, state);
+    if (!has_saved_sender) return;
+  }
+  const bool has_saved_operators = pipeline_->TransferState(state);
+  if (!has_saved_operators) return;
   checkpoint.state = state.TakeBytes();
   setup_.journal.Write(setup_.id, [&](ChannelLineage& lineage) {
     lineage.Append({.checkpoints = {std::move(checkpoint)}});
@@ -308,7 +333,8 @@ void Channel::Restore(const Checkpoint& checkpoint) {
   Archive state(checkpoint.state);
   TransferOwnState(state);
   for (Sender& sender : senders_) sender.Restore(checkpoint, state);
-  TAMMAR_CHECK(pipeline_->TransferState(state));
+  const bool has_loaded = pipeline_->TransferState(state);
+  TAMMAR_CHECK(has_loaded);
 }
 
 }  // namespace tammar::internal

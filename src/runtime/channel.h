@@ -1,3 +1,19 @@
+// One parallel instance of an actor, and how it logs and replays its work.
+//
+// A channel works in *steps*. A step takes one input (a work item, one output of another channel,
+// or the end of an input) and lasts until the operators ask for more:
+//
+//                  Take                   Advance
+//   kNeedsInput ---------> kWorking -----------------> kFinished
+//        ^                  |  |  ^
+//        `---- Advance -----'  v  | Advance, after a wake-up
+//                            kBlocked
+//
+// The channel's outputs are a function of the sequence of its steps and of the answers that Decide
+// gave. When the run logs lineage, the channel writes both to the journal, with a checksum of each
+// output. A replay gets that log in Setup::replay. FlowControl then hands it the same steps in the
+// same sequence, Decide repeats the logged answers, and each output is checked against its
+// checksum. Past the end of the log, the channel goes on like any other.
 #pragma once
 
 #include <deque>
@@ -10,22 +26,24 @@
 
 namespace tammar::internal {
 
-/// The input of one step, as the scheduler hands it over.
-struct Delivery {
+/// The input of one step, with the data that the scheduler hands over for it.
+struct StepData {
   StepInput step;
-  Output output;     ///< Of a kOutput step.
-  WorkItemPtr item;  ///< Of a kItem step, if the driver has described it.
+  /// Set for a kOutput step.
+  Output output;
+  /// Set for a kItem step if the driver has described the item.
+  WorkItemPtr item;
 };
 
-/// What a channel that needs input can go on with. Anything may come where nothing is set.
-struct Wants {
+/// The input that a channel wants next. A member that is not set allows any.
+struct WantedInput {
   /// See Operator::WantedStream.
   std::optional<int> stream;
-  /// By input: the source channel that an ordered one waits for.
+  /// For each input that is ordered, the source channel that its merge is waiting for.
   std::vector<std::optional<int>> sources;
 };
 
-/// One edge of a run.
+/// The state of one edge, which all channels of a scheduler share.
 struct EdgeState {
   EdgeState(const Edge& spec, ActorId consumer_id, uint16_t position, bool is_distributed)
       : edge(spec),
@@ -37,14 +55,16 @@ struct EdgeState {
   ActorId consumer;
   uint16_t input;  ///< Its position among the consumer's inputs.
   EdgeSchema schema;
+  /// Takes the outputs that do not fit into the consumer's inboxes.
   std::unique_ptr<SpillFile> overflow;
-  /// Of an adaptive edge. It may be read once `is_planned`.
+  /// The partitioner that was chosen for an adaptive edge. Read it only once `is_planned` is true.
   Partitioner planned;
   std::atomic<bool> is_planned = false;
 };
 
-/// The computing half of a channel: its reader, operators and senders, and its lineage. It knows
-/// nothing of threads or queues. One thread at a time may use it, with no lock held.
+/// Owns a channel's reader, operators and senders. It knows nothing of threads or queues, which are
+/// the scheduler's job. One thread at a time may use it, and must hold no lock, since it runs user
+/// code.
 class Channel : private ChannelContext {
  public:
   enum class State : uint8_t { kWorking, kNeedsInput, kBlocked, kFinished };
@@ -52,33 +72,35 @@ class Channel : private ChannelContext {
   struct Setup {
     const Graph& graph;
     ChannelId id;
+    /// The actor's channels in this scheduler, including this one.
     ChannelRange peers;
     RunContext& run;
     std::deque<EdgeState>& edges;
-    /// The reader's, if there is one, then the operators'.
+    /// The reader's meter, if the actor has a reader, and then one for each operator.
     std::span<Meter> meters;
     std::function<void()> wake_peers;
     /// What an earlier attempt did, and this one must repeat.
     const ChannelLineage& replay;
     Journal& journal;
-    /// May be null.
+    /// Null if the whole run is in this process.
     Remote* remote;
   };
 
-  /// What `setup` refers to outlives the channel.
+  /// Everything that `setup` refers to must outlive the channel.
   explicit Channel(Setup setup);
 
   /// Begins a step. The state must be kNeedsInput, unless the step is kAbandoned.
-  void Take(Delivery delivery);
-  /// Does one short piece of the step's work.
+  void Take(StepData data);
+  /// Does a small amount of the step's work, such as one call of each operator, and updates
+  /// state().
   void Advance();
 
   State state() const { return state_; }
-  /// Whether it is blocked by its reader, and so by nothing that the run could do.
+  /// Whether the channel is blocked on a read from storage, which no other channel can speed up.
   bool awaits_storage() const { return state_ == State::kBlocked && awaits_storage_; }
-  const Wants& wants() const { return wants_; }
+  const WantedInput& wanted_input() const { return wanted_input_; }
   /// Sealed outputs, oldest first, for the scheduler to take.
-  std::deque<Parcel>& outbox() { return outbox_; }
+  std::deque<RoutedOutput>& outbox() { return outbox_; }
 
  private:
   bool Decide(bool observed) override;
@@ -109,11 +131,11 @@ class Channel : private ChannelContext {
   std::vector<EdgeState*> inputs_;
   std::vector<std::unique_ptr<OrderedInput>> ordered_;  // By input; null where it has no order.
   std::unique_ptr<Source> source_;
-  Tally* source_tally_ = nullptr;
+  ChannelCounters* source_counters_ = nullptr;
   std::unique_ptr<Pipeline> pipeline_;
   const EdgeState* adaptive_output_ = nullptr;
   std::deque<Sender> senders_;
-  std::deque<Parcel> outbox_;
+  std::deque<RoutedOutput> outbox_;
 
   // What the step has yet to give to the first operator, in this order.
   bool is_reading_ = false;
@@ -123,12 +145,14 @@ class Channel : private ChannelContext {
   OrderedInput* merging_ = nullptr;
   bool pending_end_ = false;
   int pending_stream_ = 0;
-  std::vector<uint8_t> has_schema_;  // By input.
+  // For each input, whether the operators have had a batch of it, and so know its schema.
+  std::vector<uint8_t> has_schema_;
 
   State state_ = State::kWorking;
-  Wants wants_;
+  WantedInput wanted_input_;
   size_t origin_ = SIZE_MAX;
   bool has_begun_ = false;
+  // Seeds random() from the plan and the channel's id, so that a replay draws the same numbers.
   uint64_t random_state_;
   uint64_t steps_ = 0;
   uint64_t decisions_asked_ = 0;

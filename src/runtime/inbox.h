@@ -17,11 +17,12 @@ class Inbox {
   };
 
   bool empty() const { return entries_.empty(); }
-  /// Whether an output of `bytes` may wait in memory. An inbox with none there takes any.
+  /// Whether an output of `bytes` may wait in memory. An inbox with nothing in memory takes an
+  /// output of any size, so that a large one cannot block for ever.
   bool HasRoom(size_t bytes, size_t limit) const { return bytes_ == 0 || bytes_ + bytes <= limit; }
   size_t bytes() const { return bytes_; }
   bool HasFrom(uint32_t source) const { return shares_.contains(source); }
-  /// Those that wait in memory.
+  /// The bytes of the outputs from `source` that wait in memory.
   size_t BytesFrom(uint32_t source) const { return HasFrom(source) ? shares_.at(source).bytes : 0; }
   uint32_t oldest_source() const { return entries_.front().source; }
 
@@ -34,7 +35,7 @@ class Inbox {
     entries_.push_back({source, std::move(output)});
   }
 
-  /// The oldest output of `source`, which must have one here.
+  /// Removes the oldest output of `source`, which must have one here.
   Output Take(uint32_t source) {
     const auto entry = std::ranges::find(entries_, source, &Entry::source);
     Output output = std::move(entry->output);
@@ -43,7 +44,8 @@ class Inbox {
     bytes_ -= bytes;
     Share& share = shares_[source];
     share.bytes -= bytes;
-    if (--share.outputs == 0) shares_.erase(source);
+    --share.outputs;
+    if (share.outputs == 0) shares_.erase(source);
     return output;
   }
 

@@ -1,3 +1,7 @@
+// The log to which a scheduler's channels write their lineage, before it is committed.
+//
+// The journal is cut into numbered *pages*. Channels write to the open page. cluster/committer.h
+// seals it and sends it to the coordinator, and the next page opens.
 #pragma once
 
 #include <mutex>
@@ -7,23 +11,25 @@
 
 namespace tammar::internal {
 
-/// What some channels did between two moments.
+/// Everything that a scheduler's channels logged between two commits.
 struct JournalPage {
   /// Counts from 1.
   uint64_t number = 1;
   Lineage lineage;
-  /// What was learnt, by edge.
+  /// The types that were learnt, by edge.
   std::map<size_t, EdgeTypes> types;
-  /// For adaptive exchanges.
+  /// The reports for adaptive exchanges (graph/adaptive.h).
   std::map<ChannelId, ChannelStatistics> statistics;
 
   bool is_blank() const { return lineage.empty() && types.empty() && statistics.empty(); }
 };
 
-/// The lineage of the channels that one scheduler runs. They all write under one lock, so whatever
-/// led to an entry is on its page or an earlier one. Thread-safe.
+/// All channels write under one lock. So whatever led to an entry, even in another channel, is on
+/// the same page or an earlier one, and any prefix of the pages is a consistent history.
+/// Thread-safe.
 class Journal {
  public:
+  /// Calls `change` with the channel's lineage on the open page, under the lock.
   template <class Change>
   void Write(ChannelId id, Change change) {
     const std::scoped_lock lock(mutex_);
@@ -38,7 +44,7 @@ class Journal {
     page_.statistics.emplace(id, statistics);
   }
 
-  /// The page that holds, or follows, everything written so far.
+  /// The number of the open page. Once that page is committed, so is everything written so far.
   uint64_t open_page() const {
     const std::scoped_lock lock(mutex_);
     return page_.number;
@@ -47,7 +53,8 @@ class Journal {
     const std::scoped_lock lock(mutex_);
     return !page_.is_blank();
   }
-  JournalPage TurnPage() {
+  /// Returns the open page, and opens the next.
+  JournalPage SealPage() {
     const std::scoped_lock lock(mutex_);
     return std::exchange(page_, {.number = page_.number + 1});
   }

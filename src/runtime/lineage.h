@@ -24,38 +24,41 @@ struct StepInput {
   friend bool operator==(const StepInput&, const StepInput&) = default;
 };
 
-/// A channel's state between two steps.
+/// A channel's state between two steps, from which a replay can start instead of from the
+/// beginning.
 struct Checkpoint {
+  /// How many steps the channel had completed.
   uint64_t steps = 0;
   /// How many outputs it had sent, by edge and target.
   std::map<std::pair<size_t, int>, uint64_t> sent;
+  /// The state of the channel, its senders and its operators, as an Archive wrote it.
   std::string state;
 
   friend bool operator==(const Checkpoint&, const Checkpoint&) = default;
 };
 
-/// A channel's history from its start, or a stretch that continues one.
+/// A channel's history from its start or, on a journal page, the continuation of that history.
 struct ChannelLineage {
   std::vector<StepInput> steps;
   /// Which calls of ChannelContext::Decide, counted from the channel's first, answered true.
   std::vector<uint64_t> decisions;
-  /// How many calls there were by its end.
+  /// How many calls of Decide the channel had made in all.
   uint64_t decisions_asked = 0;
-  /// Of each output, in the order that they were made.
+  /// The checksum of each output, oldest first.
   std::vector<uint64_t> checksums;
-  /// The latest few, oldest first. A replay starts from the last.
+  /// The latest few checkpoints, oldest first. A replay starts from the last.
   std::vector<Checkpoint> checkpoints;
   bool is_finished = false;
 
   void Append(ChannelLineage later);
-  /// Without the checkpoints.
+  /// The size of the log, not counting its checkpoints.
   size_t Bytes() const;
   friend bool operator==(const ChannelLineage&, const ChannelLineage&) = default;
 };
 
 using Lineage = std::map<ChannelId, ChannelLineage>;
 
-/// A replay did not repeat its lineage.
+/// Thrown when a replay does not repeat its lineage.
 class Diverged : public Error {
  public:
   Diverged(ChannelId id, std::string_view how)

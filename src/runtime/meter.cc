@@ -2,7 +2,7 @@
 
 namespace tammar::internal {
 
-void Tally::AddTo(OperatorActivity& sum) const {
+void ChannelCounters::AddTo(OperatorActivity& sum) const {
   // Leave clears `entered_` before it adds to `nanos_`. Reading them the other way round ensures
   // that a call which ends meanwhile is not counted twice.
   std::chrono::nanoseconds time(nanos_);
@@ -19,7 +19,7 @@ void Tally::AddTo(OperatorActivity& sum) const {
 OperatorActivity Meter::Read() const {
   OperatorActivity sum{
       .held_bytes = memory_.held, .peak_bytes = memory_.peak, .bytes_spilled = overflow_};
-  for (const Tally& tally : tallies_) tally.AddTo(sum);
+  for (const ChannelCounters& counters : channels_) counters.AddTo(sum);
   return sum;
 }
 

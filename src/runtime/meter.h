@@ -21,15 +21,15 @@ struct MeterReading {
   size_t spilled;
 };
 
-/// One channel's share of a Meter. Only one thread at a time writes it, and it has a cache line to
-/// itself, so counting takes plain stores and no locked instruction.
-class alignas(64) Tally {
+/// One channel's counters in a Meter. Only one thread at a time writes them, and they have a cache
+/// line to themselves, so counting takes plain stores and no locked instruction.
+class alignas(64) ChannelCounters {
  public:
-  /// Notes that the operator has been running since then, so that a long call shows before it ends.
+  /// Notes that a call of the operator began at `since`, so that a long call shows before it ends.
   void Enter(const MeterReading& since) {
     entered_.store(since.time.count(), std::memory_order_release);
   }
-  /// Adds the time and the spill from `since` on, and moves that to now.
+  /// Ends the call: adds the time and the spilled bytes from `since` on, and sets `since` to now.
   void Leave(MeterReading& since) {
     const MeterReading now = MeterReading::Now();
     entered_.store(0, std::memory_order_release);
@@ -56,17 +56,17 @@ class alignas(64) Tally {
 /// What one reader or operator has done, over all its channels.
 class Meter {
  public:
-  /// It lives as long as the meter. All calls come before the first Read.
-  Tally& AddChannel() { return tallies_.emplace_front(); }
+  /// The counters live as long as the meter. All channels must be added before the first Read.
+  ChannelCounters& AddChannel() { return channels_.emplace_front(); }
   MemoryMeter& memory() { return memory_; }
-  /// For bytes that overflowed the operator's queues. Thread-safe.
+  /// Counts bytes that overflowed from the operator's inboxes to disk. Thread-safe.
   void AddOverflow(size_t bytes) { overflow_ += bytes; }
 
   /// Thread-safe.
   OperatorActivity Read() const;
 
  private:
-  std::forward_list<Tally> tallies_;
+  std::forward_list<ChannelCounters> channels_;
   MemoryMeter memory_;
   std::atomic<size_t> overflow_ = 0;
 };

@@ -13,12 +13,14 @@ class OrderedInput {
         sources_(sources),
         merger_(sources.size()) {}
 
-  /// No later row from `source` precedes `mark`.
+  /// Takes an output of channel `source`, which promises that none of its later rows precedes
+  /// `mark`.
   void Add(int source, Batch batch, Mark mark) {
     if (batch.rows > 0) mark = std::max(mark, Mark::At(batch, batch.rows - 1));
     merger_.Add(source - sources_.first, std::move(batch));
     merger_.AdvanceWatermark(source - sources_.first, mark);
   }
+  /// Notes that all sources have ended.
   void End() {
     for (int run = 0; run < sources_.size(); ++run) merger_.AdvanceWatermark(run, Mark::End());
   }
@@ -29,13 +31,15 @@ class OrderedInput {
     out = AsSeen(std::move(out));
     return true;
   }
+  /// Removes the marks' columns unless the consumer wants them.
   Batch AsSeen(Batch batch) { return keeps_marks_ ? std::move(batch) : marker_.Remove(batch); }
 
-  /// These two hold after Next has answered false. A consumer that sees no marks hears no
-  /// watermark.
+  /// No row to come precedes the result. It is empty for a consumer that sees no marks. Call it
+  /// after Next has returned false.
   std::optional<Mark> watermark() const {
     return keeps_marks_ ? std::optional(merger_.watermark()) : std::nullopt;
   }
+  /// The source channel that the merge is waiting for. Call it after Next has returned false.
   std::optional<int> wanted_source() const {
     const std::optional<size_t> run = merger_.lagging();
     return run ? std::optional(sources_.first + static_cast<int>(*run)) : std::nullopt;

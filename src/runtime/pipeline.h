@@ -9,12 +9,16 @@
 
 namespace tammar::internal {
 
-/// Fused operators, each feeding the next. It is itself an operator, which answers kYield whenever
-/// an operator before the last has made a batch for nothing, so that every call is short. A batch
-/// of many bytes goes from one operator to the next in pieces.
+/// A chain of fused operators, each feeding the next. It is itself an operator.
+///
+/// Pull walks back along the chain until some operator has output, and then pushes that forward. If
+/// the rows are used up before the end of the chain, as by an aggregate, it answers kYield instead
+/// of walking back again, so that every call is short. A batch of many bytes goes from one operator
+/// to the next in slices.
 class Pipeline : public Operator {
  public:
-  /// `specs` is not empty, and `meters` has one entry for each. Both outlive the pipeline.
+  /// `specs` must not be empty, and `meters` has one entry for each. Both must outlive the
+  /// pipeline.
   Pipeline(std::span<const OperatorSpecPtr> specs, std::span<Meter> meters,
            ChannelContext& context);
 
@@ -27,22 +31,23 @@ class Pipeline : public Operator {
   bool TransferState(Archive& archive) override;
 
  private:
-  struct Stage {
+  struct Entry {
     std::unique_ptr<Operator> op;
-    Tally* tally;
+    ChannelCounters* counters;
     bool has_schema = false;
-    // What it has emitted and the next stage has yet to get.
+    // The rows that it has emitted and the next operator has yet to get.
     PendingInput emitted;
   };
 
-  static Poll PullPiece(Stage& stage, Batch& out);
+  static Poll PullSlice(Entry& entry, Batch& out);
   bool PassWatermarkOn();
 
-  std::vector<Stage> stages_;
-  // The stage to pull next. Those behind it need input; those before `first_` have finished.
+  std::vector<Entry> chain_;
+  // The operator to pull next. All later ones need input.
   size_t current_ = 0;
+  // The operators before this one have finished, and have been destroyed.
   size_t first_ = 0;
-  // The next stage to hear the latest watermark, once those before it have emitted what they can.
+  // The next operator to get the latest watermark, once the earlier ones have emitted all they can.
   size_t next_to_advance_ = SIZE_MAX;
 };
 

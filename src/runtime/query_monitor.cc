@@ -12,22 +12,23 @@ std::vector<ActorOutline> OutlineActors(const Graph& graph) {
     for (const Edge& edge : actor.inputs) {
       std::string routing = edge.partitioner.ToString();
       if (edge.is_ordered()) routing += ", in order";
-      if (edge.adaptive)
+      if (edge.adaptive) {
         routing += Cat(", or as exchange ", edge.adaptive->exchange, " is planned");
+      }
       outline.inputs.emplace_back(edge.source, std::move(routing));
     }
-    if (actor.source) outline.operators.push_back(actor.source->Describe());
-    for (const OperatorSpecPtr& op : actor.operators) outline.operators.push_back(op->Describe());
+    outline.operators = actor.DescribeOperators();
     outlines.push_back(std::move(outline));
   }
   return outlines;
 }
 
-// A channel's turn can be long, so rows and spill count as signs of life too.
-size_t SignsOfLife(const Activity& activity) {
-  size_t signs = activity.moves + activity.bytes_read + activity.bytes_spilled;
-  for (const OperatorActivity& op : activity.operators) signs += op.rows;
-  return signs;
+// A number that grows while a process works. `moves` alone can stand still during one long call, so
+// rows and bytes count too.
+size_t WorkDone(const Activity& activity) {
+  size_t work = activity.moves + activity.bytes_read + activity.bytes_spilled;
+  for (const OperatorActivity& op : activity.operators) work += op.rows;
+  return work;
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ void QueryMonitor::NoteActivity(const std::string& address, Activity activity) {
   const std::scoped_lock lock(mutex_);
   ProcessState& process = WorkingProcess(address);
   process.heard_at = Now();
-  if (SignsOfLife(activity) != SignsOfLife(process.activity)) state_.moved_at = process.heard_at;
+  if (WorkDone(activity) != WorkDone(process.activity)) state_.moved_at = process.heard_at;
   process.activity = std::move(activity);
 }
 
@@ -82,7 +83,7 @@ void QueryMonitor::NoteLeaving(const std::string& address, ProcessState::Status 
   const std::scoped_lock lock(mutex_);
   ProcessState& process = WorkingProcess(address);
   process.status = status;
-  process.activity.Settle();
+  process.activity.KeepOnlyTotals();
   const bool is_lost = status == ProcessState::Status::kLost;
   if (is_lost) ++state_.workers_lost;
   AddEvent(Cat("the worker at ", address, is_lost ? " is lost" : " is drained"));
@@ -108,7 +109,7 @@ void QueryMonitor::End() {
   state_.seconds = Now();
   state_.is_over = true;
   state_.wait.clear();
-  for (ProcessState& process : state_.processes) process.activity.Settle();
+  for (ProcessState& process : state_.processes) process.activity.KeepOnlyTotals();
 }
 
 bool QueryMonitor::is_over() const {

@@ -13,7 +13,7 @@ namespace tammar::internal {
 /// How often a monitored run is measured.
 inline constexpr std::chrono::milliseconds kMonitorInterval{200};
 
-/// An actor, in words.
+/// A description of an actor, for display.
 struct ActorOutline {
   int channels = 0;
   /// The source of each input, and how its rows are routed.
@@ -23,23 +23,24 @@ struct ActorOutline {
   std::vector<std::string> operators;
 };
 
-/// The part that one process plays in a run.
+/// What is known of the driver or of one worker in a run.
 struct ProcessState {
   enum class Status : uint8_t { kWorking, kLost, kDrained };
 
   /// Empty for the driver.
   std::string address;
   Status status = Status::kWorking;
-  /// The last that was heard, and when, in seconds from the query's start.
+  /// The latest report.
   Activity activity;
+  /// When that came, in seconds from the query's start.
   double heard_at = 0;
 };
 
-/// Times are in seconds from the query's start.
+/// A snapshot of a query. Times are in seconds from its start, unless noted.
 struct QueryState {
-  /// Empty if it was not made from SQL.
+  /// Empty if the query was not made from SQL.
   std::string sql;
-  /// In seconds since 1970.
+  /// When the query started, in seconds since 1970.
   double started = 0;
   double seconds = 0;
   bool is_over = false;
@@ -49,7 +50,8 @@ struct QueryState {
   size_t restarts = 0;
   /// Losses, replays, restarts and decisions, oldest first. Only the latest are kept.
   std::vector<std::pair<double, std::string>> events;
-  /// A recursion has many runs. The members below are of the latest.
+  /// How many task graphs the query has run; a recursion runs many. The members below describe the
+  /// latest.
   size_t runs = 0;
 
   std::shared_ptr<const std::vector<ActorOutline>> actors;
@@ -63,7 +65,7 @@ struct QueryState {
   std::string wait;
 };
 
-/// The run writes, and any thread reads. Thread-safe.
+/// The thread that waits for the query writes to it, and any thread may read. Thread-safe.
 class QueryMonitor {
  public:
   explicit QueryMonitor(std::string sql);
@@ -73,9 +75,9 @@ class QueryMonitor {
   /// The run starts again, and counts from zero.
   void NoteRestart(const std::string& reason);
   void NoteProgress(const Progress& progress);
-  /// Lists a worker before anything is heard of it.
+  /// Lists a worker that has not reported yet.
   void NoteJoining(const std::string& address);
-  /// Replaces what was last heard of that process.
+  /// Replaces that process's last report.
   void NoteActivity(const std::string& address, Activity activity);
   void NoteLeaving(const std::string& address, ProcessState::Status status);
   void NoteWait(std::string wait);

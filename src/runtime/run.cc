@@ -11,6 +11,7 @@ void UpdateMonitor(Scheduler& scheduler, const Scheduler::Status& status, QueryM
   monitor.NoteActivity("", scheduler.Measure());
 }
 
+// Waits for the run to end. Meanwhile it reports progress, and lets the caller cancel.
 void Supervise(Scheduler& scheduler, const RunOptions& options) {
   Watchdog watchdog(options.settings.watchdog_seconds);
   std::chrono::steady_clock::time_point next_update;
@@ -22,13 +23,14 @@ void Supervise(Scheduler& scheduler, const RunOptions& options) {
         UpdateMonitor(scheduler, status, *options.monitor);
         next_update = std::chrono::steady_clock::now() + kMonitorInterval;
       }
-      const std::string stall = watchdog.DetectStall(status.moves) ? scheduler.DescribeWaits() : "";
+      std::string stall;
+      if (watchdog.DetectStall(status.moves)) stall = scheduler.DescribeWaits();
       if (options.poll) options.poll({status.items_taken, status.items, stall});
     } catch (...) {
       scheduler.Cancel(std::current_exception());
     }
   }
-  scheduler.Stop(kPatienceAfterFailure);
+  scheduler.Stop(kStopTimeout);
   if (options.monitor) UpdateMonitor(scheduler, status, *options.monitor);
   if (status.error) std::rethrow_exception(status.error);
 }
@@ -50,7 +52,7 @@ RunStats Run(Graph graph, const RunOptions& options) {
   scheduler->Start();
   Supervise(*scheduler, options);
   scheduler->Measure().AddTo(stats);
-  Lineage lineage = journal->TurnPage().lineage;
+  Lineage lineage = journal->SealPage().lineage;
   for (const auto& [id, channel] : lineage) stats.lineage_bytes += channel.Bytes();
   if (options.record != nullptr) *options.record = std::move(lineage);
   stats.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -61,9 +63,8 @@ RunStats EmptyStats(const Graph& graph) {
   RunStats stats;
   for (ActorId id = 0; id < static_cast<ActorId>(graph.actors.size()); ++id) {
     const Actor& actor = graph.actors[id];
-    if (actor.source) stats.operators.push_back({id, actor.channels, actor.source->Describe()});
-    for (const OperatorSpecPtr& op : actor.operators) {
-      stats.operators.push_back({id, actor.channels, op->Describe()});
+    for (std::string& description : actor.DescribeOperators()) {
+      stats.operators.push_back({id, actor.channels, std::move(description)});
     }
   }
   return stats;

@@ -22,21 +22,24 @@ struct RunOptions {
   /// If set, every channel repeats its steps from this lineage of the same graph, and an output
   /// with another checksum is an error.
   const Lineage* replay = nullptr;
-  /// If set, is told how the run goes, once in kMonitorInterval and at the end.
+  /// If set, it is updated once every kMonitorInterval and at the end.
   std::shared_ptr<QueryMonitor> monitor;
 };
 
+/// How often the thread that waits for a run calls RunOptions::poll.
 inline constexpr std::chrono::milliseconds kPollInterval{50};
-inline constexpr std::chrono::milliseconds kPatienceAfterFailure{400};
+/// How long a failed run waits for its threads to return from user code.
+inline constexpr std::chrono::milliseconds kStopTimeout{400};
 
 /// Blocks until every channel has finished, or rethrows the first exception of any of them.
-/// Several runs may go on at once, and take turns on ThreadPool::Compute. User code may start one.
+/// Several runs may go on at once, and take round_robin on ThreadPool::Compute. User code may start
+/// one.
 ///
 /// A failed run returns within half a second. Threads that are still inside user code by then are
 /// left to end by themselves, with all that they use.
 RunStats Run(Graph graph, const RunOptions& options);
 
-/// A line for each reader and operator, with nothing counted.
+/// Statistics with an entry for each reader and operator, and all counts zero.
 RunStats EmptyStats(const Graph& graph);
 
 }  // namespace tammar::internal

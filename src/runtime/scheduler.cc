@@ -1,3 +1,4 @@
+// What the scheduler's jobs do. scheduler_control.cc has the methods that other threads call.
 #include "runtime/scheduler.h"
 
 #include "core/interrupt.h"
@@ -29,33 +30,34 @@ bool IsSliceOver(std::chrono::steady_clock::time_point slice_end) {
 void Scheduler::WakeActor(ActorId actor) {
   const Lock lock(mutex_);
   if (unfinished_ == 0 || error_) return;
-  for (Task& task : std::span(tasks_).subspan(first_tasks_[actor], setup_.hosted[actor].size())) {
-    task.was_woken = true;
+  for (Slot& slot : std::span(slots_).subspan(first_slots_[actor], setup_.hosted[actor].size())) {
+    slot.was_woken = true;
   }
   ConsiderActor(actor);
   Dispatch();
 }
 
-// A logged run abandons a channel only between steps, where a replay can do the same.
-bool Scheduler::ShouldAbandon(const Task& task) const {
-  return !run_.logs_lineage && traffic_.IsUnwanted(task.id.actor);
+// Whether to stop a channel in the middle of a step because nothing wants its rows. A logged run
+// stops it only between steps (see FlowControl::Peek), where a replay can do the same.
+bool Scheduler::ShouldAbandon(const Slot& slot) const {
+  return !run_.logs_lineage && flow_.IsUnwanted(slot.id.actor);
 }
 
-bool Scheduler::IsReady(const Task& task) const {
-  if (task.is_running || task.is_finished || !traffic_.HasStarted(task.id.actor)) return false;
-  Channel& channel = *task.channel;
+bool Scheduler::IsReady(const Slot& slot) const {
+  if (slot.is_running || slot.is_finished || !flow_.HasStarted(slot.id.actor)) return false;
+  Channel& channel = *slot.channel;
   if (!channel.outbox().empty()) {
-    const Parcel& parcel = channel.outbox().front();
-    return setup_.hosted[edges_[parcel.edge].consumer].Has(parcel.target)
-               ? traffic_.RoomFor(parcel) != Traffic::Room::kFull
-               : setup_.remote->HasRoom(parcel);
+    const RoutedOutput& routed = channel.outbox().front();
+    return setup_.hosted[edges_[routed.edge].consumer].Has(routed.target)
+               ? flow_.RoomFor(routed) != FlowControl::Room::kFull
+               : setup_.remote->HasRoom(routed);
   }
-  if (channel.state() == State::kNeedsInput) return traffic_.Peek(task.id).has_value();
-  return channel.state() != State::kBlocked || task.was_woken || ShouldAbandon(task);
+  if (channel.state() == State::kNeedsInput) return flow_.Peek(slot.id).has_value();
+  return channel.state() != State::kBlocked || slot.was_woken || ShouldAbandon(slot);
 }
 
 void Scheduler::Consider(ChannelId id) {
-  candidates_.insert(first_tasks_[id.actor] + id.channel - setup_.hosted[id.actor].first);
+  candidates_.insert(first_slots_[id.actor] + id.channel - setup_.hosted[id.actor].first);
 }
 
 void Scheduler::ConsiderActor(ActorId actor) {
@@ -64,68 +66,78 @@ void Scheduler::ConsiderActor(ActorId actor) {
 }
 
 void Scheduler::ConsiderAll() {
-  for (const Task& task : tasks_) {
-    if (!task.is_finished && traffic_.HasStarted(task.id.actor)) Consider(task.id);
+  for (const Slot& slot : slots_) {
+    if (!slot.is_finished && flow_.HasStarted(slot.id.actor)) Consider(slot.id);
   }
 }
 
-// The best first. A task that has outputs to deliver, or inputs that it may not take yet, stays a
-// candidate, since too many things can end its wait.
-std::vector<Scheduler::Task*> Scheduler::ReadyTasks(size_t most) {
-  std::vector<Task*> ready;
+// Returns up to `most` ready channels, the most preferred first, and prunes the candidates on the
+// way. A channel that has outputs to deliver, or inputs that it may not take yet, stays a
+// candidate, since too many different events can end its wait.
+std::vector<Scheduler::Slot*> Scheduler::ReadySlots(size_t most) {
+  std::vector<Slot*> ready;
   for (auto at = candidates_.begin(); at != candidates_.end() && ready.size() < most;) {
-    Task& task = tasks_[*at];
-    const bool is_ready = IsReady(task);
-    if (is_ready) ready.push_back(&task);
-    const bool is_idle = task.is_running || task.is_finished || !traffic_.HasStarted(task.id.actor);
+    Slot& slot = slots_[*at];
+    const bool is_ready = IsReady(slot);
+    if (is_ready) ready.push_back(&slot);
+    const bool is_idle = slot.is_running || slot.is_finished || !flow_.HasStarted(slot.id.actor);
     const bool stays =
         is_ready ||
-        (!is_idle && (!task.channel->outbox().empty() || traffic_.HasQueuedInput(task.id)));
-    at = stays ? std::next(at) : candidates_.erase(at);
+        (!is_idle && (!slot.channel->outbox().empty() || flow_.HasQueuedInput(slot.id)));
+    if (stays) {
+      ++at;
+    } else {
+      at = candidates_.erase(at);
+    }
   }
   return ready;
 }
 
-Scheduler::Task* Scheduler::PickTask() {
-  const std::vector<Task*> ready = ReadyTasks(shuffle_ ? SIZE_MAX : 1);
+Scheduler::Slot* Scheduler::PickSlot() {
+  const std::vector<Slot*> ready = ReadySlots(shuffle_ ? SIZE_MAX : 1);
   if (ready.empty()) return nullptr;
-  return shuffle_ ? ready[(*shuffle_)() % ready.size()] : ready.front();
+  if (!shuffle_) return ready.front();
+  const uint64_t random = (*shuffle_)();
+  return ready[random % ready.size()];
 }
 
-// Null if something that is under way, here or elsewhere, has to make a task ready.
-Scheduler::Task* Scheduler::PickTaskOrUnblock() {
-  Task* task = PickTask();
-  if (task != nullptr || running_ > 0 || setup_.remote) return task;
+// Returns null if no channel is ready, but one will become so through a running channel, storage or
+// another process. Otherwise the channels wait for each other across ordered edges, and it lets
+// those overflow to disk until one can run.
+Scheduler::Slot* Scheduler::PickSlotOrUnblock() {
+  Slot* slot = PickSlot();
+  if (slot != nullptr || running_ > 0 || setup_.remote) return slot;
   ConsiderAll();
-  const auto awaits_storage = [](const Task& other) { return other.channel->awaits_storage(); };
-  for (task = PickTask(); task == nullptr; task = PickTask()) {
-    if (std::ranges::any_of(tasks_, awaits_storage)) break;
+  const auto awaits_storage = [](const Slot& other) { return other.channel->awaits_storage(); };
+  for (slot = PickSlot(); slot == nullptr; slot = PickSlot()) {
+    if (std::ranges::any_of(slots_, awaits_storage)) break;
     const bool has_allowed = AllowOverflows();
     if (!has_allowed) Fail(Fault::kEngine, "no channel can go on:\n", graph_);
   }
-  return task;
+  return slot;
 }
 
+// Lets each output that waits on an ordered edge overflow. Returns false if there is none.
 bool Scheduler::AllowOverflows() {
   bool has_allowed = false;
-  for (const Task& task : tasks_) {
-    if (task.channel->outbox().empty()) continue;
-    const Parcel& parcel = task.channel->outbox().front();
-    if (!setup_.hosted[edges_[parcel.edge].consumer].Has(parcel.target)) continue;
-    has_allowed |= traffic_.AllowOverflow(parcel);
+  for (const Slot& slot : slots_) {
+    if (slot.channel->outbox().empty()) continue;
+    const RoutedOutput& routed = slot.channel->outbox().front();
+    if (!setup_.hosted[edges_[routed.edge].consumer].Has(routed.target)) continue;
+    has_allowed |= flow_.AllowOverflow(routed);
   }
-  for (const auto& [lane, inlet] : inlets_) {
-    if (inlet.is_draining) continue;
-    has_allowed |= traffic_.AllowOverflow(inlet.waiting.front().parcel);
+  for (const auto& [lane, queue] : receive_queues_) {
+    if (queue.is_draining) continue;
+    has_allowed |= flow_.AllowOverflow(queue.waiting.front().routed);
   }
   return has_allowed;
 }
 
-// Sees to it that each ready task has a job on its way, as far as the run has threads.
+// Posts jobs until each ready channel has one on its way, or the run has as many as it has threads.
 void Scheduler::Dispatch() {
   const int threads = run_.settings.threads;
   if (!pool_ || error_ || jobs_ >= threads) return;
-  const auto ready = static_cast<int>(ReadyTasks(threads - running_).size());
+  const auto ready = static_cast<int>(ReadySlots(threads - running_).size());
   while (jobs_ - running_ < ready) PostJob();
 }
 
@@ -134,25 +146,28 @@ void Scheduler::PostJob() {
   pool_->Post([self = shared_from_this()] { self->Work(); });
 }
 
+// The body of a job.
 void Scheduler::Work() noexcept {
-  constexpr std::chrono::milliseconds kSlice{10};
-  const Clock::time_point slice_end = Clock::now() + kSlice;
+  constexpr std::chrono::milliseconds kTimeSlice{10};
+  const Clock::time_point slice_end = Clock::now() + kTimeSlice;
   Lock lock(mutex_);
-  bool is_in_turn = false;
+  bool is_running_channel = false;
   try {
     while (unfinished_ > 0 && !error_) {
-      Task* task = PickTaskOrUnblock();
-      if (task == nullptr || IsSliceOver(slice_end)) break;
-      is_in_turn = task->is_running = true;
+      Slot* slot = PickSlotOrUnblock();
+      if (slot == nullptr || IsSliceOver(slice_end)) break;
+      slot->is_running = true;
+      is_running_channel = true;
       ++running_;
-      RunTurn(*task, slice_end, lock);
-      is_in_turn = task->is_running = false;
+      RunChannel(*slot, slice_end, lock);
+      slot->is_running = false;
+      is_running_channel = false;
       --running_;
-      Consider(task->id);
+      Consider(slot->id);
     }
   } catch (...) {
-    if (is_in_turn) --running_;
-    // The last reference to an exception must not go under the lock.
+    // The slot stays marked as running, so that nothing looks at a channel that has thrown.
+    if (is_running_channel) --running_;
     errors_.push_back(std::current_exception());
     SetError(errors_.back());
   }
@@ -161,39 +176,40 @@ void Scheduler::Work() noexcept {
   if (IsOver()) status_changed_.notify_all();
 }
 
-// Returns false if the parcel has to wait for room. Otherwise it is left empty.
-bool Scheduler::Deliver(Parcel& parcel, Lock& lock) {
-  if (!setup_.hosted[edges_[parcel.edge].consumer].Has(parcel.target)) {
-    if (!setup_.remote->HasRoom(parcel)) return false;
+// Moves an output to its inbox or to another process, or drops it if it is not wanted. Returns
+// false, and leaves it with the caller, if it has to wait for room.
+bool Scheduler::Deliver(RoutedOutput& routed, Lock& lock) {
+  if (!setup_.hosted[edges_[routed.edge].consumer].Has(routed.target)) {
+    if (!setup_.remote->HasRoom(routed)) return false;
     const Unlocked unlocked(lock);
-    setup_.remote->Send(std::move(parcel));
+    setup_.remote->Send(std::move(routed));
     return true;
   }
-  const EdgeState& edge = edges_[parcel.edge];
-  const bool is_made_here = setup_.hosted[edge.edge.source].Has(parcel.source);
-  if (is_made_here && !parcel.is_backed_up && FeedsFurtherTasks(graph_, edge.edge, edge.consumer)) {
-    parcel.is_backed_up = true;
+  const EdgeState& edge = edges_[routed.edge];
+  const bool is_made_here = setup_.hosted[edge.edge.source].Has(routed.source);
+  if (is_made_here && !routed.is_backed_up && FeedsExtraTasks(graph_, edge.edge, edge.consumer)) {
+    routed.is_backed_up = true;
     const Unlocked unlocked(lock);
-    setup_.remote->Send(parcel);
+    setup_.remote->Send(routed);
   }
   while (true) {
-    switch (traffic_.RoomFor(parcel)) {
-      case Traffic::Room::kFull:
+    switch (flow_.RoomFor(routed)) {
+      case FlowControl::Room::kFull:
         return false;
-      case Traffic::Room::kFree:
-        Consider({edges_[parcel.edge].consumer, parcel.target});
-        traffic_.Deliver(std::move(parcel));
+      case FlowControl::Room::kFree:
+        Consider({edges_[routed.edge].consumer, routed.target});
+        flow_.Deliver(std::move(routed));
         return true;
-      case Traffic::Room::kOverflow: {
+      case FlowControl::Room::kOverflow: {
         const Unlocked unlocked(lock);
         const size_t before = BytesSpilledByThread();
-        parcel.output.Spill(*edge.overflow);
+        routed.output.Spill(*edge.overflow);
         meters_[edge.consumer].front().AddOverflow(BytesSpilledByThread() - before);
         break;
       }
-      case Traffic::Room::kClosed: {
+      case FlowControl::Room::kClosed: {
         const Unlocked unlocked(lock);
-        parcel.output.rows = {};
+        routed.output.rows = {};
         return true;
       }
     }
@@ -201,21 +217,29 @@ bool Scheduler::Deliver(Parcel& parcel, Lock& lock) {
 }
 
 // Returns false if the channel has to wait for room.
-bool Scheduler::DeliverOutputs(Task& task, Lock& lock) {
-  std::deque<Parcel>& outbox = task.channel->outbox();
-  while (!outbox.empty() && Deliver(outbox.front(), lock)) outbox.pop_front();
-  return outbox.empty();
+bool Scheduler::DeliverOutputs(Slot& slot, Lock& lock) {
+  std::deque<RoutedOutput>& outbox = slot.channel->outbox();
+  while (!outbox.empty()) {
+    const bool is_delivered = Deliver(outbox.front(), lock);
+    if (!is_delivered) return false;
+    outbox.pop_front();
+  }
+  return true;
 }
 
-// An inlet stands in for the producers elsewhere: it waits or overflows as they would here.
-void Scheduler::DrainInlets(Lock& lock) {
+// A receive queue stands in for the remote producers: it waits or overflows as they would here.
+void Scheduler::DrainReceiveQueues(Lock& lock) {
   try {
     for (bool has_moved = true; has_moved;) {
       has_moved = false;
-      for (auto at = inlets_.begin(); at != inlets_.end();) {
-        Inlet& inlet = at->second;
-        if (!inlet.is_draining) has_moved |= DrainInlet(inlet, lock);
-        at = inlet.waiting.empty() ? inlets_.erase(at) : std::next(at);
+      for (auto at = receive_queues_.begin(); at != receive_queues_.end();) {
+        ReceiveQueue& queue = at->second;
+        if (!queue.is_draining) has_moved |= DrainReceiveQueue(queue, lock);
+        if (queue.waiting.empty()) {
+          at = receive_queues_.erase(at);
+        } else {
+          ++at;
+        }
       }
     }
   } catch (...) {
@@ -223,52 +247,54 @@ void Scheduler::DrainInlets(Lock& lock) {
   }
 }
 
-// Returns whether anything left the inlet. Other threads pass it by while the lock is released.
-bool Scheduler::DrainInlet(Inlet& inlet, Lock& lock) {
+// Delivers outputs until one has to wait. Returns whether any left the queue.
+bool Scheduler::DrainReceiveQueue(ReceiveQueue& queue, Lock& lock) {
   bool has_moved = false;
-  inlet.is_draining = true;
-  for (; !inlet.waiting.empty(); inlet.waiting.pop_front()) {
-    auto& [parcel, ends_shard, release] = inlet.waiting.front();
+  queue.is_draining = true;
+  for (; !queue.waiting.empty(); queue.waiting.pop_front()) {
+    auto& [routed, ends_shard, release] = queue.waiting.front();
     if (ends_shard) {
-      traffic_.EndShard(parcel.edge, parcel.source, parcel.target);
-      Consider({edges_[parcel.edge].consumer, parcel.target});
+      flow_.EndShard(routed.edge, routed.source, routed.target);
+      Consider({edges_[routed.edge].consumer, routed.target});
     } else {
-      const bool is_delivered = Deliver(parcel, lock);
+      const bool is_delivered = Deliver(routed, lock);
       if (!is_delivered) break;
       release();
     }
     has_moved = true;
   }
-  inlet.is_draining = false;
+  queue.is_draining = false;
   return has_moved;
 }
 
-void Scheduler::Compute(Task& task, std::optional<Delivery> delivery, Lock& lock) {
-  // Pieces take microseconds as a rule, so several go between two visits to the lock.
-  const int most_pieces = shuffle_ ? 1 : 256;
-  Channel& channel = *task.channel;
-  task.was_woken = false;
+// Begins a step if `data` is set, and lets the channel work until it has output or must wait.
+void Scheduler::Compute(Slot& slot, std::optional<StepData> data, Lock& lock) {
+  // A call of Advance usually takes microseconds, so many go between two visits to the lock.
+  constexpr int kCallsPerLock = 256;
+  const int most_calls = shuffle_ ? 1 : kCallsPerLock;
+  Channel& channel = *slot.channel;
+  slot.was_woken = false;
   Dispatch();
   {
     const Unlocked unlocked(lock);
     const InterruptScope interrupts([this] { run_.CheckCancelled(); });
-    if (delivery) channel.Take(*std::move(delivery));
-    for (int piece = 0; piece < most_pieces && channel.state() != State::kFinished; ++piece) {
+    if (data) channel.Take(*std::move(data));
+    for (int call = 0; call < most_calls && channel.state() != State::kFinished; ++call) {
       run_.CheckCancelled();
       channel.Advance();
       if (channel.state() != State::kWorking || !channel.outbox().empty()) break;
     }
     ++moves_;
   }
-  if (channel.state() == State::kNeedsInput) traffic_.SetWants(task.id, channel.wants());
+  if (channel.state() == State::kNeedsInput) flow_.SetWantedInput(slot.id, channel.wanted_input());
 }
 
-void Scheduler::FinishTask(Task& task, Lock& lock) {
-  task.is_finished = true;
-  setup_.journal->Write(task.id, [](ChannelLineage& lineage) { lineage.is_finished = true; });
-  std::vector<Inbox> unread = traffic_.Finish(task.id);
-  if (traffic_.HasFinishedHere(task.id.actor)) ConsiderAll();
-  DrainInlets(lock);
+void Scheduler::FinishChannel(Slot& slot, Lock& lock) {
+  slot.is_finished = true;
+  setup_.journal->Write(slot.id, [](ChannelLineage& lineage) { lineage.is_finished = true; });
+  std::vector<Inbox> unread = flow_.Finish(slot.id);
+  if (flow_.HasFinishedHere(slot.id.actor)) ConsiderAll();
+  DrainReceiveQueues(lock);
   Dispatch();
   {
     const Unlocked unlocked(lock);
@@ -277,26 +303,29 @@ void Scheduler::FinishTask(Task& task, Lock& lock) {
   --unfinished_;
 }
 
-// A turn lasts until the channel must wait or, for a reader, until its work item is done.
-void Scheduler::RunTurn(Task& task, Clock::time_point slice_end, Lock& lock) {
-  Channel& channel = *task.channel;
-  const bool is_reader = graph_.actors[task.id.actor].source != nullptr;
-  for (bool is_first = true; !error_ && DeliverOutputs(task, lock); is_first = false) {
-    if (channel.state() == State::kFinished) return FinishTask(task, lock);
+// Runs a channel until it must wait or the time slice is over. A reader also stops between two work
+// items, so that the executors that it has fed get the thread.
+void Scheduler::RunChannel(Slot& slot, Clock::time_point slice_end, Lock& lock) {
+  Channel& channel = *slot.channel;
+  const bool is_reader = graph_.actors[slot.id.actor].source != nullptr;
+  for (bool is_first = true; !error_; is_first = false) {
+    const bool is_outbox_empty = DeliverOutputs(slot, lock);
+    if (!is_outbox_empty) break;
+    if (channel.state() == State::kFinished) return FinishChannel(slot, lock);
     if (!is_first && (shuffle_ || IsSliceOver(slice_end))) break;
     std::optional<StepInput> step;
-    if (ShouldAbandon(task)) {
+    if (ShouldAbandon(slot)) {
       step = {StepInput::Kind::kAbandoned};
     } else if (channel.state() == State::kNeedsInput) {
-      step = traffic_.Peek(task.id);
+      step = flow_.Peek(slot.id);
       if (!step || (is_reader && !is_first && step->kind == StepInput::Kind::kItem)) break;
-    } else if (channel.state() == State::kBlocked && !task.was_woken) {
+    } else if (channel.state() == State::kBlocked && !slot.was_woken) {
       break;
     }
-    std::optional<Delivery> delivery;
-    if (step) delivery = traffic_.Take(task.id, *step);
-    Compute(task, std::move(delivery), lock);
-    DrainInlets(lock);
+    std::optional<StepData> data;
+    if (step) data = flow_.Take(slot.id, *step);
+    Compute(slot, std::move(data), lock);
+    DrainReceiveQueues(lock);
   }
 }
 

@@ -5,13 +5,19 @@
 namespace tammar::internal {
 namespace {
 
+// An output is sealed once it has this many bytes.
 constexpr size_t kOutputBytes = size_t{1} << 20;
+// A batch is cut in half until it is no larger than this,
+constexpr size_t kLargestBatchBytes = 2 * kOutputBytes;
+// or than this on an edge that keeps batches as they were emitted.
+constexpr size_t kLargestKeptBatchBytes = 64 * kOutputBytes;
 // The rows that wait in a sender take at most as much as this many full queues.
 constexpr size_t kOpenQueues = 2;
 
 }  // namespace
 
-Sender::Steps::Steps(std::vector<OperatorSpecPtr> specs, ChannelContext& context, Emit emit)
+Sender::EdgeOperators::EdgeOperators(std::vector<OperatorSpecPtr> specs, ChannelContext& context,
+                                     Emit emit)
     : specs_(std::move(specs)), meters_(specs_.size()), emit_(std::move(emit)) {
   std::erase(specs_, nullptr);
   if (specs_.empty()) return;
@@ -19,19 +25,19 @@ Sender::Steps::Steps(std::vector<OperatorSpecPtr> specs, ChannelContext& context
   Drain();
 }
 
-void Sender::Steps::Push(Batch batch) {
+void Sender::EdgeOperators::Push(Batch batch) {
   if (!pipeline_) return emit_(std::move(batch));
   pipeline_->Push(std::move(batch), 0);
   Drain();
 }
 
-void Sender::Steps::Finish() {
+void Sender::EdgeOperators::Finish() {
   if (!pipeline_) return;
   pipeline_->Finish(0);
   Drain();
 }
 
-void Sender::Steps::Drain() {
+void Sender::EdgeOperators::Drain() {
   while (true) {
     Batch batch;
     const Poll poll = pipeline_->Pull(batch);
@@ -42,7 +48,7 @@ void Sender::Steps::Drain() {
 }
 
 Sender::Sender(const Edge& edge, const Partitioner& partitioner, size_t id, SenderPlace place,
-               size_t output_rows, ChannelContext& context, std::deque<Parcel>& outbox,
+               size_t output_rows, ChannelContext& context, std::deque<RoutedOutput>& outbox,
                std::function<void(const Batch&)> learn_types)
     : edge_(edge),
       partitioner_(partitioner),
@@ -62,7 +68,9 @@ void Sender::MakeRouter() {
   open_outputs_.resize(router_->partitions());
 }
 
-void Sender::ChooseOrderOfSteps(const Schema& schema) {
+// The edge's functions run after the routing, unless the partitioner needs a column that only they
+// can make.
+void Sender::OpenOperators(const Schema& schema) {
   const bool has_keys = std::ranges::all_of(
       partitioner_.keys, [&](const std::string& key) { return schema.Find(key).has_value(); });
   std::vector<OperatorSpecPtr> before = {edge_.filter};
@@ -70,16 +78,16 @@ void Sender::ChooseOrderOfSteps(const Schema& schema) {
   std::ranges::copy(edge_.functions, std::back_inserter(has_keys ? after : before));
   after.push_back(edge_.projection);
   for (int partition = 0; partition < partitions(); ++partition) {
-    after_routing_.push_back(std::make_unique<Steps>(
+    after_routing_.push_back(std::make_unique<EdgeOperators>(
         after, context_, [this, partition](const Batch& batch) { Pack(partition, batch); }));
   }
-  before_routing_ =
-      std::make_unique<Steps>(before, context_, [this](const Batch& batch) { Route(batch); });
+  before_routing_ = std::make_unique<EdgeOperators>(before, context_,
+                                                    [this](const Batch& batch) { Route(batch); });
 }
 
 void Sender::Send(Batch batch) {
   if (!router_) MakeRouter();
-  if (!before_routing_) ChooseOrderOfSteps(*batch.schema);
+  if (!before_routing_) OpenOperators(*batch.schema);
   if (!edge_.is_ordered()) return before_routing_->Push(std::move(batch));
   schema_ = batch.schema;
   const Mark last = batch.rows == 0 ? mark_ : Mark::At(batch, batch.rows - 1);
@@ -92,19 +100,20 @@ void Sender::Send(Batch batch) {
 void Sender::Route(const Batch& batch) {
   // An empty batch goes nowhere, but tells the edge its schema.
   if (batch.rows == 0) return after_routing_[0]->Push(batch);
-  for (RoutedBatch& part : router_->Route(batch)) {
-    after_routing_[part.target]->Push(std::move(part.batch));
+  for (RoutedBatch& routed : router_->Route(batch)) {
+    after_routing_[routed.target]->Push(std::move(routed.batch));
   }
   if (edge_.fills_outputs && open_bytes_ / kOpenQueues > context_.settings().queue_bytes) {
     SealFullest();
   }
 }
 
+// Appends rows to the partition's open output, and seals that when it is full.
 void Sender::Pack(int partition, const Batch& batch) {
   // Batches of undeclared types may differ in them, and so cannot be merged.
   const bool keeps_batches = edge_.keeps_batches || !edge_.untyped_code.empty();
   const size_t bytes = batch.Bytes();
-  if (bytes > (keeps_batches ? 64 : 2) * kOutputBytes && batch.rows > 1) {
+  if (bytes > (keeps_batches ? kLargestKeptBatchBytes : kLargestBatchBytes) && batch.rows > 1) {
     const size_t half = batch.rows / 2;
     Pack(partition, batch.Slice(0, half));
     Pack(partition, batch.Slice(half, batch.rows - half));
@@ -135,7 +144,7 @@ void Sender::Seal(int partition) {
   const Output output{open->Finish(), bytes, origin, mark_};
   open.reset();
   ++batches_sealed_;
-  for (const int target : router_->Deal(partition)) {
+  for (const int target : router_->NextTargets(partition)) {
     outbox_.push_back({id_, context_.channel(), place_.first_target + target, sent_[target], output,
                        batches_sealed_});
     ++sent_[target];
@@ -144,7 +153,7 @@ void Sender::Seal(int partition) {
   bytes_since_flush_ += bytes;
 }
 
-// Those of at least the average size. The others go on filling.
+// Seals the outputs of at least the average size. The others go on filling.
 void Sender::SealFullest() {
   const size_t average = open_bytes_ / open_outputs_.size();
   for (int partition = 0; partition < partitions(); ++partition) {
@@ -164,6 +173,7 @@ void Sender::Flush(Mark watermark) {
   bytes_since_flush_ = 0;
 }
 
+// Sends an output without rows to each target that has not had the latest watermark.
 void Sender::SendMarks() {
   const ChannelRange targets =
       edge_.Partners(context_.channel(), context_.channels(), partitions());
@@ -179,7 +189,7 @@ bool Sender::Save(Checkpoint& checkpoint, Archive& state) {
   for (int target = 0; target < std::ssize(sent_); ++target) {
     if (sent_[target] > 0) checkpoint.sent[{id_, target}] = sent_[target];
   }
-  state(router_->turns(), schema_, mark_, marks_sent_);
+  state(router_->round_robin(), schema_, mark_, marks_sent_);
   return edge_.functions.empty();
 }
 
@@ -187,12 +197,12 @@ void Sender::Restore(const Checkpoint& checkpoint, Archive& state) {
   for (const auto& [lane, count] : checkpoint.sent) {
     if (lane.first == id_) sent_.at(lane.second) = count;
   }
-  state(router_->turns(), schema_, mark_, marks_sent_);
+  state(router_->round_robin(), schema_, mark_, marks_sent_);
 }
 
 void Sender::Finish() {
   if (before_routing_) before_routing_->Finish();
-  for (const auto& steps : after_routing_) steps->Finish();
+  for (const auto& operators : after_routing_) operators->Finish();
   Flush(Mark::End());
 }
 

@@ -17,7 +17,7 @@
 namespace tammar::internal {
 namespace {
 
-// One thread of a pool, whose lock guards it.
+// One thread of a pool. The pool's lock guards it.
 struct PoolThread {
   ThreadPool::State* pool = nullptr;
   // Whether it is in a job, and counts against the pool's limit.
@@ -69,20 +69,23 @@ class ThreadPool::State {
     Dispatch();
   }
 
-  void Close(const CountsPtr& group, std::chrono::milliseconds patience) {
+  void Close(const CountsPtr& group, std::chrono::milliseconds timeout) {
     std::deque<Job> dropped;  // They are destroyed outside the lock.
     Lock lock(mutex_);
     group->is_closed = true;
-    for (Job& job : std::exchange(queue_, {})) {
-      (job.group == group ? dropped : queue_).push_back(std::move(job));
+    std::deque<Job> kept;
+    for (Job& job : queue_) {
+      std::deque<Job>& destination = job.group == group ? dropped : kept;
+      destination.push_back(std::move(job));
     }
+    queue_ = std::move(kept);
     Dispatch();
-    job_ended_.wait_for(lock, patience, [&] { return group->running == 0; });
+    job_ended_.wait_for(lock, timeout, [&] { return group->running == 0; });
   }
 
-  void CheckForStarvation(std::chrono::milliseconds patience) {
+  void CheckForStarvation(std::chrono::milliseconds timeout) {
     const Lock lock(mutex_);
-    if (queue_.empty() || Clock::now() - last_start_ < patience) return;
+    if (queue_.empty() || Clock::now() - last_start_ < timeout) return;
     last_start_ = Clock::now();
     for (PoolThread& thread : threads_) SetCounts(thread, false);
     Dispatch();
@@ -100,6 +103,7 @@ class ThreadPool::State {
     std::function<void()> run;
   };
 
+  // The most threads that any group has asked for.
   int Claimed() const { return claims_.empty() ? 0 : *claims_.rbegin(); }
   // How many of the queued jobs may start now.
   int Startable() const {
@@ -123,14 +127,15 @@ class ThreadPool::State {
     ++idle_;
   }
 
-  // A thread that starts a job calls this too, and so wakes the next.
+  // Wakes one idle thread, and starts threads if too few are idle. A thread that takes a job calls
+  // this too, and so wakes the next.
   void Dispatch() {
     const int startable = Startable();
     is_contended_ = std::ssize(queue_) > startable;
     if (startable > 0) job_posted_.notify_one();
     try {
       while (idle_ < startable) StartThread();
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): those that run will do.
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
     }
   }
 
@@ -140,7 +145,9 @@ class ThreadPool::State {
     this_pool_thread = &*thread;
     Lock lock(mutex_);
     while (true) {
-      if (job_posted_.wait_for(lock, kLongestIdle, [this] { return Startable() > 0; })) {
+      const bool has_job =
+          job_posted_.wait_for(lock, kLongestIdle, [this] { return Startable() > 0; });
+      if (has_job) {
         RunNextJob(*thread, lock);
       } else if (std::ssize(threads_) > Claimed()) {
         break;
@@ -186,10 +193,12 @@ ThreadPool::ThreadPool(int threads) : state_(new State(threads)) {}
 
 ThreadPool& ThreadPool::Compute() {
   static ThreadPool* const kPool = [] {
+    // A forked child has none of the threads, and may have inherited a lock that one of them held.
     pthread_atfork(nullptr, nullptr, [] {
       this_pool_thread = nullptr;
-      for (ThreadPool* pool : {&Compute(), &Io(), &Requests()})
+      for (ThreadPool* pool : {&Compute(), &Io(), &Requests()}) {
         pool->state_ = new State(pool->state_->size());
+      }
     });
     return new ThreadPool(AvailableCores());
   }();
@@ -209,8 +218,8 @@ ThreadPool& ThreadPool::Requests() {
 
 void ThreadPool::set_size(int threads) { state_->set_size(threads); }
 bool ThreadPool::is_contended() const { return state_->is_contended(); }
-void ThreadPool::CheckForStarvation(std::chrono::milliseconds patience) {
-  state_->CheckForStarvation(patience);
+void ThreadPool::CheckForStarvation(std::chrono::milliseconds timeout) {
+  state_->CheckForStarvation(timeout);
 }
 
 ThreadPool::Group::Group(ThreadPool& pool, int threads)
@@ -222,9 +231,7 @@ ThreadPool::Group::~Group() { pool_.Release(threads_); }
 
 void ThreadPool::Group::Post(std::function<void()> job) { pool_.Post(counts_, std::move(job)); }
 
-void ThreadPool::Group::Close(std::chrono::milliseconds patience) {
-  pool_.Close(counts_, patience);
-}
+void ThreadPool::Group::Close(std::chrono::milliseconds timeout) { pool_.Close(counts_, timeout); }
 
 ThreadPool::Waiting::Waiting() {
   if (this_pool_thread != nullptr) this_pool_thread->pool->SetWaiting(*this_pool_thread, true);

@@ -9,27 +9,28 @@ namespace tammar::internal {
 /// Threads that all the queries of a process share. Jobs start in the order in which they were
 /// posted. Thread-safe. A forked process starts with new, empty pools.
 ///
-/// As many jobs run at once as the pool's size, or as its largest group asks for if that is more.
-/// A job that waits for other jobs would deadlock such a pool, so two kinds do not count: one that
-/// says that it waits, and one that has kept all others from starting for long, as users' code
-/// may.
+/// The pool limits how many jobs run at once: to its size, or to the threads of its largest group
+/// if that is more. Jobs that wait for queued jobs would deadlock such a pool, so a job stops
+/// counting against the limit in two cases. Either it declares that it waits (see Waiting), or it
+/// has kept all others from starting for too long, as user code may (see CheckForStarvation).
 class ThreadPool {
  public:
   class State;
 
-  /// For operators. Its size is the number of cores, unless it has been set.
+  /// The pool for operators. Its size is the number of cores, unless set_size has changed it.
   static ThreadPool& Compute();
-  /// For the work around them, which may block: loading code, and starting and stopping queries.
+  /// The pool for work that may block: loading user code, and starting and stopping queries.
   static ThreadPool& Io();
-  /// For requests to remote storage, which mostly wait. It has threads only while it has jobs.
+  /// The pool for requests to remote storage, which mostly wait. It keeps no idle threads for long.
   static ThreadPool& Requests();
 
   void set_size(int threads);
-  /// Whether a job waits for a thread, so that a long one should end and post its rest.
+  /// Whether some job is waiting for a thread. A long job should then end, and post the rest of its
+  /// work as a new one.
   bool is_contended() const;
-  /// Call it now and then while jobs are outstanding. If none has started for `patience`
-  /// although one waits, those that are running cease to count.
-  void CheckForStarvation(std::chrono::milliseconds patience = std::chrono::seconds(1));
+  /// Call it periodically while jobs are outstanding. If a job is queued and none has started for
+  /// `timeout`, the running jobs stop counting against the limit, so new threads start.
+  void CheckForStarvation(std::chrono::milliseconds timeout = std::chrono::seconds(1));
 
   /// The jobs of one owner. While it exists, the pool keeps at least `threads` threads.
   class Group {
@@ -43,8 +44,8 @@ class ThreadPool {
     /// Never waits. `job` must not throw.
     void Post(std::function<void()> job);
     /// Drops the jobs that have not started, and takes no more. Waits until the others have ended
-    /// and been destroyed, or for `patience`.
-    void Close(std::chrono::milliseconds patience);
+    /// and been destroyed, or for `timeout`.
+    void Close(std::chrono::milliseconds timeout);
 
     struct Counts;
 
@@ -54,7 +55,8 @@ class ThreadPool {
     const std::shared_ptr<Counts> counts_;
   };
 
-  /// While it exists, this thread does not count, if it is a pool's.
+  /// Declares that the current thread is waiting. While this exists, the thread's job does not
+  /// count against its pool's limit. It does nothing on a thread outside the pools.
   class Waiting {
    public:
     Waiting();

@@ -5,19 +5,20 @@
 
 namespace tammar::internal {
 
-/// Notices that a count of moves has stopped growing. Not thread-safe.
+/// Notices when a counter of progress, such as Activity::moves, has stopped growing. Not
+/// thread-safe.
 class Watchdog {
  public:
-  explicit Watchdog(double seconds) : patience_(seconds) {}
+  explicit Watchdog(double seconds) : timeout_(seconds) {}
 
-  /// True once for each stall.
+  /// Returns true once for each time that `moves` has stayed the same for the timeout.
   bool DetectStall(uint64_t moves) {
     if (moves != moves_) {
       moves_ = moves;
       since_ = Clock::now();
       has_reported_ = false;
     }
-    if (has_reported_ || Clock::now() - since_ < patience_) return false;
+    if (has_reported_ || Clock::now() - since_ < timeout_) return false;
     has_reported_ = true;
     return true;
   }
@@ -25,7 +26,7 @@ class Watchdog {
  private:
   using Clock = std::chrono::steady_clock;
 
-  std::chrono::duration<double> patience_;
+  std::chrono::duration<double> timeout_;
   uint64_t moves_ = 0;
   Clock::time_point since_ = Clock::now();
   bool has_reported_ = false;

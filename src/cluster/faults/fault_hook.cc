@@ -14,7 +14,7 @@ void PlanFault(const PlannedFault& fault, QueryScope& scope) {
   scope.note_step = [fault, steps = std::make_shared<std::atomic<uint64_t>>()](
                         bool is_replayed, const std::function<void()>& commit) {
     if (fault.counts_only_replays && !is_replayed) return;
-    const uint64_t step = ++*steps;
+    const uint64_t step = steps->fetch_add(1) + 1;
     if (step != fault.step) return;
     if (fault.commits_first) commit();
     kill(getpid(), fault.signal);

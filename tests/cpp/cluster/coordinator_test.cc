@@ -12,7 +12,7 @@
 namespace tammar::internal {
 namespace {
 
-using Mishap = SimulatedWorkers::Mishap;
+using Incident = SimulatedWorkers::Incident;
 
 // Work items that no one opens.
 class UnreadItems : public SourceSpec {
@@ -65,12 +65,12 @@ RunStats RunToItsEnd(const Graph& graph, SimulatedWorkers& workers) {
   for (const auto& [reader, of_item] : times) {
     EXPECT_EQ(std::ranges::count(of_item, 1), std::ssize(of_item)) << "in actor " << reader;
   }
-  EXPECT_EQ(workers.CountPartsLeft(), 0U);
+  EXPECT_EQ(workers.CountFragmentsLeft(), 0U);
   return stats;
 }
 
-TEST(Coordinator, LogsEachItemOnceWhateverBefallsTheWorkersAndWhenever) {
-  constexpr size_t kKinds = static_cast<size_t>(Mishap::kSlow) + 1;
+TEST(Coordinator, LogsEachItemOnceUnderRandomFailures) {
+  constexpr size_t kKinds = static_cast<size_t>(Incident::kSlow) + 1;
   size_t happened = 0;
   size_t lost = 0;
   for (uint64_t seed = 0; happened < 10'000; ++seed) {
@@ -82,12 +82,12 @@ TEST(Coordinator, LogsEachItemOnceWhateverBefallsTheWorkersAndWhenever) {
                           random() % 2 == 0};
     const Graph graph =
         seed % 3 == 0 ? JoinOfItems(count, items) : JoinInTasks(count, items, rules);
-    std::vector<Mishap> mishaps(random() % 9);
-    for (Mishap& mishap : mishaps) mishap = static_cast<Mishap>(random() % kKinds);
-    SimulatedWorkers workers(graph, seed, mishaps, items + size_t{20} * count);
+    std::vector<Incident> incidents(random() % 9);
+    for (Incident& incident : incidents) incident = static_cast<Incident>(random() % kKinds);
+    SimulatedWorkers workers(graph, seed, incidents, items + size_t{20} * count);
     EXPECT_NO_THROW(lost += RunToItsEnd(graph, workers).workers_lost);
     ASSERT_FALSE(HasFailure());
-    happened += workers.mishaps_so_far();
+    happened += workers.incidents_so_far();
   }
   EXPECT_GT(lost, 3000U);
 }
@@ -106,7 +106,7 @@ TEST_P(ManyWorkers, NeedNoMoreMessagesEachThanFewDo) {
 
 TEST_P(ManyWorkers, OutliveTenLosses) {
   const Graph graph = JoinOfItems(GetParam(), size_t{100} * GetParam());
-  SimulatedWorkers workers(graph, 1, std::vector(10, Mishap::kKill), size_t{50} * GetParam());
+  SimulatedWorkers workers(graph, 1, std::vector(10, Incident::kKill), size_t{50} * GetParam());
   EXPECT_GE(RunToItsEnd(graph, workers).workers_lost, 9U);
 }
 

@@ -4,13 +4,13 @@
 
 #include <random>
 
-#include "cluster/mailbox.h"
+#include "cluster/blocking_queue.h"
 #include "core/error.h"
 
 namespace tammar::internal {
 namespace {
 
-constexpr std::chrono::seconds kPatience{20};
+constexpr std::chrono::seconds kTimeout{20};
 
 // Sends every packet back, and refuses a stream that asks for it.
 class Echo : public testing::Test {
@@ -25,15 +25,15 @@ class Echo : public testing::Test {
   }
 
   // The end of a stream comes as a packet that holds the reason.
-  static StreamCallbacks Into(const std::shared_ptr<Mailbox<Packet>>& mailbox) {
-    return {.on_packet = [mailbox](Packet packet) { mailbox->Post(std::move(packet)); },
-            .on_end = [mailbox](const std::string& reason) { mailbox->Post({"end: " + reason}); }};
+  static StreamCallbacks Into(const std::shared_ptr<BlockingQueue<Packet>>& queue) {
+    return {.on_packet = [queue](Packet packet) { queue->Post(std::move(packet)); },
+            .on_end = [queue](const std::string& reason) { queue->Post({"end: " + reason}); }};
   }
 
   std::string FirstAnswer(Network& client, const std::string& address, const std::string& first) {
-    const auto answers = std::make_shared<Mailbox<Packet>>();
+    const auto answers = std::make_shared<BlockingQueue<Packet>>();
     client.Open(address, {first}, Into(answers))->Send({{"hello"}});
-    return answers->Take(kPatience).value().head;
+    return answers->Take(kTimeout).value().head;
   }
 
   std::atomic<int> accepted_ = 0;
@@ -49,13 +49,14 @@ TEST_F(Echo, KeepsEachStreamsPacketsWholeAndInOrder) {
   Network client({.token = "secret"});
   std::mt19937_64 random(1);
   struct Conversation {
-    std::shared_ptr<Mailbox<Packet>> answers = std::make_shared<Mailbox<Packet>>();
+    std::shared_ptr<BlockingQueue<Packet>> answers = std::make_shared<BlockingQueue<Packet>>();
     std::shared_ptr<PacketStream> stream;
     std::vector<Packet> sent;
   };
   std::vector<Conversation> conversations(5);
-  for (Conversation& each : conversations)
+  for (Conversation& each : conversations) {
     each.stream = client.Open(address, {}, Into(each.answers));
+  }
   for (int i = 0; i < 400; ++i) {
     Packet packet{std::string(random() % 100, static_cast<char>(i))};
     if (i % 3 != 0) {
@@ -69,7 +70,7 @@ TEST_F(Echo, KeepsEachStreamsPacketsWholeAndInOrder) {
   }
   for (const Conversation& each : conversations) {
     for (const Packet& sent : each.sent) {
-      const Packet answer = each.answers->Take(kPatience).value();
+      const Packet answer = each.answers->Take(kTimeout).value();
       ASSERT_EQ(answer.head, sent.head);
       ASSERT_TRUE(BodyOf(answer) == BodyOf(sent));
     }
@@ -99,8 +100,8 @@ TEST_F(Echo, OtherBytesCloseOnlyTheirConnection) {
     Socket socket("127.0.0.1", std::stoi(address.substr(address.find(':') + 1)));
     std::string bytes(24 + random() % 100, '\0');
     for (char& byte : bytes) byte = static_cast<char>(random());
-    socket.Send(bytes, kPatience);
-    EXPECT_EQ(socket.Receive(bytes, kPatience), 0U);
+    socket.Send(bytes, kTimeout);
+    EXPECT_EQ(socket.Receive(bytes, kTimeout), 0U);
   }
   Network client({.token = "secret"});
   EXPECT_EQ(FirstAnswer(client, address, ""), "hello");

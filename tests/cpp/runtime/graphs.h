@@ -26,7 +26,10 @@ class BatchesSpec : public SourceSpec {
   struct Reader : Source {
     explicit Reader(const std::vector<Batch>& all) : batches(all) {}
     void Start(size_t item) override { next = batches[item]; }
-    bool Next(Batch& out) override { return (out = std::exchange(next, {})).schema != nullptr; }
+    bool Next(Batch& out) override {
+      out = std::exchange(next, {});
+      return out.schema != nullptr;
+    }
 
     const std::vector<Batch>& batches;
     Batch next;

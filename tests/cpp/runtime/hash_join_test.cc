@@ -31,7 +31,8 @@ Strings NestedLoops(const JoinCase& join, const Batch& left, const Batch& right)
     for (size_t r = 0; r < right.rows; ++r) {
       if (plain(left_keys[l]) != plain(right_keys[r]) || (join.has_residual && l >= r)) continue;
       if (left_keys[l] == "null" && !join.nulls_match) continue;
-      matched = right_matched[r] = true;
+      matched = true;
+      right_matched[r] = true;
       if (emits_pairs) rows.push_back(Cat(l, '|', r));
     }
     if (join.kind == JoinKind::kMark) {
@@ -78,8 +79,9 @@ TEST_P(HashJoinTest, EqualsNestedLoops) {
   unsigned seed = 0;
   for (const char* key : {"flag", "small", "big", "real", "wide", "text", "list"}) {
     for (const size_t right_rows : {0, 1, 90}) {
-      const Batch left = AsDictionaries(MixedRows(70, 30, ++seed));
-      const Batch right = MixedRows(90, 20, ++seed).Slice(0, right_rows);
+      seed += 2;
+      const Batch left = AsDictionaries(MixedRows(70, 30, seed - 1));
+      const Batch right = MixedRows(90, 20, seed).Slice(0, right_rows);
       for (int variant = 0; variant < 8; ++variant) {
         const JoinCase join{GetParam(), key, (variant & 1) != 0, (variant & 2) != 0};
         const bool spills = (variant & 4) != 0;

@@ -10,7 +10,7 @@
 namespace tammar::internal {
 namespace {
 
-constexpr std::chrono::seconds kPatience{20};
+constexpr std::chrono::seconds kTimeout{20};
 
 // The I/O pool's size is 1, whatever the machine.
 ThreadPool& SmallPool() { return ThreadPool::Io(); }
@@ -23,16 +23,18 @@ TEST(ThreadPool, RunsNoMoreJobsAtOnceThanTheLargestGroupAsksFor) {
   ThreadPool::Group first(SmallPool(), 3);
   ThreadPool::Group second(SmallPool(), 2);
   for (int job = 0; job < kJobs; ++job) {
-    (job % 2 == 0 ? first : second).Post([&] {
-      if (++running > 3) ++too_many;
+    ThreadPool::Group& group = job % 2 == 0 ? first : second;
+    group.Post([&] {
+      const int others = running.fetch_add(1);
+      if (others >= 3) ++too_many;
       std::this_thread::sleep_for(std::chrono::microseconds(100));
       --running;
       ended.count_down();
     });
   }
   ended.wait();
-  first.Close(kPatience);
-  second.Close(kPatience);
+  first.Close(kTimeout);
+  second.Close(kTimeout);
   EXPECT_EQ(too_many, 0);
 }
 
@@ -42,11 +44,11 @@ TEST(ThreadPool, AJobThatSaysItWaitsGivesUpItsPlace) {
   std::promise<std::future_status> outcome;
   group.Post([&] {
     const ThreadPool::Waiting waiting;
-    outcome.set_value(second_ran.get_future().wait_for(kPatience));
+    outcome.set_value(second_ran.get_future().wait_for(kTimeout));
   });
   group.Post([&] { second_ran.set_value(); });
   EXPECT_EQ(outcome.get_future().get(), std::future_status::ready);
-  group.Close(kPatience);
+  group.Close(kTimeout);
 }
 
 TEST(ThreadPool, AStuckJobStarvesNobodyForLong) {
@@ -54,13 +56,13 @@ TEST(ThreadPool, AStuckJobStarvesNobodyForLong) {
   std::latch second_ran(1);
   group.Post([&] { second_ran.wait(); });
   group.Post([&] { second_ran.count_down(); });
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  const auto deadline = std::chrono::steady_clock::now() + kTimeout;
   while (!second_ran.try_wait()) {
     ASSERT_LT(std::chrono::steady_clock::now(), deadline);
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     SmallPool().CheckForStarvation();
   }
-  group.Close(kPatience);
+  group.Close(kTimeout);
 }
 
 TEST(ThreadPool, ClosingDropsOnlyThatGroupsJobs) {
@@ -72,10 +74,10 @@ TEST(ThreadPool, ClosingDropsOnlyThatGroupsJobs) {
   kept.Post([&] { may_go.wait(); });
   closed.Post([&] { has_run = true; });
   kept.Post([&] { ended.count_down(); });
-  closed.Close(kPatience);
+  closed.Close(kTimeout);
   may_go.count_down();
   ended.wait();
-  kept.Close(kPatience);
+  kept.Close(kTimeout);
   EXPECT_FALSE(has_run);
 }
 

@@ -10,20 +10,21 @@
 
 namespace tammar::internal {
 
-/// A message: a few bytes that say what it is, and perhaps many more, which are not copied.
+/// One message on the wire: a small head that says what it is, and perhaps a large body, which is
+/// sent without a copy.
 struct Packet {
   std::string head;
   /// May be null. It arrives as an aligned buffer.
   std::shared_ptr<const Buffer> body;
 };
 
-/// A packet with its place on a connection.
-struct PacketFrame {
+/// A packet with the stream that it belongs to, and its role there.
+struct TaggedPacket {
   enum class Kind : uint32_t {
-    kToken,   ///< A caller's first frame.
-    kOpen,    ///< A stream's first frame.
-    kPacket,  ///< Each later one,
-    kEnd,     ///< but for its last, whose head says why it ends.
+    kToken,   ///< The first packet of a connection, whose head is the caller's token.
+    kOpen,    ///< The first packet of a stream.
+    kPacket,  ///< Any packet between the first and the last.
+    kEnd,     ///< The last packet of a stream, whose head says why it ends.
   };
 
   Kind kind = Kind::kPacket;
@@ -31,34 +32,35 @@ struct PacketFrame {
   Packet packet;
 };
 
-/// Frames in both directions over a TCP socket that never blocks. Thread-safe.
-class FramedSocket : public std::enable_shared_from_this<FramedSocket> {
+/// Sends and receives packets over a TCP socket that never blocks. On the wire, each is a Header of
+/// fixed size followed by its head and its body. Thread-safe.
+class PacketSocket : public std::enable_shared_from_this<PacketSocket> {
  public:
-  /// These run on the loop's thread, with no lock held. What `on_frame` throws closes the
-  /// connection. `on_close` comes last, and once.
+  /// These run on the loop's thread, with no lock held. If `on_packet` throws, the connection
+  /// closes. `on_close` is called last, and once.
   struct Callbacks {
-    std::function<void(PacketFrame)> on_frame;
+    std::function<void(TaggedPacket)> on_packet;
     std::function<void(const std::string& reason)> on_close;
   };
 
-  /// Takes over `descriptor`, which may still be connecting. With `token`, the peer's first frame
-  /// must hold it, and come soon. Until then nothing is allocated for the peer's sake.
-  FramedSocket(std::shared_ptr<EventLoop> loop, int descriptor, std::optional<TlsSession> tls,
+  /// Takes over `descriptor`, which may still be connecting. With `token`, the peer's first packet
+  /// must hold it, and come soon. Until then, no size that the peer names is allocated.
+  PacketSocket(std::shared_ptr<EventLoop> loop, int descriptor, std::optional<TlsSession> tls,
                std::optional<std::string> token);
-  FramedSocket(const FramedSocket&) = delete;
-  FramedSocket& operator=(const FramedSocket&) = delete;
-  ~FramedSocket();
+  PacketSocket(const PacketSocket&) = delete;
+  PacketSocket& operator=(const PacketSocket&) = delete;
+  ~PacketSocket();
 
   /// The loop keeps the connection alive from now until it is closed.
   void Start(Callbacks callbacks);
   /// Writes what the socket takes, and queues the rest without a bound.
-  void Send(const std::vector<PacketFrame>& frames);
+  void Send(const std::vector<TaggedPacket>& tagged_packets);
   /// Drops the connection without calling `on_close`.
   void Abandon();
 
  private:
   struct Header {
-    PacketFrame::Kind kind = PacketFrame::Kind::kToken;
+    TaggedPacket::Kind kind = TaggedPacket::Kind::kToken;
     uint32_t stream = 0;
     uint64_t head_bytes = 0;
     uint64_t body_bytes = 0;  // kNoBody without one.
@@ -75,7 +77,7 @@ class FramedSocket : public std::enable_shared_from_this<FramedSocket> {
   void Consume(std::string_view bytes);
   void FinishFields();
   void BeginHead();
-  void FinishFrame();
+  void FinishPacket();
   void Close(const std::string& reason);
 
   static void Queue(std::string bytes, std::deque<Bytes>& queue);
@@ -92,8 +94,9 @@ class FramedSocket : public std::enable_shared_from_this<FramedSocket> {
   Header header_;
   std::string head_;
   std::shared_ptr<Buffer> body_;
+  // The field that is being received, and the room in it that is still to be filled.
   Field field_ = Field::kHeader;
-  std::span<char> unfilled_;  // Of that field.
+  std::span<char> unfilled_;
 
   std::mutex mutex_;
   std::optional<TlsSession> tls_;

@@ -1,4 +1,4 @@
-#include "net/framed_socket.h"
+#include "net/packet_socket.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ std::span<char> RawBytes(T& object) {
 
 }  // namespace
 
-FramedSocket::FramedSocket(std::shared_ptr<EventLoop> loop, int descriptor,
+PacketSocket::PacketSocket(std::shared_ptr<EventLoop> loop, int descriptor,
                            std::optional<TlsSession> tls, std::optional<std::string> token)
     : loop_(std::move(loop)),
       descriptor_(descriptor),
@@ -34,26 +34,26 @@ FramedSocket::FramedSocket(std::shared_ptr<EventLoop> loop, int descriptor,
       unfilled_(RawBytes(header_)),
       tls_(std::move(tls)) {}
 
-FramedSocket::~FramedSocket() { close(descriptor_); }
+PacketSocket::~PacketSocket() { close(descriptor_); }
 
-void FramedSocket::Start(Callbacks callbacks) {
-  constexpr std::chrono::seconds kPatienceForToken{10};
+void PacketSocket::Start(Callbacks callbacks) {
+  constexpr std::chrono::seconds kTokenTimeout{10};
   callbacks_ = std::move(callbacks);
   if (awaited_token_) {
-    loop_->After(kPatienceForToken, [weak = weak_from_this()] {
-      const std::shared_ptr<FramedSocket> self = weak.lock();
+    loop_->After(kTokenTimeout, [weak = weak_from_this()] {
+      const std::shared_ptr<PacketSocket> self = weak.lock();
       if (self && self->awaited_token_) self->Close("no token came");
     });
   }
   loop_->Watch(descriptor_, [self = shared_from_this()] { self->OnReady(); });
 }
 
-void FramedSocket::Send(const std::vector<PacketFrame>& frames) {
+void PacketSocket::Send(const std::vector<TaggedPacket>& tagged_packets) {
   const std::scoped_lock lock(mutex_);
   if (is_closed_) return;
   std::deque<Bytes>& queue = tls_ ? unencrypted_ : outgoing_;
   std::string small;
-  for (const auto& [kind, stream, packet] : frames) {
+  for (const auto& [kind, stream, packet] : tagged_packets) {
     Header header{kind, stream, packet.head.size(), packet.body ? packet.body->size() : kNoBody};
     small.append(RawBytes(header).data(), sizeof header);
     small += packet.head;
@@ -71,7 +71,7 @@ void FramedSocket::Send(const std::vector<PacketFrame>& frames) {
   }
 }
 
-void FramedSocket::Abandon() {
+void PacketSocket::Abandon() {
   {
     const std::scoped_lock lock(mutex_);
     is_closed_ = true;
@@ -82,21 +82,21 @@ void FramedSocket::Abandon() {
   loop_->Forget(descriptor_);
 }
 
-void FramedSocket::Close(const std::string& reason) {
+void PacketSocket::Close(const std::string& reason) {
   Abandon();
   const Callbacks last = std::exchange(callbacks_, {});
   if (last.on_close) last.on_close(reason);
 }
 
-void FramedSocket::Queue(std::string bytes, std::deque<Bytes>& queue) {
+void PacketSocket::Queue(std::string bytes, std::deque<Bytes>& queue) {
   if (bytes.empty()) return;
   const auto owner = std::make_shared<const std::string>(std::move(bytes));
   queue.push_back({*owner, owner});
 }
 
-void FramedSocket::Encrypt() {
+void PacketSocket::Encrypt() {
   if (!tls_) return;
-  const bool is_established = tls_->ShakeHands();
+  const bool is_established = tls_->Handshake();
   Queue(tls_->TakeOutgoing(), outgoing_);
   for (; is_established && !unencrypted_.empty(); unencrypted_.pop_front()) {
     tls_->Write(unencrypted_.front().unsent);
@@ -104,14 +104,14 @@ void FramedSocket::Encrypt() {
   }
 }
 
-void FramedSocket::Flush() {
-  constexpr size_t kPiecesAtOnce = 64;
+void PacketSocket::Flush() {
+  constexpr size_t kBuffersAtOnce = 64;
   while (!outgoing_.empty()) {
-    std::array<iovec, kPiecesAtOnce> pieces{};
-    const msghdr message{.msg_iov = pieces.data(),
-                         .msg_iovlen = std::min(pieces.size(), outgoing_.size())};
+    std::array<iovec, kBuffersAtOnce> buffers{};
+    const msghdr message{.msg_iov = buffers.data(),
+                         .msg_iovlen = std::min(buffers.size(), outgoing_.size())};
     for (size_t i = 0; i < message.msg_iovlen; ++i) {
-      pieces[i] = {const_cast<char*>(outgoing_[i].unsent.data()), outgoing_[i].unsent.size()};
+      buffers[i] = {const_cast<char*>(outgoing_[i].unsent.data()), outgoing_[i].unsent.size()};
     }
     const ssize_t result = sendmsg(descriptor_, &message, MSG_NOSIGNAL);
     if (result < 0 && (errno == EAGAIN || errno == EINTR)) break;
@@ -127,23 +127,24 @@ void FramedSocket::Flush() {
   loop_->AnnounceOutput(descriptor_, awaits_room_);
 }
 
-void FramedSocket::OnReady() {
+void PacketSocket::OnReady() {
   // A peer that sends without a pause must leave time for the others.
-  constexpr int kReadsOfTurn = 16;
+  constexpr int kReadsAtOnce = 16;
   try {
     {
       const std::scoped_lock lock(mutex_);
       Flush();
     }
     bool may_have_more = true;
-    for (int read = 0; read < kReadsOfTurn && may_have_more; ++read) may_have_more = Receive();
+    for (int read = 0; read < kReadsAtOnce && may_have_more; ++read) may_have_more = Receive();
   } catch (const std::exception& error) {
     Close(error.what());
   }
 }
 
-// One read. False if it has emptied the socket.
-bool FramedSocket::Receive() {
+// Reads once. Returns whether the socket may have more. A large field is read straight into its
+// place.
+bool PacketSocket::Receive() {
   std::array<char, kReadBytes> scratch;
   const bool reads_in_place = !tls_ && unfilled_.size() >= scratch.size();
   const std::span<char> room = reads_in_place ? unfilled_ : scratch;
@@ -163,13 +164,13 @@ bool FramedSocket::Receive() {
   return received.size() == room.size();
 }
 
-void FramedSocket::Decrypt(std::string_view bytes) {
+void PacketSocket::Decrypt(std::string_view bytes) {
   std::unique_lock lock(mutex_);
   tls_->Feed(bytes);
   Encrypt();
   Flush();
   std::array<char, kReadBytes> plain;
-  while (tls_->ShakeHands()) {
+  while (tls_->Handshake()) {
     const std::optional<size_t> size = tls_->Read(plain);
     if (!size) Break("the other side closed the connection");
     if (*size == 0) return;
@@ -179,7 +180,7 @@ void FramedSocket::Decrypt(std::string_view bytes) {
   }
 }
 
-void FramedSocket::Consume(std::string_view bytes) {
+void PacketSocket::Consume(std::string_view bytes) {
   while (!bytes.empty()) {
     const size_t count = bytes.copy(unfilled_.data(), unfilled_.size());
     bytes.remove_prefix(count);
@@ -189,7 +190,7 @@ void FramedSocket::Consume(std::string_view bytes) {
 }
 
 // Moves on to the next field that lacks bytes.
-void FramedSocket::FinishFields() {
+void PacketSocket::FinishFields() {
   while (unfilled_.empty()) {
     if (field_ == Field::kHeader) {
       BeginHead();
@@ -198,32 +199,32 @@ void FramedSocket::FinishFields() {
       body_ = std::make_shared<Buffer>(header_.body_bytes);
       unfilled_ = {body_->as(), body_->size()};
     } else {
-      FinishFrame();
+      FinishPacket();
     }
   }
 }
 
-void FramedSocket::BeginHead() {
+void PacketSocket::BeginHead() {
   constexpr uint64_t kLargestField = uint64_t{1} << 34;
   const bool has_body = header_.body_bytes != kNoBody;
-  if (awaited_token_ && (header_.kind != PacketFrame::Kind::kToken || has_body ||
+  if (awaited_token_ && (header_.kind != TaggedPacket::Kind::kToken || has_body ||
                          header_.head_bytes != awaited_token_->size())) {
     Break("the token is missing or wrong");
   }
   if (header_.head_bytes > kLargestField || (has_body && header_.body_bytes > kLargestField)) {
-    Break("a frame is malformed");
+    Break("a packet is malformed");
   }
   field_ = Field::kHead;
   head_.resize(header_.head_bytes);
   unfilled_ = head_;
 }
 
-void FramedSocket::FinishFrame() {
-  PacketFrame frame{header_.kind, header_.stream, {std::exchange(head_, {}), std::move(body_)}};
+void PacketSocket::FinishPacket() {
+  TaggedPacket tagged{header_.kind, header_.stream, {std::exchange(head_, {}), std::move(body_)}};
   field_ = Field::kHeader;
   unfilled_ = RawBytes(header_);
-  if (!awaited_token_) return callbacks_.on_frame(std::move(frame));
-  if (!MatchesSecret(frame.packet.head, *awaited_token_)) Break("the token is missing or wrong");
+  if (!awaited_token_) return callbacks_.on_packet(std::move(tagged));
+  if (!MatchesSecret(tagged.packet.head, *awaited_token_)) Break("the token is missing or wrong");
   awaited_token_.reset();
 }
 

@@ -1,4 +1,4 @@
-#include "runtime/traffic.h"
+#include "runtime/flow_control.h"
 
 #include <algorithm>
 
@@ -8,9 +8,9 @@ namespace tammar::internal {
 
 using Kind = StepInput::Kind;
 
-Traffic::Traffic(const Graph& graph, const std::vector<ChannelRange>& hosted,
-                 std::deque<EdgeState>& edges, RunContext& run, const Lineage& replay,
-                 Remote* remote)
+FlowControl::FlowControl(const Graph& graph, const std::vector<ChannelRange>& hosted,
+                         std::deque<EdgeState>& edges, RunContext& run, const Lineage& replay,
+                         Remote* remote)
     : graph_(graph),
       hosted_(hosted),
       edges_(edges),
@@ -26,7 +26,7 @@ Traffic::Traffic(const Graph& graph, const std::vector<ChannelRange>& hosted,
   for (ActorId id = 0; id < static_cast<ActorId>(actors_.size()); ++id) SetUp(id, replay);
 }
 
-void Traffic::SetUp(ActorId id, const Lineage& replay) {
+void FlowControl::SetUp(ActorId id, const Lineage& replay) {
   static const ChannelLineage kNoHistory;
   const Actor& actor = graph_.actors[id];
   ActorState& state = actors_[id];
@@ -42,7 +42,7 @@ void Traffic::SetUp(ActorId id, const Lineage& replay) {
         if (graph_.ChannelsOf(edge.source, shard).size() > 0) shards.insert(shard);
       }
     }
-    channel.wants.sources.resize(actor.inputs.size());
+    channel.wanted_input.sources.resize(actor.inputs.size());
     SkipToCheckpoint(channel);
   }
   for (const ActorId other : actor.after) {
@@ -59,28 +59,33 @@ void Traffic::SetUp(ActorId id, const Lineage& replay) {
   SetUpItems(id);
 }
 
-void Traffic::SetUpItems(ActorId id) {
+void FlowControl::SetUpItems(ActorId id) {
   const SourceSpec& source = *graph_.actors[id].source;
   items_ += source.items();
+  // The items that are being read may take a third of the memory together.
+  constexpr size_t kMemoryDivisor = 3;
   constexpr size_t kLeastRoom = size_t{32} << 20;
-  const size_t room = std::max(run_.memory->limit() / 3, kLeastRoom);
+  const size_t room = std::max(run_.memory->limit() / kMemoryDivisor, kLeastRoom);
   if (hosted_[id].size() > 1) {
     actors_[id].readers = std::max<size_t>(1, room / (source.ItemBytes() + 1));
   }
+  // On a cluster, items that no channel owns are leased from the coordinator.
   if (remote_ != nullptr && source.items() > 0 && !source.ChannelOf(0)) {
     actors_[id].has_all_items = false;
     return;
   }
-  const std::vector<uint32_t> order = source.ReadingOrder();
-  for (size_t turn = 0; turn < source.items(); ++turn) {
-    const size_t item = order.empty() ? turn : order[turn];
+  const std::vector<uint32_t> preferred = source.ReadingOrder();
+  for (size_t i = 0; i < source.items(); ++i) {
+    const size_t item = preferred.empty() ? i : preferred[i];
     const std::optional<int> owner = source.ChannelOf(item);
     if (!owner) actors_[id].items.push_back(item);
     if (owner && hosted_[id].Has(*owner)) At({id, *owner}).own_items.push_back(item);
   }
 }
 
-void Traffic::SkipToCheckpoint(ChannelState& channel) {
+// A replay from a checkpoint omits the steps before it. Their inputs are sent again all the same,
+// and must be dropped.
+void FlowControl::SkipToCheckpoint(ChannelState& channel) {
   if (channel.replay->checkpoints.empty()) return;
   for (; channel.steps < channel.replay->checkpoints.back().steps; ++channel.steps) {
     const StepInput step = channel.replay->steps.at(channel.steps);
@@ -90,7 +95,7 @@ void Traffic::SkipToCheckpoint(ChannelState& channel) {
   }
 }
 
-bool Traffic::IsUnwanted(ActorId actor) const {
+bool FlowControl::IsUnwanted(ActorId actor) const {
   const std::vector<size_t>& outputs = actors_[actor].outputs;
   return !outputs.empty() && std::ranges::all_of(outputs, [&](size_t edge) {
     const ActorState& consumer = actors_[edges_[edge].consumer];
@@ -98,30 +103,34 @@ bool Traffic::IsUnwanted(ActorId actor) const {
   });
 }
 
-bool Traffic::HasEnded(ChannelId id, const EdgeState& input) const {
+// Whether the channel has taken every output that will ever come on this input.
+bool FlowControl::HasEnded(ChannelId id, const EdgeState& input) const {
   const InputState& state = At(id).inputs[input.input];
   const ActorState& source = actors_[input.edge.source];
-  const bool awaits_tasks =
-      graph_.actors[input.edge.source].runs_in_tasks && !input.edge.is_paired &&
-      (!source.is_finished || state.ended_tasks.size() < source.further_tasks);
+  const bool awaits_tasks = graph_.actors[input.edge.source].runs_in_tasks &&
+                            !input.edge.is_paired &&
+                            (!source.is_finished || state.ended_tasks.size() < source.extra_tasks);
   return !awaits_tasks && state.open_shards.empty() && state.inbox.empty() &&
          input.schema.is_settled();
 }
 
-bool Traffic::MayComeNext(ChannelId id, const EdgeState& input) const {
+// Whether the channel's next step may take from this input. Unless its operator asks for a certain
+// stream, it exhausts the inputs from lower stages first.
+bool FlowControl::MayComeNext(ChannelId id, const EdgeState& input) const {
   const ChannelState& channel = At(id);
   if (channel.inputs[input.input].has_ended) return false;
-  if (channel.wants.stream) return *channel.wants.stream == input.edge.stream;
+  if (channel.wanted_input.stream) return *channel.wanted_input.stream == input.edge.stream;
   const auto stage = [&](const EdgeState& edge) { return graph_.actors[edge.edge.source].stage; };
   return std::ranges::none_of(actors_[id.actor].inputs, [&](const EdgeState* other) {
     return !channel.inputs[other->input].has_ended && stage(*other) < stage(input);
   });
 }
 
-// The input's inbox is not empty.
-std::optional<uint32_t> Traffic::NextSource(ChannelId id, const EdgeState& input) const {
+// The source channel whose output to take from an inbox that is not empty. Returns nothing if an
+// ordered merge has to wait for a source that has none there.
+std::optional<uint32_t> FlowControl::NextSource(ChannelId id, const EdgeState& input) const {
   const InputState& state = At(id).inputs[input.input];
-  const std::optional<int> wanted = At(id).wants.sources[input.input];
+  const std::optional<int> wanted = At(id).wanted_input.sources[input.input];
   if (wanted && state.inbox.HasFrom(*wanted)) return *wanted;
   if (wanted && state.open_shards.contains(graph_.ShardOf({input.edge.source, *wanted}))) {
     return std::nullopt;
@@ -129,11 +138,12 @@ std::optional<uint32_t> Traffic::NextSource(ChannelId id, const EdgeState& input
   return state.inbox.oldest_source();
 }
 
-std::optional<StepInput> Traffic::PeekInputs(ChannelId id) const {
+// Each step starts the search at another input, so that none starves.
+std::optional<StepInput> FlowControl::PeekInputs(ChannelId id) const {
   const ChannelState& channel = At(id);
   const std::vector<const EdgeState*>& inputs = actors_[id.actor].inputs;
-  for (size_t turn = 0; turn < inputs.size(); ++turn) {
-    const EdgeState& input = *inputs[(channel.steps + turn) % inputs.size()];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const EdgeState& input = *inputs[(channel.steps + i) % inputs.size()];
     const Inbox& inbox = channel.inputs[input.input].inbox;
     const bool is_available = inbox.empty() ? HasEnded(id, input) : input.schema.is_readable();
     if (!is_available || !MayComeNext(id, input)) continue;
@@ -145,20 +155,20 @@ std::optional<StepInput> Traffic::PeekInputs(ChannelId id) const {
   return std::nullopt;
 }
 
-std::optional<StepInput> Traffic::LoggedStep(ChannelId id) const {
+std::optional<StepInput> FlowControl::LoggedStep(ChannelId id) const {
   const ChannelState& channel = At(id);
   if (channel.steps >= channel.replay->steps.size()) return std::nullopt;
   return channel.replay->steps[channel.steps];
 }
 
-bool Traffic::IsAvailable(ChannelId id, StepInput step) const {
+bool FlowControl::IsAvailable(ChannelId id, StepInput step) const {
   if (step.kind != Kind::kOutput && step.kind != Kind::kEdgeEnd) return true;
   const EdgeState& input = *actors_[id.actor].inputs[step.edge];
   if (step.kind == Kind::kEdgeEnd) return HasEnded(id, input);
   return input.schema.is_readable() && At(id).inputs[step.edge].inbox.HasFrom(step.number);
 }
 
-std::optional<StepInput> Traffic::Peek(ChannelId id) const {
+std::optional<StepInput> FlowControl::Peek(ChannelId id) const {
   if (const std::optional<StepInput> step = LoggedStep(id)) {
     return IsAvailable(id, *step) ? step : std::nullopt;
   }
@@ -172,12 +182,12 @@ std::optional<StepInput> Traffic::Peek(ChannelId id) const {
   return actor.has_all_items ? std::optional(StepInput{Kind::kItemsEnd}) : std::nullopt;
 }
 
-bool Traffic::HasQueuedInput(ChannelId id) const {
+bool FlowControl::HasQueuedInput(ChannelId id) const {
   return std::ranges::any_of(At(id).inputs,
                              [](const InputState& input) { return !input.inbox.empty(); });
 }
 
-std::string Traffic::DescribeWait(ChannelId id) const {
+std::string FlowControl::DescribeWait(ChannelId id) const {
   const Actor& actor = graph_.actors[id.actor];
   if (!HasStarted(id.actor)) {
     return actor.after.empty() ? "waits for lower stages"
@@ -191,58 +201,61 @@ std::string Traffic::DescribeWait(ChannelId id) const {
   return "waits for input from actor " + JoinText(sources, " or ");
 }
 
-void Traffic::GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last) {
+void FlowControl::GrantItems(ActorId actor, const std::vector<uint32_t>& items, bool are_last) {
   ActorState& state = actors_.at(actor);
   state.items.insert(state.items.end(), items.begin(), items.end());
   state.has_all_items = are_last;
   state.has_asked = false;
 }
 
-void Traffic::TakeItem(ChannelId id, bool is_replayed) {
+void FlowControl::TakeItem(ChannelId id, bool is_replayed) {
   ++items_taken_;
   ActorState& actor = actors_[id.actor];
   if (!At(id).own_items.empty()) return At(id).own_items.pop_front();
+  // On a cluster a replayed item comes from the log, and was never granted.
   if (is_replayed && remote_ != nullptr) return;
   actor.items.pop_front();
-  // It asks while there is still an item for each channel, so that none has to wait.
+  // Ask for more while there is still an item for each channel, so that none has to wait.
   if (actor.has_all_items || actor.has_asked) return;
   if (actor.items.size() > actor.channels.size() + graph_.actors[id.actor].ItemsAhead()) return;
   actor.has_asked = true;
   remote_->AskForItems(id.actor);
 }
 
-Delivery Traffic::Take(ChannelId id, StepInput step) {
+StepData FlowControl::Take(ChannelId id, StepInput step) {
   ChannelState& channel = At(id);
-  const bool is_replayed = channel.steps++ < channel.replay->steps.size();
-  steps_replayed_ += is_replayed ? 1 : 0;
-  Delivery delivery{step};
+  const bool is_replayed = channel.steps < channel.replay->steps.size();
+  ++channel.steps;
+  if (is_replayed) ++steps_replayed_;
+  StepData data{step};
   if (step.kind == Kind::kItem) {
     TakeItem(id, is_replayed);
     const auto described = actors_[id.actor].described.extract(step.number);
-    if (described) delivery.item = described.mapped();
+    if (described) data.item = described.mapped();
   } else if (step.kind == Kind::kOutput) {
-    delivery.output = channel.inputs[step.edge].inbox.Take(step.number);
-    if (!delivery.output.is_spilled()) queued_.Resize(queued_.bytes() - delivery.output.bytes);
+    data.output = channel.inputs[step.edge].inbox.Take(step.number);
+    if (!data.output.is_spilled()) queued_.Resize(queued_.bytes() - data.output.bytes);
   } else if (step.kind == Kind::kEdgeEnd) {
     channel.inputs[step.edge].has_ended = true;
   }
-  return delivery;
+  return data;
 }
 
-Traffic::Room Traffic::RoomFor(const Parcel& parcel) const {
-  const EdgeState& edge = edges_[parcel.edge];
-  const ChannelId consumer{edge.consumer, parcel.target};
+FlowControl::Room FlowControl::RoomFor(const RoutedOutput& routed) const {
+  const EdgeState& edge = edges_[routed.edge];
+  const ChannelId consumer{edge.consumer, routed.target};
   if (At(consumer).is_finished) return Room::kClosed;
   const InputState& input = At(consumer).inputs[edge.input];
-  const auto skipped = input.skipped.find(parcel.source);
-  if (skipped != input.skipped.end() && parcel.sequence < skipped->second) return Room::kClosed;
-  const int shard = graph_.ShardOf({edge.edge.source, parcel.source});
+  const auto skipped = input.skipped.find(routed.source);
+  if (skipped != input.skipped.end() && routed.sequence < skipped->second) return Room::kClosed;
+  const int shard = graph_.ShardOf({edge.edge.source, routed.source});
   const bool follows_open_shard = !input.open_shards.empty() && *input.open_shards.begin() < shard;
   if (edge.edge.concatenates && follows_open_shard) return Room::kFull;
-  if (parcel.output.is_spilled()) return Room::kFree;
-  if (edge.edge.is_ordered()) return RoomInOrder(parcel);
+  if (routed.output.is_spilled()) return Room::kFree;
+  if (edge.edge.is_ordered()) return RoomInOrder(routed);
   const size_t capacity = IsOverdrawn(*run_.memory) ? 0 : run_.settings.queue_bytes;
-  if (input.inbox.HasRoom(parcel.output.bytes, capacity)) return Room::kFree;
+  if (input.inbox.HasRoom(routed.output.bytes, capacity)) return Room::kFree;
+  // The inbox is full. The producer may wait only if the consumer's next step can take from it.
   if (!HasStarted(edge.consumer) || !edge.schema.is_readable()) return Room::kOverflow;
   const std::optional<StepInput> next = LoggedStep(consumer);
   const bool takes_from_here = next ? next->kind == Kind::kOutput && next->edge == edge.input &&
@@ -251,52 +264,55 @@ Traffic::Room Traffic::RoomFor(const Parcel& parcel) const {
   return takes_from_here ? Room::kFull : Room::kOverflow;
 }
 
-// Each source channel may run ahead by so much, however its rows fall among the targets.
-Traffic::Room Traffic::RoomInOrder(const Parcel& parcel) const {
-  const EdgeState& edge = edges_[parcel.edge];
-  const ChannelId consumer{edge.consumer, parcel.target};
+// On an ordered edge the limit is for each source channel, summed over its targets: it may run two
+// queues' worth ahead. A target that has nothing from that source always gets the output, since its
+// merge may be waiting for it.
+FlowControl::Room FlowControl::RoomInOrder(const RoutedOutput& routed) const {
+  const EdgeState& edge = edges_[routed.edge];
+  const ChannelId consumer{edge.consumer, routed.target};
   const Inbox& inbox = At(consumer).inputs[edge.input].inbox;
-  size_t ahead = parcel.output.bytes;
+  size_t ahead = routed.output.bytes;
   for (const ChannelState& channel : actors_[edge.consumer].channels) {
-    ahead += channel.inputs[edge.input].inbox.BytesFrom(parcel.source);
+    ahead += channel.inputs[edge.input].inbox.BytesFrom(routed.source);
   }
-  if (ahead / 2 <= run_.settings.queue_bytes || !inbox.HasFrom(parcel.source)) return Room::kFree;
-  if (overflows_[parcel.edge].left > 0 || !HasStarted(edge.consumer) ||
+  if (ahead / 2 <= run_.settings.queue_bytes || !inbox.HasFrom(routed.source)) return Room::kFree;
+  if (overflows_[routed.edge].left > 0 || !HasStarted(edge.consumer) ||
       !edge.schema.is_readable()) {
     return Room::kOverflow;
   }
-  const int shard = graph_.ShardOf({edge.edge.source, parcel.source});
+  const int shard = graph_.ShardOf({edge.edge.source, routed.source});
   const std::optional<StepInput> logged = LoggedStep(consumer);
   if (logged) return IsAvailable(consumer, *logged) ? Room::kFull : Room::kOverflow;
-  // The channels of a shard elsewhere share one line, in which this output blocks the wanted one.
-  const std::optional<int> wanted = At(consumer).wants.sources[edge.input];
-  const bool is_in_the_way = wanted && !hosted_[edge.edge.source].Has(parcel.source) &&
+  // The channels of a remote shard share one receive queue. If the merge wants another of them,
+  // this output would keep that one's from arriving.
+  const std::optional<int> wanted = At(consumer).wanted_input.sources[edge.input];
+  const bool is_in_the_way = wanted && !hosted_[edge.edge.source].Has(routed.source) &&
                              graph_.ShardOf({edge.edge.source, *wanted}) == shard &&
                              !inbox.HasFrom(*wanted) && MayComeNext(consumer, edge);
   return is_in_the_way ? Room::kOverflow : Room::kFull;
 }
 
-bool Traffic::AllowOverflow(const Parcel& parcel) {
-  if (!edges_[parcel.edge].edge.is_ordered() || RoomFor(parcel) != Room::kFull) return false;
+bool FlowControl::AllowOverflow(const RoutedOutput& routed) {
+  if (!edges_[routed.edge].edge.is_ordered() || RoomFor(routed) != Room::kFull) return false;
   constexpr size_t kLeastBytes = size_t{1} << 16;
   constexpr size_t kMostBytes = size_t{1} << 28;
-  Overflow& overflow = overflows_[parcel.edge];
-  overflow.left = overflow.allowed = std::clamp(2 * overflow.allowed, kLeastBytes, kMostBytes);
+  Overflow& overflow = overflows_[routed.edge];
+  overflow.allowed = std::clamp(2 * overflow.allowed, kLeastBytes, kMostBytes);
+  overflow.left = overflow.allowed;
   return true;
 }
 
-void Traffic::Deliver(Parcel parcel) {
-  const EdgeState& edge = edges_[parcel.edge];
-  size_t& overflow = overflows_[parcel.edge].left;
-  if (parcel.output.is_spilled()) overflow -= std::min(overflow, parcel.output.bytes);
-  actors_[edge.consumer].bytes_received += parcel.output.bytes;
-  if (!parcel.output.is_spilled()) queued_.Resize(queued_.bytes() + parcel.output.bytes);
-  At({edge.consumer, parcel.target})
-      .inputs[edge.input]
-      .inbox.Add(parcel.source, std::move(parcel.output));
+void FlowControl::Deliver(RoutedOutput routed) {
+  const EdgeState& edge = edges_[routed.edge];
+  size_t& overflow = overflows_[routed.edge].left;
+  if (routed.output.is_spilled()) overflow -= std::min(overflow, routed.output.bytes);
+  actors_[edge.consumer].bytes_received += routed.output.bytes;
+  if (!routed.output.is_spilled()) queued_.Resize(queued_.bytes() + routed.output.bytes);
+  Inbox& inbox = At({edge.consumer, routed.target}).inputs[edge.input].inbox;
+  inbox.Add(routed.source, std::move(routed.output));
 }
 
-void Traffic::EndShard(size_t edge, int source, int target) {
+void FlowControl::EndShard(size_t edge, int source, int target) {
   const EdgeState& state = edges_[edge];
   InputState& input = At({state.consumer, target}).inputs[state.input];
   const int shard = graph_.ShardOf({state.edge.source, source});
@@ -304,7 +320,7 @@ void Traffic::EndShard(size_t edge, int source, int target) {
   if (shard >= graph_.shards) input.ended_tasks.insert(shard);
 }
 
-std::vector<Inbox> Traffic::Finish(ChannelId id) {
+std::vector<Inbox> FlowControl::Finish(ChannelId id) {
   ChannelState& channel = At(id);
   channel.is_finished = true;
   std::vector<Inbox> unread;
@@ -313,27 +329,33 @@ std::vector<Inbox> Traffic::Finish(ChannelId id) {
     unread.push_back(std::exchange(input.inbox, {}));
   }
   ActorState& actor = actors_[id.actor];
-  if (--actor.unfinished > 0) return unread;
+  --actor.unfinished;
+  if (actor.unfinished == 0) FinishHostedChannels(id.actor);
+  return unread;
+}
+
+// Starts the actors that waited for this one's channels here, and ends its edges.
+void FlowControl::FinishHostedChannels(ActorId id) {
+  const ActorState& actor = actors_[id];
   for (const ActorId follower : actor.followers) --actors_[follower].waits_for;
   for (const size_t edge : actor.outputs) {
     const ChannelRange targets = hosted_[edges_[edge].consumer];
     for (int target = targets.first; target < targets.end; ++target) {
-      EndShard(edge, id.channel, target);
+      EndShard(edge, hosted_[id].first, target);
     }
     if (remote_ == nullptr) edges_[edge].schema.Settle(edges_[edge].schema.learnt().schema);
   }
   if (remote_ != nullptr) {
-    remote_->EndOutputs(id.actor);
+    remote_->EndOutputs(id);
   } else {
-    NoteFinished(id.actor);
+    NoteFinished(id);
   }
-  return unread;
 }
 
-void Traffic::NoteFinished(ActorId actor, size_t further_tasks) {
+void FlowControl::NoteFinished(ActorId actor, size_t extra_tasks) {
   if (actors_.at(actor).is_finished) return;
   actors_[actor].is_finished = true;
-  actors_[actor].further_tasks = further_tasks;
+  actors_[actor].extra_tasks = extra_tasks;
   for (const ActorId reader : actors_[actor].later_stages) --actors_[reader].waits_for;
 }
 
