@@ -25,7 +25,7 @@ struct TableFields {
   enum { kVersion = 1, kName, kId, kRows, kPartRows, kBounds, kDistinctValues, kNulls };
 };
 
-// A row for each part.
+// Returns the minimums or the maximums as a batch with a row for each fragment.
 ArrowBatch BoundsBatch(const TableInfo& table, std::vector<Value> Part::* bounds) {
   std::vector<ArrowArrayPtr> arrays;
   for (size_t column = 0; column < table.schema->size(); ++column) {
@@ -81,7 +81,7 @@ void CheckLayout(int64_t version, std::string_view subject) {
 
 void Part::AddBounds(const Type& type, const Value& min, const Value& max) {
   constexpr size_t kLongestText = 64;
-  // The bounds of floats leave NaN out.
+  // Parquet's bounds of floats leave NaN out, so they cannot rule out a fragment.
   bool is_kept = !min.is_null() && !max.is_null() && !type.is_float() &&
                  !type.is(TypeId::kInterval) && min.type() == type && max.type() == type;
   if (is_kept && type.layout() == Layout::kString) {
@@ -122,8 +122,8 @@ const TableInfoPtr& FindTable(const Catalog& catalog, std::string_view name) {
   FailUnknown("table", name, names);
 }
 
-std::vector<Field> UnitedColumns(const std::vector<SchemaPtr>& schemas, std::string_view table,
-                                 std::string_view places) {
+std::vector<Field> UnionOfColumns(const std::vector<SchemaPtr>& schemas, std::string_view table,
+                                  std::string_view places) {
   std::vector<Field> fields;
   std::map<std::string, size_t> positions;
   Spellings spellings;
@@ -147,7 +147,8 @@ std::vector<Field> UnitedColumns(const std::vector<SchemaPtr>& schemas, std::str
   return fields;
 }
 
-std::optional<size_t> FindUnited(const Schema& own, const Schema& united, const std::string& name) {
+std::optional<size_t> FindUnionColumn(const Schema& own, const Schema& united,
+                                      const std::string& name) {
   if (const std::optional<size_t> exact = own.Find(name)) return exact;
   for (size_t column = 0; column < own.size(); ++column) {
     if (EqualsIgnoringCase(own[column].name, name) && !united.Find(own[column].name)) return column;

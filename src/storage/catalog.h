@@ -1,4 +1,5 @@
-// What the storage side says about its tables.
+// A table's entry in the catalog of a server or a pool: its schema, its fragments and its
+// statistics. Clients plan and prune with the entry alone.
 #pragma once
 
 #include <map>
@@ -10,21 +11,23 @@
 
 namespace tammar::internal::storage {
 
-/// Of catalog entries and objects, and so of a pool's layout.
+/// The version of catalog entries and stored objects, and therefore of a pool's layout.
 inline constexpr int kLayoutVersion = 1;
 
 /// Throws an I/O error that names `subject` unless `version` is ours.
 void CheckLayout(int64_t version, std::string_view subject);
 
-/// Some of a table's rows: an object, a row group, or a stretch of a file.
+/// The unit in which a table is pruned and requested: an object, a Parquet row group, or a byte
+/// range of another file.
 struct Part {
-  /// Negative if it is not known.
+  /// The number of rows, or a negative number if it is not known.
   int64_t rows = -1;
-  /// For each column, bounds that every value obeys; null where there are none.
+  /// The minimum and maximum of each column. Both are null where they are not known.
   std::vector<Value> mins;
   std::vector<Value> maxes;
 
-  /// Leaves out bounds that a catalog does not keep.
+  /// Appends the next column's bounds. They become null if they are not safe to prune by, or are
+  /// too long to keep.
   void AddBounds(const Type& type, const Value& min, const Value& max);
 };
 
@@ -34,16 +37,16 @@ struct TableInfo {
   std::string id;
   SchemaPtr schema;
   std::vector<Part> parts;
-  /// A guess if some part's rows are not known.
+  /// The number of rows. It is an estimate if the rows of some fragment are not known.
   int64_t rows = 0;
-  /// For the planner. Each has a guess for each column, or none at all. 0 different values stands
-  /// for an unknown number.
+  /// Estimates for the planner. Each vector has an entry for each column, or is empty. A count of 0
+  /// distinct values means that the count is not known.
   std::vector<int64_t> distinct_values;
   std::vector<int64_t> nulls;
 
   ColumnStatistics Statistics(size_t column) const;
-  /// The average, for a part whose rows are not known.
-  double GuessRows(int64_t part) const {
+  /// Returns the rows of a fragment, or the table's average if they are not known.
+  double EstimateRows(int64_t part) const {
     const int64_t known = parts[part].rows;
     return static_cast<double>(known >= 0 ? known : rows / std::ssize(parts));
   }
@@ -52,19 +55,22 @@ struct TableInfo {
 using TableInfoPtr = std::shared_ptr<const TableInfo>;
 using Catalog = std::map<std::string, TableInfoPtr, std::less<>>;
 
-/// Throws a query error that suggests the nearest name.
+/// Throws a query error that suggests the nearest name if there is no such table.
 const TableInfoPtr& FindTable(const Catalog& catalog, std::string_view name);
 
-/// The columns of `schemas`, matched by name in any letter case, and in their common types. Throws
-/// a data error that names `table`, and the `places` that the schemas are of, if a column has none.
-std::vector<Field> UnitedColumns(const std::vector<SchemaPtr>& schemas, std::string_view table,
-                                 std::string_view places);
+/// Returns the union of the columns of `schemas`. Names match in any letter case, and each column
+/// gets the common type. If there is none, throws a data error that names `table` and says what the
+/// schemas belong to (`places`, such as "files").
+std::vector<Field> UnionOfColumns(const std::vector<SchemaPtr>& schemas, std::string_view table,
+                                  std::string_view places);
 
-/// Where `own`, one of those schemas, has the column `name` of the `united` ones.
-std::optional<size_t> FindUnited(const Schema& own, const Schema& united, const std::string& name);
+/// Returns the position in `own`, one of those schemas, of the column `name` of their union.
+std::optional<size_t> FindUnionColumn(const Schema& own, const Schema& united,
+                                      const std::string& name);
 
+/// Pools store these bytes, so a change of the encoding needs a new kLayoutVersion.
 std::string EncodeTable(const TableInfo& table);
-/// Throws an error that names `subject` for damage or another version.
+/// Throws an error that names `subject` if the bytes are damaged or have another version.
 TableInfoPtr DecodeTable(std::string_view bytes, const std::string& subject);
 
 }  // namespace tammar::internal::storage

@@ -1,3 +1,4 @@
+// A remote file that Parquet's readers can open, of which only the needed ranges are in memory.
 #pragma once
 
 #include <arrow/io/interfaces.h>
@@ -9,21 +10,20 @@
 namespace tammar::internal::storage {
 
 using Ranges = std::vector<arrow::io::ReadRange>;
-/// Gives all the bytes of each range, with one request if it can, or throws.
+/// Returns all the bytes of each range, with one request if it can, or throws.
 using FetchRanges = std::function<std::vector<Packet>(const Ranges& ranges)>;
 
-/// `ranges` in ascending order, with those that touch or overlap made one.
+/// Sorts `ranges`, and merges those that touch or overlap.
 Ranges Coalesced(Ranges ranges);
 
-/// A file elsewhere, of which some ranges have been brought here. Its methods throw. One thread at
-/// a time may use it.
+/// Its methods throw errors instead of returning them. One thread at a time may use it.
 class FetchedFile final : public arrow::io::RandomAccessFile {
  public:
-  /// Without `fetch`, to read what was not added is a data error.
+  /// If `fetch` is null, a read of bytes that were not added is a data error.
   FetchedFile(int64_t size, FetchRanges fetch) : size_(size), fetch_(std::move(fetch)) {}
 
   void Add(int64_t offset, Packet bytes);
-  /// Fetches those of `ranges` that it lacks.
+  /// Fetches those of `ranges` that are not in memory yet.
   void Fetch(Ranges ranges);
   size_t held_bytes() const { return held_bytes_; }
 
@@ -48,7 +48,7 @@ class FetchedFile final : public arrow::io::RandomAccessFile {
 
  private:
   static arrow::Status NoPosition() { return arrow::Status::NotImplemented("a file's position"); }
-  // Null unless one fetched range has all of `range`.
+  // Returns null unless one fetched range covers all of `range`.
   Packet Find(const arrow::io::ReadRange& range) const;
 
   int64_t size_;

@@ -1,5 +1,5 @@
-// How storage servers and their clients find and trust each other. All is inline, so that only the
-// sources that use Flight parse its headers.
+// Sets up Flight servers and clients, with TLS and the token check. Everything is inline, so that
+// only the sources that use Flight pay for parsing its headers.
 #pragma once
 
 #include <arrow/flight/client.h>
@@ -35,6 +35,7 @@ inline std::shared_ptr<arrow::flight::FlightClient> MakeFlightClient(
                 Fault::kIo, address);
 }
 
+/// Refuses each call that lacks the token, before the server sees its request.
 class TokenCheck : public arrow::flight::ServerMiddlewareFactory {
  public:
   explicit TokenCheck(const Credentials& credentials) : expected_(TokenHeader(credentials)) {}
@@ -53,16 +54,18 @@ class TokenCheck : public arrow::flight::ServerMiddlewareFactory {
   std::pair<std::string, std::string> expected_;
 };
 
-/// Starts `server` for the callers that have the token, or else for those that `door` lets in, and
-/// returns its "host:port". Port 0 picks a free one. Throws an I/O error.
+/// Starts `server` and returns its "host:port". Port 0 picks a free one. Callers need the token,
+/// unless there is an `auth_handler`, which then decides instead. Throws an I/O error.
 inline std::string StartFlightServer(
     arrow::flight::FlightServerBase& server, const std::string& host, int port,
     const Credentials& credentials,
-    std::shared_ptr<arrow::flight::ServerAuthHandler> door = nullptr) {
+    std::shared_ptr<arrow::flight::ServerAuthHandler> auth_handler = nullptr) {
   const std::string prefix = host.find(':') == std::string::npos ? host : Cat('[', host, ']');
   arrow::flight::FlightServerOptions options(FlightLocation(Cat(prefix, ':', port), credentials));
-  if (!door) options.middleware.emplace_back("token", std::make_shared<TokenCheck>(credentials));
-  options.auth_handler = std::move(door);
+  if (!auth_handler) {
+    options.middleware.emplace_back("token", std::make_shared<TokenCheck>(credentials));
+  }
+  options.auth_handler = std::move(auth_handler);
   if (!credentials.certificate.empty()) {
     options.tls_certificates.push_back({credentials.certificate, credentials.private_key});
   }

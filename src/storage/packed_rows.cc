@@ -1,11 +1,11 @@
-// A batch is its count of rows, and then for each column a Form and:
+// A packed batch is its number of rows, and then for each column a ColumnEncoding and its data:
 //
-//   kFlat      a vector
-//   kConstant  a vector of one value
-//   kCoded     a count of entries, a vector of them, and each row's entry
+//   kFlat        a vector
+//   kConstant    a vector of one value
+//   kDictionary  the number of entries, a vector of them, and each row's code
 //
-// A vector is whether it has nulls, if so a 0 or 1 for each value, and then the values that are not
-// null. A nested vector is an Arrow IPC stream instead.
+// A vector starts with a flag that says whether it has nulls. If it has, a 0 or 1 for each value
+// follows. Then come the values that are not null. A nested vector is an Arrow IPC stream instead.
 #include "storage/packed_rows.h"
 
 #include <arrow/array/array_base.h>
@@ -21,7 +21,7 @@
 namespace tammar::internal::storage {
 namespace {
 
-enum class Form : uint8_t { kFlat, kConstant, kCoded };
+enum class ColumnEncoding : uint8_t { kFlat, kConstant, kDictionary };
 
 constexpr size_t kMostPackedRows = size_t{1} << 24;
 
@@ -35,7 +35,7 @@ void PackValues(std::span<const T> values, Packer& out) {
   out.PutIntegers(values);
 }
 
-// As low halves with a sign, and what is left, which is 0 for most sums and decimals.
+// Packs the low halves as signed numbers, and then the rest, which is 0 for most sums and decimals.
 void PackValues(std::span<const Int128> values, Packer& out) {
   std::vector<int64_t> halves(values.size());
   std::ranges::transform(values, halves.begin(), [](Int128 v) { return static_cast<int64_t>(v); });
@@ -62,7 +62,8 @@ void PackVector(VectorPtr vector, Packer& out) {
     const ArrowSchema schema = arrow::schema({arrow::field("", type.ToArrow())});
     const ArrowBatch rows =
         arrow::RecordBatch::Make(schema, std::ssize(*vector), {vector->array()});
-    return out.PutCompressed(EncodeBatches(schema, {rows}));
+    out.PutCompressed(EncodeBatches(schema, {rows}));
+    return;
   }
   out.PutNumber(vector->validity() != nullptr ? 1 : 0);
   if (vector->validity() != nullptr) {
@@ -75,18 +76,19 @@ void PackVector(VectorPtr vector, Packer& out) {
 }
 
 void PackColumn(const Column& column, Packer& out) {
-  const bool is_coded = column.is_dictionary() && column.type().layout() == Layout::kString &&
-                        2 * column.vector()->size() <= column.size();
+  const bool keeps_dictionary = column.is_dictionary() &&
+                                column.type().layout() == Layout::kString &&
+                                2 * column.vector()->size() <= column.size();
   if (column.is_constant()) {
-    out.PutNumber(static_cast<int>(Form::kConstant));
+    out.PutNumber(static_cast<int>(ColumnEncoding::kConstant));
     PackVector(column.Slice(0, 1).Flat(), out);
-  } else if (is_coded) {
-    out.PutNumber(static_cast<int>(Form::kCoded));
+  } else if (keeps_dictionary) {
+    out.PutNumber(static_cast<int>(ColumnEncoding::kDictionary));
     out.PutNumber(column.vector()->size());
     PackVector(column.vector(), out);
     out.PutIntegers<uint32_t>({column.indices()->data(), column.size()});
   } else {
-    out.PutNumber(static_cast<int>(Form::kFlat));
+    out.PutNumber(static_cast<int>(ColumnEncoding::kFlat));
     PackVector(column.Flat(), out);
   }
 }
@@ -130,7 +132,8 @@ void UnpackValues(Unpacker& in, Vector& owner, std::span<StringView> values) {
   owner.Retain(text);
 }
 
-// Moves the first `count` values to the places that are valid.
+// Moves the first `count` values to the valid positions. It works backwards, so that no value is
+// overwritten before it has moved.
 template <class T>
 void SpreadOverValid(std::span<T> values, const uint8_t* validity, size_t count) {
   for (size_t i = values.size(); i-- > 0;) {
@@ -167,11 +170,12 @@ VectorPtr UnpackVector(Unpacker& in, const Type& type, size_t size) {
 }
 
 Column UnpackColumn(Unpacker& in, const Type& type, size_t rows) {
-  const auto form = static_cast<Form>(in.TakeNumber());
-  if (form == Form::kFlat) return Column(UnpackVector(in, type, rows));
-  if (form == Form::kConstant) return Column::Constant(UnpackVector(in, type, 1), rows);
+  const auto encoding = static_cast<ColumnEncoding>(in.TakeNumber());
+  if (encoding == ColumnEncoding::kFlat) return Column(UnpackVector(in, type, rows));
+  if (encoding == ColumnEncoding::kConstant)
+    return Column::Constant(UnpackVector(in, type, 1), rows);
   const size_t count = in.TakeNumber();
-  Unpacker::Require(form == Form::kCoded && count <= rows);
+  Unpacker::Require(encoding == ColumnEncoding::kDictionary && count <= rows);
   const auto entries = std::const_pointer_cast<Vector>(UnpackVector(in, type, count));
   entries->MarkDictionary();
   const auto codes = Indices::Make(rows);

@@ -1,6 +1,10 @@
-// A run of integers is: whether they are stored as steps, the bits that each takes, the least of
-// them, for steps the first value, and then each one's distance from the least. The arithmetic
-// wraps round, so it is exact for any values.
+// Integers are packed with a frame of reference. The header has a flag for delta encoding, the bit
+// width, the minimum, and with delta encoding the first value. Each value or delta then follows as
+// its offset from the minimum. For example, 100, 103, 105, 108 has the deltas 3, 2, 3, and becomes
+//
+//   header: delta, 1 bit, minimum 2, first 100     offsets: 1, 0, 1
+//
+// The arithmetic wraps round, so it is exact for any values.
 #include "storage/packing.h"
 
 #include <arrow/buffer.h>
@@ -13,14 +17,14 @@
 namespace tammar::internal::storage {
 namespace {
 
-// One load of 64 bits holds a value of this many, at whichever bit of a byte it begins.
+// One 64-bit load covers a value of this many bits, at whichever bit of a byte the value begins.
 constexpr int kWidestPacked = 56;
-constexpr size_t kFewestCompressed = 128;
+constexpr size_t kMinCompressedBytes = 128;
 
 uint64_t ZigZag(int64_t number) { return static_cast<uint64_t>(number) << 1 ^ (number >> 63); }
 uint64_t FromZigZag(uint64_t number) { return number >> 1 ^ -(number & 1); }
 
-struct Extent {
+struct IntegerBounds {
   int64_t least = INT64_MAX;
   int64_t greatest = INT64_MIN;
 
@@ -35,20 +39,20 @@ struct Extent {
   }
 };
 
-int64_t StepBetween(int64_t from, int64_t to) {
+int64_t DeltaBetween(int64_t from, int64_t to) {
   return static_cast<int64_t>(static_cast<uint64_t>(to) - static_cast<uint64_t>(from));
 }
 
 size_t PackedBytes(size_t count, int bits) { return (count * bits + 7) / 8; }
 
-// It writes up to 8 bytes past the end.
+// Writes up to 8 bytes past the packed bits, which must fall into the buffer's padding.
 template <class ValueAt>
-void PackBits(size_t count, Extent extent, char* out, ValueAt value_at) {
-  const int bits = extent.bits();
+void PackBits(size_t count, IntegerBounds bounds, char* out, ValueAt value_at) {
+  const int bits = bounds.bits();
   uint64_t pending = 0;
   unsigned filled = 0;
   for (size_t i = 0; bits > 0 && i < count; ++i) {
-    pending |= static_cast<uint64_t>(StepBetween(extent.least, value_at(i))) << filled;
+    pending |= static_cast<uint64_t>(DeltaBetween(bounds.least, value_at(i))) << filled;
     std::memcpy(out, &pending, sizeof pending);
     filled += bits;
     out += filled / 8;
@@ -57,6 +61,8 @@ void PackBits(size_t count, Extent extent, char* out, ValueAt value_at) {
   }
 }
 
+// Each value is read with one 64-bit load. The last few would load past the end of `packed`, so
+// they are read from a copy.
 template <class Store>
 void UnpackBits(std::string_view packed, size_t count, int bits, Store store) {
   const uint64_t mask = bits == 64 ? UINT64_MAX : (uint64_t{1} << bits) - 1;
@@ -74,7 +80,7 @@ void UnpackBits(std::string_view packed, size_t count, int bits, Store store) {
   }
 }
 
-// Hands a Buffer to Arrow.
+// An Arrow buffer that owns one of ours.
 class OwnedPacket : public arrow::Buffer {
  public:
   OwnedPacket(internal::Buffer bytes, size_t size)
@@ -103,7 +109,7 @@ void Packer::PutRaw(const void* bytes, size_t size) {
 
 void Packer::PutCompressed(std::string_view bytes) {
   std::string_view stored = bytes;
-  if (bytes.size() >= kFewestCompressed) stored = CompressLz4(bytes, scratch_).value_or(bytes);
+  if (bytes.size() >= kMinCompressedBytes) stored = CompressLz4(bytes, scratch_).value_or(bytes);
   PutNumber(bytes.size());
   PutNumber(stored.size());
   PutRaw(stored.data(), stored.size());
@@ -113,35 +119,38 @@ template <class T>
 void Packer::PutIntegers(std::span<const T> values) {
   if (values.empty()) return;
   const auto value_at = [values](size_t i) { return static_cast<int64_t>(values[i]); };
-  const auto step_at = [values](size_t i) { return StepBetween(values[i], values[i + 1]); };
-  const auto extent_of = [](size_t count, auto at) {
+  const auto delta_at = [values](size_t i) { return DeltaBetween(values[i], values[i + 1]); };
+  const auto bounds_of = [](size_t count, auto at) {
     return Vectorized([=] {
-      Extent extent;
-      for (size_t i = 0; i < count; ++i) extent.Add(at(i));
-      return extent;
+      IntegerBounds bounds;
+      for (size_t i = 0; i < count; ++i) bounds.Add(at(i));
+      return bounds;
     });
   };
-  const Extent of_values = extent_of(values.size(), value_at);
-  // The first few steps mostly show that the values are in no order.
-  constexpr size_t kTriedSteps = 16;
-  const size_t steps = values.size() - 1;
-  Extent of_steps = extent_of(std::min(steps, kTriedSteps), step_at);
-  if (of_steps.bits() < of_values.bits()) of_steps = extent_of(steps, step_at);
-  const bool is_by_steps = steps > 0 && of_steps.bits() < of_values.bits();
-  const Extent& extent = is_by_steps ? of_steps : of_values;
-  PutNumber(is_by_steps ? 1 : 0);
-  PutNumber(extent.bits());
-  PutNumber(ZigZag(extent.least));
-  if (is_by_steps) {
+  const IntegerBounds of_values = bounds_of(values.size(), value_at);
+  // If the values are unsorted, the first few deltas usually show it, which saves a second pass.
+  constexpr size_t kSampledDeltas = 16;
+  const size_t deltas = values.size() - 1;
+  IntegerBounds of_deltas = bounds_of(std::min(deltas, kSampledDeltas), delta_at);
+  if (of_deltas.bits() < of_values.bits()) of_deltas = bounds_of(deltas, delta_at);
+  const bool is_delta_encoded = deltas > 0 && of_deltas.bits() < of_values.bits();
+  const IntegerBounds& bounds = is_delta_encoded ? of_deltas : of_values;
+  PutNumber(is_delta_encoded ? 1 : 0);
+  PutNumber(bounds.bits());
+  PutNumber(ZigZag(bounds.least));
+  if (is_delta_encoded) {
     PutNumber(ZigZag(values[0]));
-    PackBits(steps, extent, Extend(PackedBytes(steps, extent.bits())), step_at);
+    PackBits(deltas, bounds, Extend(PackedBytes(deltas, bounds.bits())), delta_at);
   } else {
-    PackBits(values.size(), extent, Extend(PackedBytes(values.size(), extent.bits())), value_at);
+    PackBits(values.size(), bounds, Extend(PackedBytes(values.size(), bounds.bits())), value_at);
   }
 }
 
 Packet Packer::Finish() {
-  return std::make_shared<OwnedPacket>(std::exchange(bytes_, {}), std::exchange(size_, 0));
+  Packet packet = std::make_shared<OwnedPacket>(std::move(bytes_), size_);
+  bytes_ = {};
+  size_ = 0;
+  return packet;
 }
 
 void Unpacker::Require(bool is_well_formed) {
@@ -182,21 +191,21 @@ Buffer Unpacker::TakeCompressed() {
 template <class T>
 void Unpacker::TakeIntegers(std::span<T> values) {
   if (values.empty()) return;
-  const bool is_by_steps = TakeNumber() != 0;
+  const bool is_delta_encoded = TakeNumber() != 0;
   const uint64_t width = TakeNumber();
   Require(width <= kWidestPacked || width == 64);
   const auto bits = static_cast<int>(width);
   const uint64_t least = FromZigZag(TakeNumber());
   T* const out = values.data();
-  if (!is_by_steps) {
+  if (!is_delta_encoded) {
     UnpackBits(TakeRaw(PackedBytes(values.size(), bits)), values.size(), bits,
                [=](size_t i, uint64_t distance) { out[i] = static_cast<T>(least + distance); });
     return;
   }
   uint64_t value = FromZigZag(TakeNumber());
   out[0] = static_cast<T>(value);
-  const size_t steps = values.size() - 1;
-  UnpackBits(TakeRaw(PackedBytes(steps, bits)), steps, bits, [&](size_t i, uint64_t distance) {
+  const size_t deltas = values.size() - 1;
+  UnpackBits(TakeRaw(PackedBytes(deltas, bits)), deltas, bits, [&](size_t i, uint64_t distance) {
     value += least + distance;
     out[i + 1] = static_cast<T>(value);
   });

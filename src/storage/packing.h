@@ -1,4 +1,5 @@
-// Writes and reads numbers and bytes in few bytes, at about the speed of copying them.
+// The building blocks of packed rows: varints, bit-packed integers and LZ4 blocks. They are chosen
+// to encode and decode at about the speed of a copy.
 #pragma once
 
 #include <span>
@@ -8,24 +9,25 @@
 
 namespace tammar::internal::storage {
 
+/// Appends values to a growing packet.
 class Packer {
  public:
   size_t size() const { return size_; }
 
   void PutNumber(uint64_t number);
-  /// Without their length.
+  /// Appends the bytes without their length.
   void PutRaw(const void* bytes, size_t size);
-  /// With their length, and with LZ4 if that pays.
+  /// Appends the bytes with their length, compressed with LZ4 if that makes them smaller.
   void PutCompressed(std::string_view bytes);
-  /// Without their count. Each takes as many bits as the range of the values needs, or that of the
-  /// steps between them if that is less. T is uint8_t, int32_t, uint32_t or int64_t.
+  /// Appends the values without their count, bit-packed as offsets from their minimum. Their deltas
+  /// are packed instead if those need fewer bits. T is uint8_t, int32_t, uint32_t or int64_t.
   template <class T>
   void PutIntegers(std::span<const T> values);
 
-  /// Room for bytes that the caller writes, before its next call.
+  /// Appends `size` bytes for the caller to fill. The pointer is valid until the next call.
   char* Extend(size_t size);
 
-  /// All that was put. The packer is then empty.
+  /// Returns the packet, and leaves the packer empty.
   Packet Finish();
 
  private:
@@ -34,10 +36,10 @@ class Packer {
   Buffer scratch_;
 };
 
-/// Takes what a Packer was given, in the same order. Throws a data error for malformed bytes.
+/// Reads what a Packer wrote, in the same order. Throws a data error for malformed bytes.
 class Unpacker {
  public:
-  /// `bytes` outlive it.
+  /// `bytes` must outlive it.
   explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
 
   bool is_at_end() const { return rest_.empty(); }

@@ -1,5 +1,5 @@
-// A packet begins with its PieceKind. That of a row group goes on with a compressed header,
-// and the bytes of the ranges that the header lists.
+// A packet begins with its PlainPacketKind. For a row group, a compressed header follows, and then
+// the bytes of the file ranges that the header lists.
 #include "storage/plain_piece.h"
 
 #include <arrow/buffer.h>
@@ -16,16 +16,16 @@
 namespace tammar::internal::storage {
 namespace {
 
-enum class PieceKind : uint8_t { kRows, kRowGroup };
+enum class PlainPacketKind : uint8_t { kRows, kRowGroup };
 
 struct HeaderFields {
   enum {
     kPath = 1,
     kFileSize,
-    kFooter,         // Parquet's, with only this row group.
-    kFileColumns,    // Their names and types, as an empty batch.
-    kAbsentColumns,  // The positions of the wanted columns that the file lacks.
-    kAbsentValues,   // One packed row of these. A partition's folder may give them.
+    kFooter,         // The Parquet footer, cut down to this row group.
+    kFileColumns,    // The file's schema, as an empty batch.
+    kAbsentColumns,  // The positions of the requested columns that the file lacks.
+    kAbsentValues,   // One packed row with their values, which a Hive folder may give.
     kOffsets,
     kLengths,
   };
@@ -45,7 +45,7 @@ SchemaPtr DecodeColumns(std::string_view bytes) {
   return ImportSchema(*empty[0]->schema());
 }
 
-// The header, and the ranges of the file that follow it.
+// Returns the packet's header, and the ranges of the file that follow it.
 std::pair<std::string, Ranges> DescribeRowGroup(const pq::FileSet& files, const pq::RowGroup& group,
                                                 const Schema& columns) {
   using substrait::NumberField;
@@ -126,7 +126,7 @@ Packet EncodeRowGroup(const pq::FileSet& files, size_t group, const Schema& colu
     int64_t size = 0;
     for (const arrow::io::ReadRange& range : ranges) size += range.length;
     Packer out;
-    out.PutNumber(static_cast<int>(PieceKind::kRowGroup));
+    out.PutNumber(static_cast<int>(PlainPacketKind::kRowGroup));
     out.PutCompressed(header);
     if (size > kLargestRowGroup || std::cmp_less(size, out.size())) return nullptr;
     char* next = out.Extend(size);
@@ -141,7 +141,7 @@ Packet EncodeRowGroup(const pq::FileSet& files, size_t group, const Schema& colu
 
 Packet EncodePlainRows(const Packet& rows) {
   Packer out;
-  out.PutNumber(static_cast<int>(PieceKind::kRows));
+  out.PutNumber(static_cast<int>(PlainPacketKind::kRows));
   out.PutRaw(rows->data(), rows->size());
   return out.Finish();
 }
@@ -149,7 +149,7 @@ Packet EncodePlainRows(const Packet& rows) {
 PlainPiece DecodePlainPiece(const Packet& packet, const SchemaPtr& columns) {
   Unpacker in{std::string_view(*packet)};
   PlainPiece piece{.bytes = static_cast<size_t>(packet->size())};
-  if (static_cast<PieceKind>(in.TakeNumber()) == PieceKind::kRows) {
+  if (static_cast<PlainPacketKind>(in.TakeNumber()) == PlainPacketKind::kRows) {
     piece.rows = arrow::SliceBuffer(packet, 1);
   } else {
     piece.parquet = std::make_shared<const pq::FileSet>(

@@ -1,5 +1,6 @@
-// What a plain read moves: Parquet's column chunks as they are stored, which the client decodes, or
-// packed rows where the file has another format.
+// The packets of a plain read, in which the storage side computes nothing. For Parquet they carry
+// the column chunks as they are stored, which the client decodes. For other formats they carry
+// packed rows.
 #pragma once
 
 #include "io/parquet/file_set.h"
@@ -7,25 +8,26 @@
 
 namespace tammar::internal::storage {
 
-/// Some of a part's rows, in one of two forms.
+/// The rows of one packet or object. Either `parquet` or `rows` is set.
 struct PlainPiece {
-  /// One row group, under the columns that were asked for, whose chunks are in memory.
+  /// One row group whose column chunks are in memory. Its schema is the requested columns.
   std::shared_ptr<const pq::FileSet> parquet;
-  /// See packed_rows.h.
+  /// Packed rows; see packed_rows.h.
   Packet rows;
-  /// What it took to move.
+  /// The bytes that crossed the network.
   size_t bytes = 0;
 };
 
 inline size_t BytesIn(const PlainPiece& piece) { return piece.bytes; }
 
-/// A packet with what `columns` need of a row group of `files`. Null if that is too much for one,
-/// or less than the footer that must go with it.
+/// Returns a packet with the chunks of `columns` in a row group of `files`. Returns null if the
+/// chunks are too large for one packet, or smaller than the footer that must go with them. The
+/// caller then sends packed rows.
 Packet EncodeRowGroup(const pq::FileSet& files, size_t group, const Schema& columns);
-/// A packet with some packed rows.
+/// Wraps packed rows as a packet of a plain read.
 Packet EncodePlainRows(const Packet& rows);
 
-/// Takes either kind of packet. Throws a data error if it is malformed.
+/// Decodes either kind of packet. Throws a data error if it is malformed.
 PlainPiece DecodePlainPiece(const Packet& packet, const SchemaPtr& columns);
 
 }  // namespace tammar::internal::storage

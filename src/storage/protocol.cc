@@ -8,8 +8,8 @@
 namespace tammar::internal::storage {
 namespace {
 
-// A request is this mark and a Protocol Buffers message.
-constexpr std::string_view kRequestMark("\0tammar", 7);
+// A request is this prefix and then a Protocol Buffers message.
+constexpr std::string_view kRequestMagic("\0tammar", 7);
 struct RequestFields {
   enum { kVersion = 1, kTable, kTableId, kParts, kPlan, kColumns, kSkip, kKind, kDigest, kFilters };
 };
@@ -17,14 +17,14 @@ struct FilterFields {
   enum { kColumn = 1, kCompressedKeys };
 };
 
-std::string EncodeFilter(const SentFilter& filter) {
+std::string EncodeFilter(const EncodedFilter& filter) {
   Packer keys;
   keys.PutCompressed(filter.keys);
   return substrait::TextField(FilterFields::kColumn, filter.column) +
          substrait::TextField(FilterFields::kCompressedKeys, std::string_view(*keys.Finish()));
 }
 
-SentFilter DecodeFilter(const substrait::Message& filter) {
+EncodedFilter DecodeFilter(const substrait::Message& filter) {
   const Buffer keys = Unpacker(filter.Text(FilterFields::kCompressedKeys)).TakeCompressed();
   return {std::string(filter.Text(FilterFields::kColumn)), std::string(keys.as(), keys.size())};
 }
@@ -34,7 +34,7 @@ SentFilter DecodeFilter(const substrait::Message& filter) {
 std::string EncodeRequest(const Request& request) {
   using substrait::NumberField;
   using substrait::TextField;
-  std::string bytes = Cat(kRequestMark, NumberField(RequestFields::kVersion, kProtocolVersion),
+  std::string bytes = Cat(kRequestMagic, NumberField(RequestFields::kVersion, kProtocolVersion),
                           TextField(RequestFields::kDigest, SourceDigest()),
                           NumberField(RequestFields::kKind, static_cast<int>(request.kind)),
                           TextField(RequestFields::kTable, request.table),
@@ -43,15 +43,15 @@ std::string EncodeRequest(const Request& request) {
                           NumberField(RequestFields::kSkip, request.skip));
   for (const int64_t part : request.parts) bytes += NumberField(RequestFields::kParts, part);
   for (const std::string& name : request.columns) bytes += TextField(RequestFields::kColumns, name);
-  for (const SentFilter& filter : request.filters) {
+  for (const EncodedFilter& filter : request.filters) {
     bytes += TextField(RequestFields::kFilters, EncodeFilter(filter));
   }
   return bytes;
 }
 
 std::optional<Request> DecodeRequest(std::string_view bytes) {
-  if (!bytes.starts_with(kRequestMark)) return std::nullopt;
-  const substrait::Message message(bytes.substr(kRequestMark.size()));
+  if (!bytes.starts_with(kRequestMagic)) return std::nullopt;
+  const substrait::Message message(bytes.substr(kRequestMagic.size()));
   const std::vector<std::string_view> columns = message.Texts(RequestFields::kColumns);
   Request request{.kind = static_cast<Request::Kind>(message.Number(RequestFields::kKind)),
                   .table = std::string(message.Text(RequestFields::kTable)),

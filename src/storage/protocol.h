@@ -1,8 +1,9 @@
-// What clients ask of the storage side, and the ways in which it declines.
+// The storage protocol: what clients request from the storage side, and how it declines.
 //
-// A request is a Flight ticket, or the input of an object class's method. A server's reply is a
-// stream of packets, each as a batch with one column of bytes. An empty one ends them, by which a
-// client tells a whole reply from one that the server's stopping has cut short.
+// A request is a Flight ticket for a server, or the input of an object class's method for an OSD. A
+// server replies with a stream of packets, each wrapped as a batch with one column of bytes. An
+// empty packet comes last, so a client can tell a complete reply from one that a shutdown cut
+// short.
 #pragma once
 
 #include <optional>
@@ -14,17 +15,17 @@
 
 namespace tammar::internal::storage {
 
-/// Of requests and replies. Stored tables have a version of their own, kLayoutVersion.
+/// The version of requests and replies. Stored tables have their own, kLayoutVersion.
 inline constexpr int kProtocolVersion = 2;
 
-/// The keys of a join's other side, for a column of the table.
-struct SentFilter {
+/// A join's runtime filter on a column of the table, as a request carries it.
+struct EncodedFilter {
   std::string column;
-  /// As KeySet::Save gives them.
+  /// The result of KeySet::Save.
   std::string keys;
 };
 
-/// Asks for some parts of one table.
+/// Asks for some fragments of one table.
 struct Request {
   enum class Kind : uint8_t {
     kPlain,    ///< The `columns` as they are stored; see plain_piece.h. Only a server takes it.
@@ -36,21 +37,21 @@ struct Request {
   Kind kind = Kind::kPlain;
   std::string table;
   std::string table_id;
-  /// Ascending.
+  /// Positions in the table's entry, in ascending order.
   std::vector<int64_t> parts;
   std::vector<std::string> columns;
   std::string plan;
-  std::vector<SentFilter> filters;
-  /// For an OSD: the rows of the result that earlier replies held.
+  std::vector<EncodedFilter> filters;
+  /// For an OSD: how many rows of the result came in earlier replies.
   int64_t skip = 0;
 };
 
 std::string EncodeRequest(const Request& request);
-/// Nothing for bytes of another kind; no Substrait plan begins like a request. Throws Declined for
-/// a subplan from another build, whose functions and states may differ from ours.
+/// Returns nothing if `bytes` are not a request; no Substrait plan begins like one. Throws Declined
+/// for a subplan from another build, whose functions and aggregate states may differ from ours.
 std::optional<Request> DecodeRequest(std::string_view bytes);
 
-/// What the storage side says of itself: the protocol's version, a space, and its SourceDigest.
+/// Identifies this build to the other side: the protocol's version, a space, and the SourceDigest.
 inline std::string OwnIdentity() { return Cat(kProtocolVersion, ' ', SourceDigest()); }
 /// Throws an I/O error that names `peer` unless `identity` has our version of the protocol.
 void CheckProtocol(std::string_view identity, std::string_view peer);
@@ -58,8 +59,8 @@ void CheckProtocol(std::string_view identity, std::string_view peer);
 /// Throws a query error unless `seconds` lies between one and a day.
 void CheckTimeout(int seconds);
 
-/// The storage side does not run this plan: it is busy, the plan passes a limit, or it has no
-/// engine of the client's build. It still serves plain reads.
+/// The storage side will not run this plan, because it is busy, the plan exceeds a limit, or it was
+/// built from other sources than the client. It still serves plain reads.
 class Declined : public Error {
  public:
   Declined() : Error(Fault::kResources, "the storage side is busy") {}
@@ -71,9 +72,9 @@ class ServerGone : public Error {
   explicit ServerGone(const std::string& message) : Error(Fault::kIo, message) {}
 };
 
-/// The server's action whose results are its identity and then each table's entry.
+/// The Flight action that returns the server's identity, and then each table's entry.
 inline constexpr const char* kCatalogAction = "tammar.catalog";
-/// The extra information of Flight's error Unavailable, if the server is there but busy.
-inline constexpr const char* kBusyMark = "busy";
+/// Marks Flight's error Unavailable, as its extra information, when the server is up but busy.
+inline constexpr const char* kBusyDetail = "busy";
 
 }  // namespace tammar::internal::storage

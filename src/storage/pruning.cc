@@ -14,7 +14,7 @@ std::vector<int64_t> PartsThatMayMatch(const TableInfo& table,
     for (const Part& part : table.parts) bounds.push_back({part.mins[column], part.maxes[column]});
     return known.try_emplace(column, (*table.schema)[column].type, std::move(bounds)).first->second;
   };
-  // A zone's rows count only beside its nulls, which a catalog does not have.
+  // Pruning needs row counts only to compare them with null counts, which a catalog does not have.
   const std::vector<uint8_t> may_match = pq::ZonesThatMayMatch(
       *table.schema, std::vector<size_t>(table.parts.size()), zones, Conjunction(filters));
   std::vector<int64_t> parts;

@@ -1,4 +1,4 @@
-// Rules out a table's parts by their bounds, with the code that rules out Parquet's row groups.
+// Prunes a table's fragments by their bounds, with the code that prunes Parquet's row groups.
 #pragma once
 
 #include "expr/expr.h"
@@ -6,7 +6,7 @@
 
 namespace tammar::internal::storage {
 
-/// The parts in which a row may pass all of `filters`, ascending.
+/// Returns, in ascending order, the fragments in which a row may pass all of `filters`.
 std::vector<int64_t> PartsThatMayMatch(const TableInfo& table, const std::vector<ExprPtr>& filters);
 
 }  // namespace tammar::internal::storage

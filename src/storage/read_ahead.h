@@ -16,8 +16,9 @@ size_t BytesIn(const Batch& batch);
 size_t BytesIn(const ArrowBatch& batch);
 size_t BytesIn(const Packet& packet);
 
-/// Opens and reads a stream on a thread that starts now, and stays about a megabyte ahead. There
-/// must be a BytesIn for the items. The thread may outlive this, so `open` owns all that it uses.
+/// Opens and reads a stream on a thread that starts at once, and buffers about a megabyte of its
+/// items. BytesIn must be defined for them. The thread may outlive this object, so `open` must own
+/// everything that it uses.
 template <class Item>
 class ReadAhead final : public Stream<Item> {
  public:
@@ -30,7 +31,8 @@ class ReadAhead final : public Stream<Item> {
     const bool is_done =
         queue_->changed.wait_for(lock, std::chrono::seconds(1), [&] { return queue_->is_done; });
     lock.unlock();
-    // Neither Flight nor librados can interrupt a call that has had no answer at all.
+    // Neither Flight nor librados can interrupt a call that has had no answer yet. A thread that
+    // is stuck in one is left to end by itself.
     if (is_done) {
       thread_.join();
     } else {
@@ -40,7 +42,7 @@ class ReadAhead final : public Stream<Item> {
 
   bool IsReady(const std::function<void()>& wake) override {
     const std::scoped_lock lock(queue_->mutex);
-    if (queue_->has_news()) return true;
+    if (queue_->is_ready()) return true;
     queue_->wake = wake;
     return false;
   }
@@ -48,12 +50,12 @@ class ReadAhead final : public Stream<Item> {
   std::optional<Item> Next() override {
     Queue& queue = *queue_;
     std::unique_lock lock(queue.mutex);
-    while (!queue.changed.wait_for(lock, kInterruptInterval, [&] { return queue.has_news(); })) {
+    while (!queue.changed.wait_for(lock, kInterruptInterval, [&] { return queue.is_ready(); })) {
       lock.unlock();
       InterruptScope::Check();
       lock.lock();
     }
-    queue.CheckWanted();
+    queue.CheckNotCancelled();
     if (queue.items.empty() && queue.failure) std::rethrow_exception(queue.failure);
     if (queue.items.empty()) return std::nullopt;
     auto [item, bytes] = std::move(queue.items.front());
@@ -72,6 +74,7 @@ class ReadAhead final : public Stream<Item> {
   }
 
  private:
+  // The state that the reading thread shares with the consumer. `mutex` guards it.
   struct Queue {
     static constexpr size_t kBytesAhead = size_t{1} << 20;
     static constexpr size_t kBytesOfEmptyItem = 1024;
@@ -86,15 +89,15 @@ class ReadAhead final : public Stream<Item> {
     std::atomic<bool> is_cancelled = false;
     bool is_done = false;
 
-    bool has_news() const { return is_cancelled || is_done || !items.empty(); }
-    void CheckWanted() const {
+    bool is_ready() const { return is_cancelled || is_done || !items.empty(); }
+    void CheckNotCancelled() const {
       if (is_cancelled) Fail(Fault::kResources, "the read was cancelled");
     }
 
     void Run(const OpenStream<Item>& open) {
       std::exception_ptr thrown;
       try {
-        const InterruptScope interrupts([this] { CheckWanted(); });
+        const InterruptScope interrupts([this] { CheckNotCancelled(); });
         Fill(open());
       } catch (...) {
         thrown = std::current_exception();
@@ -103,7 +106,7 @@ class ReadAhead final : public Stream<Item> {
       input.reset();
       failure = thrown;
       is_done = true;
-      Announce(lock);
+      WakeConsumer(lock);
     }
 
     void Fill(const StreamPtr<Item>& opened) {
@@ -119,13 +122,13 @@ class ReadAhead final : public Stream<Item> {
         lock.lock();
         bytes += size;
         items.emplace_back(*std::move(item), size);
-        Announce(lock);
+        WakeConsumer(lock);
         lock.lock();
       }
     }
 
-    // It leaves `lock` unlocked, since `wake` takes the scheduler's lock.
-    void Announce(std::unique_lock<std::mutex>& lock) {
+    // Wakes the consumer. It leaves `lock` unlocked, because `wake` takes the scheduler's lock.
+    void WakeConsumer(std::unique_lock<std::mutex>& lock) {
       const std::function<void()> waiting = std::exchange(wake, nullptr);
       lock.unlock();
       changed.notify_all();

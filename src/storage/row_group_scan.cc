@@ -7,7 +7,8 @@
 namespace tammar::internal::storage {
 namespace {
 
-ScanRequest OfWholeGroups(ScanRequest request) {
+// Keeps the scan from splitting row groups to get more work items.
+ScanRequest WithWholeGroups(ScanRequest request) {
   request.enough_items = 1;
   return request;
 }
@@ -16,7 +17,7 @@ class RowGroupScan final : public SourceSpec {
  public:
   RowGroupScan(std::shared_ptr<const pq::FileSet> files, const ScanRequest& request,
                const std::vector<size_t>& groups)
-      : files_(std::move(files)), plan_(*files_, OfWholeGroups(request)) {
+      : files_(std::move(files)), plan_(*files_, WithWholeGroups(request)) {
     std::erase_if(plan_.items, [&](const pq::ScanPlan::Item& item) {
       return !std::ranges::binary_search(groups, item.group);
     });

@@ -29,13 +29,13 @@ class Stream {
  public:
   virtual ~Stream() = default;
 
-  /// False if Next would wait for another thread, which calls `wake` once that has changed. It may
-  /// throw what Next would.
+  /// Returns false if Next would have to wait for another thread. That thread then calls `wake`
+  /// once Next can go on. It may throw what Next would.
   virtual bool IsReady(const std::function<void()>& /*wake*/) { return true; }
-  /// Nothing at the end. Calls never overlap, and none follows the end or an exception.
+  /// Returns nothing at the end. Calls must not overlap, nor follow the end or an exception.
   virtual std::optional<Item> Next() = 0;
-  /// For a stream that waits inside a library, where no interrupt reaches it: makes Next return or
-  /// throw soon. Any thread may call it.
+  /// Makes Next return or throw soon, in a stream that waits inside a library where no interrupt
+  /// reaches it. Any thread may call it.
   virtual void Cancel() {}
 };
 
@@ -44,7 +44,7 @@ using StreamPtr = std::shared_ptr<Stream<Item>>;
 template <class Item>
 using OpenStream = std::function<StreamPtr<Item>()>;
 
-/// The items that `next` gives, up to the first time that it gives nothing.
+/// Returns a stream that calls `next` for each item, until that returns nothing.
 template <class Item>
 StreamPtr<Item> Generated(std::function<std::optional<Item>()> next) {
   struct Generator : Stream<Item> {
@@ -58,13 +58,17 @@ StreamPtr<Item> Generated(std::function<std::optional<Item>()> next) {
 
 template <class Item>
 StreamPtr<Item> StreamOf(std::vector<Item> items) {
-  return Generated<Item>([items = std::move(items), next = size_t{0}]() mutable {
-    return next < items.size() ? std::optional(std::move(items[next++])) : std::nullopt;
-  });
+  return Generated<Item>(
+      [items = std::move(items), next = size_t{0}]() mutable -> std::optional<Item> {
+        if (next == items.size()) return std::nullopt;
+        Item& item = items[next];
+        ++next;
+        return std::move(item);
+      });
 }
 
-/// The items of the stream that `expand` makes of each item of `input`, in turn. With a `width`
-/// over 1, later streams are made early, so that those which work on threads of their own overlap.
+/// A flat map: turns each item of `input` into a stream with `expand`, and concatenates those. Up
+/// to `width` of them are open at once, so that streams with threads of their own work in parallel.
 template <class Out, class In>
 StreamPtr<Out> Flattened(StreamPtr<In> input, std::function<StreamPtr<Out>(In)> expand,
                          size_t width = 1) {
@@ -107,7 +111,7 @@ StreamPtr<Out> Flattened(StreamPtr<In> input, std::function<StreamPtr<Out>(In)> 
 StreamPtr<Batch> Skipping(StreamPtr<Batch> input, size_t rows);
 StreamPtr<ArrowBatch> Skipping(StreamPtr<ArrowBatch> input, size_t rows);
 
-/// Ordinary Arrow arrays, in batches of a few megabytes at most. None is empty.
+/// Converts to ordinary Arrow arrays, in batches of at most a few megabytes. No batch is empty.
 StreamPtr<ArrowBatch> Exported(StreamPtr<Batch> input);
 
 }  // namespace tammar::internal::storage

@@ -17,7 +17,7 @@
 namespace tammar::internal::storage {
 namespace {
 
-// The columns that the steps after the scan read.
+// Returns the columns that the steps after the scan read.
 NameSet ComputedFrom(const Subplan& subplan) {
   NameSet names;
   for (const NamedExpr& column : subplan.columns) CollectColumns(column.expr, names);
@@ -36,6 +36,7 @@ SchemaPtr InOrderOf(const Schema& table, const NameSet& names) {
   return MakeSchema(std::move(fields));
 }
 
+// Drives a source through a range of its work items, on the caller's thread.
 class SourceStream final : public Stream<Batch> {
  public:
   SourceStream(Owner owner, RunContext& run, SourceSpecPtr scan, size_t first, size_t end)
@@ -44,13 +45,15 @@ class SourceStream final : public Stream<Batch> {
   std::optional<Batch> Next() override {
     InterruptScope::Check();
     Batch batch;
-    while (!is_in_item_ || !source_->Next(batch)) {
+    while (true) {
+      if (is_in_item_) {
+        if (source_->Next(batch)) return batch;
+      }
       if (next_ == end_) return std::nullopt;
       source_->Start(next_);
       ++next_;
       is_in_item_ = true;
     }
-    return batch;
   }
 
  private:
@@ -63,6 +66,7 @@ class SourceStream final : public Stream<Batch> {
   bool is_in_item_ = false;
 };
 
+// Drives an operator on the caller's thread. Each call pushes at most one batch, and pulls once.
 class OperatorStream final : public Stream<Batch> {
  public:
   OperatorStream(Owner owner, RunContext& run, OperatorSpecPtr spec, StreamPtr<Batch> input)
@@ -111,7 +115,7 @@ SchemaPtr InputsOf(const Subplan& subplan, const Schema& table) {
 SchemaPtr ResultOf(const Subplan& subplan, const SchemaPtr& inputs) {
   const auto run = std::make_shared<SubplanRun>(inputs, subplan, std::vector<ColumnFilter>());
   const SchemaPtr scanned = inputs->Select(run->scan_request().columns);
-  // An operator that has had a batch gives one, if only an empty one.
+  // An operator that has received a batch emits one with its schema, even if it has no rows.
   const StreamPtr<Batch> result = run->Compute(StreamOf<Batch>({Batch::Empty(scanned)}));
   SchemaPtr schema;
   while (!schema) schema = result->Next().value().schema;
@@ -119,8 +123,9 @@ SchemaPtr ResultOf(const Subplan& subplan, const SchemaPtr& inputs) {
 }
 
 SubplanRun::SubplanRun(SchemaPtr inputs, Subplan subplan, const std::vector<ColumnFilter>& filters,
-                       const SpillRules& spilling)
-    // What a partial aggregate emits must not depend on free memory, and it holds little by itself.
+                       const SpillOptions& spilling)
+    // A partial aggregate gets no memory limit. It holds little anyway, and what it emits must not
+    // depend on how much memory is free.
     : run_({.spill_dir = spilling.folder},
            std::make_shared<MemoryBudget>(subplan.is_grouped ? SIZE_MAX : spilling.memory_limit)),
       inputs_(std::move(inputs)),
@@ -158,6 +163,7 @@ void SubplanRun::AddTop(const Subplan& subplan) {
   }
   SortOptions top{subplan.order, subplan.limit};
   merging_ = SortSpec(top);
+  // If the first key is a stored column, the scan can skip rows beyond the worst key kept so far.
   const auto& [key, descending, nulls_first] = subplan.order[0];
   const auto first = std::ranges::find(subplan.columns, key->name, &NamedExpr::name);
   if (first != subplan.columns.end() && first->expr->is(Expr::Kind::kColumn) &&
@@ -177,7 +183,7 @@ SubplanRunPtr SubplanRun::Reading(const SchemaPtr& columns) {
                                       std::vector<ColumnFilter>());
 }
 
-SubplanRunPtr SubplanRun::Of(const Request& request, const SpillRules& spilling) {
+SubplanRunPtr SubplanRun::Of(const Request& request, const SpillOptions& spilling) {
   substrait::NamedSubplan read = substrait::ReadSubplan(request.plan);
   if (read.table != request.table) FailUnknown("table", read.table, {&request.table, 1});
   std::vector<ColumnFilter> filters;
@@ -204,7 +210,7 @@ StreamPtr<Batch> SubplanRun::Scan(StreamPtr<PlainPiece> pieces) {
       });
 }
 
-// Runtime filters are left out, as the rows have been moved and decoded anyway.
+// Runtime filters are not applied, since these rows have already been transferred and decoded.
 StreamPtr<Batch> SubplanRun::ScanRows(Packet rows) {
   StreamPtr<Batch> batches = Unpacked(std::move(rows), inputs_);
   if (!scan_request_.filters.empty()) {

@@ -1,5 +1,5 @@
-// Runs a subplan with the engine's own reader and operators. A server, an OSD's runner and a client
-// that reads plainly all use this, which is why they agree.
+// Runs a subplan with the engine's own reader and operators. Servers, the runners of an OSD, and
+// clients that fall back to a plain read all use this code, which is why their results agree.
 #pragma once
 
 #include "graph/operator.h"
@@ -15,47 +15,52 @@ struct ColumnFilter {
   std::shared_ptr<const RuntimeFilter> keys;
 };
 
-/// For a top-k, which is the one step that holds rows. See Settings and MemoryBudget.
-struct SpillRules {
+/// Where and when a top-k spills. No other step of a subplan holds rows.
+struct SpillOptions {
   size_t memory_limit = SIZE_MAX;
   std::string folder;
 };
 
-/// Those of `table` that `subplan` names anywhere, in the table's order.
+/// Returns the columns of `table` that `subplan` reads, in the table's order.
 SchemaPtr InputsOf(const Subplan& subplan, const Schema& table);
 
-/// Of the rows that `subplan` gives; for a grouped one, of its states. Throws a query error if it
-/// does not fit `inputs`.
+/// Returns the schema of the subplan's result, which for a grouped subplan has aggregate states.
+/// Throws a query error if the subplan does not fit `inputs`.
 SchemaPtr ResultOf(const Subplan& subplan, const SchemaPtr& inputs);
 
-/// A subplan has three steps: Scan filters, Compute does the rest for some of the scanned rows, and
-/// Merge makes the results of several computations one. The same input gives the same rows in the
-/// same order, so a client can ask again and skip the rows that it has.
+/// A subplan runs in three steps:
 ///
-/// Thread-safe. Each stream that it gives runs on the thread that reads it, and keeps this alive.
-/// So that no call takes long, a batch may have no rows, and then it may lack a schema too.
+///   Scan     reads and filters a range of work items
+///   Compute  applies the projection, partial aggregate or top-k to the rows of one Scan
+///   Merge    combines the results of several Computes
+///
+/// The same input gives the same rows in the same order. A client can therefore repeat a request,
+/// and skip the rows that it already has.
+///
+/// Thread-safe. Each stream runs on the thread that reads it, and keeps this object alive. To keep
+/// each call short, a stream may yield a batch without rows, which may also lack a schema.
 class SubplanRun : public std::enable_shared_from_this<SubplanRun> {
  public:
   /// Throws a query error unless the subplan and the filters fit `inputs`.
   SubplanRun(SchemaPtr inputs, Subplan subplan, const std::vector<ColumnFilter>& filters,
-             const SpillRules& spilling = {});
-  /// One whose scan gives all rows of `columns`.
+             const SpillOptions& spilling = {});
+  /// Returns a run whose scan gives all rows of `columns`.
   static std::shared_ptr<SubplanRun> Reading(const SchemaPtr& columns);
-  /// On the storage side.
-  static std::shared_ptr<SubplanRun> Of(const Request& request, const SpillRules& spilling);
+  /// Returns the run that a client's request asks for.
+  static std::shared_ptr<SubplanRun> Of(const Request& request, const SpillOptions& spilling);
 
   const SchemaPtr& inputs() const { return inputs_; }
-  /// What the first step asks of a table.
+  /// What Scan needs from a table.
   const ScanRequest& scan_request() const { return scan_request_; }
-  /// Whether Merge makes fewer rows of many.
+  /// Whether there is a Merge step. Without one, the results are just concatenated.
   bool reduces() const { return merging_ != nullptr; }
 
-  /// Reads the items from `first` to before `end` of a scan that was made for scan_request().
+  /// Reads the work items in [first, end) of a scan that was made for scan_request().
   StreamPtr<Batch> Scan(SourceSpecPtr scan, size_t first, size_t end);
-  /// The same for pieces that have the columns of inputs().
+  /// Scans the result of a plain read, which must have the columns of inputs().
   StreamPtr<Batch> Scan(StreamPtr<PlainPiece> pieces);
   StreamPtr<Batch> Compute(StreamPtr<Batch> scanned);
-  /// Takes the results in the order of their rows. Only if it reduces.
+  /// `results` must come in the order of their input rows. Requires reduces().
   StreamPtr<Batch> Merge(StreamPtr<Batch> results);
 
  private:
@@ -69,7 +74,7 @@ class SubplanRun : public std::enable_shared_from_this<SubplanRun> {
   ScanRequest scan_request_;
   std::vector<OperatorSpecPtr> computing_;
   OperatorSpecPtr merging_;
-  // The run finds the runtime filters and the top-k's bound only while something holds them.
+  // `run_` finds the runtime filters and the top-k's bound only while something owns them.
   std::vector<Owner> held_;
 };
 

@@ -1,3 +1,4 @@
+// Admission control for a storage server.
 #pragma once
 
 #include <atomic>
@@ -14,11 +15,12 @@ class PlanSlots {
 
   int taken() const { return taken_; }
 
-  /// A slot is taken until the result is destroyed, which must be before this is. Throws Declined.
+  /// Takes a slot until the result is destroyed, which must happen before this object is. Throws
+  /// Declined if none is free.
   std::shared_ptr<void> Take() {
-    const bool is_free = taken_++ < count_;
+    const int taken_before = taken_.fetch_add(1);
     std::shared_ptr<void> slot(this, [](PlanSlots* slots) { --slots->taken_; });
-    if (!is_free) throw Declined();
+    if (taken_before >= count_) throw Declined();
     return slot;
   }
 

@@ -19,8 +19,8 @@
 namespace tammar::internal::storage {
 namespace {
 
-// See protocol.h.
-Reply OfPackets(StreamPtr<Packet> packets) {
+// Wraps each packet as a batch, and ends with an empty one; see storage/protocol.h.
+Reply PacketReply(StreamPtr<Packet> packets) {
   const ArrowSchema schema = arrow::schema({arrow::field("packet", arrow::uint8(), false)});
   const auto next = [schema, packets]() mutable -> std::optional<ArrowBatch> {
     if (!packets) return std::nullopt;
@@ -32,26 +32,27 @@ Reply OfPackets(StreamPtr<Packet> packets) {
   return {schema, Generated<ArrowBatch>(next)};
 }
 
-struct ItemRun {
+struct ItemRange {
   size_t first;
   size_t end;
 };
 
-// The runs do not depend on the machine, and are merged in their order, so the same request always
-// gives the same rows in the same order.
-std::vector<ItemRun> RunsForThreads(const SourceSpec& scan, const TableInfo& table, bool reduces) {
-  constexpr size_t kLongRun = size_t{1} << 18;
-  constexpr size_t kShortRun = size_t{1} << 15;
-  const size_t rows_of_part = table.rows / std::max<int64_t>(1, std::ssize(table.parts)) + 1;
-  // Long runs leave less to merge, but would give a small table only one thread.
-  const bool is_small = scan.items() * rows_of_part <= kLongRun;
-  const size_t rows_of_run = is_small ? kShortRun : kLongRun * (reduces ? 2 : 1);
-  const size_t step = (rows_of_run - 1) / rows_of_part + 1;
-  std::vector<ItemRun> runs;
+// Cuts the scan's work items into ranges for threads. The ranges do not depend on the machine,
+// and are merged in order, so the same request always gives the same rows in the same order.
+std::vector<ItemRange> RangesForThreads(const SourceSpec& scan, const TableInfo& table,
+                                        bool reduces) {
+  constexpr size_t kLongRange = size_t{1} << 18;
+  constexpr size_t kShortRange = size_t{1} << 15;
+  const size_t rows_per_part = table.rows / std::max<int64_t>(1, std::ssize(table.parts)) + 1;
+  // Long ranges leave less to merge, but would give a small table only one thread.
+  const bool is_small = scan.items() * rows_per_part <= kLongRange;
+  const size_t rows_per_range = is_small ? kShortRange : kLongRange * (reduces ? 2 : 1);
+  const size_t step = (rows_per_range - 1) / rows_per_part + 1;
+  std::vector<ItemRange> ranges;
   for (size_t first = 0; first < scan.items(); first += step) {
-    runs.push_back({first, std::min(scan.items(), first + step)});
+    ranges.push_back({first, std::min(scan.items(), first + step)});
   }
-  return runs;
+  return ranges;
 }
 
 StreamPtr<Batch> WithoutEmptyBatches(const StreamPtr<Batch>& batches) {
@@ -63,33 +64,34 @@ StreamPtr<Batch> WithoutEmptyBatches(const StreamPtr<Batch>& batches) {
 }
 
 StreamPtr<Packet> RunSubplan(const Request& request, const StoredFiles& files, size_t threads) {
-  static const SpillRules kSpilling{MachineMemory() / 2};
+  static const SpillOptions kSpilling{MachineMemory() / 2};
   const SubplanRunPtr run = SubplanRun::Of(request, kSpilling);
   if (*run->inputs() != *files.schema()->Select(run->inputs()->names())) {
     Fail(Fault::kQuery, "the plan has other types than the table '", request.table, "'");
   }
   const SourceSpecPtr scan = files.ScanParts(run->scan_request(), request.parts);
-  const auto compute = [run, scan](ItemRun items) {
+  const auto compute = [run, scan](ItemRange items) {
     return WithoutEmptyBatches(run->Compute(run->Scan(scan, items.first, items.end)));
   };
-  std::vector<ItemRun> runs = RunsForThreads(*scan, files.info(), run->reduces());
-  if (runs.size() == 1) return Packed(compute(runs[0]));
+  std::vector<ItemRange> ranges = RangesForThreads(*scan, files.info(), run->reduces());
+  if (ranges.size() == 1) return Packed(compute(ranges[0]));
   if (run->reduces()) {
-    const auto start = [=](ItemRun items) {
+    const auto start = [=](ItemRange items) {
       return OnThread<Batch>([=] { return compute(items); });
     };
-    return Packed(run->Merge(Flattened<Batch, ItemRun>(StreamOf(std::move(runs)), start, threads)));
+    return Packed(
+        run->Merge(Flattened<Batch, ItemRange>(StreamOf(std::move(ranges)), start, threads)));
   }
-  const auto start = [=](ItemRun items) {
+  const auto start = [=](ItemRange items) {
     return OnThread<Packet>([=] { return Packed(compute(items)); });
   };
-  return Flattened<Packet, ItemRun>(StreamOf(std::move(runs)), start, threads);
+  return Flattened<Packet, ItemRange>(StreamOf(std::move(ranges)), start, threads);
 }
 
 Reply ReplyToRequest(const Request& request, const ServedTables& tables, PlanSlots& slots) {
   const StoredFilesPtr files = tables.Find(request.table, request.table_id);
   if (request.kind == Request::Kind::kPlain) {
-    return OfPackets(files->ReadPlainly(request.parts, request.columns));
+    return PacketReply(files->PlainPackets(request.parts, request.columns));
   }
   if (request.kind == Request::Kind::kArrow) {
     return {ExportSchema(*files->schema()),
@@ -97,9 +99,9 @@ Reply ReplyToRequest(const Request& request, const ServedTables& tables, PlanSlo
   }
   if (request.kind != Request::Kind::kSubplan) Fail(Fault::kQuery, "not a request for a server");
   std::shared_ptr<void> slot = slots.Take();
-  // A finished run waits for those before it, so twice as many as the cores keep these busy.
+  // A thread that is ahead waits for the earlier ranges, so it takes two a core to keep all busy.
   const size_t threads = std::max(1, 2 * AvailableCores() / slots.taken());
-  Reply reply = OfPackets(RunSubplan(request, *files, threads));
+  Reply reply = PacketReply(RunSubplan(request, *files, threads));
   reply.slot = std::move(slot);
   return reply;
 }
@@ -122,7 +124,7 @@ Reply RunInAcero(std::string_view bytes, const ServedTables& tables, PlanSlots& 
   return {running->schema(), running, std::move(slot)};
 }
 
-// Each has a context of its own, whose runs end when the client of this thread has gone.
+// Each plan gets a context of its own, whose queries are cancelled when the client has gone.
 DataStream ReadForeignPlan(std::string_view bytes, const ServedTables& tables) {
   const PlanPtr plan = substrait::ReadPlan(bytes, [&](const std::vector<std::string>& name) {
     return ScanPlan(tables.Find(JoinText(name, ".")));

@@ -8,16 +8,16 @@ namespace tammar::internal::storage {
 
 struct Reply {
   ArrowSchema schema;
-  /// Does its work as it is read.
+  /// The work happens as this is read.
   StreamPtr<ArrowBatch> batches;
-  /// To be held while `batches` is. Null unless a plan runs.
+  /// The plan's slot, which must outlive `batches`. It is null if no plan runs.
   std::shared_ptr<void> slot;
 };
 
 /// `ticket` is a Request or a Substrait plan. Throws a query error, or Declined.
 Reply ReplyTo(std::string_view ticket, const ServedTables& tables, PlanSlots& slots);
 
-/// That of the reply to a Substrait plan.
+/// Returns the schema of the reply to a Substrait plan, without running it.
 ArrowSchema SchemaOfPlan(std::string_view plan, const ServedTables& tables);
 
 }  // namespace tammar::internal::storage

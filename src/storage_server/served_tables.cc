@@ -33,7 +33,8 @@ std::vector<StoredFilesPtr> ServedTables::Refresh() {
     Entry& entry = entries_.at(name);
     entry.fault = fault;
     if (files && files != entry.files) {
-      entry.earlier.push_back(std::exchange(entry.files, files));
+      entry.earlier.push_back(entry.files);
+      entry.files = files;
       if (entry.earlier.size() > kMostEarlier) entry.earlier.pop_front();
     }
     tables.push_back(entry.files);

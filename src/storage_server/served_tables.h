@@ -1,3 +1,4 @@
+// The server's catalog, which follows the files on disk.
 #pragma once
 
 #include <deque>
@@ -17,13 +18,13 @@ class ServedTables {
   /// Throws if a table cannot be opened.
   explicit ServedTables(TableLocations locations);
 
-  /// Opens again the tables whose files have changed, and gives all. One that now fails keeps its
-  /// entry, so that the others stay usable.
+  /// Reopens the tables whose files have changed, and returns all tables. One that fails to open
+  /// keeps its old entry, so that the others stay usable.
   std::vector<StoredFilesPtr> Refresh();
   /// Throws a query error for an unknown name, or the error with which the last refresh failed.
   StoredFilesPtr Find(const std::string& name) const;
-  /// The table as it was under `id`. The last few are kept, so that one client's refresh does not
-  /// end the scans of another. Throws an I/O error for any other.
+  /// Returns the version `id` of a table. The last few versions are kept, so that one client's
+  /// refresh does not end the scans of another. Throws an I/O error for any other id.
   StoredFilesPtr Find(const std::string& name, const std::string& id) const;
 
  private:

@@ -14,13 +14,14 @@ namespace {
 
 namespace flight = arrow::flight;
 
+// Runs `body`, and converts what it throws to the status that the client gets.
 template <class Body>
-arrow::Status Answer(const Body& body) {
+arrow::Status StatusOf(const Body& body) {
   try {
     body();
     return {};
   } catch (const Declined& busy) {
-    return flight::MakeFlightError(flight::FlightStatusCode::Unavailable, busy.what(), kBusyMark);
+    return flight::MakeFlightError(flight::FlightStatusCode::Unavailable, busy.what(), kBusyDetail);
   } catch (const std::exception&) {
     // A status travels in headers, whose size gRPC limits.
     constexpr size_t kLongestMessage = 600;
@@ -41,11 +42,11 @@ class ReplyReader : public arrow::RecordBatchReader {
     const InterruptScope interrupts([this] {
       if (call_.is_cancelled()) Fail(Fault::kIo, "the call was cancelled");
     });
-    return Answer([&] { *batch = reply_.batches->Next().value_or(nullptr); });
+    return StatusOf([&] { *batch = reply_.batches->Next().value_or(nullptr); });
   }
 
  private:
-  std::shared_ptr<void> slot_;  // It is given back last.
+  std::shared_ptr<void> slot_;  // It comes first so that it is released last.
   Reply reply_;
   const flight::ServerCallContext& call_;
 };
@@ -65,7 +66,7 @@ class Server::Service : public flight::FlightServerBase {
 
   arrow::Status DoAction(const flight::ServerCallContext& /*call*/, const flight::Action& action,
                          std::unique_ptr<flight::ResultStream>* result) override {
-    return Answer([&] {
+    return StatusOf([&] {
       if (action.type != kCatalogAction) Fail(Fault::kQuery, "unknown action '", action.type, "'");
       std::vector<flight::Result> entries;
       entries.emplace_back(arrow::Buffer::FromString(OwnIdentity()));
@@ -79,10 +80,11 @@ class Server::Service : public flight::FlightServerBase {
   arrow::Status ListFlights(const flight::ServerCallContext& /*call*/,
                             const flight::Criteria* /*any*/,
                             std::unique_ptr<flight::FlightListing>* listing) override {
-    return Answer([&] {
+    return StatusOf([&] {
       std::vector<flight::FlightInfo> flights;
-      for (const StoredFilesPtr& files : tables_.Refresh())
+      for (const StoredFilesPtr& files : tables_.Refresh()) {
         flights.push_back(WholeTable(files->info()));
+      }
       *listing = std::make_unique<flight::SimpleFlightListing>(std::move(flights));
     });
   }
@@ -90,33 +92,35 @@ class Server::Service : public flight::FlightServerBase {
   arrow::Status GetFlightInfo(const flight::ServerCallContext& /*call*/,
                               const flight::FlightDescriptor& descriptor,
                               std::unique_ptr<flight::FlightInfo>* info) override {
-    return Answer([&] {
+    return StatusOf([&] {
       const bool is_table = descriptor.type == flight::FlightDescriptor::PATH;
       *info = std::make_unique<flight::FlightInfo>(
-          is_table ? WholeTable(tables_.Find(JoinText(descriptor.path, "."))->info())
-                   : Offer(*SchemaOfPlan(descriptor.cmd, tables_), descriptor, descriptor.cmd));
+          is_table
+              ? WholeTable(tables_.Find(JoinText(descriptor.path, "."))->info())
+              : FlightInfoFor(*SchemaOfPlan(descriptor.cmd, tables_), descriptor, descriptor.cmd));
     });
   }
 
   arrow::Status DoGet(const flight::ServerCallContext& call, const flight::Ticket& ticket,
                       std::unique_ptr<flight::FlightDataStream>* stream) override {
-    return Answer([&] {
+    return StatusOf([&] {
       *stream = std::make_unique<flight::RecordBatchStream>(
           std::make_shared<ReplyReader>(ReplyTo(ticket.ticket, tables_, slots_), call));
     });
   }
 
  private:
-  static flight::FlightInfo Offer(const arrow::Schema& schema, const flight::FlightDescriptor& what,
-                                  std::string ticket) {
+  static flight::FlightInfo FlightInfoFor(const arrow::Schema& schema,
+                                          const flight::FlightDescriptor& what,
+                                          std::string ticket) {
     flight::FlightEndpoint here;
     here.ticket.ticket = std::move(ticket);
     return Unwrap(flight::FlightInfo::Make(schema, what, {here}, -1, -1));
   }
 
   static flight::FlightInfo WholeTable(const TableInfo& table) {
-    return Offer(*ExportSchema(*table.schema), flight::FlightDescriptor::Path({table.name}),
-                 EncodeRequest({Request::Kind::kArrow, table.name, table.id}));
+    return FlightInfoFor(*ExportSchema(*table.schema), flight::FlightDescriptor::Path({table.name}),
+                         EncodeRequest({Request::Kind::kArrow, table.name, table.id}));
   }
 
   ServedTables tables_;
@@ -126,8 +130,9 @@ class Server::Service : public flight::FlightServerBase {
 Server::Server(const TableLocations& tables, const std::string& host, int port,
                const Credentials& credentials, int max_plans, int timeout) {
   CheckTimeout(timeout);
-  if (credentials.token.empty())
+  if (credentials.token.empty()) {
     Fail(Fault::kQuery, "a storage server needs a token in TAMMAR_TOKEN");
+  }
   service_ = std::make_unique<Service>(tables, max_plans);
   location_ = (credentials.certificate.empty() ? "grpc://" : "grpc+tls://") +
               StartFlightServer(*service_, host, port, credentials);

@@ -22,7 +22,7 @@ class Server {
          const Credentials& credentials, int max_plans, int timeout = 60);
   ~Server();
 
-  /// For StorageSettings.
+  /// The location for a client's StorageSettings, such as grpc://127.0.0.1:7410.
   const std::string& location() const { return location_; }
 
  private:

@@ -1,4 +1,4 @@
-// The expressions that need no other rows than their own.
+// Reads the expressions that depend only on their own row. placeholders.cc has the others.
 #include "expr/calendar.h"
 #include "expr/nested.h"
 #include "substrait/literals.h"
@@ -19,7 +19,7 @@ ExprPtr MapOf(Exprs keys, Exprs values) {
 }
 
 ExprPtr ContextVariable(const Message& variable) {
-  if (variable.kind() == proto::ContextVariable::kZone) return Words("UTC");
+  if (variable.kind() == proto::ContextVariable::kZone) return TextLiteral("UTC");
   if (variable.kind() == proto::ContextVariable::kDate) return Call("current_date", {});
   const Message type = variable.Child(proto::ContextVariable::kTimestamp);
   return CastTo(Call("now", {}), Type::Timestamp(UnitWith(type.Number(proto::kOnly)), "UTC"));
@@ -50,7 +50,7 @@ ExprPtr Scope::Read(const Message& expression, bool null_is_false) {
   if (kind == proto::Expression::kSelection) return ReadSelection(body);
   reader_.CountNode();
   ExprPtr value = ReadBranch(kind, body, null_is_false);
-  reader_.CountParts(value);
+  reader_.CountExpanded(value);
   return value;
 }
 
@@ -68,7 +68,7 @@ ExprPtr Scope::ReadBranch(int kind, const Message& body, bool null_is_false) {
       body.CheckFields("a list of values", {proto::OrList::kValue, proto::OrList::kItems});
       Exprs args = {Read(body.Child(proto::OrList::kValue))};
       std::ranges::move(ReadAll(body, proto::OrList::kItems), std::back_inserter(args));
-      if (args.size() == 1) return Truth(false);
+      if (args.size() == 1) return BoolLiteral(false);
       return Call("in", Comparable(std::move(args), EmptyInvocation()));
     }
     case Kind::kMultiOrList:
@@ -95,7 +95,7 @@ ExprPtr Scope::ReadBranch(int kind, const Message& body, bool null_is_false) {
 Exprs Scope::ReadAll(const Message& message, int field) {
   Exprs all;
   for (const std::string_view bytes : message.Texts(field)) all.push_back(Read(Message(bytes)));
-  reader_.CountParts(all.size());
+  reader_.CountExpanded(all.size());
   return all;
 }
 
@@ -113,7 +113,7 @@ std::vector<SortKey> Scope::ReadSortKeys(const Message& message, int field) {
   for (const std::string_view bytes : message.Texts(field)) {
     reader_.CountNode();
     const Message key(bytes);
-    keys.push_back(Directed(Read(key.Child(proto::SortKey::kExpression)), key));
+    keys.push_back(DirectedKey(Read(key.Child(proto::SortKey::kExpression)), key));
   }
   return keys;
 }
@@ -143,7 +143,7 @@ ExprPtr Scope::ReadLiteral(const Message& literal) {
     }
     values.push_back(ReadLiteral(item.Child(proto::MapType::kValue)));
   }
-  reader_.CountParts(items.size());
+  reader_.CountExpanded(items.size());
   if (kind == Kind::kMap) return MapOf(std::move(items), std::move(values));
   return Call(kind == Kind::kList ? "list_value" : "row", std::move(items));
 }
@@ -197,11 +197,11 @@ ExprPtr Scope::MemberOf(const ExprPtr& value, const Message& segment) {
   } else if (kind == proto::Segment::kListElement && ItemType(type) && !IsMap(type)) {
     // Negative offsets count from the end in both.
     const Int128 offset = static_cast<int32_t>(step.Number(proto::StructField::kIndex));
-    member = Call("list_extract", {value, Whole(offset + (offset >= 0), TypeId::kInt64)});
+    member = Call("list_extract", {value, IntLiteral(offset + (offset >= 0), TypeId::kInt64)});
   } else if (kind == proto::Segment::kStructField && StructFields(type)) {
     const int64_t index = step.Number(proto::StructField::kIndex);
     ItemAt(*StructFields(type), index, "field");
-    member = Call("struct_extract_at", {value, Whole(index + 1)});
+    member = Call("struct_extract_at", {value, IntLiteral(index + 1)});
   } else {
     Refuse("a reference picks a member that ", type, " does not have");
   }
@@ -249,7 +249,7 @@ ExprPtr Scope::ReadCall(const Message& call, bool null_is_false) {
   using Fields = proto::Call;
   call.CheckFields("a call", {Fields::kFunction, Fields::kValues, Fields::kType, Fields::kArguments,
                               Fields::kOptions});
-  return ScalarMeaning(ReadInvocation(
+  return TranslateScalarCall(ReadInvocation(
       call, {Fields::kType, Fields::kArguments, Fields::kOptions, Fields::kValues}, null_is_false));
 }
 
@@ -273,7 +273,7 @@ ExprPtr Scope::ReadChoice(const Message& choice, bool is_switch) {
     results.push_back(Read(clause.Child(proto::Clause::kThen)));
   }
   if (tests.empty()) Refuse("a choice has no condition");
-  results.push_back(choice.Has(Fields::kElse) ? Read(choice.Child(Fields::kElse)) : Nothing());
+  results.push_back(choice.Has(Fields::kElse) ? Read(choice.Child(Fields::kElse)) : NullLiteral());
   results = InOneType(std::move(results), context);
   Exprs args;
   for (size_t i = 0; i < tests.size(); ++i) args.insert(args.end(), {tests[i], results[i]});
@@ -285,30 +285,31 @@ ExprPtr Scope::ReadCast(const Message& cast) {
   using Fields = proto::Cast;
   cast.CheckFields("a cast", {Fields::kType, Fields::kInput, Fields::kOnFailure});
   const int64_t on_failure = cast.Number(Fields::kOnFailure);
-  if (on_failure < 0 || on_failure > Fields::kThrow)
+  if (on_failure < 0 || on_failure > Fields::kThrow) {
     Refuse("a cast has an unknown kind of failure");
+  }
   const bool gives_null = on_failure == Fields::kReturnNull;
   const Message target = cast.Child(Fields::kType);
   const Type type = reader_.types().Read(target);
   const ExprPtr input = Read(cast.Child(Fields::kInput));
-  ExprPtr value = CastMeaning(input, TypeOf(input), type, gives_null, reader_.producer());
+  ExprPtr value = TranslateCast(input, TypeOf(input), type, gives_null, reader_.producer());
   const int kind = target.kind();
   if (kind < proto::Type::kFixedChar || kind > proto::Type::kFixedBinary) return value;
 
-  // The engine's texts have no length, so it is checked here.
+  // The engine's string types have no length, so the cast's result is checked against it here.
   const int64_t length = target.Child(kind).Number(proto::kOnly);
   const bool is_binary = kind == proto::Type::kFixedBinary;
-  const ExprPtr fits =
-      Call(is_binary ? "=" : "<=",
-           {Call(is_binary ? "octet_length" : "length", {value}), Whole(length, TypeId::kInt64)});
-  if (gives_null) return If(fits, value, Nothing());
-  return Provided(fits, value, Cat("a value does not fit a length of ", length));
+  const ExprPtr fits = Call(
+      is_binary ? "=" : "<=",
+      {Call(is_binary ? "octet_length" : "length", {value}), IntLiteral(length, TypeId::kInt64)});
+  if (gives_null) return If(fits, value, NullLiteral());
+  return FailUnless(fits, value, Cat("a value does not fit a length of ", length));
 }
 
 ExprPtr Scope::ReadRowList(const Message& list) {
   list.CheckFields("a list of rows", {proto::OrList::kValue, proto::OrList::kItems});
   const Exprs values = ReadAll(list, proto::OrList::kValue);
-  Exprs matches = {Truth(false)};
+  Exprs matches = {BoolLiteral(false)};
   for (const std::string_view bytes : list.Texts(proto::OrList::kItems)) {
     reader_.CountNode();
     Exprs row = ReadAll(Message(bytes), proto::kOnly);
@@ -335,7 +336,8 @@ ExprPtr Scope::ReadNested(const Message& nested) {
   return MapOf(std::move(keys), std::move(values));
 }
 
-// Until the body is whole, its parameters are placeholders, so that its parts can be typed.
+// The engine can type an outer column but not a bare lambda parameter. So the parameters are outer
+// columns while the body is read, and are replaced afterwards.
 ExprPtr Scope::ReadLambda(const Message& lambda) {
   std::vector<std::string> names;
   Exprs placeholders;

@@ -20,7 +20,7 @@ Locations ReadLocations(const Message& plan, int field) {
   return locations;
 }
 
-// A plan may have both, and then the URN counts.
+// A declaration may have both a URN and a URI, in which case the URN counts.
 std::string_view LocationOf(const Message& mapping, const Locations& urns, const Locations& uris) {
   const auto urn = urns.find(mapping.Number(proto::Mapping::kUrn));
   if (urn != urns.end()) return urn->second;
@@ -77,7 +77,7 @@ Extensions::Extensions(const Message& plan) : producer_(ProducerOf(plan)) {
     const Message mapping = extension.Child(kind);
     const std::string_view name = mapping.Text(proto::Mapping::kName);
     const Declared declared{LocationOf(mapping, urns, uris), name.substr(0, name.find(':'))};
-    // Each call copies its function's name.
+    // Each call copies its function's name, so a long one could multiply the plan's size.
     if (declared.name.size() > kLongestDeclaredName) Refuse("a declared name is too long");
     auto& all = kind == proto::Extension::kFunction ? functions_
                 : kind == proto::Extension::kType   ? types_

@@ -7,12 +7,14 @@
 
 namespace tammar::internal::substrait {
 
-/// Its functions are the engine's own, under their names in SQL. types.cc has its types.
+/// Tammar's extension. Its functions are the engine's own, under their names in SQL. types.cc lists
+/// its types.
 inline constexpr std::string_view kOwnExtension = "extension:io.tammar:engine";
 
-/// The tools whose plans have habits that Substrait does not describe.
+/// The tools whose plans deviate from the specification in known ways.
 enum class Producer : uint8_t { kOther, kDataFusion, kIbis };
 
+/// A function, type or type variation, as a plan declares it.
 struct Declared {
   /// The URN or URI of its extension. Empty if the plan gives none.
   std::string_view extension;
@@ -20,20 +22,20 @@ struct Declared {
   std::string_view name;
 
   bool is_own() const { return extension == kOwnExtension; }
-  /// Also if it has no extension, since some tools leave out the standard ones.
+  /// Also true if it names no extension, since some tools leave out the standard ones.
   bool is_standard() const;
-  /// For messages.
+  /// Returns the name and the extension, for error messages.
   std::string ToString() const;
 };
 
-/// Views the bytes of its plan. All methods throw query errors.
+/// The declarations of one plan, whose bytes must outlive it. All methods throw query errors.
 class Extensions {
  public:
   explicit Extensions(const Message& plan);
 
   const Declared& FunctionAt(int64_t anchor) const;
   const Declared& TypeAt(int64_t anchor) const;
-  /// Null if there is none.
+  /// Returns null if the plan declares no such variation.
   const Declared* FindVariation(int64_t anchor) const;
   Producer producer() const { return producer_; }
 
@@ -44,12 +46,12 @@ class Extensions {
   Producer producer_;
 };
 
-/// Declares what a plan uses of kOwnExtension.
+/// Assigns anchors to the functions and types of kOwnExtension that a plan uses.
 class ExtensionWriter {
  public:
   int64_t FunctionAnchor(std::string_view name);
   int64_t TypeAnchor(std::string_view name);
-  /// As fields of the plan.
+  /// Returns their declarations, as fields of the Plan message.
   std::string Write() const;
 
  private:

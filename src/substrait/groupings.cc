@@ -7,7 +7,7 @@ namespace tammar::internal::substrait {
 namespace {
 
 // The positions of a grouping set's keys.
-using KeySet = std::set<size_t>;
+using GroupingSet = std::set<size_t>;
 
 class AggregateReader {
  public:
@@ -32,9 +32,9 @@ class AggregateReader {
     };
     for (ExprPtr& key : keys_) key = resolve(key);
     for (NamedAggregate& named : calls_) named.call = named.call.Map(resolve);
-    std::vector<Relation> parts;
-    for (size_t i = 0; i < sets_.size(); ++i) parts.push_back(GroupsOf(i));
-    return parts.size() == 1 ? parts[0] : UnionOf(parts);
+    std::vector<Relation> groups;
+    for (size_t i = 0; i < sets_.size(); ++i) groups.push_back(GroupsOf(i));
+    return groups.size() == 1 ? groups[0] : UnionOf(groups);
   }
 
  private:
@@ -47,8 +47,8 @@ class AggregateReader {
            !aggregate_.Child(proto::AnyRel::kCommon).Has(proto::Common::kEmit);
   }
 
-  // Keys are the same if they are written alike. Two columns that hold one value are still two
-  // keys.
+  // Returns the key's position. If `merges`, a key with the same bytes as an earlier one is that
+  // key. Bytes are compared rather than values, since two columns with one value are two keys.
   size_t AddKey(std::string_view written, bool merges) {
     const auto [known, is_new] = positions_.emplace(written, keys_.size());
     if (!is_new && merges) return known->second;
@@ -56,7 +56,7 @@ class AggregateReader {
       Refuse("a grouping has a key twice, which DataFusion writes both for one column and for two");
     }
     keys_.push_back(scope_.Read(Message(written)));
-    reader_.CountParts(1);
+    reader_.CountExpanded(1);
     return keys_.size() - 1;
   }
 
@@ -71,7 +71,7 @@ class AggregateReader {
     for (const Message& grouping : groupings) {
       reader_.CountNode();
       grouping.CheckFields("a grouping", {proto::Grouping::kKeys, proto::Grouping::kKeyReferences});
-      KeySet& set = sets_.emplace_back();
+      GroupingSet& set = sets_.emplace_back();
       for (const int64_t reference : grouping.Numbers(proto::Grouping::kKeyReferences)) {
         set.insert(ItemAt(listed, reference, "grouping key"));
       }
@@ -95,7 +95,8 @@ class AggregateReader {
     Invocation call = scope_.ReadInvocation(
         function, {Fields::kType, Fields::kArguments, Fields::kOptions, Fields::kValues}, false);
     if (call.function.name == "grouping" && call.producer == Producer::kDataFusion) {
-      return AddGrouping(call, function);
+      AddGrouping(call, function);
+      return;
     }
     AggregateCall clauses =
         ReadClauses(call, function.Number(Fields::kPhase), function.Number(Fields::kInvocation));
@@ -103,11 +104,11 @@ class AggregateReader {
     if (measure.Has(proto::Measure::kFilter)) {
       clauses.filter = Conjunction(scope_.ReadConditions(measure.Child(proto::Measure::kFilter)));
     }
-    const Measure meaning = AggregateMeaning(
+    const Measure translated = TranslateAggregateCall(
         std::move(call), clauses, /*is_window=*/false,
         [&](const AggregateCall& made) { return TypeOf(made, *input_.plan->schema); });
-    calls_.insert(calls_.end(), meaning.calls.begin(), meaning.calls.end());
-    measures_.push_back({meaning.value});
+    calls_.insert(calls_.end(), translated.calls.begin(), translated.calls.end());
+    measures_.push_back({translated.value});
   }
 
   // SQL's GROUPING, which has one value for each set.
@@ -121,19 +122,21 @@ class AggregateReader {
     measures_.push_back({nullptr, std::move(tested)});
   }
 
-  // A bit for each key, the first one highest, that says whether `set` lacks it.
-  static ExprPtr MaskOf(const std::vector<size_t>& keys, const KeySet& set, const Type& type) {
+  // Returns a bit for each key, with the first key highest, that is set if `set` lacks the key.
+  static ExprPtr MaskOf(const std::vector<size_t>& keys, const GroupingSet& set, const Type& type) {
     constexpr size_t kMostKeys = 31;
-    if (keys.size() > kMostKeys)
+    if (keys.size() > kMostKeys) {
       Refuse("grouping sets of over ", kMostKeys, " keys are not supported");
+    }
     int64_t mask = 0;
     for (const size_t key : keys) mask = 2 * mask + (set.contains(key) ? 0 : 1);
-    return Whole(mask, type);
+    return IntLiteral(mask, type);
   }
 
+  // Computes one grouping set as an aggregate of its own. The keys that the set lacks are null.
   Relation GroupsOf(size_t number) {
-    const KeySet& set = sets_[number];
-    reader_.CountParts(keys_.size() + calls_.size() + measures_.size());
+    const GroupingSet& set = sets_[number];
+    reader_.CountExpanded(keys_.size() + calls_.size() + measures_.size());
     AggregateNode node{.aggregates = calls_};
     // An aggregation needs a key or an aggregate.
     if (set.empty() && calls_.empty()) node.aggregates.push_back({PrivateName("count"), {"count"}});
@@ -143,19 +146,19 @@ class AggregateReader {
       const bool is_grouped = set.contains(positions.size());
       positions.push_back(positions.size());
       AddColumn(columns, is_grouped ? ColumnRef(AddColumn(node.keys, key))
-                                    : CastTo(Nothing(), TypeOf(key, *input_.plan->schema)));
+                                    : CastTo(NullLiteral(), TypeOf(key, *input_.plan->schema)));
     }
     if (is_datafusions_) AddColumn(columns, MaskOf(positions, set, TypeId::kUInt32));
     for (const auto& [value, tested] : measures_) {
       AddColumn(columns, value ? value : MaskOf(tested, set, TypeId::kInt32));
     }
-    if (sets_.size() > 1 && !is_datafusions_) AddColumn(columns, Whole(number));
+    if (sets_.size() > 1 && !is_datafusions_) AddColumn(columns, IntLiteral(number));
     const PlanPtr groups = Projected(MakePlan(std::move(node), {input_.plan}), std::move(columns));
     return {groups, groups->schema->names()};
   }
 
   struct Output {
-    // Over the names of `calls_`. Null for GROUPING.
+    // An expression over the names of `calls_`. It is null for GROUPING, which has `tested_keys`.
     ExprPtr value;
     std::vector<size_t> tested_keys;
   };
@@ -167,7 +170,7 @@ class AggregateReader {
   Scope scope_;
   Exprs keys_;
   std::map<std::string_view, size_t> positions_;
-  std::vector<KeySet> sets_;
+  std::vector<GroupingSet> sets_;
   std::vector<NamedAggregate> calls_;
   std::vector<Output> measures_;
 };

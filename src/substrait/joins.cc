@@ -10,39 +10,42 @@ struct JoinType {
   bool is_mirrored = false;
 };
 
-JoinType JoinTypeOf(int rel_kind, int64_t number) {
+// Logical and physical joins number their semi, anti and single types differently.
+template <class Number>
+JoinType JoinTypeOf(int64_t number) {
   using enum JoinKind;
-  using Types = std::array<JoinType, 12>;
-  static constexpr Types kLogical = {{{kInner},
-                                      {kFull},
-                                      {kLeft},
-                                      {kLeft, true},
-                                      {kSemi},
-                                      {kAnti},
-                                      {kSingle},
-                                      {kSemi, true},
-                                      {kAnti, true},
-                                      {kSingle, true},
-                                      {kMark},
-                                      {kMark, true}}};
-  static constexpr Types kPhysical = {{{kInner},
-                                       {kFull},
-                                       {kLeft},
-                                       {kLeft, true},
-                                       {kSemi},
-                                       {kSemi, true},
-                                       {kAnti},
-                                       {kAnti, true},
-                                       {kSingle},
-                                       {kSingle, true},
-                                       {kMark},
-                                       {kMark, true}}};
-  if (number < 1 || number > std::ssize(kLogical)) Refuse("a join has the unknown type ", number);
-  const bool is_logical = rel_kind == proto::Rel::kJoin || rel_kind == proto::Rel::kLateralJoin;
-  return (is_logical ? kLogical : kPhysical).at(number - 1);
+  switch (number) {
+    case Number::kInner:
+      return {kInner};
+    case Number::kOuter:
+      return {kFull};
+    case Number::kLeft:
+    case Number::kRight:
+      return {kLeft, number == Number::kRight};
+    case Number::kLeftSemi:
+    case Number::kRightSemi:
+      return {kSemi, number == Number::kRightSemi};
+    case Number::kLeftAnti:
+    case Number::kRightAnti:
+      return {kAnti, number == Number::kRightAnti};
+    case Number::kLeftSingle:
+    case Number::kRightSingle:
+      return {kSingle, number == Number::kRightSingle};
+    case Number::kLeftMark:
+    case Number::kRightMark:
+      return {kMark, number == Number::kRightMark};
+    default:
+      Refuse("a join has the unknown type ", number);
+  }
 }
 
-// The fields in which the kinds of join differ. One that a kind lacks is 0.
+JoinType JoinTypeOf(int rel_kind, int64_t number) {
+  const bool is_logical = rel_kind == proto::Rel::kJoin || rel_kind == proto::Rel::kLateralJoin;
+  return is_logical ? JoinTypeOf<proto::LogicalJoinType>(number)
+                    : JoinTypeOf<proto::PhysicalJoinType>(number);
+}
+
+// The numbers of the fields in which the kinds of join differ. A field that a kind lacks is 0.
 struct JoinFields {
   int type = 0;
   int condition = 0;
@@ -58,8 +61,8 @@ JoinFields CheckedFieldsOf(int kind, const Message& join) {
   } else if (kind == proto::Rel::kNestedLoopJoin) {
     fields = {proto::NestedLoopJoin::kKind, proto::Join::kCondition};
   } else if (kind != proto::Rel::kCross) {
-    const int residual =
-        kind == proto::Rel::kHashJoin ? Keyed::kHashResidual : Keyed::kMergeResidual;
+    int residual = Keyed::kMergeResidual;
+    if (kind == proto::Rel::kHashJoin) residual = Keyed::kHashResidual;
     fields = {Keyed::kKind, residual, Keyed::kPostFilter, true};
   }
   const auto keyed = [&](int field) { return fields.has_keys ? field : 0; };
@@ -70,7 +73,7 @@ JoinFields CheckedFieldsOf(int kind, const Message& join) {
   return fields;
 }
 
-// A key's two references are each over their own side.
+// Reads the keys of a hash or merge join. Each reference counts the columns of its own side.
 Exprs ReadKeys(PlanReader& reader, const Message& join, const Relation& left,
                const Relation& right) {
   Scope of_left(reader, left, join);
@@ -101,8 +104,8 @@ Replacements AsOuterColumns(const Schema& schema) {
   return outer;
 }
 
-// Makes the matches of each preserved row a subquery, in which any condition can stand. The value
-// is the mark, if the kind has one.
+// Plans the join as a correlated subquery over `other` for each row of `preserved`, which allows
+// any condition. For a mark join, the result's value is the mark.
 JoinedSubquery JoinRowByRow(Scope& scope, JoinKind kind, const PlanPtr& preserved, PlanPtr other,
                             Exprs conditions) {
   if (kind == JoinKind::kFull || kind == JoinKind::kSingle) {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int64_t kDaySeconds = 86'400;
 
-// Two's complement, the lowest byte first.
+// Returns the number in little-endian two's complement.
 std::string BytesOf(Int128 number) { return {reinterpret_cast<char*>(&number), sizeof(number)}; }
 
 Int128 IntegerIn(std::string_view bytes) {
@@ -30,7 +30,7 @@ bool FitsIn(Int128 number) {
   return number == static_cast<T>(number);
 }
 
-bool Holds(const Type& type, Int128 number) {
+bool IsInRange(const Type& type, Int128 number) {
   switch (type.id()) {
     case TypeId::kNull:
     case TypeId::kNested:
@@ -67,17 +67,17 @@ bool Holds(const Type& type, Int128 number) {
 }
 
 Value CheckedInteger(const Type& type, Int128 number) {
-  if (!Holds(type, number)) Refuse("a literal is out of the range of ", type);
+  if (!IsInRange(type, number)) Refuse("a literal is out of the range of ", type);
   return Value::Integer(type, number);
 }
 
 Value CheckedText(std::string_view text, const Type& type) {
-  [[maybe_unused]] static const bool initialized = (arrow::util::InitializeUTF8(), true);
+  arrow::util::InitializeUTF8();
   if (!arrow::util::ValidateUTF8(text)) Refuse("a literal's text is not UTF-8");
   return Value::String(std::string(text), type);
 }
 
-// A variation may make an integer unsigned, and its bits are then written as they are.
+// A type variation may make an integer unsigned. Its bits are then written as a signed number.
 Value ReadInteger(const Type& type, int64_t number) {
   if (type.is(TypeId::kUInt64)) return Value::Integer(type, static_cast<uint64_t>(number));
   if (type.is(TypeId::kUInt32)) return Value::Integer(type, static_cast<uint32_t>(number));
@@ -94,16 +94,16 @@ Value ReadTicks(const Message& time, int kind) {
   return CheckedInteger(type, time.Number(proto::TimeLiteral::kTicks) * factor);
 }
 
-Value ReadInterval(const Message& year_part, const Message& day_part) {
+Value ReadInterval(const Message& year_to_month, const Message& day_to_second) {
   using Day = proto::DayInterval;
-  const Int128 months = Int128{year_part.Number(proto::YearInterval::kYears)} * 12 +
-                        year_part.Number(proto::YearInterval::kMonths);
-  const int64_t days = day_part.Number(Day::kDays);
-  const int64_t digits = day_part.Number(Day::kPrecision);
-  UnitWith(digits);
-  const Int128 nanos = day_part.Number(Day::kSeconds) * PowerOfTen(9) +
-                       day_part.Number(Day::kMicros) * PowerOfTen(3) +
-                       day_part.Number(Day::kTicks) * PowerOfTen(9 - static_cast<int>(digits));
+  const Int128 months = Int128{year_to_month.Number(proto::YearInterval::kYears)} * 12 +
+                        year_to_month.Number(proto::YearInterval::kMonths);
+  const int64_t days = day_to_second.Number(Day::kDays);
+  const int64_t digits = day_to_second.Number(Day::kPrecision);
+  UnitWith(digits);  // This refuses a precision past nanoseconds.
+  const Int128 nanos = day_to_second.Number(Day::kSeconds) * PowerOfTen(9) +
+                       day_to_second.Number(Day::kMicros) * PowerOfTen(3) +
+                       day_to_second.Number(Day::kTicks) * PowerOfTen(9 - static_cast<int>(digits));
   if (!FitsIn<int32_t>(months) || !FitsIn<int32_t>(days) || !FitsIn<int64_t>(nanos)) {
     Refuse("a literal is out of the range of INTERVAL");
   }
@@ -124,7 +124,8 @@ Value ReadWrapped(const Message& wrapper, const Type& type, std::string_view nam
   Refuse("a literal of the type '", name, "' is not supported");
 }
 
-// Its one field is a string, a 64-bit integer, or the 16 bytes of a wider one.
+// Tammar writes a user-defined literal as a struct of one field: a string, a 64-bit integer, or the
+// 16 bytes of a wider one.
 Value ReadUserLiteral(const Message& literal, const TypeReader& types) {
   using Fields = proto::UserLiteral;
   literal.CheckFields("a literal",
@@ -135,12 +136,13 @@ Value ReadUserLiteral(const Message& literal, const TypeReader& types) {
   if (literal.Has(Fields::kAny) && !declared.is_own()) {
     return ReadWrapped(literal.Child(Fields::kAny).Child(proto::Any::kBytes), type, declared.name);
   }
-  if (!declared.is_own() && !type.is_integer())
+  if (!declared.is_own() && !type.is_integer()) {
     Refuse("a literal of ", declared, " is not supported");
+  }
   const Message field = literal.Child(proto::UserLiteral::kStruct).Child(proto::kOnly);
   if (type.is(TypeId::kJson)) return CheckedText(field.Text(proto::Type::kString), type);
   const int kind = LiteralKind(field);
-  // The standard's unsigned integers are their digits.
+  // The standard writes its unsigned integers as decimal digits.
   if (kind == proto::Type::kString && type.is_integer()) {
     return Cast(CheckedText(field.Text(kind), TypeId::kString), type);
   }
@@ -205,7 +207,7 @@ Value ReadValue(const Message& literal, const TypeReader& types) {
   using Plain = proto::Type;
   const int kind = LiteralKind(literal);
   const auto varied = [&](const Type& usual) {
-    return types.Varied(usual, literal.Number(Kind::kVariation));
+    return types.ApplyVariation(usual, literal.Number(Kind::kVariation));
   };
   const auto integer = [&](const Type& usual) {
     return ReadInteger(varied(usual), literal.Number(kind));
@@ -265,9 +267,9 @@ Value ReadValue(const Message& literal, const TypeReader& types) {
     case Plain::kDayInterval:
       return checked(ReadInterval(Message(""), literal.Child(kind)));
     case Kind::kCompoundInterval: {
-      const Message parts = literal.Child(kind);
-      return checked(ReadInterval(parts.Child(proto::CompoundInterval::kYearPart),
-                                  parts.Child(proto::CompoundInterval::kDayPart)));
+      const Message interval = literal.Child(kind);
+      return checked(ReadInterval(interval.Child(proto::CompoundInterval::kYearToMonth),
+                                  interval.Child(proto::CompoundInterval::kDayToSecond)));
     }
     case Kind::kUserDefined:
       return checked(ReadUserLiteral(literal.Child(kind), types));

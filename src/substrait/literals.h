@@ -1,4 +1,4 @@
-// Converts literals.
+// Converts between the engine's values and Substrait's literals.
 #pragma once
 
 #include "expr/expr.h"
@@ -6,14 +6,14 @@
 
 namespace tammar::internal::substrait {
 
-/// A Literal message.
+/// Returns a Literal message.
 std::string WriteLiteral(const Value& value, ExtensionWriter& extensions);
 
-/// For a literal that is no list, struct or map, unless it is null. Throws a query error, also for
-/// a value that its type cannot hold.
+/// Reads a Literal message that is null or scalar. Throws a query error for any other, and for a
+/// value that its type cannot hold.
 Value ReadValue(const Message& literal, const TypeReader& types);
 
-/// The case of the literal's `oneof`.
+/// Returns the field that is set in the literal's `oneof`.
 int LiteralKind(const Message& literal);
 
 }  // namespace tammar::internal::substrait

@@ -6,7 +6,7 @@
 namespace tammar::internal::substrait {
 namespace {
 
-// Each row's equality with the `operands`, or its other `comparison`.
+// Returns the condition that compares the `operands` with the columns of `rows`, one by one.
 ExprPtr ComparedWith(const Relation& rows, const std::string& comparison, const Exprs& operands) {
   Exprs tests = rows.Refs();
   for (size_t i = 0; i < tests.size(); ++i) tests[i] = Call(comparison, {operands[i], tests[i]});
@@ -18,7 +18,7 @@ void CheckWidth(const Relation& rows, size_t width) {
   Refuse("a subquery gives ", rows.columns.size(), " columns instead of ", width);
 }
 
-// The rows that occur twice. As in SQL, one with a null equals no other.
+// Returns the rows that occur more than once. As in SQL, a row with a null equals no other.
 PlanPtr Duplicates(const Relation& rows) {
   AggregateNode groups;
   Exprs known;
@@ -29,7 +29,7 @@ PlanPtr Duplicates(const Relation& rows) {
   const std::string count = PrivateName("count");
   groups.aggregates.push_back({count, {"count"}});
   return Filtered(MakePlan(std::move(groups), {Filtered(rows.plan, known)}),
-                  {Call(">", {ColumnRef(count), Whole(1)})});
+                  {Call(">", {ColumnRef(count), IntLiteral(1)})});
 }
 
 FrameBound ReadBound(Scope& scope, const Message& bound) {
@@ -41,12 +41,12 @@ FrameBound ReadBound(Scope& scope, const Message& bound) {
   const Message distance = bound.Child(kind);
   const ExprPtr offset = distance.Has(proto::Bound::kOffsetExpression)
                              ? scope.Read(distance.Child(proto::Bound::kOffsetExpression))
-                             : Whole(distance.Number(proto::Bound::kOffset), TypeId::kInt64);
+                             : IntLiteral(distance.Number(proto::Bound::kOffset), TypeId::kInt64);
   return {kind == proto::Bound::kPreceding ? Kind::kPreceding : Kind::kFollowing, offset};
 }
 
 bool HaveSameKeys(const WindowOptions& a, const WindowOptions& b) {
-  // Calls have an equality that covers just these.
+  // AggregateCall's equality compares exactly these two kinds of list.
   return AggregateCall{.args = a.partition, .order = a.order} ==
          AggregateCall{.args = b.partition, .order = b.order};
 }
@@ -65,6 +65,27 @@ std::vector<std::string> OuterNamesIn(const Exprs& exprs) {
   return names;
 }
 
+// Returns the operator of a comparison with a subquery, and that of its negation.
+std::pair<const char*, const char*> SymbolsOf(int64_t comparison) {
+  using Operation = proto::SetComparison;
+  switch (comparison) {
+    case Operation::kEq:
+      return {"=", "<>"};
+    case Operation::kNe:
+      return {"<>", "="};
+    case Operation::kLt:
+      return {"<", ">="};
+    case Operation::kGt:
+      return {">", "<="};
+    case Operation::kLe:
+      return {"<=", ">"};
+    case Operation::kGe:
+      return {">=", "<"};
+    default:
+      Refuse("a comparison with a subquery is of an unknown kind");
+  }
+}
+
 }  // namespace
 
 ExprPtr ReplaceOuterColumns(const ExprPtr& expr, const Replacements& replacements) {
@@ -78,7 +99,8 @@ ExprPtr ReplaceOuterColumns(const ExprPtr& expr, const Replacements& replacement
 
 AggregateCall ReadClauses(const Invocation& call, int64_t phase, int64_t invocation) {
   using Fields = proto::AggregateCall;
-  // No phase stands for the last one by the standard, but the tools that state none mean the whole.
+  // By the standard, no phase means the final merge. The tools that state none mean the whole
+  // aggregation.
   if (phase != 0 && phase != Fields::kInitialToResult) {
     call.RefuseWith("a phase other than INITIAL_TO_RESULT");
   }
@@ -86,7 +108,7 @@ AggregateCall ReadClauses(const Invocation& call, int64_t phase, int64_t invocat
   return {.distinct = invocation == Fields::kDistinct};
 }
 
-ExprPtr Scope::Postponed(Subquery subquery, const Type& type) {
+ExprPtr Scope::AddPlaceholder(Subquery subquery, const Type& type) {
   const std::string name = PrivateName("subquery");
   subqueries_.emplace(name, std::move(subquery));
   return OuterColumnRef(name, type);
@@ -103,7 +125,7 @@ ExprPtr Scope::ReadSubquery(const Message& subquery, bool null_is_false) {
     const auto join = [rows](const PlanPtr& outer, const Exprs& /*operands*/) {
       return JoinScalarSubquery(outer, Selected(rows.plan, rows.columns));
     };
-    return Postponed({{}, join}, rows.plan->schema->TypeOf(rows.columns[0]));
+    return AddPlaceholder({{}, join}, rows.plan->schema->TypeOf(rows.columns[0]));
   }
   if (kind == Kind::kIn) {
     Exprs needles = ReadAll(body, proto::InSubquery::kNeedles);
@@ -112,7 +134,7 @@ ExprPtr Scope::ReadSubquery(const Message& subquery, bool null_is_false) {
     const auto join = [=](const PlanPtr& outer, const Exprs& operands) {
       return JoinAny(outer, rows.plan, ComparedWith(rows, "=", operands), null_is_false);
     };
-    return Postponed({std::move(needles), join}, TypeId::kBool);
+    return AddPlaceholder({std::move(needles), join}, TypeId::kBool);
   }
   const int64_t operation = body.Number(proto::SetPredicate::kOperation);
   const bool is_unique = operation == proto::SetPredicate::kUnique;
@@ -123,23 +145,20 @@ ExprPtr Scope::ReadSubquery(const Message& subquery, bool null_is_false) {
   const auto join = [=](const PlanPtr& outer, const Exprs& /*operands*/) {
     return JoinExists(outer, is_unique ? Duplicates(rows) : rows.plan);
   };
-  const ExprPtr exists = Postponed({{}, join}, TypeId::kBool);
+  const ExprPtr exists = AddPlaceholder({{}, join}, TypeId::kBool);
   return is_unique ? Not(exists) : exists;
 }
 
-// ALL is the negation of ANY of the negated comparison.
+// `x < ALL (rows)` is read as `NOT (x >= ANY (rows))`.
 ExprPtr Scope::ReadQuantified(const Message& comparison, bool null_is_false) {
   using Fields = proto::SetComparison;
-  static constexpr std::array kComparisons = {"=", "<>", "<", ">", "<=", ">="};
-  static constexpr std::array kNegations = {"<>", "=", ">=", "<=", ">", "<"};
   const int64_t reduction = comparison.Number(Fields::kReduction);
-  const int64_t operation = comparison.Number(Fields::kOperation);
-  if ((reduction != Fields::kAny && reduction != Fields::kAll) || operation < 1 ||
-      operation > std::ssize(kComparisons)) {
+  if (reduction != Fields::kAny && reduction != Fields::kAll) {
     Refuse("a comparison with a subquery is of an unknown kind");
   }
   const bool is_all = reduction == Fields::kAll;
-  const std::string symbol = (is_all ? kNegations : kComparisons).at(operation - 1);
+  const auto [plain, negated] = SymbolsOf(comparison.Number(Fields::kOperation));
+  const std::string symbol = is_all ? negated : plain;
   const ExprPtr left = Read(comparison.Child(Fields::kLeft));
   const Relation rows = reader_.ReadWithin(*this, comparison.Child(Fields::kRight));
   CheckWidth(rows, 1);
@@ -147,7 +166,7 @@ ExprPtr Scope::ReadQuantified(const Message& comparison, bool null_is_false) {
     return JoinAny(outer, rows.plan, ComparedWith(rows, symbol, operands),
                    null_is_false && !is_all);
   };
-  const ExprPtr any = Postponed({{left}, join}, TypeId::kBool);
+  const ExprPtr any = AddPlaceholder({{left}, join}, TypeId::kBool);
   return is_all ? Not(any) : any;
 }
 
@@ -162,7 +181,7 @@ ExprPtr Scope::ReadWindowCall(const Message& call, WindowOptions window) {
       call, {Fields::kType, Fields::kArguments, Fields::kOptions, Fields::kValues}, false);
   std::ranges::move(ReadAll(call, Fields::kPartitions), std::back_inserter(window.partition));
   std::ranges::move(ReadSortKeys(call, Fields::kSorts), std::back_inserter(window.order));
-  // Before there was a choice, bounds counted rows.
+  // Plans from before Substrait had a type of bounds count rows.
   const int64_t unit = call.Number(Fields::kBoundsType);
   if (unit < 0 || unit > Fields::kRange) invocation.RefuseWith("an unknown type of bounds");
   const WindowFrame frame{
@@ -173,7 +192,7 @@ ExprPtr Scope::ReadWindowCall(const Message& call, WindowOptions window) {
   const AggregateTyper type_of = [&](const AggregateCall& function) {
     return internal::TypeOf(WindowFunction{"", function, frame}, window.order, *schema_);
   };
-  const Measure measure = AggregateMeaning(std::move(invocation), clauses, true, type_of);
+  const Measure measure = TranslateAggregateCall(std::move(invocation), clauses, true, type_of);
   Replacements placeholders;
   for (const auto& [name, function] : measure.calls) {
     window.functions = {{name, function, frame}};
@@ -250,7 +269,11 @@ PlanPtr Scope::Filter(PlanPtr plan, const Exprs& conditions) {
   Exprs late;
   // A window must see the rows that the other conditions drop.
   for (const ExprPtr& condition : conditions) {
-    (HasPlaceholder(condition) || !windows_.empty() ? late : early).push_back(condition);
+    if (HasPlaceholder(condition) || !windows_.empty()) {
+      late.push_back(condition);
+    } else {
+      early.push_back(condition);
+    }
   }
   plan = ResolveInOrder(Filtered(std::move(plan), early), late);
   return Filtered(std::move(plan), Conjuncts(Conjunction(late)));

@@ -1,4 +1,4 @@
-// What the parts of ReadPlan share.
+// The state of one ReadPlan, which the readers of all kinds of relation share.
 #pragma once
 
 #include "plan/rewrite.h"
@@ -11,16 +11,18 @@ namespace tammar::internal::substrait {
 
 class Scope;
 
-/// Substrait knows a column by its position, and a logical plan by its name.
+/// The rows of a relation. Substrait refers to a column by position, and a logical plan by name, so
+/// this maps the one to the other.
 struct Relation {
-  /// It may have further columns.
+  /// It may have more columns than `columns` lists.
   PlanPtr plan;
-  /// Private names, so no two relations share one. A name may occur twice.
+  /// The name at each position. Names are private, so no two relations share one, but a name may
+  /// occur at several positions.
   std::vector<std::string> columns;
-  /// By which a subquery may refer to these rows, or 0.
+  /// The number by which a subquery may refer to these rows, or 0.
   int64_t anchor = 0;
 
-  /// Just its columns, under new names.
+  /// Returns a relation with only these columns, under new names.
   Relation Renamed() const;
   Exprs Refs() const;
 };
@@ -31,9 +33,9 @@ class PlanReader {
   PlanReader(const Message& plan, const TableResolver& tables);
 
   Relation Read(const Message& rel);
-  /// The input of a relation whose message is `body`, or its first.
+  /// Reads the first input of the relation whose message is `body`.
   Relation ReadInput(const Message& body) { return Read(body.Child(proto::AnyRel::kInput)); }
-  /// For a subquery, which may refer to the columns of `outer`.
+  /// Reads a subquery, which may refer to the columns of `outer`.
   Relation ReadWithin(const Scope& outer, const Message& rel);
 
   const Message& plan() const { return plan_; }
@@ -41,15 +43,18 @@ class PlanReader {
   const TypeReader& types() const { return types_; }
   Producer producer() const { return extensions_.producer(); }
   const TableResolver& tables() const { return tables_; }
-  /// Those around the subquery that is being read, the innermost last.
+  /// The scopes around the subquery that is being read. The innermost is last.
   const std::vector<const Scope*>& outer_scopes() const { return outer_scopes_; }
-  /// The Literal message that the plan binds to a parameter.
+  /// Returns the Literal message that the plan binds to a parameter.
   Message ValueOfParameter(int64_t anchor);
 
-  /// While it lives, the reader is one level deeper.
+  /// Counts one level of nesting for as long as it lives, and refuses a plan that is too deep.
   class Level {
    public:
-    explicit Level(PlanReader& reader) : depth_(reader.depth_) { CheckDepth(++depth_); }
+    explicit Level(PlanReader& reader) : depth_(reader.depth_) {
+      ++depth_;
+      CheckDepth(depth_);
+    }
     Level(const Level&) = delete;
     Level& operator=(const Level&) = delete;
     ~Level() { --depth_; }
@@ -59,11 +64,15 @@ class PlanReader {
   };
 
   /// Counts a relation, or an expression that is neither a literal nor a column.
-  void CountNode() { CheckExpressionCount(++nodes_); }
-  /// A few bytes can stand for many columns, or for a huge tree. This counts those.
-  void CountParts(size_t count);
-  /// The same for all nodes of `expr`, a shared one as often as it occurs.
-  void CountParts(const ExprPtr& expr);
+  void CountNode() {
+    ++nodes_;
+    CheckExpressionCount(nodes_);
+  }
+  /// Adds columns or values to the plan's expanded size, and refuses a plan that gets too large. A
+  /// few bytes can stand for many columns or a huge tree, so a limit on bytes is not enough.
+  void CountExpanded(size_t count);
+  /// Adds all nodes of `expr`. A shared node counts as often as it occurs.
+  void CountExpanded(const ExprPtr& expr);
 
  private:
   Relation ReadBody(int kind, const Message& body);
@@ -79,22 +88,22 @@ class PlanReader {
   std::vector<const Scope*> outer_scopes_;
   int depth_ = 0;
   size_t nodes_ = 0;
-  size_t parts_ = 0;
+  size_t expanded_size_ = 0;
 };
 
 /// Refuses an AdvancedExtension that changes the meaning of `what`.
 void CheckNoEnhancement(const Message& advanced, std::string_view what);
 
-/// `value`, of the type `from`, as the same value of `to`. The fields of structs match by position.
+/// Casts `value` from the type `from` to `to`, matching the fields of structs by position.
 ExprPtr CastByPosition(const ExprPtr& value, const Type& from, const Type& to);
 
 /// Appends `value` to `columns` under a new name, which it returns.
 std::string AddColumn(std::vector<NamedExpr>& columns, const ExprPtr& value);
 
-/// All rows of all `parts`, whose columns match by position.
-Relation UnionOf(const std::vector<Relation>& parts);
+/// Returns the UNION ALL of `inputs`, whose columns match by position.
+Relation UnionOf(const std::vector<Relation>& inputs);
 
-// Each takes the message of its kind of relation, and leaves that one's `emit` to the caller.
+// Each of these reads the message of one kind of relation, and leaves its `emit` to the caller.
 Relation ReadTable(PlanReader& reader, const Message& read);
 Relation ReadJoin(PlanReader& reader, int kind, const Message& join);
 Relation ReadSet(PlanReader& reader, const Message& set);

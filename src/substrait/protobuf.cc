@@ -8,7 +8,10 @@
 namespace tammar::internal::substrait {
 namespace {
 
+// A field begins with a varint, its tag, which has the wire type in its low bits and the field's
+// number above them.
 enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+constexpr int kWireTypeBits = 3;
 
 [[noreturn]] void FailMalformed() {
   Fail(Fault::kQuery, "not a Substrait plan: the bytes are no Protocol Buffers message");
@@ -38,23 +41,28 @@ std::string Varint(uint64_t number) {
   return bytes + static_cast<char>(number);
 }
 
+std::string Tag(int field, WireType type) { return Varint(field << kWireTypeBits | type); }
+
 }  // namespace
 
 Message::Message(std::string_view bytes) {
   while (!bytes.empty()) {
     const uint64_t tag = TakeVarint(bytes);
-    if (tag < 8 || tag > UINT32_MAX) FailMalformed();
-    const auto field = static_cast<int>(tag >> 3);
-    switch (tag & 7) {
+    const auto field = static_cast<int>(tag >> kWireTypeBits);
+    if (tag > UINT32_MAX || field == 0) FailMalformed();
+    const uint64_t wire_type = tag % (1 << kWireTypeBits);
+    switch (wire_type) {
       case kVarint:
         entries_.push_back({field, false, static_cast<int64_t>(TakeVarint(bytes)), {}});
         break;
-      case kDelimited:
-        entries_.push_back({field, true, 0, TakeBytes(bytes, TakeVarint(bytes))});
+      case kDelimited: {
+        const uint64_t size = TakeVarint(bytes);
+        entries_.push_back({field, true, 0, TakeBytes(bytes, size)});
         break;
+      }
       case kFixed64:
       case kFixed32: {
-        const std::string_view fixed = TakeBytes(bytes, (tag & 7) == kFixed64 ? 8 : 4);
+        const std::string_view fixed = TakeBytes(bytes, wire_type == kFixed64 ? 8 : 4);
         int64_t bits = 0;
         std::memcpy(&bits, fixed.data(), fixed.size());
         entries_.push_back({field, false, bits, {}});
@@ -120,20 +128,18 @@ std::vector<Message> Message::Children(int field) const {
   return children;
 }
 
-std::string NumberField(int field, int64_t number) {
-  return Varint(field << 3 | kVarint) + Varint(number);
-}
+std::string NumberField(int field, int64_t number) { return Tag(field, kVarint) + Varint(number); }
 
 std::string FloatField(int field, float number) {
-  return Varint(field << 3 | kFixed32).append(reinterpret_cast<char*>(&number), sizeof(number));
+  return Tag(field, kFixed32).append(reinterpret_cast<char*>(&number), sizeof(number));
 }
 
 std::string DoubleField(int field, double number) {
-  return Varint(field << 3 | kFixed64).append(reinterpret_cast<char*>(&number), sizeof(number));
+  return Tag(field, kFixed64).append(reinterpret_cast<char*>(&number), sizeof(number));
 }
 
 std::string TextField(int field, std::string_view text) {
-  return Cat(Varint(field << 3 | kDelimited), Varint(text.size()), text);
+  return Cat(Tag(field, kDelimited), Varint(text.size()), text);
 }
 
 }  // namespace tammar::internal::substrait

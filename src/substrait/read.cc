@@ -4,11 +4,11 @@
 namespace tammar::internal::substrait {
 namespace {
 
-constexpr size_t kMostParts = 5'000'000;
-// For bytes that are read again.
-constexpr size_t kBytesOfAPart = 16;
+constexpr size_t kMaxExpandedSize = 5'000'000;
+// When the same bytes are read again, this many count as one value of the expanded size.
+constexpr size_t kBytesPerValue = 16;
 
-// The Rel message in a PlanRel.
+// Returns the Rel message in a PlanRel.
 Message RelOf(const Message& root) {
   if (root.Has(proto::PlanRel::kDetachedExpressions) || root.Has(proto::PlanRel::kDetachedRels)) {
     Refuse("detached relations and expressions are not supported");
@@ -18,7 +18,7 @@ Message RelOf(const Message& root) {
              : root.Child(proto::PlanRel::kRel);
 }
 
-// The others can only be there to be referred to.
+// Returns the PlanRel that gives the result. Any others are there for references to point to.
 Message ResultOf(const Message& plan) {
   std::vector<Message> roots = plan.Children(proto::Plan::kRelations);
   if (roots.size() > 1) {
@@ -30,10 +30,14 @@ Message ResultOf(const Message& plan) {
   return roots[0];
 }
 
-// A name that is taken gets a number, as in SQL. `taken` has the last number that each has got.
-std::string Unused(const std::string& wanted, std::map<std::string, size_t>& taken) {
+// Adds a number to a name that is taken, as SQL does. `taken` has each name's last number.
+std::string UnusedName(const std::string& wanted, std::map<std::string, size_t>& taken) {
   std::string name = wanted;
-  while (taken.contains(name)) name = Cat(wanted, '_', ++taken[wanted]);
+  while (taken.contains(name)) {
+    size_t& number = taken[wanted];
+    ++number;
+    name = Cat(wanted, '_', number);
+  }
   taken[name] = 0;
   return name;
 }
@@ -50,7 +54,7 @@ PlanPtr Named(const Relation& result, std::vector<std::string_view> names) {
   std::vector<NamedExpr> columns;
   std::map<std::string, size_t> taken;
   for (size_t i = 0; i < fields.size(); ++i) {
-    columns.push_back({Unused(fields[i].name, taken),
+    columns.push_back({UnusedName(fields[i].name, taken),
                        CastByPosition(ColumnRef(result.columns[i]), types[i], fields[i].type)});
   }
   return Projected(result.plan, std::move(columns));
@@ -129,21 +133,21 @@ Relation PlanReader::Read(const Message& rel) {
   if (width > kMaxPlanExpressions) {
     Refuse("a relation has more than ", kMaxPlanExpressions, " columns");
   }
-  CountParts(width);
+  CountExpanded(width);
   result.anchor = common.Number(proto::Common::kAnchor);
   return result;
 }
 
-// One plan that has several consumers is computed once. Within a subquery it may depend on where it
-// stands, and so is read anew.
+// A relation with several references is read once and shared, so it is also computed once. Inside a
+// subquery it may refer to the enclosing scopes, so there it is read anew for each reference.
 Relation PlanReader::ReadReference(int64_t ordinal) {
   const std::string_view root = ItemAt(roots_, ordinal, "relation");
   if (!outer_scopes_.empty()) {
-    CountParts(root.size() / kBytesOfAPart);
+    CountExpanded(root.size() / kBytesPerValue);
     return Read(RelOf(Message(root)));
   }
   if (!referenced_.contains(ordinal)) referenced_.emplace(ordinal, Read(RelOf(Message(root))));
-  CountParts(referenced_.at(ordinal).columns.size());
+  CountExpanded(referenced_.at(ordinal).columns.size());
   return referenced_.at(ordinal).Renamed();
 }
 
@@ -157,18 +161,19 @@ Relation PlanReader::ReadWithin(const Scope& outer, const Message& rel) {
 Message PlanReader::ValueOfParameter(int64_t anchor) {
   const auto found = parameters_.find(anchor);
   if (found == parameters_.end()) Refuse("the plan binds no value to the parameter ", anchor);
-  CountParts(found->second.size() / kBytesOfAPart);
+  CountExpanded(found->second.size() / kBytesPerValue);
   return Message(found->second);
 }
 
-void PlanReader::CountParts(size_t count) {
-  parts_ += count;
-  if (parts_ > kMostParts)
-    Refuse("the plan stands for more than ", kMostParts, " values and columns");
+void PlanReader::CountExpanded(size_t count) {
+  expanded_size_ += count;
+  if (expanded_size_ > kMaxExpandedSize) {
+    Refuse("the plan stands for more than ", kMaxExpandedSize, " values and columns");
+  }
 }
 
-void PlanReader::CountParts(const ExprPtr& expr) {
-  CountParts(TreeSize(expr, kMostParts - parts_ + 1));
+void PlanReader::CountExpanded(const ExprPtr& expr) {
+  CountExpanded(TreeSize(expr, kMaxExpandedSize - expanded_size_ + 1));
 }
 
 PlanPtr ReadPlan(std::string_view bytes, const TableResolver& tables) {

@@ -5,17 +5,17 @@
 
 namespace tammar::internal::substrait {
 
-/// Of a plan that a storage side gets.
+/// The limit on a plan that the storage side receives.
 inline constexpr size_t kMaxPlanBytes = size_t{1} << 20;
-/// Of expressions, types and relations within each other.
+/// The limit on the nesting of expressions, types and relations.
 inline constexpr int kMaxPlanDepth = 200;
 /// Literals do not count, so that a list of values may be as long as the bytes allow.
 inline constexpr size_t kMaxPlanExpressions = 10'000;
 
 /// Throws a query error.
-template <class... Pieces>
-[[noreturn]] void Refuse(const Pieces&... pieces) {
-  Fail(Fault::kQuery, "Substrait: ", pieces...);
+template <class... Args>
+[[noreturn]] void Refuse(const Args&... args) {
+  Fail(Fault::kQuery, "Substrait: ", args...);
 }
 
 inline void CheckDepth(int depth) {
@@ -32,7 +32,8 @@ inline void CheckExpressionCount(size_t count) {
   }
 }
 
-/// `items[index]`, for an index from a plan. `what` says what it should be.
+/// Returns `items[index]`, or refuses the plan that gave an index out of range. `what` names an
+/// item.
 template <class Items>
 const auto& ItemAt(const Items& items, int64_t index, std::string_view what) {
   if (index < 0 || index >= std::ssize(items)) {

@@ -1,4 +1,4 @@
-// Finds a relation's reader. Those of the relations that have one input and no groups are here.
+// Dispatches on the kind of a relation, and reads the kinds that have one input and no groups.
 #include "expr/evaluator.h"
 #include "substrait/scope.h"
 
@@ -7,7 +7,7 @@ namespace {
 
 using Any = proto::AnyRel;
 
-// The input's columns, then one for each of `values`.
+// Returns the input's columns, followed by a column for each of `values`.
 Relation WithValues(Scope& scope, const Relation& input, Exprs values) {
   const PlanPtr plan = scope.ResolveInOrder(input.plan, values);
   Relation result{nullptr, input.columns};
@@ -44,7 +44,7 @@ Relation ReadWindow(PlanReader& reader, const Message& window) {
   Exprs values;
   for (const std::string_view call : window.Texts(Fields::kFunctions)) {
     reader.CountNode();
-    reader.CountParts(keys.partition.size() + keys.order.size());
+    reader.CountExpanded(keys.partition.size() + keys.order.size());
     values.push_back(scope.ReadWindowCall(Message(call), keys));
   }
   return WithValues(scope, input, std::move(values));
@@ -59,7 +59,7 @@ Relation ReadFilter(PlanReader& reader, const Message& filter) {
   return {scope.Filter(input.plan, conditions), input.columns};
 }
 
-// Leaves in `input` the rows that the keys are over.
+// Returns the sort keys, and adds to `input` the columns that their subqueries need.
 std::vector<SortKey> ReadOrder(PlanReader& reader, const Message& sort, Relation& input) {
   Scope scope(reader, input, sort);
   std::vector<SortKey> keys = scope.ReadSortKeys(sort, proto::Sort::kKeys);
@@ -83,7 +83,7 @@ size_t CheckedCount(Int128 count) {
   return static_cast<size_t>(std::min<Int128>(count, INT64_MAX));
 }
 
-// Nothing if the field is absent or its value is null.
+// Returns nothing if the field is absent or its value is null.
 std::optional<size_t> ReadCount(PlanReader& reader, const Message& fetch, int field) {
   if (!fetch.Has(field)) return std::nullopt;
   Scope scope(reader, {SingleRowPlan()}, fetch);
@@ -97,8 +97,9 @@ std::optional<size_t> ReadCount(PlanReader& reader, const Message& fetch, int fi
   return value.is_null() ? std::nullopt : std::optional(CheckedCount(value.integer()));
 }
 
-// Until version 0.64 a count was a plain number, with -1 for all rows, and Protocol Buffers leave
-// out a plain 0. Since then no count means all rows.
+// Returns the count of a fetch that states none. Until version 0.64 the count was a plain number,
+// with -1 for all rows, and Protocol Buffers leave out a plain 0. Since then no count means all
+// rows.
 size_t CountOfFetchWithout(const Message& plan, const Message& fetch) {
   constexpr int64_t kFirstWithOptionalCount = 64;
   const int64_t minor = plan.Child(proto::Plan::kVersion).Number(proto::Version::kMinor);
@@ -144,7 +145,8 @@ Relation ReadTopN(PlanReader& reader, const Message& top) {
                   ReadCount(reader, top, Fields::kCount).value_or(SIZE_MAX)};
   if (mode == Fields::kWithTies && limit.count != 0 && limit.count != SIZE_MAX) {
     const std::string rank = PrivateName("rank");
-    const ExprPtr last = Whole(CheckedCount(Int128{limit.offset} + limit.count), TypeId::kInt64);
+    const ExprPtr last =
+        IntLiteral(CheckedCount(Int128{limit.offset} + limit.count), TypeId::kInt64);
     input.plan = Filtered(MakePlan(WindowNode{{{}, keys, {{rank, {"rank"}}}}}, {input.plan}),
                           {Call("<=", {ColumnRef(rank), last})});
     limit.count = SIZE_MAX;
@@ -152,7 +154,8 @@ Relation ReadTopN(PlanReader& reader, const Message& top) {
   return {MakePlan(limit, {MakePlan(SortNode{keys}, {input.plan})}), input.columns};
 }
 
-// Each copy of the rows is a projection, whose last column is the copy's number.
+// An expand is a union of projections, one for each copy of the rows. The last column numbers the
+// copy.
 Relation ReadExpand(PlanReader& reader, const Message& expand) {
   using Fields = proto::Expand;
   expand.CheckFields("an expansion", {Any::kCommon, Any::kInput, Any::kAdvanced, Fields::kFields});
@@ -175,20 +178,20 @@ Relation ReadExpand(PlanReader& reader, const Message& expand) {
   while (fields.size() < input.columns.size()) {
     fields.push_back({{ColumnRef(input.columns[fields.size()])}});
   }
-  std::vector<Relation> parts;
+  std::vector<Relation> projections;
   for (size_t copy = 0; copy < copies; ++copy) {
     reader.CountNode();
-    reader.CountParts(fields.size());
+    reader.CountExpanded(fields.size());
     std::vector<NamedExpr> columns;
     for (const auto& [values, is_switching] : fields) {
       const size_t version = is_switching ? copy : 0;
-      AddColumn(columns, version < values.size() ? values[version] : Nothing());
+      AddColumn(columns, version < values.size() ? values[version] : NullLiteral());
     }
-    AddColumn(columns, Whole(copy, TypeId::kInt64));
+    AddColumn(columns, IntLiteral(copy, TypeId::kInt64));
     const PlanPtr plan = Projected(input.plan, std::move(columns));
-    parts.push_back({plan, plan->schema->names()});
+    projections.push_back({plan, plan->schema->names()});
   }
-  return UnionOf(parts);
+  return UnionOf(projections);
 }
 
 }  // namespace

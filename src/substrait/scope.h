@@ -1,9 +1,16 @@
 // Reads the expressions over one relation's rows.
 //
-// A subquery or a window function is no expression in a logical plan, but a column that a join or
-// a window adds. So Read gives a placeholder for it, and Resolve later adds that column and puts it
-// in the placeholder's place. Meanwhile the caller can apply the conditions that need no subquery.
-// A placeholder is an outer column with a private name, since those carry their types.
+// In a logical plan, a subquery or a window function is not an expression, but a column that a join
+// or a window node adds. So Read returns a placeholder for it. Resolve later adds the node to the
+// plan, and replaces the placeholder by its column. In between, the caller can apply the conditions
+// that need no subquery:
+//
+//   a > 0 AND b = (SELECT ...)    Read     a > 0, b = placeholder
+//                                 Resolve  Filter b = value
+//                                            Join with the subquery, which adds `value`
+//                                              Filter a > 0
+//
+// A placeholder is an outer column with a private name, because outer columns carry their types.
 #pragma once
 
 #include "expr/binder.h"
@@ -22,22 +29,22 @@ class Scope {
   /// With `null_is_false`, the result may be false where it would be null.
   ExprPtr Read(const Message& expression, bool null_is_false = false);
   Exprs ReadAll(const Message& message, int field);
-  /// The conjuncts of a condition that keeps rows.
+  /// Reads the condition of a filter or a join, and returns its conjuncts.
   Exprs ReadConditions(const Message& expression);
   std::vector<SortKey> ReadSortKeys(const Message& message, int field);
-  /// A FieldReference message.
+  /// Reads a FieldReference message.
   ExprPtr ReadSelection(const Message& selection);
-  /// A Literal message.
+  /// Reads a Literal message.
   ExprPtr ReadLiteral(const Message& literal);
-  /// A window function, over `window` with whatever keys it has itself.
+  /// Reads a window function. Its own partition and sort keys are added to those of `window`.
   ExprPtr ReadWindowCall(const Message& call, WindowOptions window);
 
-  /// The numbers of a function's fields, which differ by its kind.
+  /// The field numbers of a call, which differ between scalar, aggregate and window functions.
   struct CallFields {
     int type;
     int arguments;
     int options;
-    /// Arguments as early versions of Substrait had them.
+    /// The arguments in the form that early versions of Substrait had.
     int values;
   };
   Invocation ReadInvocation(const Message& call, const CallFields& fields, bool null_is_false);
@@ -45,13 +52,13 @@ class Scope {
   Type TypeOf(const ExprPtr& expr) { return binder_.Bind(expr)->type; }
   bool HasPlaceholder(const ExprPtr& expr) const;
 
-  /// Takes the placeholders out of `exprs`, and returns `plan` with the columns that they then
-  /// need. `plan` has the rows of the input, or some of them. The columns `as_outer` are not among
-  /// its own, and become outer columns.
+  /// Replaces the placeholders in `exprs` by columns, and returns `plan` with those columns added.
+  /// `plan` has all or some of the input's rows. The columns in `as_outer` belong to another plan,
+  /// and become outer columns.
   PlanPtr Resolve(PlanPtr plan, Exprs& exprs, const Replacements& as_outer = {});
-  /// The same, and the rows keep their order.
+  /// Like Resolve, but the rows keep their order.
   PlanPtr ResolveInOrder(const PlanPtr& plan, Exprs& exprs);
-  /// The rows of `plan` that meet all `conditions`, in their order.
+  /// Returns the rows of `plan` that meet all `conditions`, in their order.
   PlanPtr Filter(PlanPtr plan, const Exprs& conditions);
 
  private:
@@ -69,12 +76,12 @@ class Scope {
   ExprPtr ReadLambda(const Message& lambda);
   ExprPtr ReadSubquery(const Message& subquery, bool null_is_false);
   ExprPtr ReadQuantified(const Message& comparison, bool null_is_false);
-  /// The columns that a reference with this root picks from.
+  /// Returns the columns that a reference indexes: the input's, an outer query's or a lambda's.
   const Exprs& ColumnsAtRoot(const Message& selection) const;
   ExprPtr MemberOf(const ExprPtr& value, const Message& segment);
   Invocation EmptyInvocation();
 
-  ExprPtr Postponed(Subquery subquery, const Type& type);
+  ExprPtr AddPlaceholder(Subquery subquery, const Type& type);
   PlanPtr WithWindows(PlanPtr plan, const std::vector<std::string>& names,
                       const Replacements& as_outer);
 
@@ -82,21 +89,22 @@ class Scope {
   SchemaPtr schema_;
   Binder binder_;
   Exprs columns_;
-  /// The same as a subquery sees them.
+  /// `columns_` as a subquery sees them.
   Exprs outer_columns_;
   std::array<int64_t, 2> anchors_;
   /// Placeholders for the parameters of the lambdas that are being read, the innermost last.
   std::vector<Exprs> lambdas_;
-  // By the placeholders' names. Each window has one function.
+  // These are keyed by the placeholders' names. Each window has one function.
   std::map<std::string, Subquery> subqueries_;
   std::map<std::string, WindowOptions> windows_;
   Replacements resolved_;
 };
 
-/// `expr` with `replacements` in place of the outer columns that they name.
+/// Returns `expr` with `replacements` in place of the outer columns that they name.
 ExprPtr ReplaceOuterColumns(const ExprPtr& expr, const Replacements& replacements);
 
-/// DISTINCT if the aggregate or window function says so. Refuses a phase other than the whole.
+/// Returns a call that has only `distinct` set, from an aggregate or window function's invocation.
+/// Refuses any phase but the whole aggregation.
 AggregateCall ReadClauses(const Invocation& call, int64_t phase, int64_t invocation);
 
 }  // namespace tammar::internal::substrait

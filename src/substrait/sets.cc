@@ -5,16 +5,16 @@
 namespace tammar::internal::substrait {
 namespace {
 
-// Each of `parts` with just its columns, which get new names and their common types.
-std::vector<Relation> Aligned(const std::vector<Relation>& parts) {
-  std::vector<Type> types(parts[0].columns.size(), TypeId::kNull);
-  for (const Relation& part : parts) {
-    if (part.columns.size() != types.size()) {
-      Refuse("the inputs of a set have ", types.size(), " and ", part.columns.size(), " columns");
+// Projects each input to its own columns, under new names and in the inputs' common types.
+std::vector<Relation> Aligned(const std::vector<Relation>& inputs) {
+  std::vector<Type> types(inputs[0].columns.size(), TypeId::kNull);
+  for (const Relation& input : inputs) {
+    if (input.columns.size() != types.size()) {
+      Refuse("the inputs of a set have ", types.size(), " and ", input.columns.size(), " columns");
     }
     for (size_t i = 0; i < types.size(); ++i) {
-      const Type& own = part.plan->schema->TypeOf(part.columns[i]);
-      // Structs that differ only in their names are of one type to Substrait.
+      const Type& own = input.plan->schema->TypeOf(input.columns[i]);
+      // To Substrait, structs that differ only in their fields' names have the same type.
       if (WithoutFieldNames(own) == WithoutFieldNames(types[i])) continue;
       const std::optional<Type> common = CommonType(types[i], own);
       if (!common) Refuse("a set cannot combine ", types[i], " and ", own, " in column ", i);
@@ -22,16 +22,17 @@ std::vector<Relation> Aligned(const std::vector<Relation>& parts) {
     }
   }
   std::vector<Relation> aligned;
-  for (const Relation& part : parts) {
+  for (const Relation& input : inputs) {
     Relation& cast = aligned.emplace_back();
     std::vector<NamedExpr> columns;
     for (size_t i = 0; i < types.size(); ++i) {
-      const std::string& name = part.columns[i];
+      const std::string& name = input.columns[i];
+      cast.columns.push_back(PrivateName(name));
       columns.push_back(
-          {cast.columns.emplace_back(PrivateName(name)),
-           CastByPosition(ColumnRef(name), part.plan->schema->TypeOf(name), types[i])});
+          {cast.columns.back(),
+           CastByPosition(ColumnRef(name), input.plan->schema->TypeOf(name), types[i])});
     }
-    cast.plan = Projected(part.plan, std::move(columns));
+    cast.plan = Projected(input.plan, std::move(columns));
   }
   return aligned;
 }
@@ -41,7 +42,7 @@ Relation DistinctRows(const Relation& rows) {
   return {MakePlan(AggregateNode{ColumnRefs(rows.columns)}, {rows.plan}), rows.columns};
 }
 
-// With one more column, which counts the copies of each row.
+// Adds a column that numbers the duplicates of each row, from 1.
 Relation WithCopyNumbers(Relation rows) {
   const std::string copy = PrivateName("copy");
   rows.plan = MakePlan(WindowNode{{rows.Refs(), {}, {{copy, {"row_number"}}}}}, {rows.plan});
@@ -49,8 +50,8 @@ Relation WithCopyNumbers(Relation rows) {
   return rows;
 }
 
-// The rows of `left` that `right` has, or lacks. With `by_copy`, the nth copy of a row matches only
-// the nth copy on the other side.
+// A semi or anti join on all columns. With `by_copy`, the nth duplicate of a row matches only the
+// nth duplicate on the other side, which gives the semantics of INTERSECT ALL and EXCEPT ALL.
 Relation Matched(const Relation& left, JoinKind kind, const Relation& right, bool by_copy = false) {
   const Relation a = by_copy ? WithCopyNumbers(left) : left;
   const Relation b = by_copy ? WithCopyNumbers(right) : right;
@@ -62,22 +63,23 @@ Relation Matched(const Relation& left, JoinKind kind, const Relation& right, boo
   return {MakePlan(std::move(join), {a.plan, b.plan}), left.columns};
 }
 
-Relation InAll(const std::vector<Relation>& parts, bool by_copy) {
-  Relation rows = parts[0];
-  for (size_t i = 1; i < parts.size(); ++i)
-    rows = Matched(rows, JoinKind::kSemi, parts[i], by_copy);
+Relation InAll(const std::vector<Relation>& inputs, bool by_copy) {
+  Relation rows = inputs[0];
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    rows = Matched(rows, JoinKind::kSemi, inputs[i], by_copy);
+  }
   return rows;
 }
 
 }  // namespace
 
-Relation UnionOf(const std::vector<Relation>& parts) {
-  const std::vector<Relation> aligned = Aligned(parts);
+Relation UnionOf(const std::vector<Relation>& inputs) {
+  const std::vector<Relation> aligned = Aligned(inputs);
   std::vector<PlanPtr> plans;
-  for (const Relation& part : aligned) {
-    std::vector<NamedExpr> columns = ColumnRefs(part.columns);
+  for (const Relation& input : aligned) {
+    std::vector<NamedExpr> columns = ColumnRefs(input.columns);
     for (size_t i = 0; i < columns.size(); ++i) columns[i].name = aligned[0].columns[i];
-    plans.push_back(Projected(part.plan, std::move(columns)));
+    plans.push_back(Projected(input.plan, std::move(columns)));
   }
   return {plans.size() == 1 ? plans[0] : MakePlan(UnionNode{}, plans), aligned[0].columns};
 }
@@ -86,18 +88,18 @@ Relation ReadSet(PlanReader& reader, const Message& set) {
   using Operation = proto::Set;
   set.CheckFields("a set", {proto::AnyRel::kCommon, proto::AnyRel::kInput, proto::AnyRel::kAdvanced,
                             Operation::kOperation});
-  std::vector<Relation> parts;
-  for (const std::string_view input : set.Texts(proto::AnyRel::kInput)) {
-    parts.push_back(reader.Read(Message(input)));
+  std::vector<Relation> inputs;
+  for (const std::string_view rel : set.Texts(proto::AnyRel::kInput)) {
+    inputs.push_back(reader.Read(Message(rel)));
   }
   const int64_t operation = set.Number(Operation::kOperation);
-  if (!parts.empty() && operation == Operation::kUnionAll) return UnionOf(parts);
-  if (parts.size() < 2) Refuse("a set needs two inputs or more");
-  if (operation == Operation::kUnionDistinct) return DistinctRows(UnionOf(parts));
+  if (!inputs.empty() && operation == Operation::kUnionAll) return UnionOf(inputs);
+  if (inputs.size() < 2) Refuse("a set needs two inputs or more");
+  if (operation == Operation::kUnionDistinct) return DistinctRows(UnionOf(inputs));
 
-  parts = Aligned(parts);
-  const Relation& primary = parts[0];
-  const std::vector<Relation> others(parts.begin() + 1, parts.end());
+  inputs = Aligned(inputs);
+  const Relation& primary = inputs[0];
+  const std::vector<Relation> others(inputs.begin() + 1, inputs.end());
   switch (operation) {
     case Operation::kMinusPrimary:
       return DistinctRows(Matched(primary, JoinKind::kAnti, UnionOf(others)));
@@ -108,9 +110,9 @@ Relation ReadSet(PlanReader& reader, const Message& set) {
     case Operation::kIntersectionPrimary:
       return DistinctRows(Matched(primary, JoinKind::kSemi, UnionOf(others)));
     case Operation::kIntersectionMultiset:
-      return DistinctRows(InAll(parts, /*by_copy=*/false));
+      return DistinctRows(InAll(inputs, /*by_copy=*/false));
     case Operation::kIntersectionMultisetAll:
-      return InAll(parts, /*by_copy=*/true);
+      return InAll(inputs, /*by_copy=*/true);
     default:
       Refuse("a set has the unknown operation ", operation);
   }

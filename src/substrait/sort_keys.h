@@ -1,3 +1,4 @@
+// Converts the directions of sort keys.
 #pragma once
 
 #include "expr/expr.h"
@@ -7,19 +8,26 @@
 
 namespace tammar::internal::substrait {
 
-/// `expr` in the direction that the SortField `key` gives. Throws a query error if that is none.
-inline SortKey Directed(ExprPtr expr, const Message& key) {
+/// Returns `expr` with the direction of the SortField `key`. Throws a query error if it has none.
+inline SortKey DirectedKey(ExprPtr expr, const Message& key) {
   using Direction = proto::Direction;
   if (key.Has(proto::SortKey::kComparison)) Refuse("a sort by a function is not supported");
   key.CheckFields("a sort key", {proto::SortKey::kExpression, proto::SortKey::kDirection});
   const int64_t direction = key.Number(proto::SortKey::kDirection);
-  // Any order clusters equal values.
-  if (direction < Direction::kUpNullsFirst || direction > Direction::kClustered) {
+  // A clustered key is sorted, since any order brings equal values together.
+  if (direction < Direction::kAscNullsFirst || direction > Direction::kClustered) {
     Refuse("a sort key has no direction");
   }
   return {std::move(expr),
-          direction == Direction::kDownNullsFirst || direction == Direction::kDownNullsLast,
-          direction == Direction::kUpNullsFirst || direction == Direction::kDownNullsFirst};
+          direction == Direction::kDescNullsFirst || direction == Direction::kDescNullsLast,
+          direction == Direction::kAscNullsFirst || direction == Direction::kDescNullsFirst};
+}
+
+/// Returns the SortDirection for a key.
+inline int DirectionOf(bool descending, bool nulls_first) {
+  using Direction = proto::Direction;
+  if (descending) return nulls_first ? Direction::kDescNullsFirst : Direction::kDescNullsLast;
+  return nulls_first ? Direction::kAscNullsFirst : Direction::kAscNullsLast;
 }
 
 }  // namespace tammar::internal::substrait

@@ -1,3 +1,4 @@
+// ReadSubplan. The bytes come from the network, so nothing in them is trusted.
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
@@ -32,8 +33,9 @@ int64_t SelectedIndex(const Message& expression) {
   return field.Number(proto::StructField::kIndex);
 }
 
-// Counts what binding will do. A shared subtree is bound once, except that each use of a lambda
-// binds its body anew, and a function may do that twice. So a few bytes could stand for any work.
+// Limits the work that binding the plan's expressions will take. A shared subtree is bound once,
+// but each use of a lambda binds its body anew, and a function may do that twice. With nested
+// lambdas, a few bytes could therefore stand for exponential work.
 class BindingWork {
  public:
   void Add(const Expr& expr) { Add(expr, seen_, 1); }
@@ -49,9 +51,12 @@ class BindingWork {
       Add(*expr.args.back(), in_body, std::min(2 * times, kMaxPlanBytes));
     } else {
       const bool is_new = seen.insert(&expr).second;
-      expressions_ += is_new ? times : 0;
-      literals_ += is_new ? 0 : times;
-      for (size_t i = 0; is_new && i < expr.args.size(); ++i) Add(*expr.args[i], seen, times);
+      if (is_new) {
+        expressions_ += times;
+        for (const ExprPtr& arg : expr.args) Add(*arg, seen, times);
+      } else {
+        literals_ += times;
+      }
     }
     CheckExpressionCount(expressions_);
     if (literals_ > kMaxPlanBytes) Refuse("the plan stands for over ", kMaxPlanBytes, " literals");
@@ -59,7 +64,7 @@ class BindingWork {
 
   Seen seen_;
   size_t expressions_ = 0;
-  // With the references to what has been bound, which cost as little.
+  // References to subtrees that are already bound count as literals, since they cost as little.
   size_t literals_ = 0;
 };
 
@@ -97,16 +102,16 @@ class SubplanReader {
     }
     Require(names.size() == subplan.columns.size() + subplan.aggregates.size(),
             "its columns have no names");
-    auto name = names.begin();
-    for (NamedExpr& column : subplan.columns) column.name = *name++;
-    for (NamedAggregate& aggregate : subplan.aggregates) aggregate.name = *name++;
+    const size_t keys = subplan.columns.size();
+    for (size_t i = 0; i < keys; ++i) subplan.columns[i].name = names[i];
+    for (size_t i = keys; i < names.size(); ++i) subplan.aggregates[i - keys].name = names[i];
     if (sort) subplan.order = ReadOrder(*sort, names);
     if (fetch) subplan.limit = ReadLimit(*fetch);
     return named;
   }
 
  private:
-  // If `rel` is of this kind, gives its message, and leaves its input in `rel`.
+  // If `rel` is of this kind, returns its message, and replaces `rel` by its input.
   static std::optional<Message> Take(Message& rel, int kind, int field) {
     if (rel.kind() != kind) return std::nullopt;
     Message taken = rel.Child(kind);
@@ -175,7 +180,7 @@ class SubplanReader {
       call.args.push_back(ReadTree(Message(argument).Text(proto::Argument::kValue)));
     }
     for (const Message& key : function.Children(Fields::kSorts)) {
-      call.order.push_back(Directed(ReadTree(key.Text(proto::SortKey::kExpression)), key));
+      call.order.push_back(DirectedKey(ReadTree(key.Text(proto::SortKey::kExpression)), key));
     }
     if (measure.Has(proto::Measure::kFilter)) {
       call.filter = ReadTree(measure.Text(proto::Measure::kFilter));
@@ -192,7 +197,7 @@ class SubplanReader {
       CountOutput();
       const Message key(bytes);
       const int64_t index = SelectedIndex(key.Child(proto::SortKey::kExpression));
-      order.push_back(Directed(ItemAt(outputs, index, "column"), key));
+      order.push_back(DirectedKey(ItemAt(outputs, index, "column"), key));
     }
     return order;
   }
@@ -210,8 +215,11 @@ class SubplanReader {
     return function.name;
   }
 
-  // Even a literal costs a column of its own there.
-  void CountOutput() { CheckExpressionCount(++outputs_); }
+  // Counts a whole expression. Even a bare literal counts, since it becomes a column.
+  void CountOutput() {
+    ++outputs_;
+    CheckExpressionCount(outputs_);
+  }
 
   ExprPtr ReadTree(std::string_view bytes) {
     CountOutput();
@@ -256,7 +264,7 @@ class SubplanReader {
     }
     if (name == kParameterFunction) return LambdaParameter(constant(TypeId::kBinary).text());
     if (name == kLambdaFunction) return Numbered(LambdaOf(args));
-    // Call would flatten these, which doubles the arguments at each level if they are shared.
+    // Call flattens nested ANDs and ORs, which would double shared arguments at each level.
     const auto is_nested = [&](const ExprPtr& arg) { return arg->is_call(name); };
     Require((name != "and" && name != "or") || std::ranges::none_of(args, is_nested),
             "it nests a connective in itself");
@@ -275,8 +283,8 @@ class SubplanReader {
     return Lambda(parameters, args.back());
   }
 
-  // Equal trees become one. To compare two that each share their subtrees, but not with each other,
-  // would take exponential time.
+  // Gives `expr` the next number for $again, and interns it, so that equal trees are one object.
+  // Otherwise, comparing two equal trees with shared subtrees could take exponential time.
   ExprPtr Numbered(const ExprPtr& expr) {
     CheckDepth(expr->depth);
     CheckExpressionCount(branches_.size() + 1);

@@ -1,3 +1,4 @@
+// WriteSubplan, and the tests of what it can write.
 #include <algorithm>
 #include <unordered_map>
 
@@ -7,6 +8,7 @@
 #include "substrait/fields.h"
 #include "substrait/literals.h"
 #include "substrait/refusal.h"
+#include "substrait/sort_keys.h"
 #include "substrait/subplan.h"
 
 namespace tammar::internal::substrait {
@@ -29,7 +31,10 @@ SchemaPtr UsedColumns(const Schema& schema, const Subplan& subplan) {
   for (const NamedExpr& column : subplan.columns) all.push_back(column.expr);
   for (const NamedAggregate& aggregate : subplan.aggregates) {
     if (!CanWrite(aggregate.call)) Refuse(ToSql(aggregate.call), " cannot be written");
-    aggregate.call.Map([&](const ExprPtr& part) { return all.emplace_back(part); });
+    aggregate.call.Map([&](const ExprPtr& expr) {
+      all.push_back(expr);
+      return expr;
+    });
   }
   NameSet used;
   for (const ExprPtr& expr : all) {
@@ -49,18 +54,16 @@ std::string WriteSelection(int64_t index) {
 }
 
 std::string WriteSortKey(const std::string& expression, const SortKey& key) {
-  const int direction =
-      proto::Direction::kUpNullsFirst + (key.descending ? 2 : 0) + (key.nulls_first ? 0 : 1);
   return TextField(proto::SortKey::kExpression, expression) +
-         NumberField(proto::SortKey::kDirection, direction);
+         NumberField(proto::SortKey::kDirection, DirectionOf(key.descending, key.nulls_first));
 }
 
 std::string WriteRel(int kind, const std::string& input, const std::string& fields) {
   return TextField(kind, TextField(proto::AnyRel::kInput, input) + fields);
 }
 
-// It must write expressions in the order in which SubplanReader reads them, since both count them.
-// That is why no statement here writes two.
+// Writer and reader both number the calls, for $again. So expressions must be written in the order
+// in which SubplanReader reads them. No statement here writes two, as C++ leaves their order open.
 class SubplanWriter {
  public:
   explicit SubplanWriter(SchemaPtr schema) : schema_(std::move(schema)), binder_(*schema_) {}
@@ -72,8 +75,11 @@ class SubplanWriter {
     for (const ExprPtr& filter : subplan.filters) {
       rel = WriteRel(proto::Rel::kFilter, rel, TextField(proto::Filter::kCondition, Write(filter)));
     }
-    rel = subplan.is_grouped ? WriteRel(proto::Rel::kAggregate, rel, WriteAggregate(subplan))
-                             : WriteRel(proto::Rel::kProject, rel, WriteProject(subplan));
+    if (subplan.is_grouped) {
+      rel = WriteRel(proto::Rel::kAggregate, rel, WriteAggregate(subplan));
+    } else {
+      rel = WriteRel(proto::Rel::kProject, rel, WriteProject(subplan));
+    }
     std::vector<std::string> names;
     for (const NamedExpr& column : subplan.columns) names.push_back(column.name);
     for (const NamedAggregate& aggregate : subplan.aggregates) names.push_back(aggregate.name);
@@ -97,7 +103,8 @@ class SubplanWriter {
     int64_t position = std::ssize(schema_->fields());
     for (const NamedExpr& column : subplan.columns) {
       fields += TextField(proto::Project::kExpressions, Write(column.expr));
-      emit += NumberField(proto::kOnly, position++);
+      emit += NumberField(proto::kOnly, position);
+      ++position;
     }
     return fields + TextField(proto::AnyRel::kCommon, TextField(proto::Common::kEmit, emit));
   }
@@ -108,7 +115,8 @@ class SubplanWriter {
     int64_t position = 0;
     for (const NamedExpr& key : subplan.columns) {
       fields += TextField(proto::Aggregate::kKeys, Write(key.expr));
-      grouping += NumberField(proto::Grouping::kKeyReferences, position++);
+      grouping += NumberField(proto::Grouping::kKeyReferences, position);
+      ++position;
     }
     fields += TextField(proto::Aggregate::kGroupings, grouping);
     for (const NamedAggregate& aggregate : subplan.aggregates) {
@@ -157,7 +165,8 @@ class SubplanWriter {
     return fields;
   }
 
-  // Only its function knows the types of a lambda's parameters.
+  // Only the function that takes a lambda knows its parameters' types, so what uses them is
+  // untyped.
   Type StatedType(const ExprPtr& expr) {
     const bool is_open = expr->is(Expr::Kind::kLambda) || (open_lambdas_ > 0 && HasParameter(expr));
     return is_open ? TypeId::kUnknown : binder_.Bind(expr)->type;
@@ -221,20 +230,22 @@ bool CanWrite(const ExprPtr& expr) {
 
 bool CanWrite(const AggregateCall& call) {
   bool can_write = !call.code;
-  call.Map([&](const ExprPtr& part) {
-    can_write = can_write && CanWrite(part);
-    return part;
+  call.Map([&](const ExprPtr& expr) {
+    can_write = can_write && CanWrite(expr);
+    return expr;
   });
   return can_write;
 }
 
-bool CanWrite(const std::string& table, const Schema& schema, const Subplan& subplan) {
+std::optional<std::string> TryWriteSubplan(const std::string& table, const Schema& schema,
+                                           const Subplan& subplan) {
   try {
-    ReadSubplan(WriteSubplan(table, schema, subplan));
-    return true;
+    std::string plan = WriteSubplan(table, schema, subplan);
+    ReadSubplan(plan);
+    return plan;
   } catch (const Error& error) {
     if (error.fault() != Fault::kQuery) throw;
-    return false;
+    return std::nullopt;
   }
 }
 

@@ -6,8 +6,8 @@
 namespace tammar::internal::substrait {
 namespace {
 
-// Whether a plan that declares `declared` may be given `actual` as it is. Substrait has no zones,
-// and tools differ in the units that they read from a file.
+// Whether a column of the type `actual` can be used unchanged by a plan that declares `declared`.
+// Substrait's types have no zones, and tools differ in the time units that they read from a file.
 bool IsDeclaredAs(const Type& actual, const Type& declared) {
   if (actual == declared) return true;
   if (actual.is(TypeId::kDuration) && declared.is(TypeId::kInterval)) return true;
@@ -24,7 +24,7 @@ bool IsDeclaredAs(const Type& actual, const Type& declared) {
          });
 }
 
-// Whether other tools see a column of the type `actual` as one of the other.
+// Whether other tools see the type `actual`, which Substrait lacks, as `declared`. It is then cast.
 bool IsSeenAs(const Type& actual, const Type& declared) {
   switch (actual.id()) {
     case TypeId::kNull:
@@ -42,7 +42,7 @@ bool IsSeenAs(const Type& actual, const Type& declared) {
   }
 }
 
-// The plan copies a name for each use, so a long one is left out of it.
+// A logical plan copies a name for each use, so a long name is replaced by a short one.
 std::string NameInPlan(const std::string& declared) {
   constexpr size_t kLongest = 200;
   return PrivateName(declared.size() > kLongest ? "column" : declared);
@@ -52,6 +52,7 @@ std::string NameInPlan(const std::string& declared) {
 const Field& FieldNamed(const Schema& schema, const std::string& name) {
   if (const std::optional<size_t> exact = schema.Find(name)) return schema[*exact];
   const auto is_alike = [&](const Field& field) { return EqualsIgnoringCase(field.name, name); };
+  // Without exactly one match, this throws the usual error for an unknown column.
   if (std::ranges::count_if(schema.fields(), is_alike) != 1) schema.IndexOf(name);
   return *std::ranges::find_if(schema.fields(), is_alike);
 }
@@ -60,10 +61,10 @@ Relation ReadNamedTable(PlanReader& reader, const Message& table,
                         const std::vector<Field>& declared) {
   table.CheckFields("a table's name", {proto::kOnly, proto::AnyRel::kAdvanced});
   CheckNoEnhancement(table.Child(proto::AnyRel::kAdvanced), "a table");
-  const std::vector<std::string_view> parts = table.Texts(proto::kOnly);
-  if (parts.empty()) Refuse("a table has no name");
-  const PlanPtr rows = reader.tables()({parts.begin(), parts.end()});
-  reader.CountParts(rows->schema->size());
+  const std::vector<std::string_view> path = table.Texts(proto::kOnly);
+  if (path.empty()) Refuse("a table has no name");
+  const PlanPtr rows = reader.tables()({path.begin(), path.end()});
+  reader.CountExpanded(rows->schema->size());
   Relation result;
   std::vector<NamedExpr> columns;
   for (const auto& [name, type] : declared) {
@@ -73,12 +74,13 @@ Relation ReadNamedTable(PlanReader& reader, const Message& table,
       value = CastTo(value, type);
     } else if (!IsDeclaredAs(actual.type, type)) {
       if (!IsSeenAs(actual.type, type)) {
-        Refuse("the column '", name, "' of '", JoinText(parts, "."), "' has the type ", actual.type,
+        Refuse("the column '", name, "' of '", JoinText(path, "."), "' has the type ", actual.type,
                ", but the plan says ", type);
       }
       value = CastTo(value, type);
     }
-    columns.push_back({result.columns.emplace_back(NameInPlan(name)), value});
+    result.columns.push_back(NameInPlan(name));
+    columns.push_back({result.columns.back(), value});
   }
   result.plan = Projected(rows, std::move(columns));
   return result;
@@ -99,7 +101,10 @@ Relation ReadVirtualTable(PlanReader& reader, const Message& table, std::vector<
     rows.push_back(scope.ReadAll(Message(row), proto::kOnly));
   }
   Relation result;
-  for (Field& field : fields) field.name = result.columns.emplace_back(NameInPlan(field.name));
+  for (Field& field : fields) {
+    field.name = NameInPlan(field.name);
+    result.columns.push_back(field.name);
+  }
   for (Exprs& row : rows) {
     if (row.size() != fields.size()) {
       Refuse("a row of a virtual table has ", row.size(), " values instead of ", fields.size());
@@ -135,7 +140,7 @@ Relation ReadTable(PlanReader& reader, const Message& read) {
   if (is_named == read.Has(Fields::kVirtualTable) || read.Has(Fields::kExtensionTable)) {
     Refuse("a plan may read only named tables and virtual ones");
   }
-  // To apply a filter of best effort is a choice, so it changes no meaning.
+  // The specification lets a consumer ignore a best-effort filter.
   read.CheckFields("a read", {proto::AnyRel::kCommon, proto::AnyRel::kAdvanced, Fields::kSchema,
                               Fields::kFilter, Fields::kMask, Fields::kVirtualTable,
                               Fields::kNamedTable, Fields::kBestEffortFilter});

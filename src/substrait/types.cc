@@ -49,7 +49,7 @@ constexpr std::array<OwnName, 8> kOwnNames = {{{"null", TypeId::kNull},
                                                {"interval", TypeId::kInterval},
                                                {"json", TypeId::kJson}}};
 
-// Arrow and DataFusion declare these, and the standard has come to have the unsigned ones.
+// Arrow and DataFusion declare these types. Later versions of the standard have the unsigned ones.
 std::optional<Type> WellKnownType(const Declared& declared) {
   static const std::map<std::string_view, Type> kTypes = {
       {"null", TypeId::kNull},
@@ -87,13 +87,18 @@ std::optional<Type> DataFusionVariation(const Type& type, int64_t variation) {
   return std::nullopt;
 }
 
-// A type's message has its parameters, then its variation, then its nullability.
-int VariationField(int kind) {
+// A type's variation and nullability follow its parameters, so their numbers depend on its kind.
+struct CommonTypeFields {
+  int variation;
+  int nullability;
+};
+
+CommonTypeFields CommonFieldsOf(int kind) {
   using Kind = proto::Type;
   switch (kind) {
     case Kind::kDecimal:
     case Kind::kMap:
-      return 3;
+      return {proto::TwoParameterType::kVariation, proto::TwoParameterType::kNullability};
     case Kind::kFixedChar:
     case Kind::kVarChar:
     case Kind::kFixedBinary:
@@ -103,25 +108,25 @@ int VariationField(int kind) {
     case Kind::kStruct:
     case Kind::kList:
     case Kind::kUserDefined:
-      return 2;
+      return {proto::OneParameterType::kVariation, proto::OneParameterType::kNullability};
     default:
-      return 1;
+      return {proto::SimpleType::kVariation, proto::SimpleType::kNullability};
   }
 }
 
 std::string NullableType(int kind, const std::string& parameters = "") {
-  return TextField(kind,
-                   parameters + NumberField(VariationField(kind) + 1, proto::Type::kNullable));
+  return TextField(
+      kind, parameters + NumberField(CommonFieldsOf(kind).nullability, proto::Type::kNullable));
 }
 
-// Of a struct, or of a union that UnionType makes.
+// Returns the members of a struct, or of a union that UnionType can make again from them.
 std::optional<std::vector<Field>> NamedMembers(const Type& type) {
   std::optional<std::vector<Field>> members = UnionMembers(type);
   if (!members) return StructFields(type);
   return !members->empty() && UnionType(*members) == type ? members : std::nullopt;
 }
 
-// `type` with `change` applied to its outermost structs, from the first to the last.
+// Returns `type` with `change` applied to its outermost structs, from the first to the last.
 Type WithStructs(const Type& type, const std::function<Type(std::vector<Field>)>& change) {
   if (std::optional<std::vector<Field>> fields = StructFields(type)) return change(*fields);
   const std::optional<Type> item = ItemType(type);
@@ -136,7 +141,7 @@ Type WithStructs(const Type& type, const std::function<Type(std::vector<Field>)>
   return size ? ArrayType(changed, *size) : ListType(changed);
 }
 
-// Takes its name, and those of its fields, from the front of `names`.
+// Takes the names of a column and of its struct fields from the front of `names`.
 Field NameField(const Type& type, std::span<const std::string_view>& names) {
   if (names.empty()) Refuse("there are too few names for the columns and their fields");
   const std::string name(names.front());
@@ -225,9 +230,9 @@ std::string WriteType(const Type& type, ExtensionWriter& extensions) {
   const std::optional<Type> item = IsForeign(type) ? std::nullopt : ItemType(type);
   if (item && IsMap(type)) {
     const std::vector<Field> entry = *StructFields(*item);
-    std::string parts = TextField(proto::MapType::kKey, WriteType(entry[0].type, extensions));
-    parts += TextField(proto::MapType::kValue, WriteType(entry[1].type, extensions));
-    return NullableType(Kind::kMap, parts);
+    std::string fields = TextField(proto::MapType::kKey, WriteType(entry[0].type, extensions));
+    fields += TextField(proto::MapType::kValue, WriteType(entry[1].type, extensions));
+    return NullableType(Kind::kMap, fields);
   }
   if (item && !ArraySize(type)) {
     return NullableType(Kind::kList, TextField(proto::kOnly, WriteType(*item, extensions)));
@@ -247,7 +252,7 @@ std::string WriteSchema(const Schema& schema, ExtensionWriter& extensions) {
     names += TextField(proto::NamedStruct::kNames, field.name);
     types += TextField(proto::kOnly, WriteType(field.type, extensions));
   }
-  types += NumberField(VariationField(proto::Type::kStruct) + 1, proto::Type::kRequired);
+  types += NumberField(CommonFieldsOf(proto::Type::kStruct).nullability, proto::Type::kRequired);
   return names + TextField(proto::NamedStruct::kStruct, types);
 }
 
@@ -264,8 +269,11 @@ std::vector<Field> WithNames(const std::vector<Type>& types,
   std::vector<Field> fields;
   std::span<const std::string_view> rest = names;
   for (size_t i = 0; i < types.size(); ++i) {
-    fields.push_back(names.size() == types.size() ? Field{std::string(names[i]), types[i]}
-                                                  : NameField(types[i], rest));
+    if (names.size() == types.size()) {
+      fields.push_back({std::string(names[i]), types[i]});
+    } else {
+      fields.push_back(NameField(types[i], rest));
+    }
   }
   if (names.size() != types.size() && !rest.empty()) {
     Refuse("there are ", names.size(), " names for ", types.size(), " columns");
@@ -284,17 +292,18 @@ std::vector<Field> TypeReader::ReadColumns(const Message& schema) const {
   return WithNames(types, schema.Texts(proto::NamedStruct::kNames));
 }
 
-Type TypeReader::Read(const Message& type, Place place) const {
+Type TypeReader::Read(const Message& type, TypeContext context) const {
   using Kind = proto::Type;
-  CheckDepth(++place.depth);
+  ++context.depth;
+  CheckDepth(context.depth);
   const int kind = type.kind();
-  if (kind == Kind::kUserDefinedAnchor) return ReadUserDefined(type.Number(kind), {}, place);
+  if (kind == Kind::kUserDefinedAnchor) return ReadUserDefined(type.Number(kind), {}, context);
   const Message details = type.Child(kind);
-  const auto varied = [&](const Type& usual) {
-    return Varied(usual, details.Number(VariationField(kind)));
-  };
+  const int64_t variation = details.Number(CommonFieldsOf(kind).variation);
+  const auto varied = [&](const Type& usual) { return ApplyVariation(usual, variation); };
+  // For some kinds, DataFusion's first variation stands for another type altogether.
   const bool is_datafusions_first =
-      extensions_.producer() == Producer::kDataFusion && details.Number(VariationField(kind)) == 1;
+      extensions_.producer() == Producer::kDataFusion && variation == 1;
   const auto* plain = std::ranges::find(kPlainKinds, kind, &PlainKind::kind);
   if (plain != kPlainKinds.end()) return varied(plain->id);
   switch (kind) {
@@ -318,7 +327,7 @@ Type TypeReader::Read(const Message& type, Place place) const {
       const int64_t scale = details.Number(proto::DecimalType::kScale);
       // A plan declares a table's long decimals even if it does not use them.
       const bool is_long = precision > Type::kMaxDecimalDigits && is_datafusions_first;
-      if (!is_long || !place.is_column) return varied(DecimalWith(precision, scale));
+      if (!is_long || !context.is_column) return varied(DecimalWith(precision, scale));
       return Type::FromArrow(
           Unwrap(arrow::Decimal256Type::Make(static_cast<int>(precision), static_cast<int>(scale)),
                  Fault::kQuery));
@@ -336,22 +345,22 @@ Type TypeReader::Read(const Message& type, Place place) const {
     case Kind::kInstant:
       return varied(Type::Timestamp(UnitWith(details.Number(proto::kOnly)), "UTC"));
     case Kind::kList:
-      return varied(ListType(Read(details.Child(proto::kOnly), place)));
+      return varied(ListType(Read(details.Child(proto::kOnly), context)));
     case Kind::kMap:
-      // So DataFusion declares a dictionary.
-      if (is_datafusions_first) return Read(details.Child(proto::MapType::kValue), place);
-      return varied(MapType(Read(details.Child(proto::MapType::kKey), place),
-                            Read(details.Child(proto::MapType::kValue), place)));
+      // This is how DataFusion declares a dictionary.
+      if (is_datafusions_first) return Read(details.Child(proto::MapType::kValue), context);
+      return varied(MapType(Read(details.Child(proto::MapType::kKey), context),
+                            Read(details.Child(proto::MapType::kValue), context)));
     case Kind::kStruct: {
       std::vector<Type> fields;
       for (const std::string_view field : details.Texts(proto::kOnly)) {
-        fields.push_back(Read(Message(field), place));
+        fields.push_back(Read(Message(field), context));
       }
       return varied(RowType(fields));
     }
     case Kind::kUserDefined:
       return varied(ReadUserDefined(details.Number(proto::UserType::kAnchor),
-                                    details.Children(proto::UserType::kParameters), place));
+                                    details.Children(proto::UserType::kParameters), context));
     case Kind::kUnbound:
       Refuse("a type is not bound");
     case Kind::kAlias:
@@ -363,7 +372,7 @@ Type TypeReader::Read(const Message& type, Place place) const {
   }
 }
 
-Type TypeReader::Varied(const Type& type, int64_t variation) const {
+Type TypeReader::ApplyVariation(const Type& type, int64_t variation) const {
   if (variation == 0) return type;
   const Declared* declared = extensions_.FindVariation(variation);
   if (declared == nullptr && extensions_.producer() == Producer::kDataFusion) {
@@ -378,22 +387,22 @@ Type TypeReader::ReadUserDefined(int64_t anchor, const std::vector<Message>& par
 }
 
 Type TypeReader::ReadUserDefined(int64_t anchor, const std::vector<Message>& parameters,
-                                 Place place) const {
+                                 TypeContext context) const {
   const Declared& declared = extensions_.TypeAt(anchor);
-  if (declared.is_own()) return ReadOwn(declared, parameters, place);
+  if (declared.is_own()) return ReadOwn(declared, parameters, context);
   if (const std::optional<Type> known = WellKnownType(declared)) return *known;
   Refuse("the type ", declared, " is not supported");
 }
 
 Type TypeReader::ReadOwn(const Declared& declared, const std::vector<Message>& parameters,
-                         Place place) const {
+                         TypeContext context) const {
   using Parameter = proto::TypeParameter;
   const auto at = [&](int64_t i) -> const Message& {
     return ItemAt(parameters, i, "type parameter");
   };
   const auto text = [&](int64_t i) { return std::string(at(i).Text(Parameter::kString)); };
   const auto number = [&](int64_t i) { return at(i).Number(Parameter::kInteger); };
-  const auto type = [&](int64_t i) { return Read(at(i).Child(Parameter::kType), place); };
+  const auto type = [&](int64_t i) { return Read(at(i).Child(Parameter::kType), context); };
 
   const std::string_view name = declared.name;
   const auto* plain = std::ranges::find(kOwnNames, name, &OwnName::name);
@@ -408,11 +417,12 @@ Type TypeReader::ReadOwn(const Declared& declared, const std::vector<Message>& p
   }
   if (name == "record" || name == "union") {
     std::vector<Field> members;
-    for (int64_t i = 0; i < std::ssize(parameters); i += 2)
+    for (int64_t i = 0; i < std::ssize(parameters); i += 2) {
       members.push_back({text(i), type(i + 1)});
+    }
     return name == "union" ? UnionType(members) : StructType(members);
   }
-  if (name == "arrow" && place.is_column) {
+  if (name == "arrow" && context.is_column) {
     return FromBytes<Type>(Unwrap(arrow::util::base64_decode(text(0)), Fault::kQuery, "a type"));
   }
   Refuse("the type ", declared, " is not supported");

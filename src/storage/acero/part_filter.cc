@@ -1,4 +1,4 @@
-// Says in the engine's terms what a plan's filters imply for its table's bounds.
+// Translates Acero's filters into the engine's expressions, to prune a table's fragments by them.
 #include <arrow/array/util.h>
 #include <arrow/type.h>
 
@@ -10,7 +10,7 @@
 namespace tammar::internal::storage {
 namespace {
 
-// Null unless it is a column, or a constant of a type that both engines compare alike.
+// Returns null unless `operand` is a column, or a constant that both engines compare alike.
 ExprPtr OperandOf(const cp::Expression& operand, const arrow::Schema& schema) {
   if (const arrow::FieldRef* reference = operand.field_ref()) {
     const arrow::FieldPath path = Unwrap(reference->FindOne(schema), Fault::kQuery);
@@ -24,7 +24,7 @@ ExprPtr OperandOf(const cp::Expression& operand, const arrow::Schema& schema) {
       Value::At(ImportArray(Unwrap(arrow::MakeArrayFromScalar(*literal->scalar(), 1))), 0));
 }
 
-// A condition that holds wherever `filter` does.
+// Returns a condition that holds wherever `filter` does. What it cannot translate becomes TRUE.
 ExprPtr ImpliedBy(const cp::Expression& filter, const arrow::Schema& declared,
                   const Schema& table) {
   static const std::map<std::string, std::string> kComparisons = {{"equal", "="},

@@ -18,8 +18,8 @@ namespace {
 // The most rows that Acero's nodes take at a time.
 constexpr int64_t kPlanBatchRows = 1 << 15;
 
-// One step is under way at a time: read a batch, hand it on, schedule the next step. Acero's own
-// source would read as fast as it can while its tasks queue up.
+// Only one task is under way at a time: it reads a batch, hands it on, and schedules the next task.
+// Acero's own source node would read as fast as it can while its tasks queue up.
 class ReaderNode : public acero::ExecNode {
  public:
   ReaderNode(acero::ExecPlan* plan, const char* kind, ArrowSchema schema, std::vector<int> columns,
@@ -60,7 +60,7 @@ class ReaderNode : public acero::ExecNode {
 
   void SetPaused(bool is_paused, int32_t counter) {
     std::unique_lock lock(mutex_);
-    // The calls may overtake each other.
+    // Pause and resume calls can arrive out of order. The highest counter is the latest.
     if (counter <= counter_) return;
     counter_ = counter;
     is_paused_ = is_paused;
@@ -76,13 +76,17 @@ class ReaderNode : public acero::ExecNode {
       const std::scoped_lock lock(mutex_);
       if (stopped_) return;
       if (is_paused_) {
-        // A plan without any task would end.
+        // Acero ends a plan that has no task, so an external task stands in during the pause.
         parked_ = context().BeginExternalTask("paused").ValueOr(arrow::Future<>());
         return;
       }
     }
     const auto read = [this] { return Read(); };
-    waits_ ? context().ScheduleIOTask(read, "read") : context().ScheduleTask(read, "read");
+    if (waits_) {
+      context().ScheduleIOTask(read, "read");
+    } else {
+      context().ScheduleTask(read, "read");
+    }
   }
 
   arrow::Status Read() {
@@ -114,7 +118,8 @@ class ReaderNode : public acero::ExecNode {
       out.values.emplace_back(arrow::MakeNullScalar(field->type()));
     }
     for (size_t i = 0; i < columns_.size(); ++i) out.values[columns_[i]] = rows->column_data(i);
-    out.index = emitted_++;
+    out.index = emitted_;
+    ++emitted_;
     ARROW_RETURN_NOT_OK(output_->InputReceived(this, std::move(out)));
     Continue();
     return {};
@@ -150,9 +155,9 @@ arrow::Result<acero::ExecNode*> MakeReaderNode(acero::ExecPlan* plan,
   return AddReaderNode(*plan, kReaderFactory, own.schema, own.columns, own.open, false);
 }
 
-// What the nodes above want of a node's output.
+// The columns and filters that the nodes above a node apply to its output.
 struct Demand {
-  std::optional<std::vector<arrow::FieldRef>> columns;  // Without a list, all.
+  std::optional<std::vector<arrow::FieldRef>> columns;  // Unset if all columns are needed.
   std::vector<cp::Expression> filters;
 
   void Add(const std::vector<arrow::FieldRef>& more) {
@@ -181,15 +186,16 @@ Demand DemandOnInputs(const acero::Declaration& node, Demand above) {
   return own;
 }
 
-acero::Declaration Bound(const acero::Declaration& node, const Demand& demand,
-                         const std::function<OpenStream<ArrowBatch>(const TableUse&)>& bind) {
+acero::Declaration WithTablesBound(
+    const acero::Declaration& node, const Demand& demand,
+    const std::function<OpenStream<ArrowBatch>(const TableUse&)>& bind) {
   if (node.factory_name != "named_table") {
     const Demand below = DemandOnInputs(node, demand);
     acero::Declaration copy(node.factory_name, {}, node.options, node.label);
     for (const acero::Declaration::Input& input : node.inputs) {
       const auto* declared = std::get_if<acero::Declaration>(&input);
       if (declared == nullptr) Fail(Fault::kQuery, "a plan's inputs must be declarations");
-      copy.inputs.emplace_back(Bound(*declared, below, bind));
+      copy.inputs.emplace_back(WithTablesBound(*declared, below, bind));
     }
     return copy;
   }
@@ -265,7 +271,7 @@ std::vector<std::string> TableUse::names() const {
 
 acero::Declaration BindTables(const acero::Declaration& plan,
                               const std::function<OpenStream<ArrowBatch>(const TableUse&)>& bind) {
-  return Bound(plan, {}, bind);
+  return WithTablesBound(plan, {}, bind);
 }
 
 ArrowSchema SchemaOf(const acero::Declaration& plan) {

@@ -17,24 +17,26 @@ namespace cp = arrow::compute;
 template <class Options>
 const Options& OptionsOf(const acero::Declaration& node) {
   const auto* options = dynamic_cast<const Options*>(node.options.get());
-  if (options == nullptr)
+  if (options == nullptr) {
     Fail(Fault::kQuery, "the node '", node.factory_name, "' has wrong options");
+  }
   return *options;
 }
 
 /// Throws a query error unless the node has exactly one input, which is a declaration.
 const acero::Declaration& InputOf(const acero::Declaration& node);
 
-/// Adds to `plan` a node that emits what `open` reads, in order, and reads only while it is not
-/// paused. A batch may have only the columns at `columns` of `schema`; the others are then null.
-/// A reader that `waits` is called on I/O threads.
+/// Adds to `plan` a source node that emits the batches of the stream that `open` returns, in order,
+/// and stops reading while it is paused. The batches have the columns at the positions `columns` of
+/// `schema`, and the node fills the others with nulls. Set `waits` if the stream blocks; it is then
+/// read on I/O threads.
 acero::ExecNode* AddReaderNode(acero::ExecPlan& plan, const char* kind, ArrowSchema schema,
                                std::vector<int> columns, OpenStream<ArrowBatch> open, bool waits);
 
-/// Such a node, for a reader that runs on the plan's threads.
+/// Declares such a node, for a stream that does not block.
 acero::Declaration ReaderSource(ArrowSchema schema, std::vector<int> columns,
                                 OpenStream<ArrowBatch> open);
-/// 0 to the number of columns, less one.
+/// Returns the positions of all columns.
 std::vector<int> AllColumns(const arrow::Schema& schema);
 
 /// What a plan wants from one of its `named_table` nodes.
@@ -49,14 +51,16 @@ struct TableUse {
   std::vector<std::string> names() const;
 };
 
-/// The parts in which a row may pass all filters of `use`, ascending.
+/// Returns, in ascending order, the fragments in which a row may pass all filters of `use`.
 std::vector<int64_t> PartsForUse(const TableInfo& table, const TableUse& use);
 
-/// Replaces each `named_table` by a source. The reader gives the columns of the use, by name.
+/// Replaces each `named_table` by a source. `bind` returns its stream, which must have the columns
+/// of TableUse::names().
 acero::Declaration BindTables(const acero::Declaration& plan,
                               const std::function<OpenStream<ArrowBatch>(const TableUse&)>& bind);
 
-/// `plan` may have named tables. Throws a query error if Acero refuses it.
+/// Returns the result's schema. `plan` may have named tables. Throws a query error if Acero refuses
+/// the plan.
 ArrowSchema SchemaOf(const acero::Declaration& plan);
 
 class PlanReader : public Stream<ArrowBatch> {

@@ -9,7 +9,6 @@
 #include <arrow/scalar.h>
 
 #include "core/arrow_status.h"
-#include "substrait/fields.h"
 
 namespace tammar::internal::storage {
 namespace {
@@ -33,7 +32,7 @@ void CheckArrowFunction(const std::string& name, cp::Function::Kind kind) {
   }
 }
 
-// The one preference that counts, or nothing.
+// Returns the first preference of the option `name`, or an empty string.
 std::string_view OptionOf(const std::vector<Message>& options, std::string_view name) {
   for (const Message& option : options) {
     const std::vector<std::string_view> values = option.Texts(proto::Option::kPreferences);
@@ -52,6 +51,27 @@ cp::Expression PatternCall(std::string_view function, const std::vector<cp::Expr
   const bool ignores_case = sensitivity.starts_with("CASE_INSENSITIVE");
   return cp::call(std::string(function), {args[0]},
                   cp::MatchSubstringOptions(pattern->scalar()->ToString(), ignores_case));
+}
+
+// Converts a FieldReference message.
+cp::Expression ReadColumnPath(const Message& selection, int depth) {
+  constexpr const char* kProblem = "the plan refers to something other than a column or its fields";
+  const bool is_direct =
+      selection.kind() == proto::Selection::kDirect || selection.kind() == proto::Selection::kRoot;
+  std::vector<int> path;
+  Message segment = selection.Child(proto::Selection::kDirect);
+  while (segment.kind() != 0) {
+    ++depth;
+    substrait::CheckDepth(depth);
+    const Message step = segment.Child(proto::Segment::kStructField);
+    const int64_t index = step.Number(proto::StructField::kIndex);
+    const bool is_field = segment.kind() == proto::Segment::kStructField;
+    if (!is_field || index < 0 || index >= INT32_MAX) Fail(Fault::kQuery, kProblem);
+    path.push_back(static_cast<int>(index));
+    segment = step.Child(proto::StructField::kChild);
+  }
+  if (!is_direct || path.empty()) Fail(Fault::kQuery, kProblem);
+  return cp::field_ref(arrow::FieldPath(std::move(path)));
 }
 
 }  // namespace
@@ -93,10 +113,12 @@ engine::Id ExpressionReader::FunctionAt(int64_t anchor) const {
 }
 
 cp::Expression ExpressionReader::Read(std::string_view bytes, int depth) {
-  substrait::CheckDepth(++depth);
+  ++depth;
+  substrait::CheckDepth(depth);
   // A list tests a copy of its value for each item, so a short plan can stand for a huge one.
   constexpr int kMostExpressions = 10000;
-  if (++expressions_ > kMostExpressions) {
+  ++expressions_;
+  if (expressions_ > kMostExpressions) {
     Fail(Fault::kQuery, "the plan has more than ", kMostExpressions, " expressions");
   }
   const Message expression(bytes);
@@ -111,23 +133,8 @@ cp::Expression ExpressionReader::Read(std::string_view bytes, int depth) {
       Check(literal.literal()->scalar()->ValidateFull(), Fault::kQuery, "a literal is not valid");
       return literal;
     }
-    case proto::Expression::kSelection: {
-      std::vector<int> path;
-      for (Message at = body.Child(proto::Selection::kDirect); at.kind() != 0;) {
-        substrait::CheckDepth(++depth);
-        const Message step = at.Child(proto::Segment::kStructField);
-        const int64_t index = step.Number(proto::StructField::kIndex);
-        const bool is_field = at.kind() == proto::Segment::kStructField;
-        path.push_back(is_field && index < INT32_MAX ? std::max<int64_t>(index, -1) : -1);
-        at = step.Child(proto::StructField::kChild);
-      }
-      const bool is_direct =
-          body.kind() == proto::Selection::kDirect || body.kind() == proto::Selection::kRoot;
-      if (!is_direct || path.empty() || std::ranges::min(path) < 0) {
-        Fail(Fault::kQuery, "the plan refers to something other than a column or its fields");
-      }
-      return cp::field_ref(arrow::FieldPath(std::move(path)));
-    }
+    case proto::Expression::kSelection:
+      return ReadColumnPath(body, depth);
     case proto::Expression::kCall:
       return ReadCall(body, depth);
     case proto::Expression::kIfThen:
@@ -159,8 +166,9 @@ cp::Expression ExpressionReader::ReadIfThen(const Message& choice, int depth) {
     conditions.push_back(Read(clause.Text(proto::Clause::kIf), depth));
     args.push_back(Read(clause.Text(proto::Clause::kThen), depth));
   }
-  if (choice.Has(proto::IfThen::kElse))
+  if (choice.Has(proto::IfThen::kElse)) {
     args.push_back(Read(choice.Text(proto::IfThen::kElse), depth));
+  }
   args[0] = cp::project(std::move(conditions), std::move(names));
   return cp::call("case_when", std::move(args));
 }
@@ -215,7 +223,8 @@ cp::Aggregate ExpressionReader::ReadMeasure(const Message& measure, int depth,
   const Message call = measure.Child(proto::Measure::kFunction);
   const engine::Id id = FunctionAt(call.Number(Fields::kFunction));
   cp::Aggregate aggregate;
-  std::string& name = aggregate.function = id.name;
+  aggregate.function = id.name;
+  std::string& name = aggregate.function;
   for (const Message& argument : call.Children(Fields::kArguments)) {
     aggregate.target.emplace_back(static_cast<int>(inputs.size()));
     inputs.push_back(Read(argument.Text(proto::Argument::kValue), depth));

@@ -1,3 +1,4 @@
+// Converts Substrait's expressions into Acero's.
 #pragma once
 
 #include <arrow/engine/substrait/extension_set.h>
@@ -6,7 +7,6 @@
 
 #include "storage/acero/substrait.h"
 #include "storage/acero/substrait_types.h"
-#include "substrait/protobuf.h"
 
 namespace tammar::internal::storage {
 
@@ -17,7 +17,7 @@ class ExpressionReader {
   explicit ExpressionReader(const Message& plan);
 
   cp::Expression Read(std::string_view bytes, int depth);
-  /// Appends its arguments to `inputs`, and has their positions there as its target.
+  /// Appends the measure's arguments to `inputs`. The result's targets are their positions there.
   cp::Aggregate ReadMeasure(const Message& measure, int depth, std::vector<cp::Expression>& inputs);
   ArrowSchema ReadSchema(std::string_view bytes) const;
 

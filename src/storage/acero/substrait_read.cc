@@ -1,3 +1,4 @@
+// ReadSubstrait: converts a plan's relations into Acero's declarations.
 #include <arrow/scalar.h>
 #include <arrow/type.h>
 
@@ -6,7 +7,6 @@
 #include "core/arrow_kernels.h"
 #include "core/arrow_status.h"
 #include "storage/acero/substrait_expressions.h"
-#include "substrait/fields.h"
 
 namespace tammar::internal::storage {
 namespace {
@@ -44,22 +44,22 @@ Expressions ColumnsUpTo(int width) {
 }
 
 template <class T>
-std::vector<T> Picked(const std::vector<T>& all, const std::vector<int64_t>& positions) {
+std::vector<T> ItemsAt(const std::vector<T>& all, const std::vector<int64_t>& positions) {
   constexpr size_t kMostColumns = 10000;
   if (positions.size() > kMostColumns) {
     Fail(Fault::kQuery, "a relation has more than ", kMostColumns, " columns");
   }
-  std::vector<T> picked;
+  std::vector<T> items;
   for (const int64_t position : positions) {
     if (position < 0 || position >= std::ssize(all)) {
       Fail(Fault::kQuery, "the plan refers to column ", position, " of ", all.size());
     }
-    picked.push_back(all[position]);
+    items.push_back(all[position]);
   }
-  return picked;
+  return items;
 }
 
-// The position of a plain reference to a column, or -1.
+// Returns the position of a plain column reference, or -1 for any other expression.
 int PositionOf(const cp::Expression& expression) {
   const arrow::FieldRef* column = expression.field_ref();
   return column != nullptr && column->field_path()->indices().size() == 1
@@ -67,14 +67,15 @@ int PositionOf(const cp::Expression& expression) {
              : -1;
 }
 
-// Other types have no exact name in Substrait, so what a plan says of them is not compared.
+// Whether Substrait has this exact type. If not, the type that a plan declares is not compared.
 bool IsNamedExactly(const arrow::DataType& type) {
   return arrow::is_numeric(type.id()) || type.id() == arrow::Type::DECIMAL128 ||
          arrow::is_base_binary_like(type.id()) || type.id() == arrow::Type::BOOL ||
          type.id() == arrow::Type::DATE32;
 }
 
-// Substrait lists the names of a struct's fields after its own.
+// Counts the names that Substrait lists for the struct fields inside `type`. A map's entries are
+// structs to Arrow, but their key and value have no names in Substrait.
 size_t NamesWithin(const arrow::DataType& type) {
   if (type.id() == arrow::Type::MAP) return NamesWithin(*type.field(0)->type()) - 2;
   size_t count = type.id() == arrow::Type::STRUCT ? type.num_fields() : 0;
@@ -103,7 +104,8 @@ class RelationReader {
   RelationReader(const Message& plan, const FindSchema& find) : expressions_(plan), find_(find) {}
 
   Relation Read(const Message& relation, int depth) {
-    substrait::CheckDepth(++depth);
+    ++depth;
+    substrait::CheckDepth(depth);
     const Message body = relation.Child(relation.kind());
     const Message common = body.Child(proto::AnyRel::kCommon);
     Relation result = ReadBody(relation.kind(), body, depth);
@@ -118,11 +120,11 @@ class RelationReader {
     if (common.Has(proto::Common::kEmit)) {
       const std::vector<int64_t> emitted = common.Child(proto::Common::kEmit).Numbers(proto::kOnly);
       if (std::set(emitted.begin(), emitted.end()).size() < emitted.size()) {
-        // What is emitted many times is computed once.
+        // A column that is emitted several times is computed only once.
         result = Projection(std::move(result), std::move(columns));
         columns = ColumnsUpTo(result.width);
       }
-      columns = Picked(columns, emitted);
+      columns = ItemsAt(columns, emitted);
     }
     return Projection(std::move(result), std::move(columns));
   }
@@ -162,8 +164,9 @@ class RelationReader {
     if (read.Has(proto::Read::kFiles)) {
       Fail(Fault::kQuery, "the plan names a file path; it may read only tables of the catalog");
     }
-    if (!read.Has(proto::Read::kNamedTable))
+    if (!read.Has(proto::Read::kNamedTable)) {
       Fail(Fault::kQuery, "a plan may read only named tables");
+    }
     const std::string name =
         JoinText(read.Child(proto::Read::kNamedTable).Texts(proto::kOnly), ".");
     const ArrowSchema stored = find_(name);
@@ -188,11 +191,12 @@ class RelationReader {
     std::vector<int64_t> kept;
     for (const Message& item :
          read.Child(proto::Read::kMask).Child(proto::kOnly).Children(proto::kOnly)) {
-      if (item.Has(proto::StructField::kChild))
+      if (item.Has(proto::StructField::kChild)) {
         Fail(Fault::kQuery, "a read may pick only whole columns");
+      }
       kept.push_back(item.Number(proto::StructField::kIndex));
     }
-    return Projection(std::move(table), Picked(ColumnsUpTo(declared->num_fields()), kept));
+    return Projection(std::move(table), ItemsAt(ColumnsUpTo(declared->num_fields()), kept));
   }
 
   int64_t ReadCount(const Message& fetch, int plain, int computed, int64_t otherwise, int depth) {
@@ -224,8 +228,8 @@ class RelationReader {
     const Message grouping = body.Child(proto::Aggregate::kGroupings);
     std::vector<std::string_view> listed = grouping.Texts(proto::Grouping::kKeys);
     if (listed.empty()) {
-      listed = Picked(body.Texts(proto::Aggregate::kKeys),
-                      grouping.Numbers(proto::Grouping::kKeyReferences));
+      listed = ItemsAt(body.Texts(proto::Aggregate::kKeys),
+                       grouping.Numbers(proto::Grouping::kKeyReferences));
     }
     Expressions inputs;
     std::vector<arrow::FieldRef> keys;
@@ -254,13 +258,15 @@ class RelationReader {
     std::vector<cp::SortKey> keys;
     for (const Message& key : sort.Children(proto::Sort::kKeys)) {
       const int64_t direction = key.Number(proto::SortKey::kDirection);
-      if (direction < Direction::kUpNullsFirst || direction > Direction::kDownNullsLast) {
+      if (direction < Direction::kAscNullsFirst || direction > Direction::kDescNullsLast) {
         Fail(Fault::kQuery, "a sort key is neither ascending nor descending");
       }
+      const bool ascends = direction <= Direction::kAscNullsLast;
+      const bool nulls_first =
+          direction == Direction::kAscNullsFirst || direction == Direction::kDescNullsFirst;
       keys.emplace_back(static_cast<int>(columns.size()),
-                        direction <= Direction::kUpNullsLast ? cp::SortOrder::Ascending
-                                                             : cp::SortOrder::Descending,
-                        direction % 2 == 1 ? cp::NullPlacement::AtStart : cp::NullPlacement::AtEnd);
+                        ascends ? cp::SortOrder::Ascending : cp::SortOrder::Descending,
+                        nulls_first ? cp::NullPlacement::AtStart : cp::NullPlacement::AtEnd);
       columns.push_back(expressions_.Read(key.Text(proto::SortKey::kExpression), depth));
     }
     return Projection(Above(Projection(std::move(input), std::move(columns)),
@@ -272,7 +278,7 @@ class RelationReader {
                           acero::HashJoinNodeOptions& join) {
     const cp::Expression::Call* call = condition.call();
     if (call != nullptr && call->function_name == "and_kleene") {
-      for (const cp::Expression& part : call->arguments) AddJoinKeys(part, left_width, join);
+      for (const cp::Expression& operand : call->arguments) AddJoinKeys(operand, left_width, join);
       return;
     }
     if (call != nullptr && call->function_name == "equal" && call->arguments.size() == 2) {
@@ -290,16 +296,19 @@ class RelationReader {
 
   Relation ReadJoin(const Message& body, int depth) {
     using enum acero::JoinType;
-    constexpr std::array kKinds = {INNER,       FULL_OUTER, LEFT_OUTER,
-                                   RIGHT_OUTER, LEFT_SEMI,  LEFT_ANTI};
-    const int64_t kind = body.Number(proto::Join::kKind);
-    if (kind < 1 || kind > std::ssize(kKinds) || body.Has(proto::Join::kPostFilter)) {
+    using Number = proto::LogicalJoinType;
+    static const std::map<int64_t, acero::JoinType> kTypes = {
+        {Number::kInner, INNER},        {Number::kOuter, FULL_OUTER},
+        {Number::kLeft, LEFT_OUTER},    {Number::kRight, RIGHT_OUTER},
+        {Number::kLeftSemi, LEFT_SEMI}, {Number::kLeftAnti, LEFT_ANTI}};
+    const auto type = kTypes.find(body.Number(proto::Join::kKind));
+    if (type == kTypes.end() || body.Has(proto::Join::kPostFilter)) {
       Fail(Fault::kQuery, "the plan has a join of an unsupported kind, or with a filter");
     }
     Relation left = ReadInput(body, depth);
     Relation right = Read(body.Child(proto::Join::kRight), depth);
     acero::HashJoinNodeOptions options;
-    options.join_type = kKinds[kind - 1];
+    options.join_type = type->second;
     options.output_all = true;
     AddJoinKeys(expressions_.Read(body.Text(proto::Join::kCondition), depth), left.width, options);
     const bool is_filter = options.join_type == LEFT_SEMI || options.join_type == LEFT_ANTI;
@@ -313,10 +322,10 @@ class RelationReader {
       Fail(Fault::kQuery, "the only set operation that Acero has is UNION ALL");
     }
     Relation all{{"union", acero::ExecNodeOptions()}};
-    for (const Message& part : set.Children(proto::AnyRel::kInput)) {
-      Relation input = Read(part, depth);
+    for (const Message& rel : set.Children(proto::AnyRel::kInput)) {
+      Relation input = Read(rel, depth);
       const int width = input.width;
-      // The inputs need the same names.
+      // Acero needs the inputs to have the same column names, which the projection gives them.
       all = Above(Projection(std::move(input), ColumnsUpTo(width)), std::move(all.node), width);
     }
     return all;

@@ -1,8 +1,6 @@
 #include "storage/acero/substrait_types.h"
 
 #include "core/type.h"
-#include "storage/acero/substrait.h"
-#include "substrait/fields.h"
 
 // Protocol Buffers merges the occurrences of a field, so each one is checked, not just the last.
 namespace tammar::internal::storage {
@@ -27,14 +25,15 @@ void CheckMapType(const Message& map, int depth) {
 
 void CheckType(const Message& type, int depth) {
   using Kind = proto::Type;
-  substrait::CheckDepth(++depth);
+  ++depth;
+  substrait::CheckDepth(depth);
   for (const Message& decimal : type.Children(Kind::kDecimal)) {
     CheckDecimal(decimal.Number(proto::DecimalType::kPrecision),
                  decimal.Number(proto::DecimalType::kScale));
   }
   for (const int kind : {Kind::kFixedChar, Kind::kFixedBinary}) {
     for (const Message& fixed : type.Children(kind)) {
-      // Even a null takes that much memory.
+      // Even a null of this type takes `length` bytes of memory.
       const auto length = static_cast<int32_t>(fixed.Number(proto::kOnly));
       if (length < 0 || length > int64_t{substrait::kMaxPlanBytes}) {
         Fail(Fault::kQuery, "the plan has a type of the fixed length ", length);
@@ -55,7 +54,8 @@ void CheckNamedStruct(const Message& schema, int depth) {
 
 void CheckLiteral(const Message& literal, int depth) {
   using Kind = proto::Literal;
-  substrait::CheckDepth(++depth);
+  ++depth;
+  substrait::CheckDepth(depth);
   if (literal.Has(Kind::kMap)) Fail(Fault::kQuery, "a plan may have no literal map");
   for (const Message& decimal : literal.Children(Kind::kDecimal)) {
     CheckDecimal(decimal.Number(proto::DecimalLiteral::kPrecision),

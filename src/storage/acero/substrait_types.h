@@ -1,5 +1,6 @@
-// Checks the messages that Arrow converts. It trusts their parameters, and aborts or reads out of
-// bounds for a bad one. All throw query errors. `depth` counts the messages around this one.
+// Validates types and literals before Arrow converts them. Arrow trusts their parameters, and
+// aborts or reads out of bounds for a bad one. The functions throw query errors. `depth` counts the
+// messages around this one.
 #pragma once
 
 #include "storage/acero/substrait.h"

@@ -1,3 +1,4 @@
+// WriteSubstrait: converts Acero's declarations into a plan.
 #include <arrow/array/array_base.h>
 #include <arrow/compute/api_scalar.h>
 #include <arrow/compute/cast.h>
@@ -7,7 +8,7 @@
 
 #include "core/arrow_status.h"
 #include "storage/acero/substrait_expressions.h"
-#include "substrait/fields.h"
+#include "substrait/sort_keys.h"
 
 namespace tammar::internal::storage {
 namespace {
@@ -83,13 +84,13 @@ class PlanWriter {
     return known->second;
   }
 
-  // The storage side knows its own types, so any type can stand for one that Substrait lacks.
-  std::shared_ptr<arrow::DataType> Sayable(const std::shared_ptr<arrow::DataType>& type) {
+  // The storage side knows its columns' types, so binary can stand in for one that Substrait lacks.
+  std::shared_ptr<arrow::DataType> ExpressibleType(const std::shared_ptr<arrow::DataType>& type) {
     return arrow::engine::SerializeType(*type, &types_).ok() ? type : arrow::binary();
   }
 
   std::string WriteType(const std::shared_ptr<arrow::DataType>& type) {
-    return Serialized(arrow::engine::SerializeType(*Sayable(type), &types_));
+    return Serialized(arrow::engine::SerializeType(*ExpressibleType(type), &types_));
   }
 
   std::string WriteCast(const std::string& value, const arrow::DataType& type) {
@@ -133,7 +134,8 @@ class PlanWriter {
   }
 
   std::string WriteBound(const cp::Expression& expression, const arrow::Schema& input, int depth) {
-    substrait::CheckDepth(++depth);
+    ++depth;
+    substrait::CheckDepth(depth);
     if (const arrow::Datum* value = expression.literal()) return WriteLiteral(*value);
     if (const arrow::FieldRef* column = expression.field_ref()) return Reference(*column, input);
     const cp::Expression::Call& call = *expression.call();
@@ -168,7 +170,7 @@ class PlanWriter {
     if (!table.schema) Fail(Fault::kQuery, "a named table has no schema");
     arrow::FieldVector fields;
     for (const auto& field : table.schema->fields()) {
-      fields.push_back(arrow::field(field->name(), Sayable(field->type())));
+      fields.push_back(arrow::field(field->name(), ExpressibleType(field->type())));
     }
     std::string names;
     for (const std::string& name : table.names) names += TextField(proto::kOnly, name);
@@ -183,7 +185,8 @@ class PlanWriter {
     int position = input.num_fields();
     for (const cp::Expression& expression : project.expressions) {
       added += TextField(proto::Project::kExpressions, WriteExpression(expression, input));
-      emitted += NumberField(proto::kOnly, position++);
+      emitted += NumberField(proto::kOnly, position);
+      ++position;
     }
     return TextField(proto::AnyRel::kCommon, TextField(proto::Common::kEmit, emitted)) + added;
   }
@@ -205,7 +208,8 @@ class PlanWriter {
       if (name.starts_with("hash_")) name.remove_prefix(name.find('_') + 1);
       std::string call = NumberField(Fields::kFunction, AnchorOf(kArrowFunctions, name)) +
                          NumberField(Fields::kPhase, Fields::kInitialToResult) +
-                         TextField(Fields::kType, WriteType(output->field(position++)->type()));
+                         TextField(Fields::kType, WriteType(output->field(position)->type()));
+      ++position;
       for (const arrow::FieldRef& target : aggregate.target) {
         call += TextField(Fields::kArguments,
                           TextField(proto::Argument::kValue, Reference(target, input)));
@@ -218,10 +222,8 @@ class PlanWriter {
   static std::string WriteSort(const cp::Ordering& ordering, const arrow::Schema& input) {
     std::string keys;
     for (const cp::SortKey& key : ordering.sort_keys()) {
-      const int direction =
-          (key.order == cp::SortOrder::Ascending ? proto::Direction::kUpNullsFirst
-                                                 : proto::Direction::kDownNullsFirst) +
-          (key.null_placement == cp::NullPlacement::AtEnd ? 1 : 0);
+      const int direction = substrait::DirectionOf(key.order == cp::SortOrder::Descending,
+                                                   key.null_placement != cp::NullPlacement::AtEnd);
       keys += TextField(proto::Sort::kKeys,
                         TextField(proto::SortKey::kExpression, Reference(key.target, input)) +
                             NumberField(proto::SortKey::kDirection, direction));
@@ -230,7 +232,8 @@ class PlanWriter {
   }
 
   std::string WriteRelation(const acero::Declaration& node, int depth) {
-    substrait::CheckDepth(++depth);
+    ++depth;
+    substrait::CheckDepth(depth);
     const std::string& kind = node.factory_name;
     if (kind == "named_table") {
       return TextField(proto::Rel::kRead,
@@ -252,8 +255,9 @@ class PlanWriter {
       return TextField(proto::Rel::kProject,
                        below + WriteProject(OptionsOf<acero::ProjectNodeOptions>(node), *input));
     }
-    if (kind == "aggregate")
+    if (kind == "aggregate") {
       return TextField(proto::Rel::kAggregate, below + WriteAggregate(node, *input));
+    }
     if (kind == "order_by") {
       return TextField(
           proto::Rel::kSort,

@@ -9,7 +9,7 @@
 namespace tammar::internal::storage {
 namespace {
 
-// What the catalog's keys begin with. A table's name follows, or its id.
+// The prefixes of the catalog's keys. A table's name follows the first, and its id the second.
 constexpr const char* kTableKeys = "table/";
 constexpr const char* kLooseKeys = "loose/";
 
@@ -42,25 +42,24 @@ LooseObjects PoolCatalog::Begin(const std::string& table) const {
   Collect();
   std::random_device random;
   LooseObjects draft{table, Cat(random(), '-', random(), '-', random()), 0, NewLeaseEnd()};
-  if (!rados_.Exchange(kCatalogObject, {{kLooseKeys + draft.id, "", RecordOf(draft)}})) {
-    FailRevoked(draft);
-  }
+  const bool is_recorded =
+      rados_.Exchange(kCatalogObject, {{kLooseKeys + draft.id, "", RecordOf(draft)}});
+  if (!is_recorded) FailRevoked(draft);
   return draft;
 }
 
 void PoolCatalog::Extend(LooseObjects& draft) const {
   const LooseObjects next{draft.table, draft.id, draft.count + 1, NewLeaseEnd()};
-  if (!rados_.Exchange(kCatalogObject,
-                       {{kLooseKeys + draft.id, RecordOf(draft), RecordOf(next)}})) {
-    FailRevoked(draft);
-  }
+  const bool is_renewed =
+      rados_.Exchange(kCatalogObject, {{kLooseKeys + draft.id, RecordOf(draft), RecordOf(next)}});
+  if (!is_renewed) FailRevoked(draft);
   draft = next;
 }
 
 void PoolCatalog::Publish(const LooseObjects& draft, const TableInfo& table) const {
   const std::string key = kLooseKeys + draft.id;
   const std::string entry = EncodeTable(table);
-  // After an I/O error the entry may have been written all the same, so the objects stay.
+  // If Replace throws, the entry may have been written all the same, so the objects must stay.
   while (!Replace(table.name, EntryOf(table.name), entry, {{key, RecordOf(draft), ""}})) {
     if (rados_.Entries(kCatalogObject, key)[""] != RecordOf(draft)) {
       Discard(draft);
@@ -79,8 +78,12 @@ bool PoolCatalog::Discard(const LooseObjects& loose) const {
 
 void PoolCatalog::Remove(const std::string& table) const {
   std::string entry = EntryOf(table);
-  while (!entry.empty() && !Replace(table, entry, "", {})) entry = EntryOf(table);
-  if (Collect(table) || !entry.empty()) return;
+  while (!entry.empty()) {
+    if (Replace(table, entry, "", {})) break;
+    entry = EntryOf(table);
+  }
+  const bool had_loose_objects = Collect(table);
+  if (had_loose_objects || !entry.empty()) return;
   std::vector<std::string> names;
   for (const auto& known : rados_.Entries(kCatalogObject, kTableKeys)) names.push_back(known.first);
   FailUnknown("table", table, names);
@@ -100,7 +103,9 @@ bool PoolCatalog::Replace(const std::string& table, const std::string& old_entry
     old = DecodeTable(old_entry, Cat("the catalog is updated, but the old objects of '", table,
                                      "' stay: its entry"));
   } catch (const Error&) {
-    if (rados_.Exchange(kCatalogObject, more)) throw;
+    // A damaged entry can be replaced too, but its objects cannot be found, which the error says.
+    const bool is_replaced = rados_.Exchange(kCatalogObject, more);
+    if (is_replaced) throw;
     return false;
   }
   more.push_back({kLooseKeys + old->id, "", RecordOf({table, old->id, std::ssize(old->parts)})});
@@ -115,21 +120,22 @@ bool PoolCatalog::Collect(std::string_view unwanted) const {
       if (loose->table != unwanted && loose->lease_end > std::time(nullptr)) break;
       has_unwanted |= loose->table == unwanted;
       loose->lease_end = 0;
-      if (!rados_.Exchange(kCatalogObject, {{kLooseKeys + id, record, RecordOf(*loose)}})) {
+      const bool is_revoked =
+          rados_.Exchange(kCatalogObject, {{kLooseKeys + id, record, RecordOf(*loose)}});
+      if (!is_revoked) {
         record = rados_.Entries(kCatalogObject, kLooseKeys + id)[""];
-      } else if (Discard(*loose)) {
-        break;
-      } else {
-        Fail(Fault::kIo, location_, ": cannot remove the unused objects of '", loose->table,
-             "'; the next put or rm tries again");
+        continue;
       }
+      if (Discard(*loose)) break;
+      Fail(Fault::kIo, location_, ": cannot remove the unused objects of '", loose->table,
+           "'; the next put or rm tries again");
     }
   }
   return has_unwanted;
 }
 
 int64_t PoolCatalog::NewLeaseEnd() const {
-  // For reading the next object's rows, and for clocks that differ.
+  // This leaves time to read the next object's rows, and allows for clocks that differ.
   constexpr int64_t kSpareSeconds = 600;
   return std::time(nullptr) + timeout_ + kSpareSeconds;
 }

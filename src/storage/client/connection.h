@@ -1,4 +1,4 @@
-// The client's side of the storage protocol, whichever host speaks it.
+// The client's side of the storage protocol. The host is a server or a Ceph pool.
 #pragma once
 
 #include <atomic>
@@ -11,33 +11,34 @@
 
 namespace tammar::internal::storage {
 
-/// Thread-safe. The streams that it gives keep it alive. They, and the calls that make them, wait
-/// for the network.
+/// Thread-safe. The streams that it returns keep it alive. Both the streams and the calls that open
+/// them block on the network.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   explicit Connection(StorageSettings settings) : settings_(std::move(settings)) {}
   virtual ~Connection() = default;
 
   const StorageSettings& settings() const { return settings_; }
-  /// Empty before the first refresh.
+  /// Returns the catalog as the last Refresh fetched it. It is empty before the first.
   Catalog catalog() const;
-  /// Also checks the other side's version.
+  /// Fetches the catalog, and checks the other side's version.
   void Refresh();
 
   /// False once it is known that the other side serves plain reads only.
   bool runs_plans() const { return runs_plans_; }
-  /// Whether a request may name several parts. Otherwise each is an object, and has its own.
+  /// A server takes several fragments in one request. A pool needs a request for each object.
   virtual bool is_server() const = 0;
-  /// Whether a plan gives its rows in the same order there as here on a plain read. An OSD runs the
-  /// same code on the same bytes. A server merges its threads' results, and uses Parquet's indexes.
+  /// Whether a pushed plan gives its rows in the same order as the client does after a plain read.
+  /// An OSD runs the same code on the same bytes, so it does. A server merges the results of its
+  /// threads and uses Parquet's indexes, so it may not.
   bool orders_rows_as_client() const { return !is_server(); }
 
-  /// A plain read of `columns`, which are the table's.
+  /// Starts a plain read of `columns`, which must be columns of the table.
   virtual StreamPtr<PlainPiece> Fetch(const TableInfo& table, const std::vector<int64_t>& parts,
                                       const SchemaPtr& columns) = 0;
-  /// The result of a request for a plan. The call or the stream may throw Declined.
+  /// Sends a request for a plan, and returns its result. The call or the stream may throw Declined.
   virtual StreamPtr<Packet> Run(const Request& request) = 0;
-  /// Runs an Acero plan on whole tables. Null if the host cannot, or is busy.
+  /// Runs an Acero plan on whole tables. Returns null if the host cannot, or is busy.
   virtual StreamPtr<ArrowBatch> RunWhole(const std::string& /*plan*/) { return nullptr; }
 
  protected:
@@ -57,14 +58,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 using ConnectionPtr = std::shared_ptr<Connection>;
 
-/// Fetches no catalog. Throws a query error for bad settings, and an I/O error.
+/// Connects without fetching the catalog. Throws a query error for bad settings, or an I/O error.
 ConnectionPtr Connect(StorageSettings settings);
-/// As Connect, but a process makes one for equal settings, and keeps it.
+/// Like Connect, but the process keeps one connection for equal settings.
 ConnectionPtr SharedConnection(const StorageSettings& settings);
 
 ConnectionPtr ConnectToServer(StorageSettings settings);
 
-/// What lies behind a SkyhookConnection.
+/// Gives the engine access to the Connection inside the public SkyhookConnection.
 struct Handles {
   static const ConnectionPtr& Get(const SkyhookConnection& handle) { return handle.impl_; }
   /// Connects and fetches the catalog.

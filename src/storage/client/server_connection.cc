@@ -1,3 +1,4 @@
+// The Connection to a storage server, over Arrow Flight.
 #include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/align_util.h>
@@ -39,7 +40,7 @@ class ServerConnection : public Connection {
   StreamPtr<ArrowBatch> RunWhole(const std::string& plan) override {
     const auto aligned = [](const ArrowBatch& batch) -> std::optional<ArrowBatch> {
       if (!batch) return std::nullopt;
-      // gRPC's buffers begin anywhere.
+      // gRPC's buffers have no alignment, which Acero needs.
       return Unwrap(arrow::util::EnsureAlignment(batch, arrow::util::kValueAlignment,
                                                  arrow::default_memory_pool()));
     };
@@ -137,7 +138,7 @@ class ServerConnection : public Connection {
 
   [[noreturn]] void FailCall(const arrow::Status& status) {
     const auto detail = flight::FlightStatusDetail::UnwrapStatus(status);
-    if (detail && detail->extra_info() == kBusyMark) throw Declined();
+    if (detail && detail->extra_info() == kBusyDetail) throw Declined();
     const std::string& location = settings().location;
     if (status.IsNotImplemented()) Fail(Fault::kIo, location, " is not a Tammar storage server");
     const std::string& said = status.message();
@@ -146,7 +147,7 @@ class ServerConnection : public Connection {
     using enum flight::FlightStatusCode;
     const flight::FlightStatusCode code = detail ? detail->code() : Failed;
     if (code == Unavailable) {
-      // A connection that has failed waits ever longer before it tries again.
+      // gRPC backs off ever longer on a connection that has failed, so the retry gets a new one.
       const std::scoped_lock lock(mutex_);
       link_.reset();
     }

@@ -6,7 +6,7 @@ ServerLink::ServerLink(const std::string& address, const Credentials& credential
                        std::chrono::milliseconds timeout) {
   const auto half = static_cast<int>(timeout.count() / 2);
   auto transport = arrow::flight::FlightClientOptions::Defaults();
-  // The last one is the time that connecting may take.
+  // The last of these options also limits the time that connecting may take.
   for (const char* wait : {"grpc.keepalive_time_ms", "grpc.keepalive_timeout_ms",
                            "grpc.http2.ping_timeout_ms", "grpc.min_reconnect_backoff_ms"}) {
     transport.generic_options.emplace_back(wait, half);
@@ -14,7 +14,7 @@ ServerLink::ServerLink(const std::string& address, const Credentials& credential
   transport.generic_options.emplace_back("grpc.http2.max_pings_without_data", 0);  // No limit.
   client_ = MakeFlightClient(address, credentials, std::move(transport));
   options_.headers.push_back(TokenHeader(credentials));
-  heart_ = std::thread([this, timeout] { Beat(timeout / 4); });
+  heartbeat_ = std::thread([this, timeout] { SendHeartbeats(timeout / 4); });
 }
 
 ServerLink::~ServerLink() {
@@ -23,7 +23,7 @@ ServerLink::~ServerLink() {
     is_closed_ = true;
   }
   closed_.notify_all();
-  heart_.join();
+  heartbeat_.join();
 }
 
 std::shared_ptr<arrow::flight::FlightClient> ServerLink::Use() {
@@ -31,9 +31,9 @@ std::shared_ptr<arrow::flight::FlightClient> ServerLink::Use() {
   return {client_.get(), [this](const void* /*client*/) { --calls_; }};
 }
 
-void ServerLink::Beat(std::chrono::milliseconds interval) {
+void ServerLink::SendHeartbeats(std::chrono::milliseconds interval) {
   arrow::flight::FlightCallOptions options = options_;
-  // A late answer does as well, and the destructor waits for this call.
+  // The destructor waits for this call, so it must be short. A late answer still counts as data.
   options.timeout = std::chrono::seconds(1);
   std::unique_lock lock(mutex_);
   while (!closed_.wait_for(lock, interval, [this] { return is_closed_; })) {

@@ -1,3 +1,4 @@
+// The Acero node `skyhook_source`, and the public SkyhookConnection.
 #include "tammar/skyhook.h"
 
 #include <arrow/buffer.h>
@@ -20,8 +21,8 @@ bool IsRowByRow(const acero::Declaration& node) {
          IsRowByRow(InputOf(node));
 }
 
-// One part's rows under a plan that has one table. Where the storage side does not run the plan, it
-// runs here on a plain read.
+// The result of a one-table plan on one fragment. If the storage side declines the plan, it runs on
+// the client after a plain read.
 class PartResult final : public Stream<ArrowBatch> {
  public:
   PartResult(acero::Declaration plan, ConnectionPtr connection, TableInfoPtr table, Request request)
@@ -29,28 +30,29 @@ class PartResult final : public Stream<ArrowBatch> {
         connection_(std::move(connection)),
         table_(std::move(table)),
         request_(std::move(request)),
-        // A server is asked part by part only after it has declined the whole plan.
-        rows_(connection_->runs_plans() && !connection_->is_server() ? RunThere() : RunHere()) {}
+        // A server gets requests for single fragments only after it has declined the whole plan.
+        rows_(connection_->runs_plans() && !connection_->is_server() ? RunRemotely()
+                                                                     : RunLocally()) {}
 
   std::optional<ArrowBatch> Next() override {
     try {
       std::optional<ArrowBatch> batch = rows_->Next();
-      if (batch) given_rows_ += (*batch)->num_rows();
+      if (batch) delivered_rows_ += (*batch)->num_rows();
       return batch;
     } catch (const Declined&) {
-      rows_ = Skipping(RunHere(), given_rows_);
+      rows_ = Skipping(RunLocally(), delivered_rows_);
       return rows_->Next();
     }
   }
 
  private:
-  StreamPtr<ArrowBatch> RunThere() const {
+  StreamPtr<ArrowBatch> RunRemotely() const {
     return Flattened<ArrowBatch, Packet>(connection_->Run(request_), [](const Packet& packet) {
       return StreamOf(DecodeBatches(std::string_view(*packet), "the reply of an OSD"));
     });
   }
 
-  StreamPtr<ArrowBatch> RunHere() const {
+  StreamPtr<ArrowBatch> RunLocally() const {
     return RunPlan(BindTables(plan_, [this](const TableUse& use) -> OpenStream<ArrowBatch> {
       return [this, columns = table_->schema->Select(use.names())] {
         const StreamPtr<PlainPiece> pieces = connection_->Fetch(*table_, request_.parts, columns);
@@ -64,7 +66,7 @@ class PartResult final : public Stream<ArrowBatch> {
   TableInfoPtr table_;
   Request request_;
   StreamPtr<ArrowBatch> rows_;
-  size_t given_rows_ = 0;
+  size_t delivered_rows_ = 0;
 };
 
 // Runs `plan`, which has one table, on each part that may match.
@@ -85,27 +87,28 @@ StreamPtr<ArrowBatch> PartByPart(const acero::Declaration& plan, const Connectio
   return Flattened<ArrowBatch, int64_t>(StreamOf(std::move(parts)), start, kPartsAtOnce);
 }
 
-// The aggregate that merges the parts' results of `options`, if there is one.
+// Returns the aggregate that merges the fragments' results of `options`, if there is one.
 std::optional<acero::AggregateNodeOptions> MergeOf(const acero::AggregateNodeOptions& options) {
   acero::AggregateNodeOptions merge({});
   int column = 0;
-  while (column < std::ssize(options.keys)) merge.keys.emplace_back(column++);
+  for (; column < std::ssize(options.keys); ++column) merge.keys.emplace_back(column);
   const std::string prefix = options.keys.empty() ? "" : "hash_";
   for (const cp::Aggregate& aggregate : options.aggregates) {
     const std::string name = aggregate.function.substr(prefix.size());
     if (name == "count" || name == "count_all") {
       const auto zero_if_none = std::make_shared<cp::ScalarAggregateOptions>(true, 0);
-      merge.aggregates.emplace_back(prefix + "sum", zero_if_none, column++, aggregate.name);
+      merge.aggregates.emplace_back(prefix + "sum", zero_if_none, column, aggregate.name);
     } else if (name == "sum" || name == "min" || name == "max" || name == "any" || name == "all") {
-      merge.aggregates.emplace_back(aggregate.function, nullptr, column++, aggregate.name);
+      merge.aggregates.emplace_back(aggregate.function, nullptr, column, aggregate.name);
     } else {
       return std::nullopt;
     }
+    ++column;
   }
   return merge;
 }
 
-// A plan that does as much of `plan`, which comes from ReadSubstrait, as it can part by part.
+// Rewrites a plan from ReadSubstrait so that as much of it as possible runs fragment by fragment.
 acero::Declaration Split(const acero::Declaration& plan, const ConnectionPtr& connection) {
   const auto by_parts = [&] {
     const ArrowSchema schema = SchemaOf(plan);
@@ -125,8 +128,8 @@ constexpr const char* kSkyhookFactory = "skyhook_source";
 acero::ExecNode* AddSkyhookNode(acero::ExecPlan& plan, const SkyhookSourceNodeOptions& options) {
   const ConnectionPtr connection = Handles::Get(*options.connection);
   const std::string bytes = WriteSubstrait(options.server_side_declaration);
-  // This refuses now what the storage side would, and leaves the plan in a form that is easy to
-  // split.
+  // Reading the plan back refuses now what the storage side would refuse later. It also leaves the
+  // plan in a form that is easy to split.
   const DeclaredPlan read = ReadSubstrait(bytes, [&](const std::string& name) {
     return ExportSchema(*FindTable(connection->catalog(), name)->schema);
   });

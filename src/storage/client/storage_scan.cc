@@ -10,14 +10,14 @@
 namespace tammar::internal::storage {
 namespace {
 
-struct ShardItem {
-  const ShardScan* shard;
+struct HostItem {
+  const HostScan* host;
   size_t number;
 };
 
 class StorageSource final : public Source {
  public:
-  StorageSource(const std::vector<ShardItem>& items, const std::vector<ScanRuntimeFilter>& filters,
+  StorageSource(const std::vector<HostItem>& items, const std::vector<ScanRuntimeFilter>& filters,
                 const Schema& given, SchemaPtr columns, ChannelContext& context)
       : items_(items),
         columns_(std::move(columns)),
@@ -35,13 +35,13 @@ class StorageSource final : public Source {
     for (const auto& [column, slot] : slots_) {
       if (slot->filter) filters.push_back({column, slot->filter});
     }
-    rows_ = items_[item].shard->Read(items_[item].number, filters,
-                                     {run_.memory->limit(), run_.settings.spill_dir}, bytes_);
+    rows_ = items_[item].host->Read(items_[item].number, filters,
+                                    {run_.memory->limit(), run_.settings.spill_dir}, bytes_);
   }
 
   bool IsReady() override { return rows_->IsReady(wake_); }
 
-  // Which empty batches come depends on timing, so none leaves a source whose output is logged.
+  // Empty batches come and go with timing, so they are dropped if the output is logged for replay.
   bool Next(Batch& out) override {
     const InterruptScope interrupts([this] { run_.CheckCancelled(); });
     std::optional<Batch> batch = rows_->Next();
@@ -57,9 +57,9 @@ class StorageSource final : public Source {
   }
 
  private:
-  const std::vector<ShardItem>& items_;
+  const std::vector<HostItem>& items_;
   SchemaPtr columns_;
-  std::vector<size_t> positions_;  // Of these, among the columns that the shards give.
+  std::vector<size_t> positions_;  // Where `columns_` are in the hosts' batches.
   RunContext& run_;
   std::shared_ptr<Waker> waker_;
   std::function<void()> wake_ = [waker = waker_] { waker->Wake(); };
@@ -70,11 +70,11 @@ class StorageSource final : public Source {
 
 class StorageScanSpec final : public SourceSpec {
  public:
-  StorageScanSpec(TablePtr table, std::vector<ShardScan> shards, SchemaPtr given,
-                  ScanRequest request, ScanRequest rest)
-      : table_(std::move(table)), shards_(std::move(shards)), request_(std::move(request)) {
-    for (const ShardScan& shard : shards_) {
-      for (size_t i = 0; i < shard.items().size(); ++i) items_.push_back({&shard, i});
+  StorageScanSpec(TablePtr table, std::vector<HostScan> hosts, SchemaPtr given, ScanRequest request,
+                  ScanRequest rest)
+      : table_(std::move(table)), hosts_(std::move(hosts)), request_(std::move(request)) {
+    for (const HostScan& host : hosts_) {
+      for (size_t i = 0; i < host.items().size(); ++i) items_.push_back({&host, i});
     }
     const auto open = [this, given = std::move(given)](const SchemaPtr& columns,
                                                        ChannelContext& context) {
@@ -91,9 +91,9 @@ class StorageScanSpec final : public SourceSpec {
     return rest_->Open(context);
   }
 
-  // The servers take turns, so that all of them work at once.
+  // The work items alternate between the hosts, so that all of them work at once.
   std::vector<uint32_t> ReadingOrder() const override {
-    if (shards_.size() == 1) return {};
+    if (hosts_.size() == 1) return {};
     std::vector<uint32_t> order(items_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](uint32_t item) { return items_[item].number; });
@@ -102,17 +102,17 @@ class StorageScanSpec final : public SourceSpec {
 
  private:
   TablePtr table_;
-  std::vector<ShardScan> shards_;
+  std::vector<HostScan> hosts_;
   ScanRequest request_;
-  std::vector<ShardItem> items_;
+  std::vector<HostItem> items_;
   SourceSpecPtr rest_;
 };
 
 }  // namespace
 
-SourceSpecPtr StorageScan(TablePtr table, std::vector<ShardScan> shards, SchemaPtr given,
+SourceSpecPtr StorageScan(TablePtr table, std::vector<HostScan> hosts, SchemaPtr given,
                           ScanRequest request, ScanRequest rest) {
-  return std::make_shared<StorageScanSpec>(std::move(table), std::move(shards), std::move(given),
+  return std::make_shared<StorageScanSpec>(std::move(table), std::move(hosts), std::move(given),
                                            std::move(request), std::move(rest));
 }
 

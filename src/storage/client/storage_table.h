@@ -1,3 +1,4 @@
+// A table in storage, as the planner sees it.
 #pragma once
 
 #include "io/table.h"
@@ -5,9 +6,9 @@
 
 namespace tammar::internal::storage {
 
-/// The rows that each connection's catalog now has under `name`, one after the other, as a
-/// RemoteTable. Columns are matched as in UNION ALL BY NAME. Once the table has changed, reading it
-/// is an I/O error.
+/// Returns a RemoteTable that concatenates the tables called `name` in the connections' current
+/// catalogs. Columns are matched as in UNION ALL BY NAME. Once a host's table has changed, reading
+/// it is an I/O error.
 TablePtr OpenStorageTable(const std::vector<ConnectionPtr>& connections, const std::string& name);
 
 }  // namespace tammar::internal::storage

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/source_digest.h"
+#include "expr/calendar.h"
 #include "io/csv/csv_table.h"
 #include "io/folder/data_files.h"
 #include "io/hive.h"
@@ -31,12 +32,11 @@ const std::map<std::string, Format>& FormatsByEnding() {
 }
 
 Format FormatOf(const DataFile& file) {
-  std::string name = file.path;
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string name = AsciiLower(file.path);
   for (const auto& [ending, format] : FormatsByEnding()) {
     if (name.ends_with(ending)) return format;
   }
-  // Any text passes for CSV, so only the formats that mark themselves are known by content.
+  // Any text passes for CSV, so only the formats that have magic bytes are recognized by content.
   const std::string_view content = EndingByContent(file);
   if (content == ".parquet") return Format::kParquet;
   if (content == ".arrow") return Format::kIpc;
@@ -66,13 +66,14 @@ std::string IdOfFiles(const TableFiles& files) {
 StoredFiles::StoredFiles(const std::string& name, TableFiles files)
     : files_(std::move(files)), info_{name, IdOfFiles(files_)} {
   std::map<Format, std::vector<size_t>> by_format;
-  for (size_t i = 0; i < files_.files.size(); ++i)
+  for (size_t i = 0; i < files_.files.size(); ++i) {
     by_format[FormatOf(files_.files[i])].push_back(i);
+  }
   const std::vector<size_t> of_parquet = std::move(by_format[Format::kParquet]);
   by_format.erase(Format::kParquet);
   const pq::FileSet footers(files_.Select(of_parquet), "");
   TypesByName stated = footers.PartitionTypes();
-  // The folders were found from the table's locations, which the single files' paths do not tell.
+  // The partition columns are already known from the table's locations, so readers need not look.
   const PartitionOptions unpartitioned{.enabled = false};
   for (const auto& [format, positions] : by_format) {
     const std::vector<std::string> paths = PathsOf(files_.Select(positions).files);
@@ -88,20 +89,24 @@ StoredFiles::StoredFiles(const std::string& name, TableFiles files)
     }
   }
   TypePartitions(stated, /*are_from_files=*/true, files_);
-  info_.schema = UnitedSchema(footers.stored_schema());
+  info_.schema = UnionSchema(footers.stored_schema());
   AddRowGroups(footers, of_parquet);
   for (const OtherFiles& others : others_) AddOtherParts(others);
 }
 
 void StoredFiles::AddOtherFiles(const TablePtr& table, const std::vector<size_t>& positions) {
-  if (files_.partition_columns.empty()) return others_.push_back({table, positions[0]});
+  if (files_.partition_columns.empty()) {
+    others_.push_back({table, positions[0]});
+    return;
+  }
+  // Each file has partition values of its own, so it is opened by itself, in the common format.
   const FileFormatPtr settled = dynamic_cast<const FileTable&>(*table).format();
   for (const size_t file : positions) {
     others_.push_back({settled->Open({.files = {files_.files[file]}}), file});
   }
 }
 
-SchemaPtr StoredFiles::UnitedSchema(const SchemaPtr& of_parquet) const {
+SchemaPtr StoredFiles::UnionSchema(const SchemaPtr& of_parquet) const {
   std::vector<SchemaPtr> schemas = {of_parquet};
   for (const OtherFiles& others : others_) schemas.push_back(others.table->schema());
   for (SchemaPtr& schema : schemas) {
@@ -109,12 +114,12 @@ SchemaPtr StoredFiles::UnitedSchema(const SchemaPtr& of_parquet) const {
     std::erase_if(names, [&](const auto& name) { return files_.FindPartition(name).has_value(); });
     schema = schema->Select(names);
   }
-  std::vector<Field> fields = UnitedColumns(schemas, info_.name, "files");
+  std::vector<Field> fields = UnionOfColumns(schemas, info_.name, "files");
   std::ranges::copy(files_.partition_columns, std::back_inserter(fields));
   return MakeSchema(std::move(fields));
 }
 
-// A folder's value stands in for the file's own column, which gets a name that nothing asks for.
+// A folder's value overrides a column of the same name in the file, which is hidden by renaming it.
 pq::FileView StoredFiles::ViewOf(const pq::ParquetFile& file, size_t position) const {
   pq::FileView view{.names = file.schema().names()};
   for (std::string& name : view.names) {

@@ -1,3 +1,4 @@
+// A table of local files, as a server serves it and as `put` reads it.
 #pragma once
 
 #include "io/file_table.h"
@@ -7,16 +8,17 @@
 
 namespace tammar::internal::storage {
 
-/// With their partition columns as text. Throws an I/O error for a location without files.
+/// Lists the files, with their partition columns still as text. Throws an I/O error for a location
+/// without files.
 TableFiles ListTableFiles(const std::vector<std::string>& locations);
 
-/// Differs if any of the files' names, sizes or times do, and in another build, which may cut them
-/// into other parts.
+/// Returns an id that changes with any file's name, size or time. It also changes with the build,
+/// which may cut the files into other fragments.
 std::string IdOfFiles(const TableFiles& files);
 
-/// A table of Parquet, CSV, JSON and Arrow IPC files, whose columns are matched by name. Those
-/// of name=value folders come last. Its parts are the row groups of the Parquet files, and then the
-/// work items of the others.
+/// A table of Parquet, CSV, JSON and Arrow IPC files, whose columns are matched by name. The
+/// columns of name=value folders come last. Its fragments are the row groups of the Parquet files,
+/// and then the work items of the other files. Immutable and thread-safe.
 class StoredFiles final : public Table {
  public:
   /// Reads the schemas, and throws an error that names a file for which that fails.
@@ -24,16 +26,17 @@ class StoredFiles final : public Table {
 
   const TableInfo& info() const { return info_; }
 
-  // These throw a query error for an unknown column, and unless `parts` exist and ascend.
+  // The next three throw a query error for an unknown column, and unless the fragments exist and
+  // are in ascending order.
 
   /// Parts whose rows cannot pass the filters may be left out of the work items.
   SourceSpecPtr ScanParts(const ScanRequest& request, const std::vector<int64_t>& parts) const;
-  /// A batch may be empty, and then lack a schema.
+  /// Returns all rows of the fragments. A batch may be empty, and then lack a schema.
   StreamPtr<Batch> Read(const std::vector<int64_t>& parts,
                         const std::vector<std::string>& columns) const;
-  /// The packets of a plain read; see plain_piece.h.
-  StreamPtr<Packet> ReadPlainly(const std::vector<int64_t>& parts,
-                                const std::vector<std::string>& columns) const;
+  /// Returns the packets of a plain read; see plain_piece.h.
+  StreamPtr<Packet> PlainPackets(const std::vector<int64_t>& parts,
+                                 const std::vector<std::string>& columns) const;
 
   std::string Describe() const override { return Cat("stored table '", info_.name, "'"); }
   SchemaPtr schema() const override { return info_.schema; }
@@ -57,7 +60,7 @@ class StoredFiles final : public Table {
   };
 
   void AddOtherFiles(const TablePtr& table, const std::vector<size_t>& positions);
-  SchemaPtr UnitedSchema(const SchemaPtr& of_parquet) const;
+  SchemaPtr UnionSchema(const SchemaPtr& of_parquet) const;
   pq::FileView ViewOf(const pq::ParquetFile& file, size_t position) const;
   void AddRowGroups(const pq::FileSet& footers, const std::vector<size_t>& positions);
   void AddOtherParts(const OtherFiles& files);
@@ -65,7 +68,7 @@ class StoredFiles final : public Table {
   int64_t row_groups() const { return std::ssize(parquet_->groups()); }
 
   TableFiles files_;
-  // Under the table's own schema.
+  // The Parquet files, presented with the table's schema.
   std::shared_ptr<const pq::FileSet> parquet_;
   std::vector<OtherFiles> others_;
   std::vector<OtherPart> other_parts_;

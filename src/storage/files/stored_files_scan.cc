@@ -54,7 +54,7 @@ class TwoScans final : public SourceSpec {
 
 }  // namespace
 
-// Gives the rows of files other than Parquet the table's columns and types.
+// Reads files other than Parquet, and conforms their rows to the table's columns and types.
 class StoredFiles::OtherSource final : public Source {
  public:
   OtherSource(const StoredFiles& table, std::vector<OtherPart> parts, SchemaPtr columns,
@@ -83,7 +83,7 @@ class StoredFiles::OtherSource final : public Source {
     const SchemaPtr stored = files.table->schema();
     std::vector<std::string> names;
     for (const Field& field : columns_->fields()) {
-      const std::optional<size_t> own = FindUnited(*stored, *table_.schema(), field.name);
+      const std::optional<size_t> own = FindUnionColumn(*stored, *table_.schema(), field.name);
       if (own && !table_.files_.FindPartition(field.name)) names.push_back((*stored)[*own].name);
     }
     return names;
@@ -93,7 +93,7 @@ class StoredFiles::OtherSource final : public Source {
     if (const std::optional<size_t> partition = table_.files_.FindPartition(field.name)) {
       return table_.files_.partition_values[files_->first_file][*partition].Repeat(read.rows);
     }
-    const std::optional<size_t> found = FindUnited(*read.schema, *table_.schema(), field.name);
+    const std::optional<size_t> found = FindUnionColumn(*read.schema, *table_.schema(), field.name);
     if (!found) return Value::Null(field.type).Repeat(read.rows);
     try {
       return Cast(read.columns[*found], field.type, CastMode::kLossless);
@@ -149,8 +149,8 @@ StreamPtr<Batch> StoredFiles::Read(const std::vector<int64_t>& parts,
   return run->Scan(scan, 0, scan->items());
 }
 
-StreamPtr<Packet> StoredFiles::ReadPlainly(const std::vector<int64_t>& parts,
-                                           const std::vector<std::string>& columns) const {
+StreamPtr<Packet> StoredFiles::PlainPackets(const std::vector<int64_t>& parts,
+                                            const std::vector<std::string>& columns) const {
   CheckParts(parts);
   const auto packets_of = [table = shared_from_this(), this,
                            wanted = info_.schema->Select(columns)](int64_t part) {

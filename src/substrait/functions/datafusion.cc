@@ -1,4 +1,4 @@
-// DataFusion's functions that the standard lacks, or means something else by.
+// DataFusion's functions that the standard lacks, or defines differently.
 #include "expr/calendar.h"
 #include "expr/nested.h"
 #include "substrait/functions/functions.h"
@@ -16,13 +16,13 @@ ExprPtr LikeWithEscape(Invocation& call) {
   const bool is_plain = !is_given && pattern.type().is(TypeId::kString) && !pattern.is_null() &&
                         pattern.text().find('\\') == std::string::npos;
   if (is_plain) return Call(name, {text, call[1]});
-  return Call(name + "_escape", {text, call[1], is_given ? call[2] : Words("\\")});
+  return Call(name + "_escape", {text, call[1], is_given ? call[2] : TextLiteral("\\")});
 }
 
 ExprPtr RegexTest(Invocation& call) {
   const std::string_view name = call.function.name;
   const ExprPtr matches =
-      Call("regexp_matches", {call[0], call[1], Words(name.ends_with("imatch") ? "i" : "c")});
+      Call("regexp_matches", {call[0], call[1], TextLiteral(name.ends_with("imatch") ? "i" : "c")});
   return name.starts_with("regex_not") ? Not(matches) : matches;
 }
 
@@ -37,19 +37,19 @@ ExprPtr RegexReplaced(Invocation& call) {
 
 // An empty separator splits nothing, where the engine's splits at each character.
 ExprPtr SplitPart(Invocation& call) {
-  const ExprPtr is_only_part = Call("=", {Call("abs", {call[2]}), Whole(1)});
+  const ExprPtr is_only_part = Call("=", {Call("abs", {call[2]}), IntLiteral(1)});
   const ExprPtr unsplit = Call("repeat", {call[0], CastTo(is_only_part, TypeId::kInt64)});
-  return If(Call("=", {call[1], Words("")}), unsplit, Call("split_part", call.args));
+  return If(Call("=", {call[1], TextLiteral("")}), unsplit, Call("split_part", call.args));
 }
 
-// The units that the engine means the same by.
+// Returns the time unit in the first argument. `known` are those that the engine defines alike.
 ExprPtr UnitOf(const Invocation& call, Choices known) {
   const std::string unit = AsciiLower(call.ConstantAt(0, TypeId::kString).text());
   if (std::ranges::find(known, unit) == known.end()) call.RefuseWith(Cat("the unit '", unit, '\''));
-  return Words(unit);
+  return TextLiteral(unit);
 }
 
-// Plans that are not optimised leave a text where a time is meant.
+// DataFusion's unoptimized plans pass a string where a time is meant.
 ExprPtr TimeAt(const Invocation& call, size_t index) {
   const Type type = call.TypeAt(index);
   if (type.is(TypeId::kInterval) || type.is(TypeId::kDuration)) call.RefuseWith(Cat("a ", type));
@@ -103,14 +103,14 @@ std::function<ExprPtr(Invocation&)> AsStandard(std::string_view name) {
     Invocation standard = call;
     standard.function = {.name = name};
     standard.producer = Producer::kOther;
-    return ScalarMeaning(std::move(standard));
+    return TranslateScalarCall(std::move(standard));
   };
 }
 
 }  // namespace
 
-std::vector<Meaning> DataFusionMeanings() {
-  constexpr size_t kAny = Meaning::kAny;
+std::vector<FunctionMapping> DataFusionMappings() {
+  constexpr size_t kAny = FunctionMapping::kAny;
   const auto same = [](Invocation& call) {
     return Call(std::string(call.function.name), call.args);
   };
@@ -128,7 +128,7 @@ std::vector<Meaning> DataFusionMeanings() {
       {"btrim", 1, 2, SameAs("trim")},
       {"split_part", 3, 3, SplitPart},
       {"translate", 3, 3, same},
-      {"iszero", 1, 1, [](Invocation& call) { return Call("=", {call[0], Whole(0)}); }},
+      {"iszero", 1, 1, [](Invocation& call) { return Call("=", {call[0], IntLiteral(0)}); }},
       {"nanvl", 2, 2,
        [](Invocation& call) { return If(Call("isnan", {call[0]}), call[1], call[0]); }},
       {"ascii md5 cbrt cot", 1, 1, same},
@@ -149,7 +149,7 @@ std::vector<Meaning> DataFusionMeanings() {
       {"trunc", 1, 2,
        [](Invocation& call) {
          return Call("trunc", {call[0], call.args.size() == 2 ? call.As(call[1], TypeId::kInt32)
-                                                              : Whole(0)});
+                                                              : IntLiteral(0)});
        }},
       {"date_part", 2, 2, DatePart},
       {"date_trunc", 2, 2, DateTrunc},

@@ -1,4 +1,4 @@
-// Finds a function's meaning. Logic, comparisons and lists are here too.
+// Looks up a function's mapping. The mappings of logic, comparisons and lists are here too.
 #include "substrait/functions/functions.h"
 
 #include "expr/cast.h"
@@ -14,20 +14,20 @@ std::function<ExprPtr(Invocation&)> Comparing(std::string symbol) {
 
 std::function<ExprPtr(Invocation&)> TestingTruth(std::string test, bool truth) {
   return [test = std::move(test), truth](Invocation& call) {
-    return Call(test, {call[0], Truth(truth)});
+    return Call(test, {call[0], BoolLiteral(truth)});
   };
 }
 
-ExprPtr Connected(Invocation& call) {
+ExprPtr Connective(Invocation& call) {
   const std::string name(call.function.name);
-  if (call.args.empty()) return Truth(name == "and");
+  if (call.args.empty()) return BoolLiteral(name == "and");
   return call.args.size() == 1 ? call[0] : Call(name, call.args);
 }
 
 ExprPtr ExtremeOrNull(Invocation& call) {
   Exprs nulls;
   for (const ExprPtr& arg : call.args) nulls.push_back(Call("is_null", {arg}));
-  return If(Call("or", nulls), Nothing(),
+  return If(Call("or", nulls), NullLiteral(),
             Call(std::string(call.function.name), InOneType(call.args, call)));
 }
 
@@ -39,28 +39,31 @@ ExprPtr IndexIn(Invocation& call) {
     is_absent = Call("or", {is_absent, Call("isnan", {call[0]})});
   }
   const ExprPtr position = CastTo(Call("list_position", {call[1], call[0]}), TypeId::kInt64);
-  return If(is_absent, Nothing(), Call("-", {position, Whole(1)}));
+  return If(is_absent, NullLiteral(), Call("-", {position, IntLiteral(1)}));
 }
 
 ExprPtr SortedList(Invocation& call) {
   const std::string_view direction = call.Choose(
       "direction", {"ASC_NULLS_FIRST", "ASC_NULLS_LAST", "DESC_NULLS_FIRST", "DESC_NULLS_LAST"});
-  return Call("list_sort", {call[0], Words(direction.starts_with("ASC") ? "ASC" : "DESC"),
-                            Words(direction.ends_with("FIRST") ? "NULLS FIRST" : "NULLS LAST")});
+  return Call("list_sort",
+              {call[0], TextLiteral(direction.starts_with("ASC") ? "ASC" : "DESC"),
+               TextLiteral(direction.ends_with("FIRST") ? "NULLS FIRST" : "NULLS LAST")});
 }
 
-// One item with the `decisive` result settles it, as in a chain of ORs or ANDs.
+// Translates any_match and all_match. One item with the `decisive` result settles the outcome, as
+// in a chain of ORs or ANDs.
 ExprPtr Matching(const Invocation& call, bool decisive) {
   const ExprPtr results = Call("list_transform", call.args);
   const ExprPtr are_all_known = Call("=", {Call("list_count", {results}), Call("len", {results})});
-  return Call("case", {Call("list_contains", {results, Truth(decisive)}), Truth(decisive),
-                       are_all_known, Truth(!decisive), Nothing()});
+  return Call("case",
+              {Call("list_contains", {results, BoolLiteral(decisive)}), BoolLiteral(decisive),
+               are_all_known, BoolLiteral(!decisive), NullLiteral()});
 }
 
-std::vector<Meaning> StandardMeanings() {
-  constexpr size_t kAny = Meaning::kAny;
-  std::vector<Meaning> all = {
-      {"and or", 0, kAny, Connected},
+std::vector<FunctionMapping> StandardMappings() {
+  constexpr size_t kAny = FunctionMapping::kAny;
+  std::vector<FunctionMapping> all = {
+      {"and or", 0, kAny, Connective},
       {"not", 1, 1, SameAs("not")},
       {"xor", 2, 2, SameAs("<>")},
       {"and_not", 2, 2, [](Invocation& call) { return Call("and", {call[0], Not(call[1])}); }},
@@ -99,7 +102,7 @@ std::vector<Meaning> StandardMeanings() {
       {"sort", 1, 1, SortedList},
       {"any_match", 2, 2, [](Invocation& call) { return Matching(call, true); }},
       {"all_match", 2, 2, [](Invocation& call) { return Matching(call, false); }}};
-  for (const auto family : {NumberMeanings, TextMeanings, TimeMeanings}) {
+  for (const auto family : {NumberMappings, TextMappings, TimeMappings}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return all;
@@ -128,31 +131,31 @@ Exprs InOneType(Exprs values, const Invocation& call) {
   return values;
 }
 
-ExprPtr CastMeaning(const ExprPtr& value, const Type& from, const Type& to, bool gives_null,
-                    Producer producer) {
+ExprPtr TranslateCast(const ExprPtr& value, const Type& from, const Type& to, bool gives_null,
+                      Producer producer) {
   if (from == to) return value;
   // Substrait does not say what becomes of a fraction. SQL rounds it, and DataFusion drops it.
   const bool has_fraction = from.is_float() || from.is(TypeId::kDecimal);
   const bool truncates = producer == Producer::kDataFusion && has_fraction && to.is_integer();
   ExprPtr input = truncates ? Call("trunc", {value}) : value;
-  // A plan knows nothing of a column's zone.
+  // A plan cannot know a column's zone, so it means UTC.
   if (!from.zone().empty() && to.is(TypeId::kTimestamp)) {
     input = CastTo(input, Type::Timestamp(from.unit(), "UTC"));
   }
   return gives_null ? TryCastTo(input, to) : CastTo(input, to);
 }
 
-ExprPtr ScalarMeaning(Invocation call) {
+ExprPtr TranslateScalarCall(Invocation call) {
   if (call.function.is_own()) return call.Finish(Call(std::string(call.function.name), call.args));
-  static const std::vector<Meaning> kStandard = StandardMeanings();
-  static const std::vector<Meaning> kDataFusion = DataFusionMeanings();
-  const Meaning* meaning = nullptr;
+  static const std::vector<FunctionMapping> kStandard = StandardMappings();
+  static const std::vector<FunctionMapping> kDataFusion = DataFusionMappings();
+  const FunctionMapping* mapping = nullptr;
   if (call.function.extension.empty() && call.producer == Producer::kDataFusion) {
-    meaning = FindMeaning(kDataFusion, call);
+    mapping = FindMapping(kDataFusion, call);
   }
-  if (meaning == nullptr && call.function.is_standard()) meaning = FindMeaning(kStandard, call);
-  if (meaning == nullptr) RefuseFunction(call);
-  const ExprPtr value = meaning->make(call);
+  if (mapping == nullptr && call.function.is_standard()) mapping = FindMapping(kStandard, call);
+  if (mapping == nullptr) RefuseFunction(call);
+  const ExprPtr value = mapping->make(call);
   return call.Finish(value);
 }
 

@@ -7,8 +7,8 @@
 namespace tammar::internal::substrait {
 namespace {
 
-// Types among which a cast only changes how a value is held.
-enum class TypeFamily : uint8_t { kOther, kNumber, kText, kMoment, kSpan, kClock };
+// A cast within one family changes only how a value is represented.
+enum class TypeFamily : uint8_t { kOther, kNumber, kText, kDateTime, kDuration, kTimeOfDay };
 
 TypeFamily FamilyOf(const Type& type) {
   if (type.is_numeric()) return TypeFamily::kNumber;
@@ -19,12 +19,12 @@ TypeFamily FamilyOf(const Type& type) {
       return TypeFamily::kText;
     case TypeId::kDate:
     case TypeId::kTimestamp:
-      return TypeFamily::kMoment;
+      return TypeFamily::kDateTime;
     case TypeId::kDuration:
     case TypeId::kInterval:
-      return TypeFamily::kSpan;
+      return TypeFamily::kDuration;
     case TypeId::kTime:
-      return TypeFamily::kClock;
+      return TypeFamily::kTimeOfDay;
     default:
       return TypeFamily::kOther;
   }

@@ -9,38 +9,39 @@
 namespace tammar::internal::substrait {
 namespace {
 
-ExprPtr Real(double number) { return Literal(Value::Double(number)); }
-ExprPtr Huge(Int128 number) { return Whole(number, TypeId::kHugeInt); }
+ExprPtr DoubleLiteral(double number) { return Literal(Value::Double(number)); }
+ExprPtr HugeLiteral(Int128 number) { return IntLiteral(number, TypeId::kHugeInt); }
 ExprPtr Widened(const ExprPtr& value) { return CastTo(value, TypeId::kHugeInt); }
-ExprPtr IsZero(const ExprPtr& value) { return Call("=", {value, Whole(0)}); }
-ExprPtr IsNegative(const ExprPtr& value) { return Call("<", {value, Whole(0)}); }
+ExprPtr IsZero(const ExprPtr& value) { return Call("=", {value, IntLiteral(0)}); }
+ExprPtr IsNegative(const ExprPtr& value) { return Call("<", {value, IntLiteral(0)}); }
 
-// Floats round as IEEE 754 does by default, and do not overflow. Arrow states `overflow` for them
-// all the same.
+// Floats round as IEEE 754 does by default, and do not overflow. Arrow's plans state the option
+// `overflow` for them all the same, so it is accepted.
 void AcceptFloatOptions(Invocation& call) {
   call.Choose("rounding", {"TIE_TO_EVEN"});
   ChooseOverflow(call);
 }
 
-// `value`, except where `is_special`. There `choice` says whether it is null, NaN or an error.
-ExprPtr Except(const ExprPtr& is_special, std::string_view choice, const ExprPtr& value,
-               std::string problem) {
-  if (choice == "ERROR") return Provided(Not(is_special), value, std::move(problem));
-  if (choice == "NULL") return If(is_special, Nothing(), value);
+// Gives `value`, except where `is_special` holds. There, `choice` selects null, NaN or an error.
+ExprPtr WithSpecialCase(const ExprPtr& is_special, std::string_view choice, const ExprPtr& value,
+                        std::string problem) {
+  if (choice == "ERROR") return FailUnless(Not(is_special), value, std::move(problem));
+  if (choice == "NULL") return If(is_special, NullLiteral(), value);
   if (choice != "NAN") return value;
-  return If(is_special, Real(std::numeric_limits<double>::quiet_NaN()), value);
+  return If(is_special, DoubleLiteral(std::numeric_limits<double>::quiet_NaN()), value);
 }
 
-// Outside its domain, a function of the engine gives NaN.
+// The engine's functions give NaN outside their domain. This turns that into what `option` asks
+// for.
 ExprPtr WithinDomain(Invocation& call, const ExprPtr& value, const std::string& option) {
   const std::string_view choice = call.Choose(option, {"NAN", "NULL", "ERROR"});
   if (choice == "NAN") return value;
-  return Except(Call("isnan", {value}), choice, value,
-                Cat("an argument of '", call.function.name, "' is outside its domain"));
+  return WithSpecialCase(Call("isnan", {value}), choice, value,
+                         Cat("an argument of '", call.function.name, "' is outside its domain"));
 }
 
-// The type in which a call of numbers computes. A stated one may widen it, as when a tool states
-// a double for the quotient of two integers.
+// Returns the type in which a numeric call computes, or refuses arguments that are not numbers. The
+// stated type may widen it, as when a tool states a double for the quotient of two integers.
 Type WorkingType(const Invocation& call) {
   std::optional<Type> type = TypeId::kNull;
   for (size_t i = 0; type && i < call.args.size(); ++i) {
@@ -68,7 +69,7 @@ ExprPtr IntegerResult(Invocation& call, const std::string& function, const Type&
   return Narrowed(Call(function, std::move(operands)), type, overflow);
 }
 
-// As functions_arithmetic_decimal.yaml derives it.
+// Returns the result type that functions_arithmetic_decimal.yaml derives.
 Type DerivedDecimal(char operation, const Type& a, const Type& b) {
   const int a_whole = a.precision() - a.scale();
   const int b_whole = b.precision() - b.scale();
@@ -104,7 +105,7 @@ ExprPtr DecimalResult(Invocation& call, char operation, const Type& working) {
                          (operation == '/' || call.stated.scale() >= derived.scale());
   if (!is_stated && call.stated.is(TypeId::kDecimal)) call.stated = TypeId::kUnknown;
   const ExprPtr witness = Literal(Value::Null(is_stated ? call.stated : derived));
-  return Call("dialect_decimal", {Words({operation}), operands[0], operands[1], witness});
+  return Call("dialect_decimal", {TextLiteral({operation}), operands[0], operands[1], witness});
 }
 
 ExprPtr SumOrProduct(Invocation& call, char operation) {
@@ -127,7 +128,7 @@ ExprPtr Quotient(Invocation& call) {
   if (type.is_integer()) {
     call.Choose("on_domain_error", {"ERROR", "NULL"});
     if (call.Choose("on_division_by_zero", {"ERROR", "NULL"}) == "NULL") {
-      operands[1] = Call("nullif", {operands[1], Whole(0, type)});
+      operands[1] = Call("nullif", {operands[1], IntLiteral(0, type)});
     }
     return IntegerResult(call, "//", type, operands);
   }
@@ -135,7 +136,8 @@ ExprPtr Quotient(Invocation& call) {
   const std::string_view on_zero =
       call.Choose("on_division_by_zero", {"IEEE", "LIMIT", "NULL", "ERROR"});
   const ExprPtr is_by_zero = Call("and", {IsZero(operands[1]), Call("is_not_null", {operands[0]})});
-  return WithinDomain(call, Except(is_by_zero, on_zero, Call("/", operands), "division by zero"),
+  return WithinDomain(call,
+                      WithSpecialCase(is_by_zero, on_zero, Call("/", operands), "division by zero"),
                       "on_domain_error");
 }
 
@@ -145,7 +147,7 @@ ExprPtr Remainder(Invocation& call) {
   ChooseOverflow(call);
   Exprs operands = OperandsAs(call, type);
   if (call.Choose("on_domain_error", {"ERROR", "NULL"}) == "NULL") {
-    operands[1] = Call("nullif", {operands[1], CastTo(Whole(0), type)});
+    operands[1] = Call("nullif", {operands[1], CastTo(IntLiteral(0), type)});
   }
   ExprPtr rest = Call("%", operands);
   if (call.Choose("division_type", {"TRUNCATE", "FLOOR"}) == "TRUNCATE") return rest;
@@ -163,7 +165,7 @@ ExprPtr OfOneNumber(Invocation& call, const std::string& function) {
 }
 
 ExprPtr OfReals(Invocation& call) {
-  // The standard's root of a decimal has no option, and no result for a negative one.
+  // The standard's sqrt of a decimal has no option for a negative argument, and no result either.
   if (call.TypeAt(0).is(TypeId::kDecimal) && call.function.name == "sqrt") {
     call.options.try_emplace("on_domain_error", std::vector<std::string>{"ERROR"});
   }
@@ -196,22 +198,23 @@ ExprPtr Logarithm(Invocation& call) {
   ExprPtr value = Call(name, {x});
   if (name == "logb") value = Call("/", {Call("ln", {x}), Call("ln", {operands[0]})});
   if (name == "log1p") {
-    // The sum is rounded, and this factor undoes that.
-    const ExprPtr small = std::exchange(x, Call("+", {x, Real(1)}));
-    const ExprPtr factor = Call("/", {small, Call("-", {x, Real(1)})});
-    value = If(Call("=", {x, Real(1)}), small,
+    // This computes ln(1 + x). The sum is rounded, which the factor x / ((1 + x) - 1) makes up for.
+    const ExprPtr small = x;
+    x = Call("+", {small, DoubleLiteral(1)});
+    const ExprPtr factor = Call("/", {small, Call("-", {x, DoubleLiteral(1)})});
+    value = If(Call("=", {x, DoubleLiteral(1)}), small,
                If(Call("isinf", {x}), Call("ln", {x}), Call("*", {Call("ln", {x}), factor})));
   }
   value = WithinDomain(call, value, "on_domain_error");
-  return Except(IsZero(x), call.Choose("on_log_zero", {"MINUS_INFINITY", "NAN", "ERROR"}), value,
-                "the logarithm of zero");
+  return WithSpecialCase(IsZero(x), call.Choose("on_log_zero", {"MINUS_INFINITY", "NAN", "ERROR"}),
+                         value, "the logarithm of zero");
 }
 
 ExprPtr Factorial(Invocation& call) {
   const Type type = WorkingType(call);
   const ExprPtr exact =
-      Provided(Not(IsNegative(call[0])), Call("factorial", {CastTo(call[0], TypeId::kInt32)}),
-               "the factorial of a negative number");
+      FailUnless(Not(IsNegative(call[0])), Call("factorial", {CastTo(call[0], TypeId::kInt32)}),
+                 "the factorial of a negative number");
   return type.is_integer() ? Narrowed(exact, type, ChooseOverflow(call)) : exact;
 }
 
@@ -226,12 +229,12 @@ ExprPtr Shifted(Invocation& call) {
   if (!type.is_integer() || type.is(TypeId::kHugeInt)) call.RefuseWith(Cat("a ", type));
   const Range range = RangeOf(type);
   const auto all_bits = static_cast<uint64_t>(range.max - range.min);
-  const ExprPtr is_in_width =
-      Call("and", {Not(IsNegative(call[1])), Call("<", {call[1], Whole(std::popcount(all_bits))})});
-  const ExprPtr count = Widened(Provided(is_in_width, call[1], "a shift is out of range"));
+  const ExprPtr is_in_width = Call(
+      "and", {Not(IsNegative(call[1])), Call("<", {call[1], IntLiteral(std::popcount(all_bits))})});
+  const ExprPtr count = Widened(FailUnless(is_in_width, call[1], "a shift is out of range"));
   const std::string_view name = call.function.name;
   if (name.ends_with("right")) return CastTo(Call(">>", {Widened(call[0]), count}), type);
-  const ExprPtr bits = Call("&", {Widened(call[0]), Huge(all_bits)});
+  const ExprPtr bits = Call("&", {Widened(call[0]), HugeLiteral(all_bits)});
   return Narrowed(Call(name.ends_with("left") ? "<<" : ">>", {bits, count}), type, "SILENT");
 }
 
@@ -245,7 +248,7 @@ ExprPtr Rounded(Invocation& call) {
       "rounding", {"TIE_AWAY_FROM_ZERO", "TIE_TO_EVEN", "TRUNCATE", "AWAY_FROM_ZERO", "FLOOR",
                    "CEILING", "TIE_DOWN", "TIE_UP", "TIE_TOWARDS_ZERO", "TIE_TO_ODD"});
   const ExprPtr x = call[0];
-  const ExprPtr places = call.args.size() == 2 ? call.As(call[1], TypeId::kInt32) : Whole(0);
+  const ExprPtr places = call.args.size() == 2 ? call.As(call[1], TypeId::kInt32) : IntLiteral(0);
   ExprPtr nearest = Call("round", {x, places});
   ExprPtr even = Call("round_even", {x, places});
   ExprPtr inward = Call("trunc", {x, places});
@@ -253,11 +256,12 @@ ExprPtr Rounded(Invocation& call) {
   if (mode == "TIE_TO_EVEN") return even;
   if (mode == "TRUNCATE") return inward;
 
+  // The other modes choose between the two neighbours of x: `inward`, towards zero, and `outward`.
   const Int128 digits = call.args.size() == 2 ? call.ConstantAt(1, TypeId::kInt8).integer() : 0;
   if (digits < -18 || digits > 18) call.RefuseWith(Cat("more than 18 places and ", mode));
   const int count = static_cast<int>(digits);
-  const ExprPtr unit =
-      count > 0 ? Whole(1, Type::Decimal(count, count)) : Whole(PowerOfTen(-count), TypeId::kInt64);
+  const ExprPtr unit = count > 0 ? IntLiteral(1, Type::Decimal(count, count))
+                                 : IntLiteral(PowerOfTen(-count), TypeId::kInt64);
   const ExprPtr next = Call("+", {inward, Call("*", {Call("sign", {x}), unit})});
   const ExprPtr outward = If(Call("=", {inward, x}), inward, Call("round", {next, places}));
   ExprPtr directed = inward;
@@ -279,18 +283,19 @@ std::string_view ChooseOverflow(Invocation& call) {
 ExprPtr Narrowed(const ExprPtr& exact, const Type& type, std::string_view overflow) {
   if (overflow == "ERROR" || type.is(TypeId::kHugeInt)) return CastTo(exact, type);
   const Range range = RangeOf(type);
-  const ExprPtr least = Huge(range.min);
-  const ExprPtr most = Huge(range.max);
+  const ExprPtr least = HugeLiteral(range.min);
+  const ExprPtr most = HugeLiteral(range.max);
   if (overflow == "SATURATE") {
     return CastTo(
         Call("case", {Call("<", {exact, least}), least, Call(">", {exact, most}), most, exact}),
         type);
   }
-  const ExprPtr low_bits = Call("&", {Call("-", {exact, least}), Huge(range.max - range.min)});
+  const ExprPtr low_bits =
+      Call("&", {Call("-", {exact, least}), HugeLiteral(range.max - range.min)});
   return CastTo(Call("+", {low_bits, least}), type);
 }
 
-std::vector<Meaning> NumberMeanings() {
+std::vector<FunctionMapping> NumberMappings() {
   return {{"add", 2, 3, [](Invocation& call) { return SumOrProduct(call, '+'); }},
           {"subtract", 2, 3, [](Invocation& call) { return SumOrProduct(call, '-'); }},
           {"multiply", 2, 2, [](Invocation& call) { return SumOrProduct(call, '*'); }},

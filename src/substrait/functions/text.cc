@@ -5,8 +5,8 @@ namespace tammar::internal::substrait {
 namespace {
 
 ExprPtr AsciiCased(const ExprPtr& text, bool is_upper) {
-  const ExprPtr upper = Words("ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-  const ExprPtr lower = Words("abcdefghijklmnopqrstuvwxyz");
+  const ExprPtr upper = TextLiteral("ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+  const ExprPtr lower = TextLiteral("abcdefghijklmnopqrstuvwxyz");
   return Call("translate", {text, is_upper ? lower : upper, is_upper ? upper : lower});
 }
 
@@ -17,11 +17,11 @@ ExprPtr Cased(Invocation& call) {
     return is_ascii ? AsciiCased(text, is_upper) : Call(is_upper ? "upper" : "lower", {text});
   };
   if (name != "capitalize") return cased(call[0], name == "upper");
-  return Call("||", {cased(Call("left", {call[0], Whole(1)}), true),
-                     cased(Call("substring", {call[0], Whole(2)}), false)});
+  return Call("||", {cased(Call("left", {call[0], IntLiteral(1)}), true),
+                     cased(Call("substring", {call[0], IntLiteral(2)}), false)});
 }
 
-// The arguments in a form in which those that the call takes for equal are so.
+// Returns the arguments, with their case folded if the call ignores case.
 Exprs Folded(Invocation& call) {
   const std::string_view sensitivity = call.Choose(
       "case_sensitivity", {"CASE_SENSITIVE", "CASE_INSENSITIVE", "CASE_INSENSITIVE_ASCII"});
@@ -36,9 +36,9 @@ Exprs Folded(Invocation& call) {
 
 ExprPtr CountOfSubstring(Invocation& call) {
   const Exprs args = Folded(call);
-  const ExprPtr without = Call("replace", {args[0], args[1], Words("")});
+  const ExprPtr without = Call("replace", {args[0], args[1], TextLiteral("")});
   const ExprPtr removed = Call("-", {Call("length", {args[0]}), Call("length", {without})});
-  return Call("//", {removed, Call("greatest", {Call("length", {args[1]}), Whole(1)})});
+  return Call("//", {removed, Call("greatest", {Call("length", {args[1]}), IntLiteral(1)})});
 }
 
 ExprPtr Concatenation(Invocation& call) {
@@ -48,10 +48,10 @@ ExprPtr Concatenation(Invocation& call) {
   if (ignores_nulls) return joined;
   Exprs known;
   for (const ExprPtr& arg : call.args) known.push_back(Call("is_not_null", {arg}));
-  return If(Conjunction(known), joined, Nothing());
+  return If(Conjunction(known), joined, NullLiteral());
 }
 
-// Ibis writes its own positions into a plan, so neither reading of them is sure to be meant.
+// Ibis writes its own 0-based positions into a plan, so it is unclear which base a plan means.
 void RefuseIbisPositions(const Invocation& call) {
   if (call.producer != Producer::kIbis) return;
   call.RefuseWith("the positions of Ibis, which count from 0 where Substrait's count from 1");
@@ -65,14 +65,15 @@ ExprPtr Substring(Invocation& call) {
 }
 
 ExprPtr Padded(Invocation& call) {
-  return Call(std::string(call.function.name), {call[0], call.As(call[1], TypeId::kInt32),
-                                                call.args.size() == 3 ? call[2] : Words(" ")});
+  return Call(std::string(call.function.name),
+              {call[0], call.As(call[1], TypeId::kInt32),
+               call.args.size() == 3 ? call[2] : TextLiteral(" ")});
 }
 
 ExprPtr Centered(Invocation& call) {
-  const ExprPtr filler = call.args.size() == 3 ? call[2] : Words(" ");
+  const ExprPtr filler = call.args.size() == 3 ? call[2] : TextLiteral(" ");
   const ExprPtr missing = Call("-", {call[1], Call("length", {call[0]})});
-  const ExprPtr less = Call("//", {missing, Whole(2)});
+  const ExprPtr less = Call("//", {missing, IntLiteral(2)});
   Exprs sides = {Call("repeat", {filler, less}),
                  Call("repeat", {filler, Call("-", {missing, less})})};
   if (call.Choose("padding", {"RIGHT", "LEFT"}) == "LEFT") std::swap(sides[0], sides[1]);
@@ -81,15 +82,15 @@ ExprPtr Centered(Invocation& call) {
 
 ExprPtr WithSliceReplaced(Invocation& call) {
   const ExprPtr& start = call[1];
-  const ExprPtr is_inside =
-      Call("and", {Call(">", {start, Whole(0)}), Call("<=", {start, Call("length", {call[0]})}),
-                   Call(">=", {call[2], Whole(0)})});
-  const ExprPtr before = Call("left", {call[0], Call("-", {start, Whole(1)})});
+  const ExprPtr is_inside = Call(
+      "and", {Call(">", {start, IntLiteral(0)}), Call("<=", {start, Call("length", {call[0]})}),
+              Call(">=", {call[2], IntLiteral(0)})});
+  const ExprPtr before = Call("left", {call[0], Call("-", {start, IntLiteral(1)})});
   const ExprPtr after = Call("substring", {call[0], Call("+", {start, call[2]})});
-  return If(is_inside, Call("||", {Call("||", {before, call[3]}), after}), Nothing());
+  return If(is_inside, Call("||", {Call("||", {before, call[3]}), after}), NullLiteral());
 }
 
-// The second argument, with the call's options as flags.
+// Returns the pattern in the second argument, with the call's options as inline flags.
 ExprPtr PatternOf(Invocation& call) {
   std::string flags;
   if (call.Choose("case_sensitivity", {"CASE_SENSITIVE", "CASE_INSENSITIVE"}) != "CASE_SENSITIVE") {
@@ -101,10 +102,11 @@ ExprPtr PatternOf(Invocation& call) {
   if (call.Choose("dotall", {"DOTALL_DISABLED", "DOTALL_ENABLED"}).ends_with("ENABLED")) {
     flags += 's';
   }
-  return flags.empty() ? call[1] : Call("||", {Words(Cat("(?", flags, ')')), call[1]});
+  return flags.empty() ? call[1] : Call("||", {TextLiteral(Cat("(?", flags, ')')), call[1]});
 }
 
-// The first argument, from the position that the argument `index` gives, if there is one.
+// Returns the text to search: the first argument, from the position in the argument `index` if the
+// call has that.
 ExprPtr Searched(const Invocation& call, size_t index) {
   return index < call.args.size() ? Call("substring", {call[0], call[index]}) : call[0];
 }
@@ -119,12 +121,12 @@ ExprPtr WithMatchesReplaced(Invocation& call) {
   const Int128 occurrence = has_place ? call.ConstantAt(4, TypeId::kInt64).integer() : 0;
   if (occurrence != 0 && occurrence != 1) call.RefuseWith("an occurrence other than 0 or 1");
   // ICU writes a group as $1, and the engine as \1.
-  const ExprPtr replacement =
-      Call("regexp_replace", {call[2], Words(R"(\$(\d))"), Words(R"(\\\1)"), Words("g")});
+  const ExprPtr replacement = Call("regexp_replace", {call[2], TextLiteral(R"(\$(\d))"),
+                                                      TextLiteral(R"(\\\1)"), TextLiteral("g")});
   ExprPtr replaced = Call("regexp_replace", {Searched(call, 3), PatternOf(call), replacement,
-                                             Words(occurrence == 0 ? "g" : "")});
+                                             TextLiteral(occurrence == 0 ? "g" : "")});
   if (!has_place) return replaced;
-  return Call("||", {Call("left", {call[0], Call("-", {call[3], Whole(1)})}), replaced});
+  return Call("||", {Call("left", {call[0], Call("-", {call[3], IntLiteral(1)})}), replaced});
 }
 
 ExprPtr ByteCount(const Invocation& call) {
@@ -133,7 +135,7 @@ ExprPtr ByteCount(const Invocation& call) {
 
 }  // namespace
 
-std::vector<Meaning> TextMeanings() {
+std::vector<FunctionMapping> TextMappings() {
   const auto same = [](Invocation& call) {
     return Call(std::string(call.function.name), call.args);
   };
@@ -146,13 +148,14 @@ std::vector<Meaning> TextMeanings() {
          return Call("strpos", Folded(call));
        }},
       {"count_substring", 2, 2, CountOfSubstring},
-      {"concat", 1, Meaning::kAny, Concatenation},
-      {"concat_ws", 2, Meaning::kAny, same},
+      {"concat", 1, FunctionMapping::kAny, Concatenation},
+      {"concat_ws", 2, FunctionMapping::kAny, same},
       {"substring", 2, 3, Substring},
       {"lower upper capitalize", 1, 1, Cased},
       {"char_length", 1, 1, SameAs("length")},
       {"octet_length", 1, 1, ByteCount},
-      {"bit_length", 1, 1, [](Invocation& call) { return Call("*", {ByteCount(call), Whole(8)}); }},
+      {"bit_length", 1, 1,
+       [](Invocation& call) { return Call("*", {ByteCount(call), IntLiteral(8)}); }},
       {"trim ltrim rtrim", 1, 2, same},
       {"left right repeat string_split", 2, 2, same},
       {"reverse", 1, 1, SameAs("postgres_reverse")},
@@ -166,14 +169,14 @@ std::vector<Meaning> TextMeanings() {
       {"replace_slice", 4, 4, WithSliceReplaced},
       {"regexp_match_substring", 2, 2,
        [](Invocation& call) {
-         return Call("list_extract", {AllMatches(call, Whole(0)), Whole(1)});
+         return Call("list_extract", {AllMatches(call, IntLiteral(0)), IntLiteral(1)});
        }},
       {"regexp_match_substring", 5, 5,
        [](Invocation& call) { return Call("list_extract", {AllMatches(call, call[4]), call[3]}); }},
       {"regexp_match_substring_all", 4, 4,
        [](Invocation& call) { return AllMatches(call, call[3]); }},
       {"regexp_count_substring", 2, 3,
-       [](Invocation& call) { return Call("len", {AllMatches(call, Whole(0))}); }},
+       [](Invocation& call) { return Call("len", {AllMatches(call, IntLiteral(0))}); }},
       {"regexp_replace", 3, 3, WithMatchesReplaced},
       {"regexp_replace", 5, 5, WithMatchesReplaced},
       {"regexp_string_split", 2, 2,

@@ -6,33 +6,36 @@ namespace {
 
 bool IsZoned(const Type& type) { return !type.zone().empty(); }
 
-// What the clocks show in the zone that the argument `zone` names, if the call has it.
+// Returns the first argument as a local time in the zone that the argument `zone` names, if the
+// call has that argument.
 ExprPtr LocalTime(const Invocation& call, size_t zone) {
   if (zone >= call.args.size()) return call[0];
   if (!IsZoned(call.TypeAt(0))) call.RefuseWith(Cat("a zone for a ", call.TypeAt(0)));
   return Call("timezone", {call[zone], call[0]});
 }
 
-// A week belongs to the year of one of its days: the `offset`th after its first.
+// A week belongs to the year of one of its days. This returns that day, `offset` days into the
+// week.
 ExprPtr DecidingDay(const ExprPtr& time, bool starts_on_monday, int offset) {
-  const ExprPtr into_week =
-      starts_on_monday ? Call("-", {Call("isodow", {time}), Whole(1)}) : Call("dayofweek", {time});
-  const ExprPtr days = CastTo(Call("-", {Whole(offset), into_week}), TypeId::kInt32);
+  const ExprPtr into_week = starts_on_monday ? Call("-", {Call("isodow", {time}), IntLiteral(1)})
+                                             : Call("dayofweek", {time});
+  const ExprPtr days = CastTo(Call("-", {IntLiteral(offset), into_week}), TypeId::kInt32);
   return Call("+", {CastTo(time, TypeId::kDate), days});
 }
 
 ExprPtr WeekOf(const ExprPtr& day) {
-  return Call("//", {Call("+", {Call("dayofyear", {day}), Whole(6)}), Whole(7)});
+  return Call("//", {Call("+", {Call("dayofyear", {day}), IntLiteral(6)}), IntLiteral(7)});
 }
 
-// Null for the components that are not counted from one.
+// Returns a component that counts from 1, or null for any other component.
 ExprPtr OrdinalComponent(std::string_view component, const ExprPtr& time) {
   if (component == "QUARTER") return Call("quarter", {time});
   if (component == "MONTH") return Call("month", {time});
   if (component == "DAY") return Call("day", {time});
   if (component == "DAY_OF_YEAR") return Call("dayofyear", {time});
   if (component == "MONDAY_DAY_OF_WEEK") return Call("isodow", {time});
-  if (component == "SUNDAY_DAY_OF_WEEK") return Call("+", {Call("dayofweek", {time}), Whole(1)});
+  if (component == "SUNDAY_DAY_OF_WEEK")
+    return Call("+", {Call("dayofweek", {time}), IntLiteral(1)});
   if (component == "ISO_WEEK") return Call("week", {time});
   if (component == "MONDAY_WEEK") return WeekOf(DecidingDay(time, true, 0));
   if (component == "SUNDAY_WEEK") return WeekOf(DecidingDay(time, false, 0));
@@ -41,7 +44,7 @@ ExprPtr OrdinalComponent(std::string_view component, const ExprPtr& time) {
 }
 
 ExprPtr WholeSeconds(const ExprPtr& time) {
-  return CastTo(Call("epoch", {Call("date_trunc", {Words("second"), time})}), TypeId::kInt64);
+  return CastTo(Call("epoch", {Call("date_trunc", {TextLiteral("second"), time})}), TypeId::kInt64);
 }
 
 ExprPtr Extracted(Invocation& call) {
@@ -71,10 +74,10 @@ ExprPtr Extracted(Invocation& call) {
   const ExprPtr time = LocalTime(call, 1);
   if (ExprPtr ordinal = OrdinalComponent(component, time)) {
     if (call.Choose("indexing", {"ONE", "ZERO"}) == "ONE") return ordinal;
-    return Call("-", {ordinal, Whole(1)});
+    return Call("-", {ordinal, IntLiteral(1)});
   }
   const auto part = [&](const char* function, int modulus) {
-    return Call("%", {Call(function, {time}), Whole(modulus)});
+    return Call("%", {Call(function, {time}), IntLiteral(modulus)});
   };
   if (component == "YEAR") return Call("year", {time});
   if (component == "ISO_YEAR") return Call("isoyear", {time});
@@ -96,11 +99,11 @@ ExprPtr Extracted(Invocation& call) {
 ExprPtr IsInLeapYear(Invocation& call) {
   call.Choose("component", {"IS_LEAP_YEAR"});
   const ExprPtr last_day =
-      Call("make_date", {Call("year", {LocalTime(call, 1)}), Whole(12), Whole(31)});
-  return Call("=", {Call("dayofyear", {last_day}), Whole(366)});
+      Call("make_date", {Call("year", {LocalTime(call, 1)}), IntLiteral(12), IntLiteral(31)});
+  return Call("=", {Call("dayofyear", {last_day}), IntLiteral(366)});
 }
 
-// The standard's formats are C's, and the engine has other meanings for these codes.
+// The standard's formats are C's. The codes to which the engine gives another meaning are refused.
 ExprPtr FormatAt(const Invocation& call, size_t index) {
   const std::string format = call.ConstantAt(index, TypeId::kString).text();
   for (size_t at = format.find('%'); at != std::string::npos; at = format.find('%', at + 2)) {
@@ -109,19 +112,19 @@ ExprPtr FormatAt(const Invocation& call, size_t index) {
       call.RefuseWith(Cat("the code ", code));
     }
   }
-  return Words(format);
+  return TextLiteral(format);
 }
 
 ExprPtr Parsed(const Invocation& call) { return Call("strptime", {call[0], FormatAt(call, 1)}); }
 
 ExprPtr ParsedInstant(Invocation& call) {
   const bool has_zone = call.args.size() > 2 && call.TypeAt(2).is(TypeId::kString);
-  return Call("timezone", {has_zone ? call[2] : Words("UTC"), Parsed(call)});
+  return Call("timezone", {has_zone ? call[2] : TextLiteral("UTC"), Parsed(call)});
 }
 
 ExprPtr Formatted(Invocation& call) {
   ExprPtr time = LocalTime(call, 2);
-  if (call.TypeAt(0).is(TypeId::kTime)) time = Call("+", {Whole(0, TypeId::kDate), time});
+  if (call.TypeAt(0).is(TypeId::kTime)) time = Call("+", {IntLiteral(0, TypeId::kDate), time});
   return Call("strftime", {time, FormatAt(call, 1)});
 }
 
@@ -131,11 +134,11 @@ ExprPtr InAssumedZone(Invocation& call) {
   return Call("timezone", {call[1], is_date ? CastTo(call[0], TypeId::kTimestamp) : call[0]});
 }
 
-// The interval without what is left of a day, as DataFusion adds it to a date.
+// Drops the interval's fraction of a day, as DataFusion does when it adds one to a date.
 ExprPtr InWholeDays(const ExprPtr& interval) {
   const auto part = [&](const char* name) { return Call(name, {interval}); };
-  const ExprPtr months = Call("+", {Call("*", {part("year"), Whole(12)}), part("month")});
-  const ExprPtr days = Call("+", {part("day"), Call("//", {part("hour"), Whole(24)})});
+  const ExprPtr months = Call("+", {Call("*", {part("year"), IntLiteral(12)}), part("month")});
+  const ExprPtr days = Call("+", {part("day"), Call("//", {part("hour"), IntLiteral(24)})});
   return Call("+", {Call("to_months", {CastTo(months, TypeId::kInt32)}),
                     Call("to_days", {CastTo(days, TypeId::kInt32)})});
 }
@@ -143,7 +146,7 @@ ExprPtr InWholeDays(const ExprPtr& interval) {
 }  // namespace
 
 ExprPtr TimeArithmetic(const std::string& symbol, Invocation& call) {
-  // Arrow states it for any sum. A time that is out of range is an error.
+  // Arrow's plans state this option for any sum. A time that is out of range is always an error.
   call.Choose("overflow", {"ERROR", "SILENT"});
   if (call.args.size() == 3) {
     return Call("timezone", {call[2], Call(symbol, {LocalTime(call, 2), call[1]})});
@@ -161,7 +164,7 @@ ExprPtr TimeArithmetic(const std::string& symbol, Invocation& call) {
   return Call(symbol, {left, counts_days ? call.As(call[1], TypeId::kInt32) : call[1]});
 }
 
-std::vector<Meaning> TimeMeanings() {
+std::vector<FunctionMapping> TimeMappings() {
   return {
       {"extract", 1, 2, Extracted},
       {"extract_boolean", 1, 2, IsInLeapYear},

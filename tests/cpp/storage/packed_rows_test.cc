@@ -45,7 +45,7 @@ TEST(Packing, KeepsIntegersOfEveryWidthAndCount) {
   }
 }
 
-TEST(Packing, TakesTheBitsOfTheRangeOrOfTheSteps) {
+TEST(Packing, TakesTheBitsOfTheRangeOrOfTheDeltas) {
   std::vector<int64_t> near;
   std::vector<int64_t> ascending;
   for (int64_t i = 0; i < 8000; ++i) {

@@ -48,7 +48,7 @@ class Skyhook : public testing::TestWithParam<int> {
     return {"skyhook_source", SkyhookSourceNodeOptions(OverTable(std::move(steps)), connection_)};
   }
 
-  // The same steps in plain Acero, with no Substrait between.
+  // The same steps in plain Acero, without going through Substrait.
   void ExpectAsInAcero(const Steps& steps) const {
     const auto files = std::make_shared<StoredFiles>("t", ListTableFiles({Folder()}));
     const acero::Declaration local =

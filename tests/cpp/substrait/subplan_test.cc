@@ -6,6 +6,7 @@
 
 #include "expr/print.h"
 #include "expr/scalar_code.h"
+#include "substrait/fields.h"
 #include "substrait/protobuf.h"
 #include "substrait/refusal.h"
 #include "support/subplans.h"
@@ -113,10 +114,10 @@ TEST(Subplan, TakesLongListsAndManyFilters) {
 TEST(Subplan, CannotHoldWhatStorageCannotRepeat) {
   const ExprPtr i = ColumnRef("i");
   const ExprPtr user = UserCall(std::make_shared<ScalarCode>(), {i});
-  for (const ExprPtr& part :
+  for (const ExprPtr& operand :
        {user, OuterColumnRef("i", TypeId::kInt32), Call("random", {}), AggregateRef({"count"}),
         Negated(kMaxPlanDepth), Literal(Value::Null(SubplanSchema()->TypeOf("wide")))}) {
-    const ExprPtr whole = Call("is_null", {part});
+    const ExprPtr whole = Call("is_null", {operand});
     EXPECT_FALSE(CanWrite(whole));
     EXPECT_FALSE(CanWrite(AggregateCall{"sum", {i}, false, whole}));
     EXPECT_THROW(Written(Projecting(whole)), Error);
@@ -137,9 +138,10 @@ TEST(Subplan, IsRefusedPastItsLimits) {
   const Subplan wide = Projecting(Call("greatest", sums));
   ExpectRefusal(Written(wide), "10000 expressions");
 
-  EXPECT_FALSE(CanWrite("t", *SubplanSchema(), large));
-  EXPECT_FALSE(CanWrite("t", *SubplanSchema(), wide));
-  EXPECT_TRUE(CanWrite("t", *SubplanSchema(), SampleSubplans()[2]));
+  EXPECT_FALSE(TryWriteSubplan("t", *SubplanSchema(), large).has_value());
+  EXPECT_FALSE(TryWriteSubplan("t", *SubplanSchema(), wide).has_value());
+  EXPECT_EQ(TryWriteSubplan("t", *SubplanSchema(), SampleSubplans()[2]),
+            Written(SampleSubplans()[2]));
 
   Type deep = TypeId::kBool;
   for (int i = 0; i < kMaxPlanDepth; ++i) deep = ListType(deep);
@@ -180,7 +182,7 @@ TEST(Subplan, IsRefusedForAValueThatItsTypeCannotHold) {
 TEST(Subplan, IsRefusedWithAnotherToolsFunction) {
   const std::string bytes = Written(Projecting(Negated(1)));
   ExpectRefusal(Replaced(bytes, "io.tammar", "io.wombat"), "'neg' of extension:io.wombat");
-  ExpectRefusal(bytes + TextField(4, ""), "unknown field 4");
+  ExpectRefusal(bytes + TextField(proto::Plan::kAdvanced, ""), "unknown field 4");
   ExpectRefusal("", "root");
 }
 
@@ -193,7 +195,11 @@ TEST(Subplan, DamageIsAQueryErrorOrAnotherPlan) {
     for (size_t at = 0; at < bytes.size(); ++at) {
       std::string damaged = bytes;
       damaged[at] = static_cast<char>(damaged[at] ^ (1 << random() % 8));
-      ++(RefusalOf(damaged).empty() ? accepted : refused);
+      if (RefusalOf(damaged).empty()) {
+        ++accepted;
+      } else {
+        ++refused;
+      }
       RefusalOf(bytes.substr(0, at));
     }
   }

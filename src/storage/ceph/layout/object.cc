@@ -20,19 +20,19 @@ namespace {
 constexpr const char* kNameKey = "tammar.object";
 constexpr const char* kVersionKey = "tammar.version";
 
-template <class... Pieces>
-[[noreturn]] void FailDamaged(const std::string& name, const Pieces&... pieces) {
-  Fail(Fault::kData, "the object ", name, " is damaged: ", pieces...);
+template <class... Args>
+[[noreturn]] void FailDamaged(const std::string& name, const Args&... args) {
+  Fail(Fault::kData, "the object ", name, " is damaged: ", args...);
 }
 
-// A Parquet file ends with its footer, the footer's length in four bytes, and a mark.
+// A Parquet file ends with its footer, the footer's length in four bytes, and the magic bytes.
 pq::ParquetFile OpenFooter(const DataFile& location, const std::shared_ptr<FetchedFile>& bytes) {
-  constexpr std::string_view kMark = "PAR1";
+  constexpr std::string_view kMagic = "PAR1";
   constexpr int64_t kTrailerBytes = 8;
   constexpr int64_t kUsualFooterBytes = 8 << 10;
   const int64_t tail_size = std::min(location.size, kUsualFooterBytes);
   const Packet tail = Unwrap(bytes->ReadAt(location.size - tail_size, tail_size, false));
-  if (tail_size < kTrailerBytes || !std::string_view(*tail).ends_with(kMark)) {
+  if (tail_size < kTrailerBytes || !std::string_view(*tail).ends_with(kMagic)) {
     FailDamaged(location.path, "it is no Parquet file");
   }
   const int64_t size = Load<uint32_t>(tail->data() + tail_size - kTrailerBytes);
@@ -41,7 +41,7 @@ pq::ParquetFile OpenFooter(const DataFile& location, const std::shared_ptr<Fetch
   return {location, bytes, std::string_view(*footer), nullptr};
 }
 
-// The footer's own types tell intervals from blobs, which the engine's types for them do not.
+// Returns the footer's Arrow types. Unlike the engine's, they tell hidden intervals from blobs.
 ArrowSchema StoredSchema(const pq::ParquetFile& file) try {
   ArrowSchema schema;
   Check(parquet::arrow::FromParquetSchema(file.metadata()->schema(), pq::ArrowProperties(),
@@ -130,8 +130,9 @@ SchemaPtr StorableSchema(const Schema& schema) {
       arrow::Buffer::FromString(EncodeObject("", Batch::Empty(MakeSchema(schema.fields()))));
   const auto fetch = [&](const Ranges& ranges) {
     std::vector<Packet> slices;
-    for (const auto& [offset, length] : ranges)
+    for (const auto& [offset, length] : ranges) {
       slices.push_back(arrow::SliceBuffer(bytes, offset, length));
+    }
     return slices;
   };
   return OpenObject("", bytes->size(), fetch).schema();

@@ -10,10 +10,10 @@ inline constexpr const char* kVersionMethod = "version";
 inline constexpr const char* kRunMethod = "run";
 
 enum class ReplyKind : char {
-  kLastRows = 'L',  ///< A count of rows in 8 bytes, and a packet that has them.
-  kMoreRows = 'M',  ///< The same; ask again, and skip the rows so far.
-  kBusy = 'B',
-  kError = 'E',  ///< A Fault, and then the message.
+  kLastRows = 'L',  ///< A count of rows in 8 bytes follows, and then a packet with those rows.
+  kMoreRows = 'M',  ///< The same, but the client must ask again, and skip the rows so far.
+  kBusy = 'B',      ///< The OSD declines the plan.
+  kError = 'E',     ///< A Fault follows, and then the message.
 };
 
 }  // namespace tammar::internal::storage

@@ -14,7 +14,7 @@
 namespace tammar::internal::storage {
 namespace {
 
-// It lies beside this library.
+// The runner is installed in the same folder as this library.
 std::string RunnerPath() {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&RunnerPath), &library);
@@ -35,7 +35,7 @@ int RunMethod(cls_method_context_t context, ceph::bufferlist* input, ceph::buffe
   if (code < 0) return code;
   const auto read = [context](uint64_t offset, uint64_t size, char* out) {
     ceph::bufferlist bytes;
-    // To Ceph, a size of 0 is all the rest.
+    // Ceph takes a size of 0 to mean the whole rest of the object.
     if (offset > INT32_MAX || size == 0) return false;
     const int count =
         cls_cxx_read(context, static_cast<int>(offset), static_cast<int>(size), &bytes);

@@ -27,24 +27,27 @@ namespace {
 constexpr size_t kRunnerHeapBytes = size_t{256} << 20;
 constexpr std::chrono::minutes kLongestIdle{5};
 
-// The bytes of one request's object, which stay in the shared memory until the next request.
+// Fetches ranges of one request's object. They stay in the shared memory until the next request.
 class SharedObject {
  public:
   explicit SharedObject(const char* shared) : shared_(shared) {}
 
   std::vector<Packet> Fetch(const Ranges& ranges) {
-    Frame read{Frame::Kind::kRead};
+    RunnerMessage read{RunnerMessage::Kind::kRead};
     std::vector<Packet> views;
     for (const auto& [offset, length] : ranges) {
-      const Copy copy{static_cast<uint64_t>(offset), static_cast<uint64_t>(length), used_};
+      const CopyRange copy{static_cast<uint64_t>(offset), static_cast<uint64_t>(length), used_};
       if (copy.size > kSharedBytes - used_) throw Declined();
       read.bytes.append(reinterpret_cast<const char*>(&copy), sizeof copy);
       views.push_back(std::make_shared<arrow::Buffer>(std::string_view(shared_ + used_, length)));
       used_ += length;
     }
     const RunnerLink link(kRunnerSocket, kLongestRun);
-    const std::optional<Frame> answer = link.Send(std::move(read)) ? link.Receive() : std::nullopt;
-    if (!answer || answer->kind != Frame::Kind::kDone) Fail(Fault::kIo, "the OSD cannot read it");
+    const bool is_sent = link.Send(std::move(read));
+    std::optional<RunnerMessage> answer;
+    if (is_sent) answer = link.Receive();
+    if (!answer || answer->kind != RunnerMessage::Kind::kDone)
+      Fail(Fault::kIo, "the OSD cannot read it");
     return views;
   }
 
@@ -54,7 +57,7 @@ class SharedObject {
 };
 
 std::string RowsReply(bool has_more, uint64_t rows, std::string_view packet) {
-  // A first batch that is too large is no smaller than the object, which the client then reads.
+  // If not even one batch fits into a reply, a plain read of the object moves no more bytes.
   if (has_more && rows == 0) throw Declined();
   return Cat(static_cast<char>(has_more ? ReplyKind::kMoreRows : ReplyKind::kLastRows),
              std::string_view(reinterpret_cast<const char*>(&rows), sizeof rows), packet);
@@ -77,7 +80,7 @@ std::string RunSubplan(const Request& request, const OpenObject& object) {
   return RowsReply(has_more, rows, std::string_view(*packer.Finish()).substr(0, fitting_bytes));
 }
 
-// Whether the plan fixes the order of its rows, so that another call can go on where this one ends.
+// Whether the plan fixes the order of its rows, so that another request can continue its result.
 bool KeepsOrder(const acero::Declaration& node) {
   const std::string& kind = node.factory_name;
   if (kind == "named_table") return true;
@@ -138,14 +141,16 @@ std::string ReplyTo(std::string_view request, const char* shared) try {
              status.message().substr(0, kReplyBytes));
 }
 
-void Confine() {
+// Limits what a plan can do to the machine, and undoes what the process inherited from the OSD.
+void LimitProcess() {
   closefrom(kRunnerMemory + 1);
   const rlimit heap{kRunnerHeapBytes, kRunnerHeapBytes};
   const rlimit none{0, 0};
   setrlimit(RLIMIT_DATA, &heap);
   setrlimit(RLIMIT_CORE, &none);
   // If the machine is short of memory, the kernel ends this process before the OSD.
-  std::ofstream("/proc/self/oom_score_adj") << 1000;
+  constexpr int kHighestOomScore = 1000;
+  std::ofstream("/proc/self/oom_score_adj") << kHighestOomScore;
   // Each request needs the same few megabytes again, which are slow to get from the kernel.
   constexpr int kKeptBytes = 32 << 20;
   mallopt(M_MMAP_THRESHOLD, kKeptBytes);
@@ -162,14 +167,15 @@ int Serve() {
     std::cerr << kRunnerProgram << " is started by Tammar's object class, inside a Ceph OSD.\n";
     return 1;
   }
-  Confine();
-  while (const std::optional<Frame> request = RunnerLink(kRunnerSocket, kLongestIdle).Receive()) {
+  LimitProcess();
+  while (const std::optional<RunnerMessage> request =
+             RunnerLink(kRunnerSocket, kLongestIdle).Receive()) {
     // The OSD kills a slow runner. The alarm does that if the OSD has died meanwhile.
     alarm(2 * kLongestRun.count());
     std::string reply = ReplyTo(request->bytes, static_cast<const char*>(shared));
     alarm(0);
-    if (!RunnerLink(kRunnerSocket, kLongestRun).Send({Frame::Kind::kReply, std::move(reply)}))
-      break;
+    const RunnerLink link(kRunnerSocket, kLongestRun);
+    if (!link.Send({RunnerMessage::Kind::kReply, std::move(reply)})) break;
   }
   return 0;
 }

@@ -13,18 +13,20 @@
 namespace tammar::internal::storage {
 namespace {
 
-// The child's descriptors are moved to 3 and 4, which must not overwrite the one with the other.
+// The child's descriptors will be moved to 3 and 4. If they start out above those numbers, the
+// first move cannot overwrite the second descriptor.
 int AboveRunnersDescriptors(int descriptor) {
   const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, kRunnerMemory + 1);
   close(descriptor);
   return copy;
 }
 
-// It is sealed, since the OSD would crash on a page that a runner had cut off.
+// The memory is sealed against shrinking, since the OSD would crash on a page that was cut off.
 int NewSharedMemory() {
   const int memory = memfd_create("tammar", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  if (ftruncate(memory, kSharedBytes) == 0 && fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK) == 0) {
-    return AboveRunnersDescriptors(memory);
+  if (ftruncate(memory, kSharedBytes) == 0) {
+    const bool is_sealed = fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK) == 0;
+    if (is_sealed) return AboveRunnersDescriptors(memory);
   }
   close(memory);
   return -1;
@@ -52,8 +54,9 @@ void RunnerProcess::Spawn(const std::string& program, int their_socket, int memo
   // Arrow's own allocator reserves a gigabyte, which the runner's limit would count.
   std::string allocator = "ARROW_DEFAULT_MEMORY_POOL=system";
   std::vector<char*> environment = {allocator.data()};
-  for (char** variable = environ; *variable != nullptr; ++variable)
+  for (char** variable = environ; *variable != nullptr; ++variable) {
     environment.push_back(*variable);
+  }
   environment.push_back(nullptr);
   std::string name = kRunnerProgram;
   const std::array<char*, 2> arguments = {name.data(), nullptr};
@@ -76,18 +79,19 @@ RunnerProcess::~RunnerProcess() {
   if (socket_ >= 0) close(socket_);
 }
 
-// An idle runner says nothing, so any news on its socket is its end.
+// An idle runner sends nothing, so any event on its socket means that it has ended.
 bool RunnerProcess::IsAlive() const {
-  pollfd news{socket_, POLLIN, 0};
-  return id_ > 0 && poll(&news, 1, 0) == 0;
+  pollfd events{socket_, POLLIN, 0};
+  return id_ > 0 && poll(&events, 1, 0) == 0;
 }
 
 bool RunnerProcess::Serve(std::string_view copies, const ReadObject& read) const {
-  for (; copies.size() >= sizeof(Copy); copies.remove_prefix(sizeof(Copy))) {
-    Copy copy{};
+  for (; copies.size() >= sizeof(CopyRange); copies.remove_prefix(sizeof(CopyRange))) {
+    CopyRange copy{};
     std::memcpy(&copy, copies.data(), sizeof copy);
     const bool fits = copy.size <= kSharedBytes && copy.destination <= kSharedBytes - copy.size;
-    if (!fits || !read(copy.offset, copy.size, shared_ + copy.destination)) return false;
+    if (!fits) return false;
+    if (!read(copy.offset, copy.size, shared_ + copy.destination)) return false;
   }
   return true;
 }
@@ -95,18 +99,20 @@ bool RunnerProcess::Serve(std::string_view copies, const ReadObject& read) const
 std::optional<std::string> RunnerProcess::Answer(uint64_t object_size, std::string_view request,
                                                  const ReadObject& read) const {
   const RunnerLink link(socket_, kLongestRun);
-  Frame message{Frame::Kind::kRequest, {reinterpret_cast<char*>(&object_size), sizeof object_size}};
+  RunnerMessage message{RunnerMessage::Kind::kRequest,
+                        {reinterpret_cast<char*>(&object_size), sizeof object_size}};
   message.bytes += request;
   while (link.Send(std::move(message))) {
-    std::optional<Frame> answer = link.Receive();
+    std::optional<RunnerMessage> answer = link.Receive();
     if (!answer) break;
-    if (answer->kind == Frame::Kind::kReply) return std::move(answer->bytes);
-    message = {Serve(answer->bytes, read) ? Frame::Kind::kDone : Frame::Kind::kFailed, ""};
+    if (answer->kind == RunnerMessage::Kind::kReply) return std::move(answer->bytes);
+    const bool is_served = Serve(answer->bytes, read);
+    message = {is_served ? RunnerMessage::Kind::kDone : RunnerMessage::Kind::kFailed, ""};
   }
   return std::nullopt;
 }
 
-// The one that was used last, so that the others stay idle and end.
+// Takes the runner that was used last, so that surplus ones stay idle and end.
 std::unique_ptr<RunnerProcess> RunnerPool::TakeIdle() {
   const std::scoped_lock lock(mutex_);
   std::erase_if(idle_, [](const auto& runner) { return !runner->IsAlive(); });

@@ -16,7 +16,7 @@ namespace tammar::internal::storage {
 /// Copies a range of the object to `out`, and returns whether it had all those bytes.
 using ReadObject = std::function<bool(uint64_t offset, uint64_t size, char* out)>;
 
-/// A child process, which is killed when this goes. One thread at a time may use it.
+/// A child process, which the destructor kills. One thread at a time may use it.
 class RunnerProcess {
  public:
   /// If the process cannot be started, it is never alive.
@@ -25,9 +25,10 @@ class RunnerProcess {
   RunnerProcess& operator=(const RunnerProcess&) = delete;
   ~RunnerProcess();
 
-  /// For one that has no request. A runner ends by itself when it has long been idle.
+  /// Call it only between requests. A runner ends by itself when it has long been idle.
   bool IsAlive() const;
-  /// Nothing if the runner has crashed or passed kLongestRun. It must then not be used again.
+  /// Runs a request, and serves the runner's reads meanwhile. Returns nothing if the runner crashes
+  /// or takes longer than kLongestRun. It must then not be used again.
   std::optional<std::string> Answer(uint64_t object_size, std::string_view request,
                                     const ReadObject& read) const;
 
@@ -45,7 +46,7 @@ class RunnerPool {
  public:
   RunnerPool(std::string program, size_t most) : program_(std::move(program)), most_(most) {}
 
-  /// As RunnerProcess::Answer, and also nothing while all runners are taken.
+  /// Like RunnerProcess::Answer, but also returns nothing while all runners are in use.
   std::optional<std::string> Answer(uint64_t object_size, std::string_view request,
                                     const ReadObject& read);
 

@@ -7,7 +7,7 @@
 //
 //   class                                    runner
 //   kRequest: the object's size, a request ->
-//                                          <- kRead: some Copies       (any number of times)
+//                                          <- kRead: some CopyRanges   (any number of times)
 //   kDone, or kFailed                      ->
 //                                          <- kReply: what the client gets
 //
@@ -29,20 +29,20 @@ inline constexpr const char* kRunnerProgram = "tammar-runner";
 /// The descriptors that a runner is started with.
 inline constexpr int kRunnerSocket = 3;
 inline constexpr int kRunnerMemory = 4;
-/// As large as Ceph lets an object be by default.
+/// The size of the shared memory, which is Ceph's default limit for an object.
 inline constexpr size_t kSharedBytes = size_t{128} << 20;
 inline constexpr size_t kReplyBytes = size_t{8} << 20;
 /// Ceph reports a thread as unhealthy after 15 seconds.
 inline constexpr std::chrono::seconds kLongestRun{5};
 
-/// From the object to the shared memory.
-struct Copy {
+/// Asks the OSD to copy a range of the object to `destination` in the shared memory.
+struct CopyRange {
   uint64_t offset;
   uint64_t size;
   uint64_t destination;
 };
 
-struct Frame {
+struct RunnerMessage {
   enum class Kind : uint64_t { kRequest, kRead, kDone, kFailed, kReply };
 
   Kind kind;
@@ -52,38 +52,43 @@ struct Frame {
 /// One end of the socket, which it does not own. Nothing waits past its deadline.
 class RunnerLink {
  public:
-  RunnerLink(int socket, std::chrono::steady_clock::duration patience)
-      : socket_(socket), deadline_(std::chrono::steady_clock::now() + patience) {}
+  RunnerLink(int socket, std::chrono::steady_clock::duration timeout)
+      : socket_(socket), deadline_(std::chrono::steady_clock::now() + timeout) {}
 
-  /// False if the other side has gone, or is too slow.
-  bool Send(Frame frame) const {
-    Header header{frame.kind, frame.bytes.size()};
-    return Move(POLLOUT, &header, sizeof header) && Move(POLLOUT, frame.bytes.data(), header.size);
+  /// Returns false if the other side has gone, or is too slow.
+  bool Send(RunnerMessage message) const {
+    Header header{message.kind, message.bytes.size()};
+    if (!Transmit(POLLOUT, &header, sizeof header)) return false;
+    return Transmit(POLLOUT, message.bytes.data(), header.size);
   }
 
-  /// Nothing in the same cases, and for a frame that is larger than any that is sent.
-  std::optional<Frame> Receive() const {
+  /// Returns nothing in the same cases, and for a message that is larger than any valid one.
+  std::optional<RunnerMessage> Receive() const {
     Header header{};
-    if (!Move(POLLIN, &header, sizeof header) || header.size > 2 * kReplyBytes) return std::nullopt;
-    Frame frame{header.kind, std::string(header.size, '\0')};
-    if (!Move(POLLIN, frame.bytes.data(), header.size)) return std::nullopt;
-    return frame;
+    if (!Transmit(POLLIN, &header, sizeof header)) return std::nullopt;
+    if (header.size > 2 * kReplyBytes) return std::nullopt;
+    RunnerMessage message{header.kind, std::string(header.size, '\0')};
+    if (!Transmit(POLLIN, message.bytes.data(), header.size)) return std::nullopt;
+    return message;
   }
 
  private:
   struct Header {
-    Frame::Kind kind;
+    RunnerMessage::Kind kind;
     uint64_t size;
   };
 
-  bool Move(int16_t direction, void* data, size_t size) const {
+  bool Transmit(int16_t direction, void* data, size_t size) const {
     for (auto* next = static_cast<char*>(data); size > 0;) {
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(
           deadline_ - std::chrono::steady_clock::now());
       if (left.count() <= 0) return false;
-      const ssize_t moved = direction == POLLIN
-                                ? recv(socket_, next, size, MSG_DONTWAIT)
-                                : send(socket_, next, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+      ssize_t moved = 0;
+      if (direction == POLLIN) {
+        moved = recv(socket_, next, size, MSG_DONTWAIT);
+      } else {
+        moved = send(socket_, next, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+      }
       if (moved > 0) {
         next += moved;
         size -= moved;
