@@ -54,7 +54,7 @@ const Options& ArrowOptions(const ArrowCall& call) {
   return *options;
 }
 
-// Unlike SQL's IN, it is never null, and a null can be a member.
+// Unlike SQL's IN, Arrow's is_in is never null, and a null can be a member.
 Expression ArrowIsIn(const Expression& value, const compute::SetLookupOptions& options) {
   std::vector<Expression> members;
   bool has_null = false;

@@ -72,7 +72,7 @@ AnyReader::AnyReader(std::shared_ptr<const Reader> original, Copier copy, const 
 AnyReader internal::TableReader(const TablePtr& table, const ScanOptions& scan) {
   ScanRequest request{scan.columns.value_or(table->schema()->names())};
   if (scan.filter) {
-    MakePlan(FilterNode{Access::Get(*scan.filter)}, {ScanPlan(table)});  // Checks it.
+    MakePlan(FilterNode{Access::Get(*scan.filter)}, {ScanPlan(table)});  // This checks the filter.
     request.filters = Conjuncts(Access::Get(*scan.filter));
   }
   SourceSpecPtr spec =
@@ -148,7 +148,7 @@ AnyExecutor BroadcastJoinExecutor(const ArrowTable& small, const JoinOn& on) {
          "knows which rows of the small table the others matched");
   }
   std::vector<internal::Batch> rows = internal::ImportTable(*small, internal::kUserBatchRows);
-  rows.front().schema->IndicesOf(options.right_on);
+  rows.front().schema->IndicesOf(options.right_on);  // This throws for an unknown key.
   return OneInput({internal::BroadcastJoinSpec(std::move(options), std::move(rows))});
 }
 
@@ -159,19 +159,19 @@ AnyExecutor CountExecutor() {
 AnyExecutor SQLAggExecutor(const Names& keys, const std::vector<OrderBy>& order,
                            const std::vector<Expression>& results, AggregationMode mode) {
   using enum AggregationMode;
-  const internal::AggregateMode stage{.takes_state = mode == kPartialReduce || mode == kFinal,
-                                      .gives_state = mode == kPartialReduce || mode == kPartial};
-  internal::AggregateOptions options{internal::ColumnRefs(keys), {}, stage};
+  const internal::AggregateMode states{.takes_state = mode == kPartialReduce || mode == kFinal,
+                                       .gives_state = mode == kPartialReduce || mode == kPartial};
+  internal::AggregateOptions options{internal::ColumnRefs(keys), {}, states};
   std::vector<internal::NamedExpr> columns = options.keys;
   for (const auto& [name, expr] : internal::ToNamedExprs(results)) {
     columns.push_back({name, internal::ExtractAggregates(expr, options.aggregates)});
   }
   if (columns.empty()) Fail(Fault::kQuery, "SQLAggExecutor needs a key or an aggregate");
-  if (stage.gives_state && !order.empty()) {
+  if (states.gives_state && !order.empty()) {
     Fail(Fault::kQuery, "a partial aggregation cannot be ordered; give the order to the final one");
   }
   Operators operators = {internal::AggregateSpec(std::move(options))};
-  if (!stage.gives_state) operators.push_back(internal::ProjectSpec(std::move(columns)));
+  if (!states.gives_state) operators.push_back(internal::ProjectSpec(std::move(columns)));
   if (!order.empty()) operators.push_back(internal::SortSpec({internal::ToSortKeys(order)}));
   return OneInput(operators);
 }

@@ -7,9 +7,9 @@
 
 namespace tammar::internal {
 
-/// As in SQL, a name matches in any ASCII letter case, unless a column has exactly that name. A
-/// name that several columns match is a query error. One that none matches stays as it is, for the
-/// plan to refuse. Not thread-safe.
+/// As in SQL, a name matches in any ASCII letter case, but an exact match wins. A name that matches
+/// several columns is a query error. A name that matches none is left as it is, so that the plan
+/// reports it. Not thread-safe.
 class ColumnNames {
  public:
   /// `schema` must outlive it.
@@ -18,7 +18,7 @@ class ColumnNames {
 
   std::optional<size_t> Find(const std::string& name) const;
 
-  /// Each of these gives its argument with the columns' own spellings.
+  /// Each of these returns its argument with the names spelled as the schema spells them.
   std::string Resolve(const std::string& name) const;
   ExprPtr Resolve(const ExprPtr& expr) const;
   Expression Resolve(const Expression& expression) const;
@@ -31,12 +31,12 @@ class ColumnNames {
 
  private:
   const Schema& schema_;
-  // Counts the names that had no exact match. The index is filled only for those.
+  // The lookups that had no exact match. Only such a lookup builds `by_lower_case_`.
   mutable size_t misses_ = 0;
   mutable std::unordered_multimap<std::string, size_t> by_lower_case_;
 };
 
-/// `on` with the keys as each side spells them.
+/// Returns `on` with the keys spelled as each side spells them.
 JoinOn ResolveKeys(JoinOn on, const DataStream& left, const DataStream& right);
 
 }  // namespace tammar::internal

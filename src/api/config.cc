@@ -9,6 +9,7 @@
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/memory_budget.h"
+#include "expr/calendar.h"
 #include "plan/optimizer.h"
 
 namespace tammar::internal {
@@ -16,6 +17,8 @@ namespace {
 
 constexpr int64_t kMostThreads = 1024;
 constexpr int64_t kMostBatchRows = 1 << 20;
+
+// Each of these parsers throws an error whose text completes "the setting 'x' must be ...".
 
 int64_t WholeNumber(const ConfigValue& value, int64_t least, int64_t most) {
   const auto* number = std::get_if<int64_t>(&value);
@@ -25,13 +28,13 @@ int64_t WholeNumber(const ConfigValue& value, int64_t least, int64_t most) {
   return *number;
 }
 
-// 0 if `text` is no size.
+// Parses a size such as "512MB". Returns 0 if `text` is not one.
 double ParseBytes(std::string text) {
   static const std::map<std::string, double> kUnits = {
       {"", 1},      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
       {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
   std::erase(text, ' ');
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  text = AsciiLower(text);
   double number = 0;
   const auto unit =
       kUnits.find(std::from_chars(text.data(), text.data() + text.size(), number).ptr);
@@ -93,7 +96,7 @@ double Seconds(const ConfigValue& value, bool may_be_zero = false) {
   return seconds;
 }
 
-// Each is the members of a PlannedFault as numbers, of which the last may be left out.
+// Each text lists the members of a PlannedFault as numbers. Trailing ones may be left out.
 std::vector<PlannedFault> Faults(const ConfigValue& value) {
   if (!HasFaultHook()) Fail(Fault::kQuery, "left alone, since this build is not for tests");
   if (!std::holds_alternative<Names>(value)) Fail(Fault::kQuery, "a list");
@@ -107,11 +110,11 @@ std::vector<PlannedFault> Faults(const ConfigValue& value) {
 }
 
 struct Key {
-  /// One that begins with an underscore is for tests.
+  /// A name that begins with an underscore is for tests.
   std::string name;
-  /// For the manual.
+  /// The description in the manual.
   std::string meaning;
-  /// Throws what the value must be.
+  /// Throws an error that says what the value must be.
   void (*set)(Config&, const ConfigValue&);
   ConfigValue (*get)(const Config&);
 };
@@ -164,7 +167,11 @@ const std::vector<Key>& Keys() {
        "Whether inner joins are reordered. False adds `order_joins` to `disabled_rules`.",
        [](Config& c, const V& v) {
          auto& disabled = c.settings.disabled_rules;
-         Flag(v) ? void(disabled.erase("order_joins")) : void(disabled.insert("order_joins"));
+         if (Flag(v)) {
+           disabled.erase("order_joins");
+         } else {
+           disabled.insert("order_joins");
+         }
        },
        [](const Config& c) -> V { return !c.settings.disabled_rules.contains("order_joins"); }},
       {"columnar", "Whether row executors are offered whole batches.",
@@ -175,8 +182,7 @@ const std::vector<Key>& Keys() {
        [](const Config& c) -> V { return c.shows_progress; }},
       {"preview_rows",
        "How many rows a notebook shows of a stream that is safe and quick to run. With 0, showing "
-       "a "
-       "stream runs nothing.",
+       "a stream runs nothing.",
        [](Config& c, const V& v) { c.preview_rows = WholeNumber(v, 0, 1000); },
        [](const Config& c) -> V { return c.preview_rows; }},
       {"watchdog_seconds",

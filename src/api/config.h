@@ -1,3 +1,4 @@
+// The settings of a context: their names, their defaults and the checks of their values.
 #pragma once
 
 #include "cluster/messages.h"
@@ -9,7 +10,7 @@ namespace tammar::internal {
 
 /// What Context::SetConfig sets.
 struct Config {
-  /// The defaults for this machine.
+  /// Starts with the defaults for this machine.
   Config();
 
   /// Throws a query error, and changes nothing, for an unknown key or a bad value.
@@ -21,7 +22,7 @@ struct Config {
   /// See UsefulWorkers.
   int min_workers = 2;
   CloudAccess cloud;
-  /// For front ends that draw it.
+  /// Only front ends read these two.
   bool shows_progress = true;
   int64_t preview_rows = 10;
   std::vector<PlannedFault> faults;
@@ -29,7 +30,7 @@ struct Config {
   std::map<std::string, ConfigValue> ported;
 };
 
-/// Each public key and its meaning, which is empty for those that have no effect.
+/// Returns each public key with its description, which is empty for the keys that have no effect.
 std::vector<std::pair<std::string, std::string>> DescribeSettings();
 
 }  // namespace tammar::internal

@@ -1,3 +1,4 @@
+// Context's settings and readers, and Dataset.
 #include "api/access.h"
 #include "api/session.h"
 #include "api/stored_rows.h"
@@ -10,6 +11,7 @@
 #include "io/parallel.h"
 #include "io/parquet/parquet_table.h"
 #include "io/whole_files.h"
+#include "plan/lakes.h"
 #include "storage/client/storage_table.h"
 
 namespace tammar {
@@ -81,6 +83,11 @@ DataStream Context::ReadStorage(const std::vector<SkyhookConnection>& connection
   std::vector<storage::ConnectionPtr> links;
   std::ranges::transform(connections, std::back_inserter(links), storage::Handles::Get);
   return Scan(*this, storage::OpenStorageTable(links, table));
+}
+
+DataStream Context::ReadSnapshot(const TableSnapshot& snapshot) const {
+  const internal::CloudScope scope(impl_->cloud());
+  return internal::Access::Make<DataStream>(impl_, internal::SnapshotPlan(snapshot));
 }
 
 DataStream Context::FromArrow(const ArrowTable& table) const {

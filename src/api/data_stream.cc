@@ -1,3 +1,4 @@
+// DataStream's relational methods. Each adds nodes to the stream's logical plan.
 #include <algorithm>
 
 #include "api/access.h"
@@ -28,7 +29,8 @@ PlanPtr ProjectPlan(const PlanPtr& input, std::vector<NamedExpr> columns) {
   return MakePlan(internal::ProjectNode{std::move(columns)}, {input});
 }
 
-// Each column under its own name. In a chain of projections, the references are shared.
+// Passes each column on under its own name. It reuses the references of a projection below, so that
+// a long chain of projections does not allocate each one again.
 std::vector<NamedExpr> ColumnsPassedOn(const internal::Plan& plan) {
   const auto* project = plan.as<internal::ProjectNode>();
   if (project == nullptr) return ColumnRefs(plan.schema->names());
@@ -68,11 +70,15 @@ std::vector<NamedExpr> internal::Overlay(const internal::Plan& plan, std::vector
   const ColumnNames names(*plan.schema);
   internal::NameSet seen;
   for (NamedExpr& column : added) {
-    if (!seen.insert(names.Resolve(column.name)).second) {
+    const bool is_new = seen.insert(names.Resolve(column.name)).second;
+    if (!is_new) {
       Fail(Fault::kQuery, "column '", column.name, "' occurs twice");
     }
-    const std::optional<size_t> old = names.Find(column.name);
-    (old ? columns[*old] : columns.emplace_back()) = std::move(column);
+    if (const std::optional<size_t> old = names.Find(column.name)) {
+      columns[*old] = std::move(column);
+    } else {
+      columns.push_back(std::move(column));
+    }
   }
   return columns;
 }
@@ -100,7 +106,7 @@ std::shared_ptr<arrow::Schema> DataStream::schema() const {
 
 Expression DataStream::operator[](const std::string& column) const {
   const std::string name = ColumnNames(*this).Resolve(column);
-  impl_->schema->IndexOf(name);
+  impl_->schema->IndexOf(name);  // This throws for an unknown column.
   return Col(name);
 }
 
@@ -183,7 +189,7 @@ DataStream DataStream::StatefulTransform(const AnyExecutor& executor, const NewS
   node.channels = session_->TotalChannels(placement, NodeType::kExec);
   node.tag = placement.tag.value_or("");
   for (const std::string& key : node.partitioner.keys) {
-    impl_->schema->IndexOf(key);
+    impl_->schema->IndexOf(key);  // This throws for an unknown column.
     if (std::ranges::count(node.required, key) == 0) {
       Fail(Fault::kQuery, "the partition key '", key, "' must be among the required columns");
     }

@@ -14,7 +14,7 @@
 namespace tammar::internal {
 namespace {
 
-// Types that user code did not declare are those of its batches, if it emitted any.
+// Where user code declared no types, the schema is that of its batches, if it emitted any.
 SchemaPtr StoredSchema(const SchemaPtr& planned, const SchemaPtr& emitted) {
   if (!HasUnknownType(planned->fields())) return planned;
   return emitted ? emitted : ImportSchema(*ExportSchema(*planned));
@@ -31,13 +31,15 @@ void AddSink(OpenGraph& open, OperatorSpecPtr sink) {
 
 Execution::Execution(std::shared_ptr<Session> session)
     : session_(std::move(session)), options_(session_->Options()), log_(session_->query_log()) {
-  static const auto* const kTicket = new std::shared_ptr<const void>(std::make_shared<char>());
-  ticket_ = *kTicket;
-  // Each thread has batches, queues and buffers, whatever its operators spill.
+  static const auto* const kLiveExecutions =
+      new std::shared_ptr<const void>(std::make_shared<char>());
+  live_executions_ = *kLiveExecutions;
+  // Each thread needs memory for batches, queues and buffers that cannot spill. So the memory limit
+  // caps the process's threads, and the queries that run at the same time share them.
   constexpr size_t kBytesOfThread = 64'000'000;
   constexpr size_t kAlwaysAllowed = 4;
   const size_t of_process = std::max(kAlwaysAllowed, memory()->limit() / kBytesOfThread);
-  const size_t share = std::max<size_t>(1, of_process / (ticket_.use_count() - 1));
+  const size_t share = std::max<size_t>(1, of_process / (live_executions_.use_count() - 1));
   int& threads = options_.options.settings.threads;
   threads = static_cast<int>(std::min<size_t>(threads, share));
 }
@@ -45,8 +47,9 @@ Execution::Execution(std::shared_ptr<Session> session)
 Execution::~Execution() {
   const std::shared_ptr<QueryMonitor>& monitor = options_.options.monitor;
   if (!monitor) return;
-  if (std::uncaught_exceptions() > 0)
+  if (std::uncaught_exceptions() > 0) {
     monitor->NoteError("an error after its operators had finished");
+  }
   monitor->End();
 }
 
@@ -84,12 +87,12 @@ TablePtr Execution::Repaired(const TablePtr& table) {
   const auto* stored = dynamic_cast<const StoredTable*>(table.get());
   if (stored == nullptr || !is_on_cluster()) return table;
   return stored->Repaired(
-      [&](const StoredTablePtr& part) { return StoreOnWorkers(ScanPlan(part)); });
+      [&](const StoredTablePtr& segment) { return StoreOnWorkers(ScanPlan(segment)); });
 }
 
 PlanPtr Execution::WithTablesRepaired(const PlanPtr& plan) {
   if (!is_on_cluster()) return plan;
-  // Scans of one table must go on sharing it, or workers would get it once for each.
+  // Scans that share a table must still share it afterwards, or workers would get it once for each.
   std::map<TablePtr, TablePtr> repaired;
   return WithTables(plan, [&](const TablePtr& table) {
     if (!repaired.contains(table)) repaired[table] = Repaired(table);
@@ -99,9 +102,9 @@ PlanPtr Execution::WithTablesRepaired(const PlanPtr& plan) {
 
 int Execution::ShardsFor(const PlanPtr& optimized) const {
   const int shards = session_->Shards();
-  // A plan for one shard has no tasks, and so no place for workers that come back.
+  // A plan for one shard is not cut into tasks, so workers that come back could not join it.
   if (shards == 1) return session_->cluster()->may_have_several() ? 2 : 1;
-  // A planned fault names its worker, which must then take part.
+  // A planned fault names its worker, which must then take segment.
   const int least = options_.faults.empty() ? session_->min_workers() : INT32_MAX;
   return UsefulWorkers(optimized, least, shards);
 }
@@ -172,8 +175,9 @@ StoredTablePtr Execution::Store(const PlanPtr& plan) {
 StoredTablePtr Execution::StoreOnWorkers(const PlanPtr& optimized) {
   const auto lease = std::make_shared<const DatasetLease>(session_->cluster());
   auto [graph, result] = PlanForWorkers(optimized, settings(), ShardsFor(optimized));
-  // The pieces of a dataset are read in the order of their channels.
+  // A stored table is read in the order of the channels that stored it.
   result.concatenates = false;
+  // Two actors store the rows, so that they survive the loss of a worker.
   for (int copy = 0; copy < std::min(2, graph.shards); ++copy) {
     graph.Add({.inputs = {result},
                .operators = {StoreSpec(lease->id(), static_cast<ActorId>(graph.actors.size()))},

@@ -20,20 +20,21 @@ class Execution {
   bool is_on_cluster() const { return session_->cluster() != nullptr; }
 
   PlanPtr Optimize(const PlanPtr& plan) const;
-  /// If the query is monitored, it goes by the SQL text of the first such plan that has one.
+  /// Remembers the SQL text under which a dashboard shows this query. The first text counts.
   void NoteSql(const PlanPtr& plan);
   /// Runs the plan's recursions, optimizes what is left, and repairs its tables.
   PlanPtr Prepare(const PlanPtr& plan);
-  /// See StoredTable::Repaired. Other tables stay as they are.
+  /// Restores the copies that a stored table has lost; see StoredTable::Repaired. Any other table
+  /// is returned as it is.
   TablePtr Repaired(const TablePtr& table);
   PlanPtr WithTablesRepaired(const PlanPtr& plan);
 
-  /// The graph that feeds the rows to `sink`, in this process.
+  /// Returns a graph that feeds the plan's rows to `sink`, which runs in this process.
   Graph Compile(const PlanPtr& optimized, OperatorSpecPtr sink) const;
   RunStats Run(Graph graph);
-  /// In this process, even if the session has a cluster.
+  /// Runs in this process, even if the session has a cluster.
   RunStats RunHere(Graph graph);
-  /// Keeps the rows: on the workers, if there are any.
+  /// Runs the plan and keeps its rows, on the workers if there are any.
   StoredTablePtr Store(const PlanPtr& plan);
   /// Sets the line of RunStats::decisions about `subject`.
   void Note(const std::string& subject, std::string text) { notes_[subject] = std::move(text); }
@@ -45,14 +46,15 @@ class Execution {
   ClusterResult RunOnWorkers(Graph graph, ClusterRun run);
   // Tells the monitor, if there is one, of a run that is about to start.
   void BeginRun(const Graph& graph);
-  // Tells it of the exception that is being handled.
+  // Tells the monitor of the exception that is being handled.
   void NoteFailure() const;
-  // Makes `stats` count the earlier runs too.
+  // Adds the earlier runs to `stats`, and makes that the session's last run.
   void Record(RunStats& stats);
 
   std::shared_ptr<Session> session_;
   ClusterRun options_;
-  std::shared_ptr<const void> ticket_;   // Its copies count the executions of the process.
+  std::shared_ptr<const void>
+      live_executions_;                  // Its use count is that of the process's executions.
   const std::shared_ptr<QueryLog> log_;  // May be null.
   std::string sql_;
   RunStats totals_;
@@ -75,7 +77,7 @@ class LocalStore {
   const Graph graph_;
 };
 
-/// An actor that takes the rows on one channel of the driver.
+/// Adds an actor that runs `sink` on one channel of the driver.
 void AddSink(OpenGraph& open, OperatorSpecPtr sink);
 
 }  // namespace tammar::internal

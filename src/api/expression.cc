@@ -23,9 +23,9 @@ Expression CastTo(const Expression& value, const Type& type) {
   return Wrap(internal::CastTo(Access::Get(value), type));
 }
 
-Expression Case(std::vector<Expression> parts, const Expression& otherwise) {
-  parts.push_back(otherwise);
-  return Function("case", parts);
+Expression Case(std::vector<Expression> branches, const Expression& otherwise) {
+  branches.push_back(otherwise);
+  return Function("case", branches);
 }
 
 struct Unit {
@@ -111,7 +111,8 @@ Expression Expression::FillNull(const Expression& value) const {
 }
 
 Expression Expression::IsIn(const std::vector<Expression>& values) const {
-  if (values.empty()) return IsNull() && false;  // Keeps the check of this expression's names.
+  // The result is just false, but it uses this expression so that its names are still checked.
+  if (values.empty()) return IsNull() && false;
   std::vector<Expression> args = {*this};
   args.insert(args.end(), values.begin(), values.end());
   return Function("in", args);
@@ -257,9 +258,10 @@ Expression TimeMethods::Strftime(const std::optional<std::string>& format) const
 
 Expression TimeMethods::OffsetBy(int64_t count, const std::string& unit) const {
   internal::Interval offset = UnitOf(unit).length;
-  if (__builtin_mul_overflow(offset.months, count, &offset.months) ||
-      __builtin_mul_overflow(offset.days, count, &offset.days) ||
-      __builtin_mul_overflow(offset.nanos, count, &offset.nanos)) {
+  bool overflows = __builtin_mul_overflow(offset.months, count, &offset.months);
+  overflows |= __builtin_mul_overflow(offset.days, count, &offset.days);
+  overflows |= __builtin_mul_overflow(offset.nanos, count, &offset.nanos);
+  if (overflows) {
     Fail(Fault::kQuery, "an offset of ", count, ' ', unit, " is out of range");
   }
   return time_ + LiteralOf(Value::Integer(TypeId::kInterval, std::bit_cast<__int128_t>(offset)));

@@ -6,8 +6,8 @@
 
 namespace tammar::internal {
 
-bool Feed::Ask(size_t index, const RunContext& run) {
-  // One more is pulled while this one is worked on.
+bool Feed::Request(size_t index, const RunContext& run) {
+  // The next batch is pulled too, while this one is processed.
   wanted_ = std::max(wanted_, index + 2);
   if (!is_pulling_ && !has_ended_ && batches_.size() < wanted_) {
     std::thread(&Feed::Pull, shared_from_this(), run.memory, run.settings.spill_dir).detach();
@@ -18,14 +18,14 @@ bool Feed::Ask(size_t index, const RunContext& run) {
 
 bool Feed::IsReady(size_t index, const RunContext& run, const std::shared_ptr<Waker>& waker) {
   const std::scoped_lock lock(mutex_);
-  const bool is_ready = Ask(index, run);
+  const bool is_ready = Request(index, run);
   if (!is_ready) wakers_.emplace(index, waker);
   return is_ready;
 }
 
 HeldBatchPtr Feed::Take(size_t index, const RunContext& run) {
   std::unique_lock lock(mutex_);
-  while (!Ask(index, run)) {
+  while (!Request(index, run)) {
     arrived_.wait_for(lock, kInterruptInterval);
     lock.unlock();
     run.CheckCancelled();
@@ -37,7 +37,9 @@ HeldBatchPtr Feed::Take(size_t index, const RunContext& run) {
     return nullptr;
   }
   TAMMAR_CHECK(batches_[index] != nullptr);
-  return keeps_ ? batches_[index] : std::exchange(batches_[index], nullptr);
+  HeldBatchPtr batch = batches_[index];
+  if (!keeps_) batches_[index] = nullptr;
+  return batch;
 }
 
 std::optional<size_t> Feed::size() const {
@@ -47,7 +49,10 @@ std::optional<size_t> Feed::size() const {
 
 HeldBatchPtr Feed::PullOne(const std::shared_ptr<MemoryBudget>& memory,
                            const std::string& spill_dir) {
-  if (open_) next_ = std::exchange(open_, nullptr)();
+  if (open_) {
+    const auto open = std::exchange(open_, nullptr);
+    next_ = open();
+  }
   while (rest_.rows == 0) {
     if (!next_(rest_)) return nullptr;
   }
@@ -67,7 +72,7 @@ void Feed::Pull(const std::shared_ptr<MemoryBudget>& memory, const std::string& 
     } catch (const std::exception&) {
       failure = std::current_exception();
     }
-    // The library lets go of its connection or its files.
+    // This makes the library release its connection or its files.
     if (!batch) next_ = nullptr;
     std::unique_lock lock(mutex_);
     has_ended_ = batch == nullptr;

@@ -1,4 +1,4 @@
-// Rows that another library gives one after the other, for channels that take them side by side.
+// Lets several channels read in parallel the batches that another library yields one at a time.
 #pragma once
 
 #include <condition_variable>
@@ -11,9 +11,9 @@
 
 namespace tammar::internal {
 
-/// Numbers the batches as they come, and holds them in memory or on disk. It pulls them only when
-/// they are asked for, on a thread of its own: the library may wait long, or run a query itself.
-/// Thread-safe.
+/// Numbers the batches as they arrive, and holds them in memory or on disk. It pulls a batch only
+/// when one is asked for. It does so on a thread of its own, because the library may block for
+/// long, or run a query itself. Thread-safe.
 class Feed : public std::enable_shared_from_this<Feed> {
  public:
   /// `open` is called when the first batch is asked for. Unless the feed `keeps` its batches, each
@@ -21,18 +21,19 @@ class Feed : public std::enable_shared_from_this<Feed> {
   Feed(std::function<DealtItem::Batches()> open, bool keeps)
       : open_(std::move(open)), keeps_(keeps) {}
 
-  /// Whether Take would not wait. If it would, `waker` is called when that is over.
+  /// Whether Take would return without waiting. If not, `waker` is called once it would.
   bool IsReady(size_t index, const RunContext& run, const std::shared_ptr<Waker>& waker);
-  /// Null past the end. Throws what the library has thrown in place of this batch, each time.
+  /// Returns null past the last batch. If the library failed before this batch, throws its error.
   HeldBatchPtr Take(size_t index, const RunContext& run);
-  /// How many batches there are, once the end has been seen.
+  /// Returns the number of batches, once the library has reached its end.
   std::optional<size_t> size() const;
 
  private:
-  /// The caller holds the lock. True if the batch is there, or never will be.
-  bool Ask(size_t index, const RunContext& run);
+  /// Starts pulling up to the batch `index`. Returns true if that is there, or never will be. The
+  /// caller holds the lock.
+  bool Request(size_t index, const RunContext& run);
   void Pull(const std::shared_ptr<MemoryBudget>& memory, const std::string& spill_dir);
-  /// Null at the end.
+  /// Returns null at the end.
   HeldBatchPtr PullOne(const std::shared_ptr<MemoryBudget>& memory, const std::string& spill_dir);
 
   // Only the thread that pulls uses these three.

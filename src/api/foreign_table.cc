@@ -14,11 +14,11 @@
 namespace tammar::internal {
 namespace {
 
-// Turns the tables of a part into batches of `columns`.
-class PartReader {
+// Turns the tables of a fragment into batches of `columns`.
+class FragmentReader {
  public:
-  PartReader(std::string description, const ForeignPart& part, SchemaPtr columns)
-      : description_(std::move(description)), output_(part()), columns_(std::move(columns)) {}
+  FragmentReader(std::string description, const ForeignFragment& fragment, SchemaPtr columns)
+      : description_(std::move(description)), output_(fragment()), columns_(std::move(columns)) {}
 
   bool operator()(Batch& out) {
     while (batches_.empty()) {
@@ -36,14 +36,15 @@ class PartReader {
   }
 
  private:
+  static bool HasType(const arrow::Field& given, const Type& type) {
+    if (!HasOrderedDictionary(*given.type())) return Type::FromArrow(given) == type;
+    // An Arrow type does not have an ENUM's categories, so those are checked with the values.
+    return Type::FromArrow(given.type()).is(TypeId::kNested) == type.is(TypeId::kNested);
+  }
+
   Column Import(const arrow::RecordBatch& batch, const Field& field) const {
     const auto given = batch.schema()->GetFieldByName(field.name);
-    // The categories of an ENUM are in no Arrow type, and are checked with the values.
-    const bool fits = given && (HasOrderedDictionary(*given->type())
-                                    ? Type::FromArrow(given->type()).is(TypeId::kNested) ==
-                                          field.type.is(TypeId::kNested)
-                                    : Type::FromArrow(*given) == field.type);
-    if (!fits) {
+    if (!given || !HasType(*given, field.type)) {
       Fail(Fault::kData, description_, " no longer has a column '", field.name, "' of type ",
            field.type, "; read it again");
     }
@@ -56,32 +57,34 @@ class PartReader {
   std::deque<std::shared_ptr<arrow::RecordBatch>> batches_;
 };
 
-class PartItem final : public DealtItem {
+class FragmentItem final : public DealtItem {
  public:
-  PartItem(std::string description, ForeignPart part)
-      : description_(std::move(description)), part_(std::move(part)) {}
+  FragmentItem(std::string description, ForeignFragment fragment)
+      : description_(std::move(description)), fragment_(std::move(fragment)) {}
 
-  static DealtItemPtr Make(std::string description, ForeignPart part) {
-    return std::make_shared<PartItem>(std::move(description), std::move(part));
+  static DealtItemPtr Make(std::string description, ForeignFragment fragment) {
+    return std::make_shared<FragmentItem>(std::move(description), std::move(fragment));
   }
 
   Batches Open(const SchemaPtr& columns, const RunContext& run) const override {
     const InUserCode opening(run);
-    return [&run, reader = PartReader(description_, part_, columns)](Batch& out) mutable {
+    return [&run, reader = FragmentReader(description_, fragment_, columns)](Batch& out) mutable {
       const InUserCode reading(run);
       return reader(out);
     };
   }
-  void Save(Archive& archive) const override { archive.SaveCall<&Make>(description_, part_); }
+  void Save(Archive& archive) const override { archive.SaveCall<&Make>(description_, fragment_); }
 
  private:
   std::string description_;
-  ForeignPart part_;
+  ForeignFragment fragment_;
 };
 
-std::function<DealtItem::Batches()> OpenerOf(const std::string& description, ForeignPart part,
-                                             const SchemaPtr& columns) {
-  return [=, part = std::move(part)] { return PartReader(description, part, columns); };
+std::function<DealtItem::Batches()> OpenerOf(const std::string& description,
+                                             ForeignFragment fragment, const SchemaPtr& columns) {
+  return [=, fragment = std::move(fragment)] {
+    return FragmentReader(description, fragment, columns);
+  };
 }
 
 std::vector<HeldBatchPtr> TakeAll(Feed& feed, const RunContext& run) {
@@ -99,8 +102,9 @@ SourceSpecPtr ScanOfHeld(std::string description, const SchemaPtr& schema, ScanR
                    });
 }
 
-// A scan must count its work items before a feed's length is known. So there is a fixed number,
-// of growing size. Most are empty as a rule, and the last takes whatever is left.
+// A scan must state its number of work items before the feed's length is known. So it has a fixed
+// number, whose size doubles every 32 items: 32 items of one batch, 32 of two, and so on. The last
+// takes whatever is left. As a rule, most of them turn out to be empty.
 constexpr size_t kFeedItems = 512;
 
 size_t FirstBatchOf(size_t item) {
@@ -143,7 +147,7 @@ class FeedSource final : public Source {
   size_t end_ = 0;
 };
 
-// It runs only in this process.
+// A scan of a feed. It runs only in this process; see ReadForeignRows.
 class FeedScan final : public SourceSpec {
  public:
   // The channels of a run must all get the same feed.
@@ -189,8 +193,9 @@ class LibraryTable final : public ComputedTable {
   explicit LibraryTable(ForeignRows rows)
       : rows_(std::move(rows)), schema_(ImportSchema(*rows_.sample)) {
     if (rows_.kind != Kind::kStream) return;
-    const ForeignPart part = rows_.plan(schema_->names(), {}).parts.at(0);
-    stream_ = std::make_shared<Feed>(OpenerOf(rows_.description, part, schema_), /*keeps=*/true);
+    const ForeignFragment fragment = rows_.plan(schema_->names(), {}).fragments.at(0);
+    stream_ =
+        std::make_shared<Feed>(OpenerOf(rows_.description, fragment, schema_), /*keeps=*/true);
   }
 
   std::string Describe() const override { return rows_.description; }
@@ -217,19 +222,19 @@ class LibraryTable final : public ComputedTable {
         rows_.plan(columns->names(), ColumnTestsOf(request.filters, *schema_)));
     if (rows_.kind == Kind::kFiles) {
       return DealtScan(Cat(Describe(), " (", scan->description, ')'), schema_, std::move(request),
-                       scan->parts.size(),
+                       scan->fragments.size(),
                        [scan, name = Describe()](size_t item, const SchemaPtr& /*columns*/) {
-                         return PartItem::Make(name, scan->parts[item]);
+                         return FragmentItem::Make(name, scan->fragments[item]);
                        });
     }
-    const auto open = OpenerOf(Describe(), scan->parts.at(0), columns);
+    const auto open = OpenerOf(Describe(), scan->fragments.at(0), columns);
     return std::make_shared<FeedScan>(shared_from_this(), scan->description, std::move(request),
                                       [scan, open](RunContext& run) {
                                         return run.Shared<Feed>(scan.get(), open, /*keeps=*/false);
                                       });
   }
 
-  // Only a job's identity needs this, since no scan sends the table.
+  // Only a job's digest of its inputs calls this, since no scan sends the table to workers.
   void Save(Archive& archive) const override {
     TAMMAR_CHECK(archive.is_digest());
     if (!stream_) {
@@ -245,7 +250,7 @@ class LibraryTable final : public ComputedTable {
  private:
   static RunContext UnlimitedRun() { return {{}, std::make_shared<MemoryBudget>(SIZE_MAX)}; }
 
-  // Nothing unless this is a stream that has been read to its end.
+  // Returns nothing unless this is a stream that has been read to its end.
   std::optional<std::vector<HeldBatchPtr>> WholeStream() const {
     if (!stream_ || !stream_->size()) return std::nullopt;
     return TakeAll(*stream_, UnlimitedRun());

@@ -9,39 +9,40 @@
 
 namespace tammar::internal {
 
-/// Begins to read. Its tables have the columns that were asked for, with the sample's types, and
-/// may have others.
-using ForeignPart = std::function<Output()>;
+/// Starts to read one fragment of a scan, such as a file or a query's result. The tables that it
+/// yields have the requested columns in the sample's types, and may have others.
+using ForeignFragment = std::function<Output()>;
 
 struct ForeignScan {
-  /// What the library is asked for, if plans should show it.
+  /// What the library is asked for, as `explain` shows it. It may be empty.
   std::string description;
-  std::vector<ForeignPart> parts;
+  std::vector<ForeignFragment> fragments;
 };
 
 struct ForeignRows {
   enum class Kind : uint8_t {
-    /// One part that can be read only once. It is asked for all columns, and its rows are kept.
+    /// One fragment that can be read only once. All its columns are read, and its rows are kept.
     kStream,
-    /// One part that each scan reads anew, in this process.
+    /// One fragment that each scan reads anew, in this process.
     kQuery,
-    /// Any number of portable parts, which any worker can read, and each time alike.
+    /// Any number of fragments, which any worker can read, with the same rows each time.
     kFiles,
   };
 
   Kind kind = Kind::kStream;
   std::string description;
-  /// It has the columns, and the categories of ordered dictionaries. Its rows do not count.
+  /// Gives the schema, and the categories of ordered dictionaries. Its rows are ignored.
   ArrowTable sample;
   double estimated_rows = 0;
-  /// It may apply any of the tests, or none: the scan filters the rows again. It reads no row.
+  /// Plans a scan without reading rows. It may ignore any of the tests, since the scan filters the
+  /// rows again.
   std::function<ForeignScan(const Names& columns, const std::vector<ColumnTest>& tests)> plan;
 };
 
 TablePtr ForeignTable(ForeignRows rows);
 
-/// Before `graph` goes to workers: reads to their ends the parts that only this process can read,
-/// into memory or onto disk. Their rows then travel with the work items, again after a loss.
+/// Prepares `graph` for workers, by reading into memory or onto disk the fragments that only this
+/// process can read. Their rows then travel with the work items, and are sent again after a loss.
 void ReadForeignRows(Graph& graph, RunContext& run);
 
 }  // namespace tammar::internal

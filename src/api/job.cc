@@ -1,10 +1,13 @@
-// A job runs as a series of queries. Each leaves files in the job's folder, and only then does the
-// progress record name them. So a run that is killed loses one query's work, and no file that the
-// record names can hold a row that will be made again.
+// A job runs as a series of queries. Each writes its files to the job's folder, and only then does
+// the progress record name them. So a run that is killed loses one query's work, and no file that
+// the record names has a row that will be computed again.
 //
-//   stage 0   |piece|piece|piece|  piece  |      a scan and a function: kept rows
-//   stage 1   |        one query         |       a grouping of those: kept rows
-//   stage 2   |piece|piece|  piece  |  commit    another function: drafts of the output
+// A stage that works row by row runs as several queries, each over a range of its work items. Any
+// other stage is one query.
+//
+//   stage 0   |query|query|query|  query  |          a scan and a function, to kept rows
+//   stage 1   |          query          |            a grouping of those, to kept rows
+//   stage 2   |query|query|  query  |  commit        another function, to drafts of the output
 #include "api/job.h"
 
 #include <algorithm>
@@ -32,9 +35,9 @@ constexpr const char* kOutputRecord = "output";
 constexpr const char* kDoneRecord = "done";
 
 struct JobDraft {
-  std::string path;  // Below the job's folder.
+  std::string path;  // Relative to the job's folder.
   int64_t size = 0;
-  std::string name;  // Below the output.
+  std::string name;  // Relative to the output folder.
   int64_t rows = 0;
 };
 
@@ -49,14 +52,15 @@ struct JobProgress {
   Value now;
   std::vector<StageProgress> stages;
   std::vector<JobDraft> drafts;
-  SchemaPtr schema;  // Of the drafts, if one has told.
+  SchemaPtr schema;  // The drafts' schema, or null until the first has been written.
 };
 
-// How many work items the next query of a stage takes.
-class PieceSizer {
+// Chooses how many work items the next query of a stage takes. That is a tenth of those that are
+// done, which bounds what a crash can lose, but enough for the query to be worth its overhead.
+class QuerySizer {
  public:
   // Built-in steps are so fast that short queries would only make small files.
-  explicit PieceSizer(bool runs_user_code) : least_seconds_(runs_user_code ? 0.1 : 2) {}
+  explicit QuerySizer(bool runs_user_code) : least_seconds_(runs_user_code ? 0.1 : 2) {}
 
   // Every channel gets as many items as the others, so that they end together.
   size_t Next(size_t items_done, size_t channels) const {
@@ -139,19 +143,22 @@ class Job {
     ++stages_begun_;
     progress_.stages.resize(std::max(progress_.stages.size(), stages_begun_));
     if (stage().is_done) return;
-    if (IsRowWise(*plan)) return RunInPieces(plan, write);
+    if (IsRowWise(*plan)) {
+      RunInSeveralQueries(plan, write);
+      return;
+    }
     (this->*write)(plan, &Session::Collect);
     stage().is_done = true;
     folder_.Write(kProgressRecord, ToBytes(progress_));
   }
 
-  void RunInPieces(const PlanPtr& stage_plan, Writer write) {
+  void RunInSeveralQueries(const PlanPtr& stage_plan, Writer write) {
     // Filters decide which work items there are. So every run must push the same ones into the
     // scan, whatever its settings are.
     const PlanPtr plan = Optimize(stage_plan, Settings(), 1);
     const ScanNode& scan = ScanOfRowWise(*plan);
     const size_t items = ScanOf(scan.table, RequestOf(scan))->items();
-    PieceSizer sizer(RunsUserCode(*plan));
+    QuerySizer sizer(RunsUserCode(*plan));
     while (!stage().is_done) {
       const size_t first = stage().items_done;
       const size_t count = std::min(items - first, sizer.Next(first, session_.AllThreads()));
@@ -196,24 +203,25 @@ class Job {
     folder_.Sync(work, paths);
   }
 
-  // A commit that is cut short deletes what it has moved, so it gets links to the drafts.
-  DataFile Lend(const JobDraft& draft) const {
+  // Returns a hard link to the draft, or a copy. A commit that fails deletes the files that it has
+  // moved, and the job's own drafts must survive that.
+  DataFile LinkDraft(const JobDraft& draft) const {
     const Destination kept = folder_.place() / draft.path;
     if (kept.cloud) return {.path = kept.path, .size = draft.size, .cloud = kept.cloud};
-    const std::string lent = (output_.drafts().scratch / NameIn(draft.path)).path;
+    const std::string link = (output_.drafts().scratch / NameIn(draft.path)).path;
     std::error_code code;
-    std::filesystem::create_hard_link(kept.path, lent, code);
+    std::filesystem::create_hard_link(kept.path, link, code);
     // Not every file system has links.
-    if (code) std::filesystem::copy_file(kept.path, lent, code);
+    if (code) std::filesystem::copy_file(kept.path, link, code);
     if (code) FailOnPath("read", kept.path, code);
-    return {.path = lent, .size = draft.size};
+    return {.path = link, .size = draft.size};
   }
 
   std::vector<WrittenFile> Commit(const SchemaPtr& schema,
                                   const std::vector<const TableFiles*>& scanned) {
     FinishedDrafts finished{.schema = progress_.schema};
     for (const JobDraft& draft : progress_.drafts) {
-      finished.files.push_back({Lend(draft), draft.name, draft.rows});
+      finished.files.push_back({LinkDraft(draft), draft.name, draft.rows});
     }
     output_.AddEmptyDraftIfNeeded(finished, schema);
     std::string record;
@@ -221,7 +229,7 @@ class Job {
     folder_.Write(kOutputRecord, record);
     std::vector<WrittenFile> written = output_.Commit(std::move(finished), schema, scanned);
     folder_.Write(kDoneRecord, output_.TableId());
-    ClearUp();
+    CleanUp();
     return written;
   }
 
@@ -241,12 +249,12 @@ class Job {
       if (files.empty() || !output_.HasCommitted(files[0].path)) return std::nullopt;
       folder_.Write(kDoneRecord, output_.TableId());
     }
-    ClearUp();
+    CleanUp();
     std::ranges::sort(files, {}, &WrittenFile::path);
     return files;
   }
 
-  void ClearUp() {
+  void CleanUp() {
     folder_.Remove(kProgressRecord);
     folder_.RemoveWorkFolders();
   }

@@ -1,4 +1,4 @@
-// A write that a later run can go on with. docs/jobs.md describes it.
+// Jobs: writes that a later run can resume. docs/jobs.md describes them.
 #pragma once
 
 #include "api/session.h"
@@ -6,8 +6,8 @@
 
 namespace tammar::internal {
 
-/// Writes the rows of `plan` through `output`, which has not begun: as a job, if `options` name
-/// one. For a job that is finished, this only returns its files.
+/// Writes the rows of `plan` through `output`, which must not have begun. If `options` name a job,
+/// the write runs as that job. A job that is already finished only returns its files.
 std::vector<WrittenFile> WriteThrough(Session& session, const PlanPtr& plan, DraftOutput& output,
                                       const WriteOptions& options);
 

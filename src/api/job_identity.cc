@@ -16,7 +16,7 @@ constexpr std::string_view kJobFormat = "tammar-job 1";
 
 struct NodeSaver {
   void operator()(const ScanNode& scan) const { archive.Save(scan.columns, scan.filters); }
-  // The number of channels follows the cluster, which may be another one by now.
+  // The number of channels is left out, since the job may resume on a cluster of another size.
   void operator()(const UserNode& user) const {
     archive.Save(user.spec, user.required, user.outputs, user.partitioner, user.needs_order);
   }
@@ -66,26 +66,27 @@ JobIdentity::JobIdentity(const PlanPtr& plan, const std::string& options) {
              ", since it could not tell whether that has changed");
       }
       if (const TableFiles* listed = scan->table->ListedFiles()) {
-        for (const DataFile& file : listed->files)
+        for (const DataFile& file : listed->files) {
           versions_[OnOneLine(file.path)] = VersionOf(file);
+        }
       }
       archive.Save(scan->table);
-      parts_.push_back({TakeDigest(archive), node, /*is_table=*/true});
+      steps_.push_back({TakeDigest(archive), node, /*is_table=*/true});
     }
     archive.Save(node->node.index());
     std::visit(NodeSaver{archive}, node->node);
     for (const PlanPtr& input : node->inputs) archive.Save(positions.at(input.get()));
-    positions[node.get()] = parts_.size();
-    parts_.push_back({TakeDigest(archive), node});
+    positions[node.get()] = steps_.size();
+    steps_.push_back({TakeDigest(archive), node});
   }
   archive.Save(options);
-  parts_.push_back({TakeDigest(archive), nullptr});
+  steps_.push_back({TakeDigest(archive), nullptr});
 }
 
 std::string JobIdentity::ToString() const {
   std::string text = Cat(kJobFormat, "\nbuild ", BuildName(), '\n');
   for (const auto& [path, version] : versions_) text += Cat("file ", version, ' ', path, '\n');
-  for (const Part& part : parts_) text += Cat("step ", part.digest, '\n');
+  for (const Step& step : steps_) text += Cat("step ", step.digest, '\n');
   return text;
 }
 
@@ -109,7 +110,7 @@ std::string JobIdentity::DifferenceFrom(std::string_view stored, const std::stri
     versions.emplace(line, version);
   }
   std::string difference = DifferenceOfFiles(versions);
-  return difference.empty() && is_of_this_build ? DifferenceOfParts(digests) : difference;
+  return difference.empty() && is_of_this_build ? DifferenceOfSteps(digests) : difference;
 }
 
 std::string JobIdentity::DifferenceOfFiles(const std::map<std::string, std::string>& stored) const {
@@ -123,18 +124,18 @@ std::string JobIdentity::DifferenceOfFiles(const std::map<std::string, std::stri
   return "";
 }
 
-std::string JobIdentity::DifferenceOfParts(const std::vector<std::string>& stored) const {
-  const auto part = std::ranges::mismatch(parts_, stored, {}, &Part::digest).in1;
-  if (part == parts_.end()) return "";
-  if (!part->node) {
-    return stored.size() == parts_.size() ? "the options of the write have changed"
+std::string JobIdentity::DifferenceOfSteps(const std::vector<std::string>& stored) const {
+  const auto step = std::ranges::mismatch(steps_, stored, {}, &Step::digest).in1;
+  if (step == steps_.end()) return "";
+  if (!step->node) {
+    return stored.size() == steps_.size() ? "the options of the write have changed"
                                           : "the code has changed: it has fewer steps";
   }
-  if (part->is_table) {
-    return Cat("the input ", part->node->as<ScanNode>()->table->Describe(),
+  if (step->is_table) {
+    return Cat("the input ", step->node->as<ScanNode>()->table->Describe(),
                " has changed, or the options that it is read with");
   }
-  return Cat("the code has changed, at: ", DescribeNode(*part->node));
+  return Cat("the code has changed, at: ", DescribeNode(*step->node));
 }
 
 }  // namespace tammar::internal

@@ -1,4 +1,5 @@
-// DataStream::Join: the naming of columns around a plan's join, whose sides share no name.
+// DataStream::Join. The two sides of a plan's join must share no column name, so this renames the
+// right side's columns before the join, and restores the user's names after it.
 #include <algorithm>
 
 #include "api/access.h"
@@ -11,7 +12,7 @@
 namespace tammar::internal {
 namespace {
 
-// Adds the right side's `key` to `columns` under a name that is free, and refers to it.
+// Adds the right side's `key` to `columns` under an unused name, and returns a reference to it.
 ExprPtr AddKey(const std::string& key, const Schema& left, std::vector<NamedExpr>& columns) {
   std::string name = key;
   for (int n = 2; left.Find(name) || std::ranges::count(columns, name, &NamedExpr::name) > 0; ++n) {
@@ -21,7 +22,9 @@ ExprPtr AddKey(const std::string& key, const Schema& left, std::vector<NamedExpr
   return ColumnRef(name);
 }
 
-// The rows of `plain`, a join by equal columns, in the order of its left side.
+// Replans the equi-join `plain` so that its rows keep the order of its left side. That is a lookup
+// join if the keys have equal types. Otherwise the left rows are numbered, and sorted again
+// afterwards.
 PlanPtr InLeftOrder(const PlanPtr& plain) {
   const JoinNode& join = *plain->as<JoinNode>();
   const PlanPtr& left = plain->inputs[0];

@@ -32,7 +32,7 @@ std::vector<WrittenFile> WriteLake(Session& session, const PlanPtr& rows, const 
     change.reads = LakeChange::Reads::kAll;
   }
   LakeLayout layout = table->LayoutFor(change);
-  // A partition field may have the name of a column that is stored too.
+  // The stored columns get a prefix, since a partition field may have the same name as one.
   std::vector<NamedExpr> columns;
   for (const std::string& name : layout.columns) {
     columns.push_back({Cat('#', name), ColumnRef(name)});

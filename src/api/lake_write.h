@@ -1,3 +1,4 @@
+// Writes to Delta and Iceberg tables.
 #pragma once
 
 #include "api/session.h"
@@ -6,8 +7,9 @@
 namespace tammar::internal {
 
 /// Writes `rows`, which have the table's columns, and commits them with the rest of `change`. If
-/// they have kRowId too, the rows of one file number are kept together. `options` has no mode and
-/// no partitions, as those are the change's and the table's. Throws a WriteConflict too.
+/// they also have kRowId, the rows that came from one file stay together. The mode comes from
+/// `change`, and the partitions from the table, so `options` must set neither. Throws a
+/// WriteConflict if another writer got there first.
 std::vector<WrittenFile> WriteLake(Session& session, const PlanPtr& rows, const LakeTablePtr& table,
                                    LakeChange change, WriteOptions options = {});
 

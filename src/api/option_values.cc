@@ -51,7 +51,7 @@ Type TypeOfField(const sql::Option& field) {
   try {
     return sql::ResolveType(sql::ParseTypeName(source), source);
   } catch (const Error&) {
-    // The position of that error is not one in the user's statement.
+    // That error's position is in the type's name, and not in the user's statement.
     RejectOption(name, "one of SQL's, such as 'bigint' or 'double'");
   }
 }

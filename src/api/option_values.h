@@ -15,20 +15,20 @@ inline bool IsUnset(const sql::Option& option) {
 
 const std::string& TextOption(const sql::Option& option);
 char CharacterOption(const sql::Option& option);
-/// Takes 0 and 1 too.
+/// Also accepts 0 and 1.
 bool FlagOption(const sql::Option& option);
 int64_t CountOption(const sql::Option& option, int64_t least = 0);
-/// The position of the value among `choices`, which are in lower case. Its own case is ignored.
+/// Returns the value's position among `choices`, which are in lower case. Case is ignored.
 size_t ChoiceOption(const sql::Option& option, const Names& choices);
-/// One name, or a list of them.
+/// Accepts one name, or a list of them.
 Names NamesOption(const sql::Option& option);
-/// From a struct whose values are the names of types in SQL.
+/// Reads a struct whose values are the names of SQL types.
 std::shared_ptr<arrow::Schema> TypesOption(const sql::Option& option);
 
 /// Takes the option of that name out of `options`.
 std::optional<sql::Option> TakeOption(sql::Options& options, std::string_view name);
 
-/// `path` with the home folder in place of a leading ~ or ~user.
+/// Returns `path` with the home folder in place of a leading ~ or ~user.
 std::string ExpandHome(const std::string& path);
 
 }  // namespace tammar::internal

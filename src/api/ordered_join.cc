@@ -1,4 +1,5 @@
-// DataStream::JoinInOrder: for the right side's order, it numbers those rows and sorts by that.
+// DataStream::JoinInOrder. To keep the right side's order, it numbers that side's rows before the
+// join, and sorts by the number after it.
 #include <algorithm>
 
 #include "api/access.h"
@@ -8,7 +9,7 @@
 namespace tammar::internal {
 namespace {
 
-// The right side's order, under the names that its keys have after the join.
+// Returns the right side's sort keys, under the names that they have after the join.
 std::vector<SortKey> RightOrderAfterJoin(std::vector<SortKey> keys, const Schema& left,
                                          const Schema& right, const JoinOn& on) {
   const Names joined_on = RightKeys(on);

@@ -1,3 +1,4 @@
+// OrderedStream, and the methods that run a user's executor on keyed or ordered rows.
 #include "api/access.h"
 #include "api/column_names.h"
 #include "api/session.h"
@@ -36,7 +37,7 @@ AsofOptions ToAsofOptions(const AsofOn& on, const std::string& left_time) {
 }
 
 Names WithKeys(const Schema& schema, const Names& required, const Names& keys) {
-  schema.IndicesOf(keys);
+  schema.IndicesOf(keys);  // This throws for an unknown key.
   Names columns = required.empty() ? schema.names()
                                    : schema.Select(ColumnNames(schema).Resolve(required))->names();
   for (const std::string& key : keys) {
@@ -45,7 +46,8 @@ Names WithKeys(const Schema& schema, const Names& required, const Names& keys) {
   return columns;
 }
 
-// Its streams are the node's inputs, which arrive by `keys`, and in order if they have one.
+// Returns a node that runs `executor` on `streams` inputs. They are partitioned by `keys`, and
+// arrive in order if they have one.
 UserNode KeyedExecutorNode(const AnyExecutor& executor, int streams, const NewSchema& new_schema,
                            Names required, const Names& keys) {
   std::vector<UserStream> ids(streams);
@@ -59,8 +61,8 @@ UserNode KeyedExecutorNode(const AnyExecutor& executor, int streams, const NewSc
   return node;
 }
 
-// Nothing tells how the outputs of several channels interleave, except their times. Keys break
-// the ties, so that the result does not depend on which keys share a channel.
+// Only their times tell how the outputs of several channels interleave, so they are sorted by
+// those. Keys break the ties, so that the result does not depend on which keys share a channel.
 PlanPtr OrderedExecutorPlan(UserNode node, const PlanPtr& input) {
   const Schema outputs(node.outputs);
   const std::optional<std::string> time = OrderColumn(*input);
@@ -110,8 +112,9 @@ std::optional<std::string> OrderedStream::sorted_by() const {
 
 OrderedStream OrderedStream::JoinAsof(const DataStream& right, const AsofOn& on) const {
   const std::optional<std::string> time = on.left.empty() ? sorted_by() : on.left;
-  if (!time)
+  if (!time) {
     Fail(Fault::kQuery, "an as-of join needs a time column, as the stream ascends by none");
+  }
   internal::AsofOptions options = internal::ToAsofOptions(on, *time);
   for (const auto& [side, stream] : {std::pair(&options.left, static_cast<const DataStream*>(this)),
                                      std::pair(&options.right, &right)}) {

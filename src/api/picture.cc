@@ -6,13 +6,13 @@ namespace tammar::internal {
 namespace {
 
 constexpr int kLineCharacters = 44;
-constexpr int kCharacterWidth = 7;  // Of the monospaced font at 11 pixels, rounded up.
+constexpr int kCharacterWidth = 7;  // That of the 11-pixel monospaced font, rounded up.
 constexpr int kLineHeight = 16;
 constexpr int kPadding = 10;
 constexpr int kBoxWidth = kLineCharacters * kCharacterWidth + 2 * kPadding;
 constexpr int kGap = 28;
 constexpr int kRowGap = 56;
-constexpr int kMostChannelMarks = 8;
+constexpr int kMostChannelDots = 8;
 
 struct Box {
   std::vector<std::string> lines;
@@ -39,7 +39,9 @@ std::string Shortened(const std::string& text) {
   int characters = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     const bool continues_character = (text[i] & 0xC0) == 0x80;
-    if (!continues_character && ++characters == kLineCharacters) return text.substr(0, i) + "…";
+    if (continues_character) continue;
+    ++characters;
+    if (characters == kLineCharacters) return text.substr(0, i) + "…";
   }
   return text;
 }
@@ -112,11 +114,14 @@ std::string DrawActor(size_t id, const Actor& actor, const Box& box) {
   if (actor.stage != 0) title += Cat(", stage ", actor.stage);
   int y = box.y + kPadding + kLineHeight - 4;
   svg += Text(box.x + kPadding, y, title, "font-weight='bold'");
-  for (int mark = 0; mark < std::min(actor.channels, kMostChannelMarks); ++mark) {
-    svg += Cat("<circle cx='", box.x + kBoxWidth - kPadding - 4 - mark * 10, "' cy='", y - 4,
+  for (int dot = 0; dot < std::min(actor.channels, kMostChannelDots); ++dot) {
+    svg += Cat("<circle cx='", box.x + kBoxWidth - kPadding - 4 - dot * 10, "' cy='", y - 4,
                "' r='3.5' fill='#445'/>\n");
   }
-  for (const std::string& line : box.lines) svg += Text(box.x + kPadding, y += kLineHeight, line);
+  for (const std::string& line : box.lines) {
+    y += kLineHeight;
+    svg += Text(box.x + kPadding, y, line);
+  }
   return svg + "</g>\n";
 }
 
@@ -156,8 +161,9 @@ std::string DrawGraph(const Graph& graph) {
       "<marker id='tammar-arrow' markerWidth='8' markerHeight='8' refX='8' refY='4' orient='auto'>",
       "<path d='M0 0L8 4L0 8z' fill='#667'/></marker>\n",
       "<rect width='100%' height='100%' fill='white'/>\n");
-  for (size_t id = 0; id < boxes.size(); ++id)
+  for (size_t id = 0; id < boxes.size(); ++id) {
     svg += DrawArrows(graph.actors[id], boxes[id], boxes);
+  }
   for (size_t id = 0; id < boxes.size(); ++id) svg += DrawActor(id, graph.actors[id], boxes[id]);
   return svg + "</svg>\n";
 }

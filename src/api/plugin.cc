@@ -47,7 +47,7 @@ struct MakeRowsFromPlugin {
   }
 };
 
-// It travels as its entry, from which each process makes the aggregate once.
+// Only the entry is sent to workers. Each process loads the plugin and makes the aggregate once.
 struct PluginSteps : internal::AggregateSteps {
   void Open() {
     aggregate.reset(entry.Factory<UserAggregate>("aggregate")(entry.argument));
@@ -70,7 +70,7 @@ AnyExecutor PluginExecutor(const std::string& library, const std::string& name,
   if (make.entry.Find("row_executor") != nullptr) {
     return {internal::MakePortable(MakeRowsFromPlugin{make.entry}), name};
   }
-  make.Factory();
+  make.Factory();  // This throws now, rather than on a worker, if the library has no such executor.
   return {internal::MakePortable(make), name};
 }
 

@@ -33,7 +33,7 @@ bool HasUserAggregate(const Plan::Node& node) {
   return std::visit(search, node);
 }
 
-bool IsAtHand(const Table& table) {
+bool IsLocal(const Table& table) {
   if (const TableFiles* listed = table.ListedFiles()) {
     return std::ranges::none_of(listed->files, IsRemote, &DataFile::path);
   }
@@ -41,11 +41,11 @@ bool IsAtHand(const Table& table) {
   return table.CanBeSampled();
 }
 
-bool IsHarmless(const PlanPtr& plan) {
+bool IsSafeToRun(const PlanPtr& plan) {
   if (const auto* scan = plan->as<ScanNode>()) {
-    return IsAtHand(*scan->table) && !HasUserFunction(scan->filters);
+    return IsLocal(*scan->table) && !HasUserFunction(scan->filters);
   }
-  // These are the nodes whose code ExprsOf and HasUserAggregate see in full.
+  // These are the nodes in which ExprsOf and HasUserAggregate see all code that could run.
   const bool is_known =
       IsAnyOf<FilterNode, ProjectNode, JoinNode, AggregateNode, SortNode, LimitNode, UnionNode,
               WindowNode, UnnestNode, AsofNode, TimeWindowNode, ShiftNode, NearestNode, GramianNode,
@@ -57,7 +57,7 @@ bool IsHarmless(const PlanPtr& plan) {
 }  // namespace
 
 ArrowTable Preview(const Session& session, const PlanPtr& plan, double seconds) {
-  if (!std::ranges::all_of(InputsFirst(plan), IsHarmless)) return nullptr;
+  if (!std::ranges::all_of(InputsFirst(plan), IsSafeToRun)) return nullptr;
   const auto scratch = std::make_shared<Session>(nullptr, 1, 1);
   for (const char* key : {"threads", "memory_limit", "spill_dir", "disabled_rules"}) {
     const ConfigValue value = session.GetConfig(key);

@@ -8,8 +8,8 @@
 namespace tammar::internal {
 namespace {
 
-// The deleter of a pointer from WithSqlText. Plans that are not from SQL need no room for a text
-// this way, and nothing has to forget the texts of plans that are gone.
+// The text is kept in the deleter of the pointer from WithSqlText. That way a Plan needs no field
+// for it, and it is freed with the last pointer.
 struct SqlTextHolder {
   void operator()(const Plan* /*same*/) { plan.reset(); }
 

@@ -12,11 +12,11 @@ class QueryLog {
  public:
   static constexpr size_t kMostEnded = 50;
 
-  /// Null once the log is closed.
+  /// Returns the monitor of a new query, or null once the log is closed.
   std::shared_ptr<QueryMonitor> Add(std::string sql);
-  /// The queries that it has stay.
+  /// Stops taking queries. Those in the log stay.
   void Close();
-  /// By their numbers, which count from 1.
+  /// Returns the queries by their numbers, which count from 1.
   std::map<size_t, std::shared_ptr<const QueryMonitor>> queries() const;
 
  private:
@@ -26,10 +26,10 @@ class QueryLog {
   std::map<size_t, std::shared_ptr<const QueryMonitor>> queries_;
 };
 
-/// A pointer to the same plan, which also carries the text that the plan was made from. The text
-/// stays with the pointer's copies, and so with any plan that is built on it.
+/// Returns a pointer to the same plan that also carries the SQL text that the plan was made from.
+/// The text stays with the pointer's copies, and so with any plan that is built on it.
 PlanPtr WithSqlText(const PlanPtr& plan, std::string text);
-/// The texts of the topmost such parts of `plan`, without keys and passwords, and cut if long.
+/// Returns the topmost texts in `plan`, with keys and passwords removed, and cut short if long.
 std::string SqlTextOf(const PlanPtr& plan);
 
 }  // namespace tammar::internal

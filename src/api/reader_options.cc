@@ -21,14 +21,14 @@ auto SetMember(Member ReaderOptions::* member, Read read) {
   return [=](ReaderOptions& to, const sql::Option& option) { to.*member = read(option); };
 }
 
-// Empty if there is to be none.
+// Returns the name of the column of file names, or an empty string for no such column.
 std::string FilenameColumnOption(const sql::Option& option) {
   const auto* name = std::get_if<std::string>(&option.value);
   if (name != nullptr && !name->empty()) return *name;
   return FlagOption(option) ? "filename" : "";
 }
 
-// It may be written as 2e8.
+// The stride may be written as a float, such as 2e8.
 size_t StrideOption(const sql::Option& option) {
   const auto* number = std::get_if<double>(&option.value);
   const bool is_whole = number != nullptr && *number == std::trunc(*number);

@@ -12,7 +12,8 @@
 namespace tammar::internal {
 namespace {
 
-// One recursion, a round at a time. What does not vary in its step is stored.
+// Runs one recursion, a round at a time. The inputs of its step that do not vary are already
+// stored.
 class Rounds {
  public:
   Rounds(const PlanPtr& recursion, Execution& execution)
@@ -23,7 +24,7 @@ class Rounds {
   }
 
   bool is_over() const { return working_->rows() == 0; }
-  // Of all rounds together.
+  // The rows of all rounds together.
   size_t rows() const { return rows_; }
   StoredTablePtr Result() { return result_->Table(); }
 
@@ -51,12 +52,14 @@ class Rounds {
   size_t count_ = 0;
 };
 
-// `steps` over `rows`, in place of the recursion that they end in.
+// Returns the chain `steps` with `rows` in place of the recursion at its bottom.
 PlanPtr OverRows(const PlanPtr& steps, const PlanPtr& rows) {
   if (steps->as<RecursiveNode>() != nullptr) return rows;
   return WithInputs(steps, {OverRows(steps->inputs[0], rows)});
 }
 
+// Walks a plan from its leaves, and runs each recursion that it meets. A node "varies" if it reads
+// the rows of an enclosing recursion, and so has a different result in each round.
 class RecursionRunner {
  public:
   RecursionRunner(const PlanPtr& root, Execution& execution)
@@ -71,7 +74,7 @@ class RecursionRunner {
   PlanPtr Visit(const PlanPtr& plan) {
     if (done_.contains(plan.get())) return done_.at(plan.get());
     PlanPtr result = Varies(plan) ? WithInputsVisited(plan) : Run(plan);
-    // Its consumers are in different runs, and must get the same rows.
+    // This node's consumers are in different runs, and must all get the same rows.
     if (shared_.contains(plan.get()) && beneath_.contains(plan.get()) && !Varies(plan)) {
       result = Stored(result);
     }
@@ -96,7 +99,9 @@ class RecursionRunner {
     for (const PlanPtr& input : plan->inputs) {
       const bool is_in_rounds =
           Varies(plan) || (plan->as<RecursiveNode>() != nullptr && !inputs.empty());
-      inputs.push_back(is_in_rounds && !Varies(input) ? Stored(Visit(input)) : Visit(input));
+      PlanPtr visited = Visit(input);
+      if (is_in_rounds && !Varies(input)) visited = Stored(visited);
+      inputs.push_back(std::move(visited));
     }
     return WithInputs(plan, std::move(inputs));
   }
@@ -112,7 +117,7 @@ class RecursionRunner {
     return ScanPlan(rounds.Result());
   }
 
-  // Null unless `plan` is a limit for which the rows of the first rounds may be enough.
+  // If `plan` is a limit that the first rounds of a recursion may satisfy, returns that recursion.
   PlanPtr RecursionUnderLimit(const Plan& plan) const {
     const auto* limit = plan.as<LimitNode>();
     if (limit == nullptr || limit->count >= SIZE_MAX - limit->offset) return nullptr;
@@ -123,12 +128,13 @@ class RecursionRunner {
     return nullptr;
   }
 
-  // The first rows of the limit's input. It looks at them whenever the result has doubled.
+  // Returns the first rows of the limit's input, and runs only as many rounds as they need. It
+  // checks whether there are enough each time that the recursion's result has doubled.
   StoredTablePtr RunToLimit(const Plan& limit, const PlanPtr& recursion) {
     const size_t wanted = limit.as<LimitNode>()->offset + limit.as<LimitNode>()->count;
     Rounds rounds(WithInputsVisited(recursion), execution_);
     const auto first_rows = [&] {
-      // One reader gives them in the order in which they were found.
+      // A single thread reads the rows in the order in which they were found.
       Settings settings = execution_.settings();
       settings.threads = 1;
       const PlanPtr rows = OverRows(limit.inputs[0], ScanPlan(rounds.Result()));
@@ -139,7 +145,7 @@ class RecursionRunner {
       try {
         while (!rounds.is_over() && rounds.rows() < due) rounds.RunNext();
       } catch (const Error& error) {
-        // A round that the limit does not need may overflow.
+        // An error such as an overflow does not count if the limit does not need that round.
         if (error.fault() != Fault::kData) throw;
         first = first_rows();
         if (first->rows() < wanted) throw;
@@ -165,7 +171,8 @@ class RecursionRunner {
 PlanPtr RunRecursions(const PlanPtr& plan, Execution& execution) {
   if (!HasRecursion(plan)) return plan;
   const InterruptScope interrupts([poll = execution.options().options.poll] { poll({}); });
-  // No filter can move into what is stored afterwards, and no join can change its place.
+  // Once rows are stored, no filter can move below them and no join be reordered, so that comes
+  // first.
   const PlanPtr optimized = OptimizeBeforeCutting(plan, execution.settings());
   return RecursionRunner(optimized, execution).Visit(optimized);
 }

@@ -5,8 +5,8 @@
 
 namespace tammar::internal {
 
-/// A plan with the same result, which has a scan of stored rows in place of each RecursiveNode. It
-/// is `plan` itself if that has none.
+/// Returns a plan with the same result, which has a scan of stored rows in place of each
+/// RecursiveNode. Returns `plan` itself if it has none.
 PlanPtr RunRecursions(const PlanPtr& plan, Execution& execution);
 
 }  // namespace tammar::internal

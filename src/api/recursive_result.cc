@@ -8,7 +8,7 @@
 namespace tammar::internal {
 namespace {
 
-// The rows of `rows` that `others`, which has the same columns, lacks. Nulls equal each other.
+// Returns the rows of `rows` that are not in `others`, which has the same columns. Nulls are equal.
 PlanPtr RowsNotIn(const PlanPtr& rows, const TablePtr& others) {
   const PlanPtr right = WithPrivateNames(ScanPlan(others));
   JoinNode join{JoinKind::kAnti};
@@ -19,7 +19,7 @@ PlanPtr RowsNotIn(const PlanPtr& rows, const TablePtr& others) {
   return MakePlan(std::move(join), {rows, right});
 }
 
-// UNION ALL.
+// UNION ALL keeps every row.
 class AllRows : public RecursiveResult {
  public:
   AllRows(const SchemaPtr& schema, Execution& execution) : rows_(schema, execution) {}
@@ -34,9 +34,10 @@ class AllRows : public RecursiveResult {
   TableBuilder rows_;
 };
 
-// UNION. A round that is large beside the result is checked by a join, which all threads and
-// workers share, and which can spill. Reading the whole result for any other round would cost far
-// more than that round did, so it is checked against an index in this process, while that fits.
+// UNION keeps only new rows. If a round is large compared with the result, an anti join finds them,
+// which uses all threads and workers and can spill. For a small round, reading the whole result
+// would cost far more than the round did. It is checked against a hash table in this process
+// instead, for as long as that fits in memory.
 class DistinctRows : public RecursiveResult {
  public:
   DistinctRows(const SchemaPtr& schema, Execution& execution)
@@ -62,9 +63,10 @@ class DistinctRows : public RecursiveResult {
   StoredTablePtr Table() override { return rows_.Table(); }
 
  private:
-  // Null if the index has outgrown its memory.
+  // Returns null if the index has outgrown its memory.
   StoredTablePtr FreshByIndex(const StoredTablePtr& found) {
-    for (const StoredTablePtr& earlier : std::exchange(unindexed_, {})) {
+    const std::vector<StoredTablePtr> unindexed = std::exchange(unindexed_, {});
+    for (const StoredTablePtr& earlier : unindexed) {
       if (index_) earlier->ForEachBatch([&](const Batch& batch) { Insert(batch); });
     }
     if (!index_) return nullptr;
@@ -103,7 +105,8 @@ class DistinctRows : public RecursiveResult {
   std::vector<StoredTablePtr> unindexed_;
 };
 
-// USING KEY. Under UNION, a round works on the rows of the result that the last one has changed.
+// USING KEY keeps one row for each key, which is computed from the history of all rows found. Under
+// UNION, a round works on the rows of the result that the round before has changed.
 class RowsByKey : public RecursiveResult {
  public:
   RowsByKey(const Plan& recursion, Execution& execution)
@@ -145,7 +148,7 @@ class RowsByKey : public RecursiveResult {
   const PlanPtr groups_;
   Execution& execution_;
   std::optional<TableBuilder> history_;
-  // Null if rows have come since it was computed.
+  // The cached result. It is null if rows have been added since it was computed.
   StoredTablePtr result_;
 };
 

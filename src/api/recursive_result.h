@@ -1,4 +1,4 @@
-// What a recursion keeps of its rounds.
+// Accumulates a recursion's result, with the semantics of UNION ALL, UNION or USING KEY.
 #pragma once
 
 #include "api/execution.h"
@@ -10,10 +10,10 @@ class RecursiveResult {
  public:
   virtual ~RecursiveResult() = default;
 
-  /// For a plan whose node is a RecursiveNode. `execution` outlives the result.
+  /// `recursion` must be a RecursiveNode, and `execution` must outlive the result.
   static std::unique_ptr<RecursiveResult> For(const PlanPtr& recursion, Execution& execution);
 
-  /// Takes what a round has found, and gives the rows that the next one works on.
+  /// Adds the rows that a round has found, and returns those that the next round works on.
   virtual StoredTablePtr Add(const StoredTablePtr& found) = 0;
   /// The result so far.
   virtual StoredTablePtr Table() = 0;

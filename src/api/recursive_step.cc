@@ -20,7 +20,7 @@ const StoredTable* StoredTableOf(const Plan& plan) {
   return scan != nullptr ? dynamic_cast<const StoredTable*>(scan->table.get()) : nullptr;
 }
 
-// How much of a cluster's rows the driver may take.
+// Returns how many bytes of a cluster's stored rows the driver may fetch.
 size_t BytesForDriver(const Execution& execution) {
   constexpr size_t kMostBytes = size_t{64} << 20;
   return std::min(kMostBytes, execution.memory()->limit() / 4);
@@ -37,7 +37,7 @@ StoredTablePtr Fetched(const StoredTable& table, const Execution& execution) {
 
 }  // namespace
 
-// A table whose rows are exchanged between the runs of one graph.
+// A table whose rows are replaced between the runs of one graph.
 class RecursiveStep::CurrentRows : public ComputedTable {
  public:
   CurrentRows(TablePtr placeholder, double estimate)
@@ -139,8 +139,9 @@ PlanPtr RecursiveStep::Lookup(const JoinNode& join, const PlanPtr& varying, cons
   if (table == nullptr || HasUnknownType(varying->schema->fields())) return nullptr;
   auto [keys, residual] = SplitConditions(join.conditions, *varying->schema, *stored->schema);
   const size_t bytes = indexes_.bytes() + table->bytes() + kIndexBytesOfRow * table->rows();
-  if (keys.empty() || bytes > std::min(kMostBytes, execution_.memory()->limit() / 4))
+  if (keys.empty() || bytes > std::min(kMostBytes, execution_.memory()->limit() / 4)) {
     return nullptr;
+  }
   indexes_.Resize(bytes);
   BatchBuilder rows(stored->schema);
   rows.Reserve(table->rows());

@@ -5,12 +5,14 @@
 
 namespace tammar::internal {
 
-/// A round is a query of its own as a rule, which is planned for the rows that it has and uses all
-/// threads and workers. For a long series of small rounds that would cost more than the work. These
-/// repeat one graph in this process, whose joins keep their indexes. Not thread-safe.
+/// As a rule, each round is a query of its own, which is planned for the rows that it has and uses
+/// all threads and workers. In a long series of small rounds, that overhead would exceed the work.
+/// Such rounds repeat one compiled graph in this process, whose joins keep their indexes between
+/// rounds. Not thread-safe.
 class RecursiveStep {
  public:
-  /// What does not vary in `step` is a scan of all of a stored table. `execution` outlives this.
+  /// Each input of `step` that does not vary must be a scan of a whole stored table. `execution`
+  /// must outlive this.
   RecursiveStep(RecursiveNode node, PlanPtr step, Execution& execution);
   ~RecursiveStep();
 
@@ -24,7 +26,7 @@ class RecursiveStep {
   bool CanRunHere() const;
   void CompileHere();
   PlanPtr WithLookups(const PlanPtr& step);
-  // Null unless `stored` can be indexed.
+  // Returns the join as lookups in an index of `stored`, or null if that cannot be indexed.
   PlanPtr Lookup(const JoinNode& join, const PlanPtr& varying, const PlanPtr& stored);
 
   const RecursiveNode node_;

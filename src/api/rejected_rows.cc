@@ -1,3 +1,4 @@
+// DataStream::RejectedRows.
 #include <set>
 
 #include "api/access.h"
@@ -13,7 +14,9 @@ DataStream DataStream::RejectedRows() const {
     const auto* scan = plan->as<internal::ScanNode>();
     const auto* table =
         scan ? dynamic_cast<const internal::FileTable*>(scan->table.get()) : nullptr;
-    if (table == nullptr || !seen.insert(table).second) continue;
+    if (table == nullptr) continue;
+    const bool is_new = seen.insert(table).second;
+    if (!is_new) continue;
     if (internal::TablePtr rejects = table->Rejects()) {
       scans.push_back(internal::ScanPlan(std::move(rejects)));
     }

@@ -1,8 +1,7 @@
-// Quokka's readers for S3, and lake tables.
+// Quokka's readers for S3.
 #include "api/access.h"
-#include "api/session.h"
+#include "io/cloud/location.h"
 #include "io/parquet/parquet_table.h"
-#include "plan/lakes.h"
 
 namespace tammar {
 
@@ -16,11 +15,6 @@ AnyReader InputEC2ParquetDataset(Names files, const ScanOptions& scan,
 
 AnyReader InputS3FilesDataset(const std::string& bucket, const std::string& prefix) {
   return InputDiskFilesDataset({internal::Cat("s3://", bucket, '/', prefix, '*')});
-}
-
-DataStream Context::ReadSnapshot(const TableSnapshot& snapshot) const {
-  const internal::CloudScope scope(impl_->cloud());
-  return internal::Access::Make<DataStream>(impl_, internal::SnapshotPlan(snapshot));
 }
 
 }  // namespace tammar

@@ -89,7 +89,8 @@ CloudAccess Session::cloud() const {
 
 void Session::SetRunObserver(RunObserver observer) {
   const std::scoped_lock lock(mutex_);
-  observer_.swap(observer);
+  observer_.swap(
+      observer);  // The old one may hold Python objects, so it is freed outside the lock.
 }
 
 void Session::SetQueryLog(std::shared_ptr<QueryLog> log) {
@@ -203,15 +204,15 @@ Dataset Session::Compute(const PlanPtr& plan) {
 
 BatchStream Session::Stream(const PlanPtr& plan) {
   const auto execution = std::make_shared<Execution>(shared_from_this());
-  auto handover = std::make_shared<Handover>(execution->settings().queue_bytes);
-  const Graph graph = execution->Compile(execution->Prepare(plan), HandoverSpec(handover));
+  auto queue = std::make_shared<ResultQueue>(execution->settings().queue_bytes);
+  const Graph graph = execution->Compile(execution->Prepare(plan), ResultQueueSpec(queue));
   ClusterRun& run = execution->options();
-  // The caller waits in BatchStream::Next, so that is where it hears of the run.
-  const RunObserver observer =
-      std::exchange(run.options.poll, [handover](const Progress& at) { handover->Report(at); });
-  run.reset = [handover] { return handover->Reset(); };
+  // The caller's thread waits in BatchStream::Next, so the observer is called from there.
+  const RunObserver observer = run.options.poll;
+  run.options.poll = [queue](const Progress& at) { queue->Report(at); };
+  run.reset = [queue] { return queue->Reset(); };
   const auto start = [execution, graph] { execution->Run(graph); };
-  return Access::Make<BatchStream>(std::make_shared<StreamedRun>(handover, start, observer));
+  return Access::Make<BatchStream>(std::make_shared<StreamedRun>(queue, start, observer));
 }
 
 std::string Session::Explain(const PlanPtr& plan, bool analyze) {
@@ -248,7 +249,8 @@ Replayed Session::Replay(const PlanPtr& plan, uint64_t schedule_seed) {
   for (const auto& [id, channel] : lineage) replayed.checksums += channel.checksums.size();
 
   collected->Clear();
-  options.replay = std::exchange(options.record, nullptr);
+  options.record = nullptr;
+  options.replay = &lineage;
   options.settings.schedule_seed = schedule_seed;
   options.settings.random_seed = random_seed;
   execution.Run(std::move(open.graph));

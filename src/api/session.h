@@ -13,16 +13,17 @@
 
 namespace tammar::internal {
 
-/// What Session::Replay found.
+/// The result of Session::Replay: how many checksums were compared, and the rows of both runs.
 struct Replayed {
   size_t checksums;
   ArrowTable first;
   ArrowTable second;
 };
 
-/// What SQL needs of Python, whose libraries keep the logs of lake tables. Empty in C++ alone.
+/// What SQL needs from Python, whose libraries keep the logs of lake tables. Without Python, both
+/// functions are empty.
 struct LakeLibraries {
-  /// Does `function`, which is read_iceberg or read_delta.
+  /// Runs the table function `function`, which is read_iceberg or read_delta.
   std::function<DataStream(const Context& context, const std::string& function,
                            const std::string& table, const sql::Options& options)>
       read;
@@ -47,24 +48,24 @@ class Session : public std::enable_shared_from_this<Session> {
   void SetRunObserver(RunObserver observer);
   /// The queries that start from now on are monitored there.
   void SetQueryLog(std::shared_ptr<QueryLog> log);
-  /// They must not hold the context.
+  /// The functions must not own the context, or it could never be freed.
   void SetLakeLibraries(LakeLibraries libraries);
   LakeLibraries lake_libraries() const;
-  /// What a thread calls while it waits outside a run. It throws to end the wait.
+  /// Returns the check that a thread calls while it waits outside a run. It throws to end the wait.
   std::function<void()> IdlePoll() const;
   std::optional<RunStats> last_run() const;
-  /// Of all workers that are alive.
+  /// Returns the number of threads of all live workers together.
   size_t AllThreads() const;
   int TotalChannels(const PlacementStrategy& placement, NodeType type) const;
 
-  /// See ClusterRun::reset.
+  /// Runs a hand-written task graph. See ClusterRun::reset for `reset`.
   void Run(Graph graph, std::function<bool()> reset);
-  /// Feeds the rows to `sink`, in this process.
+  /// Runs the plan, and feeds its rows to `sink` in this process.
   void Drain(const PlanPtr& plan, OperatorSpecPtr sink, std::function<bool()> reset);
   ArrowTable Collect(const PlanPtr& plan);
-  /// As Collect, but no rule is applied.
+  /// Like Collect, but without running the optimizer.
   ArrowTable CollectOptimized(const PlanPtr& optimized);
-  /// Keeps the rows: on the workers, if there are any.
+  /// Runs the plan and keeps its rows, on the workers if there are any.
   StoredTablePtr Store(const PlanPtr& plan);
   Dataset Compute(const PlanPtr& plan);
   BatchStream Stream(const PlanPtr& plan);

@@ -53,13 +53,13 @@ class ContextHost : public sql::Host {
     return ScanPlan(session_.Store(WithSqlText(plan, text_)));
   }
 
-  PlanPtr Concatenate(const std::vector<PlanPtr>& parts) override {
+  PlanPtr Concatenate(const std::vector<PlanPtr>& scans) override {
     std::vector<StoredTablePtr> tables;
-    for (const PlanPtr& part : parts) {
-      tables.push_back(std::static_pointer_cast<const StoredTable>(part->as<ScanNode>()->table));
+    for (const PlanPtr& scan : scans) {
+      tables.push_back(std::static_pointer_cast<const StoredTable>(scan->as<ScanNode>()->table));
     }
     const auto store = [&](const StoredTablePtr& tail) { return session_.Store(ScanPlan(tail)); };
-    return ScanPlan(StoredTable::Concatenate(parts[0]->schema, tables)->Compacted(store));
+    return ScanPlan(StoredTable::Concatenate(scans[0]->schema, tables)->Compacted(store));
   }
 
   std::string Explain(const PlanPtr& plan, bool analyze) override {
@@ -96,8 +96,11 @@ class ContextHost : public sql::Host {
   }
 
   void Configure(const std::string& key, const sql::OptionValue& value) override {
-    if (std::holds_alternative<std::monostate>(value)) return session_.ResetConfig(key);
-    session_.SetConfig(key, ToConfigValue(key, value));
+    if (std::holds_alternative<std::monostate>(value)) {
+      session_.ResetConfig(key);
+    } else {
+      session_.SetConfig(key, ToConfigValue(key, value));
+    }
   }
 
   sql::OptionValue Setting(const std::string& key) override {
@@ -173,8 +176,9 @@ void RegisterTable(const Context& context, const std::string& name, const DataSt
 
 std::vector<Expression> SelectList(const std::string& text, const sql::FragmentNames& names) {
   std::vector<Expression> outputs;
-  for (const auto& [name, value] : sql::BindFragmentList(text, names))
+  for (const auto& [name, value] : sql::BindFragmentList(text, names)) {
     outputs.push_back(Wrap(value).Alias(name));
+  }
   return outputs;
 }
 

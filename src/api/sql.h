@@ -7,13 +7,14 @@
 
 namespace tammar::internal {
 
-/// For the script `text`. Both must outlive it.
+/// Returns the host through which the script `text` reaches `context`, which must outlive it.
 std::unique_ptr<sql::Host> MakeSqlHost(const Context& context, const std::string& text);
 
 sql::Parameters ToParameters(const SqlParameters& parameters);
 std::vector<sql::Parameters> ToParameters(const std::vector<SqlParameters>& bindings);
 
-/// As Context::Sql. Unless `writes`, a COPY is just its query, and a write to a lake is refused.
+/// Like Context::Sql. If `writes` is false, a COPY only gives its query's rows, and a write to a
+/// lake table is refused.
 std::pair<sql::ResultKind, DataStream> RunSql(const Context& context, const std::string& text,
                                               const SqlParameters& parameters, bool writes);
 
@@ -21,12 +22,12 @@ std::pair<sql::ResultKind, DataStream> RunSql(const Context& context, const std:
 std::optional<int64_t> RunSqlForEach(const Context& context, const std::string& text,
                                      const std::vector<SqlParameters>& bindings);
 
-/// As Context::Register. Statements can write the table if `rows` are all of `lake`, which may be
-/// null.
+/// Like Context::Register. If `lake` is not null, `rows` are all of that table, and statements can
+/// write to it by this name.
 void RegisterTable(const Context& context, const std::string& name, const DataStream& rows,
                    const LakeTablePtr& lake);
 
-/// Each expression of a select list, under its name.
+/// Parses a select list, and returns its expressions with their names.
 std::vector<Expression> SelectList(const std::string& text, const sql::FragmentNames& names);
 
 }  // namespace tammar::internal

@@ -69,8 +69,8 @@ void SqlClient::SetTemporary(const std::string& name, const std::optional<DataSt
   catalog_.Apply({&change, 1});
 }
 
-// Clients know nothing of each other, so a script that loses a table of the context to another
-// writer starts again. It has changed nothing by then, unless it has written to a lake.
+// Clients know nothing of each other, so a script that conflicts with another writer is run again.
+// That is safe because it has changed nothing by then, unless it has written to a lake table.
 void SqlClient::RunAsClient(const std::string& text, const sql::ClientHooks& hooks,
                             const std::function<void(sql::Host&)>& run) const {
   const std::unique_ptr<sql::Host> context = MakeSqlHost(context_, text);

@@ -6,7 +6,7 @@
 
 namespace tammar::internal {
 
-/// What the syntax alone tells of a script.
+/// What can be told about a script from its syntax alone.
 struct ScriptOutline {
   bool has_query = false;
   bool writes = false;
@@ -20,17 +20,17 @@ class SqlClient {
   SqlClient(Context context, bool may_write);
 
   ScriptOutline Outline(const std::string& text) const;
-  /// The types of the parameters, and a stream for sql::ScriptSignature::result.
+  /// Returns the types of the parameters, and a stream with the result's schema if there is one.
   std::pair<std::shared_ptr<arrow::Schema>, std::optional<DataStream>> Prepare(
       const std::string& text, const sql::ClientHooks& hooks) const;
-  /// As Context::Sql.
+  /// Like Context::Sql.
   DataStream Run(const std::string& text, const SqlParameters& parameters,
                  const sql::ClientHooks& hooks);
-  /// As sql::RunScriptForEach.
+  /// Like sql::RunScriptForEach.
   std::optional<int64_t> RunForEach(const std::string& text,
                                     const std::vector<SqlParameters>& bindings,
                                     const sql::ClientHooks& hooks);
-  /// Makes `rows` the temporary table `name`, or without them drops that.
+  /// Makes `rows` the temporary table `name`. Without `rows`, drops that table.
   void SetTemporary(const std::string& name, const std::optional<DataStream>& rows);
 
  private:

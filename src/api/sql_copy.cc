@@ -16,7 +16,7 @@ namespace {
 const Names kWriteModeNames = {"error", "append", "overwrite", "overwrite_partitions"};
 
 struct CopyOption {
-  /// That of Tammar's which it stands for.
+  /// Tammar's name for the option.
   std::string name;
   /// The only format that has it, if any.
   std::string format;
@@ -96,8 +96,8 @@ CopyRequest ParseCopyOptions(const sql::Options& options) {
   return request;
 }
 
-// Whether a name that no reader knows is clearly one for CSV, as one without an ending is.
-bool PassesForCsv(const std::string& location, const CopyRequest& request) {
+// Whether a name with no known extension clearly means CSV, as one without any extension does.
+bool ImpliesCsv(const std::string& location, const CopyRequest& request) {
   std::filesystem::path name = arrow::internal::AsciiToLower(NameIn(location));
   if (name.extension() == ".gz" || name.extension() == ".zst") name = name.stem();
   const std::string ending = name.extension();
@@ -109,7 +109,7 @@ bool PassesForCsv(const std::string& location, const CopyRequest& request) {
 
 std::string CopyFormat(const std::string& location, const CopyRequest& request) {
   std::string format(request.format.empty() ? FormatByName(location) : request.format);
-  if (format.empty() && !PassesForCsv(location, request)) {
+  if (format.empty() && !ImpliesCsv(location, request)) {
     Fail(Fault::kQuery, "'", location, "' ends neither as Parquet nor as CSV or JSON does, ",
          "so give FORMAT");
   }

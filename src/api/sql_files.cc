@@ -17,8 +17,8 @@ namespace {
 
 using NameAliases = std::map<std::string, std::string>;
 
-// The options that a reader takes, each with the one of Tammar's that it stands for. An argument
-// without a name goes by its position, such as "2".
+// Maps each option that a reader takes to Tammar's name for it. An argument without a name goes by
+// its position, such as "2".
 NameAliases WithAliases(const Names& options, NameAliases aliases = {}) {
   for (const std::string& option : options) aliases.emplace(option, option);
   return aliases;
@@ -34,7 +34,7 @@ NameAliases TextOptionAliases(NameAliases aliases) {
 }
 
 struct SqlReader {
-  /// The first is Tammar's own.
+  /// The first is Tammar's own name, and the others are aliases.
   Names names;
   NameAliases options;
   std::function<PlanPtr(const Context&, const Names& locations, sql::Options options)> read;
@@ -151,8 +151,8 @@ const std::vector<SqlReader>& SqlReaders() {
   return kReaders;
 }
 
-// SQL has no short way to write a tab, or no character.
-sql::OptionValue Unabbreviated(const std::string& option, const sql::OptionValue& value) {
+// SQL has no short way to write a tab or "no character", so '\t' and '' stand for those.
+sql::OptionValue ExpandShorthand(const std::string& option, const sql::OptionValue& value) {
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return value;
   if (option == "sep" && *text == "\\t") return "\t";
@@ -170,8 +170,9 @@ sql::Options UnderOwnNames(const sql::Options& options, const std::string& funct
   for (const sql::Option& option : options) {
     // These are DuckDB's options for what the readers do in any case.
     if (option.name == "auto_detect" || option.name == "union_by_name") {
-      if (!FlagOption(option))
+      if (!FlagOption(option)) {
         Fail(Fault::kQuery, "turning ", option.name, " off is not supported");
+      }
       continue;
     }
     const auto alias = known.find(option.name);
@@ -186,7 +187,7 @@ sql::Options UnderOwnNames(const sql::Options& options, const std::string& funct
     if (std::ranges::count(renamed, name, &sql::Option::name) > 0) {
       Fail(Fault::kQuery, "the option ", option.name, " is given twice");
     }
-    renamed.push_back({name, Unabbreviated(name, option.value)});
+    renamed.push_back({name, ExpandShorthand(name, option.value)});
   }
   return renamed;
 }

@@ -20,11 +20,11 @@ struct DatabaseRequest {
 
 using DatabaseReader = DataStream (*)(const Context&, const DatabaseRequest&);
 
-/// For the whole process, and before any query.
+/// Sets the reader for the whole process. It must be called before any query.
 void SetDatabaseReader(DatabaseReader reader);
 
-/// The reader, such as "read_csv", that suits the ending of `location`, or else the files there.
-/// Nothing if no files that a reader knows are there.
+/// Returns the reader, such as "read_csv", that suits the extension of `location`, or else of the
+/// files there. Returns nothing if no reader knows any of them.
 std::optional<std::string> ReaderFor(const Context& context, const std::string& location);
 
 /// The functions that ReadFiles knows, aliases included.

@@ -35,7 +35,8 @@ internal::PlanPtr GramianPlan(const DataStream& input, const internal::GramianOp
   return internal::MakePlan(internal::GramianNode{options}, {rows});
 }
 
-// A float bound would make floats of a column of exact numbers, and round those within the bounds.
+// Casts a float bound to the column's exact type if that loses nothing. Otherwise the comparison
+// would turn the column into floats, and round even the values within the bounds.
 Expression InTypeIfExact(const Expression& bound, const internal::Type& type) {
   const internal::Expr& expr = *internal::Access::Get(bound);
   const bool is_float = expr.is(internal::Expr::Kind::kLiteral) && expr.value.type().is_float();

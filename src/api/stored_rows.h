@@ -8,9 +8,10 @@
 
 namespace tammar::internal {
 
+/// Returns the collected rows, or an empty table of the schema `if_no_batch`.
 ArrowTable TableOf(const Collected& collected, const Schema& if_no_batch);
 
-/// Thread-safe. All but Fill throw a query error before Fill.
+/// Thread-safe. Until Fill has been called, the other methods throw a query error.
 class StoredRows {
  public:
   void Fill(ArrowTable table);
@@ -20,15 +21,15 @@ class StoredRows {
   Names columns() const;
   size_t rows() const;
   ArrowTable ToArrow() const;
-  /// For a scan in `session`.
+  /// Returns a table that `session` can scan. It copies the rows if they are on another cluster.
   TablePtr TableFor(const Session& session) const;
-  /// That scan, in the order that the rows had.
+  /// Returns a scan of that table, in the order that the rows had.
   PlanPtr PlanFor(const Session& session) const;
 
  private:
   struct State {
     ArrowTable arrow;
-    // Set only on a cluster.
+    // It is set only if the rows are on a cluster.
     std::shared_ptr<Session> session;
     StoredTablePtr stored;
     std::optional<std::vector<SortKey>> order;

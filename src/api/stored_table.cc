@@ -16,7 +16,7 @@ struct RemoteBatch {
   std::vector<StoredCopy> copies;
 };
 
-// A batch as an archive has it: its rows if they were in the sender's process, or else its place.
+// A batch as it is sent: its rows if they are in the sender's process, or else where they are held.
 struct SentBatch {
   size_t rows = 0;
   size_t bytes = 0;
@@ -30,7 +30,7 @@ struct StoredBatch : SentBatch {
 
 struct StoredTable::Segment {
   std::vector<StoredBatch> batches;
-  // Only the driver's segments on workers have one.
+  // It is set only on the driver, and only for a segment that workers hold.
   std::shared_ptr<const DatasetLease> lease;
   size_t rows = 0;
   size_t bytes = 0;
@@ -84,7 +84,8 @@ struct StoredItems {
       for (const StoredBatch& batch : segment->batches) {
         if (!is_one_item && (rows >= kLeastRows || bytes >= kBatchBytes)) {
           bounds.push_back(batches.size());
-          rows = bytes = 0;
+          rows = 0;
+          bytes = 0;
         }
         batches.push_back(&batch);
         rows += batch.rows;
@@ -97,7 +98,7 @@ struct StoredItems {
   std::vector<SegmentPtr> segments;
   std::vector<const StoredBatch*> batches;
   std::vector<size_t> bounds = {0};
-  // Set on the driver.
+  // It is set only on the driver.
   std::shared_ptr<Network> network;
 };
 
@@ -126,7 +127,7 @@ class StoredSource : public Source {
     return batch.here->Project(batch.here->schema->IndicesOf(columns_->names()), columns_);
   }
 
-  // From the nearest copy that answers.
+  // Tries a copy in this process first, and last those on workers that have failed to answer.
   Batch Fetch(const RemoteBatch& batch) {
     const StoredPieces& here = StoredPieces::Here();
     std::vector<StoredCopy> copies = batch.copies;
@@ -226,7 +227,8 @@ StoredTablePtr StoredTable::Repaired(const Restore& restore) const {
 StoredTablePtr StoredTable::Compacted(const Restore& store) const {
   constexpr size_t kLeastSegments = 16;
   const std::vector<SegmentPtr> all = segments();
-  // The longest tail of small segments whose first is no larger than the others together.
+  // Finds the longest tail of small segments whose first is no larger than the others together, so
+  // that the merge at least doubles that segment.
   size_t first = all.size();
   size_t later_rows = 0;
   for (size_t i = all.size(); i > 0; --i) {
@@ -237,10 +239,10 @@ StoredTablePtr StoredTable::Compacted(const Restore& store) const {
   }
   if (all.size() - first < kLeastSegments) return std::make_shared<StoredTable>(schema_, slots_);
   const auto cut = slots_.begin() + static_cast<ptrdiff_t>(first);
-  const std::array parts = {
+  const std::array head_and_tail = {
       StoredTablePtr(std::make_shared<StoredTable>(schema_, std::vector(slots_.begin(), cut))),
       store(std::make_shared<StoredTable>(schema_, std::vector(cut, slots_.end())))};
-  return Concatenate(schema_, parts);
+  return Concatenate(schema_, head_and_tail);
 }
 
 std::unique_ptr<Source> StoredTable::OpenWhole(SchemaPtr columns) const {

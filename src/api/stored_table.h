@@ -7,7 +7,7 @@
 
 namespace tammar::internal {
 
-/// Workers keep a dataset's pieces while this lives.
+/// The workers keep a dataset's rows for as long as this lives.
 class DatasetLease {
  public:
   explicit DatasetLease(std::shared_ptr<Cluster> cluster);
@@ -27,9 +27,9 @@ class DatasetLease {
 class StoredTable;
 using StoredTablePtr = std::shared_ptr<const StoredTable>;
 
-/// A list of segments, which tables can share. A segment is in this process, or on workers, and is
-/// freed with the last table that has it. Those in this process go whole to every worker that a
-/// plan is sent to, so on a cluster they should be small.
+/// A stored table is a list of segments, which tables can share. A segment is either in this
+/// process or on workers, and is freed with the last table that has it. A segment in this process
+/// is sent whole to every worker that gets a plan, so on a cluster those should be small.
 class StoredTable : public ComputedTable {
  public:
   /// Stores a table's rows on the workers.
@@ -38,21 +38,21 @@ class StoredTable : public ComputedTable {
   static StoredTablePtr Here(SchemaPtr schema, const std::vector<HeldBatchPtr>& batches);
   static StoredTablePtr OnWorkers(SchemaPtr schema, std::shared_ptr<const DatasetLease> lease,
                                   const std::vector<StoredPiece>& pieces);
-  /// The rows of each in turn. All have `schema`.
+  /// Shares the segments of `tables`, in order. All must have `schema`.
   static StoredTablePtr Concatenate(SchemaPtr schema, std::span<const StoredTablePtr> tables);
 
   size_t rows() const { return rows_; }
   size_t bytes() const { return bytes_; }
   size_t bytes_here() const;
 
-  /// Restores the segments that are down to one copy, for all tables that have them. What it
-  /// returns keeps its work items whatever is restored later, as a run needs.
+  /// Stores again each segment that has lost a copy, which benefits all tables that share it. The
+  /// result is pinned to the current segments, so a later repair cannot change a run's work items.
   StoredTablePtr Repaired(const Restore& restore) const;
-  /// The same rows. If many small segments have gathered at the end, `store` makes one of them. A
-  /// row is copied only a logarithmic number of times, however it came.
+  /// Returns the same rows. If many small segments have piled up at the end, `store` merges them
+  /// into one. However rows are appended, each is copied only a logarithmic number of times.
   StoredTablePtr Compacted(const Restore& store) const;
 
-  /// A source whose one work item is the whole table.
+  /// Returns a source whose one work item is the whole table.
   std::unique_ptr<Source> OpenWhole(SchemaPtr columns) const;
   /// Calls `take` for each batch in order, on this thread.
   void ForEachBatch(const std::function<void(const Batch&)>& take) const;
@@ -68,7 +68,7 @@ class StoredTable : public ComputedTable {
   // Public only for the sake of make_shared and archives.
   struct Segment;
   using SegmentPtr = std::shared_ptr<const Segment>;
-  /// A segment is replaced by one with the same rows when it is restored.
+  /// Tables share slots, so that a repair can replace a segment for all of them.
   using Slot = std::shared_ptr<std::atomic<SegmentPtr>>;
   StoredTable(SchemaPtr schema, std::vector<Slot> slots);
 

@@ -1,3 +1,4 @@
+// Streams a query's result to the caller while the query runs, for DataStream::ToBatches.
 #pragma once
 
 #include <condition_variable>
@@ -12,26 +13,28 @@ class RecordBatch;
 
 namespace tammar::internal {
 
-/// Carries a run's rows to a consumer outside the run. Thread-safe.
-class Handover {
+/// A bounded queue from a run's sink to a consumer outside the run. Thread-safe.
+class ResultQueue {
  public:
   /// Producers wait while `capacity` bytes are held.
-  explicit Handover(size_t capacity) : capacity_(capacity) {}
+  explicit ResultQueue(size_t capacity) : capacity_(capacity) {}
 
-  /// Waits for room. Throws once `run` is cancelled or the consumer has left.
+  /// Waits for room, and adds the batch. Throws once `run` is cancelled or the queue is closed.
   void Put(const Batch& batch, const RunContext& run);
-  /// Throws once the consumer has left.
+  /// Records the run's progress for the consumer. Throws once the queue is closed.
   void Report(const Progress& progress);
+  /// Says that the run is over. `error` is null if it succeeded.
   void End(std::exception_ptr error);
-  /// Forgets what it holds, for a restart. False if the consumer has taken rows.
+  /// Drops the queued rows before a restart. Returns false if the consumer has already taken some.
   bool Reset();
 
   /// See BatchStream::Next. Calls `observer` while it waits.
   ArrowTable Take(const RunObserver& observer);
-  void Leave();
+  /// Says that the consumer wants no more rows.
+  void Close();
 
  private:
-  void CheckWanted() const;
+  void CheckOpen() const;
 
   const size_t capacity_;
   std::mutex mutex_;
@@ -39,23 +42,23 @@ class Handover {
   std::vector<std::shared_ptr<arrow::RecordBatch>> held_;
   size_t held_bytes_ = 0;
   bool had_rows_ = false;
-  bool gave_rows_ = false;
+  bool has_delivered_rows_ = false;
   SchemaPtr schema_;
   Progress progress_;
   bool has_ended_ = false;
-  bool has_left_ = false;
+  bool is_closed_ = false;
   std::exception_ptr error_;
 };
 
-/// The sink that feeds `handover`. It holds its thread while the consumer lags: every run has
-/// threads of its own, and this one could do nothing useful with them.
-OperatorSpecPtr HandoverSpec(std::shared_ptr<Handover> handover);
+/// Returns the sink that feeds `queue`. Unlike other operators, it blocks its thread while the
+/// consumer lags. It tells the thread pool so, which keeps other queries running.
+OperatorSpecPtr ResultQueueSpec(std::shared_ptr<ResultQueue> queue);
 
 /// A run on a thread of its own. Thread-safe.
 class StreamedRun {
  public:
-  /// `run` feeds `handover`.
-  StreamedRun(std::shared_ptr<Handover> handover, std::function<void()> run, RunObserver observer);
+  /// `run` feeds `queue`.
+  StreamedRun(std::shared_ptr<ResultQueue> queue, std::function<void()> run, RunObserver observer);
   StreamedRun(const StreamedRun&) = delete;
   StreamedRun& operator=(const StreamedRun&) = delete;
   ~StreamedRun() { Close(); }
@@ -64,7 +67,7 @@ class StreamedRun {
   void Close();
 
  private:
-  std::shared_ptr<Handover> handover_;
+  std::shared_ptr<ResultQueue> queue_;
   RunObserver observer_;
   std::once_flag joined_;
   std::thread thread_;

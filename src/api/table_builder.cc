@@ -20,13 +20,13 @@ void TableBuilder::Add(const StoredTablePtr& table) {
 }
 
 StoredTablePtr TableBuilder::Table() {
-  std::vector<StoredTablePtr> parts = sealed_;
+  std::vector<StoredTablePtr> tables = sealed_;
   if (open_.rows() > 0) {
     const Batch last = open_.Finish();
     open_.Append(last);
-    parts.push_back(Hold(last));
+    tables.push_back(Hold(last));
   }
-  return StoredTable::Concatenate(open_.schema(), parts);
+  return StoredTable::Concatenate(open_.schema(), tables);
 }
 
 StoredTablePtr TableBuilder::Hold(Batch batch) const {

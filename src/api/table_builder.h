@@ -1,3 +1,4 @@
+// Builds a stored table from batches and other stored tables, as a recursion does round by round.
 #pragma once
 
 #include "api/execution.h"
@@ -5,18 +6,18 @@
 
 namespace tammar::internal {
 
-/// Gathers rows into a stored table. Small additions share segments. On a cluster, only the last
-/// few rows stay in this process. Not thread-safe.
+/// Small additions are merged into larger segments. On a cluster, only the last few rows stay in
+/// this process. Not thread-safe.
 class TableBuilder {
  public:
-  /// `execution` outlives it.
+  /// `execution` must outlive it.
   TableBuilder(SchemaPtr schema, Execution& execution)
       : execution_(execution), open_(std::move(schema)) {}
 
   size_t rows() const { return rows_; }
   void Add(const Batch& batch);
   void Add(const StoredTablePtr& table);
-  /// All rows so far. More may be added.
+  /// Returns all rows so far. More may be added afterwards.
   StoredTablePtr Table();
 
  private:
@@ -29,7 +30,8 @@ class TableBuilder {
   size_t rows_ = 0;
 };
 
-/// The same rows, fit to be read by a plan: on a cluster, not too many of them in this process.
+/// Returns the same rows, ready to be scanned. On a cluster, that means moving them to the workers
+/// if there are too many in this process.
 StoredTablePtr Placed(const StoredTablePtr& table, Execution& execution);
 
 }  // namespace tammar::internal

@@ -1,3 +1,4 @@
+// TaskGraph: turns the nodes and edges that a user adds into actors.
 #include <algorithm>
 
 #include "api/access.h"
@@ -16,7 +17,7 @@ namespace tammar::internal {
 struct GraphDraft {
   struct Node {
     ActorId actor;
-    /// Names it if it is user code.
+    /// How messages name the node if it is user code. Otherwise it is empty.
     std::string code;
     /// Whether its output already has the size that user code gets.
     bool is_rebatched = false;
@@ -48,7 +49,7 @@ struct GraphDraft {
     return nodes[id];
   }
 
-  // A node that has the rows of `source` on one channel, in order.
+  // Returns a node that has the rows of `source` on one channel, in the order of its work items.
   Node& InItemOrder(Node& source) {
     const Actor& actor = graph.actors[source.actor];
     if (actor.channels == 1) return source;
@@ -62,7 +63,7 @@ struct GraphDraft {
     return in_item_order[source.actor];
   }
 
-  // A built-in reader's columns are known, so mistakes on its edges can be told at once.
+  // A built-in reader's columns are known, so mistakes on its edges can be reported at once.
   void CheckColumns(const Node& source, const TargetInfo& target) const {
     const SourceSpecPtr& reader = graph.actors[source.actor].source;
     const SchemaPtr schema = reader ? reader->schema() : nullptr;
@@ -82,8 +83,9 @@ struct GraphDraft {
     if (target.predicate) edge.filter = FilterSpec(Access::Get(*target.predicate));
     if (edge.partitioner.function && source.code.empty()) {
       edge.untyped_code = "the partition function";
-      if (!std::exchange(source.is_rebatched, true)) {
+      if (!source.is_rebatched) {
         graph.actors[source.actor].operators.push_back(RebatchSpec());
+        source.is_rebatched = true;
       }
     }
     for (const TableFunction& function : target.batch_funcs) {
@@ -120,7 +122,8 @@ struct GraphDraft {
     return {graph.Add(std::move(actor)), recipe.code};
   }
 
-  // The driver hears of the drafts, and the node's consumers only of the files' names.
+  // The writer's output describes its drafts. The driver collects all of that in order to commit
+  // them, and the node's consumers get only the file names.
   ActorId AddWriter(Actor actor, const ExecutorRecipe& recipe) {
     const CloudScope scope(session->cloud());
     const Writer writer{recipe.output()};
@@ -217,7 +220,8 @@ void TaskGraph::Create() {
 
 void TaskGraph::Run() {
   Create();
-  if (draft_->has_run.exchange(true)) {
+  const bool has_run = draft_->has_run.exchange(true);
+  if (has_run) {
     Fail(Fault::kQuery, "this graph has already run; build a new one to run again");
   }
   const std::vector<GraphDraft::Writer> writers = std::move(draft_->writers);

@@ -13,7 +13,7 @@ namespace internal {
 
 struct WindowRecipe {
   TimeWindowOptions options;
-  /// The output, from the operator's.
+  /// The window's output, as expressions over the operator's.
   std::vector<NamedExpr> columns;
 };
 
@@ -41,10 +41,11 @@ Window MakeTimeWindow(TimeWindowOptions options, const std::vector<Expression>& 
   for (const NamedAggregate& aggregate : options.aggregates) known.insert(aggregate.name);
   NameSet seen;
   for (const auto& [name, expr] : columns) {
-    if (!seen.insert(name).second) Fail(Fault::kQuery, "column '", name, "' occurs twice");
+    const bool is_new = seen.insert(name).second;
+    if (!is_new) Fail(Fault::kQuery, "column '", name, "' occurs twice");
     std::vector<Field> fields;
     for (const std::string& used : ColumnsOf(expr)) fields.push_back({used, TypeId::kUnknown});
-    TypeOf(expr, Schema(fields));  // A misspelt aggregate is told as that.
+    TypeOf(expr, Schema(fields));  // This reports a misspelt aggregate as an unknown function.
     for (const Field& used : fields) {
       if (known.contains(used.name)) continue;
       Fail(Fault::kQuery, "column '", used.name,
@@ -86,7 +87,7 @@ WindowRecipe Resolved(WindowRecipe window, const Schema& input) {
 PlanPtr TimeWindowPlan(const PlanPtr& input, const Window& window, Trigger trigger) {
   const auto [options, columns] =
       Resolved({Triggered(window, trigger), Access::Get(window)->columns}, *input->schema);
-  OutputsOf(options, *input->schema);  // Its messages are better than the sort's.
+  OutputsOf(options, *input->schema);  // This checks the columns, with better errors than the sort.
   const PlanPtr windows =
       MakePlan(TimeWindowNode{options}, {InOrder(input, {{ColumnRef(options.time)}})});
   return MakePlan(ProjectNode{columns}, {windows});
@@ -96,7 +97,7 @@ PlanPtr ShiftPlan(const PlanPtr& input, ShiftOptions options) {
   const Schema& schema = *input->schema;
   options.keys = ColumnNames(schema).Resolve(options.keys);
   options.columns = ColumnNames(schema).Resolve(options.columns);
-  schema.Select(options.keys);
+  schema.Select(options.keys);  // This throws for an unknown key.
   if (options.columns.empty()) {
     options.columns = schema.names();
     for (const std::string& key : options.keys) std::erase(options.columns, key);
@@ -148,8 +149,9 @@ AnyExecutor WindowExecutor(const Window& window, Trigger trigger) {
                            internal::ProjectSpec(Access::Get(window)->columns)};
   return Access::Make<AnyExecutor>(
       internal::ExecutorRecipe{[operators](const std::vector<internal::UserStream>& streams) {
-        if (streams.size() != 1)
+        if (streams.size() != 1) {
           internal::Fail(Fault::kQuery, "a window executor takes one stream");
+        }
         return operators;
       }});
 }

@@ -8,6 +8,7 @@
 
 #include "api/access.h"
 #include "core/arrow_status.h"
+#include "expr/calendar.h"
 #include "expr/registry.h"
 #include "ops/aggregate/aggregate.h"
 #include "ops/window/functions.h"
@@ -17,10 +18,7 @@ namespace internal {
 
 void CheckAggregateName(const std::string& name) {
   if (name.empty()) Fail(Fault::kQuery, "a function's name cannot be empty");
-  std::string lower = name;
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
+  const std::string lower = AsciiLower(name);
   static const NameSet kSyntax = {"grouping", "grouping_id", "unnest"};
   if (IsAggregateFunction(lower) || kSyntax.contains(lower) ||
       std::ranges::count(Registry::Get().names(), lower) > 0 || IsWindowFunction(lower)) {
@@ -64,7 +62,11 @@ ArrowArrayPtr AggregateSteps::operator()(AggregateStep step, const AggregateCode
   for (size_t group = 0; group + 1 < offsets.size(); ++group) {
     const ArrowScalar value = value_of(offsets[group], offsets[group + 1]);
     if (value) Check(value->Validate(), Fault::kData, subject);
-    Check(value ? builder->AppendScalar(*value) : builder->AppendNull(), Fault::kData, subject);
+    if (value) {
+      Check(builder->AppendScalar(*value), Fault::kData, subject);
+    } else {
+      Check(builder->AppendNull(), Fault::kData, subject);
+    }
   }
   return Unwrap(builder->Finish());
 }

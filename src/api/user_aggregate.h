@@ -9,7 +9,7 @@ namespace tammar::internal {
 /// Throws a query error if `name`, in any letter case, is that of a built-in function.
 void CheckAggregateName(const std::string& name);
 
-/// The name and types of `aggregate`, without `run`.
+/// Returns the name and the types of `aggregate`. The result's `run` is not set.
 AggregateCode Describe(const UserAggregate& aggregate, const std::string& name);
 
 /// AggregateCode::run for an aggregate in C++.

@@ -22,15 +22,15 @@ Batching BatchingOf(const FunctionOptions& options, const Plan& input) {
   return {Batching::Kind::kExact, static_cast<size_t>(*options.batch_rows)};
 }
 
-// `node` has its `required` columns and its spec.
+// Puts `node` above `input`. The caller has already set its `required` columns and its spec.
 PlanPtr FunctionPlan(UserNode node, const PlanPtr& input, const FunctionOptions& options,
                      const Session& session) {
   const Batching batching = BatchingOf(options, *input);
   const bool takes_files = batching.kind == Batching::Kind::kWorkItems;
   if (options.tag) {
-    // Another actor could get the rows of several files at once.
+    // A tag needs an actor of its own, which could get the rows of several files at once.
     if (takes_files) Fail(Fault::kQuery, "a function that takes whole files cannot have a tag");
-    session.TotalChannels({1, options.tag}, NodeType::kExec);
+    session.TotalChannels({1, options.tag}, NodeType::kExec);  // This throws for an unknown tag.
     node.tag = *options.tag;
   }
   node.foldable = takes_files || (options.foldable && !options.tag);
@@ -52,7 +52,9 @@ DataStream DataStream::WithFunctionColumns(const std::vector<ColumnFunction>& fu
   const std::vector<internal::NamedExpr> in_place =
       internal::Overlay(*impl_, internal::ColumnRefs(added));
   const Names inputs = internal::RequiredOrAll(*impl_, required);
-  // A function with a node of its own is dropped with its column. But they must not see each other.
+  // Each function gets a node of its own, so that it can be pruned with its column. That is not
+  // possible if one replaces a column that they read, since the later ones would see the new
+  // values.
   const bool are_apart = std::ranges::find_first_of(added, inputs) == added.end();
   internal::PlanPtr plan = impl_;
   for (auto first = functions.begin(); first != functions.end();) {

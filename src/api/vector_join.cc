@@ -1,4 +1,5 @@
-// DataStream::VectorNnJoin: finds pairs of a row and a probe's position, then joins the probes on.
+// DataStream::VectorNnJoin. It finds the nearest pairs of a row and a probe's position, and then
+// joins the probes' columns by that position.
 #include <arrow/table.h>
 
 #include <numeric>

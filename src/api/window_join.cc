@@ -21,7 +21,7 @@ AsofOptions::Side SideOf(const DataStream& stream, const std::string& time, cons
   return side;
 }
 
-// The most whole ticks that are no longer.
+// Converts `length` to ticks of the type `time`, rounding down.
 int64_t TicksWithin(WindowLength length, const Type& time) {
   if (!length.is_duration()) return length.count();
   if (time.is_integer()) {
@@ -33,7 +33,7 @@ int64_t TicksWithin(WindowLength length, const Type& time) {
 }
 
 RunningFunction FunctionOf(NamedAggregate aggregate, int64_t reach, const Schema& right) {
-  TypeOf(aggregate.call, right);
+  TypeOf(aggregate.call, right);  // This checks the call.
   const std::string text = ToSql(aggregate.call);
   if (aggregate.call.args.empty()) aggregate.call.args = {Literal(Value::Bool(true))};
   RunningFunction function{aggregate.name, std::move(aggregate.call), reach, /*is_by_time=*/true};
@@ -54,8 +54,9 @@ OrderedStream OrderedStream::JoinWindow(const DataStream& right, const WindowOn&
                                         const std::vector<Expression>& results) const {
   using namespace internal;  // NOLINT(google-build-using-namespace)
   const std::optional<std::string> time = on.left.empty() ? sorted_by() : on.left;
-  if (!time)
+  if (!time) {
     Fail(Fault::kQuery, "a window join needs a time column, as the stream ascends by none");
+  }
   if (results.empty()) Fail(Fault::kQuery, "a window join needs at least one aggregate");
   PlanPtr left_rows = Access::Get<DataStream>(*this);
   PlanPtr right_rows = Access::Get(right);

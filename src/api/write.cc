@@ -1,3 +1,4 @@
+// DataStream's writers of files, and OutputExecutor.
 #include <algorithm>
 #include <filesystem>
 

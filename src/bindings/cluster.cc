@@ -1,3 +1,4 @@
+// Workers, clusters and their credentials.
 #include "tammar/cluster.h"
 
 #include "bindings/convert.h"
@@ -18,7 +19,7 @@ void BindCluster(nb::module_& module) {
   });
   module.def("is_loopback", internal::IsLoopback);
   module.def("available_cores", internal::AvailableCores);
-  // Returning from any call that waits does this.
+  // It need do nothing itself, because WithoutGil's destructor interrupts the cancelled code.
   module.def("interrupt_cancelled_code", [] {}, Waits());
   nb::class_<ThreadInterrupter>(module, "ThreadInterrupter")
       .def(nb::init<>())

@@ -1,3 +1,4 @@
+// Expressions and sort keys.
 #include <arrow/buffer.h>
 #include <arrow/compute/expression.h>
 

@@ -9,7 +9,8 @@ namespace {
 using internal::sql::Options;
 using internal::sql::OptionValue;
 
-// The Python side has made it None, a bool, an int of 64 bits, a float, a str or a list of them.
+// Python has already converted `value` to None, a bool, a 64-bit int, a float, a str or a list of
+// them.
 OptionValue KeywordValue(nb::handle value) {
   if (value.is_none()) return {};
   if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);

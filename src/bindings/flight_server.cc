@@ -22,13 +22,6 @@ namespace flight = arrow::flight;
 using FlightCall = flight::ServerCallContext;
 using RecordBatchPtr = std::shared_ptr<arrow::RecordBatch>;
 
-nb::bytes AsBytes(std::string_view text) { return nb::bytes(text.data(), text.size()); }
-
-std::string FromBytes(nb::handle object) {
-  const auto bytes = nb::cast<nb::bytes>(object);
-  return {bytes.c_str(), bytes.size()};
-}
-
 // `code` is one of gRPC's names.
 arrow::Status FlightStatus(const std::string& code, const std::string& message) {
   using enum flight::FlightStatusCode;
@@ -42,7 +35,8 @@ arrow::Status FlightStatus(const std::string& code, const std::string& message) 
   return flight::MakeFlightError(kCodes.at(code), message);
 }
 
-// The Python object. A FlightCall that it gets lives until that call's last answer has been sent.
+// Wraps the Python object. A FlightCall that is passed to it lives until that call's reply has
+// ended.
 class FlightHandler {
  public:
   FlightHandler() = default;
@@ -54,7 +48,8 @@ class FlightHandler {
     return handler_.attr(method)(nb::cast(&call, nb::rv_policy::reference), args...);
   }
 
-  // Runs `body` with the GIL. The handler says what the client hears of Python's exceptions.
+  // Runs `body` with the GIL. The handler's `status_of` turns a Python exception into the client's
+  // error.
   template <class Body>
   arrow::Status Answer(const Body& body) const try {
     const WithGil gil;
@@ -74,10 +69,10 @@ class FlightHandler {
   nb::object handler_;
 };
 
-// Flight asks it about each call, before the call's own method runs.
-class FlightDoor : public flight::ServerAuthHandler {
+// Flight asks this to authenticate each call, before the call's own method runs.
+class FlightAuthenticator : public flight::ServerAuthHandler {
  public:
-  explicit FlightDoor(const FlightHandler& handler) : handler_(handler) {}
+  explicit FlightAuthenticator(const FlightHandler& handler) : handler_(handler) {}
 
   arrow::Status Authenticate(const FlightCall& call, flight::ServerAuthSender* /*outgoing*/,
                              flight::ServerAuthReader* /*incoming*/) override {
@@ -97,7 +92,7 @@ class FlightDoor : public flight::ServerAuthHandler {
 
   static nb::bytes Of(const FlightCall& call) {
     const auto header = call.incoming_headers().find(kHeader);
-    return AsBytes(header == call.incoming_headers().end() ? "" : header->second);
+    return ToPythonBytes(header == call.incoming_headers().end() ? "" : header->second);
   }
 
   const FlightHandler& handler_;
@@ -139,13 +134,15 @@ class FlightRows : public arrow::RecordBatchReader {
   }
 
  private:
-  // Null at the end.
+  // Queues the batches of the generator's next table, and returns that table, or null at the end.
   ArrowTable Fetch() {
     const nb::object next = nb::module_::import_("builtins").attr("next");
     auto table = nb::cast<ArrowTable>(next(tables_, nb::none()));
     if (!table) return nullptr;
-    for (RecordBatchPtr& batch : internal::Unwrap(arrow::TableBatchReader(table).ToRecordBatches()))
+    for (RecordBatchPtr& batch :
+         internal::Unwrap(arrow::TableBatchReader(table).ToRecordBatches())) {
       waiting_.push_back(std::move(batch));
+    }
     return table;
   }
 
@@ -156,7 +153,8 @@ class FlightRows : public arrow::RecordBatchReader {
   bool has_ended_ = false;
 };
 
-// Null if the client has sent no schema. The engine trusts its inputs, so they are checked here.
+// Returns null if the client has sent no schema. The engine trusts its inputs, so they are
+// validated here.
 arrow::Result<ArrowTable> ReadUpload(flight::FlightMessageReader& reader, int64_t most_bytes) {
   const auto schema = reader.GetSchema();
   if (!schema.ok()) return nullptr;
@@ -164,8 +162,9 @@ arrow::Result<ArrowTable> ReadUpload(flight::FlightMessageReader& reader, int64_
   int64_t bytes = 0;
   while (true) {
     ARROW_ASSIGN_OR_RAISE(flight::FlightStreamChunk chunk, reader.Next());
-    if (!chunk.data && !chunk.app_metadata)
+    if (!chunk.data && !chunk.app_metadata) {
       return arrow::Table::FromRecordBatches(*schema, batches);
+    }
     if (!chunk.data) continue;
     bytes += arrow::util::TotalBufferSize(*chunk.data);
     if (bytes > most_bytes) {
@@ -183,13 +182,14 @@ class FlightService : public flight::FlightServerBase {
  public:
   explicit FlightService(int64_t upload_bytes) : upload_bytes_(upload_bytes) {}
 
-  // The caller of these two holds the GIL, which the calls need.
+  // The caller of Start and Stop holds the GIL. They release it, because the server's calls need
+  // it.
   std::string Start(nb::handle handler, const std::string& host, int port, const Credentials& tls,
                     int timeout) {
     handler_ = FlightHandler(handler);
     const WithoutGil released;
-    std::string address =
-        internal::StartFlightServer(*this, host, port, tls, std::make_shared<FlightDoor>(handler_));
+    std::string address = internal::StartFlightServer(
+        *this, host, port, tls, std::make_shared<FlightAuthenticator>(handler_));
     internal::DropSilentPeers(this->port(), timeout);
     return address;
   }
@@ -216,10 +216,11 @@ class FlightService : public flight::FlightServerBase {
   arrow::Status DoAction(const FlightCall& call, const flight::Action& action,
                          std::unique_ptr<flight::ResultStream>* stream) override {
     return handler_.Answer([&] {
-      const nb::bytes body = AsBytes(action.body ? action.body->ToString() : "");
+      const nb::bytes body = ToPythonBytes(action.body ? action.body->ToString() : "");
       std::vector<flight::Result> results;
-      for (const nb::handle result : handler_.Call("do_action", call, AsBytes(action.type), body)) {
-        results.emplace_back(arrow::Buffer::FromString(FromBytes(result)));
+      for (const nb::handle result :
+           handler_.Call("do_action", call, ToPythonBytes(action.type), body)) {
+        results.emplace_back(arrow::Buffer::FromString(FromPythonBytes(result)));
       }
       *stream = std::make_unique<flight::SimpleResultStream>(std::move(results));
     });
@@ -228,19 +229,20 @@ class FlightService : public flight::FlightServerBase {
   arrow::Status GetSchema(const FlightCall& call, const flight::FlightDescriptor& descriptor,
                           std::unique_ptr<flight::SchemaResult>* result) override {
     return handler_.Answer([&] {
-      const nb::object schema = handler_.Call("get_schema", call, AsBytes(descriptor.cmd));
-      *result = std::make_unique<flight::SchemaResult>(FromBytes(schema));
+      const nb::object schema = handler_.Call("get_schema", call, ToPythonBytes(descriptor.cmd));
+      *result = std::make_unique<flight::SchemaResult>(FromPythonBytes(schema));
     });
   }
 
   arrow::Status GetFlightInfo(const FlightCall& call, const flight::FlightDescriptor& descriptor,
                               std::unique_ptr<flight::FlightInfo>* info) override {
     return handler_.Answer([&] {
-      const nb::object offer = handler_.Call("get_flight_info", call, AsBytes(descriptor.cmd));
+      const nb::object offer =
+          handler_.Call("get_flight_info", call, ToPythonBytes(descriptor.cmd));
       flight::FlightEndpoint here;
-      here.ticket.ticket = FromBytes(offer[1]);
+      here.ticket.ticket = FromPythonBytes(offer[1]);
       *info = std::make_unique<flight::FlightInfo>(
-          flight::FlightInfo::Data{FromBytes(offer[0]), descriptor, {here}, -1, -1});
+          flight::FlightInfo::Data{FromPythonBytes(offer[0]), descriptor, {here}, -1, -1});
     });
   }
 
@@ -248,18 +250,19 @@ class FlightService : public flight::FlightServerBase {
                       std::unique_ptr<flight::FlightDataStream>* stream) override {
     return handler_.Answer([&] {
       *stream = std::make_unique<flight::RecordBatchStream>(std::make_shared<FlightRows>(
-          handler_, handler_.Call("do_get", call, AsBytes(ticket.ticket))));
+          handler_, handler_.Call("do_get", call, ToPythonBytes(ticket.ticket))));
     });
   }
 
   arrow::Status DoPut(const FlightCall& call, std::unique_ptr<flight::FlightMessageReader> reader,
                       std::unique_ptr<flight::FlightMetadataWriter> writer) override {
     ARROW_ASSIGN_OR_RAISE(const ArrowTable rows, ReadUpload(*reader, upload_bytes_));
-    // An upload that was cut short ends as a whole one does.
+    // To the reader, an upload that was cut short ends just like a complete one.
     if (call.is_cancelled()) return FlightStatus("CANCELLED", "the call was cancelled");
     std::string answer;
     ARROW_RETURN_NOT_OK(handler_.Answer([&] {
-      answer = FromBytes(handler_.Call("do_put", call, AsBytes(reader->descriptor().cmd), rows));
+      answer = FromPythonBytes(
+          handler_.Call("do_put", call, ToPythonBytes(reader->descriptor().cmd), rows));
     }));
     return writer->WriteMetadata(arrow::Buffer(answer));
   }

@@ -13,7 +13,7 @@ using internal::ColumnTest;
 using internal::ForeignRows;
 using internal::ForeignScan;
 
-struct ReadPart {
+struct ReadFragment {
   Callback open;
 
   Output operator()() const {
@@ -22,7 +22,7 @@ struct ReadPart {
   }
 };
 
-// Each is a tuple of the members of a ColumnTest, with a table of one cell for each value.
+// Converts each test to a tuple of its members. Each value becomes a table of one cell.
 nb::list ToTuples(const std::vector<ColumnTest>& tests) {
   nb::list tuples;
   for (const ColumnTest& test : tests) {
@@ -44,8 +44,8 @@ DataStream ReadForeign(const Context& context, ForeignRows::Kind kind, std::stri
     const WithGil gil;
     const nb::object planned = plan(columns, ToTuples(tests));
     ForeignScan scan{nb::cast<std::string>(planned[0])};
-    for (const nb::handle part : nb::borrow<nb::list>(planned[1])) {
-      scan.parts.push_back(internal::MakePortable(ReadPart{Callback(part)}));
+    for (const nb::handle fragment : nb::borrow<nb::list>(planned[1])) {
+      scan.fragments.push_back(internal::MakePortable(ReadFragment{Callback(fragment)}));
     }
     return scan;
   };

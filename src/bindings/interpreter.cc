@@ -24,6 +24,7 @@ void OrSleepForever(CallIntoPython call) {
   guard.has_returned = true;
 }
 
+// A call of a Callback that has not returned yet, and the run that made it.
 struct RunningCall {
   const internal::RunContext* run;
   PyThreadState* thread;
@@ -37,7 +38,7 @@ std::list<RunningCall>& RunningCalls() {
 
 // Many libraries can never be imported again once an import of them has been cut short.
 bool IsImporting(PyThreadState* thread) {
-  // A collection could run Python code, and so let that thread go on.
+  // A garbage collection could run Python code, and so let that thread change its stack.
   const bool had_collector = PyGC_Disable() != 0;
   nb::object frame = nb::steal(reinterpret_cast<PyObject*>(PyThreadState_GetFrame(thread)));
   bool is_importing = false;
@@ -64,23 +65,29 @@ nb::object CallPickling(const char* name, nb::handle argument) {
   return CallPython(nb::module_::import_("tammar._pickling").attr(name), nb::make_tuple(argument));
 }
 
-std::string StringOf(const nb::object& pickled) {
-  const auto bytes = nb::cast<nb::bytes>(pickled);
-  return {bytes.c_str(), bytes.size()};
-}
-
 struct RaisePickled {
   std::string pickled;
 
   void operator()() const {
     const WithGil gil;
-    CallPickling("raise_exception", nb::bytes(pickled.data(), pickled.size()));
+    CallPickling("raise_exception", ToPythonBytes(pickled));
   }
 };
 
 thread_local std::weak_ptr<bool> is_interrupt_due;
 
 }  // namespace
+
+nb::bytes ToPythonBytes(std::string_view bytes) { return nb::bytes(bytes.data(), bytes.size()); }
+
+std::string FromPythonBytes(nb::handle object) {
+  const auto bytes = nb::cast<nb::bytes>(object);
+  return {bytes.c_str(), bytes.size()};
+}
+
+nb::object LenientText(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+}
 
 WithGil::WithGil() : state_(PyGILState_UNLOCKED) {
   if (Py_IsInitialized() == 0) internal::Fail(Fault::kResources, "Python is shutting down");
@@ -94,7 +101,7 @@ WithGil::~WithGil() {
 void RaiseInterrupts() {
   const WithGil gil;
   if (const std::shared_ptr<bool> is_due = is_interrupt_due.lock(); is_due && *is_due) {
-    // Only once, so that the work of cleaning up can wait too.
+    // It is raised only once, so that the clean-up that follows can wait too.
     *is_due = false;
     PyErr_SetNone(PyExc_KeyboardInterrupt);
     throw PythonError();
@@ -128,7 +135,7 @@ void PythonError::Restore() const {
 
 std::string PythonError::ToBytes() const {
   const WithGil gil;
-  const RaisePickled raise{StringOf(CallPickling("dump_exception", value_.get()))};
+  const RaisePickled raise{FromPythonBytes(CallPickling("dump_exception", value_.get()))};
   return internal::ToBytes(internal::MakePortable(raise));
 }
 
@@ -136,14 +143,17 @@ void Transfer(internal::Archive& archive, Callback& callback) {
   const WithGil gil;
   if (archive.is_digest()) {
     const nb::object digest = nb::module_::import_("tammar._code_digest").attr("digest_code");
-    return archive.Save(
-        StringOf(CallPython(digest, nb::make_tuple(nb::handle(callback.callable_.get())))));
+    const nb::object code =
+        CallPython(digest, nb::make_tuple(nb::handle(callback.callable_.get())));
+    archive.Save(FromPythonBytes(code));
+    return;
   }
   if (!archive.is_loading()) {
-    return archive.Save(StringOf(CallPickling("dump_code", callback.callable_.get())));
+    archive.Save(FromPythonBytes(CallPickling("dump_code", callback.callable_.get())));
+    return;
   }
   const auto pickled = archive.Load<std::string>();
-  callback = Callback(CallPickling("load_code", nb::bytes(pickled.data(), pickled.size())));
+  callback = Callback(CallPickling("load_code", ToPythonBytes(pickled)));
 }
 
 nb::object CallPython(nb::handle callable, const nb::tuple& args) {

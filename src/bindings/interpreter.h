@@ -12,6 +12,13 @@
 
 namespace tammar::bindings {
 
+// The caller of these three holds the GIL.
+nb::bytes ToPythonBytes(std::string_view bytes);
+std::string FromPythonBytes(nb::handle object);
+/// Returns a str in which bytes that are not UTF-8 are escaped. Messages and descriptions may quote
+/// the bytes of a damaged file, or of a file's name.
+nb::object LenientText(const std::string& text);
+
 /// Holds the GIL. Throws if the interpreter is shutting down.
 class WithGil {
  public:
@@ -27,9 +34,9 @@ class WithGil {
 /// Throws what a signal handler raises, or the KeyboardInterrupt of a ThreadInterrupter.
 void RaiseInterrupts();
 
-/// Releases the GIL for a call that waits, which Ctrl-C can then interrupt. Afterwards, Python code
-/// that cancelled runs left running gets a KeyboardInterrupt, unless it is in the middle of an
-/// import.
+/// Releases the GIL for a call that waits, and lets Ctrl-C interrupt that call. When it takes the
+/// GIL back, it raises KeyboardInterrupt in any Python code that a cancelled run has left running,
+/// unless that code is in the middle of an import.
 class WithoutGil {
  public:
   WithoutGil();
@@ -44,8 +51,8 @@ class WithoutGil {
 
 using Waits = nb::call_guard<WithoutGil>;
 
-/// Ctrl-C for the thread that made it, since signals reach only the main one. It serves until it is
-/// destroyed, or that thread makes another.
+/// Does for the thread that made it what Ctrl-C does for the main one, which alone gets signals. It
+/// works until it is destroyed, or until that thread makes another.
 class ThreadInterrupter {
  public:
   ThreadInterrupter();
@@ -90,7 +97,7 @@ class Callback {
     return Call(nb::make_tuple(args...));
   }
 
-  /// It travels as a pickle.
+  /// Sends the callable to another process as a pickle.
   friend void Transfer(internal::Archive& archive, Callback& callback);
 
  private:

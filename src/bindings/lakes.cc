@@ -23,7 +23,7 @@ using internal::LakeTable;
 using internal::LakeTablePtr;
 using internal::StoredView;
 
-// Null for None.
+// Returns null for None.
 LakeTablePtr ToLakeTable(nb::handle table);
 
 // A Python object that any thread may call and destroy.
@@ -55,7 +55,8 @@ class PythonLakeTable final : public LakeTable {
   const Info& info() const override { return info_; }
   const TableSnapshot& Snapshot() const override {
     if (const auto* known = snapshot_.load().get()) return *known;
-    // No lock may be held while Python is called, so two threads may list. The first result stays.
+    // No lock may be held while Python is called, so two threads may both list the files. The first
+    // result is kept.
     auto listed = std::make_shared<const TableSnapshot>(table_.Call<TableSnapshot>("snapshot"));
     std::shared_ptr<const TableSnapshot> none;
     snapshot_.compare_exchange_strong(none, std::move(listed));
@@ -136,7 +137,7 @@ class PythonLakeCatalog final : public internal::LakeCatalog {
   PythonObject catalog_;
 };
 
-// These get the context at each call. If they held one, nothing could ever free it.
+// The two callbacks get the context at each call. If they owned it, nothing could ever free it.
 void SetLakeLibraries(const Context& context, nb::handle read, nb::handle attach) {
   using internal::sql::Options;
   const auto read_table = [read = Callback(read)](
@@ -169,7 +170,7 @@ std::vector<WrittenFile> WriteLakeTable(const DataStream& rows, nb::handle objec
                    options);
 }
 
-// Null unless all types are known.
+// Returns null unless all types are known.
 std::shared_ptr<arrow::Schema> KnownSchema(const DataStream& rows) {
   const internal::Schema& schema = *internal::Access::Get(rows)->schema;
   return HasUnknownType(schema.fields()) ? nullptr : ResultSchema(schema);

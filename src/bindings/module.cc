@@ -1,6 +1,5 @@
+// Defines the module, and translates the engine's errors into Python's exceptions.
 #include "bindings/module.h"
-
-#include <cstring>
 
 #include "bindings/interpreter.h"
 #include "tammar/error.h"
@@ -29,9 +28,7 @@ void TranslateError(const std::exception_ptr& thrown, void* errors) {
   } catch (const PythonError& error) {
     error.Restore();
   } catch (const Error& error) {
-    // A message may quote bytes of a damaged file.
-    const nb::object message = nb::steal(PyUnicode_DecodeUTF8(
-        error.what(), static_cast<Py_ssize_t>(std::strlen(error.what())), "backslashreplace"));
+    const nb::object message = LenientText(error.what());
     const nb::object type = nb::getattr(static_cast<PyObject*>(errors), ClassOf(error.fault()));
     const nb::object exception = type(message);
     if (const std::optional<Position>& position = error.position()) {
@@ -61,7 +58,8 @@ NB_MODULE(_core, module) {
   bindings::BindPatterns(module);
   bindings::BindSql(module);
   bindings::BindFileOptions(module);
-  bindings::BindFiles(module);
+  bindings::BindWriting(module);
+  bindings::BindClouds(module);
   bindings::BindFlightServer(module);
   bindings::BindLakes(module);
   bindings::BindForeign(module);

@@ -73,7 +73,7 @@ class PythonExecutor : public Executor {
 
   void Restore(const std::string& checkpoint) override {
     const WithGil gil;
-    restore_(nb::bytes(checkpoint.data(), checkpoint.size()));
+    restore_(ToPythonBytes(checkpoint));
   }
 
  private:
@@ -83,7 +83,8 @@ class PythonExecutor : public Executor {
   Callback restore_;
 };
 
-// Its `execute` is the row path. A fifth method gives NotImplemented for a batch that it leaves.
+// Its `execute` is the row path. A fifth method is the columnar path, which returns NotImplemented
+// for a batch that it does not take.
 class PythonRowExecutor : public PythonExecutor {
  public:
   explicit PythonRowExecutor(const nb::object& methods)
@@ -110,7 +111,10 @@ struct OpenExecutor {
   std::unique_ptr<Executor> operator()() const {
     const WithGil gil;
     const nb::object methods = open();
-    if (nb::len(methods) == 5) return std::make_unique<PythonRowExecutor>(methods);
+    constexpr size_t kMethodsOfRowExecutor = 5;
+    if (nb::len(methods) == kMethodsOfRowExecutor) {
+      return std::make_unique<PythonRowExecutor>(methods);
+    }
     return std::make_unique<PythonExecutor>(methods);
   }
 };

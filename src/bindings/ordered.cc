@@ -9,7 +9,7 @@ namespace {
 
 using Stream = const DataStream&;
 
-// Python's timedelta is a whole number of nanoseconds here, as NumPy's is.
+// Python passes a timedelta as a whole number of nanoseconds, with `is_duration` set.
 AsofOn MakeAsofOn(std::string left, std::string right, Names left_by, Names right_by,
                   AsofStrategy strategy, std::optional<std::variant<int64_t, double>> tolerance,
                   bool is_duration, std::string suffix, bool is_strict, std::string matched_time) {

@@ -1,3 +1,4 @@
+// Sequences of events.
 #include "bindings/convert.h"
 #include "tammar/tammar.h"
 

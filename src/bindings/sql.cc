@@ -1,4 +1,4 @@
-// SQL: scripts, the names that a context gives them, and pieces of SQL for DataStreams.
+// SQL: scripts, the catalog's functions, and the SQL expressions that DataStreams take.
 #include "api/sql.h"
 
 #include "api/access.h"
@@ -16,7 +16,7 @@ namespace {
 using internal::Access;
 using internal::sql::FragmentNames;
 
-FragmentNames NamesInSight(std::optional<Names> columns, const std::optional<Context>& context,
+FragmentNames VisibleNames(std::optional<Names> columns, const std::optional<Context>& context,
                            Names events) {
   return {std::move(columns), std::move(events),
           context ? Access::Get(*context)->catalog().Snapshot() : nullptr};
@@ -44,11 +44,12 @@ Names SqlTypeNames(const DataStream& stream) {
   return names;
 }
 
-// Calls `run` without the GIL. `turn` is a Turn of python/tammar/_flight_sql/admission.py.
+// Calls `run` without the GIL, under a server's admission control. `admission` is the statement's
+// place in that queue; see python/tammar/_flight_sql/admission.py.
 template <class Run>
-auto InTurn(nb::handle turn, const Run& run) {
+auto RunAdmitted(nb::handle admission, const Run& run) {
   const auto method = [&](const char* name) {
-    return [callback = Callback(turn.attr(name))] {
+    return [callback = Callback(admission.attr(name))] {
       const WithGil gil;
       callback();
     };
@@ -72,19 +73,20 @@ void BindSqlClient(nb::module_& module) {
       .def("outline", &SqlClient::Outline, Waits())
       .def("set_temporary", &SqlClient::SetTemporary, nb::arg(), nb::arg().none(), Waits())
       .def("prepare",
-           [](const SqlClient& client, const std::string& text, nb::handle turn) {
-             return InTurn(turn, [&](const auto& hooks) { return client.Prepare(text, hooks); });
+           [](const SqlClient& client, const std::string& text, nb::handle admission) {
+             return RunAdmitted(admission,
+                                [&](const auto& hooks) { return client.Prepare(text, hooks); });
            })
       .def("run",
            [](SqlClient& client, const std::string& text, const SqlParameters& parameters,
-              nb::handle turn) {
-             return InTurn(turn,
-                           [&](const auto& hooks) { return client.Run(text, parameters, hooks); });
+              nb::handle admission) {
+             return RunAdmitted(
+                 admission, [&](const auto& hooks) { return client.Run(text, parameters, hooks); });
            })
       .def("run_for_each", [](SqlClient& client, const std::string& text,
-                              const std::vector<SqlParameters>& bindings, nb::handle turn) {
-        return InTurn(turn,
-                      [&](const auto& hooks) { return client.RunForEach(text, bindings, hooks); });
+                              const std::vector<SqlParameters>& bindings, nb::handle admission) {
+        return RunAdmitted(
+            admission, [&](const auto& hooks) { return client.RunForEach(text, bindings, hooks); });
       });
 }
 
@@ -110,7 +112,7 @@ void BindSql(nb::module_& module) {
       .def("call_registered", CallRegistered)
       .def("tables", &Context::tables);
   nb::class_<FragmentNames>(module, "FragmentNames").doc() = "The names that SQL text may use.";
-  module.def("fragment_names", NamesInSight, nb::arg().none(), nb::arg("context") = nb::none(),
+  module.def("fragment_names", VisibleNames, nb::arg().none(), nb::arg("context") = nb::none(),
              nb::arg("events") = Names());
   module.def("sql_expression", [](const std::string& text, const FragmentNames& names) {
     return internal::Wrap(internal::sql::BindFragment(text, names));

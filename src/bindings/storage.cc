@@ -1,3 +1,4 @@
+// Storage-side execution: connections, pools and the server.
 #include <algorithm>
 
 #include "bindings/convert.h"
@@ -34,7 +35,8 @@ void OpenPool(StoragePool* self, const StorageSettings& settings) {
 
 void RefreshStorage(const SkyhookConnection& self) { storage::Handles::Get(self)->Refresh(); }
 
-// Each table's rows, its parts, and whether the rows are counted rather than guessed.
+// Returns each table's rows, its number of fragments, and whether the rows are counted or
+// estimated.
 std::map<std::string, std::tuple<int64_t, size_t, bool>> StoredSizes(
     const SkyhookConnection& self) {
   std::map<std::string, std::tuple<int64_t, size_t, bool>> sizes;

@@ -15,11 +15,6 @@ struct SharedQueryLog {
   std::shared_ptr<QueryLog> log = std::make_shared<QueryLog>();
 };
 
-// Descriptions and messages may quote bytes of a file or of its name.
-nb::object LenientText(const std::string& text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
-}
-
 template <class Items, class Convert>
 nb::list ConvertEach(const Items& items, Convert convert) {
   nb::list converted;
@@ -55,7 +50,7 @@ nb::tuple ProcessTuple(const internal::ProcessState& process) {
                         activity.bytes_read, activity.bytes_spilled, activity.steps_replayed);
 }
 
-// A query without SQL goes by what it reads first.
+// A query that has no SQL text is shown under its first operator.
 nb::tuple SummaryTuple(size_t number, const QueryState& query) {
   const std::string first = query.actors->empty() ? "" : query.actors->front().operators.at(0);
   return nb::make_tuple(number, LenientText(query.sql), LenientText(first), query.started,

@@ -59,17 +59,17 @@ TEST_F(UserAggregateTest, RunsInAStream) {
   EXPECT_EQ(Sorted(numbers_.GroupBy({"k"}).Agg({longest_}).Collect()), expected_);
 }
 
-TEST_F(UserAggregateTest, RunsInStages) {
+TEST_F(UserAggregateTest, RunsInPartialAndFinalModes) {
   TaskGraph graph(context_);
-  const auto stage = [&](AggregationMode mode) {
+  const auto executor = [&](AggregationMode mode) {
     return SQLAggExecutor({"k"}, {}, {longest_}, mode);
   };
   const auto rows = graph.NewInputDatasetNode(numbers_.Compute());
-  const auto one = graph.NewNonBlockingNode({{0, {rows}}}, stage(AggregationMode::kPartial));
-  const auto other = graph.NewNonBlockingNode({{0, {rows}}}, stage(AggregationMode::kPartial));
-  const auto both =
-      graph.NewNonBlockingNode({{0, {one}}, {1, {other}}}, stage(AggregationMode::kPartialReduce));
-  const Dataset result = graph.NewBlockingNode({{0, {both}}}, stage(AggregationMode::kFinal), 0,
+  const auto one = graph.NewNonBlockingNode({{0, {rows}}}, executor(AggregationMode::kPartial));
+  const auto other = graph.NewNonBlockingNode({{0, {rows}}}, executor(AggregationMode::kPartial));
+  const auto both = graph.NewNonBlockingNode({{0, {one}}, {1, {other}}},
+                                             executor(AggregationMode::kPartialReduce));
+  const Dataset result = graph.NewBlockingNode({{0, {both}}}, executor(AggregationMode::kFinal), 0,
                                                SingleChannelStrategy());
   graph.Run();
   EXPECT_EQ(Sorted(result.ToArrow()), expected_);

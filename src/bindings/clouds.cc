@@ -1,37 +1,21 @@
-// Writing, and files in clouds.
-#include <nanobind/stl/pair.h>
-
+// The settings of clouds, and the objects in them that Python's lake libraries read and write.
 #include "api/access.h"
 #include "api/session.h"
 #include "bindings/convert.h"
+#include "io/cloud/bucket.h"
 #include "io/cloud/threads.h"
 #include "io/cloud/tokens.h"
-#include "io/write/single_file.h"
+#include "io/files.h"
 
 namespace tammar::bindings {
 namespace {
-
-using internal::CloudScope;
 
 internal::CloudAccess CloudSettingsOf(const Context& context) {
   return internal::Access::Get(context)->cloud();
 }
 
-internal::Destination DestinationOf(const Context& context, const std::string& location) {
-  const CloudScope scope(CloudSettingsOf(context));
-  return internal::Destination::Of(location);
-}
-
-// For the command line's formats that Python spells.
-struct TextOutput {
-  TextOutput(const Context& context, const std::string& location, WriteMode mode)
-      : pending(DestinationOf(context, location), mode) {}
-
-  internal::PendingFile pending;
-};
-
 Names ListLocation(const Context& context, const std::string& location) {
-  const CloudScope scope(CloudSettingsOf(context));
+  const internal::CloudScope scope(CloudSettingsOf(context));
   Names paths;
   for (const auto& file : internal::ListFiles({location}, {})) paths.push_back(file.path);
   return paths;
@@ -39,12 +23,14 @@ Names ListLocation(const Context& context, const std::string& location) {
 
 internal::Bucket BucketFor(const internal::CloudAccess& access, const std::string& location) {
   internal::CheckLocation(location);
-  if (!internal::IsRemote(location))
+  if (!internal::IsRemote(location)) {
     internal::Fail(Fault::kQuery, "'", location, "' is not in a cloud");
+  }
   return {std::make_shared<const internal::CloudAccess>(access.WithEnvironment()), location};
 }
 
-// These are for the logs of lake tables. This gives None if there is no such object.
+// The next three functions serve the logs of lake tables. This one returns None if there is no such
+// object.
 nb::object ReadWholeObject(const internal::CloudAccess& access, const std::string& location) {
   std::optional<internal::WholeObject> object;
   {
@@ -64,41 +50,13 @@ std::vector<std::pair<std::string, int64_t>> ListObjectTimes(const internal::Clo
   return times;
 }
 
-// False if the name is taken, unless it `replaces` the object.
+// Returns false if the name is taken, unless `replaces` is set.
 bool WriteObject(const internal::CloudAccess& access, const std::string& location,
                  const nb::bytes& content, bool replaces) {
   const std::string_view bytes(content.c_str(), content.size());
   const WithoutGil waits;
   const auto condition = replaces ? internal::WriteCondition() : internal::WriteCondition::Absent();
   return BucketFor(access, location).Put(location, bytes, condition).has_value();
-}
-
-void BindWriting(nb::module_& module) {
-  using Text = std::string;
-  nb::enum_<WriteMode>(module, "WriteMode")
-      .value("error", WriteMode::kError)
-      .value("append", WriteMode::kAppend)
-      .value("overwrite", WriteMode::kOverwrite)
-      .value("overwrite_partitions", WriteMode::kOverwritePartitions);
-  nb::enum_<OutputFormat>(module, "OutputFormat")
-      .value("parquet", OutputFormat::kParquet)
-      .value("csv", OutputFormat::kCsv);
-  nb::class_<WriteOptions>(module, "WriteOptions")
-      .def(nb::init<WriteMode, Names, Text, std::optional<int64_t>, bool, Text>())
-      .def_ro("mode", &WriteOptions::mode);
-  nb::class_<CsvSpelling>(module, "CsvSpelling").def(nb::init<std::optional<char>, bool, Text>());
-  nb::class_<JsonSpelling>(module, "JsonSpelling").def(nb::init<bool, bool>());
-  nb::class_<WrittenFile>(module, "WrittenFile")
-      .def_ro("path", &WrittenFile::path)
-      .def_ro("rows", &WrittenFile::rows);
-  module.def("write_parquet", &DataStream::WriteParquet, Waits());
-  module.def("write_csv", &DataStream::WriteCsv, Waits());
-  module.def("write_json", &DataStream::WriteJson, Waits());
-  module.def("output_executor", OutputExecutor);
-  nb::class_<TextOutput>(module, "TextOutput")
-      .def(nb::init<Context, Text, WriteMode>())
-      .def("write", [](TextOutput& self, const Text& text) { self.pending.file().Write(text); })
-      .def("commit", [](TextOutput& self) { self.pending.Commit(); });
 }
 
 std::string LakeLocation(const std::string& given) {
@@ -114,6 +72,8 @@ template <auto Member>
 auto OfS3(const internal::CloudAccess& access) {
   return access.s3.*Member;
 }
+
+}  // namespace
 
 void BindClouds(nb::module_& module) {
   using internal::AzureSettings;
@@ -132,7 +92,7 @@ void BindClouds(nb::module_& module) {
   module.def("s3_access", [](const Context& context, bool is_needed) {
     return is_needed ? CloudSettingsOf(context).WithEnvironment() : CloudSettingsOf(context);
   });
-  // Here rather than in Python's modules, most of which a worker never imports.
+  // This is set here because a worker imports few of the Python modules.
   internal::SetTokenCommand(
       nb::cast<Names>(nb::module_::import_("tammar._cloud_tokens").attr("command")()));
   nb::enum_<Cloud>(module, "Cloud")
@@ -188,13 +148,6 @@ void BindClouds(nb::module_& module) {
       Waits());
   module.def("list_objects", ListObjectTimes, Waits());
   module.def("check_location", LakeLocation);
-}
-
-}  // namespace
-
-void BindFiles(nb::module_& module) {
-  BindWriting(module);
-  BindClouds(module);
 }
 
 }  // namespace tammar::bindings
