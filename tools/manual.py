@@ -17,14 +17,17 @@ from tools import python_api
 DOCS = Path(__file__).parents[1] / "docs"
 
 _TOPICS = {
-    "Context and results": "_context _dataset _run_stats _dashboard.dashboard _picture _storage",
-    "Streams": "_data_stream _grouped_stream _ordered_stream",
-    "Expressions": "_expression _expression_methods _nested_methods _user_aggregate",
-    "Windows": "_windows",
-    "Task graphs": "_task_graph _routing",
-    "Readers": "_readers _rest _s3_readers",
-    "Executors": "_executors _row_executor _asof _frame_executors _patterns _writing",
-    "Clusters": "_cluster _local_cluster _ray_cluster _ec2_cluster _cluster_manager",
+    "Context and results": "_api.context _streams.dataset _display.run_stats _dashboard.dashboard "
+    "_display.picture _api.storage",
+    "Streams": "_streams.stream _streams.grouped_stream _streams.ordered_stream",
+    "Expressions": "_expressions.expression _expressions.string_methods _user_code.aggregates",
+    "Windows": "_operators.windows",
+    "Task graphs": "_api.task_graph _operators.routing",
+    "Readers": "_operators.readers _operators.rest _operators.s3_readers",
+    "Executors": "_operators.executors _user_code.row_executor _operators.asof "
+    "_api.python_executors _operators.patterns _operators.writing",
+    "Clusters": "_clusters.cluster _clusters.local_cluster _clusters.ray_cluster "
+    "_clusters.ec2_cluster _clusters.ec2_manager",
     "DB-API": "_dbapi.connection _dbapi.types",
     "Serving": "_flight_sql.server",
     "Errors": "tammar",

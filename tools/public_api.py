@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tammar import _cli, _core
+from tammar import _core
+from tammar._commands import cli
 from tools import python_api
 
 ROOT = Path(__file__).parents[1]
@@ -16,7 +17,7 @@ RECORD = ROOT / "tests" / "public_api.txt"
 def listing() -> str:
     parts = {
         "Python": _python(),
-        "Command line": _commands(_cli._parser()),
+        "Command line": _commands(cli._parser()),
         "Settings": sorted(key for key, _ in _core.settings()),
     }
     for header in sorted(ROOT.glob("include/tammar/*.h")):

@@ -3,8 +3,7 @@
 import typing as _typing
 
 from tammar import _libraries  # noqa: F401
-
-__version__ = "0.1.0"
+from tammar._version import __version__ as __version__
 
 # The public names load at their first use. A worker that runs no Python code needs none of them,
 # and without them it starts in half the time, which a query that has just lost a worker feels.

@@ -1,5 +1,5 @@
 import sys
 
-from tammar._cli import main
+from tammar._commands.cli import main
 
 sys.exit(main())

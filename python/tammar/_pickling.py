@@ -31,9 +31,6 @@ def dump_code(code: object) -> bytes:
 
 
 def load_code(pickled: bytes) -> Any:
-    # On a worker, threads would otherwise enter SQLGlot's import cycles at several places at once.
-    from tammar import _public  # noqa: F401
-
     try:
         return pickle.loads(pickled)
     except ImportError as error:

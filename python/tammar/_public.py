@@ -1,12 +1,19 @@
 """The package's public names."""
 
-from tammar._asof import SortedAsofExecutor
-from tammar._cluster import Cluster
-from tammar._cluster_manager import QuokkaClusterManager, stop_cluster, terminate_cluster
-from tammar._context import Context, QuokkaContext
+from tammar._api.context import Context, QuokkaContext
+from tammar._api.python_executors import ConcatThenSQLExecutor, UDFExecutor
+from tammar._api.storage import StorageConnection
+from tammar._api.task_graph import TaskGraph
+from tammar._clusters.cluster import Cluster
+from tammar._clusters.ec2_cluster import (
+    EC2Cluster,
+    get_cluster_from_docker_head,
+    get_cluster_from_ip,
+)
+from tammar._clusters.ec2_manager import QuokkaClusterManager, stop_cluster, terminate_cluster
+from tammar._clusters.local_cluster import LocalCluster
+from tammar._clusters.ray_cluster import RayCluster
 from tammar._dashboard.dashboard import Dashboard
-from tammar._data_stream import DataStream
-from tammar._dataset import Dataset
 from tammar._dbapi.connection import Connection, Cursor, apilevel, connect, paramstyle, threadsafety
 from tammar._dbapi.types import (
     BINARY,
@@ -22,7 +29,8 @@ from tammar._dbapi.types import (
     Timestamp,
     TimestampFromTicks,
 )
-from tammar._ec2_cluster import EC2Cluster, get_cluster_from_docker_head, get_cluster_from_ip
+from tammar._display.picture import Picture
+from tammar._display.run_stats import OperatorStats, RunStats
 from tammar._errors import (
     DatabaseError,
     DataError,
@@ -40,7 +48,10 @@ from tammar._errors import (
     TammarError,
     Warning,
 )
-from tammar._executors import (
+from tammar._expressions.expression import Expression, col, lit, struct, when
+from tammar._flight_sql.server import FlightSqlServer
+from tammar._operators.asof import SortedAsofExecutor
+from tammar._operators.executors import (
     BroadcastJoinExecutor,
     BuildProbeJoinExecutor,
     CountExecutor,
@@ -53,24 +64,16 @@ from tammar._executors import (
     StorageExecutor,
     SuperFastSortExecutor,
 )
-from tammar._expression import Expression, col, lit, struct, when
-from tammar._flight_sql.server import FlightSqlServer
-from tammar._frame_executors import ConcatThenSQLExecutor, UDFExecutor
-from tammar._grouped_stream import GroupedDataStream
-from tammar._local_cluster import LocalCluster
-from tammar._ordered_stream import OrderedStream
-from tammar._patterns import CEPExecutor
-from tammar._picture import Picture
-from tammar._ray_cluster import RayCluster
-from tammar._readers import (
+from tammar._operators.patterns import CEPExecutor
+from tammar._operators.readers import (
     InputDiskCSVDataset,
     InputDiskFilesDataset,
     InputDiskJSONDataset,
     InputParquetDataset,
     InputPolarsDataset,
 )
-from tammar._rest import InputRestGetAPIDataset, InputRestPostAPIDataset
-from tammar._routing import (
+from tammar._operators.rest import InputRestGetAPIDataset, InputRestPostAPIDataset
+from tammar._operators.routing import (
     BroadcastPartitioner,
     CustomChannelsStrategy,
     FunctionPartitioner,
@@ -83,18 +86,13 @@ from tammar._routing import (
     TaggedCustomChannelsStrategy,
     TargetInfo,
 )
-from tammar._row_executor import Consumed, Emit, RowExecutor, Unsupported
-from tammar._run_stats import OperatorStats, RunStats
-from tammar._s3_readers import (
+from tammar._operators.s3_readers import (
     InputEC2ParquetDataset,
     InputS3CSVDataset,
     InputS3FilesDataset,
     InputSortedEC2ParquetDataset,
 )
-from tammar._storage import StorageConnection
-from tammar._task_graph import TaskGraph
-from tammar._user_aggregate import PluginAggregate, UserAggregate
-from tammar._windows import (
+from tammar._operators.windows import (
     HoppingWindow,
     HoppingWindowExecutor,
     OnCompletionTrigger,
@@ -107,7 +105,13 @@ from tammar._windows import (
     TumblingWindow,
     Window,
 )
-from tammar._writing import OutputExecutor
+from tammar._operators.writing import OutputExecutor
+from tammar._streams.dataset import Dataset
+from tammar._streams.grouped_stream import GroupedDataStream
+from tammar._streams.ordered_stream import OrderedStream
+from tammar._streams.stream import DataStream
+from tammar._user_code.aggregates import PluginAggregate, UserAggregate
+from tammar._user_code.row_executor import Consumed, Emit, RowExecutor, Unsupported
 
 __all__ = [
     "BINARY",

@@ -22,7 +22,7 @@ ROWS_EACH = 5
 
 # A fork of a process that has only done the imports starts at once.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__, "polars", "pytest", "tammar._context"])
+PROCESSES.set_forkserver_preload([__name__, "polars", "pytest", "tammar._api.context"])
 
 
 def context_with(settings):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import tammar
-from tammar._cli import main
+from tammar._commands.cli import main
 
 AWKWARD = """select * from (values (1, 'a,"b"' || chr(10), 0.10, date '2024-02-29', [1.5::double]),
                                    (2, '', null, null, ['nan'::double])) t(id, s, d, day, list)

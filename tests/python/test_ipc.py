@@ -7,7 +7,7 @@ import pyarrow.feather
 import pytest
 
 import tammar
-from tammar._cli import main
+from tammar._commands.cli import main
 
 ROWS = pa.table(
     {

@@ -32,7 +32,7 @@ def test_another_major_version_of_pyarrow_is_refused(tmp_path, version):
 
 
 def test_a_worker_starts_without_the_sql_parser():
-    program = "import sys, tammar._worker; print('sqlglot' in sys.modules)"
+    program = "import sys, tammar._clusters.worker; print('sqlglot' in sys.modules)"
     assert python("-c", program).stdout == "False\n"
 
 

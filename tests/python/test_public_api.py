@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 import tammar
-from tammar import _cli
+from tammar._commands import cli
 from tools import public_api, python_api
 
 ADVICE = """The public API differs from tests/public_api.txt.
@@ -74,13 +74,13 @@ def test_a_header_is_listed_without_its_bodies_and_private_parts():
 def test_the_version_is_the_projects(capsys):
     project = tomllib.loads((public_api.ROOT / "pyproject.toml").read_text())["project"]
     with pytest.raises(SystemExit):
-        _cli.main(["--version"])
+        cli.main(["--version"])
     assert capsys.readouterr().out == f"tammar {project['version']}\n"
 
 
 def test_a_query_in_the_shell_imports_no_slow_library():
-    program = """import sys, tammar._cli
-tammar._cli.main(["sql", "select 1"])
+    program = """import sys, tammar._commands.cli
+tammar._commands.cli.main(["sql", "select 1"])
 sys.stderr.write(" ".join({"pandas", "polars", "pyarrow.compute", "ray"} & set(sys.modules)))"""
     folder = public_api.ROOT / "python"
     run = subprocess.run(

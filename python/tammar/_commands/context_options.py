@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from tammar import _core
+from tammar._api.context import HIDDEN_SETTINGS, Context
 from tammar._arguments import assignment
-from tammar._cluster import Cluster
+from tammar._clusters.cluster import Cluster
+from tammar._clusters.local_cluster import LocalCluster
+from tammar._clusters.ray_cluster import RayCluster
 from tammar._commands import storage
-from tammar._context import HIDDEN_SETTINGS, Context
 from tammar._errors import QueryError
-from tammar._local_cluster import LocalCluster
-from tammar._ray_cluster import RayCluster
 from tammar._secrets import hide
 
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
 
-from tammar._commands import answers, context_options, watching
+from tammar._commands import context_options, watching
 from tammar._errors import QueryError
+from tammar._shell import answers
 
 _EXAMPLES = """examples:
   tammar shell --table trips='trips/*.parquet'

@@ -4,8 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from tammar._commands import answers, context_options, watching
+from tammar._commands import context_options, watching
 from tammar._errors import QueryError
+from tammar._shell import answers
 
 _EXAMPLES = """examples:
   tammar sql "select city, count(*) from 'trips/*.parquet' group by all"

@@ -8,14 +8,14 @@ from typing import cast
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._errors import QueryError
-from tammar._storage import (
+from tammar._api.storage import (
     DEFAULT_TIMEOUT,
     StorageConnection,
     StorageKeywords,
     native_settings,
     read_pem,
 )
+from tammar._errors import QueryError
 
 _SETTINGS = {
     "certificate": ("PATH", "for grpc+tls://, the server's certificate"),

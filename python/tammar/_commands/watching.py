@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tammar._commands.failures import report
-from tammar._context import Context
+from tammar._api.context import Context
 from tammar._dashboard.dashboard import Dashboard, html_path
 from tammar._errors import QueryError
+from tammar._shell.failures import report
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

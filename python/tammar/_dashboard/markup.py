@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from tammar._display import printable, printable_lines
+from tammar._display.formatting import printable, printable_lines
 
 Content = Element | str | None
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, tostring
 from tammar._dashboard.markup import tag
 from tammar._dashboard.report import report
 from tammar._dashboard.state import Query, Summary
-from tammar._display import duration
+from tammar._display.formatting import duration
 
 _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 _SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")

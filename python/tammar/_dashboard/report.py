@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from tammar._dashboard.markup import Content, bar, number, size, table, tag
 from tammar._dashboard.state import Counts, Process, Query, total
-from tammar._display import counted, duration
+from tammar._display.formatting import counted, duration
 
 _STALL_SECONDS = 2
 _MOST_CAUSES = 12

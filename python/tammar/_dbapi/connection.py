@@ -11,14 +11,14 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _errors
-from tammar._cluster import Cluster
-from tammar._context import Context
+from tammar._api.context import Context
+from tammar._clusters.cluster import Cluster
+from tammar._conversion.frames import to_polars
+from tammar._conversion.literals import ParameterValues
 from tammar._core import ResultKind
 from tammar._dbapi.result import Result, Row
 from tammar._dbapi.types import ColumnDescription
 from tammar._errors import InterfaceError, NotSupportedError, ProgrammingError
-from tammar._frames import to_polars
-from tammar._literals import ParameterValues
 
 if TYPE_CHECKING:
     from polars import DataFrame

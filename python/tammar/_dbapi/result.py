@@ -7,10 +7,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from tammar import _batches, _core
-from tammar._data_stream import DataStream
+from tammar import _core
 from tammar._dbapi.types import describe
 from tammar._errors import DataError, InterfaceError
+from tammar._streams import batches
+from tammar._streams.stream import DataStream
 
 Row = tuple[Any, ...]
 
@@ -86,7 +87,7 @@ def _tables_of(stream: DataStream, sql_types: list[str]) -> Generator[pa.Table, 
     if any("HUGEINT" in name for name in sql_types):
         yield stream.to_arrow()
     else:
-        yield from _batches.tables(stream._context, stream._native)
+        yield from batches.tables(stream._context, stream._native)
 
 
 def _tuples(batch: pa.RecordBatch) -> list[Row]:

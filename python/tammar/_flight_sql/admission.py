@@ -25,7 +25,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self, TypeVar
 
-from tammar import _progress
+from tammar._display import progress
 from tammar._flight_sql.statuses import CallError
 
 QUANTUM = 1.0
@@ -140,7 +140,7 @@ class Turn:
         """Calls `work` until it is not preempted. The engine's waits inside it call `check`."""
         while True:
             try:
-                with _progress.interruptible(self.check):
+                with progress.interruptible(self.check):
                     return work()
             except Preempted:
                 self._admission._give_up_trial(self)

@@ -5,7 +5,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from tammar import __version__, _core
+from tammar import _core
+from tammar._version import __version__
 
 # The members of the union that holds an answer.
 _TEXT, _FLAG, _BIGINT, _BITS, _TEXTS, _MAP = range(6)

@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from tammar import _core
+from tammar._conversion.literals import parameters
 from tammar._dialects.source import quote_name
 from tammar._errors import DatabaseError
 from tammar._flight_sql import capabilities
@@ -11,7 +12,6 @@ from tammar._flight_sql.messages import Message, name_of
 from tammar._flight_sql.plain_types import plain_schema
 from tammar._flight_sql.statements import Client
 from tammar._flight_sql.statuses import CallError
-from tammar._literals import parameters
 
 
 def _text(name: str, nullable: bool = False) -> pa.Field:

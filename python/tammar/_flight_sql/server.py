@@ -8,8 +8,8 @@ from typing import Self
 
 from tammar import _arguments as arguments
 from tammar import _core
+from tammar._api.context import Context
 from tammar._arguments import Path
-from tammar._context import Context
 from tammar._dialects import translated
 from tammar._errors import QueryError
 

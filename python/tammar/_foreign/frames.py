@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from tammar import _core
+from tammar._conversion.frames import holds, is_instance, to_table
 from tammar._errors import DataError, FileError, TammarError
 from tammar._foreign.conditions import Comparison, Offered, translated
-from tammar._frames import holds, is_instance, to_table
 
 Tables = Callable[[], pa.Table | None]
 """Gives a table at each call, and then None."""

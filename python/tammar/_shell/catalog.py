@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from tammar import _core
-from tammar._context import Context
+from tammar._api.context import Context
 
 keywords = cache(_core.sql_keywords)
 """Each in lower case, and whether it is reserved."""

@@ -10,12 +10,12 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from tammar import _core
-from tammar._context import Context
+from tammar._api.context import Context
 from tammar._errors import TammarError
-from tammar._output import WRITERS
 from tammar._shell import catalog
 from tammar._shell.interpreter import COMMANDS
 from tammar._shell.lexer import Token, tokens
+from tammar._shell.output import WRITERS
 
 _BEFORE_TABLE = {"from", "join", "into", "update", "table", "view", "describe", "summarize"}
 _AFTER_TABLES = {"select", "where", "group", "having", "order", "limit", "qualify", "window", "set"}

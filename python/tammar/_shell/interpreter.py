@@ -11,15 +11,16 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from tammar import _core, _excerpts, _grid
-from tammar._commands import answers
-from tammar._context import Context
-from tammar._data_stream import DataStream
-from tammar._display import duration, printable
+from tammar import _core
+from tammar._api.context import Context
+from tammar._display import grid
+from tammar._display.formatting import duration, printable
 from tammar._errors import QueryError, TammarError
-from tammar._output import WRITERS, write_text
-from tammar._shell import catalog
+from tammar._shell import answers, catalog
 from tammar._shell.lexer import Entry, Splitter, parameter_names
+from tammar._shell.output import WRITERS, write_text
+from tammar._streams import excerpts
+from tammar._streams.stream import DataStream
 
 _COUNTING_SECONDS = 1.0
 """How long a query goes on, only to count its rows, once its table is full."""
@@ -98,8 +99,8 @@ class Interpreter:
             plans = rows.to_arrow()["explain_value"].to_pylist()
             write_text("".join(f"{plan}".rstrip() + "\n" for plan in plans), self._out)
         elif is_table and self._fits_tables:
-            excerpt = _excerpts.read(rows, self._most_rows, _COUNTING_SECONDS)
-            print(_grid.draw_fitted(excerpt.columns, excerpt.caption(), self._out), file=self._out)
+            excerpt = excerpts.read(rows, self._most_rows, _COUNTING_SECONDS)
+            print(grid.draw_fitted(excerpt.columns, excerpt.caption(), self._out), file=self._out)
         else:
             answers.write(rows, options, self._out)
 

@@ -19,14 +19,14 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import create_output
 
-from tammar import __version__
-from tammar._commands.failures import report
 from tammar._errors import TammarError
 from tammar._secrets import hide_in_sql
 from tammar._shell import catalog
 from tammar._shell.completion import SqlCompleter
+from tammar._shell.failures import report
 from tammar._shell.interpreter import Interpreter
 from tammar._shell.lexer import Splitter, Token, tokens
+from tammar._version import __version__
 
 _STYLES = {
     "string": "ansigreen",

@@ -16,7 +16,8 @@ from rich.cells import cell_len
 from user_aggregates import WEIGHTED
 
 import tammar
-from tammar import _excerpts, _grid
+from tammar._display import grid
+from tammar._streams import excerpts
 
 HOSTILE = '<img src="x" onerror="alert(1)">&amp; $x$'
 
@@ -24,7 +25,7 @@ HOSTILE = '<img src="x" onerror="alert(1)">&amp; $x$'
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
     """A loaded machine must not turn a preview into a schema."""
-    monkeypatch.setattr(_excerpts, "_PREVIEW_SECONDS", 100.0)
+    monkeypatch.setattr(excerpts, "_PREVIEW_SECONDS", 100.0)
 
 
 def displayed(value):
@@ -107,7 +108,7 @@ def test_a_stream_of_another_library_is_not_drawn_on(ctx):
 
 def test_a_slow_or_failing_stream_shows_its_schema(ctx, monkeypatch):
     assert shows_schema(ctx.sql("select (range || 'x')::int from range(3)"))
-    monkeypatch.setattr(_excerpts, "_PREVIEW_SECONDS", 0.1)
+    monkeypatch.setattr(excerpts, "_PREVIEW_SECONDS", 0.1)
     assert shows_schema(ctx.sql("select sum(range % 7) from range(1000000000000000)"))
 
 
@@ -147,9 +148,9 @@ TEXTS = st.lists(st.sampled_from([*"ax 東é\n\x1b", "e\u0301", "🙂", "long wo
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(TEXTS, TEXTS, st.none() | TEXTS), min_size=1), st.integers(20, 150))
 def test_any_table_fits(texts, width):
-    columns = [_grid.Column(name, kind, False, [value, "1"]) for name, kind, value in texts]
+    columns = [grid.Column(name, kind, False, [value, "1"]) for name, kind, value in texts]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_grid, "_PAGE_WIDTH", width)
-        *lines, _ = _grid.draw_fitted(columns, "", io.StringIO()).split("\n")
+        patch.setattr(grid, "_PAGE_WIDTH", width)
+        *lines, _ = grid.draw_fitted(columns, "", io.StringIO()).split("\n")
     (drawn,) = set(map(cell_len, lines))
     assert drawn <= width and lines[0].endswith("╮") and lines[-2].startswith("│ 1")

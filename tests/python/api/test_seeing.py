@@ -17,7 +17,7 @@ import pytest
 from streams_support import A, pieces
 
 import tammar
-from tammar import _progress
+from tammar._display import progress
 
 
 @pytest.fixture
@@ -151,8 +151,8 @@ def test_progress_shows_on_a_terminal_only(ctx, monkeypatch, is_terminal, is_ena
     screen.isatty = lambda: is_terminal
     monkeypatch.setattr(sys, "stderr", screen)
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
-    ctx._native.observe(lambda *progress: _progress.observe(*progress) or polled.set())
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    ctx._native.observe(lambda *state: progress.observe(*state) or polled.set())
     ctx.set_config("progress", is_enabled)
     ctx.from_arrow(A).transform(lambda frame: polled.wait() and frame, ["id"]).collect()
     if is_terminal and is_enabled:

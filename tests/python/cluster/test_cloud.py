@@ -14,7 +14,7 @@ import pytest
 from namespaces import Host
 
 import tammar
-from tammar import _launcher
+from tammar._clusters import launcher
 
 CLOUD = Path(tammar.__file__).parent / "cloud"
 TYPES = {"r6i.large": 2, "c6i.xlarge": 1}
@@ -96,7 +96,7 @@ def cloud(monkeypatch, tmp_path):
             getattr(provider, name).side_effect = getattr(cloud, name)
     finder = create_autospec(providers._get_node_provider, return_value=provider)
     monkeypatch.setattr(providers, "_get_node_provider", finder)
-    monkeypatch.setattr(_launcher, "_POLL_SECONDS", 0)
+    monkeypatch.setattr(launcher, "_POLL_SECONDS", 0)
     monkeypatch.setitem(sys.modules, "boto3", SimpleNamespace(client=parameter_store))
 
     monkeypatch.chdir(tmp_path)
@@ -197,7 +197,7 @@ def test_packages_reach_present_and_later_machines_as_text(cloud):
 
 
 def test_a_launch_that_fails_leaves_no_machine(cloud, monkeypatch):
-    monkeypatch.setattr(_launcher, "_BOOT_SECONDS", 0)
+    monkeypatch.setattr(launcher, "_BOOT_SECONDS", 0)
     with pytest.raises(tammar.ResourceError, match="not all ready"):
         tammar.QuokkaClusterManager().create_cluster(instance_types=TYPES)
     assert set(cloud.states.values()) == {"gone"}

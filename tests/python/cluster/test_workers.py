@@ -20,7 +20,8 @@ import pytest
 from cluster_support import Numbers, Total, configured, run_graph, state_of, wait_until
 
 import tammar
-from tammar import _core, _local_cluster
+from tammar import _core
+from tammar._clusters import local_cluster
 
 
 class Refusal(Exception):
@@ -153,7 +154,7 @@ def test_a_closed_cluster_says_so():
 @pytest.fixture
 def exposed(monkeypatch):
     """The address of a cluster's one worker, whose token is "secret"."""
-    monkeypatch.setattr(_local_cluster, "new_credentials", lambda tls: ("secret", "", ""))
+    monkeypatch.setattr(local_cluster, "new_credentials", lambda tls: ("secret", "", ""))
     with tammar.LocalCluster(1) as cluster:
         (pid,), (address,) = cluster.worker_pids, cluster._native.workers()
         assert address.startswith("127.0.0.1:")
@@ -205,7 +206,7 @@ def test_malformed_messages_are_errors(exposed):
 
 def test_tls(tls_files, monkeypatch):
     certificate, key = (path.read_text() for path in tls_files)
-    monkeypatch.setattr(_local_cluster, "new_credentials", lambda tls: ("secret", certificate, key))
+    monkeypatch.setattr(local_cluster, "new_credentials", lambda tls: ("secret", certificate, key))
     texts = (
         "select count(*), sum(length(t)) from (select distinct range || '!' t from range(1000000))"
     )

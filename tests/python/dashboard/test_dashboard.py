@@ -15,7 +15,7 @@ import pytest
 from page_support import Gate, Page, eventually, fetch
 
 import tammar
-from tammar._cli import main
+from tammar._commands.cli import main
 from tammar._dashboard import report
 from tammar._dashboard.markup import size
 

@@ -15,7 +15,7 @@ from pyarrow import flight
 from serving_support import BareClient, connect, rows
 
 import tammar
-from tammar import _cli
+from tammar._commands import cli
 
 FAILURES = (adbc.Error, pa.ArrowException, OSError)
 
@@ -308,5 +308,5 @@ def test_the_command(folder):
 )
 def test_the_command_refuses_to_start(folder, monkeypatch, capsys, token, options, problem):
     monkeypatch.setenv("TAMMAR_TOKEN", token)
-    assert _cli.main(["serve", *options.split()]) == 1
+    assert cli.main(["serve", *options.split()]) == 1
     assert problem in capsys.readouterr().err

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from terminal_support import COMMAND, environment
 
-from tammar._cli import main
+from tammar._commands.cli import main
 from tammar._shell.lexer import Splitter
 
 

@@ -25,7 +25,7 @@ from storage_support import TAXI, TAXI_SUMS, context_on, field
 
 import tammar
 from bench.storage_hosts import CLASS_FOLDER, Ceph, tammar_command
-from tammar._storage import native_settings
+from tammar._api.storage import native_settings
 
 WIDE_ROWS = 250_000
 LAYOUT_1 = Path(__file__).with_name("layout_1")

@@ -1,0 +1,1 @@
+"""Context and TaskGraph, from which users reach everything else."""

@@ -1,0 +1,1 @@
+"""Converts values, types and DataFrames between Python and Arrow."""

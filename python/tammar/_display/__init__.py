@@ -1,0 +1,1 @@
+"""Shows tables, plans, profiles and progress in terminals and notebooks."""

@@ -1,0 +1,348 @@
+"""Expressions over a stream's columns."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Sequence, Set
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol
+
+from tammar import _arguments as arguments
+from tammar import _core
+from tammar._conversion.literals import arrow_type, literal
+from tammar._errors import QueryError
+from tammar._expressions.window_methods import WindowMethods
+
+if TYPE_CHECKING:
+    from tammar._expressions.nested_methods import ListMethods, StructMethods
+    from tammar._expressions.string_methods import StringMethods, TimeMethods
+
+_Operator = Callable[["Expression", Any], "Expression"]
+
+
+def _operator(function: str) -> _Operator:
+    return lambda left, right: call(function, left, right)
+
+
+def _reflected(function: str) -> _Operator:
+    return lambda right, left: call(function, left, right)
+
+
+class Expression(WindowMethods):
+    """A value for each row, with SQL's semantics. Made by `col`, `lit`, `when` or `stream["name"]`.
+
+    Its operators are `== != < <= > >=`, `+ - * / % **`, `&`, `|` and `~`; `/` is true division.
+    Python values stand for literals, strings too. Names and types are checked when a stream takes
+    it. An aggregate such as `sum` gives a value for each group in `agg`, and one row in a `select`
+    of aggregates alone. Anywhere else each row gets it: see docs/features.md.
+    """
+
+    __array_ufunc__ = None  # Makes NumPy's scalars defer to the reflected operators.
+
+    def __init__(self, _native: _core.Expr) -> None:
+        self._native = _native
+
+    __add__, __radd__ = _operator("+"), _reflected("+")
+    __sub__, __rsub__ = _operator("-"), _reflected("-")
+    __mul__, __rmul__ = _operator("*"), _reflected("*")
+    __truediv__, __rtruediv__ = _operator("/"), _reflected("/")
+    __mod__, __rmod__ = _operator("%"), _reflected("%")
+    __pow__, __rpow__ = _operator("pow"), _reflected("pow")
+    __and__, __rand__ = _operator("and"), _reflected("and")
+    __or__, __ror__ = _operator("or"), _reflected("or")
+    __lt__, __le__ = _operator("<"), _operator("<=")
+    __gt__, __ge__ = _operator(">"), _operator(">=")
+
+    def __eq__(self, other: object) -> Expression:  # type: ignore[override]
+        return call("=", self, other)
+
+    def __ne__(self, other: object) -> Expression:  # type: ignore[override]
+        return call("<>", self, other)
+
+    def __neg__(self) -> Expression:
+        return call("neg", self)
+
+    def __invert__(self) -> Expression:
+        return call("not", self)
+
+    def __abs__(self) -> Expression:
+        return call("abs", self)
+
+    def __bool__(self) -> NoReturn:
+        raise QueryError(
+            "an Expression is neither true nor false; write (a > 1) & (b < 2), | and ~ "
+            "instead of 'and', 'or', 'not', 'in' or a chain of comparisons"
+        )
+
+    def __deepcopy__(self, memo: object) -> Expression:
+        return self
+
+    def __repr__(self) -> str:
+        name, sql = self._native.name(), self.sql()
+        if name == sql or _core.column(name).sql() == sql:
+            return f"Expression({sql})"
+        return f"Expression({sql}).alias({name!r})"
+
+    def alias(self, name: str) -> Expression:
+        """The same, under the name that its column gets."""
+        return Expression(self._native.alias(arguments.text(name, "an alias")))
+
+    def cast(self, dtype: Any, *, strict: bool = True) -> Expression:
+        """To a PyArrow, Polars or Python type, or one in SQL such as "decimal(9, 2)".
+
+        Unless `strict`, a value that does not fit becomes null.
+        """
+        return Expression(_core.cast(self._native, arrow_type(dtype), not strict))
+
+    def is_null(self) -> Expression:
+        """Whether it is null. NaN is not."""
+        return call("is_null", self)
+
+    def is_not_null(self) -> Expression:
+        """The opposite of `is_null`."""
+        return call("is_not_null", self)
+
+    def fill_null(self, value: Any) -> Expression:
+        """`value` in place of null."""
+        return call("coalesce", self, value)
+
+    def is_in(self, values: Iterable[Any]) -> Expression:
+        """SQL's IN; false for no values."""
+        if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+            arguments.reject("the values of is_in", "a list", values)
+        if isinstance(values, Set):
+            values = sorted(values, key=repr)  # Every process must get the same plan.
+        return Expression(self._native.is_in([native(value) for value in values]))
+
+    def is_between(self, lower_bound: Any, upper_bound: Any) -> Expression:
+        """Whether it lies between the bounds, which are included."""
+        return call("and", call(">=", self, lower_bound), call("<=", self, upper_bound))
+
+    def abs(self) -> Expression:
+        """The absolute value."""
+        return call("abs", self)
+
+    def round(self, decimals: int = 0) -> Expression:
+        """To `decimals` places. Halves go away from zero."""
+        return call("round", self, decimals)
+
+    def floor(self) -> Expression:
+        """The greatest whole number that is no more."""
+        return self._call("floor")
+
+    def ceil(self) -> Expression:
+        """The least whole number that is no less."""
+        return self._call("ceil")
+
+    def sign(self) -> Expression:
+        """-1, 0 or 1."""
+        return self._call("sign")
+
+    def sqrt(self) -> Expression:
+        """The square root, or NaN."""
+        return self._call("sqrt")
+
+    def pow(self, exponent: Any) -> Expression:
+        """The same as `**`."""
+        return self._call("pow", exponent)
+
+    def exp(self) -> Expression:
+        """e to this power."""
+        return self._call("exp")
+
+    def log(self, base: float | None = None) -> Expression:
+        """The logarithm, by default the natural one."""
+        natural = self._call("ln")
+        return natural if base is None else natural._call("/", call("ln", base))
+
+    def log10(self) -> Expression:
+        """The logarithm to the base 10."""
+        return self._call("log10")
+
+    def log1p(self) -> Expression:
+        """`log` of one more, without the loss of digits near 0."""
+        value = self.cast(float)
+        more = value + 1
+        mended = when(more == 1).then(value).when(more.is_infinite()).then(more.log())
+        return self._renewed(mended.otherwise(more.log() * (value / (more - 1)))._native)
+
+    def sin(self) -> Expression:
+        """The sine, of radians."""
+        return self._call("sin")
+
+    def cos(self) -> Expression:
+        """The cosine, of radians."""
+        return self._call("cos")
+
+    def tan(self) -> Expression:
+        """The tangent, of radians."""
+        return self._call("tan")
+
+    def tanh(self) -> Expression:
+        """The hyperbolic tangent."""
+        return self._call("tanh")
+
+    def clip(self, lower_bound: Any = None, upper_bound: Any = None) -> Expression:
+        """A bound in place of the values beyond it. Null and NaN stay."""
+        number = call("_nan_to_null", self)
+        clipped = when(number < lower_bound).then(lower_bound).when(number > upper_bound)
+        return self._renewed(clipped.then(upper_bound).otherwise(self)._native)
+
+    def is_nan(self) -> Expression:
+        """Whether it is NaN. Null for null."""
+        return self._call("isnan")
+
+    def is_finite(self) -> Expression:
+        """Whether it is neither NaN nor infinite."""
+        return self._call("isfinite")
+
+    def is_infinite(self) -> Expression:
+        """Whether it is infinite."""
+        return self._call("isinf")
+
+    def fill_nan(self, value: Any) -> Expression:
+        """`value` in place of NaN."""
+        return self._renewed(when(self.is_nan()).then(value).otherwise(self)._native)
+
+    def _call(self, function: str, *values: Any) -> Expression:
+        return self._renewed(call(function, self, *values)._native)
+
+    def _renewed(self, value: _core.Expr) -> Expression:
+        return Expression(value.alias(self._native.name()))
+
+    def sql(self) -> str:
+        """As SQL text."""
+        return self._native.sql()
+
+    def required_columns(self) -> set[str]:
+        """The names of the columns that it reads."""
+        return set(self._native.required_columns())
+
+    @property
+    def dt(self) -> TimeMethods:
+        """The methods for dates and times."""
+        from tammar._expressions.string_methods import TimeMethods
+
+        return TimeMethods(self)
+
+    @property
+    def list(self) -> ListMethods:
+        """The methods for lists."""
+        from tammar._expressions.nested_methods import ListMethods
+
+        return ListMethods(self)
+
+    @property
+    def struct(self) -> StructMethods:
+        """The methods for structs."""
+        from tammar._expressions.nested_methods import StructMethods
+
+        return StructMethods(self)
+
+    @property
+    def str(self) -> StringMethods:
+        """The methods for text."""
+        from tammar._expressions.string_methods import StringMethods
+
+        return StringMethods(self)
+
+
+class When:
+    """From `when`: a condition that waits for its value."""
+
+    def __init__(self, _parts: Sequence[Any]) -> None:
+        self._parts = _parts
+
+    def then(self, value: Any) -> Then:
+        """The value where the condition is the first that holds."""
+        return Then([*self._parts, value])
+
+
+class Then(Expression):
+    """From `then`. As an Expression, it is null where no condition holds."""
+
+    def __init__(self, _parts: Sequence[Any]) -> None:
+        super().__init__(call("case", *_parts, None)._native)
+        self._parts = _parts
+
+    def when(self, condition: Expression) -> When:
+        """A further condition."""
+        return When([*self._parts, condition])
+
+    def otherwise(self, value: Any) -> Expression:
+        """The value where no condition holds."""
+        return call("case", *self._parts, value)
+
+
+class SqlglotTree(Protocol):
+    """What Quokka's programs give as a predicate."""
+
+    def sql(self, dialect: str, **options: Any) -> str: ...
+
+
+Predicate = Expression | str | SqlglotTree | bool | None
+
+
+def col(name: str) -> Expression:
+    """The column of this name."""
+    return Expression(_core.column(arguments.text(name, "a column's name")))
+
+
+def lit(value: Any) -> Expression:
+    """A constant."""
+    return Expression(native(value))
+
+
+def when(condition: Expression) -> When:
+    """SQL's CASE: `when(a).then(x).when(b).then(y).otherwise(z)`. A string is a literal."""
+    return When([condition])
+
+
+def struct(*fields: str | Expression, **named: Any) -> Expression:
+    """A struct of these columns and Expressions, under the name of the first."""
+    values = [col(it) if isinstance(it, str) else it for it in fields]
+    pairs = [(native(it).name(), it) for it in values] + list(named.items())
+    if not pairs:
+        raise QueryError("a struct needs at least one field")
+    return call("struct_pack", *(part for pair in pairs for part in pair)).alias(pairs[0][0])
+
+
+def call(function: str, *values: Any) -> Expression:
+    return Expression(_core.call(function, [native(value) for value in values]))
+
+
+def native(value: Any) -> _core.Expr:
+    return value._native if isinstance(value, Expression) else literal(value)
+
+
+def condition(
+    predicate: object, columns: Sequence[str] | None, context: _core.Context | None = None
+) -> _core.Expr:
+    """Takes a Predicate or PyArrow's. `columns` is None where the names are not known yet."""
+    if isinstance(predicate, getattr(sys.modules.get("pyarrow.compute"), "Expression", ())):
+        return _from_arrow(predicate)
+    if type(predicate).__module__.startswith("sqlglot."):
+        predicate = _duckdb_text(predicate)
+    if isinstance(predicate, str):
+        names = _core.fragment_names(columns, context)
+        return _core.sql_expression(arguments.text(predicate, "a predicate"), names)
+    if not isinstance(predicate, Expression | bool | None):
+        arguments.reject("a predicate", "a Tammar Expression or SQL text", predicate)
+    return native(True if predicate is None else predicate)
+
+
+def _duckdb_text(tree: Any) -> str:
+    from sqlglot.errors import ErrorLevel, UnsupportedError
+
+    try:
+        return str(tree.sql(dialect="duckdb", unsupported_level=ErrorLevel.RAISE))
+    except UnsupportedError as error:
+        raise QueryError(f"the expression is not supported: {error}") from None
+
+
+def _from_arrow(expression: Any) -> _core.Expr:
+    """PyArrow shows an expression's tree only in the bytes that it pickles to."""
+    try:
+        _, (serialized,) = expression.__reduce__()
+    except NotImplementedError as error:
+        raise QueryError(f"the PyArrow expression is not supported: {error}") from error
+    return _core.arrow_expression(serialized.to_pybytes())

@@ -1,0 +1,427 @@
+"""The methods of an Expression that read other rows, with Polars' names and meanings."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from tammar import _arguments as arguments
+from tammar import _core
+from tammar._conversion.literals import literal
+from tammar._errors import QueryError
+from tammar._expressions import lengths
+from tammar._expressions.lengths import Length
+from tammar._expressions.window_calls import (
+    CURRENT,
+    FROM_HERE,
+    SO_FAR,
+    UP_TO_PEERS,
+    Frame,
+    aggregate,
+    call,
+    only_where,
+    over,
+)
+
+if TYPE_CHECKING:
+    from tammar._expressions.expression import Expression
+
+_Summary = Callable[..., _core.Expr]
+"""Gives a function of some rows, as `aggregate` and a Frame do."""
+
+
+class WindowMethods(ABC):
+    """The methods of an Expression that read other rows. Each result has its input's name."""
+
+    _native: _core.Expr
+
+    @abstractmethod
+    def _renewed(self, value: _core.Expr) -> Expression:
+        """`value` under this expression's name."""
+
+    def over(self, partition_by: Any = (), *more: Any, order_by: Any = None) -> Expression:
+        """The same within each group of the keys, which are names or Expressions.
+
+        The rows go by `order_by`, and otherwise by the stream's order.
+        """
+        keys = [*_columns(partition_by), *_columns(more)]
+        return self._renewed(
+            over(self._native, keys, [] if order_by is None else _columns(order_by))
+        )
+
+    def sum(self) -> Expression:
+        """The total, which is 0 for no values."""
+        return self._renewed(_total(aggregate, self._native))
+
+    def mean(self) -> Expression:
+        """The arithmetic mean."""
+        return self._renewed(aggregate("avg", self._number))
+
+    def min(self) -> Expression:
+        """The least value. It is NaN only if all are."""
+        return self._renewed(aggregate("min", self._native))
+
+    def max(self) -> Expression:
+        """The greatest value. It is NaN only if all are."""
+        return self._renewed(_greatest_number(aggregate, self._native))
+
+    def median(self) -> Expression:
+        """The middle value, or the mean of the two."""
+        return self._renewed(aggregate("median", self._number))
+
+    def std(self, ddof: int = 1) -> Expression:
+        """The standard deviation of a sample, or with `ddof=0` of a population."""
+        return self._renewed(aggregate(_spread("stddev", ddof), self._number))
+
+    def var(self, ddof: int = 1) -> Expression:
+        """The square of `std`."""
+        return self._renewed(aggregate(_spread("var", ddof), self._number))
+
+    def count(self) -> Expression:
+        """The number of values that are not null."""
+        return self._renewed(aggregate("count", self._native))
+
+    def len(self) -> Expression:
+        """The number of rows."""
+        return self._renewed(aggregate("count", call("is_null", self._native)))
+
+    def n_unique(self) -> Expression:
+        """The number of different values, of which null is one."""
+        has_null = call("coalesce", aggregate("bool_or", call("is_null", self._native)), False)
+        values = aggregate("count", self._native, distinct=True)
+        return self._renewed(call("+", values, _core.cast(has_null, pa.int64(), False)))
+
+    def first(self) -> Expression:
+        """The value of the first row, even if it is null."""
+        return self._renewed(aggregate("first", call("_in_order", self._native)))
+
+    def last(self) -> Expression:
+        """The value of the last row, even if it is null."""
+        return self._renewed(aggregate("last", call("_in_order", self._native)))
+
+    def implode(self) -> Expression:
+        """A list of all values, in their order."""
+        return self._renewed(aggregate("list", call("_in_order", self._native)))
+
+    def shift(self, n: int = 1, *, fill_value: Any = None) -> Expression:
+        """The value `n` rows earlier, or later if `n` is negative. Gaps get `fill_value`."""
+        rows = arguments.integer(n, "n", -(2**63) + 1, 2**63 - 1)
+        if rows == 0:
+            return self._renewed(self._native)
+        moved = SO_FAR("lag" if rows > 0 else "lead", self._native, abs(rows))
+        if fill_value is None:
+            return self._renewed(moved)
+        exists = call(">", SO_FAR("row_number"), rows) if rows > 0 else SO_FAR("lead", True, -rows)
+        return self._renewed(call("case", exists, moved, _native(fill_value)))
+
+    def diff(self, n: int = 1) -> Expression:
+        """The value less that of `shift(n)`."""
+        return self._renewed(call("-", self._number, self._renewed(self._number).shift(n)._native))
+
+    def pct_change(self, n: int = 1) -> Expression:
+        """`diff(n)` over `shift(n)`."""
+        real = self._renewed(_core.cast(self._native, pa.float64(), False))
+        return self._renewed(call("/", real.diff(n)._native, real.shift(n)._native))
+
+    def rank(self, method: str = "average", *, descending: bool = False) -> Expression:
+        """The place by value, from 1. Ties get their average, min, max, dense or ordinal place."""
+        lowest, highest = UP_TO_PEERS("rank"), UP_TO_PEERS("count")
+        ranks = {
+            "average": call("/", call("+", lowest, highest), 2),
+            "min": lowest,
+            "max": highest,
+            "dense": UP_TO_PEERS("dense_rank"),
+            "ordinal": UP_TO_PEERS("row_number"),
+        }
+        rank = ranks[arguments.choice(method, ranks, "method")]
+        return self._of_values(over(rank, [], [self._native], bool(descending)))
+
+    def cum_sum(self, *, reverse: bool = False) -> Expression:
+        """The total so far, or from here on if `reverse`. A null stays null."""
+        return self._of_values(_cumulative(reverse)("sum", self._native))
+
+    def cum_prod(self, *, reverse: bool = False) -> Expression:
+        """As `cum_sum`, as a double."""
+        return self._of_values(_cumulative(reverse)("product", self._native))
+
+    def cum_min(self, *, reverse: bool = False) -> Expression:
+        """As `cum_sum`, for `min`."""
+        return self._of_values(_cumulative(reverse)("min", self._native))
+
+    def cum_max(self, *, reverse: bool = False) -> Expression:
+        """As `cum_sum`, for `max`."""
+        return self._of_values(_greatest_number(_cumulative(reverse), self._native))
+
+    def cum_count(self, *, reverse: bool = False) -> Expression:
+        """The number of values so far that are not null."""
+        return self._renewed(_cumulative(reverse)("count", self._native))
+
+    def rolling_sum(
+        self, window_size: int, *, min_samples: int | None = None, center: bool = False
+    ) -> Expression:
+        """The total of the last `window_size` rows, or of those around the row if `center`.
+
+        It is null with fewer than `min_samples` values, by default `window_size`. A NaN among them
+        makes it NaN.
+        """
+        return self._by_rows("sum", window_size, min_samples, center)
+
+    def rolling_mean(
+        self, window_size: int, *, min_samples: int | None = None, center: bool = False
+    ) -> Expression:
+        """As `rolling_sum`."""
+        return self._by_rows("avg", window_size, min_samples, center)
+
+    def rolling_min(
+        self, window_size: int, *, min_samples: int | None = None, center: bool = False
+    ) -> Expression:
+        """As `rolling_sum`."""
+        return self._by_rows("min", window_size, min_samples, center)
+
+    def rolling_max(
+        self, window_size: int, *, min_samples: int | None = None, center: bool = False
+    ) -> Expression:
+        """As `rolling_sum`."""
+        return self._by_rows("max", window_size, min_samples, center)
+
+    def rolling_median(
+        self, window_size: int, *, min_samples: int | None = None, center: bool = False
+    ) -> Expression:
+        """As `rolling_sum`, but NaN counts as the greatest value."""
+        return self._by_rows("median", window_size, min_samples, center)
+
+    def rolling_std(
+        self,
+        window_size: int,
+        *,
+        min_samples: int | None = None,
+        center: bool = False,
+        ddof: int = 1,
+    ) -> Expression:
+        """As `rolling_sum`."""
+        return self._by_rows(_spread("stddev", ddof), window_size, min_samples, center)
+
+    def rolling_var(
+        self,
+        window_size: int,
+        *,
+        min_samples: int | None = None,
+        center: bool = False,
+        ddof: int = 1,
+    ) -> Expression:
+        """As `rolling_sum`."""
+        return self._by_rows(_spread("var", ddof), window_size, min_samples, center)
+
+    def rolling_sum_by(
+        self, by: Any, window_size: Length, *, min_samples: int = 0, closed: str = "right"
+    ) -> Expression:
+        """The total of the rows whose `by` lies in (t - `window_size`, t], later ties included.
+
+        The size is a timedelta, a number, or text such as "1h30m". `closed` says which ends count:
+        right, left, both or none.
+        """
+        return self._by_time("sum", by, window_size, min_samples, closed)
+
+    def rolling_mean_by(
+        self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
+    ) -> Expression:
+        """As `rolling_sum_by`."""
+        return self._by_time("avg", by, window_size, min_samples, closed)
+
+    def rolling_min_by(
+        self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
+    ) -> Expression:
+        """As `rolling_sum_by`."""
+        return self._by_time("min", by, window_size, min_samples, closed)
+
+    def rolling_max_by(
+        self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
+    ) -> Expression:
+        """As `rolling_sum_by`."""
+        return self._by_time("max", by, window_size, min_samples, closed)
+
+    def rolling_std_by(
+        self,
+        by: Any,
+        window_size: Length,
+        *,
+        min_samples: int = 1,
+        closed: str = "right",
+        ddof: int = 1,
+    ) -> Expression:
+        """As `rolling_sum_by`."""
+        return self._by_time(_spread("stddev", ddof), by, window_size, min_samples, closed)
+
+    def rolling_var_by(
+        self,
+        by: Any,
+        window_size: Length,
+        *,
+        min_samples: int = 1,
+        closed: str = "right",
+        ddof: int = 1,
+    ) -> Expression:
+        """As `rolling_sum_by`."""
+        return self._by_time(_spread("var", ddof), by, window_size, min_samples, closed)
+
+    def ewm_mean(
+        self,
+        *,
+        com: float | None = None,
+        span: float | None = None,
+        half_life: float | None = None,
+        alpha: float | None = None,
+        adjust: bool = True,
+        min_samples: int = 1,
+        ignore_nulls: bool = False,
+    ) -> Expression:
+        """The mean so far, in which each row weighs 1 - `alpha` times the next.
+
+        Give one of `alpha`, `com`, `span` and `half_life`. A null stays null.
+        """
+        decay = _alpha(com, span, half_life, alpha), bool(adjust), bool(ignore_nulls)
+        return self._decaying(SO_FAR("ewm_mean", self._native, *decay), min_samples)
+
+    def ewm_var(
+        self,
+        *,
+        com: float | None = None,
+        span: float | None = None,
+        half_life: float | None = None,
+        alpha: float | None = None,
+        adjust: bool = True,
+        bias: bool = False,
+        min_samples: int = 1,
+        ignore_nulls: bool = False,
+    ) -> Expression:
+        """The variance under the weights of `ewm_mean`."""
+        decay = _alpha(com, span, half_life, alpha), bool(adjust), bool(ignore_nulls)
+        return self._decaying(SO_FAR("ewm_var", self._native, *decay, bool(bias)), min_samples)
+
+    def ewm_std(self, **options: Any) -> Expression:
+        """The square root of `ewm_var`, whose arguments it takes."""
+        return self._renewed(call("sqrt", self.ewm_var(**options)._native))
+
+    def forward_fill(self, limit: int | None = None) -> Expression:
+        """The last value in place of null, if it is at most `limit` rows earlier."""
+        frame = SO_FAR if limit is None else Frame(("preceding", arguments.count(limit, "limit")))
+        return self._renewed(frame.of_values()("last_value", self._native))
+
+    def backward_fill(self, limit: int | None = None) -> Expression:
+        """The next value in place of null, if it is at most `limit` rows later."""
+        frame = FROM_HERE
+        if limit is not None:
+            frame = Frame(CURRENT, ("following", arguments.count(limit, "limit")))
+        return self._renewed(frame.of_values()("first_value", self._native))
+
+    def interpolate(self) -> Expression:
+        """Numbers as doubles, with nulls between two values filled in on a straight line."""
+        # The sum refuses text, which a cast would take.
+        value = _core.cast(call("+", self._number, 0), pa.float64(), False)
+        here = SO_FAR("row_number")
+        place = only_where(call("is_not_null", value), here)
+        left, begin = (SO_FAR.of_values()("last_value", it) for it in (value, place))
+        right, end = (FROM_HERE.of_values()("first_value", it) for it in (value, place))
+        slope = call("/", call("-", right, left), call("-", end, begin))
+        between = call("+", left, call("*", slope, call("-", here, begin)))
+        return self._renewed(call("coalesce", value, between))
+
+    @property
+    def _number(self) -> _core.Expr:
+        return call("_signed", self._native)
+
+    def _of_values(self, result: _core.Expr) -> Expression:
+        return self._renewed(only_where(call("is_not_null", self._native), result))
+
+    def _decaying(self, result: _core.Expr, min_samples: int) -> Expression:
+        return self._of_values(_with_samples(SO_FAR, self._native, result, min_samples))
+
+    def _by_rows(
+        self, function: str, size: int, min_samples: int | None, center: bool
+    ) -> Expression:
+        rows = arguments.count(size, "window_size", least=1)
+        least = (
+            rows if min_samples is None else arguments.integer(min_samples, "min_samples", 0, rows)
+        )
+        ahead = (rows - 1) // 2 if center else 0
+        frame = Frame(("preceding", rows - 1 - ahead), ("following", ahead) if ahead else CURRENT)
+        return self._renewed(_rolling(frame, function, self._native, least))
+
+    def _by_time(
+        self, function: str, by: Any, size: Length, min_samples: int, closed: str
+    ) -> Expression:
+        ends = arguments.choice(closed, ("right", "left", "both", "none"), "closed")
+        length = lengths.positive_span(size, "window_size").native()
+        frame = Frame(
+            ("preceding" if ends in ("left", "both") else "within", length),
+            unit="range",
+            exclusion="none" if ends in ("right", "both") else "group",
+        )
+        time = _columns([by])[0]
+        result = _rolling(frame, function, self._native, min_samples)
+        return self._renewed(only_where(call("is_not_null", time), over(result, [], [time])))
+
+
+def _native(value: Any) -> _core.Expr:
+    return value._native if isinstance(value, WindowMethods) else literal(value)
+
+
+def _columns(keys: object) -> list[_core.Expr]:
+    listed: Iterable[Any] = arguments.sequence(keys, "the keys of a window")
+    if not all(isinstance(key, str | WindowMethods) for key in listed):
+        arguments.reject("the keys of a window", "names or Expressions", keys)
+    return [_core.column(key) if isinstance(key, str) else key._native for key in listed]
+
+
+def _cumulative(reverse: bool) -> Frame:
+    return FROM_HERE if reverse else SO_FAR
+
+
+def _spread(function: str, ddof: int) -> str:
+    return f"{function}_{'samp' if arguments.integer(ddof, 'ddof', 0, 1) else 'pop'}"
+
+
+def _total(summary: _Summary, value: _core.Expr) -> _core.Expr:
+    return call("coalesce", summary("sum", value), 0)
+
+
+def _greatest_number(summary: _Summary, value: _core.Expr) -> _core.Expr:
+    """To the engine, as to SQL, NaN is the greatest value."""
+    return call("coalesce", summary("max", call("_nan_to_null", value)), summary("max", value))
+
+
+def _rolling(frame: Frame, function: str, value: _core.Expr, min_samples: int) -> _core.Expr:
+    if function not in ("min", "max"):
+        value = call("_signed", value)
+    result = frame(function, value)
+    if function == "sum" and min_samples == 0:
+        result = _total(frame, value)
+    elif function == "min":
+        greatest = frame("max", value)
+        result = call("case", call("is_null", call("_nan_to_null", greatest)), greatest, result)
+    return _with_samples(frame, value, result, min_samples)
+
+
+def _with_samples(frame: Frame, value: _core.Expr, result: _core.Expr, least: int) -> _core.Expr:
+    if arguments.count(least, "min_samples") <= 1:
+        return result
+    return only_where(call(">=", frame("count", value), least), result)
+
+
+def _alpha(com: Any, span: Any, half_life: Any, alpha: Any) -> float:
+    ways: list[tuple[Any, Callable[[float], float]]] = [
+        (com, lambda it: 1 / (1 + it) if it >= 0 else math.nan),
+        (span, lambda it: 2 / (1 + it) if it >= 1 else math.nan),
+        (half_life, lambda it: -math.expm1(-math.log(2) / it) if it > 0 else math.nan),
+        (alpha, float),
+    ]
+    given = [
+        convert(arguments.real(value, "a decay")) for value, convert in ways if value is not None
+    ]
+    if len(given) != 1 or not 0 < given[0] <= 1:
+        raise QueryError("give one of com >= 0, span >= 1, half_life > 0 and 0 < alpha <= 1")
+    return given[0]

@@ -1,0 +1,1 @@
+"""The built-in readers, executors and partitioners, and the options that they take."""

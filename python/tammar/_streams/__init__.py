@@ -1,0 +1,1 @@
+"""DataStream and its kin: the queries that users build by calling methods."""

@@ -1,0 +1,204 @@
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import Any
+
+from tammar import _arguments as arguments
+from tammar import _core
+from tammar._arguments import Names
+from tammar._errors import QueryError
+from tammar._expressions import clauses
+from tammar._expressions.expression import native
+from tammar._expressions.lengths import Length, positive_span, span
+from tammar._operators import asof, patterns, windows
+from tammar._operators.executors import native_executor
+from tammar._operators.read_options import Types
+from tammar._operators.routing import Partitioner, PlacementStrategy, native_placement
+from tammar._streams import resampling
+from tammar._streams.stream import DataStream
+from tammar._user_code import adapters
+
+
+class OrderedStream(DataStream):
+    """A DataStream whose rows have an order, in which they are collected and reach operators.
+
+    Ties go by the order of the source. Filters, projections, `limit`, joins, windows, `shift`,
+    `transform`, `compute`, and `union` with a stream of the same order keep it.
+    """
+
+    @property
+    def sorted(self) -> dict[str, str]:
+        """The column that the rows ascend by, as Quokka gives it: `{"time": "stride"}`."""
+        column = self._native.sorted_by()
+        return {} if column is None else {column: "stride"}
+
+    def join_asof(
+        self,
+        right: DataStream,
+        on: str | None = None,
+        left_on: str | None = None,
+        right_on: str | None = None,
+        by: Names | None = None,
+        left_by: Names | None = None,
+        right_by: Names | None = None,
+        suffix: str = "_2",
+        *,
+        strategy: str = "backward",
+        tolerance: asof.Tolerance = None,
+        allow_exact_matches: bool = True,
+        matched_time: str | None = None,
+    ) -> OrderedStream:
+        """Each row, then the right row of its keys that is closest in time, or nulls.
+
+        `strategy` is backward (the last that is not later), forward (the first that is not
+        earlier) or nearest. `on` is by default the column that this stream ascends by. The right
+        time and keys are left out, and clashing columns get `suffix`. `matched_time` names a column
+        for that time. Without `allow_exact_matches`, a row of the same time is no match.
+        """
+        other = arguments.instance(right, DataStream, "the right side")
+        times = asof.sides("on", on, left_on, right_on)
+        keys = asof.sides("by", by, left_by, right_by)
+        options = asof.asof_on(
+            times, keys, strategy, tolerance, suffix, not allow_exact_matches, matched_time
+        )
+        return self._ordered(self._native.join_asof(other._native, options))
+
+    def join_window(
+        self,
+        right: DataStream,
+        aggregations: clauses.NamedResults,
+        *,
+        before: int | timedelta = 0,
+        after: int | timedelta = 0,
+        on: str | None = None,
+        left_on: str | None = None,
+        right_on: str | None = None,
+        by: Names | None = None,
+        left_by: Names | None = None,
+        right_by: Names | None = None,
+    ) -> OrderedStream:
+        """Each row, then aggregates of its keys' right rows from `before` its time to `after`.
+
+        Both ends count, and one length may be negative. `aggregations` is `{name: SQL or
+        Expression}` over count, sum, avg, min, max, stddev and variance. `on` and `by` are as for
+        `join_asof`.
+        """
+        other = arguments.instance(right, DataStream, "the right side")
+        times = asof.sides("on", on, left_on, right_on)
+        keys = asof.sides("by", by, left_by, right_by)
+        result = self._native.join_window(
+            other._native,
+            asof.asof_on(times, keys, "backward", None, ""),
+            windows.window_length(before, "before", least=-(2**63)),
+            windows.window_length(after, "after", least=-(2**63)),
+            clauses.named_results(aggregations, other.schema, self._context),
+        )
+        return self._ordered(result)
+
+    def resample(
+        self,
+        every: Length,
+        aggregations: clauses.NamedResults,
+        *,
+        on: str | None = None,
+        by: Names | None = None,
+        offset: Length = 0,
+        fill: str | None = "null",
+    ) -> OrderedStream:
+        """A row for each period and key: its start, the keys and `{name: SQL or Expression}`.
+
+        `every` is a timedelta, a number, or text such as "15m" or "1mo". Periods start `offset`
+        after its multiples. Those between a key's first and last that have no rows get the `fill`
+        "null", "zero" or "forward", and are left out for None.
+        """
+        time = self._native.sorted_by() if on is None else self[on]._native.name()
+        if time is None:
+            raise QueryError("resample needs a time column, as the stream ascends by none")
+        periods = resampling.Periods(
+            self.arrow_schema.field(time).type,
+            positive_span(every, "every"),
+            span(offset, "offset"),
+        )
+        keys = [] if by is None else [self[key]._native.name() for key in self._names(by, "by")]
+        results = clauses.named_results(aggregations, self.schema, self._context)
+        if not results:
+            raise QueryError("resample needs at least one aggregate")
+        gaps = None if fill is None else arguments.choice(fill, ("null", "zero", "forward"), "fill")
+        return resampling.resampled(self, time, keys, periods, results, gaps)
+
+    def windowed_transform(self, window: windows.Window, trigger: windows.Trigger) -> OrderedStream:
+        """The window's time, its keys and its aggregates, in order of that time.
+
+        A stream in another order is sorted first.
+        """
+        over = windows.native_window(window, self.schema, self._context)
+        result = _core.windowed_transform(self._native, over, windows.native_trigger(trigger))
+        return self._ordered(result)
+
+    def shift(
+        self,
+        n: int,
+        by: Names | None = None,
+        fill_value: Any = None,
+        *,
+        columns: Names | None = None,
+    ) -> OrderedStream:
+        """Each row takes the values from `n` rows earlier in its `by` group, or later if negative.
+
+        By default all `columns` move but `by` and those of the order. Gaps get `fill_value`.
+        """
+        rows = arguments.integer(n, "n", -(2**63), 2**63 - 1)
+        keys = [] if by is None else self._names(by, "by")
+        moved = [] if columns is None else self._names(columns, "columns")
+        if columns is not None and not moved:
+            raise QueryError("shift needs at least one column")
+        return self._ordered(_core.shift(self._native, rows, keys, native(fill_value), moved))
+
+    def stateful_transform(  # type: ignore[override]
+        self,
+        executor: Any,
+        new_schema: Names | Types,
+        required_columns: Names | None = None,
+        by: Names | None = None,
+        placement_strategy: PlacementStrategy | None = None,
+        *,
+        partitioner: Partitioner | None = None,
+    ) -> DataStream:
+        """Feeds the `required_columns` and `by` to an Executor, in order.
+
+        All rows that agree in `by` reach one channel, which has other keys too. There is a channel
+        for each thread, or one without `by`. The result keeps each key's output in order. With a
+        `partitioner`, it is DataStream's method, and promises no order.
+        """
+        if isinstance(by, Partitioner):
+            by, partitioner = None, by
+        if partitioner is not None:
+            if by is not None:
+                raise QueryError("stateful_transform takes either `by` or a partitioner")
+            return super().stateful_transform(
+                executor, new_schema, required_columns, partitioner, placement_strategy
+            )
+        result = self._native.stateful_transform_by(
+            native_executor(executor, new_schema),
+            adapters.new_schema(new_schema),
+            self._required(required_columns),
+            [] if by is None else self._names(by, "by"),
+            None if placement_strategy is None else native_placement(placement_strategy),
+        )
+        return self._with(result)
+
+    def pattern_recognize(
+        self,
+        time_col: str,
+        events: patterns.Events,
+        maxspan: patterns.Span,
+        by: Names | None = None,
+    ) -> OrderedStream:
+        """For each row that starts a sequence of `events` within its key, the one that ends first.
+
+        An event is a name and a condition, in which `name.column` reads an earlier event's row.
+        Other rows may lie between events. The last is later than the first, by at most `maxspan`.
+        Columns: event_number, first_event_timestamp, last_event_timestamp, then the keys.
+        """
+        sequence = patterns.event_sequence(self.schema, time_col, events, maxspan, by)
+        return self._ordered(sequence.find_in(self._native))
