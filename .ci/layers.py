@@ -1,10 +1,16 @@
-"""Checks that includes point one way between the folders of src/, and that no two headers define
-the same type, which no compiler would notice: layers.py [ROOT].
+"""Checks the structure of the source: layers.py [ROOT].
+
+- Includes point one way between the folders of src/.
+- No two headers define the same type, which no compiler would notice.
+- Imports form no cycle among the modules of python/, nor among its packages. That includes imports
+  inside functions and under TYPE_CHECKING.
 """
 
+import ast
 import re
 import sys
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePosixPath
 
 # Each layer may include these, and whatever they may. `tammar` is include/tammar.
@@ -33,7 +39,7 @@ def allowed(layer: str) -> set[str]:
     return {layer}.union(*map(allowed, USES[layer]))
 
 
-def faults(top: Path) -> Iterator[str]:
+def forbidden_includes(top: Path) -> Iterator[str]:
     for path in sorted([*top.rglob("*.h"), *top.rglob("*.cc")]):
         layer = path.relative_to(top).parts[0]
         if layer not in USES:
@@ -46,18 +52,70 @@ def faults(top: Path) -> Iterator[str]:
                 yield f"{path}: {layer} may not include {header}"
 
 
-def twins(top: Path) -> Iterator[str]:
+def duplicate_types(top: Path) -> Iterator[str]:
     definition = r"(?m)^(?:namespace (\S+) \{|(?:class|struct|enum class) (\w+)(?: [^;]*)?\{)"
     homes: dict[tuple[str, str], Path] = {}
     for path in sorted(top.rglob("*.h")):
         namespace = ""
         for opened, name in re.findall(definition, path.read_text()):
             namespace = opened or namespace
-            if name and (home := homes.setdefault((namespace, name), path)) != path:
+            if not name:
+                continue
+            home = homes.setdefault((namespace, name), path)
+            if home != path:
                 yield f"{path}: {name} is defined in {home} too"
+
+
+def cycles(uses: dict[str, set[str]], what: str) -> Iterator[str]:
+    """Yields one cycle of the graph, if it has any. A node may use itself."""
+    try:
+        TopologicalSorter({node: sorted(used - {node}) for node, used in uses.items()}).prepare()
+    except CycleError as error:
+        yield f"a cycle of {what}: {' -> '.join(reversed(error.args[1]))}"
+
+
+def python_imports(top: Path) -> dict[str, set[str]]:
+    """Returns, for each module under `top`, those under `top` that it imports."""
+    paths = {
+        ".".join(path.relative_to(top).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in sorted([*top.rglob("*.py"), *top.rglob("*.pyi")])
+    }
+    imports = {}
+    for module, path in paths.items():
+        package = path.parent.relative_to(top).parts
+        imported = set()
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                anchor = package[: len(package) - node.level + 1] if node.level else ()
+                source = ".".join(filter(None, [*anchor, node.module]))
+                # In `from a import b`, b is either a module or a name that a defines.
+                members = (f"{source}.{alias.name}" for alias in node.names)
+                imported |= {member if member in paths else source for member in members}
+        imports[module] = imported & paths.keys()
+    return imports
+
+
+def import_cycles(top: Path) -> Iterator[str]:
+    def package_of(module: str) -> str:
+        """A module directly in tammar/ counts as a package of its own."""
+        return ".".join(module.split(".")[:2])
+
+    modules = python_imports(top)
+    packages: dict[str, set[str]] = {}
+    for module, imported in modules.items():
+        packages.setdefault(package_of(module), set()).update(map(package_of, imported))
+    yield from cycles(modules, "Python modules")
+    yield from cycles(packages, "Python packages")
 
 
 if __name__ == "__main__":
     root = Path(*sys.argv[1:])
-    found = [*faults(root / "include"), *faults(root / "src"), *twins(root / "src")]
+    found = [
+        *forbidden_includes(root / "include"),
+        *forbidden_includes(root / "src"),
+        *duplicate_types(root / "src"),
+        *import_cycles(root / "python"),
+    ]
     sys.exit("\n".join(found) or 0)

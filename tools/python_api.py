@@ -37,8 +37,9 @@ class Entry:
 def entries() -> Iterator[Entry]:
     """Each class is followed by the members that no public base gives it."""
     column, condition = tammar.col("x"), tammar.when(tammar.lit(True))
+    namespaces = column.str, column.dt, column.list, column.struct
     # Users get these from calls, and never name them.
-    unnamed = map(type, (column.str, column.dt, condition, condition.then(1)))
+    unnamed = map(type, (*namespaces, condition, condition.then(1)))
     named = {name: getattr(tammar, name) for name in tammar.__all__}
     named |= {kind.__name__: kind for kind in unnamed}
     for name, value in named.items():

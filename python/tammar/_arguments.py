@@ -79,6 +79,10 @@ def count(value: object, what: str, least: int = 0) -> int:
     return integer(value, what, least, 2**63 - 1)
 
 
+def optional_count(value: object, what: str, least: int = 0) -> int | None:
+    return None if value is None else count(value, what, least)
+
+
 def real(value: object, what: str) -> float:
     if not isinstance(value, numbers.Real) or isinstance(value, bool):
         reject(what, "a number", value)

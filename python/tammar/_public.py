@@ -107,9 +107,7 @@ from tammar._operators.windows import (
 )
 from tammar._operators.writing import OutputExecutor
 from tammar._streams.dataset import Dataset
-from tammar._streams.grouped_stream import GroupedDataStream
-from tammar._streams.ordered_stream import OrderedStream
-from tammar._streams.stream import DataStream
+from tammar._streams.stream import DataStream, GroupedDataStream, OrderedStream
 from tammar._user_code.aggregates import PluginAggregate, UserAggregate
 from tammar._user_code.row_executor import Consumed, Emit, RowExecutor, Unsupported
 

@@ -1,5 +1,6 @@
 """The benchmark's check of answers, its report, and the check of layers can each fail."""
 
+import re
 import subprocess
 import sys
 from decimal import Decimal
@@ -119,3 +120,27 @@ def test_a_type_is_defined_once(tmp_path, namespace, is_allowed):
     (tmp_path / "src/core/x.h").write_text("namespace a {\nstruct Rows {\n};\n}\n")
     (tmp_path / "src/core/y.h").write_text(f"namespace {namespace} {{\nclass Rows : B {{}};\n}}\n")
     assert ("Rows is defined in" not in python(".ci/layers.py", tmp_path).stderr) == is_allowed
+
+
+@pytest.mark.parametrize(
+    ("text", "cycles"),
+    [
+        ("import os\nfrom tammar import low", []),
+        ("import tammar.a.x", ["modules", "packages"]),
+        ("from ..a.x import name", ["modules", "packages"]),
+        ("def f():\n    from tammar.a import x", ["modules", "packages"]),
+        ("if TYPE_CHECKING:\n    from tammar.a.x import Name", ["modules", "packages"]),
+        ("from tammar.a import other", ["packages"]),
+        ("from . import z", ["modules"]),
+    ],
+)
+def test_python_imports_form_no_cycle(tmp_path, text, cycles):
+    uses_y = "from tammar.b import y"
+    modules = {"low": "", "a/x": uses_y, "a/other": "", "b/y": text, "b/z": uses_y}
+    for name, source in modules.items():
+        path = tmp_path / f"python/tammar/{name}.py"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(source)
+    result = python(".ci/layers.py", tmp_path)
+    assert re.findall(r"a cycle of Python (\w+)", result.stderr) == cycles
+    assert result.returncode == bool(cycles)

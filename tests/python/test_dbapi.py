@@ -123,6 +123,31 @@ def test_the_missing_values_of_pandas_and_any_bytes_are_parameters(connection):
     assert connection.execute("select ?, ?, ?, ?", values).fetchone() == (None, None, b"a", b"b")
 
 
+def test_intervals_inside_other_values_are_timedeltas(connection):
+    text = "select [i, null], {'a': i, 'b': [[i]]} from (values (interval 26 hours), (null)) t(i)"
+    assert connection.execute(text).fetchall() == duckdb.sql(text).fetchall()
+    text = "select map {'a': interval 1 day, 'b': interval 1 month}"
+    entries = [("a", dt.timedelta(1)), ("b", pa.MonthDayNano([1, 0, 0]))]
+    assert connection.execute(text).fetchone() == (entries,)
+
+
+def test_pandas_gets_large_integers_exactly_beside_nulls(connection):
+    large = 2**53 + 1
+    text = f"""select n, 1::bigint as whole, n::ubigint as u, (n % 7)::int as small
+        from (values ({large}), (null)) t(n)"""
+    expected, stream = duckdb.sql(text).df(), connection.context.sql(text)
+    pd.testing.assert_frame_equal(connection.execute(text).fetch_df(), expected)
+    pd.testing.assert_frame_equal(stream.to_pandas(), expected)
+    pd.testing.assert_frame_equal(stream.select("n").to_pandas(), expected[["n"]])
+    passed = stream.transform(lambda frame: frame, stream.schema, batch_format="pandas")
+    assert passed.to_arrow() == stream.to_arrow()
+    nested = connection.execute(f"select [{large}, null], [{{'a': {large}}}, {{'a': null}}]")
+    assert list(map(list, nested.fetch_df().iloc[0])) == [
+        [large, None],
+        [{"a": large}, {"a": None}],
+    ]
+
+
 @pytest.mark.parametrize("condition", ["n < 3", "n < 0", "false"])
 def test_each_form_of_result(connection, condition):
     text = f"select n, n::varchar as s from t where {condition} order by n"

@@ -11,20 +11,19 @@ from tammar._api.storage import Location, StorageKeywords, connection_to
 from tammar._arguments import Locations, Names, Path
 from tammar._clusters.cluster import Cluster
 from tammar._clusters.ray_data import from_ray_dataset
-from tammar._conversion.literals import ParameterValues, arrow_type, parameters
+from tammar._conversion.literals import ParameterValues, Types, arrow_type, parameters
 from tammar._dashboard.dashboard import Dashboard
 from tammar._dialects import translated
 from tammar._display import progress
 from tammar._display.run_stats import RunStats, run_stats
 from tammar._errors import QueryError
 from tammar._foreign import database, frames, substrait
-from tammar._lakes import catalogs, opening
+from tammar._lakes import opening
 from tammar._lakes.table import LakeTable
 from tammar._operators.read_options import (
     CsvKeywords,
     FileKeywords,
     JsonKeywords,
-    Types,
     csv_options,
     ipc_options,
     json_options,
@@ -34,8 +33,7 @@ from tammar._operators.read_options import (
 from tammar._operators.rest import Endpoint, RestRequests
 from tammar._operators.routing import HashPartitioner
 from tammar._streams.dataset import Dataset
-from tammar._streams.ordered_stream import OrderedStream
-from tammar._streams.stream import DataStream
+from tammar._streams.stream import DataStream, OrderedStream, wrap_stream
 from tammar._user_code import adapters
 from tammar._user_code.aggregates import PluginAggregate, UserAggregate, native_aggregate
 from tammar._user_code.calling import BatchFormat
@@ -66,7 +64,7 @@ class Context:
             self.set_config("spill_dir", cluster._spill_dir)
         self._dashboard: Dashboard | None = None
         self._native.observe(progress.observe)
-        _core.set_lake_libraries(self._native, _read_lake, catalogs.attach)
+        _core.set_lake_libraries(self._native, _read_lake, opening.attach)
 
     def __deepcopy__(self, memo: object) -> "Context":
         """The channels' copies of a reader or executor share the context that it holds."""
@@ -377,8 +375,7 @@ class Context:
         return requests.stateful_transform(work, schema, partitioner=HashPartitioner("number"))
 
     def _stream(self, native: _core.DataStream) -> DataStream:
-        kind = OrderedStream if native.has_order() else DataStream
-        return kind(self._native, native)
+        return wrap_stream(self._native, native)
 
 
 QuokkaContext = Context
@@ -407,7 +404,7 @@ def _read_lake(
 
 def _in_file_order(files: DataStream, sorted_by: str) -> OrderedStream:
     column = arguments.text(sorted_by, "sorted_by")
-    return files._ordered(_core.in_file_order(files._native, column))
+    return files._wrap_ordered(_core.in_file_order(files._native, column))
 
 
 def _setting(key: str, value: Any) -> bool | int | float | str | list[str]:

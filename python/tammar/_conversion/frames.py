@@ -83,6 +83,30 @@ def to_polars(table: pa.Table) -> "DataFrame":
     return frame.cast(dict.fromkeys(huge, pl.Int128)) if huge else frame
 
 
+def to_pandas(table: pa.Table | pa.RecordBatch) -> Any:
+    """Gives an integer column that has nulls one of pandas' nullable types, as DuckDB does.
+
+    PyArrow would make it floats, which round the integers past 2^53.
+    """
+    import pandas as pd
+
+    def nullable_type(kind: pa.DataType) -> Any:
+        prefix = "Int" if pa.types.is_signed_integer(kind) else "UInt"
+        return pd.api.types.pandas_dtype(f"{prefix}{kind.bit_width}")
+
+    nullable = {
+        index: column.to_pandas(types_mapper=nullable_type)
+        for index, column in enumerate(table.columns)
+        if pa.types.is_integer(column.type) and column.null_count
+    }
+    others = [index for index in range(table.num_columns) if index not in nullable]
+    # The option does the same for the integers inside lists and structs.
+    frame = table.select(others).to_pandas(integer_object_nulls=True)
+    for index, column in nullable.items():
+        frame.insert(index, table.field(index).name, column, allow_duplicates=True)
+    return frame
+
+
 def to_numpy(table: pa.Table | pa.RecordBatch) -> dict[str, Any]:
     """A fixed-size list is a further dimension. A null among numbers is NaN."""
     return {name: _matrix(table[name], name) for name in table.column_names}

@@ -6,7 +6,7 @@ import numbers
 import os
 import uuid
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -14,6 +14,7 @@ from tammar import _arguments as arguments
 from tammar import _core
 from tammar._errors import QueryError
 
+Types: TypeAlias = pa.Schema | Mapping[str, Any]
 ParameterValues = Sequence[Any] | Mapping[str, Any] | None
 
 MAX_DECIMAL_DIGITS = 38

@@ -13,7 +13,7 @@ from tammar import _arguments as arguments
 from tammar import _errors
 from tammar._api.context import Context
 from tammar._clusters.cluster import Cluster
-from tammar._conversion.frames import to_polars
+from tammar._conversion.frames import to_pandas, to_polars
 from tammar._conversion.literals import ParameterValues
 from tammar._core import ResultKind
 from tammar._dbapi.result import Result, Row
@@ -199,7 +199,7 @@ class Cursor:
 
     def fetch_df(self) -> Any:
         """The remaining rows, as a pandas frame."""
-        return self.fetch_arrow_table().to_pandas()
+        return to_pandas(self.fetch_arrow_table())
 
     def setinputsizes(self, sizes: object) -> None:
         """Has no effect."""

@@ -8,9 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from tammar import _core
+from tammar._conversion.frames import holds
 from tammar._dbapi.types import describe
 from tammar._errors import DataError, InterfaceError
-from tammar._streams import batches
+from tammar._streams import running
 from tammar._streams.stream import DataStream
 
 Row = tuple[Any, ...]
@@ -87,7 +88,7 @@ def _tables_of(stream: DataStream, sql_types: list[str]) -> Generator[pa.Table, 
     if any("HUGEINT" in name for name in sql_types):
         yield stream.to_arrow()
     else:
-        yield from batches.tables(stream._context, stream._native)
+        yield from running.tables(stream._context, stream._native)
 
 
 def _tuples(batch: pa.RecordBatch) -> list[Row]:
@@ -97,7 +98,8 @@ def _tuples(batch: pa.RecordBatch) -> list[Row]:
 def _values(name: str, column: pa.Array) -> list[Any]:
     try:
         values: list[Any] = column.to_pylist()
-        return list(map(_as_timedelta, values)) if pa.types.is_interval(column.type) else values
+        has_intervals = holds(column.type, pa.types.is_interval)
+        return list(map(_with_timedeltas, values)) if has_intervals else values
     except (OverflowError, ValueError) as error:
         raise DataError(
             f"column '{name}' has a value that Python's types cannot hold ({error}); "
@@ -105,8 +107,14 @@ def _values(name: str, column: pa.Array) -> list[Any]:
         ) from error
 
 
-def _as_timedelta(interval: pa.MonthDayNano | None) -> Any:
-    """An interval that a timedelta cannot hold stays as it is."""
-    if interval is None or interval.months or interval.nanoseconds % 1000:
-        return interval
-    return datetime.timedelta(interval.days, microseconds=interval.nanoseconds // 1000)
+def _with_timedeltas(value: Any) -> Any:
+    """Replaces each interval in `value`, at any depth, unless a timedelta cannot hold it."""
+    if isinstance(value, pa.MonthDayNano):
+        if value.months or value.nanoseconds % 1000:
+            return value
+        return datetime.timedelta(value.days, microseconds=value.nanoseconds // 1000)
+    if isinstance(value, list | tuple):  # A map's entries are tuples.
+        return type(value)(map(_with_timedeltas, value))
+    if isinstance(value, dict):
+        return {name: _with_timedeltas(member) for name, member in value.items()}
+    return value

@@ -1,6 +1,6 @@
 """Arguments that DataStreams and built-in executors share: join keys, orders and aggregates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tammar import _arguments as arguments
@@ -10,6 +10,8 @@ from tammar._errors import QueryError
 from tammar._expressions.expression import Expression, col
 
 Column = str | Expression
+Columns = Column | Iterable[Column]
+Flags = bool | Sequence[bool]
 Ordering = Sequence[str | tuple[str, str]]
 Aggregations = Mapping[str, str | Sequence[str]] | Expression | Sequence[Expression]
 NamedResults = Mapping[str, str | Expression] | Expression | Sequence[Expression]

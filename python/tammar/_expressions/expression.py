@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Sequence, Set
-from typing import TYPE_CHECKING, Any, NoReturn, Protocol
+from typing import Any, NoReturn, Protocol
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._conversion.literals import arrow_type, literal
+from tammar._conversion.literals import arrow_type
 from tammar._errors import QueryError
+from tammar._expressions import base
+from tammar._expressions.base import native
+from tammar._expressions.nested_methods import ListMethods, StructMethods
+from tammar._expressions.string_methods import StringMethods
+from tammar._expressions.time_methods import TimeMethods
 from tammar._expressions.window_methods import WindowMethods
-
-if TYPE_CHECKING:
-    from tammar._expressions.nested_methods import ListMethods, StructMethods
-    from tammar._expressions.string_methods import StringMethods, TimeMethods
 
 _Operator = Callable[["Expression", Any], "Expression"]
 
@@ -27,7 +28,7 @@ def _reflected(function: str) -> _Operator:
     return lambda right, left: call(function, left, right)
 
 
-class Expression(WindowMethods):
+class Expression(WindowMethods["Expression"]):
     """A value for each row, with SQL's semantics. Made by `col`, `lit`, `when` or `stream["name"]`.
 
     Its operators are `== != < <= > >=`, `+ - * / % **`, `&`, `|` and `~`; `/` is true division.
@@ -37,9 +38,6 @@ class Expression(WindowMethods):
     """
 
     __array_ufunc__ = None  # Makes NumPy's scalars defer to the reflected operators.
-
-    def __init__(self, _native: _core.Expr) -> None:
-        self._native = _native
 
     __add__, __radd__ = _operator("+"), _reflected("+")
     __sub__, __rsub__ = _operator("-"), _reflected("-")
@@ -127,87 +125,85 @@ class Expression(WindowMethods):
 
     def floor(self) -> Expression:
         """The greatest whole number that is no more."""
-        return self._call("floor")
+        return self._apply("floor")
 
     def ceil(self) -> Expression:
         """The least whole number that is no less."""
-        return self._call("ceil")
+        return self._apply("ceil")
 
     def sign(self) -> Expression:
         """-1, 0 or 1."""
-        return self._call("sign")
+        return self._apply("sign")
 
     def sqrt(self) -> Expression:
         """The square root, or NaN."""
-        return self._call("sqrt")
+        return self._apply("sqrt")
 
     def pow(self, exponent: Any) -> Expression:
         """The same as `**`."""
-        return self._call("pow", exponent)
+        return self._apply("pow", exponent)
 
     def exp(self) -> Expression:
         """e to this power."""
-        return self._call("exp")
+        return self._apply("exp")
 
     def log(self, base: float | None = None) -> Expression:
         """The logarithm, by default the natural one."""
-        natural = self._call("ln")
-        return natural if base is None else natural._call("/", call("ln", base))
+        natural = self._apply("ln")
+        return natural if base is None else natural._apply("/", call("ln", base))
 
     def log10(self) -> Expression:
         """The logarithm to the base 10."""
-        return self._call("log10")
+        return self._apply("log10")
 
     def log1p(self) -> Expression:
         """`log` of one more, without the loss of digits near 0."""
+        # Adding 1 rounds `value`. The factor value / (more - 1) corrects for that rounding.
         value = self.cast(float)
         more = value + 1
-        mended = when(more == 1).then(value).when(more.is_infinite()).then(more.log())
-        return self._renewed(mended.otherwise(more.log() * (value / (more - 1)))._native)
+        exact = when(more == 1).then(value).when(more.is_infinite()).then(more.log())
+        return self._named_alike(exact.otherwise(more.log() * (value / (more - 1)))._native)
 
     def sin(self) -> Expression:
         """The sine, of radians."""
-        return self._call("sin")
+        return self._apply("sin")
 
     def cos(self) -> Expression:
         """The cosine, of radians."""
-        return self._call("cos")
+        return self._apply("cos")
 
     def tan(self) -> Expression:
         """The tangent, of radians."""
-        return self._call("tan")
+        return self._apply("tan")
 
     def tanh(self) -> Expression:
         """The hyperbolic tangent."""
-        return self._call("tanh")
+        return self._apply("tanh")
 
     def clip(self, lower_bound: Any = None, upper_bound: Any = None) -> Expression:
         """A bound in place of the values beyond it. Null and NaN stay."""
         number = call("_nan_to_null", self)
         clipped = when(number < lower_bound).then(lower_bound).when(number > upper_bound)
-        return self._renewed(clipped.then(upper_bound).otherwise(self)._native)
+        return self._named_alike(clipped.then(upper_bound).otherwise(self)._native)
 
     def is_nan(self) -> Expression:
         """Whether it is NaN. Null for null."""
-        return self._call("isnan")
+        return self._apply("isnan")
 
     def is_finite(self) -> Expression:
         """Whether it is neither NaN nor infinite."""
-        return self._call("isfinite")
+        return self._apply("isfinite")
 
     def is_infinite(self) -> Expression:
         """Whether it is infinite."""
-        return self._call("isinf")
+        return self._apply("isinf")
 
     def fill_nan(self, value: Any) -> Expression:
         """`value` in place of NaN."""
-        return self._renewed(when(self.is_nan()).then(value).otherwise(self)._native)
+        return self._named_alike(when(self.is_nan()).then(value).otherwise(self)._native)
 
-    def _call(self, function: str, *values: Any) -> Expression:
-        return self._renewed(call(function, self, *values)._native)
-
-    def _renewed(self, value: _core.Expr) -> Expression:
-        return Expression(value.alias(self._native.name()))
+    def _wrap(self, value: _core.Expr) -> Expression:
+        return Expression(value)
 
     def sql(self) -> str:
         """As SQL text."""
@@ -218,59 +214,51 @@ class Expression(WindowMethods):
         return set(self._native.required_columns())
 
     @property
-    def dt(self) -> TimeMethods:
+    def dt(self) -> TimeMethods[Expression]:
         """The methods for dates and times."""
-        from tammar._expressions.string_methods import TimeMethods
-
         return TimeMethods(self)
 
     @property
-    def list(self) -> ListMethods:
+    def list(self) -> ListMethods[Expression]:
         """The methods for lists."""
-        from tammar._expressions.nested_methods import ListMethods
-
         return ListMethods(self)
 
     @property
-    def struct(self) -> StructMethods:
+    def struct(self) -> StructMethods[Expression]:
         """The methods for structs."""
-        from tammar._expressions.nested_methods import StructMethods
-
         return StructMethods(self)
 
     @property
-    def str(self) -> StringMethods:
+    def str(self) -> StringMethods[Expression]:
         """The methods for text."""
-        from tammar._expressions.string_methods import StringMethods
-
         return StringMethods(self)
 
 
 class When:
     """From `when`: a condition that waits for its value."""
 
-    def __init__(self, _parts: Sequence[Any]) -> None:
-        self._parts = _parts
+    def __init__(self, _branches: Sequence[Any]) -> None:
+        self._branches = _branches
 
     def then(self, value: Any) -> Then:
         """The value where the condition is the first that holds."""
-        return Then([*self._parts, value])
+        return Then([*self._branches, value])
 
 
 class Then(Expression):
     """From `then`. As an Expression, it is null where no condition holds."""
 
-    def __init__(self, _parts: Sequence[Any]) -> None:
-        super().__init__(call("case", *_parts, None)._native)
-        self._parts = _parts
+    def __init__(self, _branches: Sequence[Any]) -> None:
+        super().__init__(call("case", *_branches, None)._native)
+        self._branches = _branches
 
     def when(self, condition: Expression) -> When:
         """A further condition."""
-        return When([*self._parts, condition])
+        return When([*self._branches, condition])
 
     def otherwise(self, value: Any) -> Expression:
         """The value where no condition holds."""
-        return call("case", *self._parts, value)
+        return call("case", *self._branches, value)
 
 
 class SqlglotTree(Protocol):
@@ -303,15 +291,11 @@ def struct(*fields: str | Expression, **named: Any) -> Expression:
     pairs = [(native(it).name(), it) for it in values] + list(named.items())
     if not pairs:
         raise QueryError("a struct needs at least one field")
-    return call("struct_pack", *(part for pair in pairs for part in pair)).alias(pairs[0][0])
+    return call("struct_pack", *(item for pair in pairs for item in pair)).alias(pairs[0][0])
 
 
 def call(function: str, *values: Any) -> Expression:
-    return Expression(_core.call(function, [native(value) for value in values]))
-
-
-def native(value: Any) -> _core.Expr:
-    return value._native if isinstance(value, Expression) else literal(value)
+    return Expression(base.call(function, *values))
 
 
 def condition(

@@ -1,90 +1,88 @@
 """The `.list` and `.struct` methods of an Expression."""
 
-from typing import Any
+from typing import Any, Generic
 
 from tammar import _arguments as arguments
-from tammar._expressions.expression import Expression, call, lit, when
+from tammar._expressions.base import E, ExpressionBase, call, only_where
 
 
-class ListMethods:
+class ListMethods(Generic[E]):
     """`Expression.list`. Positions count from 0, or from the end if they are negative."""
 
-    def __init__(self, _items: Expression) -> None:
+    def __init__(self, _items: ExpressionBase[E]) -> None:
         self._items = _items
 
-    def len(self) -> Expression:
+    def len(self) -> E:
         """The number of items, nulls included."""
-        return self._call("len")
+        return self._items._apply("len")
 
-    def get(self, index: int) -> Expression:
+    def get(self, index: int) -> E:
         """The item, or null if there is none."""
-        place = arguments.integer(index, "index")
-        return self._call("list_extract", place + 1 if place >= 0 else place)
+        position = arguments.integer(index, "index")
+        return self._items._apply("list_extract", position + 1 if position >= 0 else position)
 
-    def first(self) -> Expression:
+    def first(self) -> E:
         """`get(0)`."""
         return self.get(0)
 
-    def last(self) -> Expression:
+    def last(self) -> E:
         """`get(-1)`."""
         return self.get(-1)
 
-    def slice(self, offset: int, length: int | None = None) -> Expression:
+    def slice(self, offset: int, length: int | None = None) -> E:
         """`length` items from `offset` on, by default all."""
         start = arguments.integer(offset, "offset")
-        before = self.len() + start if start < 0 else lit(start)
-        end = self.len() if length is None else before + arguments.count(length, "length")
-        return self._call("list_slice", call("greatest", before, 0) + 1, call("greatest", end, 0))
+        before = call("+", self.len(), start) if start < 0 else start
+        end = self.len() if length is None else call("+", before, arguments.count(length, "length"))
+        first = call("+", call("greatest", before, 0), 1)  # SQL counts from 1.
+        return self._items._apply("list_slice", first, call("greatest", end, 0))
 
-    def contains(self, item: Any) -> Expression:
+    def contains(self, item: Any) -> E:
         """Whether the item is among them."""
-        return self._call("list_contains", item)
+        return self._items._apply("list_contains", item)
 
-    def sum(self) -> Expression:
+    def sum(self) -> E:
         """The total, which is 0 for no values."""
-        total = self._call("list_aggregate", "sum").fill_null(0)
-        return self._items._renewed(when(self._items.is_not_null()).then(total)._native)
+        return self._aggregated(0, "sum")
 
-    def mean(self) -> Expression:
+    def mean(self) -> E:
         """The arithmetic mean."""
-        return self._call("list_aggregate", "avg")
+        return self._items._apply("list_aggregate", "avg")
 
-    def min(self) -> Expression:
+    def min(self) -> E:
         """The least item."""
-        return self._call("list_aggregate", "min")
+        return self._items._apply("list_aggregate", "min")
 
-    def max(self) -> Expression:
+    def max(self) -> E:
         """The greatest item, which NaN is."""
-        return self._call("list_aggregate", "max")
+        return self._items._apply("list_aggregate", "max")
 
-    def sort(self, *, descending: bool = False, nulls_last: bool = False) -> Expression:
+    def sort(self, *, descending: bool = False, nulls_last: bool = False) -> E:
         """The items in order."""
         nulls = "NULLS LAST" if nulls_last else "NULLS FIRST"
-        return self._call("list_sort", "DESC" if descending else "ASC", nulls)
+        return self._items._apply("list_sort", "DESC" if descending else "ASC", nulls)
 
-    def reverse(self) -> Expression:
+    def reverse(self) -> E:
         """The items from last to first."""
-        return self._call("list_reverse")
+        return self._items._apply("list_reverse")
 
-    def join(self, separator: str) -> Expression:
+    def join(self, separator: str) -> E:
         """The texts that are not null, with `separator` between them."""
-        text = self._call("list_aggregate", "string_agg", arguments.text(separator, "separator"))
-        return self._items._renewed(
-            when(self._items.is_not_null()).then(text.fill_null(""))._native
-        )
+        return self._aggregated("", "string_agg", arguments.text(separator, "separator"))
 
-    def _call(self, function: str, *values: Any) -> Expression:
-        return self._items._call(function, *values)
+    def _aggregated(self, if_empty: Any, function: str, *values: Any) -> E:
+        """SQL gives null for a list without values, where Polars gives `if_empty`."""
+        result = call("coalesce", call("list_aggregate", self._items, function, *values), if_empty)
+        return self._items._named_alike(only_where(call("is_not_null", self._items), result))
 
 
-class StructMethods:
+class StructMethods(Generic[E]):
     """`Expression.struct`."""
 
-    def __init__(self, _fields: Expression) -> None:
+    def __init__(self, _fields: ExpressionBase[E]) -> None:
         self._fields = _fields
 
-    def field(self, name: str) -> Expression:
+    def field(self, name: str) -> E:
         """The field, under its name."""
-        return call("struct_extract", self._fields, arguments.text(name, "a field's name")).alias(
-            name
-        )
+        value = call("struct_extract", self._fields, arguments.text(name, "a field's name"))
+        return self._fields._wrap(value.alias(name))

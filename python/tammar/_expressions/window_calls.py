@@ -4,26 +4,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tammar import _core
-from tammar._conversion.literals import literal
+from tammar._expressions.base import call, native
 
 Bound = tuple[str, Any]
 UNBOUNDED: Bound = ("unbounded", None)
 CURRENT: Bound = ("current", None)
 
 
-def call(function: str, *values: Any) -> _core.Expr:
-    return _core.call(
-        function, [it if isinstance(it, _core.Expr) else literal(it) for it in values]
-    )
-
-
 def aggregate(function: str, *values: Any, distinct: bool = False) -> _core.Expr:
-    natives = [it if isinstance(it, _core.Expr) else literal(it) for it in values]
-    return _core.aggregate(function, natives, distinct)
-
-
-def only_where(condition: _core.Expr, value: _core.Expr) -> _core.Expr:
-    return call("case", condition, value, None)
+    return _core.aggregate(function, [native(value) for value in values], distinct)
 
 
 def over(
@@ -44,10 +33,10 @@ class Frame:
     ignores_nulls: bool = False
 
     def __call__(self, function: str, *values: Any) -> _core.Expr:
-        parts = (self.unit, *self.start, *self.end, self.exclusion, self.ignores_nulls)
-        return call("frame", aggregate(function, *values), *parts)
+        options = (self.unit, *self.start, *self.end, self.exclusion, self.ignores_nulls)
+        return call("frame", aggregate(function, *values), *options)
 
-    def of_values(self) -> "Frame":
+    def ignoring_nulls(self) -> "Frame":
         return replace(self, ignores_nulls=True)
 
 

@@ -1,19 +1,16 @@
 """The methods of an Expression that read other rows, with Polars' names and meanings."""
 
-from __future__ import annotations
-
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._conversion.literals import literal
 from tammar._errors import QueryError
 from tammar._expressions import lengths
+from tammar._expressions.base import ExpressionBase, call, only_where
 from tammar._expressions.lengths import Length
 from tammar._expressions.window_calls import (
     CURRENT,
@@ -22,112 +19,105 @@ from tammar._expressions.window_calls import (
     UP_TO_PEERS,
     Frame,
     aggregate,
-    call,
-    only_where,
     over,
 )
 
-if TYPE_CHECKING:
-    from tammar._expressions.expression import Expression
+E = TypeVar("E", bound="WindowMethods[Any]")
 
-_Summary = Callable[..., _core.Expr]
+_Aggregator = Callable[..., _core.Expr]
 """Gives a function of some rows, as `aggregate` and a Frame do."""
 
 
-class WindowMethods(ABC):
+class WindowMethods(ExpressionBase[E]):
     """The methods of an Expression that read other rows. Each result has its input's name."""
 
-    _native: _core.Expr
-
-    @abstractmethod
-    def _renewed(self, value: _core.Expr) -> Expression:
-        """`value` under this expression's name."""
-
-    def over(self, partition_by: Any = (), *more: Any, order_by: Any = None) -> Expression:
+    def over(self, partition_by: Any = (), *more: Any, order_by: Any = None) -> E:
         """The same within each group of the keys, which are names or Expressions.
 
         The rows go by `order_by`, and otherwise by the stream's order.
         """
         keys = [*_columns(partition_by), *_columns(more)]
-        return self._renewed(
+        return self._named_alike(
             over(self._native, keys, [] if order_by is None else _columns(order_by))
         )
 
-    def sum(self) -> Expression:
+    def sum(self) -> E:
         """The total, which is 0 for no values."""
-        return self._renewed(_total(aggregate, self._native))
+        return self._named_alike(_total(aggregate, self._native))
 
-    def mean(self) -> Expression:
+    def mean(self) -> E:
         """The arithmetic mean."""
-        return self._renewed(aggregate("avg", self._number))
+        return self._named_alike(aggregate("avg", self._number))
 
-    def min(self) -> Expression:
+    def min(self) -> E:
         """The least value. It is NaN only if all are."""
-        return self._renewed(aggregate("min", self._native))
+        return self._named_alike(aggregate("min", self._native))
 
-    def max(self) -> Expression:
+    def max(self) -> E:
         """The greatest value. It is NaN only if all are."""
-        return self._renewed(_greatest_number(aggregate, self._native))
+        return self._named_alike(_greatest_number(aggregate, self._native))
 
-    def median(self) -> Expression:
+    def median(self) -> E:
         """The middle value, or the mean of the two."""
-        return self._renewed(aggregate("median", self._number))
+        return self._named_alike(aggregate("median", self._number))
 
-    def std(self, ddof: int = 1) -> Expression:
+    def std(self, ddof: int = 1) -> E:
         """The standard deviation of a sample, or with `ddof=0` of a population."""
-        return self._renewed(aggregate(_spread("stddev", ddof), self._number))
+        return self._named_alike(aggregate(_variance_function("stddev", ddof), self._number))
 
-    def var(self, ddof: int = 1) -> Expression:
+    def var(self, ddof: int = 1) -> E:
         """The square of `std`."""
-        return self._renewed(aggregate(_spread("var", ddof), self._number))
+        return self._named_alike(aggregate(_variance_function("var", ddof), self._number))
 
-    def count(self) -> Expression:
+    def count(self) -> E:
         """The number of values that are not null."""
-        return self._renewed(aggregate("count", self._native))
+        return self._named_alike(aggregate("count", self._native))
 
-    def len(self) -> Expression:
+    def len(self) -> E:
         """The number of rows."""
-        return self._renewed(aggregate("count", call("is_null", self._native)))
+        return self._named_alike(aggregate("count", call("is_null", self._native)))
 
-    def n_unique(self) -> Expression:
+    def n_unique(self) -> E:
         """The number of different values, of which null is one."""
         has_null = call("coalesce", aggregate("bool_or", call("is_null", self._native)), False)
         values = aggregate("count", self._native, distinct=True)
-        return self._renewed(call("+", values, _core.cast(has_null, pa.int64(), False)))
+        return self._named_alike(call("+", values, _core.cast(has_null, pa.int64(), False)))
 
-    def first(self) -> Expression:
+    def first(self) -> E:
         """The value of the first row, even if it is null."""
-        return self._renewed(aggregate("first", call("_in_order", self._native)))
+        return self._named_alike(aggregate("first", call("_in_order", self._native)))
 
-    def last(self) -> Expression:
+    def last(self) -> E:
         """The value of the last row, even if it is null."""
-        return self._renewed(aggregate("last", call("_in_order", self._native)))
+        return self._named_alike(aggregate("last", call("_in_order", self._native)))
 
-    def implode(self) -> Expression:
+    def implode(self) -> E:
         """A list of all values, in their order."""
-        return self._renewed(aggregate("list", call("_in_order", self._native)))
+        return self._named_alike(aggregate("list", call("_in_order", self._native)))
 
-    def shift(self, n: int = 1, *, fill_value: Any = None) -> Expression:
+    def shift(self, n: int = 1, *, fill_value: Any = None) -> E:
         """The value `n` rows earlier, or later if `n` is negative. Gaps get `fill_value`."""
         rows = arguments.integer(n, "n", -(2**63) + 1, 2**63 - 1)
         if rows == 0:
-            return self._renewed(self._native)
+            return self._named_alike(self._native)
         moved = SO_FAR("lag" if rows > 0 else "lead", self._native, abs(rows))
         if fill_value is None:
-            return self._renewed(moved)
+            return self._named_alike(moved)
         exists = call(">", SO_FAR("row_number"), rows) if rows > 0 else SO_FAR("lead", True, -rows)
-        return self._renewed(call("case", exists, moved, _native(fill_value)))
+        return self._named_alike(call("case", exists, moved, fill_value))
 
-    def diff(self, n: int = 1) -> Expression:
+    def diff(self, n: int = 1) -> E:
         """The value less that of `shift(n)`."""
-        return self._renewed(call("-", self._number, self._renewed(self._number).shift(n)._native))
+        return self._named_alike(
+            call("-", self._number, self._named_alike(self._number).shift(n)._native)
+        )
 
-    def pct_change(self, n: int = 1) -> Expression:
+    def pct_change(self, n: int = 1) -> E:
         """`diff(n)` over `shift(n)`."""
-        real = self._renewed(_core.cast(self._native, pa.float64(), False))
-        return self._renewed(call("/", real.diff(n)._native, real.shift(n)._native))
+        real = self._named_alike(_core.cast(self._native, pa.float64(), False))
+        return self._named_alike(call("/", real.diff(n)._native, real.shift(n)._native))
 
-    def rank(self, method: str = "average", *, descending: bool = False) -> Expression:
+    def rank(self, method: str = "average", *, descending: bool = False) -> E:
         """The place by value, from 1. Ties get their average, min, max, dense or ordinal place."""
         lowest, highest = UP_TO_PEERS("rank"), UP_TO_PEERS("count")
         ranks = {
@@ -138,31 +128,31 @@ class WindowMethods(ABC):
             "ordinal": UP_TO_PEERS("row_number"),
         }
         rank = ranks[arguments.choice(method, ranks, "method")]
-        return self._of_values(over(rank, [], [self._native], bool(descending)))
+        return self._keeping_nulls(over(rank, [], [self._native], bool(descending)))
 
-    def cum_sum(self, *, reverse: bool = False) -> Expression:
+    def cum_sum(self, *, reverse: bool = False) -> E:
         """The total so far, or from here on if `reverse`. A null stays null."""
-        return self._of_values(_cumulative(reverse)("sum", self._native))
+        return self._keeping_nulls(_cumulative(reverse)("sum", self._native))
 
-    def cum_prod(self, *, reverse: bool = False) -> Expression:
+    def cum_prod(self, *, reverse: bool = False) -> E:
         """As `cum_sum`, as a double."""
-        return self._of_values(_cumulative(reverse)("product", self._native))
+        return self._keeping_nulls(_cumulative(reverse)("product", self._native))
 
-    def cum_min(self, *, reverse: bool = False) -> Expression:
+    def cum_min(self, *, reverse: bool = False) -> E:
         """As `cum_sum`, for `min`."""
-        return self._of_values(_cumulative(reverse)("min", self._native))
+        return self._keeping_nulls(_cumulative(reverse)("min", self._native))
 
-    def cum_max(self, *, reverse: bool = False) -> Expression:
+    def cum_max(self, *, reverse: bool = False) -> E:
         """As `cum_sum`, for `max`."""
-        return self._of_values(_greatest_number(_cumulative(reverse), self._native))
+        return self._keeping_nulls(_greatest_number(_cumulative(reverse), self._native))
 
-    def cum_count(self, *, reverse: bool = False) -> Expression:
+    def cum_count(self, *, reverse: bool = False) -> E:
         """The number of values so far that are not null."""
-        return self._renewed(_cumulative(reverse)("count", self._native))
+        return self._named_alike(_cumulative(reverse)("count", self._native))
 
     def rolling_sum(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> Expression:
+    ) -> E:
         """The total of the last `window_size` rows, or of those around the row if `center`.
 
         It is null with fewer than `min_samples` values, by default `window_size`. A NaN among them
@@ -172,25 +162,25 @@ class WindowMethods(ABC):
 
     def rolling_mean(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum`."""
         return self._by_rows("avg", window_size, min_samples, center)
 
     def rolling_min(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum`."""
         return self._by_rows("min", window_size, min_samples, center)
 
     def rolling_max(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum`."""
         return self._by_rows("max", window_size, min_samples, center)
 
     def rolling_median(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum`, but NaN counts as the greatest value."""
         return self._by_rows("median", window_size, min_samples, center)
 
@@ -201,9 +191,9 @@ class WindowMethods(ABC):
         min_samples: int | None = None,
         center: bool = False,
         ddof: int = 1,
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum`."""
-        return self._by_rows(_spread("stddev", ddof), window_size, min_samples, center)
+        return self._by_rows(_variance_function("stddev", ddof), window_size, min_samples, center)
 
     def rolling_var(
         self,
@@ -212,13 +202,13 @@ class WindowMethods(ABC):
         min_samples: int | None = None,
         center: bool = False,
         ddof: int = 1,
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum`."""
-        return self._by_rows(_spread("var", ddof), window_size, min_samples, center)
+        return self._by_rows(_variance_function("var", ddof), window_size, min_samples, center)
 
     def rolling_sum_by(
         self, by: Any, window_size: Length, *, min_samples: int = 0, closed: str = "right"
-    ) -> Expression:
+    ) -> E:
         """The total of the rows whose `by` lies in (t - `window_size`, t], later ties included.
 
         The size is a timedelta, a number, or text such as "1h30m". `closed` says which ends count:
@@ -228,19 +218,19 @@ class WindowMethods(ABC):
 
     def rolling_mean_by(
         self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum_by`."""
         return self._by_time("avg", by, window_size, min_samples, closed)
 
     def rolling_min_by(
         self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum_by`."""
         return self._by_time("min", by, window_size, min_samples, closed)
 
     def rolling_max_by(
         self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum_by`."""
         return self._by_time("max", by, window_size, min_samples, closed)
 
@@ -252,9 +242,11 @@ class WindowMethods(ABC):
         min_samples: int = 1,
         closed: str = "right",
         ddof: int = 1,
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum_by`."""
-        return self._by_time(_spread("stddev", ddof), by, window_size, min_samples, closed)
+        return self._by_time(
+            _variance_function("stddev", ddof), by, window_size, min_samples, closed
+        )
 
     def rolling_var_by(
         self,
@@ -264,9 +256,9 @@ class WindowMethods(ABC):
         min_samples: int = 1,
         closed: str = "right",
         ddof: int = 1,
-    ) -> Expression:
+    ) -> E:
         """As `rolling_sum_by`."""
-        return self._by_time(_spread("var", ddof), by, window_size, min_samples, closed)
+        return self._by_time(_variance_function("var", ddof), by, window_size, min_samples, closed)
 
     def ewm_mean(
         self,
@@ -278,13 +270,13 @@ class WindowMethods(ABC):
         adjust: bool = True,
         min_samples: int = 1,
         ignore_nulls: bool = False,
-    ) -> Expression:
+    ) -> E:
         """The mean so far, in which each row weighs 1 - `alpha` times the next.
 
         Give one of `alpha`, `com`, `span` and `half_life`. A null stays null.
         """
         decay = _alpha(com, span, half_life, alpha), bool(adjust), bool(ignore_nulls)
-        return self._decaying(SO_FAR("ewm_mean", self._native, *decay), min_samples)
+        return self._weighted(SO_FAR("ewm_mean", self._native, *decay), min_samples)
 
     def ewm_var(
         self,
@@ -297,63 +289,60 @@ class WindowMethods(ABC):
         bias: bool = False,
         min_samples: int = 1,
         ignore_nulls: bool = False,
-    ) -> Expression:
+    ) -> E:
         """The variance under the weights of `ewm_mean`."""
         decay = _alpha(com, span, half_life, alpha), bool(adjust), bool(ignore_nulls)
-        return self._decaying(SO_FAR("ewm_var", self._native, *decay, bool(bias)), min_samples)
+        return self._weighted(SO_FAR("ewm_var", self._native, *decay, bool(bias)), min_samples)
 
-    def ewm_std(self, **options: Any) -> Expression:
+    def ewm_std(self, **options: Any) -> E:
         """The square root of `ewm_var`, whose arguments it takes."""
-        return self._renewed(call("sqrt", self.ewm_var(**options)._native))
+        return self._named_alike(call("sqrt", self.ewm_var(**options)._native))
 
-    def forward_fill(self, limit: int | None = None) -> Expression:
+    def forward_fill(self, limit: int | None = None) -> E:
         """The last value in place of null, if it is at most `limit` rows earlier."""
         frame = SO_FAR if limit is None else Frame(("preceding", arguments.count(limit, "limit")))
-        return self._renewed(frame.of_values()("last_value", self._native))
+        return self._named_alike(frame.ignoring_nulls()("last_value", self._native))
 
-    def backward_fill(self, limit: int | None = None) -> Expression:
+    def backward_fill(self, limit: int | None = None) -> E:
         """The next value in place of null, if it is at most `limit` rows later."""
         frame = FROM_HERE
         if limit is not None:
             frame = Frame(CURRENT, ("following", arguments.count(limit, "limit")))
-        return self._renewed(frame.of_values()("first_value", self._native))
+        return self._named_alike(frame.ignoring_nulls()("first_value", self._native))
 
-    def interpolate(self) -> Expression:
+    def interpolate(self) -> E:
         """Numbers as doubles, with nulls between two values filled in on a straight line."""
         # The sum refuses text, which a cast would take.
         value = _core.cast(call("+", self._number, 0), pa.float64(), False)
         here = SO_FAR("row_number")
         place = only_where(call("is_not_null", value), here)
-        left, begin = (SO_FAR.of_values()("last_value", it) for it in (value, place))
-        right, end = (FROM_HERE.of_values()("first_value", it) for it in (value, place))
+        left, begin = (SO_FAR.ignoring_nulls()("last_value", it) for it in (value, place))
+        right, end = (FROM_HERE.ignoring_nulls()("first_value", it) for it in (value, place))
         slope = call("/", call("-", right, left), call("-", end, begin))
         between = call("+", left, call("*", slope, call("-", here, begin)))
-        return self._renewed(call("coalesce", value, between))
+        return self._named_alike(call("coalesce", value, between))
 
     @property
     def _number(self) -> _core.Expr:
         return call("_signed", self._native)
 
-    def _of_values(self, result: _core.Expr) -> Expression:
-        return self._renewed(only_where(call("is_not_null", self._native), result))
+    def _keeping_nulls(self, result: _core.Expr) -> E:
+        return self._named_alike(only_where(call("is_not_null", self._native), result))
 
-    def _decaying(self, result: _core.Expr, min_samples: int) -> Expression:
-        return self._of_values(_with_samples(SO_FAR, self._native, result, min_samples))
+    def _weighted(self, result: _core.Expr, min_samples: int) -> E:
+        return self._keeping_nulls(_with_min_samples(SO_FAR, self._native, result, min_samples))
 
-    def _by_rows(
-        self, function: str, size: int, min_samples: int | None, center: bool
-    ) -> Expression:
+    def _by_rows(self, function: str, size: int, min_samples: int | None, center: bool) -> E:
         rows = arguments.count(size, "window_size", least=1)
         least = (
             rows if min_samples is None else arguments.integer(min_samples, "min_samples", 0, rows)
         )
         ahead = (rows - 1) // 2 if center else 0
-        frame = Frame(("preceding", rows - 1 - ahead), ("following", ahead) if ahead else CURRENT)
-        return self._renewed(_rolling(frame, function, self._native, least))
+        end = ("following", ahead) if ahead else CURRENT
+        frame = Frame(("preceding", rows - 1 - ahead), end)
+        return self._named_alike(_rolling(frame, function, self._native, least))
 
-    def _by_time(
-        self, function: str, by: Any, size: Length, min_samples: int, closed: str
-    ) -> Expression:
+    def _by_time(self, function: str, by: Any, size: Length, min_samples: int, closed: str) -> E:
         ends = arguments.choice(closed, ("right", "left", "both", "none"), "closed")
         length = lengths.positive_span(size, "window_size").native()
         frame = Frame(
@@ -363,16 +352,12 @@ class WindowMethods(ABC):
         )
         time = _columns([by])[0]
         result = _rolling(frame, function, self._native, min_samples)
-        return self._renewed(only_where(call("is_not_null", time), over(result, [], [time])))
-
-
-def _native(value: Any) -> _core.Expr:
-    return value._native if isinstance(value, WindowMethods) else literal(value)
+        return self._named_alike(only_where(call("is_not_null", time), over(result, [], [time])))
 
 
 def _columns(keys: object) -> list[_core.Expr]:
     listed: Iterable[Any] = arguments.sequence(keys, "the keys of a window")
-    if not all(isinstance(key, str | WindowMethods) for key in listed):
+    if not all(isinstance(key, str | ExpressionBase) for key in listed):
         arguments.reject("the keys of a window", "names or Expressions", keys)
     return [_core.column(key) if isinstance(key, str) else key._native for key in listed]
 
@@ -381,17 +366,19 @@ def _cumulative(reverse: bool) -> Frame:
     return FROM_HERE if reverse else SO_FAR
 
 
-def _spread(function: str, ddof: int) -> str:
+def _variance_function(function: str, ddof: int) -> str:
     return f"{function}_{'samp' if arguments.integer(ddof, 'ddof', 0, 1) else 'pop'}"
 
 
-def _total(summary: _Summary, value: _core.Expr) -> _core.Expr:
-    return call("coalesce", summary("sum", value), 0)
+def _total(aggregator: _Aggregator, value: _core.Expr) -> _core.Expr:
+    return call("coalesce", aggregator("sum", value), 0)
 
 
-def _greatest_number(summary: _Summary, value: _core.Expr) -> _core.Expr:
+def _greatest_number(aggregator: _Aggregator, value: _core.Expr) -> _core.Expr:
     """To the engine, as to SQL, NaN is the greatest value."""
-    return call("coalesce", summary("max", call("_nan_to_null", value)), summary("max", value))
+    return call(
+        "coalesce", aggregator("max", call("_nan_to_null", value)), aggregator("max", value)
+    )
 
 
 def _rolling(frame: Frame, function: str, value: _core.Expr, min_samples: int) -> _core.Expr:
@@ -403,10 +390,12 @@ def _rolling(frame: Frame, function: str, value: _core.Expr, min_samples: int) -
     elif function == "min":
         greatest = frame("max", value)
         result = call("case", call("is_null", call("_nan_to_null", greatest)), greatest, result)
-    return _with_samples(frame, value, result, min_samples)
+    return _with_min_samples(frame, value, result, min_samples)
 
 
-def _with_samples(frame: Frame, value: _core.Expr, result: _core.Expr, least: int) -> _core.Expr:
+def _with_min_samples(
+    frame: Frame, value: _core.Expr, result: _core.Expr, least: int
+) -> _core.Expr:
     if arguments.count(least, "min_samples") <= 1:
         return result
     return only_where(call(">=", frame("count", value), least), result)

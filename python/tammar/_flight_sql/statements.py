@@ -14,7 +14,7 @@ from tammar._dialects import translated
 from tammar._errors import DataError, QueryError
 from tammar._flight_sql.admission import Turn
 from tammar._flight_sql.plain_types import plain_schema
-from tammar._streams import batches
+from tammar._streams import running
 
 MOST_VALUES = 1_000_000
 """Of the parameters of one call. Each becomes a node of a plan, of some hundred bytes."""
@@ -120,10 +120,10 @@ class Query:
             return
         turn.start()
         context = self._statement._client.context
-        yield from batches.tables(context, self._first)
+        yield from running.tables(context, self._first)
         for index in range(1, 1 if self._values is None else self._values.num_rows):
             turn.check()
-            yield from batches.tables(context, self._statement._bound(self._values, index, turn))
+            yield from running.tables(context, self._statement._bound(self._values, index, turn))
 
 
 def _row(values: pa.Table | None, index: int) -> dict[str, _core.Expr]:

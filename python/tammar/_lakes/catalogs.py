@@ -19,20 +19,6 @@ from tammar._lakes.views import VIEWS_FOLDER, FolderViews, SchemaViews, decode, 
 _MAIN = "main"
 
 
-def attach(context: _core.Context, location: str, options: dict[str, Any]) -> "LakeCatalog":
-    kind = str(options.pop("type", "")).lower()
-    if kind not in ("delta", "iceberg"):
-        raise QueryError("ATTACH needs (TYPE delta) or (TYPE iceberg)")
-    planning.require("deltalake" if kind == "delta" else "pyiceberg", kind)
-    if kind == "iceberg":
-        from tammar._lakes.iceberg_catalog import attach_iceberg
-
-        return attach_iceberg(context, location, options)
-    from tammar._lakes.delta import DeltaTable
-
-    return FolderCatalog(context, location, options, DeltaTable, "_delta_log")
-
-
 def spelling_of(name: str, known: Iterable[str]) -> str:
     """Names match in any case. One that is not known stays as it is."""
     found = sorted(it for it in known if it.lower() == name.lower())

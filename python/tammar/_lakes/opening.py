@@ -9,8 +9,23 @@ from tammar import _arguments as arguments
 from tammar import _core
 from tammar._errors import QueryError
 from tammar._lakes import planning
+from tammar._lakes.catalogs import FolderCatalog, LakeCatalog
 from tammar._lakes.columns import column_named
 from tammar._lakes.table import Definition, LakeTable
+
+
+def attach(context: _core.Context, location: str, options: dict[str, Any]) -> LakeCatalog:
+    kind = str(options.pop("type", "")).lower()
+    if kind not in ("delta", "iceberg"):
+        raise QueryError("ATTACH needs (TYPE delta) or (TYPE iceberg)")
+    planning.require("deltalake" if kind == "delta" else "pyiceberg", kind)
+    if kind == "iceberg":
+        from tammar._lakes.iceberg_catalog import attach_iceberg
+
+        return attach_iceberg(context, location, options)
+    from tammar._lakes.delta import DeltaTable
+
+    return FolderCatalog(context, location, options, DeltaTable, "_delta_log")
 
 
 def delta_table(context: _core.Context, table: object) -> LakeTable:

@@ -2,16 +2,14 @@
 
 import operator
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypedDict
 
 import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._arguments import Names
-from tammar._conversion.literals import arrow_schema
-
-Types: TypeAlias = pa.Schema | Mapping[str, Any]
+from tammar._conversion.literals import Types, arrow_schema
 
 
 class FileKeywords(TypedDict, total=False):

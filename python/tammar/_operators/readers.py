@@ -13,8 +13,9 @@ from tammar import _arguments as arguments
 from tammar import _core
 from tammar._arguments import Locations, Names
 from tammar._conversion.frames import to_table
+from tammar._conversion.literals import Types
 from tammar._expressions.expression import Expression, Predicate, col, condition
-from tammar._operators.read_options import CsvKeywords, Types, csv_options, json_options
+from tammar._operators.read_options import CsvKeywords, csv_options, json_options
 from tammar._user_code import adapters
 
 Filters = Predicate | Sequence[tuple[str, str, Any]]

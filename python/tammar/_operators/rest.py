@@ -13,9 +13,8 @@ from tammar import _arguments as checks
 from tammar import _secrets
 from tammar._arguments import Names
 from tammar._conversion import row_values
-from tammar._conversion.literals import arrow_schema
+from tammar._conversion.literals import Types, arrow_schema
 from tammar._errors import DataError, FileError, QueryError, TammarError, unchained
-from tammar._operators.read_options import Types
 
 _REQUESTS_AT_ONCE = 16
 _URL_SYNTAX = "%/:?&=+,;@!$'()*[]"

@@ -5,8 +5,9 @@ from typing import Unpack
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._arguments import Names
+from tammar._conversion.literals import Types
 from tammar._errors import QueryError
-from tammar._operators.read_options import CsvKeywords, Types
+from tammar._operators.read_options import CsvKeywords
 from tammar._operators.readers import Filters, InputDiskCSVDataset, SortInfo, _BuiltInReader, _scan
 
 

@@ -37,7 +37,7 @@ def write_options(
         write_mode(mode),
         [] if partition_by is None else arguments.names(partition_by, "partition_by"),
         "" if compression is None else arguments.text(compression, "compression").lower(),
-        None if rows_per_file is None else arguments.count(rows_per_file, "a file's rows", least=1),
+        arguments.optional_count(rows_per_file, "a file's rows", least=1),
         prefers_file,
         "" if job is None else arguments.text(job, "job"),
     )

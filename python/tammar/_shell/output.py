@@ -30,7 +30,7 @@ def _write_lines(rows: DataStream, out: TextIO) -> None:
     names = [printable(name) for name in rows.schema]
     width = max(map(len, names))
     gap = ""
-    with closing(excerpts.as_text(rows).to_batches()) as batches:
+    with closing(excerpts.text_batches(rows)) as batches:
         for batch in batches:
             for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                 values = ("NULL" if value is None else printable(value) for value in row)
@@ -44,7 +44,7 @@ def _write_csv(rows: DataStream, out: TextIO) -> None:
 
     # The header waits for the first rows, so that a query that fails at once prints nothing.
     header = pl.DataFrame(schema=rows.schema).write_csv()
-    with closing(excerpts.as_text(rows).to_batches()) as batches:
+    with closing(excerpts.text_batches(rows)) as batches:
         for batch in batches:
             write_text(header + pl.DataFrame(batch).write_csv(include_header=False), out)
             header = ""

@@ -1,23 +1,22 @@
 """The first rows of a query as text, for terminals and notebooks."""
 
-from __future__ import annotations
-
 import html
 import math
 import sys
 import time
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import pyarrow as pa
 
+from tammar import _arguments as arguments
 from tammar import _core
 from tammar._display import formatting, grid
 from tammar._errors import TammarError
-
-if TYPE_CHECKING:
-    from tammar._streams.stream import DataStream
+from tammar._streams import running
+from tammar._streams.base import AnyStream
 
 _PREVIEW_SECONDS = 1.0
 _LONGEST_HTML_CELL = 200
@@ -72,18 +71,25 @@ def _html_text(value: str | None) -> str:
     if value is None:
         return '<i style="opacity: 0.6">NULL</i>'
     is_long = len(value) > _LONGEST_HTML_CELL
-    return html.escape(formatting.printable(value[:_LONGEST_HTML_CELL])) + "…" * is_long
+    return html.escape(formatting.printable(value[:_LONGEST_HTML_CELL])) + ("…" if is_long else "")
 
 
-def as_text(rows: DataStream) -> DataStream:
-    return rows.select([rows[name].cast(pa.string()).alias(name) for name in rows.schema])
+def text_batches(stream: AnyStream) -> Generator[pa.RecordBatch, None, None]:
+    """Runs the query with each column cast to text."""
+    return running.batches(stream._context, _as_text(stream._native))
 
 
-def read(stream: DataStream, most: int, counting_seconds: float = math.inf) -> Excerpt:
+def _as_text(rows: _core.DataStream) -> _core.DataStream:
+    return rows.project(
+        [_core.cast(rows.column(name), pa.string(), False).alias(name) for name in rows.columns()]
+    )
+
+
+def read(stream: AnyStream, most: int, counting_seconds: float = math.inf) -> Excerpt:
     """Keeps `most` rows. The others are counted, for as long as `counting_seconds` allow."""
     kept: list[pa.RecordBatch] = []
     seen, deadline = 0, math.inf
-    with closing(as_text(stream).to_batches()) as batches:
+    with closing(text_batches(stream)) as batches:
         for batch in batches:
             if time.monotonic() > deadline:
                 return _excerpt(stream, kept, seen + batch.num_rows, has_ended=False)
@@ -95,11 +101,12 @@ def read(stream: DataStream, most: int, counting_seconds: float = math.inf) -> E
     return _excerpt(stream, kept, seen, has_ended=True)
 
 
-def show(stream: DataStream, limit: int | None) -> None:
+def show(stream: AnyStream, limit: int | None) -> None:
     if limit is None:
         excerpt = read(stream, sys.maxsize)
     else:
-        excerpt = _head(stream, _one_more(stream, limit).to_arrow(), limit)
+        text = running.collect(stream._context, _one_more(stream, limit))
+        excerpt = _head(stream, text, limit)
     ipython = sys.modules.get("IPython")
     if ipython and ipython.get_ipython():
         ipython.display.display(excerpt)
@@ -107,12 +114,12 @@ def show(stream: DataStream, limit: int | None) -> None:
         print(excerpt)
 
 
-def schema_table(stream: DataStream) -> tuple[str, list[tuple[str, str]]]:
+def schema_table(stream: AnyStream) -> tuple[str, list[tuple[str, str]]]:
     columns = [(field.name, str(field.type)) for field in stream.arrow_schema]
     return f"{type(stream).__name__}: show() or collect() runs it", [("column", "type"), *columns]
 
 
-def notebook_forms(stream: DataStream) -> dict[str, str]:
+def notebook_forms(stream: AnyStream) -> dict[str, str]:
     """By MIME type: the first rows if they are safe and quick to get, and else the schema."""
     excerpt = _preview(stream)
     if excerpt is not None:
@@ -121,29 +128,29 @@ def notebook_forms(stream: DataStream) -> dict[str, str]:
     return {"text/plain": formatting.as_text(*table), "text/html": formatting.as_html(*table)}
 
 
-def _preview(stream: DataStream) -> Excerpt | None:
+def _preview(stream: AnyStream) -> Excerpt | None:
     limit = cast(int, stream._context.get_config("preview_rows"))
     if limit == 0:
         return None
     try:
-        text = _core.preview(_one_more(stream, limit)._native, _PREVIEW_SECONDS)
+        text = _core.preview(_one_more(stream, limit), _PREVIEW_SECONDS)
     except TammarError:
         # Nobody asked for this run. One that is asked for reports the error.
         return None
     return None if text is None else _head(stream, text, limit)
 
 
-def _one_more(stream: DataStream, limit: int) -> DataStream:
+def _one_more(stream: AnyStream, limit: int) -> _core.DataStream:
     """A row beyond the limit tells whether there are more."""
-    return as_text(stream.limit(limit + 1))
+    return _as_text(stream._native.limit(arguments.count(limit + 1, "a limit"), 0))
 
 
-def _head(stream: DataStream, text: pa.Table, limit: int) -> Excerpt:
+def _head(stream: AnyStream, text: pa.Table, limit: int) -> Excerpt:
     kept = text.slice(0, limit).to_batches()
     return _excerpt(stream, kept, text.num_rows, has_ended=text.num_rows <= limit)
 
 
-def _excerpt(stream: DataStream, kept: list[pa.RecordBatch], seen: int, has_ended: bool) -> Excerpt:
+def _excerpt(stream: AnyStream, kept: list[pa.RecordBatch], seen: int, has_ended: bool) -> Excerpt:
     types = zip(stream.arrow_schema, _core.sql_type_names(stream._native), strict=True)
     columns = [
         grid.Column(

@@ -7,7 +7,8 @@ from tammar import _arguments as arguments
 from tammar import _core
 from tammar._conversion.frames import is_instance
 from tammar._errors import QueryError
-from tammar._expressions.expression import Expression, native
+from tammar._expressions.base import native
+from tammar._expressions.expression import Expression
 
 
 def reals(values: object, what: str) -> list[float]:

@@ -1,20 +1,14 @@
 """`OrderedStream.resample`: groups the rows by the number of their period, and adds the gaps."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from tammar import _core
 from tammar._errors import QueryError
+from tammar._expressions import clauses
 from tammar._expressions.expression import Expression, call, col, lit, when
 from tammar._expressions.lengths import MICROS_OF_DAY, Span
-
-if TYPE_CHECKING:
-    from tammar._streams.ordered_stream import OrderedStream
-    from tammar._streams.stream import DataStream
 
 _PERIOD, _STEP = "#0:period", "#0:step"
 _FIRST_MONDAY = 4 * MICROS_OF_DAY
@@ -99,45 +93,54 @@ class Periods:
 
 
 def resampled(
-    stream: DataStream,
+    stream: _core.DataStream,
     time: str,
     keys: list[str],
     periods: Periods,
     results: list[_core.Expr],
     fill: str | None,
-) -> OrderedStream:
-    numbered = stream.with_columns({_PERIOD: periods.number_of(col(time))})
-    bars = numbered.groupby([*keys, _PERIOD]).agg([Expression(it) for it in results])
-    names = bars.schema[len(keys) + 1 :]
+) -> _core.DataStream:
+    numbered = _with_columns(stream, {_PERIOD: periods.number_of(col(time))})
+    groups = numbered.groupby([*keys, _PERIOD], []).agg(results)
+    names = groups.columns()[len(keys) + 1 :]
     if fill is not None:
-        bars = _with_gaps(bars.sort(_PERIOD), keys, names, fill)
-    label = periods.start_of(col(_PERIOD)).alias(time)
-    return bars.select([label, *keys, *names]).sort([time, *keys])
+        groups = _with_gaps(groups.sort(clauses.ordering([_PERIOD])), keys, names, fill)
+    start = periods.start_of(col(_PERIOD)).alias(time)
+    labelled = groups.project([clauses.column(it) for it in (start, *keys, *names)])
+    return labelled.sort(clauses.ordering([time, *keys]))
 
 
-def _with_gaps(bars: DataStream, keys: list[str], names: list[str], fill: str) -> DataStream:
-    """Each bar brings along the periods since the last bar of its key."""
+def _with_gaps(
+    groups: _core.DataStream, keys: list[str], names: list[str], fill: str
+) -> _core.DataStream:
+    """Adds a row for each period that has none.
+
+    Each row gets the list of the periods since its key's previous row, and is exploded by it. After
+    period 3, period 6 thus gives 4, 5 and 6, of which the first two take the fill values.
+    """
     period = col(_PERIOD)
     first = (period.shift().over(keys) + 1).fill_null(period)
-    kinds = bars.arrow_schema
+    fields = groups.schema()
 
-    def blank(name: str) -> Expression:
+    def fill_value(name: str) -> Expression:
+        if fill == "forward":
+            return col(name).shift().over(keys)
         tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_null)
-        return lit(
-            0 if fill == "zero" and any(it(kinds.field(name).type) for it in tests) else None
-        )
+        is_number = any(test(fields.field(name).type) for test in tests)
+        return lit(0 if fill == "zero" and is_number else None)
 
-    fills = {
-        f"#0:fill {name}": col(name).shift().over(keys) if fill == "forward" else blank(name)
-        for name in names
-    }
-    spread = bars.with_columns({_STEP: call("range", first, period + 1), **fills})
+    fills = {f"#0:fill {name}": fill_value(name) for name in names}
+    listed = _with_columns(groups, {_STEP: call("range", first, period + 1), **fills})
     is_gap = col(_STEP) < period
     values = {
         name: when(is_gap).then(col(gap)).otherwise(col(name))
         for name, gap in zip(names, fills, strict=True)
     }
-    return spread.explode(_STEP, keep_empty=True).with_columns({**values, _PERIOD: col(_STEP)})
+    return _with_columns(listed.explode([_STEP], True), {**values, _PERIOD: col(_STEP)})
+
+
+def _with_columns(rows: _core.DataStream, values: dict[str, Expression]) -> _core.DataStream:
+    return rows.with_columns([value._native.alias(name) for name, value in values.items()])
 
 
 def _micros(span: Span) -> int:

@@ -1,48 +1,46 @@
+"""DataStream, OrderedStream and GroupedDataStream. Each has methods that return the others."""
+
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Any, Literal, Self, cast, overload
-
-import pyarrow as pa
+from datetime import timedelta
+from typing import Any
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._arguments import Names, Path
-from tammar._conversion.frames import is_instance, to_polars, to_table
-from tammar._display import formatting, progress
-from tammar._display.picture import Picture
+from tammar._arguments import Names
+from tammar._conversion.literals import Types
 from tammar._errors import QueryError
 from tammar._expressions import clauses
-from tammar._expressions.clauses import Column
-from tammar._expressions.expression import Expression, Predicate, condition, native
-from tammar._lakes import opening
-from tammar._lakes.table import LakeTable
-from tammar._operators import writing
+from tammar._expressions.base import native
+from tammar._expressions.expression import Expression
+from tammar._expressions.lengths import Length, positive_span, span
+from tammar._expressions.window_calls import SO_FAR
+from tammar._operators import asof, patterns, windows
 from tammar._operators.executors import native_executor
-from tammar._operators.read_options import Types
 from tammar._operators.routing import (
     Partitioner,
     PlacementStrategy,
-    native_partitioner,
     native_placement,
 )
-from tammar._streams import batches, description, excerpts, numerical, sampling, training
-from tammar._streams.dataset import Dataset
-from tammar._streams.grouped_stream import GroupedDataStream
-from tammar._user_code import adapters
-from tammar._user_code.adapters import FrameFunction
-from tammar._user_code.calling import BatchFormat, converter, function_options
-
-if TYPE_CHECKING:
-    from polars import DataFrame
-
-    from tammar._streams.ordered_stream import OrderedStream
-
-Columns = Column | Iterable[Column]
-Flags = bool | Sequence[bool]
+from tammar._streams import (
+    resampling,
+)
+from tammar._streams.aggregate_methods import AggregateMethods
+from tammar._streams.relational_methods import RelationalMethods
+from tammar._streams.result_methods import ResultMethods
+from tammar._streams.transform_methods import TransformMethods
+from tammar._streams.write_methods import WriteMethods
+from tammar._user_code import adapters, groups
+from tammar._user_code.calling import BatchFormat
 
 
-class DataStream:
+class DataStream(
+    TransformMethods["DataStream", "OrderedStream"],
+    RelationalMethods["DataStream", "OrderedStream"],
+    AggregateMethods["DataStream", "OrderedStream"],
+    ResultMethods["DataStream", "OrderedStream"],
+    WriteMethods["DataStream", "OrderedStream"],
+):
     """A query that has not run yet, made by a Context. Immutable; it may feed any number of others.
 
     Each call checks its names and types, and takes one name in place of a list of them. Names match
@@ -50,613 +48,275 @@ class DataStream:
     the first rows if that is safe and quick, and else the columns and their types.
     """
 
-    __iter__ = None  # Else Python would iterate by calling __getitem__ with 0, 1, 2...
-
-    def __init__(self, _context: _core.Context, _native: _core.DataStream) -> None:
-        self._context = _context
-        self._native = _native
-        self._lake: LakeTable | None = None  # Set if the stream is all of that table.
-
-    @property
-    def schema(self) -> list[str]:
-        """The columns' names."""
-        return self._native.columns()
-
-    @property
-    def arrow_schema(self) -> pa.Schema:
-        """The names and types. One that depends on user code that has not run is the null type."""
-        return self._native.schema()
-
-    def __getitem__(self, name: str) -> Expression:
-        """The column of this name."""
-        return Expression(self._native.column(arguments.text(name, "a column's name")))
-
-    def __deepcopy__(self, memo: object) -> DataStream:
-        return self
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}[{','.join(self.schema)}]"
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        # IPython calls this for each stream in a list too, so it runs nothing.
-        printer.text(formatting.as_text(*excerpts.schema_table(self)))
-
-    def _repr_html_(self) -> str:
-        return excerpts.notebook_forms(self)["text/html"]
-
-    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        return excerpts.notebook_forms(self)
-
-    def whole_files(self) -> DataStream:
-        """For a stream just read from files: a function then gets one whole file in each call.
-
-        Filters, projections and functions' columns may lie between. A file must fit in memory.
-        """
-        return self._with(self._native.in_whole_files())
-
-    def filter(self, predicate: Predicate) -> Self:
-        """The rows for which an Expression or a SQL condition is true."""
-        return self._alike(self._native.filter(condition(predicate, self.schema, self._context)))
-
-    def filter_sql(self, predicate: Predicate) -> Self:
-        """The same as `filter`."""
-        return self.filter(predicate)
-
-    def select(self, columns: Columns = (), **named: Any) -> Self:
-        """The listed names and Expressions, then the `named` ones. Aggregates alone give one row.
-
-        A set of names keeps the stream's order.
-        """
-        listed = self._names(columns, "columns") if isinstance(columns, Set) else columns
-        values = [clauses.column(value) for value in arguments.sequence(listed, "columns")]
-        values += [native(value).alias(name) for name, value in named.items()]
-        return self._alike(self._native.project(values))
-
-    def drop(self, cols_to_drop: Names) -> Self:
-        """Without these columns. An unknown name is an error."""
-        return self._alike(self._native.drop(self._names(cols_to_drop, "cols_to_drop")))
-
-    def rename(self, rename_dict: Mapping[str, str]) -> Self:
-        """Takes `{old: new}`."""
-        renames = arguments.mapping(rename_dict, "rename_dict")
-        arguments.names([*renames, *renames.values()], "rename_dict")
-        return self._alike(self._native.rename(dict(renames)))
-
-    def with_columns(
-        self,
-        new_columns: Mapping[str, Any] | Expression | Sequence[Expression] = (),
-        required_columns: Names | None = None,
-        foldable: bool = True,
-        *,
-        batch_rows: int | None = None,
-        concurrency: int | None = None,
-        worker_tag: str | None = None,
-        batch_format: BatchFormat = "polars",
-        **named: Any,
-    ) -> Self:
-        """Appends columns, or replaces those of the same name.
-
-        It takes a dict, a list of Expressions, or keywords. A value is an Expression, a constant,
-        or a function from a frame to a column, which gets the options of `transform`. Functions see
-        the Expressions' columns and `required_columns`, by default all.
-        """
-        added = clauses.named_values(new_columns, named, "new_columns")
-        for name, value in added.items():
-            if is_instance(value, "polars", "Expr"):
-                added[name] = adapters.polars_function(value)
-        values = {name: native(value) for name, value in added.items() if not callable(value)}
-        if isinstance(required_columns, Expression):
-            raise QueryError("several Expressions for with_columns go in a list")
-        result = self._native.with_columns([value.alias(name) for name, value in values.items()])
-        functions = [
-            adapters.column_function(name, value, concurrency, batch_format)
-            for name, value in added.items()
-            if callable(value)
-        ]
-        if not functions:
-            return self._alike(result)
-        required = self._required(required_columns)
-        if required:
-            inputs = [name for value in values.values() for name in value.required_columns()]
-            own = (result.column(name).name() for name in [*required, *inputs, *values])
-            required = list(dict.fromkeys(own))
-        options = function_options(foldable, batch_rows, worker_tag)
-        result = result.with_function_columns(functions, required, options)
-        # The old columns, or those that replace them, stay first. The others follow as given.
-        order = dict.fromkeys([*result.columns()[: len(self.schema)], *added])
-        return self._alike(result).select(list(order))
-
-    def with_column(
-        self, name: str, f: Any, required_columns: Names | None = None, foldable: bool = True
-    ) -> Self:
-        """`with_columns` for one column."""
-        return self.with_columns({name: f}, required_columns, foldable)
-
-    def with_columns_sql(self, new_columns: str, foldable: bool = True) -> Self:
-        """`with_columns` for a select list such as "a + 1 as b". `foldable` has no effect."""
-        columns = clauses.select_list(new_columns, self.schema, self._context)
-        return self._alike(self._native.with_columns(columns))
-
-    def explode(self, columns: Names, *, keep_empty: bool = False) -> DataStream:
-        """A row for each element of the lists in `columns`, which are walked side by side.
-
-        Shorter lists are padded with nulls. A row without elements is dropped, or comes out once
-        with nulls if `keep_empty`.
-        """
-        return self._with(self._native.explode(self._names(columns, "columns"), bool(keep_empty)))
-
-    def transform(
-        self,
-        f: FrameFunction,
-        new_schema: Names | Types,
-        required_columns: Names | None = None,
-        foldable: bool = True,
-        *,
-        batch_rows: int | None = None,
-        concurrency: int | None = None,
-        worker_tag: str | None = None,
-        batch_format: BatchFormat = "polars",
-    ) -> DataStream:
-        """Calls `f` on frames of the `required_columns`; it gives any rows of `new_schema`.
-
-        `f` returns a frame of any length, a generator of frames, or None. If it is a class, each
-        process calls its one instance. No filter or projection moves across it. If `foldable`, it
-        runs inside the actor before it. docs/models.md has the other options.
-        """
-        function = adapters.table_function(f, concurrency, batch_format)
-        schema, required = adapters.new_schema(new_schema), self._required(required_columns)
-        options = function_options(foldable, batch_rows, worker_tag)
-        return self._with(self._native.transform(function, schema, required, options))
-
-    def transform_sql(
-        self, sql_expression: str, groupby: Names = (), foldable: bool = True
-    ) -> DataStream:
-        """The `groupby` keys, then a select list, whose aggregates see all rows of a group.
-
-        It is `select` without keys or aggregates, and `agg_sql` with them. `foldable` has no
-        effect.
-        """
-        keys = self._names(groupby, "groupby")
-        results = clauses.select_list(sql_expression, self.schema, self._context)
-        if keys:
-            return self._with(self._native.groupby(keys, []).agg(results))
-        return self._with(self._native.project(results))
-
-    def stateful_transform(
-        self,
-        executor: Any,
-        new_schema: Names | Types,
-        required_columns: Names | None = None,
-        partitioner: Partitioner | None = None,
-        placement_strategy: PlacementStrategy | None = None,
-    ) -> DataStream:
-        """Feeds the `required_columns` to an Executor or a RowExecutor, as stream 0."""
-        result = self._native.stateful_transform(
-            native_executor(executor, new_schema),
-            adapters.new_schema(new_schema),
-            self._required(required_columns),
-            native_partitioner(partitioner),
-            native_placement(placement_strategy),
-        )
-        return self._with(result)
-
-    def join(
-        self,
-        right: Any,
-        on: Names | None = None,
-        left_on: Names | None = None,
-        right_on: Names | None = None,
-        suffix: str = "_2",
-        how: str = "inner",
-        maintain_sort_order: str | None = None,
-    ) -> DataStream:
-        """The left columns, then the right ones without their keys; clashing ones get `suffix`.
-
-        `right` is a stream or a frame. `how` is inner, left, right, full, semi, anti or cross. Null
-        keys match nothing. The rows keep this stream's order, unless `how` is right or full.
-        `maintain_sort_order`, "left" or "right", demands the order of that side.
-        """
-        other = right
-        if not isinstance(right, DataStream):
-            other = self._with(self._context.from_arrow(to_table(right, "the right side")))
-        keys = clauses.join_on(on, left_on, right_on, how, suffix)
-        if maintain_sort_order is None:
-            return self._with(self._native.join(other._native, keys))
-        side = arguments.choice(maintain_sort_order, ("left", "right"), "maintain_sort_order")
-        return self._with(self._native.join_in_order(other._native, keys, side == "left"))
-
-    def vector_nn_join(
-        self,
-        probe_df: Any,
-        vec_column: str | None = None,
-        vec_column_left: str | None = None,
-        vec_column_right: str | None = None,
-        k: int = 1,
-        suffix: str = "_probe",
-        probe_side: str = "right",
-        tmp_directory: str | None = None,
-    ) -> DataStream:
-        """Pairs each row of the frame (right) with the `k` rows here (left) nearest by cosine.
-
-        With `probe_side="left"`, each row here gets its `k` nearest of the frame. The frame's
-        columns come last; clashing ones get `suffix`. `tmp_directory` has no effect.
-
-        It is exact, and compares every pair. Vectors are lists of numbers of one length. One that
-        is null, is zero, or holds a null, NaN or infinity is near nothing. Ties for the last place
-        go either way.
-        """
-        on = numerical.vector_join_on(
-            vec_column, vec_column_left, vec_column_right, k, suffix, probe_side
-        )
-        return self._with(self._native.vector_nn_join(to_table(probe_df, "probe_df"), on))
-
-    def union(self, other: DataStream) -> DataStream:
-        """All rows of both, which must have the same names in the same order.
-
-        If both are sorted by the same columns they are merged, and ties go to this one.
-        """
-        other = arguments.instance(other, DataStream, "the other side")
-        return self._with(self._native.union(other._native))
-
     def groupby(self, groupby: Names, orderby: clauses.Ordering | None = None) -> GroupedDataStream:
         """Groups by the keys. `orderby` sorts the groups: keys, or pairs such as ("a", "desc")."""
         keys = self._names(groupby, "groupby")
         return GroupedDataStream(self, keys, self._native.groupby(keys, clauses.ordering(orderby)))
 
-    def agg(self, aggregations: clauses.Aggregations | None = None, **named: Any) -> DataStream:
-        """One row. `{"x": ["min", "max"], "*": "count"}` gives x_min, x_max and count.
+    def _wrap(self, result: _core.DataStream) -> DataStream:
+        return wrap_stream(self._context, result)
 
-        It takes "mean", every SQL aggregate of one column, or Expressions over aggregates such as
-        `col("x").sum()` and calls of a UserAggregate. A keyword names an Expression or SQL text.
-        """
-        results = clauses.all_summaries(aggregations, named, self.schema, self._context)
-        return self._with(self._native.agg(results))
+    def _wrap_ordered(self, result: _core.DataStream) -> OrderedStream:
+        return OrderedStream(self._context, result)
+
+
+class GroupedDataStream:
+    """From `DataStream.groupby`. Its results have a row for each group, with the keys first."""
+
+    def __init__(
+        self, _input: DataStream, _keys: list[str], _native: _core.GroupedDataStream
+    ) -> None:
+        self._input = _input
+        self._keys = _keys
+        self._native = _native
+
+    def agg(self, aggregations: clauses.Aggregations | None = None, **named: Any) -> DataStream:
+        """As `DataStream.agg`. `first`, `last` and `list` follow the stream's order."""
+        results = clauses.all_summaries(
+            aggregations, named, self._input.schema, self._input._context
+        )
+        return self._input._wrap(self._native.agg(results))
 
     aggregate = agg
 
     def agg_sql(self, aggregations: str) -> DataStream:
-        """One row, from a select list such as `"sum(a) / count(*) as mean"`."""
-        results = clauses.select_list(aggregations, self.schema, self._context)
-        return self._with(self._native.agg(results))
+        """As `DataStream.agg_sql`."""
+        results = clauses.select_list(aggregations, self._input.schema, self._input._context)
+        return self._input._wrap(self._native.agg(results))
 
     def count_distinct(self, col: str) -> DataStream:
-        """The exact number of different values that are not null, under the column's name."""
-        return self._with(self._native.count_distinct(arguments.text(col, "col")))
+        """As `DataStream.count_distinct`."""
+        return self._input._wrap(self._native.count_distinct(arguments.text(col, "col")))
 
-    def count(self, collect: bool = True) -> Any:
-        """Runs at once, and gives a Polars frame with `count`; or a DataStream if not `collect`."""
-        return self._summary("*", "count", collect)
-
-    def sum(self, columns: Names, collect: bool = True) -> Any:
-        """As `count`, with `x_sum` for each column x."""
-        return self._summary(columns, "sum", collect)
-
-    def min(self, columns: Names, collect: bool = True) -> Any:
-        """As `count`, with `x_min` for each column x."""
-        return self._summary(columns, "min", collect)
-
-    def max(self, columns: Names, collect: bool = True) -> Any:
-        """As `count`, with `x_max` for each column x."""
-        return self._summary(columns, "max", collect)
-
-    def mean(self, columns: Names, collect: bool = True) -> Any:
-        """As `count`, with `x_mean` for each column x."""
-        return self._summary(columns, "mean", collect)
-
-    def clip(self, columns: Mapping[str, tuple[Any, Any]]) -> Self:
-        """Takes `{name: (low, high)}`, and replaces values beyond a bound by it.
-
-        A bound is a constant, an Expression or None. Nulls stay, and NaN is above every bound.
-        """
-        return self._alike(self._native.clip(numerical.bounds(columns)))
-
-    def approximate_quantile(
-        self, columns: Names, quantiles: float | Iterable[float], sample_factor: float = 1
+    def map_groups(
+        self,
+        f: adapters.FrameFunction,
+        new_schema: Names | Types | None = None,
+        *,
+        batch_format: BatchFormat = "polars",
     ) -> DataStream:
-        """A row for each quantile, in the order given, from merged t-digests.
+        """Calls `f` with all rows of each group, in their order. It is otherwise as in `transform`.
 
-        Numbers give doubles. `sample_factor` is the share of rows, picked at random, that count.
+        `new_schema` is by default the stream's names. A group must fit in memory.
         """
-        result = self._native.approximate_quantile(
-            self._names(columns, "columns"),
-            numerical.reals(quantiles, "quantiles"),
-            arguments.real(sample_factor, "sample_factor"),
+        adapters.admit_function(f)
+        executor = groups.EachGroup(adapters.on_tables(f, None, batch_format))
+        number = Expression(SO_FAR("row_number")).over(self._keys)
+        rows = self._input.sort(self._keys).with_columns({groups.NUMBER: number})
+        schema = self._input.schema if new_schema is None else new_schema
+        return rows.stateful_transform(executor, schema, by=self._keys)
+
+    def cogroup(
+        self,
+        right: GroupedDataStream,
+        executor: Any,
+        new_schema: Names | Types,
+        required_cols_left: Names | None = None,
+        required_cols_right: Names | None = None,
+    ) -> DataStream:
+        """Feeds the keys and required columns of both sides to an Executor, as streams 0 and 1.
+
+        Both have the same keys. Equal keys reach one channel; an OrderedStream arrives in order.
+        """
+        other = arguments.instance(right, GroupedDataStream, "the right side")
+        result = self._native.cogroup(
+            other._native,
+            native_executor(executor, new_schema),
+            adapters.new_schema(new_schema),
+            self._input._required(required_cols_left),
+            other._input._required(required_cols_right),
         )
-        return self._with(result)
+        return self._input._wrap(result)
 
-    def approximate_median(self, columns: Names, sample_factor: float = 1) -> DataStream:
-        """`approximate_quantile` for 0.5."""
-        return self.approximate_quantile(columns, 0.5, sample_factor)
 
-    def gramian(self, columns: Names, demean: Iterable[float] | None = None) -> DataStream:
-        """The sums of products of `columns`, less `demean`: a row and a column for each, in order.
+class OrderedStream(DataStream):
+    """A DataStream whose rows have an order, in which they are collected and reach operators.
 
-        It takes up to 4,096 columns. Rows with a null in any of them are skipped.
-        """
-        shifts = [] if demean is None else numerical.reals(demean, "demean")
-        return self._with(self._native.gramian(self._names(columns, "columns"), shifts))
+    Ties go by the order of the source. Filters, projections, `limit`, joins, windows, `shift`,
+    `transform`, `compute`, and `union` with a stream of the same order keep it.
+    """
 
-    def covariance(self, columns: Names) -> DataFrame:
-        """Runs at once, in one pass: the `gramian` about the means, over the number of rows."""
-        return self._with(self._native.covariance(self._names(columns, "columns"))).collect()
+    @property
+    def sorted(self) -> dict[str, str]:
+        """The column that the rows ascend by, as Quokka gives it: `{"time": "stride"}`."""
+        column = self._native.sorted_by()
+        return {} if column is None else {column: "stride"}
 
-    def distinct(self, keys: Names | None = None) -> DataStream:
-        """The different values of `keys`, by default all columns, without the other columns."""
-        listed = self.schema if keys is None else self._names(keys, "keys")
-        return self._with(self._native.distinct(listed))
-
-    def sort(
-        self, columns: Columns, descending: Flags | None = None, *, nulls_last: Flags = True
-    ) -> OrderedStream:
-        """Sorts by names and Expressions. Each flag is one bool, or a list of one for each key."""
-        return self._ordered(self._native.sort(clauses.sort_keys(columns, descending, nulls_last)))
-
-    def top_k(
-        self, columns: Columns, k: int, descending: Flags | None = None, *, nulls_last: Flags = True
-    ) -> OrderedStream:
-        """The first `k` rows of `sort`."""
-        keys = clauses.sort_keys(columns, descending, nulls_last)
-        return self._ordered(self._native.top_k(keys, arguments.count(k, "k", least=1)))
-
-    def limit(self, n: int, *, offset: int = 0) -> Self:
-        """`n` rows after skipping `offset`. An OrderedStream or a plain scan gives its first."""
-        rows, skipped = arguments.count(n, "a limit"), arguments.count(offset, "an offset")
-        return self._alike(self._native.limit(rows, skipped))
-
-    def head(self, n: int = 5) -> Self:
-        """The same as `limit`."""
-        return self.limit(n)
-
-    def unique(self, subset: Names | None = None, *, keep: str = "any") -> DataStream:
-        """A whole row for each different value of `subset`, by default of all columns.
-
-        `keep` says which: any, first, last, or none for only the rows that have no twin.
-        """
-        if subset is None and keep == "any":
-            return self.distinct()
-        keys = self.schema if subset is None else self._names(subset, "subset")
-        return sampling.unique(self, keys, keep)
-
-    def sample(
-        self, n: int | None = None, *, fraction: float | None = None, seed: int | None = None
-    ) -> DataStream:
-        """`n` rows at random, or each row with the chance `fraction`. A `seed` repeats them."""
-        return sampling.sample(self, n, fraction, seed)
-
-    def describe(self) -> DataFrame:
-        """Runs at once, and gives each column's counts, mean, deviation, extremes and quartiles."""
-        return to_polars(description.describe(self))
-
-    def show(self, limit: int | None = 5) -> None:
-        """Runs the query for its first rows, or with None for all, and shows them as a table."""
-        excerpts.show(self, None if limit is None else arguments.count(limit, "limit"))
-
-    def rejected_rows(self) -> DataStream:
-        """The rows that `on_bad_rows="reject"` leaves out of the files beneath this stream.
-
-        Its columns are file, line, reason and text. Running it reads those files again.
-        """
-        return self._with(self._native.rejected_rows())
-
-    def collect(self) -> DataFrame:
-        """Runs the query, and gives a Polars frame.
-
-        Polars gets UUIDs and JSON as text, and intervals as durations, which cannot hold months.
-        """
-        return to_polars(self.to_arrow())
-
-    def to_arrow(self) -> pa.Table:
-        """Runs the query, and gives a PyArrow table."""
-        with progress.shown(self._context):
-            return self._native.collect()
-
-    def to_pandas(self) -> Any:
-        """Runs the query, and gives a pandas frame."""
-        return self.to_arrow().to_pandas()
-
-    def compute(self) -> Dataset:
-        """Runs the query, and keeps the rows for `Context.read_dataset`."""
-        with progress.shown(self._context):
-            return Dataset(self._native.compute())
-
-    def to_batches(
+    def join_asof(
         self,
-        batch_rows: int | None = None,
+        right: DataStream,
+        on: str | None = None,
+        left_on: str | None = None,
+        right_on: str | None = None,
+        by: Names | None = None,
+        left_by: Names | None = None,
+        right_by: Names | None = None,
+        suffix: str = "_2",
         *,
-        drop_last: bool = False,
-        shuffle_rows: int | None = None,
-        seed: int | None = None,
-        shard: tuple[int, int] | None = None,
-        batch_format: BatchFormat = "arrow",
-    ) -> Generator[Any, None, None]:
-        """Runs the query as its Arrow record batches are taken, and pauses while they are not.
+        strategy: str = "backward",
+        tolerance: asof.Tolerance = None,
+        allow_exact_matches: bool = True,
+        matched_time: str | None = None,
+    ) -> OrderedStream:
+        """Each row, then the right row of its keys that is closest in time, or nulls.
 
-        Closing or dropping the generator stops it. docs/models.md has the options, which feed
-        training: exact sizes, a shuffle, shards and NumPy arrays.
+        `strategy` is backward (the last that is not later), forward (the first that is not
+        earlier) or nearest. `on` is by default the column that this stream ascends by. The right
+        time and keys are left out, and clashing columns get `suffix`. `matched_time` names a column
+        for that time. Without `allow_exact_matches`, a row of the same time is no match.
         """
-        stream = self if shard is None else sampling.shard(self, shard)
-        if shuffle_rows is not None and seed is not None:
-            stream = sampling.in_fixed_order(stream)
-        return training.fed(
-            batches.batches(self._context, stream._native),
-            None if batch_rows is None else arguments.count(batch_rows, "batch_rows", least=1),
-            bool(drop_last),
-            None
-            if shuffle_rows is None
-            else arguments.count(shuffle_rows, "shuffle_rows", least=1),
-            sampling.checked_seed(seed),
-            converter(batch_format),
+        other = arguments.instance(right, DataStream, "the right side")
+        times = asof.sides("on", on, left_on, right_on)
+        keys = asof.sides("by", by, left_by, right_by)
+        options = asof.asof_on(
+            times, keys, strategy, tolerance, suffix, not allow_exact_matches, matched_time
         )
+        return self._wrap_ordered(self._native.join_asof(other._native, options))
 
-    def write_parquet(
+    def join_window(
         self,
-        table_location: Path,
-        output_line_limit: int | None = None,
+        right: DataStream,
+        aggregations: clauses.NamedResults,
         *,
-        partition_by: Names | None = None,
-        compression: str | None = None,
-        mode: writing.Mode = "error",
-        job: str | None = None,
-    ) -> DataStream:
-        """Runs the query into a file or a folder, here or in a cloud, and gives each `filename`.
+        before: int | timedelta = 0,
+        after: int | timedelta = 0,
+        on: str | None = None,
+        left_on: str | None = None,
+        right_on: str | None = None,
+        by: Names | None = None,
+        left_by: Names | None = None,
+        right_by: Names | None = None,
+    ) -> OrderedStream:
+        """Each row, then aggregates of its keys' right rows from `before` its time to `after`.
 
-        `output_line_limit` is the most rows in each file of a folder. `mode` says what becomes of
-        existing data. With a `job` name, running the program again goes on from what was finished.
-        docs/writing.md has the details.
+        Both ends count, and one length may be negative. `aggregations` is `{name: SQL or
+        Expression}` over count, sum, avg, min, max, stddev and variance. `on` and `by` are as for
+        `join_asof`.
         """
-        options = writing.write_options(mode, partition_by, compression, output_line_limit, job=job)
-        return self._files(writing.write(self._context, self._native, table_location, options))
+        other = arguments.instance(right, DataStream, "the right side")
+        times = asof.sides("on", on, left_on, right_on)
+        keys = asof.sides("by", by, left_by, right_by)
+        result = self._native.join_window(
+            other._native,
+            asof.asof_on(times, keys, "backward", None, ""),
+            windows.window_length(before, "before", least=-(2**63)),
+            windows.window_length(after, "after", least=-(2**63)),
+            clauses.named_results(aggregations, other.schema, self._context),
+        )
+        return self._wrap_ordered(result)
 
-    def write_delta(
+    def resample(
         self,
-        table_location: Path,
+        every: Length,
+        aggregations: clauses.NamedResults,
         *,
-        mode: writing.Mode = "error",
-        partition_by: Names | None = None,
-        schema_mode: writing.SchemaMode = None,
-        compression: str | None = None,
-        rows_per_file: int | None = None,
-        job: str | None = None,
-    ) -> DataStream:
-        """Runs the query into a Delta table in one commit, and gives each new `filename`.
+        on: str | None = None,
+        by: Names | None = None,
+        offset: Length = 0,
+        fill: str | None = "null",
+    ) -> OrderedStream:
+        """A row for each period and key: its start, the keys and `{name: SQL or Expression}`.
 
-        It makes the table if there is none. Otherwise columns go by name, and `schema_mode` can add
-        ("merge") or replace ("overwrite") the table's. docs/lakes.md has the details.
+        `every` is a timedelta, a number, or text such as "15m" or "1mo". Periods start `offset`
+        after its multiples. Those between a key's first and last that have no rows get the `fill`
+        "null", "zero" or "forward", and are left out for None.
         """
-        table = opening.delta_table(self._context, table_location)
-        options = writing.write_options(mode, None, compression, rows_per_file, job=job)
-        return self._write_lake(table, options, partition_by, schema_mode)
+        time = self._native.sorted_by() if on is None else self[on]._native.name()
+        if time is None:
+            raise QueryError("resample needs a time column, as the stream ascends by none")
+        periods = resampling.Periods(
+            self.arrow_schema.field(time).type,
+            positive_span(every, "every"),
+            span(offset, "offset"),
+        )
+        keys = [] if by is None else [self[key]._native.name() for key in self._names(by, "by")]
+        results = clauses.named_results(aggregations, self.schema, self._context)
+        if not results:
+            raise QueryError("resample needs at least one aggregate")
+        gaps = None if fill is None else arguments.choice(fill, ("null", "zero", "forward"), "fill")
+        result = resampling.resampled(self._native, time, keys, periods, results, gaps)
+        return self._wrap_ordered(result)
 
-    def write_iceberg(
-        self,
-        table: Any,
-        *,
-        catalog: Any = None,
-        mode: writing.Mode = "error",
-        partition_by: Names | None = None,
-        schema_mode: writing.SchemaMode = None,
-        compression: str | None = None,
-        rows_per_file: int | None = None,
-        job: str | None = None,
-    ) -> DataStream:
-        """As `write_delta`, for the table that `read_iceberg` would read.
+    def windowed_transform(self, window: windows.Window, trigger: windows.Trigger) -> OrderedStream:
+        """The window's time, its keys and its aggregates, in order of that time.
 
-        A partition can also be a transform, such as "day(ts)" or "bucket(16, id)".
+        A stream in another order is sorted first.
         """
-        place = opening.iceberg_table(self._context, table, catalog)
-        options = writing.write_options(mode, None, compression, rows_per_file, job=job)
-        return self._write_lake(place, options, partition_by, schema_mode)
+        over = windows.native_window(window, self.schema, self._context)
+        result = _core.windowed_transform(self._native, over, windows.native_trigger(trigger))
+        return self._wrap_ordered(result)
 
-    def _write_lake(
+    def shift(
         self,
-        place: LakeTable,
-        options: _core.WriteOptions,
-        partition_by: Names | None,
-        schema_mode: object,
-    ) -> DataStream:
-        keys = None if partition_by is None else arguments.names(partition_by, "partition_by")
-        columns = _core.known_schema(self._native)
-        table = opening.for_writing(place, columns, options.mode, keys, schema_mode)
-        with progress.shown(self._context):
-            return self._files(_core.write_lake(self._native, table, options))
-
-    def write_csv(
-        self,
-        table_location: Path,
-        output_line_limit: int | None = None,
+        n: int,
+        by: Names | None = None,
+        fill_value: Any = None,
         *,
-        partition_by: Names | None = None,
-        compression: str | None = None,
-        mode: writing.Mode = "error",
-        sep: str | None = None,
-        header: bool = True,
-        null_value: str = "",
-        job: str | None = None,
-    ) -> DataStream:
-        """As `write_parquet`. Values are spelled as a cast to text spells them."""
-        options = writing.write_options(mode, partition_by, compression, output_line_limit, job=job)
-        csv = writing.csv_spelling(sep, header, null_value)
-        written = writing.write(self._context, self._native, table_location, options, csv)
-        return self._files(written)
+        columns: Names | None = None,
+    ) -> OrderedStream:
+        """Each row takes the values from `n` rows earlier in its `by` group, or later if negative.
 
-    def write_json(
-        self,
-        table_location: Path,
-        output_line_limit: int | None = None,
-        *,
-        partition_by: Names | None = None,
-        compression: str | None = None,
-        mode: writing.Mode = "error",
-        job: str | None = None,
-    ) -> DataStream:
-        """As `write_parquet`. Each file is one array, with an object for each row."""
-        options = writing.write_options(mode, partition_by, compression, output_line_limit, job=job)
-        return self._write_json(table_location, options, is_array=True)
-
-    def write_ndjson(
-        self,
-        table_location: Path,
-        output_line_limit: int | None = None,
-        *,
-        partition_by: Names | None = None,
-        compression: str | None = None,
-        mode: writing.Mode = "error",
-        job: str | None = None,
-    ) -> DataStream:
-        """As `write_parquet`. Each line is a JSON object."""
-        options = writing.write_options(mode, partition_by, compression, output_line_limit, job=job)
-        return self._write_json(table_location, options, is_array=False)
-
-    def _write_json(self, target: Path, options: _core.WriteOptions, is_array: bool) -> DataStream:
-        spelling = _core.JsonSpelling(is_array, False)
-        return self._files(writing.write(self._context, self._native, target, options, spelling))
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """`to_batches` for other libraries: `pyarrow.table(stream)`, Polars, DuckDB."""
-        return batches.reader(self._context, self._native).__arrow_c_stream__(requested_schema)
-
-    @overload
-    def explain(self, mode: Literal["text"] = "text", *, analyze: bool = False) -> None: ...
-    @overload
-    def explain(self, mode: Literal["graph"]) -> Picture: ...
-    def explain(self, mode: str = "text", *, analyze: bool = False) -> Picture | None:
-        """Prints the optimized plan and its task graph, or returns a Picture for mode "graph".
-
-        With `analyze` it runs the query, and adds each operator's rows, time and memory.
+        By default all `columns` move but `by` and those of the order. Gaps get `fill_value`.
         """
-        if arguments.choice(mode, ("text", "graph"), "mode") == "graph":
-            if analyze:
-                raise QueryError("analyze=True works with the mode 'text' only")
-            return Picture(self._native.draw())
-        with progress.shown(self._context):
-            text = self._native.explain(bool(analyze))
-        print(text.rstrip())
-        return None
+        rows = arguments.integer(n, "n", -(2**63), 2**63 - 1)
+        keys = [] if by is None else self._names(by, "by")
+        moved = [] if columns is None else self._names(columns, "columns")
+        if columns is not None and not moved:
+            raise QueryError("shift needs at least one column")
+        return self._wrap_ordered(_core.shift(self._native, rows, keys, native(fill_value), moved))
 
-    def _with(self, result: _core.DataStream) -> DataStream:
-        if result.has_order():
-            return self._ordered(result)
-        return DataStream(self._context, result)
+    def stateful_transform(  # type: ignore[override]
+        self,
+        executor: Any,
+        new_schema: Names | Types,
+        required_columns: Names | None = None,
+        by: Names | None = None,
+        placement_strategy: PlacementStrategy | None = None,
+        *,
+        partitioner: Partitioner | None = None,
+    ) -> DataStream:
+        """Feeds the `required_columns` and `by` to an Executor, in order.
 
-    def _alike(self, result: _core.DataStream) -> Self:
-        """For steps that lose no order, unless they aggregate."""
-        return cast("Self", self._with(result))
+        All rows that agree in `by` reach one channel, which has other keys too. There is a channel
+        for each thread, or one without `by`. The result keeps each key's output in order. With a
+        `partitioner`, it is DataStream's method, and promises no order.
+        """
+        if isinstance(by, Partitioner):
+            # It was given by position, as DataStream's method takes it.
+            by, partitioner = None, by
+        if partitioner is not None:
+            if by is not None:
+                raise QueryError("stateful_transform takes either `by` or a partitioner")
+            return super().stateful_transform(
+                executor, new_schema, required_columns, partitioner, placement_strategy
+            )
+        result = self._native.stateful_transform_by(
+            native_executor(executor, new_schema),
+            adapters.new_schema(new_schema),
+            self._required(required_columns),
+            [] if by is None else self._names(by, "by"),
+            None if placement_strategy is None else native_placement(placement_strategy),
+        )
+        return self._wrap(result)
 
-    def _summary(self, columns: Names, operation: str, collect: bool) -> DataStream | DataFrame:
-        result = self.agg(dict.fromkeys(self._names(columns, "columns"), operation))
-        return result.collect() if collect else result
+    def pattern_recognize(
+        self,
+        time_col: str,
+        events: patterns.Events,
+        maxspan: patterns.Span,
+        by: Names | None = None,
+    ) -> OrderedStream:
+        """For each row that starts a sequence of `events` within its key, the one that ends first.
 
-    def _ordered(self, result: _core.DataStream) -> OrderedStream:
-        from tammar._streams.ordered_stream import OrderedStream  # It derives from this class.
+        An event is a name and a condition, in which `name.column` reads an earlier event's row.
+        Other rows may lie between events. The last is later than the first, by at most `maxspan`.
+        Columns: event_number, first_event_timestamp, last_event_timestamp, then the keys.
+        """
+        sequence = patterns.event_sequence(self.schema, time_col, events, maxspan, by)
+        return self._wrap_ordered(sequence.find_in(self._native))
 
-        return OrderedStream(self._context, result)
 
-    def _files(self, written: list[_core.WrittenFile]) -> DataStream:
-        names = pa.array([file.path for file in written], pa.string())
-        return self._with(self._context.from_arrow(pa.table({"filename": names})))
-
-    def _names(self, names: object, what: str) -> list[str]:
-        return arguments.names(names, what, self.schema)
-
-    def _required(self, columns: Names | None) -> list[str]:
-        return [] if columns is None else self._names(columns, "required_columns")
+def wrap_stream(context: _core.Context, rows: _core.DataStream) -> DataStream:
+    """Returns the engine's stream as an OrderedStream if it has an order."""
+    kind = OrderedStream if rows.has_order() else DataStream
+    return kind(context, rows)

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 
-def fed(
+def prepared_batches(
     batches: Generator[pa.RecordBatch, None, None],
     batch_rows: int | None,
     drops_last: bool,
@@ -20,11 +20,11 @@ def fed(
         if shuffle_rows is not None:
             rows = _shuffled(rows, shuffle_rows, seed)
         if batch_rows is not None:
-            rows = _exact(rows, batch_rows, drops_last)
+            rows = _rebatched(rows, batch_rows, drops_last)
         yield from (convert(batch) for batch in rows if batch.num_rows)
 
 
-def _exact(
+def _rebatched(
     batches: Iterable[pa.RecordBatch], rows: int, drops_last: bool
 ) -> Iterator[pa.RecordBatch]:
     held: list[pa.RecordBatch] = []
@@ -49,16 +49,16 @@ def _shuffled(batches: Iterable[pa.RecordBatch], rows: int, seed: int) -> Iterat
     """
     import numpy as np
 
-    dice = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     half = max(1, rows // 2)
     kept = None
-    for fresh in _exact(batches, half, drops_last=False):
+    for fresh in _rebatched(batches, half, drops_last=False):
         pool = (
             pa.Table.from_batches([fresh])
             if kept is None
             else pa.concat_tables([kept, pa.table(fresh)])
         )
-        pool = pool.take(dice.permutation(pool.num_rows))
+        pool = pool.take(generator.permutation(pool.num_rows))
         kept = pool.slice(0, half)
         yield from pool.slice(half).to_batches()
     if kept is not None:

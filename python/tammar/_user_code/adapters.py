@@ -92,7 +92,7 @@ def sql_function(
     """It gets a column for each argument."""
     admit_function(function)
     code, convert = Code(function, concurrency), converter(batch_format)
-    most = None if batch_rows is None else arguments.count(batch_rows, "batch_rows", least=1)
+    most = arguments.optional_count(batch_rows, "batch_rows", least=1)
     what = f"the output of function '{name}'"
 
     def call(table: pa.Table) -> pa.ChunkedArray:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._code_digest import digest_code
-from tammar._conversion.frames import to_numpy, to_polars
+from tammar._conversion.frames import to_numpy, to_pandas, to_polars
 
 BatchFormat = Literal["polars", "arrow", "numpy", "pandas"]
 
@@ -20,7 +20,7 @@ _FORMATS: dict[str, Callable[[pa.Table], Any]] = {
     "polars": lambda rows: to_polars(pa.table(rows)),
     "arrow": lambda table: table,
     "numpy": to_numpy,
-    "pandas": lambda table: table.to_pandas(),
+    "pandas": to_pandas,
 }
 _KEPT_ON_WORKER = 4
 
@@ -45,9 +45,7 @@ class Code:
 
     def __init__(self, code: Any, concurrency: int | None) -> None:
         self._code = code
-        self._concurrency = (
-            None if concurrency is None else arguments.count(concurrency, "concurrency", least=1)
-        )
+        self._concurrency = arguments.optional_count(concurrency, "concurrency", least=1)
         self._shared: _Shared | None = _Shared(self._concurrency)
 
     def __getstate__(self) -> tuple[Any, int | None]:

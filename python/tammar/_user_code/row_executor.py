@@ -15,9 +15,8 @@ from tammar import _arguments as arguments
 from tammar import _core, _pickling
 from tammar._conversion import row_values
 from tammar._conversion.frames import to_table
-from tammar._conversion.literals import arrow_schema
+from tammar._conversion.literals import Types, arrow_schema
 from tammar._errors import DataError, QueryError
-from tammar._operators.read_options import Types
 from tammar._user_code import adapters
 
 Row = dict[str, Any]

@@ -107,7 +107,6 @@ def test_ctrl_c_ends_the_retries(s3):
 
     s3.put("lake/stuck.parquet", version(1))
     s3.put("lake/stuck.csv", b"id\n1\n")
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     with tammar.LocalCluster(1) as cluster:
         ctx, remote = (s3.context(where, s3_retry_seconds=1e6) for where in (None, cluster))
         scans = [it.read_parquet("s3://lake/stuck.parquet") for it in (ctx, remote)]

@@ -190,6 +190,15 @@ def test_ingestion_in_each_mode(client):
     assert rows(client, "select count(*) from information_schema.tables") == [(2,)]
 
 
+def test_ingestion_of_a_batch_without_rows(client):
+    """Without any batch, ADBC's driver sends no message at all, not even the table's name."""
+    empty = pa.record_batch({"a": pa.array([], pa.int64())})
+    with client.cursor() as cursor:
+        for mode in ("create", "append", "replace"):
+            assert cursor.adbc_ingest("nothing", empty, mode) == 0
+    assert client.adbc_get_table_schema("nothing").names == ["a"]
+
+
 def test_a_lake_is_listed_and_written(ctx, client, tmp_path):
     ctx.sql(f"attach '{tmp_path}' as lake (type delta); create table lake.sales (n int)")
     with client.cursor() as cursor:

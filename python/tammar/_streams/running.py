@@ -14,11 +14,21 @@ from tammar._errors import ResourceError
 _open_runs: set[_core.BatchStream] = set()
 
 
+def collect(context: _core.Context, stream: _core.DataStream) -> pa.Table:
+    with progress.shown(context):
+        return stream.collect()
+
+
+def compute(context: _core.Context, stream: _core.DataStream) -> _core.Dataset:
+    with progress.shown(context):
+        return stream.compute()
+
+
 def batches(
     context: _core.Context, stream: _core.DataStream
 ) -> Generator[pa.RecordBatch, None, None]:
-    with closing(tables(context, stream)) as pieces:
-        for table in pieces:
+    with closing(tables(context, stream)) as results:
+        for table in results:
             yield from (batch for batch in table.to_batches() if batch.num_rows)
 
 
@@ -27,10 +37,11 @@ def reader(context: _core.Context, stream: _core.DataStream) -> pa.RecordBatchRe
     schema = stream.schema()
     if pa.null() not in schema.types:
         return pa.RecordBatchReader.from_batches(schema, batches(context, stream))
-    pieces = tables(context, stream)
-    first = next(pieces, pa.Table.from_batches([], schema))
-    parts = (batch for table in itertools.chain([first], pieces) for batch in table.to_batches())
-    return pa.RecordBatchReader.from_batches(first.schema, parts)
+    results = tables(context, stream)
+    first = next(results, pa.Table.from_batches([], schema))
+    every = itertools.chain([first], results)
+    rows = (batch for table in every for batch in table.to_batches())
+    return pa.RecordBatchReader.from_batches(first.schema, rows)
 
 
 def tables(context: _core.Context, stream: _core.DataStream) -> Generator[pa.Table, None, None]:
