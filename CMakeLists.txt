@@ -6,7 +6,7 @@ project(tammar VERSION ${version} LANGUAGES CXX)
 option(TAMMAR_PYTHON "Build the Python module" ON)
 option(TAMMAR_TESTS "Build the C++ tests and examples" OFF)
 option(TAMMAR_UNITY "Compile each folder as one unit: faster from scratch, slower after an edit" ON)
-option(TAMMAR_SYSTEM_ARROW "Link an installed Arrow instead of the pyarrow wheel's" OFF)
+option(TAMMAR_SYSTEM_ARROW "Link an installed Arrow instead of a copy of PyArrow's" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -20,19 +20,10 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-if(TAMMAR_PYTHON OR NOT TAMMAR_SYSTEM_ARROW)
-  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-endif()
-if(NOT TAMMAR_SYSTEM_ARROW)
-  execute_process(
-    COMMAND "${Python_EXECUTABLE}" -c "import pyarrow; print(pyarrow.__path__[0], end='')"
-    OUTPUT_VARIABLE TAMMAR_PYARROW_DIR
-    COMMAND_ERROR_IS_FATAL ANY)
-endif()
 find_package(Threads REQUIRED)
-include(cmake/ArrowLibraries.cmake)
+include(GNUInstallDirs)
+include(cmake/Arrow.cmake)
 include(cmake/Unity.cmake)
-include(cmake/Ceph.cmake)
 
 # All that a plugin needs: the public headers, and Arrow.
 add_library(plugin INTERFACE)
@@ -42,7 +33,7 @@ target_include_directories(plugin INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_link_libraries(plugin INTERFACE tammar::arrow)
 
 tammar_sources(engine_sources "${PROJECT_SOURCE_DIR}/src" GLOB_RECURSE)
-list(FILTER engine_sources EXCLUDE REGEX "${TAMMAR_CEPH_EXCLUDED}")
+list(FILTER engine_sources EXCLUDE REGEX "src[/_]storage[/_]ceph[/_]osd")
 # A checkout's own module is what the Python tests import. Packages leave the hook out.
 if(TAMMAR_TESTS OR (TAMMAR_PYTHON AND NOT SKBUILD))
   set(hook_sources ${engine_sources})
@@ -69,13 +60,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     $<BUILD_INTERFACE:$<$<BOOL:${TAMMAR_UNITY}>:-Wno-subobject-linkage>>)
 endif()
 
+include(cmake/Ceph.cmake)
 include(cmake/Fuzz.cmake)
 
-if(TAMMAR_CEPH)
-  tammar_add_ceph()
-endif()
-
 if(TAMMAR_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   tammar_sources(binding_sources "${PROJECT_SOURCE_DIR}/src/bindings" GLOB)
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
@@ -84,7 +73,7 @@ if(TAMMAR_PYTHON)
   nanobind_add_module(_core NOSTRIP NB_SUPPRESS_WARNINGS ${binding_sources})
   target_include_directories(_core PRIVATE src)
   target_link_libraries(_core PRIVATE tammar)
-  set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/../pyarrow")
+  set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/arrow-libraries")
   if(SKBUILD)
     install(TARGETS _core LIBRARY DESTINATION tammar)
   else()

@@ -2,7 +2,6 @@
 
 import typing as _typing
 
-from tammar import _libraries  # noqa: F401
 from tammar._version import __version__ as __version__
 
 # The public names load at their first use. A worker that runs no Python code needs none of them,

@@ -13,25 +13,28 @@ namespace {
 // What only the making of a certificate needs of OpenSSL.
 struct Issuing {
   template <class Signature>
-  using F = OpenSslFunction<Signature>;
+  using F = SystemFunction<Signature>;
 
-  F<void*(void*, const char*, const char*)> new_key_maker{"EVP_PKEY_CTX_new_from_name"};
-  F<void(void*)> free_key_maker{"EVP_PKEY_CTX_free"};
-  F<int(void*)> prepare{"EVP_PKEY_keygen_init"};
-  F<int(void*, const char*)> set_curve{"EVP_PKEY_CTX_set_group_name"};
-  F<int(void*, void**)> make_key{"EVP_PKEY_generate"};
-  F<void*()> new_certificate{"X509_new"};
-  F<void*(void*)> subject{"X509_get_subject_name"};
+  const SystemLibrary& library = OpenSsl::Get().library;
+
+  F<void*(void*, const char*, const char*)> new_key_maker{library, "EVP_PKEY_CTX_new_from_name"};
+  F<void(void*)> free_key_maker{library, "EVP_PKEY_CTX_free"};
+  F<int(void*)> prepare{library, "EVP_PKEY_keygen_init"};
+  F<int(void*, const char*)> set_curve{library, "EVP_PKEY_CTX_set_group_name"};
+  F<int(void*, void**)> make_key{library, "EVP_PKEY_generate"};
+  F<void*()> new_certificate{library, "X509_new"};
+  F<void*(void*)> subject{library, "X509_get_subject_name"};
   F<int(void*, const char*, int, const char*, int, int, int)> add_name{
-      "X509_NAME_add_entry_by_txt"};
-  F<int(void*, void*)> set_issuer{"X509_set_issuer_name"};
-  F<void*(void*)> start{"X509_getm_notBefore"};
-  F<void*(void*)> end{"X509_getm_notAfter"};
-  F<void*(void*, long)> set_from_now{"X509_gmtime_adj"};
-  F<int(void*, void*)> set_key{"X509_set_pubkey"};
-  F<int(void*, void*, void*)> sign{"X509_sign"};
-  F<int(void*, void*)> write_certificate{"PEM_write_bio_X509"};
-  F<int(void*, void*, void*, void*, int, void*, void*)> write_key{"PEM_write_bio_PrivateKey"};
+      library, "X509_NAME_add_entry_by_txt"};
+  F<int(void*, void*)> set_issuer{library, "X509_set_issuer_name"};
+  F<void*(void*)> start{library, "X509_getm_notBefore"};
+  F<void*(void*)> end{library, "X509_getm_notAfter"};
+  F<void*(void*, long)> set_from_now{library, "X509_gmtime_adj"};
+  F<int(void*, void*)> set_key{library, "X509_set_pubkey"};
+  F<int(void*, void*, void*)> sign{library, "X509_sign"};
+  F<int(void*, void*)> write_certificate{library, "PEM_write_bio_X509"};
+  F<int(void*, void*, void*, void*, int, void*, void*)> write_key{library,
+                                                                  "PEM_write_bio_PrivateKey"};
 };
 
 void CheckIssued(bool has_succeeded) {

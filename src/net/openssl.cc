@@ -1,20 +1,6 @@
 #include "net/openssl.h"
 
-#include <dlfcn.h>
-
-#include "core/error.h"
-
 namespace tammar::internal {
-
-void* FindInOpenSsl(const char* name) {
-  // With RTLD_DEEPBIND it prefers its own functions to those that the program has loaded before.
-  static void* const kLibrary = dlopen("libssl.so.3", RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
-  void* const address = kLibrary != nullptr ? dlsym(kLibrary, name) : nullptr;
-  if (address == nullptr) {
-    Fail(Fault::kResources, "clouds and TLS need OpenSSL 3: libssl.so.3, with ", name);
-  }
-  return address;
-}
 
 const OpenSsl& OpenSsl::Get() {
   static const OpenSsl kFunctions;

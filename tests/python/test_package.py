@@ -1,4 +1,4 @@
-"""What the installed package promises beyond its calls: its stubs, and its version of PyArrow."""
+"""What the installed package promises beyond its calls: its stubs, and the libraries that it loads."""
 
 import ast
 import os
@@ -6,14 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pyarrow as pa
 import pytest
 from nanobind.stubgen import StubGen
 
 from tammar import _core
 
 ROOT = Path(__file__).parents[2]
-MAJOR = pa.cpp_version_info.major
 
 
 def python(*arguments, cwd=ROOT):
@@ -22,13 +20,19 @@ def python(*arguments, cwd=ROOT):
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("version", [f"{MAJOR - 1}.0.1", f"{MAJOR + 1}.0.0", f"{MAJOR}0.0.0"])
-def test_another_major_version_of_pyarrow_is_refused(tmp_path, version):
-    (tmp_path / "pyarrow.py").write_text(f"__version__ = '{version}'")
-    assert python("-c", "import tammar", cwd=tmp_path).stderr.splitlines()[-1] == (
-        f"ImportError: Tammar links the libraries of PyArrow {MAJOR}, but PyArrow {version} "
-        f"is installed. Run: pip install 'pyarrow=={MAJOR}.*'"
-    )
+def test_the_engine_shares_no_library_with_pyarrow():
+    program = "import tammar._core; print(open('/proc/self/maps').read())"
+    loaded = python("-c", program).stdout
+    assert "libtammar_arrow.so" in loaded
+    assert "/pyarrow/" not in loaded
+
+
+def test_librados_is_loaded_only_for_a_pool(tmp_path, monkeypatch):
+    (tmp_path / "librados.so.2").write_text("This hides the system's library.")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    assert python("-m", "tammar", "sql", "select 6 * 7").returncode == 0
+    refusal = python("-m", "tammar", "storage", "ls", "ceph://data").stderr
+    assert "Ceph pools need librados: install the package librados2" in refusal
 
 
 def test_a_worker_starts_without_the_sql_parser():

@@ -20,7 +20,7 @@ class Pool : public Connection {
   virtual void Remove(const std::string& name) = 0;
 };
 
-/// Throws an I/O error, or a query error in a build without Ceph.
+/// Throws an I/O error, or a resources error if librados is not installed.
 std::shared_ptr<Pool> ConnectToPool(const StorageSettings& settings);
 
 }  // namespace tammar::internal::storage

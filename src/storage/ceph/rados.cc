@@ -1,35 +1,34 @@
 #include "storage/ceph/rados.h"
 
-#include <rados/librados.h>
-
 #include <cerrno>
 #include <system_error>
 
 #include "storage/ceph/layout/object_class.h"
+#include "storage/ceph/librados.h"
 #include "storage/ceph/pool.h"
 #include "storage/packing.h"
 
 namespace tammar::internal::storage {
 
-Rados::Rados(const StorageSettings& settings) : location_(settings.location) {
+Rados::Rados(const StorageSettings& settings)
+    : api_(Librados::Get()), location_(settings.location) {
   const std::string& user = settings.user_name;
   const std::string name = user.starts_with("client.") ? user : "client." + user;
-  rados_t cluster = nullptr;
-  Check(rados_create2(&cluster, settings.cluster_name.c_str(), name.c_str(), 0), "start a client");
-  cluster_ = {cluster, rados_shutdown};
+  void* cluster = nullptr;
+  Check(api_.create2(&cluster, settings.cluster_name.c_str(), name.c_str(), 0), "start a client");
+  cluster_ = {cluster, api_.shutdown};
   const std::string& path = settings.config_path;
-  Check(rados_conf_read_file(cluster, path.empty() ? nullptr : path.c_str()),
+  Check(api_.conf_read_file(cluster, path.empty() ? nullptr : path.c_str()),
         path.empty() ? "read Ceph's configuration" : Cat("read the configuration '", path, "'"));
   // Ceph's own defaults wait five minutes to connect, and for ever after that.
   for (const char* wait :
        {"client_mount_timeout", "rados_mon_op_timeout", "rados_osd_op_timeout"}) {
-    Check(rados_conf_set(cluster, wait, Cat(settings.timeout).c_str()), "set a time limit");
+    Check(api_.conf_set(cluster, wait, Cat(settings.timeout).c_str()), "set a time limit");
   }
-  Check(rados_connect(cluster), Cat("connect as ", name));
-  rados_ioctx_t pool = nullptr;
-  Check(rados_ioctx_create(cluster, location_.c_str() + kCephScheme.size(), &pool),
-        "open the pool");
-  pool_ = {pool, rados_ioctx_destroy};
+  Check(api_.connect(cluster), Cat("connect as ", name));
+  void* pool = nullptr;
+  Check(api_.ioctx_create(cluster, location_.c_str() + kCephScheme.size(), &pool), "open the pool");
+  pool_ = {pool, api_.ioctx_destroy};
 }
 
 void Rados::Check(int64_t code, std::string_view doing) const {
@@ -40,23 +39,23 @@ void Rados::Check(int64_t code, std::string_view doing) const {
 
 int64_t Rados::SizeOf(const std::string& object) const {
   uint64_t size = 0;
-  const int code = rados_stat(pool_.get(), object.c_str(), &size, nullptr);
+  const int code = api_.stat(pool_.get(), object.c_str(), &size, nullptr);
   if (code == -ENOENT) return -1;
   Check(code, "find " + object);
   return static_cast<int64_t>(size);
 }
 
 std::vector<Packet> Rados::Read(const std::string& object, const Ranges& ranges) const {
-  const std::shared_ptr<void> operation(rados_create_read_op(), rados_release_read_op);
+  const std::shared_ptr<void> operation(api_.create_read_op(), api_.release_read_op);
   std::vector<Packet> packets;
   std::vector<size_t> sizes(ranges.size());
   for (size_t i = 0; i < ranges.size(); ++i) {
     const auto [offset, length] = ranges[i];
     Packer room;
-    rados_read_op_read(operation.get(), offset, length, room.Extend(length), &sizes[i], nullptr);
+    api_.read_op_read(operation.get(), offset, length, room.Extend(length), &sizes[i], nullptr);
     packets.push_back(room.Finish());
   }
-  Check(rados_read_op_operate(operation.get(), pool_.get(), object.c_str(), 0), "read " + object);
+  Check(api_.read_op_operate(operation.get(), pool_.get(), object.c_str(), 0), "read " + object);
   for (size_t i = 0; i < ranges.size(); ++i) {
     if (std::cmp_equal(sizes[i], ranges[i].length)) continue;
     Fail(Fault::kData, "the object ", object, " is damaged: it ends too early");
@@ -65,25 +64,25 @@ std::vector<Packet> Rados::Read(const std::string& object, const Ranges& ranges)
 }
 
 void Rados::Write(const std::string& object, std::string_view bytes) const {
-  Check(rados_write_full(pool_.get(), object.c_str(), bytes.data(), bytes.size()),
+  Check(api_.write_full(pool_.get(), object.c_str(), bytes.data(), bytes.size()),
         "write " + object);
 }
 
 bool Rados::Remove(const std::string& object) const {
-  const int code = rados_remove(pool_.get(), object.c_str());
+  const int code = api_.remove(pool_.get(), object.c_str());
   return code == 0 || code == -ENOENT;
 }
 
 int Rados::Call(const std::string& object, const char* method, std::string_view input,
                 std::string& output) const {
-  const std::shared_ptr<void> operation(rados_create_read_op(), rados_release_read_op);
+  const std::shared_ptr<void> operation(api_.create_read_op(), api_.release_read_op);
   char* reply = nullptr;
   size_t size = 0;
   int own_code = 0;
-  rados_read_op_exec(operation.get(), kObjectClass, method, input.data(), input.size(), &reply,
-                     &size, &own_code);
-  const int code = rados_read_op_operate(operation.get(), pool_.get(), object.c_str(), 0);
-  const std::shared_ptr<char> owner(reply, rados_buffer_free);
+  api_.read_op_exec(operation.get(), kObjectClass, method, input.data(), input.size(), &reply,
+                    &size, &own_code);
+  const int code = api_.read_op_operate(operation.get(), pool_.get(), object.c_str(), 0);
+  const std::shared_ptr<char> owner(reply, api_.buffer_free);
   output.assign(reply, size);
   return std::min(code, 0);
 }
@@ -93,49 +92,52 @@ std::map<std::string, std::string> Rados::Entries(const std::string& object,
   constexpr uint64_t kPage = 256;
   std::map<std::string, std::string> entries;
   for (unsigned char has_more = 1; has_more != 0;) {
-    const std::shared_ptr<void> operation(rados_create_read_op(), rados_release_read_op);
+    const std::shared_ptr<void> operation(api_.create_read_op(), api_.release_read_op);
     const std::string last = entries.empty() ? "" : prefix + entries.rbegin()->first;
-    rados_omap_iter_t page = nullptr;
+    void* page = nullptr;
     int own_code = 0;
-    rados_read_op_omap_get_vals2(operation.get(), last.c_str(), prefix.c_str(), kPage, &page,
-                                 &has_more, &own_code);
-    const std::shared_ptr<void> owner(page, rados_omap_get_end);
-    const int code = rados_read_op_operate(operation.get(), pool_.get(), object.c_str(), 0);
+    api_.read_op_omap_get_vals2(operation.get(), last.c_str(), prefix.c_str(), kPage, &page,
+                                &has_more, &own_code);
+    const std::shared_ptr<void> owner(page, api_.omap_get_end);
+    const int code = api_.read_op_operate(operation.get(), pool_.get(), object.c_str(), 0);
     if (code == -ENOENT) break;
     Check(code, "read " + object);
     char* key = nullptr;
     char* value = nullptr;
     size_t size = 0;
-    while (rados_omap_get_next(page, &key, &value, &size) == 0 && key != nullptr)
+    while (true) {
+      Check(api_.omap_get_next(page, &key, &value, &size), "read " + object);
+      if (key == nullptr) break;
       entries[key + prefix.size()].assign(value, size);
+    }
   }
   return entries;
 }
 
 bool Rados::RemoveEntry(const std::string& object, const std::string& key) const {
-  const std::shared_ptr<void> operation(rados_create_write_op(), rados_release_write_op);
+  const std::shared_ptr<void> operation(api_.create_write_op(), api_.release_write_op);
   const char* keys = key.c_str();
-  rados_write_op_omap_rm_keys(operation.get(), &keys, 1);
-  return rados_write_op_operate(operation.get(), pool_.get(), object.c_str(), nullptr, 0) == 0;
+  api_.write_op_omap_rm_keys(operation.get(), &keys, 1);
+  return api_.write_op_operate(operation.get(), pool_.get(), object.c_str(), nullptr, 0) == 0;
 }
 
 bool Rados::Exchange(const std::string& object, const std::vector<KeyChange>& changes) const {
   // A comparison needs an object that exists.
   Write(object, "");
-  const std::shared_ptr<void> operation(rados_create_write_op(), rados_release_write_op);
+  const std::shared_ptr<void> operation(api_.create_write_op(), api_.release_write_op);
   for (const auto& [key, expected, value] : changes) {
     const char* keys = key.c_str();
     const char* values = value.data();
     const size_t size = value.size();
-    rados_write_op_omap_cmp(operation.get(), keys, LIBRADOS_CMPXATTR_OP_EQ, expected.data(),
-                            expected.size(), nullptr);
+    api_.write_op_omap_cmp(operation.get(), keys, Librados::kEqual, expected.data(),
+                           expected.size(), nullptr);
     if (value.empty()) {
-      rados_write_op_omap_rm_keys(operation.get(), &keys, 1);
+      api_.write_op_omap_rm_keys(operation.get(), &keys, 1);
     } else {
-      rados_write_op_omap_set(operation.get(), &keys, &values, &size, 1);
+      api_.write_op_omap_set(operation.get(), &keys, &values, &size, 1);
     }
   }
-  const int code = rados_write_op_operate(operation.get(), pool_.get(), object.c_str(), nullptr, 0);
+  const int code = api_.write_op_operate(operation.get(), pool_.get(), object.c_str(), nullptr, 0);
   if (code == -ECANCELED) return false;
   Check(code, "write " + object);
   return true;

@@ -1,4 +1,4 @@
-// The librados calls that a pool needs.
+// Reads, writes and calls the objects of one Ceph pool, through librados.
 #pragma once
 
 #include <map>
@@ -11,7 +11,9 @@
 
 namespace tammar::internal::storage {
 
-/// An empty value stands for no key.
+struct Librados;
+
+/// A compare-and-swap of one key of an object's key-value map. An empty value stands for no key.
 struct KeyChange {
   std::string key;
   std::string expected;
@@ -24,9 +26,9 @@ class Rados {
  public:
   explicit Rados(const StorageSettings& settings);
 
-  /// Negative if the object does not exist.
+  /// Returns a negative number if the object does not exist.
   int64_t SizeOf(const std::string& object) const;
-  /// With one operation. Throws a data error if the object ends before a range does.
+  /// Reads all ranges in one operation. Throws a data error if the object ends before one does.
   std::vector<Packet> Read(const std::string& object, const Ranges& ranges) const;
   void Write(const std::string& object, std::string_view bytes) const;
   /// Returns whether that succeeded.
@@ -36,8 +38,8 @@ class Rados {
   int Call(const std::string& object, const char* method, std::string_view input,
            std::string& output) const;
 
-  /// The object's keys that begin with `prefix`, less that, and their values. None if the object
-  /// does not exist.
+  /// Returns the object's keys that begin with `prefix`, without the prefix, and their values. An
+  /// object that does not exist has none.
   std::map<std::string, std::string> Entries(const std::string& object,
                                              const std::string& prefix) const;
   /// Makes all changes in one atomic step if each key has the expected value, or else none.
@@ -49,6 +51,7 @@ class Rados {
   void Check(int64_t code, std::string_view doing) const;
 
  private:
+  const Librados& api_;
   std::string location_;
   std::shared_ptr<void> cluster_;
   std::shared_ptr<void> pool_;

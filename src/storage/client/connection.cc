@@ -38,11 +38,4 @@ SkyhookConnection Handles::Open(const StorageSettings& settings) {
   return handle;
 }
 
-#ifndef TAMMAR_CEPH
-std::shared_ptr<Pool> ConnectToPool(const StorageSettings& /*settings*/) {
-  Fail(Fault::kQuery,
-       "this build of Tammar has no Ceph support: install librados-dev and build again");
-}
-#endif
-
 }  // namespace tammar::internal::storage
