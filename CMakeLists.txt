@@ -52,6 +52,8 @@ target_compile_definitions(tammar PRIVATE TAMMAR_VERSION="${PROJECT_VERSION}")
 # Fused multiply-adds would make float results depend on the instructions chosen at run time.
 target_compile_options(tammar PRIVATE -Wall -Wextra -Wno-missing-field-initializers
   -ffp-contract=off -fno-math-errno)
+# Arm's char is unsigned by default. Text is then handled there exactly as it is on x86.
+target_compile_options(tammar PUBLIC $<BUILD_INTERFACE:-fsigned-char>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC vectorises few loops at -O2 unless asked. Version 12 warns falsely about std::string,
   # and takes the files of a unit for headers.

@@ -15,7 +15,7 @@ configure = "$(BIN)/cmake" -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE=
 compile = "$(BIN)/cmake" --build $(1) --parallel $(CORES)
 ctest = .venv/bin/ctest --test-dir $(1) --parallel $(CORES) --output-on-failure --no-tests=error
 
-.PHONY: run build test bench sanitize sanitize-address sanitize-thread fuzz dbt spark answers-spark \
+.PHONY: run build test bench sanitize sanitize-address sanitize-thread fuzz arm dbt spark answers-spark \
 	answers-postgres lint
 
 run: build
@@ -56,6 +56,22 @@ sanitize-address sanitize-thread: sanitize-%: .venv/installed
 fuzz: build/build.ninja
 	@$(call compile,build) --target fuzz
 	build/fuzz $(ARGS)
+
+# Builds for 64-bit Arm, and runs the C++ tests under emulation.
+for_arm = --toolchain "$(CURDIR)/cmake/aarch64.cmake"
+arm: build/arm/site/pyarrow build/arm/gtest/lib
+	@$(configure) -B build/arm $(for_arm) -DTAMMAR_TESTS=ON -DTAMMAR_PYTHON=OFF -DTAMMAR_CEPH=OFF \
+		-DTAMMAR_PYARROW_DIR="$(CURDIR)/$<" -DGTest_ROOT="$(CURDIR)/build/arm/gtest"
+	@$(call compile,build/arm)
+	$(call ctest,build/arm)
+
+build/arm/site/pyarrow: | .venv/installed
+	.venv/bin/python -m pip install --quiet --target $(@D) --no-deps \
+		--platform manylinux_2_28_aarch64 'pyarrow==27.*'
+build/arm/gtest/lib: | .venv/installed
+	@"$(BIN)/cmake" -S /usr/src/googletest -B $(@D)/build -G Ninja $(for_arm) --log-level=NOTICE \
+		-DBUILD_GMOCK=OFF --install-prefix "$(CURDIR)/$(@D)"
+	@$(call compile,$(@D)/build) --target install
 
 # dbt and Spark run in namespaces with no route out.
 offline = unshare --map-root-user --net --pid --fork --kill-child --mount-proc \
