@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tammar import _core
 from tammar._arguments import reject
-from tammar._conversion.literals import HUGEINT
+from tammar._conversion.own_types import HUGEINT
 from tammar._errors import DataError
 
 if TYPE_CHECKING:

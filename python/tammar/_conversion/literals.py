@@ -12,13 +12,13 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
+from tammar._conversion.own_types import HUGEINT
 from tammar._errors import QueryError
 
 Types: TypeAlias = pa.Schema | Mapping[str, Any]
 ParameterValues = Sequence[Any] | Mapping[str, Any] | None
 
 MAX_DECIMAL_DIGITS = 38
-HUGEINT = pa.opaque(pa.binary(16), "hugeint", "DuckDB")
 
 _MISSING_IN_PANDAS = ("NAType", "NaTType")
 _PYTHON_TYPES = {

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._conversion.literals import HUGEINT, MAX_DECIMAL_DIGITS, arrow_type
+from tammar._conversion.literals import MAX_DECIMAL_DIGITS, arrow_type
+from tammar._conversion.own_types import HUGEINT, EnumType
 from tammar._errors import DataError
 from tammar._expressions.clauses import Column, column
 from tammar._expressions.expression import Expression
@@ -105,7 +106,7 @@ def _buildable_type(kind: pa.DataType) -> pa.DataType:
     """PyArrow cannot build a HUGEINT or an ENUM from Python's values."""
     if kind == HUGEINT:
         return pa.decimal128(MAX_DECIMAL_DIGITS, 0)
-    return pa.string() if getattr(kind, "extension_name", None) == "tammar.enum" else kind
+    return pa.string() if isinstance(kind, EnumType) else kind
 
 
 def _admitter(kind: pa.DataType) -> Callable[[Any], Any]:
