@@ -1,0 +1,133 @@
+"""The `.str` methods of an Expression."""
+
+from typing import Any, Generic
+
+import pyarrow as pa
+
+from tammar import _arguments as arguments
+from tammar import _core
+from tammar._expressions.base import E, ExpressionBase, call, only_where
+
+Text = ExpressionBase[Any] | str
+
+
+class StringMethods(Generic[E]):
+    """`Expression.str`. Only `like`, `matches` and `extract` take patterns.
+
+    Positions count characters."""
+
+    def __init__(self, _text: ExpressionBase[E]) -> None:
+        self._text = _text
+
+    def to_uppercase(self) -> E:
+        """In upper case."""
+        return self._text._apply_as_sql("upper")
+
+    def to_lowercase(self) -> E:
+        """In lower case."""
+        return self._text._apply_as_sql("lower")
+
+    def length(self) -> E:
+        """The number of code points."""
+        return self._text._apply_as_sql("length")
+
+    def hash(self) -> E:
+        """A 64-bit hash, whose values may change between versions."""
+        return self._text._apply_as_sql("hash")
+
+    def strip(self) -> E:
+        """Without spaces at either end."""
+        return self._text._apply_as_sql("trim")
+
+    def contains(self, s: Text) -> E:
+        """Whether `s` occurs in it."""
+        return self._text._apply_as_sql("contains", s)
+
+    def starts_with(self, s: Text) -> E:
+        """Whether it begins with `s`."""
+        return self._text._apply_as_sql("starts_with", s)
+
+    def ends_with(self, s: Text) -> E:
+        """Whether it ends with `s`."""
+        return self._text._apply_as_sql("ends_with", s)
+
+    def like(self, pattern: Text) -> E:
+        """SQL's LIKE."""
+        return self._text._apply_as_sql("like", pattern)
+
+    def matches(self, pattern: Text) -> E:
+        """Whether the regular expression matches anywhere."""
+        return self._text._apply_as_sql("regexp_matches", pattern)
+
+    def replace_all(self, part: Text, replacement: Text) -> E:
+        """With `replacement` in place of every `part`."""
+        return self._text._apply_as_sql("replace", part, replacement)
+
+    def slice(self, offset: int, length: int | None = None) -> E:
+        """`length` characters from `offset`, which counts from 0, or from the end if negative."""
+        if length is not None:
+            length = arguments.integer(length, "length", least=0)
+        return self._text._wrap(
+            self._text._native.slice(arguments.integer(offset, "offset"), length)
+        )
+
+    def len_chars(self) -> E:
+        """The same as `length`, under the text's name."""
+        return self._text._apply("length")
+
+    def len_bytes(self) -> E:
+        """The number of bytes in UTF-8."""
+        return self._text._apply("strlen")
+
+    def strip_chars(self, characters: str | None = None) -> E:
+        """Without these characters at either end, by default ASCII's white space."""
+        return self._text._apply("trim", " \t\n\r\f\v" if characters is None else characters)
+
+    def split(self, by: Text) -> E:
+        """A list of the parts between each `by`."""
+        return self._text._apply("string_split", by)
+
+    def extract(self, pattern: str, group_index: int = 1) -> E:
+        """That group of the regular expression's first match, or null."""
+        group = call(
+            "regexp_extract", self._text, pattern, arguments.count(group_index, "group_index")
+        )
+        return self._text._named_alike(only_where(self.matches(pattern), group))
+
+    def pad_start(self, length: int, fill_char: str = " ") -> E:
+        """With `fill_char` before it, until it has `length` characters."""
+        return self._padded("lpad", length, fill_char)
+
+    def pad_end(self, length: int, fill_char: str = " ") -> E:
+        """The same after it."""
+        return self._padded("rpad", length, fill_char)
+
+    def reverse(self) -> E:
+        """The characters from last to first."""
+        return self._text._apply("reverse")
+
+    def to_date(self, format: str | None = None) -> E:
+        """Reads ISO text, unless there is a format such as "%d/%m/%Y"."""
+        return self._text._named_alike(_core.cast(self._parsed_time(format), pa.date32(), False))
+
+    def to_datetime(self, format: str | None = None) -> E:
+        """As `to_date`."""
+        return self._text._named_alike(self._parsed_time(format))
+
+    def json_extract(self, field: str) -> E:
+        """The field of a JSON object as text, or null."""
+        return self._text._apply_as_sql("json_extract_string", field)
+
+    def strptime(self, format: str = "datetime") -> E:
+        """Reads ISO text as a "datetime", "date" or "time"."""
+        return self._text._wrap(self._text._native.strptime(arguments.text(format, "format")))
+
+    def _parsed_time(self, format: str | None) -> _core.Expr:
+        if format is None:
+            return self._text._native.strptime("datetime")
+        return call("strptime", self._text, format)
+
+    def _padded(self, function: str, length: int, fill_char: str) -> E:
+        # SQL's functions would cut a text that is longer than `length`.
+        width = call("greatest", self.length(), arguments.integer(length, "length", least=0))
+        return self._text._apply(function, _core.cast(width, pa.int32(), False), fill_char)
