@@ -18,7 +18,7 @@ namespace tammar {
 
 namespace internal::storage {
 class Connection;
-struct Handles;
+struct ConnectionAccess;
 }  // namespace internal::storage
 
 struct StorageSettings {
@@ -50,7 +50,7 @@ class SkyhookConnection {
       const std::string& name) const;
 
  private:
-  friend internal::storage::Handles;
+  friend internal::storage::ConnectionAccess;
 
   std::shared_ptr<internal::storage::Connection> impl_;
 };

@@ -221,7 +221,7 @@ const std::vector<Key>& Keys() {
        [](const Config& c) -> V { return int64_t{c.min_workers}; }},
       {"reduce_fan_in",
        "On a cluster, how many workers' aggregate states one channel of the tree merges. With 0, "
-       "every thread sends its state straight to the last stage.",
+       "every thread sends its state straight to the final aggregate.",
        [](Config& c, const V& v) {
          const auto fan_in = static_cast<int>(WholeNumber(v, 0, kMostThreads));
          if (fan_in == 1) Fail(Fault::kQuery, "0, or at least 2");

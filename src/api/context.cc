@@ -81,7 +81,7 @@ DataStream Context::ReadStorage(const std::vector<SkyhookConnection>& connection
                                 const std::string& table) const {
   namespace storage = internal::storage;
   std::vector<storage::ConnectionPtr> links;
-  std::ranges::transform(connections, std::back_inserter(links), storage::Handles::Get);
+  std::ranges::transform(connections, std::back_inserter(links), storage::ConnectionAccess::Get);
   return Scan(*this, storage::OpenStorageTable(links, table));
 }
 

@@ -188,27 +188,27 @@ StoredTablePtr Execution::StoreOnWorkers(const PlanPtr& optimized) {
   ClusterRun run = options_;
   run.stored = lease->id();
   run.reset = [] { return true; };
-  const std::vector<StoredPiece> pieces = RunOnWorkers(std::move(graph), std::move(run)).pieces;
-  return StoredTable::OnWorkers(StoredSchema(optimized->schema, pieces.at(0).index.schema), lease,
-                                pieces);
+  const std::vector<StoredSlice> slices = RunOnWorkers(std::move(graph), std::move(run)).slices;
+  return StoredTable::OnWorkers(StoredSchema(optimized->schema, slices.at(0).index.schema), lease,
+                                slices);
 }
 
 LocalStore::LocalStore(const PlanPtr& optimized, const Settings& settings)
     : id_(NextRandom() | 1),
       schema_(optimized->schema),
       graph_(PlanForProcess(optimized, StoreSpec(id_, 0), settings)) {
-  StoredPieces::Here().Open(id_);
+  DatasetStore::Here().Open(id_);
 }
 
-LocalStore::~LocalStore() { StoredPieces::Here().Forget(id_); }
+LocalStore::~LocalStore() { DatasetStore::Here().Forget(id_); }
 
 StoredTablePtr LocalStore::Run(Execution& execution) const {
   execution.RunHere(graph_);
   SchemaPtr emitted;
   std::multimap<size_t, HeldBatchPtr> by_origin;
-  for (const auto& [channel, piece] : StoredPieces::Here().Take(id_)) {
-    if (piece.schema) emitted = piece.schema;
-    by_origin.insert(piece.batches.begin(), piece.batches.end());
+  for (const auto& [channel, slice] : DatasetStore::Here().Take(id_)) {
+    if (slice.schema) emitted = slice.schema;
+    by_origin.insert(slice.batches.begin(), slice.batches.end());
   }
   std::vector<HeldBatchPtr> batches;
   for (const auto& [origin, batch] : by_origin) batches.push_back(batch);

@@ -7,7 +7,7 @@
 
 #include "cluster/held_batch.h"
 #include "graph/waker.h"
-#include "io/dealt_scan.h"
+#include "io/shipped_scan.h"
 
 namespace tammar::internal {
 
@@ -18,7 +18,7 @@ class Feed : public std::enable_shared_from_this<Feed> {
  public:
   /// `open` is called when the first batch is asked for. Unless the feed `keeps` its batches, each
   /// can be taken only once.
-  Feed(std::function<DealtItem::Batches()> open, bool keeps)
+  Feed(std::function<ShippedItem::Batches()> open, bool keeps)
       : open_(std::move(open)), keeps_(keeps) {}
 
   /// Whether Take would return without waiting. If not, `waker` is called once it would.
@@ -37,8 +37,8 @@ class Feed : public std::enable_shared_from_this<Feed> {
   HeldBatchPtr PullOne(const std::shared_ptr<MemoryBudget>& memory, const std::string& spill_dir);
 
   // Only the thread that pulls uses these three.
-  std::function<DealtItem::Batches()> open_;
-  DealtItem::Batches next_;
+  std::function<ShippedItem::Batches()> open_;
+  ShippedItem::Batches next_;
   Batch rest_;
 
   const bool keeps_;

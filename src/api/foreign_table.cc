@@ -57,12 +57,12 @@ class FragmentReader {
   std::deque<std::shared_ptr<arrow::RecordBatch>> batches_;
 };
 
-class FragmentItem final : public DealtItem {
+class FragmentItem final : public ShippedItem {
  public:
   FragmentItem(std::string description, ForeignFragment fragment)
       : description_(std::move(description)), fragment_(std::move(fragment)) {}
 
-  static DealtItemPtr Make(std::string description, ForeignFragment fragment) {
+  static ShippedItemPtr Make(std::string description, ForeignFragment fragment) {
     return std::make_shared<FragmentItem>(std::move(description), std::move(fragment));
   }
 
@@ -80,8 +80,8 @@ class FragmentItem final : public DealtItem {
   ForeignFragment fragment_;
 };
 
-std::function<DealtItem::Batches()> OpenerOf(const std::string& description,
-                                             ForeignFragment fragment, const SchemaPtr& columns) {
+std::function<ShippedItem::Batches()> OpenerOf(const std::string& description,
+                                               ForeignFragment fragment, const SchemaPtr& columns) {
   return [=, fragment = std::move(fragment)] {
     return FragmentReader(description, fragment, columns);
   };
@@ -96,10 +96,10 @@ std::vector<HeldBatchPtr> TakeAll(Feed& feed, const RunContext& run) {
 SourceSpecPtr ScanOfHeld(std::string description, const SchemaPtr& schema, ScanRequest request,
                          std::vector<HeldBatchPtr> batches) {
   const size_t items = batches.size();
-  return DealtScan(std::move(description), schema, std::move(request), items,
-                   [batches = std::move(batches)](size_t item, const SchemaPtr& columns) {
-                     return ItemOfRows(batches[item]->Read(columns));
-                   });
+  return ShippedScan(std::move(description), schema, std::move(request), items,
+                     [batches = std::move(batches)](size_t item, const SchemaPtr& columns) {
+                       return ItemOfRows(batches[item]->Read(columns));
+                     });
 }
 
 // A scan must state its number of work items before the feed's length is known. So it has a fixed
@@ -207,7 +207,7 @@ class LibraryTable final : public ComputedTable {
     for (const HeldBatchPtr& batch : *batches) rows += static_cast<double>(batch->rows());
     return rows;
   }
-  bool DealsItems() const override { return true; }
+  bool ShipsItems() const override { return true; }
 
   SourceSpecPtr Scan(ScanRequest request) const override {
     if (auto batches = WholeStream()) {
@@ -221,11 +221,11 @@ class LibraryTable final : public ComputedTable {
     const auto scan = std::make_shared<const ForeignScan>(
         rows_.plan(columns->names(), ColumnTestsOf(request.filters, *schema_)));
     if (rows_.kind == Kind::kFiles) {
-      return DealtScan(Cat(Describe(), " (", scan->description, ')'), schema_, std::move(request),
-                       scan->fragments.size(),
-                       [scan, name = Describe()](size_t item, const SchemaPtr& /*columns*/) {
-                         return FragmentItem::Make(name, scan->fragments[item]);
-                       });
+      return ShippedScan(Cat(Describe(), " (", scan->description, ')'), schema_, std::move(request),
+                         scan->fragments.size(),
+                         [scan, name = Describe()](size_t item, const SchemaPtr& /*columns*/) {
+                           return FragmentItem::Make(name, scan->fragments[item]);
+                         });
     }
     const auto open = OpenerOf(Describe(), scan->fragments.at(0), columns);
     return std::make_shared<FeedScan>(shared_from_this(), scan->description, std::move(request),

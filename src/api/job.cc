@@ -225,7 +225,7 @@ class Job {
     }
     output_.AddEmptyDraftIfNeeded(finished, schema);
     std::string record;
-    for (const Publication& file : finished.files) record += Cat(file.rows, ' ', file.name, '\n');
+    for (const StagedFile& file : finished.files) record += Cat(file.rows, ' ', file.name, '\n');
     folder_.Write(kOutputRecord, record);
     std::vector<WrittenFile> written = output_.Commit(std::move(finished), schema, scanned);
     folder_.Write(kDoneRecord, output_.TableId());

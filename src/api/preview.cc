@@ -37,7 +37,8 @@ bool IsLocal(const Table& table) {
   if (const TableFiles* listed = table.ListedFiles()) {
     return std::ranges::none_of(listed->files, IsRemote, &DataFile::path);
   }
-  if (const auto* rows = SpelledRows(table)) return std::ranges::none_of(*rows, HasUserFunction);
+  if (const auto* rows = RowsOfValuesTable(table))
+    return std::ranges::none_of(*rows, HasUserFunction);
   return table.CanBeSampled();
 }
 

@@ -4,7 +4,7 @@
 
 #include "api/table_builder.h"
 #include "io/plain_scan.h"
-#include "ops/join/lookup_join.h"
+#include "ops/join/prebuilt_join.h"
 #include "plan/optimizer.h"
 #include "plan/recursion.h"
 
@@ -147,7 +147,7 @@ PlanPtr RecursiveStep::Lookup(const JoinNode& join, const PlanPtr& varying, cons
   rows.Reserve(table->rows());
   table->ForEachBatch([&](const Batch& batch) { rows.Append(batch); });
   UserNode lookup{.name = "a lookup",
-                  .spec = LookupJoinSpec(rows.Finish(), keys, execution_.settings()),
+                  .spec = PrebuiltJoinSpec(rows.Finish(), keys, execution_.settings()),
                   .required = varying->schema->names(),
                   .outputs = SideBySide(*varying->schema, *stored->schema)->fields()};
   return Filtered(Replan(std::move(lookup), {varying}), std::move(residual));

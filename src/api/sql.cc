@@ -165,7 +165,7 @@ void RegisterTable(const Context& context, const std::string& name, const DataSt
   const sql::QualifiedName place{
       dot == std::string::npos ? sql::kMainSchema : AsciiLower(name.substr(0, dot)),
       name.substr(dot + 1)};
-  const sql::TableEntry table{.parts = {Access::Get(rows)},
+  const sql::TableEntry table{.segments = {Access::Get(rows)},
                               .lake = lake ? std::make_shared<sql::RegisteredLake>(lake) : nullptr};
   const sql::CatalogChange change = [&](sql::Catalog& catalog) {
     catalog.schemas.insert(place.schema);

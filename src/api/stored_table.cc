@@ -129,7 +129,7 @@ class StoredSource : public Source {
 
   // Tries a copy in this process first, and last those on workers that have failed to answer.
   Batch Fetch(const RemoteBatch& batch) {
-    const StoredPieces& here = StoredPieces::Here();
+    const DatasetStore& here = DatasetStore::Here();
     std::vector<StoredCopy> copies = batch.copies;
     std::ranges::stable_sort(copies, {}, [&](const StoredCopy& copy) {
       return std::pair(!here.IsHere(copy.first), silent_.contains(copy.first));
@@ -177,12 +177,12 @@ StoredTablePtr StoredTable::Here(SchemaPtr schema, const std::vector<HeldBatchPt
 }
 
 StoredTablePtr StoredTable::OnWorkers(SchemaPtr schema, std::shared_ptr<const DatasetLease> lease,
-                                      const std::vector<StoredPiece>& pieces) {
+                                      const std::vector<StoredSlice>& slices) {
   std::multimap<size_t, StoredBatch> by_origin;
-  for (const StoredPiece& piece : pieces) {
-    for (size_t i = 0; i < piece.index.batches.size(); ++i) {
-      const auto [origin, rows, bytes] = piece.index.batches[i];
-      by_origin.emplace(origin, StoredBatch{{rows, bytes, {}, {lease->id(), i, piece.copies}}});
+  for (const StoredSlice& slice : slices) {
+    for (size_t i = 0; i < slice.index.batches.size(); ++i) {
+      const auto [origin, rows, bytes] = slice.index.batches[i];
+      by_origin.emplace(origin, StoredBatch{{rows, bytes, {}, {lease->id(), i, slice.copies}}});
     }
   }
   Segment segment{.lease = std::move(lease)};

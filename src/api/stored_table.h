@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cluster/cluster.h"
-#include "cluster/stored_pieces.h"
+#include "cluster/dataset_store.h"
 #include "io/computed_table.h"
 
 namespace tammar::internal {
@@ -37,7 +37,7 @@ class StoredTable : public ComputedTable {
 
   static StoredTablePtr Here(SchemaPtr schema, const std::vector<HeldBatchPtr>& batches);
   static StoredTablePtr OnWorkers(SchemaPtr schema, std::shared_ptr<const DatasetLease> lease,
-                                  const std::vector<StoredPiece>& pieces);
+                                  const std::vector<StoredSlice>& slices);
   /// Shares the segments of `tables`, in order. All must have `schema`.
   static StoredTablePtr Concatenate(SchemaPtr schema, std::span<const StoredTablePtr> tables);
 

@@ -37,8 +37,11 @@ WrittenFile WriteOneFile(Session& session, const PlanPtr& plan, const Destinatio
   encoding.CheckColumns(*plan->schema);
   const auto output =
       std::make_shared<SingleFileOutput>(place, options.mode, encoding, plan->schema);
-  const WriteNode encode{
-      EncodeSpec(encoding), PieceSchema(), /*writes_folder=*/false, {}, OrderOf(*plan).has_value()};
+  const WriteNode encode{EncodeSpec(encoding),
+                         FragmentSchema(),
+                         /*writes_folder=*/false,
+                         {},
+                         OrderOf(*plan).has_value()};
   session.Drain(MakePlan(encode, {plan}), AssembleSpec(output, place.path),
                 [&] { return output->Reset(); });
   return {place.path, output->Commit()};

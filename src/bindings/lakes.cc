@@ -73,7 +73,7 @@ class PythonLakeTable final : public LakeTable {
   bool Commit(const LakeChange& change) const override {
     return table_.Call<bool>("commit", change);
   }
-  bool HasMark(const std::string& mark) const override {
+  bool HasCommitId(const std::string& mark) const override {
     return table_.Call<bool>("has_mark", mark);
   }
   void AddColumn(const internal::Field& column) const override {
@@ -241,7 +241,7 @@ void BindLakes(nb::module_& module) {
       .def_ro("removed", &LakeChange::removed)
       .def_ro("added", &LakeChange::added)
       .def_ro("statistics", &LakeChange::statistics)
-      .def_ro("mark", &LakeChange::mark);
+      .def_ro("mark", &LakeChange::commit_id);
   module.def("set_lake_libraries", SetLakeLibraries);
   module.def("read_lake", ReadLakeTable);
   module.def("write_lake", WriteLakeTable);

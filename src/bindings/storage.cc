@@ -16,7 +16,7 @@ struct StoragePool {
   std::pair<int64_t, size_t> Put(const std::string& name, const Names& locations,
                                  size_t object_rows) const {
     const storage::TableInfoPtr table = pool->Put(name, locations, object_rows, RaiseInterrupts);
-    return {table->rows, table->parts.size()};
+    return {table->rows, table->fragments.size()};
   }
   void Remove(const std::string& name) const { pool->Remove(name); }
 
@@ -25,7 +25,7 @@ struct StoragePool {
 
 void OpenStorage(SkyhookConnection* self, const StorageSettings& settings) {
   const WithoutGil waiting;
-  new (self) SkyhookConnection(storage::Handles::Open(settings));
+  new (self) SkyhookConnection(storage::ConnectionAccess::Open(settings));
 }
 
 void OpenPool(StoragePool* self, const StorageSettings& settings) {
@@ -33,16 +33,21 @@ void OpenPool(StoragePool* self, const StorageSettings& settings) {
   new (self) StoragePool(settings);
 }
 
-void RefreshStorage(const SkyhookConnection& self) { storage::Handles::Get(self)->Refresh(); }
+void RefreshStorage(const SkyhookConnection& self) {
+  storage::ConnectionAccess::Get(self)->Refresh();
+}
 
 // Returns each table's rows, its number of fragments, and whether the rows are counted or
 // estimated.
 std::map<std::string, std::tuple<int64_t, size_t, bool>> StoredSizes(
     const SkyhookConnection& self) {
   std::map<std::string, std::tuple<int64_t, size_t, bool>> sizes;
-  for (const auto& [name, table] : storage::Handles::Get(self)->catalog()) {
-    const auto is_counted = [](const storage::Part& part) { return part.rows >= 0; };
-    sizes[name] = {table->rows, table->parts.size(), std::ranges::all_of(table->parts, is_counted)};
+  for (const auto& [name, table] : storage::ConnectionAccess::Get(self)->catalog()) {
+    const auto is_counted = [](const storage::TableFragment& fragment) {
+      return fragment.rows >= 0;
+    };
+    sizes[name] = {table->rows, table->fragments.size(),
+                   std::ranges::all_of(table->fragments, is_counted)};
   }
   return sizes;
 }

@@ -52,7 +52,7 @@ ClusterResult RunOnCluster(Workers& cluster, Graph graph, const ClusterRun& run)
   ClusterResult result{EmptyStats(*shared), {}};
   while (true) {
     try {
-      result.pieces = QueryAttempt(cluster, shared, prepare, run, result.stats).Run();
+      result.slices = QueryAttempt(cluster, shared, prepare, run, result.stats).Run();
       result.stats.seconds = std::chrono::duration<double>(Clock::now() - start).count();
       return result;
     } catch (const RestartQuery& restart) {

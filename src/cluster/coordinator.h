@@ -46,7 +46,7 @@
 // than mix two histories.
 #pragma once
 
-#include "cluster/stored_pieces.h"
+#include "cluster/dataset_store.h"
 #include "cluster/workers.h"
 #include "runtime/run.h"
 
@@ -66,7 +66,7 @@ struct ClusterRun {
 struct ClusterResult {
   RunStats stats;
   /// Where the rows of ClusterRun::stored are, for each channel that stored them.
-  std::vector<StoredPiece> pieces;
+  std::vector<StoredSlice> slices;
 };
 
 /// Like Run, but on the workers, with the calling thread as the coordinator. The query is restarted

@@ -183,7 +183,7 @@ struct Waits {
 };
 
 /// What one channel stored of a dataset.
-struct PieceIndex {
+struct SliceIndex {
   ChannelId channel;
   /// Null if it got no batch.
   SchemaPtr schema;
@@ -197,7 +197,7 @@ struct PieceIndex {
 
 struct Ended {
   Activity activity;
-  std::vector<PieceIndex> pieces;
+  std::vector<SliceIndex> slices;
 };
 
 using Report = std::variant<Ready, Commit, RequestItems, Failed, Unreachable, Draining, Moved,
@@ -253,7 +253,7 @@ struct Subscribe {
 /// Asks for one stored batch of a dataset. The answer is one packet, in the form of an output.
 struct FetchBatch {
   DatasetId dataset = 0;
-  ChannelId piece;
+  ChannelId slice;
   size_t index = 0;
   std::vector<std::string> columns;
 };

@@ -34,7 +34,7 @@ QueryAttempt::~QueryAttempt() {
   for (const std::string& address : prepared_) Send(address, End{});
 }
 
-std::vector<StoredPiece> QueryAttempt::Run() {
+std::vector<StoredSlice> QueryAttempt::Run() {
   while (needs_placing_ || !tracker_.IsComplete()) {
     if (needs_placing_) Place();
     LeaseItems();
@@ -374,17 +374,17 @@ void QueryAttempt::Handle(const Ended& ended, const std::string& from) {
   if (!awaited_.contains(from)) return;
   awaited_.erase(from);
   CountFinal(ended.activity, from);
-  for (const PieceIndex& index : ended.pieces) {
+  for (const SliceIndex& index : ended.slices) {
     const FragmentPlacement* holder = tracker_.OwnerOf(index.channel);
     if (holder == nullptr || holder->address != from) continue;
-    StoredPiece& piece = pieces_[index.channel.channel];
-    piece.index = index;
-    piece.copies.emplace_back(holder->address, index.channel);
+    StoredSlice& slice = slices_[index.channel.channel];
+    slice.index = index;
+    slice.copies.emplace_back(holder->address, index.channel);
   }
 }
 
 // Ends the query on all workers, and gathers their statistics and what they stored.
-std::vector<StoredPiece> QueryAttempt::Finish() {
+std::vector<StoredSlice> QueryAttempt::Finish() {
   is_ending_ = true;
   if (driver_fragment_) CountFinal(driver_fragment_->Stop(), "");
   // Each of these either answers or is lost. A worker that was lost before is not among them.
@@ -395,12 +395,12 @@ std::vector<StoredPiece> QueryAttempt::Finish() {
   for (const auto& [exchange, plan] : tracker_.milestones().plans) {
     stats_.decisions.push_back(DescribeDecision(exchange, plan));
   }
-  std::vector<StoredPiece> pieces;
-  for (auto& [channel, piece] : pieces_) pieces.push_back(std::move(piece));
-  if (run_.stored != 0 && std::ssize(pieces) < graph_->actors.back().channels) {
+  std::vector<StoredSlice> slices;
+  for (auto& [channel, slice] : slices_) slices.push_back(std::move(slice));
+  if (run_.stored != 0 && std::ssize(slices) < graph_->actors.back().channels) {
     throw RestartQuery(Fault::kResources, "both copies of a dataset were lost");
   }
-  return pieces;
+  return slices;
 }
 
 }  // namespace tammar::internal

@@ -36,7 +36,7 @@ class QueryAttempt {
 
   /// Runs the query, and returns where it stored rows, if it did. Throws RestartQuery, or the
   /// query's first error.
-  std::vector<StoredPiece> Run();
+  std::vector<StoredSlice> Run();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -84,7 +84,7 @@ class QueryAttempt {
   void ReportProgress();
   void UpdateMonitor(const Progress& progress);
   void CountFinal(const Activity& activity, const std::string& address);
-  std::vector<StoredPiece> Finish();
+  std::vector<StoredSlice> Finish();
 
   Workers& cluster_;
   const QueryId id_ = NextRandom();
@@ -132,7 +132,7 @@ class QueryAttempt {
   bool is_ending_ = false;
   // The workers that have yet to answer End.
   std::set<std::string> awaited_;
-  std::map<int, StoredPiece> pieces_;  // By channel.
+  std::map<int, StoredSlice> slices_;  // By channel.
 };
 
 }  // namespace tammar::internal

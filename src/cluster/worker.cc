@@ -1,6 +1,6 @@
 #include "cluster/worker.h"
 
-#include "cluster/stored_pieces.h"
+#include "cluster/dataset_store.h"
 #include "cluster/worker_query.h"
 #include "core/source_digest.h"
 #include "net/certificate.h"
@@ -37,7 +37,7 @@ class Worker::State : public std::enable_shared_from_this<State> {
                         FromPacket<StreamRequest>(first));
     };
     std::string address = network_->Listen(host, accept);
-    StoredPieces::Here().Attach(address, network_);
+    DatasetStore::Here().Attach(address, network_);
     return address;
   }
 
@@ -52,7 +52,7 @@ class Worker::State : public std::enable_shared_from_this<State> {
 
   static StreamCallbacks Serve(const FetchBatch& wanted,
                                const std::shared_ptr<PacketStream>& stream) {
-    stream->Send({StoredPieces::Here().Answer(wanted)});
+    stream->Send({DatasetStore::Here().Answer(wanted)});
     return {};
   }
 
@@ -90,13 +90,13 @@ class Worker::State : public std::enable_shared_from_this<State> {
   void EndSession(SessionPtr session) {  // NOLINT(performance-*)
     session->stream->End("the worker has stopped");
     while (!session->queries.empty()) Execute(ForQuery{*session->queries.begin(), End{}}, *session);
-    for (const DatasetId dataset : session->datasets) StoredPieces::Here().Forget(dataset);
+    for (const DatasetId dataset : session->datasets) DatasetStore::Here().Forget(dataset);
     sessions_.erase(session);
   }
 
   static void Execute(ForgetDataset forget, DriverSession& session) {
     session.datasets.erase(forget.dataset);
-    StoredPieces::Here().Forget(forget.dataset);
+    DatasetStore::Here().Forget(forget.dataset);
   }
 
   void Execute(ForQuery message, DriverSession& session) {
@@ -116,7 +116,7 @@ class Worker::State : public std::enable_shared_from_this<State> {
     session.queries.insert(id);
     if (prepare.stored != 0) {
       session.datasets.insert(prepare.stored);
-      StoredPieces::Here().Open(prepare.stored);
+      DatasetStore::Here().Open(prepare.stored);
     }
     const auto report = [id, stream = session.stream](Report made) {
       stream->Send({ToPacket(ToDriver(OfQuery{id, std::move(made)}))});

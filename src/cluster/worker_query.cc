@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "cluster/dataset_store.h"
 #include "cluster/failure.h"
 #include "cluster/faults/fault_hook.h"
-#include "cluster/stored_pieces.h"
 #include "core/portable_function.h"
 
 namespace tammar::internal {
@@ -128,7 +128,7 @@ void WorkerQuery::Execute(const AskActivity& /*ask*/) {
 void WorkerQuery::Execute(const End& /*end*/) {
   Execute(FragmentList{});
   scope_.graph.reset();
-  scope_.report(Ended{std::move(stopped_activity_), StoredPieces::Here().List(stored_)});
+  scope_.report(Ended{std::move(stopped_activity_), DatasetStore::Here().List(stored_)});
 }
 
 }  // namespace tammar::internal

@@ -71,7 +71,7 @@ void HashRows(std::span<const Column> keys, size_t rows, uint64_t* out, bool col
   for (size_t i = 0; i < rows; ++i) out[i] = HashValue(static_cast<int64_t>(out[i] & 3));
 }
 
-std::vector<IndicesPtr> GroupRowsByPart(std::span<const uint32_t> partitions, uint32_t count) {
+std::vector<IndicesPtr> GroupRowsByPartition(std::span<const uint32_t> partitions, uint32_t count) {
   std::vector<IndicesPtr> groups;
   // With few partitions, the loop below would stall on the counter that the previous row changed.
   // One vectorized pass for each partition is faster.

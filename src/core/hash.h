@@ -54,6 +54,6 @@ inline uint32_t PartitionOf(uint64_t hash, uint32_t count, uint32_t level = 0) {
 
 /// Given each row's partition, returns the rows of each of the `count` partitions, in ascending
 /// order.
-std::vector<IndicesPtr> GroupRowsByPart(std::span<const uint32_t> partitions, uint32_t count);
+std::vector<IndicesPtr> GroupRowsByPartition(std::span<const uint32_t> partitions, uint32_t count);
 
 }  // namespace tammar::internal

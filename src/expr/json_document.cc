@@ -69,7 +69,7 @@ class JsonParser {
   JsonParser(Text text, JsonSyntax syntax, std::vector<JsonValue>& values)
       : begin_(text.data()), end_(begin_ + text.size()), syntax_(syntax), values_(values) {}
 
-  [[gnu::flatten]] JsonStop Run() {
+  [[gnu::flatten]] JsonParseResult Run() {
     const size_t before = values_.size();
     const char* at = begin_ != nullptr ? begin_ : Expected(begin_, "a value");
     while (at != nullptr) {
@@ -103,8 +103,8 @@ class JsonParser {
   }
 
   const char* Expected(const char* at, Text what) {
-    stop_ = {JsonStop::Reason::kMalformed, static_cast<size_t>(at - begin_), what,
-             stop_.wants_text || at == end_};
+    stop_ = {JsonParseResult::Reason::kMalformed, static_cast<size_t>(at - begin_), what,
+             stop_.needs_more_input || at == end_};
     return nullptr;
   }
 
@@ -119,7 +119,7 @@ class JsonParser {
   // While an array or an object is open, its count holds the index of the one around it.
   const char* Open(const char* at, bool is_object) {
     if (depth_ == syntax_.max_depth) {
-      stop_ = {JsonStop::Reason::kTooDeep, static_cast<size_t>(at - begin_)};
+      stop_ = {JsonParseResult::Reason::kTooDeep, static_cast<size_t>(at - begin_)};
       return nullptr;
     }
     ++depth_;
@@ -184,7 +184,7 @@ class JsonParser {
     while (Peek(at) == '\\') {
       Text rest(at, end_);
       if (!TakeEscape(rest)) {
-        stop_.wants_text = Text(at, end_).size() < kLongestEscape;
+        stop_.needs_more_input = Text(at, end_).size() < kLongestEscape;
         return Expected(at, "a string without a bad escape");
       }
       at = FindJsonStringStop(end_ - rest.size(), end_);
@@ -225,7 +225,7 @@ class JsonParser {
       for (at = first; IsInAtom(Peek(at));) ++at;
       kind = KindOfWord({first, at});
     }
-    if (at == end_) stop_.wants_text = true;
+    if (at == end_) stop_.needs_more_input = true;
     if (!kind) return Expected(first, "a value");
     Add(*kind, first, at);
     return at;
@@ -238,7 +238,7 @@ class JsonParser {
   int depth_ = 0;
   uint32_t open_ = 0;  // The innermost array or object.
   char closer_ = 0;    // What would end it.
-  JsonStop stop_;
+  JsonParseResult stop_;
 };
 
 }  // namespace
@@ -347,7 +347,7 @@ Text JsonValue::Unescaped(char* out) const {
   return {first, out};
 }
 
-JsonStop ParseJson(Text text, JsonSyntax syntax, std::vector<JsonValue>& values) {
+JsonParseResult ParseJson(Text text, JsonSyntax syntax, std::vector<JsonValue>& values) {
   return JsonParser(text, syntax, values).Run();
 }
 

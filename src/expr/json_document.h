@@ -57,7 +57,7 @@ struct JsonValue {
   JsonMembers elements() const { return {first(), is_array() ? next() : first(), false}; }
   JsonMembers keys() const { return {first(), is_object() ? next() : first(), true}; }
   /// Whether the content of this string is `content`.
-  bool Spells(Text content) const {
+  bool HasContent(Text content) const {
     return has_escapes ? Unquoted() == content : text.substr(1, text.size() - 2) == content;
   }
 
@@ -104,7 +104,7 @@ struct JsonSyntax {
 };
 
 /// Where and why parsing stopped.
-struct JsonStop {
+struct JsonParseResult {
   enum class Reason : uint8_t { kEndOfValue, kMalformed, kTooDeep };
 
   Reason reason = Reason::kEndOfValue;
@@ -112,11 +112,11 @@ struct JsonStop {
   /// What was expected at `position`, if the text is malformed.
   Text expected;
   /// Whether more text could change the outcome.
-  bool wants_text = false;
+  bool needs_more_input = false;
 };
 
 /// Appends the value with which `text` starts, and all inside it. Appends nothing if it fails.
-JsonStop ParseJson(Text text, JsonSyntax syntax, std::vector<JsonValue>& values);
+JsonParseResult ParseJson(Text text, JsonSyntax syntax, std::vector<JsonValue>& values);
 
 /// A lenient parser that owns its values. It accepts trailing commas, NaN and Infinity. Reuse it to
 /// save allocations. Not thread-safe.

@@ -144,7 +144,7 @@ void JsonPath::Follow(const JsonValue& value, size_t depth, JsonValues& found) c
   const bool takes_all = step.reach == JsonReach::kAll;
   if (value.is_object() && step.key) {
     for (const JsonValue& key : value.keys()) {
-      if (!takes_all && !key.Spells(*step.key)) continue;
+      if (!takes_all && !key.HasContent(*step.key)) continue;
       Follow(*key.next(), depth + 1, found);
       if (!takes_all) return;
     }

@@ -64,7 +64,7 @@ std::shared_ptr<Vector> MakeResult(const Type& type, Args args) {
   return out;
 }
 
-Column Retag(const Column& column, const Type& type) {
+Column Reinterpret(const Column& column, const Type& type) {
   const VectorPtr& source = column.vector();
   auto vector =
       Vector::Borrow(type, source->size(), source->values<void>(), source->validity(), source);

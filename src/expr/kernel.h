@@ -21,7 +21,7 @@ using Kernel = std::function<Column(Args)>;
 std::shared_ptr<Vector> MakeResult(const Type& type, Args args);
 
 /// Returns the same values as another type of the same layout, without copying them.
-Column Retag(const Column& column, const Type& type);
+Column Reinterpret(const Column& column, const Type& type);
 
 /// Flattens an indexed column, and returns a flat or constant one as it is.
 Column WithoutIndices(const Column& column);

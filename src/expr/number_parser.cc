@@ -23,7 +23,7 @@ bool TakeNumberSign(Text& text, NumberSyntax syntax) {
     text.remove_prefix(1);
     return false;
   }
-  if (syntax != NumberSyntax::kLedger && syntax != NumberSyntax::kAny) return false;
+  if (syntax != NumberSyntax::kAccounting && syntax != NumberSyntax::kAny) return false;
   const bool in_brackets = text.starts_with('(') && text.ends_with(')');
   if (!in_brackets && !text.ends_with('-')) return false;
   text.remove_prefix(in_brackets ? 1 : 0);
@@ -44,10 +44,10 @@ size_t DigitRun(Text text, NumberSyntax syntax) {
 }
 
 // The size of the groups of thousands with which `text` starts, each behind the same separator.
-size_t GroupRun(Text text, char decimal_mark) {
+size_t GroupRun(Text text, char decimal_separator) {
   constexpr size_t kGroup = 3;
   const std::array<Text, 6> separators{
-      decimal_mark == '.' ? "," : ".", " ", "\u00A0", "\u202F", "'", "\u2019"};
+      decimal_separator == '.' ? "," : ".", " ", "\u00A0", "\u202F", "'", "\u2019"};
   for (const Text separator : separators) {
     Text rest = text;
     while (rest.starts_with(separator) && LeadingDigits(rest.substr(separator.size())) == kGroup) {
@@ -172,7 +172,7 @@ std::optional<Float> ParseFloating(Text text, NumberStyle style) {
   const auto checked = [&](Text plain, Float value) {
     return style.rounds || IsPrintOf(plain, value) ? std::optional(value) : std::nullopt;
   };
-  if (style.decimal_mark == '.' && StartsPlainly(text)) {
+  if (style.decimal_separator == '.' && StartsPlainly(text)) {
     if (const std::optional<Float> value = FromChars<Float>(text)) return checked(text, *value);
   }
   const std::optional<Numeral> numeral = ParseNumeral(text, style);
@@ -199,11 +199,11 @@ std::optional<Numeral> ParseNumeral(Text text, NumberStyle style) {
   size_t size = DigitRun(text, style.syntax);
   if (style.syntax < NumberSyntax::kSql && size > 1 && text[0] == '0') return std::nullopt;
   if (style.grouped && size >= 1 && size <= 3 && text[0] != '0') {
-    size += GroupRun(text.substr(size), style.decimal_mark);
+    size += GroupRun(text.substr(size), style.decimal_separator);
   }
   numeral.whole = text.substr(0, size);
   text.remove_prefix(size);
-  numeral.has_point = text.starts_with(style.decimal_mark);
+  numeral.has_point = text.starts_with(style.decimal_separator);
   if (numeral.has_point) {
     numeral.fraction = text.substr(1, DigitRun(text.substr(1), style.syntax));
     text.remove_prefix(1 + numeral.fraction.size());
@@ -216,7 +216,8 @@ std::optional<Numeral> ParseNumeral(Text text, NumberStyle style) {
 }
 
 std::optional<Int128> ParseExact(Text text, const Type& type, NumberStyle style) {
-  if (ShortNumber number; number.Parse(text, style.decimal_mark) && number.Scales(type.scale())) {
+  if (ShortNumber number;
+      number.Parse(text, style.decimal_separator) && number.Scales(type.scale())) {
     return number.Scaled(type.scale());
   }
   if (type.scale() == 0 && StartsPlainly(text)) {
@@ -235,7 +236,7 @@ std::optional<Int128> ParseExact(Text text, const Type& type, NumberStyle style)
 }
 
 std::optional<double> ParseDouble(Text text, NumberStyle style) {
-  if (ShortNumber number; number.Parse(text, style.decimal_mark)) return number.ToDouble();
+  if (ShortNumber number; number.Parse(text, style.decimal_separator)) return number.ToDouble();
   return ParseFloating<double>(text, style);
 }
 

@@ -13,17 +13,17 @@ enum class NumberSyntax : uint8_t {
   /// Only text that can be nothing but a number: no plus sign, no leading zero, and for an integer
   /// no fraction or exponent.
   kPlain,
-  kSigned,  ///< A plus sign too.
-  kLedger,  ///< Also (5) and 5- for -5.
-  kSql,     ///< What CAST takes: +5, 007, 12.0, 1_000, and for integers 0x1F and 0b11.
-  kAny,     ///< All of these.
+  kSigned,      ///< A plus sign too.
+  kAccounting,  ///< Also (5) and 5- for -5.
+  kSql,         ///< What CAST takes: +5, 007, 12.0, 1_000, and for integers 0x1F and 0b11.
+  kAny,         ///< All of these.
 };
 
 struct NumberStyle {
   NumberSyntax syntax = NumberSyntax::kPlain;
   /// Whether digits that the type cannot hold are rounded. Otherwise the number is refused.
   bool rounds = false;
-  char decimal_mark = '.';
+  char decimal_separator = '.';
   /// Whether thousands may be separated, by a space, an apostrophe, or whichever of '.' and ',' is
   /// not the decimal separator.
   bool grouped = false;
@@ -78,7 +78,7 @@ struct ShortNumber {
   bool negative = false;
 
   /// Returns false for any other text, which may still be a number.
-  bool Parse(Text text, char decimal_mark) {
+  bool Parse(Text text, char decimal_separator) {
     const char* at = text.data();
     const char* const end = at + text.size();
     negative = at != end && *at == '-';
@@ -88,7 +88,7 @@ struct ShortNumber {
     for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');
     if (at == first || (*first == '0' && at - first > 1)) return false;
     if (at == end) return true;
-    if (*at != decimal_mark) return false;
+    if (*at != decimal_separator) return false;
     ++at;
     scale = static_cast<int>(end - at);
     for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');

@@ -10,7 +10,7 @@ namespace tammar::internal {
 
 /// Describes a comparison operator by the outcomes for which it is true: `<=` has if_less and
 /// if_equal. Every comparison is null if either operand is.
-struct OrderTest {
+struct ComparisonInfo {
   bool if_less = false;
   bool if_equal = false;
   bool if_greater = false;
@@ -43,26 +43,26 @@ struct ScalarProperties {
   bool is_volatile = false;
   /// Set for a function that reads the clock. Gives the same call at the instant `now`.
   ExprPtr (*at_instant)(const std::vector<ExprPtr>& args, const ExprPtr& now) = nullptr;
-  std::optional<OrderTest> comparison;
+  std::optional<ComparisonInfo> comparison;
   /// Whether it tests text against a pattern.
   bool matches_pattern = false;
   /// Whether, given a struct and a name, it returns the field of that name.
-  bool picks_field = false;
+  bool extracts_field = false;
   /// Whether its result has about as many distinct values as its argument.
-  bool keeps_variety = false;
+  bool preserves_cardinality = false;
 };
 
 /// Returns the defaults for anything but a call of a known function. Thread-safe.
 const ScalarProperties& PropertiesOf(const Expr& expr);
 
 /// Returns null unless `expr` is a comparison of two arguments.
-inline const OrderTest* AsComparison(const Expr& expr) {
-  const std::optional<OrderTest>& comparison = PropertiesOf(expr).comparison;
+inline const ComparisonInfo* AsComparison(const Expr& expr) {
+  const std::optional<ComparisonInfo>& comparison = PropertiesOf(expr).comparison;
   return comparison && expr.args.size() == 2 ? &*comparison : nullptr;
 }
 
 inline bool IsEquality(const Expr& expr) {
-  const OrderTest* comparison = AsComparison(expr);
+  const ComparisonInfo* comparison = AsComparison(expr);
   return comparison != nullptr && comparison->is_equality();
 }
 

@@ -91,7 +91,7 @@ ArrowArrayPtr ConvertTo(const ArrowArrayPtr& array, const ArrowType& type) {
     case arrow::Type::DICTIONARY: {
       const Categories& categories = values.type().categories();
       const Column names = Column(categories.dictionary()).Slice(0, categories.names().size());
-      const ArrowArrayPtr codes = ExportColumn(Retag(values, TypeId::kInt32));
+      const ArrowArrayPtr codes = ExportColumn(Reinterpret(values, TypeId::kInt32));
       return std::make_shared<arrow::DictionaryArray>(type, codes, ExportColumn(names));
     }
     case arrow::Type::DURATION:

@@ -47,7 +47,7 @@ std::optional<int64_t> FixedTicks(const ExprPtr& length, const Type& time) {
   return static_cast<int64_t>(*ticks);
 }
 
-ExprPtr JustUnder(const ExprPtr& length, const Type& time) {
+ExprPtr LargestLengthBelow(const ExprPtr& length, const Type& time) {
   if (time.is_integer()) return Call("-", {length, Literal(Value::Integer(TypeId::kInt32, 1))});
   if (!IsClock(time)) return nullptr;
   const auto interval = [](int64_t nanos) {

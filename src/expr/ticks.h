@@ -17,6 +17,6 @@ std::optional<int64_t> FixedTicks(const ExprPtr& length, const Type& time);
 /// Returns the longest distance between two values of the type `time` that is less than `length`,
 /// which turns `< length` into `<=`. Returns null unless they are integers, dates, times or
 /// timestamps.
-ExprPtr JustUnder(const ExprPtr& length, const Type& time);
+ExprPtr LargestLengthBelow(const ExprPtr& length, const Type& time);
 
 }  // namespace tammar::internal

@@ -34,7 +34,7 @@ int64_t IsoClockSeconds(Text text) {
 }
 
 // Each Take function consumes what it reads, and may leave the scanner anywhere if it fails.
-std::optional<int32_t> TakeDate(Scanner& scanner, Moment& moment) {
+std::optional<int32_t> TakeDate(Scanner& scanner, ParsedDateTime& moment) {
   const bool is_negative = scanner.Take('-');
   const size_t before = scanner.rest().size();
   const std::optional<int64_t> year = scanner.TakeNumber(18);
@@ -55,7 +55,7 @@ std::optional<int32_t> TakeDate(Scanner& scanner, Moment& moment) {
 }
 
 // Consumes minutes or seconds.
-std::optional<int64_t> TakeSixtieths(Scanner& scanner, Moment& moment) {
+std::optional<int64_t> TakeSixtieths(Scanner& scanner, ParsedDateTime& moment) {
   const size_t before = scanner.rest().size();
   // A text may end with a colon.
   const std::optional<int64_t> count = scanner.done() ? 0 : scanner.TakeNumber(2);
@@ -64,7 +64,7 @@ std::optional<int64_t> TakeSixtieths(Scanner& scanner, Moment& moment) {
 }
 
 // The digits after a decimal point, in nanoseconds.
-int64_t TakeNanos(Scanner& scanner, Moment& moment) {
+int64_t TakeNanos(Scanner& scanner, ParsedDateTime& moment) {
   constexpr size_t kDigits = 9;
   const Text digits = Scanner(scanner).TakeWhile(IsDigit);
   moment.is_loose |= digits.empty();
@@ -73,7 +73,7 @@ int64_t TakeNanos(Scanner& scanner, Moment& moment) {
 }
 
 // What follows the hours and their colon, in nanoseconds.
-std::optional<int64_t> TakeMinutes(Scanner& scanner, Moment& moment) {
+std::optional<int64_t> TakeMinutes(Scanner& scanner, ParsedDateTime& moment) {
   const std::optional<int64_t> minutes = TakeSixtieths(scanner, moment);
   const bool has_seconds = scanner.Take(':');
   const std::optional<int64_t> seconds = has_seconds ? TakeSixtieths(scanner, moment) : 0;
@@ -83,7 +83,7 @@ std::optional<int64_t> TakeMinutes(Scanner& scanner, Moment& moment) {
   return (((*minutes * 60) + *seconds) * kNanosPerSecond) + fraction;
 }
 
-bool TakeClock(Scanner& scanner, Moment& moment) {
+bool TakeClock(Scanner& scanner, ParsedDateTime& moment) {
   std::optional<int64_t> hours = scanner.TakeNumber(2);
   if (!scanner.Take(':')) return false;
   const std::optional<int64_t> rest = TakeMinutes(scanner, moment);
@@ -103,7 +103,7 @@ bool TakeClock(Scanner& scanner, Moment& moment) {
   return *moment.nanos <= kNanosPerDay;
 }
 
-void SetZone(Text name, Moment& moment) {
+void SetZone(Text name, ParsedDateTime& moment) {
   if (IsOneOf(name, {"Z", "UTC", "GMT"})) {
     moment.utc_offset = 0;
   } else {
@@ -112,10 +112,10 @@ void SetZone(Text name, Moment& moment) {
 }
 
 // The time of day, unless `moment` has one, and then any offset or zone, up to the end.
-bool TakeRestOfMoment(Scanner& scanner, Moment& moment) {
+bool TakeRestOfMoment(Scanner& scanner, ParsedDateTime& moment) {
   if (!moment.nanos && !TakeClock(scanner, moment)) return false;
   if (scanner.done()) return true;
-  if (moment.is_placed()) return false;
+  if (moment.has_time_zone()) return false;
   const bool has_space = scanner.Take(' ');
   if ((has_space && IsLetter(scanner.peek())) || IsOneOf(scanner.rest(), {"Z", "UTC"})) {
     SetZone(scanner.rest(), moment);
@@ -171,7 +171,7 @@ bool TakeIntervalTerm(Scanner& scanner, bool is_first, WideInterval& sum) {
   const std::optional<int64_t> count = FromChars<int64_t>(scanner.TakeWhile(IsDigit));
   if (!count) return false;
   if (scanner.Take(':')) {
-    Moment unused;
+    ParsedDateTime unused;
     const std::optional<int64_t> rest = TakeMinutes(scanner, unused);
     sum.nanos += sign * ((Int128{*count} * kNanosPerHour) + rest.value_or(0));
     return rest.has_value();
@@ -209,13 +209,13 @@ std::optional<int32_t> ParseIsoDate(Text text) {
   return static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
 }
 
-std::optional<Moment> ParseMoment(Text text) {
+std::optional<ParsedDateTime> ParseMoment(Text text) {
   if (const std::optional<int32_t> days = ParseIsoDate(text.substr(0, kIsoDateSize))) {
     const Text rest = text.substr(kIsoDateSize);
-    if (rest.empty()) return Moment{.days = days};
+    if (rest.empty()) return ParsedDateTime{.days = days};
     const int64_t seconds = IsoClockSeconds(rest.substr(1, kIsoClockSize));
     if (seconds >= 0 && (rest[0] == ' ' || rest[0] == 'T')) {
-      Moment moment{.days = days, .nanos = seconds * kNanosPerSecond};
+      ParsedDateTime moment{.days = days, .nanos = seconds * kNanosPerSecond};
       if (rest.size() == 1 + kIsoClockSize) return moment;
       Scanner scanner(rest.substr(1));
       scanner.Skip(kIsoClockSize);
@@ -225,9 +225,9 @@ std::optional<Moment> ParseMoment(Text text) {
   }
   Scanner scanner(text);
   if (const std::optional<int32_t> days = DaysOfWord(scanner.rest())) {
-    return Moment{.days = days, .is_loose = true, .is_word = true};
+    return ParsedDateTime{.days = days, .is_loose = true, .is_word = true};
   }
-  Moment moment;
+  ParsedDateTime moment;
   moment.days = TakeDate(scanner, moment);
   if (!moment.days) {
     scanner = Scanner(text);
@@ -242,11 +242,12 @@ std::optional<Moment> ParseMoment(Text text) {
   return TakeRestOfMoment(scanner, moment) ? std::optional(moment) : std::nullopt;
 }
 
-std::optional<Moment> ParseMoment(Text text, const TimeFormat& format) {
+std::optional<ParsedDateTime> ParseMoment(Text text, const TimeFormat& format) {
   Scanner scanner(text);
   const std::optional<TimeFormat::LocalTime> parsed = format.ReadStart(scanner);
   if (!parsed || IsDigit(scanner.peek())) return std::nullopt;
-  Moment moment{.days = static_cast<int32_t>(parsed->days), .utc_offset = parsed->utc_offset};
+  ParsedDateTime moment{.days = static_cast<int32_t>(parsed->days),
+                        .utc_offset = parsed->utc_offset};
   if (!parsed->zone.empty() && !moment.utc_offset) SetZone(parsed->zone, moment);
   if (format.has_clock()) {
     moment.nanos = parsed->nanos;

@@ -7,7 +7,7 @@
 namespace tammar::internal {
 
 /// A date, a time of day or both, as parsed from text.
-struct Moment {
+struct ParsedDateTime {
   std::optional<int32_t> days;        ///< Since 1970.
   std::optional<int64_t> nanos;       ///< Since midnight, up to 24:00.
   std::optional<int64_t> utc_offset;  ///< In seconds; 0 for the zones UTC and GMT.
@@ -26,7 +26,7 @@ struct Moment {
   bool is_word = false;
 
   bool is_infinite() const { return days && !IsFiniteTime(*days); }
-  bool is_placed() const { return utc_offset || !zone.empty(); }
+  bool has_time_zone() const { return utc_offset || !zone.empty(); }
   /// Returns the nanoseconds since 1970, with any UTC offset subtracted.
   Int128 Nanos() const {
     return (Int128{days.value_or(0)} * kNanosPerDay) + nanos.value_or(0) -
@@ -39,10 +39,10 @@ std::optional<int32_t> ParseIsoDate(Text text);
 
 /// Parses a date with the year first, a time or both, and then an optional offset or name of a
 /// zone. It also accepts epoch and the infinities, which count as loose.
-std::optional<Moment> ParseMoment(Text text);
+std::optional<ParsedDateTime> ParseMoment(Text text);
 
 /// Parses text that starts in `format`. A time or a zone that the format lacks may follow.
-std::optional<Moment> ParseMoment(Text text, const TimeFormat& format);
+std::optional<ParsedDateTime> ParseMoment(Text text, const TimeFormat& format);
 
 /// Parses text such as '1 year 2.5 days 03:00:00 ago'.
 std::optional<Interval> ParseInterval(Text text);

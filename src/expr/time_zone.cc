@@ -219,7 +219,7 @@ int64_t TimeZone::FromLocal(int64_t local, TimeUnit unit) const {
 Column ToLocalTime(const Column& instants, const std::string& zone) {
   const TimeUnit unit = instants.type().unit();
   const TimeZone clocks = TimeZone::Named(zone);
-  if (clocks.is_utc()) return Retag(instants, Type::Timestamp(unit));
+  if (clocks.is_utc()) return Reinterpret(instants, Type::Timestamp(unit));
   return MapRows(Type::Timestamp(unit), {&instants, 1},
                  [=](int64_t instant) { return clocks.ToLocal(instant, unit); });
 }
@@ -227,7 +227,7 @@ Column ToLocalTime(const Column& instants, const std::string& zone) {
 Column FromLocalTime(const Column& local, const std::string& zone) {
   const TimeUnit unit = local.type().unit();
   const TimeZone clocks = TimeZone::Named(zone);
-  if (clocks.is_utc()) return Retag(local, Type::Timestamp(unit, zone));
+  if (clocks.is_utc()) return Reinterpret(local, Type::Timestamp(unit, zone));
   return MapRows(Type::Timestamp(unit, zone), {&local, 1},
                  [=](int64_t shown) { return clocks.FromLocal(shown, unit); });
 }

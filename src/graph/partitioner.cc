@@ -214,7 +214,7 @@ std::vector<RoutedBatch> Router::Route(const Batch& batch) {
   } else {
     const auto partitions = Indices::Make(batch.rows);
     AssignPartitions(batch, partitions->data());
-    const std::vector<IndicesPtr> groups = GroupRowsByPart(*partitions, partitions_);
+    const std::vector<IndicesPtr> groups = GroupRowsByPartition(*partitions, partitions_);
     for (int target = 0; target < partitions_; ++target) {
       const IndicesPtr& rows = groups[target];
       if (rows->size() == 0) continue;

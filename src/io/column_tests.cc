@@ -40,7 +40,7 @@ std::optional<ColumnTest> TestOfValues(const std::string& function, const ExprPt
   return test;
 }
 
-std::string NameOfComparison(const OrderTest& test) {
+std::string NameOfComparison(const ComparisonInfo& test) {
   return Cat(test.if_less ? "<" : "", test.if_greater ? ">" : "", test.if_equal ? "=" : "");
 }
 
@@ -59,8 +59,8 @@ std::optional<ColumnTest> TestOf(const ExprPtr& filter, const Schema& schema) {
     const size_t needed = filter->is_call("or") ? args.size() : 1;
     return test.operands.size() >= needed ? std::optional(test) : std::nullopt;
   }
-  if (const OrderTest* found = AsComparison(*filter)) {
-    OrderTest comparison = *found;
+  if (const ComparisonInfo* found = AsComparison(*filter)) {
+    ComparisonInfo comparison = *found;
     const size_t column = args[0]->is(Expr::Kind::kColumn) ? 0 : 1;
     if (column == 1) std::swap(comparison.if_less, comparison.if_greater);
     return TestOfValues(NameOfComparison(comparison), args[column], {&args[1 - column], 1}, schema);

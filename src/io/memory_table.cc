@@ -5,7 +5,7 @@
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
-#include "io/dealt_scan.h"
+#include "io/shipped_scan.h"
 
 namespace tammar::internal {
 namespace {
@@ -31,7 +31,7 @@ class ArrowRows : public Table {
   double EstimateRows() const override { return static_cast<double>(rows_); }
   bool IsColumnar() const override { return true; }
   bool CanBeSampled() const override { return true; }
-  bool DealsItems() const override { return true; }
+  bool ShipsItems() const override { return true; }
   SourceSpecPtr Scan(ScanRequest request) const override {
     const auto make = [this, self = shared_from_this()](size_t item, const SchemaPtr& columns) {
       Batch rows{columns, {}, static_cast<size_t>(items_[item]->num_rows())};
@@ -41,7 +41,7 @@ class ArrowRows : public Table {
       }
       return ItemOfRows(std::move(rows));
     };
-    return DealtScan(Describe(), schema_, std::move(request), items_.size(), make);
+    return ShippedScan(Describe(), schema_, std::move(request), items_.size(), make);
   }
   void Save(Archive& archive) const override {
     std::vector<Batch> batches;

@@ -51,7 +51,7 @@ class PortableScan : public SourceSpec {
 SourceSpecPtr ScanOf(TablePtr table, ScanRequest request, int channels) {
   const auto files = std::dynamic_pointer_cast<const FileTable>(table);
   if (files && channels == 0) return FileScan(files, std::move(request));
-  if (table->DealsItems() && channels == 0) return table->Scan(std::move(request));
+  if (table->ShipsItems() && channels == 0) return table->Scan(std::move(request));
   return std::make_shared<PortableScan>(std::move(table), std::move(request), channels);
 }
 

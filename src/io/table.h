@@ -83,8 +83,8 @@ class Table : public Portable, public std::enable_shared_from_this<Table> {
   virtual size_t MetadataBytes() const { return 0; }
   /// Returns null unless the table was listed from files. The result lives as long as this table.
   virtual const TableFiles* ListedFiles() const { return nullptr; }
-  /// Whether the table stays on the driver and its work items carry the rows; see dealt_scan.h.
-  virtual bool DealsItems() const { return false; }
+  /// Whether the table stays on the driver and its work items carry the rows; see shipped_scan.h.
+  virtual bool ShipsItems() const { return false; }
   /// The spec keeps this table alive. Throws a query error for an unknown column.
   virtual SourceSpecPtr Scan(ScanRequest request) const = 0;
   /// Every table can be read on workers.

@@ -36,7 +36,7 @@ PhysicalPtr PlanInOrder(AggregateNode node, const PlanPtr& input, Planning& plan
   std::vector<NamedExpr> columns = ColumnRefs(input->schema->names());
   std::vector<ExprPtr*> keys;
   for (NamedExpr& key : node.keys) keys.push_back(&key.expr);
-  const std::vector<std::string> names = NameKeys(keys, columns);
+  const std::vector<std::string> names = MaterializeKeys(keys, columns);
   const PhysicalPtr rows =
       GroupedInOrder(Project(planning.Ordered(input), columns, *input->schema), names, planning);
   PhysicalPtr groups = Apply(AggregateSpec({node.keys, node.aggregates, kSingle}), {rows});

@@ -116,7 +116,7 @@ class JoinPlanner {
     std::vector<ExprPtr*> keys;
     for (JoinKey& key : options_.keys) keys.push_back(&(key.*side));
     std::vector<NamedExpr> columns = ColumnRefs(schema.names());
-    std::vector<std::string> names = NameKeys(keys, columns);
+    std::vector<std::string> names = MaterializeKeys(keys, columns);
     return {Project(rows, columns, schema), std::move(names)};
   }
 

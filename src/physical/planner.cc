@@ -122,7 +122,7 @@ struct NodePlanner {
     std::vector<NamedExpr> columns = ColumnRefs(schema.names());
     std::vector<ExprPtr*> partition;
     for (ExprPtr& key : options.partition) partition.push_back(&key);
-    const std::vector<std::string> keys = NameKeys(partition, columns);
+    const std::vector<std::string> keys = MaterializeKeys(partition, columns);
     PhysicalPtr rows = Project(planning.Unmarked(input()), columns, schema);
     if (window.top) rows = WithTopRowsOnly(rows, window, keys, options.order);
     // A window breaks ties by its rows' origins.

@@ -37,7 +37,7 @@ PhysicalPtr Planning::InSequence(const PlanPtr& plan) { return Sequenced(Ordered
 
 PhysicalPtr Planning::Marked(const PlanPtr& plan, bool needs_positions) {
   PhysicalPtr rows = Ordered(plan);
-  if (needs_positions && HasBorrowedPositions(*plan)) rows = Sequenced(rows);
+  if (needs_positions && HasInheritedPositions(*plan)) rows = Sequenced(rows);
   if (rows->gives.has_marks()) return rows;
   TAMMAR_CHECK(rows->gives.channels == 1);
   const std::vector<SortKey> keys = OrderOf(*plan).value_or(std::vector<SortKey>());

@@ -67,17 +67,4 @@ Partitioner::Kind AgreeingKind(const Plan& plan, const Exprs& left, const Exprs&
   return plan.inputs.size() == 1 || std::ranges::equal(left, right, are_alike) ? kHash : kModulo;
 }
 
-std::vector<std::string> NameKeys(const std::vector<ExprPtr*>& keys,
-                                  std::vector<NamedExpr>& columns) {
-  std::vector<std::string> names;
-  for (ExprPtr* key : keys) {
-    if (!(*key)->is(Expr::Kind::kColumn)) {
-      columns.push_back({PrivateName("key"), *key});
-      *key = ColumnRef(columns.back().name);
-    }
-    names.push_back((*key)->name);
-  }
-  return names;
-}
-
 }  // namespace tammar::internal

@@ -49,9 +49,4 @@ inline ExchangeNode& AsExchange(const PhysicalPtr& exchange) {
 /// channel. `left` is over the first input, and `right` over the last.
 Partitioner::Kind AgreeingKind(const Plan& plan, const Exprs& left, const Exprs& right);
 
-/// Makes each of `keys` a bare column, by adding to `columns` those that are not. Returns their
-/// names.
-std::vector<std::string> NameKeys(const std::vector<ExprPtr*>& keys,
-                                  std::vector<NamedExpr>& columns);
-
 }  // namespace tammar::internal

@@ -70,7 +70,7 @@ PhysicalPtr SortInRanges(PhysicalPtr rows, std::vector<SortKey> keys, const Sche
   std::vector<NamedExpr> columns = ColumnRefs(schema.names());
   std::vector<ExprPtr*> exprs;
   for (SortKey& key : keys) exprs.push_back(&key.expr);
-  std::vector<std::string> names = NameKeys(exprs, columns);
+  std::vector<std::string> names = MaterializeKeys(exprs, columns);
   names.push_back(PrivateName("origin"));
   std::vector<SortOrder> orders = OrdersOf(keys);
   orders.emplace_back();

@@ -241,7 +241,7 @@ ColumnEstimate Estimate::Of(const ExprPtr& expr) const {
   result.max = {};
   // Except for casts and arithmetic, functions tend to map many values to one.
   static constexpr double kTypicalResults = 25;
-  if (expr->is(Expr::Kind::kCall) && !PropertiesOf(*expr).keeps_variety) {
+  if (expr->is(Expr::Kind::kCall) && !PropertiesOf(*expr).preserves_cardinality) {
     static constexpr double kValuesPerResult = 100;
     const auto coarsened = [](double n) {
       return std::min(n, std::max(kTypicalResults, n / kValuesPerResult));

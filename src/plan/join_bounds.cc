@@ -112,7 +112,7 @@ int SelectivityRank(const JoinBound& a, const JoinBound& b) {
 
 std::optional<JoinBound> AsBound(const ExprPtr& condition, const Schema& left,
                                  const Schema& right) {
-  const OrderTest* test = AsComparison(*condition);
+  const ComparisonInfo* test = AsComparison(*condition);
   if (test == nullptr || !test->is_bound() || IsVolatile(condition)) return std::nullopt;
   const std::optional<Sides> sides = SidesOf(*condition, left, right);
   if (!sides) return std::nullopt;
@@ -133,7 +133,7 @@ Bounds ChooseBounds(const Exprs& residual, const Schema& left, const Schema& rig
   constexpr size_t kMaxBounds = 16;
   Bounds all;
   for (const ExprPtr& condition : residual) {
-    const OrderTest* test = AsComparison(*condition);
+    const ComparisonInfo* test = AsComparison(*condition);
     if (test == nullptr || !test->is_bound() || all.size() >= kMaxBounds) continue;
     if (std::optional<JoinBound> bound = AsBound(condition, left, right)) {
       all.push_back(*std::move(bound));

@@ -16,7 +16,7 @@ bool MayBeLookup(const ExprPtr& condition) {
            std::ranges::all_of(inner->args, ReadsColumn);
   };
   if (condition->is_call("in")) return std::ranges::all_of(condition->args, ReadsColumn);
-  const OrderTest* test = AsComparison(*condition);
+  const ComparisonInfo* test = AsComparison(*condition);
   if (test == nullptr) return false;
   if (test->is_bound() && std::ranges::any_of(condition->args, is_difference)) return true;
   return (test->is_equality() || test->is_bound()) &&

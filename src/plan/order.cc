@@ -159,7 +159,7 @@ std::optional<std::string> OrderColumn(const Plan& plan) {
   return order[0].names[0];
 }
 
-bool HasBorrowedPositions(const Plan& plan) {
+bool HasInheritedPositions(const Plan& plan) {
   if (IsAnyOf<TimeWindowNode, EventSequenceNode>(plan.node)) return true;
   const auto* join = plan.as<LookupJoinNode>();
   if (join != nullptr && OutputsRight(join->kind)) return true;
@@ -167,7 +167,7 @@ bool HasBorrowedPositions(const Plan& plan) {
   if (const auto* user = plan.as<UserNode>(); user != nullptr && user->keeps_order) return true;
   // These number their rows anew.
   if (plan.inputs.empty() || IsAnyOf<SortNode, UnionNode, LimitNode>(plan.node)) return false;
-  return HasBorrowedPositions(*plan.inputs[0]);
+  return HasInheritedPositions(*plan.inputs[0]);
 }
 
 PlanPtr InOrder(PlanPtr plan, std::vector<SortKey> keys) {

@@ -15,7 +15,7 @@ std::optional<std::string> OrderColumn(const Plan& plan);
 /// Whether the rows come from a time window, a pattern or a join, whose output rows inherit the
 /// position (graph/order.h) of an input row. Such positions may repeat or decrease, so they order
 /// rows only together with their times.
-bool HasBorrowedPositions(const Plan& plan);
+bool HasInheritedPositions(const Plan& plan);
 
 /// `plan`, sorted by `keys` unless it is already.
 PlanPtr InOrder(PlanPtr plan, std::vector<SortKey> keys);

@@ -57,7 +57,7 @@ class SubqueryAggregates {
 // does. Null for an equality, and for operands without an order in common.
 ExprPtr CompareWithExtremes(const ExprPtr& comparison, const Schema& outer, const Schema& inner,
                             SubqueryAggregates& aggregates) {
-  const OrderTest& test = *AsComparison(*comparison);
+  const ComparisonInfo& test = *AsComparison(*comparison);
   if (test.is_equality()) return nullptr;
   const ExprPtr ordered = test.is_bound() ? comparison : Call("<", comparison->args);
   const bool has_one_type = TypeOf(ordered->args[0], *SideBySide(outer, inner)) ==

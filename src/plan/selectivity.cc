@@ -46,7 +46,7 @@ struct Bound {
 };
 
 std::optional<Bound> AsBound(const Expr& expr, const Estimate& input) {
-  const OrderTest* comparison = AsComparison(expr);
+  const ComparisonInfo* comparison = AsComparison(expr);
   if (comparison == nullptr || !comparison->is_bound()) return {};
   for (const int side : {0, 1}) {
     const ExprPtr& column = expr.args[side];
@@ -77,7 +77,7 @@ double Share(const ExprPtr& expr, const Estimate& input) {
   if (IsEquality(*expr) || name == "is_not_distinct_from") {
     return EqualShare(args[0], args[1], input);
   }
-  const OrderTest* comparison = AsComparison(*expr);
+  const ComparisonInfo* comparison = AsComparison(*expr);
   if ((comparison != nullptr && comparison->is_inequality()) || name == "is_distinct_from") {
     return std::max(kMinUnequalShare, 1 - EqualShare(args[0], args[1], input));
   }

@@ -79,7 +79,7 @@ Type ColumnType(const Rows& rows, size_t column) {
 
 }  // namespace
 
-const Rows* SpelledRows(const Table& table) {
+const Rows* RowsOfValuesTable(const Table& table) {
   const auto* values = dynamic_cast<const ValuesTable*>(&table);
   return values != nullptr ? &values->rows() : nullptr;
 }

@@ -7,6 +7,6 @@
 namespace tammar::internal {
 
 /// Returns the rows of such a table, or null for any other table.
-const std::vector<std::vector<ExprPtr>>* SpelledRows(const Table& table);
+const std::vector<std::vector<ExprPtr>>* RowsOfValuesTable(const Table& table);
 
 }  // namespace tammar::internal

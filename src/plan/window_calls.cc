@@ -194,7 +194,7 @@ class WindowExtractor {
     ExprPtr& offset = frame.start.offset;
     if (!offset || !offset->is_call("within") || order.size() != 1) return;
     const Type type = TypeOf(order[0].expr, *input.schema);
-    offset = JustUnder(offset->args[0], type);
+    offset = LargestLengthBelow(offset->args[0], type);
     if (!offset) {
       Fail(Fault::kQuery, "a rolling window goes by integers, dates, times or timestamps, and ",
            ToSql(order[0].expr),

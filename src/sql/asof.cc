@@ -23,7 +23,7 @@ class AsofBinder {
       : env_(env), left_(left), conditions_(conditions) {
     int inequalities = 0;
     for (const ExprPtr& test : conditions) {
-      const OrderTest* comparison = AsComparison(*test);
+      const ComparisonInfo* comparison = AsComparison(*test);
       const bool is_comparison = comparison != nullptr && !comparison->is_inequality();
       const bool is_mirrored = is_comparison && ReadsOnly(right, test->args[0]);
       if (!is_comparison || !ReadsOnly(left, test->args[is_mirrored ? 1 : 0]) ||

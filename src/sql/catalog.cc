@@ -5,7 +5,7 @@
 namespace tammar::internal::sql {
 
 PlanPtr TableEntry::Rows() const {
-  return parts.size() == 1 ? parts[0] : MakePlan(UnionNode{}, parts);
+  return segments.size() == 1 ? segments[0] : MakePlan(UnionNode{}, segments);
 }
 
 std::string QualifiedName::Key() const {

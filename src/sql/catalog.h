@@ -29,7 +29,7 @@ struct ColumnConstraints {
 /// A table that was registered, or that CREATE TABLE made.
 struct TableEntry {
   /// The table's rows are the union of these plans, which have one schema.
-  std::vector<PlanPtr> parts;
+  std::vector<PlanPtr> segments;
   /// One for each column, or null for a registered table. The pointer stays the same as rows
   /// change, so it also tells this table from a later one of the same name.
   std::shared_ptr<const std::vector<ColumnConstraints>> constraints;

@@ -105,8 +105,8 @@ PlanPtr ClientHost::Store(const PlanPtr& plan) {
   return context_.Store(plan);
 }
 
-PlanPtr ClientHost::Concatenate(const std::vector<PlanPtr>& parts) {
-  return context_.Concatenate(parts);
+PlanPtr ClientHost::Concatenate(const std::vector<PlanPtr>& segments) {
+  return context_.Concatenate(segments);
 }
 
 void ClientHost::BeforeLakeWrite() {

@@ -50,7 +50,7 @@ class ClientHost : public Host {
   Rights rights() const override { return rights_; }
   Batch Run(const PlanPtr& plan) override;
   PlanPtr Store(const PlanPtr& plan) override;
-  PlanPtr Concatenate(const std::vector<PlanPtr>& parts) override;
+  PlanPtr Concatenate(const std::vector<PlanPtr>& segments) override;
   void BeforeLakeWrite() override;
   std::vector<WrittenFile> WriteLake(const PlanPtr& rows, const LakeTablePtr& table,
                                      LakeChange change) override;

@@ -86,7 +86,7 @@ TableEntry DefineTable(const Environment& env, const ast::Create& create) {
   TableEntry table = EmptyTable(env, create);
   if (!create.query) return table;
   const Relation query = BindQuery(env, *create.query);
-  const std::vector<Field> fields = table.parts[0]->schema->fields();
+  const std::vector<Field> fields = table.segments[0]->schema->fields();
   if (query.columns.size() != fields.size()) {
     env.Fail(create.query->span, "the query has ", query.columns.size(), " values for ",
              fields.size(), " columns");
@@ -97,7 +97,7 @@ TableEntry DefineTable(const Environment& env, const ast::Create& create) {
     const bool is_not_null = (*table.constraints)[i].is_not_null;
     columns.push_back({fields[i].name, is_not_null ? NeverNull(value, fields[i]) : value});
   }
-  table.parts = {Projected(query.plan, std::move(columns))};
+  table.segments = {Projected(query.plan, std::move(columns))};
   return table;
 }
 
@@ -279,7 +279,7 @@ CatalogChange BindCreate(const Environment& env, const ast::Create& create, ast:
     definition = DefineView(env, create, name);
   } else {
     TableEntry table = DefineTable(env, create);
-    if (create.query) table.parts = {env.statement->host->Store(table.parts[0])};
+    if (create.query) table.segments = {env.statement->host->Store(table.segments[0])};
     definition = std::move(table);
   }
   return [name, definition](Catalog& it) { Catalog::Put(it.relations, name, definition); };

@@ -27,7 +27,7 @@ std::string PartitionText(const Environment& env, const ast::Expr& node) {
 }
 
 std::shared_ptr<arrow::Schema> LakeColumnsOf(const TableEntry& table) {
-  arrow::FieldVector fields = ResultSchema(*table.parts[0]->schema)->fields();
+  arrow::FieldVector fields = ResultSchema(*table.segments[0]->schema)->fields();
   for (size_t i = 0; i < fields.size(); ++i) {
     fields[i] = fields[i]->WithNullable(!(*table.constraints)[i].is_not_null);
   }
@@ -125,16 +125,16 @@ void CreateLakeTable(const Environment& env, const ast::Create& create,
   LakeChange change{old ? "REPLACE TABLE" : "CREATE TABLE",
                     old ? WriteMode::kOverwrite : WriteMode::kError};
   // This comes first, since a plan of stored rows no longer shows which tables they came from.
-  if (old && ReadsNewest(table.parts[0], *old)) change.reads = LakeChange::Reads::kAll;
-  if (HasUnknownType(table.parts[0]->schema->fields())) {
-    table.parts[0] = env.statement->host->Store(table.parts[0]);
+  if (old && ReadsNewest(table.segments[0], *old)) change.reads = LakeChange::Reads::kAll;
+  if (HasUnknownType(table.segments[0]->schema->fields())) {
+    table.segments[0] = env.statement->host->Store(table.segments[0]);
   }
   const LakeTablePtr defined =
       place.database.tables->Define(place.name, LakeColumnsOf(table), partition_by);
   const LakeTable::Info& info = defined->info();
   const bool is_as_seen = old ? info.version == old->info().version : !info.exists;
   if (!is_as_seen) throw WriteConflict(info.description);
-  env.statement->host->WriteLake(ConformedTo(*defined, table.parts[0]), defined, change);
+  env.statement->host->WriteLake(ConformedTo(*defined, table.segments[0]), defined, change);
   // A view that the table replaces is dropped only after the commit, so the name is never missing.
   if (!old) place.database.tables->DropView(place.name);
 }

@@ -20,7 +20,7 @@ class DryRunHost final : public ClientHost {
   PlanPtr Store(const PlanPtr& plan) override { return plan; }
   void BeforeLakeWrite() override {}
   Batch Run(const PlanPtr& /*plan*/) override { Stop(); }
-  PlanPtr Concatenate(const std::vector<PlanPtr>& /*parts*/) override { Stop(); }
+  PlanPtr Concatenate(const std::vector<PlanPtr>& /*segments*/) override { Stop(); }
   std::vector<WrittenFile> WriteLake(const PlanPtr& /*rows*/, const LakeTablePtr& /*table*/,
                                      LakeChange /*change*/) override {
     Stop();

@@ -37,24 +37,24 @@ PlanPtr AfterChanges(const PlanPtr& rows, const RowChanges& changes) {
 class ContextTarget final : public Target {
  public:
   ContextTarget(const Environment& env, const RelationalEntry& entry, const TableEntry& table)
-      : Target(env, table.parts[0]->schema, *table.constraints), entry_(entry), table_(table) {}
+      : Target(env, table.segments[0]->schema, *table.constraints), entry_(entry), table_(table) {}
 
   // The new rows are stored by themselves, so the old ones are not copied.
   WriteResult Append(const PlanPtr& plan) const override {
     const PlanPtr rows = env_.statement->host->Store(plan);
-    std::vector<PlanPtr> parts = table_.parts;
-    parts.push_back(rows);
-    const PlanPtr whole = env_.statement->host->Concatenate(parts);
+    std::vector<PlanPtr> segments = table_.segments;
+    segments.push_back(rows);
+    const PlanPtr whole = env_.statement->host->Concatenate(segments);
     // If another thread has dropped the table since, it is as if these rows had come just before.
     const auto append = [rows, whole, seen = entry_](Catalog& catalog) {
       const TableEntry* newest = SameTableIn(catalog, seen);
       if (newest == nullptr) return;
       TableEntry longer = *newest;
-      if (longer.parts == std::get<TableEntry>(seen.definition).parts) {
-        longer.parts = {whole};
+      if (longer.segments == std::get<TableEntry>(seen.definition).segments) {
+        longer.segments = {whole};
       } else {
         // Another thread has changed the rows meanwhile.
-        longer.parts.push_back(rows);
+        longer.segments.push_back(rows);
       }
       Catalog::Put(catalog.relations, seen.name, std::move(longer));
     };
@@ -207,7 +207,7 @@ CatalogChange ReplaceTable(const RelationalEntry& old, const QualifiedName& name
                            TableEntry table) {
   return [old, name, table = std::move(table)](Catalog& catalog) {
     const TableEntry* newest = SameTableIn(catalog, old);
-    if (newest == nullptr || newest->parts != std::get<TableEntry>(old.definition).parts) {
+    if (newest == nullptr || newest->segments != std::get<TableEntry>(old.definition).segments) {
       throw WriteConflict(Cat("table '", old.name.name, "'"));
     }
     catalog.relations.erase(old.name.Key());

@@ -22,23 +22,24 @@ namespace {
 
 // An entry is a Protocol Buffers message.
 struct TableFields {
-  enum { kVersion = 1, kName, kId, kRows, kPartRows, kBounds, kDistinctValues, kNulls };
+  enum { kVersion = 1, kName, kId, kRows, kFragmentRows, kBounds, kDistinctValues, kNulls };
 };
 
 // Returns the minimums or the maximums as a batch with a row for each fragment.
-ArrowBatch BoundsBatch(const TableInfo& table, std::vector<Value> Part::* bounds) {
+ArrowBatch BoundsBatch(const TableInfo& table, std::vector<Value> TableFragment::* bounds) {
   std::vector<ArrowArrayPtr> arrays;
   for (size_t column = 0; column < table.schema->size(); ++column) {
     const Type& type = (*table.schema)[column].type;
     if (type.is(TypeId::kNested)) {
-      arrays.push_back(ArrowNulls(type.ToArrow(), table.parts.size()));
+      arrays.push_back(ArrowNulls(type.ToArrow(), table.fragments.size()));
       continue;
     }
     ColumnBuilder values(type);
-    for (const Part& part : table.parts) values.Append((part.*bounds)[column].Repeat(1));
+    for (const TableFragment& fragment : table.fragments)
+      values.Append((fragment.*bounds)[column].Repeat(1));
     arrays.push_back(ExportColumn(Column(values.Finish())));
   }
-  return arrow::RecordBatch::Make(ExportSchema(*table.schema), std::ssize(table.parts), arrays);
+  return arrow::RecordBatch::Make(ExportSchema(*table.schema), std::ssize(table.fragments), arrays);
 }
 
 TableInfoPtr ParseTable(const Message& message) {
@@ -48,24 +49,24 @@ TableInfoPtr ParseTable(const Message& message) {
   table->rows = message.Number(TableFields::kRows);
   table->distinct_values = message.Numbers(TableFields::kDistinctValues);
   table->nulls = message.Numbers(TableFields::kNulls);
-  const std::vector<int64_t> rows = message.Numbers(TableFields::kPartRows);
+  const std::vector<int64_t> rows = message.Numbers(TableFields::kFragmentRows);
   const std::vector<ArrowBatch> bounds =
       DecodeBatches(message.Text(TableFields::kBounds), "bounds");
   if (bounds.size() != 2 || bounds[0]->num_rows() != std::ssize(rows) ||
       bounds[1]->num_rows() != std::ssize(rows)) {
-    Fail(Fault::kData, "its parts and their bounds differ in number");
+    Fail(Fault::kData, "its fragments and their bounds differ in number");
   }
   table->schema = ImportSchema(*bounds[0]->schema());
   const Batch mins = ImportBatch(*bounds[0], table->schema);
   const Batch maxes = ImportBatch(*bounds[1], table->schema);
   for (size_t i = 0; i < rows.size(); ++i) {
-    Part& part = table->parts.emplace_back(Part{rows[i]});
+    TableFragment& fragment = table->fragments.emplace_back(TableFragment{rows[i]});
     for (size_t column = 0; column < mins.columns.size(); ++column) {
       const Type& type = (*table->schema)[column].type;
       const auto at = [&](const Batch& values) {
         return type.is(TypeId::kNested) ? Value() : Value::At(values.columns[column], i);
       };
-      part.AddBounds(type, at(mins), at(maxes));
+      fragment.AddBounds(type, at(mins), at(maxes));
     }
   }
   return table;
@@ -79,7 +80,7 @@ void CheckLayout(int64_t version, std::string_view subject) {
        " of Tammar's storage layout, and version ", kLayoutVersion, " is needed");
 }
 
-void Part::AddBounds(const Type& type, const Value& min, const Value& max) {
+void TableFragment::AddBounds(const Type& type, const Value& min, const Value& max) {
   constexpr size_t kLongestText = 64;
   // Parquet's bounds of floats leave NaN out, so they cannot rule out a fragment.
   bool is_kept = !min.is_null() && !max.is_null() && !type.is_float() &&
@@ -95,9 +96,9 @@ void Part::AddBounds(const Type& type, const Value& min, const Value& max) {
 
 ColumnStatistics TableInfo::Statistics(size_t column) const {
   ColumnStatistics known;
-  for (const Part& part : parts) {
-    const Value& min = part.mins[column];
-    const Value& max = part.maxes[column];
+  for (const TableFragment& fragment : fragments) {
+    const Value& min = fragment.mins[column];
+    const Value& max = fragment.maxes[column];
     if (min.is_null()) continue;
     if (known.min.is_null() || min < known.min) known.min = min;
     if (known.max.is_null() || known.max < max) known.max = max;
@@ -165,10 +166,12 @@ std::string EncodeTable(const TableInfo& table) {
     bytes += NumberField(TableFields::kDistinctValues, count);
   }
   for (const int64_t count : table.nulls) bytes += NumberField(TableFields::kNulls, count);
-  for (const Part& part : table.parts) bytes += NumberField(TableFields::kPartRows, part.rows);
-  return bytes + TextField(TableFields::kBounds, EncodeBatches(ExportSchema(*table.schema),
-                                                               {BoundsBatch(table, &Part::mins),
-                                                                BoundsBatch(table, &Part::maxes)}));
+  for (const TableFragment& fragment : table.fragments)
+    bytes += NumberField(TableFields::kFragmentRows, fragment.rows);
+  return bytes + TextField(TableFields::kBounds,
+                           EncodeBatches(ExportSchema(*table.schema),
+                                         {BoundsBatch(table, &TableFragment::mins),
+                                          BoundsBatch(table, &TableFragment::maxes)}));
 }
 
 TableInfoPtr DecodeTable(std::string_view bytes, const std::string& subject) {

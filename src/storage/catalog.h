@@ -19,7 +19,7 @@ void CheckLayout(int64_t version, std::string_view subject);
 
 /// The unit in which a table is pruned and requested: an object, a Parquet row group, or a byte
 /// range of another file.
-struct Part {
+struct TableFragment {
   /// The number of rows, or a negative number if it is not known.
   int64_t rows = -1;
   /// The minimum and maximum of each column. Both are null where they are not known.
@@ -36,7 +36,7 @@ struct TableInfo {
   /// Changes whenever the rows do.
   std::string id;
   SchemaPtr schema;
-  std::vector<Part> parts;
+  std::vector<TableFragment> fragments;
   /// The number of rows. It is an estimate if the rows of some fragment are not known.
   int64_t rows = 0;
   /// Estimates for the planner. Each vector has an entry for each column, or is empty. A count of 0
@@ -46,9 +46,9 @@ struct TableInfo {
 
   ColumnStatistics Statistics(size_t column) const;
   /// Returns the rows of a fragment, or the table's average if they are not known.
-  double EstimateRows(int64_t part) const {
-    const int64_t known = parts[part].rows;
-    return static_cast<double>(known >= 0 ? known : rows / std::ssize(parts));
+  double EstimateRows(int64_t fragment) const {
+    const int64_t known = fragments[fragment].rows;
+    return static_cast<double>(known >= 0 ? known : rows / std::ssize(fragments));
   }
 };
 

@@ -11,7 +11,18 @@ namespace {
 // A request is this prefix and then a Protocol Buffers message.
 constexpr std::string_view kRequestMagic("\0tammar", 7);
 struct RequestFields {
-  enum { kVersion = 1, kTable, kTableId, kParts, kPlan, kColumns, kSkip, kKind, kDigest, kFilters };
+  enum {
+    kVersion = 1,
+    kTable,
+    kTableId,
+    kFragments,
+    kPlan,
+    kColumns,
+    kSkip,
+    kKind,
+    kDigest,
+    kFilters
+  };
 };
 struct FilterFields {
   enum { kColumn = 1, kCompressedKeys };
@@ -41,7 +52,8 @@ std::string EncodeRequest(const Request& request) {
                           TextField(RequestFields::kTableId, request.table_id),
                           TextField(RequestFields::kPlan, request.plan),
                           NumberField(RequestFields::kSkip, request.skip));
-  for (const int64_t part : request.parts) bytes += NumberField(RequestFields::kParts, part);
+  for (const int64_t fragment : request.fragments)
+    bytes += NumberField(RequestFields::kFragments, fragment);
   for (const std::string& name : request.columns) bytes += TextField(RequestFields::kColumns, name);
   for (const EncodedFilter& filter : request.filters) {
     bytes += TextField(RequestFields::kFilters, EncodeFilter(filter));
@@ -56,7 +68,7 @@ std::optional<Request> DecodeRequest(std::string_view bytes) {
   Request request{.kind = static_cast<Request::Kind>(message.Number(RequestFields::kKind)),
                   .table = std::string(message.Text(RequestFields::kTable)),
                   .table_id = std::string(message.Text(RequestFields::kTableId)),
-                  .parts = message.Numbers(RequestFields::kParts),
+                  .fragments = message.Numbers(RequestFields::kFragments),
                   .columns = {columns.begin(), columns.end()},
                   .plan = std::string(message.Text(RequestFields::kPlan)),
                   .skip = std::max<int64_t>(0, message.Number(RequestFields::kSkip))};

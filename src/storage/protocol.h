@@ -28,7 +28,7 @@ struct EncodedFilter {
 /// Asks for some fragments of one table.
 struct Request {
   enum class Kind : uint8_t {
-    kPlain,    ///< The `columns` as they are stored; see plain_piece.h. Only a server takes it.
+    kPlain,    ///< The `columns` as they are stored; see plain_read.h. Only a server takes it.
     kSubplan,  ///< The result of `plan`, which WriteSubplan gave, as packed rows.
     kAcero,    ///< The result of `plan` in Acero, as Arrow IPC. Only an OSD takes it.
     kArrow,    ///< All rows as Arrow batches, for any Flight client. Only a server takes it.
@@ -38,7 +38,7 @@ struct Request {
   std::string table;
   std::string table_id;
   /// Positions in the table's entry, in ascending order.
-  std::vector<int64_t> parts;
+  std::vector<int64_t> fragments;
   std::vector<std::string> columns;
   std::string plan;
   std::vector<EncodedFilter> filters;

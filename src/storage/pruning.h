@@ -7,6 +7,7 @@
 namespace tammar::internal::storage {
 
 /// Returns, in ascending order, the fragments in which a row may pass all of `filters`.
-std::vector<int64_t> PartsThatMayMatch(const TableInfo& table, const std::vector<ExprPtr>& filters);
+std::vector<int64_t> FragmentsThatMayMatch(const TableInfo& table,
+                                           const std::vector<ExprPtr>& filters);
 
 }  // namespace tammar::internal::storage

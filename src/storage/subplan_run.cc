@@ -201,11 +201,12 @@ StreamPtr<Batch> SubplanRun::Scan(SourceSpecPtr scan, size_t first, size_t end) 
   return std::make_shared<SourceStream>(shared_from_this(), run_, std::move(scan), first, end);
 }
 
-StreamPtr<Batch> SubplanRun::Scan(StreamPtr<PlainPiece> pieces) {
-  return Flattened<Batch, PlainPiece>(
-      std::move(pieces), [run = shared_from_this()](PlainPiece piece) {
-        if (!piece.parquet) return run->ScanRows(std::move(piece.rows));
-        const SourceSpecPtr scan = ScanRowGroups(std::move(piece.parquet), run->scan_request_, {0});
+StreamPtr<Batch> SubplanRun::Scan(StreamPtr<FetchedRows> packets) {
+  return Flattened<Batch, FetchedRows>(
+      std::move(packets), [run = shared_from_this()](FetchedRows fetched) {
+        if (!fetched.parquet) return run->ScanRows(std::move(fetched.rows));
+        const SourceSpecPtr scan =
+            ScanRowGroups(std::move(fetched.parquet), run->scan_request_, {0});
         return run->Scan(scan, 0, scan->items());
       });
 }

@@ -4,7 +4,7 @@
 
 #include "graph/operator.h"
 #include "io/remote_table.h"
-#include "storage/plain_piece.h"
+#include "storage/plain_read.h"
 #include "storage/protocol.h"
 
 namespace tammar::internal::storage {
@@ -58,7 +58,7 @@ class SubplanRun : public std::enable_shared_from_this<SubplanRun> {
   /// Reads the work items in [first, end) of a scan that was made for scan_request().
   StreamPtr<Batch> Scan(SourceSpecPtr scan, size_t first, size_t end);
   /// Scans the result of a plain read, which must have the columns of inputs().
-  StreamPtr<Batch> Scan(StreamPtr<PlainPiece> pieces);
+  StreamPtr<Batch> Scan(StreamPtr<FetchedRows> packets);
   StreamPtr<Batch> Compute(StreamPtr<Batch> scanned);
   /// `results` must come in the order of their input rows. Requires reduces().
   StreamPtr<Batch> Merge(StreamPtr<Batch> results);

@@ -43,11 +43,12 @@ std::vector<ItemRange> RangesForThreads(const SourceSpec& scan, const TableInfo&
                                         bool reduces) {
   constexpr size_t kLongRange = size_t{1} << 18;
   constexpr size_t kShortRange = size_t{1} << 15;
-  const size_t rows_per_part = table.rows / std::max<int64_t>(1, std::ssize(table.parts)) + 1;
+  const size_t rows_per_fragment =
+      table.rows / std::max<int64_t>(1, std::ssize(table.fragments)) + 1;
   // Long ranges leave less to merge, but would give a small table only one thread.
-  const bool is_small = scan.items() * rows_per_part <= kLongRange;
+  const bool is_small = scan.items() * rows_per_fragment <= kLongRange;
   const size_t rows_per_range = is_small ? kShortRange : kLongRange * (reduces ? 2 : 1);
-  const size_t step = (rows_per_range - 1) / rows_per_part + 1;
+  const size_t step = (rows_per_range - 1) / rows_per_fragment + 1;
   std::vector<ItemRange> ranges;
   for (size_t first = 0; first < scan.items(); first += step) {
     ranges.push_back({first, std::min(scan.items(), first + step)});
@@ -69,7 +70,7 @@ StreamPtr<Packet> RunSubplan(const Request& request, const StoredFiles& files, s
   if (*run->inputs() != *files.schema()->Select(run->inputs()->names())) {
     Fail(Fault::kQuery, "the plan has other types than the table '", request.table, "'");
   }
-  const SourceSpecPtr scan = files.ScanParts(run->scan_request(), request.parts);
+  const SourceSpecPtr scan = files.ScanFragments(run->scan_request(), request.fragments);
   const auto compute = [run, scan](ItemRange items) {
     return WithoutEmptyBatches(run->Compute(run->Scan(scan, items.first, items.end)));
   };
@@ -91,11 +92,12 @@ StreamPtr<Packet> RunSubplan(const Request& request, const StoredFiles& files, s
 Reply ReplyToRequest(const Request& request, const ServedTables& tables, PlanSlots& slots) {
   const StoredFilesPtr files = tables.Find(request.table, request.table_id);
   if (request.kind == Request::Kind::kPlain) {
-    return PacketReply(files->PlainPackets(request.parts, request.columns));
+    return PacketReply(files->PlainPackets(request.fragments, request.columns));
   }
   if (request.kind == Request::Kind::kArrow) {
-    return {ExportSchema(*files->schema()),
-            Exported(files->Read(PartsThatMayMatch(files->info(), {}), files->schema()->names()))};
+    return {
+        ExportSchema(*files->schema()),
+        Exported(files->Read(FragmentsThatMayMatch(files->info(), {}), files->schema()->names()))};
   }
   if (request.kind != Request::Kind::kSubplan) Fail(Fault::kQuery, "not a request for a server");
   std::shared_ptr<void> slot = slots.Take();
@@ -116,8 +118,8 @@ Reply RunInAcero(std::string_view bytes, const ServedTables& tables, PlanSlots& 
   std::shared_ptr<void> slot = slots.Take();
   const auto scan = [&](const TableUse& use) -> OpenStream<ArrowBatch> {
     const StoredFilesPtr files = tables.Find(use.name);
-    return [files, parts = PartsForUse(files->info(), use), names = use.names()] {
-      return Exported(files->Read(parts, names));
+    return [files, fragments = FragmentsForUse(files->info(), use), names = use.names()] {
+      return Exported(files->Read(fragments, names));
     };
   };
   const auto running = RunPlan(BindTables(plan.root, scan), std::move(plan.names));

@@ -60,7 +60,7 @@ class Server::Service : public flight::FlightServerBase {
 
   arrow::Status ListActions(const flight::ServerCallContext& /*call*/,
                             std::vector<flight::ActionType>* actions) override {
-    *actions = {{kCatalogAction, "the protocol's version, and each table's parts"}};
+    *actions = {{kCatalogAction, "the protocol's version, and each table's fragments"}};
     return {};
   }
 

@@ -107,8 +107,8 @@ def test_the_readme_lists_every_page_and_the_code_names_no_other():
             assert set(re.findall(r"docs/([\w-]+\.md)", source.read_text())) <= pages, source
 
 
-def test_the_architecture_page_quotes_and_names_real_code():
-    page = ROOT / "docs/architecture.md"
+def test_the_contributing_page_quotes_real_code():
+    page = ROOT / "docs/contributing.md"
     excerpts = blocks(page, "cpp")
     assert excerpts
     for excerpt in excerpts:
@@ -116,6 +116,10 @@ def test_the_architecture_page_quotes_and_names_real_code():
         source = " ".join((ROOT / path).read_text().split())
         for part in code.split("// ..."):
             assert " ".join(part.split()) in source, path
+
+
+@each_page(lambda page: page.stem in ("architecture", "contributing", "recovery"))
+def test_named_files_exist(page):
     for path in re.findall(r"`(\w+/[\w/]+(?:\.h|\.cc|\.py)?)`", page.read_text()):
         assert (ROOT / path).exists() or (ROOT / "src" / path).exists(), path
 

@@ -95,7 +95,11 @@ def answer(client: Client, command: Message, turn: Turn, is_writable: bool) -> p
 
 def current_place(client: Client, turn: Turn) -> dict[str, str]:
     """The catalog and the schema in which the client's bare names are looked up."""
-    (current,) = client.native.run("select current_schema()", {}, turn).collect()[0].to_pylist()
+    (current,) = (
+        client.native.run("select current_setting('search_path')", {}, turn)
+        .collect()[0]
+        .to_pylist()
+    )
     catalog, is_attached, schema = current.partition(".")
     if is_attached:
         return {"catalog": catalog, "schema": schema}

@@ -47,7 +47,7 @@ Column CastOrNull(const Column& column, const Type& to, CastMode mode) {
   if (from.is(TypeId::kEnum)) return Cast(EnumToText(column), to, CastMode::kTry);
   if (to.is(TypeId::kEnum)) return TextToEnum(column, to);
   if (to.is(TypeId::kUuid)) return CastToUuid(column);
-  if (from.is(TypeId::kUuid)) return Retag(column, to);
+  if (from.is(TypeId::kUuid)) return Reinterpret(column, to);
   if (from.is(TypeId::kString) && to.is(TypeId::kNested)) {
     const bool is_json_array = ItemType(to) == Type(TypeId::kJson);
     return is_json_array ? CastFromJson(column, to, mode) : TextToNested(column, to, mode);

@@ -11,8 +11,8 @@ using std::optional;
 
 // A cast refuses two things that the parser accepts: an odd offset, and a zone's name without a
 // date.
-optional<Moment> ParseForCast(Text text) {
-  optional<Moment> moment = ParseMoment(text);
+optional<ParsedDateTime> ParseForCast(Text text) {
+  optional<ParsedDateTime> moment = ParseMoment(text);
   if (moment && (moment->has_odd_offset || (!moment->days && !moment->zone.empty())))
     return nullopt;
   return moment;
@@ -26,7 +26,7 @@ Column ParseTimestamps(const Column& column, const Type& to) {
   const bool has_zone = !to.zone().empty();
   const TimeZone own_zone = TimeZone::Of(to);
   return MapRows(to, {&column, 1}, [=](Text text) -> optional<int64_t> {
-    optional<Moment> moment = ParseForCast(text);
+    optional<ParsedDateTime> moment = ParseForCast(text);
     if (!moment || !moment->days) return nullopt;
     if (moment->is_infinite()) return InfiniteTimeLike<int64_t>(*moment->days);
     const optional<TimeZone> zone = moment->zone.empty() ? own_zone : TimeZone::Find(moment->zone);
@@ -65,10 +65,10 @@ Column CastFromText(const Column& column, const Type& to) {
       return MapRows(to, args, [](Text text) { return ParseDouble(text, kCastStyle); });
     case TypeId::kDate:
       return MapRows(to, args,
-                     [](Text text) { return ParseForCast(text).value_or(Moment()).days; });
+                     [](Text text) { return ParseForCast(text).value_or(ParsedDateTime()).days; });
     case TypeId::kTime:
       return MapRows(to, args, [tick = NanosPerTick(to.unit())](Text text) {
-        const optional<Moment> moment = ParseForCast(text);
+        const optional<ParsedDateTime> moment = ParseForCast(text);
         return moment && !moment->is_infinite() ? optional(moment->nanos.value_or(0) / tick)
                                                 : nullopt;
       });

@@ -13,7 +13,7 @@ Column CastToJson(const Column& column) {
 }
 
 Column CastFromJson(const Column& column, const Type& to, CastMode mode) {
-  if (to.is(TypeId::kString)) return Retag(column, to);
+  if (to.is(TypeId::kString)) return Reinterpret(column, to);
   const bool is_strict = mode != CastMode::kTry;
   JsonDocument document;
   return FromJson(document.ParseColumn(column, is_strict), to,

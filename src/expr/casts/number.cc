@@ -70,7 +70,7 @@ Column ExactToFloat(const Column& column, const Type& to) {
 
 Column CastFloat(const Column& column, const Type& to) {
   const Args args(&column, 1);
-  if (to.is(TypeId::kFloat64)) return Retag(column, to);
+  if (to.is(TypeId::kFloat64)) return Reinterpret(column, to);
   if (to.is(TypeId::kBool)) return MapRows(to, args, [](double value) { return value != 0; });
   if (to.is(TypeId::kFloat32)) {
     return MapRows(to, args, [](double value) -> std::optional<double> {
@@ -118,7 +118,7 @@ Column CastNumber(const Column& column, const Type& to) {
   const int shift = to.scale() - from.scale();
   if (!to.is(TypeId::kBool) && shift >= 0 && to.layout() >= from.layout() &&
       CastAlwaysSucceeds(from, to)) {
-    if (shift == 0 && to.layout() == from.layout()) return Retag(column, to);
+    if (shift == 0 && to.layout() == from.layout()) return Reinterpret(column, to);
     return ScaleUp(column, to, PowerOfTen(shift));
   }
   const Column wide(Widen(column).Flat());

@@ -13,7 +13,7 @@ std::optional<int64_t> IfFits(Int128 value) {
 Column ChangeUnit(const Column& column, const Type& to) {
   const int64_t have = TicksPerSecond(column.type().unit());
   const int64_t want = TicksPerSecond(to.unit());
-  if (have == want) return Retag(column, to);
+  if (have == want) return Reinterpret(column, to);
   const Int128 ratio = std::max(have / want, want / have);
   const bool has_infinities = to.is(TypeId::kTimestamp);
   return MapRows(to, {&column, 1}, [=](int64_t ticks) -> std::optional<int64_t> {

@@ -5,7 +5,7 @@ namespace tammar::internal {
 namespace {
 
 // Compares the raw values of all rows, including those under nulls.
-void Compare(OrderTest::Basic comparison, const Column& a, const Column& b, uint8_t* out) {
+void Compare(ComparisonInfo::Basic comparison, const Column& a, const Column& b, uint8_t* out) {
   const uint8_t negation = comparison.is_negated ? 1 : 0;
   VisitLayout(a.type().layout(), [&]<class T>() {
     const auto run = [&](auto test) {
@@ -25,7 +25,7 @@ void Compare(OrderTest::Basic comparison, const Column& a, const Column& b, uint
   });
 }
 
-NodePtr BindComparison(OrderTest::Basic comparison, const Nodes& args) {
+NodePtr BindComparison(ComparisonInfo::Basic comparison, const Nodes& args) {
   Nodes operands = ComparableOperands(args, comparison.is_equality);
   if (operands.empty()) return nullptr;
   if (comparison.is_swapped) std::swap(operands[0], operands[1]);
@@ -75,8 +75,8 @@ NodePtr BindExtreme(std::string_view beats, const Nodes& args) {
 }  // namespace
 
 void AddComparisons(Registry& registry) {
-  const auto add = [&](std::string_view names, OrderTest test) {
-    const OrderTest::Basic comparison = test.Reduced();
+  const auto add = [&](std::string_view names, ComparisonInfo test) {
+    const ComparisonInfo::Basic comparison = test.Reduced();
     registry.Add(names, 2, 2, [=](const Nodes& args) { return BindComparison(comparison, args); });
     registry.Declare(names, {.strictness = ScalarProperties::Strictness::kAll, .comparison = test});
   };

@@ -80,7 +80,7 @@ void AddLogic(Registry& registry) {
   registry.Add("if", 3, 3, BindCase);
   registry.Add("coalesce", 1, kAny, BindCoalesce);
   registry.Add("ifnull", 2, 2, BindCoalesce);
-  registry.Declare("coalesce ifnull", {.keeps_variety = true});
+  registry.Declare("coalesce ifnull", {.preserves_cardinality = true});
   registry.Add("try", 1, 1,
                [](const Nodes& args) { return ControlNode(Kind::kTry, args[0]->type, args); });
   registry.AddRows(

@@ -49,8 +49,8 @@ inline NodePtr LocalMicros(const NodePtr& node) {
 NodePtr FiniteOrNull(const NodePtr& node);
 
 /// Gives the same raw values another type.
-inline NodePtr RetagNode(const NodePtr& node, const Type& type) {
-  return KernelNode(type, {node}, [=](Args args) { return Retag(args[0], type); });
+inline NodePtr ReinterpretNode(const NodePtr& node, const Type& type) {
+  return KernelNode(type, {node}, [=](Args args) { return Reinterpret(args[0], type); });
 }
 
 /// Binds a function whose first argument names a date part, as Specialize does. `bind` gets the

@@ -18,7 +18,7 @@ constexpr const char* kNonceKey = "tammar-write";
 const JsonValue* MemberOf(const JsonValue* object, std::string_view name) {
   if (object == nullptr) return nullptr;
   for (const JsonValue& key : object->keys()) {
-    if (key.Spells(name)) return key.next();
+    if (key.HasContent(name)) return key.next();
   }
   return nullptr;
 }

@@ -23,9 +23,9 @@ enum class CellKind : uint8_t {
 bool IsValueKind(CellKind kind) { return kind > CellKind::kWord; }
 
 std::optional<ColumnNumber> NumberIn(std::string_view text) {
-  for (const char decimal_mark : {'.', ','}) {
+  for (const char decimal_separator : {'.', ','}) {
     if (const std::optional<double> value =
-            ParseDouble(text, {NumberSyntax::kSql, true, decimal_mark, true})) {
+            ParseDouble(text, {NumberSyntax::kSql, true, decimal_separator, true})) {
       return ColumnNumber{*value,
                           Trim(text).find_first_not_of("-0123456789") == std::string_view::npos};
     }

@@ -301,7 +301,7 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t 
 
 FormatHints HintsFor(const CsvOptions& options, const CsvDialect& dialect) {
   return {.null_markers = !options.null_values,
-          .decimal_mark = options.decimal,
+          .decimal_separator = options.decimal,
           .decimal_commas = dialect.separator != ',',
           .date_format = options.date_format,
           .timestamp_format = options.timestamp_format};

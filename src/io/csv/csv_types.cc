@@ -134,7 +134,7 @@ class Proposal {
   void MakeGroupedNumbersAmbiguous() {
     for (size_t i = 0; i < columns_.size(); ++i) {
       CellFormat& format = columns_[i].format;
-      const char other = format.numbers.decimal_mark == '.' ? ',' : '.';
+      const char other = format.numbers.decimal_separator == '.' ? ',' : '.';
       const auto has_other = [=](const Cell& cell) {
         return std::ranges::count(cell.text(), other) > 0;
       };
@@ -148,15 +148,15 @@ class Proposal {
   void ShareDecimalSeparator(char separator) {
     std::set<char> shown;
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (const auto decimal_mark = ShownDecimalSeparator(*cells_[i], columns_[i].format)) {
-        shown.insert(*decimal_mark);
+      if (const auto decimal_separator = ShownDecimalSeparator(*cells_[i], columns_[i].format)) {
+        shown.insert(*decimal_separator);
       }
     }
     for (size_t i = 0; i < columns_.size(); ++i) {
       CellFormat& format = columns_[i].format;
       // Beside numbers with decimal commas, 1.234 may well be a thousand and more.
-      if (shown.contains(',') && format.type.is_numeric() && format.numbers.decimal_mark == '.' &&
-          MayBeThousands(*cells_[i], '.')) {
+      if (shown.contains(',') && format.type.is_numeric() &&
+          format.numbers.decimal_separator == '.' && MayBeThousands(*cells_[i], '.')) {
         format.ambiguity = Ambiguity::kDecimalSeparator;
         format.numbers.grouped = true;
       }
@@ -166,7 +166,7 @@ class Proposal {
       if (shown.size() != 1 || keeps_points) continue;
       FormatHints hints = hints_[i];
       if (format.ambiguity == Ambiguity::kDecimalSeparator) {
-        hints.decimal_mark = *shown.begin();
+        hints.decimal_separator = *shown.begin();
       } else if (shown.contains(',') && format.type.is(TypeId::kString) && !hints.decimal_commas) {
         hints.decimal_commas = true;
       } else {

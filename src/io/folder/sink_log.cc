@@ -46,7 +46,7 @@ std::vector<std::string> CurrentBatches(const Listing& listing, const std::strin
 std::string TextMember(const JsonValue* entry, std::string_view name) {
   if (entry == nullptr || !entry->is_object()) return "";
   for (const JsonValue& key : entry->keys()) {
-    if (key.Spells(name) && key.next()->is_string()) return key.next()->Unquoted();
+    if (key.HasContent(name) && key.next()->is_string()) return key.next()->Unquoted();
   }
   return "";
 }

@@ -11,7 +11,7 @@ bool BeginsWithTwoArrays(TextWindow& window) {
   while (window.text().size() < kMaxBytes && !window.is_last()) window.Extend();
   const std::string_view head = window.text().substr(0, kMaxBytes);
   std::vector<JsonValue> values;
-  const JsonStop stop = ParseJson(head, {kMaxJsonDepth, false}, values);
+  const JsonParseResult stop = ParseJson(head, {kMaxJsonDepth, false}, values);
   if (values.empty()) return false;
   const size_t next = head.find_first_not_of(" \t\r\n", stop.position);
   return next != std::string_view::npos && head[next] == '[';

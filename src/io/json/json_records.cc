@@ -66,18 +66,18 @@ size_t JsonRecords::Parse(size_t at, size_t line_end, JsonBlock& block) const {
   const bool is_line = line_end != std::string_view::npos;
   const std::string_view text = window_.text().substr(0, line_end).substr(at);
   const size_t record = block.values.size();
-  const JsonStop stop = ParseJson(text, {kMaxJsonDepth, false}, block.values);
-  if (stop.wants_text && !is_line && !window_.is_last()) {
+  const JsonParseResult stop = ParseJson(text, {kMaxJsonDepth, false}, block.values);
+  if (stop.needs_more_input && !is_line && !window_.is_last()) {
     block.values.resize(record);
     return 0;
   }
   const int64_t offset = window_.offset() + static_cast<int64_t>(at);
-  if (stop.reason == JsonStop::Reason::kEndOfValue) {
+  if (stop.reason == JsonParseResult::Reason::kEndOfValue) {
     CheckRecord(block.values[record], offset);
     return at + stop.position;
   }
   const int64_t place = offset + static_cast<int64_t>(stop.position);
-  if (stop.reason == JsonStop::Reason::kTooDeep) {
+  if (stop.reason == JsonParseResult::Reason::kTooDeep) {
     Fail(Fault::kResources, DescribeLine(file_.text, place),
          ": the JSON is nested deeper than the limit of ", kMaxJsonDepth, " levels");
   }

@@ -127,7 +127,7 @@ JsonShape Given(const Type& type, const std::string& path, const FormatHints& hi
 
 FormatHints HintsFor(const JsonOptions& options) {
   return {.local_dates = false,
-          .decimal_mark = '.',
+          .decimal_separator = '.',
           .date_format = options.date_format,
           .timestamp_format = options.timestamp_format};
 }

@@ -64,11 +64,11 @@ class ValueClassifier {
   }
 
   // Returns 0 for what is no date or time.
-  static uint32_t ClassOfMoment(const std::optional<Moment>& moment) {
+  static uint32_t ClassOfMoment(const std::optional<ParsedDateTime>& moment) {
     if (!moment) return 0;
     const Int128 nanos = moment->Nanos();
     return Bits({true, moment->is_loose || moment->is_cut, !moment->zone.empty(),
-                 moment->days.has_value(), moment->nanos.has_value(), moment->is_placed(),
+                 moment->days.has_value(), moment->nanos.has_value(), moment->has_time_zone(),
                  moment->nanos.value_or(0) % 1000 != 0, nanos != static_cast<int64_t>(nanos)});
   }
 

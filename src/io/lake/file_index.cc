@@ -56,7 +56,7 @@ class Projection {
       }
       return Call("in", std::move(items));
     }
-    const OrderTest* comparison = AsComparison(*test);
+    const ComparisonInfo* comparison = AsComparison(*test);
     if (comparison == nullptr || comparison->is_inequality()) return nullptr;
     if (!IsSource(test->args[0])) {
       const ExprPtr mirrored =

@@ -65,7 +65,7 @@ pq::ChunkStatistics StatisticsOfFile(const pq::ParquetFile& file, size_t column)
 
 // Reads the statistics for the log from the drafts' footers. `columns` are those that the files
 // hold.
-FileStatistics StatisticsOfDrafts(const std::vector<Publication>& files,
+FileStatistics StatisticsOfDrafts(const std::vector<StagedFile>& files,
                                   const std::vector<Field>& columns, const Schema& keys) {
   std::vector<size_t> flat;
   std::vector<Field> bounds;
@@ -127,7 +127,7 @@ void LakeOutput::Begin() {
 
 std::vector<WrittenFile> LakeOutput::Commit(FinishedDrafts drafts, const SchemaPtr& schema,
                                             const std::vector<const TableFiles*>& /*scanned*/) {
-  const std::vector<Publication>& files = drafts.files;
+  const std::vector<StagedFile>& files = drafts.files;
   const SchemaPtr stored = ImportSchema(*table_->info().schema)->Select(layout_.columns);
   const SchemaPtr keys = (drafts.schema ? drafts.schema : schema)->Select(drafts_.partition_by);
   change_.statistics = StatisticsOfDrafts(files, stored->fields(), *keys);
@@ -138,10 +138,10 @@ std::vector<WrittenFile> LakeOutput::Commit(FinishedDrafts drafts, const SchemaP
     if (needs_sync) SyncFile(files[i].draft.path);
     PlaceDraft(files[i].draft, folder_ / files[i].name, /*keeps_draft=*/false);
   });
-  for (const Publication& file : files) {
+  for (const StagedFile& file : files) {
     change_.added.push_back({.location = file.name, .size = file.draft.size, .rows = file.rows});
   }
-  if (is_job_ && !files.empty()) change_.mark = NameIn(files[0].name);
+  if (is_job_ && !files.empty()) change_.commit_id = NameIn(files[0].name);
   const bool is_committed = table_->Commit(change_);
   if (!is_committed) throw WriteConflict(table_->info().description);
   if (is_job_ && !table_->info().exists) table_ = table_->At(std::nullopt);
@@ -149,7 +149,7 @@ std::vector<WrittenFile> LakeOutput::Commit(FinishedDrafts drafts, const SchemaP
 }
 
 bool LakeOutput::HasCommitted(const std::string& first_file) const {
-  return table_->HasMark(std::string(NameIn(first_file)));
+  return table_->HasCommitId(std::string(NameIn(first_file)));
 }
 
 }  // namespace tammar::internal

@@ -38,9 +38,9 @@ struct LakeChange {
   /// The rest is set just before the commit. The files' paths are relative to the layout's folder.
   std::vector<SnapshotFile> added;
   FileStatistics statistics;
-  /// If this is not empty, the log records it, so that a job can ask with HasMark whether its
+  /// If this is not empty, the log records it, so that a job can ask with HasCommitId whether its
   /// commit happened.
-  std::string mark;
+  std::string commit_id;
 };
 
 /// Thrown if another writer has changed the rows that a write was made from. The table stays as
@@ -90,7 +90,7 @@ class LakeTable {
   /// Returns false if another writer's commit is in the way. The added files are deleted if it is
   /// certain that the commit has not happened.
   virtual bool Commit(const LakeChange& change) const = 0;
-  virtual bool HasMark(const std::string& mark) const = 0;
+  virtual bool HasCommitId(const std::string& commit_id) const = 0;
 
   virtual void AddColumn(const Field& column) const = 0;
   /// Returns null if the format could rename the column in place. Otherwise the caller must write

@@ -44,7 +44,7 @@ class Pruner {
       for (size_t i = 1; i < args.size(); ++i) mask = combine(std::move(mask), MayMatch(args[i]));
       return mask;
     }
-    if (const OrderTest* comparison = AsComparison(*filter)) {
+    if (const ComparisonInfo* comparison = AsComparison(*filter)) {
       return Compare(IsColumn(args[0]) ? filter
                                        : Call(std::string(comparison->mirror), {args[1], args[0]}));
     }
@@ -82,7 +82,7 @@ class Pruner {
     const auto test = [&](const Column& bounds, const std::string& function) {
       return TestBounds(bounds, column->name, Call(function, {column, constant}));
     };
-    const OrderTest& comparison = *AsComparison(*filter);
+    const ComparisonInfo& comparison = *AsComparison(*filter);
     Mask mask;
     if (comparison.is_equality()) {
       mask = Both(test(zones.mins, "<="), test(zones.maxes, ">="));

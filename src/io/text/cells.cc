@@ -87,7 +87,7 @@ Converted ConvertBools(std::span<const Cell> cells, const CellFormat& format) {
 
 NumberStyle StyleOf(const CellFormat& format) {
   if (!format.is_given) return format.numbers;
-  return {NumberSyntax::kAny, format.type.is_float(), format.numbers.decimal_mark,
+  return {NumberSyntax::kAny, format.type.is_float(), format.numbers.decimal_separator,
           format.numbers.grouped};
 }
 
@@ -98,7 +98,7 @@ Converted ConvertExact(std::span<const Cell> cells, const CellFormat& format) {
   const NumberStyle style = StyleOf(format);
   const auto quick = [=](std::string_view text, T& out) {
     ShortNumber number;
-    if (!number.Parse(text, style.decimal_mark) || !number.Scales(scale)) return false;
+    if (!number.Parse(text, style.decimal_separator) || !number.Scales(scale)) return false;
     const Int128 value = number.Scaled(scale);
     out = static_cast<T>(value);
     return range.Holds(value);
@@ -113,7 +113,7 @@ Converted ConvertDoubles(std::span<const Cell> cells, const CellFormat& format) 
   const NumberStyle style = StyleOf(format);
   const auto quick = [=](std::string_view text, double& out) {
     ShortNumber number;
-    if (!number.Parse(text, style.decimal_mark)) return false;
+    if (!number.Parse(text, style.decimal_separator)) return false;
     out = number.ToDouble();
     return true;
   };
@@ -136,8 +136,9 @@ class MomentReader {
     takes_zones_ = is_given_ || (spelling_ && spelling_->Has('Z'));
   }
 
-  std::optional<Moment> operator()(std::string_view text) const {
-    std::optional<Moment> moment = spelling_ ? ParseMoment(text, *spelling_) : ParseMoment(text);
+  std::optional<ParsedDateTime> operator()(std::string_view text) const {
+    std::optional<ParsedDateTime> moment =
+        spelling_ ? ParseMoment(text, *spelling_) : ParseMoment(text);
     if (moment && (moment->has_short_year || moment->is_cut || (moment->is_loose && !is_given_) ||
                    (!moment->zone.empty() && !takes_zones_))) {
       moment.reset();
@@ -152,7 +153,7 @@ class MomentReader {
 };
 
 // Returns the time since 1970 in UTC, if `unit` holds it exactly.
-std::optional<int64_t> ExactTicks(const Moment& moment, TimeUnit unit) {
+std::optional<int64_t> ExactTicks(const ParsedDateTime& moment, TimeUnit unit) {
   if (moment.is_infinite()) return InfiniteTimeLike<int64_t>(*moment.days);
   const int64_t nanos = moment.nanos.value_or(0);
   const int64_t midnight =
@@ -171,7 +172,7 @@ Converted ConvertDates(std::span<const Cell> cells, const CellFormat& format) {
   };
   const MomentReader read(format);
   const auto full = [&](std::string_view text) -> std::optional<int32_t> {
-    const std::optional<Moment> moment = read(text);
+    const std::optional<ParsedDateTime> moment = read(text);
     if (!moment || !moment->zone.empty()) return std::nullopt;
     return !moment->nanos || (format.is_given && moment->nanos == 0) ? moment->days : std::nullopt;
   };
@@ -184,9 +185,9 @@ Converted ConvertTimestamps(std::span<const Cell> cells, const CellFormat& forma
   const bool takes_both = format.is_given && (zone.empty() || zone == "UTC");
   const MomentReader read(format);
   return ConvertEach<int64_t>(cells, format, [&](std::string_view text) -> std::optional<int64_t> {
-    const std::optional<Moment> moment = read(text);
+    const std::optional<ParsedDateTime> moment = read(text);
     if (!moment || !moment->days) return {};
-    if (!takes_both && !moment->is_word && moment->is_placed() == zone.empty()) return {};
+    if (!takes_both && !moment->is_word && moment->has_time_zone() == zone.empty()) return {};
     return ExactTicks(*moment, format.type.unit());
   });
 }
@@ -194,8 +195,8 @@ Converted ConvertTimestamps(std::span<const Cell> cells, const CellFormat& forma
 Converted ConvertTimes(std::span<const Cell> cells, const CellFormat& format) {
   const MomentReader read({.is_given = format.is_given});
   return ConvertEach<int64_t>(cells, format, [&](std::string_view text) -> std::optional<int64_t> {
-    const std::optional<Moment> moment = read(text);
-    if (!moment || moment->days || moment->is_placed()) return std::nullopt;
+    const std::optional<ParsedDateTime> moment = read(text);
+    if (!moment || moment->days || moment->has_time_zone()) return std::nullopt;
     return ExactTicks(*moment, format.type.unit());
   });
 }
@@ -240,8 +241,8 @@ std::vector<CellFormat> ReadingsOf(const CellFormat& format) {
   std::vector<CellFormat> readings{reading};
   if (format.ambiguity == Ambiguity::kDecimalSeparator) {
     readings.push_back(reading);
-    readings[0].numbers.decimal_mark = '.';
-    readings[1].numbers.decimal_mark = ',';
+    readings[0].numbers.decimal_separator = '.';
+    readings[1].numbers.decimal_separator = ',';
   }
   for (const std::string& date_format : format.other_date_formats) {
     readings.emplace_back(reading).date_format = date_format;

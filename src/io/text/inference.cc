@@ -75,7 +75,7 @@ class Inference {
       : sample_(sample), hints_(hints) {
     base_.is_given = hints.type.has_value();
     base_.null_markers = hints.null_markers;
-    base_.numbers.decimal_mark = hints.decimal_mark.value_or('.');
+    base_.numbers.decimal_separator = hints.decimal_separator.value_or('.');
   }
 
   // Findings the spelling for a type that the user gave.
@@ -160,8 +160,9 @@ class Inference {
       fewest = std::min(fewest, numeral->fraction.size());
       most = std::max(most, numeral->fraction.size());
       // With a fraction, a whole number is refused only if a double would change it.
-      has_long_whole |= numeral->is_whole() && text.size() > ShortNumber::kMaxDigits &&
-                        !ParseDouble(Cat(text, format.numbers.decimal_mark, '0'), format.numbers);
+      has_long_whole |=
+          numeral->is_whole() && text.size() > ShortNumber::kMaxDigits &&
+          !ParseDouble(Cat(text, format.numbers.decimal_separator, '0'), format.numbers);
       return true;
     });
     if (!are_numbers || are_ids) return std::nullopt;
@@ -176,7 +177,7 @@ class Inference {
 
   // Among whole numbers, +49 may begin a telephone number, (1) may be a footnote and 2- a grade. So
   // these count as signs only among fractions, or for a plus, beside a minus.
-  NumberSyntax SyntaxOfSigns(char decimal_mark) const {
+  NumberSyntax SyntaxOfSigns(char decimal_separator) const {
     bool has_plus = false;
     bool has_minus = false;
     bool has_accounting_sign = false;
@@ -186,26 +187,26 @@ class Inference {
       has_plus |= text.starts_with('+');
       has_minus |= text.starts_with('-');
       has_accounting_sign |= text.starts_with('(') || text.ends_with('-');
-      has_fraction = has_fraction || text.find(decimal_mark) != std::string_view::npos;
+      has_fraction = has_fraction || text.find(decimal_separator) != std::string_view::npos;
     }
     // Where a minus is in use, brackets mean something else, such as a standard error.
-    if (has_accounting_sign && has_fraction && !has_minus) return NumberSyntax::kLedger;
+    if (has_accounting_sign && has_fraction && !has_minus) return NumberSyntax::kAccounting;
     return has_plus && (has_minus || has_fraction) ? NumberSyntax::kSigned : NumberSyntax::kPlain;
   }
 
-  Found Numbers(char decimal_mark, bool grouped) const {
+  Found Numbers(char decimal_separator, bool grouped) const {
     CellFormat format = base_;
-    format.numbers.decimal_mark = decimal_mark;
+    format.numbers.decimal_separator = decimal_separator;
     format.numbers.grouped = grouped;
     if (hints_.type) return First({*hints_.type}, format);
-    format.numbers.syntax = SyntaxOfSigns(decimal_mark);
+    format.numbers.syntax = SyntaxOfSigns(decimal_separator);
     if (Found found = First({TypeId::kInt64, TypeId::kFloat64}, format)) return found;
     return LongNumbers(format);
   }
 
-  Found Numbers(char decimal_mark) const {
-    if (Found found = Numbers(decimal_mark, false)) return found;
-    return Numbers(decimal_mark, true);
+  Found Numbers(char decimal_separator) const {
+    if (Found found = Numbers(decimal_separator, false)) return found;
+    return Numbers(decimal_separator, true);
   }
 
   // Tries a decimal point and then a decimal comma. If both fit, as for 1,234, the result is
@@ -216,13 +217,13 @@ class Inference {
       return text.empty() || !IsLetter(text[0]) || ParseDouble(text, {});
     };
     if (!hints_.type && !All(may_be_number)) return std::nullopt;
-    if (hints_.decimal_mark) return Numbers(*hints_.decimal_mark);
+    if (hints_.decimal_separator) return Numbers(*hints_.decimal_separator);
     Found points = Numbers('.');
     if (points && !points->format.numbers.grouped) return points;
     const bool has_commas = Contains(sample_, ',');
     if (points) {
       CellFormat other = points->format;
-      other.numbers.decimal_mark = ',';
+      other.numbers.decimal_separator = ',';
       if (!has_commas || !First({TypeId::kFloat64}, other)) {
         return hints_.type || !MayBeCodes() ? points : std::nullopt;
       }
@@ -360,7 +361,7 @@ bool MayBeMoment(std::string_view text, const FormatHints& hints) {
     }
     return formats;
   }();
-  const auto is_whole = [](const std::optional<Moment>& moment) {
+  const auto is_whole = [](const std::optional<ParsedDateTime>& moment) {
     return moment && !moment->is_loose && moment->zone.empty();
   };
   const auto fits = [&](const TimeFormat& format) { return is_whole(ParseMoment(text, format)); };
@@ -373,19 +374,19 @@ bool MayBeMoment(std::string_view text, const FormatHints& hints) {
 
 std::optional<char> ShownDecimalSeparator(std::span<const Cell> sample, const CellFormat& format) {
   if (!format.type.is_numeric() || format.ambiguity != Ambiguity::kNone) return std::nullopt;
-  const char decimal_mark = format.numbers.decimal_mark;
+  const char decimal_separator = format.numbers.decimal_separator;
   const bool has_groups =
-      format.numbers.grouped && Contains(sample, decimal_mark == '.' ? ',' : '.');
+      format.numbers.grouped && Contains(sample, decimal_separator == '.' ? ',' : '.');
   const bool has_fractions =
-      Contains(sample, decimal_mark) && !MayBeThousands(sample, decimal_mark);
-  return has_groups || has_fractions ? std::optional(decimal_mark) : std::nullopt;
+      Contains(sample, decimal_separator) && !MayBeThousands(sample, decimal_separator);
+  return has_groups || has_fractions ? std::optional(decimal_separator) : std::nullopt;
 }
 
 bool MayBeThousands(std::span<const Cell> sample, char separator) {
   const CellFormat whole{
       .type = TypeId::kInt64,
       .null_markers = true,
-      .numbers = {.decimal_mark = separator == '.' ? ',' : '.', .grouped = true}};
+      .numbers = {.decimal_separator = separator == '.' ? ',' : '.', .grouped = true}};
   return Contains(sample, separator) && ConvertCells(sample, whole).vector;
 }
 

@@ -14,8 +14,8 @@ struct FormatHints {
   /// in ISO's form.
   bool numbers_and_bools = true;
   bool local_dates = true;
-  std::optional<char> decimal_mark;
-  /// Whether 1,5 is a number rather than a list, even though `decimal_mark` is unset.
+  std::optional<char> decimal_separator;
+  /// Whether 1,5 is a number rather than a list, even though `decimal_separator` is unset.
   bool decimal_commas = false;
   std::string date_format;
   std::string timestamp_format;

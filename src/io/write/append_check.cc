@@ -144,7 +144,7 @@ void ReadWidenedColumns(std::span<const DataFile> files, const Schema& narrow,
 class AppendCheck {
  public:
   AppendCheck(const Destination& folder, const DraftOptions& options,
-              const std::vector<Publication>& added, const std::vector<DataFile>& removed)
+              const std::vector<StagedFile>& added, const std::vector<DataFile>& removed)
       : folder_(folder), options_(options), added_(added) {
     for (const DataFile& file : removed) removed_.insert(file.path);
   }
@@ -304,7 +304,7 @@ class AppendCheck {
       before = ColumnsOfFiles(sample);
     }
     std::vector<DataFile> drafts;
-    for (const Publication& file : added_) drafts.push_back(file.draft);
+    for (const StagedFile& file : added_) drafts.push_back(file.draft);
     AsReader([&] {
       ReadWidenedColumns(kept_, *before, after);
       ReadWidenedColumns(drafts, *ColumnsOfFiles({drafts[0]}), after);
@@ -313,7 +313,7 @@ class AppendCheck {
 
   const Destination& folder_;
   const DraftOptions& options_;
-  const std::vector<Publication>& added_;
+  const std::vector<StagedFile>& added_;
   std::unordered_set<std::string_view> removed_;
   // `listed_` has the old files that stay, as far as they were listed. `kept_` has the data files
   // among them.
@@ -352,14 +352,14 @@ void CheckSameKeyTypes(const DataFile& replaced, const Schema& keys) {
 }
 
 void CheckFitsTableAbove(const Destination& folder, DraftOptions options, const Schema& schema,
-                         std::vector<Publication> added) {
+                         std::vector<StagedFile> added) {
   Destination table = folder;
   while (NameIn(table.path).find('=') != std::string_view::npos) {
     const std::string name(NameIn(table.path));
     table.path = FolderOf(table.path);
     options.partition_by.insert(options.partition_by.begin(),
                                 PercentDecoded(name.substr(0, name.find('='))));
-    for (Publication& file : added) file.name.insert(0, name + '/');
+    for (StagedFile& file : added) file.name.insert(0, name + '/');
   }
   if (table.path == folder.path || table.path.empty()) return;
   Listing peeked;
@@ -377,7 +377,7 @@ void CheckFitsTableAbove(const Destination& folder, DraftOptions options, const 
 }
 
 void CheckFilesFit(const Destination& folder, const Listing& peeked, const DraftOptions& options,
-                   const Schema& schema, const std::vector<Publication>& added,
+                   const Schema& schema, const std::vector<StagedFile>& added,
                    const std::vector<DataFile>& removed) {
   AppendCheck(folder, options, added, removed).Run(peeked, schema);
 }

@@ -17,7 +17,7 @@ void CheckSameLayout(const Destination& folder, const std::vector<DataFile>& fil
 /// rest of the folder is listed only if the new files bring a column or a type that the peeked ones
 /// lack.
 void CheckFilesFit(const Destination& folder, const Listing& peeked, const DraftOptions& options,
-                   const Schema& schema, const std::vector<Publication>& added,
+                   const Schema& schema, const std::vector<StagedFile>& added,
                    const std::vector<DataFile>& removed);
 
 /// Throws an I/O error if the Parquet file `replaced` records a partition column of another kind
@@ -26,6 +26,6 @@ void CheckSameKeyTypes(const DataFile& replaced, const Schema& keys);
 
 /// If `folder` is a partition of a Parquet table, runs CheckFilesFit for that whole table.
 void CheckFitsTableAbove(const Destination& folder, DraftOptions options, const Schema& schema,
-                         std::vector<Publication> added);
+                         std::vector<StagedFile> added);
 
 }  // namespace tammar::internal

@@ -59,11 +59,11 @@ DraftOutput::DraftOutput(Destination folder, Encoding encoding, const WriteOptio
              .rows_per_file = static_cast<size_t>(rows)};
 }
 
-std::vector<WrittenFile> DraftOutput::Finish(const std::vector<Publication>& files) {
+std::vector<WrittenFile> DraftOutput::Finish(const std::vector<StagedFile>& files) {
   scratch_.reset();
   std::vector<WrittenFile> written;
   written.reserve(files.size());
-  for (const Publication& file : files) written.push_back({(folder_ / file.name).path, file.rows});
+  for (const StagedFile& file : files) written.push_back({(folder_ / file.name).path, file.rows});
   std::ranges::sort(written, {}, &WrittenFile::path);
   return written;
 }

@@ -22,7 +22,7 @@ namespace tammar::internal {
 inline constexpr int64_t kRowsOfParquetFile = 5'000'000;
 
 struct FinishedDrafts {
-  std::vector<Publication> files;
+  std::vector<StagedFile> files;
   /// The schema of the rows, or null if there were none.
   SchemaPtr schema;
 };
@@ -62,7 +62,7 @@ class DraftOutput {
   DraftOutput(Destination folder, Encoding encoding, const WriteOptions& options);
 
   /// Removes the scratch folder, and returns what Commit must return.
-  std::vector<WrittenFile> Finish(const std::vector<Publication>& files);
+  std::vector<WrittenFile> Finish(const std::vector<StagedFile>& files);
 
   Destination folder_;
   DraftOptions drafts_;

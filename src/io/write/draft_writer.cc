@@ -96,7 +96,7 @@ class DraftWriter : public Operator {
     const std::vector<uint32_t> partitions = folders_.Assign(batch.Project(key_columns_, keys_));
     std::vector<uint32_t> slots = partitions;
     for (uint32_t& slot : slots) slot = slot < open_files_ ? slot : kOpenFiles;
-    const std::vector<IndicesPtr> rows = GroupRowsByPart(slots, kOpenFiles + 1);
+    const std::vector<IndicesPtr> rows = GroupRowsByPartition(slots, kOpenFiles + 1);
     for (uint32_t slot = 0; slot <= kOpenFiles; ++slot) {
       if (!rows[slot] || rows[slot]->size() == 0) continue;
       if (slot == kOpenFiles) {

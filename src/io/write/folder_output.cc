@@ -98,7 +98,7 @@ void FolderOutput::CheckIsFree() const {
 
 // Returns the old files that the write replaces. Throws if those that stay do not go with the
 // `added` ones, whose rows have `schema`.
-std::vector<DataFile> FolderOutput::Replaced(const std::vector<Publication>& added,
+std::vector<DataFile> FolderOutput::Replaced(const std::vector<StagedFile>& added,
                                              const SchemaPtr& schema) const {
   if (mode_ == WriteMode::kError) {
     CheckIsFree();
@@ -134,7 +134,7 @@ std::vector<DataFile> FolderOutput::Replaced(const std::vector<Publication>& add
   return replaced;
 }
 
-Publication FolderOutput::WriteEmptyDraft(const SchemaPtr& schema) const {
+StagedFile FolderOutput::WriteEmptyDraft(const SchemaPtr& schema) const {
   const Destination draft = drafts_.scratch / "empty.tmp";
   const std::string name = drafts_.NameOf(*schema, 0, 0, "");
   OutputFile file(draft, (folder_ / name).path);
@@ -143,7 +143,7 @@ Publication FolderOutput::WriteEmptyDraft(const SchemaPtr& schema) const {
   return {FindFile(draft.path, draft.cloud).value_or(DataFile{draft.path}), name};
 }
 
-void FolderOutput::Publish(const std::vector<Publication>& added, const SchemaPtr& schema,
+void FolderOutput::Publish(const std::vector<StagedFile>& added, const SchemaPtr& schema,
                            const std::vector<const TableFiles*>& scanned) const {
   // An append to a new partition must be checked against the table above it, under the lock.
   const bool may_join_table = adds_files() && NameIn(folder_.path).find('=') != std::string::npos;
@@ -158,7 +158,7 @@ void FolderOutput::Publish(const std::vector<Publication>& added, const SchemaPt
   CheckRemovable(folder_, removed);
   // Old rows must not be given up for new ones that a crash of the machine could still lose.
   if (!folder_.cloud && !removed.empty()) {
-    for (const Publication& file : added) SyncFile(file.draft.path);
+    for (const StagedFile& file : added) SyncFile(file.draft.path);
   }
   const bool replaces_whole_folder =
       !folder_.cloud && owns_folder_ && mode_ == WriteMode::kOverwrite;

@@ -32,10 +32,10 @@ class FolderOutput final : public DraftOutput {
   Listing Peek() const;
   std::vector<DataFile> FilesWithPrefix() const;
   void CheckIsFree() const;
-  std::vector<DataFile> Replaced(const std::vector<Publication>& added,
+  std::vector<DataFile> Replaced(const std::vector<StagedFile>& added,
                                  const SchemaPtr& schema) const;
-  Publication WriteEmptyDraft(const SchemaPtr& schema) const;
-  void Publish(const std::vector<Publication>& added, const SchemaPtr& schema,
+  StagedFile WriteEmptyDraft(const SchemaPtr& schema) const;
+  void Publish(const std::vector<StagedFile>& added, const SchemaPtr& schema,
                const std::vector<const TableFiles*>& scanned) const;
 
   WriteMode mode_;

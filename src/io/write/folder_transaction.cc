@@ -133,18 +133,18 @@ FolderTransaction::~FolderTransaction() {
 
 // A name cannot hold the old file and the new at once. So if names are used again, a first commit
 // puts the new files under other names, and a second one only renames them.
-void FolderTransaction::Commit(const std::vector<Publication>& added,
+void FolderTransaction::Commit(const std::vector<StagedFile>& added,
                                const std::vector<DataFile>& removed) {
   std::unordered_set<std::string_view> taken;
   for (const DataFile& file : removed) taken.insert(file.path);
-  const auto is_taken = [&](const Publication& file) {
+  const auto is_taken = [&](const StagedFile& file) {
     return taken.contains((folder_ / file.name).path);
   };
   if (std::ranges::none_of(added, is_taken)) return CommitUnderFreeNames(added, removed, false);
   const std::string tag = Cat('-', NextRandom() % 1'000'000'000);
-  std::vector<Publication> interim = added;
+  std::vector<StagedFile> interim = added;
   std::vector<DataFile> placed;
-  for (Publication& file : interim) {
+  for (StagedFile& file : interim) {
     const std::string_view prefix = PartFileName(file.name).prefix;
     file.name.insert(prefix.data() + prefix.size() - file.name.data(), tag);
     placed.push_back({(folder_ / file.name).path, file.draft.size});
@@ -158,11 +158,11 @@ void FolderTransaction::Commit(const std::vector<Publication>& added,
 }
 
 // These are steps 2 to 5 of the protocol.
-void FolderTransaction::CommitUnderFreeNames(const std::vector<Publication>& added,
+void FolderTransaction::CommitUnderFreeNames(const std::vector<StagedFile>& added,
                                              const std::vector<DataFile>& removed,
                                              bool keeps_drafts) {
   RecordedFiles new_files;
-  for (const Publication& file : added) new_files.push_back({file.name});
+  for (const StagedFile& file : added) new_files.push_back({file.name});
   RecordedFiles old_files;
   for (const DataFile& file : removed) {
     old_files.push_back({file.path.substr(folder_.path.size() + 1), file.size});

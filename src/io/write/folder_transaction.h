@@ -27,7 +27,7 @@
 namespace tammar::internal {
 
 /// A finished draft, and the name that the commit gives it.
-struct Publication {
+struct StagedFile {
   /// The file in the scratch folder.
   DataFile draft;
   /// Its new path, relative to the folder.
@@ -59,10 +59,10 @@ class FolderTransaction {
 
   /// Puts the drafts in their places, and deletes the `removed` files, which lie below the folder.
   /// If it throws, readers have the old files, unless the message says otherwise.
-  void Commit(const std::vector<Publication>& added, const std::vector<DataFile>& removed);
+  void Commit(const std::vector<StagedFile>& added, const std::vector<DataFile>& removed);
 
  private:
-  void CommitUnderFreeNames(const std::vector<Publication>& added,
+  void CommitUnderFreeNames(const std::vector<StagedFile>& added,
                             const std::vector<DataFile>& removed, bool keeps_drafts);
 
   const Destination& folder_;

@@ -51,11 +51,11 @@ Listing PeekBelow(const Destination& folder) {
   return found;
 }
 
-Listing ListPartitionsOf(const Destination& folder, const std::vector<Publication>& added,
+Listing ListPartitionsOf(const Destination& folder, const std::vector<StagedFile>& added,
                          const Schema& keys) {
   std::set<std::vector<std::string>> partitions;
   std::set<std::vector<std::string>> ancestors;
-  for (const Publication& file : added) {
+  for (const StagedFile& file : added) {
     partitions.insert(PartitionOf(file.name, keys));
     for (std::string_view path = file.name; path.find('/') != std::string_view::npos;) {
       path = FolderOf(path);

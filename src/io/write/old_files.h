@@ -12,7 +12,7 @@ Listing PeekBelow(const Destination& folder);
 
 /// Lists the files in the partitions that receive `added` ones, however their folders are spelled.
 /// It enters no other partition. `keys` are the partition columns.
-Listing ListPartitionsOf(const Destination& folder, const std::vector<Publication>& added,
+Listing ListPartitionsOf(const Destination& folder, const std::vector<StagedFile>& added,
                          const Schema& keys);
 
 /// Returns those of `files` that a reader of `encoding` would take beside the new ones, and those

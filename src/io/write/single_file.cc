@@ -31,7 +31,7 @@ class Encode : public Operator {
     if (!has_ended_ && !encoder_->is_full()) return Poll::kNeedsInput;
     if (has_emitted_ && rows_ == 0) return Poll::kFinished;
     has_emitted_ = true;
-    out = rows_ == 0 ? Batch::Empty(PieceSchema()) : TakeFragment();
+    out = rows_ == 0 ? Batch::Empty(FragmentSchema()) : TakeFragment();
     return Poll::kOutput;
   }
 
@@ -43,7 +43,7 @@ class Encode : public Operator {
     fragment->Retain(bytes);
     const Value rows = Value::Integer(TypeId::kInt64, rows_);
     rows_ = 0;
-    return {PieceSchema(), {Column(fragment), rows.Repeat(1)}, 1};
+    return {FragmentSchema(), {Column(fragment), rows.Repeat(1)}, 1};
   }
 
   const Encoding& encoding_;
@@ -186,7 +186,7 @@ int64_t SingleFileOutput::Commit() {
   return rows_;
 }
 
-const SchemaPtr& PieceSchema() {
+const SchemaPtr& FragmentSchema() {
   static const auto* const kSchema =
       new SchemaPtr(MakeSchema({{"fragment", TypeId::kBinary}, {"rows", TypeId::kInt64}}));
   return *kSchema;

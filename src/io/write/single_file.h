@@ -44,7 +44,7 @@ class SingleFileOutput {
   /// `schema` is the plan's, whose unknown types the fragments settle.
   SingleFileOutput(const Destination& place, WriteMode mode, Encoding encoding, SchemaPtr schema);
 
-  /// `fragments` has PieceSchema.
+  /// `fragments` has FragmentSchema.
   void Add(const Batch& fragments);
   /// Discards what has been added, for a query that restarts. Returns false if it is too late for
   /// that.
@@ -61,8 +61,8 @@ class SingleFileOutput {
   int64_t rows_ = 0;
 };
 
-const SchemaPtr& PieceSchema();
-/// The operator encodes rows, and emits batches of PieceSchema.
+const SchemaPtr& FragmentSchema();
+/// The operator encodes rows, and emits batches of FragmentSchema.
 OperatorSpecPtr EncodeSpec(Encoding encoding);
 /// The operator hands such batches to `output`, and emits nothing.
 OperatorSpecPtr AssembleSpec(std::shared_ptr<SingleFileOutput> output, const std::string& path);

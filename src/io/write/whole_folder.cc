@@ -24,8 +24,8 @@ void ThrowUnless(bool has_worked) {
 
 // The drafts keep their old names too, so that the general protocol can still be used if this
 // fails.
-void LinkDrafts(const std::vector<Publication>& added, const fs::path& folder) {
-  for (const Publication& file : added) {
+void LinkDrafts(const std::vector<StagedFile>& added, const fs::path& folder) {
+  for (const StagedFile& file : added) {
     const fs::path path = folder / file.name;
     fs::create_directories(path.parent_path());
     fs::create_hard_link(file.draft.path, path);
@@ -115,7 +115,7 @@ bool HoldsWorkingFolder(const Destination& folder) {
 }  // namespace
 
 bool TryNewFolder(const Destination& folder, const Scratch& scratch,
-                  const std::vector<Publication>& added) {
+                  const std::vector<StagedFile>& added) {
   const fs::path whole = (scratch.place() / "new").path;
   try {
     fs::create_directory(whole);
@@ -129,7 +129,7 @@ bool TryNewFolder(const Destination& folder, const Scratch& scratch,
 }
 
 bool TrySwapFolder(const Destination& folder, const Scratch& scratch,
-                   const std::vector<Publication>& added, const std::vector<DataFile>& removed) {
+                   const std::vector<StagedFile>& added, const std::vector<DataFile>& removed) {
   if (HoldsWorkingFolder(folder)) return false;
   std::optional<Scratch> outer;
   try {

@@ -9,11 +9,11 @@ namespace tammar::internal {
 /// Creates a folder that did not exist, with the `added` files. It fails if another writer has just
 /// made it.
 bool TryNewFolder(const Destination& folder, const Scratch& scratch,
-                  const std::vector<Publication>& added);
+                  const std::vector<StagedFile>& added);
 
 /// Builds a replica of the folder beside it, with the `added` files and without the `removed` ones,
 /// and swaps the two. The caller must hold a FolderTransaction.
 bool TrySwapFolder(const Destination& folder, const Scratch& scratch,
-                   const std::vector<Publication>& added, const std::vector<DataFile>& removed);
+                   const std::vector<StagedFile>& added, const std::vector<DataFile>& removed);
 
 }  // namespace tammar::internal

@@ -3,6 +3,7 @@
 #include "core/value.h"
 #include "ops/basic.h"
 #include "ops/common/row_order.h"
+#include "ops/ordered/value_merge.h"
 
 namespace tammar::internal {
 namespace {
@@ -56,8 +57,7 @@ class MarkByItem : public BatchMapper {
       item_ = item;
       reached_ = {key_ ? reached_.time : item, item << kRowBitsInItem};
     }
-    const VectorPtr times = key_ ? Ordinals(batch.columns[batch.schema->IndexOf(key_->expr->name)],
-                                            key_->descending, key_->nulls_first)
+    const VectorPtr times = key_ ? OrdinalsOfKey(batch, *key_)
                                  : Value::Integer(TypeId::kInt64, item).Repeat(batch.rows).Flat();
     const int64_t first = reached_.position;
     if (batch.rows > 0) {

@@ -8,11 +8,6 @@
 namespace tammar::internal {
 namespace {
 
-VectorPtr OrdinalsOfKey(const Batch& batch, const SortKey& key) {
-  return Ordinals(batch.columns[batch.schema->IndexOf(key.expr->name)], key.descending,
-                  key.nulls_first);
-}
-
 struct MergeOptions {
   int streams = 0;
   std::vector<SortKey> keys;
@@ -114,6 +109,11 @@ class MarkRows : public BatchMapper {
 };
 
 }  // namespace
+
+VectorPtr OrdinalsOfKey(const Batch& batch, const SortKey& key) {
+  return Ordinals(batch.columns[batch.schema->IndexOf(key.expr->name)], key.descending,
+                  key.nulls_first);
+}
 
 ValueMerge::ValueMerge(size_t runs, const std::vector<SortKey>& keys)
     : keys_(keys), merger_(runs, std::bind_front(&ValueMerge::CompareTied, this)) {}

@@ -7,6 +7,9 @@
 
 namespace tammar::internal {
 
+/// Returns the ordinals of `key`, which is a plain reference to a column of `batch`.
+VectorPtr OrdinalsOfKey(const Batch& batch, const SortKey& key);
+
 /// Merges runs that are sorted by `keys`, which are plain column references. Ties go to the earlier
 /// run. Not thread-safe.
 class ValueMerge {

@@ -72,7 +72,7 @@ Condition::Condition(const Formula& formula, RowStore& store, size_t note)
 }
 
 bool Condition::AddComparison(const Expr& conjunct) {
-  const OrderTest* comparison = AsComparison(conjunct);
+  const ComparisonInfo* comparison = AsComparison(conjunct);
   if (comparison == nullptr) return false;
   const auto [is_equality, is_swapped, is_negated] = comparison->Reduced();
   const ExprPtr& a = conjunct.args[is_swapped ? 1 : 0];

@@ -33,7 +33,7 @@ class HashedKeys {
     for (size_t row = 0; row < rows; ++row) {
       is_known[row] = std::ranges::binary_search(hashes_, hashes[row]) ? 1 : 0;
     }
-    return GroupRowsByPart(is_known, 2);
+    return GroupRowsByPartition(is_known, 2);
   }
 
  private:

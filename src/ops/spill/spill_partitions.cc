@@ -11,7 +11,7 @@ std::vector<IndicesPtr> SplitByKeys(std::span<const Column> keys, size_t rows, u
   HashRows(keys, rows, hashes, run.settings.collide_hashes);
   Indices partitions(rows);
   for (size_t i = 0; i < rows; ++i) partitions.data()[i] = PartitionOf(hashes[i], count, level);
-  return GroupRowsByPart(partitions, count);
+  return GroupRowsByPartition(partitions, count);
 }
 
 void SpillPartitions::Add(const Batch& batch, std::span<const Column> keys) {

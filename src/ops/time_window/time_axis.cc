@@ -57,7 +57,7 @@ VectorPtr TicksOf(const Column& times, const std::string& name) {
     Fail(Fault::kData, "a row whose '", name, "' is null lies in no window; filter such rows out");
   }
   const Layout layout = flat->type().layout();
-  if (layout == Layout::kInt64) return Retag(Column(flat), TypeId::kInt64).Flat();
+  if (layout == Layout::kInt64) return Reinterpret(Column(flat), TypeId::kInt64).Flat();
   const auto ticks = Vector::Make(TypeId::kInt64, flat->size());
   auto* values = ticks->mutable_values<int64_t>();
   if (layout == Layout::kInt32) {
@@ -71,7 +71,7 @@ VectorPtr TicksOf(const Column& times, const std::string& name) {
 }
 
 Column TimesOf(const VectorPtr& ticks, const Type& type) {
-  if (type.layout() == Layout::kInt64) return Retag(Column(ticks), type);
+  if (type.layout() == Layout::kInt64) return Reinterpret(Column(ticks), type);
   const auto tick = [&](size_t row) { return ticks->values<int64_t>()[row]; };
   return type.layout() == Layout::kInt32 ? GenerateColumn<int32_t>(type, ticks->size(), tick)
                                          : GenerateColumn<Int128>(type, ticks->size(), tick);

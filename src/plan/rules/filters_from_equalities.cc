@@ -19,7 +19,7 @@ namespace {
 using Facts = std::map<std::string, Exprs>;
 
 void AddFact(const ExprPtr& conjunct, const Schema& schema, Facts& facts) {
-  const OrderTest* comparison = AsComparison(*conjunct);
+  const ComparisonInfo* comparison = AsComparison(*conjunct);
   const bool narrows =
       comparison != nullptr ? !comparison->is_inequality() : conjunct->is_call("in");
   if (!narrows) return;

@@ -17,7 +17,7 @@ namespace {
 using WantedFields = std::vector<NamedExpr>;
 
 bool IsFieldAccess(const Expr& expr) {
-  return PropertiesOf(expr).picks_field && expr.args.size() == 2 &&
+  return PropertiesOf(expr).extracts_field && expr.args.size() == 2 &&
          expr.args[1]->is(Expr::Kind::kLiteral) && !expr.args[1]->value.is_null() &&
          expr.args[1]->value.type().is(TypeId::kString);
 }

@@ -20,7 +20,7 @@ namespace {
 std::optional<size_t> GreatestPassing(const ExprPtr& condition, const std::string& column) {
   std::optional<size_t> greatest;
   for (const ExprPtr& conjunct : Conjuncts(condition)) {
-    const OrderTest* test = AsComparison(*conjunct);
+    const ComparisonInfo* test = AsComparison(*conjunct);
     if (test == nullptr) continue;
     const bool is_mirrored = conjunct->args[0]->is(Expr::Kind::kLiteral);
     const Expr& value = *conjunct->args[is_mirrored ? 1 : 0];

@@ -52,7 +52,7 @@ struct TableUse {
 };
 
 /// Returns, in ascending order, the fragments in which a row may pass all filters of `use`.
-std::vector<int64_t> PartsForUse(const TableInfo& table, const TableUse& use);
+std::vector<int64_t> FragmentsForUse(const TableInfo& table, const TableUse& use);
 
 /// Replaces each `named_table` by a source. `bind` returns its stream, which must have the columns
 /// of TableUse::names().

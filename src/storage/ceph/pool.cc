@@ -25,9 +25,9 @@ void CheckTableName(const std::string& name) {
   }
 }
 
-Part PartOf(const Batch& rows) {
+TableFragment FragmentOf(const Batch& rows) {
   InitializeArrowCompute();
-  Part part{static_cast<int64_t>(rows.rows)};
+  TableFragment fragment{static_cast<int64_t>(rows.rows)};
   for (const Column& column : rows.columns) {
     // It fails for the types that have no order.
     const auto bounds = arrow::compute::MinMax(ExportColumn(column));
@@ -36,9 +36,9 @@ Part PartOf(const Batch& rows) {
       const arrow::Scalar& value = *bounds->scalar_as<arrow::StructScalar>().value[which];
       return Value::At(ImportArray(Unwrap(arrow::MakeArrayFromScalar(value, 1))), 0);
     };
-    part.AddBounds(column.type(), bound(0), bound(1));
+    fragment.AddBounds(column.type(), bound(0), bound(1));
   }
-  return part;
+  return fragment;
 }
 
 // Gives `write` the files' rows, an object's worth at a time.
@@ -48,7 +48,8 @@ void CutIntoObjects(const StoredFiles& files, const SchemaPtr& schema, size_t mo
   constexpr size_t kObjectBytes = size_t{32} << 20;
   constexpr size_t kStepRows = 256;
   BatchBuilder object(schema);
-  const StreamPtr<Batch> batches = files.Read(PartsThatMayMatch(files.info(), {}), schema->names());
+  const StreamPtr<Batch> batches =
+      files.Read(FragmentsThatMayMatch(files.info(), {}), schema->names());
   while (std::optional<Batch> batch = batches->Next()) {
     if (batch->rows == 0) continue;
     for (size_t i = 0; i < schema->size(); ++i) {
@@ -71,21 +72,21 @@ class RadosPool : public Pool {
 
   bool is_server() const override { return false; }
 
-  StreamPtr<PlainPiece> Fetch(const TableInfo& table, const std::vector<int64_t>& parts,
-                              const SchemaPtr& columns) override {
-    TAMMAR_CHECK(parts.size() == 1);
-    const std::string name = ObjectName(table.id, parts[0]);
+  StreamPtr<FetchedRows> Fetch(const TableInfo& table, const std::vector<int64_t>& fragments,
+                               const SchemaPtr& columns) override {
+    TAMMAR_CHECK(fragments.size() == 1);
+    const std::string name = ObjectName(table.id, fragments[0]);
     const int64_t size = rados_.SizeOf(name);
     if (size < 0) FailMissing(name, table.name);
     const OpenObject object(name, size, [pool = self(), name](const Ranges& ranges) {
       return pool->rados_.Read(name, ranges);
     });
-    return StreamOf<PlainPiece>({object.Fetch(columns)});
+    return StreamOf<FetchedRows>({object.Fetch(columns)});
   }
 
   // It asks for the next reply only when the last has been taken.
   StreamPtr<Packet> Run(const Request& first) override {
-    TAMMAR_CHECK(first.parts.size() == 1);
+    TAMMAR_CHECK(first.fragments.size() == 1);
     return Generated<Packet>(
         [pool = self(), request = first, has_more = true]() mutable -> std::optional<Packet> {
           if (!has_more) return std::nullopt;
@@ -110,7 +111,7 @@ class RadosPool : public Pool {
         check();
         const std::string object = ObjectName(table->id, draft.count);
         const std::string bytes = EncodeObject(object, rows);
-        table->rows += table->parts.emplace_back(PartOf(rows)).rows;
+        table->rows += table->fragments.emplace_back(FragmentOf(rows)).rows;
         catalog_.Extend(draft);
         rados_.Write(object, bytes);
       });
@@ -156,7 +157,7 @@ class RadosPool : public Pool {
 
   // Returns a reply that has rows.
   std::string Call(const Request& request) const {
-    const std::string object = ObjectName(request.table_id, request.parts[0]);
+    const std::string object = ObjectName(request.table_id, request.fragments[0]);
     std::string reply;
     const int code = rados_.Call(object, kRunMethod, EncodeRequest(request), reply);
     if (code == -ENOENT) FailMissing(object, request.table);

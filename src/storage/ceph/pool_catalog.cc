@@ -70,8 +70,8 @@ void PoolCatalog::Publish(const LooseObjects& draft, const TableInfo& table) con
 }
 
 bool PoolCatalog::Discard(const LooseObjects& loose) const {
-  for (int64_t part = 0; part < loose.count; ++part) {
-    if (!rados_.Remove(ObjectName(loose.id, part))) return false;
+  for (int64_t fragment = 0; fragment < loose.count; ++fragment) {
+    if (!rados_.Remove(ObjectName(loose.id, fragment))) return false;
   }
   return rados_.RemoveEntry(kCatalogObject, kLooseKeys + loose.id);
 }
@@ -108,7 +108,8 @@ bool PoolCatalog::Replace(const std::string& table, const std::string& old_entry
     if (is_replaced) throw;
     return false;
   }
-  more.push_back({kLooseKeys + old->id, "", RecordOf({table, old->id, std::ssize(old->parts)})});
+  more.push_back(
+      {kLooseKeys + old->id, "", RecordOf({table, old->id, std::ssize(old->fragments)})});
   return rados_.Exchange(kCatalogObject, more);
 }
 

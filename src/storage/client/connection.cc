@@ -31,7 +31,7 @@ ConnectionPtr SharedConnection(const StorageSettings& settings) {
   return connection;
 }
 
-SkyhookConnection Handles::Open(const StorageSettings& settings) {
+SkyhookConnection ConnectionAccess::Open(const StorageSettings& settings) {
   SkyhookConnection handle;
   handle.impl_ = Connect(settings);
   handle.impl_->Refresh();

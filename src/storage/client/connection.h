@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "storage/catalog.h"
-#include "storage/plain_piece.h"
+#include "storage/plain_read.h"
 #include "storage/protocol.h"
 #include "tammar/storage.h"
 
@@ -34,8 +34,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool orders_rows_as_client() const { return !is_server(); }
 
   /// Starts a plain read of `columns`, which must be columns of the table.
-  virtual StreamPtr<PlainPiece> Fetch(const TableInfo& table, const std::vector<int64_t>& parts,
-                                      const SchemaPtr& columns) = 0;
+  virtual StreamPtr<FetchedRows> Fetch(const TableInfo& table,
+                                       const std::vector<int64_t>& fragments,
+                                       const SchemaPtr& columns) = 0;
   /// Sends a request for a plan, and returns its result. The call or the stream may throw Declined.
   virtual StreamPtr<Packet> Run(const Request& request) = 0;
   /// Runs an Acero plan on whole tables. Returns null if the host cannot, or is busy.
@@ -66,7 +67,7 @@ ConnectionPtr SharedConnection(const StorageSettings& settings);
 ConnectionPtr ConnectToServer(StorageSettings settings);
 
 /// Gives the engine access to the Connection inside the public SkyhookConnection.
-struct Handles {
+struct ConnectionAccess {
   static const ConnectionPtr& Get(const SkyhookConnection& handle) { return handle.impl_; }
   /// Connects and fetches the catalog.
   static SkyhookConnection Open(const StorageSettings& settings);

@@ -34,9 +34,9 @@ double CountOfIntegers(Int128 least, Int128 greatest) {
 HostScan::HostScan(HostTable host, Subplan subplan, std::optional<PushedPlan> pushed)
     : host_(std::move(host)), inputs_(InputsOf(subplan, *host_.table->schema)) {
   const TableInfo& table = *host_.table;
-  const std::vector<int64_t> parts = PartsThatMayMatch(table, subplan.filters);
+  const std::vector<int64_t> fragments = FragmentsThatMayMatch(table, subplan.filters);
   double rows = 0;
-  for (const int64_t part : parts) rows += table.EstimateRows(part);
+  for (const int64_t fragment : fragments) rows += table.EstimateRows(fragment);
   whole_.subplan = std::move(subplan);
   if (pushed) {
     guess_ = std::move(pushed->guess);
@@ -53,7 +53,7 @@ HostScan::HostScan(HostTable host, Subplan subplan, std::optional<PushedPlan> pu
       statistics_[name] = table.Statistics(table.schema->IndexOf(name));
     }
   }
-  CutIntoItems(parts, rows);
+  CutIntoItems(fragments, rows);
 }
 
 bool HostScan::HasSmallResult() const {
@@ -65,7 +65,7 @@ bool HostScan::HasSmallResult() const {
 // The rows of a large result keep the client's threads busy, so it has many items. A small result
 // costs the client the same however many rows it covers, so its items are large, and the storage
 // side spreads each over its own threads.
-void HostScan::CutIntoItems(const std::vector<int64_t>& parts, double rows) {
+void HostScan::CutIntoItems(const std::vector<int64_t>& fragments, double rows) {
   constexpr double kMillion = 1e6;
   // An aggregate gets fewer items, because larger items fold more rows into each group.
   const double enough_items = whole_.subplan.is_grouped ? 4 : 8;
@@ -73,13 +73,13 @@ void HostScan::CutIntoItems(const std::vector<int64_t>& parts, double rows) {
   const double enough =
       HasSmallResult() ? of_small_result : std::clamp(rows / enough_items, kMillion / 8, kMillion);
   double held = enough;
-  for (const int64_t part : parts) {
+  for (const int64_t fragment : fragments) {
     if (held >= enough) {
       items_.emplace_back();
       held = 0;
     }
-    items_.back().push_back(part);
-    held += host_.table->EstimateRows(part);
+    items_.back().push_back(fragment);
+    held += host_.table->EstimateRows(fragment);
   }
 }
 
@@ -95,23 +95,23 @@ std::vector<ColumnFilter> HostScan::OnStoredColumns(
   return stored;
 }
 
-bool HostScan::MayHaveKeys(int64_t part, const std::vector<ColumnFilter>& filters) const {
-  const Part& bounds = host_.table->parts[part];
+bool HostScan::MayHaveKeys(int64_t fragment, const std::vector<ColumnFilter>& filters) const {
+  const TableFragment& bounds = host_.table->fragments[fragment];
   return std::ranges::all_of(filters, [&](const ColumnFilter& filter) {
     const size_t column = host_.table->schema->IndexOf(filter.column);
     return pq::KeyShare(*filter.keys, {bounds.mins[column], bounds.maxes[column]}).has_value();
   });
 }
 
-std::optional<std::pair<Int128, Int128>> HostScan::IntegerBounds(const std::vector<int64_t>& parts,
-                                                                 size_t column) const {
+std::optional<std::pair<Int128, Int128>> HostScan::IntegerBounds(
+    const std::vector<int64_t>& fragments, size_t column) const {
   if (!KeyRange::Covers((*host_.table->schema)[column].type)) return std::nullopt;
   std::pair<Int128, Int128> all(INT64_MAX, INT64_MIN);
-  for (const int64_t number : parts) {
-    const Part& part = host_.table->parts[number];
-    if (part.mins[column].is_null()) return std::nullopt;
-    all.first = std::min(all.first, part.mins[column].integer());
-    all.second = std::max(all.second, part.maxes[column].integer());
+  for (const int64_t number : fragments) {
+    const TableFragment& fragment = host_.table->fragments[number];
+    if (fragment.mins[column].is_null()) return std::nullopt;
+    all.first = std::min(all.first, fragment.mins[column].integer());
+    all.second = std::max(all.second, fragment.maxes[column].integer());
   }
   return all;
 }
@@ -119,15 +119,15 @@ std::optional<std::pair<Int128, Int128>> HostScan::IntegerBounds(const std::vect
 // Estimates the rows of a request, and chooses the runtime filters to send with it. A filter is
 // worth sending if it is small, or much smaller than the rows that it is expected to drop.
 HostScan::RequestEstimate HostScan::EstimateRequest(
-    const std::vector<int64_t>& parts, const std::vector<ColumnFilter>& filters) const {
+    const std::vector<int64_t>& fragments, const std::vector<ColumnFilter>& filters) const {
   RequestEstimate estimate;
-  for (const int64_t part : parts) estimate.rows += host_.table->EstimateRows(part);
+  for (const int64_t fragment : fragments) estimate.rows += host_.table->EstimateRows(fragment);
   estimate.passing_rows = estimate.rows * passing_share_;
   for (const auto& [column, filter] : filters) {
     auto keys = std::dynamic_pointer_cast<const KeySet>(filter);
     if (!keys || keys->type() != inputs_->TypeOf(column)) continue;
     double share = keys->Density({}, {});
-    if (const auto bounds = IntegerBounds(parts, host_.table->schema->IndexOf(column))) {
+    if (const auto bounds = IntegerBounds(fragments, host_.table->schema->IndexOf(column))) {
       const auto [least, greatest] = *bounds;
       if (const auto* bitmap = dynamic_cast<const KeyBitmap*>(keys.get())) {
         keys = bitmap->Within(static_cast<int64_t>(least), static_cast<int64_t>(greatest));
@@ -150,7 +150,7 @@ HostScan::RequestEstimate HostScan::EstimateRequest(
 
 // Any few fragments are assumed to contain all the groups. If the table is clustered by a grouping
 // key, they contain only as many as their share of that key's range.
-double HostScan::ResultRows(const std::vector<int64_t>& parts,
+double HostScan::ResultRows(const std::vector<int64_t>& fragments,
                             const RequestEstimate& estimate) const {
   const Subplan& subplan = whole_.subplan;
   if (subplan.limit) return std::min(estimate.passing_rows, static_cast<double>(*subplan.limit));
@@ -158,7 +158,7 @@ double HostScan::ResultRows(const std::vector<int64_t>& parts,
   double share = 1;
   for (const NamedExpr& key : subplan.columns) {
     if (!key.expr->is(Expr::Kind::kColumn)) continue;
-    const auto bounds = IntegerBounds(parts, host_.table->schema->IndexOf(key.expr->name));
+    const auto bounds = IntegerBounds(fragments, host_.table->schema->IndexOf(key.expr->name));
     if (!bounds) continue;
     const ColumnStatistics& known = statistics_.at(key.expr->name);
     share = std::min(share, CountOfIntegers(bounds->first, bounds->second) /
@@ -169,26 +169,27 @@ double HostScan::ResultRows(const std::vector<int64_t>& parts,
   return std::min(estimate.passing_rows, guess_->rows * share);
 }
 
-const HostScan::PreparedSubplan* HostScan::Cheapest(const std::vector<int64_t>& parts,
+const HostScan::PreparedSubplan* HostScan::Cheapest(const std::vector<int64_t>& fragments,
                                                     const RequestEstimate& estimate) const {
   // On the fastest network, packing, moving and unpacking this share of the rows takes as long as
   // moving them all as they are stored.
   constexpr double kBreakEvenShare = 0.6;
   const double plain = kBreakEvenShare * estimate.rows * RowBytes(*inputs_);
   const double selection = estimate.passing_rows * RowBytes(*selection_.result);
-  const double whole = ResultRows(parts, estimate) * RowBytes(*whole_.result);
+  const double whole = ResultRows(fragments, estimate) * RowBytes(*whole_.result);
   if (whole <= std::max(kSmallMessageBytes, std::min(plain, selection))) return &whole_;
   return selection <= plain ? &selection_ : nullptr;
 }
 
-StreamPtr<Batch> HostScan::ReadParts(const std::vector<int64_t>& parts,
-                                     const std::vector<ColumnFilter>& filters,
-                                     const SpillOptions& spilling, const ByteCount& bytes) const {
+StreamPtr<Batch> HostScan::ReadFragments(const std::vector<int64_t>& fragments,
+                                         const std::vector<ColumnFilter>& filters,
+                                         const SpillOptions& spilling,
+                                         const ByteCount& bytes) const {
   ReadTask task{
-      .connection = host_.connection, .table = host_.table, .parts = parts, .bytes = bytes};
-  const RequestEstimate estimate = guess_ ? EstimateRequest(parts, filters) : RequestEstimate();
+      .connection = host_.connection, .table = host_.table, .fragments = fragments, .bytes = bytes};
+  const RequestEstimate estimate = guess_ ? EstimateRequest(fragments, filters) : RequestEstimate();
   const PreparedSubplan* pushed =
-      guess_ && host_.connection->runs_plans() ? Cheapest(parts, estimate) : nullptr;
+      guess_ && host_.connection->runs_plans() ? Cheapest(fragments, estimate) : nullptr;
   if (pushed == nullptr) {
     task.local_run = std::make_shared<SubplanRun>(inputs_, whole_.subplan, filters, spilling);
     return StartRead(std::move(task));
@@ -199,7 +200,7 @@ StreamPtr<Batch> HostScan::ReadParts(const std::vector<int64_t>& parts,
   task.request = {.kind = Request::Kind::kSubplan,
                   .table = host_.table->name,
                   .table_id = host_.table->id,
-                  .parts = parts,
+                  .fragments = fragments,
                   .plan = pushed->plan};
   for (const auto& [column, keys] : estimate.worth_sending) {
     task.request->filters.push_back({column, dynamic_cast<const KeySet&>(*keys).Save()});
@@ -215,16 +216,16 @@ StreamPtr<Batch> HostScan::Read(size_t item, const std::vector<ColumnFilter>& fi
                                 const SpillOptions& spilling, const ByteCount& bytes) const {
   const std::vector<ColumnFilter> stored = OnStoredColumns(filters);
   std::vector<std::vector<int64_t>> requests;
-  for (const int64_t part : items_[item]) {
-    if (!MayHaveKeys(part, stored)) continue;
+  for (const int64_t fragment : items_[item]) {
+    if (!MayHaveKeys(fragment, stored)) continue;
     if (requests.empty() || !host_.connection->is_server()) requests.emplace_back();
-    requests.back().push_back(part);
+    requests.back().push_back(fragment);
   }
   const size_t objects_at_once = HasSmallResult() ? 8 : 3;
   return Flattened<Batch, std::vector<int64_t>>(
       StreamOf(std::move(requests)),
-      [this, stored, spilling, bytes](const std::vector<int64_t>& parts) {
-        return ReadParts(parts, stored, spilling, bytes);
+      [this, stored, spilling, bytes](const std::vector<int64_t>& fragments) {
+        return ReadFragments(fragments, stored, spilling, bytes);
       },
       objects_at_once);
 }

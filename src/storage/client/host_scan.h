@@ -49,20 +49,20 @@ class HostScan {
   };
 
   bool HasSmallResult() const;
-  void CutIntoItems(const std::vector<int64_t>& parts, double rows);
+  void CutIntoItems(const std::vector<int64_t>& fragments, double rows);
   std::vector<ColumnFilter> OnStoredColumns(const std::vector<ColumnFilter>& filters) const;
-  bool MayHaveKeys(int64_t part, const std::vector<ColumnFilter>& filters) const;
-  std::optional<std::pair<Int128, Int128>> IntegerBounds(const std::vector<int64_t>& parts,
+  bool MayHaveKeys(int64_t fragment, const std::vector<ColumnFilter>& filters) const;
+  std::optional<std::pair<Int128, Int128>> IntegerBounds(const std::vector<int64_t>& fragments,
                                                          size_t column) const;
-  RequestEstimate EstimateRequest(const std::vector<int64_t>& parts,
+  RequestEstimate EstimateRequest(const std::vector<int64_t>& fragments,
                                   const std::vector<ColumnFilter>& filters) const;
-  double ResultRows(const std::vector<int64_t>& parts, const RequestEstimate& estimate) const;
+  double ResultRows(const std::vector<int64_t>& fragments, const RequestEstimate& estimate) const;
   // Returns null if a plain read is the cheapest.
-  const PreparedSubplan* Cheapest(const std::vector<int64_t>& parts,
+  const PreparedSubplan* Cheapest(const std::vector<int64_t>& fragments,
                                   const RequestEstimate& estimate) const;
-  StreamPtr<Batch> ReadParts(const std::vector<int64_t>& parts,
-                             const std::vector<ColumnFilter>& filters, const SpillOptions& spilling,
-                             const ByteCount& bytes) const;
+  StreamPtr<Batch> ReadFragments(const std::vector<int64_t>& fragments,
+                                 const std::vector<ColumnFilter>& filters,
+                                 const SpillOptions& spilling, const ByteCount& bytes) const;
 
   HostTable host_;
   std::optional<SubplanGuess> guess_;

@@ -85,15 +85,15 @@ class RetryingRead final : public Stream<Batch> {
   StreamPtr<Batch> Plain(std::chrono::milliseconds delay) const {
     const auto fetch = [task = task_, delay] {
       SleepInterruptibly(delay);
-      return task.connection->Fetch(*task.table, task.parts, task.local_run->inputs());
+      return task.connection->Fetch(*task.table, task.fragments, task.local_run->inputs());
     };
-    const auto count = [bytes = task_.bytes](PlainPiece piece) {
-      *bytes += piece.bytes;
-      return StreamOf<PlainPiece>({std::move(piece)});
+    const auto count = [bytes = task_.bytes](FetchedRows fetched) {
+      *bytes += fetched.bytes;
+      return StreamOf<FetchedRows>({std::move(fetched)});
     };
     SubplanRun& local_run = *task_.local_run;
     return local_run.Compute(
-        local_run.Scan(Flattened<PlainPiece, PlainPiece>(OnThread<PlainPiece>(fetch), count)));
+        local_run.Scan(Flattened<FetchedRows, FetchedRows>(OnThread<FetchedRows>(fetch), count)));
   }
 
   ReadTask task_;

@@ -13,7 +13,7 @@ using ByteCount = std::shared_ptr<std::atomic<size_t>>;
 struct ReadTask {
   ConnectionPtr connection;
   TableInfoPtr table;
-  std::vector<int64_t> parts;
+  std::vector<int64_t> fragments;
   /// Computes the subplan on the client, after a plain read.
   SubplanRunPtr local_run;
   /// If set, the storage side is asked first to compute the same subplan.

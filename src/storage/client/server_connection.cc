@@ -26,11 +26,11 @@ class ServerConnection : public Connection {
 
   bool is_server() const override { return true; }
 
-  StreamPtr<PlainPiece> Fetch(const TableInfo& table, const std::vector<int64_t>& parts,
-                              const SchemaPtr& columns) override {
-    const Request request{Request::Kind::kPlain, table.name, table.id, parts, columns->names()};
-    return GetPackets<PlainPiece>(
-        request, [columns](const Packet& packet) { return DecodePlainPiece(packet, columns); });
+  StreamPtr<FetchedRows> Fetch(const TableInfo& table, const std::vector<int64_t>& fragments,
+                               const SchemaPtr& columns) override {
+    const Request request{Request::Kind::kPlain, table.name, table.id, fragments, columns->names()};
+    return GetPackets<FetchedRows>(
+        request, [columns](const Packet& packet) { return DecodePlainPacket(packet, columns); });
   }
 
   StreamPtr<Packet> Run(const Request& request) override {

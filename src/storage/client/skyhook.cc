@@ -23,9 +23,10 @@ bool IsRowByRow(const acero::Declaration& node) {
 
 // The result of a one-table plan on one fragment. If the storage side declines the plan, it runs on
 // the client after a plain read.
-class PartResult final : public Stream<ArrowBatch> {
+class FragmentResult final : public Stream<ArrowBatch> {
  public:
-  PartResult(acero::Declaration plan, ConnectionPtr connection, TableInfoPtr table, Request request)
+  FragmentResult(acero::Declaration plan, ConnectionPtr connection, TableInfoPtr table,
+                 Request request)
       : plan_(std::move(plan)),
         connection_(std::move(connection)),
         table_(std::move(table)),
@@ -55,8 +56,9 @@ class PartResult final : public Stream<ArrowBatch> {
   StreamPtr<ArrowBatch> RunLocally() const {
     return RunPlan(BindTables(plan_, [this](const TableUse& use) -> OpenStream<ArrowBatch> {
       return [this, columns = table_->schema->Select(use.names())] {
-        const StreamPtr<PlainPiece> pieces = connection_->Fetch(*table_, request_.parts, columns);
-        return Exported(SubplanRun::Reading(columns)->Scan(pieces));
+        const StreamPtr<FetchedRows> packets =
+            connection_->Fetch(*table_, request_.fragments, columns);
+        return Exported(SubplanRun::Reading(columns)->Scan(packets));
       };
     }));
   }
@@ -69,22 +71,23 @@ class PartResult final : public Stream<ArrowBatch> {
   size_t delivered_rows_ = 0;
 };
 
-// Runs `plan`, which has one table, on each part that may match.
-StreamPtr<ArrowBatch> PartByPart(const acero::Declaration& plan, const ConnectionPtr& connection) {
+// Runs `plan`, which has one table, on each fragment that may match.
+StreamPtr<ArrowBatch> FragmentByFragment(const acero::Declaration& plan,
+                                         const ConnectionPtr& connection) {
   TableInfoPtr table;
-  std::vector<int64_t> parts;
+  std::vector<int64_t> fragments;
   BindTables(plan, [&](const TableUse& use) {
     table = FindTable(connection->catalog(), use.name);
-    parts = PartsForUse(*table, use);
+    fragments = FragmentsForUse(*table, use);
     return OpenStream<ArrowBatch>();
   });
-  const auto start = [=, bytes = WriteSubstrait(plan)](int64_t part) {
-    const Request request{Request::Kind::kAcero, table->name, table->id, {part}, {}, bytes};
+  const auto start = [=, bytes = WriteSubstrait(plan)](int64_t fragment) {
+    const Request request{Request::Kind::kAcero, table->name, table->id, {fragment}, {}, bytes};
     return OnThread<ArrowBatch>(
-        [=] { return std::make_shared<PartResult>(plan, connection, table, request); });
+        [=] { return std::make_shared<FragmentResult>(plan, connection, table, request); });
   };
-  constexpr size_t kPartsAtOnce = 4;
-  return Flattened<ArrowBatch, int64_t>(StreamOf(std::move(parts)), start, kPartsAtOnce);
+  constexpr size_t kFragmentsAtOnce = 4;
+  return Flattened<ArrowBatch, int64_t>(StreamOf(std::move(fragments)), start, kFragmentsAtOnce);
 }
 
 // Returns the aggregate that merges the fragments' results of `options`, if there is one.
@@ -110,14 +113,15 @@ std::optional<acero::AggregateNodeOptions> MergeOf(const acero::AggregateNodeOpt
 
 // Rewrites a plan from ReadSubstrait so that as much of it as possible runs fragment by fragment.
 acero::Declaration Split(const acero::Declaration& plan, const ConnectionPtr& connection) {
-  const auto by_parts = [&] {
+  const auto by_fragments = [&] {
     const ArrowSchema schema = SchemaOf(plan);
-    return ReaderSource(schema, AllColumns(*schema), [=] { return PartByPart(plan, connection); });
+    return ReaderSource(schema, AllColumns(*schema),
+                        [=] { return FragmentByFragment(plan, connection); });
   };
-  if (IsRowByRow(plan)) return by_parts();
+  if (IsRowByRow(plan)) return by_fragments();
   if (plan.factory_name == "aggregate" && IsRowByRow(InputOf(plan))) {
     if (const auto merge = MergeOf(OptionsOf<acero::AggregateNodeOptions>(plan))) {
-      return {"aggregate", {by_parts()}, *merge};
+      return {"aggregate", {by_fragments()}, *merge};
     }
   }
   return {plan.factory_name, {Split(InputOf(plan), connection)}, plan.options, plan.label};
@@ -126,7 +130,7 @@ acero::Declaration Split(const acero::Declaration& plan, const ConnectionPtr& co
 constexpr const char* kSkyhookFactory = "skyhook_source";
 
 acero::ExecNode* AddSkyhookNode(acero::ExecPlan& plan, const SkyhookSourceNodeOptions& options) {
-  const ConnectionPtr connection = Handles::Get(*options.connection);
+  const ConnectionPtr connection = ConnectionAccess::Get(*options.connection);
   const std::string bytes = WriteSubstrait(options.server_side_declaration);
   // Reading the plan back refuses now what the storage side would refuse later. It also leaves the
   // plan in a form that is easy to split.
@@ -191,7 +195,7 @@ arrow::Result<std::shared_ptr<SkyhookConnection>> MakeSkyhookConnection(
       arrow::acero::default_exec_factory_registry()->AddFactory(storage::kSkyhookFactory,
                                                                 storage::MakeSkyhookNode);
   ARROW_RETURN_NOT_OK(kRegistration);
-  return std::make_shared<SkyhookConnection>(storage::Handles::Open(settings));
+  return std::make_shared<SkyhookConnection>(storage::ConnectionAccess::Open(settings));
 } catch (const std::exception&) {
   return storage::StatusOfException();
 }

@@ -130,7 +130,7 @@ class StorageTable final : public RemoteTable {
   // Only Parquet fragments have a known number of rows, and they come first.
   bool IsColumnar() const override {
     return std::ranges::all_of(whole_->hosts, [](const HostTable& host) {
-      return host.table->parts.empty() || host.table->parts.back().rows >= 0;
+      return host.table->fragments.empty() || host.table->fragments.back().rows >= 0;
     });
   }
 

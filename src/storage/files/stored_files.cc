@@ -91,7 +91,7 @@ StoredFiles::StoredFiles(const std::string& name, TableFiles files)
   TypePartitions(stated, /*are_from_files=*/true, files_);
   info_.schema = UnionSchema(footers.stored_schema());
   AddRowGroups(footers, of_parquet);
-  for (const OtherFiles& others : others_) AddOtherParts(others);
+  for (const OtherFiles& others : others_) AddOtherFragments(others);
 }
 
 void StoredFiles::AddOtherFiles(const TablePtr& table, const std::vector<size_t>& positions) {
@@ -144,13 +144,13 @@ void StoredFiles::AddRowGroups(const pq::FileSet& footers, const std::vector<siz
   parquet_ = std::make_shared<const pq::FileSet>(std::move(viewed), info_.schema);
   info_.rows = static_cast<int64_t>(parquet_->rows());
   for (const pq::RowGroup& group : parquet_->groups()) {
-    info_.parts.push_back({static_cast<int64_t>(group.rows)});
+    info_.fragments.push_back({static_cast<int64_t>(group.rows)});
   }
   for (size_t column = 0; column < info_.schema->size(); ++column) {
     const pq::Zones& zones = parquet_->ZonesOf(column);
-    for (size_t i = 0; i < info_.parts.size(); ++i) {
-      info_.parts[i].AddBounds((*info_.schema)[column].type, zones.chunks[i].min,
-                               zones.chunks[i].max);
+    for (size_t i = 0; i < info_.fragments.size(); ++i) {
+      info_.fragments[i].AddBounds((*info_.schema)[column].type, zones.chunks[i].min,
+                                   zones.chunks[i].max);
     }
     if (!others_.empty()) continue;
     info_.distinct_values.push_back(std::llround(zones.summary.distinct.value_or(0)));
@@ -158,18 +158,18 @@ void StoredFiles::AddRowGroups(const pq::FileSet& footers, const std::vector<siz
   }
 }
 
-void StoredFiles::AddOtherParts(const OtherFiles& files) {
+void StoredFiles::AddOtherFragments(const OtherFiles& files) {
   info_.rows += static_cast<int64_t>(files.table->EstimateRows());
-  Part part;
+  TableFragment fragment;
   for (const Field& field : info_.schema->fields()) {
     const std::optional<size_t> partition = files_.FindPartition(field.name);
     const Value value = partition ? files_.partition_values[files.first_file][*partition] : Value();
-    part.AddBounds(field.type, value, value);
+    fragment.AddBounds(field.type, value, value);
   }
   const size_t items = files.table->Scan({})->items();
   for (size_t item = 0; item < items; ++item) {
-    other_parts_.push_back({&files, item});
-    info_.parts.push_back(part);
+    other_fragments_.push_back({&files, item});
+    info_.fragments.push_back(fragment);
   }
 }
 

@@ -29,13 +29,14 @@ class StoredFiles final : public Table {
   // The next three throw a query error for an unknown column, and unless the fragments exist and
   // are in ascending order.
 
-  /// Parts whose rows cannot pass the filters may be left out of the work items.
-  SourceSpecPtr ScanParts(const ScanRequest& request, const std::vector<int64_t>& parts) const;
+  /// Fragments whose rows cannot pass the filters may be left out of the work items.
+  SourceSpecPtr ScanFragments(const ScanRequest& request,
+                              const std::vector<int64_t>& fragments) const;
   /// Returns all rows of the fragments. A batch may be empty, and then lack a schema.
-  StreamPtr<Batch> Read(const std::vector<int64_t>& parts,
+  StreamPtr<Batch> Read(const std::vector<int64_t>& fragments,
                         const std::vector<std::string>& columns) const;
-  /// Returns the packets of a plain read; see plain_piece.h.
-  StreamPtr<Packet> PlainPackets(const std::vector<int64_t>& parts,
+  /// Returns the packets of a plain read; see plain_read.h.
+  StreamPtr<Packet> PlainPackets(const std::vector<int64_t>& fragments,
                                  const std::vector<std::string>& columns) const;
 
   std::string Describe() const override { return Cat("stored table '", info_.name, "'"); }
@@ -54,7 +55,7 @@ class StoredFiles final : public Table {
     TablePtr table;
     size_t first_file;  // A position in `files_`.
   };
-  struct OtherPart {
+  struct OtherFragment {
     const OtherFiles* files;
     size_t item;
   };
@@ -63,15 +64,15 @@ class StoredFiles final : public Table {
   SchemaPtr UnionSchema(const SchemaPtr& of_parquet) const;
   pq::FileView ViewOf(const pq::ParquetFile& file, size_t position) const;
   void AddRowGroups(const pq::FileSet& footers, const std::vector<size_t>& positions);
-  void AddOtherParts(const OtherFiles& files);
-  void CheckParts(const std::vector<int64_t>& parts) const;
+  void AddOtherFragments(const OtherFiles& files);
+  void CheckFragments(const std::vector<int64_t>& fragments) const;
   int64_t row_groups() const { return std::ssize(parquet_->groups()); }
 
   TableFiles files_;
   // The Parquet files, presented with the table's schema.
   std::shared_ptr<const pq::FileSet> parquet_;
   std::vector<OtherFiles> others_;
-  std::vector<OtherPart> other_parts_;
+  std::vector<OtherFragment> other_fragments_;
   TableInfo info_;
 };
 

@@ -1,4 +1,4 @@
-// How the parts of StoredFiles are read.
+// How the fragments of StoredFiles are read.
 #include <algorithm>
 
 #include "expr/cast.h"
@@ -57,17 +57,21 @@ class TwoScans final : public SourceSpec {
 // Reads files other than Parquet, and conforms their rows to the table's columns and types.
 class StoredFiles::OtherSource final : public Source {
  public:
-  OtherSource(const StoredFiles& table, std::vector<OtherPart> parts, SchemaPtr columns,
+  OtherSource(const StoredFiles& table, std::vector<OtherFragment> fragments, SchemaPtr columns,
               ChannelContext& context)
-      : table_(table), parts_(std::move(parts)), columns_(std::move(columns)), channel_(&context) {}
+      : table_(table),
+        fragments_(std::move(fragments)),
+        columns_(std::move(columns)),
+        channel_(&context) {}
 
   void Start(size_t item) override {
-    const OtherPart& part = parts_[item];
+    const OtherFragment& fragment = fragments_[item];
     source_.reset();
-    if (files_ != part.files) scan_ = part.files->table->Scan({StoredColumnsOf(*part.files)});
-    files_ = part.files;
+    if (files_ != fragment.files)
+      scan_ = fragment.files->table->Scan({StoredColumnsOf(*fragment.files)});
+    files_ = fragment.files;
     source_ = scan_->Open(channel_);
-    source_->Start(part.item);
+    source_->Start(fragment.item);
   }
 
   bool Next(Batch& out) override {
@@ -103,7 +107,7 @@ class StoredFiles::OtherSource final : public Source {
   }
 
   const StoredFiles& table_;
-  std::vector<OtherPart> parts_;
+  std::vector<OtherFragment> fragments_;
   SchemaPtr columns_;
   LoneChannel channel_;
   const OtherFiles* files_ = nullptr;
@@ -111,25 +115,26 @@ class StoredFiles::OtherSource final : public Source {
   std::unique_ptr<Source> source_;
 };
 
-void StoredFiles::CheckParts(const std::vector<int64_t>& parts) const {
+void StoredFiles::CheckFragments(const std::vector<int64_t>& fragments) const {
   int64_t previous = -1;
-  for (const int64_t part : parts) {
-    if (part <= previous || part >= std::ssize(info_.parts)) {
-      Fail(Fault::kQuery, "the table '", info_.name, "' has no part ", part, " after ", previous);
+  for (const int64_t fragment : fragments) {
+    if (fragment <= previous || fragment >= std::ssize(info_.fragments)) {
+      Fail(Fault::kQuery, "the table '", info_.name, "' has no fragment ", fragment, " after ",
+           previous);
     }
-    previous = part;
+    previous = fragment;
   }
 }
 
-SourceSpecPtr StoredFiles::ScanParts(const ScanRequest& request,
-                                     const std::vector<int64_t>& parts) const {
-  CheckParts(parts);
-  const auto others = std::ranges::lower_bound(parts, row_groups());
-  SourceSpecPtr of_parquet = ScanRowGroups(parquet_, request, {parts.begin(), others});
-  if (others == parts.end()) return of_parquet;
-  std::vector<OtherPart> places;
-  for (const int64_t part : std::span(others, parts.end())) {
-    places.push_back(other_parts_[part - row_groups()]);
+SourceSpecPtr StoredFiles::ScanFragments(const ScanRequest& request,
+                                         const std::vector<int64_t>& fragments) const {
+  CheckFragments(fragments);
+  const auto others = std::ranges::lower_bound(fragments, row_groups());
+  SourceSpecPtr of_parquet = ScanRowGroups(parquet_, request, {fragments.begin(), others});
+  if (others == fragments.end()) return of_parquet;
+  std::vector<OtherFragment> places;
+  for (const int64_t fragment : std::span(others, fragments.end())) {
+    places.push_back(other_fragments_[fragment - row_groups()]);
   }
   const auto open = [this, places](const SchemaPtr& columns, ChannelContext& context) {
     return std::make_unique<OtherSource>(*this, places, columns, context);
@@ -139,28 +144,29 @@ SourceSpecPtr StoredFiles::ScanParts(const ScanRequest& request,
 }
 
 SourceSpecPtr StoredFiles::Scan(ScanRequest request) const {
-  return ScanParts(request, PartsThatMayMatch(info_, request.filters));
+  return ScanFragments(request, FragmentsThatMayMatch(info_, request.filters));
 }
 
-StreamPtr<Batch> StoredFiles::Read(const std::vector<int64_t>& parts,
+StreamPtr<Batch> StoredFiles::Read(const std::vector<int64_t>& fragments,
                                    const std::vector<std::string>& columns) const {
   const SubplanRunPtr run = SubplanRun::Reading(info_.schema->Select(columns));
-  const SourceSpecPtr scan = ScanParts(run->scan_request(), parts);
+  const SourceSpecPtr scan = ScanFragments(run->scan_request(), fragments);
   return run->Scan(scan, 0, scan->items());
 }
 
-StreamPtr<Packet> StoredFiles::PlainPackets(const std::vector<int64_t>& parts,
+StreamPtr<Packet> StoredFiles::PlainPackets(const std::vector<int64_t>& fragments,
                                             const std::vector<std::string>& columns) const {
-  CheckParts(parts);
+  CheckFragments(fragments);
   const auto packets_of = [table = shared_from_this(), this,
-                           wanted = info_.schema->Select(columns)](int64_t part) {
-    const Packet chunks = part < row_groups() ? EncodeRowGroup(*parquet_, part, *wanted) : nullptr;
+                           wanted = info_.schema->Select(columns)](int64_t fragment) {
+    const Packet chunks =
+        fragment < row_groups() ? EncodeRowGroup(*parquet_, fragment, *wanted) : nullptr;
     if (chunks) return StreamOf<Packet>({chunks});
-    return Flattened<Packet, Packet>(Packed(Read({part}, wanted->names())), [](const Packet& rows) {
-      return StreamOf<Packet>({EncodePlainRows(rows)});
-    });
+    return Flattened<Packet, Packet>(
+        Packed(Read({fragment}, wanted->names())),
+        [](const Packet& rows) { return StreamOf<Packet>({EncodePlainRows(rows)}); });
   };
-  return Flattened<Packet, int64_t>(StreamOf(parts), packets_of);
+  return Flattened<Packet, int64_t>(StreamOf(fragments), packets_of);
 }
 
 }  // namespace tammar::internal::storage

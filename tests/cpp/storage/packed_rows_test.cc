@@ -125,8 +125,8 @@ TEST(SentKeys, AgreeWithTheWholeSetWithinTheirBounds) {
   whole.Test(*all, expected.data());
   for (size_t low = 0; low < kCount; low += 11) {
     for (size_t high = low; high < kCount; high += 29) {
-      const auto part = whole.Within(all->values<int64_t>()[low], all->values<int64_t>()[high]);
-      KeySet::Load(part->Save())->Test(*all, actual.data());
+      const auto fragment = whole.Within(all->values<int64_t>()[low], all->values<int64_t>()[high]);
+      KeySet::Load(fragment->Save())->Test(*all, actual.data());
       ASSERT_TRUE(std::equal(&actual[low], &actual[high] + 1, &expected[low]))
           << low << " " << high;
     }

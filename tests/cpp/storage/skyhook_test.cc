@@ -1,5 +1,5 @@
 // The node skyhook_source against a server in this process. A busy server makes it split the
-// declaration by parts, as Ceph does.
+// declaration by fragments, as Ceph does.
 #include "tammar/skyhook.h"
 
 #include <arrow/compute/api_aggregate.h>

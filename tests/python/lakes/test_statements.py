@@ -407,3 +407,19 @@ def test_an_error_hides_a_token_without_quotes(ctx, tmp_path, options):
     with pytest.raises(tammar.QueryError) as error:
         ctx.sql(f"attach '{tmp_path}' as c {options}")
     assert "hunter" not in str(error.value)
+
+
+def test_use_chooses_a_database_and_a_schema_as_in_duckdb(tmp_path):
+    ctx = tammar.Context()
+    ctx.sql("attach ? as lake (type delta)", params=[str(tmp_path)])
+    ctx.sql("create schema lake.s")
+    current = "select current_database(), current_schema(), current_setting('schema')"
+    for name, database, schema in [
+        ("lake", "lake", "main"),
+        ("s", "lake", "s"),
+        ("main", "lake", "main"),
+        ("memory", "memory", "main"),
+        ("lake.s", "lake", "s"),
+    ]:
+        ctx.sql(f"use {name}")
+        assert in_order(ctx.sql(current)) == [(database, schema, schema)]

@@ -223,11 +223,12 @@ void AddDialectArithmetic(Registry& registry) {
                                         {"multiply", '*'},
                                         {"divide", '/'},
                                         {"remainder", '%'}}) {
-    AddForDialects(registry, name, 2, Registry::kAnyCount,
-                   [operation = operation](SqlDialect dialect, const Nodes& args) {
-                     return BindOperator(dialect, operation, args);
-                   },
-                   {.strictness = ScalarProperties::Strictness::kAll, .keeps_variety = true});
+    AddForDialects(
+        registry, name, 2, Registry::kAnyCount,
+        [operation = operation](SqlDialect dialect, const Nodes& args) {
+          return BindOperator(dialect, operation, args);
+        },
+        {.strictness = ScalarProperties::Strictness::kAll, .preserves_cardinality = true});
   }
   registry.Add("spark_quotient", 2, 2, BindWholeQuotient);
   registry.AddRows(

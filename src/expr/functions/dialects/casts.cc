@@ -169,11 +169,12 @@ NodePtr DialectCast(SqlDialect dialect, const NodePtr& value, const Type& to, Ca
 
 void AddDialectCasts(Registry& registry) {
   // The second argument is a witness.
-  AddForDialects(registry, "cast", 2, 2,
-                 [](SqlDialect dialect, const Nodes& args) {
-                   return BindCast(dialect, args, CastMode::kStrict);
-                 },
-                 {.strictness = ScalarProperties::Strictness::kFirst, .keeps_variety = true});
+  AddForDialects(
+      registry, "cast", 2, 2,
+      [](SqlDialect dialect, const Nodes& args) {
+        return BindCast(dialect, args, CastMode::kStrict);
+      },
+      {.strictness = ScalarProperties::Strictness::kFirst, .preserves_cardinality = true});
   AddForDialects(registry, "try_cast", 2, 2, [](SqlDialect dialect, const Nodes& args) {
     return BindCast(dialect, args, CastMode::kTry);
   });

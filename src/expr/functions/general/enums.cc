@@ -31,8 +31,8 @@ NodePtr BindEnumRange(const Nodes& args) {
 NodePtr BindEnumCode(const Nodes& args) {
   if (!args[0]->type.is(TypeId::kEnum)) return nullptr;
   const size_t count = args[0]->type.categories().names().size();
-  const NodePtr codes = KernelNode(TypeId::kInt32, args,
-                                   [](Args values) { return Retag(values[0], TypeId::kInt32); });
+  const NodePtr codes = KernelNode(
+      TypeId::kInt32, args, [](Args values) { return Reinterpret(values[0], TypeId::kInt32); });
   if (count <= UINT8_MAX) return CastNode(codes, TypeId::kUInt8, CastMode::kTry);
   return CastNode(codes, count <= UINT16_MAX ? TypeId::kUInt16 : TypeId::kUInt32, CastMode::kTry);
 }

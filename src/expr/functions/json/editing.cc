@@ -64,7 +64,7 @@ class JsonEditor {
     const bool drops_repeats = edit_.replaces && steps.size() == 1;
     bool is_found = false;
     for (const JsonValue& key : old.keys()) {
-      const bool matches = key.Spells(*steps[0].key);
+      const bool matches = key.HasContent(*steps[0].key);
       if (!matches || (is_found && !drops_repeats)) {
         brackets.CopyMember(key);
       } else if (!is_found && !Removes(steps)) {

@@ -191,7 +191,7 @@ void AddStructs(Registry& registry) {
                [](const Nodes& args) { return StructNode(NamedArguments(args)); });
   registry.Add("row", 0, kAny, BindRow);
   // The parser turns a subscript into either name, depending on what is in the brackets.
-  registry.Declare("struct_extract list_extract array_extract", {.picks_field = true});
+  registry.Declare("struct_extract list_extract array_extract", {.extracts_field = true});
   registry.Add("struct_extract list_extract array_extract", 2, 2,
                [](const Nodes& args) { return BindField(args, IsRow(args[0]->type)); });
   registry.Add("struct_extract_at", 2, 2, [](const Nodes& args) { return BindField(args, true); });

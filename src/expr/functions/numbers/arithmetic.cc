@@ -227,7 +227,7 @@ void AddArithmetic(Registry& registry) {
                                   {"% mod", Op::kRemainder}}) {
     registry.Add(names, 2, 2, [op = op](const Nodes& args) { return BindArithmetic(op, args); });
     registry.Declare(names, {.strictness = ScalarProperties::Strictness::kAll,
-                             .keeps_variety = op == Op::kAdd || op == Op::kSubtract});
+                             .preserves_cardinality = op == Op::kAdd || op == Op::kSubtract});
   }
   registry.Add("neg subtract", 1, 1, BindNegation);
   registry.Add("pos add", 1, 1, [](const Nodes& args) {

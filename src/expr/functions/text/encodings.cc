@@ -144,7 +144,7 @@ void AddEncodings(Registry& registry) {
   add("url_encode", text, text, UrlEncode);
   add("url_decode", text, text, UrlDecode, Effect::kMayFail);
   registry.AddKernel("decode", {blob, text}, text, PlainKernel(text, DecodeUtf8), Effect::kMayFail);
-  registry.AddKernel("encode", {text}, blob, [=](Args args) { return Retag(args[0], blob); });
+  registry.AddKernel("encode", {text}, blob, [=](Args args) { return Reinterpret(args[0], blob); });
   // A negative number shows its two's complement, in 64 bits or in 128.
   const auto add_base = [&](Text names, uint64_t base) {
     registry.Add(names, 1, 1, [=](const Nodes& args) {

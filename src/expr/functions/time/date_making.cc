@@ -113,7 +113,7 @@ void AddDateMaking(Registry& registry) {
   registry.AddKernel("to_timestamp", {real}, Instant(), PlainKernel(Instant(), FromSeconds),
                      kMayFail);
   registry.Add("make_date", {count}, [](const Nodes& args) {
-    return RetagNode(CastNode(args[0], TypeId::kInt32), TypeId::kDate);
+    return ReinterpretNode(CastNode(args[0], TypeId::kInt32), TypeId::kDate);
   });
   const auto add_ticks = [&](Text names, const Type& ticks, const Type& result) {
     registry.Add(names, {count}, [=](const Nodes& args) {

@@ -141,7 +141,7 @@ NodePtr BindTicks(TimeUnit unit, const NodePtr& value) {
     const auto of_date = [=](int32_t days) { return count(Int128{days} * kNanosPerDay); };
     return RowNode(TypeId::kInt64, {finite}, of_date, kMayFail);
   }
-  if (value->type.unit() == unit) return RetagNode(finite, TypeId::kInt64);
+  if (value->type.unit() == unit) return ReinterpretNode(finite, TypeId::kInt64);
   const Int128 tick = NanosPerTick(value->type.unit());
   return RowNode(
       TypeId::kInt64, {finite}, [=](int64_t time) { return count(time * tick); }, kMayFail);

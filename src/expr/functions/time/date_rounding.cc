@@ -142,8 +142,8 @@ NodePtr BindTimeBucket(const Nodes& args) {
   Nodes moments = {args[0]};
   for (const NodePtr& arg : std::span(args).subspan(1)) {
     if (!IsSpan(*arg) && !Converts(*arg, TypeId::kTime)) return nullptr;
-    moments.push_back(IsSpan(*arg) ? arg
-                                   : RetagNode(CastNode(arg, TypeId::kTime), TypeId::kTimestamp));
+    moments.push_back(
+        IsSpan(*arg) ? arg : ReinterpretNode(CastNode(arg, TypeId::kTime), TypeId::kTimestamp));
   }
   const NodePtr start = BindBucket(moments);
   return start ? CastNode(start, TypeId::kTime) : nullptr;

@@ -79,7 +79,7 @@ OpenObject::OpenObject(const std::string& name, int64_t size, FetchRanges fetch)
   file_.SetView(std::move(view));
 }
 
-PlainPiece OpenObject::Fetch(const SchemaPtr& columns) const {
+FetchedRows OpenObject::Fetch(const SchemaPtr& columns) const {
   Ranges chunks;
   for (const Field& field : columns->fields()) {
     const std::optional<size_t> position = schema_->Find(field.name);
@@ -100,8 +100,8 @@ PlainPiece OpenObject::Fetch(const SchemaPtr& columns) const {
           bytes_->held_bytes()};
 }
 
-std::string ObjectName(const std::string& table_id, int64_t part) {
-  return Cat("tammar.", table_id, '.', part);
+std::string ObjectName(const std::string& table_id, int64_t fragment) {
+  return Cat("tammar.", table_id, '.', fragment);
 }
 
 std::string EncodeObject(const std::string& name, const Batch& rows) {

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "storage/fetched_file.h"
-#include "storage/plain_piece.h"
+#include "storage/plain_read.h"
 
 namespace tammar::internal::storage {
 
-std::string ObjectName(const std::string& table_id, int64_t part);
+std::string ObjectName(const std::string& table_id, int64_t fragment);
 
 /// Returns the types that the columns have once they are stored. Throws a query error for a column
 /// that cannot be stored.
@@ -25,7 +25,7 @@ class OpenObject {
 
   const SchemaPtr& schema() const { return schema_; }
   /// Fetches the chunks of `columns` with one request. The result may outlive this object.
-  PlainPiece Fetch(const SchemaPtr& columns) const;
+  FetchedRows Fetch(const SchemaPtr& columns) const;
 
  private:
   std::shared_ptr<FetchedFile> bytes_;

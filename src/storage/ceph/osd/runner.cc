@@ -65,7 +65,7 @@ std::string RowsReply(bool has_more, uint64_t rows, std::string_view packet) {
 
 std::string RunSubplan(const Request& request, const OpenObject& object) {
   const SubplanRunPtr run = SubplanRun::Of(request, {});
-  const StreamPtr<Batch> scanned = run->Scan(StreamOf<PlainPiece>({object.Fetch(run->inputs())}));
+  const StreamPtr<Batch> scanned = run->Scan(StreamOf<FetchedRows>({object.Fetch(run->inputs())}));
   const StreamPtr<Batch> result = Skipping(run->Compute(scanned), request.skip);
   Packer packer;
   size_t fitting_bytes = 0;
@@ -100,7 +100,7 @@ std::string RunInAcero(const Request& request, const OpenObject& object) {
   const auto scan = [&](const TableUse& use) -> OpenStream<ArrowBatch> {
     return [&object, columns = object.schema()->Select(use.names())] {
       return Exported(
-          SubplanRun::Reading(columns)->Scan(StreamOf<PlainPiece>({object.Fetch(columns)})));
+          SubplanRun::Reading(columns)->Scan(StreamOf<FetchedRows>({object.Fetch(columns)})));
     };
   };
   const auto running = RunPlan(BindTables(plan.root, scan), plan.names);
@@ -123,9 +123,10 @@ std::string Answer(std::string_view bytes, const char* shared) {
   const std::optional<Request> request = DecodeRequest(bytes.substr(sizeof object_size));
   const bool is_plan = request && (request->kind == Request::Kind::kSubplan ||
                                    request->kind == Request::Kind::kAcero);
-  if (!is_plan || request->parts.size() != 1) Fail(Fault::kQuery, "not a request for one object");
+  if (!is_plan || request->fragments.size() != 1)
+    Fail(Fault::kQuery, "not a request for one object");
   SharedObject source(shared);
-  const OpenObject object(ObjectName(request->table_id, request->parts[0]), object_size,
+  const OpenObject object(ObjectName(request->table_id, request->fragments[0]), object_size,
                           [&](const Ranges& ranges) { return source.Fetch(ranges); });
   return request->kind == Request::Kind::kSubplan ? RunSubplan(*request, object)
                                                   : RunInAcero(*request, object);

@@ -1,4 +1,4 @@
-#include "ops/join/lookup_join.h"
+#include "ops/join/prebuilt_join.h"
 
 #include <algorithm>
 
@@ -94,8 +94,8 @@ class PrebuiltSpec : public OperatorSpec {
 
 }  // namespace
 
-OperatorSpecPtr LookupJoinSpec(Batch right, const std::vector<JoinKey>& keys,
-                               const Settings& settings) {
+OperatorSpecPtr PrebuiltJoinSpec(Batch right, const std::vector<JoinKey>& keys,
+                                 const Settings& settings) {
   std::vector<ExprPtr> left_keys;
   std::vector<JoinIndex::Key> indexed;
   for (const JoinKey& key : keys) {

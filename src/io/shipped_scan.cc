@@ -1,4 +1,4 @@
-#include "io/dealt_scan.h"
+#include "io/shipped_scan.h"
 
 #include "io/plain_scan.h"
 
@@ -18,11 +18,11 @@ void SliceForArchive(const Batch& rows, std::vector<Batch>& slices) {
   SliceForArchive(rows.Slice(half, rows.rows - half), slices);
 }
 
-class RowsItem final : public DealtItem {
+class RowsItem final : public ShippedItem {
  public:
   explicit RowsItem(std::vector<Batch> batches) : batches_(std::move(batches)) {}
 
-  static DealtItemPtr Make(std::vector<Batch> batches) {
+  static ShippedItemPtr Make(std::vector<Batch> batches) {
     return std::make_shared<RowsItem>(std::move(batches));
   }
 
@@ -46,9 +46,9 @@ class RowsItem final : public DealtItem {
   std::vector<Batch> batches_;
 };
 
-class DealtSource final : public Source {
+class ShippedSource final : public Source {
  public:
-  DealtSource(const ItemMaker& make, SchemaPtr columns, const RunContext& run)
+  ShippedSource(const ItemMaker& make, SchemaPtr columns, const RunContext& run)
       : make_(make), columns_(std::move(columns)), run_(run) {}
 
   void Start(size_t item) override {
@@ -56,12 +56,12 @@ class DealtSource final : public Source {
     Begin(make_(item, columns_));
   }
   void StartDescribed(const WorkItem& item) override {
-    Begin(dynamic_cast<const DealtItem&>(item).shared_from_this());
+    Begin(dynamic_cast<const ShippedItem&>(item).shared_from_this());
   }
   bool Next(Batch& out) override { return batches_(out); }
 
  private:
-  void Begin(DealtItemPtr item) {
+  void Begin(ShippedItemPtr item) {
     batches_ = item->Open(columns_, run_);
     item_ = std::move(item);
   }
@@ -69,8 +69,8 @@ class DealtSource final : public Source {
   const ItemMaker& make_;
   SchemaPtr columns_;
   const RunContext& run_;
-  DealtItemPtr item_;
-  DealtItem::Batches batches_;
+  ShippedItemPtr item_;
+  ShippedItem::Batches batches_;
 };
 
 // Stands in for the table on a worker, which knows only its description and schema.
@@ -96,20 +96,20 @@ class PlaceholderTable final : public Table {
 
 SourceSpecPtr ScanWithoutItems(std::string description, const SchemaPtr& schema,
                                ScanRequest request, size_t items) {
-  return DealtScan(std::move(description), schema, std::move(request), items, nullptr);
+  return ShippedScan(std::move(description), schema, std::move(request), items, nullptr);
 }
 
-class DealtSpec final : public SourceSpec {
+class ShippedSpec final : public SourceSpec {
  public:
-  DealtSpec(std::string description, const SchemaPtr& schema, ScanRequest request, size_t items,
-            ItemMaker make)
+  ShippedSpec(std::string description, const SchemaPtr& schema, ScanRequest request, size_t items,
+              ItemMaker make)
       : read_(ColumnsToRead(*schema, request)),
         table_(std::make_shared<PlaceholderTable>(std::move(description), read_)),
         request_(std::move(request)),
         make_(std::move(make)),
         scan_(PlainScan(table_, request_, items,
                         [this](const SchemaPtr& columns, ChannelContext& context) {
-                          return std::make_unique<DealtSource>(make_, columns, context.run());
+                          return std::make_unique<ShippedSource>(make_, columns, context.run());
                         })) {}
 
   std::string Describe() const override { return scan_->Describe(); }
@@ -137,12 +137,12 @@ class DealtSpec final : public SourceSpec {
 
 }  // namespace
 
-DealtItemPtr ItemOfRows(Batch rows) { return RowsItem::Make({std::move(rows)}); }
+ShippedItemPtr ItemOfRows(Batch rows) { return RowsItem::Make({std::move(rows)}); }
 
-SourceSpecPtr DealtScan(std::string description, const SchemaPtr& schema, ScanRequest request,
-                        size_t items, ItemMaker make) {
-  return std::make_shared<DealtSpec>(std::move(description), schema, std::move(request), items,
-                                     std::move(make));
+SourceSpecPtr ShippedScan(std::string description, const SchemaPtr& schema, ScanRequest request,
+                          size_t items, ItemMaker make) {
+  return std::make_shared<ShippedSpec>(std::move(description), schema, std::move(request), items,
+                                       std::move(make));
 }
 
 }  // namespace tammar::internal

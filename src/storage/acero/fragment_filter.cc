@@ -55,12 +55,12 @@ ExprPtr ImpliedBy(const cp::Expression& filter, const arrow::Schema& declared,
 
 }  // namespace
 
-std::vector<int64_t> PartsForUse(const TableInfo& table, const TableUse& use) {
+std::vector<int64_t> FragmentsForUse(const TableInfo& table, const TableUse& use) {
   std::vector<ExprPtr> filters;
   for (const cp::Expression& filter : use.filters) {
     filters.push_back(ImpliedBy(filter, *use.schema, *table.schema));
   }
-  return PartsThatMayMatch(table, filters);
+  return FragmentsThatMayMatch(table, filters);
 }
 
 }  // namespace tammar::internal::storage

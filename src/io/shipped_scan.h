@@ -9,7 +9,7 @@
 namespace tammar::internal {
 
 /// A work item that can be read without its table.
-class DealtItem : public WorkItem, public std::enable_shared_from_this<DealtItem> {
+class ShippedItem : public WorkItem, public std::enable_shared_from_this<ShippedItem> {
  public:
   /// Yields one batch for each call, and returns false at the end. It may refer to this item and to
   /// `run`.
@@ -19,18 +19,18 @@ class DealtItem : public WorkItem, public std::enable_shared_from_this<DealtItem
   virtual Batches Open(const SchemaPtr& columns, const RunContext& run) const = 0;
 };
 
-using DealtItemPtr = std::shared_ptr<const DealtItem>;
+using ShippedItemPtr = std::shared_ptr<const ShippedItem>;
 
 /// Returns an item that holds `rows` itself.
-DealtItemPtr ItemOfRows(Batch rows);
+ShippedItemPtr ItemOfRows(Batch rows);
 
 /// Makes the item with the given number. `columns` is the result of ColumnsToRead. It must be
 /// thread-safe.
-using ItemMaker = std::function<DealtItemPtr(size_t item, const SchemaPtr& columns)>;
+using ItemMaker = std::function<ShippedItemPtr(size_t item, const SchemaPtr& columns)>;
 
 /// The scan filters and projects as PlainScan does, on whichever worker reads an item.
 /// `description` describes the table, and `schema` has at least the columns that `request` names.
-SourceSpecPtr DealtScan(std::string description, const SchemaPtr& schema, ScanRequest request,
-                        size_t items, ItemMaker make);
+SourceSpecPtr ShippedScan(std::string description, const SchemaPtr& schema, ScanRequest request,
+                          size_t items, ItemMaker make);
 
 }  // namespace tammar::internal

@@ -1,6 +1,6 @@
 // A packet begins with its PlainPacketKind. For a row group, a compressed header follows, and then
 // the bytes of the file ranges that the header lists.
-#include "storage/plain_piece.h"
+#include "storage/plain_read.h"
 
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
@@ -146,16 +146,16 @@ Packet EncodePlainRows(const Packet& rows) {
   return out.Finish();
 }
 
-PlainPiece DecodePlainPiece(const Packet& packet, const SchemaPtr& columns) {
+FetchedRows DecodePlainPacket(const Packet& packet, const SchemaPtr& columns) {
   Unpacker in{std::string_view(*packet)};
-  PlainPiece piece{.bytes = static_cast<size_t>(packet->size())};
+  FetchedRows fetched{.bytes = static_cast<size_t>(packet->size())};
   if (static_cast<PlainPacketKind>(in.TakeNumber()) == PlainPacketKind::kRows) {
-    piece.rows = arrow::SliceBuffer(packet, 1);
+    fetched.rows = arrow::SliceBuffer(packet, 1);
   } else {
-    piece.parquet = std::make_shared<const pq::FileSet>(
+    fetched.parquet = std::make_shared<const pq::FileSet>(
         std::vector{DecodeRowGroup(packet, in, *columns)}, columns);
   }
-  return piece;
+  return fetched;
 }
 
 }  // namespace tammar::internal::storage

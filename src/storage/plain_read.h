@@ -9,7 +9,7 @@
 namespace tammar::internal::storage {
 
 /// The rows of one packet or object. Either `parquet` or `rows` is set.
-struct PlainPiece {
+struct FetchedRows {
   /// One row group whose column chunks are in memory. Its schema is the requested columns.
   std::shared_ptr<const pq::FileSet> parquet;
   /// Packed rows; see packed_rows.h.
@@ -18,7 +18,7 @@ struct PlainPiece {
   size_t bytes = 0;
 };
 
-inline size_t BytesIn(const PlainPiece& piece) { return piece.bytes; }
+inline size_t BytesIn(const FetchedRows& fetched) { return fetched.bytes; }
 
 /// Returns a packet with the chunks of `columns` in a row group of `files`. Returns null if the
 /// chunks are too large for one packet, or smaller than the footer that must go with them. The
@@ -28,6 +28,6 @@ Packet EncodeRowGroup(const pq::FileSet& files, size_t group, const Schema& colu
 Packet EncodePlainRows(const Packet& rows);
 
 /// Decodes either kind of packet. Throws a data error if it is malformed.
-PlainPiece DecodePlainPiece(const Packet& packet, const SchemaPtr& columns);
+FetchedRows DecodePlainPacket(const Packet& packet, const SchemaPtr& columns);
 
 }  // namespace tammar::internal::storage

@@ -11,11 +11,11 @@
 namespace tammar::internal {
 
 /// Holds this process's slices, and fetches batches from those of other workers. Thread-safe.
-class StoredPieces {
+class DatasetStore {
  public:
-  static StoredPieces& Here();
+  static DatasetStore& Here();
 
-  struct Piece {
+  struct Slice {
     SchemaPtr schema;
     /// Each batch with its origin (ChannelContext::origin).
     std::vector<std::pair<size_t, HeldBatchPtr>> batches;
@@ -25,11 +25,11 @@ class StoredPieces {
   void Attach(std::string address, std::weak_ptr<Network> network);
 
   void Open(DatasetId dataset);
-  /// Drops the piece unless the dataset is open: a cancelled query may finish it after Forget.
-  void Put(DatasetId dataset, ChannelId id, Piece piece);
-  std::vector<PieceIndex> List(DatasetId dataset) const;
+  /// Drops the slice unless the dataset is open: a cancelled query may finish it after Forget.
+  void Put(DatasetId dataset, ChannelId id, Slice slice);
+  std::vector<SliceIndex> List(DatasetId dataset) const;
   /// Removes and returns the slices so far. The dataset stays open.
-  std::map<ChannelId, Piece> Take(DatasetId dataset);
+  std::map<ChannelId, Slice> Take(DatasetId dataset);
   void Forget(DatasetId dataset);
   /// Answers another process's Fetch. Throws an I/O error if the batch is not here.
   Packet Answer(const FetchBatch& wanted) const;
@@ -45,18 +45,18 @@ class StoredPieces {
   mutable std::mutex mutex_;
   std::string address_;
   std::weak_ptr<Network> network_;
-  std::map<DatasetId, std::map<ChannelId, Piece>> datasets_;
+  std::map<DatasetId, std::map<ChannelId, Slice>> datasets_;
 };
 
-/// Keeps each channel's input as a piece of `dataset`, under the name (`actor`, channel).
+/// Keeps each channel's input as a slice of `dataset`, under the name (`actor`, channel).
 OperatorSpecPtr StoreSpec(DatasetId dataset, ActorId actor);
 
-/// A worker's address, and its name for the piece.
+/// A worker's address, and its name for the slice.
 using StoredCopy = std::pair<std::string, ChannelId>;
 
 /// A slice as the driver knows it.
-struct StoredPiece {
-  PieceIndex index;
+struct StoredSlice {
+  SliceIndex index;
   std::vector<StoredCopy> copies;
 };
 

@@ -9,7 +9,7 @@ namespace tammar::internal {
 /// Indexes `right`, which must be compact, on this thread. The operator takes the left rows, and
 /// emits their columns and then those of `right`. The two sides of each key must have one type. The
 /// spec cannot be sent to workers.
-OperatorSpecPtr LookupJoinSpec(Batch right, const std::vector<JoinKey>& keys,
-                               const Settings& settings);
+OperatorSpecPtr PrebuiltJoinSpec(Batch right, const std::vector<JoinKey>& keys,
+                                 const Settings& settings);
 
 }  // namespace tammar::internal

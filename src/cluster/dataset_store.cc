@@ -1,4 +1,4 @@
-#include "cluster/stored_pieces.h"
+#include "cluster/dataset_store.h"
 
 #include "cluster/blocking_queue.h"
 #include "core/batch_codec.h"
@@ -21,7 +21,7 @@ class Store : public Operator {
   void Push(Batch batch, int /*stream*/) override {
     constexpr size_t kBatchBytes = size_t{8} << 20;
     if (!open_) {
-      piece_.schema = batch.schema;
+      slice_.schema = batch.schema;
       open_.emplace(batch.schema);
     }
     if (origin_ != context_.origin() || open_->bytes() > kBatchBytes) Seal();
@@ -32,8 +32,8 @@ class Store : public Operator {
 
   void Finish(int /*stream*/) override {
     Seal();
-    StoredPieces::Here().Put(options_.dataset, {options_.actor, context_.channel()},
-                             std::move(piece_));
+    DatasetStore::Here().Put(options_.dataset, {options_.actor, context_.channel()},
+                             std::move(slice_));
     finished_ = true;
   }
 
@@ -46,12 +46,12 @@ class Store : public Operator {
     const auto batch =
         std::make_shared<const HeldBatch>(open_->Finish(), run.memory, run.settings.spill_dir);
     if (batch->is_spilled()) run.bytes_spilled += batch->bytes();
-    piece_.batches.emplace_back(origin_, batch);
+    slice_.batches.emplace_back(origin_, batch);
   }
 
   const StoreOptions& options_;
   ChannelContext& context_;
-  StoredPieces::Piece piece_;
+  DatasetStore::Slice slice_;
   std::optional<BatchBuilder> open_;
   size_t origin_ = 0;
   bool finished_ = false;
@@ -59,72 +59,72 @@ class Store : public Operator {
 
 }  // namespace
 
-StoredPieces& StoredPieces::Here() {
-  static auto* const kHere = new StoredPieces;
+DatasetStore& DatasetStore::Here() {
+  static auto* const kHere = new DatasetStore;
   return *kHere;
 }
 
-void StoredPieces::Attach(std::string address, std::weak_ptr<Network> network) {
+void DatasetStore::Attach(std::string address, std::weak_ptr<Network> network) {
   const std::scoped_lock lock(mutex_);
   address_ = std::move(address);
   network_ = std::move(network);
 }
 
-bool StoredPieces::IsHere(const std::string& address) const {
+bool DatasetStore::IsHere(const std::string& address) const {
   const std::scoped_lock lock(mutex_);
   return address == address_;
 }
 
-void StoredPieces::Open(DatasetId dataset) {
+void DatasetStore::Open(DatasetId dataset) {
   const std::scoped_lock lock(mutex_);
   datasets_.try_emplace(dataset);
 }
 
-void StoredPieces::Put(DatasetId dataset, ChannelId id, Piece piece) {
+void DatasetStore::Put(DatasetId dataset, ChannelId id, Slice slice) {
   const std::scoped_lock lock(mutex_);
-  if (datasets_.contains(dataset)) datasets_[dataset][id] = std::move(piece);
+  if (datasets_.contains(dataset)) datasets_[dataset][id] = std::move(slice);
 }
 
-std::vector<PieceIndex> StoredPieces::List(DatasetId dataset) const {
+std::vector<SliceIndex> DatasetStore::List(DatasetId dataset) const {
   const std::scoped_lock lock(mutex_);
-  std::vector<PieceIndex> indices;
+  std::vector<SliceIndex> indices;
   if (!datasets_.contains(dataset)) return indices;
-  for (const auto& [id, piece] : datasets_.at(dataset)) {
-    PieceIndex& index = indices.emplace_back(PieceIndex{id, piece.schema, {}});
-    for (const auto& [origin, batch] : piece.batches) {
+  for (const auto& [id, slice] : datasets_.at(dataset)) {
+    SliceIndex& index = indices.emplace_back(SliceIndex{id, slice.schema, {}});
+    for (const auto& [origin, batch] : slice.batches) {
       index.batches.push_back({origin, batch->rows(), batch->bytes()});
     }
   }
   return indices;
 }
 
-std::map<ChannelId, StoredPieces::Piece> StoredPieces::Take(DatasetId dataset) {
+std::map<ChannelId, DatasetStore::Slice> DatasetStore::Take(DatasetId dataset) {
   const std::scoped_lock lock(mutex_);
   return std::exchange(datasets_.at(dataset), {});
 }
 
-void StoredPieces::Forget(DatasetId dataset) {
+void DatasetStore::Forget(DatasetId dataset) {
   const std::scoped_lock lock(mutex_);
   datasets_.erase(dataset);
 }
 
-Batch StoredPieces::Get(const FetchBatch& wanted) const {
+Batch DatasetStore::Get(const FetchBatch& wanted) const {
   HeldBatchPtr batch;
   try {
     const std::scoped_lock lock(mutex_);
-    batch = datasets_.at(wanted.dataset).at(wanted.piece).batches.at(wanted.index).second;
+    batch = datasets_.at(wanted.dataset).at(wanted.slice).batches.at(wanted.index).second;
   } catch (const std::out_of_range&) {
     Fail(Fault::kIo, "the worker does not hold that batch");
   }
   return batch->Read(batch->schema()->Select(wanted.columns));
 }
 
-Packet StoredPieces::Answer(const FetchBatch& wanted) const {
+Packet DatasetStore::Answer(const FetchBatch& wanted) const {
   const EncodedBatch encoded = EncodeBatch(Get(wanted));
   return {ToBytes(OutputHeader{.schema = encoded.schema, .rows = encoded.rows}), encoded.bytes};
 }
 
-Batch StoredPieces::Fetch(const std::string& address, const FetchBatch& wanted,
+Batch DatasetStore::Fetch(const std::string& address, const FetchBatch& wanted,
                           std::shared_ptr<Network> network) const {
   constexpr std::chrono::seconds kTimeout{10};
   if (IsHere(address)) return Get(wanted);
