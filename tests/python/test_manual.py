@@ -16,7 +16,8 @@ import tammar
 from tools import chart, manual
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+DOCS = sorted(ROOT.glob("docs/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS]
 DEFAULT_SERVER = "grpc://127.0.0.1:7410"
 
 
@@ -34,7 +35,10 @@ def blocks(page, *languages):
 
 
 class Shell:
-    """Has `tammar`, and moves a server to a free port, where it runs until `stack` closes."""
+    """Runs a page's shell commands with this tree's `tammar`.
+
+    A storage server is moved to a free port, and runs until `stack` closes.
+    """
 
     def __init__(self, stack):
         self.stack, self.server = stack, DEFAULT_SERVER
@@ -64,13 +68,17 @@ class Shell:
 
 @each_page(lambda page: blocks(page, "python"))
 def test_code_runs(page, tmp_path, monkeypatch, capsys):
-    """A block of text is what the block before it prints. Other pages' commands need machines."""
+    """A `text` block must equal what the block before it prints.
+
+    Shell commands run only in the tutorial, because other pages' need clouds or clusters.
+    """
+    languages = ["python", "text", "sh"] if page.name == "tutorial.md" else ["python", "text"]
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
     printed = None
     with ExitStack() as stack:
         shell = Shell(stack)
-        for block in blocks(page, "python", "text", *["sh"] * (page.name == "tutorial.md")):
+        for block in blocks(page, *languages):
             if block.info == "text":
                 assert printed == block.content
             elif block.info == "sh":
@@ -100,8 +108,9 @@ def test_links_hold(page):
 
 
 def test_the_readme_lists_every_page_and_the_code_names_no_other():
-    pages = {page.name for page in PAGES[1:]}
-    assert set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[0].read_text())) == pages
+    pages = {page.name for page in DOCS}
+    readme = (ROOT / "README.md").read_text()
+    assert set(re.findall(r"\(docs/([\w-]+\.md)", readme)) == pages
     for pattern in "python/**/*.py", "include/**/*.h", "src/**/*.h", "src/**/*.cc":
         for source in ROOT.glob(pattern):
             assert set(re.findall(r"docs/([\w-]+\.md)", source.read_text())) <= pages, source
