@@ -66,22 +66,7 @@ include(cmake/Ceph.cmake)
 include(cmake/Fuzz.cmake)
 
 if(TAMMAR_PYTHON)
-  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-  tammar_sources(binding_sources "${PROJECT_SOURCE_DIR}/src/bindings" GLOB)
-  execute_process(
-    COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
-    OUTPUT_STRIP_TRAILING_WHITESPACE OUTPUT_VARIABLE nanobind_ROOT)
-  find_package(nanobind CONFIG REQUIRED)
-  nanobind_add_module(_core NOSTRIP NB_SUPPRESS_WARNINGS ${binding_sources})
-  target_include_directories(_core PRIVATE src)
-  target_link_libraries(_core PRIVATE tammar)
-  set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/arrow-libraries")
-  if(SKBUILD)
-    install(TARGETS _core LIBRARY DESTINATION tammar)
-  else()
-    set_target_properties(_core PROPERTIES
-      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_SOURCE_DIR}/python/tammar")
-  endif()
+  include(cmake/Python.cmake)
 endif()
 
 if(NOT SKBUILD)

@@ -24,6 +24,7 @@ import polars as pl
 import pyarrow as pa
 
 import tammar
+from tammar import _core
 
 ROWS = 20_000
 KEYS = 1000
@@ -192,7 +193,7 @@ def live_memory() -> dict[str, float]:
     mallinfo.restype = MallocInfo
     fields = mallinfo().fields
     mapped, in_use = fields[4], fields[7]
-    heap = mapped + in_use + pa.total_allocated_bytes()
+    heap = mapped + in_use + pa.total_allocated_bytes() + _core.arrow_allocated_bytes()
     return {"heap MB": heap / 1e6, "Python objects": sys.getallocatedblocks()}
 
 

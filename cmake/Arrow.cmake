@@ -86,20 +86,21 @@ foreach(name ${copied_libraries})
   tammar_copy_arrow_library(${name})
 endforeach()
 
-# A wheel holds the libraries beside the Python module. `cmake --install` adds the headers.
+# The Python package holds the libraries and headers itself, so that users can build plugins.
 if(SKBUILD)
-  set(library_destination tammar/arrow-libraries)
+  set(library_destination tammar/cpp-files/lib)
+  set(header_destination tammar/cpp-files/include)
 else()
   set(library_destination "${CMAKE_INSTALL_LIBDIR}/tammar")
   set(header_destination "${CMAKE_INSTALL_INCLUDEDIR}/tammar-arrow")
-  install(DIRECTORY "${TAMMAR_PYARROW_DIR}/include/" DESTINATION "${header_destination}")
-  target_include_directories(arrow SYSTEM INTERFACE "$<INSTALL_INTERFACE:${header_destination}>")
 endif()
 file(GLOB licences "${TAMMAR_PYARROW_DIR}-*.dist-info/licenses/*")
 install(FILES ${licences} DESTINATION "${library_destination}")
 install(DIRECTORY "${TAMMAR_ARROW_DIR}/" DESTINATION "${library_destination}")
+install(DIRECTORY "${TAMMAR_PYARROW_DIR}/include/" DESTINATION "${header_destination}")
 
-target_include_directories(arrow SYSTEM INTERFACE "$<BUILD_INTERFACE:${TAMMAR_PYARROW_DIR}/include>")
+target_include_directories(arrow SYSTEM INTERFACE
+  "$<BUILD_INTERFACE:${TAMMAR_PYARROW_DIR}/include>" "$<INSTALL_INTERFACE:${header_destination}>")
 foreach(name ${linked_libraries})
   set(file "libtammar_${name}${library_suffix}")
   target_link_libraries(arrow INTERFACE

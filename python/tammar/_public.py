@@ -1,6 +1,7 @@
 """The package's public names."""
 
 from tammar._api.context import Context, QuokkaContext
+from tammar._api.cpp_files import get_cpp_dir
 from tammar._api.python_executors import ConcatThenSQLExecutor, UDFExecutor
 from tammar._api.storage import StorageConnection
 from tammar._api.task_graph import TaskGraph
@@ -220,6 +221,7 @@ __all__ = [
     "connect",
     "get_cluster_from_docker_head",
     "get_cluster_from_ip",
+    "get_cpp_dir",
     "lit",
     "paramstyle",
     "stop_cluster",

@@ -1,5 +1,6 @@
 #include "tammar/plugin.h"
 
+#include <arrow/config.h>
 #include <dlfcn.h>
 
 #include "api/access.h"
@@ -9,6 +10,18 @@
 namespace tammar {
 namespace {
 
+// Arrow's classes change between major versions, so a plugin that links another one would crash.
+// The PyArrow that its author has installed is an easy one to link by mistake.
+void CheckArrowVersion(void* handle, const std::string& library) {
+  // This is arrow::GetBuildInfo, which dlsym finds in whichever Arrow the plugin depends on.
+  void* const symbol = dlsym(handle, "_ZN5arrow12GetBuildInfoEv");
+  if (symbol == nullptr) return;
+  const int linked = reinterpret_cast<decltype(&arrow::GetBuildInfo)>(symbol)().version_major;
+  if (linked == ARROW_VERSION_MAJOR) return;
+  internal::Fail(Fault::kIo, "the plugin '", library, "' links Arrow ", linked,
+                 ": build it again with Tammar's copy of Arrow ", ARROW_VERSION_MAJOR);
+}
+
 struct PluginEntry {
   std::string library;
   std::string name;
@@ -17,6 +30,7 @@ struct PluginEntry {
   void* Find(const std::string& kind) const {
     void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle == nullptr) internal::Fail(Fault::kIo, "cannot load the plugin: ", dlerror());
+    CheckArrowVersion(handle, library);
     return dlsym(handle, internal::Cat("tammar_", kind, '_', name).c_str());
   }
 

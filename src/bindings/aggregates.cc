@@ -1,4 +1,4 @@
-// Users' aggregates. Python's arrive as the callable of python/tammar/_user_aggregate.py.
+// Users' aggregates. Python's arrive as the callable of python/tammar/_user_code/aggregates.py.
 #include <arrow/array/array_base.h>
 #include <arrow/table.h>
 

@@ -1,4 +1,6 @@
 // Defines the module, and translates the engine's errors into Python's exceptions.
+#include <arrow/memory_pool.h>
+
 #include "bindings/module.h"
 
 #include "bindings/interpreter.h"
@@ -48,6 +50,9 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(
       bindings::TranslateError, nanobind::module_::import_("tammar._errors").release().ptr());
+  // PyArrow's count of allocated bytes does not cover the engine's copy of Arrow.
+  module.def("arrow_allocated_bytes",
+             [] { return arrow::default_memory_pool()->bytes_allocated(); });
   bindings::BindCluster(module);
   bindings::BindExpressions(module);
   bindings::BindAggregates(module);

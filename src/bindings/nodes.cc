@@ -1,5 +1,5 @@
 // Readers, executors, functions and routing. Python's user code arrives as the plain callables of
-// python/tammar/_user_code.py.
+// python/tammar/_user_code/adapters.py.
 #include "bindings/convert.h"
 #include "bindings/interpreter.h"
 #include "core/portable_function.h"

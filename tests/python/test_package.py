@@ -1,4 +1,4 @@
-"""What the installed package promises beyond its calls: its stubs, and the libraries that it loads."""
+"""What the package promises beyond its calls: its stubs, and the libraries that it loads."""
 
 import ast
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from nanobind.stubgen import StubGen
 
+import tammar
 from tammar import _core
 
 ROOT = Path(__file__).parents[2]
@@ -33,6 +34,17 @@ def test_librados_is_loaded_only_for_a_pool(tmp_path, monkeypatch):
     assert python("-m", "tammar", "sql", "select 6 * 7").returncode == 0
     refusal = python("-m", "tammar", "storage", "ls", "ceph://data").stderr
     assert "Ceph pools need librados: install the package librados2" in refusal
+
+
+def test_a_plugin_that_links_another_arrow_is_refused(tmp_path):
+    (tmp_path / "plugin.cc").write_text("""
+        namespace arrow {
+        struct BuildInfo { int version, version_major; };
+        const BuildInfo& GetBuildInfo() { static BuildInfo info{22000000, 22}; return info; }
+        }""")
+    subprocess.run(["c++", "-shared", "-fPIC", "plugin.cc"], cwd=tmp_path, check=True)
+    with pytest.raises(tammar.FileError, match="links Arrow 22: build it again"):
+        tammar.PluginExecutor(tmp_path / "a.out", "any")
 
 
 def test_a_worker_starts_without_the_sql_parser():

@@ -54,12 +54,11 @@ def scratch_files(pid):
 
 def built_plugin(example, folder):
     root = Path(__file__).parents[3]
-    arrow = Path(pa.get_library_dirs()[0])
+    cpp = Path(tammar.get_cpp_dir())
     library = folder / "plugin.so"
     compiler = [*os.environ.get("CXX", "c++").split(), "-std=c++20", "-shared", "-fPIC"]
-    sources = [root / "examples" / example, min(arrow.glob("libarrow.so.*"))]
-    includes = ["-I", root / "include", "-I", pa.get_include()]
-    subprocess.run([*compiler, *includes, *sources, "-o", library], check=True)
+    sources = [root / "examples" / example, *cpp.glob("lib/libtammar_arrow.so.*")]
+    subprocess.run([*compiler, "-I", cpp / "include", *sources, "-o", library], check=True)
     return library
 
 

@@ -172,12 +172,15 @@ def test_ctrl_c_ends_the_wait_for_a_stream(ctx):
 
 
 def test_a_stream_larger_than_memory_waits_on_disk(ctx):
-    before = pa.total_allocated_bytes()
+    def allocated():
+        return pa.total_allocated_bytes() + tammar._core.arrow_allocated_bytes()
+
+    before = allocated()
     ctx.set_config("memory_limit", "32MB")
     rows = ctx.from_arrow(stream_of(range(200), 100_000))
     for _ in range(2):
         assert rows.agg_sql("sum(id)").collect().item() == totals_of_range(20_000_000)[1]
-    assert pa.total_allocated_bytes() - before < 64 << 20
+    assert allocated() - before < 64 << 20
 
 
 def test_a_job_takes_a_stream_and_refuses_what_may_change(ctx, tmp_path):
