@@ -40,22 +40,25 @@ test: .venv/installed .venv/dbt/installed
 bench: build
 	.venv/bin/python -m bench$(OF:%=.%) $(ARGS)
 
-# The sanitizers see only memory that comes from malloc.
+# Each sanitizer has an unoptimised build of its own. They see only memory that comes from malloc.
 fuzz sanitize-address sanitize-thread: export ARROW_DEFAULT_MEMORY_POOL := system
+FLAGS_address := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+FLAGS_thread := -fsanitize=thread
+configure_sanitizer = $(configure) -B build/$(1) -DTAMMAR_TESTS=ON -DTAMMAR_PYTHON=OFF \
+	-DTAMMAR_CEPH=OFF -DCMAKE_REQUIRE_FIND_PACKAGE_GTest=ON -DCMAKE_BUILD_TYPE=None \
+	-DCMAKE_CXX_FLAGS="$(FLAGS_$(1)) -g1"
 
 sanitize: sanitize-address sanitize-thread
-sanitize-address: FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
-sanitize-thread: FLAGS := -fsanitize=thread
 sanitize-address sanitize-thread: sanitize-%: .venv/installed
-	@$(configure) -B build/$* -DTAMMAR_TESTS=ON -DTAMMAR_PYTHON=OFF -DTAMMAR_CEPH=OFF \
-		-DCMAKE_REQUIRE_FIND_PACKAGE_GTest=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$(FLAGS) -g1"
+	@$(call configure_sanitizer,$*)
 	@$(call compile,build/$*)
-	$(call ctest,build/$*)
+	$(call ctest,build/$*) $(ARGS)
 
 # For example: make fuzz ARGS="100000 7 csv" runs that many trials of one target, from seed 7.
-fuzz: build/build.ninja
-	@$(call compile,build) --target fuzz
-	build/fuzz $(ARGS)
+fuzz: .venv/installed
+	@$(call configure_sanitizer,address)
+	@$(call compile,build/address) --target fuzz
+	build/address/tests/fuzz/fuzz $(ARGS)
 
 # Builds for 64-bit Arm, and runs the C++ tests under emulation.
 for_arm = --toolchain "$(CURDIR)/cmake/aarch64.cmake"

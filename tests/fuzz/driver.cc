@@ -1,10 +1,12 @@
 // Usage: fuzz [TRIALS [FIRST_SEED [TARGET]]]. A seed alone decides its trial.
 #include <arrow/memory_pool.h>
 #include <sanitizer/common_interface_defs.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 
 #include "core/error.h"
 #include "fuzz.h"
@@ -84,6 +86,12 @@ void Mutate(std::string& bytes, std::string_view alphabet, bool keeps_size, Rand
         bytes.erase(at, Below(4, random) == 0 ? bytes.size() : piece.size());
     }
   }
+}
+
+DataFile FileOf(const std::string& bytes) {
+  static const std::string kPath = Cat("/dev/fd/", memfd_create("input", 0));
+  std::ofstream(kPath, std::ios::binary) << bytes;
+  return {.path = kPath, .size = std::ssize(bytes), .modified_nanos = DataFile::kNeverModified};
 }
 
 void Expect(bool holds, std::string_view what) {

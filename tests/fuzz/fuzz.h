@@ -11,13 +11,13 @@ namespace tammar::internal::fuzz {
 
 using Random = std::mt19937_64;
 
-/// Up to but not including `bound`, which must be positive.
+/// Returns a number from 0 up to but not including `bound`, which must be positive.
 inline size_t Below(size_t bound, Random& random) { return random() % bound; }
 
 /// Makes a few changes, and in one call of eight none. New bytes often come from `alphabet`.
 void Mutate(std::string& bytes, std::string_view alphabet, bool keeps_size, Random& random);
 
-/// A file for OpenFile, until the next call.
+/// Returns a file that holds `bytes` until the next call.
 DataFile FileOf(const std::string& bytes);
 
 /// Ends the program with a message that names the trial, unless `holds`.
