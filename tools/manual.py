@@ -33,7 +33,7 @@ _TOPICS = {
     "Serving": "_flight_sql.server",
     "Errors": "tammar",
 }
-"""The modules of each part of the API page."""
+"""The modules of each section of the API page."""
 
 _MACHINE_DEFAULTS = {
     "threads": "The cores that the process may use",
@@ -106,7 +106,9 @@ def _api() -> Iterator[str]:
         it for it in python_api.entries() if "." in it.name or not isinstance(it.value, constant)
     )
     owners = itertools.groupby(entries, lambda entry: entry.name.partition(".")[0])
-    groups = sorted((list(group) for _, group in owners), key=lambda group: _place(group[0].value))
+    groups = sorted(
+        (list(group) for _, group in owners), key=lambda group: _position(group[0].value)
+    )
     for topic, modules in _TOPICS.items():
         yield f"## {topic}"
         for head, *members in groups:
@@ -120,8 +122,8 @@ def _module(value: object) -> str:
     return value.__module__.removeprefix("tammar.")
 
 
-def _place(value: object) -> tuple[int, int]:
-    """The order of the source. Raises for a module that no topic has."""
+def _position(value: object) -> tuple[int, int]:
+    """Returns a key that sorts by the order of the source. Raises for a module in no topic."""
     module = " ".join(_TOPICS.values()).split().index(_module(value))
     if _module(value) == "tammar":  # An error, which claims this module and so has no source.
         return module, len(value.__mro__)

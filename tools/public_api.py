@@ -46,12 +46,17 @@ def _commands(parser: argparse.ArgumentParser) -> Iterator[str]:
         elif action.dest != "help":
             value = "|".join(action.choices) if action.choices else action.metavar
             value = value or ("" if action.nargs == 0 else action.dest.upper())
-            words = [parser.prog, *action.option_strings, value + "..." * (action.nargs == "+")]
-            yield " ".join(words).strip() + " (required)" * action.required
+            if action.nargs == "+":
+                value += "..."
+            usage = " ".join([parser.prog, *action.option_strings, value]).strip()
+            yield f"{usage} (required)" if action.required else usage
 
 
 def declarations(header: str) -> Iterator[str]:
-    """In order, which counts for fields and enumerators, without bodies and private parts."""
+    """Yields a C++ header's public declarations without their bodies.
+
+    They keep their order, which matters for fields and enumerators.
+    """
     text = re.sub(r"//.*|/\*.*?\*/", "", header).replace("\\\n", "")
     yield from re.findall(r"(?m)^#define \w+(?:\(.*?\))?", text)
     text = re.sub(r"(?m)^ *#.*", "", text)
@@ -81,7 +86,8 @@ def declarations(header: str) -> Iterator[str]:
             is_named_only = scope and (token == ";" or scope[1] == "namespace")
             if words and not is_named_only and all(is_public for _, is_public in scopes):
                 owner = "::".join(name for name, _ in scopes if name != "tammar")
-                yield f"{owner}: " * bool(owner) + re.sub(r"\) : .*", ")", words)
+                declaration = re.sub(r"\) : .*", ")", words)  # Drops a constructor's initializers.
+                yield f"{owner}: {declaration}" if owner else declaration
             if token == "{" and scope:
                 scopes.append((scope[2], scope[1] != "class" and scope[2] != "internal"))
             pending = ""
@@ -90,7 +96,8 @@ def declarations(header: str) -> Iterator[str]:
 def _through_closing(opening: str, closing: str, tokens: Iterator[str]) -> str:
     text, depth = opening, 1
     while depth:
-        text += (token := next(tokens))
+        token = next(tokens)
+        text += token
         depth += (token == opening) - (token == closing)
     return text
 

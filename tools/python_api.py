@@ -22,10 +22,10 @@ _PROTOCOLS = {
 @dataclass(frozen=True)
 class Entry:
     name: str
-    """Such as "col" or "Context.sql"."""
+    """The name, such as "col" or "Context.sql"."""
     value: Any
     parameters: str | None = None
-    """Without types; None for what is not called."""
+    """The parameters without their types, or None if it is not called."""
     doc: str = ""
     alias_of: str | None = None
 
@@ -35,7 +35,7 @@ class Entry:
 
 
 def entries() -> Iterator[Entry]:
-    """Each class is followed by the members that no public base gives it."""
+    """Yields the public names. A class is followed by the members that no public base gives it."""
     column, condition = tammar.col("x"), tammar.when(tammar.lit(True))
     namespaces = column.str, column.dt, column.list, column.struct
     # Users get these from calls, and never name them.
@@ -82,7 +82,7 @@ def _members(kind: type) -> Iterator[Entry]:
 
 
 def _attributes(kind: type) -> dict[str, str]:
-    """Those that the class declares or its methods set, with the text below a declaration."""
+    """Returns the attributes that the class declares or its methods set, with their docstrings."""
     if issubclass(kind, Exception):
         return {}
     tree = ast.parse(textwrap.dedent(inspect.getsource(kind))).body[0]
@@ -99,7 +99,7 @@ def _attributes(kind: type) -> dict[str, str]:
 
 
 def _constructor(kind: type) -> str | None:
-    """None for a class that only Tammar makes, or that is only derived from."""
+    """Returns the parameters, or None if users only get instances or derive from the class."""
     if is_dataclass(kind):
         is_result = all(
             it.kind == it.KEYWORD_ONLY for it in inspect.signature(kind).parameters.values()
@@ -113,7 +113,8 @@ def _constructor(kind: type) -> str | None:
 
 def _parameters(function: Any, skips_self: bool = False) -> str:
     listed = []
-    for given in list(inspect.signature(function).parameters.values())[skips_self:]:
+    parameters = list(inspect.signature(function).parameters.values())
+    for given in parameters[1:] if skips_self else parameters:
         if typing.get_origin(given.annotation) is typing.Unpack:
             (keywords,) = typing.get_args(given.annotation)
             listed += (

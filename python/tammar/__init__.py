@@ -16,7 +16,8 @@ else:
             from tammar import _public
 
             if name == "__all__" or name in _public.__all__:
-                return globals().setdefault(name, getattr(_public, name))
+                globals()[name] = getattr(_public, name)
+                return globals()[name]
         raise AttributeError(f"module 'tammar' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -1,4 +1,8 @@
-"""Checks arguments, so that a mistake is told in the caller's terms. `what` names the argument."""
+"""Checks of users' arguments, which report a mistake in the caller's terms.
+
+Each function returns the value in a plain form, or raises a QueryError. Its parameter `what` names
+the argument in the message.
+"""
 
 import argparse
 import numbers
@@ -20,8 +24,8 @@ _T = TypeVar("_T")
 
 
 def reject(what: str, wanted: str, value: object) -> NoReturn:
-    is_frame = hasattr(type(value), "__arrow_c_stream__")  # Its repr would draw its rows.
-    shown = f"a {type(value).__name__}" if is_frame else reprlib.repr(value)
+    is_dataframe = hasattr(type(value), "__arrow_c_stream__")  # Its repr would draw its rows.
+    shown = f"a {type(value).__name__}" if is_dataframe else reprlib.repr(value)
     raise QueryError(f"{what} must be {wanted}, not {shown}")
 
 
@@ -48,7 +52,7 @@ def text(value: object, what: str) -> str:
 
 
 def secret_text(value: object, what: str) -> str:
-    """As `text`, but the error does not quote the value."""
+    """Is like `text`, but the error does not quote the value."""
     if not isinstance(value, str) or value.encode(errors="ignore").decode() != value:
         raise QueryError(f"{what} must be a string of valid Unicode")
     return str.__str__(value)
@@ -104,24 +108,24 @@ def choice(value: object, choices: Collection[str], what: str) -> str:
 
 
 def items(value: object) -> list[Any]:
-    """The elements of a collection, or else the one value."""
+    """Returns the elements of a collection, or a list of the one value."""
     is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
     return list(value) if is_many else [value]  # type: ignore[call-overload]
 
 
 def sequence(value: object, what: str) -> list[Any]:
-    """As `items`, where a dict's values would be lost, and a set's order would be anyone's."""
+    """Is like `items`, but refuses a dict, whose values would be lost, and an unordered set."""
     if isinstance(value, Mapping | set | frozenset):
         reject(what, "a list", value)
     return items(value)
 
 
-def names(value: object, what: str, order: Sequence[str] = ()) -> list[str]:
-    """One name or several. A set's follow `order`, and then the alphabet."""
+def names(value: object, what: str, known: Sequence[str] = ()) -> list[str]:
+    """Takes one name or several. A set is sorted as `known` is, and then alphabetically."""
     listed = [text(name, f"a name in {what}") for name in items(value)]
     if isinstance(value, Set):
-        position = {name: index for index, name in enumerate(order)}
-        listed.sort(key=lambda name: (position.get(name, len(order)), name))
+        position = {name: index for index, name in enumerate(known)}
+        listed.sort(key=lambda name: (position.get(name, len(known)), name))
     return listed
 
 
@@ -132,8 +136,15 @@ def locations(value: object) -> list[str]:
     return [text(os.path.expanduser(os.fsdecode(path)), "a path") for path in paths]
 
 
+def one_location(value: object, what: str) -> str:
+    paths = locations(value)
+    if len(paths) != 1:
+        reject(what, "one path", value)
+    return paths[0]
+
+
 def file_text(path: Path) -> str:
-    """What a small file holds, such as a certificate."""
+    """Reads a small file, such as a certificate."""
     try:
         return pathlib.Path(path).expanduser().read_text("utf-8", errors="replace")
     except OSError as error:
@@ -141,7 +152,7 @@ def file_text(path: Path) -> str:
 
 
 def assignment(text: str) -> tuple[str, str]:
-    """NAME=VALUE on the command line."""
+    """Parses NAME=VALUE on the command line."""
     name, _, value = text.partition("=")
     if not (name and value):
         raise argparse.ArgumentTypeError(f"expected a name, '=' and a value, not '{text}'")

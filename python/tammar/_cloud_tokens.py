@@ -8,6 +8,7 @@ import time
 
 
 def command() -> list[str]:
+    """Returns the command line of this program, to which the engine adds the cloud's name."""
     # Without -P, the modules beside this one could hide those of the libraries.
     return [sys.executable, "-P", __file__]
 
@@ -34,6 +35,7 @@ def _azure_token() -> tuple[float, str]:
 
 
 def _answer(cloud: str) -> str:
+    """Returns the token's expiry and the token, or 0 and the reason why there is none."""
     package, find = {
         "gcs": ("google-auth", _google_token),
         "azure": ("azure-identity", _azure_token),

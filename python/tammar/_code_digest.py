@@ -1,7 +1,13 @@
-"""A digest of users' code and the values that it refers to, by which a job tells a change.
+"""A digest of users' code and of the values that it refers to.
 
-A pickle would not do. It names a module's functions without their code, it has line numbers, and
-the order of its sets changes from process to process.
+A job that is resumed uses it to tell whether its code has changed, and a worker to tell whether it
+has loaded a model before. So it must be the same in every process, and change whenever the
+behaviour may.
+
+Hashing a pickle, as libraries for caching do, gives neither. A pickle names a module's functions
+without their code, so it misses an edit. It also holds line numbers, and sets in an order that
+differs between processes, so it changes without one. This module therefore walks the objects
+itself, and leaves the hashing to hashlib.
 """
 
 import dis
@@ -27,7 +33,7 @@ _CLASS_BOOKKEEPING = {"__dict__", "__doc__", "__firstlineno__", "__slotnames__",
 
 
 def digest_code(code: object) -> bytes:
-    """Libraries count by their names alone, and what cannot be pickled by its type."""
+    """Returns the digest. Libraries count only by name, and what cannot be pickled by its type."""
     return _Digester().digest(code)
 
 
@@ -43,15 +49,16 @@ class _Digester:
             return hashlib.sha256(item).digest()
         if id(item) not in self._known:
             self._known[id(item)] = item, b"a cycle"
-            parts = [self.digest(part) for part in _parts(item)]
+            inputs = [self.digest(value) for value in _contents(item)]
             if isinstance(item, set | frozenset):
-                parts.sort()
-            whole = b"".join([type(item).__qualname__.encode(), *parts])
+                inputs.sort()
+            whole = b"".join([type(item).__qualname__.encode(), *inputs])
             self._known[id(item)] = item, hashlib.sha256(whole).digest()
         return self._known[id(item)][1]
 
 
-def _parts(item: object) -> list[object]:
+def _contents(item: object) -> list[object]:
+    """Returns the values that decide how `item` behaves."""
     match item:
         case set() | frozenset():
             return list(item)
@@ -69,7 +76,7 @@ def _parts(item: object) -> list[object]:
         case _ if _is_library_state(item):
             return [getattr(item, "__qualname__", None)]
         case FunctionType():
-            return _function_parts(item)
+            return _function_contents(item)
         case MethodType():
             return [item.__func__, item.__self__]
         case staticmethod() | classmethod():
@@ -88,21 +95,21 @@ def _parts(item: object) -> list[object]:
     return _state(item)
 
 
-def _function_parts(function: FunctionType) -> list[object]:
+def _function_contents(function: FunctionType) -> list[object]:
     cells = []
     for cell in function.__closure__ or ():
         try:
             cells.append(cell.cell_contents)
         except ValueError:  # The variable has no value yet.
             cells.append(None)
-    parts: list[object] = [cells, function.__defaults__, function.__kwdefaults__]
+    inputs: list[object] = [cells, function.__defaults__, function.__kwdefaults__]
     if _is_library(function.__globals__.get("__name__", "")):
-        return [function.__module__, function.__qualname__, *parts]
+        return [function.__module__, function.__qualname__, *inputs]
     instructions = list(_instructions(function.__code__))
     loads = {each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     used = [function.__globals__[name] for name in sorted(loads & function.__globals__.keys())]
     names = sorted({each.argval for each in instructions if each.opcode in dis.hasname})
-    return [function.__code__, used, _members([*used, *cells], names), vars(function), *parts]
+    return [function.__code__, used, _members([*used, *cells], names), vars(function), *inputs]
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
@@ -113,7 +120,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 
 def _members(values: list[object], names: list[str]) -> list[object]:
-    """What the names can reach through the user's modules among the values, as in `a.b.c`."""
+    """Returns what the names can reach through the user's modules in `values`, as in `a.b.c`."""
     members: list[object] = []
     pending = list(values)
     seen = set()
@@ -128,13 +135,13 @@ def _members(values: list[object], names: list[str]) -> list[object]:
 
 
 def _is_library_state(item: object) -> bool:
-    """The environment and the shared random generator differ in every process."""
+    """Recognizes the environment and the shared random generator, which vary by process."""
     generator = random.random.__self__  # type: ignore[attr-defined]
     return item is os.environ or getattr(item, "__self__", None) is generator
 
 
 def _state(item: object) -> list[object]:
-    """What pickle would make the object from."""
+    """Returns what pickle would rebuild the object from."""
     try:
         recipe = item.__reduce_ex__(4)
     except Exception:
@@ -142,7 +149,7 @@ def _state(item: object) -> list[object]:
     if isinstance(recipe, str):
         # A decorator's object, such as a cache, has the function that it wraps.
         return [recipe, getattr(item, "__wrapped__", None)]
-    return [list(part) if isinstance(part, Iterator) else part for part in recipe]
+    return [list(value) if isinstance(value, Iterator) else value for value in recipe]
 
 
 @cache

@@ -21,7 +21,7 @@ Error = TammarError
 
 
 class Warning(builtins.Warning):
-    """DB-API asks for it. Tammar never raises it."""
+    """DB-API requires this class. Tammar never raises it."""
 
     __module__ = "tammar"
 
@@ -57,7 +57,10 @@ class InternalError(DatabaseError):
 
 
 class IntegrityError(DatabaseError):
-    """DB-API asks for it. Tammar has no keys to violate, and a null in NOT NULL is a DataError."""
+    """DB-API requires this class, but Tammar has no keys to violate.
+
+    A null in a NOT NULL column is a DataError.
+    """
 
     __module__ = "tammar"
 
@@ -105,7 +108,7 @@ class EngineError(InternalError):
 
 @contextmanager
 def unchained() -> Iterator[None]:
-    """Parts Tammar's errors from a library's exceptions that led to them, which may hold secrets.
+    """Detaches Tammar's errors from the exceptions that led to them, which may hold secrets.
 
     `raise ... from None` only keeps those out of a printed traceback; loggers still find them.
     """

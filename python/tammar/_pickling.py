@@ -20,8 +20,9 @@ def dump_code(code: object) -> bytes:
                 return marshal.loads, (marshal.dumps(item),)
             return super().reducer_override(item)
 
+    pickled = io.BytesIO()
     try:
-        Pickler(pickled := io.BytesIO()).dump(code)
+        Pickler(pickled).dump(code)
         return pickled.getvalue()
     except (TypeError, pickle.PicklingError) as error:
         raise QueryError(
@@ -38,7 +39,7 @@ def load_code(pickled: bytes) -> Any:
 
 
 def dump_exception(error: BaseException) -> bytes:
-    """A traceback does not pickle, so it goes as text."""
+    """Pickles an exception. Its traceback cannot be pickled, and so goes as text."""
     trace = "".join(traceback.format_exception(error)).rstrip()
     try:
         whole = dump_code((type(error), error.args, vars(error), _itself_if_it_pickles(error)))
@@ -59,7 +60,10 @@ def raise_exception(pickled: bytes) -> NoReturn:
 
 
 def _itself_if_it_pickles(error: BaseException) -> BaseException | None:
-    """Pickle calls the constructor with `args`, which many classes of exceptions do not take."""
+    """Returns None if the exception would not come back intact.
+
+    Pickle calls the constructor with `args`, which many classes of exceptions do not take.
+    """
     try:
         return error if pickle.loads(dump_code(error)).args == error.args else None
     except Exception:

@@ -17,7 +17,7 @@ _PARAMETER_IN_URL = re.compile(r"[?&;]([\w.-]+)=([^&;\s'\"]+)")
 _KEYS_IN_SQL = re.compile(r"secret|passw|credential|_token|(access|api)_?key", re.IGNORECASE)
 _SQL_STRING = re.compile(r"'[^']*'")
 _SHORTEST_SECRET = 4
-"""What is shorter is part of too many words."""
+"""A shorter value is not hidden, since it would be part of too many harmless words."""
 
 
 def is_secret_name(name: object) -> bool:
@@ -25,12 +25,14 @@ def is_secret_name(name: object) -> bool:
 
 
 def spellings(secret: str) -> list[str]:
-    """With the second half of one such as "ID:SECRET" and "Bearer TOKEN"."""
+    """Returns the secret, and the second half of one such as "ID:SECRET" or "Bearer TOKEN"."""
     return [secret, *re.split("[: ]", secret, maxsplit=1)[1:]]
 
 
 def secrets_in(settings: Mapping[str, Any]) -> Iterator[str]:
-    """The values whose names say so, and what the URLs among the others hold."""
+    """Yields the values whose names suggest a secret, and the secrets in the URLs among the
+    rest.
+    """
     for name, value in settings.items():
         if isinstance(value, Mapping):
             yield from secrets_in(value)
@@ -49,7 +51,7 @@ def _escaped(secret: str) -> list[str]:
 
 
 def hide(text: str, secrets: Iterable[str] = ()) -> str:
-    """`text` without the `secrets`, escaped or not, and without those of the URLs in it."""
+    """Removes the `secrets` from `text`, escaped or not, and also those of the URLs in it."""
     found = {
         form
         for secret in (*secrets, *_secrets_in_urls(text))
@@ -62,7 +64,8 @@ def hide(text: str, secrets: Iterable[str] = ()) -> str:
 
 
 def hide_in_sql(sql: str) -> str:
-    """As `hide`. SQL that speaks of keys, as other engines' SET and CREATE SECRET do, loses all its
-    strings.
+    """Is like `hide`, but removes all strings from SQL that mentions keys.
+
+    Other engines' SET and CREATE SECRET are such statements.
     """
     return _SQL_STRING.sub(f"'{HIDDEN}'", sql) if _KEYS_IN_SQL.search(sql) else hide(sql)

@@ -1,3 +1,5 @@
+"""Context: the settings, tables and readers from which every query starts."""
+
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +19,7 @@ from tammar._dialects import translated
 from tammar._display import progress
 from tammar._display.run_stats import RunStats, run_stats
 from tammar._errors import QueryError
-from tammar._foreign import database, frames, substrait
+from tammar._foreign import database, dataframes, substrait
 from tammar._lakes import opening
 from tammar._lakes.table import LakeTable
 from tammar._operators.read_options import (
@@ -42,11 +44,13 @@ _opening_dashboard = threading.Lock()
 
 
 class Context:
-    """Runs queries on this process's threads, or on a cluster's workers. Thread-safe.
+    """The entry point: it reads data, runs SQL, and holds the settings and named tables.
 
-    `io_per_node` and `exec_per_node` are the channels that `CustomChannelsStrategy(1)` gives a
-    reader and an executor. A location is a file, a folder or a glob, or a list of them; the files
-    are listed and typed at the call that names them.
+    Its queries run on this process's threads, or on the workers of `cluster`. Threads may share it.
+
+    A location is a file, a folder or a glob, or a list of them. The files are listed, and their
+    types found, at the call that names them. `io_per_node` and `exec_per_node` are how many
+    channels `CustomChannelsStrategy(1)` gives a reader and an executor in a task graph.
     """
 
     def __init__(
@@ -74,16 +78,16 @@ class Context:
         return f"<Context, tables: {', '.join(self._native.tables()) or 'none'}>"
 
     def set_config(self, key: str, value: Any) -> None:
-        """Changes a setting for the runs that start later. docs/configuration.md lists the keys."""
+        """Changes a setting for the queries that start later. docs/configuration.md lists them."""
         self._native.set_config(arguments.text(key, "a setting's name"), _setting(key, value))
 
     def get_config(self, key: str) -> Any:
-        """A setting's value. Sizes are in bytes, and the clouds' endpoints and keys are hidden."""
+        """Returns a setting's value. Sizes are in bytes. Cloud endpoints and keys are hidden."""
         return self._native.get_config(arguments.text(key, "a setting's name"))
 
     @property
     def last_run(self) -> RunStats | None:
-        """The profile of the run that succeeded last, on any thread; None before the first.
+        """The profile of the latest query that succeeded, or None before the first.
 
         A thread that wants the profiles of its own runs needs a context of its own.
         """
@@ -91,9 +95,10 @@ class Context:
         return None if run is None else run_stats(run)
 
     def dashboard(self, port: int = 0) -> Dashboard:
-        """Serves a page on loopback that shows the queries which start from now on.
+        """Starts a local web page that shows the queries from now on, and returns its Dashboard.
 
-        The port 0 is any free one. While one is open, this gives it again; see docs/watching.md.
+        With `port=0` it takes any free port. If a dashboard is open already, that one is returned.
+        See docs/watching.md.
         """
         wanted = arguments.integer(port, "port", 0, 2**16 - 1)
         with _opening_dashboard:
@@ -110,15 +115,18 @@ class Context:
         name_column: str | None = None,
         **options: Unpack[FileKeywords],
     ) -> DataStream:
-        """Reads Parquet files; see docs/files.md.
+        """Reads Parquet files. See docs/files.md.
 
-        `name_column` adds each file's base name. `nthreads` has no effect; set `threads`.
+        `name_column` adds a column with each file's base name. `nthreads` has no effect; use the
+        setting `threads`.
         """
-        layout = parquet_options(name_column, options)
-        return self._stream(self._native.read_parquet(arguments.locations(table_location), layout))
+        read_options = parquet_options(name_column, options)
+        return self._stream(
+            self._native.read_parquet(arguments.locations(table_location), read_options)
+        )
 
     def read_orc(self, table_location: Locations, **options: Unpack[FileKeywords]) -> DataStream:
-        """Reads ORC files; see docs/files.md."""
+        """Reads ORC files. See docs/files.md."""
         locations = arguments.locations(table_location)
         return self._stream(self._native.read_orc(locations, orc_options(options)))
 
@@ -137,12 +145,14 @@ class Context:
         stride: int | None = None,
         **options: Unpack[CsvKeywords],
     ) -> DataStream:
-        """Reads CSV files. What is not given is worked out; see docs/text-files.md.
+        """Reads CSV files, and detects the options that you leave out. See docs/text-files.md.
 
-        `schema` names the columns, and may type them.
+        `schema` is a list of the columns' names, or a dict of their names and types.
         """
-        layout = csv_options(schema, has_header, sep, stride, options)
-        return self._stream(self._native.read_csv(arguments.locations(table_location), layout))
+        read_options = csv_options(schema, has_header, sep, stride, options)
+        return self._stream(
+            self._native.read_csv(arguments.locations(table_location), read_options)
+        )
 
     def read_sorted_parquet(
         self,
@@ -152,10 +162,11 @@ class Context:
         sort_order: str = "stride",
         name_col: str | None = None,
     ) -> OrderedStream:
-        """Reads files that each ascend by `sorted_by`, in one order. Those that overlap are merged.
+        """Reads Parquet files that are each sorted by `sorted_by`, as one OrderedStream.
 
-        A row out of order is an error. `name_col` adds each file's base name. `nthreads` and
-        `sort_order` have no effect.
+        Files whose ranges overlap are merged, and a row that is out of order is an error.
+        `name_col` adds a column with each file's base name. `nthreads` and `sort_order` have no
+        effect.
         """
         arguments.choice(sort_order, ("stride", "range"), "sort_order")
         return _in_file_order(self.read_parquet(table_location, nthreads, name_col), sorted_by)
@@ -171,7 +182,7 @@ class Context:
         stride: int | None = None,
         **options: Unpack[CsvKeywords],
     ) -> OrderedStream:
-        """As `read_sorted_parquet`, with the options of `read_csv`."""
+        """Reads sorted CSV files as `read_sorted_parquet` does, with the options of `read_csv`."""
         files = self.read_csv(table_location, schema, has_header, sep, stride=stride, **options)
         return _in_file_order(files, sorted_by)
 
@@ -183,12 +194,17 @@ class Context:
         stride: int | None = None,
         **options: Unpack[JsonKeywords],
     ) -> DataStream:
-        """Reads JSON files. `schema` picks the keys and fixes their types."""
-        layout = json_options(schema, stride, options)
-        return self._stream(self._native.read_json(arguments.locations(table_location), layout))
+        """Reads JSON files. `schema` chooses the keys to read, and fixes their types."""
+        read_options = json_options(schema, stride, options)
+        return self._stream(
+            self._native.read_json(arguments.locations(table_location), read_options)
+        )
 
     def read_files(self, table_location: Locations) -> DataStream:
-        """A row for each file: its path as `filename`, and its bytes, up to 2 GiB, as `object`."""
+        """Reads whole files, with one row for each.
+
+        The column `filename` has the path, and `object` has the bytes, up to 2 GiB.
+        """
         return self._stream(self._native.read_files(arguments.locations(table_location)))
 
     def read_rest_get(
@@ -201,9 +217,10 @@ class Context:
         *,
         timeout: float = 60,
     ) -> DataStream:
-        """Gets `url` plus each of `data`: the rest of the URL, or a dict of query parameters.
+        """Sends an HTTP GET request for each item of `data`, and reads the replies as rows.
 
-        A reply is a JSON object or a list of them, each a row. A failed request is a FileError.
+        An item is a string to append to `url`, or a dict of query parameters. A reply must be a
+        JSON object or a list of them, each of which becomes a row. A failed request is a FileError.
         """
         endpoint = Endpoint("GET", url, headers, schema, timeout)
         return self._read_rest(RestRequests(endpoint, batch_size), data, schema)
@@ -218,23 +235,29 @@ class Context:
         *,
         timeout: float = 60,
     ) -> DataStream:
-        """As `read_rest_get`, but posts each of `data` as JSON, and reads the reply's `result`."""
+        """Posts each item of `data` to `url` as JSON, and reads each reply's `result` as rows.
+
+        It is otherwise like `read_rest_get`.
+        """
         endpoint = Endpoint("POST", url, headers, schema, timeout)
         return self._read_rest(RestRequests(endpoint, batch_size), data, schema)
 
     def read_iceberg(
         self, table: Any, snapshot: int | str | datetime | None = None, *, catalog: Any = None
     ) -> DataStream:
-        """Reads `table`: a PyIceberg table, a metadata file, or a folder that has a version hint.
+        """Reads an Iceberg table. It needs the extra `tammar[iceberg]`.
 
-        With `catalog`, a PyIceberg catalog or its name in PyIceberg's configuration, it is the
-        table's name there. `snapshot` is an id, the name of a branch or tag, or a time. Needs the
-        extra `tammar[iceberg]`.
+        `table` is a PyIceberg table, a metadata file, or a folder that has a version hint. With
+        `catalog`, which is a PyIceberg catalog or its name in PyIceberg's configuration, `table` is
+        the table's name there. `snapshot` is an id, the name of a branch or tag, or a time.
         """
         return self._read_lake(opening.iceberg_version(self._native, table, snapshot, catalog))
 
     def read_delta(self, table: Path, version: int | datetime | None = None) -> DataStream:
-        """The table in a folder, as of a version or a time. Needs the extra `tammar[delta]`."""
+        """Reads the Delta table in a folder. It needs the extra `tammar[delta]`.
+
+        `version` is a version's number or a time, and by default the latest.
+        """
         return self._read_lake(opening.delta_version(self._native, table, version))
 
     def read_database(
@@ -246,9 +269,10 @@ class Context:
         schema: str | None = None,
         all_varchar: bool = False,
     ) -> DataStream:
-        """A table or a query of PostgreSQL or SQLite, which gets the columns and filters of a scan.
+        """Reads a table, or the result of a query, from PostgreSQL or SQLite.
 
-        Needs the extra `tammar[postgres]` or `tammar[sqlite]`; see docs/sources.md.
+        Filters and the choice of columns are sent to the database. It needs the extra
+        `tammar[postgres]` or `tammar[sqlite]`. See docs/sources.md.
         """
         native = database.read_database(self._native, "", uri, table, query, schema, all_varchar)
         return self._stream(native)
@@ -259,10 +283,10 @@ class Context:
         table: str,
         **settings: Unpack[StorageKeywords],
     ) -> DataStream:
-        """A table of a storage server or a Ceph pool, which runs what it can of a query.
+        """Reads a table from a storage server or a Ceph pool, which runs what it can of a query.
 
-        `location` is a StorageConnection, or else it and the keywords are those of a new one. It
-        may be a list of servers that each hold some of the table's rows.
+        `location` is a StorageConnection, or an address from which one is made with the keywords.
+        It may also be a list of servers that each hold some of the table's rows.
         """
         name = arguments.text(table, "a table's name")
         is_several = isinstance(location, list | tuple)
@@ -271,33 +295,35 @@ class Context:
         return self._stream(self._native.read_storage(connections, name))
 
     def from_arrow(self, df: Any) -> DataStream:
-        """Takes a table, whose memory it shares, or a PyArrow dataset or any Arrow stream.
+        """Makes a stream from an Arrow table, a PyArrow dataset or any Arrow stream.
 
-        Those two are read only when a query runs; see docs/sources.md.
+        A table's memory is shared, not copied. A dataset or a stream is read only when a query
+        runs. See docs/sources.md.
         """
-        return self._stream(frames.read_frame(self._native, df))
+        return self._stream(dataframes.read_dataframe(self._native, df))
 
     def from_polars(self, df: Any) -> DataStream:
-        """`from_arrow` for a Polars DataFrame or LazyFrame."""
+        """Makes a stream from a Polars DataFrame or LazyFrame, as `from_arrow` does."""
         return self.from_arrow(df)
 
     def from_pandas(self, df: Any) -> DataStream:
-        """`from_arrow` for a pandas frame. The named levels of its index become columns."""
+        """Makes a stream from a pandas DataFrame. The named levels of its index become columns."""
         return self.from_arrow(df)
 
     def read_dataset(self, dataset: Dataset) -> DataStream:
-        """The rows that `compute` or a task graph stored."""
+        """Reads the rows that `DataStream.compute` or a task graph has stored."""
         rows = arguments.instance(dataset, Dataset, "dataset")
         return self._stream(self._native.read_dataset(rows._native))
 
     def read_ray_dataset(self, dataset: Any, get_size: bool = True) -> DataStream:
-        """Runs a Ray Data dataset, and fetches its rows. `get_size` has no effect."""
+        """Runs a Ray Data dataset, and makes a stream of its rows. `get_size` has no effect."""
         return self.from_arrow(from_ray_dataset(dataset))
 
     def register(self, name: str, table: Any) -> None:
-        """Names a DataStream, a Dataset or a frame for `sql`, in place of what had that name.
+        """Makes a DataStream, a Dataset or a DataFrame available to `sql` under a name.
 
-        Statements can write what `read_delta` or `read_iceberg` gave, unless it is a past version.
+        It replaces any table of that name. Statements can also write to a stream that came straight
+        from `read_delta` or `read_iceberg`, unless it is a past version.
         """
         key = arguments.text(name, "a table's name")
         if isinstance(table, Dataset):
@@ -307,24 +333,24 @@ class Context:
         _core.register(self._native, key, table._native, table._lake)
 
     def register_aggregate(self, name: str, aggregate: UserAggregate | PluginAggregate) -> None:
-        """Names an aggregate for `sql`, `agg_sql` and `agg`, in place of what had that name."""
+        """Makes an aggregate available to `sql`, `agg_sql` and `agg`. It replaces its namesake."""
         key = arguments.text(name, "an aggregate's name")
         self._native.register_aggregate(key, native_aggregate(aggregate))
 
     def register_function(
         self,
         name: str,
-        f: adapters.FrameFunction,
+        f: adapters.BatchFunction,
         return_type: Any,
         *,
         batch_rows: int | None = None,
         concurrency: int | None = None,
         batch_format: BatchFormat = "polars",
     ) -> None:
-        """Names a function or a class for SQL, in place of what had that name.
+        """Makes a Python function or class callable from SQL, replacing any of that name.
 
-        It gets a Series for each argument, with up to `batch_rows` rows, and returns a column as
-        long. docs/models.md has the details.
+        It gets a Series for each argument, with up to `batch_rows` rows, and must return a column
+        of the same length. See docs/models.md.
         """
         key = arguments.text(name, "a function's name")
         function = adapters.sql_function(key, f, batch_rows, concurrency, batch_format)
@@ -333,28 +359,29 @@ class Context:
     def sql(
         self, text: str, *, dialect: str = "duckdb", params: ParameterValues = None
     ) -> DataStream:
-        """The query of a script, over the context's tables and quoted paths. See docs/sql.md.
+        """Runs a SQL script, and returns its query as a stream. See docs/sql.md.
 
-        `params` has the values for `?` and `$1` as a list, or for `$name` as a dict. Statements
-        such as CREATE, INSERT and COPY run at this call.
+        The script can name the context's tables, and files by quoted paths. Statements such as
+        CREATE, INSERT and COPY run at this call; the query runs when you ask for its rows. `params`
+        is a list of values for `?` and `$1`, or a dict for `$name`.
         """
-        return self._script(text, dialect, params)
+        _, rows = self._run(text, dialect, params)
+        return rows
 
     def from_substrait(self, plan: Any) -> DataStream:
-        """The result of a Substrait plan, over the context's tables. See docs/substrait.md.
+        """Makes a stream from a Substrait plan over the context's tables. See docs/substrait.md.
 
         `plan` is its bytes, a Protocol Buffers message, or DataFusion's `Plan`.
         """
         return self._stream(self._native.from_substrait(substrait.plan_bytes(plan)))
 
-    def _script(
-        self, text: str, dialect: str, params: ParameterValues, writes: bool = True
-    ) -> DataStream:
-        return self._run(text, dialect, params, writes)[1]
-
     def _run(
         self, text: str, dialect: str, params: ParameterValues, writes: bool = True
     ) -> tuple[_core.ResultKind, DataStream]:
+        """Runs a script, and returns the kind of its result and the result.
+
+        Without `writes`, a statement that would write is only planned.
+        """
         with translated(text, dialect) as script:
             kind, rows = self._native.sql(script, parameters(params), writes)
         return kind, self._stream(rows)
@@ -390,7 +417,7 @@ HIDDEN_SETTINGS = (
 def _read_lake(
     context: _core.Context, function: str, table: str, options: dict[str, Any]
 ) -> _core.DataStream:
-    """Does SQL's read_iceberg and read_delta."""
+    """Implements SQL's read_iceberg and read_delta. The engine calls it."""
     if function == "read_iceberg":
         wanted = options.get("snapshot"), options.get("catalog")
         return _core.read_lake(context, opening.iceberg_version(context, table, *wanted))

@@ -1,4 +1,4 @@
-"""The executors that come with Tammar and are driven from Python."""
+"""The built-in executors that are written in Python."""
 
 from typing import Any
 
@@ -6,17 +6,17 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar._api.context import Context
-from tammar._conversion.frames import to_polars
+from tammar._conversion.dataframes import to_polars
 from tammar._operators.executors import Executor
 from tammar._user_code import adapters
-from tammar._user_code.adapters import FrameFunction
+from tammar._user_code.adapters import BatchFunction
 
 
 class UDFExecutor(Executor):
-    """Emits what `udf` makes of each Polars frame of its input."""
+    """Calls `udf` on its input, as Polars DataFrames, and emits the results."""
 
-    def __init__(self, udf: FrameFunction) -> None:
-        adapters.admit_function(udf)
+    def __init__(self, udf: BatchFunction) -> None:
+        adapters.check_function(udf)
         self._udf = udf
 
     def execute(self, batches: list[pa.Table], stream_id: int, executor_id: int, /) -> Any:
@@ -24,9 +24,9 @@ class UDFExecutor(Executor):
 
 
 class ConcatThenSQLExecutor(Executor):
-    """Holds a channel's input in memory, then emits a query over it, as the table `batch_arrow`.
+    """Holds a channel's input in memory, then runs a SQL query over it and emits the result.
 
-    A channel without input emits nothing.
+    The query finds the input as the table `batch_arrow`. A channel without input emits nothing.
     """
 
     def __init__(self, sql_statement: str) -> None:

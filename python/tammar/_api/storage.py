@@ -22,19 +22,22 @@ class StorageKeywords(TypedDict, total=False):
 
 
 class StorageConnection:
-    """A link to `grpc://HOST:PORT`, `grpc+tls://HOST:PORT` or `ceph://POOL`. Thread-safe.
+    """A connection to a storage server or a Ceph pool, for `Context.read_storage`.
 
-    Making it checks the link and the other side's version, and fetches the catalog. A server takes
-    `token`, by default the variable TAMMAR_TOKEN, and for TLS the path of its `certificate`. Ceph
-    takes `config_path`, `user_name` and `cluster_name`, by default as its own tools do. A call
-    fails once the other side has not answered for `timeout` seconds, by default 60.
+    `location` is `grpc://HOST:PORT`, `grpc+tls://HOST:PORT` or `ceph://POOL`. Making a connection
+    checks the other side's version, and fetches its catalog. Threads may share it.
+
+    A server takes `token`, by default the variable TAMMAR_TOKEN, and for TLS the path of its
+    `certificate`. Ceph takes `config_path`, `user_name` and `cluster_name`, with the defaults of
+    its own tools. A call fails once the other side has not answered for `timeout` seconds, by
+    default 60.
     """
 
     def __init__(self, location: str, **settings: Unpack[StorageKeywords]) -> None:
         self._native = _core.StorageConnection(native_settings(location, settings))
 
     def catalog(self) -> dict[str, pa.Schema]:
-        """The tables' schemas, as of the last refresh."""
+        """Returns each table's schema by its name, as of the last refresh."""
         return self._native.schemas()
 
     def refresh(self) -> None:

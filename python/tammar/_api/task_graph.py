@@ -1,3 +1,5 @@
+"""TaskGraph, for users who wire readers and executors together by hand."""
+
 from collections.abc import Mapping
 from typing import Any, Literal, overload
 
@@ -18,13 +20,14 @@ from tammar._operators.routing import (
 )
 from tammar._streams.dataset import Dataset
 from tammar._user_code import adapters
-from tammar._user_code.adapters import FrameFunction
+from tammar._user_code.adapters import BatchFunction
 
 
 class TaskGraph:
-    """Readers and executors, wired by hand, that run at the same time. A graph runs once.
+    """A graph of readers and executors that you wire by hand. See docs/task-graphs.md.
 
-    Given a cluster, it makes a Context of its own with the two counts. See docs/task-graphs.md.
+    All its nodes run at the same time, and a graph runs once. If it is given a cluster, it makes a
+    Context of its own with `io_per_node` and `exec_per_node`.
     """
 
     def __init__(
@@ -45,13 +48,16 @@ class TaskGraph:
     def new_input_reader_node(
         self, reader: Any, stage: int = 0, placement_strategy: PlacementStrategy | None = None
     ) -> int:
-        """Adds a built-in reader, or an object with `get_own_state` and `execute`. Gives its id."""
+        """Adds a reader, and returns the node's id.
+
+        `reader` is a built-in one, or an object with the methods `get_own_state` and `execute`.
+        """
         return self._native.new_input_reader_node(
             native_reader(reader), _stage(stage), native_placement(placement_strategy)
         )
 
     def new_input_dataset_node(self, dataset: Dataset, stage: int = 0) -> int:
-        """Adds a reader of stored rows, and gives its id."""
+        """Adds a reader of a Dataset's rows, and returns the node's id."""
         rows = arguments.instance(dataset, Dataset, "dataset")
         return self._native.new_input_dataset_node(rows._native, _stage(stage))
 
@@ -64,7 +70,8 @@ class TaskGraph:
         source_target_info: Mapping[int, TargetInfo] | None = None,
         assume_sorted: Mapping[int, bool] | None = None,
     ) -> int:
-        """Adds an executor, and gives its id. `streams` maps any integer stream ids to nodes.
+        """Adds an executor, and returns the node's id. `streams` maps stream ids of your choice to
+        the nodes that feed them.
 
         `source_target_info` has the same keys. Without it, every edge passes whole batches through.
         `assume_sorted={stream: True}` delivers a reader's rows in the order of its work items.
@@ -83,10 +90,13 @@ class TaskGraph:
         stage: int = 0,
         placement_strategy: PlacementStrategy | None = None,
         source_target_info: Mapping[int, TargetInfo] | None = None,
-        transform_fn: FrameFunction | None = None,
+        transform_fn: BatchFunction | None = None,
         assume_sorted: Mapping[int, bool] | None = None,
     ) -> Dataset:
-        """Adds an executor whose output, after `transform_fn`, fills the Dataset that it gives."""
+        """Adds an executor whose output is stored, and returns the Dataset that `run` will fill.
+
+        `transform_fn` is applied to the output first.
+        """
         stored = self._native.new_blocking_node(
             _inputs(streams, source_target_info, assume_sorted),
             native_executor(functionObject),
@@ -99,7 +109,7 @@ class TaskGraph:
     def get_total_channels_from_placement_strategy(
         self, placement_strategy: PlacementStrategy, node_type: str
     ) -> int:
-        """The channels that a node would have. `node_type` is "input" or "exec"."""
+        """Returns how many channels a node would have. `node_type` is "input" or "exec"."""
         kind = _core.NodeType[arguments.choice(node_type, ("input", "exec"), "node_type")]
         return self._native.total_channels(native_placement(placement_strategy), kind)
 
@@ -115,11 +125,14 @@ class TaskGraph:
         return None
 
     def create(self) -> None:
-        """Ends the building: no node can be added after it."""
+        """Finishes the graph, after which no node can be added."""
         self._native.create()
 
     def run(self) -> None:
-        """Calls `create`, and waits until all channels have finished or one has failed."""
+        """Runs the graph, and waits until all channels have finished or one has failed.
+
+        It calls `create` first.
+        """
         with progress.shown(self._context):
             self._native.run()
 

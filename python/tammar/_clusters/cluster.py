@@ -1,3 +1,5 @@
+"""The base class of clusters, and the checks of the arguments that they share."""
+
 import os
 import secrets
 from typing import Self
@@ -8,41 +10,43 @@ from tammar import _core
 TlsFiles = tuple[str | os.PathLike[str], str | os.PathLike[str]]
 """A certificate for the name "tammar" and its private key, both in PEM."""
 
-MOST_NEIGHBOURS = 256
-"""The workers that one machine may have."""
+MAX_WORKERS_PER_HOST = 256
 
 
 class Cluster:
-    """Where a Context runs its queries. Its workers stop at `close`, or when this process ends."""
+    """The base of the classes that give a Context its workers.
+
+    The workers stop at `close`, or when this process ends.
+    """
 
     _native: _core.Cluster | None = None
     _spill_dir: str | None = None
 
     @property
     def num_node(self) -> int:
-        """The workers that are alive; 1 if queries run in this process."""
+        """The number of workers that are alive, or 1 if queries run in this process."""
         return len(self.private_ips)
 
     @property
     def cpu_count(self) -> int:
-        """The cores of a machine; of the smallest, if they differ."""
+        """The number of cores of a machine. If the machines differ, it is the smallest."""
         return _core.available_cores()
 
     @property
     def tags(self) -> dict[str, set[str]]:
-        """By private address, each machine's tags for `TaggedCustomChannelsStrategy`."""
+        """The tags of each machine by its private address, for `TaggedCustomChannelsStrategy`."""
         return {host: set() for host in self.private_ips.values()}
 
     @property
     def private_ips(self) -> dict[int, str]:
-        """The machine of each worker that is alive, numbered from 0."""
+        """The private address of each worker that is alive. The workers are numbered from 0."""
         if self._native is None:
             return {0: "127.0.0.1"}
         return dict(enumerate(address.rpartition(":")[0] for address in self._native.workers()))
 
     @property
     def public_ips(self) -> dict[int, str]:
-        """The same as `private_ips`, except on EC2."""
+        """The public address of each worker. Except on EC2, it is the private one."""
         return self.private_ips
 
     @property
@@ -67,12 +71,12 @@ class Cluster:
         self.close()
 
     def _connect(self) -> _core.Cluster | None:
-        """The workers, for a Context."""
+        """Returns the engine's handle to the workers, or None if queries run in this process."""
         return self._native
 
 
 def new_credentials(tls: TlsFiles | None, *, encrypts: bool = False) -> tuple[str, str, str]:
-    """The arguments of `_core.Credentials`, with a new token.
+    """Returns the arguments of `_core.Credentials`, with a new token.
 
     With `encrypts`, it makes a certificate if `tls` names none.
     """

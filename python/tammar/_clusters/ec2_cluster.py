@@ -1,3 +1,5 @@
+"""Machines on EC2 that run Ray."""
+
 import json
 import socket
 import threading
@@ -12,13 +14,14 @@ from tammar._clusters.ray_cluster import RayCluster
 from tammar._errors import QueryError
 
 SAVED_VERSION = 1
-"""Of the file that `to_json` writes."""
+"""The version of the file that `to_json` writes."""
 
 _RAY_PORT = 6379
 
 
 class EC2Cluster(Cluster):
-    """Machines that run Ray, the first as its head. `QuokkaClusterManager` makes these.
+    """A cluster of EC2 machines that run Ray, with the first as its head. `QuokkaClusterManager`
+    makes one.
 
     Its workers start with its first Context, which must be on one of the machines. `close` stops
     the workers, and leaves the machines running. The attributes describe the machines as they were
@@ -114,12 +117,18 @@ class _TaggedRayCluster(RayCluster):
 
 
 def get_cluster_from_ip(ip: str, spill_dir: str = "/data") -> RayCluster:
-    """A RayCluster by its head's address, whose contexts spill to `spill_dir`."""
+    """Connects to the Ray cluster whose head has this address.
+
+    Its contexts spill to `spill_dir`.
+    """
     return _spilling_to(spill_dir, f"{arguments.text(ip, 'ip')}:{_RAY_PORT}")
 
 
 def get_cluster_from_docker_head(spill_dir: str = "/data") -> RayCluster:
-    """The same for the Ray cluster that this machine or container is in."""
+    """Connects to the Ray cluster that this machine or container is in.
+
+    Its contexts spill to `spill_dir`.
+    """
     return _spilling_to(spill_dir, "auto")
 
 

@@ -161,12 +161,12 @@ class QuokkaClusterManager:
 
 
 def stop_cluster(cluster_json: arguments.Path) -> None:
-    """As `QuokkaClusterManager.stop_cluster`."""
+    """Stops the machines of the cluster in a JSON file, and keeps their disks."""
     QuokkaClusterManager().stop_cluster(cluster_json)
 
 
 def terminate_cluster(cluster_json: arguments.Path) -> None:
-    """As `QuokkaClusterManager.terminate_cluster`."""
+    """Deletes the running machines of the cluster in a JSON file, their disks, and the file."""
     QuokkaClusterManager().terminate_cluster(cluster_json)
 
 
@@ -184,7 +184,7 @@ def _set_machines(config: Config, pattern: Config, types: object, amis: Mapping[
         machine = copy.deepcopy(pattern) | {"InstanceType": name}
         if name in amis:
             machine["ImageId"] = amis[name]
-        # The resource tags a replacement too.
+        # The custom resource is the machine's tag, which a replacement then gets too.
         sizes = {"min_workers": workers, "max_workers": workers}
         return {"node_config": machine, "resources": {name: 1}, **sizes}
 
@@ -192,7 +192,8 @@ def _set_machines(config: Config, pattern: Config, types: object, amis: Mapping[
     counts[first] -= 1
     kinds = {name: kind(name, count) for name, count in counts.items() if count}
     config["available_node_types"] = {"head": kind(first, 0), **kinds}
-    config["head_node_type"], config["max_workers"] = "head", sum(counts.values())
+    config["head_node_type"] = "head"
+    config["max_workers"] = sum(counts.values())
 
 
 def _pip_command(requirement: str) -> str:

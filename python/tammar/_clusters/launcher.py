@@ -27,7 +27,7 @@ class Machine:
 
 
 def validate(config: Config) -> None:
-    """Against Ray's schema."""
+    """Checks a launcher file's content against Ray's schema."""
     import_ray()
     import jsonschema
     from ray.autoscaler._private.util import validate_config
@@ -57,7 +57,7 @@ def resolve_images(config: Config, keys: dict[str, str]) -> None:
 
 
 class Launcher:
-    """For the cluster that `config` describes. `keys` are for AWS, and stay out of `config`."""
+    """Manages the cluster that `config` describes. `keys` are for AWS, and stay out of `config`."""
 
     def __init__(self, config: Config, keys: dict[str, str] | None = None) -> None:
         validate(config)
@@ -101,7 +101,7 @@ class Launcher:
         return 1 + sum(int(kind.get("min_workers", 0)) for kind in kinds)
 
     def machines(self) -> list[Machine]:
-        """Those that are running or booting, with the head first."""
+        """Returns the machines that are running or booting, with the head first."""
         provider = self._provider()
         machines = [
             Machine(

@@ -1,3 +1,5 @@
+"""Workers that are child processes of the driver."""
+
 import atexit
 import json
 import logging
@@ -10,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._clusters.cluster import (
-    MOST_NEIGHBOURS,
+    MAX_WORKERS_PER_HOST,
     Cluster,
     TlsFiles,
     checked_timeout,
@@ -32,7 +34,8 @@ _log = logging.getLogger("tammar")
 
 
 class LocalCluster(Cluster):
-    """`workers` processes on this machine, which share its cores; without, this process alone.
+    """Starts `workers` processes on this machine, which share its cores. Without `workers`, queries
+    run in this process.
 
     A worker that dies is replaced. One that is silent for `worker_timeout` seconds is left out
     until it speaks again. With `tls`, connections are encrypted. `docker_redis_enabled` is for
@@ -47,34 +50,37 @@ class LocalCluster(Cluster):
         tls: TlsFiles | None = None,
         docker_redis_enabled: bool = False,
     ) -> None:
-        self._keepers: list[_Keeper] = []
+        self._supervisors: list[_Supervisor] = []
         self._owner = os.getpid()
         if workers is None:
             return
         count = arguments.count(workers, "workers", least=1)
-        if count > MOST_NEIGHBOURS:
-            raise QueryError(f"a local cluster has at most {MOST_NEIGHBOURS} workers, not {count}")
+        if count > MAX_WORKERS_PER_HOST:
+            raise QueryError(
+                f"a local cluster has at most {MAX_WORKERS_PER_HOST} workers, not {count}"
+            )
         credentials = new_credentials(tls)
         self._native = _core.Cluster(
             _core.Credentials(*credentials), checked_timeout(worker_timeout)
         )
-        self._keepers += (_Keeper(self._native, credentials, count) for _ in range(count))
+        self._supervisors += (_Supervisor(self._native, credentials, count) for _ in range(count))
         atexit.register(self.close)
         try:
             with ThreadPoolExecutor(count) as pool:
-                list(pool.map(_Keeper.start, self._keepers))
+                list(pool.map(_Supervisor.start, self._supervisors))
         except BaseException:
             self.close()
             raise
 
     def __repr__(self) -> str:
-        return f"LocalCluster(workers={len(self._keepers) or None})"
+        return f"LocalCluster(workers={len(self._supervisors) or None})"
 
     @property
     def worker_pids(self) -> list[int]:
         """The process ids of the workers that are alive."""
         alive = self._native.workers() if self._native else []
-        return [k.pid for address in alive for k in self._keepers if k.address == address]
+        pids = {supervisor.address: supervisor.pid for supervisor in self._supervisors}
+        return [pids[address] for address in alive if address in pids]
 
     def close(self) -> None:
         atexit.unregister(self.close)
@@ -82,22 +88,22 @@ class LocalCluster(Cluster):
         # A forked process leaves its parent's workers alone.
         if os.getpid() != self._owner:
             return
-        for keeper in self._keepers:
-            keeper.stop()
+        for supervisor in self._supervisors:
+            supervisor.stop()
 
 
-class _Keeper:
-    """Keeps one worker process running."""
+class _Supervisor:
+    """Starts one worker process, and replaces it whenever it dies."""
 
     def __init__(
-        self, cluster: _core.Cluster, credentials: tuple[str, str, str], neighbours: int
+        self, cluster: _core.Cluster, credentials: tuple[str, str, str], workers_per_host: int
     ) -> None:
         self._cluster = cluster
         self.address = ""
         self.pid = 0
-        self._setup = {"credentials": credentials, "neighbours": neighbours}
+        self._setup = {"credentials": credentials, "workers_per_host": workers_per_host}
         # PyArrow imports NumPy, which would start a spinning thread for every core in every worker.
-        self._defaults = {"OPENBLAS_NUM_THREADS": str(share_of_cores(neighbours))}
+        self._defaults = {"OPENBLAS_NUM_THREADS": str(share_of_cores(workers_per_host))}
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = threading.Event()
@@ -105,25 +111,26 @@ class _Keeper:
     def start(self) -> None:
         """Returns once the first worker has joined the cluster."""
         self._launch()
-        threading.Thread(target=self._keep, name="tammar-keeper", daemon=True).start()
+        threading.Thread(target=self._supervise, name="tammar-supervisor", daemon=True).start()
 
     def _launch(self) -> None:
-        answers, answering = os.pipe()
-        with open(answers) as answer:
-            with self._lock, open(answering, "w"):
+        read_end, write_end = os.pipe()
+        with open(read_end) as answer:
+            with self._lock, open(write_end, "w"):
                 if self._stopped.is_set():
                     return
                 # In a session of its own, it does not get the terminal's Ctrl-C.
-                process = self._process = subprocess.Popen(
+                process = subprocess.Popen(
                     [sys.executable, "-c", _WORKER_PROGRAM],
                     env={**self._defaults, **os.environ},
                     stdin=subprocess.PIPE,
-                    pass_fds=[answering],
+                    pass_fds=[write_end],
                     start_new_session=True,
                     bufsize=0,
                 )
+                self._process = process
                 # The token goes through a pipe, where other users cannot see it.
-                setup = {**self._setup, "path": list(map(str, sys.path)), "answer": answering}
+                setup = {**self._setup, "path": list(map(str, sys.path)), "address_pipe": write_end}
                 assert process.stdin
                 process.stdin.write(json.dumps(setup).encode() + b"\n")
             address = answer.readline().strip()
@@ -135,12 +142,13 @@ class _Keeper:
     def stop(self) -> None:
         with self._lock:
             self._stopped.set()
-            process, self._process = self._process, None
+            process = self._process
+            self._process = None
         if process:
             with process:
                 process.kill()
 
-    def _keep(self) -> None:
+    def _supervise(self) -> None:
         pause = 0.0
         while process := self._process:
             process.wait()
@@ -153,7 +161,7 @@ class _Keeper:
                 self._launch()
                 pause = 0
             except (TammarError, OSError) as error:
-                # It may have been killed as it started. Or none can start, hence the growing pause.
+                # It may have been killed as it started. The pause grows in case none can start.
                 _log.warning("a worker could not be replaced, and is tried again: %s", error)
                 pause = min(2 * pause + 0.1, _LONGEST_PAUSE_SECONDS)
                 if failed := self._process:

@@ -1,3 +1,5 @@
+"""Workers that are Ray actors."""
+
 import atexit
 import logging
 import os
@@ -8,22 +10,23 @@ from typing import Any
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._clusters.cluster import (
-    MOST_NEIGHBOURS,
+    MAX_WORKERS_PER_HOST,
     Cluster,
     TlsFiles,
     checked_timeout,
     new_credentials,
 )
 from tammar._clusters.ray_import import import_ray
-from tammar._clusters.ray_supervisor import Keeper
+from tammar._clusters.ray_supervisor import RaySupervisor
 from tammar._errors import QueryError, ResourceError
 
-_spellings: dict[str, str] = {}
-"""By Ray's own form of an address, the one that the user gave."""
+_given_addresses: dict[str, str] = {}
+"""Maps Ray's own form of an address to the form in which the user gave it."""
 
 
 class RayCluster(Cluster):
-    """`workers_per_node` workers on each node of a Ray cluster that has CPUs, now or later.
+    """Starts `workers_per_node` workers on each node of a Ray cluster that has CPUs, including
+    nodes that join later.
 
     `address` and `runtime_env` are as for `ray.init`, and this process runs on one of the nodes.
     If it is connected to Ray already, that connection serves. A node's tags are the names of its
@@ -47,9 +50,10 @@ class RayCluster(Cluster):
         idle_timeout: float | None = None,
     ) -> None:
         address = arguments.text(address, "Ray's address")
-        count = arguments.integer(workers_per_node, "workers_per_node", 1, MOST_NEIGHBOURS)
+        count = arguments.integer(workers_per_node, "workers_per_node", 1, MAX_WORKERS_PER_HOST)
         environment = dict(arguments.mapping(runtime_env or {}, "runtime_env"))
-        credentials, timeout = new_credentials(tls, encrypts=True), checked_timeout(worker_timeout)
+        credentials = new_credentials(tls, encrypts=True)
+        timeout = checked_timeout(worker_timeout)
         idle = None if idle_timeout is None else checked_timeout(idle_timeout, "idle_timeout")
         ray = import_ray()
         self._native = _core.Cluster(_core.Credentials(*credentials), timeout)
@@ -60,29 +64,29 @@ class RayCluster(Cluster):
         else:
             with _as_our_errors(ray, f"cannot connect to Ray at '{address}'"):
                 ray.init(address, runtime_env=environment, logging_level=logging.WARNING)
-            _spellings[ray.get_runtime_context().gcs_address] = address
+            _given_addresses[ray.get_runtime_context().gcs_address] = address
             # Only `init` uploads local files. Actors inherit what it was given.
             environment = {}
         self._owner = os.getpid()
-        self._keeper = Keeper(
+        self._supervisor = RaySupervisor(
             ray, self._native, credentials, count, environment, self._given_tags, idle
         )
         atexit.register(self.close)
         try:
             with _as_our_errors(ray, "Ray cannot start the workers"):
-                self._keeper.start()
+                self._supervisor.start()
         except BaseException:
             self.close()
             raise
 
     @property
     def cpu_count(self) -> int:
-        return min((int(node.cpus) for node in self._keeper.nodes()), default=0)
+        return min((int(node.cpus) for node in self._supervisor.nodes()), default=0)
 
     @property
     def tags(self) -> dict[str, set[str]]:
         tags: dict[str, set[str]] = {}
-        for node in self._keeper.nodes():
+        for node in self._supervisor.nodes():
             tags.setdefault(node.host, set()).update(node.tags)
         return tags
 
@@ -91,12 +95,12 @@ class RayCluster(Cluster):
         atexit.unregister(self.close)
         super().close()
         if os.getpid() == self._owner:
-            self._keeper.stop()
+            self._supervisor.stop()
 
 
 def _require_same_ray(ray: Any, address: str) -> None:
     current = ray.get_runtime_context().gcs_address
-    if address not in ("auto", current, _spellings.get(current)):
+    if address not in ("auto", current, _given_addresses.get(current)):
         raise QueryError(
             f"this process is connected to Ray at {current}, not '{address}'; "
             'give "auto" to use that connection, or call ray.shutdown first'

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar._clusters.ray_import import connected_ray, import_ray
-from tammar._conversion.frames import to_table
+from tammar._conversion.dataframes import to_table
 from tammar._errors import DataError
 
 _BLOCK_BYTES = 64 << 20
@@ -37,7 +37,7 @@ def to_ray_dataset(table: pa.Table) -> Any:
 
 
 def put_blocks(table: pa.Table) -> list[Any]:
-    """At least one, so that the columns are known."""
+    """Puts the rows in Ray's object store. There is always a block, so the columns are known."""
     ray = connected_ray()
     rows = max(1, table.num_rows * _BLOCK_BYTES // max(1, table.nbytes))
     starts = range(0, max(1, table.num_rows), rows)

@@ -14,7 +14,7 @@ def import_ray() -> Any:
 
 
 def connected_ray() -> Any:
-    """Without a connection, most of Ray's calls would start a new Ray on this machine."""
+    """Returns Ray if it is connected. Otherwise most of its calls would start a new Ray here."""
     ray = import_ray()
     if not ray.is_initialized():
         raise QueryError("this process is not connected to Ray; make a RayCluster or call ray.init")

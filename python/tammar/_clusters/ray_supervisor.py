@@ -14,7 +14,7 @@ from tammar._errors import FileError, ResourceError, TammarError
 
 _POLL_SECONDS = 0.5
 _MOST_CPUS = 10_000
-"""A request to Ray's autoscaler has an entry for each."""
+"""Bounds a request to Ray's autoscaler, which has an entry for each CPU."""
 _PLAIN_RESOURCES = {"CPU", "memory", "object_store_memory"}
 _log = logging.getLogger("tammar")
 
@@ -28,8 +28,11 @@ class Node:
 
 
 @dataclass(eq=False)
-class _Seat:
-    """An actor, and the call on it that is under way: `live` once it has an address."""
+class _Worker:
+    """A Ray actor, and the call on it that is under way.
+
+    That call is `address` until the worker has joined, and then `live`, which fails when it dies.
+    """
 
     node: Node
     actor: Any
@@ -37,15 +40,15 @@ class _Seat:
     address: str | None = None
 
 
-class Keeper:
-    """After `start`, only its own thread changes the seats."""
+class RaySupervisor:
+    """Polls Ray on a thread of its own. After `start`, only that thread changes the workers."""
 
     def __init__(
         self,
         ray: Any,
         cluster: _core.Cluster,
         credentials: tuple[str, str, str],
-        neighbours: int,
+        workers_per_host: int,
         runtime_env: dict[str, Any],
         tags_by_host: Mapping[str, set[str]],
         idle_timeout: float | None,
@@ -54,30 +57,30 @@ class Keeper:
         self._ray = ray
         self._cluster = cluster
         self._credentials = credentials
-        self._neighbours = neighbours
+        self._workers_per_host = workers_per_host
         self._runtime_env = runtime_env
         self._tags_by_host = tags_by_host
         self._idle_timeout = idle_timeout
         self._requested_cpus = 0
-        self._seats: list[_Seat] = []
-        # By node, with those whose actors are gone for good.
-        self._seats_given: Counter[str] = Counter()
+        self._workers: list[_Worker] = []
+        # The count for each node includes the workers whose actors Ray has given up.
+        self._workers_started: Counter[str] = Counter()
         self._job = ray.get_runtime_context().get_job_id()
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._keep, name="tammar-ray", daemon=True)
+        self._thread = threading.Thread(target=self._supervise, name="tammar-ray", daemon=True)
 
     def start(self) -> None:
         """Returns once the workers of the present nodes have joined. Raises if one cannot."""
-        self._seat_new_nodes()
-        for seat in list(self._seats):
+        self._start_on_new_nodes()
+        for worker in list(self._workers):
             try:
-                self._admit(seat)
+                self._add_to_cluster(worker)
             except self._ray.exceptions.RayError:
                 # A node may have begun to drain, or died, since it was listed.
-                if any(node.id == seat.node.id for node in _usable_nodes(self._ray)):
+                if any(node.id == worker.node.id for node in _usable_nodes(self._ray)):
                     raise
-                self._seats.remove(seat)
-        if not self._seats:
+                self._workers.remove(worker)
+        if not self._workers:
             raise ResourceError("the Ray cluster has no node with CPUs")
         self._thread.start()
 
@@ -85,26 +88,28 @@ class Keeper:
         self._stopping.set()
         if self._thread.is_alive():
             self._thread.join()
-        seats, self._seats = self._seats, []
+        workers = self._workers
+        self._workers = []
         if self._is_connected():
-            for seat in seats:
-                self._ray.kill(seat.actor)
+            for worker in workers:
+                self._ray.kill(worker.actor)
             self._request_cpus(0)
 
     def nodes(self) -> list[Node]:
-        """Of the workers that are alive."""
+        """Returns the node of each worker that is alive."""
         alive = self._cluster.workers()
-        return [seat.node for seat in self._seats if seat.address in alive]
+        return [worker.node for worker in self._workers if worker.address in alive]
 
     def _is_connected(self) -> bool:
         ray = self._ray
         return bool(ray.is_initialized() and ray.get_runtime_context().get_job_id() == self._job)
 
-    def _keep(self) -> None:
+    def _supervise(self) -> None:
         # The thread sleeps outside Ray, which ends the process if it shuts down during a wait.
         while not self._stopping.wait(_POLL_SECONDS):
             if not self._is_connected():
-                return self._cluster.close()
+                self._cluster.close()
+                return
             try:
                 self._follow_load()
                 self._follow_actors()
@@ -114,14 +119,15 @@ class Keeper:
 
     def _follow_load(self) -> None:
         if self._idle_timeout is None:
-            return self._seat_new_nodes()
+            self._start_on_new_nodes()
+            return
         load = self._cluster.load()
-        # A machine is worth starting for as much work as it would then be left idle.
+        # Another worker pays off only if there is more work for it than it will later spend idle.
         workers = min(int(load.work_seconds / self._idle_timeout), load.most_workers)
-        cpus = min((seat.node.cpus for seat in self._seats), default=1)
-        self._request_cpus(math.ceil(workers / self._neighbours) * math.ceil(cpus))
+        cpus = min((worker.node.cpus for worker in self._workers), default=1)
+        self._request_cpus(math.ceil(workers / self._workers_per_host) * math.ceil(cpus))
         if load.idle_seconds < self._idle_timeout:
-            self._seat_new_nodes()
+            self._start_on_new_nodes()
         else:
             self._leave_spare_nodes()
 
@@ -134,23 +140,25 @@ class Keeper:
             self._requested_cpus = count
 
     def _leave_spare_nodes(self) -> None:
-        """Ray counts a node as busy while it has an actor, even one that reserves nothing."""
+        """Stops the workers there, as Ray counts a node with any actor as busy."""
         spare = _spare_nodes(self.nodes(), self._ray.get_runtime_context().get_node_id())
-        for seat in [seat for seat in self._seats if seat.node.id in spare]:
-            is_released = seat.address and self._cluster.release_worker(seat.address)
+        for worker in [worker for worker in self._workers if worker.node.id in spare]:
+            if not worker.address:
+                continue
+            is_released = self._cluster.release_worker(worker.address)
             if is_released:
-                self._ray.kill(seat.actor)
-                self._seats = [other for other in self._seats if other is not seat]
-                self._seats_given[seat.node.id] -= 1
+                self._ray.kill(worker.actor)
+                self._workers = [other for other in self._workers if other is not worker]
+                self._workers_started[worker.node.id] -= 1
 
-    def _seat_new_nodes(self) -> None:
+    def _start_on_new_nodes(self) -> None:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         for node in _usable_nodes(self._ray):
-            missing = self._neighbours - self._seats_given[node.id]
+            missing = self._workers_per_host - self._workers_started[node.id]
             if missing == 0:
                 continue
-            self._seats_given[node.id] += missing
+            self._workers_started[node.id] += missing
             node.tags += self._tags_by_host.get(node.host, ())
             # An idle worker uses no core, so it reserves none, and Ray Data's tasks can run.
             actors = self._ray.remote(
@@ -161,45 +169,48 @@ class Keeper:
                 scheduling_strategy=NodeAffinitySchedulingStrategy(node.id, soft=False),
             )(RayWorker)
             for _ in range(missing):
-                actor = actors.remote(self._credentials, node.host, self._neighbours)
-                self._seats.append(_Seat(node, actor, actor.address.remote()))
+                actor = actors.remote(self._credentials, node.host, self._workers_per_host)
+                self._workers.append(_Worker(node, actor, actor.address.remote()))
 
     def _follow_actors(self) -> None:
-        seats = {seat.call: seat for seat in self._seats}
-        ended, _ = self._ray.wait(list(seats), num_returns=len(seats) or 1, timeout=0)
-        for seat in map(seats.__getitem__, ended):
-            if seat.address:
-                self._cluster.remove_worker(seat.address)
-                self._ask_again(seat)
+        by_call = {worker.call: worker for worker in self._workers}
+        ended, _ = self._ray.wait(list(by_call), num_returns=len(by_call) or 1, timeout=0)
+        for worker in map(by_call.__getitem__, ended):
+            if worker.address:
+                self._cluster.remove_worker(worker.address)
+                self._await_restart(worker)
                 continue
             try:
-                self._admit(seat)
+                self._add_to_cluster(worker)
             except FileError:  # It died as it joined, or cannot be reached yet.
-                self._ask_again(seat)
+                self._await_restart(worker)
             except (self._ray.exceptions.RayError, TammarError) as error:
-                _log.warning("the worker on %s is gone for good: %s", seat.node.host, error)
-                self._seats = [other for other in self._seats if other is not seat]
+                _log.warning("the worker on %s is gone for good: %s", worker.node.host, error)
+                self._workers = [other for other in self._workers if other is not worker]
 
     def _follow_draining(self) -> None:
         draining = _draining_nodes()
-        for seat in self._seats:
-            if seat.address and seat.node.id in draining:
-                self._cluster.drain_worker(seat.address)
+        for worker in self._workers:
+            if worker.address and worker.node.id in draining:
+                self._cluster.drain_worker(worker.address)
 
-    def _admit(self, seat: _Seat) -> None:
-        address = self._ray.get(seat.call)
-        seat.address = address
-        self._cluster.add_worker(address, seat.node.tags)
-        seat.call = seat.actor.live.remote()
+    def _add_to_cluster(self, worker: _Worker) -> None:
+        address = self._ray.get(worker.call)
+        worker.address = address
+        self._cluster.add_worker(address, worker.node.tags)
+        worker.call = worker.actor.live.remote()
 
-    def _ask_again(self, seat: _Seat) -> None:
-        """The call lasts through restarts, and fails only when Ray gives the actor up."""
-        seat.address = None
-        seat.call = seat.actor.address.options(max_task_retries=-1).remote()
+    def _await_restart(self, worker: _Worker) -> None:
+        """Asks for the address again. That call fails only if Ray gives the actor up."""
+        worker.address = None
+        worker.call = worker.actor.address.options(max_task_retries=-1).remote()
 
 
 def _spare_nodes(nodes: list[Node], own: str) -> set[str]:
-    """All but one, the driver's if it can be, and those that alone have a tag of the user's."""
+    """Returns the nodes that an idle cluster can give up.
+
+    It keeps one node, the driver's if possible, and a node for each of the user's tags.
+    """
     kept: set[str] = set()
     tags: set[str] = set()
     for node in sorted(nodes, key=lambda node: node.id != own):
@@ -211,7 +222,9 @@ def _spare_nodes(nodes: list[Node], own: str) -> set[str]:
 
 
 def _draining_nodes() -> set[str]:
-    """Those that have had notice, as of a spot machine. Ray has no public call for this."""
+    """Returns the nodes that are about to go, as spot machines do. Ray has no public call
+    for it.
+    """
     from ray._private.state import state
 
     return set(state.get_draining_nodes())

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 from tammar import _core
 from tammar._api.context import HIDDEN_SETTINGS, Context
@@ -48,7 +48,7 @@ def add_cluster_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    """Adds all that `opened_context` reads."""
+    """Adds all the options that `opened_context` reads."""
     add_table_option(parser)
     add_cluster_options(parser)
     parser.add_argument(
@@ -59,7 +59,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def configured_context(options: argparse.Namespace) -> Iterator[Context]:
-    """A context without tables, as `add_cluster_options` describe it. Its cluster ends with it.
+    """Yields a context without tables, by `add_cluster_options`. Its cluster ends with the block.
 
     On Ray, `sys.stdout` becomes standard error for good, so take it first.
     """
@@ -78,7 +78,7 @@ def configured_context(options: argparse.Namespace) -> Iterator[Context]:
 
 @contextmanager
 def opened_context(options: argparse.Namespace) -> Iterator[Context]:
-    """As `configured_context`, with the tables of --storage and --table."""
+    """Is like `configured_context`, and adds the tables of --storage and --table."""
     with configured_context(options) as context:
         if options.storage is not None:
             connection = storage.connect(options.storage, options)
@@ -89,7 +89,7 @@ def opened_context(options: argparse.Namespace) -> Iterator[Context]:
 
 
 def setting(key: str, text: str) -> Any:
-    """A number, true, false or a list as in JSON, or else the text."""
+    """Parses a number, true, false or a list as JSON. Anything else stays text."""
     if key in HIDDEN_SETTINGS:
         return text
     try:
@@ -99,21 +99,25 @@ def setting(key: str, text: str) -> Any:
 
 
 def register_tables(context: Context, tables: list[tuple[str, str]]) -> None:
-    """A name that is given several times has the rows of all its paths."""
+    """Registers the tables of --table. A repeated name has the rows of all its paths."""
     paths: dict[str, list[str]] = {}
     for name, path in tables:
         # Shells leave a ~ after = alone.
         location = "/dev/stdin" if path == "-" else os.path.expanduser(path)
         paths.setdefault(name.lower(), []).append(location)
     for name, locations in paths.items():
-        readers = {_core.reader_for(context._native, it) or _fail_to_place(it) for it in locations}
+        readers = {_reader_for(context, location) for location in locations}
         if len(readers) > 1:
             raise QueryError(f"the files of table '{name}' have different formats")
         context.register(name, getattr(context, readers.pop())(locations))
 
 
-def _fail_to_place(location: str) -> NoReturn:
-    raise QueryError(
-        f"'{hide(location)}' names no Parquet, CSV, JSON, ORC or Arrow file; "
-        "for other extensions, call read_parquet, read_csv or read_json in the query"
-    )
+def _reader_for(context: Context, location: str) -> str:
+    """Returns the name of the method of Context that reads files of this kind."""
+    reader = _core.reader_for(context._native, location)
+    if not reader:
+        raise QueryError(
+            f"'{hide(location)}' names no Parquet, CSV, JSON, ORC or Arrow file; "
+            "for other extensions, call read_parquet, read_csv or read_json in the query"
+        )
+    return reader

@@ -9,7 +9,7 @@ from typing import cast
 
 from tammar._commands import context_options, watching
 from tammar._errors import QueryError
-from tammar._shell import answers
+from tammar._shell import scripts
 
 _EXAMPLES = """examples:
   tammar shell --table trips='trips/*.parquet'
@@ -28,7 +28,7 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
     )
     shell.set_defaults(command=_shell)
     shell.add_argument("--file", type=Path, metavar="PATH", help="run this file first")
-    answers.add_options(shell)
+    scripts.add_options(shell)
     context_options.add_options(shell)
     watching.add_options(shell)
 
@@ -37,7 +37,7 @@ def _shell(options: argparse.Namespace) -> None:
     # The other commands need not wait for these to load.
     from tammar._shell.interpreter import Interpreter
 
-    answers.check_options(options)
+    scripts.check_options(options)
     stdout = sys.stdout
     cast(io.TextIOWrapper, stdout).reconfigure(encoding="utf-8")
     pipes_table = any(path in ("-", "/dev/stdin") for _, path in options.table)
@@ -51,15 +51,15 @@ def _shell(options: argparse.Namespace) -> None:
         if options.file is not None:
             interpreter.run_file(options.file)
         if is_interactive:
-            from tammar._shell.terminal import converse
+            from tammar._shell.terminal import run_prompt
 
-            converse(interpreter, options.dialect)
+            run_prompt(interpreter, options.dialect)
         else:
             interpreter.run_lines(_piped_lines(), "the input")
 
 
 def _piped_lines() -> Iterator[str]:
-    """Each is given as it comes, so that a program can wait for one answer before it asks more."""
+    """Yields each line as it comes, so that a program can await an answer before it asks more."""
     for number, line in enumerate(sys.stdin.buffer, start=1):
         try:
             yield line.decode("utf-8-sig")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tammar._commands import context_options, watching
 from tammar._errors import QueryError
-from tammar._shell import answers
+from tammar._shell import scripts
 
 _EXAMPLES = """examples:
   tammar sql "select city, count(*) from 'trips/*.parquet' group by all"
@@ -34,18 +34,18 @@ def add_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]")
         help="the SQL text; by default standard input",
     )
     source.add_argument("--file", type=Path, metavar="PATH", help="read the SQL text from a file")
-    answers.add_options(sql)
+    scripts.add_options(sql)
     context_options.add_options(sql)
     watching.add_options(sql)
 
 
 def _sql(options: argparse.Namespace) -> None:
-    answers.check_options(options)
+    scripts.check_options(options)
     text = _query_text(options)
     stdout = sys.stdout
     with context_options.opened_context(options) as context, watching.watched(context, options):
-        _, rows = answers.run(context, text, options)
-        answers.write(rows, options, stdout)
+        _, rows = scripts.run(context, text, options)
+        scripts.write(rows, options, stdout)
 
 
 def _query_text(options: argparse.Namespace) -> str:
@@ -53,6 +53,6 @@ def _query_text(options: argparse.Namespace) -> str:
         return str(options.query)
     if not options.file and not options.query and sys.stdin.isatty():
         raise QueryError("give a query as an argument, with --file or on standard input")
-    return answers.decode_sql(
+    return scripts.decode_sql(
         options.file.read_bytes() if options.file else sys.stdin.buffer.read()
     )

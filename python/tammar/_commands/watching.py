@@ -27,7 +27,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def watched(context: Context, options: argparse.Namespace) -> Iterator[None]:
-    """The page is saved after an error or Ctrl-C too, when it is wanted most."""
+    """Opens a dashboard if the options ask for one. Its page is saved after an error or
+    Ctrl-C too.
+    """
     is_shown = options.dashboard or options.dashboard_port is not None
     if not is_shown and options.save_dashboard is None:
         yield
@@ -44,7 +46,7 @@ def watched(context: Context, options: argparse.Namespace) -> Iterator[None]:
 
 
 def _save(dashboard: Dashboard, path: Path) -> None:
-    """If nothing has run, the error that prevented it is the one that counts."""
+    """Only reports that no query has run, so as not to hide the error that caused that."""
     try:
         dashboard.save(path)
     except QueryError as error:

@@ -1,4 +1,4 @@
-"""Python's values and type names as the engine's."""
+"""Converts Python's values and types to the engine's literals and Arrow's types."""
 
 import datetime
 import decimal
@@ -35,7 +35,10 @@ _PYTHON_TYPES = {
 
 
 def literal(value: Any) -> _core.Expr:
-    """Common values avoid pa.array, whose first call imports pandas where that is installed."""
+    """Returns a constant expression.
+
+    Common values avoid pa.array, whose first call imports pandas where that is installed.
+    """
     if value is None or type(value).__name__ in _MISSING_IN_PANDAS:
         return _core.literal(pa.nulls(1))
     if isinstance(value, bool):
@@ -56,7 +59,7 @@ def literal(value: Any) -> _core.Expr:
 
 
 def parameters(values: ParameterValues) -> dict[str, _core.Expr]:
-    """The values that are given beside a query. They become literals, and never SQL text."""
+    """Converts a query's parameters to literals, by name or number. They never become SQL text."""
     if isinstance(values, str | bytes) or not isinstance(values, Sequence | Mapping | None):
         arguments.reject("params", "a list or a dict", values)
     pairs = values.items() if isinstance(values, Mapping) else enumerate(values or (), start=1)
@@ -73,6 +76,7 @@ def _parameter(value: Any) -> _core.Expr:
 
 
 def _single(value: Any) -> pa.Array:
+    """Returns an array of the one value."""
     if isinstance(value, pa.Scalar):
         return pa.repeat(value, 1)
     if isinstance(value, bytearray | memoryview):
@@ -95,7 +99,11 @@ def _single(value: Any) -> pa.Array:
 
 
 def _interval(value: datetime.timedelta) -> pa.MonthDayNano:
-    """Python holds minus one hour as 23 hours less a day, which differs where the clocks change."""
+    """Gives the days and the rest the same sign.
+
+    Python holds minus one hour as minus one day plus 23 hours, which differs where the clocks
+    change.
+    """
     sign, size = -1 if value.days < 0 else 1, abs(value)
     nanoseconds = arguments.nanoseconds(size - datetime.timedelta(size.days), "a time of day")
     return pa.MonthDayNano([0, sign * size.days, sign * nanoseconds])

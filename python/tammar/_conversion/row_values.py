@@ -60,7 +60,7 @@ def encode(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
 
 
 def _is_plain_struct(kind: pa.DataType) -> bool:
-    """Whether a dict can stand for it."""
+    """Returns whether a dict can stand for the type, which needs fields of different names."""
     return bool(types.is_struct(kind)) and 0 < len({field.name for field in kind}) == len(kind)
 
 
@@ -76,6 +76,7 @@ def _with_nulls(values: list[Any], array: pa.Array) -> list[Any]:
 
 
 def _cut(lists: pa.Array, items: list[Any]) -> list[Any]:
+    """Divides the flat `items` into lists as long as those in `lists`."""
     rest = iter(items)
     sizes = lists.value_lengths().to_pylist()
     return [None if size is None else list(itertools.islice(rest, size)) for size in sizes]

@@ -1,3 +1,5 @@
+"""Dashboard: the user's handle to the page and its server."""
+
 import html
 import pathlib
 from typing import Self
@@ -8,7 +10,7 @@ from tammar._errors import FileError, QueryError
 
 
 def html_path(path: arguments.Path) -> pathlib.Path:
-    """A slip in another kind of name could replace data."""
+    """Insists on the ending .html, since a mistyped name of another kind could replace data."""
     target = pathlib.Path(arguments.locations([path])[0])
     if target.suffix.lower() not in (".html", ".htm"):
         arguments.reject("a page's path", "one that ends in .html", str(target))
@@ -16,7 +18,7 @@ def html_path(path: arguments.Path) -> pathlib.Path:
 
 
 class Dashboard:
-    """A page on this machine that shows a context's queries, from `Context.dashboard`.
+    """A web page on this machine that shows a context's queries, from `Context.dashboard`.
 
     It is served until `close`, the end of a `with` block, or the end of the program.
     """
@@ -40,7 +42,10 @@ class Dashboard:
         return self._server.url
 
     def save(self, path: arguments.Path, query: int | None = None) -> None:
-        """Writes the page of a query, by default the latest, as one .html file, even if closed."""
+        """Writes the page of a query, by default the latest, as one .html file.
+
+        It works after `close` too.
+        """
         from tammar._dashboard import page, state
 
         target = html_path(path)

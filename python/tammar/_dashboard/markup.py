@@ -9,7 +9,7 @@ Content = Element | str | None
 
 
 def tag(name: str, *contents: Content, **attributes: str) -> Element:
-    """`name` may end in classes, as "td.number" does."""
+    """Makes an element. `name` may end in classes, as "td.number" does."""
     kind, *classes = name.split(".")
     element = Element(kind, {key: printable(value) for key, value in attributes.items()})
     if classes:
@@ -29,7 +29,7 @@ def _visible(text: str) -> str:
 
 
 def table(header: Sequence[str], groups: Iterable[Element]) -> Element:
-    """All columns but the first hold quantities."""
+    """Makes a table in which all columns but the first hold quantities."""
     cells = [tag("th", header[0]), *(tag("th.number", title) for title in header[1:])]
     return tag("div.scrolls", tag("table", tag("thead", tag("tr", *cells)), *groups))
 

@@ -54,7 +54,7 @@ def _entry(query: Summary, shown: Query | None, link: Link) -> Element:
 
 
 def _document(title: str, body: Element, allowed: str) -> str:
-    """Even if text did become markup, the policy would let it neither run nor fetch anything."""
+    """Adds the head. Its policy would keep text that became markup from running or fetching."""
     policy = f"default-src 'none'; img-src data:; style-src {_digest(_STYLE)}; {allowed}"
     head = tag(
         "head",

@@ -16,7 +16,7 @@ _LONGEST_DESCRIPTION = 400
 
 
 def report(query: Query, action: Content = None) -> Element:
-    """`action` goes into the heading."""
+    """Returns the report of a query, with `action` in its heading."""
     summary, counts = query.summary, query.counts()
     started = datetime.fromtimestamp(summary.started).astimezone()
     heading = tag(
@@ -51,7 +51,7 @@ def _notices(query: Query) -> Iterator[Element]:
 
 
 def _causes(query: Query) -> list[list[Content]]:
-    """What a stalled query waits for. Channels that only wait for others count for least."""
+    """Lists what a stalled query waits for. Channels that only wait for others come last."""
     if query.wait:
         return [[f"It waits for {query.wait}."]]
     causes: list[list[Content]] = []
@@ -127,7 +127,7 @@ def _states(query: Query, actor: int) -> Counter[str]:
 
 
 def _operator(text: str) -> Element:
-    """A list of constants can make a description megabytes long."""
+    """Shortens the description, which a list of constants can make megabytes long."""
     if len(text) <= _LONGEST_DESCRIPTION:
         return tag("code", text)
     return tag("code", text[:_LONGEST_DESCRIPTION] + "…", title=text[: 10 * _LONGEST_DESCRIPTION])

@@ -16,6 +16,11 @@ from tammar._dashboard import page, state
 from tammar._errors import FileError
 
 _HOST = "127.0.0.1"
+_MOST_DIGITS = 18
+"""A query's number must fit in 64 bits."""
+
+_Response = tuple[HTTPStatus, str, str | None]
+"""The status, the document, and a file's name if the browser should save it."""
 
 
 class Server(ThreadingTCPServer):
@@ -49,7 +54,7 @@ class Server(ThreadingTCPServer):
         return any(hmac.compare_digest(os.fsencode(token), os.fsencode(it)) for it in self._tokens)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser may leave at any time."""
+        """Ignores a lost connection, since a browser may leave at any time."""
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 
@@ -59,29 +64,29 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 10
 
     def do_GET(self) -> None:
+        self._send(*self._respond())
+
+    def _respond(self) -> _Response:
         path, _, rest = self.path.partition("?")
         fields = dict(parse_qsl(rest))
         bearer = self.headers.get("Authorization", "").removeprefix("Bearer ")
         if not self.server.accepts(fields.get("token", bearer)):
-            return self._refuse(HTTPStatus.FORBIDDEN, "Open the address that has the token.")
+            return _error_page(HTTPStatus.FORBIDDEN, "Open the address that has the token.")
         chosen = fields.get("query", "0")
-        if path not in ("/", "/save") or not (chosen.isdecimal() and len(chosen) < 19):
-            return self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
+        if path not in ("/", "/save") or not (chosen.isdecimal() and len(chosen) <= _MOST_DIGITS):
+            return _error_page(HTTPStatus.NOT_FOUND, "There is no such page.")
         queries = state.summaries(self.server.log)
         shown = state.query(self.server.log, int(chosen) or _latest(queries))
         if path == "/":
-            return self._send(HTTPStatus.OK, page.live_page(queries, shown, self.server.link))
+            return HTTPStatus.OK, page.live_page(queries, shown, self.server.link), None
         if shown is None:
-            return self._refuse(HTTPStatus.NOT_FOUND, "This query is no longer kept.")
-        self._send(HTTPStatus.OK, page.saved_page(shown), f"query-{shown.summary.number}.html")
+            return _error_page(HTTPStatus.NOT_FOUND, "This query is no longer kept.")
+        return HTTPStatus.OK, page.saved_page(shown), f"query-{shown.summary.number}.html"
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The line would have the token."""
+        """Logs nothing, because the request's line has the token."""
 
-    def _refuse(self, status: HTTPStatus, reason: str) -> None:
-        self._send(status, f"<!doctype html><title>Tammar</title><p>{reason}</p>")
-
-    def _send(self, status: HTTPStatus, document: str, filename: str | None = None) -> None:
+    def _send(self, status: HTTPStatus, document: str, filename: str | None) -> None:
         body = document.encode()
         self.send_response(status)
         self.send_header("Content-Type", "text/html; charset=utf-8")
@@ -94,6 +99,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
+def _error_page(status: HTTPStatus, reason: str) -> _Response:
+    return status, f"<!doctype html><title>Tammar</title><p>{reason}</p>", None
+
+
 def _latest(queries: list[state.Summary]) -> int:
-    """A running query goes before any that has ended. 0 if there is none."""
+    """Returns the number of the latest query, preferring one that runs, or 0 if there is none."""
     return max(((not it.is_over, it.number) for it in queries), default=(False, 0))[1]

@@ -12,7 +12,7 @@ class Summary(NamedTuple):
     sql: str
     first_operator: str
     started: float
-    """In seconds since 1970."""
+    """The start, in seconds since 1970."""
     seconds: float
     is_over: bool
     error: str | None
@@ -27,13 +27,13 @@ class Summary(NamedTuple):
 class Actor(NamedTuple):
     channels: int
     inputs: list[tuple[int, str]]
-    """Each source, and how its rows are routed."""
+    """The actors that feed it, and how the rows of each are routed."""
     after: list[int]
     operators: list[str]
 
 
 class Counts(NamedTuple):
-    """Of one operator, or the sum of several."""
+    """The counters of one operator, or their sums over several."""
 
     rows: int = 0
     seconds: float = 0
@@ -42,7 +42,7 @@ class Counts(NamedTuple):
     bytes_received: int = 0
     bytes_spilled: int = 0
     calls: int = 0
-    """How many channels are inside it."""
+    """How many channels are inside the operator right now."""
 
 
 def total(counts: Iterable[Counts]) -> Counts:
@@ -51,11 +51,11 @@ def total(counts: Iterable[Counts]) -> Counts:
 
 class Process(NamedTuple):
     address: str
-    """Empty for the driver."""
+    """The worker's address, or "" for the driver."""
     status: str
     heard_at: float
     operators: list[Counts]
-    """In the order of the plan. Empty until something has been heard."""
+    """The counters in the order of the plan. It is empty until the process has reported."""
     waits: dict[int, dict[str, int]]
     """By actor, how many unfinished channels are in each state."""
     bytes_read: int
@@ -82,7 +82,7 @@ class Query(NamedTuple):
         return [process for process in self.processes if process.status == "working"]
 
     def operators(self) -> list[tuple[int, str]]:
-        """The actor and the description of each."""
+        """Returns the actor and the description of each operator."""
         return [(at, text) for at, actor in enumerate(self.actors) for text in actor.operators]
 
     def rows_read_by(self, process: Process) -> int:
@@ -94,13 +94,13 @@ class Query(NamedTuple):
         return total(compress(process.operators, is_reader)).rows
 
     def counts(self) -> list[Counts]:
-        """For each operator, over the working processes."""
+        """Returns each operator's counters, summed over the working processes."""
         heard = [process.operators for process in self.working if process.operators]
         return [total(each[at] for each in heard) for at in range(len(self.operators()))]
 
 
 def summaries(log: _core.QueryLog) -> list[Summary]:
-    """Oldest first."""
+    """Returns the logged queries, the oldest first."""
     return [Summary(*fields) for fields in log.summaries()]
 
 

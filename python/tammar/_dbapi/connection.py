@@ -13,7 +13,7 @@ from tammar import _arguments as arguments
 from tammar import _errors
 from tammar._api.context import Context
 from tammar._clusters.cluster import Cluster
-from tammar._conversion.frames import to_pandas, to_polars
+from tammar._conversion.dataframes import to_pandas, to_polars
 from tammar._conversion.literals import ParameterValues
 from tammar._core import ResultKind
 from tammar._dbapi.result import Result, Row
@@ -29,7 +29,8 @@ paramstyle = "qmark"
 
 
 def connect(target: Context | Cluster | None = None, *, dialect: str = "duckdb") -> Connection:
-    """A DB-API 2.0 connection to a context, or to a new one on a cluster or in this process.
+    """Opens a DB-API 2.0 connection. `target` is a Context to use, or a Cluster for a new one;
+    without it, queries run in this process.
 
     `dialect` is that of all its statements, as in `Context.sql`. See docs/connecting.md.
     """
@@ -40,7 +41,10 @@ def connect(target: Context | Cluster | None = None, *, dialect: str = "duckdb")
 
 
 class Connection:
-    """What `connect` gives. Each statement commits itself. A `with` block closes it at its end."""
+    """A DB-API 2.0 connection, from `connect`.
+
+    Each statement commits itself. A `with` block closes the connection at its end.
+    """
 
     Warning = _errors.Warning
     Error = _errors.Error
@@ -65,27 +69,27 @@ class Connection:
         return self._open_context()
 
     def cursor(self) -> Cursor:
-        """A new cursor. Any number can be open, each with a result of its own."""
+        """Opens a cursor. Any number can be open, each with a result of its own."""
         self._open_context()
         cursor = Cursor(self)
         self._cursors.add(cursor)
         return cursor
 
     def execute(self, operation: str, parameters: ParameterValues = None) -> Cursor:
-        """`execute` on a new cursor."""
+        """Runs a script on a new cursor, and returns that cursor."""
         return self.cursor().execute(operation, parameters)
 
     def executemany(self, operation: str, seq_of_parameters: Iterable[ParameterValues]) -> Cursor:
-        """`executemany` on a new cursor."""
+        """Runs a statement for each set of parameters on a new cursor, and returns that cursor."""
         return self.cursor().executemany(operation, seq_of_parameters)
 
     def commit(self) -> None:
-        """Has nothing left to do, since each statement has committed itself."""
+        """Does nothing more, since each statement has committed itself."""
         self._open_context()
         self._has_changes = False
 
     def rollback(self) -> None:
-        """Raises NotSupportedError if there is a change to undo since the last call or `commit`."""
+        """Raises NotSupportedError if there was a change since the last `commit` or `rollback`."""
         had_changes = self._has_changes
         self.commit()
         if had_changes:
@@ -111,7 +115,7 @@ class Connection:
 
 
 class Cursor:
-    """Runs statements, and is an iterator of their rows. For one thread at a time.
+    """Runs statements, and iterates over their rows. Only one thread may use it at a time.
 
     A query runs as its rows are fetched, and stops when the cursor closes or runs another.
     """
@@ -131,7 +135,7 @@ class Cursor:
 
     @property
     def connection(self) -> Connection:
-        """The connection that made it."""
+        """The connection that made this cursor."""
         return self._connection
 
     @property
@@ -144,7 +148,7 @@ class Cursor:
 
     @property
     def rowcount(self) -> int:
-        """The rows that a statement wrote, or a query gave once all are fetched, or else -1."""
+        """How many rows the statement wrote, or the query gave once all are fetched, or else -1."""
         return self._result.row_count if self._result else self._changed_rows
 
     def execute(self, operation: str, parameters: ParameterValues = None) -> Self:
@@ -160,7 +164,7 @@ class Cursor:
         return self
 
     def executemany(self, operation: str, seq_of_parameters: Iterable[ParameterValues]) -> Self:
-        """Runs a statement that is no query for each set of parameters.
+        """Runs a statement, which must not be a query, once for each set of parameters.
 
         If one run fails, no table of the context changes. An INSERT of VALUES writes just once.
         """
@@ -171,34 +175,34 @@ class Cursor:
         return self
 
     def fetchone(self) -> Row | None:
-        """The next row, or None at the end."""
+        """Returns the next row, or None at the end."""
         return self._open_result().next_row()
 
     def fetchmany(self, size: int | None = None) -> list[Row]:
-        """The next `size` rows, or fewer at the end."""
+        """Returns the next `size` rows, or fewer at the end."""
         most = arguments.count(self.arraysize if size is None else size, "size", least=0)
         return list(islice(iter(self._open_result().next_row, None), most))
 
     def fetchall(self) -> list[Row]:
-        """The remaining rows."""
+        """Returns the remaining rows."""
         return list(iter(self._open_result().next_row, None))
 
     def fetch_record_batch(self) -> pa.RecordBatchReader:
-        """The remaining rows, as a reader of Arrow batches."""
+        """Returns the remaining rows as a reader of Arrow batches."""
         result = self._open_result()
         return pa.RecordBatchReader.from_batches(result.schema, result.batches())
 
     def fetch_arrow_table(self) -> pa.Table:
-        """The remaining rows, as a PyArrow table."""
+        """Returns the remaining rows as a PyArrow table."""
         result = self._open_result()
         return pa.Table.from_batches(list(result.batches()), result.schema)
 
     def fetch_polars(self) -> DataFrame:
-        """The remaining rows, as a Polars frame."""
+        """Returns the remaining rows as a Polars DataFrame."""
         return to_polars(self.fetch_arrow_table())
 
     def fetch_df(self) -> Any:
-        """The remaining rows, as a pandas frame."""
+        """Returns the remaining rows as a pandas DataFrame, with the types of `to_pandas`."""
         return to_pandas(self.fetch_arrow_table())
 
     def setinputsizes(self, sizes: object) -> None:
@@ -208,7 +212,7 @@ class Cursor:
         """Has no effect."""
 
     def close(self) -> None:
-        """Stops its query, if that still runs."""
+        """Closes the cursor, and stops its query if that still runs."""
         self._is_closed = True
         self._drop_result()
 
@@ -222,7 +226,7 @@ class Cursor:
         return row
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """`fetch_record_batch` for other libraries."""
+        """Streams the remaining rows to other libraries."""
         return self.fetch_record_batch().__arrow_c_stream__(requested_schema)
 
     def __enter__(self) -> Self:
@@ -244,7 +248,8 @@ class Cursor:
         return self._connection.context
 
     def _drop_result(self) -> None:
-        result, self._result = self._result, None
+        result = self._result
+        self._result = None
         if result:
             self._changed_rows = result.row_count
             result.close()

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from tammar import _core
-from tammar._conversion.frames import holds
+from tammar._conversion.dataframes import holds
 from tammar._dbapi.types import describe
 from tammar._errors import DataError, InterfaceError
 from tammar._streams import running
@@ -30,7 +30,7 @@ class Result:
         self._waiting: deque[pa.RecordBatch] = deque()
         """The rows that have arrived, and are neither fetched nor converted. No batch is empty."""
         self._converted: deque[Row] = deque()
-        """The rows before those, as tuples. They are the last ones of `_origin`."""
+        """The rows before those, already as tuples. They are the last rows of `_origin`."""
         self._origin = pa.record_batch({})
         self._arrived = 0
         self._failure: BaseException | None = None
@@ -49,7 +49,7 @@ class Result:
         return self._converted.popleft() if self._converted else None
 
     def batches(self) -> Generator[pa.RecordBatch, None, None]:
-        """Takes one batch at a time, since the cursor's other fetches can come in between."""
+        """Yields the remaining rows one batch at a time, so that other fetches can come between."""
         while self._converted or self._has_more():
             if self._converted:
                 fetched = self._origin.num_rows - len(self._converted)
@@ -58,7 +58,7 @@ class Result:
             yield self._waiting.popleft()
 
     def close(self) -> None:
-        """A reader of the batches then fails, unless it has had them all."""
+        """Stops the query. A reader of the batches then fails, unless it has had them all."""
         self._tables.close()
         if self.row_count < 0:
             self._failure = InterfaceError("the cursor was closed, or has run another statement")

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 
 class TypeGroup:
-    """Equals the type code of each column whose SQL type is in the group."""
+    """A group of SQL types. It compares equal to the type code of each of them."""
 
     def __init__(self, name: str, pattern: str) -> None:
         self._name = name
@@ -50,37 +50,37 @@ def describe(field: pa.Field, sql_type: str) -> ColumnDescription:
 
 
 def Date(year: int, month: int, day: int) -> datetime.date:
-    """A parameter of the type DATE."""
+    """Makes a parameter of the type DATE."""
     return datetime.date(year, month, day)
 
 
 def Time(hour: int, minute: int, second: int) -> datetime.time:
-    """A parameter of the type TIME."""
+    """Makes a parameter of the type TIME."""
     return datetime.time(hour, minute, second)
 
 
 def Timestamp(
     year: int, month: int, day: int, hour: int = 0, minute: int = 0, second: int = 0
 ) -> datetime.datetime:
-    """A parameter of the type TIMESTAMP."""
+    """Makes a parameter of the type TIMESTAMP."""
     return datetime.datetime(year, month, day, hour, minute, second)
 
 
 def DateFromTicks(ticks: float) -> datetime.date:
-    """The local date, that many seconds after the epoch."""
+    """Returns the local date at `ticks` seconds after 1970 began."""
     return TimestampFromTicks(ticks).date()
 
 
 def TimeFromTicks(ticks: float) -> datetime.time:
-    """The local time of day, that many seconds after the epoch."""
+    """Returns the local time of day at `ticks` seconds after 1970 began."""
     return TimestampFromTicks(ticks).time()
 
 
 def TimestampFromTicks(ticks: float) -> datetime.datetime:
-    """The local date and time, that many seconds after the epoch."""
+    """Returns the local date and time at `ticks` seconds after 1970 began."""
     return datetime.datetime.fromtimestamp(ticks)
 
 
 def Binary(string: bytes | bytearray | memoryview) -> bytes:
-    """A parameter of the type BLOB."""
+    """Makes a parameter of the type BLOB."""
     return memoryview(string).tobytes()

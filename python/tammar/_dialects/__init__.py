@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tammar import _arguments as arguments
-from tammar._dialects.source import Refusal, Translation, fail_at
+from tammar._dialects.source import Translation, TranslationError, fail_at
 from tammar._errors import QueryError
 
 _NAMES = {"spark": "spark", "postgres": "postgres", "postgresql": "postgres", "trino": "trino"}
@@ -43,7 +43,7 @@ def to_duckdb(text: str, dialect: str) -> Translation:
     text = text.removeprefix("\ufeff")
     try:
         return Translation.of(text, statements.write_script(text, rules))
-    except Refusal as refusal:
-        fail_at(text, refusal.start or 0, refusal.problem)
+    except TranslationError as error:
+        fail_at(text, error.start or 0, error.problem)
     except RecursionError:
         raise QueryError("the SQL is nested too deeply") from None

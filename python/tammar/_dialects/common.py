@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from tammar._dialects import literals
 from tammar._dialects.dialect import Argument, Call, Conversion, Mask, Rule, by_name
-from tammar._dialects.source import Refusal, quote_text, refuse
+from tammar._dialects.source import TranslationError, quote_text, refuse, supported
 from tammar._dialects.types import NUMERIC
 
 TYPES = {
@@ -20,35 +20,40 @@ TYPES = {
 }
 COMPARISONS = "=, <>, !=, <, <=, >, >="
 WITNESS = "dialect_witness(any_value[{0}])"
-"""Has the type of an aggregate's argument."""
+"""A template for a value whose only use is that it has the type of an aggregate's argument."""
 
 _ZONE = "UTC|GMT|(Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)/.+"
 
 
 def string(argument: Argument, role: str) -> str:
     mask = argument.mask
-    return mask.text if mask and mask.kind == "string" else refuse(f"{role} that is not a constant")
+    if not mask or mask.kind != "string":
+        refuse(f"{role} that is not a constant")
+    return mask.text
 
 
 def integer(argument: Argument, role: str) -> int:
     mask = argument.mask
-    is_integer = mask and mask.kind == "integer"
-    return int(mask.text) if mask and is_integer else refuse(f"{role} that is not a constant")
+    if not mask or mask.kind != "integer":
+        refuse(f"{role} that is not a constant")
+    return int(mask.text)
 
 
 def choice(argument: Argument, known: Mapping[str, str], is_word: bool = False) -> str:
-    """What `known` has for a unit or a field, given as a string or, if it may be, as a word."""
-    word = (is_word and argument.name) or string(argument, "a unit")
-    return known.get(word.lower()) or refuse(f"the unit '{word}'")
+    """Looks up a unit or a field in `known`. It is a string, or with `is_word` also a bare word."""
+    word = argument.name if is_word and argument.name else string(argument, "a unit")
+    return supported(known.get(word.lower()), f"the unit '{word}'")
 
 
 def spread(values: Mapping[str, str]) -> dict[str, str]:
-    """As `by_name`, for plain strings."""
+    """Is `by_name` for plain strings."""
     return {name: str(value) for name, value in by_name(values).items()}
 
 
 def by_unit(units: Mapping[str, str], is_word: bool = False) -> Callable[[Call], str]:
-    """A rule whose first argument chooses the template. `{name}` in that is the unit."""
+    """Makes a rule whose first argument, a unit, chooses the template. `{name}` there is
+    the unit.
+    """
     templates = spread(units)
 
     def rule(call: Call) -> str:
@@ -59,10 +64,14 @@ def by_unit(units: Mapping[str, str], is_word: bool = False) -> Callable[[Call],
     return rule
 
 
+def as_integer(sql: str) -> str:
+    return f"CAST({sql} AS INTEGER)"
+
+
 def type_of(call: Call) -> Mask:
     mask = call.args[1].mask if len(call.args) == 2 else None
     if not mask or mask.kind != "type":
-        raise Refusal("invalid SQL: a cast needs a value and a type")
+        raise TranslationError("invalid SQL: a cast needs a value and a type")
     return mask
 
 
@@ -90,7 +99,7 @@ def cast(call: Call, conversion: str | None = None) -> str:
 
 
 def compared(dialect: str, literal: Mask | None, sql: str, other: str) -> str:
-    """An operand of a comparison. Some literals are read by the type of the `other` operand."""
+    """Writes an operand of a comparison. Some literals take their type from the `other` operand."""
     if not literal or dialect == "trino":
         return sql
     is_time = literal.kind == "string" and re.match(r"\s*\d{4}.*\d:\d", literal.text)
@@ -109,12 +118,15 @@ def _exists(call: Call) -> str:
     if len(call.args) == 1 and call.args[0].operands("select") is not None:
         return call.fill("(EXISTS {0})")
     if call.dialect.name != "spark":
-        raise Refusal("invalid SQL: EXISTS needs a query")
+        raise TranslationError("invalid SQL: EXISTS needs a query")
     return call.fill(any_item("true"))
 
 
 def any_item(wanted: str) -> str:
-    """Whether the lambda gives `wanted` for an item; null if it does not, but gives a null."""
+    """Returns a template that tests whether the lambda gives `wanted` for any item.
+
+    It is null if the lambda never does, but gives a null.
+    """
     results = "list_transform({0}, {1:lambda})"
     return (
         f"CASE WHEN list_contains({results}, {wanted}) THEN true "
@@ -123,14 +135,14 @@ def any_item(wanted: str) -> str:
 
 
 def typed(argument: Argument) -> str:
-    """An integer literal that keeps its type beside a narrower one."""
+    """Writes the argument so that an integer literal keeps its type beside a narrower one."""
     mask = argument.mask
     is_small = mask and mask.kind == "integer" and abs(int(mask.text)) < 2**15
     return f"CAST({argument.sql} AS INTEGER)" if is_small else argument.sql
 
 
 def json_path(argument: Argument) -> str:
-    """Only the steps that all the engines read alike."""
+    """Writes a JSON path, which may have only the steps that all the engines read alike."""
     path = string(argument, "a JSON path")
     steps = re.sub(r"""\[(['"])([^'"\\]+)\1\]""", r'."\2"', path)
     if not re.fullmatch(r'\$(\.\w+|\."[^"]+"|\[\d+\])*', steps):
@@ -266,11 +278,11 @@ JAVA_FUNCTIONS = by_name(
         "nth_value ignore nulls": "nth_value[{0}, {1} IGNORE NULLS]",
     }
 )
-"""Those in which Spark and Trino agree."""
+"""The functions on which Spark and Trino agree."""
 
 
 def reduce(call: Call) -> str:
-    """The last argument, if there is one, finishes the result."""
+    """Writes a fold over a list. The last argument, if there is one, finishes the result."""
     folded = "list_reduce({0:list}, {2:step}, {1})"
     finished = f"list_extract(list_transform(list_value({folded}), {{3:lambda}}), 1)"
     return call.fill(folded, f"CASE WHEN {{0}} IS NOT NULL THEN {finished} END")

@@ -26,21 +26,24 @@ class Mask:
 class Argument(Protocol):
     @property
     def sql(self) -> str:
-        """It can stand beside any operator."""
+        """The argument in Tammar's SQL, which can stand beside any operator."""
 
     @property
     def mask(self) -> Mask | None:
-        """Set for a literal or a type."""
+        """The argument's mask, if it is a literal or a type."""
 
     @property
     def name(self) -> str | None:
-        """Its alias, or the last part of a column's name."""
+        """The argument's alias, or the last part of a column's name."""
 
     def operands(self, name: str) -> Sequence[Argument] | None:
-        """Set if this is a use of that function or operator."""
+        """Returns the operands if the argument is a use of that function or operator."""
 
     def function(self, *counts: int, has_index: bool = False) -> str:
-        """A lambda with one of these numbers of parameters. An index, the second, counts from 0."""
+        """Writes a lambda, which must have one of these numbers of parameters.
+
+        With `has_index`, the second is an index that counts from 0.
+        """
 
 
 class Call(Protocol):
@@ -54,7 +57,7 @@ class Call(Protocol):
     def dialect(self) -> Dialect: ...
 
     def converted(self, index: int, conversion: str | None = None) -> str:
-        """An argument's SQL."""
+        """Returns an argument's SQL, under one of the dialect's conversions."""
 
     def fill(self, *templates: str) -> str:
         """Fills in the first template that takes this many arguments."""
@@ -72,7 +75,7 @@ A call with keywords is looked up with them, as "trim both from" or "lag ignore 
 """
 
 Conversion = str | Callable[[Argument], str]
-"""In a string, `{}` is the argument."""
+"""Wraps an argument, as in a cast. In a string, `{}` stands for the argument."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class Dialect:
     generators: Mapping[str, Mapping[str, str]]
     """The functions that give rows: for each column, its name and a template for its list."""
     bare_functions: Mapping[str, str]
-    """Those without brackets, such as current_date."""
+    """The functions that take no brackets, such as current_date."""
     conversions: Mapping[str, Conversion]
     types: Mapping[str, str]
     values_column: Callable[[int], str]

@@ -1,4 +1,4 @@
-"""Writes values. Each result has its own brackets, so it can stand beside any operator."""
+"""Writes expressions. Each result has its own brackets, so it can stand beside any operator."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from tammar._conversion.quoting import quote_name
 from tammar._dialects.common import compared, typed
 from tammar._dialects.dialect import Mask, Rule
-from tammar._dialects.source import Refusal, located, placed, quote_name, refuse
+from tammar._dialects.source import TranslationError, located, placed, refuse, supported, text_if
 from tammar._dialects.templates import BoundCall, Clauses, is_aggregate
 from tammar._dialects.tree import Node, Operation, Tree, part
 
@@ -33,7 +34,7 @@ def _is_use_of(operator: str, node: Node) -> bool:
 
 
 def _as_variable(node: Node) -> Node:
-    """A pattern's variable is in upper case unless it is quoted."""
+    """Puts the name of a pattern's variable in upper case, unless it is quoted."""
     is_bare = isinstance(node, exp.Column) and not node.table and not part(node.this, "quoted")
     return exp.column(node.name.upper()) if is_bare else node
 
@@ -54,7 +55,9 @@ class Values:
     def write(self, node: Node) -> str:
         sql = self._write(node)
         if len(sql) > self.tree.longest_value:
-            raise Refusal("the SQL is nested too deeply in functions that repeat their arguments")
+            raise TranslationError(
+                "the SQL is nested too deeply in functions that repeat their arguments"
+            )
         return sql
 
     def _write(self, node: Node) -> str:
@@ -95,7 +98,7 @@ class Values:
     def _name(self, node: Node) -> str:
         mask = self.tree.mask(node)
         if mask and (not mask.sql or mask.kind in ("call", "type")):
-            raise Refusal(f"invalid SQL at '{mask.text.removesuffix('x')}'", mask.start)
+            raise TranslationError(f"invalid SQL at '{mask.text.removesuffix('x')}'", mask.start)
         if mask:
             return placed(mask.sql, mask.start)
         parts = node.parts if isinstance(node, exp.Column) else [node]
@@ -113,7 +116,7 @@ class Values:
             for side in map(tree.grouped, filter(None, (node.this, part(node, "high")))):
                 if isinstance(side, Operation) and side.operator.text in COMPARISONS:
                     tree.refuse(side, f"a comparison without brackets beside {node.key.upper()}")
-        subject, negation = self.write(node.this), "NOT " * bool(part(node, "negate"))
+        subject, negation = self.write(node.this), text_if(part(node, "negate"), "NOT ")
         if isinstance(node, exp.Between):
             low, high = (self._compared(node.args[key], subject) for key in ("low", "high"))
             return f"{subject} {negation}BETWEEN {low} AND {high}"
@@ -127,27 +130,27 @@ class Values:
         if isinstance(node, exp.Is) and not isinstance(node.expression, exp.Boolean):
             tree.refuse(node, "this form of IS")
         is_same = isinstance(node, exp.NullSafeNEQ) == bool(negation)
-        return f"{subject} IS {'NOT ' * is_same}DISTINCT FROM {self.write(node.expression)}"
+        return f"{subject} IS {text_if(is_same, 'NOT ')}DISTINCT FROM {self.write(node.expression)}"
 
     def _compared(self, node: Node, subject: str) -> str:
         operand = _Argument(self, node)
         return compared(self.tree.dialect.name, operand.mask, operand.sql, subject)
 
     def _case(self, node: Node) -> str:
-        pieces = ["CASE", self.write(node.this)] if node.this else ["CASE"]
+        fragments = ["CASE", self.write(node.this)] if node.this else ["CASE"]
         for branch in node.args["ifs"]:
             result = typed(_Argument(self, branch.args["true"]))
-            pieces += ["WHEN", self.write(branch.this), "THEN", result]
+            fragments += ["WHEN", self.write(branch.this), "THEN", result]
         if part(node, "default"):
-            pieces += ["ELSE", typed(_Argument(self, node.args["default"]))]
-        return " ".join([*pieces, "END"])
+            fragments += ["ELSE", typed(_Argument(self, node.args["default"]))]
+        return " ".join([*fragments, "END"])
 
     def _subscript(self, node: Node) -> str:
         masks = map(self.tree.mask, node.expressions)
         shape = [":" if it and it.text == ":" and not it.sql else "i" for it in masks]
         bounds = [it for it, sign in zip(node.expressions, shape, strict=True) if sign == "i"]
         name, start = f"[{''.join(shape)}]", self.tree.start(node)
-        rule = self.tree.dialect.operators.get(name) or refuse(f"the subscript {name}", start)
+        rule = supported(self.tree.dialect.operators.get(name), f"the subscript {name}", start)
         return self.apply(rule, name, [node.this, *bounds], start)
 
     def apply(
@@ -164,10 +167,11 @@ class Values:
             return placed(call.apply(rule), start)
 
     def _operation(self, node: Operation) -> str:
-        tree, (name, start) = self.tree, (node.operator.text, node.operator.start)
+        tree = self.tree
+        name, start = node.operator.text, node.operator.start
         if name in ("running x", "final x"):
             if not self.in_pattern:
-                raise Refusal("RUNNING and FINAL belong in MATCH_RECOGNIZE", start)
+                raise TranslationError("RUNNING and FINAL belong in MATCH_RECOGNIZE", start)
             return self.call(node.operands[0], Clauses(semantics=name[:-1].upper()))
         operands = node.operands
         if len(operands) == 2 and tree.function(operands[1]) in _QUANTIFIERS:
@@ -180,8 +184,9 @@ class Values:
         return self.apply(tree.dialect.operators[name], name, operands, start)
 
     def _quantified(self, node: Operation) -> str:
-        """As in `x = ANY (...)` and `x LIKE ALL (...)`."""
-        tree, (subject, call) = self.tree, node.operands
+        """Writes a comparison such as `x = ANY (...)` or `x LIKE ALL (...)`."""
+        tree = self.tree
+        subject, call = node.operands
         name, quantifier = node.operator.text, _QUANTIFIERS[tree.function(call) or ""]
         items = call.expressions
         is_listed = tree.dialect.name == "spark" and "like" in name
@@ -221,25 +226,30 @@ class Values:
                 case _:
                     tree.refuse(node, "a clause after something other than a call")
             node = node.this
-        mask = tree.mask(node) or tree.refuse(node, f"the function {node.name}")
+        mask = tree.mask(node)
+        if not mask:
+            tree.refuse(node, f"the function {node.name}")
         nodes = list(node.expressions)
         while nodes and isinstance(nodes[-1], exp.Order | exp.IgnoreNulls | exp.RespectNulls):
             last = nodes.pop()
-            keywords += " ignore nulls" * isinstance(last, exp.IgnoreNulls)
+            keywords += text_if(isinstance(last, exp.IgnoreNulls), " ignore nulls")
             sort_keys = last.expressions or sort_keys
-            nodes.append(last.this or tree.refuse(last, "ORDER BY without an argument"))
+            if not last.this:
+                tree.refuse(last, "ORDER BY without an argument")
+            nodes.append(last.this)
         if nodes and isinstance(nodes[0], exp.Distinct):
             tree.allow(nodes[0], "expressions")
             clauses.distinct = True
             nodes[:1] = nodes[0].expressions
         name = mask.text + keywords
         if len(nodes) == 1 and isinstance(nodes[0], exp.Star):
-            tree.allow(nodes.pop())
+            star = nodes.pop()
+            tree.allow(star)
             name += " *"
         # These take their values from the sort key.
         if name.startswith(("percentile_", "mode ")) and len(sort_keys) == 1:
             key = sort_keys.pop()
-            name += " desc" * bool(part(key, "desc"))
+            name += text_if(part(key, "desc"), " desc")
             nodes.append(key.this)
         if sort_keys:
             clauses.order = f" ORDER BY {self._plain().sort_keys(sort_keys)}"
@@ -250,7 +260,9 @@ class Values:
         return scope.apply(rule, name, nodes, mask.start, clauses)
 
     def _plain(self) -> Values:
-        """An aggregate sees the input's columns, and not the aliases of the result."""
+        """Returns the scope of an aggregate's arguments, which does not have the result's
+        aliases.
+        """
         return replace(self, bound={})
 
     def _rule(self, name: str, mask: Mask) -> Rule:
@@ -263,34 +275,34 @@ class Values:
         if name in dialect.generators:
             refuse(f"{name} in this place", mask.start)
         function, _, keywords = name.partition(" ")
-        what = f"the function {function}{keywords and ' with '}{keywords.upper()}"
-        return dialect.functions.get(name) or refuse(what, mask.start)
+        what = f"the function {function}" + text_if(keywords, f" with {keywords.upper()}")
+        return supported(dialect.functions.get(name), what, mask.start)
 
     def sort_keys(self, keys: Sequence[Node]) -> str:
         return ", ".join(self.write(key.this) + self.direction(key) for key in keys)
 
     def direction(self, key: Node) -> str:
-        """SQLGlot has settled the place of nulls by the dialect's rule."""
+        """Writes a sort key's direction. SQLGlot has placed the nulls by the dialect's rule."""
         self.tree.allow(key, "this", "desc", "nulls_first")
         nulls = "FIRST" if part(key, "nulls_first") else "LAST"
         return f" {'DESC' if part(key, 'desc') else 'ASC'} NULLS {nulls}"
 
     def window(self, node: Node) -> str:
-        """What stands between the brackets."""
+        """Writes what stands between the brackets of OVER."""
         self.tree.allow(node, "this", "alias", "partition_by", "order", "spec", "over")
-        pieces = [self.tree.identifier(node.args["alias"])] if part(node, "alias") else []
+        fragments = [self.tree.identifier(node.args["alias"])] if part(node, "alias") else []
         if part(node, "partition_by"):
-            pieces.append(f"PARTITION BY {self.each(node.args['partition_by'])}")
+            fragments.append(f"PARTITION BY {self.each(node.args['partition_by'])}")
         if part(node, "order"):
-            pieces.append(f"ORDER BY {self.sort_keys(node.args['order'].expressions)}")
+            fragments.append(f"ORDER BY {self.sort_keys(node.args['order'].expressions)}")
         frame = part(node, "spec")
         if frame:
             self.tree.allow(frame, "kind", "start", "start_side", "end", "end_side", "exclude")
             start, end = self._bound(frame, "start"), self._bound(frame, "end")
-            pieces.append(f"{frame.text('kind').upper()} BETWEEN {start} AND {end}")
+            fragments.append(f"{frame.text('kind').upper()} BETWEEN {start} AND {end}")
         if frame and part(frame, "exclude"):
-            pieces.append(f"EXCLUDE {frame.text('exclude')}")
-        return " ".join(pieces)
+            fragments.append(f"EXCLUDE {frame.text('exclude')}")
+        return " ".join(fragments)
 
     def _bound(self, frame: Node, key: str) -> str:
         value = part(frame, key) or "CURRENT ROW"
@@ -337,7 +349,9 @@ class _Argument:
     def function(self, *counts: int, has_index: bool = False) -> str:
         value, scope = self._value, self.scope
         if not isinstance(value, exp.Lambda) or len(value.expressions) not in counts:
-            raise Refusal(f"expected a lambda with {' or '.join(map(str, counts))} parameters")
+            raise TranslationError(
+                f"expected a lambda with {' or '.join(map(str, counts))} parameters"
+            )
         names = [scope.tree.name(it).lower() for it in value.expressions]
         bound = {name: quote_name(name) for name in names}
         parameters = ", ".join(bound.values())

@@ -7,15 +7,17 @@ from itertools import groupby
 
 from tammar._dialects.common import string
 from tammar._dialects.dialect import Call
-from tammar._dialects.source import quote_text, refuse
+from tammar._dialects.source import quote_text, refuse, supported
 
 
 @dataclass(frozen=True)
 class _Field:
     code: str
-    """For strftime; or SQL, in which `{}` is the time."""
+    """The code for strftime, or else SQL in which `{}` is the time."""
     shape: str | None = None
-    """What the engine takes when it reads the field. None if reading it is not mapped."""
+    """A regular expression for the text that the other engine reads, or None if it is not
+    mapped.
+    """
 
 
 def _literal(text: str) -> _Field:
@@ -72,7 +74,7 @@ _POSTGRES_NUMBERS = {
     "Q": _QUARTER,
 }
 _POSTGRES_NAMES = {"mon": "%b", "month": "%B", "dy": "%a", "day": "%A", "am": "%p", "pm": "%p"}
-_POSTGRES_PIECE = re.compile(
+_POSTGRES_TOKEN = re.compile(
     r'"([^"\\]*)"|([ -!#-/:-@_|])|(FM|fm)?(?i:(MONTH|MON|DAY|DY|AM|PM)|('
     + "|".join(sorted(_POSTGRES_NUMBERS, key=len, reverse=True))
     + "))"
@@ -80,29 +82,31 @@ _POSTGRES_PIECE = re.compile(
 
 
 def _java_fields(pattern: str, known: dict[str, _Field]) -> Iterator[_Field]:
-    for piece in re.finditer(r"'((?:[^']|'')*)'|([A-Za-z])\2*|.", pattern, re.DOTALL):
-        if piece[1] is not None:
-            yield _literal(piece[1].replace("''", "'") or "'")
-        elif piece[2] or piece[0] in "'[]{}#":
-            yield known.get(piece[0]) or refuse(f"{piece[0]} in a time's pattern")
+    for token in re.finditer(r"'((?:[^']|'')*)'|([A-Za-z])\2*|.", pattern, re.DOTALL):
+        if token[1] is not None:
+            yield _literal(token[1].replace("''", "'") or "'")
+        elif token[2] or token[0] in "'[]{}#":
+            yield supported(known.get(token[0]), f"{token[0]} in a time's pattern")
         else:
-            yield _literal(piece[0])
+            yield _literal(token[0])
 
 
 def _mysql_fields(pattern: str) -> Iterator[_Field]:
-    for piece in re.findall(r"%.?|[^%]+", pattern):
-        is_field = piece[0] == "%"
-        yield _MYSQL.get(piece) or (refuse(f"{piece} in a format") if is_field else _literal(piece))
+    for token in re.findall(r"%.?|[^%]+", pattern):
+        if token[0] == "%":
+            yield supported(_MYSQL.get(token), f"{token} in a format")
+        else:
+            yield _literal(token)
 
 
 def _postgres_fields(pattern: str, is_read: bool) -> Iterator[_Field]:
     at = 0
     while at < len(pattern):
-        piece = _POSTGRES_PIECE.match(pattern, at)
-        if not piece or pattern[at : at + 4].upper() == "SSSS":
+        token = _POSTGRES_TOKEN.match(pattern, at)
+        if not token or pattern[at : at + 4].upper() == "SSSS":
             refuse(f"'{pattern[at:]}' in a time's pattern")
-        at = piece.end()
-        quoted, sign, is_trimmed, name, number = piece.groups()
+        at = token.end()
+        quoted, sign, is_trimmed, name, number = token.groups()
         if name:
             yield _postgres_name(name, bool(is_trimmed), is_read)
         elif not number:
@@ -113,14 +117,15 @@ def _postgres_fields(pattern: str, is_read: bool) -> Iterator[_Field]:
             field = _POSTGRES_NUMBERS[number.upper()]
             can_trim = field.shape == _FEW or field.code == "%j"
             if is_trimmed and not can_trim and field.code != "%Y":
-                refuse(f"{piece[0]} in a time's pattern")
+                refuse(f"{token[0]} in a time's pattern")
             yield _Field(f"%-{field.code[1]}", field.shape) if is_trimmed and can_trim else field
 
 
 def _postgres_name(name: str, is_trimmed: bool, is_read: bool) -> _Field:
-    """It is printed in the letter case of its pattern, and a full name is padded."""
+    """Maps a name such as a month's, which prints in its pattern's case, padded if it is full."""
     code = _POSTGRES_NAMES[name.lower()]
-    if name not in (name.upper(), name.lower(), name.title() * (code != "%p")):
+    is_title = name == name.title() and code != "%p"
+    if not is_title and name not in (name.upper(), name.lower()):
         refuse(f"{name} in a time's pattern")
     if is_read:
         return _Field(code, _WORD if code in ("%b", "%B", "%p") else None)
@@ -145,21 +150,21 @@ def _fields(call: Call, is_read: bool) -> list[_Field]:
 
 
 def printed(call: Call, conversion: str = "clock") -> str:
-    """The first argument as text, in the pattern that is the second."""
-    pieces = []
+    """Writes SQL that formats the first argument by the pattern that is the second."""
+    fragments = []
     runs = groupby(_fields(call, False), lambda it: it.shape is None and "{}" in it.code)
     for is_sql, fields in runs:
         codes = [field.code for field in fields]
         if is_sql:
-            pieces += [code.replace("{}", call.converted(0, conversion)) for code in codes]
+            fragments += [code.replace("{}", call.converted(0, conversion)) for code in codes]
         else:
             pattern = quote_text("".join(codes))
-            pieces.append(f"strftime({call.converted(0, conversion)}, {pattern})")
-    return f"({' || '.join(pieces)})"
+            fragments.append(f"strftime({call.converted(0, conversion)}, {pattern})")
+    return f"({' || '.join(fragments)})"
 
 
 def parsed(call: Call, or_null: bool = False) -> str:
-    """The first argument as a timestamp without a zone, by the pattern that is the second."""
+    """Writes SQL that parses the first argument by the second, as a timestamp without a zone."""
     fields = _fields(call, True)
     codes = [field.code for field in fields]
     if "%Y" not in codes or any(field.shape is None for field in fields):

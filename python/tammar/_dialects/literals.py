@@ -4,7 +4,13 @@ import re
 from decimal import Decimal
 
 from tammar._dialects.dialect import Dialect, Mask
-from tammar._dialects.source import Refusal, located, quote_text, refuse
+from tammar._dialects.source import (
+    TranslationError,
+    located,
+    quote_text,
+    refuse,
+    text_if,
+)
 from tammar._dialects.words import Cursor, Word, invalid
 
 _NUMBER = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))(e[+-]?\d{1,3})?([a-z]*)", re.ASCII)
@@ -35,7 +41,7 @@ def read_string(cursor: Cursor, dialect: Dialect) -> Mask:
             # The tokenizer may split a string at a doubled quote.
             word, before = cursor.take(), cursor.peek(-2)
             is_doubled = word.start == before.end and word.written[0] == before.written[-1]
-            value += word.written[0] * is_doubled + _decode(word, dialect)
+            value += text_if(is_doubled, word.written[0]) + _decode(word, dialect)
         return Mask("string", value, first.start, quote_text(value))
 
 
@@ -74,11 +80,11 @@ def _unescape(body: str, escape: str, letters: dict[str, str], quote: str) -> st
     try:
         return text.encode("utf-16", "surrogatepass").decode("utf-16")
     except UnicodeError:
-        raise Refusal("a string has half of a surrogate pair") from None
+        raise TranslationError("a string has half of a surrogate pair") from None
 
 
 def number(written: str, start: int, dialect: Dialect) -> Mask:
-    """`written` may begin with a minus."""
+    """Reads a number, which may begin with a minus."""
     plain = written.lower() if dialect.name == "spark" else written.lower().replace("_", "")
     found = _NUMBER.fullmatch(plain)
     suffixes = ("", "bd", *_SPARK_SUFFIXES) if dialect.name == "spark" else ("",)
@@ -106,7 +112,7 @@ def number(written: str, start: int, dialect: Dialect) -> Mask:
 
 
 def read_interval(cursor: Cursor, dialect: Dialect) -> Mask:
-    """From the word INTERVAL on."""
+    """Reads an interval literal, from the word INTERVAL on."""
     start = cursor.take().start
     with located(start):
         parts = _interval_part(cursor, dialect)
@@ -140,12 +146,13 @@ def _interval_part(cursor: Cursor, dialect: Dialect) -> str:
     if not unit or not found or (span and found["sign"] and dialect.name == "postgres"):
         refuse(f"the interval '{text}' {unit}".strip())
     fields = found.groupdict()
-    sign = "-" * (is_negative != (fields.pop("sign") == "-"))
+    has_minus = fields.pop("sign") == "-"
+    sign = text_if(is_negative != has_minus, "-")
     return " ".join(f"{sign}{count} {name}" for name, count in fields.items())
 
 
 def read_parameter(cursor: Cursor) -> Mask | None:
-    """`?`, `$1`, `$name` or `:name`, if one comes next."""
+    """Reads `?`, `$1`, `$name` or `:name`, if one comes next."""
     word, after = cursor.peek(), cursor.peek(1)
     if word.key == "?" or (word.kind == "symbol" and re.fullmatch(r"\$\w+", word.written)):
         return Mask("value", "?", cursor.take().start, word.name)

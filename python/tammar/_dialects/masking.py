@@ -16,12 +16,15 @@ from sqlglot import Token, TokenType
 
 from tammar._dialects import literals
 from tammar._dialects.dialect import Dialect, Mask
-from tammar._dialects.source import MARK, Refusal, refuse
+from tammar._dialects.source import SENTINEL, TranslationError, refuse
 from tammar._dialects.types import read_type
 from tammar._dialects.words import Cursor, Word, invalid
 
 MAX_NESTING = 32
-"""Levels of brackets and CASE. SQLGlot takes some 25 of Python's 1,000 frames for each."""
+"""The limit on levels of brackets and CASE.
+
+SQLGlot uses some 25 of Python's 1,000 nested calls for each.
+"""
 
 
 def _set(words: str) -> frozenset[str]:
@@ -79,7 +82,10 @@ class _Level:
 
 
 class Masker:
-    """Appends to `masks`. A token whose text is MARK and a number stands for that entry."""
+    """Turns words into SQLGlot's tokens, and appends the masks to `masks`.
+
+    A token whose text is SENTINEL and a number stands for the mask at that index.
+    """
 
     def __init__(self, dialect: Dialect, masks: list[Mask], words: Sequence[Word]) -> None:
         self._dialect = dialect
@@ -115,8 +121,15 @@ class Masker:
             self._add(TokenType.IDENTIFIER, cursor.take().name, word.start, ends_operand=True)
         elif "." in (cursor.peek(-1).key, cursor.peek(1).key) and self._is_qualified(word):
             self._add(TokenType.VAR, cursor.take().name, word.start, ends_operand=True)
-        elif not (self._call_keyword(word) or self._word_operator(word) or self._value(word)):
-            self._word(word)
+        else:
+            self._bare_word(word)
+
+    def _bare_word(self, word: Word) -> None:
+        # Each of these returns whether it has taken the word.
+        for take in (self._call_keyword, self._word_operator, self._value):
+            if take(word):
+                return
+        self._word(word)
 
     def _is_qualified(self, word: Word) -> bool:
         return self._cursor.peek(-1).key == "." or self._cursor.peek(1).start == word.end
@@ -130,12 +143,12 @@ class Masker:
         self._add(_PUNCTUATION[sign], sign, start, ends_operand=sign in ")]*")
 
     def _add_mask(self, mask: Mask) -> None:
-        self._add(TokenType.VAR, f"{MARK}{len(self._masks)}", mask.start, ends_operand=True)
+        self._add(TokenType.VAR, f"{SENTINEL}{len(self._masks)}", mask.start, ends_operand=True)
         self._masks.append(mask)
 
     def _operand(self, mask: Mask) -> None:
-        if self._after_operand and self._tokens[-1].text.startswith(MARK):
-            raise Refusal("invalid SQL: an operator or a comma is missing", mask.start)
+        if self._after_operand and self._tokens[-1].text.startswith(SENTINEL):
+            raise TranslationError("invalid SQL: an operator or a comma is missing", mask.start)
         self._add_mask(mask)
 
     def _operator(self, name: str, start: int) -> None:
@@ -146,7 +159,9 @@ class Masker:
         self._add_sign("+", start)
 
     def _number_size(self) -> int:
-        """How many words make a number here, with its point and, but in PostgreSQL, its minus."""
+        """Returns how many words make a number here, with its point and any minus that is
+        its own.
+        """
         size = int(self._cursor.peek().key == "-" and self._dialect.name != "postgres")
         size += self._cursor.peek(size).key == "."
         return size + 1 if self._cursor.peek(size).kind == "number" else 0
@@ -180,7 +195,7 @@ class Masker:
             self._add_sign(symbol, word.start)
 
     def _slice(self, colon: Word) -> None:
-        """The colon becomes one more index, between the bounds."""
+        """Turns a slice's colon into one more index, between the bounds."""
         if self._after_operand:
             self._add_sign(",", colon.start)
         self._add_mask(Mask("value", ":", colon.start))
@@ -194,7 +209,7 @@ class Masker:
     def _begin_level(self, opener: str, word: Word, call: int | None = None) -> None:
         if len(self._levels) > MAX_NESTING:
             problem = f"the SQL is nested too deeply: a dialect's limit is {MAX_NESTING} levels"
-            raise Refusal(problem, word.start)
+            raise TranslationError(problem, word.start)
         self._levels.append(_Level(opener, call))
 
     def _end_level(self, closer: str, word: Word) -> _Level:
@@ -202,7 +217,7 @@ class Masker:
         if _CLOSERS.get(level.opener, "") != closer:
             invalid(word, _CLOSERS.get(level.opener, "").upper())
         if level.open_betweens:
-            raise Refusal("invalid SQL: BETWEEN has no AND", level.open_betweens[0].start)
+            raise TranslationError("invalid SQL: BETWEEN has no AND", level.open_betweens[0].start)
         if level.open_joins > 0 and self._dialect.name != "spark":
             invalid(word, "ON or USING")
         return level
@@ -234,19 +249,22 @@ class Masker:
 
     def _word_operator(self, word: Word) -> bool:
         cursor = self._cursor
+        name = ""
         if self._after_operand and word.key.partition(" ")[0] in self._operator_openers:
             is_alias = self._ends_list(cursor.peek(1)) or cursor.peek(1).key == ","
-            name = "" if is_alias else cursor.accept_any(*self._word_operators)
+            if not is_alias:
+                name = cursor.accept_any(*self._word_operators)
         else:
             is_call = cursor.peek(1).kind == "bare" and cursor.peek(2).key == "("
             is_semantics = word.key in ("running", "final") and cursor.peek(1).key not in _RESERVED
-            name = f"{cursor.take().key} x" if is_semantics and is_call else ""
+            if is_semantics and is_call:
+                name = f"{cursor.take().key} x"
         if name:
             self._operator(name, word.start)
         return bool(name)
 
     def _value(self, word: Word) -> bool:
-        """A literal that begins with a word, or a function without brackets."""
+        """Takes a literal that begins with a word, or a function without brackets."""
         cursor, after = self._cursor, self._cursor.peek(1)
         if cursor.peek(-1).key == "as":
             return False

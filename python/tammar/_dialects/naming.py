@@ -38,7 +38,7 @@ def _own_name(tree: Tree, node: Node) -> str | None:
 
 
 def _cast(tree: Tree, node: Node) -> list[Node]:
-    """The value and the type, if it is a cast."""
+    """Returns the value and the type if the node is a cast, and else nothing."""
     if isinstance(node, Operation):
         return node.operands if node.operator.text == "::" else []
     return node.expressions if tree.function(node) in _CASTS else []
@@ -78,7 +78,7 @@ def _postgres_fallback(tree: Tree, node: Node) -> str:
 
 
 def _spark(tree: Tree, node: Node) -> str | None:
-    """Spark prints the expression. This follows it for literals, operators and plain calls."""
+    """Prints the expression as Spark names it, for literals, operators and plain calls."""
     node = tree.bare(node)
     if isinstance(node, exp.Star):
         return "1"

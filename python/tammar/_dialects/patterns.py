@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tammar._conversion.quoting import quote_name
 from tammar._dialects.expressions import Values
-from tammar._dialects.source import placed, quote_name
+from tammar._dialects.source import placed, text_if
 from tammar._dialects.words import Cursor, Word, invalid
 
 _ROWS = (
@@ -18,29 +19,29 @@ _SECTIONS = ("order by", "measures", *_ROWS, "after match", "pattern (", "initia
 
 
 def write_pattern(values: Values, words: Sequence[Word]) -> str:
-    """`words` are those between the clause's brackets."""
+    """Writes the clause from the `words` between its brackets."""
     tree, cursor = values.tree, Cursor(words)
     inside = replace(values, in_pattern=True)
-    pieces = []
+    fragments = []
     if cursor.accept("partition by"):
         keys = tree.parse(cursor.take_until(*_SECTIONS), "select")
         tree.allow(keys, "expressions")
-        pieces.append(f"PARTITION BY {values.each(keys.expressions)}")
+        fragments.append(f"PARTITION BY {values.each(keys.expressions)}")
     if cursor.accept("order by"):
         keys = tree.parse(cursor.take_until(*_SECTIONS), "select 1 order by")
         tree.allow(keys, "expressions", "order")
-        pieces.append(f"ORDER BY {values.sort_keys(keys.args['order'].expressions)}")
+        fragments.append(f"ORDER BY {values.sort_keys(keys.args['order'].expressions)}")
     if cursor.accept("measures"):
         measures = [_measure(inside, it) for it in _items(cursor.take_until(*_SECTIONS))]
-        pieces.append(f"MEASURES {', '.join(measures)}")
-    pieces += map(_verbatim, cursor.take_until("pattern ("))
+        fragments.append(f"MEASURES {', '.join(measures)}")
+    fragments += map(_verbatim, cursor.take_until("pattern ("))
     cursor.expect("pattern")
-    pieces += ["PATTERN (", "".join(_spaced(cursor.take_bracketed())), ")"]
-    pieces += map(_verbatim, cursor.take_until("define"))
+    fragments += ["PATTERN (", "".join(_spaced(cursor.take_bracketed())), ")"]
+    fragments += map(_verbatim, cursor.take_until("define"))
     if cursor.accept("define"):
         definitions = [_definition(inside, it) for it in _items(cursor.take_until())]
-        pieces.append(f"DEFINE {', '.join(definitions)}")
-    return f"MATCH_RECOGNIZE ({' '.join(pieces)})"
+        fragments.append(f"DEFINE {', '.join(definitions)}")
+    return f"MATCH_RECOGNIZE ({' '.join(fragments)})"
 
 
 def _verbatim(word: Word) -> str:
@@ -53,7 +54,7 @@ def _spaced(words: Sequence[Word]) -> list[str]:
     """Keeps together what was written together, such as `+?` and `{-`."""
     ends = [word.end for word in words]
     pairs = zip(words, [0, *ends], strict=False)
-    return [" " * (word.start > end) + _verbatim(word) for word, end in pairs]
+    return [text_if(word.start > end, " ") + _verbatim(word) for word, end in pairs]
 
 
 def _items(words: Sequence[Word]) -> list[Sequence[Word]]:

@@ -3,18 +3,14 @@
 import re
 
 from tammar._dialects import common, formats, searching
-from tammar._dialects.common import by_unit, choice, spread, string
+from tammar._dialects.common import as_integer, by_unit, choice, spread, string
 from tammar._dialects.dialect import Argument, Call, Conversion, Dialect, Rule, by_name
-from tammar._dialects.source import quote_text, refuse
+from tammar._dialects.source import quote_text, refuse, supported
 from tammar._dialects.types import NUMERIC
 
 
-def _int(sql: str) -> str:
-    return f"CAST({sql} AS INTEGER)"
-
-
 def _substring(call: Call) -> str:
-    """A string as the second argument is a regular expression."""
+    """Writes substring, for which a string as the second argument is a regular expression."""
     mask = call.args[1].mask if len(call.args) == 2 else None
     if mask and mask.kind == "string" and call.name.startswith("substring"):
         return searching.extract(call)
@@ -33,11 +29,13 @@ def _json_step(argument: Argument) -> str:
 
 def _json_key(key: str) -> str:
     is_plain = key not in ("", "*") and '"' not in key and "\\" not in key
-    return f'."{key}"' if is_plain else refuse(f"the key '{key}'")
+    if not is_plain:
+        refuse(f"the key '{key}'")
+    return f'."{key}"'
 
 
 def _json_pointer(keys: list[str]) -> str:
-    """In a pointer, as in PostgreSQL's paths, digits are a key or an index as the value needs."""
+    """Writes a JSON pointer, where digits are a key or an index, as in PostgreSQL's paths."""
     if any(key.startswith("-") or set(key) & set('/~"{}\\') for key in keys) or not keys:
         refuse("this JSON path")
     return "".join(f"/{key}" for key in keys)
@@ -64,11 +62,11 @@ def _array(call: Call) -> str:
 
 
 def _cast(call: Call) -> str:
-    """Reads the items of an array literal too, if none needs quotes."""
+    """Writes a cast. It also reads the items of an array literal, if none needs quotes."""
     kind, value = common.type_of(call), call.args[0].mask
     if not (kind.sql.endswith("[]") and value and value.kind == "string"):
         return common.cast(call)
-    listed = re.fullmatch(r'\s*\{([^{}"\\]*)\}\s*', value.text) or refuse("this array literal")
+    listed = supported(re.fullmatch(r'\s*\{([^{}"\\]*)\}\s*', value.text), "this array literal")
     items = [it.strip() for it in listed[1].split(",")] if listed[1].strip() else []
     texts = ("NULL" if it.lower() == "null" else quote_text(it) for it in items)
     casts = (f"postgres_cast({it}, CAST(NULL AS {kind.sql[:-2]}))" for it in texts)
@@ -82,13 +80,15 @@ def _to_timestamp(call: Call) -> str:
 
 
 def _first_dimension(argument: Argument) -> str:
-    return (
-        "" if common.integer(argument, "a dimension") == 1 else refuse("another dimension than 1")
-    )
+    if common.integer(argument, "a dimension") != 1:
+        refuse("another dimension than 1")
+    return ""
 
 
 def _fields(whole: str, fraction: str) -> dict[str, str]:
-    """The types of the fields without and with a fraction."""
+    """Returns the templates for a time's fields, with the types for those without and with a
+    fraction.
+    """
     counts = "millennium, century, decade, year, isoyear, quarter, month, week, day, dow, isodow"
     return {
         f"{counts}, doy, hour, minute": f"CAST(date_part('{{name}}', {{1:clock}}) AS {whole})",
@@ -108,7 +108,7 @@ _UNITS = spread(
 )
 _POSITIVE = "dialect_expect({}, {} > 0, 'a logarithm needs a positive number')"
 _AS_NUMERIC = f"postgres_real({{name}}[{{0:double}}], postgres_multiply({common.WITNESS}, 1.0))"
-_COUNTED = _int("len({0:array})")
+_COUNTED = as_integer("len({0:array})")
 
 _FUNCTIONS: dict[str, Rule] = {
     "cast as": _cast,
@@ -130,8 +130,8 @@ _FUNCTIONS: dict[str, Rule] = {
     "gcd, lcm": "dialect_as({name}({0}, {1}), {0}, {1})",
     "random": "random()",
     # Text
-    "length, char_length, character_length": _int("postgres_length({0})"),
-    "octet_length": _int("octet_length({0:bytes})"),
+    "length, char_length, character_length": as_integer("postgres_length({0})"),
+    "octet_length": as_integer("octet_length({0:bytes})"),
     "concat": "postgres_concat_ws('', {0*})",
     "initcap": (
         r"array_to_string(list_transform(regexp_extract_all(lower({0}), '(?s)[\pL\p{Nd}]+|.'), "
@@ -144,8 +144,8 @@ _FUNCTIONS: dict[str, Rule] = {
     "btrim": ("trim({0}, ' ')", "trim({0}, {1})"),
     "lpad, rpad": ("{name}({0}, {1}, ' ')", "{name}({0}, {1}, {2})"),
     "replace": "replace({0}, {1}, {2})",
-    "strpos": _int("instr({0}, {1})"),
-    "position in": _int("instr({1}, {0})"),
+    "strpos": as_integer("instr({0}, {1})"),
+    "position in": as_integer("instr({1}, {0})"),
     "split_part": (
         "split_part({0}, {1:delimiter}, dialect_expect({2}, {2} <> 0, 'the parts begin at 1'))"
     ),
@@ -158,7 +158,7 @@ _FUNCTIONS: dict[str, Rule] = {
     "regexp_split_to_array": searching.split,
     "json_extract_path, jsonb_extract_path": _json,
     "json_extract_path_text, jsonb_extract_path_text": _json,
-    "json_array_length, jsonb_array_length": _int(
+    "json_array_length, jsonb_array_length": as_integer(
         "json_array_length(dialect_expect({0}, json_type({0}) = 'ARRAY', 'this is not an array'))"
     ),
     # Times
@@ -181,7 +181,7 @@ _FUNCTIONS: dict[str, Rule] = {
     "array_append": "postgres_concat({0:array}, list_value({1}))",
     "array_prepend": "postgres_concat(list_value({0}), {1:array})",
     "array_cat": "postgres_concat({0:array}, {1:array})",
-    "array_position": _int("list_position({0:array}, {1})"),
+    "array_position": as_integer("list_position({0:array}, {1})"),
     "array_remove": 'list_filter({0:array}, lambda "#it": "#it" IS DISTINCT FROM {1})',
     "array_to_string": (
         "CASE WHEN {0} IS NOT NULL THEN spark_concat_ws({1}, "
@@ -200,7 +200,7 @@ _FUNCTIONS: dict[str, Rule] = {
     "percentile_cont within group desc": "(0 - quantile_cont[- {1:double}, {0}])",
     "percentile_disc within group": "quantile_disc[{1}, {0}]",
     "mode within group": "mode[{0}]",
-    "ntile": _int("ntile[{0}]"),
+    "ntile": as_integer("ntile[{0}]"),
 }
 
 _CONVERSIONS: dict[str, Conversion] = {

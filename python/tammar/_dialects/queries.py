@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from tammar._conversion.quoting import quote_name
 from tammar._dialects.expressions import Values
 from tammar._dialects.naming import column_name
-from tammar._dialects.source import quote_name
+from tammar._dialects.source import text_if
 from tammar._dialects.tables import Tables, generated_columns
 from tammar._dialects.tree import Node, Tree, part
 
@@ -22,7 +23,7 @@ class Queries:
         self._tables = Tables(self._values)
 
     def write(self, node: Node) -> str:
-        """Without brackets around it."""
+        """Writes a query, without brackets around it."""
         aliases: dict[str, str] = {}
         match node:
             case exp.Select():
@@ -51,18 +52,19 @@ class Queries:
             alias = cte.args["alias"]
             columns = f"({tree.identifiers(alias.columns)})" if alias.columns else ""
             ctes.append(f"{tree.identifier(alias.this)}{columns} AS ({self.write(cte.this)})")
-        return f"WITH {'RECURSIVE ' * bool(part(clause, 'recursive'))}{', '.join(ctes)} "
+        return f"WITH {text_if(part(clause, 'recursive'), 'RECURSIVE ')}{', '.join(ctes)} "
 
     def _set_operation(self, node: Node) -> str:
-        """Written flat, since the precedence is the same here, whatever tree SQLGlot has made."""
-        pieces: list[str] = []
+        """Writes the operations flat, since Tammar's precedence is that of the dialects."""
+        fragments: list[str] = []
         top = node
         while isinstance(node, exp.SetOperation):
-            self._tree.allow(node, "this", "expression", "distinct", *(_MODIFIERS * (node is top)))
+            modifiers = _MODIFIERS if node is top else ()
+            self._tree.allow(node, "this", "expression", "distinct", *modifiers)
             operator = node.key.upper() + ("" if part(node, "distinct") else " ALL")
-            pieces += [self._operand(node.expression), operator]
+            fragments += [self._operand(node.expression), operator]
             node = node.this
-        return " ".join([self._operand(node), *reversed(pieces)])
+        return " ".join([self._operand(node), *reversed(fragments)])
 
     def _operand(self, node: Node) -> str:
         return f"({self.write(node)})" if isinstance(node, exp.Subquery) else self.write(node)
@@ -77,30 +79,32 @@ class Queries:
     def _select(self, node: Node, aliases: dict[str, str]) -> str:
         tree, values = self._tree, self._values
         tree.allow(node, "expressions", "distinct", *_CLAUSES, *_MODIFIERS)
-        pieces = ["SELECT"]
+        fragments = ["SELECT"]
         distinct = part(node, "distinct")
         if distinct:
             keys = part(distinct, "on")
-            pieces.append(f"DISTINCT ON ({values.each(keys.expressions)})" if keys else "DISTINCT")
+            fragments.append(
+                f"DISTINCT ON ({values.each(keys.expressions)})" if keys else "DISTINCT"
+            )
         items = (self._item(item, index, aliases) for index, item in enumerate(node.expressions))
-        pieces.append(", ".join(items))
+        fragments.append(", ".join(items))
         if part(node, "from"):
-            pieces += ["FROM", self._tables.joined(part(node, "from").this, node)]
+            fragments += ["FROM", self._tables.joined(part(node, "from").this, node)]
         elif part(node, "laterals") or part(node, "joins"):
             tree.refuse(node, "a join without FROM")
         if part(node, "where"):
-            pieces += ["WHERE", values.write(node.args["where"].this)]
+            fragments += ["WHERE", values.write(node.args["where"].this)]
         if part(node, "group"):
-            pieces += ["GROUP BY", self._group(node.args["group"])]
+            fragments += ["GROUP BY", self._group(node.args["group"])]
         if part(node, "having"):
-            pieces += ["HAVING", values.write(node.args["having"].this)]
+            fragments += ["HAVING", values.write(node.args["having"].this)]
         if part(node, "windows"):
             windows = node.args["windows"]
             named = (f"{tree.identifier(it.this)} AS ({values.window(it)})" for it in windows)
-            pieces += ["WINDOW", ", ".join(named)]
+            fragments += ["WINDOW", ", ".join(named)]
         if part(node, "qualify"):
-            pieces += ["QUALIFY", values.write(node.args["qualify"].this)]
-        return " ".join(pieces)
+            fragments += ["QUALIFY", values.write(node.args["qualify"].this)]
+        return " ".join(fragments)
 
     def _item(self, node: Node, index: int, aliases: dict[str, str]) -> str:
         tree = self._tree
@@ -134,7 +138,9 @@ class Queries:
     def _group(self, node: Node) -> str:
         self._tree.allow(node, "expressions", "all")
         if not node.expressions:
-            return "ALL" if part(node, "all") else self._tree.refuse(node, "an empty GROUP BY")
+            if not part(node, "all"):
+                self._tree.refuse(node, "an empty GROUP BY")
+            return "ALL"
         if node.args.get("all") is False:
             self._tree.refuse(node, "GROUP BY DISTINCT")
         *keys, last = node.expressions
@@ -190,6 +196,6 @@ class Queries:
 
 
 def _before(item: Node) -> list[Node]:
-    """The values of the select items before `item`."""
+    """Returns the values of the select items before `item`."""
     items = item.parent.expressions[: item.index]
     return [it.this if isinstance(it, exp.Aliases) else it for it in items]

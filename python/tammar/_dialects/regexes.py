@@ -1,15 +1,19 @@
-"""Rewrites Java's and PostgreSQL's regular expressions in RE2's syntax.
+"""Rewrites Java's and PostgreSQL's regular expressions in the syntax of RE2, which the engine uses.
 
-Only constants are taken, and only the constructs that mean the same.
+The three read the same text differently, mostly without an error. Java's `$` also matches before a
+final line break, PostgreSQL's `\\w` covers all of Unicode, and PostgreSQL takes the longest
+alternative where RE2 takes the first. SQLGlot passes patterns on unchanged, and Python's `re`
+parses only a fourth syntax, so there is no library to call. To avoid wrong answers, this module
+takes only constants, rewrites the constructs that RE2 can express, and refuses the rest.
 """
 
 import re
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from tammar._dialects.source import Refusal, refuse
+from tammar._dialects.source import TranslationError, refuse, supported, text_if
 
-_PIECE = re.compile(
+_TOKEN = re.compile(
     r"\\(?:[pP]\{[A-Z][a-z]?\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}(?![0-9a-fA-F])|.)"
     r"|\(\?(?::|<[A-Za-z]\w*>|.?)|\[\^?|.",
     re.DOTALL,
@@ -40,22 +44,22 @@ class Group:
 class Regex:
     text: str = ""
     groups: list[Group] = field(default_factory=list)
-    """The first is the whole match."""
+    """The capturing groups. The first is the whole match."""
     needs_one_line: bool = False
-    """Java's `$` also matches before a final line break, which RE2 cannot do without taking it."""
+    """Whether the text must not end in a line break, before which only Java's `$` matches."""
 
 
 def translate_regex(pattern: str, dialect: str, is_test: bool) -> Regex:
-    """For a test it matters only whether there is a match, and not which."""
+    """Translates a pattern. With `is_test`, it matters only whether there is a match."""
     return _Reader(pattern, dialect, is_test).read()
 
 
 def translate_replacement(text: str, dialect: str, regex: Regex) -> str:
-    def piece(found: re.Match[str]) -> str:
+    def token(found: re.Match[str]) -> str:
         written = found[0]
         if written[1:].isdecimal() and (written[0] == "$") == (dialect != "postgres"):
             if int(written[1:]) >= len(regex.groups):
-                raise Refusal(f"the pattern has no group {written[1:]}")
+                raise TranslationError(f"the pattern has no group {written[1:]}")
             return "\\" + written[1:]
         if dialect == "postgres":
             return {r"\&": r"\0", r"\\": r"\\"}.get(written, "\\" + written)
@@ -65,8 +69,8 @@ def translate_replacement(text: str, dialect: str, regex: Regex) -> str:
 
     if len(regex.groups) > 10:
         refuse("a replacement for a pattern of more than 9 groups")
-    pieces = r"\\[1-9&\\]?" if dialect == "postgres" else r"\$\d?|\\.?"
-    return re.sub(pieces, piece, text, flags=re.DOTALL)
+    tokens = r"\\[1-9&\\]?" if dialect == "postgres" else r"\$\d?|\\.?"
+    return re.sub(tokens, token, text, flags=re.DOTALL)
 
 
 class _Reader:
@@ -78,7 +82,7 @@ class _Reader:
         self._is_postgres = dialect == "postgres"
         self._is_test = is_test
         self._at = 0
-        self._greeds: set[str] = set()
+        self._laziness: set[str] = set()
         self._regex = Regex(groups=[Group()])
 
     def read(self) -> Regex:
@@ -86,22 +90,22 @@ class _Reader:
             refuse("(?i) with letters outside ASCII")
         text, self._regex.groups[0].may_be_empty = self._branches()
         if self._at < len(self._pattern):
-            raise Refusal("a pattern has a ) without a (")
-        if self._is_postgres and len(self._greeds) > 1 and not self._is_test:
+            raise TranslationError("a pattern has a ) without a (")
+        if self._is_postgres and len(self._laziness) > 1 and not self._is_test:
             refuse("a pattern with both greedy and lazy quantifiers")
-        flags = self._flags + "s" * self._is_postgres
+        flags = self._flags + text_if(self._is_postgres, "s")
         self._regex.text = f"(?{flags}){text}" if flags else text
         return self._regex
 
     def _take(self) -> str:
-        piece = _PIECE.match(self._pattern, self._at)
-        if not piece:
-            raise Refusal("a pattern ends inside brackets")
-        self._at = piece.end()
-        return piece[0]
+        token = _TOKEN.match(self._pattern, self._at)
+        if not token:
+            raise TranslationError("a pattern ends inside brackets")
+        self._at = token.end()
+        return token[0]
 
     def _branches(self) -> tuple[str, bool]:
-        """The text up to the next unmatched `)`, and whether it may match nothing."""
+        """Returns the text up to the next unmatched `)`, and whether it may match nothing."""
         first_group = len(self._regex.groups)
         branches: list[list[str]] = [[]]
         empties = [True]
@@ -132,33 +136,33 @@ class _Reader:
         if not quantifier:
             return text, may_be_empty
         self._at = quantifier.end()
-        self._greeds.add(quantifier[3])
+        self._laziness.add(quantifier[3])
         may_be_absent = bool(quantifier[1]) or int(quantifier[2] or 1) == 0
         if may_be_absent:
             self._make_optional(first_group)
         return text + quantifier[0], may_be_empty or may_be_absent
 
     def _atom(self) -> tuple[str, bool]:
-        piece = self._take()
-        if piece[0] == "(":
-            return self._group(piece)
-        if piece[0] == "[":
-            return self._class(piece), False
-        if piece in ("*", "+", "?"):
-            refuse(f"the quantifier {piece} in this place of a pattern")
-        if piece == "$" and not self._is_postgres:
+        token = self._take()
+        if token[0] == "(":
+            return self._group(token)
+        if token[0] == "[":
+            return self._class(token), False
+        if token in ("*", "+", "?"):
+            refuse(f"the quantifier {token} in this place of a pattern")
+        if token == "$" and not self._is_postgres:
             return self._java_end(), True
-        if piece == "." and self._dialect == "spark" and "s" not in self._flags:
+        if token == "." and self._dialect == "spark" and "s" not in self._flags:
             return f"[^{_JAVA_BREAKS}]", False
         if self._is_postgres:
             anchors = {r"\A": r"\A", r"\Z": r"\z", r"\y": r"\b", r"\Y": r"\B"}
         else:
             anchors = {it: it for it in (r"\A", r"\z", r"\b", r"\B")}
-        if piece in anchors or piece in ("^", "$"):
-            return anchors.get(piece, piece), True
-        if piece[0] == "\\" and piece[1:].lower() in _JAVA_CLASSES:
-            return f"[{'^' * piece[1].isupper()}{self._members(piece[1].lower())}]", False
-        return self._character(piece), False
+        if token in anchors or token in ("^", "$"):
+            return anchors.get(token, token), True
+        if token[0] == "\\" and token[1:].lower() in _JAVA_CLASSES:
+            return f"[{text_if(token[1].isupper(), '^')}{self._members(token[1].lower())}]", False
+        return self._character(token), False
 
     def _java_end(self) -> str:
         if self._is_test:
@@ -187,38 +191,40 @@ class _Reader:
                 self._at = named.end()
                 members.append(self._members(named[1]))
                 continue
-            is_escape = self._pattern.startswith("\\", self._at)
-            piece = self._take() if is_escape else self._pattern[self._at : self._at + 1]
-            self._at += not is_escape
-            if piece in ("", "[") or (piece == "&" and members[-1:] == ["&"]):
-                refuse("a nested or unfinished class in a pattern")
-            if piece[1:] in _JAVA_CLASSES:
-                members.append(self._members(piece[1:]))
-            elif piece in (r"\D", r"\S") or (piece == r"\W" and not self._is_postgres):
-                members.append(piece)
+            if self._pattern.startswith("\\", self._at):
+                token = self._take()
             else:
-                members.append(self._character(piece))
+                token = self._pattern[self._at : self._at + 1]
+                self._at += 1
+            if token in ("", "[") or (token == "&" and members[-1:] == ["&"]):
+                refuse("a nested or unfinished class in a pattern")
+            if token[1:] in _JAVA_CLASSES:
+                members.append(self._members(token[1:]))
+            elif token in (r"\D", r"\S") or (token == r"\W" and not self._is_postgres):
+                members.append(token)
+            else:
+                members.append(self._character(token))
         self._at += 1
         return f"{opener}{''.join(members)}]"
 
     def _members(self, name: str) -> str:
         classes = _POSTGRES_CLASSES if self._is_postgres else _JAVA_CLASSES
-        return classes.get(name) or refuse(f"the class {name} in a pattern")
+        return supported(classes.get(name), f"the class {name} in a pattern")
 
-    def _character(self, piece: str) -> str:
-        if piece[0] != "\\" or piece[1:] in ("t", "n", "r", "f"):
-            return piece
-        if len(piece) == 2 and not piece[1].isalnum():
-            return re.escape(piece[1]) if piece[1].isascii() and piece[1] != " " else piece[1]
-        if len(piece) > 2 and piece[1] in "ux":
-            return rf"\x{{{piece[2:]}}}"
-        return (
-            piece if len(piece) > 2 and not self._is_postgres else refuse(f"{piece} in a pattern")
-        )
+    def _character(self, token: str) -> str:
+        if token[0] != "\\" or token[1:] in ("t", "n", "r", "f"):
+            return token
+        if len(token) == 2 and not token[1].isalnum():
+            return re.escape(token[1]) if token[1].isascii() and token[1] != " " else token[1]
+        if len(token) > 2 and token[1] in "ux":
+            return rf"\x{{{token[2:]}}}"
+        if len(token) <= 2 or self._is_postgres:
+            refuse(f"{token} in a pattern")
+        return token
 
 
 def _first_is_longest(first: list[str], second: list[str]) -> bool:
-    """Whether RE2, which takes the first alternative that matches, takes PostgreSQL's too."""
+    """Returns whether RE2's choice, the first alternative that matches, is PostgreSQL's too."""
     if first[:1] == ["^"] and second[-1:] == ["$"] and first[1:] == second[:-1]:
         return True
     if len(second) == 1 and re.fullmatch(r"\\?.|\[.*\]", second[0]) and len(first) == 1:

@@ -3,11 +3,11 @@
 from tammar._dialects.common import integer, string
 from tammar._dialects.dialect import Call
 from tammar._dialects.regexes import Regex, translate_regex, translate_replacement
-from tammar._dialects.source import Refusal, quote_text, refuse
+from tammar._dialects.source import TranslationError, quote_text, refuse, text_if
 
 
 def like(call: Call) -> str:
-    """A backslash escapes by default, except in Trino."""
+    """Writes LIKE, in which a backslash escapes by default, except in Trino."""
     negation, _, function = call.name.replace("!", "not ").rpartition(" ")
     function = {"~~": "like", "~~*": "ilike"}.get(function, function)
     mask = call.args[1].mask
@@ -21,7 +21,7 @@ def like(call: Call) -> str:
 
 
 def _search(call: Call, is_test: bool = False, flags: str = "") -> tuple[str, Regex]:
-    """The first two arguments as SQL, and what is known of the pattern."""
+    """Returns the first two arguments as SQL, and what is known of the pattern."""
     pattern = string(call.args[1], "a regular expression")
     regex = translate_regex(
         f"(?{flags}){pattern}" if flags else pattern, call.dialect.name, is_test
@@ -38,7 +38,7 @@ def _check_count(call: Call, least: int, most: int) -> None:
 
 
 def _check_progress(regex: Regex) -> None:
-    """The engines differ on an empty match beside another match."""
+    """Refuses a pattern that may match nothing, as the engines differ on adjacent matches."""
     if regex.groups[0].may_be_empty:
         refuse("a pattern that may match the empty string, in this function,")
 
@@ -47,7 +47,9 @@ def _postgres_flags(call: Call, index: int, allowed: str) -> str:
     if call.dialect.name != "postgres" or len(call.args) <= index:
         return ""
     flags = string(call.args[index], "the flags")
-    return flags if set(flags) <= set(allowed) else refuse(f"the flags '{flags}'")
+    if not set(flags) <= set(allowed):
+        refuse(f"the flags '{flags}'")
+    return flags
 
 
 def matches(call: Call) -> str:
@@ -61,26 +63,26 @@ def replace(call: Call) -> str:
     dialect = call.dialect.name
     _check_count(call, 3 - (dialect == "trino"), 3 + (dialect == "postgres"))
     flags = _postgres_flags(call, 3, "gi")
-    arguments, regex = _search(call, flags="i" * ("i" in flags))
+    arguments, regex = _search(call, flags=text_if("i" in flags, "i"))
     written = string(call.args[2], "a replacement") if len(call.args) > 2 else ""
     is_global = dialect != "postgres" or "g" in flags
     pattern = string(call.args[1], "")
     if is_global and written and not (pattern.startswith("^") and "|" not in pattern):
         _check_progress(regex)
     replacement = quote_text(translate_replacement(written, dialect, regex))
-    return f"regexp_replace({arguments}, {replacement}, '{'g' * is_global}')"
+    return f"regexp_replace({arguments}, {replacement}, '{text_if(is_global, 'g')}')"
 
 
 def _group(call: Call, regex: Regex) -> int:
     default = {"spark": 1, "trino": 0}.get(call.dialect.name, min(len(regex.groups) - 1, 1))
     index = integer(call.args[2], "a group's number") if len(call.args) > 2 else default
     if not 0 <= index < len(regex.groups):
-        raise Refusal(f"the pattern has no group {index}")
+        raise TranslationError(f"the pattern has no group {index}")
     return index
 
 
 def extract(call: Call) -> str:
-    """Without a match, Spark gives the empty string and the others give null."""
+    """Writes regexp_extract. Without a match, Spark gives "" and the others give null."""
     _check_count(call, 2, 2 + (call.dialect.name != "postgres"))
     arguments, regex = _search(call)
     index = _group(call, regex)

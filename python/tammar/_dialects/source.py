@@ -4,17 +4,20 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate
-from typing import NoReturn, Self
+from typing import NoReturn, Self, TypeVar
 
 from tammar import _core
+from tammar._conversion.quoting import quote
 from tammar._errors import QueryError, unchained
 
-MARK = "\0"
-"""The source cannot hold this character, so it sets our own notes apart from the user's text."""
+SENTINEL = "\0"
+"""Sets our own annotations apart from the user's text, which cannot hold this character."""
+
+_T = TypeVar("_T")
 
 
-class Refusal(Exception):
-    """What is wrong, and at which character of the source, if that is known yet."""
+class TranslationError(Exception):
+    """Says what cannot be translated, and at which character of the source if that is known."""
 
     def __init__(self, problem: str, start: int | None = None) -> None:
         super().__init__(problem)
@@ -29,46 +32,53 @@ def fail_at(text: str, start: int, problem: str) -> NoReturn:
 
 
 def refuse(what: str, start: int | None = None) -> NoReturn:
-    raise Refusal(f"{what} is not supported in this dialect", start)
+    raise TranslationError(f"{what} is not supported in this dialect", start)
+
+
+def supported(found: _T | None, what: str, start: int | None = None) -> _T:
+    """Returns the result of a look-up or a match. If there is none, it refuses `what`."""
+    if not found:
+        refuse(what, start)
+    return found
+
+
+def text_if(condition: object, text: str) -> str:
+    return text if condition else ""
 
 
 @contextmanager
 def located(start: int | None) -> Iterator[None]:
-    """Gives a place to the refusals that have none."""
+    """Gives the position `start` to the errors in the block that have none."""
     try:
         yield
-    except Refusal as refusal:
-        if refusal.start is None:
-            refusal.start = start
+    except TranslationError as error:
+        if error.start is None:
+            error.start = start
         raise
 
 
 def placed(sql: str, start: int | None) -> str:
-    """Notes that `sql` stands for what begins at `start` in the source."""
-    return sql if start is None else f"{MARK}{start}{MARK}{sql}"
+    """Annotates `sql` with the position in the source of what it stands for."""
+    return sql if start is None else f"{SENTINEL}{start}{SENTINEL}{sql}"
 
 
 def quote_text(text: str) -> str:
-    if MARK in text:
+    if SENTINEL in text:
         refuse("the character 0")
-    return "'" + text.replace("'", "''") + "'"
-
-
-def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+    return quote(text, "'")
 
 
 class Translation(str):
     """Text in Tammar's dialect that knows where in the source its parts came from."""
 
     _source: str
-    _noted: str
+    _annotated: str
 
     @classmethod
-    def of(cls, source: str, noted: str) -> Self:
-        """`noted` has the notes that `placed` makes."""
-        text = cls("".join(noted.split(MARK)[::2]))
-        text._source, text._noted = source, noted
+    def of(cls, source: str, annotated: str) -> Self:
+        """Makes the text from `annotated`, which has the annotations that `placed` adds."""
+        text = cls("".join(annotated.split(SENTINEL)[::2]))
+        text._source, text._annotated = source, annotated
         return text
 
     @contextmanager
@@ -84,6 +94,6 @@ class Translation(str):
 
     def _origin(self, line: int, column: int) -> int:
         offset = sum(len(it) + 1 for it in self.split("\n")[: line - 1]) + column - 1
-        pieces = self._noted.split(MARK)
-        ends = list(accumulate(map(len, pieces[:-1:2])))
-        return int(["0", *pieces[1::2]][bisect_right(ends, offset)])
+        fragments = self._annotated.split(SENTINEL)
+        ends = list(accumulate(map(len, fragments[:-1:2])))
+        return int(["0", *fragments[1::2]][bisect_right(ends, offset)])

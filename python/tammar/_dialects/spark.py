@@ -1,13 +1,10 @@
 """Spark 4, in ANSI mode and with UTC as the session's time zone."""
 
+from tammar._conversion.quoting import quote_name
 from tammar._dialects import common, formats, searching
-from tammar._dialects.common import by_unit, choice, spread, string
+from tammar._dialects.common import as_integer, by_unit, choice, spread, string
 from tammar._dialects.dialect import Argument, Call, Conversion, Dialect, Rule, by_name
-from tammar._dialects.source import Refusal, quote_name, refuse
-
-
-def _int(sql: str) -> str:
-    return f"CAST({sql} AS INTEGER)"
+from tammar._dialects.source import TranslationError, refuse, text_if
 
 
 def _struct(call: Call) -> str:
@@ -20,7 +17,7 @@ def _struct(call: Call) -> str:
 
 def _pairs(call: Call) -> list[tuple[Argument, Argument]]:
     if len(call.args) % 2:
-        raise Refusal(f"{call.name} needs an even number of arguments")
+        raise TranslationError(f"{call.name} needs an even number of arguments")
     return list(zip(call.args[::2], call.args[1::2], strict=True))
 
 
@@ -44,7 +41,7 @@ def _to_timestamp(call: Call) -> str:
     kind = "TIMESTAMP" if call.name.endswith("ntz") else "TIMESTAMPTZ"
     kind = "DATE" if call.name.endswith("date") else kind
     if len(call.args) == 1:
-        return call.fill(f"spark_{'try_' * or_null}cast({{0}}, CAST(NULL AS {kind}))")
+        return call.fill(f"spark_{text_if(or_null, 'try_')}cast({{0}}, CAST(NULL AS {kind}))")
     return f"CAST({_parsed(call, or_null)} AS {kind})"
 
 
@@ -61,11 +58,21 @@ def _from_unixtime(call: Call) -> str:
 
 
 def _flag(argument: Argument) -> str:
-    return argument.sql if argument.sql in ("true", "false") else refuse("a flag that varies")
+    if argument.sql not in ("true", "false"):
+        refuse("a flag that varies")
+    return argument.sql
+
+
+def _ignored_accuracy(argument: Argument) -> str:
+    """The result is exact, so the argument is only checked."""
+    common.integer(argument, "an accuracy")
+    return ""
 
 
 def _sha_size(argument: Argument) -> str:
-    return "" if common.integer(argument, "a size") in (0, 256) else refuse("sha2 of this size")
+    if common.integer(argument, "a size") not in (0, 256):
+        refuse("sha2 of this size")
+    return ""
 
 
 _TRUNCATIONS = spread(
@@ -75,17 +82,17 @@ _TIME_TRUNCATIONS = _TRUNCATIONS | spread(
     {"day, dd": "'day'", "hour, minute, second, millisecond, microsecond": "'{name}'"}
 )
 _FIELDS = {
-    "year, years, y, yr": _int("year({1:date})"),
-    "yearofweek": _int("isoyear({1:date})"),
-    "quarter, qtr": _int("quarter({1:date})"),
-    "month, months, mon": _int("month({1:date})"),
-    "week, weeks, w": _int("week({1:date})"),
-    "day, days, d": _int("day({1:date})"),
-    "dayofweek, dow": _int("dayofweek({1:date}) + 1"),
-    "dayofweek_iso, dow_iso": _int("isodow({1:date})"),
-    "doy": _int("dayofyear({1:date})"),
-    "hour, hours, h, hr": _int("hour({1:clock})"),
-    "minute, minutes, m, min": _int("minute({1:clock})"),
+    "year, years, y, yr": as_integer("year({1:date})"),
+    "yearofweek": as_integer("isoyear({1:date})"),
+    "quarter, qtr": as_integer("quarter({1:date})"),
+    "month, months, mon": as_integer("month({1:date})"),
+    "week, weeks, w": as_integer("week({1:date})"),
+    "day, days, d": as_integer("day({1:date})"),
+    "dayofweek, dow": as_integer("dayofweek({1:date}) + 1"),
+    "dayofweek_iso, dow_iso": as_integer("isodow({1:date})"),
+    "doy": as_integer("dayofyear({1:date})"),
+    "hour, hours, h, hr": as_integer("hour({1:clock})"),
+    "minute, minutes, m, min": as_integer("minute({1:clock})"),
     "second, seconds, s, sec": "CAST(microsecond({1:clock}) * 0.000001 AS DECIMAL(8,6))",
 }
 _SHIFTS = {
@@ -113,7 +120,11 @@ def _date_add(call: Call) -> str:
 
 
 def _date_diff(call: Call) -> str:
-    return _timestamp_diff(call) if len(call.args) == 3 else call.fill(_int("{0:date} - {1:date}"))
+    return (
+        _timestamp_diff(call)
+        if len(call.args) == 3
+        else call.fill(as_integer("{0:date} - {1:date}"))
+    )
 
 
 _WEEKDAYS = {
@@ -173,8 +184,8 @@ _FUNCTIONS: dict[str, Rule] = {
     "try_subtract": "try(spark_subtract({0}, {1}))",
     "try_multiply": "try(spark_multiply({0}, {1}))",
     # Text
-    "length, len, char_length, character_length": _int("spark_length({0})"),
-    "octet_length": _int("octet_length({0:bytes})"),
+    "length, len, char_length, character_length": as_integer("spark_length({0})"),
+    "octet_length": as_integer("octet_length({0:bytes})"),
     "concat": "spark_concat({0*})",
     "lcase": "lower({0:text})",
     "upper, ucase": "upper(replace({0:text}, 'ß', 'SS'))",
@@ -195,10 +206,10 @@ _FUNCTIONS: dict[str, Rule] = {
     "repeat": "repeat({0:text}, {1:int})",
     "space": "repeat(' ', {0:int})",
     "replace": ("replace({0:text}, {1:text}, '')", "replace({0:text}, {1:text}, {2:text})"),
-    "instr": _int("instr({0:text}, {1:text})"),
+    "instr": as_integer("instr({0:text}, {1:text})"),
     "locate, position, position in": (
-        _int("instr({1:text}, {0:text})"),
-        _int(
+        as_integer("instr({1:text}, {0:text})"),
+        as_integer(
             f"CASE WHEN coalesce({{2:int}}, 0) < 1 THEN 0 WHEN {_LOCATED} = 0 THEN 0 "
             f"ELSE {_LOCATED} + {{2:int}} - 1 END"
         ),
@@ -216,7 +227,7 @@ _FUNCTIONS: dict[str, Rule] = {
     ),
     "char, chr": "CASE WHEN {0:long} < 0 THEN '' ELSE chr(CAST({0:long} % 256 AS INTEGER)) END",
     "ascii": "ascii({0:text})",
-    "levenshtein": _int("levenshtein({0:text}, {1:text})"),
+    "levenshtein": as_integer("levenshtein({0:text}, {1:text})"),
     "md5, sha1": "{name}({0:bytes})",
     "sha": "sha1({0:bytes})",
     "sha2": "sha256({0:bytes}{1:sha})",
@@ -236,16 +247,16 @@ _FUNCTIONS: dict[str, Rule] = {
     # Times
     "current_date, curdate": "current_date",
     "current_timestamp, now": "now()",
-    "year, quarter, month, day, dayofmonth, dayofyear, weekofyear": _int("{name}({0:date})"),
-    "dayofweek": _int("dayofweek({0:date}) + 1"),
-    "weekday": _int("isodow({0:date}) - 1"),
-    "hour, minute, second": _int("{name}({0:clock})"),
+    "year, quarter, month, day, dayofmonth, dayofyear, weekofyear": as_integer("{name}({0:date})"),
+    "dayofweek": as_integer("dayofweek({0:date}) + 1"),
+    "weekday": as_integer("isodow({0:date}) - 1"),
+    "hour, minute, second": as_integer("{name}({0:clock})"),
     "extract from": by_unit(_FIELDS, is_word=True),
     "date_part, datepart": by_unit(_FIELDS),
     "dayname": "strftime({0:date}, '%a')",
     "monthname": "strftime({0:date}, '%b')",
     "last_day": "last_day({0:date})",
-    "next_day": f"({{0:date}} + {_int('({1:weekday} - isodow({0:date}) + 6) % 7 + 1')})",
+    "next_day": f"({{0:date}} + {as_integer('({1:weekday} - isodow({0:date}) + 6) % 7 + 1')})",
     "trunc": "CAST(date_trunc({1:period}, {0:date}) AS DATE)",
     "date_trunc": "date_trunc({0:unit}, {1:instant})",
     "date_add, dateadd": _date_add,
@@ -260,7 +271,7 @@ _FUNCTIONS: dict[str, Rule] = {
     "date_format": formats.printed,
     "unix_timestamp, to_unix_timestamp": _unix_timestamp,
     "from_unixtime": _from_unixtime,
-    "unix_date": _int("{0:date} - DATE '1970-01-01'"),
+    "unix_date": as_integer("{0:date} - DATE '1970-01-01'"),
     "unix_seconds": "CAST(floor(epoch({0:instant})) AS BIGINT)",
     "unix_micros": "epoch_us({0:instant})",
     "unix_millis": "epoch_ms(date_trunc('millisecond', {0:instant}))",
@@ -271,7 +282,7 @@ _FUNCTIONS: dict[str, Rule] = {
     "to_utc_timestamp": "dialect_instant({0:clock}, {1:zone})",
     # Arrays, maps and structs
     "array": ("list_value()", "list_value({0*})"),
-    "size, cardinality, array_size": _int("dialect_size({0})"),
+    "size, cardinality, array_size": as_integer("dialect_size({0})"),
     "element_at": "spark_element({0}, {1})",
     "try_element_at": "dialect_element({0}, {1})",
     "get": "spark_get({0:list}, {1})",
@@ -332,8 +343,8 @@ _FUNCTIONS: dict[str, Rule] = {
     ),
     "grouping": "CAST(grouping({0}) AS TINYINT)",
     "grouping_id": "CAST(grouping({0*}) AS BIGINT)",
-    "row_number, rank, dense_rank": _int("{name}[]"),
-    "ntile": _int("ntile[{0}]"),
+    "row_number, rank, dense_rank": as_integer("{name}[]"),
+    "ntile": as_integer("ntile[{0}]"),
 }
 
 _CONVERSIONS: dict[str, Conversion] = {
@@ -352,7 +363,7 @@ _CONVERSIONS: dict[str, Conversion] = {
     "weekday": lambda argument: choice(argument, _WEEKDAYS),
     "flag": _flag,
     "sha": _sha_size,
-    "ignored": lambda argument: "" * common.integer(argument, "an accuracy"),
+    "ignored": _ignored_accuracy,
 }
 
 _INDICES = "CAST(range(dialect_size({0})) AS INTEGER [])"

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from tammar._conversion.quoting import quote_name
 from tammar._dialects import literals
 from tammar._dialects.dialect import Dialect
 from tammar._dialects.queries import Queries
-from tammar._dialects.source import Refusal, located, placed, quote_name, refuse
+from tammar._dialects.source import TranslationError, located, placed, refuse, supported
 from tammar._dialects.tree import Tree
 from tammar._dialects.words import Cursor, Word, invalid, split_words
 
@@ -14,11 +15,11 @@ _QUERY_OPENERS = ("select", "with", "values", "(")
 
 
 def write_script(text: str, dialect: Dialect) -> str:
-    """The result has notes of places, as `placed` makes them."""
+    """Returns the script in Tammar's SQL, with the annotations that `placed` adds."""
     runs = groupby(split_words(text, dialect.name), lambda word: word.key == ";")
     statements = [list(words) for is_separator, words in runs if not is_separator]
     if not statements:
-        raise Refusal("the SQL text is empty")
+        raise TranslationError("the SQL text is empty")
     writer = _Statements(Tree(dialect, len(text)))
     return ";\n".join(map(writer.write, statements))
 
@@ -39,7 +40,7 @@ class _Statements:
         if cursor.accept("create"):
             return self._create(cursor)
         if cursor.accept("drop"):
-            kind = cursor.accept_any("view", "table") or refuse("this form of DROP")
+            kind = supported(cursor.accept_any("view", "table"), "this form of DROP")
             return f"DROP {kind} {cursor.accept_any('if exists')} {self._last_path(cursor)}"
         if cursor.accept("copy"):
             return self._copy(cursor)
@@ -60,7 +61,7 @@ class _Statements:
     def _create(self, cursor: Cursor) -> str:
         replaces = cursor.accept_any("or replace")
         cursor.accept_any("temporary", "temp")
-        kind = cursor.accept_any("view", "table") or refuse("this form of CREATE")
+        kind = supported(cursor.accept_any("view", "table"), "this form of CREATE")
         condition = cursor.accept_any("if not exists")
         target = self._path(cursor) + self._columns(cursor)
         if not cursor.accept("as"):
@@ -70,23 +71,23 @@ class _Statements:
         )
 
     def _copy(self, cursor: Cursor) -> str:
-        """The location and the options are Tammar's own in every dialect."""
+        """Writes COPY, whose location and options are Tammar's own in every dialect."""
         if cursor.peek().key == "(":
-            pieces = [f"COPY ({self._query(cursor.take_bracketed())})"]
+            fragments = [f"COPY ({self._query(cursor.take_bracketed())})"]
         else:
-            pieces = [f"COPY {self._path(cursor)}{self._columns(cursor)}"]
+            fragments = [f"COPY {self._path(cursor)}{self._columns(cursor)}"]
         while cursor:
             word = cursor.peek()
             literal = literals.read_parameter(cursor)
             if word.kind == "string":
                 literal = literals.read_string(cursor, self._dialect)
             if literal:
-                pieces.append(placed(literal.sql, word.start))
+                fragments.append(placed(literal.sql, word.start))
             elif word.kind == "quoted":
-                pieces.append(self._name(cursor))
+                fragments.append(self._name(cursor))
             else:
-                pieces.append(placed(cursor.take().written, word.start))
-        return " ".join(pieces)
+                fragments.append(placed(cursor.take().written, word.start))
+        return " ".join(fragments)
 
     def _name(self, cursor: Cursor) -> str:
         word = cursor.take_name()

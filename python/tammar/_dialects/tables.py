@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from tammar._conversion.quoting import quote_name
 from tammar._dialects.expressions import COMPARISONS, Values, is_query
 from tammar._dialects.naming import column_name
 from tammar._dialects.patterns import write_pattern
-from tammar._dialects.source import Refusal, placed, quote_name, quote_text
+from tammar._dialects.source import TranslationError, placed, quote_text, text_if
 from tammar._dialects.tree import Node, Operation, part
 
 _READERS = ("csv", "delta", "iceberg", "ipc", "json", "orc", "parquet")
@@ -16,7 +17,7 @@ _PARTS = ("this", "alias", "joins", "laterals", "pivots")
 
 
 def generated_columns(values: Values, call: Node, names: Sequence[str]) -> list[str]:
-    """Select items for a function that gives rows. `names` replaces its own names, if not empty."""
+    """Returns the select items for a function that gives rows, under `names` if there are any."""
     tree = values.tree
     function = tree.function(call) or ""
     generators, start = tree.dialect.generators, tree.start(call)
@@ -25,7 +26,7 @@ def generated_columns(values: Values, call: Node, names: Sequence[str]) -> list[
     if columns is None:
         tree.refuse(call, f"{function or 'this'} as a function that gives rows")
     if names and len(names) != len(columns):
-        raise Refusal(f"{function} cannot have {len(names)} names for its columns", start)
+        raise TranslationError(f"{function} cannot have {len(names)} names for its columns", start)
     lists = (values.apply(it, function, call.expressions, start) for it in columns.values())
     named = zip(lists, names or map(quote_name, columns), strict=True)
     return [f"unnest({items}) AS {name}" for items, name in named]
@@ -37,7 +38,7 @@ class Tables:
         self._tree = values.tree
 
     def joined(self, first: Node, owner: Node) -> str:
-        """`first`, and what SQLGlot has hung on `owner` to follow it."""
+        """Writes `first`, and the joins that SQLGlot has attached to `owner` to follow it."""
         rest = [*(part(owner, "laterals") or ()), *(part(owner, "joins") or ())]
         rest.sort(key=lambda node: self._tree.start(node) or 0)
         written = (self._join(it) if isinstance(it, exp.Join) else self._view(it) for it in rest)
@@ -70,7 +71,7 @@ class Tables:
         return f" ON {self._values.write(join.args['on'])}" if part(join, "on") else ""
 
     def _view(self, node: Node) -> str:
-        """Spark's LATERAL VIEW."""
+        """Writes Spark's LATERAL VIEW."""
         self._tree.allow(node, "this", "view", "outer", "alias")
         table = self._function(node.this, node, has_ordinality=False)
         return f" LEFT JOIN {table} ON true" if part(node, "outer") else f" CROSS JOIN {table}"
@@ -121,7 +122,7 @@ class Tables:
 
     def _alias(self, owner: Node) -> str:
         name, columns = self._names(owner)
-        return f" AS {name}" * bool(name) + f"({', '.join(columns)})" * bool(columns)
+        return text_if(name, f" AS {name}") + text_if(columns, f"({', '.join(columns)})")
 
     def _function(self, call: Node, owner: Node, has_ordinality: bool) -> str:
         tree, values = self._tree, self._values
@@ -141,12 +142,16 @@ class Tables:
         else:
             lists = self._postgres_lists(call)
             own = [name] if len(lists) == 1 else ['"unnest"'] * len(lists)
-            columns += [*own, *["ordinality"] * has_ordinality][len(columns) :]
+            if has_ordinality:
+                own.append("ordinality")
+            columns += own[len(columns) :]
         if has_ordinality:
             sizes = ", ".join(f"len({it})" for it in lists)
             lists.append(f"generate_series(1, greatest({sizes}))")
         if len(columns) != len(lists):
-            raise Refusal(f"{function} needs one name for each of its columns", tree.start(call))
+            raise TranslationError(
+                f"{function} needs one name for each of its columns", tree.start(call)
+            )
         items = (f"unnest({it}) AS {column}" for it, column in zip(lists, columns, strict=True))
         return f"(SELECT {', '.join(items)}) AS {name}"
 
@@ -160,14 +165,14 @@ class Tables:
         return [self._values.apply(template, function, it, tree.start(call)) for it in groups]
 
     def _trino_lists(self, call: Node, width: int) -> list[str]:
-        """Maps and lists of rows spread over several columns, and only the aliases tell."""
+        """Returns a list for each column. Only the aliases tell how many a map or a row gives."""
         arguments = [self._values.write(it) for it in call.expressions]
         if len(arguments) == 1:
             return [f"dialect_column({arguments[0]}, {at}, {width})" for at in range(max(width, 1))]
         return [f"dialect_column({it}, 0, 1)" for it in arguments]
 
     def _reader_argument(self, node: Node) -> str:
-        """The readers are Tammar's own, and take constants as its dialect writes them."""
+        """Writes an argument of one of Tammar's own readers, which take only constants."""
         tree = self._tree
         node = tree.bare(node)
         if isinstance(node, Operation) and node.operator.text in COMPARISONS[:1]:
@@ -218,5 +223,5 @@ class Tables:
             label = f" AS {tree.identifier(entry.args['alias'])}" if has_alias else ""
             entries.append(tree.identifiers([entry.this if has_alias else entry]) + label)
         value, label = tree.identifiers(node.expressions), tree.identifiers([field.this])
-        nulls = "INCLUDE NULLS " * bool(part(node, "include_nulls"))
+        nulls = text_if(part(node, "include_nulls"), "INCLUDE NULLS ")
         return f" UNPIVOT {nulls}({value} FOR {label} IN ({', '.join(entries)}))"

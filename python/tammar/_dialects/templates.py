@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tammar._dialects.dialect import Argument, Dialect, Rule
-from tammar._dialects.source import Refusal, refuse
+from tammar._dialects.source import TranslationError, refuse, text_if
 
 _FIELD = re.compile(r"\{(\d)(\*?)(?::(\w+))?\}")
 _AGGREGATE = re.compile(r"(\w+)\[(.*?)(?: WHERE (.*?))?\]")
@@ -46,19 +46,19 @@ class BoundCall:
         template = next(filter(self._takes_arguments, templates), None)
         if template is None:
             count = len(self.args)
-            refuse(f"{self.name} with {count} argument{'s' * (count != 1)}")
+            refuse(f"{self.name} with {count} argument{text_if(count != 1, 's')}")
         text, *rest = _AGGREGATE.split(template)
         if not rest:
             self._check_plain()
-        pieces = [self._fields(text)]
+        fragments = [self._fields(text)]
         for at in range(0, len(rest), 4):
             function, arguments, condition, text = rest[at : at + 4]
-            pieces += [self._aggregate(function, arguments, condition), self._fields(text)]
-        return "".join(pieces)
+            fragments += [self._aggregate(function, arguments, condition), self._fields(text)]
+        return "".join(fragments)
 
     def _check_plain(self) -> None:
         if self.clauses != Clauses():
-            raise Refusal(f"{self.name} is not an aggregate or a window function")
+            raise TranslationError(f"{self.name} is not an aggregate or a window function")
 
     def _takes_arguments(self, template: str) -> bool:
         fields = _FIELD.findall(template)
@@ -68,7 +68,7 @@ class BoundCall:
 
     def _aggregate(self, function: str, arguments: str, condition: str | None) -> str:
         clauses = self.clauses
-        inside = "DISTINCT " * clauses.distinct + self._fields(arguments) + clauses.order
+        inside = text_if(clauses.distinct, "DISTINCT ") + self._fields(arguments) + clauses.order
         conditions = " AND ".join(filter(None, (self._fields(condition or ""), clauses.filter)))
         filtered = f" FILTER (WHERE {conditions})" if conditions else ""
         return f"({clauses.semantics}{function}({inside}){filtered}{clauses.window})"

@@ -9,9 +9,10 @@ from sqlglot import Dialect as Grammar
 from sqlglot import exp
 from sqlglot.errors import ParseError
 
+from tammar._conversion.quoting import quote_name
 from tammar._dialects.dialect import Dialect, Mask
 from tammar._dialects.masking import Masker
-from tammar._dialects.source import MARK, Refusal, placed, quote_name, refuse
+from tammar._dialects.source import SENTINEL, TranslationError, placed, refuse
 from tammar._dialects.words import Cursor, Word, invalid
 
 Node = Any
@@ -32,17 +33,19 @@ class Operation:
 
 
 def part(node: Node, key: str) -> Any:
-    """Newer versions of SQLGlot end the keys that are Python's keywords with an underscore."""
+    """Returns a node's argument. Newer SQLGlot ends the keys that are Python's keywords
+    with `_`.
+    """
     return node.args.get(key) or node.args.get(f"{key}_")
 
 
 class Tree:
-    """Parses the pieces of one script, and answers questions about their nodes."""
+    """Parses the queries of one script, and inspects their nodes."""
 
     def __init__(self, dialect: Dialect, source_size: int) -> None:
         self.dialect = dialect
         self.longest_value = (1 << 20) + 100 * source_size
-        """In characters. A rule that repeats an argument grows exponentially when it is nested."""
+        """A limit in characters, as nested rules that repeat an argument grow exponentially."""
         self.patterns: dict[int, Sequence[Word]] = {}
         self._masks: list[Mask] = []
         self._levels = {
@@ -52,9 +55,9 @@ class Tree:
         }
 
     def parse(self, words: Sequence[Word], opening: str = "") -> Node:
-        """`opening` is SQL that makes a query of words which are only a part of one."""
+        """Parses a query. `opening` is SQL that makes one of words that are only a clause."""
         if not words:
-            raise Refusal("invalid SQL: a query or a value is missing")
+            raise TranslationError("invalid SQL: a query or a value is missing")
         first_mask = len(self._masks)
         masker = Masker(self.dialect, self._masks, words)
         grammar = Grammar.get_or_raise(self.dialect.name)
@@ -73,20 +76,20 @@ class Tree:
         return root
 
     def _check_masks(self, root: Node, first: int) -> None:
-        """Makes sure that SQLGlot has dropped none."""
+        """Checks that SQLGlot has dropped no mask, which would silently change the query."""
         texts = (node.args.get("this") for node in root.walk())
         kept = {it for it in texts if isinstance(it, str)}
         for index in range(first, len(self._masks)):
-            if f"{MARK}{index}" not in kept:
-                raise Refusal(
+            if f"{SENTINEL}{index}" not in kept:
+                raise TranslationError(
                     "invalid SQL, or a clause that is not mapped", self._masks[index].start
                 )
 
     def mask(self, node: Node) -> Mask | None:
-        """What a name or a call stands for."""
+        """Returns what a name or a call stands for, if it is a mask."""
         if isinstance(node, exp.Column) and not node.args.get("table"):
             node = node.this
-        if isinstance(node, exp.Identifier | exp.Var | exp.Anonymous) and node.name[:1] == MARK:
+        if isinstance(node, exp.Identifier | exp.Var | exp.Anonymous) and node.name[:1] == SENTINEL:
             return self._masks[int(node.name[1:])]
         return None
 
@@ -95,7 +98,7 @@ class Tree:
         return mask.text if mask else None
 
     def start(self, node: Node) -> int | None:
-        """Only names know their place, so the first one in a node stands in for it."""
+        """Returns a node's position. Only names have one, so the node's first name stands in."""
         if isinstance(node, Operation):
             return node.operator.start
         for inner in node.walk(bfs=False):
@@ -106,10 +109,10 @@ class Tree:
         return None
 
     def name(self, node: Node) -> str:
-        """An identifier's text. An alias before a list of columns has been taken for a call."""
+        """Returns an identifier's text. An alias before a list of columns was masked as a call."""
         mask = self.mask(node)
         if not isinstance(node, exp.Identifier | exp.Var) or (mask and mask.kind != "call"):
-            raise Refusal("invalid SQL: expected a name", self.start(node))
+            raise TranslationError("invalid SQL: expected a name", self.start(node))
         text: str = mask.sql if mask else node.name
         return (
             text.lower() if self.dialect.name == "postgres" and not part(node, "quoted") else text
@@ -155,7 +158,7 @@ class Tree:
         while chain:
             infix = self.mask(chain[-1])
             if not infix or infix.kind != "infix" or len(chain) < 2:
-                raise Refusal("invalid SQL: expected an operator", self.start(chain[-1]))
+                raise TranslationError("invalid SQL: expected an operator", self.start(chain[-1]))
             level = self._levels[infix.text]
             if level < least:
                 break
@@ -164,7 +167,7 @@ class Tree:
         return left
 
     def bare(self, node: Node) -> Node:
-        """Grouped, and without the brackets around it."""
+        """Returns the node without the brackets around it, and with its operators grouped."""
         while isinstance(node, exp.Paren):
             node = node.this
         return self.grouped(node)

@@ -7,7 +7,9 @@ from tammar._dialects.source import refuse
 
 
 def _clock(argument: Argument) -> str:
-    """A value keeps its zone in Trino, which Tammar's cannot, so only its clock may be read."""
+    """Writes a time whose clock alone is read. In Trino a value keeps its zone, but not in
+    Tammar.
+    """
     zoned = argument.operands("at time zone") or argument.operands("at_timezone")
     if not zoned or len(zoned) != 2:
         return argument.sql
@@ -24,7 +26,7 @@ def _cast(call: Call) -> str:
 
 
 def _any_null(call: Call) -> str:
-    """greatest and least are null if any argument is."""
+    """Writes greatest or least, which are null if any argument is."""
     present = " AND ".join(f"{call.converted(at)} IS NOT NULL" for at in range(len(call.args)))
     return f"CASE WHEN {present} THEN {call.fill(f'{call.name}({{0*:typed}})')} END"
 

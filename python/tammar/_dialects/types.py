@@ -1,7 +1,8 @@
 """Reads the name of a type."""
 
+from tammar._conversion.quoting import quote_name
 from tammar._dialects.dialect import Dialect, Mask
-from tammar._dialects.source import Refusal, located, quote_name, refuse
+from tammar._dialects.source import TranslationError, located, refuse, supported
 from tammar._dialects.words import Cursor, invalid
 
 NUMERIC = "DECIMAL(38,20)"
@@ -12,7 +13,7 @@ _LONG_NAMES = ("double precision", "character varying")
 
 
 def read_type(cursor: Cursor, dialect: Dialect) -> Mask:
-    """The mask's text is the name as written, with the length or precision that a cast applies."""
+    """Reads a type. The mask's text is its name as written, with any length or precision."""
     start = cursor.peek().start
     with located(start):
         name, sql = _read(cursor, dialect)
@@ -25,7 +26,7 @@ def _read(cursor: Cursor, dialect: Dialect) -> tuple[str, str]:
         return name, _nested(cursor, dialect, name)
     numbers = _numbers(cursor)
     name = f"{name} {cursor.accept_any(*_ZONES)}".strip()
-    sql = dialect.types.get(name) or refuse(f"the type {name}")
+    sql = supported(dialect.types.get(name), f"the type {name}")
     if numbers and sql.startswith("DECIMAL"):
         precision, scale = [*numbers, 0][:2]
         if len(numbers) > 2 or not scale <= precision <= 38:
@@ -54,14 +55,17 @@ def _brackets(cursor: Cursor, dialect: Dialect) -> str:
 
 
 def _nested(cursor: Cursor, dialect: Dialect, name: str) -> str:
-    closing = {"<": ">", "(": ")"}.get(cursor.take().key) or invalid(cursor.peek(-1))
+    opening = cursor.take()
+    if opening.key not in ("<", "("):
+        invalid(opening)
+    closing = ">" if opening.key == "<" else ")"
     members = [_member(cursor, dialect, name)]
     while cursor.accept(","):
         members.append(_member(cursor, dialect, name))
     cursor.expect(closing)
     count = {"array": 1, "map": 2}.get(name, len(members))
     if len(members) != count:
-        raise Refusal(f"the type {name} cannot have {len(members)} members")
+        raise TranslationError(f"the type {name} cannot have {len(members)} members")
     if name == "array":
         return f"{members[0]}[]"
     return f"{'MAP' if name == 'map' else 'STRUCT'}({', '.join(members)})"

@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import TokenType
 from sqlglot.errors import TokenError
 
-from tammar._dialects.source import MARK, Refusal, refuse
+from tammar._dialects.source import SENTINEL, TranslationError, refuse
 
 Kind = Literal["bare", "quoted", "string", "number", "symbol", "end"]
 
@@ -37,16 +37,16 @@ class Word:
 
 
 def split_words(text: str, dialect: str) -> list[Word]:
-    """Leaves out comments and hints."""
-    if MARK in text:
-        refuse("the character 0", text.index(MARK))
+    """Splits the text into words, without comments and hints."""
+    if SENTINEL in text:
+        refuse("the character 0", text.index(SENTINEL))
     try:
         tokens = sqlglot.tokenize(text, read=dialect)
     except TokenError as error:
         problem = str(error.__cause__ or "a string, a name or a comment does not end")
         opening = re.search(r" from \d+:(\d+)$", problem)
         start = int(opening[1]) if opening else len(text)
-        raise Refusal(f"invalid SQL: {problem.partition(' from ')[0]}", start) from None
+        raise TranslationError(f"invalid SQL: {problem.partition(' from ')[0]}", start) from None
     words: list[Word] = []
     for token in tokens:
         # A number with a suffix is several tokens in one place.
@@ -73,7 +73,7 @@ def _numbered(words: list[Word]) -> list[Word]:
             words[cursor.at - 1] = replace(word, name=f"${count}")
         has_dollar |= word.key.startswith("$")
         if count and has_dollar:
-            raise Refusal("a query cannot have both ? and parameters with a $", word.start)
+            raise TranslationError("a query cannot have both ? and parameters with a $", word.start)
     return words
 
 
@@ -89,7 +89,8 @@ def _kind(written: str, token_type: TokenType) -> Kind:
 
 def invalid(word: Word, expected: str = "") -> NoReturn:
     shown = {"end": "the end", "string": "a string"}.get(word.kind, f"'{word.written}'")
-    raise Refusal(f"invalid SQL at {shown}{expected and ': expected '}{expected}", word.start)
+    hint = f": expected {expected}" if expected else ""
+    raise TranslationError(f"invalid SQL at {shown}{hint}", word.start)
 
 
 class Cursor:
@@ -123,7 +124,7 @@ class Cursor:
         return seen == phrase
 
     def accept_any(self, *phrases: str) -> str:
-        """The first of `phrases` that it could take, or an empty string."""
+        """Takes and returns the first of `phrases` that comes next, or else returns ""."""
         return next((phrase for phrase in phrases if self.accept(phrase)), "")
 
     def expect(self, phrase: str) -> None:
@@ -136,7 +137,7 @@ class Cursor:
         return self.take()
 
     def take_symbol(self) -> str:
-        """The longest operator that begins here, which the tokenizer may have split."""
+        """Takes the longest operator that begins here, which the tokenizer may have split."""
         run = self.peek().written
         for ahead in (1, 2, 3):
             word = self.peek(ahead)
@@ -150,7 +151,7 @@ class Cursor:
         return symbol
 
     def take_bracketed(self) -> Sequence[Word]:
-        """The words between the round bracket that comes next and its partner."""
+        """Takes the round bracket that comes next, and returns the words up to its partner."""
         self.expect("(")
         first, depth = self.at, 1
         while depth > 0:
@@ -160,7 +161,7 @@ class Cursor:
         return self.words[first : self.at - 1]
 
     def take_until(self, *phrases: str) -> Sequence[Word]:
-        """The words before the first of `phrases` that stands outside all brackets."""
+        """Takes the words before the first of `phrases` that stands outside all brackets."""
         first = self.at
         while self:
             before = self.at

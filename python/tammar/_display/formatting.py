@@ -4,24 +4,24 @@ import html
 from collections.abc import Sequence
 
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
-_LAYOUT_MARKS = (*range(0x2028, 0x202F), *range(0x2066, 0x206A))
-"""They break a line, or reverse the text that follows, in other cells too."""
-_ESCAPES = {code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *_LAYOUT_MARKS)}
+_LAYOUT_CONTROLS = (*range(0x2028, 0x202F), *range(0x2066, 0x206A))
+"""These break a line, or reverse the text that follows, in other cells too."""
+_ESCAPES = {code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *_LAYOUT_CONTROLS)}
 _ESCAPES_IN_LINES = {code: text for code, text in _ESCAPES.items() if chr(code) not in "\n\t"}
 
 
 def printable(text: str) -> str:
-    """Data must not steer the terminal."""
+    """Escapes control characters, so that data cannot steer the terminal."""
     return text.translate(_ESCAPES)
 
 
 def printable_lines(text: str) -> str:
-    """As `printable`, but line feeds and tabs stay."""
+    """Is like `printable`, but keeps line feeds and tabs."""
     return text.translate(_ESCAPES_IN_LINES)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def duration(seconds: float) -> str:
@@ -34,7 +34,9 @@ def duration(seconds: float) -> str:
 
 
 def as_text(caption: str, rows: Sequence[Sequence[str]], numbers: int = 0) -> str:
-    """The first row is the header. The first `numbers` columns are aligned right."""
+    """Lays out a table. The first row is the header, and the first `numbers` columns align
+    right.
+    """
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = (
@@ -48,7 +50,7 @@ def as_text(caption: str, rows: Sequence[Sequence[str]], numbers: int = 0) -> st
 
 
 def as_html(caption: str, rows: Sequence[Sequence[str]], numbers: int = 0) -> str:
-    """Takes what `as_text` takes."""
+    """Returns the table that `as_text` would, as HTML."""
 
     def line(tag: str, row: Sequence[str]) -> str:
         cells = (
@@ -62,7 +64,7 @@ def as_html(caption: str, rows: Sequence[Sequence[str]], numbers: int = 0) -> st
 
 
 def html_table(caption: str, head: str, body: str) -> str:
-    """`head` and `body` are markup."""
+    """Wraps `head` and `body`, which are markup already."""
     # The classes keep a notebook from setting the text between two dollar signs as a formula.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(caption)}</p>'

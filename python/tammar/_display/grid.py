@@ -14,13 +14,16 @@ if TYPE_CHECKING:
 
 _ANY_WIDTH = 1_000_000
 _PAGE_WIDTH = 120
-_FRAME = 3
-"""What a column takes beside its text: a line and two spaces. The table has one line more."""
+_BORDER = 3
+"""The width that a column takes beside its text: a line and two spaces.
+
+The table has one line more.
+"""
 _LEAST_FOLDED_WIDTH = 7
 _LEAST_CUT_WIDTH = 20
-"""A timestamp or a 64-bit number fits. Columns are left out before any gets narrower."""
+"""It fits a timestamp or a 64-bit number. Columns are left out before any gets narrower."""
 _LINES = 40
-"""A table of fewer rows shares these lines out among them, so that long values can be seen."""
+"""A table with few rows divides this many lines among them, so that long values can be seen."""
 
 
 class Column(NamedTuple):
@@ -34,7 +37,7 @@ _GAP = Column("…", "", False, ())
 
 
 def draw_whole(columns: Sequence[Column], out: TextIO) -> str:
-    """Leaves nothing out. On a terminal, long values are folded."""
+    """Draws a table that leaves nothing out. On a terminal, long values are folded."""
     table = _table()
     for column in columns:
         table.add_column(_text(column.name), justify=_justify(column), overflow="fold")
@@ -42,13 +45,13 @@ def draw_whole(columns: Sequence[Column], out: TextIO) -> str:
         table.add_row(*map(_text, row))
     console = _console(out)
     # Folded into too little room, a column would show nothing.
-    if console.width < (_LEAST_FOLDED_WIDTH + _FRAME) * len(columns):
+    if console.width < (_LEAST_FOLDED_WIDTH + _BORDER) * len(columns):
         console.width = _ANY_WIDTH
     return _capture(console, table)
 
 
 def draw_fitted(columns: Sequence[Column], caption: str, out: TextIO) -> str:
-    """With types and a caption. It fits the terminal, or else a wide page.
+    """Draws a table with types and a caption, which fits the terminal or else a wide page.
 
     Long values are cut, and the columns in the middle are left out if need be.
     """
@@ -77,14 +80,14 @@ def columns_note(shown: int, total: int) -> str:
 
 
 def _fit(columns: Sequence[Column], room: int) -> list[tuple[Column, int]]:
-    """The columns to show, and their widths."""
+    """Returns the columns to show, and their widths."""
     kept = _outermost(columns, room - 1)
     if len(kept) < len(columns):
-        kept = _outermost(columns, room - 1 - (_FRAME + 1)) or {0: _width(columns[0], room)}
+        kept = _outermost(columns, room - 1 - (_BORDER + 1)) or {0: _width(columns[0], room)}
     shown = [(columns[at], width) for at, width in sorted(kept.items())]
     if len(kept) < len(columns):
         shown.insert((len(kept) + 1) // 2, (_GAP, 1))
-    free = room - 1 - _FRAME * len(shown)
+    free = room - 1 - _BORDER * len(shown)
     # The widest columns give way first.
     fitting = (cap for cap in range(room, 0, -1) if sum(min(it, cap) for _, it in shown) <= free)
     widest = next(fitting, 1)
@@ -95,10 +98,10 @@ def _outermost(columns: Sequence[Column], room: int) -> dict[int, int]:
     """Takes columns from both ends in turn while they fit, and gives their widths by position."""
     widths = {}
     free = room
-    for turn in range(len(columns)):
-        at = turn // 2 if turn % 2 == 0 else len(columns) - 1 - turn // 2
+    for step in range(len(columns)):
+        at = step // 2 if step % 2 == 0 else len(columns) - 1 - step // 2
         width = _width(columns[at], room)
-        free -= min(width, _LEAST_CUT_WIDTH) + _FRAME
+        free -= min(width, _LEAST_CUT_WIDTH) + _BORDER
         if free < 0:
             break
         widths[at] = width
@@ -106,13 +109,17 @@ def _outermost(columns: Sequence[Column], room: int) -> dict[int, int]:
 
 
 def _width(column: Column, most: int) -> int:
-    """A long type, such as a struct's, does not widen its column much."""
+    """Returns the width that the column wants. A long type's name, such as a struct's, counts
+    little.
+    """
     texts = (column.name, column.type_name[:_LEAST_CUT_WIDTH], *column.values)
     return max(1, *(_text(text, most).cell_len for text in texts))
 
 
 def _text(value: str | None, width: int | None = None, lines: int = 1) -> Text:
-    """With a `width`, it takes at most so many lines, and ends in an ellipsis if it is cut."""
+    """Returns a cell. With a `width` it has at most `lines`, and ends in an ellipsis if it
+    is cut.
+    """
     from rich.cells import chop_cells
     from rich.text import Text
 
@@ -122,12 +129,12 @@ def _text(value: str | None, width: int | None = None, lines: int = 1) -> Text:
         return Text(printable(value))
     # A value may have megabytes. No ordinary text has more than a few code points for each cell.
     start = value[: 8 * (width * lines + 1)]
-    pieces = [Text(piece) for piece in chop_cells(printable(start), max(width, 2))] or [Text()]
-    if len(pieces) > lines or len(start) < len(value):
-        del pieces[lines:]
-        pieces[-1].append("…")
-        pieces[-1].truncate(width, overflow="ellipsis")
-    return Text("\n").join(pieces)
+    chunks = [Text(chunk) for chunk in chop_cells(printable(start), max(width, 2))] or [Text()]
+    if len(chunks) > lines or len(start) < len(value):
+        del chunks[lines:]
+        chunks[-1].append("…")
+        chunks[-1].truncate(width, overflow="ellipsis")
+    return Text("\n").join(chunks)
 
 
 def _justify(column: Column) -> Literal["left", "right"]:

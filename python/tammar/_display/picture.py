@@ -1,3 +1,5 @@
+"""The drawing of a task graph."""
+
 import pathlib
 
 from tammar import _arguments as arguments
@@ -5,18 +7,21 @@ from tammar._errors import FileError
 
 
 class Picture:
-    """A task graph's actors, channels and edges, from `explain("graph")`. A notebook shows it."""
+    """A drawing of a task graph's actors, channels and edges, from `explain("graph")`.
+
+    A notebook shows it.
+    """
 
     def __init__(self, _svg: str) -> None:
         self._svg = _svg
 
     @property
     def svg(self) -> str:
-        """The picture's text."""
+        """The picture as SVG text."""
         return self._svg
 
     def save(self, path: arguments.Path) -> None:
-        """Writes an SVG file."""
+        """Writes the picture to an SVG file."""
         target = pathlib.Path(path)
         if target.suffix.lower() != ".svg":
             arguments.reject("a picture's path", "one that ends in .svg", str(target))

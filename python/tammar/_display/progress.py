@@ -52,12 +52,12 @@ class _Bar:
         return self._display
 
 
-_bars: dict[int, _Bar] = {}  # By the thread that waits.
-_checks: dict[int, Callable[[], None]] = {}  # Likewise.
+_bars: dict[int, _Bar] = {}  # Both are keyed by the thread that waits for the run.
+_checks: dict[int, Callable[[], None]] = {}
 
 
 def observe(done: int, total: int, stall: str) -> None:
-    """The engine calls this on the thread that waits for a run."""
+    """Takes a report of progress. The engine calls it on the thread that waits for a run."""
     if check := _checks.get(threading.get_ident()):
         check()
     if stall:
@@ -70,7 +70,9 @@ def observe(done: int, total: int, stall: str) -> None:
 
 @contextmanager
 def shown(context: _core.Context) -> Iterator[None]:
-    """Encloses a wait. Only the main thread draws, so that bars never write over each other."""
+    """Shows a bar while the block waits for a run. Only the main thread draws, so bars
+    never clash.
+    """
     thread = threading.get_ident()
     is_wanted = thread == threading.main_thread().ident and context.get_config("progress")
     if not (is_wanted and thread not in _bars and sys.stderr and sys.stderr.isatty()):
@@ -85,7 +87,7 @@ def shown(context: _core.Context) -> Iterator[None]:
 
 @contextmanager
 def interruptible(check: Callable[[], None]) -> Iterator[None]:
-    """This thread calls `check` often while it waits for a run, which ends if that raises."""
+    """Has this thread call `check` often while it waits for a run. If that raises, the run ends."""
     thread = threading.get_ident()
     _checks[thread] = check
     try:

@@ -1,3 +1,5 @@
+"""The profile of a query that has run."""
+
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -9,24 +11,24 @@ _HEADER = ("actor", "channels", "rows", "time ms", "memory MB", "operator")
 
 @dataclass(frozen=True, kw_only=True)
 class OperatorStats:
-    """One reader or operator of a run, summed over its channels."""
+    """What one reader or operator did in a run, summed over its channels."""
 
     actor: int
     """The number of the actor that it is part of."""
     channels: int
-    """That actor's channels."""
+    """How many channels that actor has."""
     description: str
-    """As in `explain`. Its wording may change."""
+    """The operator, as `explain` describes it. The wording may change."""
     rows: int
-    """The rows that it emitted."""
+    """How many rows it emitted."""
     seconds: float
     """The time spent in it."""
     peak_bytes: int
-    """The most state that it held."""
+    """The most memory that its state took."""
     bytes_received: int
-    """From other actors."""
+    """The bytes that it got from other actors."""
     bytes_spilled: int = 0
-    """By it, or by its queues."""
+    """The bytes that it or its queues wrote to disk."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -34,27 +36,27 @@ class RunStats:
     """What one run did, from `Context.last_run`. It prints, and shows in a notebook, as a table."""
 
     operators: tuple[OperatorStats, ...]
-    """Each reader and operator."""
+    """The profile of each reader and operator."""
     seconds: float
-    """From start to end."""
+    """The time from start to end."""
     bytes_read: int
-    """From files and storage."""
+    """The bytes read from files and storage."""
     bytes_shuffled: int
-    """Between actors."""
+    """The bytes sent between actors."""
     bytes_spilled: int
-    """To `spill_dir`, for lack of memory."""
+    """The bytes written to `spill_dir` for lack of memory."""
     lineage_bytes: int
     """The size of the log that recovery needs."""
     steps_replayed: int
-    """By recovery."""
+    """How many steps recovery did again."""
     workers_lost: int
-    """During the run."""
+    """How many workers were lost during the run."""
     restarts: int
-    """Of the whole query."""
+    """How often the whole query was started again."""
     columnar_batches: int
-    """That RowExecutors took whole."""
+    """How many batches RowExecutors took whole."""
     row_batches: int
-    """That RowExecutors took row by row."""
+    """How many batches RowExecutors took row by row."""
     decisions: tuple[str, ...] = ()
     """How exchanges were planned while it ran. The wording may change."""
 
@@ -86,7 +88,7 @@ class RunStats:
 
 
 def run_stats(values: Sequence[Any]) -> RunStats:
-    """From the engine's tuples, which follow the order of the fields."""
+    """Builds the profile from the engine's tuples, which follow the order of the fields."""
     operators = tuple(OperatorStats(**_named(OperatorStats, row)) for row in values[0])
     return RunStats(**_named(RunStats, [operators, *values[1:]]))
 

@@ -1,4 +1,4 @@
-"""Arguments that DataStreams and built-in executors share: join keys, orders and aggregates."""
+"""Converts the arguments that streams and executors share: join keys, sort keys and aggregates."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -24,7 +24,7 @@ def column(value: object) -> _core.Expr:
 
 
 def named_values(values: object, named: Mapping[str, Any], what: str) -> dict[str, Any]:
-    """Takes a dict or Expressions, and keywords."""
+    """Merges a dict or a list of Expressions with keywords, into a dict by name."""
     if isinstance(values, Mapping):
         pairs = list(values.items())
     else:
@@ -43,7 +43,7 @@ def named_values(values: object, named: Mapping[str, Any], what: str) -> dict[st
 def named_results(
     results: object, columns: Sequence[str] | None, context: _core.Context | None
 ) -> list[_core.Expr]:
-    """As `named_values`, where a value may be SQL text."""
+    """Is like `named_values` for aggregates, each of which may be SQL text."""
     named = []
     for name, value in named_values(results, {}, "the aggregations").items():
         parsed = expressions(value) or select_list(value, columns, context)
@@ -78,7 +78,7 @@ def sort_keys(columns: object, descending: object, nulls_last: object) -> list[_
 
 
 def ordering(order: Ordering | None) -> list[_core.OrderBy]:
-    """Takes names and pairs of a name and "asc" or "desc"."""
+    """Converts names, and pairs of a name and "asc" or "desc", to sort keys."""
     keys = []
     for key in [] if order is None else arguments.sequence(order, "the keys of a sort"):
         is_pair = isinstance(key, tuple | list) and len(key) == 2
@@ -88,28 +88,29 @@ def ordering(order: Ordering | None) -> list[_core.OrderBy]:
     return keys
 
 
-def summaries(aggregations: Aggregations, context: _core.Context) -> list[_core.Expr]:
-    if (results := expressions(aggregations)) is not None:
+def aggregates(aggregations: Aggregations, context: _core.Context) -> list[_core.Expr]:
+    results = expressions(aggregations)
+    if results is not None:
         return results
     return [
-        _summary(arguments.text(name, "a column's name"), operation, context)
+        _aggregate_of(arguments.text(name, "a column's name"), operation, context)
         for name, operations in arguments.mapping(aggregations, "aggregations").items()
         for operation in arguments.names(operations, "the operations")
     ]
 
 
-def all_summaries(
+def all_aggregates(
     aggregations: Aggregations | None,
     named: Mapping[str, Any],
     columns: Sequence[str],
     context: _core.Context,
 ) -> list[_core.Expr]:
-    listed = [] if aggregations is None else summaries(aggregations, context)
+    listed = [] if aggregations is None else aggregates(aggregations, context)
     return listed + named_results(named, columns, context)
 
 
 def expressions(value: object) -> list[_core.Expr] | None:
-    """None unless `value` is an Expression or a list of them."""
+    """Converts an Expression or a list of them. Returns None for anything else."""
     items: Sequence[Any] = value if isinstance(value, list | tuple) else [value]
     if not items or not all(isinstance(item, Expression) for item in items):
         return None
@@ -123,7 +124,7 @@ def select_list(
     return _core.select_list(arguments.text(text, "a select list"), names)
 
 
-def _summary(name: str, operation: str, context: _core.Context) -> _core.Expr:
+def _aggregate_of(name: str, operation: str, context: _core.Context) -> _core.Expr:
     call = None if name == "*" else context.call_registered(operation.lower(), _core.column(name))
     if call is None:
         return _core.summary(name, operation)

@@ -1,4 +1,4 @@
-"""Expressions over a stream's columns."""
+"""Expression, and the functions that make one."""
 
 from __future__ import annotations
 
@@ -29,7 +29,8 @@ def _reflected(function: str) -> _Operator:
 
 
 class Expression(WindowMethods["Expression"]):
-    """A value for each row, with SQL's semantics. Made by `col`, `lit`, `when` or `stream["name"]`.
+    """A computation that gives a value for each row, with SQL's semantics. Make one with `col`,
+    `lit`, `when` or `stream["name"]`.
 
     Its operators are `== != < <= > >=`, `+ - * / % **`, `&`, `|` and `~`; `/` is true division.
     Python values stand for literals, strings too. Names and types are checked when a stream takes
@@ -81,30 +82,31 @@ class Expression(WindowMethods["Expression"]):
         return f"Expression({sql}).alias({name!r})"
 
     def alias(self, name: str) -> Expression:
-        """The same, under the name that its column gets."""
+        """Names the column that this expression gives."""
         return Expression(self._native.alias(arguments.text(name, "an alias")))
 
     def cast(self, dtype: Any, *, strict: bool = True) -> Expression:
-        """To a PyArrow, Polars or Python type, or one in SQL such as "decimal(9, 2)".
+        """Converts the value to a PyArrow, Polars or Python type, or to a SQL type such as
+        "decimal(9, 2)".
 
-        Unless `strict`, a value that does not fit becomes null.
+        With `strict=False`, a value that does not fit becomes null instead of an error.
         """
         return Expression(_core.cast(self._native, arrow_type(dtype), not strict))
 
     def is_null(self) -> Expression:
-        """Whether it is null. NaN is not."""
+        """Tests whether the value is null. NaN is not null."""
         return call("is_null", self)
 
     def is_not_null(self) -> Expression:
-        """The opposite of `is_null`."""
+        """Tests whether the value is not null."""
         return call("is_not_null", self)
 
     def fill_null(self, value: Any) -> Expression:
-        """`value` in place of null."""
+        """Replaces null with `value`."""
         return call("coalesce", self, value)
 
     def is_in(self, values: Iterable[Any]) -> Expression:
-        """SQL's IN; false for no values."""
+        """Tests whether the value is among `values`, like SQL's IN. An empty list gives false."""
         if isinstance(values, str | bytes) or not isinstance(values, Iterable):
             arguments.reject("the values of is_in", "a list", values)
         if isinstance(values, Set):
@@ -112,52 +114,52 @@ class Expression(WindowMethods["Expression"]):
         return Expression(self._native.is_in([native(value) for value in values]))
 
     def is_between(self, lower_bound: Any, upper_bound: Any) -> Expression:
-        """Whether it lies between the bounds, which are included."""
+        """Tests whether the value lies between the bounds, which are included."""
         return call("and", call(">=", self, lower_bound), call("<=", self, upper_bound))
 
     def abs(self) -> Expression:
-        """The absolute value."""
+        """Returns the absolute value."""
         return call("abs", self)
 
     def round(self, decimals: int = 0) -> Expression:
-        """To `decimals` places. Halves go away from zero."""
+        """Rounds to `decimals` places. Halves go away from zero."""
         return call("round", self, decimals)
 
     def floor(self) -> Expression:
-        """The greatest whole number that is no more."""
+        """Rounds down to a whole number."""
         return self._apply("floor")
 
     def ceil(self) -> Expression:
-        """The least whole number that is no less."""
+        """Rounds up to a whole number."""
         return self._apply("ceil")
 
     def sign(self) -> Expression:
-        """-1, 0 or 1."""
+        """Returns -1, 0 or 1 for a negative number, zero or a positive one."""
         return self._apply("sign")
 
     def sqrt(self) -> Expression:
-        """The square root, or NaN."""
+        """Returns the square root, or NaN for a negative number."""
         return self._apply("sqrt")
 
     def pow(self, exponent: Any) -> Expression:
-        """The same as `**`."""
+        """Raises the value to a power, as `**` does."""
         return self._apply("pow", exponent)
 
     def exp(self) -> Expression:
-        """e to this power."""
+        """Returns e to the power of the value."""
         return self._apply("exp")
 
     def log(self, base: float | None = None) -> Expression:
-        """The logarithm, by default the natural one."""
+        """Returns the logarithm to `base`, by default the natural one."""
         natural = self._apply("ln")
         return natural if base is None else natural._apply("/", call("ln", base))
 
     def log10(self) -> Expression:
-        """The logarithm to the base 10."""
+        """Returns the logarithm to the base 10."""
         return self._apply("log10")
 
     def log1p(self) -> Expression:
-        """`log` of one more, without the loss of digits near 0."""
+        """Returns the natural logarithm of 1 plus the value, accurately even near 0."""
         # Adding 1 rounds `value`. The factor value / (more - 1) corrects for that rounding.
         value = self.cast(float)
         more = value + 1
@@ -165,52 +167,52 @@ class Expression(WindowMethods["Expression"]):
         return self._named_alike(exact.otherwise(more.log() * (value / (more - 1)))._native)
 
     def sin(self) -> Expression:
-        """The sine, of radians."""
+        """Returns the sine of an angle in radians."""
         return self._apply("sin")
 
     def cos(self) -> Expression:
-        """The cosine, of radians."""
+        """Returns the cosine of an angle in radians."""
         return self._apply("cos")
 
     def tan(self) -> Expression:
-        """The tangent, of radians."""
+        """Returns the tangent of an angle in radians."""
         return self._apply("tan")
 
     def tanh(self) -> Expression:
-        """The hyperbolic tangent."""
+        """Returns the hyperbolic tangent."""
         return self._apply("tanh")
 
     def clip(self, lower_bound: Any = None, upper_bound: Any = None) -> Expression:
-        """A bound in place of the values beyond it. Null and NaN stay."""
+        """Replaces a value beyond a bound with that bound. Null and NaN stay as they are."""
         number = call("_nan_to_null", self)
         clipped = when(number < lower_bound).then(lower_bound).when(number > upper_bound)
         return self._named_alike(clipped.then(upper_bound).otherwise(self)._native)
 
     def is_nan(self) -> Expression:
-        """Whether it is NaN. Null for null."""
+        """Tests whether the value is NaN. Null gives null."""
         return self._apply("isnan")
 
     def is_finite(self) -> Expression:
-        """Whether it is neither NaN nor infinite."""
+        """Tests whether the value is neither NaN nor infinite."""
         return self._apply("isfinite")
 
     def is_infinite(self) -> Expression:
-        """Whether it is infinite."""
+        """Tests whether the value is infinite."""
         return self._apply("isinf")
 
     def fill_nan(self, value: Any) -> Expression:
-        """`value` in place of NaN."""
+        """Replaces NaN with `value`."""
         return self._named_alike(when(self.is_nan()).then(value).otherwise(self)._native)
 
     def _wrap(self, value: _core.Expr) -> Expression:
         return Expression(value)
 
     def sql(self) -> str:
-        """As SQL text."""
+        """Returns the expression as SQL text."""
         return self._native.sql()
 
     def required_columns(self) -> set[str]:
-        """The names of the columns that it reads."""
+        """Returns the names of the columns that the expression reads."""
         return set(self._native.required_columns())
 
     @property
@@ -235,34 +237,34 @@ class Expression(WindowMethods["Expression"]):
 
 
 class When:
-    """From `when`: a condition that waits for its value."""
+    """A condition from `when`, which needs a call of `then` to give it a value."""
 
     def __init__(self, _branches: Sequence[Any]) -> None:
         self._branches = _branches
 
     def then(self, value: Any) -> Then:
-        """The value where the condition is the first that holds."""
+        """Gives the value for the rows where this condition is the first that holds."""
         return Then([*self._branches, value])
 
 
 class Then(Expression):
-    """From `then`. As an Expression, it is null where no condition holds."""
+    """The result of `then`. It is an Expression that is null where no condition holds."""
 
     def __init__(self, _branches: Sequence[Any]) -> None:
         super().__init__(call("case", *_branches, None)._native)
         self._branches = _branches
 
     def when(self, condition: Expression) -> When:
-        """A further condition."""
+        """Adds a further condition."""
         return When([*self._branches, condition])
 
     def otherwise(self, value: Any) -> Expression:
-        """The value where no condition holds."""
+        """Gives the value for the rows where no condition holds."""
         return call("case", *self._branches, value)
 
 
 class SqlglotTree(Protocol):
-    """What Quokka's programs give as a predicate."""
+    """An expression that SQLGlot has parsed, which Quokka's programs give as a predicate."""
 
     def sql(self, dialect: str, **options: Any) -> str: ...
 
@@ -271,22 +273,26 @@ Predicate = Expression | str | SqlglotTree | bool | None
 
 
 def col(name: str) -> Expression:
-    """The column of this name."""
+    """Refers to the column of this name."""
     return Expression(_core.column(arguments.text(name, "a column's name")))
 
 
 def lit(value: Any) -> Expression:
-    """A constant."""
+    """Makes an Expression from a constant."""
     return Expression(native(value))
 
 
 def when(condition: Expression) -> When:
-    """SQL's CASE: `when(a).then(x).when(b).then(y).otherwise(z)`. A string is a literal."""
+    """Chooses a value by conditions, as SQL's CASE does.
+
+    Write `when(a).then(x).when(b).then(y).otherwise(z)`. A string there is a constant, not a
+    column's name.
+    """
     return When([condition])
 
 
 def struct(*fields: str | Expression, **named: Any) -> Expression:
-    """A struct of these columns and Expressions, under the name of the first."""
+    """Packs columns and Expressions into a struct, which gets the name of the first."""
     values = [col(it) if isinstance(it, str) else it for it in fields]
     pairs = [(native(it).name(), it) for it in values] + list(named.items())
     if not pairs:
@@ -301,7 +307,10 @@ def call(function: str, *values: Any) -> Expression:
 def condition(
     predicate: object, columns: Sequence[str] | None, context: _core.Context | None = None
 ) -> _core.Expr:
-    """Takes a Predicate or PyArrow's. `columns` is None where the names are not known yet."""
+    """Returns the engine's form of a Predicate, or of a PyArrow expression.
+
+    `columns` is None where the input's names are not known yet.
+    """
     if isinstance(predicate, getattr(sys.modules.get("pyarrow.compute"), "Expression", ())):
         return _from_arrow(predicate)
     if type(predicate).__module__.startswith("sqlglot."):
@@ -324,7 +333,7 @@ def _duckdb_text(tree: Any) -> str:
 
 
 def _from_arrow(expression: Any) -> _core.Expr:
-    """PyArrow shows an expression's tree only in the bytes that it pickles to."""
+    """Converts the bytes that the expression pickles to, as PyArrow shows its tree only there."""
     try:
         _, (serialized,) = expression.__reduce__()
     except NotImplementedError as error:

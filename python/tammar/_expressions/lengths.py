@@ -24,13 +24,15 @@ _UNITS = {
     "y": ("months", 12),
     "i": ("units", 1),
 }
-_PART = re.compile(r"(\d{1,18})([a-z]+)")
+_TERM = re.compile(r"(\d{1,18})([a-z]+)")
 
 
 @dataclass(frozen=True)
 class Span:
-    """A number of an integer column's `units`, or else a length of time. Days and months follow the
-    calendar."""
+    """Either a length of time, or a number of the `units` of an integer column.
+
+    Days and months follow the calendar.
+    """
 
     months: int = 0
     days: int = 0
@@ -43,8 +45,8 @@ class Span:
     def native(self) -> _core.Expr:
         if self.units:
             return literal(self.units)
-        parts = {"to_months": self.months, "to_days": self.days, "to_microseconds": self.micros}
-        months, days, micros = (_core.call(name, [literal(n)]) for name, n in parts.items())
+        terms = {"to_months": self.months, "to_days": self.days, "to_microseconds": self.micros}
+        months, days, micros = (_core.call(name, [literal(n)]) for name, n in terms.items())
         return _core.call("+", [_core.call("+", [months, days]), micros])
 
 
@@ -54,15 +56,16 @@ def span(length: object, what: str) -> Span:
     if not isinstance(length, str):
         return Span(units=arguments.count(length, what, least=-(2**63) + 1))
     text = length.removeprefix("-")
-    parts = _PART.findall(text)
-    units = {unit for _, unit in parts}
-    is_whole = "".join(map("".join, parts)) == text
-    if not parts or not is_whole or units - _UNITS.keys() or ("i" in units and len(units) > 1):
+    terms = _TERM.findall(text)
+    units = {unit for _, unit in terms}
+    is_whole = "".join(map("".join, terms)) == text
+    if not terms or not is_whole or units - _UNITS.keys() or ("i" in units and len(units) > 1):
         arguments.reject(what, f"a length such as '1h30m', in {', '.join(_UNITS)}", length)
     totals = dict.fromkeys(("months", "days", "micros", "units"), 0)
-    for number, unit in parts:
+    sign = -1 if length.startswith("-") else 1
+    for number, unit in terms:
         field, size = _UNITS[unit]
-        totals[field] += int(number) * size * (1 if text == length else -1)
+        totals[field] += sign * int(number) * size
     return Span(**totals)
 
 

@@ -7,30 +7,33 @@ from tammar._expressions.base import E, ExpressionBase, call, only_where
 
 
 class ListMethods(Generic[E]):
-    """`Expression.list`. Positions count from 0, or from the end if they are negative."""
+    """The methods for lists, reached as `Expression.list`.
+
+    Positions count from 0, or from the end if they are negative.
+    """
 
     def __init__(self, _items: ExpressionBase[E]) -> None:
         self._items = _items
 
     def len(self) -> E:
-        """The number of items, nulls included."""
+        """Counts the items, nulls included."""
         return self._items._apply("len")
 
     def get(self, index: int) -> E:
-        """The item, or null if there is none."""
+        """Returns the item at `index`, or null if there is none."""
         position = arguments.integer(index, "index")
         return self._items._apply("list_extract", position + 1 if position >= 0 else position)
 
     def first(self) -> E:
-        """`get(0)`."""
+        """Returns the first item, or null if there is none."""
         return self.get(0)
 
     def last(self) -> E:
-        """`get(-1)`."""
+        """Returns the last item, or null if there is none."""
         return self.get(-1)
 
     def slice(self, offset: int, length: int | None = None) -> E:
-        """`length` items from `offset` on, by default all."""
+        """Takes `length` items from `offset` on, by default all."""
         start = arguments.integer(offset, "offset")
         before = call("+", self.len(), start) if start < 0 else start
         end = self.len() if length is None else call("+", before, arguments.count(length, "length"))
@@ -38,36 +41,36 @@ class ListMethods(Generic[E]):
         return self._items._apply("list_slice", first, call("greatest", end, 0))
 
     def contains(self, item: Any) -> E:
-        """Whether the item is among them."""
+        """Tests whether the list holds `item`."""
         return self._items._apply("list_contains", item)
 
     def sum(self) -> E:
-        """The total, which is 0 for no values."""
+        """Adds up the items. A list without values gives 0."""
         return self._aggregated(0, "sum")
 
     def mean(self) -> E:
-        """The arithmetic mean."""
+        """Returns the arithmetic mean of the items."""
         return self._items._apply("list_aggregate", "avg")
 
     def min(self) -> E:
-        """The least item."""
+        """Returns the least item."""
         return self._items._apply("list_aggregate", "min")
 
     def max(self) -> E:
-        """The greatest item, which NaN is."""
+        """Returns the greatest item. NaN is greater than any number."""
         return self._items._apply("list_aggregate", "max")
 
     def sort(self, *, descending: bool = False, nulls_last: bool = False) -> E:
-        """The items in order."""
+        """Sorts the items."""
         nulls = "NULLS LAST" if nulls_last else "NULLS FIRST"
         return self._items._apply("list_sort", "DESC" if descending else "ASC", nulls)
 
     def reverse(self) -> E:
-        """The items from last to first."""
+        """Reverses the order of the items."""
         return self._items._apply("list_reverse")
 
     def join(self, separator: str) -> E:
-        """The texts that are not null, with `separator` between them."""
+        """Joins the texts that are not null into one, with `separator` between them."""
         return self._aggregated("", "string_agg", arguments.text(separator, "separator"))
 
     def _aggregated(self, if_empty: Any, function: str, *values: Any) -> E:
@@ -77,12 +80,12 @@ class ListMethods(Generic[E]):
 
 
 class StructMethods(Generic[E]):
-    """`Expression.struct`."""
+    """The methods for structs, reached as `Expression.struct`."""
 
     def __init__(self, _fields: ExpressionBase[E]) -> None:
         self._fields = _fields
 
     def field(self, name: str) -> E:
-        """The field, under its name."""
+        """Returns a field, as a column of that name."""
         value = call("struct_extract", self._fields, arguments.text(name, "a field's name"))
         return self._fields._wrap(value.alias(name))

@@ -12,59 +12,62 @@ Text = ExpressionBase[Any] | str
 
 
 class StringMethods(Generic[E]):
-    """`Expression.str`. Only `like`, `matches` and `extract` take patterns.
+    """The methods for text, reached as `Expression.str`.
 
-    Positions count characters."""
+    Only `like`, `matches` and `extract` take patterns. Positions count characters.
+    """
 
     def __init__(self, _text: ExpressionBase[E]) -> None:
         self._text = _text
 
     def to_uppercase(self) -> E:
-        """In upper case."""
+        """Converts the text to upper case."""
         return self._text._apply_as_sql("upper")
 
     def to_lowercase(self) -> E:
-        """In lower case."""
+        """Converts the text to lower case."""
         return self._text._apply_as_sql("lower")
 
     def length(self) -> E:
-        """The number of code points."""
+        """Counts the text's code points."""
         return self._text._apply_as_sql("length")
 
     def hash(self) -> E:
-        """A 64-bit hash, whose values may change between versions."""
+        """Returns a 64-bit hash of the text. Its values may change between versions."""
         return self._text._apply_as_sql("hash")
 
     def strip(self) -> E:
-        """Without spaces at either end."""
+        """Removes spaces from both ends."""
         return self._text._apply_as_sql("trim")
 
     def contains(self, s: Text) -> E:
-        """Whether `s` occurs in it."""
+        """Tests whether `s` occurs in the text."""
         return self._text._apply_as_sql("contains", s)
 
     def starts_with(self, s: Text) -> E:
-        """Whether it begins with `s`."""
+        """Tests whether the text begins with `s`."""
         return self._text._apply_as_sql("starts_with", s)
 
     def ends_with(self, s: Text) -> E:
-        """Whether it ends with `s`."""
+        """Tests whether the text ends with `s`."""
         return self._text._apply_as_sql("ends_with", s)
 
     def like(self, pattern: Text) -> E:
-        """SQL's LIKE."""
+        """Tests whether the text matches a pattern of SQL's LIKE."""
         return self._text._apply_as_sql("like", pattern)
 
     def matches(self, pattern: Text) -> E:
-        """Whether the regular expression matches anywhere."""
+        """Tests whether a regular expression matches anywhere in the text."""
         return self._text._apply_as_sql("regexp_matches", pattern)
 
     def replace_all(self, part: Text, replacement: Text) -> E:
-        """With `replacement` in place of every `part`."""
+        """Replaces every occurrence of `part` with `replacement`."""
         return self._text._apply_as_sql("replace", part, replacement)
 
     def slice(self, offset: int, length: int | None = None) -> E:
-        """`length` characters from `offset`, which counts from 0, or from the end if negative."""
+        """Takes `length` characters from `offset`, which counts from 0, or from the end if it is
+        negative.
+        """
         if length is not None:
             length = arguments.integer(length, "length", least=0)
         return self._text._wrap(
@@ -72,54 +75,54 @@ class StringMethods(Generic[E]):
         )
 
     def len_chars(self) -> E:
-        """The same as `length`, under the text's name."""
+        """Counts the code points, as `length` does, but keeps the column's name."""
         return self._text._apply("length")
 
     def len_bytes(self) -> E:
-        """The number of bytes in UTF-8."""
+        """Counts the text's bytes in UTF-8."""
         return self._text._apply("strlen")
 
     def strip_chars(self, characters: str | None = None) -> E:
-        """Without these characters at either end, by default ASCII's white space."""
+        """Removes these characters from both ends, by default ASCII's white space."""
         return self._text._apply("trim", " \t\n\r\f\v" if characters is None else characters)
 
     def split(self, by: Text) -> E:
-        """A list of the parts between each `by`."""
+        """Splits the text at each `by`, into a list."""
         return self._text._apply("string_split", by)
 
     def extract(self, pattern: str, group_index: int = 1) -> E:
-        """That group of the regular expression's first match, or null."""
+        """Returns a group of the regular expression's first match, or null if there is none."""
         group = call(
             "regexp_extract", self._text, pattern, arguments.count(group_index, "group_index")
         )
         return self._text._named_alike(only_where(self.matches(pattern), group))
 
     def pad_start(self, length: int, fill_char: str = " ") -> E:
-        """With `fill_char` before it, until it has `length` characters."""
+        """Puts `fill_char` before the text until it has `length` characters."""
         return self._padded("lpad", length, fill_char)
 
     def pad_end(self, length: int, fill_char: str = " ") -> E:
-        """The same after it."""
+        """Puts `fill_char` after the text until it has `length` characters."""
         return self._padded("rpad", length, fill_char)
 
     def reverse(self) -> E:
-        """The characters from last to first."""
+        """Reverses the order of the characters."""
         return self._text._apply("reverse")
 
     def to_date(self, format: str | None = None) -> E:
-        """Reads ISO text, unless there is a format such as "%d/%m/%Y"."""
+        """Parses a date, in ISO form or by a format such as "%d/%m/%Y"."""
         return self._text._named_alike(_core.cast(self._parsed_time(format), pa.date32(), False))
 
     def to_datetime(self, format: str | None = None) -> E:
-        """As `to_date`."""
+        """Parses a timestamp, in ISO form or by a format such as "%d/%m/%Y %H:%M"."""
         return self._text._named_alike(self._parsed_time(format))
 
     def json_extract(self, field: str) -> E:
-        """The field of a JSON object as text, or null."""
+        """Returns a field of a JSON object as text, or null if it has none."""
         return self._text._apply_as_sql("json_extract_string", field)
 
     def strptime(self, format: str = "datetime") -> E:
-        """Reads ISO text as a "datetime", "date" or "time"."""
+        """Parses ISO text as a "datetime", a "date" or a "time"."""
         return self._text._wrap(self._text._native.strptime(arguments.text(format, "format")))
 
     def _parsed_time(self, format: str | None) -> _core.Expr:

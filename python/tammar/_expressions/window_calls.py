@@ -24,7 +24,7 @@ def over(
 
 @dataclass(frozen=True)
 class Frame:
-    """By default, the rows so far. Called, it gives a function of the rows in it."""
+    """A window frame, by default the rows so far. Calling it applies a window function over it."""
 
     start: Bound = UNBOUNDED
     end: Bound = CURRENT

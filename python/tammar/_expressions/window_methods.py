@@ -25,16 +25,17 @@ from tammar._expressions.window_calls import (
 E = TypeVar("E", bound="WindowMethods[Any]")
 
 _Aggregator = Callable[..., _core.Expr]
-"""Gives a function of some rows, as `aggregate` and a Frame do."""
+"""Makes the call of an aggregate over some rows. `aggregate` and a Frame are such."""
 
 
 class WindowMethods(ExpressionBase[E]):
     """The methods of an Expression that read other rows. Each result has its input's name."""
 
     def over(self, partition_by: Any = (), *more: Any, order_by: Any = None) -> E:
-        """The same within each group of the keys, which are names or Expressions.
+        """Computes the expression separately within each group of the keys, which are names or
+        Expressions.
 
-        The rows go by `order_by`, and otherwise by the stream's order.
+        The rows of a group are ordered by `order_by`, and otherwise by the stream's order.
         """
         keys = [*_columns(partition_by), *_columns(more)]
         return self._named_alike(
@@ -42,61 +43,64 @@ class WindowMethods(ExpressionBase[E]):
         )
 
     def sum(self) -> E:
-        """The total, which is 0 for no values."""
+        """Adds up the values. Without any, the sum is 0."""
         return self._named_alike(_total(aggregate, self._native))
 
     def mean(self) -> E:
-        """The arithmetic mean."""
+        """Returns the arithmetic mean."""
         return self._named_alike(aggregate("avg", self._number))
 
     def min(self) -> E:
-        """The least value. It is NaN only if all are."""
+        """Returns the least value. It is NaN only if all values are."""
         return self._named_alike(aggregate("min", self._native))
 
     def max(self) -> E:
-        """The greatest value. It is NaN only if all are."""
+        """Returns the greatest value. It is NaN only if all values are."""
         return self._named_alike(_greatest_number(aggregate, self._native))
 
     def median(self) -> E:
-        """The middle value, or the mean of the two."""
+        """Returns the middle value, or the mean of the middle two."""
         return self._named_alike(aggregate("median", self._number))
 
     def std(self, ddof: int = 1) -> E:
-        """The standard deviation of a sample, or with `ddof=0` of a population."""
+        """Returns the standard deviation of a sample, or with `ddof=0` of a population."""
         return self._named_alike(aggregate(_variance_function("stddev", ddof), self._number))
 
     def var(self, ddof: int = 1) -> E:
-        """The square of `std`."""
+        """Returns the variance of a sample, or with `ddof=0` of a population."""
         return self._named_alike(aggregate(_variance_function("var", ddof), self._number))
 
     def count(self) -> E:
-        """The number of values that are not null."""
+        """Counts the values that are not null."""
         return self._named_alike(aggregate("count", self._native))
 
     def len(self) -> E:
-        """The number of rows."""
+        """Counts the rows."""
         return self._named_alike(aggregate("count", call("is_null", self._native)))
 
     def n_unique(self) -> E:
-        """The number of different values, of which null is one."""
+        """Counts the different values. Null counts as one of them."""
         has_null = call("coalesce", aggregate("bool_or", call("is_null", self._native)), False)
         values = aggregate("count", self._native, distinct=True)
         return self._named_alike(call("+", values, _core.cast(has_null, pa.int64(), False)))
 
     def first(self) -> E:
-        """The value of the first row, even if it is null."""
+        """Returns the value of the first row, even if it is null."""
         return self._named_alike(aggregate("first", call("_in_order", self._native)))
 
     def last(self) -> E:
-        """The value of the last row, even if it is null."""
+        """Returns the value of the last row, even if it is null."""
         return self._named_alike(aggregate("last", call("_in_order", self._native)))
 
     def implode(self) -> E:
-        """A list of all values, in their order."""
+        """Collects all values into a list, in their order."""
         return self._named_alike(aggregate("list", call("_in_order", self._native)))
 
     def shift(self, n: int = 1, *, fill_value: Any = None) -> E:
-        """The value `n` rows earlier, or later if `n` is negative. Gaps get `fill_value`."""
+        """Returns the value `n` rows earlier, or later if `n` is negative.
+
+        Rows that have no such neighbour get `fill_value`.
+        """
         rows = arguments.integer(n, "n", -(2**63) + 1, 2**63 - 1)
         if rows == 0:
             return self._named_alike(self._native)
@@ -107,18 +111,21 @@ class WindowMethods(ExpressionBase[E]):
         return self._named_alike(call("case", exists, moved, fill_value))
 
     def diff(self, n: int = 1) -> E:
-        """The value less that of `shift(n)`."""
+        """Subtracts the value `n` rows earlier."""
         return self._named_alike(
             call("-", self._number, self._named_alike(self._number).shift(n)._native)
         )
 
     def pct_change(self, n: int = 1) -> E:
-        """`diff(n)` over `shift(n)`."""
+        """Returns the change from the value `n` rows earlier, as a fraction of that value."""
         real = self._named_alike(_core.cast(self._native, pa.float64(), False))
         return self._named_alike(call("/", real.diff(n)._native, real.shift(n)._native))
 
     def rank(self, method: str = "average", *, descending: bool = False) -> E:
-        """The place by value, from 1. Ties get their average, min, max, dense or ordinal place."""
+        """Ranks the values, from 1.
+
+        `method` says which rank ties get: average, min, max, dense or ordinal.
+        """
         lowest, highest = UP_TO_PEERS("rank"), UP_TO_PEERS("count")
         ranks = {
             "average": call("/", call("+", lowest, highest), 2),
@@ -131,29 +138,29 @@ class WindowMethods(ExpressionBase[E]):
         return self._keeping_nulls(over(rank, [], [self._native], bool(descending)))
 
     def cum_sum(self, *, reverse: bool = False) -> E:
-        """The total so far, or from here on if `reverse`. A null stays null."""
+        """Returns the sum of the values so far, or from here on if `reverse`. A null stays null."""
         return self._keeping_nulls(_cumulative(reverse)("sum", self._native))
 
     def cum_prod(self, *, reverse: bool = False) -> E:
-        """As `cum_sum`, as a double."""
+        """Returns the product of the values so far, as a double. It is otherwise like `cum_sum`."""
         return self._keeping_nulls(_cumulative(reverse)("product", self._native))
 
     def cum_min(self, *, reverse: bool = False) -> E:
-        """As `cum_sum`, for `min`."""
+        """Returns the least value so far. It is otherwise like `cum_sum`."""
         return self._keeping_nulls(_cumulative(reverse)("min", self._native))
 
     def cum_max(self, *, reverse: bool = False) -> E:
-        """As `cum_sum`, for `max`."""
+        """Returns the greatest value so far. It is otherwise like `cum_sum`."""
         return self._keeping_nulls(_greatest_number(_cumulative(reverse), self._native))
 
     def cum_count(self, *, reverse: bool = False) -> E:
-        """The number of values so far that are not null."""
+        """Counts the values so far that are not null."""
         return self._named_alike(_cumulative(reverse)("count", self._native))
 
     def rolling_sum(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
     ) -> E:
-        """The total of the last `window_size` rows, or of those around the row if `center`.
+        """Adds up the last `window_size` rows, or with `center` those around each row.
 
         It is null with fewer than `min_samples` values, by default `window_size`. A NaN among them
         makes it NaN.
@@ -163,25 +170,28 @@ class WindowMethods(ExpressionBase[E]):
     def rolling_mean(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
     ) -> E:
-        """As `rolling_sum`."""
+        """Returns the mean of the rows that `rolling_sum` would add up."""
         return self._by_rows("avg", window_size, min_samples, center)
 
     def rolling_min(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
     ) -> E:
-        """As `rolling_sum`."""
+        """Returns the least value of the rows that `rolling_sum` would add up."""
         return self._by_rows("min", window_size, min_samples, center)
 
     def rolling_max(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
     ) -> E:
-        """As `rolling_sum`."""
+        """Returns the greatest value of the rows that `rolling_sum` would add up."""
         return self._by_rows("max", window_size, min_samples, center)
 
     def rolling_median(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
     ) -> E:
-        """As `rolling_sum`, but NaN counts as the greatest value."""
+        """Returns the median of the rows that `rolling_sum` would add up.
+
+        NaN counts as the greatest value.
+        """
         return self._by_rows("median", window_size, min_samples, center)
 
     def rolling_std(
@@ -192,7 +202,7 @@ class WindowMethods(ExpressionBase[E]):
         center: bool = False,
         ddof: int = 1,
     ) -> E:
-        """As `rolling_sum`."""
+        """Returns the standard deviation of the rows that `rolling_sum` would add up."""
         return self._by_rows(_variance_function("stddev", ddof), window_size, min_samples, center)
 
     def rolling_var(
@@ -203,35 +213,36 @@ class WindowMethods(ExpressionBase[E]):
         center: bool = False,
         ddof: int = 1,
     ) -> E:
-        """As `rolling_sum`."""
+        """Returns the variance of the rows that `rolling_sum` would add up."""
         return self._by_rows(_variance_function("var", ddof), window_size, min_samples, center)
 
     def rolling_sum_by(
         self, by: Any, window_size: Length, *, min_samples: int = 0, closed: str = "right"
     ) -> E:
-        """The total of the rows whose `by` lies in (t - `window_size`, t], later ties included.
+        """Adds up the rows whose `by` lies within `window_size` before this row's.
 
-        The size is a timedelta, a number, or text such as "1h30m". `closed` says which ends count:
-        right, left, both or none.
+        For a row at time t the window is (t - `window_size`, t], which includes later rows of the
+        same time. The size is a timedelta, a number, or text such as "1h30m". `closed` says which
+        ends count: right, left, both or none.
         """
         return self._by_time("sum", by, window_size, min_samples, closed)
 
     def rolling_mean_by(
         self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
     ) -> E:
-        """As `rolling_sum_by`."""
+        """Returns the mean of the rows that `rolling_sum_by` would add up."""
         return self._by_time("avg", by, window_size, min_samples, closed)
 
     def rolling_min_by(
         self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
     ) -> E:
-        """As `rolling_sum_by`."""
+        """Returns the least value of the rows that `rolling_sum_by` would add up."""
         return self._by_time("min", by, window_size, min_samples, closed)
 
     def rolling_max_by(
         self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
     ) -> E:
-        """As `rolling_sum_by`."""
+        """Returns the greatest value of the rows that `rolling_sum_by` would add up."""
         return self._by_time("max", by, window_size, min_samples, closed)
 
     def rolling_std_by(
@@ -243,7 +254,7 @@ class WindowMethods(ExpressionBase[E]):
         closed: str = "right",
         ddof: int = 1,
     ) -> E:
-        """As `rolling_sum_by`."""
+        """Returns the standard deviation of the rows that `rolling_sum_by` would add up."""
         return self._by_time(
             _variance_function("stddev", ddof), by, window_size, min_samples, closed
         )
@@ -257,7 +268,7 @@ class WindowMethods(ExpressionBase[E]):
         closed: str = "right",
         ddof: int = 1,
     ) -> E:
-        """As `rolling_sum_by`."""
+        """Returns the variance of the rows that `rolling_sum_by` would add up."""
         return self._by_time(_variance_function("var", ddof), by, window_size, min_samples, closed)
 
     def ewm_mean(
@@ -271,9 +282,10 @@ class WindowMethods(ExpressionBase[E]):
         min_samples: int = 1,
         ignore_nulls: bool = False,
     ) -> E:
-        """The mean so far, in which each row weighs 1 - `alpha` times the next.
+        """Returns the exponentially weighted mean of the values so far.
 
-        Give one of `alpha`, `com`, `span` and `half_life`. A null stays null.
+        Each row weighs 1 - `alpha` times as much as the next. Give one of `alpha`, `com`, `span`
+        and `half_life`. A null stays null.
         """
         decay = _alpha(com, span, half_life, alpha), bool(adjust), bool(ignore_nulls)
         return self._weighted(SO_FAR("ewm_mean", self._native, *decay), min_samples)
@@ -290,28 +302,28 @@ class WindowMethods(ExpressionBase[E]):
         min_samples: int = 1,
         ignore_nulls: bool = False,
     ) -> E:
-        """The variance under the weights of `ewm_mean`."""
+        """Returns the exponentially weighted variance, with the weights of `ewm_mean`."""
         decay = _alpha(com, span, half_life, alpha), bool(adjust), bool(ignore_nulls)
         return self._weighted(SO_FAR("ewm_var", self._native, *decay, bool(bias)), min_samples)
 
     def ewm_std(self, **options: Any) -> E:
-        """The square root of `ewm_var`, whose arguments it takes."""
+        """Returns the square root of `ewm_var`, whose arguments it takes."""
         return self._named_alike(call("sqrt", self.ewm_var(**options)._native))
 
     def forward_fill(self, limit: int | None = None) -> E:
-        """The last value in place of null, if it is at most `limit` rows earlier."""
+        """Replaces null with the last value before it, if that is at most `limit` rows earlier."""
         frame = SO_FAR if limit is None else Frame(("preceding", arguments.count(limit, "limit")))
         return self._named_alike(frame.ignoring_nulls()("last_value", self._native))
 
     def backward_fill(self, limit: int | None = None) -> E:
-        """The next value in place of null, if it is at most `limit` rows later."""
+        """Replaces null with the next value after it, if that is at most `limit` rows later."""
         frame = FROM_HERE
         if limit is not None:
             frame = Frame(CURRENT, ("following", arguments.count(limit, "limit")))
         return self._named_alike(frame.ignoring_nulls()("first_value", self._native))
 
     def interpolate(self) -> E:
-        """Numbers as doubles, with nulls between two values filled in on a straight line."""
+        """Fills the nulls between two numbers along a straight line. The result is a double."""
         # The sum refuses text, which a cast would take.
         value = _core.cast(call("+", self._number, 0), pa.float64(), False)
         here = SO_FAR("row_number")
@@ -324,9 +336,11 @@ class WindowMethods(ExpressionBase[E]):
 
     @property
     def _number(self) -> _core.Expr:
+        """The value in a type that can be negative, so that differences of it cannot underflow."""
         return call("_signed", self._native)
 
     def _keeping_nulls(self, result: _core.Expr) -> E:
+        """Returns `result` for the rows where this expression is not null."""
         return self._named_alike(only_where(call("is_not_null", self._native), result))
 
     def _weighted(self, result: _core.Expr, min_samples: int) -> E:
@@ -375,7 +389,7 @@ def _total(aggregator: _Aggregator, value: _core.Expr) -> _core.Expr:
 
 
 def _greatest_number(aggregator: _Aggregator, value: _core.Expr) -> _core.Expr:
-    """To the engine, as to SQL, NaN is the greatest value."""
+    """Ignores NaN as Polars does, although to SQL's max it is the greatest value."""
     return call(
         "coalesce", aggregator("max", call("_nan_to_null", value)), aggregator("max", value)
     )
@@ -396,6 +410,7 @@ def _rolling(frame: Frame, function: str, value: _core.Expr, min_samples: int) -
 def _with_min_samples(
     frame: Frame, value: _core.Expr, result: _core.Expr, least: int
 ) -> _core.Expr:
+    """Returns `result` where the frame has at least so many values, and null elsewhere."""
     if arguments.count(least, "min_samples") <= 1:
         return result
     return only_where(call(">=", frame("count", value), least), result)

@@ -20,7 +20,7 @@ _MEMBERS = {
 }
 
 _LIMITS = [*range(541, 556), *range(557, 562)]
-"""Of lengths and counts, such as of a name or of the columns in a table. Zero is no limit."""
+"""The SQL_MAX_ entries, such as the length of a name. Zero says that there is no limit."""
 
 
 def _functions(*topics: str) -> list[str]:
@@ -29,79 +29,85 @@ def _functions(*topics: str) -> list[str]:
 
 
 def _answers(is_writable: bool) -> dict[int, tuple[int, Any]]:
-    """By the numbers of Flight SQL's enum SqlInfo. An enum's value and a set of bits are _BITS."""
+    """Returns the answers by their numbers in Flight SQL's enum SqlInfo.
+
+    _BITS holds both the values of enums and sets of bits.
+    """
     return {
-        0: (_TEXT, "Tammar"),  # The server's name,
-        1: (_TEXT, __version__),  # its version,
-        2: (_TEXT, pa.__version__),  # and Arrow's.
-        3: (_FLAG, not is_writable),  # Is it read-only?
-        4: (_FLAG, True),  # It takes SQL,
-        5: (_FLAG, False),  # and no Substrait.
-        8: (_BITS, 0),  # It has no transactions.
-        9: (_FLAG, True),  # Queries can be cancelled.
-        10: (_FLAG, is_writable),  # Rows can be ingested,
-        11: (_FLAG, False),  # though not in a transaction.
-        100: (_BITS, 0),  # Prepared statements do not expire.
-        500: (_FLAG, False),  # CREATE and DROP of catalogs,
-        501: (_FLAG, is_writable),  # of schemas,
-        502: (_FLAG, is_writable),  # and of tables.
-        503: (_BITS, 1),  # Names match in any letter case,
-        504: (_TEXT, '"'),  # even in these quotes,
-        505: (_BITS, 1),
-        506: (_FLAG, True),  # and all tables can be read.
-        507: (_BITS, 3),  # Nulls sort last.
-        508: (_TEXTS, ["ASOF", "ILIKE", "LIMIT", "PIVOT", "QUALIFY", "UNPIVOT"]),  # Keywords.
-        509: (_TEXTS, _functions("Arithmetic and bits", "Mathematics")),
-        510: (_TEXTS, _functions("Text", "Patterns")),
-        511: (_TEXTS, ["current_database", "current_schema"]),
+        0: (_TEXT, "Tammar"),  # FLIGHT_SQL_SERVER_NAME
+        1: (_TEXT, __version__),  # FLIGHT_SQL_SERVER_VERSION
+        2: (_TEXT, pa.__version__),  # FLIGHT_SQL_SERVER_ARROW_VERSION
+        3: (_FLAG, not is_writable),  # FLIGHT_SQL_SERVER_READ_ONLY
+        4: (_FLAG, True),  # FLIGHT_SQL_SERVER_SQL
+        5: (_FLAG, False),  # FLIGHT_SQL_SERVER_SUBSTRAIT
+        8: (_BITS, 0),  # FLIGHT_SQL_SERVER_TRANSACTION: none
+        9: (_FLAG, True),  # FLIGHT_SQL_SERVER_CANCEL
+        10: (_FLAG, is_writable),  # FLIGHT_SQL_SERVER_BULK_INGESTION
+        11: (_FLAG, False),  # FLIGHT_SQL_SERVER_INGEST_TRANSACTIONS_SUPPORTED
+        100: (_BITS, 0),  # FLIGHT_SQL_SERVER_STATEMENT_TIMEOUT: never
+        500: (_FLAG, False),  # SQL_DDL_CATALOG
+        501: (_FLAG, is_writable),  # SQL_DDL_SCHEMA
+        502: (_FLAG, is_writable),  # SQL_DDL_TABLE
+        503: (_BITS, 1),  # SQL_IDENTIFIER_CASE: insensitive
+        504: (_TEXT, '"'),  # SQL_IDENTIFIER_QUOTE_CHAR
+        505: (_BITS, 1),  # SQL_QUOTED_IDENTIFIER_CASE: insensitive
+        506: (_FLAG, True),  # SQL_ALL_TABLES_ARE_SELECTABLE
+        507: (_BITS, 3),  # SQL_NULL_ORDERING: nulls last
+        508: (_TEXTS, ["ASOF", "ILIKE", "LIMIT", "PIVOT", "QUALIFY", "UNPIVOT"]),  # SQL_KEYWORDS
+        509: (_TEXTS, _functions("Arithmetic and bits", "Mathematics")),  # SQL_NUMERIC_FUNCTIONS
+        510: (_TEXTS, _functions("Text", "Patterns")),  # SQL_STRING_FUNCTIONS
+        511: (_TEXTS, ["current_database", "current_schema"]),  # SQL_SYSTEM_FUNCTIONS
+        # SQL_DATETIME_FUNCTIONS
         512: (_TEXTS, _functions("Parts of times", "Arithmetic of times")),
-        513: (_TEXT, "\\"),  # It escapes % and _ in the patterns of metadata.
-        514: (_TEXT, ""),  # Further characters of names.
-        515: (_FLAG, True),  # Columns take aliases.
-        516: (_FLAG, True),  # Null plus null is null.
-        517: (_MAP, []),  # JDBC's CONVERT.
-        518: (_FLAG, True),  # Tables take aliases,
-        519: (_FLAG, False),  # which need not differ from their names.
-        520: (_FLAG, True),  # ORDER BY takes expressions,
-        521: (_FLAG, True),  # and columns that are not selected.
-        522: (_BITS, 0b11),  # So does GROUP BY.
-        523: (_FLAG, True),  # LIKE takes ESCAPE.
-        524: (_FLAG, True),  # NOT NULL.
-        525: (_BITS, 0b1),  # ODBC's minimum grammar.
-        526: (_BITS, 0b1),  # SQL-92's entry level.
-        527: (_FLAG, False),  # Integrity constraints.
-        528: (_BITS, 0b110),  # Limited and full outer joins.
-        529: (_TEXT, "schema"),
-        530: (_TEXT, "macro"),
-        531: (_TEXT, "database"),
-        532: (_FLAG, True),  # A full name begins with its catalog.
-        533: (_BITS, 0),  # Schemas in procedures, indexes and privileges,
-        534: (_BITS, 0),  # and catalogs there.
-        535: (_BITS, 0),  # Positioned updates.
-        536: (_FLAG, False),  # SELECT FOR UPDATE.
-        537: (_FLAG, False),  # Stored procedures.
-        538: (_BITS, 0b1111),  # Subqueries in comparisons, EXISTS, IN, ANY and ALL,
-        539: (_FLAG, True),  # correlated too.
-        540: (_BITS, 0b11),  # UNION and UNION ALL.
+        513: (_TEXT, "\\"),  # SQL_SEARCH_STRING_ESCAPE
+        514: (_TEXT, ""),  # SQL_EXTRA_NAME_CHARACTERS
+        515: (_FLAG, True),  # SQL_SUPPORTS_COLUMN_ALIASING
+        516: (_FLAG, True),  # SQL_NULL_PLUS_NULL_IS_NULL
+        517: (_MAP, []),  # SQL_SUPPORTS_CONVERT
+        518: (_FLAG, True),  # SQL_SUPPORTS_TABLE_CORRELATION_NAMES
+        519: (_FLAG, False),  # SQL_SUPPORTS_DIFFERENT_TABLE_CORRELATION_NAMES
+        520: (_FLAG, True),  # SQL_SUPPORTS_EXPRESSIONS_IN_ORDER_BY
+        521: (_FLAG, True),  # SQL_SUPPORTS_ORDER_BY_UNRELATED
+        522: (_BITS, 0b11),  # SQL_SUPPORTED_GROUP_BY: unrelated and beyond the select list
+        523: (_FLAG, True),  # SQL_SUPPORTS_LIKE_ESCAPE_CLAUSE
+        524: (_FLAG, True),  # SQL_SUPPORTS_NON_NULLABLE_COLUMNS
+        525: (_BITS, 0b1),  # SQL_SUPPORTED_GRAMMAR: ODBC's minimum
+        526: (_BITS, 0b1),  # SQL_ANSI92_SUPPORTED_LEVEL: entry
+        527: (_FLAG, False),  # SQL_SUPPORTS_INTEGRITY_ENHANCEMENT_FACILITY
+        528: (_BITS, 0b110),  # SQL_OUTER_JOINS_SUPPORT_LEVEL: limited and full
+        529: (_TEXT, "schema"),  # SQL_SCHEMA_TERM
+        530: (_TEXT, "macro"),  # SQL_PROCEDURE_TERM
+        531: (_TEXT, "database"),  # SQL_CATALOG_TERM
+        532: (_FLAG, True),  # SQL_CATALOG_AT_START
+        533: (_BITS, 0),  # SQL_SCHEMAS_SUPPORTED_ACTIONS
+        534: (_BITS, 0),  # SQL_CATALOGS_SUPPORTED_ACTIONS
+        535: (_BITS, 0),  # SQL_SUPPORTED_POSITIONED_COMMANDS
+        536: (_FLAG, False),  # SQL_SELECT_FOR_UPDATE_SUPPORTED
+        537: (_FLAG, False),  # SQL_STORED_PROCEDURES_SUPPORTED
+        538: (_BITS, 0b1111),  # SQL_SUPPORTED_SUBQUERIES: comparisons, EXISTS, IN, ANY and ALL
+        539: (_FLAG, True),  # SQL_CORRELATED_SUBQUERIES_SUPPORTED
+        540: (_BITS, 0b11),  # SQL_SUPPORTED_UNIONS: UNION and UNION ALL
         **dict.fromkeys(_LIMITS, (_BIGINT, 0)),
-        556: (_FLAG, False),  # Does the limit of a row's size count blobs?
-        562: (_BIGINT, 0),  # Transactions: their isolation,
-        563: (_FLAG, False),  # whether there are any,
-        564: (_BITS, 0b1),  # their levels,
-        565: (_FLAG, False),  # and what definitions do in them.
-        566: (_FLAG, False),
-        567: (_BITS, 0b10),  # A result is read forwards,
-        569: (_BITS, 0b10),  # and cannot be updated.
-        572: (_FLAG, is_writable),  # Batches of updates.
-        573: (_FLAG, False),  # Savepoints.
-        574: (_FLAG, False),  # Named parameters of procedures.
-        575: (_FLAG, False),  # Locators of large objects.
-        576: (_FLAG, False),  # Functions by CALL.
+        556: (_FLAG, False),  # SQL_MAX_ROW_SIZE_INCLUDES_BLOBS
+        562: (_BIGINT, 0),  # SQL_DEFAULT_TRANSACTION_ISOLATION
+        563: (_FLAG, False),  # SQL_TRANSACTIONS_SUPPORTED
+        564: (_BITS, 0b1),  # SQL_SUPPORTED_TRANSACTIONS_ISOLATION_LEVELS: none
+        565: (_FLAG, False),  # SQL_DATA_DEFINITION_CAUSES_TRANSACTION_COMMIT
+        566: (_FLAG, False),  # SQL_DATA_DEFINITIONS_IN_TRANSACTIONS_IGNORED
+        567: (_BITS, 0b10),  # SQL_SUPPORTED_RESULT_SET_TYPES: forward only
+        569: (_BITS, 0b10),  # SQL_SUPPORTED_CONCURRENCIES_FOR_RESULT_SET_FORWARD_ONLY: read-only
+        572: (_FLAG, is_writable),  # SQL_BATCH_UPDATES_SUPPORTED
+        573: (_FLAG, False),  # SQL_SAVEPOINTS_SUPPORTED
+        574: (_FLAG, False),  # SQL_NAMED_PARAMETERS_SUPPORTED
+        575: (_FLAG, False),  # SQL_LOCATORS_UPDATE_COPY
+        576: (_FLAG, False),  # SQL_STORED_FUNCTIONS_USING_CALL_SYNTAX_SUPPORTED
     }
 
 
 def sql_info(numbers: Sequence[int], is_writable: bool) -> pa.Table:
-    """The answers to those of the questions that have one, or without any to all."""
+    """Returns the entries with these numbers that the server knows, or all if there are no
+    numbers.
+    """
     answers = _answers(is_writable)
     asked = [number for number in dict.fromkeys(numbers or answers) if number in answers]
     members: list[list[Any]] = [[] for _ in _MEMBERS]
@@ -178,7 +184,7 @@ _TYPES = [  # By ODBC's number for each.
 
 
 def type_info(wanted: object) -> pa.Table:
-    """The type with that number, or for None all."""
+    """Describes the type with ODBC's number `wanted`, or all types if that is None."""
     usual = {"nullable": 1, "case_sensitive": False, "searchable": 2, "fixed_prec_scale": False}
     rows = [
         {"type_name": name, "data_type": number, "sql_data_type": number, **usual, **own}

@@ -1,7 +1,9 @@
-"""The Protocol Buffers of Flight SQL, with just the fields that the server uses.
+"""The Protocol Buffers messages of Flight SQL, with just the fields that the server uses.
 
-PyArrow's wheel lacks them. They are declared here as data, so that the build needs no compiler for
-them, and no generated code ties Tammar to one version of the library.
+The protobuf library encodes and decodes them. Only their declarations are ours, because PyArrow has
+neither Flight SQL's classes nor its .proto file. Generating the classes would add protoc to the
+build, and tie Tammar to the versions of protobuf that accept that code. The numbers are those of
+Arrow's FlightSql.proto and Flight.proto, and the tests check them against ADBC's driver.
 """
 
 from typing import Any
@@ -105,7 +107,7 @@ def decode(name: str, data: bytes) -> Message:
 
 
 def pack(name: str, /, **fields: Any) -> bytes:
-    """The message inside an Any, which names its type."""
+    """Encodes the message inside an Any, which names its type."""
     packed = any_pb2.Any()
     packed.Pack(_CLASSES[name](**fields))
     return bytes(packed.SerializeToString())

@@ -4,10 +4,10 @@ import pyarrow as pa
 
 from tammar import _core
 from tammar._conversion.literals import parameters
-from tammar._dialects.source import quote_name
+from tammar._conversion.quoting import quote_name
 from tammar._errors import DatabaseError
 from tammar._flight_sql import capabilities
-from tammar._flight_sql.admission import Turn
+from tammar._flight_sql.admission import Permit
 from tammar._flight_sql.messages import Message, name_of
 from tammar._flight_sql.plain_types import plain_schema
 from tammar._flight_sql.statements import Client
@@ -61,9 +61,9 @@ _TABLES_SQL = r"""
     order by all"""
 
 
-def answer(client: Client, command: Message, turn: Turn, is_writable: bool) -> pa.Table:
+def answer(client: Client, command: Message, permit: Permit, is_writable: bool) -> pa.Table:
     def select(text: str, schema: pa.Schema, **values: object) -> pa.Table:
-        return client.native.run(text, parameters(values), turn).collect().cast(schema)
+        return client.native.run(text, parameters(values), permit).collect().cast(schema)
 
     def filters(*names: str) -> dict[str, str | None]:
         return {it: getattr(command, it) if command.HasField(it) else None for it in names}
@@ -84,7 +84,7 @@ def answer(client: Client, command: Message, turn: Turn, is_writable: bool) -> p
             wanted = filters("catalog", "schema_pattern", "table_pattern")
             types = list(command.table_types) or ["TABLE", "VIEW"]
             tables = select(_TABLES_SQL, _TABLES, **wanted, types=types)
-            return _with_schemas(client, tables, turn) if command.include_schema else tables
+            return _with_schemas(client, tables, permit) if command.include_schema else tables
         case "CommandGetPrimaryKeys":
             return _PRIMARY_KEYS.empty_table()
         case "CommandGetExportedKeys" | "CommandGetImportedKeys" | "CommandGetCrossReference":
@@ -93,32 +93,34 @@ def answer(client: Client, command: Message, turn: Turn, is_writable: bool) -> p
             raise CallError("INVALID_ARGUMENT", f"a {other} gives no rows")
 
 
-def current_place(client: Client, turn: Turn) -> dict[str, str]:
-    """The catalog and the schema in which the client's bare names are looked up."""
-    (current,) = client.native.run("select current_schema()", {}, turn).collect()[0].to_pylist()
+def current_schema(client: Client, permit: Permit) -> dict[str, str]:
+    """Returns the catalog and the schema in which the client's bare names are looked up."""
+    (current,) = client.native.run("select current_schema()", {}, permit).collect()[0].to_pylist()
     catalog, is_attached, schema = current.partition(".")
     if is_attached:
         return {"catalog": catalog, "schema": schema}
     return {"catalog": "memory", "schema": current}
 
 
-def _with_schemas(client: Client, tables: pa.Table, turn: Turn) -> pa.Table:
+def _with_schemas(client: Client, tables: pa.Table, permit: Permit) -> pa.Table:
     paths = zip(*(column.to_pylist() for column in tables.columns[:3]), strict=True)
-    schemas = [_schema_of(client, path, turn).serialize().to_pybytes() for path in paths]
+    schemas = [_schema_of(client, path, permit).serialize().to_pybytes() for path in paths]
     return tables.append_column(_TABLE_SCHEMA, pa.array(schemas, pa.binary()))
 
 
-def _schema_of(client: Client, path: tuple[str, ...], turn: Turn) -> pa.Schema:
-    """As in information_schema, a view whose tables are gone has no columns."""
+def _schema_of(client: Client, path: tuple[str, ...], permit: Permit) -> pa.Schema:
+    """Returns a table's columns. As in information_schema, a view whose tables are gone has
+    none.
+    """
     try:
-        rows = client.native.run(f"from {'.'.join(map(quote_name, path))}", {}, turn)
+        rows = client.native.run(f"from {'.'.join(map(quote_name, path))}", {}, permit)
     except DatabaseError:
         return pa.schema([])
     return pa.schema(map(_described, plain_schema(rows.schema()), _core.sql_type_names(rows)))
 
 
 def _described(field: pa.Field, sql_type: str) -> pa.Field:
-    """JDBC's driver finds a column's type name and digits here."""
+    """Adds the metadata in which JDBC's driver looks for a column's type name and digits."""
     notes = {"TYPE_NAME": sql_type}
     if pa.types.is_decimal(field.type):
         notes = {

@@ -16,7 +16,7 @@ from tammar._errors import QueryError
 DEFAULT_MAX_QUERIES = 8
 DEFAULT_TIMEOUT = 600
 _UPLOAD_BYTES = 2**30
-_REVIEW_SECONDS = 0.2
+_MAINTENANCE_SECONDS = 0.2
 
 
 class FlightSqlServer:
@@ -28,9 +28,9 @@ class FlightSqlServer:
     """
 
     address: str
-    """Such as "grpc://127.0.0.1:7420"."""
+    """The server's address, such as "grpc://127.0.0.1:7420"."""
     token: str
-    """What clients must send."""
+    """The token that clients must send."""
 
     def __init__(
         self,
@@ -67,8 +67,10 @@ class FlightSqlServer:
         place = self._native.start(self._service, host, number, credentials, seconds)
         self.address = f"{'grpc+tls' if tls else 'grpc'}://{place}"
         self._is_closed = threading.Event()
-        self._reviewer = threading.Thread(target=self._review, name="tammar-server", daemon=True)
-        self._reviewer.start()
+        self._maintenance_thread = threading.Thread(
+            target=self._maintain, name="tammar-server", daemon=True
+        )
+        self._maintenance_thread.start()
         atexit.register(self.close)
 
     def close(self) -> None:
@@ -78,8 +80,8 @@ class FlightSqlServer:
         self._is_closed.set()
         atexit.unregister(self.close)
         self._native.stop()
-        self._reviewer.join()
-        self._service.review()
+        self._maintenance_thread.join()
+        self._service.maintain()
 
     def __enter__(self) -> Self:
         return self
@@ -91,13 +93,13 @@ class FlightSqlServer:
         return f"<FlightSqlServer at {self.address}>"
 
     def _wait(self) -> None:
-        """Waits for `close`. A signal may go to one of gRPC's threads, so it wakes now and then."""
-        while not self._is_closed.wait(_REVIEW_SECONDS):
+        """Waits for `close`. It wakes often, since a signal may go to one of gRPC's threads."""
+        while not self._is_closed.wait(_MAINTENANCE_SECONDS):
             pass
 
-    def _review(self) -> None:
-        while not self._is_closed.wait(_REVIEW_SECONDS):
-            self._service.review()
+    def _maintain(self) -> None:
+        while not self._is_closed.wait(_MAINTENANCE_SECONDS):
+            self._service.maintain()
 
 
 def _checked_token(token: str | None) -> str:

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from tammar import _core
 from tammar._flight_sql import ingestion, messages, metadata, statuses
-from tammar._flight_sql.admission import Admission, Turn
+from tammar._flight_sql.admission import Admission, Permit
 from tammar._flight_sql.messages import Message, name_of
-from tammar._flight_sql.results import Results, Source, Tables, check_wanted
+from tammar._flight_sql.results import Results, Source, Tables, check_not_cancelled
 from tammar._flight_sql.sessions import Session, Sessions
 from tammar._flight_sql.statements import Client, Statement
 from tammar._flight_sql.statuses import CallError
@@ -19,14 +19,16 @@ Call = _core.FlightCall
 
 _COUNT = pa.schema([("Count", pa.int64())])
 _UNKNOWN_COLUMNS = pa.schema([("unknown", pa.null())])
-"""JDBC's driver takes a prepared statement without columns for an update."""
+"""Stands in for a schema, since JDBC's driver takes a statement without one for an update."""
 _DONE = 1
 """The value of Flight's enums for "cancelled" and "closed"."""
 _INVALID_NAME, _INVALID_VALUE = 1, 2
-"""Why a session's option is not set."""
+"""The reasons that Flight has for not setting a session's option."""
 
 
 class Service:
+    """The handler that the extension's Flight server calls, with a method for each kind of call."""
+
     def __init__(
         self,
         context: _core.Context,
@@ -45,11 +47,11 @@ class Service:
             lambda: Client(context, _core.SqlClient(context, is_writable), dialect), port
         )
 
-    def review(self) -> None:
-        """Does what is due with the passing of time."""
-        self._admission.review()
-        self._sessions.review()
-        self._results.review()
+    def maintain(self) -> None:
+        """Does the periodic work: it schedules queries, and frees what clients have left behind."""
+        self._admission.schedule()
+        self._sessions.expire()
+        self._results.expire()
 
     def status_of(self, error: BaseException) -> tuple[str, str]:
         return statuses.status_of(error)
@@ -58,34 +60,35 @@ class Service:
         return self._tokens.handshake(header)
 
     def identify(self, call: Call, header: bytes) -> str:
-        """It comes before each of the calls below, and what it gives is their `identity`."""
+        """Checks the token before each of the calls below. Its result is their `identity`."""
         return self._tokens.session_of(header)
 
     def get_schema(self, call: Call, command: bytes) -> bytes:
         session, message = self._sessions.of(call), messages.unpack(command)
         statement = _statement_of(session, message)
-        with self._turn(call) as turn:
+        with self._permit(call) as permit:
             if statement is None:
-                return _serialized(self._metadata(session, message, turn).schema)
-            schema = statement.schemas(turn)[1] if statement.has_query else _COUNT
+                return _serialized(self._metadata(session, message, permit).schema)
+            schema = statement.schemas(permit)[1] if statement.has_query else _COUNT
         if schema is None:
             raise CallError("INVALID_ARGUMENT", "the columns are known only when the script runs")
         return _serialized(schema)
 
     def get_flight_info(self, call: Call, command: bytes) -> tuple[bytes, bytes]:
-        """The schema and the ticket. Statements that write run now, since a client that expects no
-        rows may never use the ticket.
+        """Returns the result's schema and its ticket.
+
+        Statements that write run now, since a client that expects no rows may never use the ticket.
         """
         session, message = self._sessions.of(call), messages.unpack(command)
         statement = _statement_of(session, message)
-        with self._turn(call) as turn:
+        with self._permit(call) as permit:
             if statement is None:
-                schema, source = _ready(self._metadata(session, message, turn))
+                schema, source = _ready(self._metadata(session, message, permit))
             elif statement.has_query:
-                query = statement.query(turn)
+                query = statement.query(permit)
                 schema, source = query.schema, query.tables
             else:
-                count = statement.update(turn)
+                count = statement.update(permit)
                 schema, source = _ready(pa.table([[] if count is None else [count]], schema=_COUNT))
         ticket = messages.pack("TicketStatementQuery", handle=self._results.offer(session, source))
         # Without one, clients take the schema from the stream.
@@ -96,7 +99,7 @@ class Service:
 
     def do_put(self, call: Call, command: bytes, rows: pa.Table | None) -> bytes:
         session, message = self._sessions.of(call), messages.unpack(command)
-        with self._turn(call) as turn:
+        with self._permit(call) as permit:
             match name_of(message):
                 case "CommandPreparedStatementQuery":
                     session.prepared(message.handle).bind(rows)
@@ -104,11 +107,11 @@ class Service:
                 case "CommandPreparedStatementUpdate":
                     statement = session.prepared(message.handle)
                     statement.bind(rows)
-                    count = statement.update(turn)
+                    count = statement.update(permit)
                 case "CommandStatementUpdate":
-                    count = Statement(session.client, message.query).update(turn)
+                    count = Statement(session.client, message.query).update(permit)
                 case "CommandStatementIngest":
-                    count = ingestion.ingest(session.client, message, rows, turn)
+                    count = ingestion.ingest(session.client, message, rows, permit)
                 case other:
                     raise CallError("INVALID_ARGUMENT", f"a {other} takes no upload")
         return messages.encode("DoPutUpdateResult", record_count=count or 0)
@@ -138,8 +141,8 @@ class Service:
         session = self._sessions.of(call)
         request = messages.unpack(body, "ActionCreatePreparedStatementRequest")
         statement = Statement(session.client, request.query)
-        with self._turn(call) as turn:
-            parameters, result = statement.schemas(turn)
+        with self._permit(call) as permit:
+            parameters, result = statement.schemas(permit)
         if result is None and statement.has_query:
             result = _UNKNOWN_COLUMNS
         return messages.pack(
@@ -171,7 +174,7 @@ class Service:
         return messages.encode("GetSessionOptionsResult", options=options)
 
     def _set_options(self, call: Call, body: bytes) -> bytes:
-        """A client can set an option only to the value that it has."""
+        """Accepts an option only with the value that it has already."""
         known = self._options(call)
         errors = [
             {"key": it.key, "value": {"code": _INVALID_VALUE if it.key in known else _INVALID_NAME}}
@@ -181,20 +184,20 @@ class Service:
         return messages.encode("SetSessionOptionsResult", errors=errors)
 
     def _options(self, call: Call) -> dict[str, str]:
-        with self._turn(call) as turn:
-            return metadata.current_place(self._sessions.of(call).client, turn)
+        with self._permit(call) as permit:
+            return metadata.current_schema(self._sessions.of(call).client, permit)
 
     def _close_session(self, call: Call, body: bytes) -> bytes:
         self._sessions.close(call)
         return messages.encode("CloseSessionResult", status=_DONE)
 
-    def _metadata(self, session: Session, command: Message, turn: Turn) -> pa.Table:
-        return turn.attempt(
-            lambda: metadata.answer(session.client, command, turn, self._is_writable)
+    def _metadata(self, session: Session, command: Message, permit: Permit) -> pa.Table:
+        return permit.attempt(
+            lambda: metadata.answer(session.client, command, permit, self._is_writable)
         )
 
-    def _turn(self, call: Call) -> Turn:
-        return Turn(self._admission, partial(check_wanted, call))
+    def _permit(self, call: Call) -> Permit:
+        return Permit(self._admission, partial(check_not_cancelled, call))
 
 
 def _statement_of(session: Session, command: Message) -> Statement | None:
@@ -207,7 +210,7 @@ def _statement_of(session: Session, command: Message) -> Statement | None:
 
 
 def _ready(table: pa.Table) -> tuple[pa.Schema, Source]:
-    def source(turn: Turn) -> Tables:
+    def source(permit: Permit) -> Tables:
         yield table
 
     return table.schema, source

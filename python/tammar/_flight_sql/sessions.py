@@ -17,11 +17,11 @@ class Session:
         self.client = client
         self.is_closed = False
         self.connections: dict[str, _core.AcceptedConnection] = {}
-        """By the peer's address."""
+        """The connections that have used the session, by the peer's address."""
         self._prepared: dict[bytes, Statement] = {}
 
     def keep(self, statement: Statement) -> bytes:
-        """Gives its handle."""
+        """Keeps a prepared statement, and returns its handle."""
         if len(self._prepared) >= MOST_PREPARED:
             problem = f"a session can hold {MOST_PREPARED} prepared statements; close some"
             raise CallError("INVALID_ARGUMENT", problem)
@@ -43,8 +43,10 @@ class Session:
 
 
 class Sessions:
-    """Thread-safe. A client that has made a handshake has the session that its token names, and any
-    other has that of its connection. A session ends with the last connection that has used it.
+    """Finds the session of each call. It is thread-safe.
+
+    A client that has made a handshake has the session that its token names. Any other has that of
+    its connection. A session ends with the last connection that has used it.
     """
 
     def __init__(self, new_client: Callable[[], Client], port: Callable[[], int]) -> None:
@@ -57,7 +59,7 @@ class Sessions:
         key, peer = _key_of(call), call.peer()
         with self._lock:
             # A new connection can come from the address of one that has just closed.
-            self._close_if_deserted(key)
+            self._close_if_disconnected(key)
             if key not in self._sessions:
                 self._sessions[key] = Session(self._new_client())
             session = self._sessions[key]
@@ -69,12 +71,12 @@ class Sessions:
         with self._lock:
             self._close(_key_of(call))
 
-    def review(self) -> None:
+    def expire(self) -> None:
         with self._lock:
             for key in list(self._sessions):
-                self._close_if_deserted(key)
+                self._close_if_disconnected(key)
 
-    def _close_if_deserted(self, key: str) -> None:
+    def _close_if_disconnected(self, key: str) -> None:
         if key in self._sessions:
             self._sessions[key].forget_closed_connections()
             if not self._sessions[key].connections:

@@ -12,12 +12,12 @@ from tammar import _core
 from tammar._conversion.literals import literal
 from tammar._dialects import translated
 from tammar._errors import DataError, QueryError
-from tammar._flight_sql.admission import Turn
+from tammar._flight_sql.admission import Permit
 from tammar._flight_sql.plain_types import plain_schema
 from tammar._streams import running
 
 MOST_VALUES = 1_000_000
-"""Of the parameters of one call. Each becomes a node of a plan, of some hundred bytes."""
+"""The limit on one call's parameters. Each becomes a node of a plan, of some hundred bytes."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,16 @@ class Statement:
     def has_query(self) -> bool:
         return self._outline.has_query
 
-    def schemas(self, turn: Turn) -> tuple[pa.Schema, pa.Schema | None]:
-        """Those of the parameters, and of the result if that is known without their values."""
+    def schemas(self, permit: Permit) -> tuple[pa.Schema, pa.Schema | None]:
+        """Returns the schema of the parameters, and that of the result if it is known yet."""
         with self._script() as script:
-            parameters, result = turn.attempt(lambda: self._client.native.prepare(script, turn))
+            parameters, result = permit.attempt(lambda: self._client.native.prepare(script, permit))
         return plain_schema(parameters), None if result is None else plain_schema(result.schema())
 
     def bind(self, values: pa.Table | None) -> None:
-        """Each row is for one run. Columns go by the parameters' names if they have them all, and
-        else by position.
+        """Takes the parameters' values, with a row for each run.
+
+        The columns match the parameters by name if they have all the names, and else by position.
         """
         names = self._outline.parameters
         if values is None or values.num_columns == 0:
@@ -66,35 +67,35 @@ class Statement:
         given = [name.lower().removeprefix("$") for name in values.column_names]
         self._values = values.rename_columns(given if set(given) == set(names) else names)
 
-    def update(self, turn: Turn) -> int | None:
+    def update(self, permit: Permit) -> int | None:
         """Runs a script without a query, and gives the number of rows that it wrote."""
         values = self._values
         rows = []
         for index in range(1 if values is None else values.num_rows):
-            turn.check()
+            permit.check()
             rows.append(_row(values, index))
         with self._script() as script:
-            return turn.attempt(lambda: self._client.native.run_for_each(script, rows, turn))
+            return permit.attempt(lambda: self._client.native.run_for_each(script, rows, permit))
 
-    def query(self, turn: Turn) -> "Query":
+    def query(self, permit: Permit) -> "Query":
         """Binds the query, and runs the other statements."""
         values = self._values
         runs = 1 if values is None else values.num_rows
         if runs != 1 and self._outline.writes:
             raise QueryError("a script that both writes and has a query takes one row of values")
         if runs == 0:
-            return Query(self, values, None, self.schemas(turn)[1] or pa.schema([]))
-        first = turn.attempt(lambda: self._bound(values, 0, turn))
+            return Query(self, values, None, self.schemas(permit)[1] or pa.schema([]))
+        first = permit.attempt(lambda: self._bound(values, 0, permit))
         return Query(self, values, first, plain_schema(first.schema()))
 
-    def _bound(self, values: pa.Table | None, index: int, turn: Turn) -> _core.DataStream:
+    def _bound(self, values: pa.Table | None, index: int, permit: Permit) -> _core.DataStream:
         with self._script() as script:
-            return self._client.native.run(script, _row(values, index), turn)
+            return self._client.native.run(script, _row(values, index), permit)
 
 
 @dataclass(frozen=True)
 class Query:
-    """Its result is that for each row of values, one after the other."""
+    """A bound query. Its result is the results for each row of values, one after the other."""
 
     _statement: Statement
     _values: pa.Table | None
@@ -102,11 +103,11 @@ class Query:
     schema: pa.Schema
     """Where only user code can tell a column's type, it has the null type."""
 
-    def tables(self, turn: Turn) -> Generator[pa.Table, None, None]:
-        """At least one, and all with one schema."""
+    def tables(self, permit: Permit) -> Generator[pa.Table, None, None]:
+        """Yields at least one table, and all with the same schema."""
         schema = None
-        with closing(self._pieces(turn)) as pieces:
-            for table in pieces:
+        with closing(self._results(permit)) as results:
+            for table in results:
                 if schema is None:
                     schema, plain = table.schema, plain_schema(table.schema)
                 if table.schema != schema:
@@ -115,15 +116,15 @@ class Query:
         if schema is None:
             yield pa.Table.from_batches([], self.schema)
 
-    def _pieces(self, turn: Turn) -> Generator[pa.Table, None, None]:
+    def _results(self, permit: Permit) -> Generator[pa.Table, None, None]:
         if self._first is None:
             return
-        turn.start()
+        permit.start()
         context = self._statement._client.context
         yield from running.tables(context, self._first)
         for index in range(1, 1 if self._values is None else self._values.num_rows):
-            turn.check()
-            yield from running.tables(context, self._statement._bound(self._values, index, turn))
+            permit.check()
+            yield from running.tables(context, self._statement._bound(self._values, index, permit))
 
 
 def _row(values: pa.Table | None, index: int) -> dict[str, _core.Expr]:

@@ -1,4 +1,4 @@
-"""What a client hears of an error."""
+"""Turns errors into the statuses that clients get."""
 
 import logging
 import re
@@ -20,7 +20,7 @@ Code = Literal[
 ]
 
 _LONGEST_MESSAGE = 1000
-"""In bytes. A status travels in headers, whose size gRPC limits."""
+"""The limit in bytes. A status travels in headers, whose size gRPC limits."""
 
 # The engine names a file by its absolute path or its URL, in quotes. A library may leave those out.
 _LOCATION = re.compile(r"(?<=')(/[^'\s]|[a-z][\w+]*://).*?(?='(\W|$))|(?<!\S)(/\w|[\w+]+://)\S*")
@@ -35,8 +35,10 @@ class CallError(Exception):
 
 
 def status_of(error: BaseException) -> tuple[Code, str]:
-    """A client learns what it did wrong. Where the tables are, and what is wrong with that place
-    or with the owner's code, goes only to the server's log.
+    """Returns the code and the message for the client, which learns only what it did wrong.
+
+    The locations of tables, and faults in those or in the owner's code, go only to the server's
+    log.
     """
     if isinstance(error, CallError):
         return error.code, _cut(str(error))

@@ -20,7 +20,7 @@ class Tokens:
         self._key = secrets.token_bytes()
 
     def session_of(self, header: bytes) -> str:
-        """The id in a session's token, or nothing for the server's token. Raises for any other."""
+        """Returns the id in a session's token, or "" for the server's token. Refuses any other."""
         given = _secret_in(header)
         if hmac.compare_digest(given, self._token):
             return ""
@@ -30,7 +30,7 @@ class Tokens:
         return session.decode()
 
     def handshake(self, header: bytes) -> str:
-        """The header for the client's further calls."""
+        """Returns the header for the client's further calls."""
         session = self.session_of(header) or secrets.token_hex(16)
         return f"Bearer {self._signed(session.encode()).decode()}"
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 T = TypeVar("T")
 
 Offered = Sequence[tuple[str, str, Sequence[pa.Table], Any]]
-"""As src/bindings/foreign.cc gives them."""
+"""The conditions as src/bindings/foreign.cc gives them: function, column, values and operands."""
 
 
 @dataclass(frozen=True)
@@ -23,16 +23,19 @@ class Comparison:
     """One of = <> < <= > >= in is_null is_not_null."""
     column: str
     values: list[Any]
-    """Of the column's type. None is null or NaN."""
+    """The constants, of the column's type."""
 
 
 def translated(
     offered: Offered,
     compare: Callable[[Comparison], T | None],
     combine: Callable[[str, list[T]], T],
-    joint: str = "and",
+    connective: str = "and",
 ) -> T | None:
-    """None keeps all rows. `combine` joins one or more translations by "and" or "or"."""
+    """Translates the conditions, or returns None to keep all rows.
+
+    `compare` translates one, or returns None. `combine` joins translations by "and" or "or".
+    """
     operands = []
     for function, column, cells, inner in offered:
         if function in ("and", "or"):
@@ -42,13 +45,13 @@ def translated(
             operand = None if values is None else compare(Comparison(function, column, values))
         if operand is not None:
             operands.append(operand)
-        elif joint == "or":
+        elif connective == "or":
             return None
-    return combine(joint, operands) if operands else None
+    return combine(connective, operands) if operands else None
 
 
 def _plain_values(function: str, scalars: Iterable[pa.Scalar]) -> list[Any] | None:
-    """None unless Python holds each exactly, and all libraries compare it alike."""
+    """Returns the values if Python holds each exactly and all libraries compare it alike."""
     values = []
     for scalar in scalars:
         if not _is_plain(scalar.type):

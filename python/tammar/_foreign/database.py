@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
+from tammar._conversion.quoting import quote_name
 from tammar._errors import DataError, FileError, QueryError, TammarError, unchained
 from tammar._foreign.conditions import Offered, translated
-from tammar._foreign.dialect import Column, Dialect, quoted
-from tammar._foreign.frames import Plan, one_by_one
+from tammar._foreign.dataframes import Plan, as_callable
+from tammar._foreign.dialect import Column, Dialect
 from tammar._foreign.postgres import Postgres
 from tammar._foreign.sqlite import Sqlite
 
@@ -44,13 +45,13 @@ def read_database(
     schema: object,
     all_varchar: object,
 ) -> _core.DataStream:
-    """`kind` is "postgres" or "sqlite", or empty if the URI must tell."""
+    """Opens a table or a query. `kind` is "postgres" or "sqlite", or empty if the URI must tell."""
     dialect = _dialect_of(kind, uri, arguments.flag(all_varchar, "all_varchar"))
     if (table is None) == (query is None) or (query is not None and schema is not None):
         raise QueryError("read_database takes a table, with or without its schema, or else a query")
     if query is None:
         names = [arguments.text(it, "a table's name") for it in (schema, table) if it is not None]
-        relation = ".".join(map(quoted, names))
+        relation = ".".join(map(quote_name, names))
         description = f"{dialect.name} table '{'.'.join(names)}'"
     else:
         # The line ends any comment.
@@ -65,7 +66,7 @@ def read_database(
 
 
 class _Relation:
-    """`relation` is what follows FROM."""
+    """A table or a query that the engine scans. `relation` is its SQL after FROM."""
 
     def __init__(self, dialect: Dialect, relation: str, description: str) -> None:
         self._dialect = dialect
@@ -87,13 +88,13 @@ class _Relation:
         condition = translated(
             offered,
             lambda it: self._dialect.compare(self._columns[it.column], it, values),
-            lambda joint, operands: f"({f' {joint.upper()} '.join(operands)})",
+            lambda connective, operands: f"({f' {connective.upper()} '.join(operands)})",
         )
         selected = ", ".join(column.selected for column in columns) or "1"
         where = "" if condition is None else f" WHERE {condition}"
         select = f"SELECT {selected} FROM {self._relation}{where}"
         shown = f"SELECT {selected}{where}" + (f" with {values}" if values else "")
-        return shown, [lambda: one_by_one(self._tables(columns, select, values))]
+        return shown, [lambda: as_callable(self._tables(columns, select, values))]
 
     def _tables(self, columns: list[Column], select: str, values: list[Any]) -> Iterator[pa.Table]:
         with self._cursor() as cursor:
@@ -129,6 +130,6 @@ class _Relation:
             except TammarError:
                 raise
             except (driver.Error, pa.ArrowException, OSError) as error:
-                kind = self._dialect.fault_of(error) if is_connected else FileError
+                kind = self._dialect.error_type(error) if is_connected else FileError
                 text = self._dialect.scrub(str(error), is_connected)
                 raise kind(f"cannot read {self._description}: {text}") from None

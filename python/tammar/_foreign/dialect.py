@@ -15,25 +15,21 @@ from tammar._foreign.conditions import Comparison
 class Column:
     name: str
     own_type: str
-    """As the dialect knows it."""
+    """The type's name in the database, if the dialect needs it for comparisons."""
     type: pa.DataType
     selected: str
     """The SQL that gives its values."""
     conversion: Callable[[pa.Array], pa.Array] | None = None
-    """From what the driver gives for that, unless it is a cast."""
+    """Converts what the driver gives to `type`. Without it, a cast does."""
 
     def convert(self, array: pa.Array) -> pa.Array:
         return self.conversion(array) if self.conversion else array.cast(self.type)
 
     def one_null(self) -> pa.Array:
-        """An enumeration's has its categories, which a table without rows would lose."""
+        """Returns a null of the type. It carries an ENUM's categories, as no empty array can."""
         if pa.types.is_dictionary(self.type):
             return self.convert(pa.nulls(1, pa.string()))
         return pa.nulls(1, self.type)
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def in_sql(test: Comparison, column: str, values: list[str]) -> str:
@@ -53,7 +49,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def connect(self, driver: Any) -> Any:
-        """A connection that cannot write."""
+        """Opens a connection that cannot write."""
 
     @abstractmethod
     def columns(self, cursor: Any, relation: str) -> list[Column]: ...
@@ -63,17 +59,19 @@ class Dialect(ABC):
 
     @abstractmethod
     def compare(self, column: Column, test: Comparison, values: list[Any]) -> str | None:
-        """SQL that holds for all rows that pass `test`. It may add parameters to `values`."""
+        """Returns SQL that holds for all rows that pass `test`, and adds its parameters to
+        `values`.
+        """
 
     @abstractmethod
     def batches(
         self, cursor: Any, columns: list[Column], select: str, values: list[Any]
     ) -> Iterator[pa.RecordBatch]:
-        """The rows of `select`, whose columns are those that `columns` select."""
+        """Yields the rows of `select`, which lists the `selected` of each of the `columns`."""
 
     @abstractmethod
-    def fault_of(self, error: Exception) -> type[TammarError]: ...
+    def error_type(self, error: Exception) -> type[TammarError]: ...
 
     def scrub(self, message: str, is_connected: bool) -> str:
-        """The driver's `message` without secrets."""
+        """Removes secrets from the driver's `message`."""
         return message

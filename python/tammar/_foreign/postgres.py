@@ -9,16 +9,22 @@ from typing import Any
 import pyarrow as pa
 
 from tammar import _secrets
+from tammar._conversion.quoting import quote_name
 from tammar._errors import DataError, FileError, QueryError, TammarError
 from tammar._foreign.conditions import Comparison
-from tammar._foreign.dialect import Column, Dialect, in_sql, quoted
+from tammar._foreign.dialect import Column, Dialect, in_sql
 
 _NUMBERS = ("int2", "int4", "int8", "float4", "float8")
 _TEXTS = ("text", "varchar")
 _TIMES = ("date", "timestamp", "timestamptz")
-_AS_THEY_COME = (*_NUMBERS, *_TEXTS, "bool", "bytea", "uuid", "json", "jsonb", "time", "interval")
+_UNCONVERTED = (*_NUMBERS, *_TEXTS, "bool", "bytea", "uuid", "json", "jsonb", "time", "interval")
 _ARRAYS = tuple(f"_{it}" for it in (*_NUMBERS, *_TEXTS, "bool"))
 _COMPARED = (*_NUMBERS, *_TIMES, "bool", "numeric")
+
+_EARLIEST_DAY = -2_440_588
+"""PostgreSQL's first date, in days since 1970."""
+_EPOCH_DAY = 10_957
+"""The day from which PostgreSQL counts, 2000-01-01, in days since 1970."""
 
 _PASSWORD = re.compile(r"password\s*=\s*(?:'((?:\\.|[^'\\])*)'|(\S+))")
 
@@ -52,12 +58,12 @@ class Postgres(Dialect):
 
     def _column(self, cursor: Any, relation: str, field: pa.Field) -> Column:
         own_type = field.metadata[b"POSTGRESQL:type"].decode()
-        name = f"t.{quoted(field.name)}"
+        name = f"t.{quote_name(field.name)}"
         column = partial(Column, field.name)
         as_text = column("", pa.string(), f"{name}::text")
         if self._all_varchar:
             return as_text
-        if own_type in _AS_THEY_COME:
+        if own_type in _UNCONVERTED:
             return column(own_type, field.type, name)
         if own_type in _TIMES:
             return column(own_type, field.type, name, _with_infinities)
@@ -90,7 +96,7 @@ class Postgres(Dialect):
 
     def compare(self, column: Column, test: Comparison, values: list[Any]) -> str | None:
         # The driver would hold the whole result of a query with parameters.
-        name = f"t.{quoted(column.name)}"
+        name = f"t.{quote_name(column.name)}"
         if not test.values:
             # A record counts as null if its fields are.
             return in_sql(test, name if column.own_type else f"({column.selected})", [])
@@ -109,7 +115,7 @@ class Postgres(Dialect):
         cursor.execute(select)
         yield from cursor.fetch_record_batch()
 
-    def fault_of(self, error: Exception) -> type[TammarError]:
+    def error_type(self, error: Exception) -> type[TammarError]:
         state = str(getattr(error, "sqlstate", None) or "")
         if state.startswith(("42", "0A", "3F")) or "read-only transaction" in str(error):
             return QueryError
@@ -134,13 +140,15 @@ def _value(cursor: Any, query: str) -> Any:
 
 
 def _constant(value: object, own_type: str) -> str:
-    """In this form of string, no setting of the server changes what a backslash means."""
+    """Returns an escape string, in which no setting of the server changes what a backslash
+    means.
+    """
     text = str(value).replace("\\", "\\\\").replace("'", "''")
     return f"E'{text}'::{own_type}"
 
 
 def _decimal(modifier: int) -> pa.DataType | None:
-    """None if the column has no precision, or more digits than a decimal holds."""
+    """Returns None if the column has no precision, or more digits than a decimal holds."""
     precision, scale = divmod(modifier - 4, 1 << 16)
     return pa.decimal128(precision, scale) if 0 <= scale <= precision <= 38 else None
 
@@ -155,17 +163,17 @@ def _enumerated(labels: pa.Array, texts: pa.Array) -> pa.Array:
 
 
 def _with_infinities(times: pa.Array) -> pa.Array:
-    """The driver moves the epoch from 2000 to 1970, and lets the infinite times overflow."""
+    """Repairs the infinite times, which overflow as the driver moves the epoch to 1970."""
     import pyarrow.compute as pc
 
     is_date = times.type == pa.date32()
     kind, per_day = (pa.int32(), 1) if is_date else (pa.int64(), 86_400_000_000)
     ticks = times.view(kind)
-    earliest = pa.scalar(-2_440_588 * per_day, kind)
+    earliest = pa.scalar(_EARLIEST_DAY * per_day, kind)
     if not pc.any(pc.less(ticks, earliest)).as_py():
         return times
     infinite = 2 ** (kind.bit_width - 1) - 1
-    overflowed = -infinite - 1 + 10_957 * per_day
+    overflowed = -infinite - 1 + _EPOCH_DAY * per_day
     is_future, is_past = (pc.equal(ticks, pa.scalar(overflowed - it, kind)) for it in (1, 0))
     if pc.any(pc.and_not(pc.less(ticks, earliest), pc.or_(is_future, is_past))).as_py():
         raise pa.ArrowInvalid("a timestamp is out of range")

@@ -9,11 +9,13 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
+from tammar._conversion.quoting import quote_name
 from tammar._errors import DataError, FileError, QueryError, TammarError
 from tammar._foreign.conditions import Comparison
-from tammar._foreign.dialect import Column, Dialect, in_sql, quoted
+from tammar._foreign.dialect import Column, Dialect, in_sql
 
 _SAMPLE_ROWS = 10_000
+_ROW_BYTES = 50
 _OTHER_TYPE = "it has a value of another type"
 
 _STORED = {
@@ -22,7 +24,7 @@ _STORED = {
     "text": (pa.string(), "''"),
     "blob": (pa.binary(), "x''"),
 }
-"""What the driver makes of each of SQLite's storage classes, and a value that has it."""
+"""The type that the driver gives each of SQLite's storage classes, and a value of that class."""
 
 _DECLARED = [
     ("INT|BOOL", "integer", None),
@@ -31,7 +33,10 @@ _DECLARED = [
     ("DATETIME|TIMESTAMP", "text", pa.timestamp("us")),
     ("DATE", "text", pa.date32()),
 ]
-"""The first that is found in a declared type gives the storage class, and the type of its text."""
+"""Patterns of declared types, each with a storage class and the type that its text stands for.
+
+The first that matches counts.
+"""
 
 
 class Sqlite(Dialect):
@@ -66,7 +71,7 @@ class Sqlite(Dialect):
         return [self._column(cursor, relation, name, kind) for name, kind in declared]
 
     def _column(self, cursor: Any, relation: str, name: str, declared: str) -> Column:
-        column = f"t.{quoted(name)}"
+        column = f"t.{quote_name(name)}"
         found = (it[1:] for it in _DECLARED if re.search(it[0], declared))
         stored, spelled = ("text", None) if self._all_varchar else next(found, (None, None))
         # A view says BLOB of a column without a type too.
@@ -82,11 +87,11 @@ class Sqlite(Dialect):
 
     def estimate_rows(self, cursor: Any, relation: str) -> float:
         # SQLite keeps no count. This errs towards many rows, which costs a plan least.
-        return os.path.getsize(self._path) / 50
+        return os.path.getsize(self._path) / _ROW_BYTES
 
     def compare(self, column: Column, test: Comparison, values: list[Any]) -> str | None:
         if not test.values:
-            return in_sql(test, f"t.{quoted(column.name)}", [])
+            return in_sql(test, f"t.{quote_name(column.name)}", [])
         if column.type not in (pa.int64(), pa.float64(), pa.string()):
             return None
         if column.own_type == "text" and not self._is_utf8:
@@ -107,11 +112,11 @@ class Sqlite(Dialect):
         self, cursor: Any, columns: list[Column], select: str, values: list[Any]
     ) -> Iterator[pa.RecordBatch]:
         # The driver takes the types from the first rows, so the very first is made to show them.
-        models = ", ".join(_STORED[it.own_type][1] for it in columns) or "1"
+        examples = ", ".join(_STORED[it.own_type][1] for it in columns) or "1"
         cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": "16384"})
         # A condition that was given up after all has left parameters that nothing uses.
         last = f" WHERE ?{len(values)} NOTNULL" if values else ""
-        cursor.execute(f"SELECT {models}{last} UNION ALL {select}", values or None)
+        cursor.execute(f"SELECT {examples}{last} UNION ALL {select}", values or None)
         try:
             for number, batch in enumerate(cursor.fetch_record_batch()):
                 yield batch.slice(1) if number == 0 else batch
@@ -124,7 +129,7 @@ class Sqlite(Dialect):
                 ) from None
             raise
 
-    def fault_of(self, error: Exception) -> type[TammarError]:
+    def error_type(self, error: Exception) -> type[TammarError]:
         return QueryError if re.search("no such|syntax error", str(error)) else DataError
 
 

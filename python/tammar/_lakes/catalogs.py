@@ -11,7 +11,7 @@ import pyarrow as pa
 from tammar import _core
 from tammar._errors import QueryError
 from tammar._lakes import planning
-from tammar._lakes.folders import SCHEMA_MARK, check_holds_only
+from tammar._lakes.folders import SCHEMA_MARKER, check_holds_only
 from tammar._lakes.store import Store
 from tammar._lakes.table import Definition, LakeTable
 from tammar._lakes.views import VIEWS_FOLDER, FolderViews, SchemaViews, decode, encode
@@ -20,7 +20,7 @@ _MAIN = "main"
 
 
 def spelling_of(name: str, known: Iterable[str]) -> str:
-    """Names match in any case. One that is not known stays as it is."""
+    """Returns the known name that matches in any letter case, or else `name` itself."""
     found = sorted(it for it in known if it.lower() == name.lower())
     return found[0] if found and name not in found else name
 
@@ -45,27 +45,27 @@ class LakeCatalog(ABC):
     def rename(self, schema: str, table: str, new_name: str) -> None: ...
 
     @abstractmethod
-    def _place_of(self, schema: str, table: str) -> LakeTable | None:
-        """It stands for no version yet. None if no table can have the name."""
+    def _locate(self, schema: str, table: str) -> LakeTable | None:
+        """Returns a handle without a version, or None if no table can have the name."""
 
     @abstractmethod
     def _views_of(self, schema: str) -> SchemaViews | None:
-        """None if no schema can have the name."""
+        """Returns the schema's views, or None if no schema can have the name."""
 
     @abstractmethod
     def _reported(self, verb: str = "read") -> AbstractContextManager[None]: ...
 
     def open(self, schema: str, table: str) -> LakeTable | None:
-        place = self._place_of(schema, table)
-        return place and place.find()
+        handle = self._locate(schema, table)
+        return None if handle is None else handle.find()
 
     def define(
         self, schema: str, table: str, columns: pa.Schema, partition_by: list[str]
     ) -> LakeTable:
-        place = self._place_of(schema, table)
-        if place is None:
+        handle = self._locate(schema, table)
+        if handle is None:
             raise bad_name(table)
-        return place.prepared(lambda it: it.redefined(Definition(columns, partition_by)))
+        return handle.prepared(lambda it: it.redefined(Definition(columns, partition_by)))
 
     def views(self, schema: str) -> list[str]:
         with self._reported():
@@ -77,7 +77,10 @@ class LakeCatalog(ABC):
     def open_view(self, schema: str, name: str) -> _core.StoredView | None:
         with self._reported():
             found = self._find_view(schema, name)
-            text = found and found[0].read(found[1])
+            if found is None:
+                return None
+            views, stored_name = found
+            text = views.read(stored_name)
         return None if text is None else decode(text, name)
 
     def put_view(self, schema: str, name: str, view: _core.StoredView, replaces: bool) -> bool:
@@ -90,10 +93,11 @@ class LakeCatalog(ABC):
     def drop_view(self, schema: str, name: str) -> None:
         with self._reported("write"):
             if found := self._find_view(schema, name):
-                found[0].delete(found[1])
+                views, stored_name = found
+                views.delete(stored_name)
 
     def _find_view(self, schema: str, name: str) -> tuple[SchemaViews, str] | None:
-        """Where it is, and its name there."""
+        """Returns where the view is kept, and its name there."""
         views = self._views_of(schema)
         names = views.names() if views else []
         spelled = spelling_of(name, names)
@@ -111,8 +115,8 @@ class FolderCatalog(LakeCatalog):
         table_at: Callable[[_core.CloudAccess, str], LakeTable],
         log_folder: str,
     ) -> None:
-        for option in options:
-            raise QueryError(f"ATTACH of a folder has no option '{option}'")
+        if options:
+            raise QueryError(f"ATTACH of a folder has no option '{next(iter(options))}'")
         self._root = planning.absolute(planning.table_location(location))
         self._access = _core.s3_access(context, planning.is_remote(self._root))
         self._store = Store(self._access)
@@ -135,14 +139,12 @@ class FolderCatalog(LakeCatalog):
 
     def create_schema(self, schema: str) -> None:
         folder = self._below(self._root, schema)
+        if folder is None:
+            raise bad_name(schema)
         with self._reported("write"):
-            if folder is None or self._is_table(folder):
-                raise (
-                    bad_name(schema)
-                    if folder is None
-                    else QueryError("a table of this name exists")
-                )
-            self._store.write(f"{folder}/{SCHEMA_MARK}", b"")
+            if self._is_table(folder):
+                raise QueryError("a table of this name exists")
+            self._store.write(f"{folder}/{SCHEMA_MARKER}", b"")
 
     def drop_schema(self, schema: str) -> None:
         folder = str(self._folder_of(schema))
@@ -174,12 +176,14 @@ class FolderCatalog(LakeCatalog):
                 "renamed; copy it with CREATE TABLE ... AS"
             )
         new = self._location_of(schema, new_name)
-        if new is None or os.path.exists(new):
-            raise bad_name(new_name) if new is None else QueryError(f"'{new}' exists")
+        if new is None:
+            raise bad_name(new_name)
+        if os.path.exists(new):
+            raise QueryError(f"'{new}' exists")
         with self._reported("write"):
             os.rename(str(self._location_of(schema, table)), new)
 
-    def _place_of(self, schema: str, table: str) -> LakeTable | None:
+    def _locate(self, schema: str, table: str) -> LakeTable | None:
         location = self._location_of(schema, table)
         return None if location is None else self._table_at(self._access, location)
 
@@ -198,12 +202,10 @@ class FolderCatalog(LakeCatalog):
         return sorted(filter(is_folder_name, self._store.folders(folder)))
 
     def _below(self, folder: str, name: str) -> str | None:
+        if not is_folder_name(name):
+            return None
         with self._reported():
-            return (
-                f"{folder}/{spelling_of(name, self._folders_in(folder))}"
-                if is_folder_name(name)
-                else None
-            )
+            return f"{folder}/{spelling_of(name, self._folders_in(folder))}"
 
     def _folder_of(self, schema: str) -> str | None:
         return self._root if schema == _MAIN else self._below(self._root, schema)
@@ -214,7 +216,7 @@ class FolderCatalog(LakeCatalog):
 
 
 def is_folder_name(name: str) -> bool:
-    """No such name can lead out of its folder, or be taken for a pattern or a part of a URL."""
+    """Refuses names that could lead out of a folder, or pass for a pattern or a part of a URL."""
     return name.isprintable() and name[:1] not in "._" and not any(it in name for it in "/\\*?[#%=")
 
 

@@ -24,7 +24,7 @@ _STAND_INS = {
         (pa.time64("us"), pa.time64("us")),
     ],
 }
-"""What each format makes of further types."""
+"""For each format, pairs of a further type and the type that it is stored as."""
 _SHARED = (
     pa.types.is_boolean,
     pa.types.is_signed_integer,
@@ -40,7 +40,7 @@ StandIns = Sequence[tuple[pa.DataType, pa.DataType]]
 
 
 def storable(columns: pa.Schema, format_name: str) -> pa.Schema:
-    """With the nearest types that the format has."""
+    """Returns the columns with the nearest types that the format has."""
 
     def nearest(kind: pa.DataType, column: str) -> pa.DataType:
         if pa.types.is_dictionary(kind):
@@ -70,12 +70,12 @@ def storable(columns: pa.Schema, format_name: str) -> pa.Schema:
 
 
 def column_named(columns: pa.Schema, name: str) -> str | None:
-    """In any case."""
+    """Returns the column's name that matches in any letter case, if there is one."""
     return next((it for it in columns.names if it.lower() == name.lower()), None)
 
 
 def stored_values(column: pa.ChunkedArray) -> list[Any]:
-    """Dates and times are numbers, as Python's own types cannot hold them all. UUIDs are bytes."""
+    """Returns the values, with UUIDs as bytes, and times as numbers, which can hold them all."""
     if pa.types.is_temporal(column.type):
         column = column.cast(pa.int32() if pa.types.is_date(column.type) else pa.int64())
     elif column.type == pa.uuid():

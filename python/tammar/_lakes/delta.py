@@ -44,7 +44,7 @@ _LAST_COLUMN_ID = "delta.columnMapping.maxColumnId"
 
 
 class DeltaTable(LakeTable):
-    """At first it stands for a place. `newest`, `find` and `at_version` give the versions there."""
+    """A Delta table. A new one has only a location; `newest`, `find` and `at_version` open it."""
 
     def __init__(self, access: _core.CloudAccess, location: str) -> None:
         super().__init__(f"Delta table '{location}'", access)
@@ -108,24 +108,28 @@ class DeltaTable(LakeTable):
         return self.widened(columns)._commit_definition("ADD COLUMNS")
 
     def rename_column(self, old: str, new: str) -> Self | None:
-        """Without column mapping the files go by the names, so the rows are written again."""
-        renamed = self._twin()
+        """Commits the new name, or returns the table to which the rows must be rewritten.
+
+        That is needed without column mapping, since the files then go by the names.
+        """
+        renamed = self._copy()
         renamed.reopen = lambda: self.newest().rename_column(old, new) or self
         renamed._fields = [it | {"name": new} if it["name"] == old else it for it in self._fields]
         renamed._keys = [new if key == old else key for key in self._keys]
         if self._mapping == "none":
             return renamed
-        if not renamed._commit_definition("RENAME COLUMN"):
-            self.fail_overtaken()
+        is_committed = renamed._commit_definition("RENAME COLUMN")
+        if not is_committed:
+            self.fail_on_conflict()
         return None
 
     def widened(self, columns: pa.Schema) -> Self:
-        wide = self._twin()
+        wide = self._copy()
         wide._fields = self._fields + wide._new_fields(columns)
         return wide
 
     def redefined(self, definition: Definition) -> Self:
-        defined = self._twin()
+        defined = self._copy()
         defined._fields = defined._new_fields(definition.columns)
         defined._keys = [_key_named(definition.columns, name) for name in definition.partition_by]
         if not self.exists:
@@ -134,7 +138,7 @@ class DeltaTable(LakeTable):
         return defined
 
     def _new_fields(self, columns: pa.Schema) -> list[Field]:
-        """It notes their ids in the properties."""
+        """Returns the fields for new columns, and records their ids in the properties."""
         fields = delta_schema.fields_of(columns)
         if self._mapping != "none":
             last = delta_schema.map_columns(
@@ -143,22 +147,20 @@ class DeltaTable(LakeTable):
             self._properties = self._properties | {_LAST_COLUMN_ID: str(last)}
         return fields
 
-    def _twin(self) -> Self:
-        twin = copy.copy(self)
+    def _copy(self) -> Self:
+        copied = copy.copy(self)
         for cached in ("schema", "_files", "_actions"):
-            vars(twin).pop(cached, None)
-        return twin
+            vars(copied).pop(cached, None)
+        return copied
 
     def _opened(self, version: int | None) -> Self:
         log = deltalake.DeltaTable(self._location, version, storage_options=self._options)
         delta_snapshot.check_is_readable(log, self.description)
-        opened = self._twin()
+        opened = self._copy()
         opened.reopen = opened.newest
-        opened.exists, opened.table_id, opened.version = (
-            True,
-            str(log.metadata().id),
-            str(log.version()),
-        )
+        opened.exists = True
+        opened.table_id = str(log.metadata().id)
+        opened.version = str(log.version())
         opened._log = log
         opened._fields, opened._keys, opened._properties = _definition_in(log)
         return opened
@@ -168,16 +170,16 @@ class DeltaTable(LakeTable):
         return pa.table(self._log.get_add_actions(flatten=False))
 
     def _expire(self, millis: int) -> set[str]:
-        for feature in delta_features.unhonoured(self._log, None):
-            self.refuse_writing(feature)
+        self._check_features(None)
         paths = delta_history.files_removed_by(self.store, self._location, millis)
         # The files of a clone can be another table's.
         own = (it for it in paths if not re.search(r"^/|^\w+:/|(^|/)\.\./", it))
         return {f"{self._location}/{path}" for path in own}
 
     def _list_snapshot(self) -> _core.TableSnapshot:
-        numbers: dict[Hashable, int] = {}
-        partitions = [numbers.setdefault(it.partition, len(numbers)) for it in self._files.values()]
+        distinct = dict.fromkeys(file.partition for file in self._files.values())
+        numbers = {partition: number for number, partition in enumerate(distinct)}
+        partitions = [numbers[file.partition] for file in self._files.values()]
         return delta_snapshot.snapshot_of(self._log, self._actions, partitions, self.description)
 
     def _live_files(self) -> dict[str, LiveFile]:
@@ -219,19 +221,22 @@ class DeltaTable(LakeTable):
                 )
         if not self.exists:
             return
-        for feature in delta_features.unhonoured(self._log, change):
-            self.refuse_writing(feature)
+        self._check_features(change)
         removes_rows = bool(removed) or change.mode == _core.WriteMode.overwrite
         is_append_only = self._properties.get("delta.appendOnly", "").lower() == "true"
         if is_append_only and removes_rows and change.reads != _core.LakeReads.removed_files:
             raise QueryError(f"{self.description} takes only appends (delta.appendOnly)")
 
+    def _check_features(self, change: _core.LakeChange | None) -> None:
+        feature = next(delta_features.unhonoured(self._log, change), None)
+        if feature is not None:
+            self.refuse_writing(feature)
+
     def _partitions_of(self, change: _core.LakeChange) -> list[Hashable]:
         return [*delta_actions.partition_texts(change.statistics.partitions, len(change.added))]
 
     def _commit_definition(self, operation: str) -> bool:
-        for feature in delta_features.unhonoured(self._log, None):
-            self.refuse_writing(feature)
+        self._check_features(None)
         with self.reported("write"):
             return self._commit_actions(
                 [delta_commit.commit_info(operation, False), *self._definition_actions()]
@@ -252,15 +257,13 @@ class DeltaTable(LakeTable):
 
     def _commit_actions(self, actions: list[Action]) -> bool:
         version = int(self.version) + 1 if self.exists else 0
-        if not delta_commit.commit(self.store, self._location, version, actions):
+        is_committed = delta_commit.commit(self.store, self._location, version, actions)
+        if not is_committed:
             return False
         # The commit stands without its checkpoint, and a later one makes up for that.
         with suppress(DeltaError, OSError, ValueError):
-            if (
-                version > 0
-                and version % max(1, int(self._properties.get("delta.checkpointInterval", 100)))
-                == 0
-            ):
+            interval = max(1, int(self._properties.get("delta.checkpointInterval", 100)))
+            if version > 0 and version % interval == 0:
                 self._opened(version)._log.create_checkpoint()
         return True
 
@@ -316,7 +319,7 @@ class DeltaTable(LakeTable):
 
 
 def _definition_in(log: Any) -> tuple[list[Field], list[str], dict[str, str]]:
-    """The fields, the partition columns and the properties."""
+    """Returns the table's fields, partition columns and properties."""
     metadata = log.metadata()
     return (
         json.loads(log.schema().to_json())["fields"],

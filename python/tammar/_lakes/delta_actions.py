@@ -27,13 +27,14 @@ def partition_texts(values: pa.Table, files: int) -> list[tuple[str | None, ...]
 
 
 def statistics_texts(change: _core.LakeChange, names: Mapping[str, str]) -> list[str]:
-    """For each added file. `names` has the physical names of the columns that get statistics."""
+    """Returns the JSON for each added file. `names` maps the columns to cover to physical names."""
 
     def objects(table: pa.Table, is_upper: bool) -> list[str]:
         members: list[list[str]] = [[] for _ in range(len(added))]
         for name in filter(names.__contains__, table.column_names):
             for of_file, value in zip(members, stored_values(table[name]), strict=True):
-                if value is not None and (text := _bound(value, table[name].type, is_upper)):
+                text = None if value is None else _bound(value, table[name].type, is_upper)
+                if text:
                     of_file.append(f"{json.dumps(names[name])}:{text}")
         return ["{" + ",".join(of_file) + "}" for of_file in members]
 
@@ -67,8 +68,9 @@ def _partition_text(value: Any, kind: pa.DataType) -> str:
 
 
 def _bound(value: Any, kind: pa.DataType, is_upper: bool) -> str | None:
-    """As JSON. None if the log cannot hold it."""
+    """Returns a minimum or a maximum as JSON, or None if the log cannot hold it."""
     if pa.types.is_temporal(kind):
+        # The log holds milliseconds, so an upper bound is rounded up.
         rounded = value + 999 if is_upper and pa.types.is_timestamp(kind) else value
         try:
             return json.dumps(_moment_text(rounded, kind, "T", "milliseconds"))

@@ -30,19 +30,22 @@ def millis_now() -> int:
 
 
 def commit(store: Store, table: str, version: int, actions: Iterable[Action]) -> bool:
-    """False if another writer has committed that version."""
+    """Writes the log's entry. Returns False if another writer has committed that version."""
     lines = "".join(json.dumps(action, separators=(",", ":")) + "\n" for action in actions)
     return store.write(f"{table}/_delta_log/{version:020}.json", lines.encode())
 
 
 def commit_info(operation: str, is_blind_append: bool) -> Action:
-    """Spark's writers go by `is_blind_append` to tell whether this commit conflicts with theirs."""
+    """Describes a commit. Spark's writers use `is_blind_append` to tell whether it conflicts."""
     info = {"timestamp": millis_now(), "operation": operation, "operationParameters": {}}
     return {"commitInfo": info | {"isBlindAppend": is_blind_append, "engineInfo": "Tammar"}}
 
 
 def protocol_actions(old: Any, has_local_time: bool) -> list[Action]:
-    """`old` is deltalake's protocol, or None for a new table. Empty if it will do."""
+    """Returns the action that sets or upgrades the protocol, if one is needed.
+
+    `old` is deltalake's protocol, or None for a new table.
+    """
     if not has_local_time:
         return [] if old else [{"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}]
     version = old.min_writer_version if old else 2
@@ -70,7 +73,7 @@ def metadata_action(
     keys: list[str],
     properties: dict[str, str],
 ) -> Action:
-    """`old` is deltalake's metadata, or None for a new table."""
+    """Returns the action that defines the table. `old` is deltalake's metadata, if there is any."""
     metadata = {
         "id": table_id,
         "name": old and old.name,

@@ -36,7 +36,10 @@ _COLUMN_RULES = {
 
 
 def unhonoured(table: Any, change: _core.LakeChange | None) -> Iterator[str]:
-    """`table` is deltalake's. Without a `change`, only the table's columns are to change."""
+    """Yields each feature of deltalake's `table` that the change would violate.
+
+    Without a `change`, only the table's columns are to change.
+    """
     if table.protocol().min_writer_version > 7:
         yield f"the writer version {table.protocol().min_writer_version}"
     for feature in sorted(set(table.protocol().writer_features or ()) - _WRITER_FEATURES):

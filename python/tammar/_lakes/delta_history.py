@@ -21,7 +21,7 @@ _READS_AT_ONCE = 32
 
 
 def version_at(store: Store, table: str, moment: datetime, description: str) -> int | None:
-    """The version before the first commit that is later than `moment`, or None without commits.
+    """Returns the version before the first commit later than `moment`, or None without commits.
 
     So, as in Spark, a writer whose clock is behind does not bring the commits before it forward.
     """
@@ -40,7 +40,7 @@ def version_at(store: Store, table: str, moment: datetime, description: str) -> 
 
 
 def commits(store: Store, table: str) -> Iterator[tuple[int, int, str | None]]:
-    """From the oldest on: each version, its time in milliseconds, and its operation."""
+    """Yields each version, its time in milliseconds and its operation, the oldest first."""
     log = f"{table.rstrip('/')}/_delta_log"
     file_times = store.times(log)
 
@@ -58,7 +58,7 @@ def commits(store: Store, table: str) -> Iterator[tuple[int, int, str | None]]:
 
 
 def files_removed_by(store: Store, table: str, millis: int) -> set[str]:
-    """The paths that neither the version of that time has, nor a later one."""
+    """Returns the files that were removed by that time, and that no later version has."""
     removed: set[str] = set()
     is_past = True
     for version, time, _ in commits(store, table):

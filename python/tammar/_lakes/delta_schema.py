@@ -26,7 +26,7 @@ def to_arrow(fields: list[Field]) -> pa.Schema:
 
 
 def all_fields(fields: list[Field]) -> Iterator[Field]:
-    """Those of structs at any depth too."""
+    """Yields the fields, and those of the structs in them at any depth."""
 
     def inside(kind: Any) -> Iterator[Field]:
         if isinstance(kind, dict):
@@ -48,7 +48,7 @@ def map_columns(fields: list[Field], last_id: int, table_id: str) -> int:
 
 
 def physical_name(field: Field, mapping: str) -> str:
-    """What the files and the log's actions call it."""
+    """Returns the name that the field has in the files and in the log's actions."""
     return str(field["name"] if mapping == "none" else field["metadata"][_PHYSICAL_NAME])
 
 
@@ -58,7 +58,7 @@ def has_local_time(kind: pa.DataType) -> bool:
 
 
 def stored_field(field: Field, arrow: pa.Field, mapping: str) -> pa.Field:
-    """`arrow`, which is the same field, as the data files have it."""
+    """Returns `arrow`, which is the same field in Arrow's form, as the data files have it."""
 
     def stored(kind: Any, member: pa.Field) -> pa.Field:
         own = member.type

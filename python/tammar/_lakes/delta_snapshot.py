@@ -32,8 +32,9 @@ def _mapping_of(table: Any) -> str:
 
 
 def check_is_readable(table: Any, description: str) -> None:
-    for feature in sorted(set(table.protocol().reader_features or ()) - _READER_FEATURES):
-        planning.refuse(description, f"the feature {feature}")
+    unknown = set(table.protocol().reader_features or ()) - _READER_FEATURES
+    if unknown:
+        planning.refuse(description, f"the feature {min(unknown)}")
     for field in json.loads(table.schema().to_json())["fields"]:
         _stored_as(field, _mapping_of(table), description)
         if field["type"] == "binary" and field["name"] in table.metadata().partition_columns:
@@ -49,7 +50,7 @@ def partition_values(table: Any, added: pa.Table) -> pa.Table:
 def snapshot_of(
     table: Any, added: pa.Table, partitions: list[int], description: str
 ) -> _core.TableSnapshot:
-    """`added` are the table's add actions, and `partitions` numbers the partition of each."""
+    """Lists the files. `added` has the add actions, and `partitions` a number for each."""
     mapping = _mapping_of(table)
     fields = json.loads(table.schema().to_json())["fields"]
     keys = table.metadata().partition_columns
@@ -67,8 +68,8 @@ def snapshot_of(
         location = _location(table, path)
         positions = deleted.pop(location, planning.NO_ROWS)
         files.append(_core.SnapshotFile(location, size, positions, rows, partition))
-    for location in deleted:
-        planning.refuse(description, f"a deletion vector for the unlisted file '{location}'")
+    if deleted:
+        planning.refuse(description, f"a deletion vector for the unlisted file '{min(deleted)}'")
     schema = pa.schema(table.schema().to_arrow())
     values = partition_values(table, added)
     snapshot = _core.TableSnapshot(description, schema, columns, files, values, keys)
@@ -100,14 +101,14 @@ def _statistics(added: pa.Table, names: dict[str, str]) -> _core.FileStatistics:
 
 
 def _has_exact_bounds(kind: pa.DataType) -> bool:
-    """Writers differ on NaN, and some spell a decimal as a float."""
+    """Distrusts floats, as writers differ on NaN, and long decimals, which some write as floats."""
     if pa.types.is_decimal(kind):
         return bool(kind.precision <= _EXACT_DIGITS)
     return not pa.types.is_floating(kind) and not pa.types.is_binary(kind)
 
 
 def _lower_bounds(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Spark spells an instant with its zone's offset, and cuts that offset to minutes."""
+    """Drops old timestamps, since Spark writes their zone's offset without its seconds."""
     if not pa.types.is_timestamp(values.type):
         return values
     is_recent = pc.greater(values.cast(pa.int64()), _LAST_OFFSET_WITH_SECONDS)
@@ -115,7 +116,7 @@ def _lower_bounds(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _upper_bounds(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The log cuts times to milliseconds, and texts to their first characters."""
+    """Widens the bounds, since the log cuts times to milliseconds and texts to their start."""
     if pa.types.is_timestamp(values.type):
         return pc.add(values, pa.scalar(1000, pa.duration("us")))
     if pa.types.is_string(values.type):
@@ -124,7 +125,7 @@ def _upper_bounds(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _location(table: Any, uri: str) -> str:
-    """The log has URIs, most of them relative."""
+    """Resolves one of the log's URIs, most of which are relative."""
     is_absolute = planning.is_remote(uri) or uri.startswith(("/", "file:"))
     whole = uri if is_absolute else f"{table.table_uri.rstrip('/')}/{uri}"
     return planning.without_file_scheme(unquote(whole))

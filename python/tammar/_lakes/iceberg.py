@@ -40,23 +40,23 @@ from tammar._lakes.table import (
     history_table,
 )
 
-_MARK = "tammar.job"
+_JOB_KEY = "tammar.job"
 _OPERATION = "tammar.operation"
 _INTERIM = "tammar.interim"
-"""Marks a snapshot that the same commit followed with another, so it never was a version."""
+"""Flags a snapshot that the same commit followed with another, so that it never was a version."""
 _LOST_RACE = (exceptions.CommitFailedException, exceptions.TableAlreadyExistsError)
 
 
-class Place(Protocol):
-    """Where a table is, or would be."""
+class Locator(Protocol):
+    """Finds a table in a folder or a catalog, or prepares to create it there."""
 
     def load(self) -> Any:
-        """PyIceberg's table."""
+        """Returns PyIceberg's table."""
 
     def is_taken(self) -> bool: ...
 
     def stage(self, schema: Any, spec: Any) -> Any:
-        """A table that its first commit creates."""
+        """Returns a table that its first commit will create."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class InCatalog:
         return bool(self._catalog.table_exists(self._identifier))
 
     def stage(self, schema: Any, spec: Any) -> Any:
-        """Only once, since a catalog may choose another location each time."""
+        """Stages the table only once, since a catalog may choose another location each time."""
         if self._staged is None:
             begun = self._catalog.create_table_transaction(
                 self._identifier, schema, partition_spec=spec
@@ -101,13 +101,13 @@ class InCatalog:
 
 
 class IcebergTable(LakeTable):
-    """At first it stands for a place. `newest`, `find` and `holding` give the versions there."""
+    """An Iceberg table. A new one has only a locator; `newest`, `find` and `holding` open it."""
 
     def __init__(
-        self, place: Place, description: str, given: _core.CloudAccess, *settings: Any
+        self, locator: Locator, description: str, given: _core.CloudAccess, *settings: Any
     ) -> None:
         super().__init__(description, given, *settings)
-        self._place = place
+        self._locator = locator
         self._given = given
         self._table: Any = None
         self._past: Any = None  # An older snapshot, and its schema.
@@ -123,28 +123,29 @@ class IcebergTable(LakeTable):
     @classmethod
     def in_catalog(cls, given: _core.CloudAccess, catalog: Any, identifier: Any) -> Self:
         name = identifier if isinstance(identifier, str) else ".".join(identifier)
-        place = InCatalog(catalog, identifier)
-        return cls(place, f"Iceberg table '{name}'", given, catalog.properties)
+        locator = InCatalog(catalog, identifier)
+        return cls(locator, f"Iceberg table '{name}'", given, catalog.properties)
 
     def holding(self, table: Any, exists: bool = True) -> Self:
-        """The version that PyIceberg's `table` has."""
+        """Returns the version that PyIceberg's `table` has."""
         access, settings = self._given, self._settings
-        if isinstance(self._place, InCatalog):
+        if isinstance(self._locator, InCatalog):
             is_remote = planning.is_remote(without_file_scheme(table.location()))
             access = access_for(table.io.properties, self._given, is_remote)
             settings = (*settings, table.io.properties)
-        held = type(self)(self._place, self.description, access, *settings)
+        held = type(self)(self._locator, self.description, access, *settings)
         held._given = self._given
         held._table = copy.copy(table)
         held._table.io = iceberg_files.StoreFiles(held.store)
         if exists:
-            held.exists, held.table_id = True, str(table.metadata.table_uuid)
+            held.exists = True
+            held.table_id = str(table.metadata.table_uuid)
             held.version = str(table.metadata.current_snapshot_id)
         return held
 
     @cached_property
     def _metadata(self) -> Any:
-        """With the definition that is to be committed."""
+        """The table's metadata, with the definition that is yet to be committed."""
         if self._evolve is None:
             return self._table.metadata
         transaction = self._table.transaction()
@@ -167,11 +168,11 @@ class IcebergTable(LakeTable):
 
     def newest(self) -> Self:
         with self.reported():
-            return self.holding(self._place.load())
+            return self.holding(self._locator.load())
 
     def find(self) -> Self | None:
         with self.reported():
-            return self.newest() if self._place.is_taken() else None
+            return self.newest() if self._locator.is_taken() else None
 
     def at_version(self, version: Version) -> Self:
         table = self._table
@@ -188,7 +189,7 @@ class IcebergTable(LakeTable):
             raise QueryError(f"{self.description} has no {missing}")
         # A branch goes on with the table's columns. A snapshot or a tag has those of its time.
         is_branch = version in table.refs() and table.refs()[version].snapshot_ref_type == "branch"
-        past = self._twin()
+        past = self._copy()
         past.table_id = ""
         past._past = (
             snapshot,
@@ -211,25 +212,26 @@ class IcebergTable(LakeTable):
         )
 
     def has_mark(self, mark: str) -> bool:
-        return any(_mark(it) == mark for it in self._table.snapshots())
+        return any(_job_of(it) == mark for it in self._table.snapshots())
 
     def add_columns(self, columns: pa.Schema) -> bool:
         return self._commit_definition(lambda it: iceberg_definitions.add_columns(it, columns))
 
     def rename_column(self, old: str, new: str) -> None:
-        if not self._commit_definition(
+        is_committed = self._commit_definition(
             lambda it: it.update_schema().rename_column((old,), new).commit()
-        ):
-            self.fail_overtaken()
+        )
+        if not is_committed:
+            self.fail_on_conflict()
 
     def widened(self, columns: pa.Schema) -> Self:
-        wide = self._twin()
+        wide = self._copy()
         wide._evolve = lambda transaction: iceberg_definitions.add_columns(transaction, columns)
         return wide
 
     def redefined(self, definition: Definition) -> Self:
         if self.exists:
-            defined = self._twin()
+            defined = self._copy()
             defined._evolve = lambda transaction: iceberg_definitions.redefine(
                 transaction, definition
             )
@@ -237,13 +239,13 @@ class IcebergTable(LakeTable):
         schema = iceberg_definitions.schema_of(definition.columns)
         spec = iceberg_definitions.spec_of(schema, definition.partition_by)
         with self.reported("write"):
-            return self.holding(self._place.stage(schema, spec), exists=False)
+            return self.holding(self._locator.stage(schema, spec), exists=False)
 
-    def _twin(self) -> Self:
-        twin = copy.copy(self)
+    def _copy(self) -> Self:
+        copied = copy.copy(self)
         for cached in ("_metadata", "_manifests", "_files"):
-            vars(twin).pop(cached, None)
-        return twin
+            vars(copied).pop(cached, None)
+        return copied
 
     @cached_property
     def _manifests(self) -> Manifests:
@@ -261,19 +263,21 @@ class IcebergTable(LakeTable):
         if table.properties.get("gc.enabled", "").lower() == "false":
             raise QueryError(f"{self.description} may share its files (gc.enabled is false)")
         kept = {ref.snapshot_id for ref in table.refs().values()}
-        if (current := table.snapshot_as_of_timestamp(millis)) is not None:
+        current = table.snapshot_as_of_timestamp(millis)
+        if current is not None:
             kept.add(current.parent_snapshot_id if _is_interim(current) else current.snapshot_id)
-        # A job's mark keeps it from adding its rows twice.
+        # A job that runs again finds its commit by the snapshot, and so adds no rows twice.
         kept |= {
-            it.snapshot_id for it in table.snapshots() if it.timestamp_ms > millis or _mark(it)
+            it.snapshot_id for it in table.snapshots() if it.timestamp_ms > millis or _job_of(it)
         }
         expired = [it for it in table.snapshots() if it.snapshot_id not in kept]
         if not expired:
             return set()
         unused = files_of(table, expired) - files_of(table, map(table.snapshot_by_id, kept))
         ids = [it.snapshot_id for it in expired]
-        if not self._commit_definition(lambda it: ExpireSnapshots(it).by_ids(ids).commit()):
-            self.fail_overtaken()
+        is_committed = self._commit_definition(lambda it: ExpireSnapshots(it).by_ids(ids).commit())
+        if not is_committed:
+            self.fail_on_conflict()
         return set(map(without_file_scheme, unused))
 
     def _live_files(self) -> dict[str, LiveFile]:
@@ -326,7 +330,7 @@ class IcebergTable(LakeTable):
         return [(spec_id, *values) for values in iceberg_data_files.partitions_of(change)]
 
     def _begin(self) -> Any:
-        """Without PyIceberg's own retries, which would not see all conflicts."""
+        """Starts a transaction without PyIceberg's own retries, which would miss some conflicts."""
         table = copy.copy(self._table)
         if isinstance(table, StagedTable):
             return CreateTableTransaction(table)
@@ -348,16 +352,16 @@ class IcebergTable(LakeTable):
         return True
 
     def _commit_next(self, change: _core.LakeChange, removed: Sequence[str]) -> bool:
-        noted = {_OPERATION: change.operation} | ({_MARK: change.mark} if change.mark else {})
+        summary = {_OPERATION: change.operation} | ({_JOB_KEY: change.mark} if change.mark else {})
         transaction = self._begin()
         if removed and self._loses_partition_source():
             # The manifests that remove files need the columns that partitioned them.
-            self._add_snapshot(transaction, noted | {_INTERIM: "true"}, removed, [])
+            self._add_snapshot(transaction, summary | {_INTERIM: "true"}, removed, [])
             removed = []
         if self._evolve is not None:
             self._evolve(transaction)
         added = iceberg_data_files.data_files(self._metadata, self._data_folder(), change)
-        snapshot_id = self._add_snapshot(transaction, noted, removed, list(added))
+        snapshot_id = self._add_snapshot(transaction, summary, removed, list(added))
         try:
             transaction.commit_transaction()
         except Exception as error:
@@ -379,9 +383,13 @@ class IcebergTable(LakeTable):
         )
 
     def _add_snapshot(
-        self, transaction: Any, noted: dict[str, str], removed: Sequence[str], added: Sequence[Any]
+        self,
+        transaction: Any,
+        summary: dict[str, str],
+        removed: Sequence[str],
+        added: Sequence[Any],
     ) -> int:
-        snapshots = transaction.update_snapshot(noted)
+        snapshots = transaction.update_snapshot(summary)
         with snapshots.overwrite() if removed else snapshots.merge_append() as update:
             if removed:
                 # PyIceberg would look only in the manifests that a predicate on the files'
@@ -396,8 +404,8 @@ class IcebergTable(LakeTable):
         return int(update.snapshot_id)
 
 
-def _mark(snapshot: Any) -> str | None:
-    return snapshot.summary[_MARK] if snapshot.summary else None
+def _job_of(snapshot: Any) -> str | None:
+    return snapshot.summary[_JOB_KEY] if snapshot.summary else None
 
 
 def _is_interim(snapshot: Any) -> bool:

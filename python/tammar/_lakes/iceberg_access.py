@@ -31,14 +31,14 @@ class CatalogFiles(StoreFiles):
 
 
 def properties_of(access: _core.CloudAccess) -> dict[str, Any]:
-    """With these, a catalog reaches its files as the engine does."""
+    """Returns the properties with which a catalog reaches its files as the engine does."""
     return {"py-io-impl": f"{__name__}.{CatalogFiles.__name__}", _GIVEN: access}
 
 
 def access_for(
     properties: Mapping[str, Any], given: _core.CloudAccess, is_remote: bool
 ) -> _core.CloudAccess:
-    """The table's settings, as a catalog may hand them out, with the `given` ones for the rest."""
+    """Combines the settings that a catalog hands out for a table with the `given` ones."""
     own = {
         setting: properties.get(name) or properties.get(name.replace("s3.", "client."))
         for setting, name in _PROPERTIES.items()
@@ -61,7 +61,7 @@ def access_for(
 def _gcs_and_azure_settings(
     properties: Mapping[str, Any], given: _core.CloudAccess
 ) -> dict[str, str | bool]:
-    """The `given` settings of these two clouds, under those in an Iceberg table's properties."""
+    """Returns the `given` settings of these clouds, overridden by the table's properties."""
     gcs, azure = given.gcs, given.azure
     settings: dict[str, str | bool] = {
         "gcs_endpoint": properties.get("gcs.service.host") or gcs.endpoint,

@@ -20,7 +20,7 @@ from tammar._lakes.views import SchemaViews
 
 
 def attach_iceberg(context: _core.Context, location: str, options: dict[str, Any]) -> LakeCatalog:
-    """The options that are left become PyIceberg's properties."""
+    """Opens the catalog. Options that Tammar does not know become PyIceberg's properties."""
     given = _core.s3_access(context, False)
     properties = {
         key: str(it).lower() if isinstance(it, bool) else str(it) for key, it in options.items()
@@ -49,7 +49,7 @@ def attach_iceberg(context: _core.Context, location: str, options: dict[str, Any
 
 
 def _check_hides_no_tables(catalog: Any) -> None:
-    """One database can hold several catalogs, and under a wrong name it would look empty."""
+    """Refuses a wrong name for one of a database's catalogs, which would look empty."""
     with catalog.engine.connect() as connection:
         found = connection.exec_driver_sql("select distinct catalog_name from iceberg_tables")
         names = sorted(found.scalars())
@@ -95,7 +95,7 @@ class IcebergCatalog(LakeCatalog):
             old = self._identifier_of(schema, table)
             self._catalog.rename_table(old, (*old[:-1], _checked(new_name)))
 
-    def _place_of(self, schema: str, table: str) -> LakeTable | None:
+    def _locate(self, schema: str, table: str) -> LakeTable | None:
         if not is_folder_name(table):
             return None
         with self._reported():

@@ -22,7 +22,7 @@ def partitions_of(change: _core.LakeChange) -> list[tuple[Any, ...]]:
 
 
 def data_files(metadata: Any, folder: str, change: _core.LakeChange) -> Iterator[Any]:
-    """With the statistics that the table's properties ask for."""
+    """Yields a DataFile for each added file, with the statistics that the table asks for."""
     schema, known, added = metadata.schema(), change.statistics, change.added
     wanted = compute_statistics_plan(schema, metadata.properties)
     kinds = ("value_counts", "null_value_counts", "lower_bounds", "upper_bounds")

@@ -45,26 +45,25 @@ def spec_of(schema: Any, partition_by: Sequence[str]) -> Any:
     fields = []
     for number, text in enumerate(partition_by, PARTITION_FIELD_ID_START):
         source, transform = _parse_partition(schema, text)
-        suffix = (
-            ""
-            if str(transform) == "identity"
-            else "_" + str(transform).replace("[", "_").rstrip("]")
-        )
-        fields.append(PartitionField(source.field_id, number, transform, source.name + suffix))
+        name = source.name
+        if str(transform) != "identity":
+            name += "_" + str(transform).replace("[", "_").rstrip("]")  # As in "id_bucket_16".
+        fields.append(PartitionField(source.field_id, number, transform, name))
     if len({field.name for field in fields}) < len(fields):
         raise QueryError(f"the partitions {', '.join(partition_by)} name one twice")
     return PartitionSpec(*fields)
 
 
 def partition_texts(schema: Any, spec: Any) -> list[str]:
-    """As `spec_of` takes them."""
+    """Returns the partitions in the form that `spec_of` takes."""
     texts = []
     for field in spec.fields:
         name, _, size = str(field.transform).removesuffix("]").partition("[")
         if name == "void":
             continue
         column = schema.find_column_name(field.source_id)
-        texts.append(column if name == "identity" else f"{name}({size and size + ', '}{column})")
+        arguments = f"{size}, {column}" if size else column
+        texts.append(column if name == "identity" else f"{name}({arguments})")
     return texts
 
 
@@ -76,7 +75,7 @@ def add_columns(transaction: Any, columns: pa.Schema) -> None:
 
 
 def redefine(transaction: Any, definition: Definition) -> None:
-    """For a table without rows. A column that keeps its name and type keeps its id."""
+    """Redefines a table whose rows all go. A column that keeps its name and type keeps its id."""
     wanted = schema_of(definition.columns)
     spec = spec_of(wanted, definition.partition_by)
     old = transaction.table_metadata
@@ -87,13 +86,8 @@ def redefine(transaction: Any, definition: Definition) -> None:
         wanted.find_column_name(field.source_id) in kept for field in spec.fields
     )
     _check_names_no_partition(old, shapes.keys() - kept)
-    for field in old.spec().fields if old.format_version == 1 else ():
-        source = str(old.schema().find_column_name(field.source_id))
-        if source not in kept and source.partition(".")[0] not in kept:
-            raise QueryError(
-                f"a table of format version 1 cannot lose or change the column '{source}', which "
-                "has partitioned it; drop the table, and make it again"
-            )
+    if old.format_version == 1:
+        _check_keeps_partition_sources(old, kept)
     with transaction.update_spec() as update:
         for field in () if keeps_spec else old.spec().fields:
             update.remove_field(field.name)
@@ -112,6 +106,16 @@ def redefine(transaction: Any, definition: Definition) -> None:
     with transaction.update_spec() as update:
         for field in () if keeps_spec else spec.fields:
             update.add_field(wanted.find_column_name(field.source_id), field.transform, field.name)
+
+
+def _check_keeps_partition_sources(metadata: Any, kept: Container[str]) -> None:
+    for field in metadata.spec().fields:
+        source = str(metadata.schema().find_column_name(field.source_id))
+        if source not in kept and source.partition(".")[0] not in kept:
+            raise QueryError(
+                f"a table of format version 1 cannot lose or change the column '{source}', which "
+                "has partitioned it; drop the table, and make it again"
+            )
 
 
 def _check_names_no_partition(metadata: Any, new_columns: Container[str]) -> None:
@@ -149,10 +153,11 @@ def _type_of(kind: pa.DataType, ids: Iterator[int]) -> Any:
 
 
 def _parse_partition(schema: Any, text: str) -> tuple[Any, Any]:
-    """The source column and the transform."""
+    """Returns the source column and the transform."""
     columns = {field.name.lower(): field for field in schema.fields}
     column, transform = text, "identity"
-    if text.lower() not in columns and (call := _TRANSFORM.fullmatch(text)):
+    call = _TRANSFORM.fullmatch(text)
+    if call and text.lower() not in columns:
         column = (call["moment"] or call["column"]).strip()
         transform = (call["time"] or f"{call['name']}[{call['size']}]").lower()
     if column.lower() not in columns:

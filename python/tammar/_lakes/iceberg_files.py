@@ -18,6 +18,7 @@ from tammar._lakes.store import Store
 
 _ENDINGS = (".gz.metadata.json", ".metadata.json", ".metadata.json.gz")
 _NUMBERED = re.compile(rf"v(\d+)({'|'.join(map(re.escape, _ENDINGS))})")
+_GZIP_MAGIC = b"\x1f\x8b"
 _HINT = "version-hint.text"
 
 
@@ -47,7 +48,7 @@ class _File:
         self._size = 0
 
     def __len__(self) -> int:
-        """Of what has been written."""
+        """Returns the number of bytes that were written."""
         return self._size
 
     def open(self, seekable: bool = True) -> io.BytesIO:
@@ -89,7 +90,8 @@ class FolderCommits(NoopCatalog):  # type: ignore[misc]
         is_gzipped = metadata.properties.get("write.metadata.compression-codec") == "gzip"
         location = f"{self._folder}/v{number}{_ENDINGS[0 if is_gzipped else 1]}"
         content = metadata.model_dump_json().encode()
-        if not self._store.write(location, gzip.compress(content) if is_gzipped else content):
+        is_written = self._store.write(location, gzip.compress(content) if is_gzipped else content)
+        if not is_written:
             raise CommitFailedException(f"version {number} exists")
         self._store.write(f"{self._folder}/{_HINT}", str(number).encode(), replaces=True)
         return CommitTableResponse(metadata=metadata, metadata_location=location)
@@ -109,17 +111,16 @@ def names_metadata(location: str) -> bool:
 
 
 def load_table(store: Store, location: str, description: str) -> Any:
-    """`location` is a metadata file, or the table's folder.
+    """Loads PyIceberg's table from `location`, which is a metadata file or the table's folder.
 
     Its catalog is a FolderCommits only if the folder is the one place where the table is committed.
     """
     file = location
     if not names_metadata(location):
-        file = (
-            f"{location}/metadata/{_current_metadata(store, f'{location}/metadata', description)}"
-        )
+        folder = f"{location}/metadata"
+        file = f"{folder}/{_current_metadata(store, folder, description)}"
     content = store.read(file)
-    if content.startswith(b"\x1f\x8b"):
+    if content.startswith(_GZIP_MAGIC):
         content = gzip.decompress(content)
     metadata = TableMetadataUtil.parse_raw(content.decode())
     catalog = NoopCatalog("folder")
@@ -130,20 +131,22 @@ def load_table(store: Store, location: str, description: str) -> Any:
 
 
 def _current_metadata(store: Store, folder: str, description: str) -> str:
-    """A table without a catalog commits by renaming a file to vN, and writes the hint afterwards.
+    """Returns the name of the current metadata file.
 
-    So the highest N counts, whatever number the hint has. A file of another name may be that of a
+    A table without a catalog commits by renaming a file to vN, and writes the hint afterwards. So
+    the highest N counts, whatever number the hint has. A file of another name may be that of a
     commit which failed, and counts only if the hint names it.
     """
     hint = ""
-    # Before the listing, or a writer could bring the hint past it.
+    # The hint is read first. Otherwise a writer could move it past the files that were listed.
     with suppress(FileNotFoundError, NotADirectoryError):
         hint = store.read(f"{folder}/{_HINT}").decode(errors="replace").strip()
     names = store.times(folder)
     named = [name for name in (hint, *(hint + it for it in _ENDINGS)) if name in names]
     if hint and named and not _NUMBERED.fullmatch(named[0]):
         return named[0]
-    numbered = [(int(found[1]), name) for name in names if (found := _NUMBERED.fullmatch(name))]
+    matches = filter(None, map(_NUMBERED.fullmatch, names))
+    numbered = [(int(match[1]), match[0]) for match in matches]
     if not numbered:
         _fail(description, f"no metadata/{_HINT} leads to its current version")
     version, name = max(numbered)

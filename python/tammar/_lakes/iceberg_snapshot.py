@@ -46,11 +46,11 @@ class Entry:
 class Manifests:
     data: list[Entry]
     equality_deletes: list[Entry]
-    """Only those that are newer than some of their partition's data."""
+    """The delete files that are newer than some of their partition's data."""
 
 
 def read_manifests(table: Any, snapshot: Any) -> Manifests:
-    """PyIceberg's own scan refuses equality deletes."""
+    """Lists a snapshot's files. PyIceberg's own scan cannot, as it refuses equality deletes."""
     manifests = snapshot.manifests(table.io) if snapshot else []
     read = ExecutorFactory.get_or_create().map(
         lambda it: it.fetch_manifest_entry(table.io), manifests
@@ -82,7 +82,7 @@ def read_manifests(table: Any, snapshot: Any) -> Manifests:
 
 
 def files_of(table: Any, snapshots: Iterable[Any]) -> set[str]:
-    """All that they need: lists of manifests, manifests, data files and delete files."""
+    """Returns all files that the snapshots need: manifests, their lists, data and deletes."""
     files = set()
     manifests: dict[str, Any] = {}
     for snapshot in filter(None, snapshots):
@@ -95,24 +95,24 @@ def files_of(table: Any, snapshots: Iterable[Any]) -> set[str]:
 
 
 def _scope_of(table: Any, deletes: Entry) -> Hashable:
-    """The partition whose rows they delete. None stands for all."""
+    """Returns the partition whose rows the file deletes, or None for all partitions."""
     return None if table.specs()[deletes.file.spec_id].is_unpartitioned() else deletes.partition
 
 
 def path_of(fields: Sequence[Any], field_id: int) -> list[str] | None:
-    """The names on the way to a field, through structs."""
+    """Returns the names that lead to a field through structs, or None if there is none."""
     for field in fields:
         if field.field_id == field_id:
             return [field.name]
-        if isinstance(field.field_type, StructType) and (
-            rest := path_of(field.field_type.fields, field_id)
-        ):
-            return [field.name, *rest]
+        if isinstance(field.field_type, StructType):
+            rest = path_of(field.field_type.fields, field_id)
+            if rest:
+                return [field.name, *rest]
     return None
 
 
 def partition_field(field: Any, source: list[str]) -> tuple[str, list[str], str, int]:
-    """The arguments of the engine's PartitionField."""
+    """Returns the arguments of the engine's PartitionField."""
     transform, _, argument = str(field.transform).removesuffix("]").partition("[")
     return field.name, source, transform, int(argument or 0)
 
@@ -139,7 +139,7 @@ class SnapshotPlanner:
         return snapshot
 
     def _dropped_column(self, field_id: int) -> Any:
-        """Deletes go on applying to the old values."""
+        """Finds a dropped column, to whose old values deletes still apply."""
         for schema in reversed(self._table.metadata.schemas):
             for field in schema.fields:
                 if field.field_id == field_id:
@@ -251,7 +251,7 @@ def _readable(file: Any, formats: Sequence[str], description: str) -> Any:
 
 
 def _identity_values(table: Any, file: Any) -> dict[int, Any]:
-    """By field id, the values that the file's partition gives all its rows."""
+    """Returns, by field id, the values that the file's partition gives all its rows."""
     return {
         field.source_id: file.partition[position]
         for position, field in enumerate(table.specs()[file.spec_id].fields)
@@ -260,7 +260,7 @@ def _identity_values(table: Any, file: Any) -> dict[int, Any]:
 
 
 def _read_deletes(io: Any, file: Any, description: str) -> dict[str, pa.Array]:
-    """The deleted positions of each data file."""
+    """Returns the deleted positions of each data file."""
     with io.new_input(_readable(file, ("PARQUET", "PUFFIN"), description).file_path).open() as data:
         content = data.read()
     if file.file_format.name == "PUFFIN":
@@ -276,7 +276,7 @@ def _read_deletes(io: Any, file: Any, description: str) -> dict[str, pa.Array]:
 
 
 def _stored_as(field: Any, mapped: Sequence[Any], description: str) -> _core.StoredAs:
-    """`mapped` is the name mapping of the field and its siblings, for files without ids."""
+    """Says how files hold the field. `mapped` is the name mapping, for files without ids."""
     entry = next((it for it in mapped if it.field_id == field.field_id), None)
     members: Sequence[Any] = ()
     match kind := field.field_type:

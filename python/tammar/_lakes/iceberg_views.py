@@ -1,5 +1,7 @@
-"""Keeps views in an Iceberg catalog. PyIceberg can neither replace one of Iceberg's own views, nor
-make one in a SQL catalog."""
+"""Keeps views in the properties of an Iceberg catalog's namespaces.
+
+Iceberg has views of its own, but PyIceberg can neither replace one nor make one in a SQL catalog.
+"""
 
 import re
 from contextlib import suppress
@@ -12,7 +14,7 @@ from tammar._lakes.views import SchemaViews
 
 _KEY = re.compile(r"tammar\.view\.(?P<part>\d+)\.(?P<name>.+)")
 _LONGEST_VALUE = 1000
-"""A SQL catalog's column holds no more."""
+"""A SQL catalog's column for a property holds no more characters than this."""
 
 
 class PropertyViews(SchemaViews):
@@ -27,7 +29,7 @@ class PropertyViews(SchemaViews):
 
     @cached_property
     def _parts(self) -> dict[str, dict[int, str]]:
-        """By the view's name, and by their numbers."""
+        """The segments of each view's text, by the view's name and then by their number."""
         parts: dict[str, dict[int, str]] = {}
         with suppress(NoSuchNamespaceError):
             for key, value in self._catalog.load_namespace_properties(self._namespace).items():

@@ -15,6 +15,7 @@ from tammar._lakes.table import Definition, LakeTable
 
 
 def attach(context: _core.Context, location: str, options: dict[str, Any]) -> LakeCatalog:
+    """Implements SQL's ATTACH. The engine calls it."""
     kind = str(options.pop("type", "")).lower()
     if kind not in ("delta", "iceberg"):
         raise QueryError("ATTACH needs (TYPE delta) or (TYPE iceberg)")
@@ -29,7 +30,7 @@ def attach(context: _core.Context, location: str, options: dict[str, Any]) -> La
 
 
 def delta_table(context: _core.Context, table: object) -> LakeTable:
-    """It stands for no version yet."""
+    """Returns a handle to the table's location, which has no version yet."""
     planning.require("deltalake", "delta")
     from tammar._lakes.delta import DeltaTable
 
@@ -37,7 +38,7 @@ def delta_table(context: _core.Context, table: object) -> LakeTable:
 
 
 def iceberg_table(context: _core.Context, table: Any, catalog: object) -> LakeTable:
-    """It stands for no version yet, unless `table` is PyIceberg's."""
+    """Returns a handle to the table, which has no version yet unless `table` is PyIceberg's."""
     planning.require("pyiceberg", "iceberg")
     from pyiceberg.catalog import Catalog, load_catalog
     from pyiceberg.table import Table
@@ -63,10 +64,10 @@ def _located(context: _core.Context, table: object) -> tuple[_core.CloudAccess, 
 
 
 def delta_version(context: _core.Context, table: object, version: object) -> LakeTable:
-    place = delta_table(context, table)
+    target = delta_table(context, table)
     if version is None:
-        return place.newest()
-    return place.at_version(
+        return target.newest()
+    return target.at_version(
         version if isinstance(version, datetime) else arguments.count(version, "version")
     )
 
@@ -76,19 +77,19 @@ def iceberg_version(
 ) -> LakeTable:
     if snapshot is not None and not isinstance(snapshot, str | datetime):
         snapshot = arguments.count(snapshot, "snapshot", least=-(2**63))
-    place = iceberg_table(context, table, catalog)
-    opened = place if place.exists else place.newest()
+    target = iceberg_table(context, table, catalog)
+    opened = target if target.exists else target.newest()
     return opened if snapshot is None else opened.at_version(snapshot)
 
 
 def for_writing(
-    place: LakeTable,
+    target: LakeTable,
     columns: pa.Schema | None,
     mode: _core.WriteMode,
     partition_by: list[str] | None,
     schema_mode: object,
 ) -> LakeTable:
-    """The table that rows with `columns` are written to. None stands for unknown types."""
+    """Returns the table as it must be to take rows with `columns`, which is None if unknown."""
     if schema_mode is not None:
         arguments.choice(schema_mode, ("merge", "overwrite"), "schema_mode")
     if schema_mode == "overwrite" and mode != _core.WriteMode.overwrite:
@@ -97,8 +98,8 @@ def for_writing(
     def known_columns() -> pa.Schema:
         if columns is None:
             raise QueryError(
-                f"the columns of {place.description} need types; give the function's new_schema as "
-                "an Arrow schema, or write what compute() gives"
+                f"the columns of {target.description} need types; give the function's new_schema "
+                "as an Arrow schema, or write what compute() gives"
             )
         return columns
 
@@ -117,4 +118,4 @@ def for_writing(
         added = [it for it in known_columns() if column_named(table.schema, it.name) is None]
         return table.widened(pa.schema(added)) if added else table
 
-    return place.prepared(prepare)
+    return target.prepared(prepare)

@@ -1,4 +1,4 @@
-"""What the tables of both formats need."""
+"""Locations, optional packages and errors, which the tables of both formats share."""
 
 import importlib
 import os
@@ -25,9 +25,7 @@ def require(package: str, extra: str) -> Any:
 
 
 def table_location(value: object) -> str:
-    if len(paths := arguments.locations(value)) != 1:
-        arguments.reject("a table's location", "one path", value)
-    return _core.check_location(paths[0])
+    return _core.check_location(arguments.one_location(value, "a table's location"))
 
 
 def without_file_scheme(location: str) -> str:

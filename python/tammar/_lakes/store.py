@@ -9,10 +9,12 @@ from tammar import _core
 from tammar._lakes.planning import is_remote, without_file_scheme
 
 OWN_PREFIX = ".tammar-"
-"""Of drafts, jobs and marks."""
+"""Begins the names of Tammar's own files, such as drafts and the records of jobs."""
 
 
 class Store:
+    """Works on local paths and on URLs alike."""
+
     def __init__(self, access: _core.CloudAccess) -> None:
         self._access = access
 
@@ -26,7 +28,9 @@ class Store:
         return content
 
     def times(self, folder: str) -> dict[str, int]:
-        """When each file in `folder` was written, by its name, in nanoseconds. It may not exist."""
+        """Returns when each file in `folder` was written, in nanoseconds. The folder may be
+        missing.
+        """
         if is_remote(folder):
             listed = _core.list_objects(self._access, folder)
             return {path.rpartition("/")[2]: nanos for path, nanos in listed}
@@ -40,21 +44,26 @@ class Store:
         return times
 
     def folders(self, folder: str) -> list[str]:
-        """The names of those in `folder`, which may not exist."""
+        """Returns the names of the folders in `folder`, which may be missing."""
         if is_remote(folder):
             return [path.rpartition("/")[2] for path in _core.list_folders(self._access, folder)]
         return [it.name for it in _entries(folder) if it.is_dir()]
 
     def write(self, location: str, content: bytes, replaces: bool = False) -> bool:
-        """The file appears whole. False if its name is taken, unless it `replaces` that."""
+        """Writes a file atomically. Returns False if its name is taken, unless it
+        `replaces` that.
+        """
         location = without_file_scheme(location)
         if is_remote(location):
             return _core.write_object(self._access, location, content, replaces)
-        draft = _hidden_beside(location)
+        draft = _hidden_sibling(location)
         draft.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(content)
         try:
-            (os.replace if replaces else os.link)(draft, location)
+            if replaces:
+                os.replace(draft, location)
+            else:
+                os.link(draft, location)  # Unlike a rename, it fails if the name is taken.
         except FileExistsError:
             return False
         finally:
@@ -69,29 +78,29 @@ class Store:
             Path(location).unlink(missing_ok=True)
 
     def delete_folder(self, folder: str) -> None:
-        """On this machine it goes in one step. Of a link, only the link goes."""
+        """Deletes a folder, atomically if it is local. Of a link, only the link goes."""
         if is_remote(folder):
             _core.delete_objects(self._access, folder)
         elif os.path.islink(folder):
             os.unlink(folder)
         else:
-            shutil.rmtree(Path(folder).rename(_hidden_beside(folder)))
+            shutil.rmtree(Path(folder).rename(_hidden_sibling(folder)))
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
-    """Another writer may drop the folder at any time."""
+    """Lists a folder, which another writer may drop at any time."""
     try:
         return list(os.scandir(folder))
     except (FileNotFoundError, NotADirectoryError):
         return []
 
 
-def _hidden_beside(path: str) -> Path:
+def _hidden_sibling(path: str) -> Path:
     return Path(path).with_name(f"{OWN_PREFIX}{uuid.uuid4()}")
 
 
 def storage_options(access: _core.CloudAccess, location: str) -> dict[str, str]:
-    """What deltalake needs to reach `location` as the engine does. Nothing for a local path."""
+    """Returns the options with which deltalake reaches `location` as the engine does."""
     match _core.cloud_of(location):
         case _core.Cloud.s3:
             options = _s3_options(access)

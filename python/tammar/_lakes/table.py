@@ -1,5 +1,7 @@
-"""One version of a Delta or Iceberg table. The engine calls the public methods: see
-src/io/lake/lake_table.h."""
+"""One version of a Delta or Iceberg table.
+
+The engine calls the public methods, whose contracts are in src/io/lake/lake_table.h.
+"""
 
 import random
 import time
@@ -20,13 +22,17 @@ from tammar._lakes.columns import has_usual_years
 from tammar._lakes.store import Store
 
 _RETRY_SECONDS = 60
+_LONGEST_BACKOFF_SECONDS = 0.05
 
 Version = int | str | datetime
 
 
 @dataclass(frozen=True)
 class Layout:
-    """As the engine's LakeLayout. Each partition is the arguments of a PartitionField."""
+    """Says how new files are written, like the engine's LakeLayout.
+
+    Each partition is the arguments of a PartitionField.
+    """
 
     folder: str
     columns: list[str]
@@ -37,6 +43,7 @@ class Layout:
     """The columns that only the log holds."""
 
     def takes_files_of(self, other: "Layout") -> bool:
+        """Returns whether files that were written for `other` are valid in this layout."""
         theirs = set(other.fields.names)
         shared = pa.schema(field for field in self.fields if field.name in theirs)
         return (
@@ -51,19 +58,21 @@ class Layout:
 class LiveFile:
     partition: Hashable
     deletes: Hashable
-    """Differs once more of its rows are deleted."""
+    """A value that changes whenever more of the file's rows are deleted."""
 
 
 @dataclass(frozen=True)
 class Definition:
-    """What a table has after its next commit."""
+    """The columns and partitions that a table has after its next commit."""
 
     columns: pa.Schema
     partition_by: Sequence[str]
 
 
 class LakeTable(ABC):
-    """The table may not exist yet, and its definition may be one that is yet to be committed."""
+    """A version of a table. The table may not exist yet, or have a definition yet to be
+    committed.
+    """
 
     table_id = ""
     version = ""
@@ -87,18 +96,20 @@ class LakeTable(ABC):
     @property
     @abstractmethod
     def partition_by(self) -> list[str]:
-        """As a user names the partitions."""
+        """The partitions, as a user would name them."""
 
     @abstractmethod
     def spelled(self, partition_by: Sequence[str]) -> list[str]:
-        """Partitions by this table's columns, spelled as the property `partition_by` would."""
+        """Returns these partitions in the spelling of the property `partition_by`, for
+        comparison.
+        """
 
     @abstractmethod
     def newest(self) -> "LakeTable": ...
 
     @abstractmethod
     def find(self) -> "LakeTable | None":
-        """The newest version, if there is a table."""
+        """Returns the newest version, or None if there is no table."""
 
     @abstractmethod
     def at_version(self, version: Version) -> "LakeTable": ...
@@ -111,30 +122,31 @@ class LakeTable(ABC):
 
     @abstractmethod
     def add_columns(self, columns: pa.Schema) -> bool:
-        """Commits them. False if another writer came first."""
+        """Commits new columns. Returns False if another writer came first."""
 
     @abstractmethod
     def rename_column(self, old: str, new: str) -> "LakeTable | None": ...
 
     @abstractmethod
     def widened(self, columns: pa.Schema) -> "LakeTable":
-        """The table whose next commit adds these columns."""
+        """Returns the table whose next commit adds these columns."""
 
     @abstractmethod
     def redefined(self, definition: Definition) -> "LakeTable":
-        """The table whose next commit, which must replace all rows, gives it this definition."""
+        """Returns the table whose next commit, which must replace all rows, has this definition."""
 
     @abstractmethod
     def _expire(self, millis: int) -> set[str]:
-        """Gives up the versions that were replaced by that time, and returns the files that only
-        they name."""
+        """Drops the versions that were replaced by that time, and returns the files only
+        they name.
+        """
 
     @abstractmethod
     def _list_snapshot(self) -> _core.TableSnapshot: ...
 
     @abstractmethod
     def _live_files(self) -> dict[str, LiveFile]:
-        """By their names in the log, and in the order of the snapshot."""
+        """Returns the files by their names in the log, in the order of the snapshot."""
 
     @abstractmethod
     def _layout(self) -> Layout: ...
@@ -145,11 +157,13 @@ class LakeTable(ABC):
 
     @abstractmethod
     def _partitions_of(self, change: _core.LakeChange) -> list[Hashable]:
-        """Of the added files, as in LiveFile."""
+        """Returns the partition of each added file, in the form that LiveFile has."""
 
     @abstractmethod
     def _commit_next(self, change: _core.LakeChange, removed: Sequence[str]) -> bool:
-        """Commits the version that follows this one. False if another writer has done so."""
+        """Commits the version that follows this one. Returns False if another writer has
+        done so.
+        """
 
     def reported(self, verb: str = "read") -> AbstractContextManager[None]:
         return planning.reported(self.description, self.access, *self._settings, verb=verb)
@@ -159,12 +173,14 @@ class LakeTable(ABC):
             f"cannot write {self.description}: it has {feature}, which Tammar does not honour"
         )
 
-    def fail_overtaken(self) -> NoReturn:
+    def fail_on_conflict(self) -> NoReturn:
         raise FileError(f"another writer has just changed {self.description}, so nothing was done")
 
     def prepared(self, prepare: Callable[["LakeTable"], "LakeTable"]) -> "LakeTable":
-        """What `prepare` makes of the newest version, or of this if there is none. A commit has it
-        prepare the version that is the newest by then."""
+        """Applies `prepare` to the newest version, or to this handle if there is no table.
+
+        A commit applies it again, to the version that is the newest by then.
+        """
         table = prepare(self.find() or self)
         table.reopen = lambda: self.prepared(prepare)
         return table
@@ -191,7 +207,7 @@ class LakeTable(ABC):
 
     def layout_for(self, change: _core.LakeChange) -> _core.LakeLayout:
         with self.reported("write"):
-            self._check_allows(change, self._named(change))
+            self._check_allows(change, self._removed_by(change))
             layout = self._layout()
         if change.mode == _core.WriteMode.overwrite_partitions and not layout.partitions:
             raise QueryError(
@@ -203,7 +219,12 @@ class LakeTable(ABC):
         )
 
     def commit(self, change: _core.LakeChange) -> bool:
-        """A write that has read nothing of the table goes on top of whatever came meanwhile."""
+        """Commits the change, or deletes its files and returns False if it conflicts.
+
+        This is optimistic concurrency: each try reopens the table, checks the change against what
+        other writers have done since, and races them for the next version. A write that has read
+        nothing of the table conflicts with no change of rows.
+        """
         deadline = time.monotonic() + _RETRY_SECONDS
         with self.reported("write"):
             while time.monotonic() < deadline:
@@ -211,20 +232,24 @@ class LakeTable(ABC):
                     base = self.reopen()
                     if self._conflicts_with(base, change):
                         break
-                    removed = self._named(change) + base._overwritten_by(change)
+                    removed = self._removed_by(change) + base._overwritten_by(change)
                     base._check_allows(change, removed)
                     self._check_partition_dates(change)
                 except TammarError:
-                    self._discard(change)
+                    self._delete_added_files(change)
                     raise
-                if base._commit_next(change, removed):
+                is_committed = base._commit_next(change, removed)
+                if is_committed:
                     return True
-                time.sleep(random.SystemRandom().uniform(0, 0.05))
-            self._discard(change)
+                time.sleep(random.SystemRandom().uniform(0, _LONGEST_BACKOFF_SECONDS))
+            self._delete_added_files(change)
             return False
 
     def vacuum(self, hours: int) -> int:
-        """A file that no version has named stays, since a writer may be about to commit it."""
+        """Deletes the files that only versions older than `hours` need, and returns their number.
+
+        A file that no version has named stays, since a writer may be about to commit it.
+        """
         with self.reported("write"):
             unused = self._expire(max(0, time.time_ns() // 10**6 - hours * 3_600_000))
             folders = {file.rpartition("/")[0] for file in unused}
@@ -233,12 +258,12 @@ class LakeTable(ABC):
                 self.store.delete(file)
         return len(unused & present)
 
-    def _named(self, change: _core.LakeChange) -> list[str]:
+    def _removed_by(self, change: _core.LakeChange) -> list[str]:
         names = list(self._files) if change.removed else []
         return [names[position] for position in change.removed]
 
     def _check_partition_dates(self, change: _core.LakeChange) -> None:
-        """Delta's log spells them as text, and so do the summaries of Iceberg's snapshots."""
+        """Refuses dates that cannot be text, as Delta's log and Iceberg's summaries need."""
         partitions = zip(self._layout().partitions, change.statistics.partitions, strict=False)
         for (_, source, *_), values in partitions:
             if not has_usual_years(values):
@@ -257,7 +282,7 @@ class LakeTable(ABC):
         if base.version == self.version or change.reads == _core.LakeReads.nothing:
             return False
         return change.reads == _core.LakeReads.all or any(
-            base._files.get(name) != self._files[name] for name in self._named(change)
+            base._files.get(name) != self._files[name] for name in self._removed_by(change)
         )
 
     def _overwritten_by(self, change: _core.LakeChange) -> list[str]:
@@ -268,8 +293,8 @@ class LakeTable(ABC):
         written = set(self._partitions_of(change))
         return [name for name, file in self._files.items() if file.partition in written]
 
-    def _discard(self, change: _core.LakeChange) -> None:
-        """What cannot be deleted does no harm, as the log does not name it."""
+    def _delete_added_files(self, change: _core.LakeChange) -> None:
+        """Cleans up after a failed commit. A file that stays is harmless, as no log names it."""
         folder = self._layout().folder
         with suppress(OSError, FileError):
             for file in change.added:
@@ -277,7 +302,9 @@ class LakeTable(ABC):
 
 
 def history_table(rows: Iterable[tuple[int, int | None, str | None]]) -> pa.Table:
-    """Each row has a version, its time in milliseconds, and what made it."""
+    """Makes a table of rows that each have a version, its time in milliseconds and its
+    operation.
+    """
     kinds = {
         "version": pa.int64(),
         "timestamp": pa.timestamp("ms", "UTC"),

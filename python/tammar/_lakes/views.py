@@ -13,13 +13,13 @@ _FORMAT_VERSION = 1
 
 
 def encode(view: _core.StoredView) -> str:
-    """In ASCII."""
+    """Returns the view's definition as JSON, in ASCII."""
     fields = {"sql": view.sql, "columns": view.columns, "database": view.database}
     return json.dumps({"version": _FORMAT_VERSION, **fields})
 
 
 def decode(text: str, name: str) -> _core.StoredView:
-    """Whatever follows the JSON object is left over from a longer one: see PropertyViews."""
+    """Parses a definition. It ignores what follows the JSON object: see PropertyViews."""
     fields: Any = None
     try:
         fields, _ = json.JSONDecoder().raw_decode(text)
@@ -44,7 +44,7 @@ class SchemaViews(ABC):
 
     @abstractmethod
     def write(self, name: str, text: str, replaces: bool) -> bool:
-        """False if the name is taken, unless it `replaces` that."""
+        """Stores a view. Returns False if the name is taken, unless it `replaces` that."""
 
     @abstractmethod
     def delete(self, name: str) -> None: ...

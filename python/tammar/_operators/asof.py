@@ -13,9 +13,10 @@ Tolerance = int | float | datetime.timedelta | None
 
 
 class SortedAsofExecutor(_BuiltInExecutor):
-    """Joins stream 0 as of stream 1, as `OrderedStream.join_asof` does.
+    """Does an as-of join of stream 0 (left) and stream 1 (right), as `OrderedStream.join_asof`
+    does.
 
-    Each stream must reach a channel in order of time, and both partitioned by the keys.
+    Each stream must reach a channel in order of time, and both must be partitioned by the keys.
     """
 
     def __init__(
@@ -35,7 +36,7 @@ class SortedAsofExecutor(_BuiltInExecutor):
 
 
 def sides(what: str, both: object, left: object, right: object) -> tuple[list[str], list[str]]:
-    """The columns that an argument such as `by`, or else `left_by` and `right_by`, name."""
+    """Returns the columns of each side, from an argument such as `by` or from its two halves."""
     if (left is None) != (right is None) or (both is not None and left is not None):
         raise QueryError(f"give either `{what}`, or both `left_{what}` and `right_{what}`")
     if both is not None:

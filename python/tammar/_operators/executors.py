@@ -9,7 +9,7 @@ import pyarrow as pa
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._arguments import Names
-from tammar._conversion.frames import to_table
+from tammar._conversion.dataframes import to_table
 from tammar._expressions import clauses
 from tammar._expressions.expression import Expression
 from tammar._user_code import adapters
@@ -17,21 +17,27 @@ from tammar._user_code.row_executor import RowExecutor, row_executor
 
 
 class Executor:
-    """Computes on streams of tables. Each channel has its own copy, whose calls never overlap.
+    """The base class for your own operators, which take Arrow tables and emit rows.
 
-    `execute` and `done` return None, a frame, or a generator or list of frames.
+    Each channel has its own copy, whose calls never overlap. `execute` and `done` return None, a
+    DataFrame or an Arrow table, or a generator or list of those.
     """
 
     def execute(self, batches: list[pa.Table], stream_id: int, executor_id: int, /) -> Any:
-        """Takes tables with rows, all from one stream. `executor_id` is the channel's number."""
+        """Processes some tables, which have rows and all come from one stream.
+
+        `executor_id` is the channel's number.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no execute method")
 
     def done(self, executor_id: int, /) -> Any:
-        """Called once, after all inputs have ended, even if they were empty."""
+        """Finishes the work. It is called once, after all inputs have ended, even if they were
+        empty.
+        """
         return None
 
     def checkpoint(self) -> Any:
-        """All state, as anything that pickles, from which `restore` makes a fresh copy go on.
+        """Returns all the state that `restore` needs to continue in a fresh copy. It must pickle.
 
         It is called on a cluster, every `checkpoint_interval` steps. With None, which is the
         default, recovery replays the channel's input from the start.
@@ -39,7 +45,7 @@ class Executor:
         return None
 
     def restore(self, state: Any, /) -> None:
-        """Takes what `checkpoint` gave, before any input."""
+        """Continues from the state that `checkpoint` returned. It is called before any input."""
         raise NotImplementedError(f"{type(self).__name__} has checkpoint but no restore method")
 
 
@@ -48,9 +54,9 @@ class _BuiltInExecutor:
 
 
 class JoinExecutor(_BuiltInExecutor):
-    """An inner join of streams 0 (left) and 1 (right), as their rows arrive in any order.
+    """Inner-joins streams 0 (left) and 1 (right), whose rows may arrive in any order.
 
-    The key has the name of the side `key_to_keep`. Clashing right columns get `_right`.
+    The key keeps its name from the side `key_to_keep`. Clashing right columns get `_right`.
     """
 
     def __init__(
@@ -66,7 +72,8 @@ class JoinExecutor(_BuiltInExecutor):
 
 
 class BuildProbeJoinExecutor(_BuiltInExecutor):
-    """Any kind of join. It takes all of stream 1 (right), and probes it with stream 0 (left).
+    """Does any kind of join: it builds on all of stream 1 (right), and then probes with stream 0
+    (left).
 
     It names columns as JoinExecutor does, and spills when it must.
     """
@@ -84,7 +91,10 @@ class BuildProbeJoinExecutor(_BuiltInExecutor):
 
 
 class DiskBuildProbeJoinExecutor(BuildProbeJoinExecutor):
-    """The same as BuildProbeJoinExecutor. `spill_dir` has no effect; the setting does."""
+    """Does the same as BuildProbeJoinExecutor.
+
+    The argument `spill_dir` has no effect; use the setting of that name.
+    """
 
     def __init__(
         self,
@@ -99,7 +109,10 @@ class DiskBuildProbeJoinExecutor(BuildProbeJoinExecutor):
 
 
 class BroadcastJoinExecutor(_BuiltInExecutor):
-    """Joins its input (left) to the frame `small_table` (right). Not for right and full joins."""
+    """Joins its input (left) to the DataFrame `small_table` (right).
+
+    It cannot do right and full joins.
+    """
 
     def __init__(
         self,
@@ -115,18 +128,19 @@ class BroadcastJoinExecutor(_BuiltInExecutor):
 
 
 class CountExecutor(_BuiltInExecutor):
-    """Emits a channel's number of rows, as `column_0`."""
+    """Counts each channel's rows, and emits the count as `column_0`."""
 
     def __init__(self) -> None:
         self._native = _core.count_executor()
 
 
 class SQLAggExecutor(_BuiltInExecutor):
-    """Emits a channel's groups at the end: the keys, then a select list or expressions.
+    """Aggregates each channel's rows by keys, and emits the groups at the end.
 
-    Without keys, a channel emits one row even if it got none. `orderby_keys` is None, or names and
-    pairs of a name and "asc" or "desc". In the modes "partial" and "partial_reduce" it emits state
-    instead, which "partial_reduce" and "final" take.
+    The columns are the keys, then `sql_statement`, which is a select list or Expressions. Without
+    keys, a channel emits one row even if it got none. `orderby_keys` is None, or names and pairs of
+    a name and "asc" or "desc". In the modes "partial" and "partial_reduce" it emits state instead,
+    which "partial_reduce" and "final" take.
     """
 
     def __init__(
@@ -148,21 +162,21 @@ class SQLAggExecutor(_BuiltInExecutor):
 
 
 class DistinctExecutor(_BuiltInExecutor):
-    """Streams out a channel's first row for each value of `keys`."""
+    """Emits a channel's first row for each value of `keys`, as soon as it arrives."""
 
     def __init__(self, keys: Names) -> None:
         self._native = _core.distinct_executor(arguments.names(keys, "keys"))
 
 
 class StorageExecutor(_BuiltInExecutor):
-    """Passes its input on."""
+    """Passes its input on unchanged."""
 
     def __init__(self) -> None:
         self._native = _core.storage_executor()
 
 
 class SuperFastSortExecutor(_BuiltInExecutor):
-    """Emits a channel's rows in order at the end, and spills them meanwhile if it must.
+    """Sorts each channel's rows and emits them at the end. It spills to disk if it must.
 
     `key` is a name, or a list of names and pairs of a name and "asc" or "desc". The other arguments
     have no effect.
@@ -179,7 +193,8 @@ class SuperFastSortExecutor(_BuiltInExecutor):
 
 
 class PluginExecutor(_BuiltInExecutor):
-    """A C++ executor that a shared library registers as `name`, made from the text `argument`.
+    """Runs a C++ executor that a shared library registers as `name`. It is constructed from the
+    text `argument`.
 
     The library must be at the same path on every worker. See include/tammar/plugin.h.
     """

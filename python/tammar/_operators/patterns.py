@@ -14,7 +14,7 @@ Span = int | datetime.timedelta
 
 
 class CEPExecutor(_BuiltInExecutor):
-    """As `OrderedStream.pattern_recognize`, within one channel.
+    """Finds sequences of events in each channel, as `OrderedStream.pattern_recognize` does.
 
     `schema` names the input's columns. Rows that are not in order by `time_col` are a DataError.
     """
@@ -33,11 +33,11 @@ def event_sequence(
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         arguments.reject("events", "a list of pairs of a name and a condition", events)
     names = [arguments.text(name, "an event's name") for name, _ in pairs]
-    in_sight = _core.fragment_names(columns, events=names)
+    visible_names = _core.fragment_names(columns, events=names)
 
     def native(test: Predicate | None) -> _core.Expr | None:
         if isinstance(test, str):
-            return _core.sql_expression(arguments.text(test, "a condition"), in_sight)
+            return _core.sql_expression(arguments.text(test, "a condition"), visible_names)
         return None if test is None else condition(test, columns)
 
     return _core.EventSequence.of(
@@ -52,6 +52,7 @@ def event_sequence(
 def _length(span: Span) -> int:
     if not isinstance(span, datetime.timedelta):
         return arguments.count(span, "the span", least=1)
-    if (nanoseconds := arguments.nanoseconds(span, "the span")) <= 0:
+    nanoseconds = arguments.nanoseconds(span, "the span")
+    if nanoseconds <= 0:
         arguments.reject("the span", "more than 0", span)
     return nanoseconds

@@ -13,8 +13,11 @@ from tammar._conversion.literals import Types, arrow_schema
 
 
 class FileKeywords(TypedDict, total=False):
-    """`hive_partitioning=False` ignores folders such as year=2024. Where they count, the columns
-    come from up to `sample_files` files. `filename=True`, or a name, adds a column of paths."""
+    """The options for files of any format.
+
+    `hive_partitioning=False` ignores folders such as year=2024. Where they count, the columns come
+    from up to `sample_files` files. `filename=True`, or a name, adds a column of paths.
+    """
 
     hive_partitioning: bool | None
     sample_files: int | None
@@ -22,8 +25,11 @@ class FileKeywords(TypedDict, total=False):
 
 
 class TextKeywords(FileKeywords, total=False):
-    """`on_bad_rows="reject"` leaves bad rows out; `DataStream.rejected_rows` lists them.
-    `sample_size=-1` infers types from all rows."""
+    """The options for CSV and JSON.
+
+    `on_bad_rows="reject"` leaves bad rows out, and `DataStream.rejected_rows` lists them.
+    `sample_size=-1` infers the types from all rows.
+    """
 
     on_bad_rows: Literal["error", "reject"] | None
     sample_size: int | None
@@ -32,7 +38,7 @@ class TextKeywords(FileKeywords, total=False):
 
 
 class CsvKeywords(TextKeywords, total=False):
-    """What is left out is worked out from the files."""
+    """The options for CSV. Those that are left out are detected from the files."""
 
     quote: str | None
     skip_rows: int | None
@@ -47,7 +53,7 @@ class CsvKeywords(TextKeywords, total=False):
 
 
 class JsonKeywords(TextKeywords, total=False):
-    """What is left out is worked out from the files."""
+    """The options for JSON. Those that are left out are detected from the files."""
 
     format: Literal["auto", "array", "newline_delimited", "unstructured"] | None
     records: bool | None
@@ -96,7 +102,7 @@ def json_options(
 
 
 def _plain(keywords: Mapping[str, object]) -> dict[str, Any]:
-    """The same, in the few types that the engine takes."""
+    """Converts the values to the few types that the engine takes."""
     return {key: _plain_value(value, key) for key, value in keywords.items()}
 
 

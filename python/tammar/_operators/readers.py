@@ -12,7 +12,7 @@ from typing import Any, Unpack
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._arguments import Locations, Names
-from tammar._conversion.frames import to_table
+from tammar._conversion.dataframes import to_table
 from tammar._conversion.literals import Types
 from tammar._expressions.expression import Expression, Predicate, col, condition
 from tammar._operators.read_options import CsvKeywords, csv_options, json_options
@@ -77,9 +77,9 @@ class InputDiskCSVDataset(_BuiltInReader):
 
 
 class InputDiskJSONDataset(_BuiltInReader):
-    """Reads the `keys` of JSON objects. `names` and `window` have no effect.
+    """Reads JSON files, with a column for each of the `keys`.
 
-    `sort_info` is as for CSV.
+    `sort_info` is as for InputDiskCSVDataset. `names` and `window` have no effect.
     """
 
     def __init__(
@@ -99,14 +99,14 @@ class InputDiskJSONDataset(_BuiltInReader):
 
 
 class InputPolarsDataset(_BuiltInReader):
-    """The rows of a frame, which may also be PyArrow's or pandas'."""
+    """Reads the rows of a Polars or pandas DataFrame, or of an Arrow table."""
 
     def __init__(self, df: Any) -> None:
-        self._native = _core.arrow_reader(to_table(df, "the frame"), _scan(None))
+        self._native = _core.arrow_reader(to_table(df, "the DataFrame"), _scan(None))
 
 
 class InputDiskFilesDataset(_BuiltInReader):
-    """A row for each file: its path as `filename`, and its bytes as `object`."""
+    """Reads whole files, with a row for each: its path as `filename`, and its bytes as `object`."""
 
     def __init__(self, directory: Locations) -> None:
         self._native = _core.files_reader(arguments.locations(directory), _scan(None))

@@ -23,7 +23,7 @@ _SHORTEST_KEY = 12
 
 
 class _Failure(Exception):
-    """`template` has a place for the request, and `detail` may hold secrets."""
+    """A failed request. `template` has a placeholder for it, and `detail` may hold secrets."""
 
     def __init__(self, kind: type[TammarError], template: str, detail: str = "") -> None:
         self.kind, self.template, self.detail = kind, template, detail
@@ -65,7 +65,10 @@ class Endpoint:
         return list(map(_body if self._is_post else self._suffix, arguments))
 
     def fetch(self, requests: list[str]) -> Iterator[pa.Table | None]:
-        """Gives one table, and None for each reply before it, so that a run can stop meanwhile."""
+        """Makes the requests, and yields one table at the end.
+
+        Before that it yields None for each reply, which lets the engine cancel the run.
+        """
         import ssl
         import urllib.request
         from concurrent.futures import ThreadPoolExecutor
@@ -89,15 +92,17 @@ class Endpoint:
 
     def _suffix(self, argument: Any) -> str:
         if isinstance(argument, Mapping):
-            joint = "" if self._url.endswith(("?", "&")) else "&" if "?" in self._url else "?"
-            return joint + parse.urlencode(argument, doseq=True)
+            query = parse.urlencode(argument, doseq=True)
+            if self._url.endswith(("?", "&")):
+                return query
+            return ("&" if "?" in self._url else "?") + query
         if not isinstance(argument, str | int):
             _reject("a request's argument", "a string, a whole number or a dict", argument)
         suffix = parse.quote(checks.secret_text(str(argument), "a request's argument"), _URL_SYNTAX)
         if parse.urlsplit(self._url).path == "" and "?" not in self._url:
             is_same_host = suffix[:1] in ("", "/", "?")
             if not is_same_host:
-                shown = _shown_suffix(suffix, [])
+                shown = _redact_suffix(suffix, [])
                 raise QueryError(f"the argument {shown!r} would change the host; end url in '/'")
         return suffix
 
@@ -107,32 +112,32 @@ class Endpoint:
                 return self._reply_rows(opener, request)
             except _Failure as failure:
                 secrets = self._own_secrets()
-                shown = self._shown(request, secrets)
-                what = (
-                    f"the request {reprlib.repr(_secrets.hide(shown, secrets))} to {self._origin}"
-                )
+                shown = self._redact(request, secrets)
+                quoted = reprlib.repr(_secrets.hide(shown, secrets))
+                what = f"the request {quoted} to {self._origin}"
                 # Servers and libraries quote what they were sent.
                 detail = _secrets.hide(failure.detail, secrets)
                 raise failure.kind(failure.template.format(what) + detail) from None
 
     def _own_secrets(self) -> list[str]:
-        """Any header may be a key, and so may any long part of the URL after its origin."""
-        pieces = re.split("[/?&=;]", self._url[len(self._origin) :])
-        secrets = [piece for piece in pieces if len(piece) >= _SHORTEST_KEY]
+        """Returns what errors must not show: the headers, and any long segment of the URL."""
+        segments = re.split("[/?&=;]", self._url[len(self._origin) :])
+        secrets = [segment for segment in segments if len(segment) >= _SHORTEST_KEY]
         for name, value in self._headers.items():
-            secrets += [] if name in ("Accept", "Content-Type") else _secrets.spellings(value)
-        _shown_suffix(self._url, secrets)
+            if name not in ("Accept", "Content-Type"):
+                secrets += _secrets.spellings(value)
+        _redact_suffix(self._url, secrets)  # It adds the values of the URL's own parameters.
         return secrets
 
-    def _shown(self, request: str, secrets: list[str]) -> str:
-        """The request without what may be a key, which is added to `secrets`."""
+    def _redact(self, request: str, secrets: list[str]) -> str:
+        """Returns the request without the values that may be keys, and adds those to `secrets`."""
         if self._is_post:
-            return json.dumps(_shown_value("", json.loads(request), secrets))
+            return json.dumps(_redact_value("", json.loads(request), secrets))
         if "?" not in self._url:
-            return _shown_suffix(request, secrets)
+            return _redact_suffix(request, secrets)
         # It goes on with the URL's last parameter.
         last = re.split("[?&]", self._url)[-1]
-        shown = _shown_suffix(f"?{last}{request}", secrets)[1:]
+        shown = _redact_suffix(f"?{last}{request}", secrets)[1:]
         return shown.removeprefix(last) if request[:1] != "&" else "&" + shown.partition("&")[2]
 
     def _reply_rows(self, opener: Any, request: str) -> list[Mapping[str, Any]]:
@@ -189,7 +194,7 @@ class RestRequests:
         self._batch_size = checks.count(batch_size, "batch_size", least=1)
 
     def input_table(self, arguments: Iterable[Any]) -> pa.Table:
-        """To be partitioned by `number`."""
+        """Returns the requests as the executor's input, which is to be partitioned by `number`."""
         requests = pa.array(self._endpoint.requests(arguments), pa.string())
         return pa.table({"number": pa.arange(0, len(requests)), "request": requests})
 
@@ -219,25 +224,31 @@ class _RestReader:
         self._batch_size = checks.count(batch_size, "batch_size", least=1)
 
     def get_own_state(self, num_channels: int) -> dict[int, list[slice]]:
-        """Deals the requests to the channels."""
+        """Divides the requests among the channels."""
         count = len(self._requests)
         size = min(self._batch_size, count // num_channels + 1)
         items = [slice(start, start + size) for start in range(0, max(count, 1), size)]
         return {channel: items[channel::num_channels] for channel in range(num_channels)}
 
     def execute(self, channel: int, state: slice) -> tuple[None, Iterator[Any]]:
-        """Makes some of them."""
+        """Makes the requests of one work item."""
         return None, self._endpoint.fetch(self._requests[state])
 
 
 class InputRestGetAPIDataset(_RestReader):
-    """As `Context.read_rest_get`, with `projection` for its `schema`."""
+    """Reads the replies to GET requests, as `Context.read_rest_get` does.
+
+    `projection` is that call's `schema`.
+    """
 
     _METHOD = "GET"
 
 
 class InputRestPostAPIDataset(_RestReader):
-    """As `Context.read_rest_post`, with `projection` for its `schema`."""
+    """Reads the replies to POST requests, as `Context.read_rest_post` does.
+
+    `projection` is that call's `schema`.
+    """
 
     _METHOD = "POST"
 
@@ -255,7 +266,7 @@ def _origin(url: str) -> str:
 
 
 def _header(name: str, value: object) -> str:
-    if not isinstance(value, str) or not (line := name + value).isascii() or not line.isprintable():
+    if not isinstance(value, str) or not re.fullmatch("[ -~]*", name + value):
         shown = name.partition(":")[0]
         raise QueryError(f"the header {shown!r} must be one line of ASCII text")
     return value
@@ -269,25 +280,25 @@ def _body(argument: Any) -> str:
 
 
 def _reject(what: str, wanted: str, value: object) -> NoReturn:
-    """Does not quote the value, which may hold a key."""
+    """Raises the error for a bad argument without quoting its value, which may hold a key."""
     raise QueryError(f"{what} must be {wanted}, not this {type(value).__name__}")
 
 
-def _shown_suffix(suffix: str, secrets: list[str]) -> str:
-    path, mark, query = suffix.partition("?")
+def _redact_suffix(suffix: str, secrets: list[str]) -> str:
+    path, separator, query = suffix.partition("?")
     parameters = []
     for parameter in query.split("&"):
         name, equals, value = parameter.partition("=") if "=" in parameter else ("", "", parameter)
-        parameters.append(name + equals + _shown_value(name, value, secrets))
-    return path + mark + "&".join(parameters)
+        parameters.append(name + equals + _redact_value(name, value, secrets))
+    return path + separator + "&".join(parameters)
 
 
-def _shown_value(name: str, value: Any, secrets: list[str]) -> Any:
+def _redact_value(name: str, value: Any, secrets: list[str]) -> Any:
     if isinstance(value, dict):
         inherited = name if _secrets.is_secret_name(name) else ""
-        return {key: _shown_value(inherited or key, it, secrets) for key, it in value.items()}
+        return {key: _redact_value(inherited or key, it, secrets) for key, it in value.items()}
     if isinstance(value, list):
-        return [_shown_value(name, it, secrets) for it in value]
+        return [_redact_value(name, it, secrets) for it in value]
     is_long = isinstance(value, str) and len(value) >= _SHORTEST_KEY and name != "method"
     if not is_long and not _secrets.is_secret_name(name):
         return value

@@ -1,4 +1,6 @@
-"""How many channels a node has, and how rows reach them."""
+"""Placement strategies, which say how many channels a node has, and partitioners, which say how
+rows reach them.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -8,41 +10,47 @@ from tammar import _core
 from tammar._arguments import Names
 from tammar._expressions.expression import Expression, Predicate, condition
 from tammar._user_code import adapters
-from tammar._user_code.adapters import FrameFunction
+from tammar._user_code.adapters import BatchFunction
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 
 class Partitioner:
-    """The base of the classes that deal an edge's rows to the consumer's channels."""
+    """The base of the classes that divide an edge's rows among the consumer's channels."""
 
     _native: _core.Partitioner
 
 
 class PassThroughPartitioner(Partitioner):
-    """Sends each batch whole to one channel, for any numbers of channels. The default."""
+    """Sends each batch whole to one channel, for any numbers of channels. It is the default."""
 
     def __init__(self) -> None:
         self._native = _core.pass_through_partitioner()
 
 
 class BroadcastPartitioner(Partitioner):
-    """Every channel gets every row."""
+    """Sends every row to every channel."""
 
     def __init__(self) -> None:
         self._native = _core.broadcast_partitioner()
 
 
 class HashPartitioner(Partitioner):
-    """Equal keys meet, whatever their widths. One integer goes to its value modulo the channels."""
+    """Sends rows with equal keys to the same channel, even if the keys' types differ in width.
+
+    A single integer key goes to its value modulo the number of channels.
+    """
 
     def __init__(self, key: Names) -> None:
         self._native = _core.hash_partitioner(arguments.names(key, "key"))
 
 
 class RangePartitioner(Partitioner):
-    """Cuts 1 to `total_range` into a run of keys a channel. Other keys go to the nearest end."""
+    """Divides the keys from 1 to `total_range` into one range for each channel.
+
+    Other keys go to the nearest end.
+    """
 
     def __init__(self, key: str, total_range: int) -> None:
         self._native = _core.range_partitioner(
@@ -51,7 +59,11 @@ class RangePartitioner(Partitioner):
 
 
 class FunctionPartitioner(Partitioner):
-    """`func(frame, source_channel, number_of_targets)` gives `{channel: frame}`."""
+    """Lets your function divide each batch among the channels.
+
+    `func(df, source_channel, number_of_targets)` gets a Polars DataFrame, and returns a dict from
+    channels to DataFrames.
+    """
 
     def __init__(self, func: Callable[["DataFrame", int, int], Mapping[int, Any]]) -> None:
         self._native = adapters.partitioner(func)
@@ -64,14 +76,15 @@ class PlacementStrategy:
 
 
 class SingleChannelStrategy(PlacementStrategy):
-    """One channel in all."""
+    """Gives a node one channel in all."""
 
     def __init__(self) -> None:
         self._native = _core.Placement(None, None)
 
 
 class CustomChannelsStrategy(PlacementStrategy):
-    """`channels` on each machine, times the context's `io_per_node` or `exec_per_node`.
+    """Gives a node `channels` on each machine, times the context's `io_per_node` or
+    `exec_per_node`.
 
     A node may have 1,024 channels. The default placement is `CustomChannelsStrategy(1)`.
     """
@@ -82,12 +95,15 @@ class CustomChannelsStrategy(PlacementStrategy):
 
     @property
     def channels_per_node(self) -> int:
-        """`channels`, as it was given."""
+        """The argument `channels`, as it was given."""
         return self._channels
 
 
 class TaggedCustomChannelsStrategy(CustomChannelsStrategy):
-    """As CustomChannelsStrategy, on the machines that carry `tag`. A local machine has none."""
+    """Places channels as CustomChannelsStrategy does, but only on the machines that have `tag`.
+
+    A local machine has no tags.
+    """
 
     def __init__(self, channels: int, tag: str) -> None:
         super().__init__(channels)
@@ -95,7 +111,8 @@ class TaggedCustomChannelsStrategy(CustomChannelsStrategy):
 
 
 class TargetInfo:
-    """What an edge does to each batch: filter, partition, batch functions, projection.
+    """Says what an edge does to each batch. It filters, partitions, calls the batch functions, and
+    projects, in that order.
 
     The functions come before the partitioner if they make its key. A node takes a TargetInfo as it
     is at that moment, so one can serve many edges.
@@ -106,7 +123,7 @@ class TargetInfo:
         partitioner: Partitioner,
         predicate: Predicate = None,
         projection: Names | None = None,
-        batch_funcs: Iterable[FrameFunction] | None = None,
+        batch_funcs: Iterable[BatchFunction] | None = None,
     ) -> None:
         self.partitioner = arguments.instance(partitioner, Partitioner, "partitioner")
         self.predicate = predicate
@@ -119,10 +136,10 @@ class TargetInfo:
         self.predicate = both[1] if self.predicate is None else both[0] & both[1]
 
     def predicate_required_columns(self) -> set[str]:
-        """The names of the columns that the predicate reads."""
+        """Returns the names of the columns that the predicate reads."""
         return set(condition(self.predicate, None).required_columns())
 
-    def append_batch_func(self, f: FrameFunction) -> None:
+    def append_batch_func(self, f: BatchFunction) -> None:
         """Adds a function after the others."""
         self.batch_funcs.append(f)
 

@@ -12,7 +12,10 @@ from tammar._operators.readers import Filters, InputDiskCSVDataset, SortInfo, _B
 
 
 class InputEC2ParquetDataset(_BuiltInReader):
-    """Reads Parquet `files` named "bucket/key", with or without "s3://". `workers` is ignored."""
+    """Reads Parquet `files` on S3, named "bucket/key" with or without "s3://".
+
+    `workers` has no effect.
+    """
 
     def __init__(
         self,
@@ -26,7 +29,10 @@ class InputEC2ParquetDataset(_BuiltInReader):
 
 
 class InputSortedEC2ParquetDataset(_BuiltInReader):
-    """The same for files that each ascend by the column `partitioner`, with items in its order."""
+    """Reads Parquet files on S3 that are each sorted by the column `partitioner`.
+
+    The work items follow that column's order. It is otherwise like InputEC2ParquetDataset.
+    """
 
     def __init__(
         self,
@@ -44,7 +50,7 @@ class InputSortedEC2ParquetDataset(_BuiltInReader):
 
 
 class InputS3CSVDataset(InputDiskCSVDataset):
-    """Reads one `key`, or else all objects whose keys begin with `prefix`."""
+    """Reads CSV on S3: one `key`, or all objects whose keys begin with `prefix`."""
 
     def __init__(
         self,
@@ -70,7 +76,10 @@ class InputS3CSVDataset(InputDiskCSVDataset):
 
 
 class InputS3FilesDataset(_BuiltInReader):
-    """A row for each object whose key begins with `prefix`: its `filename`, and its `object`."""
+    """Reads whole objects on S3 whose keys begin with `prefix`, with a row for each.
+
+    The columns are `filename` and `object`.
+    """
 
     def __init__(self, bucket: str, prefix: str | None = None) -> None:
         self._native = _core.s3_files_reader(arguments.text(bucket, "bucket"), _prefix(prefix))

@@ -17,19 +17,19 @@ Aggregations = Mapping[str, str | Expression]
 
 
 class Trigger:
-    """Says when a window gives a row."""
+    """The base of the classes that say when a window gives a row."""
 
     _native: _core.Trigger
 
 
 class OnEventTrigger(Trigger):
-    """A row for each input row, with its time and the aggregates of its window so far."""
+    """Gives a row for each input row, with its time and the aggregates of its window so far."""
 
     _native = _core.Trigger.event
 
 
 class OnCompletionTrigger(Trigger):
-    """A row for each window that has rows, with the time at which it starts.
+    """Gives a row for each window that has rows, with the time at which the window starts.
 
     `delay` has no effect, since an ordered stream has no late rows.
     """
@@ -59,7 +59,7 @@ class Window:
                 self.add_aggregation(*item)
 
     def add_aggregation(self, new_col: str, sql_agg: str | Expression) -> None:
-        """Adds a result. Streams and executors that were made before do not get it."""
+        """Adds an aggregate. Streams and executors that were made before do not get it."""
         if arguments.text(new_col, "an aggregate's name") in self.aggregation_dict:
             raise QueryError(f"the window already has an aggregate '{new_col}'")
         if not isinstance(sql_agg, str | Expression):
@@ -71,7 +71,10 @@ class Window:
 
 
 class HoppingWindow(Window):
-    """[start, start + size), for each multiple of `hop`. Takes OnCompletionTrigger only."""
+    """Windows of length `size` that start at each multiple of `hop`, and so may overlap.
+
+    Each includes its start, but not its end. It takes only OnCompletionTrigger.
+    """
 
     def __init__(
         self,
@@ -91,7 +94,10 @@ class HoppingWindow(Window):
 
 
 class TumblingWindow(Window):
-    """[start, start + size), for each multiple of `size`."""
+    """Windows of length `size` that follow each other, starting at each multiple of it.
+
+    Each includes its start, but not its end.
+    """
 
     def __init__(
         self,
@@ -108,7 +114,10 @@ class TumblingWindow(Window):
 
 
 class SlidingWindow(Window):
-    """(t - size_before, t], for each row, whatever the trigger. Rows of equal time share it."""
+    """A window for each row, which for a row at time t is (t - size_before, t].
+
+    Rows of equal time share a window. The trigger makes no difference.
+    """
 
     def __init__(
         self,
@@ -127,7 +136,7 @@ class SlidingWindow(Window):
 
 
 class SessionWindow(Window):
-    """Ends where the gap between two rows of a key is greater than `timeout`."""
+    """Windows that end where the gap between two rows of a key is greater than `timeout`."""
 
     def __init__(
         self,
@@ -169,13 +178,13 @@ class HoppingWindowExecutor(_WindowExecutor):
 
 
 class SlidingWindowExecutor(_WindowExecutor):
-    """As HoppingWindowExecutor, for a SlidingWindow."""
+    """Computes a SlidingWindow over a channel's rows, in the way of HoppingWindowExecutor."""
 
     _kinds = (SlidingWindow,)
 
 
 class SessionWindowExecutor(_WindowExecutor):
-    """As HoppingWindowExecutor, for a SessionWindow."""
+    """Computes a SessionWindow over a channel's rows, in the way of HoppingWindowExecutor."""
 
     _kinds = (SessionWindow,)
 

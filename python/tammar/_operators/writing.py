@@ -14,9 +14,7 @@ MODES: tuple[str, ...] = get_args(Mode)
 
 
 def location(value: object) -> str:
-    if len(paths := arguments.locations(value)) != 1:
-        arguments.reject("the location to write to", "one path", value)
-    return paths[0]
+    return arguments.one_location(value, "the location to write to")
 
 
 def write_mode(mode: object) -> _core.WriteMode:
@@ -60,7 +58,7 @@ def write(
     options: _core.WriteOptions,
     spelling: _core.CsvSpelling | _core.JsonSpelling | None = None,
 ) -> list[_core.WrittenFile]:
-    """Without a `spelling` it writes Parquet."""
+    """Writes CSV or JSON as `spelling` says, and Parquet without one."""
     with progress.shown(context):
         if spelling is None:
             return _core.write_parquet(rows, location(target), options)
@@ -70,7 +68,8 @@ def write(
 
 
 class OutputExecutor(_BuiltInExecutor):
-    """Writes `{filepath}/{prefix}-{channel}-{n}.{format}`, and emits each `filename`.
+    """Writes its input to the files
+    `{filepath}/{prefix}-{channel}-{n}.{format}`, and emits each `filename`.
 
     `format` is "parquet" or "csv", and a file takes `row_group_size` rows. The files appear when
     the graph has run. `mode`, "error" or "overwrite", concerns only files with this prefix. Any

@@ -1,1 +1,1 @@
-"""The interactive shell. See docs/shell.md."""
+"""Runs scripts and prints their results, for `tammar sql` and `tammar shell`. See docs/shell.md."""

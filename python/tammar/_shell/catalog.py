@@ -5,23 +5,20 @@ from functools import cache
 
 from tammar import _core
 from tammar._api.context import Context
+from tammar._conversion import quoting
 
 keywords = cache(_core.sql_keywords)
-"""Each in lower case, and whether it is reserved."""
+"""Returns each keyword in lower case, and whether it is reserved."""
 
 
 def spelled(name: str, quote: str = '"') -> str:
-    """In quotes if it needs them."""
+    """Returns the name, in quotes if it needs them."""
     is_plain = re.fullmatch(r"[^\W\d]\w*", name) and not keywords().get(name.lower())
-    return name if is_plain else quoted(name, quote)
-
-
-def quoted(name: str, quote: str) -> str:
-    return quote + name.replace(quote, quote * 2) + quote
+    return name if is_plain else quoting.quote(name, quote)
 
 
 def unquoted(text: str) -> str:
-    """What a string or a name stands for. A closing quote may be missing."""
+    """Returns what a string or a quoted name stands for. The closing quote may be missing."""
     quote = text[:1]
     if quote not in ("'", '"', "`"):
         return text
@@ -29,7 +26,7 @@ def unquoted(text: str) -> str:
 
 
 def tables(context: Context) -> list[tuple[str, ...]]:
-    """Tables and views. Each path leaves out the database `memory` and its schema `main`."""
+    """Returns the paths of the tables and views, without the default database and schema."""
     listing = context.sql(
         "select table_catalog, table_schema, table_name from information_schema.tables order by all"
     )
@@ -48,6 +45,6 @@ def reference(path: tuple[str, ...]) -> str:
 
 
 def columns(context: Context, source: str) -> list[tuple[str, str]]:
-    """The names and types of what `source` stands for after FROM."""
-    rows = context._script(f"from {source}", "duckdb", None, writes=False)
+    """Returns the names and types of the columns of `source`, which is what follows FROM."""
+    _, rows = context._run(f"from {source}", "duckdb", None, writes=False)
     return list(zip(rows.schema, _core.sql_type_names(rows._native), strict=True))

@@ -11,6 +11,7 @@ from prompt_toolkit.document import Document
 
 from tammar import _core
 from tammar._api.context import Context
+from tammar._conversion.quoting import quote
 from tammar._errors import TammarError
 from tammar._shell import catalog
 from tammar._shell.interpreter import COMMANDS
@@ -23,7 +24,7 @@ _MOST_TABLES_OPENED = 30
 _NAMES = ("word", "quoted")
 
 Candidate = tuple[str, str]
-"""A name, and what it is."""
+"""A name, and the kind of thing that it names."""
 
 
 class SqlCompleter(Completer):
@@ -35,7 +36,7 @@ class SqlCompleter(Completer):
         self._columns: dict[str, list[Candidate]] = {}
 
     def forget(self) -> None:
-        """Call it when a statement may have changed the tables."""
+        """Drops what is known of the tables. Call it when a statement may have changed them."""
         self._tables = None
         self._columns = {}
 
@@ -48,7 +49,9 @@ class SqlCompleter(Completer):
             return _paths(last.text[1:])
         if last.kind not in (*_NAMES, "space", "symbol"):
             return []
-        typed = before.pop().text if last.kind in _NAMES else ""
+        typed = ""
+        if last.kind in _NAMES:
+            typed = before.pop().text
         # An open quote would swallow the rest of the statement.
         rest = document.text_after_cursor.removeprefix("" if last.is_closed else typed[0])
         whole = document.text_before_cursor.removesuffix(typed) + " " + rest
@@ -75,7 +78,7 @@ class SqlCompleter(Completer):
             if not name.lower().startswith(start) or name.lower() in offered:
                 continue
             if kind not in ("keyword", "function"):
-                text = catalog.quoted(name, typed[0]) if is_quoted else self._spelled(name)
+                text = quote(name, typed[0]) if is_quoted else self._spelled(name)
             elif is_quoted:
                 continue
             else:
@@ -87,7 +90,11 @@ class SqlCompleter(Completer):
         return catalog.spelled(name, self._quote)
 
     def _candidates(self, before: list[Token], whole: str) -> Iterator[Candidate]:
-        """The likeliest first. `before` leads up to the name, which `whole` lacks."""
+        """Yields the names that could stand at the cursor, the likeliest first.
+
+        `before` has the tokens up to the cursor, and `whole` is the text without the name being
+        typed.
+        """
         qualifier = _qualifier(before)
         lead = before[: len(before) - 2 * len(qualifier)]
         cursor = before[-1].end if before else 0
@@ -97,13 +104,14 @@ class SqlCompleter(Completer):
         ]
         if not before:
             yield from ((word, "keyword") for word in catalog.keywords())
-        elif len(lead) in _table_places(lead):
+        elif len(lead) in _table_positions(lead):
             yield from self._table_names(qualifier)
             if not qualifier:
                 yield from (it for it in self._functions() if it[0].startswith("read_"))
         elif qualifier:
             for alias, source in _sources(statement):
-                yield from self._columns_of(source) if alias == qualifier[-1] else ()
+                if alias == qualifier[-1]:
+                    yield from self._columns_of(source)
             yield from self._table_names(qualifier)
         else:
             sources = [source for _, source in _sources(statement)]
@@ -121,7 +129,7 @@ class SqlCompleter(Completer):
         return [(it, "function") for it in names if it.isidentifier() and not it.startswith(inner)]
 
     def _table_names(self, qualifier: tuple[str, ...]) -> Iterator[Candidate]:
-        """What can follow `qualifier` and a dot."""
+        """Yields the names that can follow `qualifier` and a dot."""
         depth = len(qualifier)
         for path in self._all_tables():
             if len(path) > depth and tuple(part.lower() for part in path[:depth]) == qualifier:
@@ -152,15 +160,15 @@ def _last_statement(found: list[Token]) -> list[Token]:
 
 
 def _qualifier(before: list[Token]) -> tuple[str, ...]:
-    """The names, in lower case, of `a.b.` at the end."""
+    """Returns the names, in lower case, of an `a.b.` at the end of the tokens."""
     if len(before) < 2 or before[-1].text != "." or before[-2].kind not in _NAMES:
         return ()
     return *_qualifier(before[:-2]), catalog.unquoted(before[-2].text).lower()
 
 
-def _table_places(statement: list[Token]) -> list[int]:
-    """The positions at which a table is named. The last may lie just past the end."""
-    places = []
+def _table_positions(statement: list[Token]) -> list[int]:
+    """Returns the positions at which a table is named. The last may lie just past the end."""
+    positions = []
     # For each bracket that is open: whether a comma in it is followed by a table.
     is_in_from = [False]
     for position, token in enumerate(statement):
@@ -173,19 +181,19 @@ def _table_places(statement: list[Token]) -> list[int]:
             is_in_from[-1] = word == "from" and not _is_operator(statement, position)
         is_before_table = word in _BEFORE_TABLE and (word != "from" or is_in_from[-1])
         if is_before_table or (word == "," and is_in_from[-1]):
-            places.append(position + 1)
-    return places
+            positions.append(position + 1)
+    return positions
 
 
 def _is_operator(statement: list[Token], position: int) -> bool:
-    """Whether this FROM is that of IS DISTINCT FROM or of EXTRACT(part FROM value)."""
+    """Returns whether this FROM belongs to IS DISTINCT FROM or to EXTRACT(part FROM value)."""
     earlier = [token.text.lower() for token in statement[max(position - 3, 0) : position]]
     return earlier[-1:] == ["distinct"] or earlier[:2] == ["extract", "("]
 
 
 def _sources(statement: list[Token]) -> Iterator[tuple[str, str]]:
-    """Each table or file that it names: what it goes by, in lower case, and its text."""
-    for start in _table_places(statement):
+    """Yields, for each table or file in the statement, its alias in lower case and its text."""
+    for start in _table_positions(statement):
         end = _source_end(statement, start)
         if end == start:
             continue
@@ -200,9 +208,10 @@ def _is_alias(token: Token) -> bool:
 
 
 def _source_end(statement: list[Token], start: int) -> int:
-    """Of a dotted name, a path, or a reader's call on constants. For anything else, `start`.
+    """Returns the end of the dotted name, path or reader's call on constants at `start`.
 
-    To open a subquery could be to run it, and to open a pipe would be to empty it.
+    For anything else it returns `start`: opening a subquery could run it, and opening a pipe would
+    empty it.
     """
     rest = statement[start:]
     if not rest or not (rest[0].kind in ("string", "quoted") or _is_alias(rest[0])):

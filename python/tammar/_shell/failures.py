@@ -6,7 +6,7 @@ from tammar._display.formatting import printable_lines
 
 
 def report(error: Exception, lead: str) -> None:
-    """A message may quote data, whose control characters must not reach the terminal."""
+    """Prints an error. It may quote data, whose control characters must not reach the terminal."""
     problem = str(error)
     if isinstance(error, OSError) and error.filename:
         problem = f"'{error.filename}': {error.strerror}"

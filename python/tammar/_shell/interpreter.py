@@ -16,7 +16,7 @@ from tammar._api.context import Context
 from tammar._display import grid
 from tammar._display.formatting import duration, printable
 from tammar._errors import QueryError, TammarError
-from tammar._shell import answers, catalog
+from tammar._shell import catalog, scripts
 from tammar._shell.lexer import Entry, Splitter, parameter_names
 from tammar._shell.output import WRITERS, write_text
 from tammar._streams import excerpts
@@ -29,7 +29,7 @@ _OTHER_SHELLS_FORMATS = {"box": "table", "duckbox": "table", "jsonlines": "jsonl
 
 
 class Interpreter:
-    """`options` are those of `answers`. What is not a result goes to standard error."""
+    """Runs entries with the `options` of scripts.py. All but results goes to standard error."""
 
     def __init__(
         self, context: Context, options: argparse.Namespace, out: TextIO, is_interactive: bool
@@ -44,7 +44,9 @@ class Interpreter:
         self._open_files = 0
 
     def run_lines(self, lines: Iterable[str], origin: str | None = None) -> None:
-        """Stops at the first error. With an `origin`, that says where in it the entry begins."""
+        """Runs until the first error. With an `origin`, the error says which line there
+        caused it.
+        """
         splitter = Splitter(self._options.dialect)
         for line in lines:
             for entry in splitter.feed(line):
@@ -55,7 +57,7 @@ class Interpreter:
     def run_file(self, path: Path) -> None:
         if self._open_files == _DEEPEST_READ:
             raise QueryError(f".read goes more than {_DEEPEST_READ} files deep")
-        text = answers.decode_sql(path.read_bytes())
+        text = scripts.decode_sql(path.read_bytes())
         self._open_files += 1
         try:
             self.run_lines(io.StringIO(text), f"'{path}'")
@@ -81,7 +83,7 @@ class Interpreter:
         options = copy(self._options)
         used = parameter_names(text, options.dialect) if options.param else set()
         options.param = [pair for pair in options.param if pair[0].lower() in used]
-        kind, rows = answers.run(self.context, text, options)
+        kind, rows = scripts.run(self.context, text, options)
         if kind == _core.ResultKind.rows:
             self._show(rows, options)
         elif kind == _core.ResultKind.count and (options.explain or self._fits_tables):
@@ -93,8 +95,10 @@ class Interpreter:
     def _show(self, rows: DataStream, options: argparse.Namespace) -> None:
         if self._next_output is not None:
             # As for --output, the file's name says its format.
-            options.output, options.format, self._next_output = self._next_output, None, None
-        is_table = options.output is None and answers.format_of(options) == "table"
+            options.output = self._next_output
+            options.format = None
+            self._next_output = None
+        is_table = options.output is None and scripts.format_of(options) == "table"
         if is_table and rows.schema == ["explain_key", "explain_value"]:
             plans = rows.to_arrow()["explain_value"].to_pylist()
             write_text("".join(f"{plan}".rstrip() + "\n" for plan in plans), self._out)
@@ -102,11 +106,11 @@ class Interpreter:
             excerpt = excerpts.read(rows, self._most_rows, _COUNTING_SECONDS)
             print(grid.draw_fitted(excerpt.columns, excerpt.caption(), self._out), file=self._out)
         else:
-            answers.write(rows, options, self._out)
+            scripts.write(rows, options, self._out)
 
     def _show_count(self, rows: DataStream, options: argparse.Namespace) -> None:
         if options.explain:
-            answers.write(rows, options, self._out)
+            scripts.write(rows, options, self._out)
         else:
             print(f"Count: {rows.to_arrow()[0][0].as_py():,}", file=self._out)
 
@@ -152,7 +156,8 @@ class Interpreter:
 
     def _set_mode(self, name: str | None = None) -> None:
         if name is None:
-            return self._print(self._options.format or "table")
+            self._print(self._options.format or "table")
+            return
         known = _OTHER_SHELLS_FORMATS.get(name.lower(), name.lower())
         if known not in WRITERS:
             raise QueryError(f"the modes are {', '.join(WRITERS)}, not {name}")
@@ -187,7 +192,7 @@ def _path(argument: str) -> str:
 
 class _Command(NamedTuple):
     argument: str
-    """In square brackets if it may be left out."""
+    """The argument's name in the help, in square brackets if it is optional."""
     meaning: str
     run: Callable[..., None]
 

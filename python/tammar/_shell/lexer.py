@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 class Token(NamedTuple):
     kind: str
-    """space, comment, string, quoted, word, number, parameter or symbol."""
+    """One of space, comment, string, quoted, word, number, parameter and symbol."""
     text: str
     start: int
     is_closed: bool = True
@@ -27,7 +27,7 @@ class Token(NamedTuple):
 
 
 def _pattern(has_backslashes: bool) -> re.Pattern[str]:
-    """A group named `..._end` matches if the quote is closed."""
+    """Returns the pattern of a token. A group named `..._end` matches if the quote is closed."""
     escaped = r"""[eE]?(?P<quote>['"])""" if has_backslashes else r"[eE](?P<quote>')"
     return re.compile(
         rf"""(?P<space>\s+)
@@ -47,11 +47,11 @@ def _pattern(has_backslashes: bool) -> re.Pattern[str]:
 
 _PLAIN, _SPARK = _pattern(False), _pattern(True)
 _ENDS = ("escaped_end", "plain_end", "tag_end", "double_end", "back_end")
-_COMMENT_MARK = re.compile(r"/\*|\*/")
+_COMMENT_DELIMITER = re.compile(r"/\*|\*/")
 
 
 def tokens(text: str, dialect: str) -> Iterator[Token]:
-    """Together they are the whole text."""
+    """Yields tokens that together are the whole text."""
     pattern = _SPARK if dialect.lower() == "spark" else _PLAIN
     at = 0
     while match := pattern.match(text, at):
@@ -66,20 +66,20 @@ def tokens(text: str, dialect: str) -> Iterator[Token]:
 
 
 def _block_comment(text: str, start: int) -> Token:
-    """Such comments nest."""
+    """Reads a block comment, inside which others may nest."""
     depth = 0
-    for mark in _COMMENT_MARK.finditer(text, start):
-        depth += 1 if mark[0] == "/*" else -1
+    for delimiter in _COMMENT_DELIMITER.finditer(text, start):
+        depth += 1 if delimiter[0] == "/*" else -1
         if depth == 0:
-            return Token("comment", text[start : mark.end()], start)
+            return Token("comment", text[start : delimiter.end()], start)
     return Token("comment", text[start:], start, is_closed=False)
 
 
 def parameter_names(statement: str, dialect: str) -> set[str]:
-    """In lower case. A bare `?` goes by its position."""
-    marks = [token.text for token in tokens(statement, dialect) if token.kind == "parameter"]
-    positions = range(1, marks.count("?") + 1)
-    return {mark[1:].lower() for mark in marks if mark != "?"} | set(map(str, positions))
+    """Returns the names in lower case. A bare `?` is named by its position."""
+    placeholders = [token.text for token in tokens(statement, dialect) if token.kind == "parameter"]
+    positions = range(1, placeholders.count("?") + 1)
+    return {it[1:].lower() for it in placeholders if it != "?"} | set(map(str, positions))
 
 
 class Entry(NamedTuple):
@@ -100,15 +100,17 @@ class Splitter:
         self._dialect = dialect
         self._lines = 0
         self._first_line = 0
-        self._parts: list[str] = []  # Of the statement that has begun.
+        self._tokens: list[str] = []  # The tokens of the statement that has begun.
         self._open: list[str] = []  # The lines of a quote or comment that has yet to be closed.
 
     @property
     def is_inside_entry(self) -> bool:
-        return bool(self._parts or self._open)
+        return bool(self._tokens or self._open)
 
     def feed(self, line: str) -> list[Entry]:
-        """`line` has its line feed, unless it is the last."""
+        """Returns the entries that `line` completes. It has its line feed, unless it is the
+        last.
+        """
         self._lines += 1
         command = None if self.is_inside_entry else _COMMAND.fullmatch(line)
         if command:
@@ -117,23 +119,24 @@ class Splitter:
         if self._open and self._open[0].lstrip("eE")[0] not in line:
             self._open.append(line)
             return []
-        text, self._open = "".join([*self._open, line]), []
+        text = "".join([*self._open, line])
+        self._open = []
         entries = []
         for token in tokens(text, self._dialect):
             if not token.is_closed:
                 self._open = [token.text]
             elif token.text == ";":
                 entries += self.finish()
-            elif self._parts:
-                self._parts.append(token.text)
+            elif self._tokens:
+                self._tokens.append(token.text)
             elif not token.is_blank:
                 self._first_line = self._lines - text.rstrip("\n").count("\n", token.start)
-                self._parts.append(token.text)
+                self._tokens.append(token.text)
         return entries
 
     def finish(self) -> list[Entry]:
-        """Gives the statement that has begun, if there is one, although it has no end."""
-        text = "".join([*self._parts, *self._open])
-        line = self._first_line if self._parts else self._lines - text.rstrip("\n").count("\n")
-        self._parts, self._open = [], []
+        """Returns the statement that has begun, if there is one, although it has no semicolon."""
+        text = "".join([*self._tokens, *self._open])
+        line = self._first_line if self._tokens else self._lines - text.rstrip("\n").count("\n")
+        self._tokens, self._open = [], []
         return [Entry(text.rstrip(), line)] if text else []

@@ -15,7 +15,7 @@ TABLE_ROWS = 1000
 
 
 def write_text(text: str, out: TextIO) -> None:
-    """A terminal would obey the control characters in it, and so gets them escaped."""
+    """Writes text, with its control characters escaped if a terminal would obey them."""
     out.write(printable_lines(text) if out.isatty() else text)
 
 
@@ -52,7 +52,7 @@ def _write_csv(rows: DataStream, out: TextIO) -> None:
 
 
 def _json_objects(rows: DataStream) -> Generator[list[str], None, None]:
-    """The text of each row, a batch at a time."""
+    """Yields the JSON text of each row, a batch at a time."""
     members = [(lit(name), call("_to_standard_json", rows[name])) for name in rows.schema]
     objects = call("json_object", *chain.from_iterable(members))
     with closing(rows.select([objects.alias("object")]).to_batches()) as batches:

@@ -36,8 +36,8 @@ _STYLES = {
 }
 
 
-def converse(interpreter: Interpreter, dialect: str) -> None:
-    """Until Ctrl-D or `.quit`."""
+def run_prompt(interpreter: Interpreter, dialect: str) -> None:
+    """Reads and runs what the user types, until Ctrl-D or `.quit`."""
     completer = SqlCompleter(interpreter.context, dialect)
     session = PromptSession[str](
         "tammar> ",
@@ -127,7 +127,7 @@ def _style(token: Token) -> str:
 
 class _HistoryWithoutSecrets(FileHistory):
     def store_string(self, string: str) -> None:
-        """The arrow keys still find the whole text, until the shell ends."""
+        """Hides secrets in the file. The arrow keys find the whole text until the shell ends."""
         # A full disk must not end the session, or keep the statement from running.
         with suppress(OSError, UnicodeError):
             super().store_string(hide_in_sql(string))

@@ -39,16 +39,19 @@ class StreamBase(ABC, Generic[Stream, Ordered]):
 
     @property
     def schema(self) -> list[str]:
-        """The columns' names."""
+        """The names of the columns."""
         return self._native.columns()
 
     @property
     def arrow_schema(self) -> pa.Schema:
-        """The names and types. One that depends on user code that has not run is the null type."""
+        """The names and types of the columns, as a PyArrow schema.
+
+        A column whose type depends on your code, which has not run yet, has the null type.
+        """
         return self._native.schema()
 
     def __getitem__(self, name: str) -> Expression:
-        """The column of this name."""
+        """Returns the column of this name, as an Expression."""
         return Expression(self._native.column(arguments.text(name, "a column's name")))
 
     def __deepcopy__(self, memo: object) -> Self:

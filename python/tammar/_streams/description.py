@@ -1,4 +1,4 @@
-"""`DataStream.describe`."""
+"""Computes the statistics of `DataStream.describe`."""
 
 import math
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from tammar import _core
+from tammar._conversion.dataframes import is_number
 from tammar._expressions.expression import Expression, col, when
 from tammar._expressions.window_calls import aggregate
 from tammar._streams import running
@@ -74,5 +75,4 @@ def _quantile(name: str, share: float, count: float) -> Expression:
 
 
 def _shown_as(kind: pa.DataType) -> pa.DataType:
-    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
-    return pa.float64() if any(test(kind) for test in tests) else pa.string()
+    return pa.float64() if is_number(kind) or pa.types.is_boolean(kind) else pa.string()

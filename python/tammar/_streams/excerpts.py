@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
+from tammar._conversion.dataframes import is_number
 from tammar._display import formatting, grid
 from tammar._errors import TammarError
 from tammar._streams import running
@@ -25,13 +26,13 @@ _MOST_HTML_COLUMNS = 100
 
 @dataclass(frozen=True, repr=False)
 class Excerpt:
-    """Values are spelled as a cast to VARCHAR spells them."""
+    """The first rows of a result. Values are spelled as a cast to VARCHAR spells them."""
 
     columns: list[grid.Column]
     rows: int
-    """How many the columns hold."""
+    """How many rows the columns hold."""
     seen: int
-    """How many the query gave before it ended or was stopped."""
+    """How many rows the query gave before it ended or was stopped."""
     has_ended: bool
 
     def caption(self) -> str:
@@ -86,7 +87,7 @@ def _as_text(rows: _core.DataStream) -> _core.DataStream:
 
 
 def read(stream: AnyStream, most: int, counting_seconds: float = math.inf) -> Excerpt:
-    """Keeps `most` rows. The others are counted, for as long as `counting_seconds` allow."""
+    """Runs the query, keeps `most` rows, and counts the others for up to `counting_seconds`."""
     kept: list[pa.RecordBatch] = []
     seen, deadline = 0, math.inf
     with closing(text_batches(stream)) as batches:
@@ -120,7 +121,9 @@ def schema_table(stream: AnyStream) -> tuple[str, list[tuple[str, str]]]:
 
 
 def notebook_forms(stream: AnyStream) -> dict[str, str]:
-    """By MIME type: the first rows if they are safe and quick to get, and else the schema."""
+    """Returns, by MIME type, the first rows if they are safe and quick to get, or else the
+    schema.
+    """
     excerpt = _preview(stream)
     if excerpt is not None:
         return {"text/plain": repr(excerpt), "text/html": excerpt._repr_html_()}
@@ -141,7 +144,7 @@ def _preview(stream: AnyStream) -> Excerpt | None:
 
 
 def _one_more(stream: AnyStream, limit: int) -> _core.DataStream:
-    """A row beyond the limit tells whether there are more."""
+    """Returns a query for one row beyond the limit, which tells whether there are more."""
     return _as_text(stream._native.limit(arguments.count(limit + 1, "a limit"), 0))
 
 
@@ -156,15 +159,9 @@ def _excerpt(stream: AnyStream, kept: list[pa.RecordBatch], seen: int, has_ended
         grid.Column(
             field.name,
             type_name,
-            _is_number(field.type),
+            is_number(field.type),
             [value for batch in kept for value in batch.column(position).to_pylist()],
         )
         for position, (field, type_name) in enumerate(types)
     ]
     return Excerpt(columns, sum(batch.num_rows for batch in kept), seen, has_ended)
-
-
-def _is_number(kind: pa.DataType) -> bool:
-    return bool(
-        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-    )

@@ -5,7 +5,7 @@ from typing import Any
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._conversion.frames import is_instance
+from tammar._conversion.dataframes import is_instance
 from tammar._errors import QueryError
 from tammar._expressions.base import native
 from tammar._expressions.expression import Expression

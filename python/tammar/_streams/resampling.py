@@ -5,18 +5,22 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from tammar import _core
+from tammar._conversion.dataframes import is_number
 from tammar._errors import QueryError
 from tammar._expressions import clauses
 from tammar._expressions.expression import Expression, call, col, lit, when
 from tammar._expressions.lengths import MICROS_OF_DAY, Span
 
-_PERIOD, _STEP = "#0:period", "#0:step"
+_PERIOD, _FILLED_PERIOD = "#0:period", "#0:step"
 _FIRST_MONDAY = 4 * MICROS_OF_DAY
 
 
 @dataclass(frozen=True)
 class Periods:
-    """Period 0 starts `offset` after 1970 began, or after 0. Weeks start on Mondays."""
+    """Numbers the periods of a time column.
+
+    Period 0 starts `offset` after 1970 began, or after 0. Weeks start on Mondays.
+    """
 
     kind: pa.DataType
     every: Span
@@ -83,11 +87,12 @@ class Periods:
 
     @property
     def _zone(self) -> str | None:
-        """Whose clocks the periods follow. Shorter ones go by elapsed time."""
+        """The time zone whose clocks the periods follow. Those under a day go by elapsed time."""
         return getattr(self.kind, "tz", None) if self.every.days or self.every.months else None
 
     @property
     def _shift(self) -> int:
+        """The start of period 0, in microseconds since 1970, apart from an offset of months."""
         is_weekly = self.every.days > 0 and self.every.days % 7 == 0 and not self.every.micros
         return _micros(self.offset) + (_FIRST_MONDAY if is_weekly else 0)
 
@@ -125,18 +130,20 @@ def _with_gaps(
     def fill_value(name: str) -> Expression:
         if fill == "forward":
             return col(name).shift().over(keys)
-        tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_null)
-        is_number = any(test(fields.field(name).type) for test in tests)
-        return lit(0 if fill == "zero" and is_number else None)
+        kind = fields.field(name).type
+        takes_zero = is_number(kind) or pa.types.is_null(kind)
+        return lit(0 if fill == "zero" and takes_zero else None)
 
     fills = {f"#0:fill {name}": fill_value(name) for name in names}
-    listed = _with_columns(groups, {_STEP: call("range", first, period + 1), **fills})
-    is_gap = col(_STEP) < period
+    listed = _with_columns(groups, {_FILLED_PERIOD: call("range", first, period + 1), **fills})
+    is_gap = col(_FILLED_PERIOD) < period
     values = {
         name: when(is_gap).then(col(gap)).otherwise(col(name))
         for name, gap in zip(names, fills, strict=True)
     }
-    return _with_columns(listed.explode([_STEP], True), {**values, _PERIOD: col(_STEP)})
+    return _with_columns(
+        listed.explode([_FILLED_PERIOD], True), {**values, _PERIOD: col(_FILLED_PERIOD)}
+    )
 
 
 def _with_columns(rows: _core.DataStream, values: dict[str, Expression]) -> _core.DataStream:
@@ -148,4 +155,5 @@ def _micros(span: Span) -> int:
 
 
 def _floored(value: Expression, size: int) -> Expression:
+    """Divides, and rounds down. SQL's division rounds towards zero."""
     return call("//", value, size) - (value % size < 0).cast(pa.int64())

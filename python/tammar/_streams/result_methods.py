@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import pyarrow as pa
 
 from tammar import _arguments as arguments
-from tammar._conversion.frames import to_pandas, to_polars
+from tammar._conversion.dataframes import to_pandas, to_polars
 from tammar._display import formatting, progress
 from tammar._display.picture import Picture
 from tammar._errors import QueryError
@@ -21,22 +21,25 @@ if TYPE_CHECKING:
 
 class ResultMethods(StreamBase[Stream, Ordered]):
     def collect(self) -> "DataFrame":
-        """Runs the query, and gives a Polars frame.
+        """Runs the query, and returns a Polars DataFrame.
 
         Polars gets UUIDs and JSON as text, and intervals as durations, which cannot hold months.
         """
         return to_polars(self.to_arrow())
 
     def to_arrow(self) -> pa.Table:
-        """Runs the query, and gives a PyArrow table."""
+        """Runs the query, and returns a PyArrow table."""
         return running.collect(self._context, self._native)
 
     def to_pandas(self) -> Any:
-        """Runs the query, and gives a pandas frame."""
+        """Runs the query, and returns a pandas DataFrame.
+
+        An integer column that has nulls gets a nullable type such as Int64, so no value is rounded.
+        """
         return to_pandas(self.to_arrow())
 
     def compute(self) -> Dataset:
-        """Runs the query, and keeps the rows for `Context.read_dataset`."""
+        """Runs the query, and stores the rows as a Dataset, for `Context.read_dataset`."""
         return Dataset(running.compute(self._context, self._native))
 
     def to_batches(
@@ -49,10 +52,12 @@ class ResultMethods(StreamBase[Stream, Ordered]):
         shard: tuple[int, int] | None = None,
         batch_format: BatchFormat = "arrow",
     ) -> Generator[Any, None, None]:
-        """Runs the query as its Arrow record batches are taken, and pauses while they are not.
+        """Yields the result as Arrow record batches, and runs the query only as fast as you take
+        them.
 
-        Closing or dropping the generator stops it. docs/models.md has the options, which feed
-        training: exact sizes, a shuffle, shards and NumPy arrays.
+        Closing or dropping the generator stops the query. The options serve training loops, with
+        batches of an exact size, shuffling, a share for each trainer, and NumPy arrays. See
+        docs/models.md.
         """
         rows = self._native if shard is None else sampling.every_nth(self._native, shard)
         if shuffle_rows is not None and seed is not None:
@@ -67,11 +72,11 @@ class ResultMethods(StreamBase[Stream, Ordered]):
         )
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """`to_batches` for other libraries: `pyarrow.table(stream)`, Polars, DuckDB."""
+        """Streams the result to other libraries, such as PyArrow, Polars and DuckDB."""
         return running.reader(self._context, self._native).__arrow_c_stream__(requested_schema)
 
     def show(self, limit: int | None = 5) -> None:
-        """Runs the query for its first rows, or with None for all, and shows them as a table."""
+        """Prints the first `limit` rows as a table, or all rows if it is None."""
         excerpts.show(self, arguments.optional_count(limit, "limit"))
 
     @overload

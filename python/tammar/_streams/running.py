@@ -1,4 +1,4 @@
-"""Hands over a query's rows while it runs."""
+"""Runs the engine's streams, for a whole result or a batch at a time, and shows their progress."""
 
 import atexit
 import itertools
@@ -33,7 +33,10 @@ def batches(
 
 
 def reader(context: _core.Context, stream: _core.DataStream) -> pa.RecordBatchReader:
-    """Consumers often ask just for the schema, so the query starts late if the types are known."""
+    """Returns a reader that starts the query at the first batch, if the types are known.
+
+    Consumers often ask only for the schema.
+    """
     schema = stream.schema()
     if pa.null() not in schema.types:
         return pa.RecordBatchReader.from_batches(schema, batches(context, stream))
@@ -64,7 +67,10 @@ def tables(context: _core.Context, stream: _core.DataStream) -> Generator[pa.Tab
 
 @atexit.register
 def _stop_open_runs() -> None:
-    """PyArrow aborts the process if a thread is inside it while the interpreter shuts down."""
+    """Stops the queries at exit.
+
+    PyArrow aborts the process if a thread is inside it while the interpreter shuts down.
+    """
     for run in _open_runs.copy():
         _open_runs.discard(run)
         run.close()

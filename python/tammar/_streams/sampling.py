@@ -1,4 +1,4 @@
-"""What `unique`, `sample` and the shards of `to_batches` keep of a stream's rows."""
+"""The queries behind `unique`, `sample` and the argument `shard` of `to_batches`."""
 
 import secrets
 
@@ -16,7 +16,7 @@ _ROW_NUMBER = Expression(SO_FAR("row_number"))
 
 
 def in_fixed_order(stream: _core.DataStream) -> _core.DataStream:
-    """In the same order in every run: its own, its source's, or else that of all its values."""
+    """Gives the rows an order that every run repeats: their own, their source's, or by value."""
     ordered = stream.in_source_order()
     return ordered if ordered.has_order() else stream.sort(clauses.ordering(stream.columns()))
 

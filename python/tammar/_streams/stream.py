@@ -41,15 +41,19 @@ class DataStream(
     ResultMethods["DataStream", "OrderedStream"],
     WriteMethods["DataStream", "OrderedStream"],
 ):
-    """A query that has not run yet, made by a Context. Immutable; it may feed any number of others.
+    """A query that has not run yet. A Context makes one, and its methods build on it.
 
-    Each call checks its names and types, and takes one name in place of a list of them. Names match
-    in any letter case, as in SQL. Only an OrderedStream promises an order of rows. A notebook shows
-    the first rows if that is safe and quick, and else the columns and their types.
+    A stream never changes, and may feed any number of others. Each call checks its names and types
+    at once, and takes a single name in place of a list. Names match in any letter case, as in SQL.
+    Only an OrderedStream promises an order of rows. A notebook shows the first rows if that is safe
+    and quick, and else the columns and their types.
     """
 
     def groupby(self, groupby: Names, orderby: clauses.Ordering | None = None) -> GroupedDataStream:
-        """Groups by the keys. `orderby` sorts the groups: keys, or pairs such as ("a", "desc")."""
+        """Groups the rows by these columns, for `agg` and the like.
+
+        `orderby` sorts the groups. It is a list of keys, or of pairs such as ("a", "desc").
+        """
         keys = self._names(groupby, "groupby")
         return GroupedDataStream(self, keys, self._native.groupby(keys, clauses.ordering(orderby)))
 
@@ -61,7 +65,9 @@ class DataStream(
 
 
 class GroupedDataStream:
-    """From `DataStream.groupby`. Its results have a row for each group, with the keys first."""
+    """The groups that `DataStream.groupby` makes. An aggregation gives a row for each group, with
+    the keys first.
+    """
 
     def __init__(
         self, _input: DataStream, _keys: list[str], _native: _core.GroupedDataStream
@@ -71,8 +77,11 @@ class GroupedDataStream:
         self._native = _native
 
     def agg(self, aggregations: clauses.Aggregations | None = None, **named: Any) -> DataStream:
-        """As `DataStream.agg`. `first`, `last` and `list` follow the stream's order."""
-        results = clauses.all_summaries(
+        """Aggregates each group, with the arguments of `DataStream.agg`.
+
+        `first`, `last` and `list` follow the stream's order.
+        """
+        results = clauses.all_aggregates(
             aggregations, named, self._input.schema, self._input._context
         )
         return self._input._wrap(self._native.agg(results))
@@ -80,26 +89,27 @@ class GroupedDataStream:
     aggregate = agg
 
     def agg_sql(self, aggregations: str) -> DataStream:
-        """As `DataStream.agg_sql`."""
+        """Aggregates each group by a SQL select list, such as `"sum(a) as total"`."""
         results = clauses.select_list(aggregations, self._input.schema, self._input._context)
         return self._input._wrap(self._native.agg(results))
 
     def count_distinct(self, col: str) -> DataStream:
-        """As `DataStream.count_distinct`."""
+        """Counts the different values of a column in each group, without null."""
         return self._input._wrap(self._native.count_distinct(arguments.text(col, "col")))
 
     def map_groups(
         self,
-        f: adapters.FrameFunction,
+        f: adapters.BatchFunction,
         new_schema: Names | Types | None = None,
         *,
         batch_format: BatchFormat = "polars",
     ) -> DataStream:
-        """Calls `f` with all rows of each group, in their order. It is otherwise as in `transform`.
+        """Calls `f` once for each group, with all its rows in their order.
 
-        `new_schema` is by default the stream's names. A group must fit in memory.
+        `f` is otherwise as for `transform`. `new_schema` is by default the stream's names. A group
+        must fit in memory.
         """
-        adapters.admit_function(f)
+        adapters.check_function(f)
         executor = groups.EachGroup(adapters.on_tables(f, None, batch_format))
         number = Expression(SO_FAR("row_number")).over(self._keys)
         rows = self._input.sort(self._keys).with_columns({groups.NUMBER: number})
@@ -114,9 +124,10 @@ class GroupedDataStream:
         required_cols_left: Names | None = None,
         required_cols_right: Names | None = None,
     ) -> DataStream:
-        """Feeds the keys and required columns of both sides to an Executor, as streams 0 and 1.
+        """Feeds the groups of two streams to an Executor, as its streams 0 and 1.
 
-        Both have the same keys. Equal keys reach one channel; an OrderedStream arrives in order.
+        Both sides must have the same keys, and the executor gets these and the required columns.
+        Rows with equal keys reach one channel. An OrderedStream arrives in order.
         """
         other = arguments.instance(right, GroupedDataStream, "the right side")
         result = self._native.cogroup(
@@ -130,7 +141,8 @@ class GroupedDataStream:
 
 
 class OrderedStream(DataStream):
-    """A DataStream whose rows have an order, in which they are collected and reach operators.
+    """A DataStream whose rows have an order, such as the result of `sort`. They are collected, and
+    reach your code, in that order.
 
     Ties go by the order of the source. Filters, projections, `limit`, joins, windows, `shift`,
     `transform`, `compute`, and `union` with a stream of the same order keep it.
@@ -138,7 +150,7 @@ class OrderedStream(DataStream):
 
     @property
     def sorted(self) -> dict[str, str]:
-        """The column that the rows ascend by, as Quokka gives it: `{"time": "stride"}`."""
+        """The column by which the rows ascend, in Quokka's form: `{"time": "stride"}`."""
         column = self._native.sorted_by()
         return {} if column is None else {column: "stride"}
 
@@ -158,12 +170,13 @@ class OrderedStream(DataStream):
         allow_exact_matches: bool = True,
         matched_time: str | None = None,
     ) -> OrderedStream:
-        """Each row, then the right row of its keys that is closest in time, or nulls.
+        """Joins each row to the row of `right` that has the same `by` keys and is closest in time.
 
-        `strategy` is backward (the last that is not later), forward (the first that is not
-        earlier) or nearest. `on` is by default the column that this stream ascends by. The right
-        time and keys are left out, and clashing columns get `suffix`. `matched_time` names a column
-        for that time. Without `allow_exact_matches`, a row of the same time is no match.
+        A row without a match gets nulls. `strategy` is backward (the last row that is not later),
+        forward (the first that is not earlier) or nearest. `on` is the time column, by default the
+        one by which this stream ascends. The right side's time and keys are left out, and clashing
+        columns get `suffix`. `matched_time` adds the right side's time under that name. With
+        `allow_exact_matches=False`, a row of the same time is no match.
         """
         other = arguments.instance(right, DataStream, "the right side")
         times = asof.sides("on", on, left_on, right_on)
@@ -187,10 +200,11 @@ class OrderedStream(DataStream):
         left_by: Names | None = None,
         right_by: Names | None = None,
     ) -> OrderedStream:
-        """Each row, then aggregates of its keys' right rows from `before` its time to `after`.
+        """Adds to each row aggregates of the rows of `right` that are near it in time.
 
-        Both ends count, and one length may be negative. `aggregations` is `{name: SQL or
-        Expression}` over count, sum, avg, min, max, stddev and variance. `on` and `by` are as for
+        These have the same `by` keys, and a time from `before` earlier to `after` later. Both ends
+        count, and one of the lengths may be negative. `aggregations` maps names to SQL or
+        Expressions over count, sum, avg, min, max, stddev and variance. `on` and `by` are as for
         `join_asof`.
         """
         other = arguments.instance(right, DataStream, "the right side")
@@ -215,11 +229,12 @@ class OrderedStream(DataStream):
         offset: Length = 0,
         fill: str | None = "null",
     ) -> OrderedStream:
-        """A row for each period and key: its start, the keys and `{name: SQL or Expression}`.
+        """Aggregates the rows by regular periods of time, with a row for each period and key.
 
-        `every` is a timedelta, a number, or text such as "15m" or "1mo". Periods start `offset`
-        after its multiples. Those between a key's first and last that have no rows get the `fill`
-        "null", "zero" or "forward", and are left out for None.
+        The columns are the period's start, the `by` keys, and `aggregations`, which maps names to
+        SQL or Expressions. `every` is a timedelta, a number, or text such as "15m" or "1mo".
+        Periods start `offset` after its multiples. An empty period between a key's first and last
+        gets the `fill` "null", "zero" or "forward", or is left out if `fill` is None.
         """
         time = self._native.sorted_by() if on is None else self[on]._native.name()
         if time is None:
@@ -238,9 +253,10 @@ class OrderedStream(DataStream):
         return self._wrap_ordered(result)
 
     def windowed_transform(self, window: windows.Window, trigger: windows.Trigger) -> OrderedStream:
-        """The window's time, its keys and its aggregates, in order of that time.
+        """Aggregates the rows over a tumbling, hopping, sliding or session window.
 
-        A stream in another order is sorted first.
+        The result has the window's time, keys and aggregates, in order of that time. A stream in
+        another order is sorted first.
         """
         over = windows.native_window(window, self.schema, self._context)
         result = _core.windowed_transform(self._native, over, windows.native_trigger(trigger))
@@ -254,9 +270,10 @@ class OrderedStream(DataStream):
         *,
         columns: Names | None = None,
     ) -> OrderedStream:
-        """Each row takes the values from `n` rows earlier in its `by` group, or later if negative.
+        """Gives each row the values from `n` rows earlier in its `by` group, or later if `n` is
+        negative.
 
-        By default all `columns` move but `by` and those of the order. Gaps get `fill_value`.
+        By default all `columns` move, except `by` and those of the order. Gaps get `fill_value`.
         """
         rows = arguments.integer(n, "n", -(2**63), 2**63 - 1)
         keys = [] if by is None else self._names(by, "by")
@@ -275,11 +292,12 @@ class OrderedStream(DataStream):
         *,
         partitioner: Partitioner | None = None,
     ) -> DataStream:
-        """Feeds the `required_columns` and `by` to an Executor, in order.
+        """Feeds the rows to an Executor in order, and returns what it emits.
 
-        All rows that agree in `by` reach one channel, which has other keys too. There is a channel
-        for each thread, or one without `by`. The result keeps each key's output in order. With a
-        `partitioner`, it is DataStream's method, and promises no order.
+        The executor gets the `required_columns` and `by`. All rows that agree in `by` reach one
+        channel, which has other keys too. There is a channel for each thread, or a single one
+        without `by`. The result keeps each key's output in order. With a `partitioner`, it is
+        DataStream's method, and promises no order.
         """
         if isinstance(by, Partitioner):
             # It was given by position, as DataStream's method takes it.
@@ -306,11 +324,12 @@ class OrderedStream(DataStream):
         maxspan: patterns.Span,
         by: Names | None = None,
     ) -> OrderedStream:
-        """For each row that starts a sequence of `events` within its key, the one that ends first.
+        """Finds sequences of `events` among the rows of each `by` key.
 
-        An event is a name and a condition, in which `name.column` reads an earlier event's row.
-        Other rows may lie between events. The last is later than the first, by at most `maxspan`.
-        Columns: event_number, first_event_timestamp, last_event_timestamp, then the keys.
+        An event is a pair of a name and a condition, in which `name.column` reads an earlier
+        event's row. Other rows may lie between events. The last event is later than the first, by
+        at most `maxspan`. Each row that starts a sequence gives the one that ends first. The
+        columns are event_number, first_event_timestamp, last_event_timestamp and the keys.
         """
         sequence = patterns.event_sequence(self.schema, time_col, events, maxspan, by)
         return self._wrap_ordered(sequence.find_in(self._native))

@@ -27,6 +27,7 @@ def prepared_batches(
 def _rebatched(
     batches: Iterable[pa.RecordBatch], rows: int, drops_last: bool
 ) -> Iterator[pa.RecordBatch]:
+    """Yields batches of exactly `rows` rows, and then the rest unless `drops_last`."""
     held: list[pa.RecordBatch] = []
     count = 0
     for batch in batches:
@@ -34,7 +35,9 @@ def _rebatched(
         while count + rest.num_rows >= rows:
             held.append(rest.slice(0, rows - count))
             yield held[0] if len(held) == 1 else pa.concat_batches(held)
-            rest, held, count = rest.slice(rows - count), [], 0
+            rest = rest.slice(rows - count)
+            held = []
+            count = 0
         if rest.num_rows:
             held.append(rest)
             count += rest.num_rows
@@ -43,7 +46,7 @@ def _rebatched(
 
 
 def _shuffled(batches: Iterable[pa.RecordBatch], rows: int, seed: int) -> Iterator[pa.RecordBatch]:
-    """Holds `rows` rows. It mixes them, gives out half, and takes in as many more.
+    """Shuffles with a buffer of `rows` rows: it mixes them, yields half, and takes in as many more.
 
     The result follows from the order of the rows and the seed, however they are batched.
     """
@@ -53,11 +56,9 @@ def _shuffled(batches: Iterable[pa.RecordBatch], rows: int, seed: int) -> Iterat
     half = max(1, rows // 2)
     kept = None
     for fresh in _rebatched(batches, half, drops_last=False):
-        pool = (
-            pa.Table.from_batches([fresh])
-            if kept is None
-            else pa.concat_tables([kept, pa.table(fresh)])
-        )
+        pool = pa.Table.from_batches([fresh])
+        if kept is not None:
+            pool = pa.concat_tables([kept, pool])
         pool = pool.take(generator.permutation(pool.num_rows))
         kept = pool.slice(0, half)
         yield from pool.slice(half).to_batches()

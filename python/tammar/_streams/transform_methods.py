@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from tammar import _arguments as arguments
 from tammar._arguments import Names
-from tammar._conversion.frames import is_instance
+from tammar._conversion.dataframes import is_instance
 from tammar._conversion.literals import Types
 from tammar._errors import QueryError
 from tammar._expressions import clauses
@@ -22,25 +22,27 @@ from tammar._operators.routing import (
 from tammar._streams import numerical
 from tammar._streams.base import Ordered, Stream, StreamBase
 from tammar._user_code import adapters
-from tammar._user_code.adapters import FrameFunction
+from tammar._user_code.adapters import BatchFunction
 from tammar._user_code.calling import BatchFormat, function_options
 
 
 class TransformMethods(StreamBase[Stream, Ordered]):
     def filter(self, predicate: Predicate) -> Self:
-        """The rows for which an Expression or a SQL condition is true."""
+        """Keeps the rows for which an Expression or a SQL condition is true."""
         return self._wrap_alike(
             self._native.filter(condition(predicate, self.schema, self._context))
         )
 
     def filter_sql(self, predicate: Predicate) -> Self:
-        """The same as `filter`."""
+        """Does the same as `filter`."""
         return self.filter(predicate)
 
     def select(self, columns: Columns = (), **named: Any) -> Self:
-        """The listed names and Expressions, then the `named` ones. Aggregates alone give one row.
+        """Keeps or computes the given columns: first the listed names and Expressions, then the
+        keywords.
 
-        A set of names keeps the stream's order.
+        If all are aggregates, the result is one row. A set of names keeps the stream's order of
+        columns.
         """
         listed = self._names(columns, "columns") if isinstance(columns, Set) else columns
         values = [clauses.column(value) for value in arguments.sequence(listed, "columns")]
@@ -48,11 +50,11 @@ class TransformMethods(StreamBase[Stream, Ordered]):
         return self._wrap_alike(self._native.project(values))
 
     def drop(self, cols_to_drop: Names) -> Self:
-        """Without these columns. An unknown name is an error."""
+        """Removes these columns. An unknown name is an error."""
         return self._wrap_alike(self._native.drop(self._names(cols_to_drop, "cols_to_drop")))
 
     def rename(self, rename_dict: Mapping[str, str]) -> Self:
-        """Takes `{old: new}`."""
+        """Renames columns, by a dict of the form `{old: new}`."""
         renames = arguments.mapping(rename_dict, "rename_dict")
         arguments.names([*renames, *renames.values()], "rename_dict")
         return self._wrap_alike(self._native.rename(dict(renames)))
@@ -69,11 +71,11 @@ class TransformMethods(StreamBase[Stream, Ordered]):
         batch_format: BatchFormat = "polars",
         **named: Any,
     ) -> Self:
-        """Appends columns, or replaces those of the same name.
+        """Adds columns, or replaces those of the same name.
 
         It takes a dict, a list of Expressions, or keywords. A value is an Expression, a constant,
-        or a function from a frame to a column, which gets the options of `transform`. Functions see
-        the Expressions' columns and `required_columns`, by default all.
+        or a function from a DataFrame to a column, which takes the options of `transform`.
+        Functions see the Expressions' columns and `required_columns`, by default all.
         """
         added = clauses.named_values(new_columns, named, "new_columns")
         for name, value in added.items():
@@ -105,39 +107,44 @@ class TransformMethods(StreamBase[Stream, Ordered]):
     def with_column(
         self, name: str, f: Any, required_columns: Names | None = None, foldable: bool = True
     ) -> Self:
-        """`with_columns` for one column."""
+        """Adds or replaces one column, as `with_columns` does."""
         return self.with_columns({name: f}, required_columns, foldable)
 
     def with_columns_sql(self, new_columns: str, foldable: bool = True) -> Self:
-        """`with_columns` for a select list such as "a + 1 as b". `foldable` has no effect."""
+        """Adds or replaces columns by a SQL select list, such as "a + 1 as b".
+
+        `foldable` has no effect.
+        """
         columns = clauses.select_list(new_columns, self.schema, self._context)
         return self._wrap_alike(self._native.with_columns(columns))
 
     def explode(self, columns: Names, *, keep_empty: bool = False) -> Stream:
-        """A row for each element of the lists in `columns`, which are walked side by side.
+        """Turns each element of the lists in `columns` into a row of its own.
 
-        Shorter lists are padded with nulls. A row without elements is dropped, or comes out once
-        with nulls if `keep_empty`.
+        Several lists are walked side by side, and the shorter ones are padded with nulls. A row
+        without elements is dropped, or with `keep_empty` comes out once with nulls.
         """
         return self._wrap(self._native.explode(self._names(columns, "columns"), bool(keep_empty)))
 
     def clip(self, columns: Mapping[str, tuple[Any, Any]]) -> Self:
-        """Takes `{name: (low, high)}`, and replaces values beyond a bound by it.
+        """Limits columns to ranges, given as `{name: (low, high)}`. A value beyond a bound becomes
+        that bound.
 
         A bound is a constant, an Expression or None. Nulls stay, and NaN is above every bound.
         """
         return self._wrap_alike(self._native.clip(numerical.bounds(columns)))
 
     def whole_files(self) -> Stream:
-        """For a stream just read from files: a function then gets one whole file in each call.
+        """Makes each later call of a function get the rows of one whole file.
 
-        Filters, projections and functions' columns may lie between. A file must fit in memory.
+        Call it on a stream that was just read from files. Filters, projections and functions'
+        columns may lie between it and the function. A file must fit in memory.
         """
         return self._wrap(self._native.in_whole_files())
 
     def transform(
         self,
-        f: FrameFunction,
+        f: BatchFunction,
         new_schema: Names | Types,
         required_columns: Names | None = None,
         foldable: bool = True,
@@ -147,11 +154,12 @@ class TransformMethods(StreamBase[Stream, Ordered]):
         worker_tag: str | None = None,
         batch_format: BatchFormat = "polars",
     ) -> Stream:
-        """Calls `f` on frames of the `required_columns`; it gives any rows of `new_schema`.
+        """Calls `f` on the rows, a batch at a time, and returns the rows that it makes.
 
-        `f` returns a frame of any length, a generator of frames, or None. If it is a class, each
-        process calls its one instance. No filter or projection moves across it. If `foldable`, it
-        runs inside the actor before it. docs/models.md has the other options.
+        `f` gets a DataFrame of the `required_columns`. It returns a DataFrame of any length with
+        the columns of `new_schema`, a generator of such, or None. If it is a class, each process
+        calls its one instance. No filter or projection moves across it. If `foldable`, it runs
+        inside the actor before it. docs/models.md has the other options.
         """
         function = adapters.table_function(f, concurrency, batch_format)
         schema, required = adapters.new_schema(new_schema), self._required(required_columns)
@@ -161,10 +169,10 @@ class TransformMethods(StreamBase[Stream, Ordered]):
     def transform_sql(
         self, sql_expression: str, groupby: Names = (), foldable: bool = True
     ) -> Stream:
-        """The `groupby` keys, then a select list, whose aggregates see all rows of a group.
+        """Computes a SQL select list, whose aggregates see all rows of a group.
 
-        It is `select` without keys or aggregates, and `agg_sql` with them. `foldable` has no
-        effect.
+        The `groupby` keys come first. It is `select` without keys or aggregates, and `agg_sql` with
+        them. `foldable` has no effect.
         """
         keys = self._names(groupby, "groupby")
         results = clauses.select_list(sql_expression, self.schema, self._context)
@@ -180,7 +188,10 @@ class TransformMethods(StreamBase[Stream, Ordered]):
         partitioner: Partitioner | None = None,
         placement_strategy: PlacementStrategy | None = None,
     ) -> Stream:
-        """Feeds the `required_columns` to an Executor or a RowExecutor, as stream 0."""
+        """Feeds the rows to an Executor or a RowExecutor, and returns what it emits.
+
+        The executor gets the `required_columns`, as its stream 0.
+        """
         result = self._native.stateful_transform(
             native_executor(executor, new_schema),
             adapters.new_schema(new_schema),

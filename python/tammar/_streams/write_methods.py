@@ -25,11 +25,11 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         mode: writing.Mode = "error",
         job: str | None = None,
     ) -> Stream:
-        """Runs the query into a file or a folder, here or in a cloud, and gives each `filename`.
+        """Writes the result to a Parquet file or folder, and returns a stream of each `filename`.
 
-        `output_line_limit` is the most rows in each file of a folder. `mode` says what becomes of
-        existing data. With a `job` name, running the program again goes on from what was finished.
-        docs/writing.md has the details.
+        The location may be local or in a cloud. `output_line_limit` is the most rows in each file
+        of a folder. `mode` says what happens to existing data. With a `job` name, running the
+        program again goes on from what was finished. See docs/writing.md.
         """
         options = writing.write_options(mode, partition_by, compression, output_line_limit, job=job)
         return self._file_names(writing.write(self._context, self._native, table_location, options))
@@ -47,7 +47,10 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         null_value: str = "",
         job: str | None = None,
     ) -> Stream:
-        """As `write_parquet`. Values are spelled as a cast to text spells them."""
+        """Writes the result as CSV, with the options of `write_parquet`.
+
+        Values are spelled as a cast to text spells them.
+        """
         options = writing.write_options(mode, partition_by, compression, output_line_limit, job=job)
         csv = writing.csv_spelling(sep, header, null_value)
         written = writing.write(self._context, self._native, table_location, options, csv)
@@ -63,7 +66,10 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         mode: writing.Mode = "error",
         job: str | None = None,
     ) -> Stream:
-        """As `write_parquet`. Each file is one array, with an object for each row."""
+        """Writes the result as JSON, with the options of `write_parquet`.
+
+        Each file is one array, with an object for each row.
+        """
         options = writing.write_options(mode, partition_by, compression, output_line_limit, job=job)
         return self._write_json(table_location, options, is_array=True)
 
@@ -77,7 +83,7 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         mode: writing.Mode = "error",
         job: str | None = None,
     ) -> Stream:
-        """As `write_parquet`. Each line is a JSON object."""
+        """Writes the result with a JSON object on each line, and the options of `write_parquet`."""
         options = writing.write_options(mode, partition_by, compression, output_line_limit, job=job)
         return self._write_json(table_location, options, is_array=False)
 
@@ -92,10 +98,10 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         rows_per_file: int | None = None,
         job: str | None = None,
     ) -> Stream:
-        """Runs the query into a Delta table in one commit, and gives each new `filename`.
+        """Writes the result to a Delta table in one commit, and returns each new `filename`.
 
-        It makes the table if there is none. Otherwise columns go by name, and `schema_mode` can add
-        ("merge") or replace ("overwrite") the table's. docs/lakes.md has the details.
+        It creates the table if there is none. Otherwise columns match by name, and `schema_mode`
+        can add to the table's ("merge") or replace them ("overwrite"). See docs/lakes.md.
         """
         table = opening.delta_table(self._context, table_location)
         options = writing.write_options(mode, None, compression, rows_per_file, job=job)
@@ -113,9 +119,10 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         rows_per_file: int | None = None,
         job: str | None = None,
     ) -> Stream:
-        """As `write_delta`, for the table that `read_iceberg` would read.
+        """Writes the result to an Iceberg table, with the options of `write_delta`.
 
-        A partition can also be a transform, such as "day(ts)" or "bucket(16, id)".
+        `table` and `catalog` are as for `read_iceberg`. A partition can also be a transform, such
+        as "day(ts)" or "bucket(16, id)".
         """
         target = opening.iceberg_table(self._context, table, catalog)
         options = writing.write_options(mode, None, compression, rows_per_file, job=job)

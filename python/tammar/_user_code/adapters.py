@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core, _pickling
-from tammar._conversion.frames import to_column, to_polars, to_table, with_types_of
+from tammar._conversion.dataframes import to_column, to_polars, to_table, with_types_of
 from tammar._conversion.literals import arrow_schema
 from tammar._errors import QueryError
 from tammar._user_code.calling import BatchFormat, Code, converter
@@ -22,10 +22,10 @@ from tammar._user_code.calling import BatchFormat, Code, converter
 if TYPE_CHECKING:
     from polars import DataFrame
 
-FrameFunction = Callable[..., Any]
-"""Takes a frame. Or it is a class, whose instances do."""
+BatchFunction = Callable[..., Any]
+"""A function that takes a batch, or a class whose instances do."""
 
-_NOTHING = pa.Table.from_batches([], pa.schema([]))
+_EMPTY_TABLE = pa.Table.from_batches([], pa.schema([]))
 
 
 def reader(original: Any) -> _core.Reader:
@@ -67,17 +67,17 @@ def executor(original: Any) -> _core.Executor:
 
 
 def table_function(
-    function: FrameFunction, concurrency: int | None = None, batch_format: BatchFormat = "polars"
+    function: BatchFunction, concurrency: int | None = None, batch_format: BatchFormat = "polars"
 ) -> _core.TableFunction:
-    name = admit_function(function)
+    name = check_function(function)
     code, call = f"function '{name}'", on_tables(function, concurrency, batch_format)
     return _core.table_function(lambda table: _output(call(table), code, table), name)
 
 
 def column_function(
-    column: str, function: FrameFunction, concurrency: int | None, batch_format: BatchFormat
+    column: str, function: BatchFunction, concurrency: int | None, batch_format: BatchFormat
 ) -> _core.ColumnFunction:
-    name = admit_function(function)
+    name = check_function(function)
     what, call = f"the output of function '{name}'", on_tables(function, concurrency, batch_format)
     return _core.column_function(column, lambda table: to_column(call(table), what), name)
 
@@ -89,17 +89,19 @@ def sql_function(
     concurrency: int | None,
     batch_format: BatchFormat,
 ) -> _core.ColumnFunction:
-    """It gets a column for each argument."""
-    admit_function(function)
+    """Adapts a function for SQL, which gets a column for each of its arguments."""
+    check_function(function)
     code, convert = Code(function, concurrency), converter(batch_format)
     most = arguments.optional_count(batch_rows, "batch_rows", least=1)
     what = f"the output of function '{name}'"
 
     def call(table: pa.Table) -> pa.ChunkedArray:
         size = most or table.num_rows
-        frames = (convert(table.slice(first, size)) for first in range(0, table.num_rows, size))
-        parts = [to_column(code(*(it[key] for key in table.column_names)), what) for it in frames]
-        tables = [pa.table([part], ["values"]) for part in parts]
+        tables = []
+        for first in range(0, table.num_rows, size):
+            batch = convert(table.slice(first, size))
+            result = code(*(batch[key] for key in table.column_names))
+            tables.append(pa.table([to_column(result, what)], ["values"]))
         return pa.concat_tables(tables, promote_options="permissive")[0]
 
     return _core.column_function(name, call, name)
@@ -112,16 +114,19 @@ def on_tables(
     return lambda table: code(convert(table))
 
 
-def polars_function(expression: Any) -> FrameFunction:
-    """Polars would compute an expression that reads other rows for each batch alone."""
+def polars_function(expression: Any) -> BatchFunction:
+    """Turns a Polars expression into a function.
+
+    One that reads other rows is refused, since Polars would compute it for each batch alone.
+    """
     if not expression.meta.is_row_separable():
         raise QueryError(
             f"the Polars expression {expression} reads other rows; write it with tammar.col, which "
             "has the same methods"
         )
 
-    def polars_expression(frame: "DataFrame") -> Any:
-        return frame.with_columns(expression.alias("#0:value"))["#0:value"]
+    def polars_expression(df: "DataFrame") -> Any:
+        return df.with_columns(expression.alias("#0:value"))["#0:value"]
 
     return polars_expression
 
@@ -129,7 +134,7 @@ def polars_function(expression: Any) -> FrameFunction:
 def partitioner(
     function: Callable[["DataFrame", int, int], Mapping[int, Any]],
 ) -> _core.Partitioner:
-    name = admit_function(function)
+    name = check_function(function)
     what = f"the output of function '{name}'"
 
     def route(table: pa.Table, source: int, targets: int) -> dict[int, pa.Table]:
@@ -156,15 +161,15 @@ def _checkpoint(own: Any) -> bytes | None:
     return None if state is None else _pickling.dump_code(state)
 
 
-def _output(emitted: object, code: str, given: pa.Table = _NOTHING) -> Any:
-    """`given` is what the code got as a Polars frame, if it did."""
+def _output(emitted: object, code: str, given: pa.Table = _EMPTY_TABLE) -> Any:
+    """Converts what the code emitted to an output. `given` is its input, if it was a function."""
 
-    def table_of(frame: object) -> pa.Table:
-        return with_types_of(given, to_table(frame, f"the output of {code}"))
+    def table_of(df: object) -> pa.Table:
+        return with_types_of(given, to_table(df, f"the output of {code}"))
 
     if isinstance(emitted, Iterator | list):
-        # A table of nothing lets the engine see between two Nones that a run was cancelled.
-        tables = (_NOTHING if frame is None else table_of(frame) for frame in emitted)
+        # Each None becomes an empty table, so the engine gets a chance to cancel the run.
+        tables = (_EMPTY_TABLE if df is None else table_of(df) for df in emitted)
         return functools.partial(next, tables, None)
     return None if emitted is None else table_of(emitted)
 
@@ -174,7 +179,7 @@ def _read(result: object, code: str) -> Any:
         return None
     if not isinstance(result, tuple) or len(result) != 2:
         raise QueryError(
-            f"{code} must return the pair (None, frame), not a {type(result).__name__}"
+            f"{code} must return the pair (None, DataFrame), not a {type(result).__name__}"
         )
     return _output(result[1], code)
 
@@ -202,11 +207,14 @@ def _class_name(original: object, role: str, *methods: str) -> str:
     return type(original).__name__
 
 
-def admit_function(function: object) -> str:
-    """Readies a function of Polars frames for the engine's threads, and gives its name."""
+def check_function(function: object) -> str:
+    """Checks a user's function, prepares for the engine's threads to call it, and returns
+    its name.
+    """
     if not callable(function):
         arguments.reject("a function", "callable", function)
-    importlib.import_module("polars")  # There, a cancelled run could leave it half imported.
+    # If one of the engine's threads imported Polars, a cancelled run could leave that half done.
+    importlib.import_module("polars")
     if isinstance(function, functools.partial):
         function = function.func
     return getattr(function, "__name__", type(function).__name__)

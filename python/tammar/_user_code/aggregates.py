@@ -15,20 +15,21 @@ from tammar._expressions.clauses import Column, column
 from tammar._expressions.expression import Expression
 
 _STEPS = ("update", "merge", "finalize")
-"""In the engine's order."""
+"""The engine names a step by its position here."""
 
 
 class _Aggregate:
     _native: _core.Aggregate
 
     def __call__(self, *columns: Column, distinct: bool = False) -> Expression:
-        """A call for `agg`, on names of columns or on expressions."""
+        """Applies the aggregate to columns or Expressions, and returns an Expression for `agg`."""
         values = [column(value) for value in columns]
         return Expression(self._native.call(values, arguments.flag(distinct, "distinct")))
 
 
 class UserAggregate(_Aggregate):
-    """An aggregate function made of three others, which threads may call at the same time.
+    """An aggregate function that you write as three Python functions. Threads may call them at the
+    same time.
 
     `update` takes some rows of one group, as a PyArrow array for each argument, and gives their
     state. `merge` takes an array of a group's states and gives one. `finalize` turns the last, as a
@@ -75,7 +76,8 @@ class UserAggregate(_Aggregate):
 
 
 class PluginAggregate(_Aggregate):
-    """A C++ aggregate that a shared library registers as `name`, made from the text `argument`.
+    """A C++ aggregate that a shared library registers as `name`. It is constructed from the text
+    `argument`.
 
     The library must be at the same path on every worker. See include/tammar/plugin.h.
     """
@@ -96,7 +98,7 @@ def native_aggregate(aggregate: object) -> _core.Aggregate:
 
 def _array(values: list[Any], kind: pa.DataType, what: str) -> pa.Array:
     try:
-        return pa.array(list(map(_admitter(kind), values)), kind)
+        return pa.array(list(map(_value_checker(kind), values)), kind)
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         raise DataError(f"{what} gave a value that is not of type {kind}: {error}") from None
 
@@ -108,14 +110,21 @@ def _buildable_type(kind: pa.DataType) -> pa.DataType:
     return pa.string() if getattr(kind, "extension_name", None) == "tammar.enum" else kind
 
 
-def _admitter(kind: pa.DataType) -> Callable[[Any], Any]:
-    """Unwraps scalars of other types, and refuses what pa.array would silently cut or drop."""
+def _value_checker(kind: pa.DataType) -> Callable[[Any], Any]:
+    """Returns a function that prepares a value for pa.array.
+
+    It unwraps scalars of other types, and refuses what pa.array would silently cut or drop.
+    """
     is_struct = pa.types.is_struct(kind)
-    fields = {field.name: _admitter(field.type) for field in kind} if is_struct else None
-    item = _admitter(kind.value_type) if isinstance(kind, pa.ListType | pa.LargeListType) else None
+    fields = {field.name: _value_checker(field.type) for field in kind} if is_struct else None
+    item = (
+        _value_checker(kind.value_type)
+        if isinstance(kind, pa.ListType | pa.LargeListType)
+        else None
+    )
     is_integer = pa.types.is_integer(kind)
 
-    def admit(value: Any) -> Any:
+    def check(value: Any) -> Any:
         if isinstance(value, pa.Scalar):
             if value.type == kind:
                 return value
@@ -137,4 +146,4 @@ def _admitter(kind: pa.DataType) -> Callable[[Any], Any]:
             raise ValueError("it is text")
         return value
 
-    return admit
+    return check

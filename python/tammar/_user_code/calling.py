@@ -12,7 +12,7 @@ import pyarrow as pa
 from tammar import _arguments as arguments
 from tammar import _core
 from tammar._code_digest import digest_code
-from tammar._conversion.frames import to_numpy, to_pandas, to_polars
+from tammar._conversion.dataframes import to_numpy, to_pandas, to_polars
 
 BatchFormat = Literal["polars", "arrow", "numpy", "pandas"]
 
@@ -24,17 +24,19 @@ _FORMATS: dict[str, Callable[[pa.Table], Any]] = {
 }
 _KEPT_ON_WORKER = 4
 
-_received: OrderedDict[bytes, "_Shared"] = OrderedDict()
-"""On a worker each query brings its code anew, and finds here what the last one has loaded."""
-_received_lock = threading.Lock()
+_loaded: OrderedDict[bytes, "_Shared"] = OrderedDict()
+"""A worker gets the code anew with each query, and finds here the instance that it made before."""
+_loaded_lock = threading.Lock()
 
 
 class _Shared:
-    """What the threads of one process share of some code."""
+    """The instance of some code, and the limit on its calls, which the threads of a process
+    share.
+    """
 
     def __init__(self, concurrency: int | None) -> None:
         self.lock = threading.Lock()
-        self.turns: AbstractContextManager[object] = (
+        self.call_limit: AbstractContextManager[object] = (
             nullcontext() if concurrency is None else threading.Semaphore(concurrency)
         )
         self.instance: Any = None
@@ -58,29 +60,31 @@ class Code:
     def __call__(self, *values: Any) -> Any:
         if not self._is_class() and self._concurrency is None:
             return self._code(*values)
-        shared = self._shared = self._shared or self._find_shared()
+        if self._shared is None:
+            self._shared = self._find_shared()
+        shared = self._shared
         with shared.lock:
             if shared.instance is None:
                 shared.instance = self._code() if self._is_class() else self._code
-        with shared.turns:
+        with shared.call_limit:
             result = shared.instance(*values)
-            # A generator would do its work outside its turn.
+            # A generator would do its work outside the limit.
             is_lazy = self._concurrency is not None and hasattr(result, "__next__")
             return list(result) if is_lazy else result
 
     def _is_class(self) -> bool:
-        """One whose instances cannot be called, such as a frame's class, serves as a function."""
+        """Tells whether to make an instance. A class without `__call__` serves as a function."""
         target = self._code.func if isinstance(self._code, functools.partial) else self._code
         return isinstance(target, type) and any("__call__" in vars(it) for it in target.__mro__)
 
     def _find_shared(self) -> _Shared:
         key = digest_code(self.__getstate__())
-        with _received_lock:
-            _received.setdefault(key, _Shared(self._concurrency))
-            _received.move_to_end(key)
-            if len(_received) > _KEPT_ON_WORKER:
-                _received.popitem(last=False)
-            return _received[key]
+        with _loaded_lock:
+            _loaded.setdefault(key, _Shared(self._concurrency))
+            _loaded.move_to_end(key)
+            if len(_loaded) > _KEPT_ON_WORKER:
+                _loaded.popitem(last=False)
+            return _loaded[key]
 
 
 def converter(batch_format: object) -> Callable[[pa.Table], Any]:

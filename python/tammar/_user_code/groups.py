@@ -5,14 +5,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from tammar._conversion.frames import to_table, with_types_of
+from tammar._conversion.dataframes import to_table, with_types_of
 
 NUMBER = "#0:group"
 """The column that counts each group's rows from 1."""
 
 
 class EachGroup:
-    """An executor. Its input has the groups one after the other."""
+    """An executor whose input has the groups one after the other. NUMBER tells where each
+    starts.
+    """
 
     def __init__(self, function: Callable[[pa.Table], Any]) -> None:
         self._function = function
@@ -33,11 +35,12 @@ class EachGroup:
             self._held.append(rows.slice(begin))
 
     def done(self, channel: int) -> Iterator[pa.Table]:
-        parts, self._held = [part for part in self._held if part.num_rows], []
-        if not parts:
+        slices = [rows for rows in self._held if rows.num_rows]
+        self._held = []
+        if not slices:
             return
-        group = pa.concat_tables(parts)
+        group = pa.concat_tables(slices)
         result = self._function(group)
-        for frame in result if isinstance(result, Iterator | list) else [result]:
-            if frame is not None:
-                yield with_types_of(group, to_table(frame, "the output of map_groups"))
+        for df in result if isinstance(result, Iterator | list) else [result]:
+            if df is not None:
+                yield with_types_of(group, to_table(df, "the output of map_groups"))

@@ -14,7 +14,7 @@ import pyarrow as pa
 from tammar import _arguments as arguments
 from tammar import _core, _pickling
 from tammar._conversion import row_values
-from tammar._conversion.frames import to_table
+from tammar._conversion.dataframes import to_table
 from tammar._conversion.literals import Types, arrow_schema
 from tammar._errors import DataError, QueryError
 from tammar._user_code import adapters
@@ -29,12 +29,14 @@ _IMMUTABLE = frozenset(
 
 @dataclass(frozen=True)
 class Emit:
-    """The batch was taken, and the frame `batch` comes of it."""
+    """Says that a RowExecutor has taken a whole batch, and emits `batch`, a DataFrame or an Arrow
+    table.
+    """
 
     batch: Any
 
 
-class _Answer(enum.Enum):
+class _BatchOutcome(enum.Enum):
     Consumed = "The batch was taken, and nothing comes of it."
     Unsupported = "The batch was not taken, and no state has changed: its rows go to `process_row`."
 
@@ -45,12 +47,13 @@ class _Answer(enum.Enum):
         return self.name
 
 
-Consumed: Final = _Answer.Consumed
-Unsupported: Final = _Answer.Unsupported
+Consumed: Final = _BatchOutcome.Consumed
+Unsupported: Final = _BatchOutcome.Unsupported
 
 
 class RowExecutor:
-    """Computes on rows, which are dicts. Each channel has its own copy, whose calls never overlap.
+    """The base class for your own operators that take one row at a time, as a dict. Each channel
+    has its own copy, whose calls never overlap.
 
     `process_row` and `done` return None, a row, or a list or generator of rows. An emitted column
     has its type from `output_types` or a typed `new_schema`, or else from the input's column of the
@@ -61,27 +64,28 @@ class RowExecutor:
     """Types for the emitted columns, as a dict or a PyArrow schema."""
 
     def process_row(self, row: Row, stream_id: int, executor_id: int, /) -> Any:
-        """May change `row`, and return it. `executor_id` is the channel's number."""
+        """Processes one row, which it may change and return. `executor_id` numbers the channel."""
         raise NotImplementedError(f"{type(self).__name__} has no process_row method")
 
     def process_columnar_batch(self, batch: pa.Table, stream_id: int, executor_id: int, /) -> Any:
-        """Is offered each batch first, unless the setting `columnar` is off.
+        """Processes a whole batch at once, if it can. It is offered each batch first, unless the
+        setting `columnar` is off.
 
-        Returns `Emit(frame)`, `Consumed` or `Unsupported`. It must have the effect that
+        Returns `Emit(batch)`, `Consumed` or `Unsupported`. It must have the effect that
         `process_row` would have on the batch's rows.
         """
         return Unsupported
 
     def done(self, executor_id: int, /) -> Any:
-        """Called once, after all inputs have ended. It may also return `Emit(frame)`."""
+        """Finishes the work, once all inputs have ended. It may also return `Emit(batch)`."""
         return None
 
     def checkpoint(self) -> Any:
-        """As `Executor.checkpoint`."""
+        """Returns all the state that `restore` needs, as `Executor.checkpoint` does."""
         return None
 
     def restore(self, state: Any, /) -> None:
-        """As `Executor.restore`."""
+        """Continues from the state that `checkpoint` returned."""
         raise NotImplementedError(f"{type(self).__name__} has checkpoint but no restore method")
 
 
@@ -98,13 +102,13 @@ def row_executor(original: RowExecutor, new_schema: object) -> _core.Executor:
 
     def open_channel() -> tuple[Callable[..., Any], ...]:
         own = _Channel(adapters.channel_copy(snapshot, code), declared, code)
-        return own.take_rows, own.done, own.checkpoint, own.restore, own.take_whole
+        return own.process_rows, own.done, own.checkpoint, own.restore, own.process_batch
 
     return _core.user_executor(open_channel, name)
 
 
 class _Channel:
-    """One copy of a RowExecutor, as the engine calls it."""
+    """One channel's copy of a RowExecutor, with the methods that the engine calls."""
 
     def __init__(self, executor: RowExecutor, declared: dict[str, pa.Field], code: str) -> None:
         self._executor = executor
@@ -112,17 +116,18 @@ class _Channel:
         self._code = code
         self._inputs: dict[str, pa.Field] = {}
 
-    def take_whole(self, batch: pa.Table, stream: int, channel: int) -> Any:
+    def process_batch(self, batch: pa.Table, stream: int, channel: int) -> Any:
         self._inputs |= _fields_of(batch.schema)
-        answer = self._executor.process_columnar_batch(batch, stream, channel)
-        if isinstance(answer, Emit):
-            return self._emitted_table(answer)
-        if not isinstance(answer, _Answer):
+        outcome = self._executor.process_columnar_batch(batch, stream, channel)
+        if isinstance(outcome, Emit):
+            return self._emitted_table(outcome)
+        if not isinstance(outcome, _BatchOutcome):
             what = f"the answer of process_columnar_batch in {self._code}"
-            arguments.reject(what, "Emit(frame), Consumed or Unsupported", answer)
-        return None if answer is Consumed else NotImplemented
+            arguments.reject(what, "Emit(batch), Consumed or Unsupported", outcome)
+        # NotImplemented has the engine pass the batch to `process_rows`.
+        return None if outcome is Consumed else NotImplemented
 
-    def take_rows(self, batches: list[pa.Table], stream: int, channel: int) -> Any:
+    def process_rows(self, batches: list[pa.Table], stream: int, channel: int) -> Any:
         (batch,) = batches
         self._inputs |= _fields_of(batch.schema)
         process = self._executor.process_row
@@ -140,8 +145,8 @@ class _Channel:
         state, self._inputs = _pickling.load_code(pickled)
         self._executor.restore(state)
 
-    def _emitted_table(self, answer: Emit) -> pa.Table:
-        table = to_table(answer.batch, f"the batch that {self._code} emitted")
+    def _emitted_table(self, outcome: Emit) -> pa.Table:
+        table = to_table(outcome.batch, f"the batch that {self._code} emitted")
         for index, field in enumerate(table.schema):
             declared = self._declared.get(field.name, field)
             if declared.type == field.type:
@@ -149,7 +154,7 @@ class _Channel:
             try:
                 table = table.set_column(index, declared, table[index].cast(declared.type))
             except pa.ArrowException as error:
-                raise self._misfit(field.name, declared.type, error) from error
+                raise self._type_error(field.name, declared.type, error) from error
         return table
 
     def _output(self, results: Iterable[Any]) -> Callable[[], pa.Table | None]:
@@ -162,7 +167,7 @@ class _Channel:
         return next_table
 
     def _emitted_rows(self, results: Iterable[Any]) -> Iterator[Row]:
-        """Copies them, since the executor may go on to change what it has emitted."""
+        """Yields copies of the rows, since the executor may go on to change what it has emitted."""
         for result in results:
             if result is None:
                 continue
@@ -195,9 +200,9 @@ class _Channel:
         try:
             return row_values.encode(values, pa.infer_type(values) if kind == pa.null() else kind)
         except (pa.ArrowException, TypeError, ValueError, ArithmeticError) as error:
-            raise self._misfit(field.name, kind, error) from error
+            raise self._type_error(field.name, kind, error) from error
 
-    def _misfit(self, name: str, kind: pa.DataType, error: Exception) -> DataError:
+    def _type_error(self, name: str, kind: pa.DataType, error: Exception) -> DataError:
         target = "one type" if kind == pa.null() else f"its type {kind}"
         advice = "" if name in self._declared else "; declare the type in output_types"
         return DataError(
@@ -206,7 +211,7 @@ class _Channel:
 
 
 def _fields_of(schema: pa.Schema) -> dict[str, pa.Field]:
-    """Not just their types: the categories of an ENUM are in its field's metadata."""
+    """Returns whole fields, because the categories of an ENUM are in a field's metadata."""
     return {field.name: field for field in schema}
 
 

@@ -251,7 +251,7 @@ def test_a_columnar_answer_must_be_explicit(ctx):
         def process_columnar_batch(self, batch, stream, channel):
             pass
 
-    with pytest.raises(QueryError, match=r"Emit\(frame\), Consumed or Unsupported, not None"):
+    with pytest.raises(QueryError, match=r"Emit\(batch\), Consumed or Unsupported, not None"):
         run(ctx, pieces(A), Forgetful())
 
 

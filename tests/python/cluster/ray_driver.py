@@ -191,7 +191,7 @@ def refusals_after_shutdown():
 
     ray.shutdown()
     query = tammar.Context(cluster).sql("select 1")
-    wait_until(lambda: not cluster._keeper._thread.is_alive())
+    wait_until(lambda: not cluster._supervisor._thread.is_alive())
     dataset = tammar.Context().sql("select 1").compute()
     return refusal(query.to_arrow), refusal(dataset.to_ray_dataset)
 

@@ -10,7 +10,7 @@ from pyarrow import flight
 from serving_support import MANY_ROWS, BareClient, Beacon, connect, in_background, rows, wait_until
 
 from tammar._flight_sql import admission, results, sessions
-from tammar._flight_sql.admission import Admission, Preempted, Turn
+from tammar._flight_sql.admission import Admission, Permit, Preempted
 from tammar._flight_sql.statuses import CallError
 
 RECURSION = "with recursive c(n) as (select 1 union all select n + 1 from c) select max(n) from c"
@@ -19,19 +19,19 @@ RECURSION = "with recursive c(n) as (select 1 union all select n + 1 from c) sel
 class Queue:
     """An Admission whose time passes when the test says so, and whose turns never wait."""
 
-    def __init__(self, places):
+    def __init__(self, slots):
         self.now = 0.0
-        self.admission = Admission(places, lambda: self.now)
+        self.admission = Admission(slots, lambda: self.now)
 
     def arrive(self, count):
-        turns = [Turn(self.admission, lambda: None) for _ in range(count)]
-        for turn in turns:
-            self.admission._join(turn)
+        turns = [Permit(self.admission, lambda: None) for _ in range(count)]
+        for permit in turns:
+            self.admission._enqueue(permit)
         return turns
 
     def pass_time(self, seconds):
         self.now += seconds
-        self.admission.review()
+        self.admission.schedule()
         trial = self.admission._trial
         try:
             if trial:
@@ -50,9 +50,9 @@ def test_places_go_by_arrival():
     queue.pass_time(1.5)
     assert queue.running() == {a, b, d}
     a.leave()
-    assert (queue.running(), c.is_settled) == ({b, c, d}, True)
+    assert (queue.running(), c.has_regular_slot) == ({b, c, d}, True)
     b.leave()
-    assert (queue.running(), d.is_settled) == ({c, d, e}, True)
+    assert (queue.running(), d.has_regular_slot) == ({c, d, e}, True)
 
 
 def test_a_new_query_is_tried_soon_and_each_is_tried_ever_longer():
@@ -61,7 +61,7 @@ def test_a_new_query_is_tried_soon_and_each_is_tried_ever_longer():
     for _ in range(400):
         queue.pass_time(0.5)
         assert len(queue.running()) == 2
-    assert min(turn._longest_trial for turn in waiting) > 8
+    assert min(permit._longest_trial for permit in waiting) > 8
     (new,) = queue.arrive(1)
     queue.pass_time(1.1)
     assert new in queue.running()
@@ -92,7 +92,7 @@ def test_a_query_past_the_limit_waits_until_another_is_cancelled(ctx, serve):
         first, first_outcome = start(bare, beacon.endless(1))
         beacon.wait_for(1)
         _, second_outcome = start(bare, "select beacon(n + 2) from t where n = 0")
-        wait_until(lambda: server._service._admission._line)
+        wait_until(lambda: server._service._admission._queue)
         beacon.wait_for(1)
         assert 2 not in beacon.calls
         assert bare.command("CommandGetTables").num_rows == 1
@@ -119,7 +119,7 @@ def test_a_query_that_was_preempted_gives_each_row_once(ctx, serve, quick):
         long, _ = start(bare, beacon.endless(-1))
         beacon.wait_for(-1)
         _, outcome = start(bare, f"select beacon(range) from range({count})")
-        wait_until(lambda: any(not it._can_restart for it in server._service._admission._line))
+        wait_until(lambda: any(not it._can_restart for it in server._service._admission._queue))
         assert rows(client, "select 1") == [(1,)]
         bare.cancel(long)
         assert np.array_equal(np.sort(outcome()[0]), np.arange(count))

@@ -345,7 +345,7 @@ def test_months_are_refused_where_they_would_be_lost(ctx):
 
 def test_pandas_periods_do_not_pass_for_numbers(ctx):
     frame = pd.DataFrame({"month": pd.period_range("2024-01", periods=2, freq="M"), "n": [1, 2]})
-    with pytest.raises(tammar.DataError, match="'month' of the frame holds pandas periods"):
+    with pytest.raises(tammar.DataError, match="'month' of the DataFrame holds pandas periods"):
         ctx.from_pandas(frame)
     frame.to_parquet("t.parquet")
     assert column(ctx.sql("select sum(n) from 't.parquet'")) == [3]

@@ -43,7 +43,7 @@ class TammarAdapter(SQLAdapter):
 
     @available.parse_list
     def get_columns_in_relation(self, relation: TammarRelation) -> list[TammarColumn]:
-        """As dbt expects, a table that is missing has none."""
+        """Returns the columns. As dbt expects, a missing table has none."""
         try:
             _, described = self.execute(f"describe select * from {relation.render()}", fetch=True)
         except DbtDatabaseError:
@@ -64,47 +64,52 @@ class TammarAdapter(SQLAdapter):
     def get_catalog(
         self, relation_configs: Iterable[Any], used_schemas: Any
     ) -> tuple[agate.Table, list[Exception]]:
-        """The warehouse does not know the sources that are files, so they are added."""
+        """Adds the sources that are files, which the warehouse does not know."""
         nodes = list(relation_configs)
         catalog, errors = super().get_catalog(nodes, used_schemas)
         rows = []
         for relation in (self.Relation.create_from(self.config, node) for node in nodes):
+            if not relation.files:
+                continue
             try:
-                table = relation.files and self.get_catalog_for_single_relation(relation)
+                table = self.get_catalog_for_single_relation(relation)
             except DbtDatabaseError as error:
                 errors.append(error)
-            else:
-                rows += _catalog_rows(table) if table else []
+                continue
+            if table:
+                rows += _catalog_rows(table)
         if rows:
             catalog = merge_tables([catalog, table_from_data_flat(rows, list(rows[0]))])
         return catalog, errors
 
     def expand_column_types(self, goal: TammarRelation, current: TammarRelation) -> None:
-        """Text has no length that could grow."""
+        """Does nothing, since text has no length that could grow."""
 
     @available
     def temporary_relation(self, base: TammarRelation, suffix: str) -> TammarRelation:
-        """A name in the context, so nothing is left in the warehouse if dbt is killed."""
+        """Names a table in the context, so that a killed dbt leaves nothing behind."""
         name = self.connections.temporary_name(f"{base.identifier}{suffix}")
         relation: TammarRelation = self.Relation.create("memory", "main", name, type="table")
         return relation
 
     @available
     def source_relation(self, package: str, source: str, table: str) -> TammarRelation:
-        """A unit test's stand-in for a source no longer says where its files are."""
+        """Looks up a source, since a unit test's stand-in for it lacks its files."""
         node = self.get_macro_resolver().sources[f"source.{package}.{source}.{table}"]
         return TammarRelation.create_from(self.config, node)
 
     @available
     def register_seed(self, relation: TammarRelation, seed: agate.Table) -> None:
-        """`relation` is a temporary one."""
+        """Makes the seed's rows available as the temporary `relation`."""
         with self.connections.exception_handler(""):
             self.connections.context.register(relation.identifier, seeds.as_text(seed))
 
     @available.parse_list
     def retyped_columns(self, rows: TammarRelation, table: TammarRelation) -> list[str]:
-        """The names, in lower case, of the columns that `rows` would give another type than they
-        have in `table`. A lake lacks some types, so a HUGEINT is no change from a BIGINT."""
+        """Returns, in lower case, the columns whose type in `table` the `rows` would change.
+
+        A lake lacks some types, so a HUGEINT is no change from a BIGINT.
+        """
         formats = {it.database.lower(): it.format for it in self.config.credentials.warehouses}
         lake = formats[table.database.lower()].title()
         with self.connections.exception_handler(""):
@@ -131,7 +136,7 @@ class TammarAdapter(SQLAdapter):
 
 
 def _catalog_rows(table: CatalogTable) -> list[dict[str, Any]]:
-    """As the macro get_catalog gives them."""
+    """Returns the table's rows in the form that the macro get_catalog gives."""
     place = {f"table_{key}": value for key, value in table.metadata.to_dict().items()}
     return [
         place | {f"column_{key}": value for key, value in column.to_dict().items()}

@@ -20,7 +20,7 @@ class TammarColumn(Column):
 
     @classmethod
     def string_type(cls, size: int) -> str:
-        """Text has no greatest length."""
+        """Ignores `size`, since text has no greatest length."""
         return "VARCHAR"
 
     def is_integer(self) -> bool:

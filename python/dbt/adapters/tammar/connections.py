@@ -15,7 +15,8 @@ from dbt_common.clients.agate_helper import empty_table
 from dbt_common.exceptions import DbtDatabaseError
 
 import tammar
-from dbt.adapters.tammar.session import open_context, quoted
+from dbt.adapters.tammar.session import open_context
+from tammar._conversion.quoting import quote_name
 from tammar._core import ThreadInterrupter
 
 
@@ -29,8 +30,11 @@ class _Node:
 
 
 class TammarConnectionManager(SQLConnectionManager):
-    """dbt opens a connection for each node, on the thread that builds it. All of them lead to one
-    context, which lasts from the first statement to the end of dbt's task."""
+    """Leads all of dbt's connections to one context.
+
+    dbt opens a connection for each node, on the thread that builds it. The context lasts from the
+    first statement to the end of dbt's task.
+    """
 
     TYPE = "tammar"
 
@@ -69,7 +73,7 @@ class TammarConnectionManager(SQLConnectionManager):
         return connection
 
     def temporary_name(self, stem: str) -> str:
-        """For a table or view of the context, which goes when the node ends, even if it fails."""
+        """Names a table or view of the context, which is dropped when the node ends."""
         name = f"{stem}_{next(self._numbers)}"
         self._node.temporary_names.append(name)
         return name
@@ -90,7 +94,7 @@ class TammarConnectionManager(SQLConnectionManager):
     def execute(
         self, sql: str, auto_begin: bool = False, fetch: bool = False, limit: int | None = None
     ) -> tuple[AdapterResponse, Any]:
-        """A query runs only as its rows are fetched, so most of its errors come from there."""
+        """Runs a statement, and fetches all of a query, which runs and fails only then."""
         _, cursor = self.add_select_query(sql)
         with self.exception_handler(sql), cursor:
             table = self.get_result_from_cursor(cursor, limit) if fetch else empty_table()
@@ -147,4 +151,4 @@ def _drop_from_context(context: tammar.Context, names: list[str]) -> None:
         params=[names],
     )
     for name, kind in found.collect().rows():
-        context.sql(f"drop {'view' if kind == 'VIEW' else 'table'} memory.main.{quoted(name)}")
+        context.sql(f"drop {'view' if kind == 'VIEW' else 'table'} memory.main.{quote_name(name)}")

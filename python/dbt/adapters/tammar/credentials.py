@@ -1,4 +1,4 @@
-"""What a profile says."""
+"""The settings in a dbt profile."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
@@ -13,7 +13,7 @@ from tammar._secrets import hide
 
 @dataclass
 class Warehouse(dbtClassMixin):
-    """The parts of an ATTACH."""
+    """The arguments of an ATTACH."""
 
     database: str
     path: str
@@ -35,11 +35,14 @@ class TammarCredentials(Credentials):
 
     @classmethod
     def validate(cls, data: dict[str, Any]) -> None:
-        """dbt would pass over a misspelled key, and so build in another place or format."""
+        """Also refuses unknown keys, since a misspelled one could build in the wrong place."""
         super().validate(data)
         known = sorted(it.name for it in fields(cls) if it.init)
-        for key in data.keys() - known:
-            raise DbtRuntimeError(f"the profile has no key '{key}'; it takes {', '.join(known)}")
+        unknown = data.keys() - known
+        if unknown:
+            raise DbtRuntimeError(
+                f"the profile has no key '{min(unknown)}'; it takes {', '.join(known)}"
+            )
         if not data.get("path"):
             raise DbtRuntimeError("the profile needs `path`: the warehouse's folder or catalog")
         if data.get("workers") and data.get("ray"):
@@ -58,7 +61,7 @@ class TammarCredentials(Credentials):
         return [Warehouse(self.database, self.path, self.format, self.options), *self.attach]
 
     def connection_info(self, *, with_aliases: bool = False) -> Iterator[tuple[str, Any]]:
-        """What `dbt debug` prints and `target` holds. A catalog's URL can have a password."""
+        """Yields what `dbt debug` prints and `target` holds, without any password."""
         for key, value in super().connection_info(with_aliases=with_aliases):
             yield key, hide(value) if key == "path" else value
 

@@ -8,6 +8,8 @@ from typing import Any, Self
 from dbt.adapters.base import BaseRelation
 from dbt.adapters.contracts.relation import ComponentName
 
+from tammar._conversion.quoting import quote
+
 _IS_SQL = re.compile(r"\s*(['(]|\w+\s*\(.*\)\s*$)", re.DOTALL)
 
 
@@ -43,4 +45,4 @@ def _files_of(source: Any) -> str | None:
         return text
     # A view on the files must work from other folders too.
     path = text if "://" in text else os.path.abspath(os.path.expanduser(text))
-    return "'" + path.replace("'", "''") + "'"
+    return quote(path, "'")

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 
 def as_text(seed: agate.Table) -> pa.Table:
-    """The statement that makes the table casts each column to its type."""
+    """Returns the seed as text. The statement that makes the table casts each column."""
     columns = [pa.array(map(_text_of, column), pa.string()) for column in seed.columns]
     return pa.table(columns, list(seed.column_names))
 

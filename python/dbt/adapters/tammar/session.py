@@ -4,14 +4,11 @@ from contextlib import ExitStack
 
 import tammar
 from dbt.adapters.tammar.credentials import TammarCredentials, Warehouse
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+from tammar._conversion.quoting import quote_name
 
 
 def open_context(profile: TammarCredentials, closing: ExitStack) -> tammar.Context:
-    """Its cluster ends with `closing`."""
+    """Makes the context, and attaches the warehouses. Its cluster ends with `closing`."""
     cluster = (
         tammar.RayCluster(profile.ray) if profile.ray else tammar.LocalCluster(profile.workers)
     )
@@ -21,14 +18,14 @@ def open_context(profile: TammarCredentials, closing: ExitStack) -> tammar.Conte
         context.set_config(key, value)
     for warehouse in profile.warehouses:
         _attach(context, warehouse)
-    context.sql(f"use {quoted(profile.database)}")
+    context.sql(f"use {quote_name(profile.database)}")
     return context
 
 
 def _attach(context: tammar.Context, warehouse: Warehouse) -> None:
     options = {"type": warehouse.format} | warehouse.options
-    slots = ", ".join(f"{quoted(name)} ?" for name in options)
+    slots = ", ".join(f"{quote_name(name)} ?" for name in options)
     context.sql(
-        f"attach ? as {quoted(warehouse.database)} ({slots})",
+        f"attach ? as {quote_name(warehouse.database)} ({slots})",
         params=[warehouse.path, *options.values()],
     )

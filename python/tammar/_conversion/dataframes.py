@@ -1,4 +1,4 @@
-"""Converts between Arrow tables and users' frames.
+"""Converts between Arrow tables and the DataFrames of Polars and pandas, or NumPy's arrays.
 
 Polars is imported on first use, so that programs that stay with Arrow start sooner.
 """
@@ -17,42 +17,42 @@ from tammar._errors import DataError
 if TYPE_CHECKING:
     from polars import DataFrame
 
-_HUGEINT_MARK = {b"tammar.type": b"HUGEINT"}
+_HUGEINT_METADATA = {b"tammar.type": b"HUGEINT"}
 
 
-def to_table(frame: Any, what: str) -> pa.Table:
-    """Takes anything with `__arrow_c_stream__`, as frames have, or a dict of NumPy arrays."""
-    if isinstance(frame, pa.Table):
-        return frame
+def to_table(df: Any, what: str) -> pa.Table:
+    """Takes anything with `__arrow_c_stream__`, as DataFrames have, or a dict of NumPy arrays."""
+    if isinstance(df, pa.Table):
+        return df
     if (
-        isinstance(frame, dict)
-        and frame
-        and all(is_instance(it, "numpy", "ndarray") for it in frame.values())
+        isinstance(df, dict)
+        and df
+        and all(is_instance(it, "numpy", "ndarray") for it in df.values())
     ):
-        return _from_numpy(frame, what)
-    if not hasattr(frame, "__arrow_c_stream__"):
-        reject(what, "a Polars or pandas DataFrame, or an Arrow table", frame)
+        return _from_numpy(df, what)
+    if not hasattr(df, "__arrow_c_stream__"):
+        reject(what, "a Polars or pandas DataFrame, or an Arrow table", df)
     try:
-        if is_instance(frame, "pandas", "DataFrame"):
-            return _from_pandas(frame, what)
-        if is_instance(frame, "polars", "DataFrame"):
-            return _from_polars(frame, what)
-        return pa.RecordBatchReader.from_stream(frame).read_all()
+        if is_instance(df, "pandas", "DataFrame"):
+            return _from_pandas(df, what)
+        if is_instance(df, "polars", "DataFrame"):
+            return _from_polars(df, what)
+        return pa.RecordBatchReader.from_stream(df).read_all()
     except (pa.ArrowException, ValueError) as error:
         raise DataError(f"{what} cannot be read as an Arrow table: {error}") from error
 
 
 def to_column(values: Any, what: str) -> pa.ChunkedArray:
-    """Takes a Series, an Arrow or NumPy array, a list, or a Polars frame of one column."""
+    """Takes a Series, an Arrow or NumPy array, a list, or a Polars DataFrame of one column."""
     if is_instance(values, "polars", "DataFrame"):
         if values.width != 1:
             reject(what, "one column", values.columns)
         values = values.to_series()
     if is_instance(values, "polars", "Series"):
         table = to_table(values.to_frame(), what)
-        if table.field(0).metadata != _HUGEINT_MARK:
+        if table.field(0).metadata != _HUGEINT_METADATA:
             return table[0]
-        # A column has no field to carry the mark. A decimal's bytes are those of the integer.
+        # A column has no field for the metadata. A decimal's bytes are those of the integer.
         storage = table[0].combine_chunks().view(HUGEINT.storage_type)
         return pa.chunked_array([pa.ExtensionArray.from_storage(HUGEINT, storage)])
     if isinstance(values, str | bytes | dict) or not hasattr(values, "__len__"):
@@ -70,7 +70,7 @@ def to_polars(table: pa.Table) -> "DataFrame":
     if any(holds(kind, _needs_stand_in) for kind in table.schema.types):
         table = _core.for_polars(table)
     # A HUGEINT past 64 bits arrives as a decimal. Text is the one way to all of Polars' 128 bits.
-    huge = [field.name for field in table.schema if field.metadata == _HUGEINT_MARK]
+    huge = [field.name for field in table.schema if field.metadata == _HUGEINT_METADATA]
     for index, field in enumerate(table.schema):
         if field.name in huge:
             table = table.set_column(index, field.name, table[index].cast(pa.string()))
@@ -79,8 +79,8 @@ def to_polars(table: pa.Table) -> "DataFrame":
                 f"column '{field.name}' has the type {field.type}, which Polars cannot hold; "
                 "use to_arrow(), or cast it"
             )
-    frame = cast("DataFrame", pl.from_arrow(table, rechunk=False))
-    return frame.cast(dict.fromkeys(huge, pl.Int128)) if huge else frame
+    df = cast("DataFrame", pl.from_arrow(table, rechunk=False))
+    return df.cast(dict.fromkeys(huge, pl.Int128)) if huge else df
 
 
 def to_pandas(table: pa.Table | pa.RecordBatch) -> Any:
@@ -101,14 +101,17 @@ def to_pandas(table: pa.Table | pa.RecordBatch) -> Any:
     }
     others = [index for index in range(table.num_columns) if index not in nullable]
     # The option does the same for the integers inside lists and structs.
-    frame = table.select(others).to_pandas(integer_object_nulls=True)
+    df = table.select(others).to_pandas(integer_object_nulls=True)
     for index, column in nullable.items():
-        frame.insert(index, table.field(index).name, column, allow_duplicates=True)
-    return frame
+        df.insert(index, table.field(index).name, column, allow_duplicates=True)
+    return df
 
 
 def to_numpy(table: pa.Table | pa.RecordBatch) -> dict[str, Any]:
-    """A fixed-size list is a further dimension. A null among numbers is NaN."""
+    """Returns an array for each column.
+
+    A fixed-size list becomes a further dimension, and a null among numbers becomes NaN.
+    """
     return {name: _matrix(table[name], name) for name in table.column_names}
 
 
@@ -137,7 +140,7 @@ def _from_numpy(arrays: dict[str, Any], what: str) -> pa.Table:
 
 
 def with_types_of(given: pa.Table, result: pa.Table) -> pa.Table:
-    """`result`, which a function made of `to_polars(given)`, with its UUIDs and JSON restored.
+    """Restores the UUID and JSON columns of `result`, which a function made of `to_polars(given)`.
 
     Polars has them as text. A column gets its type back if it has kept its name, and has no value
     that it was not given.
@@ -151,18 +154,16 @@ def with_types_of(given: pa.Table, result: pa.Table) -> pa.Table:
         import pyarrow.compute as pc
 
         texts = _core.for_polars(given.select([field.name]))[0]
-        places = pc.index_in(result[index].cast(pa.string()), texts, skip_nulls=True)
-        if places.null_count == result[index].null_count:
-            result = result.set_column(index, field, given[field.name].take(places))
+        positions = pc.index_in(result[index].cast(pa.string()), texts, skip_nulls=True)
+        if positions.null_count == result[index].null_count:
+            result = result.set_column(index, field, given[field.name].take(positions))
     return result
 
 
-def _from_pandas(frame: Any, what: str) -> pa.Table:
+def _from_pandas(df: Any, what: str) -> pa.Table:
     # A level with the name of a column is what `set_index(..., drop=False)` leaves.
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    table = pa.Table.from_pandas(
-        frame.reset_index(levels) if levels else frame, preserve_index=False
-    )
+    levels = [name for name in df.index.names if name is not None and name not in df.columns]
+    table = pa.Table.from_pandas(df.reset_index(levels) if levels else df, preserve_index=False)
     for field in table.schema:
         if getattr(field.type, "extension_name", None) == "pandas.period":
             raise DataError(
@@ -172,32 +173,37 @@ def _from_pandas(frame: Any, what: str) -> pa.Table:
     return table
 
 
-def _from_polars(frame: "DataFrame", what: str) -> pa.Table:
-    """Polars exports objects as their addresses, and 128-bit integers in a format of its own."""
+def _from_polars(df: "DataFrame", what: str) -> pa.Table:
+    """Handles what Polars exports badly: objects as addresses, and 128-bit integers its own way."""
     import polars as pl
 
     huge = []
-    for name, dtype in frame.schema.items():
+    for name, dtype in df.schema.items():
         if dtype == pl.Object:
             raise DataError(f"column '{name}' of {what} holds Python objects")
         if dtype in (pl.Int128, pl.UInt128):
-            wide = frame[name].cast(pl.Decimal(38, 0), strict=False)
-            if wide.null_count() > frame[name].null_count():
+            wide = df[name].cast(pl.Decimal(38, 0), strict=False)
+            if wide.null_count() > df[name].null_count():
                 raise DataError(f"column '{name}' of {what} has a number of more than 38 digits")
-            frame = frame.with_columns(wide)
+            df = df.with_columns(wide)
             huge.append(name)
-    table = pa.RecordBatchReader.from_stream(frame).read_all()
+    table = pa.RecordBatchReader.from_stream(df).read_all()
     for name in huge:
         index = table.schema.get_field_index(name)
-        marked = table.field(index).with_metadata(_HUGEINT_MARK)
-        table = table.set_column(index, marked, table[index])
+        tagged = table.field(index).with_metadata(_HUGEINT_METADATA)
+        table = table.set_column(index, tagged, table[index])
     return table
 
 
 def holds(kind: pa.DataType, test: Callable[[pa.DataType], bool]) -> bool:
-    """Whether `test` is true of the type, or of one inside it."""
+    """Returns whether `test` is true of the type, or of any type inside it."""
     members = (kind.field(index).type for index in range(kind.num_fields))
     return test(kind) or any(holds(member, test) for member in members)
+
+
+def is_number(kind: pa.DataType) -> bool:
+    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    return any(test(kind) for test in tests)
 
 
 def _needs_stand_in(kind: pa.DataType) -> bool:
@@ -209,5 +215,5 @@ def _is_foreign_to_polars(kind: pa.DataType) -> bool:
 
 
 def is_instance(value: object, library: str, class_name: str) -> bool:
-    """Does not import `library`: a value of its class proves that it is loaded."""
+    """Is `isinstance` without importing `library`, which a value of its class has loaded."""
     return isinstance(value, getattr(sys.modules.get(library), class_name, ()))

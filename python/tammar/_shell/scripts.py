@@ -68,7 +68,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _parameter(text: str) -> tuple[str, str]:
-    """The value stays text. Like a quoted constant, it takes the type that its place needs."""
+    """Parses NAME=VALUE. The value stays text and, like a quoted constant, takes the type
+    it needs.
+    """
     name, sign, value = text.partition("=")
     if not (name and sign):
         raise argparse.ArgumentTypeError(f"expected a name, '=' and a value, not '{text}'")
@@ -86,7 +88,7 @@ def check_options(options: argparse.Namespace) -> None:
 def run(
     context: Context, text: str, options: argparse.Namespace
 ) -> tuple[_core.ResultKind, DataStream]:
-    """Runs all statements but the query."""
+    """Runs the script's statements, and returns its query without running that."""
     values = {name.lower(): value for name, value in options.param}
     return context._run(text, options.dialect, values, writes=not options.explain)
 
@@ -94,7 +96,8 @@ def run(
 def write(rows: DataStream, options: argparse.Namespace, stdout: TextIO) -> None:
     kind = format_of(options)
     if _writes_data(options):
-        return _write_data(rows, kind, options)
+        _write_data(rows, kind, options)
+        return
     with _opened(rows._context, options, stdout) as out:
         if kind == "plan":
             write_text(rows._native.explain(False).rstrip() + "\n", out)
@@ -122,7 +125,8 @@ def format_of(options: argparse.Namespace) -> str:
     name = re.sub(
         r"(\.(?:[ct]sv|jsonl?|ndjson))\.(gz|zst)$", r"\1", Path(options.output).name.lower()
     )
-    if (suffix := Path(name).suffix) in _FORMATS_BY_SUFFIX:
+    suffix = Path(name).suffix
+    if suffix in _FORMATS_BY_SUFFIX:
         return _FORMATS_BY_SUFFIX[suffix]
     if options.partition_by or options.output.endswith("/"):
         return "parquet"
@@ -148,7 +152,7 @@ def _write_data(rows: DataStream, kind: str, options: argparse.Namespace) -> Non
 def _opened(
     context: _core.Context, options: argparse.Namespace, stdout: TextIO
 ) -> Iterator[TextIO]:
-    """A file is replaced only by a whole result, so the query may fail, or read that file."""
+    """Opens the output. A file is replaced only at the end, so the query may fail, or read it."""
     if options.output is None:
         cast(io.TextIOWrapper, stdout).reconfigure(encoding="utf-8")
         yield stdout

@@ -1,4 +1,4 @@
-"""Arrow's datasets and streams, and Polars' lazy frames."""
+"""Reads Arrow's datasets and streams, and Polars' LazyFrames, when a query runs."""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from tammar import _core
-from tammar._conversion.frames import holds, is_instance, to_table
+from tammar._conversion.dataframes import holds, is_instance, to_table
 from tammar._errors import DataError, FileError, TammarError
 from tammar._foreign.conditions import Comparison, Offered, translated
 
@@ -18,8 +18,9 @@ Tables = Callable[[], pa.Table | None]
 Plan = tuple[str, list[Callable[[], Tables]]]
 
 UNKNOWN_ROWS = 1e6
-"""Many, since a join that takes a large table for a small one costs most."""
+"""The estimate is large, since a join suffers most from taking a large table for a small one."""
 
+_ENOUGH_FILES = 64
 _OPERATORS = {
     "=": operator.eq,
     "<>": operator.ne,
@@ -30,27 +31,27 @@ _OPERATORS = {
 }
 
 
-def read_frame(context: _core.Context, frame: Any) -> _core.DataStream:
-    """Reads nothing yet, unless `frame` has its rows in memory."""
-    if is_instance(frame, "polars", "LazyFrame"):
-        return _read_lazy_frame(context, frame)
-    if is_instance(frame, "pyarrow.dataset", "Dataset"):
-        return _read_dataset(context, frame)
-    if is_instance(frame, "pyarrow.dataset", "Scanner"):
-        frame = frame.to_reader()
+def read_dataframe(context: _core.Context, df: Any) -> _core.DataStream:
+    """Reads nothing yet, unless `df` has its rows in memory."""
+    if is_instance(df, "polars", "LazyFrame"):
+        return _read_lazy(context, df)
+    if is_instance(df, "pyarrow.dataset", "Dataset"):
+        return _read_dataset(context, df)
+    if is_instance(df, "pyarrow.dataset", "Scanner"):
+        df = df.to_reader()
     # What has a length is a table, or a query whose next run would end this one's stream.
-    if hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "__len__"):
-        return _read_stream(context, frame)
-    return context.from_arrow(to_table(frame, "the frame"))
+    if hasattr(df, "__arrow_c_stream__") and not hasattr(df, "__len__"):
+        return _read_stream(context, df)
+    return context.from_arrow(to_table(df, "the DataFrame"))
 
 
-def one_by_one(tables: Iterator[pa.Table]) -> Tables:
+def as_callable(tables: Iterator[pa.Table]) -> Tables:
     return partial(next, tables, None)
 
 
 @contextmanager
 def _reported(what: str, *kinds: type[Exception]) -> Iterator[None]:
-    """The exceptions of the user's own code pass as they are."""
+    """Turns a library's exceptions into Tammar's. Those of the user's own code pass as they are."""
     try:
         yield
     except TammarError:
@@ -66,12 +67,12 @@ def _is_ordered(kind: pa.DataType) -> bool:
 
 
 def _has_categories(schema: pa.Schema) -> bool:
-    """Whether the rows must tell a column's type."""
+    """Returns whether a column is an ENUM, whose categories only the rows can tell."""
     return any(holds(kind, _is_ordered) for kind in schema.types)
 
 
-def _combine(joint: str, operands: list[Any]) -> Any:
-    return reduce(operator.and_ if joint == "and" else operator.or_, operands)
+def _combine(connective: str, operands: list[Any]) -> Any:
+    return reduce(operator.and_ if connective == "and" else operator.or_, operands)
 
 
 def _read_stream(context: _core.Context, stream: Any) -> _core.DataStream:
@@ -86,19 +87,19 @@ def _read_stream(context: _core.Context, stream: Any) -> _core.DataStream:
             yield from (pa.Table.from_batches([batch]) for batch in reader)
 
     def plan(columns: list[str], offered: Offered) -> Plan:
-        return "", [lambda: one_by_one(tables())]
+        return "", [lambda: as_callable(tables())]
 
     sample = pa.Table.from_batches([], reader.schema)
     kind = _core.ForeignKind.stream
     return _core.read_foreign(context, kind, "Arrow stream", sample, UNKNOWN_ROWS, plan)
 
 
-def _read_lazy_frame(context: _core.Context, frame: Any) -> _core.DataStream:
+def _read_lazy(context: _core.Context, df: Any) -> _core.DataStream:
     import polars as pl
 
     what = "the LazyFrame"
     with _reported(what, pl.exceptions.PolarsError):
-        schema = frame.collect_schema()
+        schema = df.collect_schema()
 
     def compare(it: Comparison) -> pl.Expr | None:
         kind = schema[it.column]
@@ -120,10 +121,10 @@ def _read_lazy_frame(context: _core.Context, frame: Any) -> _core.DataStream:
 
     def plan(columns: list[str], offered: Offered) -> Plan:
         condition = translated(offered, compare, _combine)
-        query = frame if condition is None else frame.filter(condition)
+        query = df if condition is None else df.filter(condition)
         # Without a column, Polars would have no rows to count.
         query = query.select(pl.nth([schema.names().index(it) for it in columns] or [0]))
-        return "" if condition is None else str(condition), [lambda: one_by_one(tables(query))]
+        return "" if condition is None else str(condition), [lambda: as_callable(tables(query))]
 
     sample = to_table(pl.DataFrame(schema=schema), what)
     kind = _core.ForeignKind.query
@@ -161,9 +162,9 @@ def _read_dataset(context: _core.Context, dataset: Any) -> _core.DataStream:
         if not is_shared:
             return "" if condition is None else str(condition), [partial(read, dataset)]
         with _reported("the dataset"):
-            pieces = _pieces(dataset, condition)
-        return f"{len(pieces)} parts", [
-            partial(read, it, schema=schema, use_threads=False) for it in pieces
+            fragments = _fragments(dataset, condition)
+        return f"{len(fragments)} parts", [
+            partial(read, it, schema=schema, use_threads=False) for it in fragments
         ]
 
     kind = _core.ForeignKind.files if is_shared else _core.ForeignKind.query
@@ -171,7 +172,7 @@ def _read_dataset(context: _core.Context, dataset: Any) -> _core.DataStream:
 
 
 def _has_shared_files(dataset: Any) -> bool:
-    """Whether its fragments can go to workers, and mean there what they mean here."""
+    """Returns whether the fragments can go to workers, and mean there what they mean here."""
     import pyarrow.dataset as ds
     import pyarrow.fs
 
@@ -181,23 +182,26 @@ def _has_shared_files(dataset: Any) -> bool:
     return not isinstance(dataset.filesystem, pyarrow.fs.PyFileSystem | None)
 
 
-def _pieces(dataset: Any, condition: Any) -> list[Any]:
-    """Files, or their row groups if there are too few files to keep all threads busy."""
+def _fragments(dataset: Any, condition: Any) -> list[Any]:
+    """Returns the files, or their row groups if too few files would leave threads idle."""
     import pyarrow.dataset as ds
 
-    enough = 64
     fragments = list(dataset.get_fragments(condition))
-    if len(fragments) >= enough or not isinstance(dataset.format, ds.ParquetFileFormat):
+    if len(fragments) >= _ENOUGH_FILES or not isinstance(dataset.format, ds.ParquetFileFormat):
         return fragments
-    return [piece for it in fragments for piece in it.split_by_row_group(condition, dataset.schema)]
+    return [
+        row_group
+        for it in fragments
+        for row_group in it.split_by_row_group(condition, dataset.schema)
+    ]
 
 
 def _scan(source: Any, columns: dict[str, Any], condition: Any, **options: Any) -> Tables:
-    """`source` is a dataset or a fragment."""
+    """Reads `source`, which is a dataset or a fragment."""
 
     def tables() -> Iterator[pa.Table]:
         with _reported("the dataset"):
             for batch in source.to_batches(columns=columns, filter=condition, **options):
                 yield pa.Table.from_batches([batch])
 
-    return one_by_one(tables())
+    return as_callable(tables())
