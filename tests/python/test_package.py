@@ -31,9 +31,11 @@ def test_another_major_version_of_pyarrow_is_refused(tmp_path, version):
     )
 
 
-def test_a_worker_starts_without_the_sql_parser():
-    program = "import sys, tammar._clusters.worker; print('sqlglot' in sys.modules)"
-    assert python("-c", program).stdout == "False\n"
+def test_a_worker_starts_without_the_public_api():
+    program = "import sys, tammar._clusters.worker; print(*sys.modules)"
+    loaded = set(python("-c", program).stdout.split())
+    assert "tammar._core" in loaded
+    assert not loaded & {"polars", "sqlglot", "tammar._api", "tammar._conversion"}
 
 
 @pytest.mark.parametrize(

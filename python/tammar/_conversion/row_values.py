@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import pyarrow as pa
 from pyarrow import types
@@ -51,12 +52,19 @@ def encode(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     given = set(map(type, values)) - {type(None)}
     if types.is_integer(kind) and not given <= {int}:
         values = list(map(_whole, values))
+    elif kind == pa.uuid():
+        values = list(map(uuid_bytes, values))
     elif types.is_floating(kind) and Decimal in given:
         values = [None if each is None else float(each) for each in values]
     elif types.is_temporal(kind) and not types.is_interval(kind) and not given <= {int}:
         for value in values:
             _check_time(value, kind)
     return pa.array(values, kind)
+
+
+def uuid_bytes(value: Any) -> Any:
+    """PyArrow 22 builds an array of UUIDs only from their bytes."""
+    return value.bytes if isinstance(value, UUID) else value
 
 
 def _is_plain_struct(kind: pa.DataType) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
-from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,6 +19,7 @@ from pyiceberg.types import ListType, MapType, StructType
 from pyiceberg.utils.concurrent import ExecutorFactory
 
 from tammar import _core
+from tammar._conversion.row_values import uuid_bytes
 from tammar._lakes import planning
 from tammar._lakes.planning import without_file_scheme
 
@@ -39,7 +39,7 @@ class Entry:
     @property
     def partition(self) -> Hashable:
         values = (self.file.partition[i] for i in range(len(self.file.partition)))
-        return self.file.spec_id, *(it.bytes if isinstance(it, UUID) else it for it in values)
+        return self.file.spec_id, *map(uuid_bytes, values)
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ class SnapshotPlanner:
         for field, column in zip(fields, schema, strict=True):
             values = [known.get(field.field_id, field.initial_default) for known in partitions]
             if any(value is not None for value in values):
-                defaults[field.name] = pa.array(values, column.type)
+                defaults[field.name] = pa.array(map(uuid_bytes, values), column.type)
         if self._manifests.equality_deletes:
             defaults[_SEQUENCE] = pa.array([entry.sequence for entry in entries], pa.int64())
             defaults[_PARTITION] = pa.array(map(self._number_of, entries), pa.int64())
@@ -228,7 +228,7 @@ class SnapshotPlanner:
                     continue
                 kind = field.transform.result_type(self._schema.find_type(field.source_id))
                 known = [it.partition[position] if it.spec_id == spec_id else None for it in files]
-                values[str(len(fields))] = pa.array(known, schema_to_pyarrow(kind))
+                values[str(len(fields))] = pa.array(map(uuid_bytes, known), schema_to_pyarrow(kind))
                 fields.append(_core.PartitionField(*partition_field(field, source)))
         return _core.FileStatistics(
             pa.table(minima), pa.table(maxima), pa.table(null_counts), pa.table(values), fields

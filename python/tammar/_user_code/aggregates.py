@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
+from tammar._conversion import row_values
+from tammar._conversion.dataframes import holds
 from tammar._conversion.literals import HUGEINT, MAX_DECIMAL_DIGITS, arrow_type
 from tammar._errors import DataError
 from tammar._expressions.clauses import Column, column
@@ -98,7 +100,12 @@ def native_aggregate(aggregate: object) -> _core.Aggregate:
 
 def _array(values: list[Any], kind: pa.DataType, what: str) -> pa.Array:
     try:
-        return pa.array(list(map(_value_checker(kind), values)), kind)
+        checked = list(map(_value_checker(kind), values))
+        if holds(kind, lambda member: member == pa.uuid()):
+            # PyArrow 22 cannot build these from Python's values.
+            plain = [it.as_py() if isinstance(it, pa.Scalar) else it for it in checked]
+            return row_values.encode(plain, kind)
+        return pa.array(checked, kind)
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         raise DataError(f"{what} gave a value that is not of type {kind}: {error}") from None
 

@@ -158,7 +158,10 @@ def test_files_that_pyarrow_wrote(ctx, tmp_path, name):
         rows = rows.combine_chunks()
     feather.write_feather(rows, tmp_path / "t.arrow", chunksize=2)
     check_steps(ctx, ctx.read_ipc(tmp_path / "t.arrow"), ORDERED[name])
-    if name not in ("interval", "list of intervals", "run ends"):
+    unwritable = {"interval", "list of intervals", "run ends"}
+    if pa.cpp_version_info.major < 27:  # Older versions may not write list views to Parquet.
+        unwritable |= {"list view", "views in a struct"}
+    if name not in unwritable:
         pq.write_table(rows, tmp_path / "t.parquet", row_group_size=2)
         check_steps(ctx, ctx.read_parquet(tmp_path / "t.parquet"), ORDERED[name])
 

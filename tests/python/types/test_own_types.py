@@ -247,13 +247,21 @@ def test_types_come_back_from_functions(ctx):
     assert types.collect().rows() == [("UUID", "JSON", "VARCHAR", "HUGEINT")]
 
 
-@pytest.mark.parametrize(("kind", "value"), [(SIZE, "small"), ("hugeint", 2**70)])
+@pytest.mark.parametrize(
+    ("kind", "value"), [(SIZE, "small"), ("hugeint", 2**70), ("uuid", uuid.UUID(ID))]
+)
 def test_an_aggregate_gives_its_declared_type(ctx, kind, value):
     ctx.register_aggregate(
         "pick", tammar.UserAggregate(lambda x: value, lambda s: s[0], state_type=kind)
     )
     same = f"select typeof(pick(range)) = typeof(null::{kind}), pick(range)::varchar from range(3)"
     assert ctx.sql(same).collect().rows() == [(True, str(value))]
+
+
+def test_the_state_of_an_aggregate_can_hold_uuids(ctx):
+    state = {"ids": [uuid.UUID(ID), None]}
+    pick = tammar.UserAggregate(lambda x: state, lambda s: s[0], state_type="struct(ids uuid[])")
+    assert ctx.sql("from range(3)").agg(a=pick("range")).to_arrow().to_pylist() == [{"a": state}]
 
 
 def test_members_of_json_and_rows_by_a_dot(ctx):
