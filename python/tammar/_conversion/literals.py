@@ -6,8 +6,7 @@ import numbers
 import os
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -33,35 +32,6 @@ _PYTHON_TYPES = {
     datetime.time: pa.time64("us"),
     datetime.datetime: pa.timestamp("us"),
 }
-
-
-class EnumType(pa.ExtensionType):  # type: ignore[misc]
-    """Carries an ENUM's categories through PyArrow, as the bytes that the engine made of them.
-
-    The engine has its own copy of Arrow, and PyArrow would reduce a type that is registered only
-    there to its codes' type.
-    """
-
-    def __init__(self, categories: bytes = b"") -> None:
-        self._categories = categories
-        super().__init__(pa.int32(), "tammar.enum")
-
-    def __arrow_ext_serialize__(self) -> bytes:
-        return self._categories
-
-    @classmethod
-    def __arrow_ext_deserialize__(cls, storage_type: pa.DataType, serialized: bytes) -> Self:
-        return cls(serialized)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, EnumType) and other._categories == self._categories
-
-    def __hash__(self) -> int:
-        return hash(self._categories)
-
-
-with suppress(pa.ArrowKeyError):  # The name is taken where the engine uses PyArrow's libraries.
-    pa.register_extension_type(EnumType())
 
 
 def literal(value: Any) -> _core.Expr:
