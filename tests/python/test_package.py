@@ -47,9 +47,11 @@ def test_a_plugin_that_links_another_arrow_is_refused(tmp_path):
         tammar.PluginExecutor(tmp_path / "a.out", "any")
 
 
-def test_a_worker_starts_without_the_sql_parser():
-    program = "import sys, tammar._clusters.worker; print('sqlglot' in sys.modules)"
-    assert python("-c", program).stdout == "False\n"
+def test_a_worker_starts_without_the_public_api():
+    program = "import sys, tammar._clusters.worker; print(*sys.modules)"
+    loaded = set(python("-c", program).stdout.split())
+    assert "tammar._core" in loaded
+    assert not loaded & {"polars", "sqlglot", "tammar._api", "tammar._conversion"}
 
 
 @pytest.mark.parametrize(

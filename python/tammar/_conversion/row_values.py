@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import pyarrow as pa
 from pyarrow import types
@@ -51,6 +52,8 @@ def encode(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     given = set(map(type, values)) - {type(None)}
     if types.is_integer(kind) and not given <= {int}:
         values = list(map(_whole, values))
+    elif kind == pa.uuid():
+        values = list(map(uuid_bytes, values))
     elif types.is_floating(kind) and Decimal in given:
         values = [None if each is None else float(each) for each in values]
     elif types.is_temporal(kind) and not types.is_interval(kind) and not given <= {int}:
@@ -59,8 +62,13 @@ def encode(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     return pa.array(values, kind)
 
 
+def uuid_bytes(value: Any) -> Any:
+    """PyArrow 22 builds an array of UUIDs only from their bytes."""
+    return value.bytes if isinstance(value, UUID) else value
+
+
 def _is_plain_struct(kind: pa.DataType) -> bool:
-    """Whether a dict can stand for it."""
+    """Returns whether a dict can stand for the type, which needs fields of different names."""
     return bool(types.is_struct(kind)) and 0 < len({field.name for field in kind}) == len(kind)
 
 
@@ -76,6 +84,7 @@ def _with_nulls(values: list[Any], array: pa.Array) -> list[Any]:
 
 
 def _cut(lists: pa.Array, items: list[Any]) -> list[Any]:
+    """Divides the flat `items` into lists as long as those in `lists`."""
     rest = iter(items)
     sizes = lists.value_lengths().to_pylist()
     return [None if size is None else list(itertools.islice(rest, size)) for size in sizes]

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
-from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,6 +19,7 @@ from pyiceberg.types import ListType, MapType, StructType
 from pyiceberg.utils.concurrent import ExecutorFactory
 
 from tammar import _core
+from tammar._conversion.row_values import uuid_bytes
 from tammar._lakes import planning
 from tammar._lakes.planning import without_file_scheme
 
@@ -39,18 +39,18 @@ class Entry:
     @property
     def partition(self) -> Hashable:
         values = (self.file.partition[i] for i in range(len(self.file.partition)))
-        return self.file.spec_id, *(it.bytes if isinstance(it, UUID) else it for it in values)
+        return self.file.spec_id, *map(uuid_bytes, values)
 
 
 @dataclass(frozen=True)
 class Manifests:
     data: list[Entry]
     equality_deletes: list[Entry]
-    """Only those that are newer than some of their partition's data."""
+    """The delete files that are newer than some of their partition's data."""
 
 
 def read_manifests(table: Any, snapshot: Any) -> Manifests:
-    """PyIceberg's own scan refuses equality deletes."""
+    """Lists a snapshot's files. PyIceberg's own scan cannot, as it refuses equality deletes."""
     manifests = snapshot.manifests(table.io) if snapshot else []
     read = ExecutorFactory.get_or_create().map(
         lambda it: it.fetch_manifest_entry(table.io), manifests
@@ -82,7 +82,7 @@ def read_manifests(table: Any, snapshot: Any) -> Manifests:
 
 
 def files_of(table: Any, snapshots: Iterable[Any]) -> set[str]:
-    """All that they need: lists of manifests, manifests, data files and delete files."""
+    """Returns all files that the snapshots need: manifests, their lists, data and deletes."""
     files = set()
     manifests: dict[str, Any] = {}
     for snapshot in filter(None, snapshots):
@@ -95,24 +95,24 @@ def files_of(table: Any, snapshots: Iterable[Any]) -> set[str]:
 
 
 def _scope_of(table: Any, deletes: Entry) -> Hashable:
-    """The partition whose rows they delete. None stands for all."""
+    """Returns the partition whose rows the file deletes, or None for all partitions."""
     return None if table.specs()[deletes.file.spec_id].is_unpartitioned() else deletes.partition
 
 
 def path_of(fields: Sequence[Any], field_id: int) -> list[str] | None:
-    """The names on the way to a field, through structs."""
+    """Returns the names that lead to a field through structs, or None if there is none."""
     for field in fields:
         if field.field_id == field_id:
             return [field.name]
-        if isinstance(field.field_type, StructType) and (
-            rest := path_of(field.field_type.fields, field_id)
-        ):
-            return [field.name, *rest]
+        if isinstance(field.field_type, StructType):
+            rest = path_of(field.field_type.fields, field_id)
+            if rest:
+                return [field.name, *rest]
     return None
 
 
 def partition_field(field: Any, source: list[str]) -> tuple[str, list[str], str, int]:
-    """The arguments of the engine's PartitionField."""
+    """Returns the arguments of the engine's PartitionField."""
     transform, _, argument = str(field.transform).removesuffix("]").partition("[")
     return field.name, source, transform, int(argument or 0)
 
@@ -139,7 +139,7 @@ class SnapshotPlanner:
         return snapshot
 
     def _dropped_column(self, field_id: int) -> Any:
-        """Deletes go on applying to the old values."""
+        """Finds a dropped column, to whose old values deletes still apply."""
         for schema in reversed(self._table.metadata.schemas):
             for field in schema.fields:
                 if field.field_id == field_id:
@@ -186,7 +186,7 @@ class SnapshotPlanner:
         for field, column in zip(fields, schema, strict=True):
             values = [known.get(field.field_id, field.initial_default) for known in partitions]
             if any(value is not None for value in values):
-                defaults[field.name] = pa.array(values, column.type)
+                defaults[field.name] = pa.array(map(uuid_bytes, values), column.type)
         if self._manifests.equality_deletes:
             defaults[_SEQUENCE] = pa.array([entry.sequence for entry in entries], pa.int64())
             defaults[_PARTITION] = pa.array(map(self._number_of, entries), pa.int64())
@@ -228,7 +228,7 @@ class SnapshotPlanner:
                     continue
                 kind = field.transform.result_type(self._schema.find_type(field.source_id))
                 known = [it.partition[position] if it.spec_id == spec_id else None for it in files]
-                values[str(len(fields))] = pa.array(known, schema_to_pyarrow(kind))
+                values[str(len(fields))] = pa.array(map(uuid_bytes, known), schema_to_pyarrow(kind))
                 fields.append(_core.PartitionField(*partition_field(field, source)))
         return _core.FileStatistics(
             pa.table(minima), pa.table(maxima), pa.table(null_counts), pa.table(values), fields
@@ -251,7 +251,7 @@ def _readable(file: Any, formats: Sequence[str], description: str) -> Any:
 
 
 def _identity_values(table: Any, file: Any) -> dict[int, Any]:
-    """By field id, the values that the file's partition gives all its rows."""
+    """Returns, by field id, the values that the file's partition gives all its rows."""
     return {
         field.source_id: file.partition[position]
         for position, field in enumerate(table.specs()[file.spec_id].fields)
@@ -260,7 +260,7 @@ def _identity_values(table: Any, file: Any) -> dict[int, Any]:
 
 
 def _read_deletes(io: Any, file: Any, description: str) -> dict[str, pa.Array]:
-    """The deleted positions of each data file."""
+    """Returns the deleted positions of each data file."""
     with io.new_input(_readable(file, ("PARQUET", "PUFFIN"), description).file_path).open() as data:
         content = data.read()
     if file.file_format.name == "PUFFIN":
@@ -276,7 +276,7 @@ def _read_deletes(io: Any, file: Any, description: str) -> dict[str, pa.Array]:
 
 
 def _stored_as(field: Any, mapped: Sequence[Any], description: str) -> _core.StoredAs:
-    """`mapped` is the name mapping of the field and its siblings, for files without ids."""
+    """Says how files hold the field. `mapped` is the name mapping, for files without ids."""
     entry = next((it for it in mapped if it.field_id == field.field_id), None)
     members: Sequence[Any] = ()
     match kind := field.field_type:
