@@ -1,6 +1,7 @@
 """Checks the structure of the source: layers.py [ROOT].
 
 - Includes point one way between the folders of src/.
+- Includes form no cycle among the folders of src/ops, whose own files count as one more folder.
 - No two headers define the same type, which no compiler would notice.
 - Imports form no cycle among the modules of python/, nor among its packages. That includes imports
   inside functions and under TYPE_CHECKING.
@@ -39,13 +40,22 @@ def allowed(layer: str) -> set[str]:
     return {layer}.union(*map(allowed, USES[layer]))
 
 
+def sources(top: Path) -> list[Path]:
+    return sorted([*top.rglob("*.h"), *top.rglob("*.cc")])
+
+
+def includes(path: Path) -> list[tuple[str, str]]:
+    """Returns the opening quote or bracket, and the header, of each #include."""
+    return re.findall(r'(?m)^\s*#\s*include\s*(["<])(.+?)[">]', path.read_text())
+
+
 def forbidden_includes(top: Path) -> Iterator[str]:
-    for path in sorted([*top.rglob("*.h"), *top.rglob("*.cc")]):
+    for path in sources(top):
         layer = path.relative_to(top).parts[0]
         if layer not in USES:
             yield f"{path}: '{layer}' is not a layer"
             continue
-        for quote, header in re.findall(r'(?m)^\s*#\s*include\s*(["<])(.+?)[">]', path.read_text()):
+        for quote, header in includes(path):
             parts = PurePosixPath(header).parts
             is_ours = quote == '"' or parts[0] in USES
             if is_ours and (parts[0] not in allowed(layer) or ".." in parts):
@@ -72,6 +82,17 @@ def cycles(uses: dict[str, set[str]], what: str) -> Iterator[str]:
         TopologicalSorter({node: sorted(used - {node}) for node, used in uses.items()}).prepare()
     except CycleError as error:
         yield f"a cycle of {what}: {' -> '.join(reversed(error.args[1]))}"
+
+
+def operator_cycles(top: Path) -> Iterator[str]:
+    def folder_of(name: str) -> str:
+        return "/".join(PurePosixPath(name).parent.parts[:2])
+
+    uses: dict[str, set[str]] = {}
+    for path in sources(top / "ops"):
+        used = {folder_of(header) for _, header in includes(path) if header.startswith("ops/")}
+        uses.setdefault(folder_of(path.relative_to(top).as_posix()), set()).update(used)
+    yield from cycles(uses, "folders")
 
 
 def python_imports(top: Path) -> dict[str, set[str]]:
@@ -115,6 +136,7 @@ if __name__ == "__main__":
     found = [
         *forbidden_includes(root / "include"),
         *forbidden_includes(root / "src"),
+        *operator_cycles(root / "src"),
         *duplicate_types(root / "src"),
         *import_cycles(root / "python"),
     ]

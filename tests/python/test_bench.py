@@ -114,6 +114,24 @@ def test_includes_point_one_way(tmp_path, source, header, is_allowed):
     assert (source not in python(".ci/layers.py", tmp_path).stderr) == is_allowed
 
 
+@pytest.mark.parametrize(
+    ("header", "is_allowed"),
+    [
+        ("ops/spill/deep/b.h", True),
+        ("ops/sort/b.h", True),
+        ("ops/join/b.h", False),
+        ("ops/basic.h", False),
+    ],
+)
+def test_the_folders_of_operators_form_no_cycle(tmp_path, header, is_allowed):
+    files = {"basic.cc": "ops/join/b.h", "join/a.cc": "ops/sort/b.h", "sort/deep/a.h": header}
+    for name, included in files.items():
+        path = tmp_path / "src/ops" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'#include "{included}"\n')
+    assert ("a cycle of folders" not in python(".ci/layers.py", tmp_path).stderr) == is_allowed
+
+
 @pytest.mark.parametrize(("namespace", "is_allowed"), [("a", False), ("a::b", True)])
 def test_a_type_is_defined_once(tmp_path, namespace, is_allowed):
     (tmp_path / "src/core").mkdir(parents=True)
