@@ -631,7 +631,7 @@ class LakeChange:
     removed: list[int]
     added: list[SnapshotFile]
     statistics: FileStatistics
-    mark: str
+    commit_id: str
 
 class TableSnapshot:
     ignores_case: bool

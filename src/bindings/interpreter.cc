@@ -60,9 +60,10 @@ void Release(PyObject* object) {
   });
 }
 
-// Calls a function of python/tammar/_pickling.py. The caller holds the GIL.
+// Calls a function of python/tammar/_user_code/pickling.py. The caller holds the GIL.
 nb::object CallPickling(const char* name, nb::handle argument) {
-  return CallPython(nb::module_::import_("tammar._pickling").attr(name), nb::make_tuple(argument));
+  return CallPython(nb::module_::import_("tammar._user_code.pickling").attr(name),
+                    nb::make_tuple(argument));
 }
 
 struct RaisePickled {
@@ -142,7 +143,7 @@ std::string PythonError::ToBytes() const {
 void Transfer(internal::Archive& archive, Callback& callback) {
   const WithGil gil;
   if (archive.is_digest()) {
-    const nb::object digest = nb::module_::import_("tammar._code_digest").attr("digest_code");
+    const nb::object digest = nb::module_::import_("tammar._user_code.digest").attr("digest_code");
     const nb::object code =
         CallPython(digest, nb::make_tuple(nb::handle(callback.callable_.get())));
     archive.Save(FromPythonBytes(code));

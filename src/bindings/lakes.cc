@@ -73,8 +73,8 @@ class PythonLakeTable final : public LakeTable {
   bool Commit(const LakeChange& change) const override {
     return table_.Call<bool>("commit", change);
   }
-  bool HasCommitId(const std::string& mark) const override {
-    return table_.Call<bool>("has_mark", mark);
+  bool HasCommitId(const std::string& commit_id) const override {
+    return table_.Call<bool>("has_commit_id", commit_id);
   }
   void AddColumn(const internal::Field& column) const override {
     const bool is_done = table_.Call<bool>("add_columns", ResultSchema(internal::Schema({column})));
@@ -241,7 +241,7 @@ void BindLakes(nb::module_& module) {
       .def_ro("removed", &LakeChange::removed)
       .def_ro("added", &LakeChange::added)
       .def_ro("statistics", &LakeChange::statistics)
-      .def_ro("mark", &LakeChange::commit_id);
+      .def_ro("commit_id", &LakeChange::commit_id);
   module.def("set_lake_libraries", SetLakeLibraries);
   module.def("read_lake", ReadLakeTable);
   module.def("write_lake", WriteLakeTable);

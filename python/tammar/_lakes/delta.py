@@ -100,9 +100,9 @@ class DeltaTable(LakeTable):
         with self.reported():
             return history_table(delta_history.commits(self.store, self._location))
 
-    def has_mark(self, mark: str) -> bool:
+    def has_commit_id(self, commit_id: str) -> bool:
         with self.reported():
-            return self.exists and self._log.transaction_version(mark) is not None
+            return self.exists and self._log.transaction_version(commit_id) is not None
 
     def add_columns(self, columns: pa.Schema) -> bool:
         return self.widened(columns)._commit_definition("ADD COLUMNS")
@@ -249,7 +249,7 @@ class DeltaTable(LakeTable):
             [
                 delta_commit.commit_info(change.operation, is_blind),
                 *self._definition_actions(),
-                *([{"txn": {"appId": change.mark, "version": 1}}] if change.mark else []),
+                *([{"txn": {"appId": change.commit_id, "version": 1}}] if change.commit_id else []),
                 *({"remove": it | {"dataChange": changes_rows}} for it in self._removals(removed)),
                 *({"add": it | {"dataChange": changes_rows}} for it in self._additions(change)),
             ]

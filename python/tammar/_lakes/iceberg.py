@@ -211,8 +211,8 @@ class IcebergTable(LakeTable):
             if not _is_interim(it)
         )
 
-    def has_mark(self, mark: str) -> bool:
-        return any(_job_of(it) == mark for it in self._table.snapshots())
+    def has_commit_id(self, commit_id: str) -> bool:
+        return any(_job_of(it) == commit_id for it in self._table.snapshots())
 
     def add_columns(self, columns: pa.Schema) -> bool:
         return self._commit_definition(lambda it: iceberg_definitions.add_columns(it, columns))
@@ -352,7 +352,9 @@ class IcebergTable(LakeTable):
         return True
 
     def _commit_next(self, change: _core.LakeChange, removed: Sequence[str]) -> bool:
-        summary = {_OPERATION: change.operation} | ({_JOB_KEY: change.mark} if change.mark else {})
+        summary = {_OPERATION: change.operation} | (
+            {_JOB_KEY: change.commit_id} if change.commit_id else {}
+        )
         transaction = self._begin()
         if removed and self._loses_partition_source():
             # The manifests that remove files need the columns that partitioned them.

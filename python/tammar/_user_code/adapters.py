@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from tammar import _arguments as arguments
-from tammar import _core, _pickling
+from tammar import _core
 from tammar._conversion.dataframes import to_column, to_polars, to_table, with_types_of
 from tammar._conversion.literals import arrow_schema
 from tammar._errors import QueryError
+from tammar._user_code import pickling
 from tammar._user_code.calling import BatchFormat, Code, converter
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def executor(original: Any) -> _core.Executor:
             lambda batches, stream, channel: _output(own.execute(batches, stream, channel), code),
             lambda channel: _output(own.done(channel), code),
             lambda: _checkpoint(own),
-            lambda pickled: own.restore(_pickling.load_code(pickled)),
+            lambda pickled: own.restore(pickling.load_code(pickled)),
         )
 
     return _core.user_executor(open_channel, name)
@@ -158,7 +159,7 @@ def _checkpoint(own: Any) -> bytes | None:
     # Quokka programs have a method of this name that takes a connection, and saves nothing here.
     method = getattr(own, "checkpoint", None)
     state = None if method is None or inspect.signature(method).parameters else method()
-    return None if state is None else _pickling.dump_code(state)
+    return None if state is None else pickling.dump_code(state)
 
 
 def _output(emitted: object, code: str, given: pa.Table = _EMPTY_TABLE) -> Any:

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._code_digest import digest_code
 from tammar._conversion.dataframes import to_numpy, to_pandas, to_polars
+from tammar._user_code.digest import digest_code
 
 BatchFormat = Literal["polars", "arrow", "numpy", "pandas"]
 

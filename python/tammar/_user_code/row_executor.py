@@ -12,12 +12,12 @@ from typing import Any, Final
 import pyarrow as pa
 
 from tammar import _arguments as arguments
-from tammar import _core, _pickling
+from tammar import _core
 from tammar._conversion import row_values
 from tammar._conversion.dataframes import to_table
 from tammar._conversion.literals import Types, arrow_schema
 from tammar._errors import DataError, QueryError
-from tammar._user_code import adapters
+from tammar._user_code import adapters, pickling
 
 Row = dict[str, Any]
 
@@ -139,10 +139,10 @@ class _Channel:
 
     def checkpoint(self) -> bytes | None:
         state = self._executor.checkpoint()
-        return None if state is None else _pickling.dump_code((state, self._inputs))
+        return None if state is None else pickling.dump_code((state, self._inputs))
 
     def restore(self, pickled: bytes) -> None:
-        state, self._inputs = _pickling.load_code(pickled)
+        state, self._inputs = pickling.load_code(pickled)
         self._executor.restore(state)
 
     def _emitted_table(self, outcome: Emit) -> pa.Table:

@@ -25,7 +25,7 @@ from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleTy
 from typing import Any, cast
 
 _LIBRARY_FOLDERS = [
-    Path(__file__).parent,
+    Path(__file__).parents[1],
     *map(Path, [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]),
 ]
 _PLAIN = (type(None), bool, int, float, complex, str)
