@@ -12,12 +12,12 @@ std::optional<size_t> ColumnNames::Find(const std::string& name) const {
   if (const std::optional<size_t> exact = schema_.Find(name)) return exact;
   // The name of a new column matches nothing, and a linear search shows that faster than the index
   // is built. So the index is built only after several misses, or when there is a match.
-  constexpr size_t kMostPasses = 8;
+  constexpr size_t kMaxPasses = 8;
   ++misses_;
   const auto is_alike = [&](const Field& field) {
     return field.name.size() == name.size() && strcasecmp(field.name.c_str(), name.c_str()) == 0;
   };
-  if (misses_ <= kMostPasses && std::ranges::none_of(schema_.fields(), is_alike)) {
+  if (misses_ <= kMaxPasses && std::ranges::none_of(schema_.fields(), is_alike)) {
     return std::nullopt;
   }
   for (size_t i = by_lower_case_.size(); i < schema_.size(); ++i) {

@@ -15,8 +15,8 @@
 namespace tammar::internal {
 namespace {
 
-constexpr int64_t kMostThreads = 1024;
-constexpr int64_t kMostBatchRows = 1 << 20;
+constexpr int64_t kMaxThreads = 1024;
+constexpr int64_t kMaxBatchRows = 1 << 20;
 
 // Each of these parsers throws an error whose text completes "the setting 'x' must be ...".
 
@@ -141,11 +141,11 @@ const std::vector<Key>& Keys() {
   static const std::vector<Key> kKeys = {
       {"threads", "Threads for each run; on a cluster, each worker's.",
        [](Config& c, const V& v) {
-         c.settings.threads = static_cast<int>(WholeNumber(v, 1, kMostThreads));
+         c.settings.threads = static_cast<int>(WholeNumber(v, 1, kMaxThreads));
        },
        [](const Config& c) -> V { return c.settings.threads; }},
       {"batch_rows", "The rows that operators pass on at a time.",
-       [](Config& c, const V& v) { c.settings.batch_rows = WholeNumber(v, 1, kMostBatchRows); },
+       [](Config& c, const V& v) { c.settings.batch_rows = WholeNumber(v, 1, kMaxBatchRows); },
        [](const Config& c) -> V { return static_cast<int64_t>(c.settings.batch_rows); }},
       {"memory_limit",
        "What the operators and queues of a process may hold before they spill: bytes, a size such "
@@ -223,7 +223,7 @@ const std::vector<Key>& Keys() {
        "On a cluster, how many workers' aggregate states one channel of the tree merges. With 0, "
        "every thread sends its state straight to the final aggregate.",
        [](Config& c, const V& v) {
-         const auto fan_in = static_cast<int>(WholeNumber(v, 0, kMostThreads));
+         const auto fan_in = static_cast<int>(WholeNumber(v, 0, kMaxThreads));
          if (fan_in == 1) Fail(Fault::kQuery, "0, or at least 2");
          c.settings.reduce_fan_in = fan_in;
        },

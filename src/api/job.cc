@@ -70,8 +70,8 @@ class QuerySizer {
   }
 
   void Note(size_t items, double seconds) {
-    constexpr double kMostGrowth = 4;
-    const double growth = std::min(kMostGrowth, least_seconds_ / seconds);
+    constexpr double kMaxGrowth = 4;
+    const double growth = std::min(kMaxGrowth, least_seconds_ / seconds);
     worthwhile_ = static_cast<size_t>(static_cast<double>(items) * growth);
   }
 

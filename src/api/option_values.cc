@@ -17,7 +17,7 @@ namespace tammar::internal {
 namespace {
 
 struct OptionText {
-  static constexpr size_t kMostShown = 6;
+  static constexpr size_t kMaxShown = 6;
 
   std::string operator()(std::monostate /*null*/) const { return "null"; }
   std::string operator()(bool flag) const { return flag ? "true" : "false"; }
@@ -36,10 +36,10 @@ struct OptionText {
   template <class Member>
   std::string operator()(const std::vector<Member>& members) const {
     Names shown;
-    for (const Member& member : std::span(members).first(std::min(kMostShown, members.size()))) {
+    for (const Member& member : std::span(members).first(std::min(kMaxShown, members.size()))) {
       shown.push_back((*this)(member));
     }
-    if (members.size() > kMostShown) shown.emplace_back("...");
+    if (members.size() > kMaxShown) shown.emplace_back("...");
     const bool is_struct = std::is_same_v<Member, sql::Option>;
     return Cat(is_struct ? '{' : '[', JoinText(shown), is_struct ? '}' : ']');
   }

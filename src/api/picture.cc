@@ -12,7 +12,7 @@ constexpr int kPadding = 10;
 constexpr int kBoxWidth = kLineCharacters * kCharacterWidth + 2 * kPadding;
 constexpr int kGap = 28;
 constexpr int kRowGap = 56;
-constexpr int kMostChannelDots = 8;
+constexpr int kMaxChannelDots = 8;
 
 struct Box {
   std::vector<std::string> lines;
@@ -114,7 +114,7 @@ std::string DrawActor(size_t id, const Actor& actor, const Box& box) {
   if (actor.stage != 0) title += Cat(", stage ", actor.stage);
   int y = box.y + kPadding + kLineHeight - 4;
   svg += Text(box.x + kPadding, y, title, "font-weight='bold'");
-  for (int dot = 0; dot < std::min(actor.channels, kMostChannelDots); ++dot) {
+  for (int dot = 0; dot < std::min(actor.channels, kMaxChannelDots); ++dot) {
     svg += Cat("<circle cx='", box.x + kBoxWidth - kPadding - 4 - dot * 10, "' cy='", y - 4,
                "' r='3.5' fill='#445'/>\n");
   }

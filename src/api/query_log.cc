@@ -36,7 +36,7 @@ std::shared_ptr<QueryMonitor> QueryLog::Add(std::string sql) {
   for (const auto& [number, query] : queries_) {
     if (query->is_over()) ended.push_back(number);
   }
-  for (size_t i = 0; i + kMostEnded <= ended.size(); ++i) queries_.erase(ended[i]);
+  for (size_t i = 0; i + kMaxEnded <= ended.size(); ++i) queries_.erase(ended[i]);
   const auto monitor = std::make_shared<QueryMonitor>(std::move(sql));
   ++added_;
   queries_[added_] = monitor;
@@ -58,12 +58,12 @@ PlanPtr WithSqlText(const PlanPtr& plan, std::string text) {
 }
 
 std::string SqlTextOf(const PlanPtr& plan) {
-  constexpr size_t kMostBytes = 50'000;
+  constexpr size_t kMaxBytes = 50'000;
   PlanSet seen;
   std::vector<std::string_view> texts;
   FindSqlTexts(plan, seen, texts);
   const std::string text = sql::WithoutSecrets(JoinText(texts, "\n\n"));
-  return text.size() > kMostBytes ? text.substr(0, kMostBytes) + "..." : text;
+  return text.size() > kMaxBytes ? text.substr(0, kMaxBytes) + "..." : text;
 }
 
 }  // namespace tammar::internal

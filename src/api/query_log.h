@@ -10,7 +10,7 @@ namespace tammar::internal {
 /// Thread-safe.
 class QueryLog {
  public:
-  static constexpr size_t kMostEnded = 50;
+  static constexpr size_t kMaxEnded = 50;
 
   /// Returns the monitor of a new query, or null once the log is closed.
   std::shared_ptr<QueryMonitor> Add(std::string sql);

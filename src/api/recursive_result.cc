@@ -51,9 +51,9 @@ class DistinctRows : public RecursiveResult {
   }
 
   StoredTablePtr Add(const StoredTablePtr& found) override {
-    constexpr size_t kMostRereadForRow = 8;
+    constexpr size_t kMaxRereadForRow = 8;
     const bool is_large =
-        found->rows() > kUserBatchRows && found->rows() * kMostRereadForRow > rows_.rows();
+        found->rows() > kUserBatchRows && found->rows() * kMaxRereadForRow > rows_.rows();
     StoredTablePtr fresh = is_large ? nullptr : FreshByIndex(found);
     if (!fresh) fresh = FreshByJoin(found);
     rows_.Add(fresh);

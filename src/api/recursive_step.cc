@@ -22,8 +22,8 @@ const StoredTable* StoredTableOf(const Plan& plan) {
 
 // Returns how many bytes of a cluster's stored rows the driver may fetch.
 size_t BytesForDriver(const Execution& execution) {
-  constexpr size_t kMostBytes = size_t{64} << 20;
-  return std::min(kMostBytes, execution.memory()->limit() / 4);
+  constexpr size_t kMaxBytes = size_t{64} << 20;
+  return std::min(kMaxBytes, execution.memory()->limit() / 4);
 }
 
 StoredTablePtr Fetched(const StoredTable& table, const Execution& execution) {
@@ -133,13 +133,13 @@ PlanPtr RecursiveStep::WithLookups(const PlanPtr& step) {
 
 PlanPtr RecursiveStep::Lookup(const JoinNode& join, const PlanPtr& varying, const PlanPtr& stored) {
   // An index numbers rows in 32 bits, and so does a nested column its values.
-  constexpr size_t kMostBytes = size_t{1} << 30;
+  constexpr size_t kMaxBytes = size_t{1} << 30;
   constexpr size_t kIndexBytesOfRow = 32;
   const StoredTable* table = StoredTableOf(*stored);
   if (table == nullptr || HasUnknownType(varying->schema->fields())) return nullptr;
   auto [keys, residual] = SplitConditions(join.conditions, *varying->schema, *stored->schema);
   const size_t bytes = indexes_.bytes() + table->bytes() + kIndexBytesOfRow * table->rows();
-  if (keys.empty() || bytes > std::min(kMostBytes, execution_.memory()->limit() / 4)) {
+  if (keys.empty() || bytes > std::min(kMaxBytes, execution_.memory()->limit() / 4)) {
     return nullptr;
   }
   indexes_.Resize(bytes);

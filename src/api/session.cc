@@ -21,9 +21,9 @@ namespace {
 
 int CheckedChannels(int64_t count, std::string_view what) {
   // An edge has state for each pair of channels.
-  constexpr int kMostChannels = 1024;
-  if (count < 1 || count > kMostChannels) {
-    Fail(Fault::kQuery, what, " must be from 1 to ", kMostChannels, ", not ", count);
+  constexpr int kMaxChannels = 1024;
+  if (count < 1 || count > kMaxChannels) {
+    Fail(Fault::kQuery, what, " must be from 1 to ", kMaxChannels, ", not ", count);
   }
   return static_cast<int>(count);
 }

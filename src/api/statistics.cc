@@ -23,8 +23,8 @@ Expression AsDouble(const internal::Schema& schema, const std::string& column) {
 }
 
 internal::PlanPtr GramianPlan(const DataStream& input, const internal::GramianOptions& options) {
-  if (options.columns.size() > internal::kMostGramianColumns) {
-    Fail(Fault::kResources, "a gramian or covariance takes at most ", internal::kMostGramianColumns,
+  if (options.columns.size() > internal::kMaxGramianColumns) {
+    Fail(Fault::kResources, "a gramian or covariance takes at most ", internal::kMaxGramianColumns,
          " columns, not ", options.columns.size());
   }
   std::vector<Expression> doubles;

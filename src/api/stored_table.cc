@@ -76,13 +76,13 @@ TablePtr TableOfSentBatches(SchemaPtr schema, const std::vector<SentBatch>& batc
 // is stored again has fewer.
 struct StoredItems {
   StoredItems(std::vector<SegmentPtr> given, bool is_one_item) : segments(std::move(given)) {
-    constexpr size_t kLeastRows = 16384;
+    constexpr size_t kMinRows = 16384;
     size_t rows = 0;
     size_t bytes = 0;
     for (const SegmentPtr& segment : segments) {
       if (segment->lease) network = segment->lease->cluster().network();
       for (const StoredBatch& batch : segment->batches) {
-        if (!is_one_item && (rows >= kLeastRows || bytes >= kBatchBytes)) {
+        if (!is_one_item && (rows >= kMinRows || bytes >= kBatchBytes)) {
           bounds.push_back(batches.size());
           rows = 0;
           bytes = 0;
@@ -225,7 +225,7 @@ StoredTablePtr StoredTable::Repaired(const Restore& restore) const {
 }
 
 StoredTablePtr StoredTable::Compacted(const Restore& store) const {
-  constexpr size_t kLeastSegments = 16;
+  constexpr size_t kMinSegments = 16;
   const std::vector<SegmentPtr> all = segments();
   // Finds the longest tail of small segments whose first is no larger than the others together, so
   // that the merge at least doubles that segment.
@@ -237,7 +237,7 @@ StoredTablePtr StoredTable::Compacted(const Restore& store) const {
     if (segment.rows <= later_rows) first = i - 1;
     later_rows += segment.rows;
   }
-  if (all.size() - first < kLeastSegments) return std::make_shared<StoredTable>(schema_, slots_);
+  if (all.size() - first < kMinSegments) return std::make_shared<StoredTable>(schema_, slots_);
   const auto cut = slots_.begin() + static_cast<ptrdiff_t>(first);
   const std::array head_and_tail = {
       StoredTablePtr(std::make_shared<StoredTable>(schema_, std::vector(slots_.begin(), cut))),

@@ -32,11 +32,11 @@ Prepare MakePrepare(const Graph& graph, const ClusterRun& run, double worker_tim
 
 // Makes the driver ready for another attempt, or fails the query if it cannot have one.
 void PrepareRestart(const RestartQuery& restart, size_t restarts, const ClusterRun& run) {
-  constexpr size_t kMostRestarts = 2;
+  constexpr size_t kMaxRestarts = 2;
   const auto fail = [&](std::string_view why) {
     Fail(restart.fault(), "the query must start again, but ", why, ": ", restart.what());
   };
-  if (restarts == kMostRestarts) fail("has been restarted twice already");
+  if (restarts == kMaxRestarts) fail("has been restarted twice already");
   const bool is_reset = run.reset();
   if (!is_reset) fail("has given rows to its caller");
   if (run.options.monitor) run.options.monitor->NoteRestart(restart.what());

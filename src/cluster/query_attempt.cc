@@ -158,9 +158,9 @@ std::optional<PlannedFault> QueryAttempt::FaultFor(
 // Fails the query if it has had no usable worker for too long.
 void QueryAttempt::AwaitWorkers() {
   // Replacements take a while to start, however soon a loss is noticed.
-  constexpr double kLeastSeconds = 60;
+  constexpr double kMinSeconds = 60;
   constexpr double kWorkerTimeouts = 6;
-  const double most_seconds = std::max(kLeastSeconds, kWorkerTimeouts * cluster_.timeout_seconds());
+  const double most_seconds = std::max(kMinSeconds, kWorkerTimeouts * cluster_.timeout_seconds());
   if (cluster_.is_closed()) Fail(Fault::kResources, "the cluster has been closed");
   if (monitor_) monitor_->NoteWait("a worker that can run it");
   if (!waiting_since_) waiting_since_ = Clock::now();
@@ -276,9 +276,9 @@ void QueryAttempt::HandleLoss(const std::string& address) {
     Fail(Fault::kResources, "the worker at ", address, " is lost, and fault_tolerance is off");
   }
   // User code that kills its process would otherwise go through workers for ever.
-  constexpr size_t kMostLossesPerShard = 10;
+  constexpr size_t kMaxLossesPerShard = 10;
   ++stats_.workers_lost;
-  if (stats_.workers_lost > kMostLossesPerShard * graph_->shards) {
+  if (stats_.workers_lost > kMaxLossesPerShard * graph_->shards) {
     Fail(Fault::kResources, "the query has lost ", stats_.workers_lost,
          " workers; it may be what kills them");
   }

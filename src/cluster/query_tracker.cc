@@ -173,7 +173,7 @@ bool QueryTracker::MayLease(FragmentId fragment, ActorId actor) {
 // How many items to lease to a shard of so many channels. Leases shrink as the pool does, so that
 // the workers finish together.
 size_t QueryTracker::LeaseSize(ActorId actor, int channels) const {
-  constexpr size_t kMostPerChannel = 8;
+  constexpr size_t kMaxPerChannel = 8;
   // The free items should last for this many more leases to every channel.
   constexpr size_t kLeasesLeft = 4;
   // User code may be slow, and a task cannot end in the middle of a lease, so its leases are small.
@@ -184,7 +184,7 @@ size_t QueryTracker::LeaseSize(ActorId actor, int channels) const {
   const size_t leases_left = may_be_slow ? kLeasesLeftWithUserCode : kLeasesLeft;
   const size_t takers = std::max(reader.channels, ShardsTaking(actor) * channels);
   const size_t per_channel =
-      std::clamp<size_t>(free_items / (leases_left * takers), 1, kMostPerChannel);
+      std::clamp<size_t>(free_items / (leases_left * takers), 1, kMaxPerChannel);
   const size_t to_prefetch = std::min(reader.ItemsAhead(), free_items / graph_.shards / 2);
   return std::max(channels * per_channel, to_prefetch);
 }

@@ -20,7 +20,7 @@ namespace tammar::internal {
 namespace {
 
 // Every worker gets the list of all fragments, so their number needs a bound.
-constexpr size_t kMostFragments = 2048;
+constexpr size_t kMaxFragments = 2048;
 // A task lasts at least this share of its reader's time so far, so the number of tasks grows only
 // with the logarithm of that time.
 constexpr double kShareOfElapsed = 1.0 / 8;
@@ -62,7 +62,7 @@ bool QueryTracker::ShouldEndTask(ActorId reader, int shard) const {
       return other.takes_items && fragments_.at(*other.owner).address == address;
     });
   }
-  if (!state.first_asked_at || fragments_.size() >= kMostFragments) return false;
+  if (!state.first_asked_at || fragments_.size() >= kMaxFragments) return false;
   const TaskRules& rules = graph_.actors[reader].task_rules;
   // A writer that has not finished a file yet would leave a small one, and has nothing to replay.
   if (rules.writes_files && !HasSent(reader, shard)) return false;

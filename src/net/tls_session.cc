@@ -20,7 +20,7 @@ constexpr long kOldestProtocol = 0x0303;              // TLS1_2_VERSION
 constexpr unsigned long kNeedsNoRootAbove = 0x80000;  // X509_V_FLAG_PARTIAL_CHAIN
 
 // OpenSSL counts bytes in an int.
-constexpr size_t kMostBytesOfCall = size_t{1} << 30;
+constexpr size_t kMaxBytesOfCall = size_t{1} << 30;
 
 using OpenSslObject = std::shared_ptr<void>;
 
@@ -123,7 +123,7 @@ bool TlsSession::Handshake() {
 std::optional<size_t> TlsSession::Read(std::span<char> out) {
   const OpenSsl& ssl = OpenSsl::Get();
   ssl.clear_errors();
-  const auto room = static_cast<int>(std::min(out.size(), kMostBytesOfCall));
+  const auto room = static_cast<int>(std::min(out.size(), kMaxBytesOfCall));
   const int result = ssl.read(session_.get(), out.data(), room);
   if (result > 0) return result;
   const int error = ssl.error_kind(session_.get(), result);
@@ -136,7 +136,7 @@ void TlsSession::Write(std::string_view bytes) {
   const OpenSsl& ssl = OpenSsl::Get();
   while (!bytes.empty()) {
     ssl.clear_errors();
-    const auto size = static_cast<int>(std::min(bytes.size(), kMostBytesOfCall));
+    const auto size = static_cast<int>(std::min(bytes.size(), kMaxBytesOfCall));
     const int written = ssl.write(session_.get(), bytes.data(), size);
     if (written <= 0) FailInTls();
     bytes.remove_prefix(written);

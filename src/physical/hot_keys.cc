@@ -11,12 +11,12 @@ SampledKeys SampleKeys(const PlanPtr& side, const std::vector<JoinKey>& keys,
                        ExprPtr JoinKey::* of_side, Estimator& estimator) {
   // The driver reads the sample alone, so it must stay small beside what the workers read.
   constexpr double kRowsForItem = 4 << 20;
-  constexpr double kLeastItems = 4;
-  constexpr double kMostItems = 32;
+  constexpr double kMinItems = 4;
+  constexpr double kMaxItems = 32;
   Exprs exprs;
   for (const JoinKey& key : keys) exprs.push_back(key.*of_side);
   const double rows = estimator.Of(side).rows;
-  const double items = std::clamp(rows / kRowsForItem, kLeastItems, kMostItems);
+  const double items = std::clamp(rows / kRowsForItem, kMinItems, kMaxItems);
   return {rows, SharesOfHashes(Sample(side, std::move(exprs), static_cast<size_t>(items)))};
 }
 
@@ -26,8 +26,8 @@ std::vector<uint64_t> HotKeys(const SampledKeys& left, const SampledKeys& right,
   // A key is hot if it adds this much to a worker's fair share of the rows.
   constexpr double kOverload = 0.2;
   // A rarer key is in the sample too few times for its share to be known.
-  constexpr double kLeastShare = 0.001;
-  const double hot_share = std::max(kLeastShare, kOverload / shards);
+  constexpr double kMinShare = 0.001;
+  const double hot_share = std::max(kMinShare, kOverload / shards);
   std::vector<uint64_t> hot;
   for (const auto& [hash, share] : left.shares) {
     const double right_share = right.shares.contains(hash) ? right.shares.at(hash) : 0;

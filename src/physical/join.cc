@@ -214,11 +214,11 @@ class JoinPlanner {
     // A filter has about two bytes a key, and goes to every worker. It is taken to drop half the
     // left rows.
     constexpr double kLeftBytesOfKey = 4;
-    constexpr double kMostKeys = 1 << 25;
+    constexpr double kMaxKeys = 1 << 25;
     const auto wanted = std::exchange(options_.runtime_filters, {});
     const double left_bytes = BytesToSend(planning_.EstimatedRows(left()), *left()->schema);
     const double most_keys =
-        std::clamp(left_bytes / kLeftBytesOfKey / parallelism_.shards, kManyRows, kMostKeys);
+        std::clamp(left_bytes / kLeftBytesOfKey / parallelism_.shards, kManyRows, kMaxKeys);
     if (wanted.empty() || planning_.EstimatedRows(right()) > most_keys) return nullptr;
     std::vector<std::pair<std::string, RuntimeFilterId>> filters;
     std::vector<std::string> keys;

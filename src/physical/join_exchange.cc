@@ -45,7 +45,7 @@ std::vector<Partitioner> JoinExchange::Partitioned() const {
 HoldOptions JoinExchange::HoldOf(int input, Parallelism parallelism) const {
   constexpr size_t kWatchedRows = 1 << 15;
   constexpr size_t kSampleRows = 8192;
-  constexpr size_t kLeastSampleRows = 16;
+  constexpr size_t kMinSampleRows = 16;
   HoldOptions hold;
   if (input == kBuildInput) {
     hold.byte_limit = static_cast<size_t>(broadcast_limit);
@@ -56,7 +56,7 @@ HoldOptions JoinExchange::HoldOf(int input, Parallelism parallelism) const {
   }
   if (!samples_keys) return hold;
   hold.sampled = input == kBuildInput ? right_keys : left_keys;
-  hold.sample_rows = std::max(kLeastSampleRows, kSampleRows / parallelism.channels());
+  hold.sample_rows = std::max(kMinSampleRows, kSampleRows / parallelism.channels());
   return hold;
 }
 

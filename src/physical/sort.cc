@@ -64,7 +64,7 @@ std::vector<SortKey> WithoutRepeats(const std::vector<SortKey>& keys) {
 PhysicalPtr SortInRanges(PhysicalPtr rows, std::vector<SortKey> keys, const Schema& schema,
                          Planning& planning) {
   constexpr int kSampleRowsOfWorker = 1024;
-  constexpr int kLeastSampleRows = 16;
+  constexpr int kMinSampleRows = 16;
   const Parallelism parallelism = planning.parallelism();
   keys = WithoutRepeats(keys);
   std::vector<NamedExpr> columns = ColumnRefs(schema.names());
@@ -77,7 +77,7 @@ PhysicalPtr SortInRanges(PhysicalPtr rows, std::vector<SortKey> keys, const Sche
 
   rows = Apply(AddOriginSpec(names.back()), {Project(rows, columns, schema)});
   const int sample_rows =
-      std::max(kLeastSampleRows, kSampleRowsOfWorker * parallelism.shards / rows->gives.channels);
+      std::max(kMinSampleRows, kSampleRowsOfWorker * parallelism.shards / rows->gives.channels);
   rows =
       Apply(HoldSpec({.sampled = names, .sample_rows = static_cast<size_t>(sample_rows)}), {rows});
   const Partitioner by_ranges{
@@ -100,12 +100,12 @@ PhysicalPtr SortedRows(const PlanPtr& plan, Planning& planning) {
   if (planning.parallelism().shards == 1) {
     return Received(OnOneChannel(Apply(ParallelSortSpec({sort.keys}), {rows})));
   }
-  constexpr size_t kLeastRanges = 4;
-  const auto least_rows = static_cast<double>(kLeastRanges * RowsOfRange(planning.settings()));
+  constexpr size_t kMinRanges = 4;
+  const auto least_rows = static_cast<double>(kMinRanges * RowsOfRange(planning.settings()));
   // An estimate that filters drop more than 63 rows in 64 is not trusted.
-  constexpr double kMostTrustedDrop = 64;
+  constexpr double kMaxTrustedDrop = 64;
   if (planning.EstimatedRows(plan) >= least_rows ||
-      MostRows(plan, planning.estimator()) >= kMostTrustedDrop * least_rows) {
+      MostRows(plan, planning.estimator()) >= kMaxTrustedDrop * least_rows) {
     return SortInRanges(rows, sort.keys, *plan->schema, planning);
   }
   return Apply(SortSpec({sort.keys}), {OnOneChannel(rows)});

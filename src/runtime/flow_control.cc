@@ -64,8 +64,8 @@ void FlowControl::SetUpItems(ActorId id) {
   items_ += source.items();
   // The items that are being read may take a third of the memory together.
   constexpr size_t kMemoryDivisor = 3;
-  constexpr size_t kLeastRoom = size_t{32} << 20;
-  const size_t room = std::max(run_.memory->limit() / kMemoryDivisor, kLeastRoom);
+  constexpr size_t kMinRoom = size_t{32} << 20;
+  const size_t room = std::max(run_.memory->limit() / kMemoryDivisor, kMinRoom);
   if (hosted_[id].size() > 1) {
     actors_[id].readers = std::max<size_t>(1, room / (source.ItemBytes() + 1));
   }
@@ -294,10 +294,10 @@ FlowControl::Room FlowControl::RoomInOrder(const RoutedOutput& routed) const {
 
 bool FlowControl::AllowOverflow(const RoutedOutput& routed) {
   if (!edges_[routed.edge].edge.is_ordered() || RoomFor(routed) != Room::kFull) return false;
-  constexpr size_t kLeastBytes = size_t{1} << 16;
-  constexpr size_t kMostBytes = size_t{1} << 28;
+  constexpr size_t kMinBytes = size_t{1} << 16;
+  constexpr size_t kMaxBytes = size_t{1} << 28;
   Overflow& overflow = overflows_[routed.edge];
-  overflow.allowed = std::clamp(2 * overflow.allowed, kLeastBytes, kMostBytes);
+  overflow.allowed = std::clamp(2 * overflow.allowed, kMinBytes, kMaxBytes);
   overflow.left = overflow.allowed;
   return true;
 }

@@ -148,8 +148,8 @@ ProcessState& QueryMonitor::WorkingProcess(const std::string& address) {
 }
 
 void QueryMonitor::AddEvent(std::string text) {
-  constexpr size_t kMostEvents = 200;
-  if (state_.events.size() == kMostEvents) state_.events.erase(state_.events.begin());
+  constexpr size_t kMaxEvents = 200;
+  if (state_.events.size() == kMaxEvents) state_.events.erase(state_.events.begin());
   state_.moved_at = Now();
   state_.events.emplace_back(state_.moved_at, std::move(text));
 }

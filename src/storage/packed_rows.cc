@@ -23,7 +23,7 @@ namespace {
 
 enum class ColumnEncoding : uint8_t { kFlat, kConstant, kDictionary };
 
-constexpr size_t kMostPackedRows = size_t{1} << 24;
+constexpr size_t kMaxPackedRows = size_t{1} << 24;
 
 void PackValues(std::span<const double> values, Packer& out) {
   out.PutRaw(values.data(), values.size_bytes());
@@ -213,7 +213,7 @@ StreamPtr<Batch> Unpacked(Packet packet, SchemaPtr schema) {
                            in]() mutable -> std::optional<Batch> {
     if (in.is_at_end()) return std::nullopt;
     Batch batch{schema, {}, in.TakeNumber()};
-    Unpacker::Require(batch.rows > 0 && batch.rows <= kMostPackedRows);
+    Unpacker::Require(batch.rows > 0 && batch.rows <= kMaxPackedRows);
     for (const Field& field : schema->fields()) {
       batch.columns.push_back(UnpackColumn(in, field.type, batch.rows));
     }

@@ -19,7 +19,7 @@ StoredFilesPtr ServedTables::Reopened(const std::string& name) const {
 }
 
 std::vector<StoredFilesPtr> ServedTables::Refresh() {
-  constexpr size_t kMostEarlier = 4;
+  constexpr size_t kMaxEarlier = 4;
   std::vector<StoredFilesPtr> tables;
   for (const auto& [name, paths] : locations_) {
     StoredFilesPtr files;
@@ -35,7 +35,7 @@ std::vector<StoredFilesPtr> ServedTables::Refresh() {
     if (files && files != entry.files) {
       entry.earlier.push_back(entry.files);
       entry.files = files;
-      if (entry.earlier.size() > kMostEarlier) entry.earlier.pop_front();
+      if (entry.earlier.size() > kMaxEarlier) entry.earlier.pop_front();
     }
     tables.push_back(entry.files);
   }

@@ -124,9 +124,9 @@ class AggregateReader {
 
   // Returns a bit for each key, with the first key highest, that is set if `set` lacks the key.
   static ExprPtr MaskOf(const std::vector<size_t>& keys, const GroupingSet& set, const Type& type) {
-    constexpr size_t kMostKeys = 31;
-    if (keys.size() > kMostKeys) {
-      Refuse("grouping sets of over ", kMostKeys, " keys are not supported");
+    constexpr size_t kMaxKeys = 31;
+    if (keys.size() > kMaxKeys) {
+      Refuse("grouping sets of over ", kMaxKeys, " keys are not supported");
     }
     int64_t mask = 0;
     for (const size_t key : keys) mask = 2 * mask + (set.contains(key) ? 0 : 1);

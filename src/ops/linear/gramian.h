@@ -6,7 +6,7 @@
 namespace tammar::internal {
 
 /// The state has a double for each pair of columns, which limits their number.
-inline constexpr size_t kMostGramianColumns = 4096;
+inline constexpr size_t kMaxGramianColumns = 4096;
 
 struct GramianOptions {
   std::vector<std::string> columns;

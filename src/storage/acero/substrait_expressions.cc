@@ -116,10 +116,10 @@ cp::Expression ExpressionReader::Read(std::string_view bytes, int depth) {
   ++depth;
   substrait::CheckDepth(depth);
   // A list tests a copy of its value for each item, so a short plan can stand for a huge one.
-  constexpr int kMostExpressions = 10000;
+  constexpr int kMaxExpressions = 10000;
   ++expressions_;
-  if (expressions_ > kMostExpressions) {
-    Fail(Fault::kQuery, "the plan has more than ", kMostExpressions, " expressions");
+  if (expressions_ > kMaxExpressions) {
+    Fail(Fault::kQuery, "the plan has more than ", kMaxExpressions, " expressions");
   }
   const Message expression(bytes);
   const Message body = expression.Child(expression.kind());

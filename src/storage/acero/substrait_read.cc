@@ -45,9 +45,9 @@ Expressions ColumnsUpTo(int width) {
 
 template <class T>
 std::vector<T> ItemsAt(const std::vector<T>& all, const std::vector<int64_t>& positions) {
-  constexpr size_t kMostColumns = 10000;
-  if (positions.size() > kMostColumns) {
-    Fail(Fault::kQuery, "a relation has more than ", kMostColumns, " columns");
+  constexpr size_t kMaxColumns = 10000;
+  if (positions.size() > kMaxColumns) {
+    Fail(Fault::kQuery, "a relation has more than ", kMaxColumns, " columns");
   }
   std::vector<T> items;
   for (const int64_t position : positions) {
