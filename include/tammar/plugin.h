@@ -15,7 +15,7 @@
     return new Type(argument);                                                                  \
   }
 
-/// The same for a RowExecutor.
+/// At namespace scope: registers `Type`, a RowExecutor that is constructed from a std::string.
 #define TAMMAR_REGISTER_ROW_EXECUTOR(name, Type)                           \
   extern "C" __attribute__((visibility("default"))) ::tammar::RowExecutor* \
   tammar_row_executor_##name(const std::string& argument) {                \

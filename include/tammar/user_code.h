@@ -93,9 +93,9 @@ class AnyExecutor {
   AnyExecutor(T executor, const std::string& name = "custom")  // NOLINT(*-explicit-constructor)
       : AnyExecutor([original = std::move(executor)] { return std::make_unique<T>(original); },
                     name) {}
-  /// For executors that cannot be copied. Channels may call `make` at the same time.
+  /// Use this for an executor that cannot be copied. Channels may call `make` at the same time.
   AnyExecutor(std::function<std::unique_ptr<Executor>()> make, const std::string& name);
-  /// The same two for a RowExecutor.
+  /// These two do the same for a RowExecutor.
   template <std::derived_from<RowExecutor> T>
   AnyExecutor(T executor, const std::string& name = "custom")  // NOLINT(*-explicit-constructor)
       : AnyExecutor([original = std::move(executor)] { return std::make_unique<T>(original); },
@@ -116,7 +116,7 @@ struct TableFunction {
       : call(std::move(function)), name(std::move(label)) {}
 
   std::function<Output(const ArrowTable&)> call;
-  /// For plans and messages.
+  /// How plans and messages refer to the function.
   std::string name;
 };
 
@@ -124,7 +124,7 @@ struct TableFunction {
 struct ColumnFunction {
   std::string column;
   std::function<std::shared_ptr<arrow::ChunkedArray>(const ArrowTable&)> call;
-  /// For plans and messages.
+  /// How plans and messages refer to the function.
   std::string name = "lambda";
 };
 

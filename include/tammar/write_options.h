@@ -13,7 +13,7 @@ enum class WriteMode : uint8_t {
   kError,                ///< The write is refused.
   kAppend,               ///< The data stays. This is for folders only.
   kOverwrite,            ///< The file is replaced, or the folder's data files are.
-  kOverwritePartitions,  ///< As kOverwrite, in the partitions that get rows.
+  kOverwritePartitions,  ///< Like kOverwrite, but only in the partitions that get rows.
 };
 
 struct WriteOptions {

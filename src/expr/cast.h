@@ -8,11 +8,12 @@
 namespace tammar::internal {
 
 enum class CastMode : uint8_t {
-  kStrict,    ///< SQL's CAST: rounds, and throws a data error for a value that does not convert.
-  kTry,       ///< SQL's TRY_CAST: such a value becomes null.
-  kLossless,  ///< As kStrict, but a value that would change is a data error too, and so is a
-              ///< change of kind, as between text and numbers. Text is of one kind with the
-              ///< ENUM, JSON or UUID that it spells, and a UUID with its bytes.
+  kStrict,  ///< SQL's CAST: rounds, and throws a data error for a value that does not convert.
+  kTry,     ///< SQL's TRY_CAST: such a value becomes null.
+  /// Like kStrict, but it also refuses a value that would change, and a cast between unrelated
+  /// types, such as text and numbers. Text may still be cast to and from an ENUM, JSON or a UUID,
+  /// and a UUID to and from its bytes.
+  kLossless,
 };
 
 /// The null type casts to every type. Throws a query error if no cast exists between the types.

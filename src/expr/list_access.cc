@@ -99,8 +99,8 @@ Column GatherLists(const Column& items, size_t size, Args nulls_from, const Item
                    nulls_from);
 }
 
-Column GatherListItems(const Column& items, size_t size,
-                       const std::function<int64_t(size_t)>& select) {
+Column GatherOrNull(const Column& items, size_t size,
+                    const std::function<int64_t(size_t)>& select) {
   std::vector<uint32_t> positions(size);
   for (size_t row = 0; row < size; ++row) {
     const int64_t position = select(row);

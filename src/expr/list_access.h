@@ -53,8 +53,8 @@ Column GatherLists(const Column& items, size_t size, std::span<const Column> nul
 
 /// Returns, for each row, the item at the position that `select` gives, or a null if that is
 /// negative.
-Column GatherListItems(const Column& items, size_t size,
-                       const std::function<int64_t(size_t row)>& select);
+Column GatherOrNull(const Column& items, size_t size,
+                    const std::function<int64_t(size_t row)>& select);
 
 /// Appends the items of a row. They are copied once all rows have been split.
 using TextSplitter = std::function<void(size_t row, std::vector<std::string_view>& items)>;

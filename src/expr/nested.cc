@@ -31,7 +31,7 @@ Column UnderNullsOf(const Vector& holder, const Column& values) {
       std::ranges::none_of(std::views::iota(size_t{0}, holder.size()), needs_null)) {
     return values;
   }
-  return GatherListItems(values, holder.size(), [&](size_t row) {
+  return GatherOrNull(values, holder.size(), [&](size_t row) {
     return holder.IsValid(row) ? static_cast<int64_t>(row) : -1;
   });
 }

@@ -1,17 +1,17 @@
 // Regular expressions in RE2's syntax, with DuckDB's semantics.
 //
-// RE2 does the matching, through Arrow's compute functions. Those were made for other semantics, so
-// this class adapts patterns to them:
+// Patterns run in RE2, which is reached through Arrow's compute functions, or in a Backtracker
+// where that is faster. Arrow's functions offer less than SQL needs, so Regex fills the gaps:
 //
 //   - Arrow extracts only named groups, so each group gets a name: (a)(b) -> (?P<g1>a)(?P<g2>b).
 //   - Arrow has no option for a dot that matches a newline, so options become flags: (?is:...).
-//   - Arrow's single replacement loses the context of \b and $, so ours is built on Locate.
+//   - To replace only the first match, Arrow matches again without the text around it, which fails
+//     for a pattern such as a\B. That replacement is therefore built on Locate.
 //
-// Calling RE2 directly would need none of this, but Arrow's copy of it is not usable. Arrow exports
-// its symbols only as a side effect of linking it, and ships neither its headers nor those of
-// Abseil, on which the layout of its classes depends. Building both from source would add their
-// download and compile time to every install. std::regex has another syntax, does not know UTF-8,
-// and can take exponential time.
+// Calling RE2 directly would need none of this. But the copy of RE2 inside Arrow is no part of
+// Arrow's interface, and comes without its own headers or those of Abseil, on which the layout of
+// its classes depends. A copy of our own would make every build download and compile both
+// libraries. std::regex has another syntax, does not know UTF-8, and can take exponential time.
 #pragma once
 
 #include <array>

@@ -12,7 +12,7 @@ namespace tammar::internal {
 using Overload = std::function<NodePtr(const Nodes& args)>;
 
 struct UnboundLambda;
-/// The same for a function that takes a lambda, which is not among the `args`.
+/// Like Overload, for a function that takes a lambda, which is not among the `args`.
 using HigherOrder = std::function<NodePtr(const Nodes& args, const UnboundLambda& lambda)>;
 
 /// The table of built-in scalar functions. Each `names` parameter lists a function's name and its
@@ -70,7 +70,7 @@ inline NodePtr CallNode(std::string_view name, const Nodes& args) {
 /// `role` if it is not.
 std::string ConstantText(const NodePtr& node, std::string_view role);
 
-/// As ConstantText, for a constant string or a constant list of them.
+/// Like ConstantText, for a constant string or a constant list of them.
 std::vector<std::string> ConstantTexts(const NodePtr& node, std::string_view role);
 
 // Each of these registers a family of functions from functions/.

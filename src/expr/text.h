@@ -77,7 +77,7 @@ inline void CheckTextSize(Int128 bytes) {
   if (bytes > StringHeap::kMaxStringBytes) Fail(Fault::kResources, "a string would exceed 2 GiB");
 }
 
-/// As std::string_view::find, but quicker on short texts.
+/// Like std::string_view::find, but faster on short texts.
 inline size_t FindText(Text text, Text needle) {
 #ifdef __SSE2__
   // Tests 16 places at once for the needle's first and last byte.

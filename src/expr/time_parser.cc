@@ -54,8 +54,7 @@ std::optional<int32_t> TakeDate(Scanner& scanner, ParsedDateTime& moment) {
   return CheckedDays({is_bc ? 1 - *year : (is_negative ? -*year : *year), *month, *day});
 }
 
-// Consumes minutes or seconds.
-std::optional<int64_t> TakeSixtieths(Scanner& scanner, ParsedDateTime& moment) {
+std::optional<int64_t> TakeMinutesOrSeconds(Scanner& scanner, ParsedDateTime& moment) {
   const size_t before = scanner.rest().size();
   // A text may end with a colon.
   const std::optional<int64_t> count = scanner.done() ? 0 : scanner.TakeNumber(2);
@@ -74,9 +73,9 @@ int64_t TakeNanos(Scanner& scanner, ParsedDateTime& moment) {
 
 // What follows the hours and their colon, in nanoseconds.
 std::optional<int64_t> TakeMinutes(Scanner& scanner, ParsedDateTime& moment) {
-  const std::optional<int64_t> minutes = TakeSixtieths(scanner, moment);
+  const std::optional<int64_t> minutes = TakeMinutesOrSeconds(scanner, moment);
   const bool has_seconds = scanner.Take(':');
-  const std::optional<int64_t> seconds = has_seconds ? TakeSixtieths(scanner, moment) : 0;
+  const std::optional<int64_t> seconds = has_seconds ? TakeMinutesOrSeconds(scanner, moment) : 0;
   if (!minutes || !seconds) return std::nullopt;
   int64_t fraction = 0;
   if (has_seconds && scanner.Take('.')) fraction = TakeNanos(scanner, moment);
@@ -112,7 +111,7 @@ void SetZone(Text name, ParsedDateTime& moment) {
 }
 
 // The time of day, unless `moment` has one, and then any offset or zone, up to the end.
-bool TakeRestOfMoment(Scanner& scanner, ParsedDateTime& moment) {
+bool TakeTimeAndZone(Scanner& scanner, ParsedDateTime& moment) {
   if (!moment.nanos && !TakeClock(scanner, moment)) return false;
   if (scanner.done()) return true;
   if (moment.has_time_zone()) return false;
@@ -220,7 +219,7 @@ std::optional<ParsedDateTime> ParseMoment(Text text) {
       Scanner scanner(rest.substr(1));
       scanner.Skip(kIsoClockSize);
       if (scanner.Take('.')) *moment.nanos += TakeNanos(scanner, moment);
-      if (scanner.peek() != ' ' && TakeRestOfMoment(scanner, moment)) return moment;
+      if (scanner.peek() != ' ' && TakeTimeAndZone(scanner, moment)) return moment;
     }
   }
   Scanner scanner(text);
@@ -239,7 +238,7 @@ std::optional<ParsedDateTime> ParseMoment(Text text) {
     moment.is_loose |= has_letter && IsSpace(scanner.peek());
     scanner.SkipSpaces();
   }
-  return TakeRestOfMoment(scanner, moment) ? std::optional(moment) : std::nullopt;
+  return TakeTimeAndZone(scanner, moment) ? std::optional(moment) : std::nullopt;
 }
 
 std::optional<ParsedDateTime> ParseMoment(Text text, const TimeFormat& format) {
@@ -258,7 +257,7 @@ std::optional<ParsedDateTime> ParseMoment(Text text, const TimeFormat& format) {
     scanner.Take(',');
     scanner.SkipSpaces();
   }
-  return TakeRestOfMoment(scanner, moment) ? std::optional(moment) : std::nullopt;
+  return TakeTimeAndZone(scanner, moment) ? std::optional(moment) : std::nullopt;
 }
 
 std::optional<Interval> ParseInterval(Text text) {

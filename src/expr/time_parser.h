@@ -13,10 +13,12 @@ struct ParsedDateTime {
   std::optional<int64_t> utc_offset;  ///< In seconds; 0 for the zones UTC and GMT.
   Text zone;                          ///< The name of any other zone. It points into the text.
 
-  // A cast accepts all that parses. The readers of files use these flags to refuse text that is
-  // ambiguous, or that would lose something.
+  // These flags describe how the text was written. The readers of files use them to refuse text
+  // that is ambiguous, or that would lose something. Casts refuse only an odd offset.
+
+  /// The year has fewer than four digits, so it could be a day or a month.
   bool has_short_year = false;
-  /// It departs from ISO 8601's YYYY-MM-DD, or from a clock's MM:SS, or its time is 24:00.
+  /// The text departs from ISO 8601's YYYY-MM-DD or MM:SS, or its time is 24:00.
   bool is_loose = false;
   /// Digits past the nanoseconds were dropped.
   bool is_cut = false;

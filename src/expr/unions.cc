@@ -87,7 +87,7 @@ Column UnionMember(const Column& column, size_t index) {
   const Column flat(column.Flat());
   const auto& unions = static_cast<const arrow::UnionArray&>(*flat.vector()->array());
   const std::vector<uint8_t> tags = UnionTags(flat);
-  return GatherListItems(
+  return GatherOrNull(
       ImportArray(unions.field(static_cast<int>(index))), tags.size(),
       [&](size_t row) { return tags[row] == index ? static_cast<int64_t>(row) : -1; });
 }

@@ -65,7 +65,7 @@ double SparkMonthsBetween(int64_t to, int64_t from) {
   return std::floor((months + static_cast<double>(rest) / (31 * kSecondsPerDay)) * 1e8 + 0.5) / 1e8;
 }
 
-// unix_timestamp without a pattern, which takes just one spelling of text.
+// Binds unix_timestamp without a pattern, which accepts text in only one format.
 NodePtr BindUnixSeconds(const Nodes& args) {
   NodePtr value = args[0];
   if (value->type.is(TypeId::kString)) {

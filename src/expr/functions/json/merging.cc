@@ -99,7 +99,7 @@ void AppendPatchedMember(const JsonValue* old, const JsonValue& patch, std::stri
   brackets.Close();
 }
 
-// As in DuckDB, a patch keeps its nulls if the whole document is no object.
+// As in DuckDB, a patch keeps its nulls if the whole document is not an object.
 void AppendPatched(const JsonValue& old, const JsonValue& patch, std::string& out) {
   if (!old.is_object()) {
     patch.AppendCompact(out);

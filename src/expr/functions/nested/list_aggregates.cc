@@ -23,7 +23,7 @@ Column ModeOfItems(Args args) {
   const ListReader lists(args[0]);
   ItemSet set(lists.items());
   std::vector<uint32_t> counts;
-  return GatherListItems(lists.items(), args[0].size(), [&](size_t row) -> int64_t {
+  return GatherOrNull(lists.items(), args[0].size(), [&](size_t row) -> int64_t {
     const int64_t begin = lists.begin(row);
     set.Load(begin, lists.end(row));
     counts.assign(lists.size(row), 0);
@@ -47,7 +47,7 @@ NodePtr AggregateNode(const std::string& function, const NodePtr& list,
     const Lists lists = ListReader(args[0]).Packed();
     const Batch items{schema, {lists.items}, lists.items.size()};
     const Column results = group_aggregator(call, items, *ParentRowsOf(lists), args[0].size());
-    return GatherListItems(results, results.size(), [&](size_t row) {
+    return GatherOrNull(results, results.size(), [&](size_t row) {
       return args[0].IsValid(row) ? static_cast<int64_t>(row) : -1;
     });
   };

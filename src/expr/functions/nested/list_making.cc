@@ -42,9 +42,10 @@ NodePtr BindListConcat(const Nodes& args) {
     ColumnBuilder all(item);
     std::vector<std::pair<ListReader, int64_t>> inputs;
     for (const Column& column : columns) {
-      const ListReader lists(column);
-      inputs.emplace_back(lists, all.size());
+      ListReader lists(column);
+      const auto first = static_cast<int64_t>(all.size());
       all.Append(lists.items());
+      inputs.emplace_back(std::move(lists), first);
     }
     return GatherLists(Column(all.Finish()), columns[0].size(), {},
                        [&](size_t row, Positions& positions) {

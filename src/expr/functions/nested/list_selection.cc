@@ -7,7 +7,7 @@ namespace {
 // Counts from 1, or from the end if negative.
 Column ExtractItems(Args args) {
   const ListReader lists(args[0]);
-  return GatherListItems(lists.items(), args[0].size(), [&](size_t row) -> int64_t {
+  return GatherOrNull(lists.items(), args[0].size(), [&](size_t row) -> int64_t {
     const int64_t index = args[1].IsValid(row) ? args[1].At<int64_t>(row) : 0;
     if (index == 0 || index > lists.size(row) || index < -lists.size(row)) return -1;
     return index > 0 ? lists.begin(row) + index - 1 : lists.end(row) + index;

@@ -25,13 +25,13 @@ Column CountUnique(Args args) {
   });
 }
 
-// With `wanted`, tests whether any item of the second list is in the first. Otherwise it tests
+// With `is_any`, tests whether any item of the second list is in the first. Otherwise it tests
 // whether all are.
-NodePtr BindOverlap(const Nodes& args, bool wanted) {
+NodePtr BindOverlap(const Nodes& args, bool is_any) {
   Nodes sets = AsSets(args);
   if (sets.empty()) return nullptr;
   // The first list is hashed, which a constant needs only once.
-  if (wanted && sets[1]->is_constant()) std::swap(sets[0], sets[1]);
+  if (is_any && sets[1]->is_constant()) std::swap(sets[0], sets[1]);
   return KernelNode(TypeId::kBool, sets, [=](Args columns) {
     const ListReader lists(columns[0]);
     const ListReader others(columns[1]);
@@ -40,9 +40,9 @@ NodePtr BindOverlap(const Nodes& args, bool wanted) {
     return MapLists(TypeId::kBool, columns, [&](size_t row) {
       set.Load(lists.begin(row), lists.end(row));
       for (int64_t i = others.begin(row); i < others.end(row); ++i) {
-        if (values.values.IsValid(i) && (set.Find(values, i) >= 0) == wanted) return wanted;
+        if (values.values.IsValid(i) && (set.Find(values, i) >= 0) == is_any) return is_any;
       }
-      return !wanted;
+      return !is_any;
     });
   });
 }

@@ -121,7 +121,7 @@ CalendarWidth RoundCalendarWidth(const BinRequest<int64_t>& bins) {
                       static_cast<int64_t>(micros)};
   if (width.months >= 6) return {width.months, 0, 0};
   if (width.months > 0 || width.days >= 5) return {width.months, width.days, 0};
-  // From each length on, the time is a multiple of this.
+  // A width of at least the first value of a pair is rounded to a multiple of the second.
   constexpr std::pair<int64_t, int64_t> kGranularities[] = {
       {6 * kMicrosPerHour, kMicrosPerHour},
       {kMicrosPerHour, 15 * kMicrosPerMinute},

@@ -1,10 +1,9 @@
 // MD5 (RFC 1321), SHA-1 and SHA-256 (FIPS 180-4), and the engine's own hash.
 //
-// These are written here because no library that every installation has offers them. Neither the
-// C++ standard library nor Arrow's API has a digest. The system's OpenSSL 3 is optional for Tammar,
-// and is missing where Python brings its own or the system has OpenSSL 1.1, so a query would fail
-// on some workers. OpenSSL also hashes one message at a time, while md5() here hashes eight rows at
-// once with vector instructions.
+// Neither the C++ standard library nor Arrow's API has these digests. OpenSSL does, but Tammar
+// needs it only for TLS and clouds, and a scalar function should not fail on a machine that lacks
+// it. OpenSSL also hashes one message at a time, while md5() here hashes eight rows at once with
+// vector instructions. None of this code protects a secret: requests are signed with OpenSSL.
 #include <cmath>
 
 #include "core/hash.h"

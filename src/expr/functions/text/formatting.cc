@@ -82,7 +82,7 @@ std::string RealDigits(double value, std::chars_format format, std::optional<int
   return digits;
 }
 
-// As the code g, but it keeps the zeros at the end.
+// Formats like printf's %g, but keeps trailing zeros.
 std::string SignificantDigits(double value, int64_t count) {
   count = std::max<int64_t>(count, 1);
   std::string digits = RealDigits(value, std::chars_format::scientific, count - 1);

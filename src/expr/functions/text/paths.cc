@@ -93,7 +93,7 @@ class NormalPath {
     }
   }
 
-  Text text_;  // Of the last path that was joined.
+  Text text_;  // The text of the last path that was joined.
   std::string root_;
   std::vector<Text> segments_;
 };

@@ -43,7 +43,7 @@ NodePtr BindExtract(const Regex& regex, const Nodes& args) {
   });
 }
 
-// Arrow's own single replacement loses the context that \b and $ depend on.
+// Arrow's own single replacement loses the text around the match, on which \b and \B depend.
 Column ReplaceFirst(const Regex& regex, const std::string& replacement, Args texts) {
   const ReplacementSize size(replacement);
   const bool uses_groups = replacement.find('\\') != Text::npos;

@@ -49,7 +49,8 @@ int64_t EditDistanceWithSwaps(Text first, Text second) {
     two_above.swap(above);
     above.swap(row);
     row[0] = i;
-    int64_t across = kNever;  // As `down`, for the last match in this row.
+    // The cost of a swap that starts at the last match in this row, less that match's column.
+    int64_t across = kNever;
     for (int64_t j = 1; j <= width; ++j) {
       const bool matches = a[i - 1] == b[j - 1];
       row[j] = std::min({above[j - 1] + !matches, above[j] + 1, row[j - 1] + 1});

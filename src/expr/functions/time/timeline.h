@@ -24,8 +24,8 @@ class Timeline {
     // As in DuckDB, an interval with a negative part applies its time first.
     const bool is_time_first = span.months < 0 || span.days < 0 || elapsed < 0;
     Int128 at = Int128{ticks} + (is_time_first ? elapsed : 0);
-    if (span.months != 0) at = MoveClocks(at, {span.months, 0, 0});
-    if (span.days != 0) at = MoveClocks(at, {0, span.days, 0});
+    if (span.months != 0) at = AddToLocalTime(at, {span.months, 0, 0});
+    if (span.days != 0) at = AddToLocalTime(at, {0, span.days, 0});
     return !Fits(at) || is_time_first ? at : at + elapsed;
   }
 
@@ -60,7 +60,7 @@ class Timeline {
 
   // Moves the local time by months or by days. If days lead into an hour that occurs twice, the
   // offset stays as it was.
-  Int128 MoveClocks(Int128 instant, Interval span) const {
+  Int128 AddToLocalTime(Int128 instant, Interval span) const {
     if (!Fits(instant)) return instant;
     const int64_t start = zone_.ToLocal(static_cast<int64_t>(instant), unit_);
     const Int128 local = AddToDate(start, span);
