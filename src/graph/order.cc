@@ -19,11 +19,8 @@ int64_t OrdinalOf(const T& value) {
     // Adding zero turns -0.0 into 0.0.
     return FlipNegative(std::bit_cast<int64_t>(value + 0.0));
   } else if constexpr (std::is_same_v<T, StringView>) {
-    const std::string_view text = value.view();
-    uint64_t prefix = 0;
-    for (size_t i = 0; i < sizeof(prefix); ++i) {
-      prefix = prefix << 8 | (i < text.size() ? static_cast<uint8_t>(text[i]) : 0);
-    }
+    // Every string has eight bytes to read, since a short one lies in its view, padded with zeros.
+    const uint64_t prefix = __builtin_bswap64(Load<uint64_t>(value.data()));
     return static_cast<int64_t>(prefix) ^ INT64_MIN;
   } else if constexpr (std::is_same_v<T, Int128>) {
     return static_cast<int64_t>(std::clamp<Int128>(value, INT64_MIN, INT64_MAX));
@@ -40,21 +37,31 @@ Mark Mark::At(const Batch& batch, size_t row) {
 }
 
 VectorPtr Ordinals(const Column& column, bool descending, bool nulls_first) {
-  const VectorPtr flat = ComparableForm(column).Flat();
-  const size_t rows = column.size();
-  const Layout layout = flat->type().layout();
-  if (layout == Layout::kInt64 && !descending && flat->validity() == nullptr) {
+  Column keys = ComparableForm(column);
+  if (keys.is_constant()) keys = Column(keys.Flat());
+  const size_t rows = keys.size();
+  const Layout layout = keys.type().layout();
+  const bool may_have_nulls = keys.vector()->validity() != nullptr;
+  if (layout == Layout::kInt64 && !descending && !may_have_nulls) {
+    const VectorPtr flat = keys.Flat();
     return Vector::Borrow(TypeId::kInt64, rows, flat->values<int64_t>(), nullptr, flat);
   }
   const auto ordinals = Vector::Make(TypeId::kInt64, rows);
   auto* out = ordinals->mutable_values<int64_t>();
   const int64_t flip = descending ? -1 : 0;
   VisitLayout(layout, [&]<class T>() {
-    const T* values = flat->values<T>();
-    for (size_t row = 0; row < rows; ++row) out[row] = OrdinalOf(values[row]) ^ flip;
+    const T* values = keys.vector()->values<T>();
+    if (keys.is_flat()) {
+      for (size_t row = 0; row < rows; ++row) out[row] = OrdinalOf(values[row]) ^ flip;
+      return;
+    }
+    const uint32_t* indices = keys.indices()->data();
+    for (size_t row = 0; row < rows; ++row) out[row] = OrdinalOf(values[indices[row]]) ^ flip;
   });
-  for (size_t row = 0; flat->validity() != nullptr && row < rows; ++row) {
-    if (!flat->IsValid(row)) out[row] = nulls_first ? INT64_MIN : INT64_MAX;
+  if (!may_have_nulls) return ordinals;
+  const int64_t null_ordinal = nulls_first ? INT64_MIN : INT64_MAX;
+  for (size_t row = 0; row < rows; ++row) {
+    if (!keys.IsValid(row)) out[row] = null_ordinal;
   }
   return ordinals;
 }
