@@ -20,7 +20,7 @@ struct JoinSide {
 
   // If the rows are partitioned by exactly these keys already, returns the positions of the keys in
   // the sequence in which they were hashed.
-  std::optional<std::vector<size_t>> PlacingKeys() const {
+  std::optional<std::vector<size_t>> PartitionKeyPositions() const {
     auto positions = rows->gives.distribution.KeysAmong(keys);
     return positions && positions->size() == keys.size() ? positions : std::nullopt;
   }
@@ -104,11 +104,11 @@ class JoinPlanner {
   bool IsSureToBroadcast() {
     constexpr double kHarmlessBytes = 64 << 20;
     if (!ExpectsToBroadcast()) return false;
-    const double most_bytes =
-        BytesToSend(MostRows(right(), planning_.estimator()), *right()->schema);
+    const double max_bytes =
+        BytesToSend(RowUpperBound(right(), planning_.estimator()), *right()->schema);
     const double left_bytes = BytesToSend(ScannedRows(left()), *left()->schema);
-    return most_bytes <= static_cast<double>(planning_.settings().broadcast_bytes) &&
-           most_bytes * (parallelism_.shards - 1) <= std::max(kHarmlessBytes, left_bytes);
+    return max_bytes <= static_cast<double>(planning_.settings().broadcast_bytes) &&
+           max_bytes * (parallelism_.shards - 1) <= std::max(kHarmlessBytes, left_bytes);
   }
 
   // Computes the side's keys as columns, and makes the join's options refer to those.
@@ -134,7 +134,7 @@ class JoinPlanner {
     options_.is_routed_untyped = !is_hashed;
     const JoinSide probe = WithNamedKeys(probe_rows, *left()->schema, &JoinKey::left);
     const JoinSide build = WithNamedKeys(build_rows, *right()->schema, &JoinKey::right);
-    if (const auto key_positions = is_hashed ? probe.PlacingKeys() : std::nullopt) {
+    if (const auto key_positions = is_hashed ? probe.PartitionKeyPositions() : std::nullopt) {
       return JoinPartitioned(probe, build, *key_positions, exchange);
     }
 
@@ -163,7 +163,7 @@ class JoinPlanner {
     const bool is_plain = exchange.kind == Partitioner::Kind::kHash && exchange.hot_keys.empty();
     const std::vector<Partitioner> partitioners = exchange.Partitioned();
     const auto placed = [&](const JoinSide& side, const Partitioner& partitioner) {
-      if (is_plain && side.PlacingKeys() == key_positions) return side.rows;
+      if (is_plain && side.PartitionKeyPositions() == key_positions) return side.rows;
       PhysicalPtr rows = Shuffle(side.rows, partitioner, parallelism_);
       if (is_plain) {
         rows->gives.distribution =
@@ -217,9 +217,9 @@ class JoinPlanner {
     constexpr double kMaxKeys = 1 << 25;
     const auto wanted = std::exchange(options_.runtime_filters, {});
     const double left_bytes = BytesToSend(planning_.EstimatedRows(left()), *left()->schema);
-    const double most_keys =
+    const double max_keys =
         std::clamp(left_bytes / kLeftBytesOfKey / parallelism_.shards, kManyRows, kMaxKeys);
-    if (wanted.empty() || planning_.EstimatedRows(right()) > most_keys) return nullptr;
+    if (wanted.empty() || planning_.EstimatedRows(right()) > max_keys) return nullptr;
     std::vector<std::pair<std::string, RuntimeFilterId>> filters;
     std::vector<std::string> keys;
     for (const auto& [key, id] : wanted) {
@@ -230,7 +230,7 @@ class JoinPlanner {
     AsExchange(gathered).edge.projection = KeepColumnsSpec(keys);
     AsExchange(gathered).edge.fills_outputs = true;
     const MergeFiltersOptions limits{
-        static_cast<size_t>(most_keys),
+        static_cast<size_t>(max_keys),
         static_cast<size_t>(ScannedRows(left()) / parallelism_.shards)};
     const PhysicalPtr merged = Apply(MergeFiltersSpec(limits), {gathered});
     return Apply(InstallFiltersSpec(std::move(filters)), {Broadcast(merged, parallelism_)});

@@ -67,7 +67,9 @@ class Bounds {
 
 }  // namespace
 
-double MostRows(const PlanPtr& plan, Estimator& estimator) { return Bounds(estimator).Of(plan); }
+double RowUpperBound(const PlanPtr& plan, Estimator& estimator) {
+  return Bounds(estimator).Of(plan);
+}
 
 double ScannedRows(const PlanPtr& plan) {
   double rows = 0;

@@ -8,7 +8,7 @@ namespace tammar::internal {
 
 /// The rows that `plan` would have if its conditions dropped none. Infinite if nothing limits them,
 /// as after user code.
-double MostRows(const PlanPtr& plan, Estimator& estimator);
+double RowUpperBound(const PlanPtr& plan, Estimator& estimator);
 
 /// The rows of the largest table beneath `plan`.
 double ScannedRows(const PlanPtr& plan);

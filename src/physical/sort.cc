@@ -101,11 +101,11 @@ PhysicalPtr SortedRows(const PlanPtr& plan, Planning& planning) {
     return Received(OnOneChannel(Apply(ParallelSortSpec({sort.keys}), {rows})));
   }
   constexpr size_t kMinRanges = 4;
-  const auto least_rows = static_cast<double>(kMinRanges * RowsOfRange(planning.settings()));
+  const auto min_rows = static_cast<double>(kMinRanges * RowsOfRange(planning.settings()));
   // An estimate that filters drop more than 63 rows in 64 is not trusted.
   constexpr double kMaxTrustedDrop = 64;
-  if (planning.EstimatedRows(plan) >= least_rows ||
-      MostRows(plan, planning.estimator()) >= kMaxTrustedDrop * least_rows) {
+  if (planning.EstimatedRows(plan) >= min_rows ||
+      RowUpperBound(plan, planning.estimator()) >= kMaxTrustedDrop * min_rows) {
     return SortInRanges(rows, sort.keys, *plan->schema, planning);
   }
   return Apply(SortSpec({sort.keys}), {OnOneChannel(rows)});

@@ -11,7 +11,7 @@ namespace tammar::internal {
 /// Finds groups by one integer key that comes in long ascending runs, as it does from a sorted file
 /// that several threads read.
 ///
-/// Segment are numbered as they appear, so the keys of a run are neighbours in the table, and
+/// Groups are numbered as they appear, so the keys of a run are neighbours in the table, and
 /// sorted. The index therefore stores only where each *segment* of sorted keys begins and ends, and
 /// needs no memory for each group. Within a run, a row is compared with the one before it. Only the
 /// first row of a run needs a search.

@@ -71,7 +71,7 @@ class GroupTable {
   bool collide_;
   size_t size_ = 0;
   std::vector<ColumnBuilder> keys_;  // In comparable form.
-  // For the keys whose comparable form differs.
+  // The keys as they came. An entry is set only if its comparable form differs.
   std::vector<std::optional<ColumnBuilder>> originals_;
   // One index is in use at a time: the first of these three that is set.
   std::optional<AscendingIndex> ascending_;

@@ -71,7 +71,8 @@ void GroupedState::Clear() {
 
 GroupAssignment GroupedState::Assign(std::span<const Column> keys, size_t rows) {
   if (!table_ && zeros_.size() < rows) zeros_.resize(rows);
-  const uint32_t* ids = table_ ? table_->Assign(keys) : zeros_.data();
+  const uint32_t* ids = zeros_.data();
+  if (table_) ids = table_->Assign(keys);
   return {{ids, rows}, groups(), true};
 }
 

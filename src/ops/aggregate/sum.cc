@@ -191,9 +191,9 @@ class InfinitiesSeen final : public Accumulator {
   void Update(std::span<const Column> args, const GroupAssignment& rows) override {
     if (!has_state_) return;
     if (args[0].type().is(TypeId::kDate)) {
-      Note<int32_t>(args[0], rows);
+      RecordInfinities<int32_t>(args[0], rows);
     } else {
-      Note<int64_t>(args[0], rows);
+      RecordInfinities<int64_t>(args[0], rows);
     }
   }
 
@@ -214,7 +214,7 @@ class InfinitiesSeen final : public Accumulator {
 
  private:
   template <class T>
-  void Note(const Column& times, const GroupAssignment& rows) {
+  void RecordInfinities(const Column& times, const GroupAssignment& rows) {
     WithValues<T>(times, [&](auto at) {
       for (size_t row = 0; row < rows.ids.size(); ++row) {
         if (!IsFiniteTime<T>(at(row))) bits_[rows.ids[row]] |= at(row) > 0 ? kAbove : kBelow;

@@ -18,7 +18,7 @@ class MergeFilters final : public Operator {
     const size_t bytes = memory_.bytes() + batch.Bytes();
     keys_.push_back(std::move(batch));
     const bool must_release = MustRelease(context_, memory_, bytes);
-    gives_up_ = must_release || rows_ > options_.most_rows;
+    gives_up_ = must_release || rows_ > options_.max_rows;
   }
 
   void Finish(int /*stream*/) override { has_ended_ = true; }

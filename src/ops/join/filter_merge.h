@@ -13,13 +13,13 @@ namespace tammar::internal {
 
 struct MergeFiltersOptions {
   /// With more keys than this, no filter is made.
-  size_t most_rows = 0;
+  size_t max_rows = 0;
   /// About how many rows each worker will test.
   size_t tested_rows = 0;
 };
 
 /// Takes a column of keys for each filter. Emits one row, with each filter's bytes under its
-/// column's name. If it gets more than `most_rows` rows or is short of memory, it stops its input
+/// column's name. If it gets more than `max_rows` rows or is short of memory, it stops its input
 /// and emits no row.
 OperatorSpecPtr MergeFiltersSpec(MergeFiltersOptions options);
 

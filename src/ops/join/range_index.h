@@ -43,7 +43,7 @@ class RangeIndex {
    public:
     Axis(const Column& values, const RunContext& run);
     // Takes values of the same type, which need not occur in the table.
-    std::vector<int64_t> OrdinalsOf(const Column& values) const;
+    std::vector<int64_t> OrdinalsOf(const Column& column) const;
 
     Column values;
     std::vector<int64_t> ordinals;

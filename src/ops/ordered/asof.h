@@ -1,6 +1,6 @@
 // The as-of join: each left row takes the right row of its key that is closest in time.
 //
-// The ordered operators. This one is typical of those in this folder, in ops/running and in
+// It is typical of the ordered operators, which are those in this folder, in ops/running and in
 // ops/time_window. Their input is sorted by time, and they do not sort it by key. Instead they
 // make one pass, and keep a small state for each key. Each row carries its mark (graph/order.h), so
 // channels can work on different keys, and their outputs can be merged back into order. Watermarks

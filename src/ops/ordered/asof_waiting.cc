@@ -108,7 +108,8 @@ Batch AsofWaiting::Match(Held& held, const Batch& left) {
     }
   }
   const Batch earlier = TakeAll(held.earlier);
-  const RowStore::Ref first_earlier = earlier.schema ? store_.Add(earlier) : RowStore::kNulls;
+  RowStore::Ref first_earlier = RowStore::kNulls;
+  if (earlier.schema) first_earlier = store_.Add(earlier);
   const auto column = left.columns.rbegin();
   const auto* opens = column[0].vector()->values<uint8_t>();
   const auto* keys = column[1].vector()->values<uint32_t>();

@@ -182,7 +182,7 @@ class LookupJoin final : public KeyedOperator {
   std::vector<uint32_t> numbers_;
   size_t bytes_ = 0;
 
-  // These are set once it has.
+  // These are set once the right side has ended.
   SchemaPtr output_;
   Batch right_;
   size_t right_row_bytes_ = 1;

@@ -144,8 +144,8 @@ void ValueMerge::Add(size_t run, Batch batch) {
   merger_.Add(run, marker_.Add(std::move(batch), std::move(times), static_cast<int64_t>(run), 0));
 }
 
-bool ValueMerge::Next(size_t most_rows, Batch& out) {
-  if (!merger_.Next(most_rows, out)) return false;
+bool ValueMerge::Next(size_t max_rows, Batch& out) {
+  if (!merger_.Next(max_rows, out)) return false;
   out = marker_.Remove(out);
   return true;
 }

@@ -27,7 +27,7 @@ class ValueMerge {
   void End(size_t run) { merger_.AdvanceWatermark(run, Mark::End()); }
 
   /// These two are as in Merger.
-  bool Next(size_t most_rows, Batch& out);
+  bool Next(size_t max_rows, Batch& out);
   std::optional<size_t> lagging() const { return merger_.lagging(); }
 
  private:

@@ -60,7 +60,8 @@ Matcher::Outcome Matcher::Run(Search& search, const KeptRows& rows, int64_t scre
     switch (instruction.op) {
       case Op::kRow:
         if (position == screened && !has_ended) return Outcome::kNeedsRows;
-        holds = position < screened && TakeRow(search, rows, instruction);
+        holds = position < screened;
+        if (holds) holds = TakeRow(search, rows, instruction);
         break;
       case Op::kBranch:
         holds = Branch(search, instruction);

@@ -201,7 +201,7 @@ struct RunningCalls::Entry {
   Family family;
   bool is_by_time;
   std::vector<size_t> kernels;
-  std::unique_ptr<Aggregator> of_scans;
+  std::unique_ptr<Aggregator> scan_aggregator;
   // The kernel that counts the frame's values, for a state that must be null if there are none.
   std::optional<size_t> counter;
   bool takes_root = false;
@@ -260,9 +260,9 @@ RunningCalls::Entry RunningCalls::Bind(const RunningFunction& function, const Sc
 
   const size_t batch_rows = run_.settings.batch_rows;
   if (entry.family == Family::kScans) {
-    entry.of_scans = std::make_unique<Aggregator>(std::vector{call}, run_);
-    entry.of_scans->BindInputs(Evaluator(entry.of_scans->inputs(), input).types());
-    const Type state = entry.of_scans->Export(0, 0)[0].type();
+    entry.scan_aggregator = std::make_unique<Aggregator>(std::vector{call}, run_);
+    entry.scan_aggregator->BindInputs(Evaluator(entry.scan_aggregator->inputs(), input).types());
+    const Type state = entry.scan_aggregator->Export(0, 0)[0].type();
     const std::vector<ScanKind> kinds = ScansOf(call, type);
     for (const ScanKind kind : kinds) entry.kernels.push_back(scan(kind, state));
     if (kinds[0] != ScanKind::kCount) entry.counter = scan(ScanKind::kCount, state);
@@ -341,7 +341,7 @@ Column RunningCalls::Finish(Entry& entry, std::span<const Column> arguments, siz
     columns.insert(columns.end(), kernels_[kernel].results.begin(), kernels_[kernel].results.end());
   }
   if (entry.counter) columns[0] = NullWhereZero(columns[0], kernels_[*entry.counter].results[0]);
-  if (entry.of_scans) return entry.of_scans->Finish(columns, rows)[0];
+  if (entry.scan_aggregator) return entry.scan_aggregator->Finish(columns, rows)[0];
   if (entry.takes_root) {
     return MapRows(TypeId::kFloat64, {columns.data(), 1}, [](double x) { return std::sqrt(x); });
   }

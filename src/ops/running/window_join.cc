@@ -241,7 +241,7 @@ class WindowJoin final : public KeyedOperator {
   size_t watermarks_ = 0;
   std::deque<Batch> finished_;
 
-  // By row of one Interleave.
+  // These describe the rows that the last call of Interleave merged.
   std::vector<int64_t> times_;
   std::vector<uint32_t> keys_;
   std::vector<uint8_t> is_left_;

@@ -103,7 +103,7 @@ bool RunMaker::Work() {
     SealRun();
   } else if (disk_runs_ > 0 && disk_runs_ < runs_.size()) {
     Spill();  // Memory was short once, so the rest is better left to the next operator.
-  } else if (disk_runs_ > MostDiskRuns()) {
+  } else if (disk_runs_ > MaxDiskRuns()) {
     ReduceRuns();
   } else {
     file_.reset();
@@ -169,7 +169,7 @@ Batch RunMaker::SortHeld() {
 void RunMaker::SealRun() {
   if (held_->rows() == 0) return;
   const size_t row_bytes = held_->bytes() / held_->rows();
-  most_row_bytes_ = std::max(most_row_bytes_, row_bytes);
+  max_row_bytes_ = std::max(max_row_bytes_, row_bytes);
   bytes_of_memory_runs_ += held_->bytes() + (is_shared_ ? 0 : held_->rows() * sizeof(uint32_t));
   const Batch sorted = SortHeld();
   runs_.push_back({is_shared_ ? sorted.Compact() : sorted, row_bytes});
@@ -180,22 +180,22 @@ void RunMaker::Spill() {
   if (disk_runs_ < runs_.size()) StartRewrite(disk_runs_, runs_.size() - disk_runs_);
 }
 
-// How many runs one merge can read at once, if every sharer has a merge under way.
+// Returns how many runs one merge can read at once, if every sharer has a merge under way.
 size_t RunMaker::RunsThatFit() const {
   constexpr size_t kMinRoom = size_t{8} << 20;
   const RunContext& run = context_.run();
   const size_t room = std::max(run.memory->limit() / 2 / sharers_, kMinRoom);
-  return room / RunMerger::WorkingBytesOfRun(most_row_bytes_, run);
+  return room / RunMerger::WorkingBytesOfRun(max_row_bytes_, run);
 }
 
-size_t RunMaker::MostDiskRuns() const {
+size_t RunMaker::MaxDiskRuns() const {
   return std::clamp<size_t>(std::min(2 * kMaxMergedRuns, RunsThatFit()) / sharers_, 1,
                             kMaxMergedRuns);
 }
 
 void RunMaker::ReduceRuns() {
   const size_t count = std::min(std::clamp<size_t>(RunsThatFit(), 2, kMaxMergedRuns),
-                                disk_runs_ - MostDiskRuns() + 1);
+                                disk_runs_ - MaxDiskRuns() + 1);
   if (next_to_reduce_ > disk_runs_ - count) {
     next_to_reduce_ = 0;
     file_.reset();  // Each pass has its own file, so that the previous one can be deleted.

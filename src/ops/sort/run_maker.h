@@ -58,7 +58,7 @@ class RunMaker {
   void SealRun();
   void Spill();
   size_t RunsThatFit() const;
-  size_t MostDiskRuns() const;
+  size_t MaxDiskRuns() const;
   void ReduceRuns();
   void StartRewrite(size_t first, size_t count);
   void ContinueRewrite();
@@ -83,7 +83,7 @@ class RunMaker {
 
   std::vector<SortedRun> runs_;  // Those on disk come first.
   size_t disk_runs_ = 0;
-  size_t most_row_bytes_ = 1;
+  size_t max_row_bytes_ = 1;
   size_t bytes_of_memory_runs_ = 0;
   std::shared_ptr<SpillFile> file_;
   std::unique_ptr<Rewrite> rewrite_;

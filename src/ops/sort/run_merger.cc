@@ -8,7 +8,7 @@ namespace tammar::internal {
 namespace {
 
 constexpr size_t kRunBlockBytes = 32 << 10;
-// For a run in memory. On disk, each block ends in a fence.
+// The distance between the fences of a run in memory. On disk, each block ends in a fence.
 constexpr size_t kBytesPerFence = 16 << 10;
 constexpr size_t kMinRangeBytes = 1 << 20;
 

@@ -77,7 +77,8 @@ class KeyDiverter final : public Operator {
     if (live_) return PullLive(out);
     if (round_) return PullRound(out);
     if (next_partition_ < SpillPartitions::kCount) return BeginRound();
-    return runs_ ? runs_->Pull(out) : Poll::kFinished;
+    if (!runs_) return Poll::kFinished;
+    return runs_->Pull(out);
   }
 
  private:

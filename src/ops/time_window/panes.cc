@@ -21,17 +21,17 @@ std::vector<Column> Panes::Keys() const {
 
 // Returns the latest end that gives at most `most` windows, by binary search. A single window
 // number never gives more.
-Int128 Panes::EndOfFirst(std::span<const Span> led, Int128 end, size_t most) {
+Int128 Panes::EndWithin(std::span<const Span> first_spans, Int128 end, size_t most) {
   const auto fits = [&](Int128 tried) {
     Int128 windows = 0;
-    for (const Span& span : led) {
+    for (const Span& span : first_spans) {
       windows += std::max<Int128>(std::min(span.end, tried) - span.begin, 0);
     }
     return windows <= most;
   };
   if (fits(end)) return end;
-  Int128 low = std::ranges::min(led, {}, &Span::begin).begin + 1;
-  Int128 high = std::min(end, std::ranges::max(led, {}, &Span::end).end);
+  Int128 low = std::ranges::min(first_spans, {}, &Span::begin).begin + 1;
+  Int128 high = std::min(end, std::ranges::max(first_spans, {}, &Span::end).end);
   while (high - low > 1) {
     const Int128 middle = low + (high - low) / 2;
     if (fits(middle)) {
@@ -56,29 +56,30 @@ WindowStates Panes::Take(Int128 end, size_t most) {
   const Indices& panes = *order.rows;
 
   // For each pane, the windows in which it is the first pane of its key.
-  std::vector<Span> led;
+  std::vector<Span> first_spans;
   order.ForEachKey([&](uint32_t begin, uint32_t stop) {
     Int128 free = next_;
     for (uint32_t place = begin; place < stop; ++place) {
-      Span& span = led.emplace_back(spans_[panes[place]]);
+      Span& span = first_spans.emplace_back(spans_[panes[place]]);
       span.begin = std::max(span.begin, free);
       free = std::max(free, span.end);
     }
   });
-  next_ = EndOfFirst(led, end, std::max(most, size()));
+  next_ = EndWithin(first_spans, end, std::max(most, size()));
 
   Frames frames;
   std::vector<uint32_t> leaders;
   order.ForEachKey([&](uint32_t begin, uint32_t stop) {
     uint32_t reached = begin;
     for (uint32_t place = begin; place < stop; ++place) {
-      for (Int128 window = led[place].begin; window < std::min(led[place].end, next_); ++window) {
+      for (Int128 window = first_spans[place].begin;
+           window < std::min(first_spans[place].end, next_); ++window) {
         if (grid_.IsSkipped(window)) continue;
         while (reached < stop && spans_[panes[reached]].begin <= window) ++reached;
         frames.push_back({place, reached});
         leaders.push_back(panes[place]);
         windows.times.push_back(grid_.Label(window));
-        windows.positions.push_back(led[place].position);
+        windows.positions.push_back(first_spans[place].position);
       }
     }
   });

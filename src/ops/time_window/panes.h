@@ -53,7 +53,7 @@ class Panes {
     int64_t position;
   };
 
-  static Int128 EndOfFirst(std::span<const Span> led, Int128 end, size_t most);
+  static Int128 EndWithin(std::span<const Span> first_spans, Int128 end, size_t most);
 
   const std::vector<std::string>& keys_;
   WindowGrid& grid_;

@@ -29,7 +29,7 @@ class ReorderBuffer {
     SpillableRows stored;
   };
 
-  void Store(SortedBatch& sorted);
+  void Store(SortedBatch& entry);
   Batch TakeFirstBatch();
   Mark Limit(Mark bound) const;
 

@@ -150,7 +150,7 @@ class RowWindows final : public SweepingOperator {
   std::vector<size_t> passed_columns_;
   std::optional<FrameCalls> calls_;
   std::optional<WindowGrid> grid_;
-  // By row.
+  // The next three have an entry for each row that is held.
   std::optional<BatchBuilder> arguments_;
   std::vector<int64_t> times_;
   std::vector<uint32_t> numbers_;
@@ -195,7 +195,7 @@ class SlidingWindows final : public Operator {
   void AdvanceWatermark(Mark mark, int stream) override {
     streaming_.AdvanceWatermark(mark, stream);
   }
-  // After the fall back to sorting, it stays where the last sweep left it.
+  // Once it has fallen back to sorting, the watermark stays where the last sweep left it.
   Mark Watermark() const override { return streaming_.Watermark(); }
 
  private:

@@ -71,7 +71,7 @@ class SweepingOperator : public KeyedOperator {
   SchemaPtr output_;
   Mark frontier_;
   Swept swept_;
-  // Since the last sweep.
+  // These count what has arrived since the last sweep.
   size_t rows_ = 0;
   size_t bytes_ = 0;
   size_t calls_ = 0;

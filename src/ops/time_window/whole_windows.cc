@@ -172,7 +172,7 @@ class WholeWindows final : public SweepingOperator {
   std::optional<Evaluator> inputs_;
   std::optional<WindowGrid> grid_;
   std::vector<Latest> latest_;  // By key.
-  // By group.
+  // The next four have an entry for each group.
   Aggregator aggregator_;
   std::optional<BatchBuilder> key_values_;
   std::vector<uint32_t> numbers_;

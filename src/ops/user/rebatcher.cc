@@ -80,9 +80,9 @@ void Rebatcher::Add(Batch batch) {
   input_ = std::move(batch);
 }
 
-Batch Rebatcher::Cut(size_t most_rows) {
-  if (offset_ == 0 && input_.rows <= most_rows) return std::exchange(input_, {});
-  Batch slice = input_.Slice(offset_, std::min(most_rows, input_.rows - offset_));
+Batch Rebatcher::Cut(size_t max_rows) {
+  if (offset_ == 0 && input_.rows <= max_rows) return std::exchange(input_, {});
+  Batch slice = input_.Slice(offset_, std::min(max_rows, input_.rows - offset_));
   offset_ += slice.rows;
   if (offset_ == input_.rows) {
     input_ = {};

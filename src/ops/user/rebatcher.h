@@ -41,7 +41,7 @@ class Rebatcher {
   size_t bytes() const { return gathered_ ? gathered_->bytes() : 0; }
 
  private:
-  Batch Cut(size_t most_rows);
+  Batch Cut(size_t max_rows);
 
   Batching batching_;
   bool ended_ = false;

@@ -127,11 +127,11 @@ FrameAggregator::FrameAggregator(const AggregateCall& call, const Schema& input,
     : call_(Exact(call)),
       function_(FunctionOf(call_)),
       run_(run),
-      of_all_({Unfiltered(call_, false)}, run_),
-      of_distinct_({Unfiltered(call_, call_.distinct)}, run_),
-      evaluator_(of_all_.inputs(), input) {
-  of_all_.BindInputs(evaluator_.types());
-  of_distinct_.BindInputs(evaluator_.types());
+      plain_aggregator_({Unfiltered(call_, false)}, run_),
+      distinct_aggregator_({Unfiltered(call_, call_.distinct)}, run_),
+      evaluator_(plain_aggregator_.inputs(), input) {
+  plain_aggregator_.BindInputs(evaluator_.types());
+  distinct_aggregator_.BindInputs(evaluator_.types());
   if (call_.filter) filter_.emplace(call_.filter, input);
 }
 
@@ -159,30 +159,33 @@ Column FrameAggregator::FromStates(std::span<const Column> inputs, size_t rows,
   const size_t count = frames[0].size();
   if (!call_.distinct || !function_.depends_on_duplicates ||
       !std::ranges::all_of(frames, MovesForward)) {
-    return of_distinct_.Finish(StatesOf(inputs, rows, frames), count)[0];
+    return distinct_aggregator_.Finish(StatesOf(inputs, rows, frames), count)[0];
   }
   const size_t keys = DifferentArguments(call_, function_.row_args);
   const auto [chosen, frame_ranges] = OnePerKey(inputs.first(keys), frames, run_);
-  return of_all_.Finish(
-      AggregateByRow(of_all_, SelectRows(inputs, chosen), frame_ranges, count, run_), count)[0];
+  return plain_aggregator_.Finish(
+      AggregateByRow(plain_aggregator_, SelectRows(inputs, chosen), frame_ranges, count, run_),
+      count)[0];
 }
 
 std::vector<Column> FrameAggregator::StatesOf(std::span<const Column> inputs, size_t rows,
                                               const FrameSegments& frames) {
-  if (frames.size() == 1) return AggregateFrames(of_distinct_, inputs, rows, frames[0], run_);
+  if (frames.size() == 1) {
+    return AggregateFrames(distinct_aggregator_, inputs, rows, frames[0], run_);
+  }
   std::vector<std::vector<Column>> states;
   for (Frames segment : frames) {
     const IndicesPtr segment_of = DropRepeats(segment);
     states.push_back(
-        SelectRows(AggregateFrames(of_distinct_, inputs, rows, segment, run_), segment_of));
+        SelectRows(AggregateFrames(distinct_aggregator_, inputs, rows, segment, run_), segment_of));
   }
   const size_t count = frames[0].size();
   const IndicesPtr all = Indices::Sequence(0, count);
   for (const std::vector<Column>& state : states) {
-    of_distinct_.Merge(state, GroupAssignment(*all, count, false));
+    distinct_aggregator_.Merge(state, GroupAssignment(*all, count, false));
   }
-  std::vector<Column> merged = of_distinct_.Export(0, count);
-  of_distinct_.Clear();
+  std::vector<Column> merged = distinct_aggregator_.Export(0, count);
+  distinct_aggregator_.Clear();
   return merged;
 }
 

@@ -25,8 +25,9 @@ class FrameAggregator {
   AggregateCall call_;
   const AggregateFunction& function_;
   const RunContext& run_;
-  Aggregator of_all_;
-  Aggregator of_distinct_;  // It differs from `of_all_` only if the call is DISTINCT.
+  Aggregator plain_aggregator_;
+  // It differs from `plain_aggregator_` only if the call is DISTINCT.
+  Aggregator distinct_aggregator_;
   Evaluator evaluator_;
   std::optional<Predicate> filter_;
 };

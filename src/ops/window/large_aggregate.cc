@@ -20,14 +20,14 @@ class BlockStates {
  public:
   BlockStates(const AggregateCall& call, const LargePartition& partition)
       : run_(partition.context().run()),
-        of_ranges_({WithoutFilter(call)}, run_),
-        of_frames_({WithoutFilter(call)}, run_) {
+        range_aggregator_({WithoutFilter(call)}, run_),
+        frame_aggregator_({WithoutFilter(call)}, run_) {
     StoreInputs(call, partition);
     const PagedRows& inputs = inputs_->values();
     std::vector<ColumnBuilder> states;
     for (size_t block = 0; block < inputs.size() / inputs.block_rows(); ++block) {
       const std::vector<Column> state =
-          AggregateFrames(of_ranges_, inputs.Block(block).columns, inputs.block_rows(),
+          AggregateFrames(range_aggregator_, inputs.Block(block).columns, inputs.block_rows(),
                           {{0, inputs.block_rows()}}, run_);
       for (size_t i = 0; i < state.size(); ++i) {
         if (block == 0) states.emplace_back(state[i].type());
@@ -42,9 +42,9 @@ class BlockStates {
     const IndicesPtr frame_of_row = DropRepeats(frames);
     for (const Frames& segment : frames) AddFrames(segment);
     const size_t count = frames[0].size();
-    const std::vector<Column> state = of_frames_.Export(0, count);
-    of_frames_.Clear();
-    return of_frames_.Finish(state, count)[0].Select(frame_of_row);
+    const std::vector<Column> state = frame_aggregator_.Export(0, count);
+    frame_aggregator_.Clear();
+    return frame_aggregator_.Finish(state, count)[0].Select(frame_of_row);
   }
 
  private:
@@ -63,7 +63,7 @@ class BlockStates {
     AddWithinBlocks(heads);
     if (!states_.empty()) {
       const IndicesPtr middle_of = DropRepeats(middles);
-      Add(MergeFrames(of_ranges_, states_, states_[0].size(), middles, run_), middle_of,
+      Add(MergeFrames(range_aggregator_, states_, states_[0].size(), middles, run_), middle_of,
           *Indices::Sequence(0, frames.size()), frames.size());
     }
     AddWithinBlocks(tails);
@@ -71,9 +71,9 @@ class BlockStates {
 
   void StoreInputs(const AggregateCall& call, const LargePartition& partition) {
     const SchemaPtr input = partition.Block(0).schema;
-    Evaluator evaluator(of_ranges_.inputs(), *input);
-    of_ranges_.BindInputs(evaluator.types());
-    of_frames_.BindInputs(evaluator.types());
+    Evaluator evaluator(range_aggregator_.inputs(), *input);
+    range_aggregator_.BindInputs(evaluator.types());
+    frame_aggregator_.BindInputs(evaluator.types());
     std::vector<Field> fields;
     for (const Type& type : evaluator.types()) fields.push_back({Cat(fields.size()), type});
     const SchemaPtr schema = MakeSchema(std::move(fields));
@@ -103,19 +103,19 @@ class BlockStates {
             within.push_back({ranges[i].begin - first, ranges[i].end - first});
           }
           const IndicesPtr range_of = DropRepeats(within);
-          Add(AggregateFrames(of_ranges_, block.columns, block.rows, within, run_), range_of,
+          Add(AggregateFrames(range_aggregator_, block.columns, block.rows, within, run_), range_of,
               places, ranges.size());
         });
   }
 
   void Add(std::span<const Column> states, const IndicesPtr& rows, std::span<const uint32_t> frames,
            size_t frame_count) {
-    of_frames_.Merge(SelectRows(states, rows), GroupAssignment(frames, frame_count, false));
+    frame_aggregator_.Merge(SelectRows(states, rows), GroupAssignment(frames, frame_count, false));
   }
 
   const RunContext& run_;
-  Aggregator of_ranges_;
-  Aggregator of_frames_;
+  Aggregator range_aggregator_;
+  Aggregator frame_aggregator_;
   std::optional<KeptValues> inputs_;
   std::vector<Column> states_;  // A row for each whole block.
 };

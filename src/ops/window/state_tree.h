@@ -21,9 +21,6 @@ namespace tammar::internal {
 ///
 /// It takes linear time for frames that only move forward, and n log n for any others. Rows are
 /// combined in their order.
-
-/// Takes linear time for frames that only move forward, and n log n for any others. Rows are
-/// combined in their order.
 std::vector<Column> AggregateFrames(Aggregator& aggregator, std::span<const Column> inputs,
                                     size_t rows, const Frames& frames, const RunContext& run);
 
