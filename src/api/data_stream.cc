@@ -71,9 +71,7 @@ std::vector<NamedExpr> internal::Overlay(const internal::Plan& plan, std::vector
   internal::NameSet seen;
   for (NamedExpr& column : added) {
     const bool is_new = seen.insert(names.Resolve(column.name)).second;
-    if (!is_new) {
-      Fail(Fault::kQuery, "column '", column.name, "' occurs twice");
-    }
+    if (!is_new) Fail(Fault::kQuery, "column '", column.name, "' occurs twice");
     if (const std::optional<size_t> old = names.Find(column.name)) {
       columns[*old] = std::move(column);
     } else {

@@ -104,7 +104,7 @@ int Execution::ShardsFor(const PlanPtr& optimized) const {
   const int shards = session_->Shards();
   // A plan for one shard is not cut into tasks, so workers that come back could not join it.
   if (shards == 1) return session_->cluster()->may_have_several() ? 2 : 1;
-  // A planned fault names its worker, which must then take segment.
+  // A planned fault names its worker, which must then be among those that the query uses.
   const int least = options_.faults.empty() ? session_->min_workers() : INT32_MAX;
   return UsefulWorkers(optimized, least, shards);
 }
@@ -131,7 +131,7 @@ ClusterResult Execution::RunOnWorkers(Graph graph, ClusterRun run) try {
     ReadForeignRows(graph, reading);
   }
   ClusterResult result = RunOnCluster(*session_->cluster(), std::move(graph), run);
-  // A planned fault strikes a query once.
+  // Once a planned fault has cost a worker, the query's later runs do not repeat it.
   if (result.stats.workers_lost > 0) options_.faults.clear();
   Record(result.stats);
   return result;

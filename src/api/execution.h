@@ -53,8 +53,8 @@ class Execution {
 
   std::shared_ptr<Session> session_;
   ClusterRun options_;
-  std::shared_ptr<const void>
-      live_executions_;                  // Its use count is that of the process's executions.
+  // Every Execution of the process holds a copy, so the use count tells how many there are.
+  std::shared_ptr<const void> live_executions_;
   const std::shared_ptr<QueryLog> log_;  // May be null.
   std::string sql_;
   RunStats totals_;

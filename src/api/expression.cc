@@ -261,9 +261,7 @@ Expression TimeMethods::OffsetBy(int64_t count, const std::string& unit) const {
   bool overflows = __builtin_mul_overflow(offset.months, count, &offset.months);
   overflows |= __builtin_mul_overflow(offset.days, count, &offset.days);
   overflows |= __builtin_mul_overflow(offset.nanos, count, &offset.nanos);
-  if (overflows) {
-    Fail(Fault::kQuery, "an offset of ", count, ' ', unit, " is out of range");
-  }
+  if (overflows) Fail(Fault::kQuery, "an offset of ", count, ' ', unit, " is out of range");
   return time_ + LiteralOf(Value::Integer(TypeId::kInterval, std::bit_cast<__int128_t>(offset)));
 }
 

@@ -55,8 +55,8 @@ struct JobProgress {
   SchemaPtr schema;  // The drafts' schema, or null until the first has been written.
 };
 
-// Chooses how many work items the next query of a stage takes. That is a tenth of those that are
-// done, which bounds what a crash can lose, but enough for the query to be worth its overhead.
+// Chooses how many work items the next query of a stage takes. It takes a tenth as many as are
+// done, which bounds what a crash can lose, or more if so few would not be worth a query.
 class QuerySizer {
  public:
   // Built-in steps are so fast that short queries would only make small files.

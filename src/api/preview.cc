@@ -37,8 +37,9 @@ bool IsLocal(const Table& table) {
   if (const TableFiles* listed = table.ListedFiles()) {
     return std::ranges::none_of(listed->files, IsRemote, &DataFile::path);
   }
-  if (const auto* rows = RowsOfValuesTable(table))
+  if (const auto* rows = RowsOfValuesTable(table)) {
     return std::ranges::none_of(*rows, HasUserFunction);
+  }
   return table.CanBeSampled();
 }
 

@@ -171,8 +171,7 @@ class RecursionRunner {
 PlanPtr RunRecursions(const PlanPtr& plan, Execution& execution) {
   if (!HasRecursion(plan)) return plan;
   const InterruptScope interrupts([poll = execution.options().options.poll] { poll({}); });
-  // Once rows are stored, no filter can move below them and no join be reordered, so that comes
-  // first.
+  // The plan is optimized first, because no filter or join can move across rows that are stored.
   const PlanPtr optimized = OptimizeBeforeCutting(plan, execution.settings());
   return RecursionRunner(optimized, execution).Visit(optimized);
 }

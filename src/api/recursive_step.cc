@@ -109,15 +109,15 @@ void RecursiveStep::CompileHere() {
   working_ = std::make_shared<CurrentRows>(node_.working, kTypicalRows);
   result_ = std::make_shared<CurrentRows>(node_.recurring, kRowsOfSmallRound);
   Settings settings = execution_.settings();
-  double most_rows = 0;
+  double max_rows = 0;
   const PlanPtr here = WithTables(WithLookups(step_), [&](const TablePtr& table) -> TablePtr {
     if (table == node_.working) return working_;
     if (table == node_.recurring) return result_;
-    most_rows = std::max(most_rows, table->EstimateRows());
+    max_rows = std::max(max_rows, table->EstimateRows());
     const auto* stored = dynamic_cast<const StoredTable*>(table.get());
     return stored != nullptr && execution_.is_on_cluster() ? Fetched(*stored, execution_) : table;
   });
-  if (most_rows <= kUserBatchRows) settings.threads = 1;
+  if (max_rows <= kUserBatchRows) settings.threads = 1;
   repeated_.emplace(Optimize(here, settings, 1), settings);
 }
 

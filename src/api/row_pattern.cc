@@ -62,8 +62,8 @@ pattern::SequenceOptions ToOptions(const EventSequence& sequence, bool is_marked
 
 PlanPtr EventSequencePlan(const PlanPtr& input, const EventSequence& sequence) {
   EventSequenceNode node{ToOptions(sequence, /*is_marked=*/true)};
-  SequenceFields(node,
-                 *input->schema);  // This checks the columns, with better errors than the sort.
+  // This checks the columns, with better errors than the sort would give.
+  SequenceFields(node, *input->schema);
   return MakePlan(std::move(node), {InOrder(input, {{ColumnRef(sequence.time_column)}})});
 }
 

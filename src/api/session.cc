@@ -89,8 +89,8 @@ CloudAccess Session::cloud() const {
 
 void Session::SetRunObserver(RunObserver observer) {
   const std::scoped_lock lock(mutex_);
-  observer_.swap(
-      observer);  // The old one may hold Python objects, so it is freed outside the lock.
+  // The old one may hold Python objects. The swap has it freed after the lock is released.
+  observer_.swap(observer);
 }
 
 void Session::SetQueryLog(std::shared_ptr<QueryLog> log) {

@@ -81,7 +81,7 @@ void BindClouds(nb::module_& module) {
   using internal::CloudAccess;
   using internal::GcsSettings;
   using internal::S3Settings;
-  // Requests that fetch ahead must be over before the libraries' statics go.
+  // Prefetch requests must end before the libraries' static objects are destroyed.
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(internal::FinishClouds));
   module.def("list_files", ListLocation, Waits());
   module.def("ec2_parquet_reader",

@@ -155,7 +155,7 @@ class FlightRows : public arrow::RecordBatchReader {
 
 // Returns null if the client has sent no schema. The engine trusts its inputs, so they are
 // validated here.
-arrow::Result<ArrowTable> ReadUpload(flight::FlightMessageReader& reader, int64_t most_bytes) {
+arrow::Result<ArrowTable> ReadUpload(flight::FlightMessageReader& reader, int64_t max_bytes) {
   const auto schema = reader.GetSchema();
   if (!schema.ok()) return nullptr;
   arrow::RecordBatchVector batches;
@@ -167,8 +167,8 @@ arrow::Result<ArrowTable> ReadUpload(flight::FlightMessageReader& reader, int64_
     }
     if (!chunk.data) continue;
     bytes += arrow::util::TotalBufferSize(*chunk.data);
-    if (bytes > most_bytes) {
-      return arrow::Status::Invalid("a call can upload at most ", most_bytes, " bytes");
+    if (bytes > max_bytes) {
+      return arrow::Status::Invalid("a call can upload at most ", max_bytes, " bytes");
     }
     ARROW_ASSIGN_OR_RAISE(RecordBatchPtr aligned,
                           arrow::util::EnsureAlignment(chunk.data, arrow::util::kValueAlignment,

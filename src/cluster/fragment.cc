@@ -78,7 +78,7 @@ class ClusterRemote final : public Remote {
 QueryFragment::QueryFragment(const QueryScope& scope, Launch launch)
     : place_(std::move(launch.fragment)), graph_(scope.graph), hosted_(graph_->actors.size()) {
   for (const ActorId id : place_.actors) hosted_.at(id) = graph_->ChannelsOf(id, place_.shard);
-  // The scheduler needs the store, which needs the scheduler.
+  // The store and the scheduler refer to each other, so this pointer is set once both exist.
   const auto weak_scheduler = std::make_shared<std::weak_ptr<Scheduler>>();
   store_ = std::make_shared<OutputStore>(scope.settings, WindowOf(scope), [weak_scheduler] {
     if (const auto scheduler = weak_scheduler->lock()) scheduler->NoteRoom();

@@ -9,8 +9,8 @@
 //
 // If the worker's probe was running, it must run again. It needs the table, so the worker's build
 // runs again although it had finished. The build needs the shops from every shard of their scan:
-// the survivors have backups, but the lost shard's went with it, so that scan runs again too. If
-// only the aggregate is left running, it needs the lost probe's outputs, with the same result.
+// the survivors have backups, but the lost shard's backups are gone, so that scan runs again too.
+// If only the aggregate is left running, it needs the lost probe's outputs, with the same result.
 #include <algorithm>
 
 #include "cluster/query_tracker.h"

@@ -160,12 +160,12 @@ void QueryAttempt::AwaitWorkers() {
   // Replacements take a while to start, however soon a loss is noticed.
   constexpr double kMinSeconds = 60;
   constexpr double kWorkerTimeouts = 6;
-  const double most_seconds = std::max(kMinSeconds, kWorkerTimeouts * cluster_.timeout_seconds());
+  const double max_seconds = std::max(kMinSeconds, kWorkerTimeouts * cluster_.timeout_seconds());
   if (cluster_.is_closed()) Fail(Fault::kResources, "the cluster has been closed");
   if (monitor_) monitor_->NoteWait("a worker that can run it");
   if (!waiting_since_) waiting_since_ = Clock::now();
   const std::chrono::duration<double> waited = Clock::now() - *waiting_since_;
-  if (waited.count() < most_seconds) return;
+  if (waited.count() < max_seconds) return;
   Fail(Fault::kResources, "no worker that can run the query is alive, and none has come");
 }
 

@@ -65,7 +65,7 @@ class QueryTracker {
   Items Lease(FragmentId fragment, ActorId actor, size_t least = 0);
   /// Notes that the fragment has run low on items. Returns false if it should wait, because its
   /// worker is also replaying a lost shard of that reader. No other worker can help with a replay,
-  /// so that gets the worker's threads, and the free items go elsewhere.
+  /// so the replay gets this worker's threads, and the free items go to other workers.
   bool MayLease(FragmentId fragment, ActorId actor);
   /// Whether the actor is a reader whose items any channel may take.
   bool LeasesItems(ActorId actor) const;

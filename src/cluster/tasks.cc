@@ -57,7 +57,7 @@ bool QueryTracker::ShouldEndTask(ActorId reader, int shard) const {
   const std::string& address = fragments_.at(*state.owner).address;
   if (draining_.contains(address)) return true;
   if (!state.takes_items) {
-    // One task at a time keeps a worker busy.
+    // One task is enough to keep a worker busy, so this one ends if the worker has another.
     return std::ranges::any_of(shard_states_[reader], [&](const ShardState& other) {
       return other.takes_items && fragments_.at(*other.owner).address == address;
     });
@@ -171,7 +171,7 @@ void QueryTracker::DiscardTask(ActorId reader, int shard) {
   }
 }
 
-// The driver never starts again, so a task is over for good once the driver has taken all its
+// The driver's channels are never replayed, so a task is over for good once they have taken all its
 // outputs. A lost writer's finished files are then not written again.
 bool QueryTracker::CanRetire(ActorId reader, int shard) const {
   for (const ActorId member : members_[groups_[reader]]) {

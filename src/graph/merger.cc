@@ -97,7 +97,7 @@ Batch Merger::Interleave(const std::vector<Batch>& slices) const {
   return all.Select(order);
 }
 
-bool Merger::Next(size_t most_rows, Batch& out) {
+bool Merger::Next(size_t max_rows, Batch& out) {
   if (merged_.rows == 0) {
     std::vector<Batch> slices = CutSafeRows();
     if (slices.empty()) {
@@ -112,7 +112,7 @@ bool Merger::Next(size_t most_rows, Batch& out) {
     }
     merged_ = slices.size() == 1 ? std::move(slices[0]) : Interleave(slices);
   }
-  out = merged_.Slice(given_, std::min(most_rows, merged_.rows - given_));
+  out = merged_.Slice(given_, std::min(max_rows, merged_.rows - given_));
   given_ += out.rows;
   if (given_ == merged_.rows) {
     merged_ = {};

@@ -30,9 +30,9 @@ class Merger {
   /// No row that is added to `run` from now on precedes `mark`.
   void AdvanceWatermark(size_t run, Mark mark);
 
-  /// Gives the next rows, at least one and at most `most_rows`. Returns false if a run is lagging,
+  /// Gives the next rows, at least one and at most `max_rows`. Returns false if a run is lagging,
   /// or all have ended.
-  bool Next(size_t most_rows, Batch& out);
+  bool Next(size_t max_rows, Batch& out);
   /// The run that holds the merge up, or nothing if all have ended. Call it after Next has returned
   /// false.
   std::optional<size_t> lagging() const;

@@ -1,4 +1,4 @@
-// What a top-k tells the scan beneath it: how good a row must be to have a chance.
+// The bound that a top-k gives the scan beneath it, so that it can skip rows that sort later.
 #pragma once
 
 #include "graph/runtime_filter.h"

@@ -10,7 +10,7 @@
 namespace tammar::internal {
 namespace {
 
-// What only the making of a certificate needs of OpenSSL.
+// The functions of OpenSSL that are needed only to make a certificate.
 struct Issuing {
   template <class Signature>
   using F = SystemFunction<Signature>;

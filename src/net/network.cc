@@ -26,10 +26,10 @@ int NewSocket(const addrinfo& address) {
 
 void GiveUpOnSilence(int descriptor) {
   const int seconds_between_probes = 3;
-  const int most_milliseconds = 8000;
+  const int max_milliseconds = 8000;
   setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &seconds_between_probes, sizeof(int));
   setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, &seconds_between_probes, sizeof(int));
-  setsockopt(descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, &most_milliseconds, sizeof(int));
+  setsockopt(descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, &max_milliseconds, sizeof(int));
 }
 
 // A stream that could not be opened.

@@ -47,7 +47,7 @@ Socket::Socket(const std::string& host, int port) : Socket() {
     }
     if (error == 0) return;
   }
-  // A reset comes from a server that is there.
+  // A reset shows that the server was reached.
   const auto kind =
       error == ECONNRESET ? NetworkError::Kind::kBroken : NetworkError::Kind::kUnreachable;
   throw NetworkError(kind, std::generic_category().message(error));

@@ -38,7 +38,7 @@ class TlsTransport final : public Transport {
   bool IsQuiet() const override { return socket_.IsQuiet(); }
 
  private:
-  // Sends what the session has to say, and feeds it the answer. False once the peer has closed.
+  // Sends the session's pending bytes, and feeds it the answer. False once the peer has closed.
   bool Refill(std::chrono::seconds timeout) {
     socket_.Send(session_.TakeOutgoing(), timeout);
     const size_t received = socket_.Receive(buffer_, timeout);

@@ -9,7 +9,7 @@
 
 namespace tammar::internal {
 
-/// Whom sessions trust, and who they are. Cheap to copy, and thread-safe.
+/// The certificates that sessions trust, and a server's own. Cheap to copy, and thread-safe.
 class TlsIdentity {
  public:
   /// Trusts the system's authorities, or those of SSL_CERT_FILE and SSL_CERT_DIR. For clients only.

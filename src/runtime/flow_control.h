@@ -10,8 +10,8 @@
 // The probe inbox fills up. If the scan waited for it, the build side would never end. So a
 // producer waits only if the consumer may take its next input from that very inbox. Any other full
 // inbox overflows to disk. A waiting producer thus always has a consumer that can go on, or that
-// itself waits for one further downstream, and since the graph has no cycles, neither has the
-// waiting.
+// itself waits for one further downstream. The graph has no cycles, so every such chain of waits
+// ends at a channel that can run.
 //
 // Two kinds of edge differ:
 //

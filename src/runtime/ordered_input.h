@@ -26,8 +26,8 @@ class OrderedInput {
   }
 
   /// As Merger::Next, with the columns that the consumer is to see.
-  bool Next(size_t most_rows, Batch& out) {
-    if (!merger_.Next(most_rows, out)) return false;
+  bool Next(size_t max_rows, Batch& out) {
+    if (!merger_.Next(max_rows, out)) return false;
     out = AsSeen(std::move(out));
     return true;
   }

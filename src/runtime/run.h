@@ -32,8 +32,7 @@ inline constexpr std::chrono::milliseconds kPollInterval{50};
 inline constexpr std::chrono::milliseconds kStopTimeout{400};
 
 /// Blocks until every channel has finished, or rethrows the first exception of any of them.
-/// Several runs may go on at once, and take round_robin on ThreadPool::Compute. User code may start
-/// one.
+/// Several runs may go on at once, and share ThreadPool::Compute. User code may start one.
 ///
 /// A failed run returns within half a second. Threads that are still inside user code by then are
 /// left to end by themselves, with all that they use.

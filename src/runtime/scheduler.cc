@@ -126,7 +126,7 @@ bool Scheduler::AllowOverflows() {
     if (!setup_.hosted[edges_[routed.edge].consumer].Has(routed.target)) continue;
     has_allowed |= flow_.AllowOverflow(routed);
   }
-  for (const auto& [lane, queue] : receive_queues_) {
+  for (const auto& [key, queue] : receive_queues_) {
     if (queue.is_draining) continue;
     has_allowed |= flow_.AllowOverflow(queue.waiting.front().routed);
   }
@@ -271,7 +271,7 @@ bool Scheduler::DrainReceiveQueue(ReceiveQueue& queue, Lock& lock) {
 void Scheduler::Compute(Slot& slot, std::optional<StepData> data, Lock& lock) {
   // A call of Advance usually takes microseconds, so many go between two visits to the lock.
   constexpr int kCallsPerLock = 256;
-  const int most_calls = shuffle_ ? 1 : kCallsPerLock;
+  const int max_calls = shuffle_ ? 1 : kCallsPerLock;
   Channel& channel = *slot.channel;
   slot.was_woken = false;
   Dispatch();
@@ -279,7 +279,7 @@ void Scheduler::Compute(Slot& slot, std::optional<StepData> data, Lock& lock) {
     const Unlocked unlocked(lock);
     const InterruptScope interrupts([this] { run_.CheckCancelled(); });
     if (data) channel.Take(*std::move(data));
-    for (int call = 0; call < most_calls && channel.state() != State::kFinished; ++call) {
+    for (int call = 0; call < max_calls && channel.state() != State::kFinished; ++call) {
       run_.CheckCancelled();
       channel.Advance();
       if (channel.state() != State::kWorking || !channel.outbox().empty()) break;

@@ -15,6 +15,9 @@
 //   |   `----------- receive queue <--------------------+--- Receive
 //   +---------------------------------------------------+
 //
+// On a cluster each fragment (cluster/fragment.h) has a scheduler, whose channels are its *hosted*
+// ones. Otherwise one scheduler hosts all channels, and the right side of the picture is unused.
+//
 // No channel has a thread of its own. The scheduler posts a *job* to the pool for each channel that
 // is ready, up to the setting `threads`. A job does this until no channel is ready, or until it has
 // used up its time slice while another run waits for a thread:

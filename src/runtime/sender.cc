@@ -7,9 +7,9 @@ namespace {
 
 // An output is sealed once it has this many bytes.
 constexpr size_t kOutputBytes = size_t{1} << 20;
-// A batch is cut in half until it is no larger than this,
+// A larger batch is cut in half until it fits.
 constexpr size_t kLargestBatchBytes = 2 * kOutputBytes;
-// or than this on an edge that keeps batches as they were emitted.
+// The same limit for an edge that keeps batches as they were emitted.
 constexpr size_t kLargestKeptBatchBytes = 64 * kOutputBytes;
 // The rows that wait in a sender take at most as much as this many full queues.
 constexpr size_t kOpenQueues = 2;
@@ -93,7 +93,7 @@ void Sender::Send(Batch batch) {
   const Mark last = batch.rows == 0 ? mark_ : Mark::At(batch, batch.rows - 1);
   before_routing_->Push(std::move(batch));
   mark_ = std::max(mark_, last);
-  // A target that gets few rows must hear of the progress before the others' queues are full.
+  // A target that gets few rows needs a new watermark before the other targets' inboxes fill up.
   if (2 * bytes_since_flush_ > context_.settings().queue_bytes) Flush();
 }
 
@@ -110,7 +110,7 @@ void Sender::Route(const Batch& batch) {
 
 // Appends rows to the partition's open output, and seals that when it is full.
 void Sender::Pack(int partition, const Batch& batch) {
-  // Batches of undeclared types may differ in them, and so cannot be merged.
+  // Where types are undeclared, two batches may have different ones, and so cannot be merged.
   const bool keeps_batches = edge_.keeps_batches || !edge_.untyped_code.empty();
   const size_t bytes = batch.Bytes();
   if (bytes > (keeps_batches ? kLargestKeptBatchBytes : kLargestBatchBytes) && batch.rows > 1) {
@@ -137,7 +137,7 @@ void Sender::Seal(int partition) {
   std::optional<BatchBuilder>& open = open_outputs_[partition];
   if (!open) return;
   open_bytes_ -= open->bytes();
-  // Every output counts for something, so that those without columns fill a queue too.
+  // Every output has a fixed cost, so that even those without columns fill an inbox.
   constexpr size_t kOverheadBytes = 256;
   const size_t bytes = open->bytes() + kOverheadBytes;
   const size_t origin = edge_.fills_outputs ? SIZE_MAX : context_.origin();
