@@ -104,7 +104,9 @@ class Tables:
         mask = tree.mask(parts[0])
         if len(parts) == 1 and mask and mask.kind == "string":
             return placed(mask.sql, mask.start)
-        is_file = len(parts) == 2 and parts[0].name.lower() in _READERS and "/" in parts[1].name
+        # Spark allows neither a slash nor a dot in a table's name.
+        is_path = any(it in parts[-1].name for it in "/.")
+        is_file = len(parts) == 2 and parts[0].name.lower() in _READERS and is_path
         if is_file and tree.dialect.name == "spark":
             if parts[0].name.lower() in ("csv", "json"):
                 tree.refuse(node, f"Spark's own reading of {parts[0].name}")

@@ -75,6 +75,17 @@ def test_sparks_spelling_of_a_file(ctx, tmp_path):
     assert rows(ctx, f"select n from parquet.`{tmp_path}/data`", "spark") == [(5,)]
 
 
+def test_sparks_file_in_the_working_folder(ctx, tmp_path, monkeypatch):
+    pq.write_table(pa.table({"n": [5]}), tmp_path / "f1.parquet")
+    monkeypatch.chdir(tmp_path)
+    assert rows(ctx, "select n from parquet.`f1.parquet`", "spark") == [(5,)]
+
+
+def test_a_schema_with_the_name_of_a_format(ctx):
+    ctx.sql("create schema parquet; create table parquet.t as select 6 as n")
+    assert rows(ctx, "select n from parquet.`t`", "spark") == [(6,)]
+
+
 @pytest.mark.parametrize("dialect", ["postgres", "spark"])
 def test_a_column_with_a_zone_is_read_in_utc(ctx, dialect):
     late = pa.array([datetime(2024, 1, 1, 23, tzinfo=UTC)], pa.timestamp("us", "Asia/Tokyo"))
