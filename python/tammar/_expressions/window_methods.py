@@ -22,16 +22,16 @@ from tammar._expressions.window_calls import (
     over,
 )
 
-E = TypeVar("E", bound="WindowMethods[Any]")
+ExpressionT = TypeVar("ExpressionT", bound="WindowMethods[Any]")
 
 _Aggregator = Callable[..., _core.Expr]
 """Makes the call of an aggregate over some rows. `aggregate` and a Frame are such."""
 
 
-class WindowMethods(ExpressionBase[E]):
+class WindowMethods(ExpressionBase[ExpressionT]):
     """The methods of an Expression that read other rows. Each result has its input's name."""
 
-    def over(self, partition_by: Any = (), *more: Any, order_by: Any = None) -> E:
+    def over(self, partition_by: Any = (), *more: Any, order_by: Any = None) -> ExpressionT:
         """Computes the expression separately within each group of the keys, which are names or
         Expressions.
 
@@ -42,61 +42,61 @@ class WindowMethods(ExpressionBase[E]):
             over(self._native, keys, [] if order_by is None else _columns(order_by))
         )
 
-    def sum(self) -> E:
+    def sum(self) -> ExpressionT:
         """Adds up the values. Without any, the sum is 0."""
         return self._named_alike(_total(aggregate, self._native))
 
-    def mean(self) -> E:
+    def mean(self) -> ExpressionT:
         """Returns the arithmetic mean."""
         return self._named_alike(aggregate("avg", self._number))
 
-    def min(self) -> E:
+    def min(self) -> ExpressionT:
         """Returns the least value. It is NaN only if all values are."""
         return self._named_alike(aggregate("min", self._native))
 
-    def max(self) -> E:
+    def max(self) -> ExpressionT:
         """Returns the greatest value. It is NaN only if all values are."""
         return self._named_alike(_greatest_number(aggregate, self._native))
 
-    def median(self) -> E:
+    def median(self) -> ExpressionT:
         """Returns the middle value, or the mean of the middle two."""
         return self._named_alike(aggregate("median", self._number))
 
-    def std(self, ddof: int = 1) -> E:
+    def std(self, ddof: int = 1) -> ExpressionT:
         """Returns the standard deviation of a sample, or with `ddof=0` of a population."""
         return self._named_alike(aggregate(_variance_function("stddev", ddof), self._number))
 
-    def var(self, ddof: int = 1) -> E:
+    def var(self, ddof: int = 1) -> ExpressionT:
         """Returns the variance of a sample, or with `ddof=0` of a population."""
         return self._named_alike(aggregate(_variance_function("var", ddof), self._number))
 
-    def count(self) -> E:
+    def count(self) -> ExpressionT:
         """Counts the values that are not null."""
         return self._named_alike(aggregate("count", self._native))
 
-    def len(self) -> E:
+    def len(self) -> ExpressionT:
         """Counts the rows."""
         return self._named_alike(aggregate("count", call("is_null", self._native)))
 
-    def n_unique(self) -> E:
+    def n_unique(self) -> ExpressionT:
         """Counts the different values. Null counts as one of them."""
         has_null = call("coalesce", aggregate("bool_or", call("is_null", self._native)), False)
         values = aggregate("count", self._native, distinct=True)
         return self._named_alike(call("+", values, _core.cast(has_null, pa.int64(), False)))
 
-    def first(self) -> E:
+    def first(self) -> ExpressionT:
         """Returns the value of the first row, even if it is null."""
         return self._named_alike(aggregate("first", call("_in_order", self._native)))
 
-    def last(self) -> E:
+    def last(self) -> ExpressionT:
         """Returns the value of the last row, even if it is null."""
         return self._named_alike(aggregate("last", call("_in_order", self._native)))
 
-    def implode(self) -> E:
+    def implode(self) -> ExpressionT:
         """Collects all values into a list, in their order."""
         return self._named_alike(aggregate("list", call("_in_order", self._native)))
 
-    def shift(self, n: int = 1, *, fill_value: Any = None) -> E:
+    def shift(self, n: int = 1, *, fill_value: Any = None) -> ExpressionT:
         """Returns the value `n` rows earlier, or later if `n` is negative.
 
         Rows that have no such neighbour get `fill_value`.
@@ -110,18 +110,18 @@ class WindowMethods(ExpressionBase[E]):
         exists = call(">", SO_FAR("row_number"), rows) if rows > 0 else SO_FAR("lead", True, -rows)
         return self._named_alike(call("case", exists, moved, fill_value))
 
-    def diff(self, n: int = 1) -> E:
+    def diff(self, n: int = 1) -> ExpressionT:
         """Subtracts the value `n` rows earlier."""
         return self._named_alike(
             call("-", self._number, self._named_alike(self._number).shift(n)._native)
         )
 
-    def pct_change(self, n: int = 1) -> E:
+    def pct_change(self, n: int = 1) -> ExpressionT:
         """Returns the change from the value `n` rows earlier, as a fraction of that value."""
         real = self._named_alike(_core.cast(self._native, pa.float64(), False))
         return self._named_alike(call("/", real.diff(n)._native, real.shift(n)._native))
 
-    def rank(self, method: str = "average", *, descending: bool = False) -> E:
+    def rank(self, method: str = "average", *, descending: bool = False) -> ExpressionT:
         """Ranks the values, from 1.
 
         `method` says which rank ties get: average, min, max, dense or ordinal.
@@ -137,29 +137,29 @@ class WindowMethods(ExpressionBase[E]):
         rank = ranks[arguments.choice(method, ranks, "method")]
         return self._keeping_nulls(over(rank, [], [self._native], bool(descending)))
 
-    def cum_sum(self, *, reverse: bool = False) -> E:
+    def cum_sum(self, *, reverse: bool = False) -> ExpressionT:
         """Returns the sum of the values so far, or from here on if `reverse`. A null stays null."""
         return self._keeping_nulls(_cumulative(reverse)("sum", self._native))
 
-    def cum_prod(self, *, reverse: bool = False) -> E:
+    def cum_prod(self, *, reverse: bool = False) -> ExpressionT:
         """Returns the product of the values so far, as a double. It is otherwise like `cum_sum`."""
         return self._keeping_nulls(_cumulative(reverse)("product", self._native))
 
-    def cum_min(self, *, reverse: bool = False) -> E:
+    def cum_min(self, *, reverse: bool = False) -> ExpressionT:
         """Returns the least value so far. It is otherwise like `cum_sum`."""
         return self._keeping_nulls(_cumulative(reverse)("min", self._native))
 
-    def cum_max(self, *, reverse: bool = False) -> E:
+    def cum_max(self, *, reverse: bool = False) -> ExpressionT:
         """Returns the greatest value so far. It is otherwise like `cum_sum`."""
         return self._keeping_nulls(_greatest_number(_cumulative(reverse), self._native))
 
-    def cum_count(self, *, reverse: bool = False) -> E:
+    def cum_count(self, *, reverse: bool = False) -> ExpressionT:
         """Counts the values so far that are not null."""
         return self._named_alike(_cumulative(reverse)("count", self._native))
 
     def rolling_sum(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> E:
+    ) -> ExpressionT:
         """Adds up the last `window_size` rows, or with `center` those around each row.
 
         It is null with fewer than `min_samples` values, by default `window_size`. A NaN among them
@@ -169,25 +169,25 @@ class WindowMethods(ExpressionBase[E]):
 
     def rolling_mean(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the mean of the rows that `rolling_sum` would add up."""
         return self._by_rows("avg", window_size, min_samples, center)
 
     def rolling_min(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the least value of the rows that `rolling_sum` would add up."""
         return self._by_rows("min", window_size, min_samples, center)
 
     def rolling_max(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the greatest value of the rows that `rolling_sum` would add up."""
         return self._by_rows("max", window_size, min_samples, center)
 
     def rolling_median(
         self, window_size: int, *, min_samples: int | None = None, center: bool = False
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the median of the rows that `rolling_sum` would add up.
 
         NaN counts as the greatest value.
@@ -201,7 +201,7 @@ class WindowMethods(ExpressionBase[E]):
         min_samples: int | None = None,
         center: bool = False,
         ddof: int = 1,
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the standard deviation of the rows that `rolling_sum` would add up."""
         return self._by_rows(_variance_function("stddev", ddof), window_size, min_samples, center)
 
@@ -212,13 +212,13 @@ class WindowMethods(ExpressionBase[E]):
         min_samples: int | None = None,
         center: bool = False,
         ddof: int = 1,
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the variance of the rows that `rolling_sum` would add up."""
         return self._by_rows(_variance_function("var", ddof), window_size, min_samples, center)
 
     def rolling_sum_by(
         self, by: Any, window_size: Length, *, min_samples: int = 0, closed: str = "right"
-    ) -> E:
+    ) -> ExpressionT:
         """Adds up the rows whose `by` lies within `window_size` before this row's.
 
         For a row at time t the window is (t - `window_size`, t], which includes later rows of the
@@ -229,19 +229,19 @@ class WindowMethods(ExpressionBase[E]):
 
     def rolling_mean_by(
         self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the mean of the rows that `rolling_sum_by` would add up."""
         return self._by_time("avg", by, window_size, min_samples, closed)
 
     def rolling_min_by(
         self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the least value of the rows that `rolling_sum_by` would add up."""
         return self._by_time("min", by, window_size, min_samples, closed)
 
     def rolling_max_by(
         self, by: Any, window_size: Length, *, min_samples: int = 1, closed: str = "right"
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the greatest value of the rows that `rolling_sum_by` would add up."""
         return self._by_time("max", by, window_size, min_samples, closed)
 
@@ -253,7 +253,7 @@ class WindowMethods(ExpressionBase[E]):
         min_samples: int = 1,
         closed: str = "right",
         ddof: int = 1,
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the standard deviation of the rows that `rolling_sum_by` would add up."""
         return self._by_time(
             _variance_function("stddev", ddof), by, window_size, min_samples, closed
@@ -267,7 +267,7 @@ class WindowMethods(ExpressionBase[E]):
         min_samples: int = 1,
         closed: str = "right",
         ddof: int = 1,
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the variance of the rows that `rolling_sum_by` would add up."""
         return self._by_time(_variance_function("var", ddof), by, window_size, min_samples, closed)
 
@@ -281,7 +281,7 @@ class WindowMethods(ExpressionBase[E]):
         adjust: bool = True,
         min_samples: int = 1,
         ignore_nulls: bool = False,
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the exponentially weighted mean of the values so far.
 
         Each row weighs 1 - `alpha` times as much as the next. Give one of `alpha`, `com`, `span`
@@ -301,31 +301,30 @@ class WindowMethods(ExpressionBase[E]):
         bias: bool = False,
         min_samples: int = 1,
         ignore_nulls: bool = False,
-    ) -> E:
+    ) -> ExpressionT:
         """Returns the exponentially weighted variance, with the weights of `ewm_mean`."""
         decay = _alpha(com, span, half_life, alpha), bool(adjust), bool(ignore_nulls)
         return self._weighted(SO_FAR("ewm_var", self._native, *decay, bool(bias)), min_samples)
 
-    def ewm_std(self, **options: Any) -> E:
+    def ewm_std(self, **options: Any) -> ExpressionT:
         """Returns the square root of `ewm_var`, whose arguments it takes."""
         return self._named_alike(call("sqrt", self.ewm_var(**options)._native))
 
-    def forward_fill(self, limit: int | None = None) -> E:
+    def forward_fill(self, limit: int | None = None) -> ExpressionT:
         """Replaces null with the last value before it, if that is at most `limit` rows earlier."""
         frame = SO_FAR if limit is None else Frame(("preceding", arguments.count(limit, "limit")))
         return self._named_alike(frame.ignoring_nulls()("last_value", self._native))
 
-    def backward_fill(self, limit: int | None = None) -> E:
+    def backward_fill(self, limit: int | None = None) -> ExpressionT:
         """Replaces null with the next value after it, if that is at most `limit` rows later."""
         frame = FROM_HERE
         if limit is not None:
             frame = Frame(CURRENT, ("following", arguments.count(limit, "limit")))
         return self._named_alike(frame.ignoring_nulls()("first_value", self._native))
 
-    def interpolate(self) -> E:
+    def interpolate(self) -> ExpressionT:
         """Fills the nulls between two numbers along a straight line. The result is a double."""
-        # The sum refuses text, which a cast would take.
-        value = _core.cast(call("+", self._number, 0), pa.float64(), False)
+        value = _core.cast(call("_interpolable", self._number), pa.float64(), False)
         here = SO_FAR("row_number")
         place = only_where(call("is_not_null", value), here)
         left, begin = (SO_FAR.ignoring_nulls()("last_value", it) for it in (value, place))
@@ -339,14 +338,16 @@ class WindowMethods(ExpressionBase[E]):
         """The value in a type that can be negative, so that differences of it cannot underflow."""
         return call("_signed", self._native)
 
-    def _keeping_nulls(self, result: _core.Expr) -> E:
+    def _keeping_nulls(self, result: _core.Expr) -> ExpressionT:
         """Returns `result` for the rows where this expression is not null."""
         return self._named_alike(only_where(call("is_not_null", self._native), result))
 
-    def _weighted(self, result: _core.Expr, min_samples: int) -> E:
+    def _weighted(self, result: _core.Expr, min_samples: int) -> ExpressionT:
         return self._keeping_nulls(_with_min_samples(SO_FAR, self._native, result, min_samples))
 
-    def _by_rows(self, function: str, size: int, min_samples: int | None, center: bool) -> E:
+    def _by_rows(
+        self, function: str, size: int, min_samples: int | None, center: bool
+    ) -> ExpressionT:
         rows = arguments.count(size, "window_size", least=1)
         least = (
             rows if min_samples is None else arguments.integer(min_samples, "min_samples", 0, rows)
@@ -356,7 +357,9 @@ class WindowMethods(ExpressionBase[E]):
         frame = Frame(("preceding", rows - 1 - ahead), end)
         return self._named_alike(_rolling(frame, function, self._native, least))
 
-    def _by_time(self, function: str, by: Any, size: Length, min_samples: int, closed: str) -> E:
+    def _by_time(
+        self, function: str, by: Any, size: Length, min_samples: int, closed: str
+    ) -> ExpressionT:
         ends = arguments.choice(closed, ("right", "left", "both", "none"), "closed")
         length = lengths.positive_span(size, "window_size").native()
         frame = Frame(

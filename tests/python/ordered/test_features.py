@@ -172,6 +172,13 @@ def test_groups_follow_the_order(seed, cluster_of, tmp_path):
         assert_same(stream.select(**built(AGGREGATES, col)).collect(), wanted)
 
 
+@pytest.mark.parametrize("value", [datetime(2024, 1, 1), date(2024, 1, 1), timedelta(1), "1"])
+def test_interpolate_refuses_what_is_no_number(ctx, value):
+    stream = ctx.from_arrow(pa.table({"x": [value, None, value]}))
+    with pytest.raises(tammar.QueryError, match="interpolate works only on numbers, not on"):
+        stream.select(col("x").interpolate()).collect()
+
+
 def test_order_by_and_its_absence(ctx):
     table = ticks(random.Random(5))
     joined = ctx.from_arrow(table).union(ctx.from_arrow(table.slice(0, 0)))

@@ -81,6 +81,16 @@ NodePtr AsSigned(const Nodes& args) {
   return is_unsigned ? CastNode(args[0], TypeId::kInt64) : args[0];
 }
 
+// This passes on the argument of interpolate, which must be a number. A cast to a double would
+// accept text, and its error for other types would not name the method.
+NodePtr Interpolable(const Nodes& args) {
+  const Type& type = args[0]->type;
+  if (!type.is_numeric() && !type.is(TypeId::kNull)) {
+    Fail(Fault::kQuery, "interpolate works only on numbers, not on ", type);
+  }
+  return args[0];
+}
+
 // The remainder that has the sign of the divisor.
 template <class Float>
 double FlooredRemainder(double x, double y) {
@@ -186,6 +196,7 @@ void AddMath(Registry& registry) {
   AddRealFunctions(registry);
   registry.Add("_nan_to_null", 1, 1, NanToNull);
   registry.Add("_signed", 1, 1, AsSigned);
+  registry.Add("_interpolable", 1, 1, Interpolable);
   // It asks a grouping to read a plain scan in the order of its source.
   registry.Add("_in_order", 1, 1, [](const Nodes& args) { return args[0]; });
   AddForBothFloats(registry, "fmod", FlooredRemainder<float>, FlooredRemainder<double>);
