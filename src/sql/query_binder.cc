@@ -122,7 +122,7 @@ ExprPtr QueryBinder::TableAsStruct(Scope::Path path) {
 // Resolves `path` in this query alone: as a column, else as an alias, else as a whole table.
 ExprPtr QueryBinder::FindHere(Scope::Path path) {
   const ast::Span span = SpanOf(path);
-  const auto [columns, fields] = scope_.Find(path);
+  const auto [columns, fields] = scope_.FindForExpression(path);
   // After the select list, an alias comes before a column that grouping has taken away.
   const bool is_after_items = clause_.has_aggregates && current_item_ == SIZE_MAX;
   const bool is_usable =

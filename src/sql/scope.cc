@@ -91,6 +91,23 @@ Scope::Match Scope::Find(Path path) const {
   return {};
 }
 
+Scope::Match Scope::FindForExpression(Path path) const {
+  Match by_name = Find(path);
+  const size_t matched = by_name.columns.empty() ? 0 : path.size() - by_name.fields.size();
+  constexpr size_t kMaxParts = 2;  // Table and column.
+  for (size_t parts = std::min(path.size(), kMaxParts); parts > matched; --parts) {
+    const std::string name = AsciiLower(path[parts - 1].text);
+    Match match{.fields = path.subspan(parts)};
+    for (const Attribute& column : relation_.columns) {
+      if (column.function_name.empty() || column.function_name != name) continue;
+      if (!match.fields.empty() && !MayHaveFields(relation_.TypeOf(column))) continue;
+      if (Qualifies(path.first(parts - 1), column)) match.columns.push_back(&column);
+    }
+    if (!match.columns.empty()) return match;
+  }
+  return by_name;
+}
+
 std::vector<const Attribute*> Scope::ColumnsOf(Path path) const {
   std::vector<const Attribute*> found;
   for (const Attribute& column : relation_.columns) {

@@ -21,6 +21,9 @@ struct Attribute {
   std::vector<std::string> synonyms;
   /// Whether USING has given the bare name, and the place in `*`, to another column.
   bool is_qualified_only = false;
+  /// For the column of a table function that is named after the table's alias, as in `range(3) a`,
+  /// the function's name. An expression can use that too.
+  std::string function_name;
 };
 
 /// A plan and the columns of it that a query can name. The plan of a whole query has exactly those
@@ -54,6 +57,8 @@ class Scope {
   /// The columns that a dotted name could start with.
   Match Find(Path path) const;
   std::vector<const Attribute*> Find(const std::string& name) const;
+  /// As Find, but Attribute::function_name wins if it matches more of `path` than any name does.
+  Match FindForExpression(Path path) const;
   /// The columns of the table that `path` names.
   std::vector<const Attribute*> ColumnsOf(Path path) const;
 

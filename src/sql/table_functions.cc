@@ -183,7 +183,8 @@ Relation BindUnnest(const Environment& env, const Relation& left, const ast::Tab
   if (kSeriesFunctions.contains(call->text) && left.columns.empty() && !function.with_ordinality) {
     const std::string id = env.statement->NewId(name);
     if (const PlanPtr series = SeriesScan(env, *call, args, id)) {
-      return ApplyAlias(env, {series, {{name, id}}}, table.alias, call->text);
+      const Attribute column{.name = name, .id = id, .function_name = call->text};
+      return ApplyAlias(env, {series, {column}}, table.alias, call->text);
     }
   }
   if (call->text != "unnest") args = {rows.Apply(call->text, args)};
@@ -196,6 +197,7 @@ Relation BindUnnest(const Environment& env, const Relation& left, const ast::Tab
     node.lists.push_back({elements.columns.back().id, list});
   };
   for (const ExprPtr& list : args) add(name, rows.Evaluable(list));
+  elements.columns[0].function_name = call->text;
   if (function.with_ordinality) add("ordinality", Positions(node.lists));
   elements.plan = MakePlan(std::move(node), {rows.plan()});
   if (kStructFunctions.contains(call->text)) elements = ExpandFirstColumn(env, std::move(elements));

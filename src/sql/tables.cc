@@ -127,7 +127,10 @@ Relation WithColumnNames(const Environment& env, Relation relation, const ast::N
     env.Fail(names[wanted.size()].span, "there are ", names.size(), " names for ", wanted.size(),
              " columns");
   }
-  for (size_t i = 0; i < names.size(); ++i) wanted[i] = names[i].text;
+  for (size_t i = 0; i < names.size(); ++i) {
+    wanted[i] = names[i].text;
+    relation.columns[i].function_name.clear();
+  }
   wanted = UniqueNames(wanted);
   for (size_t i = 0; i < wanted.size(); ++i) relation.columns[i].name = std::move(wanted[i]);
   return relation;
@@ -204,8 +207,9 @@ Relation BindNamedTable(const Environment& env, const ast::NamedTable& item,
   const auto named = [&](Relation rows) {
     return alias.columns.empty() ? rows : WithColumnNames(env, std::move(rows), alias.columns);
   };
-  if (item.at)
+  if (item.at) {
     return named(env.Instance(LakeRows(env, OpenPastVersion(env, path, *item.at)), table));
+  }
   if (const std::optional<Relation> cte = FindCte(env, path)) {
     return named(env.Instance(*cte, table));
   }
