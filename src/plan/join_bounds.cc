@@ -145,8 +145,9 @@ Bounds ChooseBounds(const Exprs& residual, const Schema& left, const Schema& rig
   Bounds chosen = {all[0], all[1]};
   for (size_t i = 0; i < all.size(); ++i) {
     for (size_t j = i + 1; j < all.size(); ++j) {
-      if (SelectivityRank(all[i], all[j]) > SelectivityRank(chosen[0], chosen[1]))
+      if (SelectivityRank(all[i], all[j]) > SelectivityRank(chosen[0], chosen[1])) {
         chosen = {all[i], all[j]};
+      }
     }
   }
   const auto is_on_other_axis = [&](const JoinBound& b) { return *b.right != *chosen[0].right; };

@@ -71,8 +71,7 @@ bool CanFlatten(const Plan& plan, bool is_top) {
 // Builds the join graph, and renames columns as needed to make their names unique in it.
 class JoinFlattener {
  public:
-  JoinFlattener(const PlanSet& shared, size_t most_joins)
-      : shared_(shared), most_joins_(most_joins) {}
+  JoinFlattener(const PlanSet& shared, size_t max_joins) : shared_(shared), max_joins_(max_joins) {}
 
   FlatJoins Run(const PlanPtr& plan) && {
     const bool is_join = IsMovableJoin(*plan);
@@ -117,7 +116,7 @@ class JoinFlattener {
       return !IsVolatile(filter->condition) && !CanFail(filter->condition, *plan->schema) &&
              LeadsToJoin(plan->inputs[0]);
     }
-    return joins_ < most_joins_ && CanFlatten(*plan, /*is_top=*/false);
+    return joins_ < max_joins_ && CanFlatten(*plan, /*is_top=*/false);
   }
 
   Replacements Add(const PlanPtr& plan) {
@@ -154,7 +153,7 @@ class JoinFlattener {
   }
 
   const PlanSet& shared_;
-  size_t most_joins_;
+  size_t max_joins_;
   JoinGraph graph_;
   NameSet used_;
   size_t joins_ = 0;
@@ -168,8 +167,8 @@ PlanPtr FlatJoins::Restore(PlanPtr joined) const {
 
 bool IsMovableJoin(const Plan& plan) { return CanFlatten(plan, /*is_top=*/true); }
 
-FlatJoins Flatten(const PlanPtr& plan, const PlanSet& shared, size_t most_joins) {
-  return JoinFlattener(shared, most_joins).Run(plan);
+FlatJoins Flatten(const PlanPtr& plan, const PlanSet& shared, size_t max_joins) {
+  return JoinFlattener(shared, max_joins).Run(plan);
 }
 
 }  // namespace tammar::internal

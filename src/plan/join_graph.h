@@ -45,7 +45,7 @@ struct FlatJoins {
 bool IsMovableJoin(const Plan& plan);
 
 /// Looks through joins, and the renamings and filters between them, but into none of `shared` other
-/// than `plan` itself. What it cannot take apart, or finds after `most_joins`, is one relation.
-FlatJoins Flatten(const PlanPtr& plan, const PlanSet& shared, size_t most_joins);
+/// than `plan` itself. What it cannot take apart, or finds after `max_joins`, is one relation.
+FlatJoins Flatten(const PlanPtr& plan, const PlanSet& shared, size_t max_joins);
 
 }  // namespace tammar::internal

@@ -13,7 +13,7 @@ struct Rule {
   std::string_view name;
   PlanPtr (*apply)(const PlanPtr&);
   /// For a rule that adds work in order to spread it: the fewest threads with which that pays.
-  int least_threads = 1;
+  int min_threads = 1;
   /// Whether the rule assumes that the plan will run as it is, and not be cut into several.
   bool is_final = false;
 };
@@ -82,7 +82,7 @@ PlanPtr Optimize(PlanPtr plan, const Settings& settings, int workers) {
   std::map<decltype(Rule::apply), PlanPtr> last_results;
   for (const Rule& rule : kRules) {
     if (settings.disabled_rules.contains(rule.name)) continue;
-    if (workers * settings.threads < rule.least_threads) continue;
+    if (workers * settings.threads < rule.min_threads) continue;
     // A rule that runs again has nothing to do unless another has changed the plan.
     PlanPtr& last_result = last_results[rule.apply];
     if (last_result == plan) continue;

@@ -221,7 +221,7 @@ struct Plan {
                             TimeWindowNode, ShiftNode, EventSequenceNode, MatchRecognizeNode,
                             NearestNode, GramianNode, RowNumberNode, WriteNode, RecursiveNode,
                             SourceOrderNode, RunningNode, WindowJoinNode, LookupJoinNode>;
-  /// NextDepth plans are refused when they are built, so code may recurse over them.
+  /// Deeper plans are refused when they are built, so code may recurse over them.
   static constexpr int kMaxDepth = 1000;
 
   Node node;

@@ -48,9 +48,9 @@ PlanPtr TraceToScan(PlanPtr plan, Exprs& exprs) {
   return Inline(plan->as<ScanNode>()->columns, exprs) ? plan : nullptr;
 }
 
-// Returns up to `most` rows, spread over the item's first batch that has any.
+// Returns up to `max_rows` rows, spread over the item's first batch that has any.
 std::vector<Column> SampleOfItem(const SourceSpec& scan, size_t item, const Exprs& exprs,
-                                 size_t most, RunContext& run) {
+                                 size_t max_rows, RunContext& run) {
   // A filter that few rows pass must not make it read the whole item.
   constexpr int kMaxBatches = 8;
   LoneChannel channel(run);
@@ -61,7 +61,7 @@ std::vector<Column> SampleOfItem(const SourceSpec& scan, size_t item, const Expr
     if (!source->Next(batch)) return {};
   }
   if (batch.rows == 0) return {};
-  const auto rows = Indices::Make(std::min(most, batch.rows));
+  const auto rows = Indices::Make(std::min(max_rows, batch.rows));
   for (size_t i = 0; i < rows->size(); ++i) rows->data()[i] = i * batch.rows / rows->size();
   std::vector<Column> columns = Evaluator(exprs, *batch.schema).Evaluate(batch.Select(rows));
   // A copy pins none of the pages that were read.
@@ -86,7 +86,7 @@ std::vector<Column> Concatenated(std::vector<std::vector<Column>> samples) {
 
 }  // namespace
 
-std::vector<Column> Sample(PlanPtr plan, Exprs exprs, size_t most_items) {
+std::vector<Column> Sample(PlanPtr plan, Exprs exprs, size_t max_items) {
   constexpr size_t kSampleRows = 16384;
   plan = TraceToScan(std::move(plan), exprs);
   if (!plan || !plan->as<ScanNode>()->table->CanBeSampled()) return {};
@@ -96,7 +96,7 @@ std::vector<Column> Sample(PlanPtr plan, Exprs exprs, size_t most_items) {
   ScanRequest request{.columns = {used.begin(), used.end()}, .filters = node.filters};
   if (std::ranges::any_of(request.filters, IsVolatile)) request.filters.clear();
   const SourceSpecPtr scan = node.table->Scan(std::move(request));
-  const size_t count = std::min(most_items, scan->items());
+  const size_t count = std::min(max_items, scan->items());
   std::vector<std::vector<Column>> samples(count);
   RunContext run({}, std::make_shared<MemoryBudget>(SIZE_MAX));
   ForEachOnCores(count, [&](size_t i) {

@@ -89,13 +89,12 @@ CatalogChange AlterInContext(const Environment& env, const ast::Alter& alter,
   if (column) {
     rows = WithColumnRenamed(rows, *column, alter.new_name.text);
   } else {
-    const ColumnConstraints& column_constraints =
-        constraints.emplace_back(BindConstraints(env, *alter.added));
+    const ColumnConstraints declared = BindConstraints(env, *alter.added);
+    constraints.push_back(declared);
     const Field field{alter.added->name.text, env.Resolve(alter.added->type)};
-    const ExprPtr value = column_constraints.default_value ? column_constraints.default_value
-                                                           : CastTo(Literal(Value()), field.type);
-    rows = Extended(
-        rows, {{field.name, column_constraints.is_not_null ? NeverNull(value, field) : value}});
+    const ExprPtr value =
+        declared.default_value ? declared.default_value : CastTo(Literal(Value()), field.type);
+    rows = Extended(rows, {{field.name, declared.is_not_null ? NeverNull(value, field) : value}});
   }
   return ReplaceTable(
       entry, entry.name,

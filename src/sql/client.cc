@@ -22,13 +22,13 @@ Rights RightsFor(const ast::Statement& statement) {
 
 // Whether `node` consists only of literals. A name could be a macro's parameter, and a call or a
 // subquery could read what a client wrote.
-bool IsSpelledOut(const ast::ExprPtr& node) {
+bool HasOnlyLiterals(const ast::ExprPtr& node) {
   using enum ast::Expr::Kind;
   if (node->is(kNull) || node->is(kBool) || node->is(kNumber) || node->is(kString)) return true;
   const bool is_container =
       node->is_syntax && (node->is_call("list_value") || node->is_call("struct_pack"));
   return (is_container || node->is(kNamed) || node->is_operator("||")) &&
-         std::ranges::all_of(node->args, IsSpelledOut);
+         std::ranges::all_of(node->args, HasOnlyLiterals);
 }
 
 template <class Definition>
@@ -70,7 +70,7 @@ bool MayReadFiles(const Environment& env, const ast::NamedTable& table) {
 
 bool MayReadFiles(const Environment& env, const ast::TableFunction& table) {
   return env.has_all_rights() ||
-         (table.is_trusted && std::ranges::all_of(table.call->args, IsSpelledOut));
+         (table.is_trusted && std::ranges::all_of(table.call->args, HasOnlyLiterals));
 }
 
 std::shared_ptr<const Catalog> ClientCatalog::Snapshot() const {

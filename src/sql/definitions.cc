@@ -232,17 +232,18 @@ CatalogChange DropOne(const Environment& env, const ast::Drop& drop, const ast::
 
 ColumnConstraints BindConstraints(const Environment& env, const ast::ColumnDefinition& column) {
   const Type type = env.Resolve(column.type);
-  ColumnConstraints column_constraints{.is_not_null = column.is_not_null,
-                                       .collation = column.collation};
+  ColumnConstraints declared{.is_not_null = column.is_not_null, .collation = column.collation};
+  // Typing the key refuses an unknown collation, or one that does not suit the type.
   env.statement->TypeOf(Collations::KeyUnder(CastTo(Literal(Value()), type), column.collation));
-  if (!column.default_value) return column_constraints;
+  if (!column.default_value) return declared;
   QueryBinder binder(env, NoTable(), {"DEFAULT"});
-  column_constraints.default_value = CastTo(binder.Bind(*column.default_value), type);
-  if (binder.subqueries().AnyIn(column_constraints.default_value)) {
+  declared.default_value = CastTo(binder.Bind(*column.default_value), type);
+  if (binder.subqueries().AnyIn(declared.default_value)) {
     env.Refuse(column.default_value->span, "a subquery in DEFAULT");
   }
-  env.statement->TypeOf(column_constraints.default_value);
-  return column_constraints;
+  // Typing the default reports an impossible cast now, before any INSERT needs it.
+  env.statement->TypeOf(declared.default_value);
+  return declared;
 }
 
 CatalogChange BindCreate(const Environment& env, const ast::Create& create, ast::Span span) {

@@ -168,9 +168,9 @@ class NameWriter {
     const Source text{std::string(source_.TextOf(query.span))};
     uint32_t end = 0;
     for (const Token& token : Tokenize(text)) {
-      const std::string_view item = text.TextOf(token.span);
+      const std::string_view word = text.TextOf(token.span);
       const bool is_reserved = token.category() == Category::kReserved || token.is("by");
-      Put(token.span.begin > end ? " " : "", is_reserved ? AsciiUpper(item) : std::string(item));
+      Put(token.span.begin > end ? " " : "", is_reserved ? AsciiUpper(word) : std::string(word));
       end = token.span.end;
     }
   }

@@ -14,12 +14,14 @@ namespace {
 
 // As CommonType, but where there is none, text is cast to a nested type, and any other type to
 // text.
-std::optional<Type> UnitedType(const Type& a, const Type& b) {
+std::optional<Type> SetOperationType(const Type& a, const Type& b) {
   if (std::optional<Type> common = CommonType(a, b)) return common;
   if (a.is(TypeId::kString) && b.is(TypeId::kNested)) return b;
   if (a.is(TypeId::kNested) && b.is(TypeId::kString)) return a;
   if (a.is(TypeId::kString) || b.is(TypeId::kString)) return TypeId::kString;
-  if (a.is(TypeId::kNested) && b.is(TypeId::kNested)) return CommonNestedType(a, b, UnitedType);
+  if (a.is(TypeId::kNested) && b.is(TypeId::kNested)) {
+    return CommonNestedType(a, b, SetOperationType);
+  }
   return std::nullopt;
 }
 
@@ -97,7 +99,7 @@ std::vector<PlanPtr> InCommonTypes(const std::vector<Relation>& relations,
   for (const Relation& relation : relations) {
     for (size_t i = 0; i < ids.size(); ++i) {
       const Type& own = relation.TypeOf(relation.columns[i]);
-      const std::optional<Type> united = UnitedType(types[i], own);
+      const std::optional<Type> united = SetOperationType(types[i], own);
       if (!united) {
         Fail(Fault::kQuery, "a union cannot combine ", types[i], " and ", own, " in column ", i + 1,
              "; cast one of them");

@@ -19,9 +19,9 @@ const TableEntry* SameTableIn(const Catalog& catalog, const RelationalEntry& see
   const auto found = catalog.relations.find(seen.name.Key());
   if (found == catalog.relations.end()) return nullptr;
   const auto* table = std::get_if<TableEntry>(&found->second->definition);
-  return table != nullptr && table->constraints == std::get<TableEntry>(seen.definition).constraints
-             ? table
-             : nullptr;
+  if (table == nullptr) return nullptr;
+  const bool is_same = table->constraints == std::get<TableEntry>(seen.definition).constraints;
+  return is_same ? table : nullptr;
 }
 
 // Applies `changes` to `rows`, which have kRowId. `rows` is null if no old row stays.
@@ -82,8 +82,9 @@ class ContextTarget final : public Target {
 
 std::vector<ColumnConstraints> ConstraintsOf(const arrow::Schema& schema) {
   std::vector<ColumnConstraints> constraints;
-  for (const auto& field : schema.fields())
+  for (const auto& field : schema.fields()) {
     constraints.push_back({.is_not_null = !field->nullable()});
+  }
   return constraints;
 }
 
@@ -169,9 +170,8 @@ std::vector<size_t> Target::ColumnsNamed(const ast::Names& names, std::string_vi
 std::vector<ExprPtr> Target::Defaults() const {
   std::vector<ExprPtr> values;
   values.reserve(constraints_.size());
-  for (const ColumnConstraints& column_constraints : constraints_) {
-    values.push_back(column_constraints.default_value ? column_constraints.default_value
-                                                      : Literal(Value()));
+  for (const ColumnConstraints& column : constraints_) {
+    values.push_back(column.default_value ? column.default_value : Literal(Value()));
   }
   return values;
 }

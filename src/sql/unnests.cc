@@ -72,13 +72,13 @@ ExprPtr Unnests::Bind(QueryBinder& rows, const ast::Expr& call, StructExpansion*
     type = *ItemType(type);
     ++lists;
   }
-  const bool spreads = options.levels > 0 && StructFields(type);
-  if (spreads && expansion == nullptr) {
+  const bool expands_struct = options.levels > 0 && StructFields(type);
+  if (expands_struct && expansion == nullptr) {
     rows.env().Fail(call.span, "UNNEST of a struct must be a whole entry of the select list");
   }
-  if (spreads) *expansion = options;
+  if (expands_struct) *expansion = options;
   // The plan refuses what is no list, or finds out later.
-  if (!spreads) lists = std::max<size_t>(lists, 1);
+  if (!expands_struct) lists = std::max<size_t>(lists, 1);
   for (; lists > 0; --lists) value = Elements(rows, value, depth_ + lists - 1);
   return value;
 }

@@ -16,8 +16,8 @@ PlanPtr DropDerivedKeys(const PlanPtr& root) {
     Replacements bare;
     for (const auto& [name, key] : node->keys) {
       const Type& type = plan->schema->TypeOf(name);
-      const bool tells_value = !EqualValuesMayDiffer(type) && !type.is(TypeId::kUnknown);
-      if (key->is(Expr::Kind::kColumn) && tells_value) bare[key->name] = ColumnRef(name);
+      const bool determines_value = !EqualValuesMayDiffer(type) && !type.is(TypeId::kUnknown);
+      if (key->is(Expr::Kind::kColumn) && determines_value) bare[key->name] = ColumnRef(name);
     }
     const auto is_derived = [&](const NamedExpr& key) {
       const auto is_bare = [&](const std::string& name) { return bare.contains(name); };

@@ -90,8 +90,9 @@ class FilterInferrer {
       facts = Renamed(facts, scan->columns);
     } else if (const auto* filter = plan->as<FilterNode>()) {
       facts = FactsOf(plan->inputs[0]);
-      for (const ExprPtr& conjunct : Conjuncts(filter->condition))
+      for (const ExprPtr& conjunct : Conjuncts(filter->condition)) {
         AddFact(conjunct, *plan->schema, facts);
+      }
     } else if (const auto* project = plan->as<ProjectNode>()) {
       facts = Renamed(FactsOf(plan->inputs[0]), project->columns);
     } else if (const auto* aggregate = plan->as<AggregateNode>()) {

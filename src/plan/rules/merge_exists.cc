@@ -24,7 +24,8 @@ struct ExistsJoin {
   bool is_semi;
   ScanNode scan;
   std::vector<JoinKey> keys;
-  ExprPtr comparison;  // Of a left column and `compared`, under the names in the join; or null.
+  // Compares a left column with `compared`, under their names in the join. It may be null.
+  ExprPtr comparison;
   NamedExpr compared;
 };
 
@@ -51,8 +52,8 @@ std::optional<ExistsJoin> AsExistsJoin(const Plan& plan, const PlanSet& shared) 
     if (key.nulls_match) return {};
     key.right = sources.at(key.right->name);
   }
-  ExistsJoin lookup{join->kind == JoinKind::kSemi, *scan, std::move(keys)};
-  if (residual.empty()) return lookup;
+  ExistsJoin exists{join->kind == JoinKind::kSemi, *scan, std::move(keys)};
+  if (residual.empty()) return exists;
   const ExprPtr& test = residual[0];
   const auto is_column = [](const ExprPtr& side) { return side->is(Expr::Kind::kColumn); };
   if (AsComparison(*test) == nullptr || IsEquality(*test) ||
@@ -65,9 +66,9 @@ std::optional<ExistsJoin> AsExistsJoin(const Plan& plan, const PlanSet& shared) 
   if (!right.Find(name) || !left.Find(other)) return {};
   const Type& type = right.TypeOf(name);
   if (type != left.TypeOf(other) || type.is(TypeId::kNested)) return {};
-  lookup.comparison = test;
-  lookup.compared = {name, sources.at(name)};
-  return lookup;
+  exists.comparison = test;
+  exists.compared = {name, sources.at(name)};
+  return exists;
 }
 
 bool HaveSameKeys(const ExistsJoin& a, const ExistsJoin& b) {
@@ -77,9 +78,9 @@ bool HaveSameKeys(const ExistsJoin& a, const ExistsJoin& b) {
   return a.scan.table == b.scan.table && std::ranges::is_permutation(a.keys, b.keys, same);
 }
 
-// Adds what `lookup` needs to `groups`, and returns the condition under which it keeps a row.
-ExprPtr Summarize(const ExistsJoin& lookup, AggregateNode& groups) {
-  const Exprs& filters = lookup.scan.filters;
+// Adds what `exists` needs to `groups`, and returns the condition under which it keeps a row.
+ExprPtr Summarize(const ExistsJoin& exists, AggregateNode& groups) {
+  const Exprs& filters = exists.scan.filters;
   const auto add = [&](const char* function, Exprs args) {
     groups.aggregates.push_back({PrivateName(function),
                                  {.function = function,
@@ -88,32 +89,32 @@ ExprPtr Summarize(const ExistsJoin& lookup, AggregateNode& groups) {
     return ColumnRef(groups.aggregates.back().name);
   };
   ExprPtr found;
-  if (lookup.comparison) {
+  if (exists.comparison) {
     const auto holds_for = [&](const char* extreme) {
-      const auto& [name, source] = lookup.compared;
-      return Substitute(lookup.comparison, {{name, add(extreme, {source})}});
+      const auto& [name, source] = exists.compared;
+      return Substitute(exists.comparison, {{name, add(extreme, {source})}});
     };
     found = Call("or", {holds_for("min"), holds_for("max")});
   } else {
     found = Call(">", {add("count", {}), Literal(Value::Integer(TypeId::kInt32, 0))});
   }
-  if (lookup.is_semi) return found;
+  if (exists.is_semi) return found;
   return Call("not", {Call("coalesce", {found, Literal(Value::Bool(false))})});
 }
 
-PlanPtr JoinToGroups(const PlanPtr& left, const std::vector<ExistsJoin>& lookups) {
+PlanPtr JoinToGroups(const PlanPtr& left, const std::vector<ExistsJoin>& exists_joins) {
   AggregateNode groups;
   JoinNode join;
-  for (const JoinKey& key : lookups[0].keys) {
+  for (const JoinKey& key : exists_joins[0].keys) {
     groups.keys.push_back({PrivateName(key.right->name), key.right});
     join.conditions.push_back(Call("=", {key.left, ColumnRef(groups.keys.back().name)}));
   }
   Exprs tests;
-  for (const ExistsJoin& lookup : lookups) tests.push_back(Summarize(lookup, groups));
+  for (const ExistsJoin& exists : exists_joins) tests.push_back(Summarize(exists, groups));
   NameSet read;
   for (const ExprPtr& expr : ExprsOf(groups)) CollectColumns(expr, read);
   const PlanPtr scan =
-      Replan(ScanNode{lookups[0].scan.table, ColumnRefs({read.begin(), read.end()})}, {});
+      Replan(ScanNode{exists_joins[0].scan.table, ColumnRefs({read.begin(), read.end()})}, {});
   const PlanPtr joined = Replan(std::move(join), {left, Replan(std::move(groups), {scan})});
   return Filtered(joined, std::move(tests));
 }
@@ -124,17 +125,17 @@ class ExistsMerger : public TopDownRule<std::monostate> {
 
  private:
   PlanPtr Rewrite(const PlanPtr& plan, std::monostate none) override {
-    constexpr size_t kMaxLookups = 16;
-    std::vector<ExistsJoin> lookups;
+    constexpr size_t kMaxJoins = 16;
+    std::vector<ExistsJoin> exists_joins;
     PlanPtr left = plan;
-    while (lookups.size() < kMaxLookups && (lookups.empty() || !IsShared(left))) {
-      std::optional<ExistsJoin> lookup = AsExistsJoin(*left, shared());
-      if (!lookup || (!lookups.empty() && !HaveSameKeys(lookups[0], *lookup))) break;
-      lookups.push_back(*std::move(lookup));
+    while (exists_joins.size() < kMaxJoins && (exists_joins.empty() || !IsShared(left))) {
+      std::optional<ExistsJoin> exists = AsExistsJoin(*left, shared());
+      if (!exists || (!exists_joins.empty() && !HaveSameKeys(exists_joins[0], *exists))) break;
+      exists_joins.push_back(*std::move(exists));
       left = BelowSelections(left->inputs[0]);
     }
-    if (!Pays(left, lookups)) return WithInputs(plan, VisitInputs(plan, none));
-    return Selected(JoinToGroups(Visit(left, none), lookups), plan->schema->names());
+    if (!Pays(left, exists_joins)) return WithInputs(plan, VisitInputs(plan, none));
+    return Selected(JoinToGroups(Visit(left, none), exists_joins), plan->schema->names());
   }
 
   // Skips projections that only drop columns.
@@ -148,13 +149,14 @@ class ExistsMerger : public TopDownRule<std::monostate> {
   }
 
   // A semi join makes the join to the groups an inner one, whose keys keep the grouping small if
-  // the left side is. One lookup that reads the whole table anyway makes the others' rows free.
-  bool Pays(const PlanPtr& left, const std::vector<ExistsJoin>& lookups) {
+  // the left side is. One join that reads the whole table anyway makes the others' rows free.
+  bool Pays(const PlanPtr& left, const std::vector<ExistsJoin>& exists_joins) {
     constexpr double kScannedPerLeftRow = 10;
-    const auto reads_all = [](const ExistsJoin& lookup) { return lookup.scan.filters.empty(); };
-    return lookups.size() > 1 && std::ranges::any_of(lookups, &ExistsJoin::is_semi) &&
-           std::ranges::any_of(lookups, reads_all) &&
-           estimator_.Of(left).rows * kScannedPerLeftRow <= lookups[0].scan.table->EstimateRows();
+    const auto reads_all = [](const ExistsJoin& exists) { return exists.scan.filters.empty(); };
+    return exists_joins.size() > 1 && std::ranges::any_of(exists_joins, &ExistsJoin::is_semi) &&
+           std::ranges::any_of(exists_joins, reads_all) &&
+           estimator_.Of(left).rows * kScannedPerLeftRow <=
+               exists_joins[0].scan.table->EstimateRows();
   }
 
   Estimator estimator_;

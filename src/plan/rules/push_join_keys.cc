@@ -41,8 +41,9 @@ void AddIfNew(const PendingFilter& filter, const std::string& column, PendingFil
   const auto is_same = [&](const PendingFilter& o) {
     return o.id == filter.id && o.column == column;
   };
-  if (std::ranges::none_of(filters, is_same))
+  if (std::ranges::none_of(filters, is_same)) {
     filters.push_back({column, filter.id, filter.is_guarded});
+  }
 }
 
 void GuardIfCanFail(const Plan& plan, PendingFilters& filters) {

@@ -190,8 +190,7 @@ class StoragePusher : public TopDownRule<std::monostate> {
     return states ? ScanInPlaceOf(chain, rows, states) : nullptr;
   }
 
-  // For a scan of which storage cannot run all filters: pushes those that it can, and keeps the
-  // rest.
+  // Pushes those filters of a scan that the storage side can run, and keeps the others.
   PlanPtr PushSomeFilters(const PlanPtr& plan, const RemoteTable& table) {
     ScanNode scan = *plan->as<ScanNode>();
     auto [pushed, kept] = table.Split(scan.filters);

@@ -47,8 +47,9 @@ class QuantileSelector {
     const AggregateCall& call = aggregate.call;
     const Fractions fractions(call);
     Exprs quantiles;
-    for (const double fraction : fractions.values())
+    for (const double fraction : fractions.values()) {
       quantiles.push_back(SelectQuantile(call, fraction));
+    }
     const bool is_list = type.is(TypeId::kNested);
     const ExprPtr found = is_list ? Call("list_value", quantiles) : quantiles[0];
     const ExprPtr result = Call("case", {Call("is_null", {final_count_}), Literal({}), found});

@@ -33,7 +33,7 @@ struct JoinCopies {
   }
 };
 
-// Returns false if none of `joins` is the join at `place`.
+// Records `place` as a copy of the one of `joins` that equals it. Returns false if there is none.
 bool AddToEqualJoin(std::vector<JoinCopies>& joins, const PlanPtr& place, const FlatJoins& flat,
                     const PlanSet& shared) {
   for (JoinCopies& known : joins) {

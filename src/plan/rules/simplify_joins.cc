@@ -54,8 +54,9 @@ class JoinSimplifier : public TopDownRule<NameSet> {
   PlanPtr Rewrite(const PlanPtr& plan, NameSet rejected) override {
     if (const auto* join = plan->as<JoinNode>()) return SimplifyJoin(*join, plan, rejected);
     if (const auto* filter = plan->as<FilterNode>()) {
-      if (PlanPtr simplified = MarkJoinToSemiJoin(*filter, plan->inputs[0], rejected))
+      if (PlanPtr simplified = MarkJoinToSemiJoin(*filter, plan->inputs[0], rejected)) {
         return simplified;
+      }
       AddRejectedColumns(filter->condition, rejected);
     } else if (const auto* project = plan->as<ProjectNode>()) {
       const NameSet above = std::exchange(rejected, {});

@@ -30,8 +30,8 @@ std::optional<size_t> GreatestPassing(const ExprPtr& condition, const std::strin
                           !limit.value.is_null() &&
                           !(is_mirrored ? test->if_less : test->if_greater);
     if (!is_limit) continue;
-    const Int128 most = limit.value.integer() - (test->if_equal ? 0 : 1);
-    const auto clamped = static_cast<size_t>(std::clamp<Int128>(most, 1, INT64_MAX));
+    const Int128 max_rank = limit.value.integer() - (test->if_equal ? 0 : 1);
+    const auto clamped = static_cast<size_t>(std::clamp<Int128>(max_rank, 1, INT64_MAX));
     greatest = std::min(greatest.value_or(SIZE_MAX), clamped);
   }
   return greatest;

@@ -13,9 +13,9 @@ enum class Category : uint8_t {
   kPlain,       ///< Anywhere. DuckDB does not list it as a keyword.
   kUnreserved,  ///< Anywhere.
   kNoLabel,     ///< Anywhere but as a column's alias without AS.
-  kColumn,      ///< Of a column or table, but not of a function or type.
-  kType,        ///< As kColumn, and it begins a built-in type.
-  kFunction,    ///< Of a function or type only.
+  kColumn,      ///< As a column or table, but not as a function or type.
+  kType,        ///< Like kColumn, and it begins a built-in type.
+  kFunction,    ///< Only as a function or type.
   kReserved,    ///< Only after a dot or a column's AS.
   kSymbol,
 };
