@@ -6,11 +6,13 @@ Polars is imported on first use, so that programs that stay with Arrow start soo
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
+from uuid import UUID
 
 import pyarrow as pa
 
 from tammar import _core
 from tammar._arguments import reject
+from tammar._conversion import row_values
 from tammar._conversion.own_types import HUGEINT
 from tammar._errors import DataError
 
@@ -58,6 +60,8 @@ def to_column(values: Any, what: str) -> pa.ChunkedArray:
     if isinstance(values, str | bytes | dict) or not hasattr(values, "__len__"):
         reject(what, "a Series, an array or a list", values)
     try:
+        if is_instance(values, "pandas", "Series") and _has_uuids(values):
+            return pa.chunked_array([_uuid_array(values)])
         is_stream = hasattr(values, "__arrow_c_stream__")
         return pa.chunked_array(values if is_stream else [_array(values)])
     except (pa.ArrowException, OverflowError) as error:
@@ -127,9 +131,34 @@ def _matrix(column: Any, name: str) -> Any:
 
 def _array(values: Any) -> pa.Array:
     if not is_instance(values, "numpy", "ndarray") or values.ndim < 2:
-        return pa.array(values)
+        return _inferred_array(values)
     items = values.reshape(values.shape[0] * values.shape[1], *values.shape[2:])
     return pa.FixedSizeListArray.from_arrays(_array(items), values.shape[1])
+
+
+def _inferred_array(values: Any) -> pa.Array:
+    try:
+        return pa.array(values)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        # PyArrow 22 converts no UUIDs, and later versions none inside lists and dicts.
+        kind = row_values.infer_type(values)
+        if not holds(kind, lambda member: member == pa.uuid()):
+            raise
+        return row_values.encode(values, kind)
+
+
+def _has_uuids(series: Any) -> bool:
+    """Returns whether a pandas Series holds UUID objects, judging by its first value."""
+    if series.dtype != object:
+        return False
+    present = series.head(1).dropna()  # This usually spares a pass over all the values.
+    if present.empty:
+        present = series.dropna()
+    return not present.empty and isinstance(present.iloc[0], UUID)
+
+
+def _uuid_array(series: Any) -> pa.Array:
+    return row_values.encode(series.where(series.notna(), None).tolist(), pa.uuid())
 
 
 def _from_numpy(arrays: dict[str, Any], what: str) -> pa.Table:
@@ -163,7 +192,18 @@ def with_types_of(given: pa.Table, result: pa.Table) -> pa.Table:
 def _from_pandas(df: Any, what: str) -> pa.Table:
     # A level with the name of a column is what `set_index(..., drop=False)` leaves.
     levels = [name for name in df.index.names if name is not None and name not in df.columns]
-    table = pa.Table.from_pandas(df.reset_index(levels) if levels else df, preserve_index=False)
+    df = df.reset_index(levels) if levels else df.copy(deep=False)
+    # PyArrow 22 cannot convert UUIDs, so it gets nulls in their place.
+    uuids = {
+        index: _uuid_array(series)
+        for index, (_, series) in enumerate(df.items())
+        if _has_uuids(series)
+    }
+    for index in uuids:
+        df.isetitem(index, None)
+    table = pa.Table.from_pandas(df, preserve_index=False)
+    for index, array in uuids.items():
+        table = table.set_column(index, table.field(index).name, array)
     for field in table.schema:
         if getattr(field.type, "extension_name", None) == "pandas.period":
             raise DataError(

@@ -62,6 +62,22 @@ def encode(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     return pa.array(values, kind)
 
 
+def infer_type(values: Sequence[Any]) -> pa.DataType:
+    """Is like `pa.infer_type`, but knows UUIDs at any depth, which PyArrow 22 does not."""
+    try:
+        return pa.infer_type(values)
+    except pa.ArrowInvalid:
+        present = [each for each in values if each is not None]
+        if all(isinstance(each, UUID) for each in present):
+            return pa.uuid()
+        if all(isinstance(each, list | tuple) for each in present):
+            return pa.list_(infer_type(list(itertools.chain.from_iterable(present))))
+        if all(isinstance(each, dict) for each in present):
+            names = dict.fromkeys(itertools.chain.from_iterable(present))
+            return pa.struct({name: infer_type([it.get(name) for it in present]) for name in names})
+        raise
+
+
 def uuid_bytes(value: Any) -> Any:
     """PyArrow 22 builds an array of UUIDs only from their bytes."""
     return value.bytes if isinstance(value, UUID) else value

@@ -198,7 +198,8 @@ class _Channel:
     def _column(self, field: pa.Field, values: list[Any]) -> pa.Array:
         kind = field.type
         try:
-            return row_values.encode(values, pa.infer_type(values) if kind == pa.null() else kind)
+            target = row_values.infer_type(values) if kind == pa.null() else kind
+            return row_values.encode(values, target)
         except (pa.ArrowException, TypeError, ValueError, ArithmeticError) as error:
             raise self._type_error(field.name, kind, error) from error
 

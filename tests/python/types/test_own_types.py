@@ -258,6 +258,35 @@ def test_an_aggregate_gives_its_declared_type(ctx, kind, value):
     assert ctx.sql(same).collect().rows() == [(True, str(value))]
 
 
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("UUID", [None, uuid.UUID(ID)]),
+        ("UUID[]", [[], [None, uuid.UUID(ID)]]),
+        ("STRUCT(n BIGINT, u UUID)", [None, {"n": 1, "u": uuid.UUID(ID)}]),
+    ],
+)
+def test_a_function_can_return_a_list_of_uuids(ctx, kind, values):
+    two = ctx.from_arrow(pa.table({"n": [1, 2]}))
+    ctx.register("t", two.with_columns(x=lambda _: values))
+    ctx.register("stored", ctx.sql("from t").compute())
+    assert column(ctx.sql("select distinct typeof(x) from stored")) == [kind]
+    assert column(ctx.sql("select x from stored order by n")) == values
+
+
+def test_uuids_come_from_pandas_and_from_rows(ctx):
+    class AddIds(tammar.RowExecutor):
+        def process_row(self, row, stream_id, channel):
+            return {"u": uuid.UUID(ID)}
+
+    df = pd.DataFrame({"u": [float("nan"), uuid.UUID(ID)], "n": [1, 2]})
+    rows = ctx.from_pandas(df)
+    assert column(rows.select("u")) == [None, uuid.UUID(ID)]
+    assert df["u"][1] == uuid.UUID(ID)
+    assert column(rows.with_columns(x=lambda _: df["u"]).select("x")) == [None, uuid.UUID(ID)]
+    assert column(rows.stateful_transform(AddIds(), ["u"], ["n"])) == [uuid.UUID(ID)] * 2
+
+
 def test_the_state_of_an_aggregate_can_hold_uuids(ctx):
     state = {"ids": [uuid.UUID(ID), None]}
     pick = tammar.UserAggregate(lambda x: state, lambda s: s[0], state_type="struct(ids uuid[])")
