@@ -11,28 +11,28 @@ from typing import Any, Generic, TypeVar
 from tammar import _core
 from tammar._conversion.literals import literal
 
-E = TypeVar("E")
+ExpressionT = TypeVar("ExpressionT")
 
 
-class ExpressionBase(ABC, Generic[E]):
+class ExpressionBase(ABC, Generic[ExpressionT]):
     """Holds one of the engine's expressions."""
 
     def __init__(self, _native: _core.Expr) -> None:
         self._native = _native
 
     @abstractmethod
-    def _wrap(self, value: _core.Expr) -> E:
+    def _wrap(self, value: _core.Expr) -> ExpressionT:
         """Returns `value` as an Expression."""
 
-    def _named_alike(self, value: _core.Expr) -> E:
+    def _named_alike(self, value: _core.Expr) -> ExpressionT:
         """Returns `value` as an Expression with the name of this one, as Polars' methods do."""
         return self._wrap(value.alias(self._native.name()))
 
-    def _apply(self, function: str, *values: Any) -> E:
+    def _apply(self, function: str, *values: Any) -> ExpressionT:
         """Calls a function on this expression and `values`. The result keeps this one's name."""
         return self._named_alike(call(function, self, *values))
 
-    def _apply_as_sql(self, function: str, *values: Any) -> E:
+    def _apply_as_sql(self, function: str, *values: Any) -> ExpressionT:
         """Is like `_apply`, but the result is named by its SQL text, as in Quokka."""
         return self._wrap(call(function, self, *values))
 

@@ -6,73 +6,73 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._expressions.base import E, ExpressionBase
+from tammar._expressions.base import ExpressionBase, ExpressionT
 
 
-class TimeMethods(Generic[E]):
+class TimeMethods(Generic[ExpressionT]):
     """The methods for dates and times, reached as `Expression.dt`.
 
     A unit is ms, s, m (minute), h, d, w, M (month) or y.
     """
 
-    def __init__(self, _time: ExpressionBase[E]) -> None:
+    def __init__(self, _time: ExpressionBase[ExpressionT]) -> None:
         self._time = _time
 
-    def year(self) -> E:
+    def year(self) -> ExpressionT:
         """Returns the year."""
         return self._time._apply_as_sql("year")
 
-    def quarter(self) -> E:
+    def quarter(self) -> ExpressionT:
         """Returns the quarter, from 1 to 4."""
         return self._time._apply_as_sql("quarter")
 
-    def month(self) -> E:
+    def month(self) -> ExpressionT:
         """Returns the month, from 1 to 12."""
         return self._time._apply_as_sql("month")
 
-    def week(self) -> E:
+    def week(self) -> ExpressionT:
         """Returns the number of the ISO week."""
         return self._time._apply_as_sql("week")
 
-    def day(self) -> E:
+    def day(self) -> ExpressionT:
         """Returns the day of the month, from 1."""
         return self._time._apply_as_sql("day")
 
-    def weekday(self) -> E:
+    def weekday(self) -> ExpressionT:
         """Returns the day of the week, from 0 for Sunday to 6."""
         return self._time._apply_as_sql("dayofweek")
 
-    def hour(self) -> E:
+    def hour(self) -> ExpressionT:
         """Returns the hour, from 0 to 23."""
         return self._time._apply_as_sql("hour")
 
-    def minute(self) -> E:
+    def minute(self) -> ExpressionT:
         """Returns the minute, from 0 to 59."""
         return self._time._apply_as_sql("minute")
 
-    def second(self) -> E:
+    def second(self) -> ExpressionT:
         """Returns the whole seconds of the minute."""
         return self._time._apply_as_sql("second")
 
-    def millisecond(self) -> E:
+    def millisecond(self) -> ExpressionT:
         """Returns the milliseconds of the minute, which include the whole seconds."""
         return self._time._apply_as_sql("millisecond")
 
-    def microsecond(self) -> E:
+    def microsecond(self) -> ExpressionT:
         """Returns the microseconds of the minute, which include the whole seconds."""
         return self._time._apply_as_sql("microsecond")
 
-    def strftime(self, format: str | None = None) -> E:
+    def strftime(self, format: str | None = None) -> ExpressionT:
         """Formats the time as text, in ISO form or by a format such as "%d/%m/%Y"."""
         if format is None:
             return self._time._wrap(_core.cast(self._time._native, pa.string(), False))
         return self._time._apply_as_sql("strftime", format)
 
-    def offset_by(self, num: int, unit: str) -> E:
+    def offset_by(self, num: int, unit: str) -> ExpressionT:
         """Moves the time `num` units later, or earlier if `num` is negative."""
         steps = arguments.count(num, "num", least=-(2**63))
         return self._time._wrap(self._time._native.offset_by(steps, arguments.text(unit, "unit")))
 
-    def truncate(self, unit: str) -> E:
+    def truncate(self, unit: str) -> ExpressionT:
         """Rounds the time down to the start of its unit."""
         return self._time._wrap(self._time._native.truncate(arguments.text(unit, "unit")))

@@ -146,7 +146,7 @@ def _literal(value: Any) -> _core.Expr:
 
 
 def _nested(value: Any) -> _core.Expr:
-    """The engine has no literals of nested types, but calls that make their values."""
+    """Returns a call that makes the value, since the engine has no literals of nested types."""
     if not value.is_valid:
         return literal(None)
     if isinstance(value, pa.StructScalar):

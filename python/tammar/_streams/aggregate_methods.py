@@ -8,14 +8,14 @@ from tammar._arguments import Names
 from tammar._conversion.dataframes import to_polars
 from tammar._expressions import clauses
 from tammar._streams import description, numerical, running
-from tammar._streams.base import Ordered, Stream, StreamBase
+from tammar._streams.base import DataStreamT, OrderedStreamT, StreamBase
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 
-class AggregateMethods(StreamBase[Stream, Ordered]):
-    def agg(self, aggregations: clauses.Aggregations | None = None, **named: Any) -> Stream:
+class AggregateMethods(StreamBase[DataStreamT, OrderedStreamT]):
+    def agg(self, aggregations: clauses.Aggregations | None = None, **named: Any) -> DataStreamT:
         """Aggregates all rows into one.
 
         `{"x": ["min", "max"], "*": "count"}` gives the columns x_min, x_max and count. An operation
@@ -28,12 +28,12 @@ class AggregateMethods(StreamBase[Stream, Ordered]):
 
     aggregate = agg
 
-    def agg_sql(self, aggregations: str) -> Stream:
+    def agg_sql(self, aggregations: str) -> DataStreamT:
         """Aggregates all rows by a SQL select list, such as `"sum(a) / count(*) as mean"`."""
         results = clauses.select_list(aggregations, self.schema, self._context)
         return self._wrap(self._native.agg(results))
 
-    def count_distinct(self, col: str) -> Stream:
+    def count_distinct(self, col: str) -> DataStreamT:
         """Counts a column's different values exactly, without null. The result keeps its name."""
         return self._wrap(self._native.count_distinct(arguments.text(col, "col")))
 
@@ -62,7 +62,7 @@ class AggregateMethods(StreamBase[Stream, Ordered]):
 
     def approximate_quantile(
         self, columns: Names, quantiles: float | Iterable[float], sample_factor: float = 1
-    ) -> Stream:
+    ) -> DataStreamT:
         """Estimates quantiles of the columns, with a row for each quantile in the order given.
 
         It uses t-digests, and numbers give doubles. `sample_factor` is the share of the rows that
@@ -75,11 +75,11 @@ class AggregateMethods(StreamBase[Stream, Ordered]):
         )
         return self._wrap(result)
 
-    def approximate_median(self, columns: Names, sample_factor: float = 1) -> Stream:
+    def approximate_median(self, columns: Names, sample_factor: float = 1) -> DataStreamT:
         """Estimates the median of the columns, as `approximate_quantile` does for 0.5."""
         return self.approximate_quantile(columns, 0.5, sample_factor)
 
-    def gramian(self, columns: Names, demean: Iterable[float] | None = None) -> Stream:
+    def gramian(self, columns: Names, demean: Iterable[float] | None = None) -> DataStreamT:
         """Computes the matrix of the sums of products of `columns`, with a row and a column for
         each.
 

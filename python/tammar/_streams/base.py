@@ -23,11 +23,11 @@ from tammar._arguments import Names
 from tammar._expressions.expression import Expression
 from tammar._lakes.table import LakeTable
 
-Stream = TypeVar("Stream")
-Ordered = TypeVar("Ordered")
+DataStreamT = TypeVar("DataStreamT")
+OrderedStreamT = TypeVar("OrderedStreamT")
 
 
-class StreamBase(ABC, Generic[Stream, Ordered]):
+class StreamBase(ABC, Generic[DataStreamT, OrderedStreamT]):
     """Holds one of the engine's streams, and the context that runs it."""
 
     __iter__ = None  # Python would otherwise iterate by calling __getitem__ with 0, 1, 2...
@@ -58,11 +58,11 @@ class StreamBase(ABC, Generic[Stream, Ordered]):
         return self
 
     @abstractmethod
-    def _wrap(self, result: _core.DataStream) -> Stream:
+    def _wrap(self, result: _core.DataStream) -> DataStreamT:
         """Returns `result` as an OrderedStream if it has an order, and else as a DataStream."""
 
     @abstractmethod
-    def _wrap_ordered(self, result: _core.DataStream) -> Ordered:
+    def _wrap_ordered(self, result: _core.DataStream) -> OrderedStreamT:
         """Returns `result`, which has an order, as an OrderedStream."""
 
     def _wrap_alike(self, result: _core.DataStream) -> Self:

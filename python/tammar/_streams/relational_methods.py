@@ -8,10 +8,10 @@ from tammar._conversion.dataframes import to_table
 from tammar._expressions import clauses
 from tammar._expressions.clauses import Columns, Flags
 from tammar._streams import numerical, sampling
-from tammar._streams.base import Ordered, Stream, StreamBase, checked_stream
+from tammar._streams.base import DataStreamT, OrderedStreamT, StreamBase, checked_stream
 
 
-class RelationalMethods(StreamBase[Stream, Ordered]):
+class RelationalMethods(StreamBase[DataStreamT, OrderedStreamT]):
     def join(
         self,
         right: Any,
@@ -21,7 +21,7 @@ class RelationalMethods(StreamBase[Stream, Ordered]):
         suffix: str = "_2",
         how: str = "inner",
         maintain_sort_order: str | None = None,
-    ) -> Stream:
+    ) -> DataStreamT:
         """Joins this stream to `right`, a stream or a DataFrame, where their keys are equal.
 
         `how` is inner, left, right, full, semi, anti or cross. The result has the left columns,
@@ -49,7 +49,7 @@ class RelationalMethods(StreamBase[Stream, Ordered]):
         suffix: str = "_probe",
         probe_side: str = "right",
         tmp_directory: str | None = None,
-    ) -> Stream:
+    ) -> DataStreamT:
         """Finds, for each row of the DataFrame `probe_df`, the `k` rows here whose vectors are
         nearest by cosine.
 
@@ -65,21 +65,21 @@ class RelationalMethods(StreamBase[Stream, Ordered]):
         )
         return self._wrap(self._native.vector_nn_join(to_table(probe_df, "probe_df"), on))
 
-    def union(self, other: Stream) -> Stream:
+    def union(self, other: DataStreamT) -> DataStreamT:
         """Returns the rows of both streams, which must have the same columns in the same order.
 
         If both are sorted by the same columns they are merged, and ties go to this one.
         """
         return self._wrap(self._native.union(checked_stream(other, "the other side")._native))
 
-    def distinct(self, keys: Names | None = None) -> Stream:
+    def distinct(self, keys: Names | None = None) -> DataStreamT:
         """Returns the different values of `keys`, by default all columns, without the other
         columns.
         """
         listed = self.schema if keys is None else self._names(keys, "keys")
         return self._wrap(self._native.distinct(listed))
 
-    def unique(self, subset: Names | None = None, *, keep: str = "any") -> Stream:
+    def unique(self, subset: Names | None = None, *, keep: str = "any") -> DataStreamT:
         """Keeps one whole row for each different value of `subset`, by default all columns.
 
         `keep` says which: "any", "first" or "last". With "none", only the rows that have no
@@ -92,7 +92,7 @@ class RelationalMethods(StreamBase[Stream, Ordered]):
 
     def sort(
         self, columns: Columns, descending: Flags | None = None, *, nulls_last: Flags = True
-    ) -> Ordered:
+    ) -> OrderedStreamT:
         """Sorts the rows by names and Expressions.
 
         `descending` and `nulls_last` are each one bool, or a list with one for each key.
@@ -103,7 +103,7 @@ class RelationalMethods(StreamBase[Stream, Ordered]):
 
     def top_k(
         self, columns: Columns, k: int, descending: Flags | None = None, *, nulls_last: Flags = True
-    ) -> Ordered:
+    ) -> OrderedStreamT:
         """Returns the first `k` rows in the order that `sort` would give."""
         keys = clauses.sort_keys(columns, descending, nulls_last)
         return self._wrap_ordered(self._native.top_k(keys, arguments.count(k, "k", least=1)))
@@ -122,14 +122,14 @@ class RelationalMethods(StreamBase[Stream, Ordered]):
 
     def sample(
         self, n: int | None = None, *, fraction: float | None = None, seed: int | None = None
-    ) -> Stream:
+    ) -> DataStreamT:
         """Picks `n` rows at random, or each row with the chance `fraction`.
 
         The same `seed` picks the same rows again.
         """
         return self._wrap(sampling.sample(self._native, n, fraction, seed))
 
-    def rejected_rows(self) -> Stream:
+    def rejected_rows(self) -> DataStreamT:
         """Lists the rows that `on_bad_rows="reject"` leaves out of this stream's files.
 
         Its columns are file, line, reason and text. Running it reads those files again.

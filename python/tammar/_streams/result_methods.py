@@ -11,7 +11,7 @@ from tammar._display import formatting, progress
 from tammar._display.picture import Picture
 from tammar._errors import QueryError
 from tammar._streams import excerpts, running, sampling, training
-from tammar._streams.base import Ordered, Stream, StreamBase
+from tammar._streams.base import DataStreamT, OrderedStreamT, StreamBase
 from tammar._streams.dataset import Dataset
 from tammar._user_code.calling import BatchFormat, converter
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from polars import DataFrame
 
 
-class ResultMethods(StreamBase[Stream, Ordered]):
+class ResultMethods(StreamBase[DataStreamT, OrderedStreamT]):
     def collect(self) -> "DataFrame":
         """Runs the query, and returns a Polars DataFrame.
 

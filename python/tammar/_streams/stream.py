@@ -17,14 +17,8 @@ from tammar._expressions.lengths import Length, positive_span, span
 from tammar._expressions.window_calls import SO_FAR
 from tammar._operators import asof, patterns, windows
 from tammar._operators.executors import native_executor
-from tammar._operators.routing import (
-    Partitioner,
-    PlacementStrategy,
-    native_placement,
-)
-from tammar._streams import (
-    resampling,
-)
+from tammar._operators.routing import Partitioner, PlacementStrategy, native_placement
+from tammar._streams import resampling
 from tammar._streams.aggregate_methods import AggregateMethods
 from tammar._streams.relational_methods import RelationalMethods
 from tammar._streams.result_methods import ResultMethods

@@ -20,13 +20,13 @@ from tammar._operators.routing import (
     native_placement,
 )
 from tammar._streams import numerical
-from tammar._streams.base import Ordered, Stream, StreamBase
+from tammar._streams.base import DataStreamT, OrderedStreamT, StreamBase
 from tammar._user_code import adapters
 from tammar._user_code.adapters import BatchFunction
 from tammar._user_code.calling import BatchFormat, function_options
 
 
-class TransformMethods(StreamBase[Stream, Ordered]):
+class TransformMethods(StreamBase[DataStreamT, OrderedStreamT]):
     def filter(self, predicate: Predicate) -> Self:
         """Keeps the rows for which an Expression or a SQL condition is true."""
         return self._wrap_alike(
@@ -118,7 +118,7 @@ class TransformMethods(StreamBase[Stream, Ordered]):
         columns = clauses.select_list(new_columns, self.schema, self._context)
         return self._wrap_alike(self._native.with_columns(columns))
 
-    def explode(self, columns: Names, *, keep_empty: bool = False) -> Stream:
+    def explode(self, columns: Names, *, keep_empty: bool = False) -> DataStreamT:
         """Turns each element of the lists in `columns` into a row of its own.
 
         Several lists are walked side by side, and the shorter ones are padded with nulls. A row
@@ -134,7 +134,7 @@ class TransformMethods(StreamBase[Stream, Ordered]):
         """
         return self._wrap_alike(self._native.clip(numerical.bounds(columns)))
 
-    def whole_files(self) -> Stream:
+    def whole_files(self) -> DataStreamT:
         """Makes each later call of a function get the rows of one whole file.
 
         Call it on a stream that was just read from files. Filters, projections and functions'
@@ -153,7 +153,7 @@ class TransformMethods(StreamBase[Stream, Ordered]):
         concurrency: int | None = None,
         worker_tag: str | None = None,
         batch_format: BatchFormat = "polars",
-    ) -> Stream:
+    ) -> DataStreamT:
         """Calls `f` on the rows, a batch at a time, and returns the rows that it makes.
 
         `f` gets a DataFrame of the `required_columns`. It returns a DataFrame of any length with
@@ -168,7 +168,7 @@ class TransformMethods(StreamBase[Stream, Ordered]):
 
     def transform_sql(
         self, sql_expression: str, groupby: Names = (), foldable: bool = True
-    ) -> Stream:
+    ) -> DataStreamT:
         """Computes a SQL select list, whose aggregates see all rows of a group.
 
         The `groupby` keys come first. It is `select` without keys or aggregates, and `agg_sql` with
@@ -187,7 +187,7 @@ class TransformMethods(StreamBase[Stream, Ordered]):
         required_columns: Names | None = None,
         partitioner: Partitioner | None = None,
         placement_strategy: PlacementStrategy | None = None,
-    ) -> Stream:
+    ) -> DataStreamT:
         """Feeds the rows to an Executor or a RowExecutor, and returns what it emits.
 
         The executor gets the `required_columns`, as its stream 0.

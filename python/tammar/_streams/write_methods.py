@@ -11,10 +11,10 @@ from tammar._display import progress
 from tammar._lakes import opening
 from tammar._lakes.table import LakeTable
 from tammar._operators import writing
-from tammar._streams.base import Ordered, Stream, StreamBase
+from tammar._streams.base import DataStreamT, OrderedStreamT, StreamBase
 
 
-class WriteMethods(StreamBase[Stream, Ordered]):
+class WriteMethods(StreamBase[DataStreamT, OrderedStreamT]):
     def write_parquet(
         self,
         table_location: Path,
@@ -24,7 +24,7 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         compression: str | None = None,
         mode: writing.Mode = "error",
         job: str | None = None,
-    ) -> Stream:
+    ) -> DataStreamT:
         """Writes the result to a Parquet file or folder, and returns a stream of each `filename`.
 
         The location may be local or in a cloud. `output_line_limit` is the most rows in each file
@@ -46,7 +46,7 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         header: bool = True,
         null_value: str = "",
         job: str | None = None,
-    ) -> Stream:
+    ) -> DataStreamT:
         """Writes the result as CSV, with the options of `write_parquet`.
 
         Values are spelled as a cast to text spells them.
@@ -65,7 +65,7 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         compression: str | None = None,
         mode: writing.Mode = "error",
         job: str | None = None,
-    ) -> Stream:
+    ) -> DataStreamT:
         """Writes the result as JSON, with the options of `write_parquet`.
 
         Each file is one array, with an object for each row.
@@ -82,7 +82,7 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         compression: str | None = None,
         mode: writing.Mode = "error",
         job: str | None = None,
-    ) -> Stream:
+    ) -> DataStreamT:
         """Writes the result with a JSON object on each line, and the options of `write_parquet`."""
         options = writing.write_options(mode, partition_by, compression, output_line_limit, job=job)
         return self._write_json(table_location, options, is_array=False)
@@ -97,7 +97,7 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         compression: str | None = None,
         rows_per_file: int | None = None,
         job: str | None = None,
-    ) -> Stream:
+    ) -> DataStreamT:
         """Writes the result to a Delta table in one commit, and returns each new `filename`.
 
         It creates the table if there is none. Otherwise columns match by name, and `schema_mode`
@@ -118,7 +118,7 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         compression: str | None = None,
         rows_per_file: int | None = None,
         job: str | None = None,
-    ) -> Stream:
+    ) -> DataStreamT:
         """Writes the result to an Iceberg table, with the options of `write_delta`.
 
         `table` and `catalog` are as for `read_iceberg`. A partition can also be a transform, such
@@ -128,7 +128,7 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         options = writing.write_options(mode, None, compression, rows_per_file, job=job)
         return self._write_lake(target, options, partition_by, schema_mode)
 
-    def _write_json(self, target: Path, options: _core.WriteOptions, is_array: bool) -> Stream:
+    def _write_json(self, target: Path, options: _core.WriteOptions, is_array: bool) -> DataStreamT:
         spelling = _core.JsonSpelling(is_array, False)
         return self._file_names(
             writing.write(self._context, self._native, target, options, spelling)
@@ -140,13 +140,13 @@ class WriteMethods(StreamBase[Stream, Ordered]):
         options: _core.WriteOptions,
         partition_by: Names | None,
         schema_mode: object,
-    ) -> Stream:
+    ) -> DataStreamT:
         keys = None if partition_by is None else arguments.names(partition_by, "partition_by")
         columns = _core.known_schema(self._native)
         table = opening.for_writing(target, columns, options.mode, keys, schema_mode)
         with progress.shown(self._context):
             return self._file_names(_core.write_lake(self._native, table, options))
 
-    def _file_names(self, written: list[_core.WrittenFile]) -> Stream:
+    def _file_names(self, written: list[_core.WrittenFile]) -> DataStreamT:
         names = pa.array([file.path for file in written], pa.string())
         return self._wrap(self._context.from_arrow(pa.table({"filename": names})))
