@@ -83,7 +83,7 @@ def run_round(engine: str, work: Workload) -> Measurement:
 
 
 def note_wrong_answers(rounds: report.Rounds, sql: dict[int, str]) -> None:
-    """An answer that is not DuckDB's counts as an error."""
+    """Records an error for each answer that differs from DuckDB's."""
     expected = rounds["duckdb"][0].answers if "duckdb" in rounds else {}
     for run in (run for runs in rounds.values() for run in runs):
         for number in expected.keys() - run.errors.keys():
@@ -92,7 +92,7 @@ def note_wrong_answers(rounds: report.Rounds, sql: dict[int, str]) -> None:
 
 
 def faults(rounds: report.Rounds) -> list[str]:
-    """The queries that Tammar or DuckDB failed on, in any round."""
+    """Lists the queries that Tammar or DuckDB failed on, in any round."""
     found = {
         (engine, number): f"{engine} Q{number}: {fault}"
         for engine, runs in rounds.items()
@@ -124,7 +124,7 @@ def main() -> int:
     note_wrong_answers(rounds | shuffles, work.sql)
     print(report.table(rounds, list(work.sql), data.labels(options.suite)))
     if "tammar-sql" in rounds:
-        print(report.verdict(rounds, list(work.sql)))
+        print(report.ratios_to_peers(rounds, list(work.sql)))
     if shuffles:
         print("\n" + report.shuffle_table(rounds["tammar-sql"], shuffles, list(work.sql)))
     if found := faults(rounds | shuffles):

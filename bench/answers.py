@@ -34,14 +34,16 @@ def difference(actual: pa.Table, expected: pa.Table, sql: str) -> str | None:
         return f"in the sort keys, {wrong}"
     limit = query.args.get("limit")
     is_cut = limit and limit.expression.to_py() == len(wanted) > 0
-    # If all rows tie, they are all compared: otherwise nothing would be.
-    if is_cut and (first_tie := wanted_keys.index(wanted_keys[-1])) and first_tie + 1 < len(wanted):
-        got, wanted = got[:first_tie], wanted[:first_tie]
+    if is_cut:
+        # The rows that tie with the last are left out, unless that would leave none to compare.
+        first_tie = wanted_keys.index(wanted_keys[-1])
+        if 0 < first_tie < len(wanted) - 1:
+            got, wanted = got[:first_tie], wanted[:first_tie]
     return _first_difference(sorted(got, key=_rank), sorted(wanted, key=_rank))
 
 
 def digest_of_files(folder: Path) -> pa.Table:
-    """Stands for the rows that a query has written, in any order, as DuckDB reads them."""
+    """Has DuckDB read the rows that a query wrote, and returns a digest that ignores order."""
     import duckdb
 
     suffix = next(folder.rglob("[!._]*.*")).suffix
@@ -51,7 +53,7 @@ def digest_of_files(folder: Path) -> pa.Table:
 
 
 def _same_names(actual: list[str], expected: list[str]) -> bool:
-    """Engines differ in what they call an expression without an alias, and a repeated name."""
+    """Compares loosely, since engines name unaliased expressions and repeats differently."""
     return len(actual) == len(expected) and all(
         got == wanted or "(" in wanted or wanted in expected[:index]
         for index, (got, wanted) in enumerate(zip(actual, expected, strict=True))
@@ -59,7 +61,7 @@ def _same_names(actual: list[str], expected: list[str]) -> bool:
 
 
 def _sort_columns(query: exp.Query, names: list[str]) -> list[int | None]:
-    """For each key of ORDER BY, the column that holds it."""
+    """Returns the position of the column that holds each key of ORDER BY, or None."""
     positions = {exp.Literal.number(index + 1): index for index in range(len(names))}
     if not query.is_star:
         positions |= {item.unalias(): index for index, item in enumerate(query.selects)}
@@ -78,7 +80,7 @@ def _pick(rows: Rows, columns: list[int]) -> Rows:
 
 
 def _rank(row: tuple) -> list[str]:
-    """An order of rows that does not depend on number types or on rounding errors."""
+    """Returns a sort key that does not depend on number types or on rounding errors."""
     return [f"{round(float(v), 9) + 0.0:.9g}" if _is_number(v) else repr(v) for v in row]
 
 
@@ -94,7 +96,7 @@ def _is_number(value: object) -> bool:
 
 
 def _equal(a: object, b: object) -> bool:
-    """Exact, unless one is a float: their sums depend on the order of the additions."""
+    """Compares exactly, except for floats, whose sums depend on the order of the additions."""
     if _is_number(a) and _is_number(b) and float in (type(a), type(b)):
         return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) or (math.isnan(a) and math.isnan(b))
     return a == b

@@ -99,7 +99,7 @@ def kill_half_way(work: Workload, checker: Checker) -> None:
         for victim in range(KILLS):
             while cluster.num_node < workers:
                 time.sleep(0.05)
-            checker.time(context, KILLED_QUERY)  # A new worker reads the files' footers.
+            checker.time(context, KILLED_QUERY)  # Lets a new worker read the footers.
             calm.append(checker.time(context, KILLED_QUERY))
             pid = cluster.worker_pids[victim % workers]
             threading.Timer(calm[-1] / 2, os.kill, [pid, signal.SIGKILL]).start()

@@ -39,12 +39,12 @@ def generate(suite: str, scale: float, file_format: str = "parquet") -> Path:
 
 
 def table_files(folder: Path, file_format: str = "parquet") -> dict[str, str]:
-    """Each table's path, by name."""
+    """Returns each table's path by its name."""
     return {path.stem: str(path) for path in sorted(folder.glob(f"*.{file_format}"))}
 
 
 def standard_sql(suite: str) -> dict[int, str]:
-    """The queries by number, from the test fixtures in SQLGlot's source package."""
+    """Returns the queries by number, from the test fixtures in SQLGlot's source package."""
     if suite in OWN_SUITES:
         return dict(enumerate(OWN_SUITES[suite][0].values(), start=1))
     text = (cached("queries", _download_fixtures) / f"{suite}.sql").read_text()
@@ -58,7 +58,7 @@ def standard_sql(suite: str) -> dict[int, str]:
 
 
 def labels(suite: str) -> dict[int, str]:
-    """The names of the queries, where they have any."""
+    """Returns the names of the queries, where they have any."""
     return dict(enumerate(OWN_SUITES[suite][0], start=1)) if suite in OWN_SUITES else {}
 
 

@@ -91,7 +91,7 @@ def open_polars(engine: str, work: Workload) -> RunQuery:
     context = pl.SQLContext({name: pl.scan_parquet(path) for name, path in work.files.items()})
 
     def run(number: int) -> pa.Table:
-        # Its SQL has no COPY, and reads lines of JSON only through its API.
+        # Polars' SQL has no COPY, and reads lines of JSON only through its API.
         sql = work.sql[number]
         if lines := re.search(r"read_json\('(.+?)'\)", sql):
             context.register("lines", pl.scan_ndjson(lines[1]))
@@ -121,7 +121,7 @@ ENGINES = {
 
 
 def import_engine(package: str, threads: int) -> None:
-    """Call it before measuring, so that no import is counted as a query's work."""
+    """Imports an engine ahead of time, so that no import is counted as a query's work."""
     os.environ["POLARS_MAX_THREADS"] = str(threads)  # Read when Polars is imported.
     dir(importlib.import_module(package))  # Tammar loads its names on use.
 

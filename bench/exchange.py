@@ -38,7 +38,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def cpu_seconds_of_each(cluster: tammar.LocalCluster, run: Callable[[], object]) -> list[float]:
-    """What each worker spends on the cheapest of some calls of `run`."""
+    """Calls `run` several times, and returns each worker's CPU time in the cheapest call."""
     # This is the number that Linux gives the clock of another process's CPU time.
     clocks = [(~pid << 3) | 2 for pid in cluster.worker_pids]
     costs = []
@@ -54,12 +54,13 @@ def cpu_seconds(cluster: tammar.LocalCluster, run: Callable[[], object]) -> floa
 
 
 def check(context: tammar.Context, sql: str, expected: object) -> None:
-    if (actual := context.sql(sql).to_arrow()[0][0].as_py()) != expected:
+    actual = context.sql(sql).to_arrow()[0][0].as_py()
+    if actual != expected:
         raise SystemExit(f"{sql} gave {actual}, not {expected}")
 
 
 def chain(folder: Path) -> None:
-    """Four partitioned joins in a row, on two workers with more and more threads."""
+    """Measures four partitioned joins in a row, on two workers with more and more threads."""
     keys = ", ".join(f"(hash(range, {i}) % 50000)::int as k{i}" for i in range(4))
     # Small row groups give every channel something to read.
     facts = duckdb.sql(f"select {keys} from range(4000000)")
@@ -117,7 +118,7 @@ def tiny(workers: int) -> None:
 
 
 def threads(workers: int) -> None:
-    """The most threads that one worker has while queries shuffle rows among all."""
+    """Prints the most threads that one worker has while queries shuffle rows among all."""
     sql = "select count(*) from (select distinct hash(range) % 50000 from range(1000000))"
     for count, queries in (4, 1), (workers, 1), (workers, 16):
         with tammar.LocalCluster(count) as cluster, ThreadPoolExecutor(queries) as pool:
@@ -135,7 +136,7 @@ def threads(workers: int) -> None:
 
 
 def balance(folder: Path) -> None:
-    """The busiest of four workers' share, in queries that tend to bring all rows to one."""
+    """Prints the busiest of four workers' share of queries that tend to bring all rows to one."""
     hot = "if(hash(range, 1) % 10 = 0, hash(range, 2) % 1000000, 7)::int"
     rows = duckdb.sql(f"select (hash(range) % 1e9::int)::int as x, {hot} as k from range(8000000)")
     rows.write_parquet(str(folder / "rows.parquet"))
@@ -161,24 +162,26 @@ def balance(folder: Path) -> None:
 
 
 def sleep(folder: Path, workers: int) -> None:
-    """The wall time of work that takes no CPU, and then a grouping that shuffles its rows."""
+    """Times work that takes no CPU, followed by a grouping that shuffles its rows."""
     # A function gets this many rows at a time, so each file is one call.
     files, file_rows, seconds = 10 * workers, 65_536, 1
     columns = f"range // {file_rows} as file, range % 5000 as k"
     rows = duckdb.sql(f"select {columns} from range({files * file_rows})")
-    rows.write_parquet(str(folder / "naps"), partition_by=["file"])
+    rows.write_parquet(str(folder / "delayed"), partition_by=["file"])
 
-    def nap(frame: pl.DataFrame) -> pl.DataFrame:
-        time.sleep(seconds * len(frame) / file_rows)
-        return frame
+    def sleep_on(df: pl.DataFrame) -> pl.DataFrame:
+        time.sleep(seconds * len(df) / file_rows)
+        return df
 
     with tammar.LocalCluster(workers) as cluster:
         context = tammar.Context(cluster)
         context.set_config("progress", False)
         context.set_config("threads", 1)
-        napped = context.read_parquet(folder / "naps").transform(nap, {"k": pa.int64()}, ["k"])
-        context.register("napped", napped)
-        sql = "select sum(n) from (select count(*) as n from napped group by k)"
+        delayed = context.read_parquet(folder / "delayed").transform(
+            sleep_on, {"k": pa.int64()}, ["k"]
+        )
+        context.register("delayed", delayed)
+        sql = "select sum(n) from (select count(*) as n from delayed group by k)"
         # The first run also has each worker import Polars.
         times = timeit.repeat(partial(check, context, sql, files * file_rows), number=1, repeat=2)
     speed_up = files * seconds / min(times)

@@ -36,7 +36,7 @@ def open_engines(tables: dict[str, str], threads: int) -> dict[str, Engine]:
     connection = duckdb.connect(config={"threads": threads})
     for name, path in tables.items():
         context.register(name, context.read_csv(path))
-        # A reader with every option spelled out, so that no query sniffs the file again.
+        # This reader has every option spelled out, so that no query sniffs the file again.
         (reader,) = connection.execute("select prompt from sniff_csv(?)", [path]).fetchone()
         connection.execute(f"create view {name} as {reader}")
     return {
@@ -70,7 +70,7 @@ def _ratios(pairs: list[tuple[float, float]]) -> str:
 
 
 def write_small_files(scale: float, count: int, folder: Path) -> int:
-    """Cuts the start of lineitem into `count` files, and returns the rows of each."""
+    """Cuts the start of lineitem into `count` files, and returns how many rows each has."""
     source = pq.ParquetFile(data.generate("tpch", scale) / "lineitem.parquet")
     rows = max(1, min(100, source.metadata.num_rows // count))
     start = next(source.iter_batches(rows * count))

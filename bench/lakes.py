@@ -78,7 +78,7 @@ MERGES = {"tammar": merge_in_tammar, "deltalake": merge_in_deltalake, "spark": m
 
 
 def time_merge(engine: str, table: str, changes: str) -> tuple[float, int]:
-    """The seconds, and this process's peak memory in bytes."""
+    """Returns the merge's seconds, and this process's peak memory in bytes."""
     run = MERGES[engine](table, changes)
     start = time.perf_counter()
     run()
@@ -86,7 +86,7 @@ def time_merge(engine: str, table: str, changes: str) -> tuple[float, int]:
 
 
 def summary_of(table: Path) -> list[tuple[object, ...]]:
-    """By DuckDB, of the files that deltalake lists."""
+    """Has DuckDB summarize the files that deltalake lists for the table."""
     import deltalake
     import duckdb
 

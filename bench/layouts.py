@@ -9,7 +9,7 @@ from bench import data
 
 
 def write_with_pyarrow(source: str, target: Path) -> None:
-    """Zstandard, version 2 pages, row groups of a million, and delta-packed integer keys."""
+    """Uses Zstandard, version 2 pages, row groups of a million, and delta-packed integer keys."""
     table = pq.read_table(source)
     keys = [name for name in table.column_names if name.endswith("orderkey")]
     pq.write_table(
@@ -30,7 +30,7 @@ def write_with_duckdb(source: str, target: Path, order: str = "", codec: str = "
 
 
 def write_shuffled(source: str, target: Path) -> None:
-    """By DuckDB, with Snappy."""
+    """Has DuckDB write the rows in a shuffled order, with Snappy."""
     first_columns = ", ".join(pq.read_schema(source).names[:4])
     write_with_duckdb(source, target, f"hash({first_columns})", "snappy")
 

@@ -55,7 +55,7 @@ WORK = {
     "A join of 10 kB texts, on each of 2 workers": Work(JOIN, workers=2),
 }
 
-# It prints the peak of each process, in bytes.
+# This program prints the peak memory of each process, in bytes.
 PROGRAM = """
 import json, sys, tammar
 from concurrent.futures import ThreadPoolExecutor

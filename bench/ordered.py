@@ -37,7 +37,7 @@ AGGREGATES = {"mean": "avg(price)", "volume": "sum(size)", "high": "max(price)"}
 
 
 def generate(trades: int) -> Path:
-    """One trading day. No two rows of a file have the same time."""
+    """Writes one trading day, and returns its folder. No two rows of a file have the same time."""
 
     def write(folder: Path) -> None:
         numbers = np.random.default_rng(0)
@@ -65,7 +65,7 @@ def generate(trades: int) -> Path:
 
 
 def features(col) -> dict:
-    """Of the quotes, in the methods that Tammar and Polars share."""
+    """Returns features of the quotes, written with the methods that Tammar and Polars share."""
     bid, ask = col("bid"), col("ask")
     values = [
         bid.shift(),
@@ -125,7 +125,7 @@ def run_polars(query: str, folder: Path, threads: int, engine: str = "streaming"
     elif query == "features":
         rows = quotes.select(**features(pl.col))
     elif query == "window-join":
-        # A join by inequalities would make each pair. Rolling over both sides' rows makes none.
+        # An inequality join would build every pair. A rolling window over both sides does not.
         bid, ask = pl.col("bid"), pl.col("ask")
         blank = trades.select("time", "symbol", bid=pl.lit(None, float), ask=pl.lit(None, float))
         span = {"by": "time", "window_size": WINDOW, "closed": "both"}
@@ -181,7 +181,7 @@ def measure(engine: str, query: str, folder: Path, threads: int) -> tuple[float,
 
 
 def cpu_of_chained_joins(folder: Path, workers: int, threads: int) -> float:
-    """The CPU seconds of all processes for as-of joins at three horizons."""
+    """Returns the CPU seconds of all processes for as-of joins at three horizons."""
     import tammar
 
     def used() -> float:
@@ -240,8 +240,8 @@ def main() -> int:
         for peer, (peer_seconds, expected) in peers.items():
             agrees = all(map(math.isclose, answer, expected))
             is_right &= agrees
-            verdict = "the same answer" if agrees else f"but {answer} is not {expected}"
-            print(f"  {seconds / peer_seconds:.2f}x the time of {peer}, {verdict}")
+            agreement = "the same answer" if agrees else f"but {answer} is not {expected}"
+            print(f"  {seconds / peer_seconds:.2f}x the time of {peer}, {agreement}")
     if "as-of" in options.queries:
         folder = generate(options.trades)
         alone, spread = (cpu_of_chained_joins(folder, it, options.threads) for it in (0, 2))

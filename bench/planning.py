@@ -55,7 +55,7 @@ class Engines:
             self.connection.read_parquet(path).create_view(name)
 
     def seconds(self, query: str) -> tuple[float, float]:
-        """Tammar's and DuckDB's."""
+        """Returns Tammar's time to plan the query, and then DuckDB's."""
         ours = best_seconds(lambda: explain(self.context.sql(query)), self.repeats)
         prepare = partial(self.connection.execute, f"prepare planned as {query}")
         return ours, best_seconds(prepare, self.repeats)

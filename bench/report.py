@@ -10,7 +10,7 @@ Rounds = dict[str, list[Measurement]]
 
 
 def table(rounds: Rounds, queries: list[int], labels: dict[int, str] | None = None) -> str:
-    """Best times in milliseconds and peak memory in MB, with Tammar's ratios to later engines."""
+    """Tabulates best times in ms and peak memory in MB, with Tammar's ratios to later engines."""
     pairs = [pair for pair in combinations(rounds, 2) if pair[0].startswith("tammar")]
 
     def figures(label: str, values: dict[str, float | None]) -> str:
@@ -36,8 +36,8 @@ def table(rounds: Rounds, queries: list[int], labels: dict[int, str] | None = No
     return "\n".join(lines)
 
 
-def verdict(rounds: Rounds, queries: list[int]) -> str:
-    """Tammar's times from SQL to those of whichever peer is faster on each query."""
+def ratios_to_peers(rounds: Rounds, queries: list[int]) -> str:
+    """Compares Tammar's times from SQL with the faster peer's on each query, then by peer."""
     ratios = {}
     for number in queries:
         ours = _best_ms(rounds["tammar-sql"], number)
@@ -57,7 +57,7 @@ def verdict(rounds: Rounds, queries: list[int]) -> str:
 
 
 def shuffle_table(written: list[Measurement], shuffles: Rounds, queries: list[int]) -> str:
-    """Each query's time as written and in other orders, and the largest change either way."""
+    """Tabulates each query's time as written and with shuffled tables, and the largest change."""
     lines = [_line("shuffled tables", ["as written", "fastest", "slowest", "change"])]
     changes = {}
     for number in queries:

@@ -31,7 +31,8 @@ def main() -> int:
     context = tammar.Context()
     runs: dict[bool, list[tammar.RunStats]] = {True: [], False: []}
     with tempfile.TemporaryDirectory() as folder:
-        orders.write_csv(path := Path(folder, "orders.csv"))
+        path = Path(folder, "orders.csv")
+        orders.write_csv(path)
         for columnar in [True, False] * options.rounds:
             context.set_config("columnar", columnar)
             kept = large_orders(context, path, LEAST)

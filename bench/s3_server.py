@@ -1,4 +1,7 @@
-"""SeaweedFS behind a proxy that counts and spoils requests. Only for a host with no route out."""
+"""SeaweedFS behind a proxy that counts requests and injects faults.
+
+Start it only on a host with no route out.
+"""
 
 import http.client
 import os
@@ -23,20 +26,22 @@ class Proxy(BaseHTTPRequestHandler):
         body = self.read_body()
         with proxy.lock:
             proxy.requests.append((self.command, self.path))
-            fate = proxy.fate(self)
+            fault = proxy.choose_fault(self)
             proxy.waiting += 1
             proxy.most_at_once = max(proxy.most_at_once, proxy.waiting)
         time.sleep(proxy.delay)
         with proxy.lock:
             proxy.waiting -= 1
-        if fate == "reset":
-            return self.reset()
-        if isinstance(fate, int):
-            # As some servers do, it quotes what it was sent.
+        if fault == "reset":
+            self.reset()
+            return
+        if isinstance(fault, int):
+            # The reply quotes the credentials, as those of some servers do.
             said = f"{self.headers['Host']} {self.headers['Authorization']} {SECRET_KEY}"
-            code = "SlowDown" if fate == 503 else "AccessDenied"
+            code = "SlowDown" if fault == 503 else "AccessDenied"
             data = f"<Error><Code>{code}</Code><Message>{said}</Message></Error>".encode()
-            return self.answer(fate, [("Content-Length", len(data))], data)
+            self.answer(fault, [("Content-Length", len(data))], data)
+            return
         upstream = http.client.HTTPConnection(proxy.upstream)
         is_chunked = "Transfer-Encoding" in self.headers
         del self.headers["Expect"]
@@ -48,10 +53,11 @@ class Proxy(BaseHTTPRequestHandler):
             headers.append(("Content-Length", len(data)))
         with proxy.lock:
             proxy.bytes_sent += len(data)
-        if fate == "lost":
-            return self.reset()
-        self.answer(reply.status, headers, data[: len(data) // 2] if fate == "cut" else data)
-        self.close_connection = fate == "cut"
+        if fault == "lost":
+            self.reset()
+            return
+        self.answer(reply.status, headers, data[: len(data) // 2] if fault == "cut" else data)
+        self.close_connection = fault == "cut"
 
     do_DELETE = do_GET = do_HEAD = do_POST = do_PUT = forward
 
@@ -81,10 +87,10 @@ class Proxy(BaseHTTPRequestHandler):
 
 
 class ProxyServer(ThreadingHTTPServer):
-    """`fate` takes a request, and gives None or how it fails.
+    """A proxy whose `choose_fault` takes a request, and returns the fault to inject or None.
 
-    That is a status, "cut" for half a reply, "reset" before the server hears of the request, or
-    "lost" for a reset after the server has carried it out.
+    A fault is an HTTP status, "cut" for half a reply, "reset" before the server hears of the
+    request, or "lost" for a reset after the server has carried it out.
     """
 
     request_queue_size = 128
@@ -98,8 +104,11 @@ class ProxyServer(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def reset(self):
-        self.requests, self.bytes_sent, self.most_at_once, self.delay = [], 0, 0, 0
-        self.fate = lambda request: None
+        self.requests = []
+        self.bytes_sent = 0
+        self.most_at_once = 0
+        self.delay = 0
+        self.choose_fault = lambda request: None
 
     def count(self, method):
         return sum(request[0] == method for request in self.requests)
@@ -111,7 +120,7 @@ class S3(ProxyServer):
 
         super().__init__(PROXY, SERVER)
         keys = {"AWS_ACCESS_KEY_ID": ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": SECRET_KEY}
-        # Its parts talk through sockets in /tmp that are named by their ports, so two servers
+        # SeaweedFS's services talk through sockets in /tmp, named by their ports, so two servers
         # would mix up their files. Each gets its own /tmp, which may hide the program's path.
         script = 'exec 3<"$(command -v weed)" && mount --bind "$0" /tmp && exec /dev/fd/3 "$@"'
         command = ["unshare", "--mount", "sh", "-c", script, folder]
@@ -145,7 +154,7 @@ class S3(ProxyServer):
             out.write(data)
 
     def objects(self, folder):
-        """The bytes of each, hidden or not."""
+        """Returns the bytes of each object in the folder, including the hidden ones."""
         import pyarrow.fs
 
         selector = pyarrow.fs.FileSelector(folder, allow_not_found=True, recursive=True)

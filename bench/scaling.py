@@ -27,7 +27,7 @@ def start_seconds(program: str) -> float:
 
 
 def best_of(runs: tuple[Measurement, ...]) -> Measurement:
-    """Each query's fastest run, and the highest peak. Ends the program if a query failed."""
+    """Keeps each query's fastest run and the highest peak. Ends the program if a query failed."""
     if errors := [error for run in runs for error in run.errors.values()]:
         sys.exit(errors[0])
     best = max(runs, key=lambda run: run.peak_bytes)

@@ -27,7 +27,7 @@ LARGE_RESULT = "from lineitem where l_orderkey <= 6_000_000"
 
 
 class Server(AbstractContextManager):
-    """`tammar serve`, on loopback."""
+    """Runs `tammar serve` on loopback."""
 
     def __init__(self, files: dict[str, str], *options: object) -> None:
         self.token = secrets.token_hex(16)
@@ -57,8 +57,9 @@ def fetch(connection: adbc.Connection, sql: str, values: object = None) -> pa.Ta
 def best_times(runs: list, sql: str, rounds: int, expected: pa.Table | None = None) -> list[float]:
     times = [[] for _ in runs]
     for round_ in range(rounds):
-        # Neither always comes second, on caches that the other has warmed.
-        for run, own in list(zip(runs, times, strict=True))[:: -1 if round_ % 2 else 1]:
+        # The order alternates, since the second run finds the caches warm.
+        pairs = list(zip(runs, times, strict=True))
+        for run, own in reversed(pairs) if round_ % 2 else pairs:
             start = time.perf_counter()
             answer = run(sql)
             own.append(time.perf_counter() - start)

@@ -51,7 +51,7 @@ class Oracle:
 
 
 class Client:
-    """Each public method does one kind of thing, and checks what comes of it."""
+    """Each public method makes one kind of request, and checks the outcome."""
 
     def __init__(self, server: Server, oracle: Oracle, seed: int) -> None:
         self._server, self._oracle = server, oracle
@@ -104,7 +104,7 @@ class Client:
             fetch(self._connection, "from own")
 
     def disconnection(self) -> None:
-        """Leaves a prepared statement and two tickets behind, without a word."""
+        """Leaves a prepared statement and two tickets behind, without closing its session."""
         bearer = (b"authorization", f"Bearer {self._server.token}".encode())
         options = flight.FlightCallOptions(headers=[bearer])
         with flight.connect(self._server.address) as bare:
@@ -162,7 +162,7 @@ def run_clients(server: Server, oracle: Oracle, count: int, seconds: float, seed
 
 
 def at_rest(server: Server, folder: Path, patience: float) -> dict[str, float]:
-    """The least of each measure in a while, since gRPC's idle threads stay for 20 seconds."""
+    """Returns each measure's minimum over `patience` seconds: gRPC's idle threads stay for 20."""
     samples = [seen_from_outside(server.process.pid, folder)]
     for _ in range(round(patience)):
         time.sleep(1)

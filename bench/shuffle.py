@@ -7,7 +7,7 @@ from sqlglot import exp
 
 
 def shuffle_tables(sql: str, seed: int) -> str:
-    """The same query, with each comma-separated list of tables in a random order."""
+    """Returns the same query, with each comma-separated list of tables in a random order."""
     choose = random.Random(seed)
     query = sqlglot.parse_one(sql, dialect="duckdb")
     for select in list(query.find_all(exp.Select)):

@@ -38,7 +38,7 @@ Figures = dict[str, dict[str, float]]
 """By process and measure."""
 
 
-class RefusalError(Exception):
+class UserCodeError(Exception):
     pass
 
 
@@ -60,7 +60,7 @@ def raising(kind: type[BaseException]) -> Iterator[None]:
 
 
 class Queries:
-    """Each public method runs one kind over the rows 0 to `n` - 1, and checks what comes of it."""
+    """Each public method runs one kind of query over the rows 0 to `n` - 1, and checks it."""
 
     def __init__(self, context: tammar.Context, folder: Path) -> None:
         self._context, self._folder = context, folder
@@ -80,7 +80,7 @@ class Queries:
         return self._context.sql(sql).collect().item()
 
     @contextmanager
-    def _cramped(self) -> Iterator[None]:
+    def _low_memory_limit(self) -> Iterator[None]:
         limit = self._context.get_config("memory_limit")
         self._context.set_config("memory_limit", "100KB")
         try:
@@ -89,7 +89,7 @@ class Queries:
             self._context.set_config("memory_limit", limit)
 
     def _spilled(self, n: int, sql: str) -> Any:
-        with self._cramped():
+        with self._low_memory_limit():
             value = self._value(n, sql)
         assert self._context.last_run and self._context.last_run.bytes_spilled > 0
         return value
@@ -97,9 +97,9 @@ class Queries:
     def _interrupted(self, wait: Callable[[pl.DataFrame], Any]) -> None:
         driver = os.getpid()
 
-        def interrupt(frame: pl.DataFrame) -> Any:
+        def interrupt(df: pl.DataFrame) -> Any:
             os.kill(driver, signal.SIGINT)
-            return wait(frame)
+            return wait(df)
 
         with raising(KeyboardInterrupt):
             self._first(1).transform(interrupt, ["n"], ["n"]).count()
@@ -115,7 +115,7 @@ class Queries:
         assert rows.filter_sql(f"regexp_matches(s, 'row {n}$')").collect()["n"].item() == n
 
     def function(self, n: int) -> None:
-        rows = self._first(n).with_columns({"m": lambda frame: frame["n"] + n}, ["n"])
+        rows = self._first(n).with_columns({"m": lambda df: df["n"] + n}, ["n"])
         assert rows.agg_sql("min(m)").collect().item() == n
 
     def executor(self, n: int) -> None:
@@ -143,7 +143,7 @@ class Queries:
             self._value(n, f"select missing_{n} from t")
 
     def data_error_in_a_spill(self, n: int) -> None:
-        with self._cramped(), raising(tammar.DataError):
+        with self._low_memory_limit(), raising(tammar.DataError):
             self._value(n, "select max(a.s::int + b.k) from t a join t b using (s)")
 
     def data_error_in_a_write(self, n: int) -> None:
@@ -152,19 +152,19 @@ class Queries:
             rows.write_parquet(self._folder / "written", 1000, mode="overwrite")
 
     def user_error(self, n: int) -> None:
-        def refuse(frame: pl.DataFrame) -> pl.DataFrame:
-            if n - 1 in frame["n"]:
-                raise RefusalError(frame)
-            return frame
+        def fail(df: pl.DataFrame) -> pl.DataFrame:
+            if n - 1 in df["n"]:
+                raise UserCodeError(df)
+            return df
 
-        with raising(RefusalError):
-            self._first(n).transform(refuse, ["n"], ["n"]).compute()
+        with raising(UserCodeError):
+            self._first(n).transform(fail, ["n"], ["n"]).compute()
 
     def limit(self, n: int) -> None:
         assert len(self._first(n).transform(itertools.repeat, ["n"], ["n"]).limit(n).collect()) == n
 
     def abandoned_stream(self, n: int) -> None:
-        with self._cramped():
+        with self._low_memory_limit():
             rows = self._first(n).sort("s").transform(itertools.repeat, ["n"], ["n"])
             assert len(next(rows.to_batches())) > 0
 
@@ -172,7 +172,7 @@ class Queries:
         self._interrupted(itertools.repeat)
 
     def interrupted_function(self, n: int) -> None:
-        def never_return(frame: pl.DataFrame) -> None:
+        def never_return(df: pl.DataFrame) -> None:
             while True:
                 time.sleep(0.01)
 
@@ -183,9 +183,9 @@ KINDS = [name for name in vars(Queries) if not name.startswith("_")]
 
 
 def live_memory() -> dict[str, float]:
-    """Of this process."""
+    """Measures the memory that this process has in use."""
 
-    class MallocInfo(ctypes.Structure):  # In here, since it cannot be pickled for workers.
+    class MallocInfo(ctypes.Structure):  # It is local, since it cannot be pickled for workers.
         _fields_ = (("fields", ctypes.c_size_t * 10),)
 
     gc.collect()
@@ -220,7 +220,7 @@ def seen_from_outside(pid: int, folder: Path) -> dict[str, float]:
 
 
 def measure(context: tammar.Context, workers: list[int], folder: Path) -> Figures:
-    """Waits a little first, for what cancelled queries left to end by itself."""
+    """Measures each process, after a pause in which the work of cancelled queries can end."""
     time.sleep(1)
     names = {os.getpid(): "driver"} | {pid: f"worker {n}" for n, pid in enumerate(workers)}
     figures = {name: seen_from_outside(pid, folder) for pid, name in names.items()}

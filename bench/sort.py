@@ -16,32 +16,32 @@ Sort = Callable[[str], pa.Table]
 
 
 def make_table(rows: int) -> pa.Table:
-    """A random integer, a random string of about 20 characters, and a float."""
+    """Makes rows of a random integer, a random string of about 20 characters, and a float."""
     position = pl.int_range(rows)
-    frame = pl.select(
+    df = pl.select(
         number=position.hash(1).reinterpret(signed=True),
         text=position.hash(2).cast(pl.String),
         value=position / 7,
     )
-    return frame.to_arrow().cast(
+    return df.to_arrow().cast(
         pa.schema({"number": pa.int64(), "text": pa.string(), "value": pa.float64()})
     )
 
 
 def engines(table: pa.Table) -> dict[str, Sort]:
-    """Each sorts the key and the float, from and to its own form of a table."""
+    """Returns each engine's sort of a key and the float, from and to its own kind of table."""
     context = tammar.Context()
     context.set_config("progress", False)
     stream = context.from_arrow(table)
     connection = duckdb.connect(config={"threads": len(os.sched_getaffinity(0))})
     connection.from_arrow(table).create("t")
-    frame = pl.DataFrame(table)
+    df = pl.DataFrame(table)
     return {
         "tammar": lambda key: stream.select([key, "value"]).sort(key).to_arrow(),
         "duckdb": lambda key: connection.sql(
             f"select {key}, value from t order by {key}"
         ).to_arrow_table(),
-        "polars": lambda key: frame.select(key, "value").sort(key),
+        "polars": lambda key: df.select(key, "value").sort(key),
     }
 
 

@@ -44,7 +44,7 @@ def open_spark(work: Workload) -> RunQuery:
 def start(
     tables: dict[str, str], threads: int, settings: dict[str, object] | None = None
 ) -> Callable[[str], pa.Table]:
-    """Gives a function that runs Spark's SQL over those Parquet files."""
+    """Starts Spark, and returns a function that runs its SQL over the Parquet files."""
     files = {name: os.path.abspath(path) for name, path in tables.items()}
     scratch = tempfile.TemporaryDirectory(prefix="tammar-spark-")
     spark, theirs = Pipe()

@@ -67,22 +67,22 @@ def killing(cluster: tammar.LocalCluster, first: float, interval: float) -> Iter
 
 
 def measure(name: str, cluster: tammar.LocalCluster, folder: Path, pause: float) -> None:
-    def nap(frame: pl.DataFrame) -> pl.DataFrame:
-        time.sleep(pause * len(frame) / FILE_ROWS)
-        return frame
+    def sleep_on(df: pl.DataFrame) -> pl.DataFrame:
+        time.sleep(pause * len(df) / FILE_ROWS)
+        return df
 
     context = tammar.Context(cluster)
     context.set_config("progress", False)
     context.set_config("threads", 1)
     files = context.read_parquet(folder / "rows")
-    rows = files.transform(nap, {"k": pa.int64()}, ["k"])
+    rows = files.transform(sleep_on, {"k": pa.int64()}, ["k"])
     expected = duckdb.sql(f"select sum(k) from '{folder}/rows/*/*.parquet'").fetchall()[0][0]
 
-    def make_whole() -> None:
-        """Each new worker also imports Polars."""
+    def wait_for_workers() -> None:
+        """Waits until the killed workers are replaced, and has the new ones import Polars."""
         while cluster.num_node < WORKERS:
             time.sleep(0.05)
-        files.transform(lambda frame: frame.head(1), {"k": pa.int64()}, ["k"]).collect()
+        files.transform(lambda df: df.head(1), {"k": pa.int64()}, ["k"]).collect()
 
     def seconds() -> float:
         start = time.perf_counter()
@@ -90,22 +90,22 @@ def measure(name: str, cluster: tammar.LocalCluster, folder: Path, pause: float)
             raise SystemExit(f"the job '{name}' gave a wrong answer")
         return time.perf_counter() - start
 
-    make_whole()
-    calm = seconds()
-    with killing(cluster, 0.85 * calm, 10 * calm):
+    wait_for_workers()
+    baseline = seconds()
+    with killing(cluster, 0.85 * baseline, 10 * baseline):
         late = seconds()
-    make_whole()
-    with killing(cluster, calm / 2, calm / 2):
+    wait_for_workers()
+    with killing(cluster, baseline / 2, baseline / 2):
         often = seconds()
-    make_whole()
+    wait_for_workers()
     for pid in cluster.worker_pids[1:]:
         os.kill(pid, signal.SIGKILL)
     while cluster.num_node > 1:
         time.sleep(0.001)
     alone = seconds()
     print(
-        f"{name}: {calm:.1f} s; a loss at 85%: {late / calm:.2f}x; one every half: "
-        f"{often / calm:.2f}x; with seven of eight being replaced: {alone / calm:.2f}x"
+        f"{name}: {baseline:.1f} s; a loss at 85%: {late / baseline:.2f}x; one every half: "
+        f"{often / baseline:.2f}x; with seven of eight being replaced: {alone / baseline:.2f}x"
     )
 
 

@@ -46,7 +46,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def link_bytes() -> int:
-    """In both directions, with all headers."""
+    """Returns the bytes that have crossed the link in both directions, with all headers."""
     lines = Path("/proc/net/dev").read_text().splitlines()
     return next(int(line.split(":")[1].split()[0]) for line in lines if "lo:" in line)
 
@@ -62,7 +62,7 @@ def limited_link(mbits: int):
 
 
 def measure(context: tammar.Context, sql: str, expected: pa.Table) -> Cost:
-    """From the SQL text to the result."""
+    """Measures a query from its SQL text to its result, and checks the answer."""
     bytes_before, start = link_bytes(), time.perf_counter()
     answer = context.sql(sql).to_arrow()
     seconds = time.perf_counter() - start
@@ -73,7 +73,7 @@ def measure(context: tammar.Context, sql: str, expected: pa.Table) -> Cost:
 
 
 def needed_bytes(files: dict[str, str], sql: str) -> int:
-    """The compressed size of the Parquet columns that the query names, each counted once."""
+    """Returns the compressed size of the Parquet columns that the query names, each once."""
     words, total = set(re.findall(r"\w+", sql)), 0
     for footer in map(pq.read_metadata, files.values()):
         groups = map(footer.row_group, range(footer.num_row_groups))
@@ -138,7 +138,7 @@ def compare(host: Server | Ceph, work: Workload, options: argparse.Namespace) ->
 
 def main() -> None:
     options = parse_options()
-    # What must be fetched is fetched before the network is left.
+    # Downloads come first, since the new namespace has no route out.
     files = data.table_files(options.data or data.generate("tpch", options.scale))
     work = Workload(files, data.standard_sql("tpch"), threads=2)
     if [name for _, name in socket.if_nameindex()] != ["lo"]:

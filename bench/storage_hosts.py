@@ -54,7 +54,7 @@ def tammar_command(*arguments: object) -> list[str]:
 
 
 class Server(AbstractContextManager):
-    """`tammar storage serve`, on loopback. `tables` has pairs of a name and a path."""
+    """Runs `tammar storage serve` on loopback. `tables` has pairs of a name and a path."""
 
     def __init__(self, tables, *options: object, port: int = 0, token: str | None = None) -> None:
         self.settings = {"token": token or secrets.token_hex(16)}
@@ -73,7 +73,7 @@ class Server(AbstractContextManager):
 
 
 class Ceph(AbstractContextManager):
-    """The pool `data`, in memory, with cephx on. It needs a network that has only loopback."""
+    """Runs Ceph in memory, with cephx and the pool `data`. Its network must be only loopback."""
 
     location = "ceph://data"
 
@@ -118,12 +118,13 @@ class Ceph(AbstractContextManager):
         return self._daemons["ceph-osd"]
 
     def start_osd(self, class_folder: Path = CLASS_FOLDER, **environment: str) -> None:
-        """Stops the OSD first if it runs. It keeps its objects."""
+        """Starts the OSD, or restarts it if it is running. It keeps its objects."""
         self.stop_osd()
         self._start("ceph-osd", "-i", "0", f"--osd-class-dir={class_folder}", **environment)
 
     def stop_osd(self) -> None:
-        if osd := self._daemons.pop("ceph-osd", None):
+        osd = self._daemons.pop("ceph-osd", None)
+        if osd:
             osd.terminate()
             osd.wait()
 

@@ -57,8 +57,8 @@ def random_day() -> tuple[pl.DataFrame, pl.DataFrame]:
 
 with tempfile.TemporaryDirectory() as folder:
     paths = Path(folder, "trades.parquet"), Path(folder, "quotes.parquet")
-    for frame, path in zip(random_day(), paths, strict=True):
-        frame.write_parquet(path)
+    for df, path in zip(random_day(), paths, strict=True):
+        df.write_parquet(path)
 
     ctx = tammar.Context()
     trades, quotes = (ctx.read_sorted_parquet(path, sorted_by="time") for path in paths)

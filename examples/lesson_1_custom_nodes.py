@@ -10,13 +10,13 @@ import tammar
 
 
 class Numbers:
-    """Emits one frame of one row for each number below `limit`."""
+    """Emits one DataFrame of one row for each number below `limit`."""
 
     def __init__(self, limit):
         self.limit = limit
 
     def get_own_state(self, channels):
-        """Deals out the work items, once."""
+        """Assigns the work items to the channels. It is called once."""
         return {channel: list(range(channel, self.limit, channels)) for channel in range(channels)}
 
     def execute(self, channel, number):
@@ -30,8 +30,8 @@ class Add(tammar.Executor):
     def execute(self, batches, stream_id, channel):
         """Gets Arrow tables as the reader emitted them, while it is still reading."""
         for batch in batches:
-            frame = pl.from_arrow(batch)
-            self.total = frame if self.total is None else self.total + frame
+            df = pl.from_arrow(batch)
+            self.total = df if self.total is None else self.total + df
 
     def done(self, channel):
         return self.total

@@ -13,7 +13,8 @@ class AtLeast(tammar.RowExecutor):
     """Keeps the rows whose `column` is at least `least`. Text such as "$1200" is a number too."""
 
     def __init__(self, column, least):
-        self.column, self.least = column, least
+        self.column = column
+        self.least = least
 
     def process_row(self, row, stream_id, channel):
         value = row[self.column]

@@ -14,7 +14,7 @@ PRIORITIES = ["1-URGENT", "2-HIGH", "3-MEDIUM", "4-NOT SPECIFIED", "5-LOW"]
 
 
 def tables() -> dict[str, pl.DataFrame]:
-    """The same orders and line items on every call."""
+    """Returns the same orders and line items on every call."""
     choose = random.Random(0)
     orders, lines = [], []
     for key in range(1, ORDERS + 1):
@@ -40,7 +40,7 @@ def line_item(order: int, ordered_on: date, choose: random.Random) -> dict[str, 
 
 @contextmanager
 def files() -> Iterator[str]:
-    """A temporary folder that has each table as CSV, JSON lines and Parquet."""
+    """Gives a temporary folder that has each table as CSV, JSON lines and Parquet."""
     with tempfile.TemporaryDirectory() as folder:
         for name, table in tables().items():
             table.write_csv(Path(folder, f"{name}.csv"))

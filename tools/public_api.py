@@ -30,9 +30,10 @@ def listing() -> str:
 
 def _python() -> Iterator[str]:
     for entry in sorted(python_api.entries(), key=lambda entry: entry.name.split(".")):
+        bases = python_api.public_bases(entry.value) if inspect.isclass(entry.value) else []
         if entry.alias_of:
             yield f"{entry.name} = {entry.alias_of}"
-        elif inspect.isclass(entry.value) and (bases := python_api.public_bases(entry.value)):
+        elif bases:
             yield from (f"{entry.call} is a {base.__name__}" for base in bases)
         else:
             yield entry.call

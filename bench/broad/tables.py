@@ -89,7 +89,7 @@ select 'id' || draw(i, 1, 100) as id1, 'id' || draw(i, 2, 100) as id2,
 from range({rows}) t(i)
 """
 
-# A tenth of the keys of `facts` are missing from each.
+# A tenth of the keys of `facts` are missing from each lookup table.
 LOOKUP = """
 select i::int as id, 'id' || lpad(i::varchar, 10, '0') as name, round(unit(i, 1) * 100, 6) as weight
 from range({size}) t(i) where i % 10 <> 3 order by hash(i)

@@ -21,7 +21,7 @@ SETTINGS = {
 
 
 def failed_if_skipped_in_ci(report):
-    """CI must have all that the tests need."""
+    """Turns a skip into a failure in CI, which must have all that the tests need."""
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"nothing may be skipped when CI is set: {report.longrepr}"
@@ -46,13 +46,13 @@ def _oracle_on_one_thread():
 
 @pytest.fixture(scope="session", autouse=True)
 def _ctrl_c_interrupts():
-    """A process that is started in the background ignores it."""
+    """Restores the handler of SIGINT, which a process that starts in the background ignores."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
 def tls_files(tmp_path_factory):
-    """A certificate for the name `tammar`, and its private key."""
+    """Makes a certificate for the name `tammar`, and its private key."""
     if not shutil.which("openssl"):
         pytest.skip("needs the program openssl")
     folder = tmp_path_factory.mktemp("tls")
@@ -64,7 +64,7 @@ def tls_files(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cluster_of():
-    """Gives a cluster of some number of workers, which tests share and must leave whole."""
+    """Gives a cluster of some number of workers, which tests share and must not damage."""
     clusters = []
 
     @cache

@@ -17,7 +17,7 @@ def dbt_host():
 
 
 def check_passes(*arguments):
-    """Of pytest, in tests/dbt."""
+    """Runs pytest on tests/dbt with these arguments, and checks that it passes."""
     with dbt_host() as host:
         pytest_command = [PROGRAMS / "python", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
         host.run(*pytest_command, *arguments, cwd=ROOT / "tests/dbt", timeout=1200)

@@ -16,15 +16,15 @@ def as_arrow(relation):
 
 
 def as_polars(relation):
-    frame = relation.pl()
-    for name, sql_type in zip(frame.columns, map(str, relation.types), strict=True):
+    df = relation.pl()
+    for name, sql_type in zip(df.columns, map(str, relation.types), strict=True):
         if sql_type == "HUGEINT":
-            frame = frame.cast({name: pl.Int64 if _fits_64_bits(frame[name]) else pl.Int128})
-    return frame
+            df = df.cast({name: pl.Int64 if _fits_64_bits(df[name]) else pl.Int128})
+    return df
 
 
 def _arrow_type(sql_type, column):
-    """None if it is the one that DuckDB gave."""
+    """Returns Tammar's type for the column, or None if it is the one that DuckDB gave."""
     if sql_type.endswith("[]"):
         item = _arrow_type(sql_type.removesuffix("[]"), column.flatten())
         return item and pa.list_(item)

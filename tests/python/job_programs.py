@@ -50,13 +50,13 @@ def calls(name):
 
 
 def doubled(stream, name):
-    def double(frame):
+    def double(df):
         with open(f"{name}.log", "a") as log:
             print(file=log)
         if os.environ.get("FATAL") == f"{name}:{calls(name)}":
             os.kill(int(os.environ["DRIVER"]), signal.SIGKILL)
         time.sleep(0.06 if os.environ.get("FATAL") else 0.01)
-        return frame.with_columns(n=pl.col("n") * 2)
+        return df.with_columns(n=pl.col("n") * 2)
 
     return stream.transform(double, TYPES, list(TYPES))
 

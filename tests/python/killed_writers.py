@@ -1,4 +1,4 @@
-"""Kills real writers at random moments, and checks what each leaves. For this machine and for S3.
+"""Kills real writers at random moments, and checks what each leaves, on disk or in S3.
 
 TAMMAR_KILLED_WRITERS=200 raises the number, TAMMAR_KILLED_WRITERS_SEED picks other moments, and
 pytest's -s shows where the kills fell.
@@ -66,7 +66,7 @@ def write(ctx, location, mode, version, width):
 
 
 def after(state, mode, version, width):
-    """A state counts the rows of each version and partition."""
+    """Returns the state after a write. A state counts the rows of each version and partition."""
     new = Counter({(version, p): ROWS_EACH for p in partitions_of(version, width)})
     if mode == "append":
         return state + new
@@ -129,7 +129,7 @@ class Trials:
         return time.monotonic()
 
     def measure(self, name, mode):
-        """The seconds of a whole write, and of its commit."""
+        """Returns the seconds of a whole write, and of its commit."""
         with self.writer(name, mode) as pipe:
             began = time.monotonic()
             committing = self.wait_until_committing(name, pipe)
@@ -166,7 +166,7 @@ class Trials:
 
 
 def read_while_writing(ctx, location, mode, width, writes):
-    """Whatever is listed meanwhile is the work of whole writes."""
+    """Checks that a reader sees only complete writes while they go on."""
     states = [after(Counter(), mode, 0, width)]
     for version in range(1, writes + 1):
         states.append(after(states[-1], mode, version, width))

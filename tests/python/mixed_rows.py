@@ -49,14 +49,14 @@ def mixed_rows(count, spread=30, seed=1):
 
 
 def duckdb_answer(table, sql):
-    """`sql` sees `table` as t."""
+    """Returns DuckDB's answer to `sql`, which sees `table` as t."""
     with duckdb.connect(config={"threads": 1}) as connection:
         connection.register("t", table)
         return as_arrow(connection.sql(sql))
 
 
 def assert_same_rows(actual, expected):
-    """In the same order and with the same types. Only floats may differ, by rounding."""
+    """Checks the rows, their order and their types. Only floats may differ, by rounding."""
     assert actual.column_names == expected.column_names
     assert actual.num_rows == expected.num_rows
     faults = []
@@ -64,7 +64,9 @@ def assert_same_rows(actual, expected):
         pairs = enumerate(zip(got.to_pylist(), wanted.to_pylist(), strict=True))
         if got.type != wanted.type:
             faults.append(f"{name}: {got.type}, not {wanted.type}")
-        elif wrong := next(((row, a, b) for row, (a, b) in pairs if not _same(a, b)), None):
+            continue
+        wrong = next(((row, a, b) for row, (a, b) in pairs if not _same(a, b)), None)
+        if wrong:
             faults.append("{}: row {} is {}, not {}".format(name, *wrong))
     assert not faults, "\n".join(faults)
 
@@ -78,5 +80,5 @@ def _same(a, b):
 
 
 def named(calls):
-    """A select list in which each call is named by its own text, for readable failures."""
+    """Makes a select list that names each call by its own text, for readable failures."""
     return ", ".join(f'{call} as "{call}"' for call in calls)

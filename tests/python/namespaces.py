@@ -46,7 +46,7 @@ def _obstacle():
 
 
 class Host(AbstractContextManager):
-    """`environment` is added to that of the host's programs. A Network sets `address`."""
+    """A test machine. Its programs also get `environment`. A Network sets its `address`."""
 
     def __init__(self, **environment):
         if _obstacle():
@@ -68,11 +68,11 @@ class Host(AbstractContextManager):
         assert self._holder.stdout.readline() == b"ready\n"
 
     def start(self, *command, **options):
-        """As `subprocess.Popen`."""
+        """Starts a program on the host, as `subprocess.Popen` does."""
         return subprocess.Popen(self._entering(command, options), env=self.environment, **options)
 
     def run(self, *command, check=True, timeout=120, **options):
-        """As `subprocess.run`, with the output as text. For a daemon, use `start`."""
+        """Is like `subprocess.run`, with the output as text. For a daemon, use `start`."""
         line = self._entering(command, options)
         result = subprocess.run(
             line, env=self.environment, capture_output=True, text=True, timeout=timeout, **options
@@ -92,7 +92,7 @@ class Host(AbstractContextManager):
         self.close()
 
     def _entering(self, command, options):
-        # Afterwards the id could be another process's.
+        # Once the holder has ended, its id could be another process's.
         assert self._holder.poll() is None, "the host is closed"
         own = f"/proc/{self._holder.pid}/ns"
         spaces = [f"--net={own}/net", f"--mount={own}/mnt", f"--pid={own}/pid_for_children"]
@@ -112,7 +112,7 @@ class Interpreter(AbstractContextManager):
             )
 
     def call(self, function, *arguments, **keywords):
-        """`function` is at the top level of a module. If it raises, the test fails."""
+        """Calls a module's top-level function on the host. If it raises, the test fails."""
         self._connection.send((function, arguments, keywords))
         result, trace = self._connection.recv()
         assert trace is None, trace
@@ -147,7 +147,7 @@ class Network(AbstractContextManager):
         return host
 
     def cut_off(self, host):
-        """Its packets vanish, and neither side is told."""
+        """Drops the host's packets, without telling either side."""
         self._switch.run("ip", "link", "set", self._ports[host], "nomaster")
 
     def reconnect(self, host):

@@ -100,7 +100,7 @@ def tables(seed):
 
 
 def query(seed):
-    """The text of a query, and whether it orders its rows."""
+    """Returns the text of a query, and whether it orders its rows."""
     maker = _Maker(seed)
     text = maker.query(maker.kinds(), [], depth=2)
     if maker.ctes:
@@ -190,7 +190,7 @@ class _Maker:
         return f"{name} {alias}", [Column(f"{alias}.{it}", kind) for it, kind in self.tables[name]]
 
     def add_recursive_cte(self):
-        """Its first column counts the steps, so that it ends."""
+        """Adds a recursive CTE whose first column counts the steps, so that it ends."""
         kind, name = self.pick(TEXT, DAY, FLAG), f"w{next(self.numbers)}"
         columns = [Column(f"t2.{it}", COLUMNS[it][0]) for it in COLUMNS]
         first = f"select 0, {self.value(kind, columns, 1)} from t2"
@@ -326,7 +326,7 @@ class _Maker:
         return self.flag(self.pick(*columns).kind, part)
 
     def flag(self, kind, part):
-        """Mostly about values of `kind`. `part` makes an operand of a given kind."""
+        """Makes a condition, mostly on values of `kind`. `part` makes an operand of a kind."""
         negation, operator = self.pick("", "not "), self.pick(*COMPARISONS)
         constants = ", ".join(self.rng.choices(LITERALS[kind], k=2))
         bounds = " and ".join(operand(part(kind), CONCATENATION) for _ in range(2))
@@ -345,7 +345,7 @@ class _Maker:
         )
 
     def element(self, kind, columns, size):
-        """One of a list that a lambda or a comprehension made."""
+        """Picks an element of a list that a lambda or a comprehension made."""
         name = f"x{next(self.numbers)}"
         inside = [*columns, *[Column(name, kind)] * len(columns)]
         items = f"[{self.leaf(kind, columns)}, {self.leaf(kind, columns)}]"

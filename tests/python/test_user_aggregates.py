@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from mixed_rows import assert_same_rows, duckdb_answer
-from user_aggregates import CALLS, LARGEST, TOTAL, WEIGHTED, prepared, query, rows, staged
+from user_aggregates import CALLS, LARGEST, TOTAL, WEIGHTED, in_phases, prepared, query, rows
 
 import tammar
 from tammar import col
@@ -108,7 +108,7 @@ def test_an_exception_keeps_its_type(ctx, step):
 
     steps = {"update": pc.sum, "merge": pc.sum, "finalize": None, step: fail}
     with pytest.raises(KeyError, match=step):
-        staged(ctx, rows(200_000, 2), [], tammar.UserAggregate(**steps, state_type=int)("n"))
+        in_phases(ctx, rows(200_000, 2), [], tammar.UserAggregate(**steps, state_type=int)("n"))
 
 
 @pytest.mark.parametrize(
@@ -165,12 +165,12 @@ def test_modes(each_ctx, count, keys, modes):
     calls = ["avg(x) + 1", "count(distinct word)", "min(word)", "sum(x)", "median(x)"]
     results = ", ".join(f"{call} as c{i}" for i, call in enumerate(calls))
     actual, expected = (
-        staged(each_ctx, table, keys, results, modes),
+        in_phases(each_ctx, table, keys, results, modes),
         duckdb_answer(table, query(calls, keys)),
     )
     assert actual.to_pylist() == [pytest.approx(row) for row in expected.to_pylist()]
 
-    actual = staged(each_ctx, table, keys, WEIGHTED("x", col("n") + 1).alias("c0"), modes)
+    actual = in_phases(each_ctx, table, keys, WEIGHTED("x", col("n") + 1).alias("c0"), modes)
     expected = duckdb_answer(table, query([CALLS["weighted(x, n + 1)"]], keys))
     assert actual.to_pylist() == expected.to_pylist()
 
@@ -183,7 +183,7 @@ def test_modes_take_only_their_own_state(ctx):
         (["min(x), max(x)", "min(x)"], ["partial", "final"]),
     ]:
         with pytest.raises(tammar.QueryError, match="the same keys and aggregates"):
-            staged(ctx, ROWS, ["k"], results, modes)
+            in_phases(ctx, ROWS, ["k"], results, modes)
     with pytest.raises(tammar.QueryError, match="cannot be ordered"):
         tammar.SQLAggExecutor(["k"], ["k"], "sum(x)", mode="partial")
     with pytest.raises(tammar.QueryError, match="mode must be one of"):

@@ -27,7 +27,7 @@ JOINED = tammar.UserAggregate(
     result_type=str,
 )
 
-# Each with the same in built-in functions.
+# Each call of a user's aggregate, with its equivalent in built-in functions.
 CALLS = {
     "total(x)": "sum(x)::bigint",
     "largest(x)": "max(x)",
@@ -44,7 +44,7 @@ CALLS = {
 
 
 def rows(count, groups):
-    """The group 1 has only nulls for x."""
+    """Makes rows in `groups` groups. The group 1 has only nulls for x."""
     numbers = range(count)
     table = pa.table(
         {
@@ -74,8 +74,8 @@ def query(calls, is_grouped):
     return f"select {columns} from t"
 
 
-def staged(context, table, keys, results, modes=("partial", "partial_reduce", "final")):
-    """A task graph with a SQLAggExecutor for each mode. `results` may be a list, by stage."""
+def in_phases(context, table, keys, results, modes=("partial", "partial_reduce", "final")):
+    """Runs a chain of SQLAggExecutors, one for each mode. `results` may be a list, by mode."""
     graph = tammar.TaskGraph(context)
     node = graph.new_input_dataset_node(context.from_arrow(table).compute())
     by_stage = results if isinstance(results, list) else [results] * len(modes)

@@ -10,7 +10,7 @@ from duckdb_results import as_arrow
 
 
 def sample(rows, seed):
-    """Every column but `id` has nulls and repeats."""
+    """Makes a random table, in which every column but `id` has nulls and repeats."""
     choose = random.Random(seed)
 
     def column(values, kind):
@@ -55,7 +55,7 @@ def comparable(table, is_ordered):
 
 
 def assert_is(result, sql):
-    """`result`, a stream or dataset, has the names, types and rows of `sql` over `a` and `b`."""
+    """Checks that a stream or dataset has the names, types and rows of `sql` over `a` and `b`."""
     actual, expected = result.to_arrow(), as_arrow(_ORACLE.sql(sql))
     assert actual.column_names == expected.column_names
     assert actual.schema.types == expected.schema.types
@@ -63,18 +63,18 @@ def assert_is(result, sql):
     assert comparable(actual, is_ordered) == comparable(expected, is_ordered)
 
 
-class Frames:
-    """A reader that deals its frames out to the channels in turn."""
+class BatchReader:
+    """A reader that assigns its batches to the channels in turn."""
 
-    def __init__(self, frames):
-        self.frames = list(frames)
+    def __init__(self, batches):
+        self.batches = list(batches)
 
     def get_own_state(self, channels):
-        return {channel: self.frames[channel::channels] for channel in range(channels)}
+        return {channel: self.batches[channel::channels] for channel in range(channels)}
 
-    def execute(self, channel, frame):
-        return None, frame
+    def execute(self, channel, batch):
+        return None, batch
 
 
-def pieces(table, rows=10):
-    return Frames(table.slice(start, rows) for start in range(0, len(table), rows))
+def in_batches(table, rows=10):
+    return BatchReader(table.slice(start, rows) for start in range(0, len(table), rows))

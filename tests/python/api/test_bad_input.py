@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from streams_support import A, Frames, assert_is, pieces
+from streams_support import A, BatchReader, assert_is, in_batches
 
 import tammar
 from tammar import DataError, FileError, QueryError, ResourceError, TargetInfo, TaskGraph, col
@@ -126,10 +126,10 @@ BAD_GRAPHS = {
     "after create": lambda g, n: g.create() or g.new_blocking_node({0: n}, COUNT()),
     "already run": lambda g, n: g.run() or g.run(),
     "tag 'gpu'": lambda g, n: g.new_input_reader_node(
-        pieces(A), 0, tammar.TaggedCustomChannelsStrategy(1, "gpu")
+        in_batches(A), 0, tammar.TaggedCustomChannelsStrategy(1, "gpu")
     ),
     "from 1 to 1024": lambda g, n: g.new_input_reader_node(
-        pieces(A), 0, tammar.CustomChannelsStrategy(10**9)
+        in_batches(A), 0, tammar.CustomChannelsStrategy(10**9)
     ),
     "get_own_state and execute": lambda g, n: g.new_input_reader_node(A),
     "did you mean 'id'": lambda g, n: (
@@ -142,8 +142,8 @@ BAD_GRAPHS = {
         ),
         g.run(),
     ),
-    "reader 'Frames' gave the columns": lambda g, n: (
-        g.new_blocking_node({0: g.new_input_reader_node(Frames([A, PRICES]))}, COUNT()),
+    "reader 'BatchReader' gave the columns": lambda g, n: (
+        g.new_blocking_node({0: g.new_input_reader_node(BatchReader([A, PRICES]))}, COUNT()),
         g.run(),
     ),
 }
@@ -152,7 +152,7 @@ BAD_GRAPHS = {
 @pytest.mark.parametrize("message", BAD_GRAPHS)
 def test_a_bad_graph(ctx, message):
     graph = TaskGraph(ctx)
-    node = graph.new_input_reader_node(pieces(A))
+    node = graph.new_input_reader_node(in_batches(A))
     with pytest.raises(QueryError, match=message):
         BAD_GRAPHS[message](graph, node)
 
@@ -187,7 +187,7 @@ def explode(*_):
 
 def run_graph(ctx, reader=None, executor=None, target=None):
     graph = TaskGraph(ctx)
-    node = graph.new_input_reader_node(reader or pieces(A))
+    node = graph.new_input_reader_node(reader or in_batches(A))
     graph.new_blocking_node(
         {0: node}, executor or COUNT(), 0, None, {0: target or TargetInfo(WHOLE)}
     )
@@ -205,8 +205,8 @@ FAILURES = {
     ),
     "column": lambda ctx: ctx.from_arrow(A).with_column("a", explode).collect(),
     "batches": lambda ctx: list(ctx.from_arrow(A).with_column("a", explode).to_batches()),
-    "get_own_state": lambda ctx: run_graph(ctx, failing(Frames, "get_own_state", [A])),
-    "reader": lambda ctx: run_graph(ctx, failing(Frames, "execute", [A])),
+    "get_own_state": lambda ctx: run_graph(ctx, failing(BatchReader, "get_own_state", [A])),
+    "reader": lambda ctx: run_graph(ctx, failing(BatchReader, "execute", [A])),
     "execute": lambda ctx: run_graph(ctx, executor=failing(tammar.Executor, "execute")),
     "done": lambda ctx: run_graph(ctx, executor=failing(tammar.Executor, "done")),
     "batch_func": lambda ctx: run_graph(ctx, target=TargetInfo(WHOLE, None, None, [explode])),

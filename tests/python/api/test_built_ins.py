@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 from pyarrow.compute import field
-from streams_support import A, B, assert_is, pieces
+from streams_support import A, B, assert_is, in_batches
 
 import tammar
 
@@ -35,7 +35,7 @@ def through(context, executor, *readers):
     ],
 )
 def test_executors(each_ctx, executor, sql):
-    assert_is(through(each_ctx, executor, pieces(A)), sql)
+    assert_is(through(each_ctx, executor, in_batches(A)), sql)
 
 
 def test_disk_join_of_frames(each_ctx):

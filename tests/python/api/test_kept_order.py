@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
-from streams_support import A, B, Frames, assert_is
+from streams_support import A, B, BatchReader, assert_is
 
 import tammar
 
@@ -31,7 +31,7 @@ def assert_arrives_in_order(context, reader):
 
 def uneven_frames():
     ends = [0, 0, 1, 90, 90, 90, *range(100, 601, 20)]
-    return Frames(NUMBERS[start:end] for start, end in pairwise(ends))
+    return BatchReader(NUMBERS[start:end] for start, end in pairwise(ends))
 
 
 def test_a_users_reader(each_ctx):
@@ -69,7 +69,7 @@ def test_what_has_no_order(ctx):
     graph = tammar.TaskGraph(ctx)
     passed = tammar.StorageExecutor()
     spread = graph.new_non_blocking_node(
-        {0: graph.new_input_reader_node(Frames([]))}, passed, 0, MANY
+        {0: graph.new_input_reader_node(BatchReader([]))}, passed, 0, MANY
     )
     with pytest.raises(tammar.QueryError, match="an executor with 2 channels"):
         graph.new_blocking_node({0: spread}, passed, assume_sorted={0: True})

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from mixed_rows import mixed_rows
-from streams_support import A, Frames, assert_is, pieces
+from streams_support import A, BatchReader, assert_is, in_batches
 
 import tammar
 from tammar import Consumed, DataError, Emit, QueryError, Unsupported
@@ -52,11 +52,11 @@ def run(context, reader, executor, **target):
 
 
 def mapped(context, table, function, types=None):
-    return run(context, Frames([table]), ByRow(function, types)).to_arrow()
+    return run(context, BatchReader([table]), ByRow(function, types)).to_arrow()
 
 
 def test_both_paths_give_the_rows_and_are_counted(each_ctx):
-    assert_is(run(each_ctx, pieces(A, 2), Positive()), "from a where k > 0")
+    assert_is(run(each_ctx, in_batches(A, 2), Positive()), "from a where k > 0")
     stats = each_ctx.last_run
     assert stats.columnar_batches + stats.row_batches == 60
     assert stats.row_batches > 0
@@ -213,7 +213,7 @@ def test_rows_without_columns(each_ctx):
         def process_columnar_batch(self, batch, stream, channel):
             return Emit(pa.Table.from_batches(batch.to_batches() * 2))
 
-    result = run(each_ctx, pieces(A), Twice(), projection=[])
+    result = run(each_ctx, in_batches(A), Twice(), projection=[])
     assert (result.schema, result.length()) == ([], 2 * len(A))
 
 
@@ -222,7 +222,9 @@ def test_declared_types_hold_on_both_paths(each_ctx):
         def process_columnar_batch(self, batch, stream, channel):
             return Emit(batch)
 
-    result = run(each_ctx, pieces(A.select(["k", "m"])), Same(types={"k": "bigint", "m": float}))
+    result = run(
+        each_ctx, in_batches(A.select(["k", "m"])), Same(types={"k": "bigint", "m": float})
+    )
     assert_is(result, "select k::bigint as k, m::double as m from a")
 
 
@@ -252,7 +254,7 @@ def test_a_columnar_answer_must_be_explicit(ctx):
             pass
 
     with pytest.raises(QueryError, match=r"Emit\(batch\), Consumed or Unsupported, not None"):
-        run(ctx, pieces(A), Forgetful())
+        run(ctx, in_batches(A), Forgetful())
 
 
 def test_the_example():

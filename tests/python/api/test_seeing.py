@@ -14,7 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from streams_support import A, pieces
+from streams_support import A, in_batches
 
 import tammar
 from tammar._display import progress
@@ -53,11 +53,11 @@ def test_a_picture_is_svg_in_which_a_querys_text_stays_text(query, tmp_path):
 
 def test_a_task_graph_explains_itself(ctx, capsys):
     graph = tammar.TaskGraph(ctx)
-    graph.new_blocking_node({0: graph.new_input_reader_node(pieces(A))}, tammar.Executor())
+    graph.new_blocking_node({0: graph.new_input_reader_node(in_batches(A))}, tammar.Executor())
     graph.explain()
     drawn = "".join(ElementTree.fromstring(graph.explain("graph").svg).itertext())
     for text in (capsys.readouterr().out, drawn):
-        assert "reader 'Frames'" in text and "executor 'Executor'" in text
+        assert "reader 'BatchReader'" in text and "executor 'Executor'" in text
 
 
 HOSTILE = '<script>alert("&")</script>\x1b[2J'

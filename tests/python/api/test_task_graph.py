@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from streams_support import A, B, Frames, assert_is, pieces, rows_of
+from streams_support import A, B, BatchReader, assert_is, in_batches, rows_of
 
 import tammar
 from tammar import (
@@ -44,30 +44,32 @@ def routed(ctx, reader, target, sources=2, targets=3):
 @pytest.mark.parametrize("sources", [1, 3])
 @pytest.mark.parametrize("targets", [1, 2, 5, 7])
 def test_pass_through_loses_no_row_and_leaves_no_channel_idle(each_ctx, sources, targets):
-    rows = routed(each_ctx, pieces(A, 4), TargetInfo(PassThroughPartitioner()), sources, targets)
+    rows = routed(
+        each_ctx, in_batches(A, 4), TargetInfo(PassThroughPartitioner()), sources, targets
+    )
     assert sorted(rows["id"]) == list(range(len(A)))
     assert set(rows["channel"]) == set(range(targets))
 
 
 def test_broadcast(each_ctx):
-    rows = routed(each_ctx, pieces(A), TargetInfo(BroadcastPartitioner()))
+    rows = routed(each_ctx, in_batches(A), TargetInfo(BroadcastPartitioner()))
     assert sorted(rows["id", "channel"].rows()) == list(itertools.product(range(len(A)), range(3)))
 
 
 @pytest.mark.parametrize("key", ["k", "s", "x", "m", "b", "d", "t", ["k", "s"]], ids=str)
 def test_hashing_brings_equal_keys_together(each_ctx, key):
-    rows = routed(each_ctx, pieces(A), TargetInfo(HashPartitioner(key)))
+    rows = routed(each_ctx, in_batches(A), TargetInfo(HashPartitioner(key)))
     assert sorted(rows["id"]) == list(range(len(A)))
     assert set(rows.group_by(key).agg(pl.col("channel").n_unique())["channel"]) == {1}
 
 
 def test_an_integer_goes_to_its_remainder(ctx):
-    rows = routed(ctx, pieces(A), TargetInfo(HashPartitioner("k"), "k is not null"))
+    rows = routed(ctx, in_batches(A), TargetInfo(HashPartitioner("k"), "k is not null"))
     assert list(rows["channel"]) == [k % 3 for k in rows["k"]]
 
 
 def test_ranges_count_from_one_and_clamp(ctx):
-    rows = routed(ctx, pieces(A), TargetInfo(RangePartitioner("id", 90)))
+    rows = routed(ctx, in_batches(A), TargetInfo(RangePartitioner("id", 90)))
     assert list(rows.sort("id")["channel"]) == [0] * 31 + [1] * 30 + [2] * 59
 
 
@@ -77,7 +79,7 @@ def test_a_function_partitions(each_ctx, tmp_path, is_built_in):
         return {0: frame.filter(pl.col("id") < 5), 1: None, targets - 1: frame.filter(id=7)}
 
     pq.write_table(A, tmp_path / "a.parquet", row_group_size=50)
-    reader = tammar.InputParquetDataset(tmp_path) if is_built_in else pieces(A)
+    reader = tammar.InputParquetDataset(tmp_path) if is_built_in else in_batches(A)
     rows = routed(each_ctx, reader, TargetInfo(FunctionPartitioner(ends)))
     assert sorted(rows["id", "channel"].rows()) == [*((n, 0) for n in range(5)), (7, 2)]
 
@@ -90,7 +92,7 @@ def test_an_edge_filters_then_partitions_then_calls_then_projects(each_ctx):
     target.and_predicate(tammar.col("id") < 17)
     target.append_batch_func(lambda frame: frame if frame["id"][0] > 14 else None)
     assert target.predicate_required_columns() == {"id"}
-    rows = routed(each_ctx, Frames([A]), target).drop("stream").sort("id")
+    rows = routed(each_ctx, BatchReader([A]), target).drop("stream").sort("id")
     assert rows.rows(named=True) == [
         {"id": 15, "n": 2, "channel": 0},
         {"id": 16, "n": 3, "channel": 1},
@@ -99,13 +101,13 @@ def test_an_edge_filters_then_partitions_then_calls_then_projects(each_ctx):
 
 def test_functions_run_first_if_they_make_the_key(ctx):
     made = [lambda frame: frame.with_columns(tens=pl.col("id") // 10)]
-    rows = routed(ctx, pieces(A, 7), TargetInfo(HashPartitioner("tens"), None, ["id"], made))
+    rows = routed(ctx, in_batches(A, 7), TargetInfo(HashPartitioner("tens"), None, ["id"], made))
     assert sorted(rows.rows()) == [(n, 0, n // 10 % 3) for n in range(len(A))]
 
 
 def test_one_node_and_one_target_info_serve_two_streams(each_ctx):
     graph = TaskGraph(each_ctx)
-    node = graph.new_input_reader_node(pieces(A))
+    node = graph.new_input_reader_node(in_batches(A))
     target = TargetInfo(PassThroughPartitioner(), None, ["id"], [])
     sink = graph.new_blocking_node({-4: node, 9: node}, Label(), 0, None, {-4: target, 9: target})
     graph.run()
@@ -124,7 +126,9 @@ def test_stages_order_the_inputs_and_are_inherited(each_ctx):
             return pa.table({"stream": self.streams})
 
     graph = TaskGraph(each_ctx)
-    last, first, second = (graph.new_input_reader_node(pieces(A), stage) for stage in (1, -2, 0))
+    last, first, second = (
+        graph.new_input_reader_node(in_batches(A), stage) for stage in (1, -2, 0)
+    )
     relay = graph.new_non_blocking_node({0: last}, Label(), stage=-5)
     sink = graph.new_blocking_node({0: relay, 1: first, 2: second}, Order())
     graph.run()
@@ -143,7 +147,7 @@ def test_each_channel_has_its_own_copy_and_is_done_once(each_ctx):
             return pa.table({"channel": [channel], "rows": [sum(map(len, self.seen))]})
 
     graph, executor = TaskGraph(each_ctx), Count()
-    node = graph.new_input_reader_node(pieces(A))
+    node = graph.new_input_reader_node(in_batches(A))
     target = TargetInfo(HashPartitioner("id"), "id % 3 < 2")
     sink = graph.new_blocking_node({0: node}, executor, 0, CustomChannelsStrategy(3), {0: target})
     graph.run()
@@ -154,7 +158,7 @@ def test_each_channel_has_its_own_copy_and_is_done_once(each_ctx):
 def test_a_reader_runs_only_a_little_ahead_of_a_join_and_its_sink(ctx):
     events = []
 
-    class Reader(Frames):
+    class Reader(BatchReader):
         def execute(self, channel, frame):
             events.append(len(frame))
             return None, frame
@@ -166,7 +170,7 @@ def test_a_reader_runs_only_a_little_ahead_of_a_join_and_its_sink(ctx):
     ctx.set_config("queue_bytes", 1)
     graph = TaskGraph(ctx)
     probe = graph.new_input_reader_node(Reader([pa.table({"id": pa.repeat(1, 20_000)})] * 100))
-    build = graph.new_input_reader_node(pieces(B.select(["id"])), stage=-1)
+    build = graph.new_input_reader_node(in_batches(B.select(["id"])), stage=-1)
     join = graph.new_non_blocking_node({0: probe, 1: build}, tammar.BuildProbeJoinExecutor("id"))
     graph.new_blocking_node({0: join}, Sink())
     graph.run()
@@ -176,8 +180,8 @@ def test_a_reader_runs_only_a_little_ahead_of_a_join_and_its_sink(ctx):
 
 def joined(ctx, executor, stage, is_self_join=False):
     graph = TaskGraph(ctx)
-    left = graph.new_input_reader_node(pieces(A))
-    right = left if is_self_join else graph.new_input_reader_node(pieces(B), stage)
+    left = graph.new_input_reader_node(in_batches(A))
+    right = left if is_self_join else graph.new_input_reader_node(in_batches(B), stage)
     target = TargetInfo(HashPartitioner("k"), None, ["id", "k"])
     sink = graph.new_blocking_node(
         {0: left, 1: right}, executor, 0, CustomChannelsStrategy(3), {0: target, 1: target}
@@ -213,8 +217,8 @@ def test_joins_spill(each_ctx, executor, memory_limit, stage):
 
 def test_a_join_can_keep_the_right_keys_name(ctx):
     graph = TaskGraph(ctx)
-    left = graph.new_input_reader_node(pieces(A.select(["k", "s"])))
-    right = graph.new_input_reader_node(pieces(B.select(["id"])))
+    left = graph.new_input_reader_node(in_batches(A.select(["k", "s"])))
+    right = graph.new_input_reader_node(in_batches(B.select(["id"])))
     join = tammar.JoinExecutor(left_on="k", right_on="id", key_to_keep="right")
     sink = graph.new_blocking_node({0: left, 1: right}, join)
     graph.run()
@@ -245,21 +249,24 @@ ONE_INPUT = {
 
 @pytest.mark.parametrize("sql", ONE_INPUT)
 def test_built_in_executor(each_ctx, sql):
-    assert_is(through(each_ctx, pieces(A.select(["k", "s"])), ONE_INPUT[sql]()), sql)
+    assert_is(through(each_ctx, in_batches(A.select(["k", "s"])), ONE_INPUT[sql]()), sql)
 
 
 @pytest.mark.parametrize("frames", [[], [None], [pl.DataFrame()], [A[:0]]], ids=range(4))
 def test_a_reader_without_rows(ctx, frames):
-    assert through(ctx, Frames(frames), tammar.CountExecutor()).to_df().rows() == [(0,)]
-    assert through(ctx, Frames(frames), Label()).to_df() is None
-    assert through(ctx, Frames(frames), tammar.DistinctExecutor("k")).to_df() is None
-    assert through(ctx, Frames(frames), tammar.SQLAggExecutor("k", None, "sum(x)")).to_df() is None
+    assert through(ctx, BatchReader(frames), tammar.CountExecutor()).to_df().rows() == [(0,)]
+    assert through(ctx, BatchReader(frames), Label()).to_df() is None
+    assert through(ctx, BatchReader(frames), tammar.DistinctExecutor("k")).to_df() is None
+    assert (
+        through(ctx, BatchReader(frames), tammar.SQLAggExecutor("k", None, "sum(x)")).to_df()
+        is None
+    )
 
 
 @pytest.mark.parametrize(("how", "rows"), [("inner", 0), ("left", 120), ("anti", 120)])
 def test_a_build_side_that_sends_nothing(ctx, how, rows):
     graph = TaskGraph(ctx)
-    left, right = map(graph.new_input_reader_node, [pieces(A), Frames([])])
+    left, right = map(graph.new_input_reader_node, [in_batches(A), BatchReader([])])
     sink = graph.new_blocking_node({0: left, 1: right}, tammar.BuildProbeJoinExecutor("k", how=how))
     graph.run()
     assert sink.length() == rows
@@ -269,7 +276,7 @@ def test_a_sink_transforms_and_its_dataset_feeds_another_graph(ctx):
     def first_row(frame):
         return frame[:1, "id"].to_frame() if frame["id"][0] < 30 else None
 
-    dataset = through(ctx, pieces(A), Label(), transform_fn=first_row)
+    dataset = through(ctx, in_batches(A), Label(), transform_fn=first_row)
     graph = TaskGraph(ctx)
     sink = graph.new_blocking_node({0: graph.new_input_dataset_node(dataset)}, Label())
     graph.run()

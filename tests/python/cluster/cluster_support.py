@@ -21,10 +21,10 @@ def configured(cluster, **settings):
 
 
 def fault(worker, step, how=signal.SIGKILL, in_replay=False, committed=False, restarts=0):
-    """For the setting _faults: that worker sends itself a signal as it begins that step.
+    """Returns a value of the setting _faults, with which `worker` signals itself at `step`.
 
-    It is sure of its share of each reader's work items. With `committed`, it first waits until
-    the driver has logged its earlier steps, which must then be replayed.
+    That worker is sure to get its share of each reader's work items. With `committed`, it first
+    waits until the driver has logged its earlier steps, which must then be replayed.
     """
     return f"{worker} {step} {int(how)} {int(in_replay)} {int(committed)} {restarts}"
 
@@ -37,14 +37,14 @@ def wait_until(condition, seconds=30):
 
 
 def state_of(pid):
-    """As ps shows it, such as "T" for stopped; None if the process is gone."""
+    """Returns the state that ps shows, such as "T" for stopped, or None if the process is gone."""
     with suppress(FileNotFoundError, ProcessLookupError):
         state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
         return None if state == "Z" else state
 
 
 def scratch_files(pid):
-    """The spill files and backups that a process has open."""
+    """Lists the spill files and backups that a process has open."""
     targets = []
     for descriptor in Path(f"/proc/{pid}/fd").iterdir():
         with suppress(FileNotFoundError):
@@ -63,7 +63,7 @@ def built_plugin(example, folder):
 
 
 def first_time(marker):
-    """True once among all processes."""
+    """Returns True for only the first call with this marker, in any process."""
     try:
         Path(marker).touch(exist_ok=False)
     except FileExistsError:

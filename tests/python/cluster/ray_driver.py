@@ -54,13 +54,13 @@ def hosts_of_a_new_cluster():
 def sum_slowly(folder, log):
     """Each file is one call of a function, which notes its host in `log`."""
 
-    def watch(frame):
+    def watch(df):
         import ray
 
         with log.open("a") as lines:
             print(ray.util.get_node_ip_address(), file=lines)
         time.sleep(0.25)
-        return frame
+        return df
 
     context = configured(cluster, threads=1)
     rows = context.read_parquet(folder).transform(watch, {"n": pa.int64()}, ["n"])
@@ -79,14 +79,14 @@ def watch(address):
 
 
 def as_the_autoscaler_sees_it():
-    """The CPUs that are asked for, and the hosts that it may stop."""
+    """Returns the CPUs that are asked for, and the hosts that the autoscaler may stop."""
     import ray
     from ray._private.ray_constants import AUTOSCALER_RESOURCE_REQUEST_CHANNEL
     from ray.autoscaler.v2.sdk import get_cluster_status
     from ray.experimental.internal_kv import _internal_kv_get
 
     status = get_cluster_status(ray.get_runtime_context().gcs_address)
-    # Where the first version of the autoscaler, which `ray start` runs, looks for requests.
+    # The first version of the autoscaler, which `ray start` runs, looks for requests here.
     bundles = json.loads(_internal_kv_get(AUTOSCALER_RESOURCE_REQUEST_CHANNEL) or "[]")
     cpus = sum(bundle["CPU"] for bundle in bundles)
     return cpus, sorted(node.ip_address for node in status.idle_nodes)
@@ -108,7 +108,7 @@ def query_in(folder, text):
         os.chdir(before)
 
 
-class Whereabouts(Total):
+class TotalWithHost(Total):
     def done(self, channel):
         import ray
 
@@ -118,14 +118,14 @@ class Whereabouts(Total):
 def totals_on(tag, workers=None):
     placement = tammar.TaggedCustomChannelsStrategy(1, tag)
     context = tammar.Context(workers or cluster)
-    return run_graph(context, Numbers(9), Whereabouts(), placement_strategy=placement).to_pydict()
+    return run_graph(context, Numbers(9), TotalWithHost(), placement_strategy=placement).to_pydict()
 
 
 def hosts_of_function(tag):
-    def hosts(frame):
+    def hosts(df):
         import ray
 
-        return [ray.util.get_node_ip_address()] * len(frame)
+        return [ray.util.get_node_ip_address()] * len(df)
 
     rows = (
         tammar.Context(cluster).sql("from range(300000)").with_columns(host=hosts, worker_tag=tag)
@@ -134,18 +134,18 @@ def hosts_of_function(tag):
 
 
 def call_on_workers(module):
-    """The driver itself cannot import it."""
+    """Returns the VALUE of a module that only the workers can import."""
 
-    def mark(frame):
-        return frame.with_columns(n=importlib.import_module(module).VALUE)
+    def add_value(df):
+        return df.with_columns(n=importlib.import_module(module).VALUE)
 
     assert importlib.util.find_spec(module) is None
     stream = tammar.Context(cluster).from_arrow(pa.table({"n": [1]}))
-    return stream.transform(mark, ["n"], ["n"]).collect().item()
+    return stream.transform(add_value, ["n"], ["n"]).collect().item()
 
 
 def through_ray_data(table):
-    """The table as Ray sees it, and as it comes back."""
+    """Returns the table as Ray sees it, and as it comes back."""
     import ray
 
     context = tammar.Context(cluster)

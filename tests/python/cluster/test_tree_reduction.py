@@ -85,7 +85,7 @@ def test_a_cpp_aggregate_is_found_by_name(cluster_of, tmp_path):
 
 
 def test_the_modes_of_a_task_graph(cluster_of):
-    actual = users.staged(
+    actual = users.in_phases(
         tammar.Context(cluster_of(3)), USER_ROWS, ["k"], users.TOTAL("x").alias("c0")
     )
     assert_same_rows(actual, duckdb_answer(USER_ROWS, users.query(["sum(x)::bigint"], True)))

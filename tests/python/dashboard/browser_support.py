@@ -16,7 +16,7 @@ def is_installed():
 
 @contextmanager
 def chromium(folder):
-    """Downloads go to `folder`."""
+    """Starts a browser whose downloads go to `folder`."""
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for flag in [*_FLAGS.split(), f"--user-data-dir={folder / 'profile'}"]:

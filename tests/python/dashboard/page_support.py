@@ -36,7 +36,7 @@ class Page(HTMLParser):
         return {tile[0].text: tile[1].text for tile in self.root.iterfind(".//dl/div")}
 
     def table(self, identifier):
-        """A dict for each row that has cells."""
+        """Returns a dict for each row that has cells."""
         section = self.root.find(f".//*[@id='{identifier}']")
         header = [cell.text for cell in section.iterfind(".//thead//th")]
         rows = (["".join(it.itertext()) for it in row.iter("td")] for row in section.iter("tr"))

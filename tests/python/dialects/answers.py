@@ -44,7 +44,7 @@ class Case:
         return f"{', '.join(columns)}: {'; '.join(lines)}".strip()
 
     def of_arrow(self, table, has_scales=True):
-        """PostgreSQL's numeric has no scale in its type."""
+        """Spells a table as an answer. Turn `has_scales` off for PostgreSQL's numeric."""
         types = [
             "json" if b"JSON" in (it.metadata or {}).values() else _type(it.type, has_scales)
             for it in table.schema
@@ -58,7 +58,7 @@ def path(dialect):
 
 
 def case_of(line):
-    """None for a line that is blank, a comment or a part of the setup."""
+    """Parses a line, or returns None if it is blank, a comment or a part of the setup."""
     if not line or line.startswith(("#", "create ")):
         return None
     text, _, answer = line.partition(ARROW)
@@ -66,7 +66,7 @@ def case_of(line):
 
 
 def read(dialect):
-    """The statements that make the views, and the cases."""
+    """Returns the statements that make the views, and the cases."""
     lines = path(dialect).read_text(encoding="utf-8").splitlines()
     return [it for it in lines if it.startswith("create ")], list(filter(None, map(case_of, lines)))
 

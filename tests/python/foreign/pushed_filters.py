@@ -8,13 +8,14 @@ import duckdb
 
 
 def plan_of(stream):
-    with redirect_stdout(out := io.StringIO()):
+    out = io.StringIO()
+    with redirect_stdout(out):
         stream.explain()
     return out.getvalue()
 
 
 def conditions(constants):
-    """Each comparison of each column with each of its `constants`, and some of these combined."""
+    """Makes every comparison of each column with its `constants`, and some combinations."""
     simple = []
     for column, values in constants.items():
         simple += [f"{column} is null", f"{column} is not null"]
@@ -27,7 +28,7 @@ def conditions(constants):
 
 
 def check_filters(ctx, stream, expected, constants):
-    """DuckDB filters `expected`, which are the rows of `stream`, in a table of its own."""
+    """Checks filters on `stream` against DuckDB's on `expected`, which has the same rows."""
     assert stream.to_arrow().num_rows == expected.num_rows
     ctx.register("t", stream)
     with duckdb.connect() as oracle:

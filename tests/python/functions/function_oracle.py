@@ -192,7 +192,7 @@ def oracle(zone="UTC"):
 
 
 def value_of(sql):
-    """What Tammar gives for an expression without columns."""
+    """Returns what Tammar gives for an expression without columns."""
     return oracle().actual(sql)[0].as_py()
 
 

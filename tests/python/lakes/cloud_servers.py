@@ -1,6 +1,6 @@
-"""Azurite and fake-gcs-server, each behind the proxy that counts and spoils requests.
+"""Azurite and fake-gcs-server, each behind the proxy that counts requests and injects faults.
 
-Only for a host with no route out. `put` and `objects` go past the proxy, and not through Tammar.
+Start them only on a host with no route out. `put` and `objects` bypass the proxy and Tammar.
 """
 
 import base64
@@ -19,7 +19,7 @@ ACCOUNT_KEY = base64.b64encode(b"the key of the account tammartest").decode()
 
 
 class Emulator(ProxyServer):
-    """`root` is the location of its one bucket."""
+    """An emulator of a cloud store. `root` is the location of its one bucket."""
 
     def start(self, folder, command, **variables):
         self.log = folder / f"{command[0]}.log"
@@ -42,7 +42,7 @@ class Emulator(ProxyServer):
         return context
 
     def statements(self, without=None):
-        """The SQL that makes the settings, apart from one with that value."""
+        """Returns the SQL that makes the settings, except the one whose value is `without`."""
         settings = self.settings(f"127.0.0.1:{self.server_port}")
         return "".join(f"set {key} = '{it}';" for key, it in settings.items() if it != without)
 

@@ -16,7 +16,7 @@ KINDS = [*FORMATS, "iceberg-sql"]
 
 @dataclass
 class Warehouse:
-    """Its tables are in the schema `lake.s`."""
+    """A warehouse of one format, whose tables are in the schema `lake.s`."""
 
     kind: str
     root: Path
@@ -53,7 +53,7 @@ class Warehouse:
         return StaticTable.from_metadata(str(newest))
 
     def rows(self, name="t"):
-        """As the format's library reads them."""
+        """Returns the table's rows as the format's own library reads them."""
         scan = self.table(name).scan()
         return in_order(pa.table(scan) if self.kind == "delta" else scan.to_arrow())
 
@@ -79,7 +79,7 @@ class Warehouse:
 
 
 def in_order(rows):
-    """Tuples, of a stream or a table."""
+    """Returns the rows of a stream or a table as sorted tuples."""
     table = rows if isinstance(rows, pa.Table) else rows.to_arrow()
     return sorted(zip(*(column.to_pylist() for column in table.columns), strict=True), key=repr)
 

@@ -128,7 +128,7 @@ def test_a_listing_of_several_pages(cloud):
 
     for number in range(11):
         cloud.put(f"pages/{number:02}.csv", b"id\n%d\n" % number)
-    cloud.fate = shorten_pages
+    cloud.choose_fault = shorten_pages
     # A shared access signature does not cover the query, as a key's does.
     settings = signed_access() if isinstance(cloud, Azure) else {}
     assert ids(cloud.context(**settings).read_csv(f"{cloud.root}/pages")) == list(range(11))
@@ -153,7 +153,7 @@ def test_an_object_replaced_before_or_during_a_scan_is_an_error(cloud):
             itertools.count(),
         )
         if fate:
-            cloud.fate = fate
+            cloud.choose_fault = fate
         else:
             cloud.put("changed.parquet", version(2))
         with pytest.raises(tammar.FileError, match=r"changed\.parquet' has changed"):
@@ -168,13 +168,13 @@ def test_requests_are_retried_and_a_write_whose_answers_are_lost_happens_once(cl
         return next(fates) if seen[key] % 2 else None
 
     seen = Counter()
-    cloud.fate, fates = fail_once, itertools.repeat("lost")
+    cloud.choose_fault, fates = fail_once, itertools.repeat("lost")
     for name in "lost", "lost.parquet":
         cloud.context().sql(NUMBERS.format(10)).write_parquet(f"{cloud.root}/retried/{name}")
     assert stored_ids(cloud, "retried/") == sorted(2 * list(range(10)))
     fates = itertools.cycle([503, "reset", 429, "cut"])
     assert ids(cloud.context().read_parquet(f"{cloud.root}/retried/lost")) == list(range(10))
-    cloud.fate = lambda request: 503
+    cloud.choose_fault = lambda request: 503
     with pytest.raises(tammar.FileError, match=r"status 503.*s3_retry_seconds"):
         cloud.context(s3_retry_seconds=0.2).read_csv(f"{cloud.root}/retried")
 
@@ -218,7 +218,7 @@ def test_a_large_file_goes_in_parts_and_only_to_a_free_name(cloud):
     assert cloud.count("PUT") >= 3
     [data] = cloud.objects("large/").values()
     assert pq.read_table(io.BytesIO(data))["value"].to_pylist() == values
-    cloud.fate = take_name_before_the_end
+    cloud.choose_fault = take_name_before_the_end
     with pytest.raises(tammar.FileError, match="exists"):
         rows.write_parquet(f"{cloud.root}/large/taken.parquet", compression="none")
     assert cloud.objects("large/taken") == {"large/taken.parquet": b"first"}
@@ -256,7 +256,7 @@ def test_a_commit_that_is_cut_short_shows_the_old_rows(cloud):
 
     ctx, place, copies = cloud.context(), f"{cloud.root}/cut", []
     ctx.sql(NUMBERS.format(3)).write_parquet(place, partition_by="p")
-    cloud.fate = fail_from_second_copy
+    cloud.choose_fault = fail_from_second_copy
     # The next writer would wait for one whose process lives.
     copy = f"copy ({NUMBERS.format(9)}) to '{place}' (format parquet, partition_by p, overwrite)"
     assert "status 400" in run_sql(cloud.statements() + copy).stderr
@@ -285,7 +285,7 @@ def test_the_endpoint_and_keys_are_never_shown(cloud):
     with redirect_stdout(plan := io.StringIO()):
         rows.explain()
     shown = [plan.getvalue(), *(str(ctx.get_config(key)) for key in cloud.settings(""))]
-    cloud.fate = lambda request: 403
+    cloud.choose_fault = lambda request: 403
     for attempt in (
         rows.collect,
         lambda: ctx.sql("select 1").write_csv(f"{cloud.root}/denied"),
@@ -452,7 +452,7 @@ def test_the_vendors_library_finds_a_token_or_its_absence_is_told(cloud):
         request.path += ("&" if "?" in request.path else "?") + signature
 
     cloud.put("token.csv", b"id\n7\n")
-    cloud.fate = demand_token
+    cloud.choose_fault = demand_token
     signature = signed_access()["azure_sas_token"][1:]
     name, package = ("azure", "azure") if isinstance(cloud, Azure) else ("gcs", "google")
     script = cloud.statements(without=cloud.secret) + f"from '{cloud.root}/token.csv'"

@@ -169,7 +169,7 @@ def test_requests_are_retried(s3):
             seen.add(key)
             return "cut" if request.headers["Range"] else 503
 
-    s3.fate = fail_once
+    s3.choose_fault = fail_once
     ctx = s3.context()
     ctx.sql(NUMBERS.format(200_000)).write_parquet("s3://lake/retried", partition_by="p")
     assert sorted(ids(ctx.read_parquet("s3://lake/retried"))) == list(range(200_000))
@@ -223,7 +223,9 @@ def test_a_failed_write_leaves_the_old_objects(s3):
         assert s3.objects("lake/failed") == before
     assert before["lake/failed/a.csv"].count(b"\n") == 150_001
     copies = itertools.count()
-    s3.fate = lambda it: 403 if "x-amz-copy-source" in it.headers and next(copies) == 2 else None
+    s3.choose_fault = lambda it: (
+        403 if "x-amz-copy-source" in it.headers and next(copies) == 2 else None
+    )
     with pytest.raises(tammar.FileError, match="cannot write"):
         ctx.sql(NUMBERS.format(9)).write_csv(target, partition_by="p", mode="overwrite")
     assert s3.objects("lake/failed") == before
@@ -253,7 +255,7 @@ def test_the_endpoint_and_keys_are_never_shown(s3):
     shown += [plan.getvalue(), repr(ctx.last_run)]
     with_keys, in_bytes = f"s3://{ACCESS_KEY}:{SECRET_KEY}@lake/a", SECRET_KEY.encode()
     elsewhere = s3.context(s3_endpoint="http://127.0.0.1:8401")
-    s3.fate = lambda request: 403 if request.command != "HEAD" else None
+    s3.choose_fault = lambda request: 403 if request.command != "HEAD" else None
     for attempt in (
         rows.collect,
         lambda: ctx.read_csv("s3://lake/*"),

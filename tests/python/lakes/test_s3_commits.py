@@ -96,7 +96,7 @@ def test_a_whole_commit_within_one_listing(s3):
 
     direct, listings = s3.context(s3_endpoint=f"http://{SERVER}"), itertools.count()
     write("error")
-    s3.fate = commit_after_one_partition
+    s3.choose_fault = commit_after_one_partition
     assert sorted(ids(s3.context().read_parquet("s3://lake/torn"))) == [0, 0, 1, 1, 2, 2]
 
 
@@ -147,7 +147,7 @@ def test_a_failure_at_any_step_leaves_one_state(s3):
     for step in range(11):
         location, changes = f"s3://lake/step-{step}", itertools.count()
         write(0, "error")
-        s3.fate = refuse_late
+        s3.choose_fault = refuse_late
         with suppress(tammar.FileError):
             write(2, "overwrite")
         s3.reset()
@@ -169,7 +169,7 @@ def test_a_writer_that_has_lost_its_turn_cannot_commit(s3):
 
     direct, records = s3.context(s3_endpoint=f"http://{SERVER}"), itertools.count()
     direct.sql("select 1 id").write_parquet("s3://lake/late")
-    s3.fate = take_turn
+    s3.choose_fault = take_turn
     with pytest.raises(tammar.FileError, match="another has taken its turn"):
         s3.context().sql("select 2 id").write_parquet("s3://lake/late", mode="overwrite")
     assert stored_ids(s3, "lake/late") == [1, 3]

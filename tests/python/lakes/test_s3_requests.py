@@ -46,7 +46,7 @@ def test_an_object_replaced_during_a_scan_is_an_error(s3):
             s3.reset()
             s3.put("lake/replaced.parquet", version(1))
             rows = s3.context(where, threads=1).read_parquet("s3://lake/replaced.parquet")
-            s3.fate = partial(replace_at_third_read, itertools.count(), ignores)
+            s3.choose_fault = partial(replace_at_third_read, itertools.count(), ignores)
             with pytest.raises(tammar.FileError, match=r"replaced\.parquet' has changed since"):
                 rows.sum("id").item()
 
@@ -59,7 +59,7 @@ def test_an_outage_is_outlasted(s3):
         assert ctx.get_config("s3_retry_seconds") > 60
         rows = ctx.read_parquet("s3://lake/outage.parquet")
         fates, end = itertools.cycle([503, "reset", "cut", 500, 429]), time.monotonic() + 2
-        s3.fate = lambda request: next(fates) if time.monotonic() < end else None
+        s3.choose_fault = lambda request: next(fates) if time.monotonic() < end else None
         assert rows.sum("id").item() == 400_000
         assert ctx.last_run.workers_lost == 0
 
@@ -76,10 +76,10 @@ def test_a_delta_log_outlasts_an_outage_too(s3):
     }
     deltalake.write_deltalake("s3://lake/late", pa.table({"id": [1]}), storage_options=keys | where)
     fates = iter([503, "reset", 503])
-    s3.fate = lambda request: next(fates, None)
+    s3.choose_fault = lambda request: next(fates, None)
     assert ids(s3.context().read_delta("s3://lake/late")) == [1]
     s3.reset()
-    s3.fate = lambda request: 503
+    s3.choose_fault = lambda request: 503
     with pytest.raises(tammar.FileError, match="503"):
         s3.context(s3_retry_seconds=0).read_delta("s3://lake/late")
     assert len(s3.requests) < 5
@@ -89,7 +89,7 @@ def test_a_delta_log_outlasts_an_outage_too(s3):
 def test_retries_end(s3):
     for seconds, status, tries in (0, 503, [1]), (0.3, 503, range(2, 8)), (60, 400, [1]):
         s3.reset()
-        s3.fate = lambda request, status=status: status
+        s3.choose_fault = lambda request, status=status: status
         with pytest.raises(tammar.FileError, match=f"status {status}"):
             s3.context(s3_retry_seconds=seconds).read_csv("s3://lake/ready")
         assert len(s3.requests) in tries
@@ -119,7 +119,7 @@ def test_ctrl_c_ends_the_retries(s3):
             ("PUT", lambda: ctx.sql("select 1").write_csv("s3://lake/unwritten.csv")),
             ("POST", lambda: ctx.sql(NUMBERS.format(2_000_000)).write_csv("s3://lake/long.csv")),
         ]:
-            hits, s3.fate = itertools.count(), interrupt
+            hits, s3.choose_fault = itertools.count(), interrupt
             is_hit = lambda request, method=method: request.command == method  # noqa: E731
             with pytest.raises(KeyboardInterrupt):
                 action()
@@ -136,7 +136,7 @@ def test_a_write_whose_answers_are_lost_happens_once(s3):
         seen[key] += 1
         return "lost" if seen[key] == 1 and request.command != "GET" else None
 
-    s3.fate = lose_first_answer
+    s3.choose_fault = lose_first_answer
     ctx = s3.context()
     long = ctx.sql("select range id, repeat('x', 1000) x from range(12000)")
     long.write_csv("s3://lake/lost/parts.csv")
@@ -179,7 +179,7 @@ def test_requester_pays(s3):
         is_signed = "x-amz-request-payer" in request.headers["Authorization"]
         return None if is_signed and request.headers["x-amz-request-payer"] == "requester" else 403
 
-    s3.fate = demand_payment
+    s3.choose_fault = demand_payment
     with pytest.raises(tammar.FileError, match="ACCESS_DENIED"):
         s3.context().read_csv("s3://lake/ready")
     with tammar.LocalCluster(1) as cluster:
@@ -204,11 +204,13 @@ def test_keys_from_a_profile_are_renewed(s3):
         told |= {"Version": 1, "Expiration": f"{year}-01-01T00:00:00Z"}
         (folder / name).write_text(json.dumps(told))
     (folder / "config").write_text(f"[profile mine]\ncredential_process = cat {folder}/old\n")
-    s3.fate = lambda request: (folder / "old").write_text((folder / "new").read_text()) and None
+    s3.choose_fault = lambda request: (
+        (folder / "old").write_text((folder / "new").read_text()) and None
+    )
     variables = {"AWS_CONFIG_FILE": str(folder / "config"), "AWS_PROFILE": "mine"}
     done = run_sql("from 's3://lake/profile.csv'", AWS_ENDPOINT_URL=f"http://{PROXY}", **variables)
     assert (done.stdout, done.stderr) == ("id\n7\n", "")
-    s3.fate = lambda request: 403 if request.command == "GET" else None
+    s3.choose_fault = lambda request: 403 if request.command == "GET" else None
     done = run_sql("from 's3://lake/profile.csv'", AWS_ENDPOINT_URL=f"http://{PROXY}", **variables)
     assert "Credential=<hidden>" in done.stderr and "Signature=<hidden>" in done.stderr
     assert SECRET_KEY not in done.stderr

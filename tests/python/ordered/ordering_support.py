@@ -11,7 +11,7 @@ SEEDS = range(24)
 
 
 def context_for(choose, cluster_of):
-    """One process or up to three workers, of which one may be killed, with random settings."""
+    """Picks random settings, and one process or up to three workers, of which one may be killed."""
     workers = choose.choice([0, 0, 0, 1, 2, 3, 3])
     context = tammar.Context(cluster_of(workers) if workers else None)
     settings = {
@@ -33,7 +33,7 @@ def context_for(choose, cluster_of):
 
 
 def random_rows(choose, name, most=150):
-    """Ascending times with ties and, last, nulls; two keys with nulls; and a unique value."""
+    """Makes rows of a time, two nullable keys and a unique value. Times ascend, nulls last."""
     count = choose.choice([0, 1, most // 5, most, most])
     span, keys = choose.choice([5, 100, 1000]), choose.choice([1, 3, 30])
     times = sorted(choose.randint(-span, span) for _ in range(count))
@@ -59,7 +59,7 @@ def by_time(rows):
 
 
 def sorted_stream(context, choose, rows, name, folder):
-    """A stream of the rows, and the rows in its order, which breaks ties by file."""
+    """Returns a stream of the rows, and the rows in its order, which breaks ties by file."""
     layout = choose.choice(["memory", "one file", "adjacent", "overlapping"])
     if layout == "memory":
         return context.from_arrow(table_of(rows, name)).sort("t"), rows
@@ -76,21 +76,22 @@ def sorted_stream(context, choose, rows, name, folder):
 
 
 class Recorder(tammar.Executor):
-    """Emits each row's stream, channel and turn at that channel, with its key and value."""
+    """Emits each row's stream, channel and position in that channel, with its key and value."""
 
     def __init__(self):
-        self.turn = 0
+        self.position = 0
 
     def execute(self, batches, stream, channel):
         rows = pa.concat_tables(batches)
-        first, self.turn = self.turn, self.turn + len(rows)
-        columns = [[stream] * len(rows), [channel] * len(rows), list(range(first, self.turn))]
+        first = self.position
+        self.position += len(rows)
+        columns = [[stream] * len(rows), [channel] * len(rows), list(range(first, self.position))]
         return pa.table([*columns, rows["k"], rows["v"]], names=self.SCHEMA)
 
     def checkpoint(self):
-        return self.turn
+        return self.position
 
     def restore(self, state):
-        self.turn = state
+        self.position = state
 
     SCHEMA = ("stream", "channel", "turn", "k", "v")

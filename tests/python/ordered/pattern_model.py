@@ -16,7 +16,7 @@ QUANTIFIERS = {
 
 
 def random_pattern(choose, depth, excludes=False):
-    """A tree of tuples, whose leaves are strings."""
+    """Returns a pattern as a tree of tuples, whose leaves are strings."""
     if depth == 0 or choose.random() < 0.15:
         return choose.choice([*VARIABLES * 6, "^", "$", "()"])
     kind = choose.choice(
@@ -45,7 +45,7 @@ def pattern_text(tree):
 
 
 def regex_text(tree):
-    """For rows written as digits, in which each variable that they satisfy sets a bit."""
+    """Returns a regex over rows written as digits, with a bit for each variable that holds."""
     match tree:
         case "^" | "$" | "()":
             return f"(?:{tree})"
@@ -90,7 +90,7 @@ class Match:
 
 
 def ways(tree, match, define, excluded=False):
-    """The longer matches that `tree` can make of `match`, the preferred one first."""
+    """Yields the longer matches that `tree` can make of `match`, the preferred one first."""
 
     def each(part, so_far):
         # A way that was tried before fails again.
@@ -144,7 +144,7 @@ def matches(tree, rows, define, overlap):
 
 
 def event_sequences(rows, conditions, span):
-    """The times of the first and the last event, for each row that starts a match."""
+    """Finds the times of the first and the last event, for each row that starts a match."""
 
     def ends(taken):
         if len(taken) == len(conditions):

@@ -20,7 +20,7 @@ _ORACLE = duckdb.connect(config={"threads": 1})
 
 
 def events(rows, seed):
-    """In order of `t`, which has ties and gaps, and starts below 0. Each `visit` is soon gone."""
+    """Makes rows in order of `t`, which has ties and gaps and starts below 0. Visits are short."""
     choose = random.Random(seed)
 
     def column(values, kind):
@@ -44,7 +44,7 @@ def events(rows, seed):
 
 
 def in_files(context, table, folder, files=3):
-    """Sorted files that overlap only where their times tie."""
+    """Reads the table back from sorted files, which overlap only where their times tie."""
     step = -(-table.num_rows // files)
     for number in range(files):
         part = table.slice(number * step, step)
@@ -89,7 +89,7 @@ def _sessions(window, rows):
 
 
 def _outputs(window, per_row, rows):
-    """For one key: each output's time, the row that orders it, and the rows that it sees."""
+    """Gives the time, the ordering row and the window's rows of each output for one key."""
     if isinstance(window, tammar.SlidingWindow):
         for row in rows:
             seen = [one for one in rows if 0 <= row["t"] - one["t"] < window.size_before]

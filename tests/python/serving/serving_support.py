@@ -13,7 +13,7 @@ MANY_ROWS = "from range(1_000_000_000_000)"
 
 
 def connect(server, **options):
-    """With the token as a bearer's, unless there are other options."""
+    """Connects with the bearer token, unless other options are given."""
     bearer = {"adbc.flight.sql.authorization_header": f"Bearer {server.token}"}
     return adbc.connect(server.address, db_kwargs=options or bearer, autocommit=True)
 
@@ -28,7 +28,7 @@ def rows(connection, text, values=None):
 
 
 def wait_until(condition):
-    """The test's own timeout ends a wait in vain."""
+    """Waits without a limit, since the test's own timeout ends a wait that is in vain."""
     while not condition():
         time.sleep(0.01)
 

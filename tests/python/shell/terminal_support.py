@@ -23,7 +23,7 @@ def environment(home):
         "HOME": str(home),
         "TAMMAR_HISTORY": "",
         "TERM": "xterm",
-        # A slow answer to its question for the cursor's place would make it print a warning.
+        # prompt_toolkit warns if its request for the cursor's position is answered slowly.
         "PROMPT_TOOLKIT_NO_CPR": "1",
         "PYTHONPATH": str(package),
     }
@@ -62,7 +62,7 @@ class Terminal(AbstractContextManager):
         self.wait_until(lambda: any(text in line for line in self.lines()))
 
     def wait_for_prompt(self, typed="", below=-1):
-        """Until the cursor's line, which is below that line, has the prompt and `typed`."""
+        """Waits until the cursor is past the line `below`, on the prompt and `typed`."""
         cursor, wanted = self.screen.cursor, f"{PROMPT} {typed}".rstrip()
         self.wait_until(
             lambda: cursor.y > below and self.screen.display[cursor.y].rstrip() == wanted
@@ -76,7 +76,7 @@ class Terminal(AbstractContextManager):
         return self.lines()[start + 1 : self.screen.cursor.y]
 
     def status(self):
-        """Waits for the end."""
+        """Waits for the command to end, and returns its exit status."""
         with suppress(pexpect.EOF):
             while True:
                 self._read()

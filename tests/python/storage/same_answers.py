@@ -48,7 +48,7 @@ def tables():
 
 
 def write_tables(folder):
-    """Returns the paths by name. Parquet, with several row groups, where it has the types."""
+    """Returns the paths by name. A table is Parquet, in several row groups, if its types allow."""
     paths = {}
     for name, table in tables().items():
         try:
@@ -62,7 +62,7 @@ def write_tables(folder):
 
 
 def _in_memory(remote, names):
-    """A context with copies of the tables, which have the types that storage has given them."""
+    """Makes a context with copies of the tables, in the types that storage has given them."""
     local = tammar.Context()
     for name in names:
         local.register(name, remote.sql(f"from {name}").to_arrow())

@@ -39,7 +39,7 @@ TAXI_SUMS = {tag: sum(n for n in range(500, 750) if "abc"[n % 3] == tag) for tag
 
 
 def awkward_rows():
-    """Values at the edges of their types."""
+    """Makes rows of values at the edges of their types."""
     choose = random.Random(1).choice
     columns = {
         "i": (pa.int32(), [-7, 0, 1, 2, 300]),
@@ -78,7 +78,7 @@ def write_tables(folder):
 
 
 def write_large(folder):
-    """A small file whose rows take 2 GB, and 200 MB when they are packed."""
+    """Writes a small file whose rows take 2 GB, and 200 MB when they are packed."""
     chance = random.Random(3)
     texts = pa.array([chance.randbytes(50).hex() + "x" * 900 for _ in range(5000)])
     text = pa.DictionaryArray.from_arrays([n % 5000 for n in range(LARGE_GROUP_ROWS)], texts)
@@ -106,7 +106,7 @@ print(size + sum(batch.nbytes for batch in batches))
 
 
 def paused_client(host, condition="n >= 0"):
-    """A process that has begun to read the large table. After a line it prints the bytes of all."""
+    """Starts a process that pauses in the large table. Sent a line, it prints the total bytes."""
     arguments = host.location, json.dumps(host.settings), condition
     command = [sys.executable, "-c", _PAUSED_CLIENT, *arguments]
     client = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
@@ -126,7 +126,7 @@ def every(seconds, times):
 
 
 def context_on(host, cluster=None, pushdown=True, **settings):
-    """A context in which all the host's tables have their names."""
+    """Makes a context in which all the host's tables have their names."""
     context = tammar.Context(cluster)
     context.set_config("disabled_rules", [] if pushdown else ["push_to_storage"])
     connection = tammar.StorageConnection(host.location, **{**host.settings, **settings})
@@ -142,7 +142,7 @@ def explained(stream):
 
 
 def pushed_work(context, sql):
-    """What the plan shows in braces."""
+    """Returns the work that storage does, which the plan shows in braces."""
     return " ".join(re.findall(r"\{pushed: (.*)\}", explained(context.sql(sql)), re.DOTALL))
 
 
@@ -262,7 +262,7 @@ def read_taxi(**more):
 
 
 def plan(relation, *functions, names=(), uri=""):
-    """Substrait from Arrow's own Protocol Buffers code. The functions have the anchors 0, 1, ..."""
+    """Encodes a plan with Arrow's Protocol Buffers code. The functions get the anchors 0, 1, ..."""
     declared = [{"functionAnchor": n, "name": name} for n, name in enumerate(functions)]
     message = {
         "extensionUris": [{"uri": uri}],
@@ -273,7 +273,7 @@ def plan(relation, *functions, names=(), uri=""):
 
 
 def field(number, payload):
-    """A field of bytes, in Protocol Buffers' wire format."""
+    """Encodes a field of bytes, in Protocol Buffers' wire format."""
     size, header = len(payload), bytes([number << 3 | 2])
     while size >= 128:
         header, size = header + bytes([size & 127 | 128]), size >> 7
@@ -357,7 +357,7 @@ BAD_PLANS = {
 
 
 def mutations(original, count):
-    """Copies of some bytes, each with a few of them changed."""
+    """Makes copies of some bytes, each with a few of them changed."""
     chance = random.Random(2)
     for _ in range(count):
         mutant = bytearray(original)

@@ -103,7 +103,7 @@ def encoded(relation, names=(), extension=STANDARD, others=(), **more):
     return location + Plan.from_json(json.dumps(message)).encode()
 
 
-# For messages that are older or newer than DataFusion's, in Protocol Buffers' wire format.
+# The functions below write the wire format, for messages older or newer than DataFusion's.
 
 
 def _varint(value):
@@ -117,7 +117,7 @@ def field(tag, value):
 
 
 def wire_of(relation):
-    """Of one that calls no function."""
+    """Returns the wire format of a relation that calls no function."""
     plan = Plan.from_json(json.dumps({"relations": [{"rel": relation}]})).encode()
     return fields_of(fields_of(plan)[3][0])[1][0]
 
@@ -127,7 +127,7 @@ def wire_plan(relation):
 
 
 def fields_of(message):
-    """By their numbers. All must have a length."""
+    """Returns a message's fields by their numbers. All must be length-delimited."""
     stream, found = io.BytesIO(message), defaultdict(list)
 
     def varint():
