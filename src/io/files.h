@@ -1,4 +1,4 @@
-// Findings and opens the files that a user names.
+// Finds and opens the files that a user names.
 #pragma once
 
 #include <cstdint>

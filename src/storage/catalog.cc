@@ -35,8 +35,9 @@ ArrowBatch BoundsBatch(const TableInfo& table, std::vector<Value> TableFragment:
       continue;
     }
     ColumnBuilder values(type);
-    for (const TableFragment& fragment : table.fragments)
+    for (const TableFragment& fragment : table.fragments) {
       values.Append((fragment.*bounds)[column].Repeat(1));
+    }
     arrays.push_back(ExportColumn(Column(values.Finish())));
   }
   return arrow::RecordBatch::Make(ExportSchema(*table.schema), std::ssize(table.fragments), arrays);
@@ -166,8 +167,9 @@ std::string EncodeTable(const TableInfo& table) {
     bytes += NumberField(TableFields::kDistinctValues, count);
   }
   for (const int64_t count : table.nulls) bytes += NumberField(TableFields::kNulls, count);
-  for (const TableFragment& fragment : table.fragments)
+  for (const TableFragment& fragment : table.fragments) {
     bytes += NumberField(TableFields::kFragmentRows, fragment.rows);
+  }
   return bytes + TextField(TableFields::kBounds,
                            EncodeBatches(ExportSchema(*table.schema),
                                          {BoundsBatch(table, &TableFragment::mins),

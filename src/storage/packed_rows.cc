@@ -172,8 +172,9 @@ VectorPtr UnpackVector(Unpacker& in, const Type& type, size_t size) {
 Column UnpackColumn(Unpacker& in, const Type& type, size_t rows) {
   const auto encoding = static_cast<ColumnEncoding>(in.TakeNumber());
   if (encoding == ColumnEncoding::kFlat) return Column(UnpackVector(in, type, rows));
-  if (encoding == ColumnEncoding::kConstant)
+  if (encoding == ColumnEncoding::kConstant) {
     return Column::Constant(UnpackVector(in, type, 1), rows);
+  }
   const size_t count = in.TakeNumber();
   Unpacker::Require(encoding == ColumnEncoding::kDictionary && count <= rows);
   const auto entries = std::const_pointer_cast<Vector>(UnpackVector(in, type, count));

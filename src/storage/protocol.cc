@@ -52,8 +52,9 @@ std::string EncodeRequest(const Request& request) {
                           TextField(RequestFields::kTableId, request.table_id),
                           TextField(RequestFields::kPlan, request.plan),
                           NumberField(RequestFields::kSkip, request.skip));
-  for (const int64_t fragment : request.fragments)
+  for (const int64_t fragment : request.fragments) {
     bytes += NumberField(RequestFields::kFragments, fragment);
+  }
   for (const std::string& name : request.columns) bytes += TextField(RequestFields::kColumns, name);
   for (const EncodedFilter& filter : request.filters) {
     bytes += TextField(RequestFields::kFilters, EncodeFilter(filter));

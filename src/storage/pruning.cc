@@ -11,8 +11,9 @@ std::vector<int64_t> FragmentsThatMayMatch(const TableInfo& table,
   const auto zones = [&](size_t column) -> const pq::Zones& {
     if (known.contains(column)) return known.at(column);
     std::vector<pq::ChunkStatistics> bounds;
-    for (const TableFragment& fragment : table.fragments)
+    for (const TableFragment& fragment : table.fragments) {
       bounds.push_back({fragment.mins[column], fragment.maxes[column]});
+    }
     return known.try_emplace(column, (*table.schema)[column].type, std::move(bounds)).first->second;
   };
   // Pruning needs row counts only to compare them with null counts, which a catalog does not have.

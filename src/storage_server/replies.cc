@@ -32,14 +32,14 @@ Reply PacketReply(StreamPtr<Packet> packets) {
   return {schema, Generated<ArrowBatch>(next)};
 }
 
-struct ItemRange {
+struct ScanRange {
   size_t first;
   size_t end;
 };
 
 // Cuts the scan's work items into ranges for threads. The ranges do not depend on the machine,
 // and are merged in order, so the same request always gives the same rows in the same order.
-std::vector<ItemRange> RangesForThreads(const SourceSpec& scan, const TableInfo& table,
+std::vector<ScanRange> RangesForThreads(const SourceSpec& scan, const TableInfo& table,
                                         bool reduces) {
   constexpr size_t kLongRange = size_t{1} << 18;
   constexpr size_t kShortRange = size_t{1} << 15;
@@ -49,7 +49,7 @@ std::vector<ItemRange> RangesForThreads(const SourceSpec& scan, const TableInfo&
   const bool is_small = scan.items() * rows_per_fragment <= kLongRange;
   const size_t rows_per_range = is_small ? kShortRange : kLongRange * (reduces ? 2 : 1);
   const size_t step = (rows_per_range - 1) / rows_per_fragment + 1;
-  std::vector<ItemRange> ranges;
+  std::vector<ScanRange> ranges;
   for (size_t first = 0; first < scan.items(); first += step) {
     ranges.push_back({first, std::min(scan.items(), first + step)});
   }
@@ -71,22 +71,22 @@ StreamPtr<Packet> RunSubplan(const Request& request, const StoredFiles& files, s
     Fail(Fault::kQuery, "the plan has other types than the table '", request.table, "'");
   }
   const SourceSpecPtr scan = files.ScanFragments(run->scan_request(), request.fragments);
-  const auto compute = [run, scan](ItemRange items) {
+  const auto compute = [run, scan](ScanRange items) {
     return WithoutEmptyBatches(run->Compute(run->Scan(scan, items.first, items.end)));
   };
-  std::vector<ItemRange> ranges = RangesForThreads(*scan, files.info(), run->reduces());
+  std::vector<ScanRange> ranges = RangesForThreads(*scan, files.info(), run->reduces());
   if (ranges.size() == 1) return Packed(compute(ranges[0]));
   if (run->reduces()) {
-    const auto start = [=](ItemRange items) {
+    const auto start = [=](ScanRange items) {
       return OnThread<Batch>([=] { return compute(items); });
     };
     return Packed(
-        run->Merge(Flattened<Batch, ItemRange>(StreamOf(std::move(ranges)), start, threads)));
+        run->Merge(Flattened<Batch, ScanRange>(StreamOf(std::move(ranges)), start, threads)));
   }
-  const auto start = [=](ItemRange items) {
+  const auto start = [=](ScanRange items) {
     return OnThread<Packet>([=] { return Packed(compute(items)); });
   };
-  return Flattened<Packet, ItemRange>(StreamOf(std::move(ranges)), start, threads);
+  return Flattened<Packet, ScanRange>(StreamOf(std::move(ranges)), start, threads);
 }
 
 Reply ReplyToRequest(const Request& request, const ServedTables& tables, PlanSlots& slots) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "io/cloud/location.h"
+#include "tammar/error.h"
 
 namespace tammar::internal {
 
@@ -71,6 +72,12 @@ struct CloudAccess {
 using CloudAccessPtr = std::shared_ptr<const CloudAccess>;
 
 void Transfer(Archive& archive, CloudAccess& access);
+
+/// The I/O error for a request that a server has refused with status 401 or 403.
+class AccessDenied : public Error {
+ public:
+  explicit AccessDenied(const std::string& message) : Error(Fault::kIo, message) {}
+};
 
 /// While a scope lives, the remote locations that this thread names are reached with its
 /// `settings`.

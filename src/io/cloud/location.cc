@@ -49,7 +49,7 @@ void CheckBucketName(std::string_view location, Cloud cloud) {
 }
 
 void CheckHoldsNoKeys(std::string_view location) {
-  // Any other question nonce is a wildcard.
+  // Any other question mark is a wildcard.
   const std::string query =
       AsciiLower(location.substr(std::min(location.find('?'), location.size())));
   for (const char* name : {"signature=", "sig=", "access_key=", "secret_key=", "access_key_id=",

@@ -1,4 +1,4 @@
-// Findings the keys for a request to S3, and signs it. Arrow's library contains AWS's signer but
+// Finds the keys for a request to S3, and signs it. Arrow's library contains AWS's signer but
 // does not export it, so the signature is put together here from OpenSSL's digests. Arrow does give
 // access to AWS's credentials chain.
 #pragma once

@@ -39,6 +39,8 @@ std::chrono::seconds TimeoutOf(const CloudRequest& request) {
   return request.is_slow ? kSlowTimeout : kUsualTimeout;
 }
 
+bool IsDenial(int status) { return status == 401 || status == 403; }
+
 bool IsTransient(int status) {
   if (status >= 500) return status != 501 && status != 505;
   return status == 408 || status == 429;
@@ -107,8 +109,11 @@ HttpResponse CloudService::Send(const CloudRequest& request) {
       const bool has_run_out = outcome.retry == Retry::kUntilDeadline && !is_brief;
       const std::string tries =
           Cat(" (tried ", failures, " times", has_run_out ? "; see s3_retry_seconds)" : ")");
-      Fail(Fault::kIo, "cannot ", request.verb, " '", request.object.location,
-           "': ", access_->Scrub(outcome.problem), failures > 1 ? tries : "");
+      const std::string message =
+          Cat("cannot ", request.verb, " '", request.object.location,
+              "': ", access_->Scrub(outcome.problem), failures > 1 ? tries : "");
+      if (IsDenial(outcome.status)) throw AccessDenied(message);
+      Fail(Fault::kIo, message);
     }
     SleepInterruptibly(std::min(PauseAfter(failures), allowed - spent));
   }
@@ -149,7 +154,7 @@ CloudService::Outcome CloudService::OutcomeOf(const CloudRequest& request, HttpR
   if (response.is_success() || std::ranges::count(request.expected, status) > 0) {
     return {std::move(response)};
   }
-  std::string problem = status == 401 || status == 403 ? "ACCESS_DENIED" : Cat("status ", status);
+  std::string problem = IsDenial(status) ? "ACCESS_DENIED" : Cat("status ", status);
   for (const std::string& text : said) {
     if (!text.empty() && text.size() < kLongestMessage) problem += ": " + text;
   }

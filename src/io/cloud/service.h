@@ -148,8 +148,8 @@ class CloudService {
   /// Returns a response that is a success, or has an expected status. After a transient failure,
   /// such as status 503 or a broken connection, the request is retried for the access's
   /// `retry_seconds`, with exponential backoff and jitter. Any other failure is an I/O error at
-  /// once, without the endpoint or the keys in it. The message says ACCESS_DENIED for the statuses
-  /// 401 and 403. InterruptScope ends any wait.
+  /// once, without the endpoint or the keys in it. For the statuses 401 and 403 it is an
+  /// AccessDenied, whose message says ACCESS_DENIED. InterruptScope ends any wait.
   ///
   /// If a request `may_be_first`, and this process has never reached the server, a failure to
   /// connect is taken for a wrong endpoint after a second.

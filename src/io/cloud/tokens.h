@@ -1,4 +1,4 @@
-// Findings the access tokens of the user's or the machine's identity, for Google's cloud and Azure.
+// Finds the access tokens of the user's or the machine's identity, for Google's cloud and Azure.
 //
 // Only the vendors' own libraries know all the places where an identity may be, and Arrow exports
 // nothing of those that it contains. So a helper program asks Python's libraries. It is a separate

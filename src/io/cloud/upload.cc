@@ -10,14 +10,14 @@ namespace {
 // Parts grow with the object, so that a small one takes little memory and a huge one still fits.
 constexpr size_t PartBytes(size_t part) { return size_t{10} << 20 << part / 1000; }
 
-constexpr size_t MostObjectBytes() {
+constexpr size_t MaxObjectBytes() {
   size_t bytes = 0;
   for (size_t part = 0; part < kMaxUploadParts; ++part) bytes += PartBytes(part);
   return bytes;
 }
 
 static_assert(PartBytes(kMaxUploadParts - 1) <= size_t{5} << 30, "S3 takes no larger part");
-static_assert(MostObjectBytes() >= 10'000'000'000'000, "the manual promises 10 TB");
+static_assert(MaxObjectBytes() >= 10'000'000'000'000, "the manual promises 10 TB");
 
 // This cannot use NextRandom, whose numbers a replay repeats.
 std::string NewNonce() {

@@ -226,12 +226,13 @@ std::vector<HeadRow> WellFormedRows(HeadRows rows, size_t usual, const CsvOption
   const size_t named = options.names.size();
   const auto has_names = [&](const HeadRow& row) { return row.cells.size() == named; };
   if (usual != named + 1 && std::ranges::any_of(rows, has_names)) usual = named;
-  std::vector<HeadRow> sound;
+  std::vector<HeadRow> well_formed;
   for (const HeadRow& row : rows) {
-    if (row.cells.size() == usual || (layout.has_header && sound.empty())) sound.push_back(row);
+    if (row.cells.size() == usual || (layout.has_header && well_formed.empty()))
+      well_formed.push_back(row);
   }
-  if (sound.empty()) sound.push_back(rows[0]);
-  return sound;
+  if (well_formed.empty()) well_formed.push_back(rows[0]);
+  return well_formed;
 }
 
 std::string DescribeDoubt(const TextWindow& window, const HeadRow& row) {
@@ -288,10 +289,10 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options, int64_t 
     window.CheckUtf8(layout.first_row - window.offset(), kEncodingAdvice);
     if (detector.IsUnits(rows.subspan(1))) layout.units_row = rows[1].offset;
   }
-  std::vector<HeadRow> sound;
+  std::vector<HeadRow> well_formed;
   if (options.on_bad_rows == OnBadRows::kReject && !options.null_padding) {
-    sound = WellFormedRows(rows, head.width, options, layout);
-    rows = sound;
+    well_formed = WellFormedRows(rows, head.width, options, layout);
+    rows = well_formed;
   }
   layout.quotes_sparingly = QuotesOnlyWhereNeeded(rows);
   NameColumns(file, rows, options, layout);

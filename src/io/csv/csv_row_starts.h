@@ -1,4 +1,4 @@
-// Findings the first row of a byte range, so that one CSV file can be read by many threads or
+// Finds the first row of a byte range, so that one CSV file can be read by many threads or
 // workers.
 //
 // A file is cut at fixed offsets, and each range owns the rows that begin in it. Its reader skips

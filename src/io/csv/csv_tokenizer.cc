@@ -7,7 +7,7 @@
 namespace tammar::internal {
 namespace {
 
-// Findings the separators and line breaks in text that ends in a line break and padding. It
+// Finds the separators and line breaks in text that ends in a line break and padding. It
 // compares 64 bytes at a time, and keeps a bit for each match.
 class FieldEnds {
  public:

@@ -180,8 +180,8 @@ bool IsPlantedByOtherUser(const std::string& path) {
 void LookIfAllowed(const std::function<void()>& look) {
   try {
     look();
-  } catch (const Error& error) {
-    if (std::string_view(error.what()).find("ACCESS_DENIED") == std::string_view::npos) throw;
+  } catch (const AccessDenied&) {  // NOLINT(bugprone-empty-catch)
+    // The caller goes on as if it had found nothing.
   }
 }
 

@@ -50,7 +50,7 @@ std::set<std::string> FoldersAbove(const std::vector<std::string>& paths,
 bool IsPlantedByOtherUser(const std::string& path);
 
 /// Runs `look`, which is about a folder that the user has not named. Keys to a cloud are often good
-/// for one prefix only, so it is no error if access is denied.
+/// for one prefix only, so an AccessDenied is ignored. Any other error passes through.
 void LookIfAllowed(const std::function<void()>& look);
 
 /// Resolves links and schemes, so that a file has one path however its folder is reached. Not

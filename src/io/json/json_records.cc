@@ -35,7 +35,8 @@ bool JsonRecords::Next(JsonBlock& block) {
   size_t records = 0;
   while (at < text.size() && records < kMaxRecords && !is_done_) {
     const int64_t offset = window_.offset() + static_cast<int64_t>(at);
-    const bool is_between_records = IsJsonSpace(text[at]) || TakePunctuation(text[at], offset);
+    bool is_between_records = IsJsonSpace(text[at]);
+    if (!is_between_records) is_between_records = TakePunctuation(text[at], offset);
     if (is_between_records) {
       // In a file that splits, a range ends only at the end of a line.
       is_done_ = offset + 1 >= end_ && (IsLineBreak(text[at]) || !splits_);

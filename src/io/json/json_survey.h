@@ -6,7 +6,7 @@
 
 namespace tammar::internal {
 
-/// Findings the few records in which a key, or a class of value under some key, first appears.
+/// Finds the few records in which a key, or a class of value under some key, first appears.
 /// Inference on those gives the same types as on all records.
 class JsonSurvey {
  public:

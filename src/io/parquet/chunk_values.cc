@@ -15,7 +15,7 @@ namespace tammar::internal::pq {
 namespace {
 
 // Moves the first `count` values to the valid ones of `rows` slots, and puts `null` in the others.
-// It goes backwards so that it can work in place, and selection by index because a branch would be
+// It goes backwards so that it can work in place, and chooses by index because a branch would be
 // mispredicted.
 template <class T>
 void Spread(T* values, size_t count, const uint8_t* valid, size_t rows, const T null) {

@@ -74,11 +74,16 @@ class TypeReader {
     return logical.is_interval() ? TypeId::kInterval : type;
   }
 
-  // A period is stored as a count of its own units, which would pass for a number. Our copy of
-  // Arrow has no such extension type registered, so the name stays in the field's metadata.
+  // A period is stored as a count of its own units, which would pass for a number. The name is
+  // usually in the field's metadata. But a build with TAMMAR_SYSTEM_ARROW may share its Arrow with
+  // pandas, which registers the extension type.
   static bool IsPandasPeriod(const arrow::Field& field) {
-    if (field.type()->id() != arrow::Type::INT64 || !field.metadata()) return false;
-    return field.metadata()->Get("ARROW:extension:name").ValueOr("") == "pandas.period";
+    constexpr std::string_view kName = "pandas.period";
+    if (field.type()->storage_id() != arrow::Type::INT64) return false;
+    if (field.type()->id() == arrow::Type::EXTENSION) {
+      return static_cast<const arrow::ExtensionType&>(*field.type()).extension_name() == kName;
+    }
+    return field.metadata() && field.metadata()->Get("ARROW:extension:name").ValueOr("") == kName;
   }
 
   // Arrow writes all the categories, in their order, as the dictionary of each row group. Returns

@@ -1,4 +1,4 @@
-// Findings, verifies and decompresses the pages of a column chunk.
+// Finds, verifies and decompresses the pages of a column chunk.
 #pragma once
 
 #include "io/parquet/column_reader.h"

@@ -78,7 +78,7 @@ class Inference {
     base_.numbers.decimal_separator = hints.decimal_separator.value_or('.');
   }
 
-  // Findings the spelling for a type that the user gave.
+  // Finds the spelling for a type that the user gave.
   InferredColumn OfType(const Type& type) const {
     if (Found found = Spelled(type)) return *found;
     CellFormat format = base_;
@@ -87,11 +87,11 @@ class Inference {
     format.date_format = is_stamp ? hints_.timestamp_format : hints_.date_format;
     if (VectorPtr values = ConvertCells(sample_, format).vector) return {format, std::move(values)};
     // A value that is bad in every spelling must not make the others bad too, so it is left out.
-    std::vector<Cell> sound(sample_.begin(), sample_.end());
-    for (const size_t odd : FindFailures(sample_, format)) {
-      if (!Inference(sample_.subspan(odd, 1), hints_).Spelled(type)) sound[odd] = {};
+    std::vector<Cell> usable(sample_.begin(), sample_.end());
+    for (const size_t failure : FindFailures(sample_, format)) {
+      if (!Inference(sample_.subspan(failure, 1), hints_).Spelled(type)) usable[failure] = {};
     }
-    return Inference(sound, hints_).Spelled(type).value_or(InferredColumn{format});
+    return Inference(usable, hints_).Spelled(type).value_or(InferredColumn{format});
   }
 
   Found OfAnyType() const {
@@ -107,7 +107,7 @@ class Inference {
   }
 
  private:
-  // Findings the spelling of `type`, if it is one of the types that have several.
+  // Finds the spelling of `type`, if it is one of the types that have several.
   Found Spelled(const Type& type) const {
     if (type.is_numeric()) return Numbers();
     if (type.is(TypeId::kDate) || type.is(TypeId::kTimestamp)) return Dates({type});

@@ -60,7 +60,7 @@ class TextReader {
   int64_t bytes_read_ = 0;
 };
 
-/// Findings the line numbers of offsets by reading the file up to each, so they should ascend.
+/// Finds the line numbers of offsets by reading the file up to each, so they should ascend.
 /// `file` must outlive it.
 class LineCounter {
  public:

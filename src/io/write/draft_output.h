@@ -27,7 +27,7 @@ struct FinishedDrafts {
   SchemaPtr schema;
 };
 
-/// Findings the drafts that writers with `options` have `reported`, in rows of DraftSchema.
+/// Finds the drafts that writers with `options` have `reported`, in rows of DraftSchema.
 FinishedDrafts FindDrafts(const DraftOptions& options, const arrow::Table& reported);
 
 /// The target of such a write. Not thread-safe.

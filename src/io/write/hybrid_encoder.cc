@@ -16,7 +16,7 @@ constexpr size_t kBlock = 4 * kGroup;
 void AppendVarint(size_t number, std::string& out) {
   std::array<uint8_t, arrow::bit_util::kMaxLEB128ByteLenFor<size_t>> bytes{};
   const int32_t size = arrow::bit_util::WriteLEB128(number, bytes.data(), bytes.size());
-  out.append(bytes.begin(), bytes.begin() + size);
+  out.append(reinterpret_cast<const char*>(bytes.data()), size);
 }
 
 bool IsBlockOf(const uint16_t* values, uint16_t value) {

@@ -1,4 +1,4 @@
-// Findings the files that a write will join or replace.
+// Finds the files that a write will join or replace.
 #pragma once
 
 #include "io/write/encoding.h"

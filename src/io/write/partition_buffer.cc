@@ -24,7 +24,11 @@ void PartitionBuffer::Add(const Batch& batch, std::span<const uint32_t> rows,
   for (const uint32_t row : rows) partitions_.push_back(partitions[row]);
   const size_t bytes = rows_.bytes();
   const bool fits = memory_.Resize(bytes);
-  if (bytes >= kMaxBytes || (bytes >= kMinBytes && context_.Decide(!fits))) Spill();
+  if (bytes < kMinBytes) return;
+  bool spills = bytes >= kMaxBytes;
+  // Whether the rows fit depends on the free memory, so that choice is logged for a replay.
+  if (!spills) spills = context_.Decide(!fits);
+  if (spills) Spill();
 }
 
 // Sorts the buffered rows by counting, which keeps the order within each partition.

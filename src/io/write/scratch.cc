@@ -60,7 +60,7 @@ bool IsOlderThan(const DataFile& file, std::chrono::seconds age) {
          age;
 }
 
-// Clearing up must not mask the outcome of a write, and what stays is hidden.
+// Cleaning up must not mask the outcome of a write, and what stays is hidden.
 void TryToCleanUp(const std::function<void()>& clean_up) {
   try {
     clean_up();

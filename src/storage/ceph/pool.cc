@@ -111,7 +111,8 @@ class RadosPool : public Pool {
         check();
         const std::string object = ObjectName(table->id, draft.count);
         const std::string bytes = EncodeObject(object, rows);
-        table->rows += table->fragments.emplace_back(FragmentOf(rows)).rows;
+        table->fragments.push_back(FragmentOf(rows));
+        table->rows += table->fragments.back().rows;
         catalog_.Extend(draft);
         rados_.Write(object, bytes);
       });
@@ -167,8 +168,9 @@ class RadosPool : public Pool {
     const bool has_rows = kind == ReplyKind::kLastRows || kind == ReplyKind::kMoreRows;
     if (has_rows && reply.size() >= kReplyHeaderBytes) return reply;
     if (kind == ReplyKind::kBusy) throw Declined();
-    if (kind != ReplyKind::kError || reply.size() < 2)
+    if (kind != ReplyKind::kError || reply.size() < 2) {
       Fail(Fault::kData, "the reply of an OSD is damaged");
+    }
     Fail(static_cast<Fault>(reply[1]), settings().location, ": ", reply.substr(2));
   }
 

@@ -140,8 +140,9 @@ HostScan::RequestEstimate HostScan::EstimateRequest(
       share = std::min(1.0, density * range / known.distinct.value_or(range));
     }
     const double saved_bytes = estimate.passing_rows * (1 - share) * RowBytes(*selection_.result);
-    if (static_cast<double>(keys->bytes()) > std::max(kSmallMessageBytes, saved_bytes / 2))
+    if (static_cast<double>(keys->bytes()) > std::max(kSmallMessageBytes, saved_bytes / 2)) {
       continue;
+    }
     estimate.passing_rows *= share;
     estimate.worth_sending.push_back({column, keys});
   }

@@ -67,8 +67,9 @@ class StoredFiles::OtherSource final : public Source {
   void Start(size_t item) override {
     const OtherFragment& fragment = fragments_[item];
     source_.reset();
-    if (files_ != fragment.files)
+    if (files_ != fragment.files) {
       scan_ = fragment.files->table->Scan({StoredColumnsOf(*fragment.files)});
+    }
     files_ = fragment.files;
     source_ = scan_->Open(channel_);
     source_->Start(fragment.item);

@@ -34,8 +34,9 @@ ExprPtr OrdinalComponent(std::string_view component, const ExprPtr& time) {
   if (component == "DAY") return Call("day", {time});
   if (component == "DAY_OF_YEAR") return Call("dayofyear", {time});
   if (component == "MONDAY_DAY_OF_WEEK") return Call("isodow", {time});
-  if (component == "SUNDAY_DAY_OF_WEEK")
+  if (component == "SUNDAY_DAY_OF_WEEK") {
     return Call("+", {Call("dayofweek", {time}), IntLiteral(1)});
+  }
   if (component == "ISO_WEEK") return Call("week", {time});
   if (component == "MONDAY_WEEK") return WeekOf(DecidingDay(time, true, 0));
   if (component == "SUNDAY_WEEK") return WeekOf(DecidingDay(time, false, 0));

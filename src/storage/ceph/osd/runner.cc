@@ -46,8 +46,9 @@ class SharedObject {
     const bool is_sent = link.Send(std::move(read));
     std::optional<RunnerMessage> answer;
     if (is_sent) answer = link.Receive();
-    if (!answer || answer->kind != RunnerMessage::Kind::kDone)
+    if (!answer || answer->kind != RunnerMessage::Kind::kDone) {
       Fail(Fault::kIo, "the OSD cannot read it");
+    }
     return views;
   }
 
@@ -123,8 +124,9 @@ std::string Answer(std::string_view bytes, const char* shared) {
   const std::optional<Request> request = DecodeRequest(bytes.substr(sizeof object_size));
   const bool is_plan = request && (request->kind == Request::Kind::kSubplan ||
                                    request->kind == Request::Kind::kAcero);
-  if (!is_plan || request->fragments.size() != 1)
+  if (!is_plan || request->fragments.size() != 1) {
     Fail(Fault::kQuery, "not a request for one object");
+  }
   SharedObject source(shared);
   const OpenObject object(ObjectName(request->table_id, request->fragments[0]), object_size,
                           [&](const Ranges& ranges) { return source.Fetch(ranges); });
