@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 
 namespace tammar::internal {
 

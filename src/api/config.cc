@@ -6,10 +6,10 @@
 #include <sstream>
 
 #include "cluster/faults/fault_hook.h"
+#include "core/ascii.h"
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/memory_budget.h"
-#include "expr/calendar.h"
 #include "plan/optimizer.h"
 
 namespace tammar::internal {

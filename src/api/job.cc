@@ -2,12 +2,12 @@
 // the progress record name them. So a run that is killed loses one query's work, and no file that
 // the record names has a row that will be computed again.
 //
-// A stage that works row by row runs as several queries, each over a range of its work items. Any
-// other stage is one query.
+// A phase that works row by row runs as several queries, each over a range of its work items. Any
+// other phase is one query.
 //
-//   stage 0   |query|query|query|  query  |          a scan and a function, to kept rows
-//   stage 1   |          query          |            a grouping of those, to kept rows
-//   stage 2   |query|query|  query  |  commit        another function, to drafts of the output
+//   phase 0   |query|query|query|  query  |          a scan and a function, to kept rows
+//   phase 1   |          query          |            a grouping of those, to kept rows
+//   phase 2   |query|query|  query  |  commit        another function, to drafts of the output
 #include "api/job.h"
 
 #include <algorithm>
@@ -20,10 +20,10 @@
 #include "io/folder/walk.h"
 #include "io/write/job_folder.h"
 #include "io/write/kept_rows.h"
+#include "plan/job_phases.h"
 #include "plan/optimizer.h"
 #include "plan/order.h"
 #include "plan/rewrite.h"
-#include "plan/stages.h"
 
 namespace tammar::internal {
 namespace {
@@ -41,7 +41,7 @@ struct JobDraft {
   int64_t rows = 0;
 };
 
-struct StageProgress {
+struct PhaseProgress {
   bool is_done = false;
   size_t items_done = 0;
   std::vector<KeptFile> kept;
@@ -50,17 +50,17 @@ struct StageProgress {
 struct JobProgress {
   std::string prefix;
   Value now;
-  std::vector<StageProgress> stages;
+  std::vector<PhaseProgress> phases;
   std::vector<JobDraft> drafts;
   SchemaPtr schema;  // The drafts' schema, or null until the first has been written.
 };
 
-// Chooses how many work items the next query of a stage takes. It takes a tenth as many as are
+// Chooses how many work items the next query of a phase takes. It takes a tenth as many as are
 // done, which bounds what a crash can lose, or more if so few would not be worth a query.
 class QuerySizer {
  public:
   // Built-in steps are so fast that short queries would only make small files.
-  explicit QuerySizer(bool runs_user_code) : least_seconds_(runs_user_code ? 0.1 : 2) {}
+  explicit QuerySizer(bool runs_user_code) : min_seconds_(runs_user_code ? 0.1 : 2) {}
 
   // Every channel gets as many items as the others, so that they end together.
   size_t Next(size_t items_done, size_t channels) const {
@@ -71,12 +71,12 @@ class QuerySizer {
 
   void Note(size_t items, double seconds) {
     constexpr double kMaxGrowth = 4;
-    const double growth = std::min(kMaxGrowth, least_seconds_ / seconds);
+    const double growth = std::min(kMaxGrowth, min_seconds_ / seconds);
     worthwhile_ = static_cast<size_t>(static_cast<double>(items) * growth);
   }
 
  private:
-  double least_seconds_;
+  double min_seconds_;
   size_t worthwhile_ = 0;
 };
 
@@ -122,9 +122,9 @@ class Job {
   }
 
   std::vector<WrittenFile> Run(const PlanPtr& plan, const std::vector<const TableFiles*>& scanned) {
-    const PlanPtr last = CutIntoStages(WithPinnedClock(plan, progress_.now),
-                                       [this](const PlanPtr& stage) { return Keep(stage); });
-    RunStage(last, &Job::WriteDrafts);
+    const PlanPtr last = CutIntoPhases(WithPinnedClock(plan, progress_.now),
+                                       [this](const PlanPtr& phase) { return Keep(phase); });
+    RunPhase(last, &Job::WriteDrafts);
     return Commit(last->schema, scanned);
   }
 
@@ -132,40 +132,40 @@ class Job {
   using Collector = ArrowTable (Session::*)(const PlanPtr&);
   using Writer = void (Job::*)(const PlanPtr&, Collector);
 
-  StageProgress& stage() { return progress_.stages[stages_begun_ - 1]; }
+  PhaseProgress& phase() { return progress_.phases[phases_begun_ - 1]; }
 
   PlanPtr Keep(const PlanPtr& plan) {
-    RunStage(plan, &Job::KeepRows);
-    return ScanPlan(KeptTable(folder_.place(), stage().kept));
+    RunPhase(plan, &Job::KeepRows);
+    return ScanPlan(KeptTable(folder_.place(), phase().kept));
   }
 
-  void RunStage(const PlanPtr& plan, Writer write) {
-    ++stages_begun_;
-    progress_.stages.resize(std::max(progress_.stages.size(), stages_begun_));
-    if (stage().is_done) return;
+  void RunPhase(const PlanPtr& plan, Writer write) {
+    ++phases_begun_;
+    progress_.phases.resize(std::max(progress_.phases.size(), phases_begun_));
+    if (phase().is_done) return;
     if (IsRowWise(*plan)) {
       RunInSeveralQueries(plan, write);
       return;
     }
     (this->*write)(plan, &Session::Collect);
-    stage().is_done = true;
+    phase().is_done = true;
     folder_.Write(kProgressRecord, ToBytes(progress_));
   }
 
-  void RunInSeveralQueries(const PlanPtr& stage_plan, Writer write) {
+  void RunInSeveralQueries(const PlanPtr& phase_plan, Writer write) {
     // Filters decide which work items there are. So every run must push the same ones into the
     // scan, whatever its settings are.
-    const PlanPtr plan = Optimize(stage_plan, Settings(), 1);
+    const PlanPtr plan = Optimize(phase_plan, Settings(), 1);
     const ScanNode& scan = ScanOfRowWise(*plan);
     const size_t items = ScanOf(scan.table, RequestOf(scan))->items();
     QuerySizer sizer(RunsUserCode(*plan));
-    while (!stage().is_done) {
-      const size_t first = stage().items_done;
+    while (!phase().is_done) {
+      const size_t first = phase().items_done;
       const size_t count = std::min(items - first, sizer.Next(first, session_.AllThreads()));
       const auto start = std::chrono::steady_clock::now();
       (this->*write)(WithItems(plan, {first, count}), &Session::CollectOptimized);
-      stage().items_done += count;
-      stage().is_done = stage().items_done == items;
+      phase().items_done += count;
+      phase().is_done = phase().items_done == items;
       folder_.Write(kProgressRecord, ToBytes(progress_));
       sizer.Note(count,
                  std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
@@ -182,7 +182,7 @@ class Job {
         file.name = Cat(work, '/', file.name);
         paths.push_back(file.name);
       }
-      stage().kept.push_back(std::move(file));
+      phase().kept.push_back(std::move(file));
     }
     folder_.Sync(work, paths);
   }
@@ -263,7 +263,7 @@ class Job {
   DraftOutput& output_;
   JobFolder folder_;
   JobProgress progress_;
-  size_t stages_begun_ = 0;
+  size_t phases_begun_ = 0;
 };
 
 std::vector<const TableFiles*> ScannedFiles(const PlanPtr& root) {

@@ -7,7 +7,7 @@
 #include "api/stored_rows.h"
 #include "api/user_aggregate.h"
 #include "core/arrow_bridge.h"
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/scalar_code.h"
 #include "plan/rewrite.h"
 #include "sql/binder.h"

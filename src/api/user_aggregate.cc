@@ -8,7 +8,7 @@
 
 #include "api/access.h"
 #include "core/arrow_status.h"
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/registry.h"
 #include "ops/aggregate/aggregate.h"
 #include "ops/window/functions.h"

@@ -69,7 +69,7 @@ bool QueryTracker::ShouldEndTask(ActorId reader, int shard) const {
   const double elapsed = now_ - pools_[reader].first_asked_at.value();
   const double to_start = shard < graph_.shards ? 0 : *state.first_asked_at - state.launched_at;
   const bool builds_tables = !graph_.actors[reader].after.empty();
-  return now_ - *state.first_asked_at >= std::max({rules.least_seconds, kShareOfElapsed * elapsed,
+  return now_ - *state.first_asked_at >= std::max({rules.min_seconds, kShareOfElapsed * elapsed,
                                                    builds_tables ? kTimesItsStart * to_start : 0});
 }
 
@@ -114,8 +114,8 @@ std::vector<std::string> QueryTracker::WorkersForNewTasks(
   // A short query is not worth more workers than it was planned for. It gets a task only if
   // nothing else would read its items.
   const ItemPool& pool = pools_[reader];
-  const double least_seconds = graph_.actors[reader].task_rules.least_seconds;
-  const bool is_long = pool.first_asked_at && now_ - *pool.first_asked_at >= least_seconds;
+  const double min_seconds = graph_.actors[reader].task_rules.min_seconds;
+  const bool is_long = pool.first_asked_at && now_ - *pool.first_asked_at >= min_seconds;
   size_t wanted = is_read ? 0 : 1;
   if (is_long) wanted = (pool.free.size() - 1) / graph_.task_channels + 1;
   std::vector<std::string> chosen;

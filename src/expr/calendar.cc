@@ -1,5 +1,7 @@
 #include "expr/calendar.h"
 
+#include "core/ascii.h"
+
 namespace tammar::internal {
 namespace {
 
@@ -50,11 +52,5 @@ std::optional<DatePart> FindDatePart(std::string_view name) {
 }
 
 Interval LengthOf(DatePart unit) { return kParts[static_cast<int>(unit)].length; }
-
-std::string AsciiLower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 }  // namespace tammar::internal

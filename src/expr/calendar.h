@@ -139,6 +139,4 @@ std::optional<DatePart> FindDatePart(std::string_view name);
 /// Returns the length of a unit, and zero for the parts that are not units.
 Interval LengthOf(DatePart unit);
 
-std::string AsciiLower(std::string_view text);
-
 }  // namespace tammar::internal

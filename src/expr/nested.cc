@@ -9,8 +9,8 @@
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
+#include "core/ascii.h"
 #include "core/members.h"
-#include "expr/calendar.h"
 #include "expr/cast.h"
 #include "expr/kernel.h"
 #include "expr/list_access.h"

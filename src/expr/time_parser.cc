@@ -67,7 +67,7 @@ int64_t TakeNanos(Scanner& scanner, ParsedDateTime& moment) {
   constexpr size_t kDigits = 9;
   const Text digits = Scanner(scanner).TakeWhile(IsDigit);
   moment.is_loose |= digits.empty();
-  moment.is_cut = digits.find_first_not_of('0', kDigits) != Text::npos;
+  moment.is_truncated = digits.find_first_not_of('0', kDigits) != Text::npos;
   return scanner.TakeFraction();
 }
 
@@ -208,7 +208,7 @@ std::optional<int32_t> ParseIsoDate(Text text) {
   return static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
 }
 
-std::optional<ParsedDateTime> ParseMoment(Text text) {
+std::optional<ParsedDateTime> ParseDateTime(Text text) {
   if (const std::optional<int32_t> days = ParseIsoDate(text.substr(0, kIsoDateSize))) {
     const Text rest = text.substr(kIsoDateSize);
     if (rest.empty()) return ParsedDateTime{.days = days};
@@ -241,7 +241,7 @@ std::optional<ParsedDateTime> ParseMoment(Text text) {
   return TakeTimeAndZone(scanner, moment) ? std::optional(moment) : std::nullopt;
 }
 
-std::optional<ParsedDateTime> ParseMoment(Text text, const TimeFormat& format) {
+std::optional<ParsedDateTime> ParseDateTime(Text text, const TimeFormat& format) {
   Scanner scanner(text);
   const std::optional<TimeFormat::LocalTime> parsed = format.ReadStart(scanner);
   if (!parsed || IsDigit(scanner.peek())) return std::nullopt;

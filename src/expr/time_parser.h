@@ -21,7 +21,7 @@ struct ParsedDateTime {
   /// The text departs from ISO 8601's YYYY-MM-DD or MM:SS, or its time is 24:00.
   bool is_loose = false;
   /// Digits past the nanoseconds were dropped.
-  bool is_cut = false;
+  bool is_truncated = false;
   /// The offset has a lone digit, as in +5 or +053.
   bool has_odd_offset = false;
   /// The text is the word epoch, infinity or -infinity, which no time zone shifts.
@@ -41,10 +41,10 @@ std::optional<int32_t> ParseIsoDate(Text text);
 
 /// Parses a date with the year first, a time or both, and then an optional offset or name of a
 /// zone. It also accepts epoch and the infinities, which count as loose.
-std::optional<ParsedDateTime> ParseMoment(Text text);
+std::optional<ParsedDateTime> ParseDateTime(Text text);
 
 /// Parses text that starts in `format`. A time or a zone that the format lacks may follow.
-std::optional<ParsedDateTime> ParseMoment(Text text, const TimeFormat& format);
+std::optional<ParsedDateTime> ParseDateTime(Text text, const TimeFormat& format);
 
 /// Parses text such as '1 year 2.5 days 03:00:00 ago'.
 std::optional<Interval> ParseInterval(Text text);

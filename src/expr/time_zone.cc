@@ -5,6 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "core/ascii.h"
 #include "expr/calendar.h"
 #include "expr/infinity.h"
 #include "expr/kernel.h"

@@ -3,7 +3,7 @@
 #include <arrow/array/array_nested.h>
 
 #include "core/arrow_bridge.h"
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/list_access.h"
 
 namespace tammar::internal {

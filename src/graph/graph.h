@@ -77,7 +77,7 @@ struct Edge {
 
 /// What the coordinator needs to know to decide how long a task lasts.
 struct TaskRules {
-  double least_seconds = 0;
+  double min_seconds = 0;
   bool runs_user_code = false;
   bool writes_files = false;
 };

@@ -1,6 +1,6 @@
 // The functions of the system's OpenSSL 3 that Tammar calls, for TLS and for signing requests.
-// Python depends on the library, so it is there, but its headers may be missing. It is therefore
-// loaded at its first use, and the functions are declared here.
+// Its headers may be missing, and most queries do not need it. It is therefore loaded at its first
+// use, and the functions are declared here.
 #pragma once
 
 #include <cstddef>

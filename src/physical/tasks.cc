@@ -66,8 +66,7 @@ void MarkTasks(Graph& graph, const Settings& settings) {
       rules.runs_user_code |= graph.actors[id].task_rules.runs_user_code;
       rules.writes_files |= graph.actors[id].task_rules.writes_files;
     }
-    rules.least_seconds =
-        settings.task_seconds * (rules.runs_user_code ? 1 : kLongerWithoutUserCode);
+    rules.min_seconds = settings.task_seconds * (rules.runs_user_code ? 1 : kLongerWithoutUserCode);
     for (const ActorId id : group) {
       graph.actors[id].runs_in_tasks = has_tasks;
       graph.actors[id].task_rules = rules;

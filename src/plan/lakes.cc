@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/arrow_bridge.h"
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "io/file_table.h"
 #include "io/lake/transforms.h"
 #include "plan/ranges.h"

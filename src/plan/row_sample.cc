@@ -1,8 +1,8 @@
 #include "plan/row_sample.h"
 
 #include "io/computed_table.h"
+#include "plan/job_phases.h"
 #include "plan/rewrite.h"
-#include "plan/stages.h"
 
 namespace tammar::internal {
 namespace {

@@ -1,7 +1,7 @@
 // ALTER TABLE and ALTER VIEW.
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "plan/lakes.h"
 #include "plan/rewrite.h"
 #include "sql/definitions.h"

@@ -2,8 +2,8 @@
 // function. An ordinary function reaches the engine under the name that was written.
 #include <algorithm>
 
+#include "core/ascii.h"
 #include "expr/aggregate_code.h"
-#include "expr/calendar.h"
 #include "expr/evaluator.h"
 #include "ops/aggregate/aggregate.h"
 #include "ops/aggregate/quantiles.h"

@@ -1,6 +1,6 @@
 #include "sql/catalog.h"
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 
 namespace tammar::internal::sql {
 

@@ -6,7 +6,7 @@
 // that applies to it, and unites the changes that each clause makes of its rows.
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "plan/lakes.h"
 #include "plan/ranges.h"
 #include "plan/rewrite.h"

@@ -1,5 +1,6 @@
 #include "sql/constants.h"
 
+#include "core/ascii.h"
 #include "expr/evaluator.h"
 #include "expr/nested.h"
 #include "plan/rewrite.h"

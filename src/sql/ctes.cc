@@ -1,5 +1,5 @@
 // WITH. A CTE is bound once, where it is defined, and its uses share the plan.
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "sql/binder.h"
 
 namespace tammar::internal::sql {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "plan/lakes.h"
 #include "plan/rewrite.h"
 #include "sql/binder.h"

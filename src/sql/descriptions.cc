@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/arrow_bridge.h"
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/nested.h"
 #include "io/memory_table.h"
 #include "plan/rewrite.h"

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/evaluator.h"
 #include "expr/lambda_names.h"
 #include "sql/literals.h"

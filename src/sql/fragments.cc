@@ -4,7 +4,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "ops/window/functions.h"
 #include "plan/row_pattern.h"
 #include "sql/expression_binder.h"

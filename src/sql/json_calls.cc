@@ -1,6 +1,6 @@
 #include "sql/json_calls.h"
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/json_document.h"
 #include "expr/nested.h"
 #include "sql/constants.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/result_types.h"
 #include "plan/lakes.h"
 #include "plan/rewrite.h"

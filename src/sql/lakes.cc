@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ascii.h"
 #include "expr/calendar.h"
 #include "plan/lakes.h"
 #include "sql/constants.h"

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/ascii.h"
 #include "expr/calendar.h"
 #include "expr/unions.h"
 

@@ -2,7 +2,7 @@
 // capture one of theirs, and each is bound once however often the macro uses it.
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/cast.h"
 #include "sql/expression_binder.h"
 

@@ -1,7 +1,7 @@
 // MATCH_RECOGNIZE: resolves its names, and leaves the rest to the engine.
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "ops/pattern/syntax.h"
 #include "plan/rewrite.h"
 #include "plan/row_pattern.h"

@@ -3,6 +3,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "core/ascii.h"
 #include "sql/syntax/cursor.h"
 
 namespace tammar::internal::sql {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "plan/rewrite.h"
 #include "sql/constants.h"
 #include "sql/select_list.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/ascii.h"
 #include "core/interrupt.h"
-#include "expr/calendar.h"
 #include "sql/binder.h"
 #include "sql/definitions.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/evaluator.h"
 #include "ops/aggregate/aggregate.h"
 #include "ops/window/functions.h"

@@ -1,7 +1,7 @@
 // WITH RECURSIVE. The last operand of a UNION is the step, and the others are the anchor.
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "plan/recursion.h"
 #include "sql/binder.h"
 #include "sql/cell_binder.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "plan/rewrite.h"
 #include "sql/catalog.h"
 #include "sql/naming.h"

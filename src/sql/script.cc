@@ -3,8 +3,8 @@
 #include <chrono>
 #include <random>
 
+#include "core/ascii.h"
 #include "core/interrupt.h"
-#include "expr/calendar.h"
 #include "plan/rewrite.h"
 #include "sql/batched_insert.h"
 #include "sql/binder.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 
 namespace tammar::internal::sql {
 namespace {

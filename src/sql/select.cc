@@ -1,6 +1,6 @@
 // Binds one SELECT. Its plan has the clauses in SQL's order of evaluation: FROM, WHERE, GROUP BY,
 // HAVING, windows, QUALIFY, UNNEST, the select list, DISTINCT, ORDER BY and LIMIT.
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "sql/binder.h"
 #include "sql/constants.h"
 #include "sql/naming.h"

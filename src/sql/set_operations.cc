@@ -1,7 +1,7 @@
 // UNION, INTERSECT and EXCEPT.
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/cast.h"
 #include "expr/nested.h"
 #include "plan/rewrite.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include "expr/time_zone.h"
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/evaluator.h"
 #include "sql/constants.h"
 #include "sql/expression_binder.h"

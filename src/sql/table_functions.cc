@@ -1,7 +1,7 @@
 // Calls in FROM: readers, macros, and the functions that turn a list into rows.
 #include <algorithm>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/evaluator.h"
 #include "expr/nested.h"
 #include "expr/print.h"

@@ -1,7 +1,7 @@
 // The items of FROM, and the names of tables.
 #include <filesystem>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "plan/rewrite.h"
 #include "sql/binder.h"
 #include "sql/client.h"

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/nested.h"
 #include "sql/constants.h"
 #include "sql/query_binder.h"

@@ -1,6 +1,6 @@
 #include "sql/windows.h"
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "ops/window/functions.h"
 #include "plan/rewrite.h"
 #include "plan/window_calls.h"

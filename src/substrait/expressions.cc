@@ -1,5 +1,5 @@
 // Reads the expressions that depend only on their own row. placeholders.cc has the others.
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/nested.h"
 #include "substrait/literals.h"
 #include "substrait/scope.h"

@@ -39,7 +39,7 @@ class Interpreter:
         self._out = out
         self._fits_tables = is_interactive and out.isatty()
         self._shows_time = is_interactive
-        self._most_rows = 40
+        self._max_rows = 40
         self._next_output: str | None = None
         self._open_files = 0
 
@@ -103,7 +103,7 @@ class Interpreter:
             plans = rows.to_arrow()["explain_value"].to_pylist()
             write_text("".join(f"{plan}".rstrip() + "\n" for plan in plans), self._out)
         elif is_table and self._fits_tables:
-            excerpt = excerpts.read(rows, self._most_rows, _COUNTING_SECONDS)
+            excerpt = excerpts.read(rows, self._max_rows, _COUNTING_SECONDS)
             print(grid.draw_fitted(excerpt.columns, excerpt.caption(), self._out), file=self._out)
         else:
             scripts.write(rows, options, self._out)
@@ -163,10 +163,10 @@ class Interpreter:
             raise QueryError(f"the modes are {', '.join(WRITERS)}, not {name}")
         self._options.format = known
 
-    def _set_most_rows(self, count: str) -> None:
+    def _set_max_rows(self, count: str) -> None:
         if not (count.isdecimal() and len(count) < 10):
             raise QueryError(f".maxrows takes a number of rows, not {count}")
-        self._most_rows = int(count)
+        self._max_rows = int(count)
 
     def _set_timer(self, switch: str) -> None:
         if switch.lower() not in ("on", "off"):
@@ -201,7 +201,7 @@ COMMANDS = {
     ".tables": _Command("[PATTERN]", "List the tables and views", Interpreter._list_tables),
     ".schema": _Command("[TABLE]", "Show columns and their types", Interpreter._show_schema),
     ".mode": _Command("[FORMAT]", f"Print as {', '.join(WRITERS)}", Interpreter._set_mode),
-    ".maxrows": _Command("N", "Show up to N rows of a table", Interpreter._set_most_rows),
+    ".maxrows": _Command("N", "Show up to N rows of a table", Interpreter._set_max_rows),
     ".timer": _Command("on|off", "Print the time of each statement", Interpreter._set_timer),
     ".read": _Command("PATH", "Run a file", Interpreter._read),
     ".once": _Command("PATH", "Write the next result to a file", Interpreter._write_once),

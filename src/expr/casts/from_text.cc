@@ -12,7 +12,7 @@ using std::optional;
 // A cast refuses two things that the parser accepts: an odd offset, and a zone's name without a
 // date.
 optional<ParsedDateTime> ParseForCast(Text text) {
-  optional<ParsedDateTime> moment = ParseMoment(text);
+  optional<ParsedDateTime> moment = ParseDateTime(text);
   if (moment && (moment->has_odd_offset || (!moment->days && !moment->zone.empty())))
     return nullopt;
   return moment;

@@ -1,8 +1,8 @@
 #include "expr/nested.h"
 
 #include "core/arrow_bridge.h"
+#include "core/ascii.h"
 #include "core/builder.h"
-#include "expr/calendar.h"
 #include "expr/casts/casts.h"
 #include "expr/list_access.h"
 #include "expr/maps.h"

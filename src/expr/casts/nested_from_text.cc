@@ -2,7 +2,7 @@
 // texts of its members, and those are then cast together.
 #include <map>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/casts/casts.h"
 #include "expr/list_access.h"
 #include "expr/maps.h"

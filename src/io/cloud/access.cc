@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "core/archive.h"
+#include "core/ascii.h"
 #include "core/error.h"
-#include "expr/calendar.h"
 
 namespace tammar::internal {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/ascii.h"
 #include "core/error.h"
-#include "expr/calendar.h"
 
 namespace tammar::internal {
 namespace {

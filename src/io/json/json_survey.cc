@@ -30,9 +30,9 @@ class ValueClassifier {
     if (value.kind == JsonKind::kNumber) return kFirstNumberClass + ClassOfNumber(value.text);
     if (!value.is_string()) return static_cast<uint32_t>(value.kind);
     const std::string_view text = value.Content(heap_);
-    uint32_t bits = ClassOfMoment(ParseMoment(text));
+    uint32_t bits = ClassOfMoment(ParseDateTime(text));
     for (const TimeFormat& format : formats_) {
-      bits = (bits << kMomentBits) | ClassOfMoment(ParseMoment(text, format));
+      bits = (bits << kMomentBits) | ClassOfMoment(ParseDateTime(text, format));
     }
     return bits == 0 ? kText : kFirstMomentClass + bits;
   }
@@ -67,7 +67,7 @@ class ValueClassifier {
   static uint32_t ClassOfMoment(const std::optional<ParsedDateTime>& moment) {
     if (!moment) return 0;
     const Int128 nanos = moment->Nanos();
-    return Bits({true, moment->is_loose || moment->is_cut, !moment->zone.empty(),
+    return Bits({true, moment->is_loose || moment->is_truncated, !moment->zone.empty(),
                  moment->days.has_value(), moment->nanos.has_value(), moment->has_time_zone(),
                  moment->nanos.value_or(0) % 1000 != 0, nanos != static_cast<int64_t>(nanos)});
   }

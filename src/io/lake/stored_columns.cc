@@ -10,7 +10,7 @@
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/cast.h"
 #include "expr/evaluator.h"
 

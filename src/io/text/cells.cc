@@ -138,9 +138,9 @@ class MomentReader {
 
   std::optional<ParsedDateTime> operator()(std::string_view text) const {
     std::optional<ParsedDateTime> moment =
-        spelling_ ? ParseMoment(text, *spelling_) : ParseMoment(text);
-    if (moment && (moment->has_short_year || moment->is_cut || (moment->is_loose && !is_given_) ||
-                   (!moment->zone.empty() && !takes_zones_))) {
+        spelling_ ? ParseDateTime(text, *spelling_) : ParseDateTime(text);
+    if (moment && (moment->has_short_year || moment->is_truncated ||
+                   (moment->is_loose && !is_given_) || (!moment->zone.empty() && !takes_zones_))) {
       moment.reset();
     }
     return moment;

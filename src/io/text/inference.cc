@@ -364,11 +364,11 @@ bool MayBeMoment(std::string_view text, const FormatHints& hints) {
   const auto is_whole = [](const std::optional<ParsedDateTime>& moment) {
     return moment && !moment->is_loose && moment->zone.empty();
   };
-  const auto fits = [&](const TimeFormat& format) { return is_whole(ParseMoment(text, format)); };
+  const auto fits = [&](const TimeFormat& format) { return is_whole(ParseDateTime(text, format)); };
   for (const std::string& given : {hints.date_format, hints.timestamp_format}) {
-    if (!given.empty() && ParseMoment(text, TimeFormat(given))) return true;
+    if (!given.empty() && ParseDateTime(text, TimeFormat(given))) return true;
   }
-  if (is_whole(ParseMoment(text))) return true;
+  if (is_whole(ParseDateTime(text))) return true;
   return hints.local_dates && HasDigitsOfDate(text) && std::ranges::any_of(kFormats, fits);
 }
 

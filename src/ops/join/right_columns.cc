@@ -1,6 +1,6 @@
 #include "ops/join/right_columns.h"
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 
 namespace tammar::internal {
 

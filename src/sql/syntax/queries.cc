@@ -3,6 +3,8 @@
 
 #include "sql/syntax/grammar.h"
 
+#include "core/ascii.h"
+
 namespace tammar::internal::sql {
 
 QueryNode Grammar::ParseQueryInBrackets() {

@@ -4,6 +4,8 @@
 
 #include "sql/syntax/grammar.h"
 
+#include "core/ascii.h"
+
 namespace tammar::internal::sql {
 
 QueryNode Grammar::ParseSelect() {

@@ -2,6 +2,8 @@
 
 #include "sql/syntax/grammar.h"
 
+#include "core/ascii.h"
+
 namespace tammar::internal::sql {
 namespace {
 

@@ -42,7 +42,7 @@ TableFragment FragmentOf(const Batch& rows) {
 }
 
 // Gives `write` the files' rows, an object's worth at a time.
-void CutIntoObjects(const StoredFiles& files, const SchemaPtr& schema, size_t most_rows,
+void CutIntoObjects(const StoredFiles& files, const SchemaPtr& schema, size_t max_rows,
                     const std::function<void(const Batch&)>& write) {
   // An OSD gets through this much in a small fraction of a second.
   constexpr size_t kObjectBytes = size_t{32} << 20;
@@ -57,10 +57,10 @@ void CutIntoObjects(const StoredFiles& files, const SchemaPtr& schema, size_t mo
     }
     batch->schema = schema;
     for (size_t done = 0; done < batch->rows;) {
-      const size_t count = std::min({kStepRows, batch->rows - done, most_rows - object.rows()});
+      const size_t count = std::min({kStepRows, batch->rows - done, max_rows - object.rows()});
       object.Append(batch->Slice(done, count));
       done += count;
-      if (object.rows() == most_rows || object.bytes() >= kObjectBytes) write(object.Finish());
+      if (object.rows() == max_rows || object.bytes() >= kObjectBytes) write(object.Finish());
     }
   }
   if (object.rows() > 0) write(object.Finish());

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ascii.h"
 #include "core/source_digest.h"
-#include "expr/calendar.h"
 #include "io/csv/csv_table.h"
 #include "io/folder/data_files.h"
 #include "io/hive.h"

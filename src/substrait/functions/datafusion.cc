@@ -1,4 +1,5 @@
 // DataFusion's functions that the standard lacks, or defines differently.
+#include "core/ascii.h"
 #include "expr/calendar.h"
 #include "expr/nested.h"
 #include "substrait/functions/functions.h"

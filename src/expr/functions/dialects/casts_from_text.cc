@@ -1,6 +1,7 @@
 // Each dialect accepts other texts in its casts than Tammar does. The Normalize functions check a
 // text by the dialect's rules, and rewrite it in the form that Tammar's own cast reads. They return
 // nullopt for a text that the dialect refuses.
+#include "core/ascii.h"
 #include "expr/calendar.h"
 #include "expr/functions/dialects/dialect.h"
 #include "expr/text.h"

@@ -1,5 +1,5 @@
 // Any aggregate function over the items of each list.
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/functions/nested/families.h"
 #include "expr/group_aggregator.h"
 #include "expr/item_set.h"

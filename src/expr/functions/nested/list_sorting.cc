@@ -1,6 +1,6 @@
 // Functions that sort the items of lists.
+#include "core/ascii.h"
 #include "core/comparable.h"
-#include "expr/calendar.h"
 #include "expr/functions/nested/families.h"
 
 namespace tammar::internal {

@@ -1,7 +1,7 @@
 // Functions of structs and rows.
 #include <set>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/functions/nested/families.h"
 
 namespace tammar::internal {

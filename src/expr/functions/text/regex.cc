@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "expr/calendar.h"
+#include "core/ascii.h"
 #include "expr/functions/plain.h"
 #include "expr/functions/text/all_matches.h"
 #include "expr/list_access.h"

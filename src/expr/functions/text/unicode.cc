@@ -1,6 +1,6 @@
 // The functions that need Unicode's tables: letter case, accents, normal forms and collations.
+#include "core/ascii.h"
 #include "expr/arrow_call.h"
-#include "expr/calendar.h"
 #include "expr/functions/plain.h"
 #include "expr/functions/text/families.h"
 #include "expr/functions/text/graphemes.h"

@@ -1,4 +1,4 @@
-// Cuts the plan of a resumable job into stages. The result of each is stored, so that a job that
+// Cuts the plan of a resumable job into phases. The result of each is stored, so that a job that
 // was interrupted need not compute it again.
 #pragma once
 
@@ -16,9 +16,9 @@ bool RunsUserCode(const Plan& plan);
 const ScanNode& ScanOfRowWise(const Plan& plan);
 PlanPtr WithItems(const PlanPtr& row_wise, ItemRange items);
 
-/// Calls `keep` for each stage but the last, inputs first, and returns the last. `keep` stores a
-/// stage's rows and returns a plan that reads them, in which unknown types may have become known.
+/// Calls `keep` for each phase but the last, inputs first, and returns the last. `keep` stores a
+/// phase's rows and returns a plan that reads them, in which unknown types may have become known.
 /// The same plan is always cut in the same places.
-PlanPtr CutIntoStages(const PlanPtr& plan, const std::function<PlanPtr(const PlanPtr&)>& keep);
+PlanPtr CutIntoPhases(const PlanPtr& plan, const std::function<PlanPtr(const PlanPtr&)>& keep);
 
 }  // namespace tammar::internal

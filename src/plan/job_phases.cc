@@ -1,7 +1,7 @@
 // Rows are stored where that saves costly work: before and after users' functions, which can then
 // run a few work items at a time, and after groupings and executors. Ordered rows are not stored,
 // since they would lose their order. Nor are the rows beneath a limit, of which few may be needed.
-#include "plan/stages.h"
+#include "plan/job_phases.h"
 
 #include <algorithm>
 
@@ -33,9 +33,9 @@ bool IsRepeatable(const Plan& plan) {
   return IsRowWiseStep(plan) && !IsUserFunction(plan) && IsRepeatable(*plan.inputs[0]);
 }
 
-class StageCutter {
+class PhaseCutter {
  public:
-  StageCutter(PlanPtr root, const std::function<PlanPtr(const PlanPtr&)>& keep)
+  PhaseCutter(PlanPtr root, const std::function<PlanPtr(const PlanPtr&)>& keep)
       : root_(std::move(root)), keep_(keep), varying_(NodesThatVary(root_)) {
     const std::vector<PlanPtr> nodes = InputsFirst(root_);
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
@@ -103,7 +103,7 @@ class StageCutter {
   const std::function<PlanPtr(const PlanPtr&)>& keep_;
   const PlanSet varying_;
   PlanSet limited_;
-  // Each has several consumers, which must all get the same rows even if they are in other stages.
+  // Each has several consumers, which must all get the same rows even if they are in other phases.
   PlanSet needed_once_;
   std::unordered_map<const Plan*, PlanPtr> done_;
 };
@@ -132,9 +132,9 @@ PlanPtr WithItems(const PlanPtr& row_wise, ItemRange items) {
   return Replan(std::move(scan), {});
 }
 
-PlanPtr CutIntoStages(const PlanPtr& plan, const std::function<PlanPtr(const PlanPtr&)>& keep) {
+PlanPtr CutIntoPhases(const PlanPtr& plan, const std::function<PlanPtr(const PlanPtr&)>& keep) {
   // No filter can move across a cut afterwards, and no column can be left out before one.
-  return StageCutter(PruneColumns(PushFilters(plan)), keep).Cut();
+  return PhaseCutter(PruneColumns(PushFilters(plan)), keep).Cut();
 }
 
 }  // namespace tammar::internal
