@@ -56,8 +56,8 @@ target_compile_options(tammar PRIVATE -Wall -Wextra -Wno-missing-field-initializ
 target_compile_options(tammar PUBLIC $<BUILD_INTERFACE:-fsigned-char>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC vectorises few loops at -O2 unless asked. Version 12 warns falsely about std::string,
-  # and takes the files of a unit for headers.
-  target_compile_options(tammar PRIVATE -ftree-vectorize -Wno-restrict)
+  # takes the files of a unit for headers, and on Arm tells of changes to GCC 10's calling rules.
+  target_compile_options(tammar PRIVATE -ftree-vectorize -Wno-restrict -Wno-psabi)
   target_compile_options(tammar PUBLIC
     $<BUILD_INTERFACE:$<$<BOOL:${TAMMAR_UNITY}>:-Wno-subobject-linkage>>)
 endif()
