@@ -52,7 +52,10 @@ def hosts_of_a_new_cluster():
 
 
 def sum_slowly(folder, log):
-    """Each file is one call of a function, which notes its host in `log`."""
+    """Each file is one call of a function, which notes its host in `log`.
+
+    The calls wait while there is a file named `pause` beside the log.
+    """
 
     def watch(df):
         import ray
@@ -60,6 +63,8 @@ def sum_slowly(folder, log):
         with log.open("a") as lines:
             print(ray.util.get_node_ip_address(), file=lines)
         time.sleep(0.25)
+        while log.with_name("pause").exists():
+            time.sleep(0.05)
         return df
 
     context = configured(cluster, threads=1)

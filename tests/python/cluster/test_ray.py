@@ -230,7 +230,10 @@ def test_work_leaves_a_draining_node(site, tmp_path):
     with ThreadPoolExecutor() as pool:
         result = pool.submit(site.driver.call, on_head.sum_slowly, folder, log)
         wait_until(lambda: log.exists() and victim.address in log.read_text())
+        # On a busy machine, the command could take longer than the rest of the query.
+        (tmp_path / "pause").touch()
         site.head.run(*RAY, "drain-node", f"--address={site.address}", *notice)
+        (tmp_path / "pause").unlink()
         total, run = result.result()
     assert (total, run.workers_lost) == (expected, 0)
     assert victim.address not in log.read_text().split()[-10:]
