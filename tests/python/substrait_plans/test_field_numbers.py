@@ -11,9 +11,12 @@ HEADER = (Path(__file__).parents[3] / "src/substrait/fields.h").read_text()
 
 # Substrait's names, where they are not the header's in snake case. If an enum stands for several
 # messages, a bar separates their names for the field. A dash marks a field that Substrait dropped.
+# A plus marks one that is newer than these descriptors, so its number must be free in them.
 SPELLINGS = {
     "Plan": "kUris=- kAdvanced=advanced_extensions kExpectedTypes=expected_type_urls "
-    "kParameters=parameter_bindings kUrns=extension_urns kBehavior=execution_behavior",
+    "kParameters=parameter_bindings kUrns=extension_urns kBehavior=execution_behavior "
+    "kNamedLambdas=+",
+    "PlanRel": "kDetachedRels=+",
     "Version": "kMajor=major_number kMinor=minor_number",
     "Uri": "kAnchor=extension_urn_anchor kText=urn",
     "Extension": "kType=extension_type kVariation=extension_type_variation "
@@ -21,7 +24,7 @@ SPELLINGS = {
     "Mapping": "kUri=- kAnchor=type_anchor|type_variation_anchor|function_anchor "
     "kUrn=extension_urn_reference",
     "Anchored": "kAnchor=parameter_anchor",
-    "Rel": "kDetached=detached_rel_ordinal",
+    "Rel": "kDetached=+",
     "AnyRel": "kInput=input|inputs|left kAdvanced=advanced_extension",
     "Common": "kAdvanced=advanced_extension kAnchor=rel_anchor",
     "Read": "kSchema=base_schema kMask=projection kFiles=local_files kIceberg=iceberg_table",
@@ -129,4 +132,4 @@ def test_the_numbers_are_substraits(struct):
     for owner, message, name, number in header_numbers():
         if owner == struct:
             expected = spellings.get(name, snake_case(name.removeprefix("k"))).split("|")
-            assert names_by_number(message).get(number) in expected, (message, name)
+            assert names_by_number(message).get(number, "+") in expected, (message, name)
