@@ -37,7 +37,7 @@ def _shell(options: argparse.Namespace) -> None:
     # The other commands need not wait for these to load.
     from tammar._shell.interpreter import Interpreter
 
-    scripts.check_options(options)
+    scripts.check_options(options, may_write_later=True)  # --mode also applies to .once.
     stdout = sys.stdout
     cast(io.TextIOWrapper, stdout).reconfigure(encoding="utf-8")
     pipes_table = any(path in ("-", "/dev/stdin") for _, path in options.table)

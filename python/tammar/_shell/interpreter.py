@@ -177,7 +177,11 @@ class Interpreter:
         self.run_file(Path(_path(path)))
 
     def _write_once(self, path: str) -> None:
-        self._next_output = _path(path)
+        options = copy(self._options)
+        options.output, options.format = _path(path), None
+        # A name that says no format is refused now, before the query is typed.
+        scripts.format_of(options, remedy="choose another name, or use COPY with FORMAT")
+        self._next_output = options.output
 
     def _dashboard(self, path: str | None = None) -> None:
         if path is None:

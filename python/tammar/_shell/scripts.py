@@ -77,9 +77,10 @@ def _parameter(text: str) -> tuple[str, str]:
     return name, value
 
 
-def check_options(options: argparse.Namespace) -> None:
+def check_options(options: argparse.Namespace, *, may_write_later: bool = False) -> None:
     kind = format_of(options)
-    if options.output is None and (kind == "parquet" or options.mode != "error"):
+    is_mode_idle = options.mode != "error" and not may_write_later
+    if options.output is None and (kind == "parquet" or is_mode_idle):
         raise QueryError("--mode and the format parquet need --output")
     if (options.partition_by or options.compression) and not _writes_data(options):
         raise QueryError("--partition-by and --compression need --output, as Parquet, CSV or JSON")
@@ -117,7 +118,7 @@ def decode_sql(data: bytes) -> str:
         raise QueryError(f"the SQL text is not valid UTF-8, at byte {error.start}") from None
 
 
-def format_of(options: argparse.Namespace) -> str:
+def format_of(options: argparse.Namespace, remedy: str = "give --format") -> str:
     if options.explain:
         return "plan"
     if options.format or options.output is None:
@@ -132,7 +133,7 @@ def format_of(options: argparse.Namespace) -> str:
         return "parquet"
     if suffix:
         known = ", ".join(_FORMATS_BY_SUFFIX)
-        raise QueryError(f"'{options.output}' ends in none of {known}, so give --format")
+        raise QueryError(f"'{options.output}' ends in none of {known}, so {remedy}")
     return "table"
 
 

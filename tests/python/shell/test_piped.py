@@ -113,6 +113,18 @@ def test_once_writes_one_result_and_replaces_nothing(run):
     assert Path("items.csv").read_text().startswith("id,")
 
 
+def test_once_replaces_a_file_in_the_mode_overwrite(run):
+    assert run(".once items.csv\nselect 1 as a;", "--mode", "overwrite") == (0, "", "")
+    assert Path("items.csv").read_text() == "a\n1\n"
+
+
+def test_once_refuses_an_unknown_extension_at_once(run):
+    status, out, errors = run(".once rows.xlsx\nselect 1;")
+    assert (status, out) == (1, "")
+    assert "choose another name" in errors
+    assert "line 1 " in errors
+
+
 def test_options_of_the_sql_command(run):
     script = "select $Least + 1 as a; select '$least?' as b; select ? || ? as c;"
     values = "--param", "least=4", "--param", "1=x;", "--param", "2='"
