@@ -7,9 +7,10 @@ from tammar import _arguments as arguments
 from tammar import _core
 from tammar._arguments import Names
 from tammar._errors import QueryError
+from tammar._expressions import lengths
 from tammar._operators.executors import _BuiltInExecutor
 
-Tolerance = int | float | datetime.timedelta | None
+Tolerance = int | float | str | datetime.timedelta | None
 
 
 class SortedAsofExecutor(_BuiltInExecutor):
@@ -61,6 +62,8 @@ def asof_on(
     if len(times[0]) > 1:
         raise QueryError("an as-of join is on one time column; give the other keys as `by`")
     direction = arguments.choice(strategy, _core.AsofStrategy.__members__, "strategy")
+    if isinstance(tolerance, str):
+        tolerance = _parsed(tolerance)
     return _core.asof_on(
         "".join(times[0]),
         "".join(times[1]),
@@ -74,6 +77,19 @@ def asof_on(
     )
 
 
+def _parsed(tolerance: str) -> int | datetime.timedelta:
+    """Reads text such as "1h30m". A day is 24 hours, as in Polars' as-of join."""
+    span = lengths.span(tolerance, "tolerance")
+    if span.months:
+        arguments.reject("tolerance", "a fixed length, without months or years", tolerance)
+    if tolerance.endswith("i"):
+        return span.units
+    micros = span.days * lengths.MICROS_OF_DAY + span.micros
+    if not 0 <= micros * 1000 < 2**63:
+        arguments.reject("tolerance", "from 0 to 292 years", tolerance)
+    return datetime.timedelta(microseconds=micros)
+
+
 def _distance(tolerance: object) -> int | float | None:
     if isinstance(tolerance, datetime.timedelta):
         nanoseconds = arguments.nanoseconds(tolerance, "tolerance")
@@ -81,5 +97,5 @@ def _distance(tolerance: object) -> int | float | None:
     if isinstance(tolerance, numbers.Integral):
         return arguments.count(tolerance, "tolerance")
     if tolerance is not None and not isinstance(tolerance, float):
-        arguments.reject("tolerance", "a number or a timedelta", tolerance)
+        arguments.reject("tolerance", "a number, a timedelta or text such as '1h30m'", tolerance)
     return tolerance

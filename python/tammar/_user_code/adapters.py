@@ -122,8 +122,8 @@ def polars_function(expression: Any) -> BatchFunction:
     """
     if not expression.meta.is_row_separable():
         raise QueryError(
-            f"the Polars expression {expression} reads other rows; write it with tammar.col, which "
-            "has the same methods"
+            f"the Polars expression {expression} reads other rows; write it with tammar.col or "
+            "as a SQL window function, or call it inside groupby(keys).map_groups"
         )
 
     def polars_expression(df: "DataFrame") -> Any:

@@ -154,7 +154,7 @@ def test_more_calls_of_quokka(ctx, tmp_path):
     rows = numbers(ctx, tmp_path, 10)
     assert rows.clip({"n": (pl.Series([2]), pl.Series([3]))}).sum("n").item() == 27
     assert rows.with_column("m", pl.col("n") * 2).sum("m").item() == 90
-    with pytest.raises(tammar.QueryError, match="reads other rows"):
+    with pytest.raises(tammar.QueryError, match=r"reads other rows.*map_groups"):
         rows.with_column("m", pl.col("n") - pl.col("n").mean())
     assert rows.join(pl.DataFrame({"n": [4], "w": ["x"]}), on="n").collect().rows() == [(4, "x")]
     assert rows.write_parquet(tmp_path / "x.parquet", 4).count().item() >= 3

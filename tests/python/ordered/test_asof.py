@@ -56,7 +56,7 @@ def market(tmp_path_factory):
 
 
 @pytest.mark.parametrize("strategy", ["backward", "forward"])
-@pytest.mark.parametrize("tolerance", [None, datetime.timedelta(seconds=30)])
+@pytest.mark.parametrize("tolerance", [None, datetime.timedelta(seconds=30), "1m5s"])
 def test_it_agrees_with_polars(ctx, market, strategy, tolerance):
     options = {"on": "time", "by": "symbol", "strategy": strategy, "tolerance": tolerance}
     trades, quotes = (ctx.read_sorted_parquet(path, "time") for path in market)
@@ -244,6 +244,12 @@ def test_types_of_times_and_tolerances(each_ctx):
     assert matches(pa.array([7, 8], nanos), pa.array([0], nanos), pd.Timedelta(7)) == [0, None]
     days = [datetime.date(1969, 12, day) for day in (1, 2, 3)]
     assert matches(days, days[:1], datetime.timedelta(hours=47)) == [0, 0, None]
+    assert matches(days, days[:1], "1d23h") == [0, 0, None]
+    assert matches([0, 1, 2], [0], "1i") == [0, 0, None]
+    assert matches([0, 1], [0], "0i") == [0, None]
+    for text in ("1mo", "-1s", "999999999999w", "soon"):
+        with pytest.raises(tammar.QueryError, match=f"tolerance must be .*, not '{text}'"):
+            matches(days, days, text)
     assert matches([-1.5, -0.0, 0.6], [-2, 0], 0.5) == [0, 1, None]
     prices = [decimal.Decimal(text) for text in ("1.00", "1.29", "1.30")]
     assert matches(prices, prices[:1], 0.29) == [0, 0, None]
