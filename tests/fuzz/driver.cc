@@ -1,6 +1,5 @@
 // Usage: fuzz [TRIALS [FIRST_SEED [TARGET]]]. A seed alone decides its trial.
 #include <arrow/memory_pool.h>
-#include <sanitizer/common_interface_defs.h>
 #include <sys/mman.h>
 
 #include <array>
@@ -11,6 +10,10 @@
 #include "core/error.h"
 #include "fuzz.h"
 #include "tests/cpp/support/simd.h"
+
+// This is declared here because clang-tidy does not have the sanitizer's header.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" void __sanitizer_set_death_callback(void (*callback)());
 
 // Damaged sizes may ask for any amount of memory, which the readers report as an error.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
