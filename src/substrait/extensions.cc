@@ -29,7 +29,8 @@ std::string_view LocationOf(const Message& mapping, const Locations& urns, const
 }
 
 Producer ProducerOf(const Message& plan) {
-  const std::string_view name = plan.Child(proto::Plan::kVersion).Text(proto::Version::kProducer);
+  const std::string_view name =
+      plan.Child(proto::PlanMessage::kVersion).Text(proto::Version::kProducer);
   if (name == "datafusion") return Producer::kDataFusion;
   return name == "ibis-substrait" ? Producer::kIbis : Producer::kOther;
 }
@@ -45,7 +46,7 @@ std::string WriteDeclaration(int kind, int64_t anchor, std::string_view name) {
   const std::string mapping = NumberField(proto::Mapping::kAnchor, anchor) +
                               TextField(proto::Mapping::kName, name) +
                               NumberField(proto::Mapping::kUrn, kOwnAnchor);
-  return TextField(proto::Plan::kExtensions, TextField(kind, mapping));
+  return TextField(proto::PlanMessage::kExtensions, TextField(kind, mapping));
 }
 
 }  // namespace
@@ -67,9 +68,9 @@ std::string Declared::ToString() const {
 }
 
 Extensions::Extensions(const Message& plan) : producer_(ProducerOf(plan)) {
-  const Locations urns = ReadLocations(plan, proto::Plan::kUrns);
-  const Locations uris = ReadLocations(plan, proto::Plan::kUris);
-  for (const std::string_view bytes : plan.Texts(proto::Plan::kExtensions)) {
+  const Locations urns = ReadLocations(plan, proto::PlanMessage::kUrns);
+  const Locations uris = ReadLocations(plan, proto::PlanMessage::kUris);
+  for (const std::string_view bytes : plan.Texts(proto::PlanMessage::kExtensions)) {
     const Message extension(bytes);
     const int kind = extension.kind();
     extension.CheckFields("an extension", {proto::Extension::kType, proto::Extension::kVariation,
@@ -112,8 +113,8 @@ int64_t ExtensionWriter::TypeAnchor(std::string_view name) {
 
 std::string ExtensionWriter::Write() const {
   std::string fields =
-      TextField(proto::Plan::kUrns, NumberField(proto::Uri::kAnchor, kOwnAnchor) +
-                                        TextField(proto::Uri::kText, kOwnExtension));
+      TextField(proto::PlanMessage::kUrns, NumberField(proto::Uri::kAnchor, kOwnAnchor) +
+                                               TextField(proto::Uri::kText, kOwnExtension));
   for (const auto& [name, anchor] : types_) {
     fields += WriteDeclaration(proto::Extension::kType, anchor, name);
   }

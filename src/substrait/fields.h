@@ -11,7 +11,7 @@
 namespace tammar::internal::substrait::proto {
 
 // clang-format off
-struct Plan {
+struct PlanMessage {
   // Plan
   enum {
     kUris = 1, kExtensions = 2, kRelations = 3, kAdvanced = 4, kExpectedTypes = 5, kVersion = 6,

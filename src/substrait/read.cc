@@ -20,7 +20,7 @@ Message RelOf(const Message& root) {
 
 // Returns the PlanRel that gives the result. Any others are there for references to point to.
 Message ResultOf(const Message& plan) {
-  std::vector<Message> roots = plan.Children(proto::Plan::kRelations);
+  std::vector<Message> roots = plan.Children(proto::PlanMessage::kRelations);
   if (roots.size() > 1) {
     std::erase_if(roots, [](const Message& root) { return !root.Has(proto::PlanRel::kRoot); });
   }
@@ -99,8 +99,8 @@ PlanReader::PlanReader(const Message& plan, const TableResolver& tables)
       tables_(tables),
       extensions_(plan),
       types_(extensions_),
-      roots_(plan.Texts(proto::Plan::kRelations)) {
-  for (const std::string_view bytes : plan.Texts(proto::Plan::kParameters)) {
+      roots_(plan.Texts(proto::PlanMessage::kRelations)) {
+  for (const std::string_view bytes : plan.Texts(proto::PlanMessage::kParameters)) {
     const Message binding(bytes);
     parameters_[binding.Number(proto::Anchored::kAnchor)] = binding.Text(proto::Anchored::kValue);
   }
@@ -177,7 +177,7 @@ void PlanReader::CountExpanded(const ExprPtr& expr) {
 }
 
 PlanPtr ReadPlan(std::string_view bytes, const TableResolver& tables) {
-  using Fields = proto::Plan;
+  using Fields = proto::PlanMessage;
   const Message plan(bytes);
   const Message root = ResultOf(plan);
   // Aliases and named lambdas are refused where they are used.

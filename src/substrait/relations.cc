@@ -102,10 +102,11 @@ std::optional<size_t> ReadCount(PlanReader& reader, const Message& fetch, int fi
 // rows.
 size_t CountOfFetchWithout(const Message& plan, const Message& fetch) {
   constexpr int64_t kFirstWithOptionalCount = 64;
-  const int64_t minor = plan.Child(proto::Plan::kVersion).Number(proto::Version::kMinor);
-  const int64_t major = plan.Child(proto::Plan::kVersion).Number(proto::Version::kMajor);
+  const int64_t minor = plan.Child(proto::PlanMessage::kVersion).Number(proto::Version::kMinor);
+  const int64_t major = plan.Child(proto::PlanMessage::kVersion).Number(proto::Version::kMajor);
   const bool is_new = major > 0 || minor >= kFirstWithOptionalCount ||
-                      plan.Has(proto::Plan::kUrns) || fetch.Has(proto::Fetch::kOffsetExpression);
+                      plan.Has(proto::PlanMessage::kUrns) ||
+                      fetch.Has(proto::Fetch::kOffsetExpression);
   if (is_new) return SIZE_MAX;
   if (fetch.Number(proto::Fetch::kOffset) == 0) return 0;
   if (minor == 0) return SIZE_MAX;

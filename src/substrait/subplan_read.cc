@@ -310,12 +310,13 @@ NamedSubplan ReadSubplan(std::string_view bytes) {
   CheckSize(bytes);
   try {
     const Message plan(bytes);
-    plan.CheckFields("a pushed plan", {proto::Plan::kExtensions, proto::Plan::kRelations,
-                                       proto::Plan::kVersion, proto::Plan::kUrns});
-    const Message relation = plan.Child(proto::Plan::kRelations);
-    Require(
-        plan.Texts(proto::Plan::kRelations).size() == 1 && relation.kind() == proto::PlanRel::kRoot,
-        "it has not just one root");
+    plan.CheckFields("a pushed plan",
+                     {proto::PlanMessage::kExtensions, proto::PlanMessage::kRelations,
+                      proto::PlanMessage::kVersion, proto::PlanMessage::kUrns});
+    const Message relation = plan.Child(proto::PlanMessage::kRelations);
+    Require(plan.Texts(proto::PlanMessage::kRelations).size() == 1 &&
+                relation.kind() == proto::PlanRel::kRoot,
+            "it has not just one root");
     return SubplanReader(plan).Read(relation.Child(proto::PlanRel::kRoot));
   } catch (const Error& error) {
     // A malformed type is a data error where it comes from a file.

@@ -89,8 +89,8 @@ class SubplanWriter {
     std::string root = TextField(proto::Root::kInput, rel);
     for (const std::string& name : names) root += TextField(proto::Root::kNames, name);
     return extensions_.Write() +
-           TextField(proto::Plan::kRelations, TextField(proto::PlanRel::kRoot, root)) +
-           TextField(proto::Plan::kVersion,
+           TextField(proto::PlanMessage::kRelations, TextField(proto::PlanRel::kRoot, root)) +
+           TextField(proto::PlanMessage::kVersion,
                      NumberField(proto::Version::kMinor, kWrittenMinorVersion) +
                          TextField(proto::Version::kProducer, "tammar"));
   }

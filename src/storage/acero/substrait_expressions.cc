@@ -85,11 +85,11 @@ cp::Expression Connect(const std::string& function, std::span<const cp::Expressi
 
 ExpressionReader::ExpressionReader(const Message& plan) {
   std::unordered_map<uint32_t, std::string_view> uris;
-  for (const Message& uri : plan.Children(proto::Plan::kUris)) {
+  for (const Message& uri : plan.Children(proto::PlanMessage::kUris)) {
     uris[uri.Number(proto::Uri::kAnchor)] = uri.Text(proto::Uri::kText);
   }
   std::unordered_map<uint32_t, engine::Id> types;
-  for (const Message& extension : plan.Children(proto::Plan::kExtensions)) {
+  for (const Message& extension : plan.Children(proto::PlanMessage::kExtensions)) {
     const Message mapping = extension.Child(extension.kind());
     const std::string_view name = mapping.Text(proto::Mapping::kName);
     // A function's name may end in a colon and its argument types.

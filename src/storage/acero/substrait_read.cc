@@ -339,16 +339,16 @@ class RelationReader {
 
 bool IsForAcero(std::string_view plan) {
   substrait::CheckSize(plan);
-  return std::ranges::any_of(Message(plan).Children(proto::Plan::kUris), [](const Message& uri) {
-    return uri.Text(proto::Uri::kText) == kArrowFunctions;
-  });
+  return std::ranges::any_of(
+      Message(plan).Children(proto::PlanMessage::kUris),
+      [](const Message& uri) { return uri.Text(proto::Uri::kText) == kArrowFunctions; });
 }
 
 DeclaredPlan ReadSubstrait(std::string_view bytes, const FindSchema& find) {
   substrait::CheckSize(bytes);
   InitializeArrowCompute();
   const Message plan(bytes);
-  const std::vector<Message> relations = plan.Children(proto::Plan::kRelations);
+  const std::vector<Message> relations = plan.Children(proto::PlanMessage::kRelations);
   if (relations.size() != 1) {
     Fail(Fault::kQuery, "not a Substrait plan with one relation: it has ", relations.size());
   }

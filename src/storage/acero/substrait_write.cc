@@ -54,8 +54,8 @@ class PlanWriter {
     }
     constexpr int kSubstraitMinorVersion = 44;
     return extensions_ +
-           TextField(proto::Plan::kRelations, TextField(proto::PlanRel::kRoot, root)) +
-           TextField(proto::Plan::kVersion,
+           TextField(proto::PlanMessage::kRelations, TextField(proto::PlanRel::kRoot, root)) +
+           TextField(proto::PlanMessage::kVersion,
                      NumberField(proto::Version::kMinor, kSubstraitMinorVersion) +
                          TextField(proto::Version::kProducer, "tammar"));
   }
@@ -64,15 +64,16 @@ class PlanWriter {
   int64_t DeclareUri(std::string_view uri) {
     const auto [known, is_new] = uris_.try_emplace(std::string(uri), uris_.size() + 1);
     if (is_new) {
-      extensions_ += TextField(proto::Plan::kUris, NumberField(proto::Uri::kAnchor, known->second) +
-                                                       TextField(proto::Uri::kText, uri));
+      extensions_ +=
+          TextField(proto::PlanMessage::kUris, NumberField(proto::Uri::kAnchor, known->second) +
+                                                   TextField(proto::Uri::kText, uri));
     }
     return known->second;
   }
 
   void Declare(int kind, std::string_view uri, int64_t anchor, std::string_view name) {
     const int64_t uri_anchor = DeclareUri(uri);
-    extensions_ += TextField(proto::Plan::kExtensions,
+    extensions_ += TextField(proto::PlanMessage::kExtensions,
                              TextField(kind, NumberField(proto::Mapping::kUri, uri_anchor) +
                                                  NumberField(proto::Mapping::kAnchor, anchor) +
                                                  TextField(proto::Mapping::kName, name)));

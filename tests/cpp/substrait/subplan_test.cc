@@ -182,7 +182,7 @@ TEST(Subplan, IsRefusedForAValueThatItsTypeCannotHold) {
 TEST(Subplan, IsRefusedWithAnotherToolsFunction) {
   const std::string bytes = Written(Projecting(Negated(1)));
   ExpectRefusal(Replaced(bytes, "io.tammar", "io.wombat"), "'neg' of extension:io.wombat");
-  ExpectRefusal(bytes + TextField(proto::Plan::kAdvanced, ""), "unknown field 4");
+  ExpectRefusal(bytes + TextField(proto::PlanMessage::kAdvanced, ""), "unknown field 4");
   ExpectRefusal("", "root");
 }
 

@@ -13,7 +13,7 @@ HEADER = (Path(__file__).parents[3] / "src/substrait/fields.h").read_text()
 # messages, a bar separates their names for the field. A dash marks a field that Substrait dropped.
 # A plus marks one that is newer than these descriptors, so its number must be free in them.
 SPELLINGS = {
-    "Plan": "kUris=- kAdvanced=advanced_extensions kExpectedTypes=expected_type_urls "
+    "PlanMessage": "kUris=- kAdvanced=advanced_extensions kExpectedTypes=expected_type_urls "
     "kParameters=parameter_bindings kUrns=extension_urns kBehavior=execution_behavior "
     "kNamedLambdas=+",
     "PlanRel": "kDetachedRels=+",
