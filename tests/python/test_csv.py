@@ -81,6 +81,8 @@ def test_ways_to_save_one_table(read, text, stride):
         ("a,b\nA12,XL\n100,38\n", {}, {"a": ["A12", "100"], "b": ["XL", "38"]}),
         ("a,b\nA12,\n100,3\n", {}, {"a": ["A12", "100"], "b": [None, 3]}),
         ("a,b\n1,1\n2,b\n", {}, {"a": [1, 2], "b": ["1", "b"]}),
+        ("Id,b\n1,2\n", {"types": {"ID": pa.string()}}, {"Id": ["1"], "b": [2]}),
+        (b"a,b\ncaf\xe9,2\n", {"encoding": "latin-1"}, {"a": ["café"], "b": [2]}),
         ("a,b\npartial,1\ntotal,2\n", {}, {"a": ["partial", "total"], "b": [1, 2]}),
         ("a,b\n", {}, {"a": [], "b": []}),
         ("1,\n2,\n", {}, {"column0": [1, 2], "column1": [None, None]}),
@@ -322,8 +324,8 @@ def test_files_with_differing_columns(each_ctx, tmp_path, order):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN + "3,oil\n", "line 4: expected 3 fields.*found 2"),
-        (CLEAN + "3,oil,1,2\n", "line 4: expected 3 fields.*found 4"),
+        (CLEAN + "3,oil\n", "line 4: expected 3 fields.*found 2.*on_bad_rows"),
+        (CLEAN + "3,oil,1,2\n", "line 4: expected 3 fields.*found 4.*on_bad_rows"),
         ('a,b\r\n1,"x\r\ny"\r\n2,z\r\n3\r\n', "line 5: expected 2 fields"),
         (CLEAN + '3,"oil,1\n', "line 4: a quote is never closed"),
         (CLEAN + '3,"oil"y,1\n', "line 4: text follows a closing quote"),
@@ -347,6 +349,7 @@ def test_bad_or_ambiguous_text_is_named(read, text, message):
     ("options", "message"),
     [
         ({"sep": "ab"}, "sep"),
+        ({"types": {"id": pa.int64(), "ID": pa.string()}}, "two types"),
         ({"sep": "\n"}, "separator"),
         ({"sep": '"'}, "quote"),
         ({"decimal": ";"}, "decimal"),

@@ -241,7 +241,10 @@ bool HeaderDetector::HasGivenNames(const HeadRow& row) const {
 // Returns nothing for a row of words above text, which is no evidence either way.
 std::optional<FirstRow> HeaderDetector::Weigh(HeadRows rows) const {
   const auto has_given_type = [&](const Cell& cell) {
-    return options_.types && options_.types->GetFieldIndex(Trim(cell.text())) >= 0;
+    const auto is_named = [&](const auto& field) {
+      return EqualsIgnoringCase(field->name(), Trim(cell.text()));
+    };
+    return options_.types && std::ranges::any_of(options_.types->fields(), is_named);
   };
   const bool has_names = !options_.names.empty();
   if (has_names ? HasGivenNames(rows[0]) : std::ranges::any_of(rows[0].cells, has_given_type)) {

@@ -1,7 +1,6 @@
 #include "io/csv/csv_source.h"
 
 #include "io/csv/csv_rows.h"
-#include "io/csv/csv_types.h"
 
 namespace tammar::internal {
 namespace {
@@ -23,10 +22,13 @@ class CsvSource : public RejectingSource {
     rows_.reset();
     if (file_ != &input_.files[file]) Open(input_.files[file]);
     rows_.emplace(*reader_, file_->layout, input_.options, range, (*starts_)[file]);
+    // When rows are rejected, all of these fields are converted anyway.
+    if (!rejects_) rows_->Watch(typed_fields_);
   }
 
   bool Next(Batch& out) override {
     if (!rows_->Next(fields_, block_)) return false;
+    CheckStrays();
     out = {columns_, std::vector<Column>(columns_->size()), block_.offsets.size()};
     is_good_.clear();
     for (size_t i = 0; i < fields_.size(); ++i) {
@@ -53,11 +55,14 @@ class CsvSource : public RejectingSource {
     file_ = &file;
     fields_.clear();
     targets_.clear();
+    typed_fields_.clear();
     for (size_t field = 0; field < file.layout.names.size(); ++field) {
       const auto format = input_.columns.formats.find(file.layout.names[field]);
       if (format == input_.columns.formats.end()) continue;
       const Target target{&format->second, columns_->Find(format->first)};
-      if (target.column || (rejects_ && !target.format->type.is(TypeId::kString))) {
+      const bool is_typed = !target.format->type.is(TypeId::kString);
+      if (is_typed) typed_fields_.push_back(field);
+      if (target.column || (rejects_ && is_typed)) {
         fields_.push_back(field);
         targets_.push_back(target);
       }
@@ -76,26 +81,30 @@ class CsvSource : public RejectingSource {
     return Column(std::move(converted.vector));
   }
 
-  // For a cell that did not convert, describes its row if that seems to be no data.
-  std::optional<std::string_view> StrayRow(size_t i, size_t row) const {
-    const std::string_view text = block_.columns[i][row].text();
-    if (IsTotalLabel(text)) return "a row of totals";
-    if (RepeatsName(text, file_->layout.names[fields_[i]])) return "a repeated header";
-    if (block_.offsets[row] == file_->layout.units_row) return "a row of units";
-    return std::nullopt;
+  // A row that is not data would spoil the sums and counts of all columns, so it is an error even
+  // if the query does not read the cell that shows it.
+  void CheckStrays() const {
+    for (const StrayCell& stray : block_.strays) {
+      const CellFormat& format = input_.columns.formats.at(file_->layout.names[stray.field]);
+      if (ConvertCells({&stray.cell, 1}, format).vector) continue;
+      FailAt(file(), stray.offset, Explain(stray, format));
+    }
   }
 
-  std::string Explain(size_t i, size_t row) const {
-    const std::string& name = file_->layout.names[fields_[i]];
-    const Cell& cell = block_.columns[i][row];
-    const std::optional<std::string_view> stray = StrayRow(i, row);
-    if (!stray) return DescribeFailure(name, cell, *targets_[i].format, "types");
-    return Cat(", column '", name, "': ", Excerpt(cell.text()), " seems to be in ", *stray,
+  StrayCell CellAt(size_t i, size_t row) const {
+    return {block_.offsets[row], fields_[i], block_.columns[i][row]};
+  }
+
+  std::string Explain(const StrayCell& failed, const CellFormat& format) const {
+    const std::string& name = file_->layout.names[failed.field];
+    const std::optional<std::string_view> kind = DescribeStrayRow(failed, file_->layout);
+    if (!kind) return DescribeFailure(name, failed.cell, format, "types");
+    return Cat(", column '", name, "': ", Excerpt(failed.cell.text()), " seems to be in ", *kind,
                "; make the column text in types, or set on_bad_rows to 'reject' to drop the row");
   }
 
   [[noreturn]] void Report(size_t i, size_t row) const {
-    FailAt(file(), block_.offsets[row], Explain(i, row));
+    FailAt(file(), block_.offsets[row], Explain(CellAt(i, row), *targets_[i].format));
   }
 
   // Records the rows whose cells do not convert as bad, and replaces those cells by nulls.
@@ -103,14 +112,16 @@ class CsvSource : public RejectingSource {
     is_good_.resize(block_.offsets.size() + Buffer::kPadding, 1);
     const CellFormat& format = *targets_[i].format;
     for (const size_t row : FindFailures(block_.columns[i], format)) {
+      const StrayCell failed = CellAt(i, row);
       // An ambiguous column is no row's fault, and neither is a type that was inferred wrongly.
-      if (IsAmbiguous(block_.columns[i][row], format) || (!format.is_given && !StrayRow(i, row))) {
+      if (IsAmbiguous(failed.cell, format) ||
+          (!format.is_given && !DescribeStrayRow(failed, file_->layout))) {
         Report(i, row);
       }
       if (is_good_[row] != 0) {
         is_good_[row] = 0;
         block_.bad_rows.push_back(
-            {block_.offsets[row], Explain(i, row), std::string(block_.written[row])});
+            {block_.offsets[row], Explain(failed, format), std::string(block_.written[row])});
       }
       block_.columns[i][row] = {};
     }
@@ -123,8 +134,9 @@ class CsvSource : public RejectingSource {
   std::shared_ptr<std::vector<CsvRowStarts>> starts_;
 
   const CsvFile* file_ = nullptr;
-  std::vector<size_t> fields_;   // The file's fields that are converted.
-  std::vector<Target> targets_;  // What each of them becomes.
+  std::vector<size_t> fields_;        // The file's fields that are converted.
+  std::vector<Target> targets_;       // What each of them becomes.
+  std::vector<size_t> typed_fields_;  // The file's fields that are not text.
   std::optional<TextReader> reader_;
   std::optional<CsvRows> rows_;
   CsvBlock block_;

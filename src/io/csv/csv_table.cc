@@ -93,6 +93,14 @@ void SpellAlike(std::vector<CsvFile>& files, const std::vector<std::string>& set
   }
 }
 
+// Returns the names of the partition columns and of each file's fields, with repeats.
+std::vector<std::string> AllNames(const TableFiles& stored, const std::vector<CsvFile>& files) {
+  std::vector<std::string> names;
+  for (const Field& field : stored.partition_columns) names.push_back(field.name);
+  for (const CsvFile& file : files) std::ranges::copy(file.layout.names, std::back_inserter(names));
+  return names;
+}
+
 // Sets the columns of `input`, and the estimates of `spec`.
 void SettleColumns(const TableFiles& files, CsvInput& input, PlainFileSpec& spec) {
   if (input.files.empty()) {
@@ -127,7 +135,7 @@ class CsvFormat : public FileFormat {
         CsvInput{options_, DetectFiles(files, options_, settled_), TextItems(options_.stride),
                  settled_.value_or(CsvColumns{})});
     SpellAlike(input->files, input->columns.names);
-    PlainFileSpec spec{.stated_types = TypesOf(options_.types)};
+    PlainFileSpec spec{.stated_types = GivenCsvTypes(options_, AllNames(files, input->files))};
     if (!settled_) SettleColumns(files, *input, spec);
     for (const CsvFile& file : input->files) {
       CheckFits(file, *input, files);

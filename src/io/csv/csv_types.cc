@@ -96,7 +96,7 @@ class Proposal {
  public:
   Proposal(const CsvSample& sample, const CsvOptions& options, const std::vector<CsvFile>& files) {
     const CsvDialect& dialect = files[0].layout.dialect;
-    const TypesByName given = TypesOf(options.types);
+    const TypesByName given = GivenCsvTypes(options, sample.names);
     for (const std::string& name : sample.names) {
       FormatHints& hints = hints_.emplace_back(HintsFor(options, dialect));
       if (options.all_varchar) hints.type = TypeId::kString;
@@ -352,9 +352,19 @@ CsvTypes InferCsvTypes(const std::vector<CsvFile>& files, const CsvOptions& opti
   }
 }
 
-bool RepeatsName(std::string_view text, std::string_view name) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  return EqualsIgnoringCase(Trim(text), name);
+TypesByName GivenCsvTypes(const CsvOptions& options, const std::vector<std::string>& names) {
+  TypesByName types;
+  for (const auto& given : TypesOf(options.types)) {
+    const auto is_alike = [&](const std::string& it) {
+      return EqualsIgnoringCase(it, given.first);
+    };
+    auto found = std::ranges::find(names, given.first);
+    if (found == names.end()) found = std::ranges::find_if(names, is_alike);
+    const std::string& name = found == names.end() ? given.first : *found;
+    const bool is_new = types.emplace(name, given.second).second;
+    if (!is_new) Fail(Fault::kQuery, "the column '", name, "' is given two types");
+  }
+  return types;
 }
 
 }  // namespace tammar::internal

@@ -23,7 +23,8 @@ struct CsvTypes {
 /// `files` is not empty. A malformed row past the start of a file is left for a scan to report.
 CsvTypes InferCsvTypes(const std::vector<CsvFile>& files, const CsvOptions& options);
 
-/// Whether `text` is the column's name, as it is where files with headers were concatenated.
-bool RepeatsName(std::string_view text, std::string_view name);
+/// Returns the types that `options` give. A key that differs from one of `names` only in letter
+/// case is spelled like it. Throws a query error if two keys name one column.
+TypesByName GivenCsvTypes(const CsvOptions& options, const std::vector<std::string>& names);
 
 }  // namespace tammar::internal

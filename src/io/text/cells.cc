@@ -1,6 +1,7 @@
 #include "io/text/cells.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/builder.h"
 #include "expr/cast.h"
@@ -326,7 +327,19 @@ std::string DescribeFailure(std::string_view column, const Cell& cell, const Cel
 bool IsTotalLabel(std::string_view text) {
   text = Trim(text);
   text.remove_suffix(text.ends_with(':') ? 1 : 0);
-  return IsOneOf(text, {"total", "totals", "subtotal", "grand total", "sum"});
+  // Only ASCII letters match in either case, so the others are spelled as spreadsheets write them.
+  static constexpr auto kLabels = std::to_array<std::string_view>(
+      {"total",         "totals", "subtotal",    "grand total",    "sum",
+       "summe",         "gesamt", "gesamtsumme", "gesamtergebnis", "insgesamt",
+       "zwischensumme", "somme",  "sous-total",  "total général",  "suma",
+       "total general", "soma",   "total geral", "totale",         "totale complessivo",
+       "somma",         "totaal", "eindtotaal",  "subtotaal",      "summa",
+       "totalt",        "i alt",  "yhteensä",    "razem",          "celkem",
+       "toplam",        "Итого",  "Всего",       "合计",           "总计",
+       "合計",          "総計",   "합계"});
+  return std::ranges::any_of(kLabels, [&](std::string_view label) {
+    return label.size() == text.size() && EqualsIgnoringCase(text, label);
+  });
 }
 
 bool IsNullMarker(std::string_view text) {

@@ -53,7 +53,9 @@ const Compression* CompressionOf(std::string_view path) {
 class Transcoder {
  public:
   explicit Transcoder(const std::string& encoding) {
-    iconv_t state = iconv_open("UTF-8", encoding.c_str());
+    // Python and DuckDB know this spelling, but iconv does not.
+    const bool is_latin1 = EqualsIgnoringCase(encoding, "latin-1");
+    iconv_t state = iconv_open("UTF-8", is_latin1 ? "ISO-8859-1" : encoding.c_str());
     if (std::bit_cast<intptr_t>(state) == -1) {
       Fail(Fault::kQuery, "unknown encoding ", Excerpt(encoding));
     }
