@@ -20,8 +20,9 @@ _TOPICS = {
     "Context and results": "_api.context _streams.dataset _display.run_stats _dashboard.dashboard "
     "_display.picture _api.storage",
     "Streams": "_streams.stream",
-    "Expressions": "_expressions.expression _expressions.string_methods "
-    "_expressions.time_methods _expressions.nested_methods _user_code.aggregates",
+    "Expressions": "_expressions.expression _expressions.row_count _expressions.filtered "
+    "_expressions.string_methods _expressions.time_methods _expressions.nested_methods "
+    "_user_code.aggregates",
     "Windows": "_operators.windows",
     "Task graphs": "_api.task_graph _operators.routing",
     "Readers": "_operators.readers _operators.rest _operators.s3_readers",

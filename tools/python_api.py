@@ -39,8 +39,8 @@ def entries() -> Iterator[Entry]:
     column, condition = tammar.col("x"), tammar.when(tammar.lit(True))
     namespaces = column.str, column.dt, column.list, column.struct
     # Users get these from calls, and never name them.
-    unnamed = map(type, (*namespaces, condition, condition.then(1)))
-    named = {name: getattr(tammar, name) for name in tammar.__all__}
+    unnamed = map(type, (*namespaces, condition, condition.then(1), column.filter(column)))
+    named = {name: getattr(tammar, name) for name in [*tammar.__all__, "len"]}
     named |= {kind.__name__: kind for kind in unnamed}
     for name, value in named.items():
         if getattr(value, "__name__", name) != name:

@@ -50,6 +50,7 @@ from tammar._errors import (
     Warning,
 )
 from tammar._expressions.expression import Expression, col, lit, struct, when
+from tammar._expressions.row_count import len as len
 from tammar._flight_sql.server import FlightSqlServer
 from tammar._operators.asof import SortedAsofExecutor
 from tammar._operators.executors import (
@@ -112,6 +113,7 @@ from tammar._streams.stream import DataStream, GroupedDataStream, OrderedStream
 from tammar._user_code.aggregates import PluginAggregate, UserAggregate
 from tammar._user_code.row_executor import Consumed, Emit, RowExecutor, Unsupported
 
+# `len` is public too, but is left out so that `from tammar import *` does not hide Python's.
 __all__ = [
     "BINARY",
     "DATETIME",

@@ -28,7 +28,7 @@ def test_names_and_signatures_are_as_recorded():
 
 
 def test_the_package_has_no_other_public_name():
-    assert sorted(name for name in dir(tammar) if name[0] != "_") == sorted(tammar.__all__)
+    assert {name for name in dir(tammar) if name[0] != "_"} == {*tammar.__all__, "len"}
 
 
 def test_each_call_has_a_docstring():

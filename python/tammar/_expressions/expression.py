@@ -12,6 +12,7 @@ from tammar._conversion.literals import arrow_type
 from tammar._errors import QueryError
 from tammar._expressions import base
 from tammar._expressions.base import native
+from tammar._expressions.filtered import Filtered
 from tammar._expressions.nested_methods import ListMethods, StructMethods
 from tammar._expressions.string_methods import StringMethods
 from tammar._expressions.time_methods import TimeMethods
@@ -32,7 +33,8 @@ class Expression(WindowMethods["Expression"]):
     """A computation that gives a value for each row, with SQL's semantics. Make one with `col`,
     `lit`, `when` or `stream["name"]`.
 
-    Its operators are `== != < <= > >=`, `+ - * / % **`, `&`, `|` and `~`; `/` is true division.
+    Its operators are `== != < <= > >=`, `+ - * / // % **`, `&`, `|` and `~`. `/` is true division.
+    `//` rounds down as in Polars, and gives null for an integer divided by zero.
     Python values stand for literals, strings too. Names and types are checked when a stream takes
     it. An aggregate such as `sum` gives a value for each group in `agg`, and one row in a `select`
     of aggregates alone. Anywhere else each row gets it: see docs/features.md.
@@ -56,6 +58,12 @@ class Expression(WindowMethods["Expression"]):
 
     def __ne__(self, other: object) -> Expression:  # type: ignore[override]
         return call("<>", self, other)
+
+    def __floordiv__(self, other: Any) -> Expression:
+        return _floor_divide(self, lit(other))
+
+    def __rfloordiv__(self, other: Any) -> Expression:
+        return _floor_divide(lit(other), self)
 
     def __neg__(self) -> Expression:
         return call("neg", self)
@@ -101,9 +109,49 @@ class Expression(WindowMethods["Expression"]):
         """Tests whether the value is not null."""
         return call("is_not_null", self)
 
-    def fill_null(self, value: Any) -> Expression:
-        """Replaces null with `value`."""
-        return call("coalesce", self, value)
+    def fill_null(
+        self, value: Any = ..., strategy: str | None = None, limit: int | None = None
+    ) -> Expression:
+        """Replaces null with `value`, or by a `strategy`: forward, backward, min, max, zero or one.
+
+        `limit` is that of `forward_fill` and `backward_fill`.
+        """
+        if limit is not None and strategy not in ("forward", "backward"):
+            raise QueryError("fill_null takes a limit only with the strategy forward or backward")
+        if strategy is None and value is not ...:
+            return call("coalesce", self, value)
+        if strategy is None or (value is not ... and value is not None):
+            raise QueryError("fill_null takes either a value or a strategy")
+        if strategy == "mean":
+            raise QueryError("fill_null has no strategy 'mean'; write x.fill_null(x.mean())")
+        # A string constant takes the type of the column, where a number would change that type.
+        strategies: dict[str, Callable[[], Expression]] = {
+            "forward": lambda: self.forward_fill(limit),
+            "backward": lambda: self.backward_fill(limit),
+            "min": lambda: self.fill_null(self.min()),
+            "max": lambda: self.fill_null(self.max()),
+            "zero": lambda: (
+                when(_has_type(self, "VARCHAR", "BLOB"))
+                .then(self.fill_null(""))
+                .otherwise(self.fill_null("0"))
+            ),
+            "one": lambda: (
+                when(_has_type(self, "DURATION", "INTERVAL", "VARCHAR"))
+                .then(call("error", "the strategy 'one' needs numbers or booleans"))
+                .otherwise(self.fill_null("1"))
+            ),
+        }
+        fill = strategies[arguments.choice(strategy, strategies, "strategy")]
+        return self._named_alike(fill()._native)
+
+    def filter(self, *predicates: Expression) -> Filtered[Expression]:
+        """Keeps the values of the rows where all predicates are true, for an aggregate to follow,
+        as in `col("x").filter(col("y") > 0).mean()`.
+        """
+        checked = [arguments.instance(it, Expression, "a predicate") for it in predicates]
+        if not checked:
+            raise QueryError("filter needs a predicate")
+        return Filtered(self, all_of(checked)._native)
 
     def is_in(self, values: Iterable[Any]) -> Expression:
         """Tests whether the value is among `values`, like SQL's IN. An empty list gives false."""
@@ -302,6 +350,41 @@ def struct(*fields: str | Expression, **named: Any) -> Expression:
 
 def call(function: str, *values: Any) -> Expression:
     return Expression(base.call(function, *values))
+
+
+def all_of(conditions: Sequence[Expression]) -> Expression:
+    """Joins conditions with AND, in a balanced tree so that many of them do not nest deeply."""
+    if len(conditions) <= 1:
+        return conditions[0] if conditions else lit(True)
+    middle = len(conditions) // 2
+    return all_of(conditions[:middle]) & all_of(conditions[middle:])
+
+
+def _has_type(value: Expression, *names: str) -> Expression:
+    """Tests the SQL type of `value`, which is not known until a stream takes the expression."""
+    return call("typeof", value).is_in(names)
+
+
+def _floor_divide(dividend: Expression, divisor: Expression) -> Expression:
+    """Builds Polars' `//` from SQL's, which truncates integers, does not round other numbers, and
+    fails on zero. Every branch has the type of SQL's quotient, so integers stay integers.
+    """
+    nonzero = call("nullif", divisor, 0)
+    remainder = dividend % nonzero
+    # Decimals are divided as doubles, so their whole quotient may need rounding.
+    truncated = call("//", dividend - remainder, nonzero).round()
+    is_too_high = (remainder != 0) & ((remainder < 0) != (nonzero < 0))
+    exact = when(is_too_high).then(truncated - 1).otherwise(truncated)
+
+    quotient = call("//", dividend, nonzero)
+    whole = call("trunc", quotient)  # SQL's floor would turn an integer into a double.
+    floored = when(whole > quotient).then(whole - 1).otherwise(whole)
+    # These strings take the type of the quotient, and are only read if that is a float.
+    infinity = when(lit(1.0) / divisor > 0).then("inf").when(divisor == 0).then("-inf")
+    by_zero = dividend * infinity.otherwise(quotient)
+    inexact = when(divisor == 0).then(by_zero).otherwise(floored)
+    result = when(_has_type(remainder, "FLOAT", "DOUBLE")).then(inexact).otherwise(exact)
+    return result.alias(call("//", dividend, divisor)._native.name())
 
 
 def condition(

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from tammar import _arguments as arguments
 from tammar import _core
-from tammar._expressions.base import ExpressionBase, ExpressionT
+from tammar._expressions.base import ExpressionBase, ExpressionT, call
 
 
 class TimeMethods(Generic[ExpressionT]):
@@ -76,3 +76,42 @@ class TimeMethods(Generic[ExpressionT]):
     def truncate(self, unit: str) -> ExpressionT:
         """Rounds the time down to the start of its unit."""
         return self._time._wrap(self._time._native.truncate(arguments.text(unit, "unit")))
+
+    def total_days(self, *, fractional: bool = False) -> ExpressionT:
+        """Returns a duration in days, cut towards zero unless `fractional`."""
+        return self._total(86_400 * 10**9, fractional)
+
+    def total_hours(self, *, fractional: bool = False) -> ExpressionT:
+        """Returns a duration in hours, cut towards zero unless `fractional`."""
+        return self._total(3600 * 10**9, fractional)
+
+    def total_minutes(self, *, fractional: bool = False) -> ExpressionT:
+        """Returns a duration in minutes, cut towards zero unless `fractional`."""
+        return self._total(60 * 10**9, fractional)
+
+    def total_seconds(self, *, fractional: bool = False) -> ExpressionT:
+        """Returns a duration in seconds, cut towards zero unless `fractional`."""
+        return self._total(10**9, fractional)
+
+    def total_milliseconds(self, *, fractional: bool = False) -> ExpressionT:
+        """Returns a duration in milliseconds, cut towards zero unless `fractional`."""
+        return self._total(10**6, fractional)
+
+    def total_microseconds(self, *, fractional: bool = False) -> ExpressionT:
+        """Returns a duration in microseconds, cut towards zero unless `fractional`."""
+        return self._total(1000, fractional)
+
+    def total_nanoseconds(self, *, fractional: bool = False) -> ExpressionT:
+        """Returns a duration in nanoseconds, as a double if `fractional`."""
+        return self._total(1, fractional)
+
+    def _total(self, unit_nanoseconds: int, is_fractional: bool) -> ExpressionT:
+        # The epoch functions take timestamps too. Negating twice lets only durations through.
+        duration = call("neg", call("neg", self._time))
+        if is_fractional:
+            total = call("/", call("*", call("epoch", duration), 1e9), unit_nanoseconds)
+        elif unit_nanoseconds == 1:
+            total = call("epoch_ns", duration)
+        else:
+            total = call("//", call("epoch_us", duration), unit_nanoseconds // 1000)
+        return self._time._named_alike(total)

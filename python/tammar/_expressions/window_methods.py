@@ -12,6 +12,7 @@ from tammar._errors import QueryError
 from tammar._expressions import lengths
 from tammar._expressions.base import ExpressionBase, call, only_where
 from tammar._expressions.lengths import Length
+from tammar._expressions.statistics import Quantile, skewness
 from tammar._expressions.window_calls import (
     CURRENT,
     FROM_HERE,
@@ -69,6 +70,21 @@ class WindowMethods(ExpressionBase[ExpressionT]):
     def var(self, ddof: int = 1) -> ExpressionT:
         """Returns the variance of a sample, or with `ddof=0` of a population."""
         return self._named_alike(aggregate(_variance_function("var", ddof), self._number))
+
+    def quantile(self, quantile: float, interpolation: str = "nearest") -> ExpressionT:
+        """Returns the number below which the fraction `quantile` of the values lie.
+
+        `interpolation` decides between two neighbours: nearest, lower, higher, midpoint, linear or
+        equiprobable. NaN counts as the greatest value.
+        """
+        return self._named_alike(Quantile.checked(quantile, interpolation).of_group(self._number))
+
+    def skew(self, *, bias: bool = True) -> ExpressionT:
+        """Returns the skewness of a population, or with `bias=False` of a sample, as a double.
+
+        It is NaN if all values are equal.
+        """
+        return self._named_alike(skewness(self._number, bool(bias)))
 
     def count(self) -> ExpressionT:
         """Counts the values that are not null."""
@@ -193,6 +209,21 @@ class WindowMethods(ExpressionBase[ExpressionT]):
         NaN counts as the greatest value.
         """
         return self._by_rows("median", window_size, min_samples, center)
+
+    def rolling_quantile(
+        self,
+        quantile: float,
+        interpolation: str = "nearest",
+        window_size: int = 2,
+        *,
+        min_samples: int | None = None,
+        center: bool = False,
+    ) -> ExpressionT:
+        """Returns the `quantile` of the rows that `rolling_sum` would add up."""
+        frame, least = _row_frame(window_size, min_samples, center)
+        size = least if least == window_size else None
+        result = Quantile.checked(quantile, interpolation).of_frame(frame, self._number, size)
+        return self._named_alike(_with_min_samples(frame, self._number, result, least))
 
     def rolling_std(
         self,
@@ -348,13 +379,7 @@ class WindowMethods(ExpressionBase[ExpressionT]):
     def _by_rows(
         self, function: str, size: int, min_samples: int | None, center: bool
     ) -> ExpressionT:
-        rows = arguments.count(size, "window_size", least=1)
-        least = (
-            rows if min_samples is None else arguments.integer(min_samples, "min_samples", 0, rows)
-        )
-        ahead = (rows - 1) // 2 if center else 0
-        end = ("following", ahead) if ahead else CURRENT
-        frame = Frame(("preceding", rows - 1 - ahead), end)
+        frame, least = _row_frame(size, min_samples, center)
         return self._named_alike(_rolling(frame, function, self._native, least))
 
     def _by_time(
@@ -377,6 +402,15 @@ def _columns(keys: object) -> list[_core.Expr]:
     if not all(isinstance(key, str | ExpressionBase) for key in listed):
         arguments.reject("the keys of a window", "names or Expressions", keys)
     return [_core.column(key) if isinstance(key, str) else key._native for key in listed]
+
+
+def _row_frame(size: int, min_samples: int | None, center: bool) -> tuple[Frame, int]:
+    """Returns the frame of a rolling method, and the number of values that it needs."""
+    rows = arguments.count(size, "window_size", least=1)
+    least = rows if min_samples is None else arguments.integer(min_samples, "min_samples", 0, rows)
+    ahead = (rows - 1) // 2 if center else 0
+    end = ("following", ahead) if ahead else CURRENT
+    return Frame(("preceding", rows - 1 - ahead), end), least
 
 
 def _cumulative(reverse: bool) -> Frame:

@@ -245,9 +245,10 @@ class DeltaTable(LakeTable):
     def _commit_next(self, change: _core.LakeChange, removed: Sequence[str]) -> bool:
         is_blind = change.mode == _core.WriteMode.append and change.reads == _core.LakeReads.nothing
         changes_rows = change.reads != _core.LakeReads.removed_files
+        metrics = delta_commit.operation_metrics(change, len(removed))
         return self._commit_actions(
             [
-                delta_commit.commit_info(change.operation, is_blind),
+                delta_commit.commit_info(change.operation, is_blind, metrics),
                 *self._definition_actions(),
                 *([{"txn": {"appId": change.commit_id, "version": 1}}] if change.commit_id else []),
                 *({"remove": it | {"dataChange": changes_rows}} for it in self._removals(removed)),

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+from tammar import _core
 from tammar._lakes.store import Store
 
 Action = dict[str, Any]
@@ -24,6 +25,15 @@ _WRITER_VERSIONS = {
 }
 _LOCAL_TIME = "timestampNtz"
 
+# What each operation calls the files added, the files removed and the bytes added.
+_WRITE_METRIC_NAMES = ("numFiles", "numRemovedFiles", "numOutputBytes")
+_METRIC_NAMES = {
+    "MERGE": ("numTargetFilesAdded", "numTargetFilesRemoved", "numTargetBytesAdded"),
+    **dict.fromkeys(
+        ("UPDATE", "DELETE", "OPTIMIZE"), ("numAddedFiles", "numRemovedFiles", "numAddedBytes")
+    ),
+}
+
 
 def millis_now() -> int:
     return time.time_ns() // 10**6
@@ -35,10 +45,27 @@ def commit(store: Store, table: str, version: int, actions: Iterable[Action]) ->
     return store.write(f"{table}/_delta_log/{version:020}.json", lines.encode())
 
 
-def commit_info(operation: str, is_blind_append: bool) -> Action:
+def commit_info(
+    operation: str, is_blind_append: bool, metrics: dict[str, str] | None = None
+) -> Action:
     """Describes a commit. Spark's writers use `is_blind_append` to tell whether it conflicts."""
     info = {"timestamp": millis_now(), "operation": operation, "operationParameters": {}}
+    if metrics:
+        info["operationMetrics"] = metrics
     return {"commitInfo": info | {"isBlindAppend": is_blind_append, "engineInfo": "Tammar"}}
+
+
+def operation_metrics(change: _core.LakeChange, removed_files: int) -> dict[str, str]:
+    """Counts a commit's files, and the rows and bytes written, under Spark's names.
+
+    The rows include those that were copied unchanged. A change does not tell how many rows were
+    inserted, updated or deleted.
+    """
+    added = change.added
+    names = _METRIC_NAMES.get(change.operation, _WRITE_METRIC_NAMES)
+    counts = len(added), removed_files, sum(file.size for file in added)
+    metrics = dict(zip(names, map(str, counts), strict=True))
+    return metrics | {"numOutputRows": str(sum(file.rows or 0 for file in added))}
 
 
 def protocol_actions(old: Any, has_local_time: bool) -> list[Action]:

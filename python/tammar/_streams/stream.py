@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from tammar import _arguments as arguments
 from tammar import _core
@@ -26,6 +26,16 @@ from tammar._streams.transform_methods import TransformMethods
 from tammar._streams.write_methods import WriteMethods
 from tammar._user_code import adapters, groups
 from tammar._user_code.calling import BatchFormat
+
+# What to call in place of the methods that users of Polars look for.
+_REPLACEMENTS = {
+    "group_by": "groupby",
+    "group_by_dynamic": "sort(time).resample",
+    "map_batches": "transform",
+    "bottom_k": "top_k",
+    "sink_parquet": "write_parquet",
+    "sink_csv": "write_csv",
+}
 
 
 class DataStream(
@@ -50,6 +60,16 @@ class DataStream(
         """
         keys = self._names(groupby, "groupby")
         return GroupedDataStream(self, keys, self._native.groupby(keys, clauses.ordering(orderby)))
+
+    if not TYPE_CHECKING:  # Type checkers would take every name for an attribute.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            problem = f"'{type(self).__name__}' object has no attribute '{name}'"
+            if name in _REPLACEMENTS:
+                problem += f"; call {_REPLACEMENTS[name]}(...) instead"
+            elif not name.startswith("_") and hasattr(OrderedStream, name):
+                problem += "; it needs an ordered stream, so call sort(...) first"
+            raise AttributeError(problem)
 
     def _wrap(self, result: _core.DataStream) -> DataStream:
         return wrap_stream(self._context, result)

@@ -10,8 +10,8 @@ from tammar._conversion.literals import Types
 from tammar._errors import QueryError
 from tammar._expressions import clauses
 from tammar._expressions.base import native
-from tammar._expressions.clauses import Columns
-from tammar._expressions.expression import Expression, Predicate, condition
+from tammar._expressions.clauses import Column, Columns
+from tammar._expressions.expression import Expression, Predicate, all_of, condition
 from tammar._operators.executors import native_executor
 from tammar._operators.routing import (
     Partitioner,
@@ -37,15 +37,22 @@ class TransformMethods(StreamBase[DataStreamT, OrderedStreamT]):
         """Does the same as `filter`."""
         return self.filter(predicate)
 
-    def select(self, columns: Columns = (), **named: Any) -> Self:
-        """Keeps or computes the given columns: first the listed names and Expressions, then the
-        keywords.
+    def drop_nulls(self, subset: Names | None = None) -> Self:
+        """Removes the rows that have a null in any of these columns, by default in any column."""
+        names = self.schema if subset is None else self._names(subset, "subset")
+        return self.filter(all_of([self[name].is_not_null() for name in names]))
+
+    def select(self, columns: Columns = (), *more: Column, **named: Any) -> Self:
+        """Keeps or computes the given columns: first the names and Expressions, in a list or one by
+        one, and then the keywords.
 
         If all are aggregates, the result is one row. A set of names keeps the stream's order of
         columns.
         """
         listed = self._names(columns, "columns") if isinstance(columns, Set) else columns
-        values = [clauses.column(value) for value in arguments.sequence(listed, "columns")]
+        values = [
+            clauses.column(value) for value in [*arguments.sequence(listed, "columns"), *more]
+        ]
         values += [native(value).alias(name) for name, value in named.items()]
         return self._wrap_alike(self._native.project(values))
 

@@ -245,3 +245,20 @@ def test_refusals(ctx, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "deltalake", None)
     with pytest.raises(tammar.QueryError, match=r"tammar\[delta\]"):
         ctx.read_delta(tmp_path)
+
+
+def test_the_history_counts_the_files_and_rows_of_a_merge(ctx, tmp_path):
+    deltalake.write_deltalake(tmp_path, pa.table({"id": [1, 2, 3]}))
+    ctx.register("t", ctx.read_delta(tmp_path))
+    ctx.sql(
+        "merge into t using (values (3), (4), (5)) s(id) on t.id = s.id "
+        "when matched then delete when not matched then insert values (s.id)"
+    )
+    table = deltalake.DeltaTable(tmp_path)
+    sizes = [os.path.getsize(path) for path in table.file_uris()]
+    assert next(iter(table.history(1)))["operationMetrics"] == {
+        "numTargetFilesAdded": str(len(sizes)),
+        "numTargetFilesRemoved": "1",
+        "numTargetBytesAdded": str(sum(sizes)),
+        "numOutputRows": "4",
+    }
