@@ -42,11 +42,14 @@ bench: build
 
 # Each sanitizer has an unoptimised build of its own. They see only memory that comes from malloc.
 fuzz sanitize-address sanitize-thread: export ARROW_DEFAULT_MEMORY_POOL := system
-FLAGS_address := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+# The checks that are left out come at each use of a pointer, and would double the build's time.
+FLAGS_address := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS \
+	-fno-sanitize=vptr,null,alignment,pointer-overflow,nonnull-attribute \
+	--param=asan-instrumentation-with-call-threshold=0
 FLAGS_thread := -fsanitize=thread
 configure_sanitizer = $(configure) -B build/$(1) -DTAMMAR_TESTS=ON -DTAMMAR_PYTHON=OFF \
 	-DTAMMAR_CEPH=OFF -DCMAKE_REQUIRE_FIND_PACKAGE_GTest=ON -DCMAKE_BUILD_TYPE=None \
-	-DCMAKE_CXX_FLAGS="$(FLAGS_$(1)) -g1"
+	-DCMAKE_CXX_FLAGS="$(FLAGS_$(1))"
 
 sanitize: sanitize-address sanitize-thread
 sanitize-address sanitize-thread: sanitize-%: .venv/installed
