@@ -125,11 +125,25 @@ struct NodePlanner {
     const std::vector<std::string> keys = MaterializeKeys(partition, columns);
     PhysicalPtr rows = Project(planning.Unmarked(input()), columns, schema);
     if (window.top) rows = WithTopRowsOnly(rows, window, keys, options.order);
-    // A window breaks ties by its rows' origins.
-    rows = GroupedBy(rows, keys, planning.parallelism(), /*keeps_origin=*/true);
-    rows = ApplyInPlace(WindowSpec(options), rows);
+    rows = ApplyInPlace(WindowSpec(options), InWholePartitions(rows, keys));
     const bool has_further_columns = window.top || columns.size() > schema.size();
     return has_further_columns ? KeepColumns(rows, plan->schema->names()) : rows;
+  }
+
+  // Brings the rows of each partition of a window to one channel. They keep their origins, by which
+  // a window breaks ties. Many rows are spread even if they are on one channel already, as they are
+  // after a sort or a numbering, since the window costs far more than the exchange.
+  PhysicalPtr InWholePartitions(const PhysicalPtr& rows,
+                                const std::vector<std::string>& keys) const {
+    constexpr size_t kMinBatchesToSpread = 8;
+    const auto min_rows = static_cast<double>(kMinBatchesToSpread * planning.settings().batch_rows);
+    const bool can_spread = rows->gives.channels == 1 && all_channels() > 1 && !keys.empty();
+    if (!can_spread || planning.EstimatedRows(input()) < min_rows) {
+      return GroupedBy(rows, keys, planning.parallelism(), /*keeps_origin=*/true);
+    }
+    PhysicalPtr spread = Exchange(rows, {Partitioner::Kind::kHash, keys}, all_channels());
+    spread->gives.distribution = Distribution::Hashed(Distribution::Kind::kHash, keys);
+    return spread;
   }
 
   // Drops, before the exchange, the rows that cannot be among the first `window.top` of their

@@ -177,6 +177,29 @@ PlanPtr WithSortedFunctions(PlanPtr plan, const WindowOptions& window, const Exp
   return WithRunningFunctions(InOrder(plan, std::move(order)), decaying);
 }
 
+// Whether WithSortedFunctions gives the same result in whatever order the numbered rows arrive.
+bool IgnoresArrivalOrder(const WindowFunction& function) {
+  const AggregateCall& call = function.call;
+  if (call.code || IsDecayFunction(call.function)) return false;
+  // The rows' numbers break the ties of these.
+  if (DependsOnTies(function)) return true;
+  if (RankMeasureOf(call) != RankMeasure::kNone || call.function == "dense_rank") return true;
+  return IsAggregateFunction(call.function) && !FunctionOf(call).depends_on_order;
+}
+
+// If `plan` sorts the output of windows back into the order of their input, returns the column that
+// numbers the rows in that order. Otherwise returns null.
+ExprPtr RestoredRowNumber(const Plan& plan) {
+  const auto* sort = plan.as<SortNode>();
+  if (sort == nullptr || !sort->is_implied || sort->limit) return nullptr;
+  const Plan* below = plan.inputs[0].get();
+  while (below->as<WindowNode>() != nullptr) below = below->inputs[0].get();
+  const auto* number = below->as<RowNumberNode>();
+  if (number == nullptr || number->by_item) return nullptr;
+  const ExprPtr& last_key = sort->keys.back().expr;
+  return *last_key == *ColumnRef(number->name) ? last_key : nullptr;
+}
+
 }  // namespace
 
 PlanPtr WindowPlan(PlanPtr input, WindowOptions window) {
@@ -191,6 +214,12 @@ PlanPtr OrderedWindowPlan(PlanPtr input, WindowOptions window) {
   input = WithStreamedFunctions(input, window);
   if (window.functions.empty()) return input;
   if (!OrderOf(*input)) return WithSortedFunctions(input, window, nullptr);
+  // Consecutive windows share one numbering, and one sort back into order.
+  const ExprPtr restored = RestoredRowNumber(*input);
+  if (restored && std::ranges::all_of(window.functions, IgnoresArrivalOrder)) {
+    return MakePlan(*input->as<SortNode>(),
+                    {WithSortedFunctions(input->inputs[0], window, restored)});
+  }
   const std::string number = PrivateName("row");
   const PlanPtr numbered = MakePlan(RowNumberNode{number}, {input});
   return BackInOrder(WithSortedFunctions(numbered, window, ColumnRef(number)), *input, number);

@@ -115,6 +115,41 @@ def test_against_polars(seed, cluster_of, tmp_path):
     assert_same(stream.with_columns(built(texts, col, keys)).collect(), wanted)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_sorted_windows_with_different_keys(seed, cluster_of, tmp_path):
+    choose = random.Random(seed)
+    table = ticks(choose)
+    stream = in_order(context_for(choose, cluster_of), choose, table, tmp_path)
+    texts = choose.sample(SORTING + AGGREGATES, 8)
+    keys = [choose.choice([(), ["k"], ["y"], ["k", "y"]]) for _ in texts]
+
+    def features(column):
+        return {
+            text: built([text], column, key)[text] for text, key in zip(texts, keys, strict=True)
+        }
+
+    wanted = pl.from_arrow(table).with_columns(**features(pl.col))
+    assert_same(stream.with_columns(features(col)).collect(), wanted)
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_sorted_windows_use_all_channels_and_restore_the_order_once(workers, cluster_of, tmp_path):
+    t = pl.int_range(100_000)
+    table = pl.select(t=t, k=t * t % 1009, x=t * 7919 % 101 / 4, n=t % 13)
+    table.write_parquet(tmp_path / "a.parquet", row_group_size=10_000)
+    ctx = tammar.Context(cluster_of(workers) if workers else None)
+    ctx.set_config("threads", 2)
+    texts = ["x.mean()", "x.std()", "x.rank()", "n.rank('dense')", "n.rank('ordinal')"]
+    stream = ctx.read_sorted_parquet(tmp_path / "a.parquet", "t")
+    found = stream.with_columns(built(texts, col, ["k"])).collect()
+    assert_same(found, table.with_columns(**built(texts, pl.col, ["k"])))
+    operators = ctx.last_run.operators
+    windows = [op for op in operators if op.description.startswith("Window")]
+    assert len(windows) > 1
+    assert all(op.channels > 1 for op in windows)
+    assert sum(op.description == "Number rows" for op in operators) == 1
+
+
 @pytest.mark.parametrize("text", STREAMING + SORTING + AGGREGATES)
 def test_a_frame_goes_by_its_own_order(text, each_ctx):
     table = ticks(random.Random(5))
