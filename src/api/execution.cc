@@ -20,7 +20,34 @@ SchemaPtr StoredSchema(const SchemaPtr& planned, const SchemaPtr& emitted) {
   return emitted ? emitted : ImportSchema(*ExportSchema(*planned));
 }
 
+thread_local const RunTotalsScope* innermost_totals_scope = nullptr;
+
+// Adds the counts and the time of `run` to `totals`, and then replaces them with those totals.
+void AccumulateRun(RunStats& run, RunStats& totals) {
+  for (const auto count :
+       {&RunStats::bytes_read, &RunStats::bytes_shuffled, &RunStats::bytes_spilled,
+        &RunStats::lineage_bytes, &RunStats::steps_replayed, &RunStats::workers_lost,
+        &RunStats::restarts, &RunStats::columnar_batches, &RunStats::row_batches}) {
+    totals.*count += run.*count;
+    run.*count = totals.*count;
+  }
+  totals.seconds += run.seconds;
+  run.seconds = totals.seconds;
+}
+
 }  // namespace
+
+RunTotalsScope::RunTotalsScope(const Session& session, RunStats& totals)
+    : session_(session), totals_(totals), outer_(innermost_totals_scope) {
+  innermost_totals_scope = this;
+}
+
+RunTotalsScope::~RunTotalsScope() { innermost_totals_scope = outer_; }
+
+RunStats* RunTotalsScope::TotalsFor(const Session& session) {
+  const RunTotalsScope* scope = innermost_totals_scope;
+  return scope != nullptr && &scope->session_ == &session ? &scope->totals_ : nullptr;
+}
 
 void AddSink(OpenGraph& open, OperatorSpecPtr sink) {
   open.graph.Add({.inputs = {open.result},
@@ -151,18 +178,18 @@ RunStats Execution::RunHere(Graph graph) try {
   throw;
 }
 
+void Execution::NoteSpill(size_t bytes) {
+  totals_.bytes_spilled += bytes;
+  if (RunStats* shared = RunTotalsScope::TotalsFor(*session_)) shared->bytes_spilled += bytes;
+}
+
 void Execution::Record(RunStats& stats) {
-  for (const auto count :
-       {&RunStats::bytes_read, &RunStats::bytes_shuffled, &RunStats::bytes_spilled,
-        &RunStats::lineage_bytes, &RunStats::steps_replayed, &RunStats::workers_lost,
-        &RunStats::restarts, &RunStats::columnar_batches, &RunStats::row_batches}) {
-    totals_.*count += stats.*count;
-    stats.*count = totals_.*count;
-  }
-  totals_.seconds += stats.seconds;
-  stats.seconds = totals_.seconds;
   for (const auto& [subject, text] : notes_) stats.decisions.push_back(Cat(subject, ": ", text));
-  session_->set_last_run(stats);
+  RunStats* shared = RunTotalsScope::TotalsFor(*session_);
+  RunStats reported = stats;
+  AccumulateRun(stats, totals_);
+  if (shared != nullptr) AccumulateRun(reported, *shared);
+  session_->set_last_run(shared != nullptr ? reported : stats);
   // Otherwise random() would give every round of a recursion the same values.
   options_.options.settings.random_seed = NextRandom();
 }

@@ -5,6 +5,25 @@
 
 namespace tammar::internal {
 
+/// Makes several queries count as one in a session's last run, as those of a MERGE must. While it
+/// exists, each run that this thread makes in `session` is added to `totals`, and the session
+/// reports those totals.
+class RunTotalsScope {
+ public:
+  RunTotalsScope(const Session& session, RunStats& totals);
+  RunTotalsScope(const RunTotalsScope&) = delete;
+  RunTotalsScope& operator=(const RunTotalsScope&) = delete;
+  ~RunTotalsScope();
+
+  /// The totals of this thread's innermost scope, or null unless that scope is for `session`.
+  static RunStats* TotalsFor(const Session& session);
+
+ private:
+  const Session& session_;
+  RunStats& totals_;
+  const RunTotalsScope* const outer_;
+};
+
 /// The runs of one query, under the settings that its session had at the start. Most queries have
 /// one run; a recursion has more. The session's statistics add up all of them. Not thread-safe.
 class Execution {
@@ -38,7 +57,7 @@ class Execution {
   StoredTablePtr Store(const PlanPtr& plan);
   /// Sets the line of RunStats::decisions about `subject`.
   void Note(const std::string& subject, std::string text) { notes_[subject] = std::move(text); }
-  void NoteSpill(size_t bytes) { totals_.bytes_spilled += bytes; }
+  void NoteSpill(size_t bytes);
 
  private:
   int ShardsFor(const PlanPtr& optimized) const;

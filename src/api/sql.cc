@@ -1,6 +1,7 @@
 #include "api/sql.h"
 
 #include "api/access.h"
+#include "api/execution.h"
 #include "api/lake_write.h"
 #include "api/session.h"
 #include "api/sql_files.h"
@@ -45,11 +46,13 @@ class ContextHost : public sql::Host {
 
   Batch Run(const PlanPtr& plan) override {
     constexpr size_t kRowsAtOnce = 4096;
+    const RunTotalsScope scope(session_, totals_);
     return internal::Concatenate(
         ImportTable(*session_.Collect(WithSqlText(plan, text_)), kRowsAtOnce));
   }
 
   PlanPtr Store(const PlanPtr& plan) override {
+    const RunTotalsScope scope(session_, totals_);
     return ScanPlan(session_.Store(WithSqlText(plan, text_)));
   }
 
@@ -58,6 +61,7 @@ class ContextHost : public sql::Host {
     for (const PlanPtr& scan : scans) {
       tables.push_back(std::static_pointer_cast<const StoredTable>(scan->as<ScanNode>()->table));
     }
+    const RunTotalsScope scope(session_, totals_);
     const auto store = [&](const StoredTablePtr& tail) { return session_.Store(ScanPlan(tail)); };
     return ScanPlan(StoredTable::Concatenate(scans[0]->schema, tables)->Compacted(store));
   }
@@ -79,6 +83,7 @@ class ContextHost : public sql::Host {
 
   int64_t Copy(const PlanPtr& rows, const std::string& location,
                const sql::Options& options) override {
+    const RunTotalsScope scope(session_, totals_);
     return CopyTo(context_, WithSqlText(rows, text_), location, options);
   }
 
@@ -92,6 +97,7 @@ class ContextHost : public sql::Host {
 
   std::vector<WrittenFile> WriteLake(const PlanPtr& rows, const LakeTablePtr& table,
                                      LakeChange change) override {
+    const RunTotalsScope scope(session_, totals_);
     return internal::WriteLake(session_, WithSqlText(rows, text_), table, std::move(change));
   }
 
@@ -118,6 +124,8 @@ class ContextHost : public sql::Host {
   const Context& context_;
   Session& session_;
   const std::string text_;
+  // A statement may run several queries, and the session's last run covers them all.
+  RunStats totals_;
 };
 
 sql::FragmentNames NamesOf(const DataStream& stream) {

@@ -130,3 +130,18 @@ def test_output_executor_with_a_killed_writer(cluster, tmp_path):
     assert ctx.last_run.workers_lost == 1
     assert sorted(emitted) == sorted(map(str, tmp_path.iterdir()))
     assert duckdb.sql(f"select count(*), sum(n) from '{tmp_path}/*.csv'").fetchall()[0] == (40, 820)
+
+
+def test_last_run_covers_all_queries_of_a_merge(cluster, tmp_path):
+    ctx = configured(cluster)
+    ctx.sql("select range id from range(200000)").write_parquet(tmp_path / "changes.parquet")
+    ctx.sql("create table t as select range id from range(10)")
+    ctx.set_config("_faults", [fault(1, 1)])
+    # Only an early query of the statement reads the file, and the first one loses the worker.
+    ctx.sql(f"""merge into t using '{tmp_path}/changes.parquet' s on t.id = s.id
+                when not matched then insert values (s.id)""")
+    assert ctx.last_run.workers_lost >= 1
+    assert ctx.last_run.bytes_read > 0
+    ctx.set_config("_faults", [])
+    assert ctx.sql("select count(distinct id) from t").collect().item() == 200_000
+    assert (ctx.last_run.workers_lost, ctx.last_run.bytes_read) == (0, 0)
