@@ -57,11 +57,13 @@ class ContextHost : public sql::Host {
   }
 
   PlanPtr Concatenate(const std::vector<PlanPtr>& scans) override {
+    const RunTotalsScope scope(session_, totals_);
     std::vector<StoredTablePtr> tables;
     for (const PlanPtr& scan : scans) {
-      tables.push_back(std::static_pointer_cast<const StoredTable>(scan->as<ScanNode>()->table));
+      auto table = std::dynamic_pointer_cast<const StoredTable>(scan->as<ScanNode>()->table);
+      // A table that was created without rows begins as an EmptyPlan, which nothing has stored.
+      tables.push_back(table ? std::move(table) : session_.Store(scan));
     }
-    const RunTotalsScope scope(session_, totals_);
     const auto store = [&](const StoredTablePtr& tail) { return session_.Store(ScanPlan(tail)); };
     return ScanPlan(StoredTable::Concatenate(scans[0]->schema, tables)->Compacted(store));
   }

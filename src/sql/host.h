@@ -24,8 +24,8 @@ class Host {
   virtual Batch Run(const PlanPtr& plan) = 0;
   /// Runs `plan`, keeps its rows, and gives a plan that reads them under the same schema.
   virtual PlanPtr Store(const PlanPtr& plan) = 0;
-  /// Returns one plan for the rows of all `segments`, in order. Each came from Store or
-  /// Concatenate.
+  /// Returns one plan for the rows of all `segments`, in order. Each came from Store, Concatenate
+  /// or EmptyPlan.
   virtual PlanPtr Concatenate(const std::vector<PlanPtr>& segments) = 0;
   virtual std::string Explain(const PlanPtr& plan, bool analyze) = 0;
 
