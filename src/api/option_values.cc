@@ -1,7 +1,6 @@
 #include "api/option_values.h"
 
 #include <arrow/type.h>
-#include <arrow/util/string.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <array>
 #include <charconv>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "sql/literals.h"
 #include "sql/parser.h"
@@ -104,7 +104,7 @@ int64_t CountOption(const sql::Option& option, int64_t least) {
 
 size_t ChoiceOption(const sql::Option& option, const Names& choices) {
   if (const auto* text = std::get_if<std::string>(&option.value)) {
-    const auto found = std::ranges::find(choices, arrow::internal::AsciiToLower(*text));
+    const auto found = std::ranges::find(choices, AsciiLower(*text));
     if (found != choices.end()) return found - choices.begin();
   }
   RejectOption(option, Cat("one of '", JoinText(choices, "', '"), '\''));

@@ -1,5 +1,4 @@
 // COPY ... TO, with DuckDB's spelling of the options.
-#include <arrow/util/string.h>
 
 #include <filesystem>
 #include <map>
@@ -7,6 +6,7 @@
 #include "api/access.h"
 #include "api/option_values.h"
 #include "api/sql_files.h"
+#include "core/ascii.h"
 #include "io/folder/data_files.h"
 
 namespace tammar::internal {
@@ -59,7 +59,7 @@ struct CopyRequest {
 
 void SetCopyOption(const sql::Option& option, CopyRequest& request) {
   const std::string& name = option.name;
-  const auto lower_case = [&] { return arrow::internal::AsciiToLower(TextOption(option)); };
+  const auto lower_case = [&] { return AsciiLower(TextOption(option)); };
   WriteOptions& how = request.how;
   if (name == "format") request.format = lower_case();
   if (name == "mode") how.mode = static_cast<WriteMode>(ChoiceOption(option, kWriteModeNames));
@@ -98,7 +98,7 @@ CopyRequest ParseCopyOptions(const sql::Options& options) {
 
 // Whether a name with no known extension clearly means CSV, as one without any extension does.
 bool ImpliesCsv(const std::string& location, const CopyRequest& request) {
-  std::filesystem::path name = arrow::internal::AsciiToLower(NameIn(location));
+  std::filesystem::path name = AsciiLower(NameIn(location));
   if (name.extension() == ".gz" || name.extension() == ".zst") name = name.stem();
   const std::string ending = name.extension();
   const bool has_ending = ending.size() > 1 && ending[1] >= 'a' && ending[1] <= 'z';
@@ -119,7 +119,7 @@ std::string CopyFormat(const std::string& location, const CopyRequest& request) 
     Fail(Fault::kQuery, "COPY to the format '", format, "' is not supported");
   }
   for (const CopyOption& option : request.given) {
-    if (!option.format.empty() && arrow::internal::AsciiToLower(option.format) != format) {
+    if (!option.format.empty() && AsciiLower(option.format) != format) {
       Fail(Fault::kQuery, "the option ", option.name, " is for ", option.format, " only");
     }
   }

@@ -1,9 +1,9 @@
 #include "io/column_union.h"
 
 #include <arrow/record_batch.h>
-#include <arrow/util/string.h>
 
 #include "core/arrow_bridge.h"
+#include "core/ascii.h"
 #include "core/categories.h"
 #include "expr/cast.h"
 #include "expr/nested.h"
@@ -20,7 +20,7 @@ Type Unannotated(const Type& type) {
 }  // namespace
 
 const std::string& Spellings::First(const std::string& name) {
-  return by_lower_case_.try_emplace(arrow::internal::AsciiToLower(name), name).first->second;
+  return by_lower_case_.try_emplace(AsciiLower(name), name).first->second;
 }
 
 ColumnUnion::ColumnUnion(const TableFiles& files, const SchemaPtr& settled)

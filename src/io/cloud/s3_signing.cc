@@ -6,14 +6,13 @@
 #include <tuple>
 
 #include "core/arrow_status.h"
+#include "core/ascii.h"
 #include "net/openssl.h"
 
 namespace tammar::internal {
 namespace {
 
-std::string LowerHex(std::string_view bytes) {
-  return arrow::internal::AsciiToLower(arrow::HexEncode(bytes));
-}
+std::string LowerHex(std::string_view bytes) { return AsciiLower(arrow::HexEncode(bytes)); }
 
 std::string BasicTimeText(std::time_t time) {
   std::tm fields{};

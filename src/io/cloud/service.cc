@@ -8,6 +8,7 @@
 #include <mutex>
 #include <random>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "io/cloud/threads.h"
@@ -205,7 +206,7 @@ Endpoint Endpoint::Parse(const std::string& url, std::string_view cloud) {
   arrow::util::Uri uri;
   const bool has_scheme = url.find("://") != std::string::npos;
   const arrow::Status parsed = uri.Parse(has_scheme ? url : "https://" + url);
-  const std::string scheme = parsed.ok() ? arrow::internal::AsciiToLower(uri.scheme()) : "";
+  const std::string scheme = parsed.ok() ? AsciiLower(uri.scheme()) : "";
   const bool has_tls = scheme == "https";
   if ((!has_tls && scheme != "http") || uri.host().empty() ||
       url.find_first_of("@?") != std::string::npos) {

@@ -2,7 +2,6 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
-#include <arrow/util/string.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 #include <set>
 
 #include "core/arrow_status.h"
+#include "core/ascii.h"
 #include "io/folder/part_names.h"
 #include "io/parallel.h"
 #include "io/text/text_file.h"
@@ -23,7 +23,7 @@ namespace {
 // A file's name in lower case, split into its stem, its ending and its packing, such as "a", ".csv"
 // and ".gz".
 struct SplitName {
-  explicit SplitName(std::string_view path) : stem(arrow::internal::AsciiToLower(NameIn(path))) {
+  explicit SplitName(std::string_view path) : stem(AsciiLower(NameIn(path))) {
     // Impala's text files end in a dot.
     if (stem.ends_with('.')) stem.pop_back();
     ending = TakeEnding();
@@ -240,7 +240,7 @@ bool HasEnding(std::string_view path, const std::vector<std::string>& endings) {
 
 std::string_view FormatByName(std::string_view path) {
   const size_t dot = std::min(path.rfind('.'), path.size());
-  if (IsCompressionEnding(arrow::internal::AsciiToLower(path.substr(dot)))) {
+  if (IsCompressionEnding(AsciiLower(path.substr(dot)))) {
     path = path.substr(0, dot);
   }
   if (HasEnding(path, kParquetEndings)) return "parquet";

@@ -9,6 +9,7 @@
 #include <deque>
 #include <mutex>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "net/tls.h"
 
@@ -120,7 +121,7 @@ class ResponseReader {
     for (std::string line = ReadLine(); !line.empty(); line = ReadLine()) {
       const size_t colon = line.find(':');
       if (colon == std::string::npos || response_.headers.size() == kMaxHeaders) FailNotHttp();
-      response_.headers[arrow::internal::AsciiToLower(line.substr(0, colon))] =
+      response_.headers[AsciiLower(line.substr(0, colon))] =
           arrow::internal::TrimString(line.substr(colon + 1));
     }
     stays_open_ = first.starts_with("HTTP/1.1") && !Says("connection", "close");

@@ -1,10 +1,9 @@
 #include "io/write/encoding.h"
 
-#include <arrow/util/string.h>
-
 #include <algorithm>
 
 #include "core/arrow_bridge.h"
+#include "core/ascii.h"
 #include "io/folder/data_files.h"
 #include "io/text/text_file.h"
 #include "io/write/formats.h"
@@ -15,7 +14,7 @@ namespace {
 // The format and the compression that a file's name indicates.
 struct FileNameTraits {
   explicit FileNameTraits(std::string_view given) {
-    std::string name = arrow::internal::AsciiToLower(given);
+    std::string name = AsciiLower(given);
     if (name.ends_with(".gz")) compression = "gzip";
     if (name.ends_with(".zst")) compression = "zstd";
     if (compression != "none") name.resize(name.rfind('.'));
