@@ -1,6 +1,6 @@
-// Each key is read as a sequence of 64-bit words whose unsigned order is the key's order: a word
-// that separates nulls from values, and then one word for a number, two for a 128-bit integer, or
-// one for every seven bytes of a string.
+// Once its nulls are set aside, each key is read as a sequence of 64-bit words whose unsigned order
+// is the key's order: one word for a number, two for a 128-bit integer, or one for every seven
+// bytes of a string.
 //
 // Rows are radix-sorted by one word at a time, and only the rows that tie go on to the next word.
 // So later keys, and the ends of long strings, are seldom read.
@@ -61,14 +61,15 @@ void InsertionSort(std::span<Entry> entries) {
 
 class Sorter {
  public:
-  Sorter(std::span<const Column> keys, std::span<const SortOrder> orders, size_t rows,
+  // Rows that tie keep the order that they have in `start`.
+  Sorter(std::span<const Column> keys, std::span<const SortOrder> orders, const Indices& start,
          const RunContext& run)
-      : keys_(keys), orders_(orders), run_(run), entries_(rows * sizeof(Entry)) {
-    for (uint32_t row = 0; row < rows; ++row) entries_.as<Entry>()[row].row = row;
+      : keys_(keys), orders_(orders), run_(run), entries_(start.size() * sizeof(Entry)) {
+    for (size_t i = 0; i < start.size(); ++i) entries_.as<Entry>()[i].row = start[i];
   }
 
   void Sort(size_t begin, size_t end) {
-    Schedule({{entries_.as<Entry>() + begin, end - begin}, 0, kNullWord});
+    Schedule({{entries_.as<Entry>() + begin, end - begin}, 0, 0});
     while (!tasks_.empty()) {
       run_.CheckCancelled();
       const Task task = tasks_.back();
@@ -80,8 +81,6 @@ class Sorter {
   uint32_t RowAt(size_t position) const { return entries_.as<Entry>()[position].row; }
 
  private:
-  // The word before a key's value, which separates nulls from values.
-  static constexpr int kNullWord = -1;
   static constexpr size_t kFewEntries = 24;
   static constexpr int kWideDigitBits = 11;
   static constexpr size_t kWideDigits = size_t{1} << kWideDigitBits;
@@ -91,7 +90,7 @@ class Sorter {
   struct Task {
     std::span<Entry> entries;
     uint32_t key;
-    int word;
+    uint32_t word;
   };
 
   void Schedule(const Task& task) {
@@ -100,37 +99,50 @@ class Sorter {
 
   // Sorts the rows of `task` by its word, and schedules each group of ties for the next word.
   void Refine(Task task) {
-    if (task.word == kNullWord && keys_[task.key].vector()->validity() == nullptr) task.word = 0;
-    LoadWords(task);
-    RadixSort(task.entries);
+    const Column& key = keys_[task.key];
+    if (task.word == 0 && key.vector()->validity() != nullptr) task.entries = SetNullsAside(task);
     const std::span entries = task.entries;
+    LoadWords(task);
+    RadixSort(entries);
+    const Layout layout = key.type().layout();
+    const bool has_next_word = layout == Layout::kInt128 && task.word == 0;
+    if (task.key + 1 == keys_.size() && layout != Layout::kString && !has_next_word) return;
     for (size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
       end = begin + 1;
       while (end < entries.size() && entries[end].word == entries[begin].word) ++end;
       if (end - begin == 1) continue;
       const std::span ties = entries.subspan(begin, end - begin);
-      Schedule(HasNextWord(task, ties[0]) ? Task{ties, task.key, task.word + 1}
-                                          : Task{ties, task.key + 1, kNullWord});
+      const bool text_goes_on =
+          layout == Layout::kString && ((ties[0].word ^ FlipOf(task)) & 0xFF) == kTextGoesOn;
+      Schedule(has_next_word || text_goes_on ? Task{ties, task.key, task.word + 1}
+                                             : Task{ties, task.key + 1, 0});
     }
   }
 
-  bool HasNextWord(const Task& task, const Entry& entry) const {
+  // Moves the rows whose key is null to their end of the task, and schedules them for the next key.
+  // Returns the others. Both keep their order.
+  std::span<Entry> SetNullsAside(const Task& task) {
     const Column& key = keys_[task.key];
-    if (task.word == kNullWord) return key.IsValid(entry.row);
-    if (key.type().layout() == Layout::kInt128) return task.word == 0;
-    return key.type().layout() == Layout::kString &&
-           ((entry.word ^ FlipOf(task)) & 0xFF) == kTextGoesOn;
+    const std::span entries = task.entries;
+    const bool nulls_first = orders_[task.key].nulls_first;
+    auto* later = scratch_.Scratch<uint32_t>(entries.size());
+    size_t early = 0;
+    // Each row is written to both sides, because a branch would be mispredicted.
+    for (size_t i = 0; i < entries.size(); ++i) {
+      const uint32_t row = entries[i].row;
+      entries[early].row = row;
+      later[i - early] = row;
+      early += key.IsValid(row) == nulls_first ? 0 : 1;
+    }
+    for (size_t i = early; i < entries.size(); ++i) entries[i].row = later[i - early];
+    Schedule({nulls_first ? entries.first(early) : entries.subspan(early), task.key + 1, 0});
+    return nulls_first ? entries.subspan(early) : entries.first(early);
   }
 
   uint64_t FlipOf(const Task& task) const { return orders_[task.key].descending ? UINT64_MAX : 0; }
 
   void LoadWords(const Task& task) const {
     const Column& key = keys_[task.key];
-    if (task.word == kNullWord) {
-      const bool nulls_first = orders_[task.key].nulls_first;
-      for (Entry& entry : task.entries) entry.word = key.IsValid(entry.row) == nulls_first;
-      return;
-    }
     VisitLayout(key.type().layout(), [&, flip = FlipOf(task), word = task.word]<class T>() {
       for (Entry& entry : task.entries) entry.word = WordOf(key.At<T>(entry.row), word) ^ flip;
     });
@@ -216,6 +228,39 @@ class Sorter {
   std::vector<Task> tasks_;
 };
 
+// Sorts each segment of `rows`, in place.
+void SortInPlace(std::span<const Column> keys, std::span<const SortOrder> orders,
+                 std::span<const uint32_t> offsets, Indices& rows, const RunContext& run) {
+  Sorter sorter(keys, orders, rows, run);
+  for (size_t i = 1; i < offsets.size(); ++i) sorter.Sort(offsets[i - 1], offsets[i]);
+  for (size_t i = 0; i < rows.size(); ++i) rows.data()[i] = sorter.RowAt(i);
+}
+
+// Returns the rows in the order of `key`, if it is an integer that seldom changes from one row to
+// the next. Then only the first row of each stretch has to be sorted. Otherwise returns null.
+std::shared_ptr<Indices> SortByStretches(const Column& key, SortOrder order,
+                                         const RunContext& run) {
+  constexpr size_t kMinAverageRows = 64;
+  if (key.type().layout() != Layout::kInt64 || key.vector()->validity() != nullptr) return nullptr;
+  std::vector<uint32_t> starts;
+  for (uint32_t row = 0; row < key.size(); ++row) {
+    if (row > 0 && key.At<int64_t>(row) == key.At<int64_t>(row - 1)) continue;
+    starts.push_back(row);
+    if (starts.size() * kMinAverageRows > key.size()) return nullptr;
+  }
+  const Column heads = key.Select(Indices::Copy(starts));
+  const IndicesPtr stretches = SortRows({&heads, 1}, {&order, 1}, heads.size(), run);
+  starts.push_back(key.size());
+  auto rows = Indices::Make(key.size());
+  uint32_t* out = rows->data();
+  for (const uint32_t stretch : *stretches) {
+    const size_t size = starts[stretch + 1] - starts[stretch];
+    std::iota(out, out + size, starts[stretch]);
+    out += size;
+  }
+  return rows;
+}
+
 }  // namespace
 
 std::vector<SortOrder> OrdersOf(std::span<const SortKey> keys) {
@@ -227,11 +272,21 @@ std::vector<SortOrder> OrdersOf(std::span<const SortKey> keys) {
 std::shared_ptr<Indices> SortSegments(std::span<const Column> keys,
                                       std::span<const SortOrder> orders,
                                       std::span<const uint32_t> offsets, const RunContext& run) {
-  const size_t rows = offsets.back();
-  Sorter sorter(keys, orders, rows, run);
-  for (size_t i = 1; i < offsets.size(); ++i) sorter.Sort(offsets[i - 1], offsets[i]);
-  auto order = Indices::Make(rows);
-  for (size_t i = 0; i < rows; ++i) order->data()[i] = sorter.RowAt(i);
+  auto rows = Indices::Make(offsets.back());
+  std::iota(rows->begin(), rows->end(), 0);
+  SortInPlace(keys, orders, offsets, *rows, run);
+  return rows;
+}
+
+// An operator's last key is the origin, which is the same for a whole batch. If the rows start in
+// its order, a stable sort by the other keys breaks ties as it would, without a look at each tie.
+std::shared_ptr<Indices> SortRows(std::span<const Column> keys, std::span<const SortOrder> orders,
+                                  size_t rows, const RunContext& run) {
+  const std::array<uint32_t, 2> whole = {0, static_cast<uint32_t>(rows)};
+  auto order =
+      keys.size() > 1 ? SortByStretches(keys.back(), orders[keys.size() - 1], run) : nullptr;
+  if (!order) return SortSegments(keys, orders, whole, run);
+  SortInPlace(keys.first(keys.size() - 1), orders, whole, *order, run);
   return order;
 }
 

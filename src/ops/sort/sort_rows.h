@@ -1,8 +1,6 @@
 // Sorts rows that are in memory. Keys must be in comparable form (core/comparable.h).
 #pragma once
 
-#include <array>
-
 #include "expr/expr.h"
 #include "graph/context.h"
 #include "ops/sort/row_compare.h"
@@ -19,12 +17,8 @@ std::shared_ptr<Indices> SortSegments(std::span<const Column> keys,
                                       std::span<const uint32_t> offsets, const RunContext& run);
 
 /// Sorts all `rows` rows as one segment.
-inline std::shared_ptr<Indices> SortRows(std::span<const Column> keys,
-                                         std::span<const SortOrder> orders, size_t rows,
-                                         const RunContext& run) {
-  const std::array<uint32_t, 2> whole = {0, static_cast<uint32_t>(rows)};
-  return SortSegments(keys, orders, whole, run);
-}
+std::shared_ptr<Indices> SortRows(std::span<const Column> keys, std::span<const SortOrder> orders,
+                                  size_t rows, const RunContext& run);
 
 /// The working memory that a sort needs for each row.
 inline constexpr size_t kSortBytesPerRow = 28;

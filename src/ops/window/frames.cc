@@ -153,8 +153,10 @@ void FrameFinder::Edge::CheckMove(const Vector& keys, const Vector& moved, size_
 
 void FrameFinder::Count(Edge& edge, const Partitions& partitions, Frames& frames) const {
   const Column offsets = edge.Offsets(partitions.batch);
+  const bool is_fixed = offsets.is_constant() && offsets.size() > 0;
+  const int64_t fixed_step = is_fixed ? edge.Step(offsets, 0) : 0;
   partitions.ForEachRow([&](const Place& place) {
-    const int64_t step = edge.Step(offsets, place.row);
+    const int64_t step = is_fixed ? fixed_step : edge.Step(offsets, place.row);
     frames[place.row].*edge.side =
         unit_ == Unit::kRows ? std::clamp<int64_t>(place.row + step, place.begin, place.end)
                              : partitions.peer_starts[std::clamp<int64_t>(

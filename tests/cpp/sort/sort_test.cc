@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "core/comparable.h"
+#include "ops/common/column_access.h"
 #include "ops/sort/sort_rows.h"
 #include "support/drive.h"
 #include "support/mixed_rows.h"
@@ -51,6 +52,22 @@ TEST_P(Sorting, TopRows) {
     TestChannel channel({}, 40'000);
     EXPECT_EQ(RowsOf(channel.Drive(SortSpec({keys_, limit}), Split(rows_, 50))), Expected(limit));
   }
+}
+
+TEST_P(Sorting, TiesGoByALastKeyThatSeldomChanges) {
+  const std::array<int64_t, 5> stretches = {7, -2, 7, 40, 3};
+  const std::vector<Column> columns = {
+      ComparableForm(rows_.columns[rows_.schema->IndexOf(keys_[0].expr->name)]),
+      GenerateColumn<int64_t>(TypeId::kInt64, rows_.rows, [&](size_t row) {
+        return stretches[row * stretches.size() / rows_.rows];
+      })};
+  const std::vector<SortOrder> orders = OrdersOf(keys_);
+  const auto expected = Indices::Sequence(0, rows_.rows);
+  std::stable_sort(expected->begin(), expected->end(), [&](uint32_t a, uint32_t b) {
+    return CompareRows(columns, a, columns, b, orders) < 0;
+  });
+  TestChannel channel;
+  EXPECT_TRUE(std::ranges::equal(*SortRows(columns, orders, rows_.rows, channel.run()), *expected));
 }
 
 INSTANTIATE_TEST_SUITE_P(Keys, Sorting,
