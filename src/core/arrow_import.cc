@@ -7,16 +7,13 @@
 
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
+#include "core/bitmap.h"
 #include "core/builder.h"
 #include "core/categories.h"
 #include "core/time_units.h"
 
 namespace tammar::internal {
 namespace {
-
-void UnpackBits(const uint8_t* bits, int64_t offset, size_t size, uint8_t* out) {
-  for (size_t i = 0; i < size; ++i) out[i] = arrow::bit_util::GetBit(bits, offset + i);
-}
 
 template <class From, class To>
 std::shared_ptr<Vector> ImportFixed(const ArrowArrayPtr& array, const Type& type) {

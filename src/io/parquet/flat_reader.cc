@@ -1,7 +1,9 @@
 // Reads a column that is not nested, and skips the pages in which no row is selected.
 #include <algorithm>
-#include <numeric>
+#include <bit>
 
+#include "core/bitmap.h"
+#include "core/cpu.h"
 #include "io/parquet/chunk_values.h"
 
 namespace tammar::internal::pq {
@@ -20,51 +22,55 @@ class NullMap {
   // Returns the values of those `rows` that are not null, and sets `valid` for each row. The result
   // lasts until the next call.
   Selection ValuesOf(const Selection& rows, uint8_t* valid) {
-    constexpr size_t kSkipStep = 4096;
-    while (next_row_ < rows[0]) CountValues(std::min(kSkipStep, rows[0] - next_row_));
+    constexpr size_t kSkipStep = size_t{1} << 16;
+    while (next_row_ < rows[0]) Advance(std::min(kSkipStep, rows[0] - next_row_));
     const size_t first_value = next_value_;
-    const size_t span = rows.back() + 1 - next_row_;
-    uint32_t* levels = CountValues(span);
+    Advance(rows.back() + 1 - next_row_);
     if (rows.offsets == nullptr) {
-      std::copy_n(levels, span, valid);
+      UnpackBits(has_value_.as<uint8_t>(), 0, rows.size, valid);
       return {first_value, nullptr, next_value_ - first_value};
     }
-    // Each level becomes the count of values before its row, with the level as the low bit.
-    for (uint32_t row = 0, before = 0; row < span; ++row) {
-      const uint32_t level = levels[row];
-      levels[row] = 2 * before + level;
-      before += level;
-    }
     auto* offsets = offsets_.Scratch<uint32_t>(rows.size);
-    size_t count = 0;
-    for (size_t i = 0; i < rows.size; ++i) {
-      const uint32_t entry = levels[rows.offsets[i] - rows.offsets[0]];
-      valid[i] = entry % 2;
-      offsets[count] = entry / 2;
-      count += entry % 2;
-    }
+    const size_t count =
+        Vectorized([=, words = has_value_.as<uint64_t>(), before = values_before_.as<uint32_t>()] {
+          size_t found = 0;
+          for (size_t i = 0, start = rows.offsets[0]; i < rows.size; ++i) {
+            const size_t row = rows.offsets[i] - start;
+            // This drops the bits of later rows, and leaves the row's own as the highest.
+            const uint64_t up_to_row = words[row / 64] << (63 - row % 64);
+            offsets[found] = before[row / 64] + std::popcount(up_to_row << 1);
+            valid[i] = up_to_row >> 63;
+            found += up_to_row >> 63;
+          }
+          return found;
+        });
     return {first_value, offsets, count};
   }
 
  private:
-  // Advances by `rows` rows. Returns 1 for each of them that has a value, and 0 for each null.
-  uint32_t* CountValues(size_t rows) {
-    auto* levels = scratch_.Scratch<uint32_t>(rows);
-    levels_.Read({.first = next_row_, .size = rows}, levels);
-    if (defined_level_ > 1) {
-      std::transform(levels, levels + rows, levels,
-                     [defined = defined_level_](uint32_t level) { return level == defined; });
-    }
+  // Moves on by `rows` rows, and describes them in `has_value_` and `values_before_`.
+  void Advance(size_t rows) {
+    const size_t size = rows / 64 + 2;
+    auto* words = has_value_.Scratch<uint64_t>(size);
+    auto* before = values_before_.Scratch<uint32_t>(size);
+    levels_.MarkEqual(next_row_, rows, defined_level_, words);
     next_row_ += rows;
-    next_value_ += std::accumulate(levels, levels + rows, uint32_t{0});
-    return levels;
+    next_value_ += Vectorized([=] {
+      uint32_t values = 0;
+      for (size_t i = 0; i < size; ++i) {
+        before[i] = values;
+        values += std::popcount(words[i]);
+      }
+      return values;
+    });
   }
 
   HybridDecoder levels_;
   uint32_t defined_level_;
   size_t next_row_ = 0;
   size_t next_value_ = 0;
-  Buffer scratch_;
+  Buffer has_value_;      // A bit for each row, in words of 64.
+  Buffer values_before_;  // For each word, the bits that are set in those before it.
   Buffer offsets_;
 };
 

@@ -130,6 +130,34 @@ void HybridDecoder::ReadRange(size_t first, size_t count, uint32_t* out) {
   }
 }
 
+void HybridDecoder::MarkEqual(size_t first, size_t count, uint32_t value, uint64_t* bits) {
+  // A load of eight bytes holds this many bits wherever they start.
+  constexpr size_t kStep = 56;
+  std::fill_n(bits, count / 64 + 2, 0);
+  for (size_t done = 0; done < count;) {
+    const size_t position = first + done;
+    SeekRun(position);
+    const size_t size = std::min({kStep, count - done, run_end_ - position});
+    const size_t in_run = position - run_first_;
+    uint64_t marks = 0;
+    if (packed_ == nullptr) {
+      marks = repeated_ == value ? UINT64_MAX : 0;
+    } else if (width_ == 1 && value == 1) {
+      marks = Load<uint64_t>(packed_ + in_run / 8) >> in_run % 8;
+    } else {
+      for (size_t i = 0; i < size; ++i) {
+        const bool is_equal = BitsAt(packed_, (in_run + i) * width_, LowBits(width_)) == value;
+        marks |= uint64_t{is_equal} << i;
+      }
+    }
+    marks &= (uint64_t{1} << size) - 1;
+    bits[done / 64] |= marks << done % 64;
+    // A single shift would be by 64 bits at the start of a word, which is undefined.
+    bits[done / 64 + 1] |= marks >> 1 >> (63 - done % 64);
+    done += size;
+  }
+}
+
 void HybridDecoder::ReadSparse(const Selection& selection, uint32_t* out) {
   const auto [first, offsets, size] = selection;
   const size_t width = width_;

@@ -16,6 +16,9 @@ class HybridDecoder {
 
   /// The positions must follow those of the previous call. `out` must be padded like a Buffer.
   void Read(const Selection& selection, uint32_t* out);
+  /// Sets bit i of `bits` if the value at `first + i` equals `value`, for each i below `count`, and
+  /// clears the rest of their `count / 64 + 2` words. Positions must ascend as for Read.
+  void MarkEqual(size_t first, size_t count, uint32_t value, uint64_t* bits);
   /// Whether the first `count` values are one run of `value`. Call it before Read.
   bool StartsWithRun(uint32_t value, size_t count);
 

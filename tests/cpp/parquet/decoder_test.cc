@@ -204,6 +204,25 @@ TEST_P(Decoder, RunsOfEveryWidthReadThroughAnySelection) {
   }
 }
 
+TEST_P(Decoder, MarksTheValuesThatEqualALevel) {
+  std::mt19937 random(5);
+  for (const auto& [width, level] : {std::pair{1U, 1U}, {1U, 0U}, {2U, 3U}, {3U, 5U}}) {
+    std::string bytes;
+    const std::vector<uint32_t> values = RandomRuns(width, bytes, random);
+    HybridDecoder decoder(Padded(bytes), width);
+    for (size_t first = 0; first < values.size();) {
+      const size_t count = std::min<size_t>(random() % 300, values.size() - first);
+      std::vector<uint64_t> marks(count / 64 + 2, UINT64_MAX);
+      decoder.MarkEqual(first, count, level, marks.data());
+      for (size_t i = 0; i < 64 * marks.size(); ++i) {
+        ASSERT_EQ((marks[i / 64] >> i % 64) & 1, i < count && values[first + i] == level)
+            << "width " << width << ", at " << first << " + " << i;
+      }
+      first += count + random() % 20;
+    }
+  }
+}
+
 TEST_P(Decoder, DamagedRunsFailOrKeepTheirWidth) {
   std::mt19937 random(4);
   int failures = 0;
