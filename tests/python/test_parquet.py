@@ -285,6 +285,26 @@ def test_files_with_differing_schemas(each_ctx, tmp_path, order):
     assert ids(stream.filter_sql("v < 3 or file = 'c'")) == [2, 3]
 
 
+@pytest.mark.parametrize(
+    "kinds",
+    [
+        [pa.array([{"a": {"x": 1}}]), pa.array([{"b": {"x": 2}}])],
+        [pa.array([1], pa.duration("s")), pa.array([1], pa.duration("ms"))],
+        [pa.array([1], pa.timestamp("ms")), pa.array([1], pa.timestamp("us"))],
+        [pa.array([Decimal("1.5")], pa.decimal128(9, scale)) for scale in (1, 2)],
+        [pa.DictionaryArray.from_arrays([n], list("zyx")[: n + 1], ordered=True) for n in (1, 2)],
+    ],
+    ids=["struct", "duration", "timestamp", "decimal", "enum"],
+)
+def test_files_whose_footers_differ_slightly_keep_their_own_types(ctx, tmp_path, kinds):
+    paths = [write(tmp_path / f"{i:02}.parquet", {"id": [i], "v": kinds[i % 2]}) for i in range(20)]
+    got = ctx.read_parquet(paths).sort("id").to_arrow()["v"].to_pylist()
+    expected = [kind[0].as_py() for kind in kinds]
+    if pa.types.is_struct(kinds[0].type):
+        expected = [{"a": None, "b": None} | value for value in expected]
+    assert got == expected * 10
+
+
 @pytest.mark.parametrize("other", ["text", 0.5])
 def test_types_that_cannot_be_united_name_file_and_column(ctx, tmp_path, other):
     write(tmp_path / "a.parquet", {"v": [other]})

@@ -83,7 +83,7 @@ FileStatistics StatisticsOfDrafts(const std::vector<StagedFile>& files,
   ForEachRequest(files.size(), !files.empty() && files[0].draft.cloud, [&](size_t i) {
     DataFile draft = files[i].draft;
     draft.modified_nanos = DataFile::kNeverModified;
-    const pq::ParquetFile file(draft);
+    const pq::ParquetFile file(draft, nullptr);
     for (const size_t column : flat) {
       const pq::ChunkStatistics all = StatisticsOfFile(file, column);
       const bool has_bounds = all.min.type() == columns[column].type;

@@ -36,9 +36,9 @@ using SnapshotLayoutPtr = std::shared_ptr<const SnapshotLayout>;
 FileFormatPtr SnapshotFormatOf(SnapshotLayoutPtr layout);
 
 std::vector<pq::ParquetFile> ViewFiles(const TableFiles& files, const SnapshotLayout& layout) {
-  std::vector<std::optional<pq::ParquetFile>> read(files.files.size());
-  ForEachFile(files.files, [&](size_t i) {
-    pq::ParquetFile& file = read[i].emplace(files.files[i]);
+  std::vector<pq::ParquetFile> footers = pq::ReadFooters(files.files);
+  ForEachOnCores(footers.size(), [&](size_t i) {
+    pq::ParquetFile& file = footers[i];
     const SnapshotLayout::File& entry = layout.files.at(file.location().path);
     pq::FileView view =
         MatchColumns(file, *layout.schema, layout.columns, layout.ignores_case, files.description);
@@ -47,10 +47,7 @@ std::vector<pq::ParquetFile> ViewFiles(const TableFiles& files, const SnapshotLa
     view.first_row_id = entry.first_row_id;
     file.SetView(std::move(view));
   });
-  std::vector<pq::ParquetFile> viewed;
-  viewed.reserve(read.size());
-  for (auto& file : read) viewed.push_back(std::move(file).value());
-  return viewed;
+  return footers;
 }
 
 // A table's log has no ETags. Workers get those that the driver has found.

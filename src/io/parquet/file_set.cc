@@ -7,6 +7,7 @@
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/metadata.h>
 
+#include <atomic>
 #include <cmath>
 #include <filesystem>
 
@@ -36,15 +37,6 @@ SchemaPtr RecordedPartitions(const ParquetFile& file) {
   } catch (...) {
     file.Rethrow();
   }
-}
-
-std::vector<ParquetFile> ReadFooters(const std::vector<DataFile>& files) {
-  std::vector<std::optional<ParquetFile>> read(files.size());
-  ForEachFile(files, [&](size_t i) { read[i].emplace(files[i]); });
-  std::vector<ParquetFile> footers;
-  footers.reserve(files.size());
-  for (auto& file : read) footers.push_back(std::move(file).value());
-  return footers;
 }
 
 Column BoundColumn(const Type& type, const std::vector<ChunkStatistics>& chunks,
@@ -107,6 +99,19 @@ ColumnStatistics Summarize(const Type& type, const std::vector<ChunkStatistics>&
 }
 
 }  // namespace
+
+std::vector<ParquetFile> ReadFooters(const std::vector<DataFile>& files) {
+  std::vector<std::optional<ParquetFile>> read(files.size());
+  std::atomic<const ParquetFile*> latest = nullptr;
+  ForEachFile(files, [&](size_t i) {
+    const ParquetFile& file = read[i].emplace(files[i], latest.load());
+    latest.store(&file);
+  });
+  std::vector<ParquetFile> footers;
+  footers.reserve(files.size());
+  for (auto& file : read) footers.push_back(std::move(file).value());
+  return footers;
+}
 
 Zones::Zones(const Type& type, std::vector<ChunkStatistics> statistics)
     : chunks(std::move(statistics)),

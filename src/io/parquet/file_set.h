@@ -14,6 +14,9 @@ struct RowGroup {
   size_t rows;
 };
 
+/// Reads the files' footers in parallel, and returns them in the same order.
+std::vector<ParquetFile> ReadFooters(const std::vector<DataFile>& files);
+
 /// A zone map: the statistics of one column, in the table's type, for each of several ranges of
 /// rows. The ranges are row groups, pages or files.
 struct Zones {

@@ -1,5 +1,6 @@
 #include "io/parquet/parquet_file.h"
 
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
 #include <parquet/statistics.h>
@@ -8,6 +9,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
 #include "expr/nested.h"
 #include "io/parquet/logical_types.h"
@@ -79,6 +81,16 @@ FileColumn DescribeColumn(const parquet::arrow::SchemaField& field, Type type,
   return column;
 }
 
+// Arrow's types depend on the metadata too, where writers keep a schema of their own. The writers
+// must match because a type's older annotation compares equal to its newer one.
+bool DeclareSameColumns(const parquet::FileMetaData& a, const parquet::FileMetaData& b) {
+  const auto& entries = a.key_value_metadata();
+  const auto& others = b.key_value_metadata();
+  return a.created_by() == b.created_by() &&
+         (entries && others ? entries->Equals(*others) : entries == others) &&
+         a.schema()->group_node()->Equals(b.schema()->group_node());
+}
+
 // Without a declared order, writers compared bytes and unsigned integers as if they were signed.
 // Those that call themselves parquet-cpp did so with the bytes of decimals in any case.
 bool HasReliableSortOrder(const parquet::FileMetaData& file, const parquet::ColumnDescriptor& leaf,
@@ -133,11 +145,18 @@ parquet::ArrowReaderProperties ArrowProperties() {
   return properties;
 }
 
-ParquetFile::ParquetFile(DataFile location) : location_(std::move(location)) {
+ParquetFile::ParquetFile(DataFile location, const ParquetFile* neighbour)
+    : location_(std::move(location)) {
   const auto file = OpenFile(location_);
   try {
     metadata_ = parquet::ReadMetaData(file);
-    ReadColumns(file, nullptr);
+    if (neighbour != nullptr && !neighbour->has_types_from_pages_ &&
+        DeclareSameColumns(*metadata_, *neighbour->metadata_)) {
+      schema_ = neighbour->schema_;
+      columns_ = neighbour->columns_;
+    } else {
+      ReadColumns(file, nullptr);
+    }
     ReadGroupRows();
   } catch (...) {
     Rethrow();
@@ -193,11 +212,14 @@ void ParquetFile::ReadColumns(const std::shared_ptr<arrow::io::RandomAccessFile>
     Fail(Fault::kData, "its footer has other columns than expected");
   }
   std::vector<Field> fields;
+  std::vector<FileColumn> columns;
   for (const parquet::arrow::SchemaField& field : manifest.schema_fields) {
     fields.push_back(known ? (*known)[fields.size()]
                            : Field{field.field->name(), TypeOfColumn(field, metadata_, input)});
-    columns_.push_back(DescribeColumn(field, fields.back().type, *metadata_->schema()));
+    columns.push_back(DescribeColumn(field, fields.back().type, *metadata_->schema()));
+    if (HasOrderedDictionary(*field.field->type())) has_types_from_pages_ = true;
   }
+  columns_ = std::make_shared<const std::vector<FileColumn>>(std::move(columns));
   schema_ = MakeSchema(std::move(fields));
 }
 

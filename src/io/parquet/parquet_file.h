@@ -75,8 +75,10 @@ struct FileView {
 /// The parsed footer of one file. It is immutable once it is shared, and thread-safe.
 class ParquetFile {
  public:
-  /// Throws an error that names the file if its footer cannot be read.
-  explicit ParquetFile(DataFile location);
+  /// Throws an error that names the file if its footer cannot be read. `neighbour` may be null. If
+  /// it has the same columns, the two share their description, which is much of a small file's
+  /// cost.
+  ParquetFile(DataFile location, const ParquetFile* neighbour);
   /// For a file on the storage side, whose bytes `fetched` reads. `footer` is the serialized Thrift
   /// footer. If `columns` is not null it becomes schema(); it must have been read from the whole
   /// file.
@@ -105,7 +107,7 @@ class ParquetFile {
   const std::vector<size_t>& group_rows() const { return group_rows_; }
 
   /// `position` is the column's position in schema().
-  const FileColumn& column(size_t position) const { return columns_[position]; }
+  const FileColumn& column(size_t position) const { return (*columns_)[position]; }
   /// Here and below, `column` is not inside a list.
   ChunkStatistics Statistics(int group, const FileColumn& column) const;
   /// Sets the bounds of `out` from those that a footer or a page index has encoded, if they can be
@@ -132,7 +134,8 @@ class ParquetFile {
   FileView view_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   SchemaPtr schema_;
-  std::vector<FileColumn> columns_;
+  std::shared_ptr<const std::vector<FileColumn>> columns_;
+  bool has_types_from_pages_ = false;  // An ENUM's categories are not in the footer.
   std::vector<size_t> group_rows_;
 };
 
