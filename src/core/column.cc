@@ -29,7 +29,15 @@ Column Column::Nulls(const Type& type, size_t size) {
 VectorPtr Column::Flat() const {
   if (indices_) return Gather(vector_, indices_->data(), size_);
   if (!is_constant_) return vector_;
-  return Gather(vector_, Buffer::Zeroed(size_ * sizeof(uint32_t)).as<uint32_t>(), size_);
+  const Layout layout = type().layout();
+  if (layout == Layout::kArrow || !vector_->IsValid(0)) {
+    return Gather(vector_, Buffer::Zeroed(size_ * sizeof(uint32_t)).as<uint32_t>(), size_);
+  }
+  const std::shared_ptr<Vector> filled = Vector::Make(type(), size_);
+  VisitLayout(layout,
+              [&]<class T>() { std::fill_n(filled->mutable_values<T>(), size_, T{At<T>(0)}); });
+  if (layout == Layout::kString) filled->Retain(vector_);
+  return filled;
 }
 
 Column Column::Select(const IndicesPtr& rows) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "core/hash.h"
 
@@ -198,6 +199,14 @@ RowPairs JoinIndex::FindChains(std::span<const Column> keys, size_t rows) const 
     bitmap_->Rank(*keys[0].vector(), *chains.probe, build);
     const auto* heads = heads_.as<uint32_t>();
     for (size_t i = 0, size = chains.size(); i < size; ++i) build[i] = heads[build[i]];
+    return chains;
+  }
+  if (keys.empty() && rows > 1) {
+    // Without keys, every row has the chain of the first.
+    const RowPairs first = FindChains(keys, 1);
+    if (first.size() == 0) return first;
+    std::iota(probe, probe + rows, 0);
+    std::fill_n(build, rows, (*first.build)[0]);
     return chains;
   }
   auto* hashes = scratch.Scratch<uint64_t>(rows);
