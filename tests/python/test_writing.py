@@ -112,6 +112,28 @@ def test_csv_keeps_awkward_text(ctx, name, options):
     assert ctx.read_csv(name, sep=sep, null_values=null).to_arrow() == rows
 
 
+def test_csv_spells_floats_of_every_magnitude_as_duckdb_does(ctx):
+    digits = (1, -1, 1.25, 9.999999)
+    values = [0.0, -0.0] + [each * 10.0**power for each in digits for power in range(-6, 19)]
+    rows = pa.table({"double": values, "float": pa.array(values, pa.float32())})
+    ctx.from_arrow(rows).write_csv("ours.csv")
+    duckdb.from_arrow(rows).write_csv("theirs.csv")
+    assert Path("ours.csv").read_text() == Path("theirs.csv").read_text()
+
+
+def test_csv_quotes_a_special_byte_at_any_place(ctx):
+    plain = ["x" * size for size in range(5, 50)]
+    special = [
+        text[:at] + byte + text[at + 1 :]
+        for text in plain
+        for at in range(len(text))
+        for byte in '^,;|\t"\r\n'
+    ]
+    ctx.from_arrow(pa.table({"text": plain + special})).write_csv("a.csv", sep="^")
+    quoted = ['"' + text.replace('"', '""') + '"' for text in special]
+    assert Path("a.csv").read_bytes().decode() == "\n".join(["text", *plain, *quoted, ""])
+
+
 def test_csv_of_one_column_keeps_its_rows(ctx):
     rows = pa.table({"a": [None, 1, None]})
     ctx.from_arrow(rows).write_csv("a.csv")

@@ -1,5 +1,6 @@
 #include <charconv>
 #include <cmath>
+#include <limits>
 
 #include "expr/calendar.h"
 #include "expr/casts/casts.h"
@@ -32,19 +33,26 @@ template <class Float>
 std::string FormatFloat(Float value) {
   if (std::isnan(value)) return "nan";
   char buffer[40];
-  char* end = std::to_chars(buffer, std::end(buffer), value, std::chars_format::scientific).ptr;
-  std::string text(buffer, end);
+  const auto spell = [&](std::chars_format format) {
+    return std::string(buffer, std::to_chars(buffer, std::end(buffer), value, format).ptr);
+  };
+  const Float magnitude = std::abs(value);
+  if (magnitude >= Float(1e16) || (magnitude < Float(1e-4) && value != 0)) {
+    return spell(std::chars_format::scientific);
+  }
+  if (magnitude < Float(uint64_t{1} << std::numeric_limits<Float>::digits)) {
+    std::string text = spell(std::chars_format::fixed);
+    if (value == std::trunc(value)) text += ".0";
+    return text;
+  }
+  // From here on, the fixed format would go on with the exact digits, where zeros belong.
+  std::string text = spell(std::chars_format::scientific);
   const size_t exponent_at = text.find('e');
-  if (exponent_at == std::string::npos) return text;
   const int exponent = std::stoi(text.substr(exponent_at + 1));
-  if (exponent < -4 || exponent >= 16) return text;
   text.resize(exponent_at);
-  std::erase_if(text, [](char c) { return !IsDigit(c); });
-  if (exponent < 0) text.insert(0, -exponent, '0');
-  const size_t whole = std::max(exponent, 0) + 1;
-  text.resize(std::max(text.size(), whole + 1), '0');
-  text.insert(whole, 1, '.');
-  return std::signbit(value) ? '-' + text : text;
+  std::erase(text, '.');
+  text.resize(exponent + (value < 0 ? 2 : 1), '0');
+  return text + ".0";
 }
 
 // Holds any date and time.

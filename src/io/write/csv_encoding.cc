@@ -1,5 +1,6 @@
 // Writes CSV. A fragment consists of whole lines.
 #include <array>
+#include <bit>
 #include <charconv>
 #include <utility>
 
@@ -46,6 +47,42 @@ bool MayPassForNull(std::string_view text) {
          IsNullMarker(text);
 }
 
+// The bytes that only a quoted field may hold. All usual separators are among them, because a
+// reader that detects the separator could take any for it.
+class SpecialBytes {
+ public:
+  explicit SpecialBytes(char separator) {
+    const std::string bytes = Cat(separator, kUsualSeparators, kQuoteAndLineEnds);
+    for (size_t i = 0; i < repeated_.size(); ++i) {
+      is_special_[static_cast<uint8_t>(bytes[i])] = 1;
+      repeated_[i] = Block{} + static_cast<uint8_t>(bytes[i]);
+    }
+  }
+
+  bool AnyIn(std::string_view text) const {
+    if (text.size() < sizeof(Block)) {
+      uint8_t found = 0;
+      for (const char c : text) found |= is_special_[static_cast<uint8_t>(c)];
+      return found != 0;
+    }
+    Block found{};
+    for (size_t at = 0; at < text.size(); at += sizeof(Block)) {
+      // The last block overlaps the one before it.
+      const auto block = Load<Block>(&text[std::min(at, text.size() - sizeof(Block))]);
+#pragma GCC unroll 8
+      for (const Block& special : repeated_) found |= block == special;
+    }
+    return std::bit_cast<Int128>(found) != 0;
+  }
+
+ private:
+  using Block [[gnu::vector_size(16)]] = uint8_t;
+  static constexpr std::string_view kQuoteAndLineEnds = "\"\r\n";
+
+  std::array<uint8_t, 256> is_special_{};
+  std::array<Block, 1 + kUsualSeparators.size() + kQuoteAndLineEnds.size()> repeated_{};
+};
+
 class CsvEncoder : public Encoder {
  public:
   CsvEncoder(const CsvSpelling& spelling, const std::string& compression, bool quotes_all = false)
@@ -53,11 +90,8 @@ class CsvEncoder : public Encoder {
         null_value_(spelling.null_value),
         null_(spelling.null_value),
         quotes_all_(quotes_all),
+        special_(separator_),
         compressor_(compression) {
-    // A reader that detects the separator could take any usual one for it.
-    for (const char c : Cat(separator_, kUsualSeparators, "\"\r\n")) {
-      is_special_[static_cast<uint8_t>(c)] = 1;
-    }
     constexpr std::string_view kInNumbers = "0123456789-.";
     numbers_are_plain_ =
         kInNumbers.find(separator_) == std::string_view::npos &&
@@ -181,11 +215,10 @@ class CsvEncoder : public Encoder {
   }
 
   char* WriteText(char* out, std::string_view text) const {
-    uint8_t needs_quotes = quotes_all_ || text.empty() || text == null_ || text[0] == ' ' ||
-                           text.back() == ' ' || MayPassForNull(text) ||
-                           text.starts_with(kByteOrderMark);
-    for (const char c : text) needs_quotes |= is_special_[static_cast<uint8_t>(c)];
-    if (needs_quotes == 0) return std::copy(text.begin(), text.end(), out);
+    const bool needs_quotes = quotes_all_ || text.empty() || text == null_ || text[0] == ' ' ||
+                              text.back() == ' ' || MayPassForNull(text) ||
+                              text.starts_with(kByteOrderMark) || special_.AnyIn(text);
+    if (!needs_quotes) return std::copy(text.begin(), text.end(), out);
     out = PutChar(out, '"');
     for (const char c : text) {
       if (c == '"') out = PutChar(out, c);
@@ -198,7 +231,7 @@ class CsvEncoder : public Encoder {
   std::string null_value_;
   std::string null_;  // How a null is actually written.
   bool quotes_all_;
-  std::array<uint8_t, 256> is_special_{};
+  SpecialBytes special_;
   bool numbers_are_plain_ = false;
   TextCompressor compressor_;
   std::vector<CsvFields> columns_;
