@@ -130,7 +130,7 @@ class ContextHost : public sql::Host {
   RunStats totals_;
 };
 
-sql::FragmentNames NamesOf(const DataStream& stream) {
+sql::SnippetNames NamesOf(const DataStream& stream) {
   return {.columns = stream.columns(), .catalog = Access::SessionOf(stream).catalog().Snapshot()};
 }
 
@@ -184,9 +184,9 @@ void RegisterTable(const Context& context, const std::string& name, const DataSt
   Access::Get(context)->catalog().Apply({&change, 1});
 }
 
-std::vector<Expression> SelectList(const std::string& text, const sql::FragmentNames& names) {
+std::vector<Expression> SelectList(const std::string& text, const sql::SnippetNames& names) {
   std::vector<Expression> outputs;
-  for (const auto& [name, value] : sql::BindFragmentList(text, names)) {
+  for (const auto& [name, value] : sql::BindSnippetList(text, names)) {
     outputs.push_back(Wrap(value).Alias(name));
   }
   return outputs;
@@ -249,7 +249,7 @@ Names Context::tables() const {
 }
 
 DataStream DataStream::FilterSql(const std::string& predicate) const {
-  return Filter(internal::Wrap(internal::sql::BindFragment(predicate, internal::NamesOf(*this))));
+  return Filter(internal::Wrap(internal::sql::BindSnippet(predicate, internal::NamesOf(*this))));
 }
 
 DataStream DataStream::WithColumnsSql(const std::string& columns) const {

@@ -1,8 +1,8 @@
 // Joins the SQL front end to a context.
 #pragma once
 
-#include "sql/fragments.h"
 #include "sql/script.h"
+#include "sql/snippets.h"
 #include "tammar/context.h"
 
 namespace tammar::internal {
@@ -28,6 +28,6 @@ void RegisterTable(const Context& context, const std::string& name, const DataSt
                    const LakeTablePtr& lake);
 
 /// Parses a select list, and returns its expressions with their names.
-std::vector<Expression> SelectList(const std::string& text, const sql::FragmentNames& names);
+std::vector<Expression> SelectList(const std::string& text, const sql::SnippetNames& names);
 
 }  // namespace tammar::internal

@@ -38,7 +38,7 @@ WrittenFile WriteOneFile(Session& session, const PlanPtr& plan, const Destinatio
   const auto output =
       std::make_shared<SingleFileOutput>(place, options.mode, encoding, plan->schema);
   const WriteNode encode{EncodeSpec(encoding),
-                         FragmentSchema(),
+                         PortionSchema(),
                          /*writes_folder=*/false,
                          {},
                          OrderOf(*plan).has_value()};

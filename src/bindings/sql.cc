@@ -14,10 +14,10 @@ namespace tammar::bindings {
 namespace {
 
 using internal::Access;
-using internal::sql::FragmentNames;
+using internal::sql::SnippetNames;
 
-FragmentNames VisibleNames(std::optional<Names> columns, const std::optional<Context>& context,
-                           Names events) {
+SnippetNames VisibleNames(std::optional<Names> columns, const std::optional<Context>& context,
+                          Names events) {
   return {std::move(columns), std::move(events),
           context ? Access::Get(*context)->catalog().Snapshot() : nullptr};
 }
@@ -111,11 +111,11 @@ void BindSql(nb::module_& module) {
       .def("register_function", &Context::RegisterFunction)
       .def("call_registered", CallRegistered)
       .def("tables", &Context::tables);
-  nb::class_<FragmentNames>(module, "FragmentNames").doc() = "The names that SQL text may use.";
-  module.def("fragment_names", VisibleNames, nb::arg().none(), nb::arg("context") = nb::none(),
+  nb::class_<SnippetNames>(module, "SnippetNames").doc() = "The names that SQL text may use.";
+  module.def("snippet_names", VisibleNames, nb::arg().none(), nb::arg("context") = nb::none(),
              nb::arg("events") = Names());
-  module.def("sql_expression", [](const std::string& text, const FragmentNames& names) {
-    return internal::Wrap(internal::sql::BindFragment(text, names));
+  module.def("sql_expression", [](const std::string& text, const SnippetNames& names) {
+    return internal::Wrap(internal::sql::BindSnippet(text, names));
   });
   module.def("select_list", internal::SelectList);
   module.def("sql_type", SqlType);

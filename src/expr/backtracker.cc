@@ -15,7 +15,7 @@ class BacktrackerCompiler {
 
   std::optional<Backtracker> Run() {
     if (!IsAscii(rest_)) return std::nullopt;
-    const Fragment all = Alternatives({}, 0);
+    const Subpattern all = Alternatives({}, 0);
     if (is_unsupported_ || !rest_.empty()) return std::nullopt;
     program_.steps_ = all.steps;
     program_.steps_.push_back({Kind::kAccept});
@@ -36,13 +36,13 @@ class BacktrackerCompiler {
     bool ignores_case = false;
     bool dot_takes_newline = false;
   };
-  struct Fragment {
+  struct Subpattern {
     std::vector<Step> steps;
     ByteSet first{};  // The bytes with which it can begin.
     bool may_be_empty = true;
 
     int size() const { return static_cast<int>(steps.size()); }
-    void Append(const Fragment& next) {
+    void Append(const Subpattern& next) {
       steps.insert(steps.end(), next.steps.begin(), next.steps.end());
       if (may_be_empty) Unite(first, next.first);
       may_be_empty &= next.may_be_empty;
@@ -66,8 +66,8 @@ class BacktrackerCompiler {
     if (!flags.ignores_case) return set;
     return BytesWhere([&](char c) { return set[c] || (IsLetter(c) && set[c ^ ' ']); });
   }
-  static Fragment Single(const Step& step) { return {{step}}; }
-  static Fragment OneOf(const ByteSet& set) {
+  static Subpattern Single(const Step& step) { return {{step}}; }
+  static Subpattern OneOf(const ByteSet& set) {
     return {{{.kind = Kind::kRun, .set = set}}, set, false};
   }
 
@@ -84,16 +84,16 @@ class BacktrackerCompiler {
     return c;
   }
 
-  Fragment Alternatives(Flags flags, int depth) {
-    Fragment first;
+  Subpattern Alternatives(Flags flags, int depth) {
+    Subpattern first;
     is_unsupported_ |= depth > kMaxDepth;
     while (!is_unsupported_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       first.Append(Repeated(Atom(flags, depth)));
       is_unsupported_ |= first.steps.size() > kMaxSteps;
     }
     if (is_unsupported_ || !Take("|")) return first;
-    const Fragment others = Alternatives(flags, depth + 1);
-    Fragment either = Single({.kind = Kind::kFork, .target = first.size() + 2});
+    const Subpattern others = Alternatives(flags, depth + 1);
+    Subpattern either = Single({.kind = Kind::kFork, .target = first.size() + 2});
     either.Append(first);
     either.steps.push_back({.kind = Kind::kJump, .target = others.size() + 1});
     either.steps.insert(either.steps.end(), others.steps.begin(), others.steps.end());
@@ -102,7 +102,7 @@ class BacktrackerCompiler {
     return either;
   }
 
-  Fragment Atom(Flags flags, int depth) {
+  Subpattern Atom(Flags flags, int depth) {
     if (Take("(")) return Group(flags, depth);
     if (Take("[")) return OneOf(Class(flags));
     if (Take("^") || Take("\\A")) return Single({Kind::kBegin});
@@ -115,12 +115,12 @@ class BacktrackerCompiler {
     if (const std::optional<ByteSet> named = NamedClass()) return OneOf(*named);
     is_unsupported_ |= Text("*+?{").find(rest_[0]) != Text::npos;
     const char literal = Literal();
-    Fragment one = OneOf(InBothCases(BytesWhere([=](char c) { return c == literal; }), flags));
+    Subpattern one = OneOf(InBothCases(BytesWhere([=](char c) { return c == literal; }), flags));
     if (!flags.ignores_case || !IsLetter(literal)) one.steps[0].literal = literal;
     return one;
   }
 
-  Fragment Group(Flags flags, int depth) {
+  Subpattern Group(Flags flags, int depth) {
     bool captures = true;
     if (Take("?P<")) {
       rest_.remove_prefix(rest_.find('>') + 1);
@@ -132,7 +132,7 @@ class BacktrackerCompiler {
     }
     const int bound = static_cast<int>(2 * program_.groups_);
     if (captures) ++program_.groups_;
-    Fragment inner = Alternatives(flags, depth + 1);
+    Subpattern inner = Alternatives(flags, depth + 1);
     is_unsupported_ |= !Take(")");
     if (!captures) return inner;
     inner.steps.insert(inner.steps.begin(), {.kind = Kind::kSave, .target = bound});
@@ -202,7 +202,7 @@ class BacktrackerCompiler {
     return {{least, most}};
   }
 
-  Fragment Repeated(Fragment body) {
+  Subpattern Repeated(Subpattern body) {
     const auto counts = Quantifier();
     if (!counts) return body;
     const auto [least, most] = *counts;
@@ -217,7 +217,7 @@ class BacktrackerCompiler {
       return body;
     }
     is_unsupported_ |= copies * body.steps.size() > kMaxSteps;
-    Fragment all{.first = body.first, .may_be_empty = least == 0};
+    Subpattern all{.first = body.first, .may_be_empty = least == 0};
     for (size_t copy = 0; copy < copies && !is_unsupported_; ++copy) {
       // Skipping one optional copy skips all that follow it.
       const int skipped =

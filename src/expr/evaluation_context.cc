@@ -291,7 +291,7 @@ Column EvaluationContext::EvaluateAndOr(Node& node) {
 // Evaluates a CASE or a COALESCE. Each branch sees only the rows that no earlier branch has taken.
 Column EvaluationContext::EvaluateBranches(Node& node) {
   const bool is_case = node.kind == Kind::kCase;
-  std::vector<ResultFragment> fragments;
+  std::vector<ResultSubset> subsets;
   IndicesPtr undecided;  // The rows without a result; null while that is all of them.
   std::optional<EvaluationContext> rest;
   EvaluationContext* context = this;
@@ -304,16 +304,16 @@ Column EvaluationContext::EvaluateBranches(Node& node) {
     if (taken->size() == rows_) return is_case ? Evaluate(value) : candidates;
     Column results =
         is_case ? EvaluationContext(*context, taken).Evaluate(value) : candidates.Select(taken);
-    fragments.push_back({undecided ? undecided->Take(*taken) : taken, std::move(results)});
-    if (taken->size() == context->rows_) return Assemble(node.type, rows_, fragments);
+    subsets.push_back({undecided ? undecided->Take(*taken) : taken, std::move(results)});
+    if (taken->size() == context->rows_) return Assemble(node.type, rows_, subsets);
     const IndicesPtr left = Complement(*taken, context->rows_);
     undecided = undecided ? undecided->Take(*left) : left;
     rest.emplace(*this, undecided);
     context = &*rest;
   }
   if (!undecided) return Evaluate(*node.args[next]);
-  fragments.push_back({undecided, context->Evaluate(*node.args[next])});
-  return Assemble(node.type, rows_, fragments);
+  subsets.push_back({undecided, context->Evaluate(*node.args[next])});
+  return Assemble(node.type, rows_, subsets);
 }
 
 // The branches are applied from the last to the first, so the first true one overwrites the others.
@@ -340,9 +340,9 @@ Column EvaluationContext::EvaluateTry(Node& node) {
     if (error.fault() != Fault::kData) throw;
   }
   if (rows_ == 1) return Column::Nulls(node.type, 1);
-  std::array<ResultFragment, 2> halves = {
+  std::array<ResultSubset, 2> halves = {
       {{Indices::Sequence(0, rows_ / 2)}, {Indices::Sequence(rows_ / 2, rows_ - rows_ / 2)}}};
-  for (ResultFragment& half : halves)
+  for (ResultSubset& half : halves)
     half.values = EvaluationContext(*this, half.rows).EvaluateTry(node);
   return Assemble(node.type, rows_, halves);
 }

@@ -23,16 +23,16 @@ void AndInto(uint8_t* __restrict out, const uint8_t* in, size_t size) {
   for (size_t i = 0; i < size; ++i) out[i] &= in[i];
 }
 
-Column AssembleNested(const Type& type, size_t size, std::span<const ResultFragment> fragments) {
+Column AssembleNested(const Type& type, size_t size, std::span<const ResultSubset> subsets) {
   ColumnBuilder all(type);
   auto positions = Indices::Make(size);
-  for (const ResultFragment& fragment : fragments) {
+  for (const ResultSubset& subset : subsets) {
     uint32_t next = all.size();
-    for (const uint32_t row : *fragment.rows) {
+    for (const uint32_t row : *subset.rows) {
       positions->data()[row] = next;
       ++next;
     }
-    all.Append(fragment.values);
+    all.Append(subset.values);
   }
   return {all.Finish(), positions};
 }
@@ -87,10 +87,10 @@ VectorPtr TruthOf(const Column& column) {
   return truth;
 }
 
-Column Assemble(const Type& type, size_t size, std::span<const ResultFragment> fragments) {
-  if (type.layout() == Layout::kArrow) return AssembleNested(type, size, fragments);
+Column Assemble(const Type& type, size_t size, std::span<const ResultSubset> subsets) {
+  if (type.layout() == Layout::kArrow) return AssembleNested(type, size, subsets);
   auto out = Vector::Make(type, size);
-  for (const auto& [rows, column] : fragments) {
+  for (const auto& [rows, column] : subsets) {
     const VectorPtr& vector = column.vector();
     VisitLayout(type.layout(), [&]<class T>() {
       Scatter(vector->values<T>(), column, *rows, out->mutable_values<T>());

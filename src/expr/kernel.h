@@ -30,14 +30,14 @@ Column WithoutIndices(const Column& column);
 VectorPtr TruthOf(const Column& column);
 
 /// Some rows of a result: values[i] belongs in row rows[i].
-struct ResultFragment {
+struct ResultSubset {
   IndicesPtr rows;
   Column values;
 };
 
-/// Scatters the fragments into one column. Together they must hold each of the `size` rows exactly
+/// Scatters the subsets into one column. Together they must hold each of the `size` rows exactly
 /// once.
-Column Assemble(const Type& type, size_t size, std::span<const ResultFragment> fragments);
+Column Assemble(const Type& type, size_t size, std::span<const ResultSubset> subsets);
 
 /// Reads the rows of a column of any encoding. The column must outlive it.
 template <class T>

@@ -74,10 +74,10 @@ Column ItemsAt(const Column& items, std::span<const uint32_t> positions) {
       found.push_back(i);
     }
   }
-  const std::array<ResultFragment, 2> fragments = {
+  const std::array<ResultSubset, 2> subsets = {
       {{Indices::Copy(found), items.Select(Indices::Copy(positions)->Take(found))},
        {Indices::Copy(missing), Column::Nulls(items.type(), missing.size())}}};
-  return Assemble(items.type(), positions.size(), fragments);
+  return Assemble(items.type(), positions.size(), subsets);
 }
 
 void CheckItemCount(Int128 count) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "core/ascii.h"
 #include "core/error.h"
 
 namespace tammar::internal {
@@ -16,12 +17,6 @@ inline bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
 /// Whether `c` is in the class \w of regular expressions.
 inline bool IsWordCharacter(char c) { return IsLetter(c) || IsDigit(c) || c == '_'; }
-
-/// Only ASCII letters have a case.
-inline bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-  return std::ranges::equal(a, b, {}, lower, lower);
-}
 
 /// Whether `text` is one of `words`, in any letter case.
 inline bool IsOneOf(std::string_view text, std::initializer_list<std::string_view> words) {

@@ -36,17 +36,16 @@ NodePtr Specialize(const Type& type, const Nodes& args, size_t position, Overloa
         nulls.push_back(row);
       }
     }
-    std::vector<ResultFragment> fragments = {
-        {Indices::Copy(nulls), Column::Nulls(type, nulls.size())}};
+    std::vector<ResultSubset> subsets = {{Indices::Copy(nulls), Column::Nulls(type, nulls.size())}};
     Nodes fixed = inputs;
     for (const auto& [value, members] : groups) {
       fixed[position] = ConstantNode(value);
       const NodePtr root = CastNode(BindForRows(bind, fixed), type);
       EvaluationContext all(columns, parameter.size(), EvaluationContext::AssignSlots({root}));
       const IndicesPtr rows = Indices::Copy(members);
-      fragments.push_back({rows, EvaluationContext(all, rows).Evaluate(*root)});
+      subsets.push_back({rows, EvaluationContext(all, rows).Evaluate(*root)});
     }
-    return Assemble(type, parameter.size(), fragments);
+    return Assemble(type, parameter.size(), subsets);
   };
   return KernelNode(type, args, kernel, Effect::kMayFail);
 }

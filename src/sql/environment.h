@@ -45,7 +45,7 @@ using Parameters = std::map<std::string, ExprPtr>;
 /// What all parts of one statement share.
 class Statement {
  public:
-  /// `names`, `services` and `values` must outlive it. A fragment (sql/fragments.h) has no host.
+  /// `names`, `services` and `values` must outlive it. A snippet (sql/snippets.h) has no host.
   Statement(Source text, const Catalog& names, Host* services, const Parameters& values)
       : source(std::move(text)), catalog(names), host(services), parameters(values) {}
 

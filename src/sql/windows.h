@@ -26,7 +26,7 @@ class Windows {
   NameSet ids_;
 };
 
-/// Binds a window function in a fragment, which has no query to hold it, to the expression that
+/// Binds a window function in a snippet, which has no query to hold it, to the expression that
 /// plan/window_calls.h describes. `call` is `node` without its window.
 ExprPtr BindWindowCall(ExpressionBinder& rows, AggregateCall call, const ast::Expr& node);
 

@@ -137,13 +137,13 @@ class Values:
         return compared(self.tree.dialect.name, operand.mask, operand.sql, subject)
 
     def _case(self, node: Node) -> str:
-        fragments = ["CASE", self.write(node.this)] if node.this else ["CASE"]
+        snippets = ["CASE", self.write(node.this)] if node.this else ["CASE"]
         for branch in node.args["ifs"]:
             result = typed(_Argument(self, branch.args["true"]))
-            fragments += ["WHEN", self.write(branch.this), "THEN", result]
+            snippets += ["WHEN", self.write(branch.this), "THEN", result]
         if part(node, "default"):
-            fragments += ["ELSE", typed(_Argument(self, node.args["default"]))]
-        return " ".join([*fragments, "END"])
+            snippets += ["ELSE", typed(_Argument(self, node.args["default"]))]
+        return " ".join([*snippets, "END"])
 
     def _subscript(self, node: Node) -> str:
         masks = map(self.tree.mask, node.expressions)
@@ -290,19 +290,19 @@ class Values:
     def window(self, node: Node) -> str:
         """Writes what stands between the brackets of OVER."""
         self.tree.allow(node, "this", "alias", "partition_by", "order", "spec", "over")
-        fragments = [self.tree.identifier(node.args["alias"])] if part(node, "alias") else []
+        snippets = [self.tree.identifier(node.args["alias"])] if part(node, "alias") else []
         if part(node, "partition_by"):
-            fragments.append(f"PARTITION BY {self.each(node.args['partition_by'])}")
+            snippets.append(f"PARTITION BY {self.each(node.args['partition_by'])}")
         if part(node, "order"):
-            fragments.append(f"ORDER BY {self.sort_keys(node.args['order'].expressions)}")
+            snippets.append(f"ORDER BY {self.sort_keys(node.args['order'].expressions)}")
         frame = part(node, "spec")
         if frame:
             self.tree.allow(frame, "kind", "start", "start_side", "end", "end_side", "exclude")
             start, end = self._bound(frame, "start"), self._bound(frame, "end")
-            fragments.append(f"{frame.text('kind').upper()} BETWEEN {start} AND {end}")
+            snippets.append(f"{frame.text('kind').upper()} BETWEEN {start} AND {end}")
         if frame and part(frame, "exclude"):
-            fragments.append(f"EXCLUDE {frame.text('exclude')}")
-        return " ".join(fragments)
+            snippets.append(f"EXCLUDE {frame.text('exclude')}")
+        return " ".join(snippets)
 
     def _bound(self, frame: Node, key: str) -> str:
         value = part(frame, key) or "CURRENT ROW"

@@ -151,16 +151,16 @@ def _fields(call: Call, is_read: bool) -> list[_Field]:
 
 def printed(call: Call, conversion: str = "clock") -> str:
     """Writes SQL that formats the first argument by the pattern that is the second."""
-    fragments = []
+    snippets = []
     runs = groupby(_fields(call, False), lambda it: it.shape is None and "{}" in it.code)
     for is_sql, fields in runs:
         codes = [field.code for field in fields]
         if is_sql:
-            fragments += [code.replace("{}", call.converted(0, conversion)) for code in codes]
+            snippets += [code.replace("{}", call.converted(0, conversion)) for code in codes]
         else:
             pattern = quote_text("".join(codes))
-            fragments.append(f"strftime({call.converted(0, conversion)}, {pattern})")
-    return f"({' || '.join(fragments)})"
+            snippets.append(f"strftime({call.converted(0, conversion)}, {pattern})")
+    return f"({' || '.join(snippets)})"
 
 
 def parsed(call: Call, or_null: bool = False) -> str:

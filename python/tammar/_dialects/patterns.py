@@ -22,26 +22,26 @@ def write_pattern(values: Values, words: Sequence[Word]) -> str:
     """Writes the clause from the `words` between its brackets."""
     tree, cursor = values.tree, Cursor(words)
     inside = replace(values, in_pattern=True)
-    fragments = []
+    snippets = []
     if cursor.accept("partition by"):
         keys = tree.parse(cursor.take_until(*_SECTIONS), "select")
         tree.allow(keys, "expressions")
-        fragments.append(f"PARTITION BY {values.each(keys.expressions)}")
+        snippets.append(f"PARTITION BY {values.each(keys.expressions)}")
     if cursor.accept("order by"):
         keys = tree.parse(cursor.take_until(*_SECTIONS), "select 1 order by")
         tree.allow(keys, "expressions", "order")
-        fragments.append(f"ORDER BY {values.sort_keys(keys.args['order'].expressions)}")
+        snippets.append(f"ORDER BY {values.sort_keys(keys.args['order'].expressions)}")
     if cursor.accept("measures"):
         measures = [_measure(inside, it) for it in _items(cursor.take_until(*_SECTIONS))]
-        fragments.append(f"MEASURES {', '.join(measures)}")
-    fragments += map(_verbatim, cursor.take_until("pattern ("))
+        snippets.append(f"MEASURES {', '.join(measures)}")
+    snippets += map(_verbatim, cursor.take_until("pattern ("))
     cursor.expect("pattern")
-    fragments += ["PATTERN (", "".join(_spaced(cursor.take_bracketed())), ")"]
-    fragments += map(_verbatim, cursor.take_until("define"))
+    snippets += ["PATTERN (", "".join(_spaced(cursor.take_bracketed())), ")"]
+    snippets += map(_verbatim, cursor.take_until("define"))
     if cursor.accept("define"):
         definitions = [_definition(inside, it) for it in _items(cursor.take_until())]
-        fragments.append(f"DEFINE {', '.join(definitions)}")
-    return f"MATCH_RECOGNIZE ({' '.join(fragments)})"
+        snippets.append(f"DEFINE {', '.join(definitions)}")
+    return f"MATCH_RECOGNIZE ({' '.join(snippets)})"
 
 
 def _verbatim(word: Word) -> str:

@@ -56,15 +56,15 @@ class Queries:
 
     def _set_operation(self, node: Node) -> str:
         """Writes the operations flat, since Tammar's precedence is that of the dialects."""
-        fragments: list[str] = []
+        snippets: list[str] = []
         top = node
         while isinstance(node, exp.SetOperation):
             modifiers = _MODIFIERS if node is top else ()
             self._tree.allow(node, "this", "expression", "distinct", *modifiers)
             operator = node.key.upper() + ("" if part(node, "distinct") else " ALL")
-            fragments += [self._operand(node.expression), operator]
+            snippets += [self._operand(node.expression), operator]
             node = node.this
-        return " ".join([self._operand(node), *reversed(fragments)])
+        return " ".join([self._operand(node), *reversed(snippets)])
 
     def _operand(self, node: Node) -> str:
         return f"({self.write(node)})" if isinstance(node, exp.Subquery) else self.write(node)
@@ -79,32 +79,32 @@ class Queries:
     def _select(self, node: Node, aliases: dict[str, str]) -> str:
         tree, values = self._tree, self._values
         tree.allow(node, "expressions", "distinct", *_CLAUSES, *_MODIFIERS)
-        fragments = ["SELECT"]
+        snippets = ["SELECT"]
         distinct = part(node, "distinct")
         if distinct:
             keys = part(distinct, "on")
-            fragments.append(
+            snippets.append(
                 f"DISTINCT ON ({values.each(keys.expressions)})" if keys else "DISTINCT"
             )
         items = (self._item(item, index, aliases) for index, item in enumerate(node.expressions))
-        fragments.append(", ".join(items))
+        snippets.append(", ".join(items))
         if part(node, "from"):
-            fragments += ["FROM", self._tables.joined(part(node, "from").this, node)]
+            snippets += ["FROM", self._tables.joined(part(node, "from").this, node)]
         elif part(node, "laterals") or part(node, "joins"):
             tree.refuse(node, "a join without FROM")
         if part(node, "where"):
-            fragments += ["WHERE", values.write(node.args["where"].this)]
+            snippets += ["WHERE", values.write(node.args["where"].this)]
         if part(node, "group"):
-            fragments += ["GROUP BY", self._group(node.args["group"])]
+            snippets += ["GROUP BY", self._group(node.args["group"])]
         if part(node, "having"):
-            fragments += ["HAVING", values.write(node.args["having"].this)]
+            snippets += ["HAVING", values.write(node.args["having"].this)]
         if part(node, "windows"):
             windows = node.args["windows"]
             named = (f"{tree.identifier(it.this)} AS ({values.window(it)})" for it in windows)
-            fragments += ["WINDOW", ", ".join(named)]
+            snippets += ["WINDOW", ", ".join(named)]
         if part(node, "qualify"):
-            fragments += ["QUALIFY", values.write(node.args["qualify"].this)]
-        return " ".join(fragments)
+            snippets += ["QUALIFY", values.write(node.args["qualify"].this)]
+        return " ".join(snippets)
 
     def _item(self, node: Node, index: int, aliases: dict[str, str]) -> str:
         tree = self._tree

@@ -94,6 +94,6 @@ class Translation(str):
 
     def _origin(self, line: int, column: int) -> int:
         offset = sum(len(it) + 1 for it in self.split("\n")[: line - 1]) + column - 1
-        fragments = self._annotated.split(SENTINEL)
-        ends = list(accumulate(map(len, fragments[:-1:2])))
-        return int(["0", *fragments[1::2]][bisect_right(ends, offset)])
+        snippets = self._annotated.split(SENTINEL)
+        ends = list(accumulate(map(len, snippets[:-1:2])))
+        return int(["0", *snippets[1::2]][bisect_right(ends, offset)])

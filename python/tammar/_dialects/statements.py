@@ -73,21 +73,21 @@ class _Statements:
     def _copy(self, cursor: Cursor) -> str:
         """Writes COPY, whose location and options are Tammar's own in every dialect."""
         if cursor.peek().key == "(":
-            fragments = [f"COPY ({self._query(cursor.take_bracketed())})"]
+            snippets = [f"COPY ({self._query(cursor.take_bracketed())})"]
         else:
-            fragments = [f"COPY {self._path(cursor)}{self._columns(cursor)}"]
+            snippets = [f"COPY {self._path(cursor)}{self._columns(cursor)}"]
         while cursor:
             word = cursor.peek()
             literal = literals.read_parameter(cursor)
             if word.kind == "string":
                 literal = literals.read_string(cursor, self._dialect)
             if literal:
-                fragments.append(placed(literal.sql, word.start))
+                snippets.append(placed(literal.sql, word.start))
             elif word.kind == "quoted":
-                fragments.append(self._name(cursor))
+                snippets.append(self._name(cursor))
             else:
-                fragments.append(placed(cursor.take().written, word.start))
-        return " ".join(fragments)
+                snippets.append(placed(cursor.take().written, word.start))
+        return " ".join(snippets)
 
     def _name(self, cursor: Cursor) -> str:
         word = cursor.take_name()

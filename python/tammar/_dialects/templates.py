@@ -50,11 +50,11 @@ class BoundCall:
         text, *rest = _AGGREGATE.split(template)
         if not rest:
             self._check_plain()
-        fragments = [self._fields(text)]
+        snippets = [self._fields(text)]
         for at in range(0, len(rest), 4):
             function, arguments, condition, text = rest[at : at + 4]
-            fragments += [self._aggregate(function, arguments, condition), self._fields(text)]
-        return "".join(fragments)
+            snippets += [self._aggregate(function, arguments, condition), self._fields(text)]
+        return "".join(snippets)
 
     def _check_plain(self) -> None:
         if self.clauses != Clauses():

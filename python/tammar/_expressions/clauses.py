@@ -120,7 +120,7 @@ def expressions(value: object) -> list[_core.Expr] | None:
 def select_list(
     text: object, columns: Sequence[str] | None, context: _core.Context | None = None
 ) -> list[_core.Expr]:
-    names = _core.fragment_names(columns, context)
+    names = _core.snippet_names(columns, context)
     return _core.select_list(arguments.text(text, "a select list"), names)
 
 

@@ -399,7 +399,7 @@ def condition(
     if type(predicate).__module__.startswith("sqlglot."):
         predicate = _duckdb_text(predicate)
     if isinstance(predicate, str):
-        names = _core.fragment_names(columns, context)
+        names = _core.snippet_names(columns, context)
         return _core.sql_expression(arguments.text(predicate, "a predicate"), names)
     if not isinstance(predicate, Expression | bool | None):
         arguments.reject("a predicate", "a Tammar Expression or SQL text", predicate)

@@ -33,7 +33,7 @@ def event_sequence(
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         arguments.reject("events", "a list of pairs of a name and a condition", events)
     names = [arguments.text(name, "an event's name") for name, _ in pairs]
-    visible_names = _core.fragment_names(columns, events=names)
+    visible_names = _core.snippet_names(columns, events=names)
 
     def native(test: Predicate | None) -> _core.Expr | None:
         if isinstance(test, str):

@@ -4,7 +4,6 @@ A location is a file, a folder or a glob, or a list of them. The files are liste
 reader is made.
 """
 
-import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
@@ -14,7 +13,7 @@ from tammar import _core
 from tammar._arguments import Locations, Names
 from tammar._conversion.dataframes import to_table
 from tammar._conversion.literals import Types
-from tammar._expressions.expression import Expression, Predicate, col, condition
+from tammar._expressions.expression import Expression, Predicate, all_of, col, condition
 from tammar._operators.read_options import CsvKeywords, csv_options, json_options
 from tammar._user_code import adapters
 
@@ -118,7 +117,7 @@ def native_reader(reader: object) -> _core.Reader:
 
 def _scan(columns: Names | None, filters: Filters = None) -> _core.ScanOptions:
     if isinstance(filters, list | tuple):
-        filters = functools.reduce(operator.and_, map(_comparison, filters)) if filters else None
+        filters = all_of([_comparison(each) for each in filters]) if filters else None
     return _core.ScanOptions(
         None if columns is None else arguments.names(columns, "columns"),
         None if filters is None else condition(filters, None),

@@ -48,12 +48,12 @@ Column UnionToText(const Column& column) {
   const std::vector<uint8_t> tags = UnionTags(column);
   std::vector<std::vector<uint32_t>> rows(UnionMembers(column.type())->size());
   for (uint32_t row = 0; row < tags.size(); ++row) rows[tags[row]].push_back(row);
-  std::vector<ResultFragment> fragments;
+  std::vector<ResultSubset> subsets;
   for (size_t i = 0; i < rows.size(); ++i) {
     const IndicesPtr own = Indices::Copy(rows[i]);
-    fragments.push_back({own, Cast(UnionMember(column.Select(own), i), TypeId::kString)});
+    subsets.push_back({own, Cast(UnionMember(column.Select(own), i), TypeId::kString)});
   }
-  return Assemble(TypeId::kString, column.size(), fragments);
+  return Assemble(TypeId::kString, column.size(), subsets);
 }
 
 }  // namespace tammar::internal

@@ -128,7 +128,7 @@ class ResponseReader {
   }
 
   bool Says(const std::string& header, std::string_view value) const {
-    return arrow::internal::AsciiEqualsCaseInsensitive(response_.header(header), value);
+    return EqualsIgnoringCase(response_.header(header), value);
   }
 
   void ReadBody() {

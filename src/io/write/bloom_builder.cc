@@ -1,7 +1,7 @@
 #include "io/write/bloom_builder.h"
 
 #include "core/cpu.h"
-#include "io/write/parquet_fragment.h"
+#include "io/write/parquet_portion.h"
 
 namespace tammar::internal {
 

@@ -6,7 +6,7 @@
 #include <parquet/schema.h>
 
 #include "core/column.h"
-#include "io/write/parquet_fragment.h"
+#include "io/write/parquet_portion.h"
 
 namespace tammar::internal {
 

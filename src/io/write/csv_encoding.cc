@@ -1,4 +1,4 @@
-// Writes CSV. A fragment consists of whole lines.
+// Writes CSV. A portion consists of whole lines.
 #include <array>
 #include <bit>
 #include <charconv>
@@ -128,12 +128,12 @@ class CsvEncoder : public Encoder {
     text_.resize(out - text_.data());
   }
 
-  bool is_full() const override { return text_.size() >= TextCompressor::kFragmentBytes; }
+  bool is_full() const override { return text_.size() >= TextCompressor::kPortionBytes; }
 
   std::string Take() override {
-    std::string fragment = compressor_.Compress(text_);
+    std::string portion = compressor_.Compress(text_);
     text_.clear();
-    return fragment;
+    return portion;
   }
 
  private:
@@ -243,9 +243,9 @@ class CsvAssembler : public Assembler {
   explicit CsvAssembler(OutputFile& file, std::string header)
       : file_(file), header_(std::move(header)) {}
 
-  void Append(std::string_view fragment) override {
+  void Append(std::string_view portion) override {
     if (file_.size() == 0) file_.Write(header_);
-    file_.Write(fragment);
+    file_.Write(portion);
   }
   void Finish() override {}
 

@@ -38,14 +38,14 @@ class Draft {
   int64_t bytes() const { return file_.size(); }
 
   void Add(const Batch& batch) {
-    if (encoder_->is_full()) WriteFragment();
+    if (encoder_->is_full()) WritePortion();
     encoder_->Add(batch);
     rows_ += batch.rows;
   }
 
   // Completes the file, and returns its row of DraftSchema.
   Batch Close(const std::string& schema) {
-    WriteFragment();
+    WritePortion();
     assembler_->Finish();
     file_.Close();
     const std::string draft = is_logged_ ? Cat(digest_) : name_;
@@ -57,10 +57,10 @@ class Draft {
   }
 
  private:
-  void WriteFragment() {
-    const std::string fragment = encoder_->Take();
-    if (is_logged_) digest_ = CombineHashes(digest_, std::hash<std::string>()(fragment));
-    assembler_->Append(fragment);
+  void WritePortion() {
+    const std::string portion = encoder_->Take();
+    if (is_logged_) digest_ = CombineHashes(digest_, std::hash<std::string>()(portion));
+    assembler_->Append(portion);
   }
 
   const Destination& scratch_;
@@ -146,7 +146,7 @@ class DraftWriter : public Operator {
     const size_t of_columns = stored_->size() * kBytesOfColumn;
     const size_t room = EncodersBytes(context_.run());
     // A file that is too wide for its share waits until the reader has given its memory back.
-    open_files_ = std::clamp<size_t>(room / (kMaxFragmentBytes + of_columns),
+    open_files_ = std::clamp<size_t>(room / (kMaxPortionBytes + of_columns),
                                      of_columns > room ? 0 : 1, kOpenFiles);
   }
 

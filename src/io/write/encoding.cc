@@ -102,15 +102,15 @@ void CheckNotOfOtherFormat(const std::string& name, const Encoding& encoding) {
 }
 
 size_t EncodersBytes(const RunContext& run) {
-  // A fragment is copied on its way to the file, and the rest of the query needs room too.
+  // A portion is copied on its way to the file, and the rest of the query needs room too.
   constexpr size_t kLimitOverShare = 8;
   return std::max(kBatchBytes, run.memory->limit() / kLimitOverShare / run.settings.threads);
 }
 
-std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding, size_t fragment_bytes) {
+std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding, size_t portion_bytes) {
   if (encoding.json) return MakeJsonEncoder(*encoding.json, encoding.compression);
   return encoding.csv ? MakeCsvEncoder(*encoding.csv, encoding.compression)
-                      : MakeParquetEncoder(encoding, std::min(fragment_bytes, kMaxFragmentBytes));
+                      : MakeParquetEncoder(encoding, std::min(portion_bytes, kMaxPortionBytes));
 }
 
 std::unique_ptr<Assembler> MakeAssembler(const Encoding& encoding,

@@ -1,6 +1,6 @@
 // Rows become a file in two steps, so that many channels can work on one file. Encoders turn rows
-// into *fragments*: a row group of Parquet, or some lines of text. An assembler concatenates the
-// fragments, and adds the header and the footer.
+// into *portions*: a row group of Parquet, or some lines of text. An assembler concatenates the
+// portions, and adds the header and the footer.
 #pragma once
 
 #include "core/batch.h"
@@ -40,13 +40,13 @@ bool HasDataExtension(const std::string& name);
 /// Throws a query error if a name ends as that of a format other than Parquet, CSV and `encoding`.
 void CheckNotOfOtherFormat(const std::string& name, const Encoding& encoding);
 
-/// The limit on the rows of a Parquet fragment, in bytes before they are encoded.
-inline constexpr size_t kMaxFragmentBytes = size_t{64} << 20;
+/// The limit on the rows of a Parquet portion, in bytes before they are encoded.
+inline constexpr size_t kMaxPortionBytes = size_t{64} << 20;
 
 /// Returns the memory that one channel's encoders may take in all. It is the same in a replay.
 size_t EncodersBytes(const RunContext& run);
 
-/// The same rows in the same batches must give the same fragments, so that a replay writes the same
+/// The same rows in the same batches must give the same portions, so that a replay writes the same
 /// file. Not thread-safe.
 class Encoder {
  public:
@@ -54,26 +54,26 @@ class Encoder {
 
   /// Every batch has the same schema.
   virtual void Add(const Batch& batch) = 0;
-  /// Whether the fragment has reached its size, and should be taken.
+  /// Whether the portion has reached its size, and should be taken.
   virtual bool is_full() const = 0;
-  /// Returns the fragment for the batches since the last call, of which there must be at least one.
+  /// Returns the portion for the batches since the last call, of which there must be at least one.
   virtual std::string Take() = 0;
 };
 
-/// Writes fragments to one file. Not thread-safe.
+/// Writes portions to one file. Not thread-safe.
 class Assembler {
  public:
   virtual ~Assembler() = default;
 
-  virtual void Append(std::string_view fragment) = 0;
-  /// At least one fragment must have been appended. This does not close the file.
+  virtual void Append(std::string_view portion) = 0;
+  /// At least one portion must have been appended. This does not close the file.
   virtual void Finish() = 0;
 };
 
 /// `encoding` and `file` must outlive the results. `partitions` are the columns left out of the
 /// file.
 std::unique_ptr<Encoder> MakeEncoder(const Encoding& encoding,
-                                     size_t fragment_bytes = kMaxFragmentBytes);
+                                     size_t portion_bytes = kMaxPortionBytes);
 std::unique_ptr<Assembler> MakeAssembler(const Encoding& encoding,
                                          const std::vector<std::string>& names,
                                          const Schema& partitions, OutputFile& file);

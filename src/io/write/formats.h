@@ -8,7 +8,7 @@ namespace tammar::internal {
 inline constexpr int kGzipLevel = 4;
 
 void CheckParquetColumns(const Schema& schema);
-std::unique_ptr<Encoder> MakeParquetEncoder(const Encoding& encoding, size_t fragment_bytes);
+std::unique_ptr<Encoder> MakeParquetEncoder(const Encoding& encoding, size_t portion_bytes);
 std::unique_ptr<Assembler> MakeParquetAssembler(const std::string& compression,
                                                 const Schema& partitions, OutputFile& file);
 

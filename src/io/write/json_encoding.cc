@@ -1,5 +1,5 @@
-// Writes JSON. A fragment is some objects with separators between them, or is empty. The assembler
-// adds the punctuation around and between the fragments.
+// Writes JSON. A portion is some objects with separators between them, or is empty. The assembler
+// adds the punctuation around and between the portions.
 #include "expr/json_writer.h"
 #include "io/write/formats.h"
 #include "io/write/text_compressor.h"
@@ -33,12 +33,12 @@ class JsonEncoder : public Encoder {
     }
   }
 
-  bool is_full() const override { return text_.size() >= TextCompressor::kFragmentBytes; }
+  bool is_full() const override { return text_.size() >= TextCompressor::kPortionBytes; }
 
   std::string Take() override {
-    std::string fragment = text_.empty() ? "" : compressor_.Compress(text_);
+    std::string portion = text_.empty() ? "" : compressor_.Compress(text_);
     text_.clear();
-    return fragment;
+    return portion;
   }
 
  private:
@@ -52,11 +52,11 @@ class JsonAssembler : public Assembler {
   JsonAssembler(const JsonSpelling& spelling, const std::string& compression, OutputFile& file)
       : punctuation_(PunctuationOf(spelling)), compressor_(compression), file_(file) {}
 
-  void Append(std::string_view fragment) override {
-    if (fragment.empty()) return;
+  void Append(std::string_view portion) override {
+    if (portion.empty()) return;
     const std::string_view before = has_rows_ ? punctuation_.between : punctuation_.before;
     if (!before.empty()) file_.Write(compressor_.Compress(before));
-    file_.Write(fragment);
+    file_.Write(portion);
     has_rows_ = true;
   }
 

@@ -12,7 +12,7 @@
 #include "core/arrow_bridge.h"
 #include "core/arrow_status.h"
 #include "io/write/formats.h"
-#include "io/write/parquet_fragment.h"
+#include "io/write/parquet_portion.h"
 
 namespace tammar::internal {
 namespace {
@@ -86,17 +86,17 @@ class ParquetAssembler : public Assembler {
   }
 
   void Append(std::string_view bytes) override {
-    const auto fragment = FromBytes<ParquetFragment>(bytes);
+    const auto portion = FromBytes<ParquetPortion>(bytes);
     if (!first_) {
-      first_ = FooterOf(fragment.schema);
+      first_ = FooterOf(portion.schema);
       whole_ = parquet::FileMetaDataBuilder::Make(first_->schema(), properties_);
     }
-    if (fragment.rows == 0) return;
-    TAMMAR_CHECK(std::ssize(fragment.chunks) == first_->num_columns());
+    if (portion.rows == 0) return;
+    TAMMAR_CHECK(std::ssize(portion.chunks) == first_->num_columns());
     parquet::RowGroupMetaDataBuilder& entry = *whole_->AppendRowGroup();
     int64_t uncompressed_bytes = 0;
-    for (int leaf = 0; leaf < std::ssize(fragment.chunks); ++leaf) {
-      const EncodedChunk& chunk = fragment.chunks[leaf];
+    for (int leaf = 0; leaf < std::ssize(portion.chunks); ++leaf) {
+      const EncodedChunk& chunk = portion.chunks[leaf];
       const parquet::ColumnChunkId id{groups_, leaf};
       const int64_t shift = file_.size() - chunk.start;
       DescribeChunk(chunk, shift, *entry.NextColumnChunk());
@@ -107,15 +107,15 @@ class ParquetAssembler : public Assembler {
       uncompressed_bytes += chunk.uncompressed_bytes;
       file_.Write(chunk.pages);
     }
-    for (int leaf = 0; leaf < std::ssize(fragment.chunks); ++leaf) {
-      const std::string& filter = fragment.chunks[leaf].bloom_filter;
+    for (int leaf = 0; leaf < std::ssize(portion.chunks); ++leaf) {
+      const std::string& filter = portion.chunks[leaf].bloom_filter;
       if (filter.empty()) continue;
       bloom_filters_.emplace_back(
           parquet::ColumnChunkId{groups_, leaf},
           parquet::IndexLocation{file_.size(), static_cast<int32_t>(filter.size())});
       file_.Write(filter);
     }
-    entry.set_num_rows(fragment.rows);
+    entry.set_num_rows(portion.rows);
     entry.Finish(uncompressed_bytes);
     ++groups_;
   }
@@ -135,7 +135,7 @@ class ParquetAssembler : public Assembler {
   std::shared_ptr<parquet::WriterProperties> properties_;
   OutputFile& file_;
   std::string partitions_;
-  std::shared_ptr<parquet::FileMetaData> first_;  // The first fragment's footer, for the schema.
+  std::shared_ptr<parquet::FileMetaData> first_;  // The first portion's footer, for the schema.
   std::unique_ptr<parquet::FileMetaDataBuilder> whole_;  // The footer of the whole file.
   int32_t groups_ = 0;
   parquet::IndexLocations bloom_filters_;

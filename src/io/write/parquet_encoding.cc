@@ -16,7 +16,7 @@
 namespace tammar::internal {
 namespace {
 
-constexpr size_t kMaxFragmentRows = size_t{1} << 17;
+constexpr size_t kMaxPortionRows = size_t{1} << 17;
 
 // A column's encoding is chosen from a sample only if that has at least this many rows.
 constexpr size_t kMinRows = 256;
@@ -68,12 +68,12 @@ bool DeservesBloomFilter(const Column& column) {
 // about `rows` rows. `names` are its columns' names in the file.
 std::shared_ptr<parquet::WriterProperties> ParquetProperties(
     const std::string& compression, const Names& names = {}, const Batch& first = {},
-    size_t rows = 0, size_t fragment_bytes = kMaxFragmentBytes) {
+    size_t rows = 0, size_t portion_bytes = kMaxPortionBytes) {
   // A dictionary that grows past this seldom pays, and no longer fits the cache.
   constexpr size_t kLargestDictionary = 256 << 10;
   // Each column has a dictionary, whose hash table takes several times its size.
   const size_t dictionary_bytes =
-      std::min(kLargestDictionary, fragment_bytes / 4 / (first.columns.size() + 1));
+      std::min(kLargestDictionary, portion_bytes / 4 / (first.columns.size() + 1));
   constexpr double kFalsePositiveRate = 0.02;
   parquet::WriterProperties::Builder builder;
   // Arrow would give booleans runs, which Iceberg's reader for Spark refuses.
@@ -148,8 +148,8 @@ class ArrowGroupWriter {
 
 class ParquetEncoder : public Encoder {
  public:
-  ParquetEncoder(const Encoding& encoding, size_t fragment_bytes)
-      : encoding_(encoding), fragment_bytes_(fragment_bytes) {}
+  ParquetEncoder(const Encoding& encoding, size_t portion_bytes)
+      : encoding_(encoding), portion_bytes_(portion_bytes) {}
 
   void Add(const Batch& batch) override {
     if (!footer_) Bind(batch.schema);
@@ -170,19 +170,19 @@ class ParquetEncoder : public Encoder {
     bytes_ += batch_bytes;
   }
 
-  bool is_full() const override { return rows_ >= kMaxFragmentRows || bytes_ >= fragment_bytes_; }
+  bool is_full() const override { return rows_ >= kMaxPortionRows || bytes_ >= portion_bytes_; }
 
   std::string Take() override {
-    ParquetFragment fragment{empty_file_, static_cast<int64_t>(rows_)};
+    ParquetPortion portion{empty_file_, static_cast<int64_t>(rows_)};
     std::vector<EncodedChunk> others =
         others_ ? others_->FinishChunks() : std::vector<EncodedChunk>();
     auto other = others.begin();
     for (std::unique_ptr<ChunkEncoder>& encoder : encoders_) {
       if (encoder) {
-        fragment.chunks.push_back(encoder->Finish());
+        portion.chunks.push_back(encoder->Finish());
         encoder.reset();
       } else {
-        fragment.chunks.push_back(std::move(*other));
+        portion.chunks.push_back(std::move(*other));
         ++other;
       }
     }
@@ -190,7 +190,7 @@ class ParquetEncoder : public Encoder {
     others_.reset();
     rows_ = 0;
     bytes_ = 0;
-    return ToBytes(fragment);
+    return ToBytes(portion);
   }
 
  private:
@@ -220,9 +220,9 @@ class ParquetEncoder : public Encoder {
 
   void BeginGroup(const Batch& first, size_t first_bytes) {
     const size_t rows =
-        std::min(kMaxFragmentRows, fragment_bytes_ / (first_bytes + 1) * first.rows + first.rows);
+        std::min(kMaxPortionRows, portion_bytes_ / (first_bytes + 1) * first.rows + first.rows);
     const WriterPropertiesPtr properties = ParquetProperties(
-        encoding_.compression, stored_->field_names(), first, rows, fragment_bytes_);
+        encoding_.compression, stored_->field_names(), first, rows, portion_bytes_);
     encoders_.resize(footer_->num_columns());
     for (const auto& [leaf, column] : own_columns_) {
       encoders_[leaf] = ChunkEncoder::Make(*footer_->schema()->Column(leaf), properties);
@@ -242,7 +242,7 @@ class ParquetEncoder : public Encoder {
   }
 
   const Encoding& encoding_;
-  size_t fragment_bytes_;
+  size_t portion_bytes_;
 
   std::shared_ptr<arrow::Schema> stored_;
   std::string empty_file_;
@@ -274,8 +274,8 @@ void CheckParquetColumns(const Schema& schema) {
   }
 }
 
-std::unique_ptr<Encoder> MakeParquetEncoder(const Encoding& encoding, size_t fragment_bytes) {
-  return std::make_unique<ParquetEncoder>(encoding, fragment_bytes);
+std::unique_ptr<Encoder> MakeParquetEncoder(const Encoding& encoding, size_t portion_bytes) {
+  return std::make_unique<ParquetEncoder>(encoding, portion_bytes);
 }
 
 }  // namespace tammar::internal

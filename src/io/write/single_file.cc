@@ -31,19 +31,19 @@ class Encode : public Operator {
     if (!has_ended_ && !encoder_->is_full()) return Poll::kNeedsInput;
     if (has_emitted_ && rows_ == 0) return Poll::kFinished;
     has_emitted_ = true;
-    out = rows_ == 0 ? Batch::Empty(FragmentSchema()) : TakeFragment();
+    out = rows_ == 0 ? Batch::Empty(PortionSchema()) : TakePortion();
     return Poll::kOutput;
   }
 
  private:
-  Batch TakeFragment() {
+  Batch TakePortion() {
     const auto bytes = std::make_shared<const std::string>(encoder_->Take());
-    const auto fragment = Vector::Make(TypeId::kBinary, 1);
-    *fragment->mutable_values<StringView>() = StringView(*bytes);
-    fragment->Retain(bytes);
+    const auto portion = Vector::Make(TypeId::kBinary, 1);
+    *portion->mutable_values<StringView>() = StringView(*bytes);
+    portion->Retain(bytes);
     const Value rows = Value::Integer(TypeId::kInt64, rows_);
     rows_ = 0;
-    return {FragmentSchema(), {Column(fragment), rows.Repeat(1)}, 1};
+    return {PortionSchema(), {Column(portion), rows.Repeat(1)}, 1};
   }
 
   const Encoding& encoding_;
@@ -53,10 +53,10 @@ class Encode : public Operator {
   bool has_emitted_ = false;
 };
 
-class AssembleFragments : public Operator {
+class AssemblePortions : public Operator {
  public:
-  AssembleFragments(const std::shared_ptr<SingleFileOutput>& output, ChannelContext& /*context*/,
-                    MemoryMeter& /*meter*/)
+  AssemblePortions(const std::shared_ptr<SingleFileOutput>& output, ChannelContext& /*context*/,
+                   MemoryMeter& /*meter*/)
       : output_(*output) {}
 
   void Push(Batch batch, int /*stream*/) override { output_.Add(batch); }
@@ -157,14 +157,14 @@ SingleFileOutput::SingleFileOutput(const Destination& place, WriteMode mode, Enc
                                    SchemaPtr schema)
     : encoding_(std::move(encoding)), schema_(std::move(schema)), pending_(place, mode) {}
 
-void SingleFileOutput::Add(const Batch& fragments) {
+void SingleFileOutput::Add(const Batch& portions) {
   const std::scoped_lock lock(mutex_);
-  for (size_t row = 0; row < fragments.rows; ++row) {
+  for (size_t row = 0; row < portions.rows; ++row) {
     if (!assembler_) {
       assembler_ = MakeAssembler(encoding_, schema_->names(), Schema({}), pending_.file());
     }
-    assembler_->Append(fragments.columns[0].At<StringView>(row).view());
-    rows_ += fragments.columns[1].At<int64_t>(row);
+    assembler_->Append(portions.columns[0].At<StringView>(row).view());
+    rows_ += portions.columns[1].At<int64_t>(row);
   }
 }
 
@@ -186,9 +186,9 @@ int64_t SingleFileOutput::Commit() {
   return rows_;
 }
 
-const SchemaPtr& FragmentSchema() {
+const SchemaPtr& PortionSchema() {
   static const auto* const kSchema =
-      new SchemaPtr(MakeSchema({{"fragment", TypeId::kBinary}, {"rows", TypeId::kInt64}}));
+      new SchemaPtr(MakeSchema({{"portion", TypeId::kBinary}, {"rows", TypeId::kInt64}}));
   return *kSchema;
 }
 
@@ -198,7 +198,7 @@ OperatorSpecPtr EncodeSpec(Encoding encoding) {
 }
 
 OperatorSpecPtr AssembleSpec(std::shared_ptr<SingleFileOutput> output, const std::string& path) {
-  return MakeOperatorSpec<AssembleFragments>(Cat("Write '", path, "'"), std::move(output));
+  return MakeOperatorSpec<AssemblePortions>(Cat("Write '", path, "'"), std::move(output));
 }
 
 }  // namespace tammar::internal

@@ -38,14 +38,14 @@ class PendingFile {
   std::optional<OutputFile> file_;
 };
 
-/// Assembles the fragments of one file in the order of their arrival. Thread-safe.
+/// Assembles the portions of one file in the order of their arrival. Thread-safe.
 class SingleFileOutput {
  public:
-  /// `schema` is the plan's, whose unknown types the fragments settle.
+  /// `schema` is the plan's, whose unknown types the portions settle.
   SingleFileOutput(const Destination& place, WriteMode mode, Encoding encoding, SchemaPtr schema);
 
-  /// `fragments` has FragmentSchema.
-  void Add(const Batch& fragments);
+  /// `portions` has PortionSchema.
+  void Add(const Batch& portions);
   /// Discards what has been added, for a query that restarts. Returns false if it is too late for
   /// that.
   bool Reset();
@@ -61,8 +61,8 @@ class SingleFileOutput {
   int64_t rows_ = 0;
 };
 
-const SchemaPtr& FragmentSchema();
-/// The operator encodes rows, and emits batches of FragmentSchema.
+const SchemaPtr& PortionSchema();
+/// The operator encodes rows, and emits batches of PortionSchema.
 OperatorSpecPtr EncodeSpec(Encoding encoding);
 /// The operator hands such batches to `output`, and emits nothing.
 OperatorSpecPtr AssembleSpec(std::shared_ptr<SingleFileOutput> output, const std::string& path);

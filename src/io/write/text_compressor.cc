@@ -17,10 +17,10 @@ TextCompressor::TextCompressor(const std::string& compression) {
 std::string TextCompressor::Compress(std::string_view text) const {
   if (!codec_) return std::string(text);
   const auto* plain = reinterpret_cast<const uint8_t*>(text.data());
-  std::string fragment(codec_->MaxCompressedLen(std::ssize(text), plain), '\0');
-  fragment.resize(Unwrap(codec_->Compress(std::ssize(text), plain, std::ssize(fragment),
-                                          reinterpret_cast<uint8_t*>(fragment.data()))));
-  return fragment;
+  std::string portion(codec_->MaxCompressedLen(std::ssize(text), plain), '\0');
+  portion.resize(Unwrap(codec_->Compress(std::ssize(text), plain, std::ssize(portion),
+                                         reinterpret_cast<uint8_t*>(portion.data()))));
+  return portion;
 }
 
 }  // namespace tammar::internal

@@ -9,12 +9,12 @@ class Codec;
 
 namespace tammar::internal {
 
-/// Compresses each fragment of a text file on its own. That works because a concatenation of gzip
+/// Compresses each portion of a text file on its own. That works because a concatenation of gzip
 /// or zstd streams is a valid stream. Not thread-safe.
 class TextCompressor {
  public:
-  /// A fragment is full when it has this much text.
-  static constexpr size_t kFragmentBytes = size_t{2} << 20;
+  /// A portion is full when it has this much text.
+  static constexpr size_t kPortionBytes = size_t{2} << 20;
 
   /// `compression` is "none", "gzip" or "zstd".
   explicit TextCompressor(const std::string& compression);

@@ -266,7 +266,7 @@ def test_sql_windows_stream(seed, cluster_of, tmp_path, capsys):
     assert "Window" not in capsys.readouterr().out
 
 
-def test_over_in_sql_fragments(ctx):
+def test_over_in_sql_snippets(ctx):
     rows = ctx.from_arrow(pa.table({"k": [1, 2, 1, 1], "v": [5, 6, 3, 4]}))
     added = rows.with_columns_sql(
         "lag(v) over (partition by k) a, rank() over (order by v desc) b, v - sum(v) over () c"

@@ -97,7 +97,7 @@ Column OwnCopy(const Column& column) {
 }
 
 // Reduces all lists together: step k evaluates the lambda once, on the k-th item of every list that
-// has one. A list that has ended leaves its total as a fragment of the result.
+// has one. A list that has ended leaves its total as a subset of the result.
 Column Reduce(const BoundLambda& lambda, Args args, bool has_initial) {
   const ListReader lists(args[0]);
   const std::vector<Column> captured = Compacted(args.subspan(has_initial ? 2 : 1));
@@ -120,7 +120,7 @@ Column Reduce(const BoundLambda& lambda, Args args, bool has_initial) {
     }
     return lists.items().Select(positions);
   };
-  std::vector<ResultFragment> fragments = {
+  std::vector<ResultSubset> subsets = {
       {Indices::Copy(nulls), Column::Nulls(lambda.type(), nulls.size())}};
   Column totals =
       has_initial ? args[1].Select(Indices::Copy(rows)) : Cast(items_at(0), lambda.type());
@@ -137,12 +137,12 @@ Column Reduce(const BoundLambda& lambda, Args args, bool has_initial) {
     }
     IndicesPtr parent_rows = Indices::Copy(rows);
     if (!ended.empty()) {
-      fragments.push_back({parent_rows->Take(ended), OwnCopy(totals.Select(Indices::Copy(ended)))});
+      subsets.push_back({parent_rows->Take(ended), OwnCopy(totals.Select(Indices::Copy(ended)))});
       totals = totals.Select(Indices::Copy(open));
       parent_rows = parent_rows->Take(open);
       rows.assign(parent_rows->begin(), parent_rows->end());
     }
-    if (rows.empty()) return Assemble(lambda.type(), args[0].size(), fragments);
+    if (rows.empty()) return Assemble(lambda.type(), args[0].size(), subsets);
     const Column index = Value::Integer(TypeId::kInt64, step + 1).Repeat(rows.size());
     totals =
         OwnCopy(lambda.Evaluate(std::array{totals, items_at(step), index}, captured, parent_rows));

@@ -1,4 +1,4 @@
-// A fragment of a Parquet file is one row group, in a form that can be placed at any offset.
+// A portion of a Parquet file is one row group, in a form that can be placed at any offset.
 #pragma once
 
 #include <arrow/io/interfaces.h>
@@ -41,7 +41,7 @@ struct EncodedChunk {
   std::string offset_index;
 };
 
-struct ParquetFragment {
+struct ParquetPortion {
   /// The schema, as a whole Parquet file without rows.
   std::string schema;
   int64_t rows = 0;

@@ -1,4 +1,4 @@
-"""SQL fragments mean what they mean in DuckDB, and what Tammar lacks is refused."""
+"""SQL snippets mean what they mean in DuckDB, and what Tammar lacks is refused."""
 
 from datetime import date, datetime
 from decimal import Decimal
@@ -135,7 +135,7 @@ def test_aggregate(stream, sql):
 @pytest.mark.parametrize("parse", [_core.sql_expression, _core.select_list])
 def test_refused(parse, sql):
     with pytest.raises(tammar.QueryError, match=REFUSED[sql]):
-        parse(sql, _core.fragment_names(TABLE.column_names))
+        parse(sql, _core.snippet_names(TABLE.column_names))
 
 
 def test_a_stream_has_no_collations(stream):
@@ -155,7 +155,7 @@ def test_sqlglot_tree(stream, dialect):
 
 
 def output_names(text, columns):
-    return [value.name() for value in _core.select_list(text, _core.fragment_names(columns))]
+    return [value.name() for value in _core.select_list(text, _core.snippet_names(columns))]
 
 
 def test_output_names():

@@ -1,4 +1,4 @@
-#include "io/write/parquet_fragment.h"
+#include "io/write/parquet_portion.h"
 
 #include <arrow/io/memory.h>
 #include <parquet/file_reader.h>

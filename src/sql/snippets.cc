@@ -1,4 +1,4 @@
-#include "sql/fragments.h"
+#include "sql/snippets.h"
 
 #include <algorithm>
 #include <iterator>
@@ -14,9 +14,9 @@
 namespace tammar::internal::sql {
 namespace {
 
-class FragmentBinder : public ExpressionBinder {
+class SnippetBinder : public ExpressionBinder {
  public:
-  FragmentBinder(Statement& statement, const FragmentNames& names)
+  SnippetBinder(Statement& statement, const SnippetNames& names)
       : ExpressionBinder(Environment(statement)), names_(names) {}
 
   std::string NameOf(const ast::Item& item) const {
@@ -72,10 +72,10 @@ class FragmentBinder : public ExpressionBinder {
     return matches.empty() ? name.text : matches[0];
   }
 
-  const FragmentNames& names_;
+  const SnippetNames& names_;
 };
 
-Statement FragmentStatement(const std::string& text, const FragmentNames& names) {
+Statement SnippetStatement(const std::string& text, const SnippetNames& names) {
   static const Catalog kEmpty;
   static const Parameters kNone;
   return {Source(text), names.catalog ? *names.catalog : kEmpty, nullptr, kNone};
@@ -83,14 +83,14 @@ Statement FragmentStatement(const std::string& text, const FragmentNames& names)
 
 }  // namespace
 
-ExprPtr BindFragment(const std::string& text, const FragmentNames& names) {
-  Statement statement = FragmentStatement(text, names);
-  return FragmentBinder(statement, names).Bind(*ParseExpression(statement.source));
+ExprPtr BindSnippet(const std::string& text, const SnippetNames& names) {
+  Statement statement = SnippetStatement(text, names);
+  return SnippetBinder(statement, names).Bind(*ParseExpression(statement.source));
 }
 
-std::vector<NamedExpr> BindFragmentList(const std::string& text, const FragmentNames& names) {
-  Statement statement = FragmentStatement(text, names);
-  FragmentBinder binder(statement, names);
+std::vector<NamedExpr> BindSnippetList(const std::string& text, const SnippetNames& names) {
+  Statement statement = SnippetStatement(text, names);
+  SnippetBinder binder(statement, names);
   std::vector<NamedExpr> outputs;
   for (const ast::Item& item : ParseSelectList(statement.source)) {
     const ast::Expr& value = *item.value;
