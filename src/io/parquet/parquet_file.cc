@@ -81,13 +81,11 @@ FileColumn DescribeColumn(const parquet::arrow::SchemaField& field, Type type,
   return column;
 }
 
-// Arrow's types depend on the metadata too, where writers keep a schema of their own. The writers
-// must match because a type's older annotation compares equal to its newer one.
+// Arrow's types depend on the metadata too, where writers keep a schema of their own.
 bool DeclareSameColumns(const parquet::FileMetaData& a, const parquet::FileMetaData& b) {
   const auto& entries = a.key_value_metadata();
   const auto& others = b.key_value_metadata();
-  return a.created_by() == b.created_by() &&
-         (entries && others ? entries->Equals(*others) : entries == others) &&
+  return (entries && others ? entries->Equals(*others) : entries == others) &&
          a.schema()->group_node()->Equals(b.schema()->group_node());
 }
 

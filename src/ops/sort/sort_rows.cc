@@ -278,10 +278,12 @@ std::shared_ptr<Indices> SortSegments(std::span<const Column> keys,
   return rows;
 }
 
-// An operator's last key is the origin, which is the same for a whole batch. If the rows start in
-// its order, a stable sort by the other keys breaks ties as it would, without a look at each tie.
+// If the rows start in the order of the last key, a stable sort by the other keys gives the same
+// result, without a look at each tie. That pays when the last key seldom changes, like the origin
+// that the sort operators append.
 std::shared_ptr<Indices> SortRows(std::span<const Column> keys, std::span<const SortOrder> orders,
                                   size_t rows, const RunContext& run) {
+  TAMMAR_CHECK(keys.empty() || keys.back().size() == rows);
   const std::array<uint32_t, 2> whole = {0, static_cast<uint32_t>(rows)};
   auto order =
       keys.size() > 1 ? SortByStretches(keys.back(), orders[keys.size() - 1], run) : nullptr;

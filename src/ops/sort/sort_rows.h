@@ -16,7 +16,7 @@ std::shared_ptr<Indices> SortSegments(std::span<const Column> keys,
                                       std::span<const SortOrder> orders,
                                       std::span<const uint32_t> offsets, const RunContext& run);
 
-/// Sorts all `rows` rows as one segment.
+/// Sorts all the keys' `rows` rows as one segment.
 std::shared_ptr<Indices> SortRows(std::span<const Column> keys, std::span<const SortOrder> orders,
                                   size_t rows, const RunContext& run);
 
