@@ -81,7 +81,7 @@ DataFile LocationOf(const ScannedFile& scanned, const ScanOutline& outline) {
 
 // A process caches the files that it opened last, so that repeated queries read no footer again.
 TablePtr TableOfFile(const ScannedFile& scanned, const ScanOutline& outline) {
-  static auto* const kRecent = new RecentTables<std::pair<uint64_t, size_t>>;
+  static auto* const kRecent = new RecentTables;
   return kRecent->FindOrOpen({outline.table, scanned.position}, [&] {
     TableFiles files = outline.files;
     files.files = {LocationOf(scanned, outline)};

@@ -101,8 +101,8 @@ void FileTable::Save(Archive& archive) const {
 }
 
 TablePtr RecentTable(uint64_t id, const std::function<TablePtr()>& open) {
-  static auto* const kRecent = new RecentTables<uint64_t>;
-  return kRecent->FindOrOpen(id, open);
+  static auto* const kRecent = new RecentTables;
+  return kRecent->FindOrOpen({id}, open);
 }
 
 void CheckIsShared(const DataFile& file) {

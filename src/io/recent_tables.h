@@ -9,11 +9,19 @@
 
 namespace tammar::internal {
 
-/// An LRU cache of opened tables, by any ordered key. It evicts tables once their metadata exceeds
-/// 64 MiB, but always keeps the latest 16. Thread-safe.
-template <class Key>
+/// An LRU cache of the tables, or single files of them, that a worker has opened for drivers. It
+/// evicts entries once their metadata exceeds 64 MiB, but always keeps the latest 16. Thread-safe.
+///
+/// A driver opens a new table whenever a query names a path, and does not say when it drops one. So
+/// that those do not fill the cache, it holds the entries of at most 64 of the drivers' tables.
 class RecentTables {
  public:
+  struct Key {
+    uint64_t table = 0;  ///< See FileTable::id.
+    size_t file = 0;
+    auto operator<=>(const Key&) const = default;
+  };
+
   /// Calls `open` unless the table is cached. A second thread that wants the same table waits for
   /// the first.
   TablePtr FindOrOpen(const Key& key, const std::function<TablePtr()>& open) {
@@ -27,7 +35,8 @@ class RecentTables {
 
  private:
   static constexpr size_t kMaxBytes = size_t{64} << 20;
-  static constexpr size_t kMinTables = 16;
+  static constexpr size_t kMinEntries = 16;
+  static constexpr size_t kMaxTables = 64;
   static constexpr size_t kBytesOfSlot = size_t{8} << 10;
 
   struct Slot {
@@ -47,6 +56,7 @@ class RecentTables {
     }
     std::shared_ptr<Slot> slot = entries_.emplace_front(key, std::make_shared<Slot>()).second;
     places_[key] = entries_.begin();
+    ++entries_of_table_[key.table];
     lock.unlock();
     Charge(*slot, kBytesOfSlot);
     return slot;
@@ -57,18 +67,22 @@ class RecentTables {
     if (!slot.is_kept) return;
     slot.bytes += bytes;
     bytes_ += bytes;
-    while (bytes_ > kMaxBytes && entries_.size() > kMinTables) {
+    while ((bytes_ > kMaxBytes && entries_.size() > kMinEntries) ||
+           entries_of_table_.size() > kMaxTables) {
       const auto& [key, oldest] = entries_.back();
       oldest->is_kept = false;
       bytes_ -= oldest->bytes;
       places_.erase(key);
+      --entries_of_table_[key.table];
+      if (entries_of_table_[key.table] == 0) entries_of_table_.erase(key.table);
       entries_.pop_back();
     }
   }
 
   std::mutex mutex_;
   Entries entries_;  // The most recently used comes first.
-  std::map<Key, typename Entries::iterator> places_;
+  std::map<Key, Entries::iterator> places_;
+  std::map<uint64_t, size_t> entries_of_table_;
   size_t bytes_ = 0;
 };
 

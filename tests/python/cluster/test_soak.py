@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import tammar
 from bench import soak
 
 
@@ -29,3 +30,18 @@ def test_the_soak_notices_a_leak(tmp_path):
             print(file=process.stdin, flush=True)
     grown = [line.partition(" grew")[0] for line in soak.excesses(*figures, soak.COUNTS)]
     assert grown == ["it: descriptors", "it: temporary files"]
+
+
+def test_a_worker_forgets_the_footers_of_old_tables(tmp_path):
+    (tmp_path / "spill").mkdir()
+    with tammar.LocalCluster(1) as cluster:
+        context = tammar.Context(cluster)
+        queries = soak.Queries(context, tmp_path)
+        # The first measurement makes the worker import modules.
+        soak.measure(context, cluster.worker_pids, tmp_path)
+        figures = []
+        for _ in range(2):
+            for _ in range(120):
+                queries.groups(soak.ROWS)
+            figures.append(soak.measure(context, cluster.worker_pids, tmp_path))
+    assert soak.excesses(*figures, {"heap MB": soak.MEMORY["heap MB"]}) == []
