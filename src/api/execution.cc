@@ -137,8 +137,9 @@ int Execution::ShardsFor(const PlanPtr& optimized) const {
 }
 
 Graph Execution::Compile(const PlanPtr& optimized, OperatorSpecPtr sink) const {
-  if (!is_on_cluster()) return PlanForProcess(optimized, std::move(sink), settings());
-  OpenGraph open = PlanForWorkers(optimized, settings(), ShardsFor(optimized));
+  if (!is_on_cluster())
+    return PlanForProcess(optimized, std::move(sink), settings(), memory()->limit());
+  OpenGraph open = PlanForWorkers(optimized, settings(), memory()->limit(), ShardsFor(optimized));
   AddSink(open, std::move(sink));
   return std::move(open.graph);
 }
@@ -196,12 +197,14 @@ void Execution::Record(RunStats& stats) {
 
 StoredTablePtr Execution::Store(const PlanPtr& plan) {
   const PlanPtr optimized = Prepare(plan);
-  return is_on_cluster() ? StoreOnWorkers(optimized) : LocalStore(optimized, settings()).Run(*this);
+  return is_on_cluster() ? StoreOnWorkers(optimized)
+                         : LocalStore(optimized, settings(), memory()->limit()).Run(*this);
 }
 
 StoredTablePtr Execution::StoreOnWorkers(const PlanPtr& optimized) {
   const auto lease = std::make_shared<const DatasetLease>(session_->cluster());
-  auto [graph, result] = PlanForWorkers(optimized, settings(), ShardsFor(optimized));
+  auto [graph, result] =
+      PlanForWorkers(optimized, settings(), memory()->limit(), ShardsFor(optimized));
   // A stored table is read in the order of the channels that stored it.
   result.concatenates = false;
   // Two actors store the rows, so that they survive the loss of a worker.
@@ -220,10 +223,10 @@ StoredTablePtr Execution::StoreOnWorkers(const PlanPtr& optimized) {
                                 slices);
 }
 
-LocalStore::LocalStore(const PlanPtr& optimized, const Settings& settings)
+LocalStore::LocalStore(const PlanPtr& optimized, const Settings& settings, size_t memory_limit)
     : id_(NextRandom() | 1),
       schema_(optimized->schema),
-      graph_(PlanForProcess(optimized, StoreSpec(id_, 0), settings)) {
+      graph_(PlanForProcess(optimized, StoreSpec(id_, 0), settings, memory_limit)) {
   DatasetStore::Here().Open(id_);
 }
 

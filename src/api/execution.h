@@ -83,7 +83,7 @@ class Execution {
 /// A plan that is compiled once, runs in this process any number of times, and keeps its rows here.
 class LocalStore {
  public:
-  LocalStore(const PlanPtr& optimized, const Settings& settings);
+  LocalStore(const PlanPtr& optimized, const Settings& settings, size_t memory_limit);
   LocalStore(const LocalStore&) = delete;
   LocalStore& operator=(const LocalStore&) = delete;
   ~LocalStore();

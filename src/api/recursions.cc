@@ -138,7 +138,9 @@ class RecursionRunner {
       Settings settings = execution_.settings();
       settings.threads = 1;
       const PlanPtr rows = OverRows(limit.inputs[0], ScanPlan(rounds.Result()));
-      return LocalStore(Replan(LimitNode{0, wanted}, {rows}), settings).Run(execution_);
+      return LocalStore(Replan(LimitNode{0, wanted}, {rows}), settings,
+                        execution_.memory()->limit())
+          .Run(execution_);
     };
     StoredTablePtr first;
     for (size_t due = wanted; !first || (first->rows() < wanted && !rounds.is_over());) {

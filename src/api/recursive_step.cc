@@ -118,7 +118,7 @@ void RecursiveStep::CompileHere() {
     return stored != nullptr && execution_.is_on_cluster() ? Fetched(*stored, execution_) : table;
   });
   if (max_rows <= kUserBatchRows) settings.threads = 1;
-  repeated_.emplace(Optimize(here, settings, 1), settings);
+  repeated_.emplace(Optimize(here, settings, 1), settings, execution_.memory()->limit());
 }
 
 PlanPtr RecursiveStep::WithLookups(const PlanPtr& step) {

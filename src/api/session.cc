@@ -238,7 +238,7 @@ Replayed Session::Replay(const PlanPtr& plan, uint64_t schedule_seed) {
   RunOptions& options = execution.options().options;
   const PlanPtr optimized = Optimize(RunRecursions(plan, execution), options.settings, 1);
   // The result crosses an edge, so that it has checksums too.
-  OpenGraph open = PlanForWorkers(optimized, options.settings, 1);
+  OpenGraph open = PlanForWorkers(optimized, options.settings, options.memory->limit(), 1);
   const auto collected = std::make_shared<Collected>();
   AddSink(open, CollectSpec(collected));
   Lineage lineage;

@@ -228,15 +228,17 @@ PhysicalPtr PlanNode(const PlanPtr& plan, Planning& planning) {
 
 }  // namespace
 
-Graph PlanForProcess(const PlanPtr& plan, OperatorSpecPtr sink, const Settings& settings) {
-  Planning planning(plan, settings, 1, /*is_for_workers=*/false, PlanNode);
+Graph PlanForProcess(const PlanPtr& plan, OperatorSpecPtr sink, const Settings& settings,
+                     size_t memory_limit) {
+  Planning planning(plan, settings, memory_limit, 1, /*is_for_workers=*/false, PlanNode);
   Graph graph = BuildGraph(Apply(std::move(sink), {planning.InSequence(plan)}), 1);
   MarkTasks(graph, settings);
   return graph;
 }
 
-OpenGraph PlanForWorkers(const PlanPtr& plan, const Settings& settings, int shards) {
-  Planning planning(plan, settings, shards, /*is_for_workers=*/true, PlanNode);
+OpenGraph PlanForWorkers(const PlanPtr& plan, const Settings& settings, size_t memory_limit,
+                         int shards) {
+  Planning planning(plan, settings, memory_limit, shards, /*is_for_workers=*/true, PlanNode);
   const PhysicalPtr rows = Sequenced(planning.AsPlanned(plan));
   OpenGraph open{BuildGraph(rows, shards)};
   MarkTasks(open.graph, settings);

@@ -13,15 +13,18 @@ class Planning {
   using PlanNode = std::function<PhysicalPtr(const PlanPtr&, Planning&)>;
 
   /// `plan_node` is called once for each node of `root`. `settings` outlives this.
-  Planning(const PlanPtr& root, const Settings& settings, int shards, bool is_for_workers,
-           PlanNode plan_node)
+  Planning(const PlanPtr& root, const Settings& settings, size_t memory_limit, int shards,
+           bool is_for_workers, PlanNode plan_node)
       : settings_(settings),
+        memory_limit_(memory_limit),
         parallelism_{shards, settings.threads},
         is_for_workers_(is_for_workers),
         plan_node_(std::move(plan_node)),
         shared_(SharedNodes(root)) {}
 
   const Settings& settings() const { return settings_; }
+  /// The limit of each process that runs the plan.
+  size_t memory_limit() const { return memory_limit_; }
   Parallelism parallelism() const { return parallelism_; }
   bool is_for_workers() const { return is_for_workers_; }
   bool IsShared(const PlanPtr& plan) const { return shared_.contains(plan.get()); }
@@ -44,6 +47,7 @@ class Planning {
 
  private:
   const Settings& settings_;
+  const size_t memory_limit_;
   const Parallelism parallelism_;
   const bool is_for_workers_;
   const PlanNode plan_node_;

@@ -1,7 +1,9 @@
 #include "physical/source_order.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "graph/reader_room.h"
 #include "ops/basic.h"
 #include "ops/ordered/item_order.h"
 #include "plan/order.h"
@@ -24,12 +26,19 @@ PhysicalPtr PlanInItemOrder(const PlanPtr& plan, Planning& planning) {
 }  // namespace
 
 PhysicalPtr PlanScan(const ScanNode& scan, bool in_item_order, Planning& planning) {
-  const int channels = planning.parallelism().channels();
+  const auto [shards, threads] = planning.parallelism();
+  int channels = shards * threads;
   ScanRequest request = RequestOf(scan);
   const bool has_marks = scan.table->SortedBy().has_value();
   if (has_marks) request.columns.insert(request.columns.end(), {kTimeColumn, kPositionColumn});
-  SourceSpecPtr source =
-      ScanOf(scan.table, std::move(request), has_marks || in_item_order ? channels : 0);
+  const bool owns_items = has_marks || in_item_order;
+  SourceSpecPtr source = ScanOf(scan.table, request, owns_items ? channels : 0);
+  // The runtime can leave a channel idle to save memory, but not one that has items of its own.
+  const size_t readers = owns_items ? ReadersThatFit(*source, planning.memory_limit()) : SIZE_MAX;
+  if (std::cmp_less(readers, threads)) {
+    channels = shards * static_cast<int>(readers);
+    source = ScanOf(scan.table, std::move(request), channels);
+  }
   if (scan.items) source = ScanSlice(source, *scan.items);
   const auto rows = std::make_shared<PhysicalPlan>(PhysicalPlan{source});
   rows->gives.channels = static_cast<int>(std::clamp<size_t>(source->items(), 1, channels));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/process_memory.h"
+#include "graph/reader_room.h"
 
 namespace tammar::internal {
 
@@ -62,13 +63,7 @@ void FlowControl::SetUp(ActorId id, const Lineage& replay) {
 void FlowControl::SetUpItems(ActorId id) {
   const SourceSpec& source = *graph_.actors[id].source;
   items_ += source.items();
-  // The items that are being read may take a third of the memory together.
-  constexpr size_t kMemoryDivisor = 3;
-  constexpr size_t kMinRoom = size_t{32} << 20;
-  const size_t room = std::max(run_.memory->limit() / kMemoryDivisor, kMinRoom);
-  if (hosted_[id].size() > 1) {
-    actors_[id].readers = std::max<size_t>(1, room / (source.ItemBytes() + 1));
-  }
+  if (hosted_[id].size() > 1) actors_[id].readers = ReadersThatFit(source, run_.memory->limit());
   // On a cluster, items that no channel owns are leased from the coordinator.
   if (remote_ != nullptr && source.items() > 0 && !source.ChannelOf(0)) {
     actors_[id].has_all_items = false;

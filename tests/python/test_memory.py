@@ -195,3 +195,15 @@ def test_long_values_in_large_pages(tmp_path, sql):
     expected = duckdb.sql(sql.format(path)).to_arrow_table()
     assert_same_rows(context.sql(sql.format(path)).to_arrow(), expected)
     assert all(operator.peak_bytes < 20_000_000 for operator in context.last_run.operators)
+
+
+@pytest.mark.parametrize(("limit", "readers"), [("100MB", 1), ("10GB", 4)])
+def test_a_scan_in_order_has_only_as_many_readers_as_fit(tmp_path, limit, readers):
+    texts = "select range as n, repeat(md5(range::varchar), 300) as s from range(4 * 2048)"
+    options = "compression zstd, row_group_size 2048, dictionary_size_limit 0"
+    duckdb.sql(f"copy ({texts}) to '{tmp_path}/in.parquet' ({options})")
+    context = limited(limit, threads=4)
+    context.read_parquet(tmp_path / "in.parquet").write_parquet(tmp_path / "out.parquet")
+    (scan,) = (op for op in context.last_run.operators if op.description.startswith("Scan"))
+    assert scan.channels == readers
+    assert pl.read_parquet(tmp_path / "out.parquet")["n"].to_list() == list(range(4 * 2048))
