@@ -164,7 +164,7 @@ bool SnappyTrial(Random& random) {
 bool ParquetTrial(Random& random) {
   std::string bytes = RandomFile(random);
   Mutate(bytes, kEdgeBytes, true, random);
-  const pq::ParquetFile file(FileOf(bytes));
+  const pq::ParquetFile file(FileOf(bytes), nullptr);
   RunContext run({}, std::make_shared<MemoryBudget>(size_t{1} << 30));
   bool has_read = false;
   try {

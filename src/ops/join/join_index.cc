@@ -188,7 +188,7 @@ void JoinIndex::SortChains(size_t first, size_t count) {
 }
 
 RowPairs JoinIndex::FindChains(std::span<const Column> keys, size_t rows) const {
-  const RowPairs chains = RowPairs::Make(rows);
+  RowPairs chains = RowPairs::Make(rows);
   uint32_t* probe = chains.probe->data();
   uint32_t* build = chains.build->data();
   Buffer scratch;
@@ -203,7 +203,7 @@ RowPairs JoinIndex::FindChains(std::span<const Column> keys, size_t rows) const 
   }
   if (keys.empty() && rows > 1) {
     // Without keys, every row has the chain of the first.
-    const RowPairs first = FindChains(keys, 1);
+    RowPairs first = FindChains(keys, 1);
     if (first.size() == 0) return first;
     std::iota(probe, probe + rows, 0);
     std::fill_n(build, rows, (*first.build)[0]);
